@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.18)
+project(headroom VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+option(HEADROOM_STRICT "Treat the compiler's warnings on the source as errors" OFF)
+option(HEADROOM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/compiler.cmake)
+include(cmake/libraries.cmake)
+
+add_subdirectory(base)
+add_subdirectory(scheduler)
+add_subdirectory(files)
+add_subdirectory(workloads)

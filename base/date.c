@@ -1,0 +1,98 @@
+#include "base/date.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/array.h"
+#include "base/decimal.h"
+#include "base/units.h"
+
+enum { FIRST_YEAR = 1970, LAST_YEAR = 2900 };
+
+// Layouts for strptime; the first that matches wins. `order` is what a layout assumes.
+static const struct {
+    const char *format;
+    enum date_order order;
+} LAYOUTS[] = {
+    {"%Y-%m-%d", DATE_ORDER_UNKNOWN},  {"%Y/%m/%d", DATE_ORDER_UNKNOWN},
+    {"%Y.%m.%d", DATE_ORDER_UNKNOWN},  {"%d.%m.%Y", DATE_ORDER_UNKNOWN},
+    {"%d %b %Y", DATE_ORDER_UNKNOWN},  {"%d-%b-%Y", DATE_ORDER_UNKNOWN},
+    {"%b %d, %Y", DATE_ORDER_UNKNOWN}, {"%b %d %Y", DATE_ORDER_UNKNOWN},
+    {"%d/%m/%Y", DATE_DAY_FIRST},      {"%m/%d/%Y", DATE_MONTH_FIRST},
+    {"%d-%m-%Y", DATE_DAY_FIRST},      {"%m-%d-%Y", DATE_MONTH_FIRST},
+    {"%d.%m.%y", DATE_ORDER_UNKNOWN},  {"%d-%b-%y", DATE_ORDER_UNKNOWN},
+    {"%d/%m/%y", DATE_DAY_FIRST},      {"%m/%d/%y", DATE_MONTH_FIRST},
+};
+
+// What follows the calendar day, or NULL.
+static const char *scan_day(const char *text, const char *format, struct tm *day)
+{
+    *day = (struct tm){0};
+    const char *rest = strptime(text, format, day);
+    int year = day->tm_year + 1900;
+    return rest && strchr(" T,", *rest) && year >= FIRST_YEAR && year <= LAST_YEAR ? rest : NULL;
+}
+
+static const char *scan_time_of_day(const char *text, int64_t *time)
+{
+    struct tm clock = {0};
+    if (!(text = strptime(text, "%H:%M", &clock)))
+        return NULL;
+    struct decimal seconds = {0};
+    if (*text == ':' && !(is_digit(*++text) && decimal_scan(&text, &seconds)))
+        return NULL;
+    text += strspn(text, " ");
+    bool afternoon = strncasecmp(text, "pm", 2) == 0;
+    if (afternoon || strncasecmp(text, "am", 2) == 0) {
+        if (clock.tm_hour > 12)
+            return NULL;
+        clock.tm_hour = clock.tm_hour % 12 + 12 * afternoon;
+        text += 2;
+    }
+    int64_t in_minute = decimal_scale(seconds, SECOND, ROUND_NEAREST);
+    if (in_minute > MINUTE)
+        return NULL;
+    *time = clock.tm_hour * HOUR + clock.tm_min * MINUTE + in_minute;
+    return text + strspn(text, " ");
+}
+
+static bool scan_offset(const char *text, int64_t *offset)
+{
+    if (strncasecmp(text, "UTC", 3) == 0 || strncasecmp(text, "GMT", 3) == 0)
+        text += 3;
+    struct tm zone = {0};
+    if (*text)
+        text = strptime(text, "%z", &zone);
+    *offset = zone.tm_gmtoff * SECOND;
+    return text && !*text;
+}
+
+static enum date_result finish(struct tm day, const char *rest, int64_t *time)
+{
+    int day_of_month = day.tm_mday;
+    int64_t midnight = timegm(&day) * SECOND;
+    int64_t time_of_day = 0;
+    int64_t offset = 0;
+    rest += strspn(rest, " T,");
+    if (day.tm_mday != day_of_month || (*rest && !(rest = scan_time_of_day(rest, &time_of_day))) ||
+        !scan_offset(rest, &offset))
+        return DATE_INVALID;
+    *time = midnight + time_of_day - offset;
+    return DATE_READ;
+}
+
+enum date_result date_parse(const char *text, enum date_order order, int64_t *time)
+{
+    enum date_result result = DATE_NOT_ONE;
+    for (size_t layout = 0; layout < LENGTH(LAYOUTS); layout++) {
+        struct tm day;
+        const char *rest = scan_day(text, LAYOUTS[layout].format, &day);
+        if (!rest)
+            continue;
+        if (LAYOUTS[layout].order == DATE_ORDER_UNKNOWN || LAYOUTS[layout].order == order)
+            return finish(day, rest, time);
+        result = order == DATE_ORDER_UNKNOWN ? DATE_NEEDS_ORDER : DATE_INVALID;
+    }
+    return result;
+}

@@ -1,0 +1,57 @@
+#include "base/intern.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
+{
+    uint64_t hash = size;
+    uint64_t word = 0;
+    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = (hash << 23 | hash >> 41) + word * 0x9e3779b97f4a7c15U;
+    }
+    for (word = 0; size > 0; size--)
+        word = word << 8 | *bytes++;
+    return (uint32_t)scramble(hash ^ word);
+}
+
+static void grow(struct intern *table)
+{
+    free(table->slots);
+    table->slot_count = table->slot_count ? 4 * table->slot_count : 64;
+    table->slots = memory_zeroed(table->slot_count, sizeof *table->slots);
+    size_t mask = table->slot_count - 1;
+    for (uint32_t index = 0; index < table->entries.count; index++) {
+        size_t slot = table->entries.items[index].hash & mask;
+        while (table->slots[slot])
+            slot = (slot + 1) & mask;
+        table->slots[slot] = index + 1;
+    }
+}
+
+uint32_t intern_add(struct intern *table, const void *bytes, size_t size)
+{
+    if (2 * table->entries.count >= table->slot_count)
+        grow(table);
+    uint32_t hash = hash_bytes(bytes, size);
+    size_t mask = table->slot_count - 1;
+    size_t slot = hash & mask;
+    for (; table->slots[slot]; slot = (slot + 1) & mask) {
+        const struct intern_entry *entry = &table->entries.items[table->slots[slot] - 1];
+        if (entry->hash == hash && entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
+            return table->slots[slot] - 1;
+    }
+    const void *copy = arena_copy(&table->copies, bytes, size);
+    array_push(&table->entries, (struct intern_entry){copy, (uint32_t)size, hash});
+    table->slots[slot] = (uint32_t)table->entries.count;
+    return table->slots[slot] - 1;
+}
+
+void intern_free(struct intern *table)
+{
+    arena_free(&table->copies);
+    array_free(&table->entries);
+    free(table->slots);
+    *table = (struct intern){0};
+}

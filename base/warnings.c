@@ -1,0 +1,21 @@
+#include "base/warnings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void warn(struct warnings *warnings, const char *format, ...)
+{
+    if (!warnings)
+        return;
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    intern_name(&warnings->texts, text);
+}
+
+void warnings_free(struct warnings *warnings)
+{
+    intern_free(&warnings->texts);
+}

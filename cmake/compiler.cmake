@@ -1,0 +1,24 @@
+# Compiler settings, and add_layer, which makes a library of the current folder.
+
+include_directories("${PROJECT_SOURCE_DIR}")
+add_compile_definitions(_GNU_SOURCE)
+# Fused multiply-adds would make a seed's jobs differ from one processor to another.
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+
+if(HEADROOM_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    add_compile_options(${sanitizers} -fno-omit-frame-pointer)
+    add_link_options(${sanitizers})
+elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
+
+# The arguments after NAME are what the layer links to. Its sources are the folder's .c files.
+function(add_layer name)
+    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC ${ARGN})
+    target_compile_options(${name} PRIVATE -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes
+                                           $<$<BOOL:${HEADROOM_STRICT}>:-Werror>)
+endfunction()
