@@ -1,0 +1,46 @@
+// A job may pass the head of the queue if it cannot delay it: it ends by the head's reserved
+// time, or it keeps off what is reserved.
+#include "scheduler/state.h"
+
+// The lane's first job that may start, or NO_INDEX.
+static struct choice first_of_lane(struct scheduler *scheduler, const struct lane *lane,
+                                   const struct shape *head, int64_t now)
+{
+    struct reservation *reservation = &scheduler->reservation;
+    struct fitter *fitter = &scheduler->fitter;
+    const struct view *free = &scheduler->nodes.free;
+    const struct lane_entry *entries = scheduler->queue.entries.items;
+    struct choice none = {.ticket = NO_INDEX};
+
+    // Planning is the costly step, so it waits until some job could use the plan.
+    bool known_to_fit = !reservation_holds(reservation, head);
+    if (known_to_fit) {
+        if (!shape_fits(fitter, lane->shape, free))
+            return none;
+        reservation_make(reservation, head);
+    }
+    uint32_t brief = lane_first_within(entries, lane->root, reservation->time - now);
+    if (brief != lane->front && shape_fits(fitter, lane->shape, &reservation->spare))
+        return (struct choice){lane->front, &reservation->spare};
+    if (brief != NO_INDEX && (known_to_fit || shape_fits(fitter, lane->shape, free)))
+        return (struct choice){brief, free};
+    return none;
+}
+
+struct choice backfill_easy(struct scheduler *scheduler, int64_t now)
+{
+    const struct queue *queue = &scheduler->queue;
+    const struct view *free = &scheduler->nodes.free;
+    const struct lane *head = queue_head(queue);
+    struct choice first = {.ticket = NO_INDEX};
+    size_t cursor = 0;
+    for (const struct lane *lane;
+         (lane = queue_next_within(queue, &cursor, free->cpus, free->gpus));) {
+        if (lane == head || !queue_precedes(queue, lane->front, first.ticket))
+            continue;
+        struct choice choice = first_of_lane(scheduler, lane, head->shape, now);
+        if (choice.ticket != NO_INDEX && queue_precedes(queue, choice.ticket, first.ticket))
+            first = choice;
+    }
+    return first;
+}

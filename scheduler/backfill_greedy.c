@@ -1,0 +1,17 @@
+// The first job that fits starts, whomever it delays.
+#include "scheduler/state.h"
+
+struct choice backfill_greedy(struct scheduler *scheduler, int64_t now)
+{
+    (void)now;
+    const struct queue *queue = &scheduler->queue;
+    const struct view *free = &scheduler->nodes.free;
+    uint32_t first = NO_INDEX;
+    size_t cursor = 0;
+    for (const struct lane *lane;
+         (lane = queue_next_within(queue, &cursor, free->cpus, free->gpus));)
+        if (queue_precedes(queue, lane->front, first) &&
+            shape_fits(&scheduler->fitter, lane->shape, free))
+            first = lane->front;
+    return (struct choice){first, free};
+}

@@ -1,0 +1,18 @@
+// What a running job holds on one node.
+#pragma once
+
+#include <stdint.h>
+
+struct share {
+    int32_t device; // its number on the node
+    int32_t amount; // WHOLE for all of it
+};
+
+struct holding {
+    uint32_t node;
+    uint32_t share_count;
+    int64_t tasks;
+    int64_t cpus, memory;       // for all of its tasks there
+    const struct share *shares; // in order of device
+    const int64_t *resources;   // for one task, in the scheduler's own order; or NULL
+};

@@ -1,0 +1,66 @@
+#include "scheduler/lane.h"
+
+#include "base/numbers.h"
+
+static uint32_t refreshed(struct lane_entry *entries, uint32_t root)
+{
+    struct lane_entry *entry = &entries[root];
+    entry->least_limit = entry->limit;
+    if (entry->left != NO_INDEX)
+        entry->least_limit = least(entry->least_limit, entries[entry->left].least_limit);
+    if (entry->right != NO_INDEX)
+        entry->least_limit = least(entry->least_limit, entries[entry->right].least_limit);
+    return root;
+}
+
+// Parts the tree into the jobs before and after `pivot`.
+static void split(struct lane_entry *entries, uint32_t root, const struct lane_entry *pivot,
+                  uint32_t *before, uint32_t *after)
+{
+    if (root == NO_INDEX) {
+        *before = *after = NO_INDEX;
+    } else if (entry_precedes(&entries[root], pivot)) {
+        split(entries, entries[root].right, pivot, &entries[root].right, after);
+        *before = refreshed(entries, root);
+    } else {
+        split(entries, entries[root].left, pivot, before, &entries[root].left);
+        *after = refreshed(entries, root);
+    }
+}
+
+static uint32_t join(struct lane_entry *entries, uint32_t before, uint32_t after)
+{
+    if (before == NO_INDEX || after == NO_INDEX)
+        return before == NO_INDEX ? after : before;
+    if (entries[before].weight > entries[after].weight) {
+        entries[before].right = join(entries, entries[before].right, after);
+        return refreshed(entries, before);
+    }
+    entries[after].left = join(entries, before, entries[after].left);
+    return refreshed(entries, after);
+}
+
+uint32_t lane_insert(struct lane_entry *entries, uint32_t root, uint32_t ticket)
+{
+    struct lane_entry *added = &entries[ticket];
+    added->weight = (uint32_t)scramble(added->sequence);
+    uint32_t *link = &root;
+    while (*link != NO_INDEX && entries[*link].weight > added->weight) {
+        struct lane_entry *above = &entries[*link];
+        above->least_limit = least(above->least_limit, added->limit);
+        link = entry_precedes(added, above) ? &above->left : &above->right;
+    }
+    split(entries, *link, added, &added->left, &added->right);
+    *link = refreshed(entries, ticket);
+    return root;
+}
+
+uint32_t lane_erase(struct lane_entry *entries, uint32_t root, uint32_t ticket)
+{
+    struct lane_entry *entry = &entries[root];
+    if (root == ticket)
+        return join(entries, entry->left, entry->right);
+    uint32_t *link = entry_precedes(&entries[ticket], entry) ? &entry->left : &entry->right;
+    *link = lane_erase(entries, *link, ticket);
+    return entry->least_limit < entries[ticket].limit ? root : refreshed(entries, root);
+}

@@ -1,0 +1,89 @@
+#include "scheduler/nodes.h"
+
+#include "base/memory.h"
+
+static size_t place_of(const struct nodes *nodes, uint32_t node)
+{
+    return (size_t)room_level(&nodes->rooms[node]) << nodes->index_shift | node;
+}
+
+void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool keep_leases)
+{
+    const struct cluster *cluster = catalogue->cluster;
+    struct capacity capacity = cluster_capacity(cluster);
+    *nodes = (struct nodes){
+        .count = (uint32_t)cluster->nodes.count,
+        .top_level = gpu_level(cluster_most_gpus_per_node(cluster) * WHOLE),
+        .changes = 1,
+    };
+    while (UINT32_C(1) << nodes->index_shift < nodes->count)
+        nodes->index_shift++;
+    bitset_init(&nodes->index, (size_t)(nodes->top_level + 1) << nodes->index_shift);
+    nodes->log = arena_zeroed(&nodes->arena, (size_t)1 << nodes->index_shift, sizeof *nodes->log);
+    nodes->rooms = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->rooms);
+    nodes->free =
+        (struct view){.rooms = nodes->rooms, .cpus = capacity.cpus, .gpus = capacity.gpus};
+    if (keep_leases)
+        nodes->leases = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->leases);
+    for (uint32_t node = 0; node < nodes->count; node++) {
+        nodes->rooms[node] =
+            room_of_pool(catalogue, cluster->nodes.items[node].pool, &nodes->arena);
+        bitset_add(&nodes->index, place_of(nodes, node));
+    }
+}
+
+void nodes_free(struct nodes *nodes)
+{
+    for (uint32_t node = 0; nodes->leases && node < nodes->count; node++)
+        array_free(&nodes->leases[node]);
+    bitset_free(&nodes->index);
+    arena_free(&nodes->arena);
+}
+
+static void change(struct nodes *nodes, const struct holding *holding, int32_t sign)
+{
+    uint32_t node = holding->node;
+    size_t before = holding->share_count ? place_of(nodes, node) : 0;
+    room_change(&nodes->rooms[node], holding, sign);
+    nodes->free.cpus += sign * holding->cpus;
+    nodes->log[nodes->changes++ & ((UINT64_C(1) << nodes->index_shift) - 1)] = node;
+    if (!holding->share_count)
+        return;
+    for (uint32_t index = 0; index < holding->share_count; index++)
+        nodes->free.gpus += (int64_t)sign * holding->shares[index].amount;
+    bitset_remove(&nodes->index, before);
+    bitset_add(&nodes->index, place_of(nodes, node));
+}
+
+// The first lease that ends at `time` or later.
+static struct lease *lease_from(const lease_array *leases, int64_t time)
+{
+    struct lease *low = leases->items;
+    for (size_t count = leases->count; count > 0; count /= 2)
+        low += low[count / 2].planned_end < time ? count - count / 2 : 0;
+    return low;
+}
+
+void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t planned_end)
+{
+    change(nodes, holding, -1);
+    if (!nodes->leases)
+        return;
+    lease_array *leases = &nodes->leases[holding->node];
+    array_reserve(leases, leases->count + 1);
+    struct lease *slot = lease_from(leases, planned_end + 1);
+    memmove(slot + 1, slot, (size_t)(leases->items + leases->count++ - slot) * sizeof *slot);
+    *slot = (struct lease){planned_end, holding};
+}
+
+void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end)
+{
+    change(nodes, holding, 1);
+    if (!nodes->leases)
+        return;
+    lease_array *leases = &nodes->leases[holding->node];
+    struct lease *slot = lease_from(leases, planned_end);
+    while (slot->holding != holding)
+        slot++;
+    memmove(slot, slot + 1, (size_t)(leases->items + --leases->count - slot) * sizeof *slot);
+}

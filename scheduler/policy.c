@@ -1,0 +1,79 @@
+#include "scheduler/policy.h"
+
+#include <string.h>
+
+#include "scheduler/rules.h"
+
+const char *const POLICY_PART_NAMES[POLICY_PARTS] = {"order", "backfill", "placement"};
+
+static const struct order ORDERS[] = {
+    {"fifo", order_fifo, .uses_limits = false},
+    {"sjf", order_sjf, .uses_limits = true},
+};
+
+static const struct backfill BACKFILLS[] = {
+    {"none", backfill_none, .uses_limits = false},
+    {"greedy", backfill_greedy, .uses_limits = false},
+    {"easy", backfill_easy, .uses_limits = true},
+};
+
+static const struct placement PLACEMENTS[] = {
+    {"first-fit", placement_first_fit},
+    {"best-fit", placement_best_fit},
+    {"spread", placement_spread},
+    {"random", placement_random},
+};
+
+static const struct {
+    const char *name;
+    const char *rules[POLICY_PARTS];
+} PRESETS[] = {
+    {"easy", {"fifo", "easy", "best-fit"}},
+    {"fcfs", {"fifo", "none", "best-fit"}},
+    {"greedy", {"fifo", "greedy", "best-fit"}},
+};
+
+struct names policy_rules(enum policy_part part)
+{
+    const struct names tables[POLICY_PARTS] = {NAMES(ORDERS), NAMES(BACKFILLS), NAMES(PLACEMENTS)};
+    return tables[part];
+}
+
+const char *policy_rule_name(const struct policy *policy, enum policy_part part)
+{
+    return names_at(policy_rules(part), policy->rules[part]);
+}
+
+struct names policy_presets(void)
+{
+    return NAMES(PRESETS);
+}
+
+struct policy policy_preset(uint32_t preset)
+{
+    struct policy policy;
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
+        policy.rules[part] = names_find(policy_rules(part), PRESETS[preset].rules[part]);
+    return policy;
+}
+
+const char *policy_preset_name(const struct policy *policy)
+{
+    for (uint32_t preset = 0; preset < LENGTH(PRESETS); preset++)
+        if (memcmp(policy_preset(preset).rules, policy->rules, sizeof policy->rules) == 0)
+            return PRESETS[preset].name;
+    return NULL;
+}
+
+struct rules rules_of(const struct policy *policy)
+{
+    return (struct rules){&ORDERS[policy->rules[POLICY_ORDER]],
+                          &BACKFILLS[policy->rules[POLICY_BACKFILL]],
+                          &PLACEMENTS[policy->rules[POLICY_PLACEMENT]]};
+}
+
+bool policy_uses_limits(const struct policy *policy)
+{
+    struct rules rules = rules_of(policy);
+    return rules.order->uses_limits || rules.backfill->uses_limits;
+}

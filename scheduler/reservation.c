@@ -1,0 +1,166 @@
+#include "scheduler/reservation.h"
+
+#include "base/memory.h"
+#include "scheduler/devices.h"
+
+void reservation_init(struct reservation *reservation, const struct nodes *nodes,
+                      const struct catalogue *catalogue)
+{
+    *reservation = (struct reservation){.nodes = nodes};
+    struct arena *arena = &reservation->arena;
+    size_t most_gpus = (size_t)cluster_most_gpus_per_node(catalogue->cluster);
+    reservation->shares = arena_zeroed(arena, most_gpus, sizeof *reservation->shares);
+    reservation->reduced = arena_zeroed(arena, nodes->count, sizeof *reservation->reduced);
+    reservation->rooms = arena_zeroed(arena, nodes->count, sizeof *reservation->rooms);
+    for (uint32_t node = 0; node < nodes->count; node++)
+        reservation->rooms[node] = room_of_pool(catalogue, nodes->rooms[node].pool, arena);
+}
+
+void reservation_free(struct reservation *reservation)
+{
+    forecasts_free(&reservation->forecasts);
+    array_free(&reservation->prospects);
+    array_free(&reservation->gang.members);
+    heap_free(&reservation->ends);
+    arena_free(&reservation->arena);
+}
+
+// Takes the next node from the forecast, as it stands now, and returns its index.
+static uint32_t open_prospect(struct reservation *reservation)
+{
+    struct heap_entry next = heap_pop(reservation->unopened);
+    const struct room *now = &reservation->nodes->rooms[next.item];
+    room_copy(&reservation->rooms[next.item], now);
+    int64_t slots = next.key == READY_NOW ? room_slots(now, reservation->shape) : 0;
+    array_push(&reservation->prospects,
+               (struct prospect){.node = next.item, .ready = next.key, .slots_now = slots});
+    return (uint32_t)reservation->prospects.count - 1;
+}
+
+// Releases what ends by `time`, and returns the planned end after that.
+static int64_t wind(struct reservation *reservation, struct prospect *prospect, int64_t time)
+{
+    const lease_array *leases = &reservation->nodes->leases[prospect->node];
+    struct room *room = &reservation->rooms[prospect->node];
+    size_t next = prospect->released;
+    for (; next < leases->count && leases->items[next].planned_end <= time; next++)
+        room_give(room, leases->items[next].holding);
+    prospect->released = next;
+    prospect->slots_then = room_slots(room, reservation->shape);
+    return next < leases->count ? leases->items[next].planned_end : NEVER;
+}
+
+static bool gather_gang(struct reservation *reservation)
+{
+    gang_begin(&reservation->gang, reservation->shape);
+    for (uint32_t index = 0; index < reservation->prospects.count; index++)
+        if (gang_offer(&reservation->gang, index, reservation->prospects.items[index].slots_then))
+            return true;
+    return false;
+}
+
+static bool head_fits(struct reservation *reservation, int64_t slots)
+{
+    const struct shape *head = reservation->shape;
+    return slots >= head->tasks &&
+           (!head->nodes ||
+            ((size_t)head->nodes <= reservation->prospects.count && gather_gang(reservation)));
+}
+
+// Goes through the planned ends that matter, in order, until the head fits.
+static int64_t find_time(struct reservation *reservation)
+{
+    struct heap *ends = &reservation->ends;
+    heap_clear(ends);
+    for (int64_t slots = 0;;) {
+        int64_t time = least(heap_least_key(reservation->unopened), heap_least_key(ends));
+        INVARIANT(time != NEVER);
+        uint32_t index =
+            time == heap_least_key(ends) ? heap_pop(ends).item : open_prospect(reservation);
+        struct prospect *prospect = &reservation->prospects.items[index];
+        int64_t others = slots - prospect->slots_then;
+        int64_t others_end = least(heap_least_key(reservation->unopened), heap_least_key(ends));
+        do {
+            int64_t next = wind(reservation, prospect, time);
+            slots = others + prospect->slots_then;
+            if (head_fits(reservation, slots))
+                return time;
+            time = next;
+        } while (time < others_end);
+        if (time != NEVER)
+            heap_set(ends, index, time, index);
+    }
+}
+
+// Room that is still busy is pinned first, so that room free now stays open to long jobs.
+static void pin_anywhere(struct reservation *reservation)
+{
+    int64_t left = reservation->shape->tasks;
+    for (uint32_t index = 0; left > 0; index++) {
+        if (index == reservation->prospects.count) {
+            if (heap_least_key(reservation->unopened) > reservation->time)
+                break;
+            open_prospect(reservation);
+        }
+        struct prospect *prospect = &reservation->prospects.items[index];
+        wind(reservation, prospect, reservation->time);
+        prospect->pinned = least(left, prospect->slots_then - prospect->slots_now);
+        left -= prospect->pinned;
+    }
+    for (struct prospect *prospect = reservation->prospects.items; left > 0; prospect++) {
+        int64_t tasks = least(left, prospect->slots_now);
+        prospect->pinned += tasks;
+        left -= tasks;
+    }
+}
+
+static void pin_on_exact_nodes(struct reservation *reservation)
+{
+    struct prospect *prospects = reservation->prospects.items;
+    for (size_t index = 0; index < reservation->prospects.count; index++)
+        wind(reservation, &prospects[index], reservation->time);
+    gather_gang(reservation);
+    gang_divide(&reservation->gang);
+    for (size_t index = 0; index < reservation->gang.members.count; index++) {
+        struct member member = reservation->gang.members.items[index];
+        prospects[member.node].pinned = member.tasks;
+    }
+}
+
+// Leaves in the prospect's room the lesser of what is free now and what the head leaves then.
+static void hold_back(struct reservation *reservation, const struct prospect *prospect)
+{
+    const struct room *now = &reservation->nodes->rooms[prospect->node];
+    struct room *room = &reservation->rooms[prospect->node];
+    struct holding pinned = holding_of(reservation->shape, prospect->node, prospect->pinned, room,
+                                       now, reservation->shares);
+    room_take(room, &pinned);
+    room_intersect(room, now);
+    reservation->reduced[prospect->node] = room;
+    reservation->spare.cpus -= now->cpus - room->cpus;
+    reservation->spare.gpus -= room_free_gpus(now) - room_free_gpus(room);
+}
+
+void reservation_make(struct reservation *reservation, const struct shape *head)
+{
+    const struct nodes *nodes = reservation->nodes;
+    while (reservation->prospects.count > 0)
+        reservation->reduced[array_pop(&reservation->prospects).node] = NULL;
+    reservation->shape = head;
+    reservation->as_of = nodes->changes;
+    reservation->unopened = forecast_for(&reservation->forecasts, nodes, head, reservation->rooms);
+    reservation->time = find_time(reservation);
+    if (head->nodes)
+        pin_on_exact_nodes(reservation);
+    else
+        pin_anywhere(reservation);
+
+    reservation->spare = nodes->free;
+    reservation->spare.reduced = reservation->reduced;
+    for (size_t index = 0; index < reservation->prospects.count; index++) {
+        const struct prospect *prospect = &reservation->prospects.items[index];
+        heap_set(reservation->unopened, prospect->node, prospect->ready, prospect->node);
+        if (prospect->pinned)
+            hold_back(reservation, prospect);
+    }
+}

@@ -1,0 +1,47 @@
+// The promise made to the job at the head of the queue: the earliest time at which it will fit,
+// pinned to nodes and devices. It depends only on the head's shape and on what is running, and is
+// made again whenever either has changed. docs/policies.md gives the rule.
+#pragma once
+
+#include "scheduler/forecast.h"
+#include "scheduler/gang.h"
+
+// A node that may take part, wound forward through its planned ends.
+struct prospect {
+    uint32_t node;
+    size_t released; // leases
+    int64_t ready;
+    int64_t slots_now, slots_then;
+    int64_t pinned; // tasks
+};
+
+struct reservation {
+    int64_t time;
+    struct view spare; // what a job that would still be running at `time` may use
+
+    const struct nodes *nodes;
+    const struct shape *shape;
+    uint64_t as_of; // a position in the node log
+    struct forecasts forecasts;
+    struct heap *unopened;            // the forecast in use
+    ARRAY(struct prospect) prospects; // in the forecast's order
+    struct heap ends;                 // of prospects, by next planned end
+    struct room *rooms;               // by node: a prospect's room then
+    const struct room **reduced;
+    struct share *shares;
+    struct gang gang;
+    struct arena arena;
+};
+
+void reservation_init(struct reservation *reservation, const struct nodes *nodes,
+                      const struct catalogue *catalogue);
+void reservation_free(struct reservation *reservation);
+
+// `head` must not fit now.
+void reservation_make(struct reservation *reservation, const struct shape *head);
+
+static inline bool reservation_holds(const struct reservation *reservation,
+                                     const struct shape *head)
+{
+    return reservation->shape == head && reservation->as_of == reservation->nodes->changes;
+}

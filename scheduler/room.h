@@ -1,0 +1,80 @@
+// What is free on one node, and how many tasks of a shape that has room for.
+#pragma once
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "scheduler/holding.h"
+#include "scheduler/shape.h"
+
+// Placement tells free GPUs apart to a twentieth of a device.
+enum { LEVELS_PER_GPU = 20 };
+
+struct room {
+    int64_t cpus, memory;
+    int32_t idle_gpus;  // devices that nobody uses
+    int32_t best_share; // the most that is free on a device in use
+    int32_t gpu_count;
+    uint32_t pool;
+    int32_t *shares;    // free on each device
+    int64_t *resources; // free of each custom resource
+    size_t resource_count;
+};
+
+// A room with the pool's whole capacity, its lists in `arena`.
+struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struct arena *arena);
+
+// `to` must have been made for the same pool, or for one with more GPUs.
+void room_copy(struct room *to, const struct room *from);
+
+// Lowers each amount to what `other` has.
+void room_intersect(struct room *room, const struct room *other);
+
+int64_t room_free_gpus(const struct room *room);
+
+// The slow halves of the functions below.
+void room_change_extras(struct room *room, const struct holding *holding, int32_t sign);
+int64_t room_extra_slots(const struct room *room, const struct shape *shape, int64_t slots);
+
+static inline void room_change(struct room *room, const struct holding *holding, int32_t sign)
+{
+    room->cpus += sign * holding->cpus;
+    room->memory += sign * holding->memory;
+    if (holding->share_count || holding->resources)
+        room_change_extras(room, holding, sign);
+}
+
+static inline void room_take(struct room *room, const struct holding *holding)
+{
+    room_change(room, holding, -1);
+}
+
+static inline void room_give(struct room *room, const struct holding *holding)
+{
+    room_change(room, holding, 1);
+}
+
+static inline int64_t slots_within(int64_t slots, int64_t free, int64_t each)
+{
+    return each ? least(slots, free / each) : slots;
+}
+
+// How many tasks fit. This is the only place that decides so.
+static inline int64_t room_slots(const struct room *room, const struct shape *shape)
+{
+    if (!shape->suits_pool[room->pool] || room->cpus < shape->cpus)
+        return 0;
+    int64_t slots = slots_within(shape->max_per_node, room->cpus, shape->cpus);
+    slots = slots_within(slots, room->memory, shape->memory);
+    return shape->gpus || shape->resources ? room_extra_slots(room, shape, slots) : slots;
+}
+
+static inline uint32_t gpu_level(int64_t gpus)
+{
+    return (uint32_t)(gpus / (WHOLE / LEVELS_PER_GPU));
+}
+
+// The node's free GPUs as placement counts them. A task fits only at its own level or above.
+static inline uint32_t room_level(const struct room *room)
+{
+    return gpu_level(room->idle_gpus * WHOLE + room->best_share);
+}

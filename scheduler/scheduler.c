@@ -1,0 +1,177 @@
+#include "scheduler/scheduler.h"
+
+#include "base/memory.h"
+#include "scheduler/devices.h"
+#include "scheduler/rejection.h"
+#include "scheduler/state.h"
+
+struct scheduler *scheduler_create(const struct cluster *cluster, const struct policy *policy,
+                                   uint64_t seed)
+{
+    struct scheduler *scheduler = memory_zeroed(1, sizeof *scheduler);
+    scheduler->rules = rules_of(policy);
+    scheduler->seed = scramble(seed);
+    catalogue_init(&scheduler->catalogue, cluster);
+    scheduler->empty_rooms =
+        arena_zeroed(&scheduler->arena, cluster->pools.count, sizeof(struct room));
+    for (uint32_t pool = 0; pool < cluster->pools.count; pool++)
+        scheduler->empty_rooms[pool] = room_of_pool(&scheduler->catalogue, pool, &scheduler->arena);
+    bool plans = scheduler->rules.backfill->uses_limits;
+    nodes_init(&scheduler->nodes, &scheduler->catalogue, plans);
+    fitter_init(&scheduler->fitter, &scheduler->nodes);
+    scheduler->search.nodes = &scheduler->nodes;
+    if (plans)
+        reservation_init(&scheduler->reservation, &scheduler->nodes, &scheduler->catalogue);
+    return scheduler;
+}
+
+static void allocation_destroy(struct allocation *allocation)
+{
+    if (!allocation)
+        return;
+    array_free(&allocation->holdings);
+    array_free(&allocation->shares);
+    free(allocation);
+}
+
+void scheduler_destroy(struct scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    while (scheduler->running.count > 0)
+        allocation_destroy(array_pop(&scheduler->running));
+    while (scheduler->spare_allocations.count > 0)
+        allocation_destroy(array_pop(&scheduler->spare_allocations));
+    for (size_t lane = 0; lane < scheduler->queue.lanes.count; lane++)
+        array_free(&scheduler->queue.lanes.items[lane].shape->roomy);
+    array_free(&scheduler->running);
+    array_free(&scheduler->spare_allocations);
+    array_free(&scheduler->spare_tickets);
+    array_free(&scheduler->decisions.starts);
+    array_free(&scheduler->search.gang.members);
+    heap_free(&scheduler->search.ranking);
+    reservation_free(&scheduler->reservation);
+    fitter_free(&scheduler->fitter);
+    queue_free(&scheduler->queue);
+    nodes_free(&scheduler->nodes);
+    catalogue_free(&scheduler->catalogue);
+    arena_free(&scheduler->arena);
+    free(scheduler);
+}
+
+uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request)
+{
+    struct shape *shape = arena_zeroed(&scheduler->arena, 1, sizeof *shape);
+    *shape = shape_of(&scheduler->catalogue, request);
+    shape->number = (uint32_t)scheduler->queue.lanes.count;
+    struct error why;
+    if (!shape_can_run(shape, request, scheduler->catalogue.cluster, scheduler->empty_rooms, &why))
+        shape->rejection = intern_text(&scheduler->catalogue.lists, why.text);
+    queue_add_lane(&scheduler->queue, shape);
+    return shape->number;
+}
+
+const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape)
+{
+    return scheduler->queue.lanes.items[shape].shape->rejection;
+}
+
+uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job)
+{
+    INVARIANT(!scheduler_rejection(scheduler, job->shape));
+    if (scheduler->spare_tickets.count == 0) {
+        array_push(&scheduler->spare_tickets, (uint32_t)scheduler->running.count);
+        array_push(&scheduler->running, NULL);
+    }
+    uint32_t ticket = array_pop(&scheduler->spare_tickets);
+    struct submission planned = *job;
+    planned.limit = job->limit == NEVER ? PLANNED_WITHOUT_LIMIT : job->limit;
+    queue_add(&scheduler->queue, ticket, job->shape, scheduler->rules.order->key(&planned),
+              planned.limit);
+    return ticket;
+}
+
+void scheduler_remove(struct scheduler *scheduler, uint32_t ticket)
+{
+    struct allocation *allocation = scheduler->running.items[ticket];
+    if (allocation) {
+        for (size_t index = 0; index < allocation->holdings.count; index++)
+            nodes_give(&scheduler->nodes, &allocation->holdings.items[index],
+                       allocation->planned_end);
+        array_push(&scheduler->spare_allocations, allocation);
+        scheduler->running.items[ticket] = NULL;
+    } else {
+        queue_remove(&scheduler->queue, ticket);
+    }
+    array_push(&scheduler->spare_tickets, ticket);
+}
+
+static const struct gang *choose_nodes(struct scheduler *scheduler, const struct lane_entry *job,
+                                       const struct view *view)
+{
+    struct search *search = &scheduler->search;
+    search->view = view;
+    search->shape = scheduler->queue.lanes.items[job->lane].shape;
+    search->dice = scramble(scheduler->seed + job->sequence);
+    gang_begin(&search->gang, search->shape);
+    scheduler->rules.placement->offer(search);
+    gang_divide(&search->gang);
+    return &search->gang;
+}
+
+static void book(struct nodes *nodes, struct allocation *allocation, const struct gang *gang,
+                 const struct view *view)
+{
+    const struct member *members = gang->members.items;
+    size_t count = gang->members.count;
+    // Nodes will point into both arrays, so each gets its full size first.
+    size_t share_count = 1;
+    for (size_t index = 0; gang->shape->gpus && index < count; index++)
+        share_count +=
+            devices_needed(gang->shape, members[index].tasks, &nodes->rooms[members[index].node]);
+    array_reserve(&allocation->shares, share_count);
+    array_reserve(&allocation->holdings, count);
+    allocation->holdings.count = count;
+
+    struct share *shares = allocation->shares.items;
+    for (size_t index = 0; index < count; index++) {
+        uint32_t node = members[index].node;
+        struct holding *holding = &allocation->holdings.items[index];
+        *holding = holding_of(gang->shape, node, members[index].tasks, view_room(view, node),
+                              &nodes->rooms[node], shares);
+        shares += holding->share_count;
+        nodes_take(nodes, holding, allocation->planned_end);
+    }
+}
+
+static void start(struct scheduler *scheduler, struct choice choice, int64_t now)
+{
+    const struct lane_entry *job = &scheduler->queue.entries.items[choice.ticket];
+    struct allocation *allocation = scheduler->spare_allocations.count > 0
+                                        ? array_pop(&scheduler->spare_allocations)
+                                        : memory_zeroed(1, sizeof *allocation);
+    allocation->planned_end = now + job->limit;
+    book(&scheduler->nodes, allocation, choose_nodes(scheduler, job, choice.view), choice.view);
+    queue_remove(&scheduler->queue, choice.ticket);
+    scheduler->running.items[choice.ticket] = allocation;
+    array_push(&scheduler->decisions.starts,
+               (struct start){choice.ticket, (uint32_t)allocation->holdings.count,
+                              allocation->holdings.items});
+}
+
+const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now)
+{
+    const struct view *free = &scheduler->nodes.free;
+    scheduler->decisions.starts.count = 0;
+    const struct lane *head;
+    while ((head = queue_head(&scheduler->queue)) &&
+           shape_fits(&scheduler->fitter, head->shape, free))
+        start(scheduler, (struct choice){head->front, free}, now);
+    while (head) {
+        struct choice choice = scheduler->rules.backfill->next(scheduler, now);
+        if (choice.ticket == NO_INDEX)
+            break;
+        start(scheduler, choice, now);
+    }
+    return &scheduler->decisions;
+}

@@ -1,0 +1,53 @@
+// The scheduling core. It has no clock, no I/O and no globals, and never sees a true run time.
+//
+// The caller says what happened (scheduler_submit, scheduler_remove), then asks for a pass at some
+// time and is told what to start. A pass leaves nothing that could start, so another is needed
+// only after something else has happened.
+#pragma once
+
+#include "base/units.h"
+#include "scheduler/cluster.h"
+#include "scheduler/holding.h"
+#include "scheduler/policy.h"
+
+// How long a job without a limit is expected to run.
+#define PLANNED_WITHOUT_LIMIT YEAR
+
+struct scheduler;
+
+// Borrows the cluster until destroyed. The seed serves only the placement rule `random`.
+struct scheduler *scheduler_create(const struct cluster *cluster, const struct policy *policy,
+                                   uint64_t seed);
+void scheduler_destroy(struct scheduler *scheduler);
+
+// Makes a request known, and numbers it: 0, 1, 2 and so on. Jobs with equal requests should share
+// one such "shape", for the scheduler's work grows with the shapes waiting, not with the jobs.
+uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request);
+
+// Why a job of this shape could never run, even on the empty cluster; NULL if it can.
+// The text lives as long as the scheduler.
+const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape);
+
+struct submission {
+    uint32_t shape; // one without a rejection
+    int64_t limit;  // NEVER for none
+};
+
+// Queues a job and returns its ticket: a small number, used again once the job is removed.
+uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job);
+
+// The job ended or was cancelled, whether it was waiting or running.
+void scheduler_remove(struct scheduler *scheduler, uint32_t ticket);
+
+struct start {
+    uint32_t ticket;
+    uint32_t holding_count;
+    const struct holding *holdings; // valid until the job is removed
+};
+
+struct decisions {
+    ARRAY(struct start) starts;
+};
+
+// The result is valid until the next pass.
+const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now);

@@ -1,0 +1,33 @@
+// What a placement rule works with. The rule only ranks nodes; filling them is common to all.
+#pragma once
+
+#include "base/heap.h"
+#include "scheduler/gang.h"
+#include "scheduler/nodes.h"
+
+struct search {
+    const struct nodes *nodes;
+    const struct view *view;
+    const struct shape *shape;
+    uint64_t dice; // random bits, different for each job
+    struct gang gang;
+    struct heap ranking; // scratch, for rules that score every node
+};
+
+// The lowest level of the index at which a node may have room.
+static inline uint32_t search_level(const struct search *search)
+{
+    return gpu_level(search->shape->gpus);
+}
+
+static inline int64_t search_slots(const struct search *search, uint32_t node)
+{
+    return room_slots(view_room(search->view, node), search->shape);
+}
+
+// Whether the job is now placed. A node without room is passed over.
+static inline bool search_offer(struct search *search, uint32_t node)
+{
+    int64_t slots = search_slots(search, node);
+    return slots > 0 && gang_offer(&search->gang, node, slots);
+}
