@@ -1,0 +1,1 @@
+add_layer(files base csv PkgConfig::YAML PkgConfig::ZLIB)

@@ -1,0 +1,41 @@
+// Reads numbers and dates from a table's cells. What one cell leaves open (1,234 or 01/02/2026) is
+// settled by the other cells of the file; if they cannot settle it, the user is asked.
+#pragma once
+
+#include "base/date.h"
+#include "base/quantity.h"
+#include "files/table.h"
+
+// What the user said of the file; zeroed where nothing.
+struct notation {
+    char decimal_mark;
+    enum date_order dates;
+};
+
+struct cells {
+    struct table *table;
+    uint64_t numeric; // a bit for each known name whose column holds numbers or dates
+    struct notation notation;
+    bool plain;    // no cell can hold a comma, so a point is always decimal
+    bool surveyed; // `notation` now has all that the file can tell
+    bool marks_conflict;
+};
+
+struct cells cells_of(struct table *table, uint64_t numeric, struct notation notation);
+
+// Whether the cell is empty, or says that it is: NA, null and the like.
+bool cell_is_missing(const char *cell);
+
+// The cell under `name`, rewritten with a decimal point and no grouping; NULL with an error.
+const char *cells_number(struct cells *cells, size_t name, struct error *error);
+
+// Here and above, errors name the line and the column.
+bool cells_quantity(struct cells *cells, size_t name, enum quantity quantity, int64_t *value,
+                    struct error *error);
+
+// Sets `is_date` to false, without failing, if the cell does not look like a date.
+bool cells_date(struct cells *cells, size_t name, bool *is_date, int64_t *time,
+                struct error *error);
+
+// Places an error at the cell under `name`. Always false.
+bool cells_blame(const struct cells *cells, size_t name, struct error *error);

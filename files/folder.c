@@ -1,0 +1,249 @@
+#include "files/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/names.h"
+
+#define LIST ".headroom"
+#define LIST_HEADING "headroom result "
+#define LIST_FORMAT "1"
+#define STAGE ".headroom-partial"
+
+typedef ARRAY(const char *) name_array;
+
+struct folder {
+    const char *path;
+    int descriptor;
+    bool made, locked;
+    name_array earlier, added;
+    FILE *file; // the last one added, while it is open
+    struct arena arena;
+};
+
+static bool cannot(const struct folder *folder, const char *verb, const char *name,
+                   struct error *error)
+{
+    return fail_surroundings(error, "cannot %s %s%s%s: %s", verb, folder->path, *name ? "/" : "",
+                             name, strerror(errno));
+}
+
+static bool is_listed(const name_array *names, const char *name)
+{
+    return names_find(NAMES_OF(names->items, names->count), name) != NO_INDEX;
+}
+
+static bool exists(const struct folder *folder, const char *name)
+{
+    struct stat status;
+    return fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static DIR *list_folder(int parent, const char *name)
+{
+    int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return descriptor < 0 ? NULL : fdopendir(descriptor);
+}
+
+static const char *next_name(DIR *listing)
+{
+    for (struct dirent *entry; (entry = readdir(listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            return entry->d_name;
+    return NULL;
+}
+
+static void clear_stage(const struct folder *folder)
+{
+    DIR *listing = list_folder(folder->descriptor, STAGE);
+    if (!listing)
+        return;
+    for (const char *name; (name = next_name(listing));)
+        unlinkat(dirfd(listing), name, 0);
+    closedir(listing);
+    unlinkat(folder->descriptor, STAGE, AT_REMOVEDIR);
+}
+
+static bool check_empty(const struct folder *folder, struct error *error)
+{
+    DIR *listing = list_folder(folder->descriptor, ".");
+    if (!listing)
+        return cannot(folder, "read", "", error);
+    const char *name = next_name(listing);
+    if (name)
+        error_write(error, false,
+                    "%s holds files that are not a result of Headroom's (such as %s); name a new "
+                    "or empty folder",
+                    folder->path, name);
+    closedir(listing);
+    return !name;
+}
+
+static bool read_list(struct folder *folder, struct error *error)
+{
+    FILE *file = fopen(arena_format(&folder->arena, "%s/" LIST, folder->path), "re");
+    char line[512] = "";
+    bool ours = file && fgets(line, sizeof line, file) && strstr(line, LIST_HEADING) == line;
+    bool known = ours && strcmp(line, LIST_HEADING LIST_FORMAT "\n") == 0;
+    while (known && fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        // These names will be deleted, so none may lead out of the folder.
+        if (line[0] && line[0] != '.' && !strchr(line, '/'))
+            array_push(&folder->earlier, arena_text(&folder->arena, line));
+    }
+    if (file)
+        fclose(file);
+    if (ours && !known)
+        return fail(error, "%s holds a result of a newer Headroom; name another folder",
+                    folder->path);
+    return ours || check_empty(folder, error);
+}
+
+static bool enter(struct folder *folder, struct error *error)
+{
+    char *path = arena_text(&folder->arena, folder->path);
+    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')) && slash[1];) {
+        *slash = '\0';
+        mkdir(path, 0777); // if this fails, so will the last, which is reported
+        *slash = '/';
+    }
+    folder->made = mkdir(path, 0777) == 0;
+    if (folder->made || errno == EEXIST)
+        folder->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->descriptor < 0 && (errno == ENOTDIR || !*path))
+        return fail(error, "'%s' is not a folder; name a new or empty one", path);
+    if (folder->descriptor < 0 || faccessat(folder->descriptor, ".", W_OK, AT_EACCESS) != 0)
+        return cannot(folder, "write in", "", error);
+    // Some network file systems have no locks; only a lock that is held stops us.
+    if (flock(folder->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return fail(error, "another run is writing to %s; wait, or name another folder", path);
+    folder->locked = true;
+    clear_stage(folder);
+    return true;
+}
+
+struct folder *folder_open(const char *path, struct error *error)
+{
+    struct folder *folder = memory_zeroed(1, sizeof *folder);
+    folder->path = arena_text(&folder->arena, path);
+    folder->descriptor = -1;
+    if (enter(folder, error) && read_list(folder, error))
+        return folder;
+    folder_close(folder);
+    return NULL;
+}
+
+void folder_close(struct folder *folder)
+{
+    if (!folder)
+        return;
+    if (folder->file)
+        fclose(folder->file);
+    if (folder->locked)
+        clear_stage(folder);
+    if (folder->locked && folder->made)
+        rmdir(folder->path); // goes only if nothing was committed
+    if (folder->descriptor >= 0)
+        close(folder->descriptor);
+    array_free(&folder->earlier);
+    array_free(&folder->added);
+    arena_free(&folder->arena);
+    free(folder);
+}
+
+bool folder_holds(const struct folder *folder, const char *path)
+{
+    struct stat wanted;
+    struct stat held;
+    if (stat(path, &wanted) != 0)
+        return false;
+    for (size_t index = 0; index < folder->earlier.count; index++)
+        if (fstatat(folder->descriptor, folder->earlier.items[index], &held, 0) == 0 &&
+            held.st_dev == wanted.st_dev && held.st_ino == wanted.st_ino)
+            return true;
+    return false;
+}
+
+static const char *staged(struct folder *folder, const char *name)
+{
+    return arena_format(&folder->arena, STAGE "/%s", name);
+}
+
+static bool start_file(struct folder *folder, const char *name, struct error *error)
+{
+    mkdirat(folder->descriptor, STAGE, 0777);
+    int descriptor = openat(folder->descriptor, staged(folder, name),
+                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return cannot(folder, "write", name, error);
+    folder->file = memory_checked(fdopen(descriptor, "w"));
+    return true;
+}
+
+static bool finish_file(struct folder *folder, const char *name, struct error *error)
+{
+    FILE *file = folder->file;
+    folder->file = NULL;
+    bool whole = (fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0) ||
+                 cannot(folder, "write", name, error);
+    bool closed = fclose(file) == 0;
+    return whole && (closed || cannot(folder, "write", name, error));
+}
+
+static bool finish_last(struct folder *folder, struct error *error)
+{
+    return !folder->file || finish_file(folder, array_last(&folder->added), error);
+}
+
+FILE *folder_add(struct folder *folder, const char *name, struct error *error)
+{
+    if (!is_listed(&folder->earlier, name) && exists(folder, name)) {
+        error_write(error, false,
+                    "%s/%s was not written by Headroom; move it, or name another folder",
+                    folder->path, name);
+        return NULL;
+    }
+    if (!finish_last(folder, error) || !start_file(folder, name, error))
+        return NULL;
+    array_push(&folder->added, arena_text(&folder->arena, name));
+    return folder->file;
+}
+
+static bool move_in(struct folder *folder, const char *name, struct error *error)
+{
+    return renameat(folder->descriptor, staged(folder, name), folder->descriptor, name) == 0 ||
+           cannot(folder, "write", name, error);
+}
+
+static bool stage_list(struct folder *folder, struct error *error)
+{
+    if (!start_file(folder, LIST, error))
+        return false;
+    fputs(LIST_HEADING LIST_FORMAT "\n", folder->file);
+    for (size_t index = 0; index < folder->added.count; index++)
+        fprintf(folder->file, "%s\n", folder->added.items[index]);
+    return finish_file(folder, LIST, error);
+}
+
+// Whenever this is cut short, the list on disk names every file of ours that is there.
+bool folder_commit(struct folder *folder, struct error *error)
+{
+    if (!finish_last(folder, error) || !stage_list(folder, error))
+        return false;
+    while (folder->earlier.count > 0) {
+        const char *name = array_pop(&folder->earlier);
+        if (unlinkat(folder->descriptor, name, 0) != 0 && errno != ENOENT)
+            return cannot(folder, "replace", name, error);
+    }
+    bool moved = move_in(folder, LIST, error);
+    for (size_t index = 0; moved && index < folder->added.count; index++)
+        moved = move_in(folder, folder->added.items[index], error);
+    return moved;
+}

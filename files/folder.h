@@ -1,0 +1,24 @@
+// A folder of result files. They are written aside and moved in only when all are whole, and a
+// list of them (.headroom) is kept, so that a later result replaces these and nothing else.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct folder;
+
+// Makes the folder, or takes over one that is empty or holds an earlier result, and locks it.
+struct folder *folder_open(const char *path, struct error *error);
+
+// Discards whatever was not committed.
+void folder_close(struct folder *folder);
+
+// Whether `path` is a file of the earlier result, which a commit would replace.
+bool folder_holds(const struct folder *folder, const char *path);
+
+// The folder owns the stream, which is valid until the next call.
+FILE *folder_add(struct folder *folder, const char *name, struct error *error);
+
+// Files appear in the order they were added and go in reverse: if the last is there, all are.
+bool folder_commit(struct folder *folder, struct error *error);
