@@ -1,0 +1,1 @@
+add_layer(workloads files scheduler PkgConfig::GSL)

@@ -1,0 +1,326 @@
+#include "workloads/builder.h"
+
+#include "base/format.h"
+#include "base/memory.h"
+
+// September 2001 in Unix time. A trace that starts later than this counts from 1970.
+#define UNIX_TIME_FROM (1000 * MILLION * SECOND)
+
+static int64_t draw_once(struct builder *builder, const struct distribution *distribution,
+                         const char *key)
+{
+    struct sampler sampler = sampler_of(distribution, &builder->dice, key);
+    return sampler_draw(&sampler).number;
+}
+
+void builder_init(struct builder *builder, struct workload *workload, const struct stream *stream,
+                  struct dice dice)
+{
+    const struct pattern *pattern = &stream->pattern;
+    *builder = (struct builder){
+        .workload = workload,
+        .stream = stream,
+        .dice = dice,
+        .resource_samplers = memory_zeroed(pattern->resource_count, sizeof(struct sampler)),
+        .drawn_resources = memory_zeroed(pattern->resource_count + 1, sizeof(struct resource)),
+        .stream_index = (uint16_t)intern_name(&workload->streams, stream->name),
+        .default_user = intern_name(&workload->users, stream->name),
+        .first_job = workload->jobs.count,
+        .first_id = intern_count(&workload->ids),
+    };
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        builder->samplers[field] =
+            sampler_of(&pattern->fields[field], &builder->dice, FIELDS[field].name);
+    for (size_t index = 0; index < pattern->resource_count; index++) {
+        const struct distribution *amount = &pattern->resources[index];
+        builder->drawn_resources[index].name = amount->type.name;
+        builder->resource_samplers[index] =
+            sampler_of(amount, &builder->dice, phrase_of("resources.%s", amount->type.name).text);
+    }
+    if (stream->arrivals.kind != ARRIVE_AT_ONCE)
+        builder->offset = sampler_draw(&builder->samplers[FIELD_SUBMIT]).number;
+    arrival_clock_init(&builder->clock, &stream->arrivals, &builder->dice,
+                       stream->has_count ? draw_once(builder, &stream->count, "count") : NEVER,
+                       stream->has_period ? draw_once(builder, &stream->period, "for") : NEVER);
+}
+
+void builder_free(struct builder *builder)
+{
+    arrival_clock_free(&builder->clock);
+    dice_free(&builder->dice);
+    free(builder->resource_samplers);
+    free(builder->drawn_resources);
+    array_free(&builder->id_lines);
+    array_free(&builder->resources);
+    array_free(&builder->labels);
+}
+
+static int64_t next_arrival(struct builder *builder)
+{
+    int64_t time = arrival_clock_next(&builder->clock);
+    if (time == NEVER)
+        return NEVER;
+    return builder->stream->arrivals.kind == ARRIVE_AT_ONCE
+               ? sampler_draw(&builder->samplers[FIELD_SUBMIT]).number
+               : builder->offset + time;
+}
+
+static void fill_in(struct builder *builder, struct draft *draft)
+{
+    const struct pattern *pattern = &builder->stream->pattern;
+    for (uint32_t lacking = pattern->given & ~draft->given; lacking; lacking &= lacking - 1) {
+        enum field field = (enum field)__builtin_ctz(lacking);
+        union value value = sampler_draw(&builder->samplers[field]);
+        if (field == FIELD_LIMIT && pattern->limit_is_factor)
+            value.number = -value.number;
+        if (field == FIELD_RESOURCES) {
+            for (size_t index = 0; index < pattern->resource_count; index++)
+                builder->drawn_resources[index].amount =
+                    sampler_draw(&builder->resource_samplers[index]).number;
+            value.resources = builder->drawn_resources;
+        }
+        draft_set(draft, field, value);
+    }
+}
+
+static int64_t number_or(const struct draft *draft, enum field field, int64_t otherwise)
+{
+    return draft->given & field_bit(field) ? draft->values[field].number : otherwise;
+}
+
+static const struct resource *keep_resources(struct builder *builder, const struct resource *given)
+{
+    struct intern *parts = &builder->workload->parts;
+    builder->resources.count = 0;
+    for (; given && given->name; given++)
+        if (given->amount > 0)
+            array_push(&builder->resources,
+                       (struct resource){intern_text(parts, given->name), given->amount});
+    if (builder->resources.count == 0)
+        return NULL;
+    array_push(&builder->resources, (struct resource){0});
+    return intern_copy(parts, builder->resources.items, builder->resources.count * sizeof *given);
+}
+
+static const struct label *keep_labels(struct builder *builder, const struct label *given)
+{
+    struct intern *parts = &builder->workload->parts;
+    if (!given)
+        return NULL;
+    for (builder->labels.count = 0; given->name; given++)
+        array_push(&builder->labels, (struct label){intern_text(parts, given->name),
+                                                    intern_text(parts, given->value)});
+    array_push(&builder->labels, (struct label){0});
+    return intern_copy(parts, builder->labels.items, builder->labels.count * sizeof *given);
+}
+
+static uint32_t keep_request(struct builder *builder, const struct draft *draft)
+{
+    const union value *values = draft->values;
+    struct request request = {
+        .tasks = number_or(draft, FIELD_TASKS, 1),
+        .nodes = number_or(draft, FIELD_NODES, 0),
+        .max_per_node = number_or(draft, FIELD_MAX_PER_NODE, 0),
+        .cpus = number_or(draft, FIELD_CPUS, WHOLE),
+        .memory = number_or(draft, FIELD_MEMORY, 0),
+        .gpus = number_or(draft, FIELD_GPUS, 0),
+    };
+    if (draft->given & field_bit(FIELD_GPU_MODEL) &&
+        strcmp(values[FIELD_GPU_MODEL].text, "any") != 0)
+        request.gpu_model = intern_text(&builder->workload->parts, values[FIELD_GPU_MODEL].text);
+    if (draft->given & field_bit(FIELD_RESOURCES))
+        request.resources = keep_resources(builder, values[FIELD_RESOURCES].resources);
+    if (draft->given & field_bit(FIELD_LABELS))
+        request.labels = keep_labels(builder, values[FIELD_LABELS].labels);
+    return intern_add(&builder->workload->requests, &request, sizeof request);
+}
+
+static int64_t limit_of(const struct draft *draft)
+{
+    int64_t limit = number_or(draft, FIELD_LIMIT, NEVER);
+    if (limit > 0)
+        return limit;
+    wide_int scaled = (wide_int)draft->values[FIELD_RUNTIME].number * -limit / MILLION;
+    return scaled > DURATION_MAX ? DURATION_MAX : most((int64_t)scaled, 1);
+}
+
+static bool keep_id(struct builder *builder, const struct draft *draft, struct job *job,
+                    struct error *error)
+{
+    if (!(draft->given & field_bit(FIELD_ID)) || draft->numeric_id) {
+        size_t ordinal = builder->workload->jobs.count - builder->first_job;
+        job->id_kind = draft->numeric_id ? ID_NUMBER : ID_GENERATED;
+        job->id = (uint32_t)number_or(draft, FIELD_ID, (int64_t)ordinal);
+        return true;
+    }
+    const char *id = draft->values[FIELD_ID].text;
+    job->id_kind = ID_TEXT;
+    job->id = intern_name(&builder->workload->ids, id);
+    // An id that an earlier stream has too is told apart when it is written out.
+    if (job->id < builder->first_id)
+        return true;
+    if (job->id - builder->first_id == builder->id_lines.count) {
+        array_push(&builder->id_lines, draft->origin.line);
+        return true;
+    }
+    size_t line = builder->id_lines.items[job->id - builder->first_id];
+    return fail_at(error, draft->origin,
+                   "the id '%.80s' is already used%s; give each job its own, or leave ids out", id,
+                   line != draft->origin.line ? phrase_of(" on line %zu", line).text : "");
+}
+
+static bool keep_owner(struct builder *builder, const struct draft *draft, struct job *job,
+                       struct error *error)
+{
+    struct workload *workload = builder->workload;
+    const char *user =
+        draft->given & field_bit(FIELD_USER) ? draft->values[FIELD_USER].text : draft->stream;
+    job->user = user ? intern_name(&workload->users, user) : builder->default_user;
+    job->stream = builder->stream_index;
+    if (!draft->stream)
+        return true;
+    job->stream = (uint16_t)intern_name(&workload->streams, draft->stream);
+    return job->stream < WORKLOAD_MAX_STREAMS ||
+           fail_at(error, draft->origin, "more than 10,000 streams; name fewer");
+}
+
+static bool too_many(struct origin origin, struct error *error)
+{
+    return fail_at(error, origin, "a run may have at most %s; simulate a shorter time",
+                   human_count(WORKLOAD_MAX_JOBS, "job").text);
+}
+
+static bool too_late(struct origin origin, struct error *error)
+{
+    return fail_at(error, origin, "jobs would arrive after 1,000 years; have them arrive faster");
+}
+
+static bool bursts_spent(const struct builder *builder, struct error *error)
+{
+    return fail_at(error, builder->stream->arrivals.origin,
+                   "there are more jobs than the burst's `size`; add `every`, such as 6h, for "
+                   "more bursts");
+}
+
+bool builder_add(struct builder *builder, struct draft *draft, struct error *error)
+{
+    struct workload *workload = builder->workload;
+    if (!(draft->given & field_bit(FIELD_SUBMIT)))
+        draft_set_number(draft, FIELD_SUBMIT, next_arrival(builder));
+    bool own_cancel = draft->given & field_bit(FIELD_CANCEL);
+    fill_in(builder, draft);
+    if (!(draft->given & field_bit(FIELD_RUNTIME)))
+        return fail_at(error, draft->origin,
+                       "this job has no runtime; give it one, or put `runtime` in its stream");
+    struct job job = {
+        .submit = draft->values[FIELD_SUBMIT].number,
+        .runtime = draft->values[FIELD_RUNTIME].number,
+        .limit = limit_of(draft),
+        .cancel = number_or(draft, FIELD_CANCEL, NEVER),
+        .request = keep_request(builder, draft),
+        .own_cancel = own_cancel,
+    };
+    if (job.submit > DURATION_MAX)
+        return job.submit == NEVER ? bursts_spent(builder, error) : too_late(draft->origin, error);
+    if (workload->jobs.count == WORKLOAD_MAX_JOBS)
+        return too_many(draft->origin, error);
+    if (!keep_id(builder, draft, &job, error) || !keep_owner(builder, draft, &job, error))
+        return false;
+    array_push(&workload->jobs, job);
+    return true;
+}
+
+bool builder_generate(struct builder *builder, struct error *error)
+{
+    const struct stream *stream = builder->stream;
+    struct arrival_clock *clock = &builder->clock;
+    double expected = (double)clock->jobs_left;
+    if (stream->has_period || !stream->has_count) {
+        double in_period = arrivals_expected(&stream->arrivals, clock->period);
+        expected = in_period < expected ? in_period : expected;
+    }
+    expected += (double)builder->workload->jobs.count;
+    if (expected > WORKLOAD_MAX_JOBS)
+        return too_many(stream->has_count ? stream->count.origin : stream->origin, error);
+    array_reserve(&builder->workload->jobs, (size_t)expected);
+
+    for (int64_t submit; (submit = next_arrival(builder)) != NEVER;) {
+        struct draft draft = {.origin = stream->origin};
+        draft_set_number(&draft, FIELD_SUBMIT, submit);
+        if (!builder_add(builder, &draft, error))
+            return false;
+    }
+    size_t made = builder->workload->jobs.count - builder->first_job;
+    bool cut_short = stream->has_count && !stream->arrivals.repeats &&
+                     (double)builder->first_job + (double)made < expected;
+    return !cut_short || bursts_spent(builder, error);
+}
+
+static int64_t compressed(int64_t time, int64_t factor)
+{
+    if (factor == MILLION)
+        return time;
+    wide_int scaled = ((wide_int)time * MILLION + factor / 2) / factor;
+    return scaled > DURATION_MAX ? DURATION_MAX + 1 : (int64_t)scaled;
+}
+
+static void warn_of_caps(const struct builder *builder, struct warnings *warnings)
+{
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        if (builder->samplers[field].capped)
+            warn(warnings,
+                 "stream '%s': %s of `%s` went beyond the largest possible value and were cut to "
+                 "it; check the distribution's tail",
+                 builder->stream->name,
+                 human_count((double)builder->samplers[field].capped, "draw").text,
+                 FIELDS[field].name);
+}
+
+static int64_t clock_start(const struct builder *builder, bool dated, struct warnings *warnings)
+{
+    const struct workload *workload = builder->workload;
+    int64_t first = NEVER;
+    for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
+        first = least(first, workload->jobs.items[index].submit);
+        if (first < UNIX_TIME_FROM && !dated)
+            return 0;
+    }
+    if (!builder->stream->trace || first == NEVER)
+        return 0;
+    if (!dated)
+        warn(warnings, "%s: the submit times look like Unix time, so they count from the first",
+             builder->stream->trace);
+    return first;
+}
+
+bool builder_finish(struct builder *builder, bool dated, struct warnings *warnings,
+                    struct error *error)
+{
+    struct workload *workload = builder->workload;
+    int64_t start = clock_start(builder, dated, warnings);
+    int64_t factor = draw_once(builder, &builder->stream->compress, "compress");
+    int64_t end = compressed(builder->offset + builder->clock.covered, factor);
+    size_t early_cancels = 0;
+    for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
+        struct job *job = &workload->jobs.items[index];
+        int64_t submit = compressed(job->submit - start, factor);
+        if (submit > DURATION_MAX)
+            return too_late(builder->stream->compress.origin, error);
+        if (job->cancel != NEVER) {
+            job->cancel += job->own_cancel ? submit - job->submit : 0;
+            early_cancels += job->cancel < submit;
+            job->cancel = least(most(job->cancel, submit), DURATION_MAX);
+        }
+        job->submit = submit;
+        end = most(end, submit);
+    }
+    if (workload->jobs.count > builder->first_job)
+        workload->arrivals_end = most(workload->arrivals_end, end);
+    if (early_cancels)
+        warn(warnings,
+             "stream '%s': `cancel` comes before `submit` in %s, cancelled on arrival; it counts "
+             "from the start of the run",
+             builder->stream->name, human_count((double)early_cancels, "job").text);
+    warn_of_caps(builder, warnings);
+    return true;
+}

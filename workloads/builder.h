@@ -1,0 +1,45 @@
+// Turns the drafts of one stream into jobs of a workload: it draws what each lacks, and keeps one
+// copy of every name and request.
+#pragma once
+
+#include "workloads/stream.h"
+#include "workloads/workload.h"
+
+struct builder {
+    struct workload *workload;
+    const struct stream *stream;
+    struct dice dice;
+    struct sampler samplers[FIELD_COUNT];
+    struct sampler *resource_samplers;
+    struct resource *drawn_resources;
+    struct arrival_clock clock;
+    int64_t offset; // the stream's own `submit`, where its arrivals start
+
+    uint16_t stream_index;
+    uint32_t default_user;
+    size_t first_job, first_id;
+    ARRAY(size_t) id_lines; // from `first_id` on
+    ARRAY(struct resource) resources;
+    ARRAY(struct label) labels;
+};
+
+// `dice` passes to the builder.
+void builder_init(struct builder *builder, struct workload *workload, const struct stream *stream,
+                  struct dice dice);
+void builder_free(struct builder *builder);
+
+// Adds as many jobs as the stream's `count` and `for` ask for.
+bool builder_generate(struct builder *builder, struct error *error);
+
+// Adds one job. The draft is completed in place.
+bool builder_add(struct builder *builder, struct draft *draft, struct error *error);
+
+// Whether the stream has this field, to fill in rows that lack it.
+static inline bool builder_supplies(const struct builder *builder, enum field field)
+{
+    return builder->stream->pattern.given & field_bit(field);
+}
+
+// Puts the stream on the run's clock: dates count from the first, and `compress` is applied.
+bool builder_finish(struct builder *builder, bool dated, struct warnings *warnings,
+                    struct error *error);

@@ -1,0 +1,110 @@
+#include "workloads/fields.h"
+
+static const struct keyword LIMIT_WORDS[] = {{"exact", -MILLION}, {"none", NEVER}, {0}};
+static const struct keyword CANCEL_WORDS[] = {{"none", NEVER}, {0}};
+static const struct keyword ANY[] = {{"any", 0}, {0}};
+
+const struct value_type FIELDS[FIELD_COUNT] = {
+    [FIELD_ID] = {"id", "big", .is_text = true},
+    [FIELD_USER] = {"user", "vision", .is_text = true},
+    [FIELD_SUBMIT] = {"submit", "1h", .quantity = QUANTITY_DURATION},
+    [FIELD_RUNTIME] = {"runtime", "10m", .quantity = QUANTITY_DURATION},
+    [FIELD_LIMIT] = {"limit", "4h", QUANTITY_DURATION, .positive = true, .keywords = LIMIT_WORDS},
+    [FIELD_CANCEL] = {"cancel", "2h", QUANTITY_DURATION, .keywords = CANCEL_WORDS},
+    [FIELD_TASKS] = {"tasks", "1", QUANTITY_COUNT, .positive = true},
+    [FIELD_CPUS] = {"cpus", "4", .quantity = QUANTITY_AMOUNT},
+    [FIELD_MEMORY] = {"memory", "16GiB", .quantity = QUANTITY_MEMORY},
+    [FIELD_GPUS] = {"gpus", "1", .quantity = QUANTITY_GPUS},
+    [FIELD_NODES] = {"nodes", "2", QUANTITY_COUNT, .positive = true, .keywords = ANY},
+    [FIELD_MAX_PER_NODE] = {"max_per_node", "8", QUANTITY_COUNT, .positive = true, .keywords = ANY},
+    [FIELD_GPU_MODEL] = {"gpu_model", "a100|h100", .is_text = true},
+    [FIELD_RESOURCES] = {"resources", .example = "{licence: 1}"},
+    [FIELD_LABELS] = {"labels", .example = "{zone: east}"},
+};
+
+static const struct value_type FACTOR = {"factor", "2", QUANTITY_FACTOR, .positive = true};
+
+// Finds the N of `limit: {factor: N}`; `factor` is NULL for any other form.
+static bool find_factor(enum field field, const struct doc *doc, const struct doc **factor,
+                        struct error *error)
+{
+    *factor = field == FIELD_LIMIT ? doc_get(doc, FACTOR.name) : NULL;
+    return !*factor || doc_check_keys(doc, NAMES_OF(&FACTOR, 1), "key beside `factor`,", error);
+}
+
+bool draft_read_field(struct draft *draft, enum field field, const struct doc *doc,
+                      struct arena *arena, struct error *error)
+{
+    union value *value = &draft->values[field];
+    draft->given |= field_bit(field);
+    if (field == FIELD_RESOURCES)
+        return resources_read(doc, arena, &value->resources, error);
+    if (field == FIELD_LABELS)
+        return labels_read(doc, arena, &value->labels, error);
+    const struct doc *factor = NULL;
+    if (!find_factor(field, doc, &factor, error) ||
+        !value_read(factor ? &FACTOR : &FIELDS[field], factor ? factor : doc, value, error))
+        return false;
+    if (factor)
+        value->number = -value->number;
+    return true;
+}
+
+bool draft_read(struct draft *draft, const struct doc *map, struct arena *arena,
+                struct error *error)
+{
+    *draft = (struct draft){.origin = map->origin};
+    if (!doc_expect(map, DOC_MAP, "a job", "{runtime: 1h, gpus: 1}", error) ||
+        !doc_check_keys(map, NAMES(FIELDS), "job field", error))
+        return false;
+    for (const struct doc_item *item = map->items; item < map->items + map->count; item++)
+        if (!draft_read_field(draft, names_find(NAMES(FIELDS), item->key), item->value, arena,
+                              error))
+            return false;
+    return true;
+}
+
+static bool read_resources(struct pattern *pattern, const struct doc *map, struct arena *arena,
+                           struct error *error)
+{
+    if (!doc_expect(map, DOC_MAP, "resources", FIELDS[FIELD_RESOURCES].example, error))
+        return false;
+    pattern->resources = arena_zeroed(arena, map->count, sizeof *pattern->resources);
+    pattern->resource_count = map->count;
+    for (size_t index = 0; index < map->count; index++) {
+        struct value_type type = {map->items[index].key, "1", .quantity = QUANTITY_AMOUNT};
+        if (!distribution_read(&pattern->resources[index], &type, map->items[index].value, arena,
+                               error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_pattern_field(struct pattern *pattern, enum field field, const struct doc *doc,
+                               struct arena *arena, struct error *error)
+{
+    struct distribution *distribution = &pattern->fields[field];
+    pattern->given |= field_bit(field);
+    if (field == FIELD_RESOURCES)
+        return read_resources(pattern, doc, arena, error);
+    if (field == FIELD_LABELS)
+        return labels_read(doc, arena, &distribution->constant.labels, error);
+    const struct doc *factor = NULL;
+    if (!find_factor(field, doc, &factor, error))
+        return false;
+    pattern->limit_is_factor |= factor != NULL;
+    return distribution_read(distribution, factor ? &FACTOR : &FIELDS[field], factor ? factor : doc,
+                             arena, error);
+}
+
+bool pattern_read(struct pattern *pattern, const struct doc *map, struct arena *arena,
+                  struct error *error)
+{
+    *pattern = (struct pattern){0};
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        const struct doc *doc = doc_get(map, FIELDS[field].name);
+        if (doc && !read_pattern_field(pattern, field, doc, arena, error))
+            return false;
+    }
+    return true;
+}

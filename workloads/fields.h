@@ -1,0 +1,69 @@
+// The job fields, which are the same in a stream, in an inline job and as CSV columns.
+#pragma once
+
+#include "workloads/distribution.h"
+
+enum field {
+    FIELD_ID,
+    FIELD_USER,
+    FIELD_SUBMIT,
+    FIELD_RUNTIME,
+    FIELD_LIMIT, // a negative number is a factor on the run time
+    FIELD_CANCEL,
+    FIELD_TASKS,
+    FIELD_CPUS,
+    FIELD_MEMORY,
+    FIELD_GPUS,
+    FIELD_NODES,
+    FIELD_MAX_PER_NODE,
+    FIELD_GPU_MODEL,
+    FIELD_RESOURCES,
+    FIELD_LABELS,
+    FIELD_COUNT,
+};
+
+extern const struct value_type FIELDS[FIELD_COUNT];
+
+// One job as its source gave it. It borrows its strings and lists.
+struct draft {
+    uint32_t given;     // a bit for each field
+    bool numeric_id;    // the id is a number, not text
+    const char *stream; // NULL for the stream being read
+    struct origin origin;
+    union value values[FIELD_COUNT];
+};
+
+static inline uint32_t field_bit(enum field field)
+{
+    return UINT32_C(1) << field;
+}
+
+static inline void draft_set(struct draft *draft, enum field field, union value value)
+{
+    draft->given |= field_bit(field);
+    draft->values[field] = value;
+}
+
+static inline void draft_set_number(struct draft *draft, enum field field, int64_t number)
+{
+    draft_set(draft, field, (union value){number});
+}
+
+// Reads one field, or a map of them, into the draft. Distributions are refused.
+bool draft_read_field(struct draft *draft, enum field field, const struct doc *doc,
+                      struct arena *arena, struct error *error);
+bool draft_read(struct draft *draft, const struct doc *map, struct arena *arena,
+                struct error *error);
+
+// The fields of a stream, from which each of its jobs is drawn.
+struct pattern {
+    uint32_t given;
+    bool limit_is_factor;
+    struct distribution fields[FIELD_COUNT]; // that of `resources` is unused
+    struct distribution *resources;          // each type has the resource's name
+    size_t resource_count;
+};
+
+// Reads the job fields in `map`, and passes over its other keys.
+bool pattern_read(struct pattern *pattern, const struct doc *map, struct arena *arena,
+                  struct error *error);

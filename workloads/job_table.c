@@ -1,0 +1,205 @@
+// Headroom's own CSV: a row for each job, a column for any of the job fields.
+#include "base/format.h"
+#include "files/csv_write.h"
+#include "files/doc_read.h"
+#include "workloads/trace.h"
+
+// The job fields come first.
+enum { MEMORY_MIB = FIELD_COUNT, STREAM, COLUMN_COUNT };
+
+enum clock { CLOCK_UNKNOWN, CLOCK_SECONDS, CLOCK_DATES };
+
+struct reader {
+    const char *names[COLUMN_COUNT];
+    struct table table;
+    struct cells cells;
+    enum clock clock;
+    struct arena row_arena; // for cells that hold maps
+};
+
+static void reader_open(struct reader *reader, const struct text *text)
+{
+    *reader = (struct reader){.names = {[MEMORY_MIB] = "memory_mib", [STREAM] = "stream"}};
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        reader->names[field] = FIELDS[field].name;
+    table_open(&reader->table, text, NAMES(reader->names));
+}
+
+bool job_table_recognise(const struct text *text)
+{
+    struct reader reader;
+    reader_open(&reader, text);
+    bool recognised = reader.table.titles.count > 0;
+    table_close(&reader.table);
+    return recognised;
+}
+
+// The field that the file lacks and that this ignored column was probably meant for; or NULL.
+static const char *meant_field(const struct reader *reader, size_t column)
+{
+    const struct table *table = &reader->table;
+    if (table_knows(table, column) || !*table->titles.items[column])
+        return NULL;
+    const char *nearest = names_nearest(NAMES(reader->names), table->titles.items[column]);
+    if (!nearest)
+        return NULL;
+    uint32_t name = names_find(NAMES(reader->names), nearest);
+    bool is_memory = name == FIELD_MEMORY || name == MEMORY_MIB;
+    bool present = is_memory ? table_has(table, FIELD_MEMORY) || table_has(table, MEMORY_MIB)
+                             : table_has(table, name);
+    return present ? NULL : nearest;
+}
+
+static void warn_of_ignored(const struct reader *reader, struct warnings *warnings)
+{
+    const struct table *table = &reader->table;
+    struct error list = {0};
+    size_t count = 0;
+    for (size_t column = 0; column < table->titles.count; column++) {
+        const char *title = table->titles.items[column];
+        const char *meant = meant_field(reader, column);
+        if (meant)
+            warn(warnings, "%s: the column '%.80s' is ignored; if it is `%s`, rename it",
+                 table->text->path, title, meant);
+        else if (*title && !table_knows(table, column))
+            error_append(&list, "%s%.80s", count++ ? ", " : "", title);
+    }
+    if (count > 0)
+        warn(warnings, "%s: ignored %s: %s", table->text->path,
+             human_count((double)count, "column").text, list.text);
+}
+
+static bool check_columns(const struct reader *reader, const struct builder *builder,
+                          struct error *error)
+{
+    const struct table *table = &reader->table;
+    if (table_has(table, FIELD_MEMORY) && table_has(table, MEMORY_MIB))
+        return fail_at(error, table->header, "there is both `memory` and `memory_mib`; keep one");
+    if (table->titles.count == 0)
+        return fail_at(error, table->header, "no header; start with one such as id,submit,runtime");
+    if (table_has(table, FIELD_RUNTIME) || builder_supplies(builder, FIELD_RUNTIME))
+        return table_check_header(table, error);
+    return fail_at(error, table->header,
+                   "no column is named `runtime`; give that name to the one with the run times, or "
+                   "put `runtime` beside `trace` in a scenario");
+}
+
+static bool read_map(struct reader *reader, enum field field, struct draft *draft,
+                     struct error *error)
+{
+    const char *cell = table_cell(&reader->table, field);
+    const struct doc *doc = NULL;
+    return doc_read(cell, draft->origin, &reader->row_arena, &doc, error) &&
+           (!doc || draft_read_field(draft, field, doc, &reader->row_arena, error));
+}
+
+static bool keep_to_one_clock(struct reader *reader, enum field field, bool is_date,
+                              struct error *error)
+{
+    enum clock clock = is_date ? CLOCK_DATES : CLOCK_SECONDS;
+    if (reader->clock == CLOCK_UNKNOWN)
+        reader->clock = clock;
+    if (reader->clock == clock)
+        return true;
+    error_write(error, false, "'%.80s' is %s, unlike the times before it; write all in one way",
+                table_cell(&reader->table, field), is_date ? "a date" : "not a date");
+    return cells_blame(&reader->cells, field, error);
+}
+
+static bool read_number(struct reader *reader, enum field field, struct draft *draft,
+                        struct error *error)
+{
+    union value *value = &draft->values[field];
+    bool is_time = field == FIELD_SUBMIT || field == FIELD_CANCEL;
+    bool is_date = false;
+    draft->given |= field_bit(field);
+    if (is_time && !cells_date(&reader->cells, field, &is_date, &value->number, error))
+        return false;
+    if (!is_date) {
+        const char *text = cells_number(&reader->cells, field, error);
+        if (!text)
+            return false;
+        if (!value_parse(&FIELDS[field], text, value, error)) {
+            if (is_time)
+                error_append(error, ", or a date such as 2026-03-31 14:05:00");
+            if (field == FIELD_MEMORY)
+                error_append(error, ", or name the column `memory_mib`");
+            return cells_blame(&reader->cells, field, error);
+        }
+    }
+    return !is_time || value->number == NEVER || keep_to_one_clock(reader, field, is_date, error);
+}
+
+static bool read_field(struct reader *reader, enum field field, struct draft *draft,
+                       struct error *error)
+{
+    const char *cell = table_cell(&reader->table, field);
+    bool is_name = field == FIELD_ID || field == FIELD_USER; // somebody may be called NA
+    if (is_name ? !*cell : cell_is_missing(cell))
+        return true;
+    if (FIELDS[field].is_text) {
+        draft_set(draft, field, (union value){.text = csv_unguard(cell)});
+        return true;
+    }
+    bool is_map = field == FIELD_RESOURCES || field == FIELD_LABELS || cell[0] == '{';
+    return (is_map ? read_map : read_number)(reader, field, draft, error);
+}
+
+// A spreadsheet's sum row would pass for one enormous job.
+static bool is_total_row(struct reader *reader)
+{
+    static const char *const WORDS[] = {"total", "totals", "total:", "grand total", "sum"};
+    const struct rows *rows = &reader->table.rows;
+    const char *first = rows->bytes.items + rows->cells.items[0];
+    bool is_last = !rows->next[strspn(rows->next, " \t\n,;|")];
+    for (size_t index = 0; is_last && index < LENGTH(WORDS); index++)
+        if (strcasecmp(first, WORDS[index]) == 0)
+            return true;
+    return false;
+}
+
+static bool read_job(struct reader *reader, struct trace *trace, struct error *error)
+{
+    struct table *table = &reader->table;
+    struct draft draft = {.origin = table->rows.origin};
+    if (is_total_row(reader)) {
+        trace_skip(trace, draft.origin.line, "of totals");
+        return true;
+    }
+    arena_free(&reader->row_arena);
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        if (table_has(table, field) && !read_field(reader, field, &draft, error))
+            return false;
+    if (table_has(table, MEMORY_MIB) && !cell_is_missing(table_cell(table, MEMORY_MIB))) {
+        draft.given |= field_bit(FIELD_MEMORY);
+        if (!cells_quantity(&reader->cells, MEMORY_MIB, QUANTITY_MEBIBYTES,
+                            &draft.values[FIELD_MEMORY].number, error))
+            return false;
+    }
+    if (*table_cell(table, STREAM))
+        draft.stream = csv_unguard(table_cell(table, STREAM));
+    if (!(draft.given & field_bit(FIELD_SUBMIT)) && reader->clock == CLOCK_DATES)
+        return fail_at(error, draft.origin,
+                       "submit is empty; where times are dates, each job needs one");
+    if (!(draft.given & field_bit(FIELD_SUBMIT)))
+        reader->clock = CLOCK_SECONDS;
+    return builder_add(trace->builder, &draft, error);
+}
+
+bool job_table_read(struct trace *trace, struct error *error)
+{
+    uint64_t numeric = UINT64_C(1) << MEMORY_MIB;
+    for (enum field field = FIELD_SUBMIT; field <= FIELD_MAX_PER_NODE; field++)
+        numeric |= field_bit(field);
+    struct reader reader;
+    reader_open(&reader, trace->text);
+    reader.cells = cells_of(&reader.table, numeric, trace->builder->stream->notation);
+    enum row_result result = check_columns(&reader, trace->builder, error) ? ROW_READ : ROW_BAD;
+    while (result == ROW_READ && (result = table_next(&reader.table, error)) == ROW_READ)
+        result = read_job(&reader, trace, error) ? ROW_READ : ROW_BAD;
+    warn_of_ignored(&reader, trace->warnings);
+    trace->dated = reader.clock == CLOCK_DATES;
+    arena_free(&reader.row_arena);
+    table_close(&reader.table);
+    return result == ROW_END;
+}

@@ -1,0 +1,140 @@
+#include "workloads/stream.h"
+
+#include "workloads/trace.h"
+
+static const char *const OWN_KEYS[] = {"count",  "for",      "arrivals", "jobs",   "trace",
+                                       "format", "compress", "dates",    "decimal"};
+
+static const struct value_type COUNT = {"count", "500", .quantity = QUANTITY_COUNT};
+static const struct value_type PERIOD = {"for", "7d", QUANTITY_DURATION, .positive = true};
+static const struct value_type COMPRESS = {"compress", "2", QUANTITY_FACTOR, .positive = true};
+
+bool stream_has_key(const char *key)
+{
+    return names_find(NAMES(OWN_KEYS), key) != NO_INDEX ||
+           names_find(NAMES(FIELDS), key) != NO_INDEX;
+}
+
+static bool check_keys(const struct doc *map, struct error *error)
+{
+    const char *keys[LENGTH(OWN_KEYS) + FIELD_COUNT];
+    memcpy(keys, OWN_KEYS, sizeof OWN_KEYS);
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        keys[LENGTH(OWN_KEYS) + field] = FIELDS[field].name;
+    return doc_check_keys(map, NAMES(keys), "stream key", error);
+}
+
+static bool check_combination(const struct doc *map, struct error *error)
+{
+    static const char *const CLASHES[][2] = {{"trace", "jobs"},
+                                             {"trace", "count"},
+                                             {"trace", "for"},
+                                             {"jobs", "count"},
+                                             {"jobs", "for"}};
+    static const char *const NEEDS[][2] = {
+        {"format", "trace"}, {"dates", "trace"}, {"decimal", "trace"}, {"for", "arrivals"}};
+    for (size_t index = 0; index < LENGTH(CLASHES); index++) {
+        const struct doc *second = doc_get(map, CLASHES[index][1]);
+        if (second && doc_get(map, CLASHES[index][0]))
+            return fail_at(error, second->origin,
+                           "`%s` does not go with `%s`; remove one, or make two streams",
+                           CLASHES[index][1], CLASHES[index][0]);
+    }
+    for (size_t index = 0; index < LENGTH(NEEDS); index++) {
+        const struct doc *first = doc_get(map, NEEDS[index][0]);
+        if (first && !doc_get(map, NEEDS[index][1]))
+            return fail_at(error, first->origin, "`%s` needs `%s` beside it", NEEDS[index][0],
+                           NEEDS[index][1]);
+    }
+    return true;
+}
+
+// Leaves `index` alone if the key is missing.
+static bool read_option(const struct doc *map, const char *key, struct names options,
+                        uint32_t *index, struct error *error)
+{
+    const struct doc *doc = doc_get(map, key);
+    return !doc || (*index = doc_choose(doc, options, key, error)) != NO_INDEX;
+}
+
+static bool read_trace(struct stream *stream, const struct doc *map, struct arena *arena,
+                       struct error *error)
+{
+    static const char *const ORDERS[] = {"day-first", "month-first"};
+    static const char *const MARKS[] = {"point", "comma"};
+    const struct doc *trace = doc_get(map, "trace");
+    uint32_t order = NO_INDEX;
+    uint32_t mark = NO_INDEX;
+    if (!doc_expect(trace, DOC_TEXT, "trace", "jobs.csv", error) ||
+        !read_option(map, "format", trace_formats(), &stream->format, error) ||
+        !read_option(map, "dates", NAMES(ORDERS), &order, error) ||
+        !read_option(map, "decimal", NAMES(MARKS), &mark, error))
+        return false;
+    stream->trace = doc_path(trace, arena);
+    stream->trace_origin = trace->origin;
+    if (order != NO_INDEX)
+        stream->notation.dates = order == 0 ? DATE_DAY_FIRST : DATE_MONTH_FIRST;
+    if (mark != NO_INDEX)
+        stream->notation.decimal_mark = ".,"[mark];
+    return true;
+}
+
+static bool read_jobs(struct stream *stream, const struct doc *list, struct arena *arena,
+                      struct error *error)
+{
+    if (!doc_expect(list, DOC_LIST, "jobs", "[{runtime: 1h, gpus: 1}]", error))
+        return false;
+    struct draft *jobs = arena_zeroed(arena, list->count, sizeof *jobs);
+    stream->jobs = jobs;
+    stream->job_count = list->count;
+    for (size_t index = 0; index < list->count; index++)
+        if (!draft_read(&jobs[index], list->items[index].value, arena, error))
+            return false;
+    return true;
+}
+
+static bool read_extent(struct stream *stream, const struct doc *map, struct arena *arena,
+                        struct error *error)
+{
+    const struct doc *count = doc_get(map, COUNT.name);
+    const struct doc *period = doc_get(map, PERIOD.name);
+    stream->has_count = count;
+    stream->has_period = period;
+    if ((count && !distribution_read(&stream->count, &COUNT, count, arena, error)) ||
+        (period && !distribution_read(&stream->period, &PERIOD, period, arena, error)))
+        return false;
+    const struct arrivals *arrivals = &stream->arrivals;
+    if (!count && !(arrivals->repeats ? stream->has_period : arrivals->has_size))
+        return fail_at(error, stream->origin,
+                       "stream '%s' does not say how many jobs it has; give it `count`, `for` "
+                       "with repeating arrivals, `jobs` or `trace`",
+                       stream->name);
+    if (!(stream->pattern.given & field_bit(FIELD_RUNTIME)))
+        return fail_at(error, stream->origin, "stream '%s' needs a `runtime`, such as 10m",
+                       stream->name);
+    return true;
+}
+
+bool stream_read(struct stream *stream, const struct doc_item *item, struct arena *arena,
+                 struct error *error)
+{
+    const struct doc *map = item->value;
+    *stream = (struct stream){.name = item->key,
+                              .origin = item->origin,
+                              .format = NO_INDEX,
+                              .compress.constant = {MILLION}};
+    if (!doc_expect(map, DOC_MAP, item->key, "{count: 100, runtime: 10m}", error) ||
+        !check_keys(map, error) || !check_combination(map, error) ||
+        !pattern_read(&stream->pattern, map, arena, error) ||
+        !arrivals_read(&stream->arrivals, doc_get(map, "arrivals"), arena, error))
+        return false;
+    const struct doc *compress = doc_get(map, COMPRESS.name);
+    if (compress && !distribution_read(&stream->compress, &COMPRESS, compress, arena, error))
+        return false;
+    const struct doc *jobs = doc_get(map, "jobs");
+    if (!jobs && !doc_get(map, "trace"))
+        return read_extent(stream, map, arena, error);
+    if (stream->arrivals.kind == ARRIVE_BURST && !stream->arrivals.has_size)
+        return fail_at(error, stream->arrivals.origin, "here a burst needs a `size`, such as 200");
+    return jobs ? read_jobs(stream, jobs, arena, error) : read_trace(stream, map, arena, error);
+}

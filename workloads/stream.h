@@ -1,0 +1,34 @@
+// A named source of jobs: a trace, a list, or a number to generate. In each case the stream's
+// pattern and arrivals supply whatever a job lacks.
+#pragma once
+
+#include "files/cells.h"
+#include "workloads/arrivals.h"
+#include "workloads/fields.h"
+
+struct stream {
+    const char *name;
+    struct origin origin;
+
+    const char *trace; // a path; or NULL
+    struct origin trace_origin;
+    uint32_t format; // a row of trace_formats, or NO_INDEX to recognise it
+    struct notation notation;
+
+    const struct draft *jobs; // or NULL
+    size_t job_count;
+
+    struct distribution count, period;
+    bool has_count, has_period;
+
+    struct pattern pattern;
+    struct arrivals arrivals;
+    struct distribution compress;
+};
+
+// The stream lives in `arena` and borrows from the tree. No trace is opened yet.
+bool stream_read(struct stream *stream, const struct doc_item *item, struct arena *arena,
+                 struct error *error);
+
+// Whether `key` is one that a stream takes.
+bool stream_has_key(const char *key);

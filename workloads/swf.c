@@ -1,0 +1,170 @@
+// The Standard Workload Format of the Parallel Workloads Archive: ';' header lines, then 18 numbers
+// for each job, -1 where unknown. A job becomes one task for each processor.
+#include "base/decimal.h"
+#include "workloads/trace.h"
+
+enum { JOB, SUBMIT, RUN = 3, ALLOCATED, REQUESTED = 7, LIMIT, USER = 11, SWF_FIELDS = 18 };
+
+struct row {
+    const char *fields[SWF_FIELDS];
+    size_t count;
+    struct origin origin;
+};
+
+static bool is_blank(char c)
+{
+    return (unsigned char)c <= ' ';
+}
+
+// Finds the fields of the line at `text`, and returns the next line.
+static const char *split(const char *text, struct row *row)
+{
+    for (row->count = 0;; row->count++) {
+        while (is_blank(*text))
+            if (*text++ == '\n')
+                return text;
+        if (row->count < SWF_FIELDS)
+            row->fields[row->count] = text;
+        while (!is_blank(*text))
+            text++;
+    }
+}
+
+static int field_length(const char *field)
+{
+    return (int)strcspn(field, " \t\n");
+}
+
+// The field times `unit`; -1 if it is negative.
+static bool read_field(const struct row *row, size_t field, enum quantity quantity, int64_t *value,
+                       struct error *error)
+{
+    const char *text = row->fields[field];
+    char word[48] = "";
+    struct decimal number;
+    if (decimal_scan(&text, &number) && number.negative && is_blank(*text)) {
+        *value = -1;
+        return true;
+    }
+    text = row->fields[field];
+    memcpy(word, text, (size_t)least(field_length(text), sizeof word - 1));
+    if (quantity_parse(quantity, word, value, error))
+        return true;
+    error_prefix(error, "field %zu: ", field + 1);
+    return failed_at(error, row->origin);
+}
+
+// Nearly every field is -1 or a few digits, and needs none of the above.
+static inline bool read_number(const struct row *row, size_t field, enum quantity quantity,
+                               int64_t *value, struct error *error)
+{
+    const char *start = row->fields[field];
+    const char *text = start + (*start == '-');
+    uint64_t number = 0;
+    for (; is_digit(*text); text++)
+        number = number * 10 + (uint64_t)(*text - '0');
+    if (!is_blank(*text) || text - start > 9 || text[-1] == '-')
+        return read_field(row, field, quantity, value, error);
+    *value = *start == '-' ? -1 : (int64_t)number * (quantity == QUANTITY_DURATION ? SECOND : 1);
+    return true;
+}
+
+static void copy_word(char *word, size_t size, const char *field)
+{
+    size_t length = 0;
+    for (; !is_blank(field[length]) && length + 1 < size; length++)
+        word[length] = field[length];
+    word[length] = '\0';
+}
+
+static bool read_job(struct trace *trace, const struct row *row, struct error *error)
+{
+    if (row->count < SWF_FIELDS)
+        return fail_at(error, row->origin,
+                       "this row has %zu fields and SWF has 18; write -1 for each that is unknown",
+                       row->count);
+    int64_t id, submit, runtime, size, limit;
+    if (!read_number(row, JOB, QUANTITY_COUNT, &id, error) ||
+        !read_number(row, SUBMIT, QUANTITY_DURATION, &submit, error) ||
+        !read_number(row, RUN, QUANTITY_DURATION, &runtime, error) ||
+        !read_number(row, REQUESTED, QUANTITY_COUNT, &size, error) ||
+        (size <= 0 && !read_number(row, ALLOCATED, QUANTITY_COUNT, &size, error)) ||
+        !read_number(row, LIMIT, QUANTITY_DURATION, &limit, error))
+        return false;
+    const char *flaw = runtime <= 0 ? "without a positive run time"
+                       : size <= 0  ? "without a processor count"
+                       : submit < 0 ? "without a submit time"
+                                    : NULL;
+    if (flaw) {
+        trace_skip(trace, row->origin.line, flaw);
+        return true;
+    }
+    struct draft draft;
+    draft.given = 0;
+    draft.numeric_id = id >= 0;
+    draft.stream = NULL;
+    draft.origin = row->origin;
+    draft_set_number(&draft, FIELD_SUBMIT, submit);
+    draft_set_number(&draft, FIELD_RUNTIME, runtime);
+    draft_set_number(&draft, FIELD_TASKS, size);
+    if (id >= 0)
+        draft_set_number(&draft, FIELD_ID, id);
+    if (limit > 0)
+        draft_set_number(&draft, FIELD_LIMIT, limit);
+    char user[64];
+    copy_word(user, sizeof user, row->fields[USER]);
+    if (user[0] != '-')
+        draft_set(&draft, FIELD_USER, (union value){.text = user});
+    return builder_add(trace->builder, &draft, error);
+}
+
+// The positive number after `key` in a header line, or 0. Prose may follow it.
+static int64_t header_number(const char *line, const char *key)
+{
+    line += strspn(line, "; \t");
+    if (strncasecmp(line, key, strlen(key)) != 0)
+        return 0;
+    line += strlen(key);
+    line += strspn(line, ": \t");
+    struct decimal number;
+    if (!decimal_scan(&line, &number) || number.negative)
+        return 0;
+    return least(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
+}
+
+bool swf_read(struct trace *trace, struct error *error)
+{
+    int64_t processors = 0;
+    int64_t nodes = 0;
+    struct row row = {.origin = {trace->text->path, 0}};
+    for (const char *line = trace->text->bytes; *line;) {
+        line = split(line, &row);
+        row.origin.line++;
+        if (row.count > 0 && row.fields[0][0] == ';') {
+            processors = most(processors, header_number(row.fields[0], "MaxProcs"));
+            nodes = most(nodes, header_number(row.fields[0], "MaxNodes"));
+        } else if (row.count > 0 && !read_job(trace, &row, error)) {
+            return false;
+        }
+    }
+    struct workload *workload = trace->builder->workload;
+    workload->machine_cpus = most(workload->machine_cpus, processors ? processors : nodes);
+    return true;
+}
+
+bool swf_recognise(const struct text *text)
+{
+    struct row row;
+    for (const char *line = text->bytes; *line;) {
+        line = split(line, &row);
+        if (row.count == 0)
+            continue;
+        if (row.fields[0][0] != ';')
+            return is_digit(row.fields[0][0]) &&
+                   (strcasestr(text->path, ".swf") ||
+                    (row.count >= SWF_FIELDS && is_digit(row.fields[SUBMIT][0])));
+        if (header_number(row.fields[0], "MaxProcs"))
+            return true;
+    }
+    return false;
+}

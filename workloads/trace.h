@@ -1,0 +1,37 @@
+// Reads a trace file of any known format. A new format is one file and a row in trace.c.
+#pragma once
+
+#include "workloads/builder.h"
+
+struct skip {
+    const char *reason;
+    size_t count, first_line;
+};
+
+// One reading of one trace.
+struct trace {
+    const struct text *text;
+    struct builder *builder;
+    struct warnings *warnings;
+    bool dated; // its times are dates, counted from 1970
+    ARRAY(struct skip) skips;
+};
+
+struct names trace_formats(void);
+
+// Whether the text is in a known format.
+bool trace_is_recognised(const struct text *text);
+
+// Adds the trace's jobs through the builder, and finishes it.
+bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
+                struct error *error);
+
+// For readers: leaves a row out. `reason` is a literal that follows "rows", like "without a size".
+void trace_skip(struct trace *trace, size_t line, const char *reason);
+
+bool swf_recognise(const struct text *text);
+bool swf_read(struct trace *trace, struct error *error);
+bool alibaba_recognise(const struct text *text);
+bool alibaba_read(struct trace *trace, struct error *error);
+bool job_table_recognise(const struct text *text);
+bool job_table_read(struct trace *trace, struct error *error);

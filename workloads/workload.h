@@ -1,0 +1,55 @@
+// The jobs of a run, in order of submission, whatever they came from. A zeroed workload is empty.
+#pragma once
+
+#include "base/intern.h"
+#include "base/numbers.h"
+#include "base/units.h"
+#include "scheduler/request.h"
+
+enum { WORKLOAD_MAX_JOBS = 50000000, WORKLOAD_MAX_STREAMS = 10000 };
+
+enum id_kind {
+    ID_GENERATED, // the stream's name and this number
+    ID_NUMBER,
+    ID_TEXT, // an index into the workload's `ids`
+};
+
+// Kept to 48 bytes, for there may be tens of millions.
+struct job {
+    int64_t submit;
+    int64_t runtime;
+    int64_t limit;  // NEVER for none
+    int64_t cancel; // NEVER for none; not before `submit`
+    uint32_t request;
+    uint32_t user;
+    uint32_t id;
+    uint16_t stream;
+    uint8_t id_kind;
+    bool own_cancel; // the row gave it, so it is on the same clock as the row's submit
+};
+
+struct workload {
+    ARRAY(struct job) jobs;
+    struct intern requests; // of struct request
+    struct intern streams, users, ids;
+    struct intern parts; // the strings and lists that requests point to
+
+    size_t skipped;       // rows of traces that were left out
+    int64_t arrivals_end; // when the last period of arrivals is over
+    int64_t machine_cpus; // the machine that a trace says it ran on; 0 for none
+};
+
+// Puts the jobs in order of submit time, keeping the order of those that tie.
+void workload_sort(struct workload *workload);
+void workload_free(struct workload *workload);
+
+static inline const struct request *workload_request(const struct workload *workload, size_t index)
+{
+    return intern_at(&workload->requests, index);
+}
+
+// How long the job runs if nobody cancels it.
+static inline int64_t job_duration(const struct job *job)
+{
+    return least(job->runtime, job->limit);
+}

@@ -1,0 +1,81 @@
+#include "workloads/workload_write.h"
+
+#include "base/format.h"
+#include "base/memory.h"
+#include "files/csv_write.h"
+#include "files/doc_write.h"
+
+void write_time(int64_t time, FILE *file, char after)
+{
+    csv_put_plain(file, time == NEVER ? "" : exact_seconds(time).text, after);
+}
+
+void write_job_owner(const struct workload *workload, const struct job_ids *ids, size_t job,
+                     FILE *file)
+{
+    csv_put_text(file, job_id(ids, job), ',');
+    csv_put_text(file, intern_at(&workload->streams, workload->jobs.items[job].stream), ',');
+    csv_put_text(file, intern_at(&workload->users, workload->jobs.items[job].user), ',');
+}
+
+void write_job_size(const struct request *request, FILE *file)
+{
+    csv_put_plain(file, exact_count(request->tasks).text, ',');
+    csv_put_plain(file, exact_amount(request->cpus).text, ',');
+    csv_put_plain(file, exact_mebibytes(request->memory).text, ',');
+    csv_put_plain(file, exact_amount(request->gpus).text, ',');
+}
+
+static void write_map(const struct doc *map, FILE *file, char after)
+{
+    char *yaml = NULL;
+    size_t size = 0;
+    if (map) {
+        struct error error;
+        FILE *stream = memory_checked(open_memstream(&yaml, &size));
+        INVARIANT(doc_write(map, 0, stream, &error)); // it was read as YAML
+        fclose(stream);
+        yaml[size - 1] = '\0';
+    }
+    csv_put_text(file, yaml ? yaml : "", after);
+    free(yaml);
+}
+
+static void write_maps(const struct request *request, FILE *file)
+{
+    struct arena arena = {0};
+    struct origin nowhere = {0};
+    const struct doc *resources = NULL;
+    const struct doc *labels = NULL;
+    for (const struct resource *each = request->resources; each && each->name; each++) {
+        const char *amount = arena_text(&arena, exact_amount(each->amount).text);
+        resources = doc_with(&arena, resources, each->name, doc_text(&arena, amount, nowhere));
+    }
+    for (const struct label *each = request->labels; each && each->name; each++)
+        labels = doc_with(&arena, labels, each->name, doc_text(&arena, each->value, nowhere));
+    write_map(resources, file, ',');
+    write_map(labels, file, '\n');
+    arena_free(&arena);
+}
+
+void workload_write(const struct workload *workload, const struct job_ids *ids, FILE *file)
+{
+    fputs("id,stream,user,submit,runtime,limit,cancel,tasks,cpus,memory_mib,gpus,nodes,"
+          "max_per_node,gpu_model,resources,labels\n",
+          file);
+    for (size_t index = 0; index < workload->jobs.count; index++) {
+        const struct job *job = &workload->jobs.items[index];
+        const struct request *request = workload_request(workload, job->request);
+        write_job_owner(workload, ids, index, file);
+        write_time(job->submit, file, ',');
+        write_time(job->runtime, file, ',');
+        write_time(job->limit, file, ',');
+        write_time(job->cancel, file, ',');
+        write_job_size(request, file);
+        csv_put_plain(file, request->nodes ? exact_count(request->nodes).text : "", ',');
+        csv_put_plain(file, request->max_per_node ? exact_count(request->max_per_node).text : "",
+                      ',');
+        csv_put_text(file, request->gpu_model ? request->gpu_model : "", ',');
+        write_maps(request, file);
+    }
+}
