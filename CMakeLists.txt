@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(headroom VERSION 0.1.0 LANGUAGES C)
+project(headroom LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -13,9 +13,12 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/compiler.cmake)
+include(cmake/embed.cmake)
 include(cmake/libraries.cmake)
 
 add_subdirectory(base)
 add_subdirectory(scheduler)
 add_subdirectory(files)
 add_subdirectory(workloads)
+add_subdirectory(scenario)
+add_subdirectory(sim)

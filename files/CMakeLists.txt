@@ -1,1 +1,1 @@
-add_layer(files base csv PkgConfig::YAML PkgConfig::ZLIB)
+add_layer(files base csv PkgConfig::JANSSON PkgConfig::YAML PkgConfig::ZLIB)

@@ -1,1 +1,1 @@
-add_layer(workloads files scheduler PkgConfig::GSL)
+add_layer(workloads files scheduler PkgConfig::GSL Threads::Threads)

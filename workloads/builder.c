@@ -1,5 +1,7 @@
 #include "workloads/builder.h"
 
+#include <math.h>
+
 #include "base/format.h"
 #include "base/memory.h"
 
@@ -205,6 +207,8 @@ static bool bursts_spent(const struct builder *builder, struct error *error)
 bool builder_add(struct builder *builder, struct draft *draft, struct error *error)
 {
     struct workload *workload = builder->workload;
+    if (builder->recording)
+        recording_add(builder->recording, draft);
     if (!(draft->given & field_bit(FIELD_SUBMIT)))
         draft_set_number(draft, FIELD_SUBMIT, next_arrival(builder));
     bool own_cancel = draft->given & field_bit(FIELD_CANCEL);
@@ -233,27 +237,24 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
 bool builder_generate(struct builder *builder, struct error *error)
 {
     const struct stream *stream = builder->stream;
-    struct arrival_clock *clock = &builder->clock;
-    double expected = (double)clock->jobs_left;
-    if (stream->has_period || !stream->has_count) {
-        double in_period = arrivals_expected(&stream->arrivals, clock->period);
-        expected = in_period < expected ? in_period : expected;
-    }
-    expected += (double)builder->workload->jobs.count;
-    if (expected > WORKLOAD_MAX_JOBS)
+    struct workload *workload = builder->workload;
+    int64_t count = builder->clock.jobs_left;
+    double expected = (double)count;
+    if (stream->has_period || !stream->has_count)
+        expected = fmin(expected, arrivals_expected(&stream->arrivals, builder->clock.period));
+    if (expected + (double)workload->jobs.count > WORKLOAD_MAX_JOBS)
         return too_many(stream->has_count ? stream->count.origin : stream->origin, error);
-    array_reserve(&builder->workload->jobs, (size_t)expected);
+    array_reserve(&workload->jobs, workload->jobs.count + (size_t)expected);
 
-    for (int64_t submit; (submit = next_arrival(builder)) != NEVER;) {
+    for (int64_t submit; (submit = next_arrival(builder)) != NEVER; count--) {
         struct draft draft = {.origin = stream->origin};
         draft_set_number(&draft, FIELD_SUBMIT, submit);
         if (!builder_add(builder, &draft, error))
             return false;
     }
-    size_t made = builder->workload->jobs.count - builder->first_job;
-    bool cut_short = stream->has_count && !stream->arrivals.repeats &&
-                     (double)builder->first_job + (double)made < expected;
-    return !cut_short || bursts_spent(builder, error);
+    // Only a period may end a stream before its count.
+    return !stream->has_count || count == 0 || stream->arrivals.repeats ||
+           bursts_spent(builder, error);
 }
 
 static int64_t compressed(int64_t time, int64_t factor)
@@ -276,8 +277,9 @@ static void warn_of_caps(const struct builder *builder, struct warnings *warning
                  FIELDS[field].name);
 }
 
-static int64_t clock_start(const struct builder *builder, bool dated, struct warnings *warnings)
+static int64_t clock_start(const struct builder *builder, struct warnings *warnings)
 {
+    bool dated = builder->notes.dated;
     const struct workload *workload = builder->workload;
     int64_t first = NEVER;
     for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
@@ -293,11 +295,10 @@ static int64_t clock_start(const struct builder *builder, bool dated, struct war
     return first;
 }
 
-bool builder_finish(struct builder *builder, bool dated, struct warnings *warnings,
-                    struct error *error)
+bool builder_finish(struct builder *builder, struct warnings *warnings, struct error *error)
 {
     struct workload *workload = builder->workload;
-    int64_t start = clock_start(builder, dated, warnings);
+    int64_t start = clock_start(builder, warnings);
     int64_t factor = draw_once(builder, &builder->stream->compress, "compress");
     int64_t end = compressed(builder->offset + builder->clock.covered, factor);
     size_t early_cancels = 0;
@@ -322,5 +323,6 @@ bool builder_finish(struct builder *builder, bool dated, struct warnings *warnin
              "from the start of the run",
              builder->stream->name, human_count((double)early_cancels, "job").text);
     warn_of_caps(builder, warnings);
+    workload->skipped += builder->notes.skipped;
     return true;
 }

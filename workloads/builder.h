@@ -2,6 +2,7 @@
 // copy of every name and request.
 #pragma once
 
+#include "workloads/recording.h"
 #include "workloads/stream.h"
 #include "workloads/workload.h"
 
@@ -14,6 +15,9 @@ struct builder {
     struct resource *drawn_resources;
     struct arrival_clock clock;
     int64_t offset; // the stream's own `submit`, where its arrivals start
+
+    struct trace_notes notes;
+    struct recording *recording; // if set, it gets each draft as given
 
     uint16_t stream_index;
     uint32_t default_user;
@@ -41,5 +45,4 @@ static inline bool builder_supplies(const struct builder *builder, enum field fi
 }
 
 // Puts the stream on the run's clock: dates count from the first, and `compress` is applied.
-bool builder_finish(struct builder *builder, bool dated, struct warnings *warnings,
-                    struct error *error);
+bool builder_finish(struct builder *builder, struct warnings *warnings, struct error *error);

@@ -198,7 +198,7 @@ bool job_table_read(struct trace *trace, struct error *error)
     while (result == ROW_READ && (result = table_next(&reader.table, error)) == ROW_READ)
         result = read_job(&reader, trace, error) ? ROW_READ : ROW_BAD;
     warn_of_ignored(&reader, trace->warnings);
-    trace->dated = reader.clock == CLOCK_DATES;
+    trace->builder->notes.dated = reader.clock == CLOCK_DATES;
     arena_free(&reader.row_arena);
     table_close(&reader.table);
     return result == ROW_END;

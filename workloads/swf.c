@@ -132,23 +132,32 @@ static int64_t header_number(const char *line, const char *key)
     return least(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
 }
 
-bool swf_read(struct trace *trace, struct error *error)
+int64_t swf_machine_cpus(const struct text *text)
 {
     int64_t processors = 0;
     int64_t nodes = 0;
+    struct row row;
+    for (const char *line = text->bytes; *line;) {
+        line = split(line, &row);
+        if (row.count == 0)
+            continue;
+        if (row.fields[0][0] != ';')
+            break;
+        processors = most(processors, header_number(row.fields[0], "MaxProcs"));
+        nodes = most(nodes, header_number(row.fields[0], "MaxNodes"));
+    }
+    return processors ? processors : nodes;
+}
+
+bool swf_read(struct trace *trace, struct error *error)
+{
     struct row row = {.origin = {trace->text->path, 0}};
     for (const char *line = trace->text->bytes; *line;) {
         line = split(line, &row);
         row.origin.line++;
-        if (row.count > 0 && row.fields[0][0] == ';') {
-            processors = most(processors, header_number(row.fields[0], "MaxProcs"));
-            nodes = most(nodes, header_number(row.fields[0], "MaxNodes"));
-        } else if (row.count > 0 && !read_job(trace, &row, error)) {
+        if (row.count > 0 && row.fields[0][0] != ';' && !read_job(trace, &row, error))
             return false;
-        }
     }
-    struct workload *workload = trace->builder->workload;
-    workload->machine_cpus = most(workload->machine_cpus, processors ? processors : nodes);
     return true;
 }
 

@@ -39,7 +39,7 @@ void trace_skip(struct trace *trace, size_t line, const char *reason)
     if (index == trace->skips.count)
         array_push(&trace->skips, (struct skip){reason, 0, line});
     trace->skips.items[index].count++;
-    trace->builder->workload->skipped++;
+    trace->builder->notes.skipped++;
 }
 
 bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
@@ -62,5 +62,5 @@ bool trace_read(const struct text *text, struct builder *builder, struct warning
              skip->count > 1 ? "the first on " : "", skip->first_line);
     }
     array_free(&trace.skips);
-    return read && builder_finish(builder, trace.dated, warnings, error);
+    return read;
 }

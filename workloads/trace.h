@@ -13,7 +13,6 @@ struct trace {
     const struct text *text;
     struct builder *builder;
     struct warnings *warnings;
-    bool dated; // its times are dates, counted from 1970
     ARRAY(struct skip) skips;
 };
 
@@ -22,12 +21,15 @@ struct names trace_formats(void);
 // Whether the text is in a known format.
 bool trace_is_recognised(const struct text *text);
 
-// Adds the trace's jobs through the builder, and finishes it.
+// Adds the trace's jobs through the builder.
 bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
                 struct error *error);
 
 // For readers: leaves a row out. `reason` is a literal that follows "rows", like "without a size".
 void trace_skip(struct trace *trace, size_t line, const char *reason);
+
+// The processors of the machine that an SWF header describes, in ten-thousandths; else 0.
+int64_t swf_machine_cpus(const struct text *text);
 
 bool swf_recognise(const struct text *text);
 bool swf_read(struct trace *trace, struct error *error);

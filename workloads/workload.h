@@ -36,7 +36,6 @@ struct workload {
 
     size_t skipped;       // rows of traces that were left out
     int64_t arrivals_end; // when the last period of arrivals is over
-    int64_t machine_cpus; // the machine that a trace says it ran on; 0 for none
 };
 
 // Puts the jobs in order of submit time, keeping the order of those that tie.

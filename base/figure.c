@@ -1,0 +1,38 @@
+#include "base/figure.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+#include "base/array.h"
+
+// The first that matches counts. Streams' names may hold anything, so the end of a name decides.
+static const struct {
+    const char *pattern;
+    enum figure_unit unit;
+} UNITS[] = {
+    {"*.jobs", FIGURE_NUMBER},
+    {"*bounded_slowdown.[mp]???", FIGURE_NUMBER},
+    {"*bounded_slowdown.[mp]??", FIGURE_NUMBER},
+    {"*wait.*", FIGURE_SECONDS},
+    {"*turnaround.*", FIGURE_SECONDS},
+    {"makespan", FIGURE_SECONDS},
+    {"utilization.*", FIGURE_SHARE},
+    {"offered_load.*", FIGURE_SHARE},
+};
+
+enum figure_unit figure_unit_of(const char *name)
+{
+    for (size_t index = 0; index < LENGTH(UNITS); index++)
+        if (fnmatch(UNITS[index].pattern, name, 0) == 0)
+            return UNITS[index].unit;
+    return FIGURE_NUMBER;
+}
+
+struct phrase human_figure(enum figure_unit unit, double value)
+{
+    if (isnan(value))
+        return phrase_of("-");
+    return unit == FIGURE_SECONDS ? human_duration(value)
+           : unit == FIGURE_SHARE ? human_percent(value)
+                                  : human_number(value);
+}

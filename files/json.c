@@ -1,0 +1,47 @@
+#include "files/json.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+json_t *json_of_number(double number)
+{
+    INVARIANT(isfinite(number));
+    bool is_whole = fabs(number) < 1e15 && number == trunc(number);
+    return memory_checked(is_whole ? json_integer((json_int_t)number) : json_real(number));
+}
+
+json_t *json_put(json_t *object, const char *key, json_t *value)
+{
+    // Every reader has made sure of UTF-8 already.
+    return memory_checked(json_object_set_new_nocheck(object, key, value) == 0 ? value : NULL);
+}
+
+void json_put_number(json_t *object, const char *key, double number)
+{
+    json_put(object, key, json_of_number(number));
+}
+
+json_t *json_find(const json_t *tree, const char *name)
+{
+    json_t *found = json_object_get(tree, name);
+    for (const char *dot = name; !found && (dot = strchr(dot, '.')); dot++) {
+        const json_t *child = json_object_getn(tree, name, (size_t)(dot - name));
+        found = child ? json_find(child, dot + 1) : NULL;
+    }
+    return found;
+}
+
+double json_figure(const json_t *tree, const char *name)
+{
+    const json_t *found = json_find(tree, name);
+    return json_is_number(found) ? json_number_value(found) : NAN;
+}
+
+void json_write(const json_t *tree, FILE *file)
+{
+    json_dumpf(tree, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', file);
+}

@@ -1,0 +1,21 @@
+// Builds, reads and writes summaries, which are jansson trees.
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+// A whole number is written without a point.
+json_t *json_of_number(double number);
+
+// Both replace what was under `key`. The object takes over `value`, which is returned.
+json_t *json_put(json_t *object, const char *key, json_t *value);
+void json_put_number(json_t *object, const char *key, double number);
+
+// What a dotted name leads to, or NULL. Keys may hold dots themselves.
+json_t *json_find(const json_t *tree, const char *name);
+
+// The number under a dotted name; NAN if there is none.
+double json_figure(const json_t *tree, const char *name);
+
+// Indented, and rounded to 15 digits. The caller checks the file for errors.
+void json_write(const json_t *tree, FILE *file);

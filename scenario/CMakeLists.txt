@@ -1,0 +1,2 @@
+add_layer(scenario workloads)
+embed_files(scenario BUILTIN_SCENARIOS "examples/*.yaml")

@@ -1,0 +1,29 @@
+#include "scenario/cluster_size.h"
+
+#include "base/format.h"
+#include "base/numbers.h"
+#include "base/units.h"
+
+#define MAX_CPUS 1e12
+
+static bool too_large(struct origin origin, const char *whole, double limit, const char *noun,
+                      struct error *error)
+{
+    return fail_at(error, origin, "%s may have at most %s", whole, human_count(limit, noun).text);
+}
+
+bool cluster_size_add(struct cluster_size *size, int64_t nodes, int64_t gpus, int64_t cpus,
+                      struct origin origin, struct error *error)
+{
+    if (gpus > CLUSTER_MAX_GPUS_PER_NODE)
+        return too_large(origin, "a node", CLUSTER_MAX_GPUS_PER_NODE, "GPU", error);
+    size->nodes += nodes;
+    size->most_gpus = most(size->most_gpus, gpus);
+    size->cpus += (double)nodes * in_wholes(cpus);
+    if (size->nodes > CLUSTER_MAX_NODES)
+        return too_large(origin, "a cluster", CLUSTER_MAX_NODES, "node", error);
+    if (size->nodes * size->most_gpus > CLUSTER_MAX_GPUS)
+        return too_large(origin, "with every node counted like its largest, a cluster",
+                         CLUSTER_MAX_GPUS, "GPU", error);
+    return size->cpus <= MAX_CPUS || too_large(origin, "a cluster", MAX_CPUS, "CPU", error);
+}

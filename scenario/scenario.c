@@ -1,0 +1,146 @@
+#include "scenario/scenario.h"
+
+#include "scenario/node_list.h"
+#include "scenario/pools.h"
+#include "scenario/source.h"
+
+static const char *const KEYS[] = {"cluster",      "policy", "workload", "seed",
+                                   "replications", "until",  "warmup",   "version"};
+
+static const struct value_type VERSION = {"version", "1", QUANTITY_COUNT, .positive = true};
+static const struct value_type REPLICATIONS = {"replications", "10", QUANTITY_COUNT,
+                                               .positive = true};
+static const struct value_type UNTIL = {"until", "7d", QUANTITY_DURATION,
+                                        .keywords = (const struct keyword[]){{"none", NEVER}, {0}}};
+static const struct value_type WARMUP = {"warmup", "1d", .quantity = QUANTITY_DURATION};
+
+static bool read_cluster(struct scenario *scenario, const struct doc *doc, struct shelf *shelf,
+                         struct warnings *warnings, struct error *error)
+{
+    if (doc->kind != DOC_TEXT || !*doc->text)
+        return pools_read(&scenario->cluster, doc, &scenario->arena, error);
+    const struct text *text =
+        shelf_text(shelf, doc_path(doc, &scenario->arena), &doc->origin, warnings, error);
+    if (!text)
+        return false;
+    if (!node_list_recognise(text))
+        return fail_at(error, ((struct origin){text->path, 1}),
+                       "not a node list; its header would be sn,cpu_milli,memory_mib,gpu,model. "
+                       "Pools go in the scenario itself");
+    return node_list_read(&scenario->cluster, text, &scenario->arena, error);
+}
+
+static bool read_policy(struct policy *policy, const struct doc *doc, struct error *error)
+{
+    const char *keys[POLICY_PARTS + 1] = {"preset"};
+    memcpy(keys + 1, POLICY_PART_NAMES, sizeof POLICY_PART_NAMES);
+    bool is_map = doc && doc->kind == DOC_MAP;
+    if (is_map && !doc_check_keys(doc, NAMES(keys), "policy key", error))
+        return false;
+    const struct doc *name = is_map ? doc_get(doc, "preset") : doc;
+    uint32_t preset = name ? doc_choose(name, policy_presets(), "policy", error) : 0;
+    if (preset == NO_INDEX)
+        return false;
+    *policy = policy_preset(preset);
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
+        const struct doc *rule = doc_get(doc, POLICY_PART_NAMES[part]);
+        if (rule)
+            policy->rules[part] =
+                doc_choose(rule, policy_rules(part), POLICY_PART_NAMES[part], error);
+        if (policy->rules[part] == NO_INDEX)
+            return false;
+    }
+    return true;
+}
+
+static bool read_workload(struct scenario *scenario, const struct doc *doc, struct error *error)
+{
+    const struct doc *map = source_streams(doc, &scenario->arena);
+    if (!doc_expect(map, DOC_MAP, "workload", "{training: {count: 100, runtime: 10m}}", error))
+        return false;
+    struct stream *streams = arena_zeroed(&scenario->arena, map->count, sizeof *streams);
+    scenario->mix = (struct mix){streams, map->count};
+    for (size_t index = 0; index < map->count; index++) {
+        const struct doc_item *item = &map->items[index];
+        if (item->value->kind != DOC_MAP && stream_has_key(item->key))
+            return fail_at(error, item->origin,
+                           "`%s` belongs to a stream, and a stream needs a name, as in "
+                           "workload: {training: {%s: ...}}",
+                           item->key, item->key);
+        if (!stream_read(&streams[index], item, &scenario->arena, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_seed(const struct doc *doc, uint64_t *seed, struct error *error)
+{
+    if (!doc_expect(doc, DOC_TEXT, "seed", "7", error))
+        return false;
+    // Fifteen digits stay exact in any reader of JSON.
+    size_t digits = strspn(doc->text, "0123456789");
+    *seed = strtoull(doc->text, NULL, 10);
+    return (!doc->text[digits] && digits <= 15) ||
+           fail_at(error, doc->origin, "seed: '%.80s' is not a whole number of up to 15 digits",
+                   doc->text);
+}
+
+static bool read_run(struct scenario *scenario, const struct doc *root, struct error *error)
+{
+    const struct doc *seed = doc_get(root, "seed");
+    int64_t replications = 1;
+    if ((seed && !read_seed(seed, &scenario->seed, error)) ||
+        !value_read_key(&REPLICATIONS, root, &replications, error) ||
+        !value_read_key(&UNTIL, root, &scenario->until, error) ||
+        !value_read_key(&WARMUP, root, &scenario->warmup, error))
+        return false;
+    if (scenario->warmup > 0 && scenario->warmup >= scenario->until)
+        return fail_at(error, doc_get(root, WARMUP.name)->origin,
+                       "the warm-up lasts as long as `until`, which leaves nothing to measure");
+    if (replications > MAX_REPLICATIONS)
+        return fail_at(error, doc_get(root, REPLICATIONS.name)->origin,
+                       "replications: at most 100,000");
+    scenario->replications = (uint32_t)replications;
+    return true;
+}
+
+static bool check_version(const struct doc *root, struct error *error)
+{
+    int64_t version = SCENARIO_FORMAT;
+    return value_read_key(&VERSION, root, &version, error) &&
+           (version <= SCENARIO_FORMAT ||
+            fail_at(error, doc_get(root, VERSION.name)->origin,
+                    "this scenario has version %lld, and this Headroom reads up to %d; upgrade it",
+                    (long long)version, SCENARIO_FORMAT));
+}
+
+bool scenario_read(struct scenario *scenario, const struct doc *root, struct shelf *shelf,
+                   struct warnings *warnings, struct error *error)
+{
+    const struct doc *cluster = doc_get(root, "cluster");
+    const struct doc *workload = doc_get(root, "workload");
+    *scenario = (struct scenario){
+        .root = root, .has_cluster = cluster, .has_workload = workload, .seed = 1, .until = NEVER};
+    return check_version(root, error) && doc_check_keys(root, NAMES(KEYS), "scenario key", error) &&
+           (!cluster || read_cluster(scenario, cluster, shelf, warnings, error)) &&
+           read_policy(&scenario->policy, doc_get(root, "policy"), error) &&
+           (!workload || read_workload(scenario, workload, error)) &&
+           read_run(scenario, root, error);
+}
+
+void scenario_free(struct scenario *scenario)
+{
+    cluster_free(&scenario->cluster);
+    arena_free(&scenario->arena);
+}
+
+bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error)
+{
+    if (!scenario->has_cluster)
+        return fail(error,
+                    "%s: there is no cluster to run on; add one, such as "
+                    "--cluster '{gpu: {nodes: 4, cpus: 64, gpus: 8}}'",
+                    name);
+    return scenario->has_workload ||
+           fail(error, "%s: there are no jobs to run; add some, such as --workload jobs.csv", name);
+}

@@ -1,0 +1,34 @@
+// A scenario's tree, checked and turned into plain descriptions.
+#pragma once
+
+#include <stdio.h>
+
+#include "scheduler/cluster.h"
+#include "scheduler/policy.h"
+#include "workloads/mix.h"
+
+enum { SCENARIO_FORMAT = 1, MAX_REPLICATIONS = 100000 };
+
+struct scenario {
+    const struct doc *root;
+    bool has_cluster, has_workload;
+    struct cluster cluster;
+    struct policy policy;
+    struct mix mix;
+    uint64_t seed;
+    uint32_t replications;
+    int64_t until;  // NEVER for none
+    int64_t warmup; // what comes before it is left out of the figures
+    struct arena arena;
+};
+
+// The scenario borrows from the tree. The caller frees it, even after a failure.
+bool scenario_read(struct scenario *scenario, const struct doc *root, struct shelf *shelf,
+                   struct warnings *warnings, struct error *error);
+void scenario_free(struct scenario *scenario);
+
+// Fails unless there is both a cluster and a workload. `name` is what the user called the scenario.
+bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error);
+
+// Writes YAML that repeats the run from any folder, whatever the defaults become.
+bool scenario_write(const struct scenario *scenario, FILE *file, struct error *error);

@@ -1,0 +1,39 @@
+// The auditor's own books: what is free on each node, and which berths each job has.
+#pragma once
+
+#include "sim/audit.h"
+
+struct account {
+    int64_t cpus;
+    wide_int memory;
+    int64_t *devices;
+    int64_t *resources; // in the order of the pool's list
+};
+
+struct books {
+    const struct setup *setup;
+    const struct schedule *schedule;
+    struct account *accounts; // by node
+    size_t *first_berths;     // by job; past the last for one that has none
+    int64_t *slots;           // scratch, by node
+    struct findings findings;
+    struct arena arena;
+};
+
+void books_open(struct books *books, const struct setup *setup, const struct schedule *schedule);
+void books_close(struct books *books);
+void books_note(struct books *books, size_t job, int64_t time, const char *fault);
+
+const struct request *books_request(const struct books *books, size_t job);
+
+// The job's berth after `berth`, or its first after NULL; NULL past its last.
+const struct berth *books_next_berth(const struct books *books, size_t job,
+                                     const struct berth *berth);
+
+// Takes (-1) or returns (1) all that the job holds. False if that leaves a node overbooked.
+bool books_move(struct books *books, size_t job, int sign);
+
+bool books_fit(struct books *books, const struct request *request);
+
+// Goes through time, and checks overbooking and the policy's rules. Berths must be sound.
+void audit_replay(struct books *books);

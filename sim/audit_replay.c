@@ -1,0 +1,189 @@
+// The checks that go through time: no node is overbooked, and the policy's rules are kept.
+#include "sim/audit_books.h"
+
+#include "base/heap.h"
+#include "base/memory.h"
+#include "scheduler/scheduler.h"
+
+// In their order at one instant. A job that ends as it starts is checked, but never booked.
+enum event_kind { EVENT_END, EVENT_ARRIVAL, EVENT_BLINK, EVENT_START };
+
+struct event {
+    int64_t time;
+    uint32_t job;
+    enum event_kind kind;
+};
+
+typedef ARRAY(struct event) event_array;
+
+struct replay {
+    struct books *books;
+    const struct job *jobs;
+    bool shortest_first;
+    const char *backfill;
+    struct heap waiting; // in queue order
+    struct heap running; // by planned end
+    int64_t *tried_at;   // by request: one more than the time of the last try
+    event_array released;
+};
+
+static int in_order(const void *left, const void *right)
+{
+    const struct event *a = left;
+    const struct event *b = right;
+    return a->time != b->time   ? compare(a->time, b->time)
+           : a->kind != b->kind ? compare(a->kind, b->kind)
+                                : compare(a->job, b->job);
+}
+
+static event_array events_of(const struct books *books)
+{
+    event_array events = {0};
+    for (uint32_t job = 0; job < books->schedule->submitted; job++) {
+        int64_t submit = books->setup->workload->jobs.items[job].submit;
+        struct outcome outcome = books->schedule->outcomes[job];
+        if (books->schedule->states[job] == JOB_REJECTED ||
+            (outcome.start == NEVER && outcome.end == submit))
+            continue;
+        bool blinks = outcome.start == outcome.end;
+        array_push(&events, (struct event){submit, job, EVENT_ARRIVAL});
+        if (outcome.start != NEVER)
+            array_push(&events,
+                       (struct event){outcome.start, job, blinks ? EVENT_BLINK : EVENT_START});
+        if (outcome.end != NEVER && !blinks)
+            array_push(&events, (struct event){outcome.end, job, EVENT_END});
+    }
+    if (events.count > 0)
+        qsort(events.items, events.count, sizeof *events.items, in_order);
+    return events;
+}
+
+static int64_t planned_duration(const struct replay *replay, uint32_t job)
+{
+    return replay->jobs[job].limit == NEVER ? PLANNED_WITHOUT_LIMIT : replay->jobs[job].limit;
+}
+
+static int64_t queue_key(const struct replay *replay, uint32_t job)
+{
+    return replay->shortest_first ? planned_duration(replay, job) : 0;
+}
+
+static void apply(struct replay *replay, const struct event *event)
+{
+    uint32_t job = event->job;
+    if (event->kind == EVENT_ARRIVAL) {
+        heap_set(&replay->waiting, job, queue_key(replay, job), job);
+        return;
+    }
+    heap_remove(&replay->waiting, job);
+    if (event->kind != EVENT_END && !books_move(replay->books, job, -1))
+        books_note(replay->books, job, event->time, "overbooks a node");
+    if (event->kind == EVENT_START) {
+        heap_set(&replay->running, job, event->time + planned_duration(replay, job), job);
+    } else {
+        heap_remove(&replay->running, job);
+        books_move(replay->books, job, 1);
+    }
+}
+
+static void check_none_fits(struct replay *replay, int64_t now)
+{
+    size_t count = strcmp(replay->backfill, "greedy") == 0 ? replay->waiting.entries.count : 1;
+    for (size_t index = 0; index < count; index++) {
+        uint32_t job = replay->waiting.entries.items[index].item;
+        int64_t *tried_at = &replay->tried_at[replay->jobs[job].request];
+        if (*tried_at != now + 1 && books_fit(replay->books, books_request(replay->books, job)))
+            books_note(replay->books, job, now, "waits although it fits and it is its turn");
+        *tried_at = now + 1;
+    }
+}
+
+static bool passes_head(const struct replay *replay, uint32_t job, int64_t now)
+{
+    const struct heap_entry *head = heap_top(&replay->waiting);
+    int64_t key = queue_key(replay, job);
+    return replay->books->schedule->outcomes[job].start == now &&
+           (key != head->key ? key > head->key : job > head->item);
+}
+
+static void move_passers(struct replay *replay, const struct event *from, const struct event *to,
+                         int64_t ending_after, int sign)
+{
+    for (const struct event *event = from; event < to; event++)
+        if (event->kind == EVENT_START && passes_head(replay, event->job, event->time) &&
+            event->time + planned_duration(replay, event->job) > ending_after)
+            books_move(replay->books, event->job, sign);
+}
+
+// Whether the head still fits at the time when it would have, had nobody passed it just now.
+static bool promise_holds(struct replay *replay, const struct event *from, const struct event *to)
+{
+    struct books *books = replay->books;
+    const struct request *head = books_request(books, heap_top(&replay->waiting)->item);
+    move_passers(replay, from, to, INT64_MIN, 1);
+    int64_t promised = from->time;
+    while (!books_fit(books, head) && !heap_is_empty(&replay->running)) {
+        promised = heap_least_key(&replay->running);
+        while (heap_least_key(&replay->running) == promised) {
+            uint32_t job = heap_pop(&replay->running).item;
+            array_push(&replay->released, (struct event){promised, job, EVENT_END});
+            if (!passes_head(replay, job, from->time))
+                books_move(books, job, 1);
+        }
+    }
+    move_passers(replay, from, to, promised, -1);
+    bool holds = books_fit(books, head);
+
+    move_passers(replay, from, to, promised, 1);
+    move_passers(replay, from, to, INT64_MIN, -1);
+    while (replay->released.count > 0) {
+        struct event end = array_pop(&replay->released);
+        heap_set(&replay->running, end.job, end.time, end.job);
+        if (!passes_head(replay, end.job, from->time))
+            books_move(books, end.job, -1);
+    }
+    return holds;
+}
+
+static void check_instant(struct replay *replay, const struct event *from, const struct event *to)
+{
+    check_none_fits(replay, from->time);
+    const struct event *passer = NULL;
+    bool several_passes = false;
+    for (const struct event *event = from; event < to; event++) {
+        several_passes |= event->kind == EVENT_BLINK;
+        if (event->kind >= EVENT_BLINK && passes_head(replay, event->job, event->time))
+            passer = event;
+    }
+    if (passer && strcmp(replay->backfill, "none") == 0)
+        books_note(replay->books, passer->job, from->time, "started out of turn");
+    // With several passes the head may have changed in between, and with it the promise.
+    if (passer && strcmp(replay->backfill, "easy") == 0 && !several_passes &&
+        !promise_holds(replay, from, to))
+        books_note(replay->books, heap_top(&replay->waiting)->item, from->time,
+                   "is first in line, and is delayed by a job that passed it");
+}
+
+void audit_replay(struct books *books)
+{
+    const struct setup *setup = books->setup;
+    struct replay replay = {
+        .books = books,
+        .jobs = setup->workload->jobs.items,
+        .shortest_first = strcmp(policy_rule_name(setup->policy, POLICY_ORDER), "sjf") == 0,
+        .backfill = policy_rule_name(setup->policy, POLICY_BACKFILL),
+        .tried_at = memory_zeroed(intern_count(&setup->workload->requests), sizeof(int64_t)),
+    };
+    event_array events = events_of(books);
+    for (size_t from = 0, to = 0; from < events.count; from = to) {
+        while (to < events.count && events.items[to].time == events.items[from].time)
+            apply(&replay, &events.items[to++]);
+        if (!heap_is_empty(&replay.waiting))
+            check_instant(&replay, events.items + from, events.items + to);
+    }
+    array_free(&events);
+    array_free(&replay.released);
+    heap_free(&replay.waiting);
+    heap_free(&replay.running);
+    free(replay.tried_at);
+}

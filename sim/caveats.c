@@ -1,0 +1,65 @@
+#include "sim/caveats.h"
+
+#include "base/format.h"
+
+enum { REASONS_SHOWN = 3 };
+
+static void warn_of_overload(const struct load *load, struct warnings *warnings)
+{
+    static const char *const NAMES[LOAD_RESOURCES] = {"CPUs", "memory", "GPUs"};
+    enum load_resource resource = load_bottleneck(load->offered);
+    if (load->offered[resource] >= 1 && !load->is_burst)
+        warn(warnings,
+             "overloaded: the jobs ask for %s of the %s. At 100%% or more the queue grows without "
+             "bound, so the waits depend on how long jobs keep arriving",
+             human_percent(load->offered[resource]).text, NAMES[resource]);
+}
+
+static void warn_of_rejections(const struct trial *trial, struct warnings *warnings)
+{
+    struct intern reasons = {0};
+    size_t counts[REASONS_SHOWN + 1] = {0};
+    for (size_t index = 0; index < trial->workload.jobs.count; index++) {
+        const char *reason = trial->schedule.rejections[trial->workload.jobs.items[index].request];
+        if (reason)
+            counts[least(intern_name(&reasons, reason), REASONS_SHOWN)]++;
+    }
+    for (size_t index = 0; index < REASONS_SHOWN && counts[index]; index++)
+        warn(warnings, "%s rejected, and left out of the waits: %s",
+             human_count((double)counts[index], "job").text,
+             (const char *)intern_at(&reasons, index));
+    if (counts[REASONS_SHOWN])
+        warn(warnings, "%s rejected for other reasons; `run --out` lists them all in jobs.csv",
+             human_count((double)counts[REASONS_SHOWN], "more job").text);
+    intern_free(&reasons);
+}
+
+void caveats_of_inputs(const struct trial *trial, struct warnings *warnings)
+{
+    const struct load *load = &trial->load;
+    warn_of_overload(load, warnings);
+    if (load->never_fitting)
+        warn_of_rejections(trial, warnings);
+    if (load->without_limit && policy_uses_limits(trial->setup.policy))
+        warn(warnings,
+             "no `limit` on %s of %s. This policy plans with limits, and takes 365 days for a "
+             "missing one; a stream can fill them in, as with `limit: {factor: 2}`",
+             human_number((double)load->without_limit).text,
+             human_count((double)trial->workload.jobs.count, "job").text);
+}
+
+void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
+{
+    const struct schedule *schedule = &trial->schedule;
+    size_t unfinished = 0;
+    for (size_t job = 0; schedule->cut_off && job < schedule->submitted; job++)
+        unfinished += schedule->states[job] == JOB_PENDING || schedule->states[job] == JOB_RUNNING;
+    if (unfinished)
+        warn(warnings,
+             "the clock stopped with jobs waiting or running. They count with their wait and "
+             "turnaround so far, so the true figures are at least as high");
+    if (schedule->submitted == 0)
+        warn(warnings, "no job was submitted, so there is nothing to measure");
+    else if (trial->workload.jobs.items[schedule->submitted - 1].submit < trial->setup.warmup)
+        warn(warnings, "every job was submitted within the warm-up, so no wait was measured");
+}

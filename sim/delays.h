@@ -1,0 +1,9 @@
+// Waits, turnarounds and slowdowns: of all jobs, of each stream and of each size.
+#pragma once
+
+#include "files/json.h"
+#include "sim/trial.h"
+
+// Adds `wait`, `turnaround`, `bounded_slowdown`, `streams`, `size_unit` and `sizes`, over the
+// submitted jobs from `first` on that were not rejected. Groups without jobs are there too.
+void delays_add(json_t *figures, const struct trial *trial, size_t first);

@@ -1,0 +1,99 @@
+#include "sim/figures.h"
+
+#include "base/version.h"
+#include "sim/delays.h"
+
+static void add_resources(json_t *figures, const char *key, const double shares[LOAD_RESOURCES])
+{
+    json_t *object = json_put(figures, key, json_object());
+    json_put_number(object, "cpu", shares[LOAD_CPU]);
+    json_put_number(object, "memory", shares[LOAD_MEMORY]);
+    json_put_number(object, "gpu", shares[LOAD_GPU]);
+}
+
+static void add_cluster(json_t *figures, const struct cluster *cluster)
+{
+    struct capacity capacity = cluster_capacity(cluster);
+    json_t *object = json_put(figures, "cluster", json_object());
+    json_put_number(object, "nodes", (double)cluster->nodes.count);
+    json_put_number(object, "cpus", in_wholes(capacity.cpus));
+    json_put_number(object, "memory_mib", capacity.memory / MIB);
+    json_put_number(object, "gpus", in_wholes(capacity.gpus));
+    json_put_number(object, "price_per_hour", capacity.price_per_hour);
+}
+
+static void add_counts(json_t *figures, const struct schedule *schedule, size_t first)
+{
+    size_t counts[JOB_STATES] = {0};
+    for (size_t job = first; job < schedule->submitted; job++)
+        counts[schedule->states[job]]++;
+    json_t *object = json_put(figures, "jobs", json_object());
+    json_put_number(object, "submitted", (double)(schedule->submitted - first));
+    for (enum job_state state = 0; state < JOB_STATES; state++)
+        json_put_number(object, JOB_STATE_NAMES[state], (double)counts[state]);
+}
+
+static void add_use(json_t *figures, const struct trial *trial)
+{
+    const struct usage *usage = &trial->schedule.usage;
+    struct capacity capacity = cluster_capacity(trial->setup.cluster);
+    int64_t span = most(trial->schedule.makespan - trial->setup.warmup, 0);
+    double gpu_capacity = (double)((wide_int)capacity.gpus * span);
+    const double shares[LOAD_RESOURCES] = {
+        [LOAD_CPU] = ratio((double)usage->cpus, (double)((wide_int)capacity.cpus * span)),
+        [LOAD_MEMORY] = ratio(usage->memory, capacity.memory * (double)span),
+        [LOAD_GPU] = ratio((double)usage->gpus, gpu_capacity),
+    };
+    json_put_number(figures, "makespan", in_seconds(trial->schedule.makespan));
+    add_resources(figures, "utilization", shares);
+    json_t *hours = json_put(figures, "gpu_hours", json_object());
+    json_put_number(hours, "capacity", gpu_capacity / (WHOLE * HOUR));
+    json_put_number(hours, "allocated", (double)usage->gpus / (WHOLE * HOUR));
+    json_put_number(hours, "lost", 0); // nothing interrupts a job
+    json_put_number(figures, "cost", capacity.price_per_hour * (double)span / HOUR);
+}
+
+json_t *figures_of(const struct trial *trial)
+{
+    const struct job *jobs = trial->workload.jobs.items;
+    size_t first = 0;
+    while (first < trial->schedule.submitted && jobs[first].submit < trial->setup.warmup)
+        first++;
+    json_t *figures = json_object();
+    add_cluster(figures, trial->setup.cluster);
+    add_resources(figures, "offered_load", trial->load.offered);
+    add_counts(figures, &trial->schedule, first);
+    add_use(figures, trial);
+    delays_add(figures, trial, first);
+    return figures;
+}
+
+json_t *figures_of_inputs(const struct trial *trial)
+{
+    json_t *figures = json_object();
+    add_cluster(figures, trial->setup.cluster);
+    json_t *workload = json_put(figures, "workload", json_object());
+    json_put_number(workload, "jobs", (double)trial->workload.jobs.count);
+    json_put_number(workload, "skipped", (double)trial->workload.skipped);
+    json_put_number(workload, "never_fitting", (double)trial->load.never_fitting);
+    json_put_number(workload, "cpu_seconds", trial->load.cpu_seconds);
+    json_put_number(workload, "gpu_seconds", trial->load.gpu_seconds);
+    add_resources(figures, "offered_load", trial->load.offered);
+    return figures;
+}
+
+json_t *summary_heading(const char *command, const struct scenario *scenario)
+{
+    json_t *summary = json_object();
+    json_put(summary, "version", json_string(HEADROOM_VERSION));
+    json_put_number(summary, "format", SUMMARY_FORMAT);
+    json_put(summary, "command", json_string(command));
+    json_put_number(summary, "seed", (double)scenario->seed);
+    json_put_number(summary, "replications", scenario->replications);
+    json_put_number(summary, "warmup", in_seconds(scenario->warmup));
+    json_t *policy = json_put(summary, "policy", json_object());
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
+        json_put(policy, POLICY_PART_NAMES[part],
+                 json_string(policy_rule_name(&scenario->policy, part)));
+    return summary;
+}

@@ -1,0 +1,18 @@
+// The numbers of one trial, as the tree that summaries are made of. docs/results.md defines them.
+#pragma once
+
+#include "files/json.h"
+#include "sim/trial.h"
+
+enum { SUMMARY_FORMAT = 1 };
+
+// Each returns a new tree.
+
+// Every figure that a goal can name is there, even for a trial that was only screened.
+json_t *figures_of(const struct trial *trial);
+
+// What `show` reports.
+json_t *figures_of_inputs(const struct trial *trial);
+
+// How every summary starts. `command` tells `report` what it is looking at.
+json_t *summary_heading(const char *command, const struct scenario *scenario);

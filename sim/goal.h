@@ -1,0 +1,29 @@
+// A bound on one figure of a summary, such as wait.p95<30m.
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/figure.h"
+#include "files/json.h"
+
+struct goal {
+    const char *text, *name;
+    enum figure_unit unit;
+    bool is_ceiling, allows_equal;
+    double bound;
+};
+
+struct goals {
+    const struct goal *items;
+    size_t count;
+};
+
+// Each must name a number that `figures` has. The goals live in `arena` and borrow the texts.
+bool goals_parse(struct goals *goals, const char *const *texts, size_t count, const json_t *figures,
+                 struct arena *arena, struct error *error);
+
+// A figure that was not measured (NAN) meets no goal.
+bool goal_allows(const struct goal *goal, double value);
+
+// Adds `goals`, if there are any: each with its value, and whether it is met. Whether all are.
+bool goals_judge(struct goals goals, json_t *summary);

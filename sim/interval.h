@@ -1,0 +1,11 @@
+// A mean with its 95% confidence interval, by Student's t.
+#pragma once
+
+#include <stddef.h>
+
+struct interval {
+    double mean;
+    double half_width; // 0 for a single value, which tells nothing of the spread
+};
+
+struct interval interval_of(const double *values, size_t count);

@@ -1,0 +1,78 @@
+#include "sim/load.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+struct demand {
+    size_t jobs;
+    wide_int runtime, duration;
+};
+
+static double stated_memory(const struct cluster *cluster)
+{
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        if (cluster->pools.items[pool].nodes &&
+            cluster->pools.items[pool].memory == MEMORY_UNLIMITED)
+            return 0;
+    return cluster_capacity(cluster).memory;
+}
+
+static struct demand *demands_by_request(const struct workload *workload, struct load *load)
+{
+    struct demand *demands = memory_zeroed(intern_count(&workload->requests), sizeof *demands);
+    for (size_t index = 0; index < workload->jobs.count; index++) {
+        const struct job *job = &workload->jobs.items[index];
+        demands[job->request].jobs++;
+        demands[job->request].runtime += job->runtime;
+        demands[job->request].duration += least(job_duration(job), job->cancel - job->submit);
+        load->without_limit += job->limit == NEVER;
+    }
+    return demands;
+}
+
+struct load load_of(const struct workload *workload, const struct cluster *cluster,
+                    const char *const *rejections)
+{
+    struct load load = {0};
+    struct demand *demands = demands_by_request(workload, &load);
+    double work[LOAD_RESOURCES] = {0};
+    double seconds = 0;
+    for (size_t index = 0; index < intern_count(&workload->requests); index++) {
+        const struct request *request = workload_request(workload, index);
+        double task_seconds = (double)request->tasks * (double)demands[index].runtime / SECOND;
+        load.cpu_seconds += task_seconds * in_wholes(request->cpus);
+        load.gpu_seconds += task_seconds * in_wholes(request->gpus);
+        if (rejections && rejections[index]) {
+            load.never_fitting += demands[index].jobs;
+            continue;
+        }
+        seconds += (double)demands[index].duration / SECOND;
+        task_seconds = (double)request->tasks * (double)demands[index].duration / SECOND;
+        work[LOAD_CPU] += task_seconds * (double)request->cpus;
+        work[LOAD_MEMORY] += task_seconds * (double)request->memory;
+        work[LOAD_GPU] += task_seconds * (double)request->gpus;
+    }
+    free(demands);
+    if (workload->jobs.count == 0)
+        return load;
+
+    double span = in_seconds(workload->arrivals_end - workload->jobs.items[0].submit);
+    double mean_duration = ratio(seconds, (double)(workload->jobs.count - load.never_fitting));
+    load.is_burst = span < mean_duration;
+    load.period = fmax(span, mean_duration);
+    struct capacity capacity = cluster_capacity(cluster);
+    load.offered[LOAD_CPU] = ratio(work[LOAD_CPU], (double)capacity.cpus * load.period);
+    load.offered[LOAD_MEMORY] = ratio(work[LOAD_MEMORY], stated_memory(cluster) * load.period);
+    load.offered[LOAD_GPU] = ratio(work[LOAD_GPU], (double)capacity.gpus * load.period);
+    return load;
+}
+
+enum load_resource load_bottleneck(const double offered[LOAD_RESOURCES])
+{
+    enum load_resource highest = LOAD_GPU;
+    for (enum load_resource resource = 0; resource < LOAD_GPU; resource++)
+        if (offered[resource] > offered[highest])
+            highest = resource;
+    return highest;
+}

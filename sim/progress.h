@@ -1,0 +1,23 @@
+// How far a long task has got. Any thread may add to it.
+#pragma once
+
+#include <stdint.h>
+
+// The steps that make up one simulation, whatever its size.
+enum { STEPS_PER_RUN = 1000 };
+
+struct progress {
+    _Atomic int64_t done;
+    int64_t total;
+    void (*changed)(struct progress *progress); // or NULL
+};
+
+// `progress` may be NULL.
+static inline void progress_add(struct progress *progress, int64_t steps)
+{
+    if (!progress)
+        return;
+    progress->done += steps;
+    if (progress->changed)
+        progress->changed(progress);
+}

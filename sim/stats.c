@@ -1,0 +1,113 @@
+// Selecting from a whole sample mispredicts a branch for every other value. So values are first
+// counted into buckets by their leading bits, and only the buckets with a wanted rank are searched.
+#include "sim/stats.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+
+enum {
+    QUANTILES = 3,
+    RANKS = 2 * QUANTILES + 1, // each quantile's two neighbours, and the last
+    BUCKETS_PER_OCTAVE = 16,
+    BUCKETS = 64 * BUCKETS_PER_OCTAVE,
+    FIRST_OCTAVE = 1023 - 21, // just below a microsecond, with the bias of a double's exponent
+};
+
+static const double FRACTIONS[QUANTILES] = {0.5, 0.95, 0.99};
+
+struct buckets {
+    uint32_t counts[BUCKETS];
+    uint32_t cursors[BUCKETS]; // where the bucket's next value goes in `kept`
+    uint8_t is_kept[BUCKETS];
+    double *kept;
+};
+
+// The bits of a double that is not negative are in the same order as its value.
+static size_t bucket_of(double value)
+{
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    int64_t bucket = (bits >> 48) - (int64_t)FIRST_OCTAVE * BUCKETS_PER_OCTAVE;
+    return (size_t)least(most(bucket, 0), BUCKETS - 1);
+}
+
+// Returns the rank's bucket, and makes the rank count from the start of that.
+static size_t locate(const struct buckets *buckets, size_t *rank)
+{
+    size_t bucket = 0;
+    while (*rank >= buckets->counts[bucket])
+        *rank -= buckets->counts[bucket++];
+    return bucket;
+}
+
+static void gather(struct buckets *buckets, const double *values, size_t count)
+{
+    uint32_t total = 0;
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
+        buckets->cursors[bucket] = total;
+        total += buckets->is_kept[bucket] ? buckets->counts[bucket] : 0;
+    }
+    buckets->kept = memory_resize(NULL, total, sizeof *buckets->kept);
+    for (size_t index = 0; index < count; index++) {
+        size_t bucket = bucket_of(values[index]);
+        if (buckets->is_kept[bucket])
+            buckets->kept[buckets->cursors[bucket]++] = values[index];
+    }
+}
+
+static double select_in(double *values, size_t count, size_t rank)
+{
+    // Often a bucket holds nothing but one value: the wait of 0.
+    if (memcmp(values, values + 1, (count - 1) * sizeof *values) == 0) // NOLINT: bits will do
+        return values[0];
+    return gsl_stats_select(values, 1, count, rank);
+}
+
+static void select_ranks(struct buckets *buckets, const double *values, size_t count,
+                         size_t ranks[RANKS], double found[RANKS])
+{
+    size_t homes[RANKS];
+    for (size_t index = 0; index < RANKS; index++) {
+        homes[index] = locate(buckets, &ranks[index]);
+        buckets->is_kept[homes[index]] = 1;
+    }
+    gather(buckets, values, count);
+    for (size_t index = 0; index < RANKS; index++) {
+        size_t size = buckets->counts[homes[index]];
+        found[index] =
+            select_in(buckets->kept + buckets->cursors[homes[index]] - size, size, ranks[index]);
+    }
+    free(buckets->kept);
+}
+
+struct stats stats_of(const double *values, size_t count)
+{
+    if (count == 0)
+        return (struct stats){0};
+    struct buckets buckets = {0};
+    double sum = 0;
+    for (size_t index = 0; index < count; index++) {
+        buckets.counts[bucket_of(values[index])]++;
+        sum += values[index];
+    }
+    size_t ranks[RANKS] = {[RANKS - 1] = count - 1};
+    double weights[QUANTILES];
+    for (size_t index = 0; index < QUANTILES; index++) {
+        double position = FRACTIONS[index] * (double)(count - 1);
+        ranks[2 * index] = (size_t)position;
+        ranks[2 * index + 1] = (size_t)position + (count > 1);
+        weights[index] = position - (double)ranks[2 * index];
+    }
+    double found[RANKS];
+    select_ranks(&buckets, values, count, ranks, found);
+    double quantiles[QUANTILES];
+    for (size_t index = 0; index < QUANTILES; index++)
+        quantiles[index] =
+            found[2 * index] + weights[index] * (found[2 * index + 1] - found[2 * index]);
+    return (struct stats){sum / (double)count, quantiles[0], quantiles[1], quantiles[2],
+                          found[RANKS - 1]};
+}

@@ -1,0 +1,39 @@
+#include "sim/trial.h"
+
+bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
+                   struct shelf *shelf, struct warnings *warnings, struct error *error)
+{
+    *trial = (struct trial){.setup = {
+                                .cluster = &scenario->cluster,
+                                .policy = &scenario->policy,
+                                .workload = &trial->workload,
+                                .seed = scramble(scenario->seed) + replication,
+                                .until = scenario->until,
+                                .warmup = scenario->warmup,
+                            }};
+    return mix_build(&scenario->mix, (struct draw){scenario->seed, replication}, shelf,
+                     &trial->workload, warnings, error);
+}
+
+void trial_free(struct trial *trial)
+{
+    schedule_free(&trial->schedule);
+    workload_free(&trial->workload);
+}
+
+void trial_screen(struct trial *trial)
+{
+    schedule_free(&trial->schedule);
+    if (trial->setup.cluster->pools.count > 0)
+        engine_screen(&trial->setup, &trial->schedule);
+    trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
+}
+
+bool trial_run(struct trial *trial, struct error *error)
+{
+    schedule_free(&trial->schedule);
+    if (!engine_run(&trial->setup, &trial->schedule, error))
+        return false;
+    trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
+    return true;
+}

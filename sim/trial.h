@@ -1,0 +1,23 @@
+// One replication of a scenario, from drawing its jobs to their schedule.
+#pragma once
+
+#include "scenario/scenario.h"
+#include "sim/engine.h"
+#include "sim/load.h"
+
+// It points into itself, so it must not move.
+struct trial {
+    struct workload workload;
+    struct setup setup;
+    struct schedule schedule;
+    struct load load;
+};
+
+// Draws the jobs. The caller frees the trial, even after a failure, and may then adjust `setup`.
+bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
+                   struct shelf *shelf, struct warnings *warnings, struct error *error);
+void trial_free(struct trial *trial);
+
+// Finds the load and the rejections without simulating.
+void trial_screen(struct trial *trial);
+bool trial_run(struct trial *trial, struct error *error);

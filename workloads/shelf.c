@@ -1,0 +1,131 @@
+#include "workloads/shelf.h"
+
+#include "base/memory.h"
+#include "workloads/trace.h"
+
+// One way of reading a trace, and what it gave.
+struct reading {
+    uint32_t format;
+    struct notation notation;
+    struct recording recording;
+};
+
+struct shelved {
+    char *path;
+    struct text text; // dropped once read as a trace, for it is larger than its jobs
+    ARRAY(struct reading *) readings;
+};
+
+void shelf_init(struct shelf *shelf)
+{
+    *shelf = (struct shelf){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+static void reading_destroy(struct reading *reading)
+{
+    recording_free(&reading->recording);
+    free(reading);
+}
+
+void shelf_free(struct shelf *shelf)
+{
+    while (shelf->files.count > 0) {
+        struct shelved *file = array_pop(&shelf->files);
+        while (file->readings.count > 0)
+            reading_destroy(array_pop(&file->readings));
+        array_free(&file->readings);
+        text_free(&file->text);
+        free(file->path);
+        free(file);
+    }
+    array_free(&shelf->files);
+}
+
+const char *shelf_path(const struct shelf *shelf, size_t index)
+{
+    return index < shelf->files.count ? shelf->files.items[index]->path : NULL;
+}
+
+static struct shelved *find_file(struct shelf *shelf, const char *path)
+{
+    for (size_t index = 0; index < shelf->files.count; index++)
+        if (strcmp(shelf->files.items[index]->path, path) == 0)
+            return shelf->files.items[index];
+    struct shelved *file = memory_zeroed(1, sizeof *file);
+    file->path = memory_text(path);
+    array_push(&shelf->files, file);
+    return file;
+}
+
+static bool load(struct shelved *file, const struct origin *named_at, struct warnings *warnings,
+                 struct error *error)
+{
+    return file->text.bytes || text_load(&file->text, file->path, named_at, warnings, error);
+}
+
+const struct text *shelf_text(struct shelf *shelf, const char *path, const struct origin *named_at,
+                              struct warnings *warnings, struct error *error)
+{
+    pthread_mutex_lock(&shelf->lock);
+    struct shelved *file = find_file(shelf, path);
+    bool loaded = load(file, named_at, warnings, error);
+    pthread_mutex_unlock(&shelf->lock);
+    return loaded ? &file->text : NULL;
+}
+
+static const struct recording *find_recording(const struct shelved *file,
+                                              const struct stream *stream)
+{
+    for (size_t index = 0; index < file->readings.count; index++) {
+        const struct reading *reading = file->readings.items[index];
+        if (reading->format == stream->format &&
+            reading->notation.dates == stream->notation.dates &&
+            reading->notation.decimal_mark == stream->notation.decimal_mark)
+            return &reading->recording;
+    }
+    return NULL;
+}
+
+static bool read_afresh(struct shelved *file, bool record, struct builder *builder,
+                        struct warnings *warnings, struct error *error)
+{
+    const struct stream *stream = builder->stream;
+    if (!load(file, &stream->trace_origin, warnings, error))
+        return false;
+    struct reading *reading = memory_zeroed(1, sizeof *reading);
+    *reading = (struct reading){.format = stream->format, .notation = stream->notation};
+    builder->recording = record ? &reading->recording : NULL;
+    bool read = trace_read(&file->text, builder, warnings, error);
+    builder->recording = NULL;
+    reading->recording.notes = builder->notes;
+    text_free(&file->text);
+    if (read && record)
+        array_push(&file->readings, reading);
+    else
+        reading_destroy(reading);
+    return read;
+}
+
+static bool replay(const struct recording *recording, struct builder *builder, struct error *error)
+{
+    struct draft draft = {.origin.source = builder->stream->trace};
+    array_reserve(&builder->workload->jobs, builder->workload->jobs.count + recording->count);
+    builder->notes = recording->notes;
+    for (size_t cursor = 0; cursor < recording->words.count;) {
+        recording_next(recording, &cursor, &draft);
+        if (!builder_add(builder, &draft, error))
+            return false;
+    }
+    return true;
+}
+
+bool shelf_read_trace(struct shelf *shelf, struct builder *builder, struct warnings *warnings,
+                      struct error *error)
+{
+    pthread_mutex_lock(&shelf->lock);
+    struct shelved *file = find_file(shelf, builder->stream->trace);
+    const struct recording *recording = find_recording(file, builder->stream);
+    bool read = !recording && read_afresh(file, shelf->records, builder, warnings, error);
+    pthread_mutex_unlock(&shelf->lock);
+    return recording ? replay(recording, builder, error) : read;
+}
