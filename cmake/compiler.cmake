@@ -14,11 +14,17 @@ elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
     check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
-# The arguments after NAME are what the layer links to. Its sources are the folder's .c files.
-function(add_layer name)
+# Gives TARGET the current folder's .c files, and the warnings that the source is held to.
+function(add_folder_sources target)
     file(GLOB sources CONFIGURE_DEPENDS *.c)
-    add_library(${name} STATIC ${sources})
+    target_sources(${target} PRIVATE ${sources})
+    target_compile_options(${target} PRIVATE -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes
+                                             $<$<BOOL:${HEADROOM_STRICT}>:-Werror>)
+endfunction()
+
+# The arguments after NAME are what the layer links to.
+function(add_layer name)
+    add_library(${name} STATIC)
+    add_folder_sources(${name})
     target_link_libraries(${name} PUBLIC ${ARGN})
-    target_compile_options(${name} PRIVATE -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes
-                                           $<$<BOOL:${HEADROOM_STRICT}>:-Werror>)
 endfunction()

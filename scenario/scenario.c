@@ -99,7 +99,7 @@ static bool read_run(struct scenario *scenario, const struct doc *root, struct e
                        "the warm-up lasts as long as `until`, which leaves nothing to measure");
     if (replications > MAX_REPLICATIONS)
         return fail_at(error, doc_get(root, REPLICATIONS.name)->origin,
-                       "replications: at most 100,000");
+                       "replications: at most 10,000");
     scenario->replications = (uint32_t)replications;
     return true;
 }

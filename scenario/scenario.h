@@ -7,7 +7,7 @@
 #include "scheduler/policy.h"
 #include "workloads/mix.h"
 
-enum { SCENARIO_FORMAT = 1, MAX_REPLICATIONS = 100000 };
+enum { SCENARIO_FORMAT = 1, MAX_REPLICATIONS = 10000 };
 
 struct scenario {
     const struct doc *root;

@@ -1,6 +1,8 @@
 // What happened in one simulation. Jobs are numbered as in the workload.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/numbers.h"

@@ -1,0 +1,27 @@
+// A command of the program. Each is one file, and a row in main.c.
+#pragma once
+
+#include "base/warnings.h"
+#include "cli/options.h"
+
+enum status { STATUS_FINE, STATUS_UNMET, STATUS_BAD_INPUT, STATUS_SURROUNDINGS };
+
+// One use of a command.
+struct call {
+    struct options options;
+    struct warnings warnings; // printed at the end
+    struct error error;
+    bool unmet; // a goal or an audit failed
+};
+
+struct command {
+    const char *name;
+    const char *operands; // for the usage line
+    size_t least_operands, most_operands;
+    uint32_t options;
+    const char *summary; // one line
+    const char *details, *examples;
+    bool (*perform)(struct call *call);
+};
+
+extern const struct command RUN_COMMAND, SHOW_COMMAND, SCENARIOS_COMMAND;

@@ -1,0 +1,16 @@
+// The scenario that a command line names, with its overrides applied.
+#pragma once
+
+#include "cli/command.h"
+#include "scenario/scenario.h"
+
+struct inputs {
+    const char *name;
+    const struct doc *root;
+    struct shelf shelf;
+    struct arena arena;
+};
+
+// The caller frees the inputs, even after a failure.
+bool inputs_load(struct inputs *inputs, struct call *call);
+void inputs_free(struct inputs *inputs);

@@ -1,0 +1,122 @@
+#include "cli/options.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "base/quantity.h"
+#include "sim/workers.h"
+
+const struct option_type OPTIONS[OPTION_COUNT] = {
+    [OPTION_SET] = {"--set", "KEY=VALUE", "override a dotted scenario key; the value is YAML"},
+    [OPTION_CLUSTER] = {"--cluster", "VALUE", "a node list, or pools as YAML", true},
+    [OPTION_WORKLOAD] = {"--workload", "VALUE", "a trace, or streams as YAML", true},
+    [OPTION_POLICY] = {"--policy", "VALUE", "easy (the default), fcfs, greedy, or a map", true},
+    [OPTION_SEED] = {"--seed", "N", "the same seed gives the same result (default 1)", true},
+    [OPTION_REPLICATIONS] = {"--replications", "N", "repeat on fresh draws, for 95% intervals",
+                             true},
+    [OPTION_UNTIL] = {"--until", "DURATION", "stop the clock, as in --until 7d", true},
+    [OPTION_WARMUP] = {"--warmup", "DURATION", "leave this first stretch out of the figures", true},
+    [OPTION_GOAL] = {"--goal", "GOAL", "a bound on a figure, as in 'wait.p95<30m'; repeatable"},
+    [OPTION_AUDIT] = {"--audit", NULL, "check the finished schedule against the inputs"},
+    [OPTION_THREADS] = {"--threads", "N", "default: every core; never changes a result"},
+    [OPTION_JSON] = {"--json", NULL, "print the summary as JSON in place of the table"},
+    [OPTION_OUT] = {"--out", "DIR",
+                    "write the result files into a new, empty or earlier result folder"},
+    [OPTION_NO_REPORT] = {"--no-report", NULL, "with --out: write the data only"},
+    [OPTION_HELP] = {"--help", NULL, "print this help"},
+};
+
+static enum option find_option(const char *name, const char *command, uint32_t taken,
+                               struct error *error)
+{
+    uint32_t option = strcmp(name, "-h") == 0 ? OPTION_HELP : names_find(NAMES(OPTIONS), name);
+    if (option != NO_INDEX && taken >> option & 1)
+        return option;
+    const char *own[OPTION_COUNT];
+    size_t count = 0;
+    for (size_t index = 0; index < OPTION_COUNT; index++)
+        if (taken >> index & 1)
+            own[count++] = OPTIONS[index].name;
+    const char *nearest = option == NO_INDEX ? names_nearest(NAMES_OF(own, count), name) : NULL;
+    error_write(error, false, "`%s` has no option %.80s; ", command, name);
+    if (nearest)
+        error_append(error, "did you mean %s?", nearest);
+    else
+        error_append(error, "see `headroom %s --help`", command);
+    return OPTION_COUNT;
+}
+
+static bool add_override(struct options *options, enum option option, const char *value,
+                         struct error *error)
+{
+    const char *name = OPTIONS[option].name;
+    struct override override = {name + strlen("--"), value, name};
+    if (option == OPTION_SET) {
+        const char *sign = strchr(value, '=');
+        if (!sign)
+            return fail(error, "--set %.80s: write KEY=VALUE, as in cluster.a100.nodes=8", value);
+        override.key = arena_copy(&options->arena, value, (size_t)(sign - value));
+        override.value = sign + 1;
+        override.option = arena_format(&options->arena, "--set %s", override.key);
+    }
+    array_push(&options->overrides, override);
+    return true;
+}
+
+// Reads the option at `*words`, and leaves that at its last word.
+static bool read_option(struct options *options, const char *command, uint32_t taken, char ***words,
+                        struct error *error)
+{
+    const char *word = **words;
+    size_t length = strcspn(word, "=");
+    enum option option =
+        find_option(arena_copy(&options->arena, word, length), command, taken, error);
+    if (option == OPTION_COUNT)
+        return false;
+    const struct option_type *type = &OPTIONS[option];
+    const char *value = word[length] ? word + length + 1 : NULL;
+    if (value && !type->value)
+        return fail(error, "%s takes no value", type->name);
+    const char *next = (*words)[1];
+    if (!value && type->value && next && names_find(NAMES(OPTIONS), next) == NO_INDEX)
+        value = *++*words;
+    if (!value && type->value)
+        return fail(error, "%s needs a value: %s %s", type->name, type->name, type->value);
+    array_push(&options->values[option], value);
+    return !(type->is_key || option == OPTION_SET) || add_override(options, option, value, error);
+}
+
+static bool read_threads(struct options *options, struct error *error)
+{
+    const char *text = option_value(options, OPTION_THREADS);
+    int64_t threads = (int64_t)workers_available();
+    if (text && (!quantity_parse(QUANTITY_COUNT, text, &threads, error) || threads < 1 ||
+                 threads > MAX_THREADS))
+        return fail(error, "--threads: give a number from 1 to %d", MAX_THREADS);
+    options->threads = (size_t)threads;
+    return true;
+}
+
+bool options_parse(struct options *options, const char *command, uint32_t taken, char **words,
+                   struct error *error)
+{
+    *options = (struct options){0};
+    for (bool only_operands = false; *words; words++) {
+        if (only_operands || **words != '-')
+            array_push(&options->operands, *words);
+        else if (strcmp(*words, "--") == 0)
+            only_operands = true;
+        else if (!read_option(options, command, taken | TAKES(HELP), &words, error))
+            return false;
+    }
+    return read_threads(options, error);
+}
+
+void options_free(struct options *options)
+{
+    array_free(&options->operands);
+    for (size_t option = 0; option < OPTION_COUNT; option++)
+        array_free(&options->values[option]);
+    array_free(&options->overrides);
+    arena_free(&options->arena);
+}

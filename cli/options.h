@@ -1,0 +1,72 @@
+// The options of every command, in one table that both parsing and --help read.
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/error.h"
+
+enum option {
+    OPTION_SET,
+    OPTION_CLUSTER,
+    OPTION_WORKLOAD,
+    OPTION_POLICY,
+    OPTION_SEED,
+    OPTION_REPLICATIONS,
+    OPTION_UNTIL,
+    OPTION_WARMUP,
+    OPTION_GOAL,
+    OPTION_AUDIT,
+    OPTION_THREADS,
+    OPTION_JSON,
+    OPTION_OUT,
+    OPTION_NO_REPORT,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+#define TAKES(option) (UINT32_C(1) << OPTION_##option)
+#define TAKES_INPUTS (TAKES(SET) | TAKES(CLUSTER) | TAKES(WORKLOAD) | TAKES(POLICY) | TAKES(SEED))
+#define TAKES_RUNS                                                                                 \
+    (TAKES(REPLICATIONS) | TAKES(UNTIL) | TAKES(WARMUP) | TAKES(GOAL) | TAKES(THREADS))
+#define TAKES_OUTPUTS (TAKES(JSON) | TAKES(OUT) | TAKES(NO_REPORT))
+
+struct option_type {
+    const char *name;  // with its dashes
+    const char *value; // what help calls its value; NULL if it takes none
+    const char *help;
+    bool is_key; // it is short for --set with a key of the same name
+};
+
+extern const struct option_type OPTIONS[OPTION_COUNT];
+
+typedef ARRAY(const char *) word_array;
+
+// One override of the scenario.
+struct override {
+    const char *key, *value;
+    const char *option; // as the user wrote it, for errors
+};
+
+struct options {
+    word_array operands;
+    word_array values[OPTION_COUNT];  // each time the option was given
+    ARRAY(struct override) overrides; // in the order given
+    size_t threads;
+    struct arena arena;
+};
+
+// `taken` has a bit for each option of the command. The caller frees, even after a failure.
+bool options_parse(struct options *options, const char *command, uint32_t taken, char **words,
+                   struct error *error);
+void options_free(struct options *options);
+
+static inline bool option_given(const struct options *options, enum option option)
+{
+    return options->values[option].count > 0;
+}
+
+// The last value given, or NULL.
+static inline const char *option_value(const struct options *options, enum option option)
+{
+    return option_given(options, option) ? array_last(&options->values[option]) : NULL;
+}

@@ -1,0 +1,59 @@
+#include "cli/status_line.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "base/format.h"
+#include "base/numbers.h"
+#include "cli/terminal.h"
+
+#define QUIET_SECONDS 0.5
+#define SECONDS_PER_DRAW 0.2
+#define CLEAR_LINE "\r\033[K"
+
+static double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void draw(struct progress *progress)
+{
+    struct status_line *line = (struct status_line *)progress;
+    if (pthread_mutex_trylock(&line->lock) != 0)
+        return;
+    double now = clock_seconds();
+    double share = fmin(ratio((double)progress->done, (double)progress->total), 1);
+    if (now >= line->next_draw && share > 0) {
+        double left = ceil((now - line->started) * (1 - share) / share);
+        fprintf(stderr, CLEAR_LINE "%s: %.0f%%, about %s left", line->doing, floor(100 * share),
+                human_duration(left).text);
+        fflush(stderr);
+        line->next_draw = now + SECONDS_PER_DRAW;
+        line->drawn = true;
+    }
+    pthread_mutex_unlock(&line->lock);
+}
+
+struct progress *status_line_start(struct status_line *line, const char *doing, int64_t runs)
+{
+    double now = clock_seconds();
+    *line = (struct status_line){
+        .progress = {.total = runs * STEPS_PER_RUN,
+                     .changed = terminal_is_live(stderr) ? draw : NULL},
+        .doing = doing,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .started = now,
+        .next_draw = now + QUIET_SECONDS,
+    };
+    return &line->progress;
+}
+
+void status_line_stop(struct status_line *line)
+{
+    if (line->drawn)
+        fputs(CLEAR_LINE, stderr);
+    fflush(stderr);
+    line->drawn = false;
+}
