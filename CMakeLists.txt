@@ -23,3 +23,9 @@ add_subdirectory(workloads)
 add_subdirectory(scenario)
 add_subdirectory(sim)
 add_subdirectory(cli)
+
+# The tests are built only when asked for, as the target `tests`.
+if(CMOCKA_FOUND)
+    enable_testing()
+    add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,26 @@
+# Each test_*.c is a cmocka program, and each test_*.sh a script that gets the program's path.
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC sim PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC "PROGRAM=\"$<TARGET_FILE:headroom>\"")
+add_dependencies(test_support headroom)
+add_custom_target(tests)
+
+file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+foreach(source ${programs})
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE test_support)
+    add_dependencies(tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS test_*.sh)
+foreach(script ${scripts})
+    get_filename_component(name "${script}" NAME_WE)
+    add_test(NAME ${name} COMMAND "${script}" "$<TARGET_FILE:headroom>"
+             WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()

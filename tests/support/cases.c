@@ -1,0 +1,93 @@
+#include "tests/support/cases.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "tests/support/twin.h"
+
+struct writer {
+    FILE *file;
+    uint64_t state;
+};
+
+static int below(struct writer *writer, size_t count)
+{
+    writer->state = scramble(writer->state);
+    return (int)(writer->state % count);
+}
+
+// Writes `before`, then one of the choices that '/' parts. An empty choice writes nothing at all.
+static void pick(struct writer *writer, const char *before, const char *choices)
+{
+    size_t count = 1;
+    for (const char *letter = choices; *letter; letter++)
+        count += *letter == '/';
+    for (int skipped = below(writer, count); skipped > 0; skipped--)
+        choices += strcspn(choices, "/") + 1;
+    int length = (int)strcspn(choices, "/");
+    if (length > 0)
+        fprintf(writer->file, "%s%.*s", before, length, choices);
+}
+
+static void write_pool(struct writer *writer, int pool, bool has_gpus)
+{
+    fprintf(writer->file, "\n  pool%d: {", pool);
+    pick(writer, "nodes: ", "1/1/2/3/4");
+    pick(writer, ", cpus: ", "2/4/4/8/6.5");
+    pick(writer, ", memory: ", "//8G/16G");
+    pick(writer, ", gpus: ", has_gpus ? "0/1/2/3/4/4" : "");
+    pick(writer, ", gpu_model: ", "/a/b");
+    pick(writer, ", resources: ", "/{" TWIN_RESOURCE ": 2}/{" TWIN_RESOURCE ": 1.5}");
+    pick(writer, ", labels: ", "/{zone: east}/{zone: west}");
+    fputs("}", writer->file);
+}
+
+// Each case has a few shapes, so that jobs of one shape meet in the queue.
+static void write_shape(FILE *file, uint64_t seed, bool has_gpus)
+{
+    struct writer writer = {file, seed};
+    pick(&writer, ", tasks: ", "1/1/1/2/3/4/7");
+    pick(&writer, ", cpus: ", "0/0.5/1/1/1/2/3");
+    pick(&writer, ", gpus: ", has_gpus ? "0/0.25/0.3/0.5/0.7/1/1/2/4" : "");
+    pick(&writer, ", memory: ", "///2G/5G");
+    pick(&writer, ", nodes: ", "//////1/2/3");
+    pick(&writer, ", max_per_node: ", "/////1/2");
+    pick(&writer, ", gpu_model: ", "///////a/a|b");
+    pick(&writer, ", resources: ", "////////{" TWIN_RESOURCE ": 1}/{" TWIN_RESOURCE ": 0.5}");
+    pick(&writer, ", labels: ", "////////{zone: east}/{zone: '!east'}");
+}
+
+static void write_jobs(struct writer *writer, uint64_t number, bool has_gpus)
+{
+    int shapes = 2 + below(writer, 12);
+    int submit = 0;
+    for (int left = 5 + below(writer, TWIN_JOBS - 4); left > 0; left--) {
+        submit += below(writer, 3) == 0 ? below(writer, 4) : 0;
+        fprintf(writer->file, "\n    - {submit: %d", submit);
+        pick(writer, ", runtime: ", "0/1/1/2/2/3/3/4/5/5/8/8/13/20");
+        pick(writer, ", limit: ", "/exact/exact/exact/2/5/10/10/30");
+        if (below(writer, 8) == 0)
+            fprintf(writer->file, ", cancel: %d", submit + below(writer, 12));
+        write_shape(writer->file, number * 100 + below(writer, shapes), has_gpus);
+        fputs("}", writer->file);
+    }
+}
+
+char *random_case(uint64_t number)
+{
+    char *yaml = NULL;
+    size_t size = 0;
+    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number};
+    bool has_gpus = below(&writer, 4) > 0;
+    fprintf(writer.file, "seed: %d\ncluster:", below(&writer, 1000));
+    for (int pool = below(&writer, 3); pool >= 0; pool--)
+        write_pool(&writer, pool, has_gpus);
+    pick(&writer, "\nuntil: ", "/////7/20");
+    pick(&writer, "\npolicy:\n  order: ", "fifo/fifo/sjf");
+    pick(&writer, "\n  backfill: ", "none/greedy/easy/easy/easy");
+    pick(&writer, "\n  placement: ", "first-fit/best-fit/spread/random");
+    fputs("\nworkload:\n  all:\n    jobs:", writer.file);
+    write_jobs(&writer, number, has_gpus);
+    fclose(writer.file);
+    return yaml;
+}
