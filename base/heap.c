@@ -1,11 +1,13 @@
 #include "base/heap.h"
 
+#include "base/numbers.h"
+
 enum { ARITY = 4 };
 
-// Written without short circuits: which of two entries is less cannot be predicted.
-static bool before(const struct heap_entry *a, const struct heap_entry *b)
+// One wide comparison takes no branch, and which of two entries is less cannot be predicted.
+static wide_int rank(const struct heap_entry *entry)
 {
-    return (a->key < b->key) | ((a->key == b->key) & (a->tie < b->tie));
+    return (wide_int)entry->key * ((wide_int)1 << 64) + entry->tie;
 }
 
 static void put(struct heap *heap, size_t position, struct heap_entry entry)
@@ -14,26 +16,46 @@ static void put(struct heap *heap, size_t position, struct heap_entry entry)
     heap->positions.items[entry.item] = (uint32_t)position;
 }
 
-// Moves the hole at `position` up or down to where `entry` belongs, and fills it.
-static void settle(struct heap *heap, size_t position, struct heap_entry entry)
+// These two move the hole at `position` towards where `entry` belongs, and return its new place.
+static inline size_t rise(struct heap *heap, size_t position, const struct heap_entry *entry)
+{
+    const struct heap_entry *entries = heap->entries.items;
+    for (; position > 0 && rank(entry) < rank(&entries[(position - 1) / ARITY]);
+         position = (position - 1) / ARITY)
+        put(heap, position, entries[(position - 1) / ARITY]);
+    return position;
+}
+
+static inline const struct heap_entry *lesser(const struct heap_entry *a,
+                                              const struct heap_entry *b)
+{
+    const struct heap_entry *const pair[] = {a, b};
+    return pair[rank(b) < rank(a)];
+}
+
+static size_t sink(struct heap *heap, size_t position, const struct heap_entry *entry)
 {
     const struct heap_entry *entries = heap->entries.items;
     size_t count = heap->entries.count;
-    while (position > 0 && before(&entry, &entries[(position - 1) / ARITY])) {
-        put(heap, position, entries[(position - 1) / ARITY]);
-        position = (position - 1) / ARITY;
-    }
     for (size_t first; (first = ARITY * position + 1) < count;) {
-        size_t end = first + ARITY < count ? first + ARITY : count;
-        size_t best = first;
-        for (size_t child = first + 1; child < end; child++)
-            best = before(&entries[child], &entries[best]) ? child : best;
-        if (!before(&entries[best], &entry))
+        const struct heap_entry *best = &entries[first];
+        if (first + ARITY <= count)
+            best = lesser(lesser(best, best + 1), lesser(best + 2, best + 3));
+        else
+            best = lesser(lesser(best, &entries[(first + count) / 2]), &entries[count - 1]);
+        if (rank(entry) < rank(best))
             break;
-        put(heap, position, entries[best]);
-        position = best;
+        put(heap, position, *best);
+        position = (size_t)(best - entries);
     }
-    put(heap, position, entry);
+    return position;
+}
+
+static inline void settle(struct heap *heap, size_t position, struct heap_entry entry)
+{
+    size_t risen = rise(heap, position, &entry);
+    bool may_sink = risen == position && ARITY * position + 1 < heap->entries.count;
+    put(heap, may_sink ? sink(heap, position, &entry) : risen, entry);
 }
 
 void heap_set(struct heap *heap, uint32_t item, int64_t key, uint64_t tie)
@@ -62,7 +84,10 @@ void heap_remove(struct heap *heap, uint32_t item)
 struct heap_entry heap_pop(struct heap *heap)
 {
     struct heap_entry top = *heap_top(heap);
-    heap_remove(heap, top.item);
+    heap->positions.items[top.item] = NO_INDEX;
+    struct heap_entry last = array_pop(&heap->entries);
+    if (!heap_is_empty(heap))
+        put(heap, sink(heap, 0, &last), last);
     return top;
 }
 

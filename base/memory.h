@@ -8,6 +8,9 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 char *memory_text(const char *text) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((returns_nonnull, format(printf, 1, 2)));
 
+// For a program's start: freed blocks are used again, not handed back and faulted in afresh.
+void memory_prefer_reuse(void);
+
 // Passes on what another library allocated, unless that is NULL.
 void *memory_checked(void *block) __attribute__((returns_nonnull));
 

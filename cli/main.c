@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/format.h"
+#include "base/memory.h"
 #include "base/names.h"
 #include "base/version.h"
 #include "cli/command.h"
@@ -81,6 +82,7 @@ static bool dispatch(char **words, struct call *call)
 
 int main(int count, char **words)
 {
+    memory_prefer_reuse();
     setvbuf(stderr, NULL, _IOLBF, 0);
     if (count < 2) {
         print_overview(stderr);

@@ -30,12 +30,11 @@ static struct choice first_of_lane(struct scheduler *scheduler, const struct lan
 struct choice backfill_easy(struct scheduler *scheduler, int64_t now)
 {
     const struct queue *queue = &scheduler->queue;
-    const struct view *free = &scheduler->nodes.free;
     const struct lane *head = queue_head(queue);
     struct choice first = {.ticket = NO_INDEX};
-    size_t cursor = 0;
-    for (const struct lane *lane;
-         (lane = queue_next_within(queue, &cursor, free->cpus, free->gpus));) {
+    const lane_list *candidates = scheduler_candidates(scheduler);
+    for (size_t index = 0; index < candidates->count; index++) {
+        const struct lane *lane = &queue->lanes.items[candidates->items[index]];
         if (lane == head || !queue_precedes(queue, lane->front, first.ticket))
             continue;
         struct choice choice = first_of_lane(scheduler, lane, head->shape, now);

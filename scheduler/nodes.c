@@ -55,12 +55,13 @@ static void change(struct nodes *nodes, const struct holding *holding, int32_t s
     bitset_add(&nodes->index, place_of(nodes, node));
 }
 
-// The first lease that ends at `time` or later.
-static struct lease *lease_from(const lease_array *leases, int64_t time)
+// The number of leases that end before `time`. Arithmetic stands in for a branch that could not
+// be predicted.
+static size_t leases_before(const lease_array *leases, int64_t time)
 {
-    struct lease *low = leases->items;
+    size_t low = 0;
     for (size_t count = leases->count; count > 0; count /= 2)
-        low += low[count / 2].planned_end < time ? count - count / 2 : 0;
+        low += (count - count / 2) & -(size_t)(leases->items[low + count / 2].planned_end < time);
     return low;
 }
 
@@ -71,7 +72,7 @@ void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t plan
         return;
     lease_array *leases = &nodes->leases[holding->node];
     array_reserve(leases, leases->count + 1);
-    struct lease *slot = lease_from(leases, planned_end + 1);
+    struct lease *slot = leases->items + leases_before(leases, planned_end + 1);
     memmove(slot + 1, slot, (size_t)(leases->items + leases->count++ - slot) * sizeof *slot);
     *slot = (struct lease){planned_end, holding};
 }
@@ -82,7 +83,7 @@ void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t plan
     if (!nodes->leases)
         return;
     lease_array *leases = &nodes->leases[holding->node];
-    struct lease *slot = lease_from(leases, planned_end);
+    struct lease *slot = leases->items + leases_before(leases, planned_end);
     while (slot->holding != holding)
         slot++;
     memmove(slot, slot + 1, (size_t)(leases->items + --leases->count - slot) * sizeof *slot);

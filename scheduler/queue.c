@@ -25,6 +25,7 @@ void queue_add(struct queue *queue, uint32_t ticket, uint32_t lane, int64_t key,
         array_push(&queue->busy, (struct busy_lane){shape->tasks * shape->cpus,
                                                     shape->tasks * shape->gpus, lane});
     }
+    array_push(&queue->fresh, lane);
     joined->root = lane_insert(queue->entries.items, joined->root, ticket);
     if (queue_precedes(queue, ticket, joined->front))
         set_front(queue, lane, ticket);
@@ -46,8 +47,33 @@ void queue_remove(struct queue *queue, uint32_t ticket)
     }
 }
 
+const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
+                                    int64_t gpus)
+{
+    size_t total = only_fresh ? queue->fresh.count : queue->busy.count;
+    array_reserve(&queue->within, total);
+    uint32_t *within = queue->within.items;
+    size_t count = 0;
+    for (size_t index = 0; only_fresh && index < total; index++) {
+        const struct lane *lane = &queue->lanes.items[queue->fresh.items[index]];
+        const struct busy_lane *busy = &queue->busy.items[lane->position];
+        if (lane->root != NO_INDEX && busy->cpus <= cpus && busy->gpus <= gpus)
+            within[count++] = busy->lane;
+    }
+    // Every lane is written and only some are counted, for a branch here could not be predicted.
+    for (size_t index = 0; !only_fresh && index < total; index++) {
+        const struct busy_lane *busy = &queue->busy.items[index];
+        within[count] = busy->lane;
+        count += ((cpus - busy->cpus) | (gpus - busy->gpus)) >= 0;
+    }
+    queue->within.count = count;
+    return &queue->within;
+}
+
 void queue_free(struct queue *queue)
 {
+    array_free(&queue->fresh);
+    array_free(&queue->within);
     array_free(&queue->entries);
     array_free(&queue->lanes);
     array_free(&queue->busy);

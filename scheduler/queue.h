@@ -18,11 +18,14 @@ struct busy_lane {
     uint32_t lane;
 };
 
+typedef ARRAY(uint32_t) lane_list;
+
 struct queue {
     ARRAY(struct lane_entry) entries; // by ticket
     ARRAY(struct lane) lanes;         // by shape
     ARRAY(struct busy_lane) busy;     // in no order
     struct heap fronts;               // the busy lanes, by their first job
+    lane_list fresh, within;
     uint64_t submissions;
 };
 
@@ -44,16 +47,12 @@ static inline bool queue_precedes(const struct queue *queue, uint32_t a, uint32_
     return b == NO_INDEX || entry_precedes(&queue->entries.items[a], &queue->entries.items[b]);
 }
 
-// Steps through the lanes whose jobs need no more than these totals. Start `cursor` at 0.
-static inline const struct lane *queue_next_within(const struct queue *queue, size_t *cursor,
-                                                   int64_t cpus, int64_t gpus)
+// The lanes whose jobs need no more than these totals, in no order: of all lanes, or only of those
+// that gained a job since the last queue_settle. The list is valid until the next call.
+const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
+                                    int64_t gpus);
+
+static inline void queue_settle(struct queue *queue)
 {
-    for (size_t index = *cursor; index < queue->busy.count; index++) {
-        const struct busy_lane *busy = &queue->busy.items[index];
-        if (busy->cpus <= cpus && busy->gpus <= gpus) {
-            *cursor = index + 1;
-            return &queue->lanes.items[busy->lane];
-        }
-    }
-    return NULL;
+    queue->fresh.count = 0;
 }

@@ -37,6 +37,24 @@ static uint32_t open_prospect(struct reservation *reservation)
     return (uint32_t)reservation->prospects.count - 1;
 }
 
+// Releases, without counting slots, what cannot be enough: while the node lacks the CPUs for
+// `tasks`, up to the end before `horizon`. Returns the time of the end at which it stopped.
+static int64_t skim(struct reservation *reservation, struct prospect *prospect, int64_t tasks,
+                    int64_t time, int64_t horizon)
+{
+    const lease_array *leases = &reservation->nodes->leases[prospect->node];
+    struct room *room = &reservation->rooms[prospect->node];
+    int64_t cpus = tasks * reservation->shape->cpus;
+    size_t next = prospect->released;
+    for (; room->cpus < cpus && next < leases->count && leases->items[next].planned_end < horizon;
+         next++) {
+        room_give(room, leases->items[next].holding);
+        time = most(time, leases->items[next].planned_end);
+    }
+    prospect->released = next;
+    return time;
+}
+
 // Releases what ends by `time`, and returns the planned end after that.
 static int64_t wind(struct reservation *reservation, struct prospect *prospect, int64_t time)
 {
@@ -81,6 +99,8 @@ static int64_t find_time(struct reservation *reservation)
         int64_t others = slots - prospect->slots_then;
         int64_t others_end = least(heap_least_key(reservation->unopened), heap_least_key(ends));
         do {
+            time =
+                skim(reservation, prospect, reservation->shape->tasks - others, time, others_end);
             int64_t next = wind(reservation, prospect, time);
             slots = others + prospect->slots_then;
             if (head_fits(reservation, slots))

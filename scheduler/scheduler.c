@@ -173,5 +173,8 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now)
             break;
         start(scheduler, choice, now);
     }
+    scheduler->blocked_head = head ? head->shape : NULL;
+    scheduler->blocked_as_of = scheduler->nodes.changes;
+    queue_settle(&scheduler->queue);
     return &scheduler->decisions;
 }

@@ -31,4 +31,22 @@ struct scheduler {
     struct search search;
     struct reservation reservation;
     struct decisions decisions;
+
+    // How the last pass left things. While both stand, only a new job can start.
+    const struct shape *blocked_head;
+    uint64_t blocked_as_of; // a position in the node log
 };
+
+static inline bool scheduler_is_as_left(const struct scheduler *scheduler, const struct lane *head)
+{
+    return scheduler->blocked_head == head->shape &&
+           scheduler->blocked_as_of == scheduler->nodes.changes;
+}
+
+// The lanes from which a job might pass the head.
+static inline const lane_list *scheduler_candidates(struct scheduler *scheduler)
+{
+    const struct view *free = &scheduler->nodes.free;
+    bool only_fresh = scheduler_is_as_left(scheduler, queue_head(&scheduler->queue));
+    return queue_lanes_within(&scheduler->queue, only_fresh, free->cpus, free->gpus);
+}

@@ -244,7 +244,7 @@ bool builder_generate(struct builder *builder, struct error *error)
         expected = fmin(expected, arrivals_expected(&stream->arrivals, builder->clock.period));
     if (expected + (double)workload->jobs.count > WORKLOAD_MAX_JOBS)
         return too_many(stream->has_count ? stream->count.origin : stream->origin, error);
-    array_reserve(&workload->jobs, workload->jobs.count + (size_t)expected);
+    builder_expect(builder, (size_t)expected);
 
     for (int64_t submit; (submit = next_arrival(builder)) != NEVER; count--) {
         struct draft draft = {.origin = stream->origin};

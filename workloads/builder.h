@@ -32,6 +32,12 @@ void builder_init(struct builder *builder, struct workload *workload, const stru
                   struct dice dice);
 void builder_free(struct builder *builder);
 
+// Makes room for about so many more jobs, which spares moving them later.
+static inline void builder_expect(struct builder *builder, size_t jobs)
+{
+    array_reserve(&builder->workload->jobs, builder->workload->jobs.count + jobs);
+}
+
 // Adds as many jobs as the stream's `count` and `for` ask for.
 bool builder_generate(struct builder *builder, struct error *error);
 

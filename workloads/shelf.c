@@ -109,7 +109,7 @@ static bool read_afresh(struct shelved *file, bool record, struct builder *build
 static bool replay(const struct recording *recording, struct builder *builder, struct error *error)
 {
     struct draft draft = {.origin.source = builder->stream->trace};
-    array_reserve(&builder->workload->jobs, builder->workload->jobs.count + recording->count);
+    builder_expect(builder, recording->count);
     builder->notes = recording->notes;
     for (size_t cursor = 0; cursor < recording->words.count;) {
         recording_next(recording, &cursor, &draft);

@@ -1,9 +1,12 @@
 // The Standard Workload Format of the Parallel Workloads Archive: ';' header lines, then 18 numbers
 // for each job, -1 where unknown. A job becomes one task for each processor.
 #include "base/decimal.h"
+#include "files/words.h"
 #include "workloads/trace.h"
 
 enum { JOB, SUBMIT, RUN = 3, ALLOCATED, REQUESTED = 7, LIMIT, USER = 11, SWF_FIELDS = 18 };
+
+enum { SHORTEST_USUAL_ROW = 56 };
 
 struct row {
     const char *fields[SWF_FIELDS];
@@ -11,23 +14,12 @@ struct row {
     struct origin origin;
 };
 
-static bool is_blank(char c)
-{
-    return (unsigned char)c <= ' ';
-}
-
 // Finds the fields of the line at `text`, and returns the next line.
 static const char *split(const char *text, struct row *row)
 {
-    for (row->count = 0;; row->count++) {
-        while (is_blank(*text))
-            if (*text++ == '\n')
-                return text;
-        if (row->count < SWF_FIELDS)
-            row->fields[row->count] = text;
-        while (!is_blank(*text))
-            text++;
-    }
+    const char *end = strchr(text, '\n');
+    row->count = words_split(text, end, row->fields, SWF_FIELDS);
+    return end + 1;
 }
 
 static int field_length(const char *field)
@@ -60,10 +52,12 @@ static inline bool read_number(const struct row *row, size_t field, enum quantit
 {
     const char *start = row->fields[field];
     const char *text = start + (*start == '-');
-    uint64_t number = 0;
-    for (; is_digit(*text); text++)
-        number = number * 10 + (uint64_t)(*text - '0');
-    if (!is_blank(*text) || text - start > 9 || text[-1] == '-')
+    uint64_t number;
+    unsigned digits = digits_read(text, &number);
+    // Nine digits of seconds are 31 years: enough for any log that counts from its start.
+    if (digits == 8 && is_digit(text[digits]))
+        number = number * 10 + (uint64_t)(text[digits++] - '0');
+    if (digits == 0 || !is_blank(text[digits]))
         return read_field(row, field, quantity, value, error);
     *value = *start == '-' ? -1 : (int64_t)number * (quantity == QUANTITY_DURATION ? SECOND : 1);
     return true;
@@ -152,6 +146,7 @@ int64_t swf_machine_cpus(const struct text *text)
 bool swf_read(struct trace *trace, struct error *error)
 {
     struct row row = {.origin = {trace->text->path, 0}};
+    builder_expect(trace->builder, trace->text->size / SHORTEST_USUAL_ROW);
     for (const char *line = trace->text->bytes; *line;) {
         line = split(line, &row);
         row.origin.line++;
