@@ -1,18 +1,17 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 
-enum { FIRST_CHUNK = 1 << 12, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 1 << 12, LARGEST_CHUNK = 1 << 20, ALIGNMENT = _Alignof(max_align_t) };
 
 struct arena_chunk {
     struct arena_chunk *previous;
-    uint64_t words[];
+    max_align_t blocks[];
 };
 
 static void add_chunk(struct arena *arena, size_t wanted)
@@ -27,11 +26,10 @@ static void add_chunk(struct arena *arena, size_t wanted)
 
 void *arena_zeroed(struct arena *arena, size_t count, size_t size)
 {
-    size_t words = (count * size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
-    size_t bytes = words * sizeof(uint64_t);
+    size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!arena->chunk || arena->size - arena->used < bytes)
         add_chunk(arena, bytes);
-    void *block = (char *)arena->chunk->words + arena->used;
+    void *block = (char *)arena->chunk->blocks + arena->used;
     arena->used += bytes;
     return block;
 }

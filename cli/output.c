@@ -10,8 +10,9 @@ bool output_open(struct call *call, const struct inputs *inputs, struct folder *
     if (!(*folder = folder_open(path, &call->error)))
         return false;
     const char *input;
+    // A saved scenario may be run again in place, for the new result saves it too.
     for (size_t index = 0; (input = shelf_path(&inputs->shelf, index)); index++)
-        if (folder_holds(*folder, input))
+        if (folder_holds(*folder, input) && strcmp(basename(input), "scenario.yaml") != 0)
             return fail(&call->error,
                         "%s is an input, and the new result would replace it; name another folder",
                         input);

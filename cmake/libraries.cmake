@@ -1,4 +1,4 @@
-# The libraries that Headroom uses. scripts/packages names their Debian packages.
+# The libraries that Headroom uses. scripts/setup.sh names their Debian packages.
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

@@ -223,6 +223,18 @@ static bool check_width(const struct table *table, struct error *error)
     return true;
 }
 
+// A spreadsheet's sum row would pass for one enormous job or node.
+static bool is_total_row(const struct rows *rows)
+{
+    static const char *const WORDS[] = {"total", "totals", "total:", "grand total", "sum"};
+    const char *first = rows->bytes.items + rows->cells.items[0];
+    bool is_last = !rows->next[strspn(rows->next, " \t\n,;|")];
+    for (size_t index = 0; is_last && index < LENGTH(WORDS); index++)
+        if (strcasecmp(first, WORDS[index]) == 0)
+            return true;
+    return false;
+}
+
 enum row_result table_next(struct table *table, struct error *error)
 {
     struct rows *rows = &table->rows;
@@ -238,7 +250,10 @@ enum row_result table_next(struct table *table, struct error *error)
         }
         if (result != ROW_READ)
             return result;
-        if (!is_blank(rows) && !repeats_header(table))
+        if (is_blank(rows) || repeats_header(table))
+            continue;
+        if (!is_total_row(rows))
             return check_width(table, error) ? ROW_READ : ROW_BAD;
+        table->totals_line = rows->origin.line;
     }
 }

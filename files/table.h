@@ -27,6 +27,7 @@ struct table {
     ARRAY(const char *) titles; // as written
     uint32_t *columns;          // by known name; NO_INDEX where the file lacks it
     size_t cells_needed;
+    size_t totals_line; // of a last row of sums, which is passed over; else 0
     struct arena arena;
 };
 

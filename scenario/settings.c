@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "files/doc_read.h"
+#include "scenario/source.h"
 
 enum { MAX_PARTS = 16 };
 
@@ -59,6 +60,8 @@ static bool descend(const struct setting *setting, const struct doc **doc, const
                            above, setting->key, (*doc)->text);
         *doc = doc_with(setting->arena, NULL, key, *doc);
     }
+    if (depth == 1 && source_is_one_trace(*doc) && strncmp(rest, "trace.", strlen("trace.")) == 0)
+        rest += strlen("trace.");
     size_t length = part_length(*doc, rest);
     if (length == 0 || depth == MAX_PARTS)
         return fail_at(error, setting->origin, "the key must be like cluster.a100.nodes");

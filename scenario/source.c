@@ -91,7 +91,7 @@ bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
     return true;
 }
 
-static bool is_one_trace(const struct doc *map)
+bool source_is_one_trace(const struct doc *map)
 {
     const struct doc *trace = doc_get(map, "trace");
     for (size_t index = 0; trace && index < map->count; index++)
@@ -102,7 +102,8 @@ static bool is_one_trace(const struct doc *map)
 
 const struct doc *source_streams(const struct doc *workload, struct arena *arena)
 {
-    if (workload && ((workload->kind == DOC_TEXT && *workload->text) || is_one_trace(workload)))
+    if (workload &&
+        ((workload->kind == DOC_TEXT && *workload->text) || source_is_one_trace(workload)))
         workload = doc_with(arena, NULL, "trace", workload);
     for (size_t index = 0; workload && workload->kind == DOC_MAP && index < workload->count;
          index++) {

@@ -9,6 +9,9 @@
 bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
                  const struct doc **root, struct warnings *warnings, struct error *error);
 
+// Whether this `workload` is the keys of a single stream, named `trace` after its first.
+bool source_is_one_trace(const struct doc *map);
+
 // The map of streams for which a `workload` value stands: a path is short for a trace.
 const struct doc *source_streams(const struct doc *workload, struct arena *arena);
 

@@ -91,6 +91,7 @@ bool alibaba_read(struct trace *trace, struct error *error)
     enum row_result result = check_columns(trace, &table, error) ? ROW_READ : ROW_BAD;
     while (result == ROW_READ && (result = table_next(&table, error)) == ROW_READ)
         result = read_pod(trace, &cells, error) ? ROW_READ : ROW_BAD;
+    trace_skip_totals(trace, &table);
     table_close(&table);
     return result == ROW_END;
 }

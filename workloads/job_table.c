@@ -145,27 +145,10 @@ static bool read_field(struct reader *reader, enum field field, struct draft *dr
     return (is_map ? read_map : read_number)(reader, field, draft, error);
 }
 
-// A spreadsheet's sum row would pass for one enormous job.
-static bool is_total_row(struct reader *reader)
-{
-    static const char *const WORDS[] = {"total", "totals", "total:", "grand total", "sum"};
-    const struct rows *rows = &reader->table.rows;
-    const char *first = rows->bytes.items + rows->cells.items[0];
-    bool is_last = !rows->next[strspn(rows->next, " \t\n,;|")];
-    for (size_t index = 0; is_last && index < LENGTH(WORDS); index++)
-        if (strcasecmp(first, WORDS[index]) == 0)
-            return true;
-    return false;
-}
-
 static bool read_job(struct reader *reader, struct trace *trace, struct error *error)
 {
     struct table *table = &reader->table;
     struct draft draft = {.origin = table->rows.origin};
-    if (is_total_row(reader)) {
-        trace_skip(trace, draft.origin.line, "of totals");
-        return true;
-    }
     arena_free(&reader->row_arena);
     for (enum field field = 0; field < FIELD_COUNT; field++)
         if (table_has(table, field) && !read_field(reader, field, &draft, error))
@@ -197,6 +180,7 @@ bool job_table_read(struct trace *trace, struct error *error)
     enum row_result result = check_columns(&reader, trace->builder, error) ? ROW_READ : ROW_BAD;
     while (result == ROW_READ && (result = table_next(&reader.table, error)) == ROW_READ)
         result = read_job(&reader, trace, error) ? ROW_READ : ROW_BAD;
+    trace_skip_totals(trace, &reader.table);
     warn_of_ignored(&reader, trace->warnings);
     trace->builder->notes.dated = reader.clock == CLOCK_DATES;
     arena_free(&reader.row_arena);

@@ -126,21 +126,27 @@ static int64_t header_number(const char *line, const char *key)
     return least(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
 }
 
-int64_t swf_machine_cpus(const struct text *text)
+// Returns the processors that the header gives, and leaves `row` at the first job, or empty.
+static int64_t read_header(const struct text *text, struct row *row)
 {
     int64_t processors = 0;
     int64_t nodes = 0;
-    struct row row;
-    for (const char *line = text->bytes; *line;) {
-        line = split(line, &row);
-        if (row.count == 0)
-            continue;
-        if (row.fields[0][0] != ';')
-            break;
-        processors = most(processors, header_number(row.fields[0], "MaxProcs"));
-        nodes = most(nodes, header_number(row.fields[0], "MaxNodes"));
+    row->count = 0;
+    for (const char *line = text->bytes; *line && row->count == 0;) {
+        line = split(line, row);
+        if (row->count > 0 && row->fields[0][0] == ';') {
+            processors = most(processors, header_number(row->fields[0], "MaxProcs"));
+            nodes = most(nodes, header_number(row->fields[0], "MaxNodes"));
+            row->count = 0;
+        }
     }
     return processors ? processors : nodes;
+}
+
+int64_t swf_machine_cpus(const struct text *text)
+{
+    struct row row;
+    return read_header(text, &row);
 }
 
 bool swf_read(struct trace *trace, struct error *error)
@@ -159,16 +165,9 @@ bool swf_read(struct trace *trace, struct error *error)
 bool swf_recognise(const struct text *text)
 {
     struct row row;
-    for (const char *line = text->bytes; *line;) {
-        line = split(line, &row);
-        if (row.count == 0)
-            continue;
-        if (row.fields[0][0] != ';')
-            return is_digit(row.fields[0][0]) &&
-                   (strcasestr(text->path, ".swf") ||
-                    (row.count >= SWF_FIELDS && is_digit(row.fields[SUBMIT][0])));
-        if (header_number(row.fields[0], "MaxProcs"))
-            return true;
-    }
-    return false;
+    if (read_header(text, &row))
+        return true;
+    return row.count > 0 && is_digit(row.fields[0][0]) &&
+           (strcasestr(text->path, ".swf") ||
+            (row.count >= SWF_FIELDS && is_digit(row.fields[SUBMIT][0])));
 }

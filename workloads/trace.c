@@ -42,6 +42,12 @@ void trace_skip(struct trace *trace, size_t line, const char *reason)
     trace->builder->notes.skipped++;
 }
 
+void trace_skip_totals(struct trace *trace, const struct table *table)
+{
+    if (table->totals_line)
+        trace_skip(trace, table->totals_line, "of totals");
+}
+
 bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
                 struct error *error)
 {

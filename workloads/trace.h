@@ -27,6 +27,7 @@ bool trace_read(const struct text *text, struct builder *builder, struct warning
 
 // For readers: leaves a row out. `reason` is a literal that follows "rows", like "without a size".
 void trace_skip(struct trace *trace, size_t line, const char *reason);
+void trace_skip_totals(struct trace *trace, const struct table *table);
 
 // The processors of the machine that an SWF header describes, in ten-thousandths; else 0.
 int64_t swf_machine_cpus(const struct text *text);

@@ -1,0 +1,113 @@
+// Each check of the auditor must be able to fail: faults are planted in a sound schedule.
+#include "tests/support/play.h"
+
+#include "sim/audit.h"
+
+// Under EASY: a at 0, head at 100, short at 2, long at 200; wide is rejected.
+static const char SCENARIO[] =
+    "cluster: {gpu: {cpus: 16, memory: 16G, gpus: 4, gpu_model: a, resources: {licence: 2}},\n"
+    "          other: {cpus: 1}}\n"
+    "policy: %s\n"
+    "workload: {all: {limit: exact, memory: 4G, resources: {licence: 1}, jobs: [\n"
+    "  {id: a, runtime: 100, tasks: 1, gpus: 2, gpu_model: a, max_per_node: 1},\n"
+    "  {id: head, submit: 1, runtime: 100, gpus: 4},\n"
+    "  {id: long, submit: 1, runtime: 500, gpus: 1},\n"
+    "  {id: short, submit: 2, runtime: 50, gpus: 1},\n"
+    "  {id: wide, submit: 3, runtime: 1, gpus: 5}]}}";
+
+enum { A, HEAD, LONG, SHORT, WIDE };
+
+static void expect_fault(struct play *play, const char *fault)
+{
+    struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
+    require(findings.count > 0, "no fault found, where one %s", fault);
+    assert_contains(findings.first[0].fault, fault);
+    play_destroy(play);
+}
+
+static struct play *sound(const char *policy)
+{
+    struct play *play = play_run(SCENARIO, policy);
+    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
+    return play;
+}
+
+static struct play *moved(size_t job, int64_t seconds)
+{
+    struct play *play = sound("easy");
+    play->trial.schedule.outcomes[job].start += seconds * SECOND;
+    play->trial.schedule.outcomes[job].end += seconds * SECOND;
+    return play;
+}
+
+static struct play *judged_as(const char *played, const char *claimed)
+{
+    struct play *play = sound(played);
+    play->scenario.policy = policy_preset(names_find(policy_presets(), claimed));
+    return play;
+}
+
+TEST(wrong_times_and_states)
+{
+    expect_fault(moved(SHORT, -1), "before it was submitted");
+    struct play *play = sound("easy");
+    play->trial.schedule.outcomes[A].end++;
+    expect_fault(play, "wrong time");
+    (play = sound("easy"))->trial.schedule.states[A] = JOB_TIMEOUT;
+    expect_fault(play, "wrong state");
+    (play = sound("easy"))->trial.schedule.states[A] = JOB_REJECTED;
+    expect_fault(play, "fits the empty cluster");
+    (play = sound("easy"))->trial.schedule.states[WIDE] = JOB_PENDING;
+    expect_fault(play, "can never fit");
+    (play = sound("easy"))->trial.schedule.submitted--;
+    expect_fault(play, "missing");
+    (play = sound("easy"))->trial.workload.jobs.items[HEAD].cancel = 50 * SECOND;
+    expect_fault(play, "after it was cancelled");
+}
+
+TEST(wrong_holdings)
+{
+    struct play *play = sound("easy");
+    play->trial.schedule.history.berths.items[0].node = 1;
+    expect_fault(play, "wrong GPU model");
+    (play = sound("easy"))->trial.schedule.history.berths.items[0].tasks = 2;
+    expect_fault(play, "max_per_node");
+    (play = sound("easy"))->trial.schedule.history.shares.items[0].amount = WHOLE / 2;
+    expect_fault(play, "wrong GPUs");
+    (play = sound("easy"))->trial.schedule.history.berths.count--;
+    expect_fault(play, "wrong number of tasks");
+}
+
+TEST(overbooking)
+{
+    expect_fault(moved(HEAD, -1), "overbooks");
+    struct play *play = sound("easy");
+    play->trial.schedule.history.shares.items[2].device = 0;
+    expect_fault(play, "overbooks");
+    (play = sound("easy"))->scenario.cluster.pools.items[0].cpus = WHOLE;
+    expect_fault(play, "overbooks");
+    (play = sound("easy"))->scenario.cluster.pools.items[0].memory = 5000 * MIB;
+    expect_fault(play, "overbooks");
+    (play = sound("easy"))->scenario.cluster.pools.items[0].resources =
+        (const struct resource[]){{"licence", WHOLE}, {0}};
+    expect_fault(play, "overbooks");
+}
+
+TEST(broken_rules)
+{
+    expect_fault(moved(LONG, 1), "waits although it fits");
+    expect_fault(judged_as("easy", "fcfs"), "out of turn");
+    expect_fault(judged_as("easy", "greedy"), "waits although it fits");
+    expect_fault(judged_as("greedy", "easy"), "delayed by a job that passed it");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(wrong_times_and_states),
+        cmocka_unit_test(wrong_holdings),
+        cmocka_unit_test(overbooking),
+        cmocka_unit_test(broken_rules),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
