@@ -44,7 +44,7 @@ bool arrivals_read(struct arrivals *arrivals, const struct doc *doc, struct aren
     if (doc->count != 1U + (daily != NULL))
         return fail_at(error, doc->origin,
                        "arrivals needs exactly one of poisson, every and burst");
-    const struct doc_item *item = &doc->items[daily && doc->items[0].value == daily];
+    const struct doc_item *item = &doc->items[strcmp(doc->items[0].key, "daily") == 0];
     arrivals->kind = names_find(NAMES(KEYS), item->key);
     arrivals->origin = doc->origin;
     arrivals->has_rhythm = daily;
