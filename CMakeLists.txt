@@ -22,6 +22,9 @@ add_subdirectory(files)
 add_subdirectory(workloads)
 add_subdirectory(scenario)
 add_subdirectory(sim)
+add_subdirectory(study)
+add_subdirectory(views)
+add_subdirectory(report)
 add_subdirectory(cli)
 
 # The tests are built only when asked for, as the target `tests`.

@@ -16,6 +16,7 @@ static const struct {
     {"*wait.*", FIGURE_SECONDS},
     {"*turnaround.*", FIGURE_SECONDS},
     {"makespan", FIGURE_SECONDS},
+    {"arrival_period", FIGURE_SECONDS},
     {"utilization.*", FIGURE_SHARE},
     {"offered_load.*", FIGURE_SHARE},
 };

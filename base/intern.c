@@ -30,18 +30,35 @@ static void grow(struct intern *table)
     }
 }
 
-uint32_t intern_add(struct intern *table, const void *bytes, size_t size)
+// The slot that holds the bytes, or else the empty one where they belong.
+static inline size_t slot_of(const struct intern *table, const void *bytes, size_t size,
+                             uint32_t hash)
 {
-    if (2 * table->entries.count >= table->slot_count)
-        grow(table);
-    uint32_t hash = hash_bytes(bytes, size);
     size_t mask = table->slot_count - 1;
     size_t slot = hash & mask;
     for (; table->slots[slot]; slot = (slot + 1) & mask) {
         const struct intern_entry *entry = &table->entries.items[table->slots[slot] - 1];
         if (entry->hash == hash && entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
-            return table->slots[slot] - 1;
+            break;
     }
+    return slot;
+}
+
+uint32_t intern_find(const struct intern *table, const void *bytes, size_t size)
+{
+    // An empty slot is 0, and one less than that is NO_INDEX.
+    return table->slots ? table->slots[slot_of(table, bytes, size, hash_bytes(bytes, size))] - 1
+                        : NO_INDEX;
+}
+
+uint32_t intern_add(struct intern *table, const void *bytes, size_t size)
+{
+    if (2 * table->entries.count >= table->slot_count)
+        grow(table);
+    uint32_t hash = hash_bytes(bytes, size);
+    size_t slot = slot_of(table, bytes, size, hash);
+    if (table->slots[slot])
+        return table->slots[slot] - 1;
     const void *copy = arena_copy(&table->copies, bytes, size);
     array_push(&table->entries, (struct intern_entry){copy, (uint32_t)size, hash});
     table->slots[slot] = (uint32_t)table->entries.count;

@@ -22,6 +22,7 @@ struct intern {
 
 // Records are compared byte by byte, so they must have no padding.
 uint32_t intern_add(struct intern *table, const void *bytes, size_t size);
+uint32_t intern_find(const struct intern *table, const void *bytes, size_t size); // or NO_INDEX
 void intern_free(struct intern *table);
 
 // The copy is followed by a zero byte, and lives as long as the table.

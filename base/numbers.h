@@ -35,3 +35,12 @@ static inline uint64_t scramble(uint64_t value)
     value = (value ^ (value >> 27)) * 0x94d049bb133111ebU;
     return value ^ (value >> 31);
 }
+
+// Folds the text, with its end, into `value`.
+static inline uint64_t scramble_text(uint64_t value, const char *text)
+{
+    do
+        value = scramble(value ^ (unsigned char)*text);
+    while (*text++);
+    return value;
+}

@@ -24,4 +24,5 @@ struct command {
     bool (*perform)(struct call *call);
 };
 
-extern const struct command RUN_COMMAND, SHOW_COMMAND, SCENARIOS_COMMAND;
+extern const struct command RUN_COMMAND, SHOW_COMMAND, SWEEP_COMMAND, PLAN_COMMAND, REPORT_COMMAND,
+    MERGE_COMMAND, SCENARIOS_COMMAND;

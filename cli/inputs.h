@@ -12,5 +12,5 @@ struct inputs {
 };
 
 // The caller frees the inputs, even after a failure.
-bool inputs_load(struct inputs *inputs, struct call *call);
+bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs);
 void inputs_free(struct inputs *inputs);

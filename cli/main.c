@@ -8,7 +8,9 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 
-static const struct command *const COMMANDS[] = {&RUN_COMMAND, &SHOW_COMMAND, &SCENARIOS_COMMAND};
+static const struct command *const COMMANDS[] = {&RUN_COMMAND,      &SHOW_COMMAND,   &SWEEP_COMMAND,
+                                                 &PLAN_COMMAND,     &REPORT_COMMAND, &MERGE_COMMAND,
+                                                 &SCENARIOS_COMMAND};
 
 static void print_overview(FILE *file)
 {
@@ -19,6 +21,8 @@ static void print_overview(FILE *file)
         fprintf(file, "  %-11s%s\n", COMMANDS[index]->name, COMMANDS[index]->summary);
     fputs("\nExamples:\n"
           "  headroom run burst\n"
+          "  headroom plan capacity --vary cluster.h100.nodes=4..32 --goal 'wait.p95<30m' --out "
+          "plan\n"
           "  headroom scenarios burst > mine.yaml\n"
           "  headroom run --help\n"
           "  headroom --version\n\n"

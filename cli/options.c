@@ -4,9 +4,12 @@
 
 #include "base/names.h"
 #include "base/quantity.h"
+#include "files/json.h"
 #include "sim/workers.h"
 
 const struct option_type OPTIONS[OPTION_COUNT] = {
+    [OPTION_VARY] = {"--vary", "KEY=VALUES",
+                     .help = "a dotted key, and a,b,c or 4..64 or 4..64:4; repeatable"},
     [OPTION_SET] = {"--set", "KEY=VALUE",
                     .help = "override a dotted scenario key; the value is YAML"},
     [OPTION_CLUSTER] = {"--cluster", "VALUE", .help = "a node list, or pools as YAML",
@@ -26,10 +29,14 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_GOAL] = {"--goal", "GOAL",
                      .help = "a bound on a figure, as in 'wait.p95<30m'; repeatable"},
     [OPTION_AUDIT] = {"--audit", NULL, .help = "check the finished schedule against the inputs"},
+    [OPTION_SHARD] = {"--shard", "I/N",
+                      .help = "do part I (from 0) of N; `headroom merge` joins them"},
+    [OPTION_SLURM] = {"--slurm", "'OPTIONS'",
+                      .help = "run as a Slurm job array, with these sbatch options"},
     [OPTION_THREADS] = {"--threads", "N", .help = "default: every core; never changes a result"},
     [OPTION_JSON] = {"--json", NULL, .help = "print the summary as JSON in place of the table"},
     [OPTION_OUT] = {"--out", "DIR",
-                    .help = "write the result files into a new, empty or earlier result folder"},
+                    .help = "write files and a report; DIR is new, empty or an earlier result"},
     [OPTION_NO_REPORT] = {"--no-report", NULL, .help = "with --out: write the data only"},
     [OPTION_HELP] = {"--help", NULL, .help = "print this help"},
 };
@@ -90,6 +97,8 @@ static bool read_option(struct options *options, const char *command, uint32_t t
         value = *++*words;
     if (!value && type->value)
         return fail(error, "%s needs a value: %s %s", type->name, type->name, type->value);
+    if (value && option != OPTION_OUT && !json_is_utf8(value))
+        return fail(error, "%s: the value is not UTF-8", type->name);
     array_push(&options->values[option], value);
     return !(type->is_key || option == OPTION_SET) || add_override(options, option, value, error);
 }

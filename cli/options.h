@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 enum option {
+    OPTION_VARY,
     OPTION_SET,
     OPTION_CLUSTER,
     OPTION_WORKLOAD,
@@ -16,6 +17,8 @@ enum option {
     OPTION_WARMUP,
     OPTION_GOAL,
     OPTION_AUDIT,
+    OPTION_SHARD,
+    OPTION_SLURM,
     OPTION_THREADS,
     OPTION_JSON,
     OPTION_OUT,

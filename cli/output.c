@@ -1,42 +1,89 @@
 #include "cli/output.h"
 
+#include "cli/print.h"
 #include "cli/terminal.h"
+#include "report/report.h"
+#include "scenario/saved.h"
+#include "views/view.h"
 
-bool output_open(struct call *call, const struct inputs *inputs, struct folder **folder)
+bool output_open(struct output *output, struct call *call, const struct shelf *inputs,
+                 const struct scenario *scenario)
 {
     const char *path = option_value(&call->options, OPTION_OUT);
     if (!path)
         return true;
-    if (!(*folder = folder_open(path, &call->error)))
+    if (!(output->folder = folder_open(path, &call->error)))
         return false;
     const char *input;
     // A saved scenario may be run again in place, for the new result saves it too.
-    for (size_t index = 0; (input = shelf_path(&inputs->shelf, index)); index++)
-        if (folder_holds(*folder, input) && strcmp(basename(input), "scenario.yaml") != 0)
+    for (size_t index = 0; (input = shelf_path(inputs, index)); index++)
+        if (folder_holds(output->folder, input) && strcmp(basename(input), "scenario.yaml") != 0)
             return fail(&call->error,
                         "%s is an input, and the new result would replace it; name another folder",
                         input);
-    return true;
+    return folder_check(output->folder, &call->error) &&
+           (!scenario || (output->scenario = scenario_yaml(scenario, &call->error)));
 }
 
-bool output_commit(struct call *call, struct folder *folder, const struct scenario *scenario,
-                   const json_t *summary)
+static bool add_warnings(struct folder *folder, const struct warnings *warnings,
+                         struct error *error)
 {
-    if (!folder)
-        return true;
-    FILE *file = folder_add(folder, "scenario.yaml", &call->error);
-    if (!file || !scenario_write(scenario, file, &call->error) ||
-        !(file = folder_add(folder, "summary.json", &call->error)))
-        return false;
-    json_write(summary, file);
-    return folder_commit(folder, &call->error);
-}
-
-void output_announce(const struct call *call)
-{
-    const char *path = option_value(&call->options, OPTION_OUT);
-    if (path) {
-        putchar('\n');
-        terminal_paragraph(stdout, "Results       ", path);
+    FILE *file = folder_add(folder, "warnings.txt", error);
+    for (size_t index = 0; file && index < intern_count(&warnings->texts); index++) {
+        terminal_put(file, intern_at(&warnings->texts, index));
+        fputc('\n', file);
     }
+    return file;
+}
+
+static bool commit(const struct output *output, struct call *call)
+{
+    struct error *error = &call->error;
+    if (intern_count(&call->warnings.texts) > 0 &&
+        !add_warnings(output->folder, &call->warnings, error))
+        return false;
+    FILE *file = folder_add(output->folder, "scenario.yaml", error);
+    if (!file)
+        return false;
+    fprintf(file, "%s\n", output->scenario);
+    if (!(file = folder_add(output->folder, "summary.json", error)))
+        return false;
+    json_write(output->summary, file);
+    return folder_commit(output->folder, error);
+}
+
+static void print_summary(const struct output *output, const char *name, bool has_report)
+{
+    struct sheet sheet = {0};
+    view_summary(&sheet, output->summary, name);
+    sheet_gap(&sheet);
+    // A study's table can be long, and its answer should be the last thing on the screen.
+    if (json_object_get(output->summary, "points"))
+        sheet_fact(&sheet, "Answer", sheet.answer);
+    if (output->folder)
+        sheet_fact(
+            &sheet, has_report ? "Report" : "Results",
+            say(&sheet, "%s%s", folder_path(output->folder), has_report ? "/report.html" : ""));
+    print_sheet(&sheet);
+    sheet_free(&sheet);
+}
+
+bool output_finish(struct output *output, struct call *call, const char *name)
+{
+    if (output->folder && !commit(output, call))
+        return false;
+    bool wants_report = output->folder && !option_given(&call->options, OPTION_NO_REPORT);
+    bool has_report = wants_report && report_write(output->folder, &call->warnings, &call->error);
+    if (option_given(&call->options, OPTION_JSON))
+        json_write(output->summary, stdout);
+    else
+        print_summary(output, name, has_report);
+    return has_report == wants_report;
+}
+
+void output_free(struct output *output)
+{
+    folder_close(output->folder);
+    free(output->scenario);
+    json_decref(output->summary);
 }

@@ -1,17 +1,22 @@
-// The steps of --out that every command shares. Without that option, the folder is NULL and these
-// do nothing.
+// Where a command's result goes: into the folder of --out, if there is one, and onto the screen.
 #pragma once
 
 #include "cli/inputs.h"
 #include "files/folder.h"
 #include "files/json.h"
 
+// Zeroed at first. The command adds its own files to the folder, and then sets the summary.
+struct output {
+    struct folder *folder; // NULL without --out
+    char *scenario;        // as YAML
+    json_t *summary;
+};
+
 // Call it after the inputs are read and before the long work, so that a bad folder costs no time.
-bool output_open(struct call *call, const struct inputs *inputs, struct folder **folder);
+bool output_open(struct output *output, struct call *call, const struct shelf *inputs,
+                 const struct scenario *scenario);
 
-// Adds scenario.yaml and summary.json, and puts all the files in place.
-bool output_commit(struct call *call, struct folder *folder, const struct scenario *scenario,
-                   const json_t *summary);
-
-// The last line of a table: where the files are.
-void output_announce(const struct call *call);
+// Puts the files in place, draws the report and prints the summary. `name` is the scenario's, or
+// NULL.
+bool output_finish(struct output *output, struct call *call, const char *name);
+void output_free(struct output *output);

@@ -1,6 +1,5 @@
 #include "base/memory.h"
 #include "cli/output.h"
-#include "cli/run_view.h"
 #include "cli/status_line.h"
 #include "sim/audit.h"
 #include "sim/average.h"
@@ -16,13 +15,12 @@ struct run {
     struct inputs inputs;
     struct scenario scenario;
     struct goals goals;
-    struct folder *folder;
+    struct output output;
     struct status_line status;
     struct trial first;         // kept for the files and the warnings
     json_t **figures;           // by replication
     struct warnings *faults;    // by replication: the first that the audit found
     _Atomic size_t fault_count; // in all
-    json_t *summary;
 };
 
 static bool read_goals(struct run *run)
@@ -41,15 +39,14 @@ static bool prepare(struct run *run)
 {
     struct call *call = run->call;
     struct inputs *inputs = &run->inputs;
-    if (!inputs_load(inputs, call) ||
-        !scenario_read(&run->scenario, inputs->root, &inputs->shelf, &call->warnings,
-                       &call->error) ||
+    if (!inputs_load(inputs, call, false) ||
+        !scenario_read(&run->scenario, inputs->root, &inputs->shelf, &call->error) ||
         !scenario_check_whole(&run->scenario, inputs->name, &call->error))
         return false;
     inputs->shelf.records = run->scenario.replications > 1;
-    return trial_prepare(&run->first, &run->scenario, 0, &inputs->shelf, &call->warnings,
+    return trial_prepare(&run->first, &run->scenario, 0, 1, &inputs->shelf, &call->warnings,
                          &call->error) &&
-           read_goals(run) && output_open(call, inputs, &run->folder);
+           read_goals(run) && output_open(&run->output, call, &inputs->shelf, &run->scenario);
 }
 
 static void audit_trial(struct run *run, const struct trial *trial, size_t replication)
@@ -77,8 +74,8 @@ static bool replicate(void *context, size_t replication, struct error *error)
     struct trial other;
     struct trial *trial = replication ? &other : &run->first;
     bool done = trial == &run->first || trial_prepare(trial, &run->scenario, (uint32_t)replication,
-                                                      &run->inputs.shelf, NULL, error);
-    trial->setup.keeps_history = audits || (run->folder && trial == &run->first);
+                                                      1, &run->inputs.shelf, NULL, error);
+    trial->setup.keeps_history = audits || (run->output.folder && trial == &run->first);
     trial->setup.progress = &run->status.progress;
     done = done && trial_run(trial, error);
     if (done)
@@ -105,14 +102,19 @@ static void summarise(struct run *run)
 {
     struct call *call = run->call;
     size_t count = run->scenario.replications;
-    run->summary = summary_heading("run", &run->scenario);
-    average_into(run->summary, run->figures, count);
-    call->unmet = !goals_judge(run->goals, run->summary) || run->fault_count > 0;
+    run->output.summary = summary_heading("run", &run->scenario);
+    json_t *runs = json_array();
+    for (size_t index = 0; index < count; index++)
+        json_array_append(runs, run->figures[index]);
+    average_into(run->output.summary, runs);
+    json_decref(runs);
+    call->unmet = !goals_judge(run->goals, run->output.summary) || run->fault_count > 0;
     if (option_given(&call->options, OPTION_AUDIT))
-        json_put_number(json_put(run->summary, "audit", json_object()), "faults",
+        json_put_number(json_put(run->output.summary, "audit", json_object()), "faults",
                         (double)run->fault_count);
     caveats_of_inputs(&run->first, &call->warnings);
     caveats_of_schedule(&run->first, &call->warnings);
+    caveats_of_replications(run->output.summary, &call->warnings);
     for (const struct warnings *faults = run->faults; faults < run->faults + count; faults++)
         for (size_t index = 0; index < intern_count(&faults->texts); index++)
             warn(&call->warnings, "%s", (const char *)intern_at(&faults->texts, index));
@@ -122,17 +124,9 @@ static bool present(struct run *run)
 {
     struct call *call = run->call;
     summarise(run);
-    if (run->folder && !run_files_write(&run->first, run->folder, &call->warnings, &call->error))
-        return false;
-    if (!output_commit(call, run->folder, &run->scenario, run->summary))
-        return false;
-    if (option_given(&call->options, OPTION_JSON)) {
-        json_write(run->summary, stdout);
-    } else {
-        run_view(run->inputs.name, run->summary, &run->first);
-        output_announce(call);
-    }
-    return true;
+    return (!run->output.folder ||
+            run_files_write(&run->first, run->output.folder, &call->warnings, &call->error)) &&
+           output_finish(&run->output, call, run->inputs.name);
 }
 
 static bool perform(struct call *call)
@@ -145,8 +139,7 @@ static bool perform(struct call *call)
     }
     free(run.figures);
     free(run.faults);
-    json_decref(run.summary);
-    folder_close(run.folder);
+    output_free(&run.output);
     trial_free(&run.first);
     scenario_free(&run.scenario);
     inputs_free(&run.inputs);

@@ -25,10 +25,11 @@ static void draw(struct progress *progress)
         return;
     double now = clock_seconds();
     double share = fmin(ratio((double)progress->done, (double)progress->total), 1);
-    if (now >= line->next_draw && share > 0) {
-        double left = ceil((now - line->started) * (1 - share) / share);
-        fprintf(stderr, CLEAR_LINE "%s: %.0f%%, about %s left", line->doing, floor(100 * share),
-                human_duration(left).text);
+    if (now >= line->next_draw) {
+        fprintf(stderr, CLEAR_LINE "%s: %.0f%%", line->doing, fmin(floor(100 * share), 99));
+        if (share > 0 && share < 1)
+            fprintf(stderr, ", about %s left",
+                    human_duration(ceil((now - line->started) * (1 - share) / share)).text);
         fflush(stderr);
         line->next_draw = now + SECONDS_PER_DRAW;
         line->drawn = true;

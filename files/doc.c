@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
+
 const struct doc *doc_get(const struct doc *map, const char *key)
 {
     for (size_t index = 0; map && map->kind == DOC_MAP && index < map->count; index++)
@@ -59,6 +61,17 @@ const char *doc_path(const struct doc *text, struct arena *arena)
     if (!slash || text->text[0] == '/')
         return text->text;
     return arena_format(arena, "%.*s/%s", (int)(slash - source), source, text->text);
+}
+
+uint64_t doc_digest(const struct doc *doc)
+{
+    uint64_t digest = scramble_text(doc->kind, doc->kind == DOC_TEXT ? doc->text : "");
+    for (size_t index = 0; index < doc->count; index++) {
+        const struct doc_item *item = &doc->items[index];
+        digest =
+            scramble(scramble_text(digest, item->key ? item->key : "") + doc_digest(item->value));
+    }
+    return digest;
 }
 
 const struct doc *doc_text(struct arena *arena, const char *text, struct origin origin)

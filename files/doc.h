@@ -39,6 +39,9 @@ uint32_t doc_choose(const struct doc *doc, struct names names, const char *kind,
 // A path is relative to the file in which it is written; in an option, to the working folder.
 const char *doc_path(const struct doc *text, struct arena *arena);
 
+// Equal for equal trees, wherever they were written.
+uint64_t doc_digest(const struct doc *doc);
+
 // These borrow their arguments.
 const struct doc *doc_text(struct arena *arena, const char *text, struct origin origin);
 

@@ -46,8 +46,11 @@ static bool write_value(struct writer *writer, const struct doc *doc, size_t dep
                                : yaml_sequence_end_event_initialize(event));
 }
 
-bool doc_write(const struct doc *doc, size_t open_depth, FILE *file, struct error *error)
+char *doc_yaml(const struct doc *doc, size_t open_depth, struct error *error)
 {
+    char *yaml = NULL;
+    size_t size = 0;
+    FILE *file = memory_checked(open_memstream(&yaml, &size));
     struct writer writer = {.open_depth = open_depth};
     yaml_event_t *event = &writer.event;
     memory_checked(yaml_emitter_initialize(&writer.emitter) ? &writer : NULL);
@@ -61,6 +64,13 @@ bool doc_write(const struct doc *doc, size_t open_depth, FILE *file, struct erro
         emit(&writer, yaml_document_end_event_initialize(event, 1)) &&
         emit(&writer, yaml_stream_end_event_initialize(event));
     yaml_emitter_delete(&writer.emitter);
-    return written || ferror(file) ||
-           fail(error, "a name or path is not UTF-8, so it cannot be saved as YAML; rename it");
+    fclose(file);
+    if (written) {
+        yaml[size - 1] = '\0';
+        return yaml;
+    }
+    free(yaml);
+    error_write(error, false,
+                "a name or path is not UTF-8, so it cannot be saved as YAML; rename it");
+    return NULL;
 }

@@ -3,10 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
@@ -16,14 +19,21 @@
 #define LIST_HEADING "headroom result "
 #define LIST_FORMAT "1"
 #define STAGE ".headroom-partial"
+#define WORK ".headroom-work"
 
-typedef ARRAY(const char *) name_array;
+struct entry {
+    const char *name;
+    uint64_t checksum; // as it was written
+};
+
+typedef ARRAY(struct entry) entry_array;
 
 struct folder {
     const char *path;
     int descriptor;
     bool made, locked;
-    name_array earlier, added;
+    bool amends;
+    entry_array earlier, kept, added;
     FILE *file; // the last one added, while it is open
     struct arena arena;
 };
@@ -35,7 +45,7 @@ static bool cannot(const struct folder *folder, const char *verb, const char *na
                              name, strerror(errno));
 }
 
-static bool is_listed(const name_array *names, const char *name)
+static bool is_listed(const entry_array *names, const char *name)
 {
     return names_find(NAMES_OF(names->items, names->count), name) != NO_INDEX;
 }
@@ -44,6 +54,12 @@ static bool exists(const struct folder *folder, const char *name)
 {
     struct stat status;
     return fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+// The subfolder in a name such as plots/use.svg; empty if there is none.
+static const char *parent_of(struct folder *folder, const char *name)
+{
+    return arena_copy(&folder->arena, name, strchr(name, '/') ? strcspn(name, "/") : 0);
 }
 
 static DIR *list_folder(int parent, const char *name)
@@ -77,6 +93,8 @@ static bool check_empty(const struct folder *folder, struct error *error)
     if (!listing)
         return cannot(folder, "read", "", error);
     const char *name = next_name(listing);
+    if (name && strcmp(name, WORK) == 0)
+        name = next_name(listing);
     if (name)
         error_write(error, false,
                     "%s holds files that are not a result of Headroom's (such as %s); name a new "
@@ -84,6 +102,19 @@ static bool check_empty(const struct folder *folder, struct error *error)
                     folder->path, name);
     closedir(listing);
     return !name;
+}
+
+// Listed files will be deleted, so none may lead out of the folder, by its name or by a link.
+static bool stays_inside(struct folder *folder, const char *name)
+{
+    const char *slash = strchr(name, '/');
+    if (!slash)
+        return name[0] && name[0] != '.';
+    struct stat status;
+    bool is_plain =
+        fstatat(folder->descriptor, parent_of(folder, name), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        S_ISDIR(status.st_mode);
+    return is_plain && slash > name && name[0] != '.' && slash[1] != '.' && !strchr(slash + 1, '/');
 }
 
 static bool read_list(struct folder *folder, struct error *error)
@@ -94,9 +125,11 @@ static bool read_list(struct folder *folder, struct error *error)
     bool known = ours && strcmp(line, LIST_HEADING LIST_FORMAT "\n") == 0;
     while (known && fgets(line, sizeof line, file)) {
         line[strcspn(line, "\n")] = '\0';
-        // These names will be deleted, so none may lead out of the folder.
-        if (line[0] && line[0] != '.' && !strchr(line, '/'))
-            array_push(&folder->earlier, arena_text(&folder->arena, line));
+        char *name = NULL;
+        uint64_t checksum = strtoull(line, &name, 16);
+        if (*name == ' ' && stays_inside(folder, ++name))
+            array_push(&folder->earlier,
+                       (struct entry){arena_text(&folder->arena, name), checksum});
     }
     if (file)
         fclose(file);
@@ -132,7 +165,10 @@ static bool enter(struct folder *folder, struct error *error)
 struct folder *folder_open(const char *path, struct error *error)
 {
     struct folder *folder = memory_zeroed(1, sizeof *folder);
-    folder->path = arena_text(&folder->arena, path);
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    folder->path = arena_copy(&folder->arena, path, length);
     folder->descriptor = -1;
     if (enter(folder, error) && read_list(folder, error))
         return folder;
@@ -148,14 +184,22 @@ void folder_close(struct folder *folder)
         fclose(folder->file);
     if (folder->locked)
         clear_stage(folder);
+    if (folder->locked)
+        unlinkat(folder->descriptor, WORK, AT_REMOVEDIR); // goes only if it is empty
     if (folder->locked && folder->made)
         rmdir(folder->path); // goes only if nothing was committed
     if (folder->descriptor >= 0)
         close(folder->descriptor);
     array_free(&folder->earlier);
+    array_free(&folder->kept);
     array_free(&folder->added);
     arena_free(&folder->arena);
     free(folder);
+}
+
+const char *folder_path(const struct folder *folder)
+{
+    return folder->path;
 }
 
 bool folder_holds(const struct folder *folder, const char *path)
@@ -165,15 +209,47 @@ bool folder_holds(const struct folder *folder, const char *path)
     if (stat(path, &wanted) != 0)
         return false;
     for (size_t index = 0; index < folder->earlier.count; index++)
-        if (fstatat(folder->descriptor, folder->earlier.items[index], &held, 0) == 0 &&
+        if (fstatat(folder->descriptor, folder->earlier.items[index].name, &held, 0) == 0 &&
             held.st_dev == wanted.st_dev && held.st_ino == wanted.st_ino)
             return true;
     return false;
 }
 
+static bool checksum_of(const struct folder *folder, const char *name, uint64_t *checksum)
+{
+    int descriptor = openat(folder->descriptor, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    unsigned char bytes[1 << 16];
+    ssize_t count;
+    for (*checksum = 0; (count = read(descriptor, bytes, sizeof bytes)) > 0;)
+        *checksum = crc32_z(*checksum, bytes, (size_t)count);
+    close(descriptor);
+    return count == 0;
+}
+
+bool folder_check(const struct folder *folder, struct error *error)
+{
+    for (size_t index = 0; index < folder->earlier.count; index++) {
+        const struct entry *entry = &folder->earlier.items[index];
+        uint64_t checksum = 0;
+        if (exists(folder, entry->name) &&
+            !(checksum_of(folder, entry->name, &checksum) && checksum == entry->checksum))
+            return fail(error,
+                        "%s/%s has been changed since Headroom wrote it, and would be replaced; "
+                        "move it, or name another folder",
+                        folder->path, entry->name);
+    }
+    return true;
+}
+
 static const char *staged(struct folder *folder, const char *name)
 {
-    return arena_format(&folder->arena, STAGE "/%s", name);
+    char *path = arena_format(&folder->arena, STAGE "/%s", name);
+    char *slash = strchr(path + sizeof STAGE, '/');
+    if (slash)
+        *slash = '%';
+    return path;
 }
 
 static bool start_file(struct folder *folder, const char *name, struct error *error)
@@ -199,12 +275,18 @@ static bool finish_file(struct folder *folder, const char *name, struct error *e
 
 static bool finish_last(struct folder *folder, struct error *error)
 {
-    return !folder->file || finish_file(folder, array_last(&folder->added), error);
+    if (!folder->file)
+        return true;
+    struct entry *last = &array_last(&folder->added);
+    return finish_file(folder, last->name, error) &&
+           (checksum_of(folder, staged(folder, last->name), &last->checksum) ||
+            cannot(folder, "read back", last->name, error));
 }
 
 FILE *folder_add(struct folder *folder, const char *name, struct error *error)
 {
-    if (!is_listed(&folder->earlier, name) && exists(folder, name)) {
+    if (!stays_inside(folder, name) ||
+        (!is_listed(&folder->earlier, name) && exists(folder, name))) {
         error_write(error, false,
                     "%s/%s was not written by Headroom; move it, or name another folder",
                     folder->path, name);
@@ -212,14 +294,22 @@ FILE *folder_add(struct folder *folder, const char *name, struct error *error)
     }
     if (!finish_last(folder, error) || !start_file(folder, name, error))
         return NULL;
-    array_push(&folder->added, arena_text(&folder->arena, name));
+    array_push(&folder->added, (struct entry){arena_text(&folder->arena, name), 0});
     return folder->file;
 }
 
 static bool move_in(struct folder *folder, const char *name, struct error *error)
 {
+    mkdirat(folder->descriptor, parent_of(folder, name), 0777);
     return renameat(folder->descriptor, staged(folder, name), folder->descriptor, name) == 0 ||
            cannot(folder, "write", name, error);
+}
+
+static void put_entries(FILE *file, const entry_array *entries)
+{
+    for (size_t index = 0; index < entries->count; index++)
+        fprintf(file, "%08" PRIx64 " %s\n", entries->items[index].checksum,
+                entries->items[index].name);
 }
 
 static bool stage_list(struct folder *folder, struct error *error)
@@ -227,9 +317,50 @@ static bool stage_list(struct folder *folder, struct error *error)
     if (!start_file(folder, LIST, error))
         return false;
     fputs(LIST_HEADING LIST_FORMAT "\n", folder->file);
-    for (size_t index = 0; index < folder->added.count; index++)
-        fprintf(folder->file, "%s\n", folder->added.items[index]);
+    put_entries(folder->file, &folder->kept);
+    put_entries(folder->file, &folder->added);
     return finish_file(folder, LIST, error);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+const char *folder_work(struct folder *folder, const char *name)
+{
+    mkdirat(folder->descriptor, WORK, 0777);
+    return arena_format(&folder->arena, "%s/" WORK "/%s", folder->path, name);
+}
+
+void folder_amend(struct folder *folder, bool (*replaces)(const char *name))
+{
+    size_t replaced = 0;
+    for (size_t index = 0; index < folder->earlier.count; index++) {
+        struct entry entry = folder->earlier.items[index];
+        if (replaces && replaces(entry.name))
+            folder->earlier.items[replaced++] = entry;
+        else
+            array_push(&folder->kept, entry);
+    }
+    folder->earlier.count = replaced;
+    folder->amends = true;
+}
+
+// What is there now becomes the earlier result, for a further commit.
+static void start_again(struct folder *folder)
+{
+    if (!folder->amends)
+        nftw(arena_format(&folder->arena, "%s/" WORK, folder->path), remove_entry, 8,
+             FTW_DEPTH | FTW_PHYS);
+    for (size_t index = 0; index < folder->kept.count; index++)
+        array_push(&folder->earlier, folder->kept.items[index]);
+    for (size_t index = 0; index < folder->added.count; index++)
+        array_push(&folder->earlier, folder->added.items[index]);
+    folder->kept.count = folder->added.count = 0;
+    folder->amends = false;
 }
 
 // Whenever this is cut short, the list on disk names every file of ours that is there.
@@ -238,12 +369,23 @@ bool folder_commit(struct folder *folder, struct error *error)
     if (!finish_last(folder, error) || !stage_list(folder, error))
         return false;
     while (folder->earlier.count > 0) {
-        const char *name = array_pop(&folder->earlier);
+        const char *name = array_pop(&folder->earlier).name;
         if (unlinkat(folder->descriptor, name, 0) != 0 && errno != ENOENT)
             return cannot(folder, "replace", name, error);
+        unlinkat(folder->descriptor, parent_of(folder, name), AT_REMOVEDIR); // once it is empty
     }
     bool moved = move_in(folder, LIST, error);
     for (size_t index = 0; moved && index < folder->added.count; index++)
-        moved = move_in(folder, folder->added.items[index], error);
+        moved = move_in(folder, folder->added.items[index].name, error);
+    if (moved)
+        start_again(folder);
     return moved;
+}
+
+bool folder_add_text(struct folder *folder, const char *name, const char *text, struct error *error)
+{
+    FILE *file = folder_add(folder, name, error);
+    if (file)
+        fputs(text, file);
+    return file;
 }

@@ -14,11 +14,28 @@ struct folder *folder_open(const char *path, struct error *error);
 // Discards whatever was not committed.
 void folder_close(struct folder *folder);
 
+const char *folder_path(const struct folder *folder);
+
 // Whether `path` is a file of the earlier result, which a commit would replace.
 bool folder_holds(const struct folder *folder, const char *path);
 
-// The folder owns the stream, which is valid until the next call.
+// Fails if the next commit would replace a file that somebody has changed.
+bool folder_check(const struct folder *folder, struct error *error);
+
+// The path of `name` in a hidden place for unfinished work. That outlasts a failure or an
+// interruption, and is emptied when a new result is committed.
+const char *folder_work(struct folder *folder, const char *name);
+
+// Makes the next commit add to the result: of its files, it replaces only those that `replaces`
+// picks, and none if that is NULL.
+void folder_amend(struct folder *folder, bool (*replaces)(const char *name));
+
+// `name` may have one subfolder. The folder owns the stream, which is valid until the next call.
 FILE *folder_add(struct folder *folder, const char *name, struct error *error);
 
 // Files appear in the order they were added and go in reverse: if the last is there, all are.
 bool folder_commit(struct folder *folder, struct error *error);
+
+// Adds a file that holds this text.
+bool folder_add_text(struct folder *folder, const char *name, const char *text,
+                     struct error *error);

@@ -1,10 +1,17 @@
 #include "files/json.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "base/memory.h"
+
+bool json_is_utf8(const char *text)
+{
+    json_t *string = json_string(text);
+    bool is_utf8 = string;
+    json_decref(string);
+    return is_utf8;
+}
 
 json_t *json_of_number(double number)
 {
@@ -15,6 +22,7 @@ json_t *json_of_number(double number)
 
 json_t *json_put(json_t *object, const char *key, json_t *value)
 {
+    value = value ? value : json_null();
     // Every reader has made sure of UTF-8 already.
     return memory_checked(json_object_set_new_nocheck(object, key, value) == 0 ? value : NULL);
 }
@@ -38,6 +46,17 @@ double json_figure(const json_t *tree, const char *name)
 {
     const json_t *found = json_find(tree, name);
     return json_is_number(found) ? json_number_value(found) : NAN;
+}
+
+const char *json_text(const json_t *tree, const char *name)
+{
+    const char *text = json_string_value(json_find(tree, name));
+    return text ? text : "";
+}
+
+char *json_exact(const json_t *tree)
+{
+    return memory_checked(json_dumps(tree, JSON_COMPACT));
 }
 
 void json_write(const json_t *tree, FILE *file)

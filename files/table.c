@@ -4,13 +4,18 @@
 
 #include "base/memory.h"
 
-enum { HEADER_SEARCH_LINES = 100, HEADER_SEARCH_BYTES = 1 << 20 };
+enum { HEADER_SEARCH_LINES = 100, HEADER_SEARCH_BYTES = 1 << 20, FOOTER_LINES = 3 };
 static const char SEPARATORS[] = ",;\t|";
 
-// No-break spaces come along when cells are pasted.
+// No-break spaces come along when cells are pasted, and byte order marks when files are joined.
 static void trim(const char **text, size_t *size)
 {
     static const char NO_BREAK[] = "\xc2\xa0";
+    static const char ORDER_MARK[] = "\xef\xbb\xbf";
+    if (*size >= 3 && memcmp(*text, ORDER_MARK, 3) == 0) {
+        *text += 3;
+        *size -= 3;
+    }
     while (*size > 0) {
         size_t front = **text == ' ' ? 1 : *size > 1 && memcmp(*text, NO_BREAK, 2) == 0 ? 2 : 0;
         const char *end = *text + *size;
@@ -130,22 +135,35 @@ static void take_header(struct table *table, const char *line, char separator)
     }
 }
 
+// Whether the line is like a row under a header of `width` cells. Once rows have begun, a better
+// header further down must not be taken: all before it would be lost.
+static bool is_row(struct table *table, const char *line, struct origin origin, char separator,
+                   size_t width)
+{
+    return known_titles(table, line, origin, separator) == 0 && table->rows.cells.count == width &&
+           memchr(line, '\n', strcspn(line, "0123456789")) == NULL;
+}
+
 void table_open(struct table *table, const struct text *text, struct names known)
 {
     *table = (struct table){.text = text, .known = known, .header = {text->path, 1}};
     table->columns = arena_zeroed(&table->arena, known.count, sizeof *table->columns);
     memset(table->columns, 0xff, known.count * sizeof *table->columns);
     size_t most_known = 0;
+    size_t width = 0;
     const char *header = text->bytes + text->size;
     char separator = ',';
     struct origin origin = table->header;
     for (const char *line = text->bytes;
          *line && origin.line <= HEADER_SEARCH_LINES && line - text->bytes < HEADER_SEARCH_BYTES;
          line = strchr(line, '\n') + 1, origin.line++) {
+        if (most_known >= 2 && is_row(table, line, origin, separator, width))
+            break;
         for (const char *tried = SEPARATORS; *tried; tried++) {
             size_t count = known_titles(table, line, origin, *tried);
             if (count > most_known) {
                 most_known = count;
+                width = table->rows.cells.count;
                 header = line;
                 separator = *tried;
                 table->header = origin;
@@ -223,15 +241,28 @@ static bool check_width(const struct table *table, struct error *error)
     return true;
 }
 
-// A spreadsheet's sum row would pass for one enormous job or node.
-static bool is_total_row(const struct rows *rows)
+static bool is_near_end(const struct table *table)
 {
-    static const char *const WORDS[] = {"total", "totals", "total:", "grand total", "sum"};
-    const char *first = rows->bytes.items + rows->cells.items[0];
-    bool is_last = !rows->next[strspn(rows->next, " \t\n,;|")];
-    for (size_t index = 0; is_last && index < LENGTH(WORDS); index++)
-        if (strcasecmp(first, WORDS[index]) == 0)
-            return true;
+    const char *rest = table->rows.next;
+    for (int line = 0; line < FOOTER_LINES - 1; line++) {
+        rest += strspn(rest, " \t\n,;|");
+        rest += strcspn(rest, "\n");
+    }
+    return !rest[strspn(rest, " \t\n,;|")];
+}
+
+// A spreadsheet's sum row would pass for one enormous job or node.
+static bool is_total_row(const struct table *table)
+{
+    static const char *const WORDS[] = {"total",   "totals", "total:", "grand total", "sum",
+                                        "average", "summe",  "gesamt", "somme",       "totale"};
+    size_t column = 0;
+    while (!*cell_at(&table->rows, column))
+        column++;
+    const char *label = cell_at(&table->rows, column);
+    for (size_t index = 0; *label > '9' && index < LENGTH(WORDS); index++)
+        if (strcasecmp(label, WORDS[index]) == 0)
+            return is_near_end(table);
     return false;
 }
 
@@ -252,8 +283,8 @@ enum row_result table_next(struct table *table, struct error *error)
             return result;
         if (is_blank(rows) || repeats_header(table))
             continue;
-        if (!is_total_row(rows))
+        if (!is_total_row(table))
             return check_width(table, error) ? ROW_READ : ROW_BAD;
-        table->totals_line = rows->origin.line;
+        table->totals_line = table->totals_line ? table->totals_line : rows->origin.line;
     }
 }

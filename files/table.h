@@ -27,13 +27,13 @@ struct table {
     ARRAY(const char *) titles; // as written
     uint32_t *columns;          // by known name; NO_INDEX where the file lacks it
     size_t cells_needed;
-    size_t totals_line; // of a last row of sums, which is passed over; else 0
+    size_t totals_line; // of the first row of sums at the end, which are passed over; else 0
     struct arena arena;
 };
 
 enum row_result { ROW_READ, ROW_END, ROW_BAD };
 
-// The header is the line near the top that has most of the `known` names. Opening cannot fail:
+// The header is the line before the rows that has most of the `known` names. Opening cannot fail:
 // without any such line, the table has no titles and no rows.
 void table_open(struct table *table, const struct text *text, struct names known);
 void table_close(struct table *table);

@@ -153,3 +153,8 @@ void text_free(struct text *text)
     text->bytes = NULL;
     text->size = 0;
 }
+
+uint64_t text_checksum(const struct text *text)
+{
+    return (uint64_t)text->size << 32 | crc32_z(0, (const Bytef *)text->bytes, text->size);
+}

@@ -2,6 +2,8 @@
 // any kind of line end.
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 #include "base/warnings.h"
 
@@ -21,3 +23,6 @@ bool text_load(struct text *text, const char *path, const struct origin *named_a
 void text_free(struct text *text);
 
 bool text_is_ascii(const char *bytes, size_t size);
+
+// Tells one text from another; not proof against forgery.
+uint64_t text_checksum(const struct text *text);

@@ -15,12 +15,12 @@ static const struct value_type UNTIL = {"until", "7d", QUANTITY_DURATION,
 static const struct value_type WARMUP = {"warmup", "1d", .quantity = QUANTITY_DURATION};
 
 static bool read_cluster(struct scenario *scenario, const struct doc *doc, struct shelf *shelf,
-                         struct warnings *warnings, struct error *error)
+                         struct error *error)
 {
     if (doc->kind != DOC_TEXT || !*doc->text)
         return pools_read(&scenario->cluster, doc, &scenario->arena, error);
     const struct text *text =
-        shelf_text(shelf, doc_path(doc, &scenario->arena), &doc->origin, warnings, error);
+        shelf_text(shelf, doc_path(doc, &scenario->arena), &doc->origin, error);
     if (!text)
         return false;
     if (!node_list_recognise(text))
@@ -115,14 +115,18 @@ static bool check_version(const struct doc *root, struct error *error)
 }
 
 bool scenario_read(struct scenario *scenario, const struct doc *root, struct shelf *shelf,
-                   struct warnings *warnings, struct error *error)
+                   struct error *error)
 {
+    *scenario = (struct scenario){.seed = 1, .until = NEVER};
+    if (!source_add_machine(&root, shelf, &scenario->arena, error))
+        return false;
     const struct doc *cluster = doc_get(root, "cluster");
     const struct doc *workload = doc_get(root, "workload");
-    *scenario = (struct scenario){
-        .root = root, .has_cluster = cluster, .has_workload = workload, .seed = 1, .until = NEVER};
+    scenario->root = root;
+    scenario->has_cluster = cluster;
+    scenario->has_workload = workload;
     return check_version(root, error) && doc_check_keys(root, NAMES(KEYS), "scenario key", error) &&
-           (!cluster || read_cluster(scenario, cluster, shelf, warnings, error)) &&
+           (!cluster || read_cluster(scenario, cluster, shelf, error)) &&
            read_policy(&scenario->policy, doc_get(root, "policy"), error) &&
            (!workload || read_workload(scenario, workload, error)) &&
            read_run(scenario, root, error);
@@ -132,6 +136,12 @@ void scenario_free(struct scenario *scenario)
 {
     cluster_free(&scenario->cluster);
     arena_free(&scenario->arena);
+}
+
+bool scenario_is_random(const struct scenario *scenario)
+{
+    return mix_is_random(&scenario->mix) ||
+           strcmp(policy_rule_name(&scenario->policy, POLICY_PLACEMENT), "random") == 0;
 }
 
 bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error)

@@ -1,8 +1,6 @@
 // A scenario's tree, checked and turned into plain descriptions.
 #pragma once
 
-#include <stdio.h>
-
 #include "scheduler/cluster.h"
 #include "scheduler/policy.h"
 #include "workloads/mix.h"
@@ -24,11 +22,11 @@ struct scenario {
 
 // The scenario borrows from the tree. The caller frees it, even after a failure.
 bool scenario_read(struct scenario *scenario, const struct doc *root, struct shelf *shelf,
-                   struct warnings *warnings, struct error *error);
+                   struct error *error);
 void scenario_free(struct scenario *scenario);
+
+// Whether replications can differ.
+bool scenario_is_random(const struct scenario *scenario);
 
 // Fails unless there is both a cluster and a workload. `name` is what the user called the scenario.
 bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error);
-
-// Writes YAML that repeats the run from any folder, whatever the defaults become.
-bool scenario_write(const struct scenario *scenario, FILE *file, struct error *error);

@@ -1,6 +1,7 @@
 #include "scenario/settings.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "files/doc_read.h"
 #include "scenario/source.h"
@@ -87,18 +88,16 @@ static bool descend(const struct setting *setting, const struct doc **doc, const
     return true;
 }
 
-bool setting_apply(const struct doc **root, const char *key, const struct doc *value,
-                   struct origin origin, struct arena *arena, struct error *error)
+bool setting_apply(const struct doc **root, const char *key, const char *yaml, struct origin origin,
+                   struct arena *arena, struct error *error)
 {
-    return descend(&(struct setting){key, value, origin, arena}, root, key, 0, error);
-}
-
-bool setting_apply_text(const struct doc **root, const char *key, const char *yaml,
-                        struct origin origin, struct arena *arena, struct error *error)
-{
-    const struct doc *value = NULL;
+    struct setting setting = {key, NULL, origin, arena};
     if (!yaml[strspn(yaml, " ")])
         return fail_at(error, origin, "the value is missing; to remove a key, write null");
-    return doc_read(yaml, origin, arena, &value, error) &&
-           setting_apply(root, key, value, origin, arena, error);
+    // A file's name may hold what YAML would take for syntax: "run #2.csv".
+    if (strpbrk(yaml, "./") && access(yaml, F_OK) == 0)
+        setting.value = doc_text(arena, yaml, origin);
+    else if (!doc_read(yaml, origin, arena, &setting.value, error))
+        return false;
+    return descend(&setting, root, key, 0, error);
 }

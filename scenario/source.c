@@ -67,7 +67,7 @@ static bool not_found(const char *name, struct error *error)
 }
 
 bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
-                 const struct doc **root, struct warnings *warnings, struct error *error)
+                 const struct doc **root, struct error *error)
 {
     struct stat status;
     bool missing = stat(name, &status) != 0;
@@ -81,7 +81,7 @@ bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
     if (is_folder)
         return fail(error, "%s is a folder; name a file, such as the scenario.yaml of a result",
                     name);
-    const struct text *text = shelf_text(shelf, name, NULL, warnings, error);
+    const struct text *text = shelf_text(shelf, name, NULL, error);
     if (!text)
         return false;
     const char *key = part_of_scenario(text);
@@ -117,7 +117,7 @@ const struct doc *source_streams(const struct doc *workload, struct arena *arena
 }
 
 bool source_add_machine(const struct doc **root, struct shelf *shelf, struct arena *arena,
-                        struct warnings *warnings, struct error *error)
+                        struct error *error)
 {
     const struct doc *cluster = doc_get(*root, "cluster");
     const struct doc *machine = doc_get(cluster, "machine");
@@ -128,14 +128,12 @@ bool source_add_machine(const struct doc **root, struct shelf *shelf, struct are
         const struct doc *trace = doc_get(streams->items[index].value, "trace");
         if (!trace || trace->kind != DOC_TEXT || !*trace->text)
             continue;
-        const struct text *text =
-            shelf_text(shelf, doc_path(trace, arena), &trace->origin, warnings, error);
-        if (!text)
+        struct file_facts facts;
+        if (!shelf_facts(shelf, doc_path(trace, arena), &trace->origin, &facts, error))
             return false;
-        int64_t cpus = swf_machine_cpus(text);
-        if (cpus == 0)
+        if (facts.machine_cpus == 0)
             continue;
-        const char *count = arena_text(arena, exact_amount(cpus).text);
+        const char *count = arena_text(arena, exact_amount(facts.machine_cpus).text);
         machine = doc_with(arena, machine, "cpus", doc_text(arena, count, trace->origin));
         *root = doc_with(arena, *root, "cluster", doc_with(arena, cluster, "machine", machine));
         break;

@@ -7,7 +7,7 @@
 
 // The tree is a map, and lives in `arena`. It borrows `name`.
 bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
-                 const struct doc **root, struct warnings *warnings, struct error *error);
+                 const struct doc **root, struct error *error);
 
 // Whether this `workload` is the keys of a single stream, named `trace` after its first.
 bool source_is_one_trace(const struct doc *map);
@@ -18,4 +18,4 @@ const struct doc *source_streams(const struct doc *workload, struct arena *arena
 // Gives a tree without a cluster the machine of its SWF log, if it has one, as the pool `machine`.
 // A pool of that name that lacks `cpus` gets the log's too.
 bool source_add_machine(const struct doc **root, struct shelf *shelf, struct arena *arena,
-                        struct warnings *warnings, struct error *error);
+                        struct error *error);

@@ -13,27 +13,31 @@ static bool is_empty_group(const json_t *tree)
     return json_is_number(jobs) && json_number_value(jobs) == 0;
 }
 
-// What the trees have under `key`, where it means something.
-static size_t collect(json_t *const *trees, size_t count, const char *key, json_t **children)
+// A list of what the trees have under `key`, where it means something.
+static json_t *collect(const json_t *trees, const char *key)
 {
-    size_t found = 0;
+    json_t *children = json_array();
     bool any_has_jobs = false;
-    for (size_t index = 0; index < count; index++) {
-        json_t *child = json_object_get(trees[index], key);
-        if (!child || (is_empty_group(trees[index]) && strcmp(key, "jobs") != 0))
+    size_t index;
+    const json_t *tree;
+    json_array_foreach (trees, index, tree) {
+        json_t *child = json_object_get(tree, key);
+        if (!child || (is_empty_group(tree) && strcmp(key, "jobs") != 0))
             continue;
-        children[found++] = child;
+        json_array_append(children, child);
         any_has_jobs |= !is_empty_group(child);
     }
-    return any_has_jobs ? found : 0;
+    if (!any_has_jobs)
+        json_array_clear(children);
+    return children;
 }
 
-static void add_number(json_t *means, json_t *bounds, const char *key, json_t *const *numbers,
-                       size_t count)
+static void add_number(json_t *means, json_t *bounds, const char *key, const json_t *numbers)
 {
+    size_t count = json_array_size(numbers);
     double *values = memory_resize(NULL, count, sizeof *values);
     for (size_t index = 0; index < count; index++)
-        values[index] = json_number_value(numbers[index]);
+        values[index] = json_number_value(json_array_get(numbers, index));
     struct interval interval = interval_of(values, count);
     free(values);
     json_put_number(means, key, interval.mean);
@@ -44,30 +48,30 @@ static void add_number(json_t *means, json_t *bounds, const char *key, json_t *c
                            json_of_number(interval.mean + interval.half_width)));
 }
 
-static void add_means(json_t *means, json_t *bounds, json_t *const *trees, size_t count)
+static void add_means(json_t *means, json_t *bounds, const json_t *trees)
 {
-    json_t **children = memory_resize(NULL, count, sizeof(json_t *));
+    size_t fullest = 0;
+    while (fullest + 1 < json_array_size(trees) && is_empty_group(json_array_get(trees, fullest)))
+        fullest++;
     const char *key;
     json_t *first;
-    json_object_foreach (trees[0], key, first) {
-        size_t found = collect(trees, count, key, children);
-        if (found == 0)
-            continue;
+    json_object_foreach (json_array_get(trees, fullest), key, first) {
+        json_t *children = collect(trees, key);
         if (json_is_number(first))
-            add_number(means, bounds, key, children, found);
-        else if (json_is_object(first))
-            add_means(json_put(means, key, json_object()),
-                      bounds ? json_put(bounds, key, json_object()) : NULL, children, found);
-        else
+            add_number(means, bounds, key, children);
+        else if (!json_is_object(first))
             json_put(means, key, json_deep_copy(first));
+        else if (json_array_size(children) > 0)
+            add_means(json_put(means, key, json_object()),
+                      bounds ? json_put(bounds, key, json_object()) : NULL, children);
+        json_decref(children);
     }
-    free(children);
 }
 
-void average_into(json_t *summary, json_t *const *runs, size_t count)
+void average_into(json_t *summary, const json_t *runs)
 {
-    json_t *bounds = count > 1 ? json_object() : NULL;
-    add_means(summary, bounds, runs, count);
+    json_t *bounds = json_array_size(runs) > 1 ? json_object() : NULL;
+    add_means(summary, bounds, runs);
     if (bounds)
         json_put(summary, "ci95", bounds);
 }

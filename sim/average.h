@@ -3,6 +3,6 @@
 
 #include "files/json.h"
 
-// Adds each number's mean over the `runs` to `summary`, and with several runs `ci95` too.
+// Adds each number's mean over the list of `runs` to `summary`, and with several runs `ci95` too.
 // A stream or size counts in the runs where it has jobs; one that never has any is left out.
-void average_into(json_t *summary, json_t *const *runs, size_t count);
+void average_into(json_t *summary, const json_t *runs);

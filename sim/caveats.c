@@ -1,19 +1,9 @@
 #include "sim/caveats.h"
 
 #include "base/format.h"
+#include "sim/hot_spots.h"
 
 enum { REASONS_SHOWN = 3 };
-
-static void warn_of_overload(const struct load *load, struct warnings *warnings)
-{
-    static const char *const NAMES[LOAD_RESOURCES] = {"CPUs", "memory", "GPUs"};
-    enum load_resource resource = load_bottleneck(load->offered);
-    if (load->offered[resource] >= 1 && !load->is_burst)
-        warn(warnings,
-             "overloaded: the jobs ask for %s of the %s. At 100%% or more the queue grows without "
-             "bound, so the waits depend on how long jobs keep arriving",
-             human_percent(load->offered[resource]).text, NAMES[resource]);
-}
 
 static void warn_of_rejections(const struct trial *trial, struct warnings *warnings)
 {
@@ -37,9 +27,20 @@ static void warn_of_rejections(const struct trial *trial, struct warnings *warni
 void caveats_of_inputs(const struct trial *trial, struct warnings *warnings)
 {
     const struct load *load = &trial->load;
-    warn_of_overload(load, warnings);
+    if (load->is_overloaded)
+        warn(warnings,
+             "overloaded: the offered load is 100%% or more. The queue then grows without "
+             "bound, so the waits depend on how long jobs keep arriving");
+    else
+        warn_of_hot_spots(trial, warnings);
     if (load->never_fitting)
         warn_of_rejections(trial, warnings);
+    caveats_of_workload(trial, warnings);
+}
+
+void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
+{
+    const struct load *load = &trial->load;
     if (load->without_limit && policy_uses_limits(trial->setup.policy))
         warn(warnings,
              "no `limit` on %s of %s. This policy plans with limits, and takes 365 days for a "
@@ -62,4 +63,13 @@ void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
         warn(warnings, "no job was submitted, so there is nothing to measure");
     else if (trial->workload.jobs.items[schedule->submitted - 1].submit < trial->setup.warmup)
         warn(warnings, "every job was submitted within the warm-up, so no wait was measured");
+}
+
+void caveats_of_replications(const json_t *summary, struct warnings *warnings)
+{
+    if (json_figure(summary, "replications") > 1 &&
+        json_is_false(json_object_get(summary, "random")))
+        warn(warnings,
+             "nothing in this scenario is random, so its replications are all the same run, "
+             "and their intervals say nothing of how other jobs would fare");
 }

@@ -85,7 +85,7 @@ static json_t *groups_of(const struct sample *sample, const json_t *figures)
                                : intern_at(&sample->trial->workload.streams, index);
         size_t jobs = bounds[index + 1] - bounds[index];
         json_t *group = add_group(groups, name, jobs, total, figures);
-        if (jobs < total)
+        if (jobs > 0 && jobs < total)
             add_measures(group, sample, bounds[index], bounds[index + 1]);
     }
     return groups;

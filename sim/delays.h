@@ -5,5 +5,6 @@
 #include "sim/trial.h"
 
 // Adds `wait`, `turnaround`, `bounded_slowdown`, `streams`, `size_unit` and `sizes`, over the
-// submitted jobs from `first` on that were not rejected. Groups without jobs are there too.
+// submitted jobs from `first` on that were not rejected. A group without jobs has only its count,
+// unless no group has any.
 void delays_add(json_t *figures, const struct trial *trial, size_t first);

@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "sim/delays.h"
+#include "sim/inventory.h"
 
 static void add_resources(json_t *figures, const char *key, const double shares[LOAD_RESOURCES])
 {
@@ -9,6 +10,13 @@ static void add_resources(json_t *figures, const char *key, const double shares[
     json_put_number(object, "cpu", shares[LOAD_CPU]);
     json_put_number(object, "memory", shares[LOAD_MEMORY]);
     json_put_number(object, "gpu", shares[LOAD_GPU]);
+}
+
+static void add_load(json_t *figures, const struct load *load)
+{
+    add_resources(figures, "offered_load", load->offered);
+    json_put_number(figures, "arrival_period", load->period);
+    json_put_number(figures, "overloaded", load->is_overloaded);
 }
 
 static void add_cluster(json_t *figures, const struct cluster *cluster)
@@ -61,7 +69,7 @@ json_t *figures_of(const struct trial *trial)
         first++;
     json_t *figures = json_object();
     add_cluster(figures, trial->setup.cluster);
-    add_resources(figures, "offered_load", trial->load.offered);
+    add_load(figures, &trial->load);
     add_counts(figures, &trial->schedule, first);
     add_use(figures, trial);
     delays_add(figures, trial, first);
@@ -78,7 +86,9 @@ json_t *figures_of_inputs(const struct trial *trial)
     json_put_number(workload, "never_fitting", (double)trial->load.never_fitting);
     json_put_number(workload, "cpu_seconds", trial->load.cpu_seconds);
     json_put_number(workload, "gpu_seconds", trial->load.gpu_seconds);
-    add_resources(figures, "offered_load", trial->load.offered);
+    add_load(figures, &trial->load);
+    json_put(figures, "pools", inventory_of_pools(trial->setup.cluster));
+    json_put(figures, "streams", inventory_of_streams(&trial->workload));
     return figures;
 }
 
@@ -86,11 +96,14 @@ json_t *summary_heading(const char *command, const struct scenario *scenario)
 {
     json_t *summary = json_object();
     json_put(summary, "version", json_string(HEADROOM_VERSION));
-    json_put_number(summary, "format", SUMMARY_FORMAT);
+    json_put_number(summary, "format", RESULT_FORMAT);
     json_put(summary, "command", json_string(command));
     json_put_number(summary, "seed", (double)scenario->seed);
     json_put_number(summary, "replications", scenario->replications);
     json_put_number(summary, "warmup", in_seconds(scenario->warmup));
+    json_put(summary, "until",
+             scenario->until == NEVER ? json_null() : json_of_number(in_seconds(scenario->until)));
+    json_put(summary, "random", json_boolean(scenario_is_random(scenario)));
     json_t *policy = json_put(summary, "policy", json_object());
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         json_put(policy, POLICY_PART_NAMES[part],

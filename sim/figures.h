@@ -4,8 +4,6 @@
 #include "files/json.h"
 #include "sim/trial.h"
 
-enum { SUMMARY_FORMAT = 1 };
-
 // Each returns a new tree.
 
 // Every figure that a goal can name is there, even for a trial that was only screened.

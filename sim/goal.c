@@ -82,7 +82,7 @@ static bool parse(struct goal *goal, const char *text, const json_t *figures, st
                           .is_ceiling = *sign == '<',
                           .allows_equal = sign[1] == '='};
     goal->unit = figure_unit_of(goal->name);
-    if (isnan(json_figure(figures, goal->name)))
+    if (figures && isnan(json_figure(figures, goal->name)))
         return explain_miss(figures, goal->name, error);
     return parse_bound(goal, trimmed(arena, sign + 1 + goal->allows_equal, strchr(sign, '\0')),
                        error);
@@ -108,18 +108,42 @@ bool goal_allows(const struct goal *goal, double value)
            (goal->is_ceiling ? value < goal->bound : value > goal->bound);
 }
 
+double goal_value(const struct goal *goal, const json_t *summary)
+{
+    bool is_of_jobs =
+        json_object_get(json_object_getn(summary, goal->name, strcspn(goal->name, ".")), "p95");
+    if (is_of_jobs &&
+        json_figure(summary, "jobs.submitted") == json_figure(summary, "jobs.rejected"))
+        return NAN;
+    if (strcmp(goal->name, "makespan") == 0 &&
+        json_figure(summary, "jobs.pending") + json_figure(summary, "jobs.running") > 0)
+        return NAN;
+    return json_figure(summary, goal->name);
+}
+
+static json_t *verdict_on(const struct goal *goal, const json_t *summary)
+{
+    double value = goal_value(goal, summary);
+    const json_t *interval = json_find(json_object_get(summary, "ci95"), goal->name);
+    double margin =
+        (goal->is_ceiling ? goal->bound - value : value - goal->bound) / fabs(goal->bound);
+    bool too_close =
+        interval && goal_allows(goal, json_number_value(json_array_get(interval, 0))) !=
+                        goal_allows(goal, json_number_value(json_array_get(interval, 1)));
+    return json_pack(
+        "{ss ss so so sb so sb}", "goal", goal->text, "figure", goal->name, "bound",
+        json_of_number(goal->bound), "value", isnan(value) ? json_null() : json_of_number(value),
+        "met", goal_allows(goal, value), "margin",
+        isfinite(margin) ? json_of_number(margin) : json_null(), "within_noise", too_close);
+}
+
 bool goals_judge(struct goals goals, json_t *summary)
 {
     bool all_met = true;
     json_t *list = goals.count > 0 ? json_put(summary, "goals", json_array()) : NULL;
     for (const struct goal *goal = goals.items; goal < goals.items + goals.count; goal++) {
-        double value = json_figure(summary, goal->name);
-        bool met = goal_allows(goal, value);
-        json_array_append_new(
-            list, json_pack("{ss ss so so sb}", "goal", goal->text, "figure", goal->name, "bound",
-                            json_of_number(goal->bound), "value",
-                            isnan(value) ? json_null() : json_of_number(value), "met", met));
-        all_met &= met;
+        json_array_append_new(list, verdict_on(goal, summary));
+        all_met &= goal_allows(goal, goal_value(goal, summary));
     }
     return all_met;
 }

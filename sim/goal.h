@@ -18,11 +18,15 @@ struct goals {
     size_t count;
 };
 
-// Each must name a number that `figures` has. The goals live in `arena` and borrow the texts.
+// Each must name a number that `figures` has, unless that is NULL.
+// The goals live in `arena` and borrow the texts.
 bool goals_parse(struct goals *goals, const char *const *texts, size_t count, const json_t *figures,
                  struct arena *arena, struct error *error);
 
-// A figure that was not measured (NAN) meets no goal.
+// NAN where nothing was measured: the waits of no jobs, or the makespan of unfinished ones.
+double goal_value(const struct goal *goal, const json_t *summary);
+
+// NAN meets no goal.
 bool goal_allows(const struct goal *goal, double value);
 
 // Adds `goals`, if there are any: each with its value, and whether it is met. Whether all are.

@@ -59,20 +59,12 @@ struct load load_of(const struct workload *workload, const struct cluster *clust
 
     double span = in_seconds(workload->arrivals_end - workload->jobs.items[0].submit);
     double mean_duration = ratio(seconds, (double)(workload->jobs.count - load.never_fitting));
-    load.is_burst = span < mean_duration;
     load.period = fmax(span, mean_duration);
     struct capacity capacity = cluster_capacity(cluster);
     load.offered[LOAD_CPU] = ratio(work[LOAD_CPU], (double)capacity.cpus * load.period);
     load.offered[LOAD_MEMORY] = ratio(work[LOAD_MEMORY], stated_memory(cluster) * load.period);
     load.offered[LOAD_GPU] = ratio(work[LOAD_GPU], (double)capacity.gpus * load.period);
+    for (enum load_resource resource = 0; resource < LOAD_RESOURCES; resource++)
+        load.is_overloaded |= load.offered[resource] >= 1 && span >= mean_duration;
     return load;
-}
-
-enum load_resource load_bottleneck(const double offered[LOAD_RESOURCES])
-{
-    enum load_resource highest = LOAD_GPU;
-    for (enum load_resource resource = 0; resource < LOAD_GPU; resource++)
-        if (offered[resource] > offered[highest])
-            highest = resource;
-    return highest;
 }

@@ -16,12 +16,9 @@ struct load {
     // time.
     double offered[LOAD_RESOURCES];
     double period;
-    bool is_burst; // they arrive within less than their mean run time
+    bool is_overloaded; // some load is 1 or more, and they arrive over longer than that mean
 };
 
 // Without a cluster, `rejections` is NULL and `offered` is 0.
 struct load load_of(const struct workload *workload, const struct cluster *cluster,
                     const char *const *rejections);
-
-// The resource with the highest load.
-enum load_resource load_bottleneck(const double offered[LOAD_RESOURCES]);

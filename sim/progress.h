@@ -8,7 +8,7 @@ enum { STEPS_PER_RUN = 1000 };
 
 struct progress {
     _Atomic int64_t done;
-    int64_t total;
+    _Atomic int64_t total;
     void (*changed)(struct progress *progress); // or NULL
 };
 
@@ -20,4 +20,11 @@ static inline void progress_add(struct progress *progress, int64_t steps)
     progress->done += steps;
     if (progress->changed)
         progress->changed(progress);
+}
+
+// For a run that need not be done after all.
+static inline void progress_skip_run(struct progress *progress)
+{
+    if (progress)
+        progress->total -= STEPS_PER_RUN;
 }

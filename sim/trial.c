@@ -1,7 +1,8 @@
 #include "sim/trial.h"
 
 bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
-                   struct shelf *shelf, struct warnings *warnings, struct error *error)
+                   double growth, struct shelf *shelf, struct warnings *warnings,
+                   struct error *error)
 {
     *trial = (struct trial){.setup = {
                                 .cluster = &scenario->cluster,
@@ -11,7 +12,7 @@ bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_
                                 .until = scenario->until,
                                 .warmup = scenario->warmup,
                             }};
-    return mix_build(&scenario->mix, (struct draw){scenario->seed, replication}, shelf,
+    return mix_build(&scenario->mix, (struct draw){scenario->seed, replication, growth}, shelf,
                      &trial->workload, warnings, error);
 }
 

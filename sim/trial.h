@@ -13,9 +13,11 @@ struct trial {
     struct load load;
 };
 
-// Draws the jobs. The caller frees the trial, even after a failure, and may then adjust `setup`.
+// Draws the jobs; `growth` is as in struct draw.
+// The caller frees the trial, even after a failure, and may then adjust `setup`.
 bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
-                   struct shelf *shelf, struct warnings *warnings, struct error *error);
+                   double growth, struct shelf *shelf, struct warnings *warnings,
+                   struct error *error);
 void trial_free(struct trial *trial);
 
 // Finds the load and the rejections without simulating.

@@ -29,7 +29,10 @@ expect_none "$(
     strays workloads files scheduler/request base
     strays scenario workloads files scheduler base
     strays sim scenario workloads files 'scheduler/(scheduler|cluster|policy|holding|request)' base
-    strays cli sim scenario workloads files base
+    strays study sim scenario files base
+    strays views files base
+    strays report views files base
+    strays cli report views study sim scenario workloads files base
 )"
 expect_none "$(impurities "$build/scheduler/libscheduler.a")"
 

@@ -77,6 +77,10 @@ TEST(goals_set_the_exit_status)
     assert_contains(shell(1, "headroom run s.yaml --goal 'wait.max<90'").out, "MISSED");
     assert_contains(shell(1, "headroom run s.yaml --goal 'sizes.513+.wait.max<1h'").out,
                     "no such jobs");
+    shell(1, "headroom run s.yaml --set cluster.gpu.gpus=0 --goal 'wait.p95<1h'");
+    shell(1, "headroom run s.yaml --until 20 --goal 'makespan<1h'");
+    assert_contains(shell(1, "headroom run s.yaml --goal 'utilization.gpu>=71%%'").out,
+                    "just under 71%");
 }
 
 TEST(result_files_hold_the_schedule)
@@ -118,6 +122,10 @@ TEST(out_replaces_only_its_own_files)
     shell(0,
           "mv ours/jobs.csv ours/old.csv; headroom run ours/scenario.yaml --out ours --no-report");
     assert_false(file_exists("ours/workload.csv"));
+    assert_false(file_exists("ours/plots"));
+    assert_contains(
+        shell(2, "echo '# mine' >> ours/scenario.yaml; headroom run burst --out ours").err,
+        "ours/scenario.yaml has been changed");
     assert_string_equal(shell(0, "cat theirs/jobs.csv ours/notes ours/old.csv").out,
                         "mine\nmine\nmine\n");
 }
@@ -141,6 +149,12 @@ TEST(the_screen_warns_plainly)
     assert_contains(said.err, "the clock stopped");
     assert_contains(shell(0, "headroom run fragmentation --set cluster.h100.nodes=4").err,
                     "overloaded");
+    said = shell(0, "headroom run capacity --replications 1 --set 'cluster.l4={cpus: 64, gpus: 2, "
+                    "gpu_model: l4}' --set workload.notebooks.gpu_model=l4");
+    assert_contains(said.err, "only on the pool 'l4'");
+    said = shell(0, "headroom run fragmentation --set cluster.h100.nodes=2 --set "
+                    "'workload.late={submit: 1000d, count: 1, runtime: 1}'");
+    assert_contains(said.err, "the stream 'notebooks' alone");
     said = shell(0, "headroom run burst");
     assert_string_equal(said.err, "");
     assert_in_range(occurrences(said.out, "\n"), 12, 24);

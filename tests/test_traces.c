@@ -37,6 +37,9 @@ TEST(untidy_tables_give_the_clean_jobs)
                  ",2026-04-01T00:30:00,"),
         replaced(replaced(CLEAN, ",0,", ",3/31/2026 11:30 PM,"), ",3600,", ",4/1/2026 12:30 AM,"),
         text_of("%sTotal,,1290.5,2.25,3072\n", CLEAN),
+        text_of("%s,,1290.5,2.25,3072\n", CLEAN),
+        text_of("%s,Total,1290.5,2.25,3072\n,Average,645.25,1.125,1536\n", CLEAN),
+        replaced(CLEAN, "\nb", "\n\xef\xbb\xbfid,submit,runtime,gpus,memory_mib\nb"),
         replaced(CLEAN, "ë", "\xeb"),
         replaced(CLEAN, "1200", "\"1,200\""),
         "note,memory,gpus,runtime,submit,id\n\"x,\ny\",2G,2,20m,1h,b\n,1G,.25,1m30.5s,0,Zoë",
@@ -59,7 +62,9 @@ TEST(broken_tables_name_the_line_and_the_cause)
         {"id,runtime\n\"a,1\nb,2\n", "jobs.csv:2: ", "quote"},
         {"id,runtime,memory\na,1,64\n", "jobs.csv:2: ", "memory_mib"},
         {"submit,runtime\n01/02/2026,1\n01/03/2026,1\n", "jobs.csv:2: ", "dates"},
-        {"submit,runtime\n2026-02-01,1\n30,1\n", "jobs.csv:3: ", "not a date"},
+        {"submit,runtime\n2026-02-01,1\n30,1\n", "jobs.csv:3: ", "earlier row has a date"},
+        {"submit,runtime\n1772442960,1\n,2\n1772442961,5\n", "jobs.csv:3: ", "Unix time"},
+        {"id,runtime\na,1\nid,runtime,gpus\nb,1,1\n", "jobs.csv:3: ", "cells"},
         {"id\truntime\na\t1,200\n", "jobs.csv:2: ", "decimal"},
         {"", "jobs.csv:1: ", "empty"},
         {"PK\x03\x04", "jobs.csv", "CSV"},
@@ -85,6 +90,17 @@ TEST(a_stream_settles_what_the_file_leaves_open)
         "trace-1,trace,trace,3600,1.2,,,1,1,0,4,,,,,\n");
 }
 
+TEST(dated_traces_each_start_at_0_unless_delayed)
+{
+    write_file("march.csv", "submit,runtime\n2026-03-01,1\n");
+    write_file("april.csv", "submit,runtime\n2026-04-01,1\n");
+    write_file("s.yaml", "workload: {m: march.csv, a: april.csv}");
+    assert_contains(shell(0, "headroom show s.yaml").err, "starts 31d after");
+    struct said said = shell(0, "headroom show s.yaml --json --set workload.a.delay=31d");
+    assert_string_equal(said.err, "");
+    assert_near(json_figure(parsed(said.out), "streams.a.first_submit"), 31 * 86400, 0);
+}
+
 TEST(swf_brings_its_machine_and_skips_unusable_rows)
 {
     write_file("log", "; MaxNodes: 2\n; MaxProcs: 8\n"
@@ -98,6 +114,9 @@ TEST(swf_brings_its_machine_and_skips_unusable_rows)
     assert_near(json_figure(parsed(said.out), "wait.max"), 98, 0);
     said = shell(0, "headroom run log --json --set cluster.machine.nodes=2");
     assert_near(json_figure(parsed(said.out), "cluster.cpus"), 16, 0);
+    assert_contains(
+        shell(2, "(head -2 log; tail -2 log | tr -d '\\n') > joined; headroom run joined").err,
+        "joined:3: this line has the fields of two");
     assert_contains(shell(2, "echo 10 11 12 >> log; headroom run log").err,
                     "log:6: this row has 3 fields");
 }
@@ -147,6 +166,7 @@ int main(void)
         SANDBOXED(untidy_tables_give_the_clean_jobs),
         SANDBOXED(broken_tables_name_the_line_and_the_cause),
         SANDBOXED(a_stream_settles_what_the_file_leaves_open),
+        SANDBOXED(dated_traces_each_start_at_0_unless_delayed),
         SANDBOXED(swf_brings_its_machine_and_skips_unusable_rows),
         SANDBOXED(pods_run_on_a_node_list),
         SANDBOXED(a_shown_workload_replays_to_the_same_result),

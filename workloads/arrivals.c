@@ -83,15 +83,19 @@ static void step(struct arrival_clock *clock)
             fmin(gsl_ran_exponential(clock->generator, clock->mean_gap), 2.0 * DURATION_MAX));
     else
         gap = sampler_draw(&clock->every).number;
+    if (clock->arrivals->kind == ARRIVE_EVERY && clock->growth != 1)
+        gap = llround((double)gap / clock->growth);
     clock->next = least(clock->next + gap, 2 * DURATION_MAX);
 }
 
 void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arrivals,
-                        struct dice *dice, int64_t count, int64_t period)
+                        struct dice *dice, int64_t count, int64_t period, double growth)
 {
     *clock = (struct arrival_clock){
         .arrivals = arrivals,
-        .jobs_left = count,
+        .jobs_left = count == NEVER ? NEVER : llround((double)count * growth),
+        .growth = growth,
+        .burst_remainder = 0.5,
         .period = period,
         .every = sampler_of(&arrivals->every, dice, "arrivals.every"),
         .size = sampler_of(&arrivals->size, dice, "arrivals.size"),
@@ -101,7 +105,7 @@ void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arri
         clock->generator = dice_for(dice, "arrivals");
     if (arrivals->kind == ARRIVE_POISSON) {
         struct sampler rate = sampler_of(&arrivals->rate, dice, "arrivals.poisson");
-        clock->mean_gap = gap_at((double)sampler_draw(&rate).number);
+        clock->mean_gap = gap_at((double)sampler_draw(&rate).number) / growth;
         step(clock);
     }
 }
@@ -116,10 +120,18 @@ static int latest_first(const void *a, const void *b)
     return compare(*(const int64_t *)b, *(const int64_t *)a);
 }
 
+// Fractions of a job carry over, so that small bursts grow too.
+static int64_t draw_burst_size(struct arrival_clock *clock)
+{
+    double size = (double)sampler_draw(&clock->size).number * clock->growth;
+    clock->burst_remainder = modf(size + clock->burst_remainder, &size);
+    return (int64_t)size;
+}
+
 static void draw_burst(struct arrival_clock *clock)
 {
     const struct arrivals *arrivals = clock->arrivals;
-    int64_t size = arrivals->has_size ? sampler_draw(&clock->size).number : clock->jobs_left;
+    int64_t size = arrivals->has_size ? draw_burst_size(clock) : clock->jobs_left;
     size = least(least(size, clock->jobs_left), WORKLOAD_MAX_JOBS + 1);
     double over = (double)sampler_draw(&clock->over).number;
     for (int64_t job = 0; job < size; job++)

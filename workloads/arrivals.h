@@ -30,13 +30,15 @@ struct arrival_clock {
     int64_t next;              // of the next job or burst, at an even rate
     int64_t covered;           // the end of the time that the arrivals so far stand for
     double mean_gap;
+    double growth, burst_remainder;
     gsl_rng *generator;
     struct sampler every, size, over;
     ARRAY(int64_t) burst; // the rest of the current one, latest first
 };
 
+// With a `growth` of 2, twice the jobs arrive in the same time.
 void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arrivals,
-                        struct dice *dice, int64_t count, int64_t period);
+                        struct dice *dice, int64_t count, int64_t period, double growth);
 void arrival_clock_free(struct arrival_clock *clock);
 
 // NEVER when the count or the period has run out, or the only burst.

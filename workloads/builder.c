@@ -5,8 +5,8 @@
 #include "base/format.h"
 #include "base/memory.h"
 
-// September 2001 in Unix time. A trace that starts later than this counts from 1970.
-#define UNIX_TIME_FROM (1000 * MILLION * SECOND)
+#define COMPACT_DATES_FROM (19900101 * SECOND)
+#define COMPACT_DATES_TO (20991231 * SECOND)
 
 static int64_t draw_once(struct builder *builder, const struct distribution *distribution,
                          const char *key)
@@ -16,13 +16,15 @@ static int64_t draw_once(struct builder *builder, const struct distribution *dis
 }
 
 void builder_init(struct builder *builder, struct workload *workload, const struct stream *stream,
-                  struct dice dice)
+                  struct dice dice, double growth)
 {
+    bool is_generated = !stream->trace && !stream->jobs;
     const struct pattern *pattern = &stream->pattern;
     *builder = (struct builder){
         .workload = workload,
         .stream = stream,
         .dice = dice,
+        .haste = is_generated ? 1 : growth,
         .resource_samplers = memory_zeroed(pattern->resource_count, sizeof(struct sampler)),
         .drawn_resources = memory_zeroed(pattern->resource_count + 1, sizeof(struct resource)),
         .stream_index = (uint16_t)intern_name(&workload->streams, stream->name),
@@ -43,7 +45,8 @@ void builder_init(struct builder *builder, struct workload *workload, const stru
         builder->offset = sampler_draw(&builder->samplers[FIELD_SUBMIT]).number;
     arrival_clock_init(&builder->clock, &stream->arrivals, &builder->dice,
                        stream->has_count ? draw_once(builder, &stream->count, "count") : NEVER,
-                       stream->has_period ? draw_once(builder, &stream->period, "for") : NEVER);
+                       stream->has_period ? draw_once(builder, &stream->period, "for") : NEVER,
+                       is_generated ? growth : 1);
 }
 
 void builder_free(struct builder *builder)
@@ -284,10 +287,17 @@ static int64_t clock_start(const struct builder *builder, struct warnings *warni
     int64_t first = NEVER;
     for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
         first = least(first, workload->jobs.items[index].submit);
-        if (first < UNIX_TIME_FROM && !dated)
+        if (first < COMPACT_DATES_FROM && !dated)
             return 0;
     }
     if (!builder->stream->trace || first == NEVER)
+        return 0;
+    if (first <= COMPACT_DATES_TO && !dated)
+        warn(warnings,
+             "%s: the submit times are read as seconds; if they are dates, write them like "
+             "2026-03-31",
+             builder->stream->trace);
+    if (first < UNIX_TIME_FROM && !dated)
         return 0;
     if (!dated)
         warn(warnings, "%s: the submit times look like Unix time, so they count from the first",
@@ -295,18 +305,37 @@ static int64_t clock_start(const struct builder *builder, struct warnings *warni
     return first;
 }
 
+// `epoch` is the date that time 0 stands for in this stream.
+static void warn_of_overlay(const struct builder *builder, int64_t epoch, bool is_dated,
+                            struct warnings *warnings)
+{
+    struct workload *workload = builder->workload;
+    if (is_dated && !workload->epoch)
+        workload->epoch = epoch;
+    if (is_dated && epoch != workload->epoch && !builder->stream->delay.origin.source)
+        warn(warnings,
+             "stream '%s' starts %s %s an earlier stream's trace, but each trace's first job comes "
+             "at time 0; "
+             "to keep them apart, give the later stream a `delay`",
+             builder->stream->name, human_duration(fabs(in_seconds(epoch - workload->epoch))).text,
+             epoch > workload->epoch ? "after" : "before");
+}
+
 bool builder_finish(struct builder *builder, struct warnings *warnings, struct error *error)
 {
     struct workload *workload = builder->workload;
     int64_t start = clock_start(builder, warnings);
-    int64_t factor = draw_once(builder, &builder->stream->compress, "compress");
-    int64_t end = compressed(builder->offset + builder->clock.covered, factor);
+    int64_t factor = llround((double)draw_once(builder, &builder->stream->compress, "compress") *
+                             builder->haste);
+    int64_t delay = draw_once(builder, &builder->stream->delay, "delay");
+    int64_t end = delay + compressed(builder->offset + builder->clock.covered, factor);
+    warn_of_overlay(builder, start - delay, start != 0, warnings);
     size_t early_cancels = 0;
     for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
         struct job *job = &workload->jobs.items[index];
-        int64_t submit = compressed(job->submit - start, factor);
+        int64_t submit = delay + compressed(job->submit - start, factor);
         if (submit > DURATION_MAX)
-            return too_late(builder->stream->compress.origin, error);
+            return too_late(builder->stream->origin, error);
         if (job->cancel != NEVER) {
             job->cancel += job->own_cancel ? submit - job->submit : 0;
             early_cancels += job->cancel < submit;

@@ -6,6 +6,9 @@
 #include "workloads/stream.h"
 #include "workloads/workload.h"
 
+// September 2001 in Unix time. A trace that starts later than this counts from 1970.
+#define UNIX_TIME_FROM (1000 * MILLION * SECOND)
+
 struct builder {
     struct workload *workload;
     const struct stream *stream;
@@ -14,6 +17,7 @@ struct builder {
     struct sampler *resource_samplers;
     struct resource *drawn_resources;
     struct arrival_clock clock;
+    double haste;   // further compression, by which given jobs stand for a grown workload
     int64_t offset; // the stream's own `submit`, where its arrivals start
 
     struct trace_notes notes;
@@ -27,9 +31,9 @@ struct builder {
     ARRAY(struct label) labels;
 };
 
-// `dice` passes to the builder.
+// `dice` passes to the builder. `growth` is as in struct draw.
 void builder_init(struct builder *builder, struct workload *workload, const struct stream *stream,
-                  struct dice dice);
+                  struct dice dice, double growth);
 void builder_free(struct builder *builder);
 
 // Makes room for about so many more jobs, which spares moving them later.
@@ -50,5 +54,6 @@ static inline bool builder_supplies(const struct builder *builder, enum field fi
     return builder->stream->pattern.given & field_bit(field);
 }
 
-// Puts the stream on the run's clock: dates count from the first, and `compress` is applied.
+// Puts the stream on the run's clock: dates count from the first, then `compress` and `delay`
+// apply.
 bool builder_finish(struct builder *builder, struct warnings *warnings, struct error *error);

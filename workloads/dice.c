@@ -3,23 +3,15 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
-static uint64_t mix_text(uint64_t seed, const char *text)
-{
-    do
-        seed = scramble(seed ^ (unsigned char)*text);
-    while (*text++);
-    return seed;
-}
-
 struct dice dice_of(uint64_t seed, uint32_t replication, const char *stream)
 {
-    return (struct dice){.seed = mix_text(scramble(scramble(seed) + replication), stream)};
+    return (struct dice){.seed = scramble_text(scramble(scramble(seed) + replication), stream)};
 }
 
 gsl_rng *dice_for(struct dice *dice, const char *field)
 {
     gsl_rng *generator = memory_checked(gsl_rng_alloc(gsl_rng_mt19937));
-    gsl_rng_set(generator, (unsigned long)(mix_text(dice->seed, field) >> 32));
+    gsl_rng_set(generator, (unsigned long)(scramble_text(dice->seed, field) >> 32));
     array_push(&dice->generators, generator);
     return generator;
 }

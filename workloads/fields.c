@@ -1,6 +1,7 @@
 #include "workloads/fields.h"
 
-static const struct keyword LIMIT_WORDS[] = {{"exact", -MILLION}, {"none", NEVER}, {0}};
+static const struct keyword LIMIT_WORDS[] = {
+    {"exact", -MILLION}, {"none", NEVER}, {"unlimited", NEVER}, {0}};
 static const struct keyword CANCEL_WORDS[] = {{"none", NEVER}, {0}};
 static const struct keyword ANY[] = {{"any", 0}, {0}};
 

@@ -7,13 +7,16 @@
 // The job fields come first.
 enum { MEMORY_MIB = FIELD_COUNT, STREAM, COLUMN_COUNT };
 
-enum clock { CLOCK_UNKNOWN, CLOCK_SECONDS, CLOCK_DATES };
+enum clock { CLOCK_UNKNOWN, CLOCK_SECONDS, CLOCK_UNIX, CLOCK_DATES };
 
 struct reader {
     const char *names[COLUMN_COUNT];
     struct table table;
     struct cells cells;
     enum clock clock;
+    bool has_middling_times;
+    wide_int runtimes; // of the rows so far
+    size_t rows;
     struct arena row_arena; // for cells that hold maps
 };
 
@@ -93,16 +96,24 @@ static bool read_map(struct reader *reader, enum field field, struct draft *draf
            (!doc || draft_read_field(draft, field, doc, &reader->row_arena, error));
 }
 
-static bool keep_to_one_clock(struct reader *reader, enum field field, bool is_date,
+// A 0 among Unix times is a missing value, and would start the run in 1970.
+static bool keep_to_one_clock(struct reader *reader, enum field field, bool is_date, int64_t time,
                               struct error *error)
 {
-    enum clock clock = is_date ? CLOCK_DATES : CLOCK_SECONDS;
+    static const char *const KINDS[] = {[CLOCK_SECONDS] = "a time from the start",
+                                        [CLOCK_UNIX] = "Unix time",
+                                        [CLOCK_DATES] = "a date"};
+    enum clock clock = is_date ? CLOCK_DATES : time >= UNIX_TIME_FROM ? CLOCK_UNIX : CLOCK_SECONDS;
+    // Only a trace that has run for years by now may go on to what looks like Unix time.
+    bool goes_on = !is_date && reader->clock != CLOCK_DATES && reader->has_middling_times;
+    reader->has_middling_times |= clock == CLOCK_SECONDS && time >= UNIX_TIME_FROM / 10;
     if (reader->clock == CLOCK_UNKNOWN)
         reader->clock = clock;
-    if (reader->clock == clock)
+    if (reader->clock == clock || goes_on)
         return true;
-    error_write(error, false, "'%.80s' is %s, unlike the times before it; write all in one way",
-                table_cell(&reader->table, field), is_date ? "a date" : "not a date");
+    error_write(error, false, "'%.80s' is %s, but an earlier row has %s; write all in one way",
+                table_cell(&reader->table, field),
+                *table_cell(&reader->table, field) ? KINDS[clock] : "empty", KINDS[reader->clock]);
     return cells_blame(&reader->cells, field, error);
 }
 
@@ -127,7 +138,8 @@ static bool read_number(struct reader *reader, enum field field, struct draft *d
             return cells_blame(&reader->cells, field, error);
         }
     }
-    return !is_time || value->number == NEVER || keep_to_one_clock(reader, field, is_date, error);
+    return !is_time || value->number == NEVER ||
+           keep_to_one_clock(reader, field, is_date, value->number, error);
 }
 
 static bool read_field(struct reader *reader, enum field field, struct draft *draft,
@@ -143,6 +155,19 @@ static bool read_field(struct reader *reader, enum field field, struct draft *dr
     }
     bool is_map = field == FIELD_RESOURCES || field == FIELD_LABELS || cell[0] == '{';
     return (is_map ? read_map : read_number)(reader, field, draft, error);
+}
+
+// A row that lacks the id or the submit time, and has the run time of all before it.
+static bool is_unlabelled_sum(struct reader *reader, const struct draft *draft)
+{
+    int64_t runtime =
+        draft->given & field_bit(FIELD_RUNTIME) ? draft->values[FIELD_RUNTIME].number : 0;
+    bool is_sum = reader->rows++ >= 2 && runtime > 0 && runtime == reader->runtimes;
+    reader->runtimes += runtime;
+    uint32_t labels = (table_has(&reader->table, FIELD_ID) ? field_bit(FIELD_ID) : 0) |
+                      (table_has(&reader->table, FIELD_SUBMIT) ? field_bit(FIELD_SUBMIT) : 0);
+    const char *rest = reader->table.rows.next;
+    return is_sum && labels & ~draft->given && !rest[strspn(rest, " \t\n,;|")];
 }
 
 static bool read_job(struct reader *reader, struct trace *trace, struct error *error)
@@ -161,11 +186,13 @@ static bool read_job(struct reader *reader, struct trace *trace, struct error *e
     }
     if (*table_cell(table, STREAM))
         draft.stream = csv_unguard(table_cell(table, STREAM));
-    if (!(draft.given & field_bit(FIELD_SUBMIT)) && reader->clock == CLOCK_DATES)
-        return fail_at(error, draft.origin,
-                       "submit is empty; where times are dates, each job needs one");
-    if (!(draft.given & field_bit(FIELD_SUBMIT)))
-        reader->clock = CLOCK_SECONDS;
+    if (is_unlabelled_sum(reader, &draft)) {
+        trace_skip(trace, draft.origin.line, "of totals");
+        return true;
+    }
+    if (!(draft.given & field_bit(FIELD_SUBMIT)) &&
+        !keep_to_one_clock(reader, FIELD_SUBMIT, false, 0, error))
+        return false;
     return builder_add(trace->builder, &draft, error);
 }
 

@@ -1,11 +1,10 @@
 #include "workloads/mix.h"
 
-static bool add_jobs(struct builder *builder, struct shelf *shelf, struct warnings *warnings,
-                     struct error *error)
+static bool add_jobs(struct builder *builder, struct shelf *shelf, struct error *error)
 {
     const struct stream *stream = builder->stream;
     if (stream->trace)
-        return shelf_read_trace(shelf, builder, warnings, error);
+        return shelf_read_trace(shelf, builder, error);
     if (!stream->jobs)
         return builder_generate(builder, error);
     for (size_t index = 0; index < stream->job_count; index++) {
@@ -16,6 +15,33 @@ static bool add_jobs(struct builder *builder, struct shelf *shelf, struct warnin
     return true;
 }
 
+static bool any_random(const struct distribution *distributions, size_t count)
+{
+    while (count > 0)
+        if (distribution_is_random(&distributions[--count]))
+            return true;
+    return false;
+}
+
+static bool stream_is_random(const struct stream *stream)
+{
+    const struct arrivals *arrivals = &stream->arrivals;
+    const struct distribution others[] = {stream->count, stream->period,  stream->compress,
+                                          stream->delay, arrivals->every, arrivals->size,
+                                          arrivals->over};
+    return arrivals->kind == ARRIVE_POISSON || arrivals->over.constant.number > 0 ||
+           any_random(others, LENGTH(others)) || any_random(stream->pattern.fields, FIELD_COUNT) ||
+           any_random(stream->pattern.resources, stream->pattern.resource_count);
+}
+
+bool mix_is_random(const struct mix *mix)
+{
+    for (size_t index = 0; index < mix->count; index++)
+        if (stream_is_random(&mix->streams[index]))
+            return true;
+    return false;
+}
+
 bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
                struct workload *workload, struct warnings *warnings, struct error *error)
 {
@@ -23,10 +49,9 @@ bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
         if (intern_count(&workload->streams) >= WORKLOAD_MAX_STREAMS)
             return fail_at(error, stream->origin, "more than 10,000 streams; join some");
         struct builder builder;
-        builder_init(&builder, workload, stream,
-                     dice_of(draw.seed, draw.replication, stream->name));
-        bool built =
-            add_jobs(&builder, shelf, warnings, error) && builder_finish(&builder, warnings, error);
+        builder_init(&builder, workload, stream, dice_of(draw.seed, draw.replication, stream->name),
+                     draw.growth);
+        bool built = add_jobs(&builder, shelf, error) && builder_finish(&builder, warnings, error);
         builder_free(&builder);
         if (!built)
             return false;

@@ -12,7 +12,13 @@ struct mix {
 struct draw {
     uint64_t seed;
     uint32_t replication;
+    // 1 for the workload as it is. With 2, a generated stream brings twice the jobs in the same
+    // time, and the jobs of a trace or a list arrive twice as fast.
+    double growth;
 };
+
+// Whether different draws can give different workloads.
+bool mix_is_random(const struct mix *mix);
 
 // `workload` must be empty. The caller frees it, even after a failure.
 bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,

@@ -13,12 +13,14 @@ struct reading {
 struct shelved {
     char *path;
     struct text text; // dropped once read as a trace, for it is larger than its jobs
+    bool has_facts;
+    struct file_facts facts;
     ARRAY(struct reading *) readings;
 };
 
-void shelf_init(struct shelf *shelf)
+void shelf_init(struct shelf *shelf, struct warnings *warnings)
 {
-    *shelf = (struct shelf){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *shelf = (struct shelf){.warnings = warnings, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 static void reading_destroy(struct reading *reading)
@@ -57,18 +59,36 @@ static struct shelved *find_file(struct shelf *shelf, const char *path)
     return file;
 }
 
-static bool load(struct shelved *file, const struct origin *named_at, struct warnings *warnings,
+static bool load(const struct shelf *shelf, struct shelved *file, const struct origin *named_at,
                  struct error *error)
 {
-    return file->text.bytes || text_load(&file->text, file->path, named_at, warnings, error);
+    if (file->text.bytes)
+        return true;
+    if (!text_load(&file->text, file->path, named_at, shelf->warnings, error))
+        return false;
+    file->has_facts = true;
+    file->facts = (struct file_facts){swf_machine_cpus(&file->text),
+                                      shelf->records ? text_checksum(&file->text) : 0};
+    return true;
 }
 
-const struct text *shelf_text(struct shelf *shelf, const char *path, const struct origin *named_at,
-                              struct warnings *warnings, struct error *error)
+bool shelf_facts(struct shelf *shelf, const char *path, const struct origin *named_at,
+                 struct file_facts *facts, struct error *error)
 {
     pthread_mutex_lock(&shelf->lock);
     struct shelved *file = find_file(shelf, path);
-    bool loaded = load(file, named_at, warnings, error);
+    bool known = file->has_facts || load(shelf, file, named_at, error);
+    *facts = file->facts;
+    pthread_mutex_unlock(&shelf->lock);
+    return known;
+}
+
+const struct text *shelf_text(struct shelf *shelf, const char *path, const struct origin *named_at,
+                              struct error *error)
+{
+    pthread_mutex_lock(&shelf->lock);
+    struct shelved *file = find_file(shelf, path);
+    bool loaded = load(shelf, file, named_at, error);
     pthread_mutex_unlock(&shelf->lock);
     return loaded ? &file->text : NULL;
 }
@@ -86,20 +106,20 @@ static const struct recording *find_recording(const struct shelved *file,
     return NULL;
 }
 
-static bool read_afresh(struct shelved *file, bool record, struct builder *builder,
-                        struct warnings *warnings, struct error *error)
+static bool read_afresh(const struct shelf *shelf, struct shelved *file, struct builder *builder,
+                        struct error *error)
 {
     const struct stream *stream = builder->stream;
-    if (!load(file, &stream->trace_origin, warnings, error))
+    if (!load(shelf, file, &stream->trace_origin, error))
         return false;
     struct reading *reading = memory_zeroed(1, sizeof *reading);
     *reading = (struct reading){.format = stream->format, .notation = stream->notation};
-    builder->recording = record ? &reading->recording : NULL;
-    bool read = trace_read(&file->text, builder, warnings, error);
+    builder->recording = shelf->records ? &reading->recording : NULL;
+    bool read = trace_read(&file->text, builder, shelf->warnings, error);
     builder->recording = NULL;
     reading->recording.notes = builder->notes;
     text_free(&file->text);
-    if (read && record)
+    if (read && shelf->records)
         array_push(&file->readings, reading);
     else
         reading_destroy(reading);
@@ -119,13 +139,12 @@ static bool replay(const struct recording *recording, struct builder *builder, s
     return true;
 }
 
-bool shelf_read_trace(struct shelf *shelf, struct builder *builder, struct warnings *warnings,
-                      struct error *error)
+bool shelf_read_trace(struct shelf *shelf, struct builder *builder, struct error *error)
 {
     pthread_mutex_lock(&shelf->lock);
     struct shelved *file = find_file(shelf, builder->stream->trace);
     const struct recording *recording = find_recording(file, builder->stream);
-    bool read = !recording && read_afresh(file, shelf->records, builder, warnings, error);
+    bool read = !recording && read_afresh(shelf, file, builder, error);
     pthread_mutex_unlock(&shelf->lock);
     return recording ? replay(recording, builder, error) : read;
 }

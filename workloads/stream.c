@@ -2,12 +2,13 @@
 
 #include "workloads/trace.h"
 
-static const char *const OWN_KEYS[] = {"count",  "for",      "arrivals", "jobs",   "trace",
-                                       "format", "compress", "dates",    "decimal"};
+static const char *const OWN_KEYS[] = {"count",  "for",      "arrivals", "jobs",  "trace",
+                                       "format", "compress", "delay",    "dates", "decimal"};
 
 static const struct value_type COUNT = {"count", "500", .quantity = QUANTITY_COUNT};
 static const struct value_type PERIOD = {"for", "7d", QUANTITY_DURATION, .positive = true};
 static const struct value_type COMPRESS = {"compress", "2", QUANTITY_FACTOR, .positive = true};
+static const struct value_type DELAY = {"delay", "1d", .quantity = QUANTITY_DURATION};
 
 bool stream_has_key(const char *key)
 {
@@ -129,7 +130,9 @@ bool stream_read(struct stream *stream, const struct doc_item *item, struct aren
         !arrivals_read(&stream->arrivals, doc_get(map, "arrivals"), arena, error))
         return false;
     const struct doc *compress = doc_get(map, COMPRESS.name);
-    if (compress && !distribution_read(&stream->compress, &COMPRESS, compress, arena, error))
+    const struct doc *delay = doc_get(map, DELAY.name);
+    if ((compress && !distribution_read(&stream->compress, &COMPRESS, compress, arena, error)) ||
+        (delay && !distribution_read(&stream->delay, &DELAY, delay, arena, error)))
         return false;
     const struct doc *jobs = doc_get(map, "jobs");
     if (!jobs && !doc_get(map, "trace"))

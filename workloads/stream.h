@@ -23,7 +23,7 @@ struct stream {
 
     struct pattern pattern;
     struct arrivals arrivals;
-    struct distribution compress;
+    struct distribution compress, delay;
 };
 
 // The stream lives in `arena` and borrows from the tree. No trace is opened yet.

@@ -6,10 +6,12 @@
 
 enum { JOB, SUBMIT, RUN = 3, ALLOCATED, REQUESTED = 7, LIMIT, USER = 11, SWF_FIELDS = 18 };
 
+// Some logs add a few fields of their own. So many more can only be a row whose line end was lost.
+enum { TWO_ROWS = 2 * SWF_FIELDS - 1 };
 enum { SHORTEST_USUAL_ROW = 56 };
 
 struct row {
-    const char *fields[SWF_FIELDS];
+    const char *fields[TWO_ROWS];
     size_t count;
     struct origin origin;
 };
@@ -18,7 +20,7 @@ struct row {
 static const char *split(const char *text, struct row *row)
 {
     const char *end = strchr(text, '\n');
-    row->count = words_split(text, end, row->fields, SWF_FIELDS);
+    row->count = words_split(text, end, row->fields, TWO_ROWS);
     return end + 1;
 }
 
@@ -77,6 +79,9 @@ static bool read_job(struct trace *trace, const struct row *row, struct error *e
         return fail_at(error, row->origin,
                        "this row has %zu fields and SWF has 18; write -1 for each that is unknown",
                        row->count);
+    if (row->count == TWO_ROWS)
+        return fail_at(error, row->origin,
+                       "this line has the fields of two jobs; put each on its own");
     int64_t id, submit, runtime, size, limit;
     if (!read_number(row, JOB, QUANTITY_COUNT, &id, error) ||
         !read_number(row, SUBMIT, QUANTITY_DURATION, &submit, error) ||

@@ -58,7 +58,7 @@ bool trace_read(const struct text *text, struct builder *builder, struct warning
     if (format == NO_INDEX && (format = recognise(text)) == NO_INDEX)
         return fail_at(error, top,
                        "not a trace in a known format; use SWF, Alibaba's pod list, or a CSV whose "
-                       "header names job fields, such as id,submit,runtime,gpus");
+                       "header names job fields; rename its columns like id,submit,runtime,gpus");
     struct trace trace = {.text = text, .builder = builder, .warnings = warnings};
     bool read = FORMATS[format].read(&trace, error);
     for (size_t index = 0; read && index < trace.skips.count; index++) {

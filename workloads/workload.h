@@ -35,6 +35,7 @@ struct workload {
     struct intern parts; // the strings and lists that requests point to
 
     size_t skipped;       // rows of traces that were left out
+    int64_t epoch;        // the date that time 0 stands for in the first dated trace; else 0
     int64_t arrivals_end; // when the last period of arrivals is over
 };
 

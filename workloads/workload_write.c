@@ -1,7 +1,6 @@
 #include "workloads/workload_write.h"
 
 #include "base/format.h"
-#include "base/memory.h"
 #include "files/csv_write.h"
 #include "files/doc_write.h"
 
@@ -28,15 +27,8 @@ void write_job_size(const struct request *request, FILE *file)
 
 static void write_map(const struct doc *map, FILE *file, char after)
 {
-    char *yaml = NULL;
-    size_t size = 0;
-    if (map) {
-        struct error error;
-        FILE *stream = memory_checked(open_memstream(&yaml, &size));
-        INVARIANT(doc_write(map, 0, stream, &error)); // it was read as YAML
-        fclose(stream);
-        yaml[size - 1] = '\0';
-    }
+    struct error error; // none can come: the map was read as YAML
+    char *yaml = map ? doc_yaml(map, 0, &error) : NULL;
     csv_put_text(file, yaml ? yaml : "", after);
     free(yaml);
 }

@@ -9,10 +9,10 @@ struct play *play_prepare(const char *yaml)
     struct play *play = memory_zeroed(1, sizeof *play);
     const struct doc *root = NULL;
     struct error error;
-    shelf_init(&play->shelf);
+    shelf_init(&play->shelf, NULL);
     require(doc_read(yaml, (struct origin){"test", 1}, &play->arena, &root, &error) &&
-                scenario_read(&play->scenario, root, &play->shelf, NULL, &error) &&
-                trial_prepare(&play->trial, &play->scenario, 0, &play->shelf, NULL, &error),
+                scenario_read(&play->scenario, root, &play->shelf, &error) &&
+                trial_prepare(&play->trial, &play->scenario, 0, 1, &play->shelf, NULL, &error),
             "%s\nin %s", error.text, yaml);
     return play;
 }

@@ -1,0 +1,218 @@
+// The plots of a sweep or a plan against its main key: a line for each combination of the others.
+#include <math.h>
+#include <string.h>
+
+#include "report/scale.h"
+#include "report/varied.h"
+#include "views/view.h"
+#include "views/words.h"
+
+struct curves {
+    struct gallery *gallery;
+    struct varied x;
+    json_t *lines;      // lists of points, under the words for their other keys
+    const json_t *best; // or NULL
+};
+
+struct extent {
+    double lowest_positive, highest;
+};
+
+static double x_of(const struct curves *curves, const json_t *point)
+{
+    return curves->x.is_ordered ? varied_number(varied_value(&curves->x, point), NULL)
+                                : (double)varied_index(&curves->x, point);
+}
+
+// The line of a plan's answer comes first, so that it is among those shown.
+static json_t *lines_of(const struct curves *curves)
+{
+    struct arena *arena = &curves->gallery->arena;
+    json_t *lines = json_object();
+    if (curves->best)
+        json_put(lines, set_words(arena, json_object_get(curves->best, "set"), curves->x.key),
+                 json_array());
+    size_t index;
+    json_t *point;
+    json_array_foreach (json_object_get(curves->gallery->summary, "points"), index, point) {
+        const char *name = set_words(arena, json_object_get(point, "set"), curves->x.key);
+        json_t *line = json_object_get(lines, name);
+        json_array_append(line ? line : json_put(lines, name, json_array()), point);
+    }
+    return lines;
+}
+
+static void set_x(struct plot *plot, const struct curves *curves)
+{
+    struct arena *arena = &curves->gallery->arena;
+    const json_t *values = curves->x.values;
+    size_t count = json_array_size(values);
+    const char *label = key_words(arena, curves->x.key);
+    plot_number(plot, "ordered", curves->x.is_ordered);
+    if (!curves->x.is_ordered) {
+        for (size_t index = 0; index < count; index++)
+            plot_tick(plot, 'x', value_words(arena, json_array_get(values, index)), (double)index);
+        fprintf(plot->settings, "set xrange [-0.5:%zu.5]\n", count - 1);
+        plot_text(plot, "set xlabel", label);
+        return;
+    }
+    struct scale scale = {.is_whole = true};
+    for (size_t index = 0; index < count; index++)
+        scale.is_whole &= fmod(varied_number(json_array_get(values, index), NULL), 1) == 0;
+    double first = varied_number(json_array_get(values, 0), &scale.suffix);
+    double last = varied_number(json_array_get(values, count - 1), NULL);
+    double margin = last > first ? (last - first) / 40 : 0.5;
+    scale.low = first - margin;
+    scale.high = last + margin;
+    scale_set(plot, 'x', scale, label);
+}
+
+static bool has_any(const json_t *line, const char *figure)
+{
+    for (size_t index = 0; index < json_array_size(line); index++)
+        if (!isnan(json_figure(json_array_get(line, index), figure)))
+            return true;
+    return false;
+}
+
+static struct extent add_lines(struct plot *plot, const struct curves *curves, const char *figure)
+{
+    struct extent extent = {INFINITY, 0};
+    const char *name;
+    const json_t *line;
+    json_object_foreach (curves->lines, name, line) {
+        if (plot->series == PALETTE_SIZE || !has_any(line, figure))
+            continue;
+        plot_series(plot, name);
+        size_t index;
+        const json_t *point;
+        json_array_foreach (line, index, point) {
+            double value = json_figure(point, figure);
+            const json_t *interval = json_find(json_object_get(point, "ci95"), figure);
+            double low = interval ? json_number_value(json_array_get(interval, 0)) : value;
+            double high = interval ? json_number_value(json_array_get(interval, 1)) : value;
+            if (isnan(value))
+                continue;
+            fprintf(plot->data, "%.10g %.7g %.7g %.7g\n", x_of(curves, point), value, low, high);
+            extent.lowest_positive =
+                value > 0 ? fmin(extent.lowest_positive, value) : extent.lowest_positive;
+            extent.highest = fmax(extent.highest, high);
+        }
+    }
+    return extent;
+}
+
+// Returns the bound of the last goal on the figure, or 0.
+static double add_goals(struct plot *plot, const struct curves *curves, const char *figure)
+{
+    const json_t *first = json_array_get(json_object_get(curves->gallery->summary, "points"), 0);
+    double bound = 0;
+    size_t count = 0;
+    size_t index;
+    const json_t *goal;
+    json_array_foreach (json_object_get(first, "goals"), index, goal) {
+        if (strcmp(json_text(goal, "figure"), figure) != 0 || count == 2)
+            continue;
+        plot_number(plot, phrase_of("goals[%zu]", ++count).text, json_figure(goal, "bound"));
+        plot_text(plot, phrase_of("goal_names[%zu] =", count).text,
+                  phrase_of("Goal: %.40s",
+                            human_figure(figure_unit_of(figure), json_figure(goal, "bound")).text)
+                      .text);
+        bound = fmax(bound, json_figure(goal, "bound"));
+    }
+    plot_number(plot, "goal_count", (double)count);
+    return bound;
+}
+
+static void add_choice(struct plot *plot, const struct curves *curves, const char *figure)
+{
+    struct arena *arena = &curves->gallery->arena;
+    if (isnan(json_figure(curves->best, figure)))
+        return;
+    json_t *set = json_pack("{sO}", curves->x.key, varied_value(&curves->x, curves->best));
+    plot_number(plot, "chosen_x", x_of(curves, curves->best));
+    plot_number(plot, "chosen_y", json_figure(curves->best, figure));
+    plot_text(plot, "chosen_name =",
+              arena_format(arena, "%s: %s", set_words(arena, set, NULL),
+                           figure_phrase(curves->best, figure).text));
+    json_decref(set);
+}
+
+static const char *caption_of(const struct curves *curves, bool is_logarithmic)
+{
+    const json_t *summary = curves->gallery->summary;
+    size_t lines = json_object_size(curves->lines);
+    bool has_band = json_figure(summary, "replications") > 1 &&
+                    json_is_true(json_object_get(summary, "random"));
+    return arena_format(
+        &curves->gallery->arena, "%s%s%s",
+        !has_band              ? ""
+        : curves->x.is_ordered ? "The band is the 95% confidence interval. "
+                               : "The bars are 95% confidence intervals. ",
+        is_logarithmic ? "The scale is logarithmic. " : "",
+        lines > PALETTE_SIZE
+            ? phrase_of("Only %d of the %zu combinations are drawn; the table has all.",
+                        PALETTE_SIZE, lines)
+                  .text
+            : "");
+}
+
+static void plot_figure(const struct curves *curves, const char *name, const char *figure)
+{
+    struct arena *arena = &curves->gallery->arena;
+    if (!has_any(json_object_get(curves->gallery->summary, "points"), figure))
+        return;
+    const char *words = capitalised(arena, figure_words(arena, figure));
+    struct plot *plot =
+        plot_add(curves->gallery, name, "curve",
+                 arena_format(arena, "%s, by %s", words, key_words(arena, curves->x.key)),
+                 "value of the key, mean, low and high end of its 95% interval");
+    set_x(plot, curves);
+    struct extent extent = add_lines(plot, curves, figure);
+    double goal = add_goals(plot, curves, figure);
+    add_choice(plot, curves, figure);
+    struct scale scale = {figure_unit_of(figure), .high = 1.05 * fmax(extent.highest, goal)};
+    // Waits explode as a cluster fills, and on an even scale would flatten all that matters.
+    double matters = goal > 0 ? goal : fmax(extent.lowest_positive, scale.high / 1e4);
+    if (scale.unit == FIGURE_SHARE)
+        scale.high = fmax(extent.highest, 1.02);
+    else if (scale.high > (goal > 0 ? 8 : 50) * matters)
+        scale.knee = goal > 0 ? goal / 8 : matters;
+    scale.high *= scale.knee > 0 ? 1.3 : 1;
+    scale_set(plot, 'y', scale, words);
+    plot->caption = caption_of(curves, scale.knee > 0);
+}
+
+bool plots_of_study(struct gallery *gallery, struct error *error)
+{
+    (void)error;
+    const json_t *summary = gallery->summary;
+    const json_t *first = json_array_get(json_object_get(summary, "points"), 0);
+    struct curves curves = {gallery, varied_of(summary, json_text(summary, "along")), NULL,
+                            view_best_point(summary)};
+    curves.lines = lines_of(&curves);
+    const char *use = arena_format(&gallery->arena, "utilization.%s", main_resource(first));
+    bool shows_use = true;
+    bool shows_cost = false;
+    size_t index;
+    const json_t *point;
+    json_array_foreach (json_object_get(summary, "points"), index, point)
+        shows_cost |= json_figure(point, "cost") > 0;
+    const char *figure;
+    for (index = 0; (figure = view_shown_figure(summary, index)); index++) {
+        plot_figure(&curves,
+                    index ? arena_format(&gallery->arena, "curve-%zu", index + 1) : "curve",
+                    figure);
+        shows_use &= strcmp(figure, use) != 0;
+        shows_cost &= strcmp(figure, "cost") != 0;
+    }
+    if (json_array_size(json_object_get(summary, "vary")) > 1 && first)
+        plot_heat_map(gallery, view_shown_figure(summary, 0));
+    if (shows_use)
+        plot_figure(&curves, "use", use);
+    if (shows_cost)
+        plot_figure(&curves, "cost", "cost");
+    json_decref(curves.lines);
+    varied_free(&curves.x);
+    return true;
+}

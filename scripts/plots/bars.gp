@@ -1,0 +1,11 @@
+# A group of bars for each class, with a bar for each series.
+width = 0.86 / series
+shift(i) = (i - (series + 1) / 2.0) * width
+padding = groups < 4 ? (4 - groups) / 2.0 : 0
+set xrange [-0.55 - padding:groups - 0.45 + padding]
+set boxwidth 0.92 * width
+set style fill solid noborder
+plot for [i = 1:series] data index i - 1 using ($1 + shift(i)):(y($2)) \
+         with boxes linetype i title names[i], \
+     for [i = 1:series] data index i - 1 using ($1 + shift(i)):(y($2)):(strcol(3)) \
+         with labels offset 0,0.6 font (groups > 6 ? ",9" : ",12") textcolor rgb ink notitle

@@ -1,0 +1,25 @@
+# Means with their intervals: lines with bands along numbers, points with bars along names.
+set xtics scale 0.5 out
+do for [i = 1:goal_count] {
+    set arrow from graph 0, first y(goals[i]) to graph 1, first y(goals[i]) nohead front \
+        linecolor rgb colours[6] linewidth 1.5 dashtype (6,4)
+    set label goal_names[i] at graph 1, first y(goals[i]) right offset 0,0.7 front \
+        textcolor rgb colours[6]
+}
+if (exists("chosen_x")) {
+    set label at x(chosen_x), y(chosen_y) "" front \
+        point pointtype 6 pointsize 1.7 linewidth 2 linecolor rgb ink
+    set key at graph 0, graph 1
+}
+chosen = exists("chosen_x") ? chosen_name : ""
+shift(i) = (i - (series + 1) / 2.0) * 0.1
+if (ordered) {
+    plot for [i = 1:series] data index i - 1 using (x($1)):(y($3)):(y($4)) \
+             with filledcurves linetype i fillstyle transparent solid 0.2 noborder notitle, \
+         for [i = 1:series] data index i - 1 using (x($1)):(y($2)) \
+             with linespoints linetype i title names[i], \
+         keyentry with points pointtype 6 pointsize 1.2 linewidth 2 linecolor rgb ink title chosen
+} else {
+    plot for [i = 1:series] data index i - 1 using ($1 + shift(i)):(y($2)):(y($3)):(y($4)) \
+             with yerrorbars linetype i pointsize 0.9 title names[i]
+}

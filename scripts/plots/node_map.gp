@@ -1,0 +1,17 @@
+# A row for each node, the first on top. Idle is grey, partly used is orange, and full is blue.
+set terminal svg size 900,(rows > 20 ? 540 : rows > 6 ? 420 : 300)
+set yrange [rows - 0.5:-0.5]
+set xtics scale 0.5 out
+set ytics font ",12"
+unset grid
+unset colorbox
+set cbrange [0:1]
+set palette defined (0 "#EEF1F4", 0.05 "#EEF1F4", 0.1 "#FBE3B0", 0.9 "#E69F00", 0.95 colours[1], 1 colours[1])
+# Edges in a box's own colour close the hairlines between boxes.
+set style fill solid border
+half = rows > 32 ? 0.5 : 0.44
+plot data using 2:1:2:3:($1 - half):($1 + half):4 with boxxyerror linecolor palette linewidth 0.4 notitle, \
+     keyentry with boxes linecolor rgb "#EEF1F4" title "Idle", \
+     keyentry with boxes linecolor rgb "#FBE3B0" title "A little used", \
+     keyentry with boxes linecolor rgb colours[2] title "Mostly used", \
+     keyentry with boxes linecolor rgb colours[1] title "Full"

@@ -1,0 +1,84 @@
+#include "views/parts.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+
+static const struct {
+    const char *key, *capacity, *name;
+} RESOURCES[] = {
+    {"gpu", "cluster.gpus", "GPUs"}, {"cpu", "cluster.cpus", "CPUs"}, {"memory", NULL, "memory"}};
+
+const char *cluster_words(struct sheet *sheet, const json_t *summary)
+{
+    double gpus = json_figure(summary, "cluster.gpus");
+    double memory = json_figure(summary, "cluster.memory_mib");
+    const char *text =
+        say(sheet, "%s with ", human_count(json_figure(summary, "cluster.nodes"), "node").text);
+    if (gpus > 0)
+        text =
+            say(sheet, "%s%s%s", text, human_count(gpus, "GPU").text, memory > 0 ? ", " : " and ");
+    text = say(sheet, "%s%s", text, human_count(json_figure(summary, "cluster.cpus"), "CPU").text);
+    return memory > 0 ? say(sheet, "%s and %s of memory", text, human_memory(memory * MIB).text)
+                      : text;
+}
+
+const char *shares_words(struct sheet *sheet, const json_t *summary, const char *key)
+{
+    const char *text = "";
+    for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
+        double share = json_figure(json_object_get(summary, key), RESOURCES[index].key);
+        const char *capacity = RESOURCES[index].capacity;
+        if (share > 0 || (capacity && json_figure(summary, capacity) > 0))
+            text = say(sheet, "%s%s%s %s", text, *text ? ", " : "", RESOURCES[index].name,
+                       human_percent(share).text);
+    }
+    return *text ? text : "none";
+}
+
+const char *verdict_words(struct sheet *sheet, const json_t *summary, const json_t *goal)
+{
+    const char *name = json_text(goal, "figure");
+    enum figure_unit unit = figure_unit_of(name);
+    double value = json_figure(goal, "value");
+    double bound = json_figure(goal, "bound");
+    if (isnan(value))
+        return "it was not measured, as there were no such jobs, or they had not ended";
+    struct phrase shown = human_figure(unit, value);
+    // Rounding must not make a miss look like a tie.
+    if (value != bound && strcmp(shown.text, human_figure(unit, bound).text) == 0)
+        shown = phrase_of("just %s %.40s", value < bound ? "under" : "over", shown.text);
+    struct phrase half_width = half_width_phrase(summary, name);
+    bool has_interval =
+        json_is_true(json_object_get(summary, "random")) && strcmp(half_width.text, "-") != 0;
+    return say(sheet, "it is %s%s%s", shown.text, has_interval ? " +/- " : "",
+               has_interval ? half_width.text : "");
+}
+
+void fact_policy(struct sheet *sheet, const json_t *summary)
+{
+    sheet_fact(sheet, "Policy",
+               say(sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
+                   json_text(summary, "policy.backfill"), json_text(summary, "policy.placement")));
+}
+
+void fact_load(struct sheet *sheet, const json_t *summary)
+{
+    const char *tightest = "";
+    double load = 0;
+    for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
+        double own = json_figure(json_object_get(summary, "offered_load"), RESOURCES[index].key);
+        tightest = own > load ? RESOURCES[index].name : tightest;
+        load = fmax(load, own);
+    }
+    double period = json_figure(summary, "arrival_period");
+    const char *text = "none";
+    if (load >= 1 && json_figure(summary, "overloaded") == 0)
+        text = say(sheet, "one burst, enough to fill all the %s for %s", tightest,
+                   human_duration(load * period).text);
+    else if (load > 0)
+        text = say(sheet, "%s, over %s", shares_words(sheet, summary, "offered_load"),
+                   human_duration(period).text);
+    sheet_fact(sheet, "Offered load", text);
+}

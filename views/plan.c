@@ -1,0 +1,153 @@
+#include "views/parts.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+static const char *sets_words(struct sheet *sheet, const json_t *sets, const json_t *except)
+{
+    const char *text = "";
+    size_t index;
+    const json_t *set;
+    json_array_foreach (sets, index, set)
+        if (!json_equal(set, except))
+            text =
+                say(sheet, "%s%s%s", text, *text ? "; " : "", set_words(&sheet->arena, set, NULL));
+    return text;
+}
+
+static const char *answer_of(struct sheet *sheet, const json_t *summary, const json_t *best)
+{
+    const json_t *set = json_object_get(best, "set");
+    const char *key = json_text(summary, "along");
+    const char *goals = goals_words(&sheet->arena, best);
+    double gpus = json_figure(best, "cluster.gpus");
+    const char *size = gpus > 0 && fnmatch("cluster.*", key, 0) == 0
+                           ? say(sheet, " (%s)", human_count(gpus, "GPU").text)
+                           : "";
+    if (json_object_size(set) > 1)
+        return say(sheet, "The %s way to keep %s is %s%s.",
+                   json_figure(best, "cluster.price_per_hour") > 0 ? "cheapest" : "smallest", goals,
+                   set_words(&sheet->arena, set, NULL), size);
+    if (fnmatch("cluster.*.nodes", key, 0) == 0)
+        return say(sheet, "It takes %s%s to keep %s.", set_words(&sheet->arena, set, NULL), size,
+                   goals);
+    return say(sheet, "The smallest value of %s that keeps %s is %s%s.", key, goals,
+               value_words(&sheet->arena, json_object_get(set, key)), size);
+}
+
+static void facts_of_goals(struct sheet *sheet, const json_t *answer, const json_t *best)
+{
+    size_t index;
+    const json_t *goal;
+    json_array_foreach (json_object_get(best, "goals"), index, goal) {
+        const char *text =
+            say(sheet, "%s: %s", json_text(goal, "goal"), verdict_words(sheet, best, goal));
+        if (!isnan(json_figure(goal, "margin")))
+            text = say(sheet, "%s, a margin of %s", text,
+                       human_percent(json_figure(goal, "margin")).text);
+        const json_t *fresh = json_array_get(json_object_get(answer, "fresh_goals"), index);
+        if (fresh)
+            text = say(
+                sheet, "%s; %s on fresh seeds", text,
+                human_figure(figure_unit_of(json_text(goal, "figure")), json_figure(fresh, "value"))
+                    .text);
+        sheet_fact(sheet, "Goal met", text);
+    }
+}
+
+static const char *growth_words(struct sheet *sheet, const json_t *answer)
+{
+    double growth = json_figure(answer, "growth");
+    if (isnan(growth))
+        return "not known: listed jobs that arrive at once cannot arrive any faster";
+    if (growth == 0)
+        return "none: a workload 1% larger misses a goal";
+    return say(sheet, "the workload can grow by %s %s before a goal is missed",
+               json_is_true(json_object_get(answer, "growth_is_at_least")) ? "over" : "about",
+               human_percent(growth).text);
+}
+
+static bool any_within_noise(const json_t *goals)
+{
+    for (size_t index = 0; index < json_array_size(goals); index++)
+        if (json_is_true(json_object_get(json_array_get(goals, index), "within_noise")))
+            return true;
+    return false;
+}
+
+static void facts_of_doubts(struct sheet *sheet, const json_t *summary, const json_t *best)
+{
+    const json_t *answer = json_object_get(summary, "answer");
+    const json_t *unconfirmed = json_object_get(answer, "unconfirmed");
+    const char *failing = sets_words(sheet, json_object_get(answer, "larger_that_fail"), NULL);
+    if (!json_is_true(json_object_get(best, "random")))
+        sheet_fact(sheet, "Caution",
+                   "these jobs are fixed, as a trace's are, so this is exact for them alone. "
+                   "It cannot show how another month would differ, or how people would submit to "
+                   "another cluster");
+    else if (json_figure(summary, "replications") == 1)
+        sheet_fact(sheet, "Caution",
+                   "this rests on one draw of the workload, and one more to confirm it; add "
+                   "--replications 20");
+    if (any_within_noise(json_object_get(best, "goals")) ||
+        any_within_noise(json_object_get(answer, "fresh_goals")))
+        sheet_fact(sheet, "Caution",
+                   "the margin is within the noise; take the next size up, or add replications");
+    if (json_is_object(unconfirmed))
+        sheet_fact(sheet, "Caution",
+                   say(sheet, "a close call: the goals held at %s, but not on fresh seeds",
+                       set_words(&sheet->arena, unconfirmed, NULL)));
+    if (*failing)
+        sheet_fact(sheet, "Caution",
+                   say(sheet, "more is not always better here: a goal is missed at %s", failing));
+    if (json_is_true(json_object_get(answer, "is_lowest_tried")))
+        sheet_fact(sheet, "Caution", "this is the low end of the range, so less may do");
+    if (json_figure(best, "overloaded") > 0)
+        sheet_fact(
+            sheet, "Caution",
+            "this cluster is overloaded, and meets the goals only because the jobs stop arriving");
+    if (json_figure(best, "jobs.rejected") > 0)
+        sheet_fact(sheet, "Caution",
+                   say(sheet, "%s cannot run on it at all",
+                       human_count(json_figure(best, "jobs.rejected"), "job").text));
+}
+
+static void facts_of_best(struct sheet *sheet, const json_t *summary, const json_t *best)
+{
+    const json_t *answer = json_object_get(summary, "answer");
+    sheet_fact(sheet, "Cluster", cluster_words(sheet, best));
+    facts_of_goals(sheet, answer, best);
+    sheet_fact(sheet, "Use", shares_words(sheet, best, "utilization"));
+    if (json_figure(best, "cost") > 0)
+        sheet_fact(
+            sheet, "Cost",
+            say(sheet, "%s an hour, or %s for the %s measured",
+                figure_phrase(best, "cluster.price_per_hour").text,
+                figure_phrase(best, "cost").text,
+                human_duration(json_figure(best, "makespan") - json_figure(best, "warmup")).text));
+    sheet_fact(sheet, "Room to grow", growth_words(sheet, answer));
+    const char *others =
+        sets_words(sheet, json_object_get(summary, "candidates"), json_object_get(best, "set"));
+    if (*others)
+        sheet_fact(sheet, "Also enough", others);
+    facts_of_doubts(sheet, summary, best);
+}
+
+void view_plan(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *best = view_best_point(summary);
+    const json_t *points = json_object_get(summary, "points");
+    bool any_met = false;
+    for (size_t index = 0; index < json_array_size(points); index++)
+        any_met |= json_is_true(json_object_get(json_array_get(points, index), "meets"));
+    if (best) {
+        sheet->answer = answer_of(sheet, summary, best);
+        facts_of_best(sheet, summary, best);
+    } else {
+        sheet->answer =
+            say(sheet, "No value that was tried keeps %s%s; widen the range, or ease the goals.",
+                goals_words(&sheet->arena, json_array_get(points, 0)),
+                any_met ? " on fresh seeds too" : "");
+    }
+    table_of_points(sheet, summary);
+}

@@ -1,0 +1,179 @@
+#include "views/parts.h"
+
+#include <math.h>
+#include <string.h>
+
+// Which columns the points have anything for.
+struct columns {
+    bool cost, rejected, overloaded, intervals, goals, change, unknown_noise;
+};
+
+const char *view_shown_figure(const json_t *study, size_t index)
+{
+    static const char *const USUAL[] = {"wait.mean", "wait.p95"};
+    const json_t *goals =
+        json_object_get(json_array_get(json_object_get(study, "points"), 0), "goals");
+    if (!goals)
+        return index < LENGTH(USUAL) ? USUAL[index] : NULL;
+    for (size_t goal = 0; goal < json_array_size(goals); goal++) {
+        const char *name = json_text(json_array_get(goals, goal), "figure");
+        size_t first = 0;
+        while (strcmp(json_text(json_array_get(goals, first), "figure"), name) != 0)
+            first++;
+        if (first == goal && index-- == 0)
+            return name;
+    }
+    return NULL;
+}
+
+const json_t *view_best_point(const json_t *plan)
+{
+    size_t index;
+    const json_t *point;
+    json_array_foreach (json_object_get(plan, "points"), index, point)
+        if (json_equal(json_object_get(point, "set"), json_object_get(plan, "best")))
+            return point;
+    return NULL;
+}
+
+static const json_t *change_of(const json_t *summary, const json_t *point)
+{
+    return json_object_get(json_find(point, "versus.differences"), view_shown_figure(summary, 0));
+}
+
+static struct columns columns_of(const json_t *summary)
+{
+    struct columns columns = {0};
+    size_t index;
+    const json_t *point;
+    json_array_foreach (json_object_get(summary, "points"), index, point) {
+        columns.cost |= json_figure(point, "cost") > 0;
+        columns.rejected |= json_figure(point, "jobs.rejected") > 0;
+        columns.overloaded |= json_figure(point, "overloaded") >= 0.5;
+        columns.intervals |=
+            json_object_get(point, "ci95") && json_is_true(json_object_get(point, "random"));
+        columns.goals |= json_object_get(point, "goals") != NULL;
+        columns.change |= change_of(summary, point) != NULL;
+        columns.unknown_noise |=
+            json_is_null(json_object_get(change_of(summary, point), "within_noise"));
+    }
+    return columns;
+}
+
+static void add_titles(struct sheet *sheet, const json_t *summary, struct columns columns)
+{
+    const json_t *vary = json_object_get(summary, "vary");
+    sheet_table(sheet, json_array_size(vary));
+    for (size_t axis = 0; axis < json_array_size(vary); axis++)
+        sheet_cell(sheet, key_words(&sheet->arena, json_text(json_array_get(vary, axis), "key")));
+    sheet_cell(sheet, "load");
+    sheet_cell(sheet, "use");
+    if (columns.cost)
+        sheet_cell(sheet, "cost");
+    if (columns.rejected)
+        sheet_cell(sheet, "rejected");
+    const char *name;
+    for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
+        sheet_cell(
+            sheet,
+            name + (strncmp(name, "streams.", strlen("streams.")) == 0 ? strlen("streams.") : 0));
+        if (columns.intervals)
+            sheet_cell(sheet, "+/-");
+    }
+    if (columns.goals)
+        sheet_cell(sheet, "goals");
+    if (columns.change)
+        sheet_cell(sheet, "change");
+}
+
+static const char *change_words(struct sheet *sheet, const json_t *change, enum figure_unit unit)
+{
+    double mean = json_figure(change, "mean");
+    const json_t *high = json_array_get(json_object_get(change, "ci95"), 1);
+    double half_width = high ? json_number_value(high) - mean : 0;
+    if (isnan(mean))
+        return "";
+    if (mean == 0 && half_width == 0)
+        return "none";
+    if (json_is_true(json_object_get(change, "within_noise")))
+        return "within noise";
+    const char *text =
+        say(sheet, "%c%s", mean < 0 ? '-' : '+', human_figure(unit, fabs(mean)).text);
+    return half_width > 0 ? say(sheet, "%s +/- %s", text, human_figure(unit, half_width).text)
+                          : text;
+}
+
+static void add_row(struct sheet *sheet, const json_t *summary, const json_t *point,
+                    struct columns columns)
+{
+    sheet_row(sheet, json_equal(json_object_get(point, "set"), json_object_get(summary, "best")));
+    const char *key;
+    const json_t *value;
+    json_object_foreach (json_object_get(point, "set"), key, value)
+        sheet_cell(sheet, value_words(&sheet->arena, value));
+    double load = 0;
+    json_object_foreach (json_object_get(point, "offered_load"), key, value)
+        load = fmax(load, json_number_value(value));
+    bool is_burst = load >= 1 && json_figure(point, "overloaded") == 0;
+    sheet_cell(sheet, is_burst ? "burst" : human_percent(load).text);
+    sheet_cell(sheet,
+               figure_phrase(point, say(sheet, "utilization.%s", main_resource(point))).text);
+    if (columns.cost)
+        sheet_cell(sheet, figure_phrase(point, "cost").text);
+    if (columns.rejected)
+        sheet_cell(sheet, figure_phrase(point, "jobs.rejected").text);
+    const char *name;
+    for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
+        sheet_cell(sheet, figure_phrase(point, name).text);
+        if (columns.intervals)
+            sheet_cell(sheet, half_width_phrase(point, name).text);
+    }
+    if (columns.goals)
+        sheet_cell(sheet, json_is_true(json_object_get(point, "meets")) ? "met" : "missed");
+    if (columns.change)
+        sheet_cell(sheet, change_words(sheet, change_of(summary, point),
+                                       figure_unit_of(view_shown_figure(summary, 0))));
+}
+
+static void note_change(struct sheet *sheet, const json_t *summary, struct columns columns)
+{
+    const char *key = json_text(summary, "compared");
+    const json_t *first = json_array_get(json_object_get(summary, "points"), 0);
+    const char *baseline =
+        value_words(&sheet->arena, json_object_get(json_object_get(first, "set"), key));
+    baseline = say(sheet, "%s %s", key_words(&sheet->arena, key), baseline);
+    size_t index;
+    const json_t *axis;
+    json_array_foreach (json_object_get(summary, "vary"), index, axis)
+        if (strcmp(json_text(axis, "key"), key) == 0 &&
+            json_is_true(json_object_get(axis, "ordered")))
+            baseline = say(sheet, "the next lower value of %s", key_words(&sheet->arena, key));
+    sheet_note(sheet,
+               say(sheet, "The change is that in the %s from %s, on the same jobs.%s",
+                   figure_words(&sheet->arena, view_shown_figure(summary, 0)), baseline,
+                   columns.unknown_noise
+                       ? " One replication cannot tell a change from noise; add --replications 20."
+                       : ""));
+}
+
+void table_of_points(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *points = json_object_get(summary, "points");
+    if (json_array_size(points) == 0)
+        return;
+    struct columns columns = columns_of(summary);
+    add_titles(sheet, summary, columns);
+    for (size_t index = 0; index < json_array_size(points); index++)
+        add_row(sheet, summary, json_array_get(points, index), columns);
+    sheet_gap(sheet);
+    if (columns.intervals)
+        sheet_note(sheet, INTERVAL_NOTE);
+    if (columns.change)
+        note_change(sheet, summary, columns);
+    if (columns.overloaded)
+        sheet_note(sheet,
+                   "At a load of 100% or more, the queue grows for as long as jobs keep arriving.");
+    if (columns.rejected)
+        sheet_note(sheet, "Rejected jobs do not fit that cluster at all, and are in neither its "
+                          "load nor its waits.");
+}

@@ -1,0 +1,197 @@
+#include "views/parts.h"
+
+#include <string.h>
+
+enum { STREAMS_SHOWN = 6 };
+
+static const struct {
+    const char *name;
+    bool shows_interval;
+} STATS[] = {{"mean", true}, {"p50", false}, {"p95", true}, {"p99", false}, {"max", false}};
+
+static void fact_jobs(struct sheet *sheet, const json_t *summary)
+{
+    static const char *const STATES[][2] = {{"completed", "completed"}, {"timeout", "timed out"},
+                                            {"failed", "failed"},       {"cancelled", "cancelled"},
+                                            {"rejected", "rejected"},   {"pending", "waiting"},
+                                            {"running", "running"}};
+    const json_t *jobs = json_object_get(summary, "jobs");
+    double submitted = json_figure(jobs, "submitted");
+    const char *text = say(sheet, "%s submitted", human_number(submitted).text);
+    const char *joint = ":";
+    for (size_t state = 0; state < LENGTH(STATES); state++) {
+        double count = json_figure(jobs, STATES[state][0]);
+        if (count > 0) {
+            text = say(sheet, "%s%s %s %s", text, joint,
+                       count == submitted && count > 1 ? "all" : human_number(count).text,
+                       STATES[state][1]);
+            joint = ",";
+        }
+    }
+    double makespan = json_figure(summary, "makespan");
+    bool cut_off = makespan == json_figure(summary, "until");
+    if (cut_off || makespan > 0)
+        text = say(sheet, "%s; the %s at %s", text, cut_off ? "clock stopped" : "last ended",
+                   human_duration(makespan).text);
+    sheet_fact(sheet, "Jobs", text);
+}
+
+static void facts_of_use(struct sheet *sheet, const json_t *summary)
+{
+    double capacity = json_figure(summary, "gpu_hours.capacity");
+    double allocated = json_figure(summary, "gpu_hours.allocated");
+    double cost = json_figure(summary, "cost");
+    const char *use = shares_words(sheet, summary, "utilization");
+    if (capacity > 0)
+        use = say(sheet, "%s; %s of %s", use, human_number(allocated).text,
+                  human_count(capacity, "GPU-hour").text);
+    sheet_fact(sheet, "Use", use);
+    const char *each = allocated > 0 ? say(sheet, ", or %s for each GPU-hour used",
+                                           human_number(cost / allocated).text)
+                                     : "";
+    if (cost > 0)
+        sheet_fact(sheet, "Cost", say(sheet, "%s%s", human_number(cost).text, each));
+}
+
+// `measure` is a dotted name without its last part.
+static void add_stats(struct sheet *sheet, const json_t *summary, const char *label,
+                      const char *jobs, const char *measure)
+{
+    sheet_row(sheet, strcmp(measure, "wait") == 0);
+    sheet_cell(sheet, label);
+    sheet_cell(sheet, jobs);
+    for (size_t index = 0; index < LENGTH(STATS); index++) {
+        const char *name = say(sheet, "%s.%s", measure, STATS[index].name);
+        sheet_cell(sheet, figure_phrase(summary, name).text);
+        if (STATS[index].shows_interval && json_object_get(summary, "ci95"))
+            sheet_cell(sheet, half_width_phrase(summary, name).text);
+    }
+}
+
+static void add_group(struct sheet *sheet, const json_t *summary, const char *kind,
+                      const char *name, const char *label)
+{
+    const json_t *group = json_object_get(json_object_get(summary, kind), name);
+    add_stats(sheet, summary, say(sheet, "  %s", label), figure_phrase(group, "jobs").text,
+              say(sheet, "%s.%s.wait", kind, name));
+}
+
+// The streams with the longest mean waits: their names, under those names.
+static json_t *worst_streams(json_t *streams)
+{
+    json_t *worst = json_object();
+    while (json_object_size(worst) < STREAMS_SHOWN &&
+           json_object_size(worst) < json_object_size(streams)) {
+        const char *chosen = NULL;
+        double longest = 0;
+        const char *name;
+        const json_t *stream;
+        json_object_foreach (streams, name, stream) {
+            if (!json_object_get(worst, name) &&
+                (!chosen || json_figure(stream, "wait.mean") > longest)) {
+                chosen = name;
+                longest = json_figure(stream, "wait.mean");
+            }
+        }
+        json_put(worst, chosen, json_true());
+    }
+    return worst;
+}
+
+static void add_groups(struct sheet *sheet, const json_t *summary)
+{
+    json_t *streams = json_object_get(summary, "streams");
+    json_t *sizes = json_object_get(summary, "sizes");
+    const char *name;
+    const json_t *group;
+    if (json_object_size(streams) > 1) {
+        json_t *shown = worst_streams(streams);
+        sheet_row(sheet, false);
+        sheet_cell(sheet, json_object_size(streams) > STREAMS_SHOWN
+                              ? say(sheet, "the worst %d of %zu streams", STREAMS_SHOWN,
+                                    json_object_size(streams))
+                              : "by stream");
+        json_object_foreach (streams, name, group)
+            if (json_object_get(shown, name))
+                add_group(sheet, summary, "streams", name, name);
+        json_decref(shown);
+    }
+    if (json_object_size(sizes) > 1) {
+        sheet_row(sheet, false);
+        sheet_cell(sheet, "by size");
+        json_object_foreach (sizes, name, group)
+            add_group(sheet, summary, "sizes", name, size_words(summary, name).text);
+    }
+}
+
+static void table_of_delays(struct sheet *sheet, const json_t *summary, double jobs)
+{
+    bool has_intervals = json_object_get(summary, "ci95");
+    sheet_table(sheet, 1);
+    sheet_cell(sheet, "");
+    sheet_cell(sheet, "jobs");
+    for (size_t index = 0; index < LENGTH(STATS); index++) {
+        sheet_cell(sheet, STATS[index].name);
+        if (STATS[index].shows_interval && has_intervals)
+            sheet_cell(sheet, "+/-");
+    }
+    add_stats(sheet, summary, "Wait", human_number(jobs).text, "wait");
+    add_groups(sheet, summary);
+    add_stats(sheet, summary, "Turnaround", "", "turnaround");
+    add_stats(sheet, summary, "Slowdown", "", "bounded_slowdown");
+    if (has_intervals)
+        sheet_note(sheet, INTERVAL_NOTE);
+}
+
+static void facts_of_checks(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *faults = json_find(summary, "audit.faults");
+    if (faults || json_object_get(summary, "goals"))
+        sheet_gap(sheet);
+    size_t index;
+    const json_t *goal;
+    json_array_foreach (json_object_get(summary, "goals"), index, goal)
+        sheet_fact(
+            sheet, json_is_true(json_object_get(goal, "met")) ? "Goal met" : "Goal MISSED",
+            say(sheet, "%s: %s%s", json_text(goal, "goal"), verdict_words(sheet, summary, goal),
+                json_is_true(json_object_get(goal, "within_noise")) ? ", too close to call" : ""));
+    if (faults && json_number_value(faults) == 0)
+        sheet_fact(sheet, "Audit passed",
+                   "the schedule agrees with the jobs, the nodes and the policy");
+    else if (faults)
+        sheet_fact(sheet, "Audit FAILED",
+                   say(sheet, "%s", human_count(json_number_value(faults), "fault").text));
+}
+
+static const char *answer_of(struct sheet *sheet, const json_t *summary, double jobs)
+{
+    if (!(jobs > 0))
+        return "No job was queued, so there are no waits to report.";
+    const char *resource = main_resource(summary);
+    const char *noun = strcmp(resource, "gpu") == 0 ? "GPU" : "CPU";
+    const char *waits =
+        json_figure(summary, "wait.max") == 0
+            ? "no job had to wait"
+            : say(sheet, "jobs waited %s on average, and 95%% of them %s",
+                  figure_phrase(summary, "wait.mean").text,
+                  json_figure(summary, "wait.p95") == 0
+                      ? "not at all"
+                      : say(sheet, "at most %s", figure_phrase(summary, "wait.p95").text));
+    return say(sheet, "On %s, %s; the %ss were %s used.",
+               human_count(json_figure(summary, say(sheet, "cluster.%ss", resource)), noun).text,
+               waits, noun, figure_phrase(summary, say(sheet, "utilization.%s", resource)).text);
+}
+
+void view_run(struct sheet *sheet, const json_t *summary)
+{
+    double jobs = json_figure(summary, "jobs.submitted") - json_figure(summary, "jobs.rejected");
+    sheet->answer = answer_of(sheet, summary, jobs);
+    sheet_fact(sheet, "Cluster", cluster_words(sheet, summary));
+    fact_policy(sheet, summary);
+    fact_load(sheet, summary);
+    fact_jobs(sheet, summary);
+    facts_of_use(sheet, summary);
+    if (jobs > 0)
+        table_of_delays(sheet, summary, jobs);
+    facts_of_checks(sheet, summary);
+}

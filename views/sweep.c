@@ -1,0 +1,86 @@
+#include "views/parts.h"
+
+static const char *where(struct sheet *sheet, const json_t *point)
+{
+    return set_words(&sheet->arena, json_object_get(point, "set"), NULL);
+}
+
+// Where the points differ in nothing but noise, the lowest and the highest mean nothing.
+static bool all_within_noise(const json_t *summary, const char *name)
+{
+    const json_t *points = json_object_get(summary, "points");
+    const json_t *first = json_object_get(json_array_get(points, 0), "set");
+    for (size_t index = 1; index < json_array_size(points); index++) {
+        const json_t *versus = json_object_get(json_array_get(points, index), "versus");
+        const json_t *change = json_object_get(json_object_get(versus, "differences"), name);
+        if (!json_equal(json_object_get(versus, "set"), first) ||
+            !json_is_true(json_object_get(change, "within_noise")))
+            return false;
+    }
+    return true;
+}
+
+static const char *answer_without_goals(struct sheet *sheet, const json_t *summary)
+{
+    const char *name = view_shown_figure(summary, 0);
+    const char *words = figure_words(&sheet->arena, name);
+    const json_t *points = json_object_get(summary, "points");
+    const json_t *lowest = json_array_get(points, 0);
+    const json_t *highest = lowest;
+    size_t index;
+    const json_t *point;
+    json_array_foreach (points, index, point) {
+        lowest = json_figure(point, name) < json_figure(lowest, name) ? point : lowest;
+        highest = json_figure(point, name) > json_figure(highest, name) ? point : highest;
+    }
+    if (lowest == highest)
+        return say(sheet, "The %s is %s at every setting.", words,
+                   figure_phrase(lowest, name).text);
+    if (all_within_noise(summary, name))
+        return say(sheet,
+                   "The %s is about %s at every setting: the differences are within the noise.",
+                   words, figure_phrase(json_array_get(points, 0), name).text);
+    return say(sheet, "The %s runs from %s (%s) to %s (%s).", words,
+               figure_phrase(lowest, name).text, where(sheet, lowest),
+               figure_phrase(highest, name).text, where(sheet, highest));
+}
+
+static const char *answer_with_goals(struct sheet *sheet, const json_t *points)
+{
+    const json_t *cheapest = NULL;
+    size_t meeting = 0;
+    bool prices_differ = false;
+    size_t index;
+    const json_t *point;
+    json_array_foreach (points, index, point) {
+        double price = json_figure(point, "cluster.price_per_hour");
+        prices_differ |= price != json_figure(json_array_get(points, 0), "cluster.price_per_hour");
+        if (json_is_true(json_object_get(point, "meets")) &&
+            (meeting++ == 0 || price < json_figure(cheapest, "cluster.price_per_hour")))
+            cheapest = point;
+    }
+    const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
+    if (meeting == 0)
+        return say(sheet, "No setting keeps %s.", goals);
+    return say(sheet, "%zu of %s %s %s; the %s is %s%s.", meeting,
+               human_count((double)json_array_size(points), "setting").text,
+               meeting == 1 ? "keeps" : "keep", goals, prices_differ ? "cheapest" : "first",
+               where(sheet, cheapest),
+               json_figure(cheapest, "jobs.rejected") > 0 ? ", but it rejects some jobs" : "");
+}
+
+void view_sweep(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *points = json_object_get(summary, "points");
+    if (json_object_get(summary, "shard"))
+        sheet->answer =
+            say(sheet,
+                "This is shard %.0f/%.0f, with only some of the runs; `headroom merge` joins the "
+                "shards.",
+                json_figure(summary, "shard.index"), json_figure(summary, "shard.count"));
+    else if (json_array_size(json_object_get(summary, "goals")) > 0)
+        sheet->answer = answer_with_goals(sheet, points);
+    else
+        sheet->answer = answer_without_goals(sheet, summary);
+    table_of_points(sheet, summary);
+}

@@ -1,0 +1,33 @@
+#include "views/view.h"
+
+#include "base/names.h"
+#include "views/parts.h"
+
+static const struct {
+    const char *command;
+    void (*view)(struct sheet *sheet, const json_t *summary);
+} VIEWS[] = {{"run", view_run}, {"show", view_show}, {"sweep", view_sweep}, {"plan", view_plan}};
+
+static void fact_scenario(struct sheet *sheet, const json_t *summary, const char *name)
+{
+    const char *text = say(sheet, "%s%sseed %.0f", name ? name : "", name ? ", " : "",
+                           json_figure(summary, "seed"));
+    double replications = json_figure(summary, "replications");
+    if (replications > 1)
+        text =
+            say(sheet, "%s, the mean of %s", text, human_count(replications, "replication").text);
+    if (json_figure(summary, "warmup") > 0)
+        text = say(sheet, "%s, without the first %s", text,
+                   human_duration(json_figure(summary, "warmup")).text);
+    sheet_fact(sheet, "Scenario", text);
+}
+
+bool view_summary(struct sheet *sheet, const json_t *summary, const char *name)
+{
+    uint32_t view = names_find(NAMES(VIEWS), json_text(summary, "command"));
+    if (view == NO_INDEX)
+        return false;
+    fact_scenario(sheet, summary, name);
+    VIEWS[view].view(sheet, summary);
+    return true;
+}

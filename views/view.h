@@ -1,0 +1,15 @@
+// Makes a sheet of any command's summary.
+#pragma once
+
+#include "files/json.h"
+#include "views/sheet.h"
+
+// `name` is what the user called the scenario, or NULL. The sheet borrows from both.
+// False if the summary is of no known command.
+bool view_summary(struct sheet *sheet, const json_t *summary, const char *name);
+
+// The figures that a sweep or a plan is about, by index from 0; NULL past the last.
+const char *view_shown_figure(const json_t *study, size_t index);
+
+// The point of a plan that is its answer, or NULL.
+const json_t *view_best_point(const json_t *plan);
