@@ -1,4 +1,4 @@
-# Three kinds of work share a pool of H100s for four weeks. How many nodes does it need?
+# Three kinds of work share a pool of H100s for two weeks. How many nodes does it need?
 #
 #   headroom plan capacity --vary cluster.h100.nodes=4..32 --goal 'wait.p95<30m' --out plan
 #
@@ -7,7 +7,7 @@
 cluster:
   h100: {nodes: 16, cpus: 96, memory: 1TiB, gpus: 8, gpu_model: h100, price_per_hour: 60}
 
-# One month is one draw of the workload. Twenty of them give each figure its error bar.
+# One run is one draw of the workload. Twenty of them give each figure its error bar.
 replications: 20
 
 # A run starts with an empty cluster, which flatters the first days.
@@ -15,8 +15,8 @@ warmup: 2d
 
 workload:
   notebooks:
-    for: 30d
-    arrivals: {poisson: 6/h, daily: {peak: 14h, ratio: 4}}
+    for: 16d
+    arrivals: {poisson: 12/h, daily: {peak: 14h, ratio: 4}}
     runtime: {lognormal: {median: 1h, sigma: 0.8}}
     limit: 8h
     gpus: {choice: {0.5: 40, 1: 60}}
@@ -24,9 +24,9 @@ workload:
     memory: 32GiB
 
   experiments:
-    for: 30d
-    arrivals: {poisson: 5/h, daily: {peak: 15h, ratio: 2}}
-    runtime: {lognormal: {median: 90m, sigma: 1}}
+    for: 16d
+    arrivals: {poisson: 12/h, daily: {peak: 15h, ratio: 4}}
+    runtime: {lognormal: {median: 1h, sigma: 0.8}}
     limit: {factor: {uniform: {min: 1.2, max: 3}}}
     tasks: {choice: {1: 45, 2: 25, 4: 20, 8: 10}}
     nodes: 1
@@ -35,11 +35,11 @@ workload:
     memory: 64GiB
 
   training:
-    for: 30d
-    arrivals: {poisson: 5/d}
-    runtime: {uniform: {min: 4h, max: 16h}}
+    for: 16d
+    arrivals: {every: 6h}
+    runtime: {uniform: {min: 4h, max: 8h}}
     limit: {factor: 1.5}
-    tasks: {choice: {1: 50, 2: 30, 4: 20}}    # whole nodes
+    tasks: {choice: {1: 40, 2: 60}}    # whole nodes
     gpus: 8
     cpus: 96
     memory: 768GiB

@@ -24,6 +24,17 @@ static double x_of(const struct curves *curves, const json_t *point)
                                 : (double)varied_index(&curves->x, point);
 }
 
+// A search starts far above its answer, and those points would squeeze the rest into a corner.
+static void drop_far_values(struct curves *curves)
+{
+    json_t *values = curves->x.values;
+    size_t kept = varied_index(&curves->x, curves->best) + 3;
+    while (json_array_size(values) > kept &&
+           varied_number(json_array_get(values, json_array_size(values) - 1), NULL) >
+               2 * x_of(curves, curves->best))
+        json_array_remove(values, json_array_size(values) - 1);
+}
+
 // The line of a plan's answer comes first, so that it is among those shown.
 static json_t *lines_of(const struct curves *curves)
 {
@@ -35,6 +46,8 @@ static json_t *lines_of(const struct curves *curves)
     size_t index;
     json_t *point;
     json_array_foreach (json_object_get(curves->gallery->summary, "points"), index, point) {
+        if (varied_index(&curves->x, point) == json_array_size(curves->x.values))
+            continue;
         const char *name = set_words(arena, json_object_get(point, "set"), curves->x.key);
         json_t *line = json_object_get(lines, name);
         json_array_append(line ? line : json_put(lines, name, json_array()), point);
@@ -178,6 +191,7 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
         scale.high = fmax(extent.highest, 1.02);
     else if (scale.high > (goal > 0 ? 8 : 50) * matters)
         scale.knee = goal > 0 ? goal / 8 : matters;
+    scale.rounds_up = scale.unit == FIGURE_NUMBER;
     scale.high *= scale.knee > 0 ? 1.3 : 1;
     scale_set(plot, 'y', scale, words);
     plot->caption = caption_of(curves, scale.knee > 0);
@@ -190,6 +204,8 @@ bool plots_of_study(struct gallery *gallery, struct error *error)
     const json_t *first = json_array_get(json_object_get(summary, "points"), 0);
     struct curves curves = {gallery, varied_of(summary, json_text(summary, "along")), NULL,
                             view_best_point(summary)};
+    if (curves.best)
+        drop_far_values(&curves);
     curves.lines = lines_of(&curves);
     const char *use = arena_format(&gallery->arena, "utilization.%s", main_resource(first));
     bool shows_use = true;

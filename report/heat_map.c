@@ -60,8 +60,7 @@ static json_t *cells_of(struct heat *heat, const json_t *points)
 // From 0 to 1, by the logarithm.
 static double darkness_of(const struct heat *heat, double value)
 {
-    double lowest = fmax(heat->lowest, heat->highest / 1e4);
-    return value > lowest ? log(value / lowest) / log(heat->highest / lowest) : 0;
+    return value > heat->lowest ? log(value / heat->lowest) / log(heat->highest / heat->lowest) : 0;
 }
 
 static void set_axis(struct plot *plot, char axis, const struct varied *varied, struct arena *arena)
@@ -99,8 +98,7 @@ static void add_plot(struct gallery *gallery, const struct heat *heat, const jso
                 side_of(&heat->x) <= MAX_LABELLED_COLUMNS &&
                     side_of(&heat->y) <= MAX_LABELLED_ROWS);
     enum figure_unit unit = figure_unit_of(heat->figure);
-    double lowest = heat->highest > 0 ? fmax(heat->lowest, heat->highest / 1e4) : 0;
-    plot_text(plot, "lightest =", human_figure(unit, lowest).text);
+    plot_text(plot, "lightest =", human_figure(unit, fmin(heat->lowest, heat->highest)).text);
     plot_text(plot, "darkest =", human_figure(unit, heat->highest).text);
     json_t *held = further_keys(heat, heat->anchor);
     plot->caption =

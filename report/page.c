@@ -13,10 +13,14 @@ static void put_part_of(FILE *file, const char *text, size_t length)
 {
     size_t index = 0;
     for (; index < length && (index < LONGEST_TEXT || (text[index] & 0xc0) == 0x80); index++) {
-        if (strchr("<>&\"'", text[index]))
+        if (index + 2 < length && strncmp(text + index, "+/-", 3) == 0) {
+            fputs("&plusmn;", file);
+            index += 2;
+        } else if (strchr("<>&\"'", text[index])) {
             fprintf(file, "&#%d;", text[index]);
-        else
+        } else {
             fputc(text[index], file);
+        }
     }
     fputs(index < length ? "..." : "", file);
 }

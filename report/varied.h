@@ -15,7 +15,7 @@ void varied_free(struct varied *varied);
 
 const json_t *varied_value(const struct varied *varied, const json_t *point);
 
-// Which of the values the point has.
+// Which of the values the point has; their number if none.
 size_t varied_index(const struct varied *varied, const json_t *point);
 
 // The number of an ordered value, and through `unit` what follows it.

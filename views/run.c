@@ -163,6 +163,23 @@ static void facts_of_checks(struct sheet *sheet, const json_t *summary)
                    say(sheet, "%s", human_count(json_number_value(faults), "fault").text));
 }
 
+// A mean over all jobs can hide a stream that suffers.
+static const char *worst_words(struct sheet *sheet, const json_t *summary)
+{
+    const char *words = "";
+    double longest = 3 * json_figure(summary, "wait.mean");
+    const char *name;
+    const json_t *stream;
+    json_object_foreach (json_object_get(summary, "streams"), name, stream) {
+        if (json_figure(stream, "wait.mean") > longest) {
+            longest = json_figure(stream, "wait.mean");
+            words = say(sheet, " Those of %s waited %s on average.", name,
+                        human_duration(longest).text);
+        }
+    }
+    return words;
+}
+
 static const char *answer_of(struct sheet *sheet, const json_t *summary, double jobs)
 {
     if (!(jobs > 0))
@@ -177,9 +194,10 @@ static const char *answer_of(struct sheet *sheet, const json_t *summary, double 
                   json_figure(summary, "wait.p95") == 0
                       ? "not at all"
                       : say(sheet, "at most %s", figure_phrase(summary, "wait.p95").text));
-    return say(sheet, "On %s, %s; the %ss were %s used.",
+    return say(sheet, "On %s that were %s used, %s.%s",
                human_count(json_figure(summary, say(sheet, "cluster.%ss", resource)), noun).text,
-               waits, noun, figure_phrase(summary, say(sheet, "utilization.%s", resource)).text);
+               figure_phrase(summary, say(sheet, "utilization.%s", resource)).text, waits,
+               worst_words(sheet, summary));
 }
 
 void view_run(struct sheet *sheet, const json_t *summary)

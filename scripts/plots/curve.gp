@@ -9,7 +9,6 @@ do for [i = 1:goal_count] {
 if (exists("chosen_x")) {
     set label at x(chosen_x), y(chosen_y) "" front \
         point pointtype 6 pointsize 1.7 linewidth 2 linecolor rgb ink
-    set key at graph 0, graph 1
 }
 chosen = exists("chosen_x") ? chosen_name : ""
 shift(i) = (i - (series + 1) / 2.0) * 0.1

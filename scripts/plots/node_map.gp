@@ -1,5 +1,5 @@
 # A row for each node, the first on top. Idle is grey, partly used is orange, and full is blue.
-set terminal svg size 900,(rows > 20 ? 540 : rows > 6 ? 420 : 300)
+set terminal svg size 900,(rows > 20 ? 540 : rows > 6 ? 440 : 320) @look
 set yrange [rows - 0.5:-0.5]
 set xtics scale 0.5 out
 set ytics font ",12"

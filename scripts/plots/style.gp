@@ -1,6 +1,7 @@
 # The look that all plots share.
 set encoding utf8
-set terminal svg size 900,380 dynamic noenhanced font "Helvetica,14" background "white"
+look = 'dynamic noenhanced font "Arial,14" background "white"'
+set terminal svg size 900,400 @look
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 array colours[7] = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000"]
@@ -9,17 +10,18 @@ soft = "#52606D"
 faint = "#E4E7EB"
 do for [i = 1:7] { set linetype i linecolor rgb colours[i] linewidth 2 pointtype 7 pointsize 0.55 }
 
-set label 1 at screen 0, screen 1 offset 0.2,-1 font "Helvetica:Bold,17" textcolor rgb ink
+set label 1 at screen 0, screen 1 offset 0.2,-1 font "Arial Bold,17" textcolor rgb ink
 set tmargin 4
 set rmargin 3
 set border 1 linecolor rgb soft
 set tics nomirror scale 0 textcolor rgb soft
 set xtics ()
 set ytics ()
-set xlabel textcolor rgb soft
+set xtics offset 0,0.3
+set xlabel offset 0,0.6 textcolor rgb soft
 set ylabel textcolor rgb soft
-set grid ytics back linecolor rgb faint linewidth 1 dashtype solid
-set key at graph 0, graph 1 left bottom horizontal reverse Left samplen 1.5 textcolor rgb ink
+set grid ytics back linetype 1 linecolor rgb faint linewidth 1
+set key at graph 0, graph 1.02 left bottom horizontal reverse Left samplen 1.5 textcolor rgb ink
 
 # Where a value goes on each axis; a logarithmic one replaces its function.
 x(value) = value
