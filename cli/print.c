@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "cli/terminal.h"
 
-enum { GAP = 2, LONGEST_CELL = 48, NARROWEST_FIGURE = 5 };
+enum { GAP = 2, LONGEST_CELL = 48, NARROWEST_FIGURE = 6 };
 
 static struct phrase shortened(const char *text)
 {

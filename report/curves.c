@@ -145,9 +145,10 @@ static void add_choice(struct plot *plot, const struct curves *curves, const cha
     json_t *set = json_pack("{sO}", curves->x.key, varied_value(&curves->x, curves->best));
     plot_number(plot, "chosen_x", x_of(curves, curves->best));
     plot_number(plot, "chosen_y", json_figure(curves->best, figure));
-    plot_text(plot, "chosen_name =",
-              arena_format(arena, "%s: %s", set_words(arena, set, NULL),
-                           figure_phrase(curves->best, figure).text));
+    const char *name = arena_format(arena, "%s: %s", set_words(arena, set, NULL),
+                                    figure_phrase(curves->best, figure).text);
+    plot_text(plot, "chosen_name =", name);
+    plot_key_entry(plot, name);
     json_decref(set);
 }
 

@@ -101,11 +101,13 @@ static void add_plot(struct gallery *gallery, const struct heat *heat, const jso
     plot_text(plot, "lightest =", human_figure(unit, fmin(heat->lowest, heat->highest)).text);
     plot_text(plot, "darkest =", human_figure(unit, heat->highest).text);
     json_t *held = further_keys(heat, heat->anchor);
-    plot->caption =
-        arena_format(arena, "Darker is higher, on a logarithmic scale.%s%s%s%s",
-                     json_object_get(heat->anchor, "goals") ? " Framed cells meet the goals." : "",
-                     json_object_size(held) ? " This is with " : "", set_words(arena, held, NULL),
-                     json_object_size(held) ? "." : "");
+    plot->caption = arena_format(
+        arena, "Darker is higher, on a logarithmic scale.%s%s%s%s%s",
+        json_object_get(gallery->summary, "best") ? " The search did not need the empty cells."
+                                                  : "",
+        json_object_get(heat->anchor, "goals") ? " Framed cells meet the goals." : "",
+        json_object_size(held) ? " This is with " : "", set_words(arena, held, NULL),
+        json_object_size(held) ? "." : "");
     json_decref(held);
 }
 

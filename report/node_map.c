@@ -100,11 +100,16 @@ static void add_plot(struct gallery *gallery, const struct map *map)
     scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = map->span}, "Time");
     struct phrase sample = phrase_of(", on %zu of the %.30s nodes", map->row_count,
                                      human_number((double)map->capacities.count).text);
-    plot->caption = arena_format(
-        &gallery->arena,
-        "Orange nodes are partly used: their idle %ss are of no use to a job that needs a whole "
-        "node. Much orange while jobs wait is fragmentation. The map shows %d instants%s.",
-        noun, INSTANTS, map->row_count < map->capacities.count ? sample.text : "");
+    const char *reading = map->row_count == 1
+                              ? ""
+                              : arena_format(&gallery->arena,
+                                             "Orange nodes are partly used: their idle %ss are of "
+                                             "no use to a job that needs a whole node. "
+                                             "Much orange while jobs wait is fragmentation. ",
+                                             noun);
+    plot->caption =
+        arena_format(&gallery->arena, "%sThe map shows %d instants%s.", reading, INSTANTS,
+                     map->row_count < map->capacities.count ? sample.text : "");
 }
 
 bool plot_node_map(struct gallery *gallery, double span, struct error *error)

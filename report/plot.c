@@ -6,7 +6,7 @@
 #include "base/embedded.h"
 #include "base/memory.h"
 
-enum { LONGEST_LABEL = 100 };
+enum { LONGEST_LABEL = 100, KEY_WIDTH = 72, SAMPLE_WIDTH = 6 };
 
 extern const struct embedded PLOT_SCRIPTS[];
 extern const size_t PLOT_SCRIPTS_COUNT;
@@ -81,9 +81,27 @@ void gallery_free(struct gallery *gallery)
     arena_free(&gallery->arena);
 }
 
+void plot_key_entry(struct plot *plot, const char *title)
+{
+    plot->key_entries += *title != '\0';
+    if (strnlen(title, LONGEST_LABEL) > plot->longest_entry)
+        plot->longest_entry = strnlen(title, LONGEST_LABEL);
+}
+
+// gnuplot gives every entry the width of the longest.
+static void place_key(struct plot *plot)
+{
+    size_t columns = KEY_WIDTH / (plot->longest_entry + SAMPLE_WIDTH);
+    size_t rows = columns > 1 ? (plot->key_entries + columns - 1) / columns : plot->key_entries;
+    if (rows > 1)
+        fprintf(plot->settings, "set terminal svg size 900,%zu @look\nset tmargin %zu\n",
+                380 + 21 * rows, 3 + rows);
+}
+
 void plot_series(struct plot *plot, const char *title)
 {
     INVARIANT(plot->series < PALETTE_SIZE);
+    plot_key_entry(plot, title);
     fprintf(plot->data, "%s# series %zu\n", plot->series ? "\n\n" : "", plot->series + 1);
     plot_text(plot, phrase_of("names[%zu] =", ++plot->series).text, title);
 }
@@ -111,6 +129,7 @@ const char *plot_finish(struct plot *plot, struct arena *arena)
 {
     if (plot->series)
         plot_number(plot, "series", (double)plot->series);
+    place_key(plot);
     close_streams(plot);
     return arena_format(
         arena,

@@ -18,6 +18,7 @@ struct plot {
     char *data_text, *settings_text;
     size_t data_size, settings_size;
     size_t series;
+    size_t key_entries, longest_entry;
     char *svg; // NULL until it is drawn
 };
 
@@ -36,6 +37,9 @@ void gallery_free(struct gallery *gallery);
 
 // Starts the next line or band of the plot, and its block of data.
 void plot_series(struct plot *plot, const char *title);
+
+// Makes room in the key for an entry that is not a series.
+void plot_key_entry(struct plot *plot, const char *title);
 
 // Each writes one line of settings.
 void plot_number(struct plot *plot, const char *variable, double value);

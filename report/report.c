@@ -74,7 +74,7 @@ static bool draw(struct gallery *gallery, struct plot *plot, struct warnings *wa
         plot->svg = gnuplot.out;
         gnuplot.out = NULL;
     } else if (gnuplot.started) {
-        warn(warnings, "gnuplot could not draw plots/%s (it must be 5.2 or later): %s", script.text,
+        warn(warnings, "gnuplot could not draw plots/%s (it must be 5.4 or later): %s", script.text,
              gnuplot.err + strspn(gnuplot.err, " \n"));
     } else {
         warn(warnings,

@@ -85,16 +85,20 @@ static void plot_use_and_queue(struct gallery *gallery, const struct timeline *t
         {"Memory", "cluster.memory_mib", "utilization.memory"}};
     struct plot *use = add_time_plot(gallery, "use", "Use of the cluster over time",
                                      "seconds, share allocated", timeline);
-    scale_set(use, 'y', (struct scale){FIGURE_SHARE, .high = 1.02}, "Allocated");
+    double busiest = 0;
     for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
         double capacity = json_figure(gallery->summary, RESOURCES[index][1]);
         bool is_last_chance = use->series == 0 && GPUS + index == MEMORY;
         if (is_last_chance ||
             (capacity > 0 &&
              (GPUS + index != MEMORY || json_figure(gallery->summary, RESOURCES[index][2]) > 0)))
-            add_means(use, RESOURCES[index][0], timeline, GPUS + index,
-                      capacity > 0 ? capacity : 1);
+            busiest = fmax(busiest, add_means(use, RESOURCES[index][0], timeline, GPUS + index,
+                                              capacity > 0 ? capacity : 1));
     }
+    scale_set(
+        use, 'y',
+        (struct scale){FIGURE_SHARE, .high = busiest > 0 && busiest < 0.25 ? 1.1 * busiest : 1.02},
+        "Allocated");
     struct plot *queue =
         add_time_plot(gallery, "queue", "The queue over time", "seconds, jobs", timeline);
     double highest = add_means(queue, "Waiting", timeline, WAITING, 1);

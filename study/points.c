@@ -119,7 +119,7 @@ static json_t *versus(const struct points *points, size_t index, const json_t *s
                      "differences", differences);
 }
 
-json_t *points_summary(const struct points *points, struct goals goals)
+json_t *points_summary(const struct points *points, struct goals goals, bool compares)
 {
     json_t *summaries = json_array();
     json_t *samples = json_array();
@@ -129,7 +129,7 @@ json_t *points_summary(const struct points *points, struct goals goals)
         json_t *summary = summary_of(point, trees, goals);
         json_array_append_new(samples, samples_of(trees, goals));
         json_decref(trees);
-        if (summary && point->baseline < index)
+        if (compares && point->baseline < index)
             json_put(summary, "versus", versus(points, index, samples));
         if (summary)
             json_array_append_new(summaries, summary);

@@ -23,8 +23,9 @@ void points_free(struct points *points);
 // The point's heading, the means of its runs, and whether it `meets` the goals; NULL without runs.
 json_t *point_summary(const struct point *point, size_t replications, struct goals goals);
 
-// The list of every point's summary, with its differences from its baseline under `versus`.
-json_t *points_summary(const struct points *points, struct goals goals);
+// The list of every point's summary. With `compares`, for which every run must be there, each has
+// its differences from its baseline under `versus`.
+json_t *points_summary(const struct points *points, struct goals goals, bool compares);
 
 // A row for each run, and a column for each figure that any has.
 void points_write_csv(const struct points *points, FILE *file);

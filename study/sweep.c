@@ -72,16 +72,13 @@ bool sweep_perform(struct sweep *sweep, struct study *study, struct shard shard,
     return done;
 }
 
-json_t *sweep_summary(struct sweep *sweep, const struct shard *shard)
+json_t *sweep_summary(const struct sweep *sweep, const struct shard *shard)
 {
     json_t *summary = json_deep_copy(sweep->heading);
-    if (shard) {
+    if (shard)
         json_put(summary, "shard",
                  json_pack("{sI sI}", "index", (json_int_t)shard->index, "count",
                            (json_int_t)shard->count));
-        for (size_t point = 0; point < sweep->points.list.count; point++)
-            sweep->points.list.items[point].baseline = point;
-    }
-    json_put(summary, "points", points_summary(&sweep->points, sweep->goals));
+    json_put(summary, "points", points_summary(&sweep->points, sweep->goals, !shard));
     return summary;
 }

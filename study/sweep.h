@@ -37,4 +37,4 @@ bool sweep_perform(struct sweep *sweep, struct study *study, struct shard shard,
                    struct error *error);
 
 // `shard` is NULL for the whole sweep. A shard's summary compares no points.
-json_t *sweep_summary(struct sweep *sweep, const struct shard *shard);
+json_t *sweep_summary(const struct sweep *sweep, const struct shard *shard);

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The docs are true: their `headroom` commands run, their scenarios load, their links lead
-# somewhere, and the screen in the README is the one that the program prints.
+# somewhere, and what the README shows is what the program prints.
 set -euo pipefail
 PATH=$(dirname "$1"):$PATH
 root=$PWD
@@ -36,3 +36,4 @@ done
 
 awk '/^```/ { inside = 0 } inside; $0 == "$ build/headroom run burst" { inside = 1 }' \
     "$root/README.md" | diff - <(headroom run burst)
+grep -qF "<h1>$(sed -n 's/^> //p' "$root/README.md")</h1>" plan/report.html

@@ -64,7 +64,7 @@ TEST(broken_tables_name_the_line_and_the_cause)
         {"submit,runtime\n01/02/2026,1\n01/03/2026,1\n", "jobs.csv:2: ", "dates"},
         {"submit,runtime\n2026-02-01,1\n30,1\n", "jobs.csv:3: ", "earlier row has a date"},
         {"submit,runtime\n1772442960,1\n,2\n1772442961,5\n", "jobs.csv:3: ", "Unix time"},
-        {"id,runtime\na,1\nid,runtime,gpus\nb,1,1\n", "jobs.csv:3: ", "cells"},
+        {"id,runtime\na,1\nid,runtime,gpus\nb,1,1\n", "jobs.csv:4: ", "cells"},
         {"id\truntime\na\t1,200\n", "jobs.csv:2: ", "decimal"},
         {"", "jobs.csv:1: ", "empty"},
         {"PK\x03\x04", "jobs.csv", "CSV"},

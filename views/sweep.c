@@ -2,7 +2,18 @@
 
 static const char *where(struct sheet *sheet, const json_t *point)
 {
-    return set_words(&sheet->arena, json_object_get(point, "set"), NULL);
+    return say(sheet, "%s%s", set_words(&sheet->arena, json_object_get(point, "set"), NULL),
+               json_figure(point, "jobs.rejected") > 0 ? ", which rejects some jobs" : "");
+}
+
+// Rejecting jobs is a cheap way to short waits, so fewer rejections come before a lower price.
+static bool is_better(const json_t *point, const json_t *other)
+{
+    double more_rejected =
+        json_figure(point, "jobs.rejected") - json_figure(other, "jobs.rejected");
+    return more_rejected != 0 ? more_rejected < 0
+                              : json_figure(point, "cluster.price_per_hour") <
+                                    json_figure(other, "cluster.price_per_hour");
 }
 
 // Where the points differ in nothing but noise, the lowest and the highest mean nothing.
@@ -50,23 +61,27 @@ static const char *answer_with_goals(struct sheet *sheet, const json_t *points)
     const json_t *cheapest = NULL;
     size_t meeting = 0;
     bool prices_differ = false;
+    bool any_rejects = false;
     size_t index;
     const json_t *point;
     json_array_foreach (points, index, point) {
         double price = json_figure(point, "cluster.price_per_hour");
         prices_differ |= price != json_figure(json_array_get(points, 0), "cluster.price_per_hour");
         if (json_is_true(json_object_get(point, "meets")) &&
-            (meeting++ == 0 || price < json_figure(cheapest, "cluster.price_per_hour")))
+            (meeting++ == 0 || is_better(point, cheapest)))
             cheapest = point;
+        any_rejects |= json_is_true(json_object_get(point, "meets")) &&
+                       json_figure(point, "jobs.rejected") > 0;
     }
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
     if (meeting == 0)
         return say(sheet, "No setting keeps %s.", goals);
-    return say(sheet, "%zu of %s %s %s; the %s is %s%s.", meeting,
+    return say(sheet, "%zu of %s %s %s; the %s%s is %s.", meeting,
                human_count((double)json_array_size(points), "setting").text,
                meeting == 1 ? "keeps" : "keep", goals, prices_differ ? "cheapest" : "first",
-               where(sheet, cheapest),
-               json_figure(cheapest, "jobs.rejected") > 0 ? ", but it rejects some jobs" : "");
+               any_rejects && json_figure(cheapest, "jobs.rejected") == 0 ? " that rejects no job"
+                                                                          : "",
+               where(sheet, cheapest));
 }
 
 void view_sweep(struct sheet *sheet, const json_t *summary)

@@ -157,23 +157,28 @@ static bool read_field(struct reader *reader, enum field field, struct draft *dr
     return (is_map ? read_map : read_number)(reader, field, draft, error);
 }
 
-// A row that lacks the id or the submit time, and has the run time of all before it.
-static bool is_unlabelled_sum(struct reader *reader, const struct draft *draft)
+// A last row that lacks the id or the submit time, and has the run time of all before it.
+static bool is_unlabelled_sum(struct reader *reader)
 {
-    int64_t runtime =
-        draft->given & field_bit(FIELD_RUNTIME) ? draft->values[FIELD_RUNTIME].number : 0;
-    bool is_sum = reader->rows++ >= 2 && runtime > 0 && runtime == reader->runtimes;
-    reader->runtimes += runtime;
-    uint32_t labels = (table_has(&reader->table, FIELD_ID) ? field_bit(FIELD_ID) : 0) |
-                      (table_has(&reader->table, FIELD_SUBMIT) ? field_bit(FIELD_SUBMIT) : 0);
-    const char *rest = reader->table.rows.next;
-    return is_sum && labels & ~draft->given && !rest[strspn(rest, " \t\n,;|")];
+    struct table *table = &reader->table;
+    bool lacks_label = (table_has(table, FIELD_ID) && !*table_cell(table, FIELD_ID)) ||
+                       (table_has(table, FIELD_SUBMIT) && !*table_cell(table, FIELD_SUBMIT));
+    if (!lacks_label || reader->rows < 2 || table->rows.next[strspn(table->rows.next, " \t\n,;|")])
+        return false;
+    struct draft draft = {0};
+    struct error ignored; // reading it as a job will come to that
+    return read_field(reader, FIELD_RUNTIME, &draft, &ignored) && reader->runtimes > 0 &&
+           draft.values[FIELD_RUNTIME].number == reader->runtimes;
 }
 
 static bool read_job(struct reader *reader, struct trace *trace, struct error *error)
 {
     struct table *table = &reader->table;
     struct draft draft = {.origin = table->rows.origin};
+    if (is_unlabelled_sum(reader)) {
+        trace_skip(trace, draft.origin.line, "of totals");
+        return true;
+    }
     arena_free(&reader->row_arena);
     for (enum field field = 0; field < FIELD_COUNT; field++)
         if (table_has(table, field) && !read_field(reader, field, &draft, error))
@@ -186,10 +191,8 @@ static bool read_job(struct reader *reader, struct trace *trace, struct error *e
     }
     if (*table_cell(table, STREAM))
         draft.stream = csv_unguard(table_cell(table, STREAM));
-    if (is_unlabelled_sum(reader, &draft)) {
-        trace_skip(trace, draft.origin.line, "of totals");
-        return true;
-    }
+    reader->runtimes += draft.values[FIELD_RUNTIME].number;
+    reader->rows++;
     if (!(draft.given & field_bit(FIELD_SUBMIT)) &&
         !keep_to_one_clock(reader, FIELD_SUBMIT, false, 0, error))
         return false;
