@@ -147,7 +147,8 @@ static bool submit(struct array_job *job)
     struct error *error = &job->call->error;
     const char *script = arena_format(job->arena, "%s/shard.sh", job->work);
     FILE *file = fopen(script, "we");
-    if (!file || (fputs(SCRIPT, file) < 0) | (fclose(file) != 0))
+    bool written = file && fputs(SCRIPT, file) >= 0;
+    if (!file || fclose(file) != 0 || !written)
         return fail_surroundings(error, "cannot write %s: %s", script, strerror(errno));
     word_array words = {0};
     const char *const before[] = {"sbatch", "--job-name=headroom", log_option(job)};

@@ -6,6 +6,8 @@
 #include "report/results.h"
 #include "report/scale.h"
 
+#define DAY_SECONDS 86400.0
+
 enum { BINS = 400, ARRIVAL_BINS = 120 };
 enum { WAITING, RUNNING, GPUS, CPUS, MEMORY, MEASURES, TIME = MEASURES };
 static const char *const COLUMNS[] = {"waiting", "running", "gpus", "cpus", "memory_mib", "time"};
@@ -110,10 +112,13 @@ static void plot_use_and_queue(struct gallery *gallery, const struct timeline *t
 bool plots_of_run(struct gallery *gallery, struct error *error)
 {
     struct timeline *timeline = arena_zeroed(&gallery->arena, 1, sizeof *timeline);
-    timeline->width = 3600.0 / (1 << 30); // so that wider bins are round parts of an hour
+    timeline->width = DAY_SECONDS / 0x1p34; // so that wider bins are even parts of a day
     if (!results_read(gallery->folder, "timeline.csv", NAMES(COLUMNS), take_moment, timeline,
                       error))
         return false;
+    // Over months, a daily rhythm is only a blur.
+    while (timeline->time > 90 * DAY_SECONDS && timeline->width < DAY_SECONDS)
+        widen(timeline);
     if (timeline->time > 0)
         plot_use_and_queue(gallery, timeline);
     if (!plot_waits(gallery, error))

@@ -68,6 +68,17 @@ static double short_wait(const struct waits *waits)
     return top_of(bin);
 }
 
+// Where few jobs waited at all, only the top of the scale has anything to show.
+static struct scale share_scale(const struct waits *waits)
+{
+    double waited = 0;
+    for (size_t series = 0; series < waits->series; series++)
+        if (waits->totals[series] > 0)
+            waited = fmax(waited, 1 - waits->counts[series][0] / waits->totals[series]);
+    double shown = waited == 0 || waited > 0.2 ? 1 : waited > 0.05 ? 0.25 : 0.05;
+    return (struct scale){FIGURE_SHARE, .low = 1 - shown, .high = 1 + shown / 50};
+}
+
 bool plot_waits(struct gallery *gallery, struct error *error)
 {
     static const char *const COLUMNS[] = {"wait", "submit", "stream"};
@@ -93,7 +104,7 @@ bool plot_waits(struct gallery *gallery, struct error *error)
         plot, 'x',
         (struct scale){FIGURE_SECONDS, .high = end, .knee = is_wide ? short_wait(waits) / 4 : 0},
         is_wide ? "Wait (logarithmic)" : "Wait");
-    scale_set(plot, 'y', (struct scale){FIGURE_SHARE, .high = 1.02}, "Jobs that waited no longer");
+    scale_set(plot, 'y', share_scale(waits), "Jobs that waited no longer");
     for (size_t series = 0; series < waits->series; series++)
         if (waits->totals[series] > 0)
             add_steps(plot, waits, series, end);
