@@ -13,6 +13,11 @@ bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
         return false;
     for (size_t index = 0; index < options->overrides.count; index++) {
         const struct override *override = &options->overrides.items[index];
+        for (const struct override *earlier = options->overrides.items; earlier < override;
+             earlier++)
+            if (setting_is_under(earlier->key, override->key))
+                warn(&call->warnings, "%s replaces what %s set; give it first to keep both",
+                     override->option, earlier->option);
         if (!setting_apply(&inputs->root, override->key, override->value,
                            (struct origin){override->option, 0}, &inputs->arena, &call->error))
             return false;

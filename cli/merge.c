@@ -34,7 +34,7 @@ static bool merge(struct output *output, struct sweep *sweep, struct call *call)
     if (!shards_merge(sweep, folders, arena, &call->error) ||
         !take_scenario(output, arena_format(arena, "%s/scenario.yaml", folders.items[0]),
                        &call->error) ||
-        !output_open(output, call, &(struct shelf){0}, NULL))
+        !output_open(output, call, NULL, NULL))
         return false;
     for (size_t index = 0; index < folders.count; index++) {
         if (folder_holds(output->folder,

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/error.h"
+#include "scenario/settings.h"
 
 enum option {
     OPTION_VARY,
@@ -43,12 +44,6 @@ struct option_type {
 extern const struct option_type OPTIONS[OPTION_COUNT];
 
 typedef ARRAY(const char *) word_array;
-
-// One override of the scenario.
-struct override {
-    const char *key, *value;
-    const char *option; // as the user wrote it, for errors
-};
 
 struct options {
     word_array operands;

@@ -1,28 +1,36 @@
 #include "cli/output.h"
 
+#include "base/memory.h"
 #include "cli/print.h"
 #include "cli/terminal.h"
 #include "report/report.h"
 #include "scenario/saved.h"
 #include "views/view.h"
 
-bool output_open(struct output *output, struct call *call, const struct shelf *inputs,
+bool output_open(struct output *output, struct call *call, const struct inputs *inputs,
                  const struct scenario *scenario)
 {
     const char *path = option_value(&call->options, OPTION_OUT);
     if (!path)
         return true;
-    if (!(output->folder = folder_open(path, &call->error)))
+    if (!(output->folder = folder_open(path, true, &call->error)))
         return false;
     const char *input;
     // A saved scenario may be run again in place, for the new result saves it too.
-    for (size_t index = 0; (input = shelf_path(inputs, index)); index++)
+    for (size_t index = 0; inputs && (input = shelf_path(&inputs->shelf, index)); index++)
         if (folder_holds(output->folder, input) && strcmp(basename(input), "scenario.yaml") != 0)
             return fail(&call->error,
                         "%s is an input, and the new result would replace it; name another folder",
                         input);
-    return folder_check(output->folder, &call->error) &&
-           (!scenario || (output->scenario = scenario_yaml(scenario, &call->error)));
+    char *yaml = inputs ? scenario_yaml(scenario, &call->error) : NULL;
+    if (yaml) {
+        const char *name = basename(inputs->name);
+        name = json_is_utf8(name) ? name : "a file";
+        output->scenario =
+            memory_format(REPORT_SOURCE_MARK "%.*s\n%s", (int)strcspn(name, "\n\r"), name, yaml);
+    }
+    free(yaml);
+    return (!inputs || output->scenario) && folder_check(output->folder, &call->error);
 }
 
 static bool add_warnings(struct folder *folder, const struct warnings *warnings,

@@ -13,7 +13,8 @@ struct output {
 };
 
 // Call it after the inputs are read and before the long work, so that a bad folder costs no time.
-bool output_open(struct output *output, struct call *call, const struct shelf *inputs,
+// Without `inputs` and `scenario`, the caller sets the YAML.
+bool output_open(struct output *output, struct call *call, const struct inputs *inputs,
                  const struct scenario *scenario);
 
 // Puts the files in place, draws the report and prints the summary. `name` is the scenario's, or

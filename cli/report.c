@@ -6,7 +6,7 @@ static bool perform(struct call *call)
 {
     const char *path = call->options.operands.items[0];
     struct folder *folder =
-        report_check(path, &call->error) ? folder_open(path, &call->error) : NULL;
+        report_check(path, &call->error) ? folder_open(path, false, &call->error) : NULL;
     bool done = folder && report_write(folder, &call->warnings, &call->error);
     if (done)
         terminal_paragraph(

@@ -46,7 +46,7 @@ static bool prepare(struct run *run)
     inputs->shelf.records = run->scenario.replications > 1;
     return trial_prepare(&run->first, &run->scenario, 0, 1, &inputs->shelf, &call->warnings,
                          &call->error) &&
-           read_goals(run) && output_open(&run->output, call, &inputs->shelf, &run->scenario);
+           read_goals(run) && output_open(&run->output, call, inputs, &run->scenario);
 }
 
 static void audit_trial(struct run *run, const struct trial *trial, size_t replication)
@@ -107,8 +107,8 @@ static void summarise(struct run *run)
     for (size_t index = 0; index < count; index++)
         json_array_append(runs, run->figures[index]);
     average_into(run->output.summary, runs);
+    call->unmet = !goals_judge(run->goals, run->output.summary, runs) || run->fault_count > 0;
     json_decref(runs);
-    call->unmet = !goals_judge(run->goals, run->output.summary) || run->fault_count > 0;
     if (option_given(&call->options, OPTION_AUDIT))
         json_put_number(json_put(run->output.summary, "audit", json_object()), "faults",
                         (double)run->fault_count);

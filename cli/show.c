@@ -30,7 +30,7 @@ static bool read_and_show(struct show *show, struct call *call)
         !scenario_read(&show->scenario, inputs->root, &inputs->shelf, &call->error) ||
         !trial_prepare(&show->trial, &show->scenario, 0, 1, &inputs->shelf, &call->warnings,
                        &call->error) ||
-        !output_open(output, call, &inputs->shelf, &show->scenario))
+        !output_open(output, call, inputs, &show->scenario))
         return false;
     trial_screen(&show->trial);
     if (show->scenario.has_cluster)

@@ -169,6 +169,8 @@ static bool submit(struct array_job *job)
     array_push(&words, NULL);
     struct child sbatch = child_run(words.items, NULL);
     job->id = arena_copy(job->arena, sbatch.out, strspn(sbatch.out, "0123456789"));
+    for (char *end = sbatch.err; (end = strchr(end, '\n'));)
+        *end = ' ';
     bool submitted =
         (sbatch.succeeded && *job->id) ||
         fail_surroundings(error, "%s%s",
@@ -230,6 +232,8 @@ static bool await(struct array_job *job, const sigset_t *stops)
                 &job->call->error, true,
                 "interrupted; %s job array %s. The same command goes on from its finished runs",
                 scancel.succeeded ? "cancelled" : "could NOT cancel", job->id);
+            if (scancel.succeeded) // it may linger in the queue, and must not be joined
+                unlink(arena_format(job->arena, "%s/array", job->work));
             child_free(&scancel);
             return false;
         }
@@ -251,6 +255,42 @@ static bool await(struct array_job *job, const sigset_t *stops)
     return true;
 }
 
+// The array's id is noted, with what it is for: after a lost login, the array is still running.
+static struct phrase note_of(const struct array_job *job)
+{
+    return phrase_of("%llx/%zu ", (unsigned long long)job->sweep->fingerprint, job->shards);
+}
+
+static bool join_or_submit(struct array_job *job)
+{
+    const char *path = arena_format(job->arena, "%s/array", job->work);
+    char note[128] = "";
+    FILE *file = fopen(path, "re");
+    if (file && fgets(note, sizeof note, file) && strchr(note, ' '))
+        job->id = arena_text(job->arena, strchr(note, ' ') + 1);
+    if (file)
+        fclose(file);
+    if (job->id && ask_after(job) == PRESENT) {
+        if (strncmp(note, note_of(job).text, strlen(note_of(job).text)) != 0)
+            return fail(&job->call->error,
+                        "job array %s is running another sweep into this folder; "
+                        "cancel it, or name another folder",
+                        job->id);
+        fprintf(stderr, "Waiting for job array %s, which is still running. Ctrl-C cancels it.\n",
+                job->id);
+        return true;
+    }
+    if (!submit(job))
+        return false;
+    if ((file = fopen(path, "we"))) {
+        fprintf(file, "%s%s", note_of(job).text, job->id);
+        fclose(file);
+    }
+    fprintf(stderr, "Submitted job array %s with %s. Ctrl-C cancels it.\n", job->id,
+            human_count((double)job->left, "task").text);
+    return true;
+}
+
 static bool submit_and_await(struct array_job *job)
 {
     sigset_t stops;
@@ -259,11 +299,7 @@ static bool submit_and_await(struct array_job *job)
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
     sigprocmask(SIG_BLOCK, &stops, &before);
-    bool done = submit(job);
-    if (done)
-        fprintf(stderr, "Submitted job array %s with %s. Ctrl-C cancels it.\n", job->id,
-                human_count((double)job->left, "task").text);
-    done = done && await(job, &stops);
+    bool done = join_or_submit(job) && await(job, &stops);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return done;
 }

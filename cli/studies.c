@@ -14,6 +14,8 @@ bool inquiry_read(struct inquiry *inquiry, struct call *call)
         return false;
     inquiry->study = (struct study){.name = inputs->name,
                                     .root = inputs->root,
+                                    .overrides = call->options.overrides.items,
+                                    .override_count = call->options.overrides.count,
                                     .shelf = &inputs->shelf,
                                     .threads = call->options.threads};
     return study_open(&inquiry->study, texts_of(call, OPTION_VARY), texts_of(call, OPTION_GOAL),
@@ -24,10 +26,16 @@ bool inquiry_start(struct inquiry *inquiry, struct call *call, const char *doing
 {
     struct study *study = &inquiry->study;
     study->progress = status_line_start(&inquiry->status, doing, 1);
-    return output_open(&inquiry->output, call, &inquiry->inputs.shelf, &study->first) &&
-           (!inquiry->output.folder ||
-            journal_open(&study->journal, folder_work(inquiry->output.folder, "journal"),
-                         &call->error));
+    // The scenario may be whole only once a varied key is set.
+    struct scenario plain;
+    struct error incomplete;
+    bool is_whole = scenario_read(&plain, study->root, study->shelf, &incomplete);
+    bool opened =
+        output_open(&inquiry->output, call, &inquiry->inputs, is_whole ? &plain : &study->first);
+    scenario_free(&plain);
+    return opened && (!inquiry->output.folder ||
+                      journal_open(&study->journal, folder_work(inquiry->output.folder, "journal"),
+                                   &call->error));
 }
 
 void inquiry_stop(struct inquiry *inquiry)

@@ -4,29 +4,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "files/manifest.h"
 
-#define LIST ".headroom"
-#define LIST_HEADING "headroom result "
-#define LIST_FORMAT "1"
 #define STAGE ".headroom-partial"
 #define WORK ".headroom-work"
-
-struct entry {
-    const char *name;
-    uint64_t checksum; // as it was written
-};
-
-typedef ARRAY(struct entry) entry_array;
 
 struct folder {
     const char *path;
@@ -104,39 +93,13 @@ static bool check_empty(const struct folder *folder, struct error *error)
     return !name;
 }
 
-// Listed files will be deleted, so none may lead out of the folder, by its name or by a link.
-static bool stays_inside(struct folder *folder, const char *name)
+static bool read_list(struct folder *folder, bool must_be_ours, struct error *error)
 {
-    const char *slash = strchr(name, '/');
-    if (!slash)
-        return name[0] && name[0] != '.';
-    struct stat status;
-    bool is_plain =
-        fstatat(folder->descriptor, parent_of(folder, name), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-        S_ISDIR(status.st_mode);
-    return is_plain && slash > name && name[0] != '.' && slash[1] != '.' && !strchr(slash + 1, '/');
-}
-
-static bool read_list(struct folder *folder, struct error *error)
-{
-    FILE *file = fopen(arena_format(&folder->arena, "%s/" LIST, folder->path), "re");
-    char line[512] = "";
-    bool ours = file && fgets(line, sizeof line, file) && strstr(line, LIST_HEADING) == line;
-    bool known = ours && strcmp(line, LIST_HEADING LIST_FORMAT "\n") == 0;
-    while (known && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n")] = '\0';
-        char *name = NULL;
-        uint64_t checksum = strtoull(line, &name, 16);
-        if (*name == ' ' && stays_inside(folder, ++name))
-            array_push(&folder->earlier,
-                       (struct entry){arena_text(&folder->arena, name), checksum});
-    }
-    if (file)
-        fclose(file);
-    if (ours && !known)
+    enum manifest_kind kind = manifest_read(folder->descriptor, &folder->earlier, &folder->arena);
+    if (kind == MANIFEST_NEWER)
         return fail(error, "%s holds a result of a newer Headroom; name another folder",
                     folder->path);
-    return ours || check_empty(folder, error);
+    return kind == MANIFEST_KNOWN || !must_be_ours || check_empty(folder, error);
 }
 
 static bool enter(struct folder *folder, struct error *error)
@@ -162,7 +125,7 @@ static bool enter(struct folder *folder, struct error *error)
     return true;
 }
 
-struct folder *folder_open(const char *path, struct error *error)
+struct folder *folder_open(const char *path, bool must_be_ours, struct error *error)
 {
     struct folder *folder = memory_zeroed(1, sizeof *folder);
     size_t length = strlen(path);
@@ -170,7 +133,7 @@ struct folder *folder_open(const char *path, struct error *error)
         length--;
     folder->path = arena_copy(&folder->arena, path, length);
     folder->descriptor = -1;
-    if (enter(folder, error) && read_list(folder, error))
+    if (enter(folder, error) && read_list(folder, must_be_ours, error))
         return folder;
     folder_close(folder);
     return NULL;
@@ -215,26 +178,14 @@ bool folder_holds(const struct folder *folder, const char *path)
     return false;
 }
 
-static bool checksum_of(const struct folder *folder, const char *name, uint64_t *checksum)
-{
-    int descriptor = openat(folder->descriptor, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    unsigned char bytes[1 << 16];
-    ssize_t count;
-    for (*checksum = 0; (count = read(descriptor, bytes, sizeof bytes)) > 0;)
-        *checksum = crc32_z(*checksum, bytes, (size_t)count);
-    close(descriptor);
-    return count == 0;
-}
-
 bool folder_check(const struct folder *folder, struct error *error)
 {
     for (size_t index = 0; index < folder->earlier.count; index++) {
         const struct entry *entry = &folder->earlier.items[index];
         uint64_t checksum = 0;
         if (exists(folder, entry->name) &&
-            !(checksum_of(folder, entry->name, &checksum) && checksum == entry->checksum))
+            !(manifest_checksum(folder->descriptor, entry->name, &checksum) &&
+              checksum == entry->checksum))
             return fail(error,
                         "%s/%s has been changed since Headroom wrote it, and would be replaced; "
                         "move it, or name another folder",
@@ -279,13 +230,13 @@ static bool finish_last(struct folder *folder, struct error *error)
         return true;
     struct entry *last = &array_last(&folder->added);
     return finish_file(folder, last->name, error) &&
-           (checksum_of(folder, staged(folder, last->name), &last->checksum) ||
+           (manifest_checksum(folder->descriptor, staged(folder, last->name), &last->checksum) ||
             cannot(folder, "read back", last->name, error));
 }
 
 FILE *folder_add(struct folder *folder, const char *name, struct error *error)
 {
-    if (!stays_inside(folder, name) ||
+    if (!manifest_may_list(folder->descriptor, name) ||
         (!is_listed(&folder->earlier, name) && exists(folder, name))) {
         error_write(error, false,
                     "%s/%s was not written by Headroom; move it, or name another folder",
@@ -305,21 +256,12 @@ static bool move_in(struct folder *folder, const char *name, struct error *error
            cannot(folder, "write", name, error);
 }
 
-static void put_entries(FILE *file, const entry_array *entries)
-{
-    for (size_t index = 0; index < entries->count; index++)
-        fprintf(file, "%08" PRIx64 " %s\n", entries->items[index].checksum,
-                entries->items[index].name);
-}
-
 static bool stage_list(struct folder *folder, struct error *error)
 {
-    if (!start_file(folder, LIST, error))
+    if (!start_file(folder, MANIFEST, error))
         return false;
-    fputs(LIST_HEADING LIST_FORMAT "\n", folder->file);
-    put_entries(folder->file, &folder->kept);
-    put_entries(folder->file, &folder->added);
-    return finish_file(folder, LIST, error);
+    manifest_write(&folder->kept, &folder->added, folder->file);
+    return finish_file(folder, MANIFEST, error);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -374,7 +316,7 @@ bool folder_commit(struct folder *folder, struct error *error)
             return cannot(folder, "replace", name, error);
         unlinkat(folder->descriptor, parent_of(folder, name), AT_REMOVEDIR); // once it is empty
     }
-    bool moved = move_in(folder, LIST, error);
+    bool moved = move_in(folder, MANIFEST, error);
     for (size_t index = 0; moved && index < folder->added.count; index++)
         moved = move_in(folder, folder->added.items[index].name, error);
     if (moved)

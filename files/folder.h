@@ -8,8 +8,9 @@
 
 struct folder;
 
-// Makes the folder, or takes over one that is empty or holds an earlier result, and locks it.
-struct folder *folder_open(const char *path, struct error *error);
+// Makes the folder if need be, and locks it. With `must_be_ours`, one that exists must be empty or
+// hold an earlier result.
+struct folder *folder_open(const char *path, bool must_be_ours, struct error *error);
 
 // Discards whatever was not committed.
 void folder_close(struct folder *folder);

@@ -16,6 +16,7 @@ struct curves {
 
 struct extent {
     double lowest_positive, highest;
+    bool any_rejects;
 };
 
 static double x_of(const struct curves *curves, const json_t *point)
@@ -83,14 +84,14 @@ static void set_x(struct plot *plot, const struct curves *curves)
 static bool has_any(const json_t *line, const char *figure)
 {
     for (size_t index = 0; index < json_array_size(line); index++)
-        if (!isnan(json_figure(json_array_get(line, index), figure)))
+        if (!isnan(summary_figure(json_array_get(line, index), figure)))
             return true;
     return false;
 }
 
 static struct extent add_lines(struct plot *plot, const struct curves *curves, const char *figure)
 {
-    struct extent extent = {INFINITY, 0};
+    struct extent extent = {INFINITY, 0, false};
     const char *name;
     const json_t *line;
     json_object_foreach (curves->lines, name, line) {
@@ -100,13 +101,16 @@ static struct extent add_lines(struct plot *plot, const struct curves *curves, c
         size_t index;
         const json_t *point;
         json_array_foreach (line, index, point) {
-            double value = json_figure(point, figure);
+            double value = summary_figure(point, figure);
             const json_t *interval = json_find(json_object_get(point, "ci95"), figure);
             double low = interval ? json_number_value(json_array_get(interval, 0)) : value;
             double high = interval ? json_number_value(json_array_get(interval, 1)) : value;
             if (isnan(value))
                 continue;
-            fprintf(plot->data, "%.10g %.7g %.7g %.7g\n", x_of(curves, point), value, low, high);
+            bool rejects = json_figure(point, "jobs.rejected") > 0;
+            extent.any_rejects |= rejects;
+            fprintf(plot->data, "%.10g %.7g %.7g %.7g %d\n", x_of(curves, point), value, low, high,
+                    rejects);
             extent.lowest_positive =
                 value > 0 ? fmin(extent.lowest_positive, value) : extent.lowest_positive;
             extent.highest = fmax(extent.highest, high);
@@ -140,11 +144,11 @@ static double add_goals(struct plot *plot, const struct curves *curves, const ch
 static void add_choice(struct plot *plot, const struct curves *curves, const char *figure)
 {
     struct arena *arena = &curves->gallery->arena;
-    if (isnan(json_figure(curves->best, figure)))
+    if (isnan(summary_figure(curves->best, figure)))
         return;
     json_t *set = json_pack("{sO}", curves->x.key, varied_value(&curves->x, curves->best));
     plot_number(plot, "chosen_x", x_of(curves, curves->best));
-    plot_number(plot, "chosen_y", json_figure(curves->best, figure));
+    plot_number(plot, "chosen_y", summary_figure(curves->best, figure));
     const char *name = arena_format(arena, "%s: %s", set_words(arena, set, NULL),
                                     figure_phrase(curves->best, figure).text);
     plot_text(plot, "chosen_name =", name);
@@ -177,14 +181,17 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
     if (!has_any(json_object_get(curves->gallery->summary, "points"), figure))
         return;
     const char *words = capitalised(arena, figure_words(arena, figure));
-    struct plot *plot =
-        plot_add(curves->gallery, name, "curve",
-                 arena_format(arena, "%s, by %s", words, key_words(arena, curves->x.key)),
-                 "value of the key, mean, low and high end of its 95% interval");
+    struct plot *plot = plot_add(
+        curves->gallery, name, "curve",
+        arena_format(arena, "%s, by %s", words, key_words(arena, curves->x.key)),
+        "value of the key, mean, low and high end of its 95% interval, whether it rejects jobs");
     set_x(plot, curves);
     struct extent extent = add_lines(plot, curves, figure);
     double goal = add_goals(plot, curves, figure);
     add_choice(plot, curves, figure);
+    const char *rejects = extent.any_rejects ? "Too small for some jobs, which are left out" : "";
+    plot_text(plot, "rejects =", rejects);
+    plot_key_entry(plot, rejects);
     struct scale scale = {figure_unit_of(figure), .high = 1.05 * fmax(extent.highest, goal)};
     // Waits explode as a cluster fills, and on an even scale would flatten all that matters.
     double matters = goal > 0 ? goal : fmax(extent.lowest_positive, scale.high / 1e4);

@@ -7,6 +7,8 @@
 #include "views/view.h"
 #include "views/words.h"
 
+#define PALEST 0.15
+
 enum { MAX_SIDE = 60, MAX_TICKS = 16, MAX_LABELLED_COLUMNS = 16, MAX_LABELLED_ROWS = 16 };
 
 struct heat {
@@ -43,7 +45,7 @@ static json_t *cells_of(struct heat *heat, const json_t *points)
     json_t *point;
     json_array_foreach (points, index, point) {
         json_t *own = further_keys(heat, point);
-        double value = json_figure(point, heat->figure);
+        double value = summary_figure(point, heat->figure);
         if (json_equal(own, held) && !isnan(value) &&
             varied_index(&heat->x, point) % thinning(&heat->x) == 0 &&
             varied_index(&heat->y, point) % thinning(&heat->y) == 0) {
@@ -57,10 +59,12 @@ static json_t *cells_of(struct heat *heat, const json_t *points)
     return cells;
 }
 
-// From 0 to 1, by the logarithm.
+// From 0 to 1, by the logarithm. The palest shade is kept for 0.
 static double darkness_of(const struct heat *heat, double value)
 {
-    return value > heat->lowest ? log(value / heat->lowest) / log(heat->highest / heat->lowest) : 0;
+    double depth =
+        value > heat->lowest ? log(value / heat->lowest) / log(heat->highest / heat->lowest) : 0;
+    return value > 0 ? PALEST + (1 - PALEST) * depth : 0;
 }
 
 static void set_axis(struct plot *plot, char axis, const struct varied *varied, struct arena *arena)
@@ -85,7 +89,7 @@ static void add_plot(struct gallery *gallery, const struct heat *heat, const jso
     size_t index;
     const json_t *point;
     json_array_foreach (cells, index, point) {
-        double value = json_figure(point, heat->figure);
+        double value = summary_figure(point, heat->figure);
         fprintf(plot->data, "%zu %zu %.7g %.3f %s %d\n",
                 varied_index(&heat->x, point) / thinning(&heat->x),
                 varied_index(&heat->y, point) / thinning(&heat->y), value, darkness_of(heat, value),
@@ -98,6 +102,7 @@ static void add_plot(struct gallery *gallery, const struct heat *heat, const jso
                 side_of(&heat->x) <= MAX_LABELLED_COLUMNS &&
                     side_of(&heat->y) <= MAX_LABELLED_ROWS);
     enum figure_unit unit = figure_unit_of(heat->figure);
+    plot_number(plot, "palest", PALEST);
     plot_text(plot, "lightest =", human_figure(unit, fmin(heat->lowest, heat->highest)).text);
     plot_text(plot, "darkest =", human_figure(unit, heat->highest).text);
     json_t *held = further_keys(heat, heat->anchor);

@@ -124,9 +124,11 @@ void page_write(const struct sheet *sheet, const struct gallery *gallery, const 
               "report</code> on this folder.</p>\n",
               file);
     put_tables(file, sheet);
-    if (*scenario)
-        put_text(file, "<details><summary>The scenario</summary><pre>", scenario,
-                 "</pre></details>\n");
+    if (*scenario) {
+        fprintf(file, "<details><summary>The scenario%s</summary>",
+                json_object_get(gallery->summary, "vary") ? ", before any key is varied" : "");
+        put_text(file, "<pre>", scenario, "</pre></details>\n");
+    }
     put_text(file, "<footer>Simulated by Headroom ", json_text(gallery->summary, "version"),
              ".</footer>\n</main>\n</html>\n");
 }

@@ -113,9 +113,14 @@ static bool write_pictures(struct gallery *gallery, struct folder *folder,
     if (!file)
         return false;
     struct sheet sheet = {0};
-    view_summary(&sheet, gallery->summary, NULL);
-    page_write(&sheet, gallery, text_of(gallery, "warnings.txt"), text_of(gallery, "scenario.yaml"),
-               file);
+    const char *scenario = text_of(gallery, "scenario.yaml");
+    const char *name = NULL;
+    if (strncmp(scenario, REPORT_SOURCE_MARK, strlen(REPORT_SOURCE_MARK)) == 0) {
+        name = scenario + strlen(REPORT_SOURCE_MARK);
+        name = arena_copy(&gallery->arena, name, strcspn(name, "\n"));
+    }
+    view_summary(&sheet, gallery->summary, name);
+    page_write(&sheet, gallery, text_of(gallery, "warnings.txt"), scenario, file);
     sheet_free(&sheet);
     return folder_commit(folder, error);
 }

@@ -4,6 +4,9 @@
 #include "base/warnings.h"
 #include "files/folder.h"
 
+// A saved scenario starts with this and the name that the user gave it, which the page shows.
+#define REPORT_SOURCE_MARK "# From "
+
 // Fails unless the folder has a summary that a report can be drawn of.
 bool report_check(const char *path, struct error *error);
 

@@ -101,3 +101,8 @@ bool setting_apply(const struct doc **root, const char *key, const char *yaml, s
         return false;
     return descend(&setting, root, key, 0, error);
 }
+
+bool setting_is_under(const char *key, const char *parent)
+{
+    return strncmp(key, parent, strlen(parent)) == 0 && key[strlen(parent)] == '.';
+}

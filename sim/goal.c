@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/quantity.h"
+#include "files/summary.h"
 
 static bool parse_bound(struct goal *goal, char *text, struct error *error)
 {
@@ -110,15 +111,10 @@ bool goal_allows(const struct goal *goal, double value)
 
 double goal_value(const struct goal *goal, const json_t *summary)
 {
-    bool is_of_jobs =
-        json_object_get(json_object_getn(summary, goal->name, strcspn(goal->name, ".")), "p95");
-    if (is_of_jobs &&
-        json_figure(summary, "jobs.submitted") == json_figure(summary, "jobs.rejected"))
-        return NAN;
     if (strcmp(goal->name, "makespan") == 0 &&
         json_figure(summary, "jobs.pending") + json_figure(summary, "jobs.running") > 0)
         return NAN;
-    return json_figure(summary, goal->name);
+    return summary_figure(summary, goal->name);
 }
 
 static json_t *verdict_on(const struct goal *goal, const json_t *summary)
@@ -137,12 +133,17 @@ static json_t *verdict_on(const struct goal *goal, const json_t *summary)
         isfinite(margin) ? json_of_number(margin) : json_null(), "within_noise", too_close);
 }
 
-bool goals_judge(struct goals goals, json_t *summary)
+bool goals_judge(struct goals goals, json_t *summary, const json_t *runs)
 {
     bool all_met = true;
     json_t *list = goals.count > 0 ? json_put(summary, "goals", json_array()) : NULL;
     for (const struct goal *goal = goals.items; goal < goals.items + goals.count; goal++) {
-        json_array_append_new(list, verdict_on(goal, summary));
+        json_t *verdict = verdict_on(goal, summary);
+        size_t meeting = 0;
+        for (size_t run = 0; run < json_array_size(runs); run++)
+            meeting += goal_allows(goal, goal_value(goal, json_array_get(runs, run)));
+        json_put_number(verdict, "replications_met", (double)meeting);
+        json_array_append_new(list, verdict);
         all_met &= goal_allows(goal, goal_value(goal, summary));
     }
     return all_met;

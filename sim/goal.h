@@ -30,4 +30,5 @@ double goal_value(const struct goal *goal, const json_t *summary);
 bool goal_allows(const struct goal *goal, double value);
 
 // Adds `goals`, if there are any: each with its value, and whether it is met. Whether all are.
-bool goals_judge(struct goals goals, json_t *summary);
+// `runs` is the list of figures whose means the summary has.
+bool goals_judge(struct goals goals, json_t *summary, const json_t *runs);

@@ -1,5 +1,7 @@
 #include "sim/trial.h"
 
+#include <math.h>
+
 bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
                    double growth, struct shelf *shelf, struct warnings *warnings,
                    struct error *error)
@@ -12,6 +14,12 @@ bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_
                                 .until = scenario->until,
                                 .warmup = scenario->warmup,
                             }};
+    // The same jobs must be measured when they come sooner.
+    if (growth != 1 && mix_is_given(&scenario->mix)) {
+        trial->setup.warmup = llround((double)scenario->warmup / growth);
+        if (scenario->until != NEVER)
+            trial->setup.until = llround((double)scenario->until / growth);
+    }
     return mix_build(&scenario->mix, (struct draw){scenario->seed, replication, growth}, shelf,
                      &trial->workload, warnings, error);
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "files/summary.h"
 #include "study/probes.h"
 
 #define NONE SIZE_MAX
@@ -39,6 +40,17 @@ static json_t *look(struct plan *plan, size_t line, size_t value, enum draws dra
     return probes_look(&plan->probes, point_at(plan, line, value), draws, 1);
 }
 
+static bool have_same_jobs(const json_t *summary, const json_t *other)
+{
+    const char *key;
+    const json_t *value;
+    json_object_foreach (json_object_get(summary, "set"), key, value)
+        if (!key_keeps_jobs(key) &&
+            !json_equal(value, json_object_get(json_object_get(other, "set"), key)))
+            return false;
+    return true;
+}
+
 // A cluster too small for the large jobs rejects them, and then has short waits. So a point may
 // reject only as many jobs as the largest cluster does, unless a goal says otherwise.
 static bool rejects_too_many(struct plan *plan, const json_t *summary, enum draws draws)
@@ -47,9 +59,11 @@ static bool rejects_too_many(struct plan *plan, const json_t *summary, enum draw
         if (strcmp(plan->study->goals.items[index].name, "jobs.rejected") == 0)
             return false;
     double rejected = json_figure(summary, "jobs.rejected");
-    for (size_t line = 0; rejected > 0 && line < plan->lines; line++)
-        if (rejected > json_figure(look(plan, line, plan->values - 1, draws), "jobs.rejected"))
+    for (size_t line = 0; rejected > 0 && line < plan->lines; line++) {
+        const json_t *top = look(plan, line, plan->values - 1, draws);
+        if (have_same_jobs(summary, top) && rejected > json_figure(top, "jobs.rejected"))
             return true;
+    }
     return false;
 }
 
@@ -232,6 +246,18 @@ static int by_point(const void *a, const void *b)
                    (int64_t)((const struct probe *)b)->point);
 }
 
+static const char *shortfall_of(struct plan *plan, const struct probe *probe)
+{
+    if (!json_is_true(json_object_get(probe->summary, "meets")))
+        return "goals";
+    if (rejects_too_many(plan, probe->summary, SEARCH_DRAWS))
+        return "rejections";
+    const json_t *fresh = probes_recall(&plan->probes, probe->point, FRESH_DRAWS, 1);
+    bool held = !fresh || (json_is_true(json_object_get(fresh, "meets")) &&
+                           !rejects_too_many(plan, fresh, FRESH_DRAWS));
+    return held ? NULL : "fresh_seeds";
+}
+
 static void list_tried(struct plan *plan, json_t *summary, struct points *tried)
 {
     ARRAY(struct probe) own = {0};
@@ -244,8 +270,9 @@ static void list_tried(struct plan *plan, json_t *summary, struct points *tried)
     json_t *points = json_put(summary, "points", json_array());
     for (size_t index = 0; index < own.count; index++) {
         json_t *point = json_deep_copy(own.items[index].summary);
-        if (rejects_too_many(plan, point, SEARCH_DRAWS))
-            json_put(point, "meets", json_false());
+        const char *shortfall = shortfall_of(plan, &own.items[index]);
+        json_put(point, "meets", json_boolean(!shortfall));
+        json_put(point, "shortfall", shortfall ? json_string(shortfall) : NULL);
         if (json_is_true(json_object_get(point, "random")))
             json_put(summary, "random", json_true());
         json_array_append_new(points, point);

@@ -46,7 +46,7 @@ static json_t *summary_of(const struct point *point, const json_t *trees, struct
     json_put_number(summary, "replications", (double)json_array_size(trees));
     average_into(summary, trees);
     if (goals.count > 0)
-        json_put(summary, "meets", json_boolean(goals_judge(goals, summary)));
+        json_put(summary, "meets", json_boolean(goals_judge(goals, summary, trees)));
     return summary;
 }
 

@@ -21,15 +21,21 @@ static bool run(struct probes *probes, struct probe *probe)
     return done;
 }
 
-json_t *probes_look(struct probes *probes, size_t point, enum draws draws, double growth)
+json_t *probes_recall(const struct probes *probes, size_t point, enum draws draws, double growth)
 {
     for (size_t index = 0; index < probes->list.count; index++) {
         const struct probe *known = &probes->list.items[index];
         if (known->point == point && known->draws == draws && known->growth == growth)
             return known->summary;
     }
-    if (probes->failed)
-        return NULL;
+    return NULL;
+}
+
+json_t *probes_look(struct probes *probes, size_t point, enum draws draws, double growth)
+{
+    json_t *known = probes_recall(probes, point, draws, growth);
+    if (known || probes->failed)
+        return known;
     struct probe probe = {point, draws, growth, probes->points.list.count, NULL};
     probes->failed = !run(probes, &probe);
     array_push(&probes->list, probe);

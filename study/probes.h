@@ -26,4 +26,7 @@ struct probes {
 
 // The summary belongs to the probes; it is NULL if it could not be had.
 json_t *probes_look(struct probes *probes, size_t point, enum draws draws, double growth);
+
+// The same, but NULL unless it was looked at before.
+json_t *probes_recall(const struct probes *probes, size_t point, enum draws draws, double growth);
 void probes_free(struct probes *probes);

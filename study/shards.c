@@ -30,6 +30,14 @@ bool shard_parse(const char *text, struct shard *shard, struct error *error)
                 text);
 }
 
+static struct phrase checksum_of(const struct sweep *sweep, struct shard shard)
+{
+    uint64_t checksum = 0;
+    for (size_t run = shard.index; run < sweep_runs(sweep); run += shard.count)
+        checksum = scramble_text(checksum, *sweep_run(sweep, run));
+    return phrase_of("%" PRIx64, checksum);
+}
+
 void shard_write(const struct sweep *sweep, struct shard shard, FILE *file)
 {
     json_t *points = json_array();
@@ -42,6 +50,7 @@ void shard_write(const struct sweep *sweep, struct shard shard, FILE *file)
                                phrase_of("%" PRIx64, sweep->fingerprint).text, "shard",
                                phrase_of("%zu/%zu", shard.index, shard.count).text, "heading",
                                sweep->heading, "points", points);
+    json_put(header, "checksum", json_string(checksum_of(sweep, shard).text));
     json_dumpf(header, file, JSON_COMPACT);
     json_decref(header);
     for (size_t run = shard.index; run < sweep_runs(sweep); run += shard.count)
@@ -129,7 +138,9 @@ static bool read_runs(struct sweep *sweep, const struct reader *reader, struct e
         if (!*sweep_run(sweep, run))
             return damaged(reader, error);
     }
-    return true;
+    return strcmp(checksum_of(sweep, reader->shard).text, json_text(reader->header, "checksum")) ==
+               0 ||
+           damaged(reader, error);
 }
 
 // The folder of each shard that has been read.

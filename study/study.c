@@ -15,18 +15,43 @@ size_t study_stride(const struct study *study, size_t axis)
     return stride;
 }
 
+// Varying `policy` must not undo --set policy.placement, so what was set under it is set again.
+static bool apply_axis(const struct study *study, size_t point, size_t index,
+                       const struct doc **root, struct arena *arena, struct error *error)
+{
+    const struct axis *axis = &study->axes[index];
+    const char *value = axis_value(axis, study_index(study, point, index), arena);
+    if (!setting_apply(root, axis->key, value, axis->origin, arena, error))
+        return false;
+    for (size_t each = 0; each < study->override_count; each++) {
+        const struct override *override = &study->overrides[each];
+        if (setting_is_under(override->key, axis->key) &&
+            !setting_apply(root, override->key, override->value,
+                           (struct origin){override->option, 0}, arena, error))
+            return false;
+    }
+    return true;
+}
+
+static size_t varied_parents(const struct study *study, size_t axis)
+{
+    size_t count = 0;
+    for (size_t other = 0; other < study->axis_count; other++)
+        count += setting_is_under(study->axes[axis].key, study->axes[other].key);
+    return count;
+}
+
 // The scenario borrows from `arena`, and must be freed even after a failure.
 static bool read_point(const struct study *study, size_t point, struct scenario *scenario,
                        struct arena *arena, struct error *error)
 {
     const struct doc *root = study->root;
     *scenario = (struct scenario){0};
-    for (size_t index = 0; index < study->axis_count; index++) {
-        const struct axis *axis = &study->axes[index];
-        const char *value = axis_value(axis, study_index(study, point, index), arena);
-        if (!setting_apply(&root, axis->key, value, axis->origin, arena, error))
-            return false;
-    }
+    for (size_t depth = 0; depth < study->axis_count; depth++)
+        for (size_t axis = 0; axis < study->axis_count; axis++)
+            if (varied_parents(study, axis) == depth &&
+                !apply_axis(study, point, axis, &root, arena, error))
+                return false;
     return scenario_read(scenario, root, study->shelf, error) &&
            scenario_check_whole(scenario, study->name, error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scenario/scenario.h"
+#include "scenario/settings.h"
 #include "sim/goal.h"
 #include "sim/progress.h"
 #include "study/axis.h"
@@ -14,6 +15,8 @@ struct study {
     // Set by the caller.
     const char *name;
     const struct doc *root;
+    const struct override *overrides; // those that are in `root`
+    size_t override_count;
     struct shelf *shelf; // it must record
     size_t threads;
     struct progress *progress; // or NULL

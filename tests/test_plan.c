@@ -57,6 +57,16 @@ TEST(rejecting_jobs_is_no_way_to_meet_a_goal)
         3, 0);
 }
 
+TEST(rejections_are_in_the_answer_and_the_table)
+{
+    write_file("s.yaml", BATCH ", big: {count: 1, tasks: 9, runtime: 1}}}");
+    const char *command = "headroom plan s.yaml --goal 'wait.max<=3h' --vary cluster.n.nodes=";
+    assert_contains(shell(0, "%s1..8", command).out, "leaves out 1 job");
+    assert_contains(shell(0, "%s1..20", command).out, "rejects jobs");
+    json_t *each = parsed(shell(0, "%s1..8 --vary workload.big.count=1,2 --json", command).out);
+    assert_int_equal(json_array_size(json_object_get(each, "candidates")), 2);
+}
+
 TEST(goals_may_pull_both_ways)
 {
     const char *both = "--vary cluster.n.nodes=1..100 --goal 'makespan<=2h' --goal";
@@ -93,6 +103,13 @@ TEST(a_lucky_value_does_not_survive_fresh_seeds)
         double fresh_jobs = 2 * json_figure(parsed(both), "jobs.submitted") - jobs;
         assert_near(best_nodes(found), fmax(jobs, fresh_jobs), 0);
         assert_int_equal(json_is_object(json_find(found, "answer.unconfirmed")), fresh_jobs > jobs);
+        assert_int_equal(occurrences(shell(0,
+                                           "headroom plan s.yaml --vary cluster.n.nodes=1..40 "
+                                           "--goal 'wait.max<1' --seed %d",
+                                           seed)
+                                         .out,
+                                     "missed on fresh") > 0,
+                         fresh_jobs > jobs);
         overruled += fresh_jobs > jobs;
     }
     assert_in_range(overruled, 1, 7);
@@ -106,6 +123,10 @@ TEST(a_trace_gets_an_answer_and_a_caution)
                            .out;
     assert_contains(said, "It takes 2 n nodes");
     assert_contains(said, "cannot show");
+    assert_contains(said, "grow by about 50%");
+    said = shell(0, "headroom plan jobs.csv --cluster '{n: {cpus: 1}}' --vary cluster.n.nodes=2..9 "
+                    "--goal 'wait.max<=0' --warmup 140")
+               .out;
     assert_contains(said, "grow by about 50%");
 }
 
@@ -125,6 +146,7 @@ int main(void)
         SANDBOXED(it_finds_erlangs_answer_and_its_room_to_grow),
         SANDBOXED(it_looks_at_the_neighbours),
         SANDBOXED(rejecting_jobs_is_no_way_to_meet_a_goal),
+        SANDBOXED(rejections_are_in_the_answer_and_the_table),
         SANDBOXED(goals_may_pull_both_ways),
         SANDBOXED(several_keys_give_the_cheapest_combination),
         SANDBOXED(a_lucky_value_does_not_survive_fresh_seeds),

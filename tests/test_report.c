@@ -39,12 +39,14 @@ TEST(a_studys_plots_hold_its_points)
     shell(0, "headroom plan s.yaml --vary cluster.n.nodes=1..6 --goal 'wait.max<1m' --set "
              "cluster.n.price_per_hour=1 --out out");
     expect_plots("out", "cost.svg curve.svg use.svg\n");
-    assert_contains(read_file("out/plots/curve.dat"), "\n2 100 100 100\n3 0 0 0\n");
+    assert_contains(read_file("out/plots/curve.dat"), "\n2 100 100 100 0\n3 0 0 0 0\n");
     assert_contains(read_file("out/plots/curve.gp"), "\ngoals[1] = 60\n");
+    assert_contains(read_file("out/report.html"), "<dd>s.yaml, seed 1");
+    assert_contains(read_file("out/scenario.yaml"), "nodes: 2");
     assert_contains(read_file("out/plots/curve.gp"), "\nchosen_x = 3\n");
     shell(0, "headroom sweep s.yaml --vary policy=fcfs,easy --vary cluster.n.nodes=2,3 --out out");
     expect_plots("out", "curve-2.svg curve.svg heat.svg use.svg\n");
-    assert_contains(read_file("out/plots/heat.dat"), "\n0 1 33.33333 0.000 33s 0\n");
+    assert_contains(read_file("out/plots/heat.dat"), "\n0 1 33.33333 0.150 33s 0\n");
 }
 
 TEST(odd_results_get_a_report_too)
@@ -112,6 +114,7 @@ TEST(report_spares_a_restyled_plot_and_refuses_what_it_cannot_read)
         "newer Headroom");
     assert_contains(shell(2, "headroom report nowhere").err, "no summary.json");
     assert_false(file_exists("nowhere"));
+    shell(0, "mkdir mailed; cp out/*.* mailed; rm mailed/report.html; headroom report mailed");
 }
 
 int main(void)

@@ -104,7 +104,8 @@ TEST(a_seed_fixes_every_byte)
 {
     shell(0, "headroom run burst --seed 7 --policy '{placement: random}' --replications 4 "
              "--threads 3 --out a --no-report");
-    shell(0, "headroom run a/scenario.yaml --threads 1 --out b --no-report && diff -r a b");
+    shell(0, "headroom run a/scenario.yaml --threads 1 --out b --no-report && diff -r -x .headroom "
+             "-I '^# From' a b");
     shell(1,
           "headroom run a/scenario.yaml --seed 8 --out b --no-report && cmp a/jobs.csv b/jobs.csv");
 }

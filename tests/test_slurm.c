@@ -3,7 +3,8 @@
 
 #define SWEEP "PATH=$PWD/bin:$PATH headroom sweep burst --vary cluster.a100.nodes=2..7 --no-report "
 
-// It skips the task named in the file `broken`, and leaves all undone if the file `queued` exists.
+// It skips the task named in the file `broken`, and leaves all undone if the file `queued` exists,
+// which squeue then runs.
 static const char SBATCH[] =
     "#!/bin/sh\n"
     "printf '%s\\n' \"$@\" > asked\n"
@@ -25,7 +26,7 @@ static void install(void)
 {
     shell(0, "mkdir bin");
     write_file("bin/sbatch", SBATCH);
-    write_file("bin/squeue", "#!/bin/sh\n[ ! -e queued ] || { echo 77_0; kill -TERM $PPID; }\n");
+    write_file("bin/squeue", "#!/bin/sh\n[ ! -e queued ] || { echo 77_0; . ./queued; }\n");
     write_file("bin/scancel", "#!/bin/sh\necho \"$@\" > cancelled\n");
     shell(0, "chmod +x bin/*");
 }
@@ -60,9 +61,22 @@ TEST(only_unfinished_shards_are_submitted_again)
 TEST(an_interruption_cancels_the_array)
 {
     install();
-    write_file("queued", "");
+    write_file("queued", "kill -TERM $PPID");
     assert_contains(shell(3, SWEEP "--slurm '' --out out").err, "cancelled job array 77");
     assert_string_equal(read_file("cancelled"), "77\n");
+}
+
+TEST(a_running_array_is_found_again)
+{
+    install();
+    write_file("queued", "kill -KILL $PPID");
+    shell(0, "! " SWEEP "--slurm '' --out out");
+    write_file("queued", "");
+    assert_contains(shell(2, "rm asked; " SWEEP "--seed 2 --slurm '' --out out").err,
+                    "running another sweep");
+    write_file("queued", "[ ! -e joined ] || kill -TERM $PPID; touch joined");
+    assert_contains(shell(3, SWEEP "--slurm '' --out out").err, "Waiting for job array 77");
+    assert_false(file_exists("asked"));
 }
 
 TEST(refusals_are_passed_on)
@@ -82,6 +96,7 @@ int main(void)
         SANDBOXED(an_array_gives_the_result_of_one_machine),
         SANDBOXED(only_unfinished_shards_are_submitted_again),
         SANDBOXED(an_interruption_cancels_the_array),
+        SANDBOXED(a_running_array_is_found_again),
         SANDBOXED(refusals_are_passed_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

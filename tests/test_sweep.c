@@ -66,6 +66,20 @@ TEST(differences_are_paired)
                 mean + 4.302653 * sqrt(squares / 2 / 3), 1e-2);
 }
 
+TEST(varying_a_key_keeps_what_is_set_under_it)
+{
+    const char *const FORMS[] = {"--vary policy.placement=spread --vary policy=fcfs",
+                                 "--set policy.placement=spread --vary policy=fcfs"};
+    for (size_t index = 0; index < LENGTH(FORMS); index++) {
+        json_t *point =
+            point_of(parsed(shell(0, "headroom sweep burst --json %s", FORMS[index]).out), 0);
+        assert_string_equal(json_text(point, "policy.placement"), "spread");
+        assert_string_equal(json_text(point, "policy.backfill"), "none");
+    }
+    assert_contains(shell(0, "headroom run burst --set policy.order=sjf --policy fcfs").err,
+                    "replaces what");
+}
+
 TEST(noise_is_called_noise)
 {
     const char *said = shell(0, "headroom sweep fragmentation --vary "
@@ -117,6 +131,8 @@ TEST(mistakes_are_found_before_any_run)
     assert_contains(
         shell(0, "headroom sweep burst --vary cluster.a100.gpus=4,8 --goal 'wait.max<1d'").out,
         "that rejects no job is a100 gpus 8");
+    assert_contains(shell(0, "headroom sweep burst --vary seed=1,2 --warmup 1d").out,
+                    "No wait was measured");
     shell(1, "headroom sweep burst --vary seed=1,2 --goal 'wait.max<1'");
 }
 
@@ -157,6 +173,10 @@ TEST(merge_refuses_what_is_not_one_whole_sweep)
     for (size_t index = 0; index < LENGTH(CASES); index++)
         assert_contains(shell(2, "headroom merge %s --out merged", CASES[index][0]).err,
                         CASES[index][1]);
+    assert_contains(shell(2, "sed '2s/:100,/:101,/' b/shard.jsonl > cut/shard.jsonl; headroom "
+                             "merge a cut --out merged")
+                        .err,
+                    "damaged");
     assert_false(file_exists("merged"));
     assert_contains(shell(2, "headroom merge a b --out b").err, "one of the shards");
 }
@@ -178,6 +198,7 @@ int main(void)
         SANDBOXED(intervals_cover_the_truth_as_often_as_they_claim),
         SANDBOXED(a_point_is_the_same_as_its_run),
         SANDBOXED(differences_are_paired),
+        SANDBOXED(varying_a_key_keeps_what_is_set_under_it),
         SANDBOXED(noise_is_called_noise),
         SANDBOXED(values_come_as_lists_and_ranges),
         SANDBOXED(mistakes_are_found_before_any_run),

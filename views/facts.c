@@ -49,11 +49,12 @@ const char *verdict_words(struct sheet *sheet, const json_t *summary, const json
     // Rounding must not make a miss look like a tie.
     if (value != bound && strcmp(shown.text, human_figure(unit, bound).text) == 0)
         shown = phrase_of("just %s %.40s", value < bound ? "under" : "over", shown.text);
-    struct phrase half_width = half_width_phrase(summary, name);
-    bool has_interval =
-        json_is_true(json_object_get(summary, "random")) && strcmp(half_width.text, "-") != 0;
-    return say(sheet, "it is %s%s%s", shown.text, has_interval ? " +/- " : "",
-               has_interval ? half_width.text : "");
+    double replications = json_figure(summary, "replications");
+    if (replications == 1 || !json_is_true(json_object_get(summary, "random")))
+        return say(sheet, "it is %s", shown.text);
+    return say(sheet, "it is %s +/- %s, and held in %s of %s", shown.text,
+               half_width_phrase(summary, name).text, figure_phrase(goal, "replications_met").text,
+               human_count(replications, "replication").text);
 }
 
 void fact_policy(struct sheet *sheet, const json_t *summary)

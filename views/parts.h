@@ -6,6 +6,9 @@
 
 #define INTERVAL_NOTE "+/- gives the 95% confidence interval of the figure before it."
 
+#define NO_JOBS_ANSWER                                                                             \
+    "No wait was measured: every job was rejected, or came outside the time measured."
+
 void view_run(struct sheet *sheet, const json_t *summary);
 void view_show(struct sheet *sheet, const json_t *summary);
 void view_sweep(struct sheet *sheet, const json_t *summary);

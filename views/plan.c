@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <math.h>
+#include <string.h>
 
 static const char *sets_words(struct sheet *sheet, const json_t *sets, const json_t *except)
 {
@@ -42,16 +43,17 @@ static void facts_of_goals(struct sheet *sheet, const json_t *answer, const json
     json_array_foreach (json_object_get(best, "goals"), index, goal) {
         const char *text =
             say(sheet, "%s: %s", json_text(goal, "goal"), verdict_words(sheet, best, goal));
-        if (!isnan(json_figure(goal, "margin")))
-            text = say(sheet, "%s, a margin of %s", text,
-                       human_percent(json_figure(goal, "margin")).text);
+        sheet_fact(sheet, "Goal met", text);
         const json_t *fresh = json_array_get(json_object_get(answer, "fresh_goals"), index);
+        text = isnan(json_figure(goal, "margin"))
+                   ? "none"
+                   : say(sheet, "%s of the bound", human_percent(json_figure(goal, "margin")).text);
         if (fresh)
             text = say(
-                sheet, "%s; %s on fresh seeds", text,
+                sheet, "%s; on fresh seeds the figure is %s", text,
                 human_figure(figure_unit_of(json_text(goal, "figure")), json_figure(fresh, "value"))
                     .text);
-        sheet_fact(sheet, "Goal met", text);
+        sheet_fact(sheet, "Margin", text);
     }
 }
 
@@ -106,16 +108,23 @@ static void facts_of_doubts(struct sheet *sheet, const json_t *summary, const js
         sheet_fact(
             sheet, "Caution",
             "this cluster is overloaded, and meets the goals only because the jobs stop arriving");
-    if (json_figure(best, "jobs.rejected") > 0)
-        sheet_fact(sheet, "Caution",
-                   say(sheet, "%s cannot run on it at all",
-                       human_count(json_figure(best, "jobs.rejected"), "job").text));
+    const char *key;
+    const json_t *value;
+    json_object_foreach (json_object_get(best, "set"), key, value)
+        if (!key_keeps_jobs(key) && strcmp(key, json_text(summary, "along")) != 0)
+            sheet_fact(
+                sheet, "Caution",
+                say(sheet,
+                    "%s changes the jobs, so the answer is for the easiest; see \"Also enough\"",
+                    key));
 }
 
 static void facts_of_best(struct sheet *sheet, const json_t *summary, const json_t *best)
 {
     const json_t *answer = json_object_get(summary, "answer");
     sheet_fact(sheet, "Cluster", cluster_words(sheet, best));
+    fact_policy(sheet, best);
+    fact_load(sheet, best);
     facts_of_goals(sheet, answer, best);
     sheet_fact(sheet, "Use", shares_words(sheet, best, "utilization"));
     if (json_figure(best, "cost") > 0)
@@ -137,17 +146,24 @@ void view_plan(struct sheet *sheet, const json_t *summary)
 {
     const json_t *best = view_best_point(summary);
     const json_t *points = json_object_get(summary, "points");
-    bool any_met = false;
+    bool any_jobs = false;
     for (size_t index = 0; index < json_array_size(points); index++)
-        any_met |= json_is_true(json_object_get(json_array_get(points, index), "meets"));
+        any_jobs |= summary_has_jobs(json_array_get(points, index));
     if (best) {
-        sheet->answer = answer_of(sheet, summary, best);
+        double rejected = json_figure(best, "jobs.rejected");
+        sheet->answer = say(sheet, "%s%s", answer_of(sheet, summary, best),
+                            rejected > 0 ? say(sheet,
+                                               " But that leaves out %s that it cannot run at all; "
+                                               "widen the range if they must run.",
+                                               human_count(rejected, "job").text)
+                                         : "");
         facts_of_best(sheet, summary, best);
     } else {
         sheet->answer =
-            say(sheet, "No value that was tried keeps %s%s; widen the range, or ease the goals.",
-                goals_words(&sheet->arena, json_array_get(points, 0)),
-                any_met ? " on fresh seeds too" : "");
+            !any_jobs ? NO_JOBS_ANSWER
+                      : say(sheet,
+                            "No value that was tried keeps %s; widen the range, or ease the goals.",
+                            goals_words(&sheet->arena, json_array_get(points, 0)));
     }
     table_of_points(sheet, summary);
 }

@@ -57,6 +57,9 @@ static struct columns columns_of(const json_t *summary)
         columns.unknown_noise |=
             json_is_null(json_object_get(change_of(summary, point), "within_noise"));
     }
+    const char *name;
+    for (index = 0; (name = view_shown_figure(summary, index)); index++)
+        columns.cost &= strcmp(name, "cost") != 0;
     return columns;
 }
 
@@ -103,6 +106,16 @@ static const char *change_words(struct sheet *sheet, const json_t *change, enum 
                           : text;
 }
 
+static const char *verdict_of(const json_t *point)
+{
+    const char *shortfall = json_text(point, "shortfall");
+    if (json_is_true(json_object_get(point, "meets")))
+        return json_figure(point, "jobs.rejected") > 0 ? "met, but rejects" : "met";
+    return strcmp(shortfall, "rejections") == 0    ? "rejects jobs"
+           : strcmp(shortfall, "fresh_seeds") == 0 ? "missed on fresh seeds"
+                                                   : "missed";
+}
+
 static void add_row(struct sheet *sheet, const json_t *summary, const json_t *point,
                     struct columns columns)
 {
@@ -129,7 +142,7 @@ static void add_row(struct sheet *sheet, const json_t *summary, const json_t *po
             sheet_cell(sheet, half_width_phrase(point, name).text);
     }
     if (columns.goals)
-        sheet_cell(sheet, json_is_true(json_object_get(point, "meets")) ? "met" : "missed");
+        sheet_cell(sheet, verdict_of(point));
     if (columns.change)
         sheet_cell(sheet, change_words(sheet, change_of(summary, point),
                                        figure_unit_of(view_shown_figure(summary, 0))));
@@ -149,8 +162,9 @@ static void note_change(struct sheet *sheet, const json_t *summary, struct colum
             json_is_true(json_object_get(axis, "ordered")))
             baseline = say(sheet, "the next lower value of %s", key_words(&sheet->arena, key));
     sheet_note(sheet,
-               say(sheet, "The change is that in the %s from %s, on the same jobs.%s",
+               say(sheet, "The change is that in the %s from %s%s.%s",
                    figure_words(&sheet->arena, view_shown_figure(summary, 0)), baseline,
+                   key_keeps_jobs(key) ? ", on the same jobs" : "",
                    columns.unknown_noise
                        ? " One replication cannot tell a change from noise; add --replications 20."
                        : ""));

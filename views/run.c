@@ -154,7 +154,7 @@ static void facts_of_checks(struct sheet *sheet, const json_t *summary)
         sheet_fact(
             sheet, json_is_true(json_object_get(goal, "met")) ? "Goal met" : "Goal MISSED",
             say(sheet, "%s: %s%s", json_text(goal, "goal"), verdict_words(sheet, summary, goal),
-                json_is_true(json_object_get(goal, "within_noise")) ? ", too close to call" : ""));
+                json_is_true(json_object_get(goal, "within_noise")) ? "; too close to call" : ""));
     if (faults && json_number_value(faults) == 0)
         sheet_fact(sheet, "Audit passed",
                    "the schedule agrees with the jobs, the nodes and the policy");
@@ -183,7 +183,7 @@ static const char *worst_words(struct sheet *sheet, const json_t *summary)
 static const char *answer_of(struct sheet *sheet, const json_t *summary, double jobs)
 {
     if (!(jobs > 0))
-        return "No job was queued, so there are no waits to report.";
+        return NO_JOBS_ANSWER;
     const char *resource = main_resource(summary);
     const char *noun = strcmp(resource, "gpu") == 0 ? "GPU" : "CPU";
     const char *waits =

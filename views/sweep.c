@@ -36,16 +36,21 @@ static const char *answer_without_goals(struct sheet *sheet, const json_t *summa
     const char *name = view_shown_figure(summary, 0);
     const char *words = figure_words(&sheet->arena, name);
     const json_t *points = json_object_get(summary, "points");
-    const json_t *lowest = json_array_get(points, 0);
-    const json_t *highest = lowest;
+    const json_t *lowest = NULL;
+    const json_t *highest = NULL;
     size_t index;
     const json_t *point;
     json_array_foreach (points, index, point) {
-        lowest = json_figure(point, name) < json_figure(lowest, name) ? point : lowest;
-        highest = json_figure(point, name) > json_figure(highest, name) ? point : highest;
+        if (!summary_has_jobs(point))
+            continue;
+        lowest = !lowest || json_figure(point, name) < json_figure(lowest, name) ? point : lowest;
+        highest =
+            !highest || json_figure(point, name) > json_figure(highest, name) ? point : highest;
     }
+    if (!lowest)
+        return NO_JOBS_ANSWER;
     if (lowest == highest)
-        return say(sheet, "The %s is %s at every setting.", words,
+        return say(sheet, "The %s is %s at every setting that has jobs to measure.", words,
                    figure_phrase(lowest, name).text);
     if (all_within_noise(summary, name))
         return say(sheet,

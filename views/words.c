@@ -117,14 +117,14 @@ const char *set_words(struct arena *arena, const json_t *set, const char *except
 
 struct phrase figure_phrase(const json_t *summary, const char *name)
 {
-    return human_figure(figure_unit_of(name), json_figure(summary, name));
+    return human_figure(figure_unit_of(name), summary_figure(summary, name));
 }
 
 struct phrase half_width_phrase(const json_t *summary, const char *name)
 {
     const json_t *high = json_array_get(json_find(json_object_get(summary, "ci95"), name), 1);
     return human_figure(figure_unit_of(name),
-                        high ? json_number_value(high) - json_figure(summary, name) : NAN);
+                        high ? json_number_value(high) - summary_figure(summary, name) : NAN);
 }
 
 const char *main_resource(const json_t *summary)

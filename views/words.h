@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/figure.h"
-#include "files/json.h"
+#include "files/summary.h"
 
 // "95th-percentile wait of training", for streams.training.wait.p95.
 const char *figure_words(struct arena *arena, const char *name);

@@ -5,11 +5,8 @@
 #include "base/format.h"
 #include "base/memory.h"
 
-#define COMPACT_DATES_FROM (19900101 * SECOND)
-#define COMPACT_DATES_TO (20991231 * SECOND)
-
-static int64_t draw_once(struct builder *builder, const struct distribution *distribution,
-                         const char *key)
+int64_t builder_draw_once(struct builder *builder, const struct distribution *distribution,
+                          const char *key)
 {
     struct sampler sampler = sampler_of(distribution, &builder->dice, key);
     return sampler_draw(&sampler).number;
@@ -43,10 +40,11 @@ void builder_init(struct builder *builder, struct workload *workload, const stru
     }
     if (stream->arrivals.kind != ARRIVE_AT_ONCE)
         builder->offset = sampler_draw(&builder->samplers[FIELD_SUBMIT]).number;
-    arrival_clock_init(&builder->clock, &stream->arrivals, &builder->dice,
-                       stream->has_count ? draw_once(builder, &stream->count, "count") : NEVER,
-                       stream->has_period ? draw_once(builder, &stream->period, "for") : NEVER,
-                       is_generated ? growth : 1);
+    arrival_clock_init(
+        &builder->clock, &stream->arrivals, &builder->dice,
+        stream->has_count ? builder_draw_once(builder, &stream->count, "count") : NEVER,
+        stream->has_period ? builder_draw_once(builder, &stream->period, "for") : NEVER,
+        is_generated ? growth : 1);
 }
 
 void builder_free(struct builder *builder)
@@ -258,100 +256,4 @@ bool builder_generate(struct builder *builder, struct error *error)
     // Only a period may end a stream before its count.
     return !stream->has_count || count == 0 || stream->arrivals.repeats ||
            bursts_spent(builder, error);
-}
-
-static int64_t compressed(int64_t time, int64_t factor)
-{
-    if (factor == MILLION)
-        return time;
-    wide_int scaled = ((wide_int)time * MILLION + factor / 2) / factor;
-    return scaled > DURATION_MAX ? DURATION_MAX + 1 : (int64_t)scaled;
-}
-
-static void warn_of_caps(const struct builder *builder, struct warnings *warnings)
-{
-    for (size_t field = 0; field < FIELD_COUNT; field++)
-        if (builder->samplers[field].capped)
-            warn(warnings,
-                 "stream '%s': %s of `%s` went beyond the largest possible value and were cut to "
-                 "it; check the distribution's tail",
-                 builder->stream->name,
-                 human_count((double)builder->samplers[field].capped, "draw").text,
-                 FIELDS[field].name);
-}
-
-static int64_t clock_start(const struct builder *builder, struct warnings *warnings)
-{
-    bool dated = builder->notes.dated;
-    const struct workload *workload = builder->workload;
-    int64_t first = NEVER;
-    for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
-        first = least(first, workload->jobs.items[index].submit);
-        if (first < COMPACT_DATES_FROM && !dated)
-            return 0;
-    }
-    if (!builder->stream->trace || first == NEVER)
-        return 0;
-    if (first <= COMPACT_DATES_TO && !dated)
-        warn(warnings,
-             "%s: the submit times are read as seconds; if they are dates, write them like "
-             "2026-03-31",
-             builder->stream->trace);
-    if (first < UNIX_TIME_FROM && !dated)
-        return 0;
-    if (!dated)
-        warn(warnings, "%s: the submit times look like Unix time, so they count from the first",
-             builder->stream->trace);
-    return first;
-}
-
-// `epoch` is the date that time 0 stands for in this stream.
-static void warn_of_overlay(const struct builder *builder, int64_t epoch, bool is_dated,
-                            struct warnings *warnings)
-{
-    struct workload *workload = builder->workload;
-    if (is_dated && !workload->epoch)
-        workload->epoch = epoch;
-    if (is_dated && epoch != workload->epoch && !builder->stream->delay.origin.source)
-        warn(warnings,
-             "stream '%s' starts %s %s an earlier stream's trace, but each trace's first job comes "
-             "at time 0; "
-             "to keep them apart, give the later stream a `delay`",
-             builder->stream->name, human_duration(fabs(in_seconds(epoch - workload->epoch))).text,
-             epoch > workload->epoch ? "after" : "before");
-}
-
-bool builder_finish(struct builder *builder, struct warnings *warnings, struct error *error)
-{
-    struct workload *workload = builder->workload;
-    int64_t start = clock_start(builder, warnings);
-    int64_t factor = llround((double)draw_once(builder, &builder->stream->compress, "compress") *
-                             builder->haste);
-    int64_t delay = draw_once(builder, &builder->stream->delay, "delay");
-    int64_t end = delay + compressed(builder->offset + builder->clock.covered, factor);
-    warn_of_overlay(builder, start - delay, start != 0, warnings);
-    size_t early_cancels = 0;
-    for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
-        struct job *job = &workload->jobs.items[index];
-        int64_t submit = delay + compressed(job->submit - start, factor);
-        if (submit > DURATION_MAX)
-            return too_late(builder->stream->origin, error);
-        if (job->cancel != NEVER) {
-            job->cancel += job->own_cancel ? submit - job->submit : 0;
-            early_cancels += job->cancel < submit;
-            job->cancel = least(most(job->cancel, submit), DURATION_MAX);
-        }
-        job->submit = submit;
-        end = most(end, submit);
-    }
-    if (workload->jobs.count > builder->first_job)
-        workload->arrivals_end = most(workload->arrivals_end, end);
-    if (early_cancels)
-        warn(warnings,
-             "stream '%s': `cancel` comes before `submit` in %s, cancelled on arrival; it counts "
-             "from the start of the run",
-             builder->stream->name, human_count((double)early_cancels, "job").text);
-    warn_of_caps(builder, warnings);
-    workload->skipped += builder->notes.skipped;
-    return true;
 }

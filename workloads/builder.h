@@ -36,6 +36,10 @@ void builder_init(struct builder *builder, struct workload *workload, const stru
                   struct dice dice, double growth);
 void builder_free(struct builder *builder);
 
+// For what a stream draws once, not for each job.
+int64_t builder_draw_once(struct builder *builder, const struct distribution *distribution,
+                          const char *key);
+
 // Makes room for about so many more jobs, which spares moving them later.
 static inline void builder_expect(struct builder *builder, size_t jobs)
 {

@@ -34,6 +34,14 @@ static bool stream_is_random(const struct stream *stream)
            any_random(stream->pattern.resources, stream->pattern.resource_count);
 }
 
+bool mix_is_given(const struct mix *mix)
+{
+    for (size_t index = 0; index < mix->count; index++)
+        if (!mix->streams[index].trace && !mix->streams[index].jobs)
+            return false;
+    return true;
+}
+
 bool mix_is_random(const struct mix *mix)
 {
     for (size_t index = 0; index < mix->count; index++)

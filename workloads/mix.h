@@ -17,6 +17,9 @@ struct draw {
     double growth;
 };
 
+// Whether growth makes all its jobs arrive sooner, and adds none.
+bool mix_is_given(const struct mix *mix);
+
 // Whether different draws can give different workloads.
 bool mix_is_random(const struct mix *mix);
 

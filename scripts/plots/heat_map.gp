@@ -8,7 +8,7 @@ unset grid
 unset key
 unset border
 set cbrange [0:1]
-set cbtics (lightest 0, darkest 1)
+set cbtics (lightest palest, darkest 1)
 set format cb ""
 set colorbox noborder
 set palette defined (0 "#F0F6FB", 0.5 colours[5], 1 "#00456B")
