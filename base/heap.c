@@ -26,27 +26,25 @@ static inline size_t rise(struct heap *heap, size_t position, const struct heap_
     return position;
 }
 
-static inline const struct heap_entry *lesser(const struct heap_entry *a,
-                                              const struct heap_entry *b)
+static inline size_t lesser(const struct heap_entry *entries, size_t a, size_t b)
 {
-    const struct heap_entry *const pair[] = {a, b};
-    return pair[rank(b) < rank(a)];
+    return a ^ ((a ^ b) & -(size_t)(rank(&entries[b]) < rank(&entries[a])));
 }
 
-static size_t sink(struct heap *heap, size_t position, const struct heap_entry *entry)
+static inline size_t sink(struct heap *heap, size_t position, const struct heap_entry *entry)
 {
     const struct heap_entry *entries = heap->entries.items;
     size_t count = heap->entries.count;
     for (size_t first; (first = ARITY * position + 1) < count;) {
-        const struct heap_entry *best = &entries[first];
-        if (first + ARITY <= count)
-            best = lesser(lesser(best, best + 1), lesser(best + 2, best + 3));
-        else
-            best = lesser(lesser(best, &entries[(first + count) / 2]), &entries[count - 1]);
-        if (rank(entry) < rank(best))
+        size_t best =
+            first + ARITY <= count
+                ? lesser(entries, first + (rank(&entries[first + 1]) < rank(&entries[first])),
+                         first + 2 + (rank(&entries[first + 3]) < rank(&entries[first + 2])))
+                : lesser(entries, lesser(entries, first, (first + count) / 2), count - 1);
+        if (rank(entry) < rank(&entries[best]))
             break;
-        put(heap, position, *best);
-        position = (size_t)(best - entries);
+        put(heap, position, entries[best]);
+        position = best;
     }
     return position;
 }

@@ -13,7 +13,8 @@ static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
     }
     for (word = 0; size > 0; size--)
         word = word << 8 | *bytes++;
-    return (uint32_t)scramble(hash ^ word);
+    hash ^= word;
+    return (uint32_t)(((hash ^ hash >> 32) * 0xbf58476d1ce4e5b9U) >> 32);
 }
 
 static void grow(struct intern *table)
