@@ -1,4 +1,4 @@
 add_executable(headroom)
 add_folder_sources(headroom)
-target_link_libraries(headroom PRIVATE study report)
+target_link_libraries(headroom PRIVATE study report head)
 set_target_properties(headroom PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -14,15 +14,18 @@ struct call {
     bool unmet; // a goal or an audit failed
 };
 
+// Prints those that there are so far, and forgets them.
+void call_print_warnings(struct call *call);
+
 struct command {
     const char *name;
     const char *operands; // for the usage line
     size_t least_operands, most_operands;
-    uint32_t options;
+    uint64_t options;
     const char *summary; // one line
     const char *details, *examples;
     bool (*perform)(struct call *call);
 };
 
-extern const struct command RUN_COMMAND, SHOW_COMMAND, SWEEP_COMMAND, PLAN_COMMAND, REPORT_COMMAND,
-    MERGE_COMMAND, SCENARIOS_COMMAND;
+extern const struct command RUN_COMMAND, SHOW_COMMAND, SWEEP_COMMAND, PLAN_COMMAND, SERVE_COMMAND,
+    REPORT_COMMAND, MERGE_COMMAND, SCENARIOS_COMMAND;

@@ -8,9 +8,9 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 
-static const struct command *const COMMANDS[] = {&RUN_COMMAND,      &SHOW_COMMAND,   &SWEEP_COMMAND,
-                                                 &PLAN_COMMAND,     &REPORT_COMMAND, &MERGE_COMMAND,
-                                                 &SCENARIOS_COMMAND};
+static const struct command *const COMMANDS[] = {&RUN_COMMAND,   &SHOW_COMMAND,     &SWEEP_COMMAND,
+                                                 &PLAN_COMMAND,  &SERVE_COMMAND,    &REPORT_COMMAND,
+                                                 &MERGE_COMMAND, &SCENARIOS_COMMAND};
 
 static void print_overview(FILE *file)
 {
@@ -38,7 +38,7 @@ static void print_help(const struct command *command)
     for (size_t option = 0; option < OPTION_COUNT; option++) {
         const struct option_type *type = &OPTIONS[option];
         if ((command->options | TAKES(HELP)) >> option & 1)
-            printf("  %-19s%s\n",
+            printf("  %-21s%s\n",
                    phrase_of("%s %s", type->name, type->value ? type->value : "").text, type->help);
     }
     printf("\nExamples:\n%s", command->examples);
@@ -96,17 +96,15 @@ int main(int count, char **words)
     bool done = dispatch(words + 1, &call);
     if ((fflush(stdout) != 0 || ferror(stdout)) && done)
         done = fail_surroundings(&call.error, "cannot write the output: %s", strerror(errno));
-    for (size_t index = 0; index < intern_count(&call.warnings.texts); index++) {
-        if (index == 0 && done && terminal_is_live(stdout) && terminal_is_live(stderr))
-            fputc('\n', stderr);
-        terminal_paragraph(stderr, "warning: ", intern_at(&call.warnings.texts, index));
-    }
+    if (intern_count(&call.warnings.texts) > 0 && done && terminal_is_live(stdout) &&
+        terminal_is_live(stderr))
+        fputc('\n', stderr);
+    call_print_warnings(&call);
     if (!done) {
         terminal_put(stderr, call.error.text);
         fputc('\n', stderr);
     }
     options_free(&call.options);
-    warnings_free(&call.warnings);
     if (!done)
         return call.error.surroundings ? STATUS_SURROUNDINGS : STATUS_BAD_INPUT;
     return call.unmet ? STATUS_UNMET : STATUS_FINE;

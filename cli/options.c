@@ -33,6 +33,19 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
                       .help = "do part I (from 0) of N; `headroom merge` joins them"},
     [OPTION_SLURM] = {"--slurm", "'OPTIONS'",
                       .help = "run as a Slurm job array, with these sbatch options"},
+    [OPTION_LISTEN] = {"--listen", "HOST:PORT",
+                       .help = "default 127.0.0.1:8265; port 0 picks a free one"},
+    [OPTION_STATE] = {"--state", "DIR", .help = "keep the jobs here, so that they outlast a crash"},
+    [OPTION_SPEED] = {"--speed", "N", .help = "divide every duration by N"},
+    [OPTION_RUNTIME] = {"--runtime", "DURATION", .help = "of a job that states none (default 1s)"},
+    [OPTION_RETAIN] = {"--retain", "DURATION",
+                       .help = "drop finished jobs after so long (default: never)"},
+    [OPTION_TOKEN_FILE] = {"--token-file", "FILE", .help = "read the bearer token from here"},
+    [OPTION_MAX_JOBS] = {"--max-jobs", "N", .help = "waiting or running (default 1,000,000)"},
+    [OPTION_MAX_CONNECTIONS] = {"--max-connections", "N", .help = "default 4,096"},
+    [OPTION_MAX_BODY] = {"--max-body", "SIZE", .help = "of a submit (default 1MiB)"},
+    [OPTION_IDLE] = {"--idle", "DURATION",
+                     .help = "close a silent connection after so long (default 60s)"},
     [OPTION_THREADS] = {"--threads", "N", .help = "default: every core; never changes a result"},
     [OPTION_JSON] = {"--json", NULL, .help = "print the summary as JSON in place of the table"},
     [OPTION_OUT] = {"--out", "DIR",
@@ -41,7 +54,7 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_HELP] = {"--help", NULL, .help = "print this help"},
 };
 
-static enum option find_option(const char *name, const char *command, uint32_t taken,
+static enum option find_option(const char *name, const char *command, uint64_t taken,
                                struct error *error)
 {
     uint32_t option = strcmp(name, "-h") == 0 ? OPTION_HELP : names_find(NAMES(OPTIONS), name);
@@ -79,7 +92,7 @@ static bool add_override(struct options *options, enum option option, const char
 }
 
 // Reads the option at `*words`, and leaves that at its last word.
-static bool read_option(struct options *options, const char *command, uint32_t taken, char ***words,
+static bool read_option(struct options *options, const char *command, uint64_t taken, char ***words,
                         struct error *error)
 {
     const char *word = **words;
@@ -114,7 +127,7 @@ static bool read_threads(struct options *options, struct error *error)
     return true;
 }
 
-bool options_parse(struct options *options, const char *command, uint32_t taken, char **words,
+bool options_parse(struct options *options, const char *command, uint64_t taken, char **words,
                    struct error *error)
 {
     *options = (struct options){0};

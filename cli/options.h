@@ -20,6 +20,16 @@ enum option {
     OPTION_AUDIT,
     OPTION_SHARD,
     OPTION_SLURM,
+    OPTION_LISTEN,
+    OPTION_STATE,
+    OPTION_SPEED,
+    OPTION_RUNTIME,
+    OPTION_RETAIN,
+    OPTION_TOKEN_FILE,
+    OPTION_MAX_JOBS,
+    OPTION_MAX_CONNECTIONS,
+    OPTION_MAX_BODY,
+    OPTION_IDLE,
     OPTION_THREADS,
     OPTION_JSON,
     OPTION_OUT,
@@ -28,7 +38,7 @@ enum option {
     OPTION_COUNT,
 };
 
-#define TAKES(option) (UINT32_C(1) << OPTION_##option)
+#define TAKES(option) (UINT64_C(1) << OPTION_##option)
 #define TAKES_INPUTS (TAKES(SET) | TAKES(CLUSTER) | TAKES(WORKLOAD) | TAKES(POLICY) | TAKES(SEED))
 #define TAKES_RUNS                                                                                 \
     (TAKES(REPLICATIONS) | TAKES(UNTIL) | TAKES(WARMUP) | TAKES(GOAL) | TAKES(THREADS))
@@ -54,7 +64,7 @@ struct options {
 };
 
 // `taken` has a bit for each option of the command. The caller frees, even after a failure.
-bool options_parse(struct options *options, const char *command, uint32_t taken, char **words,
+bool options_parse(struct options *options, const char *command, uint64_t taken, char **words,
                    struct error *error);
 void options_free(struct options *options);
 

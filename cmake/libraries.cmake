@@ -6,11 +6,19 @@ pkg_check_modules(GSL REQUIRED IMPORTED_TARGET gsl)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.74)
+pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 
-# libcsv ships no pkg-config file.
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
-add_library(csv UNKNOWN IMPORTED)
-set_target_properties(csv PROPERTIES IMPORTED_LOCATION "${CSV_LIBRARY}"
-                                     INTERFACE_INCLUDE_DIRECTORIES "${CSV_INCLUDE_DIR}")
+# For those that ship no pkg-config file.
+function(import_library name header)
+    find_library(${name}_LIBRARY ${name} REQUIRED)
+    find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+    add_library(${name} UNKNOWN IMPORTED)
+    set_target_properties(${name} PROPERTIES IMPORTED_LOCATION "${${name}_LIBRARY}"
+                          INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+
+import_library(csv csv.h)
+import_library(wslay wslay/wslay.h)

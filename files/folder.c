@@ -102,15 +102,22 @@ static bool read_list(struct folder *folder, bool must_be_ours, struct error *er
     return kind == MANIFEST_KNOWN || !must_be_ours || check_empty(folder, error);
 }
 
-static bool enter(struct folder *folder, struct error *error)
+bool folder_make(const char *path)
 {
-    char *path = arena_text(&folder->arena, folder->path);
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')) && slash[1];) {
+    char *parent = memory_text(path);
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')) && slash[1];) {
         *slash = '\0';
-        mkdir(path, 0777); // if this fails, so will the last, which is reported
+        mkdir(parent, 0777); // if this fails, so will the last
         *slash = '/';
     }
-    folder->made = mkdir(path, 0777) == 0;
+    free(parent);
+    return mkdir(path, 0777) == 0;
+}
+
+static bool enter(struct folder *folder, struct error *error)
+{
+    const char *path = folder->path;
+    folder->made = folder_make(path);
     if (folder->made || errno == EEXIST)
         folder->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->descriptor < 0 && (errno == ENOTDIR || !*path))

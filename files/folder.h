@@ -8,6 +8,9 @@
 
 struct folder;
 
+// Makes any folder, with its parents. False, with errno set, if it was not made.
+bool folder_make(const char *path);
+
 // Makes the folder if need be, and locks it. With `must_be_ours`, one that exists must be empty or
 // hold an earlier result.
 struct folder *folder_open(const char *path, bool must_be_ours, struct error *error);

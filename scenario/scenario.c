@@ -144,13 +144,18 @@ bool scenario_is_random(const struct scenario *scenario)
            strcmp(policy_rule_name(&scenario->policy, POLICY_PLACEMENT), "random") == 0;
 }
 
+bool scenario_check_cluster(const struct scenario *scenario, const char *name, struct error *error)
+{
+    return scenario->has_cluster || fail(error,
+                                         "%s: there is no cluster to run on; add one, such as "
+                                         "--cluster '{gpu: {nodes: 4, cpus: 64, gpus: 8}}'",
+                                         name);
+}
+
 bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error)
 {
-    if (!scenario->has_cluster)
-        return fail(error,
-                    "%s: there is no cluster to run on; add one, such as "
-                    "--cluster '{gpu: {nodes: 4, cpus: 64, gpus: 8}}'",
-                    name);
-    return scenario->has_workload ||
-           fail(error, "%s: there are no jobs to run; add some, such as --workload jobs.csv", name);
+    return scenario_check_cluster(scenario, name, error) &&
+           (scenario->has_workload ||
+            fail(error, "%s: there are no jobs to run; add some, such as --workload jobs.csv",
+                 name));
 }

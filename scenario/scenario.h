@@ -28,5 +28,7 @@ void scenario_free(struct scenario *scenario);
 // Whether replications can differ.
 bool scenario_is_random(const struct scenario *scenario);
 
-// Fails unless there is both a cluster and a workload. `name` is what the user called the scenario.
+// These fail unless there is a cluster, or a workload too. `name` is what the user called the
+// scenario.
+bool scenario_check_cluster(const struct scenario *scenario, const char *name, struct error *error);
 bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error);

@@ -65,8 +65,16 @@ static size_t leases_before(const lease_array *leases, int64_t time)
     return low;
 }
 
+// There is no bound on how many of these share a node, and they change nothing there.
+static bool is_empty(const struct holding *holding)
+{
+    return !holding->cpus && !holding->memory && !holding->share_count && !holding->resources;
+}
+
 void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t planned_end)
 {
+    if (is_empty(holding))
+        return;
     change(nodes, holding, -1);
     if (!nodes->leases)
         return;
@@ -79,6 +87,8 @@ void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t plan
 
 void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end)
 {
+    if (is_empty(holding))
+        return;
     change(nodes, holding, 1);
     if (!nodes->leases)
         return;

@@ -76,16 +76,24 @@ const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shap
     return scheduler->queue.lanes.items[shape].shape->rejection;
 }
 
+static uint32_t take_ticket(struct scheduler *scheduler)
+{
+    if (scheduler->spare_tickets.count > 0)
+        return array_pop(&scheduler->spare_tickets);
+    array_push(&scheduler->running, NULL);
+    return (uint32_t)scheduler->running.count - 1;
+}
+
+static int64_t planned_limit(const struct submission *job)
+{
+    return job->limit == NEVER ? PLANNED_WITHOUT_LIMIT : job->limit;
+}
+
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job)
 {
     INVARIANT(!scheduler_rejection(scheduler, job->shape));
-    if (scheduler->spare_tickets.count == 0) {
-        array_push(&scheduler->spare_tickets, (uint32_t)scheduler->running.count);
-        array_push(&scheduler->running, NULL);
-    }
-    uint32_t ticket = array_pop(&scheduler->spare_tickets);
-    struct submission planned = *job;
-    planned.limit = job->limit == NEVER ? PLANNED_WITHOUT_LIMIT : job->limit;
+    uint32_t ticket = take_ticket(scheduler);
+    struct submission planned = {job->shape, planned_limit(job)};
     queue_add(&scheduler->queue, ticket, job->shape, scheduler->rules.order->key(&planned),
               planned.limit);
     return ticket;
@@ -144,13 +152,19 @@ static void book(struct nodes *nodes, struct allocation *allocation, const struc
     }
 }
 
-static void start(struct scheduler *scheduler, struct choice choice, int64_t now)
+static struct allocation *take_allocation(struct scheduler *scheduler, int64_t planned_end)
 {
-    const struct lane_entry *job = &scheduler->queue.entries.items[choice.ticket];
     struct allocation *allocation = scheduler->spare_allocations.count > 0
                                         ? array_pop(&scheduler->spare_allocations)
                                         : memory_zeroed(1, sizeof *allocation);
-    allocation->planned_end = now + job->limit;
+    allocation->planned_end = planned_end;
+    return allocation;
+}
+
+static void start(struct scheduler *scheduler, struct choice choice, int64_t now)
+{
+    const struct lane_entry *job = &scheduler->queue.entries.items[choice.ticket];
+    struct allocation *allocation = take_allocation(scheduler, now + job->limit);
     book(&scheduler->nodes, allocation, choose_nodes(scheduler, job, choice.view), choice.view);
     queue_remove(&scheduler->queue, choice.ticket);
     scheduler->running.items[choice.ticket] = allocation;
@@ -177,4 +191,63 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now)
     scheduler->blocked_as_of = scheduler->nodes.changes;
     queue_settle(&scheduler->queue);
     return &scheduler->decisions;
+}
+
+static bool has_room_for(const struct room *room, const struct shape *shape,
+                         const struct holding *holding)
+{
+    int32_t last = -1;
+    for (uint32_t index = 0; index < holding->share_count; index++) {
+        struct share share = holding->shares[index];
+        if (share.device <= last || share.device >= room->gpu_count || share.amount <= 0 ||
+            share.amount > room->shares[share.device])
+            return false;
+        last = share.device;
+    }
+    return holding->tasks > 0 && room_slots(room, shape) >= holding->tasks;
+}
+
+bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
+                       struct start *start)
+{
+    const struct shape *shape = scheduler->queue.lanes.items[job->shape].shape;
+    struct allocation *allocation = take_allocation(scheduler, started + planned_limit(job));
+    start->ticket = take_ticket(scheduler);
+    scheduler->running.items[start->ticket] = allocation;
+    size_t share_count = 1;
+    for (size_t index = 0; index < start->holding_count; index++)
+        share_count += start->holdings[index].share_count;
+    array_reserve(&allocation->shares, share_count);
+    array_reserve(&allocation->holdings, start->holding_count);
+    allocation->holdings.count = 0;
+
+    struct share *shares = allocation->shares.items;
+    for (const struct holding *given = start->holdings;
+         given < start->holdings + start->holding_count; given++) {
+        if (!has_room_for(&scheduler->nodes.rooms[given->node], shape, given)) {
+            scheduler_remove(scheduler, start->ticket);
+            return false;
+        }
+        memcpy(shares, given->shares, given->share_count * sizeof *shares);
+        array_push(&allocation->holdings,
+                   (struct holding){given->node, given->share_count, given->tasks,
+                                    given->tasks * shape->cpus, given->tasks * shape->memory,
+                                    shares, shape->resources});
+        shares += given->share_count;
+        nodes_take(&scheduler->nodes, &array_last(&allocation->holdings), allocation->planned_end);
+    }
+    return true;
+}
+
+struct outlook scheduler_outlook(struct scheduler *scheduler, uint32_t shape)
+{
+    const struct view *free = &scheduler->nodes.free;
+    struct outlook outlook = {.free_cpus = free->cpus, .free_gpus = free->gpus};
+    if (shape == NO_INDEX)
+        return outlook;
+    struct shape *wanted = scheduler->queue.lanes.items[shape].shape;
+    outlook.fits = shape_fits(&scheduler->fitter, wanted, free);
+    outlook.cpus = wanted->tasks * wanted->cpus;
+    outlook.gpus = wanted->tasks * wanted->gpus;
+    return outlook;
 }

@@ -51,3 +51,19 @@ struct decisions {
 
 // The result is valid until the next pass.
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now);
+
+// Books a job that is running already, as after a restart. Of the holdings it reads the node, the
+// tasks and the shares, and it sets the ticket. False, with nothing booked, if there is no such
+// room.
+bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
+                       struct start *start);
+
+// What stands between a shape and its start.
+struct outlook {
+    bool fits;          // so only the policy holds it back
+    int64_t cpus, gpus; // that it needs in all
+    int64_t free_cpus, free_gpus;
+};
+
+// With NO_INDEX for the shape, it gives only what is free.
+struct outlook scheduler_outlook(struct scheduler *scheduler, uint32_t shape);

@@ -86,16 +86,11 @@ static void fill_in(struct builder *builder, struct draft *draft)
     }
 }
 
-static int64_t number_or(const struct draft *draft, enum field field, int64_t otherwise)
-{
-    return draft->given & field_bit(field) ? draft->values[field].number : otherwise;
-}
-
 static const struct resource *keep_resources(struct builder *builder, const struct resource *given)
 {
     struct intern *parts = &builder->workload->parts;
     builder->resources.count = 0;
-    for (; given && given->name; given++)
+    for (; given->name; given++)
         if (given->amount > 0)
             array_push(&builder->resources,
                        (struct resource){intern_text(parts, given->name), given->amount});
@@ -108,8 +103,6 @@ static const struct resource *keep_resources(struct builder *builder, const stru
 static const struct label *keep_labels(struct builder *builder, const struct label *given)
 {
     struct intern *parts = &builder->workload->parts;
-    if (!given)
-        return NULL;
     for (builder->labels.count = 0; given->name; given++)
         array_push(&builder->labels, (struct label){intern_text(parts, given->name),
                                                     intern_text(parts, given->value)});
@@ -119,32 +112,14 @@ static const struct label *keep_labels(struct builder *builder, const struct lab
 
 static uint32_t keep_request(struct builder *builder, const struct draft *draft)
 {
-    const union value *values = draft->values;
-    struct request request = {
-        .tasks = number_or(draft, FIELD_TASKS, 1),
-        .nodes = number_or(draft, FIELD_NODES, 0),
-        .max_per_node = number_or(draft, FIELD_MAX_PER_NODE, 0),
-        .cpus = number_or(draft, FIELD_CPUS, WHOLE),
-        .memory = number_or(draft, FIELD_MEMORY, 0),
-        .gpus = number_or(draft, FIELD_GPUS, 0),
-    };
-    if (draft->given & field_bit(FIELD_GPU_MODEL) &&
-        strcmp(values[FIELD_GPU_MODEL].text, "any") != 0)
-        request.gpu_model = intern_text(&builder->workload->parts, values[FIELD_GPU_MODEL].text);
-    if (draft->given & field_bit(FIELD_RESOURCES))
-        request.resources = keep_resources(builder, values[FIELD_RESOURCES].resources);
-    if (draft->given & field_bit(FIELD_LABELS))
-        request.labels = keep_labels(builder, values[FIELD_LABELS].labels);
+    struct request request = draft_request(draft);
+    if (request.gpu_model)
+        request.gpu_model = intern_text(&builder->workload->parts, request.gpu_model);
+    if (request.resources)
+        request.resources = keep_resources(builder, request.resources);
+    if (request.labels)
+        request.labels = keep_labels(builder, request.labels);
     return intern_add(&builder->workload->requests, &request, sizeof request);
-}
-
-static int64_t limit_of(const struct draft *draft)
-{
-    int64_t limit = number_or(draft, FIELD_LIMIT, NEVER);
-    if (limit > 0)
-        return limit;
-    wide_int scaled = (wide_int)draft->values[FIELD_RUNTIME].number * -limit / MILLION;
-    return scaled > DURATION_MAX ? DURATION_MAX : most((int64_t)scaled, 1);
 }
 
 static bool keep_id(struct builder *builder, const struct draft *draft, struct job *job,
@@ -153,7 +128,7 @@ static bool keep_id(struct builder *builder, const struct draft *draft, struct j
     if (!(draft->given & field_bit(FIELD_ID)) || draft->numeric_id) {
         size_t ordinal = builder->workload->jobs.count - builder->first_job;
         job->id_kind = draft->numeric_id ? ID_NUMBER : ID_GENERATED;
-        job->id = (uint32_t)number_or(draft, FIELD_ID, (int64_t)ordinal);
+        job->id = (uint32_t)draft_number(draft, FIELD_ID, (int64_t)ordinal);
         return true;
     }
     const char *id = draft->values[FIELD_ID].text;
@@ -220,8 +195,8 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
     struct job job = {
         .submit = draft->values[FIELD_SUBMIT].number,
         .runtime = draft->values[FIELD_RUNTIME].number,
-        .limit = limit_of(draft),
-        .cancel = number_or(draft, FIELD_CANCEL, NEVER),
+        .limit = draft_limit(draft),
+        .cancel = draft_number(draft, FIELD_CANCEL, NEVER),
         .request = keep_request(builder, draft),
         .own_cancel = own_cancel,
     };

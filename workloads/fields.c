@@ -1,5 +1,9 @@
 #include "workloads/fields.h"
 
+#include <string.h>
+
+#include "base/numbers.h"
+
 static const struct keyword LIMIT_WORDS[] = {
     {"exact", -MILLION}, {"none", NEVER}, {"unlimited", NEVER}, {0}};
 static const struct keyword CANCEL_WORDS[] = {{"none", NEVER}, {0}};
@@ -24,6 +28,34 @@ const struct value_type FIELDS[FIELD_COUNT] = {
 };
 
 static const struct value_type FACTOR = {"factor", "2", QUANTITY_FACTOR, .positive = true};
+
+struct request draft_request(const struct draft *draft)
+{
+    const union value *values = draft->values;
+    bool has_model = draft->given & field_bit(FIELD_GPU_MODEL) &&
+                     strcmp(values[FIELD_GPU_MODEL].text, "any") != 0;
+    return (struct request){
+        .tasks = draft_number(draft, FIELD_TASKS, 1),
+        .nodes = draft_number(draft, FIELD_NODES, 0),
+        .max_per_node = draft_number(draft, FIELD_MAX_PER_NODE, 0),
+        .cpus = draft_number(draft, FIELD_CPUS, WHOLE),
+        .memory = draft_number(draft, FIELD_MEMORY, 0),
+        .gpus = draft_number(draft, FIELD_GPUS, 0),
+        .gpu_model = has_model ? values[FIELD_GPU_MODEL].text : NULL,
+        .resources =
+            draft->given & field_bit(FIELD_RESOURCES) ? values[FIELD_RESOURCES].resources : NULL,
+        .labels = draft->given & field_bit(FIELD_LABELS) ? values[FIELD_LABELS].labels : NULL,
+    };
+}
+
+int64_t draft_limit(const struct draft *draft)
+{
+    int64_t limit = draft_number(draft, FIELD_LIMIT, NEVER);
+    if (limit > 0)
+        return limit;
+    wide_int scaled = (wide_int)draft->values[FIELD_RUNTIME].number * -limit / MILLION;
+    return scaled > DURATION_MAX ? DURATION_MAX : most((int64_t)scaled, 1);
+}
 
 // Finds the N of `limit: {factor: N}`; `factor` is NULL for any other form.
 static bool find_factor(enum field field, const struct doc *doc, const struct doc **factor,

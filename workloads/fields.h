@@ -49,6 +49,17 @@ static inline void draft_set_number(struct draft *draft, enum field field, int64
     draft_set(draft, field, (union value){number});
 }
 
+static inline int64_t draft_number(const struct draft *draft, enum field field, int64_t otherwise)
+{
+    return draft->given & field_bit(field) ? draft->values[field].number : otherwise;
+}
+
+// With the defaults filled in. The request borrows from the draft's source.
+struct request draft_request(const struct draft *draft);
+
+// As a duration, or NEVER. The draft must have its run time.
+int64_t draft_limit(const struct draft *draft);
+
 // Reads one field, or a map of them, into the draft. Distributions are refused.
 bool draft_read_field(struct draft *draft, enum field field, const struct doc *doc,
                       struct arena *arena, struct error *error);

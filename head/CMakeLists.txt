@@ -1,0 +1,1 @@
+add_layer(head workloads PkgConfig::HTTP PkgConfig::NETTLE PkgConfig::SQLITE wslay)

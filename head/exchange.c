@@ -1,0 +1,175 @@
+// Takes a request through its guards and its body to its route.
+#include "head/inside.h"
+
+#include <nettle/memops.h>
+
+#include "base/memory.h"
+
+#define PACKAGE_MAX (100 * MIB)
+// A refused body is still read, up to this size, or the client would miss the answer.
+#define DRAIN_MAX (256 * MIB)
+
+const char *exchange_header(const struct exchange *exchange, const char *name)
+{
+    const char *value = MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+    return value ? value : "";
+}
+
+// The state of a connection that is one too many is its server; that of any other is NULL.
+void exchange_count_connection(void *shared, struct MHD_Connection *connection, void **state,
+                               enum MHD_ConnectionNotificationCode event)
+{
+    (void)connection;
+    struct server *server = shared;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *state = server->connections < server->most_connections ? NULL : server;
+    if (!*state)
+        server->connections += event == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
+}
+
+static bool has_room(struct exchange *exchange)
+{
+    if (!MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+             ->socket_context)
+        return true;
+    reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+                "the head has its limit of %s; try again shortly",
+                human_count((double)exchange->server->most_connections, "connection").text);
+    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
+    return false;
+}
+
+// Digests are compared, so that the time taken tells nothing of the token, not even its length.
+static bool bears_token(const struct exchange *exchange, const char *header)
+{
+    static const char SCHEME[] = "Bearer ";
+    const char *value = exchange_header(exchange, header);
+    if (strncasecmp(value, SCHEME, strlen(SCHEME)) != 0)
+        return false;
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    token_digest(value + strlen(SCHEME), digest);
+    return memeql_sec(digest, exchange->server->token_digest, sizeof digest);
+}
+
+void token_digest(const char *token, uint8_t digest[SHA256_DIGEST_SIZE])
+{
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    sha256_update(&hash, strlen(token), (const uint8_t *)token);
+    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+}
+
+static bool is_authorised(struct exchange *exchange)
+{
+    static const char RAY_HEADER[] = "X-Ray-Authorization";
+    if (!exchange->server->setup->token || bears_token(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
+        bears_token(exchange, RAY_HEADER))
+        return true;
+    if (*exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
+        *exchange_header(exchange, RAY_HEADER)) {
+        reply_error(exchange, MHD_HTTP_FORBIDDEN, "this is not the head's token");
+    } else {
+        reply_error(exchange, MHD_HTTP_UNAUTHORIZED,
+                    "the head needs its token: send `Authorization: Bearer TOKEN`");
+        MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    }
+    return false;
+}
+
+// Any web page can make its reader's browser send a request to loopback.
+static bool is_no_browser_change(struct exchange *exchange, const char *method)
+{
+    static const char *const MARKS[] = {"Origin",         "Referer",        "Sec-Fetch-Mode",
+                                        "Sec-Fetch-Site", "Sec-Fetch-Dest", "Sec-Fetch-User"};
+    if (strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0)
+        return true;
+    bool is_browser = strncmp(exchange_header(exchange, MHD_HTTP_HEADER_USER_AGENT), "Mozilla",
+                              strlen("Mozilla")) == 0;
+    for (size_t index = 0; index < LENGTH(MARKS); index++)
+        is_browser |= *exchange_header(exchange, MARKS[index]) != '\0';
+    if (is_browser)
+        reply_error(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "a browser may only read from the head");
+    return !is_browser;
+}
+
+static void check_size(struct exchange *exchange, uint64_t size)
+{
+    if (!exchange->route)
+        return;
+    int64_t limit =
+        exchange->route->body == BODY_PACKAGE ? PACKAGE_MAX : exchange->server->setup->limits.body;
+    if (size > (uint64_t)limit)
+        reply_error(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %s",
+                    human_memory((double)limit).text);
+}
+
+static enum MHD_Result send_reply(const struct exchange *exchange)
+{
+    exchange->server->responses[exchange->status]++;
+    return MHD_queue_response(exchange->connection, exchange->status, exchange->response);
+}
+
+static enum MHD_Result begin(struct exchange *exchange, const char *method, const char *path)
+{
+    if (has_room(exchange) && is_authorised(exchange) && is_no_browser_change(exchange, method))
+        routes_match(exchange, method, path);
+    uint64_t size = strtoull(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH), NULL, 10);
+    check_size(exchange, size);
+    bool skips_body = size > DRAIN_MAX || *exchange_header(exchange, MHD_HTTP_HEADER_EXPECT);
+    return exchange->response && skips_body ? send_reply(exchange) : MHD_YES;
+}
+
+static enum MHD_Result take_body(struct exchange *exchange, const char *data, size_t size)
+{
+    check_size(exchange, exchange->received += size);
+    if (exchange->route && exchange->route->body == BODY_KEPT) {
+        array_reserve(&exchange->body, exchange->received);
+        memcpy(exchange->body.items + exchange->body.count, data, size);
+        exchange->body.count += size;
+    }
+    return exchange->received > DRAIN_MAX ? MHD_NO : MHD_YES;
+}
+
+enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *data,
+                              size_t *size, void **state)
+{
+    (void)version;
+    struct exchange *exchange = *state;
+    if (!exchange) {
+        *state = exchange = memory_zeroed(1, sizeof *exchange);
+        *exchange = (struct exchange){.server = server, .connection = connection};
+        return begin(exchange, method, path);
+    }
+    if (*size > 0) {
+        size_t taken = *size;
+        *size = 0;
+        return take_body(exchange, data, taken);
+    }
+    size_t proposals = exchange->server->head.proposals.count;
+    if (!exchange->response && exchange->server->is_stopping)
+        reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the head is shutting down");
+    if (!exchange->response)
+        exchange->route->answer(exchange);
+    if (exchange->server->head.proposals.count == proposals)
+        return send_reply(exchange);
+    // The answer is ready, but holds only if the commit works.
+    array_push(&exchange->server->committing, exchange);
+    MHD_suspend_connection(connection);
+    return MHD_YES;
+}
+
+void exchange_end(void *server, struct MHD_Connection *connection, void **state,
+                  enum MHD_RequestTerminationCode why)
+{
+    (void)server, (void)connection, (void)why;
+    struct exchange *exchange = *state;
+    if (!exchange)
+        return;
+    if (exchange->response)
+        MHD_destroy_response(exchange->response);
+    array_free(&exchange->body);
+    free(exchange->name);
+    free(exchange);
+    *state = NULL;
+}

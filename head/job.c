@@ -1,0 +1,19 @@
+#include "head/job.h"
+
+#include <stdlib.h>
+
+const struct state_names LIVE_STATE_NAMES[LIVE_STATES] = {
+    {"pending", "PENDING"}, {"running", "RUNNING"},   {"completed", "SUCCEEDED"},
+    {"timeout", "FAILED"},  {"cancelled", "STOPPED"}, {"rejected", "FAILED"},
+};
+
+void live_job_destroy(struct live_job *job)
+{
+    if (!job)
+        return;
+    free(job->id);
+    free(job->echo);
+    free(job->allocation);
+    free(job->reason);
+    free(job);
+}

@@ -1,0 +1,139 @@
+#include "head/record.h"
+
+#include <time.h>
+
+#include "base/format.h"
+#include "base/memory.h"
+#include "files/json.h"
+
+enum { NODES_LOGGED = 8 };
+
+static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
+{
+    struct outlook outlook = scheduler_outlook(head->scheduler, job->shape);
+    bool by_gpus =
+        outlook.gpus > outlook.free_gpus || (outlook.gpus > 0 && outlook.cpus <= outlook.free_cpus);
+    const char *noun = by_gpus ? "GPU" : "CPU";
+    struct phrase wanted = human_count(in_wholes(by_gpus ? outlook.gpus : outlook.cpus), noun);
+    struct phrase free = human_number(in_wholes(by_gpus ? outlook.free_gpus : outlook.free_cpus));
+    if (outlook.fits)
+        error_write(words, false,
+                    "Waiting for its turn: there is room for it, but the policy keeps that for a "
+                    "job ahead of it.");
+    else if (outlook.gpus > outlook.free_gpus || outlook.cpus > outlook.free_cpus)
+        error_write(words, false, "Waiting for %ss: it needs %s, and the cluster has %s free.",
+                    noun, wanted.text, free.text);
+    else
+        error_write(words, false,
+                    "Waiting for room on suitable nodes: it needs %s and the cluster has %s free, "
+                    "but they are "
+                    "scattered, or on nodes that lack something else that it asks for.",
+                    wanted.text, free.text);
+}
+
+static void say_ending(const struct live_job *job, struct error *words)
+{
+    if (job->state == LIVE_COMPLETED)
+        error_write(words, false, "Finished, after its run time of %s.",
+                    human_duration(in_seconds(job->runtime)).text);
+    else if (job->state == LIVE_TIMEOUT)
+        error_write(words, false, "Killed at its limit of %s.",
+                    human_duration(in_seconds(job->limit)).text);
+    else if (job->state == LIVE_CANCELLED)
+        error_write(words, false, "Stopped while it was %s.",
+                    job->started == NEVER ? "waiting; it never ran" : "running");
+    else
+        error_write(words, false, "It can never run on this cluster: %s.",
+                    job->reason ? job->reason : "");
+}
+
+// A text that was cut to a length may end within a letter, which JSON cannot hold.
+static void put_string(FILE *file, char *text)
+{
+    for (char *byte = json_is_utf8(text) ? "" : text; *byte; byte++)
+        *byte = (char)(*byte & 0x80 ? '?' : *byte);
+    json_t *string = json_string_nocheck(text);
+    json_dumpf(string, file, JSON_ENCODE_ANY);
+    json_decref(string);
+}
+
+static struct phrase milliseconds(int64_t time)
+{
+    return time == NEVER ? phrase_of("null") : exact_count(time / 1000);
+}
+
+void record_write(struct head *head, const struct live_job *job, FILE *file)
+{
+    static const char *const ERROR_TYPES[LIVE_STATES] = {
+        [LIVE_TIMEOUT] = "\"JOB_ENTRYPOINT_COMMAND_ERROR\"",
+        [LIVE_REJECTED] = "\"JOB_SUPERVISOR_ACTOR_UNSCHEDULABLE\""};
+    static const char *const EXIT_CODES[LIVE_STATES] = {
+        [LIVE_COMPLETED] = "0", [LIVE_TIMEOUT] = "-9"};
+    struct error message;
+    if (job->state == LIVE_PENDING)
+        say_obstacle(head, job, &message);
+    else if (job->state == LIVE_RUNNING)
+        error_write(&message, false, "Holding its resources; Headroom runs no command.");
+    else
+        say_ending(job, &message);
+    fprintf(file,
+            "{\"type\":\"SUBMISSION\",\"job_id\":null,%s,\"driver_info\":null,\"status\":\"%s\","
+            "\"message\":",
+            job->echo, LIVE_STATE_NAMES[job->state].ray);
+    put_string(file, message.text);
+    fprintf(
+        file,
+        ",\"error_type\":%s,\"start_time\":%s,\"end_time\":%s,\"driver_agent_http_address\":null,"
+        "\"driver_node_id\":null,\"driver_exit_code\":%s,\"run_start_time\":%s,\"state\":\"%s\","
+        "\"sequence\":%s,\"allocation\":%s}",
+        ERROR_TYPES[job->state] ? ERROR_TYPES[job->state] : "null",
+        milliseconds(job->submitted).text, milliseconds(job->ended).text,
+        EXIT_CODES[job->state] ? EXIT_CODES[job->state] : "null", milliseconds(job->started).text,
+        LIVE_STATE_NAMES[job->state].own, exact_count((int64_t)job->sequence).text,
+        job->allocation ? job->allocation : "null");
+}
+
+static void start_line(FILE *file, int64_t time)
+{
+    struct tm parts = {0};
+    char text[32] = "";
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S",
+             gmtime_r(&(time_t){time / SECOND}, &parts) ? &parts : &(struct tm){0});
+    fprintf(file, "%s.%03dZ ", text, (int)(time % SECOND / 1000));
+}
+
+static void log_start(FILE *file, const struct live_job *job)
+{
+    json_t *parts = json_loads(job->allocation ? job->allocation : "", 0, NULL);
+    start_line(file, job->started);
+    fprintf(file, "Started after a wait of %s, on",
+            human_duration(in_seconds(job->started - job->submitted)).text);
+    for (size_t index = 0; index < json_array_size(parts) && index < NODES_LOGGED; index++)
+        fprintf(file, "%s %s", index ? "," : "", json_text(json_array_get(parts, index), "node"));
+    if (json_array_size(parts) > NODES_LOGGED)
+        fprintf(file, " and %zu more", json_array_size(parts) - NODES_LOGGED);
+    fputs(".\n", file);
+    json_decref(parts);
+}
+
+char *record_log(const struct live_job *job)
+{
+    char *log = NULL;
+    size_t size = 0;
+    FILE *file = memory_checked(open_memstream(&log, &size));
+    start_line(file, job->submitted);
+    fprintf(file,
+            "Submitted to Headroom, which books resources for the job's run time of %s and runs no "
+            "command.\n",
+            human_duration(in_seconds(job->runtime)).text);
+    if (job->started != NEVER)
+        log_start(file, job);
+    if (job_is_finished(job)) {
+        struct error ending;
+        say_ending(job, &ending);
+        start_line(file, job->ended);
+        fprintf(file, "%s\n", ending.text);
+    }
+    fclose(file);
+    return log;
+}

@@ -1,0 +1,179 @@
+#include "head/inside.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+enum {
+    REFUSALS_AT_ONCE = 256, // connections beyond the limit, taken only to be told so
+    OWN_FILES = 32,
+    EVENTS_AT_ONCE = 256,
+    LAST_TURNS = 3, // enough to read, commit and answer what has arrived
+};
+
+static int64_t clock_of(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+// It starts as the wall clock, but does not jump when that is set.
+static int64_t server_clock(const struct server *server)
+{
+    return clock_of(CLOCK_BOOTTIME) + server->clock_offset;
+}
+
+// Returns how many of the wanted connections the process may have.
+static int64_t make_room_for(int64_t connections)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_NOFILE, &files);
+    int64_t allowed = files.rlim_cur > INT32_MAX ? INT32_MAX : (int64_t)files.rlim_cur;
+    return least(connections, most(allowed - REFUSALS_AT_ONCE - OWN_FILES, allowed / 2));
+}
+
+static bool watch(const struct server *server, int descriptor, void *mark)
+{
+    return epoll_ctl(server->poller, EPOLL_CTL_ADD, descriptor,
+                     &(struct epoll_event){EPOLLIN, {.ptr = mark}}) == 0;
+}
+
+static bool start_daemon(struct server *server, int listener, struct error *error)
+{
+    const struct limits *limits = &server->setup->limits;
+    server->most_connections = make_room_for(limits->connections);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE, 0, NULL, NULL, exchange_step,
+        server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
+        server, MHD_OPTION_NOTIFY_CONNECTION, exchange_count_connection, server,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->most_connections + REFUSALS_AT_ONCE),
+        MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)((least(limits->idle, YEAR) + SECOND - 1) / SECOND), MHD_OPTION_END);
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    server->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    server->poller = epoll_create1(EPOLL_CLOEXEC);
+    return (server->daemon && watch(server, server->signals, &server->signals) &&
+            watch(server, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+                  NULL)) ||
+           fail_surroundings(error, "cannot start the server: %s", strerror(errno));
+}
+
+struct server *server_create(const struct server_setup *setup, struct error *error)
+{
+    // A client that has gone, or a file at its size limit, must fail a write and not the process.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct server *server = memory_zeroed(1, sizeof *server);
+    *server = (struct server){.setup = setup, .poller = -1, .signals = -1};
+    if (setup->token)
+        token_digest(setup->token, server->token_digest);
+    int listener = listener_open(setup->address, setup->token, &server->url, error);
+    if (listener >= 0 && head_open(&server->head, &setup->head, clock_of(CLOCK_REALTIME), error)) {
+        server->clock_offset =
+            most(server->head.now, clock_of(CLOCK_REALTIME)) - clock_of(CLOCK_BOOTTIME);
+        if (start_daemon(server, listener, error))
+            return server;
+    }
+    if (listener >= 0 && !server->daemon)
+        close(listener);
+    server_destroy(server);
+    return NULL;
+}
+
+void server_destroy(struct server *server)
+{
+    if (!server)
+        return;
+    if (server->daemon)
+        MHD_stop_daemon(server->daemon);
+    if (server->poller >= 0)
+        close(server->poller);
+    if (server->signals >= 0)
+        close(server->signals);
+    head_close(&server->head);
+    intern_free(&server->packages);
+    array_free(&server->committing);
+    array_free(&server->tails);
+    free(server);
+}
+
+const char *server_url(const struct server *server)
+{
+    return server->url.text;
+}
+
+static void commit(struct server *server)
+{
+    struct error error;
+    bool was_failing = server->head.next_save > 0;
+    bool saved = head_commit(&server->head, &error);
+    if (!saved && !was_failing)
+        fprintf(stderr, "warning: changes are refused until the state can be written: %s\n",
+                error.text);
+    for (size_t index = 0; index < server->committing.count; index++) {
+        struct exchange *exchange = server->committing.items[index];
+        if (!saved)
+            reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+                        "the head cannot write its state, so nothing was changed: %s",
+                        strrchr(error.text, ':') + strlen(": "));
+        MHD_resume_connection(exchange->connection);
+    }
+    server->committing.count = 0;
+}
+
+// Returns when the next turn is due, unless a client calls sooner.
+static int64_t take_turn(struct server *server)
+{
+    head_advance(&server->head, server_clock(server));
+    MHD_run(server->daemon);
+    bool has_answers = server->committing.count > 0;
+    commit(server);
+    int64_t next = least(tails_tend(server), head_next_event(&server->head));
+    MHD_UNSIGNED_LONG_LONG milliseconds;
+    if (MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES)
+        next = least(next, server->head.now + (int64_t)milliseconds * 1000);
+    return has_answers ? 0 : next;
+}
+
+// Whether a signal came.
+static bool wait_until(struct server *server, int64_t time)
+{
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int64_t wait = least(most(time - server_clock(server), 0), HOUR);
+    int count = epoll_wait(server->poller, events, EVENTS_AT_ONCE, (int)((wait + 999) / 1000));
+    bool is_signalled = false;
+    for (int index = 0; index < count; index++) {
+        if (events[index].data.ptr == &server->signals)
+            is_signalled = true;
+        else if (events[index].data.ptr)
+            tail_receive(events[index].data.ptr);
+    }
+    return is_signalled;
+}
+
+void server_run(struct server *server)
+{
+    while (!wait_until(server, take_turn(server)))
+        continue;
+    for (int turn = 0; turn < LAST_TURNS; turn++)
+        take_turn(server);
+    // Whatever is asked from here on is refused, so this last run leaves nobody suspended.
+    server->is_stopping = true;
+    tails_close(server);
+    MHD_run(server->daemon);
+    tails_close(server);
+}
