@@ -6,7 +6,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 
 if(HEADROOM_SANITIZE)
-    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    set(sanitizers -fsanitize=${HEADROOM_SANITIZE} -fno-sanitize-recover=all)
     add_compile_options(${sanitizers} -fno-omit-frame-pointer)
     add_link_options(${sanitizers})
 elseif(CMAKE_BUILD_TYPE STREQUAL "Release")

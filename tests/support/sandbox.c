@@ -20,6 +20,7 @@ int sandbox_enter(void **state)
     char *folder = arena_format(&sandbox.arena, "%s/headroom-XXXXXX", parent ? parent : "/tmp");
     sandbox.folder = mkdtemp(folder);
     sandbox.trees = json_array();
+    unsetenv("HEADROOM_TOKEN");
     return sandbox.folder ? chdir(folder) : -1;
 }
 
