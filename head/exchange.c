@@ -2,6 +2,7 @@
 #include "head/inside.h"
 
 #include <nettle/memops.h>
+#include <sys/epoll.h>
 
 #include "base/memory.h"
 
@@ -19,10 +20,14 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
 void exchange_count_connection(void *shared, struct MHD_Connection *connection, void **state,
                                enum MHD_ConnectionNotificationCode event)
 {
-    (void)connection;
     struct server *server = shared;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         *state = server->connections < server->most_connections ? NULL : server;
+        epoll_ctl(
+            server->hang_ups, EPOLL_CTL_ADD,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            &(struct epoll_event){EPOLLRDHUP | EPOLLONESHOT, {.ptr = connection}});
+    }
     if (!*state)
         server->connections += event == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
 }
@@ -139,6 +144,7 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, c
     if (!exchange) {
         *state = exchange = memory_zeroed(1, sizeof *exchange);
         *exchange = (struct exchange){.server = server, .connection = connection};
+        exchange->server->open_exchanges++;
         return begin(exchange, method, path);
     }
     if (*size > 0) {
@@ -168,6 +174,7 @@ void exchange_end(void *server, struct MHD_Connection *connection, void **state,
         return;
     if (exchange->response)
         MHD_destroy_response(exchange->response);
+    exchange->server->open_exchanges--;
     array_free(&exchange->body);
     free(exchange->name);
     free(exchange);

@@ -182,6 +182,7 @@ bool head_shape_of(struct head *head, const char *request, uint32_t *shape, stru
     bool read = submission_request(request, &parsed, &arena, error);
     if (read) {
         *shape = intern_name(&head->requests, request);
+        head->request_bytes += strlen(request);
         INVARIANT(scheduler_add_shape(head->scheduler, &parsed) == *shape);
     }
     arena_free(&arena);
@@ -201,6 +202,7 @@ void head_propose_submit(struct head *head, struct live_job *job, const char *re
     job->state = rejection ? LIVE_REJECTED : LIVE_PENDING;
     job->reason = rejection ? memory_text(rejection) : NULL;
     job->is_arriving = true;
+    head->proposed_submits++;
     roster_add(&head->roster, job);
     head_propose(head, CHANGE_SUBMIT, job);
 }
@@ -242,7 +244,7 @@ bool head_commit(struct head *head, struct error *error)
         else
             change.job->is_leaving = false;
     }
-    head->proposals.count = 0;
+    head->proposals.count = head->proposed_submits = 0;
     play_instant(head, head->now);
     head_advance(head, head->now);
     return saved;

@@ -34,10 +34,12 @@ struct head {
     struct roster roster;
     uint64_t last_sequence;
     struct intern requests; // their JSON, numbered as the scheduler's shapes are
+    size_t request_bytes;   // they outlast their jobs
     ARRAY(struct live_job *) by_ticket;
     struct heap events; // of tickets: when each ends or is cancelled
 
     ARRAY(struct change) proposals;
+    size_t proposed_submits;
     ARRAY(uint64_t) unsaved;       // sequences of jobs that changed or went
     ARRAY(struct expiry) expiries; // in order, from `first_expiry` on
     size_t first_expiry;

@@ -39,7 +39,9 @@ struct server {
     struct MHD_Daemon *daemon;
     struct phrase url;
     int poller, signals;
-    bool is_stopping;
+    int hang_ups; // an epoll set of the connections, which tells when a client has closed its end
+    size_t open_exchanges;
+    bool is_signalled, is_stopping;
     int64_t clock_offset; // from the monotonic clock to the wall's
     uint8_t token_digest[SHA256_DIGEST_SIZE];
     int64_t connections, most_connections;
@@ -60,7 +62,7 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, c
                               size_t *size, void **state);
 void exchange_end(void *server, struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode why);
-void exchange_count_connection(void *server, struct MHD_Connection *connection, void **state,
+void exchange_count_connection(void *shared, struct MHD_Connection *connection, void **state,
                                enum MHD_ConnectionNotificationCode event);
 void token_digest(const char *token, uint8_t digest[SHA256_DIGEST_SIZE]);
 const char *exchange_header(const struct exchange *exchange,

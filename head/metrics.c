@@ -12,15 +12,15 @@ static void put_plain(FILE *file, const struct server *server)
 {
     const struct head *head = &server->head;
     struct capacity capacity = cluster_capacity(head->cluster);
-    struct outlook free = scheduler_outlook(head->scheduler, NO_INDEX);
+    struct totals free = scheduler_free(head->scheduler);
     const struct {
         const char *name, *help;
         double value;
     } rows[] = {
         {"gpus", "GPUs in the cluster.", in_wholes(capacity.gpus)},
-        {"gpus_allocated", "GPUs held by running jobs.", in_wholes(capacity.gpus - free.free_gpus)},
+        {"gpus_allocated", "GPUs held by running jobs.", in_wholes(capacity.gpus - free.gpus)},
         {"cpus", "CPUs in the cluster.", in_wholes(capacity.cpus)},
-        {"cpus_allocated", "CPUs held by running jobs.", in_wholes(capacity.cpus - free.free_cpus)},
+        {"cpus_allocated", "CPUs held by running jobs.", in_wholes(capacity.cpus - free.cpus)},
         {"connections", "Open connections.", (double)server->connections},
         {"jobs_submitted_total", "Jobs accepted.", (double)head->submits},
         {"jobs_started_total", "Jobs started.", (double)head->starts},

@@ -11,24 +11,43 @@ enum { NODES_LOGGED = 8 };
 static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
 {
     struct outlook outlook = scheduler_outlook(head->scheduler, job->shape);
-    bool by_gpus =
-        outlook.gpus > outlook.free_gpus || (outlook.gpus > 0 && outlook.cpus <= outlook.free_cpus);
+    struct totals free = scheduler_free(head->scheduler);
+    bool by_gpus = outlook.needs.gpus > 0 && outlook.obstacle != OBSTACLE_CPUS;
     const char *noun = by_gpus ? "GPU" : "CPU";
-    struct phrase wanted = human_count(in_wholes(by_gpus ? outlook.gpus : outlook.cpus), noun);
-    struct phrase free = human_number(in_wholes(by_gpus ? outlook.free_gpus : outlook.free_cpus));
-    if (outlook.fits)
+    struct phrase counts = phrase_of(
+        "it needs %.30s, and the cluster has %.20s free",
+        human_count(in_wholes(by_gpus ? outlook.needs.gpus : outlook.needs.cpus), noun).text,
+        human_number(in_wholes(by_gpus ? free.gpus : free.cpus)).text);
+    switch (outlook.obstacle) {
+    case OBSTACLE_POLICY:
+        error_write(
+            words, false,
+            "Waiting for its turn: there is room, but the policy keeps it for a job ahead.");
+        break;
+    case OBSTACLE_RESOURCES:
+        error_write(
+            words, false,
+            "Waiting for its custom resources, which are in use on the nodes that have room.");
+        break;
+    case OBSTACLE_MEMORY:
+        error_write(
+            words, false,
+            "Waiting for memory: it needs %s for each task, which the nodes with room lack.",
+            human_memory((double)outlook.memory).text);
+        break;
+    case OBSTACLE_CPUS_BESIDE_GPUS:
         error_write(words, false,
-                    "Waiting for its turn: there is room for it, but the policy keeps that for a "
-                    "job ahead of it.");
-    else if (outlook.gpus > outlook.free_gpus || outlook.cpus > outlook.free_cpus)
-        error_write(words, false, "Waiting for %ss: it needs %s, and the cluster has %s free.",
-                    noun, wanted.text, free.text);
-    else
-        error_write(words, false,
-                    "Waiting for room on suitable nodes: it needs %s and the cluster has %s free, "
-                    "but they are "
-                    "scattered, or on nodes that lack something else that it asks for.",
-                    wanted.text, free.text);
+                    "Waiting for CPUs: its GPUs are free, but their nodes have too few CPUs left.");
+        break;
+    case OBSTACLE_SCATTERED:
+        error_write(
+            words, false,
+            "Waiting for %ss together: %s, but they are scattered, or on nodes of the wrong kind.",
+            noun, counts.text);
+        break;
+    default:
+        error_write(words, false, "Waiting for %ss: %s.", noun, counts.text);
+    }
 }
 
 static void say_ending(const struct live_job *job, struct error *words)

@@ -30,11 +30,10 @@ static bool put_back_unfinished(const struct recovery *recovery, struct live_job
         return false;
     if (scheduler_rejection(head->scheduler, job->shape) ||
         (job->state == LIVE_RUNNING && !put_back_running(recovery, job)))
-        return fail(
-            error,
-            "the %s job '%.200s' has no place on this cluster; start with the cluster that it was "
-            "submitted to, or a larger one",
-            LIVE_STATE_NAMES[job->state].own, job->id);
+        return fail(error,
+                    "the %s job '%.200s' has no place on this cluster; keep the pools that it was "
+                    "submitted to, under the same names, and only add to them",
+                    LIVE_STATE_NAMES[job->state].own, job->id);
     if (job->state == LIVE_PENDING)
         job->ticket =
             scheduler_submit(head->scheduler, &(struct submission){job->shape, job->limit});
@@ -75,7 +74,10 @@ bool head_recover(struct head *head, struct error *error)
     struct recovery recovery = {.head = head};
     for (size_t node = 0; node < head->cluster->nodes.count; node++)
         intern_name(&recovery.nodes, head->cluster->nodes.items[node].name);
-    bool recovered = store_load(head->store, put_back, &recovery, error);
+    int64_t deleted = 0;
+    bool recovered = store_load(head->store, put_back, &recovery, error) &&
+                     store_highest_deleted(head->store, &deleted, error);
+    head->last_sequence = (uint64_t)most((int64_t)head->last_sequence, deleted);
     if (head->expiries.count > 0)
         qsort(head->expiries.items, head->expiries.count, sizeof(struct expiry), by_end);
     intern_free(&recovery.nodes);

@@ -46,13 +46,13 @@ static bool admits(struct exchange *exchange, const struct live_job *job)
             exchange, MHD_HTTP_CONFLICT,
             "a job with the submission_id '%s' already exists; delete it, or choose another",
             job->id);
-    else if (head->counts[LIVE_PENDING] + head->counts[LIVE_RUNNING] + head->proposals.count >=
+    else if (head->counts[LIVE_PENDING] + head->counts[LIVE_RUNNING] + head->proposed_submits >=
              (size_t)most_jobs)
         reply_error(
             exchange, MHD_HTTP_TOO_MANY_REQUESTS,
             "the head has its limit of %s waiting or running; try again when some have ended",
             human_count((double)most_jobs, "job").text);
-    else if (head->roster.bytes >= (size_t)STORED_MAX)
+    else if (head->roster.bytes + head->request_bytes >= (size_t)STORED_MAX)
         reply_error(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
                     "the head holds its limit of %s of job records; delete finished jobs",
                     human_memory((double)STORED_MAX).text);

@@ -10,11 +10,13 @@
 
 #include "base/memory.h"
 
+#define LAST_REQUESTS_WAIT (2 * SECOND)
+#define QUIET (SECOND / 50)
+
 enum {
     REFUSALS_AT_ONCE = 256, // connections beyond the limit, taken only to be told so
     OWN_FILES = 32,
     EVENTS_AT_ONCE = 256,
-    LAST_TURNS = 3, // enough to read, commit and answer what has arrived
 };
 
 static int64_t clock_of(clockid_t clock)
@@ -66,7 +68,9 @@ static bool start_daemon(struct server *server, int listener, struct error *erro
     sigprocmask(SIG_BLOCK, &stops, NULL);
     server->signals = signalfd(-1, &stops, SFD_CLOEXEC);
     server->poller = epoll_create1(EPOLL_CLOEXEC);
+    server->hang_ups = epoll_create1(EPOLL_CLOEXEC);
     return (server->daemon && watch(server, server->signals, &server->signals) &&
+            watch(server, server->hang_ups, &server->hang_ups) &&
             watch(server, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                   NULL)) ||
            fail_surroundings(error, "cannot start the server: %s", strerror(errno));
@@ -78,7 +82,7 @@ struct server *server_create(const struct server_setup *setup, struct error *err
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct server *server = memory_zeroed(1, sizeof *server);
-    *server = (struct server){.setup = setup, .poller = -1, .signals = -1};
+    *server = (struct server){.setup = setup, .poller = -1, .signals = -1, .hang_ups = -1};
     if (setup->token)
         token_digest(setup->token, server->token_digest);
     int listener = listener_open(setup->address, setup->token, &server->url, error);
@@ -100,10 +104,10 @@ void server_destroy(struct server *server)
         return;
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
-    if (server->poller >= 0)
-        close(server->poller);
-    if (server->signals >= 0)
-        close(server->signals);
+    const int descriptors[] = {server->poller, server->signals, server->hang_ups};
+    for (size_t index = 0; index < LENGTH(descriptors); index++)
+        if (descriptors[index] >= 0)
+            close(descriptors[index]);
     head_close(&server->head);
     intern_free(&server->packages);
     array_free(&server->committing);
@@ -149,31 +153,46 @@ static int64_t take_turn(struct server *server)
     return has_answers ? 0 : next;
 }
 
-// Whether a signal came.
+// libmicrohttpd misses a close that comes together with part of a request, and would keep the
+// connection for the whole idle time.
+static void hurry_hang_ups(const struct server *server)
+{
+    struct epoll_event events[EVENTS_AT_ONCE];
+    for (int count = epoll_wait(server->hang_ups, events, EVENTS_AT_ONCE, 0); count-- > 0;)
+        MHD_set_connection_option(events[count].data.ptr, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
+}
+
+// Whether anything happened before that time.
 static bool wait_until(struct server *server, int64_t time)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
     int64_t wait = least(most(time - server_clock(server), 0), HOUR);
     int count = epoll_wait(server->poller, events, EVENTS_AT_ONCE, (int)((wait + 999) / 1000));
-    bool is_signalled = false;
     for (int index = 0; index < count; index++) {
+        struct signalfd_siginfo signal;
         if (events[index].data.ptr == &server->signals)
-            is_signalled = true;
+            server->is_signalled |= read(server->signals, &signal, sizeof signal) > 0;
+        else if (events[index].data.ptr == &server->hang_ups)
+            hurry_hang_ups(server);
         else if (events[index].data.ptr)
             tail_receive(events[index].data.ptr);
     }
-    return is_signalled;
+    return count != 0;
 }
 
 void server_run(struct server *server)
 {
-    while (!wait_until(server, take_turn(server)))
-        continue;
-    for (int turn = 0; turn < LAST_TURNS; turn++)
-        take_turn(server);
+    while (!server->is_signalled)
+        wait_until(server, take_turn(server));
+    int64_t deadline = server_clock(server) + LAST_REQUESTS_WAIT;
+    for (bool is_busy = true; is_busy && server_clock(server) < deadline;) {
+        tails_close(server);
+        int64_t next = take_turn(server);
+        is_busy = wait_until(server, least(next, server->head.now + QUIET)) ||
+                  next <= server->head.now || server->open_exchanges > 0;
+    }
     // Whatever is asked from here on is refused, so this last run leaves nobody suspended.
     server->is_stopping = true;
-    tails_close(server);
     MHD_run(server->daemon);
     tails_close(server);
 }

@@ -24,7 +24,12 @@ static const char SCHEMA[] =
     "BEGIN; CREATE TABLE jobs (sequence INTEGER PRIMARY KEY, state TEXT NOT NULL, started INTEGER, "
     "ended INTEGER, allocation TEXT, submitted INTEGER NOT NULL, runtime INTEGER NOT NULL, "
     "time_limit INTEGER, cancel INTEGER, id TEXT NOT NULL, echo TEXT NOT NULL, reason TEXT, "
-    "request TEXT NOT NULL); PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;";
+    "request TEXT NOT NULL); "
+    // Clients page by sequence, so that of a deleted job must never be given again.
+    "CREATE TABLE deleted (highest INTEGER NOT NULL); INSERT INTO deleted VALUES (0); "
+    "CREATE TRIGGER on_delete AFTER DELETE ON jobs BEGIN "
+    "UPDATE deleted SET highest = old.sequence WHERE highest < old.sequence; END; "
+    "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;";
 
 enum column {
     SEQUENCE,
@@ -72,20 +77,21 @@ static bool execute(const struct store *store, const char *sql, struct error *er
     return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK || blame(store, error);
 }
 
-static bool ask_number(const struct store *store, const char *sql, int *number, struct error *error)
+static bool ask_number(const struct store *store, const char *sql, int64_t *number,
+                       struct error *error)
 {
     sqlite3_stmt *statement = NULL;
     bool answered = (sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL) == SQLITE_OK &&
                      sqlite3_step(statement) == SQLITE_ROW) ||
                     blame(store, error);
-    *number = answered ? sqlite3_column_int(statement, 0) : 0;
+    *number = answered ? sqlite3_column_int64(statement, 0) : 0;
     sqlite3_finalize(statement);
     return answered;
 }
 
 static bool prepare_schema(const struct store *store, struct error *error)
 {
-    int tables, application, version;
+    int64_t tables, application, version;
     // Exclusive locking also spares the shared-memory file, which a full disk would turn into a
     // crash.
     if (!execute(store, "PRAGMA locking_mode = EXCLUSIVE", error) ||
@@ -96,8 +102,8 @@ static bool prepare_schema(const struct store *store, struct error *error)
     if (tables > 0 && application != APPLICATION_ID)
         return fail(error, "%s is not a state of Headroom's; name another folder", store->path);
     if (version > SCHEMA_VERSION)
-        return fail(error, "%s has version %d, and this Headroom reads up to %d; upgrade it",
-                    store->path, version, SCHEMA_VERSION);
+        return fail(error, "%s has version %lld, and this Headroom reads up to %d; upgrade it",
+                    store->path, (long long)version, SCHEMA_VERSION);
     char *schema = sqlite3_mprintf(SCHEMA, APPLICATION_ID, SCHEMA_VERSION);
     bool ready = execute(store, SETTINGS, error) && (tables > 0 || execute(store, schema, error));
     sqlite3_free(schema);
@@ -201,6 +207,11 @@ bool store_load(struct store *store, stored_job_function *function, void *contex
     bool loaded = code == SQLITE_DONE || blame(store, error);
     sqlite3_reset(row);
     return loaded;
+}
+
+bool store_highest_deleted(struct store *store, int64_t *sequence, struct error *error)
+{
+    return ask_number(store, "SELECT highest FROM deleted", sequence, error);
 }
 
 static void bind_time(sqlite3_stmt *statement, enum column column, int64_t time)

@@ -16,6 +16,8 @@ typedef bool stored_job_function(void *context, struct live_job *job, const char
 bool store_load(struct store *store, stored_job_function *function, void *context,
                 struct error *error);
 
+bool store_highest_deleted(struct store *store, int64_t *sequence, struct error *error);
+
 // These gather into one transaction. A failure shows at the commit.
 void store_insert(struct store *store, const struct live_job *job, const char *request);
 void store_update(struct store *store, const struct live_job *job);

@@ -159,7 +159,9 @@ static int64_t sleep_of(const char *entrypoint, int64_t otherwise)
         return otherwise;
     if (strcmp(length, "inf") == 0 || strcmp(length, "infinity") == 0)
         return DURATION_MAX;
-    return quantity_parse(QUANTITY_DURATION, length, &duration, &not_one) ? duration : otherwise;
+    if (quantity_parse(QUANTITY_DURATION, length, &duration, &not_one))
+        return duration;
+    return length[strspn(length, "0123456789")] ? otherwise : DURATION_MAX; // too long to count
 }
 
 static int64_t paced(int64_t duration, struct pace pace)

@@ -238,16 +238,3 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
     }
     return true;
 }
-
-struct outlook scheduler_outlook(struct scheduler *scheduler, uint32_t shape)
-{
-    const struct view *free = &scheduler->nodes.free;
-    struct outlook outlook = {.free_cpus = free->cpus, .free_gpus = free->gpus};
-    if (shape == NO_INDEX)
-        return outlook;
-    struct shape *wanted = scheduler->queue.lanes.items[shape].shape;
-    outlook.fits = shape_fits(&scheduler->fitter, wanted, free);
-    outlook.cpus = wanted->tasks * wanted->cpus;
-    outlook.gpus = wanted->tasks * wanted->gpus;
-    return outlook;
-}

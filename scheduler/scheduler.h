@@ -58,12 +58,28 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now)
 bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
                        struct start *start);
 
-// What stands between a shape and its start.
-struct outlook {
-    bool fits;          // so only the policy holds it back
-    int64_t cpus, gpus; // that it needs in all
-    int64_t free_cpus, free_gpus;
+struct totals {
+    int64_t cpus, gpus;
 };
 
-// With NO_INDEX for the shape, it gives only what is free.
+// What no running job holds.
+struct totals scheduler_free(const struct scheduler *scheduler);
+
+// What stands between a shape and its start: the first of these that holds.
+enum obstacle {
+    OBSTACLE_GPUS, // too few are free in all
+    OBSTACLE_CPUS,
+    OBSTACLE_POLICY,    // it fits
+    OBSTACLE_RESOURCES, // it would fit without these
+    OBSTACLE_MEMORY,
+    OBSTACLE_CPUS_BESIDE_GPUS,
+    OBSTACLE_SCATTERED, // enough is free, but not in this shape, or not on nodes that suit it
+};
+
+struct outlook {
+    enum obstacle obstacle;
+    struct totals needs;
+    int64_t memory; // for each task
+};
+
 struct outlook scheduler_outlook(struct scheduler *scheduler, uint32_t shape);

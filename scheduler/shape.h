@@ -23,6 +23,10 @@ struct shape {
     // Kept by fit.c: every node that had room for a task when the node log stood at `roomy_as_of`.
     ARRAY(uint32_t) roomy;
     uint64_t roomy_as_of; // 0 when unknown
+
+    // Kept by outlook.c, likewise.
+    uint8_t obstacle;
+    uint64_t obstacle_as_of;
 };
 
 void catalogue_init(struct catalogue *catalogue, const struct cluster *cluster);

@@ -1,6 +1,8 @@
 // The guards of `serve`, and how it behaves at its limits.
 #include "tests/support/live.h"
 
+#include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -103,6 +105,32 @@ TEST(too_many_connections_get_503_until_idle_ones_are_closed)
     live_expect(200, "GET /api/version", "");
 }
 
+TEST(a_client_that_hangs_up_half_way_frees_its_place)
+{
+    pid_t server = live_start(TWO_NODES "--max-connections 1 --idle 1h");
+    kill(server, SIGSTOP);
+    int socket = live_connect();
+    live_send(socket, "POST /api/jobs/ HTTP/1.1\r\nHost: here\r\nContent-Length: 99\r\n\r\n{");
+    shutdown(socket, SHUT_WR);
+    kill(server, SIGCONT);
+    assert_int_equal(live_receive(socket).status, 0);
+    assert_string_equal(live_statuses(""), "");
+}
+
+TEST(requests_that_came_before_sigterm_are_answered)
+{
+    enum { CLIENTS = 100 };
+    pid_t server = live_start(TWO_NODES);
+    int sockets[CLIENTS];
+    kill(server, SIGSTOP);
+    for (int client = 0; client < CLIENTS; client++)
+        live_send(sockets[client] = live_connect(), request_of("POST /api/jobs/", "", SMALL_JOB));
+    kill(server, SIGTERM);
+    kill(server, SIGCONT);
+    for (int client = 0; client < CLIENTS; client++)
+        assert_int_equal(live_receive(sockets[client]).status, 200);
+}
+
 // The list is far larger than the sockets' buffers, and nobody reads it until the others are done.
 TEST(a_stalled_reader_holds_up_nobody)
 {
@@ -135,6 +163,8 @@ int main(void)
         LIVE(too_large_a_body_gets_413),
         LIVE(too_many_jobs_get_429),
         LIVE(too_many_connections_get_503_until_idle_ones_are_closed),
+        LIVE(a_client_that_hangs_up_half_way_frees_its_place),
+        LIVE(requests_that_came_before_sigterm_are_answered),
         LIVE(a_stalled_reader_holds_up_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -72,6 +72,23 @@ TEST(waiting_jobs_say_why_and_never_run_once_stopped)
     assert_true(json_is_null(json_object_get(live_get("/api/jobs/wide"), "run_start_time")));
 }
 
+TEST(the_message_names_what_the_nodes_lack)
+{
+    live_start(TWO_NODES);
+    live_submit("a", "inf",
+                "{'tasks': 2, 'nodes': 2, 'cpus': 5, 'memory': '5G', 'resources': {'key': 1}}");
+    const char *const CASES[][2] = {
+        {"{'memory': '4G'}", "memory: it needs 4 GiB"},
+        {"{'resources': {'key': 1}}", "custom resources"},
+        {"{'gpus': 1, 'cpus': 4}", "too few CPUs"},
+        {"{'cpus': 4}", "CPUs together"},
+        {"{'gpus': 1, 'cpus': 7}", "needs 7 CPUs, and the cluster has 6 free"}};
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        live_submit(text_of("%zu", index), "1", CASES[index][0]);
+        assert_contains(message_of(text_of("%zu", index)), CASES[index][1]);
+    }
+}
+
 TEST(rays_fields_ask_for_resources_and_ours_override_them)
 {
     const char *const CASES[][2] = {
@@ -269,6 +286,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         LIVE(a_job_goes_from_submit_to_delete),
         LIVE(waiting_jobs_say_why_and_never_run_once_stopped),
+        LIVE(the_message_names_what_the_nodes_lack),
         LIVE(rays_fields_ask_for_resources_and_ours_override_them),
         LIVE(mistakes_get_their_cause),
         LIVE(the_list_is_paged_and_filtered),

@@ -38,6 +38,17 @@ TEST(records_queue_and_devices_outlast_a_kill)
                         "odd:RUNNING gang:STOPPED never:FAILED z:RUNNING y:PENDING");
 }
 
+TEST(a_sequence_is_never_given_twice)
+{
+    live_start(KEPT);
+    live_submit("a", "1", "{'gpus': 3}");
+    live_expect(200, "DELETE /api/jobs/a", "");
+    live_kill();
+    live_start(KEPT);
+    live_submit("b", "inf", "{}");
+    assert_string_equal(live_statuses("?after=1"), "b:RUNNING");
+}
+
 TEST(running_jobs_go_on_while_the_head_is_down)
 {
     live_start(KEPT);
@@ -135,6 +146,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         LIVE(records_queue_and_devices_outlast_a_kill),
+        LIVE(a_sequence_is_never_given_twice),
         LIVE(running_jobs_go_on_while_the_head_is_down),
         LIVE(requests_in_flight_share_a_commit),
         LIVE(a_full_disk_refuses_changes_and_loses_nothing),
