@@ -101,6 +101,19 @@ TEST(dated_traces_each_start_at_0_unless_delayed)
     assert_near(json_figure(parsed(said.out), "streams.a.first_submit"), 31 * 86400, 0);
 }
 
+TEST(numbers_that_may_be_dates_get_a_warning)
+{
+    const char *const CASES[][2] = {{"46082.375", "if they are dates"},
+                                    {"20260301", "if they are dates"},
+                                    {"1772442960", "Unix time"}};
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        write_file("jobs.csv", text_of("submit,runtime\n%s,1\n", CASES[index][0]));
+        assert_contains(shell(0, "headroom show jobs.csv").err, CASES[index][1]);
+    }
+    write_file("jobs.csv", "submit,runtime\n46082,1\n0,1\n");
+    assert_string_equal(shell(0, "headroom show jobs.csv").err, "");
+}
+
 TEST(swf_brings_its_machine_and_skips_unusable_rows)
 {
     write_file("log", "; MaxNodes: 2\n; MaxProcs: 8\n"
@@ -167,6 +180,7 @@ int main(void)
         SANDBOXED(broken_tables_name_the_line_and_the_cause),
         SANDBOXED(a_stream_settles_what_the_file_leaves_open),
         SANDBOXED(dated_traces_each_start_at_0_unless_delayed),
+        SANDBOXED(numbers_that_may_be_dates_get_a_warning),
         SANDBOXED(swf_brings_its_machine_and_skips_unusable_rows),
         SANDBOXED(pods_run_on_a_node_list),
         SANDBOXED(a_shown_workload_replays_to_the_same_result),

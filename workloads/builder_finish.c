@@ -5,9 +5,10 @@
 
 #include "base/format.h"
 
-// Dates such as 20260331, taken for seconds.
-#define COMPACT_DATES_FROM (19900101 * SECOND)
-#define COMPACT_DATES_TO (20991231 * SECOND)
+// Numbers that are probably dates: 20260331, and a spreadsheet's count of days.
+static const struct {
+    int64_t from, to;
+} DATE_LIKE[] = {{19900101 * SECOND, 20991231 * SECOND}, {36526 * SECOND, 55153 * SECOND}};
 
 static int64_t compressed(int64_t time, int64_t factor)
 {
@@ -31,26 +32,25 @@ static void warn_of_caps(const struct builder *builder, struct warnings *warning
 
 static int64_t clock_start(const struct builder *builder, struct warnings *warnings)
 {
-    bool dated = builder->notes.dated;
     const struct workload *workload = builder->workload;
+    const char *trace = builder->stream->trace;
     int64_t first = NEVER;
-    for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
+    int64_t last = 0;
+    for (size_t index = builder->first_job; trace && index < workload->jobs.count; index++) {
         first = least(first, workload->jobs.items[index].submit);
-        if (first < COMPACT_DATES_FROM && !dated)
-            return 0;
+        last = most(last, workload->jobs.items[index].submit);
     }
-    if (!builder->stream->trace || first == NEVER)
+    if (first == NEVER || builder->notes.dated)
+        return first == NEVER ? 0 : first;
+    for (size_t index = 0; index < LENGTH(DATE_LIKE); index++)
+        if (first >= DATE_LIKE[index].from && last <= DATE_LIKE[index].to)
+            warn(warnings,
+                 "%s: the submit times are read as seconds; if they are dates, write them like "
+                 "2026-03-31 14:05",
+                 trace);
+    if (first < UNIX_TIME_FROM)
         return 0;
-    if (first <= COMPACT_DATES_TO && !dated)
-        warn(warnings,
-             "%s: the submit times are read as seconds; if they are dates, write them like "
-             "2026-03-31",
-             builder->stream->trace);
-    if (first < UNIX_TIME_FROM && !dated)
-        return 0;
-    if (!dated)
-        warn(warnings, "%s: the submit times look like Unix time, so they count from the first",
-             builder->stream->trace);
+    warn(warnings, "%s: the submit times look like Unix time, so they count from the first", trace);
     return first;
 }
 
