@@ -92,6 +92,13 @@ TEST(too_many_jobs_get_429)
     live_expect(200, "POST /api/jobs/", SMALL_JOB);
 }
 
+// A client can see its connection end a turn before the server gives up its place.
+static void expect_room_soon(void)
+{
+    for (int tries = 0; live_call("GET /api/version", "", "").status != 200; tries++, usleep(10000))
+        require(tries < 1000, "the server still has no room");
+}
+
 TEST(too_many_connections_get_503_until_idle_ones_are_closed)
 {
     live_start(TWO_NODES "--max-connections 2 --idle 2s");
@@ -102,7 +109,7 @@ TEST(too_many_connections_get_503_until_idle_ones_are_closed)
     assert_contains(refusal.headers, "Retry-After");
     assert_int_equal(live_receive(idle[0]).status, 0);
     assert_int_equal(live_receive(idle[1]).status, 0);
-    live_expect(200, "GET /api/version", "");
+    expect_room_soon();
 }
 
 TEST(a_client_that_hangs_up_half_way_frees_its_place)
@@ -114,7 +121,7 @@ TEST(a_client_that_hangs_up_half_way_frees_its_place)
     shutdown(socket, SHUT_WR);
     kill(server, SIGCONT);
     assert_int_equal(live_receive(socket).status, 0);
-    assert_string_equal(live_statuses(""), "");
+    expect_room_soon();
 }
 
 TEST(requests_that_came_before_sigterm_are_answered)
