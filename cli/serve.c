@@ -86,7 +86,7 @@ static bool prepare(struct serve *serve, struct call *call)
     struct head_setup *head = &serve->setup.head;
     head->cluster = &scenario->cluster;
     head->policy = &scenario->policy;
-    head->seed = scramble(scenario->seed); // as in the first replication of `run`
+    head->seed = scenario_scheduler_seed(scenario, 0);
     head->state_folder = option_value(&call->options, OPTION_STATE);
     return true;
 }

@@ -18,3 +18,13 @@ bool key_keeps_jobs(const char *key)
 {
     return strncmp(key, "workload", strlen("workload")) != 0 && strcmp(key, "seed") != 0;
 }
+
+bool key_is_ordered(const json_t *study, const char *key)
+{
+    size_t index;
+    const json_t *axis;
+    json_array_foreach (json_object_get(study, "vary"), index, axis)
+        if (strcmp(json_text(axis, "key"), key) == 0)
+            return json_is_true(json_object_get(axis, "ordered"));
+    return false;
+}

@@ -11,3 +11,6 @@ double summary_figure(const json_t *summary, const char *name);
 
 // Whether points that differ in this varied key still have the same jobs.
 bool key_keeps_jobs(const char *key);
+
+// Whether a study varies this key through rising numbers.
+bool key_is_ordered(const json_t *study, const char *key);

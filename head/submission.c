@@ -115,9 +115,11 @@ static bool add_ray_fields(json_t *fields, const json_t *body, struct arena *are
             continue;
         value = key->kind == INTEGER ? json_sprintf("%lldB", json_integer_value(value))
                                      : json_incref(value);
-        json_put(fields, key->field, value);
+        json_t *alone = json_pack("{sO}", key->field, json_put(fields, key->field, value));
         struct draft unused;
-        if (!read_fields(fields, key->name, &unused, arena, error))
+        bool is_sound = read_fields(alone, key->name, &unused, arena, error);
+        json_decref(alone);
+        if (!is_sound)
             return false;
     }
     return true;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-static const double DAY_SECONDS = 86400;
 static const double TIME_STEPS[] = {1,     2,     5,     10,    15,     30,    60,
                                     120,   300,   600,   900,   1800,   3600,  7200,
                                     10800, 21600, 43200, 86400, 172800, 604800};

@@ -3,6 +3,8 @@
 
 #include "report/plot.h"
 
+#define DAY_SECONDS 86400.0
+
 struct scale {
     enum figure_unit unit;
     double low, high;

@@ -6,8 +6,6 @@
 #include "report/results.h"
 #include "report/scale.h"
 
-#define DAY_SECONDS 86400.0
-
 enum { BINS = 400, ARRIVAL_BINS = 120 };
 enum { WAITING, RUNNING, GPUS, CPUS, MEMORY, MEASURES, TIME = MEASURES };
 static const char *const COLUMNS[] = {"waiting", "running", "gpus", "cpus", "memory_mib", "time"};

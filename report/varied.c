@@ -2,7 +2,8 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "files/summary.h"
 
 const json_t *varied_value(const struct varied *varied, const json_t *point)
 {
@@ -30,12 +31,9 @@ double varied_number(const json_t *value, const char **unit)
 
 struct varied varied_of(const json_t *summary, const char *key)
 {
-    struct varied varied = {.key = key, .values = json_array()};
+    struct varied varied = {key, key_is_ordered(summary, key), json_array()};
     size_t index;
     const json_t *item;
-    json_array_foreach (json_object_get(summary, "vary"), index, item)
-        if (strcmp(json_text(item, "key"), key) == 0)
-            varied.is_ordered = json_is_true(json_object_get(item, "ordered"));
     json_array_foreach (json_object_get(summary, "points"), index, item) {
         const json_t *value = varied_value(&varied, item);
         size_t place = json_array_size(varied.values);

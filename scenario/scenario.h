@@ -25,6 +25,13 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
                    struct error *error);
 void scenario_free(struct scenario *scenario);
 
+// For the scheduler's own random choices.
+static inline uint64_t scenario_scheduler_seed(const struct scenario *scenario,
+                                               uint32_t replication)
+{
+    return scramble(scenario->seed) + replication;
+}
+
 // Whether replications can differ.
 bool scenario_is_random(const struct scenario *scenario);
 

@@ -1,7 +1,5 @@
 #include "scheduler/policy.h"
 
-#include <string.h>
-
 #include "scheduler/rules.h"
 
 const char *const POLICY_PART_NAMES[POLICY_PARTS] = {"order", "backfill", "placement"};
@@ -55,14 +53,6 @@ struct policy policy_preset(uint32_t preset)
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         policy.rules[part] = names_find(policy_rules(part), PRESETS[preset].rules[part]);
     return policy;
-}
-
-const char *policy_preset_name(const struct policy *policy)
-{
-    for (uint32_t preset = 0; preset < LENGTH(PRESETS); preset++)
-        if (memcmp(policy_preset(preset).rules, policy->rules, sizeof policy->rules) == 0)
-            return PRESETS[preset].name;
-    return NULL;
 }
 
 struct rules rules_of(const struct policy *policy)

@@ -19,8 +19,5 @@ const char *policy_rule_name(const struct policy *policy, enum policy_part part)
 struct names policy_presets(void);
 struct policy policy_preset(uint32_t preset);
 
-// The name of the preset that equals `policy`, or NULL.
-const char *policy_preset_name(const struct policy *policy);
-
 // Whether the policy's decisions depend on jobs' limits.
 bool policy_uses_limits(const struct policy *policy);

@@ -10,7 +10,7 @@ bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_
                                 .cluster = &scenario->cluster,
                                 .policy = &scenario->policy,
                                 .workload = &trial->workload,
-                                .seed = scramble(scenario->seed) + replication,
+                                .seed = scenario_scheduler_seed(scenario, replication),
                                 .until = scenario->until,
                                 .warmup = scenario->warmup,
                             }};

@@ -155,12 +155,8 @@ static void note_change(struct sheet *sheet, const json_t *summary, struct colum
     const char *baseline =
         value_words(&sheet->arena, json_object_get(json_object_get(first, "set"), key));
     baseline = say(sheet, "%s %s", key_words(&sheet->arena, key), baseline);
-    size_t index;
-    const json_t *axis;
-    json_array_foreach (json_object_get(summary, "vary"), index, axis)
-        if (strcmp(json_text(axis, "key"), key) == 0 &&
-            json_is_true(json_object_get(axis, "ordered")))
-            baseline = say(sheet, "the next lower value of %s", key_words(&sheet->arena, key));
+    if (key_is_ordered(summary, key))
+        baseline = say(sheet, "the next lower value of %s", key_words(&sheet->arena, key));
     sheet_note(sheet,
                say(sheet, "The change is that in the %s from %s%s.%s",
                    figure_words(&sheet->arena, view_shown_figure(summary, 0)), baseline,
