@@ -67,7 +67,7 @@ static void end_due(struct head *head, int64_t time)
 static void play_instant(struct head *head, int64_t time)
 {
     end_due(head, time);
-    const struct decisions *decisions = scheduler_pass(head->scheduler, time);
+    const struct decisions *decisions = scheduler_pass(head->scheduler, time, SIZE_MAX);
     for (size_t index = 0; index < decisions->starts.count; index++) {
         const struct start *start = &decisions->starts.items[index];
         struct live_job *job = head->by_ticket.items[start->ticket];

@@ -57,6 +57,7 @@ static const struct doc *resolved(const struct scenario *scenario, struct arena 
         {"warmup", doc_get(scenario->root, "warmup")},
         {"cluster", cluster && cluster->kind == DOC_TEXT ? absolute(cluster, arena) : cluster},
         {"policy", resolved_policy(&scenario->policy, arena)},
+        {"head", doc_get(scenario->root, "head")},
         {"workload", resolved_workload(doc_get(scenario->root, "workload"), arena)},
     };
     const struct doc *root = NULL;

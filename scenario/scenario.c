@@ -4,8 +4,8 @@
 #include "scenario/pools.h"
 #include "scenario/source.h"
 
-static const char *const KEYS[] = {"cluster",      "policy", "workload", "seed",
-                                   "replications", "until",  "warmup",   "version"};
+static const char *const KEYS[] = {"cluster",      "policy", "head",   "workload", "seed",
+                                   "replications", "until",  "warmup", "version"};
 
 static const struct value_type VERSION = {"version", "1", QUANTITY_COUNT, .positive = true};
 static const struct value_type REPLICATIONS = {"replications", "10", QUANTITY_COUNT,
@@ -128,6 +128,7 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
     return check_version(root, error) && doc_check_keys(root, NAMES(KEYS), "scenario key", error) &&
            (!cluster || read_cluster(scenario, cluster, shelf, error)) &&
            read_policy(&scenario->policy, doc_get(root, "policy"), error) &&
+           head_model_read(&scenario->head, doc_get(root, "head"), error) &&
            (!workload || read_workload(scenario, workload, error)) &&
            read_run(scenario, root, error);
 }

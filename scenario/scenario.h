@@ -1,6 +1,7 @@
 // A scenario's tree, checked and turned into plain descriptions.
 #pragma once
 
+#include "scenario/head_model.h"
 #include "scheduler/cluster.h"
 #include "scheduler/policy.h"
 #include "workloads/mix.h"
@@ -12,6 +13,7 @@ struct scenario {
     bool has_cluster, has_workload;
     struct cluster cluster;
     struct policy policy;
+    struct head_model head;
     struct mix mix;
     uint64_t seed;
     uint32_t replications;

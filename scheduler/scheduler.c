@@ -173,21 +173,22 @@ static void start(struct scheduler *scheduler, struct choice choice, int64_t now
                               allocation->holdings.items});
 }
 
-const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now)
+const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t most_starts)
 {
     const struct view *free = &scheduler->nodes.free;
     scheduler->decisions.starts.count = 0;
+    const size_t *starts = &scheduler->decisions.starts.count;
     const struct lane *head;
-    while ((head = queue_head(&scheduler->queue)) &&
+    while ((head = queue_head(&scheduler->queue)) && *starts < most_starts &&
            shape_fits(&scheduler->fitter, head->shape, free))
         start(scheduler, (struct choice){head->front, free}, now);
-    while (head) {
+    while (head && *starts < most_starts) {
         struct choice choice = scheduler->rules.backfill->next(scheduler, now);
         if (choice.ticket == NO_INDEX)
             break;
         start(scheduler, choice, now);
     }
-    scheduler->blocked_head = head ? head->shape : NULL;
+    scheduler->blocked_head = head && *starts < most_starts ? head->shape : NULL;
     scheduler->blocked_as_of = scheduler->nodes.changes;
     queue_settle(&scheduler->queue);
     return &scheduler->decisions;

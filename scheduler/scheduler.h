@@ -49,8 +49,10 @@ struct decisions {
     ARRAY(struct start) starts;
 };
 
-// The result is valid until the next pass.
-const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now);
+// The result is valid until the next pass. One that reaches `most_starts` may leave jobs that could
+// start.
+const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
+                                       size_t most_starts);
 
 // Books a job that is running already, as after a restart. Of the holdings it reads the node, the
 // tasks and the shares, and it sets the ticket. False, with nothing booked, if there is no such

@@ -18,24 +18,45 @@ static enum job_state due_state(const struct job *job, int64_t start, int64_t un
     return job->runtime > job->limit ? JOB_TIMEOUT : JOB_COMPLETED;
 }
 
+// Whether the job's submit timed out, or was still under way when the clock stopped. If so, `due`
+// is what became of it.
+static bool is_held_by_head(const struct books *books, size_t index, enum job_state *due,
+                            int64_t *end)
+{
+    int64_t submit = books->setup->workload->jobs.items[index].submit;
+    int64_t answered = submit + least(books->served[index] - submit, books->head.timeout);
+    *due = answered > books->setup->until ? JOB_PENDING : JOB_FAILED;
+    *end = *due == JOB_PENDING ? NEVER : answered;
+    return *due == JOB_PENDING || answered < books->served[index];
+}
+
 static const char *fault_in_times(const struct books *books, size_t index, bool can_run)
 {
-    const struct job *job = &books->setup->workload->jobs.items[index];
+    struct job job = books->setup->workload->jobs.items[index];
     struct outcome outcome = books->schedule->outcomes[index];
     enum job_state state = books->schedule->states[index];
+    enum job_state due;
+    int64_t end;
+    if (is_held_by_head(books, index, &due, &end))
+        return state == due && outcome.start == NEVER && outcome.end == end
+                   ? NULL
+                   : "got past a head that had not answered its submit";
+    job.submit = books->served[index];
+    job.cancel = most(job.cancel, job.submit);
     if (can_run == (state == JOB_REJECTED))
         return can_run ? "was rejected, but fits the empty cluster"
                        : "can never fit, but was not rejected";
     if (!can_run)
         return outcome.start == NEVER && outcome.end == NEVER ? NULL
                                                               : "was rejected, but has times";
-    if (outcome.start < job->submit)
+    if (outcome.start < job.submit)
         return "started before it was submitted";
     if (outcome.start != NEVER &&
-        (outcome.start >= job->cancel || outcome.start > books->setup->until))
+        (outcome.start >= job.cancel || outcome.start > books->setup->until))
         return "started after it was cancelled, or after the clock stopped";
-    int64_t end;
-    if (state != due_state(job, outcome.start, books->setup->until, &end))
+    if (state == JOB_FAILED && outcome.start != NEVER) // the replay checks that it had to
+        return outcome.end == outcome.start ? NULL : "ended at the wrong time";
+    if (state != due_state(&job, outcome.start, books->setup->until, &end))
         return "has the wrong state";
     return outcome.end == end ? NULL : "ended at the wrong time";
 }

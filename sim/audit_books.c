@@ -25,7 +25,12 @@ static struct account account_of(const struct pool *pool, struct arena *arena)
 
 void books_open(struct books *books, const struct setup *setup, const struct schedule *schedule)
 {
-    *books = (struct books){.setup = setup, .schedule = schedule};
+    *books = (struct books){.setup = setup, .schedule = schedule, .head = setup_head(setup)};
+    books->served = arena_zeroed(&books->arena, schedule->submitted, sizeof *books->served);
+    for (size_t job = 0; job < schedule->submitted; job++)
+        books->served[job] =
+            books->head.submit_time +
+            most(job ? books->served[job - 1] : 0, setup->workload->jobs.items[job].submit);
     size_t nodes = setup->cluster->nodes.count;
     books->slots = arena_zeroed(&books->arena, nodes, sizeof *books->slots);
     books->accounts = arena_zeroed(&books->arena, nodes, sizeof *books->accounts);

@@ -15,7 +15,9 @@ struct books {
     const struct schedule *schedule;
     struct account *accounts; // by node
     size_t *first_berths;     // by job; past the last for one that has none
-    int64_t *slots;           // scratch, by node
+    struct head_model head;
+    int64_t *served; // by job: when the head was done with its submit
+    int64_t *slots;  // scratch, by node
     struct findings findings;
     struct arena arena;
 };

@@ -6,7 +6,8 @@
 #include "scheduler/scheduler.h"
 
 // In their order at one instant. A job that ends as it starts is checked, but never booked.
-enum event_kind { EVENT_END, EVENT_ARRIVAL, EVENT_BLINK, EVENT_START };
+// A turn is when the head may start a job again.
+enum event_kind { EVENT_TURN, EVENT_END, EVENT_ARRIVAL, EVENT_BLINK, EVENT_START };
 
 struct event {
     int64_t time;
@@ -25,6 +26,7 @@ struct replay {
     struct heap running; // by planned end
     int64_t *tried_at;   // by request: one more than the time of the last try
     event_array released;
+    int64_t next_start; // the head may start no job before this
 };
 
 static int in_order(const void *left, const void *right)
@@ -40,16 +42,20 @@ static event_array events_of(const struct books *books)
 {
     event_array events = {0};
     for (uint32_t job = 0; job < books->schedule->submitted; job++) {
-        int64_t submit = books->setup->workload->jobs.items[job].submit;
+        int64_t submit = books->served[job];
         struct outcome outcome = books->schedule->outcomes[job];
-        if (books->schedule->states[job] == JOB_REJECTED ||
-            (outcome.start == NEVER && outcome.end == submit))
+        if (books->schedule->states[job] == JOB_REJECTED || submit > books->setup->until ||
+            (outcome.start == NEVER && outcome.end <= submit))
             continue;
         bool blinks = outcome.start == outcome.end;
         array_push(&events, (struct event){submit, job, EVENT_ARRIVAL});
         if (outcome.start != NEVER)
             array_push(&events,
                        (struct event){outcome.start, job, blinks ? EVENT_BLINK : EVENT_START});
+        if (books->head.start_gap && outcome.start != NEVER &&
+            outcome.start + books->head.start_gap <= books->setup->until)
+            array_push(&events,
+                       (struct event){outcome.start + books->head.start_gap, job, EVENT_TURN});
         if (outcome.end != NEVER && !blinks)
             array_push(&events, (struct event){outcome.end, job, EVENT_END});
     }
@@ -71,6 +77,8 @@ static int64_t queue_key(const struct replay *replay, uint32_t job)
 static void apply(struct replay *replay, const struct event *event)
 {
     uint32_t job = event->job;
+    if (event->kind == EVENT_TURN)
+        return;
     if (event->kind == EVENT_ARRIVAL) {
         heap_set(&replay->waiting, job, queue_key(replay, job), job);
         return;
@@ -147,7 +155,8 @@ static bool promise_holds(struct replay *replay, const struct event *from, const
 
 static void check_instant(struct replay *replay, const struct event *from, const struct event *to)
 {
-    check_none_fits(replay, from->time);
+    if (from->time >= replay->next_start)
+        check_none_fits(replay, from->time);
     const struct event *passer = NULL;
     bool several_passes = false;
     for (const struct event *event = from; event < to; event++) {
@@ -164,6 +173,26 @@ static void check_instant(struct replay *replay, const struct event *from, const
                    "is first in line, and is delayed by a job that passed it");
 }
 
+static void check_head(struct replay *replay, const struct event *from, const struct event *to)
+{
+    struct books *books = replay->books;
+    int64_t running = (int64_t)replay->running.entries.count;
+    int64_t peak = running;
+    for (const struct event *event = from; event < to; event++)
+        peak += event->kind == EVENT_BLINK && books->schedule->states[event->job] != JOB_FAILED;
+    for (const struct event *event = from; event < to; event++) {
+        if (event->kind < EVENT_BLINK)
+            continue;
+        if (event->time < replay->next_start)
+            books_note(books, event->job, event->time, "started sooner than the head allows");
+        replay->next_start = event->time + books->head.start_gap;
+        if (running > books->head.most_running)
+            books_note(books, event->job, event->time, "overfills the head's memory");
+        if (books->schedule->states[event->job] == JOB_FAILED && peak < books->head.most_running)
+            books_note(books, event->job, event->time, "failed although the head had room");
+    }
+}
+
 void audit_replay(struct books *books)
 {
     const struct setup *setup = books->setup;
@@ -178,6 +207,7 @@ void audit_replay(struct books *books)
     for (size_t from = 0, to = 0; from < events.count; from = to) {
         while (to < events.count && events.items[to].time == events.items[from].time)
             apply(&replay, &events.items[to++]);
+        check_head(&replay, events.items + from, events.items + to);
         if (!heap_is_empty(&replay.waiting))
             check_instant(&replay, events.items + from, events.items + to);
     }

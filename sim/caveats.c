@@ -49,6 +49,21 @@ void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
              human_count((double)trial->workload.jobs.count, "job").text);
 }
 
+static void warn_of_failures(const struct schedule *schedule, struct warnings *warnings)
+{
+    size_t timed_out = 0;
+    size_t out_of_memory = 0;
+    for (size_t job = 0; job < schedule->submitted; job++)
+        if (schedule->states[job] == JOB_FAILED)
+            ++*(schedule->outcomes[job].start == NEVER ? &timed_out : &out_of_memory);
+    if (timed_out)
+        warn(warnings, "%s failed, as the head did not answer the submit within its `timeout`",
+             human_count((double)timed_out, "job").text);
+    if (out_of_memory)
+        warn(warnings, "%s failed, as the head's `memory` was full",
+             human_count((double)out_of_memory, "job").text);
+}
+
 void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
 {
     const struct schedule *schedule = &trial->schedule;
@@ -59,6 +74,7 @@ void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
         warn(warnings,
              "the clock stopped with jobs waiting or running. They count with their wait and "
              "turnaround so far, so the true figures are at least as high");
+    warn_of_failures(schedule, warnings);
     if (schedule->submitted == 0)
         warn(warnings, "no job was submitted, so there is nothing to measure");
     else if (trial->workload.jobs.items[schedule->submitted - 1].submit < trial->setup.warmup)

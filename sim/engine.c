@@ -12,6 +12,7 @@ enum { INSTANTS_PER_REPORT = 1 << 12 };
 // A job that the scheduler knows.
 struct active {
     uint32_t job;
+    bool fails; // as it starts
     int64_t cpus, gpus;
     double memory;
 };
@@ -24,6 +25,10 @@ struct engine {
     struct heap events;          // of tickets
     ARRAY(struct active) active; // by ticket
     struct moment now;
+    struct head_model head;
+    size_t taken;       // the first so many jobs have got through the head, or timed out
+    int64_t served;     // when the head was done with the last of those
+    int64_t next_start; // the head starts no job before this
     int64_t steps_reported;
 };
 
@@ -79,7 +84,9 @@ static void end(struct engine *engine, uint32_t ticket)
         now->cpus -= active->cpus;
         now->gpus -= active->gpus;
         now->memory -= active->memory;
-        if (now->time - start == job_duration(job))
+        if (active->fails)
+            state = JOB_FAILED;
+        else if (now->time - start == job_duration(job))
             state = job->runtime > job->limit ? JOB_TIMEOUT : JOB_COMPLETED;
     }
     close_job(engine, active->job, state);
@@ -88,25 +95,46 @@ static void end(struct engine *engine, uint32_t ticket)
 
 static void arrive(struct engine *engine, size_t index)
 {
-    const struct job *job = &engine->jobs[index];
-    struct schedule *schedule = engine->schedule;
-    schedule->outcomes[index] = (struct outcome){NEVER, NEVER};
-    if (schedule->rejections[job->request]) {
-        schedule->states[index] = JOB_REJECTED;
-        return;
-    }
-    if (job->cancel <= job->submit) {
-        close_job(engine, index, JOB_CANCELLED);
-        return;
-    }
-    uint32_t ticket =
-        scheduler_submit(engine->scheduler, &(struct submission){job->request, job->limit});
-    array_reserve(&engine->active, (size_t)ticket + 1);
-    engine->active.items[ticket].job = (uint32_t)index;
-    schedule->states[index] = JOB_PENDING;
+    engine->schedule->outcomes[index] = (struct outcome){NEVER, NEVER};
+    engine->schedule->states[index] = JOB_PENDING;
     engine->now.waiting++;
-    if (job->cancel != NEVER)
-        heap_set(&engine->events, ticket, job->cancel, index);
+}
+
+static int64_t next_served(const struct engine *engine)
+{
+    return most(engine->served, engine->jobs[engine->taken].submit) + engine->head.submit_time;
+}
+
+// When the next submit is answered, or its client gives up; NEVER if none is under way.
+static int64_t next_answer(const struct engine *engine)
+{
+    if (engine->taken == engine->schedule->submitted)
+        return NEVER;
+    int64_t submit = engine->jobs[engine->taken].submit;
+    return submit + least(next_served(engine) - submit, engine->head.timeout);
+}
+
+static void take_in(struct engine *engine)
+{
+    engine->served = next_served(engine);
+    size_t index = engine->taken++;
+    const struct job *job = &engine->jobs[index];
+    if (engine->served > engine->now.time) {
+        close_job(engine, index, JOB_FAILED);
+    } else if (engine->schedule->rejections[job->request]) {
+        engine->schedule->states[index] = JOB_REJECTED;
+    } else if (job->cancel <= engine->now.time) {
+        close_job(engine, index, JOB_CANCELLED);
+    } else {
+        uint32_t ticket =
+            scheduler_submit(engine->scheduler, &(struct submission){job->request, job->limit});
+        array_reserve(&engine->active, (size_t)ticket + 1);
+        engine->active.items[ticket].job = (uint32_t)index;
+        if (job->cancel != NEVER)
+            heap_set(&engine->events, ticket, job->cancel, index);
+        return;
+    }
+    engine->now.waiting--;
 }
 
 static void record_berths(struct history *history, uint32_t job, const struct start *start)
@@ -138,6 +166,8 @@ static void begin(struct engine *engine, const struct start *start)
     active->cpus = request->tasks * request->cpus;
     active->gpus = request->tasks * request->gpus;
     active->memory = request->memory ? stated_memory(engine->setup->cluster, start) : 0;
+    active->fails = now->running >= engine->head.most_running;
+    engine->next_start = now->time + engine->head.start_gap;
     now->waiting--;
     now->running++;
     now->cpus += active->cpus;
@@ -145,8 +175,8 @@ static void begin(struct engine *engine, const struct start *start)
     now->memory += active->memory;
     engine->schedule->outcomes[active->job].start = now->time;
     engine->schedule->states[active->job] = JOB_RUNNING;
-    heap_set(&engine->events, start->ticket, least(now->time + job_duration(job), job->cancel),
-             active->job);
+    int64_t duration = active->fails ? 0 : job_duration(job);
+    heap_set(&engine->events, start->ticket, least(now->time + duration, job->cancel), active->job);
     if (engine->setup->keeps_history)
         record_berths(&engine->schedule->history, active->job, start);
 }
@@ -167,8 +197,11 @@ static void play_instant(struct engine *engine, int64_t time)
         end(engine, heap_pop(&engine->events).item);
     while (schedule->submitted < count && engine->jobs[schedule->submitted].submit == time)
         arrive(engine, schedule->submitted++);
-    if (engine->now.waiting > 0) {
-        const struct decisions *decisions = scheduler_pass(engine->scheduler, time);
+    while (next_answer(engine) == time)
+        take_in(engine);
+    if (engine->now.waiting > 0 && time >= engine->next_start) {
+        const struct decisions *decisions =
+            scheduler_pass(engine->scheduler, time, engine->head.start_gap ? 1 : SIZE_MAX);
         for (size_t index = 0; index < decisions->starts.count; index++)
             begin(engine, &decisions->starts.items[index]);
     }
@@ -189,7 +222,9 @@ static int64_t play(struct engine *engine)
     size_t count = engine->setup->workload->jobs.count;
     int64_t last = least(engine->setup->until, CLOCK_MAX);
     for (uint32_t instants = 1;; instants++) {
-        int64_t time = heap_least_key(&engine->events);
+        int64_t time = least(heap_least_key(&engine->events), next_answer(engine));
+        if (engine->next_start > engine->now.time && engine->now.waiting > 0)
+            time = least(time, engine->next_start);
         if (schedule->submitted < count)
             time = least(time, engine->jobs[schedule->submitted].submit);
         if (time > last)
@@ -206,6 +241,7 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     struct engine engine = {.setup = setup,
                             .jobs = setup->workload->jobs.items,
                             .schedule = schedule,
+                            .head = setup_head(setup),
                             .scheduler = open_scheduler(setup, schedule)};
     size_t count = setup->workload->jobs.count;
     schedule->outcomes = memory_resize(NULL, count, sizeof *schedule->outcomes);

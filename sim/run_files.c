@@ -11,6 +11,9 @@ static const char *reason_for(const struct trial *trial, size_t job)
         return trial->schedule.rejections[trial->workload.jobs.items[job].request];
     case JOB_TIMEOUT:
         return "reached its limit";
+    case JOB_FAILED:
+        return trial->schedule.outcomes[job].start == NEVER ? "its submit timed out"
+                                                            : "the head ran out of memory";
     case JOB_CANCELLED:
         return trial->schedule.outcomes[job].start == NEVER ? "cancelled while waiting"
                                                             : "cancelled while running";

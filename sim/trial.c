@@ -9,6 +9,7 @@ bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_
     *trial = (struct trial){.setup = {
                                 .cluster = &scenario->cluster,
                                 .policy = &scenario->policy,
+                                .head = &scenario->head,
                                 .workload = &trial->workload,
                                 .seed = scenario_scheduler_seed(scenario, replication),
                                 .until = scenario->until,

@@ -5,7 +5,7 @@
 
 // Which columns the points have anything for.
 struct columns {
-    bool cost, rejected, overloaded, intervals, goals, change, unknown_noise;
+    bool cost, rejected, failed, overloaded, intervals, goals, change, unknown_noise;
 };
 
 const char *view_shown_figure(const json_t *study, size_t index)
@@ -49,6 +49,7 @@ static struct columns columns_of(const json_t *summary)
     json_array_foreach (json_object_get(summary, "points"), index, point) {
         columns.cost |= json_figure(point, "cost") > 0;
         columns.rejected |= json_figure(point, "jobs.rejected") > 0;
+        columns.failed |= json_figure(point, "jobs.failed") > 0;
         columns.overloaded |= json_figure(point, "overloaded") >= 0.5;
         columns.intervals |=
             json_object_get(point, "ci95") && json_is_true(json_object_get(point, "random"));
@@ -58,8 +59,10 @@ static struct columns columns_of(const json_t *summary)
             json_is_null(json_object_get(change_of(summary, point), "within_noise"));
     }
     const char *name;
-    for (index = 0; (name = view_shown_figure(summary, index)); index++)
+    for (index = 0; (name = view_shown_figure(summary, index)); index++) {
         columns.cost &= strcmp(name, "cost") != 0;
+        columns.failed &= strcmp(name, "jobs.failed") != 0;
+    }
     return columns;
 }
 
@@ -75,6 +78,8 @@ static void add_titles(struct sheet *sheet, const json_t *summary, struct column
         sheet_cell(sheet, "cost");
     if (columns.rejected)
         sheet_cell(sheet, "rejected");
+    if (columns.failed)
+        sheet_cell(sheet, "failed");
     const char *name;
     for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
         sheet_cell(
@@ -135,6 +140,8 @@ static void add_row(struct sheet *sheet, const json_t *summary, const json_t *po
         sheet_cell(sheet, figure_phrase(point, "cost").text);
     if (columns.rejected)
         sheet_cell(sheet, figure_phrase(point, "jobs.rejected").text);
+    if (columns.failed)
+        sheet_cell(sheet, figure_phrase(point, "jobs.failed").text);
     const char *name;
     for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
         sheet_cell(sheet, figure_phrase(point, name).text);
@@ -183,6 +190,9 @@ void table_of_points(struct sheet *sheet, const json_t *summary)
     if (columns.overloaded)
         sheet_note(sheet,
                    "At a load of 100% or more, the queue grows for as long as jobs keep arriving.");
+    if (columns.failed)
+        sheet_note(sheet, "Failed jobs end early, which shortens the waits; --goal 'jobs.failed<1' "
+                          "rules them out.");
     if (columns.rejected)
         sheet_note(sheet, "Rejected jobs do not fit that cluster at all, and are in neither its "
                           "load nor its waits.");

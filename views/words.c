@@ -22,6 +22,7 @@ static const struct wording OTHERS[] = {{"utilization.gpu", "GPU use"},
                                         {"utilization.memory", "memory use"},
                                         {"makespan", "time to finish"},
                                         {"cluster.price_per_hour", "price per hour"},
+                                        {"jobs.failed", "number of failed jobs"},
                                         {"jobs.rejected", "number of rejected jobs"}};
 
 // Cuts the last part off a dotted name, and returns it.
