@@ -11,12 +11,21 @@ static const struct {
     enum figure_unit unit;
 } UNITS[] = {
     {"*.jobs", FIGURE_NUMBER},
+    {"*.count", FIGURE_NUMBER},
     {"*bounded_slowdown.[mp]???", FIGURE_NUMBER},
     {"*bounded_slowdown.[mp]??", FIGURE_NUMBER},
     {"*wait.*", FIGURE_SECONDS},
     {"*turnaround.*", FIGURE_SECONDS},
     {"makespan", FIGURE_SECONDS},
     {"arrival_period", FIGURE_SECONDS},
+    {"*latency.*", FIGURE_SECONDS},
+    {"*latency_from_send.*", FIGURE_SECONDS},
+    {"time_to_running.*", FIGURE_SECONDS},
+    {"polling.error.*", FIGURE_SECONDS},
+    {"generator.lag.*", FIGURE_SECONDS},
+    {"*duration", FIGURE_SECONDS},
+    {"*_time", FIGURE_SECONDS},
+    {"polling.share", FIGURE_SHARE},
     {"utilization.*", FIGURE_SHARE},
     {"offered_load.*", FIGURE_SHARE},
 };

@@ -1,7 +1,7 @@
 // The units of every integer inside the program.
 #pragma once
 
-#include <stdint.h>
+#include "base/numbers.h"
 
 // Times and durations are microseconds.
 #define SECOND INT64_C(1000000)
@@ -34,4 +34,11 @@ static inline double in_seconds(int64_t time)
 static inline double in_wholes(int64_t amount)
 {
     return (double)amount / (double)WHOLE;
+}
+
+// A duration at so many times the speed. NEVER stays so.
+static inline int64_t hastened(int64_t duration, int64_t speed)
+{
+    wide_int scaled = ((wide_int)duration * MILLION + speed / 2) / speed;
+    return duration == NEVER ? NEVER : scaled > DURATION_MAX ? DURATION_MAX : (int64_t)scaled;
 }

@@ -10,11 +10,13 @@ enum status { STATUS_FINE, STATUS_UNMET, STATUS_BAD_INPUT, STATUS_SURROUNDINGS }
 struct call {
     struct options options;
     struct warnings warnings; // printed at the end
+    size_t warnings_printed;
     struct error error;
+    int signal; // that interrupted it, and that the process is to end by; or 0
     bool unmet; // a goal or an audit failed
 };
 
-// Prints those that there are so far, and forgets them.
+// Prints those that have not been printed yet.
 void call_print_warnings(struct call *call);
 
 struct command {
@@ -28,4 +30,4 @@ struct command {
 };
 
 extern const struct command RUN_COMMAND, SHOW_COMMAND, SWEEP_COMMAND, PLAN_COMMAND, SERVE_COMMAND,
-    REPORT_COMMAND, MERGE_COMMAND, SCENARIOS_COMMAND;
+    STRESS_COMMAND, REPORT_COMMAND, MERGE_COMMAND, SCENARIOS_COMMAND;

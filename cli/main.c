@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "base/format.h"
@@ -8,9 +9,9 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 
-static const struct command *const COMMANDS[] = {&RUN_COMMAND,   &SHOW_COMMAND,     &SWEEP_COMMAND,
-                                                 &PLAN_COMMAND,  &SERVE_COMMAND,    &REPORT_COMMAND,
-                                                 &MERGE_COMMAND, &SCENARIOS_COMMAND};
+static const struct command *const COMMANDS[] = {
+    &RUN_COMMAND,    &SHOW_COMMAND,   &SWEEP_COMMAND, &PLAN_COMMAND,     &SERVE_COMMAND,
+    &STRESS_COMMAND, &REPORT_COMMAND, &MERGE_COMMAND, &SCENARIOS_COMMAND};
 
 static void print_overview(FILE *file)
 {
@@ -38,7 +39,7 @@ static void print_help(const struct command *command)
     for (size_t option = 0; option < OPTION_COUNT; option++) {
         const struct option_type *type = &OPTIONS[option];
         if ((command->options | TAKES(HELP)) >> option & 1)
-            printf("  %-21s%s\n",
+            printf("  %-22s%s\n",
                    phrase_of("%s %s", type->name, type->value ? type->value : "").text, type->help);
     }
     printf("\nExamples:\n%s", command->examples);
@@ -96,8 +97,8 @@ int main(int count, char **words)
     bool done = dispatch(words + 1, &call);
     if ((fflush(stdout) != 0 || ferror(stdout)) && done)
         done = fail_surroundings(&call.error, "cannot write the output: %s", strerror(errno));
-    if (intern_count(&call.warnings.texts) > 0 && done && terminal_is_live(stdout) &&
-        terminal_is_live(stderr))
+    if (intern_count(&call.warnings.texts) > call.warnings_printed && done &&
+        terminal_is_live(stdout) && terminal_is_live(stderr))
         fputc('\n', stderr);
     call_print_warnings(&call);
     if (!done) {
@@ -105,6 +106,11 @@ int main(int count, char **words)
         fputc('\n', stderr);
     }
     options_free(&call.options);
+    warnings_free(&call.warnings);
+    if (call.signal) { // so that a shell's loop ends too
+        signal(call.signal, SIG_DFL);
+        raise(call.signal);
+    }
     if (!done)
         return call.error.surroundings ? STATUS_SURROUNDINGS : STATUS_BAD_INPUT;
     return call.unmet ? STATUS_UNMET : STATUS_FINE;

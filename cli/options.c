@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "base/quantity.h"
 #include "files/json.h"
 #include "sim/workers.h"
+#include "workloads/value.h"
 
 const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_VARY] = {"--vary", "KEY=VALUES",
@@ -29,6 +29,41 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_GOAL] = {"--goal", "GOAL",
                      .help = "a bound on a figure, as in 'wait.p95<30m'; repeatable"},
     [OPTION_AUDIT] = {"--audit", NULL, .help = "check the finished schedule against the inputs"},
+    [OPTION_TARGET] = {"--target", "URL", .help = "the head's address; there is no default"},
+    [OPTION_API] = {"--api", "ray|slurm", .help = "default ray, which `headroom serve` speaks too"},
+    [OPTION_API_VERSION] = {"--api-version", "V",
+                            .help = "slurmrestd's, as v0.0.40 (default: one that it offers)"},
+    [OPTION_USER] = {"--user", "NAME", .help = "for slurmrestd"},
+    [OPTION_HEADER] = {"--header", "'NAME: V'",
+                       .help = "send it with every request; or @FILE; repeatable"},
+    [OPTION_CA_FILE] = {"--ca-file", "FILE", .help = "trust this CA, and no other"},
+    [OPTION_CERT] = {"--cert", "FILE", .help = "a client certificate with its key, as PEM"},
+    [OPTION_FIELD] = {"--field", "KEY=VALUE",
+                      .help = "add to every submit, as in partition=debug; repeatable"},
+    [OPTION_TIMEOUT] = {"--timeout", "DURATION", .help = "of a request (default 30s)"},
+    [OPTION_POLL] = {"--poll", "DURATION", .help = "between two looks at the jobs (default 1s)"},
+    [OPTION_FOLLOW] = {"--follow", "list|status",
+                       .help = "poll by the list (default), or job by job"},
+    [OPTION_POLL_RATE] = {"--poll-rate", "RATE",
+                          .help = "the most polls of single jobs (default 20/s)"},
+    [OPTION_PATIENCE] = {"--patience", "DURATION",
+                         .help = "with jobs that do not move (default 5m)"},
+    [OPTION_MIX] = {"--mix", "CALL=RATE,...",
+                    .help = "more load: status, list, logs or stop, as in list=2/s"},
+    [OPTION_RAMP] = {"--ramp", "WHAT", .help = "find the limit of: rate, live or stored"},
+    [OPTION_FROM] = {"--from", "LEVEL", .help = "the ramp's first level (default 1/s, or 8 jobs)"},
+    [OPTION_TO] = {"--to", "LEVEL", .help = "its highest (default: as far as the caps allow)"},
+    [OPTION_HOLD] = {"--hold", "DURATION", .help = "of each level (default 10s)"},
+    [OPTION_JOB_CAP] = {"--max-jobs", "N", .help = "to send in all (default 100,000)"},
+    [OPTION_MAX_TIME] = {"--max-time", "DURATION", .help = "before clean-up (default 1h)"},
+    [OPTION_MAX_IN_FLIGHT] = {"--max-in-flight", "N",
+                              .help = "unanswered requests (default 4,096)"},
+    [OPTION_KEEP] = {"--keep", NULL, .help = "leave the jobs on the head"},
+    [OPTION_DRY_RUN] = {"--dry-run", NULL, .help = "say what would be sent, and contact nothing"},
+    [OPTION_CLEAN] = {"--clean", "RUN|all",
+                      .help = "only remove an earlier run's jobs; takes no scenario"},
+    [OPTION_START_AT] = {"--start-at", "TIME",
+                         .help = "a date, or seconds since 1970; the same for all shards"},
     [OPTION_SHARD] = {"--shard", "I/N",
                       .help = "do part I (from 0) of N; `headroom merge` joins them"},
     [OPTION_SLURM] = {"--slurm", "'OPTIONS'",
@@ -40,7 +75,7 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_RUNTIME] = {"--runtime", "DURATION", .help = "of a job that states none (default 1s)"},
     [OPTION_RETAIN] = {"--retain", "DURATION",
                        .help = "drop finished jobs after so long (default: never)"},
-    [OPTION_TOKEN_FILE] = {"--token-file", "FILE", .help = "read the bearer token from here"},
+    [OPTION_TOKEN_FILE] = {"--token-file", "FILE", .help = "read the token from here"},
     [OPTION_MAX_JOBS] = {"--max-jobs", "N", .help = "waiting or running (default 1,000,000)"},
     [OPTION_MAX_CONNECTIONS] = {"--max-connections", "N", .help = "default 4,096"},
     [OPTION_MAX_BODY] = {"--max-body", "SIZE", .help = "of a submit (default 1MiB)"},
@@ -57,15 +92,19 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
 static enum option find_option(const char *name, const char *command, uint64_t taken,
                                struct error *error)
 {
-    uint32_t option = strcmp(name, "-h") == 0 ? OPTION_HELP : names_find(NAMES(OPTIONS), name);
-    if (option != NO_INDEX && taken >> option & 1)
-        return option;
+    name = strcmp(name, "-h") == 0 ? "--help" : name;
     const char *own[OPTION_COUNT];
     size_t count = 0;
-    for (size_t index = 0; index < OPTION_COUNT; index++)
-        if (taken >> index & 1)
-            own[count++] = OPTIONS[index].name;
-    const char *nearest = option == NO_INDEX ? names_nearest(NAMES_OF(own, count), name) : NULL;
+    for (size_t index = 0; index < OPTION_COUNT; index++) {
+        if (!(taken >> index & 1))
+            continue;
+        if (strcmp(OPTIONS[index].name, name) == 0)
+            return (enum option)index;
+        own[count++] = OPTIONS[index].name;
+    }
+    const char *nearest = names_find(NAMES(OPTIONS), name) == NO_INDEX
+                              ? names_nearest(NAMES_OF(own, count), name)
+                              : NULL;
     error_write(error, false, "`%s` has no option %.80s; ", command, name);
     if (nearest)
         error_append(error, "did you mean %s?", nearest);
@@ -149,4 +188,28 @@ void options_free(struct options *options)
         array_free(&options->values[option]);
     array_free(&options->overrides);
     arena_free(&options->arena);
+}
+
+bool options_read_numbers(const struct options *options, const struct number_option *numbers,
+                          size_t count, struct error *error)
+{
+    for (const struct number_option *row = numbers; row < numbers + count; row++) {
+        struct value_type type = {
+            .example = row->example, .quantity = row->quantity, .positive = !row->may_be_zero};
+        const char *text = option_value(options, row->option);
+        union value value = {row->usual};
+        if (text && !value_parse(&type, text, &value, error))
+            return failed_at(error, ((struct origin){OPTIONS[row->option].name, 0}));
+        *row->number = value.number;
+    }
+    return true;
+}
+
+bool options_refuse(const struct options *options, uint64_t refused, const char *why,
+                    struct error *error)
+{
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (refused >> option & 1 && option_given(options, option))
+            return fail(error, "%s %s", OPTIONS[option].name, why);
+    return true;
 }

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/error.h"
+#include "base/quantity.h"
 #include "scenario/settings.h"
 
 enum option {
@@ -18,6 +19,32 @@ enum option {
     OPTION_WARMUP,
     OPTION_GOAL,
     OPTION_AUDIT,
+    OPTION_TARGET,
+    OPTION_API,
+    OPTION_API_VERSION,
+    OPTION_USER,
+    OPTION_TOKEN_FILE,
+    OPTION_HEADER,
+    OPTION_CA_FILE,
+    OPTION_CERT,
+    OPTION_FIELD,
+    OPTION_TIMEOUT,
+    OPTION_POLL,
+    OPTION_FOLLOW,
+    OPTION_POLL_RATE,
+    OPTION_PATIENCE,
+    OPTION_MIX,
+    OPTION_RAMP,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_HOLD,
+    OPTION_JOB_CAP,
+    OPTION_MAX_TIME,
+    OPTION_MAX_IN_FLIGHT,
+    OPTION_KEEP,
+    OPTION_DRY_RUN,
+    OPTION_CLEAN,
+    OPTION_START_AT,
     OPTION_SHARD,
     OPTION_SLURM,
     OPTION_LISTEN,
@@ -25,7 +52,6 @@ enum option {
     OPTION_SPEED,
     OPTION_RUNTIME,
     OPTION_RETAIN,
-    OPTION_TOKEN_FILE,
     OPTION_MAX_JOBS,
     OPTION_MAX_CONNECTIONS,
     OPTION_MAX_BODY,
@@ -44,6 +70,7 @@ enum option {
     (TAKES(REPLICATIONS) | TAKES(UNTIL) | TAKES(WARMUP) | TAKES(GOAL) | TAKES(THREADS))
 #define TAKES_OUTPUTS (TAKES(JSON) | TAKES(OUT) | TAKES(NO_REPORT))
 
+// Two may have one name, if no command takes both.
 struct option_type {
     const char *name;  // with its dashes
     const char *value; // what help calls its value; NULL if it takes none
@@ -78,3 +105,18 @@ static inline const char *option_value(const struct options *options, enum optio
 {
     return option_given(options, option) ? array_last(&options->values[option]) : NULL;
 }
+
+struct number_option {
+    enum option option;
+    enum quantity quantity;
+    bool may_be_zero;
+    int64_t *number, usual;
+    const char *example;
+};
+
+bool options_read_numbers(const struct options *options, const struct number_option *numbers,
+                          size_t count, struct error *error);
+
+// Fails if any of these was given. `why` follows the option's name.
+bool options_refuse(const struct options *options, uint64_t refused, const char *why,
+                    struct error *error);

@@ -65,9 +65,8 @@ static void print_summary(const struct output *output, const char *name, bool ha
     struct sheet sheet = {0};
     view_summary(&sheet, output->summary, name);
     sheet_gap(&sheet);
-    // A study's table can be long, and its answer should be the last thing on the screen.
-    if (json_object_get(output->summary, "points"))
-        sheet_fact(&sheet, "Answer", sheet.answer);
+    if (sheet.answer_label)
+        sheet_fact(&sheet, sheet.answer_label, sheet.answer);
     if (output->folder)
         sheet_fact(
             &sheet, has_report ? "Report" : "Results",

@@ -1,21 +1,18 @@
 #include "cli/status_line.h"
 
 #include <math.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/format.h"
 #include "base/numbers.h"
 #include "cli/terminal.h"
 
 #define QUIET_SECONDS 0.5
 #define SECONDS_PER_DRAW 0.2
-#define CLEAR_LINE "\r\033[K"
 
 static double clock_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return in_seconds(clock_of(CLOCK_MONOTONIC));
 }
 
 static void draw(struct progress *progress)
@@ -26,11 +23,12 @@ static void draw(struct progress *progress)
     double now = clock_seconds();
     double share = fmin(ratio((double)progress->done, (double)progress->total), 1);
     if (now >= line->next_draw) {
-        fprintf(stderr, CLEAR_LINE "%s: %.0f%%", line->doing, fmin(floor(100 * share), 99));
+        struct phrase text = phrase_of("%s: %.0f%%", line->doing, fmin(floor(100 * share), 99));
         if (share > 0 && share < 1)
-            fprintf(stderr, ", about %s left",
-                    human_duration(ceil((now - line->started) * (1 - share) / share)).text);
-        fflush(stderr);
+            text =
+                phrase_of("%.60s, about %.20s left", text.text,
+                          human_duration(ceil((now - line->started) * (1 - share) / share)).text);
+        terminal_redraw(stderr, text.text);
         line->next_draw = now + SECONDS_PER_DRAW;
         line->drawn = true;
     }
@@ -54,7 +52,6 @@ struct progress *status_line_start(struct status_line *line, const char *doing, 
 void status_line_stop(struct status_line *line)
 {
     if (line->drawn)
-        fputs(CLEAR_LINE, stderr);
-    fflush(stderr);
+        terminal_redraw(stderr, "");
     line->drawn = false;
 }

@@ -87,3 +87,9 @@ void terminal_paragraph(FILE *file, const char *lead, const char *text)
     fputc('\n', file);
     free(words);
 }
+
+void terminal_redraw(FILE *file, const char *text)
+{
+    fprintf(file, "\r%.*s\033[K", (int)strnlen(text, line_length(file) - 1), text);
+    fflush(file);
+}

@@ -18,3 +18,6 @@ void terminal_paragraph(FILE *file, const char *lead, const char *text);
 
 // Whether the file is a terminal that can redraw a line.
 bool terminal_is_live(FILE *file);
+
+// Replaces the line that the cursor is on, with as much of this ASCII text as fits.
+void terminal_redraw(FILE *file, const char *text);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 bool summary_has_jobs(const json_t *summary)
 {
     return json_figure(summary, "jobs.submitted") != json_figure(summary, "jobs.rejected");
@@ -10,8 +12,15 @@ bool summary_has_jobs(const json_t *summary)
 
 double summary_figure(const json_t *summary, const char *name)
 {
-    bool is_statistic = json_object_get(json_object_getn(summary, name, strcspn(name, ".")), "p95");
-    return is_statistic && !summary_has_jobs(summary) ? NAN : json_figure(summary, name);
+    const char *dot = strrchr(name, '.');
+    char *parent = memory_checked(strndup(name, dot ? (size_t)(dot - name) : 0));
+    const json_t *stats = json_find(summary, parent);
+    bool is_overall = !strchr(parent, '.');
+    free(parent);
+    bool is_empty = json_object_get(stats, "count")
+                        ? json_figure(stats, "count") == 0 && strcmp(dot, ".count") != 0
+                        : is_overall && !summary_has_jobs(summary);
+    return json_object_get(stats, "p95") && is_empty ? NAN : json_figure(summary, name);
 }
 
 bool key_keeps_jobs(const char *key)

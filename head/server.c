@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/limits.h"
 #include "base/memory.h"
 
 #define LAST_REQUESTS_WAIT (2 * SECOND)
@@ -19,13 +19,6 @@ enum {
     EVENTS_AT_ONCE = 256,
 };
 
-static int64_t clock_of(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000;
-}
-
 // It starts as the wall clock, but does not jump when that is set.
 static int64_t server_clock(const struct server *server)
 {
@@ -35,12 +28,7 @@ static int64_t server_clock(const struct server *server)
 // Returns how many of the wanted connections the process may have.
 static int64_t make_room_for(int64_t connections)
 {
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-    getrlimit(RLIMIT_NOFILE, &files);
-    int64_t allowed = files.rlim_cur > INT32_MAX ? INT32_MAX : (int64_t)files.rlim_cur;
+    int64_t allowed = raise_file_limit();
     return least(connections, most(allowed - REFUSALS_AT_ONCE - OWN_FILES, allowed / 2));
 }
 

@@ -166,23 +166,17 @@ static int64_t sleep_of(const char *entrypoint, int64_t otherwise)
     return length[strspn(length, "0123456789")] ? otherwise : DURATION_MAX; // too long to count
 }
 
-static int64_t paced(int64_t duration, struct pace pace)
-{
-    wide_int scaled = ((wide_int)duration * MILLION + pace.speed / 2) / pace.speed;
-    return duration == NEVER ? NEVER : scaled > DURATION_MAX ? DURATION_MAX : (int64_t)scaled;
-}
-
 static void set_durations(struct live_job *job, struct draft *draft, const char *entrypoint,
                           struct pace pace)
 {
     if (!(draft->given & field_bit(FIELD_RUNTIME)))
         draft_set_number(draft, FIELD_RUNTIME, sleep_of(entrypoint, pace.default_runtime));
     int64_t cancel = draft_number(draft, FIELD_CANCEL, NEVER);
-    job->runtime = paced(draft->values[FIELD_RUNTIME].number, pace);
-    job->limit = most(paced(draft_limit(draft), pace), 1);
-    job->cancel = cancel == NEVER
-                      ? NEVER
-                      : paced(most(cancel - draft_number(draft, FIELD_SUBMIT, 0), 0), pace);
+    job->runtime = hastened(draft->values[FIELD_RUNTIME].number, pace.speed);
+    job->limit = most(hastened(draft_limit(draft), pace.speed), 1);
+    job->cancel = cancel == NEVER ? NEVER
+                                  : hastened(most(cancel - draft_number(draft, FIELD_SUBMIT, 0), 0),
+                                             pace.speed);
 }
 
 static char *generated_id(void)

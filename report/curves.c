@@ -190,7 +190,7 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
     double goal = add_goals(plot, curves, figure);
     add_choice(plot, curves, figure);
     const char *rejects = extent.any_rejects ? "Too small for some jobs, which are left out" : "";
-    plot_text(plot, "rejects =", rejects);
+    plot_text(plot, "crossed =", rejects);
     plot_key_entry(plot, rejects);
     struct scale scale = {figure_unit_of(figure), .high = 1.05 * fmax(extent.highest, goal)};
     // Waits explode as a cluster fills, and on an even scale would flatten all that matters.

@@ -129,6 +129,6 @@ void page_write(const struct sheet *sheet, const struct gallery *gallery, const 
                 json_object_get(gallery->summary, "vary") ? ", before any key is varied" : "");
         put_text(file, "<pre>", scenario, "</pre></details>\n");
     }
-    put_text(file, "<footer>Simulated by Headroom ", json_text(gallery->summary, "version"),
+    put_text(file, "<footer>Made by Headroom ", json_text(gallery->summary, "version"),
              ".</footer>\n</main>\n</html>\n");
 }

@@ -53,8 +53,11 @@ const char *plot_finish(struct plot *plot, struct arena *arena);
 bool plots_of_run(struct gallery *gallery, struct error *error);
 bool plots_of_show(struct gallery *gallery, struct error *error);
 bool plots_of_study(struct gallery *gallery, struct error *error);
+bool plots_of_stress(struct gallery *gallery, struct error *error);
 
 // And their parts.
+void plot_ramp(struct gallery *gallery);
+bool plot_starts(struct gallery *gallery, struct error *error);
 bool plot_waits(struct gallery *gallery, struct error *error);
 void plot_sizes(struct gallery *gallery);
 bool plot_node_map(struct gallery *gallery, double span, struct error *error);

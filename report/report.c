@@ -15,7 +15,8 @@ static const struct {
 } COMMANDS[] = {{"run", plots_of_run},
                 {"show", plots_of_show},
                 {"sweep", plots_of_study},
-                {"plan", plots_of_study}};
+                {"plan", plots_of_study},
+                {"stress", plots_of_stress}};
 
 static bool read_summary(struct gallery *gallery, struct error *error)
 {

@@ -5,8 +5,8 @@
 static const double TIME_STEPS[] = {1,     2,     5,     10,    15,     30,    60,
                                     120,   300,   600,   900,   1800,   3600,  7200,
                                     10800, 21600, 43200, 86400, 172800, 604800};
-static const double TIME_LANDMARKS[] = {1e-3, 1e-2,  0.1,   1,      10,      60,      600,
-                                        3600, 21600, 86400, 604800, 2592000, 31536000};
+static const double TIME_LANDMARKS[] = {1e-4, 1e-3, 1e-2,  0.1,   1,      10,      60,
+                                        600,  3600, 21600, 86400, 604800, 2592000, 31536000};
 
 // The least of 1, 2 or 5 times a power of ten that is at least `wanted`.
 static double round_step(double wanted)
@@ -77,4 +77,13 @@ void scale_set(struct plot *plot, char axis, struct scale scale, const char *lab
             scale.high);
     if (label)
         plot_text(plot, phrase_of("set %clabel", axis).text, label);
+}
+
+struct scale scale_of_durations(double shortest, double longest)
+{
+    shortest = fmax(shortest, 1e-4);
+    bool is_wide = longest > 40 * shortest;
+    return (struct scale){FIGURE_SECONDS,
+                          .high = longest > 0 ? longest * (is_wide ? 1.5 : 1.05) : 1,
+                          .knee = is_wide ? shortest / 2 : 0};
 }

@@ -17,3 +17,6 @@ struct scale {
 
 // `axis` is 'x' or 'y'.
 void scale_set(struct plot *plot, char axis, struct scale scale, const char *label);
+
+// For durations from `shortest` to `longest`: logarithmic where they lie far apart.
+struct scale scale_of_durations(double shortest, double longest);

@@ -153,10 +153,14 @@ bool scenario_check_cluster(const struct scenario *scenario, const char *name, s
                                          name);
 }
 
+bool scenario_check_workload(const struct scenario *scenario, const char *name, struct error *error)
+{
+    return scenario->has_workload ||
+           fail(error, "%s: there are no jobs to run; add some, such as --workload jobs.csv", name);
+}
+
 bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error)
 {
     return scenario_check_cluster(scenario, name, error) &&
-           (scenario->has_workload ||
-            fail(error, "%s: there are no jobs to run; add some, such as --workload jobs.csv",
-                 name));
+           scenario_check_workload(scenario, name, error);
 }

@@ -37,7 +37,9 @@ static inline uint64_t scenario_scheduler_seed(const struct scenario *scenario,
 // Whether replications can differ.
 bool scenario_is_random(const struct scenario *scenario);
 
-// These fail unless there is a cluster, or a workload too. `name` is what the user called the
+// These fail unless there is a cluster, a workload, or both. `name` is what the user called the
 // scenario.
 bool scenario_check_cluster(const struct scenario *scenario, const char *name, struct error *error);
+bool scenario_check_workload(const struct scenario *scenario, const char *name,
+                             struct error *error);
 bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error);

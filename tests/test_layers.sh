@@ -31,9 +31,10 @@ expect_none "$(
     strays sim scenario workloads files 'scheduler/(scheduler|cluster|policy|holding|request)' base
     strays study sim scenario files base
     strays head workloads files 'scheduler/scheduler' base
+    strays loadgen sim workloads files scheduler/request base
     strays views files base
     strays report views files base
-    strays cli head report views study sim scenario workloads files base
+    strays cli head loadgen report views study sim scenario workloads files base
 )"
 expect_none "$(impurities "$build/scheduler/libscheduler.a")"
 

@@ -44,7 +44,8 @@ const char *verdict_words(struct sheet *sheet, const json_t *summary, const json
     double value = json_figure(goal, "value");
     double bound = json_figure(goal, "bound");
     if (isnan(value))
-        return "it was not measured, as there were no such jobs, or they had not ended";
+        return "it was not measured, as there were no such jobs or requests, or the jobs had not "
+               "ended";
     struct phrase shown = human_figure(unit, value);
     // Rounding must not make a miss look like a tie.
     if (value != bound && strcmp(shown.text, human_figure(unit, bound).text) == 0)
@@ -82,4 +83,37 @@ void fact_load(struct sheet *sheet, const json_t *summary)
         text = say(sheet, "%s, over %s", shares_words(sheet, summary, "offered_load"),
                    human_duration(period).text);
     sheet_fact(sheet, "Offered load", text);
+}
+
+const char *states_words(struct sheet *sheet, const json_t *summary)
+{
+    static const char *const STATES[][2] = {{"completed", "completed"}, {"timeout", "timed out"},
+                                            {"failed", "failed"},       {"cancelled", "cancelled"},
+                                            {"rejected", "rejected"},   {"pending", "waiting"},
+                                            {"running", "running"},     {"lost", "lost"}};
+    const json_t *jobs = json_object_get(summary, "jobs");
+    double submitted = json_figure(jobs, "submitted");
+    const char *text = say(sheet, "%s submitted", human_number(submitted).text);
+    const char *joint = ":";
+    for (size_t state = 0; state < LENGTH(STATES); state++) {
+        double count = json_figure(jobs, STATES[state][0]);
+        if (count > 0) {
+            text = say(sheet, "%s%s %s %s", text, joint,
+                       count == submitted && count > 1 ? "all" : human_number(count).text,
+                       STATES[state][1]);
+            joint = ",";
+        }
+    }
+    return text;
+}
+
+void facts_of_verdicts(struct sheet *sheet, const json_t *summary)
+{
+    size_t index;
+    const json_t *goal;
+    json_array_foreach (json_object_get(summary, "goals"), index, goal)
+        sheet_fact(
+            sheet, json_is_true(json_object_get(goal, "met")) ? "Goal met" : "Goal MISSED",
+            say(sheet, "%s: %s%s", json_text(goal, "goal"), verdict_words(sheet, summary, goal),
+                json_is_true(json_object_get(goal, "within_noise")) ? "; too close to call" : ""));
 }

@@ -1,6 +1,7 @@
 // The views of the commands, and the parts that they share.
 #pragma once
 
+#include "base/names.h"
 #include "views/view.h"
 #include "views/words.h"
 
@@ -12,6 +13,7 @@
 void view_run(struct sheet *sheet, const json_t *summary);
 void view_show(struct sheet *sheet, const json_t *summary);
 void view_sweep(struct sheet *sheet, const json_t *summary);
+void view_stress(struct sheet *sheet, const json_t *summary);
 void view_plan(struct sheet *sheet, const json_t *summary);
 
 // "4 nodes with 32 GPUs and 256 CPUs".
@@ -28,3 +30,16 @@ void fact_load(struct sheet *sheet, const json_t *summary);
 
 // A row for each point of a sweep or a plan, and the notes that explain its columns.
 void table_of_points(struct sheet *sheet, const json_t *summary);
+
+// "400 submitted: all completed".
+const char *states_words(struct sheet *sheet, const json_t *summary);
+void facts_of_verdicts(struct sheet *sheet, const json_t *summary);
+
+// "3 submit calls failed; 1 job was lost", for a stress test or a step; empty if it held.
+const char *shortfalls_words(struct arena *arena, const json_t *figures);
+
+// "16 submits a second", or "64 live jobs".
+struct phrase level_words(const json_t *ramp, double level);
+
+// Adds the table of steps, and sets the answer.
+void view_ramp(struct sheet *sheet, const json_t *summary);

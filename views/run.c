@@ -11,23 +11,7 @@ static const struct {
 
 static void fact_jobs(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const STATES[][2] = {{"completed", "completed"}, {"timeout", "timed out"},
-                                            {"failed", "failed"},       {"cancelled", "cancelled"},
-                                            {"rejected", "rejected"},   {"pending", "waiting"},
-                                            {"running", "running"}};
-    const json_t *jobs = json_object_get(summary, "jobs");
-    double submitted = json_figure(jobs, "submitted");
-    const char *text = say(sheet, "%s submitted", human_number(submitted).text);
-    const char *joint = ":";
-    for (size_t state = 0; state < LENGTH(STATES); state++) {
-        double count = json_figure(jobs, STATES[state][0]);
-        if (count > 0) {
-            text = say(sheet, "%s%s %s %s", text, joint,
-                       count == submitted && count > 1 ? "all" : human_number(count).text,
-                       STATES[state][1]);
-            joint = ",";
-        }
-    }
+    const char *text = states_words(sheet, summary);
     double makespan = json_figure(summary, "makespan");
     bool cut_off = makespan == json_figure(summary, "until");
     if (cut_off || makespan > 0)
@@ -148,13 +132,7 @@ static void facts_of_checks(struct sheet *sheet, const json_t *summary)
     const json_t *faults = json_find(summary, "audit.faults");
     if (faults || json_object_get(summary, "goals"))
         sheet_gap(sheet);
-    size_t index;
-    const json_t *goal;
-    json_array_foreach (json_object_get(summary, "goals"), index, goal)
-        sheet_fact(
-            sheet, json_is_true(json_object_get(goal, "met")) ? "Goal met" : "Goal MISSED",
-            say(sheet, "%s: %s%s", json_text(goal, "goal"), verdict_words(sheet, summary, goal),
-                json_is_true(json_object_get(goal, "within_noise")) ? "; too close to call" : ""));
+    facts_of_verdicts(sheet, summary);
     if (faults && json_number_value(faults) == 0)
         sheet_fact(sheet, "Audit passed",
                    "the schedule agrees with the jobs, the nodes and the policy");

@@ -23,7 +23,8 @@ struct part {
 };
 
 struct sheet {
-    const char *answer; // all of it in a sentence
+    const char *answer;       // all of it in a sentence
+    const char *answer_label; // if set, a screen repeats the answer after the long tables
     ARRAY(struct part) parts;
     size_t column;
     bool row_is_strong;

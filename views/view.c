@@ -6,7 +6,12 @@
 static const struct {
     const char *command;
     void (*view)(struct sheet *sheet, const json_t *summary);
-} VIEWS[] = {{"run", view_run}, {"show", view_show}, {"sweep", view_sweep}, {"plan", view_plan}};
+    const char *answer_label;
+} VIEWS[] = {{"run", view_run, NULL},
+             {"show", view_show, NULL},
+             {"sweep", view_sweep, "Answer"},
+             {"plan", view_plan, "Answer"},
+             {"stress", view_stress, "Verdict"}};
 
 static void fact_scenario(struct sheet *sheet, const json_t *summary, const char *name)
 {
@@ -19,6 +24,9 @@ static void fact_scenario(struct sheet *sheet, const json_t *summary, const char
     if (json_figure(summary, "warmup") > 0)
         text = say(sheet, "%s, without the first %s", text,
                    human_duration(json_figure(summary, "warmup")).text);
+    if (json_object_get(summary, "speed") && json_figure(summary, "speed") != 1)
+        text = say(sheet, "%s, at %s times its speed", text,
+                   human_number(json_figure(summary, "speed")).text);
     sheet_fact(sheet, "Scenario", text);
 }
 
@@ -27,6 +35,7 @@ bool view_summary(struct sheet *sheet, const json_t *summary, const char *name)
     uint32_t view = names_find(NAMES(VIEWS), json_text(summary, "command"));
     if (view == NO_INDEX)
         return false;
+    sheet->answer_label = VIEWS[view].answer_label;
     fact_scenario(sheet, summary, name);
     VIEWS[view].view(sheet, summary);
     return true;

@@ -13,3 +13,9 @@ const char *view_shown_figure(const json_t *study, size_t index);
 
 // The point of a plan that is its answer, or NULL.
 const json_t *view_best_point(const json_t *plan);
+
+// "100 jobs to Ray 2.54.0 at ...": what a stress test is about to send.
+const char *view_intent_words(struct arena *arena, const json_t *summary);
+
+// "16/s: held", for a step of a ramp.
+const char *view_step_words(struct arena *arena, const json_t *ramp, const json_t *step);

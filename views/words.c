@@ -15,8 +15,11 @@ static const struct wording STATS[] = {{"mean", "mean"},
                                        {"p95", "95th-percentile"},
                                        {"p99", "99th-percentile"},
                                        {"max", "longest"}};
-static const struct wording MEASURES[] = {
-    {"wait", "wait"}, {"turnaround", "turnaround"}, {"bounded_slowdown", "slowdown"}};
+static const struct wording MEASURES[] = {{"wait", "wait"},
+                                          {"turnaround", "turnaround"},
+                                          {"bounded_slowdown", "slowdown"},
+                                          {"latency", "latency"},
+                                          {"time_to_running", "time to running"}};
 static const struct wording OTHERS[] = {{"utilization.gpu", "GPU use"},
                                         {"utilization.cpu", "CPU use"},
                                         {"utilization.memory", "memory use"},
@@ -46,6 +49,10 @@ const char *figure_words(struct arena *arena, const char *name)
     if (stat == NO_INDEX || measure == NO_INDEX)
         return other == NO_INDEX ? name : OTHERS[other].words;
     const char *member = group && strchr(group, '.') ? strchr(group, '.') + 1 : "";
+    if (group && strncmp(group, "requests.", strlen("requests.")) == 0)
+        return arena_format(arena, "%s %s %s", STATS[stat].words, member, MEASURES[measure].words);
+    if (group && !*member)
+        return name;
     const char *joint = !group                                          ? ""
                         : strncmp(group, "sizes", strlen("sizes")) == 0 ? " of jobs of size "
                                                                         : " of ";

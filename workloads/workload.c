@@ -37,6 +37,18 @@ void workload_sort(struct workload *workload)
     array_free(&left);
 }
 
+void workload_hasten(struct workload *workload, int64_t speed)
+{
+    for (size_t index = 0; index < workload->jobs.count; index++) {
+        struct job *job = &workload->jobs.items[index];
+        job->submit = hastened(job->submit, speed);
+        job->runtime = hastened(job->runtime, speed);
+        job->limit = most(hastened(job->limit, speed), 1);
+        job->cancel = hastened(job->cancel, speed);
+    }
+    workload->arrivals_end = hastened(workload->arrivals_end, speed);
+}
+
 void workload_free(struct workload *workload)
 {
     array_free(&workload->jobs);

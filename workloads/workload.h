@@ -41,6 +41,8 @@ struct workload {
 
 // Puts the jobs in order of submit time, keeping the order of those that tie.
 void workload_sort(struct workload *workload);
+// Divides every time and duration by a factor.
+void workload_hasten(struct workload *workload, int64_t speed);
 void workload_free(struct workload *workload);
 
 static inline const struct request *workload_request(const struct workload *workload, size_t index)

@@ -19,11 +19,11 @@ if (ordered) {
          for [i = 1:series] data index i - 1 using (x($1)):(y($2)) \
              with linespoints linetype i title names[i], \
          for [i = 1:series] data index i - 1 using (x($1)):($5 > 0 ? y($2) : NaN) \
-             with points linestyle 9 title (i == 1 ? rejects : ""), \
+             with points linestyle 9 title (i == 1 ? crossed : ""), \
          keyentry with points pointtype 6 pointsize 1.2 linewidth 2 linecolor rgb ink title chosen
 } else {
     plot for [i = 1:series] data index i - 1 using ($1 + shift(i)):(y($2)):(y($3)):(y($4)) \
              with yerrorbars linetype i pointsize 0.9 title names[i], \
          for [i = 1:series] data index i - 1 using ($1 + shift(i)):($5 > 0 ? y($2) : NaN) \
-             with points linestyle 9 title (i == 1 ? rejects : "")
+             with points linestyle 9 title (i == 1 ? crossed : "")
 }

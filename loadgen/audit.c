@@ -1,0 +1,194 @@
+#include "loadgen/audit.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "files/csv_write.h"
+#include "workloads/workload_write.h"
+
+static size_t copies_of(const struct ledger *ledger, const struct booking *booking)
+{
+    size_t copies = 0;
+    for (uint32_t number = booking->record; number != NO_INDEX;
+         number = ledger->records.items[number].next)
+        copies += (size_t)ledger->records.items[number].is_sighted +
+                  ledger->records.items[number].is_doubled;
+    return copies;
+}
+
+uint32_t audit_findings(const struct ledger *ledger, const struct booking *booking)
+{
+    size_t copies = copies_of(ledger, booking);
+    const bool holds[AUDIT_FINDINGS] = {
+        [AUDIT_LOST] = booking->is_lost && booking->receipt == RECEIPT_ACKNOWLEDGED,
+        [AUDIT_DUPLICATED] = copies > 1,
+        [AUDIT_UNACKNOWLEDGED] = copies > 0 && booking->receipt == RECEIPT_DENIED,
+        [AUDIT_FAILED] = booking->state == JOB_FAILED,
+        [AUDIT_STUCK] = booking->is_stuck && !booking->is_lost,
+        [AUDIT_LEFT_BEHIND] = booking->is_left_behind,
+    };
+    uint32_t findings = 0;
+    for (size_t finding = 0; finding < AUDIT_FINDINGS; finding++)
+        findings |= (uint32_t)holds[finding] << finding;
+    return findings;
+}
+
+// JOB_STATES stands for lost.
+static enum job_state state_of(const struct ledger *ledger, const struct booking *booking)
+{
+    if (booking->is_lost)
+        return JOB_STATES;
+    return booking->receipt == RECEIPT_DENIED && copies_of(ledger, booking) == 0 ? JOB_REJECTED
+                                                                                 : booking->state;
+}
+
+// As in a simulation, one that has not started counts with its wait so far. NEVER where unknown.
+static int64_t wait_of(const struct ledger *ledger, const struct booking *booking, int64_t now)
+{
+    enum job_state state = state_of(ledger, booking);
+    int64_t start = window_middle(booking->start);
+    if (start == NEVER && (state == JOB_STATES || state == JOB_REJECTED || state == JOB_RUNNING))
+        return NEVER;
+    return most(least(least(start, window_middle(booking->end)),
+                      start == NEVER ? least(booking->closed, now) : NEVER) -
+                    booking->planned,
+                0);
+}
+
+static int64_t simulated_wait(struct source source, const struct booking *booking)
+{
+    const struct schedule *schedule = source.simulated;
+    if (!schedule || booking->source >= schedule->submitted ||
+        schedule->states[booking->source] == JOB_REJECTED)
+        return NEVER;
+    return schedule_wait_end(schedule, booking->source) -
+           source.workload->jobs.items[booking->source].submit;
+}
+
+static const char *cause_of(const struct booking *booking, enum audit_finding finding)
+{
+    bool had_ended = booking->state < JOB_PENDING;
+    switch (finding) {
+    case AUDIT_LOST:
+        return had_ended ? "its record went after it had ended"
+                         : "it went before it was seen to end";
+    case AUDIT_DUPLICATED:
+        return "one submit made several jobs";
+    case AUDIT_UNACKNOWLEDGED:
+        return "it exists, though its submit failed";
+    case AUDIT_FAILED:
+        return booking->cause ? booking->cause : "no cause was given";
+    case AUDIT_STUCK:
+        return booking->state == JOB_PENDING ? "it never started" : "it ran on past its sleep";
+    default:
+        return "it did not end when it was stopped";
+    }
+}
+
+static void count_finding(const struct ledger *ledger, size_t index, enum audit_finding finding,
+                          struct tally *tally)
+{
+    const struct booking *booking = &ledger->bookings.items[index];
+    const char *words = finding == AUDIT_FAILED || finding == AUDIT_STUCK ? booking->reason : NULL;
+    struct trouble *trouble =
+        tally_trouble(tally, AUDIT_NAMES[finding], cause_of(booking, finding), BLAME_HEAD);
+    tally->counts[COUNT_FINDINGS + finding]++;
+    if (trouble->count++ > 0)
+        return;
+    char *sample = memory_format("%s%s%s", ledger_id(ledger, booking->record), words ? ": " : "",
+                                 words ? words : "");
+    trouble->sample = target_quote(ledger->target, (struct span){sample, strchr(sample, '\0')});
+    free(sample);
+}
+
+static void count_waits(const struct ledger *ledger, struct source source,
+                        const struct booking *booking, int64_t now, struct tally *tally)
+{
+    int64_t wait = wait_of(ledger, booking, now);
+    int64_t simulated = simulated_wait(source, booking);
+    if (wait != NEVER)
+        histogram_add(&tally->timings[TIMING_TO_RUNNING], wait);
+    if (booking->start.high != NEVER)
+        histogram_add(&tally->timings[TIMING_START_ERROR], window_error(booking->start));
+    if (simulated != NEVER) {
+        histogram_add(&tally->timings[TIMING_SIMULATED], simulated);
+        tally->counts[COUNT_SIMULATED_FAILURES] +=
+            source.simulated->states[booking->source] == JOB_FAILED;
+    }
+}
+
+void audit_count(const struct ledger *ledger, struct source source, int64_t since, int64_t now,
+                 struct tally *tally)
+{
+    for (size_t index = 0; index < ledger->bookings.count; index++) {
+        const struct booking *booking = &ledger->bookings.items[index];
+        tally->counts[COUNT_PLANNED] += booking->closed >= since;
+        if (booking->closed < since || booking->receipt == RECEIPT_UNSENT)
+            continue;
+        tally->counts[COUNT_SUBMITTED]++;
+        tally->counts[COUNT_STATES + state_of(ledger, booking)]++;
+        tally->counts[COUNT_IGNORED_STOPS] += booking->ignored_stop;
+        tally->counts[COUNT_WENT_BACKWARDS] += booking->went_backwards;
+        uint32_t findings = audit_findings(ledger, booking);
+        for (enum audit_finding finding = 0; finding < AUDIT_FINDINGS; finding++)
+            if (findings >> finding & 1)
+                count_finding(ledger, index, finding, tally);
+        if (!booking->is_ballast)
+            count_waits(ledger, source, booking, now, tally);
+    }
+}
+
+static void write_state(const struct ledger *ledger, const struct booking *booking, FILE *file)
+{
+    enum job_state state = state_of(ledger, booking);
+    const char *cause = state == JOB_STATES ? cause_of(booking, AUDIT_LOST)
+                        : state == JOB_CANCELLED && !booking->wants_stop
+                            ? "somebody else stopped it"
+                        : state == JOB_PENDING ? NULL
+                                               : booking->cause;
+    const char *words = state == JOB_STATES ? NULL : booking->reason;
+    char *reason =
+        memory_format("%s%s%s", cause ? cause : "", cause && words ? ": " : "", words ? words : "");
+    csv_put_plain(file, state == JOB_STATES ? "lost" : JOB_STATE_NAMES[state], ',');
+    csv_put_text(file, reason, ',');
+    free(reason);
+    uint32_t findings = audit_findings(ledger, booking);
+    for (enum audit_finding finding = 0; finding < AUDIT_FINDINGS; finding++)
+        if (findings >> finding & 1)
+            fprintf(file, "%s%s", AUDIT_NAMES[finding], findings >> finding > 1 ? " " : "");
+    fputc(',', file);
+}
+
+void audit_write(const struct ledger *ledger, struct source source, const struct job_ids *ids,
+                 FILE *file)
+{
+    fputs(
+        "id,stream,user,submit,start,end,state,reason,findings,wait,wait_error,simulated_wait,sent,"
+        "answered,tasks,cpus,memory_mib,gpus,runtime,mark,head_id\n",
+        file);
+    for (size_t index = 0; index < ledger->bookings.count; index++) {
+        const struct booking *booking = &ledger->bookings.items[index];
+        struct phrase mark = ledger_mark(ledger, index);
+        if (booking->receipt == RECEIPT_UNSENT)
+            continue;
+        if (ids)
+            write_job_owner(source.workload, ids, booking->source, file);
+        else
+            fprintf(file, "%s,%s,,", mark.text, booking->is_ballast ? "ballast" : "probe");
+        write_time(booking->planned, file, ',');
+        write_time(window_middle(booking->start), file, ',');
+        write_time(window_middle(booking->end), file, ',');
+        write_state(ledger, booking, file);
+        write_time(booking->is_ballast ? NEVER : wait_of(ledger, booking, booking->closed), file,
+                   ',');
+        write_time(window_error(booking->start), file, ',');
+        write_time(simulated_wait(source, booking), file, ',');
+        write_time(booking->sent, file, ',');
+        write_time(booking->answered, file, ',');
+        write_job_size(booking->request, file);
+        write_time(booking->runtime, file, ',');
+        csv_put_plain(file, mark.text, ',');
+        csv_put_text(file, booking->record == NO_INDEX ? "" : ledger_id(ledger, booking->record),
+                     '\n');
+    }
+}

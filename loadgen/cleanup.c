@@ -1,0 +1,149 @@
+#include "loadgen/cleanup.h"
+
+#define LONGEST_PAUSE (SECOND / 2)
+
+enum { CALLS_AT_ONCE = 32, STOPS_PER_TIMEOUT = 3 };
+
+// Clean-up goes in rounds: find out what is there, then act on each.
+struct round {
+    struct driver *driver;
+    int64_t timeout;
+    int64_t asked, began; // when the round, and its present batch of calls, began
+    bool is_listed;
+};
+
+static bool is_to_go(const struct driver *driver, const struct record *record)
+{
+    return driver->ledger.bookings.items[record->booking].is_doomed &&
+           record->presence != PRESENCE_GONE &&
+           (record->presence != PRESENCE_ENDED || driver->target->api->routes[CALL_DELETE].method);
+}
+
+// False if the head has stopped answering, or the user has given up.
+static bool call(const struct round *round, enum call_kind kind, size_t record)
+{
+    struct driver *driver = round->driver;
+    for (;;) {
+        int64_t deadline = most(driver->last_success, round->began) + round->timeout;
+        if (driver_has_given_up(driver) || driver_now(driver) >= deadline)
+            return false;
+        if (driver->in_flight[PURPOSE_CLEANUP] < CALLS_AT_ONCE)
+            break;
+        driver_wait(driver, deadline);
+    }
+    driver_call(driver, kind, PURPOSE_CLEANUP, record, 0);
+    return true;
+}
+
+// An overloaded head's list is the first thing to fail, so whatever it leaves open is asked singly.
+static void survey(struct round *round)
+{
+    struct driver *driver = round->driver;
+    struct ledger *ledger = &driver->ledger;
+    round->asked = driver_now(driver);
+    round->is_listed = driver_list(driver, PURPOSE_CLEANUP);
+    round->began = driver_now(driver);
+    for (size_t index = 0;
+         !round->is_listed && driver->target->api->ids_are_marks && index < ledger->bookings.count;
+         index++) {
+        const struct booking *booking = &ledger->bookings.items[index];
+        if (booking->is_doomed && booking->receipt != RECEIPT_UNSENT && booking->record == NO_INDEX)
+            ledger_suspect(ledger, index);
+    }
+    for (size_t number = 0; number < ledger->records.count; number++) {
+        const struct record *record = &ledger->records.items[number];
+        if (is_to_go(driver, record) && record->asked < round->asked &&
+            !call(round, CALL_STATUS, number))
+            break;
+    }
+    driver_drain(driver);
+}
+
+// Only a record that has just been seen with our mark is touched.
+static void act(struct round *round)
+{
+    struct driver *driver = round->driver;
+    round->began = driver_now(driver);
+    for (size_t number = 0; number < driver->ledger.records.count; number++) {
+        const struct record *record = &driver->ledger.records.items[number];
+        bool is_live = presence_is_live(record->presence);
+        if (!is_to_go(driver, record) || record->asked < round->asked ||
+            (is_live && record->stop_sent != NEVER &&
+             round->began - record->stop_sent < round->timeout / STOPS_PER_TIMEOUT))
+            continue;
+        if (!call(round, is_live ? CALL_STOP : CALL_DELETE, number))
+            break;
+    }
+    driver_drain(driver);
+}
+
+// The steps that the records still have before them. A first delete is the only one that needs no
+// pause after it.
+static int64_t work_left(const struct driver *driver, bool *must_wait)
+{
+    int64_t work = 0;
+    *must_wait = false;
+    for (size_t number = 0; number < driver->ledger.records.count; number++) {
+        const struct record *record = &driver->ledger.records.items[number];
+        if (!is_to_go(driver, record))
+            continue;
+        work += PRESENCE_GONE - record->presence +
+                (record->presence < PRESENCE_ENDED && record->stop_sent == NEVER);
+        *must_wait |= record->presence != PRESENCE_ENDED || record->delete_sent;
+    }
+    return work;
+}
+
+static struct remains take_stock(struct driver *driver, bool is_listed)
+{
+    struct ledger *ledger = &driver->ledger;
+    struct remains remains = {0};
+    for (size_t index = 0; index < ledger->bookings.count; index++) {
+        struct booking *booking = &ledger->bookings.items[index];
+        bool may_yet_come = !is_listed || ledger->census.asked < driver->list_needed;
+        remains.unsure +=
+            booking->is_doomed && booking->record == NO_INDEX && booking->may_exist && may_yet_come;
+        booking->is_left_behind = false;
+    }
+    for (size_t number = 0; number < ledger->records.count; number++) {
+        const struct record *record = &ledger->records.items[number];
+        remains.stopped += record->stop_sent != NEVER && record->presence >= PRESENCE_ENDED;
+        remains.deleted += record->delete_sent && record->presence == PRESENCE_GONE;
+        if (!is_to_go(driver, record))
+            continue;
+        ledger->bookings.items[record->booking].is_left_behind |=
+            presence_is_live(record->presence);
+        remains.live += presence_is_live(record->presence);
+        remains.ended += record->presence == PRESENCE_ENDED;
+        remains.unsure += record->presence == PRESENCE_UNSURE;
+    }
+    return remains;
+}
+
+struct remains cleanup_perform(struct driver *driver)
+{
+    struct round round = {.driver = driver, .timeout = driver->target->access.timeout};
+    int64_t began = driver_now(driver);
+    int64_t least_work = INT64_MAX;
+    int64_t moved = began;
+    driver->is_cleaning = true;
+    for (;;) {
+        survey(&round);
+        int64_t now = driver_now(driver);
+        bool must_wait;
+        int64_t work = work_left(driver, &must_wait);
+        moved = work < least_work ? now : moved;
+        least_work = least(least_work, work);
+        if (work == 0 || now - moved >= round.timeout || driver_has_given_up(driver))
+            break;
+        act(&round);
+        int64_t pause =
+            must_wait ? most(least(driver->conduct->poll, LONGEST_PAUSE), now - round.asked) : 0;
+        for (int64_t next = least(now + pause, moved + round.timeout);
+             driver_now(driver) < next && !driver_has_given_up(driver);)
+            driver_wait(driver, next);
+    }
+    driver->is_cleaning = false;
+    tally_peak(&driver->tally, PEAK_CLEANUP_TIME, driver_now(driver) - began);
+    return take_stock(driver, round.is_listed);
+}

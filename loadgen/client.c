@@ -1,0 +1,365 @@
+#include "loadgen/client.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/version.h"
+#include "loadgen/curl.h"
+
+enum {
+    LARGEST_BODY = 4 << 20,
+    EVENTS_AT_ONCE = 64,
+    OWN_FILES = 64,
+    // slurmrestd serves 124 connections, and ignores more for as long as those stay open.
+    KEPT_CONNECTIONS = 100,
+    // Servers close idle connections after 5 s at the soonest; a submit must not race with that.
+    LONGEST_IDLE_SECONDS = 3,
+};
+
+// A libcurl handle, which serves one request after another.
+struct transfer {
+    struct client *client;
+    CURL *handle;
+    struct http_request request;
+    bool is_busy, may_repeat;
+    int attempts;
+    int64_t bytes;
+    byte_array body;
+    char trouble[CURL_ERROR_SIZE];
+};
+
+struct client {
+    const struct access *access;
+    struct curl curl;
+    CURLM *multi;
+    struct curl_slist *headers, *json_headers;
+    ARRAY(struct transfer *) transfers, idle;
+    byte_array url;
+    int poller, alarm, signals;
+    int64_t curl_due, alarm_due, capacity;
+    sigset_t mask_before;
+    struct interruptions interruptions;
+};
+
+static int watch_socket(CURL *handle, curl_socket_t socket, int wanted, void *shared, void *unused)
+{
+    (void)handle, (void)unused;
+    const struct client *client = shared;
+    struct epoll_event event = {(wanted & CURL_POLL_IN ? EPOLLIN : 0U) |
+                                    (wanted & CURL_POLL_OUT ? EPOLLOUT : 0U),
+                                {.fd = socket}};
+    if (wanted == CURL_POLL_REMOVE)
+        epoll_ctl(client->poller, EPOLL_CTL_DEL, socket, NULL);
+    else if (epoll_ctl(client->poller, EPOLL_CTL_ADD, socket, &event) != 0)
+        epoll_ctl(client->poller, EPOLL_CTL_MOD, socket, &event);
+    return 0;
+}
+
+static int note_due(CURLM *multi, long milliseconds, void *shared)
+{
+    (void)multi;
+    struct client *client = shared;
+    client->curl_due = milliseconds < 0 ? NEVER : clock_of(CLOCK_MONOTONIC) + milliseconds * 1000;
+    return 0;
+}
+
+// When a used connection dies unanswered, libcurl sends the request again on a new one. The head
+// may have taken the first, and would be blamed for the duplicate.
+static int before_sending(void *shared, char *address, char *own_address, int port, int own_port)
+{
+    (void)address, (void)own_address, (void)port, (void)own_port;
+    struct transfer *transfer = shared;
+    return transfer->attempts++ == 0 || transfer->may_repeat ? CURL_PREREQFUNC_OK
+                                                             : CURL_PREREQFUNC_ABORT;
+}
+
+static long number_of(const struct transfer *transfer, CURLINFO what)
+{
+    long number = 0;
+    transfer->client->curl.easy_getinfo(transfer->handle, what, &number);
+    return number;
+}
+
+static size_t receive(char *bytes, size_t one, size_t size, void *shared)
+{
+    (void)one;
+    struct transfer *transfer = shared;
+    transfer->bytes += (int64_t)size;
+    if (transfer->request.take && number_of(transfer, CURLINFO_RESPONSE_CODE) == 200)
+        transfer->request.take(transfer->request.context, bytes, size);
+    else if (transfer->bytes <= LARGEST_BODY)
+        bytes_append(&transfer->body, bytes, size);
+    return size;
+}
+
+static struct transfer *transfer_create(struct client *client)
+{
+    const struct access *access = client->access;
+    struct transfer *transfer = memory_zeroed(1, sizeof *transfer);
+    CURL *handle = memory_checked(client->curl.easy_init());
+    *transfer = (struct transfer){.client = client, .handle = handle};
+    CURLcode (*set)(CURL *, CURLoption, ...) = client->curl.easy_setopt;
+    set(handle, CURLOPT_PRIVATE, transfer);
+    set(handle, CURLOPT_ERRORBUFFER, transfer->trouble);
+    set(handle, CURLOPT_WRITEFUNCTION, receive);
+    set(handle, CURLOPT_WRITEDATA, transfer);
+    set(handle, CURLOPT_PREREQFUNCTION, before_sending);
+    set(handle, CURLOPT_PREREQDATA, transfer);
+    set(handle, CURLOPT_TIMEOUT_MS, (long)((access->timeout + 999) / 1000));
+    set(handle, CURLOPT_MAXAGE_CONN, (long)LONGEST_IDLE_SECONDS);
+    set(handle, CURLOPT_NOSIGNAL, 1L);
+    set(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    set(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1); // as the heads' own clients do
+    set(handle, CURLOPT_PROXY, ""); // one from the environment would be measured unseen
+    set(handle, CURLOPT_USERAGENT, "headroom/" HEADROOM_VERSION);
+    set(handle, CURLOPT_SSLCERT, access->certificate);
+    if (access->ca_file) {
+        set(handle, CURLOPT_CAINFO, access->ca_file);
+        set(handle, CURLOPT_CAPATH, NULL);
+    }
+    array_push(&client->transfers, transfer);
+    return transfer;
+}
+
+static struct curl_slist *header_list(const struct client *client, const char *first)
+{
+    struct curl_slist *list = memory_checked(client->curl.slist_append(NULL, first));
+    // Asking leave to send a body would add a round trip to its latency.
+    memory_checked(client->curl.slist_append(list, "Expect:"));
+    for (size_t index = 0; index < client->access->headers.count; index++)
+        memory_checked(client->curl.slist_append(list, client->access->headers.items[index]));
+    return list;
+}
+
+static bool watch(const struct client *client, int descriptor)
+{
+    return epoll_ctl(client->poller, EPOLL_CTL_ADD, descriptor,
+                     &(struct epoll_event){EPOLLIN, {.fd = descriptor}}) == 0;
+}
+
+static int take_signals(sigset_t *before)
+{
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    struct sigaction hang_up;
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) // as under nohup
+        sigaddset(&stops, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &stops, before);
+    // A closed pipe or a full file must not end the process while it has jobs on the head.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+struct client *client_create(const struct access *access, struct error *error)
+{
+    struct curl curl;
+    if (!curl_load(&curl, error))
+        return NULL;
+    curl.global_init(CURL_GLOBAL_DEFAULT);
+    struct client *client = memory_zeroed(1, sizeof *client);
+    *client = (struct client){.access = access,
+                              .curl = curl,
+                              .multi = memory_checked(curl.multi_init()),
+                              .poller = epoll_create1(EPOLL_CLOEXEC),
+                              .alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
+                              .curl_due = NEVER,
+                              .capacity = most(raise_file_limit() - OWN_FILES, 1)};
+    client->signals = take_signals(&client->mask_before);
+    client->headers = header_list(client, "Content-Type:");
+    client->json_headers = header_list(client, "Content-Type: application/json");
+    curl.multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl.multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    curl.multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, note_due);
+    curl.multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+    curl.multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
+    if (watch(client, client->alarm) && watch(client, client->signals))
+        return client;
+    error_write(error, true, "cannot wait for replies: %s", strerror(errno));
+    client_destroy(client);
+    return NULL;
+}
+
+void client_destroy(struct client *client)
+{
+    if (!client)
+        return;
+    client_abandon(client);
+    client->curl.multi_cleanup(client->multi);
+    while (client->transfers.count > 0) {
+        struct transfer *transfer = array_pop(&client->transfers);
+        client->curl.easy_cleanup(transfer->handle);
+        array_free(&transfer->body);
+        free(transfer);
+    }
+    client->curl.slist_free_all(client->headers);
+    client->curl.slist_free_all(client->json_headers);
+    client->curl.global_cleanup();
+    close(client->poller);
+    close(client->alarm);
+    close(client->signals);
+    pthread_sigmask(SIG_SETMASK, &client->mask_before, NULL);
+    array_free(&client->transfers);
+    array_free(&client->idle);
+    array_free(&client->url);
+    free(client);
+}
+
+static void act(struct client *client, curl_socket_t socket, int events)
+{
+    client->curl.multi_socket_action(client->multi, socket, events, &(int){0});
+}
+
+void client_send(struct client *client, const struct http_request *request)
+{
+    struct transfer *transfer =
+        client->idle.count > 0 ? array_pop(&client->idle) : transfer_create(client);
+    transfer->request = *request;
+    transfer->is_busy = true;
+    transfer->may_repeat = strcmp(request->method, "GET") == 0;
+    transfer->attempts = 0;
+    transfer->bytes = 0;
+    transfer->body.count = 0;
+    transfer->trouble[0] = '\0';
+    client->url.count = 0;
+    bytes_append(&client->url, client->access->url, strlen(client->access->url));
+    bytes_append(&client->url, request->path, strlen(request->path));
+
+    CURL *handle = transfer->handle;
+    CURLcode (*set)(CURL *, CURLoption, ...) = client->curl.easy_setopt;
+    set(handle, CURLOPT_URL, client->url.items);
+    set(handle, CURLOPT_CUSTOMREQUEST, request->method);
+    set(handle, CURLOPT_HTTPHEADER, request->body ? client->json_headers : client->headers);
+    if (strcmp(request->method, "POST") == 0)
+        set(handle, CURLOPT_COPYPOSTFIELDS, request->body ? request->body : "");
+    else
+        set(handle, CURLOPT_HTTPGET, 1L);
+    INVARIANT(client->curl.multi_add_handle(client->multi, handle) == CURLM_OK);
+    act(client, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static enum delivery delivery_of(const struct transfer *transfer, CURLcode result)
+{
+    if (result == CURLE_OK)
+        return DELIVERY_ANSWERED;
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        return DELIVERY_TIMED_OUT;
+    if (transfer->attempts > 0)
+        return DELIVERY_BROKEN;
+    long cause = result == CURLE_COULDNT_CONNECT ? number_of(transfer, CURLINFO_OS_ERRNO) : 0;
+    return cause == EMFILE || cause == ENFILE || cause == EADDRNOTAVAIL ? DELIVERY_NO_MEANS
+                                                                        : DELIVERY_UNREACHED;
+}
+
+static void finish(struct transfer *transfer, enum delivery delivery, const char *trouble)
+{
+    struct client *client = transfer->client;
+    bytes_append(&transfer->body, NULL, 0);
+    struct reply reply = {
+        .delivery = delivery,
+        .status =
+            delivery == DELIVERY_ANSWERED ? (int)number_of(transfer, CURLINFO_RESPONSE_CODE) : 0,
+        .trouble = trouble,
+        .body = {transfer->body.items, transfer->body.items + transfer->body.count},
+        .bytes = transfer->bytes};
+    client->curl.multi_remove_handle(client->multi, transfer->handle);
+    transfer->is_busy = false;
+    transfer->request.done(transfer->request.context, &reply);
+    array_push(&client->idle, transfer);
+}
+
+// Whether there were any.
+static bool finish_those_done(struct client *client)
+{
+    bool any = false;
+    for (const CURLMsg *message; (message = client->curl.multi_info_read(client->multi, &(int){0}));
+         any = true) {
+        struct transfer *transfer = NULL;
+        client->curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        CURLcode result = message->data.result;
+        const char *trouble = result == CURLE_ABORTED_BY_CALLBACK
+                                  ? "the connection closed unanswered"
+                              : *transfer->trouble ? transfer->trouble
+                                                   : client->curl.easy_strerror(result);
+        finish(transfer, delivery_of(transfer, result), trouble);
+    }
+    return any;
+}
+
+// epoll's own timeout is in milliseconds, and a late send would show in its latency.
+static void set_alarm(struct client *client, int64_t time)
+{
+    if (time != client->alarm_due)
+        timerfd_settime(client->alarm, TFD_TIMER_ABSTIME,
+                        &(struct itimerspec){.it_value = {time / SECOND, time % SECOND * 1000}},
+                        NULL);
+    client->alarm_due = time;
+}
+
+static void note_signal(struct client *client)
+{
+    struct signalfd_siginfo signal;
+    // A terminal that has gone may say so several times, and must not cut the clean-up short.
+    if (read(client->signals, &signal, sizeof signal) > 0 &&
+        (client->interruptions.count == 0 || signal.ssi_signo != SIGHUP) &&
+        client->interruptions.count++ == 0)
+        client->interruptions.first_signal = (int)signal.ssi_signo;
+}
+
+void client_wait(struct client *client, int64_t until)
+{
+    int64_t now = clock_of(CLOCK_MONOTONIC);
+    until = finish_those_done(client) ? now : least(least(until, client->curl_due), now + HOUR);
+    if (until > now)
+        set_alarm(client, until);
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int count = epoll_wait(client->poller, events, EVENTS_AT_ONCE, until > now ? -1 : 0);
+    for (const struct epoll_event *event = events; event < events + most(count, 0); event++) {
+        if (event->data.fd == client->signals)
+            note_signal(client);
+        else if (event->data.fd != client->alarm)
+            act(client, event->data.fd,
+                (event->events & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0) |
+                    (event->events & EPOLLOUT ? CURL_CSELECT_OUT : 0));
+    }
+    now = clock_of(CLOCK_MONOTONIC);
+    if (client->curl_due <= now) {
+        // libcurl names a new time only if it differs from the last, so this one is tried again.
+        client->curl_due = now + 1000;
+        act(client, CURL_SOCKET_TIMEOUT, 0);
+    }
+    finish_those_done(client);
+}
+
+void client_abandon(struct client *client)
+{
+    for (size_t index = 0; index < client->transfers.count; index++)
+        if (client->transfers.items[index]->is_busy)
+            finish(client->transfers.items[index], DELIVERY_ABANDONED, "");
+}
+
+size_t client_in_flight(const struct client *client)
+{
+    return client->transfers.count - client->idle.count;
+}
+
+int64_t client_capacity(const struct client *client)
+{
+    return client->capacity;
+}
+
+struct interruptions client_interruptions(const struct client *client)
+{
+    return client->interruptions;
+}

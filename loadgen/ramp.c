@@ -1,0 +1,140 @@
+#include "loadgen/ramp.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "files/json.h"
+#include "loadgen/step.h"
+#include "loadgen/verdict.h"
+
+// The search ends when the levels that held and failed are this close.
+#define CLOSE_ENOUGH 0.1
+
+enum { TRIES_AT_RECOVERY = 3 };
+
+const char *const RAMP_AXIS_NAMES[RAMP_AXES] = {"rate", "live", "stored"};
+
+struct search {
+    const struct ramp *ramp;
+    struct stepper stepper;
+    json_t *outline;
+    double lightest, highest; // of the levels that held; 0 while none has
+    const json_t *failure;    // the lowest step that did not
+};
+
+struct goals ramp_usual_goals(enum ramp_axis axis, struct arena *arena)
+{
+    static const char *const TEXTS[] = {"requests.submit.latency.p99<1s",
+                                        "requests.status.latency.p99<1s",
+                                        "requests.list.latency.p99<1s"};
+    struct goals goals;
+    struct error none;
+    // A list grows with the jobs that a step has sent, not with their rate.
+    verdict_parse_goals(&goals, TEXTS, LENGTH(TEXTS) - (axis == RAMP_RATE), arena, &none);
+    return goals;
+}
+
+json_t *ramp_outline(const struct ramp *ramp, struct goals goals)
+{
+    json_t *texts = json_array();
+    for (size_t index = 0; index < goals.count; index++)
+        json_array_append_new(texts, json_pack("{ss ss}", "goal", goals.items[index].text, "figure",
+                                               goals.items[index].name));
+    return json_pack("{ss so so so so}", "axis", RAMP_AXIS_NAMES[ramp->axis], "from",
+                     json_of_number(ramp->from), "to",
+                     isinf(ramp->to) ? json_null() : json_of_number(ramp->to), "hold",
+                     json_of_number(in_seconds(ramp->hold)), "goals", texts);
+}
+
+// A step that the generator spoilt has not held. NULL if the search must end.
+static const json_t *take_step(struct search *search, double level, const char *phase, bool *held)
+{
+    json_t *step = step_perform(&search->stepper, level);
+    if (!step)
+        return NULL;
+    json_put(step, "phase", json_string(phase));
+    json_array_append_new(json_object_get(search->outline, "steps"), step);
+    if (search->ramp->stepped)
+        search->ramp->stepped(search->outline, step);
+    *held = json_is_true(json_object_get(step, "held"));
+    return step;
+}
+
+static bool try_level(struct search *search, double level, const char *phase)
+{
+    bool held = false;
+    const json_t *step = take_step(search, level, phase, &held);
+    if (held) {
+        search->highest = level;
+        search->lightest = search->lightest ? search->lightest : level;
+    } else if (step) {
+        search->failure = step;
+    }
+    return step;
+}
+
+// 0 once there is none worth trying.
+static double level_between(const struct search *search)
+{
+    double low = search->highest;
+    double high = json_figure(search->failure, "level");
+    double middle = (low + high) / 2;
+    double unit = pow(10, floor(log10(middle)) - 1);
+    double least_level = search->ramp->axis == RAMP_RATE ? 1 / in_seconds(search->ramp->hold) : 1;
+    unit = search->ramp->axis == RAMP_RATE ? unit : fmax(unit, 1);
+    middle = round(middle / unit) * unit;
+    return high - low > CLOSE_ENOUGH * high && middle > low && middle < high &&
+                   middle >= least_level
+               ? middle
+               : 0;
+}
+
+// Null if it could not be tried.
+static json_t *recovery_of(struct search *search)
+{
+    bool held = false;
+    int tries = 0;
+    search->stepper.reserve = 0;
+    while (tries < TRIES_AT_RECOVERY && !held &&
+           take_step(search, search->lightest, "again", &held))
+        tries++;
+    return tries > 0 ? json_boolean(held) : json_null();
+}
+
+static const char *bound_of(const struct search *search)
+{
+    if (search->failure)
+        return json_is_true(json_object_get(search->failure, "void")) ? "generator" : "head";
+    return search->stepper.halt ? search->stepper.halt : "to";
+}
+
+bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *outline,
+                  struct error *error)
+{
+    struct search search = {ramp, .stepper = {.ramp = ramp, .campaign = campaign, .error = error},
+                            .outline = outline};
+    json_put(outline, "steps", json_array());
+    campaign->start_at = clock_of(CLOCK_REALTIME) - driver_now(campaign->driver);
+    search.stepper.reserve = step_jobs(ramp, &campaign->conduct, ramp->from);
+    double level = ramp->from;
+    while (try_level(&search, level, "up") && !search.failure && level < ramp->to)
+        level = fmin(2 * level, ramp->to);
+    // Finished jobs that cannot be deleted allow no way down.
+    bool can_go_down =
+        ramp->axis != RAMP_STORED || campaign->target.api->routes[CALL_DELETE].method;
+    while (can_go_down && search.failure && (level = level_between(&search)) > 0)
+        if (!try_level(&search, level, "narrow"))
+            break;
+    json_put(outline, "limit", search.highest ? json_of_number(search.highest) : NULL);
+    json_put(outline, "failed_at", json_incref(json_object_get(search.failure, "level")));
+    json_put(outline, "bound_by", json_string(bound_of(&search)));
+    json_put(outline, "gave_way", json_deep_copy(json_object_get(search.failure, "gave_way")));
+    json_put(outline, "halted_by", search.stepper.halt ? json_string(search.stepper.halt) : NULL);
+    json_put(outline, "recovered",
+             remains_block_ramp(ramp, campaign->remains)        ? json_false()
+             : can_go_down && search.failure && search.lightest ? recovery_of(&search)
+                                                                : NULL);
+    campaign->ending =
+        driver_is_interrupted(campaign->driver) ? ENDING_INTERRUPTED : ENDING_REACHED;
+    return !search.stepper.has_failed;
+}

@@ -1,0 +1,227 @@
+#include "loadgen/step.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "files/json.h"
+#include "loadgen/verdict.h"
+
+// Stored jobs are sent in batches, so that filling is no test of live ones. A batch that ends
+// within this time, beyond polling, is followed by a larger one.
+#define QUICK_BATCH (3 * SECOND)
+
+enum { FIRST_BATCH = 8 };
+
+// A job that asks for nothing and ends at once.
+static const struct request NOTHING = {.tasks = 1};
+static const struct booking TOKEN_JOB = {
+    .request = &NOTHING, .source = NO_INDEX, .cancel = NEVER, .limit = NEVER};
+
+static double probe_gap(const struct ramp *ramp, const struct conduct *conduct, double level)
+{
+    return ramp->axis == RAMP_RATE ? SECOND / level : (double)conduct->mix_gaps[CALL_SUBMIT];
+}
+
+int64_t step_jobs(const struct ramp *ramp, const struct conduct *conduct, double level)
+{
+    return (int64_t)fmin(fmax(round((double)ramp->hold / probe_gap(ramp, conduct, level)), 1),
+                         COUNT_MAX);
+}
+
+static struct booking next_job(struct stepper *stepper)
+{
+    struct booking booking = campaign_booking(
+        stepper->campaign, stepper->drawn++ % stepper->campaign->source.workload->jobs.count);
+    booking.cancel = NEVER;
+    return booking;
+}
+
+static bool is_standing(const struct stepper *stepper, const struct booking *booking)
+{
+    const struct ledger *ledger = &stepper->campaign->driver->ledger;
+    if (!booking->is_ballast || booking->is_doomed || booking->record == NO_INDEX)
+        return false;
+    return stepper->ramp->axis == RAMP_LIVE
+               ? booking->is_open
+               : ledger->records.items[booking->record].presence == PRESENCE_ENDED;
+}
+
+static int64_t count_standing(const struct stepper *stepper)
+{
+    const struct ledger *ledger = &stepper->campaign->driver->ledger;
+    int64_t standing = 0;
+    for (size_t index = 0; index < ledger->bookings.count; index++)
+        standing += is_standing(stepper, &ledger->bookings.items[index]);
+    return standing;
+}
+
+// Removes all but so much sound ballast, the oldest staying.
+static void clear(struct stepper *stepper, int64_t kept)
+{
+    struct driver *driver = stepper->campaign->driver;
+    struct ledger *ledger = &driver->ledger;
+    int64_t now = driver_now(driver);
+    bool any = false;
+    for (size_t index = 0; index < ledger->bookings.count; index++) {
+        const struct booking *booking = &ledger->bookings.items[index];
+        if (booking->is_doomed ||
+            (is_standing(stepper, booking) && !audit_findings(ledger, booking) && kept-- > 0))
+            continue;
+        ledger_close(ledger, index, now);
+        any = true;
+    }
+    if (any)
+        stepper->campaign->remains = cleanup_perform(driver);
+}
+
+static bool may_go_on(struct stepper *stepper, int64_t jobs)
+{
+    const struct campaign *campaign = stepper->campaign;
+    const struct driver *driver = campaign->driver;
+    const struct conduct *conduct = &campaign->conduct;
+    stepper->halt =
+        stepper->has_failed || driver_is_interrupted(driver)           ? "interrupted"
+        : remains_block_ramp(stepper->ramp, campaign->remains)         ? "cleanup"
+        : driver_now(driver) + stepper->ramp->hold > conduct->max_time ? "max_time"
+        : (int64_t)driver->ledger.bookings.count + jobs + stepper->reserve > conduct->max_jobs
+            ? "max_jobs"
+            : NULL;
+    return !stepper->halt;
+}
+
+static bool write_down(struct stepper *stepper)
+{
+    struct campaign *campaign = stepper->campaign;
+    stepper->has_failed =
+        !run_journal_extend(&campaign->journal, &campaign->driver->ledger, stepper->error);
+    return !stepper->has_failed;
+}
+
+static void send_ballast(struct stepper *stepper, int64_t jobs)
+{
+    struct driver *driver = stepper->campaign->driver;
+    bool is_live = stepper->ramp->axis == RAMP_LIVE;
+    for (int64_t job = 0; job < jobs; job++) {
+        struct booking booking = is_live ? next_job(stepper) : TOKEN_JOB;
+        booking.planned = 0;
+        booking.is_ballast = true;
+        if (is_live) { // it outlasts the run, but not by much, should the run crash
+            booking.runtime = driver->conduct->max_time;
+            booking.limit = booking.runtime + MINUTE;
+        }
+        ledger_book(&driver->ledger, booking);
+    }
+    // On a full cluster, live jobs never all start.
+    if (write_down(stepper))
+        pacer_play(driver,
+                   is_live
+                       ? (struct leg){PURPOSE_FILL, AIM_STARTED, NEVER, stepper->ramp->hold}
+                       : (struct leg){PURPOSE_FILL, AIM_ENDED, NEVER, driver->conduct->patience});
+}
+
+// Goes on for as long as it gets anywhere.
+static bool fill(struct stepper *stepper, int64_t level, int64_t probes)
+{
+    struct driver *driver = stepper->campaign->driver;
+    int64_t batch = stepper->ramp->axis == RAMP_LIVE ? level : most(stepper->batch, FIRST_BATCH);
+    int64_t before = -1;
+    for (int64_t standing; (standing = count_standing(stepper)) < level && standing > before;
+         before = standing) {
+        if (!may_go_on(stepper, level - standing + probes))
+            return false;
+        int64_t began = driver_now(driver);
+        send_ballast(stepper, least(batch, level - standing));
+        if (batch <= level - standing &&
+            driver_now(driver) - began < QUICK_BATCH + 2 * driver->conduct->poll)
+            stepper->batch = batch *= 2;
+    }
+    return may_go_on(stepper, probes);
+}
+
+static bool hold(struct stepper *stepper, double level, int64_t probes)
+{
+    struct campaign *campaign = stepper->campaign;
+    struct driver *driver = campaign->driver;
+    size_t first = driver->ledger.bookings.count;
+    for (int64_t probe = 0; probe < probes; probe++)
+        ledger_book(&driver->ledger,
+                    stepper->ramp->axis == RAMP_RATE ? next_job(stepper) : TOKEN_JOB);
+    if (!write_down(stepper))
+        return may_go_on(stepper, 0);
+    int64_t began = driver_now(driver);
+    double gap = probe_gap(stepper->ramp, driver->conduct, level);
+    for (int64_t probe = 0; probe < probes; probe++)
+        driver->ledger.bookings.items[first + (size_t)probe].planned =
+            began + llround((double)probe * gap);
+    enum ending ending = pacer_play(
+        driver, (struct leg){PURPOSE_LOAD, AIM_NONE, began + stepper->ramp->hold, NEVER});
+    return ending == ENDING_UNTIL || may_go_on(stepper, 0);
+}
+
+// The names of the figures that are not as they should be.
+static json_t *shortfalls_of(const json_t *figures, bool is_reached)
+{
+    json_t *names = json_deep_copy(json_object_get(figures, "faults"));
+    size_t index;
+    const json_t *goal;
+    json_array_foreach (json_object_get(figures, "goals"), index, goal)
+        if (!json_is_true(json_object_get(goal, "met")))
+            json_array_append(names, json_object_get(goal, "figure"));
+    if (!is_reached)
+        json_array_append_new(names, json_string("reached"));
+    return names;
+}
+
+static json_t *judge(const struct stepper *stepper, double level, double reached, int64_t began)
+{
+    const struct campaign *campaign = stepper->campaign;
+    const struct driver *driver = campaign->driver;
+    int64_t now = driver_now(driver);
+    struct tally *tally = memory_zeroed(1, sizeof *tally);
+    tally_join(tally, &driver->tally);
+    tally_peak(tally, PEAK_DURATION, now - began);
+    audit_count(&driver->ledger, campaign->source, began, now, tally);
+    json_t *step = json_pack("{so so so}", "level", json_of_number(level), "reached",
+                             json_of_number(reached), "began", json_of_number(in_seconds(began)));
+    tally_put_figures(tally, step);
+    bool held = verdict_judge(campaign->goals, step) && reached >= level;
+    // A head that leaves the most requests unanswered that may be in flight has itself given way.
+    bool is_void = verdict_is_void(step) && (held || tally->counts[COUNT_HELD_BACK] == 0);
+    json_put(step, "gave_way", shortfalls_of(step, reached >= level));
+    json_put(step, "void", json_boolean(is_void));
+    json_put(step, "held", json_boolean(held && !is_void));
+    for (const char *const *key = (const char *[]){"cleanup", "simulated", "sending_time", NULL};
+         *key; key++)
+        json_object_del(step, *key);
+    tally_clear(tally);
+    free(tally);
+    return step;
+}
+
+json_t *step_perform(struct stepper *stepper, double level)
+{
+    struct campaign *campaign = stepper->campaign;
+    struct driver *driver = campaign->driver;
+    bool is_rate = stepper->ramp->axis == RAMP_RATE;
+    int64_t ballast = is_rate ? 0 : (int64_t)level;
+    int64_t probes = step_jobs(stepper->ramp, &campaign->conduct, level);
+    if (may_go_on(stepper, probes))
+        clear(stepper, ballast);
+    tally_join(campaign->total, &driver->tally);
+    tally_clear(&driver->tally);
+    int64_t began = driver_now(driver);
+    size_t first = driver->ledger.bookings.count;
+    driver->stage = phrase_of("filling to %s", human_number(level).text);
+    if (!fill(stepper, ballast, probes))
+        return NULL;
+    double reached = is_rate ? level : (double)count_standing(stepper);
+    driver->stage = phrase_of("holding %s%s", human_number(level).text, is_rate ? "/s" : "");
+    if (!hold(stepper, level, probes))
+        return NULL;
+    json_t *step = judge(stepper, level, reached, began);
+    estimate_head(&driver->ledger, first, &campaign->estimate);
+    began = driver_now(driver);
+    clear(stepper, ballast);
+    json_put_number(step, "cleared_in", in_seconds(driver_now(driver) - began));
+    return step;
+}

@@ -1,0 +1,127 @@
+// A head node, and the API that it speaks. A new API is one file, and a row in target.c.
+#pragma once
+
+#include <jansson.h>
+
+#include "base/format.h"
+#include "base/warnings.h"
+#include "loadgen/client.h"
+#include "scheduler/request.h"
+#include "sim/schedule.h"
+
+enum call_kind {
+    CALL_SUBMIT,
+    CALL_STATUS,
+    CALL_LIST,
+    CALL_STOP,
+    CALL_LOGS,
+    MEASURED_CALLS,
+    CALL_DELETE = MEASURED_CALLS, // only clean-up deletes
+    CALL_KINDS,
+};
+
+extern const char *const CALL_NAMES[CALL_KINDS];
+
+// A job to submit. Its durations are on the wall clock.
+struct order {
+    const char *mark, *user;
+    const struct request *request;
+    int64_t runtime, limit;
+};
+
+// A job's record, as the head gave it.
+struct sighting {
+    struct span id, mark;
+    enum job_state state;
+    int64_t submitted, started, ended; // on the head's clock; NEVER where it does not say
+    struct span cause, message;        // of its state
+};
+
+enum result { RESULT_FINE, RESULT_NO_SUCH_JOB, RESULT_ERROR, RESULT_TIMEOUT, RESULT_ABANDONED };
+
+// What an error points to. Only the first can be overload.
+enum blame { BLAME_HEAD, BLAME_REQUEST, BLAME_ACCESS, BLAME_GENERATOR, BLAMES };
+
+// What a reply amounts to.
+struct ruling {
+    enum result result;
+    enum blame blame;
+    struct phrase cause; // few words, and the same for like errors
+    struct span sample;  // the head's own words, as plain text or a JSON string
+    struct span value;   // the id of a submit, or the record of a status
+};
+
+struct target {
+    const struct api *api;
+    struct access access;
+    const char *user, *token;   // or NULL
+    text_array secrets;         // never to be shown
+    json_t *fields;             // added to every submit
+    int version;                // of the API, where it has several; 0 while unknown
+    struct phrase prefix, name; // of every path; as in "Ray 2.54.0"
+    bool is_headroom;
+    struct arena arena;
+};
+
+struct route {
+    const char *method;         // NULL if the API lacks the call
+    const char *before, *after; // the job's id goes between, unless `after` is NULL
+};
+
+struct api {
+    const char *name;
+    const char *token_variable;
+    struct route routes[CALL_KINDS];
+    const char *list_key; // see struct splitter
+    int64_t tick;         // of the times in its records
+    bool ids_are_marks, forgets_finished;
+
+    // Checks the user, the token and the fields, and adds the headers that they call for.
+    bool (*prepare)(struct target *target, struct error *error);
+    // Finds out what answers at the address.
+    bool (*greet)(struct target *target, struct client *client, struct error *error);
+    // Refuses a job that cannot be asked for, and warns of whatever would be asked for differently.
+    bool (*vet)(const struct target *target, const struct order *order, struct warnings *warnings,
+                struct error *error);
+    json_t *(*submission)(const struct target *target, const struct order *order);
+    // For an answer with this HTTP status. `ruling` has what the status alone suggests.
+    void (*rule)(enum call_kind kind, int status, struct span body, struct ruling *ruling);
+    // False if it has no known state.
+    bool (*read_record)(struct span record, struct sighting *sighting);
+    // Whether a record says `running` while the job may still wait for its resources; or NULL.
+    bool (*hides_start)(const struct target *target, const struct request *request);
+};
+
+extern const struct api RAY_API, SLURM_API;
+
+const struct api *api_named(const char *name, struct error *error);
+void target_free(struct target *target);
+
+// The path of a call, in `buffer`.
+const char *target_path(const struct target *target, enum call_kind kind, const char *id,
+                        byte_array *buffer);
+
+// The body of a submit. The caller frees it.
+char *target_submission(const struct target *target, const struct order *order);
+
+struct ruling target_rule(const struct target *target, enum call_kind kind,
+                          const struct reply *reply);
+
+// The last line of something that the head said, made fit to show: short, UTF-8, and with no
+// secret.
+struct quote {
+    char text[240];
+};
+
+struct quote target_quote(const struct target *target, struct span words);
+
+// For APIs: sets `fields` apart from these keys, which it may not have.
+bool target_check_fields(const struct target *target, struct names own, struct error *error);
+
+// For APIs: one GET, whose body goes to `body`. Its status; 0, with an error, if there is no answer
+// or the head refuses access.
+int target_fetch(const struct target *target, struct client *client, const char *path,
+                 byte_array *body, struct error *error);
+
+// For APIs: a 200 whose body is not what the call promises.
+void ruling_unreadable(struct ruling *ruling, struct span body);

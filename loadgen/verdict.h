@@ -1,0 +1,15 @@
+// Whether the figures of a stress test, or of one step of a ramp, are good enough.
+#pragma once
+
+#include "sim/goal.h"
+
+// Goals may name any figure that a tally has.
+bool verdict_parse_goals(struct goals *goals, const char *const *texts, size_t count,
+                         struct arena *arena, struct error *error);
+
+// Adds `goals`; `faults`, the names of the findings and failed requests that no goal speaks of; and
+// `held`, which it returns: that there is neither a missed goal nor a fault.
+bool verdict_judge(struct goals goals, json_t *figures);
+
+// Whether the generator, and not the head, limited what the figures show.
+bool verdict_is_void(const json_t *figures);
