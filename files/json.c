@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 
 bool json_is_utf8(const char *text)
@@ -63,4 +64,33 @@ void json_write(const json_t *tree, FILE *file)
 {
     json_dumpf(tree, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fputc('\n', file);
+}
+
+void json_append_string(byte_array *json, const char *text)
+{
+    bytes_put(json, "\"");
+    while (*text) {
+        size_t plain = 0;
+        while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\')
+            plain++;
+        bytes_append(json, text, plain);
+        text += plain;
+        if (*text >= ' ')
+            bytes_append(json, (char[]){'\\', *text++}, 2);
+        else if (*text)
+            bytes_put(json, phrase_of("\\u%04x", (unsigned)*text++).text);
+    }
+    bytes_put(json, "\"");
+}
+
+static int append_piece(const char *piece, size_t size, void *json)
+{
+    bytes_append(json, piece, size);
+    return 0;
+}
+
+void json_append_tree(byte_array *json, const json_t *tree)
+{
+    json_dump_callback(tree, append_piece, json,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }

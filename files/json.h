@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/bytes.h"
+
 // JSON can hold no other text.
 bool json_is_utf8(const char *text);
 
@@ -30,3 +32,7 @@ char *json_exact(const json_t *tree);
 
 // Indented, and rounded to 15 digits. The caller checks the file for errors.
 void json_write(const json_t *tree, FILE *file);
+
+// For JSON that is put together as text, where building a tree for each would cost too much.
+void json_append_string(byte_array *json, const char *text);
+void json_append_tree(byte_array *json, const json_t *tree); // on one line, to 15 digits

@@ -8,15 +8,6 @@
 
 enum { LARGEST_PART = 16 << 20 };
 
-void bytes_append(byte_array *bytes, const char *start, size_t size)
-{
-    array_reserve(bytes, bytes->count + size + 1);
-    if (size > 0)
-        memcpy(bytes->items + bytes->count, start, size);
-    bytes->count += size;
-    bytes->items[bytes->count] = '\0';
-}
-
 static const char *past_blanks(const char *next, const char *end)
 {
     while (next < end && is_blank(*next))
@@ -144,10 +135,19 @@ static const char *step(struct splitter *splitter, const char *next, const char 
 
 static const char *read_item(struct splitter *splitter, const char *start, const char *end)
 {
-    const char *next = start;
-    do
-        next = step(splitter, next, end);
-    while (next < end && splitter->depth > splitter->array_depth);
+    const char *next = splitter->in_string ? step(splitter, start, end) : start;
+    // As `step`, but on local copies: nearly all of a list goes through here.
+    int depth = splitter->depth;
+    for (bool is_inside = true; is_inside && next<end; is_inside = depth> splitter->array_depth) {
+        char letter = *next++;
+        if (letter == '"') {
+            splitter->in_string = true;
+            next = step(splitter, next, end);
+        } else {
+            depth += (letter == '{' || letter == '[') - (letter == '}' || letter == ']');
+        }
+    }
+    splitter->depth = depth;
     byte_array *item = &splitter->item;
     bool is_over = splitter->depth == splitter->array_depth;
     if (!is_over || item->count > 0)

@@ -5,17 +5,13 @@
 
 #include <stdbool.h>
 
-#include "base/array.h"
+#include "base/bytes.h"
 #include "base/names.h"
 
 // A value as it is written, quotes and all. Zeroed where there is none.
 struct span {
     const char *start, *end;
 };
-
-typedef ARRAY(char) byte_array;
-
-void bytes_append(byte_array *bytes, const char *start, size_t size);
 
 // Sets `values`, in the order of `wanted`, to those members of the object.
 void skim_members(struct span object, struct names wanted, struct span *values);

@@ -37,12 +37,18 @@ struct transfer {
     char trouble[CURL_ERROR_SIZE];
 };
 
+struct watch {
+    uint32_t events; // as epoll has them
+    bool is_wanted, is_connection;
+};
+
 struct client {
     const struct access *access;
     struct curl curl;
     CURLM *multi;
     struct curl_slist *headers, *json_headers;
     ARRAY(struct transfer *) transfers, idle;
+    ARRAY(struct watch) watches; // by descriptor
     byte_array url;
     int poller, alarm, signals;
     int64_t curl_due, alarm_due, capacity;
@@ -50,18 +56,51 @@ struct client {
     struct interruptions interruptions;
 };
 
+static struct watch *watch_of(struct client *client, curl_socket_t socket)
+{
+    while (client->watches.count <= (size_t)socket)
+        array_push(&client->watches, (struct watch){0});
+    return &client->watches.items[socket];
+}
+
+static void set_events(struct client *client, curl_socket_t socket, uint32_t events)
+{
+    struct watch *watch = watch_of(client, socket);
+    if (events != watch->events)
+        epoll_ctl(client->poller,
+                  !events         ? EPOLL_CTL_DEL
+                  : watch->events ? EPOLL_CTL_MOD
+                                  : EPOLL_CTL_ADD,
+                  socket, &(struct epoll_event){events, {.fd = socket}});
+    watch->events = events;
+}
+
 static int watch_socket(CURL *handle, curl_socket_t socket, int wanted, void *shared, void *unused)
 {
     (void)handle, (void)unused;
-    const struct client *client = shared;
-    struct epoll_event event = {(wanted & CURL_POLL_IN ? EPOLLIN : 0U) |
-                                    (wanted & CURL_POLL_OUT ? EPOLLOUT : 0U),
-                                {.fd = socket}};
-    if (wanted == CURL_POLL_REMOVE)
-        epoll_ctl(client->poller, EPOLL_CTL_DEL, socket, NULL);
-    else if (epoll_ctl(client->poller, EPOLL_CTL_ADD, socket, &event) != 0)
-        epoll_ctl(client->poller, EPOLL_CTL_MOD, socket, &event);
+    struct watch *watch = watch_of(shared, socket);
+    watch->is_wanted = wanted != CURL_POLL_REMOVE;
+    // An idle connection stays in epoll, which saves two system calls a request.
+    if (watch->is_wanted)
+        set_events(shared, socket,
+                   (wanted & CURL_POLL_IN ? EPOLLIN : 0U) |
+                       (wanted & CURL_POLL_OUT ? EPOLLOUT : 0U));
+    else if (!watch->is_connection)
+        set_events(shared, socket, 0);
     return 0;
+}
+
+static int note_connection(void *shared, curl_socket_t socket, curlsocktype type)
+{
+    (void)type;
+    *watch_of(shared, socket) = (struct watch){.is_connection = true};
+    return CURL_SOCKOPT_OK;
+}
+
+static int close_connection(void *shared, curl_socket_t socket)
+{
+    *watch_of(shared, socket) = (struct watch){0};
+    return close(socket);
 }
 
 static int note_due(CURLM *multi, long milliseconds, void *shared)
@@ -114,6 +153,10 @@ static struct transfer *transfer_create(struct client *client)
     set(handle, CURLOPT_WRITEDATA, transfer);
     set(handle, CURLOPT_PREREQFUNCTION, before_sending);
     set(handle, CURLOPT_PREREQDATA, transfer);
+    set(handle, CURLOPT_SOCKOPTFUNCTION, note_connection);
+    set(handle, CURLOPT_SOCKOPTDATA, client);
+    set(handle, CURLOPT_CLOSESOCKETFUNCTION, close_connection);
+    set(handle, CURLOPT_CLOSESOCKETDATA, client);
     set(handle, CURLOPT_TIMEOUT_MS, (long)((access->timeout + 999) / 1000));
     set(handle, CURLOPT_MAXAGE_CONN, (long)LONGEST_IDLE_SECONDS);
     set(handle, CURLOPT_NOSIGNAL, 1L);
@@ -140,7 +183,7 @@ static struct curl_slist *header_list(const struct client *client, const char *f
     return list;
 }
 
-static bool watch(const struct client *client, int descriptor)
+static bool add_to_poller(const struct client *client, int descriptor)
 {
     return epoll_ctl(client->poller, EPOLL_CTL_ADD, descriptor,
                      &(struct epoll_event){EPOLLIN, {.fd = descriptor}}) == 0;
@@ -184,7 +227,7 @@ struct client *client_create(const struct access *access, struct error *error)
     curl.multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, note_due);
     curl.multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
     curl.multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
-    if (watch(client, client->alarm) && watch(client, client->signals))
+    if (add_to_poller(client, client->alarm) && add_to_poller(client, client->signals))
         return client;
     error_write(error, true, "cannot wait for replies: %s", strerror(errno));
     client_destroy(client);
@@ -212,12 +255,15 @@ void client_destroy(struct client *client)
     pthread_sigmask(SIG_SETMASK, &client->mask_before, NULL);
     array_free(&client->transfers);
     array_free(&client->idle);
+    array_free(&client->watches);
     array_free(&client->url);
     free(client);
 }
 
 static void act(struct client *client, curl_socket_t socket, int events)
 {
+    if (socket == CURL_SOCKET_TIMEOUT) // libcurl then names a time afresh, if it has one
+        client->curl_due = NEVER;
     client->curl.multi_socket_action(client->multi, socket, events, &(int){0});
 }
 
@@ -233,8 +279,8 @@ void client_send(struct client *client, const struct http_request *request)
     transfer->body.count = 0;
     transfer->trouble[0] = '\0';
     client->url.count = 0;
-    bytes_append(&client->url, client->access->url, strlen(client->access->url));
-    bytes_append(&client->url, request->path, strlen(request->path));
+    bytes_put(&client->url, client->access->url);
+    bytes_put(&client->url, request->path);
 
     CURL *handle = transfer->handle;
     CURLcode (*set)(CURL *, CURLoption, ...) = client->curl.easy_setopt;
@@ -317,6 +363,21 @@ static void note_signal(struct client *client)
         client->interruptions.first_signal = (int)signal.ssi_signo;
 }
 
+static void take_event(struct client *client, const struct epoll_event *event)
+{
+    int descriptor = event->data.fd;
+    if (descriptor == client->alarm)
+        return;
+    if (descriptor == client->signals)
+        note_signal(client);
+    else if (!watch_of(client, descriptor)->is_wanted)
+        set_events(client, descriptor, 0);
+    else
+        act(client, descriptor,
+            (event->events & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0) |
+                (event->events & EPOLLOUT ? CURL_CSELECT_OUT : 0));
+}
+
 void client_wait(struct client *client, int64_t until)
 {
     int64_t now = clock_of(CLOCK_MONOTONIC);
@@ -325,20 +386,10 @@ void client_wait(struct client *client, int64_t until)
         set_alarm(client, until);
     struct epoll_event events[EVENTS_AT_ONCE];
     int count = epoll_wait(client->poller, events, EVENTS_AT_ONCE, until > now ? -1 : 0);
-    for (const struct epoll_event *event = events; event < events + most(count, 0); event++) {
-        if (event->data.fd == client->signals)
-            note_signal(client);
-        else if (event->data.fd != client->alarm)
-            act(client, event->data.fd,
-                (event->events & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0) |
-                    (event->events & EPOLLOUT ? CURL_CSELECT_OUT : 0));
-    }
-    now = clock_of(CLOCK_MONOTONIC);
-    if (client->curl_due <= now) {
-        // libcurl names a new time only if it differs from the last, so this one is tried again.
-        client->curl_due = now + 1000;
+    for (int index = 0; index < count; index++)
+        take_event(client, &events[index]);
+    if (client->curl_due <= clock_of(CLOCK_MONOTONIC))
         act(client, CURL_SOCKET_TIMEOUT, 0);
-    }
     finish_those_done(client);
 }
 

@@ -47,6 +47,7 @@ void driver_destroy(struct driver *driver)
     tally_clear(&driver->tally);
     heap_free(&driver->stops);
     array_free(&driver->path);
+    array_free(&driver->body);
     free(driver);
 }
 
@@ -73,10 +74,9 @@ static void take_record(void *context, struct span record)
     struct sighting sighting;
     if (!is_census(errand))
         return;
-    if (errand->driver->target->api->read_record(record, &sighting))
-        ledger_listed(&errand->driver->ledger, &errand->census, &sighting, errand->heard);
-    else
-        errand->census.others_stored++;
+    if (!errand->driver->target->api->read_record(record, &sighting))
+        sighting = (struct sighting){.state = JOB_STATES}; // stored, and no more
+    ledger_listed(&errand->driver->ledger, &errand->census, &sighting, errand->heard);
 }
 
 static void take_piece(void *context, const char *bytes, size_t size)
@@ -109,6 +109,7 @@ static void write_row(const struct errand *errand, const struct reply *reply,
     static const char *const RESULT_NAMES[] = {"ok", "no_such_job", "error", "timeout",
                                                "abandoned"};
     FILE *file = errand->driver->rows;
+    bool is_counted = is_census(errand) && ruling->result == RESULT_FINE;
     csv_put_plain(file, exact_seconds(most(errand->planned, 0)).text, ',');
     csv_put_plain(file, exact_seconds(most(errand->sent, 0)).text, ',');
     csv_put_plain(file, exact_seconds(errand->heard - errand->planned).text, ',');
@@ -118,8 +119,8 @@ static void write_row(const struct errand *errand, const struct reply *reply,
     csv_put_plain(file, reply->status ? exact_count(reply->status).text : "", ',');
     csv_put_text(file, ruling->result == RESULT_NO_SUCH_JOB ? "" : ruling->cause.text, ',');
     csv_put_plain(file, exact_count(reply->bytes).text, ',');
-    csv_put_plain(file, exact_count(errand->live).text, ',');
-    csv_put_plain(file, exact_count(errand->stored).text, ',');
+    csv_put_plain(file, exact_count(is_counted ? errand->census.live : errand->live).text, ',');
+    csv_put_plain(file, exact_count(is_counted ? errand->census.stored : errand->stored).text, ',');
     csv_put_plain(file,
                   errand->kind == CALL_LIST
                       ? ""
@@ -187,8 +188,11 @@ static void census_ended(const struct errand *errand, bool is_whole)
     driver->next_list = most(errand->sent + driver->conduct->poll,
                              errand->heard + REST_AFTER_LIST * (errand->heard - errand->sent));
     driver->tally.counts[COUNT_WHOLE_LISTS] += is_whole;
-    if (is_whole)
-        ledger_end_census(&driver->ledger, &errand->census, errand->heard);
+    if (!is_whole)
+        return;
+    ledger_end_census(&driver->ledger, &errand->census, errand->heard);
+    tally_peak(&driver->tally, PEAK_LIVE, errand->census.live);
+    tally_peak(&driver->tally, PEAK_STORED, errand->census.stored);
 }
 
 static void call_on_job_ended(const struct errand *errand, enum result result,
@@ -235,17 +239,18 @@ static void finish(void *context, const struct reply *reply)
         census_ended(errand, ruling.result == RESULT_FINE);
     else if (errand->kind != CALL_LIST)
         call_on_job_ended(errand, ruling.result, &sighting);
-    tally_peak(&driver->tally, PEAK_LIVE, ledger_live(&driver->ledger));
-    tally_peak(&driver->tally, PEAK_STORED, ledger_stored(&driver->ledger));
+
     splitter_free(&errand->splitter);
     free(errand);
 }
 
-static char *body_of(const struct driver *driver, size_t index)
+static const char *body_of(struct driver *driver, size_t index)
 {
     struct phrase mark = ledger_mark(&driver->ledger, index);
     struct order order = booking_order(&driver->ledger.bookings.items[index], mark.text);
-    return target_submission(driver->target, &order);
+    driver->body.count = 0;
+    driver->target->api->write_submit(driver->target, &order, &driver->body);
+    return driver->body.items;
 }
 
 void driver_call(struct driver *driver, enum call_kind kind, enum purpose purpose, size_t subject,
@@ -253,7 +258,7 @@ void driver_call(struct driver *driver, enum call_kind kind, enum purpose purpos
 {
     const struct api *api = driver->target->api;
     struct ledger *ledger = &driver->ledger;
-    char *body = kind == CALL_SUBMIT ? body_of(driver, subject) : NULL;
+    const char *body = kind == CALL_SUBMIT ? body_of(driver, subject) : NULL;
     struct errand *errand = memory_zeroed(1, sizeof *errand);
     *errand =
         (struct errand){driver,
@@ -282,7 +287,6 @@ void driver_call(struct driver *driver, enum call_kind kind, enum purpose purpos
                 &(struct http_request){api->routes[kind].method,
                                        target_path(driver->target, kind, id, &driver->path), body,
                                        kind == CALL_LIST ? take_piece : NULL, finish, errand});
-    free(body);
 }
 
 static void show_pulse(struct driver *driver, int64_t now)

@@ -54,7 +54,7 @@ struct driver {
     bool is_listing;
     int64_t next_list;
     int64_t list_needed; // a list asked for before this may lack something of ours
-    byte_array path;
+    byte_array path, body;
 };
 
 // The driver borrows all of these. The run's clock starts now, unless `zero` is then moved.

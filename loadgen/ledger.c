@@ -8,7 +8,7 @@ enum { MISSES_TO_LOSE = 3, REASONS_KEPT = 10000 };
 void ledger_init(struct ledger *ledger, const struct target *target, const char *run)
 {
     *ledger = (struct ledger){.target = target,
-                              .run = phrase_of("%s", run),
+                              .run = phrase_of("%.64s", run),
                               .clock = {target->api->tick, ANY_TIME},
                               .census = {.asked = INT64_MIN}};
 }
@@ -33,7 +33,9 @@ void ledger_book(struct ledger *ledger, struct booking booking)
 
 struct phrase ledger_mark(const struct ledger *ledger, size_t booking)
 {
-    return phrase_of("%.64s-%zu", ledger->run.text, booking);
+    struct phrase mark = ledger->run;
+    stpcpy(stpcpy(strchr(mark.text, '\0'), "-"), exact_count((int64_t)booking).text);
+    return mark;
 }
 
 int64_t ledger_live(const struct ledger *ledger)
@@ -295,9 +297,12 @@ void ledger_listed(struct ledger *ledger, struct census *census, const struct si
                    int64_t now)
 {
     uint32_t booking = booking_marked(ledger, sighting->mark);
+    bool is_live = sighting->state == JOB_PENDING || sighting->state == JOB_RUNNING;
+    census->stored++;
+    census->live += is_live;
     if (booking == NO_INDEX || !*skim_text(sighting->id, &ledger->scratch)) {
         census->others_stored++;
-        census->others_live += sighting->state == JOB_PENDING || sighting->state == JOB_RUNNING;
+        census->others_live += is_live;
         return;
     }
     uint32_t number = record_of(ledger, ledger->scratch.items, booking);

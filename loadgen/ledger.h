@@ -71,7 +71,8 @@ struct record {
 struct census {
     uint32_t number;
     int64_t asked;
-    int64_t others_stored, others_live;
+    int64_t stored, live;
+    int64_t others_stored, others_live; // of those, the jobs that are not ours
 };
 
 struct ledger {
@@ -110,7 +111,7 @@ static inline bool presence_is_live(enum presence presence)
     return presence == PRESENCE_WAITING || presence == PRESENCE_RUNNING;
 }
 
-// Everyone's jobs on the head, as far as is known.
+// Everyone's jobs on the head. Ours count as live until they are seen to have ended.
 int64_t ledger_live(const struct ledger *ledger);
 int64_t ledger_stored(const struct ledger *ledger);
 

@@ -60,11 +60,12 @@ json_t *outline_first_submit(const struct campaign *campaign)
     struct phrase mark = phrase_of("%.64s-0", campaign->run.text);
     struct order order = booking_order(&booking, mark.text);
     byte_array path = {0};
-    char *body = target_submission(target, &order);
-    json_t *submit =
-        json_pack("{ss ss+ ss}", "method", target->api->routes[CALL_SUBMIT].method, "url",
-                  target->access.url, target_path(target, CALL_SUBMIT, NULL, &path), "body", body);
-    free(body);
+    byte_array body = {0};
+    target->api->write_submit(target, &order, &body);
+    json_t *submit = json_pack("{ss ss+ ss}", "method", target->api->routes[CALL_SUBMIT].method,
+                               "url", target->access.url,
+                               target_path(target, CALL_SUBMIT, NULL, &path), "body", body.items);
+    array_free(&body);
     array_free(&path);
     return submit;
 }

@@ -5,6 +5,10 @@
 // What is overdue at `until` still gets this long to go out.
 #define OVERTIME SECOND
 
+// Waking for each of thousands of requests a second would cost more than sending them, so those
+// that are due this soon after one that went out go together.
+#define BATCH_GAP (SECOND / 1000)
+
 enum {
     SENDS_PER_TURN = 16, // between two looks at the replies
     FILLS_AT_ONCE = 8,
@@ -18,6 +22,7 @@ struct pacer {
     int64_t began, longest_runtime;
     int64_t next_mixed[MEASURED_CALLS];
     int64_t held_until; // the last time that the cap on calls in flight held one back
+    int64_t batch;      // what was due by this time is going out
     uint64_t draws;
 };
 
@@ -110,11 +115,15 @@ static int64_t next_due(const struct pacer *pacer, enum call_kind *kind)
 // Returns when to come again, unless a reply comes first.
 static int64_t send_due(struct pacer *pacer, int64_t now)
 {
+    enum call_kind kind;
+    if (now >= pacer->batch + BATCH_GAP && next_due(pacer, &kind) <= now)
+        pacer->batch = now;
     for (int sends = 0;; sends++) {
-        enum call_kind kind;
         int64_t due = next_due(pacer, &kind);
-        if (due > now || sends == SENDS_PER_TURN)
-            return due;
+        if (due > pacer->batch)
+            return most(due, pacer->batch + BATCH_GAP);
+        if (sends == SENDS_PER_TURN)
+            return now;
         if (!has_room(pacer, now))
             return NEVER;
         if (kind == CALL_SUBMIT)
@@ -211,7 +220,8 @@ enum ending pacer_play(struct driver *driver, struct leg leg)
     struct pacer pacer = {.driver = driver,
                           .leg = leg,
                           .began = most(driver_now(driver), 0),
-                          .held_until = INT64_MIN};
+                          .held_until = INT64_MIN,
+                          .batch = -YEAR};
     for (size_t kind = 0; kind < MEASURED_CALLS; kind++) {
         int64_t gap = leg.purpose == PURPOSE_LOAD ? driver->conduct->mix_gaps[kind] : 0;
         pacer.next_mixed[kind] = gap ? pacer.began + gap / 2 : NEVER;

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/numbers.h"
 #include "base/units.h"
 #include "files/json.h"
 
@@ -86,102 +84,139 @@ static bool vet(const struct target *target, const struct order *order, struct w
                 "Ray has no placement group for tasks that ask for nothing; give them `cpus`");
 }
 
-static json_t *amounts_of(const struct resource *resources)
+// A submit is put together as text: trees took a fifth of the generator's time.
+
+// Starts a member of the object that is open.
+static void put_key(byte_array *json, const char *key)
 {
-    json_t *amounts = json_object();
+    bytes_put(json, array_last(json) == '{' ? "" : ",");
+    json_append_string(json, key);
+    bytes_put(json, ":");
+}
+
+static void put_plain(byte_array *json, const char *key, const char *value)
+{
+    put_key(json, key);
+    bytes_put(json, value);
+}
+
+static void put_string(byte_array *json, const char *key, const char *text)
+{
+    put_key(json, key);
+    json_append_string(json, text);
+}
+
+static void put_resources(byte_array *json, const struct resource *resources)
+{
     for (; resources && resources->name; resources++)
-        json_put_number(amounts, resources->name, in_wholes(resources->amount));
-    return amounts;
+        put_plain(json, resources->name, exact_amount(resources->amount).text);
 }
 
-static json_t *labels_of(const struct label *labels)
+// Under these keys, each unless the request has none or its key is NULL.
+static void put_maps(byte_array *json, const char *resources_key, const char *labels_key,
+                     const struct request *request)
 {
-    json_t *wanted = json_object();
-    for (; labels->name; labels++)
-        json_put(wanted, labels->name, json_string(labels->value));
-    return wanted;
-}
-
-static void put_amounts(json_t *object, const char *const keys[3], const struct request *request)
-{
-    const double amounts[] = {in_wholes(request->cpus), in_wholes(request->gpus),
-                              (double)request->memory};
-    for (size_t index = 0; index < LENGTH(amounts); index++)
-        if (amounts[index] > 0)
-            json_put_number(object, keys[index], amounts[index]);
-}
-
-static json_t *gang_entrypoint(const struct order *order)
-{
-    const struct request *request = order->request;
-    const char *strategy = strategy_of(request);
-    json_t *group = json_pack("{sI ss}", "tasks", (json_int_t)request->tasks, "strategy",
-                              strategy ? strategy : "PACK");
-    put_amounts(json_put(group, "bundles", amounts_of(request->resources)),
-                (const char *[]){"CPU", "GPU", "memory"}, request);
-    if (request->labels)
-        json_put(group, "bundle_label_selector", labels_of(request->labels));
-    char *text = memory_checked(json_dumps(group, JSON_COMPACT | JSON_REAL_PRECISION(15)));
-    // A shell reads it within single quotes, so those in users' names are written as JSON escapes.
-    byte_array quoted = {0};
-    for (const char *next = text; *next; next++)
-        bytes_append(&quoted, *next == '\'' ? "\\u0027" : next,
-                     *next == '\'' ? strlen("\\u0027") : 1);
-    json_t *entrypoint =
-        json_sprintf(GANG_DRIVER " '%s' %s", quoted.items, exact_seconds(order->runtime).text);
-    array_free(&quoted);
-    free(text);
-    json_decref(group);
-    return entrypoint;
-}
-
-static json_t *job_fields(const struct order *order)
-{
-    const struct request *request = order->request;
-    json_t *fields = json_pack("{ss* ss*}", "user", order->user, "gpu_model", request->gpu_model);
-    json_put_number(fields, "runtime", in_seconds(order->runtime));
-    if (order->limit != NEVER)
-        json_put_number(fields, "limit", in_seconds(order->limit));
-    json_put_number(fields, "tasks", (double)request->tasks);
-    json_put_number(fields, "cpus", in_wholes(request->cpus));
-    json_put_number(fields, "gpus", in_wholes(request->gpus));
-    if (request->memory)
-        json_put(fields, "memory", json_sprintf("%lldB", (long long)request->memory));
-    if (request->nodes)
-        json_put_number(fields, "nodes", (double)request->nodes);
-    if (request->max_per_node)
-        json_put_number(fields, "max_per_node", (double)request->max_per_node);
-    if (request->resources)
-        json_put(fields, "resources", amounts_of(request->resources));
-    if (request->labels)
-        json_put(fields, "labels", labels_of(request->labels));
-    char *text = memory_checked(json_dumps(fields, JSON_COMPACT | JSON_REAL_PRECISION(15)));
-    json_t *string = json_string_nocheck(text);
-    free(text);
-    json_decref(fields);
-    return string;
-}
-
-static json_t *submission(const struct target *target, const struct order *order)
-{
-    static const char *const KEYS[] = {"entrypoint_num_cpus", "entrypoint_num_gpus",
-                                       "entrypoint_memory"};
-    const struct request *request = order->request;
-    json_t *body = json_pack("{so ss s{ss so}}", "entrypoint",
-                             hides_start(target, request)
-                                 ? gang_entrypoint(order)
-                                 : json_sprintf("sleep %s", exact_seconds(order->runtime).text),
-                             "submission_id", order->mark, "metadata", MARK_KEY, order->mark,
-                             "headroom.job", job_fields(order));
-    if (request->tasks == 1) {
-        put_amounts(body, KEYS, request);
-        if (request->resources)
-            json_put(body, "entrypoint_resources", amounts_of(request->resources));
-        if (request->labels)
-            json_put(body, "entrypoint_label_selector", labels_of(request->labels));
+    if (request->resources && resources_key) {
+        put_plain(json, resources_key, "{");
+        put_resources(json, request->resources);
+        bytes_put(json, "}");
     }
-    json_object_update(body, target->fields);
-    return body;
+    if (request->labels) {
+        put_plain(json, labels_key, "{");
+        for (const struct label *label = request->labels; label->name; label++)
+            put_string(json, label->name, label->value);
+        bytes_put(json, "}");
+    }
+}
+
+static void put_amounts(byte_array *json, const char *const keys[3], const struct request *request)
+{
+    if (request->cpus)
+        put_plain(json, keys[0], exact_amount(request->cpus).text);
+    if (request->gpus)
+        put_plain(json, keys[1], exact_amount(request->gpus).text);
+    if (request->memory)
+        put_plain(json, keys[2], exact_count(request->memory).text);
+}
+
+static void write_gang_driver(byte_array *command, const struct request *request)
+{
+    const char *strategy = strategy_of(request);
+    byte_array group = {0};
+    bytes_put(&group, "{");
+    put_plain(&group, "tasks", exact_count(request->tasks).text);
+    put_string(&group, "strategy", strategy ? strategy : "PACK");
+    put_plain(&group, "bundles", "{");
+    put_amounts(&group, (const char *[]){"CPU", "GPU", "memory"}, request);
+    put_resources(&group, request->resources);
+    bytes_put(&group, "}");
+    put_maps(&group, NULL, "bundle_label_selector", request);
+    // A shell reads it within single quotes, so those in users' names are written as JSON escapes.
+    bytes_put(command, GANG_DRIVER " '");
+    for (const char *next = group.items; *next; next++)
+        bytes_put(command, *next == '\'' ? "\\u0027" : (char[]){*next, '\0'});
+    bytes_put(command, "}' ");
+    array_free(&group);
+}
+
+static void write_job_fields(byte_array *json, const struct order *order)
+{
+    const struct request *request = order->request;
+    bytes_put(json, "{");
+    put_plain(json, "runtime", exact_seconds(order->runtime).text);
+    if (order->limit != NEVER)
+        put_plain(json, "limit", exact_seconds(order->limit).text);
+    put_plain(json, "tasks", exact_count(request->tasks).text);
+    put_plain(json, "cpus", exact_amount(request->cpus).text);
+    put_plain(json, "gpus", exact_amount(request->gpus).text);
+    if (request->memory)
+        put_string(json, "memory", phrase_of("%lldB", (long long)request->memory).text);
+    if (request->nodes)
+        put_plain(json, "nodes", exact_count(request->nodes).text);
+    if (request->max_per_node)
+        put_plain(json, "max_per_node", exact_count(request->max_per_node).text);
+    if (request->gpu_model)
+        put_string(json, "gpu_model", request->gpu_model);
+    if (order->user)
+        put_string(json, "user", order->user);
+    put_maps(json, "resources", "labels", request);
+    bytes_put(json, "}");
+}
+
+static void write_submit(const struct target *target, const struct order *order, byte_array *body)
+{
+    const struct request *request = order->request;
+    byte_array text = {0};
+    array_reserve(&text, 256);
+    if (hides_start(target, request))
+        write_gang_driver(&text, request);
+    else
+        bytes_put(&text, "sleep ");
+    bytes_put(&text, exact_seconds(order->runtime).text);
+    bytes_put(body, "{");
+    put_string(body, "entrypoint", text.items);
+    put_string(body, "submission_id", order->mark);
+    put_plain(body, "metadata", "{");
+    put_string(body, MARK_KEY, order->mark);
+    text.count = 0;
+    write_job_fields(&text, order);
+    put_string(body, "headroom.job", text.items);
+    bytes_put(body, "}");
+    array_free(&text);
+    if (request->tasks == 1) {
+        put_amounts(
+            body,
+            (const char *[]){"entrypoint_num_cpus", "entrypoint_num_gpus", "entrypoint_memory"},
+            request);
+        put_maps(body, "entrypoint_resources", "entrypoint_label_selector", request);
+    }
+    const char *key;
+    const json_t *value;
+    json_object_foreach (target->fields, key, value) {
+        put_key(body, key);
+        json_append_tree(body, value);
+    }
+    bytes_put(body, "}");
 }
 
 // Ray wraps the client's own mistakes in a 500 too.
@@ -274,7 +309,7 @@ const struct api RAY_API = {
     .prepare = prepare,
     .greet = greet,
     .vet = vet,
-    .submission = submission,
+    .write_submit = write_submit,
     .rule = rule,
     .read_record = read_record,
     .hides_start = hides_start,

@@ -150,7 +150,7 @@ static void put_gpus(json_t *job, const struct request *request, int version)
                           (long long)rounded_up(request->gpus, WHOLE)));
 }
 
-static json_t *submission(const struct target *target, const struct order *order)
+static void write_submit(const struct target *target, const struct order *order, byte_array *text)
 {
     const struct request *request = order->request;
     int version = version_of(target);
@@ -174,7 +174,8 @@ static json_t *submission(const struct target *target, const struct order *order
     json_t *body = json_pack("{so}", "job", job);
     json_put(version >= SCRIPT_IN_JOB ? job : body, "script",
              json_sprintf("#!/bin/sh\nsleep %s\n", exact_seconds(order->runtime).text));
-    return body;
+    json_append_tree(text, body);
+    json_decref(body);
 }
 
 // Most of Slurm's refusals come as a 500, and only their code tells them from overload.
@@ -277,7 +278,7 @@ const struct api SLURM_API = {
     .prepare = prepare,
     .greet = greet,
     .vet = vet,
-    .submission = submission,
+    .write_submit = write_submit,
     .rule = rule,
     .read_record = read_record,
 };

@@ -183,6 +183,8 @@ static json_t *judge(const struct stepper *stepper, double level, double reached
     audit_count(&driver->ledger, campaign->source, began, now, tally);
     json_t *step = json_pack("{so so so}", "level", json_of_number(level), "reached",
                              json_of_number(reached), "began", json_of_number(in_seconds(began)));
+    json_put_number(step, "live", (double)driver->ledger.census.live);
+    json_put_number(step, "stored", (double)driver->ledger.census.stored);
     tally_put_figures(tally, step);
     bool held = verdict_judge(campaign->goals, step) && reached >= level;
     // A head that leaves the most requests unanswered that may be in flight has itself given way.

@@ -34,8 +34,8 @@ const char *target_path(const struct target *target, enum call_kind kind, const 
 {
     const struct route *route = &target->api->routes[kind];
     buffer->count = 0;
-    bytes_append(buffer, target->prefix.text, strlen(target->prefix.text));
-    bytes_append(buffer, route->before, strlen(route->before));
+    bytes_put(buffer, target->prefix.text);
+    bytes_put(buffer, route->before);
     if (!route->after)
         return buffer->items;
     for (const unsigned char *byte = (const unsigned char *)id; *byte; byte++) {
@@ -44,16 +44,8 @@ const char *target_path(const struct target *target, enum call_kind kind, const 
         else
             bytes_append(buffer, phrase_of("%%%02X", *byte).text, 3);
     }
-    bytes_append(buffer, route->after, strlen(route->after));
+    bytes_put(buffer, route->after);
     return buffer->items;
-}
-
-char *target_submission(const struct target *target, const struct order *order)
-{
-    json_t *tree = memory_checked(target->api->submission(target, order));
-    char *body = memory_checked(json_dumps(tree, JSON_COMPACT | JSON_REAL_PRECISION(15)));
-    json_decref(tree);
-    return body;
 }
 
 static struct ruling ruling_on_status(int status, struct span body)

@@ -83,7 +83,8 @@ struct api {
     // Refuses a job that cannot be asked for, and warns of whatever would be asked for differently.
     bool (*vet)(const struct target *target, const struct order *order, struct warnings *warnings,
                 struct error *error);
-    json_t *(*submission)(const struct target *target, const struct order *order);
+    // Adds the body of a submit to an empty text.
+    void (*write_submit)(const struct target *target, const struct order *order, byte_array *body);
     // For an answer with this HTTP status. `ruling` has what the status alone suggests.
     void (*rule)(enum call_kind kind, int status, struct span body, struct ruling *ruling);
     // False if it has no known state.
@@ -100,9 +101,6 @@ void target_free(struct target *target);
 // The path of a call, in `buffer`.
 const char *target_path(const struct target *target, enum call_kind kind, const char *id,
                         byte_array *buffer);
-
-// The body of a submit. The caller frees it.
-char *target_submission(const struct target *target, const struct order *order);
 
 struct ruling target_rule(const struct target *target, enum call_kind kind,
                           const struct reply *reply);

@@ -59,11 +59,13 @@ static void take_request(void *context, const char *const *cells)
         requests->errors[cause == NO_INDEX ? PALETTE_SIZE - 1 : cause][when]++;
     }
     int64_t latency = llround(fmin(cell_number(cells[LATENCY], 0), 1e9) * SECOND);
+    bool is_census =
+        strcmp(cells[KIND], "list") == 0 && strcmp(cells[PURPOSE], "poll") == 0 && !*cells[CAUSE];
     bool is_timed = strcmp(cells[PURPOSE], "fill") != 0;
     for (size_t axis = 0; axis < AXES; axis++) {
         double position = cell_number(cells[axis], 0);
         struct bin *bin = &requests->binned[axis][kind][bin_of(requests, axis, position)];
-        if (position >= requests->peaks[axis][when].jobs)
+        if (is_census && position >= requests->peaks[axis][when].jobs)
             requests->peaks[axis][when] = (struct peak){time, position, true};
         if (is_timed) {
             histogram_add(&bin->latency, latency);
@@ -179,7 +181,7 @@ static void plot_jobs(struct gallery *gallery, const struct requests *requests)
         plot, 'y',
         (struct scale){.high = requests->ends[BY_STORED], .is_whole = true, .rounds_up = true},
         "Jobs");
-    plot->caption = "Everyone's jobs, as far as polling had shown them.";
+    plot->caption = "Everyone's jobs, in the lists that were polled.";
 }
 
 static void plot_errors(struct gallery *gallery, const struct requests *requests)
@@ -210,11 +212,16 @@ static void plot_errors(struct gallery *gallery, const struct requests *requests
               phrase_of("Failed in %.40s", human_duration(width).text).text);
 }
 
+static void take_ends(void *context, const char *const *cells)
+{
+    struct requests *requests = context;
+    for (size_t axis = 0; axis < AXES && strcmp(cells[PURPOSE], "cleanup") != 0; axis++)
+        requests->ends[axis] = fmax(requests->ends[axis],
+                                    fmax(cell_number(cells[axis], 0), axis == BY_TIME ? 1e-3 : 1));
+}
+
 static void lay_out(struct requests *requests, const json_t *summary)
 {
-    requests->ends[BY_TIME] = fmax(json_figure(summary, "duration"), 1e-3);
-    requests->ends[BY_LIVE] = fmax(json_figure(summary, "peak.live"), 1);
-    requests->ends[BY_STORED] = fmax(json_figure(summary, "peak.stored"), 1);
     requests->bins =
         json_figure(summary, "requests.submit.count") > 1000 ? MOST_BINS : MOST_BINS / 2;
     size_t index;
@@ -231,7 +238,9 @@ bool plots_of_stress(struct gallery *gallery, struct error *error)
 {
     struct requests *requests = arena_zeroed(&gallery->arena, 1, sizeof *requests);
     lay_out(requests, gallery->summary);
-    if (!results_read(gallery->folder, "requests.csv", NAMES(COLUMNS), take_request, requests,
+    if (!results_read(gallery->folder, "requests.csv", NAMES(COLUMNS), take_ends, requests,
+                      error) ||
+        !results_read(gallery->folder, "requests.csv", NAMES(COLUMNS), take_request, requests,
                       error))
         return false;
     if (requests->all[0].count == 0)

@@ -8,8 +8,8 @@ static const char *const COLUMNS[][2] = {{"submit p50", "requests.submit.latency
                                          {"status p99", "requests.status.latency.p99"},
                                          {"list p99", "requests.list.latency.p99"},
                                          {"start p95", "time_to_running.p95"},
-                                         {"live", "peak.live"},
-                                         {"stored", "peak.stored"}};
+                                         {"live", "live"},
+                                         {"stored", "stored"}};
 
 static void table_of_steps(struct sheet *sheet, const json_t *ramp)
 {

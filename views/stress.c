@@ -68,7 +68,7 @@ static void fact_jobs(struct sheet *sheet, const json_t *summary)
                    ENDINGS[ending == NO_INDEX ? 0 : ending][1],
                    figure_phrase(summary, "duration").text));
     sheet_fact(sheet, "Peak",
-               say(sheet, "%s live and %s stored on the head; %s in flight",
+               say(sheet, "%s live and %s stored, in any list; %s in flight",
                    human_count(json_figure(summary, "peak.live"), "job").text,
                    figure_phrase(summary, "peak.stored").text,
                    human_count(json_figure(summary, "peak.in_flight"), "request").text));
