@@ -59,6 +59,15 @@ static void survey(struct round *round)
     driver_drain(driver);
 }
 
+// When the record is next to be stopped, or deleted.
+static int64_t turn_of(const struct round *round, const struct record *record)
+{
+    if (record->presence == PRESENCE_ENDED)
+        return record->changed + record->afterglow;
+    return record->stop_sent == NEVER ? INT64_MIN
+                                      : record->stop_sent + round->timeout / STOPS_PER_TIMEOUT;
+}
+
 // Only a record that has just been seen with our mark is touched.
 static void act(struct round *round)
 {
@@ -66,32 +75,42 @@ static void act(struct round *round)
     round->began = driver_now(driver);
     for (size_t number = 0; number < driver->ledger.records.count; number++) {
         const struct record *record = &driver->ledger.records.items[number];
-        bool is_live = presence_is_live(record->presence);
-        if (!is_to_go(driver, record) || record->asked < round->asked ||
-            (is_live && record->stop_sent != NEVER &&
-             round->began - record->stop_sent < round->timeout / STOPS_PER_TIMEOUT))
-            continue;
-        if (!call(round, is_live ? CALL_STOP : CALL_DELETE, number))
+        if (is_to_go(driver, record) && record->asked >= round->asked &&
+            turn_of(round, record) <= round->began &&
+            !call(round, presence_is_live(record->presence) ? CALL_STOP : CALL_DELETE, number))
             break;
     }
     driver_drain(driver);
 }
 
-// The steps that the records still have before them. A first delete is the only one that needs no
-// pause after it.
-static int64_t work_left(const struct driver *driver, bool *must_wait)
+struct backlog {
+    int64_t steps;   // that the records still have before them
+    bool must_wait;  // for anything but a first delete
+    int64_t settles; // until then, a deleted record may come back
+};
+
+static struct backlog backlog_of(const struct round *round)
 {
-    int64_t work = 0;
-    *must_wait = false;
+    const struct driver *driver = round->driver;
+    struct backlog backlog = {.settles = INT64_MIN};
     for (size_t number = 0; number < driver->ledger.records.count; number++) {
         const struct record *record = &driver->ledger.records.items[number];
+        if (record->presence == PRESENCE_GONE && record->delete_sent)
+            backlog.settles = most(backlog.settles, record->changed + record->afterglow);
         if (!is_to_go(driver, record))
             continue;
-        work += PRESENCE_GONE - record->presence +
-                (record->presence < PRESENCE_ENDED && record->stop_sent == NEVER);
-        *must_wait |= record->presence != PRESENCE_ENDED || record->delete_sent;
+        backlog.steps += PRESENCE_GONE - record->presence +
+                         (record->presence < PRESENCE_ENDED && record->stop_sent == NEVER);
+        backlog.must_wait |=
+            record->presence != PRESENCE_ENDED || record->delete_sent || record->afterglow > 0;
     }
-    return work;
+    return backlog;
+}
+
+static void pause_until(struct driver *driver, int64_t time)
+{
+    while (driver_now(driver) < time && !driver_has_given_up(driver))
+        driver_wait(driver, time);
 }
 
 static struct remains take_stock(struct driver *driver, bool is_listed)
@@ -130,18 +149,18 @@ struct remains cleanup_perform(struct driver *driver)
     for (;;) {
         survey(&round);
         int64_t now = driver_now(driver);
-        bool must_wait;
-        int64_t work = work_left(driver, &must_wait);
-        moved = work < least_work ? now : moved;
-        least_work = least(least_work, work);
-        if (work == 0 || now - moved >= round.timeout || driver_has_given_up(driver))
+        struct backlog backlog = backlog_of(&round);
+        moved = backlog.steps < least_work ? now : moved;
+        least_work = least(least_work, backlog.steps);
+        if ((backlog.steps == 0 && round.asked >= backlog.settles) ||
+            now - moved >= round.timeout || driver_has_given_up(driver))
             break;
         act(&round);
-        int64_t pause =
-            must_wait ? most(least(driver->conduct->poll, LONGEST_PAUSE), now - round.asked) : 0;
-        for (int64_t next = least(now + pause, moved + round.timeout);
-             driver_now(driver) < next && !driver_has_given_up(driver);)
-            driver_wait(driver, next);
+        int64_t pause = backlog.must_wait
+                            ? most(least(driver->conduct->poll, LONGEST_PAUSE), now - round.asked)
+                            : 0;
+        pause_until(driver,
+                    backlog.steps ? least(now + pause, moved + round.timeout) : backlog.settles);
     }
     driver->is_cleaning = false;
     tally_peak(&driver->tally, PEAK_CLEANUP_TIME, driver_now(driver) - began);

@@ -12,7 +12,8 @@
     EACH(easy_init)                                                                                \
     EACH(easy_cleanup)                                                                             \
     EACH(easy_setopt)                                                                              \
-    EACH(easy_getinfo) EACH(easy_strerror) EACH(multi_init) EACH(multi_cleanup) EACH(multi_setopt) \
+    EACH(easy_getinfo)                                                                             \
+    EACH(easy_strerror) EACH(multi_init) EACH(multi_cleanup) EACH(multi_setopt)                    \
         EACH(multi_add_handle) EACH(multi_remove_handle) EACH(multi_socket_action)                 \
             EACH(multi_info_read) EACH(slist_append) EACH(slist_free_all) EACH(version_info)
 

@@ -225,6 +225,7 @@ static void see(struct ledger *ledger, uint32_t number, const struct sighting *s
                                                             : call.high});
     booking->went_backwards |= is_earlier && !record->delete_sent;
     record->is_sighted = true;
+    record->afterglow = least(sighting->afterglow, ledger->target->access.timeout / 2);
     record->asked = most(record->asked, call.low);
     set_presence(ledger, record, presence, call.high);
     if (is_followed && booking->closed == NEVER)

@@ -63,6 +63,7 @@ struct record {
     int64_t changed;            // when its presence was heard of
     int64_t asked;              // when the latest answer about it was asked for
     int64_t stop_sent;          // when clean-up last had a stop accepted; or NEVER
+    int64_t afterglow;          // as last sighted
     uint32_t last_list, misses; // lists in a row that lacked it
     bool is_sighted, is_doubled, delete_sent;
 };

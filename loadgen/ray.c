@@ -8,10 +8,16 @@
 
 #define MARK_KEY "headroom.mark"
 
+// Ray checks on a job's supervisor once a second. If it finds that gone and the record deleted, it
+// makes the record anew, as FAILED.
+#define AFTERGLOW (3 * SECOND)
+
 // The API reserves resources for one process only, so a gang is a driver that holds a placement
-// group. Its arguments are the group, as JSON, and the seconds to hold it for.
+// group. It runs in the Python beside `ray`, if there is one. Its arguments are the group, as JSON,
+// and the seconds to hold it for.
 #define GANG_DRIVER                                                                                \
-    "python -c 'import json,ray,sys,time; g=json.loads(sys.argv[1]); ray.init(); "                 \
+    "p=$(command -v ray); p=${p%/*}/python3; [ -x \"$p\" ] || p=python3; "                         \
+    "\"$p\" -c 'import json,ray,sys,time; g=json.loads(sys.argv[1]); ray.init(); "                 \
     "n=g.pop(\"tasks\"); p=ray.util.placement_group(**{k: v if k == \"strategy\" else [v] * n "    \
     "for k, v in g.items()}); ray.get(p.ready()); time.sleep(float(sys.argv[2]))'"
 
@@ -264,10 +270,23 @@ static int64_t time_of(struct span milliseconds)
 
 static bool read_record(struct span record, struct sighting *sighting)
 {
-    enum { ID, STATUS, METADATA, SUBMITTED, ENDED, CAUSE, MESSAGE, STARTED, OWN_STATE, KEY_COUNT };
-    static const char *const KEYS[KEY_COUNT] = {"submission_id", "status",         "metadata",
-                                                "start_time",    "end_time",       "error_type",
-                                                "message",       "run_start_time", "state"};
+    enum {
+        ID,
+        STATUS,
+        METADATA,
+        SUBMITTED,
+        ENDED,
+        CAUSE,
+        MESSAGE,
+        AGENT,
+        STARTED,
+        OWN_STATE,
+        KEY_COUNT
+    };
+    static const char *const KEYS[KEY_COUNT] = {
+        "submission_id",  "status",     "metadata", "start_time",
+        "end_time",       "error_type", "message",  "driver_agent_http_address",
+        "run_start_time", "state"};
     static const char *const STATUSES[JOB_STATES] = {[JOB_PENDING] = "\"PENDING\"",
                                                      [JOB_RUNNING] = "\"RUNNING\"",
                                                      [JOB_COMPLETED] = "\"SUCCEEDED\"",
@@ -284,14 +303,16 @@ static bool read_record(struct span record, struct sighting *sighting)
     if (state == JOB_FAILED && skim_is(values[OWN_STATE], "\"rejected\""))
         state = JOB_REJECTED;
     struct span mark = skim_member(values[METADATA], MARK_KEY);
-    *sighting = (struct sighting){.id = values[ID],
-                                  .mark = mark.start ? mark : values[ID],
-                                  .state = state,
-                                  .submitted = time_of(values[SUBMITTED]),
-                                  .started = time_of(values[STARTED]),
-                                  .ended = time_of(values[ENDED]),
-                                  .cause = values[CAUSE],
-                                  .message = values[MESSAGE]};
+    *sighting = (struct sighting){
+        .id = values[ID],
+        .mark = mark.start ? mark : values[ID],
+        .state = state,
+        .submitted = time_of(values[SUBMITTED]),
+        .started = time_of(values[STARTED]),
+        .ended = time_of(values[ENDED]),
+        .cause = values[CAUSE],
+        .message = values[MESSAGE],
+        .afterglow = values[AGENT].start && !skim_is(values[AGENT], "null") ? AFTERGLOW : 0};
     return state < JOB_STATES;
 }
 

@@ -35,6 +35,7 @@ struct sighting {
     enum job_state state;
     int64_t submitted, started, ended; // on the head's clock; NEVER where it does not say
     struct span cause, message;        // of its state
+    int64_t afterglow;                 // how long after its end the head may still write its record
 };
 
 enum result { RESULT_FINE, RESULT_NO_SUCH_JOB, RESULT_ERROR, RESULT_TIMEOUT, RESULT_ABANDONED };

@@ -2,7 +2,7 @@
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC sim PkgConfig::CMOCKA PkgConfig::SQLITE)
+target_link_libraries(test_support PUBLIC loadgen PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)
 target_compile_definitions(test_support PUBLIC "PROGRAM=\"$<TARGET_FILE:headroom>\"")
 add_dependencies(test_support headroom)
 add_custom_target(tests)

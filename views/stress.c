@@ -82,7 +82,7 @@ static void facts_of_method(struct sheet *sheet, const json_t *summary)
                             : "";
     sheet_fact(
         sheet, "Polling",
-        say(sheet, "%s, under way for %s of the time%s",
+        say(sheet, "%s, together as long as %s of the test%s",
             human_count(json_figure(summary, "polling.latency.count"), "list or status call").text,
             figure_phrase(summary, "polling.share").text, error));
     double held_back = json_figure(summary, "generator.held_back");

@@ -104,15 +104,16 @@ const char *view_intent_words(struct arena *arena, const json_t *summary)
         return ramp_intent(arena, summary, target);
     double span = json_figure(plan, "last_submit");
     bool has_gpus = json_figure(plan, "gpu_hours") > 0;
+    double hours = json_figure(plan, has_gpus ? "gpu_hours" : "cpu_hours");
     return arena_format(
-        arena, "%s to %s, %s. They sleep for %s in all; if none waits, the last ends after %s.",
+        arena, "%s to %s, %s. %s none waits, the last ends after %s.",
         human_count(json_figure(plan, "jobs"), "job").text, target,
         span > 0
             ? arena_format(arena, "over %s and at most %s in a second", human_duration(span).text,
                            figure_phrase(plan, "most_in_a_second").text)
             : "all at once",
-        human_count(json_figure(plan, has_gpus ? "gpu_hours" : "cpu_hours"),
-                    has_gpus ? "GPU-hour" : "CPU-hour")
-            .text,
+        hours > 0 ? arena_format(arena, "They hold %s in all; if",
+                                 human_count(hours, has_gpus ? "GPU-hour" : "CPU-hour").text)
+                  : "If",
         human_duration(json_figure(plan, "last_end")).text);
 }

@@ -32,6 +32,11 @@ pid_t live_start(const char *arguments)
     return server.id;
 }
 
+const char *live_url(void)
+{
+    return text_of("http://127.0.0.1:%d", server.port);
+}
+
 static int end_with(int signal)
 {
     int status = 0;

@@ -16,6 +16,7 @@ int live_leave(void **state);
 // There is one at a time. The arguments are a shell's words after `serve`.
 pid_t live_start(const char *arguments);
 
+const char *live_url(void);
 // Checks that it ends well at SIGTERM.
 void live_stop(void);
 void live_kill(void);

@@ -21,6 +21,8 @@ int sandbox_enter(void **state)
     sandbox.folder = mkdtemp(folder);
     sandbox.trees = json_array();
     unsetenv("HEADROOM_TOKEN");
+    unsetenv("SLURM_JWT");
+    setenv("XDG_STATE_HOME", arena_format(&sandbox.arena, "%s/state", folder), 1);
     return sandbox.folder ? chdir(folder) : -1;
 }
 
