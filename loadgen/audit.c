@@ -61,8 +61,11 @@ static int64_t simulated_wait(struct source source, const struct booking *bookin
     if (!schedule || booking->source >= schedule->submitted ||
         schedule->states[booking->source] == JOB_REJECTED)
         return NEVER;
-    return schedule_wait_end(schedule, booking->source) -
-           source.workload->jobs.items[booking->source].submit;
+    // A test that was cut short saw no wait go on for longer than itself.
+    int64_t end = schedule_wait_end(schedule, booking->source);
+    bool was_waiting = booking->state == JOB_PENDING && !booking->is_lost &&
+                       booking->receipt == RECEIPT_ACKNOWLEDGED;
+    return (was_waiting ? least(end, booking->closed) : end) - booking->planned;
 }
 
 static const char *cause_of(const struct booking *booking, enum audit_finding finding)

@@ -19,8 +19,8 @@ enum {
     LARGEST_BODY = 4 << 20,
     EVENTS_AT_ONCE = 64,
     OWN_FILES = 64,
-    // slurmrestd serves 124 connections, and ignores more for as long as those stay open.
-    KEPT_CONNECTIONS = 100,
+    USUAL_PIECE = CURL_MAX_WRITE_SIZE,
+    STREAMED_PIECE = 128 << 10,
     // Servers close idle connections after 5 s at the soonest; a submit must not race with that.
     LONGEST_IDLE_SECONDS = 3,
 };
@@ -54,6 +54,7 @@ struct client {
     int64_t curl_due, alarm_due, capacity;
     sigset_t mask_before;
     struct interruptions interruptions;
+    int64_t interrupted_at;
 };
 
 static struct watch *watch_of(struct client *client, curl_socket_t socket)
@@ -226,7 +227,8 @@ struct client *client_create(const struct access *access, struct error *error)
     curl.multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
     curl.multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, note_due);
     curl.multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
-    curl.multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
+    curl.multi_setopt(client->multi, CURLMOPT_MAXCONNECTS,
+                      (long)least(access->kept_connections, client->capacity));
     if (add_to_poller(client, client->alarm) && add_to_poller(client, client->signals))
         return client;
     error_write(error, true, "cannot wait for replies: %s", strerror(errno));
@@ -285,6 +287,7 @@ void client_send(struct client *client, const struct http_request *request)
     CURL *handle = transfer->handle;
     CURLcode (*set)(CURL *, CURLoption, ...) = client->curl.easy_setopt;
     set(handle, CURLOPT_URL, client->url.items);
+    set(handle, CURLOPT_BUFFERSIZE, (long)(request->take ? STREAMED_PIECE : USUAL_PIECE));
     set(handle, CURLOPT_CUSTOMREQUEST, request->method);
     set(handle, CURLOPT_HTTPHEADER, request->body ? client->json_headers : client->headers);
     if (strcmp(request->method, "POST") == 0)
@@ -353,14 +356,20 @@ static void set_alarm(struct client *client, int64_t time)
     client->alarm_due = time;
 }
 
+// One wish to stop may come as several signals: `timeout` sends two, and a terminal that has gone
+// says so again and again. None of those must cut the clean-up short.
 static void note_signal(struct client *client)
 {
     struct signalfd_siginfo signal;
-    // A terminal that has gone may say so several times, and must not cut the clean-up short.
-    if (read(client->signals, &signal, sizeof signal) > 0 &&
-        (client->interruptions.count == 0 || signal.ssi_signo != SIGHUP) &&
-        client->interruptions.count++ == 0)
-        client->interruptions.first_signal = (int)signal.ssi_signo;
+    int64_t now = clock_of(CLOCK_MONOTONIC);
+    if (read(client->signals, &signal, sizeof signal) <= 0)
+        return;
+    if (client->interruptions.count == 0) {
+        client->interruptions = (struct interruptions){1, (int)signal.ssi_signo};
+        client->interrupted_at = now;
+    } else if (signal.ssi_signo != SIGHUP && now - client->interrupted_at > SECOND) {
+        client->interruptions.count++;
+    }
 }
 
 static void take_event(struct client *client, const struct epoll_event *event)

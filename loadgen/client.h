@@ -13,6 +13,7 @@ struct access {
     text_array headers;
     const char *ca_file, *certificate; // or NULL
     int64_t timeout;
+    int64_t kept_connections; // beyond so many, one is closed after its request
 };
 
 enum delivery {

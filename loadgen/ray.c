@@ -26,6 +26,7 @@ static bool prepare(struct target *target, struct error *error)
     static const char *const OWN[] = {"entrypoint", "submission_id", "job_id", "metadata"};
     if (target->user || target->version)
         return fail(error, "--user and --api-version are for --api slurm");
+    target->access.kept_connections = 1000;
     if (target->token)
         array_push(&target->access.headers,
                    arena_format(&target->arena, "Authorization: Bearer %s", target->token));

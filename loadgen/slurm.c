@@ -48,6 +48,8 @@ static bool prepare(struct target *target, struct error *error)
     if (target->token)
         array_push(&target->access.headers,
                    arena_format(&target->arena, "X-SLURM-USER-TOKEN: %s", target->token));
+    // It serves 124 connections, and ignores more for as long as those stay open.
+    target->access.kept_connections = 100;
     use_version(target, version_of(target));
     return target_check_fields(target, NAMES(OWN), error);
 }

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Sends the signal once the head has five jobs, and returns how the process ended.
-static int interrupted(int signal, const char *options)
+// Returns once the head has five of its jobs.
+static pid_t started(const char *options)
 {
     const char *command =
         text_of("exec '%s' stress " STEADY(5000) "runtime: 10m}}' %s >said 2>&1", PROGRAM, options);
@@ -19,8 +19,17 @@ static int interrupted(int signal, const char *options)
     int before = fake_facts().jobs;
     for (int tries = 0; tries < 6000 && fake_facts().jobs < before + 5; tries++)
         usleep(10000);
+    return child;
+}
+
+// Returns how the process ended.
+static int interrupted(int signal, const char *options)
+{
+    pid_t child = started(options);
     int status = 0;
     kill(child, signal);
+    usleep(10000);
+    kill(child, signal); // as `timeout` does
     waitpid(child, &status, 0);
     return status;
 }
@@ -39,6 +48,17 @@ TEST(an_interruption_cleans_up_and_keeps_the_results)
         assert_string_equal(findings_of(summary), "");
         assert_near(json_figure(summary, "cleanup.stopped"), fake_facts().submits, 0);
     }
+}
+
+TEST(a_second_interruption_gives_up)
+{
+    const char *url = fake_start((struct fake_setup){.fault = FAULT_UNSTOPPABLE});
+    pid_t child = started(text_of("--target %s --timeout 1h", url));
+    int status = 0;
+    for (; waitpid(child, &status, WNOHANG) == 0; usleep(100000))
+        kill(child, SIGINT);
+    assert_contains(read_file("said"), "still on the head");
+    assert_contains(shell(0, "ls state/headroom").out, ".jobs");
 }
 
 TEST(after_a_crash_its_jobs_can_be_removed)
@@ -166,6 +186,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FAKED(an_interruption_cleans_up_and_keeps_the_results),
+        FAKED(a_second_interruption_gives_up),
         FAKED(after_a_crash_its_jobs_can_be_removed),
         FAKED(the_printed_command_works_from_another_machine),
         FAKED(nothing_is_sent_by_a_dry_run_beyond_a_cap_or_without_a_journal),

@@ -125,7 +125,7 @@ static void fact_head_model(struct sheet *sheet, const json_t *summary)
         keys = say(sheet, "%s%s%s: %s", keys, *keys ? ", " : "", key,
                    value_words(&sheet->arena, value));
     if (*keys)
-        sheet_fact(sheet, "For `run`", say(sheet, "head: {%s}", keys));
+        sheet_fact(sheet, "As a model", say(sheet, "head: {%s}", keys));
     if (json_figure(summary, "simulated.failed") > 0)
         sheet_fact(sheet, "Simulated",
                    say(sheet, "with the scenario's `head`, %s would fail",
