@@ -97,7 +97,7 @@ static bool take_fingerprint(struct stress *stress)
                       (uint64_t)campaign->start_at);
     for (size_t index = 0; index < campaign->goals.count; index++)
         digest = scramble_text(digest, campaign->goals.items[index].text);
-    stress->fingerprint = scramble_text(digest, campaign->target.api->name);
+    stress->fingerprint = scramble_text(digest + campaign->keeps, campaign->target.api->name);
     return true;
 }
 
@@ -105,7 +105,7 @@ static void announce(struct stress *stress)
 {
     struct call *call = stress->call;
     const struct target *target = &stress->campaign.target;
-    run_array left = run_journals_left(target);
+    run_array left = run_journals_left(target, &(size_t){0});
     if (left.count > 0)
         warn(&call->warnings, "%s may have left jobs on this head; `%s` removes them",
              human_count((double)left.count, "earlier run").text,
@@ -220,7 +220,7 @@ bool stress_conclude(const json_t *summary, struct call *call)
     return !is_void || fail_surroundings(
                            &call->error, "the load generator fell behind; %s",
                            json_figure(summary, "generator.held_back") > 0
-                               ? "raise --max-in-flight, or lower --timeout"
+                               ? "raise --max-in-flight"
                                : "give it a core of its own, or spread it over hosts with --shard");
 }
 

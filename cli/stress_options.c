@@ -159,6 +159,8 @@ bool stress_options_read(struct campaign *campaign, struct stress_settings *sett
         !verdict_parse_goals(&campaign->goals, goals->items, goals->count, &call->options.arena,
                              &call->error))
         return false;
+    if (settings->has_ramp && !ramp_check(&settings->ramp, &campaign->conduct, &call->error))
+        return false;
     if (settings->has_ramp && goals->count == 0)
         campaign->goals = ramp_usual_goals(settings->ramp.axis, &call->options.arena);
     return true;

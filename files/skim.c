@@ -138,13 +138,15 @@ static const char *read_item(struct splitter *splitter, const char *start, const
     const char *next = splitter->in_string ? step(splitter, start, end) : start;
     // As `step`, but on local copies: nearly all of a list goes through here.
     int depth = splitter->depth;
-    for (bool is_inside = true; is_inside && next<end; is_inside = depth> splitter->array_depth) {
+    while (next < end) {
         char letter = *next++;
         if (letter == '"') {
             splitter->in_string = true;
             next = step(splitter, next, end);
         } else {
             depth += (letter == '{' || letter == '[') - (letter == '}' || letter == ']');
+            if (depth == splitter->array_depth)
+                break;
         }
     }
     splitter->depth = depth;

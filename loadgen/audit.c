@@ -6,6 +6,9 @@
 #include "files/csv_write.h"
 #include "workloads/workload_write.h"
 
+// A state beside those of a simulation; COUNT_VANISHED counts it.
+#define JOB_LOST JOB_STATES
+
 static size_t copies_of(const struct ledger *ledger, const struct booking *booking)
 {
     size_t copies = 0;
@@ -33,11 +36,10 @@ uint32_t audit_findings(const struct ledger *ledger, const struct booking *booki
     return findings;
 }
 
-// JOB_STATES stands for lost.
 static enum job_state state_of(const struct ledger *ledger, const struct booking *booking)
 {
     if (booking->is_lost)
-        return JOB_STATES;
+        return JOB_LOST;
     return booking->receipt == RECEIPT_DENIED && copies_of(ledger, booking) == 0 ? JOB_REJECTED
                                                                                  : booking->state;
 }
@@ -47,7 +49,7 @@ static int64_t wait_of(const struct ledger *ledger, const struct booking *bookin
 {
     enum job_state state = state_of(ledger, booking);
     int64_t start = window_middle(booking->start);
-    if (start == NEVER && (state == JOB_STATES || state == JOB_REJECTED || state == JOB_RUNNING))
+    if (start == NEVER && (state == JOB_LOST || state == JOB_REJECTED || state == JOB_RUNNING))
         return NEVER;
     return most(least(least(start, window_middle(booking->end)),
                       start == NEVER ? least(booking->closed, now) : NEVER) -
@@ -68,7 +70,8 @@ static int64_t simulated_wait(struct source source, const struct booking *bookin
     return (was_waiting ? least(end, booking->closed) : end) - booking->planned;
 }
 
-static const char *cause_of(const struct booking *booking, enum audit_finding finding)
+static const char *cause_of(const struct ledger *ledger, const struct booking *booking,
+                            enum audit_finding finding)
 {
     bool had_ended = booking->state < JOB_PENDING;
     switch (finding) {
@@ -82,9 +85,13 @@ static const char *cause_of(const struct booking *booking, enum audit_finding fi
     case AUDIT_FAILED:
         return booking->cause ? booking->cause : "no cause was given";
     case AUDIT_STUCK:
-        return booking->state == JOB_PENDING ? "it never started" : "it ran on past its sleep";
+        return booking->is_unseen              ? "the head stopped telling of it"
+               : booking->state == JOB_PENDING ? "it never started"
+                                               : "it ran on past its sleep";
     default:
-        return "it did not end when it was stopped";
+        return ledger->records.items[booking->record].stop_sent == NEVER
+                   ? "the head took no stop"
+                   : "it did not end when it was stopped";
     }
 }
 
@@ -94,7 +101,7 @@ static void count_finding(const struct ledger *ledger, size_t index, enum audit_
     const struct booking *booking = &ledger->bookings.items[index];
     const char *words = finding == AUDIT_FAILED || finding == AUDIT_STUCK ? booking->reason : NULL;
     struct trouble *trouble =
-        tally_trouble(tally, AUDIT_NAMES[finding], cause_of(booking, finding), BLAME_HEAD);
+        tally_trouble(tally, AUDIT_NAMES[finding], cause_of(ledger, booking, finding), BLAME_HEAD);
     tally->counts[COUNT_FINDINGS + finding]++;
     if (trouble->count++ > 0)
         return;
@@ -132,6 +139,9 @@ void audit_count(const struct ledger *ledger, struct source source, int64_t sinc
         tally->counts[COUNT_STATES + state_of(ledger, booking)]++;
         tally->counts[COUNT_IGNORED_STOPS] += booking->ignored_stop;
         tally->counts[COUNT_WENT_BACKWARDS] += booking->went_backwards;
+        tally->counts[COUNT_ENDED_EARLY] += booking->ended_early;
+        tally->counts[COUNT_STOPPED_BY_OTHERS] +=
+            booking->state == JOB_CANCELLED && !booking->wants_stop;
         uint32_t findings = audit_findings(ledger, booking);
         for (enum audit_finding finding = 0; finding < AUDIT_FINDINGS; finding++)
             if (findings >> finding & 1)
@@ -144,15 +154,15 @@ void audit_count(const struct ledger *ledger, struct source source, int64_t sinc
 static void write_state(const struct ledger *ledger, const struct booking *booking, FILE *file)
 {
     enum job_state state = state_of(ledger, booking);
-    const char *cause = state == JOB_STATES ? cause_of(booking, AUDIT_LOST)
+    const char *cause = state == JOB_LOST ? cause_of(ledger, booking, AUDIT_LOST)
                         : state == JOB_CANCELLED && !booking->wants_stop
                             ? "somebody else stopped it"
                         : state == JOB_PENDING ? NULL
                                                : booking->cause;
-    const char *words = state == JOB_STATES ? NULL : booking->reason;
+    const char *words = state == JOB_LOST ? NULL : booking->reason;
     char *reason =
         memory_format("%s%s%s", cause ? cause : "", cause && words ? ": " : "", words ? words : "");
-    csv_put_plain(file, state == JOB_STATES ? "lost" : JOB_STATE_NAMES[state], ',');
+    csv_put_plain(file, state == JOB_LOST ? "lost" : JOB_STATE_NAMES[state], ',');
     csv_put_text(file, reason, ',');
     free(reason);
     uint32_t findings = audit_findings(ledger, booking);

@@ -81,9 +81,16 @@ bool campaign_replay(struct campaign *campaign, struct error *error)
     return true;
 }
 
+// Waiting in vain for a last look is no part of the test.
+static int64_t end_of_test(const struct driver *driver)
+{
+    bool was_in_vain = driver->last_success < driver->load_ended;
+    return most(was_in_vain ? driver->load_ended : driver_now(driver), 0);
+}
+
 static struct remains close_and_clean(struct driver *driver, bool keeps)
 {
-    int64_t now = most(driver_now(driver), 0);
+    int64_t now = end_of_test(driver);
     bool any_sent = false;
     for (size_t index = 0; index < driver->ledger.bookings.count; index++) {
         ledger_close(&driver->ledger, index, now);
@@ -96,7 +103,9 @@ void campaign_end(struct campaign *campaign)
 {
     struct driver *driver = campaign->driver;
     struct tally *total = campaign->total;
-    tally_peak(total, PEAK_DURATION, driver_now(driver));
+    tally_peak(total, PEAK_DURATION, end_of_test(driver));
+    if (driver->last_failure > most(driver->last_success, driver->load_ended))
+        tally_peak(total, PEAK_SILENCE, end_of_test(driver) - driver->last_success);
     struct remains remains = campaign->remains = close_and_clean(driver, campaign->keeps);
     run_journal_close(&campaign->journal, !campaign->keeps && !remains_any(remains));
     tally_join(total, &driver->tally);
@@ -122,6 +131,7 @@ bool campaign_clean(struct campaign *campaign, const char *run, struct error *er
         ledger_book(&driver->ledger,
                     (struct booking){.receipt = RECEIPT_ABANDONED, .may_exist = true});
     campaign->remains = close_and_clean(driver, false);
+    campaign->remains.unsure += !campaign->journal.file && !campaign->remains.is_listed;
     campaign->interruptions = client_interruptions(campaign->client);
     run_journal_close(&campaign->journal, !remains_any(campaign->remains));
     driver_destroy(driver);

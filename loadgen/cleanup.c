@@ -47,7 +47,7 @@ static void survey(struct round *round)
          !round->is_listed && driver->target->api->ids_are_marks && index < ledger->bookings.count;
          index++) {
         const struct booking *booking = &ledger->bookings.items[index];
-        if (booking->is_doomed && booking->receipt != RECEIPT_UNSENT && booking->record == NO_INDEX)
+        if (booking->is_doomed && booking->may_exist && booking->record == NO_INDEX)
             ledger_suspect(ledger, index);
     }
     for (size_t number = 0; number < ledger->records.count; number++) {
@@ -116,12 +116,11 @@ static void pause_until(struct driver *driver, int64_t time)
 static struct remains take_stock(struct driver *driver, bool is_listed)
 {
     struct ledger *ledger = &driver->ledger;
-    struct remains remains = {0};
+    struct remains remains = {.is_listed = is_listed};
     for (size_t index = 0; index < ledger->bookings.count; index++) {
         struct booking *booking = &ledger->bookings.items[index];
-        bool may_yet_come = !is_listed || ledger->census.asked < driver->list_needed;
-        remains.unsure +=
-            booking->is_doomed && booking->record == NO_INDEX && booking->may_exist && may_yet_come;
+        remains.unsure += booking->is_doomed && booking->record == NO_INDEX &&
+                          (booking->may_come || (booking->may_exist && !is_listed));
         booking->is_left_behind = false;
     }
     for (size_t number = 0; number < ledger->records.count; number++) {
@@ -153,12 +152,14 @@ struct remains cleanup_perform(struct driver *driver)
         moved = backlog.steps < least_work ? now : moved;
         least_work = least(least_work, backlog.steps);
         if ((backlog.steps == 0 && round.asked >= backlog.settles) ||
-            now - moved >= round.timeout || driver_has_given_up(driver))
+            now - moved >= round.timeout ||
+            now - most(driver->last_success, began) >= round.timeout || driver_has_given_up(driver))
             break;
         act(&round);
-        int64_t pause = backlog.must_wait
-                            ? most(least(driver->conduct->poll, LONGEST_PAUSE), now - round.asked)
-                            : 0;
+        int64_t pause = !round.is_listed    ? LONGEST_PAUSE
+                        : backlog.must_wait ? least(driver->conduct->poll, LONGEST_PAUSE)
+                                            : 0;
+        pause = pause ? most(pause, now - round.asked) : 0;
         pause_until(driver,
                     backlog.steps ? least(now + pause, moved + round.timeout) : backlog.settles);
     }

@@ -6,6 +6,7 @@
 // What is still there afterwards, and what all clean-ups so far have done.
 struct remains {
     int64_t stopped, deleted;
+    bool is_listed; // the last look had a whole list
     int64_t live, ended;
     int64_t unsure; // jobs that may be there: the head did not say, or has yet to answer a submit
 };

@@ -6,20 +6,14 @@
 
 #include "base/error.h"
 
-#define CURL_FUNCTIONS(EACH)                                                                       \
-    EACH(global_init)                                                                              \
-    EACH(global_cleanup)                                                                           \
-    EACH(easy_init)                                                                                \
-    EACH(easy_cleanup)                                                                             \
-    EACH(easy_setopt)                                                                              \
-    EACH(easy_getinfo)                                                                             \
-    EACH(easy_strerror)                                                                            \
-    EACH(multi_init)                                                                               \
-    EACH(multi_cleanup)                                                                            \
-    EACH(multi_setopt)                                                                             \
-    EACH(multi_add_handle)                                                                         \
-    EACH(multi_remove_handle) EACH(multi_socket_action) EACH(multi_info_read) EACH(slist_append)   \
-        EACH(slist_free_all) EACH(version_info)
+// clang-format off
+#define CURL_FUNCTIONS(EACH) \
+    EACH(global_init) EACH(global_cleanup) EACH(version_info) \
+    EACH(easy_init) EACH(easy_cleanup) EACH(easy_setopt) EACH(easy_getinfo) EACH(easy_strerror) \
+    EACH(multi_init) EACH(multi_cleanup) EACH(multi_setopt) EACH(multi_add_handle) \
+    EACH(multi_remove_handle) EACH(multi_socket_action) EACH(multi_info_read) \
+    EACH(slist_append) EACH(slist_free_all)
+// clang-format on
 
 // curl.easy_init is curl_easy_init, and so on.
 struct curl {

@@ -18,6 +18,7 @@ struct errand {
     size_t subject;
     int64_t planned, sent, heard;
     int64_t live, stored; // on the head when it was sent
+    bool precedes_stop;
     struct splitter splitter;
     struct census census;
 };
@@ -75,7 +76,7 @@ static void take_record(void *context, struct span record)
     if (!is_census(errand))
         return;
     if (!errand->driver->target->api->read_record(record, &sighting))
-        sighting = (struct sighting){.state = JOB_STATES}; // stored, and no more
+        sighting = (struct sighting){.state = JOB_COMPLETED}; // nobody's, and not live
     ledger_listed(&errand->driver->ledger, &errand->census, &sighting, errand->heard);
 }
 
@@ -174,9 +175,9 @@ static void submit_ended(const struct errand *errand, const struct reply *reply,
                                                        : least(conduct->poll, longest);
     driver->list_needed = most(driver->list_needed, errand->heard + grace);
     struct booking *booking = &driver->ledger.bookings.items[errand->subject];
-    booking->may_exist = reply->delivery == DELIVERY_TIMED_OUT ||
-                         reply->delivery == DELIVERY_BROKEN ||
-                         reply->delivery == DELIVERY_ABANDONED;
+    booking->may_come =
+        reply->delivery == DELIVERY_TIMED_OUT || reply->delivery == DELIVERY_ABANDONED;
+    booking->may_exist = booking->may_come || reply->delivery == DELIVERY_BROKEN;
     if (booking->wants_stop)
         heap_set(&driver->stops, (uint32_t)errand->subject, errand->heard, errand->subject);
 }
@@ -210,6 +211,8 @@ static void call_on_job_ended(const struct errand *errand, enum result result,
         return;
     if (errand->kind == CALL_STATUS) {
         ledger_told(ledger, number, sighting, call);
+        if (errand->precedes_stop && presence_is_live(record->presence))
+            driver_call(driver, CALL_STOP, PURPOSE_LOAD, number, errand->heard);
     } else if (errand->kind == CALL_DELETE) {
         ledger_deleted(ledger, number, errand->heard);
     } else if (errand->kind == CALL_STOP && errand->purpose == PURPOSE_CLEANUP) {
@@ -229,6 +232,10 @@ static void finish(void *context, const struct reply *reply)
     driver->in_flight[errand->purpose]--;
     if (ruling.result <= RESULT_NO_SUCH_JOB)
         driver->last_success = errand->heard;
+    if (ruling.result == RESULT_TIMEOUT)
+        driver->last_timeout = errand->heard;
+    if (ruling.result == RESULT_TIMEOUT || ruling.result == RESULT_ERROR)
+        driver->last_failure = errand->heard;
     if (ruling.result != RESULT_ABANDONED)
         count(errand, reply, &ruling);
     if (driver->rows)
@@ -253,8 +260,8 @@ static const char *body_of(struct driver *driver, size_t index)
     return driver->body.items;
 }
 
-void driver_call(struct driver *driver, enum call_kind kind, enum purpose purpose, size_t subject,
-                 int64_t planned)
+static struct errand *start(struct driver *driver, enum call_kind kind, enum purpose purpose,
+                            size_t subject, int64_t planned)
 {
     const struct api *api = driver->target->api;
     struct ledger *ledger = &driver->ledger;
@@ -287,6 +294,23 @@ void driver_call(struct driver *driver, enum call_kind kind, enum purpose purpos
                 &(struct http_request){api->routes[kind].method,
                                        target_path(driver->target, kind, id, &driver->path), body,
                                        kind == CALL_LIST ? take_piece : NULL, finish, errand});
+    return errand;
+}
+
+void driver_call(struct driver *driver, enum call_kind kind, enum purpose purpose, size_t subject,
+                 int64_t planned)
+{
+    start(driver, kind, purpose, subject, planned);
+}
+
+// An id that the head chose may have passed to somebody else's job since we last saw it.
+void driver_stop(struct driver *driver, uint32_t record, int64_t planned)
+{
+    const struct ledger *ledger = &driver->ledger;
+    bool is_mark = strcmp(ledger_id(ledger, record),
+                          ledger_mark(ledger, ledger->records.items[record].booking).text) == 0;
+    start(driver, is_mark ? CALL_STOP : CALL_STATUS, PURPOSE_LOAD, record, planned)->precedes_stop =
+        !is_mark;
 }
 
 static void show_pulse(struct driver *driver, int64_t now)

@@ -48,7 +48,8 @@ struct driver {
     size_t next;       // the first booking that is still to be sent
     struct heap stops; // bookings, by when their owners cancel them
     int64_t in_flight[PURPOSES], submits_in_flight;
-    int64_t last_success;
+    int64_t last_success, last_timeout, last_failure;
+    int64_t load_ended; // the last leg's; what follows is only a last look
 
     // The one list that the ledger reads at a time.
     bool is_listing;
@@ -67,6 +68,9 @@ int64_t driver_now(const struct driver *driver);
 // `subject` is the booking of a submit, and else a record. Latency counts from `planned`.
 void driver_call(struct driver *driver, enum call_kind kind, enum purpose purpose, size_t subject,
                  int64_t planned);
+
+// Stops a job as its owner would, as part of the load.
+void driver_stop(struct driver *driver, uint32_t record, int64_t planned);
 
 // Returns once something has happened, or at this time.
 void driver_wait(struct driver *driver, int64_t until);

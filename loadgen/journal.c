@@ -131,7 +131,7 @@ void run_journal_close(struct run_journal *journal, bool removes)
     *journal = (struct run_journal){0};
 }
 
-run_array run_journals_left(const struct target *target)
+run_array run_journals_left(const struct target *target, size_t *others)
 {
     run_array runs = {0};
     char *folder = folder_of_journals();
@@ -140,9 +140,12 @@ run_array run_journals_left(const struct target *target)
         struct phrase run = phrase_of("%.*s", (int)strcspn(entry->d_name, "."), entry->d_name);
         struct run_journal journal = {0};
         struct error not_one;
-        if (run_name_is_sound(run.text) && strcmp(entry->d_name + strlen(run.text), ENDING) == 0 &&
-            run_journal_reopen(&journal, run.text, target, &not_one) && journal.file)
+        if (!run_name_is_sound(run.text) || strcmp(entry->d_name + strlen(run.text), ENDING) != 0)
+            continue;
+        if (run_journal_reopen(&journal, run.text, target, &not_one) && journal.file)
             array_push(&runs, run);
+        else
+            ++*others;
         run_journal_close(&journal, false);
     }
     if (listing)

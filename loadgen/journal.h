@@ -31,5 +31,6 @@ bool run_journal_reopen(struct run_journal *journal, const char *run, const stru
 
 void run_journal_close(struct run_journal *journal, bool removes);
 
-// The runs against this target that are over, and may have left jobs. The caller frees the array.
-run_array run_journals_left(const struct target *target);
+// The runs against this target that are over, and may have left jobs; `others` counts the remaining
+// journals. The caller frees the array.
+run_array run_journals_left(const struct target *target, size_t *others);

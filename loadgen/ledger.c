@@ -73,10 +73,14 @@ static void set_presence(struct ledger *ledger, struct record *record, enum pres
     record->changed = now;
 }
 
-// The record with this id, which from now on belongs to the booking.
-static uint32_t record_of(struct ledger *ledger, const char *id, size_t index)
+// The booking's record under the id in `scratch`. A head that has lost its state may give one id to
+// several bookings in turn.
+static uint32_t record_of(struct ledger *ledger, size_t index)
 {
-    uint32_t number = intern_name(&ledger->ids, id);
+    byte_array *key = &ledger->scratch;
+    bytes_append(key, "", 1);
+    bytes_append(key, (const char *)&index, sizeof index);
+    uint32_t number = intern_add(&ledger->ids, key->items, key->count);
     if (number < ledger->records.count)
         return number;
     array_push(&ledger->records, (struct record){.booking = (uint32_t)index,
@@ -130,12 +134,10 @@ void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *r
     }
     if (booking->receipt != RECEIPT_ACKNOWLEDGED)
         return;
-    uint32_t number = record_of(ledger, skim_text(ruling->value, &ledger->scratch), index);
+    skim_text(ruling->value, &ledger->scratch);
+    uint32_t number = record_of(ledger, index);
     struct record *record = &ledger->records.items[number];
-    if (record->booking != index) // the head gave two jobs one id; a list will tell whose it is
-        number = record_of(ledger, ledger_mark(ledger, index).text, index);
-    record = &ledger->records.items[number];
-    if (record->presence == PRESENCE_UNSURE && record->booking == index) {
+    if (record->presence == PRESENCE_UNSURE) {
         set_presence(ledger, record, PRESENCE_WAITING, now);
         record->asked = booking->sent;
         follow(ledger, booking, number);
@@ -145,7 +147,9 @@ void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *r
 
 void ledger_suspect(struct ledger *ledger, size_t booking)
 {
-    record_of(ledger, ledger_mark(ledger, booking).text, booking);
+    ledger->scratch.count = 0;
+    bytes_put(&ledger->scratch, ledger_mark(ledger, booking).text);
+    record_of(ledger, booking);
 }
 
 static void narrow_times(struct ledger *ledger, struct booking *booking,
@@ -167,6 +171,8 @@ static void narrow_times(struct ledger *ledger, struct booking *booking,
     window_narrow(&booking->start, head_clock_read(&ledger->clock, sighting->started));
     if (sighting->state != JOB_COMPLETED)
         return;
+    booking->ended_early =
+        booking->end.high - booking->sent < booking->runtime * 9 / 10 - SECOND / 10;
     // A driver needs a moment more than its sleep, to leave.
     window_narrow(
         &booking->start,
@@ -306,10 +312,8 @@ void ledger_listed(struct ledger *ledger, struct census *census, const struct si
         census->others_live += is_live;
         return;
     }
-    uint32_t number = record_of(ledger, ledger->scratch.items, booking);
+    uint32_t number = record_of(ledger, booking);
     struct record *record = &ledger->records.items[number];
-    if (record->booking != booking)
-        return;
     record->is_doubled |= record->last_list == census->number;
     record->last_list = census->number;
     record->misses = 0;

@@ -35,9 +35,11 @@ struct booking {
     uint32_t record;            // the one that is followed, and the first of its list; or NO_INDEX
     const char *cause, *reason; // of its state; or NULL
     bool may_exist;             // its submit went out, and got no answer
+    bool may_come;              // and the head may yet be working on it
     bool is_open, is_waiting;
     bool wants_stop; // once its submit is answered
-    bool is_lost, is_stuck, is_left_behind, went_backwards, ignored_stop;
+    bool is_lost, is_stuck, is_left_behind, went_backwards, ignored_stop, ended_early;
+    bool is_unseen; // the head would not tell of it when patience ran out
     bool is_doomed; // clean-up is to remove it
     int64_t closed; // when its state was frozen for the results; or NEVER
 };
@@ -82,7 +84,7 @@ struct ledger {
     bool adopts;       // a mark without a booking gets one, as after a crash
     ARRAY(struct booking) bookings;
     ARRAY(struct record) records;
-    struct intern ids, texts; // `ids` is numbered as `records`
+    struct intern ids, texts; // an id is followed by its booking, and numbered as `records`
     struct head_clock clock;
 
     int64_t present[PRESENCES]; // records

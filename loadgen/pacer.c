@@ -15,6 +15,9 @@ enum {
     CANDIDATES = 64, // for a call that is mixed in
 };
 
+// Beside the kinds of call that a plan has: the stop for a job's `cancel`.
+#define OWNERS_STOP CALL_KINDS
+
 struct pacer {
     struct driver *driver;
     struct leg leg;
@@ -59,7 +62,7 @@ static void send_stop(struct driver *driver)
     struct booking *booking = &driver->ledger.bookings.items[due.item];
     booking->wants_stop = true;
     if (booking->is_open && booking->receipt != RECEIPT_AWAITED)
-        driver_call(driver, CALL_STOP, PURPOSE_LOAD, booking->record, due.key);
+        driver_stop(driver, booking->record, due.key);
 }
 
 // A job of ours for such a call, or NO_INDEX. Stops go to the latest, which are likeliest to be
@@ -89,11 +92,13 @@ static void send_mixed(struct pacer *pacer, enum call_kind kind)
     int64_t planned = pacer->next_mixed[kind];
     uint32_t subject = kind == CALL_LIST ? 0 : choose_subject(pacer, kind);
     pacer->next_mixed[kind] += pacer->driver->conduct->mix_gaps[kind];
-    if (subject != NO_INDEX)
+    if (subject != NO_INDEX && kind == CALL_STOP)
+        driver_stop(pacer->driver, subject, planned);
+    else if (subject != NO_INDEX)
         driver_call(pacer->driver, kind, PURPOSE_LOAD, subject, planned);
 }
 
-// When the next call on the plan is due, and its kind; a stop that an owner wants is CALL_KINDS.
+// When the next call on the plan is due, and its kind.
 static int64_t next_due(const struct pacer *pacer, enum call_kind *kind)
 {
     const struct driver *driver = pacer->driver;
@@ -106,7 +111,7 @@ static int64_t next_due(const struct pacer *pacer, enum call_kind *kind)
             mixed < MEASURED_CALLS ? pacer->next_mixed[mixed] : heap_least_key(&driver->stops);
         if (time < due) {
             due = time;
-            *kind = mixed < MEASURED_CALLS ? mixed : CALL_KINDS;
+            *kind = mixed < MEASURED_CALLS ? mixed : OWNERS_STOP;
         }
     }
     return due <= pacer->leg.until ? due : NEVER;
@@ -128,7 +133,7 @@ static int64_t send_due(struct pacer *pacer, int64_t now)
             return NEVER;
         if (kind == CALL_SUBMIT)
             send_submit(pacer, now);
-        else if (kind == CALL_KINDS)
+        else if (kind == OWNERS_STOP)
             send_stop(pacer->driver);
         else
             send_mixed(pacer, kind);
@@ -182,15 +187,30 @@ static enum ending follow(struct pacer *pacer)
     }
 }
 
+// One that fails at once is tried again. After Ctrl-C, a head that hangs is not waited for.
+static void take_last_look(struct driver *driver)
+{
+    int64_t timeout = driver->target->access.timeout;
+    int64_t began = driver_now(driver);
+    driver_drain(driver);
+    bool has_hung =
+        driver_now(driver) - began > timeout / 2 || driver->last_timeout > driver->last_success;
+    if (driver_is_interrupted(driver) && has_hung)
+        return;
+    began = driver_now(driver);
+    if (!driver_list(driver, PURPOSE_POLL) && driver_now(driver) - began < timeout / 2)
+        driver_list(driver, PURPOSE_POLL);
+}
+
 // Whether the ending still holds after a last look at the head.
 static bool confirm(struct pacer *pacer, enum ending ending)
 {
     struct driver *driver = pacer->driver;
     int64_t changed = driver->ledger.changed;
-    driver_drain(driver);
+    driver->load_ended = driver_now(driver);
     if (ending != ENDING_REACHED || driver->ledger.census.asked < driver->list_needed)
-        if (!driver_list(driver, PURPOSE_POLL) && ending != ENDING_INTERRUPTED)
-            driver_list(driver, PURPOSE_POLL);
+        take_last_look(driver);
+    driver_drain(driver);
     if (ending == ENDING_REACHED ? outstanding(pacer) == 0
                                  : ending != ENDING_PATIENCE || driver->ledger.changed == changed)
         return true;
@@ -215,6 +235,17 @@ static void give_up_unsent(struct pacer *pacer, int64_t now)
     }
 }
 
+static void mark_stuck(struct driver *driver)
+{
+    for (size_t index = 0; index < driver->next; index++) {
+        struct booking *booking = &driver->ledger.bookings.items[index];
+        if (!booking->is_open)
+            continue;
+        booking->is_stuck = true;
+        booking->is_unseen = driver->last_success < driver->load_ended;
+    }
+}
+
 enum ending pacer_play(struct driver *driver, struct leg leg)
 {
     struct pacer pacer = {.driver = driver,
@@ -232,10 +263,8 @@ enum ending pacer_play(struct driver *driver, struct leg leg)
         give_up_unsent(&pacer, driver_now(driver));
     } while (!confirm(&pacer, ending));
     ledger_conclude(&driver->ledger, driver_now(driver));
-    for (size_t index = 0;
-         ending == ENDING_PATIENCE && leg.aim == AIM_ENDED && index < driver->next; index++)
-        driver->ledger.bookings.items[index].is_stuck |=
-            driver->ledger.bookings.items[index].is_open;
+    if (ending == ENDING_PATIENCE && leg.aim == AIM_ENDED)
+        mark_stuck(driver);
     heap_clear(&driver->stops);
     poller_free(&pacer.poller);
     return ending;

@@ -16,6 +16,7 @@ struct joining {
     const char **folders_by_shard;
     size_t shards;
     double earliest, latest; // starts
+    bool targets_differ;
     struct tally tally;
     struct arena arena;
 };
@@ -59,7 +60,7 @@ static bool place(struct joining *joining, const char *folder, json_t *part, str
         strcmp(json_text(part, "fingerprint"), json_text(joining->first, "fingerprint")) != 0)
         return fail(error,
                     "%s and %s are not of one test: they differ in the scenario, seed, speed, "
-                    "API, goals, --start-at or number of shards",
+                    "API, goals, --keep, --start-at or number of shards",
                     joining->first_folder, folder);
     const char **taken = &joining->folders_by_shard[(size_t)shard];
     if (*taken)
@@ -82,6 +83,8 @@ static bool take_summary(struct joining *joining, const char *folder, json_t *su
     json_array_extend(json_object_get(joining->summary, "runs"), json_object_get(summary, "runs"));
     if (ending > names_find(NAMES(ENDING_NAMES), json_text(joining->summary, "ending")))
         json_put(joining->summary, "ending", json_string(ENDING_NAMES[ending]));
+    joining->targets_differ |=
+        strcmp(json_text(summary, "target.url"), json_text(joining->summary, "target.url")) != 0;
     joining->earliest = fmin(joining->earliest, start);
     joining->latest = fmax(joining->latest, start);
     return true;
@@ -111,6 +114,8 @@ static bool conclude(struct joining *joining, struct warnings *warnings, struct 
              "them all one --start-at",
              human_duration(joining->latest - joining->earliest).text);
     json_t *summary = joining->summary;
+    if (joining->targets_differ)
+        warn(warnings, "the shards name different targets, which are taken for one head");
     json_t *judged = json_incref(json_object_get(summary, "goals"));
     const char **texts = arena_zeroed(&joining->arena, json_array_size(judged), sizeof *texts);
     for (size_t index = 0; index < json_array_size(judged); index++)

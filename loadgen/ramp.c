@@ -46,6 +46,22 @@ json_t *ramp_outline(const struct ramp *ramp, struct goals goals)
                      json_of_number(in_seconds(ramp->hold)), "goals", texts);
 }
 
+bool ramp_check(const struct ramp *ramp, const struct conduct *conduct, struct error *error)
+{
+    // The probes of the first step are kept in reserve once more, for the last.
+    double jobs = 2 * (double)step_jobs(ramp, conduct, ramp->from) +
+                  (ramp->axis == RAMP_RATE ? 0 : ramp->from);
+    if (ramp->axis == RAMP_RATE && ramp->from * in_seconds(ramp->hold) < 1)
+        return fail(error,
+                    "a step at that rate would send less than one job; raise --from or --hold");
+    if (jobs > (double)conduct->max_jobs)
+        return fail(error,
+                    "the ramp needs at least %s; raise --max-jobs, or lower --from or --hold",
+                    human_count(jobs, "job").text);
+    return ramp->hold < conduct->max_time ||
+           fail(error, "--max-time leaves no room for one --hold");
+}
+
 // A step that the generator spoilt has not held. NULL if the search must end.
 static const json_t *take_step(struct search *search, double level, const char *phase, bool *held)
 {

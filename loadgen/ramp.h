@@ -21,6 +21,9 @@ struct goals ramp_usual_goals(enum ramp_axis axis, struct arena *arena);
 // What will be tried, as a summary has it.
 json_t *ramp_outline(const struct ramp *ramp, struct goals goals);
 
+// Fails unless the first step can be taken, and means something.
+bool ramp_check(const struct ramp *ramp, const struct conduct *conduct, struct error *error);
+
 // Adds the steps and the answer to the outline. After a failure, the campaign must still be ended.
 bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *outline,
                   struct error *error);

@@ -23,7 +23,10 @@
 
 static bool prepare(struct target *target, struct error *error)
 {
-    static const char *const OWN[] = {"entrypoint", "submission_id", "job_id", "metadata"};
+    static const char *const OWN[] = {
+        "entrypoint",        "submission_id",        "job_id",
+        "metadata",          "entrypoint_num_cpus",  "entrypoint_num_gpus",
+        "entrypoint_memory", "entrypoint_resources", "entrypoint_label_selector"};
     if (target->user || target->version)
         return fail(error, "--user and --api-version are for --api slurm");
     target->access.kept_connections = 1000;
@@ -298,6 +301,7 @@ static bool read_record(struct span record, struct sighting *sighting)
     enum job_state state = 0;
     while (state < JOB_STATES && !(STATUSES[state] && skim_is(values[STATUS], STATUSES[state])))
         state++;
+    state = state == JOB_STATES ? JOB_PENDING : state; // a word that a later Ray may have
     // `headroom serve` tells these apart.
     if (state == JOB_FAILED && skim_is(values[OWN_STATE], "\"timeout\""))
         state = JOB_TIMEOUT;
@@ -314,7 +318,7 @@ static bool read_record(struct span record, struct sighting *sighting)
         .cause = values[CAUSE],
         .message = values[MESSAGE],
         .afterglow = values[AGENT].start && !skim_is(values[AGENT], "null") ? AFTERGLOW : 0};
-    return state < JOB_STATES;
+    return values[STATUS].start;
 }
 
 const struct api RAY_API = {

@@ -138,6 +138,16 @@ static bool fill(struct stepper *stepper, int64_t level, int64_t probes)
     return may_go_on(stepper, probes);
 }
 
+// Jobs that still wait must be given this long, or they would meet the goal by default.
+static int64_t longest_wait_allowed(struct goals goals)
+{
+    int64_t longest = 0;
+    for (const struct goal *goal = goals.items; goal < goals.items + goals.count; goal++)
+        if (goal->unit == FIGURE_SECONDS && strstr(goal->name, "time_to_running."))
+            longest = most(longest, llround(goal->bound * SECOND) + 1);
+    return longest;
+}
+
 static bool hold(struct stepper *stepper, double level, int64_t probes)
 {
     struct campaign *campaign = stepper->campaign;
@@ -155,7 +165,11 @@ static bool hold(struct stepper *stepper, double level, int64_t probes)
             began + llround((double)probe * gap);
     enum ending ending = pacer_play(
         driver, (struct leg){PURPOSE_LOAD, AIM_NONE, began + stepper->ramp->hold, NEVER});
-    return ending == ENDING_UNTIL || may_go_on(stepper, 0);
+    int64_t wait = longest_wait_allowed(campaign->goals);
+    if (ending == ENDING_UNTIL && wait > 0 && driver->ledger.waiting > 0)
+        ending = pacer_play(
+            driver, (struct leg){PURPOSE_FILL, AIM_STARTED, driver_now(driver) + wait, YEAR});
+    return ending == ENDING_UNTIL || ending == ENDING_REACHED || may_go_on(stepper, 0);
 }
 
 // The names of the figures that are not as they should be.
@@ -172,24 +186,35 @@ static json_t *shortfalls_of(const json_t *figures, bool is_reached)
     return names;
 }
 
-static json_t *judge(const struct stepper *stepper, double level, double reached, int64_t began)
+// As the head stands at the end of the hold.
+static json_t *outline_of(const struct driver *driver, double level, double reached, int64_t began)
 {
-    const struct campaign *campaign = stepper->campaign;
+    const struct census *census = &driver->ledger.census;
+    bool is_fresh = census->number == driver->ledger.lists;
+    return json_pack("{so so so so so}", "level", json_of_number(level), "reached",
+                     json_of_number(reached), "began", json_of_number(in_seconds(began)), "live",
+                     is_fresh ? json_integer(census->live) : json_null(), "stored",
+                     is_fresh ? json_integer(census->stored) : json_null());
+}
+
+// After the step's jobs have been removed, for that can bring findings too.
+static void judge(const struct campaign *campaign, json_t *step, int64_t began, int64_t ended)
+{
     const struct driver *driver = campaign->driver;
-    int64_t now = driver_now(driver);
     struct tally *tally = memory_zeroed(1, sizeof *tally);
     tally_join(tally, &driver->tally);
-    tally_peak(tally, PEAK_DURATION, now - began);
-    audit_count(&driver->ledger, campaign->source, began, now, tally);
-    json_t *step = json_pack("{so so so}", "level", json_of_number(level), "reached",
-                             json_of_number(reached), "began", json_of_number(in_seconds(began)));
-    json_put_number(step, "live", (double)driver->ledger.census.live);
-    json_put_number(step, "stored", (double)driver->ledger.census.stored);
+    tally_peak(tally, PEAK_DURATION, ended - began);
+    audit_count(&driver->ledger, campaign->source, began, ended, tally);
     tally_put_figures(tally, step);
-    bool held = verdict_judge(campaign->goals, step) && reached >= level;
+    bool is_reached = json_figure(step, "reached") >= json_figure(step, "level");
+    bool held = verdict_judge(campaign->goals, step) && is_reached;
+    if (held && json_figure(step, "jobs.rejected") == json_figure(step, "jobs.submitted")) {
+        json_array_append_new(json_object_get(step, "faults"), json_string("jobs.rejected"));
+        held = false;
+    }
     // A head that leaves the most requests unanswered that may be in flight has itself given way.
     bool is_void = verdict_is_void(step) && (held || tally->counts[COUNT_HELD_BACK] == 0);
-    json_put(step, "gave_way", shortfalls_of(step, reached >= level));
+    json_put(step, "gave_way", shortfalls_of(step, is_reached));
     json_put(step, "void", json_boolean(is_void));
     json_put(step, "held", json_boolean(held && !is_void));
     for (const char *const *key = (const char *[]){"cleanup", "simulated", "sending_time", NULL};
@@ -197,7 +222,6 @@ static json_t *judge(const struct stepper *stepper, double level, double reached
         json_object_del(step, *key);
     tally_clear(tally);
     free(tally);
-    return step;
 }
 
 json_t *step_perform(struct stepper *stepper, double level)
@@ -220,10 +244,11 @@ json_t *step_perform(struct stepper *stepper, double level)
     driver->stage = phrase_of("holding %s%s", human_number(level).text, is_rate ? "/s" : "");
     if (!hold(stepper, level, probes))
         return NULL;
-    json_t *step = judge(stepper, level, reached, began);
+    json_t *step = outline_of(driver, level, reached, began);
     estimate_head(&driver->ledger, first, &campaign->estimate);
-    began = driver_now(driver);
+    int64_t ended = driver_now(driver);
     clear(stepper, ballast);
-    json_put_number(step, "cleared_in", in_seconds(driver_now(driver) - began));
+    json_put_number(step, "cleared_in", in_seconds(driver_now(driver) - ended));
+    judge(campaign, step, began, ended);
     return step;
 }

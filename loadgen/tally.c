@@ -37,6 +37,8 @@ static const struct naming COUNT_NAMES[] = {
     {COUNT_FINDINGS, "audit.", AUDIT_NAMES, ""},
     {COUNT_IGNORED_STOPS, .before = "oddities.ignored_stops"},
     {COUNT_WENT_BACKWARDS, .before = "oddities.went_backwards"},
+    {COUNT_ENDED_EARLY, .before = "oddities.ended_early"},
+    {COUNT_STOPPED_BY_OTHERS, .before = "oddities.stopped_by_others"},
     {COUNT_WHOLE_LISTS, .before = "polling.whole_lists"},
     {COUNT_HELD_BACK, .before = "generator.held_back"},
     {COUNT_SHORTAGES, .before = "generator.shortages"},
@@ -53,6 +55,7 @@ static const struct naming COUNT_NAMES[] = {
     {PEAK_STORED, .before = "peak.stored"},
     {PEAK_SENDING_TIME, .before = "sending_time"},
     {PEAK_DURATION, .before = "duration"},
+    {PEAK_SILENCE, .before = "silent_time"},
     {PEAK_CLEANUP_TIME, .before = "cleanup.duration"},
 };
 

@@ -88,7 +88,7 @@ struct api {
     void (*write_submit)(const struct target *target, const struct order *order, byte_array *body);
     // For an answer with this HTTP status. `ruling` has what the status alone suggests.
     void (*rule)(enum call_kind kind, int status, struct span body, struct ruling *ruling);
-    // False if it has no known state.
+    // False if it has no state.
     bool (*read_record)(struct span record, struct sighting *sighting);
     // Whether a record says `running` while the job may still wait for its resources; or NULL.
     bool (*hides_start)(const struct target *target, const struct request *request);

@@ -108,6 +108,32 @@ TEST(nothing_is_sent_by_a_dry_run_beyond_a_cap_or_without_a_journal)
     assert_contains(shell(3, "headroom stress head-burst --target %s", url).err, "cannot reach");
 }
 
+TEST(ids_that_a_restarted_head_gives_again_harm_nobody)
+{
+    const char *url = fake_start((struct fake_setup){FAULT_RESTARTS, .slurm_version = 38});
+    json_t *summary = stress(
+        1,
+        STEADY(20) "runtime: 1m, cancel: 1s}}' --poll 2s --api slurm --max-in-flight 1 --target %s",
+        url);
+    assert_string_equal(findings_of(summary), "lost:9");
+    assert_near(json_figure(summary, "jobs.cancelled"), 11, 0);
+    assert_int_equal(fake_facts().live, 0);
+    assert_true(fake_facts().others_job_is_intact);
+}
+
+TEST(it_does_not_claim_to_know_what_it_cannot)
+{
+    const char *url = fake_start((struct fake_setup){.fault = FAULT_CUTS_LISTS});
+    assert_contains(shell(1, "headroom stress --clean headroom-bbbbbbbbbb --target %s", url).out,
+                    "did not tell");
+    url = fake_start((struct fake_setup){.fault = FAULT_ANSWERS_LATE});
+    json_t *summary = stress(1, BRIEF(5) "--timeout 300ms --target %s", url);
+    assert_true(
+        json_figure(summary, "cleanup.unsure") + json_figure(summary, "audit.unacknowledged") >= 1);
+    assert_int_equal(occurrences(shell(0, "ls state/headroom").out, ".jobs"),
+                     json_figure(summary, "cleanup.unsure") > 0);
+}
+
 TEST(the_clock_can_be_stopped)
 {
     const char *url = fake_start((struct fake_setup){.fault = FAULT_STICKS});
@@ -172,6 +198,8 @@ TEST(mistakes_in_options_are_named)
                                            {"--start-at soon", "since 1970"},
                                            {"--goal 'wait.p95<1s'", "figure"},
                                            {"--poll 0", "--poll"},
+                                           {"--ramp rate --max-jobs 5", "at least 20 jobs"},
+                                           {"--ramp rate --from 0.01", "less than one"},
                                            {"--user me", "--api slurm"},
                                            {"--ca-file missing", "cannot read"}};
     for (size_t index = 0; index < LENGTH(CASES); index++)
@@ -190,6 +218,8 @@ int main(void)
         FAKED(after_a_crash_its_jobs_can_be_removed),
         FAKED(the_printed_command_works_from_another_machine),
         FAKED(nothing_is_sent_by_a_dry_run_beyond_a_cap_or_without_a_journal),
+        FAKED(ids_that_a_restarted_head_gives_again_harm_nobody),
+        FAKED(it_does_not_claim_to_know_what_it_cannot),
         FAKED(the_clock_can_be_stopped),
         FAKED(no_secret_is_shown_even_if_the_head_echoes_it),
         FAKED(tls_needs_the_right_ca),

@@ -156,6 +156,13 @@ TEST(a_ramp_notices_a_head_that_stays_down)
     assert_true(json_is_false(json_find(summary, "ramp.recovered")));
 }
 
+TEST(a_ramp_waits_to_see_whether_jobs_start)
+{
+    json_t *summary = stress(1, RAMP "rate --from 5 --goal 'time_to_running.p50<1s' --target %s",
+                             fake_start((struct fake_setup){.fault = FAULT_NEVER_STARTS}));
+    assert_true(json_is_null(json_find(summary, "ramp.limit")));
+}
+
 TEST(a_ramp_keeps_to_its_caps)
 {
     json_t *summary =
@@ -210,6 +217,7 @@ int main(void)
         LIVE(our_own_head_agrees_with_the_simulation),
         FAKED(a_ramp_finds_a_known_limit),
         FAKED(a_ramp_notices_a_head_that_stays_down),
+        FAKED(a_ramp_waits_to_see_whether_jobs_start),
         FAKED(a_ramp_keeps_to_its_caps),
         FAKED(shards_start_together_and_merge),
     };

@@ -105,9 +105,10 @@ static void fact_cleanup(struct sheet *sheet, const json_t *summary)
     if (json_figure(summary, "cleanup.deleted") > 0)
         text =
             say(sheet, "%s and deleted %s", text, figure_phrase(summary, "cleanup.deleted").text);
-    if (left + undeleted > 0)
-        text = say(sheet, "%s; %s did not stop, and %s could not be deleted", text,
-                   human_number(left).text, human_number(undeleted).text);
+    if (left > 0)
+        text = say(sheet, "%s; %s did not stop", text, human_number(left).text);
+    if (undeleted > 0)
+        text = say(sheet, "%s; %s could not be deleted", text, human_number(undeleted).text);
     if (unsure > 0)
         text = say(sheet, "%s; %s more may be on the head", text, human_number(unsure).text);
     if (left + undeleted + unsure == 0)
@@ -153,9 +154,6 @@ static void fact_trouble(struct sheet *sheet, const json_t *summary, const json_
 
 static void facts_of_audit(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const ODDITIES[][2] = {
-        {"oddities.ignored_stops", "ran on although the head had agreed to stop it"},
-        {"oddities.went_backwards", "went back to an earlier state"}};
     const json_t *troubles = json_object_get(summary, "troubles");
     double findings = 0;
     const char *name;
@@ -173,21 +171,41 @@ static void facts_of_audit(struct sheet *sheet, const json_t *summary)
         fact_trouble(sheet, summary, json_array_get(troubles, index));
     if (json_array_size(troubles) > TROUBLES_SHOWN)
         sheet_fact(sheet, "", "--json lists the rarer causes too");
-    for (size_t index = 0; index < LENGTH(ODDITIES); index++)
-        if (json_figure(summary, ODDITIES[index][0]) > 0)
-            sheet_fact(sheet, "Odd",
-                       say(sheet, "in %s, a job %s",
-                           human_count(json_figure(summary, ODDITIES[index][0]), "case").text,
-                           ODDITIES[index][1]));
+}
+
+// What fails no test, but must not go unseen beside a verdict.
+static const char *reservations_of(struct sheet *sheet, const json_t *summary)
+{
+    static const char *const WORDS[][2] = {
+        {"oddities.stopped_by_others", "Somebody else stopped %s."},
+        {"oddities.ended_early", "It called %s complete too soon."},
+        {"oddities.ignored_stops", "It let %s run on after agreeing to a stop."},
+        {"oddities.went_backwards", "It took %s back to an earlier state."},
+        {"cleanup.undeleted", "It would not delete %s."}};
+    const char *text = "";
+    for (size_t index = 0; index < LENGTH(WORDS); index++) {
+        double count = json_figure(summary, WORDS[index][0]);
+        const char *words = WORDS[index][1];
+        if (count > 0)
+            text = say(sheet, "%s %.*s%s%s", text, (int)strcspn(words, "%"), words,
+                       human_count(count, "job").text, strchr(words, '%') + strlen("%s"));
+    }
+    double rejected = json_figure(summary, "jobs.rejected") -
+                      json_figure(summary, "requests.submit.errors") -
+                      json_figure(summary, "requests.submit.timeouts");
+    if (rejected > 0)
+        text = say(sheet, "%s It rejected %s that could never fit.", text,
+                   human_count(rejected, "job").text);
+    if (json_figure(summary, "silent_time") > 0)
+        text = say(sheet, "%s It gave no good answer in the last %s.", text,
+                   figure_phrase(summary, "silent_time").text);
+    return text;
 }
 
 static const char *answer_of(struct sheet *sheet, const json_t *summary)
 {
     const char *shortfalls = shortfalls_words(&sheet->arena, summary);
     double submitted = json_figure(summary, "jobs.submitted");
-    double unended = json_figure(summary, "jobs.pending") + json_figure(summary, "jobs.running") -
-                     json_figure(summary, "audit.stuck");
-    double rejected = json_figure(summary, "jobs.rejected");
     if (json_figure(summary, "generator.shortages") > 0)
         return "This run is void: this machine ran out of ports or files, so not all of the load "
                "went out.";
@@ -200,17 +218,18 @@ static const char *answer_of(struct sheet *sheet, const json_t *summary)
         return "No job was sent, so there is nothing to judge.";
     if (*shortfalls)
         return say(sheet, "The head did not hold: %s.", shortfalls);
-    const char *starts = json_figure(summary, "time_to_running.count") > 0
-                             ? say(sheet, ", and 95%% of the jobs waited at most %s",
-                                   figure_phrase(summary, "time_to_running.p95").text)
-                             : "";
-    return say(
-        sheet, "The head held%s: it answered 99%% of %s within %s%s.%s%s",
-        strcmp(json_text(summary, "ending"), "finished") == 0 ? "" : " as far as the test went",
-        human_count(submitted, "submit").text,
-        figure_phrase(summary, "requests.submit.latency.p99").text, starts,
-        unended > 0 ? say(sheet, " %s had not ended.", human_count(unended, "job").text) : "",
-        rejected > 0 ? say(sheet, " It rejected %s.", human_count(rejected, "job").text) : "");
+    double waiting = json_figure(summary, "jobs.pending");
+    const char *starts =
+        waiting > 0 ? say(sheet, ", but %s had not started", human_count(waiting, "job").text)
+        : json_figure(summary, "time_to_running.count") > 0
+            ? say(sheet, ", and 95%% of the jobs waited at most %s",
+                  figure_phrase(summary, "time_to_running.p95").text)
+            : "";
+    return say(sheet, "The head held%s: it answered 99%% of %s within %s%s.",
+               strcmp(json_text(summary, "ending"), "finished") == 0 ? ""
+                                                                     : " as far as the test went",
+               human_count(submitted, "submit").text,
+               figure_phrase(summary, "requests.submit.latency.p99").text, starts);
 }
 
 static void view_dry_run(struct sheet *sheet, const json_t *summary)
@@ -247,6 +266,7 @@ void view_stress(struct sheet *sheet, const json_t *summary)
         sheet->answer = answer_of(sheet, summary);
         table_of_latencies(sheet, summary);
     }
+    sheet->answer = say(sheet, "%s%s", sheet->answer, reservations_of(sheet, summary));
     facts_of_method(sheet, summary);
     fact_cleanup(sheet, summary);
     fact_head_model(sheet, summary);

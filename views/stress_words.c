@@ -9,6 +9,7 @@ static const char *const FINDINGS[][3] = {
     {"audit.duplicated", "was duplicated", "were duplicated"},
     {"audit.unacknowledged", "exists although its submit failed",
      "exist although their submits failed"},
+    {"jobs.rejected", "was rejected", "were rejected"},
     {"audit.failed", "failed", "failed"},
     {"audit.stuck", "was stuck", "were stuck"},
     {"audit.left_behind", "could not be stopped", "could not be stopped"},

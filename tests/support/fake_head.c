@@ -61,14 +61,16 @@ static json_t *record_of(const struct job *job)
                                            {"FAILED", "FAILED"},
                                            {"STOPPED", "CANCELLED"}};
     enum status status = status_of(job);
+    const char *word =
+        status == RUNNING && head.setup.fault == FAULT_NEVER_STARTS ? "PENDING" : NAMES[status][0];
     if (head.setup.slurm_version)
         return json_pack("{sI ss so ss so so so}", "job_id", (json_int_t)strtol(job->id, NULL, 10),
                          "name", job->mark, "job_state",
                          json_pack(head.setup.slurm_version == 38 ? "s" : "[s]", NAMES[status][1]),
                          "nodes", "n1", "submit_time", slurm_time(job->began), "start_time",
                          slurm_time(job->began), "end_time", slurm_time(job->end));
-    return json_pack("{ss ss ss ss? sI so s{ss} ss?}", "submission_id", job->id, "status",
-                     NAMES[status][0], "message", "a \"tricky\" } ] \\", "error_type",
+    return json_pack("{ss ss ss ss? sI so s{ss} ss?}", "submission_id", job->id, "status", word,
+                     "message", "a \"tricky\" } ] \\", "error_type",
                      status == FAILED ? "SUPERVISOR_DIED" : NULL, "start_time",
                      (json_int_t)(job->began / 1000), "end_time",
                      status == RUNNING ? json_null() : json_integer(job->end / 1000), "metadata",
@@ -95,11 +97,17 @@ static struct job *add_job(const char *mark, int64_t runtime, enum fault fault, 
     return &array_last(&head.jobs);
 }
 
+static bool is_others(const struct job *job)
+{
+    return job == head.jobs.items || strcmp(job->mark, "training") == 0;
+}
+
 static int count_jobs(bool only_live)
 {
     int count = 0;
     for (size_t index = 1; index < head.jobs.count; index++)
-        count += status_of(&head.jobs.items[index]) < (only_live ? SUCCEEDED : DELETED);
+        count += !is_others(&head.jobs.items[index]) &&
+                 status_of(&head.jobs.items[index]) < (only_live ? SUCCEEDED : DELETED);
     return count;
 }
 
@@ -144,6 +152,10 @@ static struct answer submit(struct MHD_Connection *connection, const char *body)
     const char *mark = json_text(tree, head.setup.slurm_version ? "job.name" : "submission_id");
     int64_t runtime =
         strstr(body, "sleep ") ? (int64_t)(strtod(strstr(body, "sleep ") + 6, NULL) * SECOND) : 0;
+    if (fault == FAULT_RESTARTS && head.facts.submits == 10) {
+        head.jobs.count = 1;
+        add_job("training", YEAR, FAULT_NONE, true);
+    }
     if (fault == FAULT_DUPLICATES)
         add_job(mark, runtime, fault, true);
     const struct job *job = add_job(mark, runtime, fault, head.setup.fault == FAULT_RENAMES);
@@ -289,7 +301,9 @@ struct fake_facts fake_facts(void)
     struct fake_facts facts = head.facts;
     facts.jobs = count_jobs(false);
     facts.live = count_jobs(true);
-    facts.others_job_is_intact = head.jobs.items[0].ending == SUCCEEDED;
+    facts.others_job_is_intact = true;
+    for (const struct job *job = head.jobs.items; job < head.jobs.items + head.jobs.count; job++)
+        facts.others_job_is_intact &= !is_others(job) || job->ending == SUCCEEDED;
     facts.last_submit = text_of("%s", head.last_submit.count ? head.last_submit.items : "");
     pthread_mutex_unlock(&lock);
     return facts;

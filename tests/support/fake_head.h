@@ -16,8 +16,10 @@ enum fault {
     FAULT_REFUSES,  // with a 500 that echoes the request's headers
     FAULT_PRETENDS, // with a 200 that is a web page
     FAULT_UNSTOPPABLE,
-    FAULT_REVIVES,    // counts the jobs that are deleted within 300 ms of their end
-    FAULT_RENAMES,    // it gives ids of its own
+    FAULT_REVIVES,  // counts the jobs that are deleted within 300 ms of their end
+    FAULT_RENAMES,  // it gives ids of its own
+    FAULT_RESTARTS, // at the tenth submit, forgetting all; its next job is somebody else's
+    FAULT_NEVER_STARTS,
     FAULT_CUTS_LISTS, // short
     FAULT_FREEZES,    // for a second, at the tenth submit
 };
