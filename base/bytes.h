@@ -9,8 +9,9 @@ typedef ARRAY(char) byte_array;
 
 static inline void bytes_append(byte_array *bytes, const char *start, size_t size)
 {
-    array_reserve(bytes, bytes->count + size + 1);
-    if (size > 0)
+    if (!bytes->items || bytes->count + size >= bytes->capacity)
+        bytes->items = array_grow(bytes->items, &bytes->capacity, bytes->count + size + 1, 1);
+    if (start && size > 0)
         memcpy(bytes->items + bytes->count, start, size);
     bytes->count += size;
     bytes->items[bytes->count] = '\0';

@@ -27,8 +27,10 @@ static const char *closing_quote(const char *next, const char *end, bool *after_
         for (; before > from && before[-1] == '\\'; before--)
             is_escaped = !is_escaped;
         *after_backslash = is_escaped && !quote;
-        if (!quote || !is_escaped)
-            return quote ? quote : end;
+        if (!quote)
+            return end;
+        if (!is_escaped)
+            return quote;
         next = quote + 1;
     }
 }

@@ -18,7 +18,7 @@ double summary_figure(const json_t *summary, const char *name)
     bool is_overall = !strchr(parent, '.');
     free(parent);
     bool is_empty = json_object_get(stats, "count")
-                        ? json_figure(stats, "count") == 0 && strcmp(dot, ".count") != 0
+                        ? json_figure(stats, "count") == 0 && dot && strcmp(dot, ".count") != 0
                         : is_overall && !summary_has_jobs(summary);
     return json_object_get(stats, "p95") && is_empty ? NAN : json_figure(summary, name);
 }

@@ -43,7 +43,7 @@ bool campaign_vet(const struct campaign *campaign, struct error *error);
 bool campaign_begin(struct campaign *campaign, FILE *rows, struct error *error);
 
 // The plan for a job of the workload.
-struct booking campaign_booking(const struct campaign *campaign, size_t job);
+struct booking campaign_booking(const struct campaign *campaign, size_t index);
 
 // Sends the workload as it is. It fails only before anything is sent.
 bool campaign_replay(struct campaign *campaign, struct error *error);

@@ -118,15 +118,14 @@ static inline bool presence_is_live(enum presence presence)
 int64_t ledger_live(const struct ledger *ledger);
 int64_t ledger_stored(const struct ledger *ledger);
 
-void ledger_sent(struct ledger *ledger, size_t booking, int64_t now);
-void ledger_answered(struct ledger *ledger, size_t booking, const struct ruling *ruling,
-                     int64_t now);
+void ledger_sent(struct ledger *ledger, size_t index, int64_t now);
+void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *ruling, int64_t now);
 
 // For a booking without a record, where its id can be told from its mark: one to ask about.
 void ledger_suspect(struct ledger *ledger, size_t booking);
 
 // The answer to a status call; NULL if the head knows no such job.
-void ledger_told(struct ledger *ledger, uint32_t record, const struct sighting *sighting,
+void ledger_told(struct ledger *ledger, uint32_t number, const struct sighting *sighting,
                  struct window call);
 void ledger_deleted(struct ledger *ledger, uint32_t record, int64_t now);
 
@@ -140,4 +139,4 @@ void ledger_end_census(struct ledger *ledger, const struct census *census, int64
 void ledger_conclude(struct ledger *ledger, int64_t now);
 
 // Freezes the booking's state and times, and hands it to clean-up.
-void ledger_close(struct ledger *ledger, size_t booking, int64_t now);
+void ledger_close(struct ledger *ledger, size_t index, int64_t now);

@@ -82,7 +82,7 @@ static bool try_level(struct search *search, double level, const char *phase)
     const json_t *step = take_step(search, level, phase, &held);
     if (held) {
         search->highest = level;
-        search->lightest = search->lightest ? search->lightest : level;
+        search->lightest = search->lightest > 0 ? search->lightest : level;
     } else if (step) {
         search->failure = step;
     }
@@ -141,15 +141,15 @@ bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *ou
     while (can_go_down && search.failure && (level = level_between(&search)) > 0)
         if (!try_level(&search, level, "narrow"))
             break;
-    json_put(outline, "limit", search.highest ? json_of_number(search.highest) : NULL);
+    json_put(outline, "limit", search.highest > 0 ? json_of_number(search.highest) : NULL);
     json_put(outline, "failed_at", json_incref(json_object_get(search.failure, "level")));
     json_put(outline, "bound_by", json_string(bound_of(&search)));
     json_put(outline, "gave_way", json_deep_copy(json_object_get(search.failure, "gave_way")));
     json_put(outline, "halted_by", search.stepper.halt ? json_string(search.stepper.halt) : NULL);
     json_put(outline, "recovered",
-             remains_block_ramp(ramp, campaign->remains)        ? json_false()
-             : can_go_down && search.failure && search.lightest ? recovery_of(&search)
-                                                                : NULL);
+             remains_block_ramp(ramp, campaign->remains)            ? json_false()
+             : can_go_down && search.failure && search.lightest > 0 ? recovery_of(&search)
+                                                                    : NULL);
     campaign->ending =
         driver_is_interrupted(campaign->driver) ? ENDING_INTERRUPTED : ENDING_REACHED;
     return !search.stepper.has_failed;

@@ -246,6 +246,7 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     size_t count = setup->workload->jobs.count;
     schedule->outcomes = memory_resize(NULL, count, sizeof *schedule->outcomes);
     schedule->states = memory_resize(NULL, count, sizeof *schedule->states);
+    array_reserve(&engine.active, 1);
     if (setup->keeps_history)
         record_moment(&schedule->history, &engine.now);
 

@@ -19,7 +19,7 @@ struct job {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static struct {
+static struct fake {
     struct fake_setup setup;
     struct MHD_Daemon *daemon;
     ARRAY(struct job) jobs;
@@ -313,9 +313,10 @@ void fake_stop(void)
 {
     if (head.daemon)
         MHD_stop_daemon(head.daemon);
-    array_free(&head.jobs);
-    array_free(&head.last_submit);
-    memset(&head, 0, sizeof head);
+    struct fake old = head;
+    head = (struct fake){0};
+    array_free(&old.jobs);
+    array_free(&old.last_submit);
 }
 
 int fake_leave(void **state)
