@@ -26,6 +26,10 @@ static const struct {
     {"*duration", FIGURE_SECONDS},
     {"*_time", FIGURE_SECONDS},
     {"polling.share", FIGURE_SHARE},
+    {"sharing.*_*", FIGURE_SECONDS},
+    {"offered", FIGURE_SHARE},
+    {"allocated", FIGURE_SHARE},
+    {"fragmented", FIGURE_SHARE},
     {"utilization.*", FIGURE_SHARE},
     {"offered_load.*", FIGURE_SHARE},
 };
@@ -42,6 +46,8 @@ struct phrase human_figure(enum figure_unit unit, double value)
 {
     if (isnan(value))
         return phrase_of("-");
+    if (value < 0)
+        return phrase_of("-%.90s", human_figure(unit, -value).text);
     return unit == FIGURE_SECONDS ? human_duration(value)
            : unit == FIGURE_SHARE ? human_percent(value)
                                   : human_number(value);

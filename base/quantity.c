@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/decimal.h"
+#include "base/format.h"
 #include "base/numbers.h"
 
 // What a scanner returns in place of a value.
@@ -147,6 +148,14 @@ static int64_t scan_amount(const char *text)
     return scan_scaled(text, WHOLE);
 }
 
+static int64_t scan_share(const char *text)
+{
+    size_t length = strlen(text);
+    if (length == 0 || text[length - 1] != '%')
+        return scan_amount(text);
+    return scan_scaled(phrase_of("%.*s", (int)length - 1, text).text, WHOLE / 100);
+}
+
 static int64_t scan_gpus(const char *text)
 {
     int64_t gpus = scan_amount(text);
@@ -196,6 +205,8 @@ static const struct {
                             "a number of MiB, such as 512", "1,024TiB"},
     [QUANTITY_AMOUNT] = {scan_amount, AMOUNT_MAX, "an amount", "a number such as 4 or 0.5",
                          "100 million"},
+    [QUANTITY_SHARE] = {scan_share, WHOLE, "a share", "a part of 1, such as 0.4 or 40%",
+                        "1, or 100%"},
     [QUANTITY_GPUS] = {scan_gpus, AMOUNT_MAX, "a number of GPUs",
                        "a whole number, or a fraction of one device such as 0.5", "100 million"},
     [QUANTITY_COUNT] = {scan_count, COUNT_MAX, "a count", "a whole number such as 4", "a billion"},

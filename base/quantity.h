@@ -9,6 +9,7 @@ enum quantity {
     QUANTITY_MEMORY,    // 64GiB
     QUANTITY_MEBIBYTES, // 512, or with a unit
     QUANTITY_AMOUNT,    // 1.5
+    QUANTITY_SHARE,     // 0.4 or 40%, in ten-thousandths
     QUANTITY_GPUS,      // 2 or 0.25, but not 1.5
     QUANTITY_COUNT,     // a whole number
     QUANTITY_FACTOR,    // 1.5

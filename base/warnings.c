@@ -19,3 +19,9 @@ void warnings_free(struct warnings *warnings)
 {
     intern_free(&warnings->texts);
 }
+
+void warnings_add(struct warnings *warnings, const struct warnings *more)
+{
+    for (size_t index = 0; index < intern_count(&more->texts); index++)
+        intern_name(&warnings->texts, intern_at(&more->texts, index));
+}

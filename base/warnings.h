@@ -10,3 +10,4 @@ struct warnings {
 // `warnings` may be NULL, where nobody listens.
 void warn(struct warnings *warnings, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void warnings_free(struct warnings *warnings);
+void warnings_add(struct warnings *warnings, const struct warnings *more);

@@ -76,6 +76,7 @@ static bool replicate(void *context, size_t replication, struct error *error)
     bool done = trial == &run->first || trial_prepare(trial, &run->scenario, (uint32_t)replication,
                                                       1, &run->inputs.shelf, NULL, error);
     trial->setup.keeps_history = audits || (run->output.folder && trial == &run->first);
+    trial->setup.explains = run->output.folder && trial == &run->first;
     trial->setup.progress = &run->status.progress;
     done = done && trial_run(trial, error);
     if (done)
@@ -116,8 +117,7 @@ static void summarise(struct run *run)
     caveats_of_schedule(&run->first, &call->warnings);
     caveats_of_replications(run->output.summary, &call->warnings);
     for (const struct warnings *faults = run->faults; faults < run->faults + count; faults++)
-        for (size_t index = 0; index < intern_count(&faults->texts); index++)
-            warn(&call->warnings, "%s", (const char *)intern_at(&faults->texts, index));
+        warnings_add(&call->warnings, faults);
 }
 
 static bool present(struct run *run)

@@ -14,6 +14,16 @@ bool json_is_utf8(const char *text)
     return is_utf8;
 }
 
+json_t *json_of_words(const char *text)
+{
+    char *copy = memory_text(text);
+    for (char *byte = json_is_utf8(text) ? "" : copy; *byte; byte++)
+        *byte = (char)(*byte & 0x80 ? '?' : *byte);
+    json_t *string = memory_checked(json_string_nocheck(copy));
+    free(copy);
+    return string;
+}
+
 json_t *json_of_number(double number)
 {
     INVARIANT(isfinite(number));

@@ -10,6 +10,9 @@
 // JSON can hold no other text.
 bool json_is_utf8(const char *text);
 
+// For a text that was cut to a length, and may end within a letter.
+json_t *json_of_words(const char *text);
+
 // A whole number is written without a point.
 json_t *json_of_number(double number);
 

@@ -2,6 +2,7 @@
 #include "head/inside.h"
 
 #include "base/memory.h"
+#include "scheduler/outlook.h"
 
 static void describe(FILE *file, const char *name, const char *type, const char *help)
 {
@@ -12,13 +13,13 @@ static void put_plain(FILE *file, const struct server *server)
 {
     const struct head *head = &server->head;
     struct capacity capacity = cluster_capacity(head->cluster);
-    struct totals free = scheduler_free(head->scheduler);
+    struct leftover free = outlook_leftover(head->scheduler);
     const struct {
         const char *name, *help;
         double value;
     } rows[] = {
-        {"gpus", "GPUs in the cluster.", in_wholes(capacity.gpus)},
-        {"gpus_allocated", "GPUs held by running jobs.", in_wholes(capacity.gpus - free.gpus)},
+        {"gpus", "GPUs that can be booked.", in_wholes(capacity.bookable)},
+        {"gpus_allocated", "GPUs held by running jobs.", in_wholes(capacity.bookable - free.gpus)},
         {"cpus", "CPUs in the cluster.", in_wholes(capacity.cpus)},
         {"cpus_allocated", "CPUs held by running jobs.", in_wholes(capacity.cpus - free.cpus)},
         {"connections", "Open connections.", (double)server->connections},

@@ -5,49 +5,31 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "files/json.h"
+#include "scheduler/outlook.h"
 
 enum { NODES_LOGGED = 8 };
 
 static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
 {
-    struct outlook outlook = scheduler_outlook(head->scheduler, job->shape);
-    struct totals free = scheduler_free(head->scheduler);
-    bool by_gpus = outlook.needs.gpus > 0 && outlook.obstacle != OBSTACLE_CPUS;
-    const char *noun = by_gpus ? "GPU" : "CPU";
-    struct phrase counts = phrase_of(
-        "it needs %.30s, and the cluster has %.20s free",
-        human_count(in_wholes(by_gpus ? outlook.needs.gpus : outlook.needs.cpus), noun).text,
-        human_number(in_wholes(by_gpus ? free.gpus : free.cpus)).text);
-    switch (outlook.obstacle) {
-    case OBSTACLE_POLICY:
-        error_write(
-            words, false,
-            "Waiting for its turn: there is room, but the policy keeps it for a job ahead.");
-        break;
-    case OBSTACLE_RESOURCES:
-        error_write(
-            words, false,
-            "Waiting for its custom resources, which are in use on the nodes that have room.");
-        break;
-    case OBSTACLE_MEMORY:
-        error_write(
-            words, false,
-            "Waiting for memory: it needs %s for each task, which the nodes with room lack.",
-            human_memory((double)outlook.memory).text);
-        break;
-    case OBSTACLE_CPUS_BESIDE_GPUS:
-        error_write(words, false,
-                    "Waiting for CPUs: its GPUs are free, but their nodes have too few CPUs left.");
-        break;
-    case OBSTACLE_SCATTERED:
-        error_write(
-            words, false,
-            "Waiting for %ss together: %s, but they are scattered, or on nodes of the wrong kind.",
-            noun, counts.text);
-        break;
-    default:
-        error_write(words, false, "Waiting for %ss: %s.", noun, counts.text);
+    static const char *const PLAIN[SCHEDULER_CAUSES] = {
+        [CAUSE_CPU] = "CPUs: its GPUs are free, but their nodes have too few CPUs left",
+        [CAUSE_MEMORY] = "memory, which the nodes with room lack",
+        [CAUSE_GPU_MEMORY] = "GPU memory, which the devices with room lack",
+        [CAUSE_RESOURCES] = "its custom resources, which are in use on the nodes that have room",
+        [CAUSE_QUEUE] = "its turn: there is room, but the policy keeps it for a job ahead"};
+    enum cause cause = outlook_cause(head->scheduler, job->shape);
+    if (PLAIN[cause]) {
+        error_write(words, false, "Waiting for %s.", PLAIN[cause]);
+        return;
     }
+    struct supply supply = outlook_supply(head->scheduler, job->shape);
+    const char *noun = supply.is_of_gpus ? "GPU" : "CPU";
+    error_write(words, false,
+                "Waiting for %ss%s: it needs %s, and the cluster has %s free that it can use%s.",
+                noun, cause == CAUSE_FULL ? "" : " together",
+                human_count(in_wholes(supply.needed), noun).text,
+                human_number(in_wholes(supply.free)).text,
+                cause == CAUSE_FULL ? "" : ", but they are scattered");
 }
 
 static void say_ending(const struct live_job *job, struct error *words)
@@ -66,12 +48,9 @@ static void say_ending(const struct live_job *job, struct error *words)
                     job->reason ? job->reason : "");
 }
 
-// A text that was cut to a length may end within a letter, which JSON cannot hold.
-static void put_string(FILE *file, char *text)
+static void put_string(FILE *file, const char *text)
 {
-    for (char *byte = json_is_utf8(text) ? "" : text; *byte; byte++)
-        *byte = (char)(*byte & 0x80 ? '?' : *byte);
-    json_t *string = json_string_nocheck(text);
+    json_t *string = json_of_words(text);
     json_dumpf(string, file, JSON_ENCODE_ANY);
     json_decref(string);
 }

@@ -185,6 +185,8 @@ static void write_job_fields(byte_array *json, const struct order *order)
         put_plain(json, "nodes", exact_count(request->nodes).text);
     if (request->max_per_node)
         put_plain(json, "max_per_node", exact_count(request->max_per_node).text);
+    if (request->gpu_memory)
+        put_string(json, "gpu_memory", phrase_of("%lldB", (long long)request->gpu_memory).text);
     if (request->gpu_model)
         put_string(json, "gpu_model", request->gpu_model);
     if (order->user)

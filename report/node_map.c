@@ -114,7 +114,7 @@ static void add_plot(struct gallery *gallery, const struct map *map)
 
 bool plot_node_map(struct gallery *gallery, double span, struct error *error)
 {
-    static const char *const NODES[] = {"node", "gpus", "cpus"};
+    static const char *const NODES[] = {"node", "bookable", "cpus"};
     static const char *const ALLOCATIONS[] = {"node", "start", "end", "cpus", "devices"};
     struct map *map = arena_zeroed(&gallery->arena, 1, sizeof *map);
     map->by_gpus = strcmp(main_resource(gallery->summary), "gpu") == 0;

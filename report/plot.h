@@ -53,6 +53,8 @@ const char *plot_finish(struct plot *plot, struct arena *arena);
 bool plots_of_run(struct gallery *gallery, struct error *error);
 bool plots_of_show(struct gallery *gallery, struct error *error);
 bool plots_of_study(struct gallery *gallery, struct error *error);
+bool plots_of_explain(struct gallery *gallery, struct error *error);
+bool plots_of_pack(struct gallery *gallery, struct error *error);
 bool plots_of_stress(struct gallery *gallery, struct error *error);
 
 // And their parts.
@@ -60,5 +62,6 @@ void plot_ramp(struct gallery *gallery);
 bool plot_starts(struct gallery *gallery, struct error *error);
 bool plot_waits(struct gallery *gallery, struct error *error);
 void plot_sizes(struct gallery *gallery);
+bool plot_idleness(struct gallery *gallery, double span, struct error *error);
 bool plot_node_map(struct gallery *gallery, double span, struct error *error);
 void plot_heat_map(struct gallery *gallery, const char *figure);

@@ -12,10 +12,9 @@
 static const struct {
     const char *command;
     bool (*add_plots)(struct gallery *gallery, struct error *error);
-} COMMANDS[] = {{"run", plots_of_run},
-                {"show", plots_of_show},
-                {"sweep", plots_of_study},
-                {"plan", plots_of_study},
+} COMMANDS[] = {{"run", plots_of_run},         {"show", plots_of_show},
+                {"sweep", plots_of_study},     {"plan", plots_of_study},
+                {"explain", plots_of_explain}, {"pack", plots_of_pack},
                 {"stress", plots_of_stress}};
 
 static bool read_summary(struct gallery *gallery, struct error *error)

@@ -107,22 +107,41 @@ static void plot_use_and_queue(struct gallery *gallery, const struct timeline *t
               "Jobs");
 }
 
-bool plots_of_run(struct gallery *gallery, struct error *error)
+static struct timeline *read_timeline(struct gallery *gallery, struct error *error)
 {
     struct timeline *timeline = arena_zeroed(&gallery->arena, 1, sizeof *timeline);
     timeline->width = DAY_SECONDS / 0x1p34; // so that wider bins are even parts of a day
-    if (!results_read(gallery->folder, "timeline.csv", NAMES(COLUMNS), take_moment, timeline,
-                      error))
+    return results_read(gallery->folder, "timeline.csv", NAMES(COLUMNS), take_moment, timeline,
+                        error)
+               ? timeline
+               : NULL;
+}
+
+bool plots_of_run(struct gallery *gallery, struct error *error)
+{
+    struct timeline *timeline = read_timeline(gallery, error);
+    if (!timeline)
         return false;
     // Over months, a daily rhythm is only a blur.
     while (timeline->time > 90 * DAY_SECONDS && timeline->width < DAY_SECONDS)
         widen(timeline);
     if (timeline->time > 0)
         plot_use_and_queue(gallery, timeline);
-    if (!plot_waits(gallery, error))
+    if ((timeline->time > 0 && !plot_idleness(gallery, timeline->time, error)) ||
+        !plot_waits(gallery, error))
         return false;
     plot_sizes(gallery);
     return timeline->time == 0 || plot_node_map(gallery, timeline->time, error);
+}
+
+bool plots_of_explain(struct gallery *gallery, struct error *error)
+{
+    double span = json_figure(gallery->summary, "makespan"); // a job or a request has none
+    if (!(span > 0))
+        return true;
+    struct timeline *timeline = read_timeline(gallery, error);
+    return timeline && (timeline->time == 0 || (plot_idleness(gallery, timeline->time, error) &&
+                                                plot_node_map(gallery, timeline->time, error)));
 }
 
 struct arrivals {

@@ -12,18 +12,21 @@ static bool too_large(struct origin origin, const char *whole, double limit, con
     return fail_at(error, origin, "%s may have at most %s", whole, human_count(limit, noun).text);
 }
 
-bool cluster_size_add(struct cluster_size *size, int64_t nodes, int64_t gpus, int64_t cpus,
+bool cluster_size_add(struct cluster_size *size, int64_t nodes, const struct pool *pool,
                       struct origin origin, struct error *error)
 {
-    if (gpus > CLUSTER_MAX_GPUS_PER_NODE)
-        return too_large(origin, "a node", CLUSTER_MAX_GPUS_PER_NODE, "GPU", error);
+    if (pool_devices(pool) > CLUSTER_MAX_GPUS_PER_NODE)
+        return too_large(origin, "a node", CLUSTER_MAX_GPUS_PER_NODE,
+                         pool->slices ? "slice" : "GPU", error);
     size->nodes += nodes;
-    size->most_gpus = most(size->most_gpus, gpus);
-    size->cpus += (double)nodes * in_wholes(cpus);
+    size->most_gpus = most(size->most_gpus, pool_bookable(pool) / WHOLE);
+    size->cpus += (double)nodes * in_wholes(pool->cpus);
     if (size->nodes > CLUSTER_MAX_NODES)
         return too_large(origin, "a cluster", CLUSTER_MAX_NODES, "node", error);
     if (size->nodes * size->most_gpus > CLUSTER_MAX_GPUS)
-        return too_large(origin, "with every node counted like its largest, a cluster",
+        return too_large(origin,
+                         "with every node counted like its largest, and each GPU as often as it "
+                         "can be booked, a cluster",
                          CLUSTER_MAX_GPUS, "GPU", error);
     return size->cpus <= MAX_CPUS || too_large(origin, "a cluster", MAX_CPUS, "CPU", error);
 }

@@ -10,6 +10,6 @@ struct cluster_size {
     double cpus;
 };
 
-// Counts `nodes` more nodes, each with these GPUs and ten-thousandths of CPUs.
-bool cluster_size_add(struct cluster_size *size, int64_t nodes, int64_t gpus, int64_t cpus,
+// Counts `nodes` more nodes, of this pool.
+bool cluster_size_add(struct cluster_size *size, int64_t nodes, const struct pool *pool,
                       struct origin origin, struct error *error);

@@ -72,7 +72,9 @@ static bool read_node(struct reader *reader, struct error *error)
         return fail_at(error, origin, "the node '%.80s' is listed twice; keep one row", name);
     struct kind kind;
     if (!read_kind(reader, &kind, error) ||
-        !cluster_size_add(&reader->size, 1, kind.gpus, kind.cpus, origin, error))
+        !cluster_size_add(&reader->size, 1,
+                          &(struct pool){.cpus = kind.cpus, .gpus = (int32_t)kind.gpus}, origin,
+                          error))
         return false;
     cluster_add_node(reader->cluster, pool_of(reader, &kind), arena_text(reader->arena, name));
     return true;

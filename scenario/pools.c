@@ -2,10 +2,12 @@
 
 #include "base/intern.h"
 #include "scenario/cluster_size.h"
+#include "scenario/devices.h"
 #include "workloads/value.h"
 
-static const char *const KEYS[] = {"nodes",     "cpus",           "memory",    "gpus",
-                                   "gpu_model", "price_per_hour", "resources", "labels"};
+static const char *const KEYS[] = {"nodes",      "cpus",           "memory",    "gpus",
+                                   "gpu_model",  "price_per_hour", "resources", "labels",
+                                   "gpu_memory", "sharing",        "mig",       "mig_speed"};
 
 static const struct value_type NODES = {"nodes", "16", .quantity = QUANTITY_COUNT};
 static const struct value_type CPUS = {"cpus", "64", .quantity = QUANTITY_AMOUNT};
@@ -70,10 +72,12 @@ static bool read_pool(struct cluster *cluster, const struct doc_item *item,
     if (!value_read_key(&NODES, map, &nodes, error) ||
         !value_read_key(&CPUS, map, &pool.cpus, error) ||
         !value_read_key(&MEMORY, map, &pool.memory, error) ||
-        !value_read_key(&GPUS, map, &gpus, error) || !read_extras(&pool, map, arena, error) ||
-        !cluster_size_add(size, nodes, gpus, pool.cpus, item->origin, error))
+        !value_read_key(&GPUS, map, &gpus, error) || !read_extras(&pool, map, arena, error))
         return false;
-    pool.gpus = (int32_t)gpus;
+    pool.gpus = (int32_t)least(gpus, CLUSTER_MAX_GPUS_PER_NODE + 1);
+    if (!devices_read(&pool, map, arena, error) ||
+        !cluster_size_add(size, nodes, &pool, item->origin, error))
+        return false;
     array_push(&cluster->pools, pool);
     for (int64_t node = 0; node < nodes; node++)
         cluster_add_node(cluster, (uint32_t)cluster->pools.count - 1,

@@ -1,1 +1,1 @@
-add_layer(scheduler base)
+add_layer(scheduler base m)

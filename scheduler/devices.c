@@ -7,10 +7,45 @@ static void insert_in_order(struct share *shares, uint32_t count, struct share s
     shares[count] = share;
 }
 
+// Lower is better. A device that stays within one whole comes first, the tightest of those; then
+// the one that is booked least.
+static int64_t crowding(const struct room *ranking, int32_t device, int64_t taken, int32_t piece)
+{
+    int64_t booked = ranking->bookable - ranking->shares[device] + taken * piece;
+    return booked + piece <= WHOLE ? -booked : WHOLE + booked;
+}
+
+static uint32_t choose_unevenly(const struct shape *shape, int64_t tasks, const struct room *room,
+                                const struct room *ranking, struct share *shares)
+{
+    int32_t piece = shape_piece(shape);
+    int32_t taken[CLUSTER_MAX_GPUS_PER_NODE];
+    memset(taken, 0, (size_t)room->gpu_count * sizeof *taken);
+    for (int64_t pieces = tasks * (shape->gpus / piece); pieces > 0; pieces--) {
+        int32_t best = 0;
+        int64_t lowest = INT64_MAX;
+        for (int32_t device = 0; device < room->gpu_count; device++) {
+            int64_t rank = crowding(ranking, device, taken[device], piece);
+            if (rank < lowest && taken[device] < least(room_pieces(room, shape, device), tasks)) {
+                best = device;
+                lowest = rank;
+            }
+        }
+        taken[best]++;
+    }
+    uint32_t count = 0;
+    for (int32_t device = 0; device < room->gpu_count; device++)
+        if (taken[device] > 0)
+            shares[count++] = (struct share){device, taken[device] * piece};
+    return count;
+}
+
 uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct room *room,
                         const struct room *ranking, struct share *shares)
 {
-    int32_t piece = (int32_t)least(shape->gpus, WHOLE);
+    if (!room->is_plain)
+        return choose_unevenly(shape, tasks, room, ranking, shares);
+    int32_t piece = shape_piece(shape);
     int64_t pieces = tasks * (shape->gpus / piece);
     uint32_t count = 0;
     // A round for each distinct rank, tightest first. Whole GPUs mostly need only one.

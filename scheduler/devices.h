@@ -11,7 +11,8 @@ static inline size_t devices_needed(const struct shape *shape, int64_t tasks,
 }
 
 // Each task takes, of the devices with enough free in `room`, those with the least free in
-// `ranking`; ties go to the lowest. Writes the shares in order of device and returns their number.
+// `ranking`; ties go to the lowest. No device is booked past one whole while another could stay
+// within. Writes the shares in order of device and returns their number.
 uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct room *room,
                         const struct room *ranking, struct share *shares);
 
@@ -26,6 +27,8 @@ static inline struct holding holding_of(const struct shape *shape, uint32_t node
         .tasks = tasks,
         .cpus = tasks * shape->cpus,
         .memory = tasks * shape->memory,
+        .gpu_memory = shape->gpu_memory,
+        .piece = shape_piece(shape),
         .shares = shares,
         .resources = shape->resources,
     };

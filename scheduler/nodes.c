@@ -13,16 +13,22 @@ void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool kee
     struct capacity capacity = cluster_capacity(cluster);
     *nodes = (struct nodes){
         .count = (uint32_t)cluster->nodes.count,
-        .top_level = gpu_level(cluster_most_gpus_per_node(cluster) * WHOLE),
         .changes = 1,
     };
+    nodes->free_by_pool = arena_zeroed(&nodes->arena, cluster->pools.count, sizeof(struct totals));
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        nodes->free_by_pool[index] =
+            (struct totals){pool->nodes * pool->cpus, pool->nodes * pool_bookable(pool)};
+        nodes->top_level = (uint32_t)most(nodes->top_level, gpu_level(pool_bookable(pool)));
+    }
     while (UINT32_C(1) << nodes->index_shift < nodes->count)
         nodes->index_shift++;
     bitset_init(&nodes->index, (size_t)(nodes->top_level + 1) << nodes->index_shift);
     nodes->log = arena_zeroed(&nodes->arena, (size_t)1 << nodes->index_shift, sizeof *nodes->log);
     nodes->rooms = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->rooms);
     nodes->free =
-        (struct view){.rooms = nodes->rooms, .cpus = capacity.cpus, .gpus = capacity.gpus};
+        (struct view){.rooms = nodes->rooms, .cpus = capacity.cpus, .gpus = capacity.bookable};
     if (keep_leases)
         nodes->leases = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->leases);
     for (uint32_t node = 0; node < nodes->count; node++) {
@@ -45,12 +51,16 @@ static void change(struct nodes *nodes, const struct holding *holding, int32_t s
     uint32_t node = holding->node;
     size_t before = holding->share_count ? place_of(nodes, node) : 0;
     room_change(&nodes->rooms[node], holding, sign);
+    struct totals *of_pool = &nodes->free_by_pool[nodes->rooms[node].pool];
     nodes->free.cpus += sign * holding->cpus;
+    of_pool->cpus += sign * holding->cpus;
     nodes->log[nodes->changes++ & ((UINT64_C(1) << nodes->index_shift) - 1)] = node;
     if (!holding->share_count)
         return;
-    for (uint32_t index = 0; index < holding->share_count; index++)
+    for (uint32_t index = 0; index < holding->share_count; index++) {
         nodes->free.gpus += (int64_t)sign * holding->shares[index].amount;
+        of_pool->gpus += (int64_t)sign * holding->shares[index].amount;
+    }
     bitset_remove(&nodes->index, before);
     bitset_add(&nodes->index, place_of(nodes, node));
 }

@@ -26,6 +26,7 @@ struct nodes {
     uint32_t count;
     struct room *rooms;
     struct view free;
+    struct totals *free_by_pool;
     lease_array *leases; // by node; NULL when nobody plans
 
     struct bitset index; // of level << index_shift | node

@@ -1,49 +1,153 @@
-// Says what keeps a shape from starting, by asking what it would have to do without.
+#include "scheduler/outlook.h"
+
+#include "scheduler/gauge.h"
 #include "scheduler/state.h"
 
-static bool fits_changed(struct scheduler *scheduler, struct shape changed)
+static struct shape *shape_at(const struct scheduler *scheduler, uint32_t number)
 {
-    changed.roomy.items = NULL;
-    changed.roomy.count = changed.roomy.capacity = 0;
-    changed.roomy_as_of = 0;
-    bool fits = shape_fits(&scheduler->fitter, &changed, &scheduler->nodes.free);
-    array_free(&changed.roomy);
-    return fits;
+    return scheduler->queue.lanes.items[number].shape;
 }
 
-static enum obstacle obstacle_of(struct scheduler *scheduler, struct shape *shape)
+static int64_t free_on_slices(const struct nodes *nodes, const struct shape *shape, uint32_t pool)
 {
-    const struct view *free = &scheduler->nodes.free;
-    if (shape->tasks * shape->gpus > free->gpus)
-        return OBSTACLE_GPUS;
-    if (shape->tasks * shape->cpus > free->cpus)
-        return OBSTACLE_CPUS;
-    if (shape_fits(&scheduler->fitter, shape, free))
-        return OBSTACLE_POLICY;
-    struct shape lesser = *shape;
-    lesser.resources = NULL;
-    if (shape->resources && fits_changed(scheduler, lesser))
-        return OBSTACLE_RESOURCES;
-    lesser.memory = 0;
-    if (shape->memory && fits_changed(scheduler, lesser))
-        return OBSTACLE_MEMORY;
-    lesser.cpus = 0;
-    return shape->gpus && shape->cpus && fits_changed(scheduler, lesser) ? OBSTACLE_CPUS_BESIDE_GPUS
-                                                                         : OBSTACLE_SCATTERED;
+    int64_t free = 0;
+    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++)
+        for (int32_t device = 0; room->pool == pool && device < room->gpu_count; device++)
+            free += room_device_suits(room, shape, device) ? room->shares[device] : 0;
+    return free;
 }
 
-struct outlook scheduler_outlook(struct scheduler *scheduler, uint32_t shape)
+struct supply outlook_supply(const struct scheduler *scheduler, uint32_t number)
 {
-    struct shape *wanted = scheduler->queue.lanes.items[shape].shape;
-    if (wanted->obstacle_as_of != scheduler->nodes.changes)
-        wanted->obstacle = (uint8_t)obstacle_of(scheduler, wanted);
-    wanted->obstacle_as_of = scheduler->nodes.changes;
-    return (struct outlook){wanted->obstacle,
-                            {wanted->tasks * wanted->cpus, wanted->tasks * wanted->gpus},
-                            wanted->memory};
+    const struct shape *shape = shape_at(scheduler, number);
+    const struct cluster *cluster = scheduler->catalogue.cluster;
+    struct supply supply = {shape->gpus > 0,
+                            shape->tasks * (shape->gpus ? shape->gpus : shape->cpus), 0};
+    for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
+        struct totals free = scheduler->nodes.free_by_pool[pool];
+        if (shape->suits_pool[pool])
+            supply.free += !shape->gpus ? free.cpus
+                           : cluster->pools.items[pool].slices
+                               ? free_on_slices(&scheduler->nodes, shape, pool)
+                               : free.gpus;
+    }
+    return supply;
 }
 
-struct totals scheduler_free(const struct scheduler *scheduler)
+// Gives up the last thing that the shape asks for beside its main resource, and returns the cause
+// that the lack of that thing would be; CAUSE_FRAGMENTED if there is none left.
+static enum cause give_up_one(struct shape *shape)
 {
-    return (struct totals){scheduler->nodes.free.cpus, scheduler->nodes.free.gpus};
+    enum cause cause = shape->resources             ? CAUSE_RESOURCES
+                       : shape->gpu_memory          ? CAUSE_GPU_MEMORY
+                       : shape->memory              ? CAUSE_MEMORY
+                       : shape->cpus && shape->gpus ? CAUSE_CPU
+                                                    : CAUSE_FRAGMENTED;
+    shape->resources = NULL;
+    shape->gpu_memory = cause <= CAUSE_GPU_MEMORY ? 0 : shape->gpu_memory;
+    shape->memory = cause <= CAUSE_MEMORY ? 0 : shape->memory;
+    shape->cpus = cause == CAUSE_CPU ? 0 : shape->cpus;
+    return cause;
+}
+
+// The lesser shapes are kept, for they too remember where they did not fit.
+static enum cause cause_of_misfit(struct scheduler *scheduler, struct shape *shape)
+{
+    for (;; shape = shape->lesser) {
+        struct shape lesser = shape_afresh(shape);
+        enum cause cause = give_up_one(&lesser);
+        if (cause == CAUSE_FRAGMENTED)
+            return cause;
+        if (!shape->lesser)
+            shape->lesser = arena_copy(&scheduler->arena, &lesser, sizeof lesser);
+        if (shape_fits(&scheduler->fitter, shape->lesser, &scheduler->nodes.free))
+            return cause;
+    }
+}
+
+enum cause outlook_cause(struct scheduler *scheduler, uint32_t number)
+{
+    struct shape *shape = shape_at(scheduler, number);
+    if (shape->cause_as_of != scheduler->nodes.changes) {
+        struct supply supply = outlook_supply(scheduler, number);
+        shape->cause = (uint8_t)(supply.free < supply.needed ? CAUSE_FULL
+                                 : shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free)
+                                     ? CAUSE_QUEUE
+                                     : cause_of_misfit(scheduler, shape));
+    }
+    shape->cause_as_of = scheduler->nodes.changes;
+    return shape->cause;
+}
+
+// Whole devices, or if there is none the largest part of one.
+static int64_t gpus_for_a_task(const struct room *room, const struct shape *shape)
+{
+    int64_t wholes = 0;
+    int64_t part = 0;
+    for (int32_t device = 0; device < room->gpu_count; device++) {
+        int64_t free = room_device_suits(room, shape, device) ? room->shares[device] : 0;
+        wholes += free >= WHOLE ? WHOLE : 0;
+        part = most(part, free);
+    }
+    return wholes ? wholes : part;
+}
+
+struct vacancy outlook_vacancy(const struct scheduler *scheduler, uint32_t number)
+{
+    const struct shape *shape = shape_at(scheduler, number);
+    const struct nodes *nodes = &scheduler->nodes;
+    struct vacancy vacancy = {0};
+    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
+        if (!shape->suits_pool[room->pool])
+            continue;
+        int64_t main = shape->gpus ? gpus_for_a_task(room, shape) : room->cpus;
+        vacancy.slots += room_slots(room, shape);
+        vacancy.best_node = most(vacancy.best_node, main);
+        if (main >= (shape->gpus ? shape->gpus : shape->cpus)) {
+            vacancy.cpus = most(vacancy.cpus, room->cpus);
+            vacancy.memory = most(vacancy.memory, room->cpus >= shape->cpus ? room->memory : 0);
+        }
+    }
+    return vacancy;
+}
+
+struct leftover outlook_leftover(const struct scheduler *scheduler)
+{
+    const struct nodes *nodes = &scheduler->nodes;
+    struct leftover leftover = {nodes->free.cpus, nodes->free.gpus, 0};
+    for (uint32_t node = 0; node < nodes->count; node++)
+        if (cluster_pool_of(scheduler->catalogue.cluster, node)->memory != MEMORY_UNLIMITED)
+            leftover.memory += (double)nodes->rooms[node].memory;
+    return leftover;
+}
+
+double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape)
+{
+    kind_array kinds = {0};
+    for (uint32_t shape = 0; shape < scheduler->queue.lanes.count; shape++)
+        if (jobs_by_shape[shape] > 0)
+            array_push(&kinds, (struct kind){shape_at(scheduler, shape), jobs_by_shape[shape]});
+    struct arena arena = {0};
+    const void *lesson = FGD.learn(&kinds, &scheduler->catalogue, &arena);
+    double fragmented = 0;
+    for (uint32_t node = 0; node < scheduler->nodes.count; node++)
+        fragmented += FGD.waste(lesson, &scheduler->nodes.rooms[node]);
+    arena_free(&arena);
+    array_free(&kinds);
+    return fragmented;
+}
+
+struct waiter outlook_first(const struct scheduler *scheduler, bool wanting_gpus)
+{
+    const struct queue *queue = &scheduler->queue;
+    const struct lane *head = queue_head(queue);
+    if (head && (!wanting_gpus || head->shape->gpus))
+        return (struct waiter){head->front, head->shape->number};
+    struct waiter first = {.ticket = NO_INDEX};
+    for (size_t index = 0; index < queue->busy.count; index++) {
+        const struct lane *lane = &queue->lanes.items[queue->busy.items[index].lane];
+        if (lane->shape->gpus && queue_precedes(queue, lane->front, first.ticket))
+            first = (struct waiter){lane->front, lane->shape->number};
+    }
+    return first;
 }

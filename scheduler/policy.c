@@ -2,7 +2,8 @@
 
 #include "scheduler/rules.h"
 
-const char *const POLICY_PART_NAMES[POLICY_PARTS] = {"order", "backfill", "placement"};
+const char *const POLICY_PART_NAMES[POLICY_PARTS] = {"order", "backfill", "placement", "gpu_memory",
+                                                     "learning"};
 
 static const struct order ORDERS[] = {
     {"fifo", order_fifo, .uses_limits = false},
@@ -16,12 +17,19 @@ static const struct backfill BACKFILLS[] = {
 };
 
 static const struct placement PLACEMENTS[] = {
-    {"first-fit", placement_first_fit},
-    {"best-fit", placement_best_fit},
-    {"spread", placement_spread},
-    {"random", placement_random},
+    {"first-fit", placement_first_fit, NULL}, {"best-fit", placement_best_fit, NULL},
+    {"spread", placement_spread, NULL},       {"random", placement_random, NULL},
+    {"fgd", placement_by_waste, &FGD},        {"least-waste", placement_by_waste, &LEAST_WASTE},
 };
 
+enum { IGNORE, RESPECT };
+static const char *const GPU_MEMORY_RULES[] = {[IGNORE] = "ignore", [RESPECT] = "respect"};
+
+enum { IN_ADVANCE, AS_IT_GOES };
+static const char *const LEARNING_RULES[] = {
+    [IN_ADVANCE] = "in-advance", [AS_IT_GOES] = "as-it-goes"};
+
+// A part that a preset does not name has its first rule.
 static const struct {
     const char *name;
     const char *rules[POLICY_PARTS];
@@ -33,7 +41,8 @@ static const struct {
 
 struct names policy_rules(enum policy_part part)
 {
-    const struct names tables[POLICY_PARTS] = {NAMES(ORDERS), NAMES(BACKFILLS), NAMES(PLACEMENTS)};
+    const struct names tables[POLICY_PARTS] = {NAMES(ORDERS), NAMES(BACKFILLS), NAMES(PLACEMENTS),
+                                               NAMES(GPU_MEMORY_RULES), NAMES(LEARNING_RULES)};
     return tables[part];
 }
 
@@ -49,9 +58,10 @@ struct names policy_presets(void)
 
 struct policy policy_preset(uint32_t preset)
 {
-    struct policy policy;
+    struct policy policy = {0};
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
-        policy.rules[part] = names_find(policy_rules(part), PRESETS[preset].rules[part]);
+        if (PRESETS[preset].rules[part])
+            policy.rules[part] = names_find(policy_rules(part), PRESETS[preset].rules[part]);
     return policy;
 }
 
@@ -66,4 +76,14 @@ bool policy_uses_limits(const struct policy *policy)
 {
     struct rules rules = rules_of(policy);
     return rules.order->uses_limits || rules.backfill->uses_limits;
+}
+
+bool policy_respects_gpu_memory(const struct policy *policy)
+{
+    return policy->rules[POLICY_GPU_MEMORY] == RESPECT;
+}
+
+bool policy_has_foresight(const struct policy *policy)
+{
+    return rules_of(policy).placement->gauge && policy->rules[POLICY_LEARNING] == IN_ADVANCE;
 }

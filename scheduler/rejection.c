@@ -5,7 +5,7 @@
 // The most that any node suited to the request has of each thing.
 struct largest {
     bool has_model, suits;
-    int64_t cpus, memory, gpus;
+    int64_t cpus, memory, gpus, gpu_memory;
 };
 
 static struct largest largest_suited(const struct request *request, const struct cluster *cluster)
@@ -13,13 +13,21 @@ static struct largest largest_suited(const struct request *request, const struct
     struct largest largest = {0};
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        largest.has_model |= pool->nodes && request_allows_model(request, pool->gpu_model);
+        largest.has_model |= pool->nodes && pool_has_model(pool, request);
         if (!pool->nodes || !pool_suits(pool, request))
             continue;
         largest.suits = true;
         largest.cpus = most(largest.cpus, pool->cpus);
         largest.memory = most(largest.memory, pool->memory);
-        largest.gpus = most(largest.gpus, pool->gpus * WHOLE);
+        int64_t devices = 0;
+        for (int32_t device = 0; device < pool_devices(pool); device++) {
+            int64_t memory = pool_device_memory(pool, device);
+            if (pool_device_suits(pool, device, request)) {
+                devices++;
+                largest.gpu_memory = most(largest.gpu_memory, memory ? memory : INT64_MAX);
+            }
+        }
+        largest.gpus = most(largest.gpus, devices * WHOLE);
     }
     return largest;
 }
@@ -53,8 +61,8 @@ static bool too_large(struct error *why, const struct request *request, struct p
 }
 
 // No node has room for even one task.
-static bool explain_task(const struct request *request, const struct cluster *cluster,
-                         struct error *why)
+static bool explain_task(const struct shape *shape, const struct request *request,
+                         const struct cluster *cluster, struct error *why)
 {
     struct largest largest = largest_suited(request, cluster);
     if (cluster->nodes.count == 0)
@@ -73,6 +81,11 @@ static bool explain_task(const struct request *request, const struct cluster *cl
         return too_large(why, request,
                          phrase_of("%s of memory", human_memory((double)request->memory).text),
                          human_memory((double)largest.memory));
+    if (shape->gpu_memory > largest.gpu_memory)
+        return too_large(
+            why, request,
+            phrase_of("%.40s on one GPU", human_memory((double)shape->gpu_memory).text),
+            human_memory((double)largest.gpu_memory));
     for (const struct resource *wanted = request->resources; wanted && wanted->name; wanted++) {
         int64_t offered = most_of_resource(request, cluster, wanted->name);
         if (wanted->amount > offered)
@@ -120,7 +133,7 @@ bool shape_can_run(const struct shape *shape, const struct request *request,
                     human_count((double)shape->tasks, "task").text,
                     human_count((double)shape->nodes, "node").text);
     if (nodes == 0)
-        return explain_task(request, cluster, why_not);
+        return explain_task(shape, request, cluster, why_not);
     if (shape->nodes > nodes)
         return fail(why_not, "it needs %s and only %s could hold one of its tasks",
                     human_count((double)shape->nodes, "node").text,

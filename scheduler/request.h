@@ -2,7 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "base/units.h"
 
 // Lists of these end with a NULL name. A NULL list is empty.
 struct resource {
@@ -24,10 +25,18 @@ struct request {
     int64_t cpus;
     int64_t memory;
     int64_t gpus;          // whole devices, or a fraction of one
+    int64_t gpu_busy;      // the part of each device's time; the scheduler never looks at it
+    int64_t gpu_memory;    // on each device
     const char *gpu_model; // names joined by '|'; NULL for any
     const struct resource *resources;
     const struct label *labels;
 };
+
+// What a task books on each of its devices.
+static inline int64_t request_piece(const struct request *request)
+{
+    return least(request->gpus, WHOLE);
+}
 
 // 0 when the list lacks the name.
 int64_t resource_amount(const struct resource *resources, const char *name);

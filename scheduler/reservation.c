@@ -8,7 +8,7 @@ void reservation_init(struct reservation *reservation, const struct nodes *nodes
 {
     *reservation = (struct reservation){.nodes = nodes};
     struct arena *arena = &reservation->arena;
-    size_t most_gpus = (size_t)cluster_most_gpus_per_node(catalogue->cluster);
+    size_t most_gpus = (size_t)cluster_most_devices_per_node(catalogue->cluster);
     reservation->shares = arena_zeroed(arena, most_gpus, sizeof *reservation->shares);
     reservation->reduced = arena_zeroed(arena, nodes->count, sizeof *reservation->reduced);
     reservation->rooms = arena_zeroed(arena, nodes->count, sizeof *reservation->rooms);

@@ -4,6 +4,12 @@
 
 static void recount_gpus(struct room *room)
 {
+    if (room->bookable > WHOLE) {
+        int64_t free = room_free_gpus(room);
+        room->idle_gpus = (int32_t)(free / WHOLE);
+        room->best_share = (int32_t)(free % WHOLE);
+        return;
+    }
     int32_t idle = 0;
     int32_t best = 0;
     for (int32_t device = 0; device < room->gpu_count; device++) {
@@ -20,18 +26,28 @@ struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struc
 {
     const struct pool *spec = &catalogue->cluster->pools.items[pool];
     size_t resource_count = intern_count(&catalogue->resource_names);
+    int32_t devices = pool_devices(spec);
+    bool counts_memory = catalogue->counts_gpu_memory && pool_device_memory(spec, 0) > 0;
     struct room room = {
         .cpus = spec->cpus,
         .memory = spec->memory,
-        .idle_gpus = spec->gpus,
-        .gpu_count = spec->gpus,
+        .gpu_count = devices,
         .pool = pool,
-        .shares = arena_zeroed(arena, (size_t)spec->gpus, sizeof *room.shares),
+        .bookable = pool_bookable_each(spec),
+        .slice_count = (uint8_t)most(spec->slice_count, 1),
+        .is_plain = !spec->slices && !counts_memory && pool_bookable_each(spec) == WHOLE,
+        .shares = arena_zeroed(arena, (size_t)devices, sizeof *room.shares),
+        .gpu_memory =
+            counts_memory ? arena_zeroed(arena, (size_t)devices, sizeof *room.gpu_memory) : NULL,
         .resources = arena_zeroed(arena, resource_count, sizeof *room.resources),
         .resource_count = resource_count,
     };
-    for (int32_t device = 0; device < spec->gpus; device++)
-        room.shares[device] = WHOLE;
+    for (int32_t device = 0; device < devices; device++) {
+        room.shares[device] = room.bookable;
+        if (counts_memory)
+            room.gpu_memory[device] = pool_device_memory(spec, device);
+    }
+    recount_gpus(&room);
     for (size_t index = 0; index < resource_count; index++)
         room.resources[index] =
             resource_amount(spec->resources, intern_at(&catalogue->resource_names, index));
@@ -40,15 +56,16 @@ struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struc
 
 void room_copy(struct room *to, const struct room *from)
 {
-    int32_t *shares = to->shares;
-    int64_t *resources = to->resources;
-    *to = *from;
-    to->shares = shares;
-    to->resources = resources;
+    to->cpus = from->cpus;
+    to->memory = from->memory;
+    to->idle_gpus = from->idle_gpus;
+    to->best_share = from->best_share;
     if (from->gpu_count)
-        memcpy(shares, from->shares, (size_t)from->gpu_count * sizeof *shares);
+        memcpy(to->shares, from->shares, (size_t)from->gpu_count * sizeof *to->shares);
+    if (from->gpu_memory)
+        memcpy(to->gpu_memory, from->gpu_memory, (size_t)from->gpu_count * sizeof *to->gpu_memory);
     if (from->resource_count)
-        memcpy(resources, from->resources, from->resource_count * sizeof *resources);
+        memcpy(to->resources, from->resources, from->resource_count * sizeof *to->resources);
 }
 
 void room_intersect(struct room *room, const struct room *other)
@@ -59,6 +76,8 @@ void room_intersect(struct room *room, const struct room *other)
         room->resources[index] = least(room->resources[index], other->resources[index]);
     for (int32_t device = 0; device < room->gpu_count; device++)
         room->shares[device] = (int32_t)least(room->shares[device], other->shares[device]);
+    for (int32_t device = 0; room->gpu_memory && device < room->gpu_count; device++)
+        room->gpu_memory[device] = least(room->gpu_memory[device], other->gpu_memory[device]);
     recount_gpus(room);
 }
 
@@ -76,8 +95,12 @@ void room_change_extras(struct room *room, const struct holding *holding, int32_
         room->resources[index] += sign * holding->tasks * holding->resources[index];
     for (uint32_t index = 0; index < holding->share_count; index++)
         room->shares[holding->shares[index].device] += sign * holding->shares[index].amount;
+    for (uint32_t index = 0; room->gpu_memory && index < holding->share_count; index++)
+        room->gpu_memory[holding->shares[index].device] +=
+            (int64_t)sign * holding->shares[index].amount / holding->piece * holding->gpu_memory;
     // A job takes whole devices or fractions, never both, and whole ones were idle.
-    if (holding->share_count && holding->shares[0].amount == WHOLE && holding->tasks == 1)
+    if (room->bookable == WHOLE && holding->share_count && holding->shares[0].amount == WHOLE &&
+        holding->tasks == 1)
         room->idle_gpus += sign * (int32_t)holding->share_count;
     else
         recount_gpus(room);
@@ -95,12 +118,27 @@ static int64_t gpu_slots(const struct room *room, int32_t gpus)
     return slots;
 }
 
+// A task's devices are distinct, so no device can serve more pieces than there are tasks.
+static int64_t uneven_gpu_slots(const struct room *room, const struct shape *shape)
+{
+    int64_t each = shape->gpus / shape_piece(shape);
+    for (int64_t tasks = INT32_MAX;;) {
+        int64_t pieces = 0;
+        for (int32_t device = 0; device < room->gpu_count; device++)
+            pieces += least(room_pieces(room, shape, device), tasks);
+        if (each == 1 || pieces / each >= tasks)
+            return pieces / each;
+        tasks = pieces / each;
+    }
+}
+
 int64_t room_extra_slots(const struct room *room, const struct shape *shape, int64_t slots)
 {
     if (shape->gpus > room->idle_gpus * WHOLE + room->best_share)
         return 0;
     if (shape->gpus)
-        slots = least(slots, gpu_slots(room, (int32_t)shape->gpus));
+        slots = least(slots, room->is_plain ? gpu_slots(room, (int32_t)shape->gpus)
+                                            : uneven_gpu_slots(room, shape));
     for (size_t index = 0; shape->resources && index < room->resource_count; index++)
         slots = slots_within(slots, room->resources[index], shape->resources[index]);
     return slots;

@@ -11,25 +11,47 @@ enum { LEVELS_PER_GPU = 20 };
 
 struct room {
     int64_t cpus, memory;
+    // Where devices are oversubscribed, these two are instead the whole and the odd part of all
+    // that can still be booked.
     int32_t idle_gpus;  // devices that nobody uses
     int32_t best_share; // the most that is free on a device in use
     int32_t gpu_count;
     uint32_t pool;
-    int32_t *shares;    // free on each device
-    int64_t *resources; // free of each custom resource
+    int32_t bookable;    // of each device
+    uint8_t slice_count; // 1 without MIG
+    bool is_plain;       // its devices are all alike, are booked once, and have no memory to count
+    int32_t *shares;     // free on each device
+    int64_t *gpu_memory; // likewise; NULL where it is not counted
+    int64_t *resources;  // free of each custom resource
     size_t resource_count;
 };
 
 // A room with the pool's whole capacity, its lists in `arena`.
 struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struct arena *arena);
 
-// `to` must have been made for the same pool, or for one with more GPUs.
+// `to` must have been made for the same pool.
 void room_copy(struct room *to, const struct room *from);
 
 // Lowers each amount to what `other` has.
 void room_intersect(struct room *room, const struct room *other);
 
 int64_t room_free_gpus(const struct room *room);
+
+static inline bool room_device_suits(const struct room *room, const struct shape *shape,
+                                     int32_t device)
+{
+    return shape->suits_pool[room->pool] >> device % room->slice_count & 1;
+}
+
+// How many of a shape's pieces the device has room for.
+static inline int64_t room_pieces(const struct room *room, const struct shape *shape,
+                                  int32_t device)
+{
+    int64_t pieces = room->shares[device] / shape_piece(shape);
+    if (room->gpu_memory && shape->gpu_memory)
+        pieces = least(pieces, room->gpu_memory[device] / shape->gpu_memory);
+    return room_device_suits(room, shape, device) ? pieces : 0;
+}
 
 // The slow halves of the functions below.
 void room_change_extras(struct room *room, const struct holding *holding, int32_t sign);

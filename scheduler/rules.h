@@ -4,6 +4,7 @@
 #include "scheduler/policy.h"
 #include "scheduler/scheduler.h"
 
+struct gauge;
 struct search;
 struct view;
 
@@ -31,6 +32,7 @@ struct placement {
     const char *name;
     // Calls search_offer with nodes, best first, until it returns true.
     void (*offer)(struct search *search);
+    const struct gauge *gauge; // for placement_by_waste; else NULL
 };
 
 struct rules {
@@ -52,3 +54,6 @@ void placement_first_fit(struct search *search);
 void placement_best_fit(struct search *search);
 void placement_spread(struct search *search);
 void placement_random(struct search *search);
+void placement_by_waste(struct search *search);
+
+extern const struct gauge FGD, LEAST_WASTE;

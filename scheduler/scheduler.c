@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include "base/memory.h"
+#include "scheduler/appraiser.h"
 #include "scheduler/devices.h"
 #include "scheduler/rejection.h"
 #include "scheduler/state.h"
@@ -11,7 +12,7 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     struct scheduler *scheduler = memory_zeroed(1, sizeof *scheduler);
     scheduler->rules = rules_of(policy);
     scheduler->seed = scramble(seed);
-    catalogue_init(&scheduler->catalogue, cluster);
+    catalogue_init(&scheduler->catalogue, cluster, policy_respects_gpu_memory(policy));
     scheduler->empty_rooms =
         arena_zeroed(&scheduler->arena, cluster->pools.count, sizeof(struct room));
     for (uint32_t pool = 0; pool < cluster->pools.count; pool++)
@@ -20,6 +21,9 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     nodes_init(&scheduler->nodes, &scheduler->catalogue, plans);
     fitter_init(&scheduler->fitter, &scheduler->nodes);
     scheduler->search.nodes = &scheduler->nodes;
+    if (scheduler->rules.placement->gauge)
+        scheduler->search.appraiser = appraiser_create(scheduler->rules.placement->gauge,
+                                                       &scheduler->nodes, &scheduler->catalogue);
     if (plans)
         reservation_init(&scheduler->reservation, &scheduler->nodes, &scheduler->catalogue);
     return scheduler;
@@ -43,7 +47,10 @@ void scheduler_destroy(struct scheduler *scheduler)
     while (scheduler->spare_allocations.count > 0)
         allocation_destroy(array_pop(&scheduler->spare_allocations));
     for (size_t lane = 0; lane < scheduler->queue.lanes.count; lane++)
-        array_free(&scheduler->queue.lanes.items[lane].shape->roomy);
+        for (struct shape *shape = scheduler->queue.lanes.items[lane].shape; shape;
+             shape = shape->lesser)
+            array_free(&shape->roomy);
+    appraiser_destroy(scheduler->search.appraiser);
     array_free(&scheduler->running);
     array_free(&scheduler->spare_allocations);
     array_free(&scheduler->spare_tickets);
@@ -76,6 +83,20 @@ const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shap
     return scheduler->queue.lanes.items[shape].shape->rejection;
 }
 
+void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
+{
+    if (scheduler->search.appraiser)
+        appraiser_note(scheduler->search.appraiser, scheduler->queue.lanes.items[shape].shape,
+                       jobs);
+    scheduler->is_forewarned = true;
+}
+
+static void learn_from(struct scheduler *scheduler, uint32_t shape)
+{
+    if (scheduler->search.appraiser && !scheduler->is_forewarned)
+        appraiser_note(scheduler->search.appraiser, scheduler->queue.lanes.items[shape].shape, 1);
+}
+
 static uint32_t take_ticket(struct scheduler *scheduler)
 {
     if (scheduler->spare_tickets.count > 0)
@@ -92,6 +113,7 @@ static int64_t planned_limit(const struct submission *job)
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job)
 {
     INVARIANT(!scheduler_rejection(scheduler, job->shape));
+    learn_from(scheduler, job->shape);
     uint32_t ticket = take_ticket(scheduler);
     struct submission planned = {job->shape, planned_limit(job)};
     queue_add(&scheduler->queue, ticket, job->shape, scheduler->rules.order->key(&planned),
@@ -114,29 +136,29 @@ void scheduler_remove(struct scheduler *scheduler, uint32_t ticket)
     array_push(&scheduler->spare_tickets, ticket);
 }
 
-static const struct gang *choose_nodes(struct scheduler *scheduler, const struct lane_entry *job,
-                                       const struct view *view)
+static void choose_nodes(struct scheduler *scheduler, const struct shape *shape, uint64_t sequence,
+                         const struct view *view)
 {
     struct search *search = &scheduler->search;
     search->view = view;
-    search->shape = scheduler->queue.lanes.items[job->lane].shape;
-    search->dice = scramble(scheduler->seed + job->sequence);
-    gang_begin(&search->gang, search->shape);
+    search->shape = shape;
+    search->dice = scramble(scheduler->seed + sequence);
+    search->device = -1;
+    gang_begin(&search->gang, shape);
     scheduler->rules.placement->offer(search);
     gang_divide(&search->gang);
-    return &search->gang;
 }
 
-static void book(struct nodes *nodes, struct allocation *allocation, const struct gang *gang,
-                 const struct view *view)
+static void book(struct nodes *nodes, struct allocation *allocation, const struct search *search)
 {
-    const struct member *members = gang->members.items;
-    size_t count = gang->members.count;
+    const struct shape *shape = search->shape;
+    const struct member *members = search->gang.members.items;
+    size_t count = search->gang.members.count;
     // Nodes will point into both arrays, so each gets its full size first.
     size_t share_count = 1;
-    for (size_t index = 0; gang->shape->gpus && index < count; index++)
+    for (size_t index = 0; shape->gpus && index < count; index++)
         share_count +=
-            devices_needed(gang->shape, members[index].tasks, &nodes->rooms[members[index].node]);
+            devices_needed(shape, members[index].tasks, &nodes->rooms[members[index].node]);
     array_reserve(&allocation->shares, share_count);
     array_reserve(&allocation->holdings, count);
     allocation->holdings.count = count;
@@ -145,8 +167,10 @@ static void book(struct nodes *nodes, struct allocation *allocation, const struc
     for (size_t index = 0; index < count; index++) {
         uint32_t node = members[index].node;
         struct holding *holding = &allocation->holdings.items[index];
-        *holding = holding_of(gang->shape, node, members[index].tasks, view_room(view, node),
+        *holding = holding_of(shape, node, members[index].tasks, view_room(search->view, node),
                               &nodes->rooms[node], shares);
+        if (search->device >= 0)
+            shares->device = search->device;
         shares += holding->share_count;
         nodes_take(nodes, holding, allocation->planned_end);
     }
@@ -165,7 +189,9 @@ static void start(struct scheduler *scheduler, struct choice choice, int64_t now
 {
     const struct lane_entry *job = &scheduler->queue.entries.items[choice.ticket];
     struct allocation *allocation = take_allocation(scheduler, now + job->limit);
-    book(&scheduler->nodes, allocation, choose_nodes(scheduler, job, choice.view), choice.view);
+    choose_nodes(scheduler, scheduler->queue.lanes.items[job->lane].shape, job->sequence,
+                 choice.view);
+    book(&scheduler->nodes, allocation, &scheduler->search);
     queue_remove(&scheduler->queue, choice.ticket);
     scheduler->running.items[choice.ticket] = allocation;
     array_push(&scheduler->decisions.starts,
@@ -194,6 +220,24 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
     return &scheduler->decisions;
 }
 
+bool scheduler_place(struct scheduler *scheduler, uint32_t number)
+{
+    struct shape *shape = scheduler->queue.lanes.items[number].shape;
+    const struct view *free = &scheduler->nodes.free;
+    if (!shape->rejection)
+        learn_from(scheduler, number);
+    if (shape->rejection || !shape_fits(&scheduler->fitter, shape, free))
+        return false;
+    struct allocation *allocation = take_allocation(scheduler, NEVER - 1);
+    scheduler->search.is_packing = true;
+    choose_nodes(scheduler, shape, scheduler->queue.submissions++, free);
+    scheduler->search.is_packing = false;
+    book(&scheduler->nodes, allocation, &scheduler->search);
+    uint32_t ticket = take_ticket(scheduler);
+    scheduler->running.items[ticket] = allocation;
+    return true;
+}
+
 static bool has_room_for(const struct room *room, const struct shape *shape,
                          const struct holding *holding)
 {
@@ -201,7 +245,8 @@ static bool has_room_for(const struct room *room, const struct shape *shape,
     for (uint32_t index = 0; index < holding->share_count; index++) {
         struct share share = holding->shares[index];
         if (share.device <= last || share.device >= room->gpu_count || share.amount <= 0 ||
-            share.amount > room->shares[share.device])
+            !shape->gpus ||
+            share.amount > room_pieces(room, shape, share.device) * shape_piece(shape))
             return false;
         last = share.device;
     }
@@ -233,7 +278,8 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
         array_push(&allocation->holdings,
                    (struct holding){given->node, given->share_count, given->tasks,
                                     given->tasks * shape->cpus, given->tasks * shape->memory,
-                                    shares, shape->resources});
+                                    shape->gpu_memory, shape_piece(shape), shares,
+                                    shape->resources});
         shares += given->share_count;
         nodes_take(&scheduler->nodes, &array_last(&allocation->holdings), allocation->planned_end);
     }

@@ -28,6 +28,10 @@ uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *
 // The text lives as long as the scheduler.
 const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape);
 
+// Tells a placement rule that learns of jobs that are to come, of a shape without a rejection.
+// Once this has been called, it no longer learns from those that are submitted.
+void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs);
+
 struct submission {
     uint32_t shape; // one without a rejection
     int64_t limit;  // NEVER for none
@@ -60,28 +64,5 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
 bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
                        struct start *start);
 
-struct totals {
-    int64_t cpus, gpus;
-};
-
-// What no running job holds.
-struct totals scheduler_free(const struct scheduler *scheduler);
-
-// What stands between a shape and its start: the first of these that holds.
-enum obstacle {
-    OBSTACLE_GPUS, // too few are free in all
-    OBSTACLE_CPUS,
-    OBSTACLE_POLICY,    // it fits
-    OBSTACLE_RESOURCES, // it would fit without these
-    OBSTACLE_MEMORY,
-    OBSTACLE_CPUS_BESIDE_GPUS,
-    OBSTACLE_SCATTERED, // enough is free, but not in this shape, or not on nodes that suit it
-};
-
-struct outlook {
-    enum obstacle obstacle;
-    struct totals needs;
-    int64_t memory; // for each task
-};
-
-struct outlook scheduler_outlook(struct scheduler *scheduler, uint32_t shape);
+// Starts a job of this shape past the queue, for good, if it fits now.
+bool scheduler_place(struct scheduler *scheduler, uint32_t shape);

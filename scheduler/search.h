@@ -5,13 +5,18 @@
 #include "scheduler/gang.h"
 #include "scheduler/nodes.h"
 
+struct appraiser;
+
 struct search {
     const struct nodes *nodes;
     const struct view *view;
     const struct shape *shape;
-    uint64_t dice; // random bits, different for each job
+    uint64_t dice;   // random bits, different for each job
+    bool is_packing; // the job comes from scheduler_place
     struct gang gang;
-    struct heap ranking; // scratch, for rules that score every node
+    struct appraiser *appraiser; // NULL unless the rule has a gauge
+    int32_t device;              // a rule may name the device of a lone fraction; else -1
+    struct heap ranking;         // scratch, for rules that score every node
 };
 
 // The lowest level of the index at which a node may have room.
@@ -30,4 +35,12 @@ static inline bool search_offer(struct search *search, uint32_t node)
 {
     int64_t slots = search_slots(search, node);
     return slots > 0 && gang_offer(&search->gang, node, slots);
+}
+
+// Whether the job is one task, for a part of a device, on a node where any device would do.
+static inline bool search_has_lone_fraction(const struct search *search, uint32_t node)
+{
+    const struct shape *shape = search->shape;
+    return shape->tasks == 1 && shape->gpus > 0 && shape->gpus < WHOLE &&
+           search->nodes->rooms[node].is_plain;
 }

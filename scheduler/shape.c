@@ -3,9 +3,10 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-void catalogue_init(struct catalogue *catalogue, const struct cluster *cluster)
+void catalogue_init(struct catalogue *catalogue, const struct cluster *cluster,
+                    bool counts_gpu_memory)
 {
-    *catalogue = (struct catalogue){.cluster = cluster};
+    *catalogue = (struct catalogue){.cluster = cluster, .counts_gpu_memory = counts_gpu_memory};
     for (size_t pool = 0; pool < cluster->pools.count; pool++) {
         const struct resource *resource = cluster->pools.items[pool].resources;
         for (; resource && resource->name; resource++)
@@ -41,15 +42,18 @@ static bool offers_resources(const struct pool *pool, const struct resource *wan
     return true;
 }
 
-static const bool *suited_pools(struct catalogue *catalogue, const struct request *request)
+static const uint8_t *suited_pools(struct catalogue *catalogue, const struct request *request)
 {
     size_t count = catalogue->cluster->pools.count;
-    bool *suits = memory_zeroed(count, sizeof *suits);
+    uint8_t *suits = memory_zeroed(count, sizeof *suits);
     for (size_t index = 0; index < count; index++) {
         const struct pool *pool = &catalogue->cluster->pools.items[index];
-        suits[index] = pool_suits(pool, request) && offers_resources(pool, request->resources);
+        if (!pool_suits(pool, request) || !offers_resources(pool, request->resources))
+            continue;
+        for (int32_t slice = 0; slice < most(pool->slice_count, 1); slice++)
+            suits[index] |= (uint8_t)(pool_device_suits(pool, slice, request) << slice);
     }
-    const bool *shared = intern_copy(&catalogue->lists, suits, count * sizeof *suits);
+    const uint8_t *shared = intern_copy(&catalogue->lists, suits, count * sizeof *suits);
     free(suits);
     return shared;
 }
@@ -65,6 +69,7 @@ struct shape shape_of(struct catalogue *catalogue, const struct request *request
         .memory = request->memory,
         .gpus = request->gpus,
         .resources = resources_of(catalogue, request),
+        .gpu_memory = catalogue->counts_gpu_memory ? request->gpu_memory : 0,
         .suits_pool = suited_pools(catalogue, request),
     };
 }

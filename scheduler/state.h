@@ -17,6 +17,7 @@ struct allocation {
 struct scheduler {
     struct rules rules;
     uint64_t seed;
+    bool is_forewarned; // of the mix of jobs
     struct catalogue catalogue;
     struct room *empty_rooms; // by pool
     struct arena arena;       // those, and the shapes

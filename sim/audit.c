@@ -2,7 +2,7 @@
 #include "sim/audit.h"
 
 #include "base/memory.h"
-#include "sim/audit_books.h"
+#include "sim/audit_devices.h"
 
 // The state and end that follow from the job's start, or from its having none.
 static enum job_state due_state(const struct job *job, int64_t start, int64_t until, int64_t *end)
@@ -56,20 +56,27 @@ static const char *fault_in_times(const struct books *books, size_t index, bool 
         return "started after it was cancelled, or after the clock stopped";
     if (state == JOB_FAILED && outcome.start != NEVER) // the replay checks that it had to
         return outcome.end == outcome.start ? NULL : "ended at the wrong time";
+    // Where jobs can be slowed, the replay checks how long the work took.
+    if (books->work && outcome.start != NEVER)
+        job.runtime = state == JOB_COMPLETED ? outcome.end - outcome.start : 200000 * YEAR;
     if (state != due_state(&job, outcome.start, books->setup->until, &end))
         return "has the wrong state";
     return outcome.end == end ? NULL : "ended at the wrong time";
 }
 
-static bool devices_are_right(const struct books *books, const struct berth *berth, int64_t gpus)
+static bool devices_are_right(const struct books *books, const struct berth *berth,
+                              const struct request *request)
 {
+    int64_t gpus = request->gpus;
     const struct pool *pool = cluster_pool_of(books->setup->cluster, berth->node);
     int64_t total = 0;
     int32_t last = -1;
     for (size_t index = 0; index < berth->share_count; index++) {
         struct share share = books->schedule->history.shares.items[berth->first_share + index];
-        if (!gpus || share.device <= last || share.device >= pool->gpus || share.amount <= 0 ||
-            share.amount % least(gpus, WHOLE) != 0)
+        if (!gpus || share.device <= last || share.device >= pool_devices(pool) ||
+            share.amount <= 0 || share.amount % request_piece(request) != 0 ||
+            share.amount > berth->tasks * request_piece(request) ||
+            !pool_device_suits(pool, share.device, request))
             return false;
         last = share.device;
         total += share.amount;
@@ -91,7 +98,7 @@ static const char *fault_in_berths(const struct books *books, size_t job, size_t
             return "ran on a node with the wrong GPU model or labels";
         if (request->max_per_node && berth->tasks > request->max_per_node)
             return "has more tasks on a node than max_per_node";
-        if (!devices_are_right(books, berth, request->gpus))
+        if (!devices_are_right(books, berth, request))
             return "holds the wrong GPUs";
         tasks += berth->tasks;
     }
@@ -126,6 +133,8 @@ struct findings audit(const struct setup *setup, const struct schedule *schedule
 {
     struct books books;
     books_open(&books, setup, schedule);
+    if (audit_expects_slowing(setup->cluster))
+        books.work = arena_zeroed(&books.arena, schedule->submitted, sizeof *books.work);
     check_jobs(&books);
     if (books.findings.count == 0)
         audit_replay(&books);

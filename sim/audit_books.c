@@ -13,11 +13,12 @@ static size_t count_resources(const struct resource *resources)
 static struct account account_of(const struct pool *pool, struct arena *arena)
 {
     size_t kinds = count_resources(pool->resources);
-    struct account account = {pool->cpus, pool->memory,
-                              arena_zeroed(arena, (size_t)pool->gpus, sizeof(int64_t)),
-                              arena_zeroed(arena, kinds, sizeof(int64_t))};
-    for (int32_t device = 0; device < pool->gpus; device++)
-        account.devices[device] = WHOLE;
+    struct account account = {
+        pool->cpus, pool->memory,
+        arena_zeroed(arena, (size_t)pool_devices(pool), sizeof(struct device_account)),
+        arena_zeroed(arena, kinds, sizeof(int64_t))};
+    for (int32_t device = 0; device < pool_devices(pool); device++)
+        account.devices[device].free = pool_bookable_each(pool);
     for (size_t kind = 0; kind < kinds; kind++)
         account.resources[kind] = pool->resources[kind].amount;
     return account;
@@ -92,7 +93,12 @@ bool books_move(struct books *books, size_t job, int sign)
         sound &= (account->memory += (wide_int)tasks * request->memory) >= 0;
         for (size_t index = 0; index < berth->share_count; index++) {
             struct share share = books->schedule->history.shares.items[berth->first_share + index];
-            sound &= (account->devices[share.device] += (int64_t)sign * share.amount) >= 0;
+            struct device_account *device = &account->devices[share.device];
+            int64_t pieces = (int64_t)sign * share.amount / request_piece(request);
+            sound &= (device->free += (int64_t)sign * share.amount) >= 0;
+            device->busy -= pieces * request->gpu_busy;
+            device->memory -= (wide_int)pieces * request->gpu_memory;
+            device->jobs -= sign;
         }
         for (const struct resource *each = request->resources; each && each->name; each++) {
             int64_t *free = balance(books, berth->node, each->name);
@@ -102,12 +108,37 @@ bool books_move(struct books *books, size_t job, int sign)
     return sound;
 }
 
-static int64_t gpu_slots(const struct account *account, int32_t devices, int64_t gpus)
+static int64_t pieces_on(const struct books *books, size_t node, int32_t device,
+                         const struct request *request)
 {
-    int64_t slots = 0;
-    for (int32_t device = 0; device < devices; device++)
-        slots += most(account->devices[device], 0) / least(gpus, WHOLE);
-    return gpus < WHOLE ? slots : slots / (gpus / WHOLE);
+    const struct pool *pool = cluster_pool_of(books->setup->cluster, node);
+    const struct device_account *account = &books->accounts[node].devices[device];
+    int64_t size = pool_device_memory(pool, device);
+    int64_t pieces = pool->slices && !pool_device_suits(pool, device, request)
+                         ? 0
+                         : most(account->free, 0) / request_piece(request);
+    if (size && request->gpu_memory && policy_respects_gpu_memory(books->setup->policy))
+        pieces = least(pieces, most((int64_t)((size - account->memory) / request->gpu_memory), 0));
+    return pieces;
+}
+
+// The most tasks, up to `limit`, that can each have distinct devices.
+static int64_t gpu_slots(const struct books *books, size_t node, const struct request *request,
+                         int64_t limit)
+{
+    int64_t enough = 0;
+    while (enough < limit) {
+        int64_t tasks = (enough + limit + 1) / 2;
+        int64_t pieces = 0;
+        for (int32_t device = 0;
+             device < pool_devices(cluster_pool_of(books->setup->cluster, node)); device++)
+            pieces += least(pieces_on(books, node, device, request), tasks);
+        if (pieces / (request->gpus / request_piece(request)) >= tasks)
+            enough = tasks;
+        else
+            limit = tasks - 1;
+    }
+    return enough;
 }
 
 static int64_t slots_on(const struct books *books, size_t node, const struct request *request)
@@ -120,7 +151,7 @@ static int64_t slots_on(const struct books *books, size_t node, const struct req
     if (request->memory)
         slots = least(slots, (int64_t)(account->memory / request->memory));
     if (request->gpus && slots > 0)
-        slots = least(slots, gpu_slots(account, pool->gpus, request->gpus));
+        slots = gpu_slots(books, node, request, least(slots, request->tasks));
     for (const struct resource *each = request->resources; each && each->name; each++) {
         const int64_t *free = balance(books, node, each->name);
         slots = least(slots, free ? *free / each->amount : 0);

@@ -3,10 +3,15 @@
 
 #include "sim/audit.h"
 
+struct device_account {
+    int64_t free, busy, jobs;
+    wide_int memory; // in use
+};
+
 struct account {
     int64_t cpus;
     wide_int memory;
-    int64_t *devices;
+    struct device_account *devices;
     int64_t *resources; // in the order of the pool's list
 };
 
@@ -17,6 +22,7 @@ struct books {
     size_t *first_berths;     // by job; past the last for one that has none
     struct head_model head;
     int64_t *served; // by job: when the head was done with its submit
+    double *work;    // by job: done so far; NULL where nothing can slow it
     int64_t *slots;  // scratch, by node
     struct findings findings;
     struct arena arena;

@@ -1,5 +1,5 @@
 // The checks that go through time: no node is overbooked, and the policy's rules are kept.
-#include "sim/audit_books.h"
+#include "sim/audit_devices.h"
 
 #include "base/heap.h"
 #include "base/memory.h"
@@ -86,10 +86,13 @@ static void apply(struct replay *replay, const struct event *event)
     heap_remove(&replay->waiting, job);
     if (event->kind != EVENT_END && !books_move(replay->books, job, -1))
         books_note(replay->books, job, event->time, "overbooks a node");
+    if (event->kind == EVENT_START && audit_overflows(replay->books, job))
+        books_note(replay->books, job, event->time, "overflows a GPU's memory, and runs on");
     if (event->kind == EVENT_START) {
         heap_set(&replay->running, job, event->time + planned_duration(replay, job), job);
     } else {
         heap_remove(&replay->running, job);
+        audit_work_done(replay->books, job, event->time);
         books_move(replay->books, job, 1);
     }
 }
@@ -173,6 +176,35 @@ static void check_instant(struct replay *replay, const struct event *from, const
                    "is first in line, and is delayed by a job that passed it");
 }
 
+static enum failure failure_of(const struct books *books, uint32_t job)
+{
+    return books->schedule->states[job] == JOB_FAILED ? books->schedule->failures[job]
+                                                      : FAILURE_NONE;
+}
+
+static void move_blinks(struct books *books, const struct event *from, const struct event *to,
+                        int sign)
+{
+    for (const struct event *event = from; event < to; event++)
+        if (event->kind == EVENT_BLINK && !failure_of(books, event->job))
+            books_move(books, event->job, sign);
+}
+
+// It does not know who came first within an instant, so it counts all who started then.
+static void check_overflows(struct books *books, const struct event *from, const struct event *to)
+{
+    for (const struct event *event = from; event < to; event++) {
+        if (event->kind != EVENT_BLINK || failure_of(books, event->job) != FAILURE_GPU_MEMORY)
+            continue;
+        move_blinks(books, from, to, -1);
+        books_move(books, event->job, -1);
+        if (!audit_overflows(books, event->job) || policy_respects_gpu_memory(books->setup->policy))
+            books_note(books, event->job, event->time, "failed although its GPUs had the memory");
+        books_move(books, event->job, 1);
+        move_blinks(books, from, to, 1);
+    }
+}
+
 static void check_head(struct replay *replay, const struct event *from, const struct event *to)
 {
     struct books *books = replay->books;
@@ -188,7 +220,7 @@ static void check_head(struct replay *replay, const struct event *from, const st
         replay->next_start = event->time + books->head.start_gap;
         if (running > books->head.most_running)
             books_note(books, event->job, event->time, "overfills the head's memory");
-        if (books->schedule->states[event->job] == JOB_FAILED && peak < books->head.most_running)
+        if (failure_of(books, event->job) == FAILURE_HEAD_MEMORY && peak < books->head.most_running)
             books_note(books, event->job, event->time, "failed although the head had room");
     }
 }
@@ -204,13 +236,20 @@ void audit_replay(struct books *books)
         .tried_at = memory_zeroed(intern_count(&setup->workload->requests), sizeof(int64_t)),
     };
     event_array events = events_of(books);
+    int64_t time = 0;
     for (size_t from = 0, to = 0; from < events.count; from = to) {
+        audit_work(books, &replay.running, events.items[from].time - time);
+        time = events.items[from].time;
         while (to < events.count && events.items[to].time == events.items[from].time)
             apply(&replay, &events.items[to++]);
+        check_overflows(books, events.items + from, events.items + to);
         check_head(&replay, events.items + from, events.items + to);
         if (!heap_is_empty(&replay.waiting))
             check_instant(&replay, events.items + from, events.items + to);
     }
+    audit_work(books, &replay.running, books->schedule->makespan - time);
+    for (size_t index = 0; index < replay.running.entries.count; index++)
+        audit_work_done(books, replay.running.entries.items[index].item, books->schedule->makespan);
     array_free(&events);
     array_free(&replay.released);
     heap_free(&replay.waiting);

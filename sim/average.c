@@ -41,10 +41,12 @@ static void add_number(json_t *means, json_t *bounds, const char *key, const jso
     struct interval interval = interval_of(values, count);
     free(values);
     json_put_number(means, key, interval.mean);
-    // No figure can be negative.
+    // Only what is saved can be negative.
+    double lowest = strstr(key, "_saved") ? -INFINITY : 0;
     if (bounds && count > 1)
         json_put(bounds, key,
-                 json_pack("[oo]", json_of_number(fmax(interval.mean - interval.half_width, 0)),
+                 json_pack("[oo]",
+                           json_of_number(fmax(interval.mean - interval.half_width, lowest)),
                            json_of_number(interval.mean + interval.half_width)));
 }
 

@@ -41,6 +41,15 @@ void caveats_of_inputs(const struct trial *trial, struct warnings *warnings)
 void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
 {
     const struct load *load = &trial->load;
+    const char *placement = policy_rule_name(trial->setup.policy, POLICY_PLACEMENT);
+    for (size_t index = 0; index < trial->setup.cluster->pools.count; index++) {
+        const struct pool *pool = &trial->setup.cluster->pools.items[index];
+        if (pool->nodes > 1 && pool_bookable_each(pool) > WHOLE && strcmp(placement, "spread") != 0)
+            warn(warnings,
+                 "placement %s may book a node's GPUs many times over while other nodes are idle; "
+                 "policy.placement=spread shares them only when it must",
+                 placement);
+    }
     if (load->without_limit && policy_uses_limits(trial->setup.policy))
         warn(warnings,
              "no `limit` on %s of %s. This policy plans with limits, and takes 365 days for a "
@@ -49,19 +58,29 @@ void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
              human_count((double)trial->workload.jobs.count, "job").text);
 }
 
-static void warn_of_failures(const struct schedule *schedule, struct warnings *warnings)
+static void warn_of_failures(const struct trial *trial, struct warnings *warnings)
 {
-    size_t timed_out = 0;
-    size_t out_of_memory = 0;
-    for (size_t job = 0; job < schedule->submitted; job++)
-        if (schedule->states[job] == JOB_FAILED)
-            ++*(schedule->outcomes[job].start == NEVER ? &timed_out : &out_of_memory);
-    if (timed_out)
-        warn(warnings, "%s failed, as the head did not answer the submit within its `timeout`",
-             human_count((double)timed_out, "job").text);
-    if (out_of_memory)
-        warn(warnings, "%s failed, as the head's `memory` was full",
-             human_count((double)out_of_memory, "job").text);
+    static const char *const WHY[FAILURES] = {
+        [FAILURE_SUBMIT] = "the head did not answer the submit within its `timeout`",
+        [FAILURE_HEAD_MEMORY] = "the head's `memory` was full",
+        [FAILURE_GPU_MEMORY] =
+            "a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room"};
+    const struct schedule *schedule = &trial->schedule;
+    size_t counts[FAILURES] = {0};
+    size_t slowed_to_limit = 0;
+    for (size_t job = 0; (schedule->failures || schedule->added) && job < schedule->submitted;
+         job++) {
+        const struct job *given = &trial->workload.jobs.items[job];
+        counts[schedule->failures ? schedule->failures[job] : FAILURE_NONE]++;
+        slowed_to_limit += schedule->states[job] == JOB_TIMEOUT && given->runtime <= given->limit;
+    }
+    for (enum failure failure = FAILURE_NONE + 1; failure < FAILURES; failure++)
+        if (counts[failure])
+            warn(warnings, "%s failed, as %s", human_count((double)counts[failure], "job").text,
+                 WHY[failure]);
+    if (slowed_to_limit)
+        warn(warnings, "%s timed out only for being slowed, which cuts the run time added short",
+             human_count((double)slowed_to_limit, "job").text);
 }
 
 void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
@@ -74,7 +93,7 @@ void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
         warn(warnings,
              "the clock stopped with jobs waiting or running. They count with their wait and "
              "turnaround so far, so the true figures are at least as high");
-    warn_of_failures(schedule, warnings);
+    warn_of_failures(trial, warnings);
     if (schedule->submitted == 0)
         warn(warnings, "no job was submitted, so there is nothing to measure");
     else if (trial->workload.jobs.items[schedule->submitted - 1].submit < trial->setup.warmup)

@@ -1,5 +1,7 @@
 #include "sim/delays.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "sim/sizes.h"
 #include "sim/stats.h"
@@ -45,7 +47,9 @@ static void lay_out(struct sample *sample)
         int64_t bounded = most(duration, SLOWDOWN_BOUND);
         sample->values[WAIT][place] = in_seconds(wait);
         sample->values[TURNAROUND][place] = in_seconds(schedule_end(schedule, index) - job->submit);
-        sample->values[SLOWDOWN][place] = (double)most(wait + duration, bounded) / (double)bounded;
+        sample->values[SLOWDOWN][place] =
+            fmax((double)(wait + duration) + schedule_added(schedule, index), (double)bounded) /
+            (double)bounded;
     }
 }
 

@@ -1,8 +1,11 @@
 #include "sim/engine.h"
 
+#include <math.h>
+
 #include "base/heap.h"
 #include "base/memory.h"
-#include "scheduler/scheduler.h"
+#include "sim/devices.h"
+#include "sim/shapes.h"
 
 // Far enough below the end of 64 bits that any one more duration can be added.
 #define CLOCK_MAX (100000 * YEAR)
@@ -12,44 +15,52 @@ enum { INSTANTS_PER_REPORT = 1 << 12 };
 // A job that the scheduler knows.
 struct active {
     uint32_t job;
-    bool fails; // as it starts
+    enum failure failure; // as it starts
     int64_t cpus, gpus;
     double memory;
+    int64_t finish; // at its present pace
+    int64_t paced;  // since when it has had that pace
+    double slowdown, work_done;
 };
 
 struct engine {
     const struct setup *setup;
     const struct job *jobs;
     struct schedule *schedule;
-    struct scheduler *scheduler;
+    struct shapes shapes;
+    struct devices *devices;     // or NULL
     struct heap events;          // of tickets
     ARRAY(struct active) active; // by ticket
     struct moment now;
+    bool takes_stock;
+    double gpu_capacity;
     struct head_model head;
-    size_t taken;       // the first so many jobs have got through the head, or timed out
-    int64_t served;     // when the head was done with the last of those
-    int64_t next_start; // the head starts no job before this
+    size_t taken;             // the first so many jobs have got through the head, or timed out
+    int64_t served;           // when the head was done with the last of those
+    int64_t next_start;       // the head starts no job before this
+    uint32_t failing;         // of the running jobs, so many have just started only to fail
+    size_t next_wanting_gpus; // of the jobs that the head has yet to take, where `explains`
     int64_t steps_reported;
 };
 
-static struct scheduler *open_scheduler(const struct setup *setup, struct schedule *schedule)
+static struct shapes open_scheduler(const struct setup *setup, struct schedule *schedule)
 {
-    struct scheduler *scheduler = scheduler_create(setup->cluster, setup->policy, setup->seed);
+    struct shapes shapes = shapes_open(setup, false);
     size_t count = intern_count(&setup->workload->requests);
     *schedule = (struct schedule){0};
     schedule->rejections = arena_zeroed(&schedule->arena, count, sizeof *schedule->rejections);
     for (size_t request = 0; request < count; request++) {
-        uint32_t shape = scheduler_add_shape(scheduler, workload_request(setup->workload, request));
-        const char *reason = scheduler_rejection(scheduler, shape);
+        const char *reason = scheduler_rejection(shapes.scheduler, shapes.of_request[request]);
         if (reason)
             schedule->rejections[request] = arena_text(&schedule->arena, reason);
     }
-    return scheduler;
+    return shapes;
 }
 
 void engine_screen(const struct setup *setup, struct schedule *schedule)
 {
-    scheduler_destroy(open_scheduler(setup, schedule));
+    struct shapes shapes = open_scheduler(setup, schedule);
+    shapes_close(&shapes);
 }
 
 static void advance(struct engine *engine, int64_t time)
@@ -60,6 +71,13 @@ static void advance(struct engine *engine, int64_t time)
     usage->cpus += (wide_int)now->cpus * span;
     usage->gpus += (wide_int)now->gpus * span;
     usage->memory += now->memory * (double)span;
+    if (engine->devices) {
+        usage->allocated += now->allocated * (double)span;
+        usage->booked += now->booked * (double)span;
+        usage->busy += now->busy * (double)span;
+    }
+    if (engine->setup->explains)
+        usage->idle[now->idle_cause] += (engine->gpu_capacity - now->allocated) * (double)span;
     now->time = time;
 }
 
@@ -70,27 +88,73 @@ static void close_job(struct engine *engine, size_t job, enum job_state state)
     engine->schedule->makespan = engine->now.time;
 }
 
-static void end(struct engine *engine, uint32_t ticket)
+static void fail_job(struct engine *engine, size_t job, enum failure failure)
+{
+    struct schedule *schedule = engine->schedule;
+    if (!schedule->failures)
+        schedule->failures =
+            memory_zeroed(engine->setup->workload->jobs.count, sizeof *schedule->failures);
+    schedule->failures[job] = (uint8_t)failure;
+    close_job(engine, job, JOB_FAILED);
+}
+
+// Books the time since its pace last changed, and how much of that was lost.
+static void catch_up(struct engine *engine, struct active *active)
+{
+    double span = (double)(engine->now.time - active->paced);
+    active->work_done += span / active->slowdown;
+    active->paced = engine->now.time;
+    if (active->slowdown != 1)
+        engine->schedule->added[active->job] += span - span / active->slowdown;
+}
+
+static void set_end(struct engine *engine, uint32_t ticket)
 {
     const struct active *active = &engine->active.items[ticket];
     const struct job *job = &engine->jobs[active->job];
     int64_t start = engine->schedule->outcomes[active->job].start;
+    heap_set(&engine->events, ticket,
+             least(start + least(active->finish - start, job->limit), job->cancel), active->job);
+}
+
+static void retime(void *context, uint32_t ticket, double slowdown)
+{
+    struct engine *engine = context;
+    struct active *active = &engine->active.items[ticket];
+    if (slowdown == active->slowdown)
+        return;
+    catch_up(engine, active);
+    active->slowdown = slowdown;
+    double left = fmax((double)engine->jobs[active->job].runtime - active->work_done, 0) * slowdown;
+    active->finish = engine->now.time + llround(fmin(left, (double)CLOCK_MAX + 1));
+    set_end(engine, ticket);
+}
+
+static void end(struct engine *engine, uint32_t ticket)
+{
+    struct active *active = &engine->active.items[ticket];
+    int64_t start = engine->schedule->outcomes[active->job].start;
     struct moment *now = &engine->now;
-    enum job_state state = JOB_CANCELLED;
     if (start == NEVER) {
         now->waiting--;
+        close_job(engine, active->job, JOB_CANCELLED);
     } else {
         now->running--;
         now->cpus -= active->cpus;
         now->gpus -= active->gpus;
         now->memory -= active->memory;
-        if (active->fails)
-            state = JOB_FAILED;
-        else if (now->time - start == job_duration(job))
-            state = job->runtime > job->limit ? JOB_TIMEOUT : JOB_COMPLETED;
+        close_job(engine, active->job,
+                  now->time == active->finish                            ? JOB_COMPLETED
+                  : now->time - start == engine->jobs[active->job].limit ? JOB_TIMEOUT
+                                                                         : JOB_CANCELLED);
+        if (active->failure) {
+            fail_job(engine, active->job, active->failure);
+        } else if (engine->devices) {
+            catch_up(engine, active);
+            devices_leave(engine->devices, ticket);
+        }
     }
-    close_job(engine, active->job, state);
-    scheduler_remove(engine->scheduler, ticket);
+    scheduler_remove(engine->shapes.scheduler, ticket);
 }
 
 static void arrive(struct engine *engine, size_t index)
@@ -120,14 +184,15 @@ static void take_in(struct engine *engine)
     size_t index = engine->taken++;
     const struct job *job = &engine->jobs[index];
     if (engine->served > engine->now.time) {
-        close_job(engine, index, JOB_FAILED);
+        fail_job(engine, index, FAILURE_SUBMIT);
     } else if (engine->schedule->rejections[job->request]) {
         engine->schedule->states[index] = JOB_REJECTED;
     } else if (job->cancel <= engine->now.time) {
         close_job(engine, index, JOB_CANCELLED);
     } else {
-        uint32_t ticket =
-            scheduler_submit(engine->scheduler, &(struct submission){job->request, job->limit});
+        uint32_t ticket = scheduler_submit(
+            engine->shapes.scheduler,
+            &(struct submission){engine->shapes.of_request[job->request], job->limit});
         array_reserve(&engine->active, (size_t)ticket + 1);
         engine->active.items[ticket].job = (uint32_t)index;
         if (job->cancel != NEVER)
@@ -135,17 +200,6 @@ static void take_in(struct engine *engine)
         return;
     }
     engine->now.waiting--;
-}
-
-static void record_berths(struct history *history, uint32_t job, const struct start *start)
-{
-    for (size_t index = 0; index < start->holding_count; index++) {
-        const struct holding *holding = &start->holdings[index];
-        array_push(&history->berths, (struct berth){job, holding->node, (uint32_t)holding->tasks,
-                                                    holding->share_count, history->shares.count});
-        for (size_t share = 0; share < holding->share_count; share++)
-            array_push(&history->shares, holding->shares[share]);
-    }
 }
 
 static double stated_memory(const struct cluster *cluster, const struct start *start)
@@ -163,10 +217,19 @@ static void begin(struct engine *engine, const struct start *start)
     const struct job *job = &engine->jobs[active->job];
     const struct request *request = workload_request(engine->setup->workload, job->request);
     struct moment *now = &engine->now;
-    active->cpus = request->tasks * request->cpus;
-    active->gpus = request->tasks * request->gpus;
-    active->memory = request->memory ? stated_memory(engine->setup->cluster, start) : 0;
-    active->fails = now->running >= engine->head.most_running;
+    enum failure failure =
+        now->running - engine->failing >= engine->head.most_running         ? FAILURE_HEAD_MEMORY
+        : engine->devices && !devices_join(engine->devices, start, request) ? FAILURE_GPU_MEMORY
+                                                                            : FAILURE_NONE;
+    *active = (struct active){active->job,
+                              failure,
+                              request->tasks * request->cpus,
+                              request->tasks * request->gpus,
+                              request->memory ? stated_memory(engine->setup->cluster, start) : 0,
+                              .finish = now->time + (failure ? 0 : job->runtime),
+                              .paced = now->time,
+                              .slowdown = 1};
+    engine->failing += failure != FAILURE_NONE;
     engine->next_start = now->time + engine->head.start_gap;
     now->waiting--;
     now->running++;
@@ -175,17 +238,50 @@ static void begin(struct engine *engine, const struct start *start)
     now->memory += active->memory;
     engine->schedule->outcomes[active->job].start = now->time;
     engine->schedule->states[active->job] = JOB_RUNNING;
-    int64_t duration = active->fails ? 0 : job_duration(job);
-    heap_set(&engine->events, start->ticket, least(now->time + duration, job->cancel), active->job);
+    set_end(engine, start->ticket);
     if (engine->setup->keeps_history)
-        record_berths(&engine->schedule->history, active->job, start);
+        history_add_start(&engine->schedule->history, active->job, start);
 }
 
-static void record_moment(struct history *history, const struct moment *now)
+static uint8_t cause_of_shape(const struct engine *engine, uint32_t shape)
 {
-    if (history->moments.count > 0 && array_last(&history->moments).time == now->time)
-        history->moments.count--;
-    array_push(&history->moments, *now);
+    enum cause cause = outlook_cause(engine->shapes.scheduler, shape);
+    return cause == CAUSE_QUEUE && engine->next_start > engine->now.time ? CAUSE_HEAD
+                                                                         : (uint8_t)cause;
+}
+
+static uint8_t cause_of_idleness(struct engine *engine)
+{
+    struct waiter first = outlook_first(engine->shapes.scheduler, true);
+    if (first.ticket != NO_INDEX)
+        return cause_of_shape(engine, first.shape);
+    size_t *next = &engine->next_wanting_gpus;
+    for (*next = (size_t)most((int64_t)*next, (int64_t)engine->taken);
+         *next < engine->schedule->submitted; ++*next)
+        if (workload_request(engine->setup->workload, engine->jobs[*next].request)->gpus)
+            return CAUSE_HEAD;
+    return CAUSE_NO_DEMAND;
+}
+
+// All that follows from an instant, and that a plain run does without.
+static void take_stock(struct engine *engine)
+{
+    const struct setup *setup = engine->setup;
+    struct moment *now = &engine->now;
+    struct gpu_levels levels = {(double)now->gpus, (double)now->gpus, (double)now->gpus};
+    if (engine->devices) {
+        devices_settle(engine->devices, retime, engine);
+        levels = devices_levels(engine->devices);
+    }
+    now->allocated = levels.allocated;
+    now->booked = levels.booked;
+    now->busy = levels.busy;
+    if (setup->explains)
+        now->idle_cause = cause_of_idleness(engine);
+    if (setup->keeps_history)
+        history_add_moment(&engine->schedule->history, now);
+    if (setup->observer && setup->observer->see)
+        setup->observer->see(setup->observer, engine);
 }
 
 static void play_instant(struct engine *engine, int64_t time)
@@ -195,18 +291,19 @@ static void play_instant(struct engine *engine, int64_t time)
     advance(engine, time);
     while (heap_least_key(&engine->events) == time)
         end(engine, heap_pop(&engine->events).item);
+    engine->failing = 0;
     while (schedule->submitted < count && engine->jobs[schedule->submitted].submit == time)
         arrive(engine, schedule->submitted++);
     while (next_answer(engine) == time)
         take_in(engine);
     if (engine->now.waiting > 0 && time >= engine->next_start) {
         const struct decisions *decisions =
-            scheduler_pass(engine->scheduler, time, engine->head.start_gap ? 1 : SIZE_MAX);
+            scheduler_pass(engine->shapes.scheduler, time, engine->head.start_gap ? 1 : SIZE_MAX);
         for (size_t index = 0; index < decisions->starts.count; index++)
             begin(engine, &decisions->starts.items[index]);
     }
-    if (engine->setup->keeps_history)
-        record_moment(&schedule->history, &engine->now);
+    if (engine->takes_stock)
+        take_stock(engine);
 }
 
 static void report(struct engine *engine, int64_t steps)
@@ -236,33 +333,73 @@ static int64_t play(struct engine *engine)
     }
 }
 
+static void stop_clock(struct engine *engine)
+{
+    advance(engine, engine->setup->until);
+    engine->schedule->makespan = engine->setup->until;
+    for (size_t index = 0; engine->devices && index < engine->events.entries.count; index++) {
+        struct active *active = &engine->active.items[engine->events.entries.items[index].item];
+        if (engine->schedule->states[active->job] == JOB_RUNNING)
+            catch_up(engine, active);
+    }
+    if (engine->setup->keeps_history)
+        history_add_moment(&engine->schedule->history, &engine->now);
+}
+
 bool engine_run(const struct setup *setup, struct schedule *schedule, struct error *error)
 {
     struct engine engine = {.setup = setup,
                             .jobs = setup->workload->jobs.items,
                             .schedule = schedule,
                             .head = setup_head(setup),
-                            .scheduler = open_scheduler(setup, schedule)};
+                            .gpu_capacity = (double)cluster_capacity(setup->cluster).gpus,
+                            .devices = devices_create(setup->cluster, setup->workload),
+                            .shapes = open_scheduler(setup, schedule)};
     size_t count = setup->workload->jobs.count;
     schedule->outcomes = memory_resize(NULL, count, sizeof *schedule->outcomes);
     schedule->states = memory_resize(NULL, count, sizeof *schedule->states);
-    array_reserve(&engine.active, 1);
-    if (setup->keeps_history)
-        record_moment(&schedule->history, &engine.now);
+    schedule->added = engine.devices ? memory_zeroed(count, sizeof *schedule->added) : NULL;
+    engine.takes_stock =
+        engine.devices || setup->explains || setup->keeps_history || setup->observer;
+    take_stock(&engine);
 
     schedule->cut_off = play(&engine) != NEVER;
     INVARIANT(schedule->cut_off || engine.now.waiting == 0);
-    if (schedule->cut_off && setup->until != NEVER) {
-        advance(&engine, setup->until);
-        schedule->makespan = setup->until;
-        if (setup->keeps_history)
-            record_moment(&schedule->history, &engine.now);
-    }
+    if (schedule->cut_off && setup->until != NEVER)
+        stop_clock(&engine);
+    if (!engine.devices)
+        schedule->usage.allocated = schedule->usage.booked = schedule->usage.busy =
+            (double)schedule->usage.gpus;
+    if (setup->observer && setup->observer->see_last)
+        setup->observer->see_last(setup->observer, &engine);
     report(&engine, STEPS_PER_RUN);
-    scheduler_destroy(engine.scheduler);
+    devices_destroy(engine.devices);
+    shapes_close(&engine.shapes);
     heap_free(&engine.events);
     array_free(&engine.active);
     return !schedule->cut_off || setup->until != NEVER ||
            fail(error, "these jobs would take over 100,000 years; check their run times, or stop "
                        "the clock with --until");
+}
+
+int64_t engine_now(const struct engine *engine)
+{
+    return engine->now.time;
+}
+
+struct scheduler *engine_scheduler(const struct engine *engine)
+{
+    return engine->shapes.scheduler;
+}
+
+struct standing engine_standing(const struct engine *engine, size_t job)
+{
+    if (job >= engine->schedule->submitted || engine->schedule->states[job] != JOB_PENDING)
+        return (struct standing){.is_waiting = false};
+    uint32_t shape = engine->shapes.of_request[engine->jobs[job].request];
+    if (job >= engine->taken)
+        return (struct standing){true, CAUSE_HEAD, shape, NO_INDEX};
+    struct waiter first = outlook_first(engine->shapes.scheduler, false);
+    return (struct standing){true, cause_of_shape(engine, shape), shape,
+                             engine->active.items[first.ticket].job};
 }

@@ -13,6 +13,14 @@
 #include "sim/schedule.h"
 #include "workloads/workload.h"
 
+struct engine;
+
+// Either function may be NULL. The second may change the scheduler, which is not used again.
+struct observer {
+    void (*see)(struct observer *observer, const struct engine *engine);      // after each pass
+    void (*see_last)(struct observer *observer, const struct engine *engine); // at the end
+};
+
 struct setup {
     const struct cluster *cluster;
     const struct policy *policy;
@@ -21,6 +29,8 @@ struct setup {
     uint64_t seed;
     int64_t until, warmup;
     bool keeps_history;
+    bool explains;             // gives idle GPUs their causes
+    struct observer *observer; // or NULL
     struct progress *progress; // gains STEPS_PER_RUN; or NULL
 };
 
@@ -33,4 +43,27 @@ void engine_screen(const struct setup *setup, struct schedule *schedule);
 static inline struct head_model setup_head(const struct setup *setup)
 {
     return setup->head ? *setup->head : PERFECT_HEAD;
+}
+
+// For observers.
+int64_t engine_now(const struct engine *engine);
+struct scheduler *engine_scheduler(const struct engine *engine);
+
+struct standing {
+    bool is_waiting; // if not, the rest is not set
+    uint8_t cause;
+    uint32_t shape;
+    uint32_t first_in_line; // a job; NO_INDEX while the head has yet to take this one
+};
+
+struct standing engine_standing(const struct engine *engine, size_t job);
+
+// The same run, with nothing recorded or reported beside its schedule.
+static inline struct setup setup_bare(const struct setup *setup)
+{
+    struct setup bare = *setup;
+    bare.keeps_history = bare.explains = false;
+    bare.observer = NULL;
+    bare.progress = NULL;
+    return bare;
 }

@@ -19,15 +19,29 @@ static void add_load(json_t *figures, const struct load *load)
     json_put_number(figures, "overloaded", load->is_overloaded);
 }
 
-static void add_cluster(json_t *figures, const struct cluster *cluster)
+json_t *figures_of_cluster(const struct cluster *cluster)
 {
+    json_t *figures = json_object();
     struct capacity capacity = cluster_capacity(cluster);
     json_t *object = json_put(figures, "cluster", json_object());
     json_put_number(object, "nodes", (double)cluster->nodes.count);
     json_put_number(object, "cpus", in_wholes(capacity.cpus));
     json_put_number(object, "memory_mib", capacity.memory / MIB);
     json_put_number(object, "gpus", in_wholes(capacity.gpus));
+    json_put_number(object, "bookable_gpus", in_wholes(capacity.bookable));
     json_put_number(object, "price_per_hour", capacity.price_per_hour);
+    return figures;
+}
+
+json_t *figures_of_request(const struct request *request)
+{
+    json_t *figures = json_pack("{sI sI sI ss?}", "tasks", (json_int_t)request->tasks, "nodes",
+                                (json_int_t)request->nodes, "max_per_node",
+                                (json_int_t)request->max_per_node, "gpu_model", request->gpu_model);
+    json_put_number(figures, "cpus", in_wholes(request->cpus));
+    json_put_number(figures, "memory_mib", (double)request->memory / MIB);
+    json_put_number(figures, "gpus", in_wholes(request->gpus));
+    return figures;
 }
 
 static void add_counts(json_t *figures, const struct schedule *schedule, size_t first)
@@ -50,15 +64,39 @@ static void add_use(json_t *figures, const struct trial *trial)
     const double shares[LOAD_RESOURCES] = {
         [LOAD_CPU] = ratio((double)usage->cpus, (double)((wide_int)capacity.cpus * span)),
         [LOAD_MEMORY] = ratio(usage->memory, capacity.memory * (double)span),
-        [LOAD_GPU] = ratio((double)usage->gpus, gpu_capacity),
+        [LOAD_GPU] = ratio(usage->allocated, gpu_capacity),
     };
     json_put_number(figures, "makespan", in_seconds(trial->schedule.makespan));
     add_resources(figures, "utilization", shares);
     json_t *hours = json_put(figures, "gpu_hours", json_object());
     json_put_number(hours, "capacity", gpu_capacity / (WHOLE * HOUR));
-    json_put_number(hours, "allocated", (double)usage->gpus / (WHOLE * HOUR));
+    json_put_number(hours, "allocated", usage->allocated / (WHOLE * HOUR));
+    json_put_number(hours, "booked", usage->booked / (WHOLE * HOUR));
+    json_put_number(hours, "busy", usage->busy / (WHOLE * HOUR));
     json_put_number(hours, "lost", 0); // nothing interrupts a job
     json_put_number(figures, "cost", capacity.price_per_hour * (double)span / HOUR);
+}
+
+// Means over the jobs that count in the waits both with sharing and without.
+static void add_sharing(json_t *figures, const struct trial *trial, size_t first)
+{
+    const struct schedule *schedule = &trial->schedule;
+    const struct schedule *unshared = trial->unshared.outcomes ? &trial->unshared : schedule;
+    double jobs = 0, saved = 0, added = 0, slowed = 0;
+    for (size_t job = first; schedule->added && job < schedule->submitted; job++) {
+        slowed += schedule->added[job] > 0;
+        if (schedule->states[job] == JOB_REJECTED || unshared->states[job] == JOB_REJECTED)
+            continue;
+        jobs++;
+        saved += (double)(schedule_wait_end(unshared, job) - schedule_wait_end(schedule, job));
+        added += schedule->added[job] -
+                 (unshared == schedule ? schedule->added[job] : schedule_added(unshared, job));
+    }
+    json_t *sharing = json_put(figures, "sharing", json_object());
+    json_put_number(sharing, "wait_saved", ratio(saved, jobs) / SECOND);
+    json_put_number(sharing, "run_time_added", ratio(added, jobs) / SECOND);
+    json_put_number(sharing, "net_saved", ratio(saved - added, jobs) / SECOND);
+    json_put_number(sharing, "slowed", slowed);
 }
 
 json_t *figures_of(const struct trial *trial)
@@ -67,19 +105,18 @@ json_t *figures_of(const struct trial *trial)
     size_t first = 0;
     while (first < trial->schedule.submitted && jobs[first].submit < trial->setup.warmup)
         first++;
-    json_t *figures = json_object();
-    add_cluster(figures, trial->setup.cluster);
+    json_t *figures = figures_of_cluster(trial->setup.cluster);
     add_load(figures, &trial->load);
     add_counts(figures, &trial->schedule, first);
     add_use(figures, trial);
     delays_add(figures, trial, first);
+    add_sharing(figures, trial, first);
     return figures;
 }
 
 json_t *figures_of_inputs(const struct trial *trial)
 {
-    json_t *figures = json_object();
-    add_cluster(figures, trial->setup.cluster);
+    json_t *figures = figures_of_cluster(trial->setup.cluster);
     json_t *workload = json_put(figures, "workload", json_object());
     json_put_number(workload, "jobs", (double)trial->workload.jobs.count);
     json_put_number(workload, "skipped", (double)trial->workload.skipped);
@@ -104,6 +141,8 @@ json_t *summary_heading(const char *command, const struct scenario *scenario)
     json_put(summary, "until",
              scenario->until == NEVER ? json_null() : json_of_number(in_seconds(scenario->until)));
     json_put(summary, "random", json_boolean(scenario_is_random(scenario)));
+    json_put(summary, "foresight", json_boolean(policy_has_foresight(&scenario->policy)));
+    json_put(summary, "shares_gpus", json_boolean(cluster_has_sharing(&scenario->cluster)));
     json_t *policy = json_put(summary, "policy", json_object());
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         json_put(policy, POLICY_PART_NAMES[part],

@@ -9,6 +9,11 @@
 // Every figure that a goal can name is there, even for a trial that was only screened.
 json_t *figures_of(const struct trial *trial);
 
+// Only `cluster`.
+json_t *figures_of_cluster(const struct cluster *cluster);
+
+json_t *figures_of_request(const struct request *request);
+
 // What `show` reports.
 json_t *figures_of_inputs(const struct trial *trial);
 

@@ -27,7 +27,7 @@ static pool_set homes_of(const struct cluster *cluster, const struct request *re
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         if (pool->nodes && pool_suits(pool, request) && request->cpus <= pool->cpus &&
-            request->memory <= pool->memory && request->gpus <= pool->gpus * WHOLE)
+            request->memory <= pool->memory && request->gpus <= pool_devices(pool) * WHOLE)
             homes |= bit_of(index);
     }
     return homes;
@@ -41,7 +41,7 @@ static double load_on(const struct cluster *cluster, pool_set pools, struct dema
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         cpus += pools & bit_of(index) ? pool->nodes * in_wholes(pool->cpus) : 0;
-        gpus += pools & bit_of(index) ? (double)pool->nodes * pool->gpus : 0;
+        gpus += pools & bit_of(index) ? pool->nodes * in_wholes(pool_bookable(pool)) : 0;
     }
     // A few jobs, or a burst, make a queue that drains by itself.
     bool lasts =

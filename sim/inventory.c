@@ -19,6 +19,8 @@ json_t *inventory_of_pools(const struct cluster *cluster)
                  pool->memory == MEMORY_UNLIMITED ? json_null()
                                                   : json_of_number((double)pool->memory / MIB));
         json_put_number(object, "gpus", pool->gpus);
+        json_put_number(object, "devices", pool_devices(pool));
+        json_put_number(object, "oversubscribe", in_wholes(pool_bookable_each(pool)));
         json_put_number(object, "price_per_hour", pool->price_per_hour);
         json_array_append_new(pools, object);
     }

@@ -38,6 +38,7 @@ struct load load_of(const struct workload *workload, const struct cluster *clust
     struct demand *demands = demands_by_request(workload, &load);
     double work[LOAD_RESOURCES] = {0};
     double seconds = 0;
+    double busy = 0;
     for (size_t index = 0; index < intern_count(&workload->requests); index++) {
         const struct request *request = workload_request(workload, index);
         double task_seconds = (double)request->tasks * (double)demands[index].runtime / SECOND;
@@ -52,6 +53,7 @@ struct load load_of(const struct workload *workload, const struct cluster *clust
         work[LOAD_CPU] += task_seconds * (double)request->cpus;
         work[LOAD_MEMORY] += task_seconds * (double)request->memory;
         work[LOAD_GPU] += task_seconds * (double)request->gpus;
+        busy += task_seconds * ceil(in_wholes(request->gpus)) * (double)request->gpu_busy;
     }
     free(demands);
     if (workload->jobs.count == 0)
@@ -63,7 +65,11 @@ struct load load_of(const struct workload *workload, const struct cluster *clust
     struct capacity capacity = cluster_capacity(cluster);
     load.offered[LOAD_CPU] = ratio(work[LOAD_CPU], (double)capacity.cpus * load.period);
     load.offered[LOAD_MEMORY] = ratio(work[LOAD_MEMORY], stated_memory(cluster) * load.period);
-    load.offered[LOAD_GPU] = ratio(work[LOAD_GPU], (double)capacity.gpus * load.period);
+    load.offered[LOAD_GPU] = ratio(work[LOAD_GPU], (double)capacity.bookable * load.period);
+    // However often a device is booked, it has only so much time.
+    if (cluster_has_sharing(cluster))
+        load.offered[LOAD_GPU] =
+            fmax(load.offered[LOAD_GPU], ratio(busy, (double)capacity.devices * load.period));
     for (enum load_resource resource = 0; resource < LOAD_RESOURCES; resource++)
         load.is_overloaded |= load.offered[resource] >= 1 && span >= mean_duration;
     return load;

@@ -1,5 +1,7 @@
 #include "sim/run_files.h"
 
+#include <math.h>
+
 #include "base/format.h"
 #include "files/csv_write.h"
 #include "workloads/workload_write.h"
@@ -10,10 +12,11 @@ static const char *reason_for(const struct trial *trial, size_t job)
     case JOB_REJECTED:
         return trial->schedule.rejections[trial->workload.jobs.items[job].request];
     case JOB_TIMEOUT:
-        return "reached its limit";
+        return trial->workload.jobs.items[job].runtime > trial->workload.jobs.items[job].limit
+                   ? "reached its limit"
+                   : "slowed, it reached its limit";
     case JOB_FAILED:
-        return trial->schedule.outcomes[job].start == NEVER ? "its submit timed out"
-                                                            : "the head ran out of memory";
+        return FAILURE_WORDS[trial->schedule.failures[job]];
     case JOB_CANCELLED:
         return trial->schedule.outcomes[job].start == NEVER ? "cancelled while waiting"
                                                             : "cancelled while running";
@@ -26,7 +29,7 @@ static void write_jobs(const struct trial *trial, const struct job_ids *ids, FIL
 {
     const struct schedule *schedule = &trial->schedule;
     fputs("id,stream,user,submit,start,end,state,reason,wait,tasks,cpus,memory_mib,gpus,runtime,"
-          "limit\n",
+          "limit,run_time_added\n",
           file);
     for (size_t index = 0; index < schedule->submitted; index++) {
         const struct job *job = &trial->workload.jobs.items[index];
@@ -40,7 +43,8 @@ static void write_jobs(const struct trial *trial, const struct job_ids *ids, FIL
         write_time(rejected ? NEVER : schedule_wait_end(schedule, index) - job->submit, file, ',');
         write_job_size(workload_request(&trial->workload, job->request), file);
         write_time(job->runtime, file, ',');
-        write_time(job->limit, file, '\n');
+        write_time(job->limit, file, ',');
+        write_time(llround(schedule_added(schedule, index)), file, '\n');
     }
 }
 
@@ -84,7 +88,7 @@ static void write_allocations(const struct trial *trial, const struct job_ids *i
 static void write_timeline(const struct trial *trial, const struct job_ids *ids, FILE *file)
 {
     (void)ids;
-    fputs("time,waiting,running,cpus,memory_mib,gpus\n", file);
+    fputs("time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause\n", file);
     for (size_t index = 0; index < trial->schedule.history.moments.count; index++) {
         const struct moment *moment = &trial->schedule.history.moments.items[index];
         write_time(moment->time, file, ',');
@@ -92,7 +96,10 @@ static void write_timeline(const struct trial *trial, const struct job_ids *ids,
         csv_put_plain(file, exact_count(moment->running).text, ',');
         csv_put_plain(file, exact_amount(moment->cpus).text, ',');
         csv_put_plain(file, mebibytes(moment->memory > 0 ? moment->memory : 0).text, ',');
-        csv_put_plain(file, exact_amount(moment->gpus).text, '\n');
+        csv_put_plain(file, exact_amount(llround(moment->allocated)).text, ',');
+        csv_put_plain(file, exact_amount(llround(moment->booked)).text, ',');
+        csv_put_plain(file, exact_amount(llround(moment->busy)).text, ',');
+        csv_put_plain(file, CAUSE_NAMES[moment->idle_cause], '\n');
     }
 }
 
@@ -100,7 +107,7 @@ static void write_nodes(const struct trial *trial, const struct job_ids *ids, FI
 {
     (void)ids;
     const struct cluster *cluster = trial->setup.cluster;
-    fputs("node,pool,cpus,memory_mib,gpus,gpu_model\n", file);
+    fputs("node,pool,cpus,memory_mib,gpus,gpu_model,devices,bookable\n", file);
     for (size_t node = 0; node < cluster->nodes.count; node++) {
         const struct pool *pool = cluster_pool_of(cluster, node);
         csv_put_text(file, cluster->nodes.items[node].name, ',');
@@ -109,7 +116,9 @@ static void write_nodes(const struct trial *trial, const struct job_ids *ids, FI
         csv_put_plain(
             file, pool->memory == MEMORY_UNLIMITED ? "" : exact_mebibytes(pool->memory).text, ',');
         csv_put_plain(file, exact_count(pool->gpus).text, ',');
-        csv_put_text(file, pool->gpu_model ? pool->gpu_model : "", '\n');
+        csv_put_text(file, pool->gpu_model ? pool->gpu_model : "", ',');
+        csv_put_plain(file, exact_count(pool_devices(pool)).text, ',');
+        csv_put_plain(file, exact_amount(pool_bookable(pool)).text, '\n');
     }
 }
 

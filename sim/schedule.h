@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/numbers.h"
-#include "scheduler/holding.h"
+#include "sim/causes.h"
 
 enum job_state {
     JOB_COMPLETED,
@@ -21,6 +21,11 @@ enum job_state {
 
 extern const char *const JOB_STATE_NAMES[JOB_STATES];
 
+enum failure { FAILURE_NONE, FAILURE_SUBMIT, FAILURE_HEAD_MEMORY, FAILURE_GPU_MEMORY, FAILURES };
+
+// "its submit timed out", and so on.
+extern const char *const FAILURE_WORDS[FAILURES];
+
 struct outcome {
     int64_t start, end; // NEVER where there is none
 };
@@ -29,8 +34,10 @@ struct outcome {
 struct moment {
     int64_t time;
     uint32_t waiting, running;
-    int64_t cpus, gpus;
-    double memory; // on the nodes that state theirs
+    int64_t cpus, gpus;             // as asked for
+    double memory;                  // on the nodes that state theirs
+    double allocated, booked, busy; // as in struct gpu_levels
+    uint8_t idle_cause;
 };
 
 // A job's part on one node.
@@ -51,12 +58,16 @@ struct history {
 struct usage {
     wide_int cpus, gpus;
     double memory;
+    double allocated, booked, busy;
+    double idle[CAUSES]; // only where the run explains
 };
 
 struct schedule {
     size_t submitted; // the first so many jobs; `until` may come before the rest
     struct outcome *outcomes;
     uint8_t *states;
+    uint8_t *failures;       // NULL if no job failed
+    double *added;           // the run time that each lost to being slowed; NULL if none can be
     const char **rejections; // by request: why it can never run, or NULL
     int64_t makespan;
     bool cut_off; // by `until`
@@ -64,6 +75,11 @@ struct schedule {
     struct history history;
     struct arena arena;
 };
+
+void history_add_start(struct history *history, uint32_t job, const struct start *start);
+
+// It replaces one of the same time.
+void history_add_moment(struct history *history, const struct moment *moment);
 
 void schedule_free(struct schedule *schedule);
 
@@ -77,4 +93,9 @@ static inline int64_t schedule_wait_end(const struct schedule *schedule, size_t 
 static inline int64_t schedule_end(const struct schedule *schedule, size_t job)
 {
     return least(schedule->outcomes[job].end, schedule->makespan);
+}
+
+static inline double schedule_added(const struct schedule *schedule, size_t job)
+{
+    return schedule->added ? schedule->added[job] : 0;
 }

@@ -21,13 +21,14 @@ bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_
         if (scenario->until != NEVER)
             trial->setup.until = llround((double)scenario->until / growth);
     }
-    return mix_build(&scenario->mix, (struct draw){scenario->seed, replication, growth}, shelf,
-                     &trial->workload, warnings, error);
+    return mix_build(&scenario->mix, (struct draw){scenario->seed, replication, .growth = growth},
+                     shelf, &trial->workload, warnings, error);
 }
 
 void trial_free(struct trial *trial)
 {
     schedule_free(&trial->schedule);
+    schedule_free(&trial->unshared);
     workload_free(&trial->workload);
 }
 
@@ -39,10 +40,26 @@ void trial_screen(struct trial *trial)
     trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
 }
 
+static bool run_unshared(struct trial *trial, struct error *error)
+{
+    struct cluster cluster = {.nodes = trial->setup.cluster->nodes};
+    for (size_t index = 0; index < trial->setup.cluster->pools.count; index++) {
+        array_push(&cluster.pools, trial->setup.cluster->pools.items[index]);
+        array_last(&cluster.pools).sharing = (struct sharing){0};
+    }
+    struct setup setup = setup_bare(&trial->setup);
+    setup.cluster = &cluster;
+    schedule_free(&trial->unshared);
+    bool done = engine_run(&setup, &trial->unshared, error);
+    array_free(&cluster.pools);
+    return done;
+}
+
 bool trial_run(struct trial *trial, struct error *error)
 {
     schedule_free(&trial->schedule);
-    if (!engine_run(&trial->setup, &trial->schedule, error))
+    if (!engine_run(&trial->setup, &trial->schedule, error) ||
+        (cluster_has_sharing(trial->setup.cluster) && !run_unshared(trial, error)))
         return false;
     trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
     return true;

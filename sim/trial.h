@@ -10,6 +10,7 @@ struct trial {
     struct workload workload;
     struct setup setup;
     struct schedule schedule;
+    struct schedule unshared; // of the same jobs without `sharing`; zeroed if the cluster has none
     struct load load;
 };
 

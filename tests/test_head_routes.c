@@ -77,12 +77,11 @@ TEST(the_message_names_what_the_nodes_lack)
     live_start(TWO_NODES);
     live_submit("a", "inf",
                 "{'tasks': 2, 'nodes': 2, 'cpus': 5, 'memory': '5G', 'resources': {'key': 1}}");
-    const char *const CASES[][2] = {
-        {"{'memory': '4G'}", "memory: it needs 4 GiB"},
-        {"{'resources': {'key': 1}}", "custom resources"},
-        {"{'gpus': 1, 'cpus': 4}", "too few CPUs"},
-        {"{'cpus': 4}", "CPUs together"},
-        {"{'gpus': 1, 'cpus': 7}", "needs 7 CPUs, and the cluster has 6 free"}};
+    const char *const CASES[][2] = {{"{'memory': '4G'}", "Waiting for memory"},
+                                    {"{'resources': {'key': 1}}", "custom resources"},
+                                    {"{'gpus': 1, 'cpus': 4}", "too few CPUs"},
+                                    {"{'cpus': 4}", "CPUs together"},
+                                    {"{'gpus': 1, 'cpus': 7}", "too few CPUs left"}};
     for (size_t index = 0; index < LENGTH(CASES); index++) {
         live_submit(text_of("%zu", index), "1", CASES[index][0]);
         assert_contains(message_of(text_of("%zu", index)), CASES[index][1]);

@@ -13,7 +13,7 @@ strays() {
 # Prints what LIBRARY needs from outside the project, beyond memory, strings and arithmetic.
 impurities() {
     local pure='^(array|arena|bitset|cluster|error|heap|human|intern|invariant|memory|names|phrase|exact)_'
-    pure+='|^(mem|str)[a-z]+$|^(free|qsort)$|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti[0-9]|[a-z]+_chk)|^_GLOBAL_'
+    pure+='|^(mem|str)[a-z]+$|^(free|qsort|exp|ceil|floor|fmin|fmax|llround)$|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti[0-9]|[a-z]+_chk)|^_GLOBAL_'
     comm -23 <(nm -u "$1" | awk 'NF == 2 { print $2 }' | sort -u) \
         <(nm --defined-only "$1" | awk 'NF == 3 { print $3 }' | sort -u) | grep -Ev "$pure" || true
 }
@@ -28,13 +28,14 @@ expect_none "$(
     strays files base
     strays workloads files scheduler/request base
     strays scenario workloads files scheduler base
-    strays sim scenario workloads files 'scheduler/(scheduler|cluster|policy|holding|request)' base
+    strays sim scenario workloads files 'scheduler/(scheduler|outlook|cluster|policy|holding|request)' base
     strays study sim scenario files base
-    strays head workloads files 'scheduler/scheduler' base
+    strays explain sim workloads files base
+    strays head workloads files 'scheduler/(scheduler|outlook)' base
     strays loadgen sim workloads files scheduler/request base
     strays views files base
     strays report views files base
-    strays cli head loadgen report views study sim scenario workloads files base
+    strays cli head loadgen report views study explain sim scenario workloads files base
 )"
 expect_none "$(impurities "$build/scheduler/libscheduler.a")"
 

@@ -13,12 +13,14 @@ static const struct {
 const char *cluster_words(struct sheet *sheet, const json_t *summary)
 {
     double gpus = json_figure(summary, "cluster.gpus");
+    double bookable = json_figure(summary, "cluster.bookable_gpus");
     double memory = json_figure(summary, "cluster.memory_mib");
     const char *text =
         say(sheet, "%s with ", human_count(json_figure(summary, "cluster.nodes"), "node").text);
     if (gpus > 0)
-        text =
-            say(sheet, "%s%s%s", text, human_count(gpus, "GPU").text, memory > 0 ? ", " : " and ");
+        text = say(sheet, "%s%s%s%s", text, human_count(gpus, "GPU").text,
+                   bookable > gpus ? say(sheet, " (%s to book)", human_number(bookable).text) : "",
+                   memory > 0 ? ", " : " and ");
     text = say(sheet, "%s%s", text, human_count(json_figure(summary, "cluster.cpus"), "CPU").text);
     return memory > 0 ? say(sheet, "%s and %s of memory", text, human_memory(memory * MIB).text)
                       : text;
@@ -58,11 +60,21 @@ const char *verdict_words(struct sheet *sheet, const json_t *summary, const json
                human_count(replications, "replication").text);
 }
 
+const char *placement_words(struct sheet *sheet, const json_t *summary)
+{
+    return say(
+        sheet, "%s%s%s", json_text(summary, "policy.placement"),
+        json_is_true(json_object_get(summary, "foresight")) ? ", which saw all the jobs in advance"
+                                                            : "",
+        strcmp(json_text(summary, "policy.gpu_memory"), "respect") == 0 ? "; it respects GPU memory"
+                                                                        : "");
+}
+
 void fact_policy(struct sheet *sheet, const json_t *summary)
 {
     sheet_fact(sheet, "Policy",
                say(sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
-                   json_text(summary, "policy.backfill"), json_text(summary, "policy.placement")));
+                   json_text(summary, "policy.backfill"), placement_words(sheet, summary)));
 }
 
 void fact_load(struct sheet *sheet, const json_t *summary)

@@ -13,17 +13,26 @@
 void view_run(struct sheet *sheet, const json_t *summary);
 void view_show(struct sheet *sheet, const json_t *summary);
 void view_sweep(struct sheet *sheet, const json_t *summary);
+void view_explain(struct sheet *sheet, const json_t *summary);
+void view_wait(struct sheet *sheet, const json_t *summary);
+void view_pack(struct sheet *sheet, const json_t *summary);
 void view_stress(struct sheet *sheet, const json_t *summary);
 void view_plan(struct sheet *sheet, const json_t *summary);
 
 // "4 nodes with 32 GPUs and 256 CPUs".
 const char *cluster_words(struct sheet *sheet, const json_t *summary);
 
+// "2 tasks of 8 GPUs, 64 CPUs, 512 GiB".
+const char *request_words(struct sheet *sheet, const json_t *request);
+
 // "GPUs 87%, CPUs 40%", from the shares under `key`.
 const char *shares_words(struct sheet *sheet, const json_t *summary, const char *key);
 
 // "it is 21m +/- 2m", for an item of a summary's goals.
 const char *verdict_words(struct sheet *sheet, const json_t *summary, const json_t *goal);
+
+// "fgd, which saw all the jobs in advance".
+const char *placement_words(struct sheet *sheet, const json_t *summary);
 
 void fact_policy(struct sheet *sheet, const json_t *summary);
 void fact_load(struct sheet *sheet, const json_t *summary);

@@ -11,6 +11,8 @@ static const struct {
              {"show", view_show, NULL},
              {"sweep", view_sweep, "Answer"},
              {"plan", view_plan, "Answer"},
+             {"explain", view_explain, "Answer"},
+             {"pack", view_pack, NULL},
              {"stress", view_stress, "Verdict"}};
 
 static void fact_scenario(struct sheet *sheet, const json_t *summary, const char *name)

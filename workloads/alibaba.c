@@ -50,7 +50,7 @@ static bool read_pod(struct trace *trace, struct cells *cells, struct error *err
 {
     struct table *table = cells->table;
     struct draft draft = {.origin = table->rows.origin};
-    bool timed = table_has(table, SCHEDULED);
+    bool timed = table_has(table, SCHEDULED) && !trace->builder->is_timeless;
     if (timed && cell_is_missing(table_cell(table, SCHEDULED))) {
         trace_skip(trace, draft.origin.line, "for pods that were never scheduled");
         return true;

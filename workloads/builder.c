@@ -189,6 +189,8 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
         draft_set_number(draft, FIELD_SUBMIT, next_arrival(builder));
     bool own_cancel = draft->given & field_bit(FIELD_CANCEL);
     fill_in(builder, draft);
+    if (builder->is_timeless)
+        draft_set_number(draft, FIELD_RUNTIME, 0);
     if (!(draft->given & field_bit(FIELD_RUNTIME)))
         return fail_at(error, draft->origin,
                        "this job has no runtime; give it one, or put `runtime` in its stream");
@@ -216,6 +218,9 @@ bool builder_generate(struct builder *builder, struct error *error)
     struct workload *workload = builder->workload;
     int64_t count = builder->clock.jobs_left;
     double expected = (double)count;
+    if (!builder_supplies(builder, FIELD_RUNTIME))
+        return fail_at(error, stream->origin, "stream '%s' needs a `runtime`, such as 10m",
+                       stream->name);
     if (stream->has_period || !stream->has_count)
         expected = fmin(expected, arrivals_expected(&stream->arrivals, builder->clock.period));
     if (expected + (double)workload->jobs.count > WORKLOAD_MAX_JOBS)

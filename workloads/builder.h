@@ -20,6 +20,7 @@ struct builder {
     double haste;   // further compression, by which given jobs stand for a grown workload
     int64_t offset; // the stream's own `submit`, where its arrivals start
 
+    bool is_timeless; // as in struct draw
     struct trace_notes notes;
     struct recording *recording; // if set, it gets each draft as given
 
@@ -55,7 +56,8 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
 // Whether the stream has this field, to fill in rows that lack it.
 static inline bool builder_supplies(const struct builder *builder, enum field field)
 {
-    return builder->stream->pattern.given & field_bit(field);
+    return builder->stream->pattern.given & field_bit(field) ||
+           (field == FIELD_RUNTIME && builder->is_timeless);
 }
 
 // Puts the stream on the run's clock: dates count from the first, then `compress` and `delay`

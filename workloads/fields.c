@@ -22,6 +22,8 @@ const struct value_type FIELDS[FIELD_COUNT] = {
     [FIELD_GPUS] = {"gpus", "1", .quantity = QUANTITY_GPUS},
     [FIELD_NODES] = {"nodes", "2", QUANTITY_COUNT, .positive = true, .keywords = ANY},
     [FIELD_MAX_PER_NODE] = {"max_per_node", "8", QUANTITY_COUNT, .positive = true, .keywords = ANY},
+    [FIELD_GPU_BUSY] = {"gpu_busy", "0.4", .quantity = QUANTITY_SHARE},
+    [FIELD_GPU_MEMORY] = {"gpu_memory", "20GiB", .quantity = QUANTITY_MEMORY},
     [FIELD_GPU_MODEL] = {"gpu_model", "a100|h100", .is_text = true},
     [FIELD_RESOURCES] = {"resources", .example = "{licence: 1}"},
     [FIELD_LABELS] = {"labels", .example = "{zone: east}"},
@@ -34,13 +36,16 @@ struct request draft_request(const struct draft *draft)
     const union value *values = draft->values;
     bool has_model = draft->given & field_bit(FIELD_GPU_MODEL) &&
                      strcmp(values[FIELD_GPU_MODEL].text, "any") != 0;
+    int64_t gpus = draft_number(draft, FIELD_GPUS, 0);
     return (struct request){
         .tasks = draft_number(draft, FIELD_TASKS, 1),
         .nodes = draft_number(draft, FIELD_NODES, 0),
         .max_per_node = draft_number(draft, FIELD_MAX_PER_NODE, 0),
         .cpus = draft_number(draft, FIELD_CPUS, WHOLE),
         .memory = draft_number(draft, FIELD_MEMORY, 0),
-        .gpus = draft_number(draft, FIELD_GPUS, 0),
+        .gpus = gpus,
+        .gpu_busy = gpus ? draft_number(draft, FIELD_GPU_BUSY, least(gpus, WHOLE)) : 0,
+        .gpu_memory = gpus ? draft_number(draft, FIELD_GPU_MEMORY, 0) : 0,
         .gpu_model = has_model ? values[FIELD_GPU_MODEL].text : NULL,
         .resources =
             draft->given & field_bit(FIELD_RESOURCES) ? values[FIELD_RESOURCES].resources : NULL,

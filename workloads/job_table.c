@@ -202,7 +202,7 @@ static bool read_job(struct reader *reader, struct trace *trace, struct error *e
 bool job_table_read(struct trace *trace, struct error *error)
 {
     uint64_t numeric = UINT64_C(1) << MEMORY_MIB;
-    for (enum field field = FIELD_SUBMIT; field <= FIELD_MAX_PER_NODE; field++)
+    for (enum field field = FIELD_SUBMIT; field <= FIELD_GPU_MEMORY; field++)
         numeric |= field_bit(field);
     struct reader reader;
     reader_open(&reader, trace->text);

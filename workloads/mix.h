@@ -15,6 +15,7 @@ struct draw {
     // 1 for the workload as it is. With 2, a generated stream brings twice the jobs in the same
     // time, and the jobs of a trace or a list arrive twice as fast.
     double growth;
+    bool is_timeless; // only the requests matter: jobs need no run time, and rows none either
 };
 
 // Whether growth makes all its jobs arrive sooner, and adds none.

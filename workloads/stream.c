@@ -110,9 +110,6 @@ static bool read_extent(struct stream *stream, const struct doc *map, struct are
                        "stream '%s' does not say how many jobs it has; give it `count`, `for` "
                        "with repeating arrivals, `jobs` or `trace`",
                        stream->name);
-    if (!(stream->pattern.given & field_bit(FIELD_RUNTIME)))
-        return fail_at(error, stream->origin, "stream '%s' needs a `runtime`, such as 10m",
-                       stream->name);
     return true;
 }
 

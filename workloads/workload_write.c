@@ -53,7 +53,7 @@ static void write_maps(const struct request *request, FILE *file)
 void workload_write(const struct workload *workload, const struct job_ids *ids, FILE *file)
 {
     fputs("id,stream,user,submit,runtime,limit,cancel,tasks,cpus,memory_mib,gpus,nodes,"
-          "max_per_node,gpu_model,resources,labels\n",
+          "max_per_node,gpu_busy,gpu_memory,gpu_model,resources,labels\n",
           file);
     for (size_t index = 0; index < workload->jobs.count; index++) {
         const struct job *job = &workload->jobs.items[index];
@@ -66,6 +66,15 @@ void workload_write(const struct workload *workload, const struct job_ids *ids, 
         write_job_size(request, file);
         csv_put_plain(file, request->nodes ? exact_count(request->nodes).text : "", ',');
         csv_put_plain(file, request->max_per_node ? exact_count(request->max_per_node).text : "",
+                      ',');
+        csv_put_plain(
+            file,
+            request->gpu_busy == request_piece(request) ? "" : exact_amount(request->gpu_busy).text,
+            ',');
+        csv_put_plain(file,
+                      request->gpu_memory
+                          ? phrase_of("%.80sMiB", exact_mebibytes(request->gpu_memory).text).text
+                          : "",
                       ',');
         csv_put_text(file, request->gpu_model ? request->gpu_model : "", ',');
         write_maps(request, file);

@@ -29,3 +29,4 @@ y(value) = value
 array names[7]
 array goals[2]
 array goal_names[2]
+array shades[7]

@@ -1,0 +1,54 @@
+// Questions to a scheduler about what fits, and why not. They are answered by the same fitting that
+// starts jobs, and change no decision.
+#pragma once
+
+#include "scheduler/scheduler.h"
+
+// What stands between a shape and its start: the first of these that holds.
+enum cause {
+    CAUSE_FULL,       // too little is free in sum, where it may run: of GPUs, or else of CPUs
+    CAUSE_FRAGMENTED, // enough is, but not in this shape, even without the other resources
+    CAUSE_CPU,        // the GPUs are there, but their nodes lack this
+    CAUSE_MEMORY,
+    CAUSE_GPU_MEMORY,
+    CAUSE_RESOURCES,
+    CAUSE_QUEUE, // it fits
+    SCHEDULER_CAUSES,
+};
+
+enum cause outlook_cause(struct scheduler *scheduler, uint32_t shape);
+
+// In GPUs, or for a shape that wants none in CPUs.
+struct supply {
+    bool is_of_gpus;
+    int64_t needed, free; // by all its tasks; on all the nodes where it may run
+};
+
+struct supply outlook_supply(const struct scheduler *scheduler, uint32_t shape);
+
+// These look at every node.
+struct vacancy {
+    int64_t slots;        // for its tasks, in all
+    int64_t best_node;    // the most GPUs, or CPUs, that one task could have
+    int64_t cpus, memory; // the most that a task could have beside its GPUs
+};
+
+struct vacancy outlook_vacancy(const struct scheduler *scheduler, uint32_t shape);
+
+struct leftover {
+    int64_t cpus, gpus;
+    double memory; // on the nodes that state theirs
+};
+
+struct leftover outlook_leftover(const struct scheduler *scheduler);
+
+// The free GPUs that the typical expected job could not use, as `fgd` counts them.
+double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape);
+
+// The first waiting job, of all or of those that want GPUs; its ticket is NO_INDEX if there is
+// none.
+struct waiter {
+    uint32_t ticket, shape;
+};
+
+struct waiter outlook_first(const struct scheduler *scheduler, bool wanting_gpus);
