@@ -35,6 +35,13 @@ static bool prepare(struct serve *serve, struct call *call)
         !scenario_read(scenario, inputs->root, &inputs->shelf, &call->error) ||
         !scenario_check_cluster(scenario, inputs->name, &call->error))
         return false;
+    if (policy_has_foresight(&scenario->policy))
+        warn(&call->warnings,
+             "placement %s learns the mix of jobs as they are submitted; `run` "
+             "does the same with policy.learning=as-it-goes",
+             policy_rule_name(&scenario->policy, POLICY_PLACEMENT));
+    if (cluster_has_sharing(&scenario->cluster))
+        warn(&call->warnings, "the head books shared GPUs as `run` does, but slows no job");
     struct head_setup *head = &serve->setup.head;
     head->cluster = &scenario->cluster;
     head->policy = &scenario->policy;

@@ -12,7 +12,8 @@ static void insert_in_order(struct share *shares, uint32_t count, struct share s
 static int64_t crowding(const struct room *ranking, int32_t device, int64_t taken, int32_t piece)
 {
     int64_t booked = ranking->bookable - ranking->shares[device] + taken * piece;
-    return booked + piece <= WHOLE ? -booked : WHOLE + booked;
+    // A reservation may rank a device that has no room yet; it is then the tightest of all.
+    return booked + piece <= WHOLE || ranking->bookable == WHOLE ? -booked : WHOLE + booked;
 }
 
 static uint32_t choose_unevenly(const struct shape *shape, int64_t tasks, const struct room *room,

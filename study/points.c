@@ -6,7 +6,8 @@
 #include "sim/average.h"
 #include "sim/interval.h"
 
-static const char *const ALWAYS_COMPARED[] = {"wait.mean", "wait.p95", "makespan", "cost"};
+static const char *const ALWAYS_COMPARED[] = {"wait.mean", "wait.p95", "turnaround.mean",
+                                              "makespan", "cost"};
 
 struct point *points_add(struct points *points, json_t *heading)
 {

@@ -101,6 +101,28 @@ TEST(broken_rules)
     expect_fault(judged_as("greedy", "easy"), "delayed by a job that passed it");
 }
 
+static struct play *sharing_a_card(void)
+{
+    struct play *play =
+        play_run("{cluster: {n: {cpus: 8, gpus: 1, gpu_memory: 16G, sharing: {oversubscribe: 3}}}, "
+                 "workload: {all: {count: 3, runtime: 100, gpus: 1, gpu_memory: 6G}}}");
+    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
+    return play;
+}
+
+TEST(wrong_paces_and_overflows)
+{
+    struct play *play = sharing_a_card();
+    play->trial.schedule.outcomes[0].end -= SECOND;
+    expect_fault(play, "sooner than its devices allow");
+    (play = sharing_a_card())->trial.schedule.outcomes[0].end += SECOND;
+    expect_fault(play, "ran on after its work was done");
+    (play = sharing_a_card())->scenario.cluster.pools.items[0].gpu_memory = 8192 * MIB;
+    expect_fault(play, "overflows");
+    (play = sharing_a_card())->scenario.cluster.pools.items[0].gpu_memory = 32768 * MIB;
+    expect_fault(play, "had the memory");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -108,6 +130,7 @@ int main(void)
         cmocka_unit_test(wrong_holdings),
         cmocka_unit_test(overbooking),
         cmocka_unit_test(broken_rules),
+        cmocka_unit_test(wrong_paces_and_overflows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

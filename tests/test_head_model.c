@@ -60,7 +60,7 @@ TEST(the_auditor_agrees_on_many_cases)
         "{submit_time: 1, timeout: 4, starts: 30/m, memory: 2G, memory_per_job: 1G}"};
     double failed = 0;
     for (uint64_t number = 0; number < 2000; number++) {
-        char *yaml = random_case(number);
+        char *yaml = random_case(number, 0);
         struct play *play = play_run("head: %s\n%s", HEADS[number % LENGTH(HEADS)], yaml);
         struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
         require(findings.count == 0, "job %zu %s with %s in:\n%s", findings.first[0].job,

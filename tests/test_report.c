@@ -24,7 +24,7 @@ TEST(a_runs_plots_hold_its_schedule)
 {
     write_file("s.yaml", THREE_JOBS);
     assert_string_equal(shell(0, "headroom run s.yaml --out out").err, "");
-    expect_plots("out", "nodes.svg queue.svg sizes.svg use.svg waits.svg\n");
+    expect_plots("out", "idle.svg nodes.svg queue.svg sizes.svg use.svg waits.svg\n");
     assert_contains(read_file("out/plots/nodes.dat"), "\n0 0 150 1\n0 150 200 0\n1 0 200 0.5\n");
     assert_contains(read_file("out/plots/waits.dat"), "\n0 0.666667\n100 0.666667\n100 1.000000\n");
     assert_contains(read_file("out/plots/use.dat"), "\n0 0.75\n");

@@ -7,11 +7,11 @@ static const char CLEAN[] = "id,submit,runtime,gpus,memory_mib\n"
                             "Zoë,0,90.5,0.25,1024\n"
                             "b,3600,1200,2,2048\n";
 
-// The jobs as Headroom understood them.
+// The jobs as Headroom understood them, without the empty cells at the end of each.
 static const char *understood(const char *path)
 {
     shell(0, "headroom show %s --out shown --no-report", path);
-    return strchr(read_file("shown/workload.csv"), '\n') + 1;
+    return shell(0, "sed '1d; s/,*$//' shown/workload.csv").out;
 }
 
 static const char *understood_text(const char *text)
@@ -23,8 +23,8 @@ static const char *understood_text(const char *text)
 TEST(untidy_tables_give_the_clean_jobs)
 {
     const char *clean = understood_text(CLEAN);
-    assert_string_equal(clean, "Zoë,trace,trace,0,90.5,,,1,1,1024,0.25,,,,,\n"
-                               "b,trace,trace,3600,1200,,,1,1,2048,2,,,,,\n");
+    assert_string_equal(clean, "Zoë,trace,trace,0,90.5,,,1,1,1024,0.25\n"
+                               "b,trace,trace,3600,1200,,,1,1,2048,2\n");
     const char *const forms[] = {
         replaced(CLEAN, ",", "\t"),
         replaced(CLEAN, "\n", "\r"),
@@ -86,8 +86,8 @@ TEST(a_stream_settles_what_the_file_leaves_open)
     assert_string_equal(
         understood("jobs.csv --set workload.dates=day-first --set workload.decimal=comma"
                    " --set workload.gpus=1 --set workload.trace.compress=24"),
-        "trace-0,trace,trace,0,1.2,,,1,1,0,1,,,,,\n"
-        "trace-1,trace,trace,3600,1.2,,,1,1,0,4,,,,,\n");
+        "trace-0,trace,trace,0,1.2,,,1,1,0,1\n"
+        "trace-1,trace,trace,3600,1.2,,,1,1,0,4\n");
 }
 
 TEST(dated_traces_each_start_at_0_unless_delayed)
@@ -120,8 +120,8 @@ TEST(swf_brings_its_machine_and_skips_unusable_rows)
                       "  7 123456789 5 100 4 -1 -1 6 200 -1 1 3 -1 -1 -1 -1 -1 -1\n"
                       "  8 123456790 5 -1 4 -1 -1 6 200 -1 1 3 -1 -1 -1 -1 -1 -1\n"
                       "  9 123456791 5 1.5 4 -1 -1 -1 -1 -1 1 -1 -1 -1 -1 -1 -1 -1\n");
-    assert_string_equal(understood("log"), "7,trace,3,123456789,100,200,,6,1,0,0,,,,,\n"
-                                           "9,trace,trace,123456791,1.5,,,4,1,0,0,,,,,\n");
+    assert_string_equal(understood("log"), "7,trace,3,123456789,100,200,,6,1,0,0\n"
+                                           "9,trace,trace,123456791,1.5,,,4,1,0,0\n");
     struct said said = shell(0, "cat log | headroom run /dev/stdin --json --replications 3");
     assert_contains(said.err, "skipped 1 row without a positive run time (line 4)");
     assert_near(json_figure(parsed(said.out), "wait.max"), 98, 0);

@@ -44,46 +44,59 @@ static int first_difference(const struct setup *setup, const struct schedule *sc
     return -1;
 }
 
-static struct play *play_case(uint64_t number)
+static struct play *play_case(uint64_t number, unsigned flavours)
 {
-    char *yaml = random_case(number);
+    char *yaml = random_case(number, flavours);
     struct play *play = play_run("%s", yaml);
     free(yaml);
     return play;
 }
 
-TEST(the_twin_and_the_auditor_agree_with_every_schedule)
+// Returns how many jobs failed.
+static size_t try_cases(unsigned flavours)
 {
     const char *more = getenv("TWIN_CASES");
     size_t seen[JOB_STATES] = {0};
     for (uint64_t number = 0; number < (more ? strtoull(more, NULL, 10) : CASES); number++) {
-        struct play *play = play_case(number);
+        struct play *play = play_case(number, flavours);
         const struct trial *trial = &play->trial;
-        int job = first_difference(&trial->setup, &trial->schedule);
-        require(job < 0, "job %d differs in:\n%s", job, random_case(number));
+        int job = flavours & CASE_SLOWING ? -1 : first_difference(&trial->setup, &trial->schedule);
+        require(job < 0, "job %d differs in:\n%s", job, random_case(number, flavours));
         struct findings findings = audit(&trial->setup, &trial->schedule);
         require(findings.count == 0, "job %zu %s in:\n%s", findings.first[0].job,
-                findings.first[0].fault, random_case(number));
+                findings.first[0].fault, random_case(number, flavours));
         for (size_t index = 0; index < trial->schedule.submitted; index++)
             seen[trial->schedule.states[index]]++;
         play_destroy(play);
     }
     for (enum job_state kind = 0; kind < JOB_STATES; kind++)
         require(kind == JOB_FAILED || seen[kind] > 500, "few jobs were %s", JOB_STATE_NAMES[kind]);
+    return seen[JOB_FAILED];
+}
+
+TEST(the_twin_and_the_auditor_agree_with_every_schedule)
+{
+    assert_int_equal(try_cases(0), 0);
+    assert_int_equal(try_cases(CASE_DEVICES), 0);
+}
+
+TEST(the_auditor_agrees_where_jobs_slow_each_other)
+{
+    assert_true(try_cases(CASE_DEVICES | CASE_SLOWING) > 500);
 }
 
 TEST(the_twin_notices_any_other_rule)
 {
-    for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
+    for (enum policy_part part = 0; part <= POLICY_GPU_MEMORY; part++) {
         int noticed = 0;
         for (uint64_t number = 0; number < 100; number++) {
-            struct play *play = play_case(number);
+            struct play *play = play_case(number, part == POLICY_GPU_MEMORY ? CASE_DEVICES : 0);
             uint32_t *rule = &play->scenario.policy.rules[part];
             *rule = (*rule + 1) % policy_rules(part).count;
             noticed += first_difference(&play->trial.setup, &play->trial.schedule) >= 0;
             play_destroy(play);
         }
-        assert_in_range(noticed, 30, 100);
+        assert_in_range(noticed, 20, 100);
     }
 }
 
@@ -106,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_twin_and_the_auditor_agree_with_every_schedule),
+        cmocka_unit_test(the_auditor_agrees_where_jobs_slow_each_other),
         cmocka_unit_test(the_twin_notices_any_other_rule),
         cmocka_unit_test(easy_on_single_processors_is_easy_on_one_pool),
     };

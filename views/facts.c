@@ -70,6 +70,14 @@ const char *placement_words(struct sheet *sheet, const json_t *summary)
                                                                         : "");
 }
 
+const char *sharing_words(struct sheet *sheet, const json_t *summary)
+{
+    double saved = json_figure(summary, "sharing.wait_saved");
+    return say(sheet, "%s a job %s of waiting, and adds %s of run time, on average",
+               saved < 0 ? "costs" : "saves", human_duration(fabs(saved)).text,
+               figure_phrase(summary, "sharing.run_time_added").text);
+}
+
 void fact_policy(struct sheet *sheet, const json_t *summary)
 {
     sheet_fact(sheet, "Policy",
@@ -94,6 +102,11 @@ void fact_load(struct sheet *sheet, const json_t *summary)
     else if (load > 0)
         text = say(sheet, "%s, over %s", shares_words(sheet, summary, "offered_load"),
                    human_duration(period).text);
+    if (load > 0 && load < 0.1)
+        text = say(sheet,
+                   "%s. That is very low: the cluster is nearly idle, so waits will say "
+                   "little. Try `compress` in a stream, or `headroom pack`",
+                   text);
     sheet_fact(sheet, "Offered load", text);
 }
 

@@ -34,6 +34,12 @@ const char *verdict_words(struct sheet *sheet, const json_t *summary, const json
 // "fgd, which saw all the jobs in advance".
 const char *placement_words(struct sheet *sheet, const json_t *summary);
 
+// "saves a job 1h of waiting, and adds 10m of run time, on average".
+const char *sharing_words(struct sheet *sheet, const json_t *summary);
+
+// Whether a study without goals varies how GPUs are shared, and nothing else.
+bool study_is_of_sharing(const json_t *study);
+
 void fact_policy(struct sheet *sheet, const json_t *summary);
 void fact_load(struct sheet *sheet, const json_t *summary);
 

@@ -1,16 +1,30 @@
 #include "views/parts.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
 // Which columns the points have anything for.
 struct columns {
-    bool cost, rejected, failed, overloaded, intervals, goals, change, unknown_noise;
+    bool cost, rejected, failed, overloaded, foresight, intervals, goals, change, unknown_noise;
 };
+
+bool study_is_of_sharing(const json_t *study)
+{
+    const json_t *vary = json_object_get(study, "vary");
+    for (size_t axis = 0; axis < json_array_size(vary); axis++)
+        if (fnmatch("cluster.*.sharing*", json_text(json_array_get(vary, axis), "key"), 0) != 0)
+            return false;
+    return json_array_size(json_object_get(study, "goals")) == 0;
+}
 
 const char *view_shown_figure(const json_t *study, size_t index)
 {
     static const char *const USUAL[] = {"wait.mean", "wait.p95"};
+    static const char *const OF_SHARING[] = {"turnaround.mean", "wait.mean",
+                                             "sharing.run_time_added"};
+    if (study_is_of_sharing(study))
+        return index < LENGTH(OF_SHARING) ? OF_SHARING[index] : NULL;
     const json_t *goals =
         json_object_get(json_array_get(json_object_get(study, "points"), 0), "goals");
     if (!goals)
@@ -51,6 +65,7 @@ static struct columns columns_of(const json_t *summary)
         columns.rejected |= json_figure(point, "jobs.rejected") > 0;
         columns.failed |= json_figure(point, "jobs.failed") > 0;
         columns.overloaded |= json_figure(point, "overloaded") >= 0.5;
+        columns.foresight |= json_is_true(json_object_get(point, "foresight"));
         columns.intervals |=
             json_object_get(point, "ci95") && json_is_true(json_object_get(point, "random"));
         columns.goals |= json_object_get(point, "goals") != NULL;
@@ -82,9 +97,8 @@ static void add_titles(struct sheet *sheet, const json_t *summary, struct column
         sheet_cell(sheet, "failed");
     const char *name;
     for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
-        sheet_cell(
-            sheet,
-            name + (strncmp(name, "streams.", strlen("streams.")) == 0 ? strlen("streams.") : 0));
+        bool is_grouped = fnmatch("streams.*", name, 0) == 0 || fnmatch("sharing.*", name, 0) == 0;
+        sheet_cell(sheet, is_grouped ? strchr(name, '.') + 1 : name);
         if (columns.intervals)
             sheet_cell(sheet, "+/-");
     }
@@ -190,6 +204,9 @@ void table_of_points(struct sheet *sheet, const json_t *summary)
     if (columns.overloaded)
         sheet_note(sheet,
                    "At a load of 100% or more, the queue grows for as long as jobs keep arriving.");
+    if (columns.foresight)
+        sheet_note(sheet, "The placement rules fgd and least-waste saw all the jobs in advance; "
+                          "policy.learning=as-it-goes denies them that.");
     if (columns.failed)
         sheet_note(sheet, "Failed jobs end early, which shortens the waits; --goal 'jobs.failed<1' "
                           "rules them out.");

@@ -1,5 +1,7 @@
 #include "views/parts.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 enum { STREAMS_SHOWN = 6 };
@@ -35,6 +37,25 @@ static void facts_of_use(struct sheet *sheet, const json_t *summary)
                                      : "";
     if (cost > 0)
         sheet_fact(sheet, "Cost", say(sheet, "%s%s", human_number(cost).text, each));
+}
+
+static void facts_of_sharing(struct sheet *sheet, const json_t *summary)
+{
+    double allocated = json_figure(summary, "gpu_hours.allocated");
+    double booked = json_figure(summary, "gpu_hours.booked");
+    double busy = json_figure(summary, "gpu_hours.busy");
+    if (booked != allocated || busy != allocated)
+        sheet_fact(
+            sheet, "GPU time",
+            say(sheet, "%s booked, and %s busy, which is %s of the capacity",
+                human_count(booked, "GPU-hour").text, human_number(busy).text,
+                human_percent(ratio(busy, json_figure(summary, "gpu_hours.capacity"))).text));
+    if (json_is_true(json_object_get(summary, "shares_gpus")))
+        sheet_fact(sheet, "Sharing", say(sheet, "it %s", sharing_words(sheet, summary)));
+    else if (json_figure(summary, "sharing.slowed") > 0)
+        sheet_fact(sheet, "Slices",
+                   say(sheet, "they add %s to the mean run time",
+                       figure_phrase(summary, "sharing.run_time_added").text));
 }
 
 // `measure` is a dotted name without its last part.
@@ -187,6 +208,7 @@ void view_run(struct sheet *sheet, const json_t *summary)
     fact_load(sheet, summary);
     fact_jobs(sheet, summary);
     facts_of_use(sheet, summary);
+    facts_of_sharing(sheet, summary);
     if (jobs > 0)
         table_of_delays(sheet, summary, jobs);
     facts_of_checks(sheet, summary);

@@ -17,6 +17,16 @@ static void note_the_rest(struct sheet *sheet, size_t rows)
         sheet_note(sheet, say(sheet, "--json lists all %s.", human_number((double)rows).text));
 }
 
+static const char *devices_words(struct sheet *sheet, const json_t *pool)
+{
+    const char *text = say(sheet, "%s", figure_phrase(pool, "gpus").text);
+    if (json_figure(pool, "devices") != json_figure(pool, "gpus"))
+        text = say(sheet, "%s in %s slices", text, figure_phrase(pool, "devices").text);
+    return json_figure(pool, "oversubscribe") > 1
+               ? say(sheet, "%s, x%s", text, figure_phrase(pool, "oversubscribe").text)
+               : text;
+}
+
 static void table_of_pools(struct sheet *sheet, const json_t *pools)
 {
     static const char *const TITLES[] = {"Pool", "nodes", "CPUs each", "memory",
@@ -30,7 +40,7 @@ static void table_of_pools(struct sheet *sheet, const json_t *pools)
         sheet_cell(sheet, figure_phrase(pool, "nodes").text);
         sheet_cell(sheet, figure_phrase(pool, "cpus").text);
         sheet_cell(sheet, memory >= 0 ? human_memory(memory * MIB).text : "-");
-        sheet_cell(sheet, figure_phrase(pool, "gpus").text);
+        sheet_cell(sheet, devices_words(sheet, pool));
         sheet_cell(sheet, *json_text(pool, "gpu_model") ? json_text(pool, "gpu_model") : "-");
         sheet_cell(sheet, json_figure(pool, "price_per_hour") > 0
                               ? figure_phrase(pool, "price_per_hour").text

@@ -24,6 +24,9 @@ static const struct wording OTHERS[] = {{"utilization.gpu", "GPU use"},
                                         {"utilization.cpu", "CPU use"},
                                         {"utilization.memory", "memory use"},
                                         {"makespan", "time to finish"},
+                                        {"sharing.run_time_added", "mean run time added"},
+                                        {"sharing.wait_saved", "mean wait saved"},
+                                        {"sharing.net_saved", "mean time saved in all"},
                                         {"cluster.price_per_hour", "price per hour"},
                                         {"jobs.failed", "number of failed jobs"},
                                         {"jobs.rejected", "number of rejected jobs"}};
@@ -93,6 +96,9 @@ struct phrase size_words(const json_t *summary, const char *size_class)
 const char *key_words(struct arena *arena, const char *key)
 {
     char *words = arena_text(arena, strchr(key, '.') ? strchr(key, '.') + 1 : key);
+    char *sharing = strstr(words, ".sharing.oversubscribe");
+    if (sharing)
+        memmove(sharing, sharing + strlen(".sharing"), strlen(sharing + strlen(".sharing")) + 1);
     for (char *dot = words; (dot = strchr(dot, '.'));)
         *dot = ' ';
     return words;

@@ -8,6 +8,7 @@
 struct writer {
     FILE *file;
     uint64_t state;
+    unsigned flavours;
 };
 
 static int below(struct writer *writer, size_t count)
@@ -29,13 +30,32 @@ static void pick(struct writer *writer, const char *before, const char *choices)
         fprintf(writer->file, "%s%.*s", before, length, choices);
 }
 
+static void write_devices(struct writer *writer)
+{
+    bool slows = writer->flavours & CASE_SLOWING;
+    if (below(writer, 4) == 0) {
+        pick(writer, ", mig: [4g.40gb, 2g.20gb], gpus: ", "1/2");
+        pick(writer, ", mig_speed: ", slows ? "" : "{4g.40gb: 1, 2g.20gb: 1}");
+    } else {
+        pick(writer, ", gpus: ", "1/2/3/4/4");
+        pick(writer, ", gpu_memory: ", "/40G/24G");
+    }
+    pick(writer, ", sharing: ",
+         slows ? "/{oversubscribe: 3}/{mode: mps, oversubscribe: 2}/{mode: time-slice}"
+               : "/{mode: mps, overhead: 0, oversubscribe: 3}/{mode: mps, overhead: 0, "
+                 "oversubscribe: 1.5}");
+}
+
 static void write_pool(struct writer *writer, int pool, bool has_gpus)
 {
     fprintf(writer->file, "\n  pool%d: {", pool);
     pick(writer, "nodes: ", "1/1/2/3/4");
     pick(writer, ", cpus: ", "2/4/4/8/6.5");
     pick(writer, ", memory: ", "//8G/16G");
-    pick(writer, ", gpus: ", has_gpus ? "0/1/2/3/4/4" : "");
+    if (has_gpus && writer->flavours & CASE_DEVICES)
+        write_devices(writer);
+    else
+        pick(writer, ", gpus: ", has_gpus ? "0/1/2/3/4/4" : "");
     pick(writer, ", gpu_model: ", "/a/b");
     pick(writer, ", resources: ", "/{" TWIN_RESOURCE ": 2}/{" TWIN_RESOURCE ": 1.5}");
     pick(writer, ", labels: ", "/{zone: east}/{zone: west}");
@@ -43,16 +63,20 @@ static void write_pool(struct writer *writer, int pool, bool has_gpus)
 }
 
 // Each case has a few shapes, so that jobs of one shape meet in the queue.
-static void write_shape(FILE *file, uint64_t seed, bool has_gpus)
+static void write_shape(struct writer writer, bool has_gpus)
 {
-    struct writer writer = {file, seed};
     pick(&writer, ", tasks: ", "1/1/1/2/3/4/7");
     pick(&writer, ", cpus: ", "0/0.5/1/1/1/2/3");
     pick(&writer, ", gpus: ", has_gpus ? "0/0.25/0.3/0.5/0.7/1/1/2/4" : "");
     pick(&writer, ", memory: ", "///2G/5G");
     pick(&writer, ", nodes: ", "//////1/2/3");
     pick(&writer, ", max_per_node: ", "/////1/2");
-    pick(&writer, ", gpu_model: ", "///////a/a|b");
+    pick(&writer,
+         ", gpu_model: ", writer.flavours & CASE_DEVICES ? "///////a/2g.20gb|b" : "///////a/a|b");
+    if (writer.flavours & CASE_DEVICES) {
+        pick(&writer, ", gpu_memory: ", "//8G/15G/30G");
+        pick(&writer, ", gpu_busy: ", "/0.2/1");
+    }
     pick(&writer, ", resources: ", "////////{" TWIN_RESOURCE ": 1}/{" TWIN_RESOURCE ": 0.5}");
     pick(&writer, ", labels: ", "////////{zone: east}/{zone: '!east'}");
 }
@@ -68,16 +92,18 @@ static void write_jobs(struct writer *writer, uint64_t number, bool has_gpus)
         pick(writer, ", limit: ", "/exact/exact/exact/2/5/10/10/30");
         if (below(writer, 8) == 0)
             fprintf(writer->file, ", cancel: %d", submit + below(writer, 12));
-        write_shape(writer->file, number * 100 + below(writer, shapes), has_gpus);
+        write_shape(
+            (struct writer){writer->file, number * 100 + below(writer, shapes), writer->flavours},
+            has_gpus);
         fputs("}", writer->file);
     }
 }
 
-char *random_case(uint64_t number)
+char *random_case(uint64_t number, unsigned flavours)
 {
     char *yaml = NULL;
     size_t size = 0;
-    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number};
+    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number, flavours};
     bool has_gpus = below(&writer, 4) > 0;
     fprintf(writer.file, "seed: %d\ncluster:", below(&writer, 1000));
     for (int pool = below(&writer, 3); pool >= 0; pool--)
@@ -85,7 +111,11 @@ char *random_case(uint64_t number)
     pick(&writer, "\nuntil: ", "/////7/20");
     pick(&writer, "\npolicy:\n  order: ", "fifo/fifo/sjf");
     pick(&writer, "\n  backfill: ", "none/greedy/easy/easy/easy");
-    pick(&writer, "\n  placement: ", "first-fit/best-fit/spread/random");
+    pick(&writer, "\n  placement: ",
+         flavours & CASE_SLOWING ? "best-fit/spread/fgd/least-waste"
+                                 : "first-fit/best-fit/spread/random");
+    if (flavours & CASE_DEVICES)
+        pick(&writer, "\n  gpu_memory: ", flavours & CASE_SLOWING ? "ignore/respect" : "respect");
     fputs("\nworkload:\n  all:\n    jobs:", writer.file);
     write_jobs(&writer, number, has_gpus);
     fclose(writer.file);

@@ -3,5 +3,10 @@
 
 #include <stdint.h>
 
+enum {
+    CASE_DEVICES = 1, // oversubscription, MIG and GPU memory, with no job slowed or failed
+    CASE_SLOWING = 2, // with that: all that the twin does not know
+};
+
 // The same number gives the same YAML. The caller frees it.
-char *random_case(uint64_t number);
+char *random_case(uint64_t number, unsigned flavours);

@@ -4,7 +4,7 @@
 
 struct free_node {
     int64_t cpus, memory, licences;
-    int64_t shares[TWIN_GPUS];
+    int64_t shares[TWIN_GPUS], gpu_memory[TWIN_GPUS];
 };
 
 struct view {
@@ -57,8 +57,11 @@ static void take(struct free_node *node, const struct request *request,
     node->cpus -= part->tasks * request->cpus;
     node->memory -= part->tasks * request->memory;
     node->licences -= part->tasks * resource_amount(request->resources, TWIN_RESOURCE);
-    for (int device = 0; device < TWIN_GPUS; device++)
+    for (int device = 0; request->gpus && device < TWIN_GPUS; device++) {
         node->shares[device] -= part->shares[device];
+        node->gpu_memory[device] -=
+            part->shares[device] / request_piece(request) * request->gpu_memory;
+    }
 }
 
 // What is free once every job planned to end by `time` has; INT64_MIN for now.
@@ -68,10 +71,14 @@ static struct view free_at(const struct twin *twin, int64_t time)
     for (int node = 0; node < twin->node_count; node++) {
         const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
         struct free_node *free = &view.nodes[node];
-        *free = (struct free_node){
-            pool->cpus, pool->memory, resource_amount(pool->resources, TWIN_RESOURCE), {0}};
-        for (int device = 0; device < pool->gpus; device++)
-            free->shares[device] = WHOLE;
+        *free = (struct free_node){pool->cpus, pool->memory,
+                                   .licences = resource_amount(pool->resources, TWIN_RESOURCE)};
+        for (int device = 0; device < pool_devices(pool); device++) {
+            int64_t memory = pool_device_memory(pool, device);
+            free->shares[device] = pool_bookable_each(pool);
+            free->gpu_memory[device] =
+                memory && follows(twin, POLICY_GPU_MEMORY, "respect") ? memory : MEMORY_UNLIMITED;
+        }
         for (int job = 0; job < twin->job_count; job++)
             if (is_in(twin, job, JOB_RUNNING) && twin->jobs[job].start + planned(twin, job) > time)
                 take(free, request_of(twin, job), &twin->jobs[job].parts[node]);
@@ -79,20 +86,49 @@ static struct view free_at(const struct twin *twin, int64_t time)
     return view;
 }
 
+static int64_t pieces_on(const struct pool *pool, const struct free_node *free, int device,
+                         const struct request *request)
+{
+    int64_t pieces = free->shares[device] / request_piece(request);
+    if (request->gpu_memory)
+        pieces = least(pieces, free->gpu_memory[device] / request->gpu_memory);
+    return pool_device_suits(pool, device, request) ? pieces : 0;
+}
+
+// Hands out a task's worth of distinct devices, the roomiest first, for as long as that goes.
+static int64_t gpu_slots(const struct pool *pool, const struct free_node *free,
+                         const struct request *request)
+{
+    int64_t pieces[TWIN_GPUS];
+    for (int device = 0; device < TWIN_GPUS; device++)
+        pieces[device] = pieces_on(pool, free, device, request);
+    for (int64_t tasks = 0;; tasks++) {
+        bool used[TWIN_GPUS] = {0};
+        for (int64_t left = request->gpus; left > 0; left -= WHOLE) {
+            int best = -1;
+            for (int device = 0; device < TWIN_GPUS; device++)
+                if (!used[device] && pieces[device] > (best < 0 ? 0 : pieces[best]))
+                    best = device;
+            if (best < 0)
+                return tasks;
+            used[best] = true;
+            pieces[best]--;
+        }
+    }
+}
+
 static int64_t slots(const struct twin *twin, const struct view *view, int node,
                      const struct request *request)
 {
+    const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
     const struct free_node *free = &view->nodes[node];
     int64_t licences = resource_amount(request->resources, TWIN_RESOURCE);
-    int64_t pieces = 0;
-    for (int device = 0; request->gpus && device < TWIN_GPUS; device++)
-        pieces += free->shares[device] / least(request->gpus, WHOLE);
     int64_t count = request->max_per_node ? request->max_per_node : COUNT_MAX;
     count = request->cpus ? least(count, free->cpus / request->cpus) : count;
     count = request->memory ? least(count, free->memory / request->memory) : count;
-    count = request->gpus ? least(count, pieces / most(request->gpus / WHOLE, 1)) : count;
+    count = request->gpus ? least(count, gpu_slots(pool, free, request)) : count;
     count = licences ? least(count, free->licences / licences) : count;
-    return pool_suits(cluster_pool_of(twin->setup->cluster, node), request) ? count : 0;
+    return pool_suits(pool, request) ? count : 0;
 }
 
 // Keeps the lineup sorted by key; a later node goes after its equals.
@@ -150,18 +186,28 @@ static bool fits(const struct twin *twin, const struct view *view, int job)
     return share_over(twin, view, &all, all.count, request_of(twin, job), tasks);
 }
 
-static struct twin_part part_on(struct free_node room, const struct free_node *now,
-                                const struct request *request, int64_t tasks)
+static struct twin_part part_on(const struct pool *pool, const struct free_node *room,
+                                const struct free_node *now, const struct request *request,
+                                int64_t tasks)
 {
     struct twin_part part = {.tasks = tasks};
-    int64_t piece = least(request->gpus, WHOLE);
+    int64_t piece = request_piece(request);
     for (int64_t left = tasks * request->gpus; left > 0; left -= piece) {
         int best = 0;
-        for (int device = 1; device < TWIN_GPUS; device++)
-            if (room.shares[device] >= piece &&
-                (room.shares[best] < piece || now->shares[device] < now->shares[best]))
+        int64_t lowest = INT64_MAX;
+        for (int device = 0; device < TWIN_GPUS; device++) {
+            int64_t booked = pool_bookable_each(pool) - now->shares[device];
+            bool is_shared = pool_bookable_each(pool) > WHOLE;
+            bool overbooks = is_shared && booked + part.shares[device] + piece > WHOLE;
+            int64_t rank = overbooks ? booked + part.shares[device] + 1
+                                     : -booked - WHOLE - is_shared * part.shares[device];
+            if (part.shares[device] / piece <
+                    least(pieces_on(pool, room, device, request), tasks) &&
+                rank < lowest) {
                 best = device;
-        room.shares[best] -= piece;
+                lowest = rank;
+            }
+        }
         part.shares[best] += piece;
     }
     return part;
@@ -176,7 +222,11 @@ static int64_t rank(const struct twin *twin, const struct view *now, int node, i
         idle += share == WHOLE ? WHOLE : 0;
         best_share = share == WHOLE ? best_share : most(best_share, share);
     }
-    int64_t level = (idle + best_share) * 20 / WHOLE;
+    int64_t all = 0;
+    for (int device = 0; device < TWIN_GPUS; device++)
+        all += now->nodes[node].shares[device];
+    bool is_shared = pool_bookable_each(cluster_pool_of(twin->setup->cluster, node)) > WHOLE;
+    int64_t level = (is_shared ? all : idle + best_share) * 20 / WHOLE;
     uint64_t dice = scramble(scramble(twin->setup->seed) + twin->sequences[job]);
     if (follows(twin, POLICY_PLACEMENT, "random"))
         return (int64_t)(scramble(dice + node) >> 1);
@@ -195,7 +245,8 @@ static void start(struct twin *twin, int job, const struct view *view)
     share_out(twin, view, &order, request_of(twin, job), tasks);
     for (int node = 0; node < twin->node_count; node++)
         twin->jobs[job].parts[node] =
-            part_on(view->nodes[node], &now.nodes[node], request_of(twin, job), tasks[node]);
+            part_on(cluster_pool_of(twin->setup->cluster, node), &view->nodes[node],
+                    &now.nodes[node], request_of(twin, job), tasks[node]);
     twin->jobs[job].state = JOB_RUNNING;
     twin->jobs[job].start = twin->now;
 }
@@ -258,13 +309,17 @@ static int64_t reserve(const struct twin *twin, int head, struct view *spare)
     pin(twin, &now, spare, &order, request, tasks);
     for (int node = 0; node < twin->node_count; node++) {
         struct free_node *room = &spare->nodes[node];
-        struct twin_part part = part_on(*room, &now.nodes[node], request, tasks[node]);
+        struct twin_part part = part_on(cluster_pool_of(twin->setup->cluster, node), room,
+                                        &now.nodes[node], request, tasks[node]);
         take(room, request, &part);
         room->cpus = least(room->cpus, now.nodes[node].cpus);
         room->memory = least(room->memory, now.nodes[node].memory);
         room->licences = least(room->licences, now.nodes[node].licences);
-        for (int device = 0; device < TWIN_GPUS; device++)
+        for (int device = 0; device < TWIN_GPUS; device++) {
             room->shares[device] = least(room->shares[device], now.nodes[node].shares[device]);
+            room->gpu_memory[device] =
+                least(room->gpu_memory[device], now.nodes[node].gpu_memory[device]);
+        }
     }
     return time;
 }
