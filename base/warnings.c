@@ -22,6 +22,6 @@ void warnings_free(struct warnings *warnings)
 
 void warnings_add(struct warnings *warnings, const struct warnings *more)
 {
-    for (size_t index = 0; index < intern_count(&more->texts); index++)
+    for (size_t index = 0; warnings && index < intern_count(&more->texts); index++)
         intern_name(&warnings->texts, intern_at(&more->texts, index));
 }

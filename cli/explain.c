@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "cli/command.h"
@@ -7,6 +8,7 @@
 #include "explain/explain.h"
 #include "files/doc_read.h"
 #include "files/json.h"
+#include "scenario/job_scripts.h"
 #include "sim/average.h"
 #include "sim/caveats.h"
 #include "sim/figures.h"
@@ -61,7 +63,7 @@ static bool ask_of_cluster(struct question *question)
 
 static bool find_longest(struct trial *trial, size_t *longest, struct error *error)
 {
-    if (!trial_run(trial, error))
+    if (!engine_run(&trial->setup, &trial->schedule, error))
         return false;
     const struct schedule *schedule = &trial->schedule;
     int64_t most_waited = -1;
@@ -104,13 +106,27 @@ static bool ask_of_request(struct question *question, const char *yaml)
     struct origin origin = {"--request", 0};
     const struct doc *fields = NULL;
     struct draft draft;
-    if (!doc_read(yaml, origin, &question->inputs.arena, &fields, error) ||
+    // Options of sbatch, or a script, may stand by themselves.
+    if (yaml[strspn(yaml, " ")] == '-' || (!strpbrk(yaml, "{:") && access(yaml, F_OK) == 0))
+        fields = doc_with(&question->inputs.arena, NULL, "sbatch",
+                          doc_text(&question->inputs.arena, yaml, origin));
+    if ((!fields && !doc_read(yaml, origin, &question->inputs.arena, &fields, error)) ||
         !(fields || fail_at(error, origin, "give job fields, as in '{gpus: 0.5, cpus: 4}'")) ||
+        !job_scripts_inline(&fields, &question->inputs.arena, error) ||
         !draft_read(&draft, fields, &question->inputs.arena, error))
         return false;
-    struct request request = draft_request(&draft);
-    json_put(question->output.summary, "request", figures_of_request(&request));
-    return explain_request(&question->trial, &request, question->output.summary, error);
+    struct warnings *warnings = &question->call->warnings;
+    struct maker maker = {scenario_venue(&question->scenario), &question->trial.workload.parts,
+                          warnings, .name = "request"};
+    struct made made;
+    draft_set_number(&draft, FIELD_RUNTIME, draft_number(&draft, FIELD_RUNTIME, 0));
+    bool is_made = maker_make(&maker, &draft, draft.given, &made, error);
+    maker_free(&maker);
+    if (!is_made)
+        return false;
+    caveats_of_gpu_memory(maker.venue.cluster, &question->scenario.policy, &made.request, warnings);
+    json_put(question->output.summary, "request", figures_of_request(&made.request));
+    return explain_request(&question->trial, &made.request, question->output.summary, error);
 }
 
 static bool ask(struct question *question)

@@ -40,10 +40,13 @@ static bool prepare(struct serve *serve, struct call *call)
              "placement %s learns the mix of jobs as they are submitted; `run` "
              "does the same with policy.learning=as-it-goes",
              policy_rule_name(&scenario->policy, POLICY_PLACEMENT));
-    if (cluster_has_sharing(&scenario->cluster))
+    if (cluster_has_sharing(&scenario->premises.cluster))
         warn(&call->warnings, "the head books shared GPUs as `run` does, but slows no job");
+    if (cluster_has_failures(&scenario->premises.cluster))
+        warn(&call->warnings,
+             "the head's nodes never go down; `failures` and `outages` are for `run`");
     struct head_setup *head = &serve->setup.head;
-    head->cluster = &scenario->cluster;
+    head->venue = serve->setup.pace.venue = scenario_venue(scenario);
     head->policy = &scenario->policy;
     head->seed = scenario_scheduler_seed(scenario, 0);
     head->state_folder = option_value(&call->options, OPTION_STATE);

@@ -17,8 +17,10 @@ struct adviser {
     json_t *changes;
 };
 
-// When the variant would have started; NEVER unless by the deadline.
-static int64_t start_as(const struct adviser *adviser, const struct variant *variant)
+// When the variant would have started; NEVER unless by the deadline, or if by `until` it has come
+// to a bad end.
+static int64_t start_until(const struct adviser *adviser, const struct variant *variant,
+                           int64_t until)
 {
     struct workload *workload = &adviser->trial->workload;
     struct job *job = &workload->jobs.items[adviser->job];
@@ -26,15 +28,24 @@ static int64_t start_as(const struct adviser *adviser, const struct variant *var
     job->request = intern_add(&workload->requests, &variant->request, sizeof variant->request);
     job->limit = variant->limit;
     struct setup setup = setup_bare(&adviser->trial->setup);
-    setup.until = adviser->deadline;
+    setup.until = until;
     struct schedule schedule;
     struct error none; // a run with `until` cannot fail
     engine_run(&setup, &schedule, &none);
+    enum job_state state = schedule.states[adviser->job];
     int64_t start =
-        schedule.states[adviser->job] == JOB_FAILED ? NEVER : schedule.outcomes[adviser->job].start;
+        state == JOB_FAILED || (state == JOB_TIMEOUT &&
+                                adviser->trial->schedule.states[adviser->job] != JOB_TIMEOUT)
+            ? NEVER
+            : schedule.outcomes[adviser->job].start;
     schedule_free(&schedule);
     *job = given;
     return start;
+}
+
+static int64_t start_as(const struct adviser *adviser, const struct variant *variant)
+{
+    return start_until(adviser, variant, adviser->deadline);
 }
 
 // `set` has the job fields that differ, and is taken over.
@@ -121,10 +132,6 @@ static int64_t start_at_setting(const struct adviser *adviser, const struct dial
 {
     struct variant variant = adviser->given;
     memcpy((char *)&variant + dial->offset, &setting, sizeof setting);
-    variant.request.gpu_busy =
-        variant.request.gpus < WHOLE && variant.request.gpus != adviser->given.request.gpus
-            ? least(variant.request.gpu_busy, variant.request.gpus)
-            : variant.request.gpu_busy;
     return start_as(adviser, &variant);
 }
 
@@ -167,7 +174,10 @@ static void try_lowering(const struct adviser *adviser, struct dial dial)
         *(found == NEVER ? &bad : &good) = middle;
         start = found == NEVER ? start : found;
     }
-    advise_setting(adviser, &dial, good * dial.step, start);
+    // Started sooner, it may have other company, and be slowed past a limit that is now tight.
+    struct variant tight = {adviser->given.request, good * dial.step};
+    if (dial.unit != UNIT_TIME || start_until(adviser, &tight, start + tight.limit) != NEVER)
+        advise_setting(adviser, &dial, good * dial.step, start);
 }
 
 static int64_t memory_step(int64_t memory)
@@ -207,14 +217,22 @@ json_t *advice_for(struct trial *trial, size_t index)
                               is_rejected ? least(trial->setup.until, job->submit + DURATION_MAX)
                                           : job->submit + wait - (wait + 9) / 10,
                               json_array()};
+    const struct terms *terms = request_terms(&adviser.given.request);
     if (!is_rejected && wait <= 0)
         return adviser.changes;
     if (!is_rejected && policy_uses_limits(trial->setup.policy))
         try_lowering(&adviser,
                      (struct dial){"limit", NULL, UNIT_TIME, offsetof(struct variant, limit),
                                    job->runtime < 10 * MINUTE ? SECOND : MINUTE,
-                                   most(job->runtime, 1)});
-    try_fewer_constraints(&adviser);
+                                   most(length_with(terms->checkpoint, job->runtime) +
+                                            (int64_t)schedule_added(schedule, index),
+                                        1)});
+    // The other changes are of plain fields, and would mean something else beside these.
+    if (terms->next || terms->bundles || terms->refusal || terms->layout.most_nodes ||
+        terms->layout.gpus_are_per_node)
+        return adviser.changes;
+    if (!terms->sbatch)
+        try_fewer_constraints(&adviser);
     try_splitting(&adviser);
     try_asking_for_less(&adviser);
     return adviser.changes;

@@ -16,10 +16,11 @@ struct filler {
 static int64_t place_copies(struct scheduler *scheduler, uint32_t shape, struct request request,
                             bool *has_more)
 {
-    if (request.tasks == 1)
+    if (request.tasks == 1 && !request.terms)
         request.nodes = request.max_per_node = 0;
     int64_t copies = 0;
-    if (request.nodes || (request.max_per_node && request.max_per_node < request.tasks)) {
+    if (request.terms || request.nodes ||
+        (request.max_per_node && request.max_per_node < request.tasks)) {
         while (copies < MOST_SINGLY && scheduler_place(scheduler, shape))
             copies++;
         *has_more = copies == MOST_SINGLY;
@@ -57,6 +58,11 @@ static const char *limit_of(struct scheduler *scheduler, const struct request *r
     if (request->resources &&
         outlook_cause(scheduler, scheduler_add_shape(scheduler, &plain)) == CAUSE_QUEUE)
         return scarce_resource(scheduler, *request);
+    plain = *request;
+    plain.nodes = plain.max_per_node = 0;
+    if (scheduler_rejection(scheduler, scheduler_add_shape(scheduler, request)) &&
+        !scheduler_rejection(scheduler, scheduler_add_shape(scheduler, &plain)))
+        return "nodes";
     if (cause == CAUSE_FULL || cause == CAUSE_FRAGMENTED)
         return request->gpus ? "gpu" : request->cpus ? "cpu" : "nodes";
     return CAUSE_NAMES[cause];
@@ -75,7 +81,8 @@ static void fill(struct observer *observer, const struct engine *engine)
     json_put_number(summary, "copies", (double)copies);
     json_put(summary, "limited_by",
              has_more ? NULL : json_string(limit_of(scheduler, filler->request, cause)));
-    json_put(summary, "fragmented", json_boolean(!has_more && cause == CAUSE_FRAGMENTED));
+    json_put(summary, "fragmented",
+             json_boolean(!has_more && !rejection && cause == CAUSE_FRAGMENTED));
     json_put(summary, "rejection", rejection ? json_of_words(rejection) : NULL);
     struct leftover left = outlook_leftover(scheduler);
     json_put(summary, "left",

@@ -32,7 +32,7 @@ struct watcher {
 
 static bool is_for_room(uint8_t cause)
 {
-    return cause < CAUSE_QUEUE;
+    return cause != CAUSE_QUEUE && cause != CAUSE_HEAD;
 }
 
 static void end_stretch(struct watcher *watcher, int64_t time)
@@ -91,7 +91,8 @@ static bool *nodes_wanted(const struct trial *trial, size_t job)
         workload_request(&trial->workload, trial->workload.jobs.items[job].request);
     bool *wanted = memory_zeroed(cluster->nodes.count, sizeof *wanted);
     for (size_t index = 0; index < history->berths.count; index++)
-        wanted[history->berths.items[index].node] |= history->berths.items[index].job == job;
+        wanted[history->berths.items[index].node] |=
+            history->attempts.items[history->berths.items[index].attempt].job == job;
     for (size_t node = 0;
          trial->schedule.outcomes[job].start == NEVER && node < cluster->nodes.count; node++)
         wanted[node] = pool_suits(cluster_pool_of(cluster, node), request);
@@ -127,13 +128,19 @@ static double *blame_of(const struct trial *trial, const struct watcher *watcher
     for (size_t index = 0; watcher->roomless > 0 && index < schedule->history.berths.count;
          index++) {
         const struct berth *berth = &schedule->history.berths.items[index];
-        struct outcome outcome = schedule->outcomes[berth->job];
-        if (wanted[berth->node])
-            blame[berth->job] +=
-                (double)(roomless_by(watcher, outcome.end) - roomless_by(watcher, outcome.start)) *
-                part_held(watcher, workload_request(&trial->workload, jobs[watcher->job].request),
-                          workload_request(&trial->workload, jobs[berth->job].request),
-                          berth->tasks);
+        const struct attempt *attempt = &schedule->history.attempts.items[berth->attempt];
+        bool fills_quota = watcher->longest[CAUSE_QUOTA].length > 0 &&
+                           jobs[attempt->job].user == jobs[watcher->job].user;
+        if (wanted[berth->node] || fills_quota)
+            blame[attempt->job] +=
+                (double)(roomless_by(watcher, attempt->end) -
+                         roomless_by(watcher, attempt->start)) *
+                (fills_quota +
+                 part_held(
+                     watcher, workload_request(&trial->workload, jobs[watcher->job].request),
+                     request_part(workload_request(&trial->workload, jobs[attempt->job].request),
+                                  berth->part),
+                     berth->tasks));
     }
     for (size_t index = 0; index < watcher->stretches.count; index++) {
         const struct stretch *stretch = &watcher->stretches.items[index];
@@ -154,6 +161,10 @@ static json_t *job_outline(const struct trial *trial, const struct job_ids *ids,
                                 JOB_STATE_NAMES[trial->schedule.states[index]]);
     json_put(outline, "request",
              figures_of_request(workload_request(&trial->workload, job->request)));
+    enum failure failure = trial->schedule.states[index] == JOB_FAILED
+                               ? trial->schedule.failures[index]
+                               : FAILURE_NONE;
+    json_put(outline, "failure", failure ? json_string(FAILURE_WORDS[failure]) : NULL);
     json_put_number(outline, "submit", in_seconds(job->submit));
     json_put(outline, "start",
              outcome.start == NEVER ? NULL : json_of_number(in_seconds(outcome.start)));
@@ -222,7 +233,8 @@ bool explain_job(struct trial *trial, const struct job_ids *ids, size_t job, jso
     struct watcher watcher = {{watch, stop_watching}, .job = job};
     trial->setup.observer = &watcher.observer;
     trial->setup.keeps_history = true;
-    bool done = trial_run(trial, error);
+    schedule_free(&trial->schedule);
+    bool done = engine_run(&trial->setup, &trial->schedule, error);
     trial->setup.observer = NULL;
     if (done && job >= trial->schedule.submitted)
         done = fail(

@@ -18,6 +18,9 @@ char *allocation_write(const struct cluster *cluster, const struct start *start)
         json_array_append_new(parts, json_pack("{ss sI so}", "node",
                                                cluster->nodes.items[holding->node].name, "tasks",
                                                (json_int_t)holding->tasks, "devices", devices));
+        if (holding->part)
+            json_put_number(json_array_get(parts, json_array_size(parts) - 1), "part",
+                            holding->part);
     }
     char *text = memory_checked(json_dumps(parts, JSON_COMPACT | JSON_REAL_PRECISION(15)));
     json_decref(parts);
@@ -32,6 +35,7 @@ static bool read_holding(const json_t *part, const struct intern *nodes, struct 
     struct share *shares = arena_zeroed(arena, json_object_size(devices), sizeof *shares);
     *holding = (struct holding){.node = intern_find(nodes, name, strlen(name)),
                                 .tasks = json_integer_value(json_object_get(part, "tasks")),
+                                .part = (uint32_t)json_integer_value(json_object_get(part, "part")),
                                 .shares = shares};
     const char *device;
     const json_t *amount;

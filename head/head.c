@@ -42,7 +42,7 @@ static void move(struct head *head, struct live_job *job, enum live_state state)
 static void finish(struct head *head, struct live_job *job, enum live_state state, int64_t time)
 {
     heap_remove(&head->events, job->ticket);
-    scheduler_remove(head->scheduler, job->ticket);
+    scheduler_remove(head->scheduler, job->ticket, time);
     job->ended = time;
     head->ends++;
     move(head, job, state);
@@ -68,6 +68,17 @@ static void play_instant(struct head *head, int64_t time)
 {
     end_due(head, time);
     const struct decisions *decisions = scheduler_pass(head->scheduler, time, SIZE_MAX);
+    head->wake = decisions->wake;
+    for (size_t index = 0; index < decisions->evictions.count; index++) {
+        struct live_job *job = head->by_ticket.items[decisions->evictions.items[index]];
+        heap_remove(&head->events, job->ticket);
+        free(job->allocation);
+        job->allocation = NULL;
+        job->started = NEVER;
+        head->evictions++;
+        move(head, job, LIVE_PENDING);
+        mark_unsaved(head, job);
+    }
     for (size_t index = 0; index < decisions->starts.count; index++) {
         const struct start *start = &decisions->starts.items[index];
         struct live_job *job = head->by_ticket.items[start->ticket];
@@ -150,11 +161,16 @@ static bool save(struct head *head, struct error *error)
     return saved;
 }
 
+static int64_t next_instant(const struct head *head)
+{
+    return least(heap_least_key(&head->events), head->wake);
+}
+
 void head_advance(struct head *head, int64_t now)
 {
     head->now = most(head->now, now);
-    while (heap_least_key(&head->events) <= head->now)
-        play_instant(head, heap_least_key(&head->events));
+    while (next_instant(head) <= head->now)
+        play_instant(head, next_instant(head));
     expire(head);
     struct error kept_for_later;
     if (head->now >= head->next_save)
@@ -163,7 +179,7 @@ void head_advance(struct head *head, int64_t now)
 
 int64_t head_next_event(const struct head *head)
 {
-    return least(least(heap_least_key(&head->events), next_expiry(head)),
+    return least(least(next_instant(head), next_expiry(head)),
                  head->unsaved.count > 0 ? head->next_save : NEVER);
 }
 
@@ -177,15 +193,17 @@ bool head_shape_of(struct head *head, const char *request, uint32_t *shape, stru
 {
     if ((*shape = intern_find(&head->requests, request, strlen(request))) != NO_INDEX)
         return true;
-    struct arena arena = {0};
+    struct intern parts = {0};
+    struct maker maker = {head->venue, .parts = &parts};
     struct request parsed;
-    bool read = submission_request(request, &parsed, &arena, error);
+    bool read = submission_request(request, &maker, &parsed, error);
     if (read) {
         *shape = intern_name(&head->requests, request);
         head->request_bytes += strlen(request);
         INVARIANT(scheduler_add_shape(head->scheduler, &parsed) == *shape);
     }
-    arena_free(&arena);
+    maker_free(&maker);
+    intern_free(&parts);
     return read;
 }
 
@@ -220,8 +238,8 @@ static void carry_out(struct head *head, struct change change)
         forget(head, job);
     } else if (change.kind == CHANGE_SUBMIT) {
         if (job->state == LIVE_PENDING)
-            job->ticket =
-                scheduler_submit(head->scheduler, &(struct submission){job->shape, job->limit});
+            job->ticket = scheduler_submit(
+                head->scheduler, &(struct submission){job->shape, job->limit, job->submitted});
         job->is_arriving = false;
         head->submits++;
         head_track(head, job);
@@ -252,8 +270,10 @@ bool head_commit(struct head *head, struct error *error)
 
 bool head_open(struct head *head, const struct head_setup *setup, int64_t now, struct error *error)
 {
-    *head = (struct head){.cluster = setup->cluster,
-                          .scheduler = scheduler_create(setup->cluster, setup->policy, setup->seed),
+    *head = (struct head){.venue = setup->venue,
+                          .cluster = setup->venue.cluster,
+                          .scheduler =
+                              scheduler_create(setup->venue.cluster, setup->policy, setup->seed),
                           .retention = setup->retention,
                           .now = now};
     if (setup->state_folder &&

@@ -11,6 +11,7 @@
 #include "head/roster.h"
 #include "head/store.h"
 #include "scheduler/scheduler.h"
+#include "workloads/site.h"
 
 enum change_kind { CHANGE_SUBMIT, CHANGE_STOP, CHANGE_DELETE };
 
@@ -25,11 +26,13 @@ struct expiry {
 };
 
 struct head {
-    const struct cluster *cluster;
+    struct venue venue;
+    const struct cluster *cluster; // the venue's
     struct scheduler *scheduler;
     struct store *store;
     int64_t retention; // NEVER keeps finished jobs
     int64_t now;
+    int64_t wake; // of the scheduler
 
     struct roster roster;
     uint64_t last_sequence;
@@ -46,12 +49,12 @@ struct head {
     int64_t next_save; // after a failure
 
     size_t counts[LIVE_STATES];
-    uint64_t submits, starts, ends, commits, failed_commits;
+    uint64_t submits, starts, ends, evictions, commits, failed_commits;
     double seconds_waited;
 };
 
 struct head_setup {
-    const struct cluster *cluster;
+    struct venue venue;
     const struct policy *policy;
     uint64_t seed;
     const char *state_folder; // or NULL

@@ -25,6 +25,7 @@ static void put_plain(FILE *file, const struct server *server)
         {"connections", "Open connections.", (double)server->connections},
         {"jobs_submitted_total", "Jobs accepted.", (double)head->submits},
         {"jobs_started_total", "Jobs started.", (double)head->starts},
+        {"evictions_total", "Jobs evicted by a higher priority.", (double)head->evictions},
         {"wait_seconds_total", "The waits of the jobs started.", head->seconds_waited},
         {"commits_total", "Transactions written to the state.", (double)head->commits},
         {"commit_failures_total", "Transactions that could not be written.",

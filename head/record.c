@@ -12,6 +12,7 @@ enum { NODES_LOGGED = 8 };
 static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
 {
     static const char *const PLAIN[SCHEDULER_CAUSES] = {
+        [CAUSE_QUOTA] = "its owner's other jobs to end: they fill the quota",
         [CAUSE_CPU] = "CPUs: its GPUs are free, but their nodes have too few CPUs left",
         [CAUSE_MEMORY] = "memory, which the nodes with room lack",
         [CAUSE_GPU_MEMORY] = "GPU memory, which the devices with room lack",

@@ -12,11 +12,11 @@ static bool put_back_running(const struct recovery *recovery, struct live_job *j
 {
     struct arena arena = {0};
     struct start start;
-    bool placed =
-        job->started != NEVER &&
-        allocation_read(job->allocation, &recovery->nodes, &arena, &start) &&
-        scheduler_restore(recovery->head->scheduler, &(struct submission){job->shape, job->limit},
-                          job->started, &start);
+    bool placed = job->started != NEVER &&
+                  allocation_read(job->allocation, &recovery->nodes, &arena, &start) &&
+                  scheduler_restore(recovery->head->scheduler,
+                                    &(struct submission){job->shape, job->limit, job->submitted},
+                                    job->started, &start);
     job->ticket = placed ? start.ticket : NO_INDEX;
     arena_free(&arena);
     return placed;
@@ -35,8 +35,8 @@ static bool put_back_unfinished(const struct recovery *recovery, struct live_job
                     "submitted to, under the same names, and only add to them",
                     LIVE_STATE_NAMES[job->state].own, job->id);
     if (job->state == LIVE_PENDING)
-        job->ticket =
-            scheduler_submit(head->scheduler, &(struct submission){job->shape, job->limit});
+        job->ticket = scheduler_submit(
+            head->scheduler, &(struct submission){job->shape, job->limit, job->submitted});
     return true;
 }
 

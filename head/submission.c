@@ -8,6 +8,7 @@
 #include "files/json.h"
 
 #define JOB_KEY "headroom.job"
+#define ANONYMOUS "anonymous"
 #define GENERATED_PREFIX "raysubmit_"
 
 enum { LONGEST_ID = 256, GENERATED_LETTERS = 16, LONGEST_REQUEST = 4096 };
@@ -86,10 +87,13 @@ static const struct doc *doc_of(json_t *value, struct origin origin, struct aren
         return doc_text(arena, arena_format(arena, "%.15g", json_number_value(value)), origin);
     if (json_is_boolean(value))
         return doc_text(arena, json_is_true(value) ? "true" : "false", origin);
-    struct doc_item *items = arena_zeroed(arena, json_object_size(value), sizeof *items);
-    // No job field is a list, so its items would never be looked at.
+    struct doc_item *items =
+        arena_zeroed(arena, json_object_size(value) + json_array_size(value), sizeof *items);
     struct doc doc = {
         .kind = json_is_object(value) ? DOC_MAP : DOC_LIST, .origin = origin, .items = items};
+    for (; doc.count < json_array_size(value); doc.count++)
+        items[doc.count] = (struct doc_item){
+            NULL, origin, doc_of(json_array_get(value, doc.count), origin, arena)};
     const char *key;
     json_t *member;
     json_object_foreach (value, key, member)
@@ -143,6 +147,8 @@ static bool add_own_fields(json_t *fields, const json_t *body, struct error *err
              "metadata[\"" JOB_KEY "\"] must be a JSON object of job fields, in a string, such as "
              "{\"tasks\": 4, \"gpus\": 1}%s%s",
              own ? "" : "; ", own ? "" : flaw.text);
+    if (json_object_get(own, "sbatch") || json_object_get(own, "bundles"))
+        json_object_clear(fields);
     const char *key;
     json_t *value;
     json_object_foreach (own, key, value)
@@ -166,17 +172,26 @@ static int64_t sleep_of(const char *entrypoint, int64_t otherwise)
     return length[strspn(length, "0123456789")] ? otherwise : DURATION_MAX; // too long to count
 }
 
-static void set_durations(struct live_job *job, struct draft *draft, const char *entrypoint,
-                          struct pace pace)
+static bool set_durations(struct live_job *job, struct draft *draft, const char *entrypoint,
+                          struct pace pace, struct error *error)
 {
     if (!(draft->given & field_bit(FIELD_RUNTIME)))
         draft_set_number(draft, FIELD_RUNTIME, sleep_of(entrypoint, pace.default_runtime));
+    struct intern parts = {0};
+    struct maker maker = {pace.venue, &parts, .name = ANONYMOUS};
+    struct made made;
+    bool is_made =
+        maker_make(&maker, draft, draft->given, &made, error) &&
+        (!made.indices || fail(error, "sbatch: one submit is one job; leave out --array"));
+    maker_free(&maker);
+    intern_free(&parts);
     int64_t cancel = draft_number(draft, FIELD_CANCEL, NEVER);
     job->runtime = hastened(draft->values[FIELD_RUNTIME].number, pace.speed);
-    job->limit = most(hastened(draft_limit(draft), pace.speed), 1);
+    job->limit = most(hastened(made.limit, pace.speed), 1);
     job->cancel = cancel == NEVER ? NEVER
                                   : hastened(most(cancel - draft_number(draft, FIELD_SUBMIT, 0), 0),
                                              pace.speed);
+    return is_made;
 }
 
 static char *generated_id(void)
@@ -219,7 +234,8 @@ static char *echo_of(const struct live_job *job, const json_t *body)
 static char *request_of(json_t *fields)
 {
     for (enum field field = 0; field < FIELD_TASKS; field++)
-        json_object_del(fields, FIELDS[field].name);
+        if (field != FIELD_USER)
+            json_object_del(fields, FIELDS[field].name);
     return memory_checked(
         json_dumps(fields, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(15)));
 }
@@ -233,14 +249,13 @@ static bool read_job(struct live_job *job, json_t *body, struct pace pace, char 
     bool read = check_body(body, error) && read_id(job, body, error) &&
                 add_ray_fields(fields, body, &arena, error) &&
                 add_own_fields(fields, body, error) &&
-                read_fields(fields, "metadata[\"" JOB_KEY "\"]", &draft, &arena, error);
+                read_fields(fields, "metadata[\"" JOB_KEY "\"]", &draft, &arena, error) &&
+                set_durations(job, &draft, json_text(body, "entrypoint"), pace, error);
     if (read) {
-        set_durations(job, &draft, json_text(body, "entrypoint"), pace);
         job->echo = echo_of(job, body);
         *request = request_of(fields);
         read = strlen(*request) <= LONGEST_REQUEST ||
-               fail(error, "the resources and labels take over %d bytes; ask for fewer",
-                    LONGEST_REQUEST);
+               fail(error, "the job fields take over %d bytes; ask for fewer", LONGEST_REQUEST);
     }
     json_decref(fields);
     arena_free(&arena);
@@ -268,14 +283,19 @@ struct live_job *submission_read(const char *body, size_t size, struct pace pace
     return NULL;
 }
 
-bool submission_request(const char *json, struct request *request, struct arena *arena,
+bool submission_request(const char *json, struct maker *maker, struct request *request,
                         struct error *error)
 {
     json_t *fields = json_loads(json, 0, NULL);
+    struct arena arena = {0};
     struct draft draft;
-    bool read = read_fields(fields, "a stored request", &draft, arena, error);
+    struct made made = {0};
+    bool read = read_fields(fields, "a stored request", &draft, &arena, error);
+    draft_set_number(&draft, FIELD_RUNTIME, 0);
+    maker->name = ANONYMOUS;
+    read = read && maker_make(maker, &draft, draft.given, &made, error);
+    *request = made.request;
     json_decref(fields);
-    if (read)
-        *request = draft_request(&draft);
+    arena_free(&arena);
     return read;
 }

@@ -4,8 +4,10 @@
 #include "base/error.h"
 #include "head/job.h"
 #include "workloads/fields.h"
+#include "workloads/maker.h"
 
 struct pace {
+    struct venue venue;
     int64_t speed;           // in millionths; it divides every duration
     int64_t default_runtime; // before that
 };
@@ -15,6 +17,6 @@ struct pace {
 struct live_job *submission_read(const char *body, size_t size, struct pace pace, char **request,
                                  struct error *error);
 
-// Reads that JSON. The request lives in `arena`.
-bool submission_request(const char *json, struct request *request, struct arena *arena,
+// Reads that JSON. The request borrows from the maker's parts.
+bool submission_request(const char *json, struct maker *maker, struct request *request,
                         struct error *error);

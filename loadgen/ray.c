@@ -1,5 +1,6 @@
 // Ray's Jobs API, as Ray and `headroom serve` speak it.
 #include "loadgen/target.h"
+#include "workloads/bundles.h"
 
 #include <string.h>
 
@@ -76,6 +77,9 @@ static bool vet(const struct target *target, const struct order *order, struct w
     const struct request *request = order->request;
     if (target->is_headroom)
         return true;
+    if (!request_is_plain(request))
+        return fail(error, "Ray cannot be sent these `sbatch` options, or bundles that differ or "
+                           "are spread; give its size in plain job fields");
     if (request->gpu_model)
         warn(warnings, "Ray is not told `gpu_model`, as its names for models are its own; ask for "
                        "one with a label, as in labels: {ray.io/accelerator-type: A100}");
@@ -169,13 +173,8 @@ static void write_gang_driver(byte_array *command, const struct request *request
     array_free(&group);
 }
 
-static void write_job_fields(byte_array *json, const struct order *order)
+static void put_size(byte_array *json, const struct request *request)
 {
-    const struct request *request = order->request;
-    bytes_put(json, "{");
-    put_plain(json, "runtime", exact_seconds(order->runtime).text);
-    if (order->limit != NEVER)
-        put_plain(json, "limit", exact_seconds(order->limit).text);
     put_plain(json, "tasks", exact_count(request->tasks).text);
     put_plain(json, "cpus", exact_amount(request->cpus).text);
     put_plain(json, "gpus", exact_amount(request->gpus).text);
@@ -185,13 +184,50 @@ static void write_job_fields(byte_array *json, const struct order *order)
         put_plain(json, "nodes", exact_count(request->nodes).text);
     if (request->max_per_node)
         put_plain(json, "max_per_node", exact_count(request->max_per_node).text);
+    if (request_terms(request)->partition_name)
+        put_string(json, "partition", request->terms->partition_name);
+}
+
+static void put_bundles(byte_array *json, const struct request *request)
+{
+    put_string(json, "strategy", STRATEGY_NAMES[request->terms->strategy]);
+    put_plain(json, "bundles", "[");
+    for (const char *opening = "{"; request; request = request->terms->next) {
+        for (int64_t bundle = 0; bundle < request->tasks; bundle++, opening = ",{") {
+            bytes_put(json, opening);
+            put_amounts(json, (const char *[]){"CPU", "GPU", "memory"}, request);
+            put_resources(json, request->resources);
+            bytes_put(json, "}");
+        }
+    }
+    bytes_put(json, "]");
+}
+
+static void write_job_fields(byte_array *json, const struct order *order)
+{
+    const struct request *request = order->request;
+    bytes_put(json, "{");
+    put_plain(json, "runtime", exact_seconds(order->runtime).text);
+    if (order->limit != NEVER)
+        put_plain(json, "limit", exact_seconds(order->limit).text);
+    const struct terms *terms = request_terms(request);
+    if (terms->priority)
+        put_plain(json, "priority", phrase_of("%lld", (long long)terms->priority).text);
+    if (terms->throttle)
+        put_string(json, "throttle", terms->throttle);
+    if (terms->sbatch)
+        put_string(json, "sbatch", terms->sbatch);
+    else if (terms->bundles)
+        put_bundles(json, request);
+    else
+        put_size(json, request);
     if (request->gpu_memory)
         put_string(json, "gpu_memory", phrase_of("%lldB", (long long)request->gpu_memory).text);
-    if (request->gpu_model)
+    if (request->gpu_model && !terms->sbatch)
         put_string(json, "gpu_model", request->gpu_model);
     if (order->user)
         put_string(json, "user", order->user);
-    put_maps(json, "resources", "labels", request);
+    put_maps(json, terms->bundles ? NULL : "resources", "labels", request);
     bytes_put(json, "}");
 }
 

@@ -111,8 +111,14 @@ static bool can_cap_nodes(const struct request *request)
 static bool vet(const struct target *target, const struct order *order, struct warnings *warnings,
                 struct error *error)
 {
-    (void)error;
     const struct request *request = order->request;
+    if (!request_is_plain(request))
+        return fail(error,
+                    "only a job's tasks and their sizes are sent, which cannot say all that its "
+                    "`sbatch` or `bundles` does; give plain job fields, and the rest with --field");
+    if (request_terms(request)->pools || request_terms(request)->priority)
+        warn(warnings, "Slurm is not told a job's partition, constraint or priority; a --field "
+                       "such as partition=debug applies to every job");
     if (target->version > TESTED)
         warn(warnings,
              "what is sent to API v0.0.%d rests on its documents alone; only v0.0.%d was "

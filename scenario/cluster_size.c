@@ -1,6 +1,7 @@
 #include "scenario/cluster_size.h"
 
 #include "base/format.h"
+#include "base/intern.h"
 #include "base/numbers.h"
 #include "base/units.h"
 
@@ -16,8 +17,8 @@ bool cluster_size_add(struct cluster_size *size, int64_t nodes, const struct poo
                       struct origin origin, struct error *error)
 {
     if (pool_devices(pool) > CLUSTER_MAX_GPUS_PER_NODE)
-        return too_large(origin, "a node", CLUSTER_MAX_GPUS_PER_NODE,
-                         pool->slices ? "slice" : "GPU", error);
+        return too_large(origin, "a node", CLUSTER_MAX_GPUS_PER_NODE, pool->kinds ? "slice" : "GPU",
+                         error);
     size->nodes += nodes;
     size->most_gpus = most(size->most_gpus, pool_bookable(pool) / WHOLE);
     size->cpus += (double)nodes * in_wholes(pool->cpus);
@@ -29,4 +30,23 @@ bool cluster_size_add(struct cluster_size *size, int64_t nodes, const struct poo
                          "can be booked, a cluster",
                          CLUSTER_MAX_GPUS, "GPU", error);
     return size->cpus <= MAX_CPUS || too_large(origin, "a cluster", MAX_CPUS, "CPU", error);
+}
+
+bool cluster_size_check(const struct cluster *cluster, struct origin origin, struct error *error)
+{
+    struct cluster_size size = {0};
+    struct intern names = {0};
+    bool fits = cluster->pools.count <= CLUSTER_MAX_POOLS ||
+                too_large(origin, "a cluster", CLUSTER_MAX_POOLS, "pool", error);
+    for (const struct pool *pool = cluster->pools.items;
+         fits && pool < cluster->pools.items + cluster->pools.count; pool++) {
+        for (const struct resource *each = pool->resources; each && each->name; each++)
+            intern_name(&names, each->name);
+        fits = cluster_size_add(&size, pool->nodes, pool, origin, error);
+    }
+    size_t resources = intern_count(&names);
+    intern_free(&names);
+    return fits &&
+           (resources <= CLUSTER_MAX_RESOURCES ||
+            too_large(origin, "a cluster", CLUSTER_MAX_RESOURCES, "custom resource", error));
 }

@@ -13,3 +13,6 @@ struct cluster_size {
 // Counts `nodes` more nodes, of this pool.
 bool cluster_size_add(struct cluster_size *size, int64_t nodes, const struct pool *pool,
                       struct origin origin, struct error *error);
+
+// For a cluster that is whole.
+bool cluster_size_check(const struct cluster *cluster, struct origin origin, struct error *error);

@@ -1,4 +1,6 @@
-#include "scenario/node_list.h"
+// A cluster from a CSV with a row for each node, as in Alibaba's 2023 GPU trace. Nodes keep their
+// names and order; equal ones form a pool.
+#include "scenario/premises.h"
 
 #include "base/intern.h"
 #include "files/cells.h"
@@ -15,6 +17,7 @@ struct kind {
 struct reader {
     struct table table;
     struct cells cells;
+    const struct survey *survey;
     struct cluster *cluster;
     struct cluster_size size;
     struct intern kinds; // numbered as the pools are
@@ -49,15 +52,14 @@ static uint32_t pool_of(struct reader *reader, const struct kind *kind)
     uint32_t pool = intern_add(&reader->kinds, kind, sizeof *kind);
     if (pool == reader->cluster->pools.count) {
         const char *model = kind->model ? arena_text(reader->arena, kind->model) : NULL;
-        array_push(&reader->cluster->pools, (struct pool){
-                                                .name = model        ? model
-                                                        : kind->gpus ? "gpu"
-                                                                     : "cpu",
-                                                .cpus = kind->cpus,
-                                                .memory = kind->memory,
-                                                .gpus = (int32_t)kind->gpus,
-                                                .gpu_model = model,
-                                            });
+        cluster_add_pool(reader->cluster, (struct pool){.name = premises_pool_name(
+                                                            reader->survey, model        ? model
+                                                                            : kind->gpus ? "gpu"
+                                                                                         : "cpu"),
+                                                        .cpus = kind->cpus,
+                                                        .memory = kind->memory,
+                                                        .gpus = (int32_t)kind->gpus,
+                                                        .gpu_model = model});
     }
     return pool;
 }
@@ -76,6 +78,8 @@ static bool read_node(struct reader *reader, struct error *error)
                           &(struct pool){.cpus = kind.cpus, .gpus = (int32_t)kind.gpus}, origin,
                           error))
         return false;
+    if (intern_count(&reader->kinds) == CLUSTER_MAX_POOLS)
+        return fail_at(error, origin, "a cluster may have at most 10,000 kinds of node");
     cluster_add_node(reader->cluster, pool_of(reader, &kind), arena_text(reader->arena, name));
     return true;
 }
@@ -95,11 +99,11 @@ static bool read_nodes(struct reader *reader, struct error *error)
             fail_at(error, table->header, "the list has no nodes; add a row for each"));
 }
 
-bool node_list_read(struct cluster *cluster, const struct text *text, struct arena *arena,
-                    struct error *error)
+bool node_list_read(const struct survey *survey, struct error *error)
 {
-    struct reader reader = {.cluster = cluster, .arena = arena};
-    table_open(&reader.table, text, NAMES(COLUMNS));
+    struct reader reader = {
+        .survey = survey, .cluster = &survey->premises->cluster, .arena = survey->arena};
+    table_open(&reader.table, survey->text, NAMES(COLUMNS));
     reader.cells = cells_of(&reader.table, (1U << NAME) - 1, (struct notation){0});
     bool read = read_nodes(&reader, error);
     intern_free(&reader.kinds);

@@ -2,12 +2,14 @@
 
 #include "base/intern.h"
 #include "scenario/cluster_size.h"
-#include "scenario/devices.h"
+#include "scenario/downtime.h"
+#include "scenario/gpu_keys.h"
 #include "workloads/value.h"
 
-static const char *const KEYS[] = {"nodes",      "cpus",           "memory",    "gpus",
-                                   "gpu_model",  "price_per_hour", "resources", "labels",
-                                   "gpu_memory", "sharing",        "mig",       "mig_speed"};
+static const char *const KEYS[] = {
+    "nodes",   "cpus",       "memory",  "gpus",   "gpu_model", "price_per_hour", "resources",
+    "labels",  "gpu_memory", "sharing", "mig",    "mig_speed", "reserved",       "failures",
+    "outages", "threads",    "weight",  "shards", "features",  "partitions"};
 
 static const struct value_type NODES = {"nodes", "16", .quantity = QUANTITY_COUNT};
 static const struct value_type CPUS = {"cpus", "64", .quantity = QUANTITY_AMOUNT};
@@ -36,21 +38,80 @@ static bool read_extras(struct pool *pool, const struct doc *map, struct arena *
            (!labels || labels_read(labels, arena, &pool->labels, error));
 }
 
+// A name, or a list of them.
+static bool read_names(const struct doc *map, const char *key, const char **names,
+                       struct arena *arena, struct error *error)
+{
+    const struct doc *doc = doc_get(map, key);
+    *names = !doc ? *names : doc->kind == DOC_TEXT ? doc->text : "";
+    for (size_t index = 0; doc && index < doc->count; index++) {
+        if (!doc_expect(doc->kind == DOC_LIST ? doc->items[index].value : doc, DOC_TEXT, key,
+                        "[a, b]", error))
+            return false;
+        *names =
+            arena_format(arena, "%s%s%s", *names, index ? "|" : "", doc->items[index].value->text);
+    }
+    return true;
+}
+
+static bool read_slurm_keys(struct pool *pool, const struct doc *map, const struct site *site,
+                            struct arena *arena, struct error *error)
+{
+    static const struct value_type THREADS = {"threads", "2", QUANTITY_COUNT, .positive = true};
+    static const struct value_type WEIGHT = {"weight", "10", .quantity = QUANTITY_COUNT};
+    static const struct value_type SHARDS = {"shards", "4", .quantity = QUANTITY_COUNT};
+    int64_t threads = pool->threads;
+    if (!value_read_key(&THREADS, map, &threads, error) ||
+        !value_read_key(&WEIGHT, map, &pool->weight, error) ||
+        !value_read_key(&SHARDS, map, &pool->shards, error) ||
+        !read_names(map, "features", &pool->features, arena, error) ||
+        !read_names(map, "partitions", &pool->partitions, arena, error))
+        return false;
+    pool->threads = (int32_t)threads;
+    const struct doc *partitions = doc_get(map, "partitions");
+    if (partitions && !site)
+        return fail_at(error, partitions->origin,
+                       "only a cluster from a slurm.conf has partitions");
+    char *rest = partitions ? arena_text(arena, pool->partitions) : NULL;
+    for (const char *name; (name = strsep(&rest, "|"));)
+        if (names_choose(NAMES_OF(site->partitions, site->partition_count), name, "partition",
+                         error) == NO_INDEX)
+            return failed_at(error, partitions->origin);
+    return true;
+}
+
+// What the node's own daemons need is not there for jobs.
+static bool set_aside(struct pool *pool, const struct doc *map, struct error *error)
+{
+    static const char *const OWN_KEYS[] = {"cpus", "memory"};
+    int64_t cpus = 0;
+    int64_t memory = 0;
+    if (!doc_expect(map, DOC_MAP, "reserved", "{cpus: 1, memory: 2GiB}", error) ||
+        !doc_check_keys(map, NAMES(OWN_KEYS), "key of `reserved`", error) ||
+        !value_read_key(&CPUS, map, &cpus, error) || !value_read_key(&MEMORY, map, &memory, error))
+        return false;
+    if (cpus > pool->cpus || memory > pool->memory)
+        return fail_at(error, map->origin, "`reserved` is more than a node has");
+    pool->cpus -= cpus;
+    pool->memory -= pool->memory == MEMORY_UNLIMITED ? 0 : memory;
+    return true;
+}
+
 // With --set, a mistyped pool name makes a new pool that has only that key.
-static bool lacks_cpus(const struct doc *pools, const struct doc_item *item, struct error *error)
+static bool lacks_cpus(const struct cluster *cluster, const struct doc_item *item,
+                       struct error *error)
 {
     error_write(error, false, "pool '%.80s' needs `cpus`, the CPUs of each node, such as 64",
                 item->key);
-    struct names earlier = NAMES_OF(pools->items, (size_t)(item - pools->items));
-    if (!item->origin.line && earlier.count > 0) {
+    if (!item->origin.line && cluster->pools.count > 0) {
         error_append(error, "; or did you mean the pool ");
-        names_list(earlier, error);
+        names_list(NAMES_OF(cluster->pools.items, cluster->pools.count), error);
         error_append(error, "?");
     }
     return failed_at(error, item->origin);
 }
 
-static bool check_form(const struct doc *pools, const struct doc_item *item, struct error *error)
+static bool check_form(const struct doc_item *item, struct error *error)
 {
     if (item->value->kind == DOC_TEXT && names_find(NAMES(KEYS), item->key) != NO_INDEX)
         return fail_at(error, item->origin,
@@ -58,58 +119,92 @@ static bool check_form(const struct doc *pools, const struct doc_item *item, str
                        "cluster: {a100: {nodes: 4, cpus: 64}}",
                        item->key);
     return doc_expect(item->value, DOC_MAP, item->key, "{nodes: 4, cpus: 64, gpus: 8}", error) &&
-           doc_check_keys(item->value, NAMES(KEYS), "pool key", error) &&
-           (doc_get(item->value, "cpus") || lacks_cpus(pools, item, error));
+           doc_check_keys(item->value, NAMES(KEYS), "pool key", error);
 }
 
-static bool read_pool(struct cluster *cluster, const struct doc_item *item,
-                      struct cluster_size *size, struct arena *arena, struct error *error)
+static bool read_keys(struct pool *pool, int64_t *nodes, const struct doc *map,
+                      const struct site *site, struct arena *arena, struct error *error)
 {
-    const struct doc *map = item->value;
-    struct pool pool = {.name = item->key, .memory = MEMORY_UNLIMITED};
-    int64_t nodes = 1;
-    int64_t gpus = 0;
-    if (!value_read_key(&NODES, map, &nodes, error) ||
-        !value_read_key(&CPUS, map, &pool.cpus, error) ||
-        !value_read_key(&MEMORY, map, &pool.memory, error) ||
-        !value_read_key(&GPUS, map, &gpus, error) || !read_extras(&pool, map, arena, error))
+    int64_t gpus = pool->gpus;
+    if (!value_read_key(&NODES, map, nodes, error) ||
+        !value_read_key(&CPUS, map, &pool->cpus, error) ||
+        !value_read_key(&MEMORY, map, &pool->memory, error) ||
+        !value_read_key(&GPUS, map, &gpus, error) || !read_extras(pool, map, arena, error) ||
+        !read_slurm_keys(pool, map, site, arena, error))
         return false;
-    pool.gpus = (int32_t)least(gpus, CLUSTER_MAX_GPUS_PER_NODE + 1);
-    if (!devices_read(&pool, map, arena, error) ||
-        !cluster_size_add(size, nodes, &pool, item->origin, error))
+    if (doc_get(map, GPUS.name) || doc_get(map, "gpu_model")) {
+        pool->kinds = NULL;
+        pool->kind_of = NULL;
+        pool->kind_count = 0;
+    }
+    pool->gpus = (int32_t)least(gpus, CLUSTER_MAX_GPUS_PER_NODE + 1);
+    const struct doc *reserved = doc_get(map, "reserved");
+    return (!reserved || set_aside(pool, reserved, error)) &&
+           gpu_keys_read(pool, map, arena, error) && downtime_read(pool, *nodes, map, arena, error);
+}
+
+bool pools_add(struct cluster *cluster, struct pool pool, int64_t nodes, struct origin origin,
+               struct arena *arena, struct error *error)
+{
+    if (!cluster_size_add(&(struct cluster_size){.nodes = (int64_t)cluster->nodes.count}, nodes,
+                          &pool, origin, error))
         return false;
-    array_push(&cluster->pools, pool);
+    if (cluster->pools.count == CLUSTER_MAX_POOLS)
+        return fail_at(error, origin, "a cluster may have at most 10,000 pools");
+    uint32_t number = cluster_add_pool(cluster, pool);
     for (int64_t node = 0; node < nodes; node++)
-        cluster_add_node(cluster, (uint32_t)cluster->pools.count - 1,
+        cluster_add_node(cluster, number,
                          arena_format(arena, "%s-%lld", pool.name, (long long)node));
     return true;
 }
 
-static size_t count_resource_names(const struct cluster *cluster)
+// It loses its last nodes, or gains new ones after them.
+static bool resize(struct cluster *cluster, struct pool *pool, int64_t nodes, struct origin origin,
+                   struct arena *arena, struct error *error)
 {
-    struct intern names = {0};
-    for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        for (const struct resource *each = cluster->pools.items[pool].resources; each && each->name;
-             each++)
-            intern_name(&names, each->name);
-    size_t count = intern_count(&names);
-    intern_free(&names);
-    return count;
+    int64_t had = pool->nodes;
+    if (!cluster_size_add(&(struct cluster_size){.nodes = (int64_t)cluster->nodes.count - had},
+                          nodes, pool, origin, error))
+        return false;
+    struct cluster old = {.nodes = cluster->nodes};
+    memset(&cluster->nodes, 0, sizeof cluster->nodes);
+    int64_t seen = 0;
+    for (size_t index = 0; index <= old.nodes.count; index++) {
+        bool is_after = had ? seen == had : index == old.nodes.count;
+        for (; is_after && seen < nodes; seen++)
+            array_push(&cluster->nodes, (struct node){arena_format(arena, "%s+%lld", pool->name,
+                                                                   (long long)(seen - had + 1)),
+                                                      pool->number});
+        if (index < old.nodes.count &&
+            (old.nodes.items[index].pool != pool->number || seen++ < nodes))
+            array_push(&cluster->nodes, old.nodes.items[index]);
+    }
+    pool->nodes = (uint32_t)nodes;
+    array_free(&old.nodes);
+    return true;
 }
 
-bool pools_read(struct cluster *cluster, const struct doc *map, struct arena *arena,
-                struct error *error)
+bool pools_read(struct cluster *cluster, const struct doc *map, const struct site *site,
+                struct arena *arena, struct error *error)
 {
+    size_t from_file = cluster->pools.count;
     if (!doc_expect(map, DOC_MAP, "cluster", "{a100: {nodes: 4, cpus: 64, gpus: 8}}", error))
         return false;
-    if (map->count == 0)
+    if (map->count + from_file == 0)
         return fail_at(error, map->origin,
                        "the cluster has no pools; add one such as a100: {nodes: 4, cpus: 64}");
-    struct cluster_size size = {0};
-    for (const struct doc_item *item = map->items; item < map->items + map->count; item++)
-        if (!check_form(map, item, error) || !read_pool(cluster, item, &size, arena, error))
+    for (const struct doc_item *item = map->items; item < map->items + map->count; item++) {
+        uint32_t known = names_find(NAMES_OF(cluster->pools.items, from_file), item->key);
+        struct pool fresh = {.name = item->key, .memory = MEMORY_UNLIMITED, .weight = site != NULL};
+        struct pool *pool = known == NO_INDEX ? &fresh : &cluster->pools.items[known];
+        int64_t nodes = known == NO_INDEX ? 1 : pool->nodes;
+        if (!check_form(item, error) ||
+            (known == NO_INDEX && !doc_get(item->value, "cpus") &&
+             !lacks_cpus(cluster, item, error)) ||
+            !read_keys(pool, &nodes, item->value, site, arena, error) ||
+            !(known == NO_INDEX ? pools_add(cluster, fresh, nodes, item->origin, arena, error)
+                                : resize(cluster, pool, nodes, item->origin, arena, error)))
             return false;
-    return count_resource_names(cluster) <= CLUSTER_MAX_RESOURCES ||
-           fail_at(error, map->origin, "a cluster may have at most %d kinds of custom resource",
-                   CLUSTER_MAX_RESOURCES);
+    }
+    return cluster_size_check(cluster, map->origin, error);
 }

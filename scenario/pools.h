@@ -1,9 +1,14 @@
-// Reads a cluster that is written as pools of like nodes.
+// Reads pools of like nodes.
 #pragma once
 
 #include "files/doc.h"
-#include "scheduler/cluster.h"
+#include "workloads/site.h"
 
-// The cluster borrows from the tree and from `arena`.
-bool pools_read(struct cluster *cluster, const struct doc *map, struct arena *arena,
-                struct error *error);
+// Adds the pools in `map`; one that the cluster has already, from a file, is changed. The cluster
+// borrows from the tree and from `arena`. `site` may be NULL.
+bool pools_read(struct cluster *cluster, const struct doc *map, const struct site *site,
+                struct arena *arena, struct error *error);
+
+// Adds a pool, with nodes named after it.
+bool pools_add(struct cluster *cluster, struct pool pool, int64_t nodes, struct origin origin,
+               struct arena *arena, struct error *error);

@@ -34,13 +34,24 @@ static const struct doc *resolved_workload(const struct doc *workload, struct ar
     return streams;
 }
 
-static const struct doc *resolved_policy(const struct policy *policy, struct arena *arena)
+static const struct doc *resolved_policy(const struct policy *policy, const struct doc *given,
+                                         struct arena *arena)
 {
-    const struct doc *map = NULL;
+    const struct doc *map =
+        given && given->kind == DOC_MAP ? doc_with(arena, given, "preset", NULL) : NULL;
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         map = doc_with(arena, map, POLICY_PART_NAMES[part],
                        text_of(arena, policy_rule_name(policy, part)));
     return map;
+}
+
+// `file` is NULL for a cluster that has none.
+static const struct doc *with_file(const struct doc *cluster, const struct doc *file,
+                                   struct arena *arena)
+{
+    return !file                      ? cluster
+           : cluster->kind == DOC_MAP ? doc_with(arena, cluster, "file", file)
+                                      : file;
 }
 
 static const struct doc *resolved(const struct scenario *scenario, struct arena *arena)
@@ -55,8 +66,10 @@ static const struct doc *resolved(const struct scenario *scenario, struct arena 
         {"replications", text_of(arena, exact_count(scenario->replications).text)},
         {"until", doc_get(scenario->root, "until")},
         {"warmup", doc_get(scenario->root, "warmup")},
-        {"cluster", cluster && cluster->kind == DOC_TEXT ? absolute(cluster, arena) : cluster},
-        {"policy", resolved_policy(&scenario->policy, arena)},
+        {"cluster",
+         with_file(cluster, premises_file(cluster) ? absolute(premises_file(cluster), arena) : NULL,
+                   arena)},
+        {"policy", resolved_policy(&scenario->policy, doc_get(scenario->root, "policy"), arena)},
         {"head", doc_get(scenario->root, "head")},
         {"workload", resolved_workload(doc_get(scenario->root, "workload"), arena)},
     };
@@ -94,9 +107,13 @@ bool scenario_digest(const struct scenario *scenario, struct shelf *shelf, uint6
 {
     struct arena arena = {0};
     const struct doc *root = doc_with(&arena, resolved(scenario, &arena), "replications", NULL);
-    root = doc_with(&arena, root, "cluster", doc_get(scenario->root, "cluster"));
+    const struct doc *cluster = doc_get(scenario->root, "cluster");
+    const struct doc *contents =
+        text_of(&arena, phrase_of("%llx", (unsigned long long)scenario->premises.digest).text);
+    root = doc_with(&arena, root, "cluster",
+                    with_file(cluster, premises_file(cluster) ? contents : NULL, &arena));
     const struct doc *streams = source_streams(doc_get(scenario->root, "workload"), &arena);
-    bool known = by_contents(&root, "cluster", shelf, &arena, error);
+    bool known = true;
     for (size_t index = 0; known && streams && index < streams->count; index++) {
         struct doc_item stream = streams->items[index];
         known = by_contents(&stream.value, "trace", shelf, &arena, error);

@@ -1,7 +1,7 @@
 #include "scenario/scenario.h"
 
-#include "scenario/node_list.h"
-#include "scenario/pools.h"
+#include "scenario/job_scripts.h"
+#include "scenario/policy_keys.h"
 #include "scenario/source.h"
 
 static const char *const KEYS[] = {"cluster",      "policy", "head",   "workload", "seed",
@@ -13,45 +13,6 @@ static const struct value_type REPLICATIONS = {"replications", "10", QUANTITY_CO
 static const struct value_type UNTIL = {"until", "7d", QUANTITY_DURATION,
                                         .keywords = (const struct keyword[]){{"none", NEVER}, {0}}};
 static const struct value_type WARMUP = {"warmup", "1d", .quantity = QUANTITY_DURATION};
-
-static bool read_cluster(struct scenario *scenario, const struct doc *doc, struct shelf *shelf,
-                         struct error *error)
-{
-    if (doc->kind != DOC_TEXT || !*doc->text)
-        return pools_read(&scenario->cluster, doc, &scenario->arena, error);
-    const struct text *text =
-        shelf_text(shelf, doc_path(doc, &scenario->arena), &doc->origin, error);
-    if (!text)
-        return false;
-    if (!node_list_recognise(text))
-        return fail_at(error, ((struct origin){text->path, 1}),
-                       "not a node list; its header would be sn,cpu_milli,memory_mib,gpu,model. "
-                       "Pools go in the scenario itself");
-    return node_list_read(&scenario->cluster, text, &scenario->arena, error);
-}
-
-static bool read_policy(struct policy *policy, const struct doc *doc, struct error *error)
-{
-    const char *keys[POLICY_PARTS + 1] = {"preset"};
-    memcpy(keys + 1, POLICY_PART_NAMES, sizeof POLICY_PART_NAMES);
-    bool is_map = doc && doc->kind == DOC_MAP;
-    if (is_map && !doc_check_keys(doc, NAMES(keys), "policy key", error))
-        return false;
-    const struct doc *name = is_map ? doc_get(doc, "preset") : doc;
-    uint32_t preset = name ? doc_choose(name, policy_presets(), "policy", error) : 0;
-    if (preset == NO_INDEX)
-        return false;
-    *policy = policy_preset(preset);
-    for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
-        const struct doc *rule = doc_get(doc, POLICY_PART_NAMES[part]);
-        if (rule)
-            policy->rules[part] =
-                doc_choose(rule, policy_rules(part), POLICY_PART_NAMES[part], error);
-        if (policy->rules[part] == NO_INDEX)
-            return false;
-    }
-    return true;
-}
 
 static bool read_workload(struct scenario *scenario, const struct doc *doc, struct error *error)
 {
@@ -122,12 +83,16 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
         return false;
     const struct doc *cluster = doc_get(root, "cluster");
     const struct doc *workload = doc_get(root, "workload");
-    scenario->root = root;
+    if (!job_scripts_inline(&workload, &scenario->arena, error))
+        return false;
+    scenario->root = workload ? doc_with(&scenario->arena, root, "workload", workload) : root;
     scenario->has_cluster = cluster;
     scenario->has_workload = workload;
     return check_version(root, error) && doc_check_keys(root, NAMES(KEYS), "scenario key", error) &&
-           (!cluster || read_cluster(scenario, cluster, shelf, error)) &&
-           read_policy(&scenario->policy, doc_get(root, "policy"), error) &&
+           (!cluster ||
+            premises_read(&scenario->premises, cluster, shelf, &scenario->arena, error)) &&
+           policy_keys_read(&scenario->policy, &scenario->max_attempts, doc_get(root, "policy"),
+                            &scenario->premises, &scenario->arena, error) &&
            head_model_read(&scenario->head, doc_get(root, "head"), error) &&
            (!workload || read_workload(scenario, workload, error)) &&
            read_run(scenario, root, error);
@@ -135,14 +100,21 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
 
 void scenario_free(struct scenario *scenario)
 {
-    cluster_free(&scenario->cluster);
+    cluster_free(&scenario->premises.cluster);
     arena_free(&scenario->arena);
 }
 
 bool scenario_is_random(const struct scenario *scenario)
 {
+    const struct cluster *cluster = &scenario->premises.cluster;
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        if (cluster->pools.items[pool].time_to_failure)
+            return true;
+    // Ray draws among the best fifth of its nodes.
     return mix_is_random(&scenario->mix) ||
-           strcmp(policy_rule_name(&scenario->policy, POLICY_PLACEMENT), "random") == 0;
+           policy_follows(&scenario->policy, POLICY_PLACEMENT, "random") ||
+           (policy_follows(&scenario->policy, POLICY_PLACEMENT, "ray") &&
+            cluster->nodes.count >= 10);
 }
 
 bool scenario_check_cluster(const struct scenario *scenario, const char *name, struct error *error)

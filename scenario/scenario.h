@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scenario/head_model.h"
+#include "scenario/premises.h"
 #include "scheduler/cluster.h"
 #include "scheduler/policy.h"
 #include "workloads/mix.h"
@@ -11,8 +12,9 @@ enum { SCENARIO_FORMAT = 1, MAX_REPLICATIONS = 10000 };
 struct scenario {
     const struct doc *root;
     bool has_cluster, has_workload;
-    struct cluster cluster;
+    struct premises premises;
     struct policy policy;
+    int64_t max_attempts;
     struct head_model head;
     struct mix mix;
     uint64_t seed;
@@ -26,6 +28,12 @@ struct scenario {
 bool scenario_read(struct scenario *scenario, const struct doc *root, struct shelf *shelf,
                    struct error *error);
 void scenario_free(struct scenario *scenario);
+
+static inline struct venue scenario_venue(const struct scenario *scenario)
+{
+    return (struct venue){&scenario->premises.cluster, scenario->premises.site,
+                          policy_tells_users_apart(&scenario->policy)};
+}
 
 // For the scheduler's own random choices.
 static inline uint64_t scenario_scheduler_seed(const struct scenario *scenario,

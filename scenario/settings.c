@@ -33,6 +33,8 @@ static const char *short_for(const char *key, size_t depth)
 {
     if (depth == 1 && strncmp(key, "policy.", strlen("policy.")) == 0)
         return "preset";
+    if (depth == 1 && strncmp(key, "cluster.", strlen("cluster.")) == 0)
+        return "file";
     return depth <= 2 && strncmp(key, "workload.", strlen("workload.")) == 0 ? "trace" : NULL;
 }
 

@@ -6,7 +6,7 @@
 #include "base/format.h"
 #include "files/doc_read.h"
 #include "scenario/builtin.h"
-#include "scenario/node_list.h"
+#include "scenario/premises.h"
 #include "workloads/trace.h"
 
 static bool read_yaml(const char *text, const char *name, struct arena *arena,
@@ -21,7 +21,7 @@ static bool read_yaml(const char *text, const char *name, struct arena *arena,
     return (*root)->kind == DOC_MAP ||
            fail_at(error, top,
                    "this is neither a scenario (YAML with `cluster:` and `workload:`) nor a trace "
-                   "or node list in a known format");
+                   "or cluster in a known format");
 }
 
 static bool has_ending(const char *name, const char *ending)
@@ -30,12 +30,8 @@ static bool has_ending(const char *name, const char *ending)
     return found && strcasecmp(found, ending) == 0;
 }
 
-// A comment or an inline job in a scenario could pass for the header of a CSV.
-static bool looks_like_yaml(const struct text *text)
+static bool has_scenario_key(const struct text *text)
 {
-    if (has_ending(text->path, ".yaml") || has_ending(text->path, ".yml") ||
-        has_ending(text->path, ".json") || text->bytes[0] == '{')
-        return true;
     const char *line = text->bytes;
     for (int looked = 0; *line && looked < 1000; looked++, line = strchr(line, '\n') + 1)
         if (strncmp(line, "cluster:", strlen("cluster:")) == 0 ||
@@ -47,9 +43,17 @@ static bool looks_like_yaml(const struct text *text)
 // The scenario key under which this file belongs, or NULL if it is a scenario itself.
 static const char *part_of_scenario(const struct text *text)
 {
-    if (looks_like_yaml(text))
+    if (has_scenario_key(text))
         return NULL;
-    if (node_list_recognise(text))
+    if (sacct_json_recognise(text) || philly_recognise(text))
+        return "workload";
+    if (kuberay_recognise(text) || launcher_recognise(text))
+        return "cluster";
+    // A comment or an inline job in a scenario could pass for the header of a CSV.
+    if (has_ending(text->path, ".yaml") || has_ending(text->path, ".yml") ||
+        has_ending(text->path, ".json") || text->bytes[0] == '{')
+        return NULL;
+    if (premises_recognise(text))
         return "cluster";
     bool is_table = has_ending(text->path, ".csv") || has_ending(text->path, ".tsv");
     return is_table || trace_is_recognised(text) ? "workload" : NULL;
@@ -84,6 +88,11 @@ bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
     const struct text *text = shelf_text(shelf, name, NULL, error);
     if (!text)
         return false;
+    if (strncmp(text->bytes, "#!", 2) == 0 && strstr(text->bytes, "\n#SBATCH"))
+        return fail(error,
+                    "%s is a job script, which is one job's request; try: headroom explain "
+                    "slurm.conf --request '{sbatch: %s}', or name it as `sbatch` in a stream",
+                    name, name);
     const char *key = part_of_scenario(text);
     if (!key)
         return read_yaml(text->bytes, name, arena, root, error);

@@ -123,6 +123,7 @@ static int64_t rank_with(struct appraiser *appraiser, const struct holding *hold
     const struct room *now = &appraiser->nodes->rooms[holding->node];
     struct room *trial = &appraiser->trials[now->pool];
     room_copy(trial, now);
+    trial->node = now->node;
     room_take(trial, holding);
     double added =
         appraiser->gauge->waste(appraiser->lesson, trial) - appraiser->wastes[holding->node];
@@ -149,7 +150,7 @@ static struct offer offer_of(struct appraiser *appraiser, const struct search *s
     struct offer best = {NO_ROOM, -1};
     if (tasks == 0)
         return best;
-    struct holding holding = holding_of(shape, node, tasks, allowed, now, appraiser->shares);
+    struct holding holding = holding_of(shape, tasks, allowed, now, appraiser->shares);
     if (!search_has_lone_fraction(search, node))
         return (struct offer){rank_with(appraiser, &holding), -1};
     for (int32_t device = 0; device < now->gpu_count; device++) {

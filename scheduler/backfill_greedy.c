@@ -1,9 +1,8 @@
 // The first job that fits starts, whomever it delays.
 #include "scheduler/state.h"
 
-struct choice backfill_greedy(struct scheduler *scheduler, int64_t now)
+bool backfill_greedy(struct scheduler *scheduler)
 {
-    (void)now;
     const struct queue *queue = &scheduler->queue;
     const struct view *free = &scheduler->nodes.free;
     uint32_t first = NO_INDEX;
@@ -14,5 +13,7 @@ struct choice backfill_greedy(struct scheduler *scheduler, int64_t now)
             shape_fits(&scheduler->fitter, lane->shape, free))
             first = lane->front;
     }
-    return (struct choice){first, free};
+    if (first != NO_INDEX)
+        scheduler_start(scheduler, first, free);
+    return first != NO_INDEX;
 }

@@ -2,6 +2,14 @@
 
 #include "base/units.h"
 
+uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool)
+{
+    pool.number = (uint32_t)cluster->pools.count;
+    pool.nodes = 0;
+    array_push(&cluster->pools, pool);
+    return pool.number;
+}
+
 void cluster_add_node(struct cluster *cluster, uint32_t pool, const char *name)
 {
     array_push(&cluster->nodes, (struct node){name, pool});
@@ -40,6 +48,14 @@ bool cluster_has_sharing(const struct cluster *cluster)
     return false;
 }
 
+bool cluster_has_failures(const struct cluster *cluster)
+{
+    for (size_t index = 0; index < cluster->pools.count; index++)
+        if (cluster->pools.items[index].time_to_failure || cluster->pools.items[index].outage_count)
+            return true;
+    return false;
+}
+
 void cluster_free(struct cluster *cluster)
 {
     array_free(&cluster->pools);
@@ -47,18 +63,24 @@ void cluster_free(struct cluster *cluster)
     *cluster = (struct cluster){0};
 }
 
+uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *request)
+{
+    uint8_t kinds = !pool->kinds && request_allows_model(request, pool->gpu_model);
+    for (int32_t kind = 0; kind < pool->kind_count; kind++)
+        if (request_allows_model(request, pool->kinds[kind].name) &&
+            !(pool->kinds[kind].lacks_mps && request_terms(request)->layout.uses_mps))
+            kinds |= (uint8_t)(1U << kind);
+    return kinds;
+}
+
 bool pool_device_suits(const struct pool *pool, int32_t device, const struct request *request)
 {
-    return request_allows_model(request,
-                                pool->slices ? pool_slice(pool, device)->name : pool->gpu_model);
+    return pool_kinds_suiting(pool, request) >> (pool->kinds ? pool->kind_of[device] : 0) & 1;
 }
 
 bool pool_has_model(const struct pool *pool, const struct request *request)
 {
-    for (int32_t device = 0; device < most(pool->slice_count, 1); device++)
-        if (pool_device_suits(pool, device, request))
-            return true;
-    return false;
+    return pool_kinds_suiting(pool, request);
 }
 
 bool pool_suits(const struct pool *pool, const struct request *request)
@@ -66,5 +88,38 @@ bool pool_suits(const struct pool *pool, const struct request *request)
     for (const struct label *wanted = request->labels; wanted && wanted->name; wanted++)
         if (!label_matches(wanted, pool->labels))
             return false;
-    return pool_has_model(pool, request);
+    const uint8_t *allowed = request_terms(request)->pools;
+    return (!allowed || allowed[pool->number]) && pool_has_model(pool, request);
+}
+
+static int64_t saturated(wide_int amount)
+{
+    return amount > INT64_MAX ? INT64_MAX : (int64_t)amount;
+}
+
+struct need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
+                        int64_t memory, int64_t tasks)
+{
+    wide_int all_cpus = (wide_int)tasks * cpus + layout->cpus;
+    if (layout->skips_threads)
+        all_cpus *= most(pool->threads, 1);
+    // A task may have a part of a CPU, where a job's CPUs are spread over its GPUs.
+    int64_t grain = !layout->takes_cores ? 1
+                    : pool->threads > 1  ? pool->threads * WHOLE
+                                         : WHOLE / 100;
+    all_cpus = (all_cpus + grain - 1) / grain * grain;
+    if (all_cpus > pool->cpus)
+        return (struct need){INT64_MAX, INT64_MAX, INT64_MAX};
+    struct need need = {layout->takes_node ? pool->cpus : (int64_t)all_cpus, 0, 0};
+    wide_int own = (wide_int)tasks * memory + layout->memory;
+    need.memory = saturated(own + all_cpus * layout->memory_per_cpu / WHOLE);
+    if (layout->takes_node)
+        need.memory =
+            most(need.memory,
+                 least(saturated(own + (wide_int)need.cpus * layout->memory_per_cpu / WHOLE),
+                       pool->memory));
+    if (layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
+        need.memory = pool->memory;
+    need.booked_cpus = need.cpus / most(layout->cpu_sharers, 1);
+    return need;
 }

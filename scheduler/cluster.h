@@ -10,10 +10,11 @@
 
 enum {
     CLUSTER_MAX_NODES = 1000000,
+    CLUSTER_MAX_POOLS = 10000,
     CLUSTER_MAX_GPUS_PER_NODE = 4096,
     CLUSTER_MAX_GPUS = 64000000, // counted as if every node had as many as the largest
-    CLUSTER_MAX_SLICES = 7,
-    CLUSTER_MAX_RESOURCES = 64, // distinct names of custom resources
+    CLUSTER_MAX_KINDS = 8,       // of device on one node
+    CLUSTER_MAX_RESOURCES = 64,  // distinct names of custom resources
 };
 
 enum sharing_mode { SHARING_NONE, SHARING_TIME_SLICE, SHARING_MPS };
@@ -25,17 +26,24 @@ struct sharing {
     double overhead;
 };
 
-// A part of a GPU under MIG, which is a device of its own.
-struct slice {
+// Where a node's devices are not all alike: a MIG slice, or one of several models.
+struct device_kind {
     const char *name;
-    double part; // of its GPU; the parts of a layout add up to 1
+    double part; // of a physical GPU; those of a node's devices add up to its GPUs
     double speed;
     int64_t memory;
+    bool lacks_mps;
+};
+
+struct outage {
+    uint32_t node; // its place in the pool
+    int64_t from, to;
 };
 
 struct pool {
     const char *name;
-    uint32_t nodes; // counted by cluster_add_node
+    uint32_t number; // set by cluster_add_pool
+    uint32_t nodes;  // counted by cluster_add_node
 
     // For each node.
     int64_t cpus;
@@ -43,12 +51,24 @@ struct pool {
     int32_t gpus;
     int64_t gpu_memory; // of each GPU; 0 if it is never the limit
     struct sharing sharing;
-    const struct slice *slices; // into which each GPU is cut; or NULL
-    int32_t slice_count;
+    const struct device_kind *kinds; // NULL where each GPU is one device, and all are alike
+    const uint8_t *kind_of;          // by device
+    int32_t kind_count, device_count;
     const char *gpu_model;
     const struct resource *resources;
     const struct label *labels;
     double price_per_hour;
+
+    // As Slurm has them; else zeroed.
+    int32_t threads; // of a core
+    int64_t weight;
+    int64_t shards, mps;               // of each GPU
+    const char *features, *partitions; // names joined by '|'
+
+    // The scheduler is told of these only as they happen.
+    int64_t time_to_failure, repair; // the first is a mean, and 0 for none
+    const struct outage *outages;
+    size_t outage_count;
 };
 
 struct node {
@@ -73,10 +93,12 @@ struct capacity {
     double price_per_hour;
 };
 
+uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool);
 void cluster_add_node(struct cluster *cluster, uint32_t pool, const char *name);
 struct capacity cluster_capacity(const struct cluster *cluster);
 int32_t cluster_most_devices_per_node(const struct cluster *cluster);
 bool cluster_has_sharing(const struct cluster *cluster);
+bool cluster_has_failures(const struct cluster *cluster);
 void cluster_free(struct cluster *cluster);
 
 static inline const struct pool *cluster_pool_of(const struct cluster *cluster, size_t node)
@@ -84,16 +106,15 @@ static inline const struct pool *cluster_pool_of(const struct cluster *cluster, 
     return &cluster->pools.items[cluster->nodes.items[node].pool];
 }
 
-// A node's devices are its GPUs; or under MIG the slices of its first GPU, then of the next.
 static inline int32_t pool_devices(const struct pool *pool)
 {
-    return pool->slices ? pool->gpus * pool->slice_count : pool->gpus;
+    return pool->kinds ? pool->device_count : pool->gpus;
 }
 
-// NULL without MIG.
-static inline const struct slice *pool_slice(const struct pool *pool, int32_t device)
+// NULL where all are alike.
+static inline const struct device_kind *pool_kind(const struct pool *pool, int32_t device)
 {
-    return pool->slices ? &pool->slices[device % pool->slice_count] : NULL;
+    return pool->kinds ? &pool->kinds[pool->kind_of[device]] : NULL;
 }
 
 static inline int32_t pool_bookable_each(const struct pool *pool)
@@ -110,12 +131,32 @@ static inline int64_t pool_bookable(const struct pool *pool)
 // 0 if it is never the limit.
 static inline int64_t pool_device_memory(const struct pool *pool, int32_t device)
 {
-    return pool->slices ? pool_slice(pool, device)->memory : pool->gpu_memory;
+    return pool->kinds && pool_kind(pool, device)->memory ? pool_kind(pool, device)->memory
+                                                          : pool->gpu_memory;
 }
 
-// Whether the device is of a model that the request allows.
+// A bit for each kind of device that the request allows; where all are alike, 1 or 0.
+uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *request);
 bool pool_device_suits(const struct pool *pool, int32_t device, const struct request *request);
 
-// Whether the pool's labels suit the request, and the model of some device, whatever its size.
+// Whether the pool's labels and partition suit the request, and the model of some device, whatever
+// its size.
 bool pool_suits(const struct pool *pool, const struct request *request);
 bool pool_has_model(const struct pool *pool, const struct request *request);
+
+// What so many tasks take of one node.
+struct need {
+    int64_t cpus, memory;
+    int64_t booked_cpus; // fewer where CPUs are shared
+};
+
+// `cpus` and `memory` are those of a task. What could never fit comes out as INT64_MAX.
+struct need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
+                        int64_t memory, int64_t tasks);
+
+static inline struct need request_need(const struct request *request, const struct pool *pool,
+                                       int64_t tasks)
+{
+    return layout_need(&request_terms(request)->layout, pool, request->cpus, request->memory,
+                       tasks);
+}

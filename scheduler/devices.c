@@ -44,6 +44,12 @@ static uint32_t choose_unevenly(const struct shape *shape, int64_t tasks, const 
 uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct room *room,
                         const struct room *ranking, struct share *shares)
 {
+    const struct layout *layout = shape_layout(shape);
+    for (int32_t device = 0; layout->takes_node && device < room->gpu_count; device++)
+        shares[device] = (struct share){device, WHOLE};
+    if (layout->takes_node || !shape->gpus)
+        return layout->takes_node ? (uint32_t)room->gpu_count : 0;
+    tasks = layout->gpus_are_per_node ? 1 : tasks;
     if (!room->is_plain)
         return choose_unevenly(shape, tasks, room, ranking, shares);
     int32_t piece = shape_piece(shape);

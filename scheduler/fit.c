@@ -11,6 +11,7 @@ void fitter_init(struct fitter *fitter, const struct nodes *nodes)
 void fitter_free(struct fitter *fitter)
 {
     array_free(&fitter->gang.members);
+    bundler_free(&fitter->bundler);
     free(fitter->seen);
 }
 
@@ -26,8 +27,8 @@ static bool completes(struct fitter *fitter, const struct view *view, uint32_t n
 static bool search_index(struct fitter *fitter, struct shape *shape, const struct view *view)
 {
     const struct nodes *nodes = fitter->nodes;
-    shape->roomy.count = 0;
-    shape->roomy_as_of = 0;
+    shape->memo.roomy.count = 0;
+    shape->memo.roomy_as_of = 0;
     size_t place = nodes_first_from(nodes, gpu_level(shape->gpus));
     for (; place != BITSET_NONE; place = nodes_after(nodes, place)) {
         uint32_t node = place_node(nodes, place);
@@ -36,42 +37,63 @@ static bool search_index(struct fitter *fitter, struct shape *shape, const struc
             continue;
         if (completes(fitter, view, node, slots))
             return true;
-        array_push(&shape->roomy, node);
+        array_push(&shape->memo.roomy, node);
     }
-    shape->roomy_as_of = nodes->changes;
+    shape->memo.roomy_as_of = nodes->changes;
     return false;
 }
 
 static bool search_remembered(struct fitter *fitter, struct shape *shape, const struct view *view)
 {
     const struct nodes *nodes = fitter->nodes;
-    for (; shape->roomy_as_of < nodes->changes; shape->roomy_as_of++)
-        array_push(&shape->roomy, nodes_changed_at(nodes, shape->roomy_as_of));
+    for (; shape->memo.roomy_as_of < nodes->changes; shape->memo.roomy_as_of++)
+        array_push(&shape->memo.roomy, nodes_changed_at(nodes, shape->memo.roomy_as_of));
     fitter->round++;
     size_t kept = 0;
     bool fits = false;
-    for (size_t index = 0; index < shape->roomy.count; index++) {
-        uint32_t node = shape->roomy.items[index];
+    for (size_t index = 0; index < shape->memo.roomy.count; index++) {
+        uint32_t node = shape->memo.roomy.items[index];
         if (fitter->seen[node] == fitter->round)
             continue;
         fitter->seen[node] = fitter->round;
         int64_t slots = room_slots(&nodes->rooms[node], shape);
         if (slots == 0)
             continue;
-        shape->roomy.items[kept++] = node;
+        shape->memo.roomy.items[kept++] = node;
         fits = fits || completes(fitter, view, node, slots);
     }
-    shape->roomy.count = kept;
+    shape->memo.roomy.count = kept;
     // With room to spare the index answers at once, and the list would only grow.
     if (fits && kept > 2 * fitter->gang.members.count + 8)
-        shape->roomy_as_of = 0;
+        shape->memo.roomy_as_of = 0;
     return fits;
 }
 
-bool fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view)
+struct shape *fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view)
 {
-    gang_begin(&fitter->gang, shape);
-    return nodes_can_catch_up(fitter->nodes, shape->roomy_as_of)
-               ? search_remembered(fitter, shape, view)
-               : search_index(fitter, shape, view);
+    if (shape->is_bundled)
+        return bundler_place(&fitter->bundler, shape, view) ? shape : NULL;
+    for (; shape; shape = shape->next) {
+        gang_begin(&fitter->gang, shape);
+        if (nodes_can_catch_up(fitter->nodes, shape->memo.roomy_as_of)
+                ? search_remembered(fitter, shape, view)
+                : search_index(fitter, shape, view))
+            break;
+    }
+    return shape;
+}
+
+bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct view *view)
+{
+    if (shape->is_bundled)
+        return bundler_place(&fitter->bundler, shape, view);
+    for (; shape; shape = shape->next) {
+        gang_begin(&fitter->gang, shape);
+        for (uint32_t node = 0; node < view->count; node++) {
+            int64_t slots = room_slots(view_room(view, node), shape);
+            if (slots > 0 && gang_offer(&fitter->gang, node, slots))
+                return true;
+        }
+    }
+    return false;
 }

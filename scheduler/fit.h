@@ -3,12 +3,13 @@
 // next tried only on them and on the nodes that have changed since.
 #pragma once
 
+#include "scheduler/bundles.h"
 #include "scheduler/gang.h"
-#include "scheduler/nodes.h"
 
 struct fitter {
     const struct nodes *nodes;
     struct gang gang;
+    struct bundler bundler;
     uint64_t *seen; // by node: the round that last listed it
     uint64_t round;
 };
@@ -16,10 +17,17 @@ struct fitter {
 void fitter_init(struct fitter *fitter, const struct nodes *nodes);
 void fitter_free(struct fitter *fitter);
 
-bool fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view);
+// The first of the shape's alternatives that fits, or NULL. The view has no more room than the
+// nodes have now.
+struct shape *fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view);
 
-static inline bool shape_fits(struct fitter *fitter, struct shape *shape, const struct view *view)
+static inline struct shape *shape_fits(struct fitter *fitter, struct shape *shape,
+                                       const struct view *view)
 {
-    return shape->tasks * shape->cpus <= view->cpus && shape->tasks * shape->gpus <= view->gpus &&
-           fitter_search(fitter, shape, view);
+    return shape->least.cpus <= view->cpus && shape->least.gpus <= view->gpus
+               ? fitter_search(fitter, shape, view)
+               : NULL;
 }
+
+// For any view at all, at the cost of looking at every node.
+bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct view *view);

@@ -27,10 +27,19 @@ static void update(struct forecast *forecast, const struct nodes *nodes, uint32_
         heap_set(&forecast->ready, node, time, node);
 }
 
-struct heap *forecast_for(struct forecasts *forecasts, const struct nodes *nodes,
-                          const struct shape *shape, struct room *scratch)
+void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 {
-    struct forecast *forecast = &forecasts->kept[shape->number % FORECASTS_KEPT];
+    *forecasts = (struct forecasts){.nodes = nodes};
+    forecasts->scratch = arena_zeroed(&forecasts->arena, nodes->count, sizeof *forecasts->scratch);
+    for (uint32_t node = 0; node < nodes->count; node++)
+        forecasts->scratch[node] = room_clone(&nodes->rooms[node], &forecasts->arena);
+}
+
+struct heap *forecast_for(struct forecasts *forecasts, const struct shape *shape)
+{
+    const struct nodes *nodes = forecasts->nodes;
+    struct room *scratch = forecasts->scratch;
+    struct forecast *forecast = &forecasts->kept[(shape->number + shape->part) % FORECASTS_KEPT];
     if (forecast->shape == shape && nodes_can_catch_up(nodes, forecast->as_of)) {
         for (uint64_t position = forecast->as_of; position < nodes->changes; position++)
             update(forecast, nodes, nodes_changed_at(nodes, position), scratch);
@@ -47,4 +56,5 @@ void forecasts_free(struct forecasts *forecasts)
 {
     for (size_t index = 0; index < FORECASTS_KEPT; index++)
         heap_free(&forecasts->kept[index].ready);
+    arena_free(&forecasts->arena);
 }

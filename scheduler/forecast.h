@@ -19,10 +19,14 @@ struct forecast {
 };
 
 struct forecasts {
+    const struct nodes *nodes;
     struct forecast kept[FORECASTS_KEPT];
+    struct room *scratch; // by node
+    struct arena arena;
 };
 
-// The caller may pop nodes from the heap, but must put them back. `scratch` has a room per node.
-struct heap *forecast_for(struct forecasts *forecasts, const struct nodes *nodes,
-                          const struct shape *shape, struct room *scratch);
+void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes);
+
+// The caller may pop nodes from the heap, but must put them back.
+struct heap *forecast_for(struct forecasts *forecasts, const struct shape *shape);
 void forecasts_free(struct forecasts *forecasts);

@@ -22,7 +22,7 @@ void gang_trade(struct gang *gang, struct member offer)
 
 void gang_divide(struct gang *gang)
 {
-    int64_t left = gang->shape->tasks;
+    int64_t left = gang->tasks;
     int64_t later = (int64_t)gang->members.count;
     for (struct member *member = gang->members.items; later-- > 0; member++) {
         member->tasks = least(member->tasks, left - later);

@@ -23,7 +23,7 @@ typical_array typicals_of(const kind_array *kinds, void (*simplify)(struct shape
         const struct kind *kind = &kinds->items[index];
         struct shape task = shape_afresh(kind->shape);
         task.tasks = 1;
-        task.nodes = 0;
+        task.nodes = task.most_nodes = 0;
         task.max_per_node = COUNT_MAX;
         simplify(&task);
         // Equal lists are one list, so their addresses tell them apart.

@@ -1,4 +1,4 @@
-// What a running job holds on one node.
+// What a running job holds on one node. One with unequal bundles may have several there.
 #pragma once
 
 #include <stdint.h>
@@ -15,6 +15,7 @@ struct holding {
     int64_t cpus, memory; // for all of its tasks there
     int64_t gpu_memory;   // for each `piece` of a share
     int32_t piece;
+    uint32_t part;              // of the request, as for request_part
     const struct share *shares; // in order of device
     const int64_t *resources;   // for one task, in the scheduler's own order; or NULL
 };

@@ -42,3 +42,15 @@ static inline uint32_t lane_first_within(const struct lane_entry *entries, uint3
             root = entry->right;
     }
 }
+
+// The job after this one, which need not be in the lane any more; or NO_INDEX.
+static inline uint32_t lane_after(const struct lane_entry *entries, uint32_t root, uint32_t ticket)
+{
+    uint32_t after = NO_INDEX;
+    while (root != NO_INDEX) {
+        bool is_later = entry_precedes(&entries[ticket], &entries[root]);
+        after = is_later ? root : after;
+        root = is_later ? entries[root].left : entries[root].right;
+    }
+    return after;
+}

@@ -27,13 +27,16 @@ void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool kee
     bitset_init(&nodes->index, (size_t)(nodes->top_level + 1) << nodes->index_shift);
     nodes->log = arena_zeroed(&nodes->arena, (size_t)1 << nodes->index_shift, sizeof *nodes->log);
     nodes->rooms = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->rooms);
-    nodes->free =
-        (struct view){.rooms = nodes->rooms, .cpus = capacity.cpus, .gpus = capacity.bookable};
+    nodes->free = (struct view){.rooms = nodes->rooms,
+                                .cpus = capacity.cpus,
+                                .gpus = capacity.bookable,
+                                .count = nodes->count};
     if (keep_leases)
         nodes->leases = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->leases);
     for (uint32_t node = 0; node < nodes->count; node++) {
         nodes->rooms[node] =
             room_of_pool(catalogue, cluster->nodes.items[node].pool, &nodes->arena);
+        nodes->rooms[node].node = node;
         bitset_add(&nodes->index, place_of(nodes, node));
     }
 }
@@ -63,6 +66,18 @@ static void change(struct nodes *nodes, const struct holding *holding, int32_t s
     }
     bitset_remove(&nodes->index, before);
     bitset_add(&nodes->index, place_of(nodes, node));
+}
+
+void nodes_set_down(struct nodes *nodes, const struct room *blank, bool is_down)
+{
+    struct share shares[CLUSTER_MAX_GPUS_PER_NODE];
+    for (int32_t device = 0; device < blank->gpu_count; device++)
+        shares[device] = (struct share){device, blank->bookable};
+    struct holding all = {blank->node,         (uint32_t)blank->gpu_count,
+                          .cpus = blank->cpus, .memory = blank->memory,
+                          .piece = WHOLE,      .shares = shares};
+    change(nodes, &all, is_down ? -1 : 1);
+    nodes->rooms[blank->node].cpus = is_down ? -1 : blank->cpus;
 }
 
 // The number of leases that end before `time`. Arithmetic stands in for a branch that could not

@@ -20,6 +20,7 @@ struct view {
     const struct room *rooms;
     const struct room *const *reduced; // by node, NULL where nothing is held back; or NULL
     int64_t cpus, gpus;                // totals, for a quick no
+    uint32_t count;
 };
 
 struct nodes {
@@ -44,6 +45,9 @@ void nodes_free(struct nodes *nodes);
 // The holding must stay where it is until it is given back, with the same planned end.
 void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
 void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
+
+// Nothing may run on a node that goes down. `blank` is its room when it is empty.
+void nodes_set_down(struct nodes *nodes, const struct room *blank, bool is_down);
 
 static inline const struct room *view_room(const struct view *view, uint32_t node)
 {

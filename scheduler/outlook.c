@@ -8,7 +8,7 @@ static struct shape *shape_at(const struct scheduler *scheduler, uint32_t number
     return scheduler->queue.lanes.items[number].shape;
 }
 
-static int64_t free_on_slices(const struct nodes *nodes, const struct shape *shape, uint32_t pool)
+static int64_t free_by_kind(const struct nodes *nodes, const struct shape *shape, uint32_t pool)
 {
     int64_t free = 0;
     for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++)
@@ -17,18 +17,25 @@ static int64_t free_on_slices(const struct nodes *nodes, const struct shape *sha
     return free;
 }
 
+static bool suits_any(const struct shape *shape, uint32_t pool)
+{
+    while (shape && !shape->suits_pool[pool])
+        shape = shape->next;
+    return shape;
+}
+
 struct supply outlook_supply(const struct scheduler *scheduler, uint32_t number)
 {
     const struct shape *shape = shape_at(scheduler, number);
     const struct cluster *cluster = scheduler->catalogue.cluster;
-    struct supply supply = {shape->gpus > 0,
-                            shape->tasks * (shape->gpus ? shape->gpus : shape->cpus), 0};
+    struct supply supply = {shape->gpus > 0, shape->gpus ? shape->least.gpus : shape->least.cpus,
+                            0};
     for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
         struct totals free = scheduler->nodes.free_by_pool[pool];
-        if (shape->suits_pool[pool])
+        if (suits_any(shape, pool))
             supply.free += !shape->gpus ? free.cpus
-                           : cluster->pools.items[pool].slices
-                               ? free_on_slices(&scheduler->nodes, shape, pool)
+                           : cluster->pools.items[pool].kinds && !shape->next
+                               ? free_by_kind(&scheduler->nodes, shape, pool)
                                : free.gpus;
     }
     return supply;
@@ -36,47 +43,91 @@ struct supply outlook_supply(const struct scheduler *scheduler, uint32_t number)
 
 // Gives up the last thing that the shape asks for beside its main resource, and returns the cause
 // that the lack of that thing would be; CAUSE_FRAGMENTED if there is none left.
-static enum cause give_up_one(struct shape *shape)
+static enum cause give_up_one(struct shape *shape, struct intricacy *intricacy)
 {
-    enum cause cause = shape->resources             ? CAUSE_RESOURCES
-                       : shape->gpu_memory          ? CAUSE_GPU_MEMORY
-                       : shape->memory              ? CAUSE_MEMORY
-                       : shape->cpus && shape->gpus ? CAUSE_CPU
-                                                    : CAUSE_FRAGMENTED;
+    struct layout *layout = &intricacy->layout;
+    bool has_memory =
+        shape->memory || layout->memory || layout->memory_per_cpu || layout->takes_memory;
+    enum cause cause = shape->resources                               ? CAUSE_RESOURCES
+                       : shape->gpu_memory                            ? CAUSE_GPU_MEMORY
+                       : has_memory                                   ? CAUSE_MEMORY
+                       : (shape->cpus || layout->cpus) && shape->gpus ? CAUSE_CPU
+                                                                      : CAUSE_FRAGMENTED;
     shape->resources = NULL;
     shape->gpu_memory = cause <= CAUSE_GPU_MEMORY ? 0 : shape->gpu_memory;
-    shape->memory = cause <= CAUSE_MEMORY ? 0 : shape->memory;
-    shape->cpus = cause == CAUSE_CPU ? 0 : shape->cpus;
+    if (cause <= CAUSE_MEMORY)
+        shape->memory = layout->memory = layout->memory_per_cpu = layout->takes_memory = false;
+    if (cause == CAUSE_CPU)
+        shape->cpus = layout->cpus = 0;
+    shape_total(shape);
     return cause;
 }
 
 // The lesser shapes are kept, for they too remember where they did not fit.
 static enum cause cause_of_misfit(struct scheduler *scheduler, struct shape *shape)
 {
-    for (;; shape = shape->lesser) {
+    for (;; shape = shape->memo.lesser) {
         struct shape lesser = shape_afresh(shape);
-        enum cause cause = give_up_one(&lesser);
+        struct intricacy intricacy = shape->intricacy ? *shape->intricacy : (struct intricacy){0};
+        enum cause cause = give_up_one(&lesser, &intricacy);
         if (cause == CAUSE_FRAGMENTED)
             return cause;
-        if (!shape->lesser)
-            shape->lesser = arena_copy(&scheduler->arena, &lesser, sizeof lesser);
-        if (shape_fits(&scheduler->fitter, shape->lesser, &scheduler->nodes.free))
+        if (!shape->memo.lesser) {
+            lesser.intricacy = shape->intricacy
+                                   ? arena_copy(&scheduler->arena, &intricacy, sizeof intricacy)
+                                   : NULL;
+            shape->memo.lesser = arena_copy(&scheduler->arena, &lesser, sizeof lesser);
+        }
+        if (shape_fits(&scheduler->fitter, shape->memo.lesser, &scheduler->nodes.free))
             return cause;
     }
+}
+
+// The cause of a group that does not fit even by itself, or else of their sum.
+static enum cause cause_of_bundles(struct scheduler *scheduler, struct shape *shape)
+{
+    const struct view *free = &scheduler->nodes.free;
+    for (struct shape *group = shape; group; group = group->next) {
+        struct shape alone = shape_afresh(group);
+        if (!fitter_scan(&scheduler->fitter, &alone, free)) {
+            enum cause cause = cause_of_misfit(scheduler, group);
+            return cause == CAUSE_FRAGMENTED && shape->gpus && !group->gpus ? CAUSE_CPU : cause;
+        }
+    }
+    return shape->least.cpus > free->cpus ? CAUSE_CPU : CAUSE_FRAGMENTED;
+}
+
+static bool fits_if_all_were_up(struct scheduler *scheduler, const struct shape *shape)
+{
+    sketch_begin(&scheduler->sketch, &scheduler->nodes.free);
+    for (size_t index = 0; index < scheduler->down.count; index++) {
+        uint32_t node = scheduler->down.items[index];
+        sketch_show(&scheduler->sketch, node, &scheduler_blank(scheduler)->rooms[node]);
+    }
+    return fitter_scan(&scheduler->fitter, shape, &scheduler->sketch.view);
+}
+
+static enum cause cause_by_room(struct scheduler *scheduler, struct shape *shape)
+{
+    if (shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free))
+        return CAUSE_QUEUE;
+    if (scheduler->down.count > 0 && fits_if_all_were_up(scheduler, shape))
+        return CAUSE_DOWN;
+    struct supply supply = outlook_supply(scheduler, shape->number);
+    return supply.free < supply.needed ? CAUSE_FULL
+           : shape->is_bundled         ? cause_of_bundles(scheduler, shape)
+                                       : cause_of_misfit(scheduler, shape);
 }
 
 enum cause outlook_cause(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = shape_at(scheduler, number);
-    if (shape->cause_as_of != scheduler->nodes.changes) {
-        struct supply supply = outlook_supply(scheduler, number);
-        shape->cause = (uint8_t)(supply.free < supply.needed ? CAUSE_FULL
-                                 : shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free)
-                                     ? CAUSE_QUEUE
-                                     : cause_of_misfit(scheduler, shape));
-    }
-    shape->cause_as_of = scheduler->nodes.changes;
-    return shape->cause;
+    if (!accounts_allow(&scheduler->accounts, &shape->claimant))
+        return CAUSE_QUOTA;
+    if (shape->memo.cause_as_of != scheduler->nodes.changes)
+        shape->memo.cause = (uint8_t)cause_by_room(scheduler, shape);
+    shape->memo.cause_as_of = scheduler->nodes.changes;
+    return shape->memo.cause;
 }
 
 // Whole devices, or if there is none the largest part of one.
@@ -137,17 +188,27 @@ double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_sh
     return fragmented;
 }
 
+static void find_first(const struct queue *queue, const busy_list *lanes, bool wanting_gpus,
+                       struct waiter *first)
+{
+    for (size_t index = 0; index < lanes->count; index++) {
+        const struct lane *lane = &queue->lanes.items[lanes->items[index].lane];
+        if ((lane->shape->gpus || !wanting_gpus) &&
+            queue_precedes(queue, lane->front, first->ticket))
+            *first = (struct waiter){lane->front, lane->shape->number};
+    }
+}
+
 struct waiter outlook_first(const struct scheduler *scheduler, bool wanting_gpus)
 {
     const struct queue *queue = &scheduler->queue;
     const struct lane *head = queue_head(queue);
-    if (head && (!wanting_gpus || head->shape->gpus))
-        return (struct waiter){head->front, head->shape->number};
     struct waiter first = {.ticket = NO_INDEX};
-    for (size_t index = 0; index < queue->busy.count; index++) {
-        const struct lane *lane = &queue->lanes.items[queue->busy.items[index].lane];
-        if (lane->shape->gpus && queue_precedes(queue, lane->front, first.ticket))
-            first = (struct waiter){lane->front, lane->shape->number};
-    }
+    if (head && (!wanting_gpus || head->shape->gpus))
+        first = (struct waiter){head->front, head->shape->number};
+    else
+        find_first(queue, &queue->busy, wanting_gpus, &first);
+    if (wanting_gpus || !head)
+        find_first(queue, &queue->held, wanting_gpus, &first);
     return first;
 }

@@ -6,6 +6,8 @@
 
 // What stands between a shape and its start: the first of these that holds.
 enum cause {
+    CAUSE_QUOTA,      // or its array's throttle
+    CAUSE_DOWN,       // it does not fit, but would if every node were up
     CAUSE_FULL,       // too little is free in sum, where it may run: of GPUs, or else of CPUs
     CAUSE_FRAGMENTED, // enough is, but not in this shape, even without the other resources
     CAUSE_CPU,        // the GPUs are there, but their nodes lack this

@@ -1,25 +1,36 @@
 #include "scheduler/policy.h"
 
+#include <string.h>
+
 #include "scheduler/rules.h"
 
-const char *const POLICY_PART_NAMES[POLICY_PARTS] = {"order", "backfill", "placement", "gpu_memory",
-                                                     "learning"};
+const char *const POLICY_PART_NAMES[POLICY_PARTS] = {"order",      "backfill", "placement",
+                                                     "gpu_memory", "learning", "cycle"};
 
 static const struct order ORDERS[] = {
-    {"fifo", order_fifo, .uses_limits = false},
-    {"sjf", order_sjf, .uses_limits = true},
+    {"fifo", .key = NULL},
+    {"sjf", .key = key_by_limit, .uses_limits = true},
+    {"priority", .key = key_by_age, .bias = bias_by_priority, .uses_priorities = true},
+    {"fair-share", .bias = bias_by_use, .moves = true},
+    {"slurm", .key = slurm_key, .bias = slurm_bias, .prepare = slurm_prepare,
+     .uses_priorities = true},
 };
 
 static const struct backfill BACKFILLS[] = {
-    {"none", backfill_none, .uses_limits = false},
-    {"greedy", backfill_greedy, .uses_limits = false},
+    {"none", NULL, .uses_limits = false},
+    {"greedy", backfill_greedy, .lets_all_evict = true},
     {"easy", backfill_easy, .uses_limits = true},
+    {"conservative", backfill_conservative, .uses_limits = true},
+    {"whole-node", backfill_whole_node, .uses_limits = true},
 };
+
+static const struct cycle CYCLES[] = {{"instant", cycle_instant}, {"slurm", cycle_slurm}};
 
 static const struct placement PLACEMENTS[] = {
     {"first-fit", placement_first_fit, NULL}, {"best-fit", placement_best_fit, NULL},
     {"spread", placement_spread, NULL},       {"random", placement_random, NULL},
     {"fgd", placement_by_waste, &FGD},        {"least-waste", placement_by_waste, &LEAST_WASTE},
+    {"slurm", placement_slurm, NULL},         {"ray", placement_ray, NULL},
 };
 
 enum { IGNORE, RESPECT };
@@ -37,12 +48,15 @@ static const struct {
     {"easy", {"fifo", "easy", "best-fit"}},
     {"fcfs", {"fifo", "none", "best-fit"}},
     {"greedy", {"fifo", "greedy", "best-fit"}},
+    {"slurm", {"slurm", "whole-node", "slurm", [POLICY_CYCLE] = "slurm"}},
+    {"ray", {"fifo", "greedy", "ray"}},
 };
 
 struct names policy_rules(enum policy_part part)
 {
-    const struct names tables[POLICY_PARTS] = {NAMES(ORDERS), NAMES(BACKFILLS), NAMES(PLACEMENTS),
-                                               NAMES(GPU_MEMORY_RULES), NAMES(LEARNING_RULES)};
+    const struct names tables[POLICY_PARTS] = {NAMES(ORDERS),         NAMES(BACKFILLS),
+                                               NAMES(PLACEMENTS),     NAMES(GPU_MEMORY_RULES),
+                                               NAMES(LEARNING_RULES), NAMES(CYCLES)};
     return tables[part];
 }
 
@@ -58,7 +72,18 @@ struct names policy_presets(void)
 
 struct policy policy_preset(uint32_t preset)
 {
-    struct policy policy = {0};
+    struct policy policy = {.half_life = 7 * DAY,
+                            .depth = 100,
+                            .min_runtime = NEVER,
+                            .slurm = {.delay = 3 * SECOND,
+                                      .interval = MINUTE,
+                                      .queue_depth = 100,
+                                      .backfill_interval = 30 * SECOND,
+                                      .window = DAY,
+                                      .resolution = MINUTE,
+                                      .backfill_depth = 500,
+                                      .max_age = 7 * DAY,
+                                      .half_life = 7 * DAY}};
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         if (PRESETS[preset].rules[part])
             policy.rules[part] = names_find(policy_rules(part), PRESETS[preset].rules[part]);
@@ -67,15 +92,56 @@ struct policy policy_preset(uint32_t preset)
 
 struct rules rules_of(const struct policy *policy)
 {
-    return (struct rules){&ORDERS[policy->rules[POLICY_ORDER]],
-                          &BACKFILLS[policy->rules[POLICY_BACKFILL]],
-                          &PLACEMENTS[policy->rules[POLICY_PLACEMENT]]};
+    return (struct rules){
+        &ORDERS[policy->rules[POLICY_ORDER]], &BACKFILLS[policy->rules[POLICY_BACKFILL]],
+        &PLACEMENTS[policy->rules[POLICY_PLACEMENT]], &CYCLES[policy->rules[POLICY_CYCLE]]};
 }
 
 bool policy_uses_limits(const struct policy *policy)
 {
     struct rules rules = rules_of(policy);
     return rules.order->uses_limits || rules.backfill->uses_limits;
+}
+
+bool policy_follows(const struct policy *policy, enum policy_part part, const char *rule)
+{
+    return strcmp(policy_rule_name(policy, part), rule) == 0;
+}
+
+bool policy_uses_priorities(const struct policy *policy)
+{
+    return rules_of(policy).order->uses_priorities;
+}
+
+bool policy_tells_users_apart(const struct policy *policy)
+{
+    return policy->quota_count > 0 || policy_follows(policy, POLICY_ORDER, "fair-share") ||
+           (policy_follows(policy, POLICY_ORDER, "slurm") && policy->slurm.share_weight > 0);
+}
+
+// The row for this user, or else that for everybody, or else NO_INDEX.
+static uint32_t row_for(struct names rows, const char *user)
+{
+    uint32_t found = NO_INDEX;
+    for (uint32_t row = 0; row < rows.count; row++) {
+        if (!names_at(rows, row))
+            found = row;
+        else if (user && strcmp(names_at(rows, row), user) == 0)
+            return row;
+    }
+    return found;
+}
+
+struct quota policy_quota(const struct policy *policy, const char *user)
+{
+    uint32_t row = row_for(NAMES_OF(policy->quotas, policy->quota_count), user);
+    return row == NO_INDEX ? NO_QUOTA : policy->quotas[row].quota;
+}
+
+double policy_share(const struct policy *policy, const char *user)
+{
+    uint32_t row = row_for(NAMES_OF(policy->shares, policy->share_count), user);
+    return row == NO_INDEX ? 1 : policy->shares[row].share;
 }
 
 bool policy_respects_gpu_memory(const struct policy *policy)

@@ -1,33 +1,54 @@
 #include "scheduler/queue.h"
 
-void queue_add_lane(struct queue *queue, struct shape *shape)
+void queue_add_lane(struct queue *queue, struct shape *shape, int64_t bias)
 {
-    array_push(&queue->lanes, (struct lane){shape, NO_INDEX, NO_INDEX, NO_INDEX});
+    array_push(&queue->lanes, (struct lane){shape, bias, NO_INDEX, NO_INDEX, NO_INDEX, false});
 }
 
 static void set_front(struct queue *queue, uint32_t lane, uint32_t ticket)
 {
-    const struct lane_entry *entry = &queue->entries.items[ticket];
     queue->lanes.items[lane].front = ticket;
-    heap_set(&queue->fronts, lane, entry->key, entry->sequence);
+    if (!queue->lanes.items[lane].is_held)
+        heap_set(&queue->fronts, lane, queue_rank(queue, ticket),
+                 queue->entries.items[ticket].sequence);
 }
 
-void queue_add(struct queue *queue, uint32_t ticket, uint32_t lane, int64_t key, int64_t limit)
+static void list_lane(struct queue *queue, uint32_t number)
+{
+    struct lane *lane = &queue->lanes.items[number];
+    busy_list *list = lane->is_held ? &queue->held : &queue->busy;
+    lane->position = (uint32_t)list->count;
+    array_push(list, (struct busy_lane){lane->shape->least.cpus, lane->shape->least.gpus, number});
+}
+
+static void unlist_lane(struct queue *queue, uint32_t number)
+{
+    struct lane *lane = &queue->lanes.items[number];
+    busy_list *list = lane->is_held ? &queue->held : &queue->busy;
+    struct busy_lane moved = array_pop(list);
+    list->items[lane->position] = moved;
+    queue->lanes.items[moved.lane].position = lane->position;
+    heap_remove(&queue->fronts, number);
+}
+
+void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t lane, int64_t key, int64_t limit)
 {
     while (queue->entries.count <= ticket)
         array_push(&queue->entries, (struct lane_entry){0});
     queue->entries.items[ticket] = (struct lane_entry){
         .key = key, .sequence = queue->submissions++, .limit = limit, .lane = lane};
+}
+
+void queue_insert(struct queue *queue, uint32_t ticket)
+{
+    struct lane_entry *entries = queue->entries.items;
+    uint32_t lane = entries[ticket].lane;
     struct lane *joined = &queue->lanes.items[lane];
-    if (joined->root == NO_INDEX) {
-        const struct shape *shape = joined->shape;
-        joined->position = (uint32_t)queue->busy.count;
-        array_push(&queue->busy, (struct busy_lane){shape->tasks * shape->cpus,
-                                                    shape->tasks * shape->gpus, lane});
-    }
+    if (joined->root == NO_INDEX)
+        list_lane(queue, lane);
     array_push(&queue->fresh, lane);
-    joined->root = lane_insert(queue->entries.items, joined->root, ticket);
-    if (queue_precedes(queue, ticket, joined->front))
+    joined->root = lane_insert(entries, joined->root, ticket);
+    if (joined->front == NO_INDEX || entry_precedes(&entries[ticket], &entries[joined->front]))
         set_front(queue, lane, ticket);
 }
 
@@ -37,14 +58,44 @@ void queue_remove(struct queue *queue, uint32_t ticket)
     struct lane *left = &queue->lanes.items[lane];
     left->root = lane_erase(queue->entries.items, left->root, ticket);
     if (left->root == NO_INDEX) {
-        struct busy_lane moved = array_pop(&queue->busy);
-        queue->busy.items[left->position] = moved;
-        queue->lanes.items[moved.lane].position = left->position;
+        unlist_lane(queue, lane);
         left->front = NO_INDEX;
-        heap_remove(&queue->fronts, lane);
+        left->is_held = false;
     } else if (left->front == ticket) {
         set_front(queue, lane, lane_first_within(queue->entries.items, left->root, INT64_MAX));
     }
+}
+
+void queue_revise(struct queue *queue, uint32_t number, int64_t bias, bool is_held)
+{
+    struct lane *lane = &queue->lanes.items[number];
+    if (is_held != lane->is_held) {
+        unlist_lane(queue, number);
+        lane->is_held = is_held;
+        list_lane(queue, number);
+        array_push(&queue->fresh, number);
+    }
+    lane->bias = bias;
+    set_front(queue, number, lane->front);
+}
+
+static void walk_to(const struct queue *queue, struct heap *walk, uint32_t ticket)
+{
+    if (ticket != NO_INDEX)
+        heap_set(walk, ticket, queue_rank(queue, ticket), queue->entries.items[ticket].sequence);
+}
+
+void queue_walk(const struct queue *queue, struct heap *walk)
+{
+    heap_clear(walk);
+    for (size_t index = 0; index < queue->busy.count; index++)
+        walk_to(queue, walk, queue->lanes.items[queue->busy.items[index].lane].front);
+}
+
+void queue_walk_on(const struct queue *queue, struct heap *walk, uint32_t ticket)
+{
+    walk_to(queue, walk,
+            lane_after(queue->entries.items, queue_lane_of(queue, ticket)->root, ticket));
 }
 
 const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
@@ -56,9 +107,9 @@ const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_
     size_t count = 0;
     for (size_t index = 0; only_fresh && index < total; index++) {
         const struct lane *lane = &queue->lanes.items[queue->fresh.items[index]];
-        const struct busy_lane *busy = &queue->busy.items[lane->position];
-        if (lane->root != NO_INDEX && busy->cpus <= cpus && busy->gpus <= gpus)
-            within[count++] = busy->lane;
+        if (lane->root != NO_INDEX && !lane->is_held && lane->shape->least.cpus <= cpus &&
+            lane->shape->least.gpus <= gpus)
+            within[count++] = queue->fresh.items[index];
     }
     // Every lane is written and only some are counted, for a branch here could not be predicted.
     for (size_t index = 0; !only_fresh && index < total; index++) {
@@ -77,5 +128,6 @@ void queue_free(struct queue *queue)
     array_free(&queue->entries);
     array_free(&queue->lanes);
     array_free(&queue->busy);
+    array_free(&queue->held);
     heap_free(&queue->fronts);
 }

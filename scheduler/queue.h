@@ -1,5 +1,8 @@
 // The waiting jobs, in a lane for each shape. Jobs of one shape fit or fail together, so a pass
 // looks at lanes, never at the jobs deep in them. A zeroed queue is empty.
+//
+// A job's rank is its own key, but at least the queue's floor, plus its lane's bias. So a whole
+// lane can move at the cost of one. A lane that is held is out of the order altogether.
 #pragma once
 
 #include "base/heap.h"
@@ -8,8 +11,10 @@
 
 struct lane {
     struct shape *shape;
+    int64_t bias;
     uint32_t root, front;
-    uint32_t position; // in `busy`
+    uint32_t position; // in `busy`, or in `held`
+    bool is_held;
 };
 
 // A lane that has jobs, with what each needs in all. Most lanes are ruled out by these alone.
@@ -19,20 +24,28 @@ struct busy_lane {
 };
 
 typedef ARRAY(uint32_t) lane_list;
+typedef ARRAY(struct busy_lane) busy_list;
 
 struct queue {
-    ARRAY(struct lane_entry) entries; // by ticket
+    ARRAY(struct lane_entry) entries; // by ticket; kept while the job runs
     ARRAY(struct lane) lanes;         // by shape
-    ARRAY(struct busy_lane) busy;     // in no order
+    busy_list busy, held;             // in no order
     struct heap fronts;               // the busy lanes, by their first job
     lane_list fresh, within;
+    int64_t floor;
     uint64_t submissions;
 };
 
-void queue_add_lane(struct queue *queue, struct shape *shape);
-void queue_add(struct queue *queue, uint32_t ticket, uint32_t lane, int64_t key, int64_t limit);
-void queue_remove(struct queue *queue, uint32_t ticket);
+void queue_add_lane(struct queue *queue, struct shape *shape, int64_t bias);
 void queue_free(struct queue *queue);
+
+// Gives a job its place in the order, which it keeps however often it is put in.
+void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t lane, int64_t key, int64_t limit);
+void queue_insert(struct queue *queue, uint32_t ticket);
+void queue_remove(struct queue *queue, uint32_t ticket);
+
+// For a lane that has jobs. After a change of `floor`, it must be called for every one.
+void queue_revise(struct queue *queue, uint32_t lane, int64_t bias, bool is_held);
 
 // The lane whose front is the head of the whole queue, or NULL.
 static inline const struct lane *queue_head(const struct queue *queue)
@@ -41,10 +54,24 @@ static inline const struct lane *queue_head(const struct queue *queue)
                                          : &queue->lanes.items[heap_top(&queue->fronts)->item];
 }
 
+static inline struct lane *queue_lane_of(const struct queue *queue, uint32_t ticket)
+{
+    return &queue->lanes.items[queue->entries.items[ticket].lane];
+}
+
+static inline int64_t queue_rank(const struct queue *queue, uint32_t ticket)
+{
+    return most(queue->entries.items[ticket].key, queue->floor) +
+           queue_lane_of(queue, ticket)->bias;
+}
+
 // Whether job `a` comes before `b`, which may be NO_INDEX for the end of the queue.
 static inline bool queue_precedes(const struct queue *queue, uint32_t a, uint32_t b)
 {
-    return b == NO_INDEX || entry_precedes(&queue->entries.items[a], &queue->entries.items[b]);
+    if (b == NO_INDEX)
+        return true;
+    int64_t ahead = queue_rank(queue, b) - queue_rank(queue, a);
+    return ahead ? ahead > 0 : queue->entries.items[a].sequence < queue->entries.items[b].sequence;
 }
 
 // The lanes whose jobs need no more than these totals, in no order: of all lanes, or only of those
@@ -56,3 +83,15 @@ static inline void queue_settle(struct queue *queue)
 {
     queue->fresh.count = 0;
 }
+
+// A walk goes through the jobs in order, whichever of them leave meanwhile. `walk` is its state.
+void queue_walk(const struct queue *queue, struct heap *walk);
+
+// The next job, or NO_INDEX.
+static inline uint32_t queue_walk_next(struct heap *walk)
+{
+    return heap_is_empty(walk) ? NO_INDEX : heap_pop(walk).item;
+}
+
+// Without this call, the walk leaves out the rest of the job's lane.
+void queue_walk_on(const struct queue *queue, struct heap *walk, uint32_t ticket);

@@ -14,7 +14,7 @@ struct ranking {
 static inline struct ranking ranking_begin(struct search *search)
 {
     heap_clear(&search->ranking);
-    return (struct ranking){search, search->shape->tasks > 1, NO_INDEX, INT64_MAX};
+    return (struct ranking){search, search->gang.tasks > 1, NO_INDEX, INT64_MAX};
 }
 
 // The node must have room.

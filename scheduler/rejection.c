@@ -57,7 +57,9 @@ static bool too_large(struct error *why, const struct request *request, struct p
                       struct phrase offered)
 {
     return fail(why, "a task needs %s and the most on any %snode is %s", needed.text,
-                request->gpu_model || request->labels ? "matching " : "", offered.text);
+                request->gpu_model || request->labels || request_terms(request)->pools ? "matching "
+                                                                                       : "",
+                offered.text);
 }
 
 // No node has room for even one task.
@@ -69,6 +71,9 @@ static bool explain_task(const struct shape *shape, const struct request *reques
         return fail(why, "the cluster has no nodes");
     if (!largest.has_model)
         return fail(why, "no node has the GPU model %s", request->gpu_model);
+    if (!largest.suits && !request->labels)
+        return fail(why,
+                    "no node in its partition has the GPU model and the features that it asks for");
     if (!largest.suits)
         return explain_labels(request, why);
     if (request->gpus > largest.gpus)
@@ -77,9 +82,11 @@ static bool explain_task(const struct shape *shape, const struct request *reques
     if (request->cpus > largest.cpus)
         return too_large(why, request, phrase_of("%s CPUs", exact_amount(request->cpus).text),
                          exact_amount(largest.cpus));
-    if (request->memory > largest.memory)
-        return too_large(why, request,
-                         phrase_of("%s of memory", human_memory((double)request->memory).text),
+    const struct layout *layout = shape_layout(shape);
+    double memory = (double)(request->memory + layout->memory) +
+                    (double)layout->memory_per_cpu * in_wholes(request->cpus + layout->cpus);
+    if (memory > (double)largest.memory)
+        return too_large(why, request, phrase_of("%s of memory", human_memory(memory).text),
                          human_memory((double)largest.memory));
     if (shape->gpu_memory > largest.gpu_memory)
         return too_large(
@@ -138,12 +145,14 @@ bool shape_can_run(const struct shape *shape, const struct request *request,
         return fail(why_not, "it needs %s and only %s could hold one of its tasks",
                     human_count((double)shape->nodes, "node").text,
                     human_number((double)nodes).text);
-    if (shape->nodes)
-        slots = slots_on_best(shape, cluster, empty, shape->nodes);
+    if (shape->most_nodes)
+        slots = slots_on_best(shape, cluster, empty, shape->most_nodes);
     if (slots >= shape->tasks)
         return true;
     struct phrase where =
-        shape->nodes ? human_count((double)shape->nodes, "node") : phrase_of("the whole cluster");
+        shape->most_nodes ? human_count((double)shape->most_nodes, "node")
+                          : phrase_of(request_terms(request)->pools ? "the nodes that it may use"
+                                                                    : "the whole cluster");
     error_write(why_not, false, "it has %s and only %s would fit on %s",
                 human_count((double)shape->tasks, "task").text, human_number((double)slots).text,
                 where.text);

@@ -2,6 +2,33 @@
 
 #include <string.h>
 
+const struct terms NO_TERMS = {0};
+
+struct total request_total(const struct request *request)
+{
+    struct total total = request_terms(request)->total;
+    double tasks = (double)request->tasks;
+    return total.cpus + total.memory + total.gpus > 0
+               ? total
+               : (struct total){tasks * (double)request->cpus, tasks * (double)request->memory,
+                                tasks * (double)request->gpus};
+}
+
+bool request_has_layout(const struct request *request)
+{
+    return request->terms &&
+           memcmp(&request->terms->layout, &NO_TERMS.layout, sizeof(struct layout)) != 0;
+}
+
+bool request_is_plain(const struct request *request)
+{
+    const struct terms *terms = request_terms(request);
+    const struct layout *layout = &terms->layout;
+    return !layout->cpus && !layout->memory && !layout->most_nodes && !layout->gpus_are_per_node &&
+           !layout->takes_node && !request_is_bundled(request) && !terms->hosts &&
+           !terms->shunned && !terms->refusal;
+}
+
 int64_t resource_amount(const struct resource *resources, const char *name)
 {
     for (; resources && resources->name; resources++)
@@ -28,12 +55,15 @@ static bool is_listed(const char *word, const char *list, const char *end, char 
     return false;
 }
 
+bool list_has(const char *list, const char *word)
+{
+    return list && is_listed(word, list, list + strlen(list), '|');
+}
+
 bool request_allows_model(const struct request *request, const char *model)
 {
-    const char *wanted = request->gpu_model;
-    if (!wanted || request->gpus == 0)
-        return true;
-    return model && is_listed(model, wanted, wanted + strlen(wanted), '|');
+    return !request->gpu_model || request->gpus == 0 ||
+           (model && list_has(request->gpu_model, model));
 }
 
 static bool value_matches(const char *wanted, const char *value)

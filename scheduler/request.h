@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/units.h"
+#include "scheduler/terms.h"
 
 // Lists of these end with a NULL name. A NULL list is empty.
 struct resource {
@@ -30,7 +31,37 @@ struct request {
     const char *gpu_model; // names joined by '|'; NULL for any
     const struct resource *resources;
     const struct label *labels;
+    const struct terms *terms; // or NULL
 };
+
+static inline const struct terms *request_terms(const struct request *request)
+{
+    return request->terms ? request->terms : &NO_TERMS;
+}
+
+// Its alternative, or its group of bundles, with this number. The request itself is 0.
+static inline const struct request *request_part(const struct request *request, uint32_t part)
+{
+    while (part-- > 0)
+        request = request->terms->next;
+    return request;
+}
+
+struct total request_total(const struct request *request);
+bool request_has_layout(const struct request *request);
+
+// Whether its bundles must be placed one by one.
+static inline bool request_is_bundled(const struct request *request)
+{
+    const struct terms *terms = request_terms(request);
+    return terms->strategy == STRATEGY_SPREAD || (terms->strategy && terms->next);
+}
+
+// Whether its own fields say what it asks for, but for a site's rounding and defaults.
+bool request_is_plain(const struct request *request);
+
+// Whether `word` is among the names in `list`, which are joined by '|' and may be NULL.
+bool list_has(const char *list, const char *word);
 
 // What a task books on each of its devices.
 static inline int64_t request_piece(const struct request *request)

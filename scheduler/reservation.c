@@ -3,22 +3,19 @@
 #include "base/memory.h"
 #include "scheduler/devices.h"
 
-void reservation_init(struct reservation *reservation, const struct nodes *nodes,
-                      const struct catalogue *catalogue)
+void reservation_init(struct reservation *reservation, struct plan *plan)
 {
-    *reservation = (struct reservation){.nodes = nodes};
+    const struct nodes *nodes = plan->forecasts->nodes;
+    *reservation =
+        (struct reservation){.nodes = nodes, .plan = plan, .rooms = plan->forecasts->scratch};
     struct arena *arena = &reservation->arena;
-    size_t most_gpus = (size_t)cluster_most_devices_per_node(catalogue->cluster);
-    reservation->shares = arena_zeroed(arena, most_gpus, sizeof *reservation->shares);
+    reservation->shares =
+        arena_zeroed(arena, CLUSTER_MAX_GPUS_PER_NODE, sizeof *reservation->shares);
     reservation->reduced = arena_zeroed(arena, nodes->count, sizeof *reservation->reduced);
-    reservation->rooms = arena_zeroed(arena, nodes->count, sizeof *reservation->rooms);
-    for (uint32_t node = 0; node < nodes->count; node++)
-        reservation->rooms[node] = room_of_pool(catalogue, nodes->rooms[node].pool, arena);
 }
 
 void reservation_free(struct reservation *reservation)
 {
-    forecasts_free(&reservation->forecasts);
     array_free(&reservation->prospects);
     array_free(&reservation->gang.members);
     heap_free(&reservation->ends);
@@ -44,7 +41,7 @@ static int64_t skim(struct reservation *reservation, struct prospect *prospect, 
 {
     const lease_array *leases = &reservation->nodes->leases[prospect->node];
     struct room *room = &reservation->rooms[prospect->node];
-    int64_t cpus = tasks * reservation->shape->cpus;
+    int64_t cpus = reservation->shape->intricacy ? 0 : tasks * reservation->shape->cpus;
     size_t next = prospect->released;
     for (; room->cpus < cpus && next < leases->count && leases->items[next].planned_end < horizon;
          next++) {
@@ -81,7 +78,7 @@ static bool head_fits(struct reservation *reservation, int64_t slots)
 {
     const struct shape *head = reservation->shape;
     return slots >= head->tasks &&
-           (!head->nodes ||
+           (!head->most_nodes ||
             ((size_t)head->nodes <= reservation->prospects.count && gather_gang(reservation)));
 }
 
@@ -152,8 +149,8 @@ static void hold_back(struct reservation *reservation, const struct prospect *pr
 {
     const struct room *now = &reservation->nodes->rooms[prospect->node];
     struct room *room = &reservation->rooms[prospect->node];
-    struct holding pinned = holding_of(reservation->shape, prospect->node, prospect->pinned, room,
-                                       now, reservation->shares);
+    struct holding pinned =
+        holding_of(reservation->shape, prospect->pinned, room, now, reservation->shares);
     room_take(room, &pinned);
     room_intersect(room, now);
     reservation->reduced[prospect->node] = room;
@@ -161,16 +158,22 @@ static void hold_back(struct reservation *reservation, const struct prospect *pr
     reservation->spare.gpus -= room_free_gpus(now) - room_free_gpus(room);
 }
 
-void reservation_make(struct reservation *reservation, const struct shape *head)
+void reservation_make(struct reservation *reservation, const struct shape *head, int64_t now)
 {
     const struct nodes *nodes = reservation->nodes;
     while (reservation->prospects.count > 0)
         reservation->reduced[array_pop(&reservation->prospects).node] = NULL;
     reservation->shape = head;
     reservation->as_of = nodes->changes;
-    reservation->unopened = forecast_for(&reservation->forecasts, nodes, head, reservation->rooms);
+    if (head->next || head->is_bundled) {
+        plan_begin(reservation->plan, now, EXACT_GRAIN);
+        reservation->time = plan_reserve(reservation->plan, head, 2 * DURATION_MAX);
+        reservation->spare = *plan_view(reservation->plan, 2 * DURATION_MAX);
+        return;
+    }
+    reservation->unopened = forecast_for(reservation->plan->forecasts, head);
     reservation->time = find_time(reservation);
-    if (head->nodes)
+    if (head->most_nodes)
         pin_on_exact_nodes(reservation);
     else
         pin_anywhere(reservation);

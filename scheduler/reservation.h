@@ -3,8 +3,7 @@
 // made again whenever either has changed. docs/policies.md gives the rule.
 #pragma once
 
-#include "scheduler/forecast.h"
-#include "scheduler/gang.h"
+#include "scheduler/plan.h"
 
 // A node that may take part, wound forward through its planned ends.
 struct prospect {
@@ -21,9 +20,9 @@ struct reservation {
 
     const struct nodes *nodes;
     const struct shape *shape;
-    uint64_t as_of; // a position in the node log
-    struct forecasts forecasts;
-    struct heap *unopened;            // the forecast in use
+    uint64_t as_of;        // a position in the node log
+    struct plan *plan;     // for its forecasts, and for a head with alternatives or bundles
+    struct heap *unopened; // the forecast in use
     ARRAY(struct prospect) prospects; // in the forecast's order
     struct heap ends;                 // of prospects, by next planned end
     struct room *rooms;               // by node: a prospect's room then
@@ -33,12 +32,11 @@ struct reservation {
     struct arena arena;
 };
 
-void reservation_init(struct reservation *reservation, const struct nodes *nodes,
-                      const struct catalogue *catalogue);
+void reservation_init(struct reservation *reservation, struct plan *plan);
 void reservation_free(struct reservation *reservation);
 
-// `head` must not fit now.
-void reservation_make(struct reservation *reservation, const struct shape *head);
+// `head` must not fit now, but must once every job has ended.
+void reservation_make(struct reservation *reservation, const struct shape *head, int64_t now);
 
 static inline bool reservation_holds(const struct reservation *reservation,
                                      const struct shape *head)

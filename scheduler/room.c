@@ -27,20 +27,21 @@ struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struc
     const struct pool *spec = &catalogue->cluster->pools.items[pool];
     size_t resource_count = intern_count(&catalogue->resource_names);
     int32_t devices = pool_devices(spec);
-    bool counts_memory = catalogue->counts_gpu_memory && pool_device_memory(spec, 0) > 0;
+    bool counts_memory =
+        catalogue->counts_gpu_memory && devices > 0 && pool_device_memory(spec, 0) > 0;
     struct room room = {
         .cpus = spec->cpus,
         .memory = spec->memory,
         .gpu_count = devices,
         .pool = pool,
         .bookable = pool_bookable_each(spec),
-        .slice_count = (uint8_t)most(spec->slice_count, 1),
-        .is_plain = !spec->slices && !counts_memory && pool_bookable_each(spec) == WHOLE,
+        .kind_of = spec->kind_of,
+        .is_plain = !spec->kinds && !counts_memory && pool_bookable_each(spec) == WHOLE,
         .shares = arena_zeroed(arena, (size_t)devices, sizeof *room.shares),
         .gpu_memory =
             counts_memory ? arena_zeroed(arena, (size_t)devices, sizeof *room.gpu_memory) : NULL,
         .resources = arena_zeroed(arena, resource_count, sizeof *room.resources),
-        .resource_count = resource_count,
+        .resource_count = (uint8_t)resource_count,
     };
     for (int32_t device = 0; device < devices; device++) {
         room.shares[device] = room.bookable;
@@ -52,6 +53,20 @@ struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struc
         room.resources[index] =
             resource_amount(spec->resources, intern_at(&catalogue->resource_names, index));
     return room;
+}
+
+struct room room_clone(const struct room *room, struct arena *arena)
+{
+    struct room clone = *room;
+    size_t devices = (size_t)room->gpu_count;
+    if (devices)
+        clone.shares = arena_copy(arena, room->shares, devices * sizeof *room->shares);
+    if (room->gpu_memory)
+        clone.gpu_memory = arena_copy(arena, room->gpu_memory, devices * sizeof *room->gpu_memory);
+    if (room->resource_count)
+        clone.resources =
+            arena_copy(arena, room->resources, room->resource_count * sizeof *room->resources);
+    return clone;
 }
 
 void room_copy(struct room *to, const struct room *from)
@@ -142,4 +157,37 @@ int64_t room_extra_slots(const struct room *room, const struct shape *shape, int
     for (size_t index = 0; shape->resources && index < room->resource_count; index++)
         slots = slots_within(slots, room->resources[index], shape->resources[index]);
     return slots;
+}
+
+static bool has_idle_devices(const struct room *room)
+{
+    for (int32_t device = 0; device < room->gpu_count; device++)
+        if (room->shares[device] < room->bookable)
+            return false;
+    return true;
+}
+
+int64_t room_intricate_slots(const struct room *room, const struct shape *shape)
+{
+    const struct intricacy *intricacy = shape->intricacy;
+    const struct layout *layout = &intricacy->layout;
+    if (room->cpus < 0 || !shape->suits_pool[room->pool] ||
+        (intricacy->suits_node && !intricacy->suits_node[room->node]) ||
+        (layout->takes_node && !has_idle_devices(room)))
+        return 0;
+    int64_t most_tasks = least(shape->max_per_node, shape->tasks);
+    int64_t extra = room_extra_slots(room, shape, most_tasks);
+    if (extra == 0 || !layout->gpus_are_per_node)
+        most_tasks = extra;
+    int64_t tasks = 0;
+    while (tasks < most_tasks) {
+        int64_t tried = tasks ? (tasks + most_tasks + 1) / 2 : 1;
+        struct need need =
+            layout_need(layout, &intricacy->pools[room->pool], shape->cpus, shape->memory, tried);
+        if (need.booked_cpus <= room->cpus && need.memory <= room->memory)
+            tasks = tried;
+        else
+            most_tasks = tried - 1;
+    }
+    return tasks;
 }

@@ -10,24 +10,27 @@
 enum { LEVELS_PER_GPU = 20 };
 
 struct room {
-    int64_t cpus, memory;
+    int64_t cpus, memory; // the first is negative where nothing at all may start
     // Where devices are oversubscribed, these two are instead the whole and the odd part of all
     // that can still be booked.
     int32_t idle_gpus;  // devices that nobody uses
     int32_t best_share; // the most that is free on a device in use
     int32_t gpu_count;
-    uint32_t pool;
-    int32_t bookable;    // of each device
-    uint8_t slice_count; // 1 without MIG
-    bool is_plain;       // its devices are all alike, are booked once, and have no memory to count
-    int32_t *shares;     // free on each device
-    int64_t *gpu_memory; // likewise; NULL where it is not counted
-    int64_t *resources;  // free of each custom resource
-    size_t resource_count;
+    uint32_t pool, node;
+    int32_t bookable; // of each device
+    bool is_plain;    // its devices are all alike, are booked once, and have no memory to count
+    uint8_t resource_count;
+    const uint8_t *kind_of; // as in struct pool
+    int32_t *shares;        // free on each device
+    int64_t *gpu_memory;    // likewise; NULL where it is not counted
+    int64_t *resources;     // free of each custom resource
 };
 
 // A room with the pool's whole capacity, its lists in `arena`.
 struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struct arena *arena);
+
+// A copy with lists of its own.
+struct room room_clone(const struct room *room, struct arena *arena);
 
 // `to` must have been made for the same pool.
 void room_copy(struct room *to, const struct room *from);
@@ -40,7 +43,7 @@ int64_t room_free_gpus(const struct room *room);
 static inline bool room_device_suits(const struct room *room, const struct shape *shape,
                                      int32_t device)
 {
-    return shape->suits_pool[room->pool] >> device % room->slice_count & 1;
+    return shape->suits_pool[room->pool] >> (room->kind_of ? room->kind_of[device] : 0) & 1;
 }
 
 // How many of a shape's pieces the device has room for.
@@ -55,6 +58,7 @@ static inline int64_t room_pieces(const struct room *room, const struct shape *s
 
 // The slow halves of the functions below.
 void room_change_extras(struct room *room, const struct holding *holding, int32_t sign);
+int64_t room_intricate_slots(const struct room *room, const struct shape *shape);
 int64_t room_extra_slots(const struct room *room, const struct shape *shape, int64_t slots);
 
 static inline void room_change(struct room *room, const struct holding *holding, int32_t sign)
@@ -83,6 +87,8 @@ static inline int64_t slots_within(int64_t slots, int64_t free, int64_t each)
 // How many tasks fit. This is the only place that decides so.
 static inline int64_t room_slots(const struct room *room, const struct shape *shape)
 {
+    if (shape->intricacy)
+        return room_intricate_slots(room, shape);
     if (!shape->suits_pool[room->pool] || room->cpus < shape->cpus)
         return 0;
     int64_t slots = slots_within(shape->max_per_node, room->cpus, shape->cpus);

@@ -6,26 +6,32 @@
 
 struct gauge;
 struct search;
-struct view;
+struct shape;
 
+// A job's rank is its key plus its shape's bias; either function may be NULL for 0. Lower goes
+// first, and equals go in the order they were submitted. Keys are not negative.
 struct order {
     const char *name;
-    // Lower goes first; jobs with equal keys go in the order they were submitted.
-    int64_t (*key)(const struct submission *job);
-    bool uses_limits;
-};
-
-// A job to start, and the room that it may use.
-struct choice {
-    uint32_t ticket; // NO_INDEX for none
-    const struct view *view;
+    int64_t (*key)(const struct policy *policy, const struct submission *job);
+    int64_t (*bias)(struct scheduler *scheduler, const struct shape *shape);
+    void (*prepare)(struct scheduler *scheduler); // before each pass, if the biases need that
+    bool moves;                                   // a start changes the biases
+    bool uses_limits, uses_priorities;
 };
 
 struct backfill {
     const char *name;
-    // The next job to start while the head of the queue does not fit.
-    struct choice (*next)(struct scheduler *scheduler, int64_t now);
+    // Starts jobs while the head of the queue does not fit. True if it may start more when it is
+    // called again.
+    bool (*advance)(struct scheduler *scheduler);
     bool uses_limits;
+    bool lets_all_evict; // not only the head
+};
+
+// When the queue is served, and how far.
+struct cycle {
+    const char *name;
+    void (*run)(struct scheduler *scheduler);
 };
 
 struct placement {
@@ -39,21 +45,33 @@ struct rules {
     const struct order *order;
     const struct backfill *backfill;
     const struct placement *placement;
+    const struct cycle *cycle;
 };
 
 struct rules rules_of(const struct policy *policy);
 
-int64_t order_fifo(const struct submission *job);
-int64_t order_sjf(const struct submission *job);
+int64_t key_by_limit(const struct policy *policy, const struct submission *job);
+int64_t key_by_age(const struct policy *policy, const struct submission *job);
+int64_t bias_by_priority(struct scheduler *scheduler, const struct shape *shape);
+int64_t bias_by_use(struct scheduler *scheduler, const struct shape *shape);
+int64_t slurm_key(const struct policy *policy, const struct submission *job);
+int64_t slurm_bias(struct scheduler *scheduler, const struct shape *shape);
+void slurm_prepare(struct scheduler *scheduler);
 
-struct choice backfill_none(struct scheduler *scheduler, int64_t now);
-struct choice backfill_greedy(struct scheduler *scheduler, int64_t now);
-struct choice backfill_easy(struct scheduler *scheduler, int64_t now);
+bool backfill_greedy(struct scheduler *scheduler);
+bool backfill_easy(struct scheduler *scheduler);
+bool backfill_conservative(struct scheduler *scheduler);
+bool backfill_whole_node(struct scheduler *scheduler);
+
+void cycle_instant(struct scheduler *scheduler);
+void cycle_slurm(struct scheduler *scheduler);
 
 void placement_first_fit(struct search *search);
 void placement_best_fit(struct search *search);
 void placement_spread(struct search *search);
 void placement_random(struct search *search);
 void placement_by_waste(struct search *search);
+void placement_slurm(struct search *search);
+void placement_ray(struct search *search);
 
 extern const struct gauge FGD, LEAST_WASTE;

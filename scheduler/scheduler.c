@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "scheduler/appraiser.h"
-#include "scheduler/devices.h"
 #include "scheduler/rejection.h"
 #include "scheduler/state.h"
 
@@ -10,55 +9,71 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
                                    uint64_t seed)
 {
     struct scheduler *scheduler = memory_zeroed(1, sizeof *scheduler);
+    scheduler->policy = *policy;
     scheduler->rules = rules_of(policy);
     scheduler->seed = scramble(seed);
+    scheduler->lowest_priority = INT64_MAX;
+    scheduler->is_changeable = policy_tells_users_apart(policy) || scheduler->rules.order->prepare;
+    scheduler->timetable = (struct timetable){false, NEVER, NEVER, .last_main = -DURATION_MAX};
     catalogue_init(&scheduler->catalogue, cluster, policy_respects_gpu_memory(policy));
+    accounts_init(&scheduler->accounts, &scheduler->policy, cluster);
     scheduler->empty_rooms =
         arena_zeroed(&scheduler->arena, cluster->pools.count, sizeof(struct room));
     for (uint32_t pool = 0; pool < cluster->pools.count; pool++)
         scheduler->empty_rooms[pool] = room_of_pool(&scheduler->catalogue, pool, &scheduler->arena);
+
     bool plans = scheduler->rules.backfill->uses_limits;
     nodes_init(&scheduler->nodes, &scheduler->catalogue, plans);
     fitter_init(&scheduler->fitter, &scheduler->nodes);
     scheduler->search.nodes = &scheduler->nodes;
+    scheduler->search.cluster = cluster;
     if (scheduler->rules.placement->gauge)
         scheduler->search.appraiser = appraiser_create(scheduler->rules.placement->gauge,
                                                        &scheduler->nodes, &scheduler->catalogue);
-    if (plans)
-        reservation_init(&scheduler->reservation, &scheduler->nodes, &scheduler->catalogue);
+    if (plans) {
+        forecasts_init(&scheduler->forecasts, &scheduler->nodes);
+        plan_init(&scheduler->plan, &scheduler->forecasts, &scheduler->fitter);
+        reservation_init(&scheduler->reservation, &scheduler->plan);
+    }
     return scheduler;
 }
 
-static void allocation_destroy(struct allocation *allocation)
+static void free_allocations(allocation_list *list)
 {
-    if (!allocation)
-        return;
-    array_free(&allocation->holdings);
-    array_free(&allocation->shares);
-    free(allocation);
+    for (size_t index = 0; index < list->count; index++) {
+        if (list->items[index])
+            allocation_free(list->items[index]);
+        free(list->items[index]);
+    }
+    array_free(list);
 }
 
 void scheduler_destroy(struct scheduler *scheduler)
 {
     if (!scheduler)
         return;
-    while (scheduler->running.count > 0)
-        allocation_destroy(array_pop(&scheduler->running));
-    while (scheduler->spare_allocations.count > 0)
-        allocation_destroy(array_pop(&scheduler->spare_allocations));
+    free_allocations(&scheduler->running);
+    free_allocations(&scheduler->spare_allocations);
+    free_allocations(&scheduler->evicted_allocations);
     for (size_t lane = 0; lane < scheduler->queue.lanes.count; lane++)
-        for (struct shape *shape = scheduler->queue.lanes.items[lane].shape; shape;
-             shape = shape->lesser)
-            array_free(&shape->roomy);
+        shape_forget(scheduler->queue.lanes.items[lane].shape);
     appraiser_destroy(scheduler->search.appraiser);
-    array_free(&scheduler->running);
-    array_free(&scheduler->spare_allocations);
+    array_free(&scheduler->down);
+    array_free(&scheduler->listed);
     array_free(&scheduler->spare_tickets);
     array_free(&scheduler->decisions.starts);
+    array_free(&scheduler->decisions.evictions);
     array_free(&scheduler->search.gang.members);
+    array_free(&scheduler->search.listed);
     heap_free(&scheduler->search.ranking);
+    heap_free(&scheduler->walk);
+    sketch_free(&scheduler->sketch);
+    sketch_free(&scheduler->openings);
     reservation_free(&scheduler->reservation);
+    plan_free(&scheduler->plan);
+    forecasts_free(&scheduler->forecasts);
     fitter_free(&scheduler->fitter);
+    accounts_free(&scheduler->accounts);
     queue_free(&scheduler->queue);
     nodes_free(&scheduler->nodes);
     catalogue_free(&scheduler->catalogue);
@@ -66,15 +81,69 @@ void scheduler_destroy(struct scheduler *scheduler)
     free(scheduler);
 }
 
-uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request)
+// Pools tell whether it can run, but for a job that names nodes or has bundles.
+static bool can_run(struct scheduler *scheduler, const struct shape *shape,
+                    const struct request *request, struct error *why_not)
 {
+    const char *refusal = request_terms(request)->refusal;
+    if (refusal)
+        return fail(why_not, "%s", refusal);
+    struct shape anywhere = shape_afresh(shape);
+    struct intricacy intricacy;
+    bool names_nodes = shape->intricacy && shape->intricacy->suits_node;
+    if (names_nodes) {
+        intricacy = *shape->intricacy;
+        intricacy.suits_node = NULL;
+        anywhere.intricacy = &intricacy;
+    }
+    if (!shape_can_run(&anywhere, request, scheduler->catalogue.cluster, scheduler->empty_rooms,
+                       why_not))
+        return false;
+    anywhere.intricacy = shape->intricacy;
+    return !names_nodes || fitter_scan(&scheduler->fitter, &anywhere, scheduler_blank(scheduler)) ||
+           fail(why_not, "it does not fit on the nodes that it names, or leaves");
+}
+
+// The request's parts as a chain. Alternatives that can never run are left out, unless all are so.
+static struct shape *chain_of(struct scheduler *scheduler, const struct request *request,
+                              uint32_t part)
+{
+    const struct terms *terms = request_terms(request);
     struct shape *shape = arena_zeroed(&scheduler->arena, 1, sizeof *shape);
     *shape = shape_of(&scheduler->catalogue, request);
     shape->number = (uint32_t)scheduler->queue.lanes.count;
+    shape->part = part;
+    shape->claimant = claimant_of(&scheduler->accounts, request);
+    if (terms->partition.pools)
+        shape->claimant.partition.pools =
+            intern_copy(&scheduler->catalogue.lists, terms->partition.pools,
+                        scheduler->catalogue.cluster->pools.count);
     struct error why;
-    if (!shape_can_run(shape, request, scheduler->catalogue.cluster, scheduler->empty_rooms, &why))
+    if (!can_run(scheduler, shape, request, &why))
         shape->rejection = intern_text(&scheduler->catalogue.lists, why.text);
-    queue_add_lane(&scheduler->queue, shape);
+    struct shape *next = terms->next ? chain_of(scheduler, terms->next, part + 1) : NULL;
+    if (next && shape->strategy && !shape->rejection)
+        shape->rejection = next->rejection;
+    if (next && !shape->strategy && shape->rejection && !next->rejection)
+        return next;
+    shape->next = next && !next->rejection ? next : NULL;
+    shape_total(shape);
+    return shape;
+}
+
+uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request)
+{
+    struct shape *shape = chain_of(scheduler, request, 0);
+    struct error why;
+    if (!shape->rejection && shape->is_bundled &&
+        !fitter_scan(&scheduler->fitter, shape, scheduler_blank(scheduler)))
+        shape->rejection = "its bundles do not fit the empty cluster together, under its strategy";
+    if (!shape->rejection && !accounts_admit(&scheduler->accounts, &shape->claimant, &why))
+        shape->rejection = intern_text(&scheduler->catalogue.lists, why.text);
+    scheduler->lowest_priority = least(scheduler->lowest_priority, shape->claimant.priority);
+    scheduler->is_changeable |= shape->claimant.most_running != INT64_MAX;
+    const struct order *order = scheduler->rules.order;
+    queue_add_lane(&scheduler->queue, shape, order->bias ? order->bias(scheduler, shape) : 0);
     return shape->number;
 }
 
@@ -91,197 +160,62 @@ void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
     scheduler->is_forewarned = true;
 }
 
-static void learn_from(struct scheduler *scheduler, uint32_t shape)
-{
-    if (scheduler->search.appraiser && !scheduler->is_forewarned)
-        appraiser_note(scheduler->search.appraiser, scheduler->queue.lanes.items[shape].shape, 1);
-}
-
-static uint32_t take_ticket(struct scheduler *scheduler)
-{
-    if (scheduler->spare_tickets.count > 0)
-        return array_pop(&scheduler->spare_tickets);
-    array_push(&scheduler->running, NULL);
-    return (uint32_t)scheduler->running.count - 1;
-}
-
-static int64_t planned_limit(const struct submission *job)
-{
-    return job->limit == NEVER ? PLANNED_WITHOUT_LIMIT : job->limit;
-}
-
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job)
 {
     INVARIANT(!scheduler_rejection(scheduler, job->shape));
-    learn_from(scheduler, job->shape);
-    uint32_t ticket = take_ticket(scheduler);
-    struct submission planned = {job->shape, planned_limit(job)};
-    queue_add(&scheduler->queue, ticket, job->shape, scheduler->rules.order->key(&planned),
-              planned.limit);
+    struct timetable *timetable = &scheduler->timetable;
+    // Nobody had to pass while nothing waited, so what was due then has lapsed.
+    if (scheduler->queue.busy.count + scheduler->queue.held.count == 0)
+        timetable->main_at = timetable->backfill_at = NEVER;
+    timetable->is_stirred = true;
+    uint32_t ticket = scheduler_enrol(scheduler, job);
+    queue_insert(&scheduler->queue, ticket);
     return ticket;
 }
 
-void scheduler_remove(struct scheduler *scheduler, uint32_t ticket)
+void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
-    struct allocation *allocation = scheduler->running.items[ticket];
-    if (allocation) {
-        for (size_t index = 0; index < allocation->holdings.count; index++)
-            nodes_give(&scheduler->nodes, &allocation->holdings.items[index],
-                       allocation->planned_end);
-        array_push(&scheduler->spare_allocations, allocation);
-        scheduler->running.items[ticket] = NULL;
-    } else {
+    if (scheduler->running.items[ticket])
+        array_push(&scheduler->spare_allocations, scheduler_release(scheduler, ticket, now));
+    else
         queue_remove(&scheduler->queue, ticket);
-    }
     array_push(&scheduler->spare_tickets, ticket);
+    scheduler->timetable.is_stirred = true;
 }
 
-static void choose_nodes(struct scheduler *scheduler, const struct shape *shape, uint64_t sequence,
-                         const struct view *view)
+static void begin_deciding(struct scheduler *scheduler, int64_t now)
 {
-    struct search *search = &scheduler->search;
-    search->view = view;
-    search->shape = shape;
-    search->dice = scramble(scheduler->seed + sequence);
-    search->device = -1;
-    gang_begin(&search->gang, shape);
-    scheduler->rules.placement->offer(search);
-    gang_divide(&search->gang);
-}
-
-static void book(struct nodes *nodes, struct allocation *allocation, const struct search *search)
-{
-    const struct shape *shape = search->shape;
-    const struct member *members = search->gang.members.items;
-    size_t count = search->gang.members.count;
-    // Nodes will point into both arrays, so each gets its full size first.
-    size_t share_count = 1;
-    for (size_t index = 0; shape->gpus && index < count; index++)
-        share_count +=
-            devices_needed(shape, members[index].tasks, &nodes->rooms[members[index].node]);
-    array_reserve(&allocation->shares, share_count);
-    array_reserve(&allocation->holdings, count);
-    allocation->holdings.count = count;
-
-    struct share *shares = allocation->shares.items;
-    for (size_t index = 0; index < count; index++) {
-        uint32_t node = members[index].node;
-        struct holding *holding = &allocation->holdings.items[index];
-        *holding = holding_of(shape, node, members[index].tasks, view_room(search->view, node),
-                              &nodes->rooms[node], shares);
-        if (search->device >= 0)
-            shares->device = search->device;
-        shares += holding->share_count;
-        nodes_take(nodes, holding, allocation->planned_end);
-    }
-}
-
-static struct allocation *take_allocation(struct scheduler *scheduler, int64_t planned_end)
-{
-    struct allocation *allocation = scheduler->spare_allocations.count > 0
-                                        ? array_pop(&scheduler->spare_allocations)
-                                        : memory_zeroed(1, sizeof *allocation);
-    allocation->planned_end = planned_end;
-    return allocation;
-}
-
-static void start(struct scheduler *scheduler, struct choice choice, int64_t now)
-{
-    const struct lane_entry *job = &scheduler->queue.entries.items[choice.ticket];
-    struct allocation *allocation = take_allocation(scheduler, now + job->limit);
-    choose_nodes(scheduler, scheduler->queue.lanes.items[job->lane].shape, job->sequence,
-                 choice.view);
-    book(&scheduler->nodes, allocation, &scheduler->search);
-    queue_remove(&scheduler->queue, choice.ticket);
-    scheduler->running.items[choice.ticket] = allocation;
-    array_push(&scheduler->decisions.starts,
-               (struct start){choice.ticket, (uint32_t)allocation->holdings.count,
-                              allocation->holdings.items});
+    scheduler->now = now;
+    scheduler->decisions.starts.count = scheduler->decisions.evictions.count = 0;
+    scheduler->decisions.wake = NEVER;
+    while (scheduler->evicted_allocations.count > 0)
+        array_push(&scheduler->spare_allocations, array_pop(&scheduler->evicted_allocations));
 }
 
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t most_starts)
 {
-    const struct view *free = &scheduler->nodes.free;
-    scheduler->decisions.starts.count = 0;
-    const size_t *starts = &scheduler->decisions.starts.count;
-    const struct lane *head;
-    while ((head = queue_head(&scheduler->queue)) && *starts < most_starts &&
-           shape_fits(&scheduler->fitter, head->shape, free))
-        start(scheduler, (struct choice){head->front, free}, now);
-    while (head && *starts < most_starts) {
-        struct choice choice = scheduler->rules.backfill->next(scheduler, now);
-        if (choice.ticket == NO_INDEX)
-            break;
-        start(scheduler, choice, now);
-    }
-    scheduler->blocked_head = head && *starts < most_starts ? head->shape : NULL;
-    scheduler->blocked_as_of = scheduler->nodes.changes;
-    queue_settle(&scheduler->queue);
+    begin_deciding(scheduler, now);
+    scheduler->most_starts = most_starts;
+    scheduler->rules.cycle->run(scheduler);
     return &scheduler->decisions;
 }
 
-bool scheduler_place(struct scheduler *scheduler, uint32_t number)
+static bool is_on(const struct allocation *allocation, uint32_t node)
 {
-    struct shape *shape = scheduler->queue.lanes.items[number].shape;
-    const struct view *free = &scheduler->nodes.free;
-    if (!shape->rejection)
-        learn_from(scheduler, number);
-    if (shape->rejection || !shape_fits(&scheduler->fitter, shape, free))
-        return false;
-    struct allocation *allocation = take_allocation(scheduler, NEVER - 1);
-    scheduler->search.is_packing = true;
-    choose_nodes(scheduler, shape, scheduler->queue.submissions++, free);
-    scheduler->search.is_packing = false;
-    book(&scheduler->nodes, allocation, &scheduler->search);
-    uint32_t ticket = take_ticket(scheduler);
-    scheduler->running.items[ticket] = allocation;
-    return true;
+    for (size_t index = 0; allocation && index < allocation->holdings.count; index++)
+        if (allocation->holdings.items[index].node == node)
+            return true;
+    return false;
 }
 
-static bool has_room_for(const struct room *room, const struct shape *shape,
-                         const struct holding *holding)
+const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t node, bool is_down,
+                                           int64_t now)
 {
-    int32_t last = -1;
-    for (uint32_t index = 0; index < holding->share_count; index++) {
-        struct share share = holding->shares[index];
-        if (share.device <= last || share.device >= room->gpu_count || share.amount <= 0 ||
-            !shape->gpus ||
-            share.amount > room_pieces(room, shape, share.device) * shape_piece(shape))
-            return false;
-        last = share.device;
-    }
-    return holding->tasks > 0 && room_slots(room, shape) >= holding->tasks;
-}
-
-bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
-                       struct start *start)
-{
-    const struct shape *shape = scheduler->queue.lanes.items[job->shape].shape;
-    struct allocation *allocation = take_allocation(scheduler, started + planned_limit(job));
-    start->ticket = take_ticket(scheduler);
-    scheduler->running.items[start->ticket] = allocation;
-    size_t share_count = 1;
-    for (size_t index = 0; index < start->holding_count; index++)
-        share_count += start->holdings[index].share_count;
-    array_reserve(&allocation->shares, share_count);
-    array_reserve(&allocation->holdings, start->holding_count);
-    allocation->holdings.count = 0;
-
-    struct share *shares = allocation->shares.items;
-    for (const struct holding *given = start->holdings;
-         given < start->holdings + start->holding_count; given++) {
-        if (!has_room_for(&scheduler->nodes.rooms[given->node], shape, given)) {
-            scheduler_remove(scheduler, start->ticket);
-            return false;
-        }
-        memcpy(shares, given->shares, given->share_count * sizeof *shares);
-        array_push(&allocation->holdings,
-                   (struct holding){given->node, given->share_count, given->tasks,
-                                    given->tasks * shape->cpus, given->tasks * shape->memory,
-                                    shape->gpu_memory, shape_piece(shape), shares,
-                                    shape->resources});
-        shares += given->share_count;
-        nodes_take(&scheduler->nodes, &array_last(&allocation->holdings), allocation->planned_end);
-    }
-    return true;
+    begin_deciding(scheduler, now);
+    for (uint32_t ticket = 0; is_down && ticket < scheduler->running.count; ticket++)
+        if (is_on(scheduler->running.items[ticket], node))
+            scheduler_evict(scheduler, ticket);
+    scheduler_note_down(scheduler, node, is_down);
+    scheduler->timetable.is_stirred = true;
+    return &scheduler->decisions;
 }

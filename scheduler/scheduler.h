@@ -1,8 +1,8 @@
 // The scheduling core. It has no clock, no I/O and no globals, and never sees a true run time.
 //
 // The caller says what happened (scheduler_submit, scheduler_remove), then asks for a pass at some
-// time and is told what to start. A pass leaves nothing that could start, so another is needed
-// only after something else has happened.
+// time and is told what to evict and what to start. Another pass is needed only after something
+// else has happened, or at the time that the last one named.
 #pragma once
 
 #include "base/units.h"
@@ -15,7 +15,7 @@
 
 struct scheduler;
 
-// Borrows the cluster until destroyed. The seed serves only the placement rule `random`.
+// Borrows the cluster and the policy's lists until destroyed. The seed serves only placement.
 struct scheduler *scheduler_create(const struct cluster *cluster, const struct policy *policy,
                                    uint64_t seed);
 void scheduler_destroy(struct scheduler *scheduler);
@@ -34,23 +34,28 @@ void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
 
 struct submission {
     uint32_t shape; // one without a rejection
-    int64_t limit;  // NEVER for none
+    int64_t limit;  // NEVER for none; it counts for each attempt
+    int64_t time;
 };
 
 // Queues a job and returns its ticket: a small number, used again once the job is removed.
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job);
 
 // The job ended or was cancelled, whether it was waiting or running.
-void scheduler_remove(struct scheduler *scheduler, uint32_t ticket);
+void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
 struct start {
     uint32_t ticket;
     uint32_t holding_count;
-    const struct holding *holdings; // valid until the job is removed
+    const struct holding
+        *holdings; // valid until the job is removed, or the call after its eviction
 };
 
 struct decisions {
+    ARRAY(uint32_t)
+    evictions; // tickets of jobs that wait again, in their old places; these come first
     ARRAY(struct start) starts;
+    int64_t wake; // when to pass again if jobs still wait; NEVER for no time
 };
 
 // The result is valid until the next pass. One that reaches `most_starts` may leave jobs that could
@@ -58,9 +63,13 @@ struct decisions {
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
                                        size_t most_starts);
 
+// A node goes down, and its jobs are evicted; or it comes back. The result is as of a pass.
+const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t node, bool is_down,
+                                           int64_t now);
+
 // Books a job that is running already, as after a restart. Of the holdings it reads the node, the
-// tasks and the shares, and it sets the ticket. False, with nothing booked, if there is no such
-// room.
+// part, the tasks and the shares, and it sets the ticket. False, with nothing booked, if there is
+// no such room.
 bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
                        struct start *start);
 

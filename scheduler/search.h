@@ -16,6 +16,8 @@ struct search {
     struct gang gang;
     struct appraiser *appraiser; // NULL unless the rule has a gauge
     int32_t device;              // a rule may name the device of a lone fraction; else -1
+    const struct cluster *cluster;
+    ARRAY(struct member) listed; // scratch
     struct heap ranking;         // scratch, for rules that score every node
 };
 
@@ -41,6 +43,6 @@ static inline bool search_offer(struct search *search, uint32_t node)
 static inline bool search_has_lone_fraction(const struct search *search, uint32_t node)
 {
     const struct shape *shape = search->shape;
-    return shape->tasks == 1 && shape->gpus > 0 && shape->gpus < WHOLE &&
+    return shape->tasks == 1 && !shape->intricacy && shape->gpus > 0 && shape->gpus < WHOLE &&
            search->nodes->rooms[node].is_plain;
 }

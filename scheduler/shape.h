@@ -9,44 +9,89 @@ struct catalogue {
     const struct cluster *cluster;
     bool counts_gpu_memory;
     struct intern resource_names;
-    struct intern lists; // shapes' lists, shared where equal
+    struct intern node_names; // empty until a request names a node
+    struct intern lists;      // shapes' lists, shared where equal
+};
+
+// What a shape keeps of its request's terms, as that decides where it fits.
+struct intricacy {
+    struct layout layout;
+    const struct pool *pools;
+    const uint8_t *suits_node; // NULL for all
+    bool names_hosts;
+};
+
+// And as that decides when it is its turn.
+struct claimant {
+    uint32_t account; // NO_INDEX where users are not told apart
+    int64_t priority;
+    int64_t checkpoint_period; // 0 for none
+    int64_t most_running, running;
+    struct partition_terms partition;
+    struct totals total;
+    int64_t weight; // its largest share of the cluster, of GPUs or CPUs; see SHARE_OF_ALL
 };
 
 struct shape {
-    int64_t tasks, nodes;
-    int64_t max_per_node;       // never 0
-    int64_t cpus, memory, gpus; // for each task
-    const int64_t *resources;   // for each task, in the catalogue's order; NULL for none
-    int64_t gpu_memory;         // on each device; 0 unless the catalogue counts it
-    const uint8_t *suits_pool;  // 0 if not; else a bit for each slice that suits, or 1 without MIG
+    int64_t tasks;
+    int64_t nodes, most_nodes;         // each 0 for any
+    int64_t max_per_node;              // never 0
+    int64_t cpus, memory, gpus;        // for each task
+    const int64_t *resources;          // for each task, in the catalogue's order; NULL for none
+    int64_t gpu_memory;                // on each device; 0 unless the catalogue counts it
+    const uint8_t *suits_pool;         // as from pool_kinds_suiting
+    const struct intricacy *intricacy; // or NULL
+    struct totals least;               // it cannot fit with less free in all
+    struct shape *next;                // as in struct terms
+    uint32_t number, part;
+    uint8_t strategy;
+    bool is_bundled;
     const char *rejection;
-    uint32_t number;
+    struct claimant claimant;
 
-    // Kept by fit.c: every node that had room for a task when the node log stood at `roomy_as_of`.
-    ARRAY(uint32_t) roomy;
-    uint64_t roomy_as_of; // 0 when unknown
+    // What follows is remembered about it, and is lost in a copy.
+    struct memo {
+        // By fit.c: every node that had room for a task when the log stood at `roomy_as_of`.
+        ARRAY(uint32_t) roomy;
+        uint64_t roomy_as_of; // 0 when unknown
 
-    // Kept by outlook.c.
-    uint8_t cause;
-    uint64_t cause_as_of;
-    struct shape *lesser; // the same with less to ask; or NULL
+        // By holds.c.
+        uint64_t up_as_of;
+        bool fits_up_nodes;
+
+        // By outlook.c.
+        uint8_t cause;
+        uint64_t cause_as_of;
+        struct shape *lesser; // the same with less to ask; or NULL
+    } memo;
 };
 
 void catalogue_init(struct catalogue *catalogue, const struct cluster *cluster,
                     bool counts_gpu_memory);
 void catalogue_free(struct catalogue *catalogue);
 
-// Leaves `rejection` and `number` to the caller.
+// Of this one part of a request: `next`, the numbers, `rejection` and `claimant` are the caller's.
 struct shape shape_of(struct catalogue *catalogue, const struct request *request);
 
-// A copy that remembers nothing, so that it may be changed.
+// Sets `least`, from the shape and from that of the next.
+void shape_total(struct shape *shape);
+
+// With all that follows it.
+void shape_forget(struct shape *shape);
+
+// A copy of this one part that remembers nothing, so that it may be changed.
 static inline struct shape shape_afresh(const struct shape *shape)
 {
-    return (struct shape){shape->tasks,        shape->nodes,
-                          shape->max_per_node, shape->cpus,
-                          shape->memory,       shape->gpus,
-                          shape->resources,    shape->gpu_memory,
-                          shape->suits_pool,   .number = shape->number};
+    struct shape copy = *shape;
+    copy.next = NULL;
+    copy.is_bundled = false;
+    copy.memo = (struct memo){0};
+    return copy;
+}
+
+static inline const struct layout *shape_layout(const struct shape *shape)
+{
+    return shape->intricacy ? &shape->intricacy->layout : &NO_TERMS.layout;
 }
 
 // What a task books on each of its devices.

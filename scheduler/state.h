@@ -1,42 +1,79 @@
 // The inside of a scheduler, for its own rules.
 #pragma once
 
+#include "scheduler/accounts.h"
 #include "scheduler/fit.h"
+#include "scheduler/plan.h"
 #include "scheduler/queue.h"
 #include "scheduler/reservation.h"
 #include "scheduler/rules.h"
 #include "scheduler/search.h"
 
-// What a running job holds. These are used again, so a steady run allocates nothing.
-struct allocation {
-    int64_t planned_end;
-    ARRAY(struct holding) holdings;
-    ARRAY(struct share) shares;
+// A key and a bias of this size can be added, and two such sums subtracted.
+#define RANK_MAX 0x1p60
+
+typedef ARRAY(struct allocation *) allocation_list;
+
+// For cycle_slurm.
+struct timetable {
+    bool is_stirred;
+    int64_t main_at, backfill_at; // NEVER while none is due
+    int64_t last_main, last_backfill;
 };
 
 struct scheduler {
+    struct policy policy;
     struct rules rules;
     uint64_t seed;
-    bool is_forewarned; // of the mix of jobs
+    bool is_forewarned;      // of the mix of jobs
+    bool is_changeable;      // lanes can move or be held, so each pass must review them
+    int64_t lowest_priority; // of any shape
     struct catalogue catalogue;
     struct room *empty_rooms; // by pool
     struct arena arena;       // those, and the shapes
 
     struct nodes nodes;
+    struct view blank; // made on demand
+    ARRAY(uint32_t) down;
+    uint64_t down_changes;
+
     struct queue queue;
-    ARRAY(struct allocation *) running; // by ticket; NULL while the job waits
-    ARRAY(struct allocation *) spare_allocations;
+    struct accounts accounts;
+    allocation_list running; // by ticket; NULL while the job waits
+    allocation_list spare_allocations, evicted_allocations;
     ARRAY(uint32_t) spare_tickets;
 
     struct fitter fitter;
     struct search search;
+    struct forecasts forecasts;
     struct reservation reservation;
+    struct plan plan;
+    struct timetable timetable;
+    struct sketch sketch, openings;
+    struct heap walk;
+    lane_list listed;
+
+    // Of the pass that is under way.
+    int64_t now;
+    size_t most_starts;
     struct decisions decisions;
 
     // How the last pass left things. While both stand, only a new job can start.
     const struct shape *blocked_head;
     uint64_t blocked_as_of; // a position in the node log
 };
+
+static inline int64_t bounded_rank(wide_int rank)
+{
+    return (int64_t)(rank > (int64_t)RANK_MAX    ? (int64_t)RANK_MAX
+                     : rank < -(int64_t)RANK_MAX ? -(int64_t)RANK_MAX
+                                                 : rank);
+}
+
+static inline bool scheduler_may_start(const struct scheduler *scheduler)
+{
+    return scheduler->decisions.starts.count < scheduler->most_starts;
+}
 
 static inline bool scheduler_is_as_left(const struct scheduler *scheduler, const struct lane *head)
 {
@@ -51,3 +88,30 @@ static inline const lane_list *scheduler_candidates(struct scheduler *scheduler)
     bool only_fresh = scheduler_is_as_left(scheduler, queue_head(&scheduler->queue));
     return queue_lanes_within(&scheduler->queue, only_fresh, free->cpus, free->gpus);
 }
+
+// In booking.c.
+
+// Gives the job a ticket and a place in the order, but does not queue it.
+uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *job);
+
+// The job must fit the view.
+void scheduler_start(struct scheduler *scheduler, uint32_t ticket, const struct view *view);
+
+// Gives back what a running job holds, and returns its allocation.
+struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now);
+void scheduler_evict(struct scheduler *scheduler, uint32_t ticket);
+
+// In holds.c.
+
+// The cluster with nothing running, and every node up.
+const struct view *scheduler_blank(struct scheduler *scheduler);
+
+void scheduler_note_down(struct scheduler *scheduler, uint32_t node, bool is_down);
+
+// Holds the lanes that are over a quota or need a node that is down, and ranks the others.
+void scheduler_review(struct scheduler *scheduler);
+
+// In eviction.c.
+
+// Evicts jobs so that this one fits, and starts it; or does nothing.
+bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket);

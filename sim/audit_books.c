@@ -16,7 +16,7 @@ static struct account account_of(const struct pool *pool, struct arena *arena)
     struct account account = {
         pool->cpus, pool->memory,
         arena_zeroed(arena, (size_t)pool_devices(pool), sizeof(struct device_account)),
-        arena_zeroed(arena, kinds, sizeof(int64_t))};
+        .resources = arena_zeroed(arena, kinds, sizeof(int64_t))};
     for (int32_t device = 0; device < pool_devices(pool); device++)
         account.devices[device].free = pool_bookable_each(pool);
     for (size_t kind = 0; kind < kinds; kind++)
@@ -35,14 +35,15 @@ void books_open(struct books *books, const struct setup *setup, const struct sch
     size_t nodes = setup->cluster->nodes.count;
     books->slots = arena_zeroed(&books->arena, nodes, sizeof *books->slots);
     books->accounts = arena_zeroed(&books->arena, nodes, sizeof *books->accounts);
-    for (size_t node = 0; node < nodes; node++)
+    books->blanks = arena_zeroed(&books->arena, nodes, sizeof *books->blanks);
+    for (size_t node = 0; node < nodes; node++) {
         books->accounts[node] = account_of(cluster_pool_of(setup->cluster, node), &books->arena);
-    size_t berths = schedule->history.berths.count;
-    books->first_berths = arena_zeroed(&books->arena, schedule->submitted, sizeof(size_t));
-    for (size_t job = 0; job < schedule->submitted; job++)
-        books->first_berths[job] = berths;
-    while (berths-- > 0)
-        books->first_berths[schedule->history.berths.items[berths].job] = berths;
+        books->blanks[node] = account_of(cluster_pool_of(setup->cluster, node), &books->arena);
+    }
+    books->held =
+        arena_zeroed(&books->arena, intern_count(&setup->workload->users), sizeof *books->held);
+    books->running = arena_zeroed(&books->arena, intern_count(&setup->workload->requests),
+                                  sizeof *books->running);
 }
 
 void books_close(struct books *books)
@@ -63,77 +64,147 @@ const struct request *books_request(const struct books *books, size_t job)
     return workload_request(workload, workload->jobs.items[job].request);
 }
 
-const struct berth *books_next_berth(const struct books *books, size_t job,
+const struct berth *books_next_berth(const struct books *books, size_t attempt,
                                      const struct berth *berth)
 {
-    const struct history *history = &books->schedule->history;
-    size_t index = berth ? (size_t)(berth - history->berths.items) + 1 : books->first_berths[job];
-    bool is_own = index < history->berths.count && history->berths.items[index].job == job;
-    return is_own ? &history->berths.items[index] : NULL;
+    const struct berth *first =
+        books->schedule->history.berths.items + books_attempt(books, attempt)->first_berth;
+    berth = berth ? berth + 1 : first;
+    return berth < first + books_attempt(books, attempt)->berth_count ? berth : NULL;
 }
 
 // What is free of a custom resource; NULL if the node has none.
-static int64_t *balance(const struct books *books, size_t node, const char *name)
+static int64_t *balance(const struct pool *pool, const struct account *account, const char *name)
 {
-    const struct resource *stock = cluster_pool_of(books->setup->cluster, node)->resources;
-    for (size_t kind = 0; stock && stock[kind].name; kind++)
-        if (strcmp(stock[kind].name, name) == 0)
-            return &books->accounts[node].resources[kind];
+    for (size_t kind = 0; pool->resources && pool->resources[kind].name; kind++)
+        if (strcmp(pool->resources[kind].name, name) == 0)
+            return &account->resources[kind];
     return NULL;
 }
 
-bool books_move(struct books *books, size_t job, int sign)
+static bool move_berth(struct books *books, const struct berth *berth,
+                       const struct request *request, int64_t sign)
 {
-    const struct request *request = books_request(books, job);
-    bool sound = true;
-    for (const struct berth *berth = NULL; (berth = books_next_berth(books, job, berth));) {
-        struct account *account = &books->accounts[berth->node];
-        int64_t tasks = sign * (int64_t)berth->tasks;
-        sound &= (account->cpus += tasks * request->cpus) >= 0;
-        sound &= (account->memory += (wide_int)tasks * request->memory) >= 0;
-        for (size_t index = 0; index < berth->share_count; index++) {
-            struct share share = books->schedule->history.shares.items[berth->first_share + index];
-            struct device_account *device = &account->devices[share.device];
-            int64_t pieces = (int64_t)sign * share.amount / request_piece(request);
-            sound &= (device->free += (int64_t)sign * share.amount) >= 0;
-            device->busy -= pieces * request->gpu_busy;
-            device->memory -= (wide_int)pieces * request->gpu_memory;
-            device->jobs -= sign;
-        }
-        for (const struct resource *each = request->resources; each && each->name; each++) {
-            int64_t *free = balance(books, berth->node, each->name);
-            sound &= free && (*free += tasks * each->amount) >= 0;
-        }
+    const struct pool *pool = cluster_pool_of(books->setup->cluster, berth->node);
+    struct account *account = &books->accounts[berth->node];
+    struct need need = request_need(request, pool, berth->tasks);
+    if (need.cpus > pool->cpus)
+        return false;
+    account->holdings -= sign;
+    account->cpus += sign * need.booked_cpus;
+    account->memory += (wide_int)sign * need.memory;
+    bool sound = account->cpus >= 0 && account->memory >= 0;
+    for (size_t index = 0; index < berth->share_count; index++) {
+        struct share share = books->schedule->history.shares.items[berth->first_share + index];
+        struct device_account *device = &account->devices[share.device];
+        int64_t pieces =
+            sign * share.amount /
+            (request_terms(request)->layout.takes_node ? WHOLE : request_piece(request));
+        sound &= (device->free += sign * share.amount) >= 0;
+        device->busy -= pieces * request->gpu_busy;
+        device->memory -= (wide_int)pieces * request->gpu_memory;
+        device->jobs -= sign;
+    }
+    for (const struct resource *each = request->resources; each && each->name; each++) {
+        int64_t *free = balance(pool, account, each->name);
+        sound &= free && (*free += sign * berth->tasks * each->amount) >= 0;
     }
     return sound;
 }
 
-static int64_t pieces_on(const struct books *books, size_t node, int32_t device,
+bool books_move(struct books *books, size_t attempt, int sign)
+{
+    const struct job *job = &books->setup->workload->jobs.items[books_attempt(books, attempt)->job];
+    const struct request *request = workload_request(books->setup->workload, job->request);
+    books->running[job->request] -= sign;
+    books->held[job->user].jobs -= sign;
+    books->held[job->user].cpus -= sign * (int64_t)request_total(request).cpus;
+    books->held[job->user].gpus -= sign * (int64_t)request_total(request).gpus;
+    bool sound = true;
+    for (const struct berth *berth = NULL; (berth = books_next_berth(books, attempt, berth));)
+        sound &= move_berth(books, berth, request_part(request, berth->part), sign);
+    return sound;
+}
+
+bool books_allow(const struct books *books, size_t index, int64_t more)
+{
+    const struct job *job = &books->setup->workload->jobs.items[index];
+    const struct request *request = books_request(books, index);
+    struct quota quota =
+        policy_quota(books->setup->policy, intern_at(&books->setup->workload->users, job->user));
+    struct quota held = books->held[job->user];
+    struct total total = request_total(request);
+    int64_t most_running = request_terms(request)->most_running;
+    return (!most_running || books->running[job->request] + more <= most_running) &&
+           held.jobs + more <= quota.jobs &&
+           (double)held.cpus + (double)more * total.cpus <= (double)quota.cpus &&
+           (double)held.gpus + (double)more * total.gpus <= (double)quota.gpus;
+}
+
+static int64_t pieces_on(const struct books *books, const struct pool *pool,
+                         const struct account *account, int32_t device,
                          const struct request *request)
 {
-    const struct pool *pool = cluster_pool_of(books->setup->cluster, node);
-    const struct device_account *account = &books->accounts[node].devices[device];
     int64_t size = pool_device_memory(pool, device);
-    int64_t pieces = pool->slices && !pool_device_suits(pool, device, request)
-                         ? 0
-                         : most(account->free, 0) / request_piece(request);
+    int64_t pieces = pool_device_suits(pool, device, request)
+                         ? most(account->devices[device].free, 0) / request_piece(request)
+                         : 0;
     if (size && request->gpu_memory && policy_respects_gpu_memory(books->setup->policy))
-        pieces = least(pieces, most((int64_t)((size - account->memory) / request->gpu_memory), 0));
+        pieces = least(
+            pieces,
+            most((int64_t)((size - account->devices[device].memory) / request->gpu_memory), 0));
     return pieces;
 }
 
-// The most tasks, up to `limit`, that can each have distinct devices.
-static int64_t gpu_slots(const struct books *books, size_t node, const struct request *request,
-                         int64_t limit)
+// Each task needs distinct devices.
+static bool has_room(const struct books *books, const struct pool *pool,
+                     const struct account *account, const struct request *request, int64_t tasks)
 {
-    int64_t enough = 0;
-    while (enough < limit) {
+    const struct layout *layout = &request_terms(request)->layout;
+    struct need need = request_need(request, pool, tasks);
+    bool has = need.booked_cpus <= account->cpus && need.memory <= account->memory;
+    int64_t gpu_tasks = layout->gpus_are_per_node ? 1 : tasks;
+    int64_t pieces = 0;
+    for (int32_t device = 0; has && device < pool_devices(pool); device++) {
+        pieces +=
+            request->gpus ? least(pieces_on(books, pool, account, device, request), gpu_tasks) : 0;
+        has = !layout->takes_node || account->devices[device].jobs == 0;
+    }
+    for (const struct resource *each = request->resources; has && each && each->name; each++)
+        has = balance(pool, account, each->name) &&
+              *balance(pool, account, each->name) / each->amount >= tasks;
+    return has &&
+           (!request->gpus || pieces / (request->gpus / request_piece(request)) >= gpu_tasks);
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (names && *names && strcmp(*names, name) != 0)
+        names++;
+    return names && *names;
+}
+
+bool books_may_use(const struct books *books, size_t node, const struct request *request)
+{
+    const struct terms *terms = request_terms(request);
+    const char *name = books->setup->cluster->nodes.items[node].name;
+    return pool_suits(cluster_pool_of(books->setup->cluster, node), request) &&
+           (!terms->hosts || is_among(name, terms->hosts)) && !is_among(name, terms->shunned);
+}
+
+static int64_t slots_on(const struct books *books, const struct account *accounts, size_t node,
+                        const struct request *request)
+{
+    const struct pool *pool = cluster_pool_of(books->setup->cluster, node);
+    if (accounts[node].is_down || !has_room(books, pool, &accounts[node], request, 1) ||
+        !books_may_use(books, node, request))
+        return 0;
+    int64_t enough = 1;
+    for (int64_t limit = request->max_per_node ? least(request->max_per_node, request->tasks)
+                                               : request->tasks;
+         enough < limit;) {
         int64_t tasks = (enough + limit + 1) / 2;
-        int64_t pieces = 0;
-        for (int32_t device = 0;
-             device < pool_devices(cluster_pool_of(books->setup->cluster, node)); device++)
-            pieces += least(pieces_on(books, node, device, request), tasks);
-        if (pieces / (request->gpus / request_piece(request)) >= tasks)
+        if (has_room(books, pool, &accounts[node], request, tasks))
             enough = tasks;
         else
             limit = tasks - 1;
@@ -141,44 +212,28 @@ static int64_t gpu_slots(const struct books *books, size_t node, const struct re
     return enough;
 }
 
-static int64_t slots_on(const struct books *books, size_t node, const struct request *request)
-{
-    const struct pool *pool = cluster_pool_of(books->setup->cluster, node);
-    const struct account *account = &books->accounts[node];
-    int64_t slots = request->max_per_node ? request->max_per_node : request->tasks;
-    if (request->cpus)
-        slots = least(slots, account->cpus / request->cpus);
-    if (request->memory)
-        slots = least(slots, (int64_t)(account->memory / request->memory));
-    if (request->gpus && slots > 0)
-        slots = gpu_slots(books, node, request, least(slots, request->tasks));
-    for (const struct resource *each = request->resources; each && each->name; each++) {
-        const int64_t *free = balance(books, node, each->name);
-        slots = least(slots, free ? *free / each->amount : 0);
-    }
-    return slots > 0 && pool_suits(pool, request) ? slots : 0;
-}
-
 static int largest_first(const void *a, const void *b)
 {
     return compare(*(const int64_t *)b, *(const int64_t *)a);
 }
 
-bool books_fit(struct books *books, const struct request *request)
+bool books_fit(struct books *books, const struct account *accounts, const struct request *request)
 {
+    const struct terms *terms = request_terms(request);
     size_t roomy = 0;
-    for (size_t node = 0; node < books->setup->cluster->nodes.count; node++) {
-        books->slots[roomy] = slots_on(books, node, request);
+    for (size_t node = 0; !terms->refusal && node < books->setup->cluster->nodes.count; node++) {
+        books->slots[roomy] = slots_on(books, accounts, node, request);
         roomy += books->slots[roomy] > 0;
     }
-    if (request->nodes) {
-        if (request->nodes > least((int64_t)roomy, request->tasks))
-            return false;
+    int64_t most_nodes = terms->layout.most_nodes ? terms->layout.most_nodes : request->nodes;
+    bool has_nodes = request->nodes <= least((int64_t)roomy, request->tasks);
+    if (most_nodes) {
         qsort(books->slots, roomy, sizeof *books->slots, largest_first);
-        roomy = (size_t)request->nodes;
+        roomy = (size_t)least(most_nodes, (int64_t)roomy);
     }
     int64_t slots = 0;
     while (roomy > 0)
         slots += books->slots[--roomy];
-    return slots >= request->tasks;
+    return (has_nodes && slots >= request->tasks) ||
+           (terms->next && !terms->strategy && books_fit(books, accounts, terms->next));
 }

@@ -5,7 +5,7 @@
 bool audit_expects_slowing(const struct cluster *cluster)
 {
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        if (cluster->pools.items[pool].slices)
+        if (cluster->pools.items[pool].kinds)
             return true;
     return cluster_has_sharing(cluster);
 }
@@ -20,15 +20,15 @@ static double pace_on(const struct pool *pool, int32_t number, const struct devi
         slowdown = 1 + pool->sharing.overhead * (busy - 1);
     if (slowdown < 1 || (device->jobs == 1 && busy <= 1))
         slowdown = 1;
-    return (pool->slices ? pool_slice(pool, number)->speed : 1) / slowdown;
+    return (pool->kinds ? pool_kind(pool, number)->speed : 1) / slowdown;
 }
 
 void audit_work(struct books *books, const struct heap *running, int64_t span)
 {
     for (size_t index = 0; books->work && index < running->entries.count; index++) {
-        uint32_t job = running->entries.items[index].item;
+        uint32_t attempt = running->entries.items[index].item;
         double pace = 1;
-        for (const struct berth *berth = NULL; (berth = books_next_berth(books, job, berth));) {
+        for (const struct berth *berth = NULL; (berth = books_next_berth(books, attempt, berth));) {
             for (size_t share = 0; share < berth->share_count; share++) {
                 int32_t device =
                     books->schedule->history.shares.items[berth->first_share + share].device;
@@ -36,26 +36,26 @@ void audit_work(struct books *books, const struct heap *running, int64_t span)
                                           device, &books->accounts[berth->node].devices[device]));
             }
         }
-        books->work[job] += pace * (double)span;
+        books->work[attempt] += pace * (double)span;
     }
 }
 
-void audit_work_done(struct books *books, size_t job, int64_t time)
+void audit_work_done(struct books *books, size_t attempt, int64_t time)
 {
-    if (!books->work || books->schedule->states[job] == JOB_FAILED ||
-        books->schedule->outcomes[job].start == NEVER)
+    const struct attempt *facts = books_attempt(books, attempt);
+    enum job_state state = facts->interruption ? JOB_PENDING : books->schedule->states[facts->job];
+    if (!books->work || state == JOB_FAILED)
         return;
-    double runtime = (double)books->setup->workload->jobs.items[job].runtime;
-    double slack = 1 + runtime * 1e-9; // an end is rounded to the microsecond
-    if (books->work[job] > runtime + slack)
-        books_note(books, job, time, "ran on after its work was done");
-    if (books->schedule->states[job] == JOB_COMPLETED && books->work[job] < runtime - slack)
-        books_note(books, job, time, "completed sooner than its devices allow");
+    double slack = 1 + (double)facts->length * 1e-9; // an end is rounded to the microsecond
+    if (books->work[attempt] > (double)facts->length + slack)
+        books_note(books, facts->job, time, "ran on after its work was done");
+    if (state == JOB_COMPLETED && books->work[attempt] < (double)facts->length - slack)
+        books_note(books, facts->job, time, "completed sooner than its devices allow");
 }
 
-bool audit_overflows(const struct books *books, size_t job)
+bool audit_overflows(const struct books *books, size_t attempt)
 {
-    for (const struct berth *berth = NULL; (berth = books_next_berth(books, job, berth));) {
+    for (const struct berth *berth = NULL; (berth = books_next_berth(books, attempt, berth));) {
         for (size_t share = 0; share < berth->share_count; share++) {
             int32_t device =
                 books->schedule->history.shares.items[berth->first_share + share].device;

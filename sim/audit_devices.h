@@ -8,11 +8,11 @@
 // Whether any pool can slow a job.
 bool audit_expects_slowing(const struct cluster *cluster);
 
-// Credits the running jobs with the work that they get done in this span, as the books stand.
+// Credits the running attempts with the work that they get done in this span, as the books stand.
 void audit_work(struct books *books, const struct heap *running, int64_t span);
 
-// For a job that has ended, or that still runs when the clock stops.
-void audit_work_done(struct books *books, size_t job, int64_t time);
+// For an attempt that has ended, or that still runs when the clock stops.
+void audit_work_done(struct books *books, size_t attempt, int64_t time);
 
-// Whether a device of the job's holds more than its memory, as the books stand.
-bool audit_overflows(const struct books *books, size_t job);
+// Whether a device of the attempt's holds more than its memory, as the books stand.
+bool audit_overflows(const struct books *books, size_t attempt);

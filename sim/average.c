@@ -41,8 +41,8 @@ static void add_number(json_t *means, json_t *bounds, const char *key, const jso
     struct interval interval = interval_of(values, count);
     free(values);
     json_put_number(means, key, interval.mean);
-    // Only what is saved can be negative.
-    double lowest = strstr(key, "_saved") ? -INFINITY : 0;
+    // Only what is saved or added can be negative.
+    double lowest = strstr(key, "_saved") || strstr(key, "_added") ? -INFINITY : 0;
     if (bounds && count > 1)
         json_put(bounds, key,
                  json_pack("[oo]",

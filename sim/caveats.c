@@ -38,6 +38,49 @@ void caveats_of_inputs(const struct trial *trial, struct warnings *warnings)
     caveats_of_workload(trial, warnings);
 }
 
+static void warn_of_unknown_users(const struct trial *trial, struct names named, const char *key,
+                                  struct warnings *warnings)
+{
+    for (size_t index = 0; index < named.count; index++) {
+        const char *user = names_at(named, index);
+        if (user && intern_find(&trial->workload.users, user, strlen(user)) == NO_INDEX)
+            warn(warnings, "`%s` names the user '%.80s', who has no jobs", key, user);
+    }
+}
+
+// What the scenario says, and the policy takes no notice of.
+static void warn_of_unheeded(const struct trial *trial, struct warnings *warnings)
+{
+    const struct policy *policy = trial->setup.policy;
+    const struct cluster *cluster = trial->setup.cluster;
+    bool has_priorities = false;
+    for (size_t request = 0; request < intern_count(&trial->workload.requests); request++)
+        has_priorities |= request_terms(workload_request(&trial->workload, request))->priority !=
+                          request_terms(workload_request(&trial->workload, 0))->priority;
+    if (has_priorities && !policy_uses_priorities(policy))
+        warn(
+            warnings,
+            "the jobs differ in `priority`, which order %s ignores; policy.order=priority heeds it",
+            policy_rule_name(policy, POLICY_ORDER));
+    if (cluster->pools.count > 0 && cluster->pools.items->partitions &&
+        trial->workload.jobs.count > 0 && !policy_follows(policy, POLICY_CYCLE, "slurm"))
+        warn(warnings, "the cluster is from a slurm.conf, but the policy is not Slurm's; for that, "
+                       "add --policy slurm");
+    warn_of_unknown_users(trial, NAMES_OF(policy->shares, policy->share_count), "shares", warnings);
+    warn_of_unknown_users(trial, NAMES_OF(policy->quotas, policy->quota_count), "quotas", warnings);
+}
+
+void caveats_of_gpu_memory(const struct cluster *cluster, const struct policy *policy,
+                           const struct request *request, struct warnings *warnings)
+{
+    for (const struct pool *pool = cluster->pools.items;
+         pool < cluster->pools.items + cluster->pools.count; pool++)
+        if (request->gpu_memory && !policy_respects_gpu_memory(policy) && pool->gpus &&
+            pool_device_memory(pool, 0))
+            warn(warnings, "GPU memory is not counted here, so some of these jobs may overflow it; "
+                           "to count it, set policy.gpu_memory=respect");
+}
+
 void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
 {
     const struct load *load = &trial->load;
@@ -50,6 +93,7 @@ void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
                  "policy.placement=spread shares them only when it must",
                  placement);
     }
+    warn_of_unheeded(trial, warnings);
     if (load->without_limit && policy_uses_limits(trial->setup.policy))
         warn(warnings,
              "no `limit` on %s of %s. This policy plans with limits, and takes 365 days for a "
@@ -64,7 +108,10 @@ static void warn_of_failures(const struct trial *trial, struct warnings *warning
         [FAILURE_SUBMIT] = "the head did not answer the submit within its `timeout`",
         [FAILURE_HEAD_MEMORY] = "the head's `memory` was full",
         [FAILURE_GPU_MEMORY] =
-            "a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room"};
+            "a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room",
+        [FAILURE_ATTEMPTS] = "their nodes failed in attempt after attempt, with no work saved; "
+                             "give them a `checkpoint`, or raise policy.max_attempts",
+        [FAILURE_NODES_DOWN] = "the nodes that they need were never up together"};
     const struct schedule *schedule = &trial->schedule;
     size_t counts[FAILURES] = {0};
     size_t slowed_to_limit = 0;
@@ -72,7 +119,8 @@ static void warn_of_failures(const struct trial *trial, struct warnings *warning
          job++) {
         const struct job *given = &trial->workload.jobs.items[job];
         counts[schedule->failures ? schedule->failures[job] : FAILURE_NONE]++;
-        slowed_to_limit += schedule->states[job] == JOB_TIMEOUT && given->runtime <= given->limit;
+        slowed_to_limit += schedule->states[job] == JOB_TIMEOUT &&
+                           schedule_added(schedule, job) > 0 && given->runtime <= given->limit;
     }
     for (enum failure failure = FAILURE_NONE + 1; failure < FAILURES; failure++)
         if (counts[failure])

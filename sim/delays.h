@@ -1,10 +1,10 @@
-// Waits, turnarounds and slowdowns: of all jobs, of each stream and of each size.
+// Waits, turnarounds and slowdowns: of all jobs, of each stream, user and size.
 #pragma once
 
 #include "files/json.h"
 #include "sim/trial.h"
 
-// Adds `wait`, `turnaround`, `bounded_slowdown`, `streams`, `size_unit` and `sizes`, over the
-// submitted jobs from `first` on that were not rejected. A group without jobs has only its count,
-// unless no group has any.
+// Adds `wait`, `turnaround`, `bounded_slowdown`, `streams`, `users`, `recorded`, `size_unit` and
+// `sizes`, over the submitted jobs from `first` on that were not rejected. A group without jobs has
+// only its count, unless no group has any.
 void delays_add(json_t *figures, const struct trial *trial, size_t first);

@@ -1,47 +1,9 @@
-#include "sim/engine.h"
+#include "sim/engine_state.h"
 
-#include <math.h>
-
-#include "base/heap.h"
 #include "base/memory.h"
-#include "sim/devices.h"
-#include "sim/shapes.h"
+#include "sim/sizes.h"
 
-// Far enough below the end of 64 bits that any one more duration can be added.
-#define CLOCK_MAX (100000 * YEAR)
-
-enum { INSTANTS_PER_REPORT = 1 << 12 };
-
-// A job that the scheduler knows.
-struct active {
-    uint32_t job;
-    enum failure failure; // as it starts
-    int64_t cpus, gpus;
-    double memory;
-    int64_t finish; // at its present pace
-    int64_t paced;  // since when it has had that pace
-    double slowdown, work_done;
-};
-
-struct engine {
-    const struct setup *setup;
-    const struct job *jobs;
-    struct schedule *schedule;
-    struct shapes shapes;
-    struct devices *devices;     // or NULL
-    struct heap events;          // of tickets
-    ARRAY(struct active) active; // by ticket
-    struct moment now;
-    bool takes_stock;
-    double gpu_capacity;
-    struct head_model head;
-    size_t taken;             // the first so many jobs have got through the head, or timed out
-    int64_t served;           // when the head was done with the last of those
-    int64_t next_start;       // the head starts no job before this
-    uint32_t failing;         // of the running jobs, so many have just started only to fail
-    size_t next_wanting_gpus; // of the jobs that the head has yet to take, where `explains`
-    int64_t steps_reported;
-};
+enum { INSTANTS_PER_REPORT = 1 << 12, MOST_VAIN_CHANGES = 200000 };
 
 static struct shapes open_scheduler(const struct setup *setup, struct schedule *schedule)
 {
@@ -71,90 +33,15 @@ static void advance(struct engine *engine, int64_t time)
     usage->cpus += (wide_int)now->cpus * span;
     usage->gpus += (wide_int)now->gpus * span;
     usage->memory += now->memory * (double)span;
-    if (engine->devices) {
+    if (engine->contention) {
         usage->allocated += now->allocated * (double)span;
         usage->booked += now->booked * (double)span;
         usage->busy += now->busy * (double)span;
     }
+    usage->down += engine->gpus_down * (double)span;
     if (engine->setup->explains)
         usage->idle[now->idle_cause] += (engine->gpu_capacity - now->allocated) * (double)span;
     now->time = time;
-}
-
-static void close_job(struct engine *engine, size_t job, enum job_state state)
-{
-    engine->schedule->states[job] = (uint8_t)state;
-    engine->schedule->outcomes[job].end = engine->now.time;
-    engine->schedule->makespan = engine->now.time;
-}
-
-static void fail_job(struct engine *engine, size_t job, enum failure failure)
-{
-    struct schedule *schedule = engine->schedule;
-    if (!schedule->failures)
-        schedule->failures =
-            memory_zeroed(engine->setup->workload->jobs.count, sizeof *schedule->failures);
-    schedule->failures[job] = (uint8_t)failure;
-    close_job(engine, job, JOB_FAILED);
-}
-
-// Books the time since its pace last changed, and how much of that was lost.
-static void catch_up(struct engine *engine, struct active *active)
-{
-    double span = (double)(engine->now.time - active->paced);
-    active->work_done += span / active->slowdown;
-    active->paced = engine->now.time;
-    if (active->slowdown != 1)
-        engine->schedule->added[active->job] += span - span / active->slowdown;
-}
-
-static void set_end(struct engine *engine, uint32_t ticket)
-{
-    const struct active *active = &engine->active.items[ticket];
-    const struct job *job = &engine->jobs[active->job];
-    int64_t start = engine->schedule->outcomes[active->job].start;
-    heap_set(&engine->events, ticket,
-             least(start + least(active->finish - start, job->limit), job->cancel), active->job);
-}
-
-static void retime(void *context, uint32_t ticket, double slowdown)
-{
-    struct engine *engine = context;
-    struct active *active = &engine->active.items[ticket];
-    if (slowdown == active->slowdown)
-        return;
-    catch_up(engine, active);
-    active->slowdown = slowdown;
-    double left = fmax((double)engine->jobs[active->job].runtime - active->work_done, 0) * slowdown;
-    active->finish = engine->now.time + llround(fmin(left, (double)CLOCK_MAX + 1));
-    set_end(engine, ticket);
-}
-
-static void end(struct engine *engine, uint32_t ticket)
-{
-    struct active *active = &engine->active.items[ticket];
-    int64_t start = engine->schedule->outcomes[active->job].start;
-    struct moment *now = &engine->now;
-    if (start == NEVER) {
-        now->waiting--;
-        close_job(engine, active->job, JOB_CANCELLED);
-    } else {
-        now->running--;
-        now->cpus -= active->cpus;
-        now->gpus -= active->gpus;
-        now->memory -= active->memory;
-        close_job(engine, active->job,
-                  now->time == active->finish                            ? JOB_COMPLETED
-                  : now->time - start == engine->jobs[active->job].limit ? JOB_TIMEOUT
-                                                                         : JOB_CANCELLED);
-        if (active->failure) {
-            fail_job(engine, active->job, active->failure);
-        } else if (engine->devices) {
-            catch_up(engine, active);
-            devices_leave(engine->devices, ticket);
-        }
-    }
-    scheduler_remove(engine->shapes.scheduler, ticket);
 }
 
 static void arrive(struct engine *engine, size_t index)
@@ -184,63 +71,51 @@ static void take_in(struct engine *engine)
     size_t index = engine->taken++;
     const struct job *job = &engine->jobs[index];
     if (engine->served > engine->now.time) {
-        fail_job(engine, index, FAILURE_SUBMIT);
+        engine_fail_job(engine, index, FAILURE_SUBMIT);
     } else if (engine->schedule->rejections[job->request]) {
         engine->schedule->states[index] = JOB_REJECTED;
     } else if (job->cancel <= engine->now.time) {
-        close_job(engine, index, JOB_CANCELLED);
+        engine_close_job(engine, index, JOB_CANCELLED);
     } else {
-        uint32_t ticket = scheduler_submit(
-            engine->shapes.scheduler,
-            &(struct submission){engine->shapes.of_request[job->request], job->limit});
-        array_reserve(&engine->active, (size_t)ticket + 1);
-        engine->active.items[ticket].job = (uint32_t)index;
-        if (job->cancel != NEVER)
-            heap_set(&engine->events, ticket, job->cancel, index);
+        attempt_queue(engine, index);
         return;
     }
     engine->now.waiting--;
 }
 
-static double stated_memory(const struct cluster *cluster, const struct start *start)
+static void change_nodes(struct engine *engine)
 {
-    double memory = 0;
-    for (size_t index = 0; index < start->holding_count; index++)
-        if (cluster_pool_of(cluster, start->holdings[index].node)->memory != MEMORY_UNLIMITED)
-            memory += (double)start->holdings[index].memory;
-    return memory;
+    struct downtime change;
+    if (!outages_play(&engine->outages, &change))
+        return;
+    const struct decisions *decisions =
+        scheduler_set_down(engine->shapes.scheduler, change.node, change.is_down, change.time);
+    for (size_t index = 0; index < decisions->evictions.count; index++)
+        attempt_interrupt(engine, decisions->evictions.items[index], INTERRUPTION_NODE);
+    engine->gpus_down +=
+        (change.is_down ? 1 : -1) *
+        (double)(cluster_pool_of(engine->setup->cluster, change.node)->gpus * WHOLE);
+    engine->schedule->usage.node_failures += change.is_down && change.time >= engine->setup->warmup;
+    if (engine->setup->keeps_history)
+        array_push(&engine->schedule->history.downtimes, change);
+    // A job that needs nearly every node at once might otherwise keep the run going for ever.
+    engine->vain_changes =
+        engine->now.running > 0 || engine->now.waiting == 0 ? 0 : engine->vain_changes + 1;
+    for (uint32_t ticket = 0;
+         engine->vain_changes > MOST_VAIN_CHANGES && ticket < engine->active.count; ticket++)
+        if (engine->active.items[ticket].job != NO_INDEX)
+            attempt_end(engine, ticket, FAILURE_NODES_DOWN);
 }
 
-static void begin(struct engine *engine, const struct start *start)
+static void pass(struct engine *engine)
 {
-    struct active *active = &engine->active.items[start->ticket];
-    const struct job *job = &engine->jobs[active->job];
-    const struct request *request = workload_request(engine->setup->workload, job->request);
-    struct moment *now = &engine->now;
-    enum failure failure =
-        now->running - engine->failing >= engine->head.most_running         ? FAILURE_HEAD_MEMORY
-        : engine->devices && !devices_join(engine->devices, start, request) ? FAILURE_GPU_MEMORY
-                                                                            : FAILURE_NONE;
-    *active = (struct active){active->job,
-                              failure,
-                              request->tasks * request->cpus,
-                              request->tasks * request->gpus,
-                              request->memory ? stated_memory(engine->setup->cluster, start) : 0,
-                              .finish = now->time + (failure ? 0 : job->runtime),
-                              .paced = now->time,
-                              .slowdown = 1};
-    engine->failing += failure != FAILURE_NONE;
-    engine->next_start = now->time + engine->head.start_gap;
-    now->waiting--;
-    now->running++;
-    now->cpus += active->cpus;
-    now->gpus += active->gpus;
-    now->memory += active->memory;
-    engine->schedule->outcomes[active->job].start = now->time;
-    engine->schedule->states[active->job] = JOB_RUNNING;
-    set_end(engine, start->ticket);
-    if (engine->setup->keeps_history)
-        history_add_start(&engine->schedule->history, active->job, start);
+    const struct decisions *decisions = scheduler_pass(engine->shapes.scheduler, engine->now.time,
+                                                       engine->head.start_gap ? 1 : SIZE_MAX);
+    for (size_t index = 0; index < decisions->evictions.count; index++)
+        attempt_interrupt(engine, decisions->evictions.items[index], INTERRUPTION_EVICTION);
+    for (size_t index = 0; index < decisions->starts.count; index++)
+        attempt_begin(engine, &decisions->starts.items[index]);
+    engine->wake = decisions->wake;
 }
 
 static uint8_t cause_of_shape(const struct engine *engine, uint32_t shape)
@@ -269,9 +144,9 @@ static void take_stock(struct engine *engine)
     const struct setup *setup = engine->setup;
     struct moment *now = &engine->now;
     struct gpu_levels levels = {(double)now->gpus, (double)now->gpus, (double)now->gpus};
-    if (engine->devices) {
-        devices_settle(engine->devices, retime, engine);
-        levels = devices_levels(engine->devices);
+    if (engine->contention) {
+        contention_settle(engine->contention, attempt_retime, engine);
+        levels = contention_levels(engine->contention);
     }
     now->allocated = levels.allocated;
     now->booked = levels.booked;
@@ -290,18 +165,17 @@ static void play_instant(struct engine *engine, int64_t time)
     size_t count = engine->setup->workload->jobs.count;
     advance(engine, time);
     while (heap_least_key(&engine->events) == time)
-        end(engine, heap_pop(&engine->events).item);
+        attempt_end(engine, heap_pop(&engine->events).item, FAILURE_NONE);
+    while (outages_next(&engine->outages) == time)
+        change_nodes(engine);
     engine->failing = 0;
     while (schedule->submitted < count && engine->jobs[schedule->submitted].submit == time)
         arrive(engine, schedule->submitted++);
     while (next_answer(engine) == time)
         take_in(engine);
-    if (engine->now.waiting > 0 && time >= engine->next_start) {
-        const struct decisions *decisions =
-            scheduler_pass(engine->shapes.scheduler, time, engine->head.start_gap ? 1 : SIZE_MAX);
-        for (size_t index = 0; index < decisions->starts.count; index++)
-            begin(engine, &decisions->starts.items[index]);
-    }
+    engine->wake = NEVER;
+    if (engine->now.waiting > 0 && time >= engine->next_start)
+        pass(engine);
     if (engine->takes_stock)
         take_stock(engine);
 }
@@ -324,6 +198,10 @@ static int64_t play(struct engine *engine)
             time = least(time, engine->next_start);
         if (schedule->submitted < count)
             time = least(time, engine->jobs[schedule->submitted].submit);
+        if (engine->now.waiting > 0)
+            time = least(time, most(engine->wake, engine->next_start));
+        if (time != NEVER || engine->now.waiting > 0)
+            time = least(time, outages_next(&engine->outages));
         if (time > last)
             return time;
         play_instant(engine, time);
@@ -337,11 +215,10 @@ static void stop_clock(struct engine *engine)
 {
     advance(engine, engine->setup->until);
     engine->schedule->makespan = engine->setup->until;
-    for (size_t index = 0; engine->devices && index < engine->events.entries.count; index++) {
-        struct active *active = &engine->active.items[engine->events.entries.items[index].item];
-        if (engine->schedule->states[active->job] == JOB_RUNNING)
-            catch_up(engine, active);
-    }
+    for (struct active *active = engine->active.items;
+         active < engine->active.items + engine->active.count; active++)
+        if (active->job != NO_INDEX && active->start != NEVER)
+            attempt_take_stock(engine, active);
     if (engine->setup->keeps_history)
         history_add_moment(&engine->schedule->history, &engine->now);
 }
@@ -351,30 +228,36 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     struct engine engine = {.setup = setup,
                             .jobs = setup->workload->jobs.items,
                             .schedule = schedule,
+                            .wake = NEVER,
+                            .counts_gpus = sizes_count_gpus(setup->workload),
                             .head = setup_head(setup),
                             .gpu_capacity = (double)cluster_capacity(setup->cluster).gpus,
-                            .devices = devices_create(setup->cluster, setup->workload),
+                            .contention = contention_create(setup->cluster, setup->workload),
                             .shapes = open_scheduler(setup, schedule)};
     size_t count = setup->workload->jobs.count;
     schedule->outcomes = memory_resize(NULL, count, sizeof *schedule->outcomes);
     schedule->states = memory_resize(NULL, count, sizeof *schedule->states);
-    schedule->added = engine.devices ? memory_zeroed(count, sizeof *schedule->added) : NULL;
+    schedule->added = engine.contention ? memory_zeroed(count, sizeof *schedule->added) : NULL;
+    schedule->usage.by_user =
+        arena_zeroed(&schedule->arena, intern_count(&setup->workload->users), sizeof(double));
+    outages_init(&engine.outages, setup->cluster, setup->seed);
     engine.takes_stock =
-        engine.devices || setup->explains || setup->keeps_history || setup->observer;
+        engine.contention || setup->explains || setup->keeps_history || setup->observer;
     take_stock(&engine);
 
     schedule->cut_off = play(&engine) != NEVER;
     INVARIANT(schedule->cut_off || engine.now.waiting == 0);
     if (schedule->cut_off && setup->until != NEVER)
         stop_clock(&engine);
-    if (!engine.devices)
+    if (!engine.contention)
         schedule->usage.allocated = schedule->usage.booked = schedule->usage.busy =
             (double)schedule->usage.gpus;
     if (setup->observer && setup->observer->see_last)
         setup->observer->see_last(setup->observer, &engine);
     report(&engine, STEPS_PER_RUN);
-    devices_destroy(engine.devices);
+    contention_destroy(engine.contention);
     shapes_close(&engine.shapes);
+    outages_free(&engine.outages);
     heap_free(&engine.events);
     array_free(&engine.active);
     return !schedule->cut_off || setup->until != NEVER ||
@@ -394,7 +277,8 @@ struct scheduler *engine_scheduler(const struct engine *engine)
 
 struct standing engine_standing(const struct engine *engine, size_t job)
 {
-    if (job >= engine->schedule->submitted || engine->schedule->states[job] != JOB_PENDING)
+    if (job >= engine->schedule->submitted || engine->schedule->states[job] != JOB_PENDING ||
+        engine->schedule->outcomes[job].start != NEVER)
         return (struct standing){.is_waiting = false};
     uint32_t shape = engine->shapes.of_request[engine->jobs[job].request];
     if (job >= engine->taken)

@@ -1,6 +1,7 @@
 // The discrete-event engine: it plays the world's part against the scheduler.
 //
-// At each instant, jobs end or are cancelled, then jobs arrive, then the scheduler makes a pass.
+// At each instant jobs end or are cancelled, nodes go down or up, jobs arrive, and the scheduler
+// makes a pass.
 // Arrivals come from a cursor over the sorted jobs, and a second one follows it as the head takes
 // them in; the heap has one entry for each job that is running, or waiting with a time to cancel.
 #pragma once
@@ -28,6 +29,7 @@ struct setup {
     const struct workload *workload;
     uint64_t seed;
     int64_t until, warmup;
+    int64_t max_attempts; // that nodes may end in a row, with nothing saved
     bool keeps_history;
     bool explains;             // gives idle GPUs their causes
     struct observer *observer; // or NULL
@@ -50,7 +52,7 @@ int64_t engine_now(const struct engine *engine);
 struct scheduler *engine_scheduler(const struct engine *engine);
 
 struct standing {
-    bool is_waiting; // if not, the rest is not set
+    bool is_waiting; // for its first start; if not, the rest is not set
     uint8_t cause;
     uint32_t shape;
     uint32_t first_in_line; // a job; NO_INDEX while the head has yet to take this one

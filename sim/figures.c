@@ -29,6 +29,7 @@ json_t *figures_of_cluster(const struct cluster *cluster)
     json_put_number(object, "memory_mib", capacity.memory / MIB);
     json_put_number(object, "gpus", in_wholes(capacity.gpus));
     json_put_number(object, "bookable_gpus", in_wholes(capacity.bookable));
+    json_put_number(object, "devices", in_wholes(capacity.devices));
     json_put_number(object, "price_per_hour", capacity.price_per_hour);
     return figures;
 }
@@ -41,6 +42,16 @@ json_t *figures_of_request(const struct request *request)
     json_put_number(figures, "cpus", in_wholes(request->cpus));
     json_put_number(figures, "memory_mib", (double)request->memory / MIB);
     json_put_number(figures, "gpus", in_wholes(request->gpus));
+    json_put_number(figures, "gpu_memory_mib", (double)request->gpu_memory / MIB);
+    json_t *resources = json_put(figures, "resources", json_object());
+    for (const struct resource *each = request->resources; each && each->name; each++)
+        json_put_number(resources, each->name, in_wholes(each->amount));
+    json_t *labels = json_put(figures, "labels", json_object());
+    for (const struct label *each = request->labels; each && each->name; each++)
+        json_put(labels, each->name, json_string(each->value));
+    const struct terms *terms = request_terms(request);
+    json_put(figures, "sbatch", terms->sbatch ? json_of_words(terms->sbatch) : NULL);
+    json_put(figures, "bundles", terms->bundles ? json_of_words(terms->bundles) : NULL);
     return figures;
 }
 
@@ -73,30 +84,48 @@ static void add_use(json_t *figures, const struct trial *trial)
     json_put_number(hours, "allocated", usage->allocated / (WHOLE * HOUR));
     json_put_number(hours, "booked", usage->booked / (WHOLE * HOUR));
     json_put_number(hours, "busy", usage->busy / (WHOLE * HOUR));
-    json_put_number(hours, "lost", 0); // nothing interrupts a job
+    json_put_number(hours, "lost", usage->lost / (WHOLE * HOUR));
+    json_put_number(hours, "checkpoints", usage->checkpoints / (WHOLE * HOUR));
+    json_put_number(hours, "wasted", (usage->lost + usage->checkpoints) / (WHOLE * HOUR));
+    json_put_number(hours, "down", usage->down / (WHOLE * HOUR));
+    json_t *interruptions = json_put(figures, "interruptions", json_object());
+    json_put_number(interruptions, "evictions",
+                    (double)usage->interruptions[INTERRUPTION_EVICTION]);
+    json_put_number(interruptions, "by_nodes", (double)usage->interruptions[INTERRUPTION_NODE]);
+    json_put_number(interruptions, "nodes_down", (double)usage->node_failures);
     json_put_number(figures, "cost", capacity.price_per_hour * (double)span / HOUR);
 }
 
-// Means over the jobs that count in the waits both with sharing and without.
+static bool is_cut_short(enum job_state state)
+{
+    return state == JOB_FAILED || state == JOB_TIMEOUT;
+}
+
+// Means over the jobs that are neither rejected nor cut short by sharing: an early death is no
+// gain.
 static void add_sharing(json_t *figures, const struct trial *trial, size_t first)
 {
     const struct schedule *schedule = &trial->schedule;
     const struct schedule *unshared = trial->unshared.outcomes ? &trial->unshared : schedule;
-    double jobs = 0, saved = 0, added = 0, slowed = 0;
+    double jobs = 0, saved = 0, added = 0, slowed = 0, cut_short = 0;
     for (size_t job = first; schedule->added && job < schedule->submitted; job++) {
+        bool is_harmed =
+            is_cut_short(schedule->states[job]) && !is_cut_short(unshared->states[job]);
         slowed += schedule->added[job] > 0;
-        if (schedule->states[job] == JOB_REJECTED || unshared->states[job] == JOB_REJECTED)
+        cut_short += is_harmed;
+        if (is_harmed || schedule->states[job] == JOB_REJECTED ||
+            unshared->states[job] == JOB_REJECTED)
             continue;
         jobs++;
         saved += (double)(schedule_wait_end(unshared, job) - schedule_wait_end(schedule, job));
-        added += schedule->added[job] -
-                 (unshared == schedule ? schedule->added[job] : schedule_added(unshared, job));
+        added += schedule->added[job] - (unshared == schedule ? 0 : schedule_added(unshared, job));
     }
     json_t *sharing = json_put(figures, "sharing", json_object());
     json_put_number(sharing, "wait_saved", ratio(saved, jobs) / SECOND);
     json_put_number(sharing, "run_time_added", ratio(added, jobs) / SECOND);
     json_put_number(sharing, "net_saved", ratio(saved - added, jobs) / SECOND);
     json_put_number(sharing, "slowed", slowed);
+    json_put_number(sharing, "cut_short", cut_short);
 }
 
 json_t *figures_of(const struct trial *trial)
@@ -142,10 +171,13 @@ json_t *summary_heading(const char *command, const struct scenario *scenario)
              scenario->until == NEVER ? json_null() : json_of_number(in_seconds(scenario->until)));
     json_put(summary, "random", json_boolean(scenario_is_random(scenario)));
     json_put(summary, "foresight", json_boolean(policy_has_foresight(&scenario->policy)));
-    json_put(summary, "shares_gpus", json_boolean(cluster_has_sharing(&scenario->cluster)));
+    json_put(summary, "shares_gpus",
+             json_boolean(cluster_has_sharing(&scenario->premises.cluster)));
     json_t *policy = json_put(summary, "policy", json_object());
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         json_put(policy, POLICY_PART_NAMES[part],
                  json_string(policy_rule_name(&scenario->policy, part)));
+    json_put(policy, "preempts", json_boolean(scenario->policy.min_runtime != NEVER));
+    json_put(policy, "has_quotas", json_boolean(scenario->policy.quota_count > 0));
     return summary;
 }

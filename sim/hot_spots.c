@@ -30,7 +30,7 @@ static pool_set homes_of(const struct cluster *cluster, const struct request *re
             request->memory <= pool->memory && request->gpus <= pool_devices(pool) * WHOLE)
             homes |= bit_of(index);
     }
-    return homes;
+    return request_terms(request)->next ? homes | homes_of(cluster, request->terms->next) : homes;
 }
 
 static double load_on(const struct cluster *cluster, pool_set pools, struct demand demand,
@@ -52,8 +52,8 @@ static double load_on(const struct cluster *cluster, pool_set pools, struct dema
 static void add_job(struct demand *demand, const struct job *job, const struct request *request)
 {
     double seconds = in_seconds(least(job_duration(job), job->cancel - job->submit));
-    demand->cpus += seconds * (double)request->tasks * in_wholes(request->cpus);
-    demand->gpus += seconds * (double)request->tasks * in_wholes(request->gpus);
+    demand->cpus += seconds * request_total(request).cpus / WHOLE;
+    demand->gpus += seconds * request_total(request).gpus / WHOLE;
     demand->seconds += seconds;
     demand->first = demand->jobs++ == 0 ? job->submit : demand->first;
     demand->last = job->submit;

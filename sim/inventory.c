@@ -12,7 +12,9 @@ json_t *inventory_of_pools(const struct cluster *cluster)
     json_t *pools = json_array();
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        json_t *object = json_pack("{ss ss?}", "name", pool->name, "gpu_model", pool->gpu_model);
+        json_t *object =
+            json_pack("{ss ss? ss? ss?}", "name", pool->name, "gpu_model", pool->gpu_model,
+                      "partitions", pool->partitions, "features", pool->features);
         json_put_number(object, "nodes", pool->nodes);
         json_put_number(object, "cpus", in_wholes(pool->cpus));
         json_put(object, "memory_mib",
@@ -32,15 +34,14 @@ static struct stream_totals *totals_by_stream(const struct workload *workload)
     struct stream_totals *all = memory_zeroed(intern_count(&workload->streams), sizeof *all);
     for (size_t index = 0; index < workload->jobs.count; index++) {
         const struct job *job = &workload->jobs.items[index];
-        const struct request *request = workload_request(workload, job->request);
+        struct total total = request_total(workload_request(workload, job->request));
         struct stream_totals *totals = &all[job->stream];
-        double task_seconds = (double)request->tasks * in_seconds(job->runtime);
         if (totals->jobs++ == 0)
             totals->first = job->submit;
         totals->last = job->submit;
         totals->seconds += in_seconds(job->runtime);
-        totals->cpu_seconds += task_seconds * in_wholes(request->cpus);
-        totals->gpu_seconds += task_seconds * in_wholes(request->gpus);
+        totals->cpu_seconds += in_seconds(job->runtime) * (total.cpus / WHOLE);
+        totals->gpu_seconds += in_seconds(job->runtime) * (total.gpus / WHOLE);
     }
     return all;
 }

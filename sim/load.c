@@ -41,19 +41,20 @@ struct load load_of(const struct workload *workload, const struct cluster *clust
     double busy = 0;
     for (size_t index = 0; index < intern_count(&workload->requests); index++) {
         const struct request *request = workload_request(workload, index);
-        double task_seconds = (double)request->tasks * (double)demands[index].runtime / SECOND;
-        load.cpu_seconds += task_seconds * in_wholes(request->cpus);
-        load.gpu_seconds += task_seconds * in_wholes(request->gpus);
+        struct total total = request_total(request);
+        load.cpu_seconds += (double)demands[index].runtime / SECOND * (total.cpus / WHOLE);
+        load.gpu_seconds += (double)demands[index].runtime / SECOND * (total.gpus / WHOLE);
         if (rejections && rejections[index]) {
             load.never_fitting += demands[index].jobs;
             continue;
         }
-        seconds += (double)demands[index].duration / SECOND;
-        task_seconds = (double)request->tasks * (double)demands[index].duration / SECOND;
-        work[LOAD_CPU] += task_seconds * (double)request->cpus;
-        work[LOAD_MEMORY] += task_seconds * (double)request->memory;
-        work[LOAD_GPU] += task_seconds * (double)request->gpus;
-        busy += task_seconds * ceil(in_wholes(request->gpus)) * (double)request->gpu_busy;
+        double duration = (double)demands[index].duration / SECOND;
+        seconds += duration;
+        work[LOAD_CPU] += duration * total.cpus;
+        work[LOAD_MEMORY] += duration * total.memory;
+        work[LOAD_GPU] += duration * total.gpus;
+        busy += duration * total.gpus *
+                ratio((double)request->gpu_busy, (double)request_piece(request));
     }
     free(demands);
     if (workload->jobs.count == 0)

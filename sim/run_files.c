@@ -1,9 +1,12 @@
 #include "sim/run_files.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/format.h"
+#include "base/memory.h"
 #include "files/csv_write.h"
+#include "sim/user_series.h"
 #include "workloads/workload_write.h"
 
 static const char *reason_for(const struct trial *trial, size_t job)
@@ -12,14 +15,16 @@ static const char *reason_for(const struct trial *trial, size_t job)
     case JOB_REJECTED:
         return trial->schedule.rejections[trial->workload.jobs.items[job].request];
     case JOB_TIMEOUT:
-        return trial->workload.jobs.items[job].runtime > trial->workload.jobs.items[job].limit
+        return schedule_added(&trial->schedule, job) == 0 ||
+                       trial->workload.jobs.items[job].runtime >
+                           trial->workload.jobs.items[job].limit
                    ? "reached its limit"
                    : "slowed, it reached its limit";
     case JOB_FAILED:
         return FAILURE_WORDS[trial->schedule.failures[job]];
     case JOB_CANCELLED:
         return trial->schedule.outcomes[job].start == NEVER ? "cancelled while waiting"
-                                                            : "cancelled while running";
+                                                            : "cancelled after it had started";
     default:
         return "";
     }
@@ -28,8 +33,11 @@ static const char *reason_for(const struct trial *trial, size_t job)
 static void write_jobs(const struct trial *trial, const struct job_ids *ids, FILE *file)
 {
     const struct schedule *schedule = &trial->schedule;
+    uint32_t *attempts = memory_zeroed(schedule->submitted, sizeof *attempts);
+    for (size_t index = 0; index < schedule->history.attempts.count; index++)
+        attempts[schedule->history.attempts.items[index].job]++;
     fputs("id,stream,user,submit,start,end,state,reason,wait,tasks,cpus,memory_mib,gpus,runtime,"
-          "limit,run_time_added\n",
+          "limit,run_time_added,attempts,recorded_wait\n",
           file);
     for (size_t index = 0; index < schedule->submitted; index++) {
         const struct job *job = &trial->workload.jobs.items[index];
@@ -44,20 +52,11 @@ static void write_jobs(const struct trial *trial, const struct job_ids *ids, FIL
         write_job_size(workload_request(&trial->workload, job->request), file);
         write_time(job->runtime, file, ',');
         write_time(job->limit, file, ',');
-        write_time(llround(schedule_added(schedule, index)), file, '\n');
+        write_time(llround(schedule_added(schedule, index)), file, ',');
+        csv_put_plain(file, exact_count(attempts[index]).text, ',');
+        write_time(job->recorded_wait, file, '\n');
     }
-}
-
-static void write_devices(const struct history *history, const struct berth *berth, FILE *file)
-{
-    for (size_t index = 0; index < berth->share_count; index++) {
-        const struct share *share = &history->shares.items[berth->first_share + index];
-        csv_put_plain(file, exact_count(share->device).text, ':');
-        csv_put_plain(file, exact_amount(share->amount).text,
-                      index + 1 < berth->share_count ? ' ' : '\n');
-    }
-    if (berth->share_count == 0)
-        fputc('\n', file);
+    free(attempts);
 }
 
 // On a node without stated memory, many tasks may book more bytes than 64 bits hold.
@@ -66,22 +65,100 @@ static struct phrase mebibytes(double bytes)
     return bytes < 0x1p53 ? exact_mebibytes((int64_t)bytes) : phrase_of("%.0f", bytes / MIB);
 }
 
+// An attempt's holdings on one node, added up.
+struct lot {
+    int64_t tasks, cpus;
+    double memory;
+    ARRAY(struct share) shares; // in order of device
+};
+
+static void add_share(struct lot *lot, struct share share)
+{
+    size_t place = lot->shares.count;
+    while (place > 0 && lot->shares.items[place - 1].device > share.device)
+        place--;
+    if (place > 0 && lot->shares.items[place - 1].device == share.device) {
+        lot->shares.items[place - 1].amount += share.amount;
+        return;
+    }
+    array_push(&lot->shares, share);
+    memmove(&lot->shares.items[place + 1], &lot->shares.items[place],
+            (lot->shares.count - 1 - place) * sizeof share);
+    lot->shares.items[place] = share;
+}
+
+// False if the node has had its row, with an earlier berth. Only bundles have several on one.
+static bool gather(const struct trial *trial, const struct berth *berth, struct lot *lot)
+{
+    const struct history *history = &trial->schedule.history;
+    const struct attempt *attempt = &history->attempts.items[berth->attempt];
+    const struct request *request =
+        workload_request(&trial->workload, trial->workload.jobs.items[attempt->job].request);
+    const struct berth *each =
+        request_is_bundled(request) ? &history->berths.items[attempt->first_berth] : berth;
+    const struct berth *end = each + (request_is_bundled(request) ? attempt->berth_count : 1);
+    *lot = (struct lot){.shares = lot->shares};
+    for (lot->shares.count = 0; each < end; each++) {
+        if (each->node != berth->node)
+            continue;
+        if (each < berth)
+            return false;
+        const struct request *part = request_part(request, each->part);
+        struct need need =
+            request_need(part, cluster_pool_of(trial->setup.cluster, each->node), each->tasks);
+        lot->tasks += each->tasks;
+        lot->cpus += need.cpus;
+        lot->memory += (double)need.memory;
+        for (size_t index = 0; index < each->share_count; index++)
+            add_share(lot, history->shares.items[each->first_share + index]);
+    }
+    return true;
+}
+
 static void write_allocations(const struct trial *trial, const struct job_ids *ids, FILE *file)
 {
     const struct history *history = &trial->schedule.history;
+    struct lot lot = {0};
     fputs("job,node,start,end,tasks,cpus,memory_mib,devices\n", file);
-    for (size_t index = 0; index < history->berths.count; index++) {
-        const struct berth *berth = &history->berths.items[index];
-        const struct request *request =
-            workload_request(&trial->workload, trial->workload.jobs.items[berth->job].request);
-        csv_put_text(file, job_id(ids, berth->job), ',');
+    for (const struct berth *berth = history->berths.items;
+         berth < history->berths.items + history->berths.count; berth++) {
+        const struct attempt *attempt = &history->attempts.items[berth->attempt];
+        if (!gather(trial, berth, &lot))
+            continue;
+        csv_put_text(file, job_id(ids, attempt->job), ',');
         csv_put_text(file, trial->setup.cluster->nodes.items[berth->node].name, ',');
-        write_time(trial->schedule.outcomes[berth->job].start, file, ',');
-        write_time(trial->schedule.outcomes[berth->job].end, file, ',');
-        csv_put_plain(file, exact_count(berth->tasks).text, ',');
-        csv_put_plain(file, exact_amount(berth->tasks * request->cpus).text, ',');
-        csv_put_plain(file, mebibytes(berth->tasks * (double)request->memory).text, ',');
-        write_devices(history, berth, file);
+        write_time(attempt->start, file, ',');
+        write_time(attempt->end, file, ',');
+        csv_put_plain(file, exact_count(lot.tasks).text, ',');
+        csv_put_plain(file, exact_amount(lot.cpus).text, ',');
+        csv_put_plain(file, mebibytes(lot.memory).text, ',');
+        for (size_t index = 0; index < lot.shares.count; index++) {
+            csv_put_plain(file, exact_count(lot.shares.items[index].device).text, ':');
+            csv_put_plain(file, exact_amount(lot.shares.items[index].amount).text,
+                          index + 1 < lot.shares.count ? ' ' : '\n');
+        }
+        if (lot.shares.count == 0)
+            fputc('\n', file);
+    }
+    array_free(&lot.shares);
+}
+
+static void write_users(const struct trial *trial, const struct job_ids *ids, FILE *file)
+{
+    (void)ids;
+    user_series_write(trial, file);
+}
+
+static void write_outages(const struct trial *trial, const struct job_ids *ids, FILE *file)
+{
+    (void)ids;
+    const struct history *history = &trial->schedule.history;
+    fputs("time,node,state\n", file);
+    for (const struct downtime *each = history->downtimes.items;
+         each < history->downtimes.items + history->downtimes.count; each++) {
+        write_time(each->time, file, ',');
+        csv_put_text(file, trial->setup.cluster->nodes.items[each->node].name, ',');
+        csv_put_plain(file, each->is_down ? "down" : "up", '\n');
     }
 }
 
@@ -128,17 +205,16 @@ bool run_files_write(const struct trial *trial, struct folder *folder, struct wa
     static const struct {
         const char *name;
         void (*write)(const struct trial *trial, const struct job_ids *ids, FILE *file);
-    } FILES[] = {{"jobs.csv", write_jobs},
-                 {"allocations.csv", write_allocations},
-                 {"timeline.csv", write_timeline},
-                 {"nodes.csv", write_nodes}};
+    } FILES[] = {{"jobs.csv", write_jobs},         {"allocations.csv", write_allocations},
+                 {"timeline.csv", write_timeline}, {"nodes.csv", write_nodes},
+                 {"users.csv", write_users},       {"outages.csv", write_outages}};
+    size_t wanted = LENGTH(FILES) - !cluster_has_failures(trial->setup.cluster);
     struct job_ids ids;
     job_ids_init(&ids, &trial->workload, warnings);
     size_t written = 0;
-    for (FILE *file;
-         written < LENGTH(FILES) && (file = folder_add(folder, FILES[written].name, error));
+    for (FILE *file; written < wanted && (file = folder_add(folder, FILES[written].name, error));
          written++)
         FILES[written].write(trial, &ids, file);
     job_ids_free(&ids);
-    return written == LENGTH(FILES);
+    return written == wanted;
 }

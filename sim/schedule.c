@@ -4,20 +4,32 @@ const char *const JOB_STATE_NAMES[JOB_STATES] = {"completed", "timeout", "failed
                                                  "rejected",  "pending", "running"};
 
 const char *const FAILURE_WORDS[FAILURES] = {
-    "", "its submit timed out", "the head ran out of memory", "it overflowed a GPU's memory"};
+    "",
+    "its submit timed out",
+    "the head ran out of memory",
+    "it overflowed a GPU's memory",
+    "its nodes failed in `max_attempts` attempts running, before it could save any work",
+    "the nodes that it needs were never up together"};
 
-const char *const CAUSE_NAMES[CAUSES] = {
-    "full", "fragmented", "cpu", "memory", "gpu_memory", "resources", "queue", "head", "no_demand"};
+const char *const CAUSE_NAMES[CAUSES] = {"quota", "down",   "full",       "fragmented",
+                                         "cpu",   "memory", "gpu_memory", "resources",
+                                         "queue", "head",   "no_demand"};
 
-void history_add_start(struct history *history, uint32_t job, const struct start *start)
+size_t history_add_start(struct history *history, struct attempt attempt, const struct start *start)
 {
-    for (size_t index = 0; index < start->holding_count; index++) {
-        const struct holding *holding = &start->holdings[index];
-        array_push(&history->berths, (struct berth){job, holding->node, (uint32_t)holding->tasks,
-                                                    holding->share_count, history->shares.count});
+    attempt.first_berth = history->berths.count;
+    attempt.berth_count = start->holding_count;
+    for (const struct holding *holding = start->holdings;
+         holding < start->holdings + start->holding_count; holding++) {
+        array_push(&history->berths,
+                   (struct berth){(uint32_t)history->attempts.count, holding->node,
+                                  (uint32_t)holding->tasks, holding->part, holding->share_count,
+                                  history->shares.count});
         for (size_t share = 0; share < holding->share_count; share++)
             array_push(&history->shares, holding->shares[share]);
     }
+    array_push(&history->attempts, attempt);
+    return history->attempts.count - 1;
 }
 
 void history_add_moment(struct history *history, const struct moment *moment)
@@ -33,6 +45,8 @@ void schedule_free(struct schedule *schedule)
     free(schedule->states);
     free(schedule->failures);
     free(schedule->added);
+    array_free(&schedule->history.attempts);
+    array_free(&schedule->history.downtimes);
     array_free(&schedule->history.berths);
     array_free(&schedule->history.shares);
     array_free(&schedule->history.moments);

@@ -21,13 +21,21 @@ enum job_state {
 
 extern const char *const JOB_STATE_NAMES[JOB_STATES];
 
-enum failure { FAILURE_NONE, FAILURE_SUBMIT, FAILURE_HEAD_MEMORY, FAILURE_GPU_MEMORY, FAILURES };
+enum failure {
+    FAILURE_NONE,
+    FAILURE_SUBMIT,
+    FAILURE_HEAD_MEMORY,
+    FAILURE_GPU_MEMORY,
+    FAILURE_ATTEMPTS,
+    FAILURE_NODES_DOWN,
+    FAILURES
+};
 
 // "its submit timed out", and so on.
 extern const char *const FAILURE_WORDS[FAILURES];
 
 struct outcome {
-    int64_t start, end; // NEVER where there is none
+    int64_t start, end; // the first start, and the last end; NEVER where there is none
 };
 
 // The cluster from `time` until the next moment.
@@ -40,18 +48,37 @@ struct moment {
     uint8_t idle_cause;
 };
 
-// A job's part on one node.
+enum interruption { INTERRUPTION_NONE, INTERRUPTION_EVICTION, INTERRUPTION_NODE, INTERRUPTIONS };
+
+// One time that a job ran.
+struct attempt {
+    uint32_t job;
+    enum interruption interruption;
+    int64_t start, end; // the second is NEVER if the clock stopped first
+    int64_t length;     // of the work that it had left, with the checkpoints
+    size_t first_berth, berth_count;
+};
+
+// An attempt's holding on one node.
 struct berth {
-    uint32_t job, node;
-    uint32_t tasks, share_count;
+    uint32_t attempt, node;
+    uint32_t tasks, part, share_count;
     size_t first_share;
+};
+
+struct downtime {
+    int64_t time;
+    uint32_t node;
+    bool is_down;
 };
 
 // The detail that only result files and the audit need.
 struct history {
-    ARRAY(struct berth) berths; // in order of start; a job's are together
+    ARRAY(struct attempt) attempts; // in order of start
+    ARRAY(struct berth) berths;
     ARRAY(struct share) shares;
     ARRAY(struct moment) moments;
+    ARRAY(struct downtime) downtimes; // in order
 };
 
 // Amounts in use times microseconds, after the warm-up.
@@ -59,6 +86,9 @@ struct usage {
     wide_int cpus, gpus;
     double memory;
     double allocated, booked, busy;
+    double lost, checkpoints, down;
+    double *by_user; // GPUs; or CPUs if no job wants a GPU
+    size_t interruptions[INTERRUPTIONS], node_failures;
     double idle[CAUSES]; // only where the run explains
 };
 
@@ -76,7 +106,9 @@ struct schedule {
     struct arena arena;
 };
 
-void history_add_start(struct history *history, uint32_t job, const struct start *start);
+// Returns the number of the attempt.
+size_t history_add_start(struct history *history, struct attempt attempt,
+                         const struct start *start);
 
 // It replaces one of the same time.
 void history_add_moment(struct history *history, const struct moment *moment);

@@ -17,16 +17,16 @@ const char *size_class_name(size_t size_class)
 bool sizes_count_gpus(const struct workload *workload)
 {
     for (size_t request = 0; request < intern_count(&workload->requests); request++)
-        if (workload_request(workload, request)->gpus)
+        if (request_total(workload_request(workload, request)).gpus > 0)
             return true;
     return false;
 }
 
 uint8_t size_class_of(const struct request *request, bool by_gpus)
 {
-    wide_int size = (wide_int)request->tasks * (by_gpus ? request->gpus : request->cpus);
+    double size = by_gpus ? request_total(request).gpus : request_total(request).cpus;
     uint8_t size_class = 0;
-    while (size_class + 1 < SIZE_CLASSES && size > CLASSES[size_class].largest)
+    while (size_class + 1 < SIZE_CLASSES && size > (double)CLASSES[size_class].largest)
         size_class++;
     return size_class;
 }

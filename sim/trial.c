@@ -7,13 +7,14 @@ bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_
                    struct error *error)
 {
     *trial = (struct trial){.setup = {
-                                .cluster = &scenario->cluster,
+                                .cluster = &scenario->premises.cluster,
                                 .policy = &scenario->policy,
                                 .head = &scenario->head,
                                 .workload = &trial->workload,
                                 .seed = scenario_scheduler_seed(scenario, replication),
                                 .until = scenario->until,
                                 .warmup = scenario->warmup,
+                                .max_attempts = scenario->max_attempts,
                             }};
     // The same jobs must be measured when they come sooner.
     if (growth != 1 && mix_is_given(&scenario->mix)) {
@@ -21,7 +22,9 @@ bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_
         if (scenario->until != NEVER)
             trial->setup.until = llround((double)scenario->until / growth);
     }
-    return mix_build(&scenario->mix, (struct draw){scenario->seed, replication, .growth = growth},
+    return mix_build(&scenario->mix,
+                     (struct draw){scenario->seed, replication, .growth = growth,
+                                   .venue = scenario_venue(scenario)},
                      shelf, &trial->workload, warnings, error);
 }
 

@@ -84,11 +84,11 @@ TEST(overbooking)
     struct play *play = sound("easy");
     play->trial.schedule.history.shares.items[2].device = 0;
     expect_fault(play, "overbooks");
-    (play = sound("easy"))->scenario.cluster.pools.items[0].cpus = WHOLE;
+    (play = sound("easy"))->scenario.premises.cluster.pools.items[0].cpus = WHOLE;
     expect_fault(play, "overbooks");
-    (play = sound("easy"))->scenario.cluster.pools.items[0].memory = 5000 * MIB;
+    (play = sound("easy"))->scenario.premises.cluster.pools.items[0].memory = 5000 * MIB;
     expect_fault(play, "overbooks");
-    (play = sound("easy"))->scenario.cluster.pools.items[0].resources =
+    (play = sound("easy"))->scenario.premises.cluster.pools.items[0].resources =
         (const struct resource[]){{"licence", WHOLE}, {0}};
     expect_fault(play, "overbooks");
 }
@@ -117,9 +117,9 @@ TEST(wrong_paces_and_overflows)
     expect_fault(play, "sooner than its devices allow");
     (play = sharing_a_card())->trial.schedule.outcomes[0].end += SECOND;
     expect_fault(play, "ran on after its work was done");
-    (play = sharing_a_card())->scenario.cluster.pools.items[0].gpu_memory = 8192 * MIB;
+    (play = sharing_a_card())->scenario.premises.cluster.pools.items[0].gpu_memory = 8192 * MIB;
     expect_fault(play, "overflows");
-    (play = sharing_a_card())->scenario.cluster.pools.items[0].gpu_memory = 32768 * MIB;
+    (play = sharing_a_card())->scenario.premises.cluster.pools.items[0].gpu_memory = 32768 * MIB;
     expect_fault(play, "had the memory");
 }
 

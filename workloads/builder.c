@@ -54,8 +54,7 @@ void builder_free(struct builder *builder)
     free(builder->resource_samplers);
     free(builder->drawn_resources);
     array_free(&builder->id_lines);
-    array_free(&builder->resources);
-    array_free(&builder->labels);
+    maker_free(&builder->maker);
 }
 
 static int64_t next_arrival(struct builder *builder)
@@ -86,42 +85,6 @@ static void fill_in(struct builder *builder, struct draft *draft)
     }
 }
 
-static const struct resource *keep_resources(struct builder *builder, const struct resource *given)
-{
-    struct intern *parts = &builder->workload->parts;
-    builder->resources.count = 0;
-    for (; given->name; given++)
-        if (given->amount > 0)
-            array_push(&builder->resources,
-                       (struct resource){intern_text(parts, given->name), given->amount});
-    if (builder->resources.count == 0)
-        return NULL;
-    array_push(&builder->resources, (struct resource){0});
-    return intern_copy(parts, builder->resources.items, builder->resources.count * sizeof *given);
-}
-
-static const struct label *keep_labels(struct builder *builder, const struct label *given)
-{
-    struct intern *parts = &builder->workload->parts;
-    for (builder->labels.count = 0; given->name; given++)
-        array_push(&builder->labels, (struct label){intern_text(parts, given->name),
-                                                    intern_text(parts, given->value)});
-    array_push(&builder->labels, (struct label){0});
-    return intern_copy(parts, builder->labels.items, builder->labels.count * sizeof *given);
-}
-
-static uint32_t keep_request(struct builder *builder, const struct draft *draft)
-{
-    struct request request = draft_request(draft);
-    if (request.gpu_model)
-        request.gpu_model = intern_text(&builder->workload->parts, request.gpu_model);
-    if (request.resources)
-        request.resources = keep_resources(builder, request.resources);
-    if (request.labels)
-        request.labels = keep_labels(builder, request.labels);
-    return intern_add(&builder->workload->requests, &request, sizeof request);
-}
-
 static bool keep_id(struct builder *builder, const struct draft *draft, struct job *job,
                     struct error *error)
 {
@@ -141,6 +104,8 @@ static bool keep_id(struct builder *builder, const struct draft *draft, struct j
         array_push(&builder->id_lines, draft->origin.line);
         return true;
     }
+    if (draft->is_foreign)
+        return true;
     size_t line = builder->id_lines.items[job->id - builder->first_id];
     return fail_at(error, draft->origin,
                    "the id '%.80s' is already used%s; give each job its own, or leave ids out", id,
@@ -180,36 +145,69 @@ static bool bursts_spent(const struct builder *builder, struct error *error)
                    "more bursts");
 }
 
+static bool push(struct builder *builder, const struct draft *draft, struct job job,
+                 struct error *error)
+{
+    if (builder->workload->jobs.count == WORKLOAD_MAX_JOBS)
+        return too_many(draft->origin, error);
+    if (!keep_id(builder, draft, &job, error))
+        return false;
+    array_push(&builder->workload->jobs, job);
+    return true;
+}
+
+static bool push_array(struct builder *builder, struct draft *draft, struct job job,
+                       const struct made *made, struct error *error)
+{
+    struct arena *arena = &builder->maker.scratch;
+    const char *id = draft->given & field_bit(FIELD_ID) && !draft->numeric_id
+                         ? draft->values[FIELD_ID].text
+                         : arena_format(arena, "%s-%zu", builder->stream->name,
+                                        builder->workload->jobs.count - builder->first_job);
+    draft->numeric_id = false;
+    for (size_t index = 0; index < made->index_count; index++) {
+        draft_set_text(draft, FIELD_ID,
+                       arena_format(arena, "%s_%lld", id, (long long)made->indices[index]));
+        if (!push(builder, draft, job, error))
+            return false;
+    }
+    return true;
+}
+
 bool builder_add(struct builder *builder, struct draft *draft, struct error *error)
 {
-    struct workload *workload = builder->workload;
     if (builder->recording)
         recording_add(builder->recording, draft);
-    if (!(draft->given & field_bit(FIELD_SUBMIT)))
+    if (draft->is_foreign)
+        draft_split(draft, builder->maker.venue.cluster);
+    uint32_t own = draft->given;
+    if (!(own & field_bit(FIELD_SUBMIT)))
         draft_set_number(draft, FIELD_SUBMIT, next_arrival(builder));
-    bool own_cancel = draft->given & field_bit(FIELD_CANCEL);
     fill_in(builder, draft);
     if (builder->is_timeless)
         draft_set_number(draft, FIELD_RUNTIME, 0);
     if (!(draft->given & field_bit(FIELD_RUNTIME)))
         return fail_at(error, draft->origin,
                        "this job has no runtime; give it one, or put `runtime` in its stream");
+    struct made made;
+    if (!maker_make(&builder->maker, draft, own, &made, error))
+        return false;
+    int64_t recorded_wait = draft_number(draft, FIELD_RECORDED_WAIT, NEVER);
     struct job job = {
         .submit = draft->values[FIELD_SUBMIT].number,
         .runtime = draft->values[FIELD_RUNTIME].number,
-        .limit = draft_limit(draft),
+        .limit = made.limit,
         .cancel = draft_number(draft, FIELD_CANCEL, NEVER),
-        .request = keep_request(builder, draft),
-        .own_cancel = own_cancel,
+        .recorded_wait = recorded_wait,
+        .request = intern_add(&builder->workload->requests, &made.request, sizeof made.request),
+        .own_cancel = own & field_bit(FIELD_CANCEL),
     };
+    builder->workload->has_recorded_waits |= recorded_wait != NEVER;
     if (job.submit > DURATION_MAX)
         return job.submit == NEVER ? bursts_spent(builder, error) : too_late(draft->origin, error);
-    if (workload->jobs.count == WORKLOAD_MAX_JOBS)
-        return too_many(draft->origin, error);
-    if (!keep_id(builder, draft, &job, error) || !keep_owner(builder, draft, &job, error))
-        return false;
-    array_push(&workload->jobs, job);
-    return true;
+    return keep_owner(builder, draft, &job, error) &&
+           (made.indices ? push_array(builder, draft, job, &made, error)
+                         : push(builder, draft, job, error));
 }
 
 bool builder_generate(struct builder *builder, struct error *error)

@@ -2,6 +2,7 @@
 // copy of every name and request.
 #pragma once
 
+#include "workloads/maker.h"
 #include "workloads/recording.h"
 #include "workloads/stream.h"
 #include "workloads/workload.h"
@@ -28,8 +29,7 @@ struct builder {
     uint32_t default_user;
     size_t first_job, first_id;
     ARRAY(size_t) id_lines; // from `first_id` on
-    ARRAY(struct resource) resources;
-    ARRAY(struct label) labels;
+    struct maker maker;
 };
 
 // `dice` passes to the builder. `growth` is as in struct draw.

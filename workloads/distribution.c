@@ -77,6 +77,7 @@ static bool read_parameter(struct distribution *distribution, const struct doc *
 
     // A mean of 1.5 tasks, or of 2.5 GPUs, is fine, though no one job can have that.
     struct value_type type = distribution->type;
+    type.is_signed = false;
     bool is_count = type.quantity == QUANTITY_COUNT && !is_uniform;
     if (!is_uniform && (is_count || type.quantity == QUANTITY_GPUS))
         type.quantity = QUANTITY_AMOUNT;

@@ -1,12 +1,17 @@
 #include "workloads/fields.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "files/doc_write.h"
+#include "workloads/bundles.h"
 
 #include "base/numbers.h"
 
 static const struct keyword LIMIT_WORDS[] = {
     {"exact", -MILLION}, {"none", NEVER}, {"unlimited", NEVER}, {0}};
 static const struct keyword CANCEL_WORDS[] = {{"none", NEVER}, {0}};
+static const struct keyword NONE[] = {{"none", 0}, {0}};
 static const struct keyword ANY[] = {{"any", 0}, {0}};
 
 const struct value_type FIELDS[FIELD_COUNT] = {
@@ -16,6 +21,11 @@ const struct value_type FIELDS[FIELD_COUNT] = {
     [FIELD_RUNTIME] = {"runtime", "10m", .quantity = QUANTITY_DURATION},
     [FIELD_LIMIT] = {"limit", "4h", QUANTITY_DURATION, .positive = true, .keywords = LIMIT_WORDS},
     [FIELD_CANCEL] = {"cancel", "2h", QUANTITY_DURATION, .keywords = CANCEL_WORDS},
+    [FIELD_RECORDED_WAIT] = {"recorded_wait", "10m", .quantity = QUANTITY_DURATION},
+    [FIELD_PRIORITY] = {"priority", "5", QUANTITY_COUNT, .is_signed = true},
+    [FIELD_CHECKPOINT] = {"checkpoint", "{every: 30m, cost: 1m}", QUANTITY_DURATION,
+                          .positive = true, .keywords = NONE},
+    [FIELD_CHECKPOINT_COST] = {"checkpoint_cost", "1m", .quantity = QUANTITY_DURATION},
     [FIELD_TASKS] = {"tasks", "1", QUANTITY_COUNT, .positive = true},
     [FIELD_CPUS] = {"cpus", "4", .quantity = QUANTITY_AMOUNT},
     [FIELD_MEMORY] = {"memory", "16GiB", .quantity = QUANTITY_MEMORY},
@@ -27,30 +37,48 @@ const struct value_type FIELDS[FIELD_COUNT] = {
     [FIELD_GPU_MODEL] = {"gpu_model", "a100|h100", .is_text = true},
     [FIELD_RESOURCES] = {"resources", .example = "{licence: 1}"},
     [FIELD_LABELS] = {"labels", .example = "{zone: east}"},
+    [FIELD_PARTITION] = {"partition", "gpu", .is_text = true},
+    [FIELD_THROTTLE] = {"throttle", "trials%4", .is_text = true},
+    [FIELD_SBATCH] = {"sbatch", "--nodes=2 --gres=gpu:8", .is_text = true},
+    [FIELD_BUNDLES] = {"bundles", "[{CPU: 1, GPU: 0.5}, {CPU: 1}]", .is_text = true},
+    [FIELD_STRATEGY] = {"strategy", "PACK", .is_text = true},
 };
 
 static const struct value_type FACTOR = {"factor", "2", QUANTITY_FACTOR, .positive = true};
+
+bool fields_agree(uint32_t given, struct origin origin, struct error *error)
+{
+    const uint32_t clashes[][2] = {{FIELD_SBATCH, SIZE_FIELDS | field_bit(FIELD_GPU_MODEL) |
+                                                      field_bit(FIELD_PARTITION) |
+                                                      field_bit(FIELD_BUNDLES)},
+                                   {FIELD_BUNDLES, SIZE_FIELDS | field_bit(FIELD_RESOURCES)}};
+    for (size_t index = 0; index < LENGTH(clashes); index++)
+        if (given & field_bit(clashes[index][0]) && given & clashes[index][1])
+            return fail_at(error, origin, "`%s` stands in place of `%s`; remove one",
+                           FIELDS[clashes[index][0]].name,
+                           FIELDS[__builtin_ctz(given & clashes[index][1])].name);
+    return true;
+}
 
 struct request draft_request(const struct draft *draft)
 {
     const union value *values = draft->values;
     bool has_model = draft->given & field_bit(FIELD_GPU_MODEL) &&
                      strcmp(values[FIELD_GPU_MODEL].text, "any") != 0;
-    int64_t gpus = draft_number(draft, FIELD_GPUS, 0);
-    return (struct request){
+    struct request request = {
         .tasks = draft_number(draft, FIELD_TASKS, 1),
         .nodes = draft_number(draft, FIELD_NODES, 0),
         .max_per_node = draft_number(draft, FIELD_MAX_PER_NODE, 0),
         .cpus = draft_number(draft, FIELD_CPUS, WHOLE),
         .memory = draft_number(draft, FIELD_MEMORY, 0),
-        .gpus = gpus,
-        .gpu_busy = gpus ? draft_number(draft, FIELD_GPU_BUSY, least(gpus, WHOLE)) : 0,
-        .gpu_memory = gpus ? draft_number(draft, FIELD_GPU_MEMORY, 0) : 0,
+        .gpus = draft_number(draft, FIELD_GPUS, 0),
         .gpu_model = has_model ? values[FIELD_GPU_MODEL].text : NULL,
         .resources =
             draft->given & field_bit(FIELD_RESOURCES) ? values[FIELD_RESOURCES].resources : NULL,
         .labels = draft->given & field_bit(FIELD_LABELS) ? values[FIELD_LABELS].labels : NULL,
     };
+    draft_fill_devices(draft, &request);
+    return request;
 }
 
 int64_t draft_limit(const struct draft *draft)
@@ -58,7 +86,9 @@ int64_t draft_limit(const struct draft *draft)
     int64_t limit = draft_number(draft, FIELD_LIMIT, NEVER);
     if (limit > 0)
         return limit;
-    wide_int scaled = (wide_int)draft->values[FIELD_RUNTIME].number * -limit / MILLION;
+    wide_int scaled =
+        (wide_int)length_with(draft_checkpoint(draft), draft->values[FIELD_RUNTIME].number) *
+        -limit / MILLION;
     return scaled > DURATION_MAX ? DURATION_MAX : most((int64_t)scaled, 1);
 }
 
@@ -70,6 +100,27 @@ static bool find_factor(enum field field, const struct doc *doc, const struct do
     return !*factor || doc_check_keys(doc, NAMES_OF(&FACTOR, 1), "key beside `factor`,", error);
 }
 
+// For `checkpoint: {every: ..., cost: ...}`, which stands for two fields.
+static bool split_checkpoint(const struct doc *map, const struct doc *parts[2], struct error *error)
+{
+    static const char *const KEYS[] = {"every", "cost"};
+    parts[0] = doc_get(map, KEYS[0]);
+    parts[1] = doc_get(map, KEYS[1]);
+    return doc_check_keys(map, NAMES(KEYS), "checkpoint key", error) &&
+           (parts[0] || fail_at(error, map->origin, "a checkpoint needs `every`, such as 30m"));
+}
+
+static bool read_bundles(const struct doc *doc, struct arena *arena, const char **text,
+                         struct error *error)
+{
+    if (!bundles_check(doc, error))
+        return false;
+    char *yaml = doc_yaml(doc, 0, error);
+    *text = yaml ? arena_text(arena, yaml) : NULL;
+    free(yaml);
+    return *text;
+}
+
 bool draft_read_field(struct draft *draft, enum field field, const struct doc *doc,
                       struct arena *arena, struct error *error)
 {
@@ -79,6 +130,16 @@ bool draft_read_field(struct draft *draft, enum field field, const struct doc *d
         return resources_read(doc, arena, &value->resources, error);
     if (field == FIELD_LABELS)
         return labels_read(doc, arena, &value->labels, error);
+    if (field == FIELD_BUNDLES)
+        return read_bundles(doc, arena, &value->text, error);
+    const struct doc *parts[2];
+    if (field == FIELD_CHECKPOINT && doc->kind == DOC_MAP) {
+        draft_set_number(draft, FIELD_CHECKPOINT_COST, 0);
+        return split_checkpoint(doc, parts, error) &&
+               value_read(&FIELDS[field], parts[0], value, error) &&
+               (!parts[1] ||
+                draft_read_field(draft, FIELD_CHECKPOINT_COST, parts[1], arena, error));
+    }
     const struct doc *factor = NULL;
     if (!find_factor(field, doc, &factor, error) ||
         !value_read(factor ? &FACTOR : &FIELDS[field], factor ? factor : doc, value, error))
@@ -99,7 +160,7 @@ bool draft_read(struct draft *draft, const struct doc *map, struct arena *arena,
         if (!draft_read_field(draft, names_find(NAMES(FIELDS), item->key), item->value, arena,
                               error))
             return false;
-    return true;
+    return fields_agree(draft->given, map->origin, error);
 }
 
 static bool read_resources(struct pattern *pattern, const struct doc *map, struct arena *arena,
@@ -127,6 +188,14 @@ static bool read_pattern_field(struct pattern *pattern, enum field field, const 
         return read_resources(pattern, doc, arena, error);
     if (field == FIELD_LABELS)
         return labels_read(doc, arena, &distribution->constant.labels, error);
+    if (field == FIELD_BUNDLES)
+        return read_bundles(doc, arena, &distribution->constant.text, error);
+    const struct doc *parts[2];
+    if (field == FIELD_CHECKPOINT && doc->kind == DOC_MAP)
+        return split_checkpoint(doc, parts, error) &&
+               distribution_read(distribution, &FIELDS[field], parts[0], arena, error) &&
+               (!parts[1] ||
+                read_pattern_field(pattern, FIELD_CHECKPOINT_COST, parts[1], arena, error));
     const struct doc *factor = NULL;
     if (!find_factor(field, doc, &factor, error))
         return false;
@@ -144,5 +213,5 @@ bool pattern_read(struct pattern *pattern, const struct doc *map, struct arena *
         if (doc && !read_pattern_field(pattern, field, doc, arena, error))
             return false;
     }
-    return true;
+    return fields_agree(pattern->given, map->origin, error);
 }

@@ -10,6 +10,7 @@ enum field {
     FIELD_RUNTIME,
     FIELD_LIMIT, // a negative number is a factor on the run time
     FIELD_CANCEL,
+    FIELD_RECORDED_WAIT,
     FIELD_TASKS,
     FIELD_CPUS,
     FIELD_MEMORY,
@@ -17,10 +18,18 @@ enum field {
     FIELD_NODES,
     FIELD_MAX_PER_NODE,
     FIELD_GPU_BUSY,
+    FIELD_PRIORITY,
+    FIELD_CHECKPOINT, // its `every`
+    FIELD_CHECKPOINT_COST,
     FIELD_GPU_MEMORY,
     FIELD_GPU_MODEL,
     FIELD_RESOURCES,
     FIELD_LABELS,
+    FIELD_PARTITION,
+    FIELD_THROTTLE,
+    FIELD_SBATCH,
+    FIELD_BUNDLES, // as YAML
+    FIELD_STRATEGY,
     FIELD_COUNT,
 };
 
@@ -28,8 +37,10 @@ extern const struct value_type FIELDS[FIELD_COUNT];
 
 // One job as its source gave it. It borrows its strings and lists.
 struct draft {
-    uint32_t given;     // a bit for each field
-    bool numeric_id;    // the id is a number, not text
+    uint32_t given;  // a bit for each field
+    bool numeric_id; // the id is a number, not text
+    bool is_foreign; // a row of another's trace: it may give totals, repeat ids, and name what the
+                     // cluster lacks
     const char *stream; // NULL for the stream being read
     struct origin origin;
     union value values[FIELD_COUNT];
@@ -56,8 +67,40 @@ static inline int64_t draft_number(const struct draft *draft, enum field field, 
     return draft->given & field_bit(field) ? draft->values[field].number : otherwise;
 }
 
-// With the defaults filled in. The request borrows from the draft's source.
+static inline const char *draft_text(const struct draft *draft, enum field field)
+{
+    return draft->given & field_bit(field) ? draft->values[field].text : NULL;
+}
+
+static inline void draft_set_text(struct draft *draft, enum field field, const char *text)
+{
+    draft_set(draft, field, (union value){.text = text});
+}
+
+// Those that `sbatch` and `bundles` stand in place of.
+#define SIZE_FIELDS                                                                                \
+    (field_bit(FIELD_TASKS) | field_bit(FIELD_CPUS) | field_bit(FIELD_MEMORY) |                    \
+     field_bit(FIELD_GPUS) | field_bit(FIELD_NODES) | field_bit(FIELD_MAX_PER_NODE))
+
+// Fails if fields that are written together say the same thing twice.
+bool fields_agree(uint32_t given, struct origin origin, struct error *error);
+
+// Of the plain fields, with the defaults filled in. It borrows from the draft's source.
 struct request draft_request(const struct draft *draft);
+
+// Sets `gpu_busy` and `gpu_memory`, which follow from the request's GPUs.
+static inline void draft_fill_devices(const struct draft *draft, struct request *request)
+{
+    request->gpu_busy =
+        request->gpus ? draft_number(draft, FIELD_GPU_BUSY, request_piece(request)) : 0;
+    request->gpu_memory = request->gpus ? draft_number(draft, FIELD_GPU_MEMORY, 0) : 0;
+}
+
+static inline struct checkpoint draft_checkpoint(const struct draft *draft)
+{
+    int64_t every = draft_number(draft, FIELD_CHECKPOINT, 0);
+    return (struct checkpoint){every, every ? draft_number(draft, FIELD_CHECKPOINT_COST, 0) : 0};
+}
 
 // As a duration, or NEVER. The draft must have its run time.
 int64_t draft_limit(const struct draft *draft);

@@ -2,6 +2,7 @@
 #include "base/format.h"
 #include "files/csv_write.h"
 #include "files/doc_read.h"
+#include "workloads/sbatch.h"
 #include "workloads/trace.h"
 
 // The job fields come first.
@@ -84,7 +85,7 @@ static bool check_columns(const struct reader *reader, const struct builder *bui
         return table_check_header(table, error);
     return fail_at(error, table->header,
                    "no column is named `runtime`; give that name to the one with the run times, or "
-                   "put `runtime` beside `trace` in a scenario");
+                   "put `runtime`, or a `columns` map, beside `trace` in a scenario");
 }
 
 static bool read_map(struct reader *reader, enum field field, struct draft *draft,
@@ -149,11 +150,19 @@ static bool read_field(struct reader *reader, enum field field, struct draft *dr
     bool is_name = field == FIELD_ID || field == FIELD_USER; // somebody may be called NA
     if (is_name ? !*cell : cell_is_missing(cell))
         return true;
-    if (FIELDS[field].is_text) {
+    if (field == FIELD_SBATCH && sbatch_is_path(csv_unguard(cell))) {
+        const char *path =
+            doc_path(doc_text(&reader->row_arena, cell, draft->origin), &reader->row_arena);
+        draft_set_text(draft, field,
+                       sbatch_of_script(path, draft->origin, &reader->row_arena, error));
+        return draft->values[field].text;
+    }
+    if (FIELDS[field].is_text && field != FIELD_BUNDLES) {
         draft_set(draft, field, (union value){.text = csv_unguard(cell)});
         return true;
     }
-    bool is_map = field == FIELD_RESOURCES || field == FIELD_LABELS || cell[0] == '{';
+    bool is_map = field == FIELD_RESOURCES || field == FIELD_LABELS || field == FIELD_BUNDLES ||
+                  cell[0] == '{';
     return (is_map ? read_map : read_number)(reader, field, draft, error);
 }
 
@@ -196,7 +205,8 @@ static bool read_job(struct reader *reader, struct trace *trace, struct error *e
     if (!(draft.given & field_bit(FIELD_SUBMIT)) &&
         !keep_to_one_clock(reader, FIELD_SUBMIT, false, 0, error))
         return false;
-    return builder_add(trace->builder, &draft, error);
+    return fields_agree(draft.given, draft.origin, error) &&
+           builder_add(trace->builder, &draft, error);
 }
 
 bool job_table_read(struct trace *trace, struct error *error)

@@ -60,6 +60,8 @@ bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
         builder_init(&builder, workload, stream, dice_of(draw.seed, draw.replication, stream->name),
                      draw.growth);
         builder.is_timeless = draw.is_timeless;
+        builder.maker =
+            (struct maker){draw.venue, &workload->parts, warnings, .name = stream->name};
         bool built = add_jobs(&builder, shelf, error) && builder_finish(&builder, warnings, error);
         builder_free(&builder);
         if (!built)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workloads/shelf.h"
+#include "workloads/site.h"
 
 struct mix {
     const struct stream *streams;
@@ -15,6 +16,7 @@ struct draw {
     // 1 for the workload as it is. With 2, a generated stream brings twice the jobs in the same
     // time, and the jobs of a trace or a list arrive twice as fast.
     double growth;
+    struct venue venue;
     bool is_timeless; // only the requests matter: jobs need no run time, and rows none either
 };
 

@@ -1,6 +1,11 @@
 #include "workloads/recording.h"
 
-enum { NUMERIC_ID = 1 << FIELD_COUNT, HAS_STREAM = 2 << FIELD_COUNT, LINE_SHIFT = FIELD_COUNT + 2 };
+enum {
+    NUMERIC_ID = 1 << FIELD_COUNT,
+    HAS_STREAM = 2 << FIELD_COUNT,
+    IS_FOREIGN = 4 << FIELD_COUNT,
+    LINE_SHIFT = FIELD_COUNT + 3
+};
 
 static const struct resource *keep_resources(struct recording *recording,
                                              const struct resource *given)
@@ -44,7 +49,8 @@ static union value keep(struct recording *recording, const struct draft *draft, 
 void recording_add(struct recording *recording, const struct draft *draft)
 {
     int64_t head = (int64_t)draft->origin.line << LINE_SHIFT | draft->given |
-                   (draft->numeric_id ? NUMERIC_ID : 0) | (draft->stream ? HAS_STREAM : 0);
+                   (draft->numeric_id ? NUMERIC_ID : 0) | (draft->stream ? HAS_STREAM : 0) |
+                   (draft->is_foreign ? IS_FOREIGN : 0);
     array_push(&recording->words, (union value){head});
     if (draft->stream)
         array_push(&recording->words,
@@ -60,6 +66,7 @@ void recording_next(const struct recording *recording, size_t *cursor, struct dr
     int64_t head = word++->number;
     draft->given = (uint32_t)(head & (NUMERIC_ID - 1));
     draft->numeric_id = head & NUMERIC_ID;
+    draft->is_foreign = head & IS_FOREIGN;
     draft->origin.line = (size_t)(head >> LINE_SHIFT);
     draft->stream = head & HAS_STREAM ? word++->text : NULL;
     for (uint32_t left = draft->given; left; left &= left - 1)

@@ -6,6 +6,7 @@
 // One way of reading a trace, and what it gave.
 struct reading {
     uint32_t format;
+    uint64_t columns; // their digest
     struct notation notation;
     struct recording recording;
 };
@@ -41,6 +42,13 @@ void shelf_free(struct shelf *shelf)
         free(file);
     }
     array_free(&shelf->files);
+}
+
+void shelf_warn(struct shelf *shelf, const struct warnings *more)
+{
+    pthread_mutex_lock(&shelf->lock);
+    warnings_add(shelf->warnings, more);
+    pthread_mutex_unlock(&shelf->lock);
 }
 
 const char *shelf_path(const struct shelf *shelf, size_t index)
@@ -99,6 +107,7 @@ static const struct recording *find_recording(const struct shelved *file,
     for (size_t index = 0; index < file->readings.count; index++) {
         const struct reading *reading = file->readings.items[index];
         if (reading->format == stream->format &&
+            reading->columns == (stream->columns ? stream->columns->digest : 0) &&
             reading->notation.dates == stream->notation.dates &&
             reading->notation.decimal_mark == stream->notation.decimal_mark)
             return &reading->recording;
@@ -113,7 +122,9 @@ static bool read_afresh(const struct shelf *shelf, struct shelved *file, struct 
     if (!load(shelf, file, &stream->trace_origin, error))
         return false;
     struct reading *reading = memory_zeroed(1, sizeof *reading);
-    *reading = (struct reading){.format = stream->format, .notation = stream->notation};
+    *reading = (struct reading){.format = stream->format,
+                                .columns = stream->columns ? stream->columns->digest : 0,
+                                .notation = stream->notation};
     builder->recording = shelf->records ? &reading->recording : NULL;
     bool read = trace_read(&file->text, builder, shelf->warnings, error);
     builder->recording = NULL;

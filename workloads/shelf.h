@@ -32,5 +32,8 @@ bool shelf_facts(struct shelf *shelf, const char *path, const struct origin *nam
 // Adds the jobs of the trace that the builder's stream names.
 bool shelf_read_trace(struct shelf *shelf, struct builder *builder, struct error *error);
 
+// Adds warnings about its files.
+void shelf_warn(struct shelf *shelf, const struct warnings *more);
+
 // The path of each file, by index from 0; NULL past the last.
 const char *shelf_path(const struct shelf *shelf, size_t index);

@@ -2,8 +2,9 @@
 
 #include "workloads/trace.h"
 
-static const char *const OWN_KEYS[] = {"count",  "for",      "arrivals", "jobs",  "trace",
-                                       "format", "compress", "delay",    "dates", "decimal"};
+static const char *const OWN_KEYS[] = {"count", "for",     "arrivals", "jobs",
+                                       "trace", "format",  "compress", "delay",
+                                       "dates", "decimal", "columns"};
 
 static const struct value_type COUNT = {"count", "500", .quantity = QUANTITY_COUNT};
 static const struct value_type PERIOD = {"for", "7d", QUANTITY_DURATION, .positive = true};
@@ -32,8 +33,11 @@ static bool check_combination(const struct doc *map, struct error *error)
                                              {"trace", "for"},
                                              {"jobs", "count"},
                                              {"jobs", "for"}};
-    static const char *const NEEDS[][2] = {
-        {"format", "trace"}, {"dates", "trace"}, {"decimal", "trace"}, {"for", "arrivals"}};
+    static const char *const NEEDS[][2] = {{"format", "trace"},
+                                           {"dates", "trace"},
+                                           {"decimal", "trace"},
+                                           {"columns", "trace"},
+                                           {"for", "arrivals"}};
     for (size_t index = 0; index < LENGTH(CLASHES); index++) {
         const struct doc *second = doc_get(map, CLASHES[index][1]);
         if (second && doc_get(map, CLASHES[index][0]))
@@ -70,6 +74,9 @@ static bool read_trace(struct stream *stream, const struct doc *map, struct aren
         !read_option(map, "format", trace_formats(), &stream->format, error) ||
         !read_option(map, "dates", NAMES(ORDERS), &order, error) ||
         !read_option(map, "decimal", NAMES(MARKS), &mark, error))
+        return false;
+    if (doc_get(map, "columns") &&
+        !(stream->columns = column_map_read(doc_get(map, "columns"), arena, error)))
         return false;
     stream->trace = doc_path(trace, arena);
     stream->trace_origin = trace->origin;

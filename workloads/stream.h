@@ -4,6 +4,7 @@
 
 #include "files/cells.h"
 #include "workloads/arrivals.h"
+#include "workloads/columns.h"
 #include "workloads/fields.h"
 
 struct stream {
@@ -14,6 +15,7 @@ struct stream {
     struct origin trace_origin;
     uint32_t format; // a row of trace_formats, or NO_INDEX to recognise it
     struct notation notation;
+    const struct column_map *columns; // or NULL
 
     const struct draft *jobs; // or NULL
     size_t job_count;

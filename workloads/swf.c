@@ -4,7 +4,7 @@
 #include "files/words.h"
 #include "workloads/trace.h"
 
-enum { JOB, SUBMIT, RUN = 3, ALLOCATED, REQUESTED = 7, LIMIT, USER = 11, SWF_FIELDS = 18 };
+enum { JOB, SUBMIT, WAIT, RUN, ALLOCATED, REQUESTED = 7, LIMIT, USER = 11, SWF_FIELDS = 18 };
 
 // Some logs add a few fields of their own. So many more can only be a row whose line end was lost.
 enum { TWO_ROWS = 2 * SWF_FIELDS - 1 };
@@ -82,9 +82,10 @@ static bool read_job(struct trace *trace, const struct row *row, struct error *e
     if (row->count == TWO_ROWS)
         return fail_at(error, row->origin,
                        "this line has the fields of two jobs; put each on its own");
-    int64_t id, submit, runtime, size, limit;
+    int64_t id, submit, wait, runtime, size, limit;
     if (!read_number(row, JOB, QUANTITY_COUNT, &id, error) ||
         !read_number(row, SUBMIT, QUANTITY_DURATION, &submit, error) ||
+        !read_number(row, WAIT, QUANTITY_DURATION, &wait, error) ||
         !read_number(row, RUN, QUANTITY_DURATION, &runtime, error) ||
         !read_number(row, REQUESTED, QUANTITY_COUNT, &size, error) ||
         (size <= 0 && !read_number(row, ALLOCATED, QUANTITY_COUNT, &size, error)) ||
@@ -101,6 +102,7 @@ static bool read_job(struct trace *trace, const struct row *row, struct error *e
     struct draft draft;
     draft.given = 0;
     draft.numeric_id = id >= 0;
+    draft.is_foreign = false;
     draft.stream = NULL;
     draft.origin = row->origin;
     draft_set_number(&draft, FIELD_SUBMIT, submit);
@@ -108,6 +110,8 @@ static bool read_job(struct trace *trace, const struct row *row, struct error *e
     draft_set_number(&draft, FIELD_TASKS, size);
     if (id >= 0)
         draft_set_number(&draft, FIELD_ID, id);
+    if (wait >= 0)
+        draft_set_number(&draft, FIELD_RECORDED_WAIT, wait);
     if (limit > 0)
         draft_set_number(&draft, FIELD_LIMIT, limit);
     char user[64];

@@ -10,6 +10,10 @@ static const struct {
 } FORMATS[] = {
     {"swf", swf_recognise, swf_read},
     {"alibaba", alibaba_recognise, alibaba_read},
+    {"sacct-json", sacct_json_recognise, sacct_json_read},
+    {"philly", philly_recognise, philly_read},
+    {"columns", mapped_table_recognise, mapped_table_read},
+    {"sacct", sacct_recognise, sacct_read},
     {"csv", job_table_recognise, job_table_read},
 };
 
@@ -48,24 +52,41 @@ void trace_skip_totals(struct trace *trace, const struct table *table)
         trace_skip(trace, table->totals_line, "of totals");
 }
 
+json_t *trace_json(const struct trace *trace, struct error *error)
+{
+    json_error_t flaw;
+    json_t *tree =
+        json_loadb(trace->text->bytes, trace->text->size, JSON_DECODE_INT_AS_REAL, &flaw);
+    if (!tree) {
+        error_write(error, false, "the JSON is broken: %s; is the file whole?", flaw.text);
+        error_place(error, (struct origin){trace->text->path, (size_t)most(flaw.line, 1)});
+    }
+    return tree;
+}
+
 bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
                 struct error *error)
 {
     struct origin top = {text->path, 1};
     if (!text->bytes[strspn(text->bytes, " \t\n")])
         return fail_at(error, top, "the file is empty; a trace has a row for each job");
-    uint32_t format = builder->stream->format;
+    uint32_t format =
+        builder->stream->columns ? names_find(NAMES(FORMATS), "columns") : builder->stream->format;
     if (format == NO_INDEX && (format = recognise(text)) == NO_INDEX)
-        return fail_at(error, top,
-                       "not a trace in a known format; use SWF, Alibaba's pod list, or a CSV whose "
-                       "header names job fields; rename its columns like id,submit,runtime,gpus");
+        return fail_at(
+            error, top,
+            "not a trace in a known format; name a CSV's columns like id,submit,runtime,gpus, or "
+            "say what they are with a `columns` map beside `trace`");
     struct trace trace = {.text = text, .builder = builder, .warnings = warnings};
     bool read = FORMATS[format].read(&trace, error);
     for (size_t index = 0; read && index < trace.skips.count; index++) {
         const struct skip *skip = &trace.skips.items[index];
-        warn(warnings, "%s: skipped %s %s (%sline %zu)", text->path,
+        warn(warnings, "%s: skipped %s %s%s", text->path,
              human_count((double)skip->count, "row").text, skip->reason,
-             skip->count > 1 ? "the first on " : "", skip->first_line);
+             skip->first_line ? phrase_of(" (%sline %zu)", skip->count > 1 ? "the first on " : "",
+                                          skip->first_line)
+                                    .text
+                              : "");
     }
     array_free(&trace.skips);
     return read;

@@ -18,7 +18,9 @@ bool value_parse(const struct value_type *type, const char *text, union value *v
             return true;
         }
     }
-    if (quantity_parse(type->quantity, text, &value->number, error)) {
+    bool is_negative = type->is_signed && *text == '-';
+    if (quantity_parse(type->quantity, text + is_negative, &value->number, error)) {
+        value->number *= is_negative ? -1 : 1;
         if (value->number > 0 || !type->positive)
             return true;
         error_write(error, false, "must be more than 0, such as %s", type->example);

@@ -24,6 +24,7 @@ struct value_type {
     enum quantity quantity;
     bool positive; // 0 is refused
     bool is_text;
+    bool is_signed;
     const struct keyword *keywords;
 };
 

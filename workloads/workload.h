@@ -14,12 +14,13 @@ enum id_kind {
     ID_TEXT, // an index into the workload's `ids`
 };
 
-// Kept to 48 bytes, for there may be tens of millions.
+// Kept to 56 bytes, for there may be tens of millions.
 struct job {
     int64_t submit;
     int64_t runtime;
-    int64_t limit;  // NEVER for none
-    int64_t cancel; // NEVER for none; not before `submit`
+    int64_t limit;         // NEVER for none
+    int64_t cancel;        // NEVER for none; not before `submit`
+    int64_t recorded_wait; // NEVER unless a trace gave it
     uint32_t request;
     uint32_t user;
     uint32_t id;
@@ -34,6 +35,7 @@ struct workload {
     struct intern streams, users, ids;
     struct intern parts; // the strings and lists that requests point to
 
+    bool has_recorded_waits;
     size_t skipped;       // rows of traces that were left out
     int64_t epoch;        // the date that time 0 stands for in the first dated trace; else 0
     int64_t arrivals_end; // when the last period of arrivals is over

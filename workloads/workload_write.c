@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "files/csv_write.h"
 #include "files/doc_write.h"
+#include "workloads/bundles.h"
 
 void write_time(int64_t time, FILE *file, char after)
 {
@@ -46,37 +47,63 @@ static void write_maps(const struct request *request, FILE *file)
     for (const struct label *each = request->labels; each && each->name; each++)
         labels = doc_with(&arena, labels, each->name, doc_text(&arena, each->value, nowhere));
     write_map(resources, file, ',');
-    write_map(labels, file, '\n');
+    write_map(labels, file, ',');
     arena_free(&arena);
+}
+
+static void write_text(const char *text, FILE *file, char after)
+{
+    csv_put_text(file, text ? text : "", after);
+}
+
+static void write_request(struct request request, FILE *file)
+{
+    const struct terms *terms = request_terms(&request);
+    if (terms->sbatch || terms->bundles) {
+        fputs(",,,,,,", file);
+    } else {
+        write_job_size(&request, file);
+        csv_put_plain(file, request.nodes ? exact_count(request.nodes).text : "", ',');
+        csv_put_plain(file, request.max_per_node ? exact_count(request.max_per_node).text : "",
+                      ',');
+    }
+    csv_put_plain(file,
+                  request.gpu_busy == request_piece(&request) ? ""
+                                                              : exact_amount(request.gpu_busy).text,
+                  ',');
+    csv_put_plain(file,
+                  request.gpu_memory
+                      ? phrase_of("%.80sMiB", exact_mebibytes(request.gpu_memory).text).text
+                      : "",
+                  ',');
+    write_text(terms->sbatch ? NULL : request.gpu_model, file, ',');
+    request.resources = terms->bundles ? NULL : request.resources;
+    write_maps(&request, file);
+    csv_put_plain(file, terms->priority ? phrase_of("%lld", (long long)terms->priority).text : "",
+                  ',');
+    write_time(terms->checkpoint.every ? terms->checkpoint.every : NEVER, file, ',');
+    write_time(terms->checkpoint.every ? terms->checkpoint.cost : NEVER, file, ',');
+    write_text(terms->partition_name, file, ',');
+    write_text(terms->throttle, file, ',');
+    write_text(terms->sbatch, file, ',');
+    write_text(terms->bundles, file, ',');
+    csv_put_plain(file, STRATEGY_NAMES[terms->strategy], ',');
 }
 
 void workload_write(const struct workload *workload, const struct job_ids *ids, FILE *file)
 {
     fputs("id,stream,user,submit,runtime,limit,cancel,tasks,cpus,memory_mib,gpus,nodes,"
-          "max_per_node,gpu_busy,gpu_memory,gpu_model,resources,labels\n",
+          "max_per_node,gpu_busy,gpu_memory,gpu_model,resources,labels,priority,checkpoint,"
+          "checkpoint_cost,partition,throttle,sbatch,bundles,strategy,recorded_wait\n",
           file);
     for (size_t index = 0; index < workload->jobs.count; index++) {
         const struct job *job = &workload->jobs.items[index];
-        const struct request *request = workload_request(workload, job->request);
         write_job_owner(workload, ids, index, file);
         write_time(job->submit, file, ',');
         write_time(job->runtime, file, ',');
         write_time(job->limit, file, ',');
         write_time(job->cancel, file, ',');
-        write_job_size(request, file);
-        csv_put_plain(file, request->nodes ? exact_count(request->nodes).text : "", ',');
-        csv_put_plain(file, request->max_per_node ? exact_count(request->max_per_node).text : "",
-                      ',');
-        csv_put_plain(
-            file,
-            request->gpu_busy == request_piece(request) ? "" : exact_amount(request->gpu_busy).text,
-            ',');
-        csv_put_plain(file,
-                      request->gpu_memory
-                          ? phrase_of("%.80sMiB", exact_mebibytes(request->gpu_memory).text).text
-                          : "",
-                      ',');
-        csv_put_text(file, request->gpu_model ? request->gpu_model : "", ',');
-        write_maps(request, file);
+        write_request(*workload_request(workload, job->request), file);
+        write_time(job->recorded_wait, file, '\n');
     }
 }

@@ -15,16 +15,18 @@ struct gpu_levels {
 };
 
 // NULL where none of this can matter: what is booked is then allocated and busy too.
-struct devices *devices_create(const struct cluster *cluster, const struct workload *workload);
-void devices_destroy(struct devices *devices);
+struct contention *contention_create(const struct cluster *cluster,
+                                     const struct workload *workload);
+void contention_destroy(struct contention *contention);
 
 // False, with nothing changed, if the job would overflow a device's memory.
-bool devices_join(struct devices *devices, const struct start *start,
-                  const struct request *request);
-void devices_leave(struct devices *devices, uint32_t ticket);
+bool contention_join(struct contention *contention, const struct start *start,
+                     const struct request *request);
+void contention_leave(struct contention *contention, uint32_t ticket);
 
 // Calls `retime` for each job that has joined, or whose slow-down has changed, since the last call.
-void devices_settle(struct devices *devices,
-                    void (*retime)(void *context, uint32_t ticket, double slowdown), void *context);
+void contention_settle(struct contention *contention,
+                       void (*retime)(void *context, uint32_t ticket, double slowdown),
+                       void *context);
 
-struct gpu_levels devices_levels(const struct devices *devices);
+struct gpu_levels contention_levels(const struct contention *contention);

@@ -1,14 +1,9 @@
-#include "scenario/devices.h"
+#include "scenario/gpu_keys.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "workloads/value.h"
-
-// One vendor's measurements: see docs/sharing.md.
-#define TIME_SLICE_OVERHEAD 1.11
-#define MPS_OVERHEAD 0.44
-#define SLICE_SPEED_EXPONENT 0.7
 
 #define GIB (1024 * MIB)
 #define MOST_TIMES 10000
@@ -38,13 +33,13 @@ static bool read_sharing(struct sharing *sharing, const struct doc *map, struct 
             "oversubscribe: how many times over a device can be booked, from 1 to 10,000");
     *sharing = mode == 0 ? (struct sharing){SHARING_TIME_SLICE, (int32_t)times, TIME_SLICE_OVERHEAD}
                          : (struct sharing){SHARING_MPS, (int32_t)times, MPS_OVERHEAD};
-    if (overhead && !number_read(overhead, "overhead", false, &sharing->overhead, error))
-        return false;
-    return !overhead || (sharing->overhead <= 100 && (mode != 0 || sharing->overhead >= 1)) ||
+    return !overhead ||
+           (overhead->kind == DOC_TEXT && number_parse(overhead->text, &sharing->overhead, error) &&
+            sharing->overhead <= 100 && sharing->overhead >= (mode == 0)) ||
            fail_at(error, overhead->origin,
                    mode == 0 ? "overhead: for time-slicing it is a factor from 1 to 100; 1.11 is "
                                "11%% lost to switching"
-                             : "overhead: at most 100");
+                             : "overhead: for MPS it is a number from 0 to 100, such as 0.44");
 }
 
 struct profile {
@@ -133,13 +128,13 @@ static bool check_layout(struct profile *profiles, const struct doc *list, int64
                    "these MIG slices cannot lie side by side on one GPU; leave one out");
 }
 
-static bool read_speeds(struct slice *slices, size_t count, const struct doc *map,
+static bool read_speeds(struct device_kind *slices, size_t count, const struct doc *map,
                         struct error *error)
 {
     if (!doc_expect(map, DOC_MAP, "mig_speed", "{1g.10gb: 0.25}", error) ||
         !doc_check_keys(map, NAMES_OF(slices, count), "slice", error))
         return false;
-    for (struct slice *slice = slices; slice < slices + count; slice++) {
+    for (struct device_kind *slice = slices; slice < slices + count; slice++) {
         const struct doc *speed = doc_get(map, slice->name);
         if (speed && !number_read(speed, slice->name, true, &slice->speed, error))
             return false;
@@ -157,38 +152,44 @@ static bool read_layout(struct pool *pool, const struct doc *map, struct arena *
     const struct doc *speeds = doc_get(map, "mig_speed");
     if (!doc_expect(list, DOC_LIST, "mig", "[3g.40gb, 2g.20gb, 1g.10gb, 1g.10gb]", error))
         return false;
-    if (list->count == 0 || list->count > CLUSTER_MAX_SLICES)
+    if (list->count == 0 || list->count > COMPUTE_SLICES)
         return fail_at(error, list->origin,
                        "a MIG layout has from 1 to 7 slices; it is that of each GPU");
-    struct profile profiles[CLUSTER_MAX_SLICES];
+    struct profile profiles[COMPUTE_SLICES];
     double compute = 0;
     for (size_t index = 0; index < list->count; index++) {
         if (!read_profile(&profiles[index], list->items[index].value, error))
             return false;
         compute += profiles[index].compute;
     }
-    struct slice *slices = arena_zeroed(arena, list->count, sizeof *slices);
+    struct device_kind *slices = arena_zeroed(arena, list->count, sizeof *slices);
     for (size_t index = 0; index < list->count; index++) {
         const struct profile *profile = &profiles[index];
-        slices[index] = (struct slice){
+        slices[index] = (struct device_kind){
             profile->name->text, profile->compute / compute,
             round(1000 * pow((double)profile->compute / COMPUTE_SLICES, SLICE_SPEED_EXPONENT)) /
                 1000,
-            profile->gigabytes * GIB};
+            .memory = profile->gigabytes * GIB};
     }
-    pool->slices = slices;
-    pool->slice_count = (int32_t)list->count;
+    pool->kinds = slices;
+    pool->kind_count = (int32_t)list->count;
+    pool->device_count = pool->gpus * pool->kind_count;
+    uint8_t *kind_of = arena_zeroed(arena, (size_t)pool->device_count, sizeof *kind_of);
+    for (int32_t device = 0; device < pool->device_count; device++)
+        kind_of[device] = (uint8_t)(device % pool->kind_count);
+    pool->kind_of = kind_of;
     return check_layout(profiles, list, pool->gpu_memory, error) &&
            (!speeds || read_speeds(slices, list->count, speeds, error));
 }
 
-bool devices_read(struct pool *pool, const struct doc *map, struct arena *arena,
-                  struct error *error)
+bool gpu_keys_read(struct pool *pool, const struct doc *map, struct arena *arena,
+                   struct error *error)
 {
     static const char *const NEEDS[][2] = {
         {"gpu_memory", "gpus"}, {"sharing", "gpus"}, {"mig", "gpus"}, {"mig_speed", "mig"}};
     for (size_t index = 0; index < LENGTH(NEEDS); index++)
-        if (doc_get(map, NEEDS[index][0]) && !doc_get(map, NEEDS[index][1]))
+        if (doc_get(map, NEEDS[index][0]) && !doc_get(map, NEEDS[index][1]) &&
+            (pool->gpus == 0 || strcmp(NEEDS[index][1], "mig") == 0))
             return fail_at(error, doc_get(map, NEEDS[index][0])->origin,
                            "`%s` needs `%s` beside it", NEEDS[index][0], NEEDS[index][1]);
     const struct doc *sharing = doc_get(map, "sharing");

@@ -1,0 +1,9 @@
+// Reads when a pool's nodes are down: `failures` and `outages`.
+#pragma once
+
+#include "files/doc.h"
+#include "scheduler/cluster.h"
+
+// `map` is the pool's, which is to have so many nodes. The pool borrows from the arena.
+bool downtime_read(struct pool *pool, int64_t nodes, const struct doc *map, struct arena *arena,
+                   struct error *error);

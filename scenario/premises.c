@@ -1,0 +1,116 @@
+#include "scenario/premises.h"
+
+#include <string.h>
+
+#include "scenario/cluster_size.h"
+#include "scenario/pools.h"
+
+static const struct {
+    bool (*recognise)(const struct text *text);
+    bool (*read)(const struct survey *survey, struct error *error);
+} FORMATS[] = {{slurm_conf_recognise, slurm_conf_read},
+               {kuberay_recognise, kuberay_read},
+               {launcher_recognise, launcher_read},
+               {node_list_recognise, node_list_read}};
+
+static size_t format_of(const struct text *text)
+{
+    size_t format = 0;
+    while (format < LENGTH(FORMATS) && !FORMATS[format].recognise(text))
+        format++;
+    return format;
+}
+
+bool premises_recognise(const struct text *text)
+{
+    return format_of(text) < LENGTH(FORMATS);
+}
+
+const struct doc *premises_file(const struct doc *cluster)
+{
+    const struct doc *file =
+        cluster && cluster->kind == DOC_MAP ? doc_get(cluster, "file") : cluster;
+    return file && file->kind == DOC_TEXT && *file->text ? file : NULL;
+}
+
+const char *premises_pool_name(const struct survey *survey, const char *wanted)
+{
+    const struct cluster *cluster = &survey->premises->cluster;
+    struct names taken = NAMES_OF(cluster->pools.items, cluster->pools.count);
+    if (names_find(taken, wanted) == NO_INDEX && strcmp(wanted, "file") != 0)
+        return arena_text(survey->arena, wanted);
+    size_t like = 1;
+    for (size_t pool = 0; pool < taken.count; pool++)
+        like += strncmp(names_at(taken, pool), wanted, strlen(wanted)) == 0;
+    return premises_pool_name(survey, arena_format(survey->arena, "%s-%zu", wanted, like));
+}
+
+static bool read_file(struct premises *premises, const struct doc *file, struct shelf *shelf,
+                      struct arena *arena, struct error *error)
+{
+    struct warnings warnings = {0};
+    struct survey survey = {premises, doc_path(file, arena), NULL, shelf, arena, &warnings};
+    if (!(survey.text = shelf_text(shelf, survey.path, &file->origin, error)))
+        return false;
+    size_t format = format_of(survey.text);
+    premises->digest = text_checksum(survey.text);
+    if (format < LENGTH(FORMATS)) {
+        bool read = FORMATS[format].read(&survey, error);
+        shelf_warn(shelf, &warnings);
+        warnings_free(&warnings);
+        return read;
+    }
+    return fail_at(error, ((struct origin){survey.path, 1}),
+                   "not a cluster in a known format: a slurm.conf with NodeName lines, a KubeRay "
+                   "manifest, a Ray launcher "
+                   "file, or a node list with the header sn,cpu_milli,memory_mib,gpu,model. Pools "
+                   "go in the scenario itself");
+}
+
+static bool check_sizes_are_known(const struct cluster *cluster, const struct doc *file,
+                                  struct arena *arena, struct error *error)
+{
+    const char *options = "";
+    for (const struct pool *pool = cluster->pools.items;
+         pool < cluster->pools.items + cluster->pools.count; pool++)
+        if (pool->cpus == CPUS_UNKNOWN)
+            options = arena_format(
+                arena, "%.1500s --set 'cluster.%.80s={cpus: 4, memory: 16GiB, gpus: 1}'", options,
+                pool->name);
+    return !*options ||
+           fail(
+               error,
+               "%s: it does not say how large its nodes are; give their real sizes in this form:%s",
+               doc_path(file, arena), options);
+}
+
+static void mark_partitions(const struct premises *premises, struct arena *arena)
+{
+    const struct cluster *cluster = &premises->cluster;
+    const struct site *site = premises->site;
+    for (struct partition *partition = site->partitions;
+         partition < site->partitions + site->partition_count; partition++) {
+        uint8_t *pools = arena_zeroed(arena, cluster->pools.count, sizeof *pools);
+        for (size_t pool = 0; pool < cluster->pools.count; pool++)
+            pools[pool] = cluster->pools.items[pool].partitions
+                              ? list_has(cluster->pools.items[pool].partitions, partition->name)
+                              : partition == site->usual;
+        partition->terms.pools = pools;
+    }
+}
+
+bool premises_read(struct premises *premises, const struct doc *doc, struct shelf *shelf,
+                   struct arena *arena, struct error *error)
+{
+    const struct doc *file = premises_file(doc);
+    if (!file)
+        return pools_read(&premises->cluster, doc, NULL, arena, error);
+    if (!read_file(premises, file, shelf, arena, error) ||
+        (doc != file && !pools_read(&premises->cluster, doc_with(arena, doc, "file", NULL),
+                                    premises->site, arena, error)) ||
+        !check_sizes_are_known(&premises->cluster, file, arena, error))
+        return false;
+    if (premises->site)
+        mark_partitions(premises, arena);
+    return cluster_size_check(&premises->cluster, (struct origin){doc_path(file, arena), 0}, error);
+}

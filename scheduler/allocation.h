@@ -1,0 +1,48 @@
+// All that one job holds. These are used again, so a steady run allocates nothing.
+#pragma once
+
+#include "scheduler/devices.h"
+
+struct allocation {
+    int64_t started, planned_end;
+    ARRAY(struct holding) holdings;
+    ARRAY(struct share) shares;
+};
+
+// Empties it. Holdings are pointed to, and point to shares, so both get their full size first.
+static inline void allocation_begin(struct allocation *allocation, size_t holdings, size_t shares)
+{
+    array_reserve(&allocation->holdings, holdings);
+    array_reserve(&allocation->shares, shares + 1);
+    allocation->holdings.count = allocation->shares.count = 0;
+}
+
+// Chooses the devices as devices_choose does.
+static inline struct holding *allocation_add(struct allocation *allocation,
+                                             const struct shape *shape, int64_t tasks,
+                                             const struct room *room, const struct room *ranking)
+{
+    struct holding *holding = &allocation->holdings.items[allocation->holdings.count++];
+    *holding = holding_of(shape, tasks, room, ranking,
+                          allocation->shares.items + allocation->shares.count);
+    allocation->shares.count += holding->share_count;
+    return holding;
+}
+
+static inline struct holding *allocation_add_copy(struct allocation *allocation,
+                                                  struct holding holding)
+{
+    struct share *shares = allocation->shares.items + allocation->shares.count;
+    for (uint32_t index = 0; index < holding.share_count; index++)
+        shares[index] = holding.shares[index];
+    holding.shares = shares;
+    allocation->shares.count += holding.share_count;
+    allocation->holdings.items[allocation->holdings.count] = holding;
+    return &allocation->holdings.items[allocation->holdings.count++];
+}
+
+static inline void allocation_free(struct allocation *allocation)
+{
+    array_free(&allocation->holdings);
+    array_free(&allocation->shares);
+}

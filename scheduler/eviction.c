@@ -1,0 +1,262 @@
+// Chooses the jobs to evict: those whose lost work is least. That is exact among a few candidates.
+// Among many, it takes again and again the node where room comes cheapest, and then spares whoever
+// turns out not to be needed.
+#include <math.h>
+
+#include "scheduler/state.h"
+
+enum { MOST_EXACT = 12 };
+
+struct victim {
+    uint32_t ticket;
+    uint64_t sequence;
+    wide_int work;
+    bool is_chosen;
+};
+
+// A victim that has a holding on a node.
+struct tenancy {
+    uint32_t node, victim;
+};
+
+struct hunt {
+    struct scheduler *scheduler;
+    const struct shape *shape;
+    ARRAY(struct victim) victims;    // the least work first, and then the latest
+    ARRAY(struct tenancy) tenancies; // by node, and then by victim
+};
+
+// Some of up to MOST_EXACT victims.
+struct selection {
+    wide_int work;
+    uint32_t count, members;
+};
+
+// A search for the cheapest selection that makes the job fit, or gives one node so many slots.
+struct quest {
+    uint32_t among[MOST_EXACT];
+    uint32_t count;
+    uint32_t node; // NO_INDEX for the whole job
+    int64_t slots;
+    struct selection best; // without members while there is none
+};
+
+static void choose(struct hunt *hunt, uint32_t index, bool is_chosen)
+{
+    struct victim *victim = &hunt->victims.items[index];
+    const struct allocation *allocation = hunt->scheduler->running.items[victim->ticket];
+    for (size_t part = 0; victim->is_chosen != is_chosen && part < allocation->holdings.count;
+         part++)
+        room_change(sketch_room(&hunt->scheduler->sketch, allocation->holdings.items[part].node),
+                    &allocation->holdings.items[part], is_chosen ? 1 : -1);
+    victim->is_chosen = is_chosen;
+}
+
+static void choose_all(struct hunt *hunt, bool is_chosen)
+{
+    for (uint32_t index = 0; index < hunt->victims.count; index++)
+        choose(hunt, index, is_chosen);
+}
+
+static void choose_best(struct hunt *hunt, const struct quest *quest, bool is_chosen)
+{
+    for (uint32_t place = 0; place < quest->count; place++)
+        if (quest->best.members >> place & 1)
+            choose(hunt, quest->among[place], is_chosen);
+}
+
+static bool fits(const struct hunt *hunt)
+{
+    return fitter_scan(&hunt->scheduler->fitter, hunt->shape, &hunt->scheduler->sketch.view);
+}
+
+static int64_t slots_on(const struct hunt *hunt, uint32_t node)
+{
+    return room_slots(view_room(&hunt->scheduler->sketch.view, node), hunt->shape);
+}
+
+static bool is_cheaper(struct selection a, struct selection b)
+{
+    return !b.members || (a.work != b.work     ? a.work < b.work
+                          : a.count != b.count ? a.count < b.count
+                                               : a.members < b.members);
+}
+
+static void pursue(struct hunt *hunt, struct quest *quest, uint32_t from, struct selection so_far)
+{
+    for (uint32_t place = from; place < quest->count; place++) {
+        struct selection with = {so_far.work + hunt->victims.items[quest->among[place]].work,
+                                 so_far.count + 1, so_far.members | 1U << place};
+        if (!is_cheaper(with, quest->best))
+            return;
+        choose(hunt, quest->among[place], true);
+        if (quest->node == NO_INDEX ? fits(hunt) : slots_on(hunt, quest->node) >= quest->slots)
+            quest->best = with;
+        else
+            pursue(hunt, quest, place + 1, with);
+        choose(hunt, quest->among[place], false);
+    }
+}
+
+// The cheapest way to more room on the node of this tenancy, and its price for each slot; or NEVER.
+static int64_t offer_of(struct hunt *hunt, size_t first, int64_t lacking, struct quest *quest)
+{
+    const struct shape *shape = hunt->shape;
+    const struct tenancy *tenancies = hunt->tenancies.items;
+    struct quest tried = {.node = tenancies[first].node};
+    for (size_t next = first; next < hunt->tenancies.count && tenancies[next].node == tried.node &&
+                              tried.count < MOST_EXACT;
+         next++)
+        if (!hunt->victims.items[tenancies[next].victim].is_chosen &&
+            (tried.count == 0 || tried.among[tried.count - 1] != tenancies[next].victim))
+            tried.among[tried.count++] = tenancies[next].victim;
+    int64_t now = slots_on(hunt, tried.node);
+    tried.best.members = (1U << tried.count) - 1;
+    choose_best(hunt, &tried, true);
+    int64_t at_most = slots_on(hunt, tried.node);
+    choose_best(hunt, &tried, false);
+    int64_t even_share =
+        shape->most_nodes ? (shape->tasks + shape->most_nodes - 1) / shape->most_nodes : 0;
+    const int64_t aims[] = {least(at_most, most(now + 1, even_share)),
+                            least(at_most, most(now + lacking, even_share))};
+    int64_t lowest = NEVER;
+    for (size_t aim = 0; aim < (aims[0] == aims[1] ? 1 : 2) && at_most > now; aim++) {
+        tried.slots = aims[aim];
+        tried.best = (struct selection){0};
+        pursue(hunt, &tried, 0, (struct selection){0});
+        int64_t price = llround(1e9 * log1p((double)tried.best.work / (double)(tried.slots - now)));
+        *quest = price < lowest ? tried : *quest;
+        lowest = least(lowest, price);
+    }
+    return lowest;
+}
+
+static int by_node(const void *left, const void *right)
+{
+    const struct tenancy *a = left;
+    const struct tenancy *b = right;
+    return a->node != b->node ? compare(a->node, b->node) : compare(a->victim, b->victim);
+}
+
+static int64_t slots_lacking(const struct hunt *hunt)
+{
+    int64_t lacking = hunt->shape->tasks;
+    for (uint32_t node = 0; lacking > 1 && node < hunt->scheduler->nodes.count; node++)
+        lacking -= slots_on(hunt, node);
+    return most(lacking, 1);
+}
+
+static void choose_by_node(struct hunt *hunt)
+{
+    for (uint32_t index = 0; index < hunt->victims.count; index++) {
+        const struct allocation *allocation =
+            hunt->scheduler->running.items[hunt->victims.items[index].ticket];
+        for (size_t part = 0; part < allocation->holdings.count; part++)
+            array_push(&hunt->tenancies,
+                       (struct tenancy){allocation->holdings.items[part].node, index});
+    }
+    if (hunt->tenancies.count > 0)
+        qsort(hunt->tenancies.items, hunt->tenancies.count, sizeof *hunt->tenancies.items, by_node);
+    // A node's key is never more than its price, and is made exact only when it comes up.
+    struct heap nodes = {0};
+    int64_t lacking = slots_lacking(hunt);
+    for (uint32_t first = 0; first < hunt->tenancies.count; first++)
+        if (first == 0 ||
+            hunt->tenancies.items[first].node != hunt->tenancies.items[first - 1].node)
+            heap_set(
+                &nodes, first,
+                llround(
+                    1e9 *
+                    log1p((double)hunt->victims.items[hunt->tenancies.items[first].victim].work /
+                          (double)hunt->shape->tasks)),
+                first);
+    for (bool is_enough = false; !is_enough && !heap_is_empty(&nodes);) {
+        struct heap_entry next = heap_pop(&nodes);
+        struct quest quest = {0};
+        int64_t price = offer_of(hunt, next.item, lacking, &quest);
+        if (price != NEVER && price <= heap_least_key(&nodes)) {
+            choose_best(hunt, &quest, true);
+            is_enough = fits(hunt);
+            lacking = slots_lacking(hunt);
+        }
+        if (price != NEVER)
+            heap_set(&nodes, next.item, price, next.item);
+    }
+    heap_free(&nodes);
+    for (uint32_t index = 0; !fits(hunt); index++)
+        choose(hunt, index, true);
+    for (uint32_t index = (uint32_t)hunt->victims.count; index-- > 0;) {
+        if (!hunt->victims.items[index].is_chosen)
+            continue;
+        choose(hunt, index, false);
+        choose(hunt, index, !fits(hunt));
+    }
+}
+
+static int least_work_first(const void *left, const void *right)
+{
+    const struct victim *a = left;
+    const struct victim *b = right;
+    return a->work != b->work ? (a->work > b->work) - (a->work < b->work)
+                              : compare((int64_t)b->sequence, (int64_t)a->sequence);
+}
+
+// A victim must also wait behind the newcomer, or ageing would let the two take turns for ever.
+static void list_victims(struct hunt *hunt, uint32_t newcomer)
+{
+    struct scheduler *scheduler = hunt->scheduler;
+    for (uint32_t ticket = 0; ticket < scheduler->running.count; ticket++) {
+        const struct allocation *allocation = scheduler->running.items[ticket];
+        if (!allocation)
+            continue;
+        const struct claimant *claimant =
+            &queue_lane_of(&scheduler->queue, ticket)->shape->claimant;
+        if (claimant->priority >= hunt->shape->claimant.priority ||
+            (scheduler->policy.ageing && !queue_precedes(&scheduler->queue, newcomer, ticket)))
+            continue;
+        int64_t run = scheduler->now - allocation->started;
+        int64_t protection = most(scheduler->policy.min_runtime, 1);
+        if (run < protection)
+            scheduler->decisions.wake =
+                least(scheduler->decisions.wake, allocation->started + protection);
+        else
+            array_push(&hunt->victims,
+                       (struct victim){ticket, scheduler->queue.entries.items[ticket].sequence,
+                                       .work = (wide_int)claimant->weight *
+                                               (claimant->checkpoint_period
+                                                    ? run % claimant->checkpoint_period
+                                                    : run)});
+    }
+}
+
+bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
+{
+    struct hunt hunt = {scheduler, .shape = queue_lane_of(&scheduler->queue, ticket)->shape};
+    if (hunt.shape->claimant.priority <= scheduler->lowest_priority)
+        return false;
+    list_victims(&hunt, ticket);
+    sketch_begin(&scheduler->sketch, &scheduler->nodes.free);
+    choose_all(&hunt, true);
+    bool can_fit = hunt.victims.count > 0 && fits(&hunt);
+    if (can_fit) {
+        choose_all(&hunt, false);
+        qsort(hunt.victims.items, hunt.victims.count, sizeof *hunt.victims.items, least_work_first);
+    }
+    if (can_fit && hunt.victims.count <= MOST_EXACT) {
+        struct quest quest = {.node = NO_INDEX};
+        for (; quest.count < hunt.victims.count; quest.count++)
+            quest.among[quest.count] = quest.count;
+        pursue(&hunt, &quest, 0, (struct selection){0});
+        choose_best(&hunt, &quest, true);
+    } else if (can_fit) {
+        choose_by_node(&hunt);
+    }
+    for (size_t index = 0; can_fit && index < hunt.victims.count; index++)
+        if (hunt.victims.items[index].is_chosen)
+            scheduler_evict(scheduler, hunt.victims.items[index].ticket);
+    if (can_fit)
+        scheduler_start(scheduler, ticket, &scheduler->nodes.free);
+    array_free(&hunt.victims);
+    array_free(&hunt.tenancies);
+    return can_fit;
+}

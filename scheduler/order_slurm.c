@@ -1,0 +1,66 @@
+// Slurm's order: by the partition's tier, then by its multifactor priority.
+#include <math.h>
+
+#include "scheduler/state.h"
+
+// A point of priority is worth so many of rank, and a tier more than any sum of 32-bit weights.
+#define POINT 256.0
+#define TIER (INT64_C(1) << 44)
+
+static int64_t key_at(const struct slurm_tuning *tuning, int64_t time)
+{
+    double points = (double)tuning->age_weight * (double)time / (double)tuning->max_age;
+    return llround(fmax(fmin(POINT * points, RANK_MAX), 0));
+}
+
+int64_t slurm_key(const struct policy *policy, const struct submission *job)
+{
+    return key_at(&policy->slurm, job->time);
+}
+
+// Fair Tree, with all users as siblings: the least used has 1, and the next 1 - 1/users.
+static void rank_users(struct scheduler *scheduler)
+{
+    struct accounts *accounts = &scheduler->accounts;
+    struct heap *by_use = &scheduler->walk;
+    heap_clear(by_use);
+    for (uint32_t user = 0; user < accounts->list.count; user++) {
+        struct account *account = &accounts->list.items[user];
+        account_catch_up(accounts, account, scheduler->now);
+        heap_set(by_use, user, llround(fmin(1e6 * account->mean_use / account->share, RANK_MAX)),
+                 user);
+    }
+    double factor = 1;
+    for (int64_t last = heap_least_key(by_use); !heap_is_empty(by_use);) {
+        if (heap_least_key(by_use) != last)
+            factor = (double)by_use->entries.count / (double)accounts->list.count;
+        last = heap_least_key(by_use);
+        accounts->list.items[heap_pop(by_use).item].factor = factor;
+    }
+}
+
+void slurm_prepare(struct scheduler *scheduler)
+{
+    const struct slurm_tuning *tuning = &scheduler->policy.slurm;
+    scheduler->queue.floor = key_at(tuning, scheduler->now - tuning->max_age);
+    if (tuning->share_weight > 0)
+        rank_users(scheduler);
+}
+
+int64_t slurm_bias(struct scheduler *scheduler, const struct shape *shape)
+{
+    const struct slurm_tuning *tuning = &scheduler->policy.slurm;
+    const struct claimant *claimant = &shape->claimant;
+    double size =
+        fmin((ratio((double)most(shape->nodes, 1), scheduler->nodes.count) +
+              ratio((double)claimant->total.cpus, (double)scheduler->accounts.capacity.cpus)) /
+                 2,
+             1);
+    double points = (double)claimant->priority +
+                    (double)tuning->size_weight * (tuning->favours_small ? 1 - size : size) +
+                    (double)tuning->partition_weight * claimant->partition.factor;
+    if (claimant->account != NO_INDEX)
+        points +=
+            (double)tuning->share_weight * scheduler->accounts.list.items[claimant->account].factor;
+    return -TIER * claimant->partition.tier - llround(POINT * points);
+}

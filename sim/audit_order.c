@@ -1,0 +1,160 @@
+// Checks that nobody waited, or passed, against the policy. Orders that move with use, and Slurm's
+// timers, are beyond it: the tests' twin has those.
+#include "sim/audit_replay.h"
+
+static bool follows(const struct replay *replay, enum policy_part part, const char *rule)
+{
+    return policy_follows(replay->books->setup->policy, part, rule);
+}
+
+int64_t replay_key(const struct replay *replay, uint32_t job)
+{
+    int64_t ageing = replay->books->setup->policy->ageing;
+    wide_int credit =
+        (wide_int)request_terms(books_request(replay->books, job))->priority * most(ageing, 1);
+    credit = credit > INT64_MAX / 8    ? INT64_MAX / 8
+             : credit < -INT64_MAX / 8 ? -INT64_MAX / 8
+                                       : credit;
+    return follows(replay, POLICY_ORDER, "sjf") ? replay_planned(replay, job)
+           : follows(replay, POLICY_ORDER, "priority")
+               ? (ageing ? replay->jobs[job].submit : 0) - (int64_t)credit
+               : 0;
+}
+
+static bool is_held(const struct replay *replay, uint32_t job)
+{
+    struct books *books = replay->books;
+    return !books_allow(books, job, 1) ||
+           (replay->nodes_down > 0 && !books_fit(books, books->blanks, books_request(books, job)));
+}
+
+static bool precedes(const struct replay *replay, uint32_t a, uint32_t b)
+{
+    return replay_key(replay, a) != replay_key(replay, b)
+               ? replay_key(replay, a) < replay_key(replay, b)
+               : a < b;
+}
+
+// The first job that is not held, or NO_INDEX.
+static uint32_t first_in_line(const struct replay *replay)
+{
+    uint32_t first = NO_INDEX;
+    for (size_t index = 0;
+         index < replay->waiting.entries.count && !(index == 1 && first != NO_INDEX); index++) {
+        uint32_t job = replay->waiting.entries.items[index].item;
+        if ((first == NO_INDEX || precedes(replay, job, first)) && !is_held(replay, job))
+            first = job;
+    }
+    return first;
+}
+
+static void check_does_not_fit(struct replay *replay, uint32_t job, int64_t now)
+{
+    struct books *books = replay->books;
+    int64_t *tried_at = &replay->tried_at[replay->jobs[job].request];
+    if (*tried_at != now + 1 && books_allow(books, job, 1) &&
+        !request_is_bundled(books_request(books, job)) &&
+        books_fit(books, books->accounts, books_request(books, job)))
+        books_note(books, job, now, "waits although it fits and it is its turn");
+    *tried_at = now + 1;
+}
+
+static bool is_passer(const struct replay *replay, size_t attempt, uint32_t head, int64_t now)
+{
+    const struct attempt *facts = books_attempt(replay->books, attempt);
+    return facts->start == now && precedes(replay, head, facts->job);
+}
+
+static void move_passers(struct replay *replay, struct instant instant, uint32_t head,
+                         int64_t ending_after, int sign)
+{
+    for (const struct event *event = instant.from; event < instant.to; event++)
+        if (event->kind == EVENT_START && is_passer(replay, event->index, head, event->time) &&
+            event->time + replay_planned(replay, event->job) > ending_after)
+            books_move(replay->books, event->index, sign);
+}
+
+// Whether the head still fits at the time when it would have, had nobody passed it just now.
+static bool promise_holds(struct replay *replay, struct instant instant, uint32_t head)
+{
+    struct books *books = replay->books;
+    const struct request *request = books_request(books, head);
+    int64_t now = instant.from->time;
+    move_passers(replay, instant, head, INT64_MIN, 1);
+    int64_t promised = now;
+    while (!books_fit(books, books->accounts, request) && !heap_is_empty(&replay->running)) {
+        promised = heap_least_key(&replay->running);
+        while (heap_least_key(&replay->running) == promised) {
+            uint32_t attempt = heap_pop(&replay->running).item;
+            array_push(&replay->released, (struct event){promised, .index = attempt});
+            if (!is_passer(replay, attempt, head, now))
+                books_move(books, attempt, 1);
+        }
+    }
+    move_passers(replay, instant, head, promised, -1);
+    bool holds = books_fit(books, books->accounts, request);
+    move_passers(replay, instant, head, promised, 1);
+    move_passers(replay, instant, head, INT64_MIN, -1);
+    while (replay->released.count > 0) {
+        struct event end = array_pop(&replay->released);
+        heap_set(&replay->running, (uint32_t)end.index, end.time, end.index);
+        if (!is_passer(replay, end.index, head, now))
+            books_move(books, end.index, -1);
+    }
+    return holds;
+}
+
+static void check_passers(struct replay *replay, struct instant instant, uint32_t head)
+{
+    struct books *books = replay->books;
+    const struct event *passer = NULL;
+    bool blinks = false;
+    for (const struct event *event = instant.from; event < instant.to; event++) {
+        // An evicted job is back in the queue only after others have started.
+        if (event->kind == EVENT_END &&
+            books_attempt(books, event->index)->interruption == INTERRUPTION_EVICTION)
+            return;
+        blinks |= event->kind == EVENT_BLINK;
+        if (event->kind >= EVENT_BLINK && is_passer(replay, event->index, head, event->time))
+            passer = event;
+    }
+    const struct request *request = books_request(books, head);
+    bool may_have_been_held =
+        blinks && (books->setup->policy->quota_count > 0 || request_terms(request)->most_running);
+    if (passer && follows(replay, POLICY_BACKFILL, "none") && !may_have_been_held &&
+        !request_is_bundled(request))
+        books_note(books, passer->job, passer->time, "started out of turn");
+    // With several passes the head may have changed in between, and with it the promise.
+    if (passer && !blinks && head == heap_top(&replay->waiting)->item &&
+        !request_is_bundled(request) &&
+        (follows(replay, POLICY_BACKFILL, "easy") ||
+         follows(replay, POLICY_BACKFILL, "conservative")) &&
+        !promise_holds(replay, instant, head))
+        books_note(books, head, passer->time,
+                   "is first in line, and is delayed by a job that passed it");
+}
+
+void audit_order(struct replay *replay, struct instant instant)
+{
+    int64_t now = instant.from->time;
+    bool is_greedy = follows(replay, POLICY_BACKFILL, "greedy");
+    if (heap_is_empty(&replay->waiting) || !follows(replay, POLICY_CYCLE, "instant"))
+        return;
+    for (size_t index = 0;
+         is_greedy && now >= replay->next_start && index < replay->waiting.entries.count; index++)
+        check_does_not_fit(replay, replay->waiting.entries.items[index].item, now);
+    uint32_t head = is_greedy || follows(replay, POLICY_ORDER, "fair-share") ||
+                            follows(replay, POLICY_ORDER, "slurm")
+                        ? NO_INDEX
+                        : first_in_line(replay);
+    if (head == NO_INDEX)
+        return;
+    // A walk with reservations is not begun again when a start fills the quota of the first in
+    // line.
+    bool may_have_moved_up = head != heap_top(&replay->waiting)->item &&
+                             !follows(replay, POLICY_BACKFILL, "none") &&
+                             !follows(replay, POLICY_BACKFILL, "easy");
+    if (now >= replay->next_start && !may_have_moved_up)
+        check_does_not_fit(replay, head, now);
+    check_passers(replay, instant, head);
+}

@@ -1,0 +1,51 @@
+// What the two halves of the auditor's replay share.
+#pragma once
+
+#include "base/heap.h"
+#include "sim/audit_books.h"
+
+// In their order at one instant. An attempt that ends as it starts is checked, but never booked.
+// A turn is when the head may start a job again; a leave is the end of a job that waits.
+enum event_kind {
+    EVENT_TURN,
+    EVENT_END,
+    EVENT_NODE,
+    EVENT_ARRIVAL,
+    EVENT_LEAVE,
+    EVENT_BLINK,
+    EVENT_START
+};
+
+struct event {
+    int64_t time;
+    enum event_kind kind;
+    uint32_t job;
+    size_t index; // of the attempt, or of the downtime
+};
+
+typedef ARRAY(struct event) event_array;
+
+// The events of one time.
+struct instant {
+    const struct event *from, *to;
+};
+
+struct replay {
+    struct books *books;
+    const struct job *jobs;
+    struct heap waiting; // jobs, in queue order where that is fixed
+    struct heap running; // attempts, by planned end
+    int64_t *tried_at;   // by request: one more than the time of the last try
+    event_array released;
+    size_t nodes_down;
+    int64_t next_start; // the head may start no job before this
+};
+
+static inline int64_t replay_planned(const struct replay *replay, uint32_t job)
+{
+    return replay->jobs[job].limit == NEVER ? PLANNED_WITHOUT_LIMIT : replay->jobs[job].limit;
+}
+
+// In audit_order.c.
+int64_t replay_key(const struct replay *replay, uint32_t job);
+void audit_order(struct replay *replay, struct instant instant);

@@ -1,0 +1,49 @@
+// Makes a job's fields into a request for the cluster at hand. Every text and list that a request
+// points to is kept once in `parts`, so equal requests are equal byte for byte.
+#pragma once
+
+#include "base/warnings.h"
+#include "workloads/fields.h"
+#include "workloads/site.h"
+
+// Zeroed but for the first four members.
+struct maker {
+    struct venue venue;
+    struct intern *parts;
+    struct warnings *warnings; // or NULL
+    const char *name;          // of the jobs' stream, and so of their user unless they say
+
+    size_t arrays;
+    struct arena scratch; // for one job
+    ARRAY(struct resource) resources;
+    ARRAY(struct label) labels;
+    ARRAY(struct link {
+        struct request request;
+        struct terms terms;
+    }) chain;
+};
+
+struct made {
+    struct request request;
+    int64_t limit;          // NEVER for none
+    const int64_t *indices; // of a job array, until the next call; else NULL
+    size_t index_count;
+};
+
+// `own` has the fields that the job gave itself, which win over its stream's. The draft must have
+// its run time. What a site would refuse is no error: that request can never run.
+bool maker_make(struct maker *maker, const struct draft *draft, uint32_t own, struct made *made,
+                struct error *error);
+void maker_free(struct maker *maker);
+
+// For its parts.
+
+const struct resource *maker_keep_resources(struct maker *maker, const struct resource *given);
+
+// Each replaces the chain, which has one link, by the groups or the alternatives.
+bool chain_of_bundles(struct maker *maker, const struct draft *draft, struct error *error);
+void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, struct made *made);
+void chain_of_partitions(struct maker *maker, const char *names, bool is_lenient);
+
+// Splits the totals of a row of another's trace into tasks.
+void draft_split(struct draft *draft, const struct cluster *cluster);

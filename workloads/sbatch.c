@@ -1,0 +1,120 @@
+#include "workloads/sbatch.h"
+
+#include "base/bytes.h"
+#include "base/units.h"
+#include "files/text.h"
+#include "workloads/sbatch_options.h"
+
+// The next word, as a shell would part it, and with `*cursor` after it; NULL at the end of the
+// line.
+static const char *next_word(const char **cursor, struct arena *arena)
+{
+    const char *next = *cursor + strspn(*cursor, " \t");
+    *cursor = next;
+    if (!*next || *next == '\n' || *next == '#')
+        return NULL;
+    byte_array word = {0};
+    bytes_put(&word, "");
+    for (char quote = 0; *next && *next != '\n' && (quote || !strchr(" \t", *next)); next++) {
+        if (quote ? *next == quote : *next == '"' || *next == '\'')
+            quote = (char)(quote ? 0 : *next);
+        else
+            bytes_append(&word, next, 1);
+    }
+    *cursor = next;
+    const char *copy = arena_text(arena, word.items);
+    array_free(&word);
+    return copy;
+}
+
+static void put_word(byte_array *line, const char *word)
+{
+    const char *quote = strchr(word, '\'') ? "\"" : !*word || strpbrk(word, " \t\"#") ? "'" : "";
+    bytes_put(line, line->count ? " " : "");
+    bytes_put(line, quote);
+    bytes_put(line, word);
+    bytes_put(line, quote);
+}
+
+// The words of all the lines.
+static name_array words_of(const char *text, struct arena *arena)
+{
+    name_array words = {0};
+    for (const char *word; *text; text += *text == '\n') {
+        while ((word = next_word(&text, arena)))
+            array_push(&words, word);
+        text += strcspn(text, "\n");
+    }
+    return words;
+}
+
+// Takes the option at `first`, and returns the place of the word after it.
+static size_t take_option(struct sbatch *job, const name_array *words, size_t first,
+                          byte_array *line, struct arena *arena, struct warnings *warnings)
+{
+    const char *word = words->items[first];
+    const char *value = NULL;
+    const struct sbatch_option *option = sbatch_option_of(word, &value);
+    size_t next = first + 1;
+    bool may_take_next = !value && next < words->count;
+    if (may_take_next && (option ? option->takes_value : words->items[next][0] != '-'))
+        value = words->items[next++];
+    if (!option)
+        warn(warnings, "sbatch: ignored %.*s, which is no option that Headroom knows",
+             (int)strcspn(word, "="), word);
+    else
+        sbatch_option_apply(option, value, job, arena, warnings);
+    for (; first < next && !(option && strcmp(option->name, "array") == 0); first++)
+        put_word(line, words->items[first]);
+    return next;
+}
+
+void sbatch_read(struct sbatch *job, const char *options, struct arena *arena,
+                 struct warnings *warnings)
+{
+    *job = (struct sbatch){0};
+    name_array words = words_of(options, arena);
+    byte_array line = {0};
+    bytes_put(&line, "");
+    for (size_t next = 0; next < words.count;) {
+        if (strcmp(words.items[next], "hetjob") == 0 || strcmp(words.items[next], ":") == 0) {
+            warn(warnings, "sbatch: of a heterogeneous job, only the first component is modelled");
+            break;
+        }
+        next = take_option(job, &words, next, &line, arena, warnings);
+    }
+    job->text = job->refusal ? options : line.count ? arena_text(arena, line.items) : "--ntasks=1";
+    array_free(&line);
+    array_free(&words);
+}
+
+void sbatch_free(struct sbatch *job)
+{
+    array_free(&job->others);
+    array_free(&job->indices);
+}
+
+const char *sbatch_of_script(const char *path, struct origin named_at, struct arena *arena,
+                             struct error *error)
+{
+    struct text text;
+    if (!text_load(&text, path, &named_at, NULL, error)) {
+        error_append(error, "; `sbatch` is a script's path, or options that start with a dash");
+        return NULL;
+    }
+    byte_array line = {0};
+    for (const char *next = text.bytes; strchr("#\n", next[strspn(next, " \t")]) && *next;
+         next = strchr(next, '\n') + 1) {
+        if (strncmp(next, "#SBATCH", strlen("#SBATCH")) != 0)
+            continue;
+        next += strlen("#SBATCH");
+        for (const char *word; (word = next_word(&next, arena));)
+            put_word(&line, word);
+    }
+    const char *options = line.count ? arena_text(arena, line.items) : NULL;
+    if (!options)
+        error_write(error, false, "%s:1: there is no #SBATCH line before the first command", path);
+    array_free(&line);
+    text_free(&text);
+    return options;
+}

@@ -1,0 +1,19 @@
+// The table of sbatch's options, for sbatch.c.
+#pragma once
+
+#include "workloads/sbatch.h"
+
+struct sbatch_option {
+    const char *name;
+    char letter;
+    bool takes_value;
+    // False for a value that Slurm would not take. NULL where the option has no bearing.
+    bool (*read)(struct sbatch *job, void *field, const char *value, struct arena *arena);
+    size_t field; // its offset
+};
+
+// NULL for a word that names none. `value` is set if the word has one attached.
+const struct sbatch_option *sbatch_option_of(const char *word, const char **value);
+
+void sbatch_option_apply(const struct sbatch_option *option, const char *value, struct sbatch *job,
+                         struct arena *arena, struct warnings *warnings);

@@ -1,0 +1,35 @@
+// What a slurm.conf says of how jobs are taken, beside the nodes themselves.
+#pragma once
+
+#include "scheduler/cluster.h"
+
+// Each is 0 where it is not set.
+struct job_defaults {
+    int64_t memory_per_cpu, memory_per_gpu, memory_per_node, cpus_per_gpu;
+    int64_t most_memory_per_cpu, most_memory_per_node;
+};
+
+struct partition {
+    const char *name;
+    struct partition_terms terms;
+    struct job_defaults defaults;
+    int64_t default_time, max_time; // NEVER for none
+    int64_t min_nodes, max_nodes;   // 0 for any
+    int64_t cpu_sharers;
+    bool forces_sharing, is_exclusive, is_closed;
+};
+
+struct site {
+    struct partition *partitions;
+    size_t partition_count;
+    const struct partition *usual; // or NULL
+    bool counts_memory, bills_threads, takes_whole_nodes;
+    int64_t array_size;
+};
+
+// Where a workload's jobs are to run, as far as that decides what they ask for.
+struct venue {
+    const struct cluster *cluster; // it may be empty
+    const struct site *site;       // or NULL
+    bool tells_users_apart;
+};
