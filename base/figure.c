@@ -11,6 +11,7 @@ static const struct {
     enum figure_unit unit;
 } UNITS[] = {
     {"*.jobs", FIGURE_NUMBER},
+    {"users.*.share", FIGURE_SHARE},
     {"*.count", FIGURE_NUMBER},
     {"*bounded_slowdown.[mp]???", FIGURE_NUMBER},
     {"*bounded_slowdown.[mp]??", FIGURE_NUMBER},
@@ -26,7 +27,8 @@ static const struct {
     {"*duration", FIGURE_SECONDS},
     {"*_time", FIGURE_SECONDS},
     {"polling.share", FIGURE_SHARE},
-    {"sharing.*_*", FIGURE_SECONDS},
+    {"sharing.*_saved", FIGURE_SECONDS},
+    {"sharing.*_added", FIGURE_SECONDS},
     {"offered", FIGURE_SHARE},
     {"allocated", FIGURE_SHARE},
     {"fragmented", FIGURE_SHARE},

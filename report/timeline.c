@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "report/results.h"
 #include "report/scale.h"
+#include "views/view.h"
 
 enum { BINS = 400, ARRIVAL_BINS = 120 };
 enum { WAITING, RUNNING, GPUS, CPUS, MEMORY, MEASURES, TIME = MEASURES };
@@ -131,6 +132,8 @@ bool plots_of_run(struct gallery *gallery, struct error *error)
         !plot_waits(gallery, error))
         return false;
     plot_sizes(gallery);
+    if (timeline->time > 0 && view_shows_users(gallery->summary) && !plot_users(gallery, error))
+        return false;
     return timeline->time == 0 || plot_node_map(gallery, timeline->time, error);
 }
 

@@ -13,7 +13,8 @@ enum { BINS_PER_DECADE = 80, BINS = 16 * BINS_PER_DECADE };
 
 struct waits {
     double warmup, longest;
-    size_t series; // the first is all jobs
+    size_t series;     // the first is all jobs
+    bool has_recorded; // the second series is then the trace's own waits
     const char *streams[PALETTE_SIZE];
     double totals[PALETTE_SIZE], counts[PALETTE_SIZE][BINS];
 };
@@ -23,27 +24,36 @@ static double top_of(size_t bin)
     return bin ? SHORTEST * pow(10, (double)bin / BINS_PER_DECADE) : 0;
 }
 
+static void count(struct waits *waits, size_t series, double wait)
+{
+    size_t bin =
+        wait > 0 ? (size_t)fmin(fmax(ceil(log10(wait / SHORTEST) * BINS_PER_DECADE), 1), BINS - 1)
+                 : 0;
+    waits->longest = fmax(waits->longest, wait);
+    waits->counts[series][bin]++;
+    waits->totals[series]++;
+}
+
 static void take_job(void *context, const char *const *cells)
 {
     struct waits *waits = context;
     double wait = cell_number(cells[0], -1);
     if (wait < 0 || cell_number(cells[1], 0) < waits->warmup)
         return;
-    size_t bin =
-        wait > 0 ? (size_t)fmin(fmax(ceil(log10(wait / SHORTEST) * BINS_PER_DECADE), 1), BINS - 1)
-                 : 0;
-    waits->longest = fmax(waits->longest, wait);
-    for (size_t series = 0; series < waits->series; series++) {
-        if (series == 0 || strcmp(csv_unguard(cells[2]), waits->streams[series]) == 0) {
-            waits->counts[series][bin]++;
-            waits->totals[series]++;
-        }
-    }
+    count(waits, 0, wait);
+    if (waits->has_recorded && *cells[3])
+        count(waits, 1, cell_number(cells[3], 0));
+    for (size_t series = 1; !waits->has_recorded && series < waits->series; series++)
+        if (strcmp(csv_unguard(cells[2]), waits->streams[series]) == 0)
+            count(waits, series, wait);
 }
 
 static void add_steps(struct plot *plot, const struct waits *waits, size_t series, double end)
 {
-    plot_series(plot, series ? waits->streams[series] : waits->series > 1 ? "All jobs" : "");
+    plot_series(plot, series                ? waits->streams[series]
+                      : waits->has_recorded ? "Simulated"
+                      : waits->series > 1   ? "All jobs"
+                                            : "");
     double share = waits->counts[series][0] / waits->totals[series];
     fprintf(plot->data, "0 %.6f\n", share);
     for (size_t bin = 1; bin < BINS; bin++) {
@@ -81,11 +91,14 @@ static struct scale share_scale(const struct waits *waits)
 
 bool plot_waits(struct gallery *gallery, struct error *error)
 {
-    static const char *const COLUMNS[] = {"wait", "submit", "stream"};
+    static const char *const COLUMNS[] = {"wait", "submit", "stream", "recorded_wait"};
     struct waits *waits = arena_zeroed(&gallery->arena, 1, sizeof *waits);
     waits->warmup = json_figure(gallery->summary, "warmup");
     waits->series = 1;
-    json_t *streams = json_object_get(gallery->summary, "streams");
+    waits->has_recorded = json_figure(gallery->summary, "recorded.jobs") > 0;
+    if (waits->has_recorded)
+        waits->streams[waits->series++] = "Recorded";
+    json_t *streams = waits->has_recorded ? NULL : json_object_get(gallery->summary, "streams");
     const char *name;
     const json_t *stream;
     json_object_foreach (streams, name, stream)

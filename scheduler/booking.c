@@ -25,27 +25,14 @@ uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *j
     return ticket;
 }
 
-// Settles on a number of nodes within the shape's range.
-static void choose_extent(struct scheduler *scheduler, enum extent extent)
+// Takes as many nodes of the shape's range as have room.
+static void widen(struct scheduler *scheduler, enum extent extent)
 {
     struct search *search = &scheduler->search;
     struct gang *gang = &search->gang;
-    struct heap *roomiest = &search->ranking;
-    heap_clear(roomiest);
-    for (uint32_t node = 0; node < search->nodes->count; node++) {
-        int64_t slots = search_slots(search, node);
-        if (slots > 0)
-            heap_set(roomiest, node, -slots, node);
-    }
-    int64_t nodes =
-        least((int64_t)roomiest->entries.count, gang->most_nodes ? gang->most_nodes : COUNT_MAX);
-    if (extent == EXTENT_FEWEST) {
-        nodes = 0;
-        for (int64_t slots = 0; slots < gang->tasks; nodes++)
-            slots -= heap_pop(roomiest).key;
-        gang->most_nodes = most(nodes, gang->nodes);
-        return;
-    }
+    int64_t nodes = 0;
+    for (uint32_t node = 0; node < search->nodes->count && nodes < gang->most_nodes; node++)
+        nodes += search_slots(search, node) > 0;
     // A quota counts only the least that the job takes.
     if (extent == EXTENT_ELASTIC && scheduler->policy.quota_count == 0)
         gang->tasks = nodes;
@@ -62,7 +49,7 @@ static void place(struct scheduler *scheduler, struct allocation *allocation,
     search->device = -1;
     gang_begin(&search->gang, shape);
     if (shape_layout(shape)->extent)
-        choose_extent(scheduler, shape_layout(shape)->extent);
+        widen(scheduler, shape_layout(shape)->extent);
     scheduler->rules.placement->offer(search);
     gang_divide(&search->gang);
 

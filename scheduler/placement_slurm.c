@@ -20,7 +20,7 @@ static int64_t cpus_of(const struct search *search, struct member member)
 {
     const struct layout *layout = shape_layout(search->shape);
     const struct room *room = view_room(search->view, member.node);
-    if (layout->counts_nodes)
+    if (layout->sizing == SIZING_BY_COUNT)
         return member.tasks;
     return layout->memory_per_cpu
                ? least(room->cpus / WHOLE, room->memory / layout->memory_per_cpu) * WHOLE
@@ -94,6 +94,28 @@ static void place_on_idlest(struct search *search)
     ranking_offer(&ranking);
 }
 
+static void place_by_gpus(struct search *search, bool fills_lightest_first)
+{
+    struct ranking ranking = ranking_begin(search);
+    for (size_t index = 0; index < search->listed.count; index++) {
+        uint32_t node = search->listed.items[index].node;
+        int64_t free =
+            least(room_free_gpus(view_room(search->view, node)) / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
+        ranking_add(&ranking, node, weight_of(search, node) * 2 * CLUSTER_MAX_GPUS_PER_NODE - free);
+    }
+    ranking_offer(&ranking);
+    struct member *members = search->gang.members.items;
+    heap_clear(&search->ranking);
+    for (size_t index = 0; index < search->gang.members.count; index++)
+        heap_set(&search->ranking, members[index].node,
+                 fills_lightest_first ? weight_of(search, members[index].node) : 0,
+                 members[index].node);
+    for (; !heap_is_empty(&search->ranking); members++) {
+        members->node = heap_pop(&search->ranking).item;
+        members->tasks = search_slots(search, members->node);
+    }
+}
+
 void placement_slurm(struct search *search)
 {
     search->listed.count = 0;
@@ -104,6 +126,11 @@ void placement_slurm(struct search *search)
     }
     if (search->shape->claimant.partition.prefers_idle) {
         place_on_idlest(search);
+        return;
+    }
+    enum sizing sizing = shape_layout(search->shape)->sizing;
+    if (sizing >= SIZING_BY_GPUS) {
+        place_by_gpus(search, sizing == SIZING_BY_GPUS);
         return;
     }
     for (;;) {

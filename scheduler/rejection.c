@@ -80,7 +80,9 @@ static bool explain_task(const struct shape *shape, const struct request *reques
         return too_large(why, request, human_count(in_wholes(request->gpus), "GPU"),
                          exact_amount(largest.gpus));
     if (request->cpus > largest.cpus)
-        return too_large(why, request, phrase_of("%s CPUs", exact_amount(request->cpus).text),
+        return too_large(why, request,
+                         phrase_of("%s CPU%s", exact_amount(request->cpus).text,
+                                   request->cpus == WHOLE ? "" : "s"),
                          exact_amount(largest.cpus));
     const struct layout *layout = shape_layout(shape);
     double memory = (double)(request->memory + layout->memory) +

@@ -9,9 +9,16 @@
 // How many nodes of its range a job takes.
 enum extent {
     EXTENT_ANY,
-    EXTENT_FEWEST,
     EXTENT_WIDEST,
     EXTENT_ELASTIC, // the most, and it gains a task for each beyond the least
+};
+
+// How Slurm's choice of nodes sizes them up for a job.
+enum sizing {
+    SIZING_BY_CPUS,
+    SIZING_BY_COUNT,    // all that have room are alike
+    SIZING_BY_GPUS,     // the most free first; the lightest are filled first
+    SIZING_BY_ALL_GPUS, // the same, but they are filled in the cluster's order
 };
 
 // How a job's part on one node differs from the sum of its tasks there. Zeroed if it does not.
@@ -27,7 +34,7 @@ struct layout {
     bool takes_node;    // all the CPUs and GPUs
     bool takes_memory;  // all of it
     bool uses_mps;
-    bool counts_nodes; // Slurm's choice of nodes sees only the CPUs that it would take
+    uint8_t sizing;
 };
 
 enum strategy {

@@ -6,8 +6,8 @@
 #include "sim/average.h"
 #include "sim/interval.h"
 
-static const char *const ALWAYS_COMPARED[] = {"wait.mean", "wait.p95", "turnaround.mean",
-                                              "makespan", "cost"};
+static const char *const ALWAYS_COMPARED[] = {"wait.mean",        "wait.p95", "turnaround.mean",
+                                              "gpu_hours.wasted", "makespan", "cost"};
 
 struct point *points_add(struct points *points, json_t *heading)
 {

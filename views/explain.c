@@ -63,12 +63,23 @@ static void view_idleness(struct sheet *sheet, const json_t *summary)
 
 const char *request_words(struct sheet *sheet, const json_t *request)
 {
+    if (*json_text(request, "sbatch") || *json_text(request, "bundles"))
+        return json_text(request, *json_text(request, "sbatch") ? "sbatch" : "bundles");
     const char *text = say(sheet, "%s", human_count(json_figure(request, "cpus"), "CPU").text);
     if (json_figure(request, "gpus") > 0)
         text = say(sheet, "%s, %s", human_count(json_figure(request, "gpus"), "GPU").text, text);
     if (json_figure(request, "memory_mib") > 0)
         text =
             say(sheet, "%s, %s", text, human_memory(json_figure(request, "memory_mib") * MIB).text);
+    if (json_figure(request, "gpu_memory_mib") > 0)
+        text = say(sheet, "%s, %s on each GPU", text,
+                   human_memory(json_figure(request, "gpu_memory_mib") * MIB).text);
+    const char *name;
+    const json_t *value;
+    json_object_foreach (json_object_get(request, "resources"), name, value)
+        text = say(sheet, "%s, %s of %s", text, value_words(&sheet->arena, value), name);
+    json_object_foreach (json_object_get(request, "labels"), name, value)
+        text = say(sheet, "%s, %s=%s", text, name, value_words(&sheet->arena, value));
     if (json_figure(request, "tasks") > 1)
         text =
             say(sheet, "%s of %s", human_count(json_figure(request, "tasks"), "task").text, text);
@@ -103,7 +114,8 @@ static void view_copies(struct sheet *sheet, const json_t *summary)
     }
     double memory = json_figure(summary, "left.memory_mib");
     sheet_fact(sheet, "Left over",
-               say(sheet, "%s, %s%s", human_count(json_figure(summary, "left.gpus"), "GPU").text,
+               say(sheet, "%s, %s%s",
+                   human_count(json_figure(summary, "left.gpus"), booking_noun(summary)).text,
                    human_count(json_figure(summary, "left.cpus"), "CPU").text,
                    json_figure(summary, "cluster.memory_mib") > 0
                        ? say(sheet, ", %s", human_memory(memory * MIB).text)

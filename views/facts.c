@@ -26,6 +26,14 @@ const char *cluster_words(struct sheet *sheet, const json_t *summary)
                       : text;
 }
 
+const char *booking_noun(const json_t *summary)
+{
+    double devices = json_figure(summary, "cluster.devices");
+    return json_figure(summary, "cluster.bookable_gpus") > devices ? "GPU booking"
+           : devices > json_figure(summary, "cluster.gpus")        ? "GPU slice"
+                                                                   : "GPU";
+}
+
 const char *shares_words(struct sheet *sheet, const json_t *summary, const char *key)
 {
     const char *text = "";
@@ -73,16 +81,25 @@ const char *placement_words(struct sheet *sheet, const json_t *summary)
 const char *sharing_words(struct sheet *sheet, const json_t *summary)
 {
     double saved = json_figure(summary, "sharing.wait_saved");
-    return say(sheet, "%s a job %s of waiting, and adds %s of run time, on average",
+    double added = json_figure(summary, "sharing.run_time_added");
+    double cut_short = json_figure(summary, "sharing.cut_short");
+    return say(sheet, "%s a job %s of waiting, and %s %s of run time, on average%s",
                saved < 0 ? "costs" : "saves", human_duration(fabs(saved)).text,
-               figure_phrase(summary, "sharing.run_time_added").text);
+               added < 0 ? "saves" : "adds", human_duration(fabs(added)).text,
+               cut_short > 0 ? say(sheet, "; but that leaves out %s that it makes fail or time out",
+                                   human_count(cut_short, "job").text)
+                             : "");
 }
 
 void fact_policy(struct sheet *sheet, const json_t *summary)
 {
-    sheet_fact(sheet, "Policy",
-               say(sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
-                   json_text(summary, "policy.backfill"), placement_words(sheet, summary)));
+    sheet_fact(
+        sheet, "Policy",
+        say(sheet, "order %s, backfill %s, placement %s%s%s%s", json_text(summary, "policy.order"),
+            json_text(summary, "policy.backfill"), placement_words(sheet, summary),
+            strcmp(json_text(summary, "policy.cycle"), "slurm") == 0 ? "; on Slurm's timers" : "",
+            json_is_true(json_find(summary, "policy.has_quotas")) ? "; with quotas" : "",
+            json_is_true(json_find(summary, "policy.preempts")) ? "; with preemption" : ""));
 }
 
 void fact_load(struct sheet *sheet, const json_t *summary)

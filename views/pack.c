@@ -29,9 +29,11 @@ void view_pack(struct sheet *sheet, const json_t *summary)
                 : ""));
     sheet_fact(sheet, "Use", shares_words(sheet, summary, "utilization"));
     sheet_gap(sheet);
-    sheet_fact(sheet, "Allocated",
-               say(sheet, "%s, which leaves %s", percent_words(sheet, summary, "allocated"),
-                   human_count(bookable * (1 - json_figure(summary, "allocated")), "GPU").text));
+    sheet_fact(
+        sheet, "Allocated",
+        say(sheet, "%s, which leaves %s", percent_words(sheet, summary, "allocated"),
+            human_count(bookable * (1 - json_figure(summary, "allocated")), booking_noun(summary))
+                .text));
     sheet_fact(sheet, "Fragmented",
                say(sheet, "%s is free, but of no use to a typical job",
                    percent_words(sheet, summary, "fragmented")));

@@ -22,6 +22,9 @@ void view_plan(struct sheet *sheet, const json_t *summary);
 // "4 nodes with 32 GPUs and 256 CPUs".
 const char *cluster_words(struct sheet *sheet, const json_t *summary);
 
+// What can be booked is counted in these: "GPU", "GPU slice" or "GPU booking".
+const char *booking_noun(const json_t *summary);
+
 // "2 tasks of 8 GPUs, 64 CPUs, 512 GiB".
 const char *request_words(struct sheet *sheet, const json_t *request);
 

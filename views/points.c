@@ -6,16 +6,22 @@
 
 // Which columns the points have anything for.
 struct columns {
-    bool cost, rejected, failed, overloaded, foresight, intervals, goals, change, unknown_noise;
+    bool cost, rejected, failed, overloaded, foresight, shares, intervals, goals, change,
+        unknown_noise;
 };
 
-bool study_is_of_sharing(const json_t *study)
+static bool varies_only(const json_t *study, const char *pattern)
 {
     const json_t *vary = json_object_get(study, "vary");
     for (size_t axis = 0; axis < json_array_size(vary); axis++)
-        if (fnmatch("cluster.*.sharing*", json_text(json_array_get(vary, axis), "key"), 0) != 0)
+        if (fnmatch(pattern, json_text(json_array_get(vary, axis), "key"), 0) != 0)
             return false;
     return json_array_size(json_object_get(study, "goals")) == 0;
+}
+
+bool study_is_of_sharing(const json_t *study)
+{
+    return varies_only(study, "cluster.*.sharing*");
 }
 
 const char *view_shown_figure(const json_t *study, size_t index)
@@ -23,8 +29,12 @@ const char *view_shown_figure(const json_t *study, size_t index)
     static const char *const USUAL[] = {"wait.mean", "wait.p95"};
     static const char *const OF_SHARING[] = {"turnaround.mean", "wait.mean",
                                              "sharing.run_time_added"};
+    static const char *const OF_CHECKPOINTS[] = {"gpu_hours.wasted", "gpu_hours.lost",
+                                                 "gpu_hours.checkpoints"};
     if (study_is_of_sharing(study))
         return index < LENGTH(OF_SHARING) ? OF_SHARING[index] : NULL;
+    if (varies_only(study, "workload.*.checkpoint*"))
+        return index < LENGTH(OF_CHECKPOINTS) ? OF_CHECKPOINTS[index] : NULL;
     const json_t *goals =
         json_object_get(json_array_get(json_object_get(study, "points"), 0), "goals");
     if (!goals)
@@ -64,6 +74,7 @@ static struct columns columns_of(const json_t *summary)
         columns.cost |= json_figure(point, "cost") > 0;
         columns.rejected |= json_figure(point, "jobs.rejected") > 0;
         columns.failed |= json_figure(point, "jobs.failed") > 0;
+        columns.shares |= json_is_true(json_object_get(point, "shares_gpus"));
         columns.overloaded |= json_figure(point, "overloaded") >= 0.5;
         columns.foresight |= json_is_true(json_object_get(point, "foresight"));
         columns.intervals |=
@@ -97,7 +108,8 @@ static void add_titles(struct sheet *sheet, const json_t *summary, struct column
         sheet_cell(sheet, "failed");
     const char *name;
     for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
-        bool is_grouped = fnmatch("streams.*", name, 0) == 0 || fnmatch("sharing.*", name, 0) == 0;
+        bool is_grouped = fnmatch("streams.*", name, 0) == 0 ||
+                          fnmatch("sharing.*", name, 0) == 0 || fnmatch("users.*", name, 0) == 0;
         sheet_cell(sheet, is_grouped ? strchr(name, '.') + 1 : name);
         if (columns.intervals)
             sheet_cell(sheet, "+/-");
@@ -204,6 +216,9 @@ void table_of_points(struct sheet *sheet, const json_t *summary)
     if (columns.overloaded)
         sheet_note(sheet,
                    "At a load of 100% or more, the queue grows for as long as jobs keep arriving.");
+    if (columns.shares)
+        sheet_note(sheet, "On shared GPUs, the load is the greater of what is asked, over what can "
+                          "be booked, and what is busy, over the devices.");
     if (columns.foresight)
         sheet_note(sheet, "The placement rules fgd and least-waste saw all the jobs in advance; "
                           "policy.learning=as-it-goes denies them that.");

@@ -58,6 +58,31 @@ static void facts_of_sharing(struct sheet *sheet, const json_t *summary)
                        figure_phrase(summary, "sharing.run_time_added").text));
 }
 
+static void fact_interruptions(struct sheet *sheet, const json_t *summary)
+{
+    double evictions = json_figure(summary, "interruptions.evictions");
+    double failures = json_figure(summary, "interruptions.nodes_down");
+    double checkpoints = json_figure(summary, "gpu_hours.checkpoints");
+    if (failures > 0)
+        sheet_fact(sheet, "Failures",
+                   say(sheet, "a node went down %s, which interrupted %s and took away %s",
+                       human_count(failures, "time").text,
+                       human_count(json_figure(summary, "interruptions.by_nodes"), "job").text,
+                       human_count(json_figure(summary, "gpu_hours.down"), "GPU-hour").text));
+    if (evictions > 0)
+        sheet_fact(sheet, "Evictions", say(sheet, "%s", human_number(evictions).text));
+    if (json_figure(summary, "gpu_hours.wasted") > 0)
+        sheet_fact(sheet, "Wasted",
+                   say(sheet, "%s lost to interruptions%s: %s of those used",
+                       human_count(json_figure(summary, "gpu_hours.lost"), "GPU-hour").text,
+                       checkpoints > 0 ? say(sheet, ", and %s spent on checkpoints",
+                                             human_number(checkpoints).text)
+                                       : "",
+                       human_percent(ratio(json_figure(summary, "gpu_hours.wasted"),
+                                           json_figure(summary, "gpu_hours.booked")))
+                           .text));
+}
+
 // `measure` is a dotted name without its last part.
 static void add_stats(struct sheet *sheet, const json_t *summary, const char *label,
                       const char *jobs, const char *measure)
@@ -103,24 +128,57 @@ static json_t *worst_streams(json_t *streams)
     return worst;
 }
 
+// `kind` is the plural of `noun`.
+static void add_named_groups(struct sheet *sheet, const json_t *summary, const char *kind,
+                             const char *noun)
+{
+    json_t *groups = json_object_get(summary, kind);
+    json_t *shown = worst_streams(groups);
+    sheet_row(sheet, false);
+    sheet_cell(sheet, json_object_size(groups) > STREAMS_SHOWN
+                          ? say(sheet, "the worst %d of %zu %s", STREAMS_SHOWN,
+                                json_object_size(groups), kind)
+                          : say(sheet, "by %s", noun));
+    const char *name;
+    const json_t *group;
+    json_object_foreach (groups, name, group)
+        if (json_object_get(shown, name))
+            add_group(sheet, summary, kind, name,
+                      json_object_get(group, "share")
+                          ? say(sheet, "%s (%s of use)", name,
+                                human_percent(json_figure(group, "share")).text)
+                          : name);
+    json_decref(shown);
+}
+
+bool view_shows_users(const json_t *summary)
+{
+    json_t *users = json_object_get(summary, "users");
+    const char *order = json_text(summary, "policy.order");
+    bool is_telling =
+        strcmp(order, "fair-share") == 0 || json_is_true(json_find(summary, "policy.has_quotas"));
+    const char *name;
+    const json_t *user;
+    json_object_foreach (users, name, user)
+        is_telling |= !json_object_get(json_object_get(summary, "streams"), name);
+    return is_telling && json_object_size(users) > 1;
+}
+
 static void add_groups(struct sheet *sheet, const json_t *summary)
 {
     json_t *streams = json_object_get(summary, "streams");
     json_t *sizes = json_object_get(summary, "sizes");
     const char *name;
     const json_t *group;
-    if (json_object_size(streams) > 1) {
-        json_t *shown = worst_streams(streams);
-        sheet_row(sheet, false);
-        sheet_cell(sheet, json_object_size(streams) > STREAMS_SHOWN
-                              ? say(sheet, "the worst %d of %zu streams", STREAMS_SHOWN,
-                                    json_object_size(streams))
-                              : "by stream");
-        json_object_foreach (streams, name, group)
-            if (json_object_get(shown, name))
-                add_group(sheet, summary, "streams", name, name);
-        json_decref(shown);
-    }
+    bool streams_are_users =
+        view_shows_users(summary) &&
+        json_object_size(streams) == json_object_size(json_object_get(summary, "users"));
+    json_object_foreach (streams, name, group)
+        streams_are_users &= json_object_get(json_object_get(summary, "users"), name) != NULL;
+    if (json_object_size(streams) > 1 && !streams_are_users)
+        add_named_groups(sheet, summary, "streams", "stream");
+    if (view_shows_users(summary))
+        add_named_groups(sheet, summary, "users", "user");
     if (json_object_size(sizes) > 1) {
         sheet_row(sheet, false);
         sheet_cell(sheet, "by size");
@@ -142,6 +200,11 @@ static void table_of_delays(struct sheet *sheet, const json_t *summary, double j
     }
     add_stats(sheet, summary, "Wait", human_number(jobs).text, "wait");
     add_groups(sheet, summary);
+    double recorded = json_figure(summary, "recorded.jobs");
+    if (recorded > 0)
+        add_stats(sheet, summary, "Recorded wait", human_number(recorded).text, "recorded.wait");
+    if (recorded > 0 && recorded != jobs)
+        add_stats(sheet, summary, "  the same jobs, simulated", "", "recorded.simulated_wait");
     add_stats(sheet, summary, "Turnaround", "", "turnaround");
     add_stats(sheet, summary, "Slowdown", "", "bounded_slowdown");
     if (has_intervals)
@@ -209,6 +272,7 @@ void view_run(struct sheet *sheet, const json_t *summary)
     fact_jobs(sheet, summary);
     facts_of_use(sheet, summary);
     facts_of_sharing(sheet, summary);
+    fact_interruptions(sheet, summary);
     if (jobs > 0)
         table_of_delays(sheet, summary, jobs);
     facts_of_checks(sheet, summary);

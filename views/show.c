@@ -32,6 +32,9 @@ static void table_of_pools(struct sheet *sheet, const json_t *pools)
     static const char *const TITLES[] = {"Pool", "nodes", "CPUs each", "memory",
                                          "GPUs", "model", "price/h"};
     start_table(sheet, TITLES, LENGTH(TITLES));
+    bool has_partitions = json_is_string(json_object_get(json_array_get(pools, 0), "partitions"));
+    if (has_partitions)
+        sheet_cell(sheet, "partitions");
     for (size_t index = 0; index < json_array_size(pools) && index < ROWS_SHOWN; index++) {
         const json_t *pool = json_array_get(pools, index);
         double memory = json_figure(pool, "memory_mib");
@@ -45,6 +48,10 @@ static void table_of_pools(struct sheet *sheet, const json_t *pools)
         sheet_cell(sheet, json_figure(pool, "price_per_hour") > 0
                               ? figure_phrase(pool, "price_per_hour").text
                               : "-");
+        if (has_partitions)
+            sheet_cell(sheet, json_is_string(json_object_get(pool, "partitions"))
+                                  ? json_text(pool, "partitions")
+                                  : "the default");
     }
     note_the_rest(sheet, json_array_size(pools));
 }

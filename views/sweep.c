@@ -1,7 +1,5 @@
 #include "views/parts.h"
 
-#include <math.h>
-
 static const char *where(struct sheet *sheet, const json_t *point)
 {
     return say(sheet, "%s%s", set_words(&sheet->arena, json_object_get(point, "set"), NULL),
@@ -63,42 +61,35 @@ static const char *answer_without_goals(struct sheet *sheet, const json_t *summa
                figure_phrase(highest, name).text, where(sheet, highest));
 }
 
-static double cut_short(const json_t *point)
-{
-    return json_figure(point, "jobs.failed") + json_figure(point, "jobs.timeout");
-}
-
 // A job that fails or times out ends early, which would pass for a gain.
 static const char *answer_of_sharing(struct sheet *sheet, const json_t *summary)
 {
     const json_t *points = json_object_get(summary, "points");
-    double fewest = INFINITY;
     size_t index;
     const json_t *point;
-    json_array_foreach (points, index, point)
-        fewest = fmin(fewest, cut_short(point));
     const json_t *best = NULL;
     bool any_left_out = false;
     json_array_foreach (points, index, point) {
-        bool is_sound = cut_short(point) <= fewest + json_figure(point, "jobs.submitted") / 1000;
+        bool is_sound =
+            json_figure(point, "sharing.cut_short") <= json_figure(point, "jobs.submitted") / 1000;
         any_left_out |= !is_sound;
         if (is_sound && summary_has_jobs(point) &&
             (!best ||
              json_figure(point, "sharing.net_saved") > json_figure(best, "sharing.net_saved")))
             best = point;
     }
-    if (!best)
+    if (!best && !any_left_out)
         return NO_JOBS_ANSWER;
-    const char *but =
-        any_left_out ? " Settings that make more jobs fail or time out do not count." : "";
-    if (json_figure(best, "sharing.net_saved") <= 0)
+    const char *but = any_left_out ? " Settings that make jobs fail or time out do not count." : "";
+    if (!best || json_figure(best, "sharing.net_saved") <= 0)
         return say(sheet, "Sharing does not pay at any of these settings.%s", but);
     bool is_last = best == json_array_get(points, json_array_size(points) - 1);
     return say(sheet, "Sharing pays most at %s: it %s.%s%s", where(sheet, best),
                sharing_words(sheet, best),
                any_left_out || !key_is_ordered(summary, json_text(summary, "along")) ? ""
                : is_last ? " That is the end of the range."
-                         : " Beyond that it adds at least as much run time as it saves waiting.",
+                         : " Beyond that, the run time that more sharing adds outweighs the "
+                           "further waiting that it saves.",
                but);
 }
 

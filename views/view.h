@@ -19,3 +19,6 @@ const char *view_intent_words(struct arena *arena, const json_t *summary);
 
 // "16/s: held", for a step of a ramp.
 const char *view_step_words(struct arena *arena, const json_t *ramp, const json_t *step);
+
+// Whether a run's users say anything that its streams do not.
+bool view_shows_users(const json_t *summary);

@@ -48,8 +48,14 @@ static const char *example_words(struct sheet *sheet, const json_t *summary, con
         return say(sheet, "its %ss were free, with at most %s beside them, and a task needs %s",
                    noun, human_memory(json_figure(example, "memory_mib") * MIB).text,
                    human_memory(json_figure(request, "memory_mib") * MIB).text);
+    if (strcmp(cause, "quota") == 0)
+        return "its owner's running jobs filled the quota, or its array's throttle";
+    if (strcmp(cause, "down") == 0)
+        return "it would have fitted had every node been up";
     if (strcmp(cause, "queue") == 0)
-        return "it fitted, but the policy kept the room for a job ahead";
+        return strcmp(json_text(summary, "policy.cycle"), "slurm") == 0
+                   ? "it fitted, but a job ahead or Slurm's timers held it back"
+                   : "it fitted, but the policy kept the room for a job ahead";
     if (strcmp(cause, "head") == 0)
         return "the head had yet to take or start it";
     return say(sheet, "its %ss were free, but %s", noun,
@@ -122,7 +128,12 @@ void view_wait(struct sheet *sheet, const json_t *summary)
         sheet->answer =
             say(sheet, "%s can never run: %s%s", id, json_text(summary, "rejection"), help);
     else if (!worst)
-        sheet->answer = say(sheet, "%s did not wait.", id);
+        sheet->answer =
+            say(sheet, "%s %s%s%s.", id,
+                strcmp(json_text(job, "state"), "pending") == 0
+                    ? "had only just come when the clock stopped"
+                    : "did not wait",
+                *json_text(job, "failure") ? ", but failed: " : "", json_text(job, "failure"));
     else
         sheet->answer =
             say(sheet, "%s waited %s%s, %s of it `%s`: %s%s", id, human_duration(wait).text,

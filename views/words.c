@@ -20,16 +20,20 @@ static const struct wording MEASURES[] = {{"wait", "wait"},
                                           {"bounded_slowdown", "slowdown"},
                                           {"latency", "latency"},
                                           {"time_to_running", "time to running"}};
-static const struct wording OTHERS[] = {{"utilization.gpu", "GPU use"},
-                                        {"utilization.cpu", "CPU use"},
-                                        {"utilization.memory", "memory use"},
-                                        {"makespan", "time to finish"},
-                                        {"sharing.run_time_added", "mean run time added"},
-                                        {"sharing.wait_saved", "mean wait saved"},
-                                        {"sharing.net_saved", "mean time saved in all"},
-                                        {"cluster.price_per_hour", "price per hour"},
-                                        {"jobs.failed", "number of failed jobs"},
-                                        {"jobs.rejected", "number of rejected jobs"}};
+static const struct wording OTHERS[] = {
+    {"utilization.gpu", "GPU use"},
+    {"utilization.cpu", "CPU use"},
+    {"utilization.memory", "memory use"},
+    {"makespan", "time to finish"},
+    {"gpu_hours.wasted", "number of GPU-hours wasted"},
+    {"gpu_hours.lost", "number of GPU-hours lost"},
+    {"gpu_hours.checkpoints", "number of GPU-hours in checkpoints"},
+    {"sharing.run_time_added", "mean run time added"},
+    {"sharing.wait_saved", "mean wait saved"},
+    {"sharing.net_saved", "mean time saved in all"},
+    {"cluster.price_per_hour", "price per hour"},
+    {"jobs.failed", "number of failed jobs"},
+    {"jobs.rejected", "number of rejected jobs"}};
 
 // Cuts the last part off a dotted name, and returns it.
 static const char *cut_last(char **name)

@@ -33,6 +33,8 @@ static const char *clash_of(const struct sbatch *job)
         return "--gpus does not agree with --gpus-per-task";
     if (job->gpus && job->gpus_per_node && job->gpus % job->gpus_per_node != 0)
         return "--gpus is no multiple of the GPUs for each node";
+    if (job->gpus_per_task && job->tasks && job->tasks < job->tasks_per_node)
+        return "--ntasks-per-node would take more GPUs than its tasks have";
     if (job->tasks_per_node && job->max_nodes && job->tasks > job->tasks_per_node * job->max_nodes)
         return "its tasks are more than --nodes times --ntasks-per-node";
     return NULL;
@@ -101,7 +103,6 @@ static void size_by_nodes(const struct sbatch *job, struct request *request, str
     request->cpus = job->cpus_per_gpu
                         ? most(wholes(job->cpus_per_gpu, request->gpus / WHOLE), wholes(each, 1))
                         : wholes(job->cpus_per_task, each);
-    layout->counts_nodes = job->tasks_per_node > 0;
     if (!job->tasks && job->max_nodes > request->tasks) {
         request->nodes = request->tasks;
         layout->most_nodes = job->max_nodes;
@@ -149,10 +150,8 @@ static void set_range(const struct sbatch *job, bool has_range, struct request *
     request->nodes = least(job->min_nodes, request->tasks);
     int64_t most_nodes = least(job->max_nodes, request->tasks);
     layout->most_nodes = most_nodes > request->nodes ? most_nodes : 0;
-    if (request->tasks > 1 && (!request->nodes || layout->most_nodes))
-        layout->extent = job->gpus_per_task ? EXTENT_FEWEST
-                         : has_range        ? EXTENT_WIDEST
-                                            : EXTENT_ANY;
+    if (has_range && layout->most_nodes && !job->gpus_per_task)
+        layout->extent = EXTENT_WIDEST;
 }
 
 static void set_memory(const struct sbatch *job, struct request *request, struct layout *layout)
@@ -191,6 +190,10 @@ const char *sbatch_size(struct sbatch job, const struct job_defaults *defaults, 
     if (!is_by_nodes)
         set_range(&job, has_range, request, layout);
     set_memory(&job, request, layout);
+    layout->sizing = job.gpus                                  ? SIZING_BY_ALL_GPUS
+                     : job.gpus_per_task                       ? SIZING_BY_GPUS
+                     : job.tasks_per_node && job.gpus_per_node ? SIZING_BY_COUNT
+                                                               : SIZING_BY_CPUS;
     layout->skips_threads = job.skips_threads;
     bool is_too_much = job.memory_kind == MEMORY_PER_NODE && defaults->most_memory_per_node &&
                        job.memory > defaults->most_memory_per_node;

@@ -26,7 +26,7 @@ set key at graph 0, graph 1.02 left bottom horizontal reverse Left samplen 1.5 t
 # Where a value goes on each axis; a logarithmic one replaces its function.
 x(value) = value
 y(value) = value
-array names[7]
+array names[11]
 array goals[2]
 array goal_names[2]
-array shades[7]
+array shades[11]
