@@ -96,11 +96,11 @@ static void place_on_idlest(struct search *search)
 
 static void place_by_gpus(struct search *search, bool fills_lightest_first)
 {
+    int64_t wanted = least(search->shape->claimant.total.gpus / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
     struct ranking ranking = ranking_begin(search);
     for (size_t index = 0; index < search->listed.count; index++) {
         uint32_t node = search->listed.items[index].node;
-        int64_t free =
-            least(room_free_gpus(view_room(search->view, node)) / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
+        int64_t free = least(room_free_gpus(view_room(search->view, node)) / WHOLE, wanted);
         ranking_add(&ranking, node, weight_of(search, node) * 2 * CLUSTER_MAX_GPUS_PER_NODE - free);
     }
     ranking_offer(&ranking);

@@ -262,7 +262,7 @@ int64_t plan_reserve(struct plan *plan, const struct shape *shape, int64_t durat
     int64_t to = most((time + duration) / grain.resolution * grain.resolution, from + 1);
     for (size_t index = 0; index < found->holdings.count; index++) {
         const struct holding *holding = &found->holdings.items[index];
-        claim(plan, holding, from, to, grain.takes_whole_nodes);
+        claim(plan, holding, from, to, grain.takes_whole_nodes || shape_layout(shape)->takes_node);
         if (!plan->profiles[holding->node].is_claimed)
             array_push(&plan->claimed, holding->node);
         plan->profiles[holding->node].is_claimed = true;

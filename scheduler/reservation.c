@@ -156,6 +156,8 @@ static void hold_back(struct reservation *reservation, const struct prospect *pr
     reservation->reduced[prospect->node] = room;
     reservation->spare.cpus -= now->cpus - room->cpus;
     reservation->spare.gpus -= room_free_gpus(now) - room_free_gpus(room);
+    // Even a job that takes no CPU would keep it from being idle.
+    room->cpus = shape_layout(reservation->shape)->takes_node ? -1 : room->cpus;
 }
 
 void reservation_make(struct reservation *reservation, const struct shape *head, int64_t now)

@@ -103,7 +103,8 @@ static bool move_berth(struct books *books, const struct berth *berth,
         sound &= (device->free += sign * share.amount) >= 0;
         device->busy -= pieces * request->gpu_busy;
         device->memory -= (wide_int)pieces * request->gpu_memory;
-        device->jobs -= sign;
+        device->jobs -= device->last_move == books->moves ? 0 : sign;
+        device->last_move = books->moves;
     }
     for (const struct resource *each = request->resources; each && each->name; each++) {
         int64_t *free = balance(pool, account, each->name);
@@ -116,6 +117,7 @@ bool books_move(struct books *books, size_t attempt, int sign)
 {
     const struct job *job = &books->setup->workload->jobs.items[books_attempt(books, attempt)->job];
     const struct request *request = workload_request(books->setup->workload, job->request);
+    books->moves++;
     books->running[job->request] -= sign;
     books->held[job->user].jobs -= sign;
     books->held[job->user].cpus -= sign * (int64_t)request_total(request).cpus;

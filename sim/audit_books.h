@@ -5,7 +5,8 @@
 
 struct device_account {
     int64_t free, busy, jobs;
-    wide_int memory; // in use
+    uint64_t last_move; // a job may have several bundles on it
+    wide_int memory;    // in use
 };
 
 struct account {
@@ -27,6 +28,7 @@ struct books {
     int64_t *served; // by job: when the head was done with its submit
     double *work;    // by attempt: done so far; NULL where nothing can slow it
     int64_t *slots;  // scratch, by node
+    uint64_t moves;
     struct findings findings;
     struct arena arena;
 };

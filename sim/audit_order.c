@@ -1,5 +1,5 @@
-// Checks that nobody waited, or passed, against the policy. Orders that move with use, and Slurm's
-// timers, are beyond it: the tests' twin has those.
+// Checks that nobody waited, or passed, against the policy. Fair share, and Slurm's order and
+// timers, are beyond it.
 #include "sim/audit_replay.h"
 
 static bool follows(const struct replay *replay, enum policy_part part, const char *rule)

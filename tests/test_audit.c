@@ -32,12 +32,27 @@ static struct play *sound(const char *policy)
     return play;
 }
 
+static struct attempt *first_attempt(struct play *play, size_t job)
+{
+    struct attempt *attempt = play->trial.schedule.history.attempts.items;
+    while (attempt->job != job)
+        attempt++;
+    return attempt;
+}
+
+static struct play *with_end_moved(struct play *play, size_t job, int64_t seconds)
+{
+    play->trial.schedule.outcomes[job].end += seconds * SECOND;
+    first_attempt(play, job)->end += seconds * SECOND;
+    return play;
+}
+
 static struct play *moved(size_t job, int64_t seconds)
 {
     struct play *play = sound("easy");
     play->trial.schedule.outcomes[job].start += seconds * SECOND;
-    play->trial.schedule.outcomes[job].end += seconds * SECOND;
-    return play;
+    first_attempt(play, job)->start += seconds * SECOND;
+    return with_end_moved(play, job, seconds);
 }
 
 static struct play *judged_as(const char *played, const char *claimed)
@@ -74,7 +89,7 @@ TEST(wrong_holdings)
     expect_fault(play, "max_per_node");
     (play = sound("easy"))->trial.schedule.history.shares.items[0].amount = WHOLE / 2;
     expect_fault(play, "wrong GPUs");
-    (play = sound("easy"))->trial.schedule.history.berths.count--;
+    first_attempt(play = sound("easy"), A)->berth_count--;
     expect_fault(play, "wrong number of tasks");
 }
 
@@ -112,15 +127,47 @@ static struct play *sharing_a_card(void)
 
 TEST(wrong_paces_and_overflows)
 {
-    struct play *play = sharing_a_card();
-    play->trial.schedule.outcomes[0].end -= SECOND;
-    expect_fault(play, "sooner than its devices allow");
-    (play = sharing_a_card())->trial.schedule.outcomes[0].end += SECOND;
-    expect_fault(play, "ran on after its work was done");
+    expect_fault(with_end_moved(sharing_a_card(), 0, -1), "sooner than its devices allow");
+    expect_fault(with_end_moved(sharing_a_card(), 0, 1), "ran on after its work was done");
+    struct play *play;
     (play = sharing_a_card())->scenario.premises.cluster.pools.items[0].gpu_memory = 8192 * MIB;
     expect_fault(play, "overflows");
     (play = sharing_a_card())->scenario.premises.cluster.pools.items[0].gpu_memory = 32768 * MIB;
     expect_fault(play, "had the memory");
+}
+
+// `low` is evicted at 50 with 30 seconds saved, and loses its node at 80.
+static struct play *interrupted(void)
+{
+    struct play *play = play_run(
+        "{cluster: {n: {cpus: 2, outages: [{node: 0, at: 80, for: 5}]}}, policy: {order: priority, "
+        "preempt: {min_runtime: 20}, quotas: {default: {cpus: 2}}}, workload: {all: {jobs: ["
+        "{id: low, user: a, runtime: 100, cpus: 2, checkpoint: {every: 30, cost: 1}}, "
+        "{id: high, user: b, submit: 50, runtime: 10, priority: 1}, "
+        "{id: higher, user: b, submit: 50, runtime: 10, priority: 2}]}}}");
+    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
+    assert_int_equal(play->trial.schedule.history.attempts.count, 5);
+    return play;
+}
+
+TEST(wrong_interruptions_and_quotas)
+{
+    struct play *play = interrupted();
+    play->trial.schedule.history.attempts.items[3].length -= SECOND;
+    expect_fault(play, "wrong work left");
+    first_attempt(play = interrupted(), 0)->interruption = INTERRUPTION_NONE;
+    expect_fault(play, "was not interrupted");
+    first_attempt(play = interrupted(), 0)->interruption = INTERRUPTION_NODE;
+    expect_fault(play, "without a cause");
+    (play = interrupted())->scenario.policy.min_runtime = 51 * SECOND;
+    expect_fault(play, "without a cause");
+    (play = interrupted())->trial.setup.max_attempts = 1;
+    expect_fault(play, "max_attempts");
+    (play = interrupted())->scenario.policy.quotas =
+        &(const struct user_quota){NULL, {INT64_MAX, INT64_MAX, 1}};
+    expect_fault(play, "quota");
+    (play = interrupted())->trial.schedule.history.downtimes.items[1].time += SECOND;
+    expect_fault(play, "down");
 }
 
 int main(void)
@@ -131,6 +178,7 @@ int main(void)
         cmocka_unit_test(overbooking),
         cmocka_unit_test(broken_rules),
         cmocka_unit_test(wrong_paces_and_overflows),
+        cmocka_unit_test(wrong_interruptions_and_quotas),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

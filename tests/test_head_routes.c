@@ -280,6 +280,24 @@ TEST(it_schedules_as_the_simulator_does)
                     strtod(ends, &ends), 0);
 }
 
+TEST(a_higher_priority_evicts_and_a_quota_holds_back)
+{
+    live_start(TWO_NODES "--policy '{order: priority, preempt: {}, quotas: {b: {jobs: 1}}}'");
+    live_submit("low", "1000", "{'tasks': 2, 'gpus': 2, 'user': 'a'}");
+    live_await("low", "RUNNING");
+    live_submit("high", "1000", "{'gpus': 1, 'user': 'b', 'priority': 1}");
+    live_await("high", "RUNNING");
+    live_submit("held", "1000", "{'gpus': 1, 'user': 'b', 'priority': 1}");
+    live_submit("group", "1000",
+                "{'bundles': [{'CPU': 1}, {'CPU': 2}], 'user': 'c', 'priority': 1}");
+    live_await("group", "RUNNING");
+    assert_string_equal(live_statuses(""), "low:PENDING high:RUNNING held:PENDING group:RUNNING");
+    live_expect(200, "POST /api/jobs/held/stop", "");
+    live_expect(200, "POST /api/jobs/high/stop", "");
+    live_await("low", "RUNNING");
+    live_stop();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +311,7 @@ int main(void)
         LIVE(packages_are_taken_and_remembered),
         LIVE(the_tail_follows_a_job_and_closes_in_form),
         LIVE(it_schedules_as_the_simulator_does),
+        LIVE(a_higher_priority_evicts_and_a_quota_holds_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,22 +13,7 @@ static struct play *play_jobs(const char *pool, const char *policy, const char *
 static void expect(const char *pool, const char *policy, const char *jobs, const char *wanted)
 {
     struct play *play = play_jobs(pool, policy, jobs);
-    const struct schedule *schedule = &play->trial.schedule;
-    struct error told = {0};
-    for (size_t job = 0; job < schedule->submitted; job++) {
-        struct outcome outcome = schedule->outcomes[job];
-        error_append(&told, "%s", job ? ", " : "");
-        if (outcome.start != NEVER)
-            error_append(&told, "%s-%s", exact_seconds(outcome.start).text,
-                         exact_seconds(outcome.end).text);
-        for (size_t index = 0; index < schedule->history.berths.count; index++)
-            if (schedule->history.berths.items[index].job == job)
-                error_append(&told, " n%u", schedule->history.berths.items[index].node);
-        if (schedule->states[job] != JOB_COMPLETED)
-            error_append(&told, "(%s)", JOB_STATE_NAMES[schedule->states[job]]);
-    }
-    assert_string_equal(told.text, wanted);
-    play_destroy(play);
+    expect_transcript(play, wanted);
 }
 
 TEST(backfill_rules)

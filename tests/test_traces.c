@@ -120,8 +120,9 @@ TEST(swf_brings_its_machine_and_skips_unusable_rows)
                       "  7 123456789 5 100 4 -1 -1 6 200 -1 1 3 -1 -1 -1 -1 -1 -1\n"
                       "  8 123456790 5 -1 4 -1 -1 6 200 -1 1 3 -1 -1 -1 -1 -1 -1\n"
                       "  9 123456791 5 1.5 4 -1 -1 -1 -1 -1 1 -1 -1 -1 -1 -1 -1 -1\n");
-    assert_string_equal(understood("log"), "7,trace,3,123456789,100,200,,6,1,0,0\n"
-                                           "9,trace,trace,123456791,1.5,,,4,1,0,0\n");
+    assert_string_equal(understood("log"),
+                        "7,trace,3,123456789,100,200,,6,1,0,0,,,,,,,,,,,,,,,,5\n"
+                        "9,trace,trace,123456791,1.5,,,4,1,0,0,,,,,,,,,,,,,,,,5\n");
     struct said said = shell(0, "cat log | headroom run /dev/stdin --json --replications 3");
     assert_contains(said.err, "skipped 1 row without a positive run time (line 4)");
     assert_near(json_figure(parsed(said.out), "wait.max"), 98, 0);

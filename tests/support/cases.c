@@ -9,6 +9,7 @@ struct writer {
     FILE *file;
     uint64_t state;
     unsigned flavours;
+    bool plans_for_all; // the twin's plan has no place for a limit of 0
 };
 
 static int below(struct writer *writer, size_t count)
@@ -59,12 +60,43 @@ static void write_pool(struct writer *writer, int pool, bool has_gpus)
     pick(writer, ", gpu_model: ", "/a/b");
     pick(writer, ", resources: ", "/{" TWIN_RESOURCE ": 2}/{" TWIN_RESOURCE ": 1.5}");
     pick(writer, ", labels: ", "/{zone: east}/{zone: west}");
+    if (writer->flavours & CASE_TENANTS)
+        pick(writer, ", outages: ",
+             "/[{node: 0, at: 3, for: 4}]/[{node: 0, at: 0, for: 2}, {node: 0, at: 9, for: 1}, "
+             "{node: 0, at: 12, for: 30}]/[{node: 0, at: 2, for: 5}, {node: 0, at: 4, for: 9}]");
+    if (writer->flavours & CASE_TENANTS && writer->flavours & CASE_FOREIGN)
+        pick(writer, ", failures: ", "/{per_1000_node_days: 1000000, repair: 3}");
     fputs("}", writer->file);
+}
+
+static void write_foreign_shape(struct writer *writer)
+{
+    if (below(writer, 2) == 0) {
+        pick(writer, ", bundles: ",
+             "[{CPU: 1}, {CPU: 2}]/[{CPU: 1, GPU: 0.5}, {CPU: 1, GPU: 0.5}, {CPU: 0.5}]/"
+             "[{GPU: 1}, {GPU: 1}, {GPU: 1}]/[{CPU: 2, GPU: 2}, {GPU: 0.25}, {" TWIN_RESOURCE
+             ": 1}]");
+        pick(writer, ", strategy: ", "PACK/SPREAD/STRICT_PACK/STRICT_SPREAD");
+        return;
+    }
+    pick(writer, ", sbatch: -J x ", "-n 1/-n 3/-N 2/-N 1-3/-n 5 -N 2-3/-N 2 --ntasks-per-node=2");
+    pick(writer, " ", "//-c 2/--exclusive/-x pool0-0/-w pool0-0");
+    pick(writer, " ", "//--gres=gpu:1/--gpus=3/--gpus-per-task=1/--gpus-per-node=2");
+    pick(writer, " ", "//--mem=3G/--mem-per-cpu=2G/--mem=0");
 }
 
 // Each case has a few shapes, so that jobs of one shape meet in the queue.
 static void write_shape(struct writer writer, bool has_gpus)
 {
+    if (writer.flavours & CASE_TENANTS) {
+        pick(&writer, ", user: ", "red/green/blue");
+        pick(&writer, ", priority: ", "/1/2/5/-1");
+        pick(&writer, ", checkpoint: ", "/{every: 2, cost: 1}/{every: 1, cost: 0}");
+    }
+    if (writer.flavours & CASE_FOREIGN && below(&writer, 3) > 0) {
+        write_foreign_shape(&writer);
+        return;
+    }
     pick(&writer, ", tasks: ", "1/1/1/2/3/4/7");
     pick(&writer, ", cpus: ", "0/0.5/1/1/1/2/3");
     pick(&writer, ", gpus: ", has_gpus ? "0/0.25/0.3/0.5/0.7/1/1/2/4" : "");
@@ -88,14 +120,39 @@ static void write_jobs(struct writer *writer, uint64_t number, bool has_gpus)
     for (int left = 5 + below(writer, TWIN_JOBS - 4); left > 0; left--) {
         submit += below(writer, 3) == 0 ? below(writer, 4) : 0;
         fprintf(writer->file, "\n    - {submit: %d", submit);
-        pick(writer, ", runtime: ", "0/1/1/2/2/3/3/4/5/5/8/8/13/20");
+        pick(writer,
+             ", runtime: ", &"0/1/1/2/2/3/3/4/5/5/8/8/13/20"[writer->plans_for_all ? 2 : 0]);
         pick(writer, ", limit: ", "/exact/exact/exact/2/5/10/10/30");
         if (below(writer, 8) == 0)
             fprintf(writer->file, ", cancel: %d", submit + below(writer, 12));
-        write_shape(
-            (struct writer){writer->file, number * 100 + below(writer, shapes), writer->flavours},
-            has_gpus);
+        write_shape((struct writer){writer->file, number * 100 + below(writer, shapes),
+                                    writer->flavours, false},
+                    has_gpus);
         fputs("}", writer->file);
+    }
+}
+
+static void write_queueing(struct writer *writer)
+{
+    fputs("\npolicy:", writer->file);
+    if (writer->flavours & CASE_FOREIGN && below(writer, 2) == 0) {
+        pick(writer, "\n  preset: ", "slurm/ray");
+        return;
+    }
+    bool is_shared = writer->flavours & CASE_TENANTS;
+    pick(writer, "\n  order: ",
+         !is_shared ? "fifo/fifo/sjf"
+                    : "fifo/sjf/priority/priority\n  ageing: 2/fair-share/"
+                      "fair-share\n  half_life: 3\n  shares: {red: 2, blue: 0.5}/"
+                      "priority\n  preempt: {min_runtime: 0}/priority\n  preempt: {min_runtime: 2}/"
+                      "priority\n  ageing: 3\n  preempt: {min_runtime: 1}");
+    writer->plans_for_all = (is_shared || writer->flavours & CASE_FOREIGN) && below(writer, 4) == 0;
+    pick(writer, "\n  backfill: ",
+         writer->plans_for_all ? "conservative\n  depth: 3/conservative\n  depth: 12"
+                               : "none/greedy/easy/easy/easy");
+    if (is_shared) {
+        pick(writer, "\n  quotas: ", "//{red: {gpus: 2}, blue: {cpus: 3.5}}/{default: {jobs: 2}}");
+        pick(writer, "\n  max_attempts: ", "/1/2");
     }
 }
 
@@ -103,17 +160,17 @@ char *random_case(uint64_t number, unsigned flavours)
 {
     char *yaml = NULL;
     size_t size = 0;
-    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number, flavours};
+    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number, flavours, false};
     bool has_gpus = below(&writer, 4) > 0;
     fprintf(writer.file, "seed: %d\ncluster:", below(&writer, 1000));
     for (int pool = below(&writer, 3); pool >= 0; pool--)
         write_pool(&writer, pool, has_gpus);
     pick(&writer, "\nuntil: ", "/////7/20");
-    pick(&writer, "\npolicy:\n  order: ", "fifo/fifo/sjf");
-    pick(&writer, "\n  backfill: ", "none/greedy/easy/easy/easy");
+    write_queueing(&writer);
     pick(&writer, "\n  placement: ",
-         flavours & CASE_SLOWING ? "best-fit/spread/fgd/least-waste"
-                                 : "first-fit/best-fit/spread/random");
+         flavours & CASE_FOREIGN   ? "//slurm/ray/best-fit/least-waste"
+         : flavours & CASE_SLOWING ? "best-fit/spread/fgd/least-waste"
+                                   : "first-fit/best-fit/spread/random");
     if (flavours & CASE_DEVICES)
         pick(&writer, "\n  gpu_memory: ", flavours & CASE_SLOWING ? "ignore/respect" : "respect");
     fputs("\nworkload:\n  all:\n    jobs:", writer.file);

@@ -1,7 +1,9 @@
 #include "tests/support/play.h"
 
+#include "base/format.h"
 #include "base/memory.h"
 #include "files/doc_read.h"
+#include "sim/audit.h"
 #include "sim/figures.h"
 
 struct play *play_prepare(const char *yaml)
@@ -48,4 +50,34 @@ double play_figure(const struct play *play, const char *name)
     double value = json_figure(figures, name);
     json_decref(figures);
     return value;
+}
+
+static void tell_attempts(const struct history *history, size_t job, struct error *told)
+{
+    const char *joint = "";
+    for (size_t index = 0; index < history->attempts.count; index++) {
+        const struct attempt *attempt = &history->attempts.items[index];
+        if (attempt->job != job)
+            continue;
+        error_append(told, "%s%s-%s", joint, exact_seconds(attempt->start).text,
+                     attempt->end == NEVER ? "" : exact_seconds(attempt->end).text);
+        for (size_t berth = 0; berth < attempt->berth_count; berth++)
+            error_append(told, " n%u", history->berths.items[attempt->first_berth + berth].node);
+        joint = " + ";
+    }
+}
+
+void expect_transcript(struct play *play, const char *wanted)
+{
+    const struct schedule *schedule = &play->trial.schedule;
+    struct error told = {0};
+    for (size_t job = 0; job < schedule->submitted; job++) {
+        error_append(&told, "%s", job ? ", " : "");
+        tell_attempts(&schedule->history, job, &told);
+        if (schedule->states[job] != JOB_COMPLETED)
+            error_append(&told, "(%s)", JOB_STATE_NAMES[schedule->states[job]]);
+    }
+    assert_string_equal(told.text, wanted);
+    assert_int_equal(audit(&play->trial.setup, schedule).count, 0);
+    play_destroy(play);
 }

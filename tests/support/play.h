@@ -21,3 +21,7 @@ void play_destroy(struct play *play);
 
 // A figure of the summary.
 double play_figure(const struct play *play, const char *name);
+
+// Each job's attempts and their nodes, as in "0-50 n0 + 60-110 n0 n1, (rejected)". It also audits
+// the schedule, and destroys the play.
+void expect_transcript(struct play *play, const char *wanted);

@@ -1,400 +1,127 @@
-#include "tests/support/twin.h"
-
-#include "scheduler/scheduler.h"
-
-struct free_node {
-    int64_t cpus, memory, licences;
-    int64_t shares[TWIN_GPUS], gpu_memory[TWIN_GPUS];
-};
-
-struct view {
-    struct free_node nodes[TWIN_NODES];
-};
-
-// Nodes in some order, and what each of them is offered or given.
-struct lineup {
-    int count;
-    int nodes[TWIN_NODES];
-    int64_t keys[TWIN_NODES];
-};
-
-struct twin {
-    const struct setup *setup;
-    struct twin_job *jobs;
-    int job_count, node_count;
-    uint64_t sequences[TWIN_JOBS], submissions;
-    int64_t now;
-};
-
-static const struct job *given(const struct twin *twin, int job)
-{
-    return &twin->setup->workload->jobs.items[job];
-}
-
-static const struct request *request_of(const struct twin *twin, int job)
-{
-    return workload_request(twin->setup->workload, given(twin, job)->request);
-}
-
-static bool follows(const struct twin *twin, enum policy_part part, const char *rule)
-{
-    return strcmp(policy_rule_name(twin->setup->policy, part), rule) == 0;
-}
-
-static bool is_in(const struct twin *twin, int job, enum job_state state)
-{
-    return twin->jobs[job].submitted && twin->jobs[job].state == state;
-}
-
-static int64_t planned(const struct twin *twin, int job)
-{
-    return given(twin, job)->limit == NEVER ? PLANNED_WITHOUT_LIMIT : given(twin, job)->limit;
-}
-
-static void take(struct free_node *node, const struct request *request,
-                 const struct twin_part *part)
-{
-    node->cpus -= part->tasks * request->cpus;
-    node->memory -= part->tasks * request->memory;
-    node->licences -= part->tasks * resource_amount(request->resources, TWIN_RESOURCE);
-    for (int device = 0; request->gpus && device < TWIN_GPUS; device++) {
-        node->shares[device] -= part->shares[device];
-        node->gpu_memory[device] -=
-            part->shares[device] / request_piece(request) * request->gpu_memory;
-    }
-}
-
-// What is free once every job planned to end by `time` has; INT64_MIN for now.
-static struct view free_at(const struct twin *twin, int64_t time)
-{
-    struct view view = {0};
-    for (int node = 0; node < twin->node_count; node++) {
-        const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
-        struct free_node *free = &view.nodes[node];
-        *free = (struct free_node){pool->cpus, pool->memory,
-                                   .licences = resource_amount(pool->resources, TWIN_RESOURCE)};
-        for (int device = 0; device < pool_devices(pool); device++) {
-            int64_t memory = pool_device_memory(pool, device);
-            free->shares[device] = pool_bookable_each(pool);
-            free->gpu_memory[device] =
-                memory && follows(twin, POLICY_GPU_MEMORY, "respect") ? memory : MEMORY_UNLIMITED;
-        }
-        for (int job = 0; job < twin->job_count; job++)
-            if (is_in(twin, job, JOB_RUNNING) && twin->jobs[job].start + planned(twin, job) > time)
-                take(free, request_of(twin, job), &twin->jobs[job].parts[node]);
-    }
-    return view;
-}
-
-static int64_t pieces_on(const struct pool *pool, const struct free_node *free, int device,
-                         const struct request *request)
-{
-    int64_t pieces = free->shares[device] / request_piece(request);
-    if (request->gpu_memory)
-        pieces = least(pieces, free->gpu_memory[device] / request->gpu_memory);
-    return pool_device_suits(pool, device, request) ? pieces : 0;
-}
-
-// Hands out a task's worth of distinct devices, the roomiest first, for as long as that goes.
-static int64_t gpu_slots(const struct pool *pool, const struct free_node *free,
-                         const struct request *request)
-{
-    int64_t pieces[TWIN_GPUS];
-    for (int device = 0; device < TWIN_GPUS; device++)
-        pieces[device] = pieces_on(pool, free, device, request);
-    for (int64_t tasks = 0;; tasks++) {
-        bool used[TWIN_GPUS] = {0};
-        for (int64_t left = request->gpus; left > 0; left -= WHOLE) {
-            int best = -1;
-            for (int device = 0; device < TWIN_GPUS; device++)
-                if (!used[device] && pieces[device] > (best < 0 ? 0 : pieces[best]))
-                    best = device;
-            if (best < 0)
-                return tasks;
-            used[best] = true;
-            pieces[best]--;
-        }
-    }
-}
-
-static int64_t slots(const struct twin *twin, const struct view *view, int node,
-                     const struct request *request)
-{
-    const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
-    const struct free_node *free = &view->nodes[node];
-    int64_t licences = resource_amount(request->resources, TWIN_RESOURCE);
-    int64_t count = request->max_per_node ? request->max_per_node : COUNT_MAX;
-    count = request->cpus ? least(count, free->cpus / request->cpus) : count;
-    count = request->memory ? least(count, free->memory / request->memory) : count;
-    count = request->gpus ? least(count, gpu_slots(pool, free, request)) : count;
-    count = licences ? least(count, free->licences / licences) : count;
-    return pool_suits(pool, request) ? count : 0;
-}
-
-// Keeps the lineup sorted by key; a later node goes after its equals.
-static void line_up(struct lineup *lineup, int node, int64_t key)
-{
-    int place = lineup->count++;
-    for (; place > 0 && lineup->keys[place - 1] > key; place--) {
-        lineup->nodes[place] = lineup->nodes[place - 1];
-        lineup->keys[place] = lineup->keys[place - 1];
-    }
-    lineup->nodes[place] = node;
-    lineup->keys[place] = key;
-}
-
-// Shares the tasks over the first `length` nodes of `order`, if they can hold the job.
-static bool share_over(const struct twin *twin, const struct view *view, const struct lineup *order,
-                       int length, const struct request *request, int64_t tasks[TWIN_NODES])
-{
-    struct lineup largest = {0};
-    for (int place = 0; place < length; place++)
-        if (slots(twin, view, order->nodes[place], request) > 0)
-            line_up(&largest, place, -slots(twin, view, order->nodes[place], request));
-    int count = request->nodes ? (int)request->nodes : largest.count;
-    if (count > largest.count || request->nodes > request->tasks)
-        return false;
-    struct lineup chosen = {0};
-    for (int index = 0; index < count; index++)
-        line_up(&chosen, order->nodes[largest.nodes[index]], largest.nodes[index]);
-    int64_t left = request->tasks;
-    memset(tasks, 0, TWIN_NODES * sizeof *tasks);
-    for (int index = 0; index < count; index++) {
-        int node = chosen.nodes[index];
-        int64_t for_later = request->nodes ? count - 1 - index : 0;
-        tasks[node] = least(slots(twin, view, node, request), left - for_later);
-        left -= tasks[node];
-    }
-    return left == 0;
-}
-
-static bool share_out(const struct twin *twin, const struct view *view, const struct lineup *order,
-                      const struct request *request, int64_t tasks[TWIN_NODES])
-{
-    for (int length = 1; length <= order->count; length++)
-        if (share_over(twin, view, order, length, request, tasks))
-            return true;
-    return false;
-}
-
-static bool fits(const struct twin *twin, const struct view *view, int job)
-{
-    struct lineup all = {0};
-    for (int node = 0; node < twin->node_count; node++)
-        line_up(&all, node, 0);
-    int64_t tasks[TWIN_NODES];
-    return share_over(twin, view, &all, all.count, request_of(twin, job), tasks);
-}
-
-static struct twin_part part_on(const struct pool *pool, const struct free_node *room,
-                                const struct free_node *now, const struct request *request,
-                                int64_t tasks)
-{
-    struct twin_part part = {.tasks = tasks};
-    int64_t piece = request_piece(request);
-    for (int64_t left = tasks * request->gpus; left > 0; left -= piece) {
-        int best = 0;
-        int64_t lowest = INT64_MAX;
-        for (int device = 0; device < TWIN_GPUS; device++) {
-            int64_t booked = pool_bookable_each(pool) - now->shares[device];
-            bool is_shared = pool_bookable_each(pool) > WHOLE;
-            bool overbooks = is_shared && booked + part.shares[device] + piece > WHOLE;
-            int64_t rank = overbooks ? booked + part.shares[device] + 1
-                                     : -booked - WHOLE - is_shared * part.shares[device];
-            if (part.shares[device] / piece <
-                    least(pieces_on(pool, room, device, request), tasks) &&
-                rank < lowest) {
-                best = device;
-                lowest = rank;
-            }
-        }
-        part.shares[best] += piece;
-    }
-    return part;
-}
-
-static int64_t rank(const struct twin *twin, const struct view *now, int node, int job)
-{
-    int64_t idle = 0;
-    int64_t best_share = 0;
-    for (int device = 0; device < TWIN_GPUS; device++) {
-        int64_t share = now->nodes[node].shares[device];
-        idle += share == WHOLE ? WHOLE : 0;
-        best_share = share == WHOLE ? best_share : most(best_share, share);
-    }
-    int64_t all = 0;
-    for (int device = 0; device < TWIN_GPUS; device++)
-        all += now->nodes[node].shares[device];
-    bool is_shared = pool_bookable_each(cluster_pool_of(twin->setup->cluster, node)) > WHOLE;
-    int64_t level = (is_shared ? all : idle + best_share) * 20 / WHOLE;
-    uint64_t dice = scramble(scramble(twin->setup->seed) + twin->sequences[job]);
-    if (follows(twin, POLICY_PLACEMENT, "random"))
-        return (int64_t)(scramble(dice + node) >> 1);
-    if (follows(twin, POLICY_PLACEMENT, "first-fit"))
-        return 0;
-    return follows(twin, POLICY_PLACEMENT, "best-fit") ? level : -level;
-}
-
-static void start(struct twin *twin, int job, const struct view *view)
-{
-    struct view now = free_at(twin, INT64_MIN);
-    struct lineup order = {0};
-    for (int node = 0; node < twin->node_count; node++)
-        line_up(&order, node, rank(twin, &now, node, job));
-    int64_t tasks[TWIN_NODES] = {0};
-    share_out(twin, view, &order, request_of(twin, job), tasks);
-    for (int node = 0; node < twin->node_count; node++)
-        twin->jobs[job].parts[node] =
-            part_on(cluster_pool_of(twin->setup->cluster, node), &view->nodes[node],
-                    &now.nodes[node], request_of(twin, job), tasks[node]);
-    twin->jobs[job].state = JOB_RUNNING;
-    twin->jobs[job].start = twin->now;
-}
-
-static int64_t next_planned_end(const struct twin *twin, int64_t after)
-{
-    int64_t next = NEVER;
-    for (int job = 0; job < twin->job_count; job++)
-        if (is_in(twin, job, JOB_RUNNING) && twin->jobs[job].start + planned(twin, job) > after)
-            next = least(next, twin->jobs[job].start + planned(twin, job));
-    return next;
-}
-
-// Returns the head's time, and lines up the nodes by when each first has room for one of its tasks.
-static int64_t reserved_time(const struct twin *twin, int head, struct lineup *order)
-{
-    bool listed[TWIN_NODES] = {0};
-    for (int64_t time = INT64_MIN;; time = next_planned_end(twin, time)) {
-        struct view then = free_at(twin, time);
-        for (int node = 0; node < twin->node_count; node++) {
-            if (!listed[node] && slots(twin, &then, node, request_of(twin, head)) > 0) {
-                line_up(order, node, time);
-                listed[node] = true;
-            }
-        }
-        if (fits(twin, &then, head))
-            return time;
-    }
-}
-
-static void pin(const struct twin *twin, const struct view *now, const struct view *then,
-                const struct lineup *order, const struct request *request,
-                int64_t tasks[TWIN_NODES])
-{
-    if (request->nodes) {
-        share_out(twin, then, order, request, tasks);
-        return;
-    }
-    int64_t left = request->tasks;
-    for (int round = 0; round < 2; round++) {
-        for (int place = 0; place < order->count; place++) {
-            int node = order->nodes[place];
-            int64_t free_now = slots(twin, now, node, request);
-            int64_t taken =
-                least(left, round ? free_now : slots(twin, then, node, request) - free_now);
-            tasks[node] += taken;
-            left -= taken;
-        }
-    }
-}
-
-static int64_t reserve(const struct twin *twin, int head, struct view *spare)
-{
-    const struct request *request = request_of(twin, head);
-    struct lineup order = {0};
-    int64_t time = reserved_time(twin, head, &order);
-    struct view now = free_at(twin, INT64_MIN);
-    *spare = free_at(twin, time);
-    int64_t tasks[TWIN_NODES] = {0};
-    pin(twin, &now, spare, &order, request, tasks);
-    for (int node = 0; node < twin->node_count; node++) {
-        struct free_node *room = &spare->nodes[node];
-        struct twin_part part = part_on(cluster_pool_of(twin->setup->cluster, node), room,
-                                        &now.nodes[node], request, tasks[node]);
-        take(room, request, &part);
-        room->cpus = least(room->cpus, now.nodes[node].cpus);
-        room->memory = least(room->memory, now.nodes[node].memory);
-        room->licences = least(room->licences, now.nodes[node].licences);
-        for (int device = 0; device < TWIN_GPUS; device++) {
-            room->shares[device] = least(room->shares[device], now.nodes[node].shares[device]);
-            room->gpu_memory[device] =
-                least(room->gpu_memory[device], now.nodes[node].gpu_memory[device]);
-        }
-    }
-    return time;
-}
-
-static int queue_of(const struct twin *twin, int queue[TWIN_JOBS])
-{
-    bool by_limit = follows(twin, POLICY_ORDER, "sjf");
-    int count = 0;
-    for (int job = 0; job < twin->job_count; job++) {
-        if (!is_in(twin, job, JOB_PENDING))
-            continue;
-        int place = count++;
-        for (; place > 0 && by_limit && planned(twin, queue[place - 1]) > planned(twin, job);
-             place--)
-            queue[place] = queue[place - 1];
-        queue[place] = job;
-    }
-    return count;
-}
+// The twin: the passing of time, and a pass over the queue.
+#include "tests/support/twin_state.h"
 
 static bool start_one(struct twin *twin)
 {
     int queue[TWIN_JOBS];
     int count = queue_of(twin, queue);
-    struct view now = free_at(twin, INT64_MIN);
+    struct view now = free_at(twin, NOW);
     struct view spare = now;
     int64_t reserved = NEVER;
     for (int place = 0; place < count; place++) {
-        if (place == 1 && follows(twin, POLICY_BACKFILL, "none"))
-            return false;
+        if (place == 1 && follows(twin, POLICY_BACKFILL, "conservative"))
+            walk_conservatively(twin, queue, count);
         if (place == 1 && follows(twin, POLICY_BACKFILL, "easy"))
             reserved = reserve(twin, queue[0], &spare);
+        else if (place == 1 && !follows(twin, POLICY_BACKFILL, "greedy"))
+            return false;
         const struct view *view =
             twin->now + planned(twin, queue[place]) <= reserved ? &now : &spare;
         if (fits(twin, view, queue[place])) {
             start(twin, queue[place], view);
             return true;
         }
+        if (twin->setup->policy->min_runtime != NEVER && reserved == NEVER &&
+            preempt_for(twin, queue[place]))
+            return true;
     }
     return false;
 }
 
-static int64_t natural_end(const struct twin *twin, int job)
+static int64_t length_of(const struct twin *twin, int job)
 {
-    return is_in(twin, job, JOB_RUNNING) ? twin->jobs[job].start + job_duration(given(twin, job))
-                                         : NEVER;
+    struct checkpoint checkpoint = terms_of(twin, job)->checkpoint;
+    int64_t work = given(twin, job)->runtime - twin->jobs[job].saved;
+    int64_t length = work;
+    for (int64_t done = checkpoint.every; checkpoint.every && done < work; done += checkpoint.every)
+        length += checkpoint.cost;
+    return length;
 }
 
-static int64_t next_event(const struct twin *twin, int job)
+static int64_t natural_end(const struct twin *twin, int job)
 {
-    if (!twin->jobs[job].submitted)
-        return given(twin, job)->submit;
+    return is_in(twin, job, JOB_RUNNING)
+               ? twin->jobs[job].last_start + least(length_of(twin, job), given(twin, job)->limit)
+               : NEVER;
+}
+
+static int64_t end_of(const struct twin *twin, int job)
+{
     bool is_live = is_in(twin, job, JOB_PENDING) || is_in(twin, job, JOB_RUNNING);
     return is_live ? least(natural_end(twin, job), given(twin, job)->cancel) : NEVER;
 }
 
-static void happen(struct twin *twin, int job)
+static void end_jobs(struct twin *twin)
 {
-    const struct job *facts = given(twin, job);
-    struct twin_job *own = &twin->jobs[job];
-    struct view empty = free_at(twin, NEVER);
-    if (!own->submitted) {
-        own->submitted = true;
-        own->state = fits(twin, &empty, job) ? JOB_PENDING : JOB_REJECTED;
-        if (own->state == JOB_PENDING && facts->cancel > twin->now)
-            twin->sequences[job] = twin->submissions++;
-        return;
+    for (int job = 0; job < twin->job_count; job++) {
+        if (end_of(twin, job) != twin->now)
+            continue;
+        twin->jobs[job].end = twin->now;
+        twin->jobs[job].state = natural_end(twin, job) != twin->now              ? JOB_CANCELLED
+                                : length_of(twin, job) > given(twin, job)->limit ? JOB_TIMEOUT
+                                                                                 : JOB_COMPLETED;
     }
-    own->end = twin->now;
-    own->state = natural_end(twin, job) != twin->now ? JOB_CANCELLED
-                 : facts->runtime > facts->limit     ? JOB_TIMEOUT
-                                                     : JOB_COMPLETED;
 }
 
-void twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS])
+static void lose_node(struct twin *twin, int node)
+{
+    for (int job = 0; job < twin->job_count; job++) {
+        struct twin_job *own = &twin->jobs[job];
+        if (!is_in(twin, job, JOB_RUNNING) || own->parts[node].tasks == 0)
+            continue;
+        own->fruitless++;
+        interrupt(twin, job);
+        if (own->fruitless >= twin->setup->max_attempts) {
+            own->state = JOB_FAILED;
+            own->end = twin->now;
+        }
+    }
+}
+
+// Returns when the next outage begins or ends.
+static int64_t follow_outages(struct twin *twin)
+{
+    int64_t next = NEVER;
+    uint32_t places[TWIN_NODES] = {0};
+    for (int node = 0; node < twin->node_count; node++) {
+        const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
+        uint32_t place = places[pool->number]++;
+        twin->is_down[node] = false;
+        for (size_t index = 0; index < pool->outage_count; index++) {
+            struct outage outage = pool->outages[index];
+            if (outage.node != place || outage.to <= twin->now)
+                continue;
+            twin->is_down[node] |= outage.from <= twin->now;
+            next = least(next, outage.from > twin->now ? outage.from : outage.to);
+        }
+        if (twin->is_down[node])
+            lose_node(twin, node);
+    }
+    return next;
+}
+
+// Returns when the next job arrives.
+static int64_t take_arrivals(struct twin *twin)
+{
+    struct view empty = free_at(twin, NEVER);
+    for (int node = 0; node < twin->node_count; node++)
+        empty.nodes[node].is_down = false;
+    for (int job = 0; job < twin->job_count; job++) {
+        struct twin_job *own = &twin->jobs[job];
+        if (given(twin, job)->submit > twin->now)
+            return given(twin, job)->submit;
+        if (own->submitted)
+            continue;
+        own->submitted = true;
+        own->state = fits(twin, &empty, job) && is_within_quota(twin, job, true) ? JOB_PENDING
+                                                                                 : JOB_REJECTED;
+        if (own->state == JOB_PENDING && given(twin, job)->cancel > twin->now)
+            twin->sequences[job] = twin->submissions++;
+    }
+    return NEVER;
+}
+
+bool twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS])
 {
     struct twin twin = {.setup = setup,
                         .jobs = jobs,
@@ -402,16 +129,21 @@ void twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS])
                         .node_count = (int)setup->cluster->nodes.count};
     for (int job = 0; job < twin.job_count; job++)
         jobs[job] = (struct twin_job){.start = NEVER, .end = NEVER};
-    for (;;) {
-        twin.now = NEVER;
-        for (int job = 0; job < twin.job_count; job++)
-            twin.now = least(twin.now, next_event(&twin, job));
-        if (twin.now == NEVER || twin.now > setup->until)
-            return;
-        for (int job = 0; job < twin.job_count; job++)
-            while (next_event(&twin, job) == twin.now)
-                happen(&twin, job);
+    while (!twin.gave_up) {
+        end_jobs(&twin);
+        int64_t next = follow_outages(&twin);
+        next = least(next, take_arrivals(&twin));
+        end_jobs(&twin); // those cancelled as they arrive
+        twin.wake = NEVER;
         while (start_one(&twin))
             continue;
+        next = least(next, twin.wake);
+        for (int job = 0; job < twin.job_count; job++)
+            next = least(next, end_of(&twin, job));
+        if (next == NEVER || next > setup->until)
+            break;
+        remember_use(&twin, next);
+        twin.now = next;
     }
+    return !twin.gave_up;
 }

@@ -17,7 +17,10 @@ struct twin_job {
     bool submitted;
     enum job_state state;
     int64_t start, end;
-    struct twin_part parts[TWIN_NODES];
+    int64_t attempts, last_start;
+    struct twin_part parts[TWIN_NODES]; // of the last attempt
+    int64_t saved, fruitless;
 };
 
-void twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS]);
+// False if an eviction had too many candidates for the exact rule.
+bool twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS]);

@@ -1,0 +1,133 @@
+// The twin: reservations.
+#include "tests/support/twin_state.h"
+
+// Returns the head's time, and lines up the nodes by when each first has room for one of its tasks.
+static int64_t reserved_time(const struct twin *twin, int head, struct lineup *order)
+{
+    bool listed[TWIN_NODES] = {0};
+    for (int64_t time = NOW;; time = next_planned_end(twin, time)) {
+        struct view then = free_at(twin, time);
+        for (int node = 0; node < twin->node_count; node++) {
+            if (!listed[node] && slots(twin, &then, node, request_of(twin, head)) > 0) {
+                line_up(order, node, time);
+                listed[node] = true;
+            }
+        }
+        if (fits(twin, &then, head))
+            return time;
+    }
+}
+
+static void pin(const struct twin *twin, const struct view *now, const struct view *then,
+                const struct lineup *order, const struct request *request,
+                int64_t tasks[TWIN_NODES])
+{
+    if (request->nodes) {
+        share_out(twin, then, order, request, tasks);
+        return;
+    }
+    int64_t left = request->tasks;
+    for (int round = 0; round < 2; round++) {
+        for (int place = 0; place < order->count; place++) {
+            int node = order->nodes[place];
+            int64_t free_now = slots(twin, now, node, request);
+            int64_t taken =
+                least(left, round ? free_now : slots(twin, then, node, request) - free_now);
+            tasks[node] += taken;
+            left -= taken;
+        }
+    }
+}
+
+int64_t reserve(const struct twin *twin, int head, struct view *spare)
+{
+    const struct request *request = request_of(twin, head);
+    struct lineup order = {0};
+    int64_t time = reserved_time(twin, head, &order);
+    struct view now = free_at(twin, NOW);
+    *spare = free_at(twin, time);
+    int64_t tasks[TWIN_NODES] = {0};
+    pin(twin, &now, spare, &order, request, tasks);
+    for (int node = 0; node < twin->node_count; node++) {
+        struct free_node *room = &spare->nodes[node];
+        struct twin_part part = part_on(cluster_pool_of(twin->setup->cluster, node), room,
+                                        &now.nodes[node], request, tasks[node]);
+        take(room, request, &part);
+        keep_lesser(room, &now.nodes[node]);
+    }
+    return time;
+}
+
+struct claims {
+    int count;
+    struct claim {
+        int job;
+        int64_t from, to;
+        struct twin_part parts[TWIN_NODES];
+    } items[TWIN_JOBS];
+};
+
+static int64_t next_change(const struct twin *twin, const struct claims *claims, int64_t after)
+{
+    int64_t next = next_planned_end(twin, after);
+    for (const struct claim *claim = claims->items; claim < claims->items + claims->count; claim++)
+        next = least(next, claim->from > after ? claim->from
+                           : claim->to > after ? claim->to
+                                               : NEVER);
+    return next;
+}
+
+static struct view free_throughout(const struct twin *twin, const struct claims *claims,
+                                   int64_t from, int64_t duration)
+{
+    struct view lasting = free_at(twin, from);
+    for (int64_t time = from; time < from + duration; time = next_change(twin, claims, time)) {
+        struct view then = free_at(twin, time);
+        for (int node = 0; node < twin->node_count; node++) {
+            for (const struct claim *claim = claims->items; claim < claims->items + claims->count;
+                 claim++)
+                if (claim->from <= time && time < claim->to)
+                    take(&then.nodes[node], request_of(twin, claim->job), &claim->parts[node]);
+            keep_lesser(&lasting.nodes[node], &then.nodes[node]);
+        }
+    }
+    return lasting;
+}
+
+static void add_claim(const struct twin *twin, struct claims *claims, int job, int64_t time,
+                      const struct view *then)
+{
+    const struct request *request = request_of(twin, job);
+    struct view now = free_at(twin, NOW);
+    struct lineup order = {0};
+    for (int node = 0; node < twin->node_count; node++)
+        line_up(&order, node, slots(twin, &now, node, request) > 0);
+    int64_t tasks[TWIN_NODES] = {0};
+    share_out(twin, then, &order, request, tasks);
+    struct claim *claim = &claims->items[claims->count++];
+    *claim = (struct claim){job, time, .to = time + planned(twin, job)};
+    for (int node = 0; node < twin->node_count; node++)
+        claim->parts[node] = part_on(cluster_pool_of(twin->setup->cluster, node),
+                                     &then->nodes[node], &now.nodes[node], request, tasks[node]);
+}
+
+void walk_conservatively(struct twin *twin, const int *queue, int count)
+{
+    static struct claims claims;
+    claims.count = 0;
+    for (int place = 0; place < least(count, twin->setup->policy->depth); place++) {
+        int job = queue[place];
+        if (!is_within_quota(twin, job, false))
+            continue;
+        int64_t time = twin->now;
+        struct view then = free_throughout(twin, &claims, time, planned(twin, job));
+        while (!fits(twin, &then, job)) {
+            time = next_change(twin, &claims, time);
+            then = free_throughout(twin, &claims, time, planned(twin, job));
+        }
+        if (time == twin->now)
+            start(twin, job, &then);
+        else
+            add_claim(twin, &claims, job, time, &then);
+    }
+}
