@@ -152,6 +152,22 @@ static double *blame_of(const struct trial *trial, const struct watcher *watcher
     return blame;
 }
 
+static void put_interruptions(const struct schedule *schedule, size_t job, json_t *summary)
+{
+    int64_t count = 0, queued = 0, since = NEVER;
+    for (size_t index = 0; index < schedule->history.attempts.count; index++) {
+        const struct attempt *attempt = &schedule->history.attempts.items[index];
+        if (attempt->job != job)
+            continue;
+        queued += since == NEVER ? 0 : attempt->start - since;
+        since = attempt->interruption ? attempt->end : NEVER;
+        count += since != NEVER;
+    }
+    queued += since == NEVER ? 0 : schedule_end(schedule, job) - since;
+    json_put_number(summary, "interruptions", (double)count);
+    json_put_number(summary, "later_waits", in_seconds(queued));
+}
+
 static json_t *job_outline(const struct trial *trial, const struct job_ids *ids, size_t index)
 {
     const struct job *job = &trial->workload.jobs.items[index];
@@ -247,6 +263,7 @@ bool explain_job(struct trial *trial, const struct job_ids *ids, size_t job, jso
         json_put(summary, "outline", job_outline(trial, ids, job));
         json_put(summary, "rejection", rejection ? json_of_words(rejection) : NULL);
         put_causes(&watcher, summary);
+        put_interruptions(&trial->schedule, job, summary);
         put_blockers(trial, ids, &watcher, summary);
         put_advice(trial, job, summary);
     }

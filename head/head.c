@@ -268,12 +268,24 @@ bool head_commit(struct head *head, struct error *error)
     return saved;
 }
 
+static struct policy hastened_policy(struct policy policy, int64_t speed)
+{
+    struct slurm_tuning *slurm = &policy.slurm;
+    int64_t *const durations[] = {&policy.ageing,   &policy.half_life,  &policy.min_runtime,
+                                  &slurm->delay,    &slurm->interval,   &slurm->backfill_interval,
+                                  &slurm->window,   &slurm->resolution, &slurm->max_age,
+                                  &slurm->half_life};
+    for (size_t index = 0; index < LENGTH(durations); index++)
+        *durations[index] = *durations[index] ? most(hastened(*durations[index], speed), 1) : 0;
+    return policy;
+}
+
 bool head_open(struct head *head, const struct head_setup *setup, int64_t now, struct error *error)
 {
+    struct policy policy = hastened_policy(*setup->policy, setup->speed);
     *head = (struct head){.venue = setup->venue,
                           .cluster = setup->venue.cluster,
-                          .scheduler =
-                              scheduler_create(setup->venue.cluster, setup->policy, setup->seed),
+                          .scheduler = scheduler_create(setup->venue.cluster, &policy, setup->seed),
                           .retention = setup->retention,
                           .now = now};
     if (setup->state_folder &&

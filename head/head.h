@@ -59,6 +59,7 @@ struct head_setup {
     uint64_t seed;
     const char *state_folder; // or NULL
     int64_t retention;
+    int64_t speed; // a factor, for the policy's durations
 };
 
 // Takes up whatever the state holds. The caller closes the head, even after a failure.

@@ -28,8 +28,13 @@ static bool put_back_unfinished(const struct recovery *recovery, struct live_job
     struct head *head = recovery->head;
     if (!head_shape_of(head, request, &job->shape, error))
         return false;
-    if (scheduler_rejection(head->scheduler, job->shape) ||
-        (job->state == LIVE_RUNNING && !put_back_running(recovery, job)))
+    const char *rejection = scheduler_rejection(head->scheduler, job->shape);
+    if (rejection)
+        return fail(error,
+                    "the %s job '%.200s' has no place here, as %s; keep the pools and quotas that "
+                    "it was submitted under until it has ended",
+                    LIVE_STATE_NAMES[job->state].own, job->id, rejection);
+    if (job->state == LIVE_RUNNING && !put_back_running(recovery, job))
         return fail(error,
                     "the %s job '%.200s' has no place on this cluster; keep the pools that it was "
                     "submitted to, under the same names, and only add to them",

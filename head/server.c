@@ -74,7 +74,9 @@ struct server *server_create(const struct server_setup *setup, struct error *err
     if (setup->token)
         token_digest(setup->token, server->token_digest);
     int listener = listener_open(setup->address, setup->token, &server->url, error);
-    if (listener >= 0 && head_open(&server->head, &setup->head, clock_of(CLOCK_REALTIME), error)) {
+    struct head_setup head = setup->head;
+    head.speed = setup->pace.speed;
+    if (listener >= 0 && head_open(&server->head, &head, clock_of(CLOCK_REALTIME), error)) {
         server->clock_offset =
             most(server->head.now, clock_of(CLOCK_REALTIME)) - clock_of(CLOCK_BOOTTIME);
         if (start_daemon(server, listener, error))

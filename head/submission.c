@@ -155,6 +155,8 @@ static bool add_own_fields(json_t *fields, const json_t *body, struct error *err
         if (!json_is_null(value))
             json_put(fields, key, json_incref(value));
     json_decref(own);
+    json_object_del(fields, "checkpoint"); // an evicted job starts again, so none saves it any work
+    json_object_del(fields, "checkpoint_cost");
     return is_object;
 }
 

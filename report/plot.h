@@ -62,6 +62,7 @@ void plot_ramp(struct gallery *gallery);
 bool plot_starts(struct gallery *gallery, struct error *error);
 bool plot_waits(struct gallery *gallery, struct error *error);
 bool plot_users(struct gallery *gallery, struct error *error);
+bool plot_outages(struct gallery *gallery, double span, struct error *error);
 void plot_sizes(struct gallery *gallery);
 bool plot_idleness(struct gallery *gallery, double span, struct error *error);
 bool plot_node_map(struct gallery *gallery, double span, struct error *error);

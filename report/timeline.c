@@ -134,7 +134,8 @@ bool plots_of_run(struct gallery *gallery, struct error *error)
     plot_sizes(gallery);
     if (timeline->time > 0 && view_shows_users(gallery->summary) && !plot_users(gallery, error))
         return false;
-    return timeline->time == 0 || plot_node_map(gallery, timeline->time, error);
+    return timeline->time == 0 || (plot_outages(gallery, timeline->time, error) &&
+                                   plot_node_map(gallery, timeline->time, error));
 }
 
 bool plots_of_explain(struct gallery *gallery, struct error *error)

@@ -65,6 +65,9 @@ bool plot_users(struct gallery *gallery, struct error *error)
     plot_number(lines.plots[WAIT], "dotted", 1);
     lines.plots[HELD]->caption = "Each point is the mean over a sixtieth of the run. The six "
                                  "heaviest users have lines of their own.";
-    lines.plots[WAIT]->caption = "A wait lasts until the job's first start.";
+    lines.plots[WAIT]->caption =
+        json_figure(gallery->summary, "replications") > 1
+            ? "A wait lasts until the job's first start. Both plots are of the first replication."
+            : "A wait lasts until the job's first start.";
     return true;
 }

@@ -68,9 +68,9 @@ static bool include(struct conf *conf, const char *name, struct origin origin, i
     if (access(path, F_OK) == 0)
         return read_file(conf, path, &origin, depth + 1, error);
     warn(conf->warnings,
-         "%s:%zu: the included file %s is missing, and what it says is left out; put it beside "
-         "slurm.conf",
-         origin.source, origin.line, name);
+         "%s:%zu: the included file %s is missing, and what it says is left out; %s", origin.source,
+         origin.line, name,
+         strchr(name, '*') ? "Slurm takes no patterns there" : "put it beside slurm.conf");
     return true;
 }
 

@@ -6,6 +6,8 @@
 
 #define EVERYBODY "default"
 
+enum { MOST_ATTEMPTS = 100000 };
+
 static const char *const OWN_KEYS[] = {"preset", "ageing",  "half_life", "shares",
                                        "quotas", "preempt", "depth",     "max_attempts"};
 
@@ -94,6 +96,8 @@ static bool read_quotas(struct policy *policy, const struct doc *map, struct are
 
 static bool read_preemption(struct policy *policy, const struct doc *map, struct error *error)
 {
+    if (map->kind == DOC_TEXT && strcmp(map->text, "none") == 0)
+        return true;
     policy->min_runtime = 0;
     return doc_expect(map, DOC_MAP, "preempt", "{min_runtime: 10m}", error) &&
            doc_check_keys(map, NAMES_OF(&MIN_RUNTIME, 1), "key of `preempt`", error) &&
@@ -109,7 +113,7 @@ static bool check_meaning(const struct policy *policy, const struct doc *doc, st
         const char *needs;
     } SETTINGS[] = {
         {"ageing", policy_follows(policy, POLICY_ORDER, "priority"), "order: priority"},
-        {"preempt", policy_uses_priorities(policy), "order: priority"},
+        {"preempt", policy_uses_priorities(policy), "order: priority or slurm"},
         {"half_life", is_fair, "order: fair-share"},
         {"shares",
          is_fair ||
@@ -139,6 +143,9 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
            value_read_key(&HALF_LIFE, doc, &policy->half_life, error) &&
            value_read_key(&DEPTH, doc, &policy->depth, error) &&
            value_read_key(&MAX_ATTEMPTS, doc, max_attempts, error) &&
+           (*max_attempts <= MOST_ATTEMPTS ||
+            fail_at(error, doc_get(doc, MAX_ATTEMPTS.name)->origin,
+                    "max_attempts: at most 100,000")) &&
            (!shares || read_shares(policy, shares, arena, error)) &&
            (!quotas || read_quotas(policy, quotas, arena, error)) &&
            (!preempt || read_preemption(policy, preempt, error));

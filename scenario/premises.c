@@ -37,12 +37,15 @@ const char *premises_pool_name(const struct survey *survey, const char *wanted)
 {
     const struct cluster *cluster = &survey->premises->cluster;
     struct names taken = NAMES_OF(cluster->pools.items, cluster->pools.count);
-    if (names_find(taken, wanted) == NO_INDEX && strcmp(wanted, "file") != 0)
-        return arena_text(survey->arena, wanted);
+    char *name = arena_text(survey->arena, wanted);
+    for (char *dot = name; (dot = strchr(dot, '.'));) // it would part the keys of --set
+        *dot = '-';
+    if (names_find(taken, name) == NO_INDEX && strcmp(name, "file") != 0)
+        return name;
     size_t like = 1;
     for (size_t pool = 0; pool < taken.count; pool++)
-        like += strncmp(names_at(taken, pool), wanted, strlen(wanted)) == 0;
-    return premises_pool_name(survey, arena_format(survey->arena, "%s-%zu", wanted, like));
+        like += strncmp(names_at(taken, pool), name, strlen(name)) == 0;
+    return premises_pool_name(survey, arena_format(survey->arena, "%s-%zu", name, like));
 }
 
 static bool read_file(struct premises *premises, const struct doc *file, struct shelf *shelf,
@@ -84,7 +87,8 @@ static bool check_sizes_are_known(const struct cluster *cluster, const struct do
                doc_path(file, arena), options);
 }
 
-static void mark_partitions(const struct premises *premises, struct arena *arena)
+static void mark_partitions(const struct premises *premises, struct shelf *shelf,
+                            struct arena *arena)
 {
     const struct cluster *cluster = &premises->cluster;
     const struct site *site = premises->site;
@@ -97,6 +101,15 @@ static void mark_partitions(const struct premises *premises, struct arena *arena
                               : partition == site->usual;
         partition->terms.pools = pools;
     }
+    struct warnings warnings = {0};
+    for (size_t pool = 0; site->partition_count > 1 && pool < cluster->pools.count; pool++)
+        if (!cluster->pools.items[pool].partitions)
+            warn(&warnings,
+                 "the new pool %.80s joins only the default partition; to name others, "
+                 "give it `partitions`",
+                 cluster->pools.items[pool].name);
+    shelf_warn(shelf, &warnings);
+    warnings_free(&warnings);
 }
 
 bool premises_read(struct premises *premises, const struct doc *doc, struct shelf *shelf,
@@ -111,6 +124,6 @@ bool premises_read(struct premises *premises, const struct doc *doc, struct shel
         !check_sizes_are_known(&premises->cluster, file, arena, error))
         return false;
     if (premises->site)
-        mark_partitions(premises, arena);
+        mark_partitions(premises, shelf, arena);
     return cluster_size_check(&premises->cluster, (struct origin){doc_path(file, arena), 0}, error);
 }

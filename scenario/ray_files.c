@@ -99,6 +99,25 @@ static bool read_start_parameters(const struct doc *map, struct pool *pool, stru
                               arena, error);
 }
 
+// Such as nvidia.com/gpu, or nvidia.com/mig-1g.10gb. To Ray each is a GPU.
+static bool read_devices(const struct survey *survey, const struct doc *map, int64_t *gpus,
+                         struct error *error)
+{
+    int64_t sum = 0;
+    for (const struct doc_item *item = map->items; item < map->items + map->count; item++) {
+        const char *kind = strrchr(item->key, '/');
+        int64_t count = 0;
+        if (kind && strcmp(kind, "/gpu") != 0 && strncmp(kind, "/mig-", strlen("/mig-")) != 0)
+            warn(survey->warnings, "%s: the resource %.80s is not modelled", survey->path,
+                 item->key);
+        else if (kind && !read_quantity(item->value, 1, CLUSTER_MAX_GPUS_PER_NODE, &count, error))
+            return false;
+        sum += count;
+    }
+    *gpus = sum ? least(sum, CLUSTER_MAX_GPUS_PER_NODE + 1) : *gpus;
+    return true;
+}
+
 static bool read_container(const struct survey *survey, const struct doc *group, struct pool *pool,
                            struct error *error)
 {
@@ -110,10 +129,8 @@ static bool read_container(const struct survey *survey, const struct doc *group,
         if (!read_quantity(doc_get(map, "cpu"), WHOLE, AMOUNT_MAX, &pool->cpus, error) ||
             !read_quantity(doc_get(map, "memory"), 1, MEMORY_MAX, &pool->memory, error))
             return false;
-        for (size_t index = 0; map && map->kind == DOC_MAP && index < map->count; index++)
-            if ((strstr(map->items[index].key, "/gpu") || strstr(map->items[index].key, "/mig-")) &&
-                !read_quantity(map->items[index].value, 1, CLUSTER_MAX_GPUS_PER_NODE, &gpus, error))
-                return false;
+        if (map && map->kind == DOC_MAP && !read_devices(survey, map, &gpus, error))
+            return false;
     }
     pool->gpus = (int32_t)gpus;
     // KubeRay gives Ray whole CPUs.
@@ -132,25 +149,51 @@ static void warn_of_scaling(const struct survey *survey)
          survey->path);
 }
 
+static bool is_true(const struct doc *doc)
+{
+    return doc && doc->kind == DOC_TEXT && strcasecmp(doc->text, "true") == 0;
+}
+
+static bool count_nodes(const struct survey *survey, const struct doc *group, const char *name,
+                        bool scales, int64_t *nodes, struct error *error)
+{
+    int64_t fewest = 0, ceiling = INT32_MAX, hosts = 1;
+    *nodes = doc_get(group, "minReplicas") ? 0 : 1;
+    if (!read_quantity(doc_get(group, "minReplicas"), 1, COUNT_MAX, &fewest, error) ||
+        !read_quantity(doc_get(group, "replicas"), 1, COUNT_MAX, nodes, error) ||
+        !read_quantity(doc_get(group, "maxReplicas"), 1, INT32_MAX, &ceiling, error) ||
+        !read_quantity(doc_get(group, "numOfHosts"), 1, COUNT_MAX, &hosts, error))
+        return false;
+    bool is_bounded = ceiling < INT32_MAX; // KubeRay's default
+    *nodes = scales && is_bounded ? ceiling : least(most(*nodes, fewest), ceiling);
+    *nodes = is_true(doc_get(group, "suspend")) ? 0 : *nodes * hosts;
+    if (scales && is_bounded)
+        warn_of_scaling(survey);
+    else if (scales)
+        warn(survey->warnings,
+             "%s: autoscaling is not modelled, and %.80s has no maxReplicas; it "
+             "keeps its replicas, unless you set cluster.%.80s.nodes",
+             survey->path, name, name);
+    return true;
+}
+
 static bool add_group(const struct survey *survey, const struct doc *group, const char *name,
                       bool scales, struct error *error)
 {
     struct pool pool = {premises_pool_name(survey, name), .cpus = CPUS_UNKNOWN,
                         .memory = MEMORY_UNLIMITED};
     const struct doc *labels = doc_get(group, "labels");
-    int64_t replicas = 1;
-    int64_t hosts = 1;
-    if (!read_quantity(doc_get(group, "minReplicas"), 1, COUNT_MAX, &replicas, error) ||
-        !read_quantity(doc_get(group, "replicas"), 1, COUNT_MAX, &replicas, error) ||
-        !read_quantity(scales ? doc_get(group, "maxReplicas") : NULL, 1, INT32_MAX, &replicas,
-                       error) ||
-        !read_quantity(doc_get(group, "numOfHosts"), 1, COUNT_MAX, &hosts, error))
+    int64_t nodes;
+    if (!count_nodes(survey, group, pool.name, scales, &nodes, error))
         return false;
+    if (doc_at(group, "rayStartParams labels", survey->arena))
+        warn(survey->warnings,
+             "%s: labels in rayStartParams are not read; set cluster.%.80s.labels", survey->path,
+             pool.name);
     return read_container(survey, group, &pool, error) &&
            read_start_parameters(doc_get(group, "rayStartParams"), &pool, survey->arena, error) &&
            (!labels || labels_read(labels, survey->arena, &pool.labels, error)) &&
-           pools_add(&survey->premises->cluster, pool, replicas * hosts, group->origin,
-                     survey->arena, error);
+           pools_add(&survey->premises->cluster, pool, nodes, group->origin, survey->arena, error);
 }
 
 // The first of the file's documents that has a head group.
@@ -166,9 +209,13 @@ static bool find_spec(const struct survey *survey, const struct doc **spec, stru
         if (strstr(text, "headGroupSpec") &&
             !doc_read(text, (struct origin){survey->path, line}, survey->arena, &root, error))
             return false;
-        for (size_t place = 0; place < LENGTH(PLACES); place++)
-            if (doc_get(*spec = doc_at(root, PLACES[place], survey->arena), "headGroupSpec"))
-                return true;
+        for (size_t place = 0; place < LENGTH(PLACES); place++) {
+            if (!doc_get(*spec = doc_at(root, PLACES[place], survey->arena), "headGroupSpec"))
+                continue;
+            if (strstr(end, "headGroupSpec"))
+                warn(survey->warnings, "%s: only its first Ray cluster is read", survey->path);
+            return true;
+        }
         for (; (text = strchr(text, '\n')); text++)
             line++;
     }
@@ -183,10 +230,7 @@ bool kuberay_read(const struct survey *survey, struct error *error)
         !add_group(survey, doc_get(spec, "headGroupSpec"), "head", false, error))
         return false;
     const struct doc *groups = doc_get(spec, "workerGroupSpecs");
-    const struct doc *scaling = doc_get(spec, "enableInTreeAutoscaling");
-    bool scales = scaling && scaling->kind == DOC_TEXT && strcasecmp(scaling->text, "true") == 0;
-    if (scales)
-        warn_of_scaling(survey);
+    bool scales = is_true(doc_get(spec, "enableInTreeAutoscaling"));
     for (size_t index = 0; groups && groups->kind == DOC_LIST && index < groups->count; index++) {
         const struct doc *name = doc_get(groups->items[index].value, "groupName");
         if (!add_group(survey, groups->items[index].value,
@@ -196,24 +240,26 @@ bool kuberay_read(const struct survey *survey, struct error *error)
     return true;
 }
 
-// The head's type has the head itself, beside any workers that it names.
-static bool add_node_type(const struct survey *survey, const struct doc *root,
-                          const struct doc_item *type, bool is_head, struct error *error)
+// The head's type has the head itself, beside any workers that it names. `spare` is how many more
+// workers the cluster may have, beyond each type's least.
+static bool add_node_type(const struct survey *survey, const struct doc_item *type, bool is_head,
+                          int64_t *spare, struct error *error)
 {
     struct pool pool = {premises_pool_name(survey, type->key), .cpus = CPUS_UNKNOWN,
                         .memory = MEMORY_UNLIMITED};
     const struct doc *labels = doc_get(type->value, "labels");
     int64_t fewest = 0;
-    int64_t in_all = 2; // the launcher's own default
-    if (!read_quantity(doc_get(root, "max_workers"), 1, COUNT_MAX, &in_all, error) ||
-        !read_quantity(doc_get(type->value, "min_workers"), 1, COUNT_MAX, &fewest, error))
+    int64_t workers = is_head ? 0 : COUNT_MAX;
+    if (!read_quantity(doc_get(type->value, "min_workers"), 1, COUNT_MAX, &fewest, error) ||
+        !read_quantity(doc_get(type->value, "max_workers"), 1, COUNT_MAX, &workers, error))
         return false;
-    int64_t workers = is_head ? fewest : in_all;
-    if (!read_quantity(doc_get(type->value, "max_workers"), 1, COUNT_MAX, &workers, error))
-        return false;
-    workers = least(workers, most(in_all, fewest));
     if (workers > fewest)
-        warn_of_scaling(survey);
+        warn(survey->warnings,
+             "%s: autoscaling is not modelled; each node type, in turn, has the "
+             "most nodes that max_workers leaves it",
+             survey->path);
+    workers = fewest + most(least(workers - fewest, *spare), 0);
+    *spare -= workers - fewest;
     return read_ray_resources(doc_get(type->value, "resources"), &pool, survey->arena, error) &&
            (!labels || labels_read(labels, survey->arena, &pool.labels, error)) &&
            pools_add(&survey->premises->cluster, pool, workers + is_head, type->origin,
@@ -231,11 +277,21 @@ bool launcher_read(const struct survey *survey, struct error *error)
     if (!types || types->kind != DOC_MAP || types->count == 0)
         return fail_at(error, ((struct origin){survey->path, 1}),
                        "available_node_types must be a map of node types");
+    int64_t spare = 2; // the launcher's own default
+    if (!read_quantity(doc_get(root, "max_workers"), 1, COUNT_MAX, &spare, error))
+        return false;
+    for (size_t index = 0; index < types->count; index++) {
+        int64_t fewest = 0;
+        if (!read_quantity(doc_get(types->items[index].value, "min_workers"), 1, COUNT_MAX, &fewest,
+                           error))
+            return false;
+        spare -= fewest;
+    }
     for (int round = 0; round < 2; round++) {
         for (const struct doc_item *type = types->items; type < types->items + types->count;
              type++) {
             bool is_head = head && head->kind == DOC_TEXT && strcmp(head->text, type->key) == 0;
-            if (is_head == (round == 0) && !add_node_type(survey, root, type, is_head, error))
+            if (is_head == (round == 0) && !add_node_type(survey, type, is_head, &spare, error))
                 return false;
         }
     }

@@ -44,3 +44,12 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
 
 // Names each of these keys that the line has with a value that means something, once in all.
 void slurm_warn_of(const struct slurm_reader *reader, struct conf_line line, struct names keys);
+
+// In slurm_keys.c.
+void slurm_warn_of_slips(const struct slurm_reader *reader, struct conf_line line);
+
+// Joined by commas; or NULL.
+static inline const char *slurm_features(struct conf_line line)
+{
+    return conf_text(line, "Features", conf_text(line, "Feature", NULL));
+}

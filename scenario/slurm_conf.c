@@ -54,6 +54,8 @@ static bool sort_lines(struct slurm_reader *reader, struct error *error)
     bool read = true;
     for (size_t index = 0; read && index < reader->conf.lines.count; index++) {
         struct conf_line line = reader->conf.lines.items[index];
+        if (!conf_find(line, "Name"))
+            slurm_warn_of_slips(reader, line);
         if (conf_is(line.words, "NodeName") && conf_find(line, "Name"))
             read = fail_at(error, line.words->origin,
                            "this is a line of gres.conf; name the slurm.conf beside that file");

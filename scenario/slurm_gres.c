@@ -163,8 +163,8 @@ static bool read_counts(const struct slurm_reader *reader, const struct conf_wor
             *(gres.name[0] == 's' ? &stock->shards : &stock->mps) += gres.count;
         else
             *other++ = (struct resource){gres.name, gres.type && strstr(gres.type, "no_consume")
-                                                        ? AMOUNT_MAX
-                                                        : least(gres.count * WHOLE, AMOUNT_MAX)};
+                                                        ? INT64_MAX / 4
+                                                        : gres.count * WHOLE};
     }
     pool->resources = others->name ? others : NULL;
     return (stock->gpus <= CLUSTER_MAX_GPUS_PER_NODE && !stock->has_too_many_types) ||

@@ -69,7 +69,7 @@ bool slurm_read_hardware(const struct slurm_reader *reader, struct conf_line lin
     if (strcasestr(conf_text(line, "State", ""), "CLOUD"))
         warn(reader->warnings, "%s: cloud nodes are taken to be always up", reader->survey->path);
     slurm_warn_of(reader, line, NAMES(UNMODELLED));
-    const char *features = conf_text(line, "Features", conf_text(line, "Feature", NULL));
+    const char *features = slurm_features(line);
     char *list = features ? arena_text(reader->survey->arena, features) : NULL;
     pool->features = list;
     while (list && (list = strchr(list, ',')))

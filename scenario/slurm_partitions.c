@@ -11,7 +11,7 @@ static bool has_feature(const struct slurm_reader *reader, const struct slurm_no
                         const char *feature)
 {
     struct conf_line line = reader->node_lines.items[node->line];
-    for (const char *next = conf_text(line, "Features", conf_text(line, "Feature", "")); *next;
+    for (const char *next = slurm_features(line); next && *next;
          next += strcspn(next, ","), next += *next == ',')
         if (strcspn(next, ",") == strlen(feature) && strncmp(next, feature, strlen(feature)) == 0)
             return true;
@@ -137,7 +137,8 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
                                              "ReqResv",
                                              "TRESBillingWeights",
                                              "SelectTypeParameters",
-                                             "Alternate"};
+                                             "Alternate",
+                                             "RootOnly"};
     int64_t tier = 1;
     int64_t factor = 1;
     *partition = (struct partition){conf_text(line, "PartitionName", ""), .max_time = NEVER};
@@ -146,7 +147,7 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
     partition->default_time = partition->max_time;
     if (!conf_limit(line, "DefaultTime", &partition->default_time, error) ||
         !conf_count(line, "MaxNodes", &partition->max_nodes, error) ||
-        !conf_count(line, "MinNodes", &partition->min_nodes, error) ||
+        !conf_count(line, "MinNodes", &partition->defaults.min_nodes, error) ||
         !conf_count(line, "Priority", &tier, error) ||
         !conf_count(line, "Priority", &factor, error) ||
         !conf_count(line, "PriorityTier", &tier, error) ||

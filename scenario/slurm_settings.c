@@ -1,8 +1,6 @@
 // What slurm.conf says of the whole cluster: how resources are counted, and how the scheduler runs.
 #include "scenario/slurm.h"
 
-enum { USUAL_ARRAY_SIZE = 1001 };
-
 void slurm_warn_of(const struct slurm_reader *reader, struct conf_line line, struct names keys)
 {
     static const char *const IDLE[] = {"",
@@ -86,7 +84,8 @@ static bool read_timing(const struct slurm_reader *reader, struct error *error)
                                              "bf_window_linear",     "partition_job_depth",
                                              "sched_max_job_start",  "defer",
                                              "defer_batch",          "pack_serial_at_end",
-                                             "assoc_limit_stop"};
+                                             "assoc_limit_stop",     "max_array_tasks",
+                                             "sched_min_interval",   "bf_max_time"};
     struct premises *premises = reader->survey->premises;
     struct slurm_tuning *tuning = &premises->tuning;
     struct conf_line line = items_of(reader, "SchedulerParameters");
@@ -144,7 +143,9 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
                                              "BurstBufferType",
                                              "NodeFeaturesPlugins",
                                              "DownNodes",
-                                             "CompleteWait"};
+                                             "CompleteWait",
+                                             "MaxJobCount",
+                                             "PreemptMode"};
     struct premises *premises = reader->survey->premises;
     premises->tuning = policy_preset(0).slurm;
     premises->site->array_size = USUAL_ARRAY_SIZE;

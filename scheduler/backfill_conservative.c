@@ -2,8 +2,7 @@
 // reservation. Slurm's backfill is the same, but for how coarse its reservations are.
 #include "scheduler/state.h"
 
-// Lists the jobs to look at. Those after the last that fits now could only get reservations that
-// nobody would heed, so they are left out.
+// Lists the jobs to look at; none, if no waiting job fits now.
 static void list_jobs(struct scheduler *scheduler, int64_t depth)
 {
     lane_list *jobs = &scheduler->listed;
@@ -40,6 +39,15 @@ static void trim(struct scheduler *scheduler, size_t first)
     }
 }
 
+// Whether a start has filled a quota for waiting jobs. Their reservations must then go.
+static bool holds_more(struct scheduler *scheduler, const struct shape *started)
+{
+    size_t before = scheduler->queue.held.count;
+    if (scheduler->policy.quota_count > 0 || started->claimant.most_running != INT64_MAX)
+        scheduler_review(scheduler);
+    return scheduler->queue.held.count > before;
+}
+
 static bool walk(struct scheduler *scheduler, int64_t depth, struct grain grain)
 {
     struct plan *plan = &scheduler->plan;
@@ -52,14 +60,14 @@ static bool walk(struct scheduler *scheduler, int64_t depth, struct grain grain)
         uint32_t ticket = scheduler->listed.items[index];
         struct shape *shape = queue_lane_of(&scheduler->queue, ticket)->shape;
         int64_t limit = scheduler->queue.entries.items[ticket].limit;
-        if (!accounts_allow(&scheduler->accounts, &shape->claimant))
-            continue;
         const struct view *view = shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free)
                                       ? plan_view(plan, limit)
                                       : NULL;
         if (view && shape_fits(&scheduler->fitter, shape, view)) {
             scheduler_start(scheduler, ticket, view);
             plan_note_start(plan, scheduler->running.items[ticket]);
+            if (holds_more(scheduler, shape))
+                return true;
         } else {
             plan_reserve(plan, shape, limit);
         }

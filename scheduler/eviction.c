@@ -24,9 +24,10 @@ struct hunt {
     const struct shape *shape;
     ARRAY(struct victim) victims;    // the least work first, and then the latest
     ARRAY(struct tenancy) tenancies; // by node, and then by victim
+    ARRAY(uint32_t) among;           // the victims that a quest chooses from, in their order
 };
 
-// Some of up to MOST_EXACT victims.
+// Some of the first MOST_EXACT victims of a quest, by their bits; or else its first `count`.
 struct selection {
     wide_int work;
     uint32_t count, members;
@@ -34,11 +35,9 @@ struct selection {
 
 // A search for the cheapest selection that makes the job fit, or gives one node so many slots.
 struct quest {
-    uint32_t among[MOST_EXACT];
-    uint32_t count;
     uint32_t node; // NO_INDEX for the whole job
     int64_t slots;
-    struct selection best; // without members while there is none
+    struct selection best; // of none while there is none
 };
 
 static void choose(struct hunt *hunt, uint32_t index, bool is_chosen)
@@ -58,11 +57,11 @@ static void choose_all(struct hunt *hunt, bool is_chosen)
         choose(hunt, index, is_chosen);
 }
 
-static void choose_best(struct hunt *hunt, const struct quest *quest, bool is_chosen)
+static void choose_selection(struct hunt *hunt, struct selection selection, bool is_chosen)
 {
-    for (uint32_t place = 0; place < quest->count; place++)
-        if (quest->best.members >> place & 1)
-            choose(hunt, quest->among[place], is_chosen);
+    for (uint32_t place = 0; place < (selection.members ? MOST_EXACT : selection.count); place++)
+        if (!selection.members || selection.members >> place & 1)
+            choose(hunt, hunt->among.items[place], is_chosen);
 }
 
 static bool fits(const struct hunt *hunt)
@@ -77,55 +76,74 @@ static int64_t slots_on(const struct hunt *hunt, uint32_t node)
 
 static bool is_cheaper(struct selection a, struct selection b)
 {
-    return !b.members || (a.work != b.work     ? a.work < b.work
-                          : a.count != b.count ? a.count < b.count
-                                               : a.members < b.members);
+    return !b.count || (a.work != b.work     ? a.work < b.work
+                        : a.count != b.count ? a.count < b.count
+                                             : a.members < b.members);
 }
 
 static void pursue(struct hunt *hunt, struct quest *quest, uint32_t from, struct selection so_far)
 {
-    for (uint32_t place = from; place < quest->count; place++) {
-        struct selection with = {so_far.work + hunt->victims.items[quest->among[place]].work,
+    for (uint32_t place = from; place < hunt->among.count && place < MOST_EXACT; place++) {
+        struct selection with = {so_far.work + hunt->victims.items[hunt->among.items[place]].work,
                                  so_far.count + 1, so_far.members | 1U << place};
         if (!is_cheaper(with, quest->best))
             return;
-        choose(hunt, quest->among[place], true);
+        choose(hunt, hunt->among.items[place], true);
         if (quest->node == NO_INDEX ? fits(hunt) : slots_on(hunt, quest->node) >= quest->slots)
             quest->best = with;
         else
             pursue(hunt, quest, place + 1, with);
-        choose(hunt, quest->among[place], false);
+        choose(hunt, hunt->among.items[place], false);
     }
 }
 
-// The cheapest way to more room on the node of this tenancy, and its price for each slot; or NEVER.
-static int64_t offer_of(struct hunt *hunt, size_t first, int64_t lacking, struct quest *quest)
+// The fewest of the first victims that give the node so many slots; or all of them.
+static struct selection first_enough(struct hunt *hunt, uint32_t node, int64_t slots,
+                                     int64_t *reached)
+{
+    struct selection first = {0};
+    for (; (*reached = slots_on(hunt, node)) < slots && first.count < hunt->among.count;
+         first.count++) {
+        choose(hunt, hunt->among.items[first.count], true);
+        first.work += hunt->victims.items[hunt->among.items[first.count]].work;
+    }
+    choose_selection(hunt, first, false);
+    return first;
+}
+
+// Work for each slot, as a heap's key. The logarithm keeps the order, within 64 bits.
+static int64_t price_of(wide_int work, int64_t slots)
+{
+    return llround(1e9 * log1p((double)work / (double)slots));
+}
+
+// The cheapest way to more room on the node of this tenancy, and its price; or NEVER.
+static int64_t offer_of(struct hunt *hunt, size_t first, int64_t lacking, struct selection *offer)
 {
     const struct shape *shape = hunt->shape;
     const struct tenancy *tenancies = hunt->tenancies.items;
-    struct quest tried = {.node = tenancies[first].node};
-    for (size_t next = first; next < hunt->tenancies.count && tenancies[next].node == tried.node &&
-                              tried.count < MOST_EXACT;
+    struct quest quest = {.node = tenancies[first].node};
+    hunt->among.count = 0;
+    for (size_t next = first; next < hunt->tenancies.count && tenancies[next].node == quest.node;
          next++)
         if (!hunt->victims.items[tenancies[next].victim].is_chosen &&
-            (tried.count == 0 || tried.among[tried.count - 1] != tenancies[next].victim))
-            tried.among[tried.count++] = tenancies[next].victim;
-    int64_t now = slots_on(hunt, tried.node);
-    tried.best.members = (1U << tried.count) - 1;
-    choose_best(hunt, &tried, true);
-    int64_t at_most = slots_on(hunt, tried.node);
-    choose_best(hunt, &tried, false);
+            (hunt->among.count == 0 || array_last(&hunt->among) != tenancies[next].victim))
+            array_push(&hunt->among, tenancies[next].victim);
+    int64_t now = slots_on(hunt, quest.node);
     int64_t even_share =
         shape->most_nodes ? (shape->tasks + shape->most_nodes - 1) / shape->most_nodes : 0;
-    const int64_t aims[] = {least(at_most, most(now + 1, even_share)),
-                            least(at_most, most(now + lacking, even_share))};
+    const int64_t aims[] = {most(now + 1, even_share), most(now + lacking, even_share)};
     int64_t lowest = NEVER;
-    for (size_t aim = 0; aim < (aims[0] == aims[1] ? 1 : 2) && at_most > now; aim++) {
-        tried.slots = aims[aim];
-        tried.best = (struct selection){0};
-        pursue(hunt, &tried, 0, (struct selection){0});
-        int64_t price = llround(1e9 * log1p((double)tried.best.work / (double)(tried.slots - now)));
-        *quest = price < lowest ? tried : *quest;
+    for (size_t aim = 0; aim < (aims[0] == aims[1] ? 1 : 2); aim++) {
+        struct selection enough = first_enough(hunt, quest.node, aims[aim], &quest.slots);
+        if (quest.slots == now)
+            break;
+        quest.slots = least(quest.slots, aims[aim]);
+        quest.best = (struct selection){0};
+        pursue(hunt, &quest, 0, (struct selection){0});
+        quest.best = quest.best.count ? quest.best : enough;
+        int64_t price = price_of(quest.best.work, quest.slots - now);
+        *offer = price < lowest ? quest.best : *offer;
         lowest = least(lowest, price);
     }
     return lowest;
@@ -163,19 +181,16 @@ static void choose_by_node(struct hunt *hunt)
     for (uint32_t first = 0; first < hunt->tenancies.count; first++)
         if (first == 0 ||
             hunt->tenancies.items[first].node != hunt->tenancies.items[first - 1].node)
-            heap_set(
-                &nodes, first,
-                llround(
-                    1e9 *
-                    log1p((double)hunt->victims.items[hunt->tenancies.items[first].victim].work /
-                          (double)hunt->shape->tasks)),
-                first);
+            heap_set(&nodes, first,
+                     price_of(hunt->victims.items[hunt->tenancies.items[first].victim].work,
+                              hunt->shape->tasks),
+                     first);
     for (bool is_enough = false; !is_enough && !heap_is_empty(&nodes);) {
         struct heap_entry next = heap_pop(&nodes);
-        struct quest quest = {0};
-        int64_t price = offer_of(hunt, next.item, lacking, &quest);
+        struct selection offer = {0};
+        int64_t price = offer_of(hunt, next.item, lacking, &offer);
         if (price != NEVER && price <= heap_least_key(&nodes)) {
-            choose_best(hunt, &quest, true);
+            choose_selection(hunt, offer, true);
             is_enough = fits(hunt);
             lacking = slots_lacking(hunt);
         }
@@ -244,10 +259,10 @@ bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
     }
     if (can_fit && hunt.victims.count <= MOST_EXACT) {
         struct quest quest = {.node = NO_INDEX};
-        for (; quest.count < hunt.victims.count; quest.count++)
-            quest.among[quest.count] = quest.count;
+        for (uint32_t index = 0; index < hunt.victims.count; index++)
+            array_push(&hunt.among, index);
         pursue(&hunt, &quest, 0, (struct selection){0});
-        choose_best(&hunt, &quest, true);
+        choose_selection(&hunt, quest.best, true);
     } else if (can_fit) {
         choose_by_node(&hunt);
     }
@@ -258,5 +273,6 @@ bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
         scheduler_start(scheduler, ticket, &scheduler->nodes.free);
     array_free(&hunt.victims);
     array_free(&hunt.tenancies);
+    array_free(&hunt.among);
     return can_fit;
 }

@@ -158,7 +158,7 @@ bool shape_can_run(const struct shape *shape, const struct request *request,
     error_write(why_not, false, "it has %s and only %s would fit on %s",
                 human_count((double)shape->tasks, "task").text, human_number((double)slots).text,
                 where.text);
-    if (request->max_per_node)
+    if (request->max_per_node && !request_terms(request)->sbatch)
         error_append(why_not, " with max_per_node %s", exact_count(request->max_per_node).text);
     return false;
 }

@@ -101,7 +101,9 @@ static bool can_run(struct scheduler *scheduler, const struct shape *shape,
         return false;
     anywhere.intricacy = shape->intricacy;
     return !names_nodes || fitter_scan(&scheduler->fitter, &anywhere, scheduler_blank(scheduler)) ||
-           fail(why_not, "it does not fit on the nodes that it names, or leaves");
+           fail(why_not, request_terms(request)->hosts
+                             ? "the nodes that it names are too small, or not in its partition"
+                             : "it does not fit without the nodes that it excludes");
 }
 
 // The request's parts as a chain. Alternatives that can never run are left out, unless all are so.

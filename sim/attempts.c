@@ -7,7 +7,7 @@ void engine_close_job(struct engine *engine, size_t job, enum job_state state)
 {
     engine->schedule->states[job] = (uint8_t)state;
     engine->schedule->outcomes[job].end = engine->now.time;
-    engine->schedule->makespan = engine->now.time;
+    engine_extend_makespan(engine);
 }
 
 void engine_fail_job(struct engine *engine, size_t job, enum failure failure)
@@ -109,6 +109,7 @@ void attempt_begin(struct engine *engine, const struct start *start)
     active->work_done = 0;
     engine->failing += active->failure != FAILURE_NONE;
     engine->next_start = now->time + engine->head.start_gap;
+    engine->vain_changes = 0;
     now->waiting--;
     now->running++;
     now->cpus += active->cpus;

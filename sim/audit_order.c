@@ -149,12 +149,7 @@ void audit_order(struct replay *replay, struct instant instant)
                         : first_in_line(replay);
     if (head == NO_INDEX)
         return;
-    // A walk with reservations is not begun again when a start fills the quota of the first in
-    // line.
-    bool may_have_moved_up = head != heap_top(&replay->waiting)->item &&
-                             !follows(replay, POLICY_BACKFILL, "none") &&
-                             !follows(replay, POLICY_BACKFILL, "easy");
-    if (now >= replay->next_start && !may_have_moved_up)
+    if (now >= replay->next_start)
         check_does_not_fit(replay, head, now);
     check_passers(replay, instant, head);
 }

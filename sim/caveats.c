@@ -62,6 +62,8 @@ static void warn_of_unheeded(const struct trial *trial, struct warnings *warning
             warnings,
             "the jobs differ in `priority`, which order %s ignores; policy.order=priority heeds it",
             policy_rule_name(policy, POLICY_ORDER));
+    if (!has_priorities && policy->min_runtime != NEVER && trial->workload.jobs.count > 0)
+        warn(warnings, "all jobs have the same `priority`, so `preempt` evicts none");
     if (cluster->pools.count > 0 && cluster->pools.items->partitions &&
         trial->workload.jobs.count > 0 && !policy_follows(policy, POLICY_CYCLE, "slurm"))
         warn(warnings, "the cluster is from a slurm.conf, but the policy is not Slurm's; for that, "
@@ -110,7 +112,7 @@ static void warn_of_failures(const struct trial *trial, struct warnings *warning
         [FAILURE_GPU_MEMORY] =
             "a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room",
         [FAILURE_ATTEMPTS] = "their nodes failed in attempt after attempt, with no work saved; "
-                             "give them a `checkpoint`, or raise policy.max_attempts",
+                             "give them a more frequent `checkpoint`, or raise policy.max_attempts",
         [FAILURE_NODES_DOWN] = "the nodes that they need were never up together"};
     const struct schedule *schedule = &trial->schedule;
     size_t counts[FAILURES] = {0};

@@ -38,7 +38,7 @@ static void advance(struct engine *engine, int64_t time)
         usage->booked += now->booked * (double)span;
         usage->busy += now->busy * (double)span;
     }
-    usage->down += engine->gpus_down * (double)span;
+    engine->down += engine->gpus_down * (double)span;
     if (engine->setup->explains)
         usage->idle[now->idle_cause] += (engine->gpu_capacity - now->allocated) * (double)span;
     now->time = time;
@@ -95,16 +95,17 @@ static void change_nodes(struct engine *engine)
     engine->gpus_down +=
         (change.is_down ? 1 : -1) *
         (double)(cluster_pool_of(engine->setup->cluster, change.node)->gpus * WHOLE);
-    engine->schedule->usage.node_failures += change.is_down && change.time >= engine->setup->warmup;
+    engine->node_failures += change.is_down && change.time >= engine->setup->warmup;
     if (engine->setup->keeps_history)
         array_push(&engine->schedule->history.downtimes, change);
     // A job that needs nearly every node at once might otherwise keep the run going for ever.
-    engine->vain_changes =
-        engine->now.running > 0 || engine->now.waiting == 0 ? 0 : engine->vain_changes + 1;
+    engine->vain_changes +=
+        engine->now.running == 0 && engine->now.waiting > 0 && engine->outages.fixed_on == 0;
     for (uint32_t ticket = 0;
          engine->vain_changes > MOST_VAIN_CHANGES && ticket < engine->active.count; ticket++)
         if (engine->active.items[ticket].job != NO_INDEX)
             attempt_end(engine, ticket, FAILURE_NODES_DOWN);
+    engine->vain_changes = engine->now.waiting > 0 ? engine->vain_changes : 0;
 }
 
 static void pass(struct engine *engine)
@@ -214,7 +215,7 @@ static int64_t play(struct engine *engine)
 static void stop_clock(struct engine *engine)
 {
     advance(engine, engine->setup->until);
-    engine->schedule->makespan = engine->setup->until;
+    engine_extend_makespan(engine);
     for (struct active *active = engine->active.items;
          active < engine->active.items + engine->active.count; active++)
         if (active->job != NO_INDEX && active->start != NEVER)

@@ -43,7 +43,9 @@ struct engine {
 
     struct outages outages;
     double gpus_down;
-    size_t vain_changes; // of nodes, since anything last ran
+    double down; // as in struct usage, but so far
+    size_t node_failures;
+    size_t vain_changes; // of nodes, since a job last started
 
     struct head_model head;
     size_t taken;             // the first so many jobs have got through the head, or timed out
@@ -53,6 +55,14 @@ struct engine {
     size_t next_wanting_gpus; // of the jobs that the head has yet to take, where `explains`
     int64_t steps_reported;
 };
+
+// Nodes may go on failing after the last job's end, and that does not count.
+static inline void engine_extend_makespan(struct engine *engine)
+{
+    engine->schedule->makespan = engine->now.time;
+    engine->schedule->usage.down = engine->down;
+    engine->schedule->usage.node_failures = engine->node_failures;
+}
 
 void engine_close_job(struct engine *engine, size_t job, enum job_state state);
 void engine_fail_job(struct engine *engine, size_t job, enum failure failure);

@@ -26,7 +26,8 @@ static struct demand *demands_by_request(const struct workload *workload, struct
         demands[job->request].jobs++;
         demands[job->request].runtime += job->runtime;
         demands[job->request].duration += least(job_duration(job), job->cancel - job->submit);
-        load->without_limit += job->limit == NEVER;
+        load->without_limit += job->limit == NEVER &&
+                               !request_terms(workload_request(workload, job->request))->refusal;
     }
     return demands;
 }

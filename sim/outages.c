@@ -59,6 +59,7 @@ bool outages_play(struct outages *outages, struct downtime *change)
     struct heap_entry next = heap_pop(&outages->changes);
     struct spell *spell = &outages->spells.items[next.item];
     spell->is_on = !spell->is_on;
+    outages->fixed_on += spell->end == NEVER ? 0 : spell->is_on ? 1 : -1;
     if (spell->is_on)
         heap_set(&outages->changes, next.item,
                  spell->end != NEVER

@@ -18,6 +18,7 @@ struct outages {
         uint64_t state; // of those
     }) spells;
     uint32_t *depths; // by node: the spells that keep it down
+    int64_t fixed_on;
     gsl_rng *generator;
 };
 

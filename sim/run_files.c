@@ -30,6 +30,24 @@ static const char *reason_for(const struct trial *trial, size_t job)
     }
 }
 
+// Bundles may differ, and Slurm gives some things once on each node. Times `tasks`, this is the
+// whole.
+static void write_mean_task(const struct request *request, FILE *file)
+{
+    struct request mean = *request;
+    const struct terms *terms = request_terms(request);
+    for (const struct request *group = terms->next; terms->strategy && group;
+         group = group->terms->next)
+        mean.tasks += group->tasks;
+    if (terms->sbatch || terms->bundles) {
+        struct total total = request_total(request);
+        mean.cpus = llround(fmin(total.cpus / (double)mean.tasks, (double)AMOUNT_MAX));
+        mean.memory = llround(fmin(total.memory / (double)mean.tasks, (double)MEMORY_MAX));
+        mean.gpus = llround(fmin(total.gpus / (double)mean.tasks, (double)AMOUNT_MAX));
+    }
+    write_job_size(&mean, file);
+}
+
 static void write_jobs(const struct trial *trial, const struct job_ids *ids, FILE *file)
 {
     const struct schedule *schedule = &trial->schedule;
@@ -49,7 +67,7 @@ static void write_jobs(const struct trial *trial, const struct job_ids *ids, FIL
         csv_put_plain(file, JOB_STATE_NAMES[schedule->states[index]], ',');
         csv_put_text(file, reason_for(trial, index), ',');
         write_time(rejected ? NEVER : schedule_wait_end(schedule, index) - job->submit, file, ',');
-        write_job_size(workload_request(&trial->workload, job->request), file);
+        write_mean_task(workload_request(&trial->workload, job->request), file);
         write_time(job->runtime, file, ',');
         write_time(job->limit, file, ',');
         write_time(llround(schedule_added(schedule, index)), file, ',');

@@ -53,7 +53,7 @@ TEST(a_kuberay_manifest)
         "    template: {spec: {containers: [{resources: {limits: {cpu: 2, memory: 1Gi}}}]}}\n"
         "  workerGroupSpecs:\n  - groupName: gpu\n    replicas: 3\n    maxReplicas: 9\n"
         "    template: {spec: {containers: [{resources: {limits: {cpu: 3500m, memory: 2Gi, "
-        "nvidia.com/gpu: 2}}}]}}\n");
+        "nvidia.com/gpu: 2, nvidia.com/gpumem: 3000}}}]}}\n");
     assert_near(shown("ray.yaml", "cluster.cpus"), 12, 0);
     assert_near(shown("ray.yaml", "cluster.memory_mib"), 7 * 1024, 0);
     assert_near(shown("ray.yaml --set cluster.gpu.nodes=5", "cluster.gpus"), 10, 0);
@@ -63,12 +63,12 @@ TEST(a_kuberay_manifest)
 
 TEST(a_launcher_file_asks_for_the_sizes_that_it_lacks)
 {
-    write_file(
-        "ray.yaml",
-        "max_workers: 4\nhead_node_type: boss\navailable_node_types:\n"
-        "  big: {max_workers: 6, node_config: {InstanceType: x}}\n  boss: {resources: {CPU: 2}}\n");
-    assert_contains(shell(2, "headroom show ray.yaml").err, "--set 'cluster.big={cpus:");
-    assert_near(shown("ray.yaml --set 'cluster.big={cpus: 10}'", "cluster.cpus"), 42, 0);
+    write_file("ray.yaml",
+               "max_workers: 4\nhead_node_type: boss\navailable_node_types:\n"
+               "  ray.big: {max_workers: 6, node_config: {InstanceType: x}}\n  boss: {resources: "
+               "{CPU: 2}}\n  small: {min_workers: 1, max_workers: 4, resources: {CPU: 1}}\n");
+    assert_contains(shell(2, "headroom show ray.yaml").err, "--set 'cluster.ray-big={cpus:");
+    assert_near(shown("ray.yaml --set 'cluster.ray-big={cpus: 10}'", "cluster.cpus"), 33, 0);
 }
 
 TEST(trials_are_limited_by_their_bundles)

@@ -85,7 +85,7 @@ TEST(a_columns_map_has_units)
         "runtime: {column: Hours, unit: h}, gpus: Cards, memory: {column: RAM, unit: GiB}}'";
     assert_string_equal(understood(text, map), "x,trace,1.5,1800,,2,1,32768,8,\n");
     assert_contains(shell(2, "headroom show trace.csv %s", replaced(map, "Cards", "GPUs")).err,
-                    "'GPUs'");
+                    "no column has that title");
 }
 
 TEST(simulated_waits_stand_beside_recorded_ones)

@@ -4,12 +4,12 @@
 
 static const char NODES[] =
     "SelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
-    "DefMemPerCPU=1000\nGresTypes=gpu,shard\n"
-    "NodeName=a[1-2] CPUs=8 RealMemory=32000 Gres=gpu:a100:4 Features=fast\n"
+    "DefMemPerCPU=1000\nGresTypes=gpu,shard,disk\n"
+    "NodeName=a[1-2] CPUs=8 RealMemory=32000 Gres=gpu:a100:4,disk:800G Features=fast\n"
     "NodeName=t1 Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=16000 "
     "Gres=gpu:t4:1,shard:4 Weight=9\n"
     "PartitionName=all Nodes=ALL Default=YES MaxTime=60 DefaultTime=10\n"
-    "PartitionName=small Nodes=t1\n";
+    "PartitionName=small Nodes=t1\nPartitionName=wide Nodes=a[1-2] MinNodes=2 MaxMemPerNode=9000\n";
 
 // Each node that the job got, with its CPUs, memory and devices; or why it got none.
 static const char *given(const char *options)
@@ -35,7 +35,10 @@ TEST(each_way_of_asking)
         {"--gres=shard:1 --mem=1G", "t1,2,1024,0:0.25;"},
         {"--exclusive --mem=0 -x a1", "a2,8,32000,0:1 1:1 2:1 3:1;"},
         {"-p small --mem=1G", "t1,2,1024,;"},
-        {"-w a2", "a2,1,1000,;"},
+        {"-p wide -n 10", "a1,8,8000,;a2,2,2000,;"},
+        {"-p wide", "a1,1,1000,;a2,1,1000,;"},
+        {"--gres=gres/gpu:1,disk:700G", "a1,1,1000,0:1;"},
+        {"-w a2,a2", "a2,1,1000,;"},
         {"-C fast -N 1-3", "a1,1,1000,;a2,1,1000,;"}};
     for (size_t index = 0; index < LENGTH(cases); index++)
         assert_string_equal(given(cases[index][0]), cases[index][1]);
@@ -45,6 +48,11 @@ TEST(what_slurm_refuses_is_rejected_with_the_reason)
 {
     const char *const cases[][2] = {{"-p none", "no partition 'none'"},
                                     {"-t 2:00:00", "beyond the 1h"},
+                                    {"--gres=disk:900G", "of disk"},
+                                    {"-x b1", "no node 'b1'"},
+                                    {"--gpu=2", "several options"},
+                                    {"-p wide --mem=0", "MaxMemPerNode"},
+                                    {"-G2 --cpus-per-gpu=1 -n 8", "fewer CPUs than tasks"},
                                     {"-C slow", "features slow"},
                                     {"--gres=gpu:5", "rejected"},
                                     {"--mem=1G --mem-per-cpu=1G", "exclude each other"},

@@ -71,6 +71,41 @@ TEST(among_many_jobs_one_node_is_cleared)
     play_destroy(play);
 }
 
+TEST(many_small_jobs_go_before_one_old_one)
+{
+    struct play *play =
+        play_run("{cluster: {n: {nodes: 2, cpus: 64, gpus: 8}}, policy: {order: priority, preempt: "
+                 "{}}, workload: {"
+                 "old: {count: 1, runtime: 200h, gpus: 8}, small: {count: 16, submit: 99h, "
+                 "runtime: 9h, gpus: 0.5}, "
+                 "high: {count: 1, submit: 100h, runtime: 10, gpus: 8, priority: 1}}}");
+    assert_near(play_figure(play, "gpu_hours.lost"), 8, 1e-9);
+    play_destroy(play);
+}
+
+TEST(a_reservation_goes_when_its_job_is_held)
+{
+    expect("gpus: 8", "backfill: conservative, quotas: {a: {gpus: 8}}",
+           "{gpus: 4}, {user: a, submit: 1, gpus: 8}, {user: a, submit: 2, runtime: 50}, {submit: "
+           "2, runtime: 200}",
+           "0-100 n0, 202-302 n0, 2-52 n0, 2-202 n0");
+}
+
+TEST(jobs_that_get_on_outlast_any_number_of_failures)
+{
+    struct play *play =
+        play_run("{cluster: {n: {nodes: 2, cpus: 1, gpus: 1, failures: {per_1000_node_days: "
+                 "500000, repair: 10}}}, workload: "
+                 "{all: {count: 2, tasks: 2, runtime: 60d, checkpoint: {every: 1, cost: 0}}}}");
+    assert_true(play_figure(play, "interruptions.nodes_down") > 100000);
+    assert_near(play_figure(play, "jobs.completed"), 2, 0);
+    play_destroy(play);
+    play = play_jobs("gpus: 1, outages: [{node: 0, at: 200, for: 50}]", "",
+                     "{}, {submit: 999, gpus: 2}");
+    assert_near(play_figure(play, "gpu_hours.down"), 0, 0);
+    play_destroy(play);
+}
+
 TEST(conservative_backfill_protects_as_many_as_its_depth)
 {
     const char *jobs = "{gpus: 3}, {gpus: 2}, {gpus: 4}, {runtime: 300}, {runtime: 50}";
@@ -171,6 +206,8 @@ TEST(the_report_shows_each_user)
     shell(0, "headroom run two-teams --replications 1 --until 3d --out out");
     assert_contains(read_file("out/plots/shares.svg"), "speech");
     assert_contains(read_file("out/plots/user-waits.svg"), "vision");
+    shell(0, "headroom run failures --replications 1 --until 9d --out out && test -s "
+             "out/plots/down.svg");
 }
 
 int main(void)
@@ -189,6 +226,9 @@ int main(void)
         SANDBOXED(explain_names_quotas_and_nodes_that_are_down),
         SANDBOXED(settings_without_meaning_are_refused),
         SANDBOXED(the_report_shows_each_user),
+        SANDBOXED(many_small_jobs_go_before_one_old_one),
+        SANDBOXED(a_reservation_goes_when_its_job_is_held),
+        SANDBOXED(jobs_that_get_on_outlast_any_number_of_failures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

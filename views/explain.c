@@ -51,6 +51,12 @@ static void view_idleness(struct sheet *sheet, const json_t *summary)
         }
     }
     add_hours(sheet, summary, "capacity", "", "gpu_hours.capacity");
+    if (json_figure(summary, "gpu_hours.down") > 0)
+        sheet_note(
+            sheet,
+            say(sheet,
+                "Of the idle GPU-hours, whatever their cause, %s were on nodes that were down.",
+                human_number(json_figure(summary, "gpu_hours.down")).text));
     sheet->answer =
         !worst
             ? "No GPU was idle while a job waited for one."
@@ -96,8 +102,11 @@ const char *request_words(struct sheet *sheet, const json_t *request)
 
 static void view_copies(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const LIMITS[][2] = {
-        {"gpu", "GPUs"}, {"cpu", "CPUs"}, {"gpu_memory", "GPU memory"}};
+    static const char *const LIMITS[][2] = {{"gpu", "GPUs"},
+                                            {"cpu", "CPUs"},
+                                            {"gpu_memory", "GPU memory"},
+                                            {"down", "that nodes are down"},
+                                            {"quota", "its user's quota"}};
     const char *limit = json_text(summary, "limited_by");
     uint32_t known = names_find(NAMES(LIMITS), limit);
     double copies = json_figure(summary, "copies");

@@ -141,7 +141,11 @@ const char *states_words(struct sheet *sheet, const json_t *summary)
         double count = json_figure(jobs, STATES[state][0]);
         if (count > 0) {
             text = say(sheet, "%s%s %s %s", text, joint,
-                       count == submitted && count > 1 ? "all" : human_number(count).text,
+                       count == submitted && count > 1 ? "all"
+                       : strcmp(human_number(count).text, human_number(submitted).text) == 0 &&
+                               count < submitted
+                           ? "nearly all"
+                           : human_number(count).text,
                        STATES[state][1]);
             joint = ",";
         }

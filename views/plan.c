@@ -157,6 +157,12 @@ void view_plan(struct sheet *sheet, const json_t *summary)
                                                "widen the range if they must run.",
                                                human_count(rejected, "job").text)
                                          : "");
+        if (json_figure(best, "jobs.failed") >= 1)
+            sheet->answer = say(sheet,
+                                "%s But %s of %s fail there, which flatters the figures; add "
+                                "--goal 'jobs.failed<1'.",
+                                sheet->answer, figure_phrase(best, "jobs.failed").text,
+                                human_count(json_figure(best, "jobs.submitted"), "job").text);
         facts_of_best(sheet, summary, best);
     } else {
         sheet->answer =

@@ -141,7 +141,9 @@ static const char *verdict_of(const json_t *point)
 {
     const char *shortfall = json_text(point, "shortfall");
     if (json_is_true(json_object_get(point, "meets")))
-        return json_figure(point, "jobs.rejected") > 0 ? "met, but rejects" : "met";
+        return json_figure(point, "jobs.rejected") > 0  ? "met, but rejects"
+               : json_figure(point, "jobs.failed") >= 1 ? "met, but jobs fail"
+                                                        : "met";
     return strcmp(shortfall, "rejections") == 0    ? "rejects jobs"
            : strcmp(shortfall, "fresh_seeds") == 0 ? "missed on fresh seeds"
                                                    : "missed";
@@ -226,6 +228,7 @@ void table_of_points(struct sheet *sheet, const json_t *summary)
         sheet_note(sheet, "Failed jobs end early, which shortens the waits; --goal 'jobs.failed<1' "
                           "rules them out.");
     if (columns.rejected)
-        sheet_note(sheet, "Rejected jobs do not fit that cluster at all, and are in neither its "
-                          "load nor its waits.");
+        sheet_note(
+            sheet,
+            "Rejected jobs could never run there, and are in neither the load nor the waits.");
 }

@@ -49,7 +49,8 @@ static const char *example_words(struct sheet *sheet, const json_t *summary, con
                    noun, human_memory(json_figure(example, "memory_mib") * MIB).text,
                    human_memory(json_figure(request, "memory_mib") * MIB).text);
     if (strcmp(cause, "quota") == 0)
-        return "its owner's running jobs filled the quota, or its array's throttle";
+        return say(sheet, "its owner's running jobs filled the quota%s",
+                   *json_text(request, "sbatch") ? ", or its array's throttle" : "");
     if (strcmp(cause, "down") == 0)
         return "it would have fitted had every node been up";
     if (strcmp(cause, "queue") == 0)
@@ -115,6 +116,12 @@ void view_wait(struct sheet *sheet, const json_t *summary)
                    request_words(sheet, json_object_get(job, "request")),
                    human_duration(json_figure(job, "submit")).text, json_text(job, "state")));
     const char *worst = facts_of_causes(sheet, summary);
+    if (json_figure(summary, "interruptions") > 0)
+        sheet_fact(sheet, "Interrupted",
+                   say(sheet,
+                       "%s, and then queued for %s more; the causes here are of its first wait",
+                       human_count(json_figure(summary, "interruptions"), "time").text,
+                       human_duration(json_figure(summary, "later_waits")).text));
     table_of_blockers(sheet, json_object_get(summary, "blocker_jobs"));
     sheet_gap(sheet);
     for (size_t index = 0; index < json_array_size(advice); index++)
@@ -132,6 +139,8 @@ void view_wait(struct sheet *sheet, const json_t *summary)
             say(sheet, "%s %s%s%s.", id,
                 strcmp(json_text(job, "state"), "pending") == 0
                     ? "had only just come when the clock stopped"
+                : json_figure(summary, "interruptions") > 0
+                    ? "started at once, and was interrupted later"
                     : "did not wait",
                 *json_text(job, "failure") ? ", but failed: " : "", json_text(job, "failure"));
     else

@@ -10,6 +10,7 @@
 
 void maker_free(struct maker *maker)
 {
+    intern_free(&maker->node_names);
     arena_free(&maker->scratch);
     array_free(&maker->resources);
     array_free(&maker->labels);
@@ -96,7 +97,7 @@ static bool make_chain(struct maker *maker, const struct draft *draft, uint32_t 
         return chain_of_bundles(maker, draft, error);
     if (!is_in_force(draft, own, FIELD_SBATCH)) {
         if (draft->given & field_bit(FIELD_PARTITION))
-            chain_of_partitions(maker, draft->values[FIELD_PARTITION].text, draft->is_foreign);
+            chain_of_partitions(maker, draft, made);
         return true;
     }
     if (sbatch_is_path(draft->values[FIELD_SBATCH].text))

@@ -14,7 +14,8 @@ struct maker {
     const char *name;          // of the jobs' stream, and so of their user unless they say
 
     size_t arrays;
-    struct arena scratch; // for one job
+    struct intern node_names; // empty until a job names a node
+    struct arena scratch;     // for one job
     ARRAY(struct resource) resources;
     ARRAY(struct label) labels;
     ARRAY(struct link {
@@ -43,7 +44,7 @@ const struct resource *maker_keep_resources(struct maker *maker, const struct re
 // Each replaces the chain, which has one link, by the groups or the alternatives.
 bool chain_of_bundles(struct maker *maker, const struct draft *draft, struct error *error);
 void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, struct made *made);
-void chain_of_partitions(struct maker *maker, const char *names, bool is_lenient);
+void chain_of_partitions(struct maker *maker, const struct draft *draft, struct made *made);
 
 // Splits the totals of a row of another's trace into tasks.
 void draft_split(struct draft *draft, const struct cluster *cluster);

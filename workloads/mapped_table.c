@@ -137,8 +137,17 @@ static const char *set_times(const struct reader *reader, struct draft *draft)
     int64_t runtime = numbers[COLUMN_RUNTIME];
     if (submit == UNKNOWN && reader->layout.map.titles[COLUMN_SUBMIT])
         return "without a submit time";
+    if (start == 0 && submit > 0)
+        return "for jobs that never started";
     if (start != UNKNOWN && submit != UNKNOWN)
         wait = start - submit;
+    if (submit == UNKNOWN && start != UNKNOWN &&
+        !builder_supplies(reader->trace->builder, FIELD_SUBMIT)) {
+        warn(reader->trace->warnings,
+             "%s: no column gives the submit, so jobs arrive at their start, less any `wait`",
+             reader->trace->text->path);
+        submit = most(start - most(wait, 0), 0);
+    }
     if (start != UNKNOWN && numbers[COLUMN_END] != UNKNOWN &&
         (runtime == UNKNOWN || reader->layout.runtime_has_wait))
         runtime = numbers[COLUMN_END] - start;

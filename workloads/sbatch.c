@@ -54,12 +54,16 @@ static size_t take_option(struct sbatch *job, const name_array *words, size_t fi
 {
     const char *word = words->items[first];
     const char *value = NULL;
-    const struct sbatch_option *option = sbatch_option_of(word, &value);
+    bool is_ambiguous = false;
+    const struct sbatch_option *option = sbatch_option_of(word, &value, &is_ambiguous);
     size_t next = first + 1;
     bool may_take_next = !value && next < words->count;
     if (may_take_next && (option ? option->takes_value : words->items[next][0] != '-'))
         value = words->items[next++];
-    if (!option)
+    if (is_ambiguous)
+        job->refusal = arena_format(arena, "%.*s could be any of several options",
+                                    (int)strcspn(word, "="), word);
+    else if (!option)
         warn(warnings, "sbatch: ignored %.*s, which is no option that Headroom knows",
              (int)strcspn(word, "="), word);
     else

@@ -10,8 +10,9 @@ enum memory_kind { MEMORY_UNSAID, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GP
 
 // A number is 0, and a text NULL, where nothing was said.
 struct sbatch {
-    const char *refusal; // why sbatch would not take these; the rest then means nothing
-    const char *text;    // the options again, without --array
+    const char *refusal;    // why sbatch would not take these; the rest then means nothing
+    const char *unmodelled; // of the last option; or NULL
+    const char *text;       // the options again, without --array
 
     int64_t tasks, tasks_per_node, tasks_per_gpu;
     int64_t min_nodes, max_nodes;

@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "base/units.h"
+#include "scheduler/request.h"
 
 enum { MOST_INDICES = 4000001 }; // Slurm's own bound on MaxArraySize
 
@@ -22,10 +23,17 @@ READER(read_text)
     return *value;
 }
 
-// With a value, as in --exclusive=user, the job shares its nodes with some others.
 READER(read_flag)
 {
-    *(bool *)field = !value;
+    *(bool *)field = true;
+    return !value;
+}
+
+// With a value, as in --exclusive=user, the job shares its nodes with some others.
+READER(read_exclusive)
+{
+    job->is_exclusive = !value;
+    job->unmodelled = value ? "exclusive with a value" : job->unmodelled;
     return true;
 }
 
@@ -116,9 +124,9 @@ READER(read_gpu_memory)
 
 READER(read_threads)
 {
-    job->skips_threads = strcmp(value, "1") == 0 || strcmp(value, "nomultithread") == 0 ||
-                         strcmp(value, "compute_bound") == 0 || strcmp(value, "memory_bound") == 0;
-    return true;
+    job->skips_threads = list_has("1|nomultithread|compute_bound|memory_bound", value);
+    return job->skips_threads || strcmp(value, "multithread") == 0 ||
+           slurm_count(value, &(int64_t){0});
 }
 
 // 0-15:4,20%2
@@ -175,7 +183,7 @@ static const struct sbatch_option OPTIONS[] = {
     {"constraint", 'C', INTO(read_text, constraint)},
     {"nodelist", 'w', INTO(read_text, hosts)},
     {"exclude", 'x', INTO(read_text, shunned)},
-    {"exclusive", 0, false, read_flag, offsetof(struct sbatch, is_exclusive)},
+    {"exclusive", 0, FLAG(read_exclusive)},
     {"oversubscribe", 's', false, read_flag, offsetof(struct sbatch, oversubscribes)},
     {"hint", 0, BY(read_threads)},
     {"threads-per-core", 0, BY(read_threads)},
@@ -246,7 +254,8 @@ static const struct sbatch_option OPTIONS[] = {
 };
 
 // As getopt has it, a long name may be cut short while it stays clear.
-const struct sbatch_option *sbatch_option_of(const char *word, const char **value)
+const struct sbatch_option *sbatch_option_of(const char *word, const char **value,
+                                             bool *is_ambiguous)
 {
     const struct sbatch_option *found = NULL;
     bool is_long = strncmp(word, "--", 2) == 0;
@@ -264,17 +273,18 @@ const struct sbatch_option *sbatch_option_of(const char *word, const char **valu
         found = option;
         matches++;
     }
+    *is_ambiguous = matches > 1 && length > 2;
     return matches == 1 ? found : NULL;
 }
 
 void sbatch_option_apply(const struct sbatch_option *option, const char *value, struct sbatch *job,
                          struct arena *arena, struct warnings *warnings)
 {
-    if (option->read == unmodelled || (option->read == read_flag && value))
-        warn(warnings, "sbatch: --%s%s is not modelled", option->name,
-             option->read == read_flag ? " with a value" : "");
+    job->unmodelled = option->read == unmodelled ? option->name : NULL;
     if (option->takes_value && !value)
         job->refusal = arena_format(arena, "--%s needs a value", option->name);
     else if (option->read && !option->read(job, (char *)job + option->field, value, arena))
         job->refusal = arena_format(arena, "Slurm does not take --%s=%.80s", option->name, value);
+    if (job->unmodelled)
+        warn(warnings, "sbatch: --%s is not modelled", job->unmodelled);
 }

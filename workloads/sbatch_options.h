@@ -13,7 +13,8 @@ struct sbatch_option {
 };
 
 // NULL for a word that names none. `value` is set if the word has one attached.
-const struct sbatch_option *sbatch_option_of(const char *word, const char **value);
+const struct sbatch_option *sbatch_option_of(const char *word, const char **value,
+                                             bool *is_ambiguous);
 
 void sbatch_option_apply(const struct sbatch_option *option, const char *value, struct sbatch *job,
                          struct arena *arena, struct warnings *warnings);

@@ -37,6 +37,13 @@ static const char *clash_of(const struct sbatch *job)
         return "--ntasks-per-node would take more GPUs than its tasks have";
     if (job->tasks_per_node && job->max_nodes && job->tasks > job->tasks_per_node * job->max_nodes)
         return "its tasks are more than --nodes times --ntasks-per-node";
+    int64_t each = job->gpus_per_task ? job->gpus_per_node / job->gpus_per_task : 0;
+    if (job->gpus_per_node && job->gpus_per_task &&
+        (job->tasks_per_node ? job->tasks_per_node != each
+                             : job->tasks && job->tasks < each * most(job->min_nodes, 1)))
+        return "its GPUs for each node and --gpus-per-task do not agree with its tasks";
+    if (job->gpus && job->cpus_per_gpu && job->tasks > job->gpus * job->cpus_per_gpu)
+        return "--cpus-per-gpu gives it fewer CPUs than tasks";
     return NULL;
 }
 
@@ -174,6 +181,15 @@ const char *sbatch_size(struct sbatch job, const struct job_defaults *defaults, 
     if (clash)
         return clash;
     bool has_range = job.max_nodes > job.min_nodes;
+    bool wants_all_memory = job.memory_kind == MEMORY_PER_NODE && job.memory == 0;
+    if (!job.min_nodes && defaults->min_nodes > 1) {
+        job.min_nodes = defaults->min_nodes;
+        job.tasks = job.tasks ? most(job.tasks, job.min_nodes) : 0;
+        job.max_nodes = most(most(job.tasks, job.gpus), job.min_nodes);
+        job.max_nodes = job.tasks_per_node
+                            ? most(parts_of(job.tasks, job.tasks_per_node), job.min_nodes)
+                            : job.max_nodes;
+    }
     settle_gpus(&job, node_gpus);
     apply_defaults(&job, defaults);
     if (job.tasks) {
@@ -195,7 +211,9 @@ const char *sbatch_size(struct sbatch job, const struct job_defaults *defaults, 
                      : job.tasks_per_node && job.gpus_per_node ? SIZING_BY_COUNT
                                                                : SIZING_BY_CPUS;
     layout->skips_threads = job.skips_threads;
-    bool is_too_much = job.memory_kind == MEMORY_PER_NODE && defaults->most_memory_per_node &&
-                       job.memory > defaults->most_memory_per_node;
+    double on_a_node = (double)(request->memory + layout->memory) +
+                       (double)layout->memory_per_cpu * in_wholes(request->cpus + layout->cpus);
+    bool is_too_much = defaults->most_memory_per_node &&
+                       (wants_all_memory || on_a_node > (double)defaults->most_memory_per_node);
     return is_too_much ? "it asks for more memory than MaxMemPerNode" : NULL;
 }

@@ -3,10 +3,13 @@
 
 #include "scheduler/cluster.h"
 
+enum { USUAL_ARRAY_SIZE = 1001 };
+
 // Each is 0 where it is not set.
 struct job_defaults {
     int64_t memory_per_cpu, memory_per_gpu, memory_per_node, cpus_per_gpu;
     int64_t most_memory_per_cpu, most_memory_per_node;
+    int64_t min_nodes;
 };
 
 struct partition {
@@ -14,7 +17,7 @@ struct partition {
     struct partition_terms terms;
     struct job_defaults defaults;
     int64_t default_time, max_time; // NEVER for none
-    int64_t min_nodes, max_nodes;   // 0 for any
+    int64_t max_nodes;              // 0 for any
     int64_t cpu_sharers;
     bool forces_sharing, is_exclusive, is_closed;
 };

@@ -8,6 +8,7 @@
 #include "scheduler/cluster.h"
 
 enum { LONGEST_NAME = 255 };
+#define MOST_GRES (INT64_C(100) << 40)
 
 // Up to `longest` digits.
 static bool scan_number(const char **cursor, size_t longest, int64_t *number)
@@ -154,8 +155,22 @@ bool hostlist_expand(const char *list, name_array *names, struct arena *arena, s
     return expand_all(&expansion, error);
 }
 
+// Beyond a count, these go up to 100T, as for a disk's bytes.
+static bool gres_count(const char *text, int64_t *count)
+{
+    static const char UNITS[] = "KMGTP";
+    if (!scan_number(&text, 15, count))
+        return false;
+    const char *unit = *text ? strchr(UNITS, *text & ~0x20) : NULL;
+    wide_int scaled = (wide_int)*count << (unit && *unit ? 10 * (unit - UNITS + 1) : 0);
+    *count = scaled > MOST_GRES ? MOST_GRES : (int64_t)scaled;
+    return !text[unit && *unit];
+}
+
 bool gres_next(const char **cursor, struct gres *gres, struct arena *arena)
 {
+    // squeue and scontrol write gres/gpu:2, or gres:gpu:2.
+    *cursor += strncmp(*cursor, "gres/", 5) == 0 || strncmp(*cursor, "gres:", 5) == 0 ? 5 : 0;
     // slurm.conf may go on with the sockets, as in gpu:4(S:0,1).
     size_t length = strcspn(*cursor, ",(");
     char *name = arena_copy(arena, *cursor, length);
@@ -166,7 +181,7 @@ bool gres_next(const char **cursor, struct gres *gres, struct arena *arena)
     *gres = (struct gres){name, NULL, 1};
     char *last = strrchr(name, ':');
     int64_t count;
-    if (last && slurm_count(last + 1, &count)) {
+    if (last && gres_count(last + 1, &count)) {
         gres->count = count;
         *last = '\0';
     } else if (last && !last[1 + strspn(last + 1, "0123456789.-")]) {
@@ -177,5 +192,7 @@ bool gres_next(const char **cursor, struct gres *gres, struct arena *arena)
         *type = '\0';
         gres->type = type + 1;
     }
+    if (list_has("gpu|shard|mps", name))
+        gres->count = least(gres->count, COUNT_MAX);
     return *name;
 }

@@ -26,7 +26,11 @@ void draft_split(struct draft *draft, const struct cluster *cluster)
     // A node that had only CPUs of a job with GPUs cannot be told from the totals.
     nodes = total ? least(nodes, most(total / WHOLE, 1)) : nodes;
     nodes = most(nodes, (total + size - 1) / size);
-    bool is_even = total % (nodes * WHOLE) == 0 || total % WHOLE != 0;
+    // But they may have been too many for fewer nodes. Those then share the GPUs out, in fractions.
+    int64_t cpus = draft_number(draft, FIELD_CPUS, 0);
+    nodes = most(nodes, least(draft_number(draft, FIELD_NODES, 1),
+                              (cpus - 1) / largest_node(cluster, false) + 1));
+    bool is_even = total % (nodes * WHOLE) == 0 || total < nodes * WHOLE || total % WHOLE != 0;
     int64_t tasks = is_even ? nodes : total / WHOLE;
     draft->given &= ~field_bit(FIELD_NODES);
     if (nodes == 1)

@@ -41,6 +41,8 @@ static void write_maps(const struct request *request, FILE *file)
     const struct doc *resources = NULL;
     const struct doc *labels = NULL;
     for (const struct resource *each = request->resources; each && each->name; each++) {
+        if (each->amount > AMOUNT_MAX) // only `sbatch` can ask for that, and it is written too
+            continue;
         const char *amount = arena_text(&arena, exact_amount(each->amount).text);
         resources = doc_with(&arena, resources, each->name, doc_text(&arena, amount, nowhere));
     }

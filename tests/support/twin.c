@@ -10,7 +10,7 @@ static bool start_one(struct twin *twin)
     int64_t reserved = NEVER;
     for (int place = 0; place < count; place++) {
         if (place == 1 && follows(twin, POLICY_BACKFILL, "conservative"))
-            walk_conservatively(twin, queue, count);
+            return walk_conservatively(twin, queue, count);
         if (place == 1 && follows(twin, POLICY_BACKFILL, "easy"))
             reserved = reserve(twin, queue[0], &spare);
         else if (place == 1 && !follows(twin, POLICY_BACKFILL, "greedy"))

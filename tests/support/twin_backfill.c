@@ -111,14 +111,12 @@ static void add_claim(const struct twin *twin, struct claims *claims, int job, i
                                      &then->nodes[node], &now.nodes[node], request, tasks[node]);
 }
 
-void walk_conservatively(struct twin *twin, const int *queue, int count)
+bool walk_conservatively(struct twin *twin, const int *queue, int count)
 {
     static struct claims claims;
     claims.count = 0;
     for (int place = 0; place < least(count, twin->setup->policy->depth); place++) {
         int job = queue[place];
-        if (!is_within_quota(twin, job, false))
-            continue;
         int64_t time = twin->now;
         struct view then = free_throughout(twin, &claims, time, planned(twin, job));
         while (!fits(twin, &then, job)) {
@@ -129,5 +127,10 @@ void walk_conservatively(struct twin *twin, const int *queue, int count)
             start(twin, job, &then);
         else
             add_claim(twin, &claims, job, time, &then);
+        for (int other = 0; other < count; other++)
+            if (is_in(twin, queue[other], JOB_PENDING) &&
+                !is_within_quota(twin, queue[other], false))
+                return true;
     }
+    return false;
 }

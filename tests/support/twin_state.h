@@ -88,7 +88,9 @@ void start(struct twin *twin, int job, const struct view *view);
 
 // EASY: returns the head's time, and what a job that runs past it may use.
 int64_t reserve(const struct twin *twin, int head, struct view *spare);
-void walk_conservatively(struct twin *twin, const int *queue, int count);
+
+// True if it must begin again.
+bool walk_conservatively(struct twin *twin, const int *queue, int count);
 
 // In twin_tenants.c.
 
