@@ -11,8 +11,8 @@ static void list_jobs(struct scheduler *scheduler, int64_t depth)
     const lane_list *lanes = queue_lanes_within(&scheduler->queue, false, free->cpus, free->gpus);
     size_t lane = 0;
     while (lane < lanes->count &&
-           !shape_fits(&scheduler->fitter, scheduler->queue.lanes.items[lanes->items[lane]].shape,
-                       free))
+           !shape_fits(&scheduler->fitter,
+                       scheduler->queue.lanes.items[lanes->items[lane]].shape->kin->lightest, free))
         lane++;
     if (lane == lanes->count)
         return;
@@ -30,7 +30,7 @@ static void trim(struct scheduler *scheduler, size_t first)
     lane_list *jobs = &scheduler->listed;
     for (; jobs->count > first; jobs->count--) {
         uint32_t ticket = array_last(jobs);
-        struct shape *shape = queue_lane_of(&scheduler->queue, ticket)->shape;
+        struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
         if (shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free) &&
             (shape->is_bundled ||
              shape_fits(&scheduler->fitter, shape,
@@ -58,7 +58,7 @@ static bool walk(struct scheduler *scheduler, int64_t depth, struct grain grain)
         if (index >= scheduler->listed.count)
             break;
         uint32_t ticket = scheduler->listed.items[index];
-        struct shape *shape = queue_lane_of(&scheduler->queue, ticket)->shape;
+        struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
         int64_t limit = scheduler->queue.entries.items[ticket].limit;
         const struct view *view = shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free)
                                       ? plan_view(plan, limit)

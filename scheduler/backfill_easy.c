@@ -2,52 +2,41 @@
 // time, or it keeps off what is reserved.
 #include "scheduler/state.h"
 
-// A job to start, and the room that it may use.
-struct choice {
-    uint32_t ticket; // NO_INDEX for none
-    const struct view *view;
-};
-
 // The lane's first job that may start, or NO_INDEX.
-static struct choice first_of_lane(struct scheduler *scheduler, const struct lane *lane,
-                                   const struct shape *head)
+static uint32_t first_of_lane(struct scheduler *scheduler, const struct lane *lane,
+                              const struct shape *head)
 {
     struct reservation *reservation = &scheduler->reservation;
-    struct fitter *fitter = &scheduler->fitter;
-    const struct view *free = &scheduler->nodes.free;
-    const struct lane_entry *entries = scheduler->queue.entries.items;
-    struct choice none = {.ticket = NO_INDEX};
-
     // Planning is the costly step, so it waits until some job could use the plan.
-    bool known_to_fit = !reservation_holds(reservation, head);
-    if (known_to_fit) {
-        if (!shape_fits(fitter, lane->shape, free))
-            return none;
+    if (!reservation_holds(reservation, head)) {
+        struct shape *lightest = lane->shape->kin->lightest;
+        if (lightest == head || !shape_fits(&scheduler->fitter, lightest, &scheduler->nodes.free))
+            return NO_INDEX;
         reservation_make(reservation, head, scheduler->now);
     }
-    uint32_t brief = lane_first_within(entries, lane->root, reservation->time - scheduler->now);
-    if (brief != lane->front && shape_fits(fitter, lane->shape, &reservation->spare))
-        return (struct choice){lane->front, &reservation->spare};
-    if (brief != NO_INDEX && (known_to_fit || shape_fits(fitter, lane->shape, free)))
-        return (struct choice){brief, free};
-    return none;
+    return scheduler_first_fitting(scheduler, lane, reservation->time - scheduler->now,
+                                   &reservation->spare);
 }
 
 bool backfill_easy(struct scheduler *scheduler)
 {
     const struct queue *queue = &scheduler->queue;
-    const struct lane *head = queue_head(queue);
-    struct choice first = {.ticket = NO_INDEX};
+    const struct shape *head = queue_head(queue)->shape;
+    uint32_t first = NO_INDEX;
     const lane_list *candidates = scheduler_candidates(scheduler);
     for (size_t index = 0; index < candidates->count; index++) {
         const struct lane *lane = &queue->lanes.items[candidates->items[index]];
-        if (lane == head || !queue_precedes(queue, lane->front, first.ticket))
-            continue;
-        struct choice choice = first_of_lane(scheduler, lane, head->shape);
-        if (choice.ticket != NO_INDEX && queue_precedes(queue, choice.ticket, first.ticket))
-            first = choice;
+        uint32_t ticket = queue_precedes(queue, lane->front, first)
+                              ? first_of_lane(scheduler, lane, head)
+                              : NO_INDEX;
+        if (ticket != NO_INDEX && queue_precedes(queue, ticket, first))
+            first = ticket;
     }
-    if (first.ticket != NO_INDEX)
-        scheduler_start(scheduler, first.ticket, first.view);
-    return first.ticket != NO_INDEX;
+    if (first == NO_INDEX)
+        return false;
+    bool is_brief =
+        queue->entries.items[first].limit <= scheduler->reservation.time - scheduler->now;
+    scheduler_start(scheduler, first,
+                    is_brief ? &scheduler->nodes.free : &scheduler->reservation.spare);
+    return true;
 }

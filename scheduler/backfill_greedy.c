@@ -9,9 +9,11 @@ bool backfill_greedy(struct scheduler *scheduler)
     const lane_list *candidates = scheduler_candidates(scheduler);
     for (size_t index = 0; index < candidates->count; index++) {
         const struct lane *lane = &queue->lanes.items[candidates->items[index]];
-        if (queue_precedes(queue, lane->front, first) &&
-            shape_fits(&scheduler->fitter, lane->shape, free))
-            first = lane->front;
+        uint32_t ticket = queue_precedes(queue, lane->front, first)
+                              ? scheduler_first_fitting(scheduler, lane, NEVER, free)
+                              : NO_INDEX;
+        if (ticket != NO_INDEX && queue_precedes(queue, ticket, first))
+            first = ticket;
     }
     if (first != NO_INDEX)
         scheduler_start(scheduler, first, free);

@@ -11,7 +11,7 @@ static void learn_from(struct scheduler *scheduler, const struct shape *shape)
 
 uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *job)
 {
-    learn_from(scheduler, scheduler->queue.lanes.items[job->shape].shape);
+    learn_from(scheduler, scheduler->queue.shapes.items[job->shape]);
     if (scheduler->spare_tickets.count == 0) {
         array_push(&scheduler->spare_tickets, (uint32_t)scheduler->running.count);
         array_push(&scheduler->running, NULL);
@@ -75,15 +75,15 @@ static struct allocation *open_allocation(struct scheduler *scheduler, uint32_t 
     allocation->started = now;
     allocation->planned_end = now + scheduler->queue.entries.items[ticket].limit;
     scheduler->running.items[ticket] = allocation;
-    accounts_charge(&scheduler->accounts,
-                    &queue_lane_of(&scheduler->queue, ticket)->shape->claimant, 1, now);
+    accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->claimant, 1,
+                    now);
     return allocation;
 }
 
 static const struct allocation *book(struct scheduler *scheduler, uint32_t ticket,
                                      const struct view *view)
 {
-    struct shape *shape = queue_lane_of(&scheduler->queue, ticket)->shape;
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     struct allocation *allocation = open_allocation(scheduler, ticket, scheduler->now);
     if (shape->next || shape->is_bundled)
         shape = fitter_search(&scheduler->fitter, shape, view);
@@ -114,8 +114,8 @@ struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticke
     struct allocation *allocation = scheduler->running.items[ticket];
     for (size_t index = 0; index < allocation->holdings.count; index++)
         nodes_give(&scheduler->nodes, &allocation->holdings.items[index], allocation->planned_end);
-    accounts_charge(&scheduler->accounts,
-                    &queue_lane_of(&scheduler->queue, ticket)->shape->claimant, -1, now);
+    accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->claimant, -1,
+                    now);
     scheduler->running.items[ticket] = NULL;
     return allocation;
 }
@@ -130,7 +130,7 @@ void scheduler_evict(struct scheduler *scheduler, uint32_t ticket)
 
 bool scheduler_place(struct scheduler *scheduler, uint32_t number)
 {
-    struct shape *shape = scheduler->queue.lanes.items[number].shape;
+    struct shape *shape = scheduler->queue.shapes.items[number];
     const struct view *free = &scheduler->nodes.free;
     if (shape->rejection)
         return false;
@@ -176,7 +176,7 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
     for (const struct holding *given = start->holdings;
          given < start->holdings + start->holding_count; given++) {
         const struct room *room = &scheduler->nodes.rooms[given->node];
-        const struct shape *shape = scheduler->queue.lanes.items[job->shape].shape;
+        const struct shape *shape = scheduler->queue.shapes.items[job->shape];
         while (shape && shape->part != given->part)
             shape = shape->next;
         if (!shape || !has_room_for(room, shape, given)) {

@@ -5,13 +5,16 @@
 static bool preempt_for_any(struct scheduler *scheduler)
 {
     queue_walk(&scheduler->queue, &scheduler->walk);
-    queue_walk_next(&scheduler->walk); // the head has tried
+    // The head has tried.
+    queue_walk_on_to_lighter(&scheduler->queue, &scheduler->walk,
+                             queue_walk_next(&scheduler->walk));
     for (uint32_t ticket; (ticket = queue_walk_next(&scheduler->walk)) != NO_INDEX;) {
-        if (shape_fits(&scheduler->fitter, queue_lane_of(&scheduler->queue, ticket)->shape,
+        if (shape_fits(&scheduler->fitter, queue_shape_of(&scheduler->queue, ticket),
                        &scheduler->nodes.free))
             return false;
         if (scheduler_preempt(scheduler, ticket))
             return true;
+        queue_walk_on_to_lighter(&scheduler->queue, &scheduler->walk, ticket);
     }
     return false;
 }

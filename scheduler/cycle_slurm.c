@@ -40,7 +40,7 @@ static bool run_main(struct scheduler *scheduler, int64_t depth)
     sketch_begin(openings, &scheduler->nodes.free);
     queue_walk(queue, &scheduler->walk);
     for (uint32_t ticket; (ticket = queue_walk_next(&scheduler->walk)) != NO_INDEX;) {
-        struct shape *shape = queue_lane_of(queue, ticket)->shape;
+        struct shape *shape = queue_shape_of(queue, ticket);
         if (!accounts_allow(&scheduler->accounts, &shape->claimant))
             continue;
         if (depth-- == 0 || !scheduler_may_start(scheduler))

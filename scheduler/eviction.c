@@ -224,8 +224,7 @@ static void list_victims(struct hunt *hunt, uint32_t newcomer)
         const struct allocation *allocation = scheduler->running.items[ticket];
         if (!allocation)
             continue;
-        const struct claimant *claimant =
-            &queue_lane_of(&scheduler->queue, ticket)->shape->claimant;
+        const struct claimant *claimant = &queue_shape_of(&scheduler->queue, ticket)->claimant;
         if (claimant->priority >= hunt->shape->claimant.priority ||
             (scheduler->policy.ageing && !queue_precedes(&scheduler->queue, newcomer, ticket)))
             continue;
@@ -246,7 +245,7 @@ static void list_victims(struct hunt *hunt, uint32_t newcomer)
 
 bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
 {
-    struct hunt hunt = {scheduler, .shape = queue_lane_of(&scheduler->queue, ticket)->shape};
+    struct hunt hunt = {scheduler, .shape = queue_shape_of(&scheduler->queue, ticket)};
     if (hunt.shape->claimant.priority <= scheduler->lowest_priority)
         return false;
     list_victims(&hunt, ticket);

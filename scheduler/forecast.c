@@ -17,10 +17,10 @@ static int64_t ready_time(const struct nodes *nodes, uint32_t node, const struct
     return NEVER;
 }
 
-static void update(struct forecast *forecast, const struct nodes *nodes, uint32_t node,
-                   struct room *scratch)
+static void update(struct forecasts *forecasts, uint32_t node, const struct shape *shape)
 {
-    int64_t time = ready_time(nodes, node, forecast->shape, &scratch[node]);
+    struct forecast *forecast = forecasts->open;
+    int64_t time = ready_time(forecasts->nodes, node, shape, &forecasts->scratch[node]);
     if (time == NEVER)
         heap_remove(&forecast->ready, node);
     else
@@ -31,30 +31,60 @@ void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 {
     *forecasts = (struct forecasts){.nodes = nodes};
     forecasts->scratch = arena_zeroed(&forecasts->arena, nodes->count, sizeof *forecasts->scratch);
+    forecasts->exact_in =
+        arena_zeroed(&forecasts->arena, nodes->count, sizeof *forecasts->exact_in);
     for (uint32_t node = 0; node < nodes->count; node++)
         forecasts->scratch[node] = room_clone(&nodes->rooms[node], &forecasts->arena);
 }
 
-struct heap *forecast_for(struct forecasts *forecasts, const struct shape *shape)
+static void make_next_exact(struct forecasts *forecasts)
+{
+    const struct heap *ready = &forecasts->open->ready;
+    while (forecasts->shape != forecasts->open->shape && !heap_is_empty(ready) &&
+           forecasts->exact_in[heap_top(ready)->item] != forecasts->reading) {
+        forecasts->exact_in[heap_top(ready)->item] = forecasts->reading;
+        array_push(&forecasts->moved, *heap_top(ready));
+        update(forecasts, heap_top(ready)->item, forecasts->shape);
+    }
+}
+
+void forecast_open(struct forecasts *forecasts, const struct shape *shape)
 {
     const struct nodes *nodes = forecasts->nodes;
-    struct room *scratch = forecasts->scratch;
-    struct forecast *forecast = &forecasts->kept[(shape->number + shape->part) % FORECASTS_KEPT];
+    while (forecasts->moved.count > 0) {
+        struct heap_entry entry = array_pop(&forecasts->moved);
+        heap_set(&forecasts->open->ready, entry.item, entry.key, entry.tie);
+    }
+    forecasts->shape = shape;
+    forecasts->reading++;
+    uint32_t slot = shape->kin ? shape->kin->number : shape->number + shape->part;
+    shape = shape->kin ? shape->kin->lightest : shape;
+    struct forecast *forecast = forecasts->open = &forecasts->kept[slot % FORECASTS_KEPT];
     if (forecast->shape == shape && nodes_can_catch_up(nodes, forecast->as_of)) {
         for (uint64_t position = forecast->as_of; position < nodes->changes; position++)
-            update(forecast, nodes, nodes_changed_at(nodes, position), scratch);
+            update(forecasts, nodes_changed_at(nodes, position), shape);
     } else {
         forecast->shape = shape;
         for (uint32_t node = 0; node < nodes->count; node++)
-            update(forecast, nodes, node, scratch);
+            update(forecasts, node, shape);
     }
     forecast->as_of = nodes->changes;
-    return &forecast->ready;
+    make_next_exact(forecasts);
+}
+
+struct heap_entry forecast_take(struct forecasts *forecasts)
+{
+    struct heap_entry next = heap_pop(&forecasts->open->ready);
+    if (forecasts->shape == forecasts->open->shape)
+        array_push(&forecasts->moved, next);
+    make_next_exact(forecasts);
+    return next;
 }
 
 void forecasts_free(struct forecasts *forecasts)
 {
     for (size_t index = 0; index < FORECASTS_KEPT; index++)
         heap_free(&forecasts->kept[index].ready);
+    array_free(&forecasts->moved);
     arena_free(&forecasts->arena);
 }

@@ -1,7 +1,8 @@
 // For a shape, the nodes in order of when each will first have room for one task, if every job
 // runs to its limit. It spares a reservation from releasing all the jobs that end sooner.
 // A few are kept, as the same shapes keep reaching the head of the queue, and each is brought up
-// to date from the log of changed nodes.
+// to date from the log of changed nodes. That of a kin's lightest shape serves for all the kin: its
+// times are never too late, and are made exact as they come up.
 #pragma once
 
 #include "base/heap.h"
@@ -21,12 +22,27 @@ struct forecast {
 struct forecasts {
     const struct nodes *nodes;
     struct forecast kept[FORECASTS_KEPT];
-    struct room *scratch; // by node
+    struct room *scratch; // by node; its user may have that of a node that was taken
+
+    // Of the reading that is under way.
+    struct forecast *open;
+    const struct shape *shape;
+    ARRAY(struct heap_entry) moved; // as they were
+    uint64_t *exact_in, reading;    // the first by node
     struct arena arena;
 };
 
 void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes);
-
-// The caller may pop nodes from the heap, but must put them back.
-struct heap *forecast_for(struct forecasts *forecasts, const struct shape *shape);
 void forecasts_free(struct forecasts *forecasts);
+
+// Begins a reading, and ends the last.
+void forecast_open(struct forecasts *forecasts, const struct shape *shape);
+
+// The next node, and its time. There must be one.
+struct heap_entry forecast_take(struct forecasts *forecasts);
+
+// NEVER after the last.
+static inline int64_t forecast_next(const struct forecasts *forecasts)
+{
+    return heap_least_key(&forecasts->open->ready);
+}

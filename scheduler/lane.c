@@ -2,14 +2,21 @@
 
 #include "base/numbers.h"
 
+static void take_least(struct lane_entry *entry, const struct lane_entry *beneath)
+{
+    entry->least_limit = least(entry->least_limit, beneath->least_limit);
+    entry->least_memory = least(entry->least_memory, beneath->least_memory);
+}
+
 static uint32_t refreshed(struct lane_entry *entries, uint32_t root)
 {
     struct lane_entry *entry = &entries[root];
     entry->least_limit = entry->limit;
+    entry->least_memory = entry->memory;
     if (entry->left != NO_INDEX)
-        entry->least_limit = least(entry->least_limit, entries[entry->left].least_limit);
+        take_least(entry, &entries[entry->left]);
     if (entry->right != NO_INDEX)
-        entry->least_limit = least(entry->least_limit, entries[entry->right].least_limit);
+        take_least(entry, &entries[entry->right]);
     return root;
 }
 
@@ -48,6 +55,7 @@ uint32_t lane_insert(struct lane_entry *entries, uint32_t root, uint32_t ticket)
     while (*link != NO_INDEX && entries[*link].weight > added->weight) {
         struct lane_entry *above = &entries[*link];
         above->least_limit = least(above->least_limit, added->limit);
+        above->least_memory = least(above->least_memory, added->memory);
         link = entry_precedes(added, above) ? &above->left : &above->right;
     }
     split(entries, *link, added, &added->left, &added->right);
@@ -62,5 +70,23 @@ uint32_t lane_erase(struct lane_entry *entries, uint32_t root, uint32_t ticket)
         return join(entries, entry->left, entry->right);
     uint32_t *link = entry_precedes(&entries[ticket], entry) ? &entry->left : &entry->right;
     *link = lane_erase(entries, *link, ticket);
-    return entry->least_limit < entries[ticket].limit ? root : refreshed(entries, root);
+    bool stands =
+        entry->least_limit < entries[ticket].limit &&
+        (entry->least_memory < entries[ticket].memory || entry->least_memory == entry->memory);
+    return stands ? root : refreshed(entries, root);
+}
+
+uint32_t lane_first_passing(const struct lane_entry *entries, uint32_t root,
+                            const struct sieve *sieve)
+{
+    for (; root != NO_INDEX &&
+           sieve_passes(*sieve, entries[root].least_memory, entries[root].least_limit);
+         root = entries[root].right) {
+        uint32_t earlier = lane_first_passing(entries, entries[root].left, sieve);
+        if (earlier != NO_INDEX)
+            return earlier;
+        if (sieve_passes(*sieve, entries[root].memory, entries[root].limit))
+            return root;
+    }
+    return NO_INDEX;
 }

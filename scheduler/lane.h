@@ -1,6 +1,7 @@
-// The waiting jobs of one shape, in queue order: a treap in which each entry also knows the
-// shortest limit beneath it. Every operation takes O(log n), and that includes finding the first
-// job short enough to backfill. Entries are indexed by ticket; a lane is named by its root.
+// Waiting jobs that differ at most in memory and limit, in queue order: a treap in which each entry
+// also knows the least of both beneath it. So the first job that is short or light enough to
+// backfill is found without a look at the rest. Entries are indexed by ticket; a lane is named by
+// its root.
 #pragma once
 
 #include <stdbool.h>
@@ -10,11 +11,11 @@
 struct lane_entry {
     int64_t key;       // from the order rule
     uint64_t sequence; // counts submissions
-    int64_t limit;
-    int64_t least_limit;
+    int64_t limit, least_limit;
+    int64_t memory, least_memory;
     uint32_t left, right;
     uint32_t weight;
-    uint32_t lane;
+    uint32_t shape, lane;
 };
 
 static inline bool entry_precedes(const struct lane_entry *a, const struct lane_entry *b)
@@ -22,26 +23,25 @@ static inline bool entry_precedes(const struct lane_entry *a, const struct lane_
     return a->key < b->key || (a->key == b->key && a->sequence < b->sequence);
 }
 
-// The caller sets key, sequence and limit. Both return the new root; NO_INDEX is an empty lane.
+// The caller sets key, sequence, limit and memory. Both return the new root; NO_INDEX is an empty
+// lane.
 uint32_t lane_insert(struct lane_entry *entries, uint32_t root, uint32_t ticket);
 uint32_t lane_erase(struct lane_entry *entries, uint32_t root, uint32_t ticket);
 
-// The first job whose limit is at most `limit`, or NO_INDEX. The lane must not be empty.
-static inline uint32_t lane_first_within(const struct lane_entry *entries, uint32_t root,
-                                         int64_t limit)
+// Jobs with less memory than `any_below` pass; and with less than `brief_below`, those within
+// `limit`.
+struct sieve {
+    int64_t any_below, brief_below, limit;
+};
+
+static inline bool sieve_passes(struct sieve sieve, int64_t memory, int64_t limit)
 {
-    if (entries[root].least_limit > limit)
-        return NO_INDEX;
-    for (;;) {
-        const struct lane_entry *entry = &entries[root];
-        if (entry->left != NO_INDEX && entries[entry->left].least_limit <= limit)
-            root = entry->left;
-        else if (entry->limit <= limit)
-            return root;
-        else
-            root = entry->right;
-    }
+    return memory < sieve.any_below || (memory < sieve.brief_below && limit <= sieve.limit);
 }
+
+// The first job that passes, or NO_INDEX.
+uint32_t lane_first_passing(const struct lane_entry *entries, uint32_t root,
+                            const struct sieve *sieve);
 
 // The job after this one, which need not be in the lane any more; or NO_INDEX.
 static inline uint32_t lane_after(const struct lane_entry *entries, uint32_t root, uint32_t ticket)
@@ -53,4 +53,12 @@ static inline uint32_t lane_after(const struct lane_entry *entries, uint32_t roo
         root = is_later ? entries[root].left : entries[root].right;
     }
     return after;
+}
+
+// The lane must not be empty.
+static inline uint32_t lane_first(const struct lane_entry *entries, uint32_t root)
+{
+    while (entries[root].left != NO_INDEX)
+        root = entries[root].left;
+    return root;
 }

@@ -5,7 +5,7 @@
 
 static struct shape *shape_at(const struct scheduler *scheduler, uint32_t number)
 {
-    return scheduler->queue.lanes.items[number].shape;
+    return scheduler->queue.shapes.items[number];
 }
 
 static int64_t free_by_kind(const struct nodes *nodes, const struct shape *shape, uint32_t pool)
@@ -175,7 +175,7 @@ struct leftover outlook_leftover(const struct scheduler *scheduler)
 double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape)
 {
     kind_array kinds = {0};
-    for (uint32_t shape = 0; shape < scheduler->queue.lanes.count; shape++)
+    for (uint32_t shape = 0; shape < scheduler->queue.shapes.count; shape++)
         if (jobs_by_shape[shape] > 0)
             array_push(&kinds, (struct kind){shape_at(scheduler, shape), jobs_by_shape[shape]});
     struct arena arena = {0};

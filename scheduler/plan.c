@@ -197,16 +197,16 @@ static bool gather(struct plan *plan, const struct shape *shape)
 static int64_t find_for_tasks(struct plan *plan, const struct shape *shape, int64_t duration,
                               int64_t horizon)
 {
-    struct heap *unopened = forecast_for(plan->forecasts, shape);
+    forecast_open(plan->forecasts, shape);
     heap_clear(&plan->turns);
     plan->cursors.count = plan->roomy.count = 0;
     int64_t time;
     for (int64_t slots = 0;;) {
-        time = most(least(heap_least_key(unopened), heap_least_key(&plan->turns)), plan->now);
+        time = most(least(forecast_next(plan->forecasts), heap_least_key(&plan->turns)), plan->now);
         if (time >= horizon)
             break;
-        while (heap_least_key(unopened) <= time) {
-            struct heap_entry next = heap_pop(unopened);
+        while (forecast_next(plan->forecasts) <= time) {
+            struct heap_entry next = forecast_take(plan->forecasts);
             array_push(&plan->cursors, (struct cursor){next.item, .ready = next.key});
             slots += advance(plan, (uint32_t)plan->cursors.count - 1, shape, time);
         }
@@ -219,9 +219,6 @@ static int64_t find_for_tasks(struct plan *plan, const struct shape *shape, int6
             gather(plan, shape))
             break;
     }
-    for (const struct cursor *cursor = plan->cursors.items;
-         cursor < plan->cursors.items + plan->cursors.count; cursor++)
-        heap_set(unopened, cursor->node, cursor->ready, cursor->node);
     return time < horizon ? time : NEVER;
 }
 

@@ -1,13 +1,16 @@
 #include "scheduler/queue.h"
 
-void queue_add_lane(struct queue *queue, struct shape *shape, int64_t bias)
+void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias)
 {
-    array_push(&queue->lanes, (struct lane){shape, bias, NO_INDEX, NO_INDEX, NO_INDEX, false});
+    array_push(&queue->shapes, shape);
+    if (shape->kin->number == queue->lanes.count)
+        array_push(&queue->lanes, (struct lane){shape, bias, NO_INDEX, NO_INDEX, NO_INDEX, false});
 }
 
 static void set_front(struct queue *queue, uint32_t lane, uint32_t ticket)
 {
     queue->lanes.items[lane].front = ticket;
+    queue->lanes.items[lane].shape = queue_shape_of(queue, ticket);
     if (!queue->lanes.items[lane].is_held)
         heap_set(&queue->fronts, lane, queue_rank(queue, ticket),
                  queue->entries.items[ticket].sequence);
@@ -31,12 +34,17 @@ static void unlist_lane(struct queue *queue, uint32_t number)
     heap_remove(&queue->fronts, number);
 }
 
-void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t lane, int64_t key, int64_t limit)
+void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t key, int64_t limit)
 {
     while (queue->entries.count <= ticket)
         array_push(&queue->entries, (struct lane_entry){0});
-    queue->entries.items[ticket] = (struct lane_entry){
-        .key = key, .sequence = queue->submissions++, .limit = limit, .lane = lane};
+    queue->entries.items[ticket] =
+        (struct lane_entry){.key = key,
+                            .sequence = queue->submissions++,
+                            .limit = limit,
+                            .memory = queue->shapes.items[shape]->memory,
+                            .shape = shape,
+                            .lane = queue->shapes.items[shape]->kin->number};
 }
 
 void queue_insert(struct queue *queue, uint32_t ticket)
@@ -62,7 +70,7 @@ void queue_remove(struct queue *queue, uint32_t ticket)
         left->front = NO_INDEX;
         left->is_held = false;
     } else if (left->front == ticket) {
-        set_front(queue, lane, lane_first_within(queue->entries.items, left->root, INT64_MAX));
+        set_front(queue, lane, lane_first(queue->entries.items, left->root));
     }
 }
 
@@ -98,6 +106,13 @@ void queue_walk_on(const struct queue *queue, struct heap *walk, uint32_t ticket
             lane_after(queue->entries.items, queue_lane_of(queue, ticket)->root, ticket));
 }
 
+void queue_walk_on_to_lighter(const struct queue *queue, struct heap *walk, uint32_t ticket)
+{
+    struct sieve lighter = {.any_below = queue->entries.items[ticket].memory};
+    walk_to(queue, walk,
+            lane_first_passing(queue->entries.items, queue_lane_of(queue, ticket)->root, &lighter));
+}
+
 const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
                                     int64_t gpus)
 {
@@ -126,6 +141,7 @@ void queue_free(struct queue *queue)
     array_free(&queue->fresh);
     array_free(&queue->within);
     array_free(&queue->entries);
+    array_free(&queue->shapes);
     array_free(&queue->lanes);
     array_free(&queue->busy);
     array_free(&queue->held);

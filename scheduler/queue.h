@@ -1,5 +1,6 @@
-// The waiting jobs, in a lane for each shape. Jobs of one shape fit or fail together, so a pass
-// looks at lanes, never at the jobs deep in them. A zeroed queue is empty.
+// The waiting jobs, in a lane for each kin of shapes. If a job does not fit, none of its lane with
+// as much memory does, so a pass looks at lanes, never at the jobs deep in them. A zeroed queue is
+// empty.
 //
 // A job's rank is its own key, but at least the queue's floor, plus its lane's bias. So a whole
 // lane can move at the cost of one. A lane that is held is out of the order altogether.
@@ -10,7 +11,7 @@
 #include "scheduler/shape.h"
 
 struct lane {
-    struct shape *shape;
+    struct shape *shape; // of its front, or else of any of its kin
     int64_t bias;
     uint32_t root, front;
     uint32_t position; // in `busy`, or in `held`
@@ -28,19 +29,21 @@ typedef ARRAY(struct busy_lane) busy_list;
 
 struct queue {
     ARRAY(struct lane_entry) entries; // by ticket; kept while the job runs
-    ARRAY(struct lane) lanes;         // by shape
-    busy_list busy, held;             // in no order
-    struct heap fronts;               // the busy lanes, by their first job
+    ARRAY(struct shape *) shapes;
+    ARRAY(struct lane) lanes; // by kin
+    busy_list busy, held;     // in no order
+    struct heap fronts;       // the busy lanes, by their first job
     lane_list fresh, within;
     int64_t floor;
     uint64_t submissions;
 };
 
-void queue_add_lane(struct queue *queue, struct shape *shape, int64_t bias);
+// `bias` counts only for the first of a kin.
+void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias);
 void queue_free(struct queue *queue);
 
 // Gives a job its place in the order, which it keeps however often it is put in.
-void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t lane, int64_t key, int64_t limit);
+void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t key, int64_t limit);
 void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);
 
@@ -52,6 +55,11 @@ static inline const struct lane *queue_head(const struct queue *queue)
 {
     return heap_is_empty(&queue->fronts) ? NULL
                                          : &queue->lanes.items[heap_top(&queue->fronts)->item];
+}
+
+static inline struct shape *queue_shape_of(const struct queue *queue, uint32_t ticket)
+{
+    return queue->shapes.items[queue->entries.items[ticket].shape];
 }
 
 static inline struct lane *queue_lane_of(const struct queue *queue, uint32_t ticket)
@@ -95,3 +103,7 @@ static inline uint32_t queue_walk_next(struct heap *walk)
 
 // Without this call, the walk leaves out the rest of the job's lane.
 void queue_walk_on(const struct queue *queue, struct heap *walk, uint32_t ticket);
+
+// Goes on only to the next job of the lane that asks for less memory. All before this one must have
+// asked for more.
+void queue_walk_on_to_lighter(const struct queue *queue, struct heap *walk, uint32_t ticket);

@@ -25,12 +25,11 @@ void reservation_free(struct reservation *reservation)
 // Takes the next node from the forecast, as it stands now, and returns its index.
 static uint32_t open_prospect(struct reservation *reservation)
 {
-    struct heap_entry next = heap_pop(reservation->unopened);
+    struct heap_entry next = forecast_take(reservation->plan->forecasts);
     const struct room *now = &reservation->nodes->rooms[next.item];
     room_copy(&reservation->rooms[next.item], now);
     int64_t slots = next.key == READY_NOW ? room_slots(now, reservation->shape) : 0;
-    array_push(&reservation->prospects,
-               (struct prospect){.node = next.item, .ready = next.key, .slots_now = slots});
+    array_push(&reservation->prospects, (struct prospect){.node = next.item, .slots_now = slots});
     return (uint32_t)reservation->prospects.count - 1;
 }
 
@@ -88,13 +87,14 @@ static int64_t find_time(struct reservation *reservation)
     struct heap *ends = &reservation->ends;
     heap_clear(ends);
     for (int64_t slots = 0;;) {
-        int64_t time = least(heap_least_key(reservation->unopened), heap_least_key(ends));
+        int64_t time = least(forecast_next(reservation->plan->forecasts), heap_least_key(ends));
         INVARIANT(time != NEVER);
         uint32_t index =
             time == heap_least_key(ends) ? heap_pop(ends).item : open_prospect(reservation);
         struct prospect *prospect = &reservation->prospects.items[index];
         int64_t others = slots - prospect->slots_then;
-        int64_t others_end = least(heap_least_key(reservation->unopened), heap_least_key(ends));
+        int64_t others_end =
+            least(forecast_next(reservation->plan->forecasts), heap_least_key(ends));
         do {
             time =
                 skim(reservation, prospect, reservation->shape->tasks - others, time, others_end);
@@ -115,7 +115,7 @@ static void pin_anywhere(struct reservation *reservation)
     int64_t left = reservation->shape->tasks;
     for (uint32_t index = 0; left > 0; index++) {
         if (index == reservation->prospects.count) {
-            if (heap_least_key(reservation->unopened) > reservation->time)
+            if (forecast_next(reservation->plan->forecasts) > reservation->time)
                 break;
             open_prospect(reservation);
         }
@@ -173,7 +173,7 @@ void reservation_make(struct reservation *reservation, const struct shape *head,
         reservation->spare = *plan_view(reservation->plan, 2 * DURATION_MAX);
         return;
     }
-    reservation->unopened = forecast_for(reservation->plan->forecasts, head);
+    forecast_open(reservation->plan->forecasts, head);
     reservation->time = find_time(reservation);
     if (head->most_nodes)
         pin_on_exact_nodes(reservation);
@@ -184,7 +184,6 @@ void reservation_make(struct reservation *reservation, const struct shape *head,
     reservation->spare.reduced = reservation->reduced;
     for (size_t index = 0; index < reservation->prospects.count; index++) {
         const struct prospect *prospect = &reservation->prospects.items[index];
-        heap_set(reservation->unopened, prospect->node, prospect->ready, prospect->node);
         if (prospect->pinned)
             hold_back(reservation, prospect);
     }

@@ -9,7 +9,6 @@
 struct prospect {
     uint32_t node;
     size_t released; // leases
-    int64_t ready;
     int64_t slots_now, slots_then;
     int64_t pinned; // tasks
 };
@@ -20,9 +19,8 @@ struct reservation {
 
     const struct nodes *nodes;
     const struct shape *shape;
-    uint64_t as_of;        // a position in the node log
-    struct plan *plan;     // for its forecasts, and for a head with alternatives or bundles
-    struct heap *unopened; // the forecast in use
+    uint64_t as_of;    // a position in the node log
+    struct plan *plan; // for its forecasts, and for a head with alternatives or bundles
     ARRAY(struct prospect) prospects; // in the forecast's order
     struct heap ends;                 // of prospects, by next planned end
     struct room *rooms;               // by node: a prospect's room then

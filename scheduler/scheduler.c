@@ -55,8 +55,8 @@ void scheduler_destroy(struct scheduler *scheduler)
     free_allocations(&scheduler->running);
     free_allocations(&scheduler->spare_allocations);
     free_allocations(&scheduler->evicted_allocations);
-    for (size_t lane = 0; lane < scheduler->queue.lanes.count; lane++)
-        shape_forget(scheduler->queue.lanes.items[lane].shape);
+    for (size_t shape = 0; shape < scheduler->queue.shapes.count; shape++)
+        shape_forget(scheduler->queue.shapes.items[shape]);
     appraiser_destroy(scheduler->search.appraiser);
     array_free(&scheduler->down);
     array_free(&scheduler->listed);
@@ -75,6 +75,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     fitter_free(&scheduler->fitter);
     accounts_free(&scheduler->accounts);
     queue_free(&scheduler->queue);
+    kinship_free(&scheduler->kinship);
     nodes_free(&scheduler->nodes);
     catalogue_free(&scheduler->catalogue);
     arena_free(&scheduler->arena);
@@ -113,7 +114,7 @@ static struct shape *chain_of(struct scheduler *scheduler, const struct request 
     const struct terms *terms = request_terms(request);
     struct shape *shape = arena_zeroed(&scheduler->arena, 1, sizeof *shape);
     *shape = shape_of(&scheduler->catalogue, request);
-    shape->number = (uint32_t)scheduler->queue.lanes.count;
+    shape->number = (uint32_t)scheduler->queue.shapes.count;
     shape->part = part;
     shape->claimant = claimant_of(&scheduler->accounts, request);
     if (terms->partition.pools)
@@ -145,20 +146,21 @@ uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *
     scheduler->lowest_priority = least(scheduler->lowest_priority, shape->claimant.priority);
     scheduler->is_changeable |= shape->claimant.most_running != INT64_MAX;
     const struct order *order = scheduler->rules.order;
-    queue_add_lane(&scheduler->queue, shape, order->bias ? order->bias(scheduler, shape) : 0);
+    kinship_enrol(&scheduler->kinship, shape, scheduler->empty_rooms,
+                  scheduler->catalogue.cluster->pools.count, &scheduler->arena);
+    queue_add_shape(&scheduler->queue, shape, order->bias ? order->bias(scheduler, shape) : 0);
     return shape->number;
 }
 
 const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape)
 {
-    return scheduler->queue.lanes.items[shape].shape->rejection;
+    return scheduler->queue.shapes.items[shape]->rejection;
 }
 
 void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
 {
     if (scheduler->search.appraiser)
-        appraiser_note(scheduler->search.appraiser, scheduler->queue.lanes.items[shape].shape,
-                       jobs);
+        appraiser_note(scheduler->search.appraiser, scheduler->queue.shapes.items[shape], jobs);
     scheduler->is_forewarned = true;
 }
 

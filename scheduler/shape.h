@@ -32,6 +32,12 @@ struct claimant {
     int64_t weight; // its largest share of the cluster, of GPUs or CPUs; see SHARE_OF_ALL
 };
 
+// See kin.h.
+struct kin {
+    uint32_t number;
+    struct shape *lightest;
+};
+
 struct shape {
     int64_t tasks;
     int64_t nodes, most_nodes;         // each 0 for any
@@ -43,6 +49,7 @@ struct shape {
     const struct intricacy *intricacy; // or NULL
     struct totals least;               // it cannot fit with less free in all
     struct shape *next;                // as in struct terms
+    struct kin *kin;                   // NULL on later parts
     uint32_t number, part;
     uint8_t strategy;
     bool is_bundled;
@@ -84,6 +91,7 @@ static inline struct shape shape_afresh(const struct shape *shape)
 {
     struct shape copy = *shape;
     copy.next = NULL;
+    copy.kin = NULL;
     copy.is_bundled = false;
     copy.memo = (struct memo){0};
     return copy;

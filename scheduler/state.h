@@ -3,6 +3,7 @@
 
 #include "scheduler/accounts.h"
 #include "scheduler/fit.h"
+#include "scheduler/kin.h"
 #include "scheduler/plan.h"
 #include "scheduler/queue.h"
 #include "scheduler/reservation.h"
@@ -37,6 +38,7 @@ struct scheduler {
     ARRAY(uint32_t) down;
     uint64_t down_changes;
 
+    struct kinship kinship;
     struct queue queue;
     struct accounts accounts;
     allocation_list running; // by ticket; NULL while the job waits
@@ -100,6 +102,13 @@ void scheduler_start(struct scheduler *scheduler, uint32_t ticket, const struct 
 // Gives back what a running job holds, and returns its allocation.
 struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 void scheduler_evict(struct scheduler *scheduler, uint32_t ticket);
+
+// In passing.c.
+
+// The lane's first job that fits: now, if its limit is at most `limit`, or else in `spare`. Or
+// NO_INDEX.
+uint32_t scheduler_first_fitting(struct scheduler *scheduler, const struct lane *lane,
+                                 int64_t limit, const struct view *spare);
 
 // In holds.c.
 

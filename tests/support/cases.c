@@ -9,6 +9,7 @@ struct writer {
     FILE *file;
     uint64_t state;
     unsigned flavours;
+    bool varies_memory; // from job to job, within a shape
     bool plans_for_all; // the twin's plan has no place for a limit of 0
 };
 
@@ -100,7 +101,8 @@ static void write_shape(struct writer writer, bool has_gpus)
     pick(&writer, ", tasks: ", "1/1/1/2/3/4/7");
     pick(&writer, ", cpus: ", "0/0.5/1/1/1/2/3");
     pick(&writer, ", gpus: ", has_gpus ? "0/0.25/0.3/0.5/0.7/1/1/2/4" : "");
-    pick(&writer, ", memory: ", "///2G/5G");
+    if (!writer.varies_memory)
+        pick(&writer, ", memory: ", "///2G/5G");
     pick(&writer, ", nodes: ", "//////1/2/3");
     pick(&writer, ", max_per_node: ", "/////1/2");
     pick(&writer,
@@ -123,10 +125,11 @@ static void write_jobs(struct writer *writer, uint64_t number, bool has_gpus)
         pick(writer,
              ", runtime: ", &"0/1/1/2/2/3/3/4/5/5/8/8/13/20"[writer->plans_for_all ? 2 : 0]);
         pick(writer, ", limit: ", "/exact/exact/exact/2/5/10/10/30");
+        pick(writer, ", memory: ", writer->varies_memory ? "/1G/2G/3G/4G/5G/7G/9G" : "");
         if (below(writer, 8) == 0)
             fprintf(writer->file, ", cancel: %d", submit + below(writer, 12));
         write_shape((struct writer){writer->file, number * 100 + below(writer, shapes),
-                                    writer->flavours, false},
+                                    writer->flavours, .varies_memory = writer->varies_memory},
                     has_gpus);
         fputs("}", writer->file);
     }
@@ -160,7 +163,8 @@ char *random_case(uint64_t number, unsigned flavours)
 {
     char *yaml = NULL;
     size_t size = 0;
-    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number, flavours, false};
+    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number, flavours,
+                            .varies_memory = number % 3 == 0 && !(flavours & CASE_FOREIGN)};
     bool has_gpus = below(&writer, 4) > 0;
     fprintf(writer.file, "seed: %d\ncluster:", below(&writer, 1000));
     for (int pool = below(&writer, 3); pool >= 0; pool--)

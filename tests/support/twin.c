@@ -22,8 +22,11 @@ static bool start_one(struct twin *twin)
             return true;
         }
         if (twin->setup->policy->min_runtime != NEVER && reserved == NEVER &&
-            preempt_for(twin, queue[place]))
+            queue[place] != twin->blocked && preempt_for(twin, queue[place])) {
+            twin->blocked = -1;
             return true;
+        }
+        twin->blocked = place == 0 ? queue[0] : twin->blocked;
     }
     return false;
 }
@@ -135,6 +138,7 @@ bool twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS])
         next = least(next, take_arrivals(&twin));
         end_jobs(&twin); // those cancelled as they arrive
         twin.wake = NEVER;
+        twin.blocked = -1;
         while (start_one(&twin))
             continue;
         next = least(next, twin.wake);

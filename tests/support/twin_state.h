@@ -29,6 +29,7 @@ struct twin {
     bool is_down[TWIN_NODES];
     double mean_use[TWIN_JOBS]; // of each job's user
     int64_t now, wake;
+    int blocked; // the head, once it has tried to evict in this pass
     bool gave_up;
 };
 
