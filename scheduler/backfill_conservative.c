@@ -33,8 +33,9 @@ static void trim(struct scheduler *scheduler, size_t first)
         struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
         if (shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free) &&
             (shape->is_bundled ||
-             shape_fits(&scheduler->fitter, shape,
-                        plan_view(&scheduler->plan, scheduler->queue.entries.items[ticket].limit))))
+             shape_fits(
+                 &scheduler->fitter, shape,
+                 plan_view(&scheduler->plan, shape, scheduler->queue.entries.items[ticket].limit))))
             return;
     }
 }
@@ -61,7 +62,7 @@ static bool walk(struct scheduler *scheduler, int64_t depth, struct grain grain)
         struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
         int64_t limit = scheduler->queue.entries.items[ticket].limit;
         const struct view *view = shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free)
-                                      ? plan_view(plan, limit)
+                                      ? plan_view(plan, shape, limit)
                                       : NULL;
         if (view && shape_fits(&scheduler->fitter, shape, view)) {
             scheduler_start(scheduler, ticket, view);

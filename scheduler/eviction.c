@@ -5,7 +5,8 @@
 
 #include "scheduler/state.h"
 
-enum { MOST_EXACT = 12 };
+enum { MOST_EXACT = 12, WIDENING = 16 };
+#define MORE_THAN_ANY_WORK ((wide_int)1 << 120)
 
 struct victim {
     uint32_t ticket;
@@ -243,28 +244,73 @@ static void list_victims(struct hunt *hunt, uint32_t newcomer)
     }
 }
 
+// Chooses among the present victims. Returns their work, or -1 if all together are too few.
+static wide_int choose_cheapest(struct hunt *hunt)
+{
+    sketch_begin(&hunt->scheduler->sketch, &hunt->scheduler->nodes.free);
+    for (size_t index = 0; index < hunt->victims.count; index++)
+        hunt->victims.items[index].is_chosen = false;
+    choose_all(hunt, true);
+    if (hunt->victims.count == 0 || !fits(hunt))
+        return -1;
+    choose_all(hunt, false);
+    qsort(hunt->victims.items, hunt->victims.count, sizeof *hunt->victims.items, least_work_first);
+    hunt->among.count = hunt->tenancies.count = 0;
+    if (hunt->victims.count <= MOST_EXACT) {
+        struct quest quest = {.node = NO_INDEX};
+        for (uint32_t index = 0; index < hunt->victims.count; index++)
+            array_push(&hunt->among, index);
+        pursue(hunt, &quest, 0, (struct selection){0});
+        choose_selection(hunt, quest.best, true);
+    } else {
+        choose_by_node(hunt);
+    }
+    wide_int work = 0;
+    for (size_t index = 0; index < hunt->victims.count; index++)
+        work += hunt->victims.items[index].is_chosen ? hunt->victims.items[index].work : 0;
+    return work;
+}
+
+// Makes victims of more of the `all` candidates: those with no more work than `bound`. Returns the
+// least work of the rest.
+static wide_int admit(struct hunt *hunt, size_t all, wide_int bound)
+{
+    struct victim *victims = hunt->victims.items;
+    wide_int next = MORE_THAN_ANY_WORK;
+    for (size_t index = hunt->victims.count; index < all; index++) {
+        struct victim victim = victims[index];
+        if (victim.work <= bound) {
+            victims[index] = victims[hunt->victims.count];
+            victims[hunt->victims.count++] = victim;
+        } else {
+            next = victim.work < next ? victim.work : next;
+        }
+    }
+    return next;
+}
+
+// Of thousands of candidates, the cheapest few nearly always do. One with more work than a whole
+// choice cannot be part of a better one.
+static bool choose_victims(struct hunt *hunt)
+{
+    size_t all = hunt->victims.count;
+    hunt->victims.count = 0;
+    wide_int next = admit(hunt, all, all > MOST_EXACT ? -1 : MORE_THAN_ANY_WORK);
+    for (wide_int work = -1;;) {
+        next = admit(hunt, all, work >= 0 ? work : WIDENING * next);
+        work = choose_cheapest(hunt);
+        if (hunt->victims.count == all || (work >= 0 && work < next))
+            return work >= 0;
+    }
+}
+
 bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
 {
     struct hunt hunt = {scheduler, .shape = queue_shape_of(&scheduler->queue, ticket)};
     if (hunt.shape->claimant.priority <= scheduler->lowest_priority)
         return false;
     list_victims(&hunt, ticket);
-    sketch_begin(&scheduler->sketch, &scheduler->nodes.free);
-    choose_all(&hunt, true);
-    bool can_fit = hunt.victims.count > 0 && fits(&hunt);
-    if (can_fit) {
-        choose_all(&hunt, false);
-        qsort(hunt.victims.items, hunt.victims.count, sizeof *hunt.victims.items, least_work_first);
-    }
-    if (can_fit && hunt.victims.count <= MOST_EXACT) {
-        struct quest quest = {.node = NO_INDEX};
-        for (uint32_t index = 0; index < hunt.victims.count; index++)
-            array_push(&hunt.among, index);
-        pursue(&hunt, &quest, 0, (struct selection){0});
-        choose_selection(&hunt, quest.best, true);
-    } else if (can_fit) {
-        choose_by_node(&hunt);
-    }
+    bool can_fit = choose_victims(&hunt);
     for (size_t index = 0; can_fit && index < hunt.victims.count; index++)
         if (hunt.victims.items[index].is_chosen)
             scheduler_evict(scheduler, hunt.victims.items[index].ticket);

@@ -118,12 +118,7 @@ static void place_by_gpus(struct search *search, bool fills_lightest_first)
 
 void placement_slurm(struct search *search)
 {
-    search->listed.count = 0;
-    for (uint32_t node = 0; node < search->nodes->count; node++) {
-        int64_t slots = search_slots(search, node);
-        if (slots > 0)
-            array_push(&search->listed, (struct member){node, slots});
-    }
+    search_list_roomy(search, true);
     if (search->shape->claimant.partition.prefers_idle) {
         place_on_idlest(search);
         return;

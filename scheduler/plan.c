@@ -116,10 +116,18 @@ static const struct room *show_window(struct plan *plan, uint32_t node, size_t s
     return room;
 }
 
-const struct view *plan_view(struct plan *plan, int64_t duration)
+const struct view *plan_view(struct plan *plan, const struct shape *shape, int64_t duration)
 {
     const struct nodes *nodes = plan->fitter->nodes;
     sketch_begin(&plan->sketch, &nodes->free);
+    // On a full cluster, far fewer nodes have the shape's GPUs free than are claimed.
+    size_t left = shape && !shape->next ? plan->claimed.count : 0;
+    size_t place = nodes_first_from(nodes, left ? gpu_level(shape->gpus) : 0);
+    for (; left > 0 && place != BITSET_NONE; left--, place = nodes_after(nodes, place))
+        if (plan->profiles[place_node(nodes, place)].is_claimed)
+            show_window(plan, place_node(nodes, place), 0, plan->now + duration);
+    if (left > 0)
+        return &plan->sketch.view;
     for (size_t index = 0; index < plan->claimed.count; index++)
         show_window(plan, plan->claimed.items[index], 0, plan->now + duration);
     return &plan->sketch.view;

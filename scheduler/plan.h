@@ -59,6 +59,7 @@ void plan_begin(struct plan *plan, int64_t now, struct grain grain);
 // Reserves the earliest room after now, and returns its time; NEVER if it got none.
 int64_t plan_reserve(struct plan *plan, const struct shape *shape, int64_t duration);
 
-// What a job that starts now may use. It is valid until the next call on the plan.
-const struct view *plan_view(struct plan *plan, int64_t duration);
+// What a job that starts now may use: one of this shape, or with NULL of any. It is valid until the
+// next call on the plan.
+const struct view *plan_view(struct plan *plan, const struct shape *shape, int64_t duration);
 void plan_note_start(struct plan *plan, const struct allocation *allocation);

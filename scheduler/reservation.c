@@ -170,7 +170,7 @@ void reservation_make(struct reservation *reservation, const struct shape *head,
     if (head->next || head->is_bundled) {
         plan_begin(reservation->plan, now, EXACT_GRAIN);
         reservation->time = plan_reserve(reservation->plan, head, 2 * DURATION_MAX);
-        reservation->spare = *plan_view(reservation->plan, 2 * DURATION_MAX);
+        reservation->spare = *plan_view(reservation->plan, NULL, 2 * DURATION_MAX);
         return;
     }
     forecast_open(reservation->plan->forecasts, head);

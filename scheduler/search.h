@@ -46,3 +46,6 @@ static inline bool search_has_lone_fraction(const struct search *search, uint32_
     return shape->tasks == 1 && !shape->intricacy && shape->gpus > 0 && shape->gpus < WHOLE &&
            search->nodes->rooms[node].is_plain;
 }
+
+// Puts the nodes that have room, with their slots, in `listed`: in the cluster's order, or in none.
+void search_list_roomy(struct search *search, bool in_order);

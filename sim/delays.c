@@ -1,6 +1,7 @@
 #include "sim/delays.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "sim/sizes.h"
@@ -16,15 +17,17 @@ enum grouping { BY_SIZE, BY_STREAM, BY_USER };
 enum measure { WAIT, TURNAROUND, SLOWDOWN, MEASURES };
 static const char *const MEASURE_NAMES[MEASURES] = {"wait", "turnaround", "bounded_slowdown"};
 
-// The jobs' measures, laid out so that those of a group are together.
+// One measure of the jobs at a time, laid out so that those of a group are together.
 struct sample {
     const struct trial *trial;
     size_t first;
-    enum grouping grouping;
     const uint8_t *size_classes; // by request
+    double *values;
+    size_t total;
+
+    enum grouping grouping;
     size_t group_count;
     size_t *bounds; // a group runs from its own to the next one's
-    double *values[MEASURES];
 };
 
 static size_t group_of(const struct sample *sample, const struct job *job)
@@ -34,32 +37,46 @@ static size_t group_of(const struct sample *sample, const struct job *job)
                                            : job->user;
 }
 
-static void lay_out(struct sample *sample)
+static void set_bounds(struct sample *sample)
 {
     const struct schedule *schedule = &sample->trial->schedule;
     const struct job *jobs = sample->trial->workload.jobs.items;
-    // Each group's cursor is a place ahead, and ends as the bound of the next group.
-    size_t *bounds = sample->bounds = memory_zeroed(sample->group_count + 2, sizeof *bounds);
+    size_t *bounds = sample->bounds = memory_zeroed(sample->group_count + 1, sizeof *bounds);
+    if (sample->group_count == 1)
+        bounds[1] = sample->total;
+    for (size_t index = sample->first; sample->group_count > 1 && index < schedule->submitted;
+         index++)
+        bounds[group_of(sample, &jobs[index]) + 1] += schedule->states[index] != JOB_REJECTED;
+    for (size_t group = 1; group < sample->group_count; group++)
+        bounds[group + 1] += bounds[group];
+    sample->total = bounds[sample->group_count];
+}
+
+static double measure_of(const struct schedule *schedule, size_t index, const struct job *job,
+                         enum measure measure)
+{
+    int64_t wait = schedule_wait_end(schedule, index) - job->submit;
+    int64_t turnaround = schedule_end(schedule, index) - job->submit;
+    if (measure != SLOWDOWN)
+        return in_seconds(measure == WAIT ? wait : turnaround);
+    int64_t bounded = most(job_duration(job), SLOWDOWN_BOUND);
+    // The turnaround is longer only for a job that was interrupted, or took checkpoints.
+    double taken = (double)(wait + job_duration(job)) + schedule_added(schedule, index);
+    double at_least = (double)most(turnaround, bounded);
+    return (taken > at_least ? taken : at_least) / (double)bounded;
+}
+
+static void lay_out(const struct sample *sample, enum measure measure)
+{
+    const struct schedule *schedule = &sample->trial->schedule;
+    const struct job *jobs = sample->trial->workload.jobs.items;
+    size_t *cursors = memory_resize(NULL, sample->group_count + 1, sizeof *cursors);
+    memcpy(cursors, sample->bounds, (sample->group_count + 1) * sizeof *cursors);
     for (size_t index = sample->first; index < schedule->submitted; index++)
-        bounds[group_of(sample, &jobs[index]) + 2] += schedule->states[index] != JOB_REJECTED;
-    for (size_t group = 2; group < sample->group_count + 2; group++)
-        bounds[group] += bounds[group - 1];
-    for (size_t index = sample->first; index < schedule->submitted; index++) {
-        if (schedule->states[index] == JOB_REJECTED)
-            continue;
-        const struct job *job = &jobs[index];
-        size_t place = bounds[group_of(sample, job) + 1]++;
-        int64_t wait = schedule_wait_end(schedule, index) - job->submit;
-        int64_t duration = job_duration(job);
-        int64_t bounded = most(duration, SLOWDOWN_BOUND);
-        sample->values[WAIT][place] = in_seconds(wait);
-        int64_t turnaround = schedule_end(schedule, index) - job->submit;
-        sample->values[TURNAROUND][place] = in_seconds(turnaround);
-        // The turnaround is longer only for a job that was interrupted, or took checkpoints.
-        double taken = (double)(wait + duration) + schedule_added(schedule, index);
-        double at_least = (double)most(turnaround, bounded);
-        sample->values[SLOWDOWN][place] = (taken > at_least ? taken : at_least) / (double)bounded;
-    }
+        if (schedule->states[index] != JOB_REJECTED)
+            sample->values[cursors[group_of(sample, &jobs[index])]++] =
+                measure_of(schedule, index, &jobs[index], measure);
+    free(cursors);
 }
 
 static void put_stats(json_t *object, const char *name, const double *values, size_t count)
@@ -73,41 +90,43 @@ static void put_stats(json_t *object, const char *name, const double *values, si
     json_put_number(numbers, "max", stats.max);
 }
 
-static void add_measures(json_t *object, const struct sample *sample, size_t from, size_t to)
+static const char *group_name(const struct sample *sample, size_t group)
 {
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        put_stats(object, MEASURE_NAMES[measure], sample->values[measure] + from, to - from);
+    const struct workload *workload = &sample->trial->workload;
+    return sample->grouping == BY_SIZE
+               ? size_class_name(group)
+               : intern_at(sample->grouping == BY_STREAM ? &workload->streams : &workload->users,
+                           group);
 }
 
-// A group that has all `total` jobs shares the overall numbers.
-static json_t *add_group(json_t *groups, const char *name, size_t jobs, size_t total,
-                         const json_t *figures)
+// The first grouping also puts the measures of all jobs in `figures`.
+static json_t *groups_of(struct sample *sample, enum grouping grouping, size_t count,
+                         json_t *figures)
 {
-    json_t *group = json_put(groups, name, json_object());
-    json_put_number(group, "jobs", (double)jobs);
-    for (enum measure measure = 0; jobs == total && measure < MEASURES; measure++)
-        json_put(group, MEASURE_NAMES[measure],
-                 json_deep_copy(json_object_get(figures, MEASURE_NAMES[measure])));
-    return group;
-}
-
-static json_t *groups_of(const struct sample *sample, const json_t *figures)
-{
+    sample->grouping = grouping;
+    sample->group_count = count;
+    set_bounds(sample);
     const size_t *bounds = sample->bounds;
-    size_t total = bounds[sample->group_count];
     json_t *groups = json_object();
-    for (size_t index = 0; index < sample->group_count; index++) {
-        const char *name =
-            sample->grouping == BY_SIZE
-                ? size_class_name(index)
-                : intern_at(sample->grouping == BY_STREAM ? &sample->trial->workload.streams
-                                                          : &sample->trial->workload.users,
-                            index);
-        size_t jobs = bounds[index + 1] - bounds[index];
-        json_t *group = add_group(groups, name, jobs, total, figures);
-        if (jobs > 0 && jobs < total)
-            add_measures(group, sample, bounds[index], bounds[index + 1]);
+    for (size_t group = 0; group < count; group++)
+        json_put_number(json_put(groups, group_name(sample, group), json_object()), "jobs",
+                        (double)(bounds[group + 1] - bounds[group]));
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        const char *name = MEASURE_NAMES[measure];
+        if (count > 1)
+            lay_out(sample, measure);
+        if (!json_object_get(figures, name))
+            put_stats(figures, name, sample->values, sample->total);
+        for (size_t group = 0; group < count; group++) {
+            json_t *object = json_object_get(groups, group_name(sample, group));
+            size_t jobs = bounds[group + 1] - bounds[group];
+            if (jobs == sample->total)
+                json_put(object, name, json_deep_copy(json_object_get(figures, name)));
+            else if (jobs > 0)
+                put_stats(object, name, sample->values + bounds[group], jobs);
+        }
     }
+    free(sample->bounds);
     return groups;
 }
 
@@ -117,21 +136,6 @@ static uint8_t *classes_by_request(const struct workload *workload, bool by_gpus
     for (size_t request = 0; request < intern_count(&workload->requests); request++)
         classes[request] = size_class_of(workload_request(workload, request), by_gpus);
     return classes;
-}
-
-static json_t *regrouped(struct sample *sample, enum grouping grouping, size_t count,
-                         const json_t *figures)
-{
-    size_t total = sample->bounds[sample->group_count];
-    sample->grouping = grouping;
-    sample->group_count = count;
-    if (count > 1) {
-        free(sample->bounds);
-        lay_out(sample);
-    } else {
-        sample->bounds[count] = total; // the one group has them all, in whatever order
-    }
-    return groups_of(sample, figures);
 }
 
 static void add_use(json_t *users, const struct trial *trial, bool by_gpus)
@@ -145,55 +149,50 @@ static void add_use(json_t *users, const struct trial *trial, bool by_gpus)
     }
 }
 
-// Both are over the same jobs. `values` has room for two of each.
-static void add_recorded(json_t *figures, const struct trial *trial, size_t first, double *values)
+// Of the jobs that have a recorded wait: that, or the simulated one.
+static size_t lay_out_recorded(const struct sample *sample, bool is_simulated)
 {
-    const struct schedule *schedule = &trial->schedule;
-    double *simulated = values + (schedule->submitted - first);
+    const struct schedule *schedule = &sample->trial->schedule;
     size_t count = 0;
-    for (size_t index = first; index < schedule->submitted; index++) {
-        const struct job *job = &trial->workload.jobs.items[index];
-        values[count] = in_seconds(job->recorded_wait);
-        simulated[count] = in_seconds(schedule_wait_end(schedule, index) - job->submit);
+    for (size_t index = sample->first; index < schedule->submitted; index++) {
+        const struct job *job = &sample->trial->workload.jobs.items[index];
+        sample->values[count] =
+            is_simulated ? measure_of(schedule, index, job, WAIT) : in_seconds(job->recorded_wait);
         count += job->recorded_wait != NEVER && schedule->states[index] != JOB_REJECTED;
     }
+    return count;
+}
+
+static void add_recorded(json_t *figures, const struct sample *sample)
+{
     json_t *recorded = json_put(figures, "recorded", json_object());
+    size_t count = lay_out_recorded(sample, false);
     json_put_number(recorded, "jobs", (double)count);
-    put_stats(recorded, "wait", values, count);
-    if (count ==
-        (size_t)(json_figure(figures, "jobs.submitted") - json_figure(figures, "jobs.rejected")))
+    put_stats(recorded, "wait", sample->values, count);
+    if (count == sample->total)
         json_put(recorded, "simulated_wait", json_deep_copy(json_object_get(figures, "wait")));
     else
-        put_stats(recorded, "simulated_wait", simulated, count);
+        put_stats(recorded, "simulated_wait", sample->values, lay_out_recorded(sample, true));
 }
 
 void delays_add(json_t *figures, const struct trial *trial, size_t first)
 {
     bool by_gpus = sizes_count_gpus(&trial->workload);
     uint8_t *classes = classes_by_request(&trial->workload, by_gpus);
-    size_t room = trial->schedule.submitted - first;
-    double *values = memory_resize(NULL, MEASURES * room, sizeof *values);
-    struct sample sample = {.trial = trial,
-                            .first = first,
-                            .size_classes = classes,
-                            .group_count = SIZE_CLASSES,
-                            .values = {values, values + room, values + 2 * room}};
-    lay_out(&sample);
-    size_t total = sample.bounds[SIZE_CLASSES];
-    add_measures(figures, &sample, 0, total);
-    json_t *sizes = groups_of(&sample, figures);
-
+    struct sample sample = {
+        trial, first, classes,
+        .values = memory_resize(NULL, trial->schedule.submitted - first, sizeof(double))};
+    json_t *sizes = groups_of(&sample, BY_SIZE, SIZE_CLASSES, figures);
     json_put(figures, "streams",
-             regrouped(&sample, BY_STREAM, intern_count(&trial->workload.streams), figures));
+             groups_of(&sample, BY_STREAM, intern_count(&trial->workload.streams), figures));
     size_t users = intern_count(&trial->workload.users);
     if (users <= USERS_ALWAYS_SHOWN || policy_tells_users_apart(trial->setup.policy))
-        add_use(json_put(figures, "users", regrouped(&sample, BY_USER, users, figures)), trial,
+        add_use(json_put(figures, "users", groups_of(&sample, BY_USER, users, figures)), trial,
                 by_gpus);
     if (trial->workload.has_recorded_waits)
-        add_recorded(figures, trial, first, values);
+        add_recorded(figures, &sample);
     json_put(figures, "size_unit", json_string(by_gpus ? "gpu" : "cpu"));
     json_put(figures, "sizes", sizes);
-    free(sample.bounds);
-    free(values);
+    free(sample.values);
     free(classes);
 }
