@@ -55,6 +55,14 @@ uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct r
     int32_t piece = shape_piece(shape);
     int64_t pieces = tasks * (shape->gpus / piece);
     uint32_t count = 0;
+    // All the idle ones, as when a reservation waits for them, leave nothing to choose.
+    if (piece == WHOLE && pieces == room->idle_gpus) {
+        for (int32_t device = 0; count < pieces; device++) {
+            shares[count] = (struct share){device, WHOLE};
+            count += room->shares[device] == WHOLE;
+        }
+        return count;
+    }
     // A round for each distinct rank, tightest first. Whole GPUs mostly need only one.
     for (int32_t done = -1; pieces > 0;) {
         int32_t rank = INT32_MAX;

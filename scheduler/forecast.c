@@ -1,15 +1,19 @@
 #include "scheduler/forecast.h"
 
-static int64_t ready_time(const struct nodes *nodes, uint32_t node, const struct shape *shape,
-                          struct room *scratch)
+int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
+                         const struct shape *shape, int64_t horizon)
 {
+    const struct nodes *nodes = forecasts->nodes;
+    struct room *scratch = &forecasts->scratch[node];
     if (room_slots(&nodes->rooms[node], shape) > 0)
         return READY_NOW;
-    if (!shape->suits_pool[nodes->rooms[node].pool])
+    const lease_array *leases = &nodes->leases[node];
+    if (!shape->suits_pool[nodes->rooms[node].pool] || leases->count == 0 ||
+        leases->items->planned_end > horizon)
         return NEVER;
     room_copy(scratch, &nodes->rooms[node]);
-    const lease_array *leases = &nodes->leases[node];
-    for (size_t index = 0; index < leases->count; index++) {
+    for (size_t index = 0; index < leases->count && leases->items[index].planned_end <= horizon;
+         index++) {
         room_give(scratch, leases->items[index].holding);
         if (room_slots(scratch, shape) > 0)
             return leases->items[index].planned_end;
@@ -20,7 +24,7 @@ static int64_t ready_time(const struct nodes *nodes, uint32_t node, const struct
 static void update(struct forecasts *forecasts, uint32_t node, const struct shape *shape)
 {
     struct forecast *forecast = forecasts->open;
-    int64_t time = ready_time(forecasts->nodes, node, shape, &forecasts->scratch[node]);
+    int64_t time = forecast_of_node(forecasts, node, shape, NEVER);
     if (time == NEVER)
         heap_remove(&forecast->ready, node);
     else
@@ -62,7 +66,8 @@ void forecast_open(struct forecasts *forecasts, const struct shape *shape)
     struct forecast *forecast = forecasts->open = &forecasts->kept[slot % FORECASTS_KEPT];
     if (forecast->shape == shape && nodes_can_catch_up(nodes, forecast->as_of)) {
         for (uint64_t position = forecast->as_of; position < nodes->changes; position++)
-            update(forecasts, nodes_changed_at(nodes, position), shape);
+            if (nodes_is_last_change(nodes, position))
+                update(forecasts, nodes_changed_at(nodes, position), shape);
     } else {
         forecast->shape = shape;
         for (uint32_t node = 0; node < nodes->count; node++)

@@ -35,6 +35,10 @@ struct forecasts {
 void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes);
 void forecasts_free(struct forecasts *forecasts);
 
+// Outside any reading. NEVER stands for any time after `horizon`.
+int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
+                         const struct shape *shape, int64_t horizon);
+
 // Begins a reading, and ends the last.
 void forecast_open(struct forecasts *forecasts, const struct shape *shape);
 

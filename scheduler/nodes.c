@@ -26,6 +26,7 @@ void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool kee
         nodes->index_shift++;
     bitset_init(&nodes->index, (size_t)(nodes->top_level + 1) << nodes->index_shift);
     nodes->log = arena_zeroed(&nodes->arena, (size_t)1 << nodes->index_shift, sizeof *nodes->log);
+    nodes->last_changes = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->last_changes);
     nodes->rooms = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->rooms);
     nodes->free = (struct view){.rooms = nodes->rooms,
                                 .cpus = capacity.cpus,
@@ -57,6 +58,7 @@ static void change(struct nodes *nodes, const struct holding *holding, int32_t s
     struct totals *of_pool = &nodes->free_by_pool[nodes->rooms[node].pool];
     nodes->free.cpus += sign * holding->cpus;
     of_pool->cpus += sign * holding->cpus;
+    nodes->last_changes[node] = nodes->changes;
     nodes->log[nodes->changes++ & ((UINT64_C(1) << nodes->index_shift) - 1)] = node;
     if (!holding->share_count)
         return;

@@ -34,8 +34,9 @@ struct nodes {
     unsigned index_shift;
     uint32_t top_level;
 
-    uint64_t changes; // the position of the log, from 1
-    uint32_t *log;    // a ring of the last 1 << index_shift changes
+    uint64_t changes;       // the position of the log, from 1
+    uint32_t *log;          // a ring of the last 1 << index_shift changes
+    uint64_t *last_changes; // by node: a position
     struct arena arena;
 };
 
@@ -64,6 +65,11 @@ static inline bool nodes_can_catch_up(const struct nodes *nodes, uint64_t positi
 static inline uint32_t nodes_changed_at(const struct nodes *nodes, uint64_t position)
 {
     return nodes->log[position & ((UINT64_C(1) << nodes->index_shift) - 1)];
+}
+
+static inline bool nodes_is_last_change(const struct nodes *nodes, uint64_t position)
+{
+    return nodes->last_changes[nodes_changed_at(nodes, position)] == position;
 }
 
 // A "place" in the index names a level and a node. These return BITSET_NONE past the last.

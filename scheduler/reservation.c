@@ -154,37 +154,65 @@ static void hold_back(struct reservation *reservation, const struct prospect *pr
     room_take(room, &pinned);
     room_intersect(room, now);
     reservation->reduced[prospect->node] = room;
-    reservation->spare.cpus -= now->cpus - room->cpus;
-    reservation->spare.gpus -= room_free_gpus(now) - room_free_gpus(room);
+    reservation->held.cpus += now->cpus - room->cpus;
+    reservation->held.gpus += room_free_gpus(now) - room_free_gpus(room);
     // Even a job that takes no CPU would keep it from being idle.
     room->cpus = shape_layout(reservation->shape)->takes_node ? -1 : room->cpus;
 }
 
-void reservation_make(struct reservation *reservation, const struct shape *head, int64_t now)
+// On a large cluster, most changes are to nodes that had no part in it, and still have none.
+static bool is_untouched(const struct reservation *reservation, const struct shape *head)
 {
     const struct nodes *nodes = reservation->nodes;
+    if (reservation->shape != head || !nodes_can_catch_up(nodes, reservation->as_of))
+        return false;
+    for (size_t index = 0; index < reservation->prospects.count; index++)
+        if (nodes->last_changes[reservation->prospects.items[index].node] >= reservation->as_of)
+            return false;
+    for (uint64_t position = reservation->as_of; position < nodes->changes; position++)
+        if (nodes_is_last_change(nodes, position) &&
+            forecast_of_node(reservation->plan->forecasts, nodes_changed_at(nodes, position), head,
+                             reservation->time) != NEVER)
+            return false;
+    return true;
+}
+
+static void forget(struct reservation *reservation, const struct shape *head)
+{
     while (reservation->prospects.count > 0)
         reservation->reduced[array_pop(&reservation->prospects).node] = NULL;
     reservation->shape = head;
-    reservation->as_of = nodes->changes;
-    if (head->next || head->is_bundled) {
-        plan_begin(reservation->plan, now, EXACT_GRAIN);
-        reservation->time = plan_reserve(reservation->plan, head, 2 * DURATION_MAX);
-        reservation->spare = *plan_view(reservation->plan, NULL, 2 * DURATION_MAX);
-        return;
-    }
+    reservation->held = (struct totals){0};
+}
+
+static void make_afresh(struct reservation *reservation, const struct shape *head)
+{
+    forget(reservation, head);
     forecast_open(reservation->plan->forecasts, head);
     reservation->time = find_time(reservation);
     if (head->most_nodes)
         pin_on_exact_nodes(reservation);
     else
         pin_anywhere(reservation);
+    for (size_t index = 0; index < reservation->prospects.count; index++)
+        if (reservation->prospects.items[index].pinned)
+            hold_back(reservation, &reservation->prospects.items[index]);
+}
 
-    reservation->spare = nodes->free;
-    reservation->spare.reduced = reservation->reduced;
-    for (size_t index = 0; index < reservation->prospects.count; index++) {
-        const struct prospect *prospect = &reservation->prospects.items[index];
-        if (prospect->pinned)
-            hold_back(reservation, prospect);
+void reservation_make(struct reservation *reservation, const struct shape *head, int64_t now)
+{
+    if (head->next || head->is_bundled) {
+        forget(reservation, head);
+        plan_begin(reservation->plan, now, EXACT_GRAIN);
+        reservation->time = plan_reserve(reservation->plan, head, 2 * DURATION_MAX);
+        reservation->spare = *plan_view(reservation->plan, NULL, 2 * DURATION_MAX);
+    } else {
+        if (!is_untouched(reservation, head))
+            make_afresh(reservation, head);
+        reservation->spare = reservation->nodes->free;
+        reservation->spare.reduced = reservation->reduced;
+        reservation->spare.cpus -= reservation->held.cpus;
+        reservation->spare.gpus -= reservation->held.gpus;
     }
+    reservation->as_of = reservation->nodes->changes;
 }

@@ -1,6 +1,6 @@
 // The promise made to the job at the head of the queue: the earliest time at which it will fit,
 // pinned to nodes and devices. It depends only on the head's shape and on what is running, and is
-// made again whenever either has changed. docs/policies.md gives the rule.
+// made again whenever a change could matter. docs/policies.md gives the rule.
 #pragma once
 
 #include "scheduler/plan.h"
@@ -24,6 +24,7 @@ struct reservation {
     ARRAY(struct prospect) prospects; // in the forecast's order
     struct heap ends;                 // of prospects, by next planned end
     struct room *rooms;               // by node: a prospect's room then
+    struct totals held;               // of what is free now
     const struct room **reduced;
     struct share *shares;
     struct gang gang;

@@ -32,7 +32,7 @@ static void catch_up(struct engine *engine, struct active *active)
 
 static const struct request *request_of(const struct engine *engine, const struct active *active)
 {
-    return workload_request(engine->setup->workload, engine->jobs[active->job].request);
+    return workload_request(engine->setup->workload, active->request);
 }
 
 static void set_end(struct engine *engine, uint32_t ticket)
@@ -56,6 +56,8 @@ void attempt_queue(struct engine *engine, size_t index)
         array_push(&engine->active, (struct active){0});
     struct active *active = &engine->active.items[ticket];
     active->job = (uint32_t)index;
+    active->user = job->user;
+    active->request = job->request;
     active->fruitless = 0;
     active->saved = 0;
     active->start = NEVER;
@@ -156,7 +158,7 @@ void attempt_take_stock(struct engine *engine, struct active *active)
     struct usage *usage = &engine->schedule->usage;
     if (engine->contention)
         catch_up(engine, active);
-    usage->by_user[engine->jobs[active->job].user] +=
+    usage->by_user[active->user] +=
         (double)(engine->counts_gpus ? active->gpus : active->cpus) *
         (double)most(engine->now.time - most(active->start, engine->setup->warmup), 0);
     const struct terms *terms = request_of(engine, active)->terms;
