@@ -4,6 +4,7 @@
 #include "scheduler/devices.h"
 
 struct allocation {
+    uint32_t ticket, place; // the second among the scheduler's `runners`
     int64_t started, planned_end;
     ARRAY(struct holding) holdings;
     ARRAY(struct share) shares;

@@ -72,6 +72,9 @@ static struct allocation *open_allocation(struct scheduler *scheduler, uint32_t 
     struct allocation *allocation = scheduler->spare_allocations.count > 0
                                         ? array_pop(&scheduler->spare_allocations)
                                         : memory_zeroed(1, sizeof *allocation);
+    allocation->ticket = ticket;
+    allocation->place = (uint32_t)scheduler->runners.count;
+    array_push(&scheduler->runners, allocation);
     allocation->started = now;
     allocation->planned_end = now + scheduler->queue.entries.items[ticket].limit;
     scheduler->running.items[ticket] = allocation;
@@ -117,6 +120,8 @@ struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticke
     accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->claimant, -1,
                     now);
     scheduler->running.items[ticket] = NULL;
+    struct allocation *moved = array_pop(&scheduler->runners);
+    scheduler->runners.items[moved->place = allocation->place] = moved;
     return allocation;
 }
 

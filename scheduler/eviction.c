@@ -218,13 +218,14 @@ static int least_work_first(const void *left, const void *right)
 }
 
 // A victim must also wait behind the newcomer, or ageing would let the two take turns for ever.
-static void list_victims(struct hunt *hunt, uint32_t newcomer)
+// Returns when the next job will be old enough to be one.
+static int64_t list_victims(struct hunt *hunt, uint32_t newcomer)
 {
+    int64_t next = NEVER;
     struct scheduler *scheduler = hunt->scheduler;
-    for (uint32_t ticket = 0; ticket < scheduler->running.count; ticket++) {
-        const struct allocation *allocation = scheduler->running.items[ticket];
-        if (!allocation)
-            continue;
+    for (size_t place = 0; place < scheduler->runners.count; place++) {
+        const struct allocation *allocation = scheduler->runners.items[place];
+        uint32_t ticket = allocation->ticket;
         const struct claimant *claimant = &queue_shape_of(&scheduler->queue, ticket)->claimant;
         if (claimant->priority >= hunt->shape->claimant.priority ||
             (scheduler->policy.ageing && !queue_precedes(&scheduler->queue, newcomer, ticket)))
@@ -232,8 +233,7 @@ static void list_victims(struct hunt *hunt, uint32_t newcomer)
         int64_t run = scheduler->now - allocation->started;
         int64_t protection = most(scheduler->policy.min_runtime, 1);
         if (run < protection)
-            scheduler->decisions.wake =
-                least(scheduler->decisions.wake, allocation->started + protection);
+            next = least(next, allocation->started + protection);
         else
             array_push(&hunt->victims,
                        (struct victim){ticket, scheduler->queue.entries.items[ticket].sequence,
@@ -242,6 +242,7 @@ static void list_victims(struct hunt *hunt, uint32_t newcomer)
                                                     ? run % claimant->checkpoint_period
                                                     : run)});
     }
+    return next;
 }
 
 // Chooses among the present victims. Returns their work, or -1 if all together are too few.
@@ -309,8 +310,14 @@ bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
     struct hunt hunt = {scheduler, .shape = queue_shape_of(&scheduler->queue, ticket)};
     if (hunt.shape->claimant.priority <= scheduler->lowest_priority)
         return false;
-    list_victims(&hunt, ticket);
-    bool can_fit = choose_victims(&hunt);
+    struct vain_hunt *vain = &scheduler->vain_hunt;
+    uint64_t sequence = scheduler->queue.entries.items[ticket].sequence;
+    bool is_known = vain->sequence == sequence && vain->as_of == scheduler->nodes.changes &&
+                    scheduler->now < vain->until;
+    if (!is_known)
+        *vain = (struct vain_hunt){sequence, scheduler->nodes.changes, list_victims(&hunt, ticket)};
+    scheduler->decisions.wake = least(scheduler->decisions.wake, vain->until);
+    bool can_fit = !is_known && choose_victims(&hunt);
     for (size_t index = 0; can_fit && index < hunt.victims.count; index++)
         if (hunt.victims.items[index].is_chosen)
             scheduler_evict(scheduler, hunt.victims.items[index].ticket);

@@ -150,8 +150,13 @@ static int64_t advance(struct plan *plan, uint32_t index, const struct shape *sh
     int64_t before = cursor->slots;
     cursor->stage = stage_at(profile, cursor->stage, time);
     cursor->slots = room_slots(&profile->stages.items[cursor->stage].room, shape);
-    if (cursor->stage + 1 < profile->stages.count)
-        heap_set(&plan->turns, index, profile->stages.items[cursor->stage + 1].from, index);
+    // Reservations stand back to back, and none of those stages is worth a turn.
+    const struct stage *next = &profile->stages.items[cursor->stage + 1];
+    const struct stage *end = profile->stages.items + profile->stages.count;
+    for (; cursor->slots == 0 && next < end && room_slots(&next->room, shape) == 0; next++)
+        cursor->stage++;
+    if (next < end)
+        heap_set(&plan->turns, index, next->from, index);
     if (cursor->slots > 0 && !cursor->is_listed)
         array_push(&plan->roomy, index);
     cursor->is_listed |= cursor->slots > 0;

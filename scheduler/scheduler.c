@@ -58,6 +58,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     for (size_t shape = 0; shape < scheduler->queue.shapes.count; shape++)
         shape_forget(scheduler->queue.shapes.items[shape]);
     appraiser_destroy(scheduler->search.appraiser);
+    array_free(&scheduler->runners);
     array_free(&scheduler->down);
     array_free(&scheduler->listed);
     array_free(&scheduler->spare_tickets);
@@ -206,7 +207,7 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
 
 static bool is_on(const struct allocation *allocation, uint32_t node)
 {
-    for (size_t index = 0; allocation && index < allocation->holdings.count; index++)
+    for (size_t index = 0; index < allocation->holdings.count; index++)
         if (allocation->holdings.items[index].node == node)
             return true;
     return false;
@@ -216,9 +217,10 @@ const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t
                                            int64_t now)
 {
     begin_deciding(scheduler, now);
-    for (uint32_t ticket = 0; is_down && ticket < scheduler->running.count; ticket++)
-        if (is_on(scheduler->running.items[ticket], node))
-            scheduler_evict(scheduler, ticket);
+    // Backwards, for one that leaves is replaced by the last.
+    for (size_t place = is_down ? scheduler->runners.count : 0; place-- > 0;)
+        if (is_on(scheduler->runners.items[place], node))
+            scheduler_evict(scheduler, scheduler->runners.items[place]->ticket);
     scheduler_note_down(scheduler, node, is_down);
     scheduler->timetable.is_stirred = true;
     return &scheduler->decisions;

@@ -22,6 +22,12 @@ struct timetable {
     int64_t last_main, last_backfill;
 };
 
+// The last search for victims. It need not be made again while nothing has changed.
+struct vain_hunt {
+    uint64_t sequence, as_of;
+    int64_t until;
+};
+
 struct scheduler {
     struct policy policy;
     struct rules rules;
@@ -42,6 +48,7 @@ struct scheduler {
     struct queue queue;
     struct accounts accounts;
     allocation_list running; // by ticket; NULL while the job waits
+    allocation_list runners; // the same without the gaps, in no order
     allocation_list spare_allocations, evicted_allocations;
     ARRAY(uint32_t) spare_tickets;
 
@@ -51,6 +58,7 @@ struct scheduler {
     struct reservation reservation;
     struct plan plan;
     struct timetable timetable;
+    struct vain_hunt vain_hunt;
     struct sketch sketch, openings;
     struct heap walk;
     lane_list listed;

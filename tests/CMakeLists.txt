@@ -8,6 +8,9 @@ add_dependencies(test_support headroom)
 add_custom_target(tests)
 
 file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+if(HEADROOM_SANITIZE)
+    list(FILTER programs EXCLUDE REGEX test_steps)
+endif()
 foreach(source ${programs})
     get_filename_component(name "${source}" NAME_WE)
     add_executable(${name} "${source}")
@@ -16,6 +19,16 @@ foreach(source ${programs})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
+
+# test_steps has its own copy of the core, which calls it back at every basic block.
+if(TARGET test_steps)
+    file(GLOB core CONFIGURE_DEPENDS ../scheduler/*.c ../base/heap.c ../base/bitset.c
+         ../sim/engine.c ../sim/attempts.c ../sim/contention.c)
+    add_library(counted OBJECT ${core})
+    target_compile_options(counted PRIVATE -O1 -fsanitize-coverage=trace-pc)
+    set_target_properties(counted PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+    target_link_libraries(test_steps PRIVATE counted)
+endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.sh)
 foreach(script ${scripts})
