@@ -1,11 +1,14 @@
 cmake_minimum_required(VERSION 3.18)
-project(headroom LANGUAGES C)
+file(STRINGS base/version.h version REGEX "define HEADROOM_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(headroom VERSION ${version} LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 option(HEADROOM_STRICT "Treat the compiler's warnings on the source as errors" OFF)
 set(HEADROOM_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize")
+option(HEADROOM_FUZZ "Build for libFuzzer, with clang; see scripts/fuzz" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -29,6 +32,8 @@ add_subdirectory(loadgen)
 add_subdirectory(views)
 add_subdirectory(report)
 add_subdirectory(cli)
+add_subdirectory(library)
+add_subdirectory(packaging)
 
 # The tests are built only when asked for, as the target `tests`.
 if(CMOCKA_FOUND)

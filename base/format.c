@@ -26,6 +26,8 @@ struct phrase human_duration(double seconds)
         char large, small;
         double below;
     } UNITS[] = {{1, 60, 'm', 's', 60}, {60, 60, 'h', 'm', 48}, {3600, 24, 'd', 'h', 100}};
+    if (isnan(seconds)) // a figure that an edited summary lacks
+        return phrase_of("?");
     if (seconds > 0 && seconds < 0.9995)
         return phrase_of("%sms", human_number(seconds * 1000).text);
     if (seconds < 59.5)

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "base/version.h"
 #include "cli/command.h"
+#include "cli/interruption.h"
 #include "cli/terminal.h"
 
 static const struct command *const COMMANDS[] = {
@@ -89,6 +90,7 @@ static bool dispatch(char **words, struct call *call)
 int main(int count, char **words)
 {
     memory_prefer_reuse();
+    interruption_prepare();
     setvbuf(stderr, NULL, _IOLBF, 0);
     if (count < 2) {
         print_overview(stderr);

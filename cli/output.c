@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/memory.h"
+#include "cli/interruption.h"
 #include "cli/print.h"
 #include "cli/terminal.h"
 #include "report/report.h"
@@ -13,7 +14,7 @@ bool output_open(struct output *output, struct call *call, const struct inputs *
     const char *path = option_value(&call->options, OPTION_OUT);
     if (!path)
         return true;
-    if (!(output->folder = folder_open(path, true, &call->error)))
+    if (!(output->folder = guarded_folder_open(path, true, &call->error)))
         return false;
     const char *input;
     // A saved scenario may be run again in place, for the new result saves it too.
@@ -90,7 +91,7 @@ bool output_finish(struct output *output, struct call *call, const char *name)
 
 void output_free(struct output *output)
 {
-    folder_close(output->folder);
+    guarded_folder_close(output->folder);
     free(output->scenario);
     json_decref(output->summary);
 }

@@ -1,17 +1,18 @@
 #include "report/report.h"
 #include "cli/command.h"
+#include "cli/interruption.h"
 #include "cli/terminal.h"
 
 static bool perform(struct call *call)
 {
     const char *path = call->options.operands.items[0];
     struct folder *folder =
-        report_check(path, &call->error) ? folder_open(path, false, &call->error) : NULL;
+        report_check(path, &call->error) ? guarded_folder_open(path, false, &call->error) : NULL;
     bool done = folder && report_write(folder, &call->warnings, &call->error);
     if (done)
         terminal_paragraph(
             stdout, "", arena_format(&call->options.arena, "%s/report.html", folder_path(folder)));
-    folder_close(folder);
+    guarded_folder_close(folder);
     return done;
 }
 

@@ -5,10 +5,17 @@ add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would make a seed's jobs differ from one processor to another.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 
+if(HEADROOM_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+    add_compile_definitions(WORKLOAD_MAX_JOBS=2000) # or most of the time goes on large, sound runs
+endif()
+
 if(HEADROOM_SANITIZE)
     set(sanitizers -fsanitize=${HEADROOM_SANITIZE} -fno-sanitize-recover=all)
     add_compile_options(${sanitizers} -fno-omit-frame-pointer)
     add_link_options(${sanitizers})
+    # clang counts NULL + 0, the end of an empty array, as an overflow. gcc checks the real ones.
+    add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
     include(CheckIPOSupported)
     check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)

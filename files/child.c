@@ -54,13 +54,16 @@ struct child child_run(const char *const *words, const char *folder)
     posix_spawn_file_actions_adddup2(&actions, err[1], STDERR_FILENO);
     if (folder)
         posix_spawn_file_actions_addchdir_np(&actions, folder);
-    // The caller may be holding signals back, which the child would inherit.
+    // The caller may be holding signals back or ignoring them, which the child would inherit.
     posix_spawnattr_t attributes;
     sigset_t none;
     sigemptyset(&none);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    sigset_t ignored = none;
+    sigaddset(&ignored, SIGPIPE);
+    posix_spawnattr_setsigdefault(&attributes, &ignored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     pid_t id = 0;
     struct child child = {0};
     child.started = piped && posix_spawnp(&id, words[0], &actions, &attributes,

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -65,14 +66,21 @@ static const char *next_name(DIR *listing)
     return NULL;
 }
 
+// With bare system calls, for a signal handler may run this.
 static void clear_stage(const struct folder *folder)
 {
-    DIR *listing = list_folder(folder->descriptor, STAGE);
-    if (!listing)
+    int stage = openat(folder->descriptor, STAGE, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (stage < 0)
         return;
-    for (const char *name; (name = next_name(listing));)
-        unlinkat(dirfd(listing), name, 0);
-    closedir(listing);
+    _Alignas(struct dirent64) char entries[4096];
+    for (ssize_t size; (size = getdents64(stage, entries, sizeof entries)) > 0;) {
+        const struct dirent64 *entry;
+        for (ssize_t place = 0; place < size; place += entry->d_reclen) {
+            entry = (const struct dirent64 *)(entries + place);
+            unlinkat(stage, entry->d_name, 0);
+        }
+    }
+    close(stage);
     unlinkat(folder->descriptor, STAGE, AT_REMOVEDIR);
 }
 
@@ -146,6 +154,16 @@ struct folder *folder_open(const char *path, bool must_be_ours, struct error *er
     return NULL;
 }
 
+bool folder_abandon(const struct folder *folder)
+{
+    clear_stage(folder);
+    // These go only if they are empty.
+    bool has_work = unlinkat(folder->descriptor, WORK, AT_REMOVEDIR) != 0 && errno == ENOTEMPTY;
+    if (folder->made)
+        rmdir(folder->path);
+    return has_work;
+}
+
 void folder_close(struct folder *folder)
 {
     if (!folder)
@@ -153,11 +171,7 @@ void folder_close(struct folder *folder)
     if (folder->file)
         fclose(folder->file);
     if (folder->locked)
-        clear_stage(folder);
-    if (folder->locked)
-        unlinkat(folder->descriptor, WORK, AT_REMOVEDIR); // goes only if it is empty
-    if (folder->locked && folder->made)
-        rmdir(folder->path); // goes only if nothing was committed
+        folder_abandon(folder);
     if (folder->descriptor >= 0)
         close(folder->descriptor);
     array_free(&folder->earlier);
@@ -313,10 +327,8 @@ static void start_again(struct folder *folder)
 }
 
 // Whenever this is cut short, the list on disk names every file of ours that is there.
-bool folder_commit(struct folder *folder, struct error *error)
+static bool swap_files(struct folder *folder, struct error *error)
 {
-    if (!finish_last(folder, error) || !stage_list(folder, error))
-        return false;
     while (folder->earlier.count > 0) {
         const char *name = array_pop(&folder->earlier).name;
         if (unlinkat(folder->descriptor, name, 0) != 0 && errno != ENOENT)
@@ -329,6 +341,18 @@ bool folder_commit(struct folder *folder, struct error *error)
     if (moved)
         start_again(folder);
     return moved;
+}
+
+bool folder_commit(struct folder *folder, struct error *error)
+{
+    if (!finish_last(folder, error) || !stage_list(folder, error))
+        return false;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool swapped = swap_files(folder, error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return swapped;
 }
 
 bool folder_add_text(struct folder *folder, const char *name, const char *text, struct error *error)

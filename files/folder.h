@@ -18,6 +18,9 @@ struct folder *folder_open(const char *path, bool must_be_ours, struct error *er
 // Discards whatever was not committed.
 void folder_close(struct folder *folder);
 
+// The same for a signal handler, before the process ends. Whether unfinished work is kept.
+bool folder_abandon(const struct folder *folder);
+
 const char *folder_path(const struct folder *folder);
 
 // Whether `path` is a file of the earlier result, which a commit would replace.

@@ -53,6 +53,9 @@ struct server {
     uint64_t responses[STATUS_CODES];
 };
 
+// server.c: returns when the next turn is due, unless a client calls sooner.
+int64_t server_take_turn(struct server *server);
+
 // listener.c: returns a listening socket, or -1 with an error.
 int listener_open(const char *address, bool may_be_public, struct phrase *url, struct error *error);
 

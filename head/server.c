@@ -66,9 +66,6 @@ static bool start_daemon(struct server *server, int listener, struct error *erro
 
 struct server *server_create(const struct server_setup *setup, struct error *error)
 {
-    // A client that has gone, or a file at its size limit, must fail a write and not the process.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     struct server *server = memory_zeroed(1, sizeof *server);
     *server = (struct server){.setup = setup, .poller = -1, .signals = -1, .hang_ups = -1};
     if (setup->token)
@@ -129,8 +126,7 @@ static void commit(struct server *server)
     server->committing.count = 0;
 }
 
-// Returns when the next turn is due, unless a client calls sooner.
-static int64_t take_turn(struct server *server)
+int64_t server_take_turn(struct server *server)
 {
     head_advance(&server->head, server_clock(server));
     MHD_run(server->daemon);
@@ -173,11 +169,11 @@ static bool wait_until(struct server *server, int64_t time)
 void server_run(struct server *server)
 {
     while (!server->is_signalled)
-        wait_until(server, take_turn(server));
+        wait_until(server, server_take_turn(server));
     int64_t deadline = server_clock(server) + LAST_REQUESTS_WAIT;
     for (bool is_busy = true; is_busy && server_clock(server) < deadline;) {
         tails_close(server);
-        int64_t next = take_turn(server);
+        int64_t next = server_take_turn(server);
         is_busy = wait_until(server, least(next, server->head.now + QUIET)) ||
                   next <= server->head.now || server->open_exchanges > 0;
     }

@@ -201,8 +201,6 @@ static int take_signals(sigset_t *before)
         sigaddset(&stops, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stops, before);
     // A closed pipe or a full file must not end the process while it has jobs on the head.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     return signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 

@@ -20,6 +20,18 @@ foreach(source ${programs})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
+add_library(fuzz_targets STATIC fuzz/targets.c fuzz/inputs.c fuzz/head.c)
+target_link_libraries(fuzz_targets PUBLIC study loadgen head views)
+target_link_libraries(test_fuzz PRIVATE fuzz_targets)
+target_compile_definitions(test_fuzz PRIVATE "CORPUS=\"${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus\"")
+if(HEADROOM_FUZZ)
+    add_executable(fuzzer fuzz/driver.c)
+    target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
+
+target_link_libraries(test_library PRIVATE library)
+add_dependencies(tests library_example manual)
+
 # test_steps has its own copy of the core, which calls it back at every basic block.
 if(TARGET test_steps)
     file(GLOB core CONFIGURE_DEPENDS ../scheduler/*.c ../base/heap.c ../base/bitset.c

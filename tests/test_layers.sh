@@ -25,6 +25,7 @@ expect_none() {
 expect_none "$(
     strays base
     strays scheduler base
+    strays library scheduler base
     strays files base
     strays workloads files 'scheduler/(request|cluster)' base
     strays scenario workloads files scheduler base

@@ -136,9 +136,8 @@ TEST(out_replaces_only_its_own_files)
 TEST(a_failed_write_leaves_the_earlier_result)
 {
     shell(0, "headroom run burst --out out --no-report; cp -r out before");
-    assert_contains(
-        shell(3, "trap '' XFSZ; ulimit -f 8; headroom run burst --seed 2 --out out").err,
-        "cannot write out/jobs.csv");
+    assert_contains(shell(3, "ulimit -f 8; headroom run burst --seed 2 --out out").err,
+                    "cannot write out/jobs.csv");
     shell(0, "diff -r out before");
     shell(3, "headroom run burst > /dev/full");
 }

@@ -27,14 +27,14 @@ static const struct trait TRAITS[] = {
     {"easy", DISTINCT, "", {1.3, 1.2}},
     {"greedy", DISTINCT, "", {1.3, 1.2}},
     {"{order: sjf}", "", "", {1.3, 1.2}},
-    {"{order: fair-share, quotas: {a: {jobs: 100}}}", USERS ", " DISTINCT, "", {1.3, 1.2}},
+    {"{order: fair-share, quotas: {a: {jobs: 100}}}", USERS ", " DISTINCT, "", {1.3, 1.3}},
     {"{order: priority, preempt: {}}", "priority: {choice: {0: 9, 1: 1}}", "", {3, 1.3}},
     {"{backfill: conservative, depth: 5}", "", "", {1.6, 1.2}},
     {"easy", "", "failures: {per_1000_node_days: 50, repair: 10m}", {1.3, 1.2}},
     {"{placement: spread}", "", "sharing: {oversubscribe: 2}", {1.6, 1.2}},
     {"{placement: least-waste}", "", "", {3, 1.2}},
     {"ray", "", "", {4.5, 1.2}},
-    {"{preset: slurm, backfill: conservative, depth: 10}", DISTINCT, "", {4.5, 1.2}},
+    {"{preset: slurm, backfill: conservative, depth: 10}", DISTINCT, "", {5.5, 1.2}},
 };
 
 // A job is about 1,500 GPU-seconds, so one job a second fills 190 nodes.

@@ -181,11 +181,11 @@ TEST(merge_refuses_what_is_not_one_whole_sweep)
     assert_contains(shell(2, "headroom merge a b --out b").err, "one of the shards");
 }
 
-// A limit on the size of files kills it in the middle of a line of its journal.
+// A limit on the size of files stops it in the middle of a line of its journal.
 TEST(an_interrupted_sweep_goes_on)
 {
     shell(0, SWEEP "--out whole");
-    shell(0, "ulimit -c 0; ulimit -f 30; ! " SWEEP "--out out");
+    shell(0, "ulimit -f 30; ! " SWEEP "--out out");
     assert_false(file_exists("out/summary.json"));
     shell(0, "cp -r out other");
     assert_contains(shell(0, SWEEP "--out out && diff -r out whole").err, "Went on from");

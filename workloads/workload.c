@@ -8,11 +8,21 @@ static size_t run_end(const struct job *jobs, size_t start, size_t count)
     return end;
 }
 
-static void merge(struct job *into, const struct job *left, const struct job *left_end,
-                  const struct job *right, const struct job *right_end)
+typedef ARRAY(struct job) job_array;
+
+// Only the shorter of the two runs is copied, as there may be millions of jobs.
+static void merge(struct job *start, struct job *middle, struct job *end, job_array *spare)
 {
-    while (left < left_end)
-        *into++ = right < right_end && right->submit < left->submit ? *right++ : *left++;
+    bool copies_left = middle - start <= end - middle;
+    spare->count = (size_t)(copies_left ? middle - start : end - middle);
+    array_reserve(spare, spare->count + 1);
+    memcpy(spare->items, copies_left ? start : middle, spare->count * sizeof *start);
+    const struct job *first = spare->items;
+    const struct job *last = first + spare->count;
+    while (copies_left && first < last)
+        *start++ = middle < end && middle->submit < first->submit ? *middle++ : *first++;
+    while (first < last)
+        *--end = middle > start && middle[-1].submit > last[-1].submit ? *--middle : *--last;
 }
 
 // A natural merge sort: qsort is not stable, and cannot profit from each stream being in order.
@@ -20,21 +30,18 @@ void workload_sort(struct workload *workload)
 {
     struct job *jobs = workload->jobs.items;
     size_t count = workload->jobs.count;
-    ARRAY(struct job) left = {0};
+    job_array spare = {0};
     for (bool merged = true; merged;) {
         merged = false;
         size_t middle;
         for (size_t start = 0; start < count && (middle = run_end(jobs, start, count)) < count;) {
             size_t end = run_end(jobs, middle, count);
-            left.count = middle - start;
-            array_reserve(&left, left.count + 1);
-            memcpy(left.items, jobs + start, left.count * sizeof *jobs);
-            merge(jobs + start, left.items, left.items + left.count, jobs + middle, jobs + end);
+            merge(jobs + start, jobs + middle, jobs + end, &spare);
             merged = true;
             start = end;
         }
     }
-    array_free(&left);
+    array_free(&spare);
 }
 
 void workload_hasten(struct workload *workload, int64_t speed)

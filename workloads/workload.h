@@ -6,7 +6,11 @@
 #include "base/units.h"
 #include "scheduler/request.h"
 
-enum { WORKLOAD_MAX_JOBS = 50000000, WORKLOAD_MAX_STREAMS = 10000 };
+#ifndef WORKLOAD_MAX_JOBS
+#define WORKLOAD_MAX_JOBS 50000000
+#endif
+
+enum { WORKLOAD_MAX_STREAMS = 10000 };
 
 enum id_kind {
     ID_GENERATED, // the stream's name and this number

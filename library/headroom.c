@@ -1,0 +1,248 @@
+// Checks what a caller gives, and puts it in the scheduler's own units.
+#include "library/headroom.h"
+
+#include <math.h>
+
+#include "base/intern.h"
+#include "base/memory.h"
+#include "scheduler/scheduler.h"
+
+#define LATEST (100 * DURATION_MAX)
+
+struct headroom {
+    struct cluster cluster;
+    struct scheduler *scheduler; // NULL if it could not be made
+    struct intern requests, parts;
+    ARRAY(bool) is_live; // by ticket
+    bool *is_down;       // by node
+    bool tells_users_apart;
+    int64_t now;
+    struct error error;
+    struct headroom_decisions decisions;
+    struct arena told;
+};
+
+static bool is_within(double number, int64_t max)
+{
+    return number >= 0 && number <= (double)max;
+}
+
+// Rounded down, but 0.57 is exactly 5,700.
+static int64_t amount_of(double number)
+{
+    return (int64_t)floor(number * WHOLE + 1e-6);
+}
+
+static const char *kept(struct headroom *self, const char *text)
+{
+    return text ? intern_text(&self->parts, text) : NULL;
+}
+
+static bool add_pools(struct headroom *self, const struct headroom_pool *pools, size_t count)
+{
+    int64_t most_gpus = 0;
+    if (count == 0 || count > CLUSTER_MAX_POOLS)
+        return fail(&self->error, "a cluster has from 1 to 10,000 pools");
+    for (const struct headroom_pool *pool = pools; pool < pools + count; pool++) {
+        most_gpus = most(most_gpus, pool->gpus);
+        if (!is_within((double)pool->nodes,
+                       CLUSTER_MAX_NODES - (int64_t)self->cluster.nodes.count) ||
+            !is_within(pool->cpus, AMOUNT_MAX / WHOLE) ||
+            !is_within((double)pool->memory, MEMORY_MAX) ||
+            !is_within((double)pool->gpus, CLUSTER_MAX_GPUS_PER_NODE) ||
+            ((int64_t)self->cluster.nodes.count + pool->nodes) * most_gpus > CLUSTER_MAX_GPUS)
+            return fail(&self->error, "pool %td has an amount that is negative or too large",
+                        pool - pools);
+        uint32_t number = cluster_add_pool(
+            &self->cluster,
+            (struct pool){"", .cpus = amount_of(pool->cpus),
+                          .memory = pool->memory ? pool->memory : MEMORY_UNLIMITED,
+                          .gpus = (int32_t)pool->gpus, .gpu_model = kept(self, pool->gpu_model)});
+        for (int64_t node = 0; node < pool->nodes; node++)
+            cluster_add_node(&self->cluster, number, "");
+    }
+    return true;
+}
+
+static bool read_policy(const struct headroom_policy *given, struct policy *policy,
+                        struct error *error)
+{
+    uint32_t preset =
+        given->preset ? names_choose(policy_presets(), given->preset, "preset", error) : 0;
+    if (preset == NO_INDEX)
+        return false;
+    *policy = policy_preset(preset);
+    const char *const names[POLICY_PARTS] = {given->order, given->backfill,
+                                             given->placement, [POLICY_LEARNING] = "as-it-goes"};
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
+        if (names[part] &&
+            (policy->rules[part] = names_choose(policy_rules(part), names[part],
+                                                POLICY_PART_NAMES[part], error)) == NO_INDEX)
+            return false;
+    policy->min_runtime = given->preempts ? given->min_runtime : NEVER;
+    return !given->preempts ||
+           (policy_uses_priorities(policy) &&
+            is_within((double)given->min_runtime, DURATION_MAX)) ||
+           fail(error, "`preempts` needs the order priority or slurm, and a min_runtime within "
+                       "1,000 years");
+}
+
+struct headroom *headroom_create(const struct headroom_pool *pools, size_t pool_count,
+                                 const struct headroom_policy *policy)
+{
+    struct headroom *self = memory_zeroed(1, sizeof *self);
+    struct headroom_policy given = policy ? *policy : (struct headroom_policy){0};
+    struct policy own;
+    if (add_pools(self, pools, pool_count) && read_policy(&given, &own, &self->error)) {
+        self->scheduler = scheduler_create(&self->cluster, &own, given.seed);
+        self->tells_users_apart = policy_tells_users_apart(&own);
+        self->is_down = memory_zeroed(self->cluster.nodes.count, sizeof *self->is_down);
+    }
+    return self;
+}
+
+void headroom_destroy(struct headroom *scheduler)
+{
+    if (!scheduler)
+        return;
+    scheduler_destroy(scheduler->scheduler);
+    cluster_free(&scheduler->cluster);
+    intern_free(&scheduler->requests);
+    intern_free(&scheduler->parts);
+    array_free(&scheduler->is_live);
+    arena_free(&scheduler->told);
+    free(scheduler->is_down);
+    free(scheduler);
+}
+
+const char *headroom_error(const struct headroom *scheduler)
+{
+    return *scheduler->error.text ? scheduler->error.text : NULL;
+}
+
+static bool begin_call(struct headroom *self, int64_t now)
+{
+    if (!self->scheduler)
+        return false;
+    *self->error.text = '\0';
+    if (now < self->now || now > LATEST)
+        return fail(&self->error, "the time has gone back, or is beyond 100,000 years");
+    self->now = now;
+    return true;
+}
+
+static bool check_job(const struct headroom_job *job, struct error *error)
+{
+    const int64_t counts[] = {job->tasks, job->nodes, job->max_per_node,
+                              job->priority < 0 ? ~job->priority : job->priority};
+    bool is_sound = is_within(job->cpus, AMOUNT_MAX / WHOLE) &&
+                    is_within(job->gpus, AMOUNT_MAX / WHOLE) &&
+                    is_within((double)job->memory, MEMORY_MAX) &&
+                    (job->limit == HEADROOM_NEVER || is_within((double)job->limit, DURATION_MAX));
+    for (size_t index = 0; index < LENGTH(counts); index++)
+        is_sound &= is_within((double)counts[index], COUNT_MAX);
+    if (!is_sound)
+        return fail(error, "the job has an amount that is negative or too large");
+    return job->gpus < 1 || amount_of(job->gpus) % WHOLE == 0 ||
+           fail(error, "gpus is a whole number, or a fraction of one");
+}
+
+static uint32_t shape_for(struct headroom *self, const struct headroom_job *job)
+{
+    struct terms terms = {self->tells_users_apart ? kept(self, job->user) : NULL,
+                          .priority = job->priority};
+    struct request request = {most(job->tasks, 1),
+                              job->nodes,
+                              job->max_per_node,
+                              amount_of(job->cpus),
+                              job->memory,
+                              amount_of(job->gpus),
+                              .gpu_model = kept(self, job->gpu_model),
+                              .terms = intern_copy(&self->parts, &terms, sizeof terms)};
+    size_t known = intern_count(&self->requests);
+    uint32_t number = intern_add(&self->requests, &request, sizeof request);
+    return number < known ? number : scheduler_add_shape(self->scheduler, &request);
+}
+
+int64_t headroom_submit(struct headroom *scheduler, const struct headroom_job *job, int64_t now)
+{
+    if (!begin_call(scheduler, now) || !check_job(job, &scheduler->error))
+        return -1;
+    uint32_t shape = shape_for(scheduler, job);
+    const char *rejection = scheduler_rejection(scheduler->scheduler, shape);
+    if (rejection) {
+        error_write(&scheduler->error, false, "%s", rejection);
+        return -1;
+    }
+    uint32_t ticket = scheduler_submit(
+        scheduler->scheduler, &(struct submission){shape, job->limit ? job->limit : NEVER, now});
+    while (scheduler->is_live.count <= ticket)
+        array_push(&scheduler->is_live, false);
+    scheduler->is_live.items[ticket] = true;
+    return ticket;
+}
+
+int headroom_remove(struct headroom *scheduler, int64_t ticket, int64_t now)
+{
+    if (!begin_call(scheduler, now))
+        return -1;
+    if ((uint64_t)ticket >= scheduler->is_live.count || !scheduler->is_live.items[ticket]) {
+        error_write(&scheduler->error, false, "no job has the ticket %lld", (long long)ticket);
+        return -1;
+    }
+    scheduler->is_live.items[ticket] = false;
+    scheduler_remove(scheduler->scheduler, (uint32_t)ticket, now);
+    return 0;
+}
+
+static struct headroom_decision told_start(const struct start *start, struct arena *arena)
+{
+    struct headroom_place *places = arena_zeroed(arena, start->holding_count, sizeof *places);
+    for (size_t index = 0; index < start->holding_count; index++) {
+        const struct holding *holding = &start->holdings[index];
+        struct headroom_device *devices =
+            arena_zeroed(arena, holding->share_count, sizeof *devices);
+        for (size_t share = 0; share < holding->share_count; share++)
+            devices[share] = (struct headroom_device){holding->shares[share].device,
+                                                      in_wholes(holding->shares[share].amount)};
+        places[index] =
+            (struct headroom_place){holding->node, holding->tasks, holding->share_count, devices};
+    }
+    return (struct headroom_decision){start->ticket, start->holding_count, places};
+}
+
+static const struct headroom_decisions *told(struct headroom *self,
+                                             const struct decisions *decisions)
+{
+    arena_free(&self->told);
+    size_t count = decisions->evictions.count + decisions->starts.count;
+    struct headroom_decision *items = arena_zeroed(&self->told, count, sizeof *items);
+    self->decisions = (struct headroom_decisions){count, items, decisions->wake};
+    for (size_t index = 0; index < decisions->evictions.count; index++)
+        items++->ticket = decisions->evictions.items[index];
+    for (size_t index = 0; index < decisions->starts.count; index++)
+        *items++ = told_start(&decisions->starts.items[index], &self->told);
+    return &self->decisions;
+}
+
+const struct headroom_decisions *headroom_pass(struct headroom *scheduler, int64_t now)
+{
+    return begin_call(scheduler, now)
+               ? told(scheduler, scheduler_pass(scheduler->scheduler, now, SIZE_MAX))
+               : NULL;
+}
+
+const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, uint32_t node,
+                                                   int is_down, int64_t now)
+{
+    if (!begin_call(scheduler, now))
+        return NULL;
+    if (node >= scheduler->cluster.nodes.count) {
+        error_write(&scheduler->error, false, "there is no node %u", node);
+        return NULL;
+    }
+    if (scheduler->is_down[node] == (is_down != 0))
+        return told(scheduler, &(struct decisions){.wake = NEVER});
+    scheduler->is_down[node] = is_down;
+    return told(scheduler, scheduler_set_down(scheduler->scheduler, node, is_down, now));
+}

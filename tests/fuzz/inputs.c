@@ -1,0 +1,108 @@
+// Users' files, from their bytes to an audited run.
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "scenario/saved.h"
+#include "scenario/settings.h"
+#include "scenario/source.h"
+#include "sim/audit.h"
+#include "sim/caveats.h"
+#include "sim/figures.h"
+#include "tests/fuzz/targets.h"
+
+static const char SITE[] =
+    "GresTypes=gpu,shard,mps,disk\nPriorityWeightAge=9 PriorityWeightJobSize=9\n"
+    "NodeName=a[1-3] Sockets=2 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=64000 "
+    "Gres=gpu:x:2,gpu:y:2,disk:9G Features=p,q\n"
+    "NodeName=b1 CPUs=8 RealMemory=9000 Gres=gpu:2,shard:8,mps:200 Features=q\n"
+    "PartitionName=all Nodes=ALL Default=YES DefMemPerCPU=900 MaxMemPerCPU=4000 OverSubscribe=YES\n"
+    "PartitionName=a Nodes=a[1-3] MinNodes=2 MaxNodes=2 DefCpuPerGPU=2 MaxTime=60 LLN=YES\n";
+
+// Larger runs are slow for good reason.
+static bool is_small(const struct trial *trial)
+{
+    const struct cluster *cluster = trial->setup.cluster;
+    return cluster->nodes.count <= 100 && cluster_capacity(cluster).bookable <= 2000 * WHOLE;
+}
+
+static void simulate(struct trial *trial, struct warnings *warnings)
+{
+    struct error error;
+    bool has_timers = cluster_has_failures(trial->setup.cluster) ||
+                      !policy_follows(trial->setup.policy, POLICY_CYCLE, "instant");
+    trial->setup.until = has_timers ? least(trial->setup.until, HOUR) : trial->setup.until;
+    trial->setup.keeps_history = trial->setup.explains = true;
+    if (!trial_run(trial, &error))
+        return;
+    json_decref(figures_of(trial));
+    caveats_of_inputs(trial, warnings);
+    caveats_of_schedule(trial, warnings);
+    struct findings findings = audit(&trial->setup, &trial->schedule);
+    if (findings.count > 0)
+        fprintf(stderr, "job %zu %s\n", findings.first[0].job, findings.first[0].fault);
+    INVARIANT(findings.count == 0);
+}
+
+// `settings` are pairs of a key and its YAML, up to a NULL.
+static void run(const char *name, const char *const *settings)
+{
+    struct arena arena = {0};
+    struct warnings warnings = {0};
+    struct shelf shelf;
+    struct scenario scenario = {0};
+    struct trial trial = {0};
+    struct error error;
+    const struct doc *root = NULL;
+    shelf_init(&shelf, &warnings);
+    bool read = source_load(name, &shelf, &arena, &root, &error);
+    for (; read && *settings; settings += 2)
+        read = setting_apply(&root, settings[0], settings[1], (struct origin){"--set", 0}, &arena,
+                             &error);
+    if (read && scenario_read(&scenario, root, &shelf, &error) &&
+        scenario_check_whole(&scenario, name, &error) &&
+        trial_prepare(&trial, &scenario, 0, 1, &shelf, &warnings, &error) && is_small(&trial)) {
+        free(scenario_yaml(&scenario, &error));
+        simulate(&trial, &warnings);
+    }
+    trial_free(&trial);
+    scenario_free(&scenario);
+    shelf_free(&shelf);
+    warnings_free(&warnings);
+    arena_free(&arena);
+}
+
+void fuzz_scenario(const char *bytes, size_t size)
+{
+    fuzz_put_file("input.yaml", bytes, size);
+    run("input.yaml", (const char *[]){NULL});
+}
+
+void fuzz_trace(const char *bytes, size_t size)
+{
+    fuzz_put_file("input.csv", bytes, size);
+    run("input.csv",
+        (const char *[]){"cluster", "{n: {nodes: 3, cpus: 64, gpus: 8, memory: 1T}}", NULL});
+}
+
+// A form feed parts slurm.conf from gres.conf.
+void fuzz_cluster(const char *bytes, size_t size)
+{
+    size_t first = strcspn(bytes, "\f");
+    fuzz_put_file("input", bytes, first);
+    fuzz_put_file("gres.conf", bytes + first + (first < size), size - first - (first < size));
+    run("input", (const char *[]){"policy", "slurm", "workload",
+                                  "{w: {runtime: 99, jobs: [{gpus: 1}, {sbatch: -n 3 -G 2}, "
+                                  "{sbatch: --gres=shard:1}, {sbatch: -N 1-2 --exclusive}]}}",
+                                  NULL});
+}
+
+// A CSV with the column `sbatch`.
+void fuzz_sbatch(const char *bytes, size_t size)
+{
+    fuzz_put_file("gres.conf", "", 0);
+    fuzz_put_file("slurm.conf", SITE, strlen(SITE));
+    fuzz_put_file("jobs.csv", bytes, size);
+    run("slurm.conf", (const char *[]){"policy", "slurm", "workload",
+                                       "{w: {trace: jobs.csv, format: csv, runtime: 99}}", NULL});
+}
