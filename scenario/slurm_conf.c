@@ -32,6 +32,11 @@ static bool add_nodes(struct slurm_reader *reader, struct conf_line line,
     name_array names = {0};
     bool added = hostlist_expand(list->value, &names, reader->survey->arena, error) ||
                  failed_at(error, list->origin);
+    added = added && (!strpbrk(list->value, "= ") ||
+                      fail_at(error, list->origin,
+                              "'%.80s' is no node's name; part the settings with plain blanks, and "
+                              "without quotes around them",
+                              list->value));
     added = added && cluster_size_add(&(struct cluster_size){.nodes = (int64_t)reader->nodes.count},
                                       (int64_t)names.count, &(struct pool){0}, list->origin, error);
     for (size_t index = 0; added && index < names.count; index++) {
@@ -105,10 +110,10 @@ static const char *name_for(const struct slurm_reader *reader, const char *node)
         length--;
     while (length > 0 && strchr("-_.", node[length - 1]))
         length--;
-    struct phrase stem = phrase_of("%.*s", (int)length, node);
+    const char *stem = arena_copy(reader->survey->arena, node, length);
     bool is_free = length > 0 && names_find(NAMES_OF(cluster->pools.items, cluster->pools.count),
-                                            stem.text) == NO_INDEX;
-    return premises_pool_name(reader->survey, is_free ? stem.text : node);
+                                            stem) == NO_INDEX;
+    return premises_pool_name(reader->survey, is_free ? stem : node);
 }
 
 // What tells pools apart. Its texts are interned.

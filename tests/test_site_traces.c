@@ -31,6 +31,9 @@ TEST(every_form_of_sacct_gives_the_same_jobs)
     assert_string_equal(understood(replaced(bars, "\n", "|\n"), ""), wanted);
     assert_string_equal(understood(replaced(bars, "|c|", "|c | tee|x|"), ""), wanted);
     assert_string_equal(understood(replaced(bars, "|", "\t"), ""), wanted);
+    assert_string_equal(understood(replaced(bars, "|", " | "), ""), wanted);
+    write_file("saved", replaced(bars, DAY_ONE "09:00:20", "46083.375"));
+    assert_contains(shell(2, "headroom show saved").err, "'46083.375'");
     assert_string_equal(understood("JobID  User              Submit               Start    Elapsed "
                                    " Timelimit NCPUS NNodes ReqMem\n"
                                    "----- ----- ------------------- ------------------- ---------- "

@@ -80,6 +80,7 @@ TEST(broken_files_are_refused_with_the_line)
     const char *const cases[][2] = {
         {"NodeName=a[1-\n", "slurm.conf:1:"},
         {"NodeName=a\nNodeName=a\n", "slurm.conf:2: the node a is defined twice"},
+        {"NodeName=a\u00a0CPUs=4\n", "plain blanks"},
         {"NodeName=a RealMemory=64G\n", "of MiB"},
         {"NodeName=a\nPartitionName=p Nodes=b\n", "Nodes names b"},
         {"NodeName=a[1-999999999]\n", "slurm.conf:1:"},

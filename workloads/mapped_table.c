@@ -181,6 +181,13 @@ static bool read_row(struct reader *reader, struct error *error)
             (reader->numbers[column] || !FIELDS[FIELD_OF[column]].positive))
             draft_set_number(&draft, FIELD_OF[column], reader->numbers[column]);
     }
+    for (enum column column = COLUMN_SUBMIT;
+         reader->trace->builder->notes.dated && column <= COLUMN_END; column++)
+        if (reader->numbers[column] > 0 && reader->numbers[column] < DAY) {
+            error_write(error, false,
+                        "this is a small number among dates; write it like 2026-03-31 14:05");
+            return cells_blame(&reader->cells, reader->firsts[column], error);
+        }
     const char *flaw = reader->layout.needs_gpus && reader->numbers[COLUMN_GPUS] <= 0
                            ? "without GPUs"
                            : set_times(reader, &draft);

@@ -46,6 +46,8 @@ static int64_t number_of(enum sacct_column column, const char *cell)
     bool is_date = column >= SACCT_SUBMIT && column <= SACCT_END;
     if ((number = count_of(cell, NULL)) < 0)
         return is_date && date_parse(cell, DATE_ORDER_UNKNOWN, &number) == DATE_READ ? number : -1;
+    if (is_date && number * SECOND < UNIX_TIME_FROM) // perhaps a spreadsheet's count of days
+        return -1;
     return is_date || column == SACCT_RAW_ELAPSED ? number * SECOND
            : column == SACCT_RAW_LIMIT            ? least(number * MINUTE, DURATION_MAX)
                                                   : least(number, COUNT_MAX);

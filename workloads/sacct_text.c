@@ -141,6 +141,8 @@ static bool read_row(struct reader *reader, struct error *error)
            reader->pieces.count < reader->columns.count && *reader->next &&
            reader->line - first < MOST_LINES_OF_A_ROW)
         take_line(reader);
+    for (size_t piece = 0; piece < reader->pieces.count; piece++)
+        reader->pieces.items[piece] = trimmed(reader->pieces.items[piece]);
     if (reader->pieces.count >= reader->columns.count &&
         reader->pieces.count <= reader->columns.count + MOST_STRAY_BARS && assign(reader, 0, 0))
         return sacct_add_row(&reader->sacct, reader->cells, first, error);

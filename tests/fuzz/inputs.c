@@ -36,6 +36,7 @@ static void simulate(struct trial *trial, struct warnings *warnings)
     if (!trial_run(trial, &error))
         return;
     json_decref(figures_of(trial));
+    json_decref(figures_of_inputs(trial));
     caveats_of_inputs(trial, warnings);
     caveats_of_schedule(trial, warnings);
     struct findings findings = audit(&trial->setup, &trial->schedule);
