@@ -9,12 +9,12 @@ static struct folder *_Atomic guarded;
 
 static void give_up(int number)
 {
+    static const char *const MESSAGES[] = {
+        [LEFT_NOTHING] = "\nInterrupted. No result was written.\n",
+        [LEFT_WORK] = "\nInterrupted. The same command goes on from the finished runs.\n",
+        [LEFT_RESULT] = "\nInterrupted. The result is whole; `headroom report` draws it.\n"};
     const struct folder *folder = guarded;
-    const char *message =
-        !folder ? "\nInterrupted.\n"
-        : folder_abandon(folder)
-            ? "\nInterrupted. The finished runs are kept; the same command goes on from them.\n"
-            : "\nInterrupted. No file was left half written.\n";
+    const char *message = folder ? MESSAGES[folder_abandon(folder)] : "\nInterrupted.\n";
     (void)!write(STDERR_FILENO, message, strlen(message));
     signal(number, SIG_DFL); // to end by it, so that a shell's loop ends too
     raise(number);

@@ -41,7 +41,7 @@ static void print_help(const struct command *command)
     for (size_t option = 0; option < OPTION_COUNT; option++) {
         const struct option_type *type = &OPTIONS[option];
         if ((command->options | TAKES(HELP)) >> option & 1)
-            printf("  %-22s%s\n",
+            printf("  %-23s  %s\n",
                    phrase_of("%s %s", type->name, type->value ? type->value : "").text, type->help);
     }
     printf("\nExamples:\n%s", command->examples);

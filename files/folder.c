@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
@@ -22,6 +21,7 @@ struct folder {
     const char *path;
     int descriptor;
     bool made, locked;
+    bool has_worked, has_committed;
     bool amends;
     entry_array earlier, kept, added;
     FILE *file; // the last one added, while it is open
@@ -67,21 +67,21 @@ static const char *next_name(DIR *listing)
 }
 
 // With bare system calls, for a signal handler may run this.
-static void clear_stage(const struct folder *folder)
+static void remove_tree(int parent, const char *name)
 {
-    int stage = openat(folder->descriptor, STAGE, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (stage < 0)
-        return;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     _Alignas(struct dirent64) char entries[4096];
-    for (ssize_t size; (size = getdents64(stage, entries, sizeof entries)) > 0;) {
+    for (ssize_t size; folder >= 0 && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
         const struct dirent64 *entry;
         for (ssize_t place = 0; place < size; place += entry->d_reclen) {
             entry = (const struct dirent64 *)(entries + place);
-            unlinkat(stage, entry->d_name, 0);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_tree(folder, entry->d_name);
         }
     }
-    close(stage);
-    unlinkat(folder->descriptor, STAGE, AT_REMOVEDIR);
+    if (folder >= 0)
+        close(folder);
+    unlinkat(parent, name, folder >= 0 ? AT_REMOVEDIR : 0);
 }
 
 static bool check_empty(const struct folder *folder, struct error *error)
@@ -113,13 +113,17 @@ static bool read_list(struct folder *folder, bool must_be_ours, struct error *er
 bool folder_make(const char *path)
 {
     char *parent = memory_text(path);
+    int refusal = 0;
     for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')) && slash[1];) {
         *slash = '\0';
-        mkdir(parent, 0777); // if this fails, so will the last
+        if (mkdir(parent, 0777) != 0 && errno != EEXIST && !refusal)
+            refusal = errno;
         *slash = '/';
     }
     free(parent);
-    return mkdir(path, 0777) == 0;
+    bool made = mkdir(path, 0777) == 0;
+    errno = !made && errno == ENOENT && refusal ? refusal : errno;
+    return made;
 }
 
 static bool enter(struct folder *folder, struct error *error)
@@ -136,7 +140,7 @@ static bool enter(struct folder *folder, struct error *error)
     if (flock(folder->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return fail(error, "another run is writing to %s; wait, or name another folder", path);
     folder->locked = true;
-    clear_stage(folder);
+    remove_tree(folder->descriptor, STAGE);
     return true;
 }
 
@@ -154,14 +158,16 @@ struct folder *folder_open(const char *path, bool must_be_ours, struct error *er
     return NULL;
 }
 
-bool folder_abandon(const struct folder *folder)
+enum leavings folder_abandon(const struct folder *folder)
 {
-    clear_stage(folder);
+    remove_tree(folder->descriptor, STAGE);
     // These go only if they are empty.
     bool has_work = unlinkat(folder->descriptor, WORK, AT_REMOVEDIR) != 0 && errno == ENOTEMPTY;
     if (folder->made)
         rmdir(folder->path);
-    return has_work;
+    return folder->has_committed            ? LEFT_RESULT
+           : has_work && folder->has_worked ? LEFT_WORK
+                                            : LEFT_NOTHING;
 }
 
 void folder_close(struct folder *folder)
@@ -217,16 +223,13 @@ bool folder_check(const struct folder *folder, struct error *error)
 
 static const char *staged(struct folder *folder, const char *name)
 {
-    char *path = arena_format(&folder->arena, STAGE "/%s", name);
-    char *slash = strchr(path + sizeof STAGE, '/');
-    if (slash)
-        *slash = '%';
-    return path;
+    return arena_format(&folder->arena, STAGE "/%s", name);
 }
 
 static bool start_file(struct folder *folder, const char *name, struct error *error)
 {
     mkdirat(folder->descriptor, STAGE, 0777);
+    mkdirat(folder->descriptor, staged(folder, parent_of(folder, name)), 0777);
     int descriptor = openat(folder->descriptor, staged(folder, name),
                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
@@ -270,6 +273,12 @@ FILE *folder_add(struct folder *folder, const char *name, struct error *error)
     return folder->file;
 }
 
+const char *folder_preview(struct folder *folder, struct error *error)
+{
+    return finish_last(folder, error) ? arena_format(&folder->arena, "%s/" STAGE, folder->path)
+                                      : NULL;
+}
+
 static bool move_in(struct folder *folder, const char *name, struct error *error)
 {
     mkdirat(folder->descriptor, parent_of(folder, name), 0777);
@@ -285,15 +294,9 @@ static bool stage_list(struct folder *folder, struct error *error)
     return finish_file(folder, MANIFEST, error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
 const char *folder_work(struct folder *folder, const char *name)
 {
+    folder->has_worked = true;
     mkdirat(folder->descriptor, WORK, 0777);
     return arena_format(&folder->arena, "%s/" WORK "/%s", folder->path, name);
 }
@@ -316,14 +319,14 @@ void folder_amend(struct folder *folder, bool (*replaces)(const char *name))
 static void start_again(struct folder *folder)
 {
     if (!folder->amends)
-        nftw(arena_format(&folder->arena, "%s/" WORK, folder->path), remove_entry, 8,
-             FTW_DEPTH | FTW_PHYS);
+        remove_tree(folder->descriptor, WORK);
     for (size_t index = 0; index < folder->kept.count; index++)
         array_push(&folder->earlier, folder->kept.items[index]);
     for (size_t index = 0; index < folder->added.count; index++)
         array_push(&folder->earlier, folder->added.items[index]);
     folder->kept.count = folder->added.count = 0;
     folder->amends = false;
+    folder->has_committed = true;
 }
 
 // Whenever this is cut short, the list on disk names every file of ours that is there.
@@ -347,6 +350,11 @@ bool folder_commit(struct folder *folder, struct error *error)
 {
     if (!finish_last(folder, error) || !stage_list(folder, error))
         return false;
+    for (size_t index = 0; index < folder->earlier.count; index++) {
+        const char *parent = parent_of(folder, folder->earlier.items[index].name);
+        if (faccessat(folder->descriptor, parent, W_OK, AT_EACCESS) != 0 && errno != ENOENT)
+            return cannot(folder, "write in", parent, error);
+    }
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);

@@ -18,8 +18,11 @@ struct folder *folder_open(const char *path, bool must_be_ours, struct error *er
 // Discards whatever was not committed.
 void folder_close(struct folder *folder);
 
-// The same for a signal handler, before the process ends. Whether unfinished work is kept.
-bool folder_abandon(const struct folder *folder);
+// What there is of this command's.
+enum leavings { LEFT_NOTHING, LEFT_WORK, LEFT_RESULT };
+
+// The same for a signal handler, before the process ends.
+enum leavings folder_abandon(const struct folder *folder);
 
 const char *folder_path(const struct folder *folder);
 
@@ -39,6 +42,9 @@ void folder_amend(struct folder *folder, bool (*replaces)(const char *name));
 
 // `name` may have one subfolder. The folder owns the stream, which is valid until the next call.
 FILE *folder_add(struct folder *folder, const char *name, struct error *error);
+
+// The path under which the files that were added can be read until the commit. NULL with an error.
+const char *folder_preview(struct folder *folder, struct error *error);
 
 // Files appear in the order they were added and go in reverse: if the last is there, all are.
 bool folder_commit(struct folder *folder, struct error *error);

@@ -35,7 +35,7 @@ static int64_t amount_of(double number)
 
 static const char *kept(struct headroom *self, const char *text)
 {
-    return text ? intern_text(&self->parts, text) : NULL;
+    return text && *text ? intern_text(&self->parts, text) : NULL;
 }
 
 static bool add_pools(struct headroom *self, const struct headroom_pool *pools, size_t count)
@@ -133,18 +133,25 @@ static bool begin_call(struct headroom *self, int64_t now)
 
 static bool check_job(const struct headroom_job *job, struct error *error)
 {
-    const int64_t counts[] = {job->tasks, job->nodes, job->max_per_node,
-                              job->priority < 0 ? ~job->priority : job->priority};
-    bool is_sound = is_within(job->cpus, AMOUNT_MAX / WHOLE) &&
-                    is_within(job->gpus, AMOUNT_MAX / WHOLE) &&
-                    is_within((double)job->memory, MEMORY_MAX) &&
-                    (job->limit == HEADROOM_NEVER || is_within((double)job->limit, DURATION_MAX));
-    for (size_t index = 0; index < LENGTH(counts); index++)
-        is_sound &= is_within((double)counts[index], COUNT_MAX);
-    if (!is_sound)
-        return fail(error, "the job has an amount that is negative or too large");
-    return job->gpus < 1 || amount_of(job->gpus) % WHOLE == 0 ||
-           fail(error, "gpus is a whole number, or a fraction of one");
+    const struct {
+        const char *name;
+        double value;
+        int64_t max;
+    } fields[] = {{"tasks", (double)job->tasks, COUNT_MAX},
+                  {"nodes", (double)job->nodes, COUNT_MAX},
+                  {"max_per_node", (double)job->max_per_node, COUNT_MAX},
+                  {"the size of priority", fabs((double)job->priority), COUNT_MAX},
+                  {"cpus", job->cpus, AMOUNT_MAX / WHOLE},
+                  {"gpus", job->gpus, AMOUNT_MAX / WHOLE},
+                  {"memory", (double)job->memory, MEMORY_MAX},
+                  {"limit", job->limit == HEADROOM_NEVER ? 0 : (double)job->limit, DURATION_MAX}};
+    for (size_t index = 0; index < LENGTH(fields); index++)
+        if (!is_within(fields[index].value, fields[index].max))
+            return fail(error, "%s must be from 0 to %lld", fields[index].name,
+                        (long long)fields[index].max);
+    int64_t gpus = amount_of(job->gpus);
+    return ((gpus > 0 || job->gpus == 0) && (gpus < WHOLE || gpus % WHOLE == 0)) ||
+           fail(error, "gpus is a whole number, or a fraction of one from 0.0001");
 }
 
 static uint32_t shape_for(struct headroom *self, const struct headroom_job *job)
@@ -241,8 +248,10 @@ const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, u
         error_write(&scheduler->error, false, "there is no node %u", node);
         return NULL;
     }
-    if (scheduler->is_down[node] == (is_down != 0))
-        return told(scheduler, &(struct decisions){.wake = NEVER});
+    bool changes = scheduler->is_down[node] != (is_down != 0);
     scheduler->is_down[node] = is_down;
-    return told(scheduler, scheduler_set_down(scheduler->scheduler, node, is_down, now));
+    told(scheduler, changes ? scheduler_set_down(scheduler->scheduler, node, is_down, now)
+                            : &(struct decisions){0});
+    scheduler->decisions.wake = now;
+    return &scheduler->decisions;
 }

@@ -1,8 +1,9 @@
 // Headroom's scheduler, as a library. It has no clock and does no I/O: tell it what was submitted
 // and removed, ask for a pass, and it says what to evict and what to start, and where.
 //
-// Times are microseconds on any clock that starts at 0 or later, and never goes back. Members left
-// at zero have their defaults. Texts are copied. One thread at a time may use a scheduler.
+// Times are microseconds on any clock that starts at 0 or later, and never goes back. Even a call
+// that is refused moves it. An amount left at zero, `cpus` too, is none; a bound left at zero, or a
+// NULL text, is any. Texts are copied. One thread at a time may use a scheduler.
 #ifndef HEADROOM_H
 #define HEADROOM_H
 
@@ -80,12 +81,15 @@ void headroom_destroy(struct headroom *scheduler);
 // Why the last call failed; NULL if it did not.
 const char *headroom_error(const struct headroom *scheduler);
 
-// Returns a ticket, which is used again once the job is removed; or -1 if the job can never run.
+// Returns a ticket, which is used again once the job is removed; or -1 if the job can never run,
+// or an argument is wrong. Each distinct request keeps some 500 bytes until the scheduler is
+// destroyed.
 int64_t headroom_submit(struct headroom *scheduler, const struct headroom_job *job, int64_t now);
 
 // The job has ended or is cancelled. Returns 0, or -1 if there is no such job.
 int headroom_remove(struct headroom *scheduler, int64_t ticket, int64_t now);
 
+// Pass after every submit, removal and change of a node, or after several at one time.
 // These two return what is valid until the next call of either; or NULL.
 const struct headroom_decisions *headroom_pass(struct headroom *scheduler, int64_t now);
 const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, uint32_t node,

@@ -1,10 +1,12 @@
-# Bash completion for Headroom. It asks the program, so it knows whatever that does.
+# Bash completion for Headroom. It reads the commands, options and scenarios from the program.
 # shellcheck shell=bash
 
 _headroom_words() {
     local program=$1 word=$2 before=$3 command=${COMP_WORDS[1]} help
     help=$("$program" "$command" --help 2>/dev/null) || true
-    if [ "$COMP_CWORD" = 1 ] || [ "$command" = help ]; then
+    if [ "$COMP_CWORD" = 1 ] && [[ $word == -* ]]; then
+        printf '%s\n' --help --version
+    elif [ "$COMP_CWORD" = 1 ] || [ "$command" = help ]; then
         "$program" --help | sed -n '/^Commands:/,/^$/ s/^  \([a-z]*\) .*/\1/p'
     elif [[ $word == -* ]]; then
         sed -n 's/^  \(--[a-z-]*\).*/\1/p' <<<"$help"
@@ -12,6 +14,8 @@ _headroom_words() {
         printf '%s\n' easy fcfs greedy slurm ray
     elif [[ $before == --* && $help == *$'\n'"  $before "[^\ ]* ]]; then
         sed -n "s/^  $before \([a-z]*\(|[a-z]*\)\+\) .*/\1/p" <<<"$help" | tr '|' '\n'
+    elif [[ $before != "$command" && $before != --* && ${COMP_WORDS[2]} != -* ]]; then
+        return
     elif [[ $help == *"$command SCENARIO"* || $help == *"$command [SCENARIO"* || $command == scenarios ]]; then
         "$program" scenarios | sed -n 's/^\([a-z][a-z-]*\)  .*/\1/p'
         [ "$command" = scenarios ] || compgen -f -- "$word"

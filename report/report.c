@@ -61,15 +61,16 @@ static bool write_sources(struct gallery *gallery, struct folder *folder, struct
         written = add_file(folder, plot, "gp", plot_finish(plot, &gallery->arena), error) &&
                   add_file(folder, plot, "dat", plot->data_text, error);
     }
-    return written && folder_commit(folder, error);
+    return written;
 }
 
-static bool draw(struct gallery *gallery, struct plot *plot, struct warnings *warnings)
+static bool draw(struct gallery *gallery, struct plot *plot, const char *preview,
+                 struct warnings *warnings)
 {
     struct phrase script = phrase_of("%s.gp", plot->name);
     struct child gnuplot =
         child_run((const char *[]){"gnuplot", "--default-settings", script.text, NULL},
-                  arena_format(&gallery->arena, "%s/plots", gallery->folder));
+                  arena_format(&gallery->arena, "%s/plots", preview));
     if (gnuplot.succeeded) {
         plot->svg = gnuplot.out;
         gnuplot.out = NULL;
@@ -102,9 +103,11 @@ static const char *text_of(struct gallery *gallery, const char *name)
 static bool write_pictures(struct gallery *gallery, struct folder *folder,
                            struct warnings *warnings, struct error *error)
 {
-    folder_amend(folder, NULL);
-    for (size_t index = 0;
-         index < gallery->plots.count && draw(gallery, gallery->plots.items[index], warnings);
+    const char *preview = folder_preview(folder, error);
+    if (!preview)
+        return false;
+    for (size_t index = 0; index < gallery->plots.count &&
+                           draw(gallery, gallery->plots.items[index], preview, warnings);
          index++)
         if (!add_file(folder, gallery->plots.items[index], "svg", gallery->plots.items[index]->svg,
                       error))

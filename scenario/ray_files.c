@@ -226,8 +226,9 @@ static bool find_spec(const struct survey *survey, const struct doc **spec, stru
 bool kuberay_read(const struct survey *survey, struct error *error)
 {
     const struct doc *spec = NULL;
-    if (!find_spec(survey, &spec, error) ||
-        !add_group(survey, doc_get(spec, "headGroupSpec"), "head", false, error))
+    const struct doc *head =
+        find_spec(survey, &spec, error) ? doc_get(spec, "headGroupSpec") : NULL;
+    if (!head || !add_group(survey, head, "head", false, error))
         return false;
     const struct doc *groups = doc_get(spec, "workerGroupSpecs");
     bool scales = is_true(doc_get(spec, "enableInTreeAutoscaling"));

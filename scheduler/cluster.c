@@ -66,7 +66,7 @@ void cluster_free(struct cluster *cluster)
 uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *request)
 {
     uint8_t kinds = !pool->kinds && request_allows_model(request, pool->gpu_model);
-    for (int32_t kind = 0; kind < pool->kind_count; kind++)
+    for (int32_t kind = 0; pool->kinds && kind < pool->kind_count; kind++)
         if (request_allows_model(request, pool->kinds[kind].name) &&
             !(pool->kinds[kind].lacks_mps && request_terms(request)->layout.uses_mps))
             kinds |= (uint8_t)(1U << kind);

@@ -1,6 +1,6 @@
-// Chooses the jobs to evict: those whose lost work is least. That is exact among a few candidates.
-// Among many, it takes again and again the node where room comes cheapest, and then spares whoever
-// turns out not to be needed.
+// Chooses the jobs to evict: those whose lost work is least. It tries the cheapest candidates
+// first. Among a few it is exact. Among many, it takes again and again the node where room comes
+// cheapest, and then spares whoever turns out not to be needed.
 #include <math.h>
 
 #include "scheduler/state.h"

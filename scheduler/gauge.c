@@ -34,7 +34,7 @@ typical_array typicals_of(const kind_array *kinds, void (*simplify)(struct shape
                                (intptr_t)task.resources,
                                (intptr_t)task.suits_pool};
         task.number = intern_add(&seen, key, sizeof key);
-        if (task.number == typicals.count)
+        if (task.number >= typicals.count)
             array_push(&typicals, (struct typical){task, 0});
         typicals.items[task.number].weight += (double)kind->jobs * (double)kind->shape->tasks;
     }

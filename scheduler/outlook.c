@@ -202,8 +202,10 @@ static void find_first(const struct queue *queue, const busy_list *lanes, bool w
 struct waiter outlook_first(const struct scheduler *scheduler, bool wanting_gpus)
 {
     const struct queue *queue = &scheduler->queue;
-    const struct lane *head = queue_head(queue);
     struct waiter first = {.ticket = NO_INDEX};
+    if (!queue->lanes.items)
+        return first;
+    const struct lane *head = queue_head(queue);
     if (head && (!wanting_gpus || head->shape->gpus))
         first = (struct waiter){head->front, head->shape->number};
     else

@@ -18,7 +18,7 @@ enum cause {
     SCHEDULER_CAUSES,
 };
 
-enum cause outlook_cause(struct scheduler *scheduler, uint32_t shape);
+enum cause outlook_cause(struct scheduler *scheduler, uint32_t number);
 
 // In GPUs, or for a shape that wants none in CPUs.
 struct supply {
@@ -26,7 +26,7 @@ struct supply {
     int64_t needed, free; // by all its tasks; on all the nodes where it may run
 };
 
-struct supply outlook_supply(const struct scheduler *scheduler, uint32_t shape);
+struct supply outlook_supply(const struct scheduler *scheduler, uint32_t number);
 
 // These look at every node.
 struct vacancy {
@@ -35,7 +35,7 @@ struct vacancy {
     int64_t cpus, memory; // the most that a task could have beside its GPUs
 };
 
-struct vacancy outlook_vacancy(const struct scheduler *scheduler, uint32_t shape);
+struct vacancy outlook_vacancy(const struct scheduler *scheduler, uint32_t number);
 
 struct leftover {
     int64_t cpus, gpus;

@@ -48,7 +48,7 @@ void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);
 
 // For a lane that has jobs. After a change of `floor`, it must be called for every one.
-void queue_revise(struct queue *queue, uint32_t lane, int64_t bias, bool is_held);
+void queue_revise(struct queue *queue, uint32_t number, int64_t bias, bool is_held);
 
 // The lane whose front is the head of the whole queue, or NULL.
 static inline const struct lane *queue_head(const struct queue *queue)

@@ -111,8 +111,9 @@ static void warn_of_failures(const struct trial *trial, struct warnings *warning
         [FAILURE_HEAD_MEMORY] = "the head's `memory` was full",
         [FAILURE_GPU_MEMORY] =
             "a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room",
-        [FAILURE_ATTEMPTS] = "their nodes failed in attempt after attempt, with no work saved; "
-                             "give them a more frequent `checkpoint`, or raise policy.max_attempts",
+        [FAILURE_ATTEMPTS] =
+            ("their nodes failed in attempt after attempt, with no work saved; "
+             "give them a more frequent `checkpoint`, or raise policy.max_attempts"),
         [FAILURE_NODES_DOWN] = "the nodes that they need were never up together"};
     const struct schedule *schedule = &trial->schedule;
     size_t counts[FAILURES] = {0};

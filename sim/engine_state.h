@@ -68,9 +68,9 @@ static inline void engine_extend_makespan(struct engine *engine)
 void engine_close_job(struct engine *engine, size_t job, enum job_state state);
 void engine_fail_job(struct engine *engine, size_t job, enum failure failure);
 
-void attempt_queue(struct engine *engine, size_t job);
+void attempt_queue(struct engine *engine, size_t index);
 void attempt_begin(struct engine *engine, const struct start *start);
-void attempt_retime(void *engine, uint32_t ticket, double slowdown);
+void attempt_retime(void *context, uint32_t ticket, double slowdown);
 
 // The job is at its end, its limit or its cancel; or, if `failure` is one, it is given up.
 void attempt_end(struct engine *engine, uint32_t ticket, enum failure failure);

@@ -39,7 +39,7 @@ static bool draw_offers(struct filling *filling, gsl_rng *generator, struct erro
     }
     if (asked == 0 || filling->capacity == 0)
         return fail(error, "`pack` fills GPUs, and %s",
-                    asked ? "the cluster has none" : "no job asks for any");
+                    asked > 0 ? "the cluster has none" : "no job asks for any");
     if ((double)workload->jobs.count * target / asked > WORKLOAD_MAX_JOBS)
         return fail(error, "it would take over %s to ask for that much; lower --to",
                     human_count(WORKLOAD_MAX_JOBS, "job").text);

@@ -21,7 +21,7 @@ TEST(jobs_are_placed_evicted_and_placed_again)
     assert_true(decisions->items[0].ticket == gang && decisions->items[0].place_count == 0);
     assert_near(decisions->items[1].places->devices->share, 0.57, 1e-12);
     assert_int_equal(headroom_set_down(scheduler, 0, 1, 6)->items->ticket, urgent);
-    assert_int_equal(headroom_set_down(scheduler, 0, 1, 6)->count, 0);
+    assert_int_equal(headroom_set_down(scheduler, 0, 1, 6)->wake, 6);
     assert_int_equal(headroom_pass(scheduler, 6)->items->places->node, 1);
     headroom_destroy(scheduler);
 }
@@ -36,7 +36,7 @@ TEST(mistakes_are_errors)
     scheduler = headroom_create(&POOL, 1, NULL);
     const struct headroom_job jobs[] = {
         {.gpus = 3}, {.gpus = 1.5}, {.cpus = NAN}, {.tasks = -1}, {.gpus = 1, .gpu_model = "t4"}};
-    const char *const causes[] = {"needs 3 GPUs", "whole number", "too large", "negative",
+    const char *const causes[] = {"needs 3 GPUs", "whole number", "cpus must", "tasks must",
                                   "model t4"};
     for (size_t index = 0; index < sizeof jobs / sizeof *jobs; index++) {
         assert_true(headroom_submit(scheduler, &jobs[index], 9) == -1);

@@ -18,8 +18,15 @@ TEST(an_interruption_leaves_nothing_half_written)
     assert_contains(interrupted("run capacity", "out"), "Interrupted");
     assert_false(file_exists("out"));
     assert_contains(interrupted("sweep capacity --vary policy=easy,fcfs", "out/.headroom-work/*"),
-                    "goes on from them");
+                    "goes on from the finished runs");
     assert_false(file_exists("out/summary.json"));
+}
+
+TEST(a_report_that_fails_leaves_the_last_one)
+{
+    shell(0, "headroom run burst --out out && cp -r out before");
+    assert_contains(shell(3, "ulimit -f 120; headroom report out").err, "report.html");
+    shell(0, "diff -r out before");
 }
 
 TEST(a_closed_pipe_is_told)
@@ -54,6 +61,7 @@ TEST(beyond_a_limit_the_refusal_names_it)
         {"cluster.a100.nodes=2000000", "1,000,000 nodes"},
         {"cluster.a100.gpus=5000", "4,096 GPUs"},
         {"workload={w: {count: 60000000, runtime: 1}}", "50,000,000 jobs"},
+        {"workload={v: {count: 3e7, runtime: 1}, w: {count: 3e7, runtime: 1}}", "50,000,000 jobs"},
         {"workload={w: {for: 1000d, arrivals: {poisson: 9/s}, runtime: 1}}", "50,000,000 jobs"},
         {"workload={w: {count: 1, runtime: 1e300s}}", "1,000 years"},
         {"cluster=[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", "32 deep"}};
@@ -81,6 +89,7 @@ int main(void)
         SANDBOXED(a_folder_that_cannot_be_written_is_told_before_the_run),
         SANDBOXED(the_locale_and_the_time_zone_change_nothing),
         SANDBOXED(beyond_a_limit_the_refusal_names_it),
+        SANDBOXED(a_report_that_fails_leaves_the_last_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -127,7 +127,7 @@ static bool keep_owner(struct builder *builder, const struct draft *draft, struc
            fail_at(error, draft->origin, "more than 10,000 streams; name fewer");
 }
 
-static bool too_many(struct origin origin, struct error *error)
+bool builder_too_many(struct origin origin, struct error *error)
 {
     return fail_at(error, origin, "a run may have at most %s; simulate a shorter time",
                    human_count(WORKLOAD_MAX_JOBS, "job").text);
@@ -149,7 +149,7 @@ static bool push(struct builder *builder, const struct draft *draft, struct job 
                  struct error *error)
 {
     if (builder->workload->jobs.count == WORKLOAD_MAX_JOBS)
-        return too_many(draft->origin, error);
+        return builder_too_many(draft->origin, error);
     if (!keep_id(builder, draft, &job, error))
         return false;
     array_push(&builder->workload->jobs, job);
@@ -222,7 +222,7 @@ bool builder_generate(struct builder *builder, struct error *error)
     if (stream->has_period || !stream->has_count)
         expected = fmin(expected, arrivals_expected(&stream->arrivals, builder->clock.period));
     if (expected + (double)workload->jobs.count > WORKLOAD_MAX_JOBS)
-        return too_many(stream->has_count ? stream->count.origin : stream->origin, error);
+        return builder_too_many(stream->has_count ? stream->count.origin : stream->origin, error);
     builder_expect(builder, (size_t)expected);
 
     for (int64_t submit; (submit = next_arrival(builder)) != NEVER; count--) {

@@ -63,3 +63,6 @@ static inline bool builder_supplies(const struct builder *builder, enum field fi
 // Puts the stream on the run's clock: dates count from the first, then `compress` and `delay`
 // apply.
 bool builder_finish(struct builder *builder, struct warnings *warnings, struct error *error);
+
+// The error for more than WORKLOAD_MAX_JOBS.
+bool builder_too_many(struct origin origin, struct error *error);

@@ -53,6 +53,12 @@ bool mix_is_random(const struct mix *mix)
 bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
                struct workload *workload, struct warnings *warnings, struct error *error)
 {
+    // So that too many are refused before the first streams are drawn.
+    int64_t counted = 0;
+    for (const struct stream *stream = mix->streams; stream < mix->streams + mix->count; stream++)
+        if (stream->has_count && !stream->has_period &&
+            (counted += stream->count.constant.number) > WORKLOAD_MAX_JOBS)
+            return builder_too_many(stream->count.origin, error);
     for (const struct stream *stream = mix->streams; stream < mix->streams + mix->count; stream++) {
         if (intern_count(&workload->streams) >= WORKLOAD_MAX_STREAMS)
             return fail_at(error, stream->origin, "more than 10,000 streams; join some");

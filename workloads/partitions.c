@@ -70,7 +70,7 @@ void chain_of_partitions(struct maker *maker, const struct draft *draft, struct 
         array_push(&maker->chain, link);
     }
     // sacct writes Partition_Limit for this. A job that ran longer had an exception.
-    if (!flaw && is_lenient && made->limit == NEVER)
+    if (!flaw && found.count > 0 && is_lenient && made->limit == NEVER)
         made->limit = most(found.items[0]->max_time, draft->values[FIELD_RUNTIME].number);
     array_free(&found);
 }

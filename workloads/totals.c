@@ -30,6 +30,7 @@ void draft_split(struct draft *draft, const struct cluster *cluster)
     int64_t cpus = draft_number(draft, FIELD_CPUS, 0);
     nodes = most(nodes, least(draft_number(draft, FIELD_NODES, 1),
                               (cpus - 1) / largest_node(cluster, false) + 1));
+    nodes = most(nodes, 1);
     bool is_even = total % (nodes * WHOLE) == 0 || total < nodes * WHOLE || total % WHOLE != 0;
     int64_t tasks = is_even ? nodes : total / WHOLE;
     draft->given &= ~field_bit(FIELD_NODES);

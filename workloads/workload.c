@@ -1,5 +1,7 @@
 #include "workloads/workload.h"
 
+#include "base/memory.h"
+
 static size_t run_end(const struct job *jobs, size_t start, size_t count)
 {
     size_t end = start + 1;
@@ -16,6 +18,7 @@ static void merge(struct job *start, struct job *middle, struct job *end, job_ar
     bool copies_left = middle - start <= end - middle;
     spare->count = (size_t)(copies_left ? middle - start : end - middle);
     array_reserve(spare, spare->count + 1);
+    INVARIANT(spare->items);
     memcpy(spare->items, copies_left ? start : middle, spare->count * sizeof *start);
     const struct job *first = spare->items;
     const struct job *last = first + spare->count;

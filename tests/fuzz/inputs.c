@@ -92,10 +92,9 @@ void fuzz_cluster(const char *bytes, size_t size)
     size_t first = strcspn(bytes, "\f");
     fuzz_put_file("input", bytes, first);
     fuzz_put_file("gres.conf", bytes + first + (first < size), size - first - (first < size));
-    run("input", (const char *[]){"policy", "slurm", "workload",
-                                  "{w: {runtime: 99, jobs: [{gpus: 1}, {sbatch: -n 3 -G 2}, "
-                                  "{sbatch: --gres=shard:1}, {sbatch: -N 1-2 --exclusive}]}}",
-                                  NULL});
+    const char *jobs = "{w: {runtime: 99, jobs: [{gpus: 1}, {sbatch: -n 3 -G 2}, {sbatch: "
+                       "--gres=shard:1}, {sbatch: -N 1-2 --exclusive}]}}";
+    run("input", (const char *[]){"policy", "slurm", "workload", jobs, NULL});
 }
 
 // A CSV with the column `sbatch`.
