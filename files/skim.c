@@ -141,7 +141,7 @@ static const char *read_item(struct splitter *splitter, const char *start, const
     // As `step`, but on local copies: nearly all of a list goes through here.
     int depth = splitter->depth;
     while (next < end) {
-        char letter = *next++;
+        char letter = *next++; // NOLINT(clang-analyzer-core.NullDereference): it is before `end`
         if (letter == '"') {
             splitter->in_string = true;
             next = step(splitter, next, end);

@@ -313,10 +313,9 @@ void fake_stop(void)
 {
     if (head.daemon)
         MHD_stop_daemon(head.daemon);
-    struct fake old = head;
-    head = (struct fake){0};
-    array_free(&old.jobs);
-    array_free(&old.last_submit);
+    array_free(&head.jobs);
+    array_free(&head.last_submit);
+    memset(&head, 0, sizeof head);
 }
 
 int fake_leave(void **state)
