@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
@@ -33,8 +36,17 @@ static inline uint64_t bytes_above(uint64_t bytes, unsigned limit)
 static inline uint64_t filled_bits(const char *text)
 {
     uint64_t bits = 0;
+#ifdef __SSE2__
+    for (size_t offset = 0; offset < 64; offset += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)(text + offset));
+        // A sum that stops at 255 has its top bit set just for the bytes above a space.
+        int above = _mm_movemask_epi8(_mm_adds_epu8(bytes, _mm_set1_epi8(0x7f - ' ')));
+        bits |= (uint64_t)above << offset;
+    }
+#else
     for (size_t offset = 0; offset < 64; offset += 8)
         bits |= (bytes_above(eight_bytes(text + offset), ' ') * 0x02040810204081U) >> 56 << offset;
+#endif
     return bits;
 }
 

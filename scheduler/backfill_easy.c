@@ -14,8 +14,12 @@ static uint32_t first_of_lane(struct scheduler *scheduler, const struct lane *la
             return NO_INDEX;
         reservation_make(reservation, head, scheduler->now);
     }
-    return scheduler_first_fitting(scheduler, lane, reservation->time - scheduler->now,
-                                   &reservation->spare);
+    int64_t limit = reservation->time - scheduler->now;
+    // Most lanes have no job that is brief enough, and are too large for what is spare.
+    if (scheduler->queue.entries.items[lane->root].least_limit > limit &&
+        !shape_is_within(lane->shape, &reservation->spare))
+        return NO_INDEX;
+    return scheduler_first_fitting(scheduler, lane, limit, &reservation->spare);
 }
 
 bool backfill_easy(struct scheduler *scheduler)

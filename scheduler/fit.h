@@ -21,12 +21,16 @@ void fitter_free(struct fitter *fitter);
 // nodes have now.
 struct shape *fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view);
 
+// By totals alone, which are the same for all of a kin.
+static inline bool shape_is_within(const struct shape *shape, const struct view *view)
+{
+    return shape->least.cpus <= view->cpus && shape->least.gpus <= view->gpus;
+}
+
 static inline struct shape *shape_fits(struct fitter *fitter, struct shape *shape,
                                        const struct view *view)
 {
-    return shape->least.cpus <= view->cpus && shape->least.gpus <= view->gpus
-               ? fitter_search(fitter, shape, view)
-               : NULL;
+    return shape_is_within(shape, view) ? fitter_search(fitter, shape, view) : NULL;
 }
 
 // For any view at all, at the cost of looking at every node.
