@@ -43,27 +43,31 @@ void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 
 static void make_next_exact(struct forecasts *forecasts)
 {
-    const struct heap *ready = &forecasts->open->ready;
-    while (forecasts->shape != forecasts->open->shape && !heap_is_empty(ready) &&
+    struct forecast *forecast = forecasts->open;
+    const struct heap *ready = &forecast->ready;
+    while (forecast->reader != forecast->shape && !heap_is_empty(ready) &&
            forecasts->exact_in[heap_top(ready)->item] != forecasts->reading) {
         forecasts->exact_in[heap_top(ready)->item] = forecasts->reading;
-        array_push(&forecasts->moved, *heap_top(ready));
-        update(forecasts, heap_top(ready)->item, forecasts->shape);
+        array_push(&forecast->moved, *heap_top(ready));
+        update(forecasts, heap_top(ready)->item, forecast->reader);
     }
 }
 
-void forecast_open(struct forecasts *forecasts, const struct shape *shape)
+// Backwards, so that a node moved twice ends as it first was.
+static void undo_reading(struct forecast *forecast)
+{
+    entry_list *changed = forecast->reader == forecast->shape ? &forecast->taken : &forecast->moved;
+    while (changed->count > 0) {
+        struct heap_entry entry = array_pop(changed);
+        heap_set(&forecast->ready, entry.item, entry.key, entry.tie);
+    }
+    forecast->taken.count = 0;
+}
+
+static void catch_up(struct forecasts *forecasts, const struct shape *shape)
 {
     const struct nodes *nodes = forecasts->nodes;
-    while (forecasts->moved.count > 0) {
-        struct heap_entry entry = array_pop(&forecasts->moved);
-        heap_set(&forecasts->open->ready, entry.item, entry.key, entry.tie);
-    }
-    forecasts->shape = shape;
-    forecasts->reading++;
-    uint32_t slot = shape->kin ? shape->kin->number : shape->number + shape->part;
-    shape = shape->kin ? shape->kin->lightest : shape;
-    struct forecast *forecast = forecasts->open = &forecasts->kept[slot % FORECASTS_KEPT];
+    struct forecast *forecast = forecasts->open;
     if (forecast->shape == shape && nodes_can_catch_up(nodes, forecast->as_of)) {
         for (uint64_t position = forecast->as_of; position < nodes->changes; position++)
             if (nodes_is_last_change(nodes, position))
@@ -74,22 +78,38 @@ void forecast_open(struct forecasts *forecasts, const struct shape *shape)
             update(forecasts, node, shape);
     }
     forecast->as_of = nodes->changes;
+}
+
+void forecast_open(struct forecasts *forecasts, const struct shape *shape)
+{
+    uint32_t slot = shape->kin ? shape->kin->number : shape->number + shape->part;
+    struct forecast *forecast = forecasts->open = &forecasts->kept[slot % FORECASTS_KEPT];
+    forecasts->place = 0;
+    forecasts->reading++;
+    if (forecast->reader == shape && forecast->as_of == forecasts->nodes->changes)
+        return;
+    undo_reading(forecast);
+    catch_up(forecasts, shape->kin ? shape->kin->lightest : shape);
+    forecast->reader = shape;
     make_next_exact(forecasts);
 }
 
 struct heap_entry forecast_take(struct forecasts *forecasts)
 {
-    struct heap_entry next = heap_pop(&forecasts->open->ready);
-    if (forecasts->shape == forecasts->open->shape)
-        array_push(&forecasts->moved, next);
-    make_next_exact(forecasts);
-    return next;
+    struct forecast *forecast = forecasts->open;
+    if (forecasts->place == forecast->taken.count) {
+        array_push(&forecast->taken, heap_pop(&forecast->ready));
+        make_next_exact(forecasts);
+    }
+    return forecast->taken.items[forecasts->place++];
 }
 
 void forecasts_free(struct forecasts *forecasts)
 {
-    for (size_t index = 0; index < FORECASTS_KEPT; index++)
+    for (size_t index = 0; index < FORECASTS_KEPT; index++) {
         heap_free(&forecasts->kept[index].ready);
-    array_free(&forecasts->moved);
+        array_free(&forecasts->kept[index].taken);
+        array_free(&forecasts->kept[index].moved);
+    }
     arena_free(&forecasts->arena);
 }

@@ -2,7 +2,8 @@
 // runs to its limit. It spares a reservation from releasing all the jobs that end sooner.
 // A few are kept, as the same shapes keep reaching the head of the queue, and each is brought up
 // to date from the log of changed nodes. That of a kin's lightest shape serves for all the kin: its
-// times are never too late, and are made exact as they come up.
+// times are never too late, and are made exact as they come up. While no node changes, a reading
+// for the same shape replays what the last one took.
 #pragma once
 
 #include "base/heap.h"
@@ -13,10 +14,16 @@
 
 enum { FORECASTS_KEPT = 32 };
 
+typedef ARRAY(struct heap_entry) entry_list;
+
 struct forecast {
     const struct shape *shape;
     uint64_t as_of;    // a position in the node log
     struct heap ready; // of nodes; one that will never have room is left out
+
+    const struct shape *reader; // of the last reading
+    entry_list taken;           // out of `ready`, in order
+    entry_list moved;           // to be exact for the reader; as they were
 };
 
 struct forecasts {
@@ -26,9 +33,8 @@ struct forecasts {
 
     // Of the reading that is under way.
     struct forecast *open;
-    const struct shape *shape;
-    ARRAY(struct heap_entry) moved; // as they were
-    uint64_t *exact_in, reading;    // the first by node
+    size_t place;                // in `taken`
+    uint64_t *exact_in, reading; // the first by node
     struct arena arena;
 };
 
@@ -48,5 +54,7 @@ struct heap_entry forecast_take(struct forecasts *forecasts);
 // NEVER after the last.
 static inline int64_t forecast_next(const struct forecasts *forecasts)
 {
-    return heap_least_key(&forecasts->open->ready);
+    const struct forecast *forecast = forecasts->open;
+    return forecasts->place < forecast->taken.count ? forecast->taken.items[forecasts->place].key
+                                                    : heap_least_key(&forecast->ready);
 }
