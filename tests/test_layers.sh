@@ -13,7 +13,7 @@ strays() {
 # Prints what LIBRARY needs from outside the project, beyond memory, strings and arithmetic.
 impurities() {
     local pure='^(array|arena|bitset|cluster|error|heap|human|intern|invariant|memory|names|phrase|exact)_'
-    pure+='|^(mem|str)[a-z]+$|^(free|qsort|exp|ceil|floor|fmin|fmax|llround|expm1|log1p)$|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti[0-9]|[a-z]+_chk)|^_GLOBAL_'
+    pure+='|^(mem|str)[a-z]+$|^(free|qsort|exp|ceil|floor|fmin|fmax|llround|expm1|log1p)$|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti([0-9]|df)|[a-z]+_chk)|^_GLOBAL_'
     comm -23 <(nm -u "$1" | awk 'NF == 2 { print $2 }' | sort -u) \
         <(nm --defined-only "$1" | awk 'NF == 3 { print $3 }' | sort -u) | grep -Ev "$pure" || true
 }
