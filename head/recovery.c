@@ -2,6 +2,7 @@
 #include "head/head.h"
 
 #include "head/allocation.h"
+#include "head/submission.h"
 
 struct recovery {
     struct head *head;
@@ -45,6 +46,19 @@ static bool put_back_unfinished(const struct recovery *recovery, struct live_job
     return true;
 }
 
+// A request that today's scenario cannot read is no reason to refuse a finished job's record.
+static void recall_use(struct head *head, const struct live_job *job, const char *request)
+{
+    struct intern parts = {0};
+    struct maker maker = {head->venue, .parts = &parts};
+    struct request parsed;
+    struct error ignored;
+    if (submission_request(request, &maker, &parsed, &ignored))
+        scheduler_recall(head->scheduler, &parsed, job->started, job->ended);
+    maker_free(&maker);
+    intern_free(&parts);
+}
+
 static bool put_back(void *context, struct live_job *job, const char *request, struct error *error)
 {
     const struct recovery *recovery = context;
@@ -57,6 +71,8 @@ static bool put_back(void *context, struct live_job *job, const char *request, s
     roster_add(&head->roster, job);
     if (!job_is_finished(job) && !put_back_unfinished(recovery, job, request, error))
         return false;
+    if (job_is_finished(job) && job->started != NEVER && head->venue.tells_users_apart)
+        recall_use(head, job, request);
     head_track(head, job);
     head->last_sequence = job->sequence;
     // The machine's clock may have been set back since.

@@ -83,24 +83,32 @@ bool accounts_allow(const struct accounts *accounts, const struct claimant *clai
     return has_room(account->quota, account->held, claimant->total);
 }
 
+static double faded_in(const struct accounts *accounts, int64_t time)
+{
+    return -expm1(-M_LN2 * (double)time / (double)accounts->half_life);
+}
+
 void account_catch_up(const struct accounts *accounts, struct account *account, int64_t now)
 {
     if (now <= account->as_of)
         return;
-    double faded = -expm1(-M_LN2 * (double)(now - account->as_of) / (double)accounts->half_life);
-    account->mean_use += ((double)account->use - account->mean_use) * faded;
+    account->mean_use +=
+        ((double)account->use - account->mean_use) * faded_in(accounts, now - account->as_of);
     account->as_of = now;
 }
 
 void accounts_charge(struct accounts *accounts, struct claimant *claimant, int64_t sign,
-                     int64_t now)
+                     int64_t when)
 {
     claimant->running += sign;
     if (claimant->account == NO_INDEX)
         return;
     struct account *account = &accounts->list.items[claimant->account];
-    account_catch_up(accounts, account, now);
-    account->use += sign * (accounts->counts_cpus ? claimant->total.cpus : claimant->weight);
+    int64_t change = sign * (accounts->counts_cpus ? claimant->total.cpus : claimant->weight);
+    if (when < account->as_of)
+        account->mean_use += (double)change * faded_in(accounts, account->as_of - when);
+    account_catch_up(accounts, account, when);
+    account->use += change;
     account->held.cpus += sign * claimant->total.cpus;
     account->held.gpus += sign * claimant->total.gpus;
     account->held.jobs += sign;

@@ -40,7 +40,7 @@ bool accounts_admit(const struct accounts *accounts, const struct claimant *clai
 // Whether one more may start now, by its quota and its throttle.
 bool accounts_allow(const struct accounts *accounts, const struct claimant *claimant);
 
-// For a job that starts (1) or stops (-1).
+// For a job that starts (1) or stops (-1). Charges may come in any order of time.
 void accounts_charge(struct accounts *accounts, struct claimant *claimant, int64_t sign,
-                     int64_t now);
+                     int64_t when);
 void account_catch_up(const struct accounts *accounts, struct account *account, int64_t now);

@@ -196,3 +196,11 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
     }
     return true;
 }
+
+void scheduler_recall(struct scheduler *scheduler, const struct request *request, int64_t started,
+                      int64_t ended)
+{
+    struct claimant claimant = claimant_of(&scheduler->accounts, request);
+    accounts_charge(&scheduler->accounts, &claimant, 1, started);
+    accounts_charge(&scheduler->accounts, &claimant, -1, ended);
+}

@@ -64,6 +64,27 @@ TEST(running_jobs_go_on_while_the_head_is_down)
     assert_near(json_figure(a, "end_time") - json_figure(a, "run_start_time"), 3600000, 0);
 }
 
+TEST(fair_share_remembers_past_use)
+{
+    const char *options = KEPT " --policy '{order: fair-share}'";
+    live_start(options);
+    // The long job is recalled after one of its user's that ended later.
+    live_submit("short", "0", "{'gpus': 2, 'user': 'light'}");
+    live_submit("blink", "0", "{'gpus': 2, 'user': 'heavy'}");
+    live_submit("long", "0", "{'gpus': 2, 'user': 'heavy'}");
+    live_await("long", "SUCCEEDED");
+    live_submit("all", "inf", "{'tasks': 2, 'gpus': 2, 'user': 'other'}");
+    live_submit("first", "inf", "{'tasks': 2, 'gpus': 2, 'user': 'heavy'}");
+    live_submit("second", "inf", "{'tasks': 2, 'gpus': 2, 'user': 'light'}");
+    live_stop();
+    alter_state("UPDATE jobs SET started = started - 3600000000 WHERE sequence = 1;"
+                "UPDATE jobs SET started = started - 10800000000, ended = ended - 3600000000 "
+                "WHERE sequence = 3");
+    live_start(options);
+    live_expect(200, "POST /api/jobs/all/stop", "");
+    assert_contains(live_statuses(""), "first:PENDING second:RUNNING");
+}
+
 TEST(requests_in_flight_share_a_commit)
 {
     enum { CLIENTS = 8 };
@@ -148,6 +169,7 @@ int main(void)
         LIVE(records_queue_and_devices_outlast_a_kill),
         LIVE(a_sequence_is_never_given_twice),
         LIVE(running_jobs_go_on_while_the_head_is_down),
+        LIVE(fair_share_remembers_past_use),
         LIVE(requests_in_flight_share_a_commit),
         LIVE(a_full_disk_refuses_changes_and_loses_nothing),
         LIVE(a_state_that_cannot_be_taken_up_is_left_alone),
