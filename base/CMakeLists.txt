@@ -1,1 +1,1 @@
-add_layer(base m)
+add_layer(base m ${CMAKE_DL_LIBS})

@@ -12,7 +12,7 @@
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
-    const char *value = MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+    const char *value = mhd.lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
     return value ? value : "";
 }
 
@@ -25,7 +25,7 @@ void exchange_count_connection(void *shared, struct MHD_Connection *connection, 
         *state = server->connections < server->most_connections ? NULL : server;
         epoll_ctl(
             server->hang_ups, EPOLL_CTL_ADD,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
             &(struct epoll_event){EPOLLRDHUP | EPOLLONESHOT, {.ptr = connection}});
     }
     if (!*state)
@@ -34,13 +34,13 @@ void exchange_count_connection(void *shared, struct MHD_Connection *connection, 
 
 static bool has_room(struct exchange *exchange)
 {
-    if (!MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+    if (!mhd.get_connection_info(exchange->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
              ->socket_context)
         return true;
     reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                 "the head has its limit of %s; try again shortly",
                 human_count((double)exchange->server->most_connections, "connection").text);
-    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
+    mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
     return false;
 }
 
@@ -76,7 +76,7 @@ static bool is_authorised(struct exchange *exchange)
     } else {
         reply_error(exchange, MHD_HTTP_UNAUTHORIZED,
                     "the head needs its token: send `Authorization: Bearer TOKEN`");
-        MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+        mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     }
     return false;
 }
@@ -111,7 +111,7 @@ static void check_size(struct exchange *exchange, uint64_t size)
 static enum MHD_Result send_reply(const struct exchange *exchange)
 {
     exchange->server->responses[exchange->status]++;
-    return MHD_queue_response(exchange->connection, exchange->status, exchange->response);
+    return mhd.queue_response(exchange->connection, exchange->status, exchange->response);
 }
 
 static enum MHD_Result begin(struct exchange *exchange, const char *method, const char *path)
@@ -161,7 +161,7 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, c
         return send_reply(exchange);
     // The answer is ready, but holds only if the commit works.
     array_push(&exchange->server->committing, exchange);
-    MHD_suspend_connection(connection);
+    mhd.suspend_connection(connection);
     return MHD_YES;
 }
 
@@ -173,7 +173,7 @@ void exchange_end(void *server, struct MHD_Connection *connection, void **state,
     if (!exchange)
         return;
     if (exchange->response)
-        MHD_destroy_response(exchange->response);
+        mhd.destroy_response(exchange->response);
     exchange->server->open_exchanges--;
     array_free(&exchange->body);
     free(exchange->name);

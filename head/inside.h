@@ -1,11 +1,11 @@
 // The inside of a server, for its own parts.
 #pragma once
 
-#include <microhttpd.h>
 #include <nettle/sha2.h>
 
 #include "base/format.h"
 #include "files/json.h"
+#include "head/mhd.h"
 #include "head/server.h"
 
 #define JSON_TYPE "application/json; charset=utf-8"

@@ -42,7 +42,7 @@ static bool start_daemon(struct server *server, int listener, struct error *erro
 {
     const struct limits *limits = &server->setup->limits;
     server->most_connections = make_room_for(limits->connections);
-    server->daemon = MHD_start_daemon(
+    server->daemon = mhd.start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE, 0, NULL, NULL, exchange_step,
         server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
         server, MHD_OPTION_NOTIFY_CONNECTION, exchange_count_connection, server,
@@ -59,13 +59,15 @@ static bool start_daemon(struct server *server, int listener, struct error *erro
     server->hang_ups = epoll_create1(EPOLL_CLOEXEC);
     return (server->daemon && watch(server, server->signals, &server->signals) &&
             watch(server, server->hang_ups, &server->hang_ups) &&
-            watch(server, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+            watch(server, mhd.get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                   NULL)) ||
            fail_surroundings(error, "cannot start the server: %s", strerror(errno));
 }
 
 struct server *server_create(const struct server_setup *setup, struct error *error)
 {
+    if (!mhd_load(error))
+        return NULL;
     struct server *server = memory_zeroed(1, sizeof *server);
     *server = (struct server){.setup = setup, .poller = -1, .signals = -1, .hang_ups = -1};
     if (setup->token)
@@ -90,7 +92,7 @@ void server_destroy(struct server *server)
     if (!server)
         return;
     if (server->daemon)
-        MHD_stop_daemon(server->daemon);
+        mhd.stop_daemon(server->daemon);
     const int descriptors[] = {server->poller, server->signals, server->hang_ups};
     for (size_t index = 0; index < LENGTH(descriptors); index++)
         if (descriptors[index] >= 0)
@@ -121,7 +123,7 @@ static void commit(struct server *server)
             reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                         "the head cannot write its state, so nothing was changed: %s",
                         strrchr(error.text, ':') + strlen(": "));
-        MHD_resume_connection(exchange->connection);
+        mhd.resume_connection(exchange->connection);
     }
     server->committing.count = 0;
 }
@@ -129,12 +131,12 @@ static void commit(struct server *server)
 int64_t server_take_turn(struct server *server)
 {
     head_advance(&server->head, server_clock(server));
-    MHD_run(server->daemon);
+    mhd.run(server->daemon);
     bool has_answers = server->committing.count > 0;
     commit(server);
     int64_t next = least(tails_tend(server), head_next_event(&server->head));
     MHD_UNSIGNED_LONG_LONG milliseconds;
-    if (MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES)
+    if (mhd.get_timeout(server->daemon, &milliseconds) == MHD_YES)
         next = least(next, server->head.now + (int64_t)milliseconds * 1000);
     return has_answers ? 0 : next;
 }
@@ -145,7 +147,7 @@ static void hurry_hang_ups(const struct server *server)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
     for (int count = epoll_wait(server->hang_ups, events, EVENTS_AT_ONCE, 0); count-- > 0;)
-        MHD_set_connection_option(events[count].data.ptr, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
+        mhd.set_connection_option(events[count].data.ptr, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
 }
 
 // Whether anything happened before that time.
@@ -179,6 +181,6 @@ void server_run(struct server *server)
     }
     // Whatever is asked from here on is refused, so this last run leaves nobody suspended.
     server->is_stopping = true;
-    MHD_run(server->daemon);
+    mhd.run(server->daemon);
     tails_close(server);
 }

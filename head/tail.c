@@ -99,7 +99,7 @@ static void send_news(struct tail *tail)
 static void destroy(struct tail *tail)
 {
     epoll_ctl(tail->server->poller, EPOLL_CTL_DEL, tail->socket, NULL);
-    MHD_upgrade_action(tail->upgrade, MHD_UPGRADE_ACTION_CLOSE);
+    mhd.upgrade_action(tail->upgrade, MHD_UPGRADE_ACTION_CLOSE);
     wslay_event_context_free(tail->frames);
     free(tail);
 }
@@ -189,7 +189,7 @@ void answer_tail(struct exchange *exchange)
     }
     exchange->tailed = job->sequence;
     reply_with(exchange, MHD_HTTP_SWITCHING_PROTOCOLS, NULL,
-               MHD_create_response_for_upgrade(take_over, exchange->server));
-    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_UPGRADE, "websocket");
-    MHD_add_response_header(exchange->response, "Sec-WebSocket-Accept", accept_key(key).text);
+               mhd.create_response_for_upgrade(take_over, exchange->server));
+    mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_UPGRADE, "websocket");
+    mhd.add_response_header(exchange->response, "Sec-WebSocket-Accept", accept_key(key).text);
 }

@@ -1,2 +1,2 @@
-add_layer(loadgen sim ${CMAKE_DL_LIBS})
+add_layer(loadgen sim)
 target_include_directories(loadgen SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})

@@ -23,5 +23,4 @@ struct curl {
 #undef DECLARE
 };
 
-// The library then stays for as long as the process.
 bool curl_load(struct curl *curl, struct error *error);

@@ -21,7 +21,7 @@ foreach(source ${programs})
 endforeach()
 
 add_library(fuzz_targets STATIC fuzz/targets.c fuzz/inputs.c fuzz/head.c)
-target_link_libraries(fuzz_targets PUBLIC study loadgen head views)
+target_link_libraries(fuzz_targets PUBLIC study loadgen head views PkgConfig::HTTP)
 target_link_libraries(test_fuzz PRIVATE fuzz_targets)
 target_compile_definitions(test_fuzz PRIVATE "CORPUS=\"${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus\"")
 if(HEADROOM_FUZZ)
