@@ -17,8 +17,8 @@ uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *j
         array_push(&scheduler->running, NULL);
     }
     uint32_t ticket = array_pop(&scheduler->spare_tickets);
-    struct submission planned = *job;
-    planned.limit = job->limit == NEVER ? PLANNED_WITHOUT_LIMIT : job->limit;
+    struct submission planned = {
+        job->shape, job->limit == NEVER ? PLANNED_WITHOUT_LIMIT : job->limit, job->time};
     const struct order *order = scheduler->rules.order;
     queue_enrol(&scheduler->queue, ticket, job->shape,
                 order->key ? order->key(&scheduler->policy, &planned) : 0, planned.limit);
@@ -116,7 +116,7 @@ struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticke
 {
     struct allocation *allocation = scheduler->running.items[ticket];
     for (size_t index = 0; index < allocation->holdings.count; index++)
-        nodes_give(&scheduler->nodes, &allocation->holdings.items[index], allocation->planned_end);
+        nodes_give(&scheduler->nodes, &allocation->holdings.items[index]);
     accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->claimant, -1,
                     now);
     scheduler->running.items[ticket] = NULL;

@@ -9,14 +9,14 @@ int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
         return READY_NOW;
     const lease_array *leases = &nodes->leases[node];
     if (!shape->suits_pool[nodes->rooms[node].pool] || leases->count == 0 ||
-        leases->items->planned_end > horizon)
+        lease_at(leases, 0)->planned_end > horizon)
         return NEVER;
     room_copy(scratch, &nodes->rooms[node]);
-    for (size_t index = 0; index < leases->count && leases->items[index].planned_end <= horizon;
+    for (size_t index = 0; index < leases->count && lease_at(leases, index)->planned_end <= horizon;
          index++) {
-        room_give(scratch, leases->items[index].holding);
+        room_give(scratch, lease_at(leases, index)->holding);
         if (room_slots(scratch, shape) > 0)
-            return leases->items[index].planned_end;
+            return lease_at(leases, index)->planned_end;
     }
     return NEVER;
 }

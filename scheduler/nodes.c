@@ -82,16 +82,6 @@ void nodes_set_down(struct nodes *nodes, const struct room *blank, bool is_down)
     nodes->rooms[blank->node].cpus = is_down ? -1 : blank->cpus;
 }
 
-// The number of leases that end before `time`. Arithmetic stands in for a branch that could not
-// be predicted.
-static size_t leases_before(const lease_array *leases, int64_t time)
-{
-    size_t low = 0;
-    for (size_t count = leases->count; count > 0; count /= 2)
-        low += (count - count / 2) & -(size_t)(leases->items[low + count / 2].planned_end < time);
-    return low;
-}
-
 // There is no bound on how many of these share a node, and they change nothing there.
 static bool is_empty(const struct holding *holding)
 {
@@ -107,12 +97,13 @@ void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t plan
         return;
     lease_array *leases = &nodes->leases[holding->node];
     array_reserve(leases, leases->count + 1);
-    struct lease *slot = leases->items + leases_before(leases, planned_end + 1);
-    memmove(slot + 1, slot, (size_t)(leases->items + leases->count++ - slot) * sizeof *slot);
+    struct lease *slot = leases->items + leases->count++;
+    for (; slot > leases->items && slot[-1].planned_end < planned_end; slot--)
+        *slot = slot[-1];
     *slot = (struct lease){planned_end, holding};
 }
 
-void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end)
+void nodes_give(struct nodes *nodes, const struct holding *holding)
 {
     if (is_empty(holding))
         return;
@@ -120,8 +111,10 @@ void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t plan
     if (!nodes->leases)
         return;
     lease_array *leases = &nodes->leases[holding->node];
-    struct lease *slot = leases->items + leases_before(leases, planned_end);
-    while (slot->holding != holding)
-        slot++;
-    memmove(slot, slot + 1, (size_t)(leases->items + --leases->count - slot) * sizeof *slot);
+    struct lease *slot = leases->items + --leases->count;
+    for (struct lease carried = *slot; carried.holding != holding;) {
+        struct lease displaced = *--slot;
+        *slot = carried;
+        carried = displaced;
+    }
 }

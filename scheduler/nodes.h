@@ -13,7 +13,14 @@ struct lease {
     const struct holding *holding;
 };
 
+// The soonest end is last: most jobs are brief, and so move few others as they come and go.
 typedef ARRAY(struct lease) lease_array;
+
+// Counted from the soonest end.
+static inline const struct lease *lease_at(const lease_array *leases, size_t index)
+{
+    return &leases->items[leases->count - 1 - index];
+}
 
 // The room that a job may use: what is free now, less on nodes where some is held back.
 struct view {
@@ -45,7 +52,7 @@ void nodes_free(struct nodes *nodes);
 
 // The holding must stay where it is until it is given back, with the same planned end.
 void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
-void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
+void nodes_give(struct nodes *nodes, const struct holding *holding);
 
 // Nothing may run on a node that goes down. `blank` is its room when it is empty.
 void nodes_set_down(struct nodes *nodes, const struct room *blank, bool is_down);

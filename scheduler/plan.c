@@ -51,7 +51,7 @@ static struct profile *profile_of(struct plan *plan, uint32_t node)
     array_push(&profile->stages,
                (struct stage){plan->now, room_clone(&nodes->rooms[node], &plan->stage_arena)});
     for (size_t index = 0; index < nodes->leases[node].count; index++) {
-        struct lease lease = nodes->leases[node].items[index];
+        struct lease lease = *lease_at(&nodes->leases[node], index);
         // A job without a limit may run on past its planned end.
         struct stage stage = {most(lease.planned_end, plan->now + 1),
                               array_last(&profile->stages).room};

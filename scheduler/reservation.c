@@ -42,10 +42,11 @@ static int64_t skim(struct reservation *reservation, struct prospect *prospect, 
     struct room *room = &reservation->rooms[prospect->node];
     int64_t cpus = reservation->shape->intricacy ? 0 : tasks * reservation->shape->cpus;
     size_t next = prospect->released;
-    for (; room->cpus < cpus && next < leases->count && leases->items[next].planned_end < horizon;
+    for (;
+         room->cpus < cpus && next < leases->count && lease_at(leases, next)->planned_end < horizon;
          next++) {
-        room_give(room, leases->items[next].holding);
-        time = most(time, leases->items[next].planned_end);
+        room_give(room, lease_at(leases, next)->holding);
+        time = most(time, lease_at(leases, next)->planned_end);
     }
     prospect->released = next;
     return time;
@@ -57,11 +58,11 @@ static int64_t wind(struct reservation *reservation, struct prospect *prospect, 
     const lease_array *leases = &reservation->nodes->leases[prospect->node];
     struct room *room = &reservation->rooms[prospect->node];
     size_t next = prospect->released;
-    for (; next < leases->count && leases->items[next].planned_end <= time; next++)
-        room_give(room, leases->items[next].holding);
+    for (; next < leases->count && lease_at(leases, next)->planned_end <= time; next++)
+        room_give(room, lease_at(leases, next)->holding);
     prospect->released = next;
     prospect->slots_then = room_slots(room, reservation->shape);
-    return next < leases->count ? leases->items[next].planned_end : NEVER;
+    return next < leases->count ? lease_at(leases, next)->planned_end : NEVER;
 }
 
 static bool gather_gang(struct reservation *reservation)
