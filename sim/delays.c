@@ -183,12 +183,15 @@ void delays_add(json_t *figures, const struct trial *trial, size_t first)
         trial, first, classes,
         .values = memory_resize(NULL, trial->schedule.submitted - first, sizeof(double))};
     json_t *sizes = groups_of(&sample, BY_SIZE, SIZE_CLASSES, figures);
-    json_put(figures, "streams",
-             groups_of(&sample, BY_STREAM, intern_count(&trial->workload.streams), figures));
-    size_t users = intern_count(&trial->workload.users);
-    if (users <= USERS_ALWAYS_SHOWN || policy_tells_users_apart(trial->setup.policy))
-        add_use(json_put(figures, "users", groups_of(&sample, BY_USER, users, figures)), trial,
-                by_gpus);
+    json_t *streams =
+        groups_of(&sample, BY_STREAM, intern_count(&trial->workload.streams), figures);
+    json_put(figures, "streams", streams);
+    size_t count = intern_count(&trial->workload.users);
+    if (count <= USERS_ALWAYS_SHOWN || policy_tells_users_apart(trial->setup.policy)) {
+        json_t *users = trial->workload.names_users ? groups_of(&sample, BY_USER, count, figures)
+                                                    : json_deep_copy(streams);
+        add_use(json_put(figures, "users", users), trial, by_gpus);
+    }
     if (trial->workload.has_recorded_waits)
         add_recorded(figures, &sample);
     json_put(figures, "size_unit", json_string(by_gpus ? "gpu" : "cpu"));

@@ -3,6 +3,7 @@
 #include "sim/stats.h"
 
 #include <gsl/gsl_statistics_double.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -11,7 +12,7 @@
 
 enum {
     QUANTILES = 3,
-    RANKS = 2 * QUANTILES + 1, // each quantile's two neighbours, and the last
+    RANKS = 2 * QUANTILES, // each quantile's two neighbours
     BUCKETS_PER_OCTAVE = 16,
     BUCKETS = 64 * BUCKETS_PER_OCTAVE,
     FIRST_OCTAVE = 1023 - 21, // just below a microsecond, with the bias of a double's exponent
@@ -67,6 +68,19 @@ static double select_in(double *values, size_t count, size_t rank)
     return gsl_stats_select(values, 1, count, rank);
 }
 
+// The value of the given rank, where `before` is that of the rank below.
+static double successor_in(const double *values, size_t count, size_t rank, double before)
+{
+    size_t up_to = 0;
+    double above = INFINITY;
+    for (size_t index = 0; index < count; index++) {
+        up_to += values[index] <= before;
+        double candidate = values[index] > before ? values[index] : INFINITY;
+        above = candidate < above ? candidate : above;
+    }
+    return up_to > rank ? before : above;
+}
+
 static void select_ranks(struct buckets *buckets, const double *values, size_t count,
                          size_t ranks[RANKS], double found[RANKS])
 {
@@ -78,8 +92,9 @@ static void select_ranks(struct buckets *buckets, const double *values, size_t c
     gather(buckets, values, count);
     for (size_t index = 0; index < RANKS; index++) {
         size_t size = buckets->counts[homes[index]];
-        found[index] =
-            select_in(buckets->kept + buckets->cursors[homes[index]] - size, size, ranks[index]);
+        double *kept = buckets->kept + buckets->cursors[homes[index]] - size;
+        found[index] = index % 2 ? successor_in(kept, size, ranks[index], found[index - 1])
+                                 : select_in(kept, size, ranks[index]);
     }
     free(buckets->kept);
 }
@@ -90,11 +105,13 @@ struct stats stats_of(const double *values, size_t count)
         return (struct stats){0};
     struct buckets buckets = {0};
     double sum = 0;
+    double max = 0;
     for (size_t index = 0; index < count; index++) {
         buckets.counts[bucket_of(values[index])]++;
         sum += values[index];
+        max = values[index] > max ? values[index] : max;
     }
-    size_t ranks[RANKS] = {[RANKS - 1] = count - 1};
+    size_t ranks[RANKS];
     double weights[QUANTILES];
     for (size_t index = 0; index < QUANTILES; index++) {
         double position = FRACTIONS[index] * (double)(count - 1);
@@ -108,6 +125,5 @@ struct stats stats_of(const double *values, size_t count)
     for (size_t index = 0; index < QUANTILES; index++)
         quantiles[index] =
             found[2 * index] + weights[index] * (found[2 * index + 1] - found[2 * index]);
-    return (struct stats){sum / (double)count, quantiles[0], quantiles[1], quantiles[2],
-                          found[RANKS - 1]};
+    return (struct stats){sum / (double)count, quantiles[0], quantiles[1], quantiles[2], max};
 }

@@ -116,8 +116,9 @@ static bool keep_owner(struct builder *builder, const struct draft *draft, struc
                        struct error *error)
 {
     struct workload *workload = builder->workload;
-    const char *user =
-        draft->given & field_bit(FIELD_USER) ? draft->values[FIELD_USER].text : draft->stream;
+    bool names_user = draft->given & field_bit(FIELD_USER);
+    const char *user = names_user ? draft->values[FIELD_USER].text : draft->stream;
+    workload->names_users |= names_user;
     job->user = user ? intern_name(&workload->users, user) : builder->default_user;
     job->stream = builder->stream_index;
     if (!draft->stream)

@@ -40,6 +40,7 @@ struct workload {
     struct intern parts; // the strings and lists that requests point to
 
     bool has_recorded_waits;
+    bool names_users;     // if not, each stream is a user
     size_t skipped;       // rows of traces that were left out
     int64_t epoch;        // the date that time 0 stands for in the first dated trace; else 0
     int64_t arrivals_end; // when the last period of arrivals is over
