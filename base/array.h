@@ -27,7 +27,7 @@
 #define array_free(array) free((array)->items)
 
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t size)
-    __attribute__((returns_nonnull));
+    __attribute__((returns_nonnull, cold));
 
 // Stands where an index into an array is missing.
 #define NO_INDEX UINT32_MAX

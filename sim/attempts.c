@@ -30,11 +30,6 @@ static void catch_up(struct engine *engine, struct active *active)
         engine->schedule->added[active->job] += span - span / active->slowdown;
 }
 
-static const struct request *request_of(const struct engine *engine, const struct active *active)
-{
-    return workload_request(engine->setup->workload, active->request);
-}
-
 static void set_end(struct engine *engine, uint32_t ticket)
 {
     const struct active *active = &engine->active.items[ticket];
@@ -57,7 +52,7 @@ void attempt_queue(struct engine *engine, size_t index)
     struct active *active = &engine->active.items[ticket];
     active->job = (uint32_t)index;
     active->user = job->user;
-    active->request = job->request;
+    active->request = workload_request(engine->setup->workload, job->request);
     active->fruitless = 0;
     active->saved = 0;
     active->start = NEVER;
@@ -94,7 +89,7 @@ static void add_up(const struct cluster *cluster, const struct start *start, str
 void attempt_begin(struct engine *engine, const struct start *start)
 {
     struct active *active = &engine->active.items[start->ticket];
-    const struct request *request = request_of(engine, active);
+    const struct request *request = active->request;
     struct moment *now = &engine->now;
     active->failure = now->running - engine->failing >= engine->head.most_running
                           ? FAILURE_HEAD_MEMORY
@@ -161,7 +156,7 @@ void attempt_take_stock(struct engine *engine, struct active *active)
     usage->by_user[active->user] +=
         (double)(engine->counts_gpus ? active->gpus : active->cpus) *
         (double)most(engine->now.time - most(active->start, engine->setup->warmup), 0);
-    const struct terms *terms = request_of(engine, active)->terms;
+    const struct terms *terms = active->request->terms;
     if (terms && terms->checkpoint.cost)
         usage->checkpoints += gpu_time_of(engine, active,
                                           checkpoints_done(engine, active, terms->checkpoint) *
@@ -213,7 +208,7 @@ void attempt_interrupt(struct engine *engine, uint32_t ticket, enum interruption
 {
     struct active *active = &engine->active.items[ticket];
     struct usage *usage = &engine->schedule->usage;
-    struct checkpoint checkpoint = request_terms(request_of(engine, active))->checkpoint;
+    struct checkpoint checkpoint = request_terms(active->request)->checkpoint;
     stop(engine, ticket, interruption);
     int64_t checkpoints = checkpoints_done(engine, active, checkpoint);
     int64_t progress = progress_of(engine, active);

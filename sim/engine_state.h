@@ -12,10 +12,11 @@
 
 // A job that the scheduler knows.
 struct active {
-    uint32_t job;           // NO_INDEX once it has ended
-    uint32_t user, request; // copies, as the job itself is far off in memory
-    uint32_t fruitless;     // attempts in a row that a node ended with nothing saved
-    int64_t saved;          // work, by checkpoints
+    uint32_t job;  // NO_INDEX once it has ended
+    uint32_t user; // this and the request are copies, as the job itself is far off in memory
+    const struct request *request;
+    uint32_t fruitless; // attempts in a row that a node ended with nothing saved
+    int64_t saved;      // work, by checkpoints
 
     // Of its present attempt.
     int64_t start;        // NEVER while it waits

@@ -112,7 +112,11 @@ static bool make_chain(struct maker *maker, const struct draft *draft, uint32_t 
 bool maker_make(struct maker *maker, const struct draft *draft, uint32_t own, struct made *made,
                 struct error *error)
 {
-    *made = (struct made){draft_request(draft), .limit = draft_limit(draft)};
+    // Field by field, as an initialiser would first clear the whole, which shows on a long log.
+    made->request = draft_request(draft);
+    made->limit = draft_limit(draft);
+    made->indices = NULL;
+    made->index_count = 0;
     keep_lists(maker, draft, &made->request);
     if (!(draft->given & TERMS_FIELDS) && !maker->venue.tells_users_apart)
         return true;
