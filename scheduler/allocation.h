@@ -3,18 +3,38 @@
 
 #include "scheduler/devices.h"
 
+// It points into itself, so it must not be moved.
 struct allocation {
     uint32_t ticket, place; // the second among the scheduler's `runners`
     int64_t started, planned_end;
-    ARRAY(struct holding) holdings;
-    ARRAY(struct share) shares;
+    struct {
+        struct holding *items;
+        size_t count;
+    } holdings;
+    struct {
+        struct share *items;
+        size_t count;
+    } shares;
+
+    // Both lists lie in one of these. On a large cluster, each block apart is a miss of the cache.
+    struct {
+        struct holding holding;
+        struct share shares[8];
+    } usual;
+    ARRAY(char) larger;
 };
 
 // Empties it. Holdings are pointed to, and point to shares, so both get their full size first.
 static inline void allocation_begin(struct allocation *allocation, size_t holdings, size_t shares)
 {
-    array_reserve(&allocation->holdings, holdings);
-    array_reserve(&allocation->shares, shares + 1);
+    size_t size = holdings * sizeof(struct holding) + shares * sizeof(struct share);
+    void *block = &allocation->usual;
+    if (size > sizeof allocation->usual) {
+        array_reserve(&allocation->larger, size);
+        block = allocation->larger.items;
+    }
+    allocation->holdings.items = block;
+    allocation->shares.items = (void *)(allocation->holdings.items + holdings);
     allocation->holdings.count = allocation->shares.count = 0;
 }
 
@@ -44,6 +64,5 @@ static inline struct holding *allocation_add_copy(struct allocation *allocation,
 
 static inline void allocation_free(struct allocation *allocation)
 {
-    array_free(&allocation->holdings);
-    array_free(&allocation->shares);
+    array_free(&allocation->larger);
 }
