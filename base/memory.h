@@ -14,6 +14,14 @@ void memory_prefer_reuse(void);
 // Passes on what another library allocated, unless that is NULL.
 void *memory_checked(void *block) __attribute__((returns_nonnull));
 
+// Begins to bring a block into the processor's cache, without waiting for it.
+static inline void memory_prefetch(const void *block, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += 64)
+        __builtin_prefetch((const char *)block + offset);
+    __builtin_prefetch((const char *)block + size - 1);
+}
+
 // Stays in release builds: a wrong answer costs more than a crash.
 #define INVARIANT(holds) ((holds) ? (void)0 : invariant_broken(#holds, __func__))
 _Noreturn void invariant_broken(const char *condition, const char *function);

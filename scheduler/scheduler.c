@@ -188,6 +188,13 @@ void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now)
     scheduler->timetable.is_stirred = true;
 }
 
+void scheduler_prefetch(const struct scheduler *scheduler, uint32_t ticket)
+{
+    memory_prefetch(&scheduler->queue.entries.items[ticket], sizeof(struct lane_entry));
+    if (scheduler->running.items[ticket])
+        memory_prefetch(scheduler->running.items[ticket], sizeof(struct allocation));
+}
+
 static void begin_deciding(struct scheduler *scheduler, int64_t now)
 {
     scheduler->now = now;

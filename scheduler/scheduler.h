@@ -73,6 +73,9 @@ const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t
 bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
                        struct start *start);
 
+// A hint that this job is the next to be removed. It changes nothing but speed.
+void scheduler_prefetch(const struct scheduler *scheduler, uint32_t ticket);
+
 // Counts a job that has ended towards its user's past use, as after a restart.
 void scheduler_recall(struct scheduler *scheduler, const struct request *request, int64_t started,
                       int64_t ended);

@@ -160,13 +160,25 @@ static void take_stock(struct engine *engine)
         setup->observer->see(setup->observer, engine);
 }
 
+// On a large cluster, a job has long left the processor's cache by the time that it ends.
+static void end_next(struct engine *engine)
+{
+    uint32_t ticket = heap_pop(&engine->events).item;
+    if (!heap_is_empty(&engine->events)) {
+        uint32_t next = heap_top(&engine->events)->item;
+        memory_prefetch(&engine->active.items[next], sizeof(struct active));
+        scheduler_prefetch(engine->shapes.scheduler, next);
+    }
+    attempt_end(engine, ticket, FAILURE_NONE);
+}
+
 static void play_instant(struct engine *engine, int64_t time)
 {
     struct schedule *schedule = engine->schedule;
     size_t count = engine->setup->workload->jobs.count;
     advance(engine, time);
     while (heap_least_key(&engine->events) == time)
-        attempt_end(engine, heap_pop(&engine->events).item, FAILURE_NONE);
+        end_next(engine);
     while (outages_next(&engine->outages) == time)
         change_nodes(engine);
     engine->failing = 0;
