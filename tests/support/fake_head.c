@@ -93,6 +93,7 @@ static struct job *add_job(const char *mark, int64_t runtime, enum fault fault, 
     if (has_own_id || head.setup.slurm_version)
         snprintf(job.id, sizeof job.id, head.setup.slurm_version ? "%zu" : "%zu of/ours",
                  head.jobs.count + 1);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see fake_stop clear the global
     array_push(&head.jobs, job);
     return &array_last(&head.jobs);
 }
