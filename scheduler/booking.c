@@ -116,7 +116,7 @@ struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticke
 {
     struct allocation *allocation = scheduler->running.items[ticket];
     for (size_t index = 0; index < allocation->holdings.count; index++)
-        nodes_give(&scheduler->nodes, &allocation->holdings.items[index]);
+        nodes_give(&scheduler->nodes, &allocation->holdings.items[index], allocation->planned_end);
     accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->claimant, -1,
                     now);
     scheduler->running.items[ticket] = NULL;

@@ -52,7 +52,7 @@ void nodes_free(struct nodes *nodes);
 
 // The holding must stay where it is until it is given back, with the same planned end.
 void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
-void nodes_give(struct nodes *nodes, const struct holding *holding);
+void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
 
 // Nothing may run on a node that goes down. `blank` is its room when it is empty.
 void nodes_set_down(struct nodes *nodes, const struct room *blank, bool is_down);

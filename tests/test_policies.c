@@ -34,6 +34,33 @@ TEST(a_reservation_is_pinned_to_nodes_and_devices)
            "0-900 n0, 0-100 n0, 100-200 n0, 0-900 n0");
 }
 
+// Too many jobs for the twin. Every other one ends early, leaving two to each tenth second.
+TEST(a_reservation_is_exact_on_a_crowded_node)
+{
+    enum { CROWD = 400, ENDS = CROWD / 4 };
+    for (int ends = 1; ends < ENDS; ends += 7) {
+        char *jobs = NULL;
+        size_t size = 0;
+        FILE *text = open_memstream(&jobs, &size);
+        for (int job = 0; job < CROWD; job++) {
+            int limit = 110 + job / 2 * 37 % ENDS * 10;
+            fprintf(text, "{runtime: %d, limit: %d}, ", job % 2 ? 1 + job * 13 % 90 : limit, limit);
+        }
+        fclose(text);
+        struct play *play =
+            play_run("{cluster: {n: {cpus: %d}}, workload: {all: {cpus: 1, limit: exact, jobs: [%s"
+                     "{submit: 100, runtime: 1, cpus: %d}, {submit: 100, runtime: %d}, "
+                     "{submit: 100, runtime: %d}]}}}",
+                     CROWD, jobs, CROWD / 2 + 2 * ends, 10 * ends + 1, 10 * ends);
+        const struct outcome *late = play->trial.schedule.outcomes + CROWD;
+        assert_int_equal(late[0].start, (100 + 10 * ends) * SECOND);
+        assert_true(late[1].start > late[0].start);
+        assert_int_equal(late[2].start, 100 * SECOND);
+        play_destroy(play);
+        free(jobs);
+    }
+}
+
 TEST(the_scheduler_sees_limits_only)
 {
     expect("gpus: 2", "easy", "{gpus: 1}, {gpus: 2}, {gpus: 1, runtime: 1, limit: 101}",
@@ -104,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(backfill_rules),
         cmocka_unit_test(a_reservation_is_pinned_to_nodes_and_devices),
+        cmocka_unit_test(a_reservation_is_exact_on_a_crowded_node),
         cmocka_unit_test(the_scheduler_sees_limits_only),
         cmocka_unit_test(placement_rules),
         cmocka_unit_test(gangs_start_whole),
