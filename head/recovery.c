@@ -2,7 +2,6 @@
 #include "head/head.h"
 
 #include "head/allocation.h"
-#include "head/submission.h"
 
 struct recovery {
     struct head *head;
@@ -49,14 +48,10 @@ static bool put_back_unfinished(const struct recovery *recovery, struct live_job
 // A request that today's scenario cannot read is no reason to refuse a finished job's record.
 static void recall_use(struct head *head, const struct live_job *job, const char *request)
 {
-    struct intern parts = {0};
-    struct maker maker = {head->venue, .parts = &parts};
-    struct request parsed;
+    uint32_t shape = NO_INDEX;
     struct error ignored;
-    if (submission_request(request, &maker, &parsed, &ignored))
-        scheduler_recall(head->scheduler, &parsed, job->started, job->ended);
-    maker_free(&maker);
-    intern_free(&parts);
+    if (head_shape_of(head, request, &shape, &ignored))
+        scheduler_recall(head->scheduler, shape, job->started, job->ended);
 }
 
 static bool put_back(void *context, struct live_job *job, const char *request, struct error *error)

@@ -197,10 +197,9 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
     return true;
 }
 
-void scheduler_recall(struct scheduler *scheduler, const struct request *request, int64_t started,
-                      int64_t ended)
+void scheduler_recall(struct scheduler *scheduler, uint32_t shape, int64_t started, int64_t ended)
 {
-    struct claimant claimant = claimant_of(&scheduler->accounts, request);
-    accounts_charge(&scheduler->accounts, &claimant, 1, started);
-    accounts_charge(&scheduler->accounts, &claimant, -1, ended);
+    struct claimant *claimant = &scheduler->queue.shapes.items[shape]->claimant;
+    accounts_charge(&scheduler->accounts, claimant, 1, started);
+    accounts_charge(&scheduler->accounts, claimant, -1, ended);
 }

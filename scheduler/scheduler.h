@@ -77,8 +77,7 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
 void scheduler_prefetch(const struct scheduler *scheduler, uint32_t ticket);
 
 // Counts a job that has ended towards its user's past use, as after a restart.
-void scheduler_recall(struct scheduler *scheduler, const struct request *request, int64_t started,
-                      int64_t ended);
+void scheduler_recall(struct scheduler *scheduler, uint32_t shape, int64_t started, int64_t ended);
 
 // Starts a job of this shape past the queue, for good, if it fits now.
 bool scheduler_place(struct scheduler *scheduler, uint32_t shape);

@@ -85,6 +85,28 @@ TEST(fair_share_remembers_past_use)
     assert_contains(live_statuses(""), "first:PENDING second:RUNNING");
 }
 
+TEST(past_use_is_of_the_partition_that_could_run_the_job)
+{
+    write_file("slurm.conf", "NodeName=a CPUs=8 RealMemory=8000\n"
+                             "NodeName=b CPUs=8 RealMemory=8000 Gres=gpu:8\n"
+                             "PartitionName=cpu Nodes=a DefCpuPerGPU=8\n"
+                             "PartitionName=gpu Nodes=a,b Default=YES\n");
+    const char *options =
+        "burst --cluster slurm.conf --state deep/state --policy '{order: fair-share}'";
+    live_start(options);
+    live_submit("one", "0", "{'sbatch': '-p cpu,gpu --gres=gpu:1 --mem=1G', 'user': 'light'}");
+    live_submit("two", "0", "{'sbatch': '-n 4 --mem=1G', 'user': 'heavy'}");
+    live_await("two", "SUCCEEDED");
+    live_submit("all", "inf", "{'tasks': 16, 'cpus': 1, 'user': 'other'}");
+    live_submit("first", "inf", "{'tasks': 16, 'cpus': 1, 'user': 'heavy'}");
+    live_submit("second", "inf", "{'tasks': 16, 'cpus': 1, 'user': 'light'}");
+    live_stop();
+    alter_state("UPDATE jobs SET started = started - 3600000000 WHERE sequence <= 2");
+    live_start(options);
+    live_expect(200, "POST /api/jobs/all/stop", "");
+    assert_contains(live_statuses(""), "first:PENDING second:RUNNING");
+}
+
 TEST(requests_in_flight_share_a_commit)
 {
     enum { CLIENTS = 8 };
@@ -170,6 +192,7 @@ int main(void)
         LIVE(a_sequence_is_never_given_twice),
         LIVE(running_jobs_go_on_while_the_head_is_down),
         LIVE(fair_share_remembers_past_use),
+        LIVE(past_use_is_of_the_partition_that_could_run_the_job),
         LIVE(requests_in_flight_share_a_commit),
         LIVE(a_full_disk_refuses_changes_and_loses_nothing),
         LIVE(a_state_that_cannot_be_taken_up_is_left_alone),
