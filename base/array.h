@@ -13,7 +13,7 @@
 #define LENGTH(fixed) (sizeof(fixed) / sizeof *(fixed))
 
 #define array_reserve(array, wanted)                                                               \
-    ((wanted) > (array)->capacity                                                                  \
+    (__builtin_expect((wanted) > (array)->capacity, 0)                                             \
          ? (void)((array)->items = array_grow((array)->items, &(array)->capacity, (wanted),        \
                                               sizeof *(array)->items))                             \
          : (void)0)
@@ -26,8 +26,9 @@
 #define array_pop(array) ((array)->items[--(array)->count])
 #define array_free(array) free((array)->items)
 
+// Not marked cold: gcc would optimise for size all that follows an array's first, certain growth.
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t size)
-    __attribute__((returns_nonnull, cold));
+    __attribute__((returns_nonnull));
 
 // Stands where an index into an array is missing.
 #define NO_INDEX UINT32_MAX
