@@ -1,13 +1,11 @@
 #include "base/heap.h"
 
-#include "base/numbers.h"
-
 enum { ARITY = 4 };
 
-// One wide comparison takes no branch, and which of two entries is less cannot be predicted.
-static wide_int rank(const struct heap_entry *entry)
+// The ties' order is borrowed from the key. That takes no branch, which could not be predicted.
+static inline bool precedes(const struct heap_entry *a, const struct heap_entry *b)
 {
-    return (wide_int)entry->key * ((wide_int)1 << 64) + entry->tie;
+    return a->key - (a->tie < b->tie) < b->key;
 }
 
 static void put(struct heap *heap, size_t position, struct heap_entry entry)
@@ -20,7 +18,7 @@ static void put(struct heap *heap, size_t position, struct heap_entry entry)
 static inline size_t rise(struct heap *heap, size_t position, const struct heap_entry *entry)
 {
     const struct heap_entry *entries = heap->entries.items;
-    for (; position > 0 && rank(entry) < rank(&entries[(position - 1) / ARITY]);
+    for (; position > 0 && precedes(entry, &entries[(position - 1) / ARITY]);
          position = (position - 1) / ARITY)
         put(heap, position, entries[(position - 1) / ARITY]);
     return position;
@@ -28,7 +26,7 @@ static inline size_t rise(struct heap *heap, size_t position, const struct heap_
 
 static inline size_t lesser(const struct heap_entry *entries, size_t a, size_t b)
 {
-    return a ^ ((a ^ b) & -(size_t)(rank(&entries[b]) < rank(&entries[a])));
+    return a ^ ((a ^ b) & -(size_t)precedes(&entries[b], &entries[a]));
 }
 
 static inline size_t sink(struct heap *heap, size_t position, const struct heap_entry *entry)
@@ -38,10 +36,10 @@ static inline size_t sink(struct heap *heap, size_t position, const struct heap_
     for (size_t first; (first = ARITY * position + 1) < count;) {
         size_t best =
             first + ARITY <= count
-                ? lesser(entries, first + (rank(&entries[first + 1]) < rank(&entries[first])),
-                         first + 2 + (rank(&entries[first + 3]) < rank(&entries[first + 2])))
+                ? lesser(entries, first + precedes(&entries[first + 1], &entries[first]),
+                         first + 2 + precedes(&entries[first + 3], &entries[first + 2]))
                 : lesser(entries, lesser(entries, first, (first + count) / 2), count - 1);
-        if (rank(entry) < rank(&entries[best]))
+        if (precedes(entry, &entries[best]))
             break;
         put(heap, position, entries[best]);
         position = best;
@@ -49,23 +47,31 @@ static inline size_t sink(struct heap *heap, size_t position, const struct heap_
     return position;
 }
 
-static inline void settle(struct heap *heap, size_t position, struct heap_entry entry)
+// Out of line, as is the next, so that adding an item has no registers to save.
+__attribute__((noinline)) static void move(struct heap *heap, size_t position, uint32_t item,
+                                           int64_t key, uint64_t tie)
 {
+    struct heap_entry entry = {key, tie, item};
     size_t risen = rise(heap, position, &entry);
-    bool may_sink = risen == position && ARITY * position + 1 < heap->entries.count;
-    put(heap, may_sink ? sink(heap, position, &entry) : risen, entry);
+    put(heap, risen == position ? sink(heap, position, &entry) : risen, entry);
+}
+
+__attribute__((noinline)) static void make_room(struct heap *heap, uint32_t item)
+{
+    while (heap->positions.count <= item)
+        array_push(&heap->positions, NO_INDEX);
+    array_reserve(&heap->entries, heap->entries.count + 1);
 }
 
 void heap_set(struct heap *heap, uint32_t item, int64_t key, uint64_t tie)
 {
-    while (heap->positions.count <= item)
-        array_push(&heap->positions, NO_INDEX);
-    size_t position = heap->positions.items[item];
-    if (position == NO_INDEX) {
-        array_reserve(&heap->entries, heap->entries.count + 1);
-        position = heap->entries.count++;
-    }
-    settle(heap, position, (struct heap_entry){key, tie, item});
+    if (item >= heap->positions.count || heap->entries.count == heap->entries.capacity)
+        make_room(heap, item);
+    struct heap_entry entry = {key, tie, item};
+    if (heap->positions.items[item] == NO_INDEX)
+        put(heap, rise(heap, heap->entries.count++, &entry), entry);
+    else
+        move(heap, heap->positions.items[item], item, key, tie);
 }
 
 void heap_remove(struct heap *heap, uint32_t item)
@@ -76,7 +82,7 @@ void heap_remove(struct heap *heap, uint32_t item)
     heap->positions.items[item] = NO_INDEX;
     struct heap_entry last = array_pop(&heap->entries);
     if (position < heap->entries.count)
-        settle(heap, position, last);
+        move(heap, position, last.item, last.key, last.tie);
 }
 
 struct heap_entry heap_pop(struct heap *heap)

@@ -6,8 +6,10 @@
 
 #include "base/array.h"
 
+#define HEAP_KEY_MIN (INT64_MIN + 1)
+
 struct heap_entry {
-    int64_t key;
+    int64_t key;  // at least HEAP_KEY_MIN
     uint64_t tie; // unique, so that the order never depends on the heap's history
     uint32_t item;
 };

@@ -39,6 +39,9 @@ void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
         arena_zeroed(&forecasts->arena, nodes->count, sizeof *forecasts->exact_in);
     for (uint32_t node = 0; node < nodes->count; node++)
         forecasts->scratch[node] = room_clone(&nodes->rooms[node], &forecasts->arena);
+    forecasts->open = forecasts->kept;
+    if (nodes->count == 1)
+        array_push(&forecasts->open->taken, (struct heap_entry){.key = READY_NOW});
 }
 
 static void make_next_exact(struct forecasts *forecasts)
@@ -80,11 +83,10 @@ static void catch_up(struct forecasts *forecasts, const struct shape *shape)
     forecast->as_of = nodes->changes;
 }
 
-void forecast_open(struct forecasts *forecasts, const struct shape *shape)
+void forecast_open_kept(struct forecasts *forecasts, const struct shape *shape)
 {
     uint32_t slot = shape->kin ? shape->kin->number : shape->number + shape->part;
     struct forecast *forecast = forecasts->open = &forecasts->kept[slot % FORECASTS_KEPT];
-    forecasts->place = 0;
     forecasts->reading++;
     if (forecast->reader == shape && forecast->as_of == forecasts->nodes->changes)
         return;
@@ -94,14 +96,10 @@ void forecast_open(struct forecasts *forecasts, const struct shape *shape)
     make_next_exact(forecasts);
 }
 
-struct heap_entry forecast_take(struct forecasts *forecasts)
+void forecast_take_more(struct forecasts *forecasts)
 {
-    struct forecast *forecast = forecasts->open;
-    if (forecasts->place == forecast->taken.count) {
-        array_push(&forecast->taken, heap_pop(&forecast->ready));
-        make_next_exact(forecasts);
-    }
-    return forecast->taken.items[forecasts->place++];
+    array_push(&forecasts->open->taken, heap_pop(&forecasts->open->ready));
+    make_next_exact(forecasts);
 }
 
 void forecasts_free(struct forecasts *forecasts)

@@ -10,7 +10,7 @@
 #include "scheduler/nodes.h"
 
 // The time of a node that has room already.
-#define READY_NOW INT64_MIN
+#define READY_NOW HEAP_KEY_MIN
 
 enum { FORECASTS_KEPT = 32 };
 
@@ -45,11 +45,26 @@ void forecasts_free(struct forecasts *forecasts);
 int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
                          const struct shape *shape, int64_t horizon);
 
-// Begins a reading, and ends the last.
-void forecast_open(struct forecasts *forecasts, const struct shape *shape);
+// The slow halves of the next two.
+void forecast_open_kept(struct forecasts *forecasts, const struct shape *shape);
+void forecast_take_more(struct forecasts *forecasts);
+
+// Begins a reading, and ends the last. A lone node has no order to be found, and its reader winds
+// it forward anyway, so it is given as READY_NOW whether it has room or not.
+static inline void forecast_open(struct forecasts *forecasts, const struct shape *shape)
+{
+    forecasts->place = 0;
+    if (forecasts->nodes->count > 1)
+        forecast_open_kept(forecasts, shape);
+}
 
 // The next node, and its time. There must be one.
-struct heap_entry forecast_take(struct forecasts *forecasts);
+static inline struct heap_entry forecast_take(struct forecasts *forecasts)
+{
+    if (forecasts->place == forecasts->open->taken.count)
+        forecast_take_more(forecasts);
+    return forecasts->open->taken.items[forecasts->place++];
+}
 
 // NEVER after the last.
 static inline int64_t forecast_next(const struct forecasts *forecasts)
