@@ -50,7 +50,7 @@ static inline uint64_t filled_bits(const char *text)
     return bits;
 }
 
-// Finds the starts of the words before `end`, and returns how many, up to `wanted`.
+// Returns how many words start before `end`, and notes where the first `wanted` do.
 static inline size_t words_split(const char *text, const char *end, const char **words,
                                  size_t wanted)
 {
@@ -62,6 +62,7 @@ static inline size_t words_split(const char *text, const char *end, const char *
         starts &= end - text < 64 ? (UINT64_C(1) << (end - text)) - 1 : UINT64_MAX;
         for (; starts && count < wanted; starts &= starts - 1)
             words[count++] = text + __builtin_ctzll(starts);
+        count += (size_t)__builtin_popcountll(starts);
     }
     return count;
 }

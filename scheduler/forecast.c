@@ -7,7 +7,7 @@ int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
     struct room *scratch = &forecasts->scratch[node];
     if (room_slots(&nodes->rooms[node], shape) > 0)
         return READY_NOW;
-    const lease_array *leases = &nodes->leases[node];
+    const struct leases *leases = &nodes->leases[node];
     if (!shape->suits_pool[nodes->rooms[node].pool] || leases->count == 0 ||
         lease_at(leases, 0)->planned_end > horizon)
         return NEVER;

@@ -1,7 +1,5 @@
 #include "scheduler/nodes.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 
 static size_t place_of(const struct nodes *nodes, uint32_t node)
@@ -47,12 +45,12 @@ void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool kee
 void nodes_free(struct nodes *nodes)
 {
     for (uint32_t node = 0; nodes->leases && node < nodes->count; node++)
-        array_free(&nodes->leases[node]);
+        leases_free(&nodes->leases[node]);
     bitset_free(&nodes->index);
     arena_free(&nodes->arena);
 }
 
-static void change(struct nodes *nodes, const struct holding *holding, int32_t sign)
+static inline void change(struct nodes *nodes, const struct holding *holding, int32_t sign)
 {
     uint32_t node = holding->node;
     size_t before = holding->share_count ? place_of(nodes, node) : 0;
@@ -84,18 +82,6 @@ void nodes_set_down(struct nodes *nodes, const struct room *blank, bool is_down)
     nodes->rooms[blank->node].cpus = is_down ? -1 : blank->cpus;
 }
 
-// Up to this many leases, moving them one by one is quicker than a search and a call of memmove.
-enum { FEW_LEASES = 128 };
-
-// Where a lease that ends at `time` belongs: after those that end no sooner.
-static struct lease *slot_for(const lease_array *leases, int64_t time)
-{
-    struct lease *slot = leases->items;
-    for (size_t count = leases->count; count > 0; count /= 2)
-        slot += slot[count / 2].planned_end >= time ? count - count / 2 : 0;
-    return slot;
-}
-
 // There is no bound on how many of these share a node, and they change nothing there.
 static bool is_empty(const struct holding *holding)
 {
@@ -107,21 +93,8 @@ void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t plan
     if (is_empty(holding))
         return;
     change(nodes, holding, -1);
-    if (!nodes->leases)
-        return;
-    lease_array *leases = &nodes->leases[holding->node];
-    array_reserve(leases, leases->count + 1);
-    struct lease *slot = leases->items + leases->count;
-    if (leases->count > FEW_LEASES) {
-        struct lease *end = slot;
-        slot = slot_for(leases, planned_end);
-        memmove(slot + 1, slot, (size_t)(end - slot) * sizeof *slot);
-    } else {
-        for (; slot > leases->items && slot[-1].planned_end < planned_end; slot--)
-            *slot = slot[-1];
-    }
-    leases->count++;
-    *slot = (struct lease){planned_end, holding};
+    if (nodes->leases)
+        leases_add(&nodes->leases[holding->node], (struct lease){planned_end, holding});
 }
 
 void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end)
@@ -129,21 +102,6 @@ void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t plan
     if (is_empty(holding))
         return;
     change(nodes, holding, 1);
-    if (!nodes->leases)
-        return;
-    lease_array *leases = &nodes->leases[holding->node];
-    struct lease *slot = leases->items + leases->count - 1;
-    if (leases->count > FEW_LEASES) {
-        struct lease *last = slot;
-        for (slot = slot_for(leases, planned_end) - 1; slot->holding != holding;)
-            slot--;
-        memmove(slot, slot + 1, (size_t)(last - slot) * sizeof *slot);
-    } else {
-        for (struct lease carried = *slot; carried.holding != holding;) {
-            struct lease displaced = *--slot;
-            *slot = carried;
-            carried = displaced;
-        }
-    }
-    leases->count--;
+    if (nodes->leases)
+        leases_remove(&nodes->leases[holding->node], (struct lease){planned_end, holding});
 }

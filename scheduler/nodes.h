@@ -6,21 +6,8 @@
 #pragma once
 
 #include "base/bitset.h"
+#include "scheduler/leases.h"
 #include "scheduler/room.h"
-
-struct lease {
-    int64_t planned_end;
-    const struct holding *holding;
-};
-
-// The soonest end is last: most jobs are brief, and so move few others as they come and go.
-typedef ARRAY(struct lease) lease_array;
-
-// Counted from the soonest end.
-static inline const struct lease *lease_at(const lease_array *leases, size_t index)
-{
-    return &leases->items[leases->count - 1 - index];
-}
 
 // The room that a job may use: what is free now, less on nodes where some is held back.
 struct view {
@@ -35,7 +22,7 @@ struct nodes {
     struct room *rooms;
     struct view free;
     struct totals *free_by_pool;
-    lease_array *leases; // by node; NULL when nobody plans
+    struct leases *leases; // by node; NULL when nobody plans
 
     struct bitset index; // of level << index_shift | node
     unsigned index_shift;

@@ -38,7 +38,7 @@ static uint32_t open_prospect(struct reservation *reservation)
 static int64_t skim(struct reservation *reservation, struct prospect *prospect, int64_t tasks,
                     int64_t time, int64_t horizon)
 {
-    const lease_array *leases = &reservation->nodes->leases[prospect->node];
+    const struct leases *leases = &reservation->nodes->leases[prospect->node];
     struct room *room = &reservation->rooms[prospect->node];
     int64_t cpus = reservation->shape->intricacy ? 0 : tasks * reservation->shape->cpus;
     size_t next = prospect->released;
@@ -55,7 +55,7 @@ static int64_t skim(struct reservation *reservation, struct prospect *prospect, 
 // Releases what ends by `time`, and returns the planned end after that.
 static int64_t wind(struct reservation *reservation, struct prospect *prospect, int64_t time)
 {
-    const lease_array *leases = &reservation->nodes->leases[prospect->node];
+    const struct leases *leases = &reservation->nodes->leases[prospect->node];
     struct room *room = &reservation->rooms[prospect->node];
     size_t next = prospect->released;
     for (; next < leases->count && lease_at(leases, next)->planned_end <= time; next++)

@@ -178,9 +178,9 @@ static double whole_step(const struct distribution *distribution)
         return 0;
     if (quantity == QUANTITY_COUNT)
         return 1;
-    bool whole_bounds = fmod(bounds[0], WHOLE) == 0 && fmod(bounds[1], WHOLE) == 0;
-    bool is_amount = quantity == QUANTITY_AMOUNT || quantity == QUANTITY_GPUS;
-    return is_amount && whole_bounds && bounds[1] > WHOLE ? WHOLE : 0;
+    if ((quantity != QUANTITY_AMOUNT && quantity != QUANTITY_GPUS) || bounds[1] <= WHOLE)
+        return 0;
+    return fmod(bounds[0], WHOLE) == 0 && fmod(bounds[1], WHOLE) == 0 ? WHOLE : 0;
 }
 
 static double grain_of(enum quantity quantity, double drawn)

@@ -11,7 +11,7 @@ enum { TWO_ROWS = 2 * SWF_FIELDS - 1 };
 enum { SHORTEST_USUAL_ROW = 56 };
 
 struct row {
-    const char *fields[TWO_ROWS];
+    const char *fields[USER + 1];
     size_t count;
     struct origin origin;
 };
@@ -20,7 +20,7 @@ struct row {
 static const char *split(const char *text, struct row *row)
 {
     const char *end = strchr(text, '\n');
-    row->count = words_split(text, end, row->fields, TWO_ROWS);
+    row->count = words_split(text, end, row->fields, LENGTH(row->fields));
     return end + 1;
 }
 
@@ -79,7 +79,7 @@ static bool read_job(struct trace *trace, const struct row *row, struct error *e
         return fail_at(error, row->origin,
                        "this row has %zu fields and SWF has 18; write -1 for each that is unknown",
                        row->count);
-    if (row->count == TWO_ROWS)
+    if (row->count >= TWO_ROWS)
         return fail_at(error, row->origin,
                        "this line has the fields of two jobs; put each on its own");
     int64_t id, submit, wait, runtime, size, limit;
