@@ -20,7 +20,7 @@ static bool completes(struct fitter *fitter, const struct view *view, uint32_t n
 {
     const struct room *room = view_room(view, node);
     if (room != &view->rooms[node])
-        slots = room_slots(room, fitter->gang.shape);
+        slots = gang_slots_in(&fitter->gang, room);
     return slots > 0 && gang_offer(&fitter->gang, node, slots);
 }
 
@@ -32,7 +32,7 @@ static bool search_index(struct fitter *fitter, struct shape *shape, const struc
     size_t place = nodes_first_from(nodes, gpu_level(shape->gpus));
     for (; place != BITSET_NONE; place = nodes_after(nodes, place)) {
         uint32_t node = place_node(nodes, place);
-        int64_t slots = room_slots(&nodes->rooms[node], shape);
+        int64_t slots = gang_slots_in(&fitter->gang, &nodes->rooms[node]);
         if (slots == 0)
             continue;
         if (completes(fitter, view, node, slots))
@@ -56,7 +56,7 @@ static bool search_remembered(struct fitter *fitter, struct shape *shape, const 
         if (fitter->seen[node] == fitter->round)
             continue;
         fitter->seen[node] = fitter->round;
-        int64_t slots = room_slots(&nodes->rooms[node], shape);
+        int64_t slots = gang_slots_in(&fitter->gang, &nodes->rooms[node]);
         if (slots == 0)
             continue;
         shape->memo.roomy.items[kept++] = node;
@@ -90,7 +90,7 @@ bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct 
     for (; shape; shape = shape->next) {
         gang_begin(&fitter->gang, shape);
         for (uint32_t node = 0; node < view->count; node++) {
-            int64_t slots = room_slots(view_room(view, node), shape);
+            int64_t slots = gang_slots_in(&fitter->gang, view_room(view, node));
             if (slots > 0 && gang_offer(&fitter->gang, node, slots))
                 return true;
         }

@@ -3,7 +3,7 @@
 // later, so whether a job fits never depends on the order of the offers.
 #pragma once
 
-#include "scheduler/shape.h"
+#include "scheduler/room.h"
 
 struct member {
     uint32_t node;
@@ -27,6 +27,13 @@ static inline void gang_begin(struct gang *gang, const struct shape *shape)
     gang->slots = 0;
     gang->fewest = 0;
     gang->members.count = 0;
+}
+
+// What a room has to offer. More than all the tasks matters only where nodes are traded.
+static inline int64_t gang_slots_in(const struct gang *gang, const struct room *room)
+{
+    int64_t useful = gang->most_nodes ? INT64_MAX : gang->tasks;
+    return room_slots_up_to(room, gang->shape, least(useful, gang->shape->max_per_node));
 }
 
 void gang_trade(struct gang *gang, struct member offer);

@@ -151,7 +151,8 @@ int64_t room_extra_slots(const struct room *room, const struct shape *shape, int
 {
     if (shape->gpus > room->idle_gpus * WHOLE + room->best_share)
         return 0;
-    if (shape->gpus)
+    // On plain devices, that has shown room for one task.
+    if (shape->gpus && (slots > 1 || !room->is_plain))
         slots = least(slots, room->is_plain ? gpu_slots(room, (int32_t)shape->gpus)
                                             : uneven_gpu_slots(room, shape));
     for (size_t index = 0; shape->resources && index < room->resource_count; index++)

@@ -79,21 +79,31 @@ static inline void room_give(struct room *room, const struct holding *holding)
     room_change(room, holding, 1);
 }
 
+// Often all fit, and a product shows that sooner than a quotient would.
 static inline int64_t slots_within(int64_t slots, int64_t free, int64_t each)
 {
-    return each ? least(slots, free / each) : slots;
+    int64_t needed;
+    bool all_fit = !each || (!__builtin_mul_overflow(slots, each, &needed) && needed <= free);
+    return all_fit ? slots : free / each;
 }
 
-// How many tasks fit. This is the only place that decides so.
-static inline int64_t room_slots(const struct room *room, const struct shape *shape)
+// How many tasks fit. This is the only place that decides so. It may stop counting at `enough`,
+// which is at most the shape's `max_per_node`.
+static inline int64_t room_slots_up_to(const struct room *room, const struct shape *shape,
+                                       int64_t enough)
 {
     if (shape->intricacy)
         return room_intricate_slots(room, shape);
     if (!shape->suits_pool[room->pool] || room->cpus < shape->cpus)
         return 0;
-    int64_t slots = slots_within(shape->max_per_node, room->cpus, shape->cpus);
+    int64_t slots = slots_within(enough, room->cpus, shape->cpus);
     slots = slots_within(slots, room->memory, shape->memory);
     return shape->gpus || shape->resources ? room_extra_slots(room, shape, slots) : slots;
+}
+
+static inline int64_t room_slots(const struct room *room, const struct shape *shape)
+{
+    return room_slots_up_to(room, shape, shape->max_per_node);
 }
 
 static inline uint32_t gpu_level(int64_t gpus)

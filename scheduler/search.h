@@ -35,7 +35,7 @@ static inline int64_t search_slots(const struct search *search, uint32_t node)
 // Whether the job is now placed. A node without room is passed over.
 static inline bool search_offer(struct search *search, uint32_t node)
 {
-    int64_t slots = search_slots(search, node);
+    int64_t slots = gang_slots_in(&search->gang, view_room(search->view, node));
     return slots > 0 && gang_offer(&search->gang, node, slots);
 }
 

@@ -139,12 +139,17 @@ static int64_t checkpoints_done(const struct engine *engine, const struct active
                : 0;
 }
 
+// How long the attempt has run since the warm-up.
+static int64_t counted_time(const struct engine *engine, const struct active *active)
+{
+    return most(engine->now.time - most(active->start, engine->setup->warmup), 0);
+}
+
 // The GPU time that so much of the attempt took after the warm-up, at its mean pace.
 static double gpu_time_of(const struct engine *engine, const struct active *active,
                           int64_t progress)
 {
-    int64_t counted = most(engine->now.time - most(active->start, engine->setup->warmup), 0);
-    return (double)active->gpus * (double)counted *
+    return (double)active->gpus * (double)counted_time(engine, active) *
            ratio((double)progress, (double)progress_of(engine, active));
 }
 
@@ -153,9 +158,12 @@ void attempt_take_stock(struct engine *engine, struct active *active)
     struct usage *usage = &engine->schedule->usage;
     if (engine->contention)
         catch_up(engine, active);
+    int64_t span = counted_time(engine, active);
+    usage->cpus += (wide_int)active->cpus * span;
+    usage->gpus += (wide_int)active->gpus * span;
+    usage->memory += active->memory * (double)span;
     usage->by_user[active->user] +=
-        (double)(engine->counts_gpus ? active->gpus : active->cpus) *
-        (double)most(engine->now.time - most(active->start, engine->setup->warmup), 0);
+        (double)(engine->counts_gpus ? active->gpus : active->cpus) * (double)span;
     const struct terms *terms = active->request->terms;
     if (terms && terms->checkpoint.cost)
         usage->checkpoints += gpu_time_of(engine, active,

@@ -79,9 +79,8 @@ static void lay_out(const struct sample *sample, enum measure measure)
     free(cursors);
 }
 
-static void put_stats(json_t *object, const char *name, const double *values, size_t count)
+static void put_stats(json_t *object, const char *name, struct stats stats)
 {
-    struct stats stats = stats_of(values, count);
     json_t *numbers = json_put(object, name, json_object());
     json_put_number(numbers, "mean", stats.mean);
     json_put_number(numbers, "p50", stats.p50);
@@ -111,21 +110,27 @@ static json_t *groups_of(struct sample *sample, enum grouping grouping, size_t c
     for (size_t group = 0; group < count; group++)
         json_put_number(json_put(groups, group_name(sample, group), json_object()), "jobs",
                         (double)(bounds[group + 1] - bounds[group]));
+    struct stats *each = memory_zeroed(count, sizeof *each);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         const char *name = MEASURE_NAMES[measure];
-        if (count > 1)
+        bool is_first = !json_object_get(figures, name);
+        struct stats all = {0};
+        if (count > 1) {
             lay_out(sample, measure);
-        if (!json_object_get(figures, name))
-            put_stats(figures, name, sample->values, sample->total);
+            stats_of_groups(sample->values, bounds, count, each, is_first ? &all : NULL);
+        }
+        if (is_first)
+            put_stats(figures, name, all);
         for (size_t group = 0; group < count; group++) {
             json_t *object = json_object_get(groups, group_name(sample, group));
             size_t jobs = bounds[group + 1] - bounds[group];
             if (jobs == sample->total)
                 json_put(object, name, json_deep_copy(json_object_get(figures, name)));
             else if (jobs > 0)
-                put_stats(object, name, sample->values + bounds[group], jobs);
+                put_stats(object, name, each[group]);
         }
     }
+    free(each);
     free(sample->bounds);
     return groups;
 }
@@ -168,11 +173,11 @@ static void add_recorded(json_t *figures, const struct sample *sample)
     json_t *recorded = json_put(figures, "recorded", json_object());
     size_t count = lay_out_recorded(sample, false);
     json_put_number(recorded, "jobs", (double)count);
-    put_stats(recorded, "wait", sample->values, count);
+    put_stats(recorded, "wait", stats_of(sample->values, count));
     if (count == sample->total)
         json_put(recorded, "simulated_wait", json_deep_copy(json_object_get(figures, "wait")));
     else
-        put_stats(recorded, "simulated_wait", sample->values, lay_out_recorded(sample, true));
+        put_stats(recorded, "simulated_wait", stats_of(sample->values, lay_out_recorded(sample, true)));
 }
 
 void delays_add(json_t *figures, const struct trial *trial, size_t first)

@@ -25,20 +25,18 @@ void engine_screen(const struct setup *setup, struct schedule *schedule)
     shapes_close(&shapes);
 }
 
-static void advance(struct engine *engine, int64_t time)
+static inline void advance(struct engine *engine, int64_t time)
 {
     struct moment *now = &engine->now;
     struct usage *usage = &engine->schedule->usage;
     int64_t span = most(time - most(now->time, engine->setup->warmup), 0);
-    usage->cpus += (wide_int)now->cpus * span;
-    usage->gpus += (wide_int)now->gpus * span;
-    usage->memory += now->memory * (double)span;
     if (engine->contention) {
         usage->allocated += now->allocated * (double)span;
         usage->booked += now->booked * (double)span;
         usage->busy += now->busy * (double)span;
     }
-    engine->down += engine->gpus_down * (double)span;
+    if (engine->gpus_down > 0)
+        engine->down += engine->gpus_down * (double)span;
     if (engine->setup->explains)
         usage->idle[now->idle_cause] += (engine->gpu_capacity - now->allocated) * (double)span;
     now->time = time;

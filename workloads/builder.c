@@ -28,6 +28,7 @@ void builder_init(struct builder *builder, struct workload *workload, const stru
         .default_user = intern_name(&workload->users, stream->name),
         .first_job = workload->jobs.count,
         .first_id = intern_count(&workload->ids),
+        .earliest = NEVER,
     };
     for (size_t field = 0; field < FIELD_COUNT; field++)
         builder->samplers[field] =
@@ -146,18 +147,25 @@ static bool bursts_spent(const struct builder *builder, struct error *error)
                    "more bursts");
 }
 
-static bool push(struct builder *builder, const struct draft *draft, struct job job,
-                 struct error *error)
+// Where the next job is made. Copying one that has just been written would stall the processor.
+static struct job *next_job(struct workload *workload)
+{
+    array_reserve(&workload->jobs, workload->jobs.count + 1);
+    return &workload->jobs.items[workload->jobs.count];
+}
+
+static inline bool keep_job(struct builder *builder, const struct draft *draft, struct job *job,
+                            struct error *error)
 {
     if (builder->workload->jobs.count == WORKLOAD_MAX_JOBS)
         return builder_too_many(draft->origin, error);
-    if (!keep_id(builder, draft, &job, error))
+    if (!keep_id(builder, draft, job, error))
         return false;
-    array_push(&builder->workload->jobs, job);
+    builder->workload->jobs.count++;
     return true;
 }
 
-static bool push_array(struct builder *builder, struct draft *draft, struct job job,
+static bool keep_array(struct builder *builder, struct draft *draft, struct job job,
                        const struct made *made, struct error *error)
 {
     struct arena *arena = &builder->maker.scratch;
@@ -169,7 +177,9 @@ static bool push_array(struct builder *builder, struct draft *draft, struct job 
     for (size_t index = 0; index < made->index_count; index++) {
         draft_set_text(draft, FIELD_ID,
                        arena_format(arena, "%s_%lld", id, (long long)made->indices[index]));
-        if (!push(builder, draft, job, error))
+        struct job *copy = next_job(builder->workload);
+        *copy = job;
+        if (!keep_job(builder, draft, copy, error))
             return false;
     }
     return true;
@@ -194,7 +204,8 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
     if (!maker_make(&builder->maker, draft, own, &made, error))
         return false;
     int64_t recorded_wait = draft_number(draft, FIELD_RECORDED_WAIT, NEVER);
-    struct job job = {
+    struct job *job = next_job(builder->workload);
+    *job = (struct job){
         .submit = draft->values[FIELD_SUBMIT].number,
         .runtime = draft->values[FIELD_RUNTIME].number,
         .limit = made.limit,
@@ -204,11 +215,14 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
         .own_cancel = own & field_bit(FIELD_CANCEL),
     };
     builder->workload->has_recorded_waits |= recorded_wait != NEVER;
-    if (job.submit > DURATION_MAX)
-        return job.submit == NEVER ? bursts_spent(builder, error) : too_late(draft->origin, error);
-    return keep_owner(builder, draft, &job, error) &&
-           (made.indices ? push_array(builder, draft, job, &made, error)
-                         : push(builder, draft, job, error));
+    builder->earliest = least(builder->earliest, job->submit);
+    builder->latest = most(builder->latest, job->submit);
+    builder->has_cancels |= job->cancel != NEVER;
+    if (job->submit > DURATION_MAX)
+        return job->submit == NEVER ? bursts_spent(builder, error) : too_late(draft->origin, error);
+    return keep_owner(builder, draft, job, error) &&
+           (made.indices ? keep_array(builder, draft, *job, &made, error)
+                         : keep_job(builder, draft, job, error));
 }
 
 bool builder_generate(struct builder *builder, struct error *error)
@@ -226,8 +240,9 @@ bool builder_generate(struct builder *builder, struct error *error)
         return builder_too_many(stream->has_count ? stream->count.origin : stream->origin, error);
     builder_expect(builder, (size_t)expected);
 
+    struct draft draft = {.origin = stream->origin};
     for (int64_t submit; (submit = next_arrival(builder)) != NEVER; count--) {
-        struct draft draft = {.origin = stream->origin};
+        draft.given = 0;
         draft_set_number(&draft, FIELD_SUBMIT, submit);
         if (!builder_add(builder, &draft, error))
             return false;

@@ -32,18 +32,12 @@ static void warn_of_caps(const struct builder *builder, struct warnings *warning
 
 static int64_t clock_start(const struct builder *builder, struct warnings *warnings)
 {
-    const struct workload *workload = builder->workload;
     const char *trace = builder->stream->trace;
-    int64_t first = NEVER;
-    int64_t last = 0;
-    for (size_t index = builder->first_job; trace && index < workload->jobs.count; index++) {
-        first = least(first, workload->jobs.items[index].submit);
-        last = most(last, workload->jobs.items[index].submit);
-    }
+    int64_t first = trace ? builder->earliest : NEVER;
     if (first == NEVER || builder->notes.dated)
         return first == NEVER ? 0 : first;
     for (size_t index = 0; index < LENGTH(DATE_LIKE); index++)
-        if (first >= DATE_LIKE[index].from && last <= DATE_LIKE[index].to)
+        if (first >= DATE_LIKE[index].from && builder->latest <= DATE_LIKE[index].to)
             warn(warnings,
                  "%s: the submit times are read as seconds; if they are dates, write them like "
                  "2026-03-31 14:05",
@@ -80,23 +74,25 @@ bool builder_finish(struct builder *builder, struct warnings *warnings, struct e
     int64_t delay = builder_draw_once(builder, &builder->stream->delay, "delay");
     int64_t end = delay + compressed(builder->offset + builder->clock.covered, factor);
     warn_of_overlay(builder, start - delay, start != 0, warnings);
-    size_t early_cancels = 0;
-    for (size_t index = builder->first_job; index < workload->jobs.count; index++) {
-        struct job *job = &workload->jobs.items[index];
-        int64_t submit = delay + compressed(job->submit - start, factor);
-        if (submit > DURATION_MAX)
+    if (workload->jobs.count > builder->first_job) {
+        int64_t last = delay + compressed(builder->latest - start, factor);
+        if (last > DURATION_MAX)
             return fail_at(error, builder->stream->origin,
                            "`compress` or `delay` moves jobs beyond 1,000 years");
+        workload->arrivals_end = most(workload->arrivals_end, most(end, last));
+    }
+    size_t early_cancels = 0;
+    bool changes_jobs = delay != start || factor != MILLION || builder->has_cancels;
+    for (size_t index = builder->first_job; changes_jobs && index < workload->jobs.count; index++) {
+        struct job *job = &workload->jobs.items[index];
+        int64_t submit = delay + compressed(job->submit - start, factor);
         if (job->cancel != NEVER) {
             job->cancel += job->own_cancel ? submit - job->submit : 0;
             early_cancels += job->cancel < submit;
             job->cancel = least(most(job->cancel, submit), DURATION_MAX);
         }
         job->submit = submit;
-        end = most(end, submit);
     }
-    if (workload->jobs.count > builder->first_job)
-        workload->arrivals_end = most(workload->arrivals_end, end);
     if (early_cancels)
         warn(warnings,
              "stream '%s': `cancel` comes before `submit` in %s, cancelled on arrival; it counts "
