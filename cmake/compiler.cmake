@@ -4,6 +4,8 @@ include_directories("${PROJECT_SOURCE_DIR}")
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would make a seed's jobs differ from one processor to another.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
+# Reading two neighbouring fields as one stalls the processor if they were just written apart.
+add_compile_options(-fno-tree-slp-vectorize)
 
 if(HEADROOM_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)

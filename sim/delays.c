@@ -13,16 +13,20 @@
 // Figures for each of hundreds of users would take longer than a small run itself.
 enum { USERS_ALWAYS_SHOWN = 32 };
 
+// One pass over the jobs for all measures is quicker, but the largest runs cannot spare the memory.
+enum { MOST_JOBS_FOR_ONE_PASS = 1 << 20 };
+
 enum grouping { BY_SIZE, BY_STREAM, BY_USER };
 enum measure { WAIT, TURNAROUND, SLOWDOWN, MEASURES };
 static const char *const MEASURE_NAMES[MEASURES] = {"wait", "turnaround", "bounded_slowdown"};
 
-// One measure of the jobs at a time, laid out so that those of a group are together.
+// The measures of the jobs, laid out so that those of a group are together.
 struct sample {
     const struct trial *trial;
     size_t first;
     const uint8_t *size_classes; // by request
-    double *values;
+    bool holds_all;              // if not, the measures take turns in the same place
+    double *values[MEASURES];
     size_t total;
 
     enum grouping grouping;
@@ -52,7 +56,7 @@ static void set_bounds(struct sample *sample)
     sample->total = bounds[sample->group_count];
 }
 
-static double measure_of(const struct schedule *schedule, size_t index, const struct job *job,
+static inline double measure_of(const struct schedule *schedule, size_t index, const struct job *job,
                          enum measure measure)
 {
     int64_t wait = schedule_wait_end(schedule, index) - job->submit;
@@ -66,16 +70,19 @@ static double measure_of(const struct schedule *schedule, size_t index, const st
     return (taken > at_least ? taken : at_least) / (double)bounded;
 }
 
-static void lay_out(const struct sample *sample, enum measure measure)
+static inline void lay_out(const struct sample *sample, enum measure from, enum measure to)
 {
     const struct schedule *schedule = &sample->trial->schedule;
     const struct job *jobs = sample->trial->workload.jobs.items;
     size_t *cursors = memory_resize(NULL, sample->group_count + 1, sizeof *cursors);
     memcpy(cursors, sample->bounds, (sample->group_count + 1) * sizeof *cursors);
-    for (size_t index = sample->first; index < schedule->submitted; index++)
-        if (schedule->states[index] != JOB_REJECTED)
-            sample->values[cursors[group_of(sample, &jobs[index])]++] =
-                measure_of(schedule, index, &jobs[index], measure);
+    for (size_t index = sample->first; index < schedule->submitted; index++) {
+        if (schedule->states[index] == JOB_REJECTED)
+            continue;
+        size_t place = cursors[group_of(sample, &jobs[index])]++;
+        for (enum measure measure = from; measure < to; measure++)
+            sample->values[measure][place] = measure_of(schedule, index, &jobs[index], measure);
+    }
     free(cursors);
 }
 
@@ -111,14 +118,16 @@ static json_t *groups_of(struct sample *sample, enum grouping grouping, size_t c
         json_put_number(json_put(groups, group_name(sample, group), json_object()), "jobs",
                         (double)(bounds[group + 1] - bounds[group]));
     struct stats *each = memory_zeroed(count, sizeof *each);
+    if (count > 1 && sample->holds_all)
+        lay_out(sample, 0, MEASURES);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         const char *name = MEASURE_NAMES[measure];
         bool is_first = !json_object_get(figures, name);
         struct stats all = {0};
-        if (count > 1) {
-            lay_out(sample, measure);
-            stats_of_groups(sample->values, bounds, count, each, is_first ? &all : NULL);
-        }
+        if (count > 1 && !sample->holds_all)
+            lay_out(sample, measure, measure + 1);
+        if (count > 1)
+            stats_of_groups(sample->values[measure], bounds, count, each, is_first ? &all : NULL);
         if (is_first)
             put_stats(figures, name, all);
         for (size_t group = 0; group < count; group++) {
@@ -161,7 +170,7 @@ static size_t lay_out_recorded(const struct sample *sample, bool is_simulated)
     size_t count = 0;
     for (size_t index = sample->first; index < schedule->submitted; index++) {
         const struct job *job = &sample->trial->workload.jobs.items[index];
-        sample->values[count] =
+        sample->values[WAIT][count] =
             is_simulated ? measure_of(schedule, index, job, WAIT) : in_seconds(job->recorded_wait);
         count += job->recorded_wait != NEVER && schedule->states[index] != JOB_REJECTED;
     }
@@ -173,20 +182,22 @@ static void add_recorded(json_t *figures, const struct sample *sample)
     json_t *recorded = json_put(figures, "recorded", json_object());
     size_t count = lay_out_recorded(sample, false);
     json_put_number(recorded, "jobs", (double)count);
-    put_stats(recorded, "wait", stats_of(sample->values, count));
+    put_stats(recorded, "wait", stats_of(sample->values[WAIT], count));
     if (count == sample->total)
         json_put(recorded, "simulated_wait", json_deep_copy(json_object_get(figures, "wait")));
     else
-        put_stats(recorded, "simulated_wait", stats_of(sample->values, lay_out_recorded(sample, true)));
+        put_stats(recorded, "simulated_wait", stats_of(sample->values[WAIT], lay_out_recorded(sample, true)));
 }
 
 void delays_add(json_t *figures, const struct trial *trial, size_t first)
 {
     bool by_gpus = sizes_count_gpus(&trial->workload);
     uint8_t *classes = classes_by_request(&trial->workload, by_gpus);
-    struct sample sample = {
-        trial, first, classes,
-        .values = memory_resize(NULL, trial->schedule.submitted - first, sizeof(double))};
+    size_t jobs = trial->schedule.submitted - first;
+    struct sample sample = {trial, first, classes, .holds_all = jobs <= MOST_JOBS_FOR_ONE_PASS};
+    double *values = memory_resize(NULL, sample.holds_all ? MEASURES * jobs : jobs, sizeof *values);
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        sample.values[measure] = values + (sample.holds_all ? measure * jobs : 0);
     json_t *sizes = groups_of(&sample, BY_SIZE, SIZE_CLASSES, figures);
     json_t *streams =
         groups_of(&sample, BY_STREAM, intern_count(&trial->workload.streams), figures);
@@ -201,6 +212,6 @@ void delays_add(json_t *figures, const struct trial *trial, size_t first)
         add_recorded(figures, &sample);
     json_put(figures, "size_unit", json_string(by_gpus ? "gpu" : "cpu"));
     json_put(figures, "sizes", sizes);
-    free(sample.values);
+    free(values);
     free(classes);
 }
