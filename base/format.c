@@ -91,7 +91,7 @@ static struct phrase fixed_point(int64_t whole, int64_t fraction, int places)
 {
     char digits[48];
     char *start = digits + sizeof digits;
-    for (; places > 0 && fraction % 10 == 0; places--)
+    for (places = fraction ? places : 0; places > 0 && fraction % 10 == 0; places--)
         fraction /= 10;
     for (int place = 0; place < places; place++, fraction /= 10)
         *--start = (char)('0' + fraction % 10);

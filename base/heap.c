@@ -34,11 +34,10 @@ static inline size_t sink(struct heap *heap, size_t position, const struct heap_
     const struct heap_entry *entries = heap->entries.items;
     size_t count = heap->entries.count;
     for (size_t first; (first = ARITY * position + 1) < count;) {
-        size_t best =
-            first + ARITY <= count
-                ? lesser(entries, first + precedes(&entries[first + 1], &entries[first]),
-                         first + 2 + precedes(&entries[first + 3], &entries[first + 2]))
-                : lesser(entries, lesser(entries, first, (first + count) / 2), count - 1);
+        size_t best = first + ARITY <= count
+                          ? lesser(entries, first + precedes(&entries[first + 1], &entries[first]),
+                                   first + 2 + precedes(&entries[first + 3], &entries[first + 2]))
+                          : lesser(entries, lesser(entries, first, (first + count) / 2), count - 1);
         if (precedes(entry, &entries[best]))
             break;
         put(heap, position, entries[best]);

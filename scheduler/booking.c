@@ -67,7 +67,8 @@ static void place(struct scheduler *scheduler, struct allocation *allocation,
         allocation->shares.items->device = search->device;
 }
 
-static struct allocation *open_allocation(struct scheduler *scheduler, uint32_t ticket, int64_t now)
+static inline struct allocation *open_allocation(struct scheduler *scheduler, uint32_t ticket,
+                                                 int64_t now)
 {
     struct allocation *allocation = scheduler->spare_allocations.count > 0
                                         ? array_pop(&scheduler->spare_allocations)

@@ -97,6 +97,13 @@ static int64_t saturated(wide_int amount)
     return amount > INT64_MAX ? INT64_MAX : (int64_t)amount;
 }
 
+// A wide division is slow, and most jobs have no memory for each CPU.
+static int64_t memory_with(const struct layout *layout, wide_int own, int64_t cpus)
+{
+    return saturated(layout->memory_per_cpu ? own + (wide_int)cpus * layout->memory_per_cpu / WHOLE
+                                            : own);
+}
+
 struct need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
                         int64_t memory, int64_t tasks)
 {
@@ -104,22 +111,18 @@ struct need layout_need(const struct layout *layout, const struct pool *pool, in
     if (layout->skips_threads)
         all_cpus *= most(pool->threads, 1);
     // A task may have a part of a CPU, where a job's CPUs are spread over its GPUs.
-    int64_t grain = !layout->takes_cores ? 1
-                    : pool->threads > 1  ? pool->threads * WHOLE
-                                         : WHOLE / 100;
-    all_cpus = (all_cpus + grain - 1) / grain * grain;
+    int64_t grain = pool->threads > 1 ? pool->threads * WHOLE : WHOLE / 100;
+    if (layout->takes_cores)
+        all_cpus = (all_cpus + grain - 1) / grain * grain;
     if (all_cpus > pool->cpus)
         return (struct need){INT64_MAX, INT64_MAX, INT64_MAX};
     struct need need = {layout->takes_node ? pool->cpus : (int64_t)all_cpus, 0, 0};
     wide_int own = (wide_int)tasks * memory + layout->memory;
-    need.memory = saturated(own + all_cpus * layout->memory_per_cpu / WHOLE);
+    need.memory = memory_with(layout, own, (int64_t)all_cpus);
     if (layout->takes_node)
-        need.memory =
-            most(need.memory,
-                 least(saturated(own + (wide_int)need.cpus * layout->memory_per_cpu / WHOLE),
-                       pool->memory));
+        need.memory = most(need.memory, least(memory_with(layout, own, need.cpus), pool->memory));
     if (layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
         need.memory = pool->memory;
-    need.booked_cpus = need.cpus / most(layout->cpu_sharers, 1);
+    need.booked_cpus = layout->cpu_sharers > 1 ? need.cpus / layout->cpu_sharers : need.cpus;
     return need;
 }

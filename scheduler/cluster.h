@@ -157,6 +157,11 @@ struct need layout_need(const struct layout *layout, const struct pool *pool, in
 static inline struct need request_need(const struct request *request, const struct pool *pool,
                                        int64_t tasks)
 {
-    return layout_need(&request_terms(request)->layout, pool, request->cpus, request->memory,
-                       tasks);
+    struct need plain;
+    if (request->terms || __builtin_mul_overflow(tasks, request->cpus, &plain.cpus) ||
+        __builtin_mul_overflow(tasks, request->memory, &plain.memory) || plain.cpus > pool->cpus)
+        return layout_need(&request_terms(request)->layout, pool, request->cpus, request->memory,
+                           tasks);
+    plain.booked_cpus = plain.cpus;
+    return plain;
 }

@@ -63,17 +63,40 @@ uint32_t lane_insert(struct lane_entry *entries, uint32_t root, uint32_t ticket)
     return root;
 }
 
+// Brings the entries from `root` down to where `gone` was up to date, lowest first.
+static void refresh_path(struct lane_entry *entries, uint32_t root, const struct lane_entry *gone,
+                         uint32_t lowest)
+{
+    const struct lane_entry *entry = &entries[root];
+    if (root != lowest)
+        refresh_path(entries, entry_precedes(gone, entry) ? entry->left : entry->right, gone,
+                     lowest);
+    refreshed(entries, root);
+}
+
+// Whether the entry's least amounts may be those of `gone`, which was beneath it.
+static bool relies_on(const struct lane_entry *entry, const struct lane_entry *gone)
+{
+    return (entry->least_limit == gone->limit && entry->limit != gone->limit) ||
+           (entry->least_memory == gone->memory && entry->memory != gone->memory);
+}
+
 uint32_t lane_erase(struct lane_entry *entries, uint32_t root, uint32_t ticket)
 {
-    struct lane_entry *entry = &entries[root];
-    if (root == ticket)
-        return join(entries, entry->left, entry->right);
-    uint32_t *link = entry_precedes(&entries[ticket], entry) ? &entry->left : &entry->right;
-    *link = lane_erase(entries, *link, ticket);
-    bool stands =
-        entry->least_limit < entries[ticket].limit &&
-        (entry->least_memory < entries[ticket].memory || entry->least_memory == entry->memory);
-    return stands ? root : refreshed(entries, root);
+    const struct lane_entry *gone = &entries[ticket];
+    uint32_t highest_stale = NO_INDEX;
+    uint32_t parent = NO_INDEX;
+    uint32_t *link = &root;
+    while (*link != ticket) {
+        struct lane_entry *above = &entries[parent = *link];
+        if (highest_stale == NO_INDEX && relies_on(above, gone))
+            highest_stale = parent;
+        link = entry_precedes(gone, above) ? &above->left : &above->right;
+    }
+    *link = join(entries, gone->left, gone->right);
+    if (highest_stale != NO_INDEX)
+        refresh_path(entries, highest_stale, gone, parent);
+    return root;
 }
 
 uint32_t lane_first_passing(const struct lane_entry *entries, uint32_t root,

@@ -171,7 +171,7 @@ void attempt_take_stock(struct engine *engine, struct active *active)
                                               terms->checkpoint.cost);
 }
 
-static void stop(struct engine *engine, uint32_t ticket, enum interruption interruption)
+static inline void stop(struct engine *engine, uint32_t ticket, enum interruption interruption)
 {
     struct active *active = &engine->active.items[ticket];
     struct moment *now = &engine->now;

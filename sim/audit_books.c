@@ -14,7 +14,7 @@ static struct account account_of(const struct pool *pool, struct arena *arena)
 {
     size_t kinds = count_resources(pool->resources);
     struct account account = {
-        pool->cpus, pool->memory,
+        pool->cpus, pool_bookable(pool), pool->memory,
         arena_zeroed(arena, (size_t)pool_devices(pool), sizeof(struct device_account)),
         .resources = arena_zeroed(arena, kinds, sizeof(int64_t))};
     for (int32_t device = 0; device < pool_devices(pool); device++)
@@ -101,6 +101,7 @@ static bool move_berth(struct books *books, const struct berth *berth,
             sign * share.amount /
             (request_terms(request)->layout.takes_node ? WHOLE : request_piece(request));
         sound &= (device->free += sign * share.amount) >= 0;
+        account->gpus += sign * share.amount;
         device->busy -= pieces * request->gpu_busy;
         device->memory -= (wide_int)pieces * request->gpu_memory;
         device->jobs -= device->last_move == books->moves ? 0 : sign;
@@ -119,9 +120,11 @@ bool books_move(struct books *books, size_t attempt, int sign)
     const struct request *request = workload_request(books->setup->workload, job->request);
     books->moves++;
     books->running[job->request] -= sign;
-    books->held[job->user].jobs -= sign;
-    books->held[job->user].cpus -= sign * (int64_t)request_total(request).cpus;
-    books->held[job->user].gpus -= sign * (int64_t)request_total(request).gpus;
+    if (books->setup->policy->quota_count > 0) {
+        books->held[job->user].jobs -= sign;
+        books->held[job->user].cpus -= sign * (int64_t)request_total(request).cpus;
+        books->held[job->user].gpus -= sign * (int64_t)request_total(request).gpus;
+    }
     bool sound = true;
     for (const struct berth *berth = NULL; (berth = books_next_berth(books, attempt, berth));)
         sound &= move_berth(books, berth, request_part(request, berth->part), sign);
@@ -132,13 +135,16 @@ bool books_allow(const struct books *books, size_t index, int64_t more)
 {
     const struct job *job = &books->setup->workload->jobs.items[index];
     const struct request *request = books_request(books, index);
+    int64_t most_running = request_terms(request)->most_running;
+    if (most_running && books->running[job->request] + more > most_running)
+        return false;
+    if (books->setup->policy->quota_count == 0)
+        return true;
     struct quota quota =
         policy_quota(books->setup->policy, intern_at(&books->setup->workload->users, job->user));
     struct quota held = books->held[job->user];
     struct total total = request_total(request);
-    int64_t most_running = request_terms(request)->most_running;
-    return (!most_running || books->running[job->request] + more <= most_running) &&
-           held.jobs + more <= quota.jobs &&
+    return held.jobs + more <= quota.jobs &&
            (double)held.cpus + (double)more * total.cpus <= (double)quota.cpus &&
            (double)held.gpus + (double)more * total.gpus <= (double)quota.gpus;
 }
@@ -147,10 +153,11 @@ static int64_t pieces_on(const struct books *books, const struct pool *pool,
                          const struct account *account, int32_t device,
                          const struct request *request)
 {
+    if (account->devices[device].free < request_piece(request) ||
+        !pool_device_suits(pool, device, request))
+        return 0;
     int64_t size = pool_device_memory(pool, device);
-    int64_t pieces = pool_device_suits(pool, device, request)
-                         ? most(account->devices[device].free, 0) / request_piece(request)
-                         : 0;
+    int64_t pieces = account->devices[device].free / request_piece(request);
     if (size && request->gpu_memory && policy_respects_gpu_memory(books->setup->policy))
         pieces = least(
             pieces,
@@ -159,24 +166,32 @@ static int64_t pieces_on(const struct books *books, const struct pool *pool,
 }
 
 // Each task needs distinct devices.
+static bool has_devices(const struct books *books, const struct pool *pool,
+                        const struct account *account, const struct request *request, int64_t tasks)
+{
+    if (account->gpus / tasks < request->gpus)
+        return false;
+    int64_t lacking = tasks * (request->gpus / request_piece(request));
+    for (int32_t device = 0; lacking > 0 && device < pool_devices(pool); device++)
+        lacking -= least(pieces_on(books, pool, account, device, request), tasks);
+    return lacking <= 0;
+}
+
 static bool has_room(const struct books *books, const struct pool *pool,
                      const struct account *account, const struct request *request, int64_t tasks)
 {
     const struct layout *layout = &request_terms(request)->layout;
+    if (request->gpus &&
+        !has_devices(books, pool, account, request, layout->gpus_are_per_node ? 1 : tasks))
+        return false;
     struct need need = request_need(request, pool, tasks);
     bool has = need.booked_cpus <= account->cpus && need.memory <= account->memory;
-    int64_t gpu_tasks = layout->gpus_are_per_node ? 1 : tasks;
-    int64_t pieces = 0;
-    for (int32_t device = 0; has && device < pool_devices(pool); device++) {
-        pieces +=
-            request->gpus ? least(pieces_on(books, pool, account, device, request), gpu_tasks) : 0;
-        has = !layout->takes_node || account->devices[device].jobs == 0;
-    }
+    for (int32_t device = 0; has && layout->takes_node && device < pool_devices(pool); device++)
+        has = account->devices[device].jobs == 0;
     for (const struct resource *each = request->resources; has && each && each->name; each++)
         has = balance(pool, account, each->name) &&
               *balance(pool, account, each->name) / each->amount >= tasks;
-    return has &&
-           (!request->gpus || pieces / (request->gpus / request_piece(request)) >= gpu_tasks);
+    return has;
 }
 
 static bool is_among(const char *name, const char *const *names)
@@ -194,17 +209,17 @@ bool books_may_use(const struct books *books, size_t node, const struct request 
            (!terms->hosts || is_among(name, terms->hosts)) && !is_among(name, terms->shunned);
 }
 
+// How many tasks the node has room for; or 0 if that is less than `enough`.
 static int64_t slots_on(const struct books *books, const struct account *accounts, size_t node,
-                        const struct request *request)
+                        const struct request *request, int64_t enough)
 {
     const struct pool *pool = cluster_pool_of(books->setup->cluster, node);
-    if (accounts[node].is_down || !has_room(books, pool, &accounts[node], request, 1) ||
-        !books_may_use(books, node, request))
+    int64_t limit =
+        request->max_per_node ? least(request->max_per_node, request->tasks) : request->tasks;
+    if (accounts[node].is_down || !has_room(books, pool, &accounts[node], request, enough) ||
+        !books_may_use(books, node, request) || enough > limit)
         return 0;
-    int64_t enough = 1;
-    for (int64_t limit = request->max_per_node ? least(request->max_per_node, request->tasks)
-                                               : request->tasks;
-         enough < limit;) {
+    while (enough < limit) {
         int64_t tasks = (enough + limit + 1) / 2;
         if (has_room(books, pool, &accounts[node], request, tasks))
             enough = tasks;
@@ -222,9 +237,12 @@ static int largest_first(const void *a, const void *b)
 bool books_fit(struct books *books, const struct account *accounts, const struct request *request)
 {
     const struct terms *terms = request_terms(request);
+    size_t nodes = books->setup->cluster->nodes.count;
     size_t roomy = 0;
-    for (size_t node = 0; !terms->refusal && node < books->setup->cluster->nodes.count; node++) {
-        books->slots[roomy] = slots_on(books, accounts, node, request);
+    for (size_t node = 0; !terms->refusal && node < nodes; node++) {
+        bool is_last_hope = roomy == 0 && node + 1 == nodes;
+        books->slots[roomy] =
+            slots_on(books, accounts, node, request, is_last_hope ? request->tasks : 1);
         roomy += books->slots[roomy] > 0;
     }
     int64_t most_nodes = terms->layout.most_nodes ? terms->layout.most_nodes : request->nodes;

@@ -10,7 +10,7 @@ struct device_account {
 };
 
 struct account {
-    int64_t cpus;
+    int64_t cpus, gpus;
     wide_int memory;
     struct device_account *devices;
     int64_t *resources; // in the order of the pool's list
@@ -22,7 +22,7 @@ struct books {
     const struct setup *setup;
     const struct schedule *schedule;
     struct account *accounts, *blanks; // by node; the second never have jobs
-    struct quota *held;                // by user
+    struct quota *held;                // by user, where there are quotas
     int64_t *running;                  // by request
     struct head_model head;
     int64_t *served; // by job: when the head was done with its submit

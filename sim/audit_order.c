@@ -2,23 +2,32 @@
 // timers, are beyond it.
 #include "sim/audit_replay.h"
 
-static bool follows(const struct replay *replay, enum policy_part part, const char *rule)
+struct known_rules replay_rules(const struct policy *policy)
 {
-    return policy_follows(replay->books->setup->policy, part, rule);
+    return (struct known_rules){
+        .is_sjf = policy_follows(policy, POLICY_ORDER, "sjf"),
+        .is_by_priority = policy_follows(policy, POLICY_ORDER, "priority"),
+        .has_moving_order = policy_follows(policy, POLICY_ORDER, "fair-share") ||
+                            policy_follows(policy, POLICY_ORDER, "slurm"),
+        .is_strict = policy_follows(policy, POLICY_BACKFILL, "none"),
+        .is_greedy = policy_follows(policy, POLICY_BACKFILL, "greedy"),
+        .reserves = policy_follows(policy, POLICY_BACKFILL, "easy") ||
+                    policy_follows(policy, POLICY_BACKFILL, "conservative"),
+        .is_instant = policy_follows(policy, POLICY_CYCLE, "instant"),
+    };
 }
 
 int64_t replay_key(const struct replay *replay, uint32_t job)
 {
+    if (!replay->rules.is_by_priority)
+        return replay->rules.is_sjf ? replay_planned(replay, job) : 0;
     int64_t ageing = replay->books->setup->policy->ageing;
     wide_int credit =
         (wide_int)request_terms(books_request(replay->books, job))->priority * most(ageing, 1);
     credit = credit > INT64_MAX / 8    ? INT64_MAX / 8
              : credit < -INT64_MAX / 8 ? -INT64_MAX / 8
                                        : credit;
-    return follows(replay, POLICY_ORDER, "sjf") ? replay_planned(replay, job)
-           : follows(replay, POLICY_ORDER, "priority")
-               ? (ageing ? replay->jobs[job].submit : 0) - (int64_t)credit
-               : 0;
+    return (ageing ? replay->jobs[job].submit : 0) - (int64_t)credit;
 }
 
 static bool is_held(const struct replay *replay, uint32_t job)
@@ -121,14 +130,11 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
     const struct request *request = books_request(books, head);
     bool may_have_been_held =
         blinks && (books->setup->policy->quota_count > 0 || request_terms(request)->most_running);
-    if (passer && follows(replay, POLICY_BACKFILL, "none") && !may_have_been_held &&
-        !request_is_bundled(request))
+    if (passer && replay->rules.is_strict && !may_have_been_held && !request_is_bundled(request))
         books_note(books, passer->job, passer->time, "started out of turn");
     // With several passes the head may have changed in between, and with it the promise.
     if (passer && !blinks && head == heap_top(&replay->waiting)->item &&
-        !request_is_bundled(request) &&
-        (follows(replay, POLICY_BACKFILL, "easy") ||
-         follows(replay, POLICY_BACKFILL, "conservative")) &&
+        !request_is_bundled(request) && replay->rules.reserves &&
         !promise_holds(replay, instant, head))
         books_note(books, head, passer->time,
                    "is first in line, and is delayed by a job that passed it");
@@ -137,16 +143,13 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
 void audit_order(struct replay *replay, struct instant instant)
 {
     int64_t now = instant.from->time;
-    bool is_greedy = follows(replay, POLICY_BACKFILL, "greedy");
-    if (heap_is_empty(&replay->waiting) || !follows(replay, POLICY_CYCLE, "instant"))
+    bool is_greedy = replay->rules.is_greedy;
+    if (heap_is_empty(&replay->waiting) || !replay->rules.is_instant)
         return;
     for (size_t index = 0;
          is_greedy && now >= replay->next_start && index < replay->waiting.entries.count; index++)
         check_does_not_fit(replay, replay->waiting.entries.items[index].item, now);
-    uint32_t head = is_greedy || follows(replay, POLICY_ORDER, "fair-share") ||
-                            follows(replay, POLICY_ORDER, "slurm")
-                        ? NO_INDEX
-                        : first_in_line(replay);
+    uint32_t head = is_greedy || replay->rules.has_moving_order ? NO_INDEX : first_in_line(replay);
     if (head == NO_INDEX)
         return;
     if (now >= replay->next_start)

@@ -4,54 +4,6 @@
 #include "base/memory.h"
 #include "sim/audit_devices.h"
 
-static int in_order(const void *left, const void *right)
-{
-    const struct event *a = left;
-    const struct event *b = right;
-    return a->time != b->time   ? compare(a->time, b->time)
-           : a->kind != b->kind ? compare(a->kind, b->kind)
-                                : compare((int64_t)a->index, (int64_t)b->index);
-}
-
-static void add_attempt(const struct books *books, size_t index, event_array *events)
-{
-    const struct attempt *attempt = books_attempt(books, index);
-    bool blinks = attempt->start == attempt->end;
-    array_push(events, (struct event){attempt->start, blinks ? EVENT_BLINK : EVENT_START,
-                                      attempt->job, index});
-    if (books->head.start_gap && attempt->start + books->head.start_gap <= books->setup->until)
-        array_push(events, (struct event){attempt->start + books->head.start_gap, EVENT_TURN,
-                                          attempt->job, index});
-    if (attempt->end != NEVER && !blinks)
-        array_push(events, (struct event){attempt->end, EVENT_END, attempt->job, index});
-    if (attempt->interruption)
-        array_push(events, (struct event){attempt->end, EVENT_ARRIVAL, attempt->job, attempt->job});
-}
-
-static event_array events_of(const struct books *books)
-{
-    const struct history *history = &books->schedule->history;
-    event_array events = {0};
-    for (uint32_t job = 0; job < books->schedule->submitted; job++) {
-        int64_t submit = books->served[job];
-        struct outcome outcome = books->schedule->outcomes[job];
-        if (books->schedule->states[job] == JOB_REJECTED || submit > books->setup->until ||
-            (outcome.start == NEVER && outcome.end <= submit))
-            continue;
-        array_push(&events, (struct event){submit, EVENT_ARRIVAL, job, job});
-        if (outcome.end != NEVER && books->schedule->states[job] != JOB_COMPLETED)
-            array_push(&events, (struct event){outcome.end, EVENT_LEAVE, job, job});
-    }
-    for (size_t index = 0; index < history->attempts.count; index++)
-        add_attempt(books, index, &events);
-    for (size_t index = 0; index < history->downtimes.count; index++)
-        array_push(&events, (struct event){history->downtimes.items[index].time, EVENT_NODE,
-                                           NO_INDEX, index});
-    if (events.count > 0)
-        qsort(events.items, events.count, sizeof *events.items, in_order);
-    return events;
-}
-
 static bool is_on(const struct books *books, size_t attempt, uint32_t node)
 {
     const struct berth *berth = NULL;
@@ -187,10 +139,10 @@ static void check_head(struct replay *replay, struct instant instant)
 void audit_replay(struct books *books)
 {
     const struct workload *workload = books->setup->workload;
-    struct replay replay = {books, workload->jobs.items,
+    struct replay replay = {books, workload->jobs.items, replay_rules(books->setup->policy),
                             .tried_at =
                                 memory_zeroed(intern_count(&workload->requests), sizeof(int64_t))};
-    event_array events = events_of(books);
+    event_array events = audit_events(books);
     int64_t time = 0;
     for (size_t from = 0, to = 0; from < events.count; from = to) {
         audit_work(books, &replay.running, events.items[from].time - time);

@@ -1,4 +1,4 @@
-// What the two halves of the auditor's replay share.
+// What the parts of the auditor's replay share.
 #pragma once
 
 #include "base/heap.h"
@@ -30,9 +30,17 @@ struct instant {
     const struct event *from, *to;
 };
 
+// The policy's rules, looked up by name once.
+struct known_rules {
+    bool is_sjf, is_by_priority, has_moving_order;
+    bool is_strict, is_greedy, reserves;
+    bool is_instant;
+};
+
 struct replay {
     struct books *books;
     const struct job *jobs;
+    struct known_rules rules;
     struct heap waiting; // jobs, in queue order where that is fixed
     struct heap running; // attempts, by planned end
     int64_t *tried_at;   // by request: one more than the time of the last try
@@ -46,6 +54,10 @@ static inline int64_t replay_planned(const struct replay *replay, uint32_t job)
     return replay->jobs[job].limit == NEVER ? PLANNED_WITHOUT_LIMIT : replay->jobs[job].limit;
 }
 
+// In audit_events.c.
+event_array audit_events(const struct books *books);
+
 // In audit_order.c.
+struct known_rules replay_rules(const struct policy *policy);
 int64_t replay_key(const struct replay *replay, uint32_t job);
 void audit_order(struct replay *replay, struct instant instant);

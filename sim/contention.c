@@ -89,8 +89,8 @@ struct cursor {
     uint32_t part;
 };
 
-static bool next_share(const struct contention *contention, const struct start *start,
-                       struct cursor *cursor)
+static inline bool next_share(const struct contention *contention, const struct start *start,
+                              struct cursor *cursor)
 {
     for (; cursor->holding < start->holding_count; cursor->holding++, cursor->share = 0) {
         const struct holding *holding = &start->holdings[cursor->holding];
@@ -106,7 +106,8 @@ static bool next_share(const struct contention *contention, const struct start *
     return false;
 }
 
-static void count_levels(struct contention *contention, const struct device *device, int64_t sign)
+static inline void count_levels(struct contention *contention, const struct device *device,
+                                int64_t sign)
 {
     const struct device_kind *slice = pool_kind(device->pool, device->number);
     int64_t parts = sign * (slice ? llround(slice->part * PARTS) : PARTS);
@@ -189,7 +190,7 @@ void contention_settle(struct contention *contention,
                 continue;
             double slowest = 1;
             for (struct cursor at = {0}; next_share(contention, &tenant->start, &at);)
-                slowest = fmax(slowest, at.device->slowdown);
+                slowest = at.device->slowdown > slowest ? at.device->slowdown : slowest;
             if (slowest != tenant->slowdown)
                 retime(context, tenant->start.ticket, slowest);
             tenant->slowdown = slowest;

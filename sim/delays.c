@@ -56,8 +56,8 @@ static void set_bounds(struct sample *sample)
     sample->total = bounds[sample->group_count];
 }
 
-static inline double measure_of(const struct schedule *schedule, size_t index, const struct job *job,
-                         enum measure measure)
+static inline double measure_of(const struct schedule *schedule, size_t index,
+                                const struct job *job, enum measure measure)
 {
     int64_t wait = schedule_wait_end(schedule, index) - job->submit;
     int64_t turnaround = schedule_end(schedule, index) - job->submit;
@@ -186,7 +186,8 @@ static void add_recorded(json_t *figures, const struct sample *sample)
     if (count == sample->total)
         json_put(recorded, "simulated_wait", json_deep_copy(json_object_get(figures, "wait")));
     else
-        put_stats(recorded, "simulated_wait", stats_of(sample->values[WAIT], lay_out_recorded(sample, true)));
+        put_stats(recorded, "simulated_wait",
+                  stats_of(sample->values[WAIT], lay_out_recorded(sample, true)));
 }
 
 void delays_add(json_t *figures, const struct trial *trial, size_t first)

@@ -1,7 +1,7 @@
 // Selecting from a whole sample mispredicts a branch for every other value. So values are first
 // counted into buckets by their leading bits, and only the buckets with a wanted rank are searched.
-// An even bucket is for one round value, such as the common wait of 0 or slowdown of 1, and needs no
-// search. An odd one is for all between its neighbours.
+// An even bucket is for one round value, such as the common wait of 0 or slowdown of 1, and needs
+// no search. An odd one is for all between its neighbours.
 #include "sim/stats.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -155,8 +155,9 @@ static struct stats conclude(const struct census *census, const double *values, 
         struct target target = targets[index];
         size_t size = census->counts[target.bucket];
         found[index] = !target.values ? round_value_of(target.bucket)
-                       : index % 2 ? successor_in(target.values, size, target.rank, found[index - 1])
-                                   : select_in(target.values, size, target.rank);
+                       : index % 2
+                           ? successor_in(target.values, size, target.rank, found[index - 1])
+                           : select_in(target.values, size, target.rank);
     }
     free(kept);
     double quantiles[QUANTILES];

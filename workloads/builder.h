@@ -28,7 +28,7 @@ struct builder {
     uint16_t stream_index;
     uint32_t default_user;
     size_t first_job, first_id;
-    ARRAY(size_t) id_lines; // from `first_id` on
+    ARRAY(size_t) id_lines;   // from `first_id` on
     int64_t earliest, latest; // submit times as given; the first is NEVER while there is no job
     bool has_cancels;
     struct maker maker;
