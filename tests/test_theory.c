@@ -1,6 +1,8 @@
 // The engine against queueing theory: first what holds exactly, then what holds on average.
 #include "tests/support/play.h"
 
+#include "sim/figures.h"
+
 static struct play *queue_of(int servers, int jobs, const char *rate, const char *runtime,
                              const char *more)
 {
@@ -102,6 +104,26 @@ TEST(shortest_first_follows_cobham)
     play_destroy(play);
 }
 
+// Above a million jobs, the measures are worked out in turn to save memory. Each minute brings a
+// job of 20 s, and one of 30 s that waits for it.
+TEST(the_figures_of_a_vast_run_are_exact)
+{
+    struct play *play =
+        play_prepare("{cluster: {pool: {cpus: 2}}, policy: fcfs, workload: {"
+                     "first: {count: 530000, arrivals: {every: 1m}, runtime: 20},"
+                     "second: {count: 530000, arrivals: {every: 1m}, runtime: 30, tasks: 2}}}");
+    struct error error;
+    assert_true(trial_run(&play->trial, &error));
+    json_t *figures = figures_of(&play->trial);
+    assert_near(json_figure(figures, "wait.mean"), 10, 0);
+    assert_near(json_figure(figures, "turnaround.p50"), 35, 0);
+    assert_near(json_figure(figures, "streams.first.turnaround.max"), 20, 0);
+    assert_near(json_figure(figures, "streams.second.wait.p50"), 20, 0);
+    assert_near(json_figure(figures, "sizes.2-4.bounded_slowdown.p99"), 50.0 / 30, 1e-12);
+    json_decref(figures);
+    play_destroy(play);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +132,7 @@ int main(void)
         cmocka_unit_test(waits_follow_erlang_c),
         cmocka_unit_test(waits_follow_pollaczek_khinchine),
         cmocka_unit_test(shortest_first_follows_cobham),
+        cmocka_unit_test(the_figures_of_a_vast_run_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
