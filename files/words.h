@@ -62,7 +62,8 @@ static inline size_t words_split(const char *text, const char *end, const char *
         starts &= end - text < 64 ? (UINT64_C(1) << (end - text)) - 1 : UINT64_MAX;
         for (; starts && count < wanted; starts &= starts - 1)
             words[count++] = text + __builtin_ctzll(starts);
-        count += (size_t)__builtin_popcountll(starts);
+        for (; starts; starts &= starts - 1)
+            count++;
     }
     return count;
 }

@@ -69,13 +69,24 @@ static bool search_remembered(struct fitter *fitter, struct shape *shape, const 
     return fits;
 }
 
+static inline bool search_all(struct fitter *fitter, const struct view *view)
+{
+    for (uint32_t node = 0; node < view->count; node++) {
+        int64_t slots = gang_slots_in(&fitter->gang, view_room(view, node));
+        if (slots > 0 && gang_offer(&fitter->gang, node, slots))
+            return true;
+    }
+    return false;
+}
+
 struct shape *fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view)
 {
     if (shape->is_bundled)
         return bundler_place(&fitter->bundler, shape, view) ? shape : NULL;
     for (; shape; shape = shape->next) {
         gang_begin(&fitter->gang, shape);
-        if (nodes_can_catch_up(fitter->nodes, shape->memo.roomy_as_of)
+        if (view->count == 1 ? search_all(fitter, view)
+            : nodes_can_catch_up(fitter->nodes, shape->memo.roomy_as_of)
                 ? search_remembered(fitter, shape, view)
                 : search_index(fitter, shape, view))
             break;
@@ -89,11 +100,8 @@ bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct 
         return bundler_place(&fitter->bundler, shape, view);
     for (; shape; shape = shape->next) {
         gang_begin(&fitter->gang, shape);
-        for (uint32_t node = 0; node < view->count; node++) {
-            int64_t slots = gang_slots_in(&fitter->gang, view_room(view, node));
-            if (slots > 0 && gang_offer(&fitter->gang, node, slots))
-                return true;
-        }
+        if (search_all(fitter, view))
+            return true;
     }
     return false;
 }

@@ -71,6 +71,9 @@ event_array audit_events(const struct books *books)
 {
     const struct history *history = &books->schedule->history;
     event_array lists[LISTS] = {{0}};
+    // Room for the usual run, in which each job arrives, starts and ends. The first list gets all.
+    for (size_t list = 0; list < LISTS; list++)
+        array_reserve(&lists[list], (list == ARRIVALS ? 4 : 2) * books->schedule->submitted);
     for (uint32_t job = 0; job < books->schedule->submitted; job++)
         add_job(books, job, lists);
     for (size_t index = 0; index < history->attempts.count; index++)

@@ -251,6 +251,8 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     schedule->added = engine.contention ? memory_zeroed(count, sizeof *schedule->added) : NULL;
     schedule->usage.by_user =
         arena_zeroed(&schedule->arena, intern_count(&setup->workload->users), sizeof(double));
+    if (setup->keeps_history)
+        history_expect(&schedule->history, count);
     outages_init(&engine.outages, setup->cluster, setup->seed);
     engine.takes_stock =
         engine.contention || setup->explains || setup->keeps_history || setup->observer;

@@ -15,6 +15,13 @@ const char *const CAUSE_NAMES[CAUSES] = {"quota", "down",   "full",       "fragm
                                          "cpu",   "memory", "gpu_memory", "resources",
                                          "queue", "head",   "no_demand"};
 
+void history_expect(struct history *history, size_t jobs)
+{
+    array_reserve(&history->attempts, jobs);
+    array_reserve(&history->berths, jobs);
+    array_reserve(&history->moments, 2 * jobs + 2);
+}
+
 size_t history_add_start(struct history *history, struct attempt attempt, const struct start *start)
 {
     attempt.first_berth = history->berths.count;

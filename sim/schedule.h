@@ -106,6 +106,9 @@ struct schedule {
     struct arena arena;
 };
 
+// Makes room for what so many jobs usually leave, which spares moving it later.
+void history_expect(struct history *history, size_t jobs);
+
 // Returns the number of the attempt.
 size_t history_add_start(struct history *history, struct attempt attempt,
                          const struct start *start);

@@ -185,6 +185,27 @@ static bool keep_array(struct builder *builder, struct draft *draft, struct job 
     return true;
 }
 
+// Returns the number of the job's request, or NO_INDEX after an error. `made` gets the rest.
+static uint32_t keep_request(struct builder *builder, const struct draft *draft, uint32_t own,
+                             struct made *made, struct error *error)
+{
+    struct recent_request *recent = builder->maker.venue.tells_users_apart
+                                        ? NULL
+                                        : recent_request_like(&builder->recent, draft);
+    if (recent && recent->number != NO_INDEX) {
+        made->limit = draft_limit(draft);
+        made->indices = NULL;
+        return recent->number;
+    }
+    if (!maker_make(&builder->maker, draft, own, made, error))
+        return NO_INDEX;
+    uint32_t number =
+        intern_add(&builder->workload->requests, &made->request, sizeof made->request);
+    if (recent)
+        recent->number = number;
+    return number;
+}
+
 bool builder_add(struct builder *builder, struct draft *draft, struct error *error)
 {
     if (builder->recording)
@@ -201,7 +222,8 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
         return fail_at(error, draft->origin,
                        "this job has no runtime; give it one, or put `runtime` in its stream");
     struct made made;
-    if (!maker_make(&builder->maker, draft, own, &made, error))
+    uint32_t request = keep_request(builder, draft, own, &made, error);
+    if (request == NO_INDEX)
         return false;
     int64_t recorded_wait = draft_number(draft, FIELD_RECORDED_WAIT, NEVER);
     struct job *job = next_job(builder->workload);
@@ -211,7 +233,7 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
         .limit = made.limit,
         .cancel = draft_number(draft, FIELD_CANCEL, NEVER),
         .recorded_wait = recorded_wait,
-        .request = intern_add(&builder->workload->requests, &made.request, sizeof made.request),
+        .request = request,
         .own_cancel = own & field_bit(FIELD_CANCEL),
     };
     builder->workload->has_recorded_waits |= recorded_wait != NEVER;

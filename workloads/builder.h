@@ -3,6 +3,7 @@
 #pragma once
 
 #include "workloads/maker.h"
+#include "workloads/recent.h"
 #include "workloads/recording.h"
 #include "workloads/stream.h"
 #include "workloads/workload.h"
@@ -32,6 +33,7 @@ struct builder {
     int64_t earliest, latest; // submit times as given; the first is NEVER while there is no job
     bool has_cancels;
     struct maker maker;
+    struct recent_requests recent;
 };
 
 // `dice` passes to the builder. `growth` is as in struct draw.
