@@ -106,6 +106,32 @@ void plot_series(struct plot *plot, const char *title)
     plot_text(plot, phrase_of("names[%zu] =", ++plot->series).text, title);
 }
 
+// Of those that the plot has left: the name's own, or else one that nobody has, or else the last.
+static size_t colour_for(const struct gallery *gallery, const struct plot *plot, const char *name)
+{
+    size_t chosen = PALETTE_SIZE;
+    for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
+        const char *owner = gallery->colour_owners[colour];
+        if (plot->has_colour[colour])
+            continue;
+        if (owner && strcmp(owner, name) == 0)
+            return colour;
+        if (chosen == PALETTE_SIZE || gallery->colour_owners[chosen])
+            chosen = colour;
+    }
+    return chosen;
+}
+
+void plot_series_of(struct gallery *gallery, struct plot *plot, const char *name)
+{
+    plot_series(plot, name);
+    size_t colour = colour_for(gallery, plot, name);
+    plot->has_colour[colour] = true;
+    gallery->colour_owners[colour] = name;
+    fprintf(plot->settings, "set linetype %zu linecolor rgb colours[%zu]\n", plot->series,
+            colour + 1);
+}
+
 void plot_number(struct plot *plot, const char *variable, double value)
 {
     fprintf(plot->settings, "%s = %.10g\n", variable, value);

@@ -18,6 +18,7 @@ struct plot {
     char *data_text, *settings_text;
     size_t data_size, settings_size;
     size_t series;
+    bool has_colour[PALETTE_SIZE]; // given out by plot_series_of
     size_t key_entries, longest_entry;
     char *svg; // NULL until it is drawn
 };
@@ -27,6 +28,7 @@ struct gallery {
     const char *folder;
     json_t *summary;
     ARRAY(struct plot *) plots;
+    const char *colour_owners[PALETTE_SIZE]; // streams and users; NULL for none
     struct arena arena;
 };
 
@@ -37,6 +39,10 @@ void gallery_free(struct gallery *gallery);
 
 // Starts the next line or band of the plot, and its block of data.
 void plot_series(struct plot *plot, const char *title);
+
+// The same for a stream or a user, which keeps its colour from plot to plot while there are enough.
+// All of the plot's series must be started so. The gallery borrows the name.
+void plot_series_of(struct gallery *gallery, struct plot *plot, const char *name);
 
 // Makes room in the key for an entry that is not a series.
 void plot_key_entry(struct plot *plot, const char *title);

@@ -12,7 +12,7 @@
 enum { HELD, WAIT, PLOTS };
 
 struct lines {
-    struct arena *arena;
+    struct gallery *gallery;
     struct plot *plots[PLOTS];
     const char *user;
     double capacity, end, highest[PLOTS];
@@ -24,9 +24,9 @@ static void take_stretch(void *context, const char *const *cells)
     if (!lines->user || strcmp(lines->user, csv_unguard(cells[0])) != 0) {
         if (lines->plots[HELD]->series == PALETTE_SIZE)
             return;
-        lines->user = arena_text(lines->arena, csv_unguard(cells[0]));
+        lines->user = arena_text(&lines->gallery->arena, csv_unguard(cells[0]));
         for (size_t plot = 0; plot < PLOTS; plot++)
-            plot_series(lines->plots[plot], lines->user);
+            plot_series_of(lines->gallery, lines->plots[plot], lines->user);
     }
     lines->end = fmax(lines->end, cell_number(cells[2], 0));
     const double values[PLOTS] = {ratio(cell_number(cells[3], 0), lines->capacity),
@@ -44,7 +44,7 @@ bool plot_users(struct gallery *gallery, struct error *error)
     static const char *const COLUMNS[] = {"user", "from", "to", "held", "mean_wait"};
     bool by_gpus = strcmp(main_resource(gallery->summary), "gpu") == 0;
     struct lines lines = {
-        &gallery->arena,
+        gallery,
         {plot_add(gallery, "shares", "lines", "What each user held",
                   "seconds, share of the cluster"),
          plot_add(gallery, "user-waits", "lines", "How long each user waited",

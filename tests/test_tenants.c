@@ -206,6 +206,12 @@ TEST(the_report_shows_each_user)
     shell(0, "headroom run two-teams --replications 1 --until 3d --out out");
     assert_contains(read_file("out/plots/shares.svg"), "speech");
     assert_contains(read_file("out/plots/user-waits.svg"), "vision");
+    // A team has one colour, as a stream and as a user.
+    assert_string_equal(shell(0, "cd out/plots; for plot in waits shares user-waits; do "
+                                 "grep -A1 'names.*speech' $plot.gp | grep -o 'colours.*'; "
+                                 "done | uniq -c | awk '{ print $1 }'")
+                            .out,
+                        "3\n");
     shell(0, "headroom run failures --replications 1 --until 9d --out out && test -s "
              "out/plots/down.svg");
 }
