@@ -1,5 +1,6 @@
 #include "scheduler/leases.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,8 +33,6 @@ static size_t count_lasting(const struct leases *leases, int64_t time)
 
 static void add_among_many(struct leases *leases, struct lease lease)
 {
-    if (leases->items == leases->block)
-        make_room(leases);
     size_t place = count_lasting(leases, lease.planned_end);
     struct lease *items = leases->items;
     if (place < leases->count / 2)
@@ -57,9 +56,11 @@ static void remove_among_many(struct leases *leases, struct lease lease)
 
 void leases_add(struct leases *leases, struct lease lease)
 {
-    if (leases->items + leases->count == leases->block_end)
+    bool many = leases->count > FEW_LEASES;
+    if (leases->items + leases->count == leases->block_end ||
+        (many && leases->items == leases->block))
         make_room(leases);
-    if (leases->count > FEW_LEASES) {
+    if (many) {
         add_among_many(leases, lease);
     } else {
         struct lease *slot = leases->items + leases->count;
