@@ -86,6 +86,11 @@ struct phrase human_count(double count, const char *noun)
     return phrase_of("%s %s%s", human_number(count).text, noun, count == 1 ? "" : "s");
 }
 
+struct phrase human_times(double count)
+{
+    return count == 1 ? phrase_of("once") : human_count(count, "time");
+}
+
 // Result files hold millions of these, and printf would take most of the run.
 static struct phrase fixed_point(int64_t whole, int64_t fraction, int places)
 {

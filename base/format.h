@@ -16,6 +16,7 @@ struct phrase human_number(double number);                 // 0.25, 12.5, 28,481
 struct phrase human_memory(double bytes);                  // 512 MiB, 1.5 TiB
 struct phrase human_percent(double share);                 // 0.4%, 87%, 99.9%
 struct phrase human_count(double count, const char *noun); // 1 job, 28,481 jobs
+struct phrase human_times(double count);                   // once, 8 times
 
 // Exact, and read back as the same value by base/quantity.h.
 struct phrase exact_seconds(int64_t time);

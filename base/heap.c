@@ -2,7 +2,7 @@
 
 enum { ARITY = 4 };
 
-// The ties' order is borrowed from the key. That takes no branch, which could not be predicted.
+// The earlier tie takes 1 off its key, so that equal keys need no branch, which would mispredict.
 static inline bool precedes(const struct heap_entry *a, const struct heap_entry *b)
 {
     return a->key - (a->tie < b->tie) < b->key;

@@ -106,30 +106,47 @@ void plot_series(struct plot *plot, const char *title)
     plot_text(plot, phrase_of("names[%zu] =", ++plot->series).text, title);
 }
 
-// Of those that the plot has left: the name's own, or else one that nobody has, or else the last.
-static size_t colour_for(const struct gallery *gallery, const struct plot *plot, const char *name)
+void plot_series_of(struct plot *plot, const char *owner)
+{
+    plot_series(plot, owner);
+    plot->owners[plot->series - 1] = owner;
+}
+
+// Of the colours that are not taken: one that nobody has, or else the last.
+static size_t spare_colour(const struct gallery *gallery, const bool *is_taken)
 {
     size_t chosen = PALETTE_SIZE;
-    for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
-        const char *owner = gallery->colour_owners[colour];
-        if (plot->has_colour[colour])
-            continue;
-        if (owner && strcmp(owner, name) == 0)
-            return colour;
-        if (chosen == PALETTE_SIZE || gallery->colour_owners[chosen])
+    for (size_t colour = 0; colour < PALETTE_SIZE; colour++)
+        if (!is_taken[colour] && (chosen == PALETTE_SIZE || gallery->colour_owners[chosen]))
             chosen = colour;
-    }
     return chosen;
 }
 
-void plot_series_of(struct gallery *gallery, struct plot *plot, const char *name)
+// Those who have a colour come first, so that no newcomer takes it.
+static void colour_by_owner(struct gallery *gallery, struct plot *plot)
 {
-    plot_series(plot, name);
-    size_t colour = colour_for(gallery, plot, name);
-    plot->has_colour[colour] = true;
-    gallery->colour_owners[colour] = name;
-    fprintf(plot->settings, "set linetype %zu linecolor rgb colours[%zu]\n", plot->series,
-            colour + 1);
+    bool is_taken[PALETTE_SIZE] = {false};
+    size_t colours[PALETTE_SIZE];
+    for (size_t series = 0; series < plot->series; series++) {
+        colours[series] = PALETTE_SIZE;
+        for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
+            const char *owner = gallery->colour_owners[colour];
+            if (owner && !is_taken[colour] && strcmp(owner, plot->owners[series]) == 0) {
+                colours[series] = colour;
+                is_taken[colour] = true;
+                break;
+            }
+        }
+    }
+    for (size_t series = 0; series < plot->series; series++) {
+        size_t colour =
+            colours[series] < PALETTE_SIZE ? colours[series] : spare_colour(gallery, is_taken);
+        INVARIANT(colour < PALETTE_SIZE);
+        is_taken[colour] = true;
+        gallery->colour_owners[colour] = plot->owners[series];
+        fprintf(plot->settings, "set linetype %zu linecolor rgb colours[%zu]\n", series + 1,
+                colour + 1);
+    }
 }
 
 void plot_number(struct plot *plot, const char *variable, double value)
@@ -151,14 +168,16 @@ void plot_tick(struct plot *plot, char axis, const char *label, double position)
     fprintf(plot->settings, " %c(%.10g))\n", axis, position);
 }
 
-const char *plot_finish(struct plot *plot, struct arena *arena)
+const char *plot_finish(struct gallery *gallery, struct plot *plot)
 {
+    if (plot->owners[0])
+        colour_by_owner(gallery, plot);
     if (plot->series)
         plot_number(plot, "series", (double)plot->series);
     place_key(plot);
     close_streams(plot);
     return arena_format(
-        arena,
+        &gallery->arena,
         "# To draw it again: gnuplot %s.gp > %s.svg\n\n%s\n# This plot's own settings.\n%s\n%s",
         plot->name, plot->name, script_named("style"), plot->settings_text,
         script_named(plot->kind));

@@ -18,7 +18,7 @@ struct plot {
     char *data_text, *settings_text;
     size_t data_size, settings_size;
     size_t series;
-    bool has_colour[PALETTE_SIZE]; // given out by plot_series_of
+    const char *owners[PALETTE_SIZE]; // of the series, if plot_series_of started them
     size_t key_entries, longest_entry;
     char *svg; // NULL until it is drawn
 };
@@ -40,9 +40,9 @@ void gallery_free(struct gallery *gallery);
 // Starts the next line or band of the plot, and its block of data.
 void plot_series(struct plot *plot, const char *title);
 
-// The same for a stream or a user, which keeps its colour from plot to plot while there are enough.
+// The same for a stream or a user, which keeps its colour unless a plot without it needed that.
 // All of the plot's series must be started so. The gallery borrows the name.
-void plot_series_of(struct gallery *gallery, struct plot *plot, const char *name);
+void plot_series_of(struct plot *plot, const char *owner);
 
 // Makes room in the key for an entry that is not a series.
 void plot_key_entry(struct plot *plot, const char *title);
@@ -52,8 +52,8 @@ void plot_number(struct plot *plot, const char *variable, double value);
 void plot_text(struct plot *plot, const char *before, const char *text);
 void plot_tick(struct plot *plot, char axis, const char *label, double position);
 
-// Ends the data and the settings, and returns the whole script, which lives in `arena`.
-const char *plot_finish(struct plot *plot, struct arena *arena);
+// Ends the data and the settings, and returns the whole script, which the gallery owns.
+const char *plot_finish(struct gallery *gallery, struct plot *plot);
 
 // What each command adds to a gallery.
 bool plots_of_run(struct gallery *gallery, struct error *error);

@@ -58,7 +58,7 @@ static bool write_sources(struct gallery *gallery, struct folder *folder, struct
     bool written = folder_check(folder, error);
     for (size_t index = 0; written && index < gallery->plots.count; index++) {
         struct plot *plot = gallery->plots.items[index];
-        written = add_file(folder, plot, "gp", plot_finish(plot, &gallery->arena), error) &&
+        written = add_file(folder, plot, "gp", plot_finish(gallery, plot), error) &&
                   add_file(folder, plot, "dat", plot->data_text, error);
     }
     return written;

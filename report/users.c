@@ -26,7 +26,7 @@ static void take_stretch(void *context, const char *const *cells)
             return;
         lines->user = arena_text(&lines->gallery->arena, csv_unguard(cells[0]));
         for (size_t plot = 0; plot < PLOTS; plot++)
-            plot_series_of(lines->gallery, lines->plots[plot], lines->user);
+            plot_series_of(lines->plots[plot], lines->user);
     }
     lines->end = fmax(lines->end, cell_number(cells[2], 0));
     const double values[PLOTS] = {ratio(cell_number(cells[3], 0), lines->capacity),

@@ -48,13 +48,12 @@ static void take_job(void *context, const char *const *cells)
             count(waits, series, wait);
 }
 
-static void add_steps(struct gallery *gallery, struct plot *plot, const struct waits *waits,
-                      size_t series, double end)
+static void add_steps(struct plot *plot, const struct waits *waits, size_t series, double end)
 {
     if (waits->has_recorded || waits->series == 1)
         plot_series(plot, series ? waits->streams[series] : waits->has_recorded ? "Simulated" : "");
     else
-        plot_series_of(gallery, plot, series ? waits->streams[series] : "All jobs");
+        plot_series_of(plot, series ? waits->streams[series] : "All jobs");
     double share = waits->counts[series][0] / waits->totals[series];
     fprintf(plot->data, "0 %.6f\n", share);
     for (size_t bin = 1; bin < BINS; bin++) {
@@ -121,7 +120,7 @@ bool plot_waits(struct gallery *gallery, struct error *error)
     scale_set(plot, 'y', share_scale(waits), "Jobs that waited no longer");
     for (size_t series = 0; series < waits->series; series++)
         if (waits->totals[series] > 0)
-            add_steps(gallery, plot, waits, series, end);
+            add_steps(plot, waits, series, end);
     plot->caption = arena_format(
         &gallery->arena, "%s of the jobs%s did not wait at all.",
         human_percent(waits->counts[0][0] / waits->totals[0]).text,

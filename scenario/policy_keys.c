@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/format.h"
 #include "workloads/value.h"
 
 #define EVERYBODY "default"
@@ -19,6 +20,20 @@ static const struct value_type MAX_ATTEMPTS = {"max_attempts", "100", QUANTITY_C
                                                .positive = true};
 static const struct value_type MIN_RUNTIME = {"min_runtime", "10m", .quantity = QUANTITY_DURATION};
 
+static uint32_t choose_preset(const struct doc *name, struct error *error)
+{
+    uint32_t preset = doc_choose(name, policy_presets(), "policy", error);
+    if (preset != NO_INDEX || name->kind != DOC_TEXT)
+        return preset;
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
+        if (names_find(policy_rules(part), name->text) != NO_INDEX) {
+            fail_at(error, name->origin, "'%s' is a rule, not a whole policy; write {%s: %s}",
+                    name->text, POLICY_PART_NAMES[part], name->text);
+            break;
+        }
+    return NO_INDEX;
+}
+
 static bool read_rules(struct policy *policy, const struct doc *doc,
                        const struct premises *premises, struct error *error)
 {
@@ -29,7 +44,7 @@ static bool read_rules(struct policy *policy, const struct doc *doc,
     if (is_map && !doc_check_keys(doc, NAMES(keys), "policy key", error))
         return false;
     const struct doc *name = is_map ? doc_get(doc, "preset") : doc;
-    uint32_t preset = name ? doc_choose(name, policy_presets(), "policy", error) : 0;
+    uint32_t preset = name ? choose_preset(name, error) : 0;
     if (preset == NO_INDEX)
         return false;
     *policy = policy_preset(preset);
@@ -61,7 +76,8 @@ static bool read_shares(struct policy *policy, const struct doc *map, struct are
     for (const struct doc_item *item = map->items; item < map->items + map->count;
          item++, shares++) {
         shares->user = user_of(item);
-        if (!number_read(item->value, item->key, true, &shares->share, error))
+        if (!number_read(item->value, phrase_of("shares.%.60s", item->key).text, false,
+                         &shares->share, error))
             return false;
         if (shares->share < 0.001 || shares->share > 1e6)
             return fail_at(error, item->origin,
@@ -84,7 +100,8 @@ static bool read_quotas(struct policy *policy, const struct doc *map, struct are
     for (const struct doc_item *item = map->items; item < map->items + map->count;
          item++, quotas++) {
         *quotas = (struct user_quota){user_of(item), NO_QUOTA};
-        if (!doc_expect(item->value, DOC_MAP, item->key, "{gpus: 16}", error) ||
+        if (!doc_expect(item->value, DOC_MAP, phrase_of("quotas.%.60s", item->key).text,
+                        "{gpus: 16}", error) ||
             !doc_check_keys(item->value, NAMES(KEYS), "quota", error) ||
             !value_read_key(&KEYS[0], item->value, &quotas->quota.cpus, error) ||
             !value_read_key(&KEYS[1], item->value, &quotas->quota.gpus, error) ||

@@ -251,7 +251,7 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     schedule->added = engine.contention ? memory_zeroed(count, sizeof *schedule->added) : NULL;
     schedule->usage.by_user =
         arena_zeroed(&schedule->arena, intern_count(&setup->workload->users), sizeof(double));
-    if (setup->keeps_history)
+    if (setup->keeps_history && setup->until == NEVER)
         history_expect(&schedule->history, count);
     outages_init(&engine.outages, setup->cluster, setup->seed);
     engine.takes_stock =

@@ -195,10 +195,29 @@ TEST(settings_without_meaning_are_refused)
                                     {"{order: fair-share, preempt: {}}", "order: priority"},
                                     {"{shares: {a: 2}}", "order: fair-share"},
                                     {"{depth: 5}", "backfill: conservative"},
+                                    {"conservative", "{backfill: conservative}"},
+                                    {"{quotas: {a: 2}}", "quotas.a must be a map"},
                                     {"{quotas: {a: {gpu: 2}}}", "gpus"}};
     for (size_t index = 0; index < LENGTH(cases); index++)
         assert_contains(shell(2, "headroom run burst --policy '%s'", cases[index][0]).err,
                         cases[index][1]);
+}
+
+TEST(a_team_has_one_colour_as_a_stream_and_as_a_user)
+{
+    // The other users come first, and outnumber the colours that the streams left.
+    write_file("s.yaml", "cluster: {g: {cpus: 64, gpus: 8}}\nworkload:\n"
+                         "  batch: {count: 600, runtime: 1h, gpus: 1,\n"
+                         "          user: {choice: {a: 1, b: 1, c: 1, d: 1, e: 1}}}\n"
+                         "  vision: {count: 25, runtime: 1h, gpus: 1}\n");
+    assert_string_equal(
+        shell(0, "headroom run s.yaml --out out >/dev/null && cd out/plots && "
+                 "for plot in waits shares user-waits; do "
+                 "line=$(sed -n 's/^names.\\([0-9]\\).*vision.*/\\1/p' $plot.gp); "
+                 "grep \"^set linetype $line linecolor\" $plot.gp | tail -1 | grep -o 'colours.*'; "
+                 "done | uniq -c | awk '{ print $1 }'")
+            .out,
+        "3\n");
 }
 
 TEST(the_report_shows_each_user)
@@ -206,12 +225,6 @@ TEST(the_report_shows_each_user)
     shell(0, "headroom run two-teams --replications 1 --until 3d --out out");
     assert_contains(read_file("out/plots/shares.svg"), "speech");
     assert_contains(read_file("out/plots/user-waits.svg"), "vision");
-    // A team has one colour, as a stream and as a user.
-    assert_string_equal(shell(0, "cd out/plots; for plot in waits shares user-waits; do "
-                                 "grep -A1 'names.*speech' $plot.gp | grep -o 'colours.*'; "
-                                 "done | uniq -c | awk '{ print $1 }'")
-                            .out,
-                        "3\n");
     shell(0, "headroom run failures --replications 1 --until 9d --out out && test -s "
              "out/plots/down.svg");
 }
@@ -232,6 +245,7 @@ int main(void)
         SANDBOXED(explain_names_quotas_and_nodes_that_are_down),
         SANDBOXED(settings_without_meaning_are_refused),
         SANDBOXED(the_report_shows_each_user),
+        SANDBOXED(a_team_has_one_colour_as_a_stream_and_as_a_user),
         SANDBOXED(many_small_jobs_go_before_one_old_one),
         SANDBOXED(a_reservation_goes_when_its_job_is_held),
         SANDBOXED(jobs_that_get_on_outlast_any_number_of_failures),

@@ -101,6 +101,14 @@ TEST(dated_traces_each_start_at_0_unless_delayed)
     assert_near(json_figure(parsed(said.out), "streams.a.first_submit"), 31 * 86400, 0);
 }
 
+TEST(a_time_zone_may_put_a_trace_before_unix_time)
+{
+    write_file("jobs.csv", "submit,runtime\n1970-01-01T00:00:00+05:00,1h\n"
+                           "1970-01-01T01:00:00+05:00,1h\n");
+    const char *said = shell(0, "headroom run jobs.csv --cluster '{g: {cpus: 1}}' --json").out;
+    assert_near(json_figure(parsed(said), "offered_load.cpu"), 2, 0);
+}
+
 TEST(numbers_that_may_be_dates_get_a_warning)
 {
     const char *const CASES[][2] = {{"46082.375", "if they are dates"},
@@ -181,6 +189,7 @@ int main(void)
         SANDBOXED(broken_tables_name_the_line_and_the_cause),
         SANDBOXED(a_stream_settles_what_the_file_leaves_open),
         SANDBOXED(dated_traces_each_start_at_0_unless_delayed),
+        SANDBOXED(a_time_zone_may_put_a_trace_before_unix_time),
         SANDBOXED(numbers_that_may_be_dates_get_a_warning),
         SANDBOXED(swf_brings_its_machine_and_skips_unusable_rows),
         SANDBOXED(pods_run_on_a_node_list),

@@ -66,7 +66,7 @@ static void fact_interruptions(struct sheet *sheet, const json_t *summary)
     if (failures > 0)
         sheet_fact(sheet, "Failures",
                    say(sheet, "a node went down %s, which interrupted %s and took away %s",
-                       human_count(failures, "time").text,
+                       human_times(failures).text,
                        human_count(json_figure(summary, "interruptions.by_nodes"), "attempt").text,
                        human_count(json_figure(summary, "gpu_hours.down"), "GPU-hour").text));
     if (evictions > 0)

@@ -119,8 +119,8 @@ void view_wait(struct sheet *sheet, const json_t *summary)
     if (json_figure(summary, "interruptions") > 0)
         sheet_fact(sheet, "Interrupted",
                    say(sheet,
-                       "%s, and then queued for %s more; the causes here are of its first wait",
-                       human_count(json_figure(summary, "interruptions"), "time").text,
+                       "%s, with later waits of %s in all; the causes here are of its first wait",
+                       human_times(json_figure(summary, "interruptions")).text,
                        human_duration(json_figure(summary, "later_waits")).text));
     table_of_blockers(sheet, json_object_get(summary, "blocker_jobs"));
     sheet_gap(sheet);

@@ -29,6 +29,7 @@ void builder_init(struct builder *builder, struct workload *workload, const stru
         .first_job = workload->jobs.count,
         .first_id = intern_count(&workload->ids),
         .earliest = NEVER,
+        .latest = INT64_MIN,
     };
     for (size_t field = 0; field < FIELD_COUNT; field++)
         builder->samplers[field] =

@@ -10,7 +10,7 @@ enum { RECENT_BITS = 8 };
 
 struct recent_request {
     int64_t tasks, cpus, gpus; // as given; -1 where not
-    uint32_t number;           // in the workload; NO_INDEX until the caller sets it
+    uint32_t number; // in the workload; a newly found slot has NO_INDEX, for the caller to set
 };
 
 struct recent_requests {
