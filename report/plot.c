@@ -112,6 +112,17 @@ void plot_series_of(struct plot *plot, const char *owner)
     plot->owners[plot->series - 1] = owner;
 }
 
+// Of the colours that are not taken: the name's own, or else PALETTE_SIZE.
+static size_t own_colour(const struct gallery *gallery, const bool *is_taken, const char *name)
+{
+    for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
+        const char *owner = gallery->colour_owners[colour];
+        if (owner && !is_taken[colour] && strcmp(owner, name) == 0)
+            return colour;
+    }
+    return PALETTE_SIZE;
+}
+
 // Of the colours that are not taken: one that nobody has, or else the last.
 static size_t spare_colour(const struct gallery *gallery, const bool *is_taken)
 {
@@ -128,15 +139,9 @@ static void colour_by_owner(struct gallery *gallery, struct plot *plot)
     bool is_taken[PALETTE_SIZE] = {false};
     size_t colours[PALETTE_SIZE];
     for (size_t series = 0; series < plot->series; series++) {
-        colours[series] = PALETTE_SIZE;
-        for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
-            const char *owner = gallery->colour_owners[colour];
-            if (owner && !is_taken[colour] && strcmp(owner, plot->owners[series]) == 0) {
-                colours[series] = colour;
-                is_taken[colour] = true;
-                break;
-            }
-        }
+        colours[series] = own_colour(gallery, is_taken, plot->owners[series]);
+        if (colours[series] < PALETTE_SIZE)
+            is_taken[colours[series]] = true;
     }
     for (size_t series = 0; series < plot->series; series++) {
         size_t colour =
