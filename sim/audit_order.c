@@ -1,16 +1,19 @@
-// Checks that nobody waited, or passed, against the policy. Fair share, and Slurm's order and
-// timers, are beyond it.
+// Checks that nobody waited, or passed, against the policy. Slurm's order and timers are beyond it.
 #include "sim/audit_replay.h"
+
+static const char OUT_OF_TURN[] = "started out of turn";
+static const char DELAYED[] = "is first in line, and is delayed by a job that passed it";
 
 struct known_rules replay_rules(const struct policy *policy)
 {
     return (struct known_rules){
         .is_sjf = policy_follows(policy, POLICY_ORDER, "sjf"),
         .is_by_priority = policy_follows(policy, POLICY_ORDER, "priority"),
-        .has_moving_order = policy_follows(policy, POLICY_ORDER, "fair-share") ||
-                            policy_follows(policy, POLICY_ORDER, "slurm"),
+        .is_fair = policy_follows(policy, POLICY_ORDER, "fair-share"),
+        .is_slurm = policy_follows(policy, POLICY_ORDER, "slurm"),
         .is_strict = policy_follows(policy, POLICY_BACKFILL, "none"),
         .is_greedy = policy_follows(policy, POLICY_BACKFILL, "greedy"),
+        .is_conservative = policy_follows(policy, POLICY_BACKFILL, "conservative"),
         .reserves = policy_follows(policy, POLICY_BACKFILL, "easy") ||
                     policy_follows(policy, POLICY_BACKFILL, "conservative"),
         .is_instant = policy_follows(policy, POLICY_CYCLE, "instant"),
@@ -30,13 +33,6 @@ int64_t replay_key(const struct replay *replay, uint32_t job)
     return (ageing ? replay->jobs[job].submit : 0) - (int64_t)credit;
 }
 
-static bool is_held(const struct replay *replay, uint32_t job)
-{
-    struct books *books = replay->books;
-    return !books_allow(books, job, 1) ||
-           (replay->nodes_down > 0 && !books_fit(books, books->blanks, books_request(books, job)));
-}
-
 static bool precedes(const struct replay *replay, uint32_t a, uint32_t b)
 {
     return replay_key(replay, a) != replay_key(replay, b)
@@ -51,7 +47,7 @@ static uint32_t first_in_line(const struct replay *replay)
     for (size_t index = 0;
          index < replay->waiting.entries.count && !(index == 1 && first != NO_INDEX); index++) {
         uint32_t job = replay->waiting.entries.items[index].item;
-        if ((first == NO_INDEX || precedes(replay, job, first)) && !is_held(replay, job))
+        if ((first == NO_INDEX || precedes(replay, job, first)) && !replay_is_held(replay, job))
             first = job;
     }
     return first;
@@ -71,7 +67,8 @@ static void check_does_not_fit(struct replay *replay, uint32_t job, int64_t now)
 static bool is_passer(const struct replay *replay, size_t attempt, uint32_t head, int64_t now)
 {
     const struct attempt *facts = books_attempt(replay->books, attempt);
-    return facts->start == now && precedes(replay, head, facts->job);
+    return replay->rules.is_fair ? attempt == replay->judged
+                                 : facts->start == now && precedes(replay, head, facts->job);
 }
 
 static void move_passers(struct replay *replay, struct instant instant, uint32_t head,
@@ -131,13 +128,51 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
     bool may_have_been_held =
         blinks && (books->setup->policy->quota_count > 0 || request_terms(request)->most_running);
     if (passer && replay->rules.is_strict && !may_have_been_held && !request_is_bundled(request))
-        books_note(books, passer->job, passer->time, "started out of turn");
+        books_note(books, passer->job, passer->time, OUT_OF_TURN);
     // With several passes the head may have changed in between, and with it the promise.
     if (passer && !blinks && head == heap_top(&replay->waiting)->item &&
         !request_is_bundled(request) && replay->rules.reserves &&
         !promise_holds(replay, instant, head))
-        books_note(books, head, passer->time,
-                   "is first in line, and is delayed by a job that passed it");
+        books_note(books, head, passer->time, DELAYED);
+}
+
+uint32_t audit_before_start(struct replay *replay, const struct event *start)
+{
+    int64_t now = start->time;
+    if (!replay->rules.is_instant || replay->unsure_at == now + 1)
+        return NO_INDEX;
+    // A job of no length hides where one pass ended and the next began.
+    uint32_t head = start->kind == EVENT_BLINK ? NO_INDEX : shares_first_in_line(replay, now);
+    if (head == start->job)
+        return NO_INDEX;
+    // Once it is past the head, conservative backfill keeps the order that it found.
+    if (start->kind == EVENT_BLINK || replay->rules.is_conservative)
+        replay->unsure_at = now + 1;
+    if (head == NO_INDEX || request_is_bundled(books_request(replay->books, head)))
+        return NO_INDEX;
+    if (replay->rules.is_strict ||
+        books_fit(replay->books, replay->books->accounts, books_request(replay->books, head))) {
+        books_note(replay->books, start->job, now, OUT_OF_TURN);
+        return NO_INDEX;
+    }
+    return head;
+}
+
+void audit_after_passing(struct replay *replay, const struct event *start, uint32_t head)
+{
+    replay->judged = start->index;
+    if (replay->rules.reserves && !promise_holds(replay, (struct instant){start, start + 1}, head))
+        books_note(replay->books, head, start->time, DELAYED);
+}
+
+// At the end of an instant; NO_INDEX where that cannot be told.
+static uint32_t head_of_queue(const struct replay *replay, int64_t now)
+{
+    if (!replay->rules.is_fair)
+        return replay->rules.is_slurm ? NO_INDEX : first_in_line(replay);
+    return replay->rules.is_conservative && replay->unsure_at == now + 1
+               ? NO_INDEX
+               : shares_first_in_line(replay, now);
 }
 
 void audit_order(struct replay *replay, struct instant instant)
@@ -149,10 +184,11 @@ void audit_order(struct replay *replay, struct instant instant)
     for (size_t index = 0;
          is_greedy && now >= replay->next_start && index < replay->waiting.entries.count; index++)
         check_does_not_fit(replay, replay->waiting.entries.items[index].item, now);
-    uint32_t head = is_greedy || replay->rules.has_moving_order ? NO_INDEX : first_in_line(replay);
+    uint32_t head = is_greedy ? NO_INDEX : head_of_queue(replay, now);
     if (head == NO_INDEX)
         return;
     if (now >= replay->next_start)
         check_does_not_fit(replay, head, now);
-    check_passers(replay, instant, head);
+    if (!replay->rules.is_fair)
+        check_passers(replay, instant, head);
 }

@@ -58,6 +58,16 @@ static void apply(struct replay *replay, const struct event *event)
     }
 }
 
+// The line is sorted again after every start, so each start is judged against the line before it.
+static void apply_under_fair_share(struct replay *replay, const struct event *event)
+{
+    uint32_t passed = event->kind >= EVENT_BLINK ? audit_before_start(replay, event) : NO_INDEX;
+    apply(replay, event);
+    shares_apply(replay, event);
+    if (passed != NO_INDEX)
+        audit_after_passing(replay, event, passed);
+}
+
 // Whether `other`, at the same instant, gives the interruption its reason.
 static bool is_reason(const struct books *books, const struct event *end, const struct event *other)
 {
@@ -142,13 +152,17 @@ void audit_replay(struct books *books)
     struct replay replay = {books, workload->jobs.items, replay_rules(books->setup->policy),
                             .tried_at =
                                 memory_zeroed(intern_count(&workload->requests), sizeof(int64_t))};
+    replay.shares = replay.rules.is_fair ? shares_open(books) : NULL;
     event_array events = audit_events(books);
     int64_t time = 0;
     for (size_t from = 0, to = 0; from < events.count; from = to) {
         audit_work(books, &replay.running, events.items[from].time - time);
         time = events.items[from].time;
-        while (to < events.count && events.items[to].time == time)
-            apply(&replay, &events.items[to++]);
+        for (; to < events.count && events.items[to].time == time; to++)
+            if (replay.rules.is_fair)
+                apply_under_fair_share(&replay, &events.items[to]);
+            else
+                apply(&replay, &events.items[to]);
         struct instant instant = {events.items + from, events.items + to};
         check_interruptions(books, instant);
         check_overflows(books, instant);

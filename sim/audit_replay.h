@@ -32,8 +32,8 @@ struct instant {
 
 // The policy's rules, looked up by name once.
 struct known_rules {
-    bool is_sjf, is_by_priority, has_moving_order;
-    bool is_strict, is_greedy, reserves;
+    bool is_sjf, is_by_priority, is_fair, is_slurm;
+    bool is_strict, is_greedy, is_conservative, reserves;
     bool is_instant;
 };
 
@@ -47,12 +47,31 @@ struct replay {
     event_array released;
     size_t nodes_down;
     int64_t next_start; // the head may start no job before this
+
+    // Only under fair share, where each start is judged alone.
+    struct shares *shares;
+    size_t judged;     // the attempt
+    int64_t unsure_at; // one more than the last time whose further starts cannot be judged
 };
 
 static inline int64_t replay_planned(const struct replay *replay, uint32_t job)
 {
     return replay->jobs[job].limit == NEVER ? PLANNED_WITHOUT_LIMIT : replay->jobs[job].limit;
 }
+
+// Whether a waiting job is out of the queue for now: by its quota, or by nodes that are down.
+static inline bool replay_is_held(const struct replay *replay, uint32_t job)
+{
+    struct books *books = replay->books;
+    return !books_allow(books, job, 1) ||
+           (replay->nodes_down > 0 && !books_fit(books, books->blanks, books_request(books, job)));
+}
+
+// In audit_shares.c. The books own the shares.
+struct shares *shares_open(struct books *books);
+void shares_apply(struct replay *replay, const struct event *event);
+// NO_INDEX if nobody is, or if only the rounding of scores decides it.
+uint32_t shares_first_in_line(const struct replay *replay, int64_t now);
 
 // In audit_events.c.
 event_array audit_events(const struct books *books);
@@ -61,3 +80,6 @@ event_array audit_events(const struct books *books);
 struct known_rules replay_rules(const struct policy *policy);
 int64_t replay_key(const struct replay *replay, uint32_t job);
 void audit_order(struct replay *replay, struct instant instant);
+// Around a start under fair share. The first returns the head that it passes, or NO_INDEX.
+uint32_t audit_before_start(struct replay *replay, const struct event *start);
+void audit_after_passing(struct replay *replay, const struct event *start, uint32_t head);

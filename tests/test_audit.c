@@ -1,6 +1,7 @@
 // Each check of the auditor must be able to fail: faults are planted in a sound schedule.
 #include "tests/support/play.h"
 
+#include "base/format.h"
 #include "sim/audit.h"
 
 // Under EASY: a at 0, head at 100, short at 2, long at 200; wide is rejected.
@@ -116,6 +117,47 @@ TEST(broken_rules)
     expect_fault(judged_as("greedy", "easy"), "delayed by a job that passed it");
 }
 
+static struct play *fair(const char *backfill)
+{
+    struct play *play =
+        play_run(SCENARIO, phrase_of("{order: fair-share, backfill: %s}", backfill).text);
+    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
+    return play;
+}
+
+static struct play *claiming(struct play *play, enum policy_part part, const char *rule)
+{
+    play->scenario.policy.rules[part] = names_find(policy_rules(part), rule);
+    return play;
+}
+
+// At 1000, a has used more, but b more lately.
+static struct play *two_users(const char *policy)
+{
+    struct play *play =
+        play_run("{cluster: {n: {cpus: 1}}, policy: {%s}, workload: {all: {runtime: 100, jobs: ["
+                 "{user: a, runtime: 500}, {user: b, submit: 850}, {user: b, submit: 1000}, "
+                 "{user: a, submit: 1000}]}}}",
+                 policy);
+    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
+    return play;
+}
+
+TEST(broken_rules_of_fair_share)
+{
+    struct play *play = two_users("order: fair-share");
+    play->scenario.policy.half_life = 100 * SECOND;
+    expect_fault(play, "out of turn");
+    (play = two_users("order: fair-share, shares: {a: 9}"))->scenario.policy.share_count = 0;
+    expect_fault(play, "out of turn");
+    (play = two_users("order: fifo"))->scenario.policy.half_life = 100 * SECOND;
+    expect_fault(claiming(play, POLICY_ORDER, "fair-share"), "out of turn");
+    expect_fault(claiming(fair("easy"), POLICY_BACKFILL, "none"), "out of turn");
+    expect_fault(claiming(fair("greedy"), POLICY_BACKFILL, "easy"), "delayed by a job");
+    expect_fault(claiming(fair("greedy"), POLICY_BACKFILL, "conservative"), "delayed by a job");
+    expect_fault(claiming(moved(LONG, 1), POLICY_ORDER, "fair-share"), "waits although it fits");
+}
+
 static struct play *sharing_a_card(void)
 {
     struct play *play =
@@ -177,6 +219,7 @@ int main(void)
         cmocka_unit_test(wrong_holdings),
         cmocka_unit_test(overbooking),
         cmocka_unit_test(broken_rules),
+        cmocka_unit_test(broken_rules_of_fair_share),
         cmocka_unit_test(wrong_paces_and_overflows),
         cmocka_unit_test(wrong_interruptions_and_quotas),
     };
