@@ -24,6 +24,24 @@ static struct account account_of(const struct pool *pool, struct arena *arena)
     return account;
 }
 
+// Jobs share a throttle if they differ only in what the scheduler does not see.
+static void open_throttles(struct books *books)
+{
+    size_t requests = intern_count(&books->setup->workload->requests);
+    books->throttle_of = arena_zeroed(&books->arena, requests, sizeof *books->throttle_of);
+    struct intern seen = {0};
+    for (size_t index = 0; index < requests; index++) {
+        struct request request = *workload_request(books->setup->workload, index);
+        request.gpu_busy = 0;
+        if (!policy_respects_gpu_memory(books->setup->policy))
+            request.gpu_memory = 0;
+        if (request_terms(&request)->most_running)
+            books->throttle_of[index] = 1 + intern_add(&seen, &request, sizeof request);
+    }
+    books->running = arena_zeroed(&books->arena, 1 + intern_count(&seen), sizeof *books->running);
+    intern_free(&seen);
+}
+
 void books_open(struct books *books, const struct setup *setup, const struct schedule *schedule)
 {
     *books = (struct books){.setup = setup, .schedule = schedule, .head = setup_head(setup)};
@@ -42,8 +60,7 @@ void books_open(struct books *books, const struct setup *setup, const struct sch
     }
     books->held =
         arena_zeroed(&books->arena, intern_count(&setup->workload->users), sizeof *books->held);
-    books->running = arena_zeroed(&books->arena, intern_count(&setup->workload->requests),
-                                  sizeof *books->running);
+    open_throttles(books);
 }
 
 void books_close(struct books *books)
@@ -119,7 +136,7 @@ bool books_move(struct books *books, size_t attempt, int sign)
     const struct job *job = &books->setup->workload->jobs.items[books_attempt(books, attempt)->job];
     const struct request *request = workload_request(books->setup->workload, job->request);
     books->moves++;
-    books->running[job->request] -= sign;
+    books->running[books->throttle_of[job->request]] -= sign;
     if (books->setup->policy->quota_count > 0) {
         books->held[job->user].jobs -= sign;
         books->held[job->user].cpus -= sign * (int64_t)request_total(request).cpus;
@@ -136,7 +153,7 @@ bool books_allow(const struct books *books, size_t index, int64_t more)
     const struct job *job = &books->setup->workload->jobs.items[index];
     const struct request *request = books_request(books, index);
     int64_t most_running = request_terms(request)->most_running;
-    if (most_running && books->running[job->request] + more > most_running)
+    if (most_running && books->running[books->throttle_of[job->request]] + more > most_running)
         return false;
     if (books->setup->policy->quota_count == 0)
         return true;

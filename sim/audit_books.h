@@ -23,7 +23,8 @@ struct books {
     const struct schedule *schedule;
     struct account *accounts, *blanks; // by node; the second never have jobs
     struct quota *held;                // by user, where there are quotas
-    int64_t *running;                  // by request
+    uint32_t *throttle_of;             // by request; 0 for none
+    int64_t *running;                  // by throttle
     struct head_model head;
     int64_t *served; // by job: when the head was done with its submit
     double *work;    // by attempt: done so far; NULL where nothing can slow it

@@ -10,10 +10,11 @@ struct known_rules replay_rules(const struct policy *policy)
         .is_sjf = policy_follows(policy, POLICY_ORDER, "sjf"),
         .is_by_priority = policy_follows(policy, POLICY_ORDER, "priority"),
         .is_fair = policy_follows(policy, POLICY_ORDER, "fair-share"),
-        .is_slurm = policy_follows(policy, POLICY_ORDER, "slurm"),
+        .has_slurm_order = policy_follows(policy, POLICY_ORDER, "slurm"),
         .is_strict = policy_follows(policy, POLICY_BACKFILL, "none"),
         .is_greedy = policy_follows(policy, POLICY_BACKFILL, "greedy"),
-        .is_conservative = policy_follows(policy, POLICY_BACKFILL, "conservative"),
+        .keeps_order = policy_follows(policy, POLICY_BACKFILL, "conservative") ||
+                       policy_follows(policy, POLICY_BACKFILL, "whole-node"),
         .reserves = policy_follows(policy, POLICY_BACKFILL, "easy") ||
                     policy_follows(policy, POLICY_BACKFILL, "conservative"),
         .is_instant = policy_follows(policy, POLICY_CYCLE, "instant"),
@@ -64,18 +65,21 @@ static void check_does_not_fit(struct replay *replay, uint32_t job, int64_t now)
     *tried_at = now + 1;
 }
 
-static bool is_passer(const struct replay *replay, size_t attempt, uint32_t head, int64_t now)
+// Under fair share, the instant holds just the start that is being judged.
+static bool is_passer(const struct replay *replay, size_t attempt, uint32_t head,
+                      struct instant instant)
 {
     const struct attempt *facts = books_attempt(replay->books, attempt);
-    return replay->rules.is_fair ? attempt == replay->judged
-                                 : facts->start == now && precedes(replay, head, facts->job);
+    return replay->rules.is_fair
+               ? attempt == instant.from->index
+               : facts->start == instant.from->time && precedes(replay, head, facts->job);
 }
 
 static void move_passers(struct replay *replay, struct instant instant, uint32_t head,
                          int64_t ending_after, int sign)
 {
     for (const struct event *event = instant.from; event < instant.to; event++)
-        if (event->kind == EVENT_START && is_passer(replay, event->index, head, event->time) &&
+        if (event->kind == EVENT_START && is_passer(replay, event->index, head, instant) &&
             event->time + replay_planned(replay, event->job) > ending_after)
             books_move(replay->books, event->index, sign);
 }
@@ -85,15 +89,14 @@ static bool promise_holds(struct replay *replay, struct instant instant, uint32_
 {
     struct books *books = replay->books;
     const struct request *request = books_request(books, head);
-    int64_t now = instant.from->time;
     move_passers(replay, instant, head, INT64_MIN, 1);
-    int64_t promised = now;
+    int64_t promised = instant.from->time;
     while (!books_fit(books, books->accounts, request) && !heap_is_empty(&replay->running)) {
         promised = heap_least_key(&replay->running);
         while (heap_least_key(&replay->running) == promised) {
             uint32_t attempt = heap_pop(&replay->running).item;
             array_push(&replay->released, (struct event){promised, .index = attempt});
-            if (!is_passer(replay, attempt, head, now))
+            if (!is_passer(replay, attempt, head, instant))
                 books_move(books, attempt, 1);
         }
     }
@@ -104,7 +107,7 @@ static bool promise_holds(struct replay *replay, struct instant instant, uint32_
     while (replay->released.count > 0) {
         struct event end = array_pop(&replay->released);
         heap_set(&replay->running, (uint32_t)end.index, end.time, end.index);
-        if (!is_passer(replay, end.index, head, now))
+        if (!is_passer(replay, end.index, head, instant))
             books_move(books, end.index, -1);
     }
     return holds;
@@ -121,7 +124,7 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
             books_attempt(books, event->index)->interruption == INTERRUPTION_EVICTION)
             return;
         blinks |= event->kind == EVENT_BLINK;
-        if (event->kind >= EVENT_BLINK && is_passer(replay, event->index, head, event->time))
+        if (event->kind >= EVENT_BLINK && is_passer(replay, event->index, head, instant))
             passer = event;
     }
     const struct request *request = books_request(books, head);
@@ -139,15 +142,14 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
 uint32_t audit_before_start(struct replay *replay, const struct event *start)
 {
     int64_t now = start->time;
-    if (!replay->rules.is_instant || replay->unsure_at == now + 1)
+    if (!replay->rules.is_instant || replay->unsure_at == now)
         return NO_INDEX;
     // A job of no length hides where one pass ended and the next began.
     uint32_t head = start->kind == EVENT_BLINK ? NO_INDEX : shares_first_in_line(replay, now);
     if (head == start->job)
         return NO_INDEX;
-    // Once it is past the head, conservative backfill keeps the order that it found.
-    if (start->kind == EVENT_BLINK || replay->rules.is_conservative)
-        replay->unsure_at = now + 1;
+    if (start->kind == EVENT_BLINK || replay->rules.keeps_order)
+        replay->unsure_at = now;
     if (head == NO_INDEX || request_is_bundled(books_request(replay->books, head)))
         return NO_INDEX;
     if (replay->rules.is_strict ||
@@ -160,7 +162,6 @@ uint32_t audit_before_start(struct replay *replay, const struct event *start)
 
 void audit_after_passing(struct replay *replay, const struct event *start, uint32_t head)
 {
-    replay->judged = start->index;
     if (replay->rules.reserves && !promise_holds(replay, (struct instant){start, start + 1}, head))
         books_note(replay->books, head, start->time, DELAYED);
 }
@@ -169,8 +170,8 @@ void audit_after_passing(struct replay *replay, const struct event *start, uint3
 static uint32_t head_of_queue(const struct replay *replay, int64_t now)
 {
     if (!replay->rules.is_fair)
-        return replay->rules.is_slurm ? NO_INDEX : first_in_line(replay);
-    return replay->rules.is_conservative && replay->unsure_at == now + 1
+        return replay->rules.has_slurm_order ? NO_INDEX : first_in_line(replay);
+    return replay->rules.keeps_order && replay->unsure_at == now
                ? NO_INDEX
                : shares_first_in_line(replay, now);
 }

@@ -151,7 +151,8 @@ void audit_replay(struct books *books)
     const struct workload *workload = books->setup->workload;
     struct replay replay = {books, workload->jobs.items, replay_rules(books->setup->policy),
                             .tried_at =
-                                memory_zeroed(intern_count(&workload->requests), sizeof(int64_t))};
+                                memory_zeroed(intern_count(&workload->requests), sizeof(int64_t)),
+                            .unsure_at = -1};
     replay.shares = replay.rules.is_fair ? shares_open(books) : NULL;
     event_array events = audit_events(books);
     int64_t time = 0;
@@ -177,4 +178,6 @@ void audit_replay(struct books *books)
     heap_free(&replay.waiting);
     heap_free(&replay.running);
     free(replay.tried_at);
+    if (replay.shares)
+        shares_close(replay.shares);
 }

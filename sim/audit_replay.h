@@ -5,7 +5,7 @@
 #include "sim/audit_books.h"
 
 // In their order at one instant. An attempt that ends as it starts is checked, but never booked.
-// A turn is when the head may start a job again; a leave is the end of a job that waits.
+// A turn is when the head may start a job again; a leave is the end of a job that did not complete.
 enum event_kind {
     EVENT_TURN,
     EVENT_END,
@@ -32,8 +32,9 @@ struct instant {
 
 // The policy's rules, looked up by name once.
 struct known_rules {
-    bool is_sjf, is_by_priority, is_fair, is_slurm;
-    bool is_strict, is_greedy, is_conservative, reserves;
+    bool is_sjf, is_by_priority, is_fair, has_slurm_order;
+    bool is_strict, is_greedy, reserves;
+    bool keeps_order; // once past the head, a pass goes on in the order that it found
     bool is_instant;
 };
 
@@ -50,8 +51,7 @@ struct replay {
 
     // Only under fair share, where each start is judged alone.
     struct shares *shares;
-    size_t judged;     // the attempt
-    int64_t unsure_at; // one more than the last time whose further starts cannot be judged
+    int64_t unsure_at; // the last time whose further starts cannot be judged
 };
 
 static inline int64_t replay_planned(const struct replay *replay, uint32_t job)
@@ -67,8 +67,9 @@ static inline bool replay_is_held(const struct replay *replay, uint32_t job)
            (replay->nodes_down > 0 && !books_fit(books, books->blanks, books_request(books, job)));
 }
 
-// In audit_shares.c. The books own the shares.
+// In audit_shares.c.
 struct shares *shares_open(struct books *books);
+void shares_close(struct shares *shares);
 void shares_apply(struct replay *replay, const struct event *event);
 // NO_INDEX if nobody is, or if only the rounding of scores decides it.
 uint32_t shares_first_in_line(const struct replay *replay, int64_t now);

@@ -1,4 +1,5 @@
 // The auditor's own account of fair share: each user's score, and who is first in line by it.
+#include <float.h>
 #include <math.h>
 
 #include "sim/audit_replay.h"
@@ -11,6 +12,8 @@ struct tenant {
     int64_t as_of;
     uint32_t oldest; // none of the user's earlier jobs waits
     size_t waiting;
+    uint32_t first; // not held, or NO_INDEX
+    bool knows_first;
 };
 
 struct shares {
@@ -18,6 +21,8 @@ struct shares {
     struct tenant *users;
     uint32_t *next_of_user; // by job
     bool *waits;            // by job
+    struct heap in_line;    // as a set: the users with a waiting job
+    uint64_t events;
 };
 
 // The scheduler sums the same use in other steps, so a rounded score is known only within bounds.
@@ -36,7 +41,7 @@ struct shares *shares_open(struct books *books)
         (struct shares){cluster_capacity(books->setup->cluster),
                         arena_zeroed(arena, intern_count(&workload->users), sizeof *shares->users),
                         arena_zeroed(arena, jobs, sizeof *shares->next_of_user),
-                        arena_zeroed(arena, jobs, sizeof *shares->waits)};
+                        .waits = arena_zeroed(arena, jobs, sizeof *shares->waits)};
     for (uint32_t user = 0; user < intern_count(&workload->users); user++)
         shares->users[user] =
             (struct tenant){policy_share(books->setup->policy, intern_at(&workload->users, user)),
@@ -47,6 +52,11 @@ struct shares *shares_open(struct books *books)
         user->oldest = job;
     }
     return shares;
+}
+
+void shares_close(struct shares *shares)
+{
+    heap_free(&shares->in_line);
 }
 
 static double mean_use_at(const struct replay *replay, const struct tenant *user, int64_t now)
@@ -66,10 +76,16 @@ static double weight_of(const struct replay *replay, uint32_t job)
 
 void shares_apply(struct replay *replay, const struct event *event)
 {
+    struct shares *shares = replay->shares;
+    shares->events++;
+    for (size_t index = 0; event->kind == EVENT_NODE && index < shares->in_line.entries.count;
+         index++)
+        shares->users[shares->in_line.entries.items[index].item].knows_first = false;
     if (event->kind == EVENT_TURN || event->kind == EVENT_NODE)
         return;
-    struct shares *shares = replay->shares;
-    struct tenant *user = &shares->users[replay->jobs[event->job].user];
+    uint32_t number = replay->jobs[event->job].user;
+    struct tenant *user = &shares->users[number];
+    user->knows_first = false;
     if (event->kind == EVENT_START || event->kind == EVENT_END) {
         user->mean_use = mean_use_at(replay, user, event->time);
         user->as_of = event->time;
@@ -80,13 +96,17 @@ void shares_apply(struct replay *replay, const struct event *event)
     user->waiting += shares->waits[event->job];
     if (event->kind == EVENT_ARRIVAL && event->job < user->oldest)
         user->oldest = event->job;
+    if (user->waiting > 0)
+        heap_set(&shares->in_line, number, 0, number);
+    else
+        heap_remove(&shares->in_line, number);
 }
 
 // The user's first waiting job that is not held, or NO_INDEX.
 static uint32_t first_of(const struct replay *replay, struct tenant *user)
 {
     const struct shares *shares = replay->shares;
-    while (user->waiting > 0 && !shares->waits[user->oldest])
+    while (!shares->waits[user->oldest])
         user->oldest = shares->next_of_user[user->oldest];
     size_t left = user->waiting;
     for (uint32_t job = user->oldest; left > 0; job = shares->next_of_user[job]) {
@@ -99,13 +119,16 @@ static uint32_t first_of(const struct replay *replay, struct tenant *user)
 
 static struct place place_of(const struct replay *replay, struct tenant *user, int64_t now)
 {
-    uint32_t job = first_of(replay, user);
-    if (job == NO_INDEX)
+    if (!user->knows_first)
+        user->first = first_of(replay, user);
+    user->knows_first = true;
+    if (user->first == NO_INDEX)
         return (struct place){INFINITY, INFINITY, NO_INDEX};
     double use = mean_use_at(replay, user, now) + user->use;
-    double doubt = 1e-4 + 1e-11 * use;
+    // The scheduler's sum may drift a little with every event.
+    double doubt = 1e-4 + use * (1e-11 + DBL_EPSILON * (double)replay->shares->events);
     return (struct place){round((use - doubt) / user->share), round((use + doubt) / user->share),
-                          job};
+                          user->first};
 }
 
 static bool may_precede(struct place a, struct place b)
@@ -117,8 +140,10 @@ uint32_t shares_first_in_line(const struct replay *replay, int64_t now)
 {
     struct place first = {INFINITY, INFINITY, NO_INDEX};
     bool is_sure = true;
-    for (size_t user = 0; user < intern_count(&replay->books->setup->workload->users); user++) {
-        struct place place = place_of(replay, &replay->shares->users[user], now);
+    const struct shares *shares = replay->shares;
+    for (size_t index = 0; index < shares->in_line.entries.count; index++) {
+        struct place place =
+            place_of(replay, &shares->users[shares->in_line.entries.items[index].item], now);
         if (!may_precede(place, first))
             continue;
         is_sure = !may_precede(first, place);

@@ -158,6 +158,25 @@ TEST(broken_rules_of_fair_share)
     expect_fault(claiming(moved(LONG, 1), POLICY_ORDER, "fair-share"), "waits although it fits");
 }
 
+static void expect_sound(struct play *play)
+{
+    struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
+    require(findings.count == 0, "job %zu %s", findings.first[0].job, findings.first[0].fault);
+    play_destroy(play);
+}
+
+TEST(sound_schedules_that_look_wrong)
+{
+    // The pass keeps its order, though a start has changed the scores.
+    expect_sound(
+        play_run("{cluster: {n: {nodes: 2, cpus: 8}}, policy: {order: fair-share, backfill: "
+                 "whole-node}, workload: {all: {runtime: 10, jobs: [{user: x, cpus: 2}, {user: y}, "
+                 "{user: y}, {user: a, cpus: 3, tasks: 4}, {user: a}, {user: a}]}}}"));
+    expect_sound(
+        play_run("{cluster: {n: {cpus: 8, gpus: 4}}, workload: {all: {runtime: 50, gpus: 1, "
+                 "throttle: few%%1, jobs: [{gpu_busy: 0.1}, {}]}}}"));
+}
+
 static struct play *sharing_a_card(void)
 {
     struct play *play =
@@ -220,6 +239,7 @@ int main(void)
         cmocka_unit_test(overbooking),
         cmocka_unit_test(broken_rules),
         cmocka_unit_test(broken_rules_of_fair_share),
+        cmocka_unit_test(sound_schedules_that_look_wrong),
         cmocka_unit_test(wrong_paces_and_overflows),
         cmocka_unit_test(wrong_interruptions_and_quotas),
     };

@@ -113,6 +113,7 @@ static void write_shape(struct writer writer, bool has_gpus)
     }
     pick(&writer, ", resources: ", "////////{" TWIN_RESOURCE ": 1}/{" TWIN_RESOURCE ": 0.5}");
     pick(&writer, ", labels: ", "////////{zone: east}/{zone: '!east'}");
+    pick(&writer, ", throttle: ", writer.flavours & CASE_FOREIGN ? "//few%1/few%2" : "");
 }
 
 static void write_jobs(struct writer *writer, uint64_t number, bool has_gpus)
@@ -151,8 +152,10 @@ static void write_queueing(struct writer *writer)
                       "priority\n  ageing: 3\n  preempt: {min_runtime: 1}");
     writer->plans_for_all = (is_shared || writer->flavours & CASE_FOREIGN) && below(writer, 4) == 0;
     pick(writer, "\n  backfill: ",
-         writer->plans_for_all ? "conservative\n  depth: 3/conservative\n  depth: 12"
-                               : "none/greedy/easy/easy/easy");
+         !writer->plans_for_all ? "none/greedy/easy/easy/easy"
+         : writer->flavours & CASE_FOREIGN
+             ? "conservative\n  depth: 3/conservative/whole-node/whole-node"
+             : "conservative\n  depth: 3/conservative\n  depth: 12");
     if (is_shared) {
         pick(writer, "\n  quotas: ", "//{red: {gpus: 2}, blue: {cpus: 3.5}}/{default: {jobs: 2}}");
         pick(writer, "\n  max_attempts: ", "/1/2");
