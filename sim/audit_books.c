@@ -31,10 +31,7 @@ static void open_throttles(struct books *books)
     books->throttle_of = arena_zeroed(&books->arena, requests, sizeof *books->throttle_of);
     struct intern seen = {0};
     for (size_t index = 0; index < requests; index++) {
-        struct request request = *workload_request(books->setup->workload, index);
-        request.gpu_busy = 0;
-        if (!policy_respects_gpu_memory(books->setup->policy))
-            request.gpu_memory = 0;
+        struct request request = setup_seen_request(books->setup, index);
         if (request_terms(&request)->most_running)
             books->throttle_of[index] = 1 + intern_add(&seen, &request, sizeof request);
     }

@@ -78,9 +78,9 @@ void shares_apply(struct replay *replay, const struct event *event)
 {
     struct shares *shares = replay->shares;
     shares->events++;
-    for (size_t index = 0; event->kind == EVENT_NODE && index < shares->in_line.entries.count;
-         index++)
-        shares->users[shares->in_line.entries.items[index].item].knows_first = false;
+    if (event->kind == EVENT_NODE)
+        for (size_t index = 0; index < shares->in_line.entries.count; index++)
+            shares->users[shares->in_line.entries.items[index].item].knows_first = false;
     if (event->kind == EVENT_TURN || event->kind == EVENT_NODE)
         return;
     uint32_t number = replay->jobs[event->job].user;

@@ -47,6 +47,15 @@ static inline struct head_model setup_head(const struct setup *setup)
     return setup->head ? *setup->head : PERFECT_HEAD;
 }
 
+// One of the workload's requests, without what the scheduler does not see.
+static inline struct request setup_seen_request(const struct setup *setup, size_t index)
+{
+    struct request request = *workload_request(setup->workload, index);
+    request.gpu_busy = 0;
+    request.gpu_memory = policy_respects_gpu_memory(setup->policy) ? request.gpu_memory : 0;
+    return request;
+}
+
 // For observers.
 int64_t engine_now(const struct engine *engine);
 struct scheduler *engine_scheduler(const struct engine *engine);

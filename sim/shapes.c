@@ -19,9 +19,7 @@ struct shapes shapes_open(const struct setup *setup, bool counts_jobs)
                             .of_request = memory_zeroed(requests, sizeof *shapes.of_request)};
     struct intern seen = {0};
     for (size_t index = 0; index < requests; index++) {
-        struct request request = *workload_request(setup->workload, index);
-        request.gpu_busy = 0;
-        request.gpu_memory = policy_respects_gpu_memory(setup->policy) ? request.gpu_memory : 0;
+        struct request request = setup_seen_request(setup, index);
         if ((shapes.of_request[index] = intern_add(&seen, &request, sizeof request)) ==
             shapes.count)
             shapes.count = scheduler_add_shape(shapes.scheduler, &request) + (size_t)1;

@@ -26,11 +26,16 @@ static void expect_fault(struct play *play, const char *fault)
     play_destroy(play);
 }
 
+static struct play *found_sound(struct play *play)
+{
+    struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
+    require(findings.count == 0, "job %zu %s", findings.first[0].job, findings.first[0].fault);
+    return play;
+}
+
 static struct play *sound(const char *policy)
 {
-    struct play *play = play_run(SCENARIO, policy);
-    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
-    return play;
+    return found_sound(play_run(SCENARIO, policy));
 }
 
 static struct attempt *first_attempt(struct play *play, size_t job)
@@ -119,10 +124,7 @@ TEST(broken_rules)
 
 static struct play *fair(const char *backfill)
 {
-    struct play *play =
-        play_run(SCENARIO, phrase_of("{order: fair-share, backfill: %s}", backfill).text);
-    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
-    return play;
+    return sound(phrase_of("{order: fair-share, backfill: %s}", backfill).text);
 }
 
 static struct play *claiming(struct play *play, enum policy_part part, const char *rule)
@@ -134,13 +136,11 @@ static struct play *claiming(struct play *play, enum policy_part part, const cha
 // At 1000, a has used more, but b more lately.
 static struct play *two_users(const char *policy)
 {
-    struct play *play =
+    return found_sound(
         play_run("{cluster: {n: {cpus: 1}}, policy: {%s}, workload: {all: {runtime: 100, jobs: ["
                  "{user: a, runtime: 500}, {user: b, submit: 850}, {user: b, submit: 1000}, "
                  "{user: a, submit: 1000}]}}}",
-                 policy);
-    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
-    return play;
+                 policy));
 }
 
 TEST(broken_rules_of_fair_share)
@@ -158,32 +158,23 @@ TEST(broken_rules_of_fair_share)
     expect_fault(claiming(moved(LONG, 1), POLICY_ORDER, "fair-share"), "waits although it fits");
 }
 
-static void expect_sound(struct play *play)
-{
-    struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
-    require(findings.count == 0, "job %zu %s", findings.first[0].job, findings.first[0].fault);
-    play_destroy(play);
-}
-
 TEST(sound_schedules_that_look_wrong)
 {
     // The pass keeps its order, though a start has changed the scores.
-    expect_sound(
+    play_destroy(found_sound(
         play_run("{cluster: {n: {nodes: 2, cpus: 8}}, policy: {order: fair-share, backfill: "
                  "whole-node}, workload: {all: {runtime: 10, jobs: [{user: x, cpus: 2}, {user: y}, "
-                 "{user: y}, {user: a, cpus: 3, tasks: 4}, {user: a}, {user: a}]}}}"));
-    expect_sound(
+                 "{user: y}, {user: a, cpus: 3, tasks: 4}, {user: a}, {user: a}]}}}")));
+    play_destroy(found_sound(
         play_run("{cluster: {n: {cpus: 8, gpus: 4}}, workload: {all: {runtime: 50, gpus: 1, "
-                 "throttle: few%%1, jobs: [{gpu_busy: 0.1}, {}]}}}"));
+                 "throttle: few%%1, jobs: [{gpu_busy: 0.1}, {}]}}}")));
 }
 
 static struct play *sharing_a_card(void)
 {
-    struct play *play =
+    return found_sound(
         play_run("{cluster: {n: {cpus: 8, gpus: 1, gpu_memory: 16G, sharing: {oversubscribe: 3}}}, "
-                 "workload: {all: {count: 3, runtime: 100, gpus: 1, gpu_memory: 6G}}}");
-    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
-    return play;
+                 "workload: {all: {count: 3, runtime: 100, gpus: 1, gpu_memory: 6G}}}"));
 }
 
 TEST(wrong_paces_and_overflows)
