@@ -117,11 +117,25 @@ struct cells cells_of(struct table *table, uint64_t numeric, struct notation not
 
 bool cell_is_missing(const char *cell)
 {
-    static const char *const WORDS[] = {"", "-", "na", "n/a", "#n/a", "nan", "null", "\\n"};
+    static const char *const WORDS[] = {"",    "-",   "na",   "n/a",  "#n/a",
+                                        "nan", "nat", "<na>", "null", "\\n"};
     for (size_t index = 0; !is_digit(*cell) && index < LENGTH(WORDS); index++)
         if (strcasecmp(cell, WORDS[index]) == 0)
             return true;
     return false;
+}
+
+bool cell_has_no_value(const char *cell)
+{
+    // Slurm's INFINITE and NO_VAL are the largest unsigned integer and the one below it.
+    static const char *const MARKS[] = {
+        "2147483647",           "4294967294",           "4294967295", "9223372036854775807",
+        "18446744073709551614", "18446744073709551615", "0000-00-00", "0001-01-01"};
+    size_t length = strcspn(cell, ". T");
+    for (size_t index = 0; length >= strlen(MARKS[0]) && index < LENGTH(MARKS); index++)
+        if (strlen(MARKS[index]) == length && strncmp(cell, MARKS[index], length) == 0)
+            return true;
+    return cell_is_missing(cell);
 }
 
 bool cells_blame(const struct cells *cells, size_t name, struct error *error)
@@ -182,19 +196,57 @@ bool cells_quantity(struct cells *cells, size_t name, enum quantity quantity, in
            (quantity_parse(quantity, text, value, error) || cells_blame(cells, name, error));
 }
 
+enum date_order cells_date_order(struct cells *cells)
+{
+    if (cells->notation.dates == DATE_ORDER_UNKNOWN)
+        survey(cells);
+    return cells->notation.dates;
+}
+
+// For a cell that is not spelt as a date: whether it is one all the same.
+static bool is_date_as_number(struct cells *cells, size_t name, int64_t *time)
+{
+    enum plain_times meaning = cells->notation.plain_times;
+    bool is_settled = meaning == PLAIN_TIMES_ARE_SECONDS ||
+                      (meaning == PLAIN_TIMES_UNSAID && cells->other_times > 0);
+    if (is_settled)
+        return false;
+    struct phrase number = phrase_of("%.40s", table_cell(cells->table, name));
+    char *comma = strchr(number.text, ',');
+    if (comma)
+        *comma = '.';
+    bool is_date_like = date_of_number(number.text, cells->notation.zone, time);
+    cells->date_like_times += is_date_like;
+    // Beside dates, 0 stands for a time that has not come.
+    cells->other_times +=
+        !is_date_like && (cells->date_like_times == 0 || strcmp(number.text, "0") != 0);
+    return is_date_like && meaning == PLAIN_TIMES_ARE_DATES;
+}
+
+bool cells_check_times(const struct cells *cells, struct error *error)
+{
+    if (cells->notation.plain_times != PLAIN_TIMES_UNSAID || cells->other_times > 0 ||
+        cells->date_like_times == 0)
+        return true;
+    return fail_at(error, cells->table->header,
+                   "the times are plain numbers that may be seconds, or may be dates, such as a "
+                   "spreadsheet's 46112.375 or 20260331; put `dates: numbers` beside `trace` if "
+                   "they are dates, or `dates: none` if they are seconds");
+}
+
 bool cells_date(struct cells *cells, size_t name, bool *is_date, int64_t *time, struct error *error)
 {
     const char *cell = table_cell(cells->table, name);
+    const struct time_zone *zone = cells->notation.zone;
     // The shortest date is 1/2/26, and one of digits and points has two points.
-    *is_date =
+    bool may_be_date =
         strlen(cell) >= 6 && !(is_plain_number(cell) && strchr(cell, '.') == strrchr(cell, '.'));
     enum date_result result =
-        *is_date ? date_parse(cell, cells->notation.dates, time) : DATE_NOT_ONE;
-    if (result == DATE_NEEDS_ORDER) {
-        survey(cells);
-        result = date_parse(cell, cells->notation.dates, time);
-    }
-    *is_date = result == DATE_READ;
+        may_be_date ? date_parse_in(cell, cells->notation.dates, zone, time) : DATE_NOT_ONE;
+    if (result == DATE_NEEDS_ORDER)
+        result = date_parse_in(cell, cells_date_order(cells), zone, time);
+    *is_date =
+        result == DATE_READ || (result == DATE_NOT_ONE && is_date_as_number(cells, name, time));
     if (result == DATE_READ || result == DATE_NOT_ONE)
         return true;
     if (result == DATE_INVALID)

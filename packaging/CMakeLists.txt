@@ -30,5 +30,5 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # and with that, the call of ldconf
 # dpkg-shlibdeps cannot see these: two are loaded when needed, and gnuplot is run.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "libcurl4 (>= 7.85), libmicrohttpd12 (>= 0.9.74), gnuplot-nox (>= 5.4) | gnuplot-x11 | gnuplot-qt")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, tzdata")
 include(CPack)

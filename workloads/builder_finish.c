@@ -5,11 +5,6 @@
 
 #include "base/format.h"
 
-// Numbers that are probably dates: 20260331, and a spreadsheet's count of days.
-static const struct {
-    int64_t from, to;
-} DATE_LIKE[] = {{19900101 * SECOND, 20991231 * SECOND}, {36526 * SECOND, 55153 * SECOND}};
-
 static int64_t compressed(int64_t time, int64_t factor)
 {
     if (factor == MILLION)
@@ -36,12 +31,6 @@ static int64_t clock_start(const struct builder *builder, struct warnings *warni
     int64_t first = trace ? builder->earliest : NEVER;
     if (first == NEVER || builder->notes.dated)
         return first == NEVER ? 0 : first;
-    for (size_t index = 0; index < LENGTH(DATE_LIKE); index++)
-        if (first >= DATE_LIKE[index].from && builder->latest <= DATE_LIKE[index].to)
-            warn(warnings,
-                 "%s: the submit times are read as seconds; if they are dates, write them like "
-                 "2026-03-31 14:05",
-                 trace);
     if (first < UNIX_TIME_FROM)
         return 0;
     warn(warnings, "%s: the submit times look like Unix time, so they count from the first", trace);

@@ -148,7 +148,8 @@ static bool read_field(struct reader *reader, enum field field, struct draft *dr
 {
     const char *cell = table_cell(&reader->table, field);
     bool is_name = field == FIELD_ID || field == FIELD_USER; // somebody may be called NA
-    if (is_name ? !*cell : cell_is_missing(cell))
+    bool is_empty = FIELDS[field].is_text ? cell_is_missing(cell) : cell_has_no_value(cell);
+    if (is_name ? !*cell : is_empty)
         return true;
     if (field == FIELD_SBATCH && sbatch_is_path(csv_unguard(cell))) {
         const char *path =
@@ -192,7 +193,7 @@ static bool read_job(struct reader *reader, struct trace *trace, struct error *e
     for (enum field field = 0; field < FIELD_COUNT; field++)
         if (table_has(table, field) && !read_field(reader, field, &draft, error))
             return false;
-    if (table_has(table, MEMORY_MIB) && !cell_is_missing(table_cell(table, MEMORY_MIB))) {
+    if (table_has(table, MEMORY_MIB) && !cell_has_no_value(table_cell(table, MEMORY_MIB))) {
         draft.given |= field_bit(FIELD_MEMORY);
         if (!cells_quantity(&reader->cells, MEMORY_MIB, QUANTITY_MEBIBYTES,
                             &draft.values[FIELD_MEMORY].number, error))
@@ -216,10 +217,18 @@ bool job_table_read(struct trace *trace, struct error *error)
         numeric |= field_bit(field);
     struct reader reader;
     reader_open(&reader, trace->text);
-    reader.cells = cells_of(&reader.table, numeric, trace->builder->stream->notation);
+    struct notation notation = trace->builder->stream->notation;
+    bool is_written_by_us = table_has(&reader.table, STREAM) &&
+                            table_has(&reader.table, MEMORY_MIB) &&
+                            table_has(&reader.table, FIELD_MAX_PER_NODE);
+    if (is_written_by_us && notation.plain_times == PLAIN_TIMES_UNSAID)
+        notation.plain_times = PLAIN_TIMES_ARE_SECONDS;
+    reader.cells = cells_of(&reader.table, numeric, notation);
     enum row_result result = check_columns(&reader, trace->builder, error) ? ROW_READ : ROW_BAD;
     while (result == ROW_READ && (result = table_next(&reader.table, error)) == ROW_READ)
         result = read_job(&reader, trace, error) ? ROW_READ : ROW_BAD;
+    if (result == ROW_END && !cells_check_times(&reader.cells, error))
+        result = ROW_BAD;
     trace_skip_totals(trace, &reader.table);
     warn_of_ignored(&reader, trace->warnings);
     trace->builder->notes.dated = reader.clock == CLOCK_DATES;

@@ -93,6 +93,17 @@ static enum quantity quantity_of(enum column column)
                                      : QUANTITY_COUNT;
 }
 
+// As in tables that were made from sacct's output.
+static bool names_no_value(const char *cell)
+{
+    static const char *const WORDS[] = {"none", "unknown", "unlimited", "infinite",
+                                        "partition_limit"};
+    for (size_t index = 0; !is_digit(*cell) && index < LENGTH(WORDS); index++)
+        if (strcasecmp(cell, WORDS[index]) == 0)
+            return true;
+    return false;
+}
+
 static bool read_number(struct reader *reader, enum column column, struct error *error)
 {
     size_t name = reader->firsts[column];
@@ -100,10 +111,12 @@ static bool read_number(struct reader *reader, enum column column, struct error 
     int64_t *number = &reader->numbers[column];
     *number = UNKNOWN;
     // A negative number is how many traces say that they do not know.
-    if (cell_is_missing(cell) || strcasecmp(cell, "none") == 0 ||
+    if (cell_has_no_value(cell) || names_no_value(cell) ||
         (*cell == '-' && column != COLUMN_PRIORITY))
         return true;
+    int64_t unit = reader->layout.map.units[column];
     bool is_date = false;
+    reader->cells.other_times += column <= COLUMN_END && unit;
     if (column <= COLUMN_END && !cells_date(&reader->cells, name, &is_date, number, error))
         return false;
     reader->trace->builder->notes.dated |= is_date;
@@ -111,7 +124,6 @@ static bool read_number(struct reader *reader, enum column column, struct error 
         return is_date;
     const char *end = cell;
     struct decimal digits;
-    int64_t unit = reader->layout.map.units[column];
     struct value_type type = {.quantity = quantity_of(column),
                               .is_signed = column == COLUMN_PRIORITY};
     union value value = {0};
@@ -230,10 +242,15 @@ bool mapped_table_read(struct trace *trace, struct error *error)
     for (enum column column = 0; column < COLUMN_KINDS; column++)
         reader.firsts[column] = names_find(NAMES(reader.titles), reader.titles[column]);
     table_open(&reader.table, trace->text, NAMES(reader.titles));
-    reader.cells = cells_of(&reader.table, ~UINT64_C(0) << COLUMN_SUBMIT, stream->notation);
+    struct notation notation = stream->notation;
+    if (known && notation.plain_times == PLAIN_TIMES_UNSAID)
+        notation.plain_times = PLAIN_TIMES_ARE_SECONDS;
+    reader.cells = cells_of(&reader.table, ~UINT64_C(0) << COLUMN_SUBMIT, notation);
     enum row_result result = check_columns(&reader, !known, error) ? ROW_READ : ROW_BAD;
     while (result == ROW_READ && (result = table_next(&reader.table, error)) == ROW_READ)
         result = read_row(&reader, error) ? ROW_READ : ROW_BAD;
+    if (result == ROW_END && !cells_check_times(&reader.cells, error))
+        result = ROW_BAD;
     trace_skip_totals(trace, &reader.table);
     table_close(&reader.table);
     return result == ROW_END;

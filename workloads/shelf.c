@@ -108,8 +108,7 @@ static const struct recording *find_recording(const struct shelved *file,
         const struct reading *reading = file->readings.items[index];
         if (reading->format == stream->format &&
             reading->columns == (stream->columns ? stream->columns->digest : 0) &&
-            reading->notation.dates == stream->notation.dates &&
-            reading->notation.decimal_mark == stream->notation.decimal_mark)
+            notation_equals(reading->notation, stream->notation))
             return &reading->recording;
     }
     return NULL;

@@ -4,7 +4,7 @@
 
 static const char *const OWN_KEYS[] = {"count", "for",     "arrivals", "jobs",
                                        "trace", "format",  "compress", "delay",
-                                       "dates", "decimal", "columns"};
+                                       "dates", "decimal", "columns",  "timezone"};
 
 static const struct value_type COUNT = {"count", "500", .quantity = QUANTITY_COUNT};
 static const struct value_type PERIOD = {"for", "7d", QUANTITY_DURATION, .positive = true};
@@ -33,11 +33,9 @@ static bool check_combination(const struct doc *map, struct error *error)
                                              {"trace", "for"},
                                              {"jobs", "count"},
                                              {"jobs", "for"}};
-    static const char *const NEEDS[][2] = {{"format", "trace"},
-                                           {"dates", "trace"},
-                                           {"decimal", "trace"},
-                                           {"columns", "trace"},
-                                           {"for", "arrivals"}};
+    static const char *const NEEDS[][2] = {{"format", "trace"},   {"dates", "trace"},
+                                           {"decimal", "trace"},  {"columns", "trace"},
+                                           {"timezone", "trace"}, {"for", "arrivals"}};
     for (size_t index = 0; index < LENGTH(CLASHES); index++) {
         const struct doc *second = doc_get(map, CLASHES[index][1]);
         if (second && doc_get(map, CLASHES[index][0]))
@@ -62,28 +60,53 @@ static bool read_option(const struct doc *map, const char *key, struct names opt
     return !doc || (*index = doc_choose(doc, options, key, error)) != NO_INDEX;
 }
 
+static bool read_notation(struct notation *notation, const struct doc *map, struct error *error)
+{
+    static const struct {
+        const char *name;
+        enum date_order order;
+        enum plain_times plain_times;
+    } DATES[] = {
+        {"day-first", .order = DATE_DAY_FIRST},
+        {"month-first", .order = DATE_MONTH_FIRST},
+        {"numbers", .plain_times = PLAIN_TIMES_ARE_DATES},
+        {"none", .plain_times = PLAIN_TIMES_ARE_SECONDS},
+    };
+    static const char *const MARKS[] = {"point", "comma"};
+    uint32_t dates = NO_INDEX;
+    uint32_t mark = NO_INDEX;
+    if (!read_option(map, "dates", NAMES(DATES), &dates, error) ||
+        !read_option(map, "decimal", NAMES(MARKS), &mark, error))
+        return false;
+    if (dates != NO_INDEX) {
+        notation->dates = DATES[dates].order;
+        notation->plain_times = DATES[dates].plain_times;
+    }
+    if (mark != NO_INDEX)
+        notation->decimal_mark = ".,"[mark];
+
+    const struct doc *zone = doc_get(map, "timezone");
+    if (!zone)
+        return true;
+    if (!doc_expect(zone, DOC_TEXT, "timezone", "Europe/Berlin", error))
+        return false;
+    notation->zone = time_zone_find(zone->text, error);
+    return notation->zone || failed_in(error, zone->origin, "timezone");
+}
+
 static bool read_trace(struct stream *stream, const struct doc *map, struct arena *arena,
                        struct error *error)
 {
-    static const char *const ORDERS[] = {"day-first", "month-first"};
-    static const char *const MARKS[] = {"point", "comma"};
     const struct doc *trace = doc_get(map, "trace");
-    uint32_t order = NO_INDEX;
-    uint32_t mark = NO_INDEX;
     if (!doc_expect(trace, DOC_TEXT, "trace", "jobs.csv", error) ||
         !read_option(map, "format", trace_formats(), &stream->format, error) ||
-        !read_option(map, "dates", NAMES(ORDERS), &order, error) ||
-        !read_option(map, "decimal", NAMES(MARKS), &mark, error))
+        !read_notation(&stream->notation, map, error))
         return false;
     if (doc_get(map, "columns") &&
         !(stream->columns = column_map_read(doc_get(map, "columns"), arena, error)))
         return false;
     stream->trace = doc_path(trace, arena);
     stream->trace_origin = trace->origin;
-    if (order != NO_INDEX)
-        stream->notation.dates = order == 0 ? DATE_DAY_FIRST : DATE_MONTH_FIRST;
-    if (mark != NO_INDEX)
-        stream->notation.decimal_mark = ".,"[mark];
     return true;
 }
 
