@@ -2,6 +2,7 @@
 // A NULL zone is a clock that never changes, and is taken as UTC.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct time_zone;

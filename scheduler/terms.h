@@ -80,7 +80,8 @@ struct terms {
     int64_t strategy;
 
     // The job fields that all this was made from, to write them out again.
-    const char *sbatch, *bundles, *partition_name, *throttle;
+    const char *sbatch, *bundles, *partition_name, *throttle, *constraint;
+    int64_t shards, mps;
 };
 
 extern const struct terms NO_TERMS;

@@ -69,10 +69,10 @@ static int64_t next_arrival(struct builder *builder)
                : builder->offset + time;
 }
 
-static void fill_in(struct builder *builder, struct draft *draft)
+static void fill_in(struct builder *builder, struct draft *draft, uint32_t fields)
 {
     const struct pattern *pattern = &builder->stream->pattern;
-    for (uint32_t lacking = pattern->given & ~draft->given; lacking; lacking &= lacking - 1) {
+    for (uint32_t lacking = fields; lacking; lacking &= lacking - 1) {
         enum field field = (enum field)__builtin_ctz(lacking);
         union value value = sampler_draw(&builder->samplers[field]);
         if (field == FIELD_LIMIT && pattern->limit_is_factor)
@@ -84,7 +84,37 @@ static void fill_in(struct builder *builder, struct draft *draft)
             value.resources = builder->drawn_resources;
         }
         draft_set(draft, field, value);
+        builder->filled[field]++;
     }
+}
+
+// A trace's totals are split for the nodes that the job may use after the overrides. Sizes are
+// overridden last, as a stream gives them for each task.
+static bool split_and_override(struct builder *builder, struct draft *draft, struct error *error)
+{
+    uint32_t overriding = builder->stream->pattern.overriding;
+    uint32_t sizes = SIZE_FIELDS | field_bit(FIELD_RESOURCES) | field_bit(FIELD_SBATCH) |
+                     field_bit(FIELD_BUNDLES);
+    // The stream's arrivals stand in for `submit`.
+    draft->given &= ~(overriding & field_bit(FIELD_SUBMIT));
+    if (overriding & field_bit(FIELD_ID))
+        draft->numeric_id = false;
+    fill_in(builder, draft, overriding & ~sizes & ~field_bit(FIELD_SUBMIT));
+    uint32_t from_stream = overriding | (builder->stream->pattern.given & ~draft->given);
+    if (draft->is_foreign)
+        draft_split(&builder->maker, draft, from_stream & SIZE_FIELDS);
+    if (!overriding)
+        return true;
+
+    draft->given &= ~fields_clashing(overriding);
+    uint32_t ignored = overriding & fields_clashing(draft->given);
+    if (ignored)
+        return fail_at(error, draft->origin,
+                       "`override` cannot change `%s` within this job's `sbatch` or `bundles`; "
+                       "override that field as a whole",
+                       FIELDS[__builtin_ctz(ignored)].name);
+    fill_in(builder, draft, overriding & sizes);
+    return true;
 }
 
 static bool keep_id(struct builder *builder, const struct draft *draft, struct job *job,
@@ -211,12 +241,16 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
 {
     if (builder->recording)
         recording_add(builder->recording, draft);
-    if (draft->is_foreign)
-        draft_split(draft, builder->maker.venue.cluster);
+    maker_next_job(&builder->maker);
+    if (!split_and_override(builder, draft, error))
+        return false;
     uint32_t own = draft->given;
-    if (!(own & field_bit(FIELD_SUBMIT)))
+    if (!(own & field_bit(FIELD_SUBMIT))) {
         draft_set_number(draft, FIELD_SUBMIT, next_arrival(builder));
-    fill_in(builder, draft);
+        builder->filled[FIELD_SUBMIT]++;
+    }
+    fill_in(builder, draft, builder->stream->pattern.given & ~draft->given);
+    builder->drafts++;
     if (builder->is_timeless)
         draft_set_number(draft, FIELD_RUNTIME, 0);
     if (!(draft->given & field_bit(FIELD_RUNTIME)))
@@ -235,7 +269,8 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
         .cancel = draft_number(draft, FIELD_CANCEL, NEVER),
         .recorded_wait = recorded_wait,
         .request = request,
-        .own_cancel = own & field_bit(FIELD_CANCEL),
+        .own_cancel = own & ~builder->stream->pattern.overriding & field_bit(FIELD_CANCEL),
+        .already_running = draft_number(draft, FIELD_ALREADY_RUNNING, 0) > 0,
     };
     builder->workload->has_recorded_waits |= recorded_wait != NEVER;
     builder->earliest = least(builder->earliest, job->submit);

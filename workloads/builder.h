@@ -32,6 +32,8 @@ struct builder {
     ARRAY(size_t) id_lines;   // from `first_id` on
     int64_t earliest, latest; // submit times as given; the first is NEVER while there is no job
     bool has_cancels;
+    size_t drafts;
+    size_t filled[FIELD_COUNT]; // how many of the drafts took each field from the stream
     struct maker maker;
     struct recent_requests recent;
 };

@@ -59,3 +59,12 @@ bool constraint_holds(const char *constraint, size_t way, const struct pool *poo
 {
     return holds_group(&(struct reading){constraint, way, pool}, 0, false);
 }
+
+bool constraint_can_hold(const char *constraint, const struct pool *pool)
+{
+    size_t ways = constraint_ways(constraint);
+    for (size_t way = 0; way < ways; way++)
+        if (constraint_holds(constraint, way, pool))
+            return true;
+    return false;
+}

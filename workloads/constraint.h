@@ -9,3 +9,6 @@ size_t constraint_ways(const char *constraint);
 
 // A pool's GPU model counts as a feature where it has no others.
 bool constraint_holds(const char *constraint, size_t way, const struct pool *pool);
+
+// Whether it holds in any of its ways.
+bool constraint_can_hold(const char *constraint, const struct pool *pool);

@@ -12,6 +12,7 @@ static const struct keyword LIMIT_WORDS[] = {
     {"exact", -MILLION}, {"none", NEVER}, {"unlimited", NEVER}, {0}};
 static const struct keyword CANCEL_WORDS[] = {{"none", NEVER}, {0}};
 static const struct keyword NONE[] = {{"none", 0}, {0}};
+static const struct keyword TRUTHS[] = {{"true", 1}, {"false", 0}, {0}};
 static const struct keyword ANY[] = {{"any", 0}, {0}};
 
 const struct value_type FIELDS[FIELD_COUNT] = {
@@ -22,6 +23,7 @@ const struct value_type FIELDS[FIELD_COUNT] = {
     [FIELD_LIMIT] = {"limit", "4h", QUANTITY_DURATION, .positive = true, .keywords = LIMIT_WORDS},
     [FIELD_CANCEL] = {"cancel", "2h", QUANTITY_DURATION, .keywords = CANCEL_WORDS},
     [FIELD_RECORDED_WAIT] = {"recorded_wait", "10m", .quantity = QUANTITY_DURATION},
+    [FIELD_ALREADY_RUNNING] = {"already_running", "true", QUANTITY_COUNT, .keywords = TRUTHS},
     [FIELD_PRIORITY] = {"priority", "5", QUANTITY_COUNT, .is_signed = true},
     [FIELD_CHECKPOINT] = {"checkpoint", "{every: 30m, cost: 1m}", QUANTITY_DURATION,
                           .positive = true, .keywords = NONE},
@@ -33,11 +35,15 @@ const struct value_type FIELDS[FIELD_COUNT] = {
     [FIELD_NODES] = {"nodes", "2", QUANTITY_COUNT, .positive = true, .keywords = ANY},
     [FIELD_MAX_PER_NODE] = {"max_per_node", "8", QUANTITY_COUNT, .positive = true, .keywords = ANY},
     [FIELD_GPU_BUSY] = {"gpu_busy", "0.4", .quantity = QUANTITY_SHARE},
+    [FIELD_SHARDS] = {"shards", "2", .quantity = QUANTITY_COUNT},
+    [FIELD_MPS] = {"mps", "50", .quantity = QUANTITY_COUNT},
     [FIELD_GPU_MEMORY] = {"gpu_memory", "20GiB", .quantity = QUANTITY_MEMORY},
     [FIELD_GPU_MODEL] = {"gpu_model", "a100|h100", .is_text = true},
     [FIELD_RESOURCES] = {"resources", .example = "{licence: 1}"},
     [FIELD_LABELS] = {"labels", .example = "{zone: east}"},
     [FIELD_PARTITION] = {"partition", "gpu", .is_text = true},
+    [FIELD_CONSTRAINT] = {"constraint", "ib&(a100|h100)", .is_text = true},
+    [FIELD_RECORDED_NODES] = {"recorded_nodes", "gpu[01-04]", .is_text = true},
     [FIELD_THROTTLE] = {"throttle", "trials%4", .is_text = true},
     [FIELD_SBATCH] = {"sbatch", "--nodes=2 --gres=gpu:8", .is_text = true},
     [FIELD_BUNDLES] = {"bundles", "[{CPU: 1, GPU: 0.5}, {CPU: 1}]", .is_text = true},
@@ -46,25 +52,43 @@ const struct value_type FIELDS[FIELD_COUNT] = {
 
 static const struct value_type FACTOR = {"factor", "2", QUANTITY_FACTOR, .positive = true};
 
+// The fields that this one stands in place of.
+static uint32_t replaced_by(enum field field)
+{
+    uint32_t size = SIZE_FIELDS | field_bit(FIELD_SHARDS) | field_bit(FIELD_MPS);
+    switch (field) {
+    case FIELD_SBATCH:
+        return size | field_bit(FIELD_GPU_MODEL) | field_bit(FIELD_PARTITION) |
+               field_bit(FIELD_CONSTRAINT) | field_bit(FIELD_BUNDLES);
+    case FIELD_BUNDLES:
+        return size | field_bit(FIELD_RESOURCES);
+    default:
+        return 0;
+    }
+}
+
+uint32_t fields_clashing(uint32_t given)
+{
+    uint32_t clashing = 0;
+    for (enum field field = FIELD_SBATCH; field <= FIELD_BUNDLES; field++)
+        if (given & field_bit(field))
+            clashing |= replaced_by(field);
+    return clashing;
+}
+
 bool fields_agree(uint32_t given, struct origin origin, struct error *error)
 {
-    const uint32_t clashes[][2] = {{FIELD_SBATCH, SIZE_FIELDS | field_bit(FIELD_GPU_MODEL) |
-                                                      field_bit(FIELD_PARTITION) |
-                                                      field_bit(FIELD_BUNDLES)},
-                                   {FIELD_BUNDLES, SIZE_FIELDS | field_bit(FIELD_RESOURCES)}};
-    for (size_t index = 0; index < LENGTH(clashes); index++)
-        if (given & field_bit(clashes[index][0]) && given & clashes[index][1])
+    for (enum field field = FIELD_SBATCH; field <= FIELD_BUNDLES; field++)
+        if (given & field_bit(field) && given & replaced_by(field))
             return fail_at(error, origin, "`%s` stands in place of `%s`; remove one",
-                           FIELDS[clashes[index][0]].name,
-                           FIELDS[__builtin_ctz(given & clashes[index][1])].name);
+                           FIELDS[field].name,
+                           FIELDS[__builtin_ctz(given & replaced_by(field))].name);
     return true;
 }
 
 struct request draft_request(const struct draft *draft)
 {
     const union value *values = draft->values;
-    bool has_model = draft->given & field_bit(FIELD_GPU_MODEL) &&
-                     strcmp(values[FIELD_GPU_MODEL].text, "any") != 0;
     struct request request = {
         .tasks = draft_number(draft, FIELD_TASKS, 1),
         .nodes = draft_number(draft, FIELD_NODES, 0),
@@ -72,7 +96,7 @@ struct request draft_request(const struct draft *draft)
         .cpus = draft_number(draft, FIELD_CPUS, WHOLE),
         .memory = draft_number(draft, FIELD_MEMORY, 0),
         .gpus = draft_number(draft, FIELD_GPUS, 0),
-        .gpu_model = has_model ? values[FIELD_GPU_MODEL].text : NULL,
+        .gpu_model = draft_wanted(draft, FIELD_GPU_MODEL),
         .resources =
             draft->given & field_bit(FIELD_RESOURCES) ? values[FIELD_RESOURCES].resources : NULL,
         .labels = draft->given & field_bit(FIELD_LABELS) ? values[FIELD_LABELS].labels : NULL,
@@ -199,19 +223,40 @@ static bool read_pattern_field(struct pattern *pattern, enum field field, const 
     const struct doc *factor = NULL;
     if (!find_factor(field, doc, &factor, error))
         return false;
-    pattern->limit_is_factor |= factor != NULL;
+    if (field == FIELD_LIMIT)
+        pattern->limit_is_factor = factor != NULL;
     return distribution_read(distribution, factor ? &FACTOR : &FIELDS[field], factor ? factor : doc,
                              arena, error);
 }
 
-bool pattern_read(struct pattern *pattern, const struct doc *map, struct arena *arena,
-                  struct error *error)
+static bool read_pattern_fields(struct pattern *pattern, const struct doc *map, struct arena *arena,
+                                struct error *error)
 {
-    *pattern = (struct pattern){0};
     for (enum field field = 0; field < FIELD_COUNT; field++) {
         const struct doc *doc = doc_get(map, FIELDS[field].name);
         if (doc && !read_pattern_field(pattern, field, doc, arena, error))
             return false;
     }
     return fields_agree(pattern->given, map->origin, error);
+}
+
+bool pattern_read(struct pattern *pattern, const struct doc *map, struct arena *arena,
+                  struct error *error)
+{
+    *pattern = (struct pattern){0};
+    if (!read_pattern_fields(pattern, map, arena, error))
+        return false;
+    const struct doc *override = doc_get(map, "override");
+    if (!override)
+        return true;
+
+    uint32_t filling = pattern->given;
+    pattern->given = 0;
+    if (!doc_expect(override, DOC_MAP, "override", "{limit: exact}", error) ||
+        !doc_check_keys(override, NAMES(FIELDS), "job field", error) ||
+        !read_pattern_fields(pattern, override, arena, error))
+        return false;
+    pattern->overriding = pattern->given;
+    pattern->given |= filling & ~fields_clashing(pattern->overriding);
+    return fields_agree(pattern->given, override->origin, error);
 }

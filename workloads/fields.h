@@ -1,6 +1,8 @@
 // The job fields, which are the same in a stream, in an inline job and as CSV columns.
 #pragma once
 
+#include <string.h>
+
 #include "workloads/distribution.h"
 
 enum field {
@@ -11,6 +13,7 @@ enum field {
     FIELD_LIMIT, // a negative number is a factor on the run time
     FIELD_CANCEL,
     FIELD_RECORDED_WAIT,
+    FIELD_ALREADY_RUNNING,
     FIELD_TASKS,
     FIELD_CPUS,
     FIELD_MEMORY,
@@ -21,17 +24,23 @@ enum field {
     FIELD_PRIORITY,
     FIELD_CHECKPOINT, // its `every`
     FIELD_CHECKPOINT_COST,
+    FIELD_SHARDS,
+    FIELD_MPS,
     FIELD_GPU_MEMORY,
     FIELD_GPU_MODEL,
     FIELD_RESOURCES,
     FIELD_LABELS,
     FIELD_PARTITION,
+    FIELD_CONSTRAINT,
+    FIELD_RECORDED_NODES,
     FIELD_THROTTLE,
     FIELD_SBATCH,
     FIELD_BUNDLES, // as YAML
     FIELD_STRATEGY,
     FIELD_COUNT,
 };
+
+_Static_assert(FIELD_COUNT <= 32, "a set of fields is a uint32_t");
 
 extern const struct value_type FIELDS[FIELD_COUNT];
 
@@ -72,6 +81,13 @@ static inline const char *draft_text(const struct draft *draft, enum field field
     return draft->given & field_bit(field) ? draft->values[field].text : NULL;
 }
 
+// The text of a field that narrows where a job may run; NULL if it is not given, or is `any`.
+static inline const char *draft_wanted(const struct draft *draft, enum field field)
+{
+    const char *text = draft_text(draft, field);
+    return text && strcmp(text, "any") != 0 ? text : NULL;
+}
+
 static inline void draft_set_text(struct draft *draft, enum field field, const char *text)
 {
     draft_set(draft, field, (union value){.text = text});
@@ -81,6 +97,9 @@ static inline void draft_set_text(struct draft *draft, enum field field, const c
 #define SIZE_FIELDS                                                                                \
     (field_bit(FIELD_TASKS) | field_bit(FIELD_CPUS) | field_bit(FIELD_MEMORY) |                    \
      field_bit(FIELD_GPUS) | field_bit(FIELD_NODES) | field_bit(FIELD_MAX_PER_NODE))
+
+// Those that cannot stand beside any of the `given` ones.
+uint32_t fields_clashing(uint32_t given);
 
 // Fails if fields that are written together say the same thing twice.
 bool fields_agree(uint32_t given, struct origin origin, struct error *error);
@@ -114,12 +133,13 @@ bool draft_read(struct draft *draft, const struct doc *map, struct arena *arena,
 // The fields of a stream, from which each of its jobs is drawn.
 struct pattern {
     uint32_t given;
+    uint32_t overriding; // those of the given ones that replace a job's own
     bool limit_is_factor;
     struct distribution fields[FIELD_COUNT]; // that of `resources` is unused
     struct distribution *resources;          // each type has the resource's name
     size_t resource_count;
 };
 
-// Reads the job fields in `map`, and passes over its other keys.
+// Reads the job fields in `map` and in its `override`, and passes over its other keys.
 bool pattern_read(struct pattern *pattern, const struct doc *map, struct arena *arena,
                   struct error *error);

@@ -6,7 +6,8 @@
 
 #define TERMS_FIELDS                                                                               \
     (field_bit(FIELD_PRIORITY) | field_bit(FIELD_CHECKPOINT) | field_bit(FIELD_PARTITION) |        \
-     field_bit(FIELD_THROTTLE) | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES))
+     field_bit(FIELD_THROTTLE) | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES) |              \
+     field_bit(FIELD_CONSTRAINT) | field_bit(FIELD_SHARDS) | field_bit(FIELD_MPS))
 
 void maker_free(struct maker *maker)
 {
@@ -40,22 +41,17 @@ static const struct label *keep_labels(struct maker *maker, const struct label *
     return intern_copy(maker->parts, maker->labels.items, maker->labels.count * sizeof *given);
 }
 
-static bool has_model(const struct cluster *cluster, const struct request *request)
+uint32_t maker_find_node(struct maker *maker, const char *name)
 {
-    for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        if (pool_has_model(&cluster->pools.items[pool], request))
-            return true;
-    return cluster->pools.count == 0;
+    const struct cluster *cluster = maker->venue.cluster;
+    if (intern_count(&maker->node_names) == 0)
+        for (size_t node = 0; node < cluster->nodes.count; node++)
+            intern_name(&maker->node_names, cluster->nodes.items[node].name);
+    return intern_find(&maker->node_names, name, strlen(name));
 }
 
-static void keep_lists(struct maker *maker, const struct draft *draft, struct request *request)
+static void keep_lists(struct maker *maker, struct request *request)
 {
-    if (request->gpu_model && draft->is_foreign && !has_model(maker->venue.cluster, request)) {
-        warn(maker->warnings,
-             "the cluster has no GPU of the trace's model '%.80s', so those jobs take any",
-             request->gpu_model);
-        request->gpu_model = NULL;
-    }
     if (request->gpu_model)
         request->gpu_model = intern_text(maker->parts, request->gpu_model);
     if (request->resources)
@@ -90,16 +86,25 @@ static bool is_in_force(const struct draft *draft, uint32_t own, enum field fiel
     return (own & ways ? own : draft->given) & field_bit(field);
 }
 
+static bool make_plain_chain(struct maker *maker, const struct draft *draft, uint32_t own,
+                             struct made *made, struct error *error)
+{
+    if (draft->given & field_bit(FIELD_PARTITION))
+        chain_of_partitions(maker, draft, made);
+    if (!chain_meet_constraint(maker, draft, error))
+        return false;
+    if (!is_in_force(draft, own, FIELD_BUNDLES))
+        return chain_take_shards(maker, draft, error);
+    // The groups of bundles take the place of the alternatives.
+    maker->chain.count = 1;
+    return chain_of_bundles(maker, draft, error);
+}
+
 static bool make_chain(struct maker *maker, const struct draft *draft, uint32_t own,
                        struct made *made, struct error *error)
 {
-    if (is_in_force(draft, own, FIELD_BUNDLES))
-        return chain_of_bundles(maker, draft, error);
-    if (!is_in_force(draft, own, FIELD_SBATCH)) {
-        if (draft->given & field_bit(FIELD_PARTITION))
-            chain_of_partitions(maker, draft, made);
-        return true;
-    }
+    if (is_in_force(draft, own, FIELD_BUNDLES) || !is_in_force(draft, own, FIELD_SBATCH))
+        return make_plain_chain(maker, draft, own, made, error);
     if (sbatch_is_path(draft->values[FIELD_SBATCH].text))
         return fail_at(
             error, draft->origin,
@@ -117,11 +122,12 @@ bool maker_make(struct maker *maker, const struct draft *draft, uint32_t own, st
     made->limit = draft_limit(draft);
     made->indices = NULL;
     made->index_count = 0;
-    keep_lists(maker, draft, &made->request);
+    if (draft->is_foreign && !maker_match_cluster(maker, draft, own, &made->request, error))
+        return false;
+    keep_lists(maker, &made->request);
     if (!(draft->given & TERMS_FIELDS) && !maker->venue.tells_users_apart)
         return true;
     struct link first = {.request = made->request};
-    arena_free(&maker->scratch);
     maker->chain.count = 0;
     if (!read_terms(maker, draft, &first.terms, error))
         return false;

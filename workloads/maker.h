@@ -37,7 +37,31 @@ bool maker_make(struct maker *maker, const struct draft *draft, uint32_t own, st
                 struct error *error);
 void maker_free(struct maker *maker);
 
+// Frees what was made for the last job.
+static inline void maker_next_job(struct maker *maker)
+{
+    arena_free(&maker->scratch);
+}
+
+// Splits the totals of a row of another's trace into tasks. The draft may then borrow from the
+// maker, until the next job. `needs_tasks` rules out bundles.
+void draft_split(struct maker *maker, struct draft *draft, bool needs_tasks);
+
 // For its parts.
+
+// NO_INDEX if the cluster has no node of that name.
+uint32_t maker_find_node(struct maker *maker, const char *name);
+
+// Those of a trace's GPU models that the cluster has, in its letter case; NULL if it has none.
+const char *maker_spell_models(struct maker *maker, const char *models);
+
+// Puts what a row of another's trace asks for in the cluster's own names.
+bool maker_match_cluster(struct maker *maker, const struct draft *draft, uint32_t own,
+                         struct request *request, struct error *error);
+
+// A part of each of a trace's resources that the cluster has.
+const struct resource *maker_divide_resources(struct maker *maker, const struct resource *totals,
+                                              int64_t parts);
 
 const struct resource *maker_keep_resources(struct maker *maker, const struct resource *given);
 
@@ -46,5 +70,6 @@ bool chain_of_bundles(struct maker *maker, const struct draft *draft, struct err
 void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, struct made *made);
 void chain_of_partitions(struct maker *maker, const struct draft *draft, struct made *made);
 
-// Splits the totals of a row of another's trace into tasks.
-void draft_split(struct draft *draft, const struct cluster *cluster);
+// Each narrows the alternatives in the chain, and leaves at least one.
+bool chain_meet_constraint(struct maker *maker, const struct draft *draft, struct error *error);
+bool chain_take_shards(struct maker *maker, const struct draft *draft, struct error *error);

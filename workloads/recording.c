@@ -1,11 +1,13 @@
 #include "workloads/recording.h"
 
-enum {
-    NUMERIC_ID = 1 << FIELD_COUNT,
-    HAS_STREAM = 2 << FIELD_COUNT,
-    IS_FOREIGN = 4 << FIELD_COUNT,
-    LINE_SHIFT = FIELD_COUNT + 3
+// The first word of each draft.
+struct heading {
+    uint32_t given;
+    uint32_t line : 29;
+    uint32_t numeric_id : 1, has_stream : 1, is_foreign : 1;
 };
+
+_Static_assert(sizeof(struct heading) == sizeof(union value), "a heading is one word");
 
 static const struct resource *keep_resources(struct recording *recording,
                                              const struct resource *given)
@@ -48,10 +50,16 @@ static union value keep(struct recording *recording, const struct draft *draft, 
 
 void recording_add(struct recording *recording, const struct draft *draft)
 {
-    int64_t head = (int64_t)draft->origin.line << LINE_SHIFT | draft->given |
-                   (draft->numeric_id ? NUMERIC_ID : 0) | (draft->stream ? HAS_STREAM : 0) |
-                   (draft->is_foreign ? IS_FOREIGN : 0);
-    array_push(&recording->words, (union value){head});
+    struct heading heading = {
+        .given = draft->given,
+        .line = draft->origin.line & 0x1fffffff,
+        .numeric_id = draft->numeric_id,
+        .has_stream = draft->stream != NULL,
+        .is_foreign = draft->is_foreign,
+    };
+    union value word;
+    memcpy(&word, &heading, sizeof word);
+    array_push(&recording->words, word);
     if (draft->stream)
         array_push(&recording->words,
                    (union value){.text = intern_text(&recording->texts, draft->stream)});
@@ -63,12 +71,13 @@ void recording_add(struct recording *recording, const struct draft *draft)
 void recording_next(const struct recording *recording, size_t *cursor, struct draft *draft)
 {
     const union value *word = recording->words.items + *cursor;
-    int64_t head = word++->number;
-    draft->given = (uint32_t)(head & (NUMERIC_ID - 1));
-    draft->numeric_id = head & NUMERIC_ID;
-    draft->is_foreign = head & IS_FOREIGN;
-    draft->origin.line = (size_t)(head >> LINE_SHIFT);
-    draft->stream = head & HAS_STREAM ? word++->text : NULL;
+    struct heading heading;
+    memcpy(&heading, word++, sizeof heading);
+    draft->given = heading.given;
+    draft->numeric_id = heading.numeric_id;
+    draft->is_foreign = heading.is_foreign;
+    draft->origin.line = heading.line;
+    draft->stream = heading.has_stream ? word++->text : NULL;
     for (uint32_t left = draft->given; left; left &= left - 1)
         draft->values[__builtin_ctz(left)] = *word++;
     *cursor = (size_t)(word - recording->words.items);

@@ -2,9 +2,9 @@
 
 #include "workloads/trace.h"
 
-static const char *const OWN_KEYS[] = {"count", "for",     "arrivals", "jobs",
-                                       "trace", "format",  "compress", "delay",
-                                       "dates", "decimal", "columns",  "timezone"};
+static const char *const OWN_KEYS[] = {"count",   "for",      "arrivals", "jobs",  "trace",
+                                       "format",  "compress", "delay",    "dates", "decimal",
+                                       "columns", "timezone", "override"};
 
 static const struct value_type COUNT = {"count", "500", .quantity = QUANTITY_COUNT};
 static const struct value_type PERIOD = {"for", "7d", QUANTITY_DURATION, .positive = true};
@@ -90,8 +90,12 @@ static bool read_notation(struct notation *notation, const struct doc *map, stru
         return true;
     if (!doc_expect(zone, DOC_TEXT, "timezone", "Europe/Berlin", error))
         return false;
-    notation->zone = time_zone_find(zone->text, error);
-    return notation->zone || failed_in(error, zone->origin, "timezone");
+    notation->zone = time_zone_find(zone->text);
+    return notation->zone ||
+           fail_at(error, zone->origin,
+                   "timezone: this machine knows no zone '%.80s'; write a name such as "
+                   "Europe/Berlin or UTC, and check that the package tzdata is installed",
+                   zone->text);
 }
 
 static bool read_trace(struct stream *stream, const struct doc *map, struct arena *arena,

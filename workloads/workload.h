@@ -30,7 +30,8 @@ struct job {
     uint32_t id;
     uint16_t stream;
     uint8_t id_kind;
-    bool own_cancel; // the row gave it, so it is on the same clock as the row's submit
+    bool own_cancel : 1;      // the row gave it, so it is on the same clock as the row's submit
+    bool already_running : 1; // it started before `submit`, and has `runtime` left
 };
 
 struct workload {

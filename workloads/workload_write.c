@@ -96,7 +96,8 @@ void workload_write(const struct workload *workload, const struct job_ids *ids, 
 {
     fputs("id,stream,user,submit,runtime,limit,cancel,tasks,cpus,memory_mib,gpus,nodes,"
           "max_per_node,gpu_busy,gpu_memory,gpu_model,resources,labels,priority,checkpoint,"
-          "checkpoint_cost,partition,throttle,sbatch,bundles,strategy,recorded_wait\n",
+          "checkpoint_cost,partition,throttle,sbatch,bundles,strategy,recorded_wait,"
+          "constraint,shards,mps,already_running\n",
           file);
     for (size_t index = 0; index < workload->jobs.count; index++) {
         const struct job *job = &workload->jobs.items[index];
@@ -106,6 +107,11 @@ void workload_write(const struct workload *workload, const struct job_ids *ids, 
         write_time(job->limit, file, ',');
         write_time(job->cancel, file, ',');
         write_request(*workload_request(workload, job->request), file);
-        write_time(job->recorded_wait, file, '\n');
+        write_time(job->recorded_wait, file, ',');
+        const struct terms *terms = request_terms(workload_request(workload, job->request));
+        write_text(terms->constraint, file, ',');
+        csv_put_plain(file, terms->shards ? exact_count(terms->shards).text : "", ',');
+        csv_put_plain(file, terms->mps ? exact_count(terms->mps).text : "", ',');
+        csv_put_plain(file, job->already_running ? "true" : "", '\n');
     }
 }
