@@ -18,6 +18,7 @@ static const struct {
     {"*wait.*", FIGURE_SECONDS},
     {"*turnaround.*", FIGURE_SECONDS},
     {"makespan", FIGURE_SECONDS},
+    {"period.length", FIGURE_SECONDS},
     {"arrival_period", FIGURE_SECONDS},
     {"*latency.*", FIGURE_SECONDS},
     {"*latency_from_send.*", FIGURE_SECONDS},

@@ -64,6 +64,7 @@ static const struct doc *resolved(const struct scenario *scenario, struct arena 
         {"version", text_of(arena, exact_count(SCENARIO_FORMAT).text)},
         {"seed", text_of(arena, exact_count((int64_t)scenario->seed).text)},
         {"replications", text_of(arena, exact_count(scenario->replications).text)},
+        {"start", doc_get(scenario->root, "start")},
         {"until", doc_get(scenario->root, "until")},
         {"warmup", doc_get(scenario->root, "warmup")},
         {"cluster",

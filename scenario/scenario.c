@@ -1,11 +1,12 @@
 #include "scenario/scenario.h"
 
+#include "scenario/calendar.h"
 #include "scenario/job_scripts.h"
 #include "scenario/policy_keys.h"
 #include "scenario/source.h"
 
 static const char *const KEYS[] = {"cluster",      "policy", "head",   "workload", "seed",
-                                   "replications", "until",  "warmup", "version"};
+                                   "replications", "until",  "warmup", "version",  "start"};
 
 static const struct value_type VERSION = {"version", "1", QUANTITY_COUNT, .positive = true};
 static const struct value_type REPLICATIONS = {"replications", "10", QUANTITY_COUNT,
@@ -20,7 +21,8 @@ static bool read_workload(struct scenario *scenario, const struct doc *doc, stru
     if (!doc_expect(map, DOC_MAP, "workload", "{training: {count: 100, runtime: 10m}}", error))
         return false;
     struct stream *streams = arena_zeroed(&scenario->arena, map->count, sizeof *streams);
-    scenario->mix = (struct mix){streams, map->count};
+    scenario->mix.streams = streams;
+    scenario->mix.count = map->count;
     for (size_t index = 0; index < map->count; index++) {
         const struct doc_item *item = &map->items[index];
         if (item->value->kind != DOC_MAP && stream_has_key(item->key))
@@ -81,11 +83,16 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
     *scenario = (struct scenario){.seed = 1, .until = NEVER};
     if (!source_add_machine(&root, shelf, &scenario->arena, error))
         return false;
-    const struct doc *cluster = doc_get(root, "cluster");
     const struct doc *workload = doc_get(root, "workload");
     if (!job_scripts_inline(&workload, &scenario->arena, error))
         return false;
-    scenario->root = workload ? doc_with(&scenario->arena, root, "workload", workload) : root;
+    root = workload ? doc_with(&scenario->arena, root, "workload", workload) : root;
+    scenario->root = root;
+    if (!calendar_resolve(&root, &scenario->mix.start, shelf, &scenario->arena, error))
+        return false;
+
+    const struct doc *cluster = doc_get(root, "cluster");
+    workload = doc_get(root, "workload");
     scenario->has_cluster = cluster;
     scenario->has_workload = workload;
     return check_version(root, error) && doc_check_keys(root, NAMES(KEYS), "scenario key", error) &&

@@ -212,6 +212,17 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
     return &scheduler->decisions;
 }
 
+const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now)
+{
+    begin_deciding(scheduler, now);
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    if (!accounts_allow(&scheduler->accounts, &shape->claimant) ||
+        !shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free))
+        return NULL;
+    scheduler_start(scheduler, ticket, &scheduler->nodes.free);
+    return &array_last(&scheduler->decisions.starts);
+}
+
 static bool is_on(const struct allocation *allocation, uint32_t node)
 {
     for (size_t index = 0; index < allocation->holdings.count; index++)

@@ -63,6 +63,10 @@ struct decisions {
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
                                        size_t most_starts);
 
+// Starts a waiting job ahead of its turn. NULL if it does not fit, or a quota holds it. The result
+// is valid until the next pass.
+const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now);
+
 // A node goes down, and its jobs are evicted; or it comes back. The result is as of a pass.
 const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t node, bool is_down,
                                            int64_t now);

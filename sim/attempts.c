@@ -41,7 +41,7 @@ static void set_end(struct engine *engine, uint32_t ticket)
         heap_set(&engine->events, ticket, least(end, job->cancel), active->job);
 }
 
-void attempt_queue(struct engine *engine, size_t index)
+uint32_t attempt_queue(struct engine *engine, size_t index)
 {
     const struct job *job = &engine->jobs[index];
     uint32_t ticket = scheduler_submit(
@@ -57,6 +57,7 @@ void attempt_queue(struct engine *engine, size_t index)
     active->saved = 0;
     active->start = NEVER;
     set_end(engine, ticket);
+    return ticket;
 }
 
 void attempt_retime(void *context, uint32_t ticket, double slowdown)
@@ -139,10 +140,10 @@ static int64_t checkpoints_done(const struct engine *engine, const struct active
                : 0;
 }
 
-// How long the attempt has run since the warm-up.
+// How much of the attempt counts towards use.
 static int64_t counted_time(const struct engine *engine, const struct active *active)
 {
-    return most(engine->now.time - most(active->start, engine->setup->warmup), 0);
+    return setup_measured_time(engine->setup, active->start, engine->now.time);
 }
 
 // The GPU time that so much of the attempt took after the warm-up, at its mean pace.
@@ -223,8 +224,9 @@ void attempt_interrupt(struct engine *engine, uint32_t ticket, enum interruption
     double since = ratio((double)(progress - checkpoints * (checkpoint.every + checkpoint.cost)),
                          (double)progress) *
                    (double)(engine->now.time - active->start);
-    usage->lost += (double)active->gpus *
-                   fmin(since, (double)most(engine->now.time - engine->setup->warmup, 0));
+    double lost_from = fmax((double)engine->now.time - since, (double)engine->setup->warmup);
+    int64_t lost_to = least(engine->now.time, setup_measured_until(engine->setup));
+    usage->lost += (double)active->gpus * fmax((double)lost_to - lost_from, 0);
     usage->interruptions[interruption] += engine->now.time >= engine->setup->warmup;
     active->saved += checkpoints * checkpoint.every;
     active->fruitless = checkpoints ? 0 : active->fruitless + (interruption == INTERRUPTION_NODE);

@@ -70,6 +70,8 @@ static bool is_passer(const struct replay *replay, size_t attempt, uint32_t head
                       struct instant instant)
 {
     const struct attempt *facts = books_attempt(replay->books, attempt);
+    if (replay->jobs[facts->job].already_running)
+        return false;
     return replay->rules.is_fair
                ? attempt == instant.from->index
                : facts->start == instant.from->time && precedes(replay, head, facts->job);
@@ -142,7 +144,8 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
 uint32_t audit_before_start(struct replay *replay, const struct event *start)
 {
     int64_t now = start->time;
-    if (!replay->rules.is_instant || replay->unsure_at == now)
+    if (!replay->rules.is_instant || replay->unsure_at == now ||
+        replay->jobs[start->job].already_running)
         return NO_INDEX;
     // A job of no length hides where one pass ended and the next began.
     uint32_t head = start->kind == EVENT_BLINK ? NO_INDEX : shares_first_in_line(replay, now);

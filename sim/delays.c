@@ -41,6 +41,12 @@ static size_t group_of(const struct sample *sample, const struct job *job)
                                            : job->user;
 }
 
+// A job that was running when the clock started did its waiting before.
+static bool is_measured(const struct schedule *schedule, size_t index, const struct job *job)
+{
+    return schedule->states[index] != JOB_REJECTED && !job->already_running;
+}
+
 static void set_bounds(struct sample *sample)
 {
     const struct schedule *schedule = &sample->trial->schedule;
@@ -50,7 +56,7 @@ static void set_bounds(struct sample *sample)
         bounds[1] = sample->total;
     for (size_t index = sample->first; sample->group_count > 1 && index < schedule->submitted;
          index++)
-        bounds[group_of(sample, &jobs[index]) + 1] += schedule->states[index] != JOB_REJECTED;
+        bounds[group_of(sample, &jobs[index]) + 1] += is_measured(schedule, index, &jobs[index]);
     for (size_t group = 1; group < sample->group_count; group++)
         bounds[group + 1] += bounds[group];
     sample->total = bounds[sample->group_count];
@@ -77,7 +83,7 @@ static inline void lay_out(const struct sample *sample, enum measure from, enum 
     size_t *cursors = memory_resize(NULL, sample->group_count + 1, sizeof *cursors);
     memcpy(cursors, sample->bounds, (sample->group_count + 1) * sizeof *cursors);
     for (size_t index = sample->first; index < schedule->submitted; index++) {
-        if (schedule->states[index] == JOB_REJECTED)
+        if (!is_measured(schedule, index, &jobs[index]))
             continue;
         size_t place = cursors[group_of(sample, &jobs[index])]++;
         for (enum measure measure = from; measure < to; measure++)
@@ -172,7 +178,7 @@ static size_t lay_out_recorded(const struct sample *sample, bool is_simulated)
         const struct job *job = &sample->trial->workload.jobs.items[index];
         sample->values[WAIT][count] =
             is_simulated ? measure_of(schedule, index, job, WAIT) : in_seconds(job->recorded_wait);
-        count += job->recorded_wait != NEVER && schedule->states[index] != JOB_REJECTED;
+        count += job->recorded_wait != NEVER && is_measured(schedule, index, job);
     }
     return count;
 }

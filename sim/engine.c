@@ -29,7 +29,7 @@ static inline void advance(struct engine *engine, int64_t time)
 {
     struct moment *now = &engine->now;
     struct usage *usage = &engine->schedule->usage;
-    int64_t span = most(time - most(now->time, engine->setup->warmup), 0);
+    int64_t span = setup_measured_time(engine->setup, now->time, time);
     if (engine->contention) {
         usage->allocated += now->allocated * (double)span;
         usage->booked += now->booked * (double)span;
@@ -63,6 +63,15 @@ static int64_t next_answer(const struct engine *engine)
     return submit + least(next_served(engine) - submit, engine->head.timeout);
 }
 
+// A job that ran before the clock started does not wait its turn, if there is room for it.
+static void resume(struct engine *engine, uint32_t ticket)
+{
+    const struct start *start =
+        scheduler_start_now(engine->shapes.scheduler, ticket, engine->now.time);
+    if (start)
+        attempt_begin(engine, start);
+}
+
 static void take_in(struct engine *engine)
 {
     engine->served = next_served(engine);
@@ -75,7 +84,9 @@ static void take_in(struct engine *engine)
     } else if (job->cancel <= engine->now.time) {
         engine_close_job(engine, index, JOB_CANCELLED);
     } else {
-        attempt_queue(engine, index);
+        uint32_t ticket = attempt_queue(engine, index);
+        if (job->already_running && engine->now.time >= engine->next_start)
+            resume(engine, ticket);
         return;
     }
     engine->now.waiting--;
@@ -262,6 +273,8 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     INVARIANT(schedule->cut_off || engine.now.waiting == 0);
     if (schedule->cut_off && setup->until != NEVER)
         stop_clock(&engine);
+    if (setup_measured_end(setup, schedule) > engine.now.time)
+        advance(&engine, setup_measured_end(setup, schedule));
     if (!engine.contention)
         schedule->usage.allocated = schedule->usage.booked = schedule->usage.busy =
             (double)schedule->usage.gpus;

@@ -47,6 +47,25 @@ static inline struct head_model setup_head(const struct setup *setup)
     return setup->head ? *setup->head : PERFECT_HEAD;
 }
 
+// When the time that use and cost are of ends, unless the run does first; or NEVER.
+static inline int64_t setup_measured_until(const struct setup *setup)
+{
+    return setup->workload->period_end ? setup->workload->period_end : NEVER;
+}
+
+// How much of the time from `from` to `to` counts towards use and cost.
+static inline int64_t setup_measured_time(const struct setup *setup, int64_t from, int64_t to)
+{
+    return most(least(to, setup_measured_until(setup)) - most(from, setup->warmup), 0);
+}
+
+// When the run is over for use and cost. A stated period counts whole, even if its jobs end early.
+static inline int64_t setup_measured_end(const struct setup *setup, const struct schedule *schedule)
+{
+    return setup->workload->period_end ? least(setup->workload->period_end, setup->until)
+                                       : schedule->makespan;
+}
+
 // One of the workload's requests, without what the scheduler does not see.
 static inline struct request setup_seen_request(const struct setup *setup, size_t index)
 {

@@ -69,7 +69,8 @@ static inline void engine_extend_makespan(struct engine *engine)
 void engine_close_job(struct engine *engine, size_t job, enum job_state state);
 void engine_fail_job(struct engine *engine, size_t job, enum failure failure);
 
-void attempt_queue(struct engine *engine, size_t index);
+// Returns its ticket.
+uint32_t attempt_queue(struct engine *engine, size_t index);
 void attempt_begin(struct engine *engine, const struct start *start);
 void attempt_retime(void *context, uint32_t ticket, double slowdown);
 

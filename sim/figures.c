@@ -1,5 +1,6 @@
 #include "sim/figures.h"
 
+#include "base/date.h"
 #include "base/version.h"
 #include "sim/delays.h"
 #include "sim/inventory.h"
@@ -17,6 +18,24 @@ static void add_load(json_t *figures, const struct load *load)
     add_resources(figures, "offered_load", load->offered);
     json_put_number(figures, "arrival_period", load->period);
     json_put_number(figures, "overloaded", load->is_overloaded);
+}
+
+static void add_calendar(json_t *figures, const struct workload *workload)
+{
+    if (workload->epoch)
+        json_put(figures, "start", json_string(date_phrase(workload->epoch, workload->zone).text));
+    if (!workload->period_end)
+        return;
+    size_t already_running = 0;
+    for (size_t index = 0; index < workload->jobs.count; index++)
+        already_running += workload->jobs.items[index].already_running;
+    json_t *period = json_put(figures, "period", json_object());
+    json_put_number(period, "length", in_seconds(workload->period_end));
+    json_put_number(period, "already_running", (double)already_running);
+    if (workload->epoch)
+        json_put(
+            period, "end",
+            json_string(date_phrase(workload->epoch + workload->period_end, workload->zone).text));
 }
 
 json_t *figures_of_cluster(const struct cluster *cluster)
@@ -70,7 +89,8 @@ static void add_use(json_t *figures, const struct trial *trial)
 {
     const struct usage *usage = &trial->schedule.usage;
     struct capacity capacity = cluster_capacity(trial->setup.cluster);
-    int64_t span = most(trial->schedule.makespan - trial->setup.warmup, 0);
+    int64_t span =
+        setup_measured_time(&trial->setup, 0, setup_measured_end(&trial->setup, &trial->schedule));
     double gpu_capacity = (double)((wide_int)capacity.gpus * span);
     const double shares[LOAD_RESOURCES] = {
         [LOAD_CPU] = ratio((double)usage->cpus, (double)((wide_int)capacity.cpus * span)),
@@ -135,6 +155,7 @@ json_t *figures_of(const struct trial *trial)
     while (first < trial->schedule.submitted && jobs[first].submit < trial->setup.warmup)
         first++;
     json_t *figures = figures_of_cluster(trial->setup.cluster);
+    add_calendar(figures, &trial->workload);
     add_load(figures, &trial->load);
     add_counts(figures, &trial->schedule, first);
     add_use(figures, trial);
@@ -152,6 +173,7 @@ json_t *figures_of_inputs(const struct trial *trial)
     json_put_number(workload, "never_fitting", (double)trial->load.never_fitting);
     json_put_number(workload, "cpu_seconds", trial->load.cpu_seconds);
     json_put_number(workload, "gpu_seconds", trial->load.gpu_seconds);
+    add_calendar(figures, &trial->workload);
     add_load(figures, &trial->load);
     json_put(figures, "pools", inventory_of_pools(trial->setup.cluster));
     json_put(figures, "streams", inventory_of_streams(&trial->workload));

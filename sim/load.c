@@ -25,7 +25,8 @@ static struct demand *demands_by_request(const struct workload *workload, struct
         const struct job *job = &workload->jobs.items[index];
         demands[job->request].jobs++;
         demands[job->request].runtime += job->runtime;
-        demands[job->request].duration += least(job_duration(job), job->cancel - job->submit);
+        int64_t end = least(job->cancel, workload->period_end ? workload->period_end : NEVER);
+        demands[job->request].duration += least(job_duration(job), end - job->submit);
         load->without_limit += job->limit == NEVER &&
                                !request_terms(workload_request(workload, job->request))->refusal;
     }
@@ -63,7 +64,8 @@ struct load load_of(const struct workload *workload, const struct cluster *clust
 
     double span = in_seconds(workload->arrivals_end - workload->jobs.items[0].submit);
     double mean_duration = ratio(seconds, (double)(workload->jobs.count - load.never_fitting));
-    load.period = fmax(span, mean_duration);
+    load.period =
+        workload->period_end ? in_seconds(workload->period_end) : fmax(span, mean_duration);
     struct capacity capacity = cluster_capacity(cluster);
     load.offered[LOAD_CPU] = ratio(work[LOAD_CPU], (double)capacity.cpus * load.period);
     load.offered[LOAD_MEMORY] = ratio(work[LOAD_MEMORY], stated_memory(cluster) * load.period);

@@ -66,7 +66,10 @@ static void write_jobs(const struct trial *trial, const struct job_ids *ids, FIL
         write_time(schedule->outcomes[index].end, file, ',');
         csv_put_plain(file, JOB_STATE_NAMES[schedule->states[index]], ',');
         csv_put_text(file, reason_for(trial, index), ',');
-        write_time(rejected ? NEVER : schedule_wait_end(schedule, index) - job->submit, file, ',');
+        write_time(rejected || job->already_running
+                       ? NEVER
+                       : schedule_wait_end(schedule, index) - job->submit,
+                   file, ',');
         write_mean_task(workload_request(&trial->workload, job->request), file);
         write_time(job->runtime, file, ',');
         write_time(job->limit, file, ',');

@@ -32,6 +32,27 @@ static void fact_scenario(struct sheet *sheet, const json_t *summary, const char
     sheet_fact(sheet, "Scenario", text);
 }
 
+// A study has the figures in each of its points.
+static void fact_period(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *first_point = json_array_get(json_object_get(summary, "points"), 0);
+    const json_t *figures = first_point ? first_point : summary;
+    const char *start = json_text(figures, "start");
+    if (!json_object_get(figures, "period")) {
+        if (*start)
+            sheet_fact(sheet, "Start", start);
+        return;
+    }
+    const char *text = say(sheet, "%s", human_duration(json_figure(figures, "period.length")).text);
+    if (*start)
+        text = say(sheet, "%s to %s (%s)", start, json_text(figures, "period.end"), text);
+    text = say(sheet, "%s, for use, load and cost", text);
+    double running = json_figure(figures, "period.already_running");
+    if (running > 0)
+        text = say(sheet, "%s; it begins with %s running", text, human_count(running, "job").text);
+    sheet_fact(sheet, "Period", text);
+}
+
 bool view_summary(struct sheet *sheet, const json_t *summary, const char *name)
 {
     uint32_t view = names_find(NAMES(VIEWS), json_text(summary, "command"));
@@ -39,6 +60,7 @@ bool view_summary(struct sheet *sheet, const json_t *summary, const char *name)
         return false;
     sheet->answer_label = VIEWS[view].answer_label;
     fact_scenario(sheet, summary, name);
+    fact_period(sheet, summary);
     VIEWS[view].view(sheet, summary);
     return true;
 }

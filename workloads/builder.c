@@ -272,7 +272,7 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
         .own_cancel = own & ~builder->stream->pattern.overriding & field_bit(FIELD_CANCEL),
         .already_running = draft_number(draft, FIELD_ALREADY_RUNNING, 0) > 0,
     };
-    builder->workload->has_recorded_waits |= recorded_wait != NEVER;
+    builder->has_recorded_waits |= recorded_wait != NEVER;
     builder->earliest = least(builder->earliest, job->submit);
     builder->latest = most(builder->latest, job->submit);
     builder->has_cancels |= job->cancel != NEVER;

@@ -23,6 +23,7 @@ struct builder {
     int64_t offset; // the stream's own `submit`, where its arrivals start
 
     bool is_timeless; // as in struct draw
+    int64_t start;    // as in struct mix
     struct trace_notes notes;
     struct recording *recording; // if set, it gets each draft as given
 
@@ -31,7 +32,7 @@ struct builder {
     size_t first_job, first_id;
     ARRAY(size_t) id_lines;   // from `first_id` on
     int64_t earliest, latest; // submit times as given; the first is NEVER while there is no job
-    bool has_cancels;
+    bool has_cancels, has_recorded_waits;
     size_t drafts;
     size_t filled[FIELD_COUNT]; // how many of the drafts took each field from the stream
     struct maker maker;
@@ -66,9 +67,42 @@ static inline bool builder_supplies(const struct builder *builder, enum field fi
            (field == FIELD_RUNTIME && builder->is_timeless);
 }
 
-// Puts the stream on the run's clock: dates count from the first, then `compress` and `delay`
-// apply.
-bool builder_finish(struct builder *builder, struct warnings *warnings, struct error *error);
+static inline bool builder_has_dates(const struct builder *builder)
+{
+    return builder->stream->trace && builder->earliest != NEVER &&
+           (builder->notes.dated || builder->earliest >= UNIX_TIME_FROM);
+}
+
+// Whether the stream's place on the run's clock follows from its dates.
+static inline bool builder_follows_calendar(const struct builder *builder)
+{
+    return builder_has_dates(builder) && !builder->stream->delay.origin.source;
+}
+
+// Where a finished stream stands on the run's clock.
+struct stream_span {
+    size_t first_job, job_count;
+    int64_t date; // that its time 0 stands for; 0 if it has no dates
+    bool follows_calendar;
+    int64_t compression;  // in millionths
+    int64_t arrivals_end; // 0 if it has no jobs
+    int64_t period_end;   // 0 if it covers no stated period
+};
+
+// Puts the stream on a clock that starts with its period. Then `compress` and `delay` apply.
+bool builder_finish(struct builder *builder, struct stream_span *span, struct warnings *warnings,
+                    struct error *error);
+
+// Fails if the stream would give a wrong answer that its jobs alone do not show.
+bool builder_check(const struct builder *builder, struct warnings *warnings, struct error *error);
+
+static inline int64_t time_compressed(int64_t time, int64_t factor)
+{
+    if (factor == MILLION)
+        return time;
+    wide_int scaled = ((wide_int)time * MILLION + factor / 2) / factor;
+    return scaled > DURATION_MAX ? DURATION_MAX + 1 : (int64_t)scaled;
+}
 
 // The error for more than WORKLOAD_MAX_JOBS.
 bool builder_too_many(struct origin origin, struct error *error);

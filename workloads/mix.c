@@ -1,5 +1,7 @@
 #include "workloads/mix.h"
 
+#include "base/memory.h"
+
 static bool add_jobs(struct builder *builder, struct shelf *shelf, struct error *error)
 {
     const struct stream *stream = builder->stream;
@@ -50,29 +52,91 @@ bool mix_is_random(const struct mix *mix)
     return false;
 }
 
+static int64_t first_date(const struct mix *mix, const struct stream_span *spans)
+{
+    int64_t first = NEVER;
+    for (size_t index = 0; index < mix->count; index++)
+        if (spans[index].follows_calendar)
+            first = least(first, spans[index].date);
+    for (size_t index = 0; first == NEVER && index < mix->count; index++)
+        if (spans[index].date)
+            first = spans[index].date;
+    return first == NEVER ? 0 : first;
+}
+
+static void postpone(struct workload *workload, struct stream_span *span, int64_t by)
+{
+    struct job *jobs = workload->jobs.items + span->first_job;
+    for (size_t index = 0; index < span->job_count; index++) {
+        jobs[index].submit += by;
+        if (jobs[index].cancel != NEVER && jobs[index].own_cancel)
+            jobs[index].cancel += by;
+        jobs[index].cancel = most(jobs[index].cancel, jobs[index].submit);
+    }
+    span->arrivals_end += by;
+    if (span->period_end)
+        span->period_end += by;
+}
+
+// Puts dated traces where their dates say, and sets what follows for the whole workload.
+static void align_streams(const struct mix *mix, struct stream_span *spans,
+                          struct workload *workload)
+{
+    workload->epoch = mix->start != NEVER ? mix->start : first_date(mix, spans);
+    for (size_t index = 0; index < mix->count; index++) {
+        struct stream_span *span = &spans[index];
+        if (span->follows_calendar && span->date > workload->epoch)
+            postpone(workload, span,
+                     time_compressed(span->date - workload->epoch, span->compression));
+        workload->arrivals_end = most(workload->arrivals_end, span->arrivals_end);
+        workload->period_end = most(workload->period_end, span->period_end);
+        if (!workload->zone)
+            workload->zone = mix->streams[index].notation.zone;
+    }
+    // Jobs of another stream that come later would else be left out of use and cost.
+    if (workload->period_end && workload->arrivals_end > workload->period_end)
+        workload->period_end = 0;
+}
+
+static bool check_counts(const struct mix *mix, struct error *error)
+{
+    int64_t counted = 0;
+    for (const struct stream *stream = mix->streams; stream < mix->streams + mix->count; stream++) {
+        if (stream->has_count && !stream->has_period)
+            counted += stream->count.constant.number;
+        if (counted > WORKLOAD_MAX_JOBS)
+            return builder_too_many(stream->count.origin, error);
+    }
+    return true;
+}
+
 bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
                struct workload *workload, struct warnings *warnings, struct error *error)
 {
     // So that too many are refused before the first streams are drawn.
-    int64_t counted = 0;
-    for (const struct stream *stream = mix->streams; stream < mix->streams + mix->count; stream++)
-        if (stream->has_count && !stream->has_period &&
-            (counted += stream->count.constant.number) > WORKLOAD_MAX_JOBS)
-            return builder_too_many(stream->count.origin, error);
-    for (const struct stream *stream = mix->streams; stream < mix->streams + mix->count; stream++) {
-        if (intern_count(&workload->streams) >= WORKLOAD_MAX_STREAMS)
-            return fail_at(error, stream->origin, "more than 10,000 streams; join some");
+    bool built = check_counts(mix, error);
+    struct stream_span *spans = memory_zeroed(mix->count + 1, sizeof *spans);
+    for (size_t index = 0; built && index < mix->count; index++) {
+        const struct stream *stream = &mix->streams[index];
+        if (intern_count(&workload->streams) >= WORKLOAD_MAX_STREAMS) {
+            built = fail_at(error, stream->origin, "more than 10,000 streams; join some");
+            break;
+        }
         struct builder builder;
         builder_init(&builder, workload, stream, dice_of(draw.seed, draw.replication, stream->name),
                      draw.growth);
         builder.is_timeless = draw.is_timeless;
+        builder.start = mix->start;
         builder.maker =
             (struct maker){draw.venue, &workload->parts, warnings, .name = stream->name};
-        bool built = add_jobs(&builder, shelf, error) && builder_finish(&builder, warnings, error);
+        built = add_jobs(&builder, shelf, error) && builder_check(&builder, warnings, error) &&
+                builder_finish(&builder, &spans[index], warnings, error);
         builder_free(&builder);
-        if (!built)
-            return false;
     }
-    workload_sort(workload);
-    return true;
+    if (built) {
+        align_streams(mix, spans, workload);
+        workload_sort(workload);
+    }
+    free(spans);
+    return built;
 }

@@ -7,6 +7,7 @@
 struct mix {
     const struct stream *streams;
     size_t count;
+    int64_t start; // the date of time 0; NEVER to leave that to the dated traces
 };
 
 // Which of all the workloads that a mix could give.

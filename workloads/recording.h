@@ -5,10 +5,19 @@
 #include "base/intern.h"
 #include "workloads/fields.h"
 
+// On a trace's own clock. `to` is the first moment that is not in it, or NEVER.
+struct period {
+    int64_t from, to;
+};
+
 // What a reader learns of a trace beside its jobs.
 struct trace_notes {
     bool dated; // its times are dates, counted from 1970
     size_t skipped;
+    bool has_period;
+    struct period period;
+    bool shows_no_gpus;    // it is Slurm's accounting, and none of its jobs has a GPU
+    bool has_tres_columns; // in which it would show them, if the site accounted for them
 };
 
 struct recording {

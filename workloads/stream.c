@@ -4,7 +4,7 @@
 
 static const char *const OWN_KEYS[] = {"count",   "for",      "arrivals", "jobs",  "trace",
                                        "format",  "compress", "delay",    "dates", "decimal",
-                                       "columns", "timezone", "override"};
+                                       "columns", "timezone", "override", "from",  "to"};
 
 static const struct value_type COUNT = {"count", "500", .quantity = QUANTITY_COUNT};
 static const struct value_type PERIOD = {"for", "7d", QUANTITY_DURATION, .positive = true};
@@ -33,9 +33,9 @@ static bool check_combination(const struct doc *map, struct error *error)
                                              {"trace", "for"},
                                              {"jobs", "count"},
                                              {"jobs", "for"}};
-    static const char *const NEEDS[][2] = {{"format", "trace"},   {"dates", "trace"},
-                                           {"decimal", "trace"},  {"columns", "trace"},
-                                           {"timezone", "trace"}, {"for", "arrivals"}};
+    static const char *const NEEDS[][2] = {
+        {"format", "trace"},   {"dates", "trace"}, {"decimal", "trace"}, {"columns", "trace"},
+        {"timezone", "trace"}, {"from", "trace"},  {"to", "trace"},      {"for", "arrivals"}};
     for (size_t index = 0; index < LENGTH(CLASHES); index++) {
         const struct doc *second = doc_get(map, CLASHES[index][1]);
         if (second && doc_get(map, CLASHES[index][0]))
@@ -98,13 +98,32 @@ static bool read_notation(struct notation *notation, const struct doc *map, stru
                    zone->text);
 }
 
+static bool read_bound(struct bound *bound, const struct doc *map, const char *key,
+                       const struct notation *notation, struct error *error)
+{
+    const struct doc *doc = doc_get(map, key);
+    if (!doc)
+        return true;
+    if (!doc_expect(doc, DOC_TEXT, key, "2026-03-01", error))
+        return false;
+    bound->origin = doc->origin;
+    bound->is_date =
+        date_parse_in(doc->text, notation->dates, notation->zone, &bound->time) == DATE_READ;
+    return bound->is_date || quantity_parse(QUANTITY_DURATION, doc->text, &bound->time, error) ||
+           fail_at(error, doc->origin,
+                   "%s: '%.80s' is neither a date like 2026-03-01 nor a time like 7d", key,
+                   doc->text);
+}
+
 static bool read_trace(struct stream *stream, const struct doc *map, struct arena *arena,
                        struct error *error)
 {
     const struct doc *trace = doc_get(map, "trace");
     if (!doc_expect(trace, DOC_TEXT, "trace", "jobs.csv", error) ||
         !read_option(map, "format", trace_formats(), &stream->format, error) ||
-        !read_notation(&stream->notation, map, error))
+        !read_notation(&stream->notation, map, error) ||
+        !read_bound(&stream->from, map, "from", &stream->notation, error) ||
+        !read_bound(&stream->to, map, "to", &stream->notation, error))
         return false;
     if (doc_get(map, "columns") &&
         !(stream->columns = column_map_read(doc_get(map, "columns"), arena, error)))
@@ -153,6 +172,7 @@ bool stream_read(struct stream *stream, const struct doc_item *item, struct aren
     const struct doc *map = item->value;
     *stream = (struct stream){.name = item->key,
                               .origin = item->origin,
+                              .keys = map,
                               .format = NO_INDEX,
                               .compress.constant = {MILLION}};
     if (!doc_expect(map, DOC_MAP, item->key, "{count: 100, runtime: 10m}", error) ||

@@ -7,15 +7,24 @@
 #include "workloads/columns.h"
 #include "workloads/fields.h"
 
+// One end of the period that a trace covers. It has no origin if it was left out.
+struct bound {
+    struct origin origin;
+    int64_t time;
+    bool is_date;
+};
+
 struct stream {
     const char *name;
     struct origin origin;
+    const struct doc *keys; // as written
 
     const char *trace; // a path; or NULL
     struct origin trace_origin;
     uint32_t format; // a row of trace_formats, or NO_INDEX to recognise it
     struct notation notation;
     const struct column_map *columns; // or NULL
+    struct bound from, to;
 
     const struct draft *jobs; // or NULL
     size_t job_count;

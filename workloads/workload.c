@@ -56,6 +56,7 @@ void workload_hasten(struct workload *workload, int64_t speed)
         job->limit = most(hastened(job->limit, speed), 1);
         job->cancel = hastened(job->cancel, speed);
     }
+    workload->period_end = hastened(workload->period_end, speed);
     workload->arrivals_end = hastened(workload->arrivals_end, speed);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "base/numbers.h"
+#include "base/time_zone.h"
 #include "base/units.h"
 #include "scheduler/request.h"
 
@@ -41,9 +42,11 @@ struct workload {
     struct intern parts; // the strings and lists that requests point to
 
     bool has_recorded_waits;
-    bool names_users;     // if not, each stream is a user
-    size_t skipped;       // rows of traces that were left out
-    int64_t epoch;        // the date that time 0 stands for in the first dated trace; else 0
+    bool names_users;             // if not, each stream is a user
+    size_t skipped;               // rows of traces that were left out
+    int64_t epoch;                // the date that time 0 stands for; 0 if there is none
+    const struct time_zone *zone; // in which to show dates; or NULL
+    int64_t period_end;   // use, load and cost are of the time before this; 0 for the whole run
     int64_t arrivals_end; // when the last period of arrivals is over
 };
 
