@@ -64,6 +64,12 @@ static void read_selection(const struct slurm_reader *reader)
     slurm_warn_of(reader, items_of(reader, "SelectTypeParameters"), NAMES(UNMODELLED));
 }
 
+// A typed entry alone, such as gres/gpu:a100, leaves out the jobs that asked for no type.
+static bool accounts_gpus(const struct slurm_reader *reader)
+{
+    return conf_find(items_of(reader, "AccountingStorageTRES"), "gres/gpu");
+}
+
 static bool read_time(struct conf_line line, const char *key, int64_t unit, int64_t shortest,
                       int64_t *time, struct error *error)
 {
@@ -149,6 +155,7 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
     struct premises *premises = reader->survey->premises;
     premises->tuning = policy_preset(0).slurm;
     premises->site->array_size = USUAL_ARRAY_SIZE;
+    premises->site->accounts_gpus = accounts_gpus(reader);
     read_selection(reader);
     slurm_warn_of(reader, reader->settings, NAMES(UNMODELLED));
     return conf_count(reader->settings, "MaxArraySize", &premises->site->array_size, error) &&

@@ -27,6 +27,7 @@ struct site {
     size_t partition_count;
     const struct partition *usual; // or NULL
     bool counts_memory, bills_threads, takes_whole_nodes;
+    bool accounts_gpus; // AccountingStorageTRES names gres/gpu, without which sacct shows no GPUs
     int64_t array_size;
 };
 
