@@ -8,6 +8,7 @@
 #include "scenario/builtin.h"
 #include "scenario/premises.h"
 #include "workloads/trace.h"
+#include "workloads/unread.h"
 
 static bool read_yaml(const char *text, const char *name, struct arena *arena,
                       const struct doc **root, struct error *error)
@@ -93,6 +94,8 @@ bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
                     "%s is a job script, which is one job's request; try: headroom explain "
                     "slurm.conf --request '{sbatch: %s}', or name it as `sbatch` in a stream",
                     name, name);
+    if (!has_scenario_key(text) && !unread_check(text, error))
+        return false;
     const char *key = part_of_scenario(text);
     if (!key)
         return read_yaml(text->bytes, name, arena, root, error);

@@ -1,81 +1,177 @@
-// From a record of Slurm's accounting to a job.
+// From the records of Slurm's accounting to jobs.
 #include "workloads/sacct.h"
-
-#include <string.h>
 
 #include "base/format.h"
 
-struct sacct_record sacct_blank(size_t line)
+// Why a record tells of no job in the queue, or NULL.
+static const char *flaw_of(const struct sacct_record *record, int64_t latest)
 {
-    return (struct sacct_record){line,         .submit = -1,  .eligible = -1, .start = -1,
-                                 .end = -1,    .elapsed = -1, .limit = -1,    .cpus = -1,
-                                 .memory = -1, .gpus = -1,    .nodes = -1};
+    int64_t arrival = sacct_arrival(record);
+    if (arrival < 0)
+        return "without a submit time";
+    if (sacct_has_started(record))
+        return record->elapsed < 0 ? "without a run time" : NULL;
+    if (record->was_never_eligible || arrival > latest)
+        return "of jobs that were never eligible to start (held, or waiting for a job or a date)";
+    if (record->progress == SACCT_LEFT_QUEUE && record->end <= arrival)
+        return "of jobs that were refused or withdrawn before they waited";
+    return NULL;
 }
 
-// Dumps of periods that overlap both have the jobs that ran across the border.
-static bool is_repeated(struct sacct *sacct, const struct sacct_record *record)
+static void drop_flawed(struct sacct *sacct)
 {
-    size_t before = intern_count(&sacct->seen);
-    return record->id && record->start >= 0 &&
-           intern_name(&sacct->seen,
-                       phrase_of("%llx %.70s", (long long)record->start, record->id).text) < before;
+    int64_t latest = sacct_latest_time(sacct);
+    size_t kept = 0;
+    for (size_t index = 0; index < sacct->records.count; index++) {
+        const struct sacct_record *record = &sacct->records.items[index];
+        const char *flaw = flaw_of(record, latest);
+        if (flaw)
+            trace_skip(sacct->trace, record->line, flaw);
+        else
+            sacct->records.items[kept++] = *record;
+    }
+    sacct->records.count = kept;
 }
 
-static void set_if_known(struct draft *draft, enum field field, int64_t number)
+static bool holds_gpus(const struct tres *tres)
+{
+    return tres->gpus > 0 || tres->shards > 0 || tres->mps > 0;
+}
+
+static void set_number(struct draft *draft, enum field field, int64_t number)
 {
     if (number > 0 || (number == 0 && !FIELDS[field].positive))
         draft_set_number(draft, field, number);
 }
 
-bool sacct_add(struct sacct *sacct, const struct sacct_record *record, struct error *error)
+static void set_text(struct draft *draft, enum field field, const char *text)
 {
-    int64_t runtime = record->elapsed >= 0                     ? record->elapsed
-                      : record->start >= 0 && record->end >= 0 ? record->end - record->start
-                                                               : -1;
-    // A job that waits for another, or for its begin time, is not yet in the queue.
-    int64_t submit =
-        most(record->submit,
-             record->start >= 0 ? least(record->eligible, record->start) : record->eligible);
-    submit = submit >= 0 ? submit : record->start;
-    const char *flaw = record->start < 0 && runtime <= 0 ? "for jobs that never started"
-                       : runtime < 0                ? "for jobs that had not ended, without Elapsed"
-                       : submit < 0                 ? "without a submit time"
-                       : is_repeated(sacct, record) ? "that repeat an earlier one"
-                                                    : NULL;
-    if (flaw) {
-        trace_skip(sacct->trace, record->line, flaw);
-        return true;
-    }
-    struct draft draft = {.is_foreign = true, .origin = {sacct->trace->text->path, record->line}};
-    const char *const texts[][2] = {{"id", record->id},
-                                    {"user", record->user},
-                                    {"partition", record->partition},
-                                    {"gpu_model", record->gpu_model}};
-    for (size_t index = 0; index < LENGTH(texts); index++)
-        if (texts[index][1] && *texts[index][1])
-            draft_set_text(&draft, names_find(NAMES(FIELDS), texts[index][0]), texts[index][1]);
-    draft_set_number(&draft, FIELD_SUBMIT, submit);
-    draft_set_number(&draft, FIELD_RUNTIME, runtime);
-    set_if_known(&draft, FIELD_RECORDED_WAIT,
-                 record->submit >= 0 && record->start >= 0 ? record->start - submit : -1);
-    set_if_known(&draft, FIELD_LIMIT, record->limit);
-    set_if_known(&draft, FIELD_CPUS, least(record->cpus * WHOLE, AMOUNT_MAX));
-    set_if_known(&draft, FIELD_GPUS, least(record->gpus * WHOLE, AMOUNT_MAX));
-    set_if_known(&draft, FIELD_MEMORY, record->memory);
-    set_if_known(&draft, FIELD_NODES, record->nodes);
-    sacct->running += record->is_running;
-    if (record->has_shards)
-        warn(sacct->trace->warnings,
-             "%s: shards and MPS in a trace are not modelled; those jobs take no GPU",
-             sacct->trace->text->path);
+    if (text)
+        draft_set_text(draft, field, text);
+}
+
+static void set_size(struct draft *draft, const struct tres *tres, bool shows_gpus)
+{
+    int64_t nodes = most(tres->nodes, 1);
+    set_number(draft, FIELD_CPUS, least(tres->cpus * WHOLE, AMOUNT_MAX));
+    set_number(draft, FIELD_MEMORY, tres->memory);
+    set_number(draft, FIELD_NODES, tres->nodes);
+    set_text(draft, FIELD_GPU_MODEL, tres->gpu_model);
+    // Where other jobs show GPUs, one that shows none had none.
+    if (shows_gpus)
+        draft_set_number(draft, FIELD_GPUS, least(most(tres->gpus, 0) * WHOLE, AMOUNT_MAX));
+    if (tres->gpus <= 0 && tres->shards > 0)
+        draft_set_number(draft, FIELD_SHARDS, (tres->shards + nodes - 1) / nodes);
+    if (tres->gpus <= 0 && tres->mps > 0)
+        draft_set_number(draft, FIELD_MPS, (tres->mps + nodes - 1) / nodes);
+    if (tres->others)
+        draft_set(draft, FIELD_RESOURCES, (union value){.resources = tres->others});
+}
+
+// A suspended job gives up its CPUs and keeps its GPUs. So one with GPUs lasts its whole time, with
+// fewer CPUs in proportion, and one without lasts as long as it ran.
+static void add_suspension(struct draft *draft, const struct sacct_record *record)
+{
+    int64_t whole = least(record->elapsed + record->suspended, DURATION_MAX);
+    draft_set_number(draft, FIELD_RUNTIME, whole);
+    if (record->limit > 0)
+        draft_set_number(draft, FIELD_LIMIT,
+                         least(record->limit + record->suspended, DURATION_MAX));
+    if (draft->given & field_bit(FIELD_CPUS))
+        draft->values[FIELD_CPUS].number =
+            (int64_t)((wide_int)draft->values[FIELD_CPUS].number * record->elapsed / whole);
+}
+
+static bool add_job(struct sacct *sacct, const struct sacct_record *record, bool shows_gpus,
+                    struct error *error)
+{
+    struct draft draft = {.is_foreign = true, .origin = sacct_origin(sacct, record->line)};
+    int64_t arrival = sacct_arrival(record);
+    set_text(&draft, FIELD_ID, record->id);
+    set_text(&draft, FIELD_USER, record->user);
+    set_text(&draft, FIELD_PARTITION, record->partition);
+    set_text(&draft, FIELD_CONSTRAINT, record->constraint);
+    set_text(&draft, FIELD_THROTTLE, record->throttle);
+    set_text(&draft, FIELD_RECORDED_NODES, record->tres.nodes > 1 ? record->node_list : NULL);
+    set_size(&draft, &record->tres, shows_gpus);
+
+    draft_set_number(&draft, FIELD_SUBMIT, arrival);
+    draft_set_number(&draft, FIELD_RUNTIME, record->elapsed);
+    set_number(&draft, FIELD_LIMIT, record->limit);
+    if (record->submit >= 0 && record->start >= 0)
+        draft_set_number(&draft, FIELD_RECORDED_WAIT, most(record->start - arrival, 0));
+    if (record->progress == SACCT_LEFT_QUEUE)
+        draft_set_number(&draft, FIELD_CANCEL, record->end);
+    if (record->suspended > 0 && holds_gpus(&record->tres))
+        add_suspension(&draft, record);
     return builder_add(sacct->trace->builder, &draft, error);
 }
 
-void sacct_finish(struct sacct *sacct)
+static void tell_of_assumptions(const struct sacct *sacct, const size_t *counts)
 {
-    sacct->trace->builder->notes.dated = true;
-    if (sacct->running)
-        warn(sacct->trace->warnings, "%s: %s had not ended, and count with the run time so far",
-             sacct->trace->text->path, human_count((double)sacct->running, "job").text);
-    intern_free(&sacct->seen);
+    struct warnings *warnings = sacct->trace->warnings;
+    const char *path = sacct->trace->text->path;
+    if (counts[SACCT_RUNNING])
+        warn(warnings, "%s: %s had not ended, and count with the run time so far", path,
+             human_count((double)counts[SACCT_RUNNING], "job").text);
+    if (counts[SACCT_PENDING])
+        warn(warnings,
+             "%s: %s still pending at the export: replayed with run times estimated from like jobs",
+             path, human_count((double)counts[SACCT_PENDING], "job").text);
+    if (counts[SACCT_LEFT_QUEUE])
+        warn(warnings,
+             "%s: %s cancelled while waiting: replayed until then, with estimated run times", path,
+             human_count((double)counts[SACCT_LEFT_QUEUE], "job").text);
+    for (size_t index = 1; index < sacct->records.count; index++) {
+        const char *first = sacct->records.items[0].cluster;
+        const char *other = sacct->records.items[index].cluster;
+        if (first && other && first != other) {
+            warn(warnings,
+                 "%s: the jobs of several clusters, such as %.40s and %.40s, are all replayed on "
+                 "one; "
+                 "sacct -M NAME exports one alone",
+                 path, first, other);
+            break;
+        }
+    }
+}
+
+bool sacct_finish(struct sacct *sacct, struct error *error)
+{
+    struct trace_notes *notes = &sacct->trace->builder->notes;
+    if (sacct->records.count == 0 && sacct->steps > 0)
+        return fail_at(error, sacct_origin(sacct, 0),
+                       "every row is a step of a job, and none is a job; get the jobs with: %s",
+                       SACCT_COMMAND);
+    if (!sacct_settle_times(sacct, error))
+        return false;
+    sacct_drop_repeats(sacct);
+    drop_flawed(sacct);
+    if (sacct->records.count == 0)
+        return true;
+    notes->dated = true;
+    notes->has_period = sacct_infer_period(sacct, &notes->period);
+    sacct_estimate_runtimes(sacct);
+
+    bool shows_gpus = false;
+    for (size_t index = 0; index < sacct->records.count; index++)
+        shows_gpus |= holds_gpus(&sacct->records.items[index].tres);
+    notes->shows_no_gpus = !shows_gpus;
+    notes->has_tres_columns = sacct->has_tres;
+
+    size_t counts[SACCT_ENDED + 1] = {0};
+    builder_expect(sacct->trace->builder, sacct->records.count);
+    for (size_t index = 0; index < sacct->records.count; index++) {
+        const struct sacct_record *record = &sacct->records.items[index];
+        if (record->elapsed < 0) {
+            trace_skip(sacct->trace, record->line,
+                       "of waiting jobs with neither a limit nor a like job that ran");
+            continue;
+        }
+        if (!add_job(sacct, record, shows_gpus, error))
+            return false;
+        counts[record->progress]++;
+    }
+    tell_of_assumptions(sacct, counts);
+    return true;
 }

@@ -1,75 +1,94 @@
-// What the readers of sacct's text and of its JSON share.
+// Slurm's accounting records, as the readers of sacct's text and of its JSON collect them.
+//
+// A record means little alone: a later one may replace it, and the period and the run times of
+// waiting jobs follow from all. So all are collected first, and sacct_finish makes them jobs.
 #pragma once
 
 #include "workloads/trace.h"
 
 #define SACCT_COMMAND                                                                              \
-    "sacct -a -X -D -P -S now-30days "                                                             \
+    "TZ=UTC SLURM_TIME_FORMAT=standard sacct -a -X -D -P -S now-30days "                           \
     "--format=JobID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"      \
-    "ReqTRES,AllocTRES"
+    "NodeList,ReqTRES,AllocTRES,Constraints"
 
-// A job's record. Amounts are its totals. What is not known is -1, or NULL.
+enum sacct_progress {
+    SACCT_PENDING,
+    SACCT_LEFT_QUEUE, // cancelled, as a rule, without having started
+    SACCT_RUNNING,
+    SACCT_ENDED,
+};
+
+// What a job had, or asked for, on all its nodes together.
+struct tres {
+    int64_t cpus, memory, gpus, nodes, shards, mps;
+    const char *gpu_model;
+    const struct resource *others;
+};
+
+// What is not known is -1, or NULL. Texts are kept by sacct_keep.
 struct sacct_record {
     size_t line;
-    const char *id, *user, *partition, *gpu_model;
-    int64_t submit, eligible, start, end, elapsed, limit;
-    int64_t cpus, memory, gpus, nodes;
-    bool is_running, has_shards;
+    const char *id, *cluster, *user, *name, *partition, *constraint, *node_list, *throttle;
+    int64_t submit, eligible, start, end;
+    int64_t elapsed, suspended, limit;
+    struct tres tres;
+    enum sacct_progress progress;
+    uint32_t dump; // which of the outputs that were joined into the file
+    bool was_never_eligible, timed_out;
+    bool has_bare_elapsed, has_bare_limit; // a number without a unit, in millionths
 };
 
 struct sacct {
     struct trace *trace;
-    struct intern seen; // ids with their starts
-    size_t running;
+    ARRAY(struct sacct_record) records;
+    struct intern texts;
+    uint32_t dump;
+    size_t steps, array_tasks;
+    bool has_tres;        // the columns, or the keys, that would show GPUs
+    bool has_clock_times; // dates that are readings of a local clock
 };
 
-struct sacct_record sacct_blank(size_t line);
+struct sacct_record sacct_blank(const struct sacct *sacct, size_t line);
+
+// NULL for an empty text. Equal texts are kept once, so their pointers can be compared.
+const char *sacct_keep(struct sacct *sacct, const char *text);
+
+// An id such as 24_[1-8%2] stands for a record for each task.
 bool sacct_add(struct sacct *sacct, const struct sacct_record *record, struct error *error);
-void sacct_finish(struct sacct *sacct);
 
-// The columns of the text forms.
-enum sacct_column {
-    SACCT_ID,
-    SACCT_RAW_ID,
-    SACCT_ALLOC_TRES,
-    SACCT_REQ_TRES,
-    SACCT_ALLOC_CPUS,
-    SACCT_CPUS,
-    SACCT_NODES,
-    SACCT_LIMIT,
-    SACCT_RAW_LIMIT,
-    SACCT_REQ_CPUS,
-    SACCT_ALLOC_NODES,
-    SACCT_REQ_NODES,
-    SACCT_REQ_MEMORY,
-    SACCT_ALLOC_GRES,
-    SACCT_REQ_GRES,
-    SACCT_SUBMIT,
-    SACCT_ELIGIBLE,
-    SACCT_START,
-    SACCT_END,
-    SACCT_ELAPSED,
-    SACCT_RAW_ELAPSED,
-    SACCT_USER,
-    SACCT_PARTITION,
-    SACCT_STATE,
-    SACCT_EXIT_CODE,
-    // These may hold anything at all.
-    SACCT_NAME,
-    SACCT_CONSTRAINTS,
-    SACCT_SUBMIT_LINE,
-    SACCT_COMMENT,
-    SACCT_ADMIN_COMMENT,
-    SACCT_WORK_DIR,
-    SACCT_COLUMNS,
-};
+bool sacct_finish(struct sacct *sacct, struct error *error);
+void sacct_free(struct sacct *sacct);
 
-extern const char *const SACCT_TITLES[SACCT_COLUMNS];
+static inline struct origin sacct_origin(const struct sacct *sacct, size_t line)
+{
+    return (struct origin){sacct->trace->text->path, line};
+}
 
-// Whether the cell could stand in that column.
-bool sacct_cell_fits(enum sacct_column column, const char *cell);
+static inline bool sacct_has_started(const struct sacct_record *record)
+{
+    return record->progress >= SACCT_RUNNING;
+}
 
-// `cells` has NULL for a column that the file lacks.
-bool sacct_check_columns(const struct sacct *sacct, const char *const *cells, size_t line,
-                         struct error *error);
-bool sacct_add_row(struct sacct *sacct, const char *const *cells, size_t line, struct error *error);
+// A job that waits for another, or for its begin time, is not yet in the queue.
+static inline int64_t sacct_arrival(const struct sacct_record *record)
+{
+    int64_t eligible =
+        record->start >= 0 ? least(record->eligible, record->start) : record->eligible;
+    int64_t arrival = most(record->submit, eligible);
+    return arrival >= 0 ? arrival : record->start;
+}
+
+// The steps of sacct_finish, in order.
+
+// Gives bare numbers their unit, and every job that ran its `elapsed` and `suspended`.
+bool sacct_settle_times(struct sacct *sacct, struct error *error);
+void sacct_drop_repeats(struct sacct *sacct);
+
+// The last moment that the records tell of.
+int64_t sacct_latest_time(const struct sacct *sacct);
+
+// False if the records do not tell.
+bool sacct_infer_period(const struct sacct *sacct, struct period *period);
+
+// Sets `elapsed` of the jobs that never started, or leaves it -1 if nothing is like them.
+void sacct_estimate_runtimes(struct sacct *sacct);

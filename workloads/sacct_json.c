@@ -4,7 +4,8 @@
 
 #include "base/format.h"
 #include "files/json.h"
-#include "workloads/sacct.h"
+#include "files/json_items.h"
+#include "workloads/sacct_tres.h"
 
 bool sacct_json_recognise(const struct text *text)
 {
@@ -30,63 +31,128 @@ static int64_t date_at(const json_t *job, const char *name)
     return time > 0 ? time : -1;
 }
 
-static void read_tres(const json_t *job, struct sacct_record *record)
+static struct tres tres_at(struct sacct *sacct, const json_t *job, const char *key)
 {
-    int64_t typed = -1;
+    struct tres_sum sum = tres_sum_begin(sacct);
     size_t index;
     const json_t *tres;
-    json_array_foreach (json_find(job, "tres.allocated"), index, tres) {
+    json_array_foreach (json_find(job, key), index, tres) {
         const char *type = json_text(tres, "type");
         const char *name = json_text(tres, "name");
-        int64_t count = number_at(tres, "count", 1, COUNT_MAX);
-        record->cpus = strcmp(type, "cpu") == 0 ? count : record->cpus;
-        record->nodes = strcmp(type, "node") == 0 ? count : record->nodes;
-        record->memory =
-            strcmp(type, "mem") == 0 ? number_at(tres, "count", MIB, MEMORY_MAX) : record->memory;
-        record->gpus = strcmp(name, "gpu") == 0 ? count : record->gpus;
-        typed = strncmp(name, "gpu:", strlen("gpu:")) == 0 ? most(typed, 0) + count : typed;
-        record->has_shards |= strcmp(name, "shard") == 0 || strcmp(name, "mps") == 0;
+        if (strcmp(type, "mem") == 0)
+            tres_sum_add(&sum, type, number_at(tres, "count", MIB, MEMORY_MAX));
+        else
+            tres_sum_add(&sum, *name ? phrase_of("%.20s/%.70s", type, name).text : type,
+                         number_at(tres, "count", 1, COUNT_MAX));
     }
-    record->gpus = record->gpus < 0 ? typed : record->gpus;
-    json_array_foreach (json_find(job, "tres.requested"), index, tres)
-        if (strncmp(json_text(tres, "name"), "gpu:", strlen("gpu:")) == 0)
-            record->gpu_model = json_text(tres, "name") + strlen("gpu:");
+    return tres_sum_end(&sum);
 }
 
-static bool read_job(struct sacct *sacct, const json_t *job, struct error *error)
+// An array's waiting tasks are a list such as 1-8, or a mask with a bit for each index.
+static void put_tasks(byte_array *id, const char *tasks)
 {
-    struct sacct_record record = sacct_blank(0);
+    if (strncmp(tasks, "0x", 2) != 0) {
+        bytes_put(id, tasks);
+        return;
+    }
+    size_t digits = strlen(tasks) - 2;
+    const char *separator = "";
+    for (size_t bit = 0; bit < 4 * digits; bit++) {
+        char digit[] = {tasks[2 + digits - 1 - bit / 4], '\0'};
+        if (strtoul(digit, NULL, 16) >> bit % 4 & 1) {
+            bytes_put(id, phrase_of("%s%zu", separator, bit).text);
+            separator = ",";
+        }
+    }
+}
+
+// As sacct's text has it: 7, 7+1, 24_3 or 24_[4-8%2].
+static const char *id_of(struct sacct *sacct, const json_t *job)
+{
     long long array = number_at(job, "array.job_id", 1, UINT32_MAX);
     long long task = number_at(job, "array.task_id", 1, COUNT_MAX);
-    struct phrase id = array > 0 && task >= 0
-                           ? phrase_of("%lld_%lld", array, task)
-                           : phrase_of("%lld", (long long)number_at(job, "job_id", 1, UINT32_MAX));
-    record.id = id.text;
-    record.user = json_text(job, "user");
-    record.partition = json_text(job, "partition");
+    long long group = number_at(job, "het.job_id", 1, UINT32_MAX - 2);
+    long long part = number_at(job, "het.job_offset", 1, COUNT_MAX);
+    const char *tasks = json_text(job, "array.task");
+    if (array > 0 && task >= 0)
+        return sacct_keep(sacct, phrase_of("%lld_%lld", array, task).text);
+    if (group > 0 && part >= 0)
+        return sacct_keep(sacct, phrase_of("%lld+%lld", group, part).text);
+    if (array <= 0 || !*tasks) {
+        long long number = number_at(job, "job_id", 1, UINT32_MAX);
+        return number < 0 ? NULL : sacct_keep(sacct, phrase_of("%lld", number).text);
+    }
+
+    byte_array id = {0};
+    long long at_once = number_at(job, "array.limits.max.running.tasks", 1, COUNT_MAX);
+    bytes_put(&id, phrase_of("%lld_[", array).text);
+    put_tasks(&id, tasks);
+    if (at_once > 0 && !strchr(tasks, '%'))
+        bytes_put(&id, phrase_of("%%%lld", at_once).text);
+    bytes_put(&id, "]");
+    const char *kept = sacct_keep(sacct, id.items);
+    array_free(&id);
+    return kept;
+}
+
+// From 23.11 on, the state is a list.
+static bool has_timed_out(const json_t *job)
+{
+    const json_t *state = json_find(job, "state.current");
+    const char *name = json_string_value(json_is_array(state) ? json_array_get(state, 0) : state);
+    return !name || strcmp(name, "TIMEOUT") == 0;
+}
+
+static bool read_job(void *context, const json_t *job, size_t line, struct error *error)
+{
+    struct sacct *sacct = context;
+    struct sacct_record record = sacct_blank(sacct, line);
+    record.id = id_of(sacct, job);
+    record.cluster = sacct_keep(sacct, json_text(job, "cluster"));
+    record.user = sacct_keep(sacct, json_text(job, "user"));
+    record.name = sacct_keep(sacct, json_text(job, "name"));
+    record.partition = sacct_keep(sacct, json_text(job, "partition"));
+    record.constraint = sacct_keep(sacct, json_text(job, "constraints"));
+
+    bool has_started = json_array_size(json_find(job, "tres.allocated")) > 0;
+    struct tres requested = tres_at(sacct, job, "tres.requested");
+    record.tres = has_started ? tres_at(sacct, job, "tres.allocated") : requested;
+    // It was given some type of GPU whether it asked for one or not.
+    record.tres.gpu_model = requested.gpu_model;
+    if (has_started && record.tres.nodes > 1)
+        record.node_list = sacct_keep(sacct, json_text(job, "nodes"));
+
     record.submit = date_at(job, "time.submission");
     record.eligible = date_at(job, "time.eligible");
-    record.start =
-        json_array_size(json_find(job, "tres.allocated")) > 0 ? date_at(job, "time.start") : -1;
+    record.was_never_eligible = json_find(job, "time.eligible") && record.eligible < 0;
+    record.start = has_started ? date_at(job, "time.start") : -1;
     record.end = date_at(job, "time.end");
     record.elapsed = number_at(job, "time.elapsed", SECOND, DURATION_MAX);
+    record.suspended = number_at(job, "time.suspended", SECOND, DURATION_MAX);
     record.limit = number_at(job, "time.limit", MINUTE, DURATION_MAX);
-    record.is_running = record.end < 0;
-    read_tres(job, &record);
+    record.timed_out = has_timed_out(job);
+    if (record.start >= 0 || record.elapsed > 0)
+        record.progress = record.end >= 0 ? SACCT_ENDED : SACCT_RUNNING;
+    else
+        record.progress = record.end >= 0 ? SACCT_LEFT_QUEUE : SACCT_PENDING;
     return sacct_add(sacct, &record, error);
+}
+
+static void begin_dump(void *context)
+{
+    struct sacct *sacct = context;
+    sacct->dump++;
 }
 
 bool sacct_json_read(struct trace *trace, struct error *error)
 {
-    struct sacct sacct = {.trace = trace};
-    json_t *root = trace_json(trace, error);
-    const json_t *jobs = json_object_get(root, "jobs");
-    bool read = root && (json_is_array(jobs) ||
-                         fail(error, "%s: there is no list `jobs`, as sacct --json writes",
-                              trace->text->path));
-    for (size_t index = 0; read && index < json_array_size(jobs); index++)
-        read = read_job(&sacct, json_array_get(jobs, index), error);
-    sacct_finish(&sacct);
-    json_decref(root);
+    struct sacct sacct = {.trace = trace, .has_tres = true};
+    struct json_visitor visitor = {.begin_list = begin_dump, .visit = read_job, .context = &sacct};
+    bool read = json_visit_items(trace->text, "jobs", visitor, error);
+    if (read && sacct.dump == 0)
+        read =
+            fail(error, "%s: there is no list `jobs`, as sacct --json writes", trace->text->path);
+    read = read && sacct_finish(&sacct, error);
+    sacct_free(&sacct);
     return read;
 }

@@ -1,29 +1,59 @@
-// Splits sacct's text into cells: at bars, which it does not escape; at the columns of its line of
-// dashes; or, once a spreadsheet has saved it, as a CSV.
+// Splits sacct's text into cells: at its delimiter, which it does not escape; at the columns of its
+// line of dashes; or, once a spreadsheet has saved it, as a CSV.
+#include <ctype.h>
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/format.h"
 #include "files/table.h"
-#include "workloads/sacct.h"
+#include "workloads/sacct_cells.h"
 
 enum {
     HEADER_SEARCH_LINES = 100,
-    MOST_STRAY_BARS = 64,
+    MOST_STRAY_DELIMITERS = 256,
     MOST_TRIES = 10000,
     MOST_LINES_OF_A_ROW = 100
 };
 
+// Bytes of the current row.
+struct piece {
+    size_t start, end;
+};
+
 struct reader {
     struct sacct sacct;
-    const char *header, *next;
-    size_t line;
+    const char *next; // the first unread line
+    size_t line;      // the last that was read
+
+    // From the latest header.
+    struct phrase delimiter;
     const char *dashes;      // NULL unless it has fixed widths
     ARRAY(uint32_t) columns; // by place; NO_INDEX for one that is not known
-    byte_array row;
-    ARRAY(char *) pieces;
-    const char *cells[SACCT_COLUMNS];
+
+    byte_array bytes;
+    ARRAY(struct piece) pieces;
+    struct piece spans[SACCT_COLUMNS];
+    struct sacct_row row;
+    byte_array cell; // one that is being tried
     int tries;
 };
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+// Up to the next word, or the end of the line.
+static size_t gap_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] != '\n' && word_length(text + length) == 0)
+        length++;
+    return length;
+}
 
 static uint32_t column_named(const char *title, size_t length)
 {
@@ -38,11 +68,15 @@ static bool is_header(const char *line)
 {
     size_t known = 0;
     size_t telling = 0;
-    for (size_t length; *(line += strspn(line, "|,;\t \"")) != '\n'; line += length) {
-        uint32_t column = column_named(line, length = strcspn(line, "|,;\t \"\n"));
+    // A title above the header may quote the command that made the file.
+    if (memmem(line, strcspn(line, "\n"), "sacct ", strlen("sacct ")))
+        return false;
+    for (line += gap_length(line); *line != '\n'; line += gap_length(line)) {
+        uint32_t column = column_named(line, word_length(line));
         known += column != NO_INDEX;
         telling += column < SACCT_SUBMIT || column == SACCT_NAME || column == SACCT_EXIT_CODE ||
                    column == SACCT_ELAPSED;
+        line += word_length(line);
     }
     return known >= 3 && telling >= 2;
 }
@@ -73,136 +107,263 @@ bool sacct_recognise(const struct text *text)
     return find_header(text, &line) || lacks_header(text);
 }
 
-static char *trimmed(char *text)
+// What stands between the first two titles, without the spaces around it.
+static struct phrase delimiter_of(const char *header)
 {
-    text += strspn(text, " ");
-    for (size_t length = strlen(text); length > 0 && text[length - 1] == ' ';)
-        text[--length] = '\0';
-    return text;
+    const char *gap = header + gap_length(header);
+    gap += word_length(gap);
+    size_t length = gap_length(gap);
+    size_t leading = strspn(gap, " ");
+    if (leading >= length)
+        return phrase_of(" ");
+    while (gap[length - 1] == ' ')
+        length--;
+    return phrase_of("%.*s", (int)least((int64_t)(length - leading), 32), gap + leading);
+}
+
+// Whether the piece is one more item of the list of TRES before it. No list names a resource twice.
+static bool continues_tres(const char *row, struct piece list, struct piece item)
+{
+    const char *equals = memchr(row + item.start, '=', item.end - item.start);
+    if (!equals || !memchr(row + list.start, '=', list.end - list.start))
+        return false;
+    size_t length = (size_t)(equals - row) - item.start + 1;
+    for (size_t start = list.start; start < list.end; start += strcspn(row + start, ",") + 1)
+        if (strncmp(row + start, row + item.start, length) == 0)
+            return false;
+    return true;
+}
+
+static void split_at_delimiters(struct reader *reader)
+{
+    const char *row = reader->bytes.items;
+    const char *delimiter = reader->delimiter.text;
+    bool is_comma = strcmp(delimiter, ",") == 0;
+    for (size_t start = 0;;) {
+        const char *found = strstr(row + start, delimiter);
+        struct piece piece = {start, found ? (size_t)(found - row) : reader->bytes.count};
+        if (is_comma && reader->pieces.count > 0 &&
+            continues_tres(row, array_last(&reader->pieces), piece))
+            array_last(&reader->pieces).end = piece.end;
+        else
+            array_push(&reader->pieces, piece);
+        if (!found)
+            return;
+        start = piece.end + strlen(delimiter);
+    }
+}
+
+// Widths are in bytes, as sacct counts them.
+static void split_at_widths(struct reader *reader)
+{
+    int64_t length = (int64_t)reader->bytes.count;
+    for (size_t start = 0; reader->dashes[start] == '-';) {
+        size_t end = start + strspn(reader->dashes + start, "-");
+        array_push(&reader->pieces, (struct piece){(size_t)least((int64_t)start, length),
+                                                   (size_t)least((int64_t)end, length)});
+        start = end + (reader->dashes[end] == ' ');
+    }
 }
 
 // Adds the next line to the row, and parts that into pieces.
 static void take_line(struct reader *reader)
 {
     size_t length = strcspn(reader->next, "\n");
-    for (size_t index = 0; index < reader->row.count; index++)
-        reader->row.items[index] =
-            (char)(reader->row.items[index] ? reader->row.items[index] : '|');
-    bytes_append(&reader->row, reader->next, length);
+    bytes_append(&reader->bytes, reader->next, length);
     reader->next += length + 1;
     reader->line++;
     reader->pieces.count = 0;
-    for (char *rest = reader->row.items; rest && !reader->dashes;)
-        array_push(&reader->pieces, strsep(&rest, "|"));
-    // Widths are in bytes, as sacct counts them.
-    for (size_t start = 0, width;
-         reader->dashes && (width = strspn(reader->dashes + start, "-")) > 0;
-         start += width + (reader->dashes[start + width] == ' ')) {
-        if (start + width < length)
-            reader->row.items[start + width] = '\0';
-        array_push(&reader->pieces, trimmed(reader->row.items + (start < length ? start : length)));
-    }
+    if (reader->dashes)
+        split_at_widths(reader);
+    else
+        split_at_delimiters(reader);
+}
+
+static struct piece trimmed(const struct reader *reader, struct piece piece)
+{
+    while (piece.start < piece.end && reader->bytes.items[piece.start] == ' ')
+        piece.start++;
+    while (piece.start < piece.end && reader->bytes.items[piece.end - 1] == ' ')
+        piece.end--;
+    return piece;
+}
+
+static bool piece_fits(struct reader *reader, enum sacct_column column, struct piece piece)
+{
+    piece = trimmed(reader, piece);
+    reader->cell.count = 0;
+    bytes_append(&reader->cell, reader->bytes.items + piece.start, piece.end - piece.start);
+    return sacct_cell_fits(&reader->row, column, reader->cell.items);
+}
+
+static bool may_hold_delimiter(const struct reader *reader, enum sacct_column column)
+{
+    if (column == SACCT_STATE)
+        return strcmp(reader->delimiter.text, " ") == 0; // CANCELLED by 2002
+    bool parts_lists =
+        strcmp(reader->delimiter.text, ",") == 0 || strcmp(reader->delimiter.text, " ") == 0;
+    return column >= (parts_lists ? SACCT_PARTITION : SACCT_NAME);
 }
 
 // Gives the pieces from `piece` on to the columns from `place` on. A column of free text takes as
-// many as it must for the rest to make sense.
+// few as it can for the rest to make sense.
 static bool assign(struct reader *reader, size_t place, size_t piece)
 {
+    const struct piece *pieces = reader->pieces.items;
     size_t spare = reader->pieces.count - piece - (reader->columns.count - place);
+    bool has_strays = reader->pieces.count > reader->columns.count;
     for (; place < reader->columns.count; place++, piece++) {
         uint32_t column = reader->columns.items[place];
         if (column == NO_INDEX)
             continue;
-        reader->cells[column] = reader->pieces.items[piece];
-        for (size_t taken = spare;
-             column >= SACCT_NAME && taken > 0 && reader->tries++ < MOST_TRIES; taken--)
+        reader->spans[column] = pieces[piece];
+        if (has_strays && !piece_fits(reader, column, pieces[piece]))
+            return false;
+        if (spare == 0 || !may_hold_delimiter(reader, column))
+            continue;
+        for (size_t taken = 0; taken <= spare && reader->tries++ < MOST_TRIES; taken++) {
+            reader->spans[column].end = pieces[piece + taken].end;
             if (assign(reader, place + 1, piece + 1 + taken))
                 return true;
-        if (reader->pieces.count > reader->columns.count &&
-            !sacct_cell_fits(column, reader->cells[column]))
-            return false;
+        }
+        return false;
     }
     return spare == 0;
 }
 
-// A submit line may hold line ends too.
+static bool add_row(struct reader *reader, size_t line, struct error *error)
+{
+    for (size_t column = 0; column < SACCT_COLUMNS; column++)
+        if (reader->row.cells[column])
+            reader->spans[column] = trimmed(reader, reader->spans[column]);
+    for (size_t column = 0; column < SACCT_COLUMNS; column++)
+        if (reader->row.cells[column]) {
+            reader->bytes.items[reader->spans[column].end] = '\0';
+            reader->row.cells[column] = reader->bytes.items + reader->spans[column].start;
+        }
+    reader->row.line = line;
+    return sacct_add_row(&reader->sacct, &reader->row, error);
+}
+
+static bool read_header(struct reader *reader, struct error *error)
+{
+    const char *second = strchr(reader->next, '\n') + 1;
+    reader->delimiter = delimiter_of(reader->next);
+    reader->dashes = *second == '-' && strcmp(reader->delimiter.text, " ") == 0 ? second : NULL;
+    take_line(reader);
+    memset(reader->row.cells, 0, sizeof reader->row.cells);
+    reader->columns.count = 0;
+    for (size_t place = 0; place < reader->pieces.count; place++) {
+        struct piece title = trimmed(reader, reader->pieces.items[place]);
+        uint32_t column = column_named(reader->bytes.items + title.start, title.end - title.start);
+        array_push(&reader->columns, column);
+        if (column != NO_INDEX)
+            reader->row.cells[column] = "";
+    }
+    reader->row.line = reader->line;
+    return sacct_begin_dump(&reader->sacct, &reader->row, error);
+}
+
 static bool read_row(struct reader *reader, struct error *error)
 {
     size_t first = reader->line + 1;
     const char *start = reader->next;
-    reader->row.count = 0;
-    reader->tries = 0;
     take_line(reader);
     const char *second = reader->next;
-    if (strncmp(start, reader->header, strcspn(reader->header, "\n")) == 0 ||
-        start[strspn(start, " -")] == '\n')
+    size_t pieces = reader->pieces.count;
+    if (gap_length(start) == strcspn(start, "\n"))
         return true;
-    while (reader->cells[SACCT_SUBMIT_LINE] && reader->pieces.count > 1 &&
+    // A submit line may hold line ends too.
+    while (reader->row.cells[SACCT_SUBMIT_LINE] && pieces > 1 &&
            reader->pieces.count < reader->columns.count && *reader->next &&
            reader->line - first < MOST_LINES_OF_A_ROW)
         take_line(reader);
-    for (size_t piece = 0; piece < reader->pieces.count; piece++)
-        reader->pieces.items[piece] = trimmed(reader->pieces.items[piece]);
+    reader->tries = 0;
     if (reader->pieces.count >= reader->columns.count &&
-        reader->pieces.count <= reader->columns.count + MOST_STRAY_BARS && assign(reader, 0, 0))
-        return sacct_add_row(&reader->sacct, reader->cells, first, error);
+        reader->pieces.count <= reader->columns.count + MOST_STRAY_DELIMITERS &&
+        assign(reader, 0, 0))
+        return add_row(reader, first, error);
+
     reader->next = second;
     reader->line = first;
-    trace_skip(reader->sacct.trace, first, "whose cells do not match the header");
-    return true;
+    // Such as a message of sacct's own, or the last row of a file that was cut off.
+    if (2 * pieces <= reader->columns.count || (!*second && pieces < reader->columns.count)) {
+        trace_skip(reader->sacct.trace, first, "whose cells do not match the header");
+        return true;
+    }
+    return fail_at(
+        error, sacct_origin(&reader->sacct, first),
+        "this row has %zu cells and the header has %zu; mend it, or get the file with: %s", pieces,
+        reader->columns.count, SACCT_COMMAND);
 }
 
 static bool read_lines(struct reader *reader, struct error *error)
 {
-    const char *second = strchr(reader->header, '\n') + 1;
-    reader->dashes = *second == '-' ? second : NULL;
-    take_line(reader);
-    for (size_t place = 0; place < reader->pieces.count; place++) {
-        const char *title = trimmed(reader->pieces.items[place]);
-        array_push(&reader->columns, column_named(title, strlen(title)));
-        if (array_last(&reader->columns) != NO_INDEX)
-            reader->cells[array_last(&reader->columns)] = "";
+    bool read = read_header(reader, error);
+    while (read && *reader->next) {
+        reader->bytes.count = 0;
+        bool has_digits = reader->next[strcspn(reader->next, "0123456789\n")] != '\n';
+        if (!has_digits && is_header(reader->next))
+            read = read_header(reader, error);
+        else
+            read = read_row(reader, error);
     }
-    bool read = sacct_check_columns(&reader->sacct, reader->cells, reader->line, error);
-    while (read && *reader->next)
-        read = read_row(reader, error);
     return read;
 }
 
 static bool read_table(struct reader *reader, struct error *error)
 {
+    struct sacct_row *row = &reader->row;
     struct table table;
     table_open(&table, reader->sacct.trace->text, NAMES(SACCT_TITLES));
+    uint64_t dates = 1 << SACCT_SUBMIT | 1 << SACCT_ELIGIBLE | 1 << SACCT_START | 1 << SACCT_END;
+    struct cells cells = cells_of(&table, dates, row->notation);
     for (size_t column = 0; column < SACCT_COLUMNS; column++)
-        reader->cells[column] = table_has(&table, column) ? "" : NULL;
-    enum row_result result =
-        sacct_check_columns(&reader->sacct, reader->cells, table.header.line, error) ? ROW_READ
-                                                                                     : ROW_BAD;
+        row->cells[column] = table_has(&table, column) ? "" : NULL;
+    row->line = table.header.line;
+    row->notation.dates = cells_date_order(&cells);
+
+    enum row_result result = sacct_begin_dump(&reader->sacct, row, error) ? ROW_READ : ROW_BAD;
     while (result == ROW_READ && (result = table_next(&table, error)) == ROW_READ) {
         for (size_t column = 0; column < SACCT_COLUMNS; column++)
-            reader->cells[column] = table_has(&table, column) ? table_cell(&table, column) : NULL;
-        result = sacct_add_row(&reader->sacct, reader->cells, table.rows.origin.line, error)
-                     ? ROW_READ
-                     : ROW_BAD;
+            row->cells[column] = table_has(&table, column) ? table_cell(&table, column) : NULL;
+        row->line = table.rows.origin.line;
+        result = sacct_add_row(&reader->sacct, row, error) ? ROW_READ : ROW_BAD;
     }
     trace_skip_totals(reader->sacct.trace, &table);
     table_close(&table);
     return result == ROW_END;
 }
 
+// sacct --delimiter=, does not quote the commas in its lists, as a CSV would.
+static bool is_csv(const char *header)
+{
+    struct phrase delimiter = delimiter_of(header);
+    if (strcmp(delimiter.text, ",") == 0) {
+        const char *item = strstr(header, ",node=");
+        const char *line = item ? memrchr(header, '\n', (size_t)(item - header)) : NULL;
+        return !line || memchr(line, '"', (size_t)(item - line));
+    }
+    return strchr(delimiter.text, '"') || strcmp(delimiter.text, ";") == 0 ||
+           strcmp(delimiter.text, "\t") == 0;
+}
+
 bool sacct_read(struct trace *trace, struct error *error)
 {
-    struct reader reader = {.sacct.trace = trace};
-    if (!(reader.next = reader.header = find_header(trace->text, &reader.line)))
-        return fail_at(error, ((struct origin){trace->text->path, 1}),
+    struct reader reader = {.sacct.trace = trace, .row.notation = trace->builder->stream->notation};
+    reader.next = find_header(trace->text, &reader.line);
+    if (!reader.next)
+        return fail_at(error, sacct_origin(&reader.sacct, 1),
                        "this output of sacct has no header; add a first line with the names from "
-                       "its --format, joined by |, or get it again with: " SACCT_COMMAND);
+                       "its --format, joined by |, or get it again with: %s",
+                       SACCT_COMMAND);
     reader.line--;
-    bool is_csv = strchr(",;\t\"", reader.header[strcspn(reader.header, "|,;\t\"\n")]);
-    bool read = (is_csv ? read_table : read_lines)(&reader, error);
-    sacct_finish(&reader.sacct);
+    bool read = is_csv(reader.next) ? read_table(&reader, error) : read_lines(&reader, error);
+    read = read && sacct_finish(&reader.sacct, error);
+    sacct_free(&reader.sacct);
     array_free(&reader.columns);
-    array_free(&reader.row);
+    array_free(&reader.bytes);
     array_free(&reader.pieces);
+    array_free(&reader.cell);
     return read;
 }

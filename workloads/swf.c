@@ -4,7 +4,18 @@
 #include "files/words.h"
 #include "workloads/trace.h"
 
-enum { JOB, SUBMIT, WAIT, RUN, ALLOCATED, REQUESTED = 7, LIMIT, USER = 11, SWF_FIELDS = 18 };
+enum {
+    JOB,
+    SUBMIT,
+    WAIT,
+    RUN,
+    ALLOCATED,
+    REQUESTED = 7,
+    LIMIT,
+    STATUS = 10,
+    USER,
+    SWF_FIELDS = 18
+};
 
 // Some logs add a few fields of their own. So many more can only be a row whose line end was lost.
 enum { TWO_ROWS = 2 * SWF_FIELDS - 1 };
@@ -73,7 +84,9 @@ static void copy_word(char *word, size_t size, const char *field)
     word[length] = '\0';
 }
 
-static bool read_job(struct trace *trace, const struct row *row, struct error *error)
+// `more_runtime` is that of the later parts of a job that ran in several.
+static bool read_job(struct trace *trace, const struct row *row, int64_t more_runtime,
+                     struct error *error)
 {
     if (row->count < SWF_FIELDS)
         return fail_at(error, row->origin,
@@ -91,6 +104,7 @@ static bool read_job(struct trace *trace, const struct row *row, struct error *e
         (size <= 0 && !read_number(row, ALLOCATED, QUANTITY_COUNT, &size, error)) ||
         !read_number(row, LIMIT, QUANTITY_DURATION, &limit, error))
         return false;
+    runtime = least(most(runtime, 0) + more_runtime, DURATION_MAX);
     const char *flaw = runtime <= 0 ? "without a positive run time"
                        : size <= 0  ? "without a processor count"
                        : submit < 0 ? "without a submit time"
@@ -158,17 +172,85 @@ int64_t swf_machine_cpus(const struct text *text)
     return read_header(text, &row);
 }
 
-bool swf_read(struct trace *trace, struct error *error)
+// A job that was swapped out or checkpointed has a row with the status 2, 3 or 4 for each part.
+static bool is_part(const struct row *row)
 {
-    struct row row = {.origin = {trace->text->path, 0}};
-    builder_expect(trace->builder, trace->text->size / SHORTEST_USUAL_ROW);
+    if (row->count < SWF_FIELDS || row->count >= TWO_ROWS)
+        return false;
+    const char *status = row->fields[STATUS];
+    return *status >= '2' && *status <= '4' && is_blank(status[1]) && is_digit(*row->fields[JOB]);
+}
+
+static bool is_job(const struct row *row)
+{
+    return row->count > 0 && row->fields[0][0] != ';';
+}
+
+struct parted_job {
+    struct row first;
+    int64_t later_runtime;
+    bool has_summary;
+};
+
+struct parted_jobs {
+    struct intern ids;
+    ARRAY(struct parted_job) jobs; // by id
+};
+
+static bool add_part(struct parted_jobs *parted, const struct row *row, struct error *error)
+{
+    const char *id = row->fields[JOB];
+    uint32_t number = intern_add(&parted->ids, id, (size_t)field_length(id));
+    if (number == parted->jobs.count) {
+        array_push(&parted->jobs, (struct parted_job){.first = *row});
+        return true;
+    }
+    int64_t runtime;
+    if (!read_number(row, RUN, QUANTITY_DURATION, &runtime, error))
+        return false;
+    int64_t *sum = &parted->jobs.items[number].later_runtime;
+    *sum = least(*sum + most(runtime, 0), DURATION_MAX);
+    return true;
+}
+
+// Most such jobs also have a row that sums their parts up, and that was read already.
+static bool read_parted_jobs(struct trace *trace, struct parted_jobs *parted, struct error *error)
+{
+    struct row row;
     for (const char *line = trace->text->bytes; *line;) {
         line = split(line, &row);
-        row.origin.line++;
-        if (row.count > 0 && row.fields[0][0] != ';' && !read_job(trace, &row, error))
+        if (!is_job(&row) || is_part(&row))
+            continue;
+        uint32_t number =
+            intern_find(&parted->ids, row.fields[JOB], (size_t)field_length(row.fields[JOB]));
+        if (number != NO_INDEX)
+            parted->jobs.items[number].has_summary = true;
+    }
+    for (size_t index = 0; index < parted->jobs.count; index++) {
+        const struct parted_job *job = &parted->jobs.items[index];
+        if (!job->has_summary && !read_job(trace, &job->first, job->later_runtime, error))
             return false;
     }
     return true;
+}
+
+bool swf_read(struct trace *trace, struct error *error)
+{
+    struct row row = {.origin = {trace->text->path, 0}};
+    struct parted_jobs parted = {0};
+    bool read = true;
+    builder_expect(trace->builder, trace->text->size / SHORTEST_USUAL_ROW);
+    for (const char *line = trace->text->bytes; read && *line;) {
+        line = split(line, &row);
+        row.origin.line++;
+        if (is_job(&row))
+            read = is_part(&row) ? add_part(&parted, &row, error) : read_job(trace, &row, 0, error);
+    }
+    if (read && parted.jobs.count > 0)
+        read = read_parted_jobs(trace, &parted, error);
+    intern_free(&parted.ids);
+    array_free(&parted.jobs);
+    return read;
 }
 
 bool swf_recognise(const struct text *text)

@@ -1,6 +1,7 @@
 #include "workloads/trace.h"
 
 #include "base/format.h"
+#include "workloads/unread.h"
 
 // In the order tried: our own CSV needs the least evidence, so it comes last.
 static const struct {
@@ -64,6 +65,17 @@ json_t *trace_json(const struct trace *trace, struct error *error)
     return tree;
 }
 
+static bool has_no_jobs(const struct trace *trace, const char *format, struct error *error)
+{
+    error_write(error, false, "read as %s, this trace has no job", format);
+    for (size_t index = 0; index < trace->skips.count; index++)
+        error_append(error, "%s %s %s", index == 0 ? ", only" : " and",
+                     human_count((double)trace->skips.items[index].count, "row").text,
+                     trace->skips.items[index].reason);
+    size_t line = trace->skips.count > 0 ? trace->skips.items[0].first_line : 1;
+    return failed_at(error, ((struct origin){trace->text->path, line}));
+}
+
 bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
                 struct error *error)
 {
@@ -72,6 +84,8 @@ bool trace_read(const struct text *text, struct builder *builder, struct warning
         return fail_at(error, top, "the file is empty; a trace has a row for each job");
     uint32_t format =
         builder->stream->columns ? names_find(NAMES(FORMATS), "columns") : builder->stream->format;
+    if (format == NO_INDEX && !unread_check(text, error))
+        return false;
     if (format == NO_INDEX && (format = recognise(text)) == NO_INDEX)
         return fail_at(
             error, top,
@@ -79,6 +93,8 @@ bool trace_read(const struct text *text, struct builder *builder, struct warning
             "say what they are with a `columns` map beside `trace`");
     struct trace trace = {.text = text, .builder = builder, .warnings = warnings};
     bool read = FORMATS[format].read(&trace, error);
+    if (read && builder->drafts == 0)
+        read = has_no_jobs(&trace, FORMATS[format].name, error);
     for (size_t index = 0; read && index < trace.skips.count; index++) {
         const struct skip *skip = &trace.skips.items[index];
         warn(warnings, "%s: skipped %s %s%s", text->path,
