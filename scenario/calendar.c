@@ -49,7 +49,8 @@ static bool start_with_traces(struct calendar *calendar, struct error *error)
         if (!stream_read(&streams[mix.count++], &item, calendar->arena, error))
             return false;
     }
-    struct draw draw = {.growth = 1, .venue.cluster = &(struct cluster){0}};
+    struct cluster no_cluster = {0};
+    struct draw draw = {.growth = 1, .venue.cluster = &no_cluster};
     struct workload workload = {0};
     bool is_built = mix_build(&mix, draw, calendar->shelf, &workload, NULL, error);
     if (workload.epoch)
