@@ -2,7 +2,6 @@
 
 #include "base/date.h"
 #include "scenario/source.h"
-#include "workloads/mix.h"
 
 struct calendar {
     const struct doc *streams;    // or NULL
@@ -31,6 +30,14 @@ static const struct time_zone *first_zone(const struct doc *streams)
             return time_zone_find(zone->text);
     }
     return NULL;
+}
+
+static bool has_daily_rhythm(const struct doc *streams)
+{
+    for (size_t index = 0; streams && streams->kind == DOC_MAP && index < streams->count; index++)
+        if (doc_get(doc_get(streams->items[index].value, "arrivals"), "daily"))
+            return true;
+    return false;
 }
 
 // Reads the traces on no cluster, which is all that it takes to learn their first date.
@@ -110,7 +117,7 @@ static bool resolve_place(struct calendar *calendar, const struct doc **doc,
     return true;
 }
 
-bool calendar_resolve(const struct doc **root, int64_t *start, struct shelf *shelf,
+bool calendar_resolve(const struct doc **root, struct mix *mix, struct shelf *shelf,
                       struct arena *arena, struct error *error)
 {
     const struct doc *workload = doc_get(*root, "workload");
@@ -126,9 +133,12 @@ bool calendar_resolve(const struct doc **root, int64_t *start, struct shelf *she
         return fail_at(error, given->origin, "start: '%.80s' is not a date like 2026-03-01 09:00",
                        given->text);
 
+    if (!given && has_daily_rhythm(calendar.streams) && !start_with_traces(&calendar, error))
+        return false;
     for (size_t place = 0; place < LENGTH(PLACES); place++)
         if (!resolve_place(&calendar, root, PLACES[place], error))
             return false;
-    *start = calendar.start;
+    mix->start = calendar.start;
+    mix->zone = calendar.zone;
     return true;
 }

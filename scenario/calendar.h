@@ -1,9 +1,9 @@
 // Ties a scenario's clock to the calendar, so that any of its times may be written as a date.
 #pragma once
 
-#include "workloads/shelf.h"
+#include "workloads/mix.h"
 
-// Reads `start` into `start`, or sets that to NEVER, and replaces each date in the tree by its time
-// since then. If there are dates and no `start`, the dated traces give it.
-bool calendar_resolve(const struct doc **root, int64_t *start, struct shelf *shelf,
+// Sets the mix's `start` and `zone`, and replaces each date in the tree by its time since that
+// start. If something needs a start and the scenario has none, the dated traces give it.
+bool calendar_resolve(const struct doc **root, struct mix *mix, struct shelf *shelf,
                       struct arena *arena, struct error *error);

@@ -88,7 +88,7 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
         return false;
     root = workload ? doc_with(&scenario->arena, root, "workload", workload) : root;
     scenario->root = root;
-    if (!calendar_resolve(&root, &scenario->mix.start, shelf, &scenario->arena, error))
+    if (!calendar_resolve(&root, &scenario->mix, shelf, &scenario->arena, error))
         return false;
 
     const struct doc *cluster = doc_get(root, "cluster");

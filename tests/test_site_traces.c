@@ -26,14 +26,19 @@ TEST(every_form_of_sacct_gives_the_same_jobs)
                        "8|b|bo|" DAY_ONE "09:00:10|Unknown|Unknown|10:00|\n"
                        "9|c|bo|" DAY_ONE "09:00:20|" DAY_ONE "09:00:20|" DAY_ONE
                        "09:00:50|UNLIMITED|cpu=1,mem=500M,node=1\n";
-    const char *wanted = "7_1,ann,0,3600,86400,2,16,32768,8,60\n9,bo,20,30,,1,1,500,0,0\n";
+    const char *wanted =
+        "7_1,ann,0,3600,86400,2,16,32768,8,60\n8,bo,10,25,600,1,1,0,0,\n9,bo,20,30,,1,1,500,0,0\n";
     assert_string_equal(understood(bars, ""), wanted);
     assert_string_equal(understood(replaced(bars, "\n", "|\n"), ""), wanted);
     assert_string_equal(understood(replaced(bars, "|c|", "|c | tee|x|"), ""), wanted);
     assert_string_equal(understood(replaced(bars, "|", "\t"), ""), wanted);
     assert_string_equal(understood(replaced(bars, "|", " | "), ""), wanted);
-    write_file("saved", replaced(bars, DAY_ONE "09:00:20", "46083.375"));
-    assert_contains(shell(2, "headroom show saved").err, "'46083.375'");
+    write_file("saved", replaced(bars, DAY_ONE "09:00:20", "yesterday"));
+    assert_contains(shell(2, "headroom show saved").err, "'yesterday'");
+    assert_string_equal(understood(replaced(bars, DAY_ONE "09:00:20", "46083.3752315"), ""),
+                        wanted);
+    assert_string_equal(understood(replaced(bars, "|", "|#"), ""), wanted);
+    assert_string_equal(understood(replaced(bars, "|", ","), ""), wanted);
     assert_string_equal(understood("JobID  User              Submit               Start    Elapsed "
                                    " Timelimit NCPUS NNodes ReqMem\n"
                                    "----- ----- ------------------- ------------------- ---------- "

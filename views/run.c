@@ -187,6 +187,19 @@ static void add_groups(struct sheet *sheet, const json_t *summary)
     }
 }
 
+// Those whose waits count. Of jobs that were already running, only the streams tell how many do.
+static double measured_jobs(const json_t *summary)
+{
+    if (!(json_figure(summary, "period.already_running") > 0))
+        return json_figure(summary, "jobs.submitted") - json_figure(summary, "jobs.rejected");
+    double jobs = 0;
+    const char *name;
+    const json_t *stream;
+    json_object_foreach (json_object_get(summary, "streams"), name, stream)
+        jobs += json_figure(stream, "jobs");
+    return jobs;
+}
+
 static void table_of_delays(struct sheet *sheet, const json_t *summary, double jobs)
 {
     bool has_intervals = json_object_get(summary, "ci95");
@@ -264,7 +277,7 @@ static const char *answer_of(struct sheet *sheet, const json_t *summary, double 
 
 void view_run(struct sheet *sheet, const json_t *summary)
 {
-    double jobs = json_figure(summary, "jobs.submitted") - json_figure(summary, "jobs.rejected");
+    double jobs = measured_jobs(summary);
     sheet->answer = answer_of(sheet, summary, jobs);
     sheet_fact(sheet, "Cluster", cluster_words(sheet, summary));
     fact_policy(sheet, summary);

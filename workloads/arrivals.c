@@ -155,7 +155,9 @@ static int64_t next_of_burst(struct arrival_clock *clock)
 
 static int64_t on_the_day(const struct arrival_clock *clock, int64_t time)
 {
-    return clock->arrivals->has_rhythm ? rhythm_apply(&clock->arrivals->rhythm, time) : time;
+    return clock->arrivals->has_rhythm
+               ? rhythm_apply(&clock->arrivals->rhythm, clock->time_of_day, time)
+               : time;
 }
 
 static int64_t next_single(struct arrival_clock *clock)

@@ -26,6 +26,7 @@ double arrivals_expected(const struct arrivals *arrivals, int64_t period);
 // Hands out the times of one stream.
 struct arrival_clock {
     const struct arrivals *arrivals;
+    int64_t time_of_day;       // at time 0; midnight until it is set
     int64_t jobs_left, period; // either is NEVER where it sets no bound
     int64_t next;              // of the next job or burst, at an even rate
     int64_t covered;           // the end of the time that the arrivals so far stand for

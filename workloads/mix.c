@@ -83,6 +83,7 @@ static void align_streams(const struct mix *mix, struct stream_span *spans,
                           struct workload *workload)
 {
     workload->epoch = mix->start != NEVER ? mix->start : first_date(mix, spans);
+    workload->zone = mix->zone;
     for (size_t index = 0; index < mix->count; index++) {
         struct stream_span *span = &spans[index];
         if (span->follows_calendar && span->date > workload->epoch)
@@ -90,8 +91,6 @@ static void align_streams(const struct mix *mix, struct stream_span *spans,
                      time_compressed(span->date - workload->epoch, span->compression));
         workload->arrivals_end = most(workload->arrivals_end, span->arrivals_end);
         workload->period_end = most(workload->period_end, span->period_end);
-        if (!workload->zone)
-            workload->zone = mix->streams[index].notation.zone;
     }
     // Jobs of another stream that come later would else be left out of use and cost.
     if (workload->period_end && workload->arrivals_end > workload->period_end)
@@ -127,6 +126,9 @@ bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
                      draw.growth);
         builder.is_timeless = draw.is_timeless;
         builder.start = mix->start;
+        if (mix->start != NEVER)
+            builder.clock.time_of_day =
+                (mix->start + time_zone_offset(mix->zone, mix->start)) % DAY;
         builder.maker =
             (struct maker){draw.venue, &workload->parts, warnings, .name = stream->name};
         built = add_jobs(&builder, shelf, error) && builder_check(&builder, warnings, error) &&

@@ -7,7 +7,8 @@
 struct mix {
     const struct stream *streams;
     size_t count;
-    int64_t start; // the date of time 0; NEVER to leave that to the dated traces
+    int64_t start;                // the date of time 0; NEVER to leave that to the dated traces
+    const struct time_zone *zone; // of the scenario's dates; or NULL
 };
 
 // Which of all the workloads that a mix could give.

@@ -58,7 +58,8 @@ bool rhythm_read(struct rhythm *rhythm, const struct doc *doc, struct error *err
     return true;
 }
 
-int64_t rhythm_apply(const struct rhythm *rhythm, int64_t time)
+// Both times count from a midnight.
+static int64_t uneven_time(const struct rhythm *rhythm, int64_t time)
 {
     double due = (double)(time % DAY) / DAY;
     int64_t hour = 0;
@@ -66,4 +67,11 @@ int64_t rhythm_apply(const struct rhythm *rhythm, int64_t time)
         hour++;
     double into_hour = (due - rhythm->due[hour]) / (rhythm->due[hour + 1] - rhythm->due[hour]);
     return time / DAY * DAY + hour * HOUR + llround(into_hour * HOUR);
+}
+
+int64_t rhythm_apply(const struct rhythm *rhythm, int64_t time_of_day, int64_t time)
+{
+    const double *due = &rhythm->due[time_of_day / HOUR];
+    double due_by_then = due[0] + (due[1] - due[0]) * (double)(time_of_day % HOUR) / HOUR;
+    return most(uneven_time(rhythm, time + llround(due_by_then * DAY)) - time_of_day, 0);
 }

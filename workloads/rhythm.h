@@ -15,5 +15,6 @@ struct rhythm {
 // Reads {peak: 14h, ratio: 4}, or a list of 24 weights.
 bool rhythm_read(struct rhythm *rhythm, const struct doc *doc, struct error *error);
 
-// When a job arrives that, at an even rate, would have arrived at `time`. 0 is midnight.
-int64_t rhythm_apply(const struct rhythm *rhythm, int64_t time);
+// When a job arrives that, at an even rate, would have arrived at `time`. The clock reads
+// `time_of_day` at time 0.
+int64_t rhythm_apply(const struct rhythm *rhythm, int64_t time_of_day, int64_t time);

@@ -112,8 +112,8 @@ static void tell_of_assumptions(const struct sacct *sacct, const size_t *counts)
     struct warnings *warnings = sacct->trace->warnings;
     const char *path = sacct->trace->text->path;
     if (counts[SACCT_RUNNING])
-        warn(warnings, "%s: %s had not ended, and count with the run time so far", path,
-             human_count((double)counts[SACCT_RUNNING], "job").text);
+        warn(warnings, "%s: %s still running at the export: replayed with the run time so far",
+             path, human_count((double)counts[SACCT_RUNNING], "job").text);
     if (counts[SACCT_PENDING])
         warn(warnings,
              "%s: %s still pending at the export: replayed with run times estimated from like jobs",

@@ -1,0 +1,56 @@
+#include "tests/support/sacct_rows.h"
+
+#include <time.h>
+
+enum { FIFTH_OF_JANUARY = 1767571200 };
+
+static const char *date_of(int minutes)
+{
+    time_t seconds = FIFTH_OF_JANUARY + (time_t)minutes * 60;
+    struct tm date;
+    char text[32];
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &date));
+    return minutes < 0 ? "Unknown" : text_of("%s", text);
+}
+
+static const char *duration_of(int minutes)
+{
+    return text_of("%d-%02d:%02d:00", minutes / 1440, minutes / 60 % 24, minutes % 60);
+}
+
+static const char *or_else(const char *text, const char *otherwise)
+{
+    return text ? text : otherwise;
+}
+
+const char *sacct_line(struct sacct_row row)
+{
+    bool has_started = row.start >= 0;
+    const char *tres = or_else(row.tres, "cpu=1,gres/gpu=1,node=1");
+    return text_of("%s|%s|%s|%s|%s|%s|%s|%s|%s|%s|%s|%s|%s\n", row.id, or_else(row.user, "ann"),
+                   or_else(row.partition, "main"), or_else(row.state, "COMPLETED"),
+                   date_of(row.submit), date_of(row.start), date_of(row.end),
+                   duration_of(has_started && row.end >= 0 ? row.end - row.start : 0),
+                   row.limit ? duration_of(row.limit) : "UNLIMITED",
+                   has_started ? or_else(row.node_list, "g1") : "None assigned", tres,
+                   has_started ? tres : "", or_else(row.constraint, ""));
+}
+
+void write_site(const char *nodes_and_partitions)
+{
+    write_file("slurm.conf",
+               text_of("SelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
+                       "GresTypes=gpu,shard\nAccountingStorageTRES=gres/gpu\n%s\n",
+                       nodes_and_partitions));
+}
+
+json_t *on_site(const char *command, const char *options)
+{
+    return parsed(
+        shell(0, "headroom %s jobs.txt --cluster slurm.conf --json %s", command, options).out);
+}
+
+const char *refusal_on_site(const char *command, const char *options)
+{
+    return shell(2, "headroom %s jobs.txt --cluster slurm.conf %s", command, options).err;
+}
