@@ -55,6 +55,8 @@ static bool read_file(struct premises *premises, const struct doc *file, struct 
     struct survey survey = {premises, doc_path(file, arena), NULL, shelf, arena, &warnings};
     if (!(survey.text = shelf_text(shelf, survey.path, &file->origin, error)))
         return false;
+    if (!unread_check(survey.text, error))
+        return false;
     size_t format = format_of(survey.text);
     premises->digest = text_checksum(survey.text);
     if (format < LENGTH(FORMATS)) {

@@ -87,7 +87,7 @@ TEST(a_job_that_was_cancelled_while_waiting_holds_its_place_until_then)
                 sacct_line((struct sacct_row){"2", .state = "CANCELLED by 7", .submit = 1,
                                               .start = -1, .end = 20, .tres = "cpu=1,gres/gpu=2"}),
                 sacct_line((struct sacct_row){"3", .submit = 2, .start = 20, .end = 30})));
-    json_t *run = on_site("run", "--policy fifo --audit");
+    json_t *run = on_site("run", "--policy '{order: fifo, backfill: none}' --audit");
     assert_near(json_figure(run, "jobs.cancelled"), 1, 0);
     assert_near(json_figure(run, "recorded.simulated_wait.max"), 18 * 60, 0);
 }

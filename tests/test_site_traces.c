@@ -27,7 +27,7 @@ TEST(every_form_of_sacct_gives_the_same_jobs)
                        "9|c|bo|" DAY_ONE "09:00:20|" DAY_ONE "09:00:20|" DAY_ONE
                        "09:00:50|UNLIMITED|cpu=1,mem=500M,node=1\n";
     const char *wanted =
-        "7_1,ann,0,3600,86400,2,16,32768,8,60\n8,bo,10,25,600,1,1,0,0,\n9,bo,20,30,,1,1,500,0,0\n";
+        "7_1,ann,0,3600,86400,2,16,32768,8,60\n8,bo,10,30,600,1,1,0,0,\n9,bo,20,30,,1,1,500,0,0\n";
     assert_string_equal(understood(bars, ""), wanted);
     assert_string_equal(understood(replaced(bars, "\n", "|\n"), ""), wanted);
     assert_string_equal(understood(replaced(bars, "|c|", "|c | tee|x|"), ""), wanted);

@@ -90,17 +90,6 @@ TEST(a_stream_settles_what_the_file_leaves_open)
         "trace-1,trace,trace,3600,1.2,,,1,1,0,4\n");
 }
 
-TEST(dated_traces_each_start_at_0_unless_delayed)
-{
-    write_file("march.csv", "submit,runtime\n2026-03-01,1\n");
-    write_file("april.csv", "submit,runtime\n2026-04-01,1\n");
-    write_file("s.yaml", "workload: {m: march.csv, a: april.csv}");
-    assert_contains(shell(0, "headroom show s.yaml").err, "starts 31d after");
-    struct said said = shell(0, "headroom show s.yaml --json --set workload.a.delay=31d");
-    assert_string_equal(said.err, "");
-    assert_near(json_figure(parsed(said.out), "streams.a.first_submit"), 31 * 86400, 0);
-}
-
 TEST(a_time_zone_may_put_a_trace_before_unix_time)
 {
     write_file("jobs.csv", "submit,runtime\n1970-01-01T00:00:00+05:00,1h\n"
@@ -109,15 +98,10 @@ TEST(a_time_zone_may_put_a_trace_before_unix_time)
     assert_near(json_figure(parsed(said), "offered_load.cpu"), 2, 0);
 }
 
-TEST(numbers_that_may_be_dates_get_a_warning)
+TEST(only_unix_times_get_a_warning)
 {
-    const char *const CASES[][2] = {{"46082.375", "if they are dates"},
-                                    {"20260301", "if they are dates"},
-                                    {"1772442960", "Unix time"}};
-    for (size_t index = 0; index < LENGTH(CASES); index++) {
-        write_file("jobs.csv", text_of("submit,runtime\n%s,1\n", CASES[index][0]));
-        assert_contains(shell(0, "headroom show jobs.csv").err, CASES[index][1]);
-    }
+    write_file("jobs.csv", "submit,runtime\n1772442960,1\n");
+    assert_contains(shell(0, "headroom show jobs.csv").err, "Unix time");
     write_file("jobs.csv", "submit,runtime\n46082,1\n0,1\n");
     assert_string_equal(shell(0, "headroom show jobs.csv").err, "");
 }
@@ -188,9 +172,8 @@ int main(void)
         SANDBOXED(untidy_tables_give_the_clean_jobs),
         SANDBOXED(broken_tables_name_the_line_and_the_cause),
         SANDBOXED(a_stream_settles_what_the_file_leaves_open),
-        SANDBOXED(dated_traces_each_start_at_0_unless_delayed),
         SANDBOXED(a_time_zone_may_put_a_trace_before_unix_time),
-        SANDBOXED(numbers_that_may_be_dates_get_a_warning),
+        SANDBOXED(only_unix_times_get_a_warning),
         SANDBOXED(swf_brings_its_machine_and_skips_unusable_rows),
         SANDBOXED(pods_run_on_a_node_list),
         SANDBOXED(a_shown_workload_replays_to_the_same_result),

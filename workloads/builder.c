@@ -88,6 +88,18 @@ static void fill_in(struct builder *builder, struct draft *draft, uint32_t field
     }
 }
 
+// The job is cancelled as long after its new arrival as after its old one.
+static void replace_submit(struct builder *builder, struct draft *draft)
+{
+    int64_t submit = next_arrival(builder);
+    int64_t cancel = draft_number(draft, FIELD_CANCEL, NEVER);
+    if (cancel != NEVER && submit != NEVER)
+        draft_set_number(draft, FIELD_CANCEL,
+                         cancel - draft_number(draft, FIELD_SUBMIT, 0) + submit);
+    draft_set_number(draft, FIELD_SUBMIT, submit);
+    builder->filled[FIELD_SUBMIT]++;
+}
+
 // A trace's totals are split for the nodes that the job may use after the overrides. Sizes are
 // overridden last, as a stream gives them for each task.
 static bool split_and_override(struct builder *builder, struct draft *draft, struct error *error)
@@ -95,8 +107,8 @@ static bool split_and_override(struct builder *builder, struct draft *draft, str
     uint32_t overriding = builder->stream->pattern.overriding;
     uint32_t sizes = SIZE_FIELDS | field_bit(FIELD_RESOURCES) | field_bit(FIELD_SBATCH) |
                      field_bit(FIELD_BUNDLES);
-    // The stream's arrivals stand in for `submit`.
-    draft->given &= ~(overriding & field_bit(FIELD_SUBMIT));
+    if (overriding & field_bit(FIELD_SUBMIT))
+        replace_submit(builder, draft);
     if (overriding & field_bit(FIELD_ID))
         draft->numeric_id = false;
     fill_in(builder, draft, overriding & ~sizes & ~field_bit(FIELD_SUBMIT));

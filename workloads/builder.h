@@ -70,6 +70,7 @@ static inline bool builder_supplies(const struct builder *builder, enum field fi
 static inline bool builder_has_dates(const struct builder *builder)
 {
     return builder->stream->trace && builder->earliest != NEVER &&
+           !(builder->stream->pattern.overriding & field_bit(FIELD_SUBMIT)) &&
            (builder->notes.dated || builder->earliest >= UNIX_TIME_FROM);
 }
 

@@ -317,9 +317,11 @@ enum row_kind { ROW_OF_JOB, ROW_OF_STEP, ROW_OF_EITHER };
 static enum row_kind kind_of(const char *const *cells)
 {
     const char *id = id_of(cells);
+    if (id && strchr(id, '['))
+        return ROW_OF_JOB;
     if (id && strchr(id, '.'))
         return ROW_OF_STEP;
-    if (id && (!is_cut(id) || strchr(id, '[')))
+    if (id && !is_cut(id))
         return ROW_OF_JOB;
     // The dot may be what was cut off, but sacct leaves these cells of a step empty.
     const enum sacct_column of_jobs_only[] = {SACCT_USER, SACCT_PARTITION, SACCT_LIMIT,

@@ -40,7 +40,7 @@ void write_site(const char *nodes_and_partitions)
 {
     write_file("slurm.conf",
                text_of("SelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
-                       "GresTypes=gpu,shard\nAccountingStorageTRES=gres/gpu\n%s\n",
+                       "GresTypes=gpu,shard,fpga\nAccountingStorageTRES=gres/gpu\n%s\n",
                        nodes_and_partitions));
 }
 
