@@ -4,6 +4,7 @@
 
 #include "scenario/cluster_size.h"
 #include "scenario/pools.h"
+#include "workloads/unread.h"
 
 static const struct {
     bool (*recognise)(const struct text *text);
