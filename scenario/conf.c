@@ -1,5 +1,7 @@
 #include "scenario/conf.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
@@ -45,6 +47,9 @@ static bool add_line(struct conf *conf, const char *next, struct origin origin, 
         array_push(&words, (struct conf_word){key, arena_copy(conf->arena, next, length), origin});
         next += length + (next[length] == '"');
     }
+    for (size_t index = 0; index < words.count; index++)
+        if (conf_is(&words.items[index], "ClusterName"))
+            conf->cluster_name = words.items[index].value;
     if (words.count > 0)
         array_push(&conf->lines, (struct conf_line){arena_copy(conf->arena, words.items,
                                                                words.count * sizeof *words.items),
@@ -53,25 +58,68 @@ static bool add_line(struct conf *conf, const char *next, struct origin origin, 
     return is_sound;
 }
 
-// The files of a site are often copied into one folder, whatever their paths were there.
-static bool include(struct conf *conf, const char *name, struct origin origin, int depth,
+// The files of a site are often copied into one folder, with or without their subfolders. So the
+// path is tried from there with ever fewer of its parts, and only then as an absolute one.
+static const char *find_included(const struct conf *conf, const char *name)
+{
+    for (const char *tail = name; tail; tail = strchr(tail, '/')) {
+        tail += strspn(tail, "/");
+        const char *path = arena_format(conf->arena, "%s%s", conf->folder, tail);
+        if (*tail && access(path, F_OK) == 0)
+            return path;
+    }
+    return *name == '/' && access(name, F_OK) == 0 ? arena_text(conf->arena, name) : NULL;
+}
+
+// Replaces each %c.
+static const char *with_cluster_name(const char *name, const char *cluster, struct arena *arena)
+{
+    byte_array whole = {0};
+    for (const char *mark; (mark = strstr(name, "%c")); name = mark + strlen("%c")) {
+        bytes_append(&whole, name, (size_t)(mark - name));
+        bytes_append(&whole, cluster, strnlen(cluster, NAME_MAX));
+    }
+    bytes_put(&whole, name);
+    const char *copy = arena_text(arena, whole.items);
+    array_free(&whole);
+    return copy;
+}
+
+static const char *in_lower_case(const char *text, struct arena *arena)
+{
+    char *copy = arena_text(arena, text);
+    for (char *letter = copy; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return copy;
+}
+
+static bool include(struct conf *conf, const char *written, struct origin origin, int depth,
                     struct error *error)
 {
-    const char *path = arena_format(conf->arena, "%s%s", *name == '/' ? "" : conf->folder, name);
-    const char *beside = arena_format(conf->arena, "%s%s", conf->folder, basename(name));
-    path = access(beside, F_OK) == 0 && (*name == '/' || access(path, F_OK) != 0) ? beside : path;
     if (depth == DEEPEST_INCLUDE || ++conf->files > MOST_FILES)
         return fail_at(
             error, origin,
             "Include goes over %d deep, or to over 1,000 files; does a file include itself?",
             DEEPEST_INCLUDE);
-    if (access(path, F_OK) == 0)
+    if (strstr(written, "%c") && !conf->cluster_name)
+        return fail_at(error, origin,
+                       "%%c stands for the cluster's name; put ClusterName before this Include");
+    const char *cluster = conf->cluster_name ? conf->cluster_name : "";
+    const char *name = with_cluster_name(written, cluster, conf->arena);
+    const char *path = find_included(conf, name);
+    if (!path) { // Slurm keeps a cluster's name in lower case
+        cluster = in_lower_case(cluster, conf->arena);
+        path = find_included(conf, with_cluster_name(written, cluster, conf->arena));
+    }
+    if (path)
         return read_file(conf, path, &origin, depth + 1, error);
-    warn(conf->warnings,
-         "%s:%zu: the included file %s is missing, and what it says is left out; %s", origin.source,
-         origin.line, name,
-         strchr(name, '*') ? "Slurm takes no patterns there" : "put it beside slurm.conf");
-    return true;
+    if (strchr(name, '*'))
+        return fail_at(error, origin,
+                       "Slurm takes no pattern such as %.200s in an Include; name each file", name);
+    return fail_at(error, origin,
+                   "the included file %.200s is missing; put it beside slurm.conf, or remove the "
+                   "Include if it says nothing of nodes, partitions or scheduling",
+                   name);
 }
 
 static bool read_file(struct conf *conf, const char *path, const struct origin *named_at, int depth,
@@ -88,14 +136,21 @@ static bool read_file(struct conf *conf, const char *path, const struct origin *
         struct origin origin = {path, number};
         take_line(&next, &number, &line);
         const char *start = line.items + strspn(line.items, " \t");
-        size_t blanks = strncasecmp(start, "include", strlen("include")) == 0
-                            ? strspn(start + strlen("include"), " \t")
-                            : 0;
-        read = blanks ? include(conf, start + strlen("include") + blanks, origin, depth, error)
-                      : add_line(conf, start, origin, error);
+        const char *included = conf_included(start);
+        read = included ? include(conf, included, origin, depth, error)
+                        : add_line(conf, start, origin, error);
     }
     array_free(&line);
     return read;
+}
+
+const char *conf_included(const char *line)
+{
+    if (strncasecmp(line, "include", strlen("include")) != 0)
+        return NULL;
+    line += strlen("include");
+    size_t blanks = strspn(line, " \t");
+    return blanks ? line + blanks : NULL;
 }
 
 bool conf_read(struct conf *conf, const char *path, const struct origin *named_at,

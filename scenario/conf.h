@@ -18,9 +18,9 @@ struct conf_line {
 
 struct conf {
     struct shelf *shelf;
-    struct warnings *warnings;
     struct arena *arena; // for all the texts
     const char *folder;  // from which a relative Include starts; it is empty or ends with a slash
+    const char *cluster_name; // for %c in an Include; NULL until a line gives it
     ARRAY(struct conf_line) lines;
     size_t files;
     uint64_t digest; // of all that was read
@@ -28,6 +28,9 @@ struct conf {
 
 bool conf_read(struct conf *conf, const char *path, const struct origin *named_at,
                struct error *error);
+
+// What follows the word Include, if the line begins with that; else NULL.
+const char *conf_included(const char *line);
 
 static inline bool conf_is(const struct conf_word *word, const char *key)
 {

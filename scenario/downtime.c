@@ -1,7 +1,9 @@
 #include "scenario/downtime.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/memory.h"
 #include "workloads/value.h"
 
 #define MOST_FAILURES 1e6
@@ -65,4 +67,43 @@ bool downtime_read(struct pool *pool, int64_t nodes, const struct doc *map, stru
         if (!read_outage(&outages[index], nodes, list->items[index].value, error))
             return false;
     return true;
+}
+
+// Where a node of a whole pool is among the nodes of its part.
+struct place {
+    uint32_t part, node;
+};
+
+static void keep_own_outages(struct pool *part, const struct place *places, struct arena *arena)
+{
+    struct outage *own = arena_zeroed(arena, part->outage_count, sizeof *own);
+    size_t count = 0;
+    for (size_t index = 0; index < part->outage_count; index++) {
+        struct outage outage = part->outages[index];
+        struct place place = places[outage.node];
+        if (place.part == part->number)
+            own[count++] = (struct outage){place.node, outage.from, outage.to};
+    }
+    part->outages = own;
+    part->outage_count = count;
+}
+
+void downtime_deal_out(struct cluster *cluster, const char *name, struct arena *arena)
+{
+    struct names pools = NAMES_OF(cluster->pools.items, cluster->pools.count);
+    if (cluster->pools.items[names_find(pools, name)].outage_count == 0)
+        return;
+    struct place *places = memory_zeroed(cluster->nodes.count, sizeof *places);
+    uint32_t *seen = memory_zeroed(cluster->pools.count, sizeof *seen);
+    size_t count = 0;
+    for (size_t node = 0; node < cluster->nodes.count; node++) {
+        const struct pool *part = cluster_pool_of(cluster, node);
+        if (strcmp(part->name, name) == 0)
+            places[count++] = (struct place){part->number, seen[part->number]++};
+    }
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        if (strcmp(cluster->pools.items[pool].name, name) == 0)
+            keep_own_outages(&cluster->pools.items[pool], places, arena);
+    free(seen);
+    free(places);
 }

@@ -4,6 +4,7 @@
 #include "scenario/cluster_size.h"
 #include "scenario/downtime.h"
 #include "scenario/gpu_keys.h"
+#include "scenario/pool_size.h"
 #include "workloads/value.h"
 
 static const char *const KEYS[] = {
@@ -105,7 +106,14 @@ static bool lacks_cpus(const struct cluster *cluster, const struct doc_item *ite
                 item->key);
     if (!item->origin.line && cluster->pools.count > 0) {
         error_append(error, "; or did you mean the pool ");
-        names_list(NAMES_OF(cluster->pools.items, cluster->pools.count), error);
+        struct intern seen = {0};
+        ARRAY(const char *) names = {0};
+        for (size_t pool = 0; pool < cluster->pools.count; pool++)
+            if (intern_name(&seen, cluster->pools.items[pool].name) == names.count)
+                array_push(&names, cluster->pools.items[pool].name);
+        names_list(NAMES_OF(names.items, names.count), error);
+        array_free(&names);
+        intern_free(&seen);
         error_append(error, "?");
     }
     return failed_at(error, item->origin);
@@ -140,7 +148,8 @@ static bool read_keys(struct pool *pool, int64_t *nodes, const struct doc *map,
     pool->gpus = (int32_t)least(gpus, CLUSTER_MAX_GPUS_PER_NODE + 1);
     const struct doc *reserved = doc_get(map, "reserved");
     return (!reserved || set_aside(pool, reserved, error)) &&
-           gpu_keys_read(pool, map, arena, error) && downtime_read(pool, *nodes, map, arena, error);
+           (gpus == GPUS_UNKNOWN || gpu_keys_read(pool, map, arena, error)) &&
+           downtime_read(pool, *nodes, map, arena, error);
 }
 
 bool pools_add(struct cluster *cluster, struct pool pool, int64_t nodes, struct origin origin,
@@ -158,29 +167,30 @@ bool pools_add(struct cluster *cluster, struct pool pool, int64_t nodes, struct 
     return true;
 }
 
-// It loses its last nodes, or gains new ones after them.
-static bool resize(struct cluster *cluster, struct pool *pool, int64_t nodes, struct origin origin,
-                   struct arena *arena, struct error *error)
+static bool add_pool(struct cluster *cluster, const struct doc_item *item, const struct site *site,
+                     struct arena *arena, struct error *error)
 {
-    int64_t had = pool->nodes;
-    if (!cluster_size_add(&(struct cluster_size){.nodes = (int64_t)cluster->nodes.count - had},
-                          nodes, pool, origin, error))
+    struct pool pool = {.name = item->key, .memory = MEMORY_UNLIMITED, .weight = site != NULL};
+    int64_t nodes = 1;
+    if (!doc_get(item->value, "cpus"))
+        return lacks_cpus(cluster, item, error);
+    return read_keys(&pool, &nodes, item->value, site, arena, error) &&
+           pools_add(cluster, pool, nodes, item->origin, arena, error);
+}
+
+// The keys are for each part of the pool, but `nodes` and `outages` count the nodes of all.
+static bool change_pool(struct cluster *cluster, const struct doc_item *item,
+                        const struct site *site, struct arena *arena, struct error *error)
+{
+    int64_t nodes = pool_size(cluster, item->key);
+    for (struct pool *part = cluster->pools.items;
+         part < cluster->pools.items + cluster->pools.count; part++)
+        if (strcmp(part->name, item->key) == 0 &&
+            !read_keys(part, &nodes, item->value, site, arena, error))
+            return false;
+    if (!pool_resize(cluster, item->key, nodes, item->origin, arena, error))
         return false;
-    struct cluster old = {.nodes = cluster->nodes};
-    memset(&cluster->nodes, 0, sizeof cluster->nodes);
-    int64_t seen = 0;
-    for (size_t index = 0; index <= old.nodes.count; index++) {
-        bool is_after = had ? seen == had : index == old.nodes.count;
-        for (; is_after && seen < nodes; seen++)
-            array_push(&cluster->nodes, (struct node){arena_format(arena, "%s+%lld", pool->name,
-                                                                   (long long)(seen - had + 1)),
-                                                      pool->number});
-        if (index < old.nodes.count &&
-            (old.nodes.items[index].pool != pool->number || seen++ < nodes))
-            array_push(&cluster->nodes, old.nodes.items[index]);
-    }
-    pool->nodes = (uint32_t)nodes;
-    array_free(&old.nodes);
+    downtime_deal_out(cluster, item->key, arena);
     return true;
 }
 
@@ -194,16 +204,11 @@ bool pools_read(struct cluster *cluster, const struct doc *map, const struct sit
         return fail_at(error, map->origin,
                        "the cluster has no pools; add one such as a100: {nodes: 4, cpus: 64}");
     for (const struct doc_item *item = map->items; item < map->items + map->count; item++) {
-        uint32_t known = names_find(NAMES_OF(cluster->pools.items, from_file), item->key);
-        struct pool fresh = {.name = item->key, .memory = MEMORY_UNLIMITED, .weight = site != NULL};
-        struct pool *pool = known == NO_INDEX ? &fresh : &cluster->pools.items[known];
-        int64_t nodes = known == NO_INDEX ? 1 : pool->nodes;
-        if (!check_form(item, error) ||
-            (known == NO_INDEX && !doc_get(item->value, "cpus") &&
-             !lacks_cpus(cluster, item, error)) ||
-            !read_keys(pool, &nodes, item->value, site, arena, error) ||
-            !(known == NO_INDEX ? pools_add(cluster, fresh, nodes, item->origin, arena, error)
-                                : resize(cluster, pool, nodes, item->origin, arena, error)))
+        bool is_new = names_find(NAMES_OF(cluster->pools.items, from_file), item->key) == NO_INDEX;
+        if (!check_form(item, error))
+            return false;
+        if (is_new ? !add_pool(cluster, item, site, arena, error)
+                   : !change_pool(cluster, item, site, arena, error))
             return false;
     }
     return cluster_size_check(cluster, map->origin, error);

@@ -4,6 +4,9 @@
 #include "files/doc.h"
 #include "workloads/site.h"
 
+// Of a pool whose file does not say.
+enum { CPUS_UNKNOWN = -1, GPUS_UNKNOWN = -1 };
+
 // Adds the pools in `map`; one that the cluster has already, from a file, is changed. The cluster
 // borrows from the tree and from `arena`. `site` may be NULL.
 bool pools_read(struct cluster *cluster, const struct doc *map, const struct site *site,

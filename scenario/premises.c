@@ -74,17 +74,21 @@ static bool check_sizes_are_known(const struct cluster *cluster, const struct do
                                   struct arena *arena, struct error *error)
 {
     const char *options = "";
+    const char *lacks = "how many GPUs its nodes have";
     for (const struct pool *pool = cluster->pools.items;
-         pool < cluster->pools.items + cluster->pools.count; pool++)
-        if (pool->cpus == CPUS_UNKNOWN)
+         pool < cluster->pools.items + cluster->pools.count; pool++) {
+        if (pool->cpus == CPUS_UNKNOWN) {
+            lacks = "how many CPUs and GPUs its nodes have";
             options = arena_format(
                 arena, "%.1500s --set 'cluster.%.80s={cpus: 4, memory: 16GiB, gpus: 1}'", options,
                 pool->name);
-    return !*options ||
-           fail(
-               error,
-               "%s: it does not say how large its nodes are; give their real sizes in this form:%s",
-               doc_path(file, arena), options);
+        } else if (pool->gpus == GPUS_UNKNOWN) {
+            options =
+                arena_format(arena, "%.1500s --set cluster.%.80s.gpus=1", options, pool->name);
+        }
+    }
+    return !*options || fail(error, "%s: it does not say %s; give their real sizes in this form:%s",
+                             doc_path(file, arena), lacks, options);
 }
 
 static void mark_partitions(const struct premises *premises, struct shelf *shelf,

@@ -6,9 +6,6 @@
 #include "workloads/shelf.h"
 #include "workloads/site.h"
 
-// The CPUs of a pool whose file does not say.
-#define CPUS_UNKNOWN INT64_C(-1)
-
 // It borrows from the tree and the arena.
 struct premises {
     struct cluster cluster;

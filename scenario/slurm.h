@@ -14,6 +14,8 @@ struct slurm_node {
     uint32_t line; // in `node_lines`
     uint32_t gres;
     const char *partitions; // names joined by '|'
+    bool is_in_open_partition;
+    bool is_down; // by its State, or by DownNodes
 };
 
 struct slurm_reader {
@@ -36,7 +38,10 @@ bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error);
 bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node *node,
                      struct pool *pool, struct error *error);
 
-// In slurm_partitions.c. It sets each node's `partitions`.
+// In slurm_partitions.c. The first marks the nodes of a list of hosts and node sets, or of ALL. The
+// second sets each node's partitions.
+bool slurm_mark_nodes(const struct slurm_reader *reader, const struct conf_word *list, bool *marks,
+                      struct error *error);
 bool slurm_read_partitions(struct slurm_reader *reader, struct error *error);
 
 // In slurm_settings.c.
@@ -45,8 +50,13 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
 // Names each of these keys that the line has with a value that means something, once in all.
 void slurm_warn_of(const struct slurm_reader *reader, struct conf_line line, struct names keys);
 
-// In slurm_keys.c.
-void slurm_warn_of_slips(const struct slurm_reader *reader, struct conf_line line);
+// In slurm_keys.c. A record is a line of nodes, a partition or the like, and not of settings.
+bool slurm_is_record(struct conf_line line);
+bool slurm_check_keys(const struct slurm_reader *reader, struct conf_line line,
+                      struct error *error);
+
+// In slurm_pools.c. It makes the cluster of the nodes that Slurm would use.
+bool slurm_make_pools(struct slurm_reader *reader, struct error *error);
 
 // Joined by commas; or NULL.
 static inline const char *slurm_features(struct conf_line line)

@@ -50,6 +50,7 @@ bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error)
     const char *path = arena_format(reader->survey->arena, "%sgres.conf", reader->conf.folder);
     if (access(path, F_OK) != 0)
         return true;
+    reader->gres_conf.cluster_name = reader->conf.cluster_name;
     bool read = conf_read(&reader->gres_conf, path, NULL, error);
     struct intern contents = {0};
     uint32_t *firsts =
@@ -110,7 +111,7 @@ static bool list_gpus(const struct slurm_reader *reader, uint32_t link, struct l
         struct conf_line line = reader->gres_conf.lines.items[array_pop(&lines)];
         const struct conf_word *list = conf_find(line, "File");
         listing->shares_all |= strcasestr(conf_text(line, "Flags", ""), "all_sharing") != NULL;
-        if (strcmp(conf_text(line, "Name", ""), "gpu") != 0)
+        if (strcasecmp(conf_text(line, "Name", ""), "gpu") != 0)
             continue;
         listing->names_node |= conf_find(line, "NodeName") != NULL;
         int64_t count = 1;
@@ -208,8 +209,19 @@ static void set_kinds(const struct stock *stock, bool keeps_one_for_mps, struct 
     pool->kind_of = kind_of;
 }
 
-static void compare_counts(const struct slurm_reader *reader, const char *node,
-                           const struct listing *listing, struct stock *stock, struct pool *pool)
+static bool detects_gpus(const struct slurm_reader *reader)
+{
+    for (size_t index = 0; index < reader->gres_conf.lines.count; index++) {
+        struct conf_line line = reader->gres_conf.lines.items[index];
+        if (strcasecmp(conf_text(line, "AutoDetect", "off"), "off") != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool compare_counts(const struct slurm_reader *reader, const char *node,
+                           const struct listing *listing, struct stock *stock, struct pool *pool,
+                           struct error *error)
 {
     const char *path = reader->survey->path;
     if (listing->devices < listing->stock.gpus && stock->gpus > 0) {
@@ -227,11 +239,17 @@ static void compare_counts(const struct slurm_reader *reader, const char *node,
             stock->type_count = 1;
         }
     } else if (listing->stock.gpus > 0 && listing->stock.gpus < stock->gpus) {
+        if (listing->names_node && !detects_gpus(reader))
+            return fail(error,
+                        "%s: it gives %s %lld GPUs and gres.conf lists %lld, so Slurm would drain "
+                        "that node; make the two agree",
+                        path, node, (long long)stock->gpus, (long long)listing->stock.gpus);
+        // Each node may have a gres.conf of its own, or find more GPUs by itself.
         warn(reader->warnings,
-             "%s: gres.conf lists fewer GPUs for %s than slurm.conf; Slurm would drain such a "
-             "node, and Headroom takes slurm.conf's count",
-             path, node);
+             "%s: gres.conf lists fewer GPUs than %s has in slurm.conf, whose count is taken", path,
+             node);
     }
+    return true;
 }
 
 bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node *node,
@@ -253,7 +271,8 @@ bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node 
              reader->survey->path, node->name);
     if (stock.gpus == 0)
         return true;
-    compare_counts(reader, node->name, &listing, &stock, pool);
+    if (!compare_counts(reader, node->name, &listing, &stock, pool, error))
+        return false;
     if (stock.type_count == 1 && !*stock.types->type && listing.stock.type_count == 1)
         stock.types->type = listing.stock.types->type;
     if (stock.type_count == 1 && !*stock.types->type && listing.stock.gpus == stock.gpus) {

@@ -1,8 +1,9 @@
 // The CPUs, memory and features of a NodeName line.
 #include "scenario/slurm.h"
+#include "workloads/slurm_words.h"
 
 struct processors {
-    int64_t cpus, boards, sockets, sockets_per_board, cores, threads, spare_cores;
+    int64_t cpus, boards, sockets, sockets_per_board, cores, threads, spare_cores, spare_cpus;
 };
 
 static bool read_processors(struct conf_line line, struct processors *given, struct error *error)
@@ -16,6 +17,22 @@ static bool read_processors(struct conf_line line, struct processors *given, str
            conf_count(line, "CoresPerSocket", &given->cores, error) &&
            conf_count(line, "ThreadsPerCore", &given->threads, error) &&
            conf_count(line, "CoreSpecCount", &given->spare_cores, error);
+}
+
+// CpuSpecList names the CPUs that no job gets, as in 0-3,64.
+static bool count_spare_cpus(struct conf_line line, int64_t *count, struct error *error)
+{
+    const struct conf_word *list = conf_find(line, "CpuSpecList");
+    if (!list || !*list->value)
+        return true;
+    struct arena arena = {0};
+    name_array ids = {0};
+    bool read = hostlist_expand(arena_format(&arena, "[%s]", list->value), &ids, &arena, error);
+    *count = (int64_t)ids.count;
+    array_free(&ids);
+    arena_free(&arena);
+    return read || fail_at(error, list->origin,
+                           "CpuSpecList=%.80s: write CPUs' numbers, as in 0-3,64", list->value);
 }
 
 static int64_t bounded(int64_t count)
@@ -44,18 +61,20 @@ static void count_cpus(const struct slurm_reader *reader, struct conf_line line,
              "Headroom takes %lld",
              reader->survey->path, conf_text(line, "NodeName", ""), (long long)cpus);
     }
-    pool->cpus = least(most(cpus - given.spare_cores * threads, 0), AMOUNT_MAX / WHOLE) * WHOLE;
+    int64_t spare_cores = most(given.spare_cores, (given.spare_cpus + threads - 1) / threads);
+    pool->cpus = least(most(cpus - spare_cores * threads, 0), AMOUNT_MAX / WHOLE) * WHOLE;
     pool->threads = (int32_t)threads;
 }
 
 bool slurm_read_hardware(const struct slurm_reader *reader, struct conf_line line,
                          struct pool *pool, struct error *error)
 {
-    static const char *const UNMODELLED[] = {"CpuSpecList", "RestrictedCoresPerGPU", "Topology"};
+    static const char *const UNMODELLED[] = {"GresConf", "RestrictedCoresPerGPU", "Topology"};
     struct processors given;
     int64_t spare_memory = 0;
     *pool = (struct pool){.memory = MIB, .weight = 1};
     if (!read_processors(line, &given, error) ||
+        !count_spare_cpus(line, &given.spare_cpus, error) ||
         !conf_memory(line, "RealMemory", &pool->memory, error) ||
         !conf_memory(line, "MemSpecLimit", &spare_memory, error) ||
         !conf_count(line, "Weight", &pool->weight, error))

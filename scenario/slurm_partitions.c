@@ -27,17 +27,27 @@ static const struct conf_line *node_set(const struct slurm_reader *reader, const
     return NULL;
 }
 
-// Marks the nodes of a line's Nodes and Feature. Only a partition may name node sets.
-static bool mark_nodes(const struct slurm_reader *reader, struct conf_line line, bool is_set,
-                       bool *marks, struct error *error)
+static bool mark_listed(const struct slurm_reader *reader, const struct conf_word *list,
+                        bool takes_sets, bool *marks, struct error *error);
+
+static bool mark_set(const struct slurm_reader *reader, struct conf_line set, bool *marks,
+                     struct error *error)
 {
-    const struct conf_word *list = conf_find(line, "Nodes");
-    const char *feature = is_set ? conf_text(line, "Feature", NULL) : NULL;
-    bool takes_all = list && strcasecmp(list->value, "ALL") == 0;
-    for (size_t node = 0; (takes_all || feature) && node < reader->nodes.count; node++)
-        marks[node] |= takes_all || has_feature(reader, &reader->nodes.items[node], feature);
-    if (!list || takes_all)
+    const char *feature = conf_text(set, "Feature", NULL);
+    for (size_t node = 0; feature && node < reader->nodes.count; node++)
+        marks[node] |= has_feature(reader, &reader->nodes.items[node], feature);
+    return mark_listed(reader, conf_find(set, "Nodes"), false, marks, error);
+}
+
+static bool mark_listed(const struct slurm_reader *reader, const struct conf_word *list,
+                        bool takes_sets, bool *marks, struct error *error)
+{
+    if (!list)
         return true;
+    if (strcasecmp(list->value, "ALL") == 0) {
+        memset(marks, true, reader->nodes.count);
+        return true;
+    }
     name_array names = {0};
     struct arena arena = {0};
     bool read =
@@ -45,26 +55,34 @@ static bool mark_nodes(const struct slurm_reader *reader, struct conf_line line,
     for (size_t index = 0; read && index < names.count; index++) {
         const char *name = names.items[index] + strspn(names.items[index], " ");
         uint32_t node = intern_find(&reader->names, name, strlen(name));
-        const struct conf_line *set = node == NO_INDEX && !is_set ? node_set(reader, name) : NULL;
+        const struct conf_line *set =
+            node == NO_INDEX && takes_sets ? node_set(reader, name) : NULL;
         if (node != NO_INDEX)
             marks[node] = true;
         else if (*name)
-            read = set ? mark_nodes(reader, *set, true, marks, error)
+            read = set ? mark_set(reader, *set, marks, error)
                        : fail_at(error, list->origin,
-                                 "Nodes names %.80s, which no NodeName or NodeSet line defines; "
+                                 "%s names %.80s, which no NodeName or NodeSet line defines; "
                                  "add one, or put the included file that has it beside slurm.conf",
-                                 name);
+                                 list->key, name);
     }
     array_free(&names);
     arena_free(&arena);
     return read;
 }
 
-static bool enrol_nodes(struct slurm_reader *reader, struct conf_line line, const char *name,
-                        struct error *error)
+bool slurm_mark_nodes(const struct slurm_reader *reader, const struct conf_word *list, bool *marks,
+                      struct error *error)
 {
+    return mark_listed(reader, list, true, marks, error);
+}
+
+static bool enrol_nodes(struct slurm_reader *reader, struct conf_line line,
+                        const struct partition *partition, struct error *error)
+{
+    const char *name = partition->name;
     bool *marks = memory_zeroed(reader->nodes.count, sizeof *marks);
-    bool read = mark_nodes(reader, line, false, marks, error);
+    bool read = slurm_mark_nodes(reader, conf_find(line, "Nodes"), marks, error);
     const char *before = NULL;
     const char *after = NULL;
     for (struct slurm_node *node = reader->nodes.items;
@@ -79,6 +97,7 @@ static bool enrol_nodes(struct slurm_reader *reader, struct conf_line line, cons
             free(list);
         }
         node->partitions = after;
+        node->is_in_open_partition |= !partition->is_closed;
     }
     free(marks);
     return read;
@@ -105,7 +124,12 @@ static void read_sharing(const struct slurm_reader *reader, struct conf_line lin
                          struct partition *partition)
 {
     const char *mode = conf_text(line, "OverSubscribe", conf_text(line, "Shared", "NO"));
-    partition->is_exclusive = strcasecmp(mode, "EXCLUSIVE") == 0;
+    const char *scope = conf_text(line, "Exclusive", "NO");
+    partition->is_exclusive = strcasecmp(mode, "EXCLUSIVE") == 0 ||
+                              strcasecmp(scope, "NODE") == 0 || strcasecmp(scope, "TOPO") == 0 ||
+                              conf_says_yes(line, "ExclusiveTopo");
+    if (strcasecmp(scope, "NO") != 0 && strcasecmp(scope, "NODE") != 0)
+        warn(reader->warnings, "%s: Exclusive=%.80s is not modelled", reader->survey->path, scope);
     partition->forces_sharing = strncasecmp(mode, "FORCE", strlen("FORCE")) == 0;
     if (!partition->forces_sharing && strncasecmp(mode, "YES", strlen("YES")) != 0)
         return;
@@ -190,7 +214,7 @@ bool slurm_read_partitions(struct slurm_reader *reader, struct error *error)
         struct partition *partition =
             &site->partitions[again == NO_INDEX ? site->partition_count++ : again];
         if (!read_partition(reader, line, partition, error) ||
-            !enrol_nodes(reader, line, partition->name, error))
+            !enrol_nodes(reader, line, partition, error))
             return false;
         site->usual = conf_says_yes(line, "Default") ? partition : site->usual;
         highest = fmax(highest, partition->terms.factor);

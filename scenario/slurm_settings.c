@@ -148,7 +148,6 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
                                              "SuspendProgram",
                                              "BurstBufferType",
                                              "NodeFeaturesPlugins",
-                                             "DownNodes",
                                              "CompleteWait",
                                              "MaxJobCount",
                                              "PreemptMode"};

@@ -59,6 +59,24 @@ static void add_job(struct demand *demand, const struct job *job, const struct r
     demand->last = job->submit;
 }
 
+static struct phrase pools_words(const struct cluster *cluster, pool_set pools)
+{
+    const char *first = cluster->pools.items[__builtin_ctzll(pools)].name;
+    struct intern names = {0};
+    bool is_whole = true;
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        if (pools & bit_of(index))
+            intern_name(&names, cluster->pools.items[index].name);
+        else if (strcmp(cluster->pools.items[index].name, first) == 0)
+            is_whole = false;
+    }
+    size_t others = intern_count(&names) - 1;
+    intern_free(&names);
+    const char *part = is_whole ? "" : "a part of ";
+    return others ? phrase_of("%sthe pool '%s' and %zu more", part, first, others)
+                  : phrase_of("%sthe pool '%s'", part, first);
+}
+
 static void warn_of_pools(const struct trial *trial, const struct intern *sets,
                           const struct demand *demands, struct warnings *warnings)
 {
@@ -73,12 +91,9 @@ static void warn_of_pools(const struct trial *trial, const struct intern *sets,
                                          .seconds = within.seconds + demands[other].seconds,
                                          .jobs = within.jobs + demands[other].jobs};
         double load = load_on(cluster, pools, within, trial->load.period);
-        int others = __builtin_popcountll(pools) - 1;
         if (load >= 1)
-            warn(warnings,
-                 "overloaded: the jobs that can run only on the pool '%s'%s offer it a load of %s",
-                 cluster->pools.items[__builtin_ctzll(pools)].name,
-                 others ? phrase_of(" and %d more", others).text : "", human_percent(load).text);
+            warn(warnings, "overloaded: the jobs that can run only on %s offer it a load of %s",
+                 pools_words(cluster, pools).text, human_percent(load).text);
     }
 }
 

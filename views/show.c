@@ -27,6 +27,23 @@ static const char *devices_words(struct sheet *sheet, const json_t *pool)
                : text;
 }
 
+// A partition that has only some of the pool's nodes is given with their number.
+static const char *partitions_words(struct sheet *sheet, const json_t *pool)
+{
+    if (!json_is_string(json_object_get(pool, "partitions")))
+        return "the default";
+    json_t *counts = json_object_get(pool, "nodes_by_partition");
+    const char *text = "";
+    const char *name;
+    const json_t *count;
+    json_object_foreach (counts, name, count) {
+        text = say(sheet, "%s%s%s", text, *text ? ", " : "", name);
+        if (json_number_value(count) < json_figure(pool, "nodes"))
+            text = say(sheet, "%s (%s)", text, human_number(json_number_value(count)).text);
+    }
+    return *text ? text : json_text(pool, "partitions");
+}
+
 static void table_of_pools(struct sheet *sheet, const json_t *pools)
 {
     static const char *const TITLES[] = {"Pool", "nodes", "CPUs each", "memory",
@@ -49,9 +66,7 @@ static void table_of_pools(struct sheet *sheet, const json_t *pools)
                               ? figure_phrase(pool, "price_per_hour").text
                               : "-");
         if (has_partitions)
-            sheet_cell(sheet, json_is_string(json_object_get(pool, "partitions"))
-                                  ? json_text(pool, "partitions")
-                                  : "the default");
+            sheet_cell(sheet, partitions_words(sheet, pool));
     }
     note_the_rest(sheet, json_array_size(pools));
 }

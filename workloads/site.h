@@ -26,6 +26,8 @@ struct site {
     struct partition *partitions;
     size_t partition_count;
     const struct partition *usual; // or NULL
+    const char *const *node_names; // all that it defines, in the cluster or not
+    size_t node_count;
     bool counts_memory, bills_threads, takes_whole_nodes;
     bool accounts_gpus; // AccountingStorageTRES names gres/gpu, without which sacct shows no GPUs
     int64_t array_size;
