@@ -271,10 +271,10 @@ bool head_commit(struct head *head, struct error *error)
 static struct policy hastened_policy(struct policy policy, int64_t speed)
 {
     struct slurm_tuning *slurm = &policy.slurm;
-    int64_t *const durations[] = {&policy.ageing,   &policy.half_life,  &policy.min_runtime,
-                                  &slurm->delay,    &slurm->interval,   &slurm->backfill_interval,
-                                  &slurm->window,   &slurm->resolution, &slurm->max_age,
-                                  &slurm->half_life};
+    int64_t *const durations[] = {&policy.ageing,    &policy.half_life,  &policy.min_runtime,
+                                  &slurm->delay,     &slurm->interval,   &slurm->backfill_interval,
+                                  &slurm->window,    &slurm->resolution, &slurm->max_age,
+                                  &slurm->half_life, &slurm->calc_period};
     for (size_t index = 0; index < LENGTH(durations); index++)
         *durations[index] = *durations[index] ? most(hastened(*durations[index], speed), 1) : 0;
     return policy;

@@ -9,13 +9,14 @@
 
 enum { MOST_ATTEMPTS = 100000 };
 
-static const char *const OWN_KEYS[] = {"preset", "ageing",  "half_life", "shares",
-                                       "quotas", "preempt", "depth",     "max_attempts"};
+static const char *const OWN_KEYS[] = {"preset",  "ageing", "half_life",    "shares", "quotas",
+                                       "preempt", "depth",  "max_attempts", "users"};
 
 static const struct value_type AGEING = {"ageing", "1h", QUANTITY_DURATION, .positive = true,
                                          .keywords = (const struct keyword[]){{"none", 0}, {0}}};
 static const struct value_type HALF_LIFE = {"half_life", "7d", QUANTITY_DURATION, .positive = true};
 static const struct value_type DEPTH = {"depth", "100", QUANTITY_COUNT, .positive = true};
+static const struct value_type USERS = {"users", "500", QUANTITY_COUNT, .positive = true};
 static const struct value_type MAX_ATTEMPTS = {"max_attempts", "100", QUANTITY_COUNT,
                                                .positive = true};
 static const struct value_type MIN_RUNTIME = {"min_runtime", "10m", .quantity = QUANTITY_DURATION};
@@ -124,6 +125,8 @@ static bool read_preemption(struct policy *policy, const struct doc *map, struct
 static bool check_meaning(const struct policy *policy, const struct doc *doc, struct error *error)
 {
     bool is_fair = policy_follows(policy, POLICY_ORDER, "fair-share");
+    bool ranks_users =
+        policy_follows(policy, POLICY_ORDER, "slurm") && policy->slurm.share_weight > 0;
     const struct {
         const char *key;
         bool has_meaning;
@@ -132,10 +135,9 @@ static bool check_meaning(const struct policy *policy, const struct doc *doc, st
         {"ageing", policy_follows(policy, POLICY_ORDER, "priority"), "order: priority"},
         {"preempt", policy_uses_priorities(policy), "order: priority or slurm"},
         {"half_life", is_fair, "order: fair-share"},
-        {"shares",
-         is_fair ||
-             (policy_follows(policy, POLICY_ORDER, "slurm") && policy->slurm.share_weight > 0),
+        {"shares", is_fair || ranks_users,
          "order: fair-share, or Slurm's order with a PriorityWeightFairshare"},
+        {"users", ranks_users, "Slurm's order with a PriorityWeightFairshare"},
         {"depth", policy_follows(policy, POLICY_BACKFILL, "conservative"),
          "backfill: conservative"},
     };
@@ -158,6 +160,7 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
     return read_rules(policy, doc, premises, error) && check_meaning(policy, doc, error) &&
            value_read_key(&AGEING, doc, &policy->ageing, error) &&
            value_read_key(&HALF_LIFE, doc, &policy->half_life, error) &&
+           value_read_key(&USERS, doc, &policy->slurm.users, error) &&
            value_read_key(&DEPTH, doc, &policy->depth, error) &&
            value_read_key(&MAX_ATTEMPTS, doc, max_attempts, error) &&
            (*max_attempts <= MOST_ATTEMPTS ||

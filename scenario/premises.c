@@ -116,6 +116,30 @@ static void mark_partitions(const struct premises *premises, struct shelf *shelf
     warnings_free(&warnings);
 }
 
+static bool is_exclusive(const struct site *site, size_t pool)
+{
+    bool is_in_some = false;
+    for (const struct partition *partition = site->partitions;
+         partition < site->partitions + site->partition_count; partition++) {
+        if (!partition->terms.pools[pool] || partition->is_closed)
+            continue;
+        if (!partition->is_exclusive)
+            return false;
+        is_in_some = true;
+    }
+    return is_in_some;
+}
+
+static void mark_exclusive_pools(const struct premises *premises, struct arena *arena)
+{
+    struct site *site = premises->site;
+    size_t count = premises->cluster.pools.count;
+    uint8_t *pools = arena_zeroed(arena, count, sizeof *pools);
+    for (size_t pool = 0; pool < count; pool++)
+        pools[pool] = site->takes_whole_nodes || is_exclusive(site, pool);
+    site->exclusive_pools = memchr(pools, 1, count) ? pools : NULL;
+}
+
 bool premises_read(struct premises *premises, const struct doc *doc, struct shelf *shelf,
                    struct arena *arena, struct error *error)
 {
@@ -127,7 +151,9 @@ bool premises_read(struct premises *premises, const struct doc *doc, struct shel
                                     premises->site, arena, error)) ||
         !check_sizes_are_known(&premises->cluster, file, arena, error))
         return false;
-    if (premises->site)
+    if (premises->site) {
         mark_partitions(premises, shelf, arena);
+        mark_exclusive_pools(premises, arena);
+    }
     return cluster_size_check(&premises->cluster, (struct origin){doc_path(file, arena), 0}, error);
 }

@@ -110,6 +110,20 @@ static bool read_timing(const struct slurm_reader *reader, struct error *error)
     return read;
 }
 
+// Slurm computes age and fair share only with slurmdbd.
+static void heed_accounting(const struct slurm_reader *reader, struct slurm_tuning *tuning)
+{
+    const char *storage = conf_text(reader->settings, "AccountingStorageType", "");
+    if (strcasestr(storage, "slurmdbd") || tuning->age_weight + tuning->share_weight == 0)
+        return;
+    warn(
+        reader->warnings,
+        "%s: without AccountingStorageType=accounting_storage/slurmdbd, Slurm takes the weights of "
+        "age and fair share as 0, and so does Headroom",
+        reader->survey->path);
+    tuning->age_weight = tuning->share_weight = 0;
+}
+
 static bool read_priorities(const struct slurm_reader *reader, struct error *error)
 {
     static const char *const UNMODELLED[] = {
@@ -117,7 +131,8 @@ static bool read_priorities(const struct slurm_reader *reader, struct error *err
         "PriorityFlags",     "PriorityUsageResetPeriod", "PrioritySiteFactorPlugin"};
     struct slurm_tuning *tuning = &reader->survey->premises->tuning;
     struct conf_line line = reader->settings;
-    if (strcasestr(conf_text(line, "PriorityType", ""), "basic"))
+    tuning->is_basic = strcasestr(conf_text(line, "PriorityType", ""), "basic");
+    if (tuning->is_basic)
         return true;
     slurm_warn_of(reader, line, NAMES(UNMODELLED));
     tuning->favours_small = conf_says_yes(line, "PriorityFavorSmall");
@@ -126,12 +141,21 @@ static bool read_priorities(const struct slurm_reader *reader, struct error *err
                 conf_count(line, "PriorityWeightJobSize", &tuning->size_weight, error) &&
                 conf_count(line, "PriorityWeightPartition", &tuning->partition_weight, error) &&
                 conf_limit(line, "PriorityMaxAge", &tuning->max_age, error) &&
+                conf_limit(line, "PriorityCalcPeriod", &tuning->calc_period, error) &&
                 conf_limit(line, "PriorityDecayHalfLife", &tuning->half_life, error);
     tuning->max_age = least(tuning->max_age, DURATION_MAX);
+    tuning->calc_period = least(tuning->calc_period, DURATION_MAX);
+    heed_accounting(reader, tuning);
+    if (!conf_find(line, "PriorityType") &&
+        tuning->age_weight + tuning->share_weight + tuning->size_weight + tuning->partition_weight)
+        warn(reader->warnings,
+             "%s: there is no PriorityType, so the weights count as under priority/multifactor; "
+             "before 23.11, Slurm would ignore them",
+             reader->survey->path);
     if (tuning->share_weight)
         warn(reader->warnings,
              "%s: fair share is among users, without Slurm's tree of accounts; policy.shares gives "
-             "their weights",
+             "their weights, and policy.users their number if the site has idle ones",
              reader->survey->path);
     return read;
 }

@@ -43,6 +43,7 @@ struct claimant claimant_of(struct accounts *accounts, const struct request *req
                        ? account_of(accounts, terms->user ? terms->user : "")
                        : NO_INDEX,
         .priority = terms->priority,
+        .nice = terms->nice,
         .checkpoint_period = terms->checkpoint.every + terms->checkpoint.cost,
         .most_running = terms->most_running ? terms->most_running : INT64_MAX,
         .partition = terms->partition,

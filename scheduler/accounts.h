@@ -22,6 +22,7 @@ struct accounts {
     struct totals capacity;
     bool counts_cpus;
     int64_t half_life;
+    int64_t next_ranking; // kept by order_slurm.c
     struct intern users;
     ARRAY(struct account) list;
 };

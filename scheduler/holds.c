@@ -53,9 +53,11 @@ static bool fits_up_nodes(struct scheduler *scheduler, struct shape *shape)
 static void review_lane(struct scheduler *scheduler, uint32_t number)
 {
     const struct order *order = scheduler->rules.order;
-    const struct lane *lane = &scheduler->queue.lanes.items[number];
+    struct lane *lane = &scheduler->queue.lanes.items[number];
     bool is_held = !accounts_allow(&scheduler->accounts, &lane->shape->claimant) ||
                    !fits_up_nodes(scheduler, lane->shape->kin->lightest);
+    if (order->ceiling)
+        lane->ceiling = order->ceiling(scheduler, lane->shape);
     if (order->moves || order->prepare)
         queue_revise(&scheduler->queue, number, order->bias(scheduler, lane->shape), is_held);
     else if (is_held != lane->is_held)

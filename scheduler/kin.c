@@ -22,6 +22,7 @@ void kinship_enrol(struct kinship *kinship, struct shape *shape, const struct ro
                                 (intptr_t)shape->intricacy,
                                 claimant->account,
                                 claimant->priority,
+                                claimant->nice,
                                 claimant->total.cpus,
                                 claimant->total.gpus,
                                 (intptr_t)claimant->partition.pools,

@@ -12,8 +12,8 @@ static const struct order ORDERS[] = {
     {"sjf", .key = key_by_limit, .uses_limits = true},
     {"priority", .key = key_by_age, .bias = bias_by_priority, .uses_priorities = true},
     {"fair-share", .bias = bias_by_use, .moves = true},
-    {"slurm", .key = slurm_key, .bias = slurm_bias, .prepare = slurm_prepare,
-     .uses_priorities = true},
+    {"slurm", .key = slurm_key, .bias = slurm_bias, .ceiling = slurm_ceiling,
+     .prepare = slurm_prepare, .uses_priorities = true},
 };
 
 static const struct backfill BACKFILLS[] = {
@@ -82,6 +82,7 @@ struct policy policy_preset(uint32_t preset)
                                       .window = DAY,
                                       .resolution = MINUTE,
                                       .backfill_depth = 500,
+                                      .calc_period = 5 * MINUTE,
                                       .max_age = 7 * DAY,
                                       .half_life = 7 * DAY}};
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)

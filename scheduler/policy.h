@@ -38,7 +38,10 @@ struct slurm_tuning {
     int64_t backfill_depth;
     int64_t age_weight, share_weight, size_weight, partition_weight;
     int64_t max_age, half_life; // the second is NEVER if use does not decay
+    int64_t calc_period;        // between two rankings of the users
+    int64_t users;              // that the site has, idle ones too; 0 if it is not known
     bool favours_small;
+    bool is_basic; // priority/basic, whose priorities are too high for --nice to use up
 };
 
 // It borrows its lists.

@@ -4,7 +4,8 @@ void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias)
 {
     array_push(&queue->shapes, shape);
     if (shape->kin->number == queue->lanes.count)
-        array_push(&queue->lanes, (struct lane){shape, bias, NO_INDEX, NO_INDEX, NO_INDEX, false});
+        array_push(&queue->lanes,
+                   (struct lane){shape, bias, INT64_MAX, NO_INDEX, NO_INDEX, NO_INDEX, false});
 }
 
 static void set_front(struct queue *queue, uint32_t lane, uint32_t ticket)

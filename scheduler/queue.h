@@ -2,8 +2,9 @@
 // as much memory does, so a pass looks at lanes, never at the jobs deep in them. A zeroed queue is
 // empty.
 //
-// A job's rank is its own key, but at least the queue's floor, plus its lane's bias. So a whole
-// lane can move at the cost of one. A lane that is held is out of the order altogether.
+// A job's rank is its own key, but at least the queue's floor, plus its lane's bias, and at most
+// its lane's ceiling. So a whole lane can move at the cost of one. A lane that is held is out of
+// the order altogether.
 #pragma once
 
 #include "base/heap.h"
@@ -12,7 +13,7 @@
 
 struct lane {
     struct shape *shape; // of its front, or else of any of its kin
-    int64_t bias;
+    int64_t bias, ceiling;
     uint32_t root, front;
     uint32_t position; // in `busy`, or in `held`
     bool is_held;
@@ -47,7 +48,7 @@ void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t k
 void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);
 
-// For a lane that has jobs. After a change of `floor`, it must be called for every one.
+// For a lane that has jobs. After a change of `floor` or of its `ceiling`, it must be called.
 void queue_revise(struct queue *queue, uint32_t number, int64_t bias, bool is_held);
 
 // The lane whose front is the head of the whole queue, or NULL.
@@ -69,8 +70,8 @@ static inline struct lane *queue_lane_of(const struct queue *queue, uint32_t tic
 
 static inline int64_t queue_rank(const struct queue *queue, uint32_t ticket)
 {
-    return most(queue->entries.items[ticket].key, queue->floor) +
-           queue_lane_of(queue, ticket)->bias;
+    const struct lane *lane = queue_lane_of(queue, ticket);
+    return least(most(queue->entries.items[ticket].key, queue->floor) + lane->bias, lane->ceiling);
 }
 
 // Whether job `a` comes before `b`, which may be NO_INDEX for the end of the queue.

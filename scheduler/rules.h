@@ -14,6 +14,8 @@ struct order {
     const char *name;
     int64_t (*key)(const struct policy *policy, const struct submission *job);
     int64_t (*bias)(struct scheduler *scheduler, const struct shape *shape);
+    // The worst rank that a job of the shape can have now. Only with `prepare`; it may be NULL.
+    int64_t (*ceiling)(const struct scheduler *scheduler, const struct shape *shape);
     void (*prepare)(struct scheduler *scheduler); // before each pass, if the biases need that
     bool moves;                                   // a start changes the biases
     bool uses_limits, uses_priorities;
@@ -56,6 +58,7 @@ int64_t bias_by_priority(struct scheduler *scheduler, const struct shape *shape)
 int64_t bias_by_use(struct scheduler *scheduler, const struct shape *shape);
 int64_t slurm_key(const struct policy *policy, const struct submission *job);
 int64_t slurm_bias(struct scheduler *scheduler, const struct shape *shape);
+int64_t slurm_ceiling(const struct scheduler *scheduler, const struct shape *shape);
 void slurm_prepare(struct scheduler *scheduler);
 
 bool backfill_greedy(struct scheduler *scheduler);

@@ -24,7 +24,7 @@ struct intricacy {
 // And as that decides when it is its turn.
 struct claimant {
     uint32_t account; // NO_INDEX where users are not told apart
-    int64_t priority;
+    int64_t priority, nice;
     int64_t checkpoint_period; // 0 for none
     int64_t most_running, running;
     struct partition_terms partition;

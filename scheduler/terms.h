@@ -65,6 +65,7 @@ struct total {
 struct terms {
     const char *user; // NULL unless the policy tells users apart
     int64_t priority;
+    int64_t nice; // where `priority` is minus sbatch's --nice; else 0
     struct checkpoint checkpoint;
     int64_t most_running; // of the jobs with this very request; or 0
     const char *refusal;  // why the site would not run it; or NULL

@@ -72,7 +72,7 @@ TEST(what_is_not_modelled_is_named_once)
     assert_contains(said, "bf_max_job_user");
     assert_int_equal(occurrences(said, "QOS"), 1);
     assert_lacks(said, "PreemptType");
-    assert_contains(warnings_of(SELECT "NodeName=a Gress=gpu:2\n"), "meant to be Gres");
+    assert_contains(warnings_of(SELECT "NodeName=a Colour=red\n"), "ignored Colour");
 }
 
 TEST(broken_files_are_refused_with_the_line)

@@ -89,7 +89,8 @@ static void expect(const char *settings, const char *jobs, const char *wanted)
     write_file("slurm.conf",
                text_of("SelectType=select/cons_tres\nSelectTypeParameters=CR_Core\n"
                        "NodeName=n[0-2] CPUs=4\nPartitionName=p Nodes=n[0-1] Default=YES\n"
-                       "PartitionName=q Nodes=n2\n%s\n",
+                       "PartitionName=q Nodes=n2\n"
+                       "AccountingStorageType=accounting_storage/slurmdbd\n%s\n",
                        settings));
     expect_transcript(play_run("{cluster: slurm.conf, policy: slurm, workload: {w: {runtime: 600, "
                                "limit: exact, jobs: [%s]}}}",

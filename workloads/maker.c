@@ -89,8 +89,12 @@ static bool is_in_force(const struct draft *draft, uint32_t own, enum field fiel
 static bool make_plain_chain(struct maker *maker, const struct draft *draft, uint32_t own,
                              struct made *made, struct error *error)
 {
-    if (draft->given & field_bit(FIELD_PARTITION))
-        chain_of_partitions(maker, draft, made);
+    if (draft->given & field_bit(FIELD_PARTITION)) {
+        if (!chain_of_partitions(maker, draft, made, error))
+            return false;
+    } else if (!is_in_force(draft, own, FIELD_BUNDLES)) {
+        chain_of_any_partition(maker);
+    }
     if (!chain_meet_constraint(maker, draft, error))
         return false;
     if (!is_in_force(draft, own, FIELD_BUNDLES))
@@ -125,7 +129,8 @@ bool maker_make(struct maker *maker, const struct draft *draft, uint32_t own, st
     if (draft->is_foreign && !maker_match_cluster(maker, draft, own, &made->request, error))
         return false;
     keep_lists(maker, &made->request);
-    if (!(draft->given & TERMS_FIELDS) && !maker->venue.tells_users_apart)
+    if (!(draft->given & TERMS_FIELDS) && !maker->venue.tells_users_apart &&
+        !venue_has_exclusive_pools(&maker->venue))
         return true;
     struct link first = {.request = made->request};
     maker->chain.count = 0;

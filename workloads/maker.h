@@ -68,7 +68,9 @@ const struct resource *maker_keep_resources(struct maker *maker, const struct re
 // Each replaces the chain, which has one link, by the groups or the alternatives.
 bool chain_of_bundles(struct maker *maker, const struct draft *draft, struct error *error);
 void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, struct made *made);
-void chain_of_partitions(struct maker *maker, const struct draft *draft, struct made *made);
+bool chain_of_partitions(struct maker *maker, const struct draft *draft, struct made *made,
+                         struct error *error);
+void chain_of_any_partition(struct maker *maker);
 
 // Each narrows the alternatives in the chain, and leaves at least one.
 bool chain_meet_constraint(struct maker *maker, const struct draft *draft, struct error *error);

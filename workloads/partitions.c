@@ -51,26 +51,66 @@ void chain_add_refusal(struct maker *maker, struct link link, const char *why)
     array_push(&maker->chain, link);
 }
 
-void chain_of_partitions(struct maker *maker, const struct draft *draft, struct made *made)
+static void add_partition(struct maker *maker, struct link link, const struct partition *partition)
+{
+    partition_enter(maker, &link, partition);
+    if (partition->is_closed)
+        chain_add_refusal(
+            maker, link,
+            arena_format(&maker->scratch, "the partition %s is not up", partition->name));
+    else
+        array_push(&maker->chain, link);
+}
+
+bool chain_of_partitions(struct maker *maker, const struct draft *draft, struct made *made,
+                         struct error *error)
 {
     const char *names = draft->values[FIELD_PARTITION].text;
-    bool is_lenient = draft->is_foreign;
-    struct link link = array_pop(&maker->chain);
     partition_list found = {0};
     const char *flaw = partitions_find(maker, names, &found);
-    if (flaw && is_lenient) {
-        warn(maker->warnings, "%s, so the trace's jobs from there may run anywhere", flaw);
-        array_push(&maker->chain, link);
+    bool is_named = !flaw && found.items[0] != &ANYWHERE;
+    if (!is_named && strcmp(names, "any") == 0) {
+        array_free(&found);
+        chain_of_any_partition(maker);
+        return true;
     }
+    if (flaw) {
+        array_free(&found);
+        return fail_at(error, draft->origin,
+                       "%s in the cluster; give the site's slurm.conf that has it, or put "
+                       "`override: {partition: NAME}` in the stream, where NAME may be `any`",
+                       flaw);
+    }
+    if (!is_named && maker->venue.cluster->pools.count > 1)
+        warn(maker->warnings,
+             "the jobs name partitions and the cluster has none, so each may run in "
+             "any pool; a slurm.conf as the cluster keeps them apart");
+    struct link link = array_pop(&maker->chain);
     link.terms.partition_name = intern_text(maker->parts, names);
-    if (flaw && !is_lenient)
-        chain_add_refusal(maker, link, flaw);
-    for (size_t index = 0; !flaw && index < found.count; index++) {
-        partition_enter(maker, &link, found.items[index]);
-        array_push(&maker->chain, link);
-    }
+    for (size_t index = 0; index < found.count; index++)
+        add_partition(maker, link, found.items[index]);
     // sacct writes Partition_Limit for this. A job that ran longer had an exception.
-    if (!flaw && found.count > 0 && is_lenient && made->limit == NEVER)
+    if (draft->is_foreign && made->limit == NEVER)
         made->limit = most(found.items[0]->max_time, draft->values[FIELD_RUNTIME].number);
     array_free(&found);
+    return true;
+}
+
+void chain_of_any_partition(struct maker *maker)
+{
+    if (!venue_has_exclusive_pools(&maker->venue))
+        return;
+    const uint8_t *exclusive = maker->venue.site->exclusive_pools;
+    size_t count = maker->venue.cluster->pools.count;
+    uint8_t *shared = arena_zeroed(&maker->scratch, count, 1);
+    for (size_t pool = 0; pool < count; pool++)
+        shared[pool] = !exclusive[pool];
+    struct link link = array_pop(&maker->chain);
+    if (memchr(shared, 1, count)) {
+        link.terms.pools = maker_keep_pools(maker, shared);
+        array_push(&maker->chain, link);
+    }
+    link.terms.pools = maker_keep_pools(maker, exclusive);
+    link.terms.layout.takes_node = true;
+    array_push(&maker->chain, link);
 }

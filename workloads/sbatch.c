@@ -48,11 +48,43 @@ static name_array words_of(const char *text, struct arena *arena)
     return words;
 }
 
+// Takes the flags at the start of a word such as -vN2, and returns the rest as a word.
+static const char *take_flags(struct sbatch *job, const char *word, byte_array *line,
+                              struct arena *arena, struct warnings *warnings)
+{
+    if (word[0] != '-' || word[1] == '-')
+        return word;
+    const char *letters = word + 1;
+    for (; letters[0] && letters[1]; letters++) {
+        const char flag[] = {'-', *letters, '\0'};
+        const char *value;
+        const struct sbatch_option *option = sbatch_option_of(flag, &value, &(bool){false});
+        if (!option || option->takes_value)
+            break;
+        sbatch_option_apply(option, NULL, job, arena, warnings);
+        put_word(line, flag);
+    }
+    return arena_format(arena, "-%s", letters);
+}
+
+static void take_unknown(struct sbatch *job, const char *word, struct arena *arena,
+                         struct warnings *warnings)
+{
+    int length = (int)strcspn(word, "=");
+    const char *meant = sbatch_option_meant(word, arena);
+    if (meant)
+        job->refusal =
+            arena_format(arena, "sbatch has no %.*s; is it meant to be --%s?", length, word, meant);
+    else
+        warn(warnings, "sbatch: ignored %.*s, which is no option that Headroom knows", length,
+             word);
+}
+
 // Takes the option at `first`, and returns the place of the word after it.
 static size_t take_option(struct sbatch *job, const name_array *words, size_t first,
                           byte_array *line, struct arena *arena, struct warnings *warnings)
 {
-    const char *word = words->items[first];
+    const char *word = take_flags(job, words->items[first], line, arena, warnings);
     const char *value = NULL;
     bool is_ambiguous = false;
     const struct sbatch_option *option = sbatch_option_of(word, &value, &is_ambiguous);
@@ -64,12 +96,14 @@ static size_t take_option(struct sbatch *job, const name_array *words, size_t fi
         job->refusal = arena_format(arena, "%.*s could be any of several options",
                                     (int)strcspn(word, "="), word);
     else if (!option)
-        warn(warnings, "sbatch: ignored %.*s, which is no option that Headroom knows",
-             (int)strcspn(word, "="), word);
+        take_unknown(job, word, arena, warnings);
     else
         sbatch_option_apply(option, value, job, arena, warnings);
-    for (; first < next && !(option && strcmp(option->name, "array") == 0); first++)
-        put_word(line, words->items[first]);
+    if (option && strcmp(option->name, "array") == 0)
+        return next;
+    put_word(line, word);
+    if (next > first + 1)
+        put_word(line, value);
     return next;
 }
 
@@ -82,11 +116,13 @@ void sbatch_read(struct sbatch *job, const char *options, struct arena *arena,
     bytes_put(&line, "");
     for (size_t next = 0; next < words.count;) {
         if (strcmp(words.items[next], "hetjob") == 0 || strcmp(words.items[next], ":") == 0) {
-            warn(warnings, "sbatch: of a heterogeneous job, only the first component is modelled");
+            job->refusal =
+                "Headroom does not model a heterogeneous job; give each component as a job";
             break;
         }
         next = take_option(job, &words, next, &line, arena, warnings);
     }
+    sbatch_options_settle(job, arena, warnings);
     job->text = job->refusal ? options : line.count ? arena_text(arena, line.items) : "--ntasks=1";
     array_free(&line);
     array_free(&words);
@@ -94,6 +130,7 @@ void sbatch_read(struct sbatch *job, const char *options, struct arena *arena,
 
 void sbatch_free(struct sbatch *job)
 {
+    array_free(&job->node_counts);
     array_free(&job->others);
     array_free(&job->indices);
 }

@@ -6,6 +6,8 @@
 #include "base/warnings.h"
 #include "workloads/slurm_words.h"
 
+typedef ARRAY(int64_t) number_array;
+
 enum memory_kind { MEMORY_UNSAID, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
 
 // A number is 0, and a text NULL, where nothing was said.
@@ -16,8 +18,11 @@ struct sbatch {
 
     int64_t tasks, tasks_per_node, tasks_per_gpu;
     int64_t min_nodes, max_nodes;
-    int64_t cpus_per_task, cpus_per_gpu;
+    number_array node_counts; // in rising order, where --nodes lists those that will do
+    int64_t cpus_per_task, cpus_per_gpu, min_cpus;
     int64_t gpus, gpus_per_node, gpus_per_task;
+    struct gres gres_gpus; // of --gres, which wins over --gpus-per-node
+    const char *tres_per_task;
     const char *gpu_type;
     struct gres part;          // shard or mps, for each node
     ARRAY(struct gres) others; // for each node
@@ -27,7 +32,7 @@ struct sbatch {
     const char *partitions, *constraint, *hosts, *shunned;
     bool is_exclusive, oversubscribes, skips_threads;
 
-    ARRAY(int64_t) indices; // of an array
+    number_array indices; // of an array
     int64_t at_once;
 };
 

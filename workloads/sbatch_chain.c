@@ -197,18 +197,19 @@ static void apply(struct application application, int64_t limit)
     }
 }
 
-static bool has_node(struct maker *maker, const char *name)
+// A job may exclude a node that the site has and the cluster leaves out.
+static bool is_known_node(struct maker *maker, const char *name, bool is_needed)
 {
-    const struct cluster *cluster = maker->venue.cluster;
-    for (size_t node = intern_count(&maker->node_names); node < cluster->nodes.count; node++)
-        intern_name(&maker->node_names, cluster->nodes.items[node].name);
-    return cluster->nodes.count == 0 ||
-           intern_find(&maker->node_names, name, strlen(name)) != NO_INDEX;
+    const struct site *site = maker->venue.site;
+    if (maker->venue.cluster->nodes.count == 0 || maker_find_node(maker, name) != NO_INDEX)
+        return true;
+    return !is_needed && site &&
+           names_find(NAMES_OF(site->node_names, site->node_count), name) != NO_INDEX;
 }
 
 // Returns why the list will not do, or NULL.
-static const char *keep_hosts(struct maker *maker, const char *list, const char *const **kept,
-                              int64_t *count)
+static const char *keep_hosts(struct maker *maker, const char *list, bool are_needed,
+                              const char *const **kept, int64_t *count)
 {
     name_array names = {0};
     struct error error;
@@ -219,8 +220,8 @@ static const char *keep_hosts(struct maker *maker, const char *list, const char 
     for (size_t index = 0; index < names.count; index++) {
         const char *name = intern_text(maker->parts, names.items[index]);
         names.items[intern_name(&distinct, name)] = name;
-        if (!flaw && !has_node(maker, name))
-            flaw = arena_format(&maker->scratch, "there is no node '%.80s'", name);
+        if (!flaw && !is_known_node(maker, name, are_needed))
+            flaw = arena_format(&maker->scratch, "there is no node '%.80s' that takes jobs", name);
     }
     names.count = intern_count(&distinct);
     intern_free(&distinct);
@@ -232,6 +233,40 @@ static const char *keep_hosts(struct maker *maker, const char *list, const char 
     return flaw;
 }
 
+// Of more hosts than the job may have nodes, it takes some. Otherwise it takes them all.
+static const char *read_hosts(struct maker *maker, struct sbatch *job, struct terms *terms)
+{
+    int64_t hosts, shunned;
+    const char *flaw = keep_hosts(maker, job->shunned, false, &terms->shunned, &shunned);
+    if (flaw || (flaw = keep_hosts(maker, job->hosts, false, &terms->hosts, &hosts)) || hosts == 0)
+        return flaw;
+    if (job->max_nodes && job->max_nodes < hosts)
+        return NULL;
+    if ((flaw = keep_hosts(maker, job->hosts, true, &terms->hosts, &hosts)))
+        return flaw;
+    if (job->min_nodes > hosts) {
+        warn(maker->warnings, "sbatch: a --nodelist of fewer nodes than --nodes is not modelled");
+        terms->hosts = NULL;
+        return NULL;
+    }
+    job->min_nodes = job->max_nodes = hosts;
+    job->node_counts.count = 0;
+    return NULL;
+}
+
+// Slurm tells types of GPU apart by letter case. A cluster that is not Slurm's has no such rule.
+static const char *read_gpu_type(struct maker *maker, const char *type, struct request *request)
+{
+    const char *spelt = maker_spell_models(maker, type);
+    bool differs = spelt && !list_has(spelt, type);
+    request->gpu_model = intern_text(maker->parts, differs && !maker->venue.site ? spelt : type);
+    if (differs && maker->venue.site)
+        return arena_format(
+            &maker->scratch,
+            "no node has the GPU type %.80s, as Slurm minds letter case; write %.80s", type, spelt);
+    return NULL;
+}
+
 // Whatever is the same in every partition. Returns why Slurm would refuse the job, or NULL.
 static const char *read_common(struct maker *maker, struct sbatch *job, struct link *link)
 {
@@ -239,23 +274,20 @@ static const char *read_common(struct maker *maker, struct sbatch *job, struct l
     for (size_t index = 0; index < job->others.count; index++)
         others[index] = (struct resource){job->others.items[index].name,
                                           job->others.items[index].count * WHOLE};
-    link->request = (struct request){
-        .tasks = 1,
-        .labels = link->request.labels,
-        .resources =
-            job->others.count ? maker_keep_resources(maker, others) : link->request.resources,
-        .gpu_model = job->gpu_type ? intern_text(maker->parts, job->gpu_type) : NULL};
+    link->request =
+        (struct request){.tasks = 1,
+                         .labels = link->request.labels,
+                         .resources = job->others.count ? maker_keep_resources(maker, others)
+                                                        : link->request.resources};
     link->terms.sbatch = intern_text(maker->parts, job->text);
-    link->terms.priority = link->terms.priority ? link->terms.priority : -job->nice;
-    int64_t hosts, shunned;
-    const char *flaw = keep_hosts(maker, job->shunned, &link->terms.shunned, &shunned);
-    const char *other = keep_hosts(maker, job->hosts, &link->terms.hosts, &hosts);
-    if (hosts && job->min_nodes > hosts) {
-        warn(maker->warnings, "sbatch: a --nodelist of fewer nodes than --nodes is not modelled");
-        link->terms.hosts = NULL;
-    } else if (hosts) {
-        job->min_nodes = job->max_nodes = hosts;
+    // A workload that was written out has its --nice as a `priority` too.
+    if (link->terms.priority == 0 || link->terms.priority == -job->nice) {
+        link->terms.priority = -job->nice;
+        link->terms.nice = job->nice;
     }
+    const char *flaw = read_hosts(maker, job, &link->terms);
+    if (!flaw && job->gpu_type)
+        flaw = read_gpu_type(maker, job->gpu_type, &link->request);
     if (job->partitions && !maker->venue.site && maker->venue.cluster->pools.count > 0)
         warn(maker->warnings,
              "sbatch: --partition is ignored, as only a cluster from a slurm.conf has partitions");
@@ -266,7 +298,25 @@ static const char *read_common(struct maker *maker, struct sbatch *job, struct l
         if (job->indices.items[index] >=
             (maker->venue.site ? maker->venue.site->array_size : USUAL_ARRAY_SIZE))
             flaw = "an index of its array is beyond MaxArraySize";
-    return job->refusal ? job->refusal : flaw ? flaw : other;
+    return job->refusal ? job->refusal : flaw;
+}
+
+// Of the sizes that --nodes lists, the job takes the largest that has room.
+static void apply_each_size(struct application application, int64_t limit)
+{
+    const struct maker *maker = application.maker;
+    struct sbatch sized = *application.job;
+    const number_array *counts = &sized.node_counts;
+    application.job = &sized;
+    if (counts->count == 0)
+        apply(application, limit);
+    for (size_t index = counts->count; index-- > 0;) {
+        bool is_worth_trying = counts->items[index] <= (int64_t)maker->venue.cluster->nodes.count &&
+                               maker->chain.count < MOST_ALTERNATIVES / 2;
+        sized.min_nodes = sized.max_nodes = counts->items[index];
+        if (index == 0 || is_worth_trying)
+            apply(application, limit);
+    }
 }
 
 void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, struct made *made)
@@ -290,7 +340,8 @@ void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, s
                                            maker->arrays++, (long long)job.at_once));
         }
         for (size_t index = 0; index < found.count; index++)
-            apply((struct application){maker, &job, found.items[index], link}, made->limit);
+            apply_each_size((struct application){maker, &job, found.items[index], link},
+                            made->limit);
         made->index_count = job.indices.count;
         made->indices = job.indices.count
                             ? arena_copy(&maker->scratch, job.indices.items,

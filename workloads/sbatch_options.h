@@ -18,3 +18,9 @@ const struct sbatch_option *sbatch_option_of(const char *word, const char **valu
 
 void sbatch_option_apply(const struct sbatch_option *option, const char *value, struct sbatch *job,
                          struct arena *arena, struct warnings *warnings);
+
+// The name of the option for which an unknown word is a slip, if that bears on scheduling; or NULL.
+const char *sbatch_option_meant(const char *word, struct arena *arena);
+
+// After the last option: applies those whose meaning depends on others.
+void sbatch_options_settle(struct sbatch *job, struct arena *arena, struct warnings *warnings);

@@ -22,9 +22,11 @@ static const char *clash_of(const struct sbatch *job)
         return "--cpus-per-gpu and --cpus-per-task exclude each other";
     if (job->part.count && has_gpus)
         return "a job cannot have both whole GPUs and parts of one";
-    if (job->gpus_per_task && !job->tasks && !job->gpus && !job->min_nodes &&
-        !job->tasks_per_node && !job->gpus_per_node)
+    if (job->gpus_per_task && !job->tasks && !job->gpus && !job->min_nodes)
         return "--gpus-per-task needs --ntasks, --gpus or --nodes";
+    bool implies_gpus = has_gpus || job->part.count || job->tasks_per_gpu;
+    if (!implies_gpus && (job->memory_kind == MEMORY_PER_GPU || job->cpus_per_gpu))
+        return "--mem-per-gpu and --cpus-per-gpu need GPUs";
     if (job->gpus && job->gpus < job->min_nodes)
         return "it asks for fewer GPUs than nodes";
     if (job->gpus && job->gpus_per_task &&
@@ -74,6 +76,9 @@ static void settle_gpus(struct sbatch *job, int64_t node_gpus)
 static void apply_defaults(struct sbatch *job, const struct job_defaults *defaults)
 {
     bool has_gpus = !job->part.count && (job->gpus || job->gpus_per_node || job->gpus_per_task);
+    // Slurm was seen to give --mincpus only to a job that does not count its tasks.
+    if (!job->tasks && !job->tasks_per_node && !job->cpus_per_gpu)
+        job->cpus_per_task = most(job->cpus_per_task, job->min_cpus);
     job->cpus_per_gpu = !has_gpus                                 ? 0
                         : job->cpus_per_gpu || job->cpus_per_task ? job->cpus_per_gpu
                                                                   : defaults->cpus_per_gpu;

@@ -25,8 +25,9 @@ struct partition {
 struct site {
     struct partition *partitions;
     size_t partition_count;
-    const struct partition *usual; // or NULL
-    const char *const *node_names; // all that it defines, in the cluster or not
+    const struct partition *usual;  // or NULL
+    const uint8_t *exclusive_pools; // by pool: whether every job takes whole nodes; NULL for none
+    const char *const *node_names;  // all that it defines, in the cluster or not
     size_t node_count;
     bool counts_memory, bills_threads, takes_whole_nodes;
     bool accounts_gpus; // AccountingStorageTRES names gres/gpu, without which sacct shows no GPUs
@@ -39,3 +40,8 @@ struct venue {
     const struct site *site;       // or NULL
     bool tells_users_apart;
 };
+
+static inline bool venue_has_exclusive_pools(const struct venue *venue)
+{
+    return venue->site && venue->site->exclusive_pools;
+}

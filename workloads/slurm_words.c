@@ -31,6 +31,8 @@ bool slurm_duration(const char *text, int64_t *duration)
     bool has_days = strchr(text, '-');
     if (has_days && !(scan_number(&text, 9, &days) && *text++ == '-'))
         return false;
+    if (has_days && !*text)
+        text = "0";
     do {
         if (count == 3 || !scan_number(&text, 10, &parts[count++]))
             return false;
@@ -179,6 +181,9 @@ bool gres_next(const char **cursor, struct gres *gres, struct arena *arena)
         *cursor += strcspn(*cursor, ")") + (strchr(*cursor, ')') != NULL);
     *cursor += **cursor == ',';
     *gres = (struct gres){name, NULL, 1};
+    char *equals = strrchr(name, '='); // as in a list of TRES
+    if (equals)
+        *equals = ':';
     char *last = strrchr(name, ':');
     int64_t count;
     if (last && gres_count(last + 1, &count)) {

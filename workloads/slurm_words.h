@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/error.h"
 
-// M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. NEVER for UNLIMITED and its like.
+// M, M:S, H:M:S, D-, D-H, D-H:M or D-H:M:S. NEVER for UNLIMITED and its like.
 bool slurm_duration(const char *text, int64_t *duration);
 
 // The same, but 0 is no limit too, and it is rounded up to minutes.
@@ -22,7 +22,7 @@ typedef ARRAY(const char *) name_array;
 // Adds the names of a list such as g[08-10,15],r[1-2]n[1-2]. They live in `arena`.
 bool hostlist_expand(const char *list, name_array *names, struct arena *arena, struct error *error);
 
-// name[:type][:count], as one item of a list of generic resources.
+// name[:type][:count] or name[:type]=count, as one item of a list of generic resources.
 struct gres {
     const char *name, *type; // the second may be NULL
     int64_t count;
