@@ -9,7 +9,7 @@
 
 static bool is_helm_values(const struct text *text)
 {
-    return ray_has_key(text, "head") && ray_has_key(text, "worker") &&
+    return !launcher_recognise(text) && ray_has_key(text, "head") && ray_has_key(text, "worker") &&
            (ray_has_key(text, "rayStartParams") || ray_has_key(text, "groupName") ||
             ray_has_key(text, "image"));
 }

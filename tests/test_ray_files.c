@@ -111,7 +111,8 @@ TEST(a_launcher_file_must_count_the_gpus_of_machines_that_may_have_some)
 
 TEST(a_launcher_file_of_local_machines)
 {
-    write_file("ray.yaml", "provider: {type: local, head_ip: a, worker_ips: [b, c, d]}\n");
+    write_file("ray.yaml", "provider: {type: local, head_ip: a, worker_ips: [b, c, d]}\n"
+                           "docker: {image: x}\nfile_mounts: {head: h, worker: w}\n");
     assert_contains(shell(2, "headroom show ray.yaml").err, "--set 'cluster.workers={cpus:");
     assert_string_equal(
         sizes("--set 'cluster.head={cpus: 1, gpus: 0}' --set 'cluster.workers={cpus: 8, gpus: 2}'"),
