@@ -68,6 +68,8 @@ static bool add_node_types(const struct survey *survey, const struct doc *root, 
     if (types->kind != DOC_MAP || types->count == 0)
         return fail_at(error, ((struct origin){survey->path, 1}),
                        "available_node_types must be a map of node types");
+    if (head && !doc_get(types, ray_text_at(head, "")))
+        return fail_at(error, head->origin, "head_node_type must name one of available_node_types");
     int64_t spare = 2; // the launcher's own default
     if (!ray_read_quantity(doc_get(root, "max_workers"), 1, COUNT_MAX, &spare, error))
         return false;

@@ -109,6 +109,12 @@ TEST(a_launcher_file_must_count_the_gpus_of_machines_that_may_have_some)
     }
 }
 
+TEST(the_heads_node_type_must_exist)
+{
+    write_file("ray.yaml", "head_node_type: H\navailable_node_types: {h: {resources: {CPU: 1}}}\n");
+    assert_contains(shell(2, "headroom show ray.yaml").err, "ray.yaml:1: head_node_type");
+}
+
 TEST(a_launcher_file_of_local_machines)
 {
     write_file("ray.yaml", "provider: {type: local, head_ip: a, worker_ips: [b, c, d]}\n"
@@ -127,6 +133,7 @@ int main(void)
         SANDBOXED(gpus_that_kuberay_does_not_count_are_asked_for),
         SANDBOXED(a_cluster_within_other_objects),
         SANDBOXED(a_launcher_file_must_count_the_gpus_of_machines_that_may_have_some),
+        SANDBOXED(the_heads_node_type_must_exist),
         SANDBOXED(a_launcher_file_of_local_machines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,6 +38,7 @@ TEST(each_way_of_asking)
         {"-p wide -n 10", "a1,8,8000,;a2,2,2000,;"},
         {"-p wide", "a1,1,1000,;a2,1,1000,;"},
         {"--gres=gres/gpu:1,disk:700G", "a1,1,1000,0:1;"},
+        {"-n 4 --gres=disk:700G", "a1,4,4000,;"},
         {"-w a2,a2", "a2,1,1000,;"},
         {"-C fast -N 1-3", "a1,1,1000,;a2,1,1000,;"}};
     for (size_t index = 0; index < LENGTH(cases); index++)

@@ -23,8 +23,9 @@ static bool is_open(const uint8_t *pools, const struct pool *pool)
     return pool->nodes > 0 && (!pools || pools[pool->number]);
 }
 
-// What it holds in all on the first pool that suits it, if its tasks were packed.
-static void set_total(const struct cluster *cluster, struct link *link)
+// What it holds in all on the first pool that suits it, if its tasks were packed. Returns the
+// number of nodes that it would take.
+static int64_t set_total(const struct cluster *cluster, struct link *link)
 {
     const struct request *request = &link->request;
     const struct layout *layout = &link->terms.layout;
@@ -53,6 +54,22 @@ static void set_total(const struct cluster *cluster, struct link *link)
     if (is_known && layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
         total.memory = (double)nodes * (double)pool->memory;
     link->terms.total = total;
+    return nodes;
+}
+
+// --gres gives an amount for each node, and the scheduler books custom resources by task.
+static void share_out_resources(struct maker *maker, struct request *request, int64_t nodes)
+{
+    int64_t tasks_per_node = (request->tasks + nodes - 1) / nodes;
+    size_t count = 0;
+    while (request->resources && request->resources[count].name)
+        count++;
+    struct resource *shares = arena_zeroed(&maker->scratch, count + 1, sizeof *shares);
+    for (size_t index = 0; index < count; index++) {
+        shares[index] = request->resources[index];
+        shares[index].amount = most(shares[index].amount / tasks_per_node, 1);
+    }
+    request->resources = maker_keep_resources(maker, shares);
 }
 
 // Drops from the layout what makes no difference on these nodes, as plain requests are quicker.
@@ -85,7 +102,9 @@ static void add_link(const struct application *application, struct link link, co
 {
     link.terms.pools = maker_keep_pools(application->maker, pools);
     simplify(application, &link);
-    set_total(application->maker->venue.cluster, &link);
+    int64_t nodes = set_total(application->maker->venue.cluster, &link);
+    if (application->job->others.count > 0)
+        share_out_resources(application->maker, &link.request, nodes);
     if (application->maker->chain.count < MOST_ALTERNATIVES)
         array_push(&application->maker->chain, link);
 }
