@@ -62,10 +62,9 @@ static bool add_line(struct conf *conf, const char *next, struct origin origin, 
 // path is tried from there with ever fewer of its parts, and only then as an absolute one.
 static const char *find_included(const struct conf *conf, const char *name)
 {
-    for (const char *tail = name; tail; tail = strchr(tail, '/')) {
-        tail += strspn(tail, "/");
+    for (const char *tail = name; *(tail += strspn(tail, "/")); tail += strcspn(tail, "/")) {
         const char *path = arena_format(conf->arena, "%s%s", conf->folder, tail);
-        if (*tail && access(path, F_OK) == 0)
+        if (access(path, F_OK) == 0)
             return path;
     }
     return *name == '/' && access(name, F_OK) == 0 ? arena_text(conf->arena, name) : NULL;

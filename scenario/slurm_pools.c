@@ -92,7 +92,7 @@ struct sorter {
     struct intern likenesses; // numbered as the pools are
     struct intern series;
     ARRAY(uint32_t) first_pools; // by series
-    ARRAY(uint32_t) leaders;     // by pool: an earlier part of the same pool, or itself
+    uint32_t *leaders;           // by pool: an earlier part of the same pool, or itself
 };
 
 static const char *letters_of(struct slurm_reader *reader, const char *name)
@@ -109,8 +109,8 @@ static const char *letters_of(struct slurm_reader *reader, const char *name)
 
 static uint32_t first_part_of(const struct sorter *sorter, uint32_t pool)
 {
-    while (sorter->leaders.items[pool] != pool)
-        pool = sorter->leaders.items[pool];
+    while (sorter->leaders[pool] != pool)
+        pool = sorter->leaders[pool];
     return pool;
 }
 
@@ -122,7 +122,7 @@ static void join_series(struct sorter *sorter, uint32_t pool, struct series seri
         array_push(&sorter->first_pools, pool);
     uint32_t one = first_part_of(sorter, sorter->first_pools.items[number]);
     uint32_t other = first_part_of(sorter, pool);
-    sorter->leaders.items[most(one, other)] = (uint32_t)least(one, other);
+    sorter->leaders[most(one, other)] = (uint32_t)least(one, other);
 }
 
 // `pool` has the hardware of the node's line. A new pool is named as its first node, for now.
@@ -149,7 +149,7 @@ static bool add_node(struct sorter *sorter, const struct slurm_node *node, struc
         if (!slurm_read_gres(reader, node, &pool, error))
             return false;
         cluster_add_pool(cluster, pool);
-        array_push(&sorter->leaders, number);
+        sorter->leaders[number] = number;
     }
     cluster_add_node(cluster, number, node->name);
     join_series(sorter, number, (struct series){hardware, letters_of(reader, node->name)});
@@ -231,12 +231,12 @@ bool slurm_make_pools(struct slurm_reader *reader, struct error *error)
     qsort(reader->nodes.items, reader->nodes.count, sizeof *reader->nodes.items, by_name);
     list_node_names(reader);
     name_unused_nodes(reader);
-    struct sorter sorter = {.reader = reader};
+    struct sorter sorter = {reader, .leaders = memory_zeroed(CLUSTER_MAX_POOLS, sizeof(uint32_t))};
     bool made = add_nodes(&sorter, error);
     intern_free(&sorter.likenesses);
     intern_free(&sorter.series);
     array_free(&sorter.first_pools);
-    array_free(&sorter.leaders);
+    free(sorter.leaders);
     return made &&
            (reader->survey->premises->cluster.nodes.count > 0 ||
             fail(error,

@@ -68,7 +68,7 @@ bool chain_of_partitions(struct maker *maker, const struct draft *draft, struct 
     const char *names = draft->values[FIELD_PARTITION].text;
     partition_list found = {0};
     const char *flaw = partitions_find(maker, names, &found);
-    bool is_named = !flaw && found.items[0] != &ANYWHERE;
+    bool is_named = !flaw && found.count > 0 && found.items[0] != &ANYWHERE;
     if (!is_named && strcmp(names, "any") == 0) {
         array_free(&found);
         chain_of_any_partition(maker);
@@ -90,7 +90,7 @@ bool chain_of_partitions(struct maker *maker, const struct draft *draft, struct 
     for (size_t index = 0; index < found.count; index++)
         add_partition(maker, link, found.items[index]);
     // sacct writes Partition_Limit for this. A job that ran longer had an exception.
-    if (draft->is_foreign && made->limit == NEVER)
+    if (is_named && draft->is_foreign && made->limit == NEVER)
         made->limit = most(found.items[0]->max_time, draft->values[FIELD_RUNTIME].number);
     array_free(&found);
     return true;
