@@ -38,6 +38,7 @@ TEST(each_way_of_asking)
         {"-p wide -n 10", "a1,8,8000,;a2,2,2000,;"},
         {"-p wide", "a1,1,1000,;a2,1,1000,;"},
         {"--gres=gres/gpu:1,disk:700G", "a1,1,1000,0:1;"},
+        {"-n 4 --gres=disk:700G", "a1,4,4000,;"},
         {"-w a2,a2", "a2,1,1000,;"},
         {"-C fast -N 1-3", "a1,1,1000,;a2,1,1000,;"}};
     for (size_t index = 0; index < LENGTH(cases); index++)
@@ -89,7 +90,8 @@ static void expect(const char *settings, const char *jobs, const char *wanted)
     write_file("slurm.conf",
                text_of("SelectType=select/cons_tres\nSelectTypeParameters=CR_Core\n"
                        "NodeName=n[0-2] CPUs=4\nPartitionName=p Nodes=n[0-1] Default=YES\n"
-                       "PartitionName=q Nodes=n2\n%s\n",
+                       "PartitionName=q Nodes=n2\n"
+                       "AccountingStorageType=accounting_storage/slurmdbd\n%s\n",
                        settings));
     expect_transcript(play_run("{cluster: slurm.conf, policy: slurm, workload: {w: {runtime: 600, "
                                "limit: exact, jobs: [%s]}}}",
