@@ -217,9 +217,7 @@ static bool is_date_as_number(struct cells *cells, size_t name, int64_t *time)
         *comma = '.';
     bool is_date_like = date_of_number(number.text, cells->notation.zone, time);
     cells->date_like_times += is_date_like;
-    // Beside dates, 0 stands for a time that has not come.
-    cells->other_times +=
-        !is_date_like && (cells->date_like_times == 0 || strcmp(number.text, "0") != 0);
+    cells->other_times += !is_date_like;
     return is_date_like && meaning == PLAIN_TIMES_ARE_DATES;
 }
 

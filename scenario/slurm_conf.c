@@ -26,15 +26,6 @@ static bool is_of_slurm_conf(const char *line)
     return rest > included && strchr("#\n", rest[strspn(rest, " \t")]);
 }
 
-static bool is_of_scontrol(const char *line)
-{
-    static const char *const MARKS[] = {"CPUTot=", "TotalCPUs=", "Configuration data as of"};
-    for (size_t mark = 0; mark < LENGTH(MARKS); mark++)
-        if (memmem(line, strcspn(line, "#\n"), MARKS[mark], strlen(MARKS[mark])))
-            return true;
-    return false;
-}
-
 static bool has_line(const struct text *text, bool (*matches)(const char *line))
 {
     for (const char *line = text->bytes; *line && line < text->bytes + RECOGNISED_WITHIN;
@@ -108,11 +99,6 @@ static bool sort_lines(struct slurm_reader *reader, struct error *error)
 
 bool slurm_conf_read(const struct survey *survey, struct error *error)
 {
-    if (has_line(survey->text, is_of_scontrol))
-        return fail(error,
-                    "%s is the output of `scontrol show`, which is not read; name slurm.conf "
-                    "itself, or the file that `scontrol write config` makes",
-                    survey->path);
     struct slurm_reader reader = {survey, survey->warnings,
                                   .conf = {.shelf = survey->shelf, .arena = survey->arena}};
     reader.gres_conf = reader.conf;

@@ -45,7 +45,7 @@ TEST(every_form_of_sacct_gives_the_same_jobs)
                                    "---------- ----- ------ ------\n"
                                    "9        bo " DAY_ONE "09:00:20 " DAY_ONE
                                    "09:00:25   00:00:30      10:00     2      1  500Mc\n",
-                                   ""),
+                                   "--set workload.trace.gpus=0"),
                         "9,bo,0,30,600,1,2,1000,0,5\n");
     assert_string_equal(
         understood("{\"meta\": {}, \"jobs\": [{\"job_id\": 12, \"user\": \"ann\", \"array\": "

@@ -114,6 +114,10 @@ static bool read_number(struct reader *reader, enum column column, struct error 
     if (cell_has_no_value(cell) || names_no_value(cell) ||
         (*cell == '-' && column != COLUMN_PRIORITY))
         return true;
+    // Beside dates, 0 stands for a start or an end that has not come.
+    bool follows_date = reader->cells.date_like_times > 0 && reader->cells.other_times == 0;
+    if (column > COLUMN_SUBMIT && column <= COLUMN_END && follows_date && strcmp(cell, "0") == 0)
+        return true;
     int64_t unit = reader->layout.map.units[column];
     bool is_date = false;
     reader->cells.other_times += column <= COLUMN_END && unit;

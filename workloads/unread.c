@@ -15,10 +15,8 @@ static const struct {
     const char *pattern; // an extended regular expression for a line near the top
     const char *name, *remedy;
 } FORMATS[] = {
-    {"^NodeName=[^ ]+ .*CPUAlloc=|^ +CPUAlloc=[0-9]", "the output of `scontrol show node`",
-     USE_CONF},
-    {"^(PartitionName=| +State=).* TotalCPUs=[0-9]+ TotalNodes=",
-     "the output of `scontrol show partition`", USE_CONF},
+    {"^[^#]*CPUTot=[0-9]", "the output of `scontrol show node`", USE_CONF},
+    {"^[^#]*TotalCPUs=[0-9]", "the output of `scontrol show partition`", USE_CONF},
     {"^Configuration data as of ", "the output of `scontrol show config`", USE_CONF},
     {"^JobId=[0-9]+ ", "the output of `scontrol show job`", USE_SACCT},
     {"NODELIST\\(REASON\\)|^ *JOBID[ |](.*[ |])?(ST|TIME_LIMIT|TIME_LEFT)([ |]|$)|\"job_state\": "
