@@ -21,7 +21,7 @@ bool period_choose(const struct builder *builder, struct period *period, struct 
 {
     const struct stream *stream = builder->stream;
     *period = (struct period){.from = 0, .to = NEVER};
-    if (builder->notes.has_period && builder_has_dates(builder))
+    if (builder->notes.has_period && builder_has_dates(builder) && !builder->is_timeless)
         *period = builder->notes.period;
     else if (builder_has_dates(builder))
         period->from = builder->earliest;

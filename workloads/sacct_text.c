@@ -339,6 +339,9 @@ static bool read_table(struct reader *reader, struct error *error)
 static bool is_csv(const char *header)
 {
     struct phrase delimiter = delimiter_of(header);
+    // The space may be one within a title, as in Job ID.
+    if (strcmp(delimiter.text, " ") == 0)
+        return header[strcspn(header, ",;\t\"\n")] != '\n';
     if (strcmp(delimiter.text, ",") == 0) {
         const char *item = strstr(header, ",node=");
         const char *line = item ? memrchr(header, '\n', (size_t)(item - header)) : NULL;
