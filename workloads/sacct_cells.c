@@ -50,7 +50,11 @@ static bool is_unknown(const char *cell)
     static const char *const WORDS[] = {
         "Unknown", "None",          "UNLIMITED", "INFINITE", "Partition_Limit",
         "INVALID", "None assigned", "(null)",    "-1"};
-    if (!cell || cell_has_no_value(cell))
+    if (!cell)
+        return true;
+    if (strchr(cell, '='))
+        return false;
+    if (cell_has_no_value(cell))
         return true;
     for (size_t index = 0; !is_digit(*cell) && index < LENGTH(WORDS); index++)
         if (strcasecmp(cell, WORDS[index]) == 0)
@@ -335,13 +339,21 @@ static enum row_kind kind_of(const char *const *cells)
     return id ? ROW_OF_EITHER : ROW_OF_JOB;
 }
 
-static bool check_cells(const struct sacct *sacct, const struct sacct_row *row, struct error *error)
+// `record` has the row's times. A date that it has need not be read again.
+static bool check_cells(const struct sacct *sacct, const struct sacct_row *row,
+                        const struct sacct_record *record, struct error *error)
 {
+    const bool is_read[SACCT_COLUMNS] = {
+        [SACCT_SUBMIT] = record->submit >= 0,
+        [SACCT_ELIGIBLE] = record->eligible >= 0,
+        [SACCT_START] = record->start >= 0,
+        [SACCT_END] = record->end >= 0,
+    };
     struct origin origin = sacct_origin(sacct, row->line);
     for (enum sacct_column column = SACCT_ALLOC_TRES; column < SACCT_USER; column++) {
         const char *cell = row->cells[column];
         int64_t time;
-        if (!cell || sacct_cell_fits(row, column, cell))
+        if (!cell || is_read[column] || sacct_cell_fits(row, column, cell))
             continue;
         if (date_parse(cell, row->notation.dates, &time) == DATE_NEEDS_ORDER)
             return fail_at(
@@ -429,10 +441,11 @@ bool sacct_add_row(struct sacct *sacct, const struct sacct_row *row, struct erro
     sacct->steps += kind == ROW_OF_STEP;
     if (kind == ROW_OF_STEP)
         return true;
-    if (!check_cells(sacct, row, error))
+    struct sacct_record record = sacct_blank(sacct, row->line);
+    read_times(sacct, row, &record);
+    if (!check_cells(sacct, row, &record, error))
         return false;
 
-    struct sacct_record record = sacct_blank(sacct, row->line);
     record.id = sacct_keep(sacct, id_of(cells));
     record.cluster = sacct_keep(sacct, cells[SACCT_CLUSTER]);
     record.user = sacct_keep(sacct, cells[SACCT_USER]);
@@ -443,7 +456,6 @@ bool sacct_add_row(struct sacct *sacct, const struct sacct_row *row, struct erro
     record.tres = size_of(sacct, cells);
     if (record.tres.nodes > 1 && !is_unknown(cells[SACCT_NODE_LIST]))
         record.node_list = sacct_keep(sacct, cells[SACCT_NODE_LIST]);
-    read_times(sacct, row, &record);
     record.progress = progress_of(cells, &record);
     record.timed_out = !cells[SACCT_STATE] || state_is(cells, "TIMEOUT");
     if (!sacct_has_started(&record))
