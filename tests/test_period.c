@@ -10,8 +10,8 @@ static const char *ten_days(void)
     for (int job = 0; job < 40; job++) {
         int submit = 20 * DAY_MINUTES + job * 360;
         text = text_of("%s%s", text,
-                       sacct_line((struct sacct_row){text_of("%d", 100 + job), .submit = submit,
-                                                     .start = submit, .end = submit + 300}));
+                       sacct_line((struct history_row){text_of("%d", 100 + job), .submit = submit,
+                                                       .start = submit, .end = submit + 300}));
     }
     return text;
 }
@@ -24,8 +24,8 @@ static json_t *run(const char *options)
 
 TEST(jobs_that_reach_beyond_an_export_do_not_stretch_its_period)
 {
-    const char *early = sacct_line((struct sacct_row){"1", .end = 21 * DAY_MINUTES});
-    const char *late = sacct_line((struct sacct_row){
+    const char *early = sacct_line((struct history_row){"1", .end = 21 * DAY_MINUTES});
+    const char *late = sacct_line((struct history_row){
         "2", .submit = 29 * DAY_MINUTES, .start = 29 * DAY_MINUTES, .end = 50 * DAY_MINUTES});
     write_file("jobs.txt", text_of("%s%s%s", ten_days(), early, late));
     json_t *summary = run("");

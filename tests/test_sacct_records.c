@@ -50,12 +50,12 @@ TEST(cut_ids_are_neither_steps_nor_repeats)
 TEST(of_joined_outputs_the_record_that_tells_more_is_kept)
 {
     const char *first = text_of(
-        SACCT_HEADER "%s%s", sacct_line((struct sacct_row){"1", .state = "RUNNING", .end = -1}),
-        sacct_line((struct sacct_row){"2_[1-2]", .state = "PENDING", .start = -1, .end = -1}));
+        SACCT_HEADER "%s%s", sacct_line((struct history_row){"1", .state = "RUNNING", .end = -1}),
+        sacct_line((struct history_row){"2_[1-2]", .state = "PENDING", .start = -1, .end = -1}));
     const char *second =
-        text_of(SACCT_HEADER "%s%s%s", sacct_line((struct sacct_row){"1", .end = 60}),
-                sacct_line((struct sacct_row){"2_1", .start = 60, .end = 70}),
-                sacct_line((struct sacct_row){"2_2", .start = 60, .end = 80}));
+        text_of(SACCT_HEADER "%s%s%s", sacct_line((struct history_row){"1", .end = 60}),
+                sacct_line((struct history_row){"2_1", .start = 60, .end = 70}),
+                sacct_line((struct history_row){"2_2", .start = 60, .end = 80}));
     assert_work(shown(text_of("%s%s", first, second), ""), 3, 5400, 5400);
     assert_work(shown(text_of("%s%s", second, first), ""), 3, 5400, 5400);
     const char *other_columns =
@@ -65,11 +65,11 @@ TEST(of_joined_outputs_the_record_that_tells_more_is_kept)
 
 TEST(a_pending_job_takes_the_part_of_its_limit_that_like_jobs_took)
 {
-    const char *text =
-        text_of(SACCT_HEADER "%s%s%s", sacct_line((struct sacct_row){"1", .end = 30, .limit = 60}),
-                sacct_line((struct sacct_row){"2", .user = "bo", .end = 6, .limit = 60}),
-                sacct_line((struct sacct_row){"3_[1-5:2,8%2]", .state = "PENDING", .start = -1,
-                                              .end = -1, .limit = 120}));
+    const char *text = text_of(
+        SACCT_HEADER "%s%s%s", sacct_line((struct history_row){"1", .end = 30, .limit = 60}),
+        sacct_line((struct history_row){"2", .user = "bo", .end = 6, .limit = 60}),
+        sacct_line((struct history_row){"3_[1-5:2,8%2]", .state = "PENDING", .start = -1, .end = -1,
+                                        .limit = 120}));
     assert_work(shown(text, ""), 6, 2160 + 4 * 3600, 2160 + 4 * 3600);
     assert_contains(shell(0, "headroom show jobs.txt").err, "4 jobs still pending");
     write_site("NodeName=g1 CPUs=8 Gres=gpu:8\nPartitionName=main Nodes=ALL");
@@ -81,12 +81,12 @@ TEST(a_pending_job_takes_the_part_of_its_limit_that_like_jobs_took)
 TEST(a_job_that_was_cancelled_while_waiting_holds_its_place_until_then)
 {
     write_site("NodeName=g1 CPUs=8 Gres=gpu:2\nPartitionName=main Nodes=ALL");
-    write_file(
-        "jobs.txt",
-        text_of(SACCT_HEADER "%s%s%s", sacct_line((struct sacct_row){"1", .end = 60}),
-                sacct_line((struct sacct_row){"2", .state = "CANCELLED by 7", .submit = 1,
-                                              .start = -1, .end = 20, .tres = "cpu=1,gres/gpu=2"}),
-                sacct_line((struct sacct_row){"3", .submit = 2, .start = 20, .end = 30})));
+    write_file("jobs.txt",
+               text_of(SACCT_HEADER "%s%s%s", sacct_line((struct history_row){"1", .end = 60}),
+                       sacct_line((struct history_row){"2", .state = "CANCELLED by 7", .submit = 1,
+                                                       .start = -1, .end = 20,
+                                                       .tres = "cpu=1,gres/gpu=2"}),
+                       sacct_line((struct history_row){"3", .submit = 2, .start = 20, .end = 30})));
     json_t *run = on_site("run", "--policy '{order: fifo, backfill: none}' --audit");
     assert_near(json_figure(run, "jobs.cancelled"), 1, 0);
     assert_near(json_figure(run, "recorded.simulated_wait.max"), 18 * 60, 0);
@@ -155,8 +155,8 @@ TEST(json_has_waiting_arrays_and_may_be_joined)
 
 TEST(a_row_that_does_not_match_the_header_is_an_error_unless_it_is_no_job)
 {
-    const char *row = sacct_line((struct sacct_row){"1", .end = 1});
-    const char *next = sacct_line((struct sacct_row){"2", .end = 1});
+    const char *row = sacct_line((struct history_row){"1", .end = 1});
+    const char *next = sacct_line((struct history_row){"2", .end = 1});
     assert_work(shown(text_of(SACCT_HEADER "%ssacct: error: slow\n%s", row, next), ""), 2, 120,
                 120);
     assert_contains(refusal(text_of(SACCT_HEADER "%s%s", replaced(row, "|ann", ""), next)),

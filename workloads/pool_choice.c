@@ -118,7 +118,7 @@ bool chain_take_shards(struct maker *maker, const struct draft *draft, struct er
 {
     enum field field = draft_number(draft, FIELD_SHARDS, 0) > 0 ? FIELD_SHARDS : FIELD_MPS;
     int64_t wanted = draft_number(draft, field, 0);
-    if (wanted == 0)
+    if (wanted <= 0)
         return true;
     for (size_t index = 0; index < maker->chain.count; index++) {
         struct terms *terms = &maker->chain.items[index].terms;

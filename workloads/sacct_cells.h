@@ -49,15 +49,20 @@ enum sacct_column {
 
 extern const char *const SACCT_TITLES[SACCT_COLUMNS];
 
-struct sacct_row {
-    const char *cells[SACCT_COLUMNS]; // NULL for a column that the file lacks
-    size_t line;
-    struct notation notation;
-};
-
 // Whether the cell could stand in that column.
-bool sacct_cell_fits(const struct sacct_row *row, enum sacct_column column, const char *cell);
+bool sacct_cell_fits(enum sacct_column column, const char *cell, const struct notation *notation);
 
-// For the row of a header, which begins another output.
-bool sacct_begin_dump(struct sacct *sacct, const struct sacct_row *header, struct error *error);
-bool sacct_add_row(struct sacct *sacct, const struct sacct_row *row, struct error *error);
+// The functions below take NULL for the cell of a column that the file lacks.
+
+bool sacct_cell_is_unknown(const char *cell);
+bool sacct_cell_is_cut(const char *cell);
+
+// Each gives -1 if the cell is of another kind, or says that it is unknown.
+int64_t sacct_cell_count(const char *cell);
+int64_t sacct_cell_bare_number(const char *cell); // in millionths
+int64_t sacct_cell_duration(const char *cell);
+int64_t sacct_cell_date(const char *cell, const struct notation *notation);
+int64_t sacct_cell_memory(const char *cell,
+                          const struct tres *tres); // of ReqMem, for the whole job
+
+struct tres sacct_cell_tres(struct sacct *sacct, const char *list);

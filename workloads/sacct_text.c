@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "base/format.h"
 #include "files/table.h"
-#include "workloads/sacct_cells.h"
+#include "workloads/sacct_row.h"
 
 enum {
     HEADER_SEARCH_LINES = 100,
@@ -193,7 +193,7 @@ static bool piece_fits(struct reader *reader, enum sacct_column column, struct p
     piece = trimmed(reader, piece);
     reader->cell.count = 0;
     bytes_append(&reader->cell, reader->bytes.items + piece.start, piece.end - piece.start);
-    return sacct_cell_fits(&reader->row, column, reader->cell.items);
+    return sacct_cell_fits(column, reader->cell.items, &reader->row.notation);
 }
 
 static bool may_hold_delimiter(const struct reader *reader, enum sacct_column column)

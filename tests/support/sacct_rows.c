@@ -23,7 +23,7 @@ static const char *or_else(const char *text, const char *otherwise)
     return text ? text : otherwise;
 }
 
-const char *sacct_line(struct sacct_row row)
+const char *sacct_line(struct history_row row)
 {
     bool has_started = row.start >= 0;
     const char *tres = or_else(row.tres, "cpu=1,gres/gpu=1,node=1");

@@ -8,14 +8,14 @@
     "Constraints\n"
 
 // Times are minutes since 2026-01-05, and negative where unknown. What is left out has a default.
-struct sacct_row {
+struct history_row {
     const char *id, *user, *partition, *state;
     int submit, start, end;
     int limit;
     const char *node_list, *tres, *constraint;
 };
 
-const char *sacct_line(struct sacct_row row);
+const char *sacct_line(struct history_row row);
 
 // Writes slurm.conf: these lines, after settings that count memory and account for GPUs.
 void write_site(const char *nodes_and_partitions);
