@@ -139,14 +139,34 @@ static void move(struct contention *contention, uint32_t ticket, int64_t sign)
     }
 }
 
+// Adds the job's GPU memory to its devices, or takes it off. Whether any of them is then overfull.
+static bool move_memory(struct contention *contention, const struct start *start,
+                        const struct request *request, int64_t sign)
+{
+    bool overflows = false;
+    for (struct cursor at = {0}; next_share(contention, start, &at);) {
+        int64_t size = pool_device_memory(at.device->pool, at.device->number);
+        at.device->memory +=
+            (wide_int)sign * at.pieces * request_part(request, at.part)->gpu_memory;
+        overflows |= size && at.device->memory > size;
+    }
+    return overflows;
+}
+
+// Several bundles of one job may be on a device, so all are added before any is judged.
+static bool would_overflow(struct contention *contention, const struct start *start,
+                           const struct request *request)
+{
+    bool overflows = move_memory(contention, start, request, 1);
+    move_memory(contention, start, request, -1);
+    return overflows;
+}
+
 bool contention_join(struct contention *contention, const struct start *start,
                      const struct request *request)
 {
-    for (struct cursor at = {0}; request->gpu_memory && next_share(contention, start, &at);) {
-        int64_t size = pool_device_memory(at.device->pool, at.device->number);
-        if (size && at.device->memory + (wide_int)at.pieces * request->gpu_memory > size)
-            return false;
-    }
+    if (request->gpu_memory && would_overflow(contention, start, request))
+        return false;
     while (contention->tenants.count <= start->ticket)
         array_push(&contention->tenants, (struct tenant){0});
     contention->tenants.items[start->ticket] = (struct tenant){*start, request, .slowdown = 0};
