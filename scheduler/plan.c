@@ -14,6 +14,7 @@ void plan_free(struct plan *plan)
     for (uint32_t node = 0; plan->profiles && node < plan->fitter->nodes->count; node++)
         array_free(&plan->profiles[node].stages);
     free(plan->profiles);
+    backfill_depth_free(&plan->depth);
     array_free(&plan->opened);
     array_free(&plan->claimed);
     array_free(&plan->cursors);

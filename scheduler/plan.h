@@ -3,6 +3,7 @@
 // a reservation costs the nodes that have room by its time, not the whole cluster.
 #pragma once
 
+#include "scheduler/backfill_depth.h"
 #include "scheduler/fit.h"
 #include "scheduler/forecast.h"
 
@@ -38,6 +39,7 @@ struct plan {
     struct fitter *fitter;
     int64_t now;
     struct grain grain;
+    struct backfill_depth depth;
     struct profile *profiles; // by node; made on demand
     ARRAY(uint32_t) opened, claimed;
     struct arena stage_arena;
