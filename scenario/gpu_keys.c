@@ -14,9 +14,21 @@ static const struct value_type GPU_MEMORY = {"gpu_memory", "80GiB", QUANTITY_MEM
                                              .positive = true};
 static const struct value_type TIMES = {"oversubscribe", "4", .quantity = QUANTITY_AMOUNT};
 
+static bool read_idle_first(struct sharing *sharing, const struct doc *map, struct error *error)
+{
+    static const char *const ANSWERS[] = {"true", "false"};
+    const struct doc *doc = doc_get(map, "idle_first");
+    if (!doc)
+        return true;
+
+    uint32_t answer = doc_choose(doc, NAMES(ANSWERS), "value of `idle_first`", error);
+    sharing->ignores_idle = answer == 1;
+    return answer != NO_INDEX;
+}
+
 static bool read_sharing(struct sharing *sharing, const struct doc *map, struct error *error)
 {
-    static const char *const KEYS[] = {"mode", "oversubscribe", "overhead"};
+    static const char *const KEYS[] = {"mode", "oversubscribe", "overhead", "idle_first"};
     static const char *const MODES[] = {"time-slice", "mps"};
     if (!doc_expect(map, DOC_MAP, "sharing", "{mode: time-slice, oversubscribe: 4}", error) ||
         !doc_check_keys(map, NAMES(KEYS), "sharing key", error))
@@ -31,8 +43,11 @@ static bool read_sharing(struct sharing *sharing, const struct doc *map, struct 
         return fail_at(
             error, doc_get(map, TIMES.name)->origin,
             "oversubscribe: how many times over a device can be booked, from 1 to 10,000");
-    *sharing = mode == 0 ? (struct sharing){SHARING_TIME_SLICE, (int32_t)times, TIME_SLICE_OVERHEAD}
-                         : (struct sharing){SHARING_MPS, (int32_t)times, MPS_OVERHEAD};
+    *sharing = (struct sharing){.mode = mode == 0 ? SHARING_TIME_SLICE : SHARING_MPS,
+                                .bookable = (int32_t)times,
+                                .overhead = mode == 0 ? TIME_SLICE_OVERHEAD : MPS_OVERHEAD};
+    if (!read_idle_first(sharing, map, error))
+        return false;
     return !overhead ||
            (overhead->kind == DOC_TEXT && number_parse(overhead->text, &sharing->overhead, error) &&
             sharing->overhead <= 100 && sharing->overhead >= (mode == 0)) ||

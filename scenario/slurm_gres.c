@@ -222,7 +222,7 @@ static void compare_counts(const struct slurm_reader *reader, const char *node,
         if (bookable > listing->devices) {
             pool->sharing =
                 (struct sharing){SHARING_TIME_SLICE, (int32_t)(WHOLE * bookable / listing->devices),
-                                 TIME_SLICE_OVERHEAD};
+                                 .overhead = TIME_SLICE_OVERHEAD};
             stock->types->count = stock->gpus = listing->devices;
             stock->type_count = 1;
         }

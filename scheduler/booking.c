@@ -1,6 +1,7 @@
 // Gives jobs their nodes and devices, and takes them back.
 #include "base/memory.h"
 #include "scheduler/appraiser.h"
+#include "scheduler/idle_first.h"
 #include "scheduler/state.h"
 
 static void learn_from(struct scheduler *scheduler, const struct shape *shape)
@@ -39,8 +40,8 @@ static void widen(struct scheduler *scheduler, enum extent extent)
     gang->nodes = gang->most_nodes = least(nodes, gang->tasks);
 }
 
-static void place(struct scheduler *scheduler, struct allocation *allocation,
-                  const struct shape *shape, uint64_t sequence, const struct view *view)
+static void place(struct scheduler *scheduler, struct allocation *allocation, struct shape *shape,
+                  uint64_t sequence, const struct view *view)
 {
     struct search *search = &scheduler->search;
     search->view = view;
@@ -50,8 +51,12 @@ static void place(struct scheduler *scheduler, struct allocation *allocation,
     gang_begin(&search->gang, shape);
     if (shape_layout(shape)->extent)
         widen(scheduler, shape_layout(shape)->extent);
-    scheduler->rules.placement->offer(search);
-    gang_divide(&search->gang);
+    if (nodes_have_sharing(&scheduler->nodes) && shape->gpus) {
+        idle_first_place(scheduler, shape);
+    } else {
+        scheduler->rules.placement->offer(search);
+        gang_divide(&search->gang);
+    }
 
     const struct member *members = search->gang.members.items;
     const struct room *rooms = scheduler->nodes.rooms;
@@ -90,7 +95,7 @@ static const struct allocation *book(struct scheduler *scheduler, uint32_t ticke
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     struct allocation *allocation = open_allocation(scheduler, ticket, scheduler->now);
     if (shape->next || shape->is_bundled)
-        shape = fitter_search(&scheduler->fitter, shape, view);
+        shape = idle_first_search(scheduler, shape, view);
     if (shape->is_bundled) {
         const struct allocation *placed = &scheduler->fitter.bundler.placed;
         allocation_begin(allocation, placed->holdings.count, placed->shares.count);

@@ -19,11 +19,12 @@ enum {
 
 enum sharing_mode { SHARING_NONE, SHARING_TIME_SLICE, SHARING_MPS };
 
-// Zeroed for none. The scheduler reads only `bookable`.
+// Zeroed for none. The scheduler never reads `overhead`.
 struct sharing {
     enum sharing_mode mode;
     int32_t bookable; // of each device, in ten-thousandths
     double overhead;
+    bool ignores_idle; // a device may be shared while another is idle
 };
 
 // Where a node's devices are not all alike: a MIG slice, or one of several models.

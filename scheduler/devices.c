@@ -7,11 +7,13 @@ static void insert_in_order(struct share *shares, uint32_t count, struct share s
     shares[count] = share;
 }
 
-// Lower is better. A device that stays within one whole comes first, the tightest of those; then
-// the one that is booked least.
+// Lower is better. Where devices are shared, an idle one comes first. Then comes one that stays
+// within one whole, the tightest of those; and then the one that is booked least.
 static int64_t crowding(const struct room *ranking, int32_t device, int64_t taken, int32_t piece)
 {
     int64_t booked = ranking->bookable - ranking->shares[device] + taken * piece;
+    if (booked == 0 && ranking->is_idle_first)
+        return INT64_MIN;
     // A reservation may rank a device that has no room yet; it is then the tightest of all.
     return booked + piece <= WHOLE || ranking->bookable == WHOLE ? -booked : WHOLE + booked;
 }

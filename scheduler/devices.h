@@ -13,8 +13,9 @@ static inline size_t devices_needed(const struct shape *shape, int64_t tasks,
 }
 
 // Each task takes, of the devices with enough free in `room`, those with the least free in
-// `ranking`; ties go to the lowest. No device is booked past one whole while another could stay
-// within. Writes the shares in order of device and returns their number.
+// `ranking`; ties go to the lowest. But a shared device comes after an idle one, and is not booked
+// past one whole while another could stay within. Writes the shares in order of device and returns
+// their number.
 uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct room *room,
                         const struct room *ranking, struct share *shares);
 

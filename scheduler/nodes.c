@@ -2,9 +2,38 @@
 
 #include "base/memory.h"
 
-static size_t place_of(const struct nodes *nodes, uint32_t node)
+// On a node that does not share its GPUs, all that is free counts as idle.
+static uint32_t level_with_sharing(const struct nodes *nodes, const struct room *room)
 {
-    return (size_t)room_level(&nodes->rooms[node]) << nodes->index_shift | node;
+    if (!room->is_idle_first) {
+        bool has_free_gpus = room->idle_gpus > 0 || room->best_share > 0;
+        return has_free_gpus ? nodes->idle_level + room_level(room) : 0;
+    }
+    int32_t idle = room_idle_devices(room);
+    if (idle == 0)
+        return room_level(room);
+    return nodes->idle_level + gpu_level(idle * WHOLE);
+}
+
+static inline size_t place_of(const struct nodes *nodes, uint32_t node)
+{
+    const struct room *room = &nodes->rooms[node];
+    uint32_t level = nodes_have_sharing(nodes) ? level_with_sharing(nodes, room) : room_level(room);
+    return (size_t)level << nodes->index_shift | node;
+}
+
+static void set_levels(struct nodes *nodes, const struct cluster *cluster)
+{
+    bool has_sharing = false;
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        nodes->top_level = (uint32_t)most(nodes->top_level, gpu_level(pool_bookable(pool)));
+        has_sharing |= pool_is_idle_first(pool);
+    }
+    if (has_sharing) {
+        nodes->idle_level = nodes->top_level + 1;
+        nodes->top_level += nodes->idle_level;
+    }
 }
 
 void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool keep_leases)
@@ -20,8 +49,8 @@ void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool kee
         const struct pool *pool = &cluster->pools.items[index];
         nodes->free_by_pool[index] =
             (struct totals){pool->nodes * pool->cpus, pool->nodes * pool_bookable(pool)};
-        nodes->top_level = (uint32_t)most(nodes->top_level, gpu_level(pool_bookable(pool)));
     }
+    set_levels(nodes, cluster);
     while (UINT32_C(1) << nodes->index_shift < nodes->count)
         nodes->index_shift++;
     bitset_init(&nodes->index, (size_t)(nodes->top_level + 1) << nodes->index_shift);

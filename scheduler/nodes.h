@@ -1,5 +1,6 @@
 // The live state of every node, kept so that nobody has to look at them all:
-//  - an index of the nodes by free GPUs (room_level), then by number;
+//  - an index of the nodes by free GPUs (room_level), then by number. Where GPUs are shared, the
+//    nodes with idle ones come after all the others, by how many are idle;
 //  - a log of the nodes that changed lately, from which caches catch up;
 //  - for planning, each node's holdings in order of planned end.
 // Taking or giving back a holding costs O(its devices + the holdings on that node).
@@ -27,6 +28,7 @@ struct nodes {
     struct bitset index; // of level << index_shift | node
     unsigned index_shift;
     uint32_t top_level;
+    uint32_t idle_level; // where the nodes with idle GPUs begin; 0 if no pool shares its GPUs
 
     uint64_t changes;       // the position of the log, from 1
     uint32_t *log;          // a ring of the last 1 << index_shift changes
@@ -64,6 +66,19 @@ static inline uint32_t nodes_changed_at(const struct nodes *nodes, uint64_t posi
 static inline bool nodes_is_last_change(const struct nodes *nodes, uint64_t position)
 {
     return nodes->last_changes[nodes_changed_at(nodes, position)] == position;
+}
+
+static inline bool nodes_have_sharing(const struct nodes *nodes)
+{
+    return nodes->idle_level > 0;
+}
+
+// The lowest level of the index at which a node may have room for a task.
+static inline uint32_t nodes_least_level(const struct nodes *nodes, const struct shape *shape)
+{
+    if (shape->needs_idle_devices)
+        return nodes->idle_level + gpu_level(shape->gpus);
+    return gpu_level(shape->gpus);
 }
 
 // A "place" in the index names a level and a node. These return BITSET_NONE past the last.

@@ -36,7 +36,9 @@ struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struc
         .pool = pool,
         .bookable = pool_bookable_each(spec),
         .kind_of = spec->kind_of,
-        .is_plain = !spec->kinds && !counts_memory && pool_bookable_each(spec) == WHOLE,
+        .is_plain = !spec->kinds && !counts_memory && pool_bookable_each(spec) == WHOLE &&
+                    !pool_is_idle_first(spec),
+        .is_idle_first = pool_is_idle_first(spec),
         .shares = arena_zeroed(arena, (size_t)devices, sizeof *room.shares),
         .gpu_memory =
             counts_memory ? arena_zeroed(arena, (size_t)devices, sizeof *room.gpu_memory) : NULL,
@@ -102,6 +104,14 @@ int64_t room_free_gpus(const struct room *room)
     for (int32_t device = 0; device < room->gpu_count; device++)
         gpus += room->shares[device];
     return gpus;
+}
+
+int32_t room_idle_devices(const struct room *room)
+{
+    int32_t idle = 0;
+    for (int32_t device = 0; device < room->gpu_count; device++)
+        idle += room->shares[device] == room->bookable;
+    return idle;
 }
 
 void room_change_extras(struct room *room, const struct holding *holding, int32_t sign)

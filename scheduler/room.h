@@ -17,8 +17,9 @@ struct room {
     int32_t best_share; // the most that is free on a device in use
     int32_t gpu_count;
     uint32_t pool, node;
-    int32_t bookable; // of each device
-    bool is_plain;    // its devices are all alike, are booked once, and have no memory to count
+    int32_t bookable;   // of each device
+    bool is_plain;      // its devices are all alike, are not shared, and have no memory to count
+    bool is_idle_first; // its devices are shared, but only when none is idle
     uint8_t resource_count;
     const uint8_t *kind_of; // as in struct pool
     int32_t *shares;        // free on each device
@@ -40,6 +41,14 @@ void room_intersect(struct room *room, const struct room *other);
 
 int64_t room_free_gpus(const struct room *room);
 
+// The devices on which nothing is booked.
+int32_t room_idle_devices(const struct room *room);
+
+static inline bool pool_is_idle_first(const struct pool *pool)
+{
+    return pool->sharing.mode != SHARING_NONE && !pool->sharing.ignores_idle;
+}
+
 static inline bool room_device_suits(const struct room *room, const struct shape *shape,
                                      int32_t device)
 {
@@ -53,6 +62,8 @@ static inline int64_t room_pieces(const struct room *room, const struct shape *s
     int64_t pieces = room->shares[device] / shape_piece(shape);
     if (room->gpu_memory && shape->gpu_memory)
         pieces = least(pieces, room->gpu_memory[device] / shape->gpu_memory);
+    if (shape->needs_idle_devices && room->is_idle_first)
+        pieces = least(pieces, room->shares[device] == room->bookable);
     return room_device_suits(room, shape, device) ? pieces : 0;
 }
 

@@ -24,7 +24,7 @@ struct search {
 // The lowest level of the index at which a node may have room.
 static inline uint32_t search_level(const struct search *search)
 {
-    return gpu_level(search->shape->gpus);
+    return nodes_least_level(search->nodes, search->shape);
 }
 
 static inline int64_t search_slots(const struct search *search, uint32_t node)

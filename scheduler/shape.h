@@ -53,6 +53,7 @@ struct shape {
     uint32_t number, part;
     uint8_t strategy;
     bool is_bundled;
+    bool needs_idle_devices; // where they are shared; only on the copies of idle_first.c
     const char *rejection;
     struct claimant claimant;
 
@@ -70,6 +71,9 @@ struct shape {
         uint8_t cause;
         uint64_t cause_as_of;
         struct shape *lesser; // the same with less to ask; or NULL
+
+        // By idle_first.c.
+        struct shape *on_idle_devices; // or NULL
     } memo;
 };
 

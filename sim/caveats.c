@@ -86,15 +86,6 @@ void caveats_of_gpu_memory(const struct cluster *cluster, const struct policy *p
 void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
 {
     const struct load *load = &trial->load;
-    const char *placement = policy_rule_name(trial->setup.policy, POLICY_PLACEMENT);
-    for (size_t index = 0; index < trial->setup.cluster->pools.count; index++) {
-        const struct pool *pool = &trial->setup.cluster->pools.items[index];
-        if (pool->nodes > 1 && pool_bookable_each(pool) > WHOLE && strcmp(placement, "spread") != 0)
-            warn(warnings,
-                 "placement %s may book a node's GPUs many times over while other nodes are idle; "
-                 "policy.placement=spread shares them only when it must",
-                 placement);
-    }
     warn_of_unheeded(trial, warnings);
     if (load->without_limit && policy_uses_limits(trial->setup.policy))
         warn(warnings,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sim/unshared.h"
+
 bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
                    double growth, struct shelf *shelf, struct warnings *warnings,
                    struct error *error)
@@ -43,26 +45,12 @@ void trial_screen(struct trial *trial)
     trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
 }
 
-static bool run_unshared(struct trial *trial, struct error *error)
-{
-    struct cluster cluster = {.nodes = trial->setup.cluster->nodes};
-    for (size_t index = 0; index < trial->setup.cluster->pools.count; index++) {
-        array_push(&cluster.pools, trial->setup.cluster->pools.items[index]);
-        array_last(&cluster.pools).sharing = (struct sharing){0};
-    }
-    struct setup setup = setup_bare(&trial->setup);
-    setup.cluster = &cluster;
-    schedule_free(&trial->unshared);
-    bool done = engine_run(&setup, &trial->unshared, error);
-    array_free(&cluster.pools);
-    return done;
-}
-
 bool trial_run(struct trial *trial, struct error *error)
 {
     schedule_free(&trial->schedule);
     if (!engine_run(&trial->setup, &trial->schedule, error) ||
-        (cluster_has_sharing(trial->setup.cluster) && !run_unshared(trial, error)))
+        (cluster_has_sharing(trial->setup.cluster) &&
+         !unshared_run(&trial->setup, &trial->unshared, error)))
         return false;
     trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
     return true;
