@@ -7,7 +7,8 @@
 #include "sim/trial.h"
 #include "workloads/job_ids.h"
 
-// Every GPU-hour: allocated, or idle for one cause. The trial must have run with `explains`.
+// Every GPU-hour: allocated, or idle for one cause; and which pools were short of GPUs.
+// The trial must have run with `explains`.
 void explain_idleness(const struct trial *trial, json_t *figures);
 
 // Why the job waited, who was in its way, and what would have helped.

@@ -4,6 +4,21 @@
 
 #include "files/json.h"
 
+static void add_shortages(const struct trial *trial, json_t *figures)
+{
+    const struct cluster *cluster = trial->setup.cluster;
+    json_t *shortages = json_put(figures, "shortages", json_object());
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        if (pool->gpus == 0 || pool->nodes == 0)
+            continue;
+        json_t *shortage =
+            json_put(shortages, pool->name, json_pack("{ss?}", "gpu_model", pool->gpu_model));
+        json_put_number(shortage, "gpu_hours",
+                        trial->schedule.usage.shortages[index] / (WHOLE * HOUR));
+    }
+}
+
 void explain_idleness(const struct trial *trial, json_t *figures)
 {
     json_t *hours = json_object_get(figures, "gpu_hours");
@@ -17,4 +32,5 @@ void explain_idleness(const struct trial *trial, json_t *figures)
     }
     json_put_number(idle, CAUSE_NAMES[CAUSE_NO_DEMAND],
                     left > 1e-9 * json_figure(hours, "capacity") ? left : 0);
+    add_shortages(trial, figures);
 }

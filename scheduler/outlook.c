@@ -8,15 +8,6 @@ static struct shape *shape_at(const struct scheduler *scheduler, uint32_t number
     return scheduler->queue.shapes.items[number];
 }
 
-static int64_t free_by_kind(const struct nodes *nodes, const struct shape *shape, uint32_t pool)
-{
-    int64_t free = 0;
-    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++)
-        for (int32_t device = 0; room->pool == pool && device < room->gpu_count; device++)
-            free += room_device_suits(room, shape, device) ? room->shares[device] : 0;
-    return free;
-}
-
 static bool suits_any(const struct shape *shape, uint32_t pool)
 {
     while (shape && !shape->suits_pool[pool])
@@ -24,19 +15,49 @@ static bool suits_any(const struct shape *shape, uint32_t pool)
     return shape;
 }
 
+static bool any_suits_device(const struct room *room, const struct shape *shape, int32_t device)
+{
+    while (shape && !room_device_suits(room, shape, device))
+        shape = shape->next;
+    return shape;
+}
+
+// For a pool of which the shape may use only some nodes, or some kinds of device.
+static int64_t free_node_by_node(const struct nodes *nodes, const struct shape *shape,
+                                 const uint8_t *named, uint32_t pool)
+{
+    int64_t free = 0;
+    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
+        if (room->pool != pool || (named && !named[room->node]))
+            continue;
+        if (!shape->gpus) {
+            free += most(room->cpus, 0);
+            continue;
+        }
+        for (int32_t device = 0; device < room->gpu_count; device++)
+            if (any_suits_device(room, shape, device))
+                free += room->shares[device];
+    }
+    return free;
+}
+
 struct supply outlook_supply(const struct scheduler *scheduler, uint32_t number)
 {
     const struct shape *shape = shape_at(scheduler, number);
     const struct cluster *cluster = scheduler->catalogue.cluster;
-    struct supply supply = {shape->gpus > 0, shape->gpus ? shape->least.gpus : shape->least.cpus,
-                            0};
+    const uint8_t *named = shape->intricacy ? shape->intricacy->suits_node : NULL;
+    struct supply supply = {.is_of_gpus = shape->gpus > 0};
+    supply.needed = supply.is_of_gpus ? shape->least.gpus : shape->least.cpus;
+
     for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
-        struct totals free = scheduler->nodes.free_by_pool[pool];
-        if (suits_any(shape, pool))
-            supply.free += !shape->gpus ? free.cpus
-                           : cluster->pools.items[pool].kinds && !shape->next
-                               ? free_by_kind(&scheduler->nodes, shape, pool)
-                               : free.gpus;
+        if (!suits_any(shape, pool))
+            continue;
+        if (named || (supply.is_of_gpus && cluster->pools.items[pool].kinds))
+            supply.free += free_node_by_node(&scheduler->nodes, shape, named, pool);
+        else if (supply.is_of_gpus)
+            supply.free += scheduler->nodes.free_by_pool[pool].gpus;
+        else
+            supply.free += scheduler->nodes.free_by_pool[pool].cpus;
     }
     return supply;
 }
@@ -188,29 +209,18 @@ double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_sh
     return fragmented;
 }
 
-static void find_first(const struct queue *queue, const busy_list *lanes, bool wanting_gpus,
-                       struct waiter *first)
-{
-    for (size_t index = 0; index < lanes->count; index++) {
-        const struct lane *lane = &queue->lanes.items[lanes->items[index].lane];
-        if ((lane->shape->gpus || !wanting_gpus) &&
-            queue_precedes(queue, lane->front, first->ticket))
-            *first = (struct waiter){lane->front, lane->shape->number};
-    }
-}
-
-struct waiter outlook_first(const struct scheduler *scheduler, bool wanting_gpus)
+struct waiter outlook_first(const struct scheduler *scheduler)
 {
     const struct queue *queue = &scheduler->queue;
-    struct waiter first = {.ticket = NO_INDEX};
-    if (!queue->lanes.items)
-        return first;
     const struct lane *head = queue_head(queue);
-    if (head && (!wanting_gpus || head->shape->gpus))
-        first = (struct waiter){head->front, head->shape->number};
-    else
-        find_first(queue, &queue->busy, wanting_gpus, &first);
-    if (wanting_gpus || !head)
-        find_first(queue, &queue->held, wanting_gpus, &first);
+    if (head)
+        return (struct waiter){.ticket = head->front, .shape = head->shape->number};
+
+    struct waiter first = {.ticket = NO_INDEX};
+    for (size_t index = 0; index < queue->held.count; index++) {
+        const struct lane *lane = &queue->lanes.items[queue->held.items[index].lane];
+        if (queue_precedes(queue, lane->front, first.ticket))
+            first = (struct waiter){.ticket = lane->front, .shape = lane->shape->number};
+    }
     return first;
 }

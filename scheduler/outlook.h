@@ -47,10 +47,26 @@ struct leftover outlook_leftover(const struct scheduler *scheduler);
 // The free GPUs that the typical expected job could not use, as `fgd` counts them.
 double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape);
 
-// The first waiting job, of all or of those that want GPUs; its ticket is NO_INDEX if there is
-// none.
+// The first waiting job; its ticket is NO_INDEX if there is none.
 struct waiter {
     uint32_t ticket, shape;
 };
 
-struct waiter outlook_first(const struct scheduler *scheduler, bool wanting_gpus);
+struct waiter outlook_first(const struct scheduler *scheduler);
+
+// What the waiting jobs want of the GPUs. It borrows the scheduler. Amounts are ten-thousandths.
+struct gpu_demand *gpu_demand_create(struct scheduler *scheduler);
+void gpu_demand_destroy(struct gpu_demand *demand);
+
+// Takes in the scheduler's present state. All idle GPUs are then unclaimed.
+void gpu_demand_update(struct gpu_demand *demand);
+
+// In queue order, each waiting job claims up to what it asks for, of the idle GPUs on the nodes
+// that suit it. What it gets is added under its cause, in physical GPUs.
+void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES]);
+
+// The same for so many jobs of one shape that are not queued. Returns what they get.
+double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs);
+
+// For each job that finds too few GPUs free, adds what it asks for to every pool that could run it.
+void gpu_demand_add_shortages(struct gpu_demand *demand, double *by_pool);

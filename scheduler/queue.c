@@ -4,7 +4,8 @@ void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias)
 {
     array_push(&queue->shapes, shape);
     if (shape->kin->number == queue->lanes.count)
-        array_push(&queue->lanes, (struct lane){shape, bias, NO_INDEX, NO_INDEX, NO_INDEX, false});
+        array_push(&queue->lanes,
+                   (struct lane){shape, bias, NO_INDEX, NO_INDEX, NO_INDEX, .is_held = false});
 }
 
 static void set_front(struct queue *queue, uint32_t lane, uint32_t ticket)
@@ -55,6 +56,7 @@ void queue_insert(struct queue *queue, uint32_t ticket)
     if (joined->root == NO_INDEX)
         list_lane(queue, lane);
     array_push(&queue->fresh, lane);
+    joined->jobs++;
     joined->root = lane_insert(entries, joined->root, ticket);
     if (joined->front == NO_INDEX || entry_precedes(&entries[ticket], &entries[joined->front]))
         set_front(queue, lane, ticket);
@@ -64,6 +66,7 @@ void queue_remove(struct queue *queue, uint32_t ticket)
 {
     uint32_t lane = queue->entries.items[ticket].lane;
     struct lane *left = &queue->lanes.items[lane];
+    left->jobs--;
     left->root = lane_erase(queue->entries.items, left->root, ticket);
     if (left->root == NO_INDEX) {
         unlist_lane(queue, lane);
@@ -87,7 +90,7 @@ void queue_revise(struct queue *queue, uint32_t number, int64_t bias, bool is_he
     set_front(queue, number, lane->front);
 }
 
-static void walk_to(const struct queue *queue, struct heap *walk, uint32_t ticket)
+void queue_walk_to(const struct queue *queue, struct heap *walk, uint32_t ticket)
 {
     if (ticket != NO_INDEX)
         heap_set(walk, ticket, queue_rank(queue, ticket), queue->entries.items[ticket].sequence);
@@ -97,20 +100,21 @@ void queue_walk(const struct queue *queue, struct heap *walk)
 {
     heap_clear(walk);
     for (size_t index = 0; index < queue->busy.count; index++)
-        walk_to(queue, walk, queue->lanes.items[queue->busy.items[index].lane].front);
+        queue_walk_to(queue, walk, queue->lanes.items[queue->busy.items[index].lane].front);
 }
 
 void queue_walk_on(const struct queue *queue, struct heap *walk, uint32_t ticket)
 {
-    walk_to(queue, walk,
-            lane_after(queue->entries.items, queue_lane_of(queue, ticket)->root, ticket));
+    queue_walk_to(queue, walk,
+                  lane_after(queue->entries.items, queue_lane_of(queue, ticket)->root, ticket));
 }
 
 void queue_walk_on_to_lighter(const struct queue *queue, struct heap *walk, uint32_t ticket)
 {
     struct sieve lighter = {.any_below = queue->entries.items[ticket].memory};
-    walk_to(queue, walk,
-            lane_first_passing(queue->entries.items, queue_lane_of(queue, ticket)->root, &lighter));
+    queue_walk_to(
+        queue, walk,
+        lane_first_passing(queue->entries.items, queue_lane_of(queue, ticket)->root, &lighter));
 }
 
 const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,

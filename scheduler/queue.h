@@ -16,6 +16,7 @@ struct lane {
     uint32_t root, front;
     uint32_t position; // in `busy`, or in `held`
     bool is_held;
+    uint32_t jobs;
 };
 
 // A lane that has jobs, with what each needs in all. Most lanes are ruled out by these alone.
@@ -94,6 +95,9 @@ static inline void queue_settle(struct queue *queue)
 
 // A walk goes through the jobs in order, whichever of them leave meanwhile. `walk` is its state.
 void queue_walk(const struct queue *queue, struct heap *walk);
+
+// Adds a job, which may be NO_INDEX, to a walk that is not of all the lanes.
+void queue_walk_to(const struct queue *queue, struct heap *walk, uint32_t ticket);
 
 // The next job, or NO_INDEX.
 static inline uint32_t queue_walk_next(struct heap *walk)

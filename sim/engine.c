@@ -37,8 +37,8 @@ static inline void advance(struct engine *engine, int64_t time)
     }
     if (engine->gpus_down > 0)
         engine->down += engine->gpus_down * (double)span;
-    if (engine->setup->explains)
-        usage->idle[now->idle_cause] += (engine->gpu_capacity - now->allocated) * (double)span;
+    if (engine->blame)
+        idle_blame_accrue(engine->blame, span);
     now->time = time;
 }
 
@@ -124,17 +124,11 @@ static uint8_t cause_of_shape(const struct engine *engine, uint32_t shape)
                                                                          : (uint8_t)cause;
 }
 
-static uint8_t cause_of_idleness(struct engine *engine)
+static void record_moment(struct engine *engine)
 {
-    struct waiter first = outlook_first(engine->shapes.scheduler, true);
-    if (first.ticket != NO_INDEX)
-        return cause_of_shape(engine, first.shape);
-    size_t *next = &engine->next_wanting_gpus;
-    for (*next = (size_t)most((int64_t)*next, (int64_t)engine->taken);
-         *next < engine->schedule->submitted; ++*next)
-        if (workload_request(engine->setup->workload, engine->jobs[*next].request)->gpus)
-            return CAUSE_HEAD;
-    return CAUSE_NO_DEMAND;
+    history_add_moment(&engine->schedule->history, &engine->now);
+    if (engine->blame)
+        idle_blame_record(engine->blame);
 }
 
 // All that follows from an instant, and that a plain run does without.
@@ -150,10 +144,10 @@ static void take_stock(struct engine *engine)
     now->allocated = levels.allocated;
     now->booked = levels.booked;
     now->busy = levels.busy;
-    if (setup->explains)
-        now->idle_cause = cause_of_idleness(engine);
+    if (engine->blame)
+        now->idle_cause = idle_blame_update(engine->blame);
     if (setup->keeps_history)
-        history_add_moment(&engine->schedule->history, now);
+        record_moment(engine);
     if (setup->observer && setup->observer->see)
         setup->observer->see(setup->observer, engine);
 }
@@ -231,7 +225,7 @@ static void stop_clock(struct engine *engine)
         if (active->job != NO_INDEX && active->start != NEVER)
             attempt_take_stock(engine, active);
     if (engine->setup->keeps_history)
-        history_add_moment(&engine->schedule->history, &engine->now);
+        record_moment(engine);
 }
 
 bool engine_run(const struct setup *setup, struct schedule *schedule, struct error *error)
@@ -242,7 +236,6 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
                             .wake = NEVER,
                             .counts_gpus = sizes_count_gpus(setup->workload),
                             .head = setup_head(setup),
-                            .gpu_capacity = (double)cluster_capacity(setup->cluster).gpus,
                             .contention = contention_create(setup->cluster, setup->workload),
                             .shapes = open_scheduler(setup, schedule)};
     size_t count = setup->workload->jobs.count;
@@ -254,6 +247,8 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     if (setup->keeps_history && setup->until == NEVER)
         history_expect(&schedule->history, count);
     outages_init(&engine.outages, setup->cluster, setup->seed);
+    if (setup->explains)
+        engine.blame = idle_blame_create(&engine);
     engine.takes_stock =
         engine.contention || setup->explains || setup->keeps_history || setup->observer;
     take_stock(&engine);
@@ -268,6 +263,7 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     if (setup->observer && setup->observer->see_last)
         setup->observer->see_last(setup->observer, &engine);
     report(&engine, STEPS_PER_RUN);
+    idle_blame_destroy(engine.blame);
     contention_destroy(engine.contention);
     shapes_close(&engine.shapes);
     outages_free(&engine.outages);
@@ -296,7 +292,7 @@ struct standing engine_standing(const struct engine *engine, size_t job)
     uint32_t shape = engine->shapes.of_request[engine->jobs[job].request];
     if (job >= engine->taken)
         return (struct standing){true, CAUSE_HEAD, shape, NO_INDEX};
-    struct waiter first = outlook_first(engine->shapes.scheduler, false);
+    struct waiter first = outlook_first(engine->shapes.scheduler);
     return (struct standing){true, cause_of_shape(engine, shape), shape,
                              engine->active.items[first.ticket].job};
 }

@@ -4,6 +4,7 @@
 
 #include "sim/contention.h"
 #include "sim/engine.h"
+#include "sim/idle_blame.h"
 #include "sim/outages.h"
 #include "sim/shapes.h"
 
@@ -36,12 +37,12 @@ struct engine {
     struct schedule *schedule;
     struct shapes shapes;
     struct contention *contention; // or NULL
+    struct idle_blame *blame;      // NULL unless the run explains
     struct heap events;            // of tickets
     ARRAY(struct active) active;   // by ticket
     struct moment now;
     int64_t wake;
     bool takes_stock, counts_gpus;
-    double gpu_capacity;
 
     struct outages outages;
     double gpus_down;
@@ -50,11 +51,10 @@ struct engine {
     size_t vain_changes; // of nodes, since a job last started
 
     struct head_model head;
-    size_t taken;             // the first so many jobs have got through the head, or timed out
-    int64_t served;           // when the head was done with the last of those
-    int64_t next_start;       // the head starts no job before this
-    uint32_t failing;         // of the running jobs, so many have just started only to fail
-    size_t next_wanting_gpus; // of the jobs that the head has yet to take, where `explains`
+    size_t taken;       // the first so many jobs have got through the head, or timed out
+    int64_t served;     // when the head was done with the last of those
+    int64_t next_start; // the head starts no job before this
+    uint32_t failing;   // of the running jobs, so many have just started only to fail
     int64_t steps_reported;
 };
 

@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "files/csv_write.h"
+#include "sim/idle_blame.h"
 #include "sim/user_series.h"
 #include "workloads/workload_write.h"
 
@@ -183,7 +184,9 @@ static void write_outages(const struct trial *trial, const struct job_ids *ids, 
 static void write_timeline(const struct trial *trial, const struct job_ids *ids, FILE *file)
 {
     (void)ids;
-    fputs("time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause\n", file);
+    fputs("time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause,idle_gpus\n",
+          file);
+    size_t next_blame = 0;
     for (size_t index = 0; index < trial->schedule.history.moments.count; index++) {
         const struct moment *moment = &trial->schedule.history.moments.items[index];
         write_time(moment->time, file, ',');
@@ -194,7 +197,9 @@ static void write_timeline(const struct trial *trial, const struct job_ids *ids,
         csv_put_plain(file, exact_amount(llround(moment->allocated)).text, ',');
         csv_put_plain(file, exact_amount(llround(moment->booked)).text, ',');
         csv_put_plain(file, exact_amount(llround(moment->busy)).text, ',');
-        csv_put_plain(file, CAUSE_NAMES[moment->idle_cause], '\n');
+        csv_put_plain(file, CAUSE_NAMES[moment->idle_cause], ',');
+        idle_blame_write(&trial->schedule.history, &next_blame, moment->time, file);
+        fputc('\n', file);
     }
 }
 

@@ -57,6 +57,7 @@ void schedule_free(struct schedule *schedule)
     array_free(&schedule->history.berths);
     array_free(&schedule->history.shares);
     array_free(&schedule->history.moments);
+    array_free(&schedule->history.blames);
     arena_free(&schedule->arena);
     *schedule = (struct schedule){0};
 }

@@ -72,12 +72,19 @@ struct downtime {
     bool is_down;
 };
 
+// Idle GPUs that waiting jobs claimed for one cause, from the moment of this time until the next.
+struct blamed_gpus {
+    int64_t time, gpus;
+    uint8_t cause;
+};
+
 // The detail that only result files and the audit need.
 struct history {
     ARRAY(struct attempt) attempts; // in order of start
     ARRAY(struct berth) berths;
     ARRAY(struct share) shares;
     ARRAY(struct moment) moments;
+    ARRAY(struct blamed_gpus) blames; // in order; only where the run explains
     ARRAY(struct downtime) downtimes; // in order
 };
 
@@ -90,6 +97,7 @@ struct usage {
     double *by_user; // GPUs; or CPUs if no job wants a GPU
     size_t interruptions[INTERRUPTIONS], node_failures;
     double idle[CAUSES]; // only where the run explains
+    double *shortages;   // likewise; by pool, the GPUs that jobs waited for
 };
 
 struct schedule {

@@ -1,0 +1,162 @@
+// What the waiting jobs want of the GPUs: which idle ones they could use, and where they lack some.
+#include "scheduler/outlook.h"
+
+#include "base/memory.h"
+#include "scheduler/eligible_pools.h"
+#include "scheduler/idle_gpus.h"
+
+struct gpu_demand {
+    struct scheduler *scheduler;
+    struct idle_gpus gpus;
+    lane_list lanes; // those with waiting jobs that want GPUs
+    struct heap walk;
+    ARRAY(bool *) is_eligible;  // by lane, and then by pool; NULL until it is needed
+    const struct shape **users; // scratch, by group of devices
+};
+
+struct gpu_demand *gpu_demand_create(struct scheduler *scheduler)
+{
+    struct gpu_demand *demand = memory_zeroed(1, sizeof *demand);
+    demand->scheduler = scheduler;
+    idle_gpus_init(&demand->gpus, scheduler);
+    demand->users = memory_zeroed(demand->gpus.groups.count, sizeof(struct shape *));
+    return demand;
+}
+
+void gpu_demand_destroy(struct gpu_demand *demand)
+{
+    idle_gpus_free(&demand->gpus);
+    array_free(&demand->lanes);
+    heap_free(&demand->walk);
+    for (size_t lane = 0; lane < demand->is_eligible.count; lane++)
+        free(demand->is_eligible.items[lane]);
+    array_free(&demand->is_eligible);
+    free(demand->users);
+    free(demand);
+}
+
+static void list_lanes(struct gpu_demand *demand, const busy_list *lanes)
+{
+    for (size_t index = 0; index < lanes->count; index++)
+        if (lanes->items[index].gpus > 0)
+            array_push(&demand->lanes, lanes->items[index].lane);
+}
+
+void gpu_demand_update(struct gpu_demand *demand)
+{
+    idle_gpus_begin(&demand->gpus);
+    demand->lanes.count = 0;
+    list_lanes(demand, &demand->scheduler->queue.busy);
+    list_lanes(demand, &demand->scheduler->queue.held);
+}
+
+static const struct lane *lane_at(const struct gpu_demand *demand, size_t index)
+{
+    return &demand->scheduler->queue.lanes.items[demand->lanes.items[index]];
+}
+
+double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs)
+{
+    const struct shape *shape = demand->scheduler->queue.shapes.items[number];
+    wide_int asked = (wide_int)shape->least.gpus * jobs;
+    int64_t wanted = asked < demand->gpus.unclaimed ? (int64_t)asked : demand->gpus.unclaimed;
+    return idle_gpus_claim(&demand->gpus, shape, wanted).gpus;
+}
+
+// The order is of no account if a quota holds every waiting job, and any two could use either the
+// same devices or none in common. That is when thousands of GPUs can be idle beside a long queue.
+static bool may_claim_in_any_order(struct gpu_demand *demand)
+{
+    const struct idle_gpus *gpus = &demand->gpus;
+    for (size_t group = 0; group < gpus->groups.count; group++)
+        demand->users[group] = NULL;
+
+    for (size_t index = 0; index < demand->lanes.count; index++) {
+        const struct shape *shape = lane_at(demand, index)->shape;
+        bool names_nodes = shape->intricacy && shape->intricacy->suits_node;
+        if (accounts_allow(&demand->scheduler->accounts, &shape->claimant) || shape->next ||
+            names_nodes)
+            return false;
+
+        for (size_t group = 0; group < gpus->groups.count; group++) {
+            if (!device_group_suits(&gpus->groups.items[group], shape))
+                continue;
+            if (demand->users[group] && demand->users[group]->suits_pool != shape->suits_pool)
+                return false;
+            demand->users[group] = shape;
+        }
+    }
+    return true;
+}
+
+static void claim_in_queue_order(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES])
+{
+    const struct queue *queue = &demand->scheduler->queue;
+    heap_clear(&demand->walk);
+    for (size_t index = 0; index < demand->lanes.count; index++)
+        queue_walk_to(queue, &demand->walk, lane_at(demand, index)->front);
+
+    while (demand->gpus.unclaimed > 0 && !heap_is_empty(&demand->walk)) {
+        uint32_t ticket = queue_walk_next(&demand->walk);
+        const struct shape *shape = queue_shape_of(queue, ticket);
+        struct claim claim = idle_gpus_claim(&demand->gpus, shape, shape->least.gpus);
+        if (claim.gpus > 0)
+            by_cause[outlook_cause(demand->scheduler, shape->number)] += claim.gpus;
+
+        // A job that got less than it asked for has left nothing for the rest of its lane.
+        if (claim.is_whole)
+            queue_walk_on(queue, &demand->walk, ticket);
+    }
+}
+
+void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES])
+{
+    if (demand->gpus.unclaimed == 0 || demand->lanes.count == 0)
+        return;
+    if (!may_claim_in_any_order(demand)) {
+        claim_in_queue_order(demand, by_cause);
+        return;
+    }
+    for (size_t index = 0; index < demand->lanes.count; index++) {
+        const struct lane *lane = lane_at(demand, index);
+        by_cause[CAUSE_QUOTA] += gpu_demand_claim(demand, lane->shape->number, lane->jobs);
+    }
+}
+
+static const bool *eligible_pools_of_lane(struct gpu_demand *demand, uint32_t lane)
+{
+    const struct scheduler *scheduler = demand->scheduler;
+    while (demand->is_eligible.count <= lane)
+        array_push(&demand->is_eligible, NULL);
+    if (!demand->is_eligible.items[lane]) {
+        demand->is_eligible.items[lane] =
+            memory_zeroed(scheduler->catalogue.cluster->pools.count, sizeof(bool));
+        shape_find_eligible_pools(scheduler, scheduler->queue.lanes.items[lane].shape,
+                                  demand->is_eligible.items[lane]);
+    }
+    return demand->is_eligible.items[lane];
+}
+
+// Neither a job over its quota, nor one that names its nodes, gains by further nodes.
+static bool would_gain_by_more_gpus(const struct gpu_demand *demand, const struct shape *shape)
+{
+    if (shape->intricacy && shape->intricacy->names_hosts)
+        return false;
+    return idle_gpus_bookable(&demand->gpus, shape) < shape->least.gpus &&
+           accounts_allow(&demand->scheduler->accounts, &shape->claimant);
+}
+
+void gpu_demand_add_shortages(struct gpu_demand *demand, double *by_pool)
+{
+    size_t pools = demand->scheduler->catalogue.cluster->pools.count;
+    for (size_t index = 0; index < demand->lanes.count; index++) {
+        const struct lane *lane = lane_at(demand, index);
+        if (!would_gain_by_more_gpus(demand, lane->shape))
+            continue;
+
+        const bool *is_eligible = eligible_pools_of_lane(demand, demand->lanes.items[index]);
+        for (size_t pool = 0; pool < pools; pool++)
+            if (is_eligible[pool])
+                by_pool[pool] += (double)lane->shape->least.gpus * lane->jobs;
+    }
+}
