@@ -32,6 +32,7 @@ static const struct {
     {"offered", FIGURE_SHARE},
     {"allocated", FIGURE_SHARE},
     {"fragmented", FIGURE_SHARE},
+    {"lost_work.*", FIGURE_SHARE},
     {"utilization.*", FIGURE_SHARE},
     {"offered_load.*", FIGURE_SHARE},
 };

@@ -16,7 +16,7 @@ struct curves {
 
 struct extent {
     double lowest_positive, highest;
-    bool any_rejects;
+    bool any_loses_jobs;
 };
 
 static double x_of(const struct curves *curves, const json_t *point)
@@ -107,10 +107,10 @@ static struct extent add_lines(struct plot *plot, const struct curves *curves, c
             double high = interval ? json_number_value(json_array_get(interval, 1)) : value;
             if (isnan(value))
                 continue;
-            bool rejects = json_figure(point, "jobs.rejected") > 0;
-            extent.any_rejects |= rejects;
+            bool loses_jobs = json_figure(point, "jobs.rejected") > 0 || point_loses_work(point);
+            extent.any_loses_jobs |= loses_jobs;
             fprintf(plot->data, "%.10g %.7g %.7g %.7g %d\n", x_of(curves, point), value, low, high,
-                    rejects);
+                    loses_jobs);
             extent.lowest_positive =
                 value > 0 ? fmin(extent.lowest_positive, value) : extent.lowest_positive;
             extent.highest = fmax(extent.highest, high);
@@ -184,14 +184,14 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
     struct plot *plot = plot_add(
         curves->gallery, name, "curve",
         arena_format(arena, "%s, by %s", words, key_words(arena, curves->x.key)),
-        "value of the key, mean, low and high end of its 95% interval, whether it rejects jobs");
+        "value of the key, mean, low and high end of its 95% interval, whether it loses jobs");
     set_x(plot, curves);
     struct extent extent = add_lines(plot, curves, figure);
     double goal = add_goals(plot, curves, figure);
     add_choice(plot, curves, figure);
-    const char *rejects = extent.any_rejects ? "Too small for some jobs, which are left out" : "";
-    plot_text(plot, "crossed =", rejects);
-    plot_key_entry(plot, rejects);
+    const char *crossed = extent.any_loses_jobs ? "Jobs are rejected, fail or time out" : "";
+    plot_text(plot, "crossed =", crossed);
+    plot_key_entry(plot, crossed);
     struct scale scale = {figure_unit_of(figure), .high = 1.05 * fmax(extent.highest, goal)};
     // Waits explode as a cluster fills, and on an even scale would flatten all that matters.
     double matters = goal > 0 ? goal : fmax(extent.lowest_positive, scale.high / 1e4);
@@ -217,25 +217,27 @@ bool plots_of_study(struct gallery *gallery, struct error *error)
     curves.lines = lines_of(&curves);
     const char *use = arena_format(&gallery->arena, "utilization.%s", main_resource(first));
     bool shows_use = true;
+    // A plan ranks by the price per hour.
+    const char *cost = json_object_get(summary, "best") ? "cluster.price_per_hour" : "cost";
     bool shows_cost = false;
     size_t index;
     const json_t *point;
     json_array_foreach (json_object_get(summary, "points"), index, point)
-        shows_cost |= json_figure(point, "cost") > 0;
+        shows_cost |= json_figure(point, cost) > 0;
     const char *figure;
     for (index = 0; (figure = view_shown_figure(summary, index)); index++) {
         plot_figure(&curves,
                     index ? arena_format(&gallery->arena, "curve-%zu", index + 1) : "curve",
                     figure);
         shows_use &= strcmp(figure, use) != 0;
-        shows_cost &= strcmp(figure, "cost") != 0;
+        shows_cost &= strcmp(figure, cost) != 0;
     }
     if (json_array_size(json_object_get(summary, "vary")) > 1 && first)
         plot_heat_map(gallery, view_shown_figure(summary, 0));
     if (shows_use)
         plot_figure(&curves, "use", use);
     if (shows_cost)
-        plot_figure(&curves, "cost", "cost");
+        plot_figure(&curves, "cost", cost);
     json_decref(curves.lines);
     varied_free(&curves.x);
     return true;

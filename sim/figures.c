@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "sim/delays.h"
 #include "sim/inventory.h"
+#include "sim/lost_work.h"
 
 static void add_resources(json_t *figures, const char *key, const double shares[LOAD_RESOURCES])
 {
@@ -140,6 +141,7 @@ json_t *figures_of(const struct trial *trial)
     add_use(figures, trial);
     delays_add(figures, trial, first);
     add_sharing(figures, trial, first);
+    lost_work_add(figures, trial, first);
     return figures;
 }
 

@@ -22,6 +22,8 @@ static bool parse_bound(struct goal *goal, char *text, struct error *error)
         return false;
     if (percent)
         goal->bound /= 100;
+    if (strncmp(goal->name, "lost_work.", strlen("lost_work.")) == 0 && goal->bound > 1)
+        return fail(error, "a share of the work runs from 0 to 1; write it like 0.05 or 5%%");
     bool is_use = strncmp(goal->name, "utilization", strlen("utilization")) == 0;
     return !is_use || goal->bound <= 1 ||
            fail(error, "utilization runs from 0 to 1; write it like 0.8 or 80%%");

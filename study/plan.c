@@ -2,10 +2,12 @@
 // ("lines"), and the cheapest result wins.
 #include "study/plan.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 #include "base/memory.h"
 #include "files/summary.h"
+#include "study/loss_limit.h"
 #include "study/probes.h"
 
 #define NONE SIZE_MAX
@@ -51,13 +53,12 @@ static bool have_same_jobs(const json_t *summary, const json_t *other)
     return true;
 }
 
-// A cluster too small for the large jobs rejects them, and then has short waits. So a point may
-// reject only as many jobs as the largest cluster does, unless a goal says otherwise.
+// Even where they are little of the work, jobs that a larger cluster would run must run. So a point
+// may reject only as many jobs as the largest cluster does, unless a goal says otherwise.
 static bool rejects_too_many(struct plan *plan, const json_t *summary, enum draws draws)
 {
-    for (size_t index = 0; index < plan->study->goals.count; index++)
-        if (strcmp(plan->study->goals.items[index].name, "jobs.rejected") == 0)
-            return false;
+    if (goals_allow_rejections(plan->study->goals))
+        return false;
     double rejected = json_figure(summary, "jobs.rejected");
     for (size_t line = 0; rejected > 0 && line < plan->lines; line++) {
         const json_t *top = look(plan, line, plan->values - 1, draws);
@@ -67,11 +68,20 @@ static bool rejects_too_many(struct plan *plan, const json_t *summary, enum draw
     return false;
 }
 
+static bool loses_work(const json_t *summary)
+{
+    return json_is_true(json_object_get(summary, "loses_work"));
+}
+
+static bool meets_without_loss(const json_t *summary)
+{
+    return json_is_true(json_object_get(summary, "meets")) && !loses_work(summary);
+}
+
 static bool meets_on(struct plan *plan, size_t line, size_t value, enum draws draws)
 {
     const json_t *summary = look(plan, line, value, draws);
-    return json_is_true(json_object_get(summary, "meets")) &&
-           !rejects_too_many(plan, summary, draws);
+    return meets_without_loss(summary) && !rejects_too_many(plan, summary, draws);
 }
 
 static bool meets(struct plan *plan, size_t line, size_t value, enum standard standard)
@@ -88,6 +98,8 @@ static bool meets(struct plan *plan, size_t line, size_t value, enum standard st
             !goal_allows(goal, goal_value(goal, summary)))
             return false;
     }
+    if (loses_work(summary) && !loses_work(top))
+        return false;
     return !rejects_too_many(plan, summary, SEARCH_DRAWS);
 }
 
@@ -152,7 +164,7 @@ static json_t *set_of(struct plan *plan, size_t line, size_t value)
 static bool bears(struct plan *plan, size_t point, int percent)
 {
     const json_t *grown = probes_look(&plan->probes, point, SEARCH_DRAWS, percent / 100.0);
-    return json_is_true(json_object_get(grown, "meets"));
+    return meets_without_loss(grown);
 }
 
 static void add_growth(struct plan *plan, size_t point, json_t *answer)
@@ -182,12 +194,30 @@ struct candidate {
     size_t unconfirmed; // a lower value that failed only on fresh draws; or NONE
 };
 
+// The GPUs of the nodes that the point's `cluster.POOL.nodes` keys count; null if it has none.
+static json_t *gpus_of_varied_nodes(struct plan *plan, size_t point)
+{
+    const struct study *study = plan->study;
+    bool varies_nodes = false;
+    double gpus = 0;
+    for (size_t axis = 0; axis < study->axis_count && !plan->probes.failed; axis++) {
+        if (fnmatch("cluster.*.nodes", study->axes[axis].key, 0) != 0)
+            continue;
+        varies_nodes = true;
+        gpus += study_gpus_of_nodes(study, point, axis);
+    }
+    if (!varies_nodes || isnan(gpus))
+        return json_null();
+    return json_of_number(gpus);
+}
+
 static json_t *answer_of(struct plan *plan, struct candidate best)
 {
     const json_t *summary = look(plan, best.line, best.value, SEARCH_DRAWS);
     json_t *answer = json_object();
     json_put(answer, "price_per_hour",
              json_deep_copy(json_find(summary, "cluster.price_per_hour")));
+    json_put(answer, "gpus", gpus_of_varied_nodes(plan, point_at(plan, best.line, best.value)));
     json_put(answer, "cost", json_deep_copy(json_object_get(summary, "cost")));
     json_put(answer, "goals", json_deep_copy(json_object_get(summary, "goals")));
     bool is_random = json_is_true(json_object_get(summary, "random"));
@@ -252,9 +282,11 @@ static const char *shortfall_of(struct plan *plan, const struct probe *probe)
         return "goals";
     if (rejects_too_many(plan, probe->summary, SEARCH_DRAWS))
         return "rejections";
+    if (loses_work(probe->summary))
+        return "lost_work";
     const json_t *fresh = probes_recall(&plan->probes, probe->point, FRESH_DRAWS, 1);
-    bool held = !fresh || (json_is_true(json_object_get(fresh, "meets")) &&
-                           !rejects_too_many(plan, fresh, FRESH_DRAWS));
+    bool held =
+        !fresh || (meets_without_loss(fresh) && !rejects_too_many(plan, fresh, FRESH_DRAWS));
     return held ? NULL : "fresh_seeds";
 }
 

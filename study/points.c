@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "sim/average.h"
 #include "sim/interval.h"
+#include "study/loss_limit.h"
 
 static const char *const ALWAYS_COMPARED[] = {"wait.mean",        "wait.p95", "turnaround.mean",
                                               "gpu_hours.wasted", "makespan", "cost"};
@@ -48,6 +49,7 @@ static json_t *summary_of(const struct point *point, const json_t *trees, struct
     average_into(summary, trees);
     if (goals.count > 0)
         json_put(summary, "meets", json_boolean(goals_judge(goals, summary, trees)));
+    json_put(summary, "loses_work", json_boolean(exceeds_loss_limit(summary, goals)));
     return summary;
 }
 

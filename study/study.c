@@ -1,5 +1,7 @@
 #include "study/study.h"
 
+#include <math.h>
+
 #include "base/version.h"
 #include "scenario/saved.h"
 #include "scenario/settings.h"
@@ -41,19 +43,62 @@ static size_t varied_parents(const struct study *study, size_t axis)
     return count;
 }
 
+static bool apply_axes(const struct study *study, size_t point, const struct doc **root,
+                       struct arena *arena, struct error *error)
+{
+    for (size_t depth = 0; depth < study->axis_count; depth++)
+        for (size_t axis = 0; axis < study->axis_count; axis++)
+            if (varied_parents(study, axis) == depth &&
+                !apply_axis(study, point, axis, root, arena, error))
+                return false;
+    return true;
+}
+
 // The scenario borrows from `arena`, and must be freed even after a failure.
 static bool read_point(const struct study *study, size_t point, struct scenario *scenario,
                        struct arena *arena, struct error *error)
 {
     const struct doc *root = study->root;
     *scenario = (struct scenario){0};
-    for (size_t depth = 0; depth < study->axis_count; depth++)
-        for (size_t axis = 0; axis < study->axis_count; axis++)
-            if (varied_parents(study, axis) == depth &&
-                !apply_axis(study, point, axis, &root, arena, error))
-                return false;
-    return scenario_read(scenario, root, study->shelf, error) &&
+    return apply_axes(study, point, &root, arena, error) &&
+           scenario_read(scenario, root, study->shelf, error) &&
            scenario_check_whole(scenario, study->name, error);
+}
+
+// The cluster's GPUs at a point, but with so many nodes on one axis; NAN if that is no cluster.
+static double gpus_with_nodes(const struct study *study, size_t point, const struct axis *axis,
+                              int64_t nodes)
+{
+    struct arena arena = {0};
+    struct scenario scenario = {0};
+    struct error ignored;
+    const struct doc *root = study->root;
+    const char *value = arena_text(&arena, exact_count(nodes).text);
+    double gpus = NAN;
+    if (apply_axes(study, point, &root, &arena, &ignored) &&
+        setting_apply(&root, axis->key, value, axis->origin, &arena, &ignored) &&
+        scenario_read(&scenario, root, study->shelf, &ignored))
+        gpus = in_wholes(cluster_capacity(&scenario.premises.cluster).gpus);
+    scenario_free(&scenario);
+    arena_free(&arena);
+    return gpus;
+}
+
+// The nodes of one key can lie in several pools, as when partitions cut across them. So this goes
+// by what one more node adds, and not by the name of a pool.
+double study_gpus_of_nodes(const struct study *study, size_t point, size_t axis)
+{
+    const struct axis *varied = &study->axes[axis];
+    json_t *value = axis_json(varied, study_index(study, point, axis));
+    bool is_count = json_is_number(value);
+    int64_t nodes = llround(json_number_value(value));
+    json_decref(value);
+    if (!is_count)
+        return NAN;
+
+    double each = gpus_with_nodes(study, point, varied, nodes + 1) -
+                  gpus_with_nodes(study, point, varied, nodes);
+    return each * (double)nodes;
 }
 
 static bool add_axis(struct study *study, const char *text, struct error *error)

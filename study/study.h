@@ -57,6 +57,10 @@ json_t *study_heading(const struct study *study, const char *command);
 json_t *study_point_heading(const struct study *study, size_t point, uint64_t *digest,
                             struct error *error);
 
+// For an axis that counts nodes: the GPUs that so many nodes have at this point. NAN if that cannot
+// be told.
+double study_gpus_of_nodes(const struct study *study, size_t point, size_t axis);
+
 // One run to be done.
 struct errand {
     size_t point;

@@ -46,6 +46,9 @@ bool study_is_of_sharing(const json_t *study);
 void fact_policy(struct sheet *sheet, const json_t *summary);
 void fact_load(struct sheet *sheet, const json_t *summary);
 
+// "12% of the work is rejected, and 3% fails".
+const char *lost_work_words(struct sheet *sheet, const json_t *point);
+
 // A row for each point of a sweep or a plan, and the notes that explain its columns.
 void table_of_points(struct sheet *sheet, const json_t *summary);
 

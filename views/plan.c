@@ -16,15 +16,24 @@ static const char *sets_words(struct sheet *sheet, const json_t *sets, const jso
     return text;
 }
 
+// " (24 GPUs)": those of the nodes that the answer names.
+static const char *gpus_words(struct sheet *sheet, const json_t *summary, const json_t *best)
+{
+    double named = json_figure(summary, "answer.gpus");
+    double all = json_figure(best, "cluster.gpus");
+    if (named > 0)
+        return say(sheet, " (%s)", human_count(named, "GPU").text);
+    if (isnan(named) && all > 0 && fnmatch("cluster.*", json_text(summary, "along"), 0) == 0)
+        return say(sheet, " (%s in the whole cluster)", human_count(all, "GPU").text);
+    return "";
+}
+
 static const char *answer_of(struct sheet *sheet, const json_t *summary, const json_t *best)
 {
     const json_t *set = json_object_get(best, "set");
     const char *key = json_text(summary, "along");
     const char *goals = goals_words(&sheet->arena, best);
-    double gpus = json_figure(best, "cluster.gpus");
-    const char *size = gpus > 0 && fnmatch("cluster.*", key, 0) == 0
-                           ? say(sheet, " (%s)", human_count(gpus, "GPU").text)
-                           : "";
+    const char *size = gpus_words(sheet, summary, best);
     if (json_object_size(set) > 1)
         return say(sheet, "The %s way to keep %s is %s%s.",
                    json_figure(best, "cluster.price_per_hour") > 0 ? "cheapest" : "smallest", goals,
@@ -126,6 +135,8 @@ static void facts_of_best(struct sheet *sheet, const json_t *summary, const json
     fact_policy(sheet, best);
     fact_load(sheet, best);
     facts_of_goals(sheet, answer, best);
+    if (json_figure(best, "lost_work.total") > 0)
+        sheet_fact(sheet, "Work lost", lost_work_words(sheet, best));
     sheet_fact(sheet, "Use", shares_words(sheet, best, "utilization"));
     if (json_figure(best, "cost") > 0)
         sheet_fact(
@@ -142,34 +153,74 @@ static void facts_of_best(struct sheet *sheet, const json_t *summary, const json
     facts_of_doubts(sheet, summary, best);
 }
 
-void view_plan(struct sheet *sheet, const json_t *summary)
+// What the answer leaves undone: too little to rule it out, or allowed by a goal.
+static const char *losses_words(struct sheet *sheet, const json_t *best)
 {
-    const json_t *best = view_best_point(summary);
-    const json_t *points = json_object_get(summary, "points");
+    const char *text = "";
+    double rejected = json_figure(best, "jobs.rejected");
+    if (rejected > 0)
+        text = say(sheet,
+                   " But that leaves out %s that it cannot run at all; widen the range if they "
+                   "must run.",
+                   human_count(rejected, "job").text);
+    if (json_figure(best, "jobs.failed") >= 1)
+        text = say(sheet, "%s But %s of %s fail there; add --goal 'jobs.failed<1' if none may.",
+                   text, figure_phrase(best, "jobs.failed").text,
+                   human_count(json_figure(best, "jobs.submitted"), "job").text);
+    return text;
+}
+
+// The point that loses least, of those that lose too much; the largest among equals. NULL if it was
+// not for their losses that the points fell short.
+static const json_t *least_losing_point(const json_t *points)
+{
+    const json_t *least = NULL;
+    bool all_lose = true;
+    bool any_meets_goals = false;
+    size_t index;
+    const json_t *point;
+    json_array_foreach (points, index, point) {
+        if (!point_loses_work(point)) {
+            all_lose = false;
+            continue;
+        }
+        any_meets_goals |= strcmp(json_text(point, "shortfall"), "lost_work") == 0;
+        if (!least ||
+            json_figure(point, "lost_work.total") <= json_figure(least, "lost_work.total"))
+            least = point;
+    }
+    return all_lose || any_meets_goals ? least : NULL;
+}
+
+static const char *no_answer_words(struct sheet *sheet, const json_t *points)
+{
     bool any_jobs = false;
     for (size_t index = 0; index < json_array_size(points); index++)
         any_jobs |= summary_has_jobs(json_array_get(points, index));
+    if (!any_jobs)
+        return NO_JOBS_ANSWER;
+
+    const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
+    const json_t *losing = least_losing_point(points);
+    if (!losing)
+        return say(sheet, "No value that was tried keeps %s; widen the range, or ease the goals.",
+                   goals);
+    return say(sheet,
+               "No value that was tried keeps %s and does 99%% of the work: with %s, %s. Widen the "
+               "range, or allow the loss with a goal on lost_work.total.",
+               goals, set_words(&sheet->arena, json_object_get(losing, "set"), NULL),
+               lost_work_words(sheet, losing));
+}
+
+void view_plan(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *best = view_best_point(summary);
     if (best) {
-        double rejected = json_figure(best, "jobs.rejected");
-        sheet->answer = say(sheet, "%s%s", answer_of(sheet, summary, best),
-                            rejected > 0 ? say(sheet,
-                                               " But that leaves out %s that it cannot run at all; "
-                                               "widen the range if they must run.",
-                                               human_count(rejected, "job").text)
-                                         : "");
-        if (json_figure(best, "jobs.failed") >= 1)
-            sheet->answer = say(sheet,
-                                "%s But %s of %s fail there, which flatters the figures; add "
-                                "--goal 'jobs.failed<1'.",
-                                sheet->answer, figure_phrase(best, "jobs.failed").text,
-                                human_count(json_figure(best, "jobs.submitted"), "job").text);
+        sheet->answer =
+            say(sheet, "%s%s", answer_of(sheet, summary, best), losses_words(sheet, best));
         facts_of_best(sheet, summary, best);
     } else {
-        sheet->answer =
-            !any_jobs ? NO_JOBS_ANSWER
-                      : say(sheet,
-                            "No value that was tried keeps %s; widen the range, or ease the goals.",
-                            goals_words(&sheet->arena, json_array_get(points, 0)));
+        sheet->answer = no_answer_words(sheet, json_object_get(summary, "points"));
     }
     table_of_points(sheet, summary);
 }

@@ -6,8 +6,9 @@
 
 // Which columns the points have anything for.
 struct columns {
-    bool cost, rejected, failed, overloaded, foresight, shares, intervals, goals, change,
-        unknown_noise;
+    bool gpus, price, cost;
+    bool rejected, failed, lost;
+    bool overloaded, foresight, shares, intervals, goals, change, unknown_noise;
 };
 
 static bool varies_only(const json_t *study, const char *pattern)
@@ -60,9 +61,56 @@ const json_t *view_best_point(const json_t *plan)
     return NULL;
 }
 
+bool point_loses_work(const json_t *point)
+{
+    return json_is_true(json_object_get(point, "loses_work"));
+}
+
+const char *lost_work_words(struct sheet *sheet, const json_t *point)
+{
+    static const struct {
+        const char *figure, *fate;
+    } LOSSES[] = {{"lost_work.rejected", "is rejected"},
+                  {"lost_work.failed", "fails"},
+                  {"lost_work.slowed", "is slowed into its limit"}};
+    const char *text = "";
+    for (size_t index = 0; index < LENGTH(LOSSES); index++) {
+        if (!(json_figure(point, LOSSES[index].figure) > 0))
+            continue;
+        struct phrase share = figure_phrase(point, LOSSES[index].figure);
+        if (*text)
+            text = say(sheet, "%s, and %s %s", text, share.text, LOSSES[index].fate);
+        else
+            text = say(sheet, "%s of the work %s", share.text, LOSSES[index].fate);
+    }
+    return text;
+}
+
 static const json_t *change_of(const json_t *summary, const json_t *point)
 {
     return json_object_get(json_find(point, "versus.differences"), view_shown_figure(summary, 0));
+}
+
+// Goals choose among the points by their price per hour, and a plan without prices by their GPUs.
+// The table shows whichever decides. A plan leaves out the cost, which also grows with the makespan
+// and so can rank the points otherwise.
+static void choose_price_columns(struct columns *columns, const json_t *summary)
+{
+    bool is_plan = json_object_get(summary, "best") != NULL;
+    const json_t *points = json_object_get(summary, "points");
+    bool has_price = false;
+    bool gpus_differ = false;
+    size_t index;
+    const json_t *point;
+    json_array_foreach (points, index, point) {
+        has_price |= json_figure(point, "cluster.price_per_hour") > 0;
+        gpus_differ |= json_figure(point, "cluster.gpus") !=
+                       json_figure(json_array_get(points, 0), "cluster.gpus");
+    }
+    bool has_several_keys = json_array_size(json_object_get(summary, "vary")) > 1;
+    columns->gpus = is_plan && has_several_keys && gpus_differ && !has_price;
+    columns->price = has_price && columns->goals;
+    columns->cost = has_price && !is_plan;
 }
 
 static struct columns columns_of(const json_t *summary)
@@ -71,7 +119,7 @@ static struct columns columns_of(const json_t *summary)
     size_t index;
     const json_t *point;
     json_array_foreach (json_object_get(summary, "points"), index, point) {
-        columns.cost |= json_figure(point, "cost") > 0;
+        columns.lost |= json_figure(point, "lost_work.total") > 0;
         columns.rejected |= json_figure(point, "jobs.rejected") > 0;
         columns.failed |= json_figure(point, "jobs.failed") > 0;
         columns.shares |= json_is_true(json_object_get(point, "shares_gpus"));
@@ -84,8 +132,13 @@ static struct columns columns_of(const json_t *summary)
         columns.unknown_noise |=
             json_is_null(json_object_get(change_of(summary, point), "within_noise"));
     }
+    choose_price_columns(&columns, summary);
+
+    // A goal's figure has a column anyway.
     const char *name;
     for (index = 0; (name = view_shown_figure(summary, index)); index++) {
+        columns.price &= strcmp(name, "cluster.price_per_hour") != 0;
+        columns.lost &= strcmp(name, "lost_work.total") != 0;
         columns.cost &= strcmp(name, "cost") != 0;
         columns.failed &= strcmp(name, "jobs.failed") != 0;
     }
@@ -100,12 +153,18 @@ static void add_titles(struct sheet *sheet, const json_t *summary, struct column
         sheet_cell(sheet, key_words(&sheet->arena, json_text(json_array_get(vary, axis), "key")));
     sheet_cell(sheet, "load");
     sheet_cell(sheet, "use");
+    if (columns.gpus)
+        sheet_cell(sheet, "all GPUs");
+    if (columns.price)
+        sheet_cell(sheet, "price/h");
     if (columns.cost)
         sheet_cell(sheet, "cost");
     if (columns.rejected)
         sheet_cell(sheet, "rejected");
     if (columns.failed)
         sheet_cell(sheet, "failed");
+    if (columns.lost)
+        sheet_cell(sheet, "work lost");
     const char *name;
     for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
         bool is_grouped = fnmatch("streams.*", name, 0) == 0 ||
@@ -139,14 +198,22 @@ static const char *change_words(struct sheet *sheet, const json_t *change, enum 
 
 static const char *verdict_of(const json_t *point)
 {
+    if (json_is_true(json_object_get(point, "meets"))) {
+        if (json_figure(point, "jobs.rejected") > 0)
+            return "met, but rejects";
+        if (json_figure(point, "jobs.failed") >= 1)
+            return "met, but jobs fail";
+        return point_loses_work(point) ? "met, but loses work" : "met";
+    }
+
     const char *shortfall = json_text(point, "shortfall");
-    if (json_is_true(json_object_get(point, "meets")))
-        return json_figure(point, "jobs.rejected") > 0  ? "met, but rejects"
-               : json_figure(point, "jobs.failed") >= 1 ? "met, but jobs fail"
-                                                        : "met";
-    return strcmp(shortfall, "rejections") == 0    ? "rejects jobs"
-           : strcmp(shortfall, "fresh_seeds") == 0 ? "missed on fresh seeds"
-                                                   : "missed";
+    if (strcmp(shortfall, "rejections") == 0)
+        return "rejects jobs";
+    if (strcmp(shortfall, "lost_work") == 0)
+        return "loses work";
+    if (strcmp(shortfall, "fresh_seeds") == 0)
+        return "missed on fresh seeds";
+    return "missed";
 }
 
 static void add_row(struct sheet *sheet, const json_t *summary, const json_t *point,
@@ -164,12 +231,18 @@ static void add_row(struct sheet *sheet, const json_t *summary, const json_t *po
     sheet_cell(sheet, is_burst ? "burst" : human_percent(load).text);
     sheet_cell(sheet,
                figure_phrase(point, say(sheet, "utilization.%s", main_resource(point))).text);
+    if (columns.gpus)
+        sheet_cell(sheet, figure_phrase(point, "cluster.gpus").text);
+    if (columns.price)
+        sheet_cell(sheet, figure_phrase(point, "cluster.price_per_hour").text);
     if (columns.cost)
         sheet_cell(sheet, figure_phrase(point, "cost").text);
     if (columns.rejected)
         sheet_cell(sheet, figure_phrase(point, "jobs.rejected").text);
     if (columns.failed)
         sheet_cell(sheet, figure_phrase(point, "jobs.failed").text);
+    if (columns.lost)
+        sheet_cell(sheet, figure_phrase(point, "lost_work.total").text);
     const char *name;
     for (size_t index = 0; (name = view_shown_figure(summary, index)); index++) {
         sheet_cell(sheet, figure_phrase(point, name).text);
@@ -224,9 +297,9 @@ void table_of_points(struct sheet *sheet, const json_t *summary)
     if (columns.foresight)
         sheet_note(sheet, "The placement rules fgd and least-waste saw all the jobs in advance; "
                           "policy.learning=as-it-goes denies them that.");
-    if (columns.failed)
-        sheet_note(sheet, "Failed jobs end early, which shortens the waits; --goal 'jobs.failed<1' "
-                          "rules them out.");
+    if (columns.lost || columns.failed)
+        sheet_note(sheet, "Work is lost when a job is rejected, fails or is slowed into its limit, "
+                          "and that shortens the waits.");
     if (columns.rejected)
         sheet_note(
             sheet,

@@ -2,18 +2,24 @@
 
 static const char *where(struct sheet *sheet, const json_t *point)
 {
-    return say(sheet, "%s%s", set_words(&sheet->arena, json_object_get(point, "set"), NULL),
-               json_figure(point, "jobs.rejected") > 0 ? ", which rejects some jobs" : "");
+    const char *set = set_words(&sheet->arena, json_object_get(point, "set"), NULL);
+    if (point_loses_work(point))
+        return say(sheet, "%s, where %s", set, lost_work_words(sheet, point));
+    if (json_figure(point, "jobs.rejected") > 0)
+        return say(sheet, "%s, which rejects some jobs", set);
+    return set;
 }
 
-// Rejecting jobs is a cheap way to short waits, so fewer rejections come before a lower price.
+// Losing work is a cheap way to short waits, so doing it all comes before a lower price.
 static bool is_better(const json_t *point, const json_t *other)
 {
-    double more_rejected =
-        json_figure(point, "jobs.rejected") - json_figure(other, "jobs.rejected");
-    return more_rejected != 0 ? more_rejected < 0
-                              : json_figure(point, "cluster.price_per_hour") <
-                                    json_figure(other, "cluster.price_per_hour");
+    if (point_loses_work(point) != point_loses_work(other))
+        return point_loses_work(other);
+    double rejected = json_figure(point, "jobs.rejected");
+    if (rejected != json_figure(other, "jobs.rejected"))
+        return rejected < json_figure(other, "jobs.rejected");
+    return json_figure(point, "cluster.price_per_hour") <
+           json_figure(other, "cluster.price_per_hour");
 }
 
 // Where the points differ in nothing but noise, the lowest and the highest mean nothing.
@@ -99,26 +105,32 @@ static const char *answer_with_goals(struct sheet *sheet, const json_t *points)
     size_t meeting = 0;
     bool prices_differ = false;
     bool any_rejects = false;
+    bool any_loses_work = false;
     size_t index;
     const json_t *point;
     json_array_foreach (points, index, point) {
         double price = json_figure(point, "cluster.price_per_hour");
         prices_differ |= price != json_figure(json_array_get(points, 0), "cluster.price_per_hour");
-        if (json_is_true(json_object_get(point, "meets")) &&
-            (meeting++ == 0 || is_better(point, cheapest)))
+        if (!json_is_true(json_object_get(point, "meets")))
+            continue;
+        if (meeting++ == 0 || is_better(point, cheapest))
             cheapest = point;
-        any_rejects |= json_is_true(json_object_get(point, "meets")) &&
-                       json_figure(point, "jobs.rejected") > 0;
+        any_rejects |= json_figure(point, "jobs.rejected") > 0;
+        any_loses_work |= point_loses_work(point);
     }
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
     if (meeting == 0)
         return say(sheet, "No setting keeps %s.", goals);
+
+    const char *condition = "";
+    if (any_rejects && json_figure(cheapest, "jobs.rejected") == 0)
+        condition = " that rejects no job";
+    else if (any_loses_work && !point_loses_work(cheapest))
+        condition = " that does 99% of the work";
     return say(sheet, "%zu of %s %s %s; the %s%s is %s.", meeting,
                human_count((double)json_array_size(points), "setting").text,
                meeting == 1 ? "keeps" : "keep", goals, prices_differ ? "cheapest" : "first",
-               any_rejects && json_figure(cheapest, "jobs.rejected") == 0 ? " that rejects no job"
-                                                                          : "",
-               where(sheet, cheapest));
+               condition, where(sheet, cheapest));
 }
 
 void view_sweep(struct sheet *sheet, const json_t *summary)

@@ -14,6 +14,9 @@ const char *view_shown_figure(const json_t *study, size_t index);
 // The point of a plan that is its answer, or NULL.
 const json_t *view_best_point(const json_t *plan);
 
+// Whether a point of a study loses more of the work than its goals allow.
+bool point_loses_work(const json_t *point);
+
 // "100 jobs to Ray 2.54.0 at ...": what a stress test is about to send.
 const char *view_intent_words(struct arena *arena, const json_t *summary);
 

@@ -32,6 +32,10 @@ static const struct wording OTHERS[] = {
     {"sharing.wait_saved", "mean wait saved"},
     {"sharing.net_saved", "mean time saved in all"},
     {"cluster.price_per_hour", "price per hour"},
+    {"lost_work.total", "share of work lost"},
+    {"lost_work.rejected", "share of work rejected"},
+    {"lost_work.failed", "share of work that fails"},
+    {"lost_work.slowed", "share of work slowed into its limit"},
     {"jobs.failed", "number of failed jobs"},
     {"jobs.rejected", "number of rejected jobs"}};
 

@@ -1,0 +1,9 @@
+// The work that a cluster does not do: jobs that it rejects, that fail on it, or that it slows into
+// their limits. Such jobs leave early or never wait, so losing them flatters every other figure.
+#pragma once
+
+#include "files/json.h"
+#include "sim/trial.h"
+
+// Adds `lost_work`, of the jobs from number `first` on.
+void lost_work_add(json_t *figures, const struct trial *trial, size_t first);
