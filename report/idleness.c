@@ -2,36 +2,65 @@
 #include "report/plot.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/numbers.h"
 #include "report/results.h"
 #include "report/scale.h"
 #include "views/causes.h"
 
-enum { BINS = 200, MOST_BANDS = 16, ALLOCATED = MOST_BANDS - 1 };
+enum { BINS = 200, MOST_BANDS = 16, ALLOCATED = MOST_BANDS - 1, LONGEST_CAUSE = 40 };
 
 struct bands {
     double span, capacity;
-    double time, allocated; // since when, and as things stand
-    size_t cause;
+    double time;             // since when things have stood as in `gpus`
+    double gpus[MOST_BANDS]; // by cause, and allocated
     double areas[MOST_BANDS][BINS], totals[MOST_BANDS];
 };
 
-static void take_moment(void *context, const char *const *cells)
+enum { TIME, GPUS, IDLE };
+
+// Adds the bands as they stand up to the row's time, and takes in its allocated GPUs.
+static void begin_row(struct bands *bands, const char *const *cells)
 {
-    struct bands *bands = context;
-    double time = fmin(fmax(cell_number(cells[0], 0), bands->time), bands->span);
+    double time = fmin(fmax(cell_number(cells[TIME], 0), bands->time), bands->span);
     double width = bands->span / BINS;
     for (size_t bin = (size_t)(bands->time / width); bin < BINS && bands->time < time; bin++) {
         double span = fmax(fmin((double)(bin + 1) * width, time) - bands->time, 0);
-        bands->areas[ALLOCATED][bin] += span * bands->allocated;
-        bands->areas[bands->cause][bin] += span * (bands->capacity - bands->allocated);
-        bands->totals[bands->cause] += span * (bands->capacity - bands->allocated);
+        for (size_t band = 0; band < MOST_BANDS; band++) {
+            bands->areas[band][bin] += span * bands->gpus[band];
+            bands->totals[band] += span * bands->gpus[band];
+        }
         bands->time += span;
     }
-    uint32_t cause = names_find(cause_names(), cells[2]);
     bands->time = time;
-    bands->allocated = fmin(cell_number(cells[1], 0), bands->capacity);
-    bands->cause = cause == NO_INDEX ? cause_names().count - 1 : cause;
+    memset(bands->gpus, 0, sizeof bands->gpus);
+    bands->gpus[ALLOCATED] = fmin(cell_number(cells[GPUS], 0), bands->capacity);
+}
+
+// The last cell is as in "full:4 queue:0.5".
+static void take_idle_gpus(void *context, const char *const *cells)
+{
+    struct bands *bands = context;
+    begin_row(bands, cells);
+    for (const char *item = cells[IDLE], *colon; (colon = strchr(item, ':'));) {
+        int length = (int)least(colon - item, LONGEST_CAUSE);
+        uint32_t cause = names_find(cause_names(), phrase_of("%.*s", length, item).text);
+        if (cause != NO_INDEX)
+            bands->gpus[cause] = fmin(cell_number(colon + 1, 0), bands->capacity);
+        item = colon + strcspn(colon, " ");
+        item += strspn(item, " ");
+    }
+}
+
+// A stored result without the column `idle_gpus` has one cause for all that is idle.
+static void take_idle_cause(void *context, const char *const *cells)
+{
+    struct bands *bands = context;
+    begin_row(bands, cells);
+    uint32_t cause = names_find(cause_names(), cells[IDLE]);
+    if (cause != NO_INDEX)
+        bands->gpus[cause] = bands->capacity - bands->gpus[ALLOCATED];
 }
 
 static void add_band(struct plot *plot, const struct bands *bands, size_t band, const char *title,
@@ -51,13 +80,16 @@ static void add_band(struct plot *plot, const struct bands *bands, size_t band, 
 
 bool plot_idleness(struct gallery *gallery, double span, struct error *error)
 {
-    static const char *const COLUMNS[] = {"time", "gpus", "idle_cause"};
+    bool has_amounts = results_have_column(gallery->folder, "timeline.csv", "idle_gpus");
+    const char *const columns[] = {
+        [TIME] = "time", [GPUS] = "gpus", [IDLE] = has_amounts ? "idle_gpus" : "idle_cause"};
     struct bands *bands = arena_zeroed(&gallery->arena, 1, sizeof *bands);
     bands->span = span;
     bands->capacity = json_figure(gallery->summary, "cluster.gpus");
     if (!(bands->capacity > 0))
         return true;
-    if (!results_read(gallery->folder, "timeline.csv", NAMES(COLUMNS), take_moment, bands, error))
+    if (!results_read(gallery->folder, "timeline.csv", NAMES(columns),
+                      has_amounts ? take_idle_gpus : take_idle_cause, bands, error))
         return false;
     struct plot *plot = plot_add(gallery, "idle", "bands", "Why GPUs were idle",
                                  "seconds, GPUs below the band, and with it");
@@ -70,10 +102,12 @@ bool plot_idleness(struct gallery *gallery, double span, struct error *error)
     scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = span}, "Time");
     scale_set(plot, 'y', (struct scale){.high = bands->capacity, .is_whole = true}, "GPUs");
     plot_number(plot, "top", bands->capacity);
-    plot->caption =
-        arena_format(&gallery->arena,
-                     "Idle GPUs take the cause of the first waiting job that wants GPUs. Where the "
-                     "plot is white, none waited. Each step is the mean over %s.",
-                     human_duration(span / BINS).text);
+    const char *rule = "Each waiting job accounts for as many idle GPUs as it could use, under its "
+                       "own cause. Where the plot is white, no waiting job could use them.";
+    if (!has_amounts)
+        rule = "Idle GPUs take the cause of the first waiting job that wants GPUs. Where the plot "
+               "is white, none waited.";
+    plot->caption = arena_format(&gallery->arena, "%s Each step is the mean over %s.", rule,
+                                 human_duration(span / BINS).text);
     return true;
 }

@@ -87,6 +87,23 @@ bool results_read(const char *folder, const char *name, struct names wanted, row
     return read;
 }
 
+bool results_have_column(const char *folder, const char *name, const char *column)
+{
+    char *path = memory_format("%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    free(path);
+    if (!file)
+        return false;
+
+    char titles[1024];
+    char *rest = fgets(titles, sizeof titles, file);
+    fclose(file);
+    while (rest)
+        if (strcmp(strsep(&rest, ",\r\n"), column) == 0)
+            return true;
+    return false;
+}
+
 double cell_number(const char *cell, double otherwise)
 {
     struct decimal number;

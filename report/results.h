@@ -13,5 +13,8 @@ typedef void row_function(void *context, const char *const *cells);
 bool results_read(const char *folder, const char *name, struct names wanted, row_function *function,
                   void *context, struct error *error);
 
+// False too if the file cannot be read.
+bool results_have_column(const char *folder, const char *name, const char *column);
+
 // The number at the start of a cell; `otherwise` if it has none that could be a time or an amount.
 double cell_number(const char *cell, double otherwise);

@@ -1,13 +1,12 @@
 #include "views/causes.h"
 
 static const struct cause_words CAUSES[] = {
-    {"quota", "Held by a quota", "the first job was over its quota",
+    {"quota", "Held by a quota", "a job was over its quota",
      "A larger quota would put them to use."},
-    {"down", "Nodes were down", "the first job needed a node that was down",
+    {"down", "Nodes were down", "a job needed a node that was down",
      "Spare nodes would help, or quicker repairs."},
-    {"full", "Too few for the next job", "too few were free for the next job",
-     "More GPUs would help; so would smaller jobs, or truer limits, with which backfill can fill "
-     "the gaps."},
+    {"full", "Too few for the job", "too few were free for the job",
+     "Smaller jobs would help, or truer limits, with which backfill can fill the gaps."},
     {"fragmented", "Fragmented", "enough were free, but not together",
      "Jobs of smaller tasks would help; to see if another rule would, sweep policy.placement."},
     {"cpu", "No CPUs beside them", "their nodes lacked the CPUs",
@@ -22,7 +21,7 @@ static const struct cause_words CAUSES[] = {
      "Truer limits would help; to see if another rule would, sweep policy.backfill."},
     {"head", "Waiting for the head", "the head had yet to take or start a job",
      "Try a quicker `head`."},
-    {"no_demand", "No demand", "no waiting job wanted a GPU", ""},
+    {"no_demand", "No demand", "no waiting job could use them", ""},
 };
 
 struct names cause_names(void)

@@ -6,7 +6,7 @@
 struct cause_words {
     const char *name;
     const char *label;   // short, for a plot's key
-    const char *meaning; // of the first job waiting
+    const char *meaning; // of the job that could have used the GPUs
     const char *remedy;  // for whoever runs the cluster
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "views/causes.h"
+#include "views/shortages.h"
 
 static void add_hours(struct sheet *sheet, const json_t *summary, const char *label,
                       const char *meaning, const char *figure)
@@ -18,6 +19,23 @@ static void add_hours(struct sheet *sheet, const json_t *summary, const char *la
     if (json_object_get(summary, "ci95"))
         sheet_cell(sheet, half_width_phrase(summary, figure).text);
     sheet_cell(sheet, human_percent(ratio(hours, json_figure(summary, "gpu_hours.capacity"))).text);
+}
+
+// `wanted` is the idle GPU-hours that waiting jobs could have used; `worst` has most, or is NULL.
+static const char *idleness_words(struct sheet *sheet, const json_t *summary,
+                                  const struct cause_words *worst, double wanted)
+{
+    const char *more_gpus = shortage_words(sheet, summary);
+    if (!worst)
+        return say(sheet, "No GPU was idle while a job that could use it waited.%s", more_gpus);
+
+    double hours = json_figure(json_find(summary, "gpu_hours.idle"), worst->name);
+    return say(sheet,
+               "%s of the GPU time was idle while waiting jobs could have used it; in %s of that, "
+               "%s. %s%s",
+               human_percent(wanted / json_figure(summary, "gpu_hours.capacity")).text,
+               hours == wanted ? "all" : human_percent(hours / wanted).text, worst->meaning,
+               worst->remedy, strcmp(worst->name, "full") == 0 ? more_gpus : "");
 }
 
 static void view_idleness(struct sheet *sheet, const json_t *summary)
@@ -57,14 +75,8 @@ static void view_idleness(struct sheet *sheet, const json_t *summary)
             say(sheet,
                 "Of the idle GPU-hours, whatever their cause, %s were on nodes that were down.",
                 human_number(json_figure(summary, "gpu_hours.down")).text));
-    sheet->answer =
-        !worst
-            ? "No GPU was idle while a job waited for one."
-            : say(sheet,
-                  "%s of the GPU time was idle while jobs waited for GPUs; in %s of that, %s. %s",
-                  human_percent(wanted / capacity).text,
-                  most_hours == wanted ? "all" : human_percent(most_hours / wanted).text,
-                  worst->meaning, worst->remedy);
+    facts_of_shortages(sheet, summary);
+    sheet->answer = idleness_words(sheet, summary, worst, wanted);
 }
 
 const char *request_words(struct sheet *sheet, const json_t *request)
