@@ -96,10 +96,13 @@ TEST(result_files_hold_the_schedule)
                         "b,gpu-0,100,150,1,1,0,0:0.5\n");
     assert_string_equal(
         read_file("deep/out/timeline.csv"),
-        "time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause\n"
-        "0,0,1,2,2048,4,4,4,no_demand\n10,1,1,2,2048,4,4,4,full\n20,2,1,2,2048,4,4,4,full\n"
-        "30,1,1,2,2048,4,4,4,full\n100,0,1,1,0,0.5,0.5,0.5,no_demand\n150,0,0,0,0,0,0,0,no_"
-        "demand\n");
+        "time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause,idle_gpus\n"
+        "0,0,1,2,2048,4,4,4,no_demand,\n"
+        "10,1,1,2,2048,4,4,4,no_demand,\n"
+        "20,2,1,2,2048,4,4,4,no_demand,\n"
+        "30,1,1,2,2048,4,4,4,no_demand,\n"
+        "100,0,1,1,0,0.5,0.5,0.5,no_demand,\n"
+        "150,0,0,0,0,0,0,0,no_demand,\n");
 }
 
 TEST(a_seed_fixes_every_byte)

@@ -43,6 +43,7 @@ TEST(a_point_is_the_same_as_its_run)
     assert_true(json_equal(json_object_get(point, "set"),
                            parsed("{\"cluster.a100.nodes\": 3, \"policy\": \"fcfs\"}")));
     json_object_del(point, "set");
+    json_object_del(point, "loses_work");
     assert_true(json_equal(point, parsed(shell(0, "headroom run burst --set cluster.a100.nodes=3 "
                                                   "--policy fcfs --replications 3 --json")
                                              .out)));

@@ -45,7 +45,8 @@ static void write_devices(struct writer *writer)
     pick(writer, ", sharing: ",
          slows ? "/{oversubscribe: 3}/{mode: mps, oversubscribe: 2}/{mode: time-slice}"
                : "/{mode: mps, overhead: 0, oversubscribe: 3}/{mode: mps, overhead: 0, "
-                 "oversubscribe: 1.5}");
+                 "oversubscribe: 1.5}/{mode: mps, overhead: 0}/{mode: mps, overhead: 0, "
+                 "oversubscribe: 2, idle_first: false}");
 }
 
 static void write_pool(struct writer *writer, int pool, bool has_gpus)

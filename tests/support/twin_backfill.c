@@ -111,26 +111,77 @@ static void add_claim(const struct twin *twin, struct claims *claims, int job, i
                                      &then->nodes[node], &now.nodes[node], request, tasks[node]);
 }
 
+// A bit for each node on which the job could ever run, and the top one if it wants GPUs.
+static uint64_t class_of(const struct twin *twin, int job)
+{
+    const struct request *request = request_of(twin, job);
+    struct view empty = free_at(twin, NEVER);
+    int64_t held[TWIN_NODES];
+    int64_t most_held = 0;
+    for (int node = 0; node < twin->node_count; node++) {
+        empty.nodes[node].is_down = false;
+        held[node] = least(slots(twin, &empty, node, request), request->tasks);
+        most_held = most(most_held, held[node]);
+    }
+
+    uint64_t class = (uint64_t)(request->gpus > 0) << 63;
+    for (int node = 0; node < twin->node_count; node++) {
+        bool is_enough =
+            !request->nodes || held[node] + (request->nodes - 1) * most_held >= request->tasks;
+        if (held[node] > 0 && is_enough)
+            class |= UINT64_C(1) << node;
+    }
+    return class;
+}
+
+// The first `depth` waiting jobs of each class, but for those that have had their turn.
+static int next_turns(const struct twin *twin, bool had_turn[TWIN_JOBS], int turns[TWIN_JOBS])
+{
+    int queue[TWIN_JOBS];
+    uint64_t classes[TWIN_JOBS];
+    int waiting = queue_of(twin, queue);
+    int count = 0;
+    for (int place = 0; place < waiting; place++) {
+        classes[place] = class_of(twin, queue[place]);
+        int ahead = 0;
+        for (int other = 0; other < place; other++)
+            ahead += classes[other] == classes[place];
+        if (ahead < twin->setup->policy->depth && !had_turn[queue[place]]) {
+            had_turn[queue[place]] = true;
+            turns[count++] = queue[place];
+        }
+    }
+    return count;
+}
+
+static void start_or_claim(struct twin *twin, struct claims *claims, int job)
+{
+    int64_t time = twin->now;
+    struct view then = free_throughout(twin, claims, time, planned(twin, job));
+    while (!fits(twin, &then, job)) {
+        time = next_change(twin, claims, time);
+        then = free_throughout(twin, claims, time, planned(twin, job));
+    }
+    if (time == twin->now)
+        start(twin, job, &then);
+    else
+        add_claim(twin, claims, job, time, &then);
+}
+
 bool walk_conservatively(struct twin *twin, const int *queue, int count)
 {
     static struct claims claims;
     claims.count = 0;
-    for (int place = 0; place < least(count, twin->setup->policy->depth); place++) {
-        int job = queue[place];
-        int64_t time = twin->now;
-        struct view then = free_throughout(twin, &claims, time, planned(twin, job));
-        while (!fits(twin, &then, job)) {
-            time = next_change(twin, &claims, time);
-            then = free_throughout(twin, &claims, time, planned(twin, job));
+    bool had_turn[TWIN_JOBS] = {0};
+    int turns[TWIN_JOBS];
+    for (int listed; (listed = next_turns(twin, had_turn, turns)) > 0;) {
+        for (int turn = 0; turn < listed; turn++) {
+            start_or_claim(twin, &claims, turns[turn]);
+            for (int other = 0; other < count; other++)
+                if (is_in(twin, queue[other], JOB_PENDING) &&
+                    !is_within_quota(twin, queue[other], false))
+                    return true;
         }
-        if (time == twin->now)
-            start(twin, job, &then);
-        else
-            add_claim(twin, &claims, job, time, &then);
-        for (int other = 0; other < count; other++)
-            if (is_in(twin, queue[other], JOB_PENDING) &&
-                !is_within_quota(twin, queue[other], false))
-                return true;
     }
     return false;
 }

@@ -154,11 +154,11 @@ struct twin_part part_on(const struct pool *pool, const struct free_node *room,
         int best = 0;
         int64_t lowest = INT64_MAX;
         for (int device = 0; device < TWIN_GPUS; device++) {
-            int64_t booked = pool_bookable_each(pool) - now->shares[device];
-            bool is_shared = pool_bookable_each(pool) > WHOLE;
-            bool overbooks = is_shared && booked + part.shares[device] + piece > WHOLE;
-            int64_t rank = overbooks ? booked + part.shares[device] + 1
-                                     : -booked - WHOLE - is_shared * part.shares[device];
+            int64_t booked = pool_bookable_each(pool) - now->shares[device] + part.shares[device];
+            bool overbooks = pool_bookable_each(pool) > WHOLE && booked + piece > WHOLE;
+            int64_t rank = overbooks ? booked + 1 : -booked - WHOLE;
+            if (shares_idle_first(pool) && booked == 0)
+                rank = INT64_MIN;
             if (part.shares[device] / piece <
                     least(pieces_on(pool, room, device, request), tasks) &&
                 rank < lowest) {
@@ -171,20 +171,39 @@ struct twin_part part_on(const struct pool *pool, const struct free_node *room,
     return part;
 }
 
-static int64_t rank(const struct twin *twin, const struct view *now, int node, int job)
+// In twentieths.
+static int64_t free_gpus(const struct pool *pool, const struct free_node *now)
 {
     int64_t idle = 0;
     int64_t best_share = 0;
+    int64_t all = 0;
     for (int device = 0; device < TWIN_GPUS; device++) {
-        int64_t share = now->nodes[node].shares[device];
+        int64_t share = now->shares[device];
         idle += share == WHOLE ? WHOLE : 0;
         best_share = share == WHOLE ? best_share : most(best_share, share);
+        all += share;
     }
-    int64_t all = 0;
-    for (int device = 0; device < TWIN_GPUS; device++)
-        all += now->nodes[node].shares[device];
-    bool is_shared = pool_bookable_each(cluster_pool_of(twin->setup->cluster, node)) > WHOLE;
-    int64_t level = (is_shared ? all : idle + best_share) * 20 / WHOLE;
+    bool is_shared = pool_bookable_each(pool) > WHOLE;
+    return (is_shared ? all : idle + best_share) * 20 / WHOLE;
+}
+
+int64_t level_of(const struct twin *twin, const struct view *now, int node)
+{
+    const int64_t with_idle_gpus = 1000000;
+    const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
+    const struct free_node *free = &now->nodes[node];
+    int64_t level = free_gpus(pool, free);
+    if (!any_shares_idle_first(twin))
+        return level;
+    if (!shares_idle_first(pool))
+        return all_shares(free) > 0 ? with_idle_gpus + level : 0;
+    int64_t idle = idle_devices(pool, free);
+    return idle > 0 ? with_idle_gpus + idle * 20 : level;
+}
+
+static int64_t rank(const struct twin *twin, const struct view *now, int node, int job)
+{
+    int64_t level = level_of(twin, now, node);
     uint64_t dice = scramble(scramble(twin->setup->seed) + twin->sequences[job]);
     if (follows(twin, POLICY_PLACEMENT, "random"))
         return (int64_t)(scramble(dice + node) >> 1);
@@ -200,7 +219,9 @@ void start(struct twin *twin, int job, const struct view *view)
     for (int node = 0; node < twin->node_count; node++)
         line_up(&order, node, rank(twin, &now, node, job));
     int64_t tasks[TWIN_NODES] = {0};
-    share_out(twin, view, &order, request_of(twin, job), tasks);
+    struct view unshared = without_busy_devices(twin, view, request_of(twin, job));
+    if (!share_out(twin, &unshared, &order, request_of(twin, job), tasks))
+        share_least_booked(twin, view, request_of(twin, job), tasks);
     for (int node = 0; node < twin->node_count; node++)
         twin->jobs[job].parts[node] =
             part_on(cluster_pool_of(twin->setup->cluster, node), &view->nodes[node],

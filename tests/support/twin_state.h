@@ -83,7 +83,23 @@ bool share_out(const struct twin *twin, const struct view *view, const struct li
 bool fits(const struct twin *twin, const struct view *view, int job);
 struct twin_part part_on(const struct pool *pool, const struct free_node *room,
                          const struct free_node *now, const struct request *request, int64_t tasks);
+int64_t level_of(const struct twin *twin, const struct view *now, int node);
 void start(struct twin *twin, int job, const struct view *view);
+
+// In twin_sharing.c.
+
+bool shares_idle_first(const struct pool *pool);
+bool any_shares_idle_first(const struct twin *twin);
+int64_t idle_devices(const struct pool *pool, const struct free_node *free);
+int64_t all_shares(const struct free_node *free);
+
+// What the request could have of the view without sharing a device.
+struct view without_busy_devices(const struct twin *twin, const struct view *view,
+                                 const struct request *request);
+
+// For a job that fits only by sharing.
+void share_least_booked(const struct twin *twin, const struct view *view,
+                        const struct request *request, int64_t tasks[TWIN_NODES]);
 
 // In twin_backfill.c.
 
