@@ -2,7 +2,7 @@
 #
 # The trace has a median run of 8m and a mean of 80m, and 0.68 GPUs a job. The median job asks for
 # half a GPU and keeps 0.04 of one busy, so sharing pays:
-#   headroom run pai --set 'cluster.gpu.sharing={oversubscribe: 2}' --set policy.placement=spread
+#   headroom run pai --set 'cluster.gpu.sharing={oversubscribe: 2}'
 #
 # The trace's totals are from the summary in InternLM's AcmeTrace; how they are split over the sizes
 # is our assumption. Each size has its own stream, for large jobs run longer: drawing size and run

@@ -36,10 +36,12 @@ void kinship_enrol(struct kinship *kinship, struct shape *shape, const struct ro
                                  kinship->words.count * sizeof(int64_t));
     if (number == kinship->kins.count)
         array_push(&kinship->kins,
-                   arena_copy(arena, &(struct kin){number, shape}, sizeof(struct kin)));
+                   arena_copy(arena, &(struct kin){number, shape, shape}, sizeof(struct kin)));
     shape->kin = kinship->kins.items[number];
     if (shape->memory < shape->kin->lightest->memory)
         shape->kin->lightest = shape;
+    if (shape->memory > shape->kin->heaviest->memory)
+        shape->kin->heaviest = shape;
 }
 
 void kinship_free(struct kinship *kinship)

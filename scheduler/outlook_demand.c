@@ -5,13 +5,20 @@
 #include "scheduler/eligible_pools.h"
 #include "scheduler/idle_gpus.h"
 
+// The waiting jobs that could use a group of devices.
+struct contest {
+    const struct shape *shape; // of one of them; NULL if there is none
+    enum cause cause;          // of that one
+    bool order_matters;
+};
+
 struct gpu_demand {
     struct scheduler *scheduler;
     struct idle_gpus gpus;
     lane_list lanes; // those with waiting jobs that want GPUs
     struct heap walk;
     ARRAY(bool *) is_eligible;  // by lane, and then by pool; NULL until it is needed
-    const struct shape **users; // scratch, by group of devices
+    struct contest *contests; // by group of devices
 };
 
 struct gpu_demand *gpu_demand_create(struct scheduler *scheduler)
@@ -19,7 +26,7 @@ struct gpu_demand *gpu_demand_create(struct scheduler *scheduler)
     struct gpu_demand *demand = memory_zeroed(1, sizeof *demand);
     demand->scheduler = scheduler;
     idle_gpus_init(&demand->gpus, scheduler);
-    demand->users = memory_zeroed(demand->gpus.groups.count, sizeof(struct shape *));
+    demand->contests = memory_zeroed(demand->gpus.groups.count, sizeof *demand->contests);
     return demand;
 }
 
@@ -31,7 +38,7 @@ void gpu_demand_destroy(struct gpu_demand *demand)
     for (size_t lane = 0; lane < demand->is_eligible.count; lane++)
         free(demand->is_eligible.items[lane]);
     array_free(&demand->is_eligible);
-    free(demand->users);
+    free(demand->contests);
     free(demand);
 }
 
@@ -63,39 +70,60 @@ double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs)
     return idle_gpus_claim(&demand->gpus, shape, wanted).gpus;
 }
 
-// The order is of no account if a quota holds every waiting job, and any two could use either the
-// same devices or none in common. That is when thousands of GPUs can be idle beside a long queue.
-static bool may_claim_in_any_order(struct gpu_demand *demand)
+static bool could_claim(const struct device_group *group, const struct shape *shape)
 {
-    const struct idle_gpus *gpus = &demand->gpus;
-    for (size_t group = 0; group < gpus->groups.count; group++)
-        demand->users[group] = NULL;
+    return group->idle > 0 && device_group_suits(group, shape);
+}
 
-    for (size_t index = 0; index < demand->lanes.count; index++) {
-        const struct shape *shape = lane_at(demand, index)->shape;
-        bool names_nodes = shape->intricacy && shape->intricacy->suits_node;
-        if (accounts_allow(&demand->scheduler->accounts, &shape->claimant) || shape->next ||
-            names_nodes)
-            return false;
+// Whether the lane's jobs all have one cause, and take any device of a group that suits them.
+static bool is_uniform(struct gpu_demand *demand, const struct shape *shape)
+{
+    if (shape->next || (shape->intricacy && shape->intricacy->suits_node))
+        return false;
+    return outlook_cause(demand->scheduler, shape->kin->lightest->number) ==
+           outlook_cause(demand->scheduler, shape->kin->heaviest->number);
+}
 
-        for (size_t group = 0; group < gpus->groups.count; group++) {
-            if (!device_group_suits(&gpus->groups.items[group], shape))
-                continue;
-            if (demand->users[group] && demand->users[group]->suits_pool != shape->suits_pool)
-                return false;
-            demand->users[group] = shape;
-        }
+// Queue order is of no account among jobs that have one cause and could use just the same devices.
+static void enter_contests(struct gpu_demand *demand, const struct shape *shape)
+{
+    for (size_t group = 0; group < demand->gpus.groups.count; group++) {
+        struct contest *contest = &demand->contests[group];
+        if (!could_claim(&demand->gpus.groups.items[group], shape) || contest->order_matters)
+            continue;
+
+        enum cause cause = outlook_cause(demand->scheduler, shape->number);
+        bool is_like_the_others = !contest->shape || (contest->cause == cause &&
+                                                      contest->shape->suits_pool == shape->suits_pool);
+        contest->order_matters = !is_like_the_others || !is_uniform(demand, shape);
+        contest->shape = shape;
+        contest->cause = cause;
     }
-    return true;
+}
+
+// Finds the groups whose idle devices can be claimed a lane at a time. That spares a walk through
+// thousands of jobs at every instant, where as many GPUs are idle beside a long queue.
+static void weigh_contests(struct gpu_demand *demand)
+{
+    bool walk_is_short = demand->gpus.unclaimed < (int64_t)demand->lanes.count * WHOLE;
+    for (size_t group = 0; group < demand->gpus.groups.count; group++)
+        demand->contests[group] = (struct contest){.order_matters = walk_is_short};
+    for (size_t index = 0; index < demand->lanes.count && !walk_is_short; index++)
+        enter_contests(demand, lane_at(demand, index)->shape);
+}
+
+static bool must_claim_in_order(const struct gpu_demand *demand, const struct shape *shape)
+{
+    for (size_t group = 0; group < demand->gpus.groups.count; group++)
+        if (demand->contests[group].order_matters &&
+            could_claim(&demand->gpus.groups.items[group], shape))
+            return true;
+    return false;
 }
 
 static void claim_in_queue_order(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES])
 {
     const struct queue *queue = &demand->scheduler->queue;
-    heap_clear(&demand->walk);
-    for (size_t index = 0; index < demand->lanes.count; index++)
-        queue_walk_to(queue, &demand->walk, lane_at(demand, index)->front);
-
     while (demand->gpus.unclaimed > 0 && !heap_is_empty(&demand->walk)) {
         uint32_t ticket = queue_walk_next(&demand->walk);
         const struct shape *shape = queue_shape_of(queue, ticket);
@@ -111,16 +139,22 @@ static void claim_in_queue_order(struct gpu_demand *demand, double by_cause[SCHE
 
 void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES])
 {
-    if (demand->gpus.unclaimed == 0 || demand->lanes.count == 0)
+    if (demand->gpus.unclaimed == 0)
         return;
-    if (!may_claim_in_any_order(demand)) {
-        claim_in_queue_order(demand, by_cause);
-        return;
-    }
+    weigh_contests(demand);
+
+    heap_clear(&demand->walk);
     for (size_t index = 0; index < demand->lanes.count; index++) {
         const struct lane *lane = lane_at(demand, index);
-        by_cause[CAUSE_QUOTA] += gpu_demand_claim(demand, lane->shape->number, lane->jobs);
+        if (must_claim_in_order(demand, lane->shape)) {
+            queue_walk_to(&demand->scheduler->queue, &demand->walk, lane->front);
+            continue;
+        }
+        double claimed = gpu_demand_claim(demand, lane->shape->number, lane->jobs);
+        if (claimed > 0)
+            by_cause[outlook_cause(demand->scheduler, lane->shape->number)] += claimed;
     }
+    claim_in_queue_order(demand, by_cause);
 }
 
 static const bool *eligible_pools_of_lane(struct gpu_demand *demand, uint32_t lane)

@@ -35,7 +35,7 @@ struct claimant {
 // See kin.h.
 struct kin {
     uint32_t number;
-    struct shape *lightest;
+    struct shape *lightest, *heaviest;
 };
 
 struct shape {

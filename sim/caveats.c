@@ -101,7 +101,8 @@ static void warn_of_failures(const struct trial *trial, struct warnings *warning
         [FAILURE_SUBMIT] = "the head did not answer the submit within its `timeout`",
         [FAILURE_HEAD_MEMORY] = "the head's `memory` was full",
         [FAILURE_GPU_MEMORY] =
-            "a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room",
+            ("a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room, "
+             "or be rejected if they can never have it"),
         [FAILURE_ATTEMPTS] =
             ("their nodes failed in attempt after attempt, with no work saved; "
              "give them a more frequent `checkpoint`, or raise policy.max_attempts"),

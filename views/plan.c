@@ -206,8 +206,8 @@ static const char *no_answer_words(struct sheet *sheet, const json_t *points)
         return say(sheet, "No value that was tried keeps %s; widen the range, or ease the goals.",
                    goals);
     return say(sheet,
-               "No value that was tried keeps %s and does 99%% of the work: with %s, %s. Widen the "
-               "range, or allow the loss with a goal on lost_work.total.",
+               "No value that was tried keeps %s and does 99%% of the work: with %s, %s. A `run` "
+               "there says why. Widen the range, or allow the loss with a goal on lost_work.total.",
                goals, set_words(&sheet->arena, json_object_get(losing, "set"), NULL),
                lost_work_words(sheet, losing));
 }

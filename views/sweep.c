@@ -67,7 +67,17 @@ static const char *answer_without_goals(struct sheet *sheet, const json_t *summa
                figure_phrase(highest, name).text, where(sheet, highest));
 }
 
-// A job that fails or times out ends early, which would pass for a gain.
+// A job that fails or times out ends early, which would pass for a gain. A few large ones can be
+// much of the work.
+static bool sharing_does_harm(const json_t *point)
+{
+    double cut_short = json_figure(point, "sharing.cut_short");
+    if (cut_short > json_figure(point, "jobs.submitted") / 1000)
+        return true;
+    double lost = json_figure(point, "lost_work.failed") + json_figure(point, "lost_work.slowed");
+    return cut_short > 0 && lost > 0.01;
+}
+
 static const char *answer_of_sharing(struct sheet *sheet, const json_t *summary)
 {
     const json_t *points = json_object_get(summary, "points");
@@ -76,8 +86,7 @@ static const char *answer_of_sharing(struct sheet *sheet, const json_t *summary)
     const json_t *best = NULL;
     bool any_left_out = false;
     json_array_foreach (points, index, point) {
-        bool is_sound =
-            json_figure(point, "sharing.cut_short") <= json_figure(point, "jobs.submitted") / 1000;
+        bool is_sound = !sharing_does_harm(point);
         any_left_out |= !is_sound;
         if (is_sound && summary_has_jobs(point) &&
             (!best ||
