@@ -124,7 +124,6 @@ static bool ask_of_request(struct question *question, const char *yaml)
     maker_free(&maker);
     if (!is_made)
         return false;
-    caveats_of_gpu_memory(maker.venue.cluster, &question->scenario.policy, &made.request, warnings);
     json_put(question->output.summary, "request", figures_of_request(&made.request));
     return explain_request(&question->trial, &made.request, question->output.summary, error);
 }

@@ -100,6 +100,11 @@ bool explain_request(struct trial *trial, const struct request *request, json_t 
     struct workload none = {0};
     setup.observer = &filler.observer;
     setup.workload = setup.until == NEVER ? &none : setup.workload;
+
+    // A copy that overflowed a GPU's memory would fail, and so does not fit.
+    struct policy respecting = policy_respecting_gpu_memory(setup.policy);
+    if (request->gpu_memory)
+        setup.policy = &respecting;
     json_object_update_new(summary, figures_of_cluster(setup.cluster));
     return engine_run(&setup, &trial->schedule, error);
 }

@@ -149,6 +149,13 @@ bool policy_respects_gpu_memory(const struct policy *policy)
     return policy->rules[POLICY_GPU_MEMORY] == RESPECT;
 }
 
+struct policy policy_respecting_gpu_memory(const struct policy *policy)
+{
+    struct policy respecting = *policy;
+    respecting.rules[POLICY_GPU_MEMORY] = RESPECT;
+    return respecting;
+}
+
 bool policy_has_foresight(const struct policy *policy)
 {
     return rules_of(policy).placement->gauge && policy->rules[POLICY_LEARNING] == IN_ADVANCE;

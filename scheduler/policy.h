@@ -75,5 +75,8 @@ double policy_share(const struct policy *policy, const char *user);
 
 bool policy_respects_gpu_memory(const struct policy *policy);
 
+// The same policy with `gpu_memory: respect`. It borrows what the original points to.
+struct policy policy_respecting_gpu_memory(const struct policy *policy);
+
 // Whether its placement learns from the mix of jobs, and wants to be told of all in advance.
 bool policy_has_foresight(const struct policy *policy);

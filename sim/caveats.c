@@ -72,17 +72,6 @@ static void warn_of_unheeded(const struct trial *trial, struct warnings *warning
     warn_of_unknown_users(trial, NAMES_OF(policy->quotas, policy->quota_count), "quotas", warnings);
 }
 
-void caveats_of_gpu_memory(const struct cluster *cluster, const struct policy *policy,
-                           const struct request *request, struct warnings *warnings)
-{
-    for (const struct pool *pool = cluster->pools.items;
-         pool < cluster->pools.items + cluster->pools.count; pool++)
-        if (request->gpu_memory && !policy_respects_gpu_memory(policy) && pool->gpus &&
-            pool_device_memory(pool, 0))
-            warn(warnings, "GPU memory is not counted here, so some of these jobs may overflow it; "
-                           "to count it, set policy.gpu_memory=respect");
-}
-
 void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
 {
     const struct load *load = &trial->load;

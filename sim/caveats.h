@@ -13,9 +13,5 @@ void caveats_of_workload(const struct trial *trial, struct warnings *warnings);
 // For a trial that was run: a clock stopped early, a warm-up that leaves nothing.
 void caveats_of_schedule(const struct trial *trial, struct warnings *warnings);
 
-// For a request that is placed, but not run.
-void caveats_of_gpu_memory(const struct cluster *cluster, const struct policy *policy,
-                           const struct request *request, struct warnings *warnings);
-
 // For any summary: replications that cannot differ.
 void caveats_of_replications(const json_t *summary, struct warnings *warnings);

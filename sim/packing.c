@@ -6,7 +6,6 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "files/json.h"
-#include "sim/caveats.h"
 #include "sim/figures.h"
 #include "sim/shapes.h"
 #include "workloads/dice.h"
@@ -115,6 +114,9 @@ json_t *packing_perform(const struct packing *packing, uint32_t replication, pac
                               .capacity =
                                   (double)cluster_capacity(&scenario->premises.cluster).bookable};
     struct dice dice = dice_of(scenario->seed, replication, "pack");
+
+    // A job that overflowed a GPU's memory would fail, and so fill nothing.
+    struct policy policy = policy_respecting_gpu_memory(&scenario->policy);
     json_t *figures = NULL;
     if (mix_build(&scenario->mix,
                   (struct draw){scenario->seed, replication, 1, scenario_venue(scenario), true},
@@ -124,13 +126,10 @@ json_t *packing_perform(const struct packing *packing, uint32_t replication, pac
             array_push(&filling.cluster.nodes, scenario->premises.cluster.nodes.items[node]);
         gsl_ran_shuffle(dice_for(&dice, "nodes"), filling.cluster.nodes.items,
                         filling.cluster.nodes.count, sizeof(struct node));
-        filling.shapes = shapes_open(
-            &(struct setup){&filling.cluster, &scenario->policy, .workload = &filling.workload,
-                            .seed = scenario_scheduler_seed(scenario, replication)},
-            true);
-        for (size_t request = 0; request < intern_count(&filling.workload.requests); request++)
-            caveats_of_gpu_memory(&filling.cluster, &scenario->policy,
-                                  workload_request(&filling.workload, request), warnings);
+        filling.shapes =
+            shapes_open(&(struct setup){&filling.cluster, &policy, .workload = &filling.workload,
+                                        .seed = scenario_scheduler_seed(scenario, replication)},
+                        true);
         offer_all(&filling, curve);
         figures = figures_of_filling(&filling);
         shapes_close(&filling.shapes);
