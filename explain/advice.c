@@ -48,6 +48,14 @@ static int64_t start_as(const struct adviser *adviser, const struct variant *var
     return start_until(adviser, variant, adviser->deadline);
 }
 
+// Started sooner or elsewhere, a job may have other company or a slower device, and be slowed past
+// its limit long after the deadline.
+static bool ends_well(const struct adviser *adviser, const struct variant *variant, int64_t start)
+{
+    return variant->limit == NEVER ||
+           start_until(adviser, variant, start + variant->limit) != NEVER;
+}
+
 // `set` has the job fields that differ, and is taken over.
 static void advise(const struct adviser *adviser, int64_t start, struct phrase words, json_t *set)
 {
@@ -61,11 +69,11 @@ static void advise(const struct adviser *adviser, int64_t start, struct phrase w
 
 static void try_without(const struct adviser *adviser, struct request request, const char *field)
 {
-    int64_t start =
-        memcmp(&request, &adviser->given.request, sizeof request) == 0 // NOLINT: it has no padding
-            ? NEVER
-            : start_as(adviser, &(struct variant){request, adviser->given.limit});
-    if (start != NEVER)
+    if (memcmp(&request, &adviser->given.request, sizeof request) == 0) // NOLINT: it has no padding
+        return;
+    struct variant variant = {request, adviser->given.limit};
+    int64_t start = start_as(adviser, &variant);
+    if (start != NEVER && ends_well(adviser, &variant, start))
         advise(adviser, start, phrase_of("without its `%s`", field), json_pack("{sn}", field));
 }
 
@@ -102,8 +110,9 @@ static void try_splitting(const struct adviser *adviser)
         request.memory /= parts;
         request.gpus /= parts;
         request.nodes = request.max_per_node = 0;
-        int64_t start = start_as(adviser, &(struct variant){request, adviser->given.limit});
-        if (start == NEVER)
+        struct variant variant = {request, adviser->given.limit};
+        int64_t start = start_as(adviser, &variant);
+        if (start == NEVER || !ends_well(adviser, &variant, start))
             continue;
         advise(adviser, start,
                phrase_of("as %.30s of %.30s", human_count((double)request.tasks, "task").text,
@@ -127,11 +136,18 @@ struct dial {
     int64_t step, lowest;
 };
 
-static int64_t start_at_setting(const struct adviser *adviser, const struct dial *dial,
-                                int64_t setting)
+static struct variant variant_at(const struct adviser *adviser, const struct dial *dial,
+                                 int64_t setting)
 {
     struct variant variant = adviser->given;
     memcpy((char *)&variant + dial->offset, &setting, sizeof setting);
+    return variant;
+}
+
+static int64_t start_at_setting(const struct adviser *adviser, const struct dial *dial,
+                                int64_t setting)
+{
+    struct variant variant = variant_at(adviser, dial, setting);
     return start_as(adviser, &variant);
 }
 
@@ -174,9 +190,8 @@ static void try_lowering(const struct adviser *adviser, struct dial dial)
         *(found == NEVER ? &bad : &good) = middle;
         start = found == NEVER ? start : found;
     }
-    // Started sooner, it may have other company, and be slowed past a limit that is now tight.
-    struct variant tight = {adviser->given.request, good * dial.step};
-    if (dial.unit != UNIT_TIME || start_until(adviser, &tight, start + tight.limit) != NEVER)
+    struct variant lowered = variant_at(adviser, &dial, good * dial.step);
+    if (ends_well(adviser, &lowered, start))
         advise_setting(adviser, &dial, good * dial.step, start);
 }
 
