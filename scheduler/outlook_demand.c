@@ -17,8 +17,8 @@ struct gpu_demand {
     struct idle_gpus gpus;
     lane_list lanes; // those with waiting jobs that want GPUs
     struct heap walk;
-    ARRAY(bool *) is_eligible;  // by lane, and then by pool; NULL until it is needed
-    struct contest *contests; // by group of devices
+    ARRAY(bool *) is_eligible; // by lane, and then by pool; NULL until it is needed
+    struct contest *contests;  // by group of devices
 };
 
 struct gpu_demand *gpu_demand_create(struct scheduler *scheduler)
@@ -93,8 +93,9 @@ static void enter_contests(struct gpu_demand *demand, const struct shape *shape)
             continue;
 
         enum cause cause = outlook_cause(demand->scheduler, shape->number);
-        bool is_like_the_others = !contest->shape || (contest->cause == cause &&
-                                                      contest->shape->suits_pool == shape->suits_pool);
+        bool is_like_the_others =
+            !contest->shape ||
+            (contest->cause == cause && contest->shape->suits_pool == shape->suits_pool);
         contest->order_matters = !is_like_the_others || !is_uniform(demand, shape);
         contest->shape = shape;
         contest->cause = cause;

@@ -56,7 +56,7 @@ TEST(advice_holds_when_it_is_followed)
     }
 }
 
-TEST(idle_hours_take_the_cause_of_the_first_job_that_wants_gpus)
+TEST(idle_hours_take_the_cause_of_the_job_that_could_use_them)
 {
     json_t *summary = explained("nodes: 2, cpus: 8, gpus: 4", "fcfs",
                                 "{tasks: 2, gpus: 2, nodes: 2}, {gpus: 4}", "");
@@ -108,7 +108,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOXED(each_cause_of_a_wait),
         SANDBOXED(advice_holds_when_it_is_followed),
-        SANDBOXED(idle_hours_take_the_cause_of_the_first_job_that_wants_gpus),
+        SANDBOXED(idle_hours_take_the_cause_of_the_job_that_could_use_them),
         SANDBOXED(causes_add_up_and_explaining_changes_nothing),
         SANDBOXED(copies_and_their_limit),
     };

@@ -38,7 +38,8 @@ struct view without_busy_devices(const struct twin *twin, const struct view *vie
         const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
         int64_t *shares = unshared.nodes[node].shares;
         for (int device = 0; shares_idle_first(pool) && device < TWIN_GPUS; device++)
-            shares[device] = shares[device] == pool_bookable_each(pool) ? request_piece(request) : 0;
+            shares[device] =
+                shares[device] == pool_bookable_each(pool) ? request_piece(request) : 0;
     }
     return unshared;
 }
