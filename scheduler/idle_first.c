@@ -82,7 +82,7 @@ static int64_t rank_for_next_task(const struct search *search, const struct shap
         return HEAP_KEY_MIN;
 
     const struct room *room = &search->nodes->rooms[member.node];
-    int64_t devices_each = on_idle->gpus / shape_piece(on_idle);
+    int64_t devices_each = (on_idle->gpus + WHOLE - 1) / WHOLE;
     int64_t idle_left = room_idle_devices(room) - member.tasks * devices_each;
     if (idle_left > 0)
         return HEAP_KEY_MIN / 2 - idle_left;

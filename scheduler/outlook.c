@@ -212,11 +212,14 @@ double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_sh
 struct waiter outlook_first(const struct scheduler *scheduler)
 {
     const struct queue *queue = &scheduler->queue;
+    struct waiter first = {.ticket = NO_INDEX};
+    if (!queue->lanes.items)
+        return first;
+
     const struct lane *head = queue_head(queue);
     if (head)
         return (struct waiter){.ticket = head->front, .shape = head->shape->number};
 
-    struct waiter first = {.ticket = NO_INDEX};
     for (size_t index = 0; index < queue->held.count; index++) {
         const struct lane *lane = &queue->lanes.items[queue->held.items[index].lane];
         if (queue_precedes(queue, lane->front, first.ticket))

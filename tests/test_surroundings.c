@@ -25,7 +25,7 @@ TEST(an_interruption_leaves_nothing_half_written)
 TEST(a_report_that_fails_leaves_the_last_one)
 {
     shell(0, "headroom run burst --out out && cp -r out before");
-    assert_contains(shell(3, "ulimit -f 120; headroom report out").err, "report.html");
+    assert_contains(shell(3, "ulimit -f 180; headroom report out").err, "report.html");
     shell(0, "diff -r out before");
 }
 
