@@ -4,6 +4,7 @@
 
 #include "scenario/cluster_size.h"
 #include "scenario/pools.h"
+#include "workloads/unread.h"
 
 static const struct {
     bool (*recognise)(const struct text *text);
@@ -55,6 +56,8 @@ static bool read_file(struct premises *premises, const struct doc *file, struct 
     struct survey survey = {premises, doc_path(file, arena), NULL, shelf, arena, &warnings};
     if (!(survey.text = shelf_text(shelf, survey.path, &file->origin, error)))
         return false;
+    if (!unread_check(survey.text, error))
+        return false;
     size_t format = format_of(survey.text);
     premises->digest = text_checksum(survey.text);
     if (format < LENGTH(FORMATS)) {
@@ -74,17 +77,21 @@ static bool check_sizes_are_known(const struct cluster *cluster, const struct do
                                   struct arena *arena, struct error *error)
 {
     const char *options = "";
+    const char *lacks = "how many GPUs its nodes have";
     for (const struct pool *pool = cluster->pools.items;
-         pool < cluster->pools.items + cluster->pools.count; pool++)
-        if (pool->cpus == CPUS_UNKNOWN)
+         pool < cluster->pools.items + cluster->pools.count; pool++) {
+        if (pool->cpus == CPUS_UNKNOWN) {
+            lacks = "how many CPUs and GPUs its nodes have";
             options = arena_format(
                 arena, "%.1500s --set 'cluster.%.80s={cpus: 4, memory: 16GiB, gpus: 1}'", options,
                 pool->name);
-    return !*options ||
-           fail(
-               error,
-               "%s: it does not say how large its nodes are; give their real sizes in this form:%s",
-               doc_path(file, arena), options);
+        } else if (pool->gpus == GPUS_UNKNOWN) {
+            options =
+                arena_format(arena, "%.1500s --set cluster.%.80s.gpus=1", options, pool->name);
+        }
+    }
+    return !*options || fail(error, "%s: it does not say %s; give their real sizes in this form:%s",
+                             doc_path(file, arena), lacks, options);
 }
 
 static void mark_partitions(const struct premises *premises, struct shelf *shelf,
@@ -112,6 +119,30 @@ static void mark_partitions(const struct premises *premises, struct shelf *shelf
     warnings_free(&warnings);
 }
 
+static bool is_exclusive(const struct site *site, size_t pool)
+{
+    bool is_in_some = false;
+    for (const struct partition *partition = site->partitions;
+         partition < site->partitions + site->partition_count; partition++) {
+        if (!partition->terms.pools[pool] || partition->is_closed)
+            continue;
+        if (!partition->is_exclusive)
+            return false;
+        is_in_some = true;
+    }
+    return is_in_some;
+}
+
+static void mark_exclusive_pools(const struct premises *premises, struct arena *arena)
+{
+    struct site *site = premises->site;
+    size_t count = premises->cluster.pools.count;
+    uint8_t *pools = arena_zeroed(arena, count, sizeof *pools);
+    for (size_t pool = 0; pool < count; pool++)
+        pools[pool] = site->takes_whole_nodes || is_exclusive(site, pool);
+    site->exclusive_pools = memchr(pools, 1, count) ? pools : NULL;
+}
+
 bool premises_read(struct premises *premises, const struct doc *doc, struct shelf *shelf,
                    struct arena *arena, struct error *error)
 {
@@ -123,7 +154,9 @@ bool premises_read(struct premises *premises, const struct doc *doc, struct shel
                                     premises->site, arena, error)) ||
         !check_sizes_are_known(&premises->cluster, file, arena, error))
         return false;
-    if (premises->site)
+    if (premises->site) {
         mark_partitions(premises, shelf, arena);
+        mark_exclusive_pools(premises, arena);
+    }
     return cluster_size_check(&premises->cluster, (struct origin){doc_path(file, arena), 0}, error);
 }
