@@ -12,10 +12,15 @@ static void add_shortages(const struct trial *trial, json_t *figures)
         const struct pool *pool = &cluster->pools.items[index];
         if (pool->gpus == 0 || pool->nodes == 0)
             continue;
+
+        // The parts of a pool share its name.
+        double hours = trial->schedule.usage.shortages[index] / (WHOLE * HOUR);
+        const json_t *earlier = json_object_get(shortages, pool->name);
+        if (earlier)
+            hours += json_figure(earlier, "gpu_hours");
         json_t *shortage =
             json_put(shortages, pool->name, json_pack("{ss?}", "gpu_model", pool->gpu_model));
-        json_put_number(shortage, "gpu_hours",
-                        trial->schedule.usage.shortages[index] / (WHOLE * HOUR));
+        json_put_number(shortage, "gpu_hours", hours);
     }
 }
 

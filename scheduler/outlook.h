@@ -69,4 +69,5 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
 double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs);
 
 // For each job that finds too few GPUs free, adds what it asks for to every pool that could run it.
+// Of the parts of a pool, only one gets it.
 void gpu_demand_add_shortages(struct gpu_demand *demand, double *by_pool);

@@ -1,6 +1,8 @@
 // What the waiting jobs want of the GPUs: which idle ones they could use, and where they lack some.
 #include "scheduler/outlook.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "scheduler/eligible_pools.h"
 #include "scheduler/idle_gpus.h"
@@ -158,6 +160,16 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
     claim_in_queue_order(demand, by_cause);
 }
 
+// The parts of a pool share its name, and a job must count only once for them all.
+static void keep_one_part_of_each(const struct cluster *cluster, bool *is_eligible)
+{
+    const struct pool *pools = cluster->pools.items;
+    for (size_t first = 0; first < cluster->pools.count; first++)
+        for (size_t later = first + 1; is_eligible[first] && later < cluster->pools.count; later++)
+            if (strcmp(pools[first].name, pools[later].name) == 0)
+                is_eligible[later] = false;
+}
+
 static const bool *eligible_pools_of_lane(struct gpu_demand *demand, uint32_t lane)
 {
     const struct scheduler *scheduler = demand->scheduler;
@@ -168,6 +180,7 @@ static const bool *eligible_pools_of_lane(struct gpu_demand *demand, uint32_t la
             memory_zeroed(scheduler->catalogue.cluster->pools.count, sizeof(bool));
         shape_find_eligible_pools(scheduler, scheduler->queue.lanes.items[lane].shape,
                                   demand->is_eligible.items[lane]);
+        keep_one_part_of_each(scheduler->catalogue.cluster, demand->is_eligible.items[lane]);
     }
     return demand->is_eligible.items[lane];
 }

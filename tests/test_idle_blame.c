@@ -69,6 +69,20 @@ TEST(a_pool_whose_nodes_are_too_small_would_not_help)
     assert_contains(shell(0, "headroom explain s.yaml").out, "More GPUs in pool large would help.");
 }
 
+// One job waits an hour for partition x, and one for any node.
+TEST(a_pool_that_partitions_cut_has_one_shortage)
+{
+    write_file("slurm.conf", "SelectType=select/cons_tres\nGresTypes=gpu\n"
+                             "NodeName=g[1-2] CPUs=8 RealMemory=8000 Gres=gpu:a100:4\n"
+                             "PartitionName=all Nodes=g[1-2] Default=YES\n"
+                             "PartitionName=x Nodes=g1\n");
+    write_file("s.yaml", "{cluster: slurm.conf, workload: {w: {runtime: 1h, limit: exact, jobs: ["
+                         "{sbatch: -N 2 --gres=gpu:4}, {sbatch: -p x --gres=gpu:1}, "
+                         "{sbatch: --gres=gpu:2}]}}}");
+    json_t *summary = parsed(shell(0, "headroom explain s.yaml --json").out);
+    assert_near(json_figure(summary, "shortages.g.gpu_hours"), 3, 1e-9);
+}
+
 TEST(more_gpus_do_not_help_a_job_over_its_quota)
 {
     json_t *summary = explained("n: {cpus: 8, gpus: 6}", "{quotas: {default: {gpus: 4}}}",
@@ -85,6 +99,7 @@ int main(void)
         SANDBOXED(each_job_claims_under_its_own_cause_in_queue_order),
         SANDBOXED(jobs_that_differ_only_in_memory_may_differ_in_cause),
         SANDBOXED(a_pool_whose_nodes_are_too_small_would_not_help),
+        SANDBOXED(a_pool_that_partitions_cut_has_one_shortage),
         SANDBOXED(more_gpus_do_not_help_a_job_over_its_quota),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
