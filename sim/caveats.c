@@ -72,29 +72,9 @@ static void warn_of_unheeded(const struct trial *trial, struct warnings *warning
     warn_of_unknown_users(trial, NAMES_OF(policy->quotas, policy->quota_count), "quotas", warnings);
 }
 
-void caveats_of_gpu_memory(const struct cluster *cluster, const struct policy *policy,
-                           const struct request *request, struct warnings *warnings)
-{
-    for (const struct pool *pool = cluster->pools.items;
-         pool < cluster->pools.items + cluster->pools.count; pool++)
-        if (request->gpu_memory && !policy_respects_gpu_memory(policy) && pool->gpus &&
-            pool_device_memory(pool, 0))
-            warn(warnings, "GPU memory is not counted here, so some of these jobs may overflow it; "
-                           "to count it, set policy.gpu_memory=respect");
-}
-
 void caveats_of_workload(const struct trial *trial, struct warnings *warnings)
 {
     const struct load *load = &trial->load;
-    const char *placement = policy_rule_name(trial->setup.policy, POLICY_PLACEMENT);
-    for (size_t index = 0; index < trial->setup.cluster->pools.count; index++) {
-        const struct pool *pool = &trial->setup.cluster->pools.items[index];
-        if (pool->nodes > 1 && pool_bookable_each(pool) > WHOLE && strcmp(placement, "spread") != 0)
-            warn(warnings,
-                 "placement %s may book a node's GPUs many times over while other nodes are idle; "
-                 "policy.placement=spread shares them only when it must",
-                 placement);
-    }
     warn_of_unheeded(trial, warnings);
     if (load->without_limit && policy_uses_limits(trial->setup.policy))
         warn(warnings,
@@ -110,7 +90,8 @@ static void warn_of_failures(const struct trial *trial, struct warnings *warning
         [FAILURE_SUBMIT] = "the head did not answer the submit within its `timeout`",
         [FAILURE_HEAD_MEMORY] = "the head's `memory` was full",
         [FAILURE_GPU_MEMORY] =
-            "a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room",
+            ("a GPU's memory overflowed; with policy.gpu_memory=respect they would wait for room, "
+             "or be rejected if they can never have it"),
         [FAILURE_ATTEMPTS] =
             ("their nodes failed in attempt after attempt, with no work saved; "
              "give them a more frequent `checkpoint`, or raise policy.max_attempts"),
