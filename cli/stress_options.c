@@ -155,9 +155,11 @@ bool stress_options_read(struct campaign *campaign, struct stress_settings *sett
     campaign->keeps = option_given(&call->options, OPTION_KEEP);
     if (!target_read(&campaign->target, call) || !read_conduct(campaign, settings, call) ||
         !read_ramp(settings, call) || !read_mix(campaign, settings, call) ||
-        !read_start(campaign, call) ||
-        !verdict_parse_goals(&campaign->goals, goals->items, goals->count, &call->options.arena,
-                             &call->error))
+        !read_start(campaign, call))
+        return false;
+    bool has_starts = settings->has_ramp && settings->ramp.axis == RAMP_RATE;
+    if (!verdict_parse_goals(&campaign->goals, goals->items, goals->count, has_starts,
+                             &call->options.arena, &call->error))
         return false;
     if (settings->has_ramp && !ramp_check(&settings->ramp, &campaign->conduct, &call->error))
         return false;

@@ -55,7 +55,7 @@ static void recount(struct ledger *ledger, struct booking *booking)
 {
     bool is_open = booking->record != NO_INDEX && booking->closed == NEVER && !booking->is_lost &&
                    booking->state >= JOB_PENDING;
-    bool is_waiting = is_open && booking->state == JOB_PENDING;
+    bool is_waiting = is_open && (booking->state == JOB_PENDING || booking->start.high == NEVER);
     ledger->open += is_open - booking->is_open;
     ledger->waiting += is_waiting - booking->is_waiting;
     booking->is_open = is_open;
@@ -155,9 +155,7 @@ void ledger_suspect(struct ledger *ledger, size_t booking)
 static void narrow_times(struct ledger *ledger, struct booking *booking,
                          const struct sighting *sighting, struct window call)
 {
-    const struct api *api = ledger->target->api;
-    bool is_hidden =
-        api->hides_start && booking->request && api->hides_start(ledger->target, booking->request);
+    bool is_hidden = target_hides_start(ledger->target, booking->request);
     struct window before = {INT64_MIN, call.high};
     struct window after = {call.low, NEVER};
     bool has_ended = sighting->state < JOB_PENDING;
@@ -173,11 +171,10 @@ static void narrow_times(struct ledger *ledger, struct booking *booking,
         return;
     booking->ended_early =
         booking->end.high - booking->sent < booking->runtime * 9 / 10 - SECOND / 10;
-    // A driver needs a moment more than its sleep, to leave.
-    window_narrow(
-        &booking->start,
-        (struct window){is_hidden ? booking->end.low - booking->runtime - 2 * SECOND : INT64_MIN,
-                        booking->end.high - booking->runtime});
+    window_narrow(&booking->start,
+                  (struct window){is_hidden ? booking->end.low - booking->runtime - DRIVER_EXIT_TIME
+                                            : INT64_MIN,
+                                  booking->end.high - booking->runtime});
 }
 
 static void update_booking(struct ledger *ledger, struct booking *booking,
@@ -199,6 +196,11 @@ static void update_booking(struct ledger *ledger, struct booking *booking,
     if (needs_reason && !booking->cause && !booking->reason) {
         booking->cause = kept(ledger, target_quote(ledger->target, sighting->cause).text);
         booking->reason = kept(ledger, target_quote(ledger->target, sighting->message).text);
+    }
+    if (sighting->obstacle != OBSTACLE_UNTOLD && sighting->obstacle != booking->obstacle) {
+        booking->obstacle = sighting->obstacle;
+        booking->obstacle_words =
+            kept(ledger, target_quote(ledger->target, sighting->message).text);
     }
     booking->state = state;
     booking->is_lost = false;

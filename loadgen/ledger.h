@@ -34,6 +34,8 @@ struct booking {
     struct window start, end;
     uint32_t record;            // the one that is followed, and the first of its list; or NO_INDEX
     const char *cause, *reason; // of its state; or NULL
+    enum obstacle obstacle;     // the last that the head told of
+    const char *obstacle_words; // or NULL
     bool may_exist;             // its submit went out, and got no answer
     bool may_come;              // and the head may yet be working on it
     bool is_open, is_waiting;
@@ -88,10 +90,11 @@ struct ledger {
     struct head_clock clock;
 
     int64_t present[PRESENCES]; // records
-    int64_t open, waiting;      // bookings that exist and have not ended; or not started
-    int64_t changed;            // when a booking last changed its state
-    struct census census;       // the last whole one; its `asked` is negative before the first
-    bool lists_omit;            // the head has known a job that its list lacked
+    int64_t open,
+        waiting;     // bookings that exist and have not ended; or are not known to have started
+    int64_t changed; // when a booking last changed its state
+    struct census census; // the last whole one; its `asked` is negative before the first
+    bool lists_omit;      // the head has known a job that its list lacked
     uint32_t lists;
     byte_array scratch;
 };

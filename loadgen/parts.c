@@ -127,7 +127,7 @@ static bool conclude(struct joining *joining, struct warnings *warnings, struct 
     tally_put_figures(&joining->tally, summary);
     struct goals goals;
     bool parsed =
-        verdict_parse_goals(&goals, texts, json_array_size(judged), &joining->arena, error);
+        verdict_parse_goals(&goals, texts, json_array_size(judged), false, &joining->arena, error);
     if (parsed)
         verdict_judge(goals, summary);
     json_decref(judged);

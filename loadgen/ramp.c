@@ -1,6 +1,7 @@
 #include "loadgen/ramp.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "files/json.h"
@@ -30,7 +31,7 @@ struct goals ramp_usual_goals(enum ramp_axis axis, struct arena *arena)
     struct goals goals;
     struct error none;
     // A list grows with the jobs that a step has sent, not with their rate.
-    verdict_parse_goals(&goals, TEXTS, LENGTH(TEXTS) - (axis == RAMP_RATE), arena, &none);
+    verdict_parse_goals(&goals, TEXTS, LENGTH(TEXTS) - (axis == RAMP_RATE), false, arena, &none);
     return goals;
 }
 
@@ -49,7 +50,7 @@ json_t *ramp_outline(const struct ramp *ramp, struct goals goals)
 bool ramp_check(const struct ramp *ramp, const struct conduct *conduct, struct error *error)
 {
     // The probes of the first step are kept in reserve once more, for the last.
-    double jobs = 2 * (double)step_jobs(ramp, conduct, ramp->from) +
+    double jobs = 2 * (double)step_most_jobs(ramp, conduct, ramp->from) +
                   (ramp->axis == RAMP_RATE ? 0 : ramp->from);
     if (ramp->axis == RAMP_RATE && ramp->from * in_seconds(ramp->hold) < 1)
         return fail(error,
@@ -117,11 +118,25 @@ static json_t *recovery_of(struct search *search)
     return tries > 0 ? json_boolean(held) : json_null();
 }
 
+static bool is_about_starts(const char *figure)
+{
+    return strstr(figure, "starts.") == figure || strstr(figure, "time_to_running.") == figure;
+}
+
 static const char *bound_of(const struct search *search)
 {
-    if (search->failure)
-        return json_is_true(json_object_get(search->failure, "void")) ? "generator" : "head";
-    return search->stepper.halt ? search->stepper.halt : "to";
+    if (!search->failure)
+        return search->stepper.halt ? search->stepper.halt : "to";
+    if (json_is_true(json_object_get(search->failure, "void")))
+        return "generator";
+    const json_t *gave_way = json_object_get(search->failure, "gave_way");
+    bool is_only_starts = json_array_size(gave_way) > 0;
+    size_t index;
+    const json_t *name;
+    json_array_foreach (gave_way, index, name)
+        is_only_starts &= is_about_starts(json_string_value(name));
+    const char *cause = json_text(search->failure, "starts.cause");
+    return is_only_starts && *cause ? cause : "head";
 }
 
 bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *outline,
@@ -131,7 +146,7 @@ bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *ou
                             .outline = outline};
     json_put(outline, "steps", json_array());
     campaign->start_at = clock_of(CLOCK_REALTIME) - driver_now(campaign->driver);
-    search.stepper.reserve = step_jobs(ramp, &campaign->conduct, ramp->from);
+    search.stepper.reserve = step_most_jobs(ramp, &campaign->conduct, ramp->from);
     double level = ramp->from;
     while (try_level(&search, level, "up") && !search.failure && level < ramp->to)
         level = fmin(2 * level, ramp->to);

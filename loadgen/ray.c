@@ -44,6 +44,7 @@ static bool greet(struct target *target, struct client *client, struct error *er
     struct span answer = {body.items, body.items + body.count};
     struct span version = skim_member(answer, "ray_version");
     target->is_headroom = skim_is(skim_member(answer, "ray_commit"), "\"headroom\"");
+    target->tells_obstacles = target->is_headroom;
     target->name = target->is_headroom ? phrase_of("headroom serve")
                                        : phrase_of("Ray %.40s", target_quote(target, version).text);
     if (status && (status != 200 || !version.start))
@@ -310,6 +311,14 @@ static int64_t time_of(struct span milliseconds)
     return number > 0 ? number * 1000 : NEVER;
 }
 
+// `headroom serve` starts at once whatever may start, so none of its jobs waits for the head.
+static enum obstacle obstacle_on_headroom(struct span message)
+{
+    bool is_quota = message.start && memmem(message.start, (size_t)(message.end - message.start),
+                                            "quota", strlen("quota"));
+    return is_quota ? OBSTACLE_LIMIT : OBSTACLE_ROOM;
+}
+
 static bool read_record(struct span record, struct sighting *sighting)
 {
     enum {
@@ -356,6 +365,8 @@ static bool read_record(struct span record, struct sighting *sighting)
         .cause = values[CAUSE],
         .message = values[MESSAGE],
         .afterglow = values[AGENT].start && !skim_is(values[AGENT], "null") ? AFTERGLOW : 0};
+    if (state == JOB_PENDING && values[OWN_STATE].start)
+        sighting->obstacle = obstacle_on_headroom(values[MESSAGE]);
     return values[STATUS].start;
 }
 

@@ -50,6 +50,7 @@ static bool prepare(struct target *target, struct error *error)
                    arena_format(&target->arena, "X-SLURM-USER-TOKEN: %s", target->token));
     // It serves 124 connections, and ignores more for as long as those stay open.
     target->access.kept_connections = 100;
+    target->tells_obstacles = true;
     use_version(target, version_of(target));
     return target_check_fields(target, NAMES(OWN), error);
 }
@@ -249,6 +250,28 @@ static enum job_state state_of(struct span word)
     return JOB_PENDING; // in one of its many ways
 }
 
+// Of Slurm's two hundred reasons, nearly all are limits.
+static enum obstacle obstacle_of(struct span reason)
+{
+    static const struct {
+        const char *beginning;
+        enum obstacle obstacle;
+    } REASONS[] = {{"\"None", OBSTACLE_UNTOLD},       {"\"WaitingForScheduling", OBSTACLE_UNTOLD},
+                   {"\"SchedDefer", OBSTACLE_UNTOLD}, {"\"Prolog", OBSTACLE_UNTOLD},
+                   {"\"Cleaning", OBSTACLE_UNTOLD},   {"\"Resources", OBSTACLE_ROOM},
+                   {"\"Priority", OBSTACLE_ROOM},     {"\"ReqNodeNotAvail", OBSTACLE_ROOM},
+                   {"\"Node", OBSTACLE_ROOM}};
+    size_t length = (size_t)(reason.end - reason.start);
+    if (length <= strlen("\"\"") || *reason.start != '"')
+        return OBSTACLE_UNTOLD;
+    for (size_t index = 0; index < LENGTH(REASONS); index++) {
+        const char *beginning = REASONS[index].beginning;
+        if (length >= strlen(beginning) && memcmp(reason.start, beginning, strlen(beginning)) == 0)
+            return REASONS[index].obstacle;
+    }
+    return OBSTACLE_LIMIT;
+}
+
 static bool read_record(struct span record, struct sighting *sighting)
 {
     enum { ID, NAME, STATE, REASON, NODES, SUBMITTED, STARTED, ENDED, KEY_COUNT };
@@ -270,6 +293,8 @@ static bool read_record(struct span record, struct sighting *sighting)
                                   .cause = word,
                                   .message = skim_is(values[REASON], "\"None\"") ? (struct span){0}
                                                                                  : values[REASON]};
+    if (state == JOB_PENDING)
+        sighting->obstacle = obstacle_of(values[REASON]);
     return word.start;
 }
 
@@ -282,6 +307,7 @@ const struct api SLURM_API = {
                [CALL_STOP] = {"DELETE", "/job/", ""}},
     .list_key = "\"jobs\"",
     .tick = SECOND,
+    .pass_interval = 3 * SECOND, // batch_sched_delay, by default
     .forgets_finished = true,
     .prepare = prepare,
     .greet = greet,

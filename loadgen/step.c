@@ -4,11 +4,15 @@
 
 #include "base/memory.h"
 #include "files/json.h"
+#include "loadgen/starts.h"
 #include "loadgen/verdict.h"
 
 // Stored jobs are sent in batches, so that filling is no test of live ones. A batch that ends
 // within this time, beyond polling, is followed by a larger one.
 #define QUICK_BATCH (3 * SECOND)
+
+// However short the hold, a head may take this long over each start, unless patience is shorter.
+#define SLOW_START (10 * SECOND)
 
 enum { FIRST_BATCH = 8 };
 
@@ -22,10 +26,16 @@ static double probe_gap(const struct ramp *ramp, const struct conduct *conduct, 
     return ramp->axis == RAMP_RATE ? SECOND / level : (double)conduct->mix_gaps[CALL_SUBMIT];
 }
 
-int64_t step_jobs(const struct ramp *ramp, const struct conduct *conduct, double level)
+static int64_t jobs_in_hold(const struct ramp *ramp, const struct conduct *conduct, double level)
 {
     return (int64_t)fmin(fmax(round((double)ramp->hold / probe_gap(ramp, conduct, level)), 1),
                          COUNT_MAX);
+}
+
+int64_t step_most_jobs(const struct ramp *ramp, const struct conduct *conduct, double level)
+{
+    int64_t probes_behind = ramp->axis == RAMP_RATE ? 1 : 0;
+    return jobs_in_hold(ramp, conduct, level) + probes_behind;
 }
 
 static struct booking next_job(struct stepper *stepper)
@@ -148,28 +158,86 @@ static int64_t longest_wait_allowed(struct goals goals)
     return longest;
 }
 
-static bool hold(struct stepper *stepper, double level, int64_t probes)
+// The longest that the first jobs of a step may take to start.
+static int64_t longest_start(const struct stepper *stepper)
 {
-    struct campaign *campaign = stepper->campaign;
-    struct driver *driver = campaign->driver;
-    size_t first = driver->ledger.bookings.count;
-    for (int64_t probe = 0; probe < probes; probe++)
-        ledger_book(&driver->ledger,
-                    stepper->ramp->axis == RAMP_RATE ? next_job(stepper) : TOKEN_JOB);
-    if (!write_down(stepper))
-        return may_go_on(stepper, 0);
-    int64_t began = driver_now(driver);
-    double gap = probe_gap(stepper->ramp, driver->conduct, level);
-    for (int64_t probe = 0; probe < probes; probe++)
-        driver->ledger.bookings.items[first + (size_t)probe].planned =
-            began + llround((double)probe * gap);
-    enum ending ending = pacer_play(
-        driver, (struct leg){PURPOSE_LOAD, AIM_NONE, began + stepper->ramp->hold, NEVER});
-    int64_t wait = longest_wait_allowed(campaign->goals);
-    if (ending == ENDING_UNTIL && wait > 0 && driver->ledger.waiting > 0)
-        ending = pacer_play(
-            driver, (struct leg){PURPOSE_FILL, AIM_STARTED, driver_now(driver) + wait, YEAR});
+    const struct campaign *campaign = stepper->campaign;
+    int64_t longest = most(stepper->ramp->hold, least(SLOW_START, campaign->conduct.patience));
+    return most(longest, longest_wait_allowed(campaign->goals));
+}
+
+// Where only its end tells when a job started, it sleeps no longer than the step needs it to.
+static struct booking next_timed_job(struct stepper *stepper)
+{
+    struct booking booking = next_job(stepper);
+    if (target_hides_start(&stepper->campaign->target, booking.request))
+        booking.runtime = least(
+            booking.runtime, starts_latest_deadline(stepper->ramp->hold, longest_start(stepper)));
+    return booking;
+}
+
+// False if the step must be given up.
+static bool play(struct stepper *stepper, struct leg leg)
+{
+    enum ending ending = pacer_play(stepper->campaign->driver, leg);
     return ending == ENDING_UNTIL || ending == ENDING_REACHED || may_go_on(stepper, 0);
+}
+
+static bool hold(struct stepper *stepper, double level, struct starts *starts)
+{
+    const struct ramp *ramp = stepper->ramp;
+    struct driver *driver = stepper->campaign->driver;
+    size_t first = driver->ledger.bookings.count;
+    size_t jobs = (size_t)jobs_in_hold(ramp, driver->conduct, level);
+    for (size_t job = 0; job < jobs; job++)
+        ledger_book(&driver->ledger, ramp->axis == RAMP_RATE ? next_timed_job(stepper) : TOKEN_JOB);
+    bool is_written = write_down(stepper);
+    int64_t began = driver_now(driver);
+    *starts = (struct starts){first, jobs, began + ramp->hold, longest_start(stepper), NO_INDEX};
+    if (!is_written)
+        return may_go_on(stepper, 0);
+    double gap = probe_gap(ramp, driver->conduct, level);
+    for (size_t job = 0; job < jobs; job++)
+        driver->ledger.bookings.items[first + job].planned = began + llround((double)job * gap);
+    return play(stepper, (struct leg){PURPOSE_LOAD, AIM_NONE, starts->hold_ended, NEVER});
+}
+
+// How long after it has happened the start of a waiting job may first show.
+static int64_t delay_in_telling(const struct ledger *ledger, const struct starts *starts)
+{
+    int64_t longest = 0;
+    for (size_t job = 0; job < starts->count; job++) {
+        const struct booking *booking = &ledger->bookings.items[starts->first + job];
+        if (booking->is_waiting && target_hides_start(ledger->target, booking->request))
+            longest = most(longest, booking->runtime + DRIVER_EXIT_TIME);
+    }
+    return longest;
+}
+
+static bool book_probe(struct stepper *stepper, struct starts *starts)
+{
+    struct ledger *ledger = &stepper->campaign->driver->ledger;
+    struct booking probe = TOKEN_JOB;
+    probe.is_ballast = true; // its wait is no figure
+    starts->probe = (uint32_t)ledger->bookings.count;
+    ledger_book(ledger, probe);
+    return write_down(stepper);
+}
+
+// Follows the jobs that still wait, for as long as the step's verdict depends on them.
+static bool await_starts(struct stepper *stepper, struct starts *starts)
+{
+    struct driver *driver = stepper->campaign->driver;
+    const struct ledger *ledger = &driver->ledger;
+    int64_t wait = longest_wait_allowed(stepper->campaign->goals);
+    if (stepper->ramp->axis == RAMP_RATE)
+        wait = most(wait, starts_deadline(starts, ledger) - starts->hold_ended);
+    if (wait == 0 || ledger->waiting == 0)
+        return true;
+    if (starts_need_probe(starts, ledger) && !book_probe(stepper, starts))
+        return may_go_on(stepper, 0);
+    int64_t until = driver_now(driver) + wait + delay_in_telling(ledger, starts);
+    return play(stepper, (struct leg){PURPOSE_FILL, AIM_STARTED, until, YEAR});
 }
 
 // The names of the figures that are not as they should be.
@@ -186,7 +254,7 @@ static json_t *shortfalls_of(const json_t *figures, bool is_reached)
     return names;
 }
 
-// As the head stands at the end of the hold.
+// As the head stands before the step's jobs are removed.
 static json_t *outline_of(const struct driver *driver, double level, double reached, int64_t began)
 {
     const struct census *census = &driver->ledger.census;
@@ -230,21 +298,24 @@ json_t *step_perform(struct stepper *stepper, double level)
     struct driver *driver = campaign->driver;
     bool is_rate = stepper->ramp->axis == RAMP_RATE;
     int64_t ballast = is_rate ? 0 : (int64_t)level;
-    int64_t probes = step_jobs(stepper->ramp, &campaign->conduct, level);
-    if (may_go_on(stepper, probes))
+    int64_t jobs = step_most_jobs(stepper->ramp, &campaign->conduct, level);
+    if (may_go_on(stepper, jobs))
         clear(stepper, ballast);
     tally_join(campaign->total, &driver->tally);
     tally_clear(&driver->tally);
     int64_t began = driver_now(driver);
     size_t first = driver->ledger.bookings.count;
     driver->stage = phrase_of("filling to %s", human_number(level).text);
-    if (!fill(stepper, ballast, probes))
+    if (!fill(stepper, ballast, jobs))
         return NULL;
     double reached = is_rate ? level : (double)count_standing(stepper);
     driver->stage = phrase_of("holding %s%s", human_number(level).text, is_rate ? "/s" : "");
-    if (!hold(stepper, level, probes))
+    struct starts starts;
+    if (!hold(stepper, level, &starts) || !await_starts(stepper, &starts))
         return NULL;
     json_t *step = outline_of(driver, level, reached, began);
+    if (is_rate)
+        json_put(step, "starts", starts_figures(&starts, &driver->ledger));
     estimate_head(&driver->ledger, first, &campaign->estimate);
     int64_t ended = driver_now(driver);
     clear(stepper, ballast);

@@ -16,8 +16,8 @@ struct stepper {
     bool has_failed;  // `error` says how
 };
 
-// The jobs that a step sends while it holds.
-int64_t step_jobs(const struct ramp *ramp, const struct conduct *conduct, double level);
+// The most jobs that a step sends, other than ballast.
+int64_t step_most_jobs(const struct ramp *ramp, const struct conduct *conduct, double level);
 
 // Its figures; NULL if it was not done to the end.
 json_t *step_perform(struct stepper *stepper, double level);

@@ -29,12 +29,21 @@ struct order {
     int64_t runtime, limit;
 };
 
+// What the head says that a job waits for.
+enum obstacle {
+    OBSTACLE_UNTOLD,
+    OBSTACLE_ROOM,  // on the cluster, for it or for a job ahead
+    OBSTACLE_LIMIT, // a quota, a hold or another rule of the site
+    OBSTACLES
+};
+
 // A job's record, as the head gave it.
 struct sighting {
     struct span id, mark;
     enum job_state state;
     int64_t submitted, started, ended; // on the head's clock; NEVER where it does not say
     struct span cause, message;        // of its state
+    enum obstacle obstacle;            // of a waiting job
     int64_t afterglow;                 // how long after its end the head may still write its record
 };
 
@@ -61,6 +70,7 @@ struct target {
     int version;                // of the API, where it has several; 0 while unknown
     struct phrase prefix, name; // of every path; as in "Ray 2.54.0"
     bool is_headroom;
+    bool tells_obstacles; // of the jobs that wait for anything but the head
     struct arena arena;
 };
 
@@ -73,8 +83,9 @@ struct api {
     const char *name;
     const char *token_variable;
     struct route routes[CALL_KINDS];
-    const char *list_key; // see struct splitter
-    int64_t tick;         // of the times in its records
+    const char *list_key;  // see struct splitter
+    int64_t tick;          // of the times in its records
+    int64_t pass_interval; // for so long, even an idle head may leave a new job waiting
     bool ids_are_marks, forgets_finished;
 
     // Checks the user, the token and the fields, and adds the headers that they call for.
@@ -98,6 +109,15 @@ extern const struct api RAY_API, SLURM_API;
 
 const struct api *api_named(const char *name, struct error *error);
 void target_free(struct target *target);
+
+// How long a driver may take to leave, after its sleep.
+#define DRIVER_EXIT_TIME (2 * SECOND)
+
+// Whether only the end of such a job tells when it started.
+static inline bool target_hides_start(const struct target *target, const struct request *request)
+{
+    return target->api->hides_start && request && target->api->hides_start(target, request);
+}
 
 // The path of a call, in `buffer`.
 const char *target_path(const struct target *target, enum call_kind kind, const char *id,

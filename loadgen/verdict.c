@@ -4,14 +4,17 @@
 
 #include "base/memory.h"
 #include "files/json.h"
+#include "loadgen/starts.h"
 #include "loadgen/tally.h"
 
 bool verdict_parse_goals(struct goals *goals, const char *const *texts, size_t count,
-                         struct arena *arena, struct error *error)
+                         bool has_starts, struct arena *arena, struct error *error)
 {
     struct tally *empty = memory_zeroed(1, sizeof *empty);
     json_t *outline = json_object();
     tally_put_figures(empty, outline);
+    if (has_starts)
+        json_put(outline, "starts", starts_outline());
     bool parsed = goals_parse(goals, texts, count, outline, arena, error);
     json_decref(outline);
     free(empty);
@@ -40,6 +43,7 @@ bool verdict_judge(struct goals goals, json_t *figures)
         check_none(goals, figures, phrase_of("requests.%s.errors", CALL_NAMES[kind]), faults);
         check_none(goals, figures, phrase_of("requests.%s.timeouts", CALL_NAMES[kind]), faults);
     }
+    check_none(goals, figures, phrase_of("starts.piled_up"), faults);
     return json_is_true(
         json_put(figures, "held", json_boolean(are_met && json_array_size(faults) == 0)));
 }

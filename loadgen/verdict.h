@@ -3,12 +3,12 @@
 
 #include "sim/goal.h"
 
-// Goals may name any figure that a tally has.
+// Goals may name any figure that a tally has; and for a ramp of the rate, those of a step's starts.
 bool verdict_parse_goals(struct goals *goals, const char *const *texts, size_t count,
-                         struct arena *arena, struct error *error);
+                         bool has_starts, struct arena *arena, struct error *error);
 
-// Adds `goals`; `faults`, the names of the findings and failed requests that no goal speaks of; and
-// `held`, which it returns: that there is neither a missed goal nor a fault.
+// Adds `goals`; `faults`, the names of the findings, failed requests and pile-up that no goal
+// speaks of; and `held`, which it returns: that there is neither a missed goal nor a fault.
 bool verdict_judge(struct goals goals, json_t *figures);
 
 // Whether the generator, and not the head, limited what the figures show.

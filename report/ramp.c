@@ -105,5 +105,6 @@ void plot_ramp(struct gallery *gallery)
     set_level_axis(plot, ramp, extent.top_level);
     struct scale scale = scale_of_durations(extent.low, fmax(extent.high, bound * 1.1));
     scale_set(plot, 'y', scale, scale.knee > 0 ? "Time (logarithmic)" : "Time");
-    plot->caption = "A step also fails on an error or an audit finding, whatever its times.";
+    plot->caption =
+        "A step also fails on an error, an audit finding or jobs that pile up, whatever its times.";
 }

@@ -1,4 +1,4 @@
-// What `stress` sends to each kind of head; its ramps; and its shards.
+// What `stress` sends to each kind of head, and its shards.
 #include "tests/support/fake_head.h"
 #include "tests/support/live.h"
 #include "tests/support/stress.h"
@@ -115,67 +115,6 @@ TEST(our_own_head_agrees_with_the_simulation)
     assert_false(file_exists("out/warnings.txt"));
 }
 
-#define RAMP "head-burst --hold 200ms --poll 50ms --goal 'requests.submit.latency.max<1m' --ramp "
-
-static void expect_ramp(const json_t *summary, double limit, double failed_at)
-{
-    const json_t *ramp = json_object_get(summary, "ramp");
-    size_t index;
-    const json_t *step;
-    json_array_foreach (json_object_get(ramp, "steps"), index, step)
-        if (json_is_true(json_object_get(step, "void")))
-            skip(); // the machine is too busy to tell
-    assert_near(json_figure(ramp, "limit"), limit, 0);
-    assert_near(json_figure(ramp, "failed_at"), failed_at, 0);
-    assert_string_equal(json_string_value(json_array_get(json_object_get(ramp, "gave_way"), 0)),
-                        "requests.submit.errors");
-    assert_int_equal(fake_facts().jobs, 0);
-    assert_true(fake_facts().others_job_is_intact);
-}
-
-TEST(a_ramp_finds_a_known_limit)
-{
-    // A probe needs a place too.
-    json_t *summary = stress(0, RAMP "live --from 2 --out out --target %s",
-                             fake_start((struct fake_setup){.most_live = 7}));
-    expect_ramp(summary, 6, 7);
-    assert_true(json_is_true(json_find(summary, "ramp.recovered")));
-    assert_contains(read_file("out/report.html"), "<h1>The head held 6 live jobs. At 7,");
-    assert_true(file_exists("out/plots/ramp.svg") && file_exists("out/plots/errors.svg"));
-    // The jobs outlast a hold, so 50 a second make ten.
-    expect_ramp(stress(0, RAMP "rate --from 25 --target %s",
-                       fake_start((struct fake_setup){.most_live = 10})),
-                50, 54);
-}
-
-TEST(a_ramp_notices_a_head_that_stays_down)
-{
-    json_t *summary = stress(1, RAMP "live --from 4 --target %s",
-                             fake_start((struct fake_setup){.most_live = 7, .stays_broken = true}));
-    expect_ramp(summary, 4, 5);
-    assert_true(json_is_false(json_find(summary, "ramp.recovered")));
-}
-
-TEST(a_ramp_waits_to_see_whether_jobs_start)
-{
-    json_t *summary = stress(1, RAMP "rate --from 5 --goal 'time_to_running.p50<1s' --target %s",
-                             fake_start((struct fake_setup){.fault = FAULT_NEVER_STARTS}));
-    assert_true(json_is_null(json_find(summary, "ramp.limit")));
-}
-
-TEST(a_ramp_keeps_to_its_caps)
-{
-    json_t *summary =
-        stress(0, RAMP "stored --max-jobs 100 --target %s", fake_start((struct fake_setup){0}));
-    assert_in_range(fake_facts().submits, 8, 100);
-    assert_int_equal(fake_facts().jobs, 0);
-    if (!json_is_null(json_find(summary, "ramp.failed_at")))
-        skip(); // the machine is too busy to tell
-    assert_near(json_figure(summary, "ramp.limit"), 64, 0);
-    assert_near(json_figure(summary, "peak.stored"), 64 + 4 + 1, 0);
-    assert_string_equal(json_text(summary, "ramp.bound_by"), "max_jobs");
-}
-
 TEST(shards_start_together_and_merge)
 {
     const char *url = fake_start((struct fake_setup){.fault = FAULT_LOSES});
@@ -215,10 +154,6 @@ int main(void)
         FAKED(slurm_is_spoken_in_the_version_that_it_offers),
         FAKED(slurms_500s_are_told_apart),
         LIVE(our_own_head_agrees_with_the_simulation),
-        FAKED(a_ramp_finds_a_known_limit),
-        FAKED(a_ramp_notices_a_head_that_stays_down),
-        FAKED(a_ramp_waits_to_see_whether_jobs_start),
-        FAKED(a_ramp_keeps_to_its_caps),
         FAKED(shards_start_together_and_merge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

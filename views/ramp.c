@@ -11,11 +11,24 @@ static const char *const COLUMNS[][2] = {{"submit p50", "requests.submit.latency
                                          {"live", "live"},
                                          {"stored", "stored"}};
 
+static bool has_starts(const json_t *ramp)
+{
+    return json_object_get(json_array_get(json_object_get(ramp, "steps"), 0), "starts");
+}
+
+static const char *started_words(struct sheet *sheet, const json_t *step)
+{
+    return say(sheet, "%s/%s", figure_phrase(step, "starts.started").text,
+               figure_phrase(step, "starts.jobs").text);
+}
+
 static void table_of_steps(struct sheet *sheet, const json_t *ramp)
 {
     sheet_table(sheet, 2);
     sheet_cell(sheet, "level");
     sheet_cell(sheet, "goals");
+    if (has_starts(ramp))
+        sheet_cell(sheet, "started");
     for (size_t column = 0; column < LENGTH(COLUMNS); column++)
         sheet_cell(sheet, COLUMNS[column][0]);
     size_t index;
@@ -30,6 +43,8 @@ static void table_of_steps(struct sheet *sheet, const json_t *ramp)
         sheet_cell(sheet, held                                          ? "held"
                           : json_is_true(json_object_get(step, "void")) ? "void"
                                                                         : "missed");
+        if (has_starts(ramp))
+            sheet_cell(sheet, started_words(sheet, step));
         for (size_t column = 0; column < LENGTH(COLUMNS); column++)
             sheet_cell(sheet, figure_phrase(step, COLUMNS[column][1]).text);
     }
@@ -57,6 +72,16 @@ static const char *halt_words(const json_t *ramp)
     return halt == NO_INDEX ? NULL : HALTS[halt][1];
 }
 
+// What to do where it was not the head that gave way; or NULL.
+static const char *remedy_of(const json_t *ramp)
+{
+    static const char *const REMEDIES[][2] = {
+        {"cluster", "The head may take more: shorten the jobs with --speed, or make them smaller."},
+        {"limit", "The head may take more: test as a user, or in a queue, without that limit."}};
+    uint32_t bound = names_find(NAMES(REMEDIES), json_text(ramp, "bound_by"));
+    return bound == NO_INDEX ? NULL : REMEDIES[bound][1];
+}
+
 static const char *answer_of(struct sheet *sheet, const json_t *ramp)
 {
     const json_t *failure = failed_step(ramp);
@@ -71,6 +96,8 @@ static const char *answer_of(struct sheet *sheet, const json_t *ramp)
                    json_is_true(json_object_get(failure, "void"))
                        ? "the load generator fell behind, so the head may take more"
                        : shortfalls_words(&sheet->arena, failure));
+    if (remedy_of(ramp))
+        text = say(sheet, "%s %s", text, remedy_of(ramp));
     if (halt_words(ramp))
         text = say(sheet, "%s The search ended as %s.", text, halt_words(ramp));
     if (json_is_boolean(recovered))
@@ -84,8 +111,8 @@ void view_ramp(struct sheet *sheet, const json_t *summary)
     const json_t *ramp = json_object_get(summary, "ramp");
     sheet->answer = answer_of(sheet, ramp);
     sheet_fact(sheet, "Goals",
-               say(sheet, "%s; and no other errors or findings, over %s",
-                   goals_words(&sheet->arena, ramp),
+               say(sheet, "%s; and no other errors%s or findings, over %s",
+                   goals_words(&sheet->arena, ramp), has_starts(ramp) ? ", pile-up" : "",
                    human_duration(json_figure(ramp, "hold")).text));
     if (json_array_size(json_object_get(ramp, "steps")) > 0)
         table_of_steps(sheet, ramp);

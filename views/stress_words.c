@@ -15,8 +15,33 @@ static const char *const FINDINGS[][3] = {
     {"audit.left_behind", "could not be stopped", "could not be stopped"},
 };
 
+static const char *pile_up_words(struct arena *arena, const json_t *step)
+{
+    static const char *const CAUSES[][2] = {{"head", "the head fell behind"},
+                                            {"cluster", "the cluster was full"},
+                                            {"limit", "a limit held them back"}};
+    const char *words = arena_format(arena, "%s of %s started in time, and %s piled up",
+                                     figure_phrase(step, "starts.started").text,
+                                     human_count(json_figure(step, "starts.jobs"), "job").text,
+                                     figure_phrase(step, "starts.piled_up").text);
+    uint32_t cause = names_find(NAMES(CAUSES), json_text(step, "starts.cause"));
+    if (cause == NO_INDEX)
+        return words;
+    words = arena_format(arena, "%s because %s", words, CAUSES[cause][1]);
+    if (strcmp(CAUSES[cause][0], "limit") == 0)
+        words = arena_format(arena, "%s (\"%s\")", words, json_text(step, "starts.limit"));
+    return words;
+}
+
+static bool is_about_pile_up(const char *name)
+{
+    return strstr(name, "starts.") == name;
+}
+
 static const char *fault_words(struct arena *arena, const json_t *figures, const char *name)
 {
+    if (is_about_pile_up(name))
+        return pile_up_words(arena, figures);
     double count = json_figure(figures, name);
     uint32_t finding = names_find(NAMES(FINDINGS), name);
     if (finding != NO_INDEX)
@@ -33,7 +58,7 @@ static const char *missed_goal_words(struct arena *arena, const json_t *figures,
 {
     const char *name = json_text(goal, "figure");
     double value = json_figure(goal, "value");
-    if (names_find(NAMES(FINDINGS), name) != NO_INDEX)
+    if (names_find(NAMES(FINDINGS), name) != NO_INDEX || is_about_pile_up(name))
         return fault_words(arena, figures, name);
     return arena_format(arena, "the %s was %s", figure_words(arena, name),
                         isnan(value) ? "not measured"

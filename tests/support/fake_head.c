@@ -15,6 +15,7 @@ struct job {
     int64_t began, end;
     enum status ending;
     enum fault fault;
+    bool holds_cpu, never_starts;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -61,13 +62,18 @@ static json_t *record_of(const struct job *job)
                                            {"FAILED", "FAILED"},
                                            {"STOPPED", "CANCELLED"}};
     enum status status = status_of(job);
-    const char *word =
-        status == RUNNING && head.setup.fault == FAULT_NEVER_STARTS ? "PENDING" : NAMES[status][0];
+    const char *word = NAMES[status][head.setup.slurm_version ? 1 : 0];
+    const char *reason = "None";
+    if (status == RUNNING && job->never_starts) {
+        word = "PENDING";
+        reason = head.setup.reason ? head.setup.reason : reason;
+    }
     if (head.setup.slurm_version)
-        return json_pack("{sI ss so ss so so so}", "job_id", (json_int_t)strtol(job->id, NULL, 10),
-                         "name", job->mark, "job_state",
-                         json_pack(head.setup.slurm_version == 38 ? "s" : "[s]", NAMES[status][1]),
-                         "nodes", "n1", "submit_time", slurm_time(job->began), "start_time",
+        return json_pack("{sI ss so ss ss so so so}", "job_id",
+                         (json_int_t)strtol(job->id, NULL, 10), "name", job->mark, "job_state",
+                         json_pack(head.setup.slurm_version == 38 ? "s" : "[s]", word),
+                         "state_reason", reason, "nodes", job->never_starts ? "" : "n1",
+                         "submit_time", slurm_time(job->began), "start_time",
                          slurm_time(job->began), "end_time", slurm_time(job->end));
     return json_pack("{ss ss ss ss? sI so s{ss} ss?}", "submission_id", job->id, "status", word,
                      "message", "a \"tricky\" } ] \\", "error_type",
@@ -110,6 +116,18 @@ static int count_jobs(bool only_live)
         count += !is_others(&head.jobs.items[index]) &&
                  status_of(&head.jobs.items[index]) < (only_live ? SUCCEEDED : DELETED);
     return count;
+}
+
+static void allocate(struct job *job, bool wants_cpu)
+{
+    int held = 0;
+    for (size_t index = 0; index < head.jobs.count; index++)
+        held += head.jobs.items[index].holds_cpu && status_of(&head.jobs.items[index]) == RUNNING;
+    bool is_full = head.setup.cpus > 0 && held >= head.setup.cpus;
+    job->never_starts = head.setup.fault == FAULT_NEVER_STARTS || (wants_cpu && is_full);
+    job->holds_cpu = wants_cpu && !job->never_starts;
+    if (job->never_starts)
+        job->end = NEVER;
 }
 
 static struct answer refusal(struct MHD_Connection *connection)
@@ -159,7 +177,8 @@ static struct answer submit(struct MHD_Connection *connection, const char *body)
     }
     if (fault == FAULT_DUPLICATES)
         add_job(mark, runtime, fault, true);
-    const struct job *job = add_job(mark, runtime, fault, head.setup.fault == FAULT_RENAMES);
+    struct job *job = add_job(mark, runtime, fault, head.setup.fault == FAULT_RENAMES);
+    allocate(job, head.setup.slurm_version || json_object_get(tree, "entrypoint_num_cpus"));
     json_decref(tree);
     if (fault == FAULT_HANGS_UP)
         return (struct answer){0};

@@ -28,8 +28,10 @@ struct fake_setup {
     enum fault fault;
     int slurm_version; // 0 for Ray
     int most_live;     // of the test's jobs, beyond which submits are refused; 0 for any number
-    bool stays_broken; // once it has refused one
-    bool has_tls;      // with cert.pem and key.pem, which are in the working folder
+    int cpus; // a job that asks for one while so many are held waits for good; 0 for any number
+    const char *reason;         // for which Slurm says that jobs wait; NULL for "None"
+    bool stays_broken;          // once it has refused one
+    bool has_tls;               // with cert.pem and key.pem, which are in the working folder
     const char *header, *value; // that every request must have; or NULL
 };
 

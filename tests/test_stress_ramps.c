@@ -1,0 +1,196 @@
+// Ramps, against heads whose limits are known.
+//
+// On a busy machine the generator may fall behind in any step, which is then void and sends the
+// search another way. So each step is held to what is true at its level, and the answer to the
+// steps.
+#include "tests/support/fake_head.h"
+#include "tests/support/live.h"
+#include "tests/support/stress.h"
+
+#define BRIEFLY "--hold 200ms --poll 50ms --patience 200ms --goal 'requests.submit.latency.max<1m' "
+#define RAMP "head-burst " BRIEFLY "--ramp "
+// One step of five jobs.
+#define ONE_STEP RAMP "rate --from 25 --to 25 --max-jobs 12 "
+
+static bool is_set(const json_t *tree, const char *name)
+{
+    return json_is_true(json_find(tree, name));
+}
+
+static const json_t *first_step(const json_t *summary)
+{
+    return json_array_get(json_find(summary, "ramp.steps"), 0);
+}
+
+static const char *gave_way(const json_t *step)
+{
+    const char *names = "";
+    size_t index;
+    const json_t *name;
+    json_array_foreach (json_object_get(step, "gave_way"), index, name)
+        names = text_of("%s%s%s", names, *names ? " " : "", json_string_value(name));
+    return names;
+}
+
+static void expect_step(const json_t *step, const char *shortfall)
+{
+    bool is_void = json_figure(step, "generator.lag.p99") > 0.1;
+    assert_string_equal(gave_way(step), shortfall);
+    assert_int_equal(is_set(step, "void"), is_void);
+    assert_int_equal(is_set(step, "held"), !is_void && !*shortfall);
+}
+
+// The head refuses submits at any level above `limit`; and from then on, if it `stays_broken`.
+static void expect_ramp(const json_t *summary, double limit, bool stays_broken)
+{
+    double highest = 0;
+    double failed_at = INFINITY;
+    bool is_broken = false;
+    bool has_recovered = false;
+    size_t index;
+    const json_t *step;
+    json_array_foreach (json_find(summary, "ramp.steps"), index, step) {
+        double level = json_figure(step, "level");
+        is_broken = level > limit || (is_broken && stays_broken);
+        assert_int_equal(json_figure(step, "requests.submit.errors") > 0, is_broken);
+        if (!is_broken)
+            expect_step(step, "");
+        assert_false(is_broken && is_set(step, "held"));
+        if (strcmp(json_text(step, "phase"), "again") == 0)
+            has_recovered = is_set(step, "held");
+        else if (is_set(step, "held"))
+            highest = fmax(highest, level);
+        else
+            failed_at = fmin(failed_at, level);
+    }
+    assert_near(json_number_value(json_find(summary, "ramp.limit")), highest, 0);
+    assert_near(json_figure(summary, "ramp.failed_at"), failed_at, 0);
+    assert_true(highest == 0 || failed_at - highest <= fmax(1, failed_at / 10));
+    assert_int_equal(is_set(summary, "ramp.recovered"), has_recovered);
+    assert_int_equal(fake_facts().jobs, 0);
+    assert_true(fake_facts().others_job_is_intact);
+}
+
+TEST(a_ramp_finds_a_known_limit)
+{
+    // A probe needs a place too.
+    json_t *summary = stress(0, RAMP "live --from 2 --mix submit=5/s --out out --target %s",
+                             fake_start((struct fake_setup){.most_live = 7}));
+    expect_ramp(summary, 6, false);
+    assert_contains(read_file("out/report.html"),
+                    text_of("<h1>The head held %.0f live job", json_figure(summary, "ramp.limit")));
+    assert_true(file_exists("out/plots/ramp.svg"));
+    assert_int_equal(file_exists("out/plots/errors.svg"),
+                     json_figure(summary, "requests.submit.errors") > 0);
+    // The jobs outlast a hold, so up to 52 a second make ten.
+    summary = stress(0, RAMP "rate --from 25 --target %s",
+                     fake_start((struct fake_setup){.most_live = 10}));
+    expect_ramp(summary, 52, false);
+}
+
+TEST(a_ramp_notices_a_head_that_stays_down)
+{
+    json_t *summary = stress(1, RAMP "live --from 4 --target %s",
+                             fake_start((struct fake_setup){.most_live = 7, .stays_broken = true}));
+    expect_ramp(summary, 6, true);
+}
+
+TEST(a_ramp_keeps_to_its_caps)
+{
+    json_t *summary =
+        stress(0, RAMP "stored --max-jobs 100 --target %s", fake_start((struct fake_setup){0}));
+    assert_in_range(fake_facts().submits, 8, 100);
+    assert_int_equal(fake_facts().jobs, 0);
+    double top = 0;
+    bool was_void = false;
+    size_t index;
+    const json_t *step;
+    json_array_foreach (json_find(summary, "ramp.steps"), index, step) {
+        expect_step(step, "");
+        top = fmax(top, json_figure(step, "level"));
+        was_void |= is_set(step, "void");
+    }
+    assert_near(json_figure(summary, "peak.stored"), top + 4 + 1, 0);
+    assert_string_equal(json_text(summary, "ramp.bound_by"), was_void ? "generator" : "max_jobs");
+    assert_true(was_void || top == 64);
+}
+
+static void expect_pile_up(const json_t *summary, double started, const char *cause)
+{
+    const json_t *step = first_step(summary);
+    expect_step(step, "starts.piled_up");
+    assert_near(json_figure(step, "starts.started"), started, 0);
+    assert_near(json_figure(step, "starts.piled_up"), 5 - started, 0);
+    assert_string_equal(json_text(step, "starts.cause"), cause);
+}
+
+TEST(a_head_that_starts_nothing_does_not_hold)
+{
+    json_t *summary = stress(1, ONE_STEP "--out out --target %s",
+                             fake_start((struct fake_setup){.fault = FAULT_NEVER_STARTS}));
+    expect_pile_up(summary, 0, "head");
+    assert_true(json_is_null(json_find(summary, "ramp.limit")));
+    assert_contains(read_file("out/report.html"), "0/5");
+    assert_int_equal(fake_facts().jobs, 0);
+}
+
+TEST(an_empty_job_tells_a_full_ray_cluster_from_its_head)
+{
+    json_t *summary = stress(1, ONE_STEP "--set workload.script.cpus=1 --out out --target %s",
+                             fake_start((struct fake_setup){.cpus = 2}));
+    const json_t *step = first_step(summary);
+    expect_pile_up(summary, 2, "cluster");
+    assert_contains(read_file("out/report.html"),
+                    is_set(step, "void")
+                        ? "the load generator fell behind"
+                        : "2 of 5 jobs started in time, and 3 piled up because the cluster was "
+                          "full. The head may take more");
+    assert_int_equal(fake_facts().jobs, 0);
+}
+
+static json_t *on_slurm_with_reason(const char *reason)
+{
+    return stress(
+        1, ONE_STEP "--api slurm --target %s",
+        fake_start((struct fake_setup){.slurm_version = 42, .cpus = 2, .reason = reason}));
+}
+
+TEST(slurms_reasons_give_the_cause)
+{
+    expect_pile_up(on_slurm_with_reason("None"), 2, "head");
+    expect_pile_up(on_slurm_with_reason("Resources"), 2, "cluster");
+    json_t *summary = on_slurm_with_reason("QOSMaxJobsPerUserLimit");
+    expect_pile_up(summary, 2, "limit");
+    assert_string_equal(json_text(first_step(summary), "starts.limit"), "QOSMaxJobsPerUserLimit");
+}
+
+TEST(our_own_head_says_that_it_is_full)
+{
+    live_start(TWO_NODES);
+    const char *options = text_of(
+        ONE_STEP "--workload '{all: {count: 5, gpus: 1, runtime: 1h}}' --target %s", live_url());
+    expect_pile_up(stress(1, "%s", options), 4, "cluster");
+    expect_step(first_step(stress(0, "%s --goal 'starts.piled_up<=1'", options)), "");
+}
+
+TEST(a_goal_on_starts_is_not_met_by_default)
+{
+    json_t *summary = stress(1, ONE_STEP "--goal 'time_to_running.p50<2s' --target %s",
+                             fake_start((struct fake_setup){.fault = FAULT_NEVER_STARTS}));
+    expect_step(first_step(summary), "starts.piled_up time_to_running.p50");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FAKED(a_ramp_finds_a_known_limit),
+        FAKED(a_ramp_notices_a_head_that_stays_down),
+        FAKED(a_ramp_keeps_to_its_caps),
+        FAKED(a_head_that_starts_nothing_does_not_hold),
+        FAKED(an_empty_job_tells_a_full_ray_cluster_from_its_head),
+        FAKED(slurms_reasons_give_the_cause),
+        LIVE(our_own_head_says_that_it_is_full),
+        FAKED(a_goal_on_starts_is_not_met_by_default),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
