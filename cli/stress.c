@@ -1,13 +1,16 @@
 #include "cli/stress.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/stress_options.h"
 #include "cli/stress_screen.h"
 #include "cli/terminal.h"
 #include "files/json.h"
+#include "loadgen/expiry.h"
 #include "loadgen/outline.h"
 #include "loadgen/parts.h"
 #include "loadgen/verdict.h"
@@ -75,6 +78,22 @@ static bool make_plan(struct stress *stress)
                          &stress->call->error);
 }
 
+static bool fit_to_token(struct stress *stress, struct error *error)
+{
+    struct campaign *campaign = &stress->campaign;
+    json_t *summary = stress->output.summary;
+    int64_t allowed = campaign->conduct.max_time;
+    int64_t start = campaign->start_at ? campaign->start_at : clock_of(CLOCK_REALTIME);
+    int64_t length = stress->settings.has_ramp
+                         ? least(ramp_length(&stress->settings.ramp), allowed)
+                         : llround(json_figure(summary, "plan.last_end") * SECOND);
+    if (!expiry_bound_test(&campaign->target, start, length, &campaign->conduct, error))
+        return false;
+    json_put_number(summary, "max_time", in_seconds(campaign->conduct.max_time));
+    json_put(summary, "token_sets_max_time", json_boolean(campaign->conduct.max_time < allowed));
+    return true;
+}
+
 // It does not know what answers at the address, and takes it for the real thing.
 static bool rehearse(struct stress *stress)
 {
@@ -82,6 +101,8 @@ static bool rehearse(struct stress *stress)
     if (!campaign_vet(&stress->campaign, &refusal))
         warn(&stress->call->warnings,
              "unless the target is `headroom serve`, this will be refused: %s", refusal.text);
+    if (!fit_to_token(stress, &refusal))
+        warn(&stress->call->warnings, "this will be refused: %s", refusal.text);
     json_put(stress->output.summary, "dry_run", json_true());
     json_put(stress->output.summary, "first_submit", outline_first_submit(&stress->campaign));
     return output_finish(&stress->output, stress->call, stress->inputs.name);
@@ -132,7 +153,8 @@ static bool get_ready(struct stress *stress)
         campaign->source.simulated = &stress->trial.schedule;
     }
     FILE *rows = NULL;
-    if ((option_given(&call->options, OPTION_SHARD) && !take_fingerprint(stress)) ||
+    if (!fit_to_token(stress, &call->error) ||
+        (option_given(&call->options, OPTION_SHARD) && !take_fingerprint(stress)) ||
         !output_open(output, call, &stress->inputs, &stress->scenario) ||
         (output->folder && !(rows = folder_add(output->folder, "requests.csv", &call->error))) ||
         !campaign_connect(campaign, &call->error) || !campaign_vet(campaign, &call->error))
@@ -152,7 +174,7 @@ static bool send_load(struct stress *stress)
                     ? ramp_perform(&stress->settings.ramp, campaign,
                                    json_object_get(stress->output.summary, "ramp"), error)
                     : campaign_replay(campaign, error);
-    campaign_end(campaign);
+    sent &= campaign_end(campaign, error);
     screen_clear();
     if (stress->settings.has_ramp)
         fputc('\n', stderr);

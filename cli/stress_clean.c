@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/stress_screen.h"
+#include "cli/terminal.h"
 
 static bool clean_run(struct campaign *campaign, const char *run, struct call *call)
 {
@@ -15,6 +16,11 @@ static bool clean_run(struct campaign *campaign, const char *run, struct call *c
            human_number((double)remains.deleted).text);
     if (remains.live > 0)
         printf("; %s did not stop", human_number((double)remains.live).text);
+    if (*remains.stop_error.text) {
+        fputs(" (", stdout);
+        terminal_put(stdout, remains.stop_error.text);
+        fputs(")", stdout);
+    }
     if (remains.ended > 0)
         printf("; %s could not be deleted", human_number((double)remains.ended).text);
     puts(remains.unsure > 0     ? "; the head did not tell whether it has more"

@@ -19,14 +19,24 @@ static size_t copies_of(const struct ledger *ledger, const struct booking *booki
     return copies;
 }
 
+// Slurm keeps a record of some jobs that it refuses, as failed without having run.
+static bool is_rejected(const struct ledger *ledger, const struct booking *booking)
+{
+    if (booking->receipt != RECEIPT_DENIED)
+        return false;
+    return copies_of(ledger, booking) == 0 ||
+           (booking->is_refused && booking->state == JOB_FAILED && booking->start.high == NEVER);
+}
+
 uint32_t audit_findings(const struct ledger *ledger, const struct booking *booking)
 {
     size_t copies = copies_of(ledger, booking);
+    bool exists = !is_rejected(ledger, booking);
     const bool holds[AUDIT_FINDINGS] = {
         [AUDIT_LOST] = booking->is_lost && booking->receipt == RECEIPT_ACKNOWLEDGED,
         [AUDIT_DUPLICATED] = copies > 1,
-        [AUDIT_UNACKNOWLEDGED] = copies > 0 && booking->receipt == RECEIPT_DENIED,
-        [AUDIT_FAILED] = booking->state == JOB_FAILED,
+        [AUDIT_UNACKNOWLEDGED] = exists && booking->receipt == RECEIPT_DENIED,
+        [AUDIT_FAILED] = exists && booking->state == JOB_FAILED,
         [AUDIT_STUCK] = booking->is_stuck && !booking->is_lost,
         [AUDIT_LEFT_BEHIND] = booking->is_left_behind,
     };
@@ -40,8 +50,7 @@ static enum job_state state_of(const struct ledger *ledger, const struct booking
 {
     if (booking->is_lost)
         return JOB_LOST;
-    return booking->receipt == RECEIPT_DENIED && copies_of(ledger, booking) == 0 ? JOB_REJECTED
-                                                                                 : booking->state;
+    return is_rejected(ledger, booking) ? JOB_REJECTED : booking->state;
 }
 
 // As in a simulation, one that has not started counts with its wait so far. NEVER where unknown.
@@ -70,6 +79,18 @@ static int64_t simulated_wait(struct source source, const struct booking *bookin
     return (was_waiting ? least(end, booking->closed) : end) - booking->planned;
 }
 
+static const char *cause_of_stuck(const struct booking *booking)
+{
+    static const char *const UNSTARTED[OBSTACLES] = {
+        [OBSTACLE_UNTOLD] = "it never started",
+        [OBSTACLE_ROOM] = "it never started, as the cluster was full",
+        [OBSTACLE_LIMIT] = "it never started, as a limit held it back"};
+    if (booking->is_unseen)
+        return "the head stopped telling of it";
+    return booking->state == JOB_PENDING ? UNSTARTED[booking->obstacle]
+                                         : "it ran on past its sleep";
+}
+
 static const char *cause_of(const struct ledger *ledger, const struct booking *booking,
                             enum audit_finding finding)
 {
@@ -85,9 +106,7 @@ static const char *cause_of(const struct ledger *ledger, const struct booking *b
     case AUDIT_FAILED:
         return booking->cause ? booking->cause : "no cause was given";
     case AUDIT_STUCK:
-        return booking->is_unseen              ? "the head stopped telling of it"
-               : booking->state == JOB_PENDING ? "it never started"
-                                               : "it ran on past its sleep";
+        return cause_of_stuck(booking);
     default:
         return ledger->records.items[booking->record].stop_sent == NEVER
                    ? "the head took no stop"
@@ -100,6 +119,8 @@ static void count_finding(const struct ledger *ledger, size_t index, enum audit_
 {
     const struct booking *booking = &ledger->bookings.items[index];
     const char *words = finding == AUDIT_FAILED || finding == AUDIT_STUCK ? booking->reason : NULL;
+    if (finding == AUDIT_LEFT_BEHIND)
+        words = booking->stop_error;
     struct trouble *trouble =
         tally_trouble(tally, AUDIT_NAMES[finding], cause_of(ledger, booking, finding), BLAME_HEAD);
     tally->counts[COUNT_FINDINGS + finding]++;

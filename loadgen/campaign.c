@@ -59,6 +59,7 @@ bool campaign_begin(struct campaign *campaign, FILE *rows, struct error *error)
     campaign->total->counts[COUNT_CPU_TIME] = -clock_of(CLOCK_PROCESS_CPUTIME_ID);
     campaign->driver = driver_create(&campaign->target, &campaign->conduct, campaign->client,
                                      campaign->run.text, rows);
+    campaign->driver->warnings = campaign->warnings;
     return run_journal_create(&campaign->journal, campaign->run.text, &campaign->target, error);
 }
 
@@ -99,9 +100,13 @@ static struct remains close_and_clean(struct driver *driver, bool keeps)
     return keeps || !any_sent ? (struct remains){0} : cleanup_perform(driver);
 }
 
-void campaign_end(struct campaign *campaign)
+bool campaign_end(struct campaign *campaign, struct error *error)
 {
     struct driver *driver = campaign->driver;
+    if (driver->is_aborted) {
+        campaign->keeps = false;
+        *error = driver->abort_error;
+    }
     struct tally *total = campaign->total;
     tally_peak(total, PEAK_DURATION, end_of_test(driver));
     if (driver->last_failure > most(driver->last_success, driver->load_ended))
@@ -118,6 +123,7 @@ void campaign_end(struct campaign *campaign)
     campaign->interruptions = client_interruptions(campaign->client);
     client_destroy(campaign->client);
     campaign->client = NULL;
+    return !driver->is_aborted;
 }
 
 bool campaign_clean(struct campaign *campaign, const char *run, struct error *error)

@@ -49,7 +49,9 @@ struct booking campaign_booking(const struct campaign *campaign, size_t index);
 bool campaign_replay(struct campaign *campaign, struct error *error);
 
 // Cleans up, unless it keeps its jobs, counts everything into `total`, and lets go of the signals.
-void campaign_end(struct campaign *campaign);
+// Fails if the head's answers stopped the test; it then keeps no jobs, and its figures mean
+// nothing.
+bool campaign_end(struct campaign *campaign, struct error *error);
 
 // Removes the jobs of an earlier run, which sets `remains`.
 bool campaign_clean(struct campaign *campaign, const char *run, struct error *error);

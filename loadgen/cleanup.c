@@ -129,8 +129,11 @@ static struct remains take_stock(struct driver *driver, bool is_listed)
         remains.deleted += record->delete_sent && record->presence == PRESENCE_GONE;
         if (!is_to_go(driver, record))
             continue;
-        ledger->bookings.items[record->booking].is_left_behind |=
-            presence_is_live(record->presence);
+        struct booking *booking = &ledger->bookings.items[record->booking];
+        booking->is_left_behind |= presence_is_live(record->presence);
+        if (booking->is_left_behind && booking->stop_error)
+            snprintf(remains.stop_error.text, sizeof remains.stop_error.text, "%s",
+                     booking->stop_error);
         remains.live += presence_is_live(record->presence);
         remains.ended += record->presence == PRESENCE_ENDED;
         remains.unsure += record->presence == PRESENCE_UNSURE;

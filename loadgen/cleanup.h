@@ -8,6 +8,7 @@ struct remains {
     int64_t stopped, deleted;
     bool is_listed; // the last look had a whole list
     int64_t live, ended;
+    struct quote stop_error; // why the head refused to stop one; or empty
     int64_t unsure; // jobs that may be there: the head did not say, or has yet to answer a submit
 };
 

@@ -158,7 +158,24 @@ static void count(const struct errand *errand, const struct reply *reply,
     struct trouble *trouble =
         tally_trouble(tally, CALL_NAMES[errand->kind], ruling->cause.text, ruling->blame);
     if (trouble->count++ == 0)
-        trouble->sample = target_quote(errand->driver->target, ruling->sample);
+        trouble->sample = target_quote_error(errand->driver->target, ruling);
+}
+
+// A head that takes none of this user's jobs, or takes them for something else, cannot be tested.
+static bool check_submit(struct driver *driver, const struct reply *reply,
+                         const struct ruling *ruling)
+{
+    const struct target *target = driver->target;
+    driver->has_acknowledgement |= ruling->result == RESULT_FINE;
+    if (ruling->result == RESULT_ERROR && ruling->blame == BLAME_ACCESS &&
+        !driver->has_acknowledgement) {
+        target_explain_refusal(target, ruling, &driver->abort_error);
+        error_prefix(&driver->abort_error, "no job may be submitted to ");
+        return false;
+    }
+    if (reply->delivery != DELIVERY_ANSWERED || !target->api->check_submit)
+        return true;
+    return target->api->check_submit(target, reply->body, driver->warnings, &driver->abort_error);
 }
 
 static void submit_ended(const struct errand *errand, const struct reply *reply,
@@ -167,6 +184,8 @@ static void submit_ended(const struct errand *errand, const struct reply *reply,
     struct driver *driver = errand->driver;
     const struct conduct *conduct = driver->conduct;
     driver->submits_in_flight--;
+    if (!driver->is_aborted)
+        driver->is_aborted = !check_submit(driver, reply, ruling);
     ledger_answered(&driver->ledger, errand->subject, ruling, errand->heard);
     // A submit that failed may still be on its way through the head.
     int64_t longest = least(conduct->patience, driver->target->access.timeout);
@@ -196,7 +215,7 @@ static void census_ended(const struct errand *errand, bool is_whole)
     tally_peak(&driver->tally, PEAK_STORED, errand->census.stored);
 }
 
-static void call_on_job_ended(const struct errand *errand, enum result result,
+static void call_on_job_ended(const struct errand *errand, const struct ruling *ruling,
                               const struct sighting *sighting)
 {
     struct driver *driver = errand->driver;
@@ -205,9 +224,11 @@ static void call_on_job_ended(const struct errand *errand, enum result result,
     struct record *record = &ledger->records.items[number];
     struct booking *booking = &ledger->bookings.items[record->booking];
     struct window call = {errand->sent, errand->heard};
-    if (result == RESULT_NO_SUCH_JOB && errand->kind != CALL_LOGS)
+    if (ruling->result == RESULT_ERROR && errand->kind == CALL_STOP)
+        ledger_stop_failed(ledger, number, ruling);
+    if (ruling->result == RESULT_NO_SUCH_JOB && errand->kind != CALL_LOGS)
         ledger_told(ledger, number, NULL, call);
-    if (result != RESULT_FINE)
+    if (ruling->result != RESULT_FINE)
         return;
     if (errand->kind == CALL_STATUS) {
         ledger_told(ledger, number, sighting, call);
@@ -245,7 +266,7 @@ static void finish(void *context, const struct reply *reply)
     else if (is_census(errand))
         census_ended(errand, ruling.result == RESULT_FINE);
     else if (errand->kind != CALL_LIST)
-        call_on_job_ended(errand, ruling.result, &sighting);
+        call_on_job_ended(errand, &ruling, &sighting);
 
     splitter_free(&errand->splitter);
     free(errand);

@@ -37,8 +37,9 @@ struct driver {
     const struct target *target;
     const struct conduct *conduct;
     struct client *client;
-    FILE *rows;   // for requests.csv; or NULL
-    int64_t zero; // on the monotonic clock
+    FILE *rows;                // for requests.csv; or NULL
+    struct warnings *warnings; // or NULL
+    int64_t zero;              // on the monotonic clock
     struct phrase stage;
     bool is_cleaning;
     int64_t next_pulse;
@@ -50,6 +51,11 @@ struct driver {
     int64_t in_flight[PURPOSES], submits_in_flight;
     int64_t last_success, last_timeout, last_failure;
     int64_t load_ended; // the last leg's; what follows is only a last look
+
+    // An answer may show that there is no sense in going on.
+    bool has_acknowledgement; // of any submit
+    bool is_aborted;
+    struct error abort_error;
 
     // The one list that the ledger reads at a time.
     bool is_listing;
@@ -85,6 +91,12 @@ bool driver_list(struct driver *driver, enum purpose purpose);
 static inline bool driver_is_interrupted(const struct driver *driver)
 {
     return client_interruptions(driver->client).count > 0;
+}
+
+// Whether no more load is to be sent.
+static inline bool driver_must_stop(const struct driver *driver)
+{
+    return driver->is_aborted || driver_is_interrupted(driver);
 }
 
 static inline bool driver_has_given_up(const struct driver *driver)

@@ -128,9 +128,10 @@ void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *r
     booking->receipt = ruling->result == RESULT_FINE        ? RECEIPT_ACKNOWLEDGED
                        : ruling->result == RESULT_ABANDONED ? RECEIPT_ABANDONED
                                                             : RECEIPT_DENIED;
+    booking->is_refused = booking->receipt == RECEIPT_DENIED && ruling->blame == BLAME_REQUEST;
     if (booking->receipt == RECEIPT_DENIED && booking->record == NO_INDEX) {
         booking->cause = kept(ledger, ruling->cause.text);
-        booking->reason = kept(ledger, target_quote(ledger->target, ruling->sample).text);
+        booking->reason = kept(ledger, target_quote_error(ledger->target, ruling).text);
     }
     if (booking->receipt != RECEIPT_ACKNOWLEDGED)
         return;
@@ -143,6 +144,12 @@ void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *r
         follow(ledger, booking, number);
     }
     recount(ledger, booking);
+}
+
+void ledger_stop_failed(struct ledger *ledger, uint32_t record, const struct ruling *ruling)
+{
+    struct booking *booking = &ledger->bookings.items[ledger->records.items[record].booking];
+    booking->stop_error = kept(ledger, target_quote_error(ledger->target, ruling).text);
 }
 
 void ledger_suspect(struct ledger *ledger, size_t booking)

@@ -36,6 +36,8 @@ struct booking {
     const char *cause, *reason; // of its state; or NULL
     enum obstacle obstacle;     // the last that the head told of
     const char *obstacle_words; // or NULL
+    const char *stop_error;     // why the head last refused to stop it; or NULL
+    bool is_refused;            // for what it asks
     bool may_exist;             // its submit went out, and got no answer
     bool may_come;              // and the head may yet be working on it
     bool is_open, is_waiting;
@@ -123,6 +125,8 @@ int64_t ledger_stored(const struct ledger *ledger);
 
 void ledger_sent(struct ledger *ledger, size_t index, int64_t now);
 void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *ruling, int64_t now);
+
+void ledger_stop_failed(struct ledger *ledger, uint32_t record, const struct ruling *ruling);
 
 // For a booking without a record, where its id can be told from its mark: one to ask about.
 void ledger_suspect(struct ledger *ledger, size_t booking);

@@ -158,7 +158,7 @@ static enum ending ending_at(const struct pacer *pacer, int64_t now, int64_t *re
     const struct driver *driver = pacer->driver;
     int64_t until = pacer->leg.until;
     enum call_kind kind;
-    if (driver_is_interrupted(driver))
+    if (driver_must_stop(driver))
         return ENDING_INTERRUPTED;
     if (now >= driver->conduct->max_time)
         return ENDING_MAX_TIME;
@@ -195,7 +195,7 @@ static void take_last_look(struct driver *driver)
     driver_drain(driver);
     bool has_hung =
         driver_now(driver) - began > timeout / 2 || driver->last_timeout > driver->last_success;
-    if (driver_is_interrupted(driver) && has_hung)
+    if (driver_must_stop(driver) && has_hung)
         return;
     began = driver_now(driver);
     if (!driver_list(driver, PURPOSE_POLL) && driver_now(driver) - began < timeout / 2)

@@ -63,6 +63,12 @@ bool ramp_check(const struct ramp *ramp, const struct conduct *conduct, struct e
            fail(error, "--max-time leaves no room for one --hold");
 }
 
+int64_t ramp_length(const struct ramp *ramp)
+{
+    double doublings = isinf(ramp->to) ? 0 : ceil(log2(ramp->to / ramp->from));
+    return llround(fmin((doublings + 1) * (double)ramp->hold, DURATION_MAX));
+}
+
 // A step that the generator spoilt has not held. NULL if the search must end.
 static const json_t *take_step(struct search *search, double level, const char *phase, bool *held)
 {

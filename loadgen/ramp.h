@@ -24,6 +24,9 @@ json_t *ramp_outline(const struct ramp *ramp, struct goals goals);
 // Fails unless the first step can be taken, and means something.
 bool ramp_check(const struct ramp *ramp, const struct conduct *conduct, struct error *error);
 
+// The time that its holds take, if every level up to `to` holds. Without `to`, that of the first.
+int64_t ramp_length(const struct ramp *ramp);
+
 // Adds the steps and the answer to the outline. After a failure, the campaign must still be ended.
 bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *outline,
                   struct error *error);

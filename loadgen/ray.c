@@ -84,6 +84,10 @@ static bool vet(const struct target *target, const struct order *order, struct w
     if (request->gpu_model)
         warn(warnings, "Ray is not told `gpu_model`, as its names for models are its own; ask for "
                        "one with a label, as in labels: {ray.io/accelerator-type: A100}");
+    const struct terms *terms = request_terms(request);
+    if (terms->priority || terms->throttle || (terms->partition_name && *terms->partition_name))
+        warn(warnings,
+             "Ray has no priorities, throttles or partitions, so jobs go without them there");
     if (order->runtime > order->limit)
         warn(warnings, "Ray has no time limits, so jobs sleep past their `limit` there");
     if (request->tasks == 1)

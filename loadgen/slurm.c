@@ -1,4 +1,4 @@
-// slurmrestd. Version 0.0.38 is tested against the real thing; later ones follow their documents.
+// slurmrestd, from API v0.0.38 on.
 #include "loadgen/target.h"
 
 #include <string.h>
@@ -6,26 +6,52 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "files/json.h"
+#include "loadgen/slurm_fields.h"
+#include "workloads/sbatch.h"
 
 // As in v0.0.38.
 enum {
-    TESTED = 38,
+    OLDEST = 38,
     WRAPPED_NUMBERS = 39,
     SLASHED_GRES = 40,
     SCRIPT_IN_JOB = 41,
-    NEWEST_READ = 44,
+    NEWEST_KNOWN = 44,
     NEWEST_TRIED = 50
 };
 
-// Slurm's error numbers. Those from 2000 to 2999 are slurmctld's reasons to refuse a request.
+// Slurm's error numbers. Those from 2000 to 2999 are slurmctld's reasons to refuse a request, and
+// those from 9200 to 9299 slurmrestd's for a value that it cannot read.
 enum {
     QUEUE_FULL = 11,
     NOT_AUTHENTIC = 1007,
     DENIED = 2002,
     NO_SUCH_USER = 2010,
     NO_SUCH_JOB = 2017,
-    ALREADY_DONE = 2021
+    ALREADY_DONE = 2021,
+    UNKNOWN_IDENTITY = 6010
 };
+
+// It is above the highest MaxJobId.
+#define UNUSED_JOB_ID "67108000"
+
+#define TOKEN_ADVICE "`export $(scontrol token lifespan=7200)` sets SLURM_JWT"
+
+static int64_t code_of(struct span flaw)
+{
+    int64_t number = skim_number(skim_member(flaw, "error_number"), 0);
+    return skim_number(skim_member(flaw, "error_code"), number);
+}
+
+static bool is_about_access(int64_t code)
+{
+    return code == NOT_AUTHENTIC || code == DENIED || code == NO_SUCH_USER ||
+           code == UNKNOWN_IDENTITY;
+}
+
+static bool is_about_request(int64_t code)
+{
+    return (code >= 2000 && code < 3000) || (code >= 9200 && code < 9300);
+}
 
 static void use_version(struct target *target, int version)
 {
@@ -34,14 +60,14 @@ static void use_version(struct target *target, int version)
 
 static int version_of(const struct target *target)
 {
-    return target->version ? target->version : TESTED;
+    return target->version ? target->version : NEWEST_KNOWN;
 }
 
 static bool prepare(struct target *target, struct error *error)
 {
     static const char *const OWN[] = {"name", "script", "array"};
-    if (target->version && target->version < TESTED)
-        return fail(error, "--api-version: the oldest that `stress` speaks is v0.0.%d", TESTED);
+    if (target->version && target->version < OLDEST)
+        return fail(error, "--api-version: the oldest that `stress` speaks is v0.0.%d", OLDEST);
     if (target->user)
         array_push(&target->access.headers,
                    arena_format(&target->arena, "X-SLURM-USER-NAME: %s", target->user));
@@ -55,20 +81,86 @@ static bool prepare(struct target *target, struct error *error)
     return target_check_fields(target, NAMES(OWN), error);
 }
 
-// The tested version if it is offered, else the newest that was read about, else any later one.
+// The oldest version if it is offered, else the newest that is known, else any later one.
 static int find_version(struct target *target, struct client *client, byte_array *body,
                         struct error *error)
 {
     int asked = target->version;
     int status = 404;
-    for (int turn = TESTED; status == 404 && turn <= (asked ? TESTED : NEWEST_TRIED); turn++) {
-        bool is_read = turn > TESTED && turn <= NEWEST_READ;
-        target->version = asked ? asked : is_read ? NEWEST_READ + TESTED + 1 - turn : turn;
+    for (int turn = OLDEST; status == 404 && turn <= (asked ? OLDEST : NEWEST_TRIED); turn++) {
+        bool is_known = turn > OLDEST && turn <= NEWEST_KNOWN;
+        target->version = asked ? asked : is_known ? NEWEST_KNOWN + OLDEST + 1 - turn : turn;
         use_version(target, target->version);
         status = target_fetch(target, client, phrase_of("%.20s/ping", target->prefix.text).text,
                               body, error);
     }
     return status;
+}
+
+// There may be several controllers. Each version has its own word for one that is up.
+static bool is_any_controller_up(const json_t *answer)
+{
+    size_t index;
+    const json_t *ping;
+    json_array_foreach (json_object_get(answer, "pings"), index, ping)
+        if (json_is_true(json_object_get(ping, "responding")) ||
+            strcmp(json_text(ping, "pinged"), "UP") == 0 ||
+            strcmp(json_text(ping, "ping"), "UP") == 0)
+            return true;
+    return false;
+}
+
+// From v0.0.40 on, a ping says "DOWN" for a bad token too. A call about a job tells the two apart.
+static void explain_down(struct target *target, struct client *client, struct error *error)
+{
+    byte_array path = {0};
+    byte_array body = {0};
+    target_fetch(target, client, target_path(target, CALL_STATUS, UNUSED_JOB_ID, &path), &body,
+                 error);
+    struct span flaw =
+        skim_first(skim_member((struct span){body.items, body.items + body.count}, "errors"));
+    if (is_about_access(code_of(flaw)))
+        error_write(error, true, "%s: the token is wrong or has expired (\"%s\"). " TOKEN_ADVICE,
+                    target->access.url, target_quote(target, skim_member(flaw, "error")).text);
+    else
+        error_write(
+            error, true,
+            "%s finds no slurmctld up. If `scontrol ping` does, the token is wrong: " TOKEN_ADVICE,
+            target->access.url);
+    array_free(&body);
+    array_free(&path);
+}
+
+static bool judge_ping(struct target *target, struct client *client, int status, struct span answer,
+                       struct error *error)
+{
+    json_t *tree = json_loadb(answer.start, (size_t)(answer.end - answer.start), 0, NULL);
+    bool has_pings = json_object_get(tree, "pings");
+    bool is_up = is_any_controller_up(tree);
+    json_decref(tree);
+    struct span flaw = skim_first(skim_member(answer, "errors"));
+    struct quote quote = target_quote(target, skim_member(flaw, "error"));
+    if (status == 200 && is_up)
+        return true;
+    if (status == 200 && has_pings)
+        explain_down(target, client, error);
+    else if (status == 500 && is_up)
+        error_write(
+            error, true,
+            "%s reaches slurmctld, but API v0.0.%d fails (\"%s\"); see slurmrestd's log, or "
+            "try another --api-version",
+            target->access.url, target->version, quote.text);
+    else if (status == 500)
+        error_write(
+            error, true,
+            "%s cannot ask slurmctld (\"%s\"): the token is wrong or has expired, or slurmctld is "
+            "down. " TOKEN_ADVICE,
+            target->access.url, quote.text);
+    else
+        error_write(error, true,
+                    "%s does not answer as slurmrestd with API v0.0.%d or later: HTTP %d (\"%s\")",
+                    target->access.url, OLDEST, status, target_quote(target, answer).text);
+    return false;
 }
 
 static bool greet(struct target *target, struct client *client, struct error *error)
@@ -81,18 +173,9 @@ static bool greet(struct target *target, struct client *client, struct error *er
         skim_member(meta, skim_member(meta, "slurm").start ? "slurm" : "Slurm"), "release");
     target->name =
         phrase_of("Slurm %.30s, API v0.0.%d", target_quote(target, release).text, target->version);
-    bool is_up = status == 200 && skim_member(answer, "pings").start;
-    if (status == 500)
-        error_write(error, true,
-                    "%s cannot ask slurmctld: the token is wrong or has expired, or slurmctld is "
-                    "down. `export $(scontrol token)` sets SLURM_JWT",
-                    target->access.url);
-    else if (status && !is_up)
-        error_write(error, true,
-                    "%s does not answer as slurmrestd with API v0.0.%d or later: HTTP %d (\"%s\")",
-                    target->access.url, TESTED, status, target_quote(target, answer).text);
-    else if (!status && !target->user && strstr(error->text, "HTTP 401"))
+    if (!status && !target->user && strstr(error->text, "HTTP 401"))
         error_append(error, ", and slurmrestd wants --user too");
+    bool is_up = status && judge_ping(target, client, status, answer, error);
     array_free(&body);
     return is_up;
 }
@@ -117,14 +200,12 @@ static bool vet(const struct target *target, const struct order *order, struct w
         return fail(error,
                     "only a job's tasks and their sizes are sent, which cannot say all that its "
                     "`sbatch` or `bundles` does; give plain job fields, and the rest with --field");
-    if (request_terms(request)->pools || request_terms(request)->priority)
-        warn(warnings, "Slurm is not told a job's partition, constraint or priority; a --field "
-                       "such as partition=debug applies to every job");
-    if (target->version > TESTED)
-        warn(warnings,
-             "what is sent to API v0.0.%d rests on its documents alone; only v0.0.%d was "
-             "tested against Slurm",
-             target->version, TESTED);
+    if (request_terms(request)->priority || request_terms(request)->throttle)
+        warn(warnings, "Slurm is not told a job's priority or throttle; a --field such as "
+                       "nice=100 applies to every job");
+    if (target->version > NEWEST_KNOWN)
+        warn(warnings, "API v0.0.%d is spoken as v0.0.%d is, the newest that `stress` knows",
+             target->version, NEWEST_KNOWN);
     if (request->gpus % WHOLE != 0 || request->cpus % WHOLE != 0 || request->cpus == 0)
         warn(warnings, "Slurm is asked for whole CPUs and GPUs, and a CPU at least, so smaller "
                        "amounts are rounded up");
@@ -153,10 +234,28 @@ static void put_gpus(json_t *job, const struct request *request, int version)
 {
     const char *model =
         request->gpu_model && !strchr(request->gpu_model, '|') ? request->gpu_model : "";
-    const char *lead = version == TESTED ? "" : version < SLASHED_GRES ? "gres:gpu:" : "gres/gpu:";
-    json_put(job, version == TESTED ? "gpus_per_task" : "tres_per_task",
+    const char *lead = version == OLDEST ? "" : version < SLASHED_GRES ? "gres:gpu:" : "gres/gpu:";
+    json_put(job, version == OLDEST ? "gpus_per_task" : "tres_per_task",
              json_sprintf("%s%s%s%lld", lead, model, *model ? ":" : "",
                           (long long)rounded_up(request->gpus, WHOLE)));
+}
+
+// A job that is meant for one partition must not land in the default one.
+static void put_place(json_t *job, const struct terms *terms)
+{
+    if (terms->partition_name && *terms->partition_name)
+        json_put(job, "partition", json_of_words(terms->partition_name));
+    if (!terms->sbatch)
+        return;
+    struct arena arena = {0};
+    struct sbatch options;
+    sbatch_read(&options, terms->sbatch, &arena, NULL);
+    if (options.partitions)
+        json_put(job, "partition", json_of_words(options.partitions));
+    if (options.constraint)
+        json_put(job, "constraints", json_of_words(options.constraint));
+    sbatch_free(&options);
+    arena_free(&arena);
 }
 
 static void write_submit(const struct target *target, const struct order *order, byte_array *text)
@@ -166,7 +265,7 @@ static void write_submit(const struct target *target, const struct order *order,
     int64_t cpus = most(rounded_up(request->cpus, WHOLE), 1);
     json_t *job = json_pack("{ss ss ss so sI sI}", "name", order->mark, "current_working_directory",
                             "/tmp", "standard_output", "/dev/null", "environment",
-                            version == TESTED ? json_pack("{ss}", "PATH", "/usr/bin:/bin")
+                            version == OLDEST ? json_pack("{ss}", "PATH", "/usr/bin:/bin")
                                               : json_pack("[s]", "PATH=/usr/bin:/bin"),
                             "tasks", (json_int_t)request->tasks, "cpus_per_task", (json_int_t)cpus);
     if (request->gpus)
@@ -179,6 +278,7 @@ static void write_submit(const struct target *target, const struct order *order,
         json_put(job, "nodes", json_string(exact_count(request->nodes).text));
     if (request->max_per_node < request->tasks && can_cap_nodes(request))
         json_put_number(job, "tasks_per_node", (double)request->max_per_node);
+    put_place(job, request_terms(request));
     json_object_update(job, target->fields);
     json_t *body = json_pack("{so}", "job", job);
     json_put(version >= SCRIPT_IN_JOB ? job : body, "script",
@@ -188,42 +288,58 @@ static void write_submit(const struct target *target, const struct order *order,
 }
 
 // Most of Slurm's refusals come as a 500, and only their code tells them from overload.
-static void explain_error(struct span flaw, int64_t code, int status, struct ruling *ruling)
+static void explain_code(int64_t code, int status, struct ruling *ruling)
 {
-    bool is_access = code == NOT_AUTHENTIC || code == DENIED || code == NO_SUCH_USER;
     ruling->result = code == NO_SUCH_JOB ? RESULT_NO_SUCH_JOB : RESULT_ERROR;
-    ruling->sample = skim_member(flaw, "error");
-    if (code > 0) {
-        ruling->blame = is_access                     ? BLAME_ACCESS
-                        : code >= 2000 && code < 3000 ? BLAME_REQUEST
-                                                      : ruling->blame;
-        ruling->cause = code == QUEUE_FULL
-                            ? phrase_of("HTTP %d: the queue is full (MaxJobCount)", status)
-                            : phrase_of("HTTP %d: Slurm's error %lld", status, (long long)code);
-    } else if (status == 200) {
+    if (is_about_access(code))
+        ruling->blame = BLAME_ACCESS;
+    else if (is_about_request(code))
+        ruling->blame = BLAME_REQUEST;
+    if (code == QUEUE_FULL)
+        ruling->cause = phrase_of("HTTP %d: the queue is full (MaxJobCount)", status);
+    else if (code > 0)
+        ruling->cause = phrase_of("HTTP %d: Slurm's error %lld", status, (long long)code);
+    else if (status == 200)
         ruling->cause = phrase_of("HTTP 200, with an error inside");
-    }
+}
+
+// From v0.0.42 on, a cancel that fails has no `errors`, but a `status` for each job.
+static void rule_on_cancel(struct span statuses, int status, struct ruling *ruling)
+{
+    struct span failure = skim_member(skim_first(statuses), "error");
+    int64_t code = skim_number(skim_member(failure, "code"), 0);
+    if (code == 0 || code == ALREADY_DONE)
+        return;
+    explain_code(code, status, ruling);
+    ruling->sample = skim_member(failure, "message");
 }
 
 static void rule(enum call_kind kind, int status, struct span body, struct ruling *ruling)
 {
-    enum { ERRORS, JOB_ID, JOBS, KEY_COUNT };
-    static const char *const KEYS[KEY_COUNT] = {"errors", "job_id", "jobs"};
+    enum { ERRORS, JOB_ID, JOBS, STATUSES, KEY_COUNT };
+    static const char *const KEYS[KEY_COUNT] = {"errors", "job_id", "jobs", "status"};
     struct span values[KEY_COUNT];
     skim_members(body, NAMES(KEYS), values);
     struct span flaw = skim_first(values[ERRORS]);
-    int64_t code = skim_number(skim_member(flaw, "error_code"),
-                               skim_number(skim_member(flaw, "error_number"), 0));
+    int64_t code = code_of(flaw);
     // A job that is held, or must wait for its partition, comes with both an id and an error.
-    if (kind == CALL_SUBMIT ? skim_number(values[JOB_ID], 0) > 0 : code == ALREADY_DONE)
+    if (kind == CALL_SUBMIT ? skim_number(values[JOB_ID], 0) > 0 : code == ALREADY_DONE) {
         *ruling = (struct ruling){.result = RESULT_FINE, .value = values[JOB_ID]};
-    else if (flaw.start)
-        explain_error(flaw, code, status, ruling);
-    else if (ruling->result == RESULT_FINE && (kind == CALL_SUBMIT || !values[ERRORS].start))
+    } else if (flaw.start) {
+        explain_code(code, status, ruling);
+        ruling->sample = skim_member(flaw, "error");
+        ruling->detail = skim_member(flaw, "description");
+    } else if (ruling->result != RESULT_FINE) {
+        return;
+    } else if (kind == CALL_SUBMIT || !values[ERRORS].start) {
         ruling_unreadable(ruling, body);
-    else if (ruling->result == RESULT_FINE && kind == CALL_STATUS &&
-             !(ruling->value = skim_first(values[JOBS])).start)
-        ruling->result = RESULT_NO_SUCH_JOB;
+    } else if (kind == CALL_STOP) {
+        rule_on_cancel(values[STATUSES], status, ruling);
+    } else if (kind == CALL_STATUS) {
+        ruling->value = skim_first(values[JOBS]);
+        if (!ruling->value.start)
+            ruling->result = RESULT_NO_SUCH_JOB;
+    }
 }
 
 static int64_t time_of(struct span value)
@@ -283,7 +399,8 @@ static bool read_record(struct span record, struct sighting *sighting)
     struct span word = skim_first(values[STATE]);
     enum job_state state = state_of(word);
     // A waiting job's start is a forecast, and a running one's end is its limit.
-    bool has_run = state != JOB_PENDING && !skim_is(values[NODES], "\"\"");
+    bool has_nodes = !skim_is(values[NODES], "\"\"") && !skim_is(values[NODES], "null");
+    bool has_run = state != JOB_PENDING && has_nodes;
     *sighting = (struct sighting){.id = values[ID],
                                   .mark = values[NAME],
                                   .state = state,
@@ -307,12 +424,13 @@ const struct api SLURM_API = {
                [CALL_STOP] = {"DELETE", "/job/", ""}},
     .list_key = "\"jobs\"",
     .tick = SECOND,
-    .pass_interval = 3 * SECOND, // batch_sched_delay, by default
+    .pass_interval = 4 * SECOND, // the usual batch_sched_delay, and then the next whole second
     .forgets_finished = true,
     .prepare = prepare,
     .greet = greet,
     .vet = vet,
     .write_submit = write_submit,
     .rule = rule,
+    .check_submit = slurm_check_fields,
     .read_record = read_record,
 };

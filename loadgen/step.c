@@ -84,18 +84,26 @@ static void clear(struct stepper *stepper, int64_t kept)
         stepper->campaign->remains = cleanup_perform(driver);
 }
 
-static bool may_go_on(struct stepper *stepper, int64_t jobs)
+// NULL if so many more jobs may be sent.
+static const char *reason_to_halt(const struct stepper *stepper, int64_t jobs)
 {
     const struct campaign *campaign = stepper->campaign;
     const struct driver *driver = campaign->driver;
-    const struct conduct *conduct = &campaign->conduct;
-    stepper->halt =
-        stepper->has_failed || driver_is_interrupted(driver)           ? "interrupted"
-        : remains_block_ramp(stepper->ramp, campaign->remains)         ? "cleanup"
-        : driver_now(driver) + stepper->ramp->hold > conduct->max_time ? "max_time"
-        : (int64_t)driver->ledger.bookings.count + jobs + stepper->reserve > conduct->max_jobs
-            ? "max_jobs"
-            : NULL;
+    if (stepper->has_failed || driver_must_stop(driver))
+        return "interrupted";
+    if (remains_block_ramp(stepper->ramp, campaign->remains))
+        return "cleanup";
+    if (driver_now(driver) + stepper->ramp->hold > campaign->conduct.max_time)
+        return "max_time";
+    if ((int64_t)driver->ledger.bookings.count + jobs + stepper->reserve >
+        campaign->conduct.max_jobs)
+        return "max_jobs";
+    return NULL;
+}
+
+static bool may_go_on(struct stepper *stepper, int64_t jobs)
+{
+    stepper->halt = reason_to_halt(stepper, jobs);
     return !stepper->halt;
 }
 
@@ -179,8 +187,10 @@ static struct booking next_timed_job(struct stepper *stepper)
 // False if the step must be given up.
 static bool play(struct stepper *stepper, struct leg leg)
 {
-    enum ending ending = pacer_play(stepper->campaign->driver, leg);
-    return ending == ENDING_UNTIL || ending == ENDING_REACHED || may_go_on(stepper, 0);
+    struct driver *driver = stepper->campaign->driver;
+    enum ending ending = pacer_play(driver, leg);
+    bool is_done = ending == ENDING_UNTIL || ending == ENDING_REACHED;
+    return (is_done && !driver->is_aborted) || may_go_on(stepper, 0);
 }
 
 static bool hold(struct stepper *stepper, double level, struct starts *starts)

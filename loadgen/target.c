@@ -140,6 +140,28 @@ struct quote target_quote(const struct target *target, struct span words)
     return quote;
 }
 
+struct quote target_quote_error(const struct target *target, const struct ruling *ruling)
+{
+    struct quote quote = target_quote(target, ruling->sample);
+    struct quote detail = target_quote(target, ruling->detail);
+    if (!*detail.text || strcmp(detail.text, quote.text) == 0)
+        return quote;
+    char *both = memory_format("%s%s%s", detail.text, *quote.text ? ": " : "", quote.text);
+    quote = target_quote(target, (struct span){both, strchr(both, '\0')});
+    free(both);
+    return quote;
+}
+
+void target_explain_refusal(const struct target *target, const struct ruling *ruling,
+                            struct error *error)
+{
+    error_write(error, true,
+                "%s: %s (\"%s\"). Check the address and --api; the token comes from %s or "
+                "--token-file",
+                target->access.url, ruling->cause.text, target_quote(target, ruling->sample).text,
+                target->api->token_variable);
+}
+
 bool target_check_fields(const struct target *target, struct names own, struct error *error)
 {
     for (size_t index = 0; index < own.count; index++)
@@ -165,10 +187,7 @@ static void take_reply(void *context, const struct reply *reply)
     bool is_barred = ruling.result == RESULT_ERROR && ruling.blame == BLAME_ACCESS;
     struct quote quote = target_quote(target, ruling.sample);
     if (is_barred)
-        error_write(fetch->error, true,
-                    "%s: %s (\"%s\"). Check the address and --api; the token comes from %s or "
-                    "--token-file",
-                    target->access.url, ruling.cause.text, quote.text, target->api->token_variable);
+        target_explain_refusal(target, &ruling, fetch->error);
     else if (reply->delivery != DELIVERY_ANSWERED)
         error_write(fetch->error, true, "cannot reach %s: %s%s", target->access.url,
                     reply->delivery == DELIVERY_ABANDONED ? "interrupted" : quote.text,

@@ -58,6 +58,7 @@ struct ruling {
     enum blame blame;
     struct phrase cause; // few words, and the same for like errors
     struct span sample;  // the head's own words, as plain text or a JSON string
+    struct span detail;  // more of them, if it has any
     struct span value;   // the id of a submit, or the record of a status
 };
 
@@ -99,6 +100,9 @@ struct api {
     void (*write_submit)(const struct target *target, const struct order *order, byte_array *body);
     // For an answer with this HTTP status. `ruling` has what the status alone suggests.
     void (*rule)(enum call_kind kind, int status, struct span body, struct ruling *ruling);
+    // Fails if the answer to a submit shows that the jobs are not what was meant; or NULL.
+    bool (*check_submit)(const struct target *target, struct span answer, struct warnings *warnings,
+                         struct error *error);
     // False if it has no state.
     bool (*read_record)(struct span record, struct sighting *sighting);
     // Whether a record says `running` while the job may still wait for its resources; or NULL.
@@ -133,6 +137,13 @@ struct quote {
 };
 
 struct quote target_quote(const struct target *target, struct span words);
+
+// The same, for all that it said of an error.
+struct quote target_quote_error(const struct target *target, const struct ruling *ruling);
+
+// Says that the head refuses access, and where the token comes from.
+void target_explain_refusal(const struct target *target, const struct ruling *ruling,
+                            struct error *error);
 
 // For APIs: sets `fields` apart from these keys, which it may not have.
 bool target_check_fields(const struct target *target, struct names own, struct error *error);

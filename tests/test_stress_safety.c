@@ -198,7 +198,7 @@ TEST(mistakes_in_options_are_named)
                                            {"--start-at soon", "since 1970"},
                                            {"--goal 'wait.p95<1s'", "figure"},
                                            {"--poll 0", "--poll"},
-                                           {"--ramp rate --max-jobs 5", "at least 20 jobs"},
+                                           {"--ramp rate --max-jobs 5", "at least 22 jobs"},
                                            {"--ramp rate --from 0.01", "less than one"},
                                            {"--user me", "--api slurm"},
                                            {"--ca-file missing", "cannot read"}};

@@ -80,7 +80,9 @@ TEST(slurm_is_spoken_in_the_version_that_it_offers)
     assert_string_equal(json_text(new, "job.script"), "#!/bin/sh\nsleep 0.1\n");
     assert_string_equal(json_text(new, "job.tres_per_task"), "gres/gpu:a100:1");
     assert_near(json_figure(new, "job.time_limit.number"), 2, 0);
-    assert_contains(read_file("out/warnings.txt"), "rests on its documents");
+    assert_int_equal(occurrences(read_file("out/warnings.txt"), "\n"), 1);
+    sent_to_slurm(46);
+    assert_contains(read_file("out/warnings.txt"), "is spoken as v0.0.44 is");
 }
 
 TEST(slurms_500s_are_told_apart)

@@ -61,14 +61,18 @@ static const json_t *failed_step(const json_t *ramp)
     return NULL;
 }
 
-static const char *halt_words(const json_t *ramp)
+static const char *halt_words(const json_t *summary)
 {
     static const char *const HALTS[][2] = {
         {"max_jobs", "the next step would have passed --max-jobs"},
         {"max_time", "the next step would have passed --max-time"},
         {"interrupted", "it was interrupted"},
         {"cleanup", "the last step's jobs could not be removed"}};
-    uint32_t halt = names_find(NAMES(HALTS), json_text(ramp, "halted_by"));
+    const char *name = json_text(summary, "ramp.halted_by");
+    if (strcmp(name, "max_time") == 0 &&
+        json_is_true(json_object_get(summary, "token_sets_max_time")))
+        return "the token would not have lasted for another step and the clean-up";
+    uint32_t halt = names_find(NAMES(HALTS), name);
     return halt == NO_INDEX ? NULL : HALTS[halt][1];
 }
 
@@ -82,8 +86,9 @@ static const char *remedy_of(const json_t *ramp)
     return bound == NO_INDEX ? NULL : REMEDIES[bound][1];
 }
 
-static const char *answer_of(struct sheet *sheet, const json_t *ramp)
+static const char *answer_of(struct sheet *sheet, const json_t *summary)
 {
+    const json_t *ramp = json_object_get(summary, "ramp");
     const json_t *failure = failed_step(ramp);
     const json_t *recovered = json_object_get(ramp, "recovered");
     double limit = json_figure(ramp, "limit");
@@ -98,8 +103,8 @@ static const char *answer_of(struct sheet *sheet, const json_t *ramp)
                        : shortfalls_words(&sheet->arena, failure));
     if (remedy_of(ramp))
         text = say(sheet, "%s %s", text, remedy_of(ramp));
-    if (halt_words(ramp))
-        text = say(sheet, "%s The search ended as %s.", text, halt_words(ramp));
+    if (halt_words(summary))
+        text = say(sheet, "%s The search ended as %s.", text, halt_words(summary));
     if (json_is_boolean(recovered))
         text = say(sheet, "%s Afterwards the head %s.", text,
                    json_is_true(recovered) ? "recovered" : "did not recover");
@@ -109,7 +114,7 @@ static const char *answer_of(struct sheet *sheet, const json_t *ramp)
 void view_ramp(struct sheet *sheet, const json_t *summary)
 {
     const json_t *ramp = json_object_get(summary, "ramp");
-    sheet->answer = answer_of(sheet, ramp);
+    sheet->answer = answer_of(sheet, summary);
     sheet_fact(sheet, "Goals",
                say(sheet, "%s; and no other errors%s or findings, over %s",
                    goals_words(&sheet->arena, ramp), has_starts(ramp) ? ", pile-up" : "",

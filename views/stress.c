@@ -58,6 +58,10 @@ static void fact_jobs(struct sheet *sheet, const json_t *summary)
                                              {"max_time", "--max-time cut it off at"},
                                              {"interrupted", "it was interrupted at"}};
     uint32_t ending = names_find(NAMES(ENDINGS), json_text(summary, "ending"));
+    const char *words = ENDINGS[ending == NO_INDEX ? 0 : ending][1];
+    if (strcmp(json_text(summary, "ending"), "max_time") == 0 &&
+        json_is_true(json_object_get(summary, "token_sets_max_time")))
+        words = "to clean up before the token expires, it stopped at";
     double unsent = json_figure(summary, "jobs.planned") - json_figure(summary, "jobs.submitted");
     sheet_fact(sheet, "Jobs",
                say(sheet, "%s%s; %s %s",
@@ -65,8 +69,7 @@ static void fact_jobs(struct sheet *sheet, const json_t *summary)
                        ? say(sheet, "%s submitted", figure_phrase(summary, "jobs.submitted").text)
                        : states_words(sheet, summary),
                    unsent > 0 ? say(sheet, "; %s never sent", human_number(unsent).text) : "",
-                   ENDINGS[ending == NO_INDEX ? 0 : ending][1],
-                   figure_phrase(summary, "duration").text));
+                   words, figure_phrase(summary, "duration").text));
     sheet_fact(sheet, "Peak",
                say(sheet, "%s live and %s stored, in any list; %s in flight",
                    human_count(json_figure(summary, "peak.live"), "job").text,

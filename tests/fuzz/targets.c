@@ -66,6 +66,9 @@ static void fuzz_answers(const char *bytes, size_t size)
                                                   &(struct reply){.status = status,
                                                                   .body = {bytes, bytes + size}})
                                           .sample);
+        if (target.api->check_submit)
+            target.api->check_submit(&target, (struct span){bytes, bytes + size}, NULL,
+                                     &(struct error){0});
         struct splitter splitter = {.key = apis[index]->list_key, read_record, (void *)apis[index]};
         splitter_feed(&splitter, bytes, size / 2);
         splitter_feed(&splitter, bytes + size / 2, size - size / 2);

@@ -42,6 +42,12 @@ static struct answer json_answer(unsigned status, json_t *tree)
     return (struct answer){status, body};
 }
 
+static struct answer slurm_error(unsigned status, int number, const char *words)
+{
+    return json_answer(status, json_pack("{s[{ss si ss}]}", "errors", "description", "It failed",
+                                         "error_number", number, "error", words));
+}
+
 static enum status status_of(const struct job *job)
 {
     return clock_of(CLOCK_REALTIME) < job->end ? RUNNING : job->ending;
@@ -145,6 +151,22 @@ static struct answer refusal(struct MHD_Connection *connection)
     return (struct answer){500, body};
 }
 
+// Slurm keeps a record of a job that no node could run.
+static void record_refusal(const char *body)
+{
+    json_t *tree = json_loads(body, 0, NULL);
+    add_job(json_text(tree, "job.name"), 0, FAULT_FAILS, true)->never_starts = true;
+    json_decref(tree);
+}
+
+static struct answer slurm_receipt(void)
+{
+    json_t *receipt = json_pack("{s[] sI}", "errors", "job_id", (json_int_t)head.jobs.count);
+    if (head.setup.remarks)
+        json_object_update_new(receipt, json_loads(head.setup.remarks, 0, NULL));
+    return json_answer(200, receipt);
+}
+
 static void pause_unlocked(int microseconds)
 {
     pthread_mutex_unlock(&lock);
@@ -157,6 +179,10 @@ static struct answer submit(struct MHD_Connection *connection, const char *body)
     enum fault fault = ++head.facts.submits % 5 == 0 ? head.setup.fault : FAULT_NONE;
     head.last_submit.count = 0;
     bytes_put(&head.last_submit, body);
+    if (head.setup.trouble == SLURM_UNKNOWN_USER)
+        return slurm_error(500, 6010, "Rejecting unknown user");
+    if (fault == FAULT_REFUSES && head.setup.slurm_version)
+        record_refusal(body);
     if (fault == FAULT_REFUSES ||
         (head.setup.most_live && count_jobs(true) >= head.setup.most_live) ||
         (head.setup.stays_broken && head.has_refused))
@@ -182,9 +208,9 @@ static struct answer submit(struct MHD_Connection *connection, const char *body)
     json_decref(tree);
     if (fault == FAULT_HANGS_UP)
         return (struct answer){0};
-    return json_answer(200, head.setup.slurm_version ? json_pack("{s[] sI}", "errors", "job_id",
-                                                                 (json_int_t)head.jobs.count)
-                                                     : json_pack("{ss}", "submission_id", job->id));
+    if (head.setup.slurm_version)
+        return slurm_receipt();
+    return json_answer(200, json_pack("{ss}", "submission_id", job->id));
 }
 
 static json_t *listed(json_t *records)
@@ -207,6 +233,20 @@ static struct answer list(void)
     return answer;
 }
 
+static struct answer ping(void)
+{
+    enum slurm_trouble trouble = head.setup.trouble;
+    const char *key = head.setup.slurm_version == 38 ? "ping" : "pinged";
+    const char *backup = trouble == SLURM_BAD_TOKEN || trouble == SLURM_DOWN ? "DOWN" : "UP";
+    json_t *tree = json_pack("{s[{ss}{ss}] s[]}", "pings", key, "DOWN", key, backup, "errors");
+    if (trouble != SLURM_NO_DATABASE)
+        return json_answer(200, tree);
+    json_array_append_new(
+        json_object_get(tree, "errors"),
+        json_pack("{si ss}", "error_number", 7000, "error", "Unable to connect to database"));
+    return json_answer(500, tree);
+}
+
 static struct answer answer_on_job(const char *method, const char *rest)
 {
     bool is_slurm = head.setup.slurm_version;
@@ -225,6 +265,9 @@ static struct answer answer_on_job(const char *method, const char *rest)
         return json_answer(200,
                            is_slurm ? listed(json_pack("[o]", record_of(job))) : record_of(job));
     }
+    if (head.setup.trouble == SLURM_DENIES_STOPS)
+        return json_answer(200, json_pack("{s[{s{si ss}}] s[]}", "status", "error", "code", 2002,
+                                          "message", "Access/permission denied", "errors"));
     if (is_slurm || strcmp(method, "POST") == 0) {
         if (is_running && job->fault != FAULT_UNSTOPPABLE && job->ending != STOPPED) {
             job->end = clock_of(CLOCK_REALTIME) + SECOND / 20; // a stop takes a while
@@ -256,9 +299,14 @@ static struct answer answer(struct MHD_Connection *connection, const char *metho
     if (strncmp(path, prefix, strlen(prefix)) != 0)
         return (struct answer){404, strdup("no such path")};
     path += strlen(prefix);
-    if (strcmp(path, "version") == 0 || strcmp(path, "ping") == 0)
-        return json_answer(200,
-                           json_pack("{ss s[] s[]}", "ray_version", "2.0<b>", "pings", "errors"));
+    if (strcmp(path, "version") == 0)
+        return json_answer(200, json_pack("{ss}", "ray_version", "2.0<b>"));
+    if (strcmp(path, "ping") == 0)
+        return ping();
+    if (head.setup.trouble == SLURM_BAD_TOKEN)
+        return slurm_error(511, 1007, "Protocol authentication error");
+    if (head.setup.trouble == SLURM_DOWN)
+        return slurm_error(500, -1, "Unspecified error");
     if (strcmp(path, "job/submit") == 0 || strcmp(path, "jobs/") == 0 || strcmp(path, "jobs") == 0)
         return strcmp(method, "POST") == 0 ? submit(connection, body) : list();
     return answer_on_job(method, strchr(path, '/') + 1);

@@ -24,10 +24,23 @@ enum fault {
     FAULT_FREEZES,    // for a second, at the tenth submit
 };
 
+// What keeps slurmrestd from serving, answered as Slurm 24.11 does; the last two as 25.11
+// and 23.02.
+enum slurm_trouble {
+    SLURM_WELL,
+    SLURM_BAD_TOKEN,
+    SLURM_DOWN,
+    SLURM_DENIES_STOPS,
+    SLURM_UNKNOWN_USER,
+    SLURM_NO_DATABASE,
+};
+
 struct fake_setup {
     enum fault fault;
-    int slurm_version; // 0 for Ray
-    int most_live;     // of the test's jobs, beyond which submits are refused; 0 for any number
+    enum slurm_trouble trouble;
+    const char *remarks; // a JSON object, whose members join Slurm's answer to each submit; or NULL
+    int slurm_version;   // 0 for Ray
+    int most_live;       // of the test's jobs, beyond which submits are refused; 0 for any number
     int cpus; // a job that asks for one while so many are held waits for good; 0 for any number
     const char *reason;         // for which Slurm says that jobs wait; NULL for "None"
     bool stays_broken;          // once it has refused one
