@@ -22,25 +22,32 @@ static int64_t time_per_submit(const struct booking *first, const struct booking
 }
 
 // Only starts before the first end count, for later ones may have waited for room. They tell the
-// head's pace only if they queued for it, and for longer than polling blurs.
-static int64_t time_per_start(const struct booking *first, const struct booking *end)
+// head's pace only if they queued for it: a delay that every start has is no queue, nor is the wait
+// for a scheduler's next pass, nor what polling blurs.
+static int64_t time_per_start(const struct booking *first, const struct booking *end,
+                              int64_t pass_interval)
 {
     int64_t first_end = NEVER;
     for (const struct booking *booking = first; booking < end; booking++)
         first_end =
             least(first_end, booking->start.high == NEVER ? NEVER : window_middle(booking->end));
-    int64_t busy = 0, busy_until = INT64_MIN, starts = 0, waited = 0, blur = 0;
+    int64_t busy = 0, busy_until = INT64_MIN, starts = 0, waited = 0, shortest = NEVER, blur = 0;
     for (const struct booking *booking = first; booking < end; booking++) {
         int64_t start = window_middle(booking->start);
-        if (start >= first_end || booking->receipt != RECEIPT_ACKNOWLEDGED)
+        if (start >= first_end || booking->receipt != RECEIPT_ACKNOWLEDGED ||
+            booking->obstacle != OBSTACLE_UNTOLD)
             continue;
         busy += most(start - most(booking->answered, busy_until), 0);
         busy_until = most(busy_until, start);
         waited += start - booking->answered;
+        shortest = least(shortest, start - booking->answered);
         blur += window_error(booking->start);
         starts++;
     }
-    return starts >= LEAST_SAMPLE && waited > 2 * busy && waited > 3 * blur ? busy / starts : 0;
+    if (starts < LEAST_SAMPLE)
+        return 0;
+    int64_t queued = waited - starts * (most(shortest, 0) + pass_interval);
+    return waited > 2 * busy && queued > busy && queued > 3 * blur ? busy / starts : 0;
 }
 
 static int64_t quicker(int64_t known, int64_t found)
@@ -54,7 +61,8 @@ void estimate_head(const struct ledger *ledger, size_t first, struct head_estima
     estimate->submit_time =
         quicker(estimate->submit_time, time_per_submit(ledger->bookings.items + first, end));
     estimate->start_gap =
-        quicker(estimate->start_gap, time_per_start(ledger->bookings.items + first, end));
+        quicker(estimate->start_gap, time_per_start(ledger->bookings.items + first, end,
+                                                    ledger->target->api->pass_interval));
 }
 
 static json_t *rounded(double number, const char *unit)

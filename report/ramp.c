@@ -71,6 +71,20 @@ static void set_level_axis(struct plot *plot, const json_t *ramp, double top)
                                           : "Stored jobs");
 }
 
+// Whether jobs piled up in a step, though no goal on their waits would show it.
+static bool hides_pile_up(const json_t *ramp)
+{
+    size_t index;
+    const json_t *item;
+    json_array_foreach (json_object_get(ramp, "goals"), index, item)
+        if (strstr(json_text(item, "figure"), "time_to_running."))
+            return false;
+    json_array_foreach (json_object_get(ramp, "steps"), index, item)
+        if (json_figure(item, "starts.piled_up") > 0)
+            return true;
+    return false;
+}
+
 void plot_ramp(struct gallery *gallery)
 {
     const json_t *ramp = json_object_get(gallery->summary, "ramp");
@@ -81,6 +95,10 @@ void plot_ramp(struct gallery *gallery)
                                  "level, seconds three times, whether the step missed");
     struct extent extent = {INFINITY, 0, 0};
     double bound = NAN;
+    if (hides_pile_up(ramp)) {
+        add_figure(gallery, plot, ramp, "time_to_running.p95", &extent);
+        bound = 0; // a line for the goals would seem to bind this figure too
+    }
     size_t index;
     const json_t *goal;
     json_array_foreach (json_object_get(first, "goals"), index, goal) {

@@ -1,6 +1,7 @@
 // When the jobs of a ramp's step count as piled up, for heads whose starts are known exactly.
 #include "tests/support/sandbox.h"
 
+#include "loadgen/estimate.h"
 #include "loadgen/starts.h"
 
 #define HOLD (10 * SECOND)
@@ -16,6 +17,8 @@ static void book_started(struct ledger *ledger, int64_t planned, int64_t start)
     static const struct request ONE_CPU = {.tasks = 1, .cpus = WHOLE};
     ledger_book(ledger, (struct booking){.request = &ONE_CPU, .planned = planned});
     struct booking *booking = &array_last(&ledger->bookings);
+    booking->receipt = RECEIPT_ACKNOWLEDGED;
+    booking->sent = booking->answered = planned;
     booking->is_waiting = start == NEVER;
     booking->start = (struct window){start == NEVER ? planned : start, start};
 }
@@ -89,6 +92,31 @@ TEST(slurm_may_leave_jobs_for_its_next_pass)
     assert_string_equal(outcome(&RAY_API, last_ones_in_a_pass, NEVER), "38 2 head");
 }
 
+static int64_t estimated_start_gap(const struct api *api, start_rule *start_of)
+{
+    struct target target = {.api = api};
+    struct ledger ledger;
+    ledger_init(&ledger, &target, "run");
+    for (int64_t job = 0; job < JOBS; job++)
+        book_started(&ledger, job * GAP, start_of(job));
+    struct head_estimate estimate = {0};
+    estimate_head(&ledger, 0, &estimate);
+    ledger_free(&ledger);
+    return estimate.start_gap;
+}
+
+static int64_t every_three_seconds(int64_t job)
+{
+    return (job * GAP / (3 * SECOND) + 1) * 3 * SECOND;
+}
+
+TEST(only_a_queue_tells_a_heads_pace)
+{
+    assert_near(in_seconds(estimated_start_gap(&RAY_API, two_a_second)), 0.5, 0.03);
+    assert_int_equal(estimated_start_gap(&RAY_API, after_eight_seconds), 0);
+    assert_int_equal(estimated_start_gap(&SLURM_API, every_three_seconds), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +124,7 @@ int main(void)
         SANDBOXED(starts_that_fall_behind_pile_up_though_all_come_in_the_end),
         SANDBOXED(jobs_that_others_pass_pile_up_too),
         SANDBOXED(slurm_may_leave_jobs_for_its_next_pass),
+        cmocka_unit_test(only_a_queue_tells_a_heads_pace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

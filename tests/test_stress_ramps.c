@@ -131,6 +131,7 @@ TEST(a_head_that_starts_nothing_does_not_hold)
     expect_pile_up(summary, 0, "head");
     assert_true(json_is_null(json_find(summary, "ramp.limit")));
     assert_contains(read_file("out/report.html"), "0/5");
+    assert_contains(read_file("out/plots/ramp.svg"), "time to running");
     assert_int_equal(fake_facts().jobs, 0);
 }
 
