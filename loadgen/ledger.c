@@ -204,11 +204,10 @@ static void update_booking(struct ledger *ledger, struct booking *booking,
         booking->cause = kept(ledger, target_quote(ledger->target, sighting->cause).text);
         booking->reason = kept(ledger, target_quote(ledger->target, sighting->message).text);
     }
-    if (sighting->obstacle != OBSTACLE_UNTOLD && sighting->obstacle != booking->obstacle) {
+    if (sighting->obstacle == OBSTACLE_LIMIT && booking->obstacle != OBSTACLE_LIMIT)
+        booking->limit_words = kept(ledger, target_quote(ledger->target, sighting->message).text);
+    if (sighting->obstacle != OBSTACLE_UNTOLD)
         booking->obstacle = sighting->obstacle;
-        booking->obstacle_words =
-            kept(ledger, target_quote(ledger->target, sighting->message).text);
-    }
     booking->state = state;
     booking->is_lost = false;
     if (booking->stopped != NEVER)

@@ -35,7 +35,7 @@ struct booking {
     uint32_t record;            // the one that is followed, and the first of its list; or NO_INDEX
     const char *cause, *reason; // of its state; or NULL
     enum obstacle obstacle;     // the last that the head told of
-    const char *obstacle_words; // or NULL
+    const char *limit_words;    // the head's, where that was a limit; or NULL
     const char *stop_error;     // why the head last refused to stop it; or NULL
     bool is_refused;            // for what it asks
     bool may_exist;             // its submit went out, and got no answer

@@ -71,7 +71,7 @@ static struct pile pile_at(const struct starts *starts, const struct ledger *led
         pile.overtaken += probe_started < booking->start.high;
         pile.by_obstacle[booking->obstacle]++;
         if (booking->obstacle == OBSTACLE_LIMIT)
-            pile.limit = booking->obstacle_words;
+            pile.limit = booking->limit_words;
     }
     return pile;
 }
