@@ -85,9 +85,10 @@ static bool vet(const struct target *target, const struct order *order, struct w
         warn(warnings, "Ray is not told `gpu_model`, as its names for models are its own; ask for "
                        "one with a label, as in labels: {ray.io/accelerator-type: A100}");
     const struct terms *terms = request_terms(request);
-    if (terms->priority || terms->throttle || (terms->partition_name && *terms->partition_name))
-        warn(warnings,
-             "Ray has no priorities, throttles or partitions, so jobs go without them there");
+    if (terms->priority || terms->throttle || terms->constraint ||
+        (terms->partition_name && *terms->partition_name))
+        warn(warnings, "Ray has no priorities, throttles, partitions or constraints, so jobs go "
+                       "without them there");
     if (order->runtime > order->limit)
         warn(warnings, "Ray has no time limits, so jobs sleep past their `limit` there");
     if (request->tasks == 1)
@@ -189,8 +190,11 @@ static void put_size(byte_array *json, const struct request *request)
         put_plain(json, "nodes", exact_count(request->nodes).text);
     if (request->max_per_node)
         put_plain(json, "max_per_node", exact_count(request->max_per_node).text);
-    if (request_terms(request)->partition_name)
-        put_string(json, "partition", request->terms->partition_name);
+    const struct terms *terms = request_terms(request);
+    if (terms->shards)
+        put_plain(json, "shards", exact_count(terms->shards).text);
+    if (terms->mps)
+        put_plain(json, "mps", exact_count(terms->mps).text);
 }
 
 static void put_bundles(byte_array *json, const struct request *request)
@@ -226,6 +230,10 @@ static void write_job_fields(byte_array *json, const struct order *order)
         put_bundles(json, request);
     else
         put_size(json, request);
+    if (terms->partition_name && !terms->sbatch)
+        put_string(json, "partition", terms->partition_name);
+    if (terms->constraint)
+        put_string(json, "constraint", terms->constraint);
     if (request->gpu_memory)
         put_string(json, "gpu_memory", phrase_of("%lldB", (long long)request->gpu_memory).text);
     if (request->gpu_model && !terms->sbatch)

@@ -245,6 +245,8 @@ static void put_place(json_t *job, const struct terms *terms)
 {
     if (terms->partition_name && *terms->partition_name)
         json_put(job, "partition", json_of_words(terms->partition_name));
+    if (terms->constraint)
+        json_put(job, "constraints", json_of_words(terms->constraint));
     if (!terms->sbatch)
         return;
     struct arena arena = {0};

@@ -132,6 +132,8 @@ TEST(a_job_goes_to_its_own_partition)
     assert_string_equal(
         partition_sent("sbatch: -n2 -p debug -C east", "--set cluster.workers.features=east"),
         "debug/east");
+    assert_string_equal(partition_sent("constraint: east", "--set cluster.workers.features=east"),
+                        "/east");
     assert_string_equal(partition_sent("partition: gpu", "--field partition=debug"), "debug/");
 }
 

@@ -139,12 +139,13 @@ static void facts_of_best(struct sheet *sheet, const json_t *summary, const json
         sheet_fact(sheet, "Work lost", lost_work_words(sheet, best));
     sheet_fact(sheet, "Use", shares_words(sheet, best, "utilization"));
     if (json_figure(best, "cost") > 0)
-        sheet_fact(
-            sheet, "Cost",
-            say(sheet, "%s an hour, or %s for the %s measured",
-                figure_phrase(best, "cluster.price_per_hour").text,
-                figure_phrase(best, "cost").text,
-                human_duration(json_figure(best, "makespan") - json_figure(best, "warmup")).text));
+        sheet_fact(sheet, "Cost",
+                   say(sheet, "%s an hour, or %s for the %s measured",
+                       figure_phrase(best, "cluster.price_per_hour").text,
+                       figure_phrase(best, "cost").text,
+                       human_duration(json_figure(best, "cost") /
+                                      json_figure(best, "cluster.price_per_hour") * 3600)
+                           .text));
     sheet_fact(sheet, "Room to grow", growth_words(sheet, answer));
     const char *others =
         sets_words(sheet, json_object_get(summary, "candidates"), json_object_get(best, "set"));
