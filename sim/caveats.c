@@ -115,6 +115,21 @@ static void warn_of_failures(const struct trial *trial, struct warnings *warning
              human_count((double)slowed_to_limit, "job").text);
 }
 
+static void warn_of_displaced(const struct trial *trial, struct warnings *warnings)
+{
+    const struct schedule *schedule = &trial->schedule;
+    const struct job *jobs = trial->workload.jobs.items;
+    size_t displaced = 0;
+    for (size_t job = 0; job < schedule->submitted && jobs[job].submit == 0; job++)
+        displaced += jobs[job].already_running && schedule->states[job] != JOB_REJECTED &&
+                     schedule->outcomes[job].start > 0;
+    if (displaced)
+        warn(warnings,
+             "of the jobs that were running as the period began, %s could not go on at once, and "
+             "waited",
+             human_number((double)displaced).text);
+}
+
 void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
 {
     const struct schedule *schedule = &trial->schedule;
@@ -126,6 +141,7 @@ void caveats_of_schedule(const struct trial *trial, struct warnings *warnings)
              "the clock stopped with jobs waiting or running. They count with their wait and "
              "turnaround so far, so the true figures are at least as high");
     warn_of_failures(trial, warnings);
+    warn_of_displaced(trial, warnings);
     if (schedule->submitted == 0)
         warn(warnings, "no job was submitted, so there is nothing to measure");
     else if (trial->workload.jobs.items[schedule->submitted - 1].submit < trial->setup.warmup)

@@ -116,6 +116,44 @@ TEST(a_daily_rhythm_follows_the_calendar)
         "a-0,18000\n");
 }
 
+TEST(a_runaway_record_does_not_stretch_the_period)
+{
+    const char *runaway =
+        replaced(sacct_line((struct history_row){"1", .state = "RUNNING", .end = -1, .limit = 60}),
+                 "0-00:00:00", "30-00:00:00");
+    write_file("jobs.txt", text_of("%s%s", ten_days(), runaway));
+    assert_string_equal(json_text(run(""), "start"), "2026-01-25T00:00:00");
+}
+
+TEST(running_jobs_go_on_where_they_ran)
+{
+    write_site("NodeName=a1 CPUs=2 Gres=gpu:a100:1\nNodeName=v1 CPUs=2 "
+               "Gres=gpu:v100:1\nPartitionName=main Nodes=ALL");
+    const char *typed = "cpu=1,gres/gpu:a100=1,gres/gpu=1";
+    write_file("jobs.txt",
+               text_of(SACCT_HEADER "%s%s%s",
+                       sacct_line((struct history_row){"1", .end = 600, .node_list = "v1"}),
+                       sacct_line((struct history_row){"2", .submit = 70, .start = 70, .end = 80,
+                                                       .node_list = "a1", .tres = typed}),
+                       sacct_line((struct history_row){"3", .partition = "retired", .end = 10})));
+    json_t *summary = on_site("run", "--audit --set 'workload.trace.from=2026-01-05 01:00'");
+    assert_near(json_figure(summary, "jobs.completed"), 2, 0);
+    assert_near(json_figure(summary, "wait.max"), 0, 0);
+}
+
+TEST(a_job_that_never_started_waits_at_the_beginning)
+{
+    write_file("jobs.txt",
+               text_of(SACCT_HEADER "%s%s",
+                       sacct_line((struct history_row){"1", .state = "PENDING", .start = -1,
+                                                       .end = -1, .limit = 10}),
+                       sacct_line((struct history_row){"2", .state = "PENDING", .submit = 90,
+                                                       .start = -1, .end = -1, .limit = 10})));
+    json_t *summary = run("--set 'workload.trace.from=2026-01-05 01:00'");
+    assert_near(json_figure(summary, "jobs.completed"), 2, 0);
+    assert_near(json_figure(summary, "period.already_running"), 0, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +163,9 @@ int main(void)
         SANDBOXED(dated_traces_share_one_calendar),
         SANDBOXED(with_a_start_any_time_may_be_a_date),
         SANDBOXED(a_daily_rhythm_follows_the_calendar),
+        SANDBOXED(a_runaway_record_does_not_stretch_the_period),
+        SANDBOXED(running_jobs_go_on_where_they_ran),
+        SANDBOXED(a_job_that_never_started_waits_at_the_beginning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

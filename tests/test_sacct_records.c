@@ -163,6 +163,36 @@ TEST(a_row_that_does_not_match_the_header_is_an_error_unless_it_is_no_job)
                     "jobs.txt:2: this row has 12 cells");
 }
 
+TEST(quotes_and_delimiters_in_names_are_just_text)
+{
+    const char *text = "JobID|JobName|Submit|Elapsed|NCPUS\n1|\"a|" NINE "|00:01:00|1\n2|b|c|" NINE
+                       "|00:01:00|1\n3|d\"|" NINE "|00:01:00|1\n";
+    const char *const delimiters[] = {"|", "\t", ";", ","};
+    for (size_t index = 0; index < 4; index++)
+        assert_work(shown(replaced(text, "|", delimiters[index]), ""), 3, 180, 0);
+    assert_work(shown("JobID,State,Submit,Elapsed,Timelimit,NCPUS\n5_[1,3],PENDING," NINE
+                      ",00:00:00,00:01:00,1\n",
+                      ""),
+                2, 120, 0);
+}
+
+TEST(the_files_own_dates_tell_whether_the_day_is_first)
+{
+    json_t *summary = shown("JobID|Submit|Elapsed|NCPUS\n1|01/02/2026 "
+                            "09:00:00|00:01:00|1\n2|13/02/2026 09:00:00|00:01:00|1\n",
+                            "");
+    assert_string_equal(json_text(summary, "start"), "2026-02-01T09:00:00");
+}
+
+TEST(a_gap_between_joined_outputs_is_pointed_out)
+{
+    const char *late =
+        sacct_line((struct history_row){"2", .submit = 14400, .start = 14400, .end = 14401});
+    write_file("jobs.txt", text_of(SACCT_HEADER "%s" SACCT_HEADER "%s", late,
+                                   sacct_line((struct history_row){"1", .end = 1440})));
+    assert_contains(shell(0, "headroom show jobs.txt").err, "no job in the 9d before 2026-01-15");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +206,9 @@ int main(void)
         SANDBOXED(a_time_zone_allows_for_summer_time),
         SANDBOXED(json_has_waiting_arrays_and_may_be_joined),
         SANDBOXED(a_row_that_does_not_match_the_header_is_an_error_unless_it_is_no_job),
+        SANDBOXED(quotes_and_delimiters_in_names_are_just_text),
+        SANDBOXED(the_files_own_dates_tell_whether_the_day_is_first),
+        SANDBOXED(a_gap_between_joined_outputs_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -97,7 +97,7 @@ TEST(a_history_without_gpus_says_nothing_of_them_unless_the_site_accounts_for_th
                replaced(read_file("slurm.conf"), "AccountingStorageTRES=gres/gpu\n", ""));
     assert_contains(refusal_on_site("run", ""), "AccountingStorageTRES");
     assert_near(makespan("--set workload.trace.gpus=1"), 7200, 0);
-    write_copies(4, (struct history_row){.partition = "cpu", .tres = "cpu=1"});
+    write_copies(4, (struct history_row){.partition = "cpu", .node_list = "c1", .tres = "cpu=1"});
     assert_near(makespan(""), 3600, 0);
 }
 
@@ -121,6 +121,35 @@ TEST(only_override_replaces_what_a_row_has)
         3 * 3600, 0);
 }
 
+TEST(supplied_gpus_are_for_each_node_that_has_any)
+{
+    write_site("NodeName=g[1-2] CPUs=3 RealMemory=9 Gres=gpu:2\nNodeName=c1 CPUs=8" MAIN);
+    write_copies(1, (struct history_row){.node_list = "g[1-2]", .tres = "cpu=5,node=2"});
+    write_file("jobs.txt",
+               text_of("%s%s", read_file("jobs.txt"),
+                       sacct_line((struct history_row){"2", .end = 60, .node_list = "c1",
+                                                       .tres = "cpu=8,node=1"})));
+    json_t *run = on_site(
+        "run", "--audit --set workload.trace.gpus=1 --set workload.trace.override.memory=1MiB");
+    assert_near(json_figure(run, "jobs.completed"), 2, 0);
+    assert_near(json_figure(run, "gpu_hours.allocated"), 2, 1e-9);
+}
+
+TEST(a_shard_has_a_type_too)
+{
+    write_site(
+        "NodeName=g1 CPUs=8 Gres=gpu:t4:1,shard:2\nNodeName=g2 CPUs=8 Gres=gpu:a40:1,shard:2" MAIN);
+    write_copies(4, (struct history_row){.tres = "cpu=1,gres/shard:t4=1,gres/shard=1"});
+    assert_near(makespan(""), 7200, 0);
+}
+
+TEST(a_counted_constraint_does_not_bind_every_node)
+{
+    write_site("NodeName=g1 CPUs=1 Features=ib\nNodeName=g2 CPUs=1 Features=eth" MAIN);
+    write_copies(1, (struct history_row){.tres = "cpu=2,node=2", .constraint = "[ib*1&eth*1]"});
+    assert_near(makespan(""), 3600, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +160,9 @@ int main(void)
         SANDBOXED(shards_and_other_gres_are_taken),
         SANDBOXED(a_history_without_gpus_says_nothing_of_them_unless_the_site_accounts_for_them),
         SANDBOXED(only_override_replaces_what_a_row_has),
+        SANDBOXED(supplied_gpus_are_for_each_node_that_has_any),
+        SANDBOXED(a_shard_has_a_type_too),
+        SANDBOXED(a_counted_constraint_does_not_bind_every_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

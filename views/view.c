@@ -46,10 +46,14 @@ static void fact_period(struct sheet *sheet, const json_t *summary)
     const char *text = say(sheet, "%s", human_duration(json_figure(figures, "period.length")).text);
     if (*start)
         text = say(sheet, "%s to %s (%s)", start, json_text(figures, "period.end"), text);
-    text = say(sheet, "%s, for use, load and cost", text);
+    text = say(sheet, "%s; use and cost are of this time", text);
+    if (json_figure(summary, "warmup") > 0)
+        text = say(sheet, "%s after the warm-up", text);
+    if (json_figure(summary, "until") < json_figure(figures, "period.length"))
+        text = say(sheet, "%s until the clock stopped", text);
     double running = json_figure(figures, "period.already_running");
     if (running > 0)
-        text = say(sheet, "%s; it begins with %s running", text, human_count(running, "job").text);
+        text = say(sheet, "%s. It begins with %s running", text, human_count(running, "job").text);
     sheet_fact(sheet, "Period", text);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "base/memory.h"
+#include "workloads/period.h"
 
 int64_t builder_draw_once(struct builder *builder, const struct distribution *distribution,
                           const char *key)
@@ -57,76 +58,6 @@ void builder_free(struct builder *builder)
     free(builder->drawn_resources);
     array_free(&builder->id_lines);
     maker_free(&builder->maker);
-}
-
-static int64_t next_arrival(struct builder *builder)
-{
-    int64_t time = arrival_clock_next(&builder->clock);
-    if (time == NEVER)
-        return NEVER;
-    return builder->stream->arrivals.kind == ARRIVE_AT_ONCE
-               ? sampler_draw(&builder->samplers[FIELD_SUBMIT]).number
-               : builder->offset + time;
-}
-
-static void fill_in(struct builder *builder, struct draft *draft, uint32_t fields)
-{
-    const struct pattern *pattern = &builder->stream->pattern;
-    for (uint32_t lacking = fields; lacking; lacking &= lacking - 1) {
-        enum field field = (enum field)__builtin_ctz(lacking);
-        union value value = sampler_draw(&builder->samplers[field]);
-        if (field == FIELD_LIMIT && pattern->limit_is_factor)
-            value.number = -value.number;
-        if (field == FIELD_RESOURCES) {
-            for (size_t index = 0; index < pattern->resource_count; index++)
-                builder->drawn_resources[index].amount =
-                    sampler_draw(&builder->resource_samplers[index]).number;
-            value.resources = builder->drawn_resources;
-        }
-        draft_set(draft, field, value);
-        builder->filled[field]++;
-    }
-}
-
-// The job is cancelled as long after its new arrival as after its old one.
-static void replace_submit(struct builder *builder, struct draft *draft)
-{
-    int64_t submit = next_arrival(builder);
-    int64_t cancel = draft_number(draft, FIELD_CANCEL, NEVER);
-    if (cancel != NEVER && submit != NEVER)
-        draft_set_number(draft, FIELD_CANCEL,
-                         cancel - draft_number(draft, FIELD_SUBMIT, 0) + submit);
-    draft_set_number(draft, FIELD_SUBMIT, submit);
-    builder->filled[FIELD_SUBMIT]++;
-}
-
-// A trace's totals are split for the nodes that the job may use after the overrides. Sizes are
-// overridden last, as a stream gives them for each task.
-static bool split_and_override(struct builder *builder, struct draft *draft, struct error *error)
-{
-    uint32_t overriding = builder->stream->pattern.overriding;
-    uint32_t sizes = SIZE_FIELDS | field_bit(FIELD_RESOURCES) | field_bit(FIELD_SBATCH) |
-                     field_bit(FIELD_BUNDLES);
-    if (overriding & field_bit(FIELD_SUBMIT))
-        replace_submit(builder, draft);
-    if (overriding & field_bit(FIELD_ID))
-        draft->numeric_id = false;
-    fill_in(builder, draft, overriding & ~sizes & ~field_bit(FIELD_SUBMIT));
-    uint32_t from_stream = overriding | (builder->stream->pattern.given & ~draft->given);
-    if (draft->is_foreign)
-        draft_split(&builder->maker, draft, from_stream & SIZE_FIELDS);
-    if (!overriding)
-        return true;
-
-    draft->given &= ~fields_clashing(overriding);
-    uint32_t ignored = overriding & fields_clashing(draft->given);
-    if (ignored)
-        return fail_at(error, draft->origin,
-                       "`override` cannot change `%s` within this job's `sbatch` or `bundles`; "
-                       "override that field as a whole",
-                       FIELDS[__builtin_ctz(ignored)].name);
-    fill_in(builder, draft, overriding & sizes);
-    return true;
 }
 
 static bool keep_id(struct builder *builder, const struct draft *draft, struct job *job,
@@ -254,20 +185,21 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
     if (builder->recording)
         recording_add(builder->recording, draft);
     maker_next_job(&builder->maker);
-    if (!split_and_override(builder, draft, error))
+    uint32_t own;
+    if (!builder_fill(builder, draft, &own, error))
         return false;
-    uint32_t own = draft->given;
-    if (!(own & field_bit(FIELD_SUBMIT))) {
-        draft_set_number(draft, FIELD_SUBMIT, next_arrival(builder));
-        builder->filled[FIELD_SUBMIT]++;
-    }
-    fill_in(builder, draft, builder->stream->pattern.given & ~draft->given);
     builder->drafts++;
-    if (builder->is_timeless)
-        draft_set_number(draft, FIELD_RUNTIME, 0);
-    if (!(draft->given & field_bit(FIELD_RUNTIME)))
-        return fail_at(error, draft->origin,
-                       "this job has no runtime; give it one, or put `runtime` in its stream");
+    builder->earliest = least(builder->earliest, draft->values[FIELD_SUBMIT].number);
+
+    uint32_t recorded = own & ~builder->stream->pattern.overriding;
+    enum period_standing standing = period_standing(builder, draft, recorded);
+    if (standing == STANDING_OUTSIDE) {
+        builder->outside++;
+        return true;
+    }
+    if (standing == STANDING_RUNNING)
+        draft_set_number(draft, FIELD_ALREADY_RUNNING, true);
+
     struct made made;
     uint32_t request = keep_request(builder, draft, own, &made, error);
     if (request == NO_INDEX)
@@ -281,11 +213,12 @@ bool builder_add(struct builder *builder, struct draft *draft, struct error *err
         .cancel = draft_number(draft, FIELD_CANCEL, NEVER),
         .recorded_wait = recorded_wait,
         .request = request,
-        .own_cancel = own & ~builder->stream->pattern.overriding & field_bit(FIELD_CANCEL),
+        .own_cancel = recorded & field_bit(FIELD_CANCEL),
         .already_running = draft_number(draft, FIELD_ALREADY_RUNNING, 0) > 0,
     };
+    if (standing != STANDING_WITHIN)
+        period_carry_over(builder, job);
     builder->has_recorded_waits |= recorded_wait != NEVER;
-    builder->earliest = least(builder->earliest, job->submit);
     builder->latest = most(builder->latest, job->submit);
     builder->has_cancels |= job->cancel != NEVER;
     if (job->submit > DURATION_MAX)
@@ -311,7 +244,7 @@ bool builder_generate(struct builder *builder, struct error *error)
     builder_expect(builder, (size_t)expected);
 
     struct draft draft = {.origin = stream->origin};
-    for (int64_t submit; (submit = next_arrival(builder)) != NEVER; count--) {
+    for (int64_t submit; (submit = builder_next_arrival(builder)) != NEVER; count--) {
         draft.given = 0;
         draft_set_number(&draft, FIELD_SUBMIT, submit);
         if (!builder_add(builder, &draft, error))

@@ -33,7 +33,8 @@ struct builder {
     ARRAY(size_t) id_lines;   // from `first_id` on
     int64_t earliest, latest; // submit times as given; the first is NEVER while there is no job
     bool has_cancels, has_recorded_waits;
-    size_t drafts;
+    size_t drafts, outside;     // all of them, and those that were not in the period
+    bool reaches_gpus;          // of a trace that shows none: some job could have used one
     size_t filled[FIELD_COUNT]; // how many of the drafts took each field from the stream
     struct maker maker;
     struct recent_requests recent;
@@ -60,6 +61,11 @@ bool builder_generate(struct builder *builder, struct error *error);
 // Adds one job. The draft is completed in place.
 bool builder_add(struct builder *builder, struct draft *draft, struct error *error);
 
+// The parts of builder_add and builder_generate. `own` gets the fields that are the job's own, or
+// stand in for those. The next arrival is NEVER when there are no more.
+bool builder_fill(struct builder *builder, struct draft *draft, uint32_t *own, struct error *error);
+int64_t builder_next_arrival(struct builder *builder);
+
 // Whether the stream has this field, to fill in rows that lack it.
 static inline bool builder_supplies(const struct builder *builder, enum field field)
 {
@@ -67,11 +73,17 @@ static inline bool builder_supplies(const struct builder *builder, enum field fi
            (field == FIELD_RUNTIME && builder->is_timeless);
 }
 
+// Whether a submit time counts from 1970.
+static inline bool builder_is_date(const struct builder *builder, int64_t submit)
+{
+    const struct stream *stream = builder->stream;
+    return stream->trace && !(stream->pattern.overriding & field_bit(FIELD_SUBMIT)) &&
+           (builder->notes.dated || submit >= UNIX_TIME_FROM);
+}
+
 static inline bool builder_has_dates(const struct builder *builder)
 {
-    return builder->stream->trace && builder->earliest != NEVER &&
-           !(builder->stream->pattern.overriding & field_bit(FIELD_SUBMIT)) &&
-           (builder->notes.dated || builder->earliest >= UNIX_TIME_FROM);
+    return builder->earliest != NEVER && builder_is_date(builder, builder->earliest);
 }
 
 // Whether the stream's place on the run's clock follows from its dates.

@@ -1,6 +1,5 @@
 // Refuses a stream that was read without fault, but could only give a misleading answer.
 #include "base/format.h"
-#include "base/memory.h"
 #include "workloads/builder.h"
 
 // A value from --set or --vary has its option as its origin.
@@ -41,33 +40,6 @@ static bool check_effect(const struct builder *builder, const char *key, enum fi
     return true;
 }
 
-static bool may_have_used_gpus(const struct cluster *cluster, const struct request *request)
-{
-    for (; request; request = request_terms(request)->next)
-        for (size_t index = 0; index < cluster->pools.count; index++) {
-            const struct pool *pool = &cluster->pools.items[index];
-            if (pool->gpus > 0 && pool->nodes > 0 && pool_suits(pool, request))
-                return true;
-        }
-    return false;
-}
-
-static bool reaches_gpus(const struct builder *builder)
-{
-    const struct workload *workload = builder->workload;
-    uint8_t *is_tried = memory_zeroed(intern_count(&workload->requests) + 1, 1);
-    bool reaches = false;
-    for (size_t index = builder->first_job; !reaches && index < workload->jobs.count; index++) {
-        uint32_t request = workload->jobs.items[index].request;
-        if (!is_tried[request])
-            reaches = may_have_used_gpus(builder->maker.venue.cluster,
-                                         workload_request(workload, request));
-        is_tried[request] = true;
-    }
-    free(is_tried);
-    return reaches;
-}
-
 // Slurm records GPUs only where it is told to, so a history without them may not mean idle GPUs.
 static bool check_gpus_are_known(const struct builder *builder, struct error *error)
 {
@@ -76,7 +48,7 @@ static bool check_gpus_are_known(const struct builder *builder, struct error *er
     bool is_supplied =
         builder_supplies(builder, FIELD_GPUS) ||
         builder->stream->pattern.overriding & (field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES));
-    if (!builder->notes.shows_no_gpus || would_show || is_supplied || !reaches_gpus(builder))
+    if (!builder->notes.shows_no_gpus || would_show || is_supplied || !builder->reaches_gpus)
         return true;
     return fail_at(error, ((struct origin){builder->stream->trace, 0}),
                    "its jobs could use nodes with GPUs, yet none shows a GPU, so nothing can be "

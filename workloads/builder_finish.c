@@ -46,7 +46,8 @@ static bool keep_period(struct builder *builder, struct period *period, struct w
         return false;
     tell_of_period(builder, *period, warnings);
 
-    size_t outside = period_cut(builder, *period);
+    period_begin(builder, period->from);
+    size_t outside = builder->outside;
     if (builder->workload->jobs.count == builder->first_job)
         return fail_at(error, stream->origin,
                        "stream '%s': none of its jobs is in its period; check `from`, `to` and "

@@ -50,6 +50,7 @@ struct draft {
     bool numeric_id; // the id is a number, not text
     bool is_foreign; // a row of another's trace: it may give totals, repeat ids, and name what the
                      // cluster lacks
+    bool never_started; // as recorded
     const char *stream; // NULL for the stream being read
     struct origin origin;
     union value values[FIELD_COUNT];

@@ -1,7 +1,26 @@
-// Matches the GPU models and resources that another's trace names with those of the cluster.
+// Matches the nodes, GPU models and resources that another's trace names with those of the cluster.
 #include <string.h>
 
 #include "workloads/maker.h"
+#include "workloads/slurm_words.h"
+
+int64_t maker_count_recorded_nodes(struct maker *maker, const struct draft *draft, int64_t *counts)
+{
+    const char *list = draft_text(draft, FIELD_RECORDED_NODES);
+    name_array names = {0};
+    struct error ignored; // a list that was cut short tells nothing
+    int64_t found = 0;
+    if (list && hostlist_expand(list, &names, &maker->scratch, &ignored))
+        for (size_t index = 0; index < names.count; index++) {
+            uint32_t node = maker_find_node(maker, names.items[index]);
+            if (node == NO_INDEX)
+                continue;
+            counts[maker->venue.cluster->nodes.items[node].pool]++;
+            found++;
+        }
+    array_free(&names);
+    return found;
+}
 
 // The name among `names`, which are joined by '|', that differs from `wanted` at most in case.
 static const char *find_in_list(struct maker *maker, const char *names, const char *wanted)

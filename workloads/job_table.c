@@ -193,6 +193,7 @@ static bool read_job(struct reader *reader, struct trace *trace, struct error *e
     for (enum field field = 0; field < FIELD_COUNT; field++)
         if (table_has(table, field) && !read_field(reader, field, &draft, error))
             return false;
+    trace->builder->notes.dated = reader->clock == CLOCK_DATES;
     if (table_has(table, MEMORY_MIB) && !cell_has_no_value(table_cell(table, MEMORY_MIB))) {
         draft.given |= field_bit(FIELD_MEMORY);
         if (!cells_quantity(&reader->cells, MEMORY_MIB, QUANTITY_MEBIBYTES,
@@ -231,7 +232,6 @@ bool job_table_read(struct trace *trace, struct error *error)
         result = ROW_BAD;
     trace_skip_totals(trace, &reader.table);
     warn_of_ignored(&reader, trace->warnings);
-    trace->builder->notes.dated = reader.clock == CLOCK_DATES;
     arena_free(&reader.row_arena);
     table_close(&reader.table);
     return result == ROW_END;

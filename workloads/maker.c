@@ -7,7 +7,8 @@
 #define TERMS_FIELDS                                                                               \
     (field_bit(FIELD_PRIORITY) | field_bit(FIELD_CHECKPOINT) | field_bit(FIELD_PARTITION) |        \
      field_bit(FIELD_THROTTLE) | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES) |              \
-     field_bit(FIELD_CONSTRAINT) | field_bit(FIELD_SHARDS) | field_bit(FIELD_MPS))
+     field_bit(FIELD_CONSTRAINT) | field_bit(FIELD_SHARDS) | field_bit(FIELD_MPS) |                \
+     field_bit(FIELD_ALREADY_RUNNING))
 
 void maker_free(struct maker *maker)
 {
@@ -97,11 +98,16 @@ static bool make_plain_chain(struct maker *maker, const struct draft *draft, uin
     }
     if (!chain_meet_constraint(maker, draft, error))
         return false;
-    if (!is_in_force(draft, own, FIELD_BUNDLES))
-        return chain_take_shards(maker, draft, error);
-    // The groups of bundles take the place of the alternatives.
-    maker->chain.count = 1;
-    return chain_of_bundles(maker, draft, error);
+    if (is_in_force(draft, own, FIELD_BUNDLES)) {
+        // The groups of bundles take the place of the alternatives.
+        maker->chain.count = 1;
+        return chain_of_bundles(maker, draft, error);
+    }
+    if (!chain_take_shards(maker, draft, error))
+        return false;
+    if (draft_number(draft, FIELD_ALREADY_RUNNING, false))
+        chain_prefer_recorded_pools(maker, draft);
+    return true;
 }
 
 static bool make_chain(struct maker *maker, const struct draft *draft, uint32_t own,

@@ -47,7 +47,14 @@ static inline void maker_next_job(struct maker *maker)
 // maker, until the next job. `needs_tasks` rules out bundles.
 void draft_split(struct maker *maker, struct draft *draft, bool needs_tasks);
 
+// Whether any node that such a row ran on, or else could have run on, has a GPU.
+bool draft_reaches_gpus(struct maker *maker, const struct draft *draft);
+
 // For its parts.
+
+// Adds to `counts`, by pool, those of the job's recorded nodes that the cluster has. Returns how
+// many.
+int64_t maker_count_recorded_nodes(struct maker *maker, const struct draft *draft, int64_t *counts);
 
 // NO_INDEX if the cluster has no node of that name.
 uint32_t maker_find_node(struct maker *maker, const char *name);
@@ -75,3 +82,6 @@ void chain_of_any_partition(struct maker *maker);
 // Each narrows the alternatives in the chain, and leaves at least one.
 bool chain_meet_constraint(struct maker *maker, const struct draft *draft, struct error *error);
 bool chain_take_shards(struct maker *maker, const struct draft *draft, struct error *error);
+
+// Puts alternatives in front, so that a job which is running already stays in its pools if it can.
+void chain_prefer_recorded_pools(struct maker *maker, const struct draft *draft);

@@ -3,9 +3,23 @@
 
 #include "workloads/builder.h"
 
-// From the stream's `from` and `to`, else from what the reader inferred, else the whole trace.
+enum period_standing {
+    STANDING_WITHIN,
+    STANDING_OUTSIDE,
+    STANDING_WAITING, // as the period begins
+    STANDING_RUNNING,
+};
+
+// For a draft that has its times. `own` has the fields that its row gave.
+enum period_standing period_standing(const struct builder *builder, const struct draft *draft,
+                                     uint32_t own);
+
+// Takes from a job that waited or ran at the period's beginning what lay before that.
+void period_carry_over(const struct builder *builder, struct job *job);
+
+// For after the last job: from the stream's `from` and `to`, else from what the reader inferred,
+// else the whole trace.
 bool period_choose(const struct builder *builder, struct period *period, struct error *error);
 
-// Leaves out the stream's jobs that lie outside the period, and returns how many. A job that ran
-// or waited at its beginning arrives then, with what it had left.
-size_t period_cut(struct builder *builder, struct period period);
+// Has the jobs that were carried over arrive first, at `from`.
+void period_begin(struct builder *builder, int64_t from);

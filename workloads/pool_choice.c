@@ -1,4 +1,5 @@
-// Narrows the alternatives of a plain job to the pools that have its features, or its shards.
+// Narrows the alternatives of a plain job to certain pools: those with its features, those with its
+// shards, or those that it was running in.
 #include <string.h>
 
 #include "base/format.h"
@@ -145,4 +146,22 @@ bool chain_take_shards(struct maker *maker, const struct draft *draft, struct er
                        flaw.text, name);
     chain_add_refusal(maker, links.items[0], flaw.text);
     return true;
+}
+
+void chain_prefer_recorded_pools(struct maker *maker, const struct draft *draft)
+{
+    size_t pools = maker->venue.cluster->pools.count;
+    int64_t *counts = arena_zeroed(&maker->scratch, pools + 1, sizeof *counts);
+    if (maker_count_recorded_nodes(maker, draft, counts) == 0 ||
+        2 * maker->chain.count > MOST_ALTERNATIVES)
+        return;
+    uint8_t *chosen = arena_zeroed(&maker->scratch, pools, 1);
+    for (size_t pool = 0; pool < pools; pool++)
+        chosen[pool] = counts[pool] > 0;
+
+    struct links links = take_chain(maker);
+    for (size_t index = 0; index < links.count; index++)
+        add_narrowed(maker, links.items[index], chosen);
+    for (size_t index = 0; index < links.count; index++)
+        array_push(&maker->chain, links.items[index]);
 }

@@ -3,8 +3,8 @@
 // The first word of each draft.
 struct heading {
     uint32_t given;
-    uint32_t line : 29;
-    uint32_t numeric_id : 1, has_stream : 1, is_foreign : 1;
+    uint32_t line : 28;
+    uint32_t numeric_id : 1, has_stream : 1, is_foreign : 1, never_started : 1;
 };
 
 _Static_assert(sizeof(struct heading) == sizeof(union value), "a heading is one word");
@@ -52,10 +52,11 @@ void recording_add(struct recording *recording, const struct draft *draft)
 {
     struct heading heading = {
         .given = draft->given,
-        .line = draft->origin.line & 0x1fffffff,
+        .line = draft->origin.line & 0xfffffff,
         .numeric_id = draft->numeric_id,
         .has_stream = draft->stream != NULL,
         .is_foreign = draft->is_foreign,
+        .never_started = draft->never_started,
     };
     union value word;
     memcpy(&word, &heading, sizeof word);
@@ -76,6 +77,7 @@ void recording_next(const struct recording *recording, size_t *cursor, struct dr
     draft->given = heading.given;
     draft->numeric_id = heading.numeric_id;
     draft->is_foreign = heading.is_foreign;
+    draft->never_started = heading.never_started;
     draft->origin.line = heading.line;
     draft->stream = heading.has_stream ? word++->text : NULL;
     for (uint32_t left = draft->given; left; left &= left - 1)

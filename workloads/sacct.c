@@ -82,17 +82,29 @@ static void add_suspension(struct draft *draft, const struct sacct_record *recor
             (int64_t)((wide_int)draft->values[FIELD_CPUS].number * record->elapsed / whole);
 }
 
+// With counts, as in a100*1, only some of a job's nodes need a feature.
+static const char *constraint_of(const struct sacct *sacct, const struct sacct_record *record)
+{
+    if (!record->constraint || !strchr(record->constraint, '*') || record->tres.nodes <= 1)
+        return record->constraint;
+    warn(sacct->trace->warnings,
+         "%s: counts in Constraints are not modelled, so such jobs may use any nodes",
+         sacct->trace->text->path);
+    return NULL;
+}
+
 static bool add_job(struct sacct *sacct, const struct sacct_record *record, bool shows_gpus,
                     struct error *error)
 {
     struct draft draft = {.is_foreign = true, .origin = sacct_origin(sacct, record->line)};
     int64_t arrival = sacct_arrival(record);
+    draft.never_started = !sacct_has_started(record);
     set_text(&draft, FIELD_ID, record->id);
     set_text(&draft, FIELD_USER, record->user);
     set_text(&draft, FIELD_PARTITION, record->partition);
-    set_text(&draft, FIELD_CONSTRAINT, record->constraint);
+    set_text(&draft, FIELD_CONSTRAINT, constraint_of(sacct, record));
     set_text(&draft, FIELD_THROTTLE, record->throttle);
-    set_text(&draft, FIELD_RECORDED_NODES, record->tres.nodes > 1 ? record->node_list : NULL);
+    set_text(&draft, FIELD_RECORDED_NODES, record->node_list);
     set_size(&draft, &record->tres, shows_gpus);
 
     draft_set_number(&draft, FIELD_SUBMIT, arrival);
@@ -122,18 +134,44 @@ static void tell_of_assumptions(const struct sacct *sacct, const size_t *counts)
         warn(warnings,
              "%s: %s cancelled while waiting: replayed until then, with estimated run times", path,
              human_count((double)counts[SACCT_LEFT_QUEUE], "job").text);
-    for (size_t index = 1; index < sacct->records.count; index++) {
-        const char *first = sacct->records.items[0].cluster;
-        const char *other = sacct->records.items[index].cluster;
-        if (first && other && first != other) {
-            warn(warnings,
-                 "%s: the jobs of several clusters, such as %.40s and %.40s, are all replayed on "
-                 "one; "
-                 "sacct -M NAME exports one alone",
-                 path, first, other);
-            break;
-        }
+}
+
+static void tell_of_oddities(const struct sacct *sacct)
+{
+    struct warnings *warnings = sacct->trace->warnings;
+    const char *path = sacct->trace->text->path;
+    const char *first_cluster = sacct->records.items[0].cluster;
+    size_t runaways = 0;
+    bool has_cut_user = false;
+    bool has_several_clusters = false;
+    for (size_t index = 0; index < sacct->records.count; index++) {
+        const struct sacct_record *record = &sacct->records.items[index];
+        runaways += record->is_runaway;
+        has_cut_user |= record->user && strchr(record->user, '+');
+        has_several_clusters |=
+            first_cluster && record->cluster && record->cluster != first_cluster;
     }
+    if (runaways)
+        warn(warnings,
+             "%s: %s shown as running over a day past the limit: taken to have ended at the limit",
+             path, human_count((double)runaways, "job").text);
+    if (has_cut_user)
+        warn(warnings,
+             "%s: users' names are cut short, so some may count as one; sacct -P cuts nothing",
+             path);
+    if (has_several_clusters)
+        warn(warnings,
+             "%s: the jobs of several clusters are all replayed on one; sacct -M NAME exports one "
+             "alone",
+             path);
+
+    struct period gap = sacct_find_gap(sacct);
+    if (gap.to - gap.from > DAY)
+        warn(warnings,
+             "%s: the joined outputs have no job in the %s before %s, which count as idle; "
+             "if an output is missing there, add it, or choose one side with `from` or `to`",
+             path, human_duration(in_seconds(gap.to - gap.from)).text,
+             date_phrase(gap.to, sacct->trace->builder->stream->notation.zone).text);
 }
 
 bool sacct_finish(struct sacct *sacct, struct error *error)
@@ -170,8 +208,9 @@ bool sacct_finish(struct sacct *sacct, struct error *error)
         }
         if (!add_job(sacct, record, shows_gpus, error))
             return false;
-        counts[record->progress]++;
+        counts[record->progress] += !record->is_runaway;
     }
     tell_of_assumptions(sacct, counts);
+    tell_of_oddities(sacct);
     return true;
 }

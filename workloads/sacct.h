@@ -35,6 +35,7 @@ struct sacct_record {
     enum sacct_progress progress;
     uint32_t dump; // which of the outputs that were joined into the file
     bool was_never_eligible, timed_out;
+    bool is_runaway; // it has ended, nobody knows when, and the database was not told
     bool has_bare_elapsed, has_bare_limit; // a number without a unit, in millionths
 };
 
@@ -89,6 +90,9 @@ int64_t sacct_latest_time(const struct sacct *sacct);
 
 // False if the records do not tell.
 bool sacct_infer_period(const struct sacct *sacct, struct period *period);
+
+// The longest time between joined outputs in which none has a job; empty if there is none.
+struct period sacct_find_gap(const struct sacct *sacct);
 
 // Sets `elapsed` of the jobs that never started, or leaves it -1 if nothing is like them.
 void sacct_estimate_runtimes(struct sacct *sacct);

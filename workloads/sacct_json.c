@@ -119,7 +119,7 @@ static bool read_job(void *context, const json_t *job, size_t line, struct error
     record.tres = has_started ? tres_at(sacct, job, "tres.allocated") : requested;
     // It was given some type of GPU whether it asked for one or not.
     record.tres.gpu_model = requested.gpu_model;
-    if (has_started && record.tres.nodes > 1)
+    if (has_started)
         record.node_list = sacct_keep(sacct, json_text(job, "nodes"));
 
     record.submit = date_at(job, "time.submission");

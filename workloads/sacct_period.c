@@ -2,6 +2,7 @@
 //
 // `sacct -S FROM -E TO` gives every job that was active in between. So no job ended before FROM,
 // while some were submitted long before it, and some end long after TO.
+#include "base/memory.h"
 #include "workloads/sacct.h"
 
 // If so many jobs should have ended before the first that did, chance is no longer an explanation:
@@ -56,6 +57,8 @@ static struct survey survey_of(const struct sacct *sacct)
     struct survey survey = {.first_end = NEVER, .latest = sacct_latest_time(sacct)};
     for (size_t index = 0; index < sacct->records.count; index++) {
         const struct sacct_record *record = &sacct->records.items[index];
+        if (record->is_runaway)
+            continue;
         int64_t arrival = sacct_arrival(record);
         array_push(&survey.arrivals, arrival);
         if (record->progress == SACCT_ENDED || record->progress == SACCT_LEFT_QUEUE) {
@@ -137,4 +140,29 @@ bool sacct_infer_period(const struct sacct *sacct, struct period *period)
     array_free(&survey.arrivals);
     array_free(&survey.turnarounds);
     return has_jobs;
+}
+
+struct period sacct_find_gap(const struct sacct *sacct)
+{
+    struct period gap = {0};
+    struct period *dumps = memory_resize(NULL, sacct->dump + 1, sizeof *dumps);
+    for (size_t dump = 0; dump <= sacct->dump; dump++)
+        dumps[dump] = (struct period){.from = NEVER, .to = -1};
+    for (size_t index = 0; index < sacct->records.count; index++) {
+        const struct sacct_record *record = &sacct->records.items[index];
+        struct period *dump = &dumps[record->dump];
+        dump->from = least(dump->from, sacct_arrival(record));
+        dump->to = most(dump->to, most(sacct_arrival(record), last_moment(record)));
+    }
+
+    // A period begins with its `from`, so periods sort as times do.
+    qsort(dumps, sacct->dump + 1, sizeof *dumps, compare_times);
+    int64_t covered = dumps[0].to;
+    for (size_t dump = 1; dump <= sacct->dump && dumps[dump].from != NEVER; dump++) {
+        if (dumps[dump].from - covered > gap.to - gap.from)
+            gap = (struct period){.from = covered, .to = dumps[dump].from};
+        covered = most(covered, dumps[dump].to);
+    }
+    free(dumps);
+    return gap;
 }

@@ -11,6 +11,11 @@ struct run_key {
     int32_t occurrence; // tells apart the rows of one output whose ids were cut to the same text
 };
 
+struct cut_key {
+    struct run_key run;
+    uint64_t dump;
+};
+
 struct repeats {
     struct sacct *sacct;
     struct intern keys;
@@ -37,8 +42,8 @@ static struct run_key key_of(struct repeats *repeats, const struct sacct_record 
     };
     if (!has_cut_id(record))
         return key;
-    key.occurrence = (int32_t)record->dump;
-    uint32_t number = intern_add(&repeats->cut_keys, &key, sizeof key);
+    struct cut_key within_dump = {.run = key, .dump = record->dump};
+    uint32_t number = intern_add(&repeats->cut_keys, &within_dump, sizeof within_dump);
     if (number == repeats->occurrences.count)
         array_push(&repeats->occurrences, 0);
     key.occurrence = repeats->occurrences.items[number]++;

@@ -238,7 +238,7 @@ bool sacct_add_row(struct sacct *sacct, const struct sacct_row *row, struct erro
     if (!sacct_cell_is_unknown(cells[SACCT_CONSTRAINTS]))
         record.constraint = sacct_keep(sacct, cells[SACCT_CONSTRAINTS]);
     record.tres = size_of(sacct, cells);
-    if (record.tres.nodes > 1 && !sacct_cell_is_unknown(cells[SACCT_NODE_LIST]))
+    if (!sacct_cell_is_unknown(cells[SACCT_NODE_LIST]))
         record.node_list = sacct_keep(sacct, cells[SACCT_NODE_LIST]);
     record.progress = progress_of(cells, &record);
     record.timed_out = !cells[SACCT_STATE] || state_is(cells, "TIMEOUT");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/decimal.h"
 #include "base/format.h"
 #include "files/table.h"
 #include "workloads/sacct_row.h"
@@ -134,6 +135,14 @@ static bool continues_tres(const char *row, struct piece list, struct piece item
     return true;
 }
 
+// As in 51_[1,3,5] or g[1,4].
+static bool continues_brackets(const char *row, struct piece list, struct piece item)
+{
+    const char *opening = memrchr(row + list.start, '[', list.end - list.start);
+    return opening && !memchr(opening, ']', (size_t)(row + list.end - opening)) &&
+           is_digit(opening[1]) && (is_digit(row[item.start]) || row[item.start] == '.');
+}
+
 static void split_at_delimiters(struct reader *reader)
 {
     const char *row = reader->bytes.items;
@@ -143,7 +152,8 @@ static void split_at_delimiters(struct reader *reader)
         const char *found = strstr(row + start, delimiter);
         struct piece piece = {start, found ? (size_t)(found - row) : reader->bytes.count};
         if (is_comma && reader->pieces.count > 0 &&
-            continues_tres(row, array_last(&reader->pieces), piece))
+            (continues_tres(row, array_last(&reader->pieces), piece) ||
+             continues_brackets(row, array_last(&reader->pieces), piece)))
             array_last(&reader->pieces).end = piece.end;
         else
             array_push(&reader->pieces, piece);
@@ -231,6 +241,24 @@ static bool assign(struct reader *reader, size_t place, size_t piece)
     return spare == 0;
 }
 
+// At the first date like 01/02/2026, the whole file is asked whether the day or the month is first.
+static void learn_date_order(struct reader *reader)
+{
+    struct sacct_row *row = &reader->row;
+    const char *cell =
+        row->cells[SACCT_SUBMIT] ? row->cells[SACCT_SUBMIT] : row->cells[SACCT_START];
+    int64_t time;
+    if (row->notation.dates != DATE_ORDER_UNKNOWN || strspn(cell, "0123456789") > 2 ||
+        date_parse(cell, DATE_ORDER_UNKNOWN, &time) != DATE_NEEDS_ORDER)
+        return;
+    struct table table;
+    table_open(&table, reader->sacct.trace->text, NAMES(SACCT_TITLES));
+    uint64_t dates = 1 << SACCT_SUBMIT | 1 << SACCT_ELIGIBLE | 1 << SACCT_START | 1 << SACCT_END;
+    struct cells cells = cells_of(&table, dates, row->notation);
+    row->notation.dates = cells_date_order(&cells);
+    table_close(&table);
+}
+
 static bool add_row(struct reader *reader, size_t line, struct error *error)
 {
     for (size_t column = 0; column < SACCT_COLUMNS; column++)
@@ -242,6 +270,7 @@ static bool add_row(struct reader *reader, size_t line, struct error *error)
             reader->row.cells[column] = reader->bytes.items + reader->spans[column].start;
         }
     reader->row.line = line;
+    learn_date_order(reader);
     return sacct_add_row(&reader->sacct, &reader->row, error);
 }
 
@@ -316,18 +345,16 @@ static bool read_table(struct reader *reader, struct error *error)
     struct sacct_row *row = &reader->row;
     struct table table;
     table_open(&table, reader->sacct.trace->text, NAMES(SACCT_TITLES));
-    uint64_t dates = 1 << SACCT_SUBMIT | 1 << SACCT_ELIGIBLE | 1 << SACCT_START | 1 << SACCT_END;
-    struct cells cells = cells_of(&table, dates, row->notation);
     for (size_t column = 0; column < SACCT_COLUMNS; column++)
         row->cells[column] = table_has(&table, column) ? "" : NULL;
     row->line = table.header.line;
-    row->notation.dates = cells_date_order(&cells);
 
     enum row_result result = sacct_begin_dump(&reader->sacct, row, error) ? ROW_READ : ROW_BAD;
     while (result == ROW_READ && (result = table_next(&table, error)) == ROW_READ) {
         for (size_t column = 0; column < SACCT_COLUMNS; column++)
             row->cells[column] = table_has(&table, column) ? table_cell(&table, column) : NULL;
         row->line = table.rows.origin.line;
+        learn_date_order(reader);
         result = sacct_add_row(&reader->sacct, row, error) ? ROW_READ : ROW_BAD;
     }
     trace_skip_totals(reader->sacct.trace, &table);
@@ -335,20 +362,23 @@ static bool read_table(struct reader *reader, struct error *error)
     return result == ROW_END;
 }
 
-// sacct --delimiter=, does not quote the commas in its lists, as a CSV would.
+// sacct never quotes, whatever its delimiter. So a file is a CSV only if it has a quoted cell, or
+// titles that a person has rewritten, as Job ID.
 static bool is_csv(const char *header)
 {
-    struct phrase delimiter = delimiter_of(header);
-    // The space may be one within a title, as in Job ID.
-    if (strcmp(delimiter.text, " ") == 0)
-        return header[strcspn(header, ",;\t\"\n")] != '\n';
-    if (strcmp(delimiter.text, ",") == 0) {
-        const char *item = strstr(header, ",node=");
-        const char *line = item ? memrchr(header, '\n', (size_t)(item - header)) : NULL;
-        return !line || memchr(line, '"', (size_t)(item - line));
+    char separator = header[strcspn(header, ",;\t|\"\n")];
+    if (separator == '|' || separator == '\n')
+        return false;
+    if (separator == '"' || strcmp(delimiter_of(header).text, " ") == 0)
+        return true;
+    for (const char *quote = strchr(header, '"'); quote; quote = strchr(quote + 1, '"')) {
+        const char *closing = quote + 1 + strcspn(quote + 1, "\"\n");
+        bool opens_cell = quote[-1] == separator || quote[-1] == '\n';
+        if (opens_cell && *closing == '"' &&
+            strchr((char[]){separator, '"', '\n', '\0'}, closing[1]))
+            return true;
     }
-    return strchr(delimiter.text, '"') || strcmp(delimiter.text, ";") == 0 ||
-           strcmp(delimiter.text, "\t") == 0;
+    return false;
 }
 
 bool sacct_read(struct trace *trace, struct error *error)

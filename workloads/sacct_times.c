@@ -103,7 +103,7 @@ static void choose_showings(struct sacct_record *record, const struct time_zone 
 {
     if (record->eligible >= 0 && record->eligible < record->submit)
         record->eligible = time_zone_last_showing(zone, record->eligible);
-    if (record->start >= 0 && record->start < record->submit)
+    if (record->start >= 0 && record->start < most(record->submit, record->eligible))
         record->start = time_zone_last_showing(zone, record->start);
     if (record->end < 0)
         return;
@@ -157,7 +157,7 @@ static void settle_durations(struct sacct_record *record)
     int64_t overrun = record->limit > 0 ? record->elapsed - record->limit : 0;
     if (record->progress == SACCT_RUNNING && overrun > RUNAWAY_OVERRUN) {
         record->elapsed = record->limit;
-        record->progress = SACCT_ENDED;
+        record->is_runaway = true;
     } else if (overrun > USUAL_OVERRUN ||
                (overrun > 0 && record->progress == SACCT_ENDED && !record->timed_out)) {
         // The site let it go on, and so must the replay.

@@ -61,8 +61,9 @@ void tres_sum_add(struct tres_sum *sum, const char *name, int64_t count)
         return;
     }
     count = least(count, COUNT_MAX);
-    if (starts_with(name, "gres/gpu:"))
-        add_model(sum, name + strlen("gres/gpu:"));
+    if (starts_with(name, "gres/gpu:") || starts_with(name, "gres/shard:") ||
+        starts_with(name, "gres/mps:"))
+        add_model(sum, strchr(name, ':') + 1);
     if (strcmp(name, "cpu") == 0)
         sum->tres.cpus = count;
     else if (strcmp(name, "node") == 0)

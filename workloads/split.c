@@ -9,7 +9,6 @@
 #include "workloads/bundles.h"
 #include "workloads/constraint.h"
 #include "workloads/partitions.h"
-#include "workloads/slurm_words.h"
 
 enum { USUAL_GPUS = 8 };
 
@@ -51,22 +50,13 @@ static void add_hosts(struct split *split, const struct pool *pool, int64_t coun
 }
 
 // Adds none unless the cluster has every node that the trace names.
-static void find_recorded_hosts(struct maker *maker, const char *list, struct split *split)
+static void find_recorded_hosts(struct maker *maker, const struct draft *draft, struct split *split)
 {
     const struct cluster *cluster = maker->venue.cluster;
     int64_t *counts = arena_zeroed(&maker->scratch, cluster->pools.count + 1, sizeof *counts);
-    name_array names = {0};
-    struct error ignored;
-    bool has_all = hostlist_expand(list, &names, &maker->scratch, &ignored) &&
-                   (int64_t)names.count == split->recorded_nodes;
-    for (size_t index = 0; has_all && index < names.count; index++) {
-        uint32_t node = maker_find_node(maker, names.items[index]);
-        has_all = node != NO_INDEX;
-        if (has_all)
-            counts[cluster->nodes.items[node].pool]++;
-    }
-    array_free(&names);
-    for (size_t pool = 0; has_all && pool < cluster->pools.count; pool++)
+    if (maker_count_recorded_nodes(maker, draft, counts) != split->recorded_nodes)
+        return;
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
         add_hosts(split, &cluster->pools.items[pool], counts[pool]);
 }
 
@@ -209,8 +199,8 @@ static bool pick_hosts(struct split *split, enum amount amount, int64_t nodes,
     return picked == nodes;
 }
 
-// Replaces the nodes' sizes by their parts of one amount, which are as equal as the sizes allow.
-// False if the sizes add up to too little.
+// Turns the nodes' sizes into their parts of one amount, in place. The parts are as equal as the
+// sizes allow. False if the sizes add up to too little.
 static bool share_out(const struct split *split, enum amount amount, int64_t nodes,
                       int64_t (*sizes)[AMOUNTS])
 {
@@ -241,6 +231,7 @@ static bool share_out(const struct split *split, enum amount amount, int64_t nod
     return left == 0 || (amount == MEMORY && left <= total / MEMORY_ROUNDING);
 }
 
+// `parts` is what share_out made of the sizes of the nodes.
 static const char *bundles_text(struct maker *maker, const struct draft *draft, int64_t nodes,
                                 int64_t (*parts)[AMOUNTS])
 {
@@ -331,9 +322,8 @@ void draft_split(struct maker *maker, struct draft *draft, bool needs_tasks)
     split.needs_tasks = needs_tasks;
     draft->given &= ~field_bit(FIELD_NODES);
 
-    const char *recorded = draft_text(draft, FIELD_RECORDED_NODES);
-    if (recorded && split.recorded_nodes > 1)
-        find_recorded_hosts(maker, recorded, &split);
+    if (split.recorded_nodes > 1)
+        find_recorded_hosts(maker, draft, &split);
     if (split.host_count > 0 && divide_to_fit(maker, split, draft))
         return;
 
@@ -341,4 +331,16 @@ void draft_split(struct maker *maker, struct draft *draft, bool needs_tasks)
     find_suitable_hosts(maker, draft, &split);
     if (!divide_to_fit(maker, split, draft))
         divide_equally(maker, &split, usual_division(&split), draft);
+}
+
+bool draft_reaches_gpus(struct maker *maker, const struct draft *draft)
+{
+    struct split split = split_of(maker, draft);
+    find_recorded_hosts(maker, draft, &split);
+    if (split.host_count == 0)
+        find_suitable_hosts(maker, draft, &split);
+    for (size_t index = 0; index < split.host_count; index++)
+        if (split.hosts[index].size[GPUS] > 0)
+            return true;
+    return false;
 }

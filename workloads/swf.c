@@ -117,6 +117,7 @@ static bool read_job(struct trace *trace, const struct row *row, int64_t more_ru
     draft.given = 0;
     draft.numeric_id = id >= 0;
     draft.is_foreign = false;
+    draft.never_started = false;
     draft.stream = NULL;
     draft.origin = row->origin;
     draft_set_number(&draft, FIELD_SUBMIT, submit);
