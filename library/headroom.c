@@ -12,9 +12,9 @@
 struct headroom {
     struct cluster cluster;
     struct scheduler *scheduler; // NULL if it could not be made
-    struct intern requests, parts;
-    ARRAY(bool) is_live; // by ticket
-    bool *is_down;       // by node
+    struct intern gpu_models;    // of the pools
+    ARRAY(bool) is_live;         // by ticket
+    bool *is_down;               // by node
     bool tells_users_apart;
     int64_t now;
     struct error error;
@@ -33,9 +33,18 @@ static int64_t amount_of(double number)
     return (int64_t)floor(number * WHOLE + 1e-6);
 }
 
-static const char *kept(struct headroom *self, const char *text)
+static const char *null_if_empty(const char *text)
 {
-    return text && *text ? intern_text(&self->parts, text) : NULL;
+    if (!text || !*text)
+        return NULL;
+    return text;
+}
+
+static const char *keep_gpu_model(struct headroom *self, const char *model)
+{
+    if (!null_if_empty(model))
+        return NULL;
+    return intern_text(&self->gpu_models, model);
 }
 
 static bool add_pools(struct headroom *self, const struct headroom_pool *pools, size_t count)
@@ -54,10 +63,10 @@ static bool add_pools(struct headroom *self, const struct headroom_pool *pools, 
             return fail(&self->error, "pool %td has an amount that is negative or too large",
                         pool - pools);
         uint32_t number = cluster_add_pool(
-            &self->cluster,
-            (struct pool){"", .cpus = amount_of(pool->cpus),
-                          .memory = pool->memory ? pool->memory : MEMORY_UNLIMITED,
-                          .gpus = (int32_t)pool->gpus, .gpu_model = kept(self, pool->gpu_model)});
+            &self->cluster, (struct pool){"", .cpus = amount_of(pool->cpus),
+                                          .memory = pool->memory ? pool->memory : MEMORY_UNLIMITED,
+                                          .gpus = (int32_t)pool->gpus,
+                                          .gpu_model = keep_gpu_model(self, pool->gpu_model)});
         for (int64_t node = 0; node < pool->nodes; node++)
             cluster_add_node(&self->cluster, number, "");
     }
@@ -107,8 +116,7 @@ void headroom_destroy(struct headroom *scheduler)
         return;
     scheduler_destroy(scheduler->scheduler);
     cluster_free(&scheduler->cluster);
-    intern_free(&scheduler->requests);
-    intern_free(&scheduler->parts);
+    intern_free(&scheduler->gpu_models);
     array_free(&scheduler->is_live);
     arena_free(&scheduler->told);
     free(scheduler->is_down);
@@ -156,25 +164,29 @@ static bool check_job(const struct headroom_job *job, struct error *error)
 
 static uint32_t shape_for(struct headroom *self, const struct headroom_job *job)
 {
-    struct terms terms = {self->tells_users_apart ? kept(self, job->user) : NULL,
-                          .priority = job->priority};
-    struct request request = {most(job->tasks, 1),
-                              job->nodes,
-                              job->max_per_node,
-                              amount_of(job->cpus),
-                              job->memory,
-                              amount_of(job->gpus),
-                              .gpu_model = kept(self, job->gpu_model),
-                              .terms = intern_copy(&self->parts, &terms, sizeof terms)};
-    size_t known = intern_count(&self->requests);
-    uint32_t number = intern_add(&self->requests, &request, sizeof request);
-    return number < known ? number : scheduler_add_shape(self->scheduler, &request);
+    struct terms terms = {.priority = job->priority};
+    if (self->tells_users_apart)
+        terms.user = null_if_empty(job->user);
+
+    struct request request = {.tasks = most(job->tasks, 1),
+                              .nodes = job->nodes,
+                              .max_per_node = job->max_per_node,
+                              .cpus = amount_of(job->cpus),
+                              .memory = job->memory,
+                              .gpus = amount_of(job->gpus),
+                              .gpu_model = null_if_empty(job->gpu_model),
+                              .terms = &terms};
+    return scheduler_shape_for(self->scheduler, &request);
 }
 
 int64_t headroom_submit(struct headroom *scheduler, const struct headroom_job *job, int64_t now)
 {
     if (!begin_call(scheduler, now) || !check_job(job, &scheduler->error))
         return -1;
+
+    if (scheduler_needs_compacting(scheduler->scheduler))
+        scheduler->scheduler = scheduler_compact(scheduler->scheduler, now, NULL, NULL);
+
     uint32_t shape = shape_for(scheduler, job);
     const char *rejection = scheduler_rejection(scheduler->scheduler, shape);
     if (rejection) {

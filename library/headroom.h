@@ -82,8 +82,8 @@ void headroom_destroy(struct headroom *scheduler);
 const char *headroom_error(const struct headroom *scheduler);
 
 // Returns a ticket, which is used again once the job is removed; or -1 if the job can never run,
-// or an argument is wrong. Each distinct request keeps some 500 bytes until the scheduler is
-// destroyed.
+// or an argument is wrong. What is kept of removed jobs is freed from time to time; of the users
+// who then have no job, the 10,000 with the most past use are remembered for fair share.
 int64_t headroom_submit(struct headroom *scheduler, const struct headroom_job *job, int64_t now);
 
 // The job has ended or is cancelled. Returns 0, or -1 if there is no such job.

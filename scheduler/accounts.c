@@ -32,6 +32,20 @@ static uint32_t account_of(struct accounts *accounts, const char *user)
     return number;
 }
 
+struct account *accounts_open(struct accounts *accounts, const char *user)
+{
+    uint32_t number = account_of(accounts, user);
+    return &accounts->list.items[number];
+}
+
+const struct account *accounts_find(const struct accounts *accounts, const char *user)
+{
+    uint32_t number = intern_find(&accounts->users, user, strlen(user));
+    if (number == NO_INDEX)
+        return NULL;
+    return &accounts->list.items[number];
+}
+
 struct claimant claimant_of(struct accounts *accounts, const struct request *request)
 {
     const struct terms *terms = request_terms(request);
@@ -88,13 +102,19 @@ static double faded_in(const struct accounts *accounts, int64_t time)
     return -expm1(-M_LN2 * (double)time / (double)accounts->half_life);
 }
 
-void account_catch_up(const struct accounts *accounts, struct account *account, int64_t now)
+double account_mean_use(const struct accounts *accounts, const struct account *account, int64_t now)
 {
     if (now <= account->as_of)
-        return;
-    account->mean_use +=
-        ((double)account->use - account->mean_use) * faded_in(accounts, now - account->as_of);
-    account->as_of = now;
+        return account->mean_use;
+
+    double recent_part = faded_in(accounts, now - account->as_of);
+    return account->mean_use + ((double)account->use - account->mean_use) * recent_part;
+}
+
+void account_catch_up(const struct accounts *accounts, struct account *account, int64_t now)
+{
+    account->mean_use = account_mean_use(accounts, account, now);
+    account->as_of = most(account->as_of, now);
 }
 
 void accounts_charge(struct accounts *accounts, struct claimant *claimant, int64_t sign,

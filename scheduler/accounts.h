@@ -30,6 +30,11 @@ void accounts_init(struct accounts *accounts, const struct policy *policy,
                    const struct cluster *cluster);
 void accounts_free(struct accounts *accounts);
 
+// The first opens the account if need be, and the second gives NULL instead. An account may move
+// when another is opened.
+struct account *accounts_open(struct accounts *accounts, const char *user);
+const struct account *accounts_find(const struct accounts *accounts, const char *user);
+
 // Opens the user's account if need be. It borrows the partition from the request.
 struct claimant claimant_of(struct accounts *accounts, const struct request *request);
 
@@ -43,4 +48,8 @@ bool accounts_allow(const struct accounts *accounts, const struct claimant *clai
 // For a job that starts (1) or stops (-1). Charges may come in any order of time.
 void accounts_charge(struct accounts *accounts, struct claimant *claimant, int64_t sign,
                      int64_t when);
+
+// The first tells what `mean_use` would be at `now`, and the second makes it so.
+double account_mean_use(const struct accounts *accounts, const struct account *account,
+                        int64_t now);
 void account_catch_up(const struct accounts *accounts, struct account *account, int64_t now);

@@ -3,15 +3,25 @@
 #include "scheduler/appraiser.h"
 #include "scheduler/state.h"
 
-static void learn_from(struct scheduler *scheduler, const struct shape *shape)
+void scheduler_learn(struct scheduler *scheduler, uint32_t number, int64_t jobs)
 {
-    if (scheduler->search.appraiser && !scheduler->is_forewarned)
-        appraiser_note(scheduler->search.appraiser, shape, 1);
+    if (!scheduler->search.appraiser)
+        return;
+
+    struct shape *shape = scheduler->queue.shapes.items[number];
+    shape->jobs_learnt += jobs;
+    appraiser_note(scheduler->search.appraiser, shape, jobs);
+}
+
+static void learn_from(struct scheduler *scheduler, uint32_t shape)
+{
+    if (!scheduler->is_forewarned)
+        scheduler_learn(scheduler, shape, 1);
 }
 
 uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *job)
 {
-    learn_from(scheduler, scheduler->queue.shapes.items[job->shape]);
+    learn_from(scheduler, job->shape);
     if (scheduler->spare_tickets.count == 0) {
         array_push(&scheduler->spare_tickets, (uint32_t)scheduler->running.count);
         array_push(&scheduler->running, NULL);
@@ -67,8 +77,8 @@ static void place(struct scheduler *scheduler, struct allocation *allocation,
         allocation->shares.items->device = search->device;
 }
 
-static inline struct allocation *open_allocation(struct scheduler *scheduler, uint32_t ticket,
-                                                 int64_t now)
+struct allocation *scheduler_open_allocation(struct scheduler *scheduler, uint32_t ticket,
+                                             int64_t now)
 {
     struct allocation *allocation = scheduler->spare_allocations.count > 0
                                         ? array_pop(&scheduler->spare_allocations)
@@ -88,7 +98,7 @@ static const struct allocation *book(struct scheduler *scheduler, uint32_t ticke
                                      const struct view *view)
 {
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    struct allocation *allocation = open_allocation(scheduler, ticket, scheduler->now);
+    struct allocation *allocation = scheduler_open_allocation(scheduler, ticket, scheduler->now);
     if (shape->next || shape->is_bundled)
         shape = fitter_search(&scheduler->fitter, shape, view);
     if (shape->is_bundled) {
@@ -142,7 +152,7 @@ bool scheduler_place(struct scheduler *scheduler, uint32_t number)
         return false;
     if (!accounts_allow(&scheduler->accounts, &shape->claimant) ||
         !shape_fits(&scheduler->fitter, shape, free)) {
-        learn_from(scheduler, shape);
+        learn_from(scheduler, number);
         return false;
     }
     scheduler->search.is_packing = true;
@@ -174,7 +184,7 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
                        struct start *start)
 {
     start->ticket = scheduler_enrol(scheduler, job);
-    struct allocation *allocation = open_allocation(scheduler, start->ticket, started);
+    struct allocation *allocation = scheduler_open_allocation(scheduler, start->ticket, started);
     size_t shares = 0;
     for (size_t index = 0; index < start->holding_count; index++)
         shares += start->holdings[index].share_count;
@@ -182,9 +192,8 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
     for (const struct holding *given = start->holdings;
          given < start->holdings + start->holding_count; given++) {
         const struct room *room = &scheduler->nodes.rooms[given->node];
-        const struct shape *shape = scheduler->queue.shapes.items[job->shape];
-        while (shape && shape->part != given->part)
-            shape = shape->next;
+        const struct shape *shape =
+            shape_part(scheduler->queue.shapes.items[job->shape], given->part);
         if (!shape || !has_room_for(room, shape, given)) {
             scheduler_remove(scheduler, start->ticket, started);
             return false;
@@ -196,11 +205,4 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
                    allocation->planned_end);
     }
     return true;
-}
-
-void scheduler_recall(struct scheduler *scheduler, uint32_t shape, int64_t started, int64_t ended)
-{
-    struct claimant *claimant = &scheduler->queue.shapes.items[shape]->claimant;
-    accounts_charge(&scheduler->accounts, claimant, 1, started);
-    accounts_charge(&scheduler->accounts, claimant, -1, ended);
 }

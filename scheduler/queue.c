@@ -34,17 +34,25 @@ static void unlist_lane(struct queue *queue, uint32_t number)
     heap_remove(&queue->fronts, number);
 }
 
-void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t key, int64_t limit)
+void queue_enrol_as(struct queue *queue, uint32_t ticket, uint32_t shape,
+                    const struct lane_entry *model)
 {
     while (queue->entries.count <= ticket)
         array_push(&queue->entries, (struct lane_entry){0});
     queue->entries.items[ticket] =
-        (struct lane_entry){.key = key,
-                            .sequence = queue->submissions++,
-                            .limit = limit,
+        (struct lane_entry){.key = model->key,
+                            .sequence = model->sequence,
+                            .limit = model->limit,
                             .memory = queue->shapes.items[shape]->memory,
                             .shape = shape,
                             .lane = queue->shapes.items[shape]->kin->number};
+}
+
+void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t key, int64_t limit)
+{
+    struct lane_entry model = {.key = key, .sequence = queue->submissions, .limit = limit};
+    queue->submissions++;
+    queue_enrol_as(queue, ticket, shape, &model);
 }
 
 void queue_insert(struct queue *queue, uint32_t ticket)

@@ -44,6 +44,11 @@ void queue_free(struct queue *queue);
 
 // Gives a job its place in the order, which it keeps however often it is put in.
 void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t key, int64_t limit);
+
+// Gives it the place and the limit that an entry has in another queue.
+void queue_enrol_as(struct queue *queue, uint32_t ticket, uint32_t shape,
+                    const struct lane_entry *model);
+
 void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);
 

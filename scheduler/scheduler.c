@@ -16,6 +16,8 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     scheduler->is_changeable = policy_tells_users_apart(policy) || scheduler->rules.order->prepare;
     scheduler->timetable = (struct timetable){false, NEVER, NEVER, .last_main = -DURATION_MAX};
     catalogue_init(&scheduler->catalogue, cluster, policy_respects_gpu_memory(policy));
+    scheduler->requests = (struct request_set){
+        .cluster = cluster, .counts_gpu_memory = policy_respects_gpu_memory(policy)};
     accounts_init(&scheduler->accounts, &scheduler->policy, cluster);
     scheduler->empty_rooms =
         arena_zeroed(&scheduler->arena, cluster->pools.count, sizeof(struct room));
@@ -78,6 +80,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     queue_free(&scheduler->queue);
     kinship_free(&scheduler->kinship);
     nodes_free(&scheduler->nodes);
+    request_set_free(&scheduler->requests);
     catalogue_free(&scheduler->catalogue);
     arena_free(&scheduler->arena);
     free(scheduler);
@@ -153,6 +156,22 @@ uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *
     return shape->number;
 }
 
+uint32_t scheduler_shape_for(struct scheduler *scheduler, const struct request *request)
+{
+    size_t known = scheduler->queue.shapes.count;
+    INVARIANT(intern_count(&scheduler->requests.requests) == known);
+
+    uint32_t number = request_set_add(&scheduler->requests, request);
+    if (number == known)
+        scheduler_add_shape(scheduler, request_set_at(&scheduler->requests, number));
+    return number;
+}
+
+uint32_t scheduler_shape_of(const struct scheduler *scheduler, uint32_t ticket)
+{
+    return scheduler->queue.entries.items[ticket].shape;
+}
+
 const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape)
 {
     return scheduler->queue.shapes.items[shape]->rejection;
@@ -160,8 +179,7 @@ const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shap
 
 void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
 {
-    if (scheduler->search.appraiser)
-        appraiser_note(scheduler->search.appraiser, scheduler->queue.shapes.items[shape], jobs);
+    scheduler_learn(scheduler, shape, jobs);
     scheduler->is_forewarned = true;
 }
 

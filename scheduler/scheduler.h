@@ -20,8 +20,13 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
                                    uint64_t seed);
 void scheduler_destroy(struct scheduler *scheduler);
 
-// Makes a request known, and numbers it: 0, 1, 2 and so on. Jobs with equal requests should share
-// one such "shape", for the scheduler's work grows with the shapes waiting, not with the jobs.
+// The number of the request's "shape", which all jobs that ask the scheduler for the same share:
+// 0, 1, 2 and so on. The scheduler's work grows with the shapes waiting, not with the jobs, and a
+// throttle counts the running jobs of one shape. The request is copied.
+uint32_t scheduler_shape_for(struct scheduler *scheduler, const struct request *request);
+
+// Makes the next shape without comparing or copying the request. A scheduler gets all its shapes
+// from this function, or all from the one above.
 uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request);
 
 // Why a job of this shape could never run, even on the empty cluster; NULL if it can.
@@ -81,3 +86,34 @@ void scheduler_recall(struct scheduler *scheduler, uint32_t shape, int64_t start
 
 // Starts a job of this shape past the queue, for good, if it fits now.
 bool scheduler_place(struct scheduler *scheduler, uint32_t shape);
+
+// What follows is for a scheduler that lives long.
+
+// The shape of a job that waits or runs.
+uint32_t scheduler_shape_of(const struct scheduler *scheduler, uint32_t ticket);
+
+// NULL if the policy does not tell users apart. The text lives as long as the scheduler.
+const char *scheduler_user_of(const struct scheduler *scheduler, uint32_t shape);
+
+// Names what this policy measures past use in. A figure means nothing under another unit.
+const char *scheduler_use_unit(const struct scheduler *scheduler);
+
+// The mean of a user's past use, as fair share weighs it at `now`. False for an unknown user.
+bool scheduler_past_use(const struct scheduler *scheduler, const char *user, int64_t now,
+                        double *mean);
+
+// Puts such a figure back, once the jobs that were running at `as_of` have been restored.
+void scheduler_set_past_use(struct scheduler *scheduler, const char *user, int64_t as_of,
+                            double mean);
+
+// Whether most of the shapes have no job any more.
+bool scheduler_needs_compacting(const struct scheduler *scheduler);
+
+typedef void user_function(void *context, const char *user);
+
+// Destroys the scheduler, and returns one that has the same jobs under the same tickets, but not
+// the shapes that no job has. Shapes get new numbers; they must be from scheduler_shape_for. If
+// very many users have no job, those who have used the least are dropped, and are named to `forget`
+// unless that is NULL.
+struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
+                                    void *context);

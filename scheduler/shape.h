@@ -55,6 +55,7 @@ struct shape {
     bool is_bundled;
     const char *rejection;
     struct claimant claimant;
+    int64_t jobs_learnt; // how many of its jobs a placement rule that learns has been told of
 
     // What follows is remembered about it, and is lost in a copy.
     struct memo {
@@ -95,6 +96,14 @@ static inline struct shape shape_afresh(const struct shape *shape)
     copy.is_bundled = false;
     copy.memo = (struct memo){0};
     return copy;
+}
+
+// The alternative, or the group of bundles, with this number; NULL if the shape lacks it.
+static inline const struct shape *shape_part(const struct shape *shape, uint32_t part)
+{
+    while (shape && shape->part != part)
+        shape = shape->next;
+    return shape;
 }
 
 static inline const struct layout *shape_layout(const struct shape *shape)

@@ -6,6 +6,7 @@
 #include "scheduler/kin.h"
 #include "scheduler/plan.h"
 #include "scheduler/queue.h"
+#include "scheduler/request_set.h"
 #include "scheduler/reservation.h"
 #include "scheduler/rules.h"
 #include "scheduler/search.h"
@@ -36,8 +37,9 @@ struct scheduler {
     bool is_changeable;      // lanes can move or be held, so each pass must review them
     int64_t lowest_priority; // of any shape
     struct catalogue catalogue;
-    struct room *empty_rooms; // by pool
-    struct arena arena;       // those, and the shapes
+    struct request_set requests; // numbered as the shapes are; for scheduler_shape_for
+    struct room *empty_rooms;    // by pool
+    struct arena arena;          // those, and the shapes
 
     struct nodes nodes;
     struct view blank; // made on demand
@@ -103,6 +105,13 @@ static inline const lane_list *scheduler_candidates(struct scheduler *scheduler)
 
 // Gives the job a ticket and a place in the order, but does not queue it.
 uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *job);
+
+// Adds jobs of this shape to the mix that the placement rule knows, if it is one that learns.
+void scheduler_learn(struct scheduler *scheduler, uint32_t number, int64_t jobs);
+
+// Counts the job as running since `now`. The caller gives the allocation its holdings.
+struct allocation *scheduler_open_allocation(struct scheduler *scheduler, uint32_t ticket,
+                                             int64_t now);
 
 // The job must fit the view.
 void scheduler_start(struct scheduler *scheduler, uint32_t ticket, const struct view *view);
