@@ -1,7 +1,6 @@
 // Takes a request through its guards and its body to its route.
 #include "head/inside.h"
 
-#include <nettle/memops.h>
 #include <sys/epoll.h>
 
 #include "base/memory.h"
@@ -44,59 +43,6 @@ static bool has_room(struct exchange *exchange)
     return false;
 }
 
-// Digests are compared, so that the time taken tells nothing of the token, not even its length.
-static bool bears_token(const struct exchange *exchange, const char *header)
-{
-    static const char SCHEME[] = "Bearer ";
-    const char *value = exchange_header(exchange, header);
-    if (strncasecmp(value, SCHEME, strlen(SCHEME)) != 0)
-        return false;
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    token_digest(value + strlen(SCHEME), digest);
-    return memeql_sec(digest, exchange->server->token_digest, sizeof digest);
-}
-
-void token_digest(const char *token, uint8_t digest[SHA256_DIGEST_SIZE])
-{
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, strlen(token), (const uint8_t *)token);
-    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
-}
-
-static bool is_authorised(struct exchange *exchange)
-{
-    static const char RAY_HEADER[] = "X-Ray-Authorization";
-    if (!exchange->server->setup->token || bears_token(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
-        bears_token(exchange, RAY_HEADER))
-        return true;
-    if (*exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
-        *exchange_header(exchange, RAY_HEADER)) {
-        reply_error(exchange, MHD_HTTP_FORBIDDEN, "this is not the head's token");
-    } else {
-        reply_error(exchange, MHD_HTTP_UNAUTHORIZED,
-                    "the head needs its token: send `Authorization: Bearer TOKEN`");
-        mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-    }
-    return false;
-}
-
-// Any web page can make its reader's browser send a request to loopback.
-static bool is_no_browser_change(struct exchange *exchange, const char *method)
-{
-    static const char *const MARKS[] = {"Origin",         "Referer",        "Sec-Fetch-Mode",
-                                        "Sec-Fetch-Site", "Sec-Fetch-Dest", "Sec-Fetch-User"};
-    if (strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0)
-        return true;
-    bool is_browser = strncmp(exchange_header(exchange, MHD_HTTP_HEADER_USER_AGENT), "Mozilla",
-                              strlen("Mozilla")) == 0;
-    for (size_t index = 0; index < LENGTH(MARKS); index++)
-        is_browser |= *exchange_header(exchange, MARKS[index]) != '\0';
-    if (is_browser)
-        reply_error(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "a browser may only read from the head");
-    return !is_browser;
-}
-
 static void check_size(struct exchange *exchange, uint64_t size)
 {
     if (!exchange->route)
@@ -116,7 +62,7 @@ static enum MHD_Result send_reply(const struct exchange *exchange)
 
 static enum MHD_Result begin(struct exchange *exchange, const char *method, const char *path)
 {
-    if (has_room(exchange) && is_authorised(exchange) && is_no_browser_change(exchange, method))
+    if (has_room(exchange) && access_allows(exchange, method))
         routes_match(exchange, method, path);
     uint64_t size = strtoull(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH), NULL, 10);
     check_size(exchange, size);

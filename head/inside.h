@@ -58,6 +58,12 @@ int64_t server_take_turn(struct server *server);
 
 // listener.c: returns a listening socket, or -1 with an error.
 int listener_open(const char *address, bool may_be_public, struct phrase *url, struct error *error);
+// Whether the text is a numeric IPv4 or IPv6 address on loopback.
+bool listener_is_loopback_literal(const char *text);
+
+// access.c: false once it has set the exchange's refusal.
+bool access_allows(struct exchange *exchange, const char *method);
+void token_digest(const char *token, uint8_t digest[SHA256_DIGEST_SIZE]);
 
 // exchange.c: libmicrohttpd's callbacks.
 enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, const char *path,
@@ -67,7 +73,6 @@ void exchange_end(void *server, struct MHD_Connection *connection, void **state,
                   enum MHD_RequestTerminationCode why);
 void exchange_count_connection(void *shared, struct MHD_Connection *connection, void **state,
                                enum MHD_ConnectionNotificationCode event);
-void token_digest(const char *token, uint8_t digest[SHA256_DIGEST_SIZE]);
 const char *exchange_header(const struct exchange *exchange,
                             const char *name); // empty if it is missing
 

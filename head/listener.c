@@ -1,5 +1,6 @@
 #include "head/inside.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -7,12 +8,35 @@
 
 #include "base/memory.h"
 
+static bool is_ipv4_loopback(struct in_addr address)
+{
+    return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+static bool is_ipv6_loopback(const struct in6_addr *address)
+{
+    // An IPv4 address may be written as the last four bytes of ::ffff:0:0.
+    if (IN6_IS_ADDR_V4MAPPED(address))
+        return is_ipv4_loopback((struct in_addr){.s_addr = address->s6_addr32[3]});
+    return IN6_IS_ADDR_LOOPBACK(address);
+}
+
 static bool is_loopback(const struct sockaddr *address)
 {
     if (address->sa_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
-           IN_LOOPBACKNET;
+        return is_ipv6_loopback(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return is_ipv4_loopback(((const struct sockaddr_in *)address)->sin_addr);
+}
+
+bool listener_is_loopback_literal(const char *text)
+{
+    struct in_addr ipv4;
+    struct in6_addr ipv6;
+    if (inet_pton(AF_INET, text, &ipv4) == 1)
+        return is_ipv4_loopback(ipv4);
+    if (inet_pton(AF_INET6, text, &ipv6) == 1)
+        return is_ipv6_loopback(&ipv6);
+    return false;
 }
 
 static bool resolve(const char *address, struct addrinfo **found, struct error *error)

@@ -74,7 +74,7 @@ TEST(too_large_a_body_gets_413)
     for (size_t index = 0; index < LENGTH(RAW); index++) {
         int socket = live_connect();
         live_send(socket,
-                  text_of("POST /api/jobs/ HTTP/1.1\r\nHost: here\r\nConnection: close\r\n%s",
+                  text_of("POST /api/jobs/ HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n%s",
                           RAW[index]));
         assert_int_equal(live_receive(socket).status, 413);
     }
@@ -117,7 +117,7 @@ TEST(a_client_that_hangs_up_half_way_frees_its_place)
     pid_t server = live_start(TWO_NODES "--max-connections 1 --idle 1h");
     kill(server, SIGSTOP);
     int socket = live_connect();
-    live_send(socket, "POST /api/jobs/ HTTP/1.1\r\nHost: here\r\nContent-Length: 99\r\n\r\n{");
+    live_send(socket, "POST /api/jobs/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{");
     shutdown(socket, SHUT_WR);
     kill(server, SIGCONT);
     assert_int_equal(live_receive(socket).status, 0);

@@ -199,7 +199,7 @@ static int open_tail(const char *id)
     // The key and its answer are the example of RFC 6455.
     live_send(
         socket,
-        text_of("GET /api/jobs/%s/logs/tail HTTP/1.1\r\nHost: here\r\nUpgrade: "
+        text_of("GET /api/jobs/%s/logs/tail HTTP/1.1\r\nHost: localhost\r\nUpgrade: "
                 "websocket\r\nConnection: Upgrade\r\n"
                 "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\nSec-WebSocket-Version: 13\r\n\r\n",
                 id));

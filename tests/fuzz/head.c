@@ -21,7 +21,8 @@ static void converse(struct server *server, const char *bytes, size_t size)
         size_t length = (size_t)((pause ? pause : end) - bytes);
         if (*bytes == '{') {
             struct phrase start = phrase_of(
-                "POST /api/jobs/ HTTP/1.1\r\nHost: a\r\nContent-Length: %zu\r\n\r\n", length);
+                "POST /api/jobs/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n",
+                length);
             send(ends[1], start.text, strlen(start.text), MSG_NOSIGNAL);
         }
         send(ends[1], bytes, length, MSG_NOSIGNAL);
