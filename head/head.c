@@ -1,35 +1,34 @@
+// The life of a live job. It follows the same rules, in the same order within an instant, as a job
+// in sim/engine.c; tests/test_head_replay.c holds the two together.
 #include "head/head.h"
 
 #include "base/memory.h"
 #include "head/allocation.h"
-#include "head/submission.h"
 
-// So that a long backlog of old jobs does not hold up a request.
-enum { EXPIRIES_PER_TURN = 1000 };
-
-static void mark_unsaved(struct head *head, struct live_job *job)
+static int64_t time_left(const struct live_job *job)
 {
-    if (!job->is_unsaved)
-        array_push(&head->unsaved, job->sequence);
-    job->is_unsaved = true;
+    return job->runtime - job->saved;
 }
 
-// Counts the job in its present state, and notes when it next needs attention.
 void head_track(struct head *head, struct live_job *job)
 {
     head->counts[job->state]++;
     if (job_is_finished(job)) {
         if (head->retention != NEVER)
-            array_push(&head->expiries, (struct expiry){job->ended, job->sequence});
+            array_push(&head->expiries,
+                       (struct expiry){.ended = job->ended, .sequence = job->sequence});
         return;
     }
+
     while (head->by_ticket.count <= job->ticket)
         array_push(&head->by_ticket, NULL);
     head->by_ticket.items[job->ticket] = job;
-    int64_t end =
-        job->state == LIVE_RUNNING ? job->started + least(job->runtime, job->limit) : NEVER;
-    if (least(end, job->cancel) != NEVER)
-        heap_set(&head->events, job->ticket, least(end, job->cancel), job->sequence);
+
+    int64_t end = job->cancel;
+    if (job->state == LIVE_RUNNING)
+        end = least(end, job->started + least(time_left(job), job->limit));
+    if (end != NEVER)
+        heap_set(&head->events, job->ticket, end, job->sequence);
 }
 
 static void move(struct head *head, struct live_job *job, enum live_state state)
@@ -48,117 +47,77 @@ static void finish(struct head *head, struct live_job *job, enum live_state stat
     move(head, job, state);
 }
 
+// A job that ends just as it is killed or cancelled has completed.
+static enum live_state state_at_end(const struct live_job *job, int64_t end)
+{
+    if (job->state != LIVE_RUNNING)
+        return LIVE_CANCELLED;
+    if (end - job->started == time_left(job))
+        return LIVE_COMPLETED;
+    if (end - job->started == job->limit)
+        return LIVE_TIMEOUT;
+    return LIVE_CANCELLED;
+}
+
 static void end_due(struct head *head, int64_t time)
 {
     while (heap_least_key(&head->events) <= time) {
         struct heap_entry event = *heap_top(&head->events);
         struct live_job *job = head->by_ticket.items[event.item];
-        bool ran_out = job->state == LIVE_RUNNING &&
-                       event.key - job->started == least(job->runtime, job->limit);
-        finish(head, job,
-               !ran_out                    ? LIVE_CANCELLED
-               : job->runtime > job->limit ? LIVE_TIMEOUT
-                                           : LIVE_COMPLETED,
-               event.key);
-        mark_unsaved(head, job);
+        head_mark_job(head, job);
+        head_mark_user_of(head, job);
+        finish(head, job, state_at_end(job, event.key), event.key);
     }
 }
 
-static void play_instant(struct head *head, int64_t time)
+static void evict(struct head *head, struct live_job *job, int64_t time)
 {
-    end_due(head, time);
+    // Its next attempt goes on from its last checkpoint.
+    if (job->checkpoint_period > 0) {
+        int64_t checkpoints = (time - job->started) / job->checkpoint_period;
+        job->saved += checkpoints * job->checkpoint_period;
+    }
+
+    heap_remove(&head->events, job->ticket);
+    free(job->allocation);
+    job->allocation = NULL;
+    job->started = NEVER;
+    job->evicted = time;
+    head->evictions++;
+
+    move(head, job, LIVE_PENDING);
+    head_mark_job(head, job);
+    head_mark_user_of(head, job);
+}
+
+static void start(struct head *head, const struct start *decision, int64_t time)
+{
+    struct live_job *job = head->by_ticket.items[decision->ticket];
+    job->started = time;
+    job->allocation = allocation_write(head->cluster, decision);
+    head->starts++;
+    head->seconds_waited += in_seconds(time - job_waiting_since(job));
+
+    move(head, job, LIVE_RUNNING);
+    head_mark_job(head, job);
+    head_mark_user_of(head, job);
+}
+
+static void pass(struct head *head, int64_t time)
+{
+    // A pass over an empty queue would move Slurm's timers, which `run` leaves alone.
+    head->wake = NEVER;
+    if (head->counts[LIVE_PENDING] == 0)
+        return;
+
     const struct decisions *decisions = scheduler_pass(head->scheduler, time, SIZE_MAX);
-    head->wake = decisions->wake;
-    for (size_t index = 0; index < decisions->evictions.count; index++) {
-        struct live_job *job = head->by_ticket.items[decisions->evictions.items[index]];
-        heap_remove(&head->events, job->ticket);
-        free(job->allocation);
-        job->allocation = NULL;
-        job->started = NEVER;
-        head->evictions++;
-        move(head, job, LIVE_PENDING);
-        mark_unsaved(head, job);
-    }
-    for (size_t index = 0; index < decisions->starts.count; index++) {
-        const struct start *start = &decisions->starts.items[index];
-        struct live_job *job = head->by_ticket.items[start->ticket];
-        job->started = time;
-        job->allocation = allocation_write(head->cluster, start);
-        head->starts++;
-        head->seconds_waited += in_seconds(time - job->submitted);
-        move(head, job, LIVE_RUNNING);
-        mark_unsaved(head, job);
-    }
-}
+    for (size_t index = 0; index < decisions->evictions.count; index++)
+        evict(head, head->by_ticket.items[decisions->evictions.items[index]], time);
+    for (size_t index = 0; index < decisions->starts.count; index++)
+        start(head, &decisions->starts.items[index], time);
 
-static void forget(struct head *head, struct live_job *job)
-{
-    head->counts[job->state]--;
-    roster_remove(&head->roster, job);
-}
-
-static int64_t next_expiry(const struct head *head)
-{
-    return head->first_expiry < head->expiries.count
-               ? head->expiries.items[head->first_expiry].ended + head->retention
-               : NEVER;
-}
-
-static void expire(struct head *head)
-{
-    for (int count = 0; count < EXPIRIES_PER_TURN && next_expiry(head) <= head->now; count++) {
-        struct live_job *job =
-            roster_get(&head->roster, head->expiries.items[head->first_expiry++].sequence);
-        if (job) {
-            mark_unsaved(head, job);
-            forget(head, job);
-        }
-    }
-    if (head->first_expiry > head->expiries.count / 2) {
-        head->expiries.count -= head->first_expiry;
-        memmove(head->expiries.items, head->expiries.items + head->first_expiry,
-                head->expiries.count * sizeof(struct expiry));
-        head->first_expiry = 0;
-    }
-}
-
-static void write_proposal(const struct head *head, struct change change)
-{
-    struct live_job job = *change.job;
-    if (change.kind == CHANGE_SUBMIT) {
-        store_insert(head->store, &job, intern_at(&head->requests, job.shape));
-    } else if (change.kind == CHANGE_STOP) {
-        job.state = LIVE_CANCELLED;
-        job.ended = head->now;
-        store_update(head->store, &job);
-    } else {
-        store_remove(head->store, job.sequence);
-    }
-}
-
-static bool save(struct head *head, struct error *error)
-{
-    if (head->unsaved.count + head->proposals.count == 0)
-        return true;
-    for (size_t index = 0; head->store && index < head->unsaved.count; index++) {
-        const struct live_job *job = roster_get(&head->roster, head->unsaved.items[index]);
-        if (job)
-            store_update(head->store, job);
-        else
-            store_remove(head->store, head->unsaved.items[index]);
-    }
-    for (size_t index = 0; index < head->proposals.count; index++)
-        write_proposal(head, head->proposals.items[index]);
-    bool saved = store_commit(head->store, error);
-    head->commits += saved && head->store;
-    head->failed_commits += !saved;
-    head->next_save = saved ? 0 : head->now + SECOND;
-    while (saved && head->unsaved.count > 0) {
-        struct live_job *job = roster_get(&head->roster, array_pop(&head->unsaved));
-        if (job)
-            job->is_unsaved = false;
-    }
-    return saved;
+    if (head->counts[LIVE_PENDING] > 0)
+        head->wake = decisions->wake;
 }
 
 static int64_t next_instant(const struct head *head)
@@ -166,21 +125,31 @@ static int64_t next_instant(const struct head *head)
     return least(heap_least_key(&head->events), head->wake);
 }
 
+static void play_through(struct head *head, int64_t last)
+{
+    for (int64_t time = next_instant(head); time <= last; time = next_instant(head)) {
+        end_due(head, time);
+        pass(head, time);
+    }
+}
+
 void head_advance(struct head *head, int64_t now)
 {
     head->now = most(head->now, now);
-    while (next_instant(head) <= head->now)
-        play_instant(head, next_instant(head));
-    expire(head);
+    play_through(head, head->now - 1);
+    head_tidy(head);
+
     struct error kept_for_later;
     if (head->now >= head->next_save)
-        save(head, &kept_for_later);
+        head_save(head, &kept_for_later);
 }
 
 int64_t head_next_event(const struct head *head)
 {
-    return least(least(next_instant(head), next_expiry(head)),
-                 head->unsaved.count > 0 ? head->next_save : NEVER);
+    int64_t next = least(next_instant(head), head_next_expiry(head));
+    if (head_has_unsaved(head))
+        next = least(next, head->next_save);
+    return next;
 }
 
 struct live_job *head_find(const struct head *head, const char *id)
@@ -189,83 +158,102 @@ struct live_job *head_find(const struct head *head, const char *id)
     return job && !job->is_arriving ? job : NULL;
 }
 
-bool head_shape_of(struct head *head, const char *request, uint32_t *shape, struct error *error)
+void head_propose_submit(struct head *head, struct live_job *job, const struct job_request *request)
 {
-    if ((*shape = intern_find(&head->requests, request, strlen(request))) != NO_INDEX)
-        return true;
-    struct intern parts = {0};
-    struct maker maker = {head->venue, .parts = &parts};
-    struct request parsed;
-    bool read = submission_request(request, &maker, &parsed, error);
-    if (read) {
-        *shape = intern_name(&head->requests, request);
-        head->request_bytes += strlen(request);
-        INVARIANT(scheduler_add_shape(head->scheduler, &parsed) == *shape);
-    }
-    maker_free(&maker);
-    intern_free(&parts);
-    return read;
-}
-
-void head_propose_submit(struct head *head, struct live_job *job, const char *request)
-{
-    struct error none; // submission_read has read the same fields
-    INVARIANT(head_shape_of(head, request, &job->shape, &none));
-    const char *rejection = scheduler_rejection(head->scheduler, job->shape);
     job->sequence = ++head->last_sequence;
     job->submitted = head->now;
-    job->started = NEVER;
-    job->ended = rejection ? head->now : NEVER;
-    job->cancel += job->cancel == NEVER ? 0 : head->now;
-    job->state = rejection ? LIVE_REJECTED : LIVE_PENDING;
-    job->reason = rejection ? memory_text(rejection) : NULL;
+    job->started = job->evicted = job->ended = NEVER;
+    if (job->cancel != NEVER)
+        job->cancel += head->now;
+
+    uint32_t shape = scheduler_shape_for(head->scheduler, &request->request);
+    const char *rejection = scheduler_rejection(head->scheduler, shape);
+    job->state = LIVE_PENDING;
+    if (rejection) {
+        job->state = LIVE_REJECTED;
+        job->reason = memory_text(rejection);
+    } else if (job->cancel <= head->now) {
+        job->state = LIVE_CANCELLED;
+    }
+    if (job_is_finished(job))
+        job->ended = head->now;
+
     job->is_arriving = true;
     head->proposed_submits++;
     roster_add(&head->roster, job);
-    head_propose(head, CHANGE_SUBMIT, job);
+    struct change change = {
+        .kind = CHANGE_SUBMIT, .job = job, .shape = shape, .request = memory_text(request->json)};
+    array_push(&head->proposals, change);
 }
 
 void head_propose(struct head *head, enum change_kind kind, struct live_job *job)
 {
+    // The use of a job that is stopped must reach the disk together with its end.
+    if (kind == CHANGE_STOP)
+        head_mark_user_of(head, job);
+
     job->is_leaving = kind == CHANGE_DELETE;
-    array_push(&head->proposals, (struct change){kind, job});
+    array_push(&head->proposals, (struct change){.kind = kind, .job = job});
 }
 
-static void carry_out(struct head *head, struct change change)
+static void carry_out(struct head *head, const struct change *change)
 {
-    struct live_job *job = change.job;
-    if (change.kind == CHANGE_DELETE) {
-        forget(head, job);
-    } else if (change.kind == CHANGE_SUBMIT) {
-        if (job->state == LIVE_PENDING)
-            job->ticket = scheduler_submit(
-                head->scheduler, &(struct submission){job->shape, job->limit, job->submitted});
+    struct live_job *job = change->job;
+    if (change->kind == CHANGE_DELETE) {
+        head_forget(head, job);
+        return;
+    }
+
+    if (change->kind == CHANGE_SUBMIT) {
+        if (job->state == LIVE_PENDING) {
+            struct submission submission = {
+                .shape = change->shape, .limit = job->limit, .time = job->submitted};
+            job->ticket = scheduler_submit(head->scheduler, &submission);
+        }
         job->is_arriving = false;
         head->submits++;
         head_track(head, job);
     } else if (!job_is_finished(job)) { // two clients may have asked at once
         finish(head, job, LIVE_CANCELLED, head->now);
     }
+
+    // Only a submit or a stop calls for a pass. One after a delete could start a job that `run`
+    // would not, since fair share reorders the queue as time goes by.
+    head->wake = head->now;
+}
+
+static void withdraw(struct head *head, const struct change *change)
+{
+    if (change->kind == CHANGE_SUBMIT)
+        roster_remove(&head->roster, change->job);
+    else
+        change->job->is_leaving = false;
 }
 
 bool head_commit(struct head *head, struct error *error)
 {
-    if (head->proposals.count == 0)
-        return true;
-    bool saved = save(head, error);
-    for (size_t index = 0; index < head->proposals.count; index++) {
-        struct change change = head->proposals.items[index];
-        if (saved)
-            carry_out(head, change);
-        else if (change.kind == CHANGE_SUBMIT)
-            roster_remove(&head->roster, change.job);
-        else
-            change.job->is_leaving = false;
+    bool is_saved = true;
+    if (head->proposals.count > 0)
+        is_saved = head_save(head, error);
+
+    // Within an instant, jobs end before others arrive, and then there is one pass.
+    if (heap_least_key(&head->events) <= head->now) {
+        end_due(head, head->now);
+        head->wake = head->now;
     }
-    head->proposals.count = head->proposed_submits = 0;
-    play_instant(head, head->now);
-    head_advance(head, head->now);
-    return saved;
+    for (size_t index = 0; index < head->proposals.count; index++) {
+        struct change *change = &head->proposals.items[index];
+        if (is_saved)
+            carry_out(head, change);
+        else
+            withdraw(head, change);
+        free(change->request);
+    }
+    head->proposals.count = 0;
+    head->proposed_submits = 0;
+
+    play_through(head, head->now);
+    return is_saved;
 }
 
 static struct policy hastened_policy(struct policy policy, int64_t speed)
@@ -286,13 +274,18 @@ bool head_open(struct head *head, const struct head_setup *setup, int64_t now, s
     *head = (struct head){.venue = setup->venue,
                           .cluster = setup->venue.cluster,
                           .scheduler = scheduler_create(setup->venue.cluster, &policy, setup->seed),
+                          .speed = setup->speed,
                           .retention = setup->retention,
                           .now = now};
-    if (setup->state_folder &&
-        !((head->store = store_open(setup->state_folder, error)) && head_recover(head, error)))
-        return false;
+    if (setup->state_folder) {
+        head->store = store_open(setup->state_folder, error);
+        if (!head->store || !head_recover(head, error) || !store_commit(head->store, error))
+            return false;
+    }
+
     // Running jobs went on while the head was down, but nothing was started.
-    play_instant(head, head->now);
+    end_due(head, head->now - 1);
+    head->wake = head->now;
     head_advance(head, head->now);
     return true;
 }
@@ -302,7 +295,7 @@ void head_close(struct head *head)
     store_close(head->store);
     scheduler_destroy(head->scheduler);
     roster_free(&head->roster);
-    intern_free(&head->requests);
+    intern_free(&head->unsaved_users);
     heap_free(&head->events);
     array_free(&head->by_ticket);
     array_free(&head->proposals);

@@ -2,10 +2,19 @@
 
 #include <stdlib.h>
 
+#include "base/units.h"
+
 const struct state_names LIVE_STATE_NAMES[LIVE_STATES] = {
     {"pending", "PENDING"}, {"running", "RUNNING"},   {"completed", "SUCCEEDED"},
     {"timeout", "FAILED"},  {"cancelled", "STOPPED"}, {"rejected", "FAILED"},
 };
+
+int64_t job_waiting_since(const struct live_job *job)
+{
+    if (job->evicted != NEVER)
+        return job->evicted;
+    return job->submitted;
+}
 
 void live_job_destroy(struct live_job *job)
 {

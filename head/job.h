@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum live_state {
@@ -23,10 +24,15 @@ extern const struct state_names LIVE_STATE_NAMES[LIVE_STATES];
 struct live_job {
     char *id; // first, so that a job and the address of an id compare alike
     uint64_t sequence;
-    int64_t submitted, started, ended; // NEVER until they happen
-    int64_t runtime, limit, cancel;    // the last two may be NEVER
+    int64_t submitted, started, ended; // NEVER until they happen; `started` is of the last attempt
+    int64_t evicted;                   // when it last was; or NEVER
+    int64_t runtime;                   // with the time that its checkpoints take
+    int64_t limit, cancel;             // each may be NEVER
+    int64_t checkpoint_period;         // from the end of one to the end of the next; 0 for none
+    int64_t saved;                     // the part of `runtime` that need not be run again
     enum live_state state;
-    uint32_t shape, ticket; // while it is unfinished
+    uint32_t ticket;      // while it is unfinished
+    size_t request_bytes; // the length of its stored request
 
     char *echo;       // what the client sent and gets back, as the members of a JSON object
     char *allocation; // JSON; NULL until it starts
@@ -40,5 +46,8 @@ static inline bool job_is_finished(const struct live_job *job)
 {
     return job->state > LIVE_RUNNING;
 }
+
+// When it last joined the queue.
+int64_t job_waiting_since(const struct live_job *job);
 
 void live_job_destroy(struct live_job *job);

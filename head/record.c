@@ -12,18 +12,19 @@ enum { NODES_LOGGED = 8 };
 static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
 {
     static const char *const PLAIN[SCHEDULER_CAUSES] = {
-        [CAUSE_QUOTA] = "its owner's other jobs to end: they fill the quota",
+        [CAUSE_QUOTA] = "other jobs to end: they fill its owner's quota, or its throttle",
         [CAUSE_CPU] = "CPUs: its GPUs are free, but their nodes have too few CPUs left",
         [CAUSE_MEMORY] = "memory, which the nodes with room lack",
         [CAUSE_GPU_MEMORY] = "GPU memory, which the devices with room lack",
         [CAUSE_RESOURCES] = "its custom resources, which are in use on the nodes that have room",
         [CAUSE_QUEUE] = "its turn: there is room, but the policy keeps it for a job ahead"};
-    enum cause cause = outlook_cause(head->scheduler, job->shape);
+    uint32_t shape = scheduler_shape_of(head->scheduler, job->ticket);
+    enum cause cause = outlook_cause(head->scheduler, shape);
     if (PLAIN[cause]) {
         error_write(words, false, "Waiting for %s.", PLAIN[cause]);
         return;
     }
-    struct supply supply = outlook_supply(head->scheduler, job->shape);
+    struct supply supply = outlook_supply(head->scheduler, shape);
     const char *noun = supply.is_of_gpus ? "GPU" : "CPU";
     error_write(words, false,
                 "Waiting for %ss%s: it needs %s, and the cluster has %s free that it can use%s.",
@@ -41,9 +42,12 @@ static void say_ending(const struct live_job *job, struct error *words)
     else if (job->state == LIVE_TIMEOUT)
         error_write(words, false, "Killed at its limit of %s.",
                     human_duration(in_seconds(job->limit)).text);
+    else if (job->state == LIVE_CANCELLED && job->started != NEVER)
+        error_write(words, false, "Stopped while it was running.");
+    else if (job->state == LIVE_CANCELLED && job->evicted != NEVER)
+        error_write(words, false, "Stopped while it was waiting to run again.");
     else if (job->state == LIVE_CANCELLED)
-        error_write(words, false, "Stopped while it was %s.",
-                    job->started == NEVER ? "waiting; it never ran" : "running");
+        error_write(words, false, "Stopped while it was waiting; it never ran.");
     else
         error_write(words, false, "It can never run on this cluster: %s.",
                     job->reason ? job->reason : "");
@@ -106,13 +110,20 @@ static void log_start(FILE *file, const struct live_job *job)
     json_t *parts = json_loads(job->allocation ? job->allocation : "", 0, NULL);
     start_line(file, job->started);
     fprintf(file, "Started after a wait of %s, on",
-            human_duration(in_seconds(job->started - job->submitted)).text);
+            human_duration(in_seconds(job->started - job_waiting_since(job))).text);
     for (size_t index = 0; index < json_array_size(parts) && index < NODES_LOGGED; index++)
         fprintf(file, "%s %s", index ? "," : "", json_text(json_array_get(parts, index), "node"));
     if (json_array_size(parts) > NODES_LOGGED)
         fprintf(file, " and %zu more", json_array_size(parts) - NODES_LOGGED);
     fputs(".\n", file);
     json_decref(parts);
+}
+
+static void log_eviction(FILE *file, const struct live_job *job)
+{
+    start_line(file, job->evicted);
+    fprintf(file, "Evicted by a higher priority, with %s left to run.\n",
+            human_duration(in_seconds(job->runtime - job->saved)).text);
 }
 
 char *record_log(const struct live_job *job)
@@ -125,6 +136,8 @@ char *record_log(const struct live_job *job)
             "Submitted to Headroom, which books resources for the job's run time of %s and runs no "
             "command.\n",
             human_duration(in_seconds(job->runtime)).text);
+    if (job->evicted != NEVER)
+        log_eviction(file, job);
     if (job->started != NEVER)
         log_start(file, job);
     if (job_is_finished(job)) {

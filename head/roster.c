@@ -15,7 +15,7 @@ void roster_add(struct roster *roster, struct live_job *job)
     memory_checked(tsearch(job, &roster->by_id, by_id));
     array_push(&roster->slots, (struct roster_slot){job->sequence, job});
     roster->count++;
-    roster->bytes += strlen(job->echo);
+    roster->bytes += strlen(job->echo) + job->request_bytes;
 }
 
 static void close_gaps(struct roster *roster)
@@ -32,7 +32,7 @@ void roster_remove(struct roster *roster, struct live_job *job)
     tdelete(job, &roster->by_id, by_id);
     roster->slots.items[roster_seek(roster, job->sequence)].job = NULL;
     roster->count--;
-    roster->bytes -= strlen(job->echo);
+    roster->bytes -= strlen(job->echo) + job->request_bytes;
     live_job_destroy(job);
     if (roster->slots.count > 2 * roster->count)
         close_gaps(roster);

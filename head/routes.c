@@ -52,7 +52,7 @@ static bool admits(struct exchange *exchange, const struct live_job *job)
             exchange, MHD_HTTP_TOO_MANY_REQUESTS,
             "the head has its limit of %s waiting or running; try again when some have ended",
             human_count((double)most_jobs, "job").text);
-    else if (head->roster.bytes + head->request_bytes >= (size_t)STORED_MAX)
+    else if (head->roster.bytes >= (size_t)STORED_MAX)
         reply_error(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
                     "the head holds its limit of %s of job records; delete finished jobs",
                     human_memory((double)STORED_MAX).text);
@@ -62,20 +62,18 @@ static bool admits(struct exchange *exchange, const struct live_job *job)
 static void answer_submit(struct exchange *exchange)
 {
     struct error error;
-    char *request = NULL;
+    struct job_request request;
     struct live_job *job = submission_read(exchange->body.items, exchange->body.count,
                                            exchange->server->setup->pace, &request, &error);
     if (!job) {
         reply_error(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.text);
-        return;
-    }
-    if (admits(exchange, job)) {
+    } else if (admits(exchange, job)) {
         reply_json(exchange, json_pack("{ss ss}", "job_id", job->id, "submission_id", job->id));
-        head_propose_submit(&exchange->server->head, job, request);
+        head_propose_submit(&exchange->server->head, job, &request);
     } else {
         live_job_destroy(job);
     }
-    free(request);
+    job_request_free(&request);
 }
 
 static void answer_job(struct exchange *exchange)

@@ -2,35 +2,46 @@
 // places; the roster finds ids in memory instead.
 #include "head/store.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sqlite3.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/units.h"
-#include "files/folder.h"
+#include "head/state_folder.h"
 
-enum { SCHEMA_VERSION = 1, APPLICATION_ID = 0x4864726d }; // "Hdrm"
+enum { APPLICATION_ID = 0x4864726d }; // "Hdrm"
 
-// With the log written at each commit, no crash of the process loses anything. Waiting for the
-// disk as well would guard against a power cut, at many times the cost.
-static const char SETTINGS[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;";
+// FULL syncs the log at each commit, so that not even a power cut loses what a client was told.
+static const char SETTINGS[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
 
-static const char SCHEMA[] =
-    "BEGIN; CREATE TABLE jobs (sequence INTEGER PRIMARY KEY, state TEXT NOT NULL, started INTEGER, "
+// Each takes the state from one version to the next, and a new state goes through all of them.
+// One that has been released must not change.
+static const char *const MIGRATIONS[] = {
+    // To version 1.
+    "CREATE TABLE jobs (sequence INTEGER PRIMARY KEY, state TEXT NOT NULL, started INTEGER, "
     "ended INTEGER, allocation TEXT, submitted INTEGER NOT NULL, runtime INTEGER NOT NULL, "
     "time_limit INTEGER, cancel INTEGER, id TEXT NOT NULL, echo TEXT NOT NULL, reason TEXT, "
     "request TEXT NOT NULL); "
     // Clients page by sequence, so that of a deleted job must never be given again.
     "CREATE TABLE deleted (highest INTEGER NOT NULL); INSERT INTO deleted VALUES (0); "
     "CREATE TRIGGER on_delete AFTER DELETE ON jobs BEGIN "
-    "UPDATE deleted SET highest = old.sequence WHERE highest < old.sequence; END; "
-    "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;";
+    "UPDATE deleted SET highest = old.sequence WHERE highest < old.sequence; END;",
 
+    // To version 2. As no policy has the empty unit, past use is first worked out from the jobs.
+    "ALTER TABLE jobs ADD COLUMN checkpoint_period INTEGER NOT NULL DEFAULT 0; "
+    "ALTER TABLE jobs ADD COLUMN saved INTEGER NOT NULL DEFAULT 0; "
+    "ALTER TABLE jobs ADD COLUMN evicted INTEGER; "
+    "CREATE TABLE users (name TEXT PRIMARY KEY, as_of INTEGER NOT NULL, mean_use REAL NOT NULL) "
+    "WITHOUT ROWID; "
+    "CREATE TABLE use_unit (name TEXT NOT NULL); INSERT INTO use_unit VALUES ('');",
+};
+
+enum { SCHEMA_VERSION = LENGTH(MIGRATIONS) };
+
+// Of the table `jobs`.
 enum column {
     SEQUENCE,
     STATE,
@@ -44,15 +55,39 @@ enum column {
     ID,
     ECHO,
     REASON,
-    REQUEST
+    REQUEST,
+    CHECKPOINT_PERIOD,
+    SAVED,
+    EVICTED,
 };
-enum statement { INSERT, UPDATE, REMOVE, LOAD, STATEMENTS };
 
+enum user_column { USER_NAME, USER_AS_OF, USER_MEAN };
+
+enum statement {
+    INSERT,
+    UPDATE,
+    REMOVE,
+    LOAD,
+    PUT_USER,
+    REMOVE_USER,
+    REMOVE_ALL_USERS,
+    LOAD_USERS,
+    SET_USE_UNIT,
+    STATEMENTS,
+};
+
+// A parameter's number is that of its column, plus one.
 static const char *const SQL[STATEMENTS] = {
-    "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    "UPDATE jobs SET state = ?2, started = ?3, ended = ?4, allocation = ?5 WHERE sequence = ?1",
-    "DELETE FROM jobs WHERE sequence = ?",
-    "SELECT * FROM jobs ORDER BY sequence",
+    [INSERT] = "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [UPDATE] = ("UPDATE jobs SET state = ?2, started = ?3, ended = ?4, allocation = ?5, "
+                "saved = ?15, evicted = ?16 WHERE sequence = ?1"),
+    [REMOVE] = "DELETE FROM jobs WHERE sequence = ?",
+    [LOAD] = "SELECT * FROM jobs ORDER BY sequence",
+    [PUT_USER] = "INSERT OR REPLACE INTO users VALUES (?, ?, ?)",
+    [REMOVE_USER] = "DELETE FROM users WHERE name = ?",
+    [REMOVE_ALL_USERS] = "DELETE FROM users",
+    [LOAD_USERS] = "SELECT * FROM users ORDER BY name",
+    [SET_USE_UNIT] = "UPDATE use_unit SET name = ?",
 };
 
 struct store {
@@ -89,43 +124,67 @@ static bool ask_number(const struct store *store, const char *sql, int64_t *numb
     return answered;
 }
 
-static bool prepare_schema(const struct store *store, struct error *error)
+// The version is 0 for a new state.
+static bool read_version(const struct store *store, int64_t *version, struct error *error)
 {
-    int64_t tables, application, version;
+    int64_t tables, application;
     // Exclusive locking also spares the shared-memory file, which a full disk would turn into a
     // crash.
     if (!execute(store, "PRAGMA locking_mode = EXCLUSIVE", error) ||
         !ask_number(store, "SELECT count(*) FROM sqlite_master", &tables, error) ||
         !ask_number(store, "PRAGMA application_id", &application, error) ||
-        !ask_number(store, "PRAGMA user_version", &version, error))
+        !ask_number(store, "PRAGMA user_version", version, error))
         return false;
-    if (tables > 0 && application != APPLICATION_ID)
+
+    if (tables == 0)
+        *version = 0;
+    else if (application != APPLICATION_ID || *version < 1)
         return fail(error, "%s is not a state of Headroom's; name another folder", store->path);
-    if (version > SCHEMA_VERSION)
+    if (*version > SCHEMA_VERSION)
         return fail(error, "%s has version %lld, and this Headroom reads up to %d; upgrade it",
-                    store->path, (long long)version, SCHEMA_VERSION);
-    char *schema = sqlite3_mprintf(SCHEMA, APPLICATION_ID, SCHEMA_VERSION);
-    bool ready = execute(store, SETTINGS, error) && (tables > 0 || execute(store, schema, error));
-    sqlite3_free(schema);
-    return ready;
+                    store->path, (long long)*version, SCHEMA_VERSION);
+    return true;
+}
+
+// The transaction stays open until the head has taken up the state and commits. So a state that the
+// head then refuses, say for a job that has no place, can still be opened by the release that wrote
+// it.
+static bool migrate(struct store *store, int64_t version, struct error *error)
+{
+    if (version == SCHEMA_VERSION)
+        return true;
+
+    if (!execute(store, "BEGIN", error))
+        return false;
+    store->is_open_transaction = true;
+    for (; version < SCHEMA_VERSION; version++)
+        if (!execute(store, MIGRATIONS[version], error))
+            return false;
+
+    char *marks = memory_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                APPLICATION_ID, SCHEMA_VERSION);
+    bool is_marked = execute(store, marks, error);
+    free(marks);
+    return is_marked;
 }
 
 static bool connect_to(struct store *store, const char *folder, struct error *error)
 {
-    folder_make(folder);
-    store->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (store->lock < 0) {
-        error_write(error, errno != ENOTDIR, "--state %s: %s", folder, strerror(errno));
+    store->lock = state_folder_open(folder, error);
+    if (store->lock < 0)
         return false;
-    }
-    if (flock(store->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return fail(error, "another server is using %s; stop it, or name another folder", folder);
     if (sqlite3_open_v2(store->path, &store->database,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
         return blame(store, error);
-    if (!prepare_schema(store, error))
+
+    // Nothing is changed until the file is known to be a state.
+    int64_t version = 0;
+    if (!read_version(store, &version, error) ||
+        !state_folder_make_private(store->lock, folder, error) ||
+        !execute(store, SETTINGS, error) || !migrate(store, version, error))
         return false;
+
     for (size_t index = 0; index < STATEMENTS; index++)
         if (sqlite3_prepare_v2(store->database, SQL[index], -1, &store->statements[index], NULL) !=
             SQLITE_OK)
@@ -137,7 +196,7 @@ struct store *store_open(const char *folder, struct error *error)
 {
     struct store *store = memory_zeroed(1, sizeof *store);
     // SQLite takes a name that starts with "file:" for a URI.
-    store->path = memory_format("%s%s/jobs.sqlite",
+    store->path = memory_format("%s%s/" STATE_FILE,
                                 strncmp(folder, "file:", strlen("file:")) == 0 ? "./" : "", folder);
     if (connect_to(store, folder, error))
         return store;
@@ -165,9 +224,9 @@ static int64_t time_in(sqlite3_stmt *row, enum column column)
                : sqlite3_column_int64(row, (int)column);
 }
 
-static const char *text_in(sqlite3_stmt *row, enum column column)
+static const char *text_in(sqlite3_stmt *row, int column)
 {
-    const unsigned char *text = sqlite3_column_text(row, (int)column);
+    const unsigned char *text = sqlite3_column_text(row, column);
     return text ? (const char *)text : "";
 }
 
@@ -196,7 +255,11 @@ bool store_load(struct store *store, stored_job_function *function, void *contex
             .runtime = time_in(row, RUNTIME),
             .limit = time_in(row, LIMIT),
             .cancel = time_in(row, CANCEL),
+            .evicted = time_in(row, EVICTED),
+            .checkpoint_period = sqlite3_column_int64(row, CHECKPOINT_PERIOD),
+            .saved = sqlite3_column_int64(row, SAVED),
             .state = state,
+            .request_bytes = strlen(text_in(row, REQUEST)),
             .echo = memory_text(text_in(row, ECHO)),
             .allocation = copy_or_null(text_in(row, ALLOCATION)),
             .reason = copy_or_null(text_in(row, REASON)),
@@ -204,6 +267,34 @@ bool store_load(struct store *store, stored_job_function *function, void *contex
         if (!function(context, job, text_in(row, REQUEST), error))
             return failed_at(error, ((struct origin){store->path, 0}));
     }
+    bool loaded = code == SQLITE_DONE || blame(store, error);
+    sqlite3_reset(row);
+    return loaded;
+}
+
+bool store_has_use_in(struct store *store, const char *unit, bool *has_use, struct error *error)
+{
+    char *sql = memory_checked(sqlite3_mprintf("SELECT name = %Q FROM use_unit", unit));
+    int64_t matches = 0;
+    bool is_answered = ask_number(store, sql, &matches, error);
+    sqlite3_free(sql);
+
+    *has_use = matches != 0;
+    return is_answered;
+}
+
+bool store_load_users(struct store *store, stored_user_function *function, void *context,
+                      struct error *error)
+{
+    sqlite3_stmt *row = store->statements[LOAD_USERS];
+    int code = sqlite3_step(row);
+    for (; code == SQLITE_ROW; code = sqlite3_step(row)) {
+        struct past_use use = {.user = text_in(row, USER_NAME),
+                               .as_of = sqlite3_column_int64(row, USER_AS_OF),
+                               .mean = sqlite3_column_double(row, USER_MEAN)};
+        function(context, &use);
+    }
+
     bool loaded = code == SQLITE_DONE || blame(store, error);
     sqlite3_reset(row);
     return loaded;
@@ -222,23 +313,24 @@ static void bind_time(sqlite3_stmt *statement, enum column column, int64_t time)
         sqlite3_bind_int64(statement, (int)column + 1, time);
 }
 
-static void bind_text(sqlite3_stmt *statement, enum column column, const char *text)
+static void bind_text(sqlite3_stmt *statement, int column, const char *text)
 {
-    sqlite3_bind_text(statement, (int)column + 1, text, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, column + 1, text, -1, SQLITE_STATIC);
 }
 
 static void bind_progress(sqlite3_stmt *statement, const struct live_job *job)
 {
+    sqlite3_bind_int64(statement, SEQUENCE + 1, (int64_t)job->sequence);
     bind_text(statement, STATE, LIVE_STATE_NAMES[job->state].own);
     bind_time(statement, STARTED, job->started);
     bind_time(statement, ENDED, job->ended);
     bind_text(statement, ALLOCATION, job->allocation);
+    bind_time(statement, SAVED, job->saved);
+    bind_time(statement, EVICTED, job->evicted);
 }
 
-static void perform(struct store *store, enum statement which, uint64_t sequence)
+static void perform(struct store *store, sqlite3_stmt *statement)
 {
-    sqlite3_stmt *statement = store->statements[which];
-    sqlite3_bind_int64(statement, SEQUENCE + 1, (int64_t)sequence);
     if (!store->is_open_transaction)
         store->has_failed = !execute(store, "BEGIN", &store->failure);
     store->is_open_transaction = true;
@@ -249,8 +341,6 @@ static void perform(struct store *store, enum statement which, uint64_t sequence
 
 void store_insert(struct store *store, const struct live_job *job, const char *request)
 {
-    if (!store)
-        return;
     sqlite3_stmt *statement = store->statements[INSERT];
     bind_progress(statement, job);
     bind_time(statement, SUBMITTED, job->submitted);
@@ -261,26 +351,52 @@ void store_insert(struct store *store, const struct live_job *job, const char *r
     bind_text(statement, ECHO, job->echo);
     bind_text(statement, REASON, job->reason);
     bind_text(statement, REQUEST, request);
-    perform(store, INSERT, job->sequence);
+    bind_time(statement, CHECKPOINT_PERIOD, job->checkpoint_period);
+    perform(store, statement);
 }
 
 void store_update(struct store *store, const struct live_job *job)
 {
-    if (!store)
-        return;
-    bind_progress(store->statements[UPDATE], job);
-    perform(store, UPDATE, job->sequence);
+    sqlite3_stmt *statement = store->statements[UPDATE];
+    bind_progress(statement, job);
+    perform(store, statement);
 }
 
 void store_remove(struct store *store, uint64_t sequence)
 {
-    if (store)
-        perform(store, REMOVE, sequence);
+    sqlite3_stmt *statement = store->statements[REMOVE];
+    sqlite3_bind_int64(statement, SEQUENCE + 1, (int64_t)sequence);
+    perform(store, statement);
+}
+
+void store_put_user(struct store *store, const struct past_use *use)
+{
+    sqlite3_stmt *statement = store->statements[PUT_USER];
+    bind_text(statement, USER_NAME, use->user);
+    sqlite3_bind_int64(statement, USER_AS_OF + 1, use->as_of);
+    sqlite3_bind_double(statement, USER_MEAN + 1, use->mean);
+    perform(store, statement);
+}
+
+void store_remove_user(struct store *store, const char *user)
+{
+    sqlite3_stmt *statement = store->statements[REMOVE_USER];
+    bind_text(statement, USER_NAME, user);
+    perform(store, statement);
+}
+
+void store_reset_users(struct store *store, const char *unit)
+{
+    perform(store, store->statements[REMOVE_ALL_USERS]);
+
+    sqlite3_stmt *statement = store->statements[SET_USE_UNIT];
+    bind_text(statement, 0, unit);
+    perform(store, statement);
 }
 
 bool store_commit(struct store *store, struct error *error)
 {
-    if (!store || !store->is_open_transaction)
+    if (!store->is_open_transaction)
         return true;
     store->is_open_transaction = false;
     if (!store->has_failed && execute(store, "COMMIT", &store->failure))

@@ -1,4 +1,4 @@
-// The head's jobs on disk, in SQLite. A NULL store takes every write and keeps nothing.
+// The head's jobs, and its users' past use, on disk in SQLite.
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +6,15 @@
 
 struct store;
 
-// Makes the folder if need be, and locks it. NULL with an error.
+// A user's mean use up to some time, as the scheduler counts it for fair share.
+struct past_use {
+    const char *user;
+    int64_t as_of;
+    double mean;
+};
+
+// Makes the folder if need be, locks it, and brings an older format up to date; that lasts only
+// once store_commit has been called. NULL with an error.
 struct store *store_open(const char *folder, struct error *error);
 void store_close(struct store *store);
 
@@ -16,12 +24,23 @@ typedef bool stored_job_function(void *context, struct live_job *job, const char
 bool store_load(struct store *store, stored_job_function *function, void *context,
                 struct error *error);
 
+// Whether the users' past use has been kept, and in this unit.
+bool store_has_use_in(struct store *store, const char *unit, bool *has_use, struct error *error);
+
+typedef void stored_user_function(void *context, const struct past_use *use);
+bool store_load_users(struct store *store, stored_user_function *function, void *context,
+                      struct error *error);
+
 bool store_highest_deleted(struct store *store, int64_t *sequence, struct error *error);
 
 // These gather into one transaction. A failure shows at the commit.
 void store_insert(struct store *store, const struct live_job *job, const char *request);
 void store_update(struct store *store, const struct live_job *job);
 void store_remove(struct store *store, uint64_t sequence);
+void store_put_user(struct store *store, const struct past_use *use);
+void store_remove_user(struct store *store, const char *user);
+void store_reset_users(struct store *store,
+                       const char *unit); // removes all; new ones are in `unit`
 
-// On failure, none of it was written.
+// On success all of it is on the disk itself. On failure, none of it was written.
 bool store_commit(struct store *store, struct error *error);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "files/json.h"
@@ -155,8 +156,6 @@ static bool add_own_fields(json_t *fields, const json_t *body, struct error *err
         if (!json_is_null(value))
             json_put(fields, key, json_incref(value));
     json_decref(own);
-    json_object_del(fields, "checkpoint"); // an evicted job starts again, so none saves it any work
-    json_object_del(fields, "checkpoint_cost");
     return is_object;
 }
 
@@ -174,26 +173,53 @@ static int64_t sleep_of(const char *entrypoint, int64_t otherwise)
     return length[strspn(length, "0123456789")] ? otherwise : DURATION_MAX; // too long to count
 }
 
-static bool set_durations(struct live_job *job, struct draft *draft, const char *entrypoint,
-                          struct pace pace, struct error *error)
+// The scheduler chooses victims by the time since their last checkpoint, on the wall clock.
+static void hasten_checkpoints(struct draft *draft, int64_t speed)
 {
-    if (!(draft->given & field_bit(FIELD_RUNTIME)))
-        draft_set_number(draft, FIELD_RUNTIME, sleep_of(entrypoint, pace.default_runtime));
-    struct intern parts = {0};
-    struct maker maker = {pace.venue, &parts, .name = ANONYMOUS};
+    struct checkpoint checkpoint = draft_checkpoint(draft);
+    if (checkpoint.every == 0)
+        return;
+
+    draft_set_number(draft, FIELD_CHECKPOINT, most(hastened(checkpoint.every, speed), 1));
+    draft_set_number(draft, FIELD_CHECKPOINT_COST, hastened(checkpoint.cost, speed));
+}
+
+// `limit` gets the job's limit, which may be its partition's, on the scenario's clock.
+static bool make_request(struct draft draft, struct pace pace, struct job_request *request,
+                         int64_t *limit, struct error *error)
+{
+    // A limit that is a factor depends on the checkpoints as they were given.
+    if (draft.given & field_bit(FIELD_LIMIT))
+        draft_set_number(&draft, FIELD_LIMIT, draft_limit(&draft));
+    hasten_checkpoints(&draft, pace.speed);
+
+    struct maker maker = {.venue = pace.venue, .parts = &request->parts, .name = ANONYMOUS};
     struct made made;
-    bool is_made =
-        maker_make(&maker, draft, draft->given, &made, error) &&
-        (!made.indices || fail(error, "sbatch: one submit is one job; leave out --array"));
+    bool is_made = maker_make(&maker, &draft, draft.given, &made, error);
     maker_free(&maker);
-    intern_free(&parts);
-    int64_t cancel = draft_number(draft, FIELD_CANCEL, NEVER);
-    job->runtime = hastened(draft->values[FIELD_RUNTIME].number, pace.speed);
-    job->limit = most(hastened(made.limit, pace.speed), 1);
-    job->cancel = cancel == NEVER ? NEVER
-                                  : hastened(most(cancel - draft_number(draft, FIELD_SUBMIT, 0), 0),
-                                             pace.speed);
-    return is_made;
+    if (!is_made)
+        return false;
+    if (made.indices)
+        return fail(error, "sbatch: one submit is one job; leave out --array");
+
+    request->request = made.request;
+    *limit = made.limit;
+    return true;
+}
+
+static void set_durations(struct live_job *job, const struct draft *draft, int64_t limit,
+                          int64_t speed)
+{
+    struct checkpoint checkpoint = draft_checkpoint(draft);
+    job->runtime = hastened(length_with(checkpoint, draft->values[FIELD_RUNTIME].number), speed);
+    job->checkpoint_period = hastened(checkpoint.every + checkpoint.cost, speed);
+    job->limit = most(hastened(limit, speed), 1);
+
+    job->cancel = draft_number(draft, FIELD_CANCEL, NEVER);
+    if (job->cancel != NEVER) {
+        int64_t after_submit = job->cancel - draft_number(draft, FIELD_SUBMIT, 0);
+        job->cancel = hastened(most(after_submit, 0), speed);
+    }
 }
 
 static char *generated_id(void)
@@ -232,72 +258,98 @@ static char *echo_of(const struct live_job *job, const json_t *body)
     return text;
 }
 
-// Jobs with the same text share a shape in the scheduler.
-static char *request_of(json_t *fields)
+// Leaves out the job's own id and times, so that a restart reads most requests only once.
+static char *request_json(json_t *fields, const struct draft *draft)
 {
     for (enum field field = 0; field < FIELD_TASKS; field++)
         if (field != FIELD_USER)
             json_object_del(fields, FIELDS[field].name);
-    return memory_checked(
-        json_dumps(fields, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(15)));
-}
 
-static bool read_job(struct live_job *job, json_t *body, struct pace pace, char **request,
-                     struct error *error)
-{
-    struct arena arena = {0};
-    struct draft draft;
-    json_t *fields = json_object();
-    bool read = check_body(body, error) && read_id(job, body, error) &&
-                add_ray_fields(fields, body, &arena, error) &&
-                add_own_fields(fields, body, error) &&
-                read_fields(fields, "metadata[\"" JOB_KEY "\"]", &draft, &arena, error) &&
-                set_durations(job, &draft, json_text(body, "entrypoint"), pace, error);
-    if (read) {
-        job->echo = echo_of(job, body);
-        *request = request_of(fields);
-        read = strlen(*request) <= LONGEST_REQUEST ||
-               fail(error, "the job fields take over %d bytes; ask for fewer", LONGEST_REQUEST);
+    // The limit decides which partitions take a job that has `sbatch`.
+    if (draft->given & field_bit(FIELD_SBATCH) && draft->given & field_bit(FIELD_LIMIT)) {
+        int64_t limit = draft_limit(draft);
+        struct phrase text = limit == NEVER ? phrase_of("none") : exact_seconds(limit);
+        json_put(fields, FIELDS[FIELD_LIMIT].name, json_string(text.text));
     }
-    json_decref(fields);
-    arena_free(&arena);
-    return read;
+    return memory_checked(json_dumps(fields, JSON_COMPACT | JSON_REAL_PRECISION(15)));
 }
 
-struct live_job *submission_read(const char *body, size_t size, struct pace pace, char **request,
-                                 struct error *error)
+static bool read_job(struct live_job *job, json_t *body, json_t *fields, struct pace pace,
+                     struct job_request *request, struct arena *arena, struct error *error)
 {
+    struct draft draft;
+    if (!check_body(body, error) || !read_id(job, body, error) ||
+        !add_ray_fields(fields, body, arena, error) || !add_own_fields(fields, body, error) ||
+        !read_fields(fields, "metadata[\"" JOB_KEY "\"]", &draft, arena, error))
+        return false;
+    if (!(draft.given & field_bit(FIELD_RUNTIME))) {
+        int64_t runtime = sleep_of(json_text(body, "entrypoint"), pace.default_runtime);
+        draft_set_number(&draft, FIELD_RUNTIME, runtime);
+    }
+
+    int64_t limit = NEVER;
+    if (!make_request(draft, pace, request, &limit, error))
+        return false;
+    set_durations(job, &draft, limit, pace.speed);
+
+    job->echo = echo_of(job, body);
+    request->json = request_json(fields, &draft);
+    job->request_bytes = strlen(request->json);
+    if (job->request_bytes > LONGEST_REQUEST)
+        return fail(error, "the job fields take over %d bytes; ask for fewer", LONGEST_REQUEST);
+    return true;
+}
+
+struct live_job *submission_read(const char *body, size_t size, struct pace pace,
+                                 struct job_request *request, struct error *error)
+{
+    *request = (struct job_request){0};
     json_error_t flaw;
     json_t *tree = json_loadb(size ? body : "", size, 0, &flaw);
+    if (!json_is_object(tree)) {
+        error_write(error, false,
+                    "the body must be a JSON object, such as {\"entrypoint\": \"sleep 60\"}");
+        if (!tree)
+            error_append(error, "; %s", flaw.text);
+        json_decref(tree);
+        return NULL;
+    }
+
     struct live_job *job = memory_zeroed(1, sizeof *job);
-    *request = NULL;
-    bool read =
-        json_is_object(tree)
-            ? read_job(job, tree, pace, request, error)
-            : fail(error,
-                   "the body must be a JSON object, such as {\"entrypoint\": \"sleep 60\"}%s%s",
-                   tree ? "" : "; ", tree ? "" : flaw.text);
+    struct arena arena = {0};
+    json_t *fields = json_object();
+    bool is_read = read_job(job, tree, fields, pace, request, &arena, error);
+    json_decref(fields);
     json_decref(tree);
-    if (read)
+    arena_free(&arena);
+
+    if (is_read)
         return job;
     live_job_destroy(job);
-    free(*request);
     return NULL;
 }
 
-bool submission_request(const char *json, struct maker *maker, struct request *request,
-                        struct error *error)
+bool job_request_read(struct job_request *request, const char *json, struct pace pace,
+                      struct error *error)
 {
+    *request = (struct job_request){0};
     json_t *fields = json_loads(json, 0, NULL);
     struct arena arena = {0};
     struct draft draft;
-    struct made made = {0};
-    bool read = read_fields(fields, "a stored request", &draft, &arena, error);
-    draft_set_number(&draft, FIELD_RUNTIME, 0);
-    maker->name = ANONYMOUS;
-    read = read && maker_make(maker, &draft, draft.given, &made, error);
-    *request = made.request;
+    bool is_read = read_fields(fields, "a stored request", &draft, &arena, error);
+    if (is_read) {
+        int64_t limit = NEVER;
+        draft_set_number(&draft, FIELD_RUNTIME, 0);
+        is_read = make_request(draft, pace, request, &limit, error);
+    }
+
     json_decref(fields);
     arena_free(&arena);
-    return read;
+    return is_read;
+}
+
+void job_request_free(struct job_request *request)
+{
+    free(request->json);
+    intern_free(&request->parts);
 }

@@ -12,11 +12,19 @@ struct pace {
     int64_t default_runtime; // before that
 };
 
-// Returns a job with its id, echo and durations, its `cancel` counted from its submit; or NULL with
-// an error. `request` gets the JSON of the fields that say what it needs, which the caller frees.
-struct live_job *submission_read(const char *body, size_t size, struct pace pace, char **request,
-                                 struct error *error);
+// What a job asks of the scheduler.
+struct job_request {
+    char *json; // the job fields that say so, for the store
+    struct request request;
+    struct intern parts; // what `request` points to
+};
 
-// Reads that JSON. The request borrows from the maker's parts.
-bool submission_request(const char *json, struct maker *maker, struct request *request,
-                        struct error *error);
+// Returns a job with its id, echo and durations, its `cancel` counted from its submit; or NULL with
+// an error. The caller frees the request either way.
+struct live_job *submission_read(const char *body, size_t size, struct pace pace,
+                                 struct job_request *request, struct error *error);
+
+// Makes the same request again from its JSON, which is not copied. The caller frees it either way.
+bool job_request_read(struct job_request *request, const char *json, struct pace pace,
+                      struct error *error);
+void job_request_free(struct job_request *request);

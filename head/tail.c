@@ -21,8 +21,12 @@ struct tail {
     wslay_event_context_ptr frames;
     int reads_left;
     uint64_t sequence;
-    enum live_state state_sent; // LIVE_STATES before the first
-    size_t bytes_sent;
+
+    // The job as it was when its log was last sent.
+    char *log_sent; // NULL before the first time
+    enum live_state state_sent;
+    int64_t eviction_sent;
+
     int64_t deadline; // for the client's answer to our close; NEVER before that
 };
 
@@ -79,17 +83,35 @@ static void say_goodbye(struct tail *tail, uint16_t code)
     flush(tail);
 }
 
+// The rest of the log, from the first line that differs from the earlier log's.
+static const char *new_lines(const char *log, const char *earlier)
+{
+    const char *line = log;
+    for (; earlier && *log && *log == *earlier; log++, earlier++)
+        if (*log == '\n')
+            line = log + 1;
+    return line;
+}
+
+static bool has_news(const struct tail *tail, const struct live_job *job)
+{
+    return !tail->log_sent || job->state != tail->state_sent || job->evicted != tail->eviction_sent;
+}
+
 static void send_news(struct tail *tail)
 {
     const struct live_job *job = roster_get(&tail->server->head.roster, tail->sequence);
-    if (job && job->state != tail->state_sent) {
+    if (job && has_news(tail, job)) {
         char *log = record_log(job);
-        struct wslay_event_msg news = {WSLAY_TEXT_FRAME, (const uint8_t *)log + tail->bytes_sent,
-                                       strlen(log) - tail->bytes_sent};
+        const char *lines = new_lines(log, tail->log_sent);
+        struct wslay_event_msg news = {
+            .opcode = WSLAY_TEXT_FRAME, .msg = (const uint8_t *)lines, .msg_length = strlen(lines)};
         wslay_event_queue_msg(tail->frames, &news);
-        tail->bytes_sent += news.msg_length;
+
+        free(tail->log_sent);
+        tail->log_sent = log;
         tail->state_sent = job->state;
-        free(log);
+        tail->eviction_sent = job->evicted;
         flush(tail);
     }
     if ((!job || job_is_finished(job)) && tail->deadline == NEVER)
@@ -101,6 +123,7 @@ static void destroy(struct tail *tail)
     epoll_ctl(tail->server->poller, EPOLL_CTL_DEL, tail->socket, NULL);
     mhd.upgrade_action(tail->upgrade, MHD_UPGRADE_ACTION_CLOSE);
     wslay_event_context_free(tail->frames);
+    free(tail->log_sent);
     free(tail);
 }
 
@@ -110,8 +133,7 @@ int64_t tails_tend(struct server *server)
     int64_t next = NEVER;
     for (size_t index = server->tails.count; index-- > 0;) {
         struct tail *tail = server->tails.items[index];
-        if (tail->deadline == NEVER &&
-            (changes != server->changes_told || tail->state_sent == LIVE_STATES))
+        if (tail->deadline == NEVER && (changes != server->changes_told || !tail->log_sent))
             send_news(tail);
         next = least(next, tail->deadline);
         if (tail->deadline <= server->head.now) {
@@ -147,7 +169,6 @@ static void take_over(void *server, struct MHD_Connection *connection, void *sta
                           .upgrade = upgrade,
                           .socket = socket,
                           .sequence = ((const struct exchange *)state)->tailed,
-                          .state_sent = LIVE_STATES,
                           .deadline = NEVER};
     memory_checked(wslay_event_context_server_init(&tail->frames, &CALLBACKS, tail) == 0 ? tail
                                                                                          : NULL);
