@@ -81,6 +81,26 @@ static enum MHD_Result take_body(struct exchange *exchange, const char *data, si
     return exchange->received > DRAIN_MAX ? MHD_NO : MHD_YES;
 }
 
+static enum MHD_Result answer(struct exchange *exchange)
+{
+    struct server *server = exchange->server;
+    size_t proposals = server->head.proposals.count;
+    if (server->is_stopping)
+        reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the head is shutting down");
+    else
+        exchange->route->answer(exchange);
+
+    if (server->head.proposals.count == proposals) {
+        store_sync(server->head.store);
+        return send_reply(exchange);
+    }
+
+    // The answer is ready, but holds only if the commit works.
+    array_push(&server->committing, exchange);
+    mhd.suspend_connection(exchange->connection);
+    return MHD_YES;
+}
+
 enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *data,
                               size_t *size, void **state)
@@ -98,17 +118,9 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, c
         *size = 0;
         return take_body(exchange, data, taken);
     }
-    size_t proposals = exchange->server->head.proposals.count;
-    if (!exchange->response && exchange->server->is_stopping)
-        reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the head is shutting down");
-    if (!exchange->response)
-        exchange->route->answer(exchange);
-    if (exchange->server->head.proposals.count == proposals)
+    if (exchange->response)
         return send_reply(exchange);
-    // The answer is ready, but holds only if the commit works.
-    array_push(&exchange->server->committing, exchange);
-    mhd.suspend_connection(connection);
-    return MHD_YES;
+    return answer(exchange);
 }
 
 void exchange_end(void *server, struct MHD_Connection *connection, void **state,

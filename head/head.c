@@ -138,10 +138,7 @@ void head_advance(struct head *head, int64_t now)
     head->now = most(head->now, now);
     play_through(head, head->now - 1);
     head_tidy(head);
-
-    struct error kept_for_later;
-    if (head->now >= head->next_save)
-        head_save(head, &kept_for_later);
+    head_save_progress(head);
 }
 
 int64_t head_next_event(const struct head *head)
@@ -209,6 +206,9 @@ static void carry_out(struct head *head, const struct change *change)
             struct submission submission = {
                 .shape = change->shape, .limit = job->limit, .time = job->submitted};
             job->ticket = scheduler_submit(head->scheduler, &submission);
+        } else {
+            // Slurm's fair share ranks all known users, even one who has never had a job queued.
+            head_mark_user(head, scheduler_user_of(head->scheduler, change->shape));
         }
         job->is_arriving = false;
         head->submits++;
@@ -232,9 +232,7 @@ static void withdraw(struct head *head, const struct change *change)
 
 bool head_commit(struct head *head, struct error *error)
 {
-    bool is_saved = true;
-    if (head->proposals.count > 0)
-        is_saved = head_save(head, error);
+    bool is_saved = head_save_proposals(head, error);
 
     // Within an instant, jobs end before others arrive, and then there is one pass.
     if (heap_least_key(&head->events) <= head->now) {
@@ -253,6 +251,7 @@ bool head_commit(struct head *head, struct error *error)
     head->proposed_submits = 0;
 
     play_through(head, head->now);
+    head_save_progress(head);
     return is_saved;
 }
 

@@ -1,8 +1,9 @@
 // The scheduler on the wall clock: the live counterpart of sim/engine.h, with no HTTP in it.
 //
 // Clients' changes are proposed, then committed together: synced to the disk first, and applied
-// only if that worked. What follows from them, starts and ends, is applied at once and saved with
-// the next commit that works, so the store always holds one whole moment of the head.
+// only if that worked. What follows from them, starts and ends, is applied and written at once, or
+// with the next commit that works, so the store always holds one whole moment of the head. Whoever
+// shows such progress to a client calls store_sync first.
 #pragma once
 
 #include "base/heap.h"
@@ -98,12 +99,14 @@ bool head_commit(struct head *head, struct error *error);
 // In head.c: counts the job in its present state, and notes when it next needs attention.
 void head_track(struct head *head, struct live_job *job);
 
-// In saving.c: the first three note what the store lacks. head_save writes that, and the proposals.
+// In saving.c: the first three note what the store lacks. The last two write that; one together
+// with the proposals, and the other when there are none.
 void head_mark_job(struct head *head, struct live_job *job);
 void head_mark_user(struct head *head, const char *user);
 void head_mark_user_of(struct head *head, const struct live_job *job); // an unfinished one
 bool head_has_unsaved(const struct head *head);
-bool head_save(struct head *head, struct error *error);
+bool head_save_proposals(struct head *head, struct error *error);
+void head_save_progress(struct head *head);
 
 // In retention.c.
 void head_forget(struct head *head, struct live_job *job); // a finished one

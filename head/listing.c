@@ -101,6 +101,7 @@ static ssize_t give(void *shared, uint64_t position, char *buffer, size_t room)
     if (listing->sent == listing->size) {
         if (listing->has_ended)
             return MHD_CONTENT_READER_END_OF_STREAM;
+        store_sync(listing->head->store);
         free(listing->piece);
         FILE *file = memory_checked(open_memstream(&listing->piece, &listing->size));
         write_piece(listing, file);

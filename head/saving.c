@@ -82,11 +82,9 @@ static void clear_marks(struct head *head)
     head->is_use_unit_unsaved = false;
 }
 
-bool head_save(struct head *head, struct error *error)
+static bool save(struct head *head, enum durability durability, struct error *error)
 {
-    if (!head->store || (!head_has_unsaved(head) && head->proposals.count == 0))
-        return true;
-
+    store_begin(head->store, durability);
     write_jobs(head);
     write_users(head);
     for (size_t index = 0; index < head->proposals.count; index++)
@@ -102,4 +100,19 @@ bool head_save(struct head *head, struct error *error)
     head->next_save = 0;
     clear_marks(head);
     return true;
+}
+
+bool head_save_proposals(struct head *head, struct error *error)
+{
+    if (!head->store || head->proposals.count == 0)
+        return true;
+    return save(head, DURABILITY_SYNCED, error);
+}
+
+// A sync here too would make each client wait for two: its submit's, and that of the job's start.
+void head_save_progress(struct head *head)
+{
+    struct error kept_for_later;
+    if (head->store && head_has_unsaved(head) && head->now >= head->next_save)
+        save(head, DURABILITY_WRITTEN, &kept_for_later);
 }

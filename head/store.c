@@ -14,8 +14,12 @@
 
 enum { APPLICATION_ID = 0x4864726d }; // "Hdrm"
 
-// FULL syncs the log at each commit, so that not even a power cut loses what a client was told.
-static const char SETTINGS[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
+// With a write-ahead log, both leave the state whole after a power cut. Only FULL syncs the log at
+// each commit.
+static const char *const DURABILITY_SQL[] = {
+    [DURABILITY_WRITTEN] = "PRAGMA synchronous = NORMAL",
+    [DURABILITY_SYNCED] = "PRAGMA synchronous = FULL",
+};
 
 // Each takes the state from one version to the next, and a new state goes through all of them.
 // One that has been released must not change.
@@ -95,7 +99,11 @@ struct store {
     int lock;
     sqlite3 *database;
     sqlite3_stmt *statements[STATEMENTS];
-    bool is_open_transaction, has_failed;
+    bool has_unsynced_commits;
+
+    // Of the transaction that is open.
+    enum durability durability;
+    bool has_failed;
     struct error failure;
 };
 
@@ -146,17 +154,19 @@ static bool read_version(const struct store *store, int64_t *version, struct err
     return true;
 }
 
-// The transaction stays open until the head has taken up the state and commits. So a state that the
-// head then refuses, say for a job that has no place, can still be opened by the release that wrote
-// it.
+// The transaction stays open until the head has taken up the state. So a state that the head then
+// refuses, say for a job that has no place, can still be opened by the release that wrote it.
 static bool migrate(struct store *store, int64_t version, struct error *error)
 {
+    // Whatever a crashed head left unsynced is synced along with this, before a client sees it.
+    store_begin(store, DURABILITY_WRITTEN);
+    if (store->has_failed) {
+        *error = store->failure;
+        return false;
+    }
     if (version == SCHEMA_VERSION)
         return true;
 
-    if (!execute(store, "BEGIN", error))
-        return false;
-    store->is_open_transaction = true;
     for (; version < SCHEMA_VERSION; version++)
         if (!execute(store, MIGRATIONS[version], error))
             return false;
@@ -182,7 +192,7 @@ static bool connect_to(struct store *store, const char *folder, struct error *er
     int64_t version = 0;
     if (!read_version(store, &version, error) ||
         !state_folder_make_private(store->lock, folder, error) ||
-        !execute(store, SETTINGS, error) || !migrate(store, version, error))
+        !execute(store, "PRAGMA journal_mode = WAL", error) || !migrate(store, version, error))
         return false;
 
     for (size_t index = 0; index < STATEMENTS; index++)
@@ -329,11 +339,15 @@ static void bind_progress(sqlite3_stmt *statement, const struct live_job *job)
     bind_time(statement, EVICTED, job->evicted);
 }
 
+void store_begin(struct store *store, enum durability durability)
+{
+    store->durability = durability;
+    store->has_failed = !execute(store, DURABILITY_SQL[durability], &store->failure) ||
+                        !execute(store, "BEGIN", &store->failure);
+}
+
 static void perform(struct store *store, sqlite3_stmt *statement)
 {
-    if (!store->is_open_transaction)
-        store->has_failed = !execute(store, "BEGIN", &store->failure);
-    store->is_open_transaction = true;
     if (!store->has_failed && sqlite3_step(statement) != SQLITE_DONE)
         store->has_failed = !blame(store, &store->failure);
     sqlite3_reset(statement);
@@ -396,14 +410,25 @@ void store_reset_users(struct store *store, const char *unit)
 
 bool store_commit(struct store *store, struct error *error)
 {
-    if (!store->is_open_transaction)
+    if (!store->has_failed && execute(store, "COMMIT", &store->failure)) {
+        store->has_unsynced_commits = store->durability == DURABILITY_WRITTEN;
         return true;
-    store->is_open_transaction = false;
-    if (!store->has_failed && execute(store, "COMMIT", &store->failure))
-        return true;
+    }
+
     *error = store->failure;
     sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
     // If this empties the log, its room can be used again, even on a full disk.
     sqlite3_wal_checkpoint(store->database, NULL);
     return false;
+}
+
+void store_sync(struct store *store)
+{
+    if (!store || !store->has_unsynced_commits)
+        return;
+
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(store->database, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    if (log && log->pMethods && log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK)
+        store->has_unsynced_commits = false;
 }

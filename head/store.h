@@ -13,8 +13,8 @@ struct past_use {
     double mean;
 };
 
-// Makes the folder if need be, locks it, and brings an older format up to date; that lasts only
-// once store_commit has been called. NULL with an error.
+// Makes the folder if need be, locks it, and brings an older format up to date. The caller reads
+// what it holds, and then calls store_commit, which makes the new format last. NULL with an error.
 struct store *store_open(const char *folder, struct error *error);
 void store_close(struct store *store);
 
@@ -33,7 +33,13 @@ bool store_load_users(struct store *store, stored_user_function *function, void 
 
 bool store_highest_deleted(struct store *store, int64_t *sequence, struct error *error);
 
-// These gather into one transaction. A failure shows at the commit.
+enum durability {
+    DURABILITY_WRITTEN, // outlasts the process
+    DURABILITY_SYNCED,  // outlasts a power cut, as do all commits before it
+};
+
+// These make up one transaction. A failure shows at the commit.
+void store_begin(struct store *store, enum durability durability);
 void store_insert(struct store *store, const struct live_job *job, const char *request);
 void store_update(struct store *store, const struct live_job *job);
 void store_remove(struct store *store, uint64_t sequence);
@@ -42,5 +48,8 @@ void store_remove_user(struct store *store, const char *user);
 void store_reset_users(struct store *store,
                        const char *unit); // removes all; new ones are in `unit`
 
-// On success all of it is on the disk itself. On failure, none of it was written.
+// On failure, none of it was written.
 bool store_commit(struct store *store, struct error *error);
+
+// Syncs the commits that were only written, if the disk allows. The store may be NULL.
+void store_sync(struct store *store);

@@ -102,6 +102,7 @@ static void send_news(struct tail *tail)
 {
     const struct live_job *job = roster_get(&tail->server->head.roster, tail->sequence);
     if (job && has_news(tail, job)) {
+        store_sync(tail->server->head.store);
         char *log = record_log(job);
         const char *lines = new_lines(log, tail->log_sent);
         struct wslay_event_msg news = {

@@ -2,7 +2,7 @@
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC loadgen PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)
+target_link_libraries(test_support PUBLIC loadgen head PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)
 target_compile_definitions(test_support PUBLIC "PROGRAM=\"$<TARGET_FILE:headroom>\"")
 add_dependencies(test_support headroom)
 add_custom_target(tests)
@@ -28,6 +28,8 @@ if(HEADROOM_FUZZ)
     add_executable(fuzzer fuzz/driver.c)
     target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 endif()
+
+target_compile_definitions(test_head_storage PRIVATE "STORED=\"${CMAKE_CURRENT_SOURCE_DIR}/stored\"")
 
 target_link_libraries(test_library PRIVATE library)
 add_dependencies(tests library_example manual)

@@ -52,7 +52,8 @@ TEST(it_refuses_to_start_unguarded)
 
 TEST(a_browser_may_only_read)
 {
-    const char *const MARKS[] = {"User-Agent: Mozilla/5.0\r\n", "Origin: null\r\n",
+    const char *const MARKS[] = {"User-Agent: Mozilla/5.0\r\n",
+                                 "Host: localhost\r\nOrigin: http://localhost\r\n",
                                  "Referer: a\r\n", "Sec-Fetch-Mode: cors\r\n"};
     live_start(TWO_NODES);
     for (size_t index = 0; index < LENGTH(MARKS); index++) {

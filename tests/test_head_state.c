@@ -64,7 +64,10 @@ TEST(running_jobs_go_on_while_the_head_is_down)
     assert_near(json_figure(a, "end_time") - json_figure(a, "run_start_time"), 3600000, 0);
 }
 
-TEST(fair_share_remembers_past_use)
+// Makes the head work out past use from the stored jobs, as it does after a change of policy.
+#define WITHOUT_PAST_USE "UPDATE use_unit SET name = 'none';"
+
+TEST(past_use_is_worked_out_from_the_jobs_if_none_is_stored)
 {
     const char *options = KEPT " --policy '{order: fair-share}'";
     live_start(options);
@@ -77,7 +80,8 @@ TEST(fair_share_remembers_past_use)
     live_submit("first", "inf", "{'tasks': 2, 'gpus': 2, 'user': 'heavy'}");
     live_submit("second", "inf", "{'tasks': 2, 'gpus': 2, 'user': 'light'}");
     live_stop();
-    alter_state("UPDATE jobs SET started = started - 3600000000 WHERE sequence = 1;"
+    alter_state(WITHOUT_PAST_USE
+                "UPDATE jobs SET started = started - 3600000000 WHERE sequence = 1;"
                 "UPDATE jobs SET started = started - 10800000000, ended = ended - 3600000000 "
                 "WHERE sequence = 3");
     live_start(options);
@@ -101,7 +105,8 @@ TEST(past_use_is_of_the_partition_that_could_run_the_job)
     live_submit("first", "inf", "{'tasks': 16, 'cpus': 1, 'user': 'heavy'}");
     live_submit("second", "inf", "{'tasks': 16, 'cpus': 1, 'user': 'light'}");
     live_stop();
-    alter_state("UPDATE jobs SET started = started - 3600000000 WHERE sequence <= 2");
+    alter_state(WITHOUT_PAST_USE
+                "UPDATE jobs SET started = started - 3600000000 WHERE sequence <= 2");
     live_start(options);
     live_expect(200, "POST /api/jobs/all/stop", "");
     assert_contains(live_statuses(""), "first:PENDING second:RUNNING");
@@ -176,8 +181,8 @@ TEST(a_state_that_cannot_be_taken_up_is_left_alone)
     live_start(KEPT " --set cluster.n.nodes=3");
     assert_string_equal(live_statuses(""), "a:RUNNING");
     live_stop();
-    alter_state("PRAGMA user_version = 2");
-    assert_contains(refusal_of(""), "version 2");
+    alter_state("PRAGMA user_version = 3");
+    assert_contains(refusal_of(""), "version 3");
     alter_state("PRAGMA application_id = 0");
     assert_contains(refusal_of(""), "not a state of Headroom's");
     write_file("deep/state/jobs.sqlite", "a thesis, in fact");
@@ -191,7 +196,7 @@ int main(void)
         LIVE(records_queue_and_devices_outlast_a_kill),
         LIVE(a_sequence_is_never_given_twice),
         LIVE(running_jobs_go_on_while_the_head_is_down),
-        LIVE(fair_share_remembers_past_use),
+        LIVE(past_use_is_worked_out_from_the_jobs_if_none_is_stored),
         LIVE(past_use_is_of_the_partition_that_could_run_the_job),
         LIVE(requests_in_flight_share_a_commit),
         LIVE(a_full_disk_refuses_changes_and_loses_nothing),

@@ -1,0 +1,78 @@
+#include "tests/support/clocked_head.h"
+
+#include "base/memory.h"
+
+void clocked_open(struct head *head, const struct play *play, const char *state_folder, int64_t now)
+{
+    struct head_setup setup = {.venue = scenario_venue(&play->scenario),
+                               .policy = &play->scenario.policy,
+                               .seed = scenario_scheduler_seed(&play->scenario, 0),
+                               .state_folder = state_folder,
+                               .retention = NEVER,
+                               .speed = MILLION};
+    struct error error;
+    require(head_open(head, &setup, now, &error), "%s", error.text);
+}
+
+void clocked_restart(struct head *head, const struct play *play, const char *state_folder)
+{
+    int64_t now = head->now;
+    head_close(head);
+    clocked_open(head, play, state_folder, now);
+}
+
+static char *body_of(const char *id, const char *fields)
+{
+    char *quoted = memory_text(fields);
+    for (char *quote = strchr(quoted, '\''); quote; quote = strchr(quote, '\''))
+        *quote = '"';
+
+    json_t *body = json_pack("{ss ss s{ss}}", "submission_id", id, "entrypoint", "sleep inf",
+                             "metadata", "headroom.job", quoted);
+    char *text = json_exact(body);
+    json_decref(body);
+    free(quoted);
+    return text;
+}
+
+void clocked_propose(struct head *head, const char *id, const char *fields)
+{
+    char *body = body_of(id, fields);
+    struct pace pace = {.venue = head->venue, .speed = head->speed};
+    struct job_request request;
+    struct error error;
+    struct live_job *job = submission_read(body, strlen(body), pace, &request, &error);
+    free(body);
+    require(job, "%s: %s", fields, error.text);
+
+    head_propose_submit(head, job, &request);
+    job_request_free(&request);
+}
+
+void clocked_commit(struct head *head)
+{
+    struct error error;
+    require(head_commit(head, &error), "%s", error.text);
+}
+
+void clocked_submit(struct head *head, const char *id, const char *fields)
+{
+    clocked_propose(head, id, fields);
+    clocked_commit(head);
+}
+
+void clocked_change(struct head *head, enum change_kind kind, const char *id)
+{
+    struct live_job *job = head_find(head, id);
+    require(job, "there is no job %s", id);
+    head_propose(head, kind, job);
+    clocked_commit(head);
+}
+
+const char *clocked_state(const struct head *head, const char *id)
+{
+    const struct live_job *job = head_find(head, id);
+    if (!job)
+        return "gone";
+    return LIVE_STATE_NAMES[job->state].own;
+}
