@@ -24,6 +24,23 @@ static bool read_numbers(struct server_setup *setup, struct call *call)
     return setup->limits.body <= 100 * MIB || fail(&call->error, "--max-body: at most 100MiB");
 }
 
+// Of what a simulation adds around the scheduler.
+static void warn_of_differences(const struct scenario *scenario, struct warnings *warnings)
+{
+    const struct cluster *cluster = &scenario->premises.cluster;
+    if (policy_has_foresight(&scenario->policy))
+        warn(warnings,
+             "placement %s learns the mix of jobs as they are submitted; `run` "
+             "does the same with policy.learning=as-it-goes",
+             policy_rule_name(&scenario->policy, POLICY_PLACEMENT));
+    if (cluster_has_sharing(cluster))
+        warn(warnings, "the head books shared GPUs as `run` does, but slows no job");
+    if (cluster_has_failures(cluster))
+        warn(warnings, "the head's nodes never go down; `failures` and `outages` are for `run`");
+    if (doc_get(scenario->root, "head"))
+        warn(warnings, "the head holds up no submit and no start; the key `head` is for `run`");
+}
+
 static bool prepare(struct serve *serve, struct call *call)
 {
     struct inputs *inputs = &serve->inputs;
@@ -35,16 +52,8 @@ static bool prepare(struct serve *serve, struct call *call)
         !scenario_read(scenario, inputs->root, &inputs->shelf, &call->error) ||
         !scenario_check_cluster(scenario, inputs->name, &call->error))
         return false;
-    if (policy_has_foresight(&scenario->policy))
-        warn(&call->warnings,
-             "placement %s learns the mix of jobs as they are submitted; `run` "
-             "does the same with policy.learning=as-it-goes",
-             policy_rule_name(&scenario->policy, POLICY_PLACEMENT));
-    if (cluster_has_sharing(&scenario->premises.cluster))
-        warn(&call->warnings, "the head books shared GPUs as `run` does, but slows no job");
-    if (cluster_has_failures(&scenario->premises.cluster))
-        warn(&call->warnings,
-             "the head's nodes never go down; `failures` and `outages` are for `run`");
+    warn_of_differences(scenario, &call->warnings);
+
     struct head_setup *head = &serve->setup.head;
     head->venue = serve->setup.pace.venue = scenario_venue(scenario);
     head->policy = &scenario->policy;

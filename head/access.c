@@ -126,23 +126,23 @@ static bool has_local_host(struct exchange *exchange)
     return false;
 }
 
-static bool is_origin_of(const char *origin, const char *host)
+static bool is_local_origin(const struct server *server, const char *origin)
 {
     static const char *const SCHEMES[] = {"http://", "https://"};
     for (size_t index = 0; index < LENGTH(SCHEMES); index++) {
         size_t length = strlen(SCHEMES[index]);
         if (strncasecmp(origin, SCHEMES[index], length) == 0)
-            return *host && strcasecmp(origin + length, host) == 0;
+            return names_this_machine(server, origin + length);
     }
     return false;
 }
 
 // A browser lets a page read a WebSocket of any origin, and leaves it to the server to refuse. A
-// page from another port of this machine is foreign too.
-static bool has_own_origin(struct exchange *exchange)
+// page from this machine may pass, since the program that serves it could call the head itself.
+static bool has_local_origin(struct exchange *exchange)
 {
     const char *origin = exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN);
-    if (!*origin || is_origin_of(origin, exchange_header(exchange, MHD_HTTP_HEADER_HOST)))
+    if (!*origin || is_local_origin(exchange->server, origin))
         return true;
 
     reply_error(exchange, MHD_HTTP_FORBIDDEN,
@@ -158,5 +158,5 @@ bool access_allows(struct exchange *exchange, const char *method)
         return false;
     if (exchange->server->setup->token)
         return true;
-    return has_local_host(exchange) && has_own_origin(exchange);
+    return has_local_host(exchange) && has_local_origin(exchange);
 }

@@ -105,9 +105,8 @@ static void start(struct head *head, const struct start *decision, int64_t time)
 
 static void pass(struct head *head, int64_t time)
 {
-    // A pass over an empty queue would move Slurm's timers, which `run` leaves alone.
     head->wake = NEVER;
-    if (head->counts[LIVE_PENDING] == 0)
+    if (!scheduler_has_waiting(head->scheduler))
         return;
 
     const struct decisions *decisions = scheduler_pass(head->scheduler, time, SIZE_MAX);
@@ -116,7 +115,7 @@ static void pass(struct head *head, int64_t time)
     for (size_t index = 0; index < decisions->starts.count; index++)
         start(head, &decisions->starts.items[index], time);
 
-    if (head->counts[LIVE_PENDING] > 0)
+    if (scheduler_has_waiting(head->scheduler))
         head->wake = decisions->wake;
 }
 

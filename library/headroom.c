@@ -246,9 +246,11 @@ static const struct headroom_decisions *told(struct headroom *self,
 
 const struct headroom_decisions *headroom_pass(struct headroom *scheduler, int64_t now)
 {
-    return begin_call(scheduler, now)
-               ? told(scheduler, scheduler_pass(scheduler->scheduler, now, SIZE_MAX))
-               : NULL;
+    if (!begin_call(scheduler, now))
+        return NULL;
+    if (!scheduler_has_waiting(scheduler->scheduler))
+        return told(scheduler, &(struct decisions){.wake = NEVER});
+    return told(scheduler, scheduler_pass(scheduler->scheduler, now, SIZE_MAX));
 }
 
 const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, uint32_t node,

@@ -183,12 +183,17 @@ void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
     scheduler->is_forewarned = true;
 }
 
+bool scheduler_has_waiting(const struct scheduler *scheduler)
+{
+    return scheduler->queue.busy.count + scheduler->queue.held.count > 0;
+}
+
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job)
 {
     INVARIANT(!scheduler_rejection(scheduler, job->shape));
     struct timetable *timetable = &scheduler->timetable;
     // Nobody had to pass while nothing waited, so what was due then has lapsed.
-    if (scheduler->queue.busy.count + scheduler->queue.held.count == 0)
+    if (!scheduler_has_waiting(scheduler))
         timetable->main_at = timetable->backfill_at = NEVER;
     timetable->is_stirred = true;
     uint32_t ticket = scheduler_enrol(scheduler, job);

@@ -89,6 +89,9 @@ bool scheduler_place(struct scheduler *scheduler, uint32_t shape);
 
 // What follows is for a scheduler that lives long.
 
+// A pass while no job waits would move Slurm's timers, which a simulation leaves alone.
+bool scheduler_has_waiting(const struct scheduler *scheduler);
+
 // The shape of a job that waits or runs.
 uint32_t scheduler_shape_of(const struct scheduler *scheduler, uint32_t ticket);
 

@@ -32,6 +32,7 @@ endif()
 target_compile_definitions(test_head_storage PRIVATE "STORED=\"${CMAKE_CURRENT_SOURCE_DIR}/stored\"")
 
 target_link_libraries(test_library PRIVATE library)
+target_link_libraries(test_library_long_life PRIVATE library)
 add_dependencies(tests library_example manual)
 
 # test_steps has its own copy of the core, which calls it back at every basic block.

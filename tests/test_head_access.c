@@ -52,13 +52,14 @@ TEST(without_a_token_the_host_must_be_this_machine)
     assert_string_equal(live_statuses(""), "a:RUNNING");
 }
 
-TEST(without_a_token_the_origin_must_be_the_head_itself)
+TEST(without_a_token_the_origin_must_be_this_machine)
 {
-    const char *const FOREIGN[] = {"http://elsewhere.example", "null", "http://localhost:3000",
+    const char *const FOREIGN[] = {"http://elsewhere.example", "null", "http://192.0.2.1:8265",
                                    "http://localhost:8265.example"};
     live_start(TWO_NODES);
     live_expect(200, "POST /api/jobs/", SECRET_JOB);
     expect_answered("Host: localhost:8265\r\nOrigin: http://localhost:8265\r\n");
+    expect_answered("Host: 127.0.0.1:8265\r\nOrigin: https://localhost:3000\r\n");
     for (size_t index = 0; index < LENGTH(FOREIGN); index++)
         expect_refused(text_of("Host: localhost:8265\r\nOrigin: %s\r\n", FOREIGN[index]));
 }
@@ -77,7 +78,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         LIVE(without_a_token_the_host_must_be_this_machine),
-        LIVE(without_a_token_the_origin_must_be_the_head_itself),
+        LIVE(without_a_token_the_origin_must_be_this_machine),
         LIVE(with_a_token_any_name_will_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
