@@ -73,6 +73,27 @@ TEST(deleted_jobs_do_not_wait_for_their_expiry)
     play_destroy(play);
 }
 
+TEST(a_placement_rule_goes_on_knowing_the_commonest_jobs)
+{
+    struct play *play = play_prepare(ONE_NODE "policy: {placement: fgd}");
+    struct head head;
+    clocked_open(&head, play, NULL, 0);
+    for (int count = 0; count < 3; count++) {
+        clocked_submit(&head, "common", "{'gpus': 0.5}");
+        clocked_change(&head, CHANGE_STOP, "common");
+        clocked_change(&head, CHANGE_DELETE, "common");
+    }
+
+    churn(&head, 5000);
+    head_advance(&head, head.now);
+    assert_in_range(head.scheduler->queue.shapes.count, 1, 2000);
+    clocked_submit(&head, "common", "{'gpus': 0.5}");
+    uint32_t ticket = head_find(&head, "common")->ticket;
+    assert_int_equal(queue_shape_of(&head.scheduler->queue, ticket)->jobs_learnt, 4);
+    head_close(&head);
+    play_destroy(play);
+}
+
 static double past_use_of(const struct head *head, const char *user)
 {
     double mean = 0;
@@ -128,6 +149,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOXED(requests_and_users_that_are_gone_are_freed_but_the_heaviest_users_stay),
         cmocka_unit_test(deleted_jobs_do_not_wait_for_their_expiry),
+        cmocka_unit_test(a_placement_rule_goes_on_knowing_the_commonest_jobs),
         SANDBOXED(past_use_outlasts_deletes_and_fades_while_the_head_is_down),
         SANDBOXED(a_throttle_counts_jobs_that_ask_the_same_however_they_write_it),
     };

@@ -136,17 +136,28 @@ static void replay_on_head(struct replay *replay, enum upset upset, const char *
     head_close(head);
 }
 
+// A rule that learns takes a fresh look at the mix of jobs after either upset, and the draws of
+// `random` begin anew at a restart.
+static bool may_place_otherwise(const char *yaml, enum upset upset)
+{
+    if (upset == UPSET_NONE)
+        return false;
+    if (strstr(yaml, "placement: least-waste") || strstr(yaml, "placement: fgd"))
+        return true;
+    return upset == UPSET_DELETE_AND_RESTART && strstr(yaml, "placement: random");
+}
+
 static void replay_cases(uint64_t count, unsigned flavours, enum upset upset)
 {
     for (uint64_t number = 0; number < count; number++) {
         struct replay replay = {0};
         simulate(&replay, number, flavours);
 
-        // The draws of `random` begin anew at a restart.
-        if (upset != UPSET_DELETE_AND_RESTART)
-            replay_on_head(&replay, upset, NULL);
-        else if (!strstr(replay.yaml, "placement: random"))
-            replay_on_head(&replay, upset, text_of("state%d", (int)number));
+        const char *folder = NULL;
+        if (upset == UPSET_DELETE_AND_RESTART)
+            folder = text_of("state%d", (int)number);
+        if (!may_place_otherwise(replay.yaml, upset))
+            replay_on_head(&replay, upset, folder);
         play_destroy(replay.play);
         free(replay.yaml);
     }

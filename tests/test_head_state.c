@@ -128,8 +128,8 @@ TEST(requests_in_flight_share_a_commit)
     for (int client = 0; client < CLIENTS; client++)
         accepted += live_receive(sockets[client]).status == 200;
     assert_int_equal(accepted, CLIENTS / 2);
-    // One has the submits, and one the starts.
-    assert_contains(live_expect(200, "GET /metrics", ""), "\nheadroom_commits_total 2\n");
+    // One sets up the state, one has the submits, and one the starts.
+    assert_contains(live_expect(200, "GET /metrics", ""), "\nheadroom_commits_total 3\n");
 }
 
 static void limit_files(pid_t server, rlim_t bytes)
