@@ -1,6 +1,7 @@
 #include "head/inside.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
@@ -17,6 +18,7 @@ enum {
     REFUSALS_AT_ONCE = 256, // connections beyond the limit, taken only to be told so
     OWN_FILES = 32,
     EVENTS_AT_ONCE = 256,
+    MOST_RUNS_PER_SYNC = 8, // so that busy readers cannot put a commit off for ever
 };
 
 // It starts as the wall clock, but does not jump when that is set.
@@ -128,10 +130,33 @@ static void commit(struct server *server)
     server->committing.count = 0;
 }
 
+static bool is_daemon_ready(const struct server *server)
+{
+    MHD_UNSIGNED_LONG_LONG milliseconds;
+    if (mhd.get_timeout(server->daemon, &milliseconds) == MHD_YES && milliseconds == 0)
+        return true;
+
+    int poller = mhd.get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    return poll(&(struct pollfd){.fd = poller, .events = POLLIN}, 1, 0) > 0;
+}
+
+// libmicrohttpd takes each connection only one step in a run, and a sync holds them all up. So the
+// last commit's answers go out, and whatever has arrived is read, before the next sync begins.
+static void serve_requests(struct server *server)
+{
+    mhd.run(server->daemon);
+    for (int run = 1; run < MOST_RUNS_PER_SYNC; run++) {
+        bool will_sync = server->head.store && server->committing.count > 0;
+        if (!will_sync || !is_daemon_ready(server))
+            return;
+        mhd.run(server->daemon);
+    }
+}
+
 int64_t server_take_turn(struct server *server)
 {
     head_advance(&server->head, server_clock(server));
-    mhd.run(server->daemon);
+    serve_requests(server);
     bool has_answers = server->committing.count > 0;
     commit(server);
     int64_t next = least(tails_tend(server), head_next_event(&server->head));

@@ -114,7 +114,7 @@ TEST(past_use_is_of_the_partition_that_could_run_the_job)
 
 TEST(requests_in_flight_share_a_commit)
 {
-    enum { CLIENTS = 8 };
+    enum { CLIENTS = 32 }; // more than libmicrohttpd takes up in one run
     pid_t server = live_start(KEPT);
     int sockets[CLIENTS];
     kill(server, SIGSTOP);
