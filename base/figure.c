@@ -18,6 +18,7 @@ static const struct {
     {"*wait.*", FIGURE_SECONDS},
     {"*turnaround.*", FIGURE_SECONDS},
     {"makespan", FIGURE_SECONDS},
+    {"period.length", FIGURE_SECONDS},
     {"arrival_period", FIGURE_SECONDS},
     {"*latency.*", FIGURE_SECONDS},
     {"*latency_from_send.*", FIGURE_SECONDS},
@@ -32,6 +33,7 @@ static const struct {
     {"offered", FIGURE_SHARE},
     {"allocated", FIGURE_SHARE},
     {"fragmented", FIGURE_SHARE},
+    {"lost_work.*", FIGURE_SHARE},
     {"utilization.*", FIGURE_SHARE},
     {"offered_load.*", FIGURE_SHARE},
 };

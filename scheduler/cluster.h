@@ -19,11 +19,12 @@ enum {
 
 enum sharing_mode { SHARING_NONE, SHARING_TIME_SLICE, SHARING_MPS };
 
-// Zeroed for none. The scheduler reads only `bookable`.
+// Zeroed for none. The scheduler never reads `overhead`.
 struct sharing {
     enum sharing_mode mode;
     int32_t bookable; // of each device, in ten-thousandths
     double overhead;
+    bool ignores_idle; // a device may be shared while another is idle
 };
 
 // Where a node's devices are not all alike: a MIG slice, or one of several models.
@@ -40,6 +41,8 @@ struct outage {
     int64_t from, to;
 };
 
+// Nodes that are alike in everything. Where partitions or weights cut across one kind of hardware,
+// several of these share a name: users see one pool, and these are its parts.
 struct pool {
     const char *name;
     uint32_t number; // set by cluster_add_pool

@@ -38,7 +38,10 @@ struct slurm_tuning {
     int64_t backfill_depth;
     int64_t age_weight, share_weight, size_weight, partition_weight;
     int64_t max_age, half_life; // the second is NEVER if use does not decay
+    int64_t calc_period;        // between two rankings of the users
+    int64_t users;              // that the site has, idle ones too; 0 if it is not known
     bool favours_small;
+    bool is_basic; // priority/basic, whose priorities are too high for --nice to use up
 };
 
 // It borrows its lists.
@@ -74,6 +77,9 @@ struct quota policy_quota(const struct policy *policy, const char *user);
 double policy_share(const struct policy *policy, const char *user);
 
 bool policy_respects_gpu_memory(const struct policy *policy);
+
+// The same policy with `gpu_memory: respect`. It borrows what the original points to.
+struct policy policy_respecting_gpu_memory(const struct policy *policy);
 
 // Whether its placement learns from the mix of jobs, and wants to be told of all in advance.
 bool policy_has_foresight(const struct policy *policy);

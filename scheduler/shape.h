@@ -24,7 +24,7 @@ struct intricacy {
 // And as that decides when it is its turn.
 struct claimant {
     uint32_t account; // NO_INDEX where users are not told apart
-    int64_t priority;
+    int64_t priority, nice;
     int64_t checkpoint_period; // 0 for none
     int64_t most_running, running;
     struct partition_terms partition;
@@ -35,7 +35,7 @@ struct claimant {
 // See kin.h.
 struct kin {
     uint32_t number;
-    struct shape *lightest;
+    struct shape *lightest, *heaviest;
 };
 
 struct shape {
@@ -53,6 +53,7 @@ struct shape {
     uint32_t number, part;
     uint8_t strategy;
     bool is_bundled;
+    bool needs_idle_devices; // where they are shared; only on the copies of idle_first.c
     const char *rejection;
     struct claimant claimant;
     int64_t jobs_learnt; // how many of its jobs a placement rule that learns has been told of
@@ -71,6 +72,9 @@ struct shape {
         uint8_t cause;
         uint64_t cause_as_of;
         struct shape *lesser; // the same with less to ask; or NULL
+
+        // By idle_first.c.
+        struct shape *on_idle_devices; // or NULL
     } memo;
 };
 
