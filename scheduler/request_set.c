@@ -3,7 +3,7 @@
 #include "scheduler/request_set.h"
 
 // A pointer that is not copied below would dangle, and would make equal requests differ.
-_Static_assert(sizeof(struct request) == 96 && sizeof(struct terms) == 216,
+_Static_assert(sizeof(struct request) == 96 && sizeof(struct terms) == 248,
                "if the new member is a pointer, copy what it points to in this file");
 
 static const char *copy_text(struct request_set *set, const char *text)
@@ -85,6 +85,7 @@ static const struct terms *copy_terms(struct request_set *set, const struct term
     terms.bundles = copy_text(set, given->bundles);
     terms.partition_name = copy_text(set, given->partition_name);
     terms.throttle = copy_text(set, given->throttle);
+    terms.constraint = copy_text(set, given->constraint);
 
     if (given->next) {
         struct request next = copy_request(set, given->next);
