@@ -34,6 +34,10 @@ struct booking {
     struct window start, end;
     uint32_t record;            // the one that is followed, and the first of its list; or NO_INDEX
     const char *cause, *reason; // of its state; or NULL
+    enum obstacle obstacle;     // the last that the head told of
+    const char *limit_words;    // the head's, where that was a limit; or NULL
+    const char *stop_error;     // why the head last refused to stop it; or NULL
+    bool is_refused;            // for what it asks
     bool may_exist;             // its submit went out, and got no answer
     bool may_come;              // and the head may yet be working on it
     bool is_open, is_waiting;
@@ -88,10 +92,11 @@ struct ledger {
     struct head_clock clock;
 
     int64_t present[PRESENCES]; // records
-    int64_t open, waiting;      // bookings that exist and have not ended; or not started
-    int64_t changed;            // when a booking last changed its state
-    struct census census;       // the last whole one; its `asked` is negative before the first
-    bool lists_omit;            // the head has known a job that its list lacked
+    int64_t open,
+        waiting;     // bookings that exist and have not ended; or are not known to have started
+    int64_t changed; // when a booking last changed its state
+    struct census census; // the last whole one; its `asked` is negative before the first
+    bool lists_omit;      // the head has known a job that its list lacked
     uint32_t lists;
     byte_array scratch;
 };
@@ -120,6 +125,8 @@ int64_t ledger_stored(const struct ledger *ledger);
 
 void ledger_sent(struct ledger *ledger, size_t index, int64_t now);
 void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *ruling, int64_t now);
+
+void ledger_stop_failed(struct ledger *ledger, uint32_t record, const struct ruling *ruling);
 
 // For a booking without a record, where its id can be told from its mark: one to ask about.
 void ledger_suspect(struct ledger *ledger, size_t booking);
