@@ -282,6 +282,8 @@ static bool read_job(struct live_job *job, json_t *body, json_t *fields, struct 
         !add_ray_fields(fields, body, arena, error) || !add_own_fields(fields, body, error) ||
         !read_fields(fields, "metadata[\"" JOB_KEY "\"]", &draft, arena, error))
         return false;
+    if (draft_number(&draft, FIELD_ALREADY_RUNNING, 0) > 0)
+        return fail(error, "already_running: a submit cannot pass the queue; leave it out");
     if (!(draft.given & field_bit(FIELD_RUNTIME))) {
         int64_t runtime = sleep_of(json_text(body, "entrypoint"), pace.default_runtime);
         draft_set_number(&draft, FIELD_RUNTIME, runtime);

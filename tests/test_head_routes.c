@@ -131,6 +131,9 @@ TEST(mistakes_get_their_cause)
          "JSON object of job fields"},
         {"{\"entrypoint\": \"x\", \"metadata\": {\"headroom.job\": \"{\\\"gpu\\\": 1}\"}}",
          "did you mean 'gpus'"},
+        {"{\"entrypoint\": \"x\", \"metadata\": {\"headroom.job\": \"{\\\"already_running\\\": "
+         "true}\"}}",
+         "cannot pass the queue"},
     };
     live_start(TWO_NODES);
     for (size_t index = 0; index < LENGTH(BODIES); index++)
