@@ -2,7 +2,7 @@
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC loadgen PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)
+target_link_libraries(test_support PUBLIC loadgen head PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)
 target_compile_definitions(test_support PUBLIC "PROGRAM=\"$<TARGET_FILE:headroom>\"")
 add_dependencies(test_support headroom)
 add_custom_target(tests)
@@ -29,7 +29,10 @@ if(HEADROOM_FUZZ)
     target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 endif()
 
+target_compile_definitions(test_head_storage PRIVATE "STORED=\"${CMAKE_CURRENT_SOURCE_DIR}/stored\"")
+
 target_link_libraries(test_library PRIVATE library)
+target_link_libraries(test_library_long_life PRIVATE library)
 add_dependencies(tests library_example manual)
 
 # test_steps has its own copy of the core, which calls it back at every basic block.

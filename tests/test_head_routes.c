@@ -131,6 +131,9 @@ TEST(mistakes_get_their_cause)
          "JSON object of job fields"},
         {"{\"entrypoint\": \"x\", \"metadata\": {\"headroom.job\": \"{\\\"gpu\\\": 1}\"}}",
          "did you mean 'gpus'"},
+        {"{\"entrypoint\": \"x\", \"metadata\": {\"headroom.job\": \"{\\\"already_running\\\": "
+         "true}\"}}",
+         "cannot pass the queue"},
     };
     live_start(TWO_NODES);
     for (size_t index = 0; index < LENGTH(BODIES); index++)
@@ -199,7 +202,7 @@ static int open_tail(const char *id)
     // The key and its answer are the example of RFC 6455.
     live_send(
         socket,
-        text_of("GET /api/jobs/%s/logs/tail HTTP/1.1\r\nHost: here\r\nUpgrade: "
+        text_of("GET /api/jobs/%s/logs/tail HTTP/1.1\r\nHost: localhost\r\nUpgrade: "
                 "websocket\r\nConnection: Upgrade\r\n"
                 "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\nSec-WebSocket-Version: 13\r\n\r\n",
                 id));
