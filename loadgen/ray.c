@@ -224,10 +224,6 @@ static void write_job_fields(byte_array *json, const struct order *order)
         put_plain(json, "priority", phrase_of("%lld", (long long)terms->priority).text);
     if (terms->throttle)
         put_string(json, "throttle", terms->throttle);
-    if (terms->checkpoint.every) {
-        put_plain(json, "checkpoint", exact_seconds(terms->checkpoint.every).text);
-        put_plain(json, "checkpoint_cost", exact_seconds(terms->checkpoint.cost).text);
-    }
     if (terms->sbatch)
         put_string(json, "sbatch", terms->sbatch);
     else if (terms->bundles)
