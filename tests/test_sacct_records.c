@@ -184,13 +184,16 @@ TEST(the_files_own_dates_tell_whether_the_day_is_first)
     assert_string_equal(json_text(summary, "start"), "2026-02-01T09:00:00");
 }
 
-TEST(a_gap_between_joined_outputs_is_pointed_out)
+TEST(a_gap_between_joined_outputs_must_be_confirmed)
 {
     const char *late =
         sacct_line((struct history_row){"2", .submit = 14400, .start = 14400, .end = 14401});
     write_file("jobs.txt", text_of(SACCT_HEADER "%s" SACCT_HEADER "%s", late,
                                    sacct_line((struct history_row){"1", .end = 1440})));
-    assert_contains(shell(0, "headroom show jobs.txt").err, "no job in the 9d before 2026-01-15");
+    write_site("NodeName=g1 CPUs=1 Gres=gpu:1\nPartitionName=main Nodes=ALL");
+    assert_contains(refusal_on_site("run", ""), "no job in the 9d before 2026-01-15");
+    assert_near(
+        json_figure(on_site("run", "--set workload.trace.to=2026-01-06"), "utilization.gpu"), 1, 0);
 }
 
 int main(void)
@@ -208,7 +211,7 @@ int main(void)
         SANDBOXED(a_row_that_does_not_match_the_header_is_an_error_unless_it_is_no_job),
         SANDBOXED(quotes_and_delimiters_in_names_are_just_text),
         SANDBOXED(the_files_own_dates_tell_whether_the_day_is_first),
-        SANDBOXED(a_gap_between_joined_outputs_is_pointed_out),
+        SANDBOXED(a_gap_between_joined_outputs_must_be_confirmed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

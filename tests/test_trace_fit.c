@@ -1,4 +1,6 @@
 // A recorded job fits the cluster that it ran on, and gets all that it asked for.
+#include <stdlib.h>
+
 #include "tests/support/sacct_rows.h"
 
 static void write_copies(int copies, struct history_row row)
@@ -150,6 +152,61 @@ TEST(a_counted_constraint_does_not_bind_every_node)
     assert_near(makespan(""), 3600, 0);
 }
 
+enum { NODES = 6, JOBS = 40 };
+
+struct node_size {
+    int cpus, memory, gpus;
+};
+
+static int draw(unsigned *seed, int from, int to)
+{
+    return from + rand_r(seed) % (to - from + 1);
+}
+
+// A job with some part of each of some nodes, often all of it.
+static const char *random_job(unsigned *seed, int id, const struct node_size *nodes,
+                              bool names_nodes)
+{
+    struct node_size total = {0};
+    const char *list = "";
+    int count = 0;
+    bool wants_gpus = draw(seed, 0, 1);
+    for (int node = 0; node < NODES; node++) {
+        if (draw(seed, 0, 1) && (count > 0 || node + 1 < NODES))
+            continue;
+        struct node_size size = nodes[node];
+        total.cpus += draw(seed, draw(seed, 0, 1) ? 1 : size.cpus, size.cpus);
+        total.memory += draw(seed, draw(seed, 0, 1) ? 1 : size.memory, size.memory);
+        total.gpus += wants_gpus ? draw(seed, draw(seed, 0, 1) ? 0 : size.gpus, size.gpus) : 0;
+        list = text_of("%s%sn%d", list, count++ ? "," : "", node);
+    }
+    const char *tres =
+        text_of("cpu=%d,gres/gpu=%d,mem=%dM,node=%d", total.cpus, total.gpus, total.memory, count);
+    return sacct_line((struct history_row){text_of("%d", id), .end = 1,
+                                           .node_list = names_nodes ? list : "", .tres = tres});
+}
+
+TEST(any_allocation_that_was_possible_fits_again)
+{
+    for (unsigned seed = 1, round = 0; round < 24; round++) {
+        struct node_size nodes[NODES];
+        const char *conf = "";
+        for (int node = 0; node < NODES; node++) {
+            nodes[node] = (struct node_size){8 * draw(&seed, 1, 4), 1000 * draw(&seed, 1, 4),
+                                             2 * draw(&seed, 0, 4)};
+            conf = text_of("%sNodeName=n%d CPUs=%d RealMemory=%d%s\n", conf, node, nodes[node].cpus,
+                           nodes[node].memory,
+                           nodes[node].gpus ? text_of(" Gres=gpu:%d", nodes[node].gpus) : "");
+        }
+        write_site(text_of("%s" MAIN, conf));
+        const char *text = SACCT_HEADER;
+        for (int job = 1; job <= JOBS; job++)
+            text = text_of("%s%s", text, random_job(&seed, job, nodes, round % 4 < 2));
+        write_file("jobs.txt", text);
+        assert_true(makespan(round % 2 ? "--policy slurm" : "") > 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +220,7 @@ int main(void)
         SANDBOXED(supplied_gpus_are_for_each_node_that_has_any),
         SANDBOXED(a_shard_has_a_type_too),
         SANDBOXED(a_counted_constraint_does_not_bind_every_node),
+        SANDBOXED(any_allocation_that_was_possible_fits_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,9 @@
 #include "base/format.h"
 #include "workloads/builder.h"
 
+// A weekend.
+#define LONGEST_IDLE_GAP (3 * DAY)
+
 // A value from --set or --vary has its option as its origin.
 static bool is_from_option(const struct doc *doc)
 {
@@ -59,6 +62,23 @@ static bool check_gpus_are_known(const struct builder *builder, struct error *er
                    builder->stream->name);
 }
 
+// The cluster may have stood idle between two joined outputs, or one may be missing.
+static bool check_gap(const struct builder *builder, struct error *error)
+{
+    const struct stream *stream = builder->stream;
+    struct period gap = builder->notes.gap;
+    bool is_settled = stream->from.origin.source || stream->to.origin.source;
+    bool needs_period = builder->maker.venue.cluster->pools.count > 0 && !builder->is_timeless;
+    if (gap.to - gap.from <= LONGEST_IDLE_GAP || is_settled || !needs_period)
+        return true;
+    return fail_at(error, ((struct origin){stream->trace, 0}),
+                   "the joined outputs have no job in the %s before %s, which would count as idle. "
+                   "Add the output that is missing; or put `from` and `to` beside `trace`, to "
+                   "choose one side or to confirm the whole",
+                   human_duration(in_seconds(gap.to - gap.from)).text,
+                   date_phrase(gap.to, stream->notation.zone).text);
+}
+
 bool builder_check(const struct builder *builder, struct warnings *warnings, struct error *error)
 {
     const struct stream *stream = builder->stream;
@@ -71,5 +91,5 @@ bool builder_check(const struct builder *builder, struct warnings *warnings, str
         if (!(field == FIELD_SUBMIT && has_arrivals) &&
             !check_effect(builder, FIELDS[field].name, field, warnings, error))
             return false;
-    return check_gpus_are_known(builder, error);
+    return check_gpus_are_known(builder, error) && check_gap(builder, error);
 }

@@ -79,7 +79,8 @@ static uint32_t split_totals(struct builder *builder, struct draft *draft)
         if (!reaches_gpus && builder->maker.venue.cluster->pools.count > 0)
             draft_set_number(draft, FIELD_GPUS, 0);
     }
-    draft_split(&builder->maker, draft, shapes_tasks);
+    bool is_replaced = pattern->overriding & (field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES));
+    draft_split(&builder->maker, draft, shapes_tasks || is_replaced);
     return taken;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "files/doc_read.h"
-#include "workloads/maker.h"
+#include "workloads/partitions.h"
 
 const char *const STRATEGY_NAMES[5] = {"", "PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"};
 
@@ -90,7 +90,8 @@ static void add_bundle(struct maker *maker, struct link bundle)
     for (; place < maker->chain.count && !is_larger(own, &maker->chain.items[place].request);
          place++) {
         struct request *group = &maker->chain.items[place].request;
-        if (!is_larger(group, own) && group->resources == own->resources) {
+        if (!is_larger(group, own) && group->resources == own->resources &&
+            maker->chain.items[place].terms.pools == bundle.terms.pools) {
             group->tasks++;
             return;
         }
@@ -119,6 +120,21 @@ static void add_up(struct maker *maker)
     }
 }
 
+// Bundles are placed one by one. So that none takes a node which another needs, each keeps out of
+// the pools that the others were made for.
+static const uint8_t *pools_of_bundle(struct maker *maker, const uint8_t *open, size_t count,
+                                      size_t index)
+{
+    size_t pools = maker->venue.cluster->pools.count;
+    uint8_t *allowed = arena_zeroed(&maker->scratch, pools, 1);
+    for (size_t pool = 0; pool < pools; pool++)
+        allowed[pool] = !open || open[pool];
+    for (size_t other = 0; other < count; other++)
+        allowed[maker->bundle_pools[other]] = false;
+    allowed[maker->bundle_pools[index]] = true;
+    return maker_keep_pools(maker, allowed);
+}
+
 bool chain_of_bundles(struct maker *maker, const struct draft *draft, struct error *error)
 {
     struct link base = array_pop(&maker->chain);
@@ -143,6 +159,8 @@ bool chain_of_bundles(struct maker *maker, const struct draft *draft, struct err
         struct resource *customs = arena_zeroed(&maker->scratch, map->count + 1, sizeof *customs);
         read_bundle(map, &bundle.request, customs, error);
         bundle.request.resources = maker_keep_resources(maker, customs);
+        if (maker->bundle_pools)
+            bundle.terms.pools = pools_of_bundle(maker, base.terms.pools, list->count, index);
         add_bundle(maker, bundle);
     }
     add_up(maker);

@@ -16,6 +16,8 @@ struct maker {
     size_t arrays;
     struct intern node_names; // empty until a job names a node
     struct arena scratch;     // for one job
+    const uint32_t
+        *bundle_pools; // where draft_split made its bundles: the pool that each was made for
     ARRAY(struct resource) resources;
     ARRAY(struct label) labels;
     ARRAY(struct link {
@@ -41,6 +43,7 @@ void maker_free(struct maker *maker);
 static inline void maker_next_job(struct maker *maker)
 {
     arena_free(&maker->scratch);
+    maker->bundle_pools = NULL;
 }
 
 // Splits the totals of a row of another's trace into tasks. The draft may then borrow from the

@@ -16,6 +16,7 @@ struct trace_notes {
     size_t skipped;
     bool has_period;
     struct period period;
+    struct period gap;     // the longest time between joined outputs in which none has a job
     bool shows_no_gpus;    // it is Slurm's accounting, and none of its jobs has a GPU
     bool has_tres_columns; // in which it would show them, if the site accounted for them
 };

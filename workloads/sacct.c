@@ -164,14 +164,6 @@ static void tell_of_oddities(const struct sacct *sacct)
              "%s: the jobs of several clusters are all replayed on one; sacct -M NAME exports one "
              "alone",
              path);
-
-    struct period gap = sacct_find_gap(sacct);
-    if (gap.to - gap.from > DAY)
-        warn(warnings,
-             "%s: the joined outputs have no job in the %s before %s, which count as idle; "
-             "if an output is missing there, add it, or choose one side with `from` or `to`",
-             path, human_duration(in_seconds(gap.to - gap.from)).text,
-             date_phrase(gap.to, sacct->trace->builder->stream->notation.zone).text);
 }
 
 bool sacct_finish(struct sacct *sacct, struct error *error)
@@ -189,6 +181,7 @@ bool sacct_finish(struct sacct *sacct, struct error *error)
         return true;
     notes->dated = true;
     notes->has_period = sacct_infer_period(sacct, &notes->period);
+    notes->gap = sacct_find_gap(sacct);
     sacct_estimate_runtimes(sacct);
 
     bool shows_gpus = false;

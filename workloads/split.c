@@ -1,39 +1,13 @@
-// A trace tells what a job had in all, and the scheduler needs tasks that each fit a node.
-//
 // The job did run, so some division of it fits. The simplest that does is taken: equal parts, one
-// to a node; a task for each GPU or CPU; or unequal parts, as bundles.
-#include <string.h>
+// to a node; a task for each GPU or CPU; or unequal parts.
+#include "workloads/split.h"
 
-#include "base/bytes.h"
-#include "base/format.h"
-#include "workloads/bundles.h"
 #include "workloads/constraint.h"
 #include "workloads/partitions.h"
 
 enum { USUAL_GPUS = 8 };
 
-// sacct may print memory to three digits, which can add up to one part in 200.
-enum { MEMORY_ROUNDING = 200 };
-
-enum amount { GPUS, CPUS, MEMORY, AMOUNTS };
-
 static const enum field AMOUNT_FIELDS[AMOUNTS] = {FIELD_GPUS, FIELD_CPUS, FIELD_MEMORY};
-
-// Nodes of one pool that the job may have run on.
-struct hosts {
-    int64_t count;
-    int64_t size[AMOUNTS]; // of each
-    int64_t rank;          // set before sorting, which puts the highest first
-};
-
-struct split {
-    int64_t totals[AMOUNTS];
-    enum amount main; // GPUs if it has any, else CPUs
-    int64_t recorded_nodes;
-    bool needs_tasks;
-    struct hosts *hosts;
-    size_t host_count;
-};
 
 struct division {
     int64_t tasks, nodes;
@@ -44,6 +18,7 @@ static void add_hosts(struct split *split, const struct pool *pool, int64_t coun
     if (count == 0)
         return;
     split->hosts[split->host_count++] = (struct hosts){
+        .pool = pool->number,
         .count = count,
         .size = {[GPUS] = pool_devices(pool) * WHOLE, [CPUS] = pool->cpus, [MEMORY] = pool->memory},
     };
@@ -129,6 +104,11 @@ static int compare_ranks(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
+void split_sort_hosts(struct split *split)
+{
+    qsort(split->hosts, split->host_count, sizeof *split->hosts, compare_ranks);
+}
+
 static bool division_fits(struct split *split, struct division division)
 {
     int64_t most_on_a_node = division.tasks - division.nodes + 1;
@@ -141,7 +121,7 @@ static bool division_fits(struct split *split, struct division division)
                 hosts->rank = least(hosts->rank, hosts->size[amount] / each);
         }
     }
-    qsort(split->hosts, split->host_count, sizeof *split->hosts, compare_ranks);
+    split_sort_hosts(split);
 
     int64_t nodes = 0;
     int64_t tasks = 0;
@@ -185,98 +165,6 @@ static void divide_equally(struct maker *maker, const struct split *split, struc
             maker_divide_resources(maker, draft->values[FIELD_RESOURCES].resources, division.tasks);
 }
 
-// The sizes of `nodes` hosts that have the most of one amount. False if there are too few.
-static bool pick_hosts(struct split *split, enum amount amount, int64_t nodes,
-                       int64_t (*sizes)[AMOUNTS])
-{
-    for (size_t index = 0; index < split->host_count; index++)
-        split->hosts[index].rank = split->hosts[index].size[amount];
-    qsort(split->hosts, split->host_count, sizeof *split->hosts, compare_ranks);
-    int64_t picked = 0;
-    for (size_t index = 0; index < split->host_count; index++)
-        for (int64_t left = split->hosts[index].count; left > 0 && picked < nodes; left--)
-            memcpy(sizes[picked++], split->hosts[index].size, sizeof *sizes);
-    return picked == nodes;
-}
-
-// Turns the nodes' sizes into their parts of one amount, in place. The parts are as equal as the
-// sizes allow. False if the sizes add up to too little.
-static bool share_out(const struct split *split, enum amount amount, int64_t nodes,
-                      int64_t (*sizes)[AMOUNTS])
-{
-    int64_t unit = amount == MEMORY ? MIB : WHOLE;
-    int64_t total = split->totals[amount] / unit;
-    int64_t low = 0;
-    int64_t high = total;
-    while (low < high) {
-        int64_t level = (low + high + 1) / 2;
-        wide_int sum = 0;
-        for (int64_t node = 0; node < nodes; node++)
-            sum += least(sizes[node][amount] / unit, level);
-        if (sum <= total)
-            low = level;
-        else
-            high = level - 1;
-    }
-
-    int64_t left = total;
-    for (int64_t node = 0; node < nodes; node++)
-        left -= least(sizes[node][amount] / unit, low);
-    for (int64_t node = 0; node < nodes; node++) {
-        int64_t size = sizes[node][amount] / unit;
-        bool takes_one_more = left > 0 && size > low;
-        sizes[node][amount] = (least(size, low) + takes_one_more) * unit;
-        left -= takes_one_more;
-    }
-    return left == 0 || (amount == MEMORY && left <= total / MEMORY_ROUNDING);
-}
-
-// `parts` is what share_out made of the sizes of the nodes.
-static const char *bundles_text(struct maker *maker, const struct draft *draft, int64_t nodes,
-                                int64_t (*parts)[AMOUNTS])
-{
-    const struct resource *others = NULL;
-    if (draft->given & field_bit(FIELD_RESOURCES))
-        others = maker_divide_resources(maker, draft->values[FIELD_RESOURCES].resources, nodes);
-    byte_array text = {0};
-    for (int64_t node = 0; node < nodes; node++) {
-        bytes_put(&text, node == 0 ? "[" : ", ");
-        bytes_put(&text,
-                  phrase_of("{CPU: %lld, GPU: %lld, memory: %lld",
-                            (long long)(parts[node][CPUS] / WHOLE),
-                            (long long)(parts[node][GPUS] / WHOLE), (long long)parts[node][MEMORY])
-                      .text);
-        for (const struct resource *other = others; other && other->name; other++)
-            bytes_put(&text, arena_format(&maker->scratch, ", \"%s\": %s", other->name,
-                                          exact_amount(other->amount).text));
-        bytes_put(&text, node + 1 < nodes ? "}" : "}]");
-    }
-    const char *kept = arena_copy(&maker->scratch, text.items, text.count);
-    array_free(&text);
-    return kept;
-}
-
-static bool divide_unequally(struct maker *maker, struct split *split, struct draft *draft)
-{
-    int64_t nodes = split->recorded_nodes;
-    if (nodes < 2 || nodes > BUNDLES_MAX || split->totals[CPUS] < nodes * WHOLE ||
-        split->totals[GPUS] % WHOLE != 0)
-        return false;
-    int64_t(*parts)[AMOUNTS] = arena_zeroed(&maker->scratch, (size_t)nodes, sizeof *parts);
-    for (enum amount ranking = split->main; ranking < AMOUNTS; ranking++) {
-        bool fits = pick_hosts(split, ranking, nodes, parts);
-        for (enum amount amount = 0; fits && amount < AMOUNTS; amount++)
-            fits = share_out(split, amount, nodes, parts);
-        if (!fits)
-            continue;
-        draft_set_text(draft, FIELD_BUNDLES, bundles_text(maker, draft, nodes, parts));
-        draft_set_text(draft, FIELD_STRATEGY, STRATEGY_NAMES[STRATEGY_STRICT_SPREAD]);
-        draft->given &= ~(SIZE_FIELDS | field_bit(FIELD_RESOURCES));
-        return true;
-    }
-    return false;
-}
-
 static struct split split_of(struct maker *maker, const struct draft *draft)
 {
     size_t pools = maker->venue.cluster->pools.count;
@@ -310,7 +198,7 @@ static bool divide_to_fit(struct maker *maker, struct split split, struct draft 
     else if (division_fits(&split, finest))
         divide_equally(maker, &split, finest, draft);
     else
-        return !split.needs_tasks && divide_unequally(maker, &split, draft);
+        return !split.needs_tasks && split_unequally(maker, &split, draft);
     return true;
 }
 
