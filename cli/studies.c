@@ -1,6 +1,7 @@
 #include "cli/studies.h"
 
 #include "sim/caveats.h"
+#include "views/view.h"
 
 static struct texts texts_of(const struct call *call, enum option option)
 {
@@ -69,8 +70,10 @@ bool sweep_is_unmet(const json_t *summary)
 {
     size_t index;
     const json_t *point;
-    json_array_foreach (json_object_get(summary, "points"), index, point)
-        if (!json_is_false(json_object_get(point, "meets")))
+    json_array_foreach (json_object_get(summary, "points"), index, point) {
+        const json_t *meets = json_object_get(point, "meets"); // NULL without goals
+        if (!meets || (json_is_true(meets) && !point_loses_work(point)))
             return false;
+    }
     return true;
 }

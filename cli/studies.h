@@ -26,5 +26,5 @@ void inquiry_free(struct inquiry *inquiry);
 bool study_finish(struct output *output, struct call *call, const struct points *points,
                   const char *name);
 
-// Whether the summary of a sweep has goals, and no point that meets them.
+// Whether the summary of a sweep has goals, and no point that meets them without losing work.
 bool sweep_is_unmet(const json_t *summary);

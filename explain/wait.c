@@ -59,7 +59,7 @@ static void watch(struct observer *observer, const struct engine *engine)
     watcher->is_waiting = true;
     array_push(&watcher->stretches, (struct stretch){now, now, watcher->roomless, standing.cause,
                                                      standing.first_in_line});
-    const struct scheduler *scheduler = engine_scheduler(engine);
+    struct scheduler *scheduler = engine_scheduler(engine);
     watcher->latest = (struct snapshot){now, 0, outlook_supply(scheduler, standing.shape),
                                         outlook_vacancy(scheduler, standing.shape)};
 }

@@ -7,3 +7,7 @@
 // aside. The result is the same for all shapes of a kin.
 void shape_find_eligible_pools(const struct scheduler *scheduler, const struct shape *shape,
                                bool *is_eligible);
+
+// By pool, a bit for each kind of GPU that the job could ever be given; where all are alike, 1 or
+// 0. Equal lists have one address, and live as long as the scheduler.
+const uint8_t *shape_usable_gpus(struct scheduler *scheduler, struct shape *shape);

@@ -109,18 +109,17 @@ static int64_t claim_on_nodes(struct idle_gpus *gpus, const struct device_group 
     return taken;
 }
 
-struct claim idle_gpus_claim(struct idle_gpus *gpus, const struct shape *shape, int64_t wanted)
+struct claim idle_gpus_claim(struct idle_gpus *gpus, struct usable_gpus usable, int64_t wanted)
 {
-    const uint8_t *named = shape->intricacy ? shape->intricacy->suits_node : NULL;
     double claimed = 0;
     for (size_t index = 0; index < gpus->groups.count && wanted > 0; index++) {
         struct device_group *group = &gpus->groups.items[index];
-        if (group->unclaimed == 0 || !device_group_suits(group, shape))
+        if (group->unclaimed == 0 || !device_group_is_usable(group, usable))
             continue;
 
         int64_t taken = least(wanted, group->unclaimed);
-        if (named)
-            taken = claim_on_nodes(gpus, group, named, taken);
+        if (usable.nodes)
+            taken = claim_on_nodes(gpus, group, usable.nodes, taken);
         group->unclaimed -= taken;
         gpus->unclaimed -= taken;
         wanted -= taken;
@@ -129,11 +128,11 @@ struct claim idle_gpus_claim(struct idle_gpus *gpus, const struct shape *shape, 
     return (struct claim){.gpus = claimed, .is_whole = wanted == 0};
 }
 
-int64_t idle_gpus_bookable(const struct idle_gpus *gpus, const struct shape *shape)
+int64_t idle_gpus_bookable(const struct idle_gpus *gpus, struct usable_gpus usable)
 {
     int64_t bookable = 0;
     for (size_t index = 0; index < gpus->groups.count; index++)
-        if (device_group_suits(&gpus->groups.items[index], shape))
+        if (device_group_is_usable(&gpus->groups.items[index], usable))
             bookable += gpus->groups.items[index].bookable;
     return bookable;
 }

@@ -45,17 +45,20 @@ struct claim {
     bool is_whole; // it got all that it asked for
 };
 
-// Takes up to `wanted` of the unclaimed devices that suit the shape, from the first pool on.
-struct claim idle_gpus_claim(struct idle_gpus *gpus, const struct shape *shape, int64_t wanted);
+// Where a job could run.
+struct usable_gpus {
+    const uint8_t *kinds; // by pool, as from shape_usable_gpus
+    const uint8_t *nodes; // by node, for a job that names or excludes some; else NULL
+};
 
-// What can still be booked of the devices that suit the shape, whichever nodes it names.
-int64_t idle_gpus_bookable(const struct idle_gpus *gpus, const struct shape *shape);
+// Takes up to `wanted` of the unclaimed devices that are usable, from the first pool on.
+struct claim idle_gpus_claim(struct idle_gpus *gpus, struct usable_gpus usable, int64_t wanted);
 
-// Whether some alternative of the shape could use the group's devices.
-static inline bool device_group_suits(const struct device_group *group, const struct shape *shape)
+// What can still be booked of the usable devices, whichever nodes the job names.
+int64_t idle_gpus_bookable(const struct idle_gpus *gpus, struct usable_gpus usable);
+
+static inline bool device_group_is_usable(const struct device_group *group,
+                                          struct usable_gpus usable)
 {
-    for (; shape; shape = shape->next)
-        if (shape->gpus && shape->suits_pool[group->pool] >> group->kind & 1)
-            return true;
-    return false;
+    return usable.kinds[group->pool] >> group->kind & 1;
 }

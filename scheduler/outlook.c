@@ -1,5 +1,6 @@
 #include "scheduler/outlook.h"
 
+#include "scheduler/eligible_pools.h"
 #include "scheduler/gauge.h"
 #include "scheduler/state.h"
 
@@ -15,51 +16,57 @@ static bool suits_any(const struct shape *shape, uint32_t pool)
     return shape;
 }
 
-static bool any_suits_device(const struct room *room, const struct shape *shape, int32_t device)
+// `named` is by node, or NULL for all.
+static int64_t free_cpus_in(const struct nodes *nodes, uint32_t pool, const uint8_t *named)
 {
-    while (shape && !room_device_suits(room, shape, device))
-        shape = shape->next;
-    return shape;
+    if (!named)
+        return nodes->free_by_pool[pool].cpus;
+
+    int64_t free = 0;
+    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++)
+        if (room->pool == pool && named[room->node])
+            free += most(room->cpus, 0);
+    return free;
 }
 
-// For a pool of which the shape may use only some nodes, or some kinds of device.
-static int64_t free_node_by_node(const struct nodes *nodes, const struct shape *shape,
-                                 const uint8_t *named, uint32_t pool)
+// Likewise. `kinds` has a bit for each kind of device that counts.
+static int64_t free_gpus_in(const struct nodes *nodes, const struct pool *pool,
+                            const uint8_t *named, uint8_t kinds)
 {
+    if (!named && !pool->kinds)
+        return nodes->free_by_pool[pool->number].gpus;
+
     int64_t free = 0;
     for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
-        if (room->pool != pool || (named && !named[room->node]))
+        if (room->pool != pool->number || (named && !named[room->node]))
             continue;
-        if (!shape->gpus) {
-            free += most(room->cpus, 0);
-            continue;
-        }
         for (int32_t device = 0; device < room->gpu_count; device++)
-            if (any_suits_device(room, shape, device))
+            if (kinds >> (room->kind_of ? room->kind_of[device] : 0) & 1)
                 free += room->shares[device];
     }
     return free;
 }
 
-struct supply outlook_supply(const struct scheduler *scheduler, uint32_t number)
+struct supply outlook_supply(struct scheduler *scheduler, uint32_t number)
 {
-    const struct shape *shape = shape_at(scheduler, number);
+    struct shape *shape = shape_at(scheduler, number);
     const struct cluster *cluster = scheduler->catalogue.cluster;
+    const struct nodes *nodes = &scheduler->nodes;
     const uint8_t *named = shape->intricacy ? shape->intricacy->suits_node : NULL;
-    struct supply supply = {.is_of_gpus = shape->gpus > 0};
-    supply.needed = supply.is_of_gpus ? shape->least.gpus : shape->least.cpus;
-
-    for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
-        if (!suits_any(shape, pool))
-            continue;
-        if (named || (supply.is_of_gpus && cluster->pools.items[pool].kinds))
-            supply.free += free_node_by_node(&scheduler->nodes, shape, named, pool);
-        else if (supply.is_of_gpus)
-            supply.free += scheduler->nodes.free_by_pool[pool].gpus;
-        else
-            supply.free += scheduler->nodes.free_by_pool[pool].cpus;
+    if (!shape->gpus) {
+        struct supply cpus = {.needed = shape->least.cpus};
+        for (uint32_t pool = 0; pool < cluster->pools.count; pool++)
+            if (suits_any(shape, pool))
+                cpus.free += free_cpus_in(nodes, pool, named);
+        return cpus;
     }
-    return supply;
+
+    const uint8_t *usable = shape_usable_gpus(scheduler, shape);
+    struct supply gpus = {.is_of_gpus = true, .needed = shape->least.gpus};
+    for (uint32_t pool = 0; pool < cluster->pools.count; pool++)
+        if (usable[pool])
+            gpus.free += free_gpus_in(nodes, &cluster->pools.items[pool], named, usable[pool]);
+    return gpus;
 }
 
 // Gives up the last thing that the shape asks for beside its main resource, and returns the cause
@@ -164,13 +171,14 @@ static int64_t gpus_for_a_task(const struct room *room, const struct shape *shap
     return wholes ? wholes : part;
 }
 
-struct vacancy outlook_vacancy(const struct scheduler *scheduler, uint32_t number)
+struct vacancy outlook_vacancy(struct scheduler *scheduler, uint32_t number)
 {
-    const struct shape *shape = shape_at(scheduler, number);
+    struct shape *shape = shape_at(scheduler, number);
+    const uint8_t *usable = shape_usable_gpus(scheduler, shape);
     const struct nodes *nodes = &scheduler->nodes;
     struct vacancy vacancy = {0};
     for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
-        if (!shape->suits_pool[room->pool])
+        if (!shape->suits_pool[room->pool] || (shape->gpus && !usable[room->pool]))
             continue;
         int64_t main = shape->gpus ? gpus_for_a_task(room, shape) : room->cpus;
         vacancy.slots += room_slots(room, shape);

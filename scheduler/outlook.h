@@ -23,10 +23,10 @@ enum cause outlook_cause(struct scheduler *scheduler, uint32_t number);
 // In GPUs, or for a shape that wants none in CPUs.
 struct supply {
     bool is_of_gpus;
-    int64_t needed, free; // by all its tasks; on all the nodes where it may run
+    int64_t needed, free; // by all its tasks; on all the nodes where it could run
 };
 
-struct supply outlook_supply(const struct scheduler *scheduler, uint32_t number);
+struct supply outlook_supply(struct scheduler *scheduler, uint32_t number);
 
 // These look at every node.
 struct vacancy {
@@ -35,7 +35,7 @@ struct vacancy {
     int64_t cpus, memory; // the most that a task could have beside its GPUs
 };
 
-struct vacancy outlook_vacancy(const struct scheduler *scheduler, uint32_t number);
+struct vacancy outlook_vacancy(struct scheduler *scheduler, uint32_t number);
 
 struct leftover {
     int64_t cpus, gpus;
@@ -61,13 +61,21 @@ void gpu_demand_destroy(struct gpu_demand *demand);
 // Takes in the scheduler's present state. All idle GPUs are then unclaimed.
 void gpu_demand_update(struct gpu_demand *demand);
 
-// In queue order, each waiting job claims up to what it asks for, of the idle GPUs on the nodes
-// that suit it. What it gets is added under its cause, in physical GPUs.
+// In queue order, each waiting job claims up to what it asks for, of the idle GPUs that it could
+// ever be given. What it gets is added under its cause, in physical GPUs.
 void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES]);
 
 // The same for so many jobs of one shape that are not queued. Returns what they get.
 double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs);
 
-// For each job that finds too few GPUs free, adds what it asks for to every pool that could run it.
-// Of the parts of a pool, only one gets it.
-void gpu_demand_add_shortages(struct gpu_demand *demand, double *by_pool);
+// Waiting jobs that find too few GPUs free.
+struct gpu_shortage {
+    uint32_t shape;        // of one of them
+    const uint8_t *usable; // by pool, a bit for each kind of device that they could be given
+    double gpus;           // what they ask for in all
+};
+
+typedef ARRAY(struct gpu_shortage) gpu_shortage_list;
+
+// Appends to the list. The scheduler owns each `usable`.
+void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *shortages);

@@ -1,16 +1,14 @@
 // What the waiting jobs want of the GPUs: which idle ones they could use, and where they lack some.
 #include "scheduler/outlook.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "scheduler/eligible_pools.h"
 #include "scheduler/idle_gpus.h"
 
 // The waiting jobs that could use a group of devices.
 struct contest {
-    const struct shape *shape; // of one of them; NULL if there is none
-    enum cause cause;          // of that one
+    const uint8_t *kinds; // the GPUs that one of them could use; NULL if there is no such job
+    enum cause cause;     // of that one
     bool order_matters;
 };
 
@@ -19,8 +17,7 @@ struct gpu_demand {
     struct idle_gpus gpus;
     lane_list lanes; // those with waiting jobs that want GPUs
     struct heap walk;
-    ARRAY(bool *) is_eligible; // by lane, and then by pool; NULL until it is needed
-    struct contest *contests;  // by group of devices
+    struct contest *contests; // by group of devices
 };
 
 struct gpu_demand *gpu_demand_create(struct scheduler *scheduler)
@@ -37,9 +34,6 @@ void gpu_demand_destroy(struct gpu_demand *demand)
     idle_gpus_free(&demand->gpus);
     array_free(&demand->lanes);
     heap_free(&demand->walk);
-    for (size_t lane = 0; lane < demand->is_eligible.count; lane++)
-        free(demand->is_eligible.items[lane]);
-    array_free(&demand->is_eligible);
     free(demand->contests);
     free(demand);
 }
@@ -64,17 +58,23 @@ static const struct lane *lane_at(const struct gpu_demand *demand, size_t index)
     return &demand->scheduler->queue.lanes.items[demand->lanes.items[index]];
 }
 
-double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs)
+static struct usable_gpus usable_by(const struct gpu_demand *demand, struct shape *shape)
 {
-    const struct shape *shape = demand->scheduler->queue.shapes.items[number];
-    wide_int asked = (wide_int)shape->least.gpus * jobs;
-    int64_t wanted = asked < demand->gpus.unclaimed ? (int64_t)asked : demand->gpus.unclaimed;
-    return idle_gpus_claim(&demand->gpus, shape, wanted).gpus;
+    return (struct usable_gpus){.kinds = shape_usable_gpus(demand->scheduler, shape),
+                                .nodes = shape->intricacy ? shape->intricacy->suits_node : NULL};
 }
 
-static bool could_claim(const struct device_group *group, const struct shape *shape)
+double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs)
 {
-    return group->idle > 0 && device_group_suits(group, shape);
+    struct shape *shape = demand->scheduler->queue.shapes.items[number];
+    wide_int asked = (wide_int)shape->least.gpus * jobs;
+    int64_t wanted = asked < demand->gpus.unclaimed ? (int64_t)asked : demand->gpus.unclaimed;
+    return idle_gpus_claim(&demand->gpus, usable_by(demand, shape), wanted).gpus;
+}
+
+static bool could_claim(const struct device_group *group, struct usable_gpus usable)
+{
+    return group->idle > 0 && device_group_is_usable(group, usable);
 }
 
 // Whether the lane's jobs all have one cause, and take any device of a group that suits them.
@@ -87,19 +87,19 @@ static bool is_uniform(struct gpu_demand *demand, const struct shape *shape)
 }
 
 // Queue order is of no account among jobs that have one cause and could use just the same devices.
-static void enter_contests(struct gpu_demand *demand, const struct shape *shape)
+static void enter_contests(struct gpu_demand *demand, struct shape *shape)
 {
+    struct usable_gpus usable = usable_by(demand, shape);
     for (size_t group = 0; group < demand->gpus.groups.count; group++) {
         struct contest *contest = &demand->contests[group];
-        if (!could_claim(&demand->gpus.groups.items[group], shape) || contest->order_matters)
+        if (!could_claim(&demand->gpus.groups.items[group], usable) || contest->order_matters)
             continue;
 
         enum cause cause = outlook_cause(demand->scheduler, shape->number);
         bool is_like_the_others =
-            !contest->shape ||
-            (contest->cause == cause && contest->shape->suits_pool == shape->suits_pool);
+            !contest->kinds || (contest->cause == cause && contest->kinds == usable.kinds);
         contest->order_matters = !is_like_the_others || !is_uniform(demand, shape);
-        contest->shape = shape;
+        contest->kinds = usable.kinds;
         contest->cause = cause;
     }
 }
@@ -115,11 +115,12 @@ static void weigh_contests(struct gpu_demand *demand)
         enter_contests(demand, lane_at(demand, index)->shape);
 }
 
-static bool must_claim_in_order(const struct gpu_demand *demand, const struct shape *shape)
+static bool must_claim_in_order(const struct gpu_demand *demand, struct shape *shape)
 {
+    struct usable_gpus usable = usable_by(demand, shape);
     for (size_t group = 0; group < demand->gpus.groups.count; group++)
         if (demand->contests[group].order_matters &&
-            could_claim(&demand->gpus.groups.items[group], shape))
+            could_claim(&demand->gpus.groups.items[group], usable))
             return true;
     return false;
 }
@@ -129,8 +130,9 @@ static void claim_in_queue_order(struct gpu_demand *demand, double by_cause[SCHE
     const struct queue *queue = &demand->scheduler->queue;
     while (demand->gpus.unclaimed > 0 && !heap_is_empty(&demand->walk)) {
         uint32_t ticket = queue_walk_next(&demand->walk);
-        const struct shape *shape = queue_shape_of(queue, ticket);
-        struct claim claim = idle_gpus_claim(&demand->gpus, shape, shape->least.gpus);
+        struct shape *shape = queue_shape_of(queue, ticket);
+        struct claim claim =
+            idle_gpus_claim(&demand->gpus, usable_by(demand, shape), shape->least.gpus);
         if (claim.gpus > 0)
             by_cause[outlook_cause(demand->scheduler, shape->number)] += claim.gpus;
 
@@ -160,51 +162,25 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
     claim_in_queue_order(demand, by_cause);
 }
 
-// The parts of a pool share its name, and a job must count only once for them all.
-static void keep_one_part_of_each(const struct cluster *cluster, bool *is_eligible)
-{
-    const struct pool *pools = cluster->pools.items;
-    for (size_t first = 0; first < cluster->pools.count; first++)
-        for (size_t later = first + 1; is_eligible[first] && later < cluster->pools.count; later++)
-            if (strcmp(pools[first].name, pools[later].name) == 0)
-                is_eligible[later] = false;
-}
-
-static const bool *eligible_pools_of_lane(struct gpu_demand *demand, uint32_t lane)
-{
-    const struct scheduler *scheduler = demand->scheduler;
-    while (demand->is_eligible.count <= lane)
-        array_push(&demand->is_eligible, NULL);
-    if (!demand->is_eligible.items[lane]) {
-        demand->is_eligible.items[lane] =
-            memory_zeroed(scheduler->catalogue.cluster->pools.count, sizeof(bool));
-        shape_find_eligible_pools(scheduler, scheduler->queue.lanes.items[lane].shape,
-                                  demand->is_eligible.items[lane]);
-        keep_one_part_of_each(scheduler->catalogue.cluster, demand->is_eligible.items[lane]);
-    }
-    return demand->is_eligible.items[lane];
-}
-
 // Neither a job over its quota, nor one that names its nodes, gains by further nodes.
-static bool would_gain_by_more_gpus(const struct gpu_demand *demand, const struct shape *shape)
+static bool would_gain_by_more_gpus(const struct gpu_demand *demand, struct shape *shape)
 {
     if (shape->intricacy && shape->intricacy->names_hosts)
         return false;
-    return idle_gpus_bookable(&demand->gpus, shape) < shape->least.gpus &&
+    return idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) < shape->least.gpus &&
            accounts_allow(&demand->scheduler->accounts, &shape->claimant);
 }
 
-void gpu_demand_add_shortages(struct gpu_demand *demand, double *by_pool)
+void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *shortages)
 {
-    size_t pools = demand->scheduler->catalogue.cluster->pools.count;
     for (size_t index = 0; index < demand->lanes.count; index++) {
         const struct lane *lane = lane_at(demand, index);
         if (!would_gain_by_more_gpus(demand, lane->shape))
             continue;
 
-        const bool *is_eligible = eligible_pools_of_lane(demand, demand->lanes.items[index]);
-        for (size_t pool = 0; pool < pools; pool++)
-            if (is_eligible[pool])
-                by_pool[pool] += (double)lane->shape->least.gpus * lane->jobs;
+        struct gpu_shortage shortage = {.shape = lane->shape->number,
+                                        .usable = usable_by(demand, lane->shape).kinds,
+                                        .gpus = (double)lane->shape->least.gpus * lane->jobs};
+        array_push(shortages, shortage);
     }
 }

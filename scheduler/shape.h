@@ -72,6 +72,9 @@ struct shape {
         uint64_t cause_as_of;
         struct shape *lesser; // the same with less to ask; or NULL
 
+        // By eligible_pools.c.
+        const uint8_t *usable_gpus; // or NULL
+
         // By idle_first.c.
         struct shape *on_idle_devices; // or NULL
     } memo;

@@ -41,6 +41,14 @@ static void set_end(struct engine *engine, uint32_t ticket)
         heap_set(&engine->events, ticket, least(end, job->cancel), active->job);
 }
 
+bool attempt_will_time_out(const struct engine *engine, const struct active *active)
+{
+    if (active->start == NEVER)
+        return false;
+    const struct job *job = &engine->jobs[active->job];
+    return active->finish - active->start > job->limit && job->cancel - active->start >= job->limit;
+}
+
 uint32_t attempt_queue(struct engine *engine, size_t index)
 {
     const struct job *job = &engine->jobs[index];

@@ -227,6 +227,36 @@ static int64_t play(struct engine *engine)
     }
 }
 
+// The head's pace is fixed, so it is known which of the jobs in its backlog it will turn away.
+static void foresee_backlog(const struct engine *engine, uint8_t *prospects)
+{
+    int64_t served = engine->served;
+    for (size_t index = engine->taken; index < engine->schedule->submitted; index++) {
+        const struct job *job = &engine->jobs[index];
+        served = most(served, job->submit) + engine->head.submit_time;
+        if (served - job->submit > engine->head.timeout)
+            prospects[index] = JOB_FAILED;
+        else if (engine->schedule->rejections[job->request])
+            prospects[index] = JOB_REJECTED;
+    }
+}
+
+// Stopping the clock early must not hide the jobs that are as good as lost.
+static void foresee_losses(const struct engine *engine)
+{
+    struct schedule *schedule = engine->schedule;
+    schedule->prospects = memory_zeroed(schedule->submitted, sizeof *schedule->prospects);
+    for (size_t job = 0; job < schedule->submitted; job++)
+        schedule->prospects[job] = schedule->states[job];
+
+    for (size_t ticket = 0; ticket < engine->active.count; ticket++) {
+        const struct active *active = &engine->active.items[ticket];
+        if (active->job != NO_INDEX && attempt_will_time_out(engine, active))
+            schedule->prospects[active->job] = JOB_TIMEOUT;
+    }
+    foresee_backlog(engine, schedule->prospects);
+}
+
 static void stop_clock(struct engine *engine)
 {
     advance(engine, engine->setup->until);
@@ -235,6 +265,7 @@ static void stop_clock(struct engine *engine)
          active < engine->active.items + engine->active.count; active++)
         if (active->job != NO_INDEX && active->start != NEVER)
             attempt_take_stock(engine, active);
+    foresee_losses(engine);
     if (engine->setup->keeps_history)
         record_moment(engine);
 }

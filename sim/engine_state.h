@@ -80,5 +80,8 @@ void attempt_end(struct engine *engine, uint32_t ticket, enum failure failure);
 // The scheduler has queued the job again.
 void attempt_interrupt(struct engine *engine, uint32_t ticket, enum interruption interruption);
 
+// Whether the job is running, and at its present pace meets its limit before its end or its cancel.
+bool attempt_will_time_out(const struct engine *engine, const struct active *active);
+
 // Books what a running job has used so far.
 void attempt_take_stock(struct engine *engine, struct active *active);

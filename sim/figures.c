@@ -130,8 +130,8 @@ static void add_sharing(json_t *figures, const struct trial *trial, size_t first
     const struct schedule *unshared = trial->unshared.outcomes ? &trial->unshared : schedule;
     double jobs = 0, saved = 0, added = 0, slowed = 0, cut_short = 0;
     for (size_t job = first; schedule->added && job < schedule->submitted; job++) {
-        bool is_harmed =
-            is_cut_short(schedule->states[job]) && !is_cut_short(unshared->states[job]);
+        bool is_harmed = is_cut_short(schedule_prospect(schedule, job)) &&
+                         !is_cut_short(schedule_prospect(unshared, job));
         slowed += schedule->added[job] > 0;
         cut_short += is_harmed;
         if (is_harmed || schedule->states[job] == JOB_REJECTED ||

@@ -20,20 +20,21 @@ struct idle_blame {
     struct gpu_demand *demand;
     struct backlog backlog;
     double by_cause[CAUSE_NO_DEMAND];
-    double *shortages; // by pool
+    gpu_shortage_list shortages;
 };
 
 struct idle_blame *idle_blame_create(const struct engine *engine)
 {
-    size_t pools = engine->setup->cluster->pools.count;
     struct idle_blame *blame = memory_zeroed(1, sizeof *blame);
     blame->engine = engine;
     blame->demand = gpu_demand_create(engine->shapes.scheduler);
     blame->backlog.jobs = memory_zeroed(engine->shapes.count, sizeof(size_t));
     blame->backlog.is_listed = memory_zeroed(engine->shapes.count, sizeof(bool));
-    blame->shortages = memory_zeroed(pools, sizeof(double));
-    engine->schedule->usage.shortages =
-        arena_zeroed(&engine->schedule->arena, pools, sizeof(double));
+
+    struct schedule *schedule = engine->schedule;
+    schedule->usage.shortage_count = engine->shapes.count;
+    schedule->usage.shortages =
+        arena_zeroed(&schedule->arena, engine->shapes.count, sizeof(struct shortage));
     return blame;
 }
 
@@ -45,7 +46,7 @@ void idle_blame_destroy(struct idle_blame *blame)
     free(blame->backlog.jobs);
     free(blame->backlog.is_listed);
     array_free(&blame->backlog.shapes);
-    free(blame->shortages);
+    array_free(&blame->shortages);
     free(blame);
 }
 
@@ -110,12 +111,12 @@ uint8_t idle_blame_update(struct idle_blame *blame)
 {
     const struct engine *engine = blame->engine;
     memset(blame->by_cause, 0, sizeof blame->by_cause);
-    memset(blame->shortages, 0, engine->setup->cluster->pools.count * sizeof *blame->shortages);
+    blame->shortages.count = 0;
     if (engine->now.waiting == 0)
         return CAUSE_NO_DEMAND;
 
     gpu_demand_update(blame->demand);
-    gpu_demand_add_shortages(blame->demand, blame->shortages);
+    gpu_demand_list_shortages(blame->demand, &blame->shortages);
     gpu_demand_claim_for_queue(blame->demand, blame->by_cause);
 
     // While the head may start no job, it is the head that holds back those which fit.
@@ -127,13 +128,26 @@ uint8_t idle_blame_update(struct idle_blame *blame)
     return main_cause(blame);
 }
 
+static void accrue_shortage(const struct engine *engine, const struct gpu_shortage *now,
+                            int64_t span)
+{
+    struct schedule *schedule = engine->schedule;
+    struct shortage *total = &schedule->usage.shortages[now->shape];
+
+    // The schedule outlives the scheduler.
+    if (!total->usable)
+        total->usable =
+            arena_copy(&schedule->arena, now->usable, engine->setup->cluster->pools.count);
+    total->gpu_time += now->gpus * (double)span;
+}
+
 void idle_blame_accrue(const struct idle_blame *blame, int64_t span)
 {
     struct usage *usage = &blame->engine->schedule->usage;
     for (size_t cause = 0; cause < CAUSE_NO_DEMAND; cause++)
         usage->idle[cause] += blame->by_cause[cause] * (double)span;
-    for (size_t pool = 0; pool < blame->engine->setup->cluster->pools.count; pool++)
-        usage->shortages[pool] += blame->shortages[pool] * (double)span;
+    for (size_t index = 0; index < blame->shortages.count; index++)
+        accrue_shortage(blame->engine, &blame->shortages.items[index], span);
 }
 
 void idle_blame_record(const struct idle_blame *blame)

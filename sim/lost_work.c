@@ -13,13 +13,12 @@ struct work {
 
 static enum loss loss_of(const struct trial *trial, size_t index)
 {
-    const struct schedule *schedule = &trial->schedule;
-    enum job_state state = schedule->states[index];
+    enum job_state state = schedule_prospect(&trial->schedule, index);
     if (state == JOB_REJECTED)
         return LOSS_REJECTED;
     if (state == JOB_FAILED)
         return LOSS_FAILED;
-    if (state != JOB_TIMEOUT || schedule_added(schedule, index) == 0)
+    if (state != JOB_TIMEOUT)
         return LOSS_NONE;
 
     // A job that would have hit its limit at full speed too is not the cluster's fault.
@@ -30,10 +29,17 @@ static enum loss loss_of(const struct trial *trial, size_t index)
     return LOSS_SLOWED;
 }
 
+static bool is_unfinished(enum job_state state)
+{
+    return state == JOB_PENDING || state == JOB_RUNNING;
+}
+
 // Spares the many runs that lose nothing a pass over their jobs.
 static bool may_lose_work(const struct trial *trial)
 {
-    return trial->load.never_fitting > 0 || trial->schedule.failures || trial->schedule.added;
+    const struct schedule *schedule = &trial->schedule;
+    return trial->load.never_fitting > 0 || schedule->failures || schedule->added ||
+           schedule->cut_off;
 }
 
 static void add_work(struct work *sum, struct work part)
@@ -63,11 +69,15 @@ void lost_work_add(json_t *figures, const struct trial *trial, size_t first)
 {
     struct work all = {0};
     struct work by_loss[LOSS_NONE + 1] = {0};
+    struct work foreseen = {0};
     size_t end = may_lose_work(trial) ? trial->schedule.submitted : first;
     for (size_t index = first; index < end; index++) {
         struct work work = work_of(&trial->workload, &trial->workload.jobs.items[index]);
+        enum loss loss = loss_of(trial, index);
         add_work(&all, work);
-        add_work(&by_loss[loss_of(trial, index)], work);
+        add_work(&by_loss[loss], work);
+        if (loss != LOSS_NONE && is_unfinished(trial->schedule.states[index]))
+            add_work(&foreseen, work);
     }
 
     json_t *shares = json_put(figures, "lost_work", json_object());
@@ -77,4 +87,5 @@ void lost_work_add(json_t *figures, const struct trial *trial, size_t first)
         add_work(&lost, by_loss[loss]);
     }
     json_put_number(shares, "total", share_of(lost, all));
+    json_put_number(shares, "foreseen", share_of(foreseen, all));
 }

@@ -5,5 +5,6 @@
 #include "files/json.h"
 #include "sim/trial.h"
 
-// Adds `lost_work`, of the jobs from number `first` on.
+// Adds `lost_work`, of the jobs from number `first` on. Where `until` stopped the clock, those
+// that were bound to be lost count too.
 void lost_work_add(json_t *figures, const struct trial *trial, size_t first);

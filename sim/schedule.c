@@ -50,6 +50,7 @@ void schedule_free(struct schedule *schedule)
 {
     free(schedule->outcomes);
     free(schedule->states);
+    free(schedule->prospects);
     free(schedule->failures);
     free(schedule->added);
     array_free(&schedule->history.attempts);

@@ -88,6 +88,12 @@ struct history {
     ARRAY(struct downtime) downtimes; // in order
 };
 
+// What the jobs of one shape waited for while too few GPUs were free.
+struct shortage {
+    const uint8_t *usable; // as in struct gpu_shortage; NULL if they never did
+    double gpu_time;
+};
+
 // Amounts in use times microseconds, after the warm-up.
 struct usage {
     wide_int cpus, gpus;
@@ -96,14 +102,16 @@ struct usage {
     double lost, checkpoints, down;
     double *by_user; // GPUs; or CPUs if no job wants a GPU
     size_t interruptions[INTERRUPTIONS], node_failures;
-    double idle[CAUSES]; // only where the run explains
-    double *shortages;   // likewise; by pool, the GPUs that jobs waited for
+    double idle[CAUSES];        // only where the run explains
+    struct shortage *shortages; // likewise; by shape
+    size_t shortage_count;
 };
 
 struct schedule {
     size_t submitted; // the first so many jobs; `until` may come before the rest
     struct outcome *outcomes;
     uint8_t *states;
+    uint8_t *prospects;      // NULL unless `until` stopped the clock; see schedule_prospect
     uint8_t *failures;       // NULL if no job failed
     double *added;           // the run time that each lost to being slowed; NULL if none can be
     const char **rejections; // by request: why it can never run, or NULL
@@ -136,6 +144,13 @@ static inline int64_t schedule_wait_end(const struct schedule *schedule, size_t 
 static inline int64_t schedule_end(const struct schedule *schedule, size_t job)
 {
     return least(schedule->outcomes[job].end, schedule->makespan);
+}
+
+// The job's state; but if the clock stopped while it was bound to time out, fail or be rejected,
+// then that state.
+static inline enum job_state schedule_prospect(const struct schedule *schedule, size_t job)
+{
+    return schedule->prospects ? schedule->prospects[job] : schedule->states[job];
 }
 
 static inline double schedule_added(const struct schedule *schedule, size_t job)

@@ -35,6 +35,46 @@ TEST(nor_is_one_at_which_they_are_slowed_into_their_limits)
     assert_near(planned_nodes(scenario, WAIT_GOAL), 3, 0);
 }
 
+// Two of these jobs on a GPU take over two hours.
+static const char *tight_limits(const char *more)
+{
+    return text_of("{cluster: {n: {cpus: 64, gpus: 1, sharing: {oversubscribe: 4}}}, workload: "
+                   "{w: {count: 4, runtime: 1h, limit: 90m, gpus: 1%s}}}",
+                   more);
+}
+
+TEST(stopping_the_clock_before_the_limits_hides_nothing)
+{
+    const char *scenario = tight_limits("");
+    assert_near(planned_nodes(scenario, WAIT_GOAL "--until 30m"), 4, 0);
+    assert_near(planned_nodes(scenario, WAIT_GOAL "--until 30m --goal 'jobs.timeout<1'"), 4, 0);
+    assert_near(planned_nodes(scenario, WAIT_GOAL "--until 30m --goal 'lost_work.slowed<=50%'"), 3,
+                0);
+
+    json_t *summary = parsed(study(0, "run", scenario, "--until 30m --json").out);
+    assert_near(json_figure(summary, "lost_work.foreseen"), 1, 0);
+    assert_near(json_figure(summary, "sharing.cut_short"), 4, 0);
+    assert_near(json_figure(summary, "jobs.running"), 4, 0);
+}
+
+TEST(a_job_that_will_be_cancelled_before_its_limit_is_no_loss)
+{
+    const char *scenario = tight_limits(", cancel: 80m");
+    json_t *summary = parsed(study(0, "run", scenario, "--until 30m --json").out);
+    assert_near(json_figure(summary, "lost_work.total"), 0, 0);
+}
+
+// The head answers four of the ten submits in time.
+TEST(nor_does_stopping_it_before_submits_time_out)
+{
+    const char *scenario = "{cluster: {n: {cpus: 64}}, head: {submit_time: 10, timeout: 45}, "
+                           "workload: {w: {count: 10, runtime: 1h}}}";
+    json_t *whole = parsed(study(0, "run", scenario, "--json").out);
+    json_t *stopped = parsed(study(0, "run", scenario, "--until 15 --json").out);
+    assert_near(json_figure(whole, "lost_work.failed"), 0.6, 1e-9);
+    assert_near(json_figure(stopped, "lost_work.failed"), 0.6, 1e-9);
+}
+
 TEST(jobs_that_outrun_their_limits_anywhere_are_no_loss)
 {
     const char *scenario = "{cluster: {n: {cpus: 64, gpus: 1, sharing: {oversubscribe: 2}}}, "
@@ -64,7 +104,7 @@ TEST(the_limit_is_one_per_cent_of_the_work_and_not_of_the_jobs)
 
     const char *options = WAIT_GOAL "--vary cluster.n.nodes=1..32";
     const char *said = study(1, "plan", with_giant("13m"), options).out;
-    assert_contains(said, "with 32 n nodes, 1.1% of the work is rejected");
+    assert_contains(said, "with 32 nodes in pool n, 1.1% of the work is rejected");
     json_t *summary = parsed(shell(1, "headroom plan s.yaml --json %s", options).out);
     assert_true(json_is_null(json_object_get(summary, "best")));
     assert_string_equal(
@@ -82,7 +122,43 @@ TEST(jobs_without_gpus_are_work_too)
 TEST(a_sweep_names_the_setting_that_does_the_work)
 {
     const char *said = study(0, "sweep", OVERFLOWING, WAIT_GOAL "--vary cluster.n.nodes=8..11").out;
-    assert_contains(said, "the first that does 99% of the work is 10 n nodes");
+    assert_contains(said, "the first that does 99% of the work is 10 nodes in pool n");
+}
+
+TEST(and_names_none_if_all_that_meet_the_goals_lose_work)
+{
+    const char *options = WAIT_GOAL "--vary cluster.n.nodes=7..8";
+    const char *said = study(1, "sweep", OVERFLOWING, options).out;
+    assert_contains(said, "No setting keeps");
+    assert_contains(said, "with 8 nodes in pool n, 20% of the work fails");
+
+    said = shell(0, "headroom sweep s.yaml %s --goal 'lost_work.total<25%%'", options).out;
+    assert_contains(said, "the first is 8 nodes in pool n");
+}
+
+TEST(only_a_pool_named_like_a_model_comes_before_the_noun)
+{
+    static const char *const CASES[][2] = {{"h100", "It takes 1 h100 node (1 GPU)"},
+                                           {"a", "It takes 1 node in pool a (1 GPU)"},
+                                           {"2080ti", "It takes 1 node in pool 2080ti (1 GPU)"}};
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        const char *pool = CASES[index][0];
+        const char *scenario = text_of("{cluster: {%s: {cpus: 1, gpus: 1}}, workload: {w: {count: "
+                                       "1, runtime: 1h, gpus: 1}}}",
+                                       pool);
+        const char *options = text_of(WAIT_GOAL "--vary cluster.%s.nodes=1..2", pool);
+        assert_contains(study(0, "plan", scenario, options).out, CASES[index][1]);
+    }
+}
+
+TEST(a_plan_does_not_call_the_load_on_its_answer_too_low)
+{
+    const char *scenario = "{cluster: {n: {cpus: 64, gpus: 8}}, workload: {w: {count: 5, "
+                           "arrivals: {every: 10h}, runtime: 1h, gpus: 1}}}";
+    assert_contains(study(0, "run", scenario, "").out, "very low");
+    const char *said = study(0, "plan", scenario, WAIT_GOAL "--vary cluster.n.nodes=1..2").out;
+    assert_contains(said, "Offered load");
+    assert_lacks(said, "compress");
 }
 
 TEST(sharing_does_not_pay_by_killing_one_large_job)
@@ -102,7 +178,7 @@ TEST(the_headline_counts_the_named_nodes_and_the_table_has_their_price)
         "cpus: 64, gpus: 8, gpu_model: h100, price_per_hour: 100}}, workload: {w: {count: 3, "
         "runtime: 7h, limit: exact, gpus: 4, gpu_model: a100}}}";
     const char *said = study(0, "plan", scenario, WAIT_GOAL "--vary cluster.n.nodes=2..3").out;
-    assert_contains(said, "It takes 3 n nodes (12 GPUs)");
+    assert_contains(said, "It takes 3 nodes in pool n (12 GPUs)");
     assert_contains(said, "price/h");
     assert_contains(said, " 520 ");
 }
@@ -112,11 +188,17 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOXED(a_size_at_which_jobs_fail_is_no_answer),
         SANDBOXED(nor_is_one_at_which_they_are_slowed_into_their_limits),
+        SANDBOXED(stopping_the_clock_before_the_limits_hides_nothing),
+        SANDBOXED(a_job_that_will_be_cancelled_before_its_limit_is_no_loss),
+        SANDBOXED(nor_does_stopping_it_before_submits_time_out),
         SANDBOXED(jobs_that_outrun_their_limits_anywhere_are_no_loss),
         SANDBOXED(a_goal_may_allow_a_loss),
         SANDBOXED(the_limit_is_one_per_cent_of_the_work_and_not_of_the_jobs),
         SANDBOXED(jobs_without_gpus_are_work_too),
         SANDBOXED(a_sweep_names_the_setting_that_does_the_work),
+        SANDBOXED(and_names_none_if_all_that_meet_the_goals_lose_work),
+        SANDBOXED(only_a_pool_named_like_a_model_comes_before_the_noun),
+        SANDBOXED(a_plan_does_not_call_the_load_on_its_answer_too_low),
         SANDBOXED(sharing_does_not_pay_by_killing_one_large_job),
         SANDBOXED(the_headline_counts_the_named_nodes_and_the_table_has_their_price),
     };

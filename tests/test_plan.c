@@ -121,7 +121,7 @@ TEST(a_trace_gets_an_answer_and_a_caution)
     const char *said = shell(0, "headroom plan jobs.csv --cluster '{n: {cpus: 1}}' --vary "
                                 "cluster.n.nodes=1..9 --goal 'wait.max<=0'")
                            .out;
-    assert_contains(said, "It takes 2 n nodes");
+    assert_contains(said, "It takes 2 nodes in pool n");
     assert_contains(said, "cannot show");
     assert_contains(said, "grow by about 50%");
     said = shell(0, "headroom plan jobs.csv --cluster '{n: {cpus: 1}}' --vary cluster.n.nodes=2..9 "

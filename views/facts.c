@@ -102,23 +102,40 @@ void fact_policy(struct sheet *sheet, const json_t *summary)
             json_is_true(json_find(summary, "policy.preempts")) ? "; with preemption" : ""));
 }
 
+// The offered load of the busiest resource.
+struct peak_load {
+    const char *resource;
+    double load;
+};
+
+static struct peak_load peak_load_of(const json_t *summary)
+{
+    struct peak_load peak = {.resource = ""};
+    for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
+        double load = json_figure(json_object_get(summary, "offered_load"), RESOURCES[index].key);
+        if (load > peak.load)
+            peak = (struct peak_load){.resource = RESOURCES[index].name, .load = load};
+    }
+    return peak;
+}
+
+const char *load_words(struct sheet *sheet, const json_t *summary)
+{
+    struct peak_load peak = peak_load_of(summary);
+    double period = json_figure(summary, "arrival_period");
+    if (peak.load >= 1 && json_figure(summary, "overloaded") == 0)
+        return say(sheet, "one burst, enough to fill all the %s for %s", peak.resource,
+                   human_duration(peak.load * period).text);
+    if (peak.load > 0)
+        return say(sheet, "%s, over %s", shares_words(sheet, summary, "offered_load"),
+                   human_duration(period).text);
+    return "none";
+}
+
 void fact_load(struct sheet *sheet, const json_t *summary)
 {
-    const char *tightest = "";
-    double load = 0;
-    for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
-        double own = json_figure(json_object_get(summary, "offered_load"), RESOURCES[index].key);
-        tightest = own > load ? RESOURCES[index].name : tightest;
-        load = fmax(load, own);
-    }
-    double period = json_figure(summary, "arrival_period");
-    const char *text = "none";
-    if (load >= 1 && json_figure(summary, "overloaded") == 0)
-        text = say(sheet, "one burst, enough to fill all the %s for %s", tightest,
-                   human_duration(load * period).text);
-    else if (load > 0)
-        text = say(sheet, "%s, over %s", shares_words(sheet, summary, "offered_load"),
-                   human_duration(period).text);
+    const char *text = load_words(sheet, summary);
+    double load = peak_load_of(summary).load;
     if (load > 0 && load < 0.1)
         text = say(sheet,
                    "%s. That is very low: the cluster is nearly idle, so waits will say "

@@ -44,6 +44,9 @@ const char *sharing_words(struct sheet *sheet, const json_t *summary);
 bool study_is_of_sharing(const json_t *study);
 
 void fact_policy(struct sheet *sheet, const json_t *summary);
+const char *load_words(struct sheet *sheet, const json_t *summary);
+
+// The same, with advice where the load is too low for waits to say much.
 void fact_load(struct sheet *sheet, const json_t *summary);
 
 // "12% of the work is rejected, and 3% fails".

@@ -133,7 +133,7 @@ static void facts_of_best(struct sheet *sheet, const json_t *summary, const json
     const json_t *answer = json_object_get(summary, "answer");
     sheet_fact(sheet, "Cluster", cluster_words(sheet, best));
     fact_policy(sheet, best);
-    fact_load(sheet, best);
+    sheet_fact(sheet, "Offered load", load_words(sheet, best));
     facts_of_goals(sheet, answer, best);
     if (json_figure(best, "lost_work.total") > 0)
         sheet_fact(sheet, "Work lost", lost_work_words(sheet, best));

@@ -83,6 +83,9 @@ const char *lost_work_words(struct sheet *sheet, const json_t *point)
         else
             text = say(sheet, "%s of the work %s", share.text, LOSSES[index].fate);
     }
+    if (json_figure(point, "lost_work.foreseen") > 0)
+        return say(sheet, "%s (counting jobs that are on course for that when the clock stops)",
+                   text);
     return text;
 }
 

@@ -15,6 +15,8 @@ static bool is_better(const json_t *point, const json_t *other)
 {
     if (point_loses_work(point) != point_loses_work(other))
         return point_loses_work(other);
+    if (point_loses_work(point))
+        return json_figure(point, "lost_work.total") <= json_figure(other, "lost_work.total");
     double rejected = json_figure(point, "jobs.rejected");
     if (rejected != json_figure(other, "jobs.rejected"))
         return rejected < json_figure(other, "jobs.rejected");
@@ -130,11 +132,17 @@ static const char *answer_with_goals(struct sheet *sheet, const json_t *points)
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
     if (meeting == 0)
         return say(sheet, "No setting keeps %s.", goals);
+    if (point_loses_work(cheapest))
+        return say(sheet,
+                   "No setting keeps %s and does 99%% of the work: with %s, %s. Widen the range, "
+                   "or allow the loss with a goal on lost_work.total.",
+                   goals, set_words(&sheet->arena, json_object_get(cheapest, "set"), NULL),
+                   lost_work_words(sheet, cheapest));
 
     const char *condition = "";
     if (any_rejects && json_figure(cheapest, "jobs.rejected") == 0)
         condition = " that rejects no job";
-    else if (any_loses_work && !point_loses_work(cheapest))
+    else if (any_loses_work)
         condition = " that does 99% of the work";
     return say(sheet, "%zu of %s %s %s; the %s%s is %s.", meeting,
                human_count((double)json_array_size(points), "setting").text,

@@ -1,5 +1,6 @@
 #include "views/words.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>
@@ -36,6 +37,7 @@ static const struct wording OTHERS[] = {
     {"lost_work.rejected", "share of work rejected"},
     {"lost_work.failed", "share of work that fails"},
     {"lost_work.slowed", "share of work slowed into its limit"},
+    {"lost_work.foreseen", "share of work yet to be lost when the clock stops"},
     {"jobs.failed", "number of failed jobs"},
     {"jobs.rejected", "number of rejected jobs"}};
 
@@ -101,8 +103,32 @@ struct phrase size_words(const json_t *summary, const char *size_class)
     return phrase_of("%.20s %s%s", size_class, unit, strcmp(size_class, "1") == 0 ? "" : "s");
 }
 
+static bool counts_nodes(const char *key)
+{
+    return fnmatch("cluster.*.nodes", key, 0) == 0;
+}
+
+// A name such as h100 reads well before a noun. Most others, such as "a", "new" or "4090", do not.
+static bool reads_as_model(const char *pool)
+{
+    return isalpha((unsigned char)pool[0]) && strpbrk(pool, "0123456789");
+}
+
+// "h100 nodes" or "nodes in pool a", for the key cluster.POOL.nodes.
+static const char *nodes_words(struct arena *arena, const char *key, const char *noun)
+{
+    char *pool = arena_text(arena, key + strlen("cluster."));
+    cut_last(&pool);
+    if (reads_as_model(pool))
+        return arena_format(arena, "%s %s", pool, noun);
+    return arena_format(arena, "%s in pool %s", noun, pool);
+}
+
 const char *key_words(struct arena *arena, const char *key)
 {
+    if (counts_nodes(key))
+        return nodes_words(arena, key, "nodes");
+
     char *words = arena_text(arena, strchr(key, '.') ? strchr(key, '.') + 1 : key);
     char *sharing = strstr(words, ".sharing.oversubscribe");
     if (sharing)
@@ -118,6 +144,15 @@ const char *value_words(struct arena *arena, const json_t *value)
                                  : arena_format(arena, "%.15g", json_number_value(value));
 }
 
+static const char *setting_words(struct arena *arena, const char *key, const json_t *value)
+{
+    if (!counts_nodes(key) || !json_is_number(value))
+        return arena_format(arena, "%s %s", key_words(arena, key), value_words(arena, value));
+
+    const char *noun = json_number_value(value) == 1 ? "node" : "nodes";
+    return arena_format(arena, "%s %s", value_words(arena, value), nodes_words(arena, key, noun));
+}
+
 const char *set_words(struct arena *arena, const json_t *set, const char *except)
 {
     const char *words = "";
@@ -126,13 +161,8 @@ const char *set_words(struct arena *arena, const json_t *set, const char *except
     json_object_foreach ((json_t *)set, key, value) {
         if (except && strcmp(key, except) == 0)
             continue;
-        const char *name = key_words(arena, key);
-        const char *joint = *words ? ", " : "";
-        if (fnmatch("cluster.*.nodes", key, 0) == 0 && json_is_number(value))
-            words = arena_format(arena, "%s%s%s %.*s", words, joint, value_words(arena, value),
-                                 (int)strlen(name) - (json_number_value(value) == 1), name);
-        else
-            words = arena_format(arena, "%s%s%s %s", words, joint, name, value_words(arena, value));
+        words = arena_format(arena, "%s%s%s", words, *words ? ", " : "",
+                             setting_words(arena, key, value));
     }
     return words;
 }
