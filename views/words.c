@@ -117,8 +117,8 @@ static bool reads_as_model(const char *pool)
 // "h100 nodes" or "nodes in pool a", for the key cluster.POOL.nodes.
 static const char *nodes_words(struct arena *arena, const char *key, const char *noun)
 {
-    char *pool = arena_text(arena, key + strlen("cluster."));
-    cut_last(&pool);
+    const char *pool =
+        arena_copy(arena, key + strlen("cluster."), strlen(key) - strlen("cluster..nodes"));
     if (reads_as_model(pool))
         return arena_format(arena, "%s %s", pool, noun);
     return arena_format(arena, "%s in pool %s", noun, pool);
