@@ -188,7 +188,7 @@ static bool change_pool(struct cluster *cluster, const struct doc_item *item,
         if (strcmp(part->name, item->key) == 0 &&
             !read_keys(part, &nodes, item->value, site, arena, error))
             return false;
-    if (!pool_resize(cluster, item->key, nodes, item->origin, arena, error))
+    if (!pool_resize(cluster, site, item->key, nodes, item->origin, arena, error))
         return false;
     downtime_deal_out(cluster, item->key, arena);
     return true;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "scenario/cluster_size.h"
+#include "scenario/pool_size.h"
 #include "scenario/pools.h"
 #include "workloads/unread.h"
 
@@ -94,6 +95,23 @@ static bool check_sizes_are_known(const struct cluster *cluster, const struct do
                              doc_path(file, arena), lacks, options);
 }
 
+static bool check_counts_are_given(const struct premises *premises, const struct doc *doc,
+                                   struct arena *arena, struct error *error)
+{
+    const char *options = "";
+    for (size_t index = 0; index < premises->uncounted_count; index++) {
+        const char *name = premises->uncounted[index];
+        if (!doc_get(doc_get(doc, name), "nodes"))
+            options = arena_format(arena, "%.1500s --set cluster.%.80s.nodes=%lld", options, name,
+                                   (long long)pool_size(&premises->cluster, name));
+    }
+    return !*options ||
+           fail(error,
+                "%s: its max_workers is too few for every node type to have its most, and Ray's "
+                "autoscaler would share them out by demand; give the nodes of each in this form:%s",
+                doc_path(premises_file(doc), arena), options);
+}
+
 static void mark_partitions(const struct premises *premises, struct shelf *shelf,
                             struct arena *arena)
 {
@@ -124,7 +142,7 @@ static bool is_exclusive(const struct site *site, size_t pool)
     bool is_in_some = false;
     for (const struct partition *partition = site->partitions;
          partition < site->partitions + site->partition_count; partition++) {
-        if (!partition->terms.pools[pool] || partition->is_closed)
+        if (!partition->terms.pools[pool] || !partition_takes_any_job(partition))
             continue;
         if (!partition->is_exclusive)
             return false;
@@ -133,14 +151,43 @@ static bool is_exclusive(const struct site *site, size_t pool)
     return is_in_some;
 }
 
-static void mark_exclusive_pools(const struct premises *premises, struct arena *arena)
+static bool is_restricted(const struct site *site, size_t pool)
+{
+    bool is_in_some = false;
+    for (const struct partition *partition = site->partitions;
+         partition < site->partitions + site->partition_count; partition++) {
+        if (!partition->terms.pools[pool])
+            continue;
+        if (partition_takes_any_job(partition))
+            return false;
+        is_in_some = true;
+    }
+    return is_in_some;
+}
+
+// For the jobs that name no partition.
+static void mark_pools(const struct premises *premises, struct shelf *shelf, struct arena *arena)
 {
     struct site *site = premises->site;
     size_t count = premises->cluster.pools.count;
-    uint8_t *pools = arena_zeroed(arena, count, sizeof *pools);
+    uint8_t *exclusive = arena_zeroed(arena, count, sizeof *exclusive);
+    uint8_t *restricted = arena_zeroed(arena, count, sizeof *restricted);
+    for (size_t pool = 0; pool < count; pool++) {
+        restricted[pool] = is_restricted(site, pool);
+        exclusive[pool] =
+            !restricted[pool] && (site->takes_whole_nodes || is_exclusive(site, pool));
+    }
+    site->exclusive_pools = memchr(exclusive, 1, count) ? exclusive : NULL;
+    site->restricted_pools = memchr(restricted, 1, count) ? restricted : NULL;
+    struct warnings warnings = {0};
     for (size_t pool = 0; pool < count; pool++)
-        pools[pool] = site->takes_whole_nodes || is_exclusive(site, pool);
-    site->exclusive_pools = memchr(pools, 1, count) ? pools : NULL;
+        if (restricted[pool])
+            warn(&warnings,
+                 "the pool %.80s has nodes that are only for root or for reservations; a job runs "
+                 "there only if it names their partition",
+                 premises->cluster.pools.items[pool].name);
+    shelf_warn(shelf, &warnings);
+    warnings_free(&warnings);
 }
 
 bool premises_read(struct premises *premises, const struct doc *doc, struct shelf *shelf,
@@ -152,11 +199,12 @@ bool premises_read(struct premises *premises, const struct doc *doc, struct shel
     if (!read_file(premises, file, shelf, arena, error) ||
         (doc != file && !pools_read(&premises->cluster, doc_with(arena, doc, "file", NULL),
                                     premises->site, arena, error)) ||
-        !check_sizes_are_known(&premises->cluster, file, arena, error))
+        !check_sizes_are_known(&premises->cluster, file, arena, error) ||
+        !check_counts_are_given(premises, doc, arena, error))
         return false;
     if (premises->site) {
         mark_partitions(premises, shelf, arena);
-        mark_exclusive_pools(premises, arena);
+        mark_pools(premises, shelf, arena);
     }
     return cluster_size_check(&premises->cluster, (struct origin){doc_path(file, arena), 0}, error);
 }

@@ -12,6 +12,8 @@ struct premises {
     struct site *site; // NULL unless from a slurm.conf, like the next two
     struct slurm_tuning tuning;
     bool lacks_backfill;
+    const char **uncounted; // the pools whose number of nodes the file leaves open
+    size_t uncounted_count;
     uint64_t digest; // of the files' contents
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "files/doc_read.h"
+#include "scenario/model_names.h"
 #include "scenario/ray_files.h"
 #include "workloads/value.h"
 
@@ -54,16 +55,42 @@ static const struct doc_item *first_limit(const struct doc *limits,
     return first;
 }
 
+// In Kubernetes a request for devices always equals the limit, so either tells their number.
+static const struct doc_item *first_device(const struct doc *group,
+                                           bool (*is_of_kind)(const char *))
+{
+    const struct doc *resources = ray_doc_at(group, "template spec containers 0 resources");
+    const struct doc_item *limit = first_limit(doc_get(resources, "limits"), is_of_kind);
+    return limit ? limit : first_limit(doc_get(resources, "requests"), is_of_kind);
+}
+
+// A device plugin may call GPUs anything. NVIDIA's also offer network cards.
+static bool may_name_gpus(const char *name)
+{
+    if (strcasestr(name, "gpu") || strstr(name, "/mig-") || names_gpu_model(name))
+        return true;
+    return fnmatch("@(nvidia|amd).com/!(*@(rdma|roce|sriov|mlnx|hostdev|nic|net)*|ib*)", name,
+                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+static bool shows_devices(const struct doc *variables)
+{
+    for (size_t index = 0; variables && index < variables->count; index++) {
+        const struct doc *variable = variables->items[index].value;
+        const char *value = ray_text_at(variable, "value");
+        if (strcmp(ray_text_at(variable, "name"), "NVIDIA_VISIBLE_DEVICES") == 0)
+            return *value && strcmp(value, "void") != 0 && strcmp(value, "none") != 0;
+    }
+    return false;
+}
+
 // Whether the pod gets GPUs in a way that does not tell KubeRay their number. Ray then counts the
 // devices that it sees.
-static bool hides_gpus(const struct doc *group, const struct doc *limits)
+static bool hides_gpus(const struct doc *group)
 {
-    for (size_t index = 0; limits && limits->kind == DOC_MAP && index < limits->count; index++) {
-        const char *name = limits->items[index].key;
-        if (!names_gpus(name) && (strcasestr(name, "gpu") || strstr(name, "/mig-")))
-            return true;
-    }
-    return ray_doc_at(group, "template spec containers 0 resources claims 0") ||
+    return first_device(group, may_name_gpus) ||
+           shows_devices(ray_doc_at(group, "template spec containers 0 env")) ||
+           ray_doc_at(group, "template spec containers 0 resources claims 0") ||
            ray_doc_at(group, "template metadata annotations gpu-fraction") ||
            ray_doc_at(group, "template metadata annotations gpu-memory");
 }
@@ -93,8 +120,8 @@ static bool read_container(const struct doc *group, const struct doc *limits, st
     const struct doc *cpus = doc_get(limits, "cpu");
     if (!cpus || strcmp(ray_text_at(cpus, ""), "0") == 0)
         cpus = ray_doc_at(group, "template spec containers 0 resources requests cpu");
-    const struct doc_item *gpus = first_limit(limits, names_gpus);
-    if (!gpus && hides_gpus(group, limits))
+    const struct doc_item *gpus = first_device(group, names_gpus);
+    if (!gpus && hides_gpus(group))
         pool->gpus = GPUS_UNKNOWN;
     return read_cpus(cpus, pool, error) && (!gpus || read_gpus(gpus->value, pool, error)) &&
            ray_read_quantity(doc_get(limits, "memory"), 1, MEMORY_MAX, &pool->memory, error);
@@ -159,7 +186,7 @@ static bool read_sizes(const struct survey *survey, const struct doc *group, str
         !read_start_parameters(doc_get(group, "rayStartParams"), pool, &customs, arena, error) ||
         !read_group_resources(doc_get(group, "resources"), pool, &customs, arena, error))
         return false;
-    const struct doc_item *accelerator = first_limit(limits, names_accelerator);
+    const struct doc_item *accelerator = first_device(group, names_accelerator);
     if (accelerator && !doc_get(customs, "TPU") && !doc_get(customs, "neuron_cores"))
         customs = doc_with(arena, customs, accelerator_of(accelerator->key), accelerator->value);
     if (pool->memory == MEMORY_UNLIMITED &&

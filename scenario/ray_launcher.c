@@ -35,59 +35,94 @@ static bool may_have_gpus(const struct doc *machine)
     return true;
 }
 
-// The head's type has the head itself, beside any workers that it names. `spare` is how many more
-// workers the cluster may have, beyond each type's least.
-static bool add_node_type(const struct survey *survey, const struct doc_item *type, bool is_head,
-                          int64_t *spare, struct error *error)
+struct node_type {
+    const struct doc_item *item;
+    bool is_head;
+    int64_t fewest, most, workers; // the head itself is no worker
+};
+
+// `types` gets the head's first.
+static bool read_node_types(const struct doc *map, const char *head, struct node_type *types,
+                            struct error *error)
 {
-    struct pool pool = ray_blank_pool(survey, type->key);
-    pool.gpus = may_have_gpus(doc_get(type->value, "node_config")) ? GPUS_UNKNOWN : 0;
-    const struct doc *labels = doc_get(type->value, "labels");
-    int64_t fewest = 0;
-    int64_t workers = is_head ? 0 : COUNT_MAX;
-    if (!ray_read_quantity(doc_get(type->value, "min_workers"), 1, COUNT_MAX, &fewest, error) ||
-        !ray_read_quantity(doc_get(type->value, "max_workers"), 1, COUNT_MAX, &workers, error))
-        return false;
-    if (workers > fewest)
+    size_t next = 0;
+    for (const struct doc_item *item = map->items; item < map->items + map->count; item++) {
+        struct node_type type = {item, .is_head = strcmp(item->key, head) == 0};
+        type.most = type.is_head ? 0 : COUNT_MAX;
+        if (!ray_read_quantity(doc_get(item->value, "min_workers"), 1, COUNT_MAX, &type.fewest,
+                               error) ||
+            !ray_read_quantity(doc_get(item->value, "max_workers"), 1, COUNT_MAX, &type.most,
+                               error))
+            return false;
+        type.workers = type.fewest;
+        size_t place = next++;
+        for (; type.is_head && place > 0; place--)
+            types[place] = types[place - 1];
+        types[place] = type;
+    }
+    return true;
+}
+
+// Grows the types evenly, up to their own limits and the cluster's. Returns whether that is the
+// only way for the cluster to be at its largest.
+static bool count_workers(struct node_type *types, size_t count, int64_t ceiling)
+{
+    int64_t spare = ceiling;
+    int64_t wanted = 0;
+    int64_t growing = 0;
+    for (const struct node_type *type = types; type < types + count; type++) {
+        spare -= type->fewest;
+        wanted += most(type->most - type->fewest, 0);
+        growing += type->most > type->fewest;
+    }
+    if (spare <= 0)
+        return true;
+    bool has_enough = wanted <= spare;
+    int64_t each = has_enough ? spare : most(spare / growing, 1);
+    for (struct node_type *type = types; type < types + count; type++)
+        type->workers = most(least(type->fewest + each, type->most), type->fewest);
+    return has_enough || growing == 1;
+}
+
+static bool add_node_type(const struct survey *survey, struct node_type type, bool is_settled,
+                          struct error *error)
+{
+    struct premises *premises = survey->premises;
+    const struct doc *map = type.item->value;
+    const struct doc *labels = doc_get(map, "labels");
+    struct pool pool = ray_blank_pool(survey, type.item->key);
+    pool.gpus = may_have_gpus(doc_get(map, "node_config")) ? GPUS_UNKNOWN : 0;
+    if (type.workers > type.fewest && is_settled)
         warn(survey->warnings,
-             "%s: autoscaling is not modelled; each node type, in turn, has the "
-             "most nodes that max_workers leaves it",
+             "%s: autoscaling is not modelled; each node type has its most nodes from the start",
              survey->path);
-    workers = fewest + most(least(workers - fewest, *spare), 0);
-    *spare -= workers - fewest;
-    return ray_read_resources(doc_get(type->value, "resources"), &pool, survey->arena, error) &&
+    else if (type.workers > type.fewest)
+        premises->uncounted[premises->uncounted_count++] = pool.name;
+    return ray_read_resources(doc_get(map, "resources"), &pool, survey->arena, error) &&
            (!labels || labels_read(labels, survey->arena, &pool.labels, error)) &&
-           pools_add(&survey->premises->cluster, pool, workers + is_head, type->origin,
+           pools_add(&premises->cluster, pool, type.workers + type.is_head, type.item->origin,
                      survey->arena, error);
 }
 
 static bool add_node_types(const struct survey *survey, const struct doc *root, struct error *error)
 {
-    const struct doc *types = doc_get(root, "available_node_types");
+    const struct doc *map = doc_get(root, "available_node_types");
     const struct doc *head = doc_get(root, "head_node_type");
-    if (types->kind != DOC_MAP || types->count == 0)
+    if (map->kind != DOC_MAP || map->count == 0)
         return fail_at(error, ((struct origin){survey->path, 1}),
                        "available_node_types must be a map of node types");
-    if (head && !doc_get(types, ray_text_at(head, "")))
+    if (head && !doc_get(map, ray_text_at(head, "")))
         return fail_at(error, head->origin, "head_node_type must name one of available_node_types");
-    int64_t spare = 2; // the launcher's own default
-    if (!ray_read_quantity(doc_get(root, "max_workers"), 1, COUNT_MAX, &spare, error))
+    int64_t ceiling = 2; // the launcher's own default
+    struct node_type *types = arena_zeroed(survey->arena, map->count, sizeof *types);
+    if (!ray_read_quantity(doc_get(root, "max_workers"), 1, COUNT_MAX, &ceiling, error) ||
+        !read_node_types(map, ray_text_at(head, ""), types, error))
         return false;
-    for (size_t index = 0; index < types->count; index++) {
-        int64_t fewest = 0;
-        if (!ray_read_quantity(doc_get(types->items[index].value, "min_workers"), 1, COUNT_MAX,
-                               &fewest, error))
+    bool is_settled = count_workers(types, map->count, ceiling);
+    survey->premises->uncounted = arena_zeroed(survey->arena, map->count, sizeof(const char *));
+    for (size_t index = 0; index < map->count; index++)
+        if (!add_node_type(survey, types[index], is_settled, error))
             return false;
-        spare -= fewest;
-    }
-    for (int round = 0; round < 2; round++) {
-        for (const struct doc_item *type = types->items; type < types->items + types->count;
-             type++) {
-            bool is_head = head && head->kind == DOC_TEXT && strcmp(head->text, type->key) == 0;
-            if (is_head == (round == 0) && !add_node_type(survey, type, is_head, &spare, error))
-                return false;
-        }
-    }
     return true;
 }
 

@@ -54,6 +54,8 @@ void slurm_warn_of(const struct slurm_reader *reader, struct conf_line line, str
 bool slurm_is_record(struct conf_line line);
 bool slurm_check_keys(const struct slurm_reader *reader, struct conf_line line,
                       struct error *error);
+bool slurm_check_gres_keys(const struct slurm_reader *reader, struct conf_line line,
+                           struct error *error);
 
 // In slurm_pools.c. It makes the cluster of the nodes that Slurm would use.
 bool slurm_make_pools(struct slurm_reader *reader, struct error *error);

@@ -61,8 +61,9 @@ bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error)
             if (conf_find(line, UNMODELLED[key]))
                 warn(reader->warnings,
                      "%s: the binding of GPUs to sockets and to each other is not modelled", path);
-        read = !conf_find(line, "Name") ||
-               link_line(reader, line, first_like(reader, number, &contents, firsts), error);
+        read = slurm_check_gres_keys(reader, line, error);
+        if (read && conf_find(line, "Name"))
+            read = link_line(reader, line, first_like(reader, number, &contents, firsts), error);
     }
     intern_free(&contents);
     return read;

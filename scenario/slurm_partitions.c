@@ -158,11 +158,9 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
                                              "MaxCPUsPerSocket",
                                              "OverTimeLimit",
                                              "PreemptMode",
-                                             "ReqResv",
                                              "TRESBillingWeights",
                                              "SelectTypeParameters",
-                                             "Alternate",
-                                             "RootOnly"};
+                                             "Alternate"};
     int64_t tier = 1;
     int64_t factor = 1;
     *partition = (struct partition){conf_text(line, "PartitionName", ""), .max_time = NEVER};
@@ -185,6 +183,7 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
             strcasestr(conf_text(reader->settings, "SelectTypeParameters", ""), "CR_LLN"),
         (double)factor};
     partition->is_closed = strcasecmp(conf_text(line, "State", "UP"), "UP") != 0;
+    partition->is_restricted = conf_says_yes(line, "RootOnly") || conf_says_yes(line, "ReqResv");
     read_sharing(reader, line, partition);
     slurm_warn_of(reader, line, NAMES(UNMODELLED));
     return true;

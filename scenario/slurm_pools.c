@@ -1,13 +1,16 @@
 // Makes the cluster of the nodes of a slurm.conf that Slurm would use. Nodes that are alike in all
-// that matters form a pool. Pools that differ only in partitions or weight are parts of one, and
-// share its name.
+// that matters form a pool. Pools of the same hardware are parts of one, and share its name.
 #include "base/bytes.h"
 #include "base/decimal.h"
 #include "base/format.h"
 #include "base/memory.h"
+#include "scenario/model_names.h"
 #include "scenario/slurm.h"
 
 enum { NAMES_SHOWN = 3 };
+
+// Like nodes report their memory a little differently. Other modules make a larger step than this.
+#define MEMORY_TOLERANCE 0.1
 
 static bool says_down(const char *state)
 {
@@ -69,22 +72,22 @@ static void name_unused_nodes(const struct slurm_reader *reader)
     }
 }
 
-// The texts of these are interned.
-struct hardware {
-    int64_t cpus, memory, threads, gres;
-    const char *features, *gres_text;
-};
-
+// All that the files say of a node. The texts are interned.
 struct likeness {
-    struct hardware hardware;
-    int64_t weight;
-    const char *partitions;
+    int64_t cpus, memory, threads, gres, weight;
+    const char *features, *gres_text, *partitions;
 };
 
 // Nodes of one hardware whose names differ only in their digits.
 struct series {
-    struct hardware hardware;
+    uint64_t hardware;
     const char *letters;
+    int64_t memory_class; // from 0, among the series that differ in nothing but memory
+};
+
+struct part {
+    uint32_t leader; // an earlier part of the same pool, or itself
+    uint64_t hardware;
 };
 
 struct sorter {
@@ -92,8 +95,43 @@ struct sorter {
     struct intern likenesses; // numbered as the pools are
     struct intern series;
     ARRAY(uint32_t) first_pools; // by series
-    uint32_t *leaders;           // by pool: an earlier part of the same pool, or itself
+    ARRAY(struct part) parts;    // by pool
 };
+
+// This and the next add their terms up, so that the order in the file does not matter.
+static uint64_t digest_of_devices(const struct pool *pool)
+{
+    uint64_t digest = 0;
+    for (int32_t device = 0; device < pool_devices(pool); device++) {
+        const char *model = pool->kinds ? pool_kind(pool, device)->name : pool->gpu_model;
+        digest += scramble_text(1, model ? model : "");
+    }
+    for (const struct resource *other = pool->resources; other && other->name; other++)
+        digest += scramble_text(2, other->name);
+    return digest;
+}
+
+// Most features tell where a node stands or what is installed on it. But where GPUs have no type,
+// and for CPUs always, only a feature tells the model.
+static uint64_t digest_of_models(const struct pool *pool)
+{
+    uint64_t digest = 0;
+    char *features = memory_text(pool->features ? pool->features : "");
+    char *rest = features;
+    for (const char *feature; (feature = strsep(&rest, "|"));)
+        if (names_hardware_beyond(feature, pool->gpu_model ? pool->gpu_model : ""))
+            digest += scramble_text(3, feature);
+    free(features);
+    return digest;
+}
+
+// All but its memory, which need only be near.
+static uint64_t digest_of_hardware(const struct pool *pool)
+{
+    uint64_t digest = scramble((uint64_t)pool->cpus);
+    digest = scramble(digest + (uint64_t)pool->threads);
+    return digest + digest_of_devices(pool) + digest_of_models(pool);
+}
 
 static const char *letters_of(struct slurm_reader *reader, const char *name)
 {
@@ -109,20 +147,35 @@ static const char *letters_of(struct slurm_reader *reader, const char *name)
 
 static uint32_t first_part_of(const struct sorter *sorter, uint32_t pool)
 {
-    while (sorter->leaders[pool] != pool)
-        pool = sorter->leaders[pool];
+    while (sorter->parts.items[pool].leader != pool)
+        pool = sorter->parts.items[pool].leader;
     return pool;
 }
 
-// Makes this pool a part of the one that has the earlier nodes of the series.
-static void join_series(struct sorter *sorter, uint32_t pool, struct series series)
+// The pool of the first node of this node's series, which the node may begin itself.
+static uint32_t first_of_series(struct sorter *sorter, uint32_t pool, const char *node)
 {
-    uint32_t number = intern_add(&sorter->series, &series, sizeof series);
-    if (number == sorter->first_pools.count)
-        array_push(&sorter->first_pools, pool);
-    uint32_t one = first_part_of(sorter, sorter->first_pools.items[number]);
+    const struct pool *pools = sorter->reader->survey->premises->cluster.pools.items;
+    struct series series = {sorter->parts.items[pool].hardware,
+                            .letters = letters_of(sorter->reader, node)};
+    for (;; series.memory_class++) {
+        uint32_t number = intern_add(&sorter->series, &series, sizeof series);
+        if (number == sorter->first_pools.count)
+            array_push(&sorter->first_pools, pool);
+        uint32_t first = sorter->first_pools.items[number];
+        int64_t larger = most(pools[first].memory, pools[pool].memory);
+        int64_t smaller = least(pools[first].memory, pools[pool].memory);
+        if ((double)(larger - smaller) <= MEMORY_TOLERANCE * (double)larger)
+            return first;
+    }
+}
+
+// Makes this pool a part of the one that has the earlier nodes of the series.
+static void join_series(struct sorter *sorter, uint32_t pool, const char *node)
+{
+    uint32_t one = first_part_of(sorter, first_of_series(sorter, pool, node));
     uint32_t other = first_part_of(sorter, pool);
-    sorter->leaders[most(one, other)] = (uint32_t)least(one, other);
+    sorter->parts.items[most(one, other)].leader = (uint32_t)least(one, other);
 }
 
 // `pool` has the hardware of the node's line. A new pool is named as its first node, for now.
@@ -132,13 +185,14 @@ static bool add_node(struct sorter *sorter, const struct slurm_node *node, struc
     struct slurm_reader *reader = sorter->reader;
     struct cluster *cluster = &reader->survey->premises->cluster;
     struct conf_line line = reader->node_lines.items[node->line];
-    struct hardware hardware = {pool.cpus,
+    struct likeness likeness = {pool.cpus,
                                 pool.memory,
                                 pool.threads,
                                 node->gres,
+                                pool.weight,
                                 intern_text(&reader->texts, pool.features ? pool.features : ""),
-                                intern_text(&reader->texts, conf_text(line, "Gres", ""))};
-    struct likeness likeness = {hardware, pool.weight, node->partitions};
+                                intern_text(&reader->texts, conf_text(line, "Gres", "")),
+                                node->partitions};
     uint32_t number = intern_add(&sorter->likenesses, &likeness, sizeof likeness);
     if (number == CLUSTER_MAX_POOLS)
         return fail_at(error, line.words->origin,
@@ -149,10 +203,10 @@ static bool add_node(struct sorter *sorter, const struct slurm_node *node, struc
         if (!slurm_read_gres(reader, node, &pool, error))
             return false;
         cluster_add_pool(cluster, pool);
-        sorter->leaders[number] = number;
+        array_push(&sorter->parts, (struct part){number, digest_of_hardware(&pool)});
     }
     cluster_add_node(cluster, number, node->name);
-    join_series(sorter, number, (struct series){hardware, letters_of(reader, node->name)});
+    join_series(sorter, number, node->name);
     return true;
 }
 
@@ -231,12 +285,12 @@ bool slurm_make_pools(struct slurm_reader *reader, struct error *error)
     qsort(reader->nodes.items, reader->nodes.count, sizeof *reader->nodes.items, by_name);
     list_node_names(reader);
     name_unused_nodes(reader);
-    struct sorter sorter = {reader, .leaders = memory_zeroed(CLUSTER_MAX_POOLS, sizeof(uint32_t))};
+    struct sorter sorter = {.reader = reader};
     bool made = add_nodes(&sorter, error);
     intern_free(&sorter.likenesses);
     intern_free(&sorter.series);
     array_free(&sorter.first_pools);
-    free(sorter.leaders);
+    array_free(&sorter.parts);
     return made &&
            (reader->survey->premises->cluster.nodes.count > 0 ||
             fail(error,

@@ -41,8 +41,8 @@ struct outage {
     int64_t from, to;
 };
 
-// Nodes that are alike in everything. Where partitions or weights cut across one kind of hardware,
-// several of these share a name: users see one pool, and these are its parts.
+// Nodes that are alike in everything. Where partitions, weights or features cut across one kind of
+// hardware, several of these share a name: users see one pool, and these are its parts.
 struct pool {
     const char *name;
     uint32_t number; // set by cluster_add_pool

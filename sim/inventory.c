@@ -1,5 +1,7 @@
 #include "sim/inventory.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 
 struct stream_totals {
@@ -7,47 +9,63 @@ struct stream_totals {
     int64_t first, last;
 };
 
+static void add_to_count(json_t *pool, const char *counts_key, const char *name, double more)
+{
+    json_t *counts = json_object_get(pool, counts_key);
+    if (!counts)
+        counts = json_put(pool, counts_key, json_object());
+    json_put_number(counts, name, json_number_value(json_object_get(counts, name)) + more);
+}
+
 static json_t *describe_pool(const struct pool *pool)
 {
-    json_t *object = json_pack("{ss ss? sn ss?}", "name", pool->name, "gpu_model", pool->gpu_model,
-                               "partitions", "features", pool->features);
+    json_t *object =
+        json_pack("{ss ss? sn sn sn sn}", "name", pool->name, "gpu_model", pool->gpu_model,
+                  "partitions", "features", "memory_mib", "most_memory_mib");
     json_put_number(object, "nodes", 0);
     json_put_number(object, "cpus", in_wholes(pool->cpus));
-    json_put(object, "memory_mib",
-             pool->memory == MEMORY_UNLIMITED ? json_null()
-                                              : json_of_number((double)pool->memory / MIB));
+    json_put_number(object, "threads", (double)most(pool->threads, 1));
     json_put_number(object, "gpus", pool->gpus);
     json_put_number(object, "devices", pool_devices(pool));
     json_put_number(object, "oversubscribe", in_wholes(pool_bookable_each(pool)));
     json_put_number(object, "price_per_hour", pool->price_per_hour);
+    for (int32_t device = 0; pool->kinds && device < pool->device_count; device++)
+        add_to_count(object, "devices_by_type", pool_kind(pool, device)->name, 1);
     return object;
 }
 
-static void add_to_partition(json_t *pool, const char *partition, uint32_t nodes)
+// Adds the names in a part's `list` to the pool's under `key`, and counts the nodes of each.
+static void add_names(json_t *pool, const char *key, const char *counts_key, const char *list,
+                      uint32_t nodes)
 {
-    json_t *counts = json_object_get(pool, "nodes_by_partition");
-    if (!counts)
-        counts = json_put(pool, "nodes_by_partition", json_object());
-    const json_t *so_far = json_object_get(counts, partition);
-    if (!so_far) {
-        const char *names = json_text(pool, "partitions");
-        json_put(pool, "partitions", json_sprintf("%s%s%s", names, *names ? "|" : "", partition));
+    if (!list)
+        return;
+    if (!json_is_string(json_object_get(pool, key)))
+        json_put(pool, key, json_string(""));
+    char *names = memory_text(list);
+    char *rest = names;
+    for (const char *name; (name = strsep(&rest, "|")) && *name;) {
+        const char *so_far = json_text(pool, key);
+        if (!json_object_get(json_object_get(pool, counts_key), name))
+            json_put(pool, key, json_sprintf("%s%s%s", so_far, *so_far ? "|" : "", name));
+        add_to_count(pool, counts_key, name, nodes);
     }
-    json_put_number(counts, partition, json_number_value(so_far) + nodes);
+    free(names);
 }
 
 static void add_part(json_t *pool, const struct pool *part)
 {
     json_put_number(pool, "nodes", json_figure(pool, "nodes") + part->nodes);
-    if (!part->partitions)
-        return;
-    if (!json_is_string(json_object_get(pool, "partitions")))
-        json_put(pool, "partitions", json_string(""));
-    char *names = memory_text(part->partitions);
-    char *rest = names;
-    for (const char *name; (name = strsep(&rest, "|")) && *name;)
-        add_to_partition(pool, name, part->nodes);
-    free(names);
+    if (part->memory != MEMORY_UNLIMITED) { // fmin and fmax pass over the NAN of a first part
+        double memory = (double)part->memory / MIB;
+        json_put_number(pool, "memory_mib", fmin(json_figure(pool, "memory_mib"), memory));
+        json_put_number(pool, "most_memory_mib",
+                        fmax(json_figure(pool, "most_memory_mib"), memory));
+    }
+    add_names(pool, "partitions", "nodes_by_partition", part->partitions, part->nodes);
+    add_names(pool, "features", "nodes_by_feature", part->features, part->nodes);
+    for (const struct resource *each = part->resources; each && each->name; each++)
+        add_to_count(pool, "nodes_by_resource", each->name, part->nodes);
 }
 
 json_t *inventory_of_pools(const struct cluster *cluster)

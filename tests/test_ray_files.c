@@ -38,6 +38,9 @@ TEST(the_sizes_of_a_worker_group)
         {"replicas: 1",
          "limits: {cpu: 1, nvidia.com/mig-3g.40gb: 1, nvidia.com/mig-1g.10gb: 2, amd.com/gpu: 0}",
          "2 1 2 0"},
+        {"replicas: 1", "limits: {cpu: 1}, requests: {nvidia.com/gpu: 2}", "2 1 2 0"},
+        {"replicas: 1", "limits: {cpu: 1, nvidia.com/hostdev: 1, rdma/ib: 1, nvidia.com/t4: 0}",
+         "2 1 0 0"},
         {"replicas: 1", "requests: {cpu: 2, memory: 1Gi}", "2 2 0 0"}};
     for (size_t index = 0; index < LENGTH(cases); index++) {
         write_group(cases[index][0], cases[index][1]);
@@ -58,8 +61,13 @@ TEST(accelerators_custom_resources_and_labels_reach_jobs)
 
 TEST(gpus_that_kuberay_does_not_count_are_asked_for)
 {
-    const char *const ways[] = {"limits: {cpu: 1, nvidia.com/gpu.shared: 1}",
-                                "limits: {cpu: 1}, claims: [{name: gpu}]"};
+    const char *const ways[] = {
+        "limits: {cpu: 1, nvidia.com/gpu.shared: 1}",
+        "limits: {cpu: 1, nvidia.com/a100: 2}",
+        "limits: {cpu: 1, nvidia.com/TU104GL: 2}",
+        "limits: {cpu: 1}, requests: {example.org/h100: 2}",
+        "limits: {cpu: 1}}, env: [{name: NVIDIA_VISIBLE_DEVICES, value: all}], other: {",
+        "limits: {cpu: 1}, claims: [{name: gpu}]"};
     for (size_t index = 0; index < LENGTH(ways); index++) {
         write_group("replicas: 2", ways[index]);
         assert_contains(shell(2, "headroom show ray.yaml").err, "--set cluster.w.gpus=");
@@ -109,6 +117,31 @@ TEST(a_launcher_file_must_count_the_gpus_of_machines_that_may_have_some)
     }
 }
 
+static void write_two_types(int ceiling, const char *cpu_limits)
+{
+    write_file("ray.yaml", text_of("max_workers: %d\nhead_node_type: h\navailable_node_types:\n"
+                                   "  cpu: {%s, resources: {CPU: 1}}\n"
+                                   "  gpu: {max_workers: 4, resources: {CPU: 0, GPU: 1}}\n"
+                                   "  h: {resources: {CPU: 0}}\n",
+                                   ceiling, cpu_limits));
+}
+
+TEST(node_types_that_compete_for_max_workers_are_asked_for)
+{
+    write_two_types(6, "max_workers: 6");
+    assert_contains(shell(2, "headroom show ray.yaml").err,
+                    "--set cluster.cpu.nodes=3 --set cluster.gpu.nodes=3");
+    assert_contains(shell(2, "headroom show ray.yaml --set cluster.gpu.nodes=4").err,
+                    "form: --set cluster.cpu.nodes=");
+    assert_string_equal(sizes("--set cluster.cpu.nodes=2 --set cluster.gpu.nodes=4"), "7 2 4 0");
+    write_two_types(10, "max_workers: 6");
+    assert_string_equal(sizes(""), "11 6 4 0");
+    write_two_types(6, "min_workers: 3, max_workers: 3");
+    assert_string_equal(sizes(""), "7 3 3 0");
+    write_two_types(6, "min_workers: 6, max_workers: 9");
+    assert_string_equal(sizes(""), "7 6 0 0");
+}
+
 TEST(the_heads_node_type_must_exist)
 {
     write_file("ray.yaml", "head_node_type: H\navailable_node_types: {h: {resources: {CPU: 1}}}\n");
@@ -133,6 +166,7 @@ int main(void)
         SANDBOXED(gpus_that_kuberay_does_not_count_are_asked_for),
         SANDBOXED(a_cluster_within_other_objects),
         SANDBOXED(a_launcher_file_must_count_the_gpus_of_machines_that_may_have_some),
+        SANDBOXED(node_types_that_compete_for_max_workers_are_asked_for),
         SANDBOXED(the_heads_node_type_must_exist),
         SANDBOXED(a_launcher_file_of_local_machines),
     };

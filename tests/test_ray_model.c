@@ -66,7 +66,7 @@ TEST(a_launcher_file_asks_for_the_sizes_that_it_lacks)
     write_file("ray.yaml",
                "max_workers: 4\nhead_node_type: boss\navailable_node_types:\n"
                "  ray.big: {max_workers: 6, node_config: {InstanceType: x}}\n  boss: {resources: "
-               "{CPU: 2}}\n  small: {min_workers: 1, max_workers: 4, resources: {CPU: 1}}\n");
+               "{CPU: 2}}\n  small: {min_workers: 1, max_workers: 1, resources: {CPU: 1}}\n");
     assert_contains(shell(2, "headroom show ray.yaml").err, "--set 'cluster.ray-big={cpus:");
     assert_near(shown("ray.yaml --set 'cluster.ray-big={cpus: 10}'", "cluster.cpus"), 33, 0);
 }

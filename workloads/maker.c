@@ -92,7 +92,9 @@ static bool make_plain_chain(struct maker *maker, const struct draft *draft, uin
     if (draft->given & field_bit(FIELD_PARTITION)) {
         if (!chain_of_partitions(maker, draft, made, error))
             return false;
-    } else if (!is_in_force(draft, own, FIELD_BUNDLES)) {
+    } else if (is_in_force(draft, own, FIELD_BUNDLES)) {
+        chain_avoid_restricted_pools(maker);
+    } else {
         chain_of_any_partition(maker);
     }
     if (!chain_meet_constraint(maker, draft, error))
@@ -130,7 +132,7 @@ bool maker_make(struct maker *maker, const struct draft *draft, uint32_t own, st
         return false;
     keep_lists(maker, &made->request);
     if (!(draft->given & TERMS_FIELDS) && !maker->venue.tells_users_apart &&
-        !venue_has_exclusive_pools(&maker->venue))
+        !venue_binds_every_job(&maker->venue))
         return true;
     struct link first = {.request = made->request};
     maker->chain.count = 0;

@@ -71,6 +71,7 @@ void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, s
 bool chain_of_partitions(struct maker *maker, const struct draft *draft, struct made *made,
                          struct error *error);
 void chain_of_any_partition(struct maker *maker);
+void chain_avoid_restricted_pools(struct maker *maker);
 
 // Each narrows the alternatives in the chain, and leaves at least one.
 bool chain_meet_constraint(struct maker *maker, const struct draft *draft, struct error *error);

@@ -18,6 +18,8 @@ const char *partitions_find(struct maker *maker, const char *names, partition_li
     }
     if (!names && !site->usual)
         return "it names no partition, and none is the default";
+    if (!names && site->usual->is_restricted)
+        return "it names no partition, and the default is only for root or for reservations";
     char *rest = arena_text(&maker->scratch, names ? names : site->usual->name);
     for (const char *name; (name = strsep(&rest, ",")) && found->count < MOST_ALTERNATIVES;) {
         uint32_t row = names_find(NAMES_OF(site->partitions, site->partition_count), name);
@@ -96,15 +98,34 @@ bool chain_of_partitions(struct maker *maker, const struct draft *draft, struct 
     return true;
 }
 
+void chain_avoid_restricted_pools(struct maker *maker)
+{
+    const struct site *site = maker->venue.site;
+    if (!site || !site->restricted_pools)
+        return;
+    size_t count = maker->venue.cluster->pools.count;
+    uint8_t *open = arena_zeroed(&maker->scratch, count, 1);
+    for (size_t pool = 0; pool < count; pool++)
+        open[pool] = !site->restricted_pools[pool];
+    struct link link = array_pop(&maker->chain);
+    link.terms.pools = maker_keep_pools(maker, open);
+    if (memchr(open, 1, count))
+        array_push(&maker->chain, link);
+    else
+        chain_add_refusal(maker, link,
+                          "it names no partition, and all are only for root or for reservations");
+}
+
 void chain_of_any_partition(struct maker *maker)
 {
-    if (!venue_has_exclusive_pools(&maker->venue))
+    chain_avoid_restricted_pools(maker);
+    const uint8_t *exclusive = maker->venue.site ? maker->venue.site->exclusive_pools : NULL;
+    if (!exclusive)
         return;
-    const uint8_t *exclusive = maker->venue.site->exclusive_pools;
     size_t count = maker->venue.cluster->pools.count;
     uint8_t *shared = arena_zeroed(&maker->scratch, count, 1);
     for (size_t pool = 0; pool < count; pool++)
-        shared[pool] = !exclusive[pool];
+        shared[pool] = !exclusive[pool] && !venue_restricts_pool(&maker->venue, pool);
     struct link link = array_pop(&maker->chain);
     if (memchr(shared, 1, count)) {
         link.terms.pools = maker_keep_pools(maker, shared);

@@ -20,14 +20,22 @@ struct partition {
     int64_t max_nodes;              // 0 for any
     int64_t cpu_sharers;
     bool forces_sharing, is_exclusive, is_closed;
+    bool is_restricted; // to root, or to jobs with a reservation
 };
+
+static inline bool partition_takes_any_job(const struct partition *partition)
+{
+    return !partition->is_closed && !partition->is_restricted;
+}
 
 struct site {
     struct partition *partitions;
     size_t partition_count;
-    const struct partition *usual;  // or NULL
-    const uint8_t *exclusive_pools; // by pool: whether every job takes whole nodes; NULL for none
-    const char *const *node_names;  // all that it defines, in the cluster or not
+    const struct partition *usual; // or NULL
+    // By pool, for jobs that name no partition: whether they take whole nodes there, and whether
+    // they are kept out. Each is NULL where that holds of none.
+    const uint8_t *exclusive_pools, *restricted_pools;
+    const char *const *node_names; // all that it defines, in the cluster or not
     size_t node_count;
     bool counts_memory, bills_threads, takes_whole_nodes;
     bool accounts_gpus; // AccountingStorageTRES names gres/gpu, without which sacct shows no GPUs
@@ -41,7 +49,13 @@ struct venue {
     bool tells_users_apart;
 };
 
-static inline bool venue_has_exclusive_pools(const struct venue *venue)
+// Whether partitions bind even the jobs that name none.
+static inline bool venue_binds_every_job(const struct venue *venue)
 {
-    return venue->site && venue->site->exclusive_pools;
+    return venue->site && (venue->site->exclusive_pools || venue->site->restricted_pools);
+}
+
+static inline bool venue_restricts_pool(const struct venue *venue, size_t pool)
+{
+    return venue->site && venue->site->restricted_pools && venue->site->restricted_pools[pool];
 }

@@ -77,7 +77,7 @@ static bool is_in_any(const partition_list *partitions, const struct pool *pool)
         if (!pools || pools[pool->number])
             return true;
     }
-    return partitions->count == 0;
+    return false;
 }
 
 static void find_suitable_hosts(struct maker *maker, const struct draft *draft, struct split *split)
@@ -93,7 +93,9 @@ static void find_suitable_hosts(struct maker *maker, const struct draft *draft, 
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         bool has_features = !constraint || !pool->features || constraint_can_hold(constraint, pool);
-        if (is_in_any(&partitions, pool) && pool_has_model(pool, &request) && has_features)
+        bool is_open = partitions.count > 0 ? is_in_any(&partitions, pool)
+                                            : !venue_restricts_pool(&maker->venue, index);
+        if (is_open && pool_has_model(pool, &request) && has_features)
             add_hosts(split, pool, pool->nodes);
     }
     array_free(&partitions);
