@@ -44,7 +44,7 @@ static void apportion(struct share *shares, size_t count, int64_t change)
     struct heap turns = {0};
     for (uint32_t number = 0; number < count; number++)
         enter_share(&turns, shares, number, step);
-    for (; change != 0; change -= step) {
+    for (; count > 0 && change != 0; change -= step) {
         uint32_t number = heap_pop(&turns).item;
         shares[number].size += step;
         enter_share(&turns, shares, number, step);

@@ -75,7 +75,7 @@ static bool count_workers(struct node_type *types, size_t count, int64_t ceiling
         wanted += most(type->most - type->fewest, 0);
         growing += type->most > type->fewest;
     }
-    if (spare <= 0)
+    if (spare <= 0 || growing == 0)
         return true;
     bool has_enough = wanted <= spare;
     int64_t each = has_enough ? spare : most(spare / growing, 1);

@@ -95,7 +95,7 @@ struct sorter {
     struct intern likenesses; // numbered as the pools are
     struct intern series;
     ARRAY(uint32_t) first_pools; // by series
-    ARRAY(struct part) parts;    // by pool
+    struct part *parts;          // by pool
 };
 
 // This and the next add their terms up, so that the order in the file does not matter.
@@ -147,8 +147,8 @@ static const char *letters_of(struct slurm_reader *reader, const char *name)
 
 static uint32_t first_part_of(const struct sorter *sorter, uint32_t pool)
 {
-    while (sorter->parts.items[pool].leader != pool)
-        pool = sorter->parts.items[pool].leader;
+    while (sorter->parts[pool].leader != pool)
+        pool = sorter->parts[pool].leader;
     return pool;
 }
 
@@ -156,7 +156,7 @@ static uint32_t first_part_of(const struct sorter *sorter, uint32_t pool)
 static uint32_t first_of_series(struct sorter *sorter, uint32_t pool, const char *node)
 {
     const struct pool *pools = sorter->reader->survey->premises->cluster.pools.items;
-    struct series series = {sorter->parts.items[pool].hardware,
+    struct series series = {sorter->parts[pool].hardware,
                             .letters = letters_of(sorter->reader, node)};
     for (;; series.memory_class++) {
         uint32_t number = intern_add(&sorter->series, &series, sizeof series);
@@ -175,7 +175,7 @@ static void join_series(struct sorter *sorter, uint32_t pool, const char *node)
 {
     uint32_t one = first_part_of(sorter, first_of_series(sorter, pool, node));
     uint32_t other = first_part_of(sorter, pool);
-    sorter->parts.items[most(one, other)].leader = (uint32_t)least(one, other);
+    sorter->parts[most(one, other)].leader = (uint32_t)least(one, other);
 }
 
 // `pool` has the hardware of the node's line. A new pool is named as its first node, for now.
@@ -203,7 +203,7 @@ static bool add_node(struct sorter *sorter, const struct slurm_node *node, struc
         if (!slurm_read_gres(reader, node, &pool, error))
             return false;
         cluster_add_pool(cluster, pool);
-        array_push(&sorter->parts, (struct part){number, digest_of_hardware(&pool)});
+        sorter->parts[number] = (struct part){number, digest_of_hardware(&pool)};
     }
     cluster_add_node(cluster, number, node->name);
     join_series(sorter, number, node->name);
@@ -285,12 +285,12 @@ bool slurm_make_pools(struct slurm_reader *reader, struct error *error)
     qsort(reader->nodes.items, reader->nodes.count, sizeof *reader->nodes.items, by_name);
     list_node_names(reader);
     name_unused_nodes(reader);
-    struct sorter sorter = {.reader = reader};
+    struct sorter sorter = {reader, .parts = memory_zeroed(CLUSTER_MAX_POOLS, sizeof(struct part))};
     bool made = add_nodes(&sorter, error);
     intern_free(&sorter.likenesses);
     intern_free(&sorter.series);
     array_free(&sorter.first_pools);
-    array_free(&sorter.parts);
+    free(sorter.parts);
     return made &&
            (reader->survey->premises->cluster.nodes.count > 0 ||
             fail(error,
