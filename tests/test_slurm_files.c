@@ -151,6 +151,8 @@ TEST(a_partition_that_the_cluster_lacks_is_an_error)
     write_file("jobs.csv", "id,runtime,partition\na,9,p\nb,9,gone\n");
     const char *run = "headroom run jobs.csv --cluster slurm.conf --json";
     assert_contains(shell(2, "%s", run).err, "jobs.csv:3: there is no partition 'gone'");
+    assert_contains(shell(0, "headroom explain slurm.conf --request '{partition: gone}'").out,
+                    "no partition 'gone'");
     run = text_of("%s --set workload.trace.override.partition", run);
     assert_near(json_figure(parsed(shell(0, "%s=%s", run, "q").out), "makespan"), 18, 0);
     assert_near(json_figure(parsed(shell(0, "%s=%s", run, "any").out), "makespan"), 9, 0);

@@ -6,12 +6,13 @@
 #include "workloads/fields.h"
 #include "workloads/site.h"
 
-// Zeroed but for the first four members.
+// Zeroed but for the first five members.
 struct maker {
     struct venue venue;
     struct intern *parts;
     struct warnings *warnings; // or NULL
     const char *name;          // of the jobs' stream, and so of their user unless they say
+    bool makes_workload;       // and not single jobs, as the head does
 
     size_t arrays;
     struct intern node_names; // empty until a job names a node

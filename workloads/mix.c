@@ -129,8 +129,8 @@ bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
         if (mix->start != NEVER)
             builder.clock.time_of_day =
                 (mix->start + time_zone_offset(mix->zone, mix->start)) % DAY;
-        builder.maker =
-            (struct maker){draw.venue, &workload->parts, warnings, .name = stream->name};
+        builder.maker = (struct maker){draw.venue, &workload->parts, warnings, .name = stream->name,
+                                       .makes_workload = true};
         built = add_jobs(&builder, shelf, error) && builder_check(&builder, warnings, error) &&
                 builder_finish(&builder, &spans[index], warnings, error);
         builder_free(&builder);

@@ -78,6 +78,11 @@ bool chain_of_partitions(struct maker *maker, const struct draft *draft, struct 
     }
     if (flaw) {
         array_free(&found);
+        // A single job is refused, as by Slurm. In a workload, that would hide part of the demand.
+        if (!maker->makes_workload) {
+            chain_add_refusal(maker, array_pop(&maker->chain), flaw);
+            return true;
+        }
         return fail_at(error, draft->origin,
                        "%s in the cluster; give the site's slurm.conf that has it, or put "
                        "`override: {partition: NAME}` in the stream, where NAME may be `any`",

@@ -141,7 +141,7 @@ static bool fits_without(struct twin *twin, int job, const int *victims, int cou
 
 bool preempt_for(struct twin *twin, int job)
 {
-    int victims[TWIN_JOBS];
+    int victims[TWIN_JOBS] = {0};
     int count = victims_of(twin, job, victims);
     if (!fits_without(twin, job, victims, count, UINT64_MAX))
         return false;
