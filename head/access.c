@@ -87,7 +87,7 @@ static char *host_of(const char *authority)
 
     if (*port == ':')
         port += 1 + strspn(port + 1, "0123456789");
-    if (*port != '\0')
+    if (*port != '\0' || strpbrk(authority, "/\\?#@"))
         return NULL;
 
     if (end > start && end[-1] == '.')

@@ -275,6 +275,9 @@ bool head_open(struct head *head, const struct head_setup *setup, int64_t now, s
                           .speed = setup->speed,
                           .retention = setup->retention,
                           .now = now};
+    // Slurm's main pass comes after its delay, on the next whole second.
+    if (policy_follows(&policy, POLICY_CYCLE, "slurm"))
+        head->pass_interval = policy.slurm.delay + SECOND;
     if (setup->state_folder) {
         head->store = store_open(setup->state_folder, error);
         if (!head->store || !head_recover(head, error) || !store_commit(head->store, error))

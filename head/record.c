@@ -9,6 +9,12 @@
 
 enum { NODES_LOGGED = 8 };
 
+// Under Slurm's timers, even the first in line may have room and wait.
+static bool waits_for_a_pass(struct head *head)
+{
+    return outlook_cause(head->scheduler, outlook_first(head->scheduler).shape) == CAUSE_QUEUE;
+}
+
 static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
 {
     static const char *const PLAIN[SCHEDULER_CAUSES] = {
@@ -20,6 +26,10 @@ static void say_obstacle(struct head *head, const struct live_job *job, struct e
         [CAUSE_QUEUE] = "its turn: there is room, but the policy keeps it for a job ahead"};
     uint32_t shape = scheduler_shape_of(head->scheduler, job->ticket);
     enum cause cause = outlook_cause(head->scheduler, shape);
+    if (cause == CAUSE_QUEUE && waits_for_a_pass(head)) {
+        error_write(words, false, "Waiting for the scheduler's next pass: there is room.");
+        return;
+    }
     if (PLAIN[cause]) {
         error_write(words, false, "Waiting for %s.", PLAIN[cause]);
         return;

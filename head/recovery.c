@@ -64,7 +64,8 @@ static bool put_back_unfinished(struct recovery *recovery, struct live_job *job,
     if (rejection)
         return fail(error,
                     "the %s job '%.200s' has no place here, as %s; keep the pools and quotas that "
-                    "it was submitted under until it has ended",
+                    "it was submitted under until it has ended. If you have just upgraded, stop "
+                    "the job under the earlier release first",
                     LIVE_STATE_NAMES[job->state].own, job->id, rejection);
 
     if (job->state == LIVE_PENDING)

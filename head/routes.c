@@ -22,8 +22,10 @@ struct live_job *route_job(struct exchange *exchange)
 static void answer_version(struct exchange *exchange)
 {
     reply_owned(exchange, JSON_TYPE,
-                memory_text("{\"version\":\"4\",\"ray_version\":\"" RAY_VERSION
-                            "\",\"ray_commit\":\"headroom\",\"session_name\":\"headroom\"}"));
+                memory_format("{\"version\":\"4\",\"ray_version\":\"" RAY_VERSION
+                              "\",\"ray_commit\":\"headroom\",\"session_name\":\"headroom\","
+                              "\"pass_interval_ms\":%lld}",
+                              (long long)(exchange->server->head.pass_interval / (SECOND / 1000))));
 }
 
 static void answer_health(struct exchange *exchange)

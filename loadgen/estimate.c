@@ -61,8 +61,8 @@ void estimate_head(const struct ledger *ledger, size_t first, struct head_estima
     estimate->submit_time =
         quicker(estimate->submit_time, time_per_submit(ledger->bookings.items + first, end));
     estimate->start_gap =
-        quicker(estimate->start_gap, time_per_start(ledger->bookings.items + first, end,
-                                                    ledger->target->api->pass_interval));
+        quicker(estimate->start_gap,
+                time_per_start(ledger->bookings.items + first, end, ledger->target->pass_interval));
 }
 
 static json_t *rounded(double number, const char *unit)

@@ -136,6 +136,9 @@ static const char *bound_of(const struct search *search)
     if (json_is_true(json_object_get(search->failure, "void")))
         return "generator";
     const json_t *gave_way = json_object_get(search->failure, "gave_way");
+    const char *first = json_string_value(json_array_get(gave_way, 0));
+    if (json_array_size(gave_way) == 1 && strcmp(first, "jobs.rejected") == 0)
+        return "rejections";
     bool is_only_starts = json_array_size(gave_way) > 0;
     size_t index;
     const json_t *name;

@@ -45,6 +45,8 @@ static bool greet(struct target *target, struct client *client, struct error *er
     struct span version = skim_member(answer, "ray_version");
     target->is_headroom = skim_is(skim_member(answer, "ray_commit"), "\"headroom\"");
     target->tells_obstacles = target->is_headroom;
+    int64_t pass_interval_ms = skim_number(skim_member(answer, "pass_interval_ms"), 0);
+    target->pass_interval = most(least(pass_interval_ms, DAY / 1000), 0) * 1000;
     target->name = target->is_headroom ? phrase_of("headroom serve")
                                        : phrase_of("Ray %.40s", target_quote(target, version).text);
     if (status && (status != 200 || !version.start))
@@ -323,12 +325,18 @@ static int64_t time_of(struct span milliseconds)
     return number > 0 ? number * 1000 : NEVER;
 }
 
-// `headroom serve` starts at once whatever may start, so none of its jobs waits for the head.
+static bool mentions(struct span message, const char *words)
+{
+    return message.start &&
+           memmem(message.start, (size_t)(message.end - message.start), words, strlen(words));
+}
+
+// `headroom serve` says what each job waits for.
 static enum obstacle obstacle_on_headroom(struct span message)
 {
-    bool is_quota = message.start && memmem(message.start, (size_t)(message.end - message.start),
-                                            "quota", strlen("quota"));
-    return is_quota ? OBSTACLE_LIMIT : OBSTACLE_ROOM;
+    if (mentions(message, "next pass"))
+        return OBSTACLE_UNTOLD;
+    return mentions(message, "quota") ? OBSTACLE_LIMIT : OBSTACLE_ROOM;
 }
 
 static bool read_record(struct span record, struct sighting *sighting)

@@ -77,6 +77,8 @@ static bool prepare(struct target *target, struct error *error)
     // It serves 124 connections, and ignores more for as long as those stay open.
     target->access.kept_connections = 100;
     target->tells_obstacles = true;
+    // The usual batch_sched_delay, and then the next whole second.
+    target->pass_interval = 4 * SECOND;
     use_version(target, version_of(target));
     return target_check_fields(target, NAMES(OWN), error);
 }
@@ -426,7 +428,6 @@ const struct api SLURM_API = {
                [CALL_STOP] = {"DELETE", "/job/", ""}},
     .list_key = "\"jobs\"",
     .tick = SECOND,
-    .pass_interval = 4 * SECOND, // the usual batch_sched_delay, and then the next whole second
     .forgets_finished = true,
     .prepare = prepare,
     .greet = greet,

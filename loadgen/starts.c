@@ -27,7 +27,7 @@ int64_t starts_latest_deadline(int64_t hold_ended, int64_t longest_wait)
 int64_t starts_deadline(const struct starts *starts, const struct ledger *ledger)
 {
     int64_t wait = least(early_wait(starts, ledger), starts->longest_wait);
-    return starts->hold_ended + most(wait, ledger->target->api->pass_interval) + JITTER;
+    return starts->hold_ended + most(wait, ledger->target->pass_interval) + JITTER;
 }
 
 static bool asks_for_something(const struct request *request)

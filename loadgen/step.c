@@ -276,6 +276,9 @@ static json_t *outline_of(const struct driver *driver, double level, double reac
 }
 
 // After the step's jobs have been removed, for that can bring findings too.
+// With more of its jobs rejected, a step is lighter than its level says.
+#define MOST_REJECTED 0.01
+
 static void judge(const struct campaign *campaign, json_t *step, int64_t began, int64_t ended)
 {
     const struct driver *driver = campaign->driver;
@@ -286,10 +289,7 @@ static void judge(const struct campaign *campaign, json_t *step, int64_t began, 
     tally_put_figures(tally, step);
     bool is_reached = json_figure(step, "reached") >= json_figure(step, "level");
     bool held = verdict_judge(campaign->goals, step) && is_reached;
-    if (held && json_figure(step, "jobs.rejected") == json_figure(step, "jobs.submitted")) {
-        json_array_append_new(json_object_get(step, "faults"), json_string("jobs.rejected"));
-        held = false;
-    }
+    held = held && verdict_check_rejections(campaign->goals, step, MOST_REJECTED);
     // A head that leaves the most requests unanswered that may be in flight has itself given way.
     bool is_void = verdict_is_void(step) && (held || tally->counts[COUNT_HELD_BACK] == 0);
     json_put(step, "gave_way", shortfalls_of(step, is_reached));

@@ -71,7 +71,8 @@ struct target {
     int version;                // of the API, where it has several; 0 while unknown
     struct phrase prefix, name; // of every path; as in "Ray 2.54.0"
     bool is_headroom;
-    bool tells_obstacles; // of the jobs that wait for anything but the head
+    bool tells_obstacles;  // of the jobs that wait for anything but the head
+    int64_t pass_interval; // for so long, even an idle head may leave a new job waiting
     struct arena arena;
 };
 
@@ -84,9 +85,8 @@ struct api {
     const char *name;
     const char *token_variable;
     struct route routes[CALL_KINDS];
-    const char *list_key;  // see struct splitter
-    int64_t tick;          // of the times in its records
-    int64_t pass_interval; // for so long, even an idle head may leave a new job waiting
+    const char *list_key; // see struct splitter
+    int64_t tick;         // of the times in its records
     bool ids_are_marks, forgets_finished;
 
     // Checks the user, the token and the fields, and adds the headers that they call for.

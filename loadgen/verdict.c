@@ -31,6 +31,15 @@ static void check_none(struct goals goals, const json_t *figures, struct phrase 
         json_array_append_new(faults, json_string(name.text));
 }
 
+bool verdict_check_rejections(struct goals goals, json_t *figures, double most_share)
+{
+    json_t *faults = json_object_get(figures, "faults");
+    size_t before = json_array_size(faults);
+    if (json_figure(figures, "jobs.rejected") > most_share * json_figure(figures, "jobs.submitted"))
+        check_none(goals, figures, phrase_of("jobs.rejected"), faults);
+    return json_array_size(faults) == before;
+}
+
 bool verdict_judge(struct goals goals, json_t *figures)
 {
     json_t *runs = json_pack("[O]", figures);
@@ -44,6 +53,11 @@ bool verdict_judge(struct goals goals, json_t *figures)
         check_none(goals, figures, phrase_of("requests.%s.timeouts", CALL_NAMES[kind]), faults);
     }
     check_none(goals, figures, phrase_of("starts.piled_up"), faults);
+    // A test in which no job could run says nothing of the head.
+    bool ran_nothing =
+        json_figure(figures, "jobs.rejected") == json_figure(figures, "jobs.submitted");
+    if (ran_nothing && json_array_size(faults) == 0)
+        verdict_check_rejections(goals, figures, 0);
     return json_is_true(
         json_put(figures, "held", json_boolean(are_met && json_array_size(faults) == 0)));
 }

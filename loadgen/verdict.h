@@ -13,3 +13,7 @@ bool verdict_judge(struct goals goals, json_t *figures);
 
 // Whether the generator, and not the head, limited what the figures show.
 bool verdict_is_void(const json_t *figures);
+
+// For figures that were judged. Adds a fault, and is false, if more than that share of the jobs was
+// rejected and no goal is about that.
+bool verdict_check_rejections(struct goals goals, json_t *figures, double most_share);

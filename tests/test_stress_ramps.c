@@ -174,6 +174,33 @@ TEST(our_own_head_says_that_it_is_full)
     expect_step(first_step(stress(0, "%s --goal 'starts.piled_up<=1'", options)), "");
 }
 
+TEST(a_job_that_waits_for_the_next_pass_is_no_sign_of_a_full_cluster)
+{
+    write_file("slurm.conf",
+               "NodeName=n1 CPUs=64 RealMemory=999\nPartitionName=p Nodes=ALL Default=YES\n"
+               "SchedulerType=sched/builtin\nSchedulerParameters=batch_sched_delay=600\n");
+    live_start("slurm.conf --policy slurm");
+    live_submit("first", "1000", "{}");
+    live_await("first", "RUNNING");
+    live_submit("second", "1000", "{}");
+    assert_contains(json_text(live_get("/api/jobs/second"), "message"), "next pass");
+    assert_near(json_figure(live_get("/api/version"), "pass_interval_ms"), 601000, 0);
+}
+
+TEST(rejected_jobs_are_no_load)
+{
+    live_start(TWO_NODES);
+    const char *jobs = "--workload '{all: {runtime: 1ms, jobs: [{gpus: 1}, {gpus: 9}]}}'";
+    expect_step(first_step(stress(1, ONE_STEP "%s --target %s", jobs, live_url())),
+                "jobs.rejected");
+    expect_step(
+        first_step(stress(0, ONE_STEP "%s --goal 'jobs.rejected<5' --target %s", jobs, live_url())),
+        "");
+    json_t *summary =
+        stress(1, STEADY(3) "runtime: 1, gpus: 9}}' --poll 50ms --target %s", live_url());
+    assert_false(is_set(summary, "held"));
+}
+
 TEST(a_goal_on_starts_is_not_met_by_default)
 {
     json_t *summary = stress(1, ONE_STEP "--goal 'time_to_running.p50<2s' --target %s",
@@ -191,6 +218,8 @@ int main(void)
         FAKED(an_empty_job_tells_a_full_ray_cluster_from_its_head),
         FAKED(slurms_reasons_give_the_cause),
         LIVE(our_own_head_says_that_it_is_full),
+        LIVE(a_job_that_waits_for_the_next_pass_is_no_sign_of_a_full_cluster),
+        LIVE(rejected_jobs_are_no_load),
         FAKED(a_goal_on_starts_is_not_met_by_default),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

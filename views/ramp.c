@@ -81,6 +81,7 @@ static const char *remedy_of(const json_t *ramp)
 {
     static const char *const REMEDIES[][2] = {
         {"cluster", "The head may take more: shorten the jobs with --speed, or make them smaller."},
+        {"rejections", "The head may take more: send only jobs that can run on its cluster."},
         {"limit", "The head may take more: test as a user, or in a queue, without that limit."}};
     uint32_t bound = names_find(NAMES(REMEDIES), json_text(ramp, "bound_by"));
     return bound == NO_INDEX ? NULL : REMEDIES[bound][1];

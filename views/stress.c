@@ -197,7 +197,7 @@ static const char *reservations_of(struct sheet *sheet, const json_t *summary)
                       json_figure(summary, "requests.submit.errors") -
                       json_figure(summary, "requests.submit.timeouts");
     if (rejected > 0)
-        text = say(sheet, "%s It rejected %s that could never fit.", text,
+        text = say(sheet, "%s It rejected %s that could never run on its cluster.", text,
                    human_count(rejected, "job").text);
     if (json_figure(summary, "silent_time") > 0)
         text = say(sheet, "%s It gave no good answer in the last %s.", text,
