@@ -12,6 +12,9 @@ enum { JOBS = HOLD / GAP };
 // When the job with this number starts; or NEVER.
 typedef int64_t start_rule(int64_t job);
 
+static const struct target RAY = {.api = &RAY_API};
+static const struct target SLURM = {.api = &SLURM_API, .pass_interval = 4 * SECOND};
+
 static void book_started(struct ledger *ledger, int64_t planned, int64_t start)
 {
     static const struct request ONE_CPU = {.tasks = 1, .cpus = WHOLE};
@@ -24,9 +27,8 @@ static void book_started(struct ledger *ledger, int64_t planned, int64_t start)
 }
 
 // "started piled_up cause". The probe starts at `probe_start`.
-static const char *outcome(const struct api *api, start_rule *start_of, int64_t probe_start)
+static const char *outcome(struct target target, start_rule *start_of, int64_t probe_start)
 {
-    struct target target = {.api = api};
     struct ledger ledger;
     ledger_init(&ledger, &target, "run");
     for (int64_t job = 0; job < JOBS; job++)
@@ -53,8 +55,8 @@ static int64_t after_a_minute(int64_t job)
 
 TEST(a_slow_start_is_no_pile_up_within_bounds)
 {
-    assert_string_equal(outcome(&RAY_API, after_eight_seconds, NEVER), "40 0 ");
-    assert_string_equal(outcome(&RAY_API, after_a_minute, NEVER), "0 40 head");
+    assert_string_equal(outcome(RAY, after_eight_seconds, NEVER), "40 0 ");
+    assert_string_equal(outcome(RAY, after_a_minute, NEVER), "0 40 head");
 }
 
 static int64_t two_a_second(int64_t job)
@@ -65,10 +67,10 @@ static int64_t two_a_second(int64_t job)
 // The first 14 jobs wait up to 3.25 s, so the deadline is at 14.25 s, when 29 have started.
 TEST(starts_that_fall_behind_pile_up_though_all_come_in_the_end)
 {
-    assert_string_equal(outcome(&RAY_API, two_a_second, 20 * SECOND), "29 11 head");
-    assert_string_equal(outcome(&RAY_API, two_a_second, HOLD), "29 11 cluster");
+    assert_string_equal(outcome(RAY, two_a_second, 20 * SECOND), "29 11 head");
+    assert_string_equal(outcome(RAY, two_a_second, HOLD), "29 11 cluster");
     // To pass a job or two is not to pass the queue.
-    assert_string_equal(outcome(&RAY_API, two_a_second, 18 * SECOND), "29 11 head");
+    assert_string_equal(outcome(RAY, two_a_second, 18 * SECOND), "29 11 head");
 }
 
 static int64_t but_every_tenth(int64_t job)
@@ -78,7 +80,7 @@ static int64_t but_every_tenth(int64_t job)
 
 TEST(jobs_that_others_pass_pile_up_too)
 {
-    assert_string_equal(outcome(&RAY_API, but_every_tenth, HOLD), "36 4 cluster");
+    assert_string_equal(outcome(RAY, but_every_tenth, HOLD), "36 4 cluster");
 }
 
 static int64_t last_ones_in_a_pass(int64_t job)
@@ -88,13 +90,12 @@ static int64_t last_ones_in_a_pass(int64_t job)
 
 TEST(slurm_may_leave_jobs_for_its_next_pass)
 {
-    assert_string_equal(outcome(&SLURM_API, last_ones_in_a_pass, NEVER), "40 0 ");
-    assert_string_equal(outcome(&RAY_API, last_ones_in_a_pass, NEVER), "38 2 head");
+    assert_string_equal(outcome(SLURM, last_ones_in_a_pass, NEVER), "40 0 ");
+    assert_string_equal(outcome(RAY, last_ones_in_a_pass, NEVER), "38 2 head");
 }
 
-static int64_t estimated_start_gap(const struct api *api, start_rule *start_of)
+static int64_t estimated_start_gap(struct target target, start_rule *start_of)
 {
-    struct target target = {.api = api};
     struct ledger ledger;
     ledger_init(&ledger, &target, "run");
     for (int64_t job = 0; job < JOBS; job++)
@@ -112,9 +113,9 @@ static int64_t every_three_seconds(int64_t job)
 
 TEST(only_a_queue_tells_a_heads_pace)
 {
-    assert_near(in_seconds(estimated_start_gap(&RAY_API, two_a_second)), 0.5, 0.03);
-    assert_int_equal(estimated_start_gap(&RAY_API, after_eight_seconds), 0);
-    assert_int_equal(estimated_start_gap(&SLURM_API, every_three_seconds), 0);
+    assert_near(in_seconds(estimated_start_gap(RAY, two_a_second)), 0.5, 0.03);
+    assert_int_equal(estimated_start_gap(RAY, after_eight_seconds), 0);
+    assert_int_equal(estimated_start_gap(SLURM, every_three_seconds), 0);
 }
 
 int main(void)
