@@ -57,13 +57,10 @@ static bool start_with_traces(struct calendar *calendar, struct error *error)
             return false;
     }
     struct cluster no_cluster = {0};
-    struct draw draw = {.growth = 1, .venue.cluster = &no_cluster};
-    struct workload workload = {0};
     // A trace may be a pipe, which cannot be read a second time for the run itself.
-    bool records = calendar->shelf->records;
-    calendar->shelf->records = true;
+    struct draw draw = {.growth = 1, .venue.cluster = &no_cluster, .keeps_traces = true};
+    struct workload workload = {0};
     bool is_built = mix_build(&mix, draw, calendar->shelf, &workload, NULL, error);
-    calendar->shelf->records = records;
     if (workload.epoch)
         calendar->start = workload.epoch;
     workload_free(&workload);

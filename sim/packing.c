@@ -119,7 +119,11 @@ json_t *packing_perform(const struct packing *packing, uint32_t replication, pac
     struct policy policy = policy_respecting_gpu_memory(&scenario->policy);
     json_t *figures = NULL;
     if (mix_build(&scenario->mix,
-                  (struct draw){scenario->seed, replication, 1, scenario_venue(scenario), true},
+                  (struct draw){.seed = scenario->seed,
+                                .replication = replication,
+                                .growth = 1,
+                                .venue = scenario_venue(scenario),
+                                .is_timeless = true},
                   packing->shelf, &filling.workload, warnings, error) &&
         draw_offers(&filling, dice_for(&dice, "jobs"), error)) {
         for (size_t node = 0; node < scenario->premises.cluster.nodes.count; node++)

@@ -107,6 +107,15 @@ TEST(with_a_start_any_time_may_be_a_date)
     assert_contains(shell(2, "headroom run s.yaml").err, "needs a `start`");
 }
 
+TEST(a_trace_that_sets_the_start_may_be_a_pipe)
+{
+    write_file("a.csv", "submit,runtime\n2026-01-05 01:00,1d\n");
+    const char *said = shell(0, "cat a.csv | headroom run /dev/stdin --cluster '{n: {cpus: 1}}' "
+                                "--until '2026-01-05 03:00' --json")
+                           .out;
+    assert_near(json_figure(parsed(said), "makespan"), 7200, 0);
+}
+
 TEST(a_daily_rhythm_follows_the_calendar)
 {
     assert_string_equal(
@@ -162,6 +171,7 @@ int main(void)
         SANDBOXED(what_ran_at_the_beginning_goes_before_the_queue),
         SANDBOXED(dated_traces_share_one_calendar),
         SANDBOXED(with_a_start_any_time_may_be_a_date),
+        SANDBOXED(a_trace_that_sets_the_start_may_be_a_pipe),
         SANDBOXED(a_daily_rhythm_follows_the_calendar),
         SANDBOXED(a_runaway_record_does_not_stretch_the_period),
         SANDBOXED(running_jobs_go_on_where_they_ran),

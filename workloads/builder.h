@@ -22,8 +22,8 @@ struct builder {
     double haste;   // further compression, by which given jobs stand for a grown workload
     int64_t offset; // the stream's own `submit`, where its arrivals start
 
-    bool is_timeless; // as in struct draw
-    int64_t start;    // as in struct mix
+    bool keeps_traces, is_timeless; // as in struct draw
+    int64_t start;                  // as in struct mix
     struct trace_notes notes;
     struct recording *recording; // if set, it gets each draft as given
 

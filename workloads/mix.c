@@ -124,6 +124,7 @@ bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
         struct builder builder;
         builder_init(&builder, workload, stream, dice_of(draw.seed, draw.replication, stream->name),
                      draw.growth);
+        builder.keeps_traces = draw.keeps_traces;
         builder.is_timeless = draw.is_timeless;
         builder.start = mix->start;
         if (mix->start != NEVER)

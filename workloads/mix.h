@@ -19,7 +19,8 @@ struct draw {
     // time, and the jobs of a trace or a list arrive twice as fast.
     double growth;
     struct venue venue;
-    bool is_timeless; // only the requests matter: jobs need no run time, and rows none either
+    bool keeps_traces; // on the shelf, even one that is set up for a single run
+    bool is_timeless;  // only the requests matter: jobs need no run time, and rows none either
 };
 
 // Whether growth makes all its jobs arrive sooner, and adds none.

@@ -124,12 +124,13 @@ static bool read_afresh(const struct shelf *shelf, struct shelved *file, struct 
     *reading = (struct reading){.format = stream->format,
                                 .columns = stream->columns ? stream->columns->digest : 0,
                                 .notation = stream->notation};
-    builder->recording = shelf->records ? &reading->recording : NULL;
+    bool records = shelf->records || builder->keeps_traces;
+    builder->recording = records ? &reading->recording : NULL;
     bool read = trace_read(&file->text, builder, shelf->warnings, error);
     builder->recording = NULL;
     reading->recording.notes = builder->notes;
     text_free(&file->text);
-    if (read && shelf->records)
+    if (read && records)
         array_push(&file->readings, reading);
     else
         reading_destroy(reading);
