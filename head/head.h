@@ -37,7 +37,8 @@ struct head {
     struct scheduler *scheduler;
     struct store *store;
     int64_t speed;
-    int64_t retention; // NEVER keeps finished jobs
+    int64_t retention;     // NEVER keeps finished jobs
+    int64_t pass_interval; // for so long, a new job may wait although there is room
     int64_t now;
     int64_t wake; // of the scheduler
 
@@ -51,7 +52,6 @@ struct head {
 
     ARRAY(uint64_t) unsaved;     // sequences of jobs that changed or went
     struct intern unsaved_users; // whose use changed, or who were forgotten
-    int64_t pass_interval;       // for so long, a new job may wait although there is room
     bool is_use_unit_unsaved;    // the store's past use is of another policy, and must be replaced
     int64_t next_save;           // after a failure
 

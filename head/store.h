@@ -45,8 +45,8 @@ void store_update(struct store *store, const struct live_job *job);
 void store_remove(struct store *store, uint64_t sequence);
 void store_put_user(struct store *store, const struct past_use *use);
 void store_remove_user(struct store *store, const char *user);
-void store_reset_users(struct store *store,
-                       const char *unit); // removes all; new ones are in `unit`
+// Removes all users. The past use of those who are put afterwards is in `unit`.
+void store_reset_users(struct store *store, const char *unit);
 
 // On failure, none of it was written.
 bool store_commit(struct store *store, struct error *error);

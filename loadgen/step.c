@@ -275,10 +275,10 @@ static json_t *outline_of(const struct driver *driver, double level, double reac
                      is_fresh ? json_integer(census->stored) : json_null());
 }
 
-// After the step's jobs have been removed, for that can bring findings too.
 // With more of its jobs rejected, a step is lighter than its level says.
 #define MOST_REJECTED 0.01
 
+// After the step's jobs have been removed, for that can bring findings too.
 static void judge(const struct campaign *campaign, json_t *step, int64_t began, int64_t ended)
 {
     const struct driver *driver = campaign->driver;

@@ -17,8 +17,8 @@ struct maker {
     size_t arrays;
     struct intern node_names; // empty until a job names a node
     struct arena scratch;     // for one job
-    const uint32_t
-        *bundle_pools; // where draft_split made its bundles: the pool that each was made for
+    // If draft_split made the job's bundles, the pool that each was made for; else NULL.
+    const uint32_t *bundle_pools;
     ARRAY(struct resource) resources;
     ARRAY(struct label) labels;
     ARRAY(struct link {

@@ -101,8 +101,8 @@ static int compare_carried(const void *first, const void *second)
     if (a->size.cpus != b->size.cpus)
         return a->size.cpus > b->size.cpus ? -1 : 1;
     if (a->job.submit != b->job.submit)
-        return a->job.submit < b->job.submit ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+        return compare(a->job.submit, b->job.submit);
+    return compare((int64_t)a->row, (int64_t)b->row);
 }
 
 void period_begin(struct builder *builder, int64_t from)

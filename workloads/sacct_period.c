@@ -142,6 +142,13 @@ bool sacct_infer_period(const struct sacct *sacct, struct period *period)
     return has_jobs;
 }
 
+static int compare_beginnings(const void *first, const void *second)
+{
+    const struct period *a = first;
+    const struct period *b = second;
+    return compare(a->from, b->from);
+}
+
 struct period sacct_find_gap(const struct sacct *sacct)
 {
     struct period gap = {0};
@@ -155,8 +162,7 @@ struct period sacct_find_gap(const struct sacct *sacct)
         dump->to = most(dump->to, most(sacct_arrival(record), last_moment(record)));
     }
 
-    // A period begins with its `from`, so periods sort as times do.
-    qsort(dumps, sacct->dump + 1, sizeof *dumps, compare_times);
+    qsort(dumps, sacct->dump + 1, sizeof *dumps, compare_beginnings);
     int64_t covered = dumps[0].to;
     for (size_t dump = 1; dump <= sacct->dump && dumps[dump].from != NEVER; dump++) {
         if (dumps[dump].from - covered > gap.to - gap.from)

@@ -103,7 +103,7 @@ static int compare_ranks(const void *a, const void *b)
 {
     int64_t first = ((const struct hosts *)a)->rank;
     int64_t second = ((const struct hosts *)b)->rank;
-    return (first < second) - (first > second);
+    return compare(second, first);
 }
 
 void split_sort_hosts(struct split *split)

@@ -52,12 +52,16 @@ static bool exchange_host(struct split *split)
     struct hosts *best_out = NULL;
     struct hosts *best_in = NULL;
     for (struct hosts *out = split->hosts; out < end; out++)
-        for (struct hosts *in = split->hosts; out->picked > 0 && in < end; in++)
-            if (in->picked < in->count && shortfall(split, held, out, in) < lowest) {
-                lowest = shortfall(split, held, out, in);
+        for (struct hosts *in = split->hosts; out->picked > 0 && in < end; in++) {
+            if (in->picked == in->count)
+                continue;
+            double remaining = shortfall(split, held, out, in);
+            if (remaining < lowest) {
+                lowest = remaining;
                 best_out = out;
                 best_in = in;
             }
+        }
     if (!best_out)
         return false;
     best_out->picked--;
