@@ -1,7 +1,7 @@
 // A command of the program. Each is one file, and a row in main.c.
 #pragma once
 
-#include "base/warnings.h"
+#include "base/util/warnings.h"
 #include "cli/options.h"
 
 enum status { STATUS_FINE, STATUS_UNMET, STATUS_BAD_INPUT, STATUS_SURROUNDINGS };

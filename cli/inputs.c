@@ -1,7 +1,7 @@
 #include "cli/inputs.h"
 
-#include "scenario/settings.h"
-#include "scenario/source.h"
+#include "sim/scenario/settings.h"
+#include "sim/scenario/source.h"
 
 bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
 {

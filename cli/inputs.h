@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "scenario/scenario.h"
+#include "sim/scenario/scenario.h"
 
 struct inputs {
     const char *name;

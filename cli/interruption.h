@@ -2,7 +2,7 @@
 // signals back while they have more to clean up.
 #pragma once
 
-#include "files/folder.h"
+#include "base/io/folder.h"
 
 void interruption_prepare(void);
 

@@ -2,10 +2,10 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/format.h"
-#include "base/memory.h"
-#include "base/names.h"
-#include "base/version.h"
+#include "base/util/format.h"
+#include "base/util/memory.h"
+#include "base/util/names.h"
+#include "base/util/version.h"
 #include "cli/command.h"
 #include "cli/interruption.h"
 #include "cli/terminal.h"

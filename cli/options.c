@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/names.h"
-#include "files/json.h"
-#include "sim/workers.h"
-#include "workloads/value.h"
+#include "base/io/json.h"
+#include "base/util/names.h"
+#include "sim/study/workers.h"
+#include "workloads/model/value.h"
 
 const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_VARY] = {"--vary", "KEY=VALUES",

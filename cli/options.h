@@ -1,11 +1,11 @@
 // The options of every command, in one table that both parsing and --help read.
 #pragma once
 
-#include "base/arena.h"
-#include "base/array.h"
-#include "base/error.h"
-#include "base/quantity.h"
-#include "scenario/settings.h"
+#include "base/util/arena.h"
+#include "base/util/array.h"
+#include "base/util/error.h"
+#include "base/util/quantity.h"
+#include "sim/scenario/settings.h"
 
 enum option {
     OPTION_VARY,

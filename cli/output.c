@@ -1,12 +1,12 @@
 #include "cli/output.h"
 
-#include "base/memory.h"
+#include "base/util/memory.h"
 #include "cli/interruption.h"
 #include "cli/print.h"
+#include "cli/report/report.h"
+#include "cli/summary/view.h"
 #include "cli/terminal.h"
-#include "report/report.h"
-#include "scenario/saved.h"
-#include "views/view.h"
+#include "sim/scenario/saved.h"
 
 bool output_open(struct output *output, struct call *call, const struct inputs *inputs,
                  const struct scenario *scenario)

@@ -1,9 +1,9 @@
 // Where a command's result goes: into the folder of --out, if there is one, and onto the screen.
 #pragma once
 
+#include "base/io/folder.h"
+#include "base/io/json.h"
 #include "cli/inputs.h"
-#include "files/folder.h"
-#include "files/json.h"
 
 // Zeroed at first. The command adds its own files to the folder, and then sets the summary.
 struct output {

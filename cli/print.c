@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/format.h"
-#include "base/memory.h"
+#include "base/util/format.h"
+#include "base/util/memory.h"
 #include "cli/terminal.h"
 
 enum { GAP = 2, LONGEST_CELL = 48, NARROWEST_FIGURE = 6 };

@@ -1,6 +1,6 @@
 // Sets a sheet on standard output.
 #pragma once
 
-#include "views/sheet.h"
+#include "cli/summary/sheet.h"
 
 void print_sheet(const struct sheet *sheet);

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "base/clock.h"
-#include "base/format.h"
-#include "base/numbers.h"
+#include "base/util/clock.h"
+#include "base/util/format.h"
+#include "base/util/numbers.h"
 #include "cli/terminal.h"
 
 #define QUIET_SECONDS 0.5

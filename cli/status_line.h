@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "sim/progress.h"
+#include "sim/engine/progress.h"
 
 struct status_line {
     struct progress progress;

@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "base/memory.h"
-#include "files/text.h"
+#include "base/io/text.h"
+#include "base/util/memory.h"
 
 enum { WIDEST_PARAGRAPH = 100 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "files/text.h"
+#include "base/io/text.h"
 
 #define BLANKS " \t\r\n"
 #define SLURM_LEAD "SLURM_JWT=" // as `scontrol token` prints it

@@ -1,1 +1,2 @@
-add_layer(scheduler base m)
+add_layer(scheduler FOLDERS . nodes queue planner placement core policies LINKS util m)
+add_subdirectory(lib)

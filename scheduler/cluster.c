@@ -1,6 +1,6 @@
 #include "scheduler/cluster.h"
 
-#include "base/units.h"
+#include "base/util/units.h"
 
 uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool)
 {

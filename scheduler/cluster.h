@@ -2,7 +2,7 @@
 // A zeroed cluster is empty. It borrows its strings and lists.
 #pragma once
 
-#include "base/array.h"
+#include "base/util/array.h"
 #include "scheduler/request.h"
 
 // The memory of a node on which memory is never the limit.

@@ -1,7 +1,7 @@
 // How the scheduler decides: independent parts, each chosen from a table by name.
 #pragma once
 
-#include "base/names.h"
+#include "base/util/names.h"
 
 enum policy_part {
     POLICY_ORDER,

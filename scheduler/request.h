@@ -1,10 +1,10 @@
-// What a job asks for: identical tasks that start together. Units are those of base/units.h.
+// What a job asks for: identical tasks that start together. Units are those of base/util/units.h.
 #pragma once
 
 #include <stdbool.h>
 
-#include "base/units.h"
-#include "scheduler/terms.h"
+#include "base/util/units.h"
+#include "scheduler/request_ext.h"
 
 // Lists of these end with a NULL name. A NULL list is empty.
 struct resource {

@@ -5,9 +5,9 @@
 // else has happened, or at the time that the last one named.
 #pragma once
 
-#include "base/units.h"
+#include "base/util/units.h"
 #include "scheduler/cluster.h"
-#include "scheduler/holding.h"
+#include "scheduler/node_alloc.h"
 #include "scheduler/policy.h"
 
 // How long a job without a limit is expected to run.

@@ -2,12 +2,12 @@
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC loadgen head PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)
+target_link_libraries(test_support PUBLIC sim loadgen head PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)
 target_compile_definitions(test_support PUBLIC "PROGRAM=\"$<TARGET_FILE:headroom>\"")
 add_dependencies(test_support headroom)
 add_custom_target(tests)
 
-file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS test_*.c)
 if(HEADROOM_SANITIZE)
     list(FILTER programs EXCLUDE REGEX test_steps)
 endif()
@@ -21,7 +21,7 @@ foreach(source ${programs})
 endforeach()
 
 add_library(fuzz_targets STATIC fuzz/targets.c fuzz/inputs.c fuzz/head.c)
-target_link_libraries(fuzz_targets PUBLIC study loadgen head views PkgConfig::HTTP)
+target_link_libraries(fuzz_targets PUBLIC sim loadgen head report PkgConfig::HTTP)
 target_link_libraries(test_fuzz PRIVATE fuzz_targets)
 target_compile_definitions(test_fuzz PRIVATE "CORPUS=\"${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus\"")
 if(HEADROOM_FUZZ)
@@ -37,15 +37,16 @@ add_dependencies(tests library_example manual)
 
 # test_steps has its own copy of the core, which calls it back at every basic block.
 if(TARGET test_steps)
-    file(GLOB core CONFIGURE_DEPENDS ../scheduler/*.c ../base/heap.c ../base/bitset.c
-         ../sim/engine.c ../sim/attempts.c ../sim/contention.c)
+    file(GLOB core CONFIGURE_DEPENDS ../scheduler/*.c ../scheduler/*/*.c ../sim/engine/*.c
+         ../base/util/heap.c ../base/util/bitset.c)
+    list(FILTER core EXCLUDE REGEX scheduler/lib/)
     add_library(counted OBJECT ${core})
     target_compile_options(counted PRIVATE -O1 -fsanitize-coverage=trace-pc)
     set_target_properties(counted PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
     target_link_libraries(test_steps PRIVATE counted)
 endif()
 
-file(GLOB scripts CONFIGURE_DEPENDS test_*.sh)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS test_*.sh)
 foreach(script ${scripts})
     get_filename_component(name "${script}" NAME_WE)
     add_test(NAME ${name} COMMAND "${script}" "$<TARGET_FILE:headroom>"

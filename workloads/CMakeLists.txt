@@ -1,1 +1,2 @@
-add_layer(workloads files scheduler PkgConfig::GSL Threads::Threads)
+add_layer(workloads FOLDERS model synthetic sbatch requests streams traces sacct .
+          LINKS io scheduler PkgConfig::GSL Threads::Threads)

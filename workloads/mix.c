@@ -1,6 +1,6 @@
 #include "workloads/mix.h"
 
-#include "base/memory.h"
+#include "base/util/memory.h"
 
 static bool add_jobs(struct builder *builder, struct shelf *shelf, struct error *error)
 {

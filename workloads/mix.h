@@ -1,8 +1,8 @@
 // Makes one workload of several streams.
 #pragma once
 
-#include "workloads/shelf.h"
-#include "workloads/site.h"
+#include "workloads/file_cache.h"
+#include "workloads/model/slurm_config.h"
 
 struct mix {
     const struct stream *streams;

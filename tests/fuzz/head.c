@@ -4,8 +4,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "head/inside.h"
+#include "base/util/memory.h"
+#include "head/http/server_state.h"
 #include "tests/fuzz/targets.h"
 
 static void converse(struct server *server, const char *bytes, size_t size)

@@ -2,13 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "scenario/saved.h"
-#include "scenario/settings.h"
-#include "scenario/source.h"
-#include "sim/audit.h"
-#include "sim/caveats.h"
-#include "sim/figures.h"
+#include "base/util/memory.h"
+#include "sim/audit/audit.h"
+#include "sim/results/caveats.h"
+#include "sim/results/figures.h"
+#include "sim/scenario/saved.h"
+#include "sim/scenario/settings.h"
+#include "sim/scenario/source.h"
 #include "tests/fuzz/targets.h"
 
 static const char SITE[] =

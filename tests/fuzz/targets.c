@@ -4,15 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/date.h"
-#include "base/memory.h"
-#include "files/manifest.h"
-#include "loadgen/parts.h"
-#include "loadgen/target.h"
-#include "sim/goal.h"
-#include "study/axis.h"
-#include "study/shards.h"
-#include "views/view.h"
+#include "base/io/manifest.h"
+#include "base/metrics/goal.h"
+#include "base/util/date.h"
+#include "base/util/memory.h"
+#include "cli/summary/view.h"
+#include "loadgen/run/parts.h"
+#include "loadgen/targets/target.h"
+#include "sim/study/axis.h"
+#include "sim/study/shards.h"
 
 void fuzz_put_file(const char *path, const char *bytes, size_t size)
 {

@@ -1,7 +1,7 @@
 // What is fuzzed: every parser of ours, with what follows it. Each works in the current folder.
 #pragma once
 
-#include "base/names.h"
+#include "base/util/names.h"
 
 struct fuzz_target {
     const char *name;                             // and that of its folder in corpus/

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/memory.h"
+#include "base/util/memory.h"
 #include "tests/support/twin.h"
 
 struct writer {

@@ -1,6 +1,6 @@
 #include "tests/support/clocked_head.h"
 
-#include "base/memory.h"
+#include "base/util/memory.h"
 
 void clocked_open(struct head *head, const struct play *play, const char *state_folder, int64_t now)
 {

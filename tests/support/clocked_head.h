@@ -3,7 +3,7 @@
 
 #include "tests/support/play.h"
 
-#include "head/head.h"
+#include "head/state/head.h"
 #include "tests/support/sandbox.h"
 
 // Opens a head for the play's scenario, which must outlive it. `state_folder` may be NULL.

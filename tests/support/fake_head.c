@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "base/bytes.h"
-#include "base/clock.h"
+#include "base/util/bytes.h"
+#include "base/util/clock.h"
 
 enum status { RUNNING, SUCCEEDED, FAILED, STOPPED, DELETED };
 

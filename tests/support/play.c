@@ -1,10 +1,10 @@
 #include "tests/support/play.h"
 
-#include "base/format.h"
-#include "base/memory.h"
-#include "files/doc_read.h"
-#include "sim/audit.h"
-#include "sim/figures.h"
+#include "base/io/doc_read.h"
+#include "base/util/format.h"
+#include "base/util/memory.h"
+#include "sim/audit/audit.h"
+#include "sim/results/figures.h"
 
 struct play *play_prepare(const char *yaml)
 {

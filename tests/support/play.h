@@ -3,7 +3,7 @@
 
 #include "tests/support/check.h"
 
-#include "sim/trial.h"
+#include "sim/engine/replication.h"
 
 struct play {
     struct arena arena;

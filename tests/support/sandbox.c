@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/arena.h"
-#include "base/array.h"
+#include "base/util/arena.h"
+#include "base/util/array.h"
 
 static struct {
     const char *folder;

@@ -1,7 +1,7 @@
 // A temporary working folder, and the program run inside it.
 #pragma once
 
-#include "files/json.h"
+#include "base/io/json.h"
 #include "tests/support/check.h"
 
 // cmocka set-up and tear-down. Whatever these functions return lasts until the tear-down.

@@ -1,7 +1,7 @@
 // The plain twin: docs/policies.md written out with no index, cache or heap, for small cases.
 #pragma once
 
-#include "sim/engine.h"
+#include "sim/engine/engine.h"
 
 enum { TWIN_NODES = 12, TWIN_GPUS = 4, TWIN_JOBS = 80 };
 

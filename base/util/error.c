@@ -1,0 +1,41 @@
+#include "base/util/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_write(struct error *error, bool surroundings, const char *format, ...)
+{
+    error->surroundings = surroundings;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+}
+
+void error_append(struct error *error, const char *format, ...)
+{
+    size_t used = strlen(error->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text + used, sizeof error->text - used, format, arguments);
+    va_end(arguments);
+}
+
+void error_prefix(struct error *error, const char *format, ...)
+{
+    struct error rest = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+    error_append(error, "%s", rest.text);
+}
+
+void error_place(struct error *error, struct origin origin)
+{
+    if (origin.line)
+        error_prefix(error, "%s:%zu: ", origin.source, origin.line);
+    else
+        error_prefix(error, "%s: ", origin.source);
+}

@@ -1,0 +1,44 @@
+#include "cli/summary/sheet.h"
+
+void sheet_fact(struct sheet *sheet, const char *label, const char *text)
+{
+    array_push(&sheet->parts, (struct part){.kind = PART_FACT, .label = label, .text = text});
+}
+
+void sheet_note(struct sheet *sheet, const char *text)
+{
+    array_push(&sheet->parts, (struct part){.kind = PART_NOTE, .text = text});
+}
+
+void sheet_gap(struct sheet *sheet)
+{
+    array_push(&sheet->parts, (struct part){.kind = PART_GAP});
+}
+
+void sheet_table(struct sheet *sheet, size_t text_columns)
+{
+    sheet_gap(sheet);
+    array_push(&sheet->parts, (struct part){.kind = PART_TABLE, .text_columns = text_columns});
+    sheet_row(sheet, true);
+}
+
+void sheet_row(struct sheet *sheet, bool is_strong)
+{
+    sheet->column = 0;
+    sheet->row_is_strong = is_strong;
+}
+
+void sheet_cell(struct sheet *sheet, const char *text)
+{
+    array_push(
+        &array_last(&sheet->parts).cells,
+        (struct cell){arena_text(&sheet->arena, text), sheet->column++, sheet->row_is_strong});
+}
+
+void sheet_free(struct sheet *sheet)
+{
+    for (size_t index = 0; index < sheet->parts.count; index++)
+        array_free(&sheet->parts.items[index].cells);
+    array_free(&sheet->parts);
+    arena_free(&sheet->arena);
+}

@@ -1,1 +1,0 @@
-add_layer(files base csv PkgConfig::JANSSON PkgConfig::YAML PkgConfig::ZLIB)

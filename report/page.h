@@ -1,9 +1,0 @@
-// Writes the report as one HTML page that needs no other file, and runs no script.
-#pragma once
-
-#include "report/plot.h"
-#include "views/sheet.h"
-
-// `warnings` has one to a line; `scenario` is YAML. Either may be empty.
-void page_write(const struct sheet *sheet, const struct gallery *gallery, const char *warnings,
-                const char *scenario, FILE *file);

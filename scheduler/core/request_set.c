@@ -1,0 +1,122 @@
+// Each text and list is interned before the struct that points to it. Equal contents then have
+// equal addresses, and whole requests can be compared byte by byte.
+#include "scheduler/core/request_set.h"
+
+// A pointer that is not copied below would dangle, and would make equal requests differ.
+_Static_assert(sizeof(struct request) == 96 && sizeof(struct terms) == 248,
+               "if the new member is a pointer, copy what it points to in this file");
+
+static const char *copy_text(struct request_set *set, const char *text)
+{
+    if (!text)
+        return NULL;
+    return intern_text(&set->parts, text);
+}
+
+static const uint8_t *copy_pools(struct request_set *set, const uint8_t *pools)
+{
+    if (!pools)
+        return NULL;
+    return intern_copy(&set->parts, pools, set->cluster->pools.count);
+}
+
+static const char *const *copy_names(struct request_set *set, const char *const *names)
+{
+    if (!names)
+        return NULL;
+
+    ARRAY(const char *) list = {0};
+    for (; *names; names++)
+        array_push(&list, copy_text(set, *names));
+    array_push(&list, NULL);
+
+    const char *const *copy = intern_copy(&set->parts, list.items, list.count * sizeof *list.items);
+    array_free(&list);
+    return copy;
+}
+
+static const struct resource *copy_resources(struct request_set *set, const struct resource *given)
+{
+    if (!given)
+        return NULL;
+
+    ARRAY(struct resource) list = {0};
+    for (; given->name; given++) {
+        struct resource resource = {.name = copy_text(set, given->name), .amount = given->amount};
+        array_push(&list, resource);
+    }
+    array_push(&list, (struct resource){0});
+
+    const struct resource *copy = intern_copy(&set->parts, list.items, list.count * sizeof *given);
+    array_free(&list);
+    return copy;
+}
+
+static const struct label *copy_labels(struct request_set *set, const struct label *given)
+{
+    if (!given)
+        return NULL;
+
+    ARRAY(struct label) list = {0};
+    for (; given->name; given++) {
+        struct label label = {.name = copy_text(set, given->name),
+                              .value = copy_text(set, given->value)};
+        array_push(&list, label);
+    }
+    array_push(&list, (struct label){0});
+
+    const struct label *copy = intern_copy(&set->parts, list.items, list.count * sizeof *given);
+    array_free(&list);
+    return copy;
+}
+
+static struct request copy_request(struct request_set *set, const struct request *given);
+
+static const struct terms *copy_terms(struct request_set *set, const struct terms *given)
+{
+    struct terms terms = *given;
+    terms.user = copy_text(set, given->user);
+    terms.refusal = copy_text(set, given->refusal);
+    terms.pools = copy_pools(set, given->pools);
+    terms.hosts = copy_names(set, given->hosts);
+    terms.shunned = copy_names(set, given->shunned);
+    terms.partition.pools = copy_pools(set, given->partition.pools);
+    terms.sbatch = copy_text(set, given->sbatch);
+    terms.bundles = copy_text(set, given->bundles);
+    terms.partition_name = copy_text(set, given->partition_name);
+    terms.throttle = copy_text(set, given->throttle);
+    terms.constraint = copy_text(set, given->constraint);
+
+    if (given->next) {
+        struct request next = copy_request(set, given->next);
+        terms.next = intern_copy(&set->parts, &next, sizeof next);
+    }
+    return intern_copy(&set->parts, &terms, sizeof terms);
+}
+
+static struct request copy_request(struct request_set *set, const struct request *given)
+{
+    struct request request = *given;
+    request.gpu_busy = 0;
+    if (!set->counts_gpu_memory)
+        request.gpu_memory = 0;
+
+    request.gpu_model = copy_text(set, given->gpu_model);
+    request.resources = copy_resources(set, given->resources);
+    request.labels = copy_labels(set, given->labels);
+    if (given->terms)
+        request.terms = copy_terms(set, given->terms);
+    return request;
+}
+
+uint32_t request_set_add(struct request_set *set, const struct request *request)
+{
+    struct request copy = copy_request(set, request);
+    return intern_add(&set->requests, &copy, sizeof copy);
+}
+
+void request_set_free(struct request_set *set)
+{
+    intern_free(&set->requests);
+    intern_free(&set->parts);
+}

@@ -1,0 +1,34 @@
+# What `cmake --install` and `cpack` give.
+include(GNUInstallDirs)
+
+add_custom_command(OUTPUT headroom.1 DEPENDS headroom make-manual VERBATIM
+                   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/make-manual" "$<TARGET_FILE:headroom>" headroom.1)
+add_custom_target(manual ALL DEPENDS headroom.1)
+
+file(RELATIVE_PATH prefix_from_pc "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+configure_file(headroom.pc.in headroom.pc @ONLY)
+
+install(TARGETS headroom library)
+install(FILES ../../scheduler/lib/headroom.h TYPE INCLUDE)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/headroom.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/headroom.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES completion.bash RENAME headroom DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES ../../README.md ../../LICENSE TYPE DOC)
+install(DIRECTORY ../../docs ../../examples TYPE DOC)
+install(DIRECTORY ../../scheduler/lib/example DESTINATION "${CMAKE_INSTALL_DOCDIR}/library")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Headroom authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Simulator, load tester and capacity planner for GPU clusters")
+set(CPACK_PACKAGE_DESCRIPTION "Headroom plays generated or traced workloads through a real scheduler,
+and sends the same jobs to a live Ray or Slurm head node.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # and with that, the call of ldconfig
+# dpkg-shlibdeps cannot see these: two are loaded when needed, and gnuplot is run.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libcurl4 (>= 7.85), libmicrohttpd12 (>= 0.9.74), gnuplot-nox (>= 5.4) | gnuplot-x11 | gnuplot-qt")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, tzdata")
+include(CPack)

@@ -1,0 +1,12 @@
+// Why a job waits, or a GPU is idle: the scheduler's causes, and two that only a simulation has.
+#pragma once
+
+#include "scheduler/query.h"
+
+enum {
+    CAUSE_HEAD = SCHEDULER_CAUSES, // the head has yet to take the submit, or to start the job
+    CAUSE_NO_DEMAND,               // of an idle GPU only
+    CAUSES,
+};
+
+extern const char *const CAUSE_NAMES[CAUSES];

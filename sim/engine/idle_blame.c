@@ -1,0 +1,180 @@
+#include "sim/engine/idle_blame.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/util/format.h"
+#include "base/util/memory.h"
+#include "sim/engine/engine_state.h"
+
+// The jobs that the head has yet to take. They are counted by shape, as there can be very many.
+struct backlog {
+    size_t from, to; // the jobs that are counted
+    size_t *jobs;    // by shape
+    bool *is_listed; // by shape
+    ARRAY(uint32_t) shapes;
+};
+
+struct idle_blame {
+    const struct engine *engine;
+    struct gpu_demand *demand;
+    struct backlog backlog;
+    double by_cause[CAUSE_NO_DEMAND];
+    gpu_shortage_list shortages;
+};
+
+struct idle_blame *idle_blame_create(const struct engine *engine)
+{
+    struct idle_blame *blame = memory_zeroed(1, sizeof *blame);
+    blame->engine = engine;
+    blame->demand = gpu_demand_create(engine->shapes.scheduler);
+    blame->backlog.jobs = memory_zeroed(engine->shapes.count, sizeof(size_t));
+    blame->backlog.is_listed = memory_zeroed(engine->shapes.count, sizeof(bool));
+
+    struct schedule *schedule = engine->schedule;
+    schedule->usage.shortage_count = engine->shapes.count;
+    schedule->usage.shortages =
+        arena_zeroed(&schedule->arena, engine->shapes.count, sizeof(struct shortage));
+    return blame;
+}
+
+void idle_blame_destroy(struct idle_blame *blame)
+{
+    if (!blame)
+        return;
+    gpu_demand_destroy(blame->demand);
+    free(blame->backlog.jobs);
+    free(blame->backlog.is_listed);
+    array_free(&blame->backlog.shapes);
+    array_free(&blame->shortages);
+    free(blame);
+}
+
+static uint32_t shape_of_job(const struct engine *engine, size_t job)
+{
+    return engine->shapes.of_request[engine->jobs[job].request];
+}
+
+static void update_backlog(struct backlog *backlog, const struct engine *engine)
+{
+    for (; backlog->from < backlog->to && backlog->from < engine->taken; backlog->from++)
+        backlog->jobs[shape_of_job(engine, backlog->from)]--;
+    if (backlog->from == backlog->to) {
+        backlog->from = engine->taken;
+        backlog->to = engine->taken;
+    }
+
+    for (; backlog->to < engine->schedule->submitted; backlog->to++) {
+        uint32_t shape = shape_of_job(engine, backlog->to);
+        backlog->jobs[shape]++;
+        if (!backlog->is_listed[shape])
+            array_push(&backlog->shapes, shape);
+        backlog->is_listed[shape] = true;
+    }
+}
+
+// The backlog comes after the queue. A job that the head will reject claims nothing.
+static void claim_for_backlog(struct idle_blame *blame)
+{
+    struct backlog *backlog = &blame->backlog;
+    update_backlog(backlog, blame->engine);
+
+    size_t kept = 0;
+    for (size_t index = 0; index < backlog->shapes.count; index++) {
+        uint32_t shape = backlog->shapes.items[index];
+        if (backlog->jobs[shape] == 0) {
+            backlog->is_listed[shape] = false;
+            continue;
+        }
+        backlog->shapes.items[kept++] = shape;
+        if (!scheduler_rejection(blame->engine->shapes.scheduler, shape))
+            blame->by_cause[CAUSE_HEAD] +=
+                gpu_demand_claim(blame->demand, shape, backlog->jobs[shape]);
+    }
+    backlog->shapes.count = kept;
+}
+
+static uint8_t main_cause(const struct idle_blame *blame)
+{
+    uint8_t worst = CAUSE_NO_DEMAND;
+    double largest = 0;
+    for (size_t cause = 0; cause < CAUSE_NO_DEMAND; cause++) {
+        if (blame->by_cause[cause] > largest) {
+            worst = (uint8_t)cause;
+            largest = blame->by_cause[cause];
+        }
+    }
+    return worst;
+}
+
+uint8_t idle_blame_update(struct idle_blame *blame)
+{
+    const struct engine *engine = blame->engine;
+    memset(blame->by_cause, 0, sizeof blame->by_cause);
+    blame->shortages.count = 0;
+    if (engine->now.waiting == 0)
+        return CAUSE_NO_DEMAND;
+
+    gpu_demand_update(blame->demand);
+    gpu_demand_list_shortages(blame->demand, &blame->shortages);
+    gpu_demand_claim_for_queue(blame->demand, blame->by_cause);
+
+    // While the head may start no job, it is the head that holds back those which fit.
+    if (engine->next_start > engine->now.time) {
+        blame->by_cause[CAUSE_HEAD] = blame->by_cause[CAUSE_QUEUE];
+        blame->by_cause[CAUSE_QUEUE] = 0;
+    }
+    claim_for_backlog(blame);
+    return main_cause(blame);
+}
+
+static void accrue_shortage(const struct engine *engine, const struct gpu_shortage *now,
+                            int64_t span)
+{
+    struct schedule *schedule = engine->schedule;
+    struct shortage *total = &schedule->usage.shortages[now->shape];
+
+    // The schedule outlives the scheduler.
+    if (!total->usable)
+        total->usable =
+            arena_copy(&schedule->arena, now->usable, engine->setup->cluster->pools.count);
+    total->gpu_time += now->gpus * (double)span;
+}
+
+void idle_blame_accrue(const struct idle_blame *blame, int64_t span)
+{
+    struct usage *usage = &blame->engine->schedule->usage;
+    for (size_t cause = 0; cause < CAUSE_NO_DEMAND; cause++)
+        usage->idle[cause] += blame->by_cause[cause] * (double)span;
+    for (size_t index = 0; index < blame->shortages.count; index++)
+        accrue_shortage(blame->engine, &blame->shortages.items[index], span);
+}
+
+void idle_blame_record(const struct idle_blame *blame)
+{
+    struct history *history = &blame->engine->schedule->history;
+    int64_t now = blame->engine->now.time;
+    while (history->blames.count > 0 && array_last(&history->blames).time == now)
+        history->blames.count--;
+
+    for (size_t cause = 0; cause < CAUSE_NO_DEMAND; cause++) {
+        if (blame->by_cause[cause] == 0)
+            continue;
+        struct blamed_gpus kept = {
+            .time = now, .gpus = llround(blame->by_cause[cause]), .cause = (uint8_t)cause};
+        array_push(&history->blames, kept);
+    }
+}
+
+void idle_blame_write(const struct history *history, size_t *next, int64_t time, FILE *file)
+{
+    const char *joint = "";
+    for (; *next < history->blames.count && history->blames.items[*next].time == time; ++*next) {
+        const struct blamed_gpus *kept = &history->blames.items[*next];
+        fputs(joint, file);
+        fputs(CAUSE_NAMES[kept->cause], file);
+        fputc(':', file);
+        fputs(exact_amount(kept->gpus).text, file);
+        joint = " ";
+    }
+}

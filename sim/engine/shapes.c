@@ -1,0 +1,42 @@
+#include "sim/engine/shapes.h"
+
+#include "base/util/memory.h"
+
+static void count_jobs(struct shapes *shapes, const struct workload *workload)
+{
+    shapes->jobs = memory_zeroed(shapes->count, sizeof *shapes->jobs);
+    for (size_t job = 0; job < workload->jobs.count; job++)
+        shapes->jobs[shapes->of_request[workload->jobs.items[job].request]]++;
+    for (uint32_t shape = 0; shape < shapes->count; shape++)
+        if (scheduler_rejection(shapes->scheduler, shape))
+            shapes->jobs[shape] = 0;
+}
+
+struct shapes shapes_open(const struct setup *setup, bool counts_jobs)
+{
+    size_t requests = intern_count(&setup->workload->requests);
+    struct shapes shapes = {scheduler_create(setup->cluster, setup->policy, setup->seed),
+                            .of_request = memory_zeroed(requests, sizeof *shapes.of_request)};
+    struct intern seen = {0};
+    for (size_t index = 0; index < requests; index++) {
+        struct request request = setup_seen_request(setup, index);
+        if ((shapes.of_request[index] = intern_add(&seen, &request, sizeof request)) ==
+            shapes.count)
+            shapes.count = scheduler_add_shape(shapes.scheduler, &request) + (size_t)1;
+    }
+    intern_free(&seen);
+    bool has_foresight = policy_has_foresight(setup->policy);
+    if (counts_jobs || has_foresight)
+        count_jobs(&shapes, setup->workload);
+    for (uint32_t shape = 0; has_foresight && shape < shapes.count; shape++)
+        if (shapes.jobs[shape] > 0)
+            scheduler_expect(shapes.scheduler, shape, shapes.jobs[shape]);
+    return shapes;
+}
+
+void shapes_close(struct shapes *shapes)
+{
+    scheduler_destroy(shapes->scheduler);
+    free(shapes->of_request);
+    free(shapes->jobs);
+}

@@ -1,0 +1,12 @@
+// Classes of job size: by GPUs in all, or by CPUs where no job of the workload wants a GPU.
+#pragma once
+
+#include "workloads/model/workload.h"
+
+enum { SIZE_CLASSES = 9 };
+
+// "none", "fraction", "1", "2-4" and so on.
+const char *size_class_name(size_t size_class);
+
+bool sizes_count_gpus(const struct workload *workload);
+uint8_t size_class_of(const struct request *request, bool by_gpus);

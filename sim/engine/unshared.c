@@ -1,0 +1,62 @@
+#include "sim/engine/unshared.h"
+
+// The placement that goes with the rest of the policy, as in the presets.
+static const char *usual_placement(const struct policy *policy)
+{
+    if (policy_follows(policy, POLICY_CYCLE, "slurm"))
+        return "slurm";
+    if (policy_follows(policy, POLICY_PLACEMENT, "ray") &&
+        policy_follows(policy, POLICY_BACKFILL, "greedy"))
+        return "ray";
+    return "best-fit";
+}
+
+static double total_wait(const struct setup *setup, const struct schedule *schedule)
+{
+    double total = 0;
+    for (size_t job = 0; job < schedule->submitted; job++) {
+        int64_t submit = setup->workload->jobs.items[job].submit;
+        if (submit >= setup->warmup && schedule->states[job] != JOB_REJECTED)
+            total += (double)(schedule_wait_end(schedule, job) - submit);
+    }
+    return total;
+}
+
+// A rule that was chosen for shared GPUs, such as `spread`, can be very bad without them. Nobody
+// would run it then, so the waits that it causes are not what sharing saves.
+static bool try_usual_placement(struct setup setup, struct schedule *best, struct error *error)
+{
+    const char *usual = usual_placement(setup.policy);
+    if (policy_follows(setup.policy, POLICY_PLACEMENT, usual))
+        return true;
+
+    struct policy policy = *setup.policy;
+    policy.rules[POLICY_PLACEMENT] = names_find(policy_rules(POLICY_PLACEMENT), usual);
+    setup.policy = &policy;
+    struct schedule other;
+    bool done = engine_run(&setup, &other, error);
+
+    if (done && total_wait(&setup, &other) < total_wait(&setup, best)) {
+        schedule_free(best);
+        *best = other;
+    } else {
+        schedule_free(&other);
+    }
+    return done;
+}
+
+bool unshared_run(const struct setup *shared, struct schedule *schedule, struct error *error)
+{
+    struct cluster cluster = {.nodes = shared->cluster->nodes};
+    for (size_t index = 0; index < shared->cluster->pools.count; index++) {
+        array_push(&cluster.pools, shared->cluster->pools.items[index]);
+        array_last(&cluster.pools).sharing = (struct sharing){0};
+    }
+
+    struct setup setup = setup_bare(shared);
+    setup.cluster = &cluster;
+    schedule_free(schedule);
+    bool done = engine_run(&setup, schedule, error) && try_usual_placement(setup, schedule, error);
+    array_free(&cluster.pools);
+    return done;
+}

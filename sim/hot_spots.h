@@ -1,8 +1,0 @@
-// Finds overload that the load of the whole cluster, over the whole run, would hide.
-#pragma once
-
-#include "sim/trial.h"
-
-// Warns of pools that are overloaded by the jobs which can run nowhere else, and of streams that
-// overload the cluster for as long as they last. The trial must have been screened or run.
-void warn_of_hot_spots(const struct trial *trial, struct warnings *warnings);

@@ -1,9 +1,0 @@
-// What a cluster and a workload consist of, for `show`. Each returns a new tree.
-#pragma once
-
-#include "files/json.h"
-#include "scheduler/cluster.h"
-#include "workloads/workload.h"
-
-json_t *inventory_of_pools(const struct cluster *cluster);
-json_t *inventory_of_streams(const struct workload *workload);

@@ -1,0 +1,11 @@
+// Reads a scenario's `policy`.
+#pragma once
+
+#include "sim/scenario/cluster/cluster_config.h"
+
+enum { USUAL_MAX_ATTEMPTS = 100 };
+
+// `doc` may be NULL. The policy borrows from the tree and the arena. `max_attempts` is no business
+// of the scheduler's.
+bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
+                      const struct premises *premises, struct arena *arena, struct error *error);

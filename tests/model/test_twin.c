@@ -1,0 +1,161 @@
+// The scheduler against its plain twin and the auditor, decision for decision.
+#include "tests/support/play.h"
+
+#include "sim/audit/audit.h"
+#include "tests/support/cases.h"
+#include "tests/support/twin.h"
+
+enum { CASES = 3000 };
+
+static void as_twin_jobs(const struct schedule *schedule, struct twin_job jobs[TWIN_JOBS])
+{
+    memset(jobs, 0, TWIN_JOBS * sizeof *jobs);
+    for (size_t job = 0; job < schedule->submitted; job++)
+        jobs[job] = (struct twin_job){.submitted = true,
+                                      .state = schedule->states[job],
+                                      .start = schedule->outcomes[job].start,
+                                      .end = schedule->outcomes[job].end};
+    for (size_t index = 0; index < schedule->history.berths.count; index++) {
+        const struct berth *berth = &schedule->history.berths.items[index];
+        const struct attempt *attempt = &schedule->history.attempts.items[berth->attempt];
+        struct twin_job *job = &jobs[attempt->job];
+        if (index == attempt->first_berth) {
+            memset(job->parts, 0, sizeof job->parts);
+            job->attempts++;
+            job->last_start = attempt->start;
+        }
+        struct twin_part *part = &job->parts[berth->node];
+        part->tasks = berth->tasks;
+        for (size_t at = 0; at < berth->share_count; at++) {
+            struct share share = schedule->history.shares.items[berth->first_share + at];
+            part->shares[share.device] = share.amount;
+        }
+    }
+}
+
+// The first job on which they differ, or -1.
+static int first_difference(const struct setup *setup, const struct schedule *schedule)
+{
+    static struct twin_job real[TWIN_JOBS];
+    static struct twin_job plain[TWIN_JOBS];
+    as_twin_jobs(schedule, real);
+    if (!twin_run(setup, plain))
+        return -1;
+    for (size_t job = 0; job < setup->workload->jobs.count; job++) {
+        const struct twin_job *a = &real[job];
+        const struct twin_job *b = &plain[job];
+        if (a->submitted != b->submitted ||
+            (a->submitted && (a->state != b->state || a->start != b->start || a->end != b->end ||
+                              a->attempts != b->attempts || a->last_start != b->last_start ||
+                              memcmp(a->parts, b->parts, sizeof a->parts) != 0)))
+            return (int)job;
+    }
+    return -1;
+}
+
+static struct play *play_case(uint64_t number, unsigned flavours)
+{
+    char *yaml = random_case(number, flavours);
+    struct play *play = play_run("%s", yaml);
+    free(yaml);
+    return play;
+}
+
+// cmocka cuts long messages short.
+static const char *shown(uint64_t number, unsigned flavours)
+{
+    printf("%s\n", random_case(number, flavours));
+    fflush(stdout);
+    return "the scenario above";
+}
+
+// Returns how many jobs failed.
+static size_t try_cases(unsigned flavours)
+{
+    const char *more = getenv("TWIN_CASES");
+    size_t seen[JOB_STATES] = {0};
+    for (uint64_t number = 0; number < (more ? strtoull(more, NULL, 10) : CASES); number++) {
+        struct play *play = play_case(number, flavours);
+        const struct trial *trial = &play->trial;
+        int job = flavours & (CASE_SLOWING | CASE_FOREIGN)
+                      ? -1
+                      : first_difference(&trial->setup, &trial->schedule);
+        require(job < 0, "job %d differs in %s", job, shown(number, flavours));
+        struct findings findings = audit(&trial->setup, &trial->schedule);
+        require(findings.count == 0, "job %zu %s in %s", findings.first[0].job,
+                findings.first[0].fault, shown(number, flavours));
+        for (size_t index = 0; index < trial->schedule.submitted; index++)
+            seen[trial->schedule.states[index]]++;
+        play_destroy(play);
+    }
+    for (enum job_state kind = 0; kind < JOB_STATES; kind++)
+        require(kind == JOB_FAILED || seen[kind] > 500, "few jobs were %s", JOB_STATE_NAMES[kind]);
+    return seen[JOB_FAILED];
+}
+
+TEST(the_twin_and_the_auditor_agree_with_every_schedule)
+{
+    assert_int_equal(try_cases(0), 0);
+    assert_int_equal(try_cases(CASE_DEVICES), 0);
+}
+
+TEST(they_agree_on_shared_and_failing_clusters)
+{
+    assert_true(try_cases(CASE_TENANTS) > 20);
+    assert_true(try_cases(CASE_TENANTS | CASE_DEVICES) > 20);
+}
+
+TEST(the_auditor_agrees_with_requests_and_rules_of_slurm_and_ray)
+{
+    assert_int_equal(try_cases(CASE_FOREIGN), 0);
+    assert_true(try_cases(CASE_FOREIGN | CASE_TENANTS | CASE_DEVICES | CASE_SLOWING) > 100);
+}
+
+TEST(the_auditor_agrees_where_jobs_slow_each_other)
+{
+    assert_true(try_cases(CASE_DEVICES | CASE_SLOWING) > 500);
+}
+
+TEST(the_twin_notices_any_other_rule)
+{
+    const uint32_t known[] = {2, 3, 4, 2}; // the first rules of each part
+    for (enum policy_part part = 0; part <= POLICY_GPU_MEMORY; part++) {
+        int noticed = 0;
+        for (uint64_t number = 0; number < 100; number++) {
+            struct play *play = play_case(number, part == POLICY_GPU_MEMORY ? CASE_DEVICES : 0);
+            uint32_t *rule = &play->scenario.policy.rules[part];
+            *rule = (*rule + 1) % known[part];
+            noticed += first_difference(&play->trial.setup, &play->trial.schedule) >= 0;
+            play_destroy(play);
+        }
+        assert_in_range(noticed, 20, 100);
+    }
+}
+
+// Pinning a reservation to nodes must cost nothing where the nodes are all alike and indivisible.
+TEST(easy_on_single_processors_is_easy_on_one_pool)
+{
+    const char *workload = "workload: {all: {count: 3000, arrivals: {poisson: 40/h}, limit: "
+                           "{factor: {uniform: {min: 1, max: 4}}}, runtime: {exponential: {mean: "
+                           "10m}}, tasks: {choice: {1: 5, 2: 3, 7: 2, 20: 1, 40: 0.5}}}}";
+    struct play *pooled = play_run("cluster: {one: {cpus: 48}}\n%s", workload);
+    struct play *split = play_run("cluster: {many: {nodes: 48, cpus: 1}}\n%s", workload);
+    assert_true(play_figure(pooled, "wait.mean") > 60);
+    assert_memory_equal(pooled->trial.schedule.outcomes, split->trial.schedule.outcomes,
+                        3000 * sizeof(struct outcome));
+    play_destroy(pooled);
+    play_destroy(split);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_twin_and_the_auditor_agree_with_every_schedule),
+        cmocka_unit_test(they_agree_on_shared_and_failing_clusters),
+        cmocka_unit_test(the_auditor_agrees_with_requests_and_rules_of_slurm_and_ray),
+        cmocka_unit_test(the_auditor_agrees_where_jobs_slow_each_other),
+        cmocka_unit_test(the_twin_notices_any_other_rule),
+        cmocka_unit_test(easy_on_single_processors_is_easy_on_one_pool),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

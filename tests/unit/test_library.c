@@ -1,0 +1,60 @@
+// The installed interface of the scheduler.
+#include "tests/support/check.h"
+
+#include "scheduler/lib/headroom.h"
+
+static const struct headroom_pool POOL = {.nodes = 2, .cpus = 8, .gpus = 2, .gpu_model = "a100"};
+
+TEST(jobs_are_placed_evicted_and_placed_again)
+{
+    struct headroom *scheduler =
+        headroom_create(&POOL, 1, &(struct headroom_policy){.order = "priority", .preempts = 1});
+    assert_null(headroom_error(scheduler));
+    int64_t gang = headroom_submit(scheduler, &(struct headroom_job){.tasks = 2, .gpus = 2}, 0);
+    const struct headroom_decisions *decisions = headroom_pass(scheduler, 0);
+    assert_int_equal(decisions->count, 1);
+    assert_int_equal(decisions->items->places[1].node, 1);
+    int64_t urgent =
+        headroom_submit(scheduler, &(struct headroom_job){.gpus = 0.57, .priority = 1}, 5);
+    decisions = headroom_pass(scheduler, 5);
+    assert_int_equal(decisions->count, 2);
+    assert_true(decisions->items[0].ticket == gang && decisions->items[0].place_count == 0);
+    assert_near(decisions->items[1].places->devices->share, 0.57, 1e-12);
+    assert_int_equal(headroom_set_down(scheduler, 0, 1, 6)->items->ticket, urgent);
+    assert_int_equal(headroom_set_down(scheduler, 0, 1, 6)->wake, 6);
+    assert_int_equal(headroom_pass(scheduler, 6)->items->places->node, 1);
+    headroom_destroy(scheduler);
+}
+
+TEST(mistakes_are_errors)
+{
+    struct headroom *scheduler =
+        headroom_create(&POOL, 1, &(struct headroom_policy){.preset = "eazy"});
+    assert_null(headroom_pass(scheduler, 0));
+    assert_contains(headroom_error(scheduler), "'easy'");
+    headroom_destroy(scheduler);
+    scheduler = headroom_create(&POOL, 1, NULL);
+    const struct headroom_job jobs[] = {
+        {.gpus = 3}, {.gpus = 1.5}, {.cpus = NAN}, {.tasks = -1}, {.gpus = 1, .gpu_model = "t4"}};
+    const char *const causes[] = {"needs 3 GPUs", "whole number", "cpus must", "tasks must",
+                                  "model t4"};
+    for (size_t index = 0; index < sizeof jobs / sizeof *jobs; index++) {
+        assert_true(headroom_submit(scheduler, &jobs[index], 9) == -1);
+        assert_contains(headroom_error(scheduler), causes[index]);
+    }
+    assert_true(headroom_remove(scheduler, 0, 9) == -1);
+    assert_null(headroom_set_down(scheduler, 2, 1, 9));
+    assert_null(headroom_pass(scheduler, 8));
+    assert_non_null(headroom_pass(scheduler, 9));
+    assert_null(headroom_error(scheduler));
+    headroom_destroy(scheduler);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jobs_are_placed_evicted_and_placed_again),
+        cmocka_unit_test(mistakes_are_errors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,114 @@
+// Reading and writing quantities and dates.
+#include "tests/support/check.h"
+
+#include "base/util/array.h"
+#include "base/util/date.h"
+#include "base/util/format.h"
+#include "base/util/numbers.h"
+#include "base/util/quantity.h"
+
+static int64_t value_of(enum quantity quantity, const char *text)
+{
+    int64_t value = 0;
+    struct error error;
+    require(quantity_parse(quantity, text, &value, &error), "%s", error.text);
+    return value;
+}
+
+TEST(quantities_are_read_exactly)
+{
+    const struct {
+        enum quantity quantity;
+        const char *text;
+        int64_t value;
+    } CASES[] = {
+        {QUANTITY_DURATION, "90", 90 * SECOND},
+        {QUANTITY_DURATION, "500ms", SECOND / 2},
+        {QUANTITY_DURATION, "1.5h", 90 * MINUTE},
+        {QUANTITY_DURATION, "1h30m", 90 * MINUTE},
+        {QUANTITY_DURATION, "01:30:00", 90 * MINUTE},
+        {QUANTITY_DURATION, "2-01:00:01", 49 * HOUR + SECOND},
+        {QUANTITY_DURATION, "0.000001", 1},
+        {QUANTITY_DURATION, "1e3", 1000 * SECOND},
+        {QUANTITY_MEMORY, "64G", 65536 * MIB},
+        {QUANTITY_MEMORY, "64GB", 65536 * MIB},
+        {QUANTITY_MEMORY, "1.5 GiB", 1536 * MIB},
+        {QUANTITY_MEMORY, "0", 0},
+        {QUANTITY_AMOUNT, "0.57", 5700},
+        {QUANTITY_GPUS, "0.33339", 3333},
+        {QUANTITY_GPUS, "2.0", 2 * WHOLE},
+        {QUANTITY_RATE, "30/h", 720 * MILLION},
+    };
+    for (size_t index = 0; index < LENGTH(CASES); index++)
+        assert_int_equal(value_of(CASES[index].quantity, CASES[index].text), CASES[index].value);
+}
+
+TEST(doubtful_quantities_are_refused)
+{
+    const struct {
+        enum quantity quantity;
+        const char *text;
+    } CASES[] = {
+        {QUANTITY_DURATION, "-1"},    {QUANTITY_DURATION, "10 parsecs"},
+        {QUANTITY_DURATION, "10:30"}, {QUANTITY_DURATION, "1e99"},
+        {QUANTITY_DURATION, "nan"},   {QUANTITY_DURATION, ""},
+        {QUANTITY_MEMORY, "64"},      {QUANTITY_GPUS, "1.5"},
+        {QUANTITY_GPUS, "0.00001"},   {QUANTITY_COUNT, "2.5"},
+        {QUANTITY_RATE, "30"},
+    };
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        int64_t value;
+        struct error error;
+        require(!quantity_parse(CASES[index].quantity, CASES[index].text, &value, &error),
+                "'%s' was read", CASES[index].text);
+    }
+}
+
+TEST(what_is_written_exactly_reads_back)
+{
+    for (uint64_t round = 0; round < 20000; round++) {
+        int64_t value = (int64_t)(scramble(round) >> (25 + round % 39));
+        assert_int_equal(value_of(QUANTITY_DURATION, exact_seconds(value).text), value);
+        assert_int_equal(value_of(QUANTITY_AMOUNT, exact_amount(value).text), value);
+        assert_int_equal(value_of(QUANTITY_MEBIBYTES, exact_mebibytes(value).text), value);
+    }
+}
+
+TEST(human_units_round_without_misleading)
+{
+    assert_string_equal(human_duration(0.45).text, "450ms");
+    assert_string_equal(human_duration(59.9).text, "1m");
+    assert_string_equal(human_duration(3599.9).text, "1h");
+    assert_string_equal(human_duration(3900).text, "1h05m");
+    assert_string_equal(human_duration(183600).text, "2d03h");
+    assert_string_equal(human_number(28481).text, "28,481");
+    assert_string_equal(human_percent(0.999).text, "99.9%");
+    assert_string_equal(human_percent(1e-7).text, "<0.01%");
+}
+
+TEST(dates_are_read_in_any_usual_form)
+{
+    const char *const SAME[] = {"2024-02-29 13:05:00",       "2024-02-29T13:05:00Z",
+                                "2024-02-29T15:05:00+02:00", "2024/02/29 13:05",
+                                "29.02.2024 13:05:00",       "29/02/2024 1:05 PM"};
+    int64_t time = 0;
+    for (size_t index = 0; index < LENGTH(SAME); index++) {
+        assert_int_equal(date_parse(SAME[index], DATE_DAY_FIRST, &time), DATE_READ);
+        assert_int_equal(time, 1709211900 * SECOND);
+    }
+    assert_int_equal(date_parse("2023-02-29", DATE_ORDER_UNKNOWN, &time), DATE_INVALID);
+    assert_int_equal(date_parse("01/02/2024", DATE_ORDER_UNKNOWN, &time), DATE_NEEDS_ORDER);
+    assert_int_equal(date_parse("1-12:00:00", DATE_ORDER_UNKNOWN, &time), DATE_NOT_ONE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quantities_are_read_exactly),
+        cmocka_unit_test(doubtful_quantities_are_refused),
+        cmocka_unit_test(what_is_written_exactly_reads_back),
+        cmocka_unit_test(human_units_round_without_misleading),
+        cmocka_unit_test(dates_are_read_in_any_usual_form),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,146 @@
+// The job fields, which are the same in a stream, in an inline job and as CSV columns.
+#pragma once
+
+#include <string.h>
+
+#include "workloads/synthetic/distribution.h"
+
+enum field {
+    FIELD_ID,
+    FIELD_USER,
+    FIELD_SUBMIT,
+    FIELD_RUNTIME,
+    FIELD_LIMIT, // a negative number is a factor on the run time
+    FIELD_CANCEL,
+    FIELD_RECORDED_WAIT,
+    FIELD_ALREADY_RUNNING,
+    FIELD_TASKS,
+    FIELD_CPUS,
+    FIELD_MEMORY,
+    FIELD_GPUS,
+    FIELD_NODES,
+    FIELD_MAX_PER_NODE,
+    FIELD_GPU_BUSY,
+    FIELD_PRIORITY,
+    FIELD_CHECKPOINT, // its `every`
+    FIELD_CHECKPOINT_COST,
+    FIELD_SHARDS,
+    FIELD_MPS,
+    FIELD_GPU_MEMORY,
+    FIELD_GPU_MODEL,
+    FIELD_RESOURCES,
+    FIELD_LABELS,
+    FIELD_PARTITION,
+    FIELD_CONSTRAINT,
+    FIELD_RECORDED_NODES,
+    FIELD_THROTTLE,
+    FIELD_SBATCH,
+    FIELD_BUNDLES, // as YAML
+    FIELD_STRATEGY,
+    FIELD_COUNT,
+};
+
+_Static_assert(FIELD_COUNT <= 32, "a set of fields is a uint32_t");
+
+extern const struct value_type FIELDS[FIELD_COUNT];
+
+// One job as its source gave it. It borrows its strings and lists.
+struct draft {
+    uint32_t given;  // a bit for each field
+    bool numeric_id; // the id is a number, not text
+    bool is_foreign; // a row of another's trace: it may give totals, repeat ids, and name what the
+                     // cluster lacks
+    bool never_started; // as recorded
+    const char *stream; // NULL for the stream being read
+    struct origin origin;
+    union value values[FIELD_COUNT];
+};
+
+static inline uint32_t field_bit(enum field field)
+{
+    return UINT32_C(1) << field;
+}
+
+static inline void draft_set(struct draft *draft, enum field field, union value value)
+{
+    draft->given |= field_bit(field);
+    draft->values[field] = value;
+}
+
+static inline void draft_set_number(struct draft *draft, enum field field, int64_t number)
+{
+    draft_set(draft, field, (union value){number});
+}
+
+static inline int64_t draft_number(const struct draft *draft, enum field field, int64_t otherwise)
+{
+    return draft->given & field_bit(field) ? draft->values[field].number : otherwise;
+}
+
+static inline const char *draft_text(const struct draft *draft, enum field field)
+{
+    return draft->given & field_bit(field) ? draft->values[field].text : NULL;
+}
+
+// The text of a field that narrows where a job may run; NULL if it is not given, or is `any`.
+static inline const char *draft_wanted(const struct draft *draft, enum field field)
+{
+    const char *text = draft_text(draft, field);
+    return text && strcmp(text, "any") != 0 ? text : NULL;
+}
+
+static inline void draft_set_text(struct draft *draft, enum field field, const char *text)
+{
+    draft_set(draft, field, (union value){.text = text});
+}
+
+// Those that `sbatch` and `bundles` stand in place of.
+#define SIZE_FIELDS                                                                                \
+    (field_bit(FIELD_TASKS) | field_bit(FIELD_CPUS) | field_bit(FIELD_MEMORY) |                    \
+     field_bit(FIELD_GPUS) | field_bit(FIELD_NODES) | field_bit(FIELD_MAX_PER_NODE))
+
+// Those that cannot stand beside any of the `given` ones.
+uint32_t fields_clashing(uint32_t given);
+
+// Fails if fields that are written together say the same thing twice.
+bool fields_agree(uint32_t given, struct origin origin, struct error *error);
+
+// Of the plain fields, with the defaults filled in. It borrows from the draft's source.
+struct request draft_request(const struct draft *draft);
+
+// Sets `gpu_busy` and `gpu_memory`, which follow from the request's GPUs.
+static inline void draft_fill_devices(const struct draft *draft, struct request *request)
+{
+    request->gpu_busy =
+        request->gpus ? draft_number(draft, FIELD_GPU_BUSY, request_piece(request)) : 0;
+    request->gpu_memory = request->gpus ? draft_number(draft, FIELD_GPU_MEMORY, 0) : 0;
+}
+
+static inline struct checkpoint draft_checkpoint(const struct draft *draft)
+{
+    int64_t every = draft_number(draft, FIELD_CHECKPOINT, 0);
+    return (struct checkpoint){every, every ? draft_number(draft, FIELD_CHECKPOINT_COST, 0) : 0};
+}
+
+// As a duration, or NEVER. The draft must have its run time.
+int64_t draft_limit(const struct draft *draft);
+
+// Reads one field, or a map of them, into the draft. Distributions are refused.
+bool draft_read_field(struct draft *draft, enum field field, const struct doc *doc,
+                      struct arena *arena, struct error *error);
+bool draft_read(struct draft *draft, const struct doc *map, struct arena *arena,
+                struct error *error);
+
+// The fields of a stream, from which each of its jobs is drawn.
+struct pattern {
+    uint32_t given;
+    uint32_t overriding; // those of the given ones that replace a job's own
+    bool limit_is_factor;
+    struct distribution fields[FIELD_COUNT]; // that of `resources` is unused
+    struct distribution *resources;          // each type has the resource's name
+    size_t resource_count;
+};
+
+// Reads the job fields in `map` and in its `override`, and passes over its other keys.
+bool pattern_read(struct pattern *pattern, const struct doc *map, struct arena *arena,
+                  struct error *error);
