@@ -22,7 +22,7 @@ void call_print_warnings(struct call *call);
 struct command {
     const char *name;
     const char *operands; // for the usage line
-    size_t least_operands, most_operands;
+    size_t min_operands, max_operands;
     uint64_t options;
     const char *summary; // one line
     const char *details, *examples;

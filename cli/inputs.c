@@ -7,9 +7,10 @@ bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
 {
     const struct options *options = &call->options;
     *inputs = (struct inputs){.name = options->operands.items[0]};
-    shelf_init(&inputs->shelf, &call->warnings);
-    inputs->shelf.records = for_many_runs;
-    if (!source_load(inputs->name, &inputs->shelf, &inputs->arena, &inputs->root, &call->error))
+    file_cache_init(&inputs->file_cache, &call->warnings);
+    inputs->file_cache.records = for_many_runs;
+    if (!source_load(inputs->name, &inputs->file_cache, &inputs->arena, &inputs->root,
+                     &call->error))
         return false;
     for (size_t index = 0; index < options->overrides.count; index++) {
         const struct override *override = &options->overrides.items[index];
@@ -27,6 +28,6 @@ bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
 
 void inputs_free(struct inputs *inputs)
 {
-    shelf_free(&inputs->shelf);
+    file_cache_free(&inputs->file_cache);
     arena_free(&inputs->arena);
 }

@@ -7,7 +7,7 @@
 struct inputs {
     const char *name;
     const struct doc *root;
-    struct shelf shelf;
+    struct file_cache file_cache;
     struct arena arena;
 };
 

@@ -63,12 +63,12 @@ static bool perform(const char *name, char **words, struct call *call)
         print_help(command);
         return true;
     }
-    if (operands->count < command->least_operands)
+    if (operands->count < command->min_operands)
         return fail(&call->error, "`%s` needs %s; see `headroom %s --help`", name,
                     command->operands, name);
-    if (operands->count > command->most_operands)
+    if (operands->count > command->max_operands)
         return fail(&call->error, "'%.200s' is one argument too many; see `headroom %s --help`",
-                    operands->items[command->most_operands], name);
+                    operands->items[command->max_operands], name);
     return command->perform(call);
 }
 

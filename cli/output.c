@@ -18,7 +18,7 @@ bool output_open(struct output *output, struct call *call, const struct inputs *
         return false;
     const char *input;
     // A saved scenario may be run again in place, for the new result saves it too.
-    for (size_t index = 0; inputs && (input = shelf_path(&inputs->shelf, index)); index++)
+    for (size_t index = 0; inputs && (input = file_cache_path(&inputs->file_cache, index)); index++)
         if (folder_holds(output->folder, input) && strcmp(basename(input), "scenario.yaml") != 0)
             return fail(&call->error,
                         "%s is an input, and the new result would replace it; name another folder",

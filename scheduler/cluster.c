@@ -32,11 +32,11 @@ struct capacity cluster_capacity(const struct cluster *cluster)
     return total;
 }
 
-int32_t cluster_most_devices_per_node(const struct cluster *cluster)
+int32_t cluster_max_devices_per_node(const struct cluster *cluster)
 {
     int64_t devices = 0;
     for (size_t index = 0; index < cluster->pools.count; index++)
-        devices = most(devices, pool_devices(&cluster->pools.items[index]));
+        devices = max_i64(devices, pool_devices(&cluster->pools.items[index]));
     return (int32_t)devices;
 }
 
@@ -68,7 +68,7 @@ uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *reques
     uint8_t kinds = !pool->kinds && request_allows_model(request, pool->gpu_model);
     for (int32_t kind = 0; pool->kinds && kind < pool->kind_count; kind++)
         if (request_allows_model(request, pool->kinds[kind].name) &&
-            !(pool->kinds[kind].lacks_mps && request_terms(request)->layout.uses_mps))
+            !(pool->kinds[kind].lacks_mps && request_ext(request)->layout.uses_mps))
             kinds |= (uint8_t)(1U << kind);
     return kinds;
 }
@@ -88,7 +88,7 @@ bool pool_suits(const struct pool *pool, const struct request *request)
     for (const struct label *wanted = request->labels; wanted && wanted->name; wanted++)
         if (!label_matches(wanted, pool->labels))
             return false;
-    const uint8_t *allowed = request_terms(request)->pools;
+    const uint8_t *allowed = request_ext(request)->pools;
     return (!allowed || allowed[pool->number]) && pool_has_model(pool, request);
 }
 
@@ -109,7 +109,7 @@ struct need layout_need(const struct layout *layout, const struct pool *pool, in
 {
     wide_int all_cpus = (wide_int)tasks * cpus + layout->cpus;
     if (layout->skips_threads)
-        all_cpus *= most(pool->threads, 1);
+        all_cpus *= max_i64(pool->threads, 1);
     // A task may have a part of a CPU, where a job's CPUs are spread over its GPUs.
     int64_t grain = pool->threads > 1 ? pool->threads * WHOLE : WHOLE / 100;
     if (layout->takes_cores)
@@ -120,7 +120,8 @@ struct need layout_need(const struct layout *layout, const struct pool *pool, in
     wide_int own = (wide_int)tasks * memory + layout->memory;
     need.memory = memory_with(layout, own, (int64_t)all_cpus);
     if (layout->takes_node)
-        need.memory = most(need.memory, least(memory_with(layout, own, need.cpus), pool->memory));
+        need.memory =
+            max_i64(need.memory, min_i64(memory_with(layout, own, need.cpus), pool->memory));
     if (layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
         need.memory = pool->memory;
     need.booked_cpus = layout->cpu_sharers > 1 ? need.cpus / layout->cpu_sharers : need.cpus;

@@ -84,7 +84,7 @@ struct cluster {
     ARRAY(struct node) nodes;
 };
 
-struct totals {
+struct cpu_gpu_count {
     int64_t cpus, gpus;
 };
 
@@ -99,7 +99,7 @@ struct capacity {
 uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool);
 void cluster_add_node(struct cluster *cluster, uint32_t pool, const char *name);
 struct capacity cluster_capacity(const struct cluster *cluster);
-int32_t cluster_most_devices_per_node(const struct cluster *cluster);
+int32_t cluster_max_devices_per_node(const struct cluster *cluster);
 bool cluster_has_sharing(const struct cluster *cluster);
 bool cluster_has_failures(const struct cluster *cluster);
 void cluster_free(struct cluster *cluster);
@@ -161,9 +161,9 @@ static inline struct need request_need(const struct request *request, const stru
                                        int64_t tasks)
 {
     struct need plain;
-    if (request->terms || __builtin_mul_overflow(tasks, request->cpus, &plain.cpus) ||
+    if (request->ext || __builtin_mul_overflow(tasks, request->cpus, &plain.cpus) ||
         __builtin_mul_overflow(tasks, request->memory, &plain.memory) || plain.cpus > pool->cpus)
-        return layout_need(&request_terms(request)->layout, pool, request->cpus, request->memory,
+        return layout_need(&request_ext(request)->layout, pool, request->cpus, request->memory,
                            tasks);
     plain.booked_cpus = plain.cpus;
     return plain;

@@ -18,7 +18,7 @@ enum cause {
     SCHEDULER_CAUSES,
 };
 
-enum cause outlook_cause(struct scheduler *scheduler, uint32_t number);
+enum cause query_cause(struct scheduler *scheduler, uint32_t number);
 
 // In GPUs, or for a shape that wants none in CPUs.
 struct supply {
@@ -26,7 +26,7 @@ struct supply {
     int64_t needed, free; // by all its tasks; on all the nodes where it could run
 };
 
-struct supply outlook_supply(struct scheduler *scheduler, uint32_t number);
+struct supply query_supply(struct scheduler *scheduler, uint32_t number);
 
 // These look at every node.
 struct vacancy {
@@ -35,24 +35,24 @@ struct vacancy {
     int64_t cpus, memory; // the most that a task could have beside its GPUs
 };
 
-struct vacancy outlook_vacancy(struct scheduler *scheduler, uint32_t number);
+struct vacancy query_vacancy(struct scheduler *scheduler, uint32_t number);
 
 struct leftover {
     int64_t cpus, gpus;
     double memory; // on the nodes that state theirs
 };
 
-struct leftover outlook_leftover(const struct scheduler *scheduler);
+struct leftover query_leftover(const struct scheduler *scheduler);
 
 // The free GPUs that the typical expected job could not use, as `fgd` counts them.
-double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape);
+double query_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape);
 
 // The first waiting job; its ticket is NO_INDEX if there is none.
 struct waiter {
     uint32_t ticket, shape;
 };
 
-struct waiter outlook_first(const struct scheduler *scheduler);
+struct waiter query_first(const struct scheduler *scheduler);
 
 // What the waiting jobs want of the GPUs. It borrows the scheduler. Amounts are ten-thousandths.
 struct gpu_demand *gpu_demand_create(struct scheduler *scheduler);

@@ -2,31 +2,32 @@
 
 #include <string.h>
 
-const struct terms NO_TERMS = {0};
+const struct request_ext NO_REQUEST_EXT = {0};
 
-struct total request_total(const struct request *request)
+struct request_totals request_total(const struct request *request)
 {
-    struct total total = request_terms(request)->total;
+    struct request_totals total = request_ext(request)->total;
     double tasks = (double)request->tasks;
     return total.cpus + total.memory + total.gpus > 0
                ? total
-               : (struct total){tasks * (double)request->cpus, tasks * (double)request->memory,
-                                tasks * (double)request->gpus};
+               : (struct request_totals){tasks * (double)request->cpus,
+                                         tasks * (double)request->memory,
+                                         tasks * (double)request->gpus};
 }
 
 bool request_has_layout(const struct request *request)
 {
-    return request->terms &&
-           memcmp(&request->terms->layout, &NO_TERMS.layout, sizeof(struct layout)) != 0;
+    return request->ext &&
+           memcmp(&request->ext->layout, &NO_REQUEST_EXT.layout, sizeof(struct layout)) != 0;
 }
 
 bool request_is_plain(const struct request *request)
 {
-    const struct terms *terms = request_terms(request);
-    const struct layout *layout = &terms->layout;
-    return !layout->cpus && !layout->memory && !layout->most_nodes && !layout->gpus_are_per_node &&
-           !layout->takes_node && !request_is_bundled(request) && !terms->hosts &&
-           !terms->shunned && !terms->refusal;
+    const struct request_ext *ext = request_ext(request);
+    const struct layout *layout = &ext->layout;
+    return !layout->cpus && !layout->memory && !layout->max_nodes && !layout->gpus_are_per_node &&
+           !layout->takes_node && !request_is_bundled(request) && !ext->hosts &&
+           !ext->excluded_hosts && !ext->refusal;
 }
 
 int64_t resource_amount(const struct resource *resources, const char *name)

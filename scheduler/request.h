@@ -31,30 +31,30 @@ struct request {
     const char *gpu_model; // names joined by '|'; NULL for any
     const struct resource *resources;
     const struct label *labels;
-    const struct terms *terms; // or NULL
+    const struct request_ext *ext; // or NULL
 };
 
-static inline const struct terms *request_terms(const struct request *request)
+static inline const struct request_ext *request_ext(const struct request *request)
 {
-    return request->terms ? request->terms : &NO_TERMS;
+    return request->ext ? request->ext : &NO_REQUEST_EXT;
 }
 
 // Its alternative, or its group of bundles, with this number. The request itself is 0.
 static inline const struct request *request_part(const struct request *request, uint32_t part)
 {
     while (part-- > 0)
-        request = request->terms->next;
+        request = request->ext->next;
     return request;
 }
 
-struct total request_total(const struct request *request);
+struct request_totals request_total(const struct request *request);
 bool request_has_layout(const struct request *request);
 
 // Whether its bundles must be placed one by one.
 static inline bool request_is_bundled(const struct request *request)
 {
-    const struct terms *terms = request_terms(request);
-    return terms->strategy == STRATEGY_SPREAD || (terms->strategy && terms->next);
+    const struct request_ext *ext = request_ext(request);
+    return ext->strategy == STRATEGY_SPREAD || (ext->strategy && ext->next);
 }
 
 // Whether its own fields say what it asks for, but for a site's rounding and defaults.
@@ -66,7 +66,7 @@ bool list_has(const char *list, const char *word);
 // What a task books on each of its devices.
 static inline int64_t request_piece(const struct request *request)
 {
-    return least(request->gpus, WHOLE);
+    return min_i64(request->gpus, WHOLE);
 }
 
 // 0 when the list lacks the name.

@@ -26,7 +26,7 @@ struct layout {
     int64_t cpus, memory; // once on each node
     int64_t memory_per_cpu;
     int64_t cpu_sharers; // so many jobs may be given one CPU; or 0
-    int64_t most_nodes;  // makes the request's `nodes` the least of a range; or 0
+    int64_t max_nodes;   // makes the request's `nodes` the least of a range; or 0
     uint8_t extent;
     bool gpus_are_per_node;
     bool takes_cores;   // its CPUs are rounded up to whole cores
@@ -46,7 +46,7 @@ enum strategy {
 };
 
 // Zeroed for a job without one.
-struct partition_terms {
+struct partition_attrs {
     const uint8_t *pools; // by pool: whether it belongs
     int32_t tier;
     int32_t prefers_idle; // Slurm's LLN
@@ -59,23 +59,23 @@ struct checkpoint {
 
 // In the units of base/util/units.h. They are not whole numbers, for a job may ask for absurdly
 // much.
-struct total {
+struct request_totals {
     double cpus, memory, gpus;
 };
 
-struct terms {
+struct request_ext {
     const char *user; // NULL unless the policy tells users apart
     int64_t priority;
     int64_t nice; // where `priority` is minus sbatch's --nice; else 0
     struct checkpoint checkpoint;
-    int64_t most_running; // of the jobs with this very request; or 0
-    const char *refusal;  // why the site would not run it; or NULL
+    int64_t max_running; // of the jobs with this very request; or 0
+    const char *refusal; // why the site would not run it; or NULL
 
     struct layout layout;
-    struct total total;   // where that is not simply its tasks' sum; else zeroed
-    const uint8_t *pools; // by pool: whether it may run there; NULL for all
-    const char *const *hosts, *const *shunned; // nodes' names, ending with NULL; or NULL
-    struct partition_terms partition;
+    struct request_totals total; // where that is not simply its tasks' sum; else zeroed
+    const uint8_t *pools;        // by pool: whether it may run there; NULL for all
+    const char *const *hosts, *const *excluded_hosts; // nodes' names, ending with NULL; or NULL
+    struct partition_attrs partition;
 
     // With a strategy, the next group of bundles; without, what to try if this does not fit.
     const struct request *next;
@@ -86,7 +86,7 @@ struct terms {
     int64_t shards, mps;
 };
 
-extern const struct terms NO_TERMS;
+extern const struct request_ext NO_REQUEST_EXT;
 
 // None comes at the very end of the work.
 static inline int64_t checkpoints_in(struct checkpoint checkpoint, int64_t work)

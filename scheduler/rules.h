@@ -4,7 +4,7 @@
 #include "scheduler/policy.h"
 #include "scheduler/scheduler.h"
 
-struct gauge;
+struct scorer;
 struct search;
 struct shape;
 
@@ -40,7 +40,7 @@ struct placement {
     const char *name;
     // Calls search_offer with nodes, best first, until it returns true.
     void (*offer)(struct search *search);
-    const struct gauge *gauge; // for placement_by_waste; else NULL
+    const struct scorer *scorer; // for placement_by_waste; else NULL
 };
 
 struct rules {
@@ -77,4 +77,4 @@ void placement_by_waste(struct search *search);
 void placement_slurm(struct search *search);
 void placement_ray(struct search *search);
 
-extern const struct gauge FGD, LEAST_WASTE;
+extern const struct scorer FGD, LEAST_WASTE;

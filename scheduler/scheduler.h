@@ -51,9 +51,9 @@ void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 
 struct start {
     uint32_t ticket;
-    uint32_t holding_count;
-    const struct holding
-        *holdings; // valid until the job is removed, or the call after its eviction
+    uint32_t node_alloc_count;
+    const struct node_alloc
+        *node_allocs; // valid until the job is removed, or the call after its eviction
 };
 
 struct decisions {
@@ -63,10 +63,9 @@ struct decisions {
     int64_t wake; // when to pass again if jobs still wait; NEVER for no time
 };
 
-// The result is valid until the next pass. One that reaches `most_starts` may leave jobs that could
+// The result is valid until the next pass. One that reaches `max_starts` may leave jobs that could
 // start.
-const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
-                                       size_t most_starts);
+const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t max_starts);
 
 // Starts a waiting job ahead of its turn. NULL if it does not fit, or a quota holds it. The result
 // is valid until the next pass.

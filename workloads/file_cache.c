@@ -8,10 +8,10 @@ struct reading {
     uint32_t format;
     uint64_t columns; // their digest
     struct notation notation;
-    struct recording recording;
+    struct parsed_trace parsed_trace;
 };
 
-struct shelved {
+struct cached_file {
     char *path;
     struct text text; // dropped once read as a trace, for it is larger than its jobs
     bool has_facts;
@@ -19,21 +19,21 @@ struct shelved {
     ARRAY(struct reading *) readings;
 };
 
-void shelf_init(struct shelf *shelf, struct warnings *warnings)
+void file_cache_init(struct file_cache *file_cache, struct warnings *warnings)
 {
-    *shelf = (struct shelf){.warnings = warnings, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *file_cache = (struct file_cache){.warnings = warnings, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 static void reading_destroy(struct reading *reading)
 {
-    recording_free(&reading->recording);
+    parsed_trace_free(&reading->parsed_trace);
     free(reading);
 }
 
-void shelf_free(struct shelf *shelf)
+void file_cache_free(struct file_cache *file_cache)
 {
-    while (shelf->files.count > 0) {
-        struct shelved *file = array_pop(&shelf->files);
+    while (file_cache->files.count > 0) {
+        struct cached_file *file = array_pop(&file_cache->files);
         while (file->readings.count > 0)
             reading_destroy(array_pop(&file->readings));
         array_free(&file->readings);
@@ -41,94 +41,94 @@ void shelf_free(struct shelf *shelf)
         free(file->path);
         free(file);
     }
-    array_free(&shelf->files);
+    array_free(&file_cache->files);
 }
 
-void shelf_warn(struct shelf *shelf, const struct warnings *more)
+void file_cache_warn(struct file_cache *file_cache, const struct warnings *more)
 {
-    pthread_mutex_lock(&shelf->lock);
-    warnings_add(shelf->warnings, more);
-    pthread_mutex_unlock(&shelf->lock);
+    pthread_mutex_lock(&file_cache->lock);
+    warnings_add(file_cache->warnings, more);
+    pthread_mutex_unlock(&file_cache->lock);
 }
 
-const char *shelf_path(const struct shelf *shelf, size_t index)
+const char *file_cache_path(const struct file_cache *file_cache, size_t index)
 {
-    return index < shelf->files.count ? shelf->files.items[index]->path : NULL;
+    return index < file_cache->files.count ? file_cache->files.items[index]->path : NULL;
 }
 
-static struct shelved *find_file(struct shelf *shelf, const char *path)
+static struct cached_file *find_file(struct file_cache *file_cache, const char *path)
 {
-    for (size_t index = 0; index < shelf->files.count; index++)
-        if (strcmp(shelf->files.items[index]->path, path) == 0)
-            return shelf->files.items[index];
-    struct shelved *file = memory_zeroed(1, sizeof *file);
+    for (size_t index = 0; index < file_cache->files.count; index++)
+        if (strcmp(file_cache->files.items[index]->path, path) == 0)
+            return file_cache->files.items[index];
+    struct cached_file *file = memory_zeroed(1, sizeof *file);
     file->path = memory_text(path);
-    array_push(&shelf->files, file);
+    array_push(&file_cache->files, file);
     return file;
 }
 
-static bool load(const struct shelf *shelf, struct shelved *file, const struct origin *named_at,
-                 struct error *error)
+static bool load(const struct file_cache *file_cache, struct cached_file *file,
+                 const struct origin *named_at, struct error *error)
 {
     if (file->text.bytes)
         return true;
-    if (!text_load(&file->text, file->path, named_at, shelf->warnings, error))
+    if (!text_load(&file->text, file->path, named_at, file_cache->warnings, error))
         return false;
     file->has_facts = true;
     file->facts = (struct file_facts){swf_machine_cpus(&file->text),
-                                      shelf->records ? text_checksum(&file->text) : 0};
+                                      file_cache->records ? text_checksum(&file->text) : 0};
     return true;
 }
 
-bool shelf_facts(struct shelf *shelf, const char *path, const struct origin *named_at,
-                 struct file_facts *facts, struct error *error)
+bool file_cache_facts(struct file_cache *file_cache, const char *path,
+                      const struct origin *named_at, struct file_facts *facts, struct error *error)
 {
-    pthread_mutex_lock(&shelf->lock);
-    struct shelved *file = find_file(shelf, path);
-    bool known = file->has_facts || load(shelf, file, named_at, error);
+    pthread_mutex_lock(&file_cache->lock);
+    struct cached_file *file = find_file(file_cache, path);
+    bool known = file->has_facts || load(file_cache, file, named_at, error);
     *facts = file->facts;
-    pthread_mutex_unlock(&shelf->lock);
+    pthread_mutex_unlock(&file_cache->lock);
     return known;
 }
 
-const struct text *shelf_text(struct shelf *shelf, const char *path, const struct origin *named_at,
-                              struct error *error)
+const struct text *file_cache_text(struct file_cache *file_cache, const char *path,
+                                   const struct origin *named_at, struct error *error)
 {
-    pthread_mutex_lock(&shelf->lock);
-    struct shelved *file = find_file(shelf, path);
-    bool loaded = load(shelf, file, named_at, error);
-    pthread_mutex_unlock(&shelf->lock);
+    pthread_mutex_lock(&file_cache->lock);
+    struct cached_file *file = find_file(file_cache, path);
+    bool loaded = load(file_cache, file, named_at, error);
+    pthread_mutex_unlock(&file_cache->lock);
     return loaded ? &file->text : NULL;
 }
 
-static const struct recording *find_recording(const struct shelved *file,
-                                              const struct stream *stream)
+static const struct parsed_trace *find_parsed_trace(const struct cached_file *file,
+                                                    const struct stream *stream)
 {
     for (size_t index = 0; index < file->readings.count; index++) {
         const struct reading *reading = file->readings.items[index];
         if (reading->format == stream->format &&
             reading->columns == (stream->columns ? stream->columns->digest : 0) &&
             notation_equals(reading->notation, stream->notation))
-            return &reading->recording;
+            return &reading->parsed_trace;
     }
     return NULL;
 }
 
-static bool read_afresh(const struct shelf *shelf, struct shelved *file, struct builder *builder,
-                        struct error *error)
+static bool read_afresh(const struct file_cache *file_cache, struct cached_file *file,
+                        struct stream_builder *builder, struct error *error)
 {
     const struct stream *stream = builder->stream;
-    if (!load(shelf, file, &stream->trace_origin, error))
+    if (!load(file_cache, file, &stream->trace_origin, error))
         return false;
     struct reading *reading = memory_zeroed(1, sizeof *reading);
     *reading = (struct reading){.format = stream->format,
                                 .columns = stream->columns ? stream->columns->digest : 0,
                                 .notation = stream->notation};
-    bool records = shelf->records || builder->keeps_traces;
-    builder->recording = records ? &reading->recording : NULL;
-    bool read = trace_read(&file->text, builder, shelf->warnings, error);
-    builder->recording = NULL;
-    reading->recording.notes = builder->notes;
+    bool records = file_cache->records || builder->keeps_traces;
+    builder->parsed_trace = records ? &reading->parsed_trace : NULL;
+    bool read = trace_read(&file->text, builder, file_cache->warnings, error);
+    builder->parsed_trace = NULL;
+    reading->parsed_trace.notes = builder->notes;
     text_free(&file->text);
     if (read && records)
         array_push(&file->readings, reading);
@@ -137,25 +137,27 @@ static bool read_afresh(const struct shelf *shelf, struct shelved *file, struct 
     return read;
 }
 
-static bool replay(const struct recording *recording, struct builder *builder, struct error *error)
+static bool replay(const struct parsed_trace *parsed_trace, struct stream_builder *builder,
+                   struct error *error)
 {
-    struct draft draft = {.origin.source = builder->stream->trace};
-    builder_expect(builder, recording->count);
-    builder->notes = recording->notes;
-    for (size_t cursor = 0; cursor < recording->words.count;) {
-        recording_next(recording, &cursor, &draft);
-        if (!builder_add(builder, &draft, error))
+    struct job_spec spec = {.origin.source = builder->stream->trace};
+    stream_builder_expect(builder, parsed_trace->count);
+    builder->notes = parsed_trace->notes;
+    for (size_t cursor = 0; cursor < parsed_trace->words.count;) {
+        parsed_trace_next(parsed_trace, &cursor, &spec);
+        if (!stream_builder_add(builder, &spec, error))
             return false;
     }
     return true;
 }
 
-bool shelf_read_trace(struct shelf *shelf, struct builder *builder, struct error *error)
+bool file_cache_read_trace(struct file_cache *file_cache, struct stream_builder *builder,
+                           struct error *error)
 {
-    pthread_mutex_lock(&shelf->lock);
-    struct shelved *file = find_file(shelf, builder->stream->trace);
-    const struct recording *recording = find_recording(file, builder->stream);
-    bool read = !recording && read_afresh(shelf, file, builder, error);
-    pthread_mutex_unlock(&shelf->lock);
-    return recording ? replay(recording, builder, error) : read;
+    pthread_mutex_lock(&file_cache->lock);
+    struct cached_file *file = find_file(file_cache, builder->stream->trace);
+    const struct parsed_trace *parsed_trace = find_parsed_trace(file, builder->stream);
+    bool read = !parsed_trace && read_afresh(file_cache, file, builder, error);
+    pthread_mutex_unlock(&file_cache->lock);
+    return parsed_trace ? replay(parsed_trace, builder, error) : read;
 }

@@ -6,19 +6,19 @@
 
 #include "workloads/streams/stream_builder.h"
 
-struct shelf {
+struct file_cache {
     bool records;              // keep traces' drafts; set it when more than one run will need them
     struct warnings *warnings; // about the files; or NULL
     pthread_mutex_t lock;
-    ARRAY(struct shelved *) files;
+    ARRAY(struct cached_file *) files;
 };
 
-void shelf_init(struct shelf *shelf, struct warnings *warnings);
-void shelf_free(struct shelf *shelf);
+void file_cache_init(struct file_cache *file_cache, struct warnings *warnings);
+void file_cache_free(struct file_cache *file_cache);
 
 // The text is valid until the same file is read as a trace. NULL with an error.
-const struct text *shelf_text(struct shelf *shelf, const char *path, const struct origin *named_at,
-                              struct error *error);
+const struct text *file_cache_text(struct file_cache *file_cache, const char *path,
+                                   const struct origin *named_at, struct error *error);
 
 // What is remembered of a file after its text is gone.
 struct file_facts {
@@ -26,14 +26,15 @@ struct file_facts {
     uint64_t checksum;    // only where the shelf records
 };
 
-bool shelf_facts(struct shelf *shelf, const char *path, const struct origin *named_at,
-                 struct file_facts *facts, struct error *error);
+bool file_cache_facts(struct file_cache *file_cache, const char *path,
+                      const struct origin *named_at, struct file_facts *facts, struct error *error);
 
 // Adds the jobs of the trace that the builder's stream names.
-bool shelf_read_trace(struct shelf *shelf, struct builder *builder, struct error *error);
+bool file_cache_read_trace(struct file_cache *file_cache, struct stream_builder *builder,
+                           struct error *error);
 
 // Adds warnings about its files.
-void shelf_warn(struct shelf *shelf, const struct warnings *more);
+void file_cache_warn(struct file_cache *file_cache, const struct warnings *more);
 
 // The path of each file, by index from 0; NULL past the last.
-const char *shelf_path(const struct shelf *shelf, size_t index);
+const char *file_cache_path(const struct file_cache *file_cache, size_t index);

@@ -2,16 +2,17 @@
 
 #include "base/util/memory.h"
 
-static bool add_jobs(struct builder *builder, struct shelf *shelf, struct error *error)
+static bool add_jobs(struct stream_builder *builder, struct file_cache *file_cache,
+                     struct error *error)
 {
     const struct stream *stream = builder->stream;
     if (stream->trace)
-        return shelf_read_trace(shelf, builder, error);
+        return file_cache_read_trace(file_cache, builder, error);
     if (!stream->jobs)
-        return builder_generate(builder, error);
+        return stream_builder_generate(builder, error);
     for (size_t index = 0; index < stream->job_count; index++) {
-        struct draft draft = stream->jobs[index];
-        if (!builder_add(builder, &draft, error))
+        struct job_spec spec = stream->jobs[index];
+        if (!stream_builder_add(builder, &spec, error))
             return false;
     }
     return true;
@@ -57,7 +58,7 @@ static int64_t first_date(const struct mix *mix, const struct stream_span *spans
     int64_t first = NEVER;
     for (size_t index = 0; index < mix->count; index++)
         if (spans[index].follows_calendar)
-            first = least(first, spans[index].date);
+            first = min_i64(first, spans[index].date);
     for (size_t index = 0; first == NEVER && index < mix->count; index++)
         if (spans[index].date)
             first = spans[index].date;
@@ -71,7 +72,7 @@ static void postpone(struct workload *workload, struct stream_span *span, int64_
         jobs[index].submit += by;
         if (jobs[index].cancel != NEVER && jobs[index].own_cancel)
             jobs[index].cancel += by;
-        jobs[index].cancel = most(jobs[index].cancel, jobs[index].submit);
+        jobs[index].cancel = max_i64(jobs[index].cancel, jobs[index].submit);
     }
     span->arrivals_end += by;
     if (span->period_end)
@@ -89,8 +90,8 @@ static void align_streams(const struct mix *mix, struct stream_span *spans,
         if (span->follows_calendar && span->date > workload->epoch)
             postpone(workload, span,
                      time_compressed(span->date - workload->epoch, span->compression));
-        workload->arrivals_end = most(workload->arrivals_end, span->arrivals_end);
-        workload->period_end = most(workload->period_end, span->period_end);
+        workload->arrivals_end = max_i64(workload->arrivals_end, span->arrivals_end);
+        workload->period_end = max_i64(workload->period_end, span->period_end);
     }
     // Jobs of another stream that come later would else be left out of use and cost.
     if (workload->period_end && workload->arrivals_end > workload->period_end)
@@ -104,12 +105,12 @@ static bool check_counts(const struct mix *mix, struct error *error)
         if (stream->has_count && !stream->has_period)
             counted += stream->count.constant.number;
         if (counted > WORKLOAD_MAX_JOBS)
-            return builder_too_many(stream->count.origin, error);
+            return stream_builder_too_many(stream->count.origin, error);
     }
     return true;
 }
 
-bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
+bool mix_build(const struct mix *mix, struct draw draw, struct file_cache *file_cache,
                struct workload *workload, struct warnings *warnings, struct error *error)
 {
     // So that too many are refused before the first streams are drawn.
@@ -121,20 +122,23 @@ bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
             built = fail_at(error, stream->origin, "more than 10,000 streams; join some");
             break;
         }
-        struct builder builder;
-        builder_init(&builder, workload, stream, dice_of(draw.seed, draw.replication, stream->name),
-                     draw.growth);
+        struct stream_builder builder;
+        stream_builder_init(&builder, workload, stream,
+                            rng_streams_init(draw.seed, draw.replication, stream->name),
+                            draw.growth);
         builder.keeps_traces = draw.keeps_traces;
         builder.is_timeless = draw.is_timeless;
         builder.start = mix->start;
         if (mix->start != NEVER)
             builder.clock.time_of_day =
                 (mix->start + time_zone_offset(mix->zone, mix->start)) % DAY;
-        builder.maker = (struct maker){draw.venue, &workload->parts, warnings, .name = stream->name,
-                                       .makes_workload = true};
-        built = add_jobs(&builder, shelf, error) && builder_check(&builder, warnings, error) &&
-                builder_finish(&builder, &spans[index], warnings, error);
-        builder_free(&builder);
+        builder.request_builder =
+            (struct request_builder){draw.submit_context, &workload->parts, warnings,
+                                     .name = stream->name, .makes_workload = true};
+        built = add_jobs(&builder, file_cache, error) &&
+                stream_builder_check(&builder, warnings, error) &&
+                stream_builder_finish(&builder, &spans[index], warnings, error);
+        stream_builder_free(&builder);
     }
     if (built) {
         align_streams(mix, spans, workload);

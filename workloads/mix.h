@@ -18,7 +18,7 @@ struct draw {
     // 1 for the workload as it is. With 2, a generated stream brings twice the jobs in the same
     // time, and the jobs of a trace or a list arrive twice as fast.
     double growth;
-    struct venue venue;
+    struct submit_context submit_context;
     bool keeps_traces; // on the shelf, even one that is set up for a single run
     bool is_timeless;  // only the requests matter: jobs need no run time, and rows none either
 };
@@ -30,5 +30,5 @@ bool mix_is_given(const struct mix *mix);
 bool mix_is_random(const struct mix *mix);
 
 // `workload` must be empty. The caller frees it, even after a failure.
-bool mix_build(const struct mix *mix, struct draw draw, struct shelf *shelf,
+bool mix_build(const struct mix *mix, struct draw draw, struct file_cache *file_cache,
                struct workload *workload, struct warnings *warnings, struct error *error);

@@ -138,11 +138,11 @@ static bool read_jobs(struct stream *stream, const struct doc *list, struct aren
 {
     if (!doc_expect(list, DOC_LIST, "jobs", "[{runtime: 1h, gpus: 1}]", error))
         return false;
-    struct draft *jobs = arena_zeroed(arena, list->count, sizeof *jobs);
+    struct job_spec *jobs = arena_zeroed(arena, list->count, sizeof *jobs);
     stream->jobs = jobs;
     stream->job_count = list->count;
     for (size_t index = 0; index < list->count; index++)
-        if (!draft_read(&jobs[index], list->items[index].value, arena, error))
+        if (!job_spec_read(&jobs[index], list->items[index].value, arena, error))
             return false;
     return true;
 }

@@ -65,11 +65,10 @@ const char *doc_path(const struct doc *text, struct arena *arena)
 
 uint64_t doc_digest(const struct doc *doc)
 {
-    uint64_t digest = scramble_text(doc->kind, doc->kind == DOC_TEXT ? doc->text : "");
+    uint64_t digest = mix64_text(doc->kind, doc->kind == DOC_TEXT ? doc->text : "");
     for (size_t index = 0; index < doc->count; index++) {
         const struct doc_item *item = &doc->items[index];
-        digest =
-            scramble(scramble_text(digest, item->key ? item->key : "") + doc_digest(item->value));
+        digest = mix64(mix64_text(digest, item->key ? item->key : "") + doc_digest(item->value));
     }
     return digest;
 }

@@ -10,7 +10,7 @@
 #define TEXT_MAX ((size_t)4 << 30)
 // Text packs to a tenth, and padded JSON to a hundredth.
 #define ANY_EXPANSION_UP_TO ((size_t)128 << 20)
-enum { MOST_EXPANSION = 200 };
+enum { MAX_EXPANSION = 200 };
 enum { READ_SIZE = 1 << 18, SPARE = 1 + TEXT_PADDING }; // room for a last '\n'
 
 static bool starts_with(const struct text *text, const char *magic)
@@ -58,11 +58,11 @@ static bool read_parts(struct text *text, gzFile file, struct traits *traits, st
         if (text->size > TEXT_MAX)
             return fail(error, "%s: more than 4 GiB of text; use a part of it", text->path);
         if (text->size > ANY_EXPANSION_UP_TO && !gzdirect(file) && gzoffset(file) > 0 &&
-            text->size / MOST_EXPANSION > (size_t)gzoffset(file))
+            text->size / MAX_EXPANSION > (size_t)gzoffset(file))
             return fail(
                 error,
                 "%s: it unpacks to over %d times its size; if that is meant, unpack it first",
-                text->path, MOST_EXPANSION);
+                text->path, MAX_EXPANSION);
         traits->beyond_ascii |= !text_is_ascii(part, size);
         traits->has_returns |= memchr(part, '\r', size) != NULL;
     }

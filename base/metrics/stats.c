@@ -53,7 +53,7 @@ static size_t bucket_of(double value)
 {
     int64_t bits = bits_of(value);
     int64_t bucket = (bits >> OTHER_BITS) + ((bits - 1) >> OTHER_BITS) + 1;
-    return (size_t)least(most(bucket - INT64_C(2) * FIRST_ROUND, bits != 0), BUCKETS - 1);
+    return (size_t)min_i64(max_i64(bucket - INT64_C(2) * FIRST_ROUND, bits != 0), BUCKETS - 1);
 }
 
 static double round_value_of(size_t bucket)
@@ -69,7 +69,7 @@ static void take_census(struct census *census, const double *values, size_t coun
     for (size_t index = 0; index < count; index++) {
         census->counts[bucket_of(values[index])]++;
         sum += values[index];
-        max = most(max, bits_of(values[index]));
+        max = max_i64(max, bits_of(values[index]));
     }
     census->sum = sum;
     census->max = from_bits(max);

@@ -23,7 +23,7 @@ static const char *scan_exponent(const char *text, struct decimal *number)
         return text;
     int64_t exponent = 0;
     for (; is_digit(*digits); digits++)
-        exponent = least(exponent * 10 + (*digits - '0'), EXPONENT_MAX);
+        exponent = min_i64(exponent * 10 + (*digits - '0'), EXPONENT_MAX);
     number->exponent += (int)(text[1] == '-' ? -exponent : exponent);
     return digits;
 }

@@ -38,7 +38,7 @@ static inline const struct heap_entry *heap_top(const struct heap *heap)
 }
 
 // INT64_MAX when the heap is empty.
-static inline int64_t heap_least_key(const struct heap *heap)
+static inline int64_t heap_min_key(const struct heap *heap)
 {
     return heap_is_empty(heap) ? INT64_MAX : heap_top(heap)->key;
 }

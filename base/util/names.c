@@ -5,7 +5,7 @@
 
 #include "base/util/numbers.h"
 
-enum { LONGEST_COMPARED = 48, MOST_LISTED = 30 };
+enum { LONGEST_COMPARED = 48, MAX_LISTED = 30 };
 
 const char *names_at(struct names names, size_t index)
 {
@@ -35,10 +35,10 @@ static int64_t slips_between(const char *a, const char *b)
         for (size_t j = 0; j <= columns; j++) {
             int64_t best = (int64_t)(i + j);
             if (i > 0 && j > 0)
-                best = least(least(slips[i - 1][j], slips[i][j - 1]) + 1,
-                             slips[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
+                best = min_i64(min_i64(slips[i - 1][j], slips[i][j - 1]) + 1,
+                               slips[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
-                best = least(best, slips[i - 2][j - 2] + 1);
+                best = min_i64(best, slips[i - 2][j - 2] + 1);
             slips[i][j] = best;
         }
     }
@@ -68,7 +68,7 @@ const char *names_nearest(struct names names, const char *word)
 
 void names_list(struct names names, struct error *error)
 {
-    size_t listed = names.count > MOST_LISTED ? MOST_LISTED : names.count;
+    size_t listed = names.count > MAX_LISTED ? MAX_LISTED : names.count;
     for (size_t index = 0; index < listed; index++) {
         const char *joint = index + 1 == names.count ? " or " : ", ";
         error_append(error, "%s%s", index ? joint : "", names_at(names, index));

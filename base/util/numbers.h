@@ -6,18 +6,18 @@
 // For sums over time: ten-thousandths of 80,000 GPUs overflow 64 bits within hours.
 __extension__ typedef __int128 wide_int;
 
-static inline int64_t least(int64_t a, int64_t b)
+static inline int64_t min_i64(int64_t a, int64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline int64_t most(int64_t a, int64_t b)
+static inline int64_t max_i64(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
 
 // -1, 0 or 1, for comparators.
-static inline int compare(int64_t a, int64_t b)
+static inline int compare_i64(int64_t a, int64_t b)
 {
     return (a > b) - (a < b);
 }
@@ -28,7 +28,7 @@ static inline double ratio(double part, double whole)
 }
 
 // Scatters the bits of `value`, one to one and alike on every machine (the SplitMix64 finaliser).
-static inline uint64_t scramble(uint64_t value)
+static inline uint64_t mix64(uint64_t value)
 {
     value += 0x9e3779b97f4a7c15U;
     value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9U;
@@ -37,10 +37,10 @@ static inline uint64_t scramble(uint64_t value)
 }
 
 // Folds the text, with its end, into `value`.
-static inline uint64_t scramble_text(uint64_t value, const char *text)
+static inline uint64_t mix64_text(uint64_t value, const char *text)
 {
     do
-        value = scramble(value ^ (unsigned char)*text);
+        value = mix64(value ^ (unsigned char)*text);
     while (*text++);
     return value;
 }

@@ -37,7 +37,7 @@ static inline double in_wholes(int64_t amount)
 }
 
 // A duration at so many times the speed. NEVER stays so.
-static inline int64_t hastened(int64_t duration, int64_t speed)
+static inline int64_t scale_time(int64_t duration, int64_t speed)
 {
     wide_int scaled = ((wide_int)duration * MILLION + speed / 2) / speed;
     return duration == NEVER ? NEVER : scaled > DURATION_MAX ? DURATION_MAX : (int64_t)scaled;

@@ -19,7 +19,7 @@ struct question {
     struct call *call;
     struct inputs inputs;
     struct scenario scenario;
-    struct trial trial; // the first replication
+    struct replication trial; // the first replication
     struct output output;
     json_t **figures; // by replication
 };
@@ -27,16 +27,17 @@ struct question {
 static bool replicate(void *context, size_t replication, struct error *error)
 {
     struct question *question = context;
-    struct trial other;
-    struct trial *trial = replication ? &other : &question->trial;
-    bool done = !replication || trial_prepare(trial, &question->scenario, (uint32_t)replication, 1,
-                                              &question->inputs.shelf, NULL, error);
-    trial->setup.explains = true;
-    trial->setup.keeps_history = !replication && question->output.folder;
-    if ((done = done && trial_run(trial, error)))
+    struct replication other;
+    struct replication *trial = replication ? &other : &question->trial;
+    bool done =
+        !replication || replication_prepare(trial, &question->scenario, (uint32_t)replication, 1,
+                                            &question->inputs.file_cache, NULL, error);
+    trial->config.explains = true;
+    trial->config.keeps_history = !replication && question->output.folder;
+    if ((done = done && replication_run(trial, error)))
         explain_idleness(trial, question->figures[replication] = figures_of(trial));
     if (replication)
-        trial_free(trial);
+        replication_free(trial);
     return done;
 }
 
@@ -61,15 +62,15 @@ static bool ask_of_cluster(struct question *question)
                                                         &call->warnings, &call->error));
 }
 
-static bool find_longest(struct trial *trial, size_t *longest, struct error *error)
+static bool find_longest(struct replication *trial, size_t *longest, struct error *error)
 {
-    if (!engine_run(&trial->setup, &trial->schedule, error))
+    if (!engine_run(&trial->config, &trial->schedule, error))
         return false;
     const struct schedule *schedule = &trial->schedule;
     int64_t most_waited = -1;
     for (size_t job = 0; job < schedule->submitted; job++) {
         int64_t submit = trial->workload.jobs.items[job].submit;
-        if (schedule->states[job] != JOB_REJECTED && submit >= trial->setup.warmup &&
+        if (schedule->states[job] != JOB_REJECTED && submit >= trial->config.warmup &&
             schedule_wait_end(schedule, job) - submit > most_waited) {
             most_waited = schedule_wait_end(schedule, job) - submit;
             *longest = job;
@@ -81,7 +82,7 @@ static bool find_longest(struct trial *trial, size_t *longest, struct error *err
 static bool ask_of_job(struct question *question, const char *wanted)
 {
     struct call *call = question->call;
-    struct trial *trial = &question->trial;
+    struct replication *trial = &question->trial;
     struct job_ids ids;
     job_ids_init(&ids, &trial->workload, &call->warnings);
     size_t count = trial->workload.jobs.count;
@@ -105,7 +106,7 @@ static bool ask_of_request(struct question *question, const char *yaml)
     struct error *error = &question->call->error;
     struct origin origin = {"--request", 0};
     const struct doc *fields = NULL;
-    struct draft draft;
+    struct job_spec spec;
     // Options of sbatch, or a script, may stand by themselves.
     if (yaml[strspn(yaml, " ")] == '-' || (!strpbrk(yaml, "{:") && access(yaml, F_OK) == 0))
         fields = doc_with(&question->inputs.arena, NULL, "sbatch",
@@ -113,15 +114,16 @@ static bool ask_of_request(struct question *question, const char *yaml)
     if ((!fields && !doc_read(yaml, origin, &question->inputs.arena, &fields, error)) ||
         !(fields || fail_at(error, origin, "give job fields, as in '{gpus: 0.5, cpus: 4}'")) ||
         !job_scripts_inline(&fields, &question->inputs.arena, error) ||
-        !draft_read(&draft, fields, &question->inputs.arena, error))
+        !job_spec_read(&spec, fields, &question->inputs.arena, error))
         return false;
     struct warnings *warnings = &question->call->warnings;
-    struct maker maker = {scenario_venue(&question->scenario), &question->trial.workload.parts,
-                          warnings, .name = "request"};
-    struct made made;
-    draft_set_number(&draft, FIELD_RUNTIME, draft_number(&draft, FIELD_RUNTIME, 0));
-    bool is_made = maker_make(&maker, &draft, draft.given, &made, error);
-    maker_free(&maker);
+    struct request_builder request_builder = {scenario_submit_context(&question->scenario),
+                                              &question->trial.workload.parts, warnings,
+                                              .name = "request"};
+    struct built_request made;
+    job_spec_set_number(&spec, FIELD_RUNTIME, job_spec_number(&spec, FIELD_RUNTIME, 0));
+    bool is_made = request_builder_build(&request_builder, &spec, spec.given, &made, error);
+    request_builder_free(&request_builder);
     if (!is_made)
         return false;
     json_put(question->output.summary, "request", figures_of_request(&made.request));
@@ -143,14 +145,14 @@ static bool ask(struct question *question)
              &call->options, TAKES(REPLICATIONS),
              "is only for the whole cluster; a job or a request is explained on the first",
              &call->error)) ||
-        !scenario_read(scenario, inputs->root, &inputs->shelf, &call->error) ||
+        !scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error) ||
         !(request ? scenario_check_cluster : scenario_check_whole)(scenario, inputs->name,
                                                                    &call->error))
         return false;
     scenario->replications = job || request ? 1 : scenario->replications;
     scenario->mix.count = request && scenario->until == NEVER ? 0 : scenario->mix.count;
-    if (!trial_prepare(&question->trial, scenario, 0, 1, &inputs->shelf, &call->warnings,
-                       &call->error) ||
+    if (!replication_prepare(&question->trial, scenario, 0, 1, &inputs->file_cache, &call->warnings,
+                             &call->error) ||
         !output_open(&question->output, call, inputs, scenario))
         return false;
     question->output.summary = summary_heading("explain", scenario);
@@ -167,7 +169,7 @@ static bool perform(struct call *call)
     struct question question = {.call = call};
     bool done = ask(&question);
     output_free(&question.output);
-    trial_free(&question.trial);
+    replication_free(&question.trial);
     scenario_free(&question.scenario);
     inputs_free(&question.inputs);
     return done;
@@ -176,8 +178,8 @@ static bool perform(struct call *call)
 const struct command EXPLAIN_COMMAND = {
     .name = "explain",
     .operands = "SCENARIO",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options =
         TAKES_INPUTS | (TAKES_RUNS & ~TAKES(GOAL)) | TAKES(JOB) | TAKES(REQUEST) | TAKES_OUTPUTS,
     .summary = "Say why GPUs were idle, why a job waited, or how many of a request fit",

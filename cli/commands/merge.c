@@ -87,8 +87,8 @@ static bool perform(struct call *call)
 const struct command MERGE_COMMAND = {
     .name = "merge",
     .operands = "DIR... --out DIR",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .options = TAKES_OUTPUTS,
     .summary = "Join the shards of a sweep or a stress test",
     .details = "The result is that of the whole on one machine. Missing, doubled and mismatched\n"

@@ -88,9 +88,10 @@ static bool fill(struct pack *pack)
 {
     struct call *call = pack->call;
     struct inputs *inputs = &pack->inputs;
-    pack->packing = (struct packing){.scenario = &pack->scenario, .shelf = &inputs->shelf};
+    pack->packing =
+        (struct packing){.scenario = &pack->scenario, .file_cache = &inputs->file_cache};
     if (!inputs_load(inputs, call, true) || !read_level(pack) ||
-        !scenario_read(&pack->scenario, inputs->root, &inputs->shelf, &call->error) ||
+        !scenario_read(&pack->scenario, inputs->root, &inputs->file_cache, &call->error) ||
         !scenario_check_whole(&pack->scenario, inputs->name, &call->error) ||
         !output_open(&pack->output, call, inputs, &pack->scenario))
         return false;
@@ -120,8 +121,8 @@ static bool perform(struct call *call)
 const struct command PACK_COMMAND = {
     .name = "pack",
     .operands = "SCENARIO",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES_INPUTS | TAKES(PACK_TO) | TAKES(REPLICATIONS) | TAKES(GOAL) | TAKES(THREADS) |
                TAKES_OUTPUTS,
     .summary = "See how full a placement rule can get the cluster",

@@ -26,8 +26,8 @@ static bool perform(struct call *call)
 const struct command PLAN_COMMAND = {
     .name = "plan",
     .operands = "SCENARIO --vary KEY=A..B --goal GOAL",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES_INPUTS | TAKES_RUNS | TAKES(VARY) | TAKES_OUTPUTS,
     .summary = "Find the smallest value that meets the goals",
     .details = "It searches the range, and confirms its answer on fresh seeds. With several keys, "

@@ -19,8 +19,8 @@ static bool perform(struct call *call)
 const struct command REPORT_COMMAND = {
     .name = "report",
     .operands = "DIR",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .summary = "Draw the report of a result folder",
     .details = "It writes DIR/report.html, and in DIR/plots each plot with its data and its "
                "gnuplot script.\n"

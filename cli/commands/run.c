@@ -17,7 +17,7 @@ struct run {
     struct goals goals;
     struct output output;
     struct status_line status;
-    struct trial first;         // kept for the files and the warnings
+    struct replication first;   // kept for the files and the warnings
     json_t **figures;           // by replication
     struct warnings *faults;    // by replication: the first that the audit found
     _Atomic size_t fault_count; // in all
@@ -40,18 +40,18 @@ static bool prepare(struct run *run)
     struct call *call = run->call;
     struct inputs *inputs = &run->inputs;
     if (!inputs_load(inputs, call, false) ||
-        !scenario_read(&run->scenario, inputs->root, &inputs->shelf, &call->error) ||
+        !scenario_read(&run->scenario, inputs->root, &inputs->file_cache, &call->error) ||
         !scenario_check_whole(&run->scenario, inputs->name, &call->error))
         return false;
-    inputs->shelf.records = run->scenario.replications > 1;
-    return trial_prepare(&run->first, &run->scenario, 0, 1, &inputs->shelf, &call->warnings,
-                         &call->error) &&
+    inputs->file_cache.records = run->scenario.replications > 1;
+    return replication_prepare(&run->first, &run->scenario, 0, 1, &inputs->file_cache,
+                               &call->warnings, &call->error) &&
            read_goals(run) && output_open(&run->output, call, inputs, &run->scenario);
 }
 
-static void audit_trial(struct run *run, const struct trial *trial, size_t replication)
+static void audit_replication(struct run *run, const struct replication *trial, size_t replication)
 {
-    struct findings findings = audit(&trial->setup, &trial->schedule);
+    struct findings findings = audit(&trial->config, &trial->schedule);
     if (findings.count == 0)
         return;
     run->fault_count += findings.count;
@@ -71,20 +71,21 @@ static bool replicate(void *context, size_t replication, struct error *error)
 {
     struct run *run = context;
     bool audits = option_given(&run->call->options, OPTION_AUDIT);
-    struct trial other;
-    struct trial *trial = replication ? &other : &run->first;
-    bool done = trial == &run->first || trial_prepare(trial, &run->scenario, (uint32_t)replication,
-                                                      1, &run->inputs.shelf, NULL, error);
-    trial->setup.keeps_history = audits || (run->output.folder && trial == &run->first);
-    trial->setup.explains = run->output.folder && trial == &run->first;
-    trial->setup.progress = &run->status.progress;
-    done = done && trial_run(trial, error);
+    struct replication other;
+    struct replication *trial = replication ? &other : &run->first;
+    bool done =
+        trial == &run->first || replication_prepare(trial, &run->scenario, (uint32_t)replication, 1,
+                                                    &run->inputs.file_cache, NULL, error);
+    trial->config.keeps_history = audits || (run->output.folder && trial == &run->first);
+    trial->config.explains = run->output.folder && trial == &run->first;
+    trial->config.progress = &run->status.progress;
+    done = done && replication_run(trial, error);
     if (done)
         run->figures[replication] = figures_of(trial);
     if (done && audits)
-        audit_trial(run, trial, replication);
+        audit_replication(run, trial, replication);
     if (trial == &other)
-        trial_free(trial);
+        replication_free(trial);
     return done;
 }
 
@@ -140,7 +141,7 @@ static bool perform(struct call *call)
     free(run.figures);
     free(run.faults);
     output_free(&run.output);
-    trial_free(&run.first);
+    replication_free(&run.first);
     scenario_free(&run.scenario);
     inputs_free(&run.inputs);
     return done;
@@ -149,8 +150,8 @@ static bool perform(struct call *call)
 const struct command RUN_COMMAND = {
     .name = "run",
     .operands = "SCENARIO",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES_INPUTS | TAKES_RUNS | TAKES(AUDIT) | TAKES_OUTPUTS,
     .summary = "Simulate a workload on a cluster under a policy",
     .details = "SCENARIO is a YAML file, a built-in name, or a trace by itself.\n"

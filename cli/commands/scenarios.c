@@ -31,7 +31,7 @@ static bool perform(struct call *call)
 const struct command SCENARIOS_COMMAND = {
     .name = "scenarios",
     .operands = "[NAME]",
-    .most_operands = 1,
+    .max_operands = 1,
     .summary = "List the built-in scenarios, or print one to copy and edit",
     .details = "Their comments explain the format.\n",
     .examples = "  headroom scenarios\n"

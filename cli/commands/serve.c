@@ -27,7 +27,7 @@ static bool read_numbers(struct server_setup *setup, struct call *call)
 // Of what a simulation adds around the scheduler.
 static void warn_of_differences(const struct scenario *scenario, struct warnings *warnings)
 {
-    const struct cluster *cluster = &scenario->premises.cluster;
+    const struct cluster *cluster = &scenario->cluster_config.cluster;
     if (policy_has_foresight(&scenario->policy))
         warn(warnings,
              "placement %s learns the mix of jobs as they are submitted; `run` "
@@ -49,13 +49,13 @@ static bool prepare(struct serve *serve, struct call *call)
     serve->setup.address = address ? address : "127.0.0.1:8265";
     if (!read_numbers(&serve->setup, call) || !token_read(call, NULL, &serve->setup.token) ||
         !inputs_load(inputs, call, false) ||
-        !scenario_read(scenario, inputs->root, &inputs->shelf, &call->error) ||
+        !scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error) ||
         !scenario_check_cluster(scenario, inputs->name, &call->error))
         return false;
     warn_of_differences(scenario, &call->warnings);
 
     struct head_setup *head = &serve->setup.head;
-    head->venue = serve->setup.pace.venue = scenario_venue(scenario);
+    head->submit_context = serve->setup.pace.submit_context = scenario_submit_context(scenario);
     head->policy = &scenario->policy;
     head->seed = scenario_scheduler_seed(scenario, 0);
     head->state_folder = option_value(&call->options, OPTION_STATE);
@@ -83,8 +83,8 @@ static bool perform(struct call *call)
 const struct command SERVE_COMMAND = {
     .name = "serve",
     .operands = "SCENARIO",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = (TAKES_INPUTS & ~TAKES(WORKLOAD)) | TAKES(LISTEN) | TAKES(STATE) | TAKES(SPEED) |
                TAKES(RUNTIME) | TAKES(RETAIN) | TAKES(TOKEN_FILE) | TAKES(MAX_JOBS) |
                TAKES(MAX_CONNECTIONS) | TAKES(MAX_BODY) | TAKES(IDLE),

@@ -6,7 +6,7 @@
 struct show {
     struct inputs inputs;
     struct scenario scenario;
-    struct trial trial;
+    struct replication trial;
     struct output output;
 };
 
@@ -27,12 +27,12 @@ static bool read_and_show(struct show *show, struct call *call)
     struct inputs *inputs = &show->inputs;
     struct output *output = &show->output;
     if (!inputs_load(inputs, call, false) ||
-        !scenario_read(&show->scenario, inputs->root, &inputs->shelf, &call->error) ||
-        !trial_prepare(&show->trial, &show->scenario, 0, 1, &inputs->shelf, &call->warnings,
-                       &call->error) ||
+        !scenario_read(&show->scenario, inputs->root, &inputs->file_cache, &call->error) ||
+        !replication_prepare(&show->trial, &show->scenario, 0, 1, &inputs->file_cache,
+                             &call->warnings, &call->error) ||
         !output_open(output, call, inputs, &show->scenario))
         return false;
-    trial_screen(&show->trial);
+    replication_screen(&show->trial);
     if (show->scenario.has_cluster)
         caveats_of_inputs(&show->trial, &call->warnings);
     output->summary = summary_heading("show", &show->scenario);
@@ -48,7 +48,7 @@ static bool perform(struct call *call)
     struct show show = {0};
     bool done = read_and_show(&show, call);
     output_free(&show.output);
-    trial_free(&show.trial);
+    replication_free(&show.trial);
     scenario_free(&show.scenario);
     inputs_free(&show.inputs);
     return done;
@@ -57,8 +57,8 @@ static bool perform(struct call *call)
 const struct command SHOW_COMMAND = {
     .name = "show",
     .operands = "SCENARIO",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES_INPUTS | TAKES_OUTPUTS,
     .summary = "Say what was read, without simulating",
     .details = "SCENARIO is a YAML file, a built-in name, or a trace or node list by itself.\n"

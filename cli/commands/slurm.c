@@ -250,7 +250,7 @@ static bool await(struct array_job *job, const sigset_t *stops)
                 "command collects its results",
                 job->id);
         ticks = 0;
-        pause = (int)least(pause + pause / 2, LONGEST_PAUSE);
+        pause = (int)min_i64(pause + pause / 2, LONGEST_PAUSE);
     }
     return true;
 }
@@ -315,7 +315,7 @@ bool slurm_sweep(struct sweep *sweep, struct inquiry *inquiry, struct call *call
                             .work = absolute(arena, folder_work(inquiry->output.folder, "."))};
     bool done = read_options(&job, option_value(&call->options, OPTION_SLURM));
     if (done) {
-        job.left = job.shards = (size_t)least((int64_t)job.shards, (int64_t)sweep_runs(sweep));
+        job.left = job.shards = (size_t)min_i64((int64_t)job.shards, (int64_t)sweep_runs(sweep));
         job.done = arena_zeroed(arena, job.shards, sizeof *job.done);
         find_finished(&job);
         job.progress = inquiry->study.progress;

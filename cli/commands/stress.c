@@ -27,7 +27,7 @@ struct stress {
     struct stress_settings settings;
     struct inputs inputs;
     struct scenario scenario;
-    struct trial trial;
+    struct replication trial;
     struct campaign campaign;
     struct output output;
     uint64_t fingerprint;
@@ -40,18 +40,19 @@ static bool load_jobs(struct stress *stress)
     struct call *call = stress->call;
     struct inputs *inputs = &stress->inputs;
     struct scenario *scenario = &stress->scenario;
-    struct trial *trial = &stress->trial;
+    struct replication *trial = &stress->trial;
     if (!inputs_load(inputs, call, option_given(&call->options, OPTION_SHARD)) ||
-        !scenario_read(scenario, inputs->root, &inputs->shelf, &call->error) ||
+        !scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error) ||
         !scenario_check_workload(scenario, inputs->name, &call->error))
         return false;
     scenario->replications = 1;
     scenario->warmup = 0;
-    if (!trial_prepare(trial, scenario, 0, 1, &inputs->shelf, &call->warnings, &call->error))
+    if (!replication_prepare(trial, scenario, 0, 1, &inputs->file_cache, &call->warnings,
+                             &call->error))
         return false;
-    workload_hasten(&trial->workload, stress->settings.speed);
-    trial->setup.until = hastened(scenario->until, stress->settings.speed);
-    stress->campaign.until = stress->settings.has_ramp ? NEVER : trial->setup.until;
+    workload_scale_time(&trial->workload, stress->settings.speed);
+    trial->config.until = scale_time(scenario->until, stress->settings.speed);
+    stress->campaign.until = stress->settings.has_ramp ? NEVER : trial->config.until;
     stress->campaign.source.workload = &trial->workload;
     return trial->workload.jobs.count > 0 ||
            fail(&call->error, "%s: the workload has no jobs", inputs->name);
@@ -85,7 +86,7 @@ static bool fit_to_token(struct stress *stress, struct error *error)
     int64_t allowed = campaign->conduct.max_time;
     int64_t start = campaign->start_at ? campaign->start_at : clock_of(CLOCK_REALTIME);
     int64_t length = stress->settings.has_ramp
-                         ? least(ramp_length(&stress->settings.ramp), allowed)
+                         ? min_i64(ramp_length(&stress->settings.ramp), allowed)
                          : llround(json_figure(summary, "plan.last_end") * SECOND);
     if (!expiry_bound_test(&campaign->target, start, length, &campaign->conduct, error))
         return false;
@@ -112,13 +113,13 @@ static bool take_fingerprint(struct stress *stress)
 {
     const struct campaign *campaign = &stress->campaign;
     uint64_t digest;
-    if (!scenario_digest(&stress->scenario, &stress->inputs.shelf, &digest, &stress->call->error))
+    if (!scenario_digest(&stress->scenario, &stress->inputs.file_cache, &digest,
+                         &stress->call->error))
         return false;
-    digest = scramble(scramble(digest ^ (uint64_t)stress->settings.speed) ^
-                      (uint64_t)campaign->start_at);
+    digest = mix64(mix64(digest ^ (uint64_t)stress->settings.speed) ^ (uint64_t)campaign->start_at);
     for (size_t index = 0; index < campaign->goals.count; index++)
-        digest = scramble_text(digest, campaign->goals.items[index].text);
-    stress->fingerprint = scramble_text(digest + campaign->keeps, campaign->target.api->name);
+        digest = mix64_text(digest, campaign->goals.items[index].text);
+    stress->fingerprint = mix64_text(digest + campaign->keeps, campaign->target.api->name);
     return true;
 }
 
@@ -148,7 +149,7 @@ static bool get_ready(struct stress *stress)
     struct campaign *campaign = &stress->campaign;
     struct output *output = &stress->output;
     if (stress->scenario.has_cluster && !stress->settings.has_ramp) {
-        if (!trial_run(&stress->trial, &call->error))
+        if (!replication_run(&stress->trial, &call->error))
             return false;
         campaign->source.simulated = &stress->trial.schedule;
     }
@@ -265,7 +266,7 @@ static bool perform(struct call *call)
                    : get_ready(&stress) && send_load(&stress) && present(&stress);
     campaign_free(&stress.campaign);
     output_free(&stress.output);
-    trial_free(&stress.trial);
+    replication_free(&stress.trial);
     scenario_free(&stress.scenario);
     if (stress.inputs.name)
         inputs_free(&stress.inputs);
@@ -275,7 +276,7 @@ static bool perform(struct call *call)
 const struct command STRESS_COMMAND = {
     .name = "stress",
     .operands = "SCENARIO --target URL",
-    .most_operands = 1,
+    .max_operands = 1,
     .options = TAKES_INPUTS | TAKES(UNTIL) | TAKES(GOAL) | TAKES_ACCESS | TAKES(SPEED) |
                TAKES(FIELD) | TAKES(FOLLOW) | TAKES(POLL_RATE) | TAKES(PATIENCE) | TAKES(MIX) |
                TAKES(RAMP) | TAKES(FROM) | TAKES(TO) | TAKES(HOLD) | TAKES(SHARD) |

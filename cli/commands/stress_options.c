@@ -66,9 +66,9 @@ static bool read_mix(struct campaign *campaign, const struct stress_settings *se
     int64_t *gaps = campaign->conduct.mix_gaps;
     bool has_probes = settings->has_ramp && settings->ramp.axis != RAMP_RATE;
     // Even a short hold must have some of each to judge.
-    gaps[CALL_SUBMIT] = has_probes ? least(SECOND, most(settings->ramp.hold / 4, 1)) : 0;
+    gaps[CALL_SUBMIT] = has_probes ? min_i64(SECOND, max_i64(settings->ramp.hold / 4, 1)) : 0;
     gaps[CALL_STATUS] =
-        settings->has_ramp ? least(SECOND / 2, most(settings->ramp.hold / 4, 1)) : 0;
+        settings->has_ramp ? min_i64(SECOND / 2, max_i64(settings->ramp.hold / 4, 1)) : 0;
     const word_array *lists = &call->options.values[OPTION_MIX];
     for (size_t index = 0; index < lists->count; index++)
         for (char *rest = arena_text(&call->options.arena, lists->items[index]); rest;)

@@ -17,7 +17,7 @@ bool inquiry_read(struct inquiry *inquiry, struct call *call)
                                     .root = inputs->root,
                                     .overrides = call->options.overrides.items,
                                     .override_count = call->options.overrides.count,
-                                    .shelf = &inputs->shelf,
+                                    .file_cache = &inputs->file_cache,
                                     .threads = call->options.threads};
     return study_open(&inquiry->study, texts_of(call, OPTION_VARY), texts_of(call, OPTION_GOAL),
                       &call->warnings, &call->error);
@@ -30,7 +30,7 @@ bool inquiry_start(struct inquiry *inquiry, struct call *call, const char *doing
     // The scenario may be whole only once a varied key is set.
     struct scenario plain;
     struct error incomplete;
-    bool is_whole = scenario_read(&plain, study->root, study->shelf, &incomplete);
+    bool is_whole = scenario_read(&plain, study->root, study->file_cache, &incomplete);
     bool opened =
         output_open(&inquiry->output, call, &inquiry->inputs, is_whole ? &plain : &study->first);
     scenario_free(&plain);

@@ -53,8 +53,8 @@ static bool perform(struct call *call)
 const struct command SWEEP_COMMAND = {
     .name = "sweep",
     .operands = "SCENARIO --vary KEY=VALUES",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options =
         TAKES_INPUTS | TAKES_RUNS | TAKES(VARY) | TAKES(SHARD) | TAKES(SLURM) | TAKES_OUTPUTS,
     .summary = "See how the results change with some settings",

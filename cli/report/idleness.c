@@ -9,13 +9,13 @@
 #include "cli/report/scale.h"
 #include "cli/summary/causes.h"
 
-enum { BINS = 200, MOST_BANDS = 16, ALLOCATED = MOST_BANDS - 1, LONGEST_CAUSE = 40 };
+enum { BINS = 200, MAX_BANDS = 16, ALLOCATED = MAX_BANDS - 1, LONGEST_CAUSE = 40 };
 
 struct bands {
     double span, capacity;
-    double time;             // since when things have stood as in `gpus`
-    double gpus[MOST_BANDS]; // by cause, and allocated
-    double areas[MOST_BANDS][BINS], totals[MOST_BANDS];
+    double time;            // since when things have stood as in `gpus`
+    double gpus[MAX_BANDS]; // by cause, and allocated
+    double areas[MAX_BANDS][BINS], totals[MAX_BANDS];
 };
 
 enum { TIME, GPUS, IDLE };
@@ -27,7 +27,7 @@ static void begin_row(struct bands *bands, const char *const *cells)
     double width = bands->span / BINS;
     for (size_t bin = (size_t)(bands->time / width); bin < BINS && bands->time < time; bin++) {
         double span = fmax(fmin((double)(bin + 1) * width, time) - bands->time, 0);
-        for (size_t band = 0; band < MOST_BANDS; band++) {
+        for (size_t band = 0; band < MAX_BANDS; band++) {
             bands->areas[band][bin] += span * bands->gpus[band];
             bands->totals[band] += span * bands->gpus[band];
         }
@@ -44,7 +44,7 @@ static void take_idle_gpus(void *context, const char *const *cells)
     struct bands *bands = context;
     begin_row(bands, cells);
     for (const char *item = cells[IDLE], *colon; (colon = strchr(item, ':'));) {
-        int length = (int)least(colon - item, LONGEST_CAUSE);
+        int length = (int)min_i64(colon - item, LONGEST_CAUSE);
         uint32_t cause = names_find(cause_names(), phrase_of("%.*s", length, item).text);
         if (cause != NO_INDEX)
             bands->gpus[cause] = fmin(cell_number(colon + 1, 0), bands->capacity);

@@ -9,7 +9,7 @@
 #include "cli/report/varied.h"
 #include "cli/summary/words.h"
 
-enum { MOST_FIGURES = 5 };
+enum { MAX_FIGURES = 5 };
 
 // The step of the search with the least level above this one, or NULL.
 static const json_t *step_above(const json_t *ramp, double level)
@@ -103,7 +103,7 @@ void plot_ramp(struct gallery *gallery)
     const json_t *goal;
     json_array_foreach (json_object_get(first, "goals"), index, goal) {
         if (figure_unit_of(json_text(goal, "figure")) != FIGURE_SECONDS ||
-            plot->series == MOST_FIGURES)
+            plot->series == MAX_FIGURES)
             continue;
         add_figure(gallery, plot, ramp, json_text(goal, "figure"), &extent);
         bound =

@@ -10,7 +10,7 @@
 #include "cli/report/results.h"
 #include "cli/report/scale.h"
 
-enum { MOST_BINS = 60 };
+enum { MAX_BINS = 60 };
 enum { BY_TIME, BY_LIVE, BY_STORED, AXES, LATENCY = AXES, KIND, PURPOSE, RESULT, CAUSE };
 
 static const char *const COLUMNS[] = {"planned", "live",    "stored", "latency",
@@ -30,12 +30,12 @@ struct peak {
 struct requests {
     size_t bins;
     double ends[AXES];
-    struct bin binned[AXES][LENGTH(KINDS)][MOST_BINS];
+    struct bin binned[AXES][LENGTH(KINDS)][MAX_BINS];
     struct histogram all[LENGTH(KINDS)];
-    struct peak peaks[AXES][MOST_BINS]; // of live and stored jobs, by time
+    struct peak peaks[AXES][MAX_BINS]; // of live and stored jobs, by time
     const char *causes[PALETTE_SIZE];
     size_t cause_count;
-    double errors[PALETTE_SIZE][MOST_BINS];
+    double errors[PALETTE_SIZE][MAX_BINS];
 };
 
 static size_t bin_of(const struct requests *requests, size_t axis, double position)
@@ -96,7 +96,7 @@ static void add_bins(struct plot *plot, struct range *range, const char *title,
                      const struct bin *bins, double fraction)
 {
     plot_series(plot, title);
-    for (const struct bin *bin = bins; bin < bins + MOST_BINS; bin++)
+    for (const struct bin *bin = bins; bin < bins + MAX_BINS; bin++)
         if (bin->latency.count > 0)
             add_point(plot, range, bin->position_sum / (double)bin->latency.count,
                       histogram_quantile(&bin->latency, fraction));
@@ -222,8 +222,7 @@ static void take_ends(void *context, const char *const *cells)
 
 static void lay_out(struct requests *requests, const json_t *summary)
 {
-    requests->bins =
-        json_figure(summary, "requests.submit.count") > 1000 ? MOST_BINS : MOST_BINS / 2;
+    requests->bins = json_figure(summary, "requests.submit.count") > 1000 ? MAX_BINS : MAX_BINS / 2;
     size_t index;
     const json_t *trouble;
     json_array_foreach (json_object_get(summary, "troubles"), index, trouble)

@@ -30,8 +30,9 @@ bool plot_starts(struct gallery *gallery, struct error *error)
         return true;
     struct plot *plot = plot_add(gallery, "starts", "lines", "Time to running",
                                  "seconds, share of jobs that took no longer");
-    struct scale scale = scale_of_durations(histogram_quantile(&waits[0], 0.25),
-                                            in_seconds(most(waits[0].greatest, waits[1].greatest)));
+    struct scale scale =
+        scale_of_durations(histogram_quantile(&waits[0], 0.25),
+                           in_seconds(max_i64(waits[0].greatest, waits[1].greatest)));
     for (size_t column = 0; column < LENGTH(COLUMNS) && waits[column].count > 0; column++) {
         plot_series(plot, column ? "Simulated" : waits[1].count > 0 ? "Observed" : "");
         for (int point = 0; point <= POINTS; point++)

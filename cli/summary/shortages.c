@@ -5,10 +5,10 @@
 
 #include "base/util/format.h"
 
-enum { MOST_NAMED = 3, MOST_POOLS_LISTED = 8 };
+enum { MAX_NAMED = 3, MAX_POOLS_LISTED = 8 };
 
 // Beside the worst, a smaller shortage than this is no reason to buy.
-#define LEAST_SHARE_NAMED 0.1
+#define MIN_SHARE_NAMED 0.1
 
 // Of a pool, or of a partition or a kind of device in one.
 struct shortage {
@@ -18,7 +18,7 @@ struct shortage {
 };
 
 // Those that were short at all, the worst first. Returns how many it has kept.
-static size_t list_worst(json_t *by_name, struct shortage *worst, size_t most_kept)
+static size_t list_worst(json_t *by_name, struct shortage *worst, size_t max_kept)
 {
     size_t count = 0;
     const char *name;
@@ -28,9 +28,9 @@ static size_t list_worst(json_t *by_name, struct shortage *worst, size_t most_ke
         size_t place = count;
         while (place > 0 && worst[place - 1].gpu_hours < own.gpu_hours)
             place--;
-        if (!(own.gpu_hours > 0) || place == most_kept)
+        if (!(own.gpu_hours > 0) || place == max_kept)
             continue;
-        count += count < most_kept;
+        count += count < max_kept;
         memmove(&worst[place + 1], &worst[place], (count - 1 - place) * sizeof *worst);
         worst[place] = own;
     }
@@ -38,10 +38,10 @@ static size_t list_worst(json_t *by_name, struct shortage *worst, size_t most_ke
 }
 
 // The same, of those that are worth naming.
-static size_t list_named(json_t *by_name, struct shortage named[MOST_NAMED])
+static size_t list_named(json_t *by_name, struct shortage named[MAX_NAMED])
 {
-    size_t count = list_worst(by_name, named, MOST_NAMED);
-    while (count > 1 && named[count - 1].gpu_hours < LEAST_SHARE_NAMED * named[0].gpu_hours)
+    size_t count = list_worst(by_name, named, MAX_NAMED);
+    while (count > 1 && named[count - 1].gpu_hours < MIN_SHARE_NAMED * named[0].gpu_hours)
         count--;
     return count;
 }
@@ -75,7 +75,7 @@ static bool any_gpu_would_do(json_t *pools)
 // "3g.40gb slices or a100 GPUs"
 static const char *devices_words(struct sheet *sheet, json_t *devices)
 {
-    struct shortage named[MOST_NAMED];
+    struct shortage named[MAX_NAMED];
     size_t count = list_named(devices, named);
     const char *text = "";
     for (size_t index = 0; index < count; index++) {
@@ -89,7 +89,7 @@ static const char *devices_words(struct sheet *sheet, json_t *devices)
 // "partition own or main"
 static const char *partitions_words(struct sheet *sheet, json_t *partitions)
 {
-    struct shortage named[MOST_NAMED];
+    struct shortage named[MAX_NAMED];
     size_t count = list_named(partitions, named);
     const char *text = "";
     for (size_t index = 0; index < count; index++)
@@ -122,7 +122,7 @@ static const char *gpus_words(struct sheet *sheet, struct shortage pool)
 const char *shortage_words(struct sheet *sheet, const json_t *summary)
 {
     json_t *pools = json_object_get(summary, "shortages");
-    struct shortage worst[MOST_NAMED];
+    struct shortage worst[MAX_NAMED];
     size_t count = list_named(pools, worst);
     if (count == 0)
         return "";
@@ -139,8 +139,8 @@ const char *shortage_words(struct sheet *sheet, const json_t *summary)
 void facts_of_shortages(struct sheet *sheet, const json_t *summary)
 {
     json_t *pools = json_object_get(summary, "shortages");
-    struct shortage worst[MOST_POOLS_LISTED];
-    size_t count = list_worst(pools, worst, MOST_POOLS_LISTED);
+    struct shortage worst[MAX_POOLS_LISTED];
+    size_t count = list_worst(pools, worst, MAX_POOLS_LISTED);
     if (count == 0 || any_gpu_would_do(pools))
         return;
 

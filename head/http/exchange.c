@@ -21,7 +21,7 @@ void exchange_count_connection(void *shared, struct MHD_Connection *connection, 
 {
     struct server *server = shared;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        *state = server->connections < server->most_connections ? NULL : server;
+        *state = server->connections < server->max_connections ? NULL : server;
         epoll_ctl(
             server->hang_ups, EPOLL_CTL_ADD,
             mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
@@ -38,7 +38,7 @@ static bool has_room(struct exchange *exchange)
         return true;
     reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                 "the head has its limit of %s; try again shortly",
-                human_count((double)exchange->server->most_connections, "connection").text);
+                human_count((double)exchange->server->max_connections, "connection").text);
     mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
     return false;
 }

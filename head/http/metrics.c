@@ -13,7 +13,7 @@ static void put_plain(FILE *file, const struct server *server)
 {
     const struct head *head = &server->head;
     struct capacity capacity = cluster_capacity(head->cluster);
-    struct leftover free = outlook_leftover(head->scheduler);
+    struct leftover free = query_leftover(head->scheduler);
     const struct {
         const char *name, *help;
         double value;

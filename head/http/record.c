@@ -12,7 +12,7 @@ enum { NODES_LOGGED = 8 };
 // Under Slurm's timers, even the first in line may have room and wait.
 static bool waits_for_a_pass(struct head *head)
 {
-    return outlook_cause(head->scheduler, outlook_first(head->scheduler).shape) == CAUSE_QUEUE;
+    return query_cause(head->scheduler, query_first(head->scheduler).shape) == CAUSE_QUEUE;
 }
 
 static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
@@ -25,7 +25,7 @@ static void say_obstacle(struct head *head, const struct live_job *job, struct e
         [CAUSE_RESOURCES] = "its custom resources, which are in use on the nodes that have room",
         [CAUSE_QUEUE] = "its turn: there is room, but the policy keeps it for a job ahead"};
     uint32_t shape = scheduler_shape_of(head->scheduler, job->ticket);
-    enum cause cause = outlook_cause(head->scheduler, shape);
+    enum cause cause = query_cause(head->scheduler, shape);
     if (cause == CAUSE_QUEUE && waits_for_a_pass(head)) {
         error_write(words, false, "Waiting for the scheduler's next pass: there is room.");
         return;
@@ -34,7 +34,7 @@ static void say_obstacle(struct head *head, const struct live_job *job, struct e
         error_write(words, false, "Waiting for %s.", PLAIN[cause]);
         return;
     }
-    struct supply supply = outlook_supply(head->scheduler, shape);
+    struct supply supply = query_supply(head->scheduler, shape);
     const char *noun = supply.is_of_gpus ? "GPU" : "CPU";
     error_write(words, false,
                 "Waiting for %ss%s: it needs %s, and the cluster has %s free that it can use%s.",

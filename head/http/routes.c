@@ -42,18 +42,18 @@ static void answer_authentication(struct exchange *exchange)
 static bool admits(struct exchange *exchange, const struct live_job *job)
 {
     const struct head *head = &exchange->server->head;
-    int64_t most_jobs = exchange->server->setup->limits.jobs;
+    int64_t max_jobs = exchange->server->setup->limits.jobs;
     if (roster_find(&head->roster, job->id))
         reply_error(
             exchange, MHD_HTTP_CONFLICT,
             "a job with the submission_id '%s' already exists; delete it, or choose another",
             job->id);
     else if (head->counts[LIVE_PENDING] + head->counts[LIVE_RUNNING] + head->proposed_submits >=
-             (size_t)most_jobs)
+             (size_t)max_jobs)
         reply_error(
             exchange, MHD_HTTP_TOO_MANY_REQUESTS,
             "the head has its limit of %s waiting or running; try again when some have ended",
-            human_count((double)most_jobs, "job").text);
+            human_count((double)max_jobs, "job").text);
     else if (head->roster.bytes >= (size_t)STORED_MAX)
         reply_error(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
                     "the head holds its limit of %s of job records; delete finished jobs",

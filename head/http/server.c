@@ -18,7 +18,7 @@ enum {
     REFUSALS_AT_ONCE = 256, // connections beyond the limit, taken only to be told so
     OWN_FILES = 32,
     EVENTS_AT_ONCE = 256,
-    MOST_RUNS_PER_SYNC = 8, // so that busy readers cannot put a commit off for ever
+    MAX_RUNS_PER_SYNC = 8, // so that busy readers cannot put a commit off for ever
 };
 
 // It starts as the wall clock, but does not jump when that is set.
@@ -31,7 +31,7 @@ static int64_t server_clock(const struct server *server)
 static int64_t make_room_for(int64_t connections)
 {
     int64_t allowed = raise_file_limit();
-    return least(connections, most(allowed - REFUSALS_AT_ONCE - OWN_FILES, allowed / 2));
+    return min_i64(connections, max_i64(allowed - REFUSALS_AT_ONCE - OWN_FILES, allowed / 2));
 }
 
 static bool watch(const struct server *server, int descriptor, void *mark)
@@ -43,14 +43,14 @@ static bool watch(const struct server *server, int descriptor, void *mark)
 static bool start_daemon(struct server *server, int listener, struct error *error)
 {
     const struct limits *limits = &server->setup->limits;
-    server->most_connections = make_room_for(limits->connections);
+    server->max_connections = make_room_for(limits->connections);
     server->daemon = mhd.start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE, 0, NULL, NULL, exchange_step,
         server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
         server, MHD_OPTION_NOTIFY_CONNECTION, exchange_count_connection, server,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->most_connections + REFUSALS_AT_ONCE),
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->max_connections + REFUSALS_AT_ONCE),
         MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)((least(limits->idle, YEAR) + SECOND - 1) / SECOND), MHD_OPTION_END);
+        (unsigned)((min_i64(limits->idle, YEAR) + SECOND - 1) / SECOND), MHD_OPTION_END);
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
@@ -79,7 +79,7 @@ struct server *server_create(const struct server_setup *setup, struct error *err
     head.speed = setup->pace.speed;
     if (listener >= 0 && head_open(&server->head, &head, clock_of(CLOCK_REALTIME), error)) {
         server->clock_offset =
-            most(server->head.now, clock_of(CLOCK_REALTIME)) - clock_of(CLOCK_BOOTTIME);
+            max_i64(server->head.now, clock_of(CLOCK_REALTIME)) - clock_of(CLOCK_BOOTTIME);
         if (start_daemon(server, listener, error))
             return server;
     }
@@ -145,7 +145,7 @@ static bool is_daemon_ready(const struct server *server)
 static void serve_requests(struct server *server)
 {
     mhd.run(server->daemon);
-    for (int run = 1; run < MOST_RUNS_PER_SYNC; run++) {
+    for (int run = 1; run < MAX_RUNS_PER_SYNC; run++) {
         bool will_sync = server->head.store && server->committing.count > 0;
         if (!will_sync || !is_daemon_ready(server))
             return;
@@ -159,10 +159,10 @@ int64_t server_take_turn(struct server *server)
     serve_requests(server);
     bool has_answers = server->committing.count > 0;
     commit(server);
-    int64_t next = least(tails_tend(server), head_next_event(&server->head));
+    int64_t next = min_i64(tails_tend(server), head_next_event(&server->head));
     MHD_UNSIGNED_LONG_LONG milliseconds;
     if (mhd.get_timeout(server->daemon, &milliseconds) == MHD_YES)
-        next = least(next, server->head.now + (int64_t)milliseconds * 1000);
+        next = min_i64(next, server->head.now + (int64_t)milliseconds * 1000);
     return has_answers ? 0 : next;
 }
 
@@ -179,7 +179,7 @@ static void hurry_hang_ups(const struct server *server)
 static bool wait_until(struct server *server, int64_t time)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
-    int64_t wait = least(most(time - server_clock(server), 0), HOUR);
+    int64_t wait = min_i64(max_i64(time - server_clock(server), 0), HOUR);
     int count = epoll_wait(server->poller, events, EVENTS_AT_ONCE, (int)((wait + 999) / 1000));
     for (int index = 0; index < count; index++) {
         struct signalfd_siginfo signal;
@@ -201,7 +201,7 @@ void server_run(struct server *server)
     for (bool is_busy = true; is_busy && server_clock(server) < deadline;) {
         tails_close(server);
         int64_t next = server_take_turn(server);
-        is_busy = wait_until(server, least(next, server->head.now + QUIET)) ||
+        is_busy = wait_until(server, min_i64(next, server->head.now + QUIET)) ||
                   next <= server->head.now || server->open_exchanges > 0;
     }
     // Whatever is asked from here on is refused, so this last run leaves nobody suspended.

@@ -44,7 +44,7 @@ struct server {
     bool is_signalled, is_stopping;
     int64_t clock_offset; // from the monotonic clock to the wall's
     uint8_t token_digest[SHA256_DIGEST_SIZE];
-    int64_t connections, most_connections;
+    int64_t connections, max_connections;
 
     ARRAY(struct exchange *) committing; // suspended until the turn's commit
     ARRAY(struct tail *) tails;

@@ -136,7 +136,7 @@ int64_t tails_tend(struct server *server)
         struct tail *tail = server->tails.items[index];
         if (tail->deadline == NEVER && (changes != server->changes_told || !tail->log_sent))
             send_news(tail);
-        next = least(next, tail->deadline);
+        next = min_i64(next, tail->deadline);
         if (tail->deadline <= server->head.now) {
             server->tails.items[index] = array_last(&server->tails);
             server->tails.count--;

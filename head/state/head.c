@@ -26,7 +26,7 @@ void head_track(struct head *head, struct live_job *job)
 
     int64_t end = job->cancel;
     if (job->state == LIVE_RUNNING)
-        end = least(end, job->started + least(time_left(job), job->limit));
+        end = min_i64(end, job->started + min_i64(time_left(job), job->limit));
     if (end != NEVER)
         heap_set(&head->events, job->ticket, end, job->sequence);
 }
@@ -61,7 +61,7 @@ static enum live_state state_at_end(const struct live_job *job, int64_t end)
 
 static void end_due(struct head *head, int64_t time)
 {
-    while (heap_least_key(&head->events) <= time) {
+    while (heap_min_key(&head->events) <= time) {
         struct heap_entry event = *heap_top(&head->events);
         struct live_job *job = head->by_ticket.items[event.item];
         head_mark_job(head, job);
@@ -121,7 +121,7 @@ static void pass(struct head *head, int64_t time)
 
 static int64_t next_instant(const struct head *head)
 {
-    return least(heap_least_key(&head->events), head->wake);
+    return min_i64(heap_min_key(&head->events), head->wake);
 }
 
 static void play_through(struct head *head, int64_t last)
@@ -134,7 +134,7 @@ static void play_through(struct head *head, int64_t last)
 
 void head_advance(struct head *head, int64_t now)
 {
-    head->now = most(head->now, now);
+    head->now = max_i64(head->now, now);
     play_through(head, head->now - 1);
     head_tidy(head);
     head_save_progress(head);
@@ -142,9 +142,9 @@ void head_advance(struct head *head, int64_t now)
 
 int64_t head_next_event(const struct head *head)
 {
-    int64_t next = least(next_instant(head), head_next_expiry(head));
+    int64_t next = min_i64(next_instant(head), head_next_expiry(head));
     if (head_has_unsaved(head))
-        next = least(next, head->next_save);
+        next = min_i64(next, head->next_save);
     return next;
 }
 
@@ -234,7 +234,7 @@ bool head_commit(struct head *head, struct error *error)
     bool is_saved = head_save_proposals(head, error);
 
     // Within an instant, jobs end before others arrive, and then there is one pass.
-    if (heap_least_key(&head->events) <= head->now) {
+    if (heap_min_key(&head->events) <= head->now) {
         end_due(head, head->now);
         head->wake = head->now;
     }
@@ -254,7 +254,7 @@ bool head_commit(struct head *head, struct error *error)
     return is_saved;
 }
 
-static struct policy hastened_policy(struct policy policy, int64_t speed)
+static struct policy time_scaled_policy(struct policy policy, int64_t speed)
 {
     struct slurm_tuning *slurm = &policy.slurm;
     int64_t *const durations[] = {&policy.ageing,    &policy.half_life,  &policy.min_runtime,
@@ -262,16 +262,18 @@ static struct policy hastened_policy(struct policy policy, int64_t speed)
                                   &slurm->window,    &slurm->resolution, &slurm->max_age,
                                   &slurm->half_life, &slurm->calc_period};
     for (size_t index = 0; index < LENGTH(durations); index++)
-        *durations[index] = *durations[index] ? most(hastened(*durations[index], speed), 1) : 0;
+        *durations[index] =
+            *durations[index] ? max_i64(scale_time(*durations[index], speed), 1) : 0;
     return policy;
 }
 
 bool head_open(struct head *head, const struct head_setup *setup, int64_t now, struct error *error)
 {
-    struct policy policy = hastened_policy(*setup->policy, setup->speed);
-    *head = (struct head){.venue = setup->venue,
-                          .cluster = setup->venue.cluster,
-                          .scheduler = scheduler_create(setup->venue.cluster, &policy, setup->seed),
+    struct policy policy = time_scaled_policy(*setup->policy, setup->speed);
+    *head = (struct head){.submit_context = setup->submit_context,
+                          .cluster = setup->submit_context.cluster,
+                          .scheduler =
+                              scheduler_create(setup->submit_context.cluster, &policy, setup->seed),
                           .speed = setup->speed,
                           .retention = setup->retention,
                           .now = now};

@@ -32,7 +32,7 @@ struct expiry {
 };
 
 struct head {
-    struct venue venue;
+    struct submit_context submit_context;
     const struct cluster *cluster; // the venue's
     struct scheduler *scheduler;
     struct store *store;
@@ -57,7 +57,7 @@ struct head {
 
     ARRAY(struct expiry) expiries; // in order, from `first_expiry` on
     size_t first_expiry;
-    size_t most_stored; // jobs, since memory was last handed back to the system
+    size_t max_stored; // jobs, since memory was last handed back to the system
 
     size_t counts[LIVE_STATES];
     uint64_t submits, starts, ends, evictions, commits, failed_commits;
@@ -65,7 +65,7 @@ struct head {
 };
 
 struct head_setup {
-    struct venue venue;
+    struct submit_context submit_context;
     const struct policy *policy;
     uint64_t seed;
     const char *state_folder; // or NULL

@@ -27,7 +27,7 @@ static bool read_shape(struct recovery *recovery, const char *json, uint32_t *sh
     }
 
     struct head *head = recovery->head;
-    struct pace pace = {.venue = head->venue, .speed = head->speed};
+    struct pace pace = {.submit_context = head->submit_context, .speed = head->speed};
     struct job_request request;
     bool is_read = job_request_read(&request, json, pace, error);
     if (is_read) {
@@ -87,7 +87,7 @@ static void recount_use(struct recovery *recovery, const struct live_job *job, c
     struct head *head = recovery->head;
     uint32_t shape = NO_INDEX;
     struct error ignored;
-    if (job->started == NEVER || !head->venue.tells_users_apart)
+    if (job->started == NEVER || !head->submit_context.tells_users_apart)
         return;
     if (!read_shape(recovery, request, &shape, &ignored))
         return;
@@ -125,7 +125,7 @@ static bool put_back_job(void *context, struct live_job *job, const char *reques
     head->last_sequence = job->sequence;
 
     // The machine's clock may have been set back since.
-    head->now = most(head->now, last_change(job));
+    head->now = max_i64(head->now, last_change(job));
     return true;
 }
 
@@ -133,15 +133,15 @@ static void put_back_user(void *context, const struct past_use *use)
 {
     struct head *head = context;
     scheduler_set_past_use(head->scheduler, use->user, use->as_of, use->mean);
-    head->now = most(head->now, use->as_of);
+    head->now = max_i64(head->now, use->as_of);
 }
 
 static int by_end(const void *left, const void *right)
 {
     const struct expiry *a = left;
     const struct expiry *b = right;
-    return a->ended != b->ended ? compare(a->ended, b->ended)
-                                : compare((int64_t)a->sequence, (int64_t)b->sequence);
+    return a->ended != b->ended ? compare_i64(a->ended, b->ended)
+                                : compare_i64((int64_t)a->sequence, (int64_t)b->sequence);
 }
 
 static bool put_back_all(struct recovery *recovery, struct error *error)
@@ -163,7 +163,7 @@ static bool put_back_all(struct recovery *recovery, struct error *error)
     int64_t deleted = 0;
     if (!store_highest_deleted(head->store, &deleted, error))
         return false;
-    head->last_sequence = (uint64_t)most((int64_t)head->last_sequence, deleted);
+    head->last_sequence = (uint64_t)max_i64((int64_t)head->last_sequence, deleted);
     return true;
 }
 

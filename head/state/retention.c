@@ -14,7 +14,7 @@ enum {
 
 void head_forget(struct head *head, struct live_job *job)
 {
-    head->most_stored = (size_t)most((int64_t)head->most_stored, (int64_t)head->roster.count);
+    head->max_stored = (size_t)max_i64((int64_t)head->max_stored, (int64_t)head->roster.count);
     head->counts[job->state]--;
     roster_remove(&head->roster, job);
 }
@@ -65,7 +65,7 @@ static void hand_back_memory(struct head *head)
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
-    head->most_stored = head->roster.count;
+    head->max_stored = head->roster.count;
 }
 
 void head_tidy(struct head *head)
@@ -76,7 +76,7 @@ void head_tidy(struct head *head)
     if (scheduler_needs_compacting(head->scheduler)) {
         head->scheduler = scheduler_compact(head->scheduler, head->now, forget_user, head);
         hand_back_memory(head);
-    } else if (head->most_stored > 2 * head->roster.count + FEW_JOBS) {
+    } else if (head->max_stored > 2 * head->roster.count + FEW_JOBS) {
         hand_back_memory(head);
     }
 }

@@ -104,10 +104,10 @@ static const struct doc *doc_of(json_t *value, struct origin origin, struct aren
     return arena_copy(arena, &doc, sizeof doc);
 }
 
-static bool read_fields(json_t *fields, const char *source, struct draft *draft,
+static bool read_fields(json_t *fields, const char *source, struct job_spec *spec,
                         struct arena *arena, struct error *error)
 {
-    return draft_read(draft, doc_of(fields, (struct origin){source, 0}, arena), arena, error);
+    return job_spec_read(spec, doc_of(fields, (struct origin){source, 0}, arena), arena, error);
 }
 
 // Each is checked by itself, so that an error names the key that the client wrote.
@@ -121,7 +121,7 @@ static bool add_ray_fields(json_t *fields, const json_t *body, struct arena *are
         value = key->kind == INTEGER ? json_sprintf("%lldB", json_integer_value(value))
                                      : json_incref(value);
         json_t *alone = json_pack("{sO}", key->field, json_put(fields, key->field, value));
-        struct draft unused;
+        struct job_spec unused;
         bool is_sound = read_fields(alone, key->name, &unused, arena, error);
         json_decref(alone);
         if (!is_sound)
@@ -174,51 +174,52 @@ static int64_t sleep_of(const char *entrypoint, int64_t otherwise)
 }
 
 // The scheduler chooses victims by the time since their last checkpoint, on the wall clock.
-static void hasten_checkpoints(struct draft *draft, int64_t speed)
+static void scale_checkpoint_times(struct job_spec *spec, int64_t speed)
 {
-    struct checkpoint checkpoint = draft_checkpoint(draft);
+    struct checkpoint checkpoint = job_spec_checkpoint(spec);
     if (checkpoint.every == 0)
         return;
 
-    draft_set_number(draft, FIELD_CHECKPOINT, most(hastened(checkpoint.every, speed), 1));
-    draft_set_number(draft, FIELD_CHECKPOINT_COST, hastened(checkpoint.cost, speed));
+    job_spec_set_number(spec, FIELD_CHECKPOINT, max_i64(scale_time(checkpoint.every, speed), 1));
+    job_spec_set_number(spec, FIELD_CHECKPOINT_COST, scale_time(checkpoint.cost, speed));
 }
 
 // `limit` gets the job's limit, which may be its partition's, on the scenario's clock.
-static bool make_request(struct draft draft, struct pace pace, struct job_request *request,
+static bool make_request(struct job_spec spec, struct pace pace, struct job_request *request,
                          int64_t *limit, struct error *error)
 {
     // A limit that is a factor depends on the checkpoints as they were given.
-    if (draft.given & field_bit(FIELD_LIMIT))
-        draft_set_number(&draft, FIELD_LIMIT, draft_limit(&draft));
-    hasten_checkpoints(&draft, pace.speed);
+    if (spec.given & field_bit(FIELD_LIMIT))
+        job_spec_set_number(&spec, FIELD_LIMIT, job_spec_limit(&spec));
+    scale_checkpoint_times(&spec, pace.speed);
 
-    struct maker maker = {.venue = pace.venue, .parts = &request->parts, .name = ANONYMOUS};
-    struct made made;
-    bool is_made = maker_make(&maker, &draft, draft.given, &made, error);
-    maker_free(&maker);
+    struct request_builder request_builder = {
+        .submit_context = pace.submit_context, .parts = &request->parts, .name = ANONYMOUS};
+    struct built_request built;
+    bool is_made = request_builder_build(&request_builder, &spec, spec.given, &built, error);
+    request_builder_free(&request_builder);
     if (!is_made)
         return false;
-    if (made.indices)
+    if (built.indices)
         return fail(error, "sbatch: one submit is one job; leave out --array");
 
-    request->request = made.request;
-    *limit = made.limit;
+    request->request = built.request;
+    *limit = built.limit;
     return true;
 }
 
-static void set_durations(struct live_job *job, const struct draft *draft, int64_t limit,
+static void set_durations(struct live_job *job, const struct job_spec *spec, int64_t limit,
                           int64_t speed)
 {
-    struct checkpoint checkpoint = draft_checkpoint(draft);
-    job->runtime = hastened(length_with(checkpoint, draft->values[FIELD_RUNTIME].number), speed);
-    job->checkpoint_period = hastened(checkpoint.every + checkpoint.cost, speed);
-    job->limit = most(hastened(limit, speed), 1);
+    struct checkpoint checkpoint = job_spec_checkpoint(spec);
+    job->runtime = scale_time(length_with(checkpoint, spec->values[FIELD_RUNTIME].number), speed);
+    job->checkpoint_period = scale_time(checkpoint.every + checkpoint.cost, speed);
+    job->limit = max_i64(scale_time(limit, speed), 1);
 
-    job->cancel = draft_number(draft, FIELD_CANCEL, NEVER);
+    job->cancel = job_spec_number(spec, FIELD_CANCEL, NEVER);
     if (job->cancel != NEVER) {
-        int64_t after_submit = job->cancel - draft_number(draft, FIELD_SUBMIT, 0);
-        job->cancel = hastened(most(after_submit, 0), speed);
+        int64_t after_submit = job->cancel - job_spec_number(spec, FIELD_SUBMIT, 0);
+        job->cancel = scale_time(max_i64(after_submit, 0), speed);
     }
 }
 
@@ -259,15 +260,15 @@ static char *echo_of(const struct live_job *job, const json_t *body)
 }
 
 // Leaves out the job's own id and times, so that a restart reads most requests only once.
-static char *request_json(json_t *fields, const struct draft *draft)
+static char *request_json(json_t *fields, const struct job_spec *spec)
 {
     for (enum field field = 0; field < FIELD_TASKS; field++)
         if (field != FIELD_USER)
             json_object_del(fields, FIELDS[field].name);
 
     // The limit decides which partitions take a job that has `sbatch`.
-    if (draft->given & field_bit(FIELD_SBATCH) && draft->given & field_bit(FIELD_LIMIT)) {
-        int64_t limit = draft_limit(draft);
+    if (spec->given & field_bit(FIELD_SBATCH) && spec->given & field_bit(FIELD_LIMIT)) {
+        int64_t limit = job_spec_limit(spec);
         struct phrase text = limit == NEVER ? phrase_of("none") : exact_seconds(limit);
         json_put(fields, FIELDS[FIELD_LIMIT].name, json_string(text.text));
     }
@@ -277,25 +278,25 @@ static char *request_json(json_t *fields, const struct draft *draft)
 static bool read_job(struct live_job *job, json_t *body, json_t *fields, struct pace pace,
                      struct job_request *request, struct arena *arena, struct error *error)
 {
-    struct draft draft;
+    struct job_spec spec;
     if (!check_body(body, error) || !read_id(job, body, error) ||
         !add_ray_fields(fields, body, arena, error) || !add_own_fields(fields, body, error) ||
-        !read_fields(fields, "metadata[\"" JOB_KEY "\"]", &draft, arena, error))
+        !read_fields(fields, "metadata[\"" JOB_KEY "\"]", &spec, arena, error))
         return false;
-    if (draft_number(&draft, FIELD_ALREADY_RUNNING, 0) > 0)
+    if (job_spec_number(&spec, FIELD_ALREADY_RUNNING, 0) > 0)
         return fail(error, "already_running: a submit cannot pass the queue; leave it out");
-    if (!(draft.given & field_bit(FIELD_RUNTIME))) {
+    if (!(spec.given & field_bit(FIELD_RUNTIME))) {
         int64_t runtime = sleep_of(json_text(body, "entrypoint"), pace.default_runtime);
-        draft_set_number(&draft, FIELD_RUNTIME, runtime);
+        job_spec_set_number(&spec, FIELD_RUNTIME, runtime);
     }
 
     int64_t limit = NEVER;
-    if (!make_request(draft, pace, request, &limit, error))
+    if (!make_request(spec, pace, request, &limit, error))
         return false;
-    set_durations(job, &draft, limit, pace.speed);
+    set_durations(job, &spec, limit, pace.speed);
 
     job->echo = echo_of(job, body);
-    request->json = request_json(fields, &draft);
+    request->json = request_json(fields, &spec);
     job->request_bytes = strlen(request->json);
     if (job->request_bytes > LONGEST_REQUEST)
         return fail(error, "the job fields take over %d bytes; ask for fewer", LONGEST_REQUEST);
@@ -337,12 +338,12 @@ bool job_request_read(struct job_request *request, const char *json, struct pace
     *request = (struct job_request){0};
     json_t *fields = json_loads(json, 0, NULL);
     struct arena arena = {0};
-    struct draft draft;
-    bool is_read = read_fields(fields, "a stored request", &draft, &arena, error);
+    struct job_spec spec;
+    bool is_read = read_fields(fields, "a stored request", &spec, &arena, error);
     if (is_read) {
         int64_t limit = NEVER;
-        draft_set_number(&draft, FIELD_RUNTIME, 0);
-        is_read = make_request(draft, pace, request, &limit, error);
+        job_spec_set_number(&spec, FIELD_RUNTIME, 0);
+        is_read = make_request(spec, pace, request, &limit, error);
     }
 
     json_decref(fields);

@@ -7,7 +7,7 @@
 #include "workloads/requests/request_builder.h"
 
 struct pace {
-    struct venue venue;
+    struct submit_context submit_context;
     int64_t speed;           // in millionths; it divides every duration
     int64_t default_runtime; // before that
 };

@@ -217,7 +217,7 @@ struct client *client_create(const struct access *access, struct error *error)
                               .poller = epoll_create1(EPOLL_CLOEXEC),
                               .alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
                               .curl_due = NEVER,
-                              .capacity = most(raise_file_limit() - OWN_FILES, 1)};
+                              .capacity = max_i64(raise_file_limit() - OWN_FILES, 1)};
     client->signals = take_signals(&client->mask_before);
     client->headers = header_list(client, "Content-Type:");
     client->json_headers = header_list(client, "Content-Type: application/json");
@@ -226,7 +226,7 @@ struct client *client_create(const struct access *access, struct error *error)
     curl.multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, note_due);
     curl.multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
     curl.multi_setopt(client->multi, CURLMOPT_MAXCONNECTS,
-                      (long)least(access->kept_connections, client->capacity));
+                      (long)min_i64(access->kept_connections, client->capacity));
     if (add_to_poller(client, client->alarm) && add_to_poller(client, client->signals))
         return client;
     error_write(error, true, "cannot wait for replies: %s", strerror(errno));
@@ -388,7 +388,7 @@ static void take_event(struct client *client, const struct epoll_event *event)
 void client_wait(struct client *client, int64_t until)
 {
     int64_t now = clock_of(CLOCK_MONOTONIC);
-    until = finish_those_done(client) ? now : least(least(until, client->curl_due), now + HOUR);
+    until = finish_those_done(client) ? now : min_i64(min_i64(until, client->curl_due), now + HOUR);
     if (until > now)
         set_alarm(client, until);
     struct epoll_event events[EVENTS_AT_ONCE];

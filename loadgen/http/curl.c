@@ -4,7 +4,7 @@
 #include "base/util/loader.h"
 
 // The first with CURLOPT_PROTOCOLS_STR, and so with CURLOPT_PREREQFUNCTION.
-enum { LEAST_VERSION = CURL_VERSION_BITS(7, 85, 0) };
+enum { MIN_VERSION = CURL_VERSION_BITS(7, 85, 0) };
 
 bool curl_load(struct curl *curl, struct error *error)
 {
@@ -15,7 +15,7 @@ bool curl_load(struct curl *curl, struct error *error)
                      LENGTH(imports), error))
         return false;
     const curl_version_info_data *version = curl->version_info(CURLVERSION_NOW);
-    return version->version_num >= LEAST_VERSION ||
+    return version->version_num >= MIN_VERSION ||
            fail_surroundings(error, "`stress` needs libcurl 7.85 or later, and this is %s",
                              version->version);
 }

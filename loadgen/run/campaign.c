@@ -13,10 +13,10 @@ bool campaign_connect(struct campaign *campaign, struct error *error)
         !target->api->greet(target, campaign->client, error))
         return false;
     int64_t capacity = client_capacity(campaign->client);
-    if (capacity < least(campaign->conduct.max_in_flight, 1000))
+    if (capacity < min_i64(campaign->conduct.max_in_flight, 1000))
         warn(campaign->warnings, "`ulimit -Hn` allows only %lld requests in flight",
              (long long)capacity);
-    campaign->conduct.max_in_flight = least(campaign->conduct.max_in_flight, capacity);
+    campaign->conduct.max_in_flight = min_i64(campaign->conduct.max_in_flight, capacity);
     return true;
 }
 
@@ -36,8 +36,8 @@ struct booking campaign_booking(const struct campaign *campaign, size_t index)
 bool campaign_vet(const struct campaign *campaign, struct error *error)
 {
     const struct workload *workload = campaign->source.workload;
-    size_t count = (size_t)least((int64_t)workload->jobs.count,
-                                 campaign->conduct.max_jobs * (int64_t)campaign->shards);
+    size_t count = (size_t)min_i64((int64_t)workload->jobs.count,
+                                   campaign->conduct.max_jobs * (int64_t)campaign->shards);
     for (size_t index = 0; index < count && workload->jobs.items[index].submit <= campaign->until;
          index++) {
         struct booking booking = campaign_booking(campaign, index);
@@ -86,7 +86,7 @@ bool campaign_replay(struct campaign *campaign, struct error *error)
 static int64_t end_of_test(const struct driver *driver)
 {
     bool was_in_vain = driver->last_success < driver->load_ended;
-    return most(was_in_vain ? driver->load_ended : driver_now(driver), 0);
+    return max_i64(was_in_vain ? driver->load_ended : driver_now(driver), 0);
 }
 
 static struct remains close_and_clean(struct driver *driver, bool keeps)
@@ -109,7 +109,7 @@ bool campaign_end(struct campaign *campaign, struct error *error)
     }
     struct tally *total = campaign->total;
     tally_peak(total, PEAK_DURATION, end_of_test(driver));
-    if (driver->last_failure > most(driver->last_success, driver->load_ended))
+    if (driver->last_failure > max_i64(driver->last_success, driver->load_ended))
         tally_peak(total, PEAK_SILENCE, end_of_test(driver) - driver->last_success);
     struct remains remains = campaign->remains = close_and_clean(driver, campaign->keeps);
     run_journal_close(&campaign->journal, !campaign->keeps && !remains_any(remains));

@@ -24,7 +24,7 @@ static bool call(const struct round *round, enum call_kind kind, size_t record)
 {
     struct driver *driver = round->driver;
     for (;;) {
-        int64_t deadline = most(driver->last_success, round->began) + round->timeout;
+        int64_t deadline = max_i64(driver->last_success, round->began) + round->timeout;
         if (driver_has_given_up(driver) || driver_now(driver) >= deadline)
             return false;
         if (driver->in_flight[PURPOSE_CLEANUP] < CALLS_AT_ONCE)
@@ -96,7 +96,7 @@ static struct backlog backlog_of(const struct round *round)
     for (size_t number = 0; number < driver->ledger.records.count; number++) {
         const struct record *record = &driver->ledger.records.items[number];
         if (record->presence == PRESENCE_GONE && record->delete_sent)
-            backlog.settles = most(backlog.settles, record->changed + record->afterglow);
+            backlog.settles = max_i64(backlog.settles, record->changed + record->afterglow);
         if (!is_to_go(driver, record))
             continue;
         backlog.steps += PRESENCE_GONE - record->presence +
@@ -153,18 +153,19 @@ struct remains cleanup_perform(struct driver *driver)
         int64_t now = driver_now(driver);
         struct backlog backlog = backlog_of(&round);
         moved = backlog.steps < least_work ? now : moved;
-        least_work = least(least_work, backlog.steps);
+        least_work = min_i64(least_work, backlog.steps);
         if ((backlog.steps == 0 && round.asked >= backlog.settles) ||
             now - moved >= round.timeout ||
-            now - most(driver->last_success, began) >= round.timeout || driver_has_given_up(driver))
+            now - max_i64(driver->last_success, began) >= round.timeout ||
+            driver_has_given_up(driver))
             break;
         act(&round);
         int64_t pause = !round.is_listed    ? LONGEST_PAUSE
-                        : backlog.must_wait ? least(driver->conduct->poll, LONGEST_PAUSE)
+                        : backlog.must_wait ? min_i64(driver->conduct->poll, LONGEST_PAUSE)
                                             : 0;
-        pause = pause ? most(pause, now - round.asked) : 0;
+        pause = pause ? max_i64(pause, now - round.asked) : 0;
         pause_until(driver,
-                    backlog.steps ? least(now + pause, moved + round.timeout) : backlog.settles);
+                    backlog.steps ? min_i64(now + pause, moved + round.timeout) : backlog.settles);
     }
     driver->is_cleaning = false;
     tally_peak(&driver->tally, PEAK_CLEANUP_TIME, driver_now(driver) - began);

@@ -111,8 +111,8 @@ static void write_row(const struct errand *errand, const struct reply *reply,
                                                "abandoned"};
     FILE *file = errand->driver->rows;
     bool is_counted = is_census(errand) && ruling->result == RESULT_FINE;
-    csv_put_plain(file, exact_seconds(most(errand->planned, 0)).text, ',');
-    csv_put_plain(file, exact_seconds(most(errand->sent, 0)).text, ',');
+    csv_put_plain(file, exact_seconds(max_i64(errand->planned, 0)).text, ',');
+    csv_put_plain(file, exact_seconds(max_i64(errand->sent, 0)).text, ',');
     csv_put_plain(file, exact_seconds(errand->heard - errand->planned).text, ',');
     csv_put_plain(file, CALL_NAMES[errand->kind], ',');
     csv_put_plain(file, PURPOSE_NAMES[errand->purpose], ',');
@@ -188,11 +188,11 @@ static void submit_ended(const struct errand *errand, const struct reply *reply,
         driver->is_aborted = !check_submit(driver, reply, ruling);
     ledger_answered(&driver->ledger, errand->subject, ruling, errand->heard);
     // A submit that failed may still be on its way through the head.
-    int64_t longest = least(conduct->patience, driver->target->access.timeout);
+    int64_t longest = min_i64(conduct->patience, driver->target->access.timeout);
     int64_t grace = ruling->result == RESULT_FINE      ? 0
                     : ruling->result == RESULT_TIMEOUT ? longest
-                                                       : least(conduct->poll, longest);
-    driver->list_needed = most(driver->list_needed, errand->heard + grace);
+                                                       : min_i64(conduct->poll, longest);
+    driver->list_needed = max_i64(driver->list_needed, errand->heard + grace);
     struct booking *booking = &driver->ledger.bookings.items[errand->subject];
     booking->may_come =
         reply->delivery == DELIVERY_TIMED_OUT || reply->delivery == DELIVERY_ABANDONED;
@@ -205,8 +205,8 @@ static void census_ended(const struct errand *errand, bool is_whole)
 {
     struct driver *driver = errand->driver;
     driver->is_listing = false;
-    driver->next_list = most(errand->sent + driver->conduct->poll,
-                             errand->heard + REST_AFTER_LIST * (errand->heard - errand->sent));
+    driver->next_list = max_i64(errand->sent + driver->conduct->poll,
+                                errand->heard + REST_AFTER_LIST * (errand->heard - errand->sent));
     driver->tally.counts[COUNT_WHOLE_LISTS] += is_whole;
     if (!is_whole)
         return;
@@ -239,7 +239,7 @@ static void call_on_job_ended(const struct errand *errand, const struct ruling *
     } else if (errand->kind == CALL_STOP && errand->purpose == PURPOSE_CLEANUP) {
         record->stop_sent = errand->heard;
     } else if (errand->kind == CALL_STOP) {
-        booking->stopped = least(booking->stopped, errand->heard);
+        booking->stopped = min_i64(booking->stopped, errand->heard);
     }
 }
 
@@ -362,7 +362,7 @@ void driver_wait(struct driver *driver, int64_t until)
         int64_t now = driver_now(driver);
         if (now >= driver->next_pulse)
             show_pulse(driver, now);
-        until = least(until, driver->next_pulse);
+        until = min_i64(until, driver->next_pulse);
     }
     client_wait(driver->client, until == NEVER ? NEVER : until + driver->zero);
 }

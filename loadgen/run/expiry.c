@@ -47,7 +47,7 @@ static int64_t first_expiry(const struct target *target)
 {
     int64_t first = NEVER;
     for (size_t index = 0; index < target->secrets.count; index++)
-        first = least(first, expiry_of_token(target->secrets.items[index]));
+        first = min_i64(first, expiry_of_token(target->secrets.items[index]));
     return first;
 }
 
@@ -69,8 +69,8 @@ bool expiry_bound_test(const struct target *target, int64_t start, int64_t lengt
     if (expiry == NEVER)
         return true;
     int64_t now = clock_of(CLOCK_REALTIME);
-    int64_t cleanup = most(target->access.timeout, (expiry - start) / CLEANUP_SHARE);
-    int64_t needed = most(start - now, 0) + length + cleanup;
+    int64_t cleanup = max_i64(target->access.timeout, (expiry - start) / CLEANUP_SHARE);
+    int64_t needed = max_i64(start - now, 0) + length + cleanup;
     if (expiry <= now) {
         error_write(error, true, "the token expired %s ago",
                     human_duration(in_seconds(now - expiry)).text);
@@ -84,6 +84,6 @@ bool expiry_bound_test(const struct target *target, int64_t start, int64_t lengt
                     human_duration(in_seconds(needed)).text);
         return advise(target, needed, error);
     }
-    conduct->max_time = least(conduct->max_time, expiry - start - cleanup);
+    conduct->max_time = min_i64(conduct->max_time, expiry - start - cleanup);
     return true;
 }

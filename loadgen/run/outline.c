@@ -13,14 +13,14 @@ json_t *outline_of_replay(const struct campaign *campaign)
          index += campaign->shards) {
         const struct job *job = &jobs[index];
         const struct request *request = workload_request(workload, job->request);
-        int64_t end = least(least(job->submit + job->runtime, job->cancel), campaign->until);
+        int64_t end = min_i64(min_i64(job->submit + job->runtime, job->cancel), campaign->until);
         double task_hours = (double)request->tasks * (double)(end - job->submit) / HOUR;
         while (jobs[recent].submit <= job->submit - SECOND)
             recent += campaign->shards;
-        peak = most(peak, (int64_t)((index - recent) / campaign->shards) + 1);
+        peak = max_i64(peak, (int64_t)((index - recent) / campaign->shards) + 1);
         count++;
         last_submit = job->submit;
-        last_end = most(last_end, end);
+        last_end = max_i64(last_end, end);
         cpu_hours += task_hours * in_wholes(request->cpus);
         gpu_hours += task_hours * in_wholes(request->gpus);
     }

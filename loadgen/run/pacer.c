@@ -49,7 +49,7 @@ static void send_submit(struct pacer *pacer, int64_t now)
         booking->planned = now;
     if (booking->cancel != NEVER)
         heap_set(&driver->stops, (uint32_t)index, booking->cancel, index);
-    pacer->longest_runtime = most(pacer->longest_runtime, booking->runtime);
+    pacer->longest_runtime = max_i64(pacer->longest_runtime, booking->runtime);
     driver->tally.counts[COUNT_HELD_BACK] += booking->planned <= pacer->held_until;
     tally_peak(&driver->tally, PEAK_SENDING_TIME, now);
     driver_call(driver, CALL_SUBMIT, pacer->leg.purpose, index, booking->planned);
@@ -74,8 +74,7 @@ static uint32_t choose_subject(struct pacer *pacer, enum call_kind kind)
     for (size_t tried = 0; tried < CANDIDATES && tried < 2 * sent; tried++) {
         bool is_drawn = tried % 2 == (kind == CALL_STOP);
         struct booking *booking =
-            &ledger->bookings
-                 .items[is_drawn ? scramble(pacer->draws++) % sent : sent - 1 - tried / 2];
+            &ledger->bookings.items[is_drawn ? mix64(pacer->draws++) % sent : sent - 1 - tried / 2];
         if (booking->receipt != RECEIPT_ACKNOWLEDGED || booking->is_doomed ||
             ledger->records.items[booking->record].presence == PRESENCE_GONE ||
             (kind == CALL_STOP &&
@@ -108,7 +107,7 @@ static int64_t next_due(const struct pacer *pacer, enum call_kind *kind)
     *kind = CALL_SUBMIT;
     for (enum call_kind mixed = CALL_STATUS; mixed <= MEASURED_CALLS; mixed++) {
         int64_t time =
-            mixed < MEASURED_CALLS ? pacer->next_mixed[mixed] : heap_least_key(&driver->stops);
+            mixed < MEASURED_CALLS ? pacer->next_mixed[mixed] : heap_min_key(&driver->stops);
         if (time < due) {
             due = time;
             *kind = mixed < MEASURED_CALLS ? mixed : OWNERS_STOP;
@@ -126,7 +125,7 @@ static int64_t send_due(struct pacer *pacer, int64_t now)
     for (int sends = 0;; sends++) {
         int64_t due = next_due(pacer, &kind);
         if (due > pacer->batch)
-            return most(due, pacer->batch + BATCH_GAP);
+            return max_i64(due, pacer->batch + BATCH_GAP);
         if (sends == SENDS_PER_TURN)
             return now;
         if (!has_room(pacer, now))
@@ -148,7 +147,7 @@ static int64_t outstanding(const struct pacer *pacer)
 
 static int64_t patience_ends(const struct pacer *pacer)
 {
-    return most(pacer->driver->ledger.changed, pacer->began) + pacer->leg.patience +
+    return max_i64(pacer->driver->ledger.changed, pacer->began) + pacer->leg.patience +
            (pacer->leg.aim == AIM_ENDED ? pacer->longest_runtime : 0);
 }
 
@@ -164,12 +163,12 @@ static enum ending ending_at(const struct pacer *pacer, int64_t now, int64_t *re
         return ENDING_MAX_TIME;
     if (now >= until && (now - until >= OVERTIME || next_due(pacer, &kind) == NEVER))
         return ENDING_UNTIL;
-    *recheck = least(driver->conduct->max_time, now < until ? until : until + OVERTIME);
+    *recheck = min_i64(driver->conduct->max_time, now < until ? until : until + OVERTIME);
     if (pacer->leg.aim == AIM_NONE || driver->next < driver->ledger.bookings.count ||
         driver->submits_in_flight > 0)
         return ENDINGS;
     int64_t end = outstanding(pacer) > 0 ? patience_ends(pacer) : driver->list_needed;
-    *recheck = least(*recheck, end);
+    *recheck = min_i64(*recheck, end);
     return now < end ? ENDINGS : outstanding(pacer) > 0 ? ENDING_PATIENCE : ENDING_REACHED;
 }
 
@@ -182,8 +181,8 @@ static enum ending follow(struct pacer *pacer)
         enum ending ending = ending_at(pacer, now, &next);
         if (ending != ENDINGS)
             return ending;
-        next = least(next, send_due(pacer, now));
-        driver_wait(driver, least(next, poller_tend(&pacer->poller, driver, now)));
+        next = min_i64(next, send_due(pacer, now));
+        driver_wait(driver, min_i64(next, poller_tend(&pacer->poller, driver, now)));
     }
 }
 
@@ -216,7 +215,7 @@ static bool confirm(struct pacer *pacer, enum ending ending)
         return true;
     // The calls to mix in were held up by that look, not by the head.
     for (size_t kind = 0; kind < MEASURED_CALLS; kind++)
-        pacer->next_mixed[kind] = most(pacer->next_mixed[kind], driver_now(driver));
+        pacer->next_mixed[kind] = max_i64(pacer->next_mixed[kind], driver_now(driver));
     return false;
 }
 
@@ -226,7 +225,7 @@ static void give_up_unsent(struct pacer *pacer, int64_t now)
     struct driver *driver = pacer->driver;
     for (; driver->next < driver->ledger.bookings.count; driver->next++) {
         int64_t planned = driver->ledger.bookings.items[driver->next].planned;
-        if (pacer->leg.purpose == PURPOSE_LOAD && planned <= least(now, pacer->leg.until)) {
+        if (pacer->leg.purpose == PURPOSE_LOAD && planned <= min_i64(now, pacer->leg.until)) {
             histogram_add(&driver->tally.timings[TIMING_LAG], now - planned);
             driver->tally.counts[COUNT_HELD_BACK] +=
                 planned <= pacer->held_until ||
@@ -250,7 +249,7 @@ enum ending pacer_play(struct driver *driver, struct leg leg)
 {
     struct pacer pacer = {.driver = driver,
                           .leg = leg,
-                          .began = most(driver_now(driver), 0),
+                          .began = max_i64(driver_now(driver), 0),
                           .held_until = INT64_MIN,
                           .batch = -YEAR};
     for (size_t kind = 0; kind < MEASURED_CALLS; kind++) {

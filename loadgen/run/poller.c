@@ -1,7 +1,7 @@
 #include "loadgen/run/poller.h"
 
 // A search looks at every record.
-#define LEAST_SEARCH_GAP (SECOND / 20)
+#define MIN_SEARCH_GAP (SECOND / 20)
 
 enum { POLLS_AT_ONCE = 8 };
 
@@ -20,7 +20,7 @@ static bool is_overdue(const struct driver *driver, uint32_t number, int64_t now
 static void search(struct poller *poller, const struct driver *driver, int64_t now)
 {
     size_t count = driver->ledger.records.count;
-    int64_t period = most(driver->conduct->poll, LEAST_SEARCH_GAP);
+    int64_t period = max_i64(driver->conduct->poll, MIN_SEARCH_GAP);
     size_t wanted = (size_t)(period / driver->conduct->status_gap) + 1;
     for (size_t looked = 0; looked < count && poller->overdue.count < wanted; looked++) {
         poller->cursor = (poller->cursor + count - 1) % count;
@@ -52,8 +52,8 @@ int64_t poller_tend(struct poller *poller, struct driver *driver, int64_t now)
     bool wants_list = !driver->conduct->follows_by_status && !driver->is_listing;
     if (wants_list && now >= driver->next_list)
         driver_call(driver, CALL_LIST, PURPOSE_POLL, 0, now);
-    return least(tend_statuses(poller, driver, now),
-                 wants_list && !driver->is_listing ? driver->next_list : NEVER);
+    return min_i64(tend_statuses(poller, driver, now),
+                   wants_list && !driver->is_listing ? driver->next_list : NEVER);
 }
 
 void poller_free(struct poller *poller)

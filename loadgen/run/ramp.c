@@ -50,7 +50,7 @@ json_t *ramp_outline(const struct ramp *ramp, struct goals goals)
 bool ramp_check(const struct ramp *ramp, const struct conduct *conduct, struct error *error)
 {
     // The probes of the first step are kept in reserve once more, for the last.
-    double jobs = 2 * (double)step_most_jobs(ramp, conduct, ramp->from) +
+    double jobs = 2 * (double)step_max_jobs(ramp, conduct, ramp->from) +
                   (ramp->axis == RAMP_RATE ? 0 : ramp->from);
     if (ramp->axis == RAMP_RATE && ramp->from * in_seconds(ramp->hold) < 1)
         return fail(error,
@@ -103,11 +103,10 @@ static double level_between(const struct search *search)
     double high = json_figure(search->failure, "level");
     double middle = (low + high) / 2;
     double unit = pow(10, floor(log10(middle)) - 1);
-    double least_level = search->ramp->axis == RAMP_RATE ? 1 / in_seconds(search->ramp->hold) : 1;
+    double min_level = search->ramp->axis == RAMP_RATE ? 1 / in_seconds(search->ramp->hold) : 1;
     unit = search->ramp->axis == RAMP_RATE ? unit : fmax(unit, 1);
     middle = round(middle / unit) * unit;
-    return high - low > CLOSE_ENOUGH * high && middle > low && middle < high &&
-                   middle >= least_level
+    return high - low > CLOSE_ENOUGH * high && middle > low && middle < high && middle >= min_level
                ? middle
                : 0;
 }
@@ -155,7 +154,7 @@ bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *ou
                             .outline = outline};
     json_put(outline, "steps", json_array());
     campaign->start_at = clock_of(CLOCK_REALTIME) - driver_now(campaign->driver);
-    search.stepper.reserve = step_most_jobs(ramp, &campaign->conduct, ramp->from);
+    search.stepper.reserve = step_max_jobs(ramp, &campaign->conduct, ramp->from);
     double level = ramp->from;
     while (try_level(&search, level, "up") && !search.failure && level < ramp->to)
         level = fmin(2 * level, ramp->to);

@@ -32,7 +32,7 @@ static int64_t jobs_in_hold(const struct ramp *ramp, const struct conduct *condu
                          COUNT_MAX);
 }
 
-int64_t step_most_jobs(const struct ramp *ramp, const struct conduct *conduct, double level)
+int64_t step_max_jobs(const struct ramp *ramp, const struct conduct *conduct, double level)
 {
     int64_t probes_behind = ramp->axis == RAMP_RATE ? 1 : 0;
     return jobs_in_hold(ramp, conduct, level) + probes_behind;
@@ -141,14 +141,14 @@ static void send_ballast(struct stepper *stepper, int64_t jobs)
 static bool fill(struct stepper *stepper, int64_t level, int64_t probes)
 {
     struct driver *driver = stepper->campaign->driver;
-    int64_t batch = stepper->ramp->axis == RAMP_LIVE ? level : most(stepper->batch, FIRST_BATCH);
+    int64_t batch = stepper->ramp->axis == RAMP_LIVE ? level : max_i64(stepper->batch, FIRST_BATCH);
     int64_t before = -1;
     for (int64_t standing; (standing = count_standing(stepper)) < level && standing > before;
          before = standing) {
         if (!may_go_on(stepper, level - standing + probes))
             return false;
         int64_t began = driver_now(driver);
-        send_ballast(stepper, least(batch, level - standing));
+        send_ballast(stepper, min_i64(batch, level - standing));
         if (batch <= level - standing &&
             driver_now(driver) - began < QUICK_BATCH + 2 * driver->conduct->poll)
             stepper->batch = batch *= 2;
@@ -162,7 +162,7 @@ static int64_t longest_wait_allowed(struct goals goals)
     int64_t longest = 0;
     for (const struct goal *goal = goals.items; goal < goals.items + goals.count; goal++)
         if (goal->unit == FIGURE_SECONDS && strstr(goal->name, "time_to_running."))
-            longest = most(longest, llround(goal->bound * SECOND) + 1);
+            longest = max_i64(longest, llround(goal->bound * SECOND) + 1);
     return longest;
 }
 
@@ -170,8 +170,8 @@ static int64_t longest_wait_allowed(struct goals goals)
 static int64_t longest_start(const struct stepper *stepper)
 {
     const struct campaign *campaign = stepper->campaign;
-    int64_t longest = most(stepper->ramp->hold, least(SLOW_START, campaign->conduct.patience));
-    return most(longest, longest_wait_allowed(campaign->goals));
+    int64_t longest = max_i64(stepper->ramp->hold, min_i64(SLOW_START, campaign->conduct.patience));
+    return max_i64(longest, longest_wait_allowed(campaign->goals));
 }
 
 // Where only its end tells when a job started, it sleeps no longer than the step needs it to.
@@ -179,7 +179,7 @@ static struct booking next_timed_job(struct stepper *stepper)
 {
     struct booking booking = next_job(stepper);
     if (target_hides_start(&stepper->campaign->target, booking.request))
-        booking.runtime = least(
+        booking.runtime = min_i64(
             booking.runtime, starts_latest_deadline(stepper->ramp->hold, longest_start(stepper)));
     return booking;
 }
@@ -219,7 +219,7 @@ static int64_t delay_in_telling(const struct ledger *ledger, const struct starts
     for (size_t job = 0; job < starts->count; job++) {
         const struct booking *booking = &ledger->bookings.items[starts->first + job];
         if (booking->is_waiting && target_hides_start(ledger->target, booking->request))
-            longest = most(longest, booking->runtime + DRIVER_EXIT_TIME);
+            longest = max_i64(longest, booking->runtime + DRIVER_EXIT_TIME);
     }
     return longest;
 }
@@ -241,7 +241,7 @@ static bool await_starts(struct stepper *stepper, struct starts *starts)
     const struct ledger *ledger = &driver->ledger;
     int64_t wait = longest_wait_allowed(stepper->campaign->goals);
     if (stepper->ramp->axis == RAMP_RATE)
-        wait = most(wait, starts_deadline(starts, ledger) - starts->hold_ended);
+        wait = max_i64(wait, starts_deadline(starts, ledger) - starts->hold_ended);
     if (wait == 0 || ledger->waiting == 0)
         return true;
     if (starts_need_probe(starts, ledger) && !book_probe(stepper, starts))
@@ -276,7 +276,7 @@ static json_t *outline_of(const struct driver *driver, double level, double reac
 }
 
 // With more of its jobs rejected, a step is lighter than its level says.
-#define MOST_REJECTED 0.01
+#define MAX_REJECTED 0.01
 
 // After the step's jobs have been removed, for that can bring findings too.
 static void judge(const struct campaign *campaign, json_t *step, int64_t began, int64_t ended)
@@ -289,7 +289,7 @@ static void judge(const struct campaign *campaign, json_t *step, int64_t began, 
     tally_put_figures(tally, step);
     bool is_reached = json_figure(step, "reached") >= json_figure(step, "level");
     bool held = verdict_judge(campaign->goals, step) && is_reached;
-    held = held && verdict_check_rejections(campaign->goals, step, MOST_REJECTED);
+    held = held && verdict_check_rejections(campaign->goals, step, MAX_REJECTED);
     // A head that leaves the most requests unanswered that may be in flight has itself given way.
     bool is_void = verdict_is_void(step) && (held || tally->counts[COUNT_HELD_BACK] == 0);
     json_put(step, "gave_way", shortfalls_of(step, is_reached));
@@ -308,7 +308,7 @@ json_t *step_perform(struct stepper *stepper, double level)
     struct driver *driver = campaign->driver;
     bool is_rate = stepper->ramp->axis == RAMP_RATE;
     int64_t ballast = is_rate ? 0 : (int64_t)level;
-    int64_t jobs = step_most_jobs(stepper->ramp, &campaign->conduct, level);
+    int64_t jobs = step_max_jobs(stepper->ramp, &campaign->conduct, level);
     if (may_go_on(stepper, jobs))
         clear(stepper, ballast);
     tally_join(campaign->total, &driver->tally);

@@ -17,7 +17,7 @@ struct stepper {
 };
 
 // The most jobs that a step sends, other than ballast.
-int64_t step_most_jobs(const struct ramp *ramp, const struct conduct *conduct, double level);
+int64_t step_max_jobs(const struct ramp *ramp, const struct conduct *conduct, double level);
 
 // Its figures; NULL if it was not done to the end.
 json_t *step_perform(struct stepper *stepper, double level);

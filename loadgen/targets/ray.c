@@ -46,7 +46,7 @@ static bool greet(struct target *target, struct client *client, struct error *er
     target->is_headroom = skim_is(skim_member(answer, "ray_commit"), "\"headroom\"");
     target->tells_obstacles = target->is_headroom;
     int64_t pass_interval_ms = skim_number(skim_member(answer, "pass_interval_ms"), 0);
-    target->pass_interval = most(least(pass_interval_ms, DAY / 1000), 0) * 1000;
+    target->pass_interval = max_i64(min_i64(pass_interval_ms, DAY / 1000), 0) * 1000;
     target->name = target->is_headroom ? phrase_of("headroom serve")
                                        : phrase_of("Ray %.40s", target_quote(target, version).text);
     if (status && (status != 200 || !version.start))
@@ -86,9 +86,9 @@ static bool vet(const struct target *target, const struct order *order, struct w
     if (request->gpu_model)
         warn(warnings, "Ray is not told `gpu_model`, as its names for models are its own; ask for "
                        "one with a label, as in labels: {ray.io/accelerator-type: A100}");
-    const struct terms *terms = request_terms(request);
-    if (terms->priority || terms->throttle || terms->constraint ||
-        (terms->partition_name && *terms->partition_name))
+    const struct request_ext *ext = request_ext(request);
+    if (ext->priority || ext->throttle || ext->constraint ||
+        (ext->partition_name && *ext->partition_name))
         warn(warnings, "Ray has no priorities, throttles, partitions or constraints, so jobs go "
                        "without them there");
     if (order->runtime > order->limit)
@@ -192,18 +192,18 @@ static void put_size(byte_array *json, const struct request *request)
         put_plain(json, "nodes", exact_count(request->nodes).text);
     if (request->max_per_node)
         put_plain(json, "max_per_node", exact_count(request->max_per_node).text);
-    const struct terms *terms = request_terms(request);
-    if (terms->shards)
-        put_plain(json, "shards", exact_count(terms->shards).text);
-    if (terms->mps)
-        put_plain(json, "mps", exact_count(terms->mps).text);
+    const struct request_ext *ext = request_ext(request);
+    if (ext->shards)
+        put_plain(json, "shards", exact_count(ext->shards).text);
+    if (ext->mps)
+        put_plain(json, "mps", exact_count(ext->mps).text);
 }
 
 static void put_bundles(byte_array *json, const struct request *request)
 {
-    put_string(json, "strategy", STRATEGY_NAMES[request->terms->strategy]);
+    put_string(json, "strategy", STRATEGY_NAMES[request->ext->strategy]);
     put_plain(json, "bundles", "[");
-    for (const char *opening = "{"; request; request = request->terms->next) {
+    for (const char *opening = "{"; request; request = request->ext->next) {
         for (int64_t bundle = 0; bundle < request->tasks; bundle++, opening = ",{") {
             bytes_put(json, opening);
             put_amounts(json, (const char *[]){"CPU", "GPU", "memory"}, request);
@@ -221,28 +221,28 @@ static void write_job_fields(byte_array *json, const struct order *order)
     put_plain(json, "runtime", exact_seconds(order->runtime).text);
     if (order->limit != NEVER)
         put_plain(json, "limit", exact_seconds(order->limit).text);
-    const struct terms *terms = request_terms(request);
-    if (terms->priority)
-        put_plain(json, "priority", phrase_of("%lld", (long long)terms->priority).text);
-    if (terms->throttle)
-        put_string(json, "throttle", terms->throttle);
-    if (terms->sbatch)
-        put_string(json, "sbatch", terms->sbatch);
-    else if (terms->bundles)
+    const struct request_ext *ext = request_ext(request);
+    if (ext->priority)
+        put_plain(json, "priority", phrase_of("%lld", (long long)ext->priority).text);
+    if (ext->throttle)
+        put_string(json, "throttle", ext->throttle);
+    if (ext->sbatch)
+        put_string(json, "sbatch", ext->sbatch);
+    else if (ext->bundles)
         put_bundles(json, request);
     else
         put_size(json, request);
-    if (terms->partition_name && !terms->sbatch)
-        put_string(json, "partition", terms->partition_name);
-    if (terms->constraint)
-        put_string(json, "constraint", terms->constraint);
+    if (ext->partition_name && !ext->sbatch)
+        put_string(json, "partition", ext->partition_name);
+    if (ext->constraint)
+        put_string(json, "constraint", ext->constraint);
     if (request->gpu_memory)
         put_string(json, "gpu_memory", phrase_of("%lldB", (long long)request->gpu_memory).text);
-    if (request->gpu_model && !terms->sbatch)
+    if (request->gpu_model && !ext->sbatch)
         put_string(json, "gpu_model", request->gpu_model);
     if (order->user)
         put_string(json, "user", order->user);
-    put_maps(json, terms->bundles ? NULL : "resources", "labels", request);
+    put_maps(json, ext->bundles ? NULL : "resources", "labels", request);
     bytes_put(json, "}");
 }
 

@@ -202,7 +202,7 @@ static bool vet(const struct target *target, const struct order *order, struct w
         return fail(error,
                     "only a job's tasks and their sizes are sent, which cannot say all that its "
                     "`sbatch` or `bundles` does; give plain job fields, and the rest with --field");
-    if (request_terms(request)->priority || request_terms(request)->throttle)
+    if (request_ext(request)->priority || request_ext(request)->throttle)
         warn(warnings, "Slurm is not told a job's priority or throttle; a --field such as "
                        "nice=100 applies to every job");
     if (target->version > NEWEST_KNOWN)
@@ -243,17 +243,17 @@ static void put_gpus(json_t *job, const struct request *request, int version)
 }
 
 // A job that is meant for one partition must not land in the default one.
-static void put_place(json_t *job, const struct terms *terms)
+static void put_place(json_t *job, const struct request_ext *ext)
 {
-    if (terms->partition_name && *terms->partition_name)
-        json_put(job, "partition", json_of_words(terms->partition_name));
-    if (terms->constraint)
-        json_put(job, "constraints", json_of_words(terms->constraint));
-    if (!terms->sbatch)
+    if (ext->partition_name && *ext->partition_name)
+        json_put(job, "partition", json_of_words(ext->partition_name));
+    if (ext->constraint)
+        json_put(job, "constraints", json_of_words(ext->constraint));
+    if (!ext->sbatch)
         return;
     struct arena arena = {0};
     struct sbatch options;
-    sbatch_read(&options, terms->sbatch, &arena, NULL);
+    sbatch_read(&options, ext->sbatch, &arena, NULL);
     if (options.partitions)
         json_put(job, "partition", json_of_words(options.partitions));
     if (options.constraint)
@@ -266,7 +266,7 @@ static void write_submit(const struct target *target, const struct order *order,
 {
     const struct request *request = order->request;
     int version = version_of(target);
-    int64_t cpus = most(rounded_up(request->cpus, WHOLE), 1);
+    int64_t cpus = max_i64(rounded_up(request->cpus, WHOLE), 1);
     json_t *job = json_pack("{ss ss ss so sI sI}", "name", order->mark, "current_working_directory",
                             "/tmp", "standard_output", "/dev/null", "environment",
                             version == OLDEST ? json_pack("{ss}", "PATH", "/usr/bin:/bin")
@@ -282,7 +282,7 @@ static void write_submit(const struct target *target, const struct order *order,
         json_put(job, "nodes", json_string(exact_count(request->nodes).text));
     if (request->max_per_node < request->tasks && can_cap_nodes(request))
         json_put_number(job, "tasks_per_node", (double)request->max_per_node);
-    put_place(job, request_terms(request));
+    put_place(job, request_ext(request));
     json_object_update(job, target->fields);
     json_t *body = json_pack("{so}", "job", job);
     json_put(version >= SCRIPT_IN_JOB ? job : body, "script",

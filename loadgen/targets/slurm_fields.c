@@ -5,7 +5,7 @@
 #include "base/io/json.h"
 
 // A warning may quote a value that differs from job to job.
-enum { MOST_WARNINGS = 30 };
+enum { MAX_WARNINGS = 30 };
 
 static bool begins_with(const char *text, const char *beginning)
 {
@@ -24,7 +24,7 @@ static struct phrase field_of(const json_t *remark)
         name = source + strlen(PATH);
     else if (begins_with(description, UNKNOWN))
         name = description + strlen(UNKNOWN);
-    return phrase_of("%.*s", (int)least((int64_t)strcspn(name, "/[\""), 60), name);
+    return phrase_of("%.*s", (int)min_i64((int64_t)strcspn(name, "/[\""), 60), name);
 }
 
 static struct quote words_of(const struct target *target, const json_t *remark)
@@ -71,7 +71,7 @@ static bool check_remarks(const struct target *target, const json_t *answer,
     json_array_foreach (json_object_get(answer, "warnings"), index, remark) {
         if (is_dropped(target, remark, made_job || is_refused))
             return refuse(target, remark, error);
-        if (warnings && intern_count(&warnings->texts) < MOST_WARNINGS)
+        if (warnings && intern_count(&warnings->texts) < MAX_WARNINGS)
             warn(warnings, "Slurm warns of a submit: %s", words_of(target, remark).text);
     }
     return true;

@@ -60,10 +60,10 @@ static int64_t wait_of(const struct ledger *ledger, const struct booking *bookin
     int64_t start = window_middle(booking->start);
     if (start == NEVER && (state == JOB_LOST || state == JOB_REJECTED || state == JOB_RUNNING))
         return NEVER;
-    return most(least(least(start, window_middle(booking->end)),
-                      start == NEVER ? least(booking->closed, now) : NEVER) -
-                    booking->planned,
-                0);
+    return max_i64(min_i64(min_i64(start, window_middle(booking->end)),
+                           start == NEVER ? min_i64(booking->closed, now) : NEVER) -
+                       booking->planned,
+                   0);
 }
 
 static int64_t simulated_wait(struct source source, const struct booking *booking)
@@ -76,7 +76,7 @@ static int64_t simulated_wait(struct source source, const struct booking *bookin
     int64_t end = schedule_wait_end(schedule, booking->source);
     bool was_waiting = booking->state == JOB_PENDING && !booking->is_lost &&
                        booking->receipt == RECEIPT_ACKNOWLEDGED;
-    return (was_waiting ? least(end, booking->closed) : end) - booking->planned;
+    return (was_waiting ? min_i64(end, booking->closed) : end) - booking->planned;
 }
 
 static const char *cause_of_stuck(const struct booking *booking)

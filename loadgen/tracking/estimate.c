@@ -2,7 +2,7 @@
 
 #include "base/io/json.h"
 
-enum { LEAST_SAMPLE = 5 };
+enum { MIN_SAMPLE = 5 };
 
 // The time for which any submit was under way, over the number that got through. That is what one
 // takes a head that serves them one at a time, whatever the queue before it.
@@ -14,11 +14,11 @@ static int64_t time_per_submit(const struct booking *first, const struct booking
     for (const struct booking *booking = first; booking < end; booking++) {
         if (booking->receipt != RECEIPT_ACKNOWLEDGED)
             continue;
-        busy += most(booking->answered - most(booking->sent, busy_until), 0);
-        busy_until = most(busy_until, booking->answered);
+        busy += max_i64(booking->answered - max_i64(booking->sent, busy_until), 0);
+        busy_until = max_i64(busy_until, booking->answered);
         served++;
     }
-    return served >= LEAST_SAMPLE ? most(busy / served, 1) : 0;
+    return served >= MIN_SAMPLE ? max_i64(busy / served, 1) : 0;
 }
 
 // Only starts before the first end count, for later ones may have waited for room. They tell the
@@ -30,29 +30,29 @@ static int64_t time_per_start(const struct booking *first, const struct booking 
     int64_t first_end = NEVER;
     for (const struct booking *booking = first; booking < end; booking++)
         first_end =
-            least(first_end, booking->start.high == NEVER ? NEVER : window_middle(booking->end));
+            min_i64(first_end, booking->start.high == NEVER ? NEVER : window_middle(booking->end));
     int64_t busy = 0, busy_until = INT64_MIN, starts = 0, waited = 0, shortest = NEVER, blur = 0;
     for (const struct booking *booking = first; booking < end; booking++) {
         int64_t start = window_middle(booking->start);
         if (start >= first_end || booking->receipt != RECEIPT_ACKNOWLEDGED ||
             booking->obstacle != OBSTACLE_UNTOLD)
             continue;
-        busy += most(start - most(booking->answered, busy_until), 0);
-        busy_until = most(busy_until, start);
+        busy += max_i64(start - max_i64(booking->answered, busy_until), 0);
+        busy_until = max_i64(busy_until, start);
         waited += start - booking->answered;
-        shortest = least(shortest, start - booking->answered);
+        shortest = min_i64(shortest, start - booking->answered);
         blur += window_error(booking->start);
         starts++;
     }
-    if (starts < LEAST_SAMPLE)
+    if (starts < MIN_SAMPLE)
         return 0;
-    int64_t queued = waited - starts * (most(shortest, 0) + pass_interval);
+    int64_t queued = waited - starts * (max_i64(shortest, 0) + pass_interval);
     return waited > 2 * busy && queued > busy && queued > 3 * blur ? busy / starts : 0;
 }
 
 static int64_t quicker(int64_t known, int64_t found)
 {
-    return known && found ? least(known, found) : known + found;
+    return known && found ? min_i64(known, found) : known + found;
 }
 
 void estimate_head(const struct ledger *ledger, size_t first, struct head_estimate *estimate)

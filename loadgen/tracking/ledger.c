@@ -239,8 +239,8 @@ static void see(struct ledger *ledger, uint32_t number, const struct sighting *s
                                                             : call.high});
     booking->went_backwards |= is_earlier && !record->delete_sent;
     record->is_sighted = true;
-    record->afterglow = least(sighting->afterglow, ledger->target->access.timeout / 2);
-    record->asked = most(record->asked, call.low);
+    record->afterglow = min_i64(sighting->afterglow, ledger->target->access.timeout / 2);
+    record->asked = max_i64(record->asked, call.low);
     set_presence(ledger, record, presence, call.high);
     if (is_followed && booking->closed == NEVER)
         update_booking(ledger, booking, sighting, call, is_first);
@@ -353,7 +353,7 @@ void ledger_conclude(struct ledger *ledger, int64_t now)
 void ledger_close(struct ledger *ledger, size_t index, int64_t now)
 {
     struct booking *booking = &ledger->bookings.items[index];
-    booking->closed = least(booking->closed, now);
+    booking->closed = min_i64(booking->closed, now);
     booking->is_doomed = true;
     recount(ledger, booking);
 }

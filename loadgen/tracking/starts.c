@@ -14,7 +14,7 @@ static int64_t early_wait(const struct starts *starts, const struct ledger *ledg
         if (booking->is_waiting)
             return NEVER;
         if (booking->start.high != NEVER)
-            longest = most(longest, window_middle(booking->start) - booking->planned);
+            longest = max_i64(longest, window_middle(booking->start) - booking->planned);
     }
     return longest;
 }
@@ -26,8 +26,8 @@ int64_t starts_latest_deadline(int64_t hold_ended, int64_t longest_wait)
 
 int64_t starts_deadline(const struct starts *starts, const struct ledger *ledger)
 {
-    int64_t wait = least(early_wait(starts, ledger), starts->longest_wait);
-    return starts->hold_ended + most(wait, ledger->target->pass_interval) + JITTER;
+    int64_t wait = min_i64(early_wait(starts, ledger), starts->longest_wait);
+    return starts->hold_ended + max_i64(wait, ledger->target->pass_interval) + JITTER;
 }
 
 static bool asks_for_something(const struct request *request)

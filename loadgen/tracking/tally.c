@@ -8,7 +8,7 @@
 #include "base/util/numbers.h"
 #include "base/util/units.h"
 
-#define MOST_LAG 0.1
+#define MAX_LAG 0.1
 
 enum { TROUBLES_KEPT = 40 };
 
@@ -125,7 +125,7 @@ static void join_trouble(struct tally *into, const struct trouble *other)
 static void join_count(struct tally *into, size_t count, int64_t value)
 {
     into->counts[count] =
-        count < FIRST_PEAK ? into->counts[count] + value : most(into->counts[count], value);
+        count < FIRST_PEAK ? into->counts[count] + value : max_i64(into->counts[count], value);
 }
 
 void tally_join(struct tally *into, const struct tally *other)
@@ -192,7 +192,7 @@ void tally_put_figures(const struct tally *tally, json_t *summary)
                json_of_number(
                    ratio(tally->timings[TIMING_POLLS].sum, (double)tally->counts[PEAK_DURATION])));
     put_dotted(summary, phrase_of("generator.saturated"),
-               json_boolean(histogram_quantile(&tally->timings[TIMING_LAG], 0.99) > MOST_LAG));
+               json_boolean(histogram_quantile(&tally->timings[TIMING_LAG], 0.99) > MAX_LAG));
     json_put(summary, "troubles", troubles_of(tally));
 }
 

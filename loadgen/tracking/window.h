@@ -14,8 +14,8 @@ struct window {
 // Evidence that contradicts the window leaves it at its nearer end.
 static inline void window_narrow(struct window *window, struct window evidence)
 {
-    window->low = least(most(window->low, evidence.low), window->high);
-    window->high = most(least(window->high, evidence.high), window->low);
+    window->low = min_i64(max_i64(window->low, evidence.low), window->high);
+    window->high = max_i64(min_i64(window->high, evidence.high), window->low);
 }
 
 static inline int64_t window_error(struct window window)

@@ -40,7 +40,7 @@ static int heaviest_first(const void *left, const void *right)
         return 1;
 
     // Among equals, the later one says more about what is to come.
-    return compare(b->number, a->number);
+    return compare_i64(b->number, a->number);
 }
 
 static void sort_candidates(candidate_list *candidates)
@@ -67,15 +67,16 @@ static uint32_t move_shape(struct scheduler *to, const struct scheduler *from, u
 static void move_allocation(struct scheduler *to, const struct allocation *old)
 {
     struct allocation *allocation = scheduler_open_allocation(to, old->ticket, old->started);
-    allocation_begin(allocation, old->holdings.count, old->shares.count);
+    allocation_begin(allocation, old->node_allocs.count, old->shares.count);
 
-    for (size_t index = 0; index < old->holdings.count; index++) {
-        struct holding holding = old->holdings.items[index];
-        if (holding.resources) {
+    for (size_t index = 0; index < old->node_allocs.count; index++) {
+        struct node_alloc node_alloc = old->node_allocs.items[index];
+        if (node_alloc.resources) {
             const struct shape *shape = queue_shape_of(&to->queue, old->ticket);
-            holding.resources = shape_part(shape, holding.part)->resources;
+            node_alloc.resources = shape_part(shape, node_alloc.part)->resources;
         }
-        nodes_take(&to->nodes, allocation_add_copy(allocation, holding), allocation->planned_end);
+        nodes_take(&to->nodes, allocation_add_copy(allocation, node_alloc),
+                   allocation->planned_end);
     }
 }
 
@@ -93,7 +94,7 @@ static void move_jobs(struct scheduler *to, const struct scheduler *from)
         if (is_spare[ticket])
             continue;
 
-        const struct lane_entry *entry = &from->queue.entries.items[ticket];
+        const struct class_queue_entry *entry = &from->queue.entries.items[ticket];
         queue_enrol_as(&to->queue, ticket, move_shape(to, from, entry->shape), entry);
         if (!from->running.items[ticket])
             queue_insert(&to->queue, ticket);
@@ -160,11 +161,11 @@ struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, us
                                     void *context)
 {
     INVARIANT(intern_count(&scheduler->requests.requests) == scheduler->queue.shapes.count);
-    struct scheduler *fresh = scheduler_create(scheduler->catalogue.cluster, &scheduler->policy, 0);
+    struct scheduler *fresh = scheduler_create(scheduler->catalog.cluster, &scheduler->policy, 0);
     fresh->seed = scheduler->seed;
     fresh->now = scheduler->now;
     fresh->is_forewarned = scheduler->is_forewarned;
-    fresh->timetable = scheduler->timetable;
+    fresh->slurm_timers = scheduler->slurm_timers;
     fresh->queue.floor = scheduler->queue.floor;
     fresh->queue.submissions = scheduler->queue.submissions;
 

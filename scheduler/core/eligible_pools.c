@@ -7,47 +7,47 @@
 static int64_t slots_on_empty_node(const struct scheduler *scheduler, const struct shape *shape,
                                    size_t pool)
 {
-    if (scheduler->catalogue.cluster->pools.items[pool].nodes == 0)
+    if (scheduler->catalog.cluster->pools.items[pool].nodes == 0)
         return 0;
-    return least(room_slots(&scheduler->empty_rooms[pool], shape), shape->tasks);
+    return min_i64(avail_slots(&scheduler->empty_rooms[pool], shape), shape->tasks);
 }
 
 // Whether a node has, in sum, what all the groups of bundles ask for.
-static bool holds_all_bundles(const struct room *empty, const struct shape *shape)
+static bool holds_all_bundles(const struct node_avail *empty, const struct shape *shape)
 {
     wide_int cpus = 0;
     wide_int memory = 0;
     wide_int gpus = 0;
     for (const struct shape *group = shape; group; group = group->next) {
-        if (room_slots(empty, group) < group->tasks)
+        if (avail_slots(empty, group) < group->tasks)
             return false;
         cpus += (wide_int)group->tasks * group->cpus;
         memory += (wide_int)group->tasks * group->memory;
         gpus += (wide_int)group->tasks * group->gpus;
     }
-    return cpus <= empty->cpus && memory <= empty->memory && gpus <= room_free_gpus(empty);
+    return cpus <= empty->cpus && memory <= empty->memory && gpus <= avail_free_gpus(empty);
 }
 
 static void mark_pools_of_part(const struct scheduler *scheduler, const struct shape *shape,
                                const struct shape *part, bool *is_eligible)
 {
     struct shape anywhere = shape_afresh(part);
-    struct intricacy intricacy;
-    if (part->intricacy) {
-        intricacy = *part->intricacy;
-        intricacy.suits_node = NULL;
-        anywhere.intricacy = &intricacy;
+    struct constraints constraints;
+    if (part->constraints) {
+        constraints = *part->constraints;
+        constraints.suits_node = NULL;
+        anywhere.constraints = &constraints;
     }
 
-    size_t pools = scheduler->catalogue.cluster->pools.count;
+    size_t pools = scheduler->catalog.cluster->pools.count;
     int64_t most_slots = 0;
     for (size_t pool = 0; pool < pools; pool++)
-        most_slots = most(most_slots, slots_on_empty_node(scheduler, &anywhere, pool));
+        most_slots = max_i64(most_slots, slots_on_empty_node(scheduler, &anywhere, pool));
 
     // With a bound on its nodes, each must hold what the others cannot, even at their largest.
     int64_t slots_needed = 1;
-    if (part->most_nodes)
-        slots_needed = most(part->tasks - (part->most_nodes - 1) * most_slots, 1);
+    if (part->max_nodes)
+        slots_needed = max_i64(part->tasks - (part->max_nodes - 1) * most_slots, 1);
 
     bool takes_one_node = shape->is_bundled && shape->strategy == STRATEGY_STRICT_PACK;
     for (size_t pool = 0; pool < pools; pool++) {
@@ -60,17 +60,17 @@ static void mark_pools_of_part(const struct scheduler *scheduler, const struct s
 void shape_find_eligible_pools(const struct scheduler *scheduler, const struct shape *shape,
                                bool *is_eligible)
 {
-    memset(is_eligible, 0, scheduler->catalogue.cluster->pools.count * sizeof *is_eligible);
+    memset(is_eligible, 0, scheduler->catalog.cluster->pools.count * sizeof *is_eligible);
     for (const struct shape *part = shape; part; part = part->next)
         mark_pools_of_part(scheduler, shape, part, is_eligible);
 }
 
 // The kinds of a node's devices that are of the right model, and have enough memory.
-static uint8_t kinds_with_room(const struct room *empty, const struct shape *part)
+static uint8_t kinds_with_room(const struct node_avail *empty, const struct shape *part)
 {
     uint8_t kinds = 0;
     for (int32_t device = 0; device < empty->gpu_count; device++)
-        if (room_pieces(empty, part, device) > 0)
+        if (avail_pieces(empty, part, device) > 0)
             kinds |= (uint8_t)(1U << (empty->kind_of ? empty->kind_of[device] : 0));
     return kinds;
 }
@@ -80,7 +80,7 @@ const uint8_t *shape_usable_gpus(struct scheduler *scheduler, struct shape *shap
     if (shape->memo.usable_gpus)
         return shape->memo.usable_gpus;
 
-    size_t pools = scheduler->catalogue.cluster->pools.count;
+    size_t pools = scheduler->catalog.cluster->pools.count;
     uint8_t *usable = memory_zeroed(pools, sizeof *usable);
     bool *is_eligible = memory_zeroed(pools, sizeof *is_eligible);
     for (const struct shape *part = shape; part; part = part->next) {
@@ -93,7 +93,7 @@ const uint8_t *shape_usable_gpus(struct scheduler *scheduler, struct shape *shap
                 usable[pool] |= kinds_with_room(&scheduler->empty_rooms[pool], part);
     }
 
-    shape->memo.usable_gpus = intern_copy(&scheduler->catalogue.lists, usable, pools);
+    shape->memo.usable_gpus = intern_copy(&scheduler->catalog.lists, usable, pools);
     free(is_eligible);
     free(usable);
     return shape->memo.usable_gpus;

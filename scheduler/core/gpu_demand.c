@@ -15,7 +15,7 @@ struct contest {
 struct gpu_demand {
     struct scheduler *scheduler;
     struct idle_gpus gpus;
-    lane_list lanes; // those with waiting jobs that want GPUs
+    class_queue_list lanes; // those with waiting jobs that want GPUs
     struct heap walk;
     struct contest *contests; // by group of devices
 };
@@ -53,7 +53,7 @@ void gpu_demand_update(struct gpu_demand *demand)
     list_lanes(demand, &demand->scheduler->queue.held);
 }
 
-static const struct lane *lane_at(const struct gpu_demand *demand, size_t index)
+static const struct class_queue *class_queue_at(const struct gpu_demand *demand, size_t index)
 {
     return &demand->scheduler->queue.lanes.items[demand->lanes.items[index]];
 }
@@ -61,7 +61,8 @@ static const struct lane *lane_at(const struct gpu_demand *demand, size_t index)
 static struct usable_gpus usable_by(const struct gpu_demand *demand, struct shape *shape)
 {
     return (struct usable_gpus){.kinds = shape_usable_gpus(demand->scheduler, shape),
-                                .nodes = shape->intricacy ? shape->intricacy->suits_node : NULL};
+                                .nodes =
+                                    shape->constraints ? shape->constraints->suits_node : NULL};
 }
 
 double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs)
@@ -80,10 +81,10 @@ static bool could_claim(const struct device_group *group, struct usable_gpus usa
 // Whether the lane's jobs all have one cause, and take any device of a group that suits them.
 static bool is_uniform(struct gpu_demand *demand, const struct shape *shape)
 {
-    if (shape->next || (shape->intricacy && shape->intricacy->suits_node))
+    if (shape->next || (shape->constraints && shape->constraints->suits_node))
         return false;
-    return outlook_cause(demand->scheduler, shape->kin->lightest->number) ==
-           outlook_cause(demand->scheduler, shape->kin->heaviest->number);
+    return query_cause(demand->scheduler, shape->job_class->lightest->number) ==
+           query_cause(demand->scheduler, shape->job_class->heaviest->number);
 }
 
 // Queue order is of no account among jobs that have one cause and could use just the same devices.
@@ -95,7 +96,7 @@ static void enter_contests(struct gpu_demand *demand, struct shape *shape)
         if (!could_claim(&demand->gpus.groups.items[group], usable) || contest->order_matters)
             continue;
 
-        enum cause cause = outlook_cause(demand->scheduler, shape->number);
+        enum cause cause = query_cause(demand->scheduler, shape->number);
         bool is_like_the_others =
             !contest->kinds || (contest->cause == cause && contest->kinds == usable.kinds);
         contest->order_matters = !is_like_the_others || !is_uniform(demand, shape);
@@ -112,7 +113,7 @@ static void weigh_contests(struct gpu_demand *demand)
     for (size_t group = 0; group < demand->gpus.groups.count; group++)
         demand->contests[group] = (struct contest){.order_matters = walk_is_short};
     for (size_t index = 0; index < demand->lanes.count && !walk_is_short; index++)
-        enter_contests(demand, lane_at(demand, index)->shape);
+        enter_contests(demand, class_queue_at(demand, index)->shape);
 }
 
 static bool must_claim_in_order(const struct gpu_demand *demand, struct shape *shape)
@@ -134,7 +135,7 @@ static void claim_in_queue_order(struct gpu_demand *demand, double by_cause[SCHE
         struct claim claim =
             idle_gpus_claim(&demand->gpus, usable_by(demand, shape), shape->least.gpus);
         if (claim.gpus > 0)
-            by_cause[outlook_cause(demand->scheduler, shape->number)] += claim.gpus;
+            by_cause[query_cause(demand->scheduler, shape->number)] += claim.gpus;
 
         // A job that got less than it asked for has left nothing for the rest of its lane.
         if (claim.is_whole)
@@ -150,14 +151,14 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
 
     heap_clear(&demand->walk);
     for (size_t index = 0; index < demand->lanes.count; index++) {
-        const struct lane *lane = lane_at(demand, index);
+        const struct class_queue *lane = class_queue_at(demand, index);
         if (must_claim_in_order(demand, lane->shape)) {
             queue_walk_to(&demand->scheduler->queue, &demand->walk, lane->front);
             continue;
         }
         double claimed = gpu_demand_claim(demand, lane->shape->number, lane->jobs);
         if (claimed > 0)
-            by_cause[outlook_cause(demand->scheduler, lane->shape->number)] += claimed;
+            by_cause[query_cause(demand->scheduler, lane->shape->number)] += claimed;
     }
     claim_in_queue_order(demand, by_cause);
 }
@@ -165,16 +166,16 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
 // Neither a job over its quota, nor one that names its nodes, gains by further nodes.
 static bool would_gain_by_more_gpus(const struct gpu_demand *demand, struct shape *shape)
 {
-    if (shape->intricacy && shape->intricacy->names_hosts)
+    if (shape->constraints && shape->constraints->names_hosts)
         return false;
     return idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) < shape->least.gpus &&
-           accounts_allow(&demand->scheduler->accounts, &shape->claimant);
+           accounts_allow(&demand->scheduler->accounts, &shape->queue_attrs);
 }
 
 void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *shortages)
 {
     for (size_t index = 0; index < demand->lanes.count; index++) {
-        const struct lane *lane = lane_at(demand, index);
+        const struct class_queue *lane = class_queue_at(demand, index);
         if (!would_gain_by_more_gpus(demand, lane->shape))
             continue;
 

@@ -3,10 +3,11 @@
 #include "scheduler/core/state.h"
 
 // The rooms share their pool's lists, so they are only to be read.
-static struct view blank_view(struct scheduler *scheduler)
+static struct avail_view blank_view(struct scheduler *scheduler)
 {
-    struct view view = {.cpus = INT64_MAX, .gpus = INT64_MAX, .count = scheduler->nodes.count};
-    struct room *rooms = arena_zeroed(&scheduler->arena, view.count, sizeof *rooms);
+    struct avail_view view = {
+        .cpus = INT64_MAX, .gpus = INT64_MAX, .count = scheduler->nodes.count};
+    struct node_avail *rooms = arena_zeroed(&scheduler->arena, view.count, sizeof *rooms);
     for (uint32_t node = 0; node < view.count; node++) {
         rooms[node] = scheduler->empty_rooms[scheduler->nodes.rooms[node].pool];
         rooms[node].node = node;
@@ -15,7 +16,7 @@ static struct view blank_view(struct scheduler *scheduler)
     return view;
 }
 
-const struct view *scheduler_blank(struct scheduler *scheduler)
+const struct avail_view *scheduler_blank(struct scheduler *scheduler)
 {
     if (!scheduler->blank.rooms)
         scheduler->blank = blank_view(scheduler);
@@ -39,12 +40,13 @@ static bool fits_up_nodes(struct scheduler *scheduler, struct shape *shape)
     if (scheduler->down.count == 0)
         return true;
     if (shape->memo.up_as_of != scheduler->down_changes) {
-        sketch_begin(&scheduler->sketch, scheduler_blank(scheduler));
+        overlay_begin(&scheduler->overlay, scheduler_blank(scheduler));
         for (size_t index = 0; index < scheduler->down.count; index++) {
             uint32_t node = scheduler->down.items[index];
-            sketch_show(&scheduler->sketch, node, &scheduler->nodes.rooms[node]);
+            overlay_show(&scheduler->overlay, node, &scheduler->nodes.rooms[node]);
         }
-        shape->memo.fits_up_nodes = fitter_scan(&scheduler->fitter, shape, &scheduler->sketch.view);
+        shape->memo.fits_up_nodes =
+            fitter_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
         shape->memo.up_as_of = scheduler->down_changes;
     }
     return shape->memo.fits_up_nodes;
@@ -53,9 +55,9 @@ static bool fits_up_nodes(struct scheduler *scheduler, struct shape *shape)
 static void review_lane(struct scheduler *scheduler, uint32_t number)
 {
     const struct order *order = scheduler->rules.order;
-    struct lane *lane = &scheduler->queue.lanes.items[number];
-    bool is_held = !accounts_allow(&scheduler->accounts, &lane->shape->claimant) ||
-                   !fits_up_nodes(scheduler, lane->shape->kin->lightest);
+    struct class_queue *lane = &scheduler->queue.lanes.items[number];
+    bool is_held = !accounts_allow(&scheduler->accounts, &lane->shape->queue_attrs) ||
+                   !fits_up_nodes(scheduler, lane->shape->job_class->lightest);
     if (order->ceiling)
         lane->ceiling = order->ceiling(scheduler, lane->shape);
     if (order->moves || order->prepare)

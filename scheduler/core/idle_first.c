@@ -22,9 +22,9 @@ static const struct shape *on_idle_devices(struct scheduler *scheduler, struct s
 
 // Whether the nodes that have idle GPUs can complete the gang.
 static bool completes_on_idle_devices(struct gang *gang, const struct nodes *nodes,
-                                      const struct view *view)
+                                      const struct avail_view *view)
 {
-    size_t place = nodes_first_from(nodes, nodes_least_level(nodes, gang->shape));
+    size_t place = nodes_first_from(nodes, nodes_min_level(nodes, gang->shape));
     for (; place != BITSET_NONE; place = nodes_after(nodes, place)) {
         uint32_t node = place_node(nodes, place);
         int64_t slots = gang_slots_in(gang, view_room(view, node));
@@ -35,7 +35,7 @@ static bool completes_on_idle_devices(struct gang *gang, const struct nodes *nod
 }
 
 struct shape *idle_first_search(struct scheduler *scheduler, struct shape *shape,
-                                const struct view *view)
+                                const struct avail_view *view)
 {
     struct fitter *fitter = &scheduler->fitter;
     if (!nodes_have_sharing(&scheduler->nodes) || !shape->gpus)
@@ -78,15 +78,15 @@ static void gather_least_booked(struct search *search, size_t wanted)
 static int64_t rank_for_next_task(const struct search *search, const struct shape *on_idle,
                                   struct member member)
 {
-    if (member.tasks < room_slots(view_room(search->view, member.node), on_idle))
+    if (member.tasks < avail_slots(view_room(search->view, member.node), on_idle))
         return HEAP_KEY_MIN;
 
-    const struct room *room = &search->nodes->rooms[member.node];
+    const struct node_avail *room = &search->nodes->rooms[member.node];
     int64_t devices_each = (on_idle->gpus + WHOLE - 1) / WHOLE;
-    int64_t idle_left = room_idle_devices(room) - member.tasks * devices_each;
+    int64_t idle_left = avail_idle_devices(room) - member.tasks * devices_each;
     if (idle_left > 0)
         return HEAP_KEY_MIN / 2 - idle_left;
-    return member.tasks * on_idle->gpus - room_free_gpus(room);
+    return member.tasks * on_idle->gpus - avail_free_gpus(room);
 }
 
 static void rank_member(struct search *search, const struct shape *on_idle, uint32_t index)
@@ -131,7 +131,7 @@ static bool fits_on_idle_devices(struct scheduler *scheduler, const struct shape
     gang_begin(trial, on_idle);
     trial->tasks = search->gang.tasks;
     trial->nodes = search->gang.nodes;
-    trial->most_nodes = search->gang.most_nodes;
+    trial->max_nodes = search->gang.max_nodes;
     return completes_on_idle_devices(trial, search->nodes, search->view);
 }
 
@@ -157,8 +157,8 @@ void idle_first_place(struct scheduler *scheduler, struct shape *shape)
     }
 
     int64_t wanted = gang->tasks;
-    if (gang->most_nodes)
-        wanted = least(wanted, gang->most_nodes);
+    if (gang->max_nodes)
+        wanted = min_i64(wanted, gang->max_nodes);
     gather_least_booked(search, (size_t)wanted);
     distribute_tasks(search, on_idle);
 }

@@ -7,7 +7,7 @@
 // As fitter_search, for a shape that is known to fit. An alternative, or a placing of bundles, that
 // shares no device comes before one that does.
 struct shape *idle_first_search(struct scheduler *scheduler, struct shape *shape,
-                                const struct view *view);
+                                const struct avail_view *view);
 
 // Completes the gang of the scheduler's search, which has begun for this shape, and divides the
 // tasks among its nodes.

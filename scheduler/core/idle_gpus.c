@@ -14,12 +14,12 @@ static void add_groups(struct idle_gpus *gpus, const struct pool *pool)
             group.part = pool->kinds[kind].part;
         array_push(&gpus->groups, group);
     }
-    gpus->most_kinds = (size_t)most((int64_t)gpus->most_kinds, kinds);
+    gpus->most_kinds = (size_t)max_i64((int64_t)gpus->most_kinds, kinds);
 }
 
 void idle_gpus_init(struct idle_gpus *gpus, const struct scheduler *scheduler)
 {
-    const struct cluster *cluster = scheduler->catalogue.cluster;
+    const struct cluster *cluster = scheduler->catalog.cluster;
     *gpus = (struct idle_gpus){.nodes = &scheduler->nodes};
     gpus->first_groups = memory_zeroed(cluster->pools.count + 1, sizeof *gpus->first_groups);
     for (size_t pool = 0; pool < cluster->pools.count; pool++) {
@@ -43,7 +43,7 @@ static struct device_count *count_of(const struct idle_gpus *gpus, uint32_t node
 
 static void recount_node(struct idle_gpus *gpus, uint32_t node)
 {
-    const struct room *room = &gpus->nodes->rooms[node];
+    const struct node_avail *room = &gpus->nodes->rooms[node];
     bool is_down = room->cpus < 0;
     size_t end = gpus->first_groups[room->pool + 1];
     for (size_t index = gpus->first_groups[room->pool]; index < end; index++) {
@@ -54,7 +54,7 @@ static void recount_node(struct idle_gpus *gpus, uint32_t node)
             if (room->kind_of && room->kind_of[device] != group->kind)
                 continue;
             int64_t booked = is_down ? 0 : room->bookable - room->shares[device];
-            idle += most(WHOLE - booked, 0);
+            idle += max_i64(WHOLE - booked, 0);
             bookable += room->shares[device];
         }
 
@@ -102,7 +102,7 @@ static int64_t claim_on_nodes(struct idle_gpus *gpus, const struct device_group 
             count->claimed = 0;
             count->claimed_in = gpus->round;
         }
-        int64_t amount = least(count->idle - count->claimed, wanted - taken);
+        int64_t amount = min_i64(count->idle - count->claimed, wanted - taken);
         count->claimed += amount;
         taken += amount;
     }
@@ -117,7 +117,7 @@ struct claim idle_gpus_claim(struct idle_gpus *gpus, struct usable_gpus usable, 
         if (group->unclaimed == 0 || !device_group_is_usable(group, usable))
             continue;
 
-        int64_t taken = least(wanted, group->unclaimed);
+        int64_t taken = min_i64(wanted, group->unclaimed);
         if (usable.nodes)
             taken = claim_on_nodes(gpus, group, usable.nodes, taken);
         group->unclaimed -= taken;

@@ -3,7 +3,7 @@
 
 const char *scheduler_user_of(const struct scheduler *scheduler, uint32_t shape)
 {
-    uint32_t user = scheduler->queue.shapes.items[shape]->claimant.account;
+    uint32_t user = scheduler->queue.shapes.items[shape]->queue_attrs.account;
     if (user == NO_INDEX)
         return NULL;
     return intern_at(&scheduler->accounts.users, user);
@@ -39,7 +39,7 @@ void scheduler_set_past_use(struct scheduler *scheduler, const char *user, int64
 
 void scheduler_recall(struct scheduler *scheduler, uint32_t shape, int64_t started, int64_t ended)
 {
-    struct claimant *claimant = &scheduler->queue.shapes.items[shape]->claimant;
-    accounts_charge(&scheduler->accounts, claimant, 1, started);
-    accounts_charge(&scheduler->accounts, claimant, -1, ended);
+    struct queue_attrs *queue_attrs = &scheduler->queue.shapes.items[shape]->queue_attrs;
+    accounts_charge(&scheduler->accounts, queue_attrs, 1, started);
+    accounts_charge(&scheduler->accounts, queue_attrs, -1, ended);
 }

@@ -5,7 +5,7 @@
 
 #include "scheduler/core/state.h"
 
-enum { MOST_EXACT = 12, WIDENING = 16 };
+enum { MAX_EXACT = 12, WIDENING = 16 };
 #define MORE_THAN_ANY_WORK ((wide_int)1 << 120)
 
 struct victim {
@@ -28,7 +28,7 @@ struct hunt {
     ARRAY(uint32_t) among;           // the victims that a quest chooses from, in their order
 };
 
-// Some of the first MOST_EXACT victims of a quest, by their bits; or else its first `count`.
+// Some of the first MAX_EXACT victims of a quest, by their bits; or else its first `count`.
 struct selection {
     wide_int work;
     uint32_t count, members;
@@ -45,10 +45,11 @@ static void choose(struct hunt *hunt, uint32_t index, bool is_chosen)
 {
     struct victim *victim = &hunt->victims.items[index];
     const struct allocation *allocation = hunt->scheduler->running.items[victim->ticket];
-    for (size_t part = 0; victim->is_chosen != is_chosen && part < allocation->holdings.count;
+    for (size_t part = 0; victim->is_chosen != is_chosen && part < allocation->node_allocs.count;
          part++)
-        room_change(sketch_room(&hunt->scheduler->sketch, allocation->holdings.items[part].node),
-                    &allocation->holdings.items[part], is_chosen ? 1 : -1);
+        avail_change(
+            overlay_room(&hunt->scheduler->overlay, allocation->node_allocs.items[part].node),
+            &allocation->node_allocs.items[part], is_chosen ? 1 : -1);
     victim->is_chosen = is_chosen;
 }
 
@@ -60,19 +61,19 @@ static void choose_all(struct hunt *hunt, bool is_chosen)
 
 static void choose_selection(struct hunt *hunt, struct selection selection, bool is_chosen)
 {
-    for (uint32_t place = 0; place < (selection.members ? MOST_EXACT : selection.count); place++)
+    for (uint32_t place = 0; place < (selection.members ? MAX_EXACT : selection.count); place++)
         if (!selection.members || selection.members >> place & 1)
             choose(hunt, hunt->among.items[place], is_chosen);
 }
 
 static bool fits(const struct hunt *hunt)
 {
-    return fitter_scan(&hunt->scheduler->fitter, hunt->shape, &hunt->scheduler->sketch.view);
+    return fitter_scan(&hunt->scheduler->fitter, hunt->shape, &hunt->scheduler->overlay.view);
 }
 
 static int64_t slots_on(const struct hunt *hunt, uint32_t node)
 {
-    return room_slots(view_room(&hunt->scheduler->sketch.view, node), hunt->shape);
+    return avail_slots(view_room(&hunt->scheduler->overlay.view, node), hunt->shape);
 }
 
 static bool is_cheaper(struct selection a, struct selection b)
@@ -84,7 +85,7 @@ static bool is_cheaper(struct selection a, struct selection b)
 
 static void pursue(struct hunt *hunt, struct quest *quest, uint32_t from, struct selection so_far)
 {
-    for (uint32_t place = from; place < hunt->among.count && place < MOST_EXACT; place++) {
+    for (uint32_t place = from; place < hunt->among.count && place < MAX_EXACT; place++) {
         struct selection with = {so_far.work + hunt->victims.items[hunt->among.items[place]].work,
                                  so_far.count + 1, so_far.members | 1U << place};
         if (!is_cheaper(with, quest->best))
@@ -132,20 +133,20 @@ static int64_t offer_of(struct hunt *hunt, size_t first, int64_t lacking, struct
             array_push(&hunt->among, tenancies[next].victim);
     int64_t now = slots_on(hunt, quest.node);
     int64_t even_share =
-        shape->most_nodes ? (shape->tasks + shape->most_nodes - 1) / shape->most_nodes : 0;
-    const int64_t aims[] = {most(now + 1, even_share), most(now + lacking, even_share)};
+        shape->max_nodes ? (shape->tasks + shape->max_nodes - 1) / shape->max_nodes : 0;
+    const int64_t aims[] = {max_i64(now + 1, even_share), max_i64(now + lacking, even_share)};
     int64_t lowest = NEVER;
     for (size_t aim = 0; aim < (aims[0] == aims[1] ? 1 : 2); aim++) {
         struct selection enough = first_enough(hunt, quest.node, aims[aim], &quest.slots);
         if (quest.slots == now)
             break;
-        quest.slots = least(quest.slots, aims[aim]);
+        quest.slots = min_i64(quest.slots, aims[aim]);
         quest.best = (struct selection){0};
         pursue(hunt, &quest, 0, (struct selection){0});
         quest.best = quest.best.count ? quest.best : enough;
         int64_t price = price_of(quest.best.work, quest.slots - now);
         *offer = price < lowest ? quest.best : *offer;
-        lowest = least(lowest, price);
+        lowest = min_i64(lowest, price);
     }
     return lowest;
 }
@@ -154,7 +155,7 @@ static int by_node(const void *left, const void *right)
 {
     const struct tenancy *a = left;
     const struct tenancy *b = right;
-    return a->node != b->node ? compare(a->node, b->node) : compare(a->victim, b->victim);
+    return a->node != b->node ? compare_i64(a->node, b->node) : compare_i64(a->victim, b->victim);
 }
 
 static int64_t slots_lacking(const struct hunt *hunt)
@@ -162,7 +163,7 @@ static int64_t slots_lacking(const struct hunt *hunt)
     int64_t lacking = hunt->shape->tasks;
     for (uint32_t node = 0; lacking > 1 && node < hunt->scheduler->nodes.count; node++)
         lacking -= slots_on(hunt, node);
-    return most(lacking, 1);
+    return max_i64(lacking, 1);
 }
 
 static void choose_by_node(struct hunt *hunt)
@@ -170,9 +171,9 @@ static void choose_by_node(struct hunt *hunt)
     for (uint32_t index = 0; index < hunt->victims.count; index++) {
         const struct allocation *allocation =
             hunt->scheduler->running.items[hunt->victims.items[index].ticket];
-        for (size_t part = 0; part < allocation->holdings.count; part++)
+        for (size_t part = 0; part < allocation->node_allocs.count; part++)
             array_push(&hunt->tenancies,
-                       (struct tenancy){allocation->holdings.items[part].node, index});
+                       (struct tenancy){allocation->node_allocs.items[part].node, index});
     }
     if (hunt->tenancies.count > 0)
         qsort(hunt->tenancies.items, hunt->tenancies.count, sizeof *hunt->tenancies.items, by_node);
@@ -190,7 +191,7 @@ static void choose_by_node(struct hunt *hunt)
         struct heap_entry next = heap_pop(&nodes);
         struct selection offer = {0};
         int64_t price = offer_of(hunt, next.item, lacking, &offer);
-        if (price != NEVER && price <= heap_least_key(&nodes)) {
+        if (price != NEVER && price <= heap_min_key(&nodes)) {
             choose_selection(hunt, offer, true);
             is_enough = fits(hunt);
             lacking = slots_lacking(hunt);
@@ -214,7 +215,7 @@ static int least_work_first(const void *left, const void *right)
     const struct victim *a = left;
     const struct victim *b = right;
     return a->work != b->work ? (a->work > b->work) - (a->work < b->work)
-                              : compare((int64_t)b->sequence, (int64_t)a->sequence);
+                              : compare_i64((int64_t)b->sequence, (int64_t)a->sequence);
 }
 
 // A victim must also wait behind the newcomer, or ageing would let the two take turns for ever.
@@ -226,20 +227,21 @@ static int64_t list_victims(struct hunt *hunt, uint32_t newcomer)
     for (size_t place = 0; place < scheduler->runners.count; place++) {
         const struct allocation *allocation = scheduler->runners.items[place];
         uint32_t ticket = allocation->ticket;
-        const struct claimant *claimant = &queue_shape_of(&scheduler->queue, ticket)->claimant;
-        if (claimant->priority >= hunt->shape->claimant.priority ||
+        const struct queue_attrs *queue_attrs =
+            &queue_shape_of(&scheduler->queue, ticket)->queue_attrs;
+        if (queue_attrs->priority >= hunt->shape->queue_attrs.priority ||
             (scheduler->policy.ageing && !queue_precedes(&scheduler->queue, newcomer, ticket)))
             continue;
         int64_t run = scheduler->now - allocation->started;
-        int64_t protection = most(scheduler->policy.min_runtime, 1);
+        int64_t protection = max_i64(scheduler->policy.min_runtime, 1);
         if (run < protection)
-            next = least(next, allocation->started + protection);
+            next = min_i64(next, allocation->started + protection);
         else
             array_push(&hunt->victims,
                        (struct victim){ticket, scheduler->queue.entries.items[ticket].sequence,
-                                       .work = (wide_int)claimant->weight *
-                                               (claimant->checkpoint_period
-                                                    ? run % claimant->checkpoint_period
+                                       .work = (wide_int)queue_attrs->weight *
+                                               (queue_attrs->checkpoint_period
+                                                    ? run % queue_attrs->checkpoint_period
                                                     : run)});
     }
     return next;
@@ -248,7 +250,7 @@ static int64_t list_victims(struct hunt *hunt, uint32_t newcomer)
 // Chooses among the present victims. Returns their work, or -1 if all together are too few.
 static wide_int choose_cheapest(struct hunt *hunt)
 {
-    sketch_begin(&hunt->scheduler->sketch, &hunt->scheduler->nodes.free);
+    overlay_begin(&hunt->scheduler->overlay, &hunt->scheduler->nodes.free);
     for (size_t index = 0; index < hunt->victims.count; index++)
         hunt->victims.items[index].is_chosen = false;
     choose_all(hunt, true);
@@ -257,7 +259,7 @@ static wide_int choose_cheapest(struct hunt *hunt)
     choose_all(hunt, false);
     qsort(hunt->victims.items, hunt->victims.count, sizeof *hunt->victims.items, least_work_first);
     hunt->among.count = hunt->tenancies.count = 0;
-    if (hunt->victims.count <= MOST_EXACT) {
+    if (hunt->victims.count <= MAX_EXACT) {
         struct quest quest = {.node = NO_INDEX};
         for (uint32_t index = 0; index < hunt->victims.count; index++)
             array_push(&hunt->among, index);
@@ -296,7 +298,7 @@ static bool choose_victims(struct hunt *hunt)
 {
     size_t all = hunt->victims.count;
     hunt->victims.count = 0;
-    wide_int next = admit(hunt, all, all > MOST_EXACT ? -1 : MORE_THAN_ANY_WORK);
+    wide_int next = admit(hunt, all, all > MAX_EXACT ? -1 : MORE_THAN_ANY_WORK);
     for (wide_int work = -1;;) {
         next = admit(hunt, all, work >= 0 ? work : WIDENING * next);
         work = choose_cheapest(hunt);
@@ -308,15 +310,16 @@ static bool choose_victims(struct hunt *hunt)
 bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
 {
     struct hunt hunt = {scheduler, .shape = queue_shape_of(&scheduler->queue, ticket)};
-    if (hunt.shape->claimant.priority <= scheduler->lowest_priority)
+    if (hunt.shape->queue_attrs.priority <= scheduler->lowest_priority)
         return false;
-    struct vain_hunt *vain = &scheduler->vain_hunt;
+    struct failed_search *vain = &scheduler->failed_search;
     uint64_t sequence = scheduler->queue.entries.items[ticket].sequence;
     bool is_known = vain->sequence == sequence && vain->as_of == scheduler->nodes.changes &&
                     scheduler->now < vain->until;
     if (!is_known)
-        *vain = (struct vain_hunt){sequence, scheduler->nodes.changes, list_victims(&hunt, ticket)};
-    scheduler->decisions.wake = least(scheduler->decisions.wake, vain->until);
+        *vain =
+            (struct failed_search){sequence, scheduler->nodes.changes, list_victims(&hunt, ticket)};
+    scheduler->decisions.wake = min_i64(scheduler->decisions.wake, vain->until);
     bool can_fit = !is_known && choose_victims(&hunt);
     for (size_t index = 0; can_fit && index < hunt.victims.count; index++)
         if (hunt.victims.items[index].is_chosen)

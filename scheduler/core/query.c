@@ -23,9 +23,9 @@ static int64_t free_cpus_in(const struct nodes *nodes, uint32_t pool, const uint
         return nodes->free_by_pool[pool].cpus;
 
     int64_t free = 0;
-    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++)
+    for (const struct node_avail *room = nodes->rooms; room < nodes->rooms + nodes->count; room++)
         if (room->pool == pool && named[room->node])
-            free += most(room->cpus, 0);
+            free += max_i64(room->cpus, 0);
     return free;
 }
 
@@ -37,7 +37,7 @@ static int64_t free_gpus_in(const struct nodes *nodes, const struct pool *pool,
         return nodes->free_by_pool[pool->number].gpus;
 
     int64_t free = 0;
-    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
+    for (const struct node_avail *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
         if (room->pool != pool->number || (named && !named[room->node]))
             continue;
         for (int32_t device = 0; device < room->gpu_count; device++)
@@ -47,12 +47,12 @@ static int64_t free_gpus_in(const struct nodes *nodes, const struct pool *pool,
     return free;
 }
 
-struct supply outlook_supply(struct scheduler *scheduler, uint32_t number)
+struct supply query_supply(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = shape_at(scheduler, number);
-    const struct cluster *cluster = scheduler->catalogue.cluster;
+    const struct cluster *cluster = scheduler->catalog.cluster;
     const struct nodes *nodes = &scheduler->nodes;
-    const uint8_t *named = shape->intricacy ? shape->intricacy->suits_node : NULL;
+    const uint8_t *named = shape->constraints ? shape->constraints->suits_node : NULL;
     if (!shape->gpus) {
         struct supply cpus = {.needed = shape->least.cpus};
         for (uint32_t pool = 0; pool < cluster->pools.count; pool++)
@@ -71,9 +71,9 @@ struct supply outlook_supply(struct scheduler *scheduler, uint32_t number)
 
 // Gives up the last thing that the shape asks for beside its main resource, and returns the cause
 // that the lack of that thing would be; CAUSE_FRAGMENTED if there is none left.
-static enum cause give_up_one(struct shape *shape, struct intricacy *intricacy)
+static enum cause give_up_one(struct shape *shape, struct constraints *constraints)
 {
-    struct layout *layout = &intricacy->layout;
+    struct layout *layout = &constraints->layout;
     bool has_memory =
         shape->memory || layout->memory || layout->memory_per_cpu || layout->takes_memory;
     enum cause cause = shape->resources                               ? CAUSE_RESOURCES
@@ -96,13 +96,14 @@ static enum cause cause_of_misfit(struct scheduler *scheduler, struct shape *sha
 {
     for (;; shape = shape->memo.lesser) {
         struct shape lesser = shape_afresh(shape);
-        struct intricacy intricacy = shape->intricacy ? *shape->intricacy : (struct intricacy){0};
-        enum cause cause = give_up_one(&lesser, &intricacy);
+        struct constraints constraints =
+            shape->constraints ? *shape->constraints : (struct constraints){0};
+        enum cause cause = give_up_one(&lesser, &constraints);
         if (cause == CAUSE_FRAGMENTED)
             return cause;
         if (!shape->memo.lesser) {
-            lesser.intricacy = shape->intricacy
-                                   ? arena_copy(&scheduler->arena, &intricacy, sizeof intricacy)
+            lesser.constraints =
+                shape->constraints ? arena_copy(&scheduler->arena, &constraints, sizeof constraints)
                                    : NULL;
             shape->memo.lesser = arena_copy(&scheduler->arena, &lesser, sizeof lesser);
         }
@@ -114,7 +115,7 @@ static enum cause cause_of_misfit(struct scheduler *scheduler, struct shape *sha
 // The cause of a group that does not fit even by itself, or else of their sum.
 static enum cause cause_of_bundles(struct scheduler *scheduler, struct shape *shape)
 {
-    const struct view *free = &scheduler->nodes.free;
+    const struct avail_view *free = &scheduler->nodes.free;
     for (struct shape *group = shape; group; group = group->next) {
         struct shape alone = shape_afresh(group);
         if (!fitter_scan(&scheduler->fitter, &alone, free)) {
@@ -127,12 +128,12 @@ static enum cause cause_of_bundles(struct scheduler *scheduler, struct shape *sh
 
 static bool fits_if_all_were_up(struct scheduler *scheduler, const struct shape *shape)
 {
-    sketch_begin(&scheduler->sketch, &scheduler->nodes.free);
+    overlay_begin(&scheduler->overlay, &scheduler->nodes.free);
     for (size_t index = 0; index < scheduler->down.count; index++) {
         uint32_t node = scheduler->down.items[index];
-        sketch_show(&scheduler->sketch, node, &scheduler_blank(scheduler)->rooms[node]);
+        overlay_show(&scheduler->overlay, node, &scheduler_blank(scheduler)->rooms[node]);
     }
-    return fitter_scan(&scheduler->fitter, shape, &scheduler->sketch.view);
+    return fitter_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
 }
 
 static enum cause cause_by_room(struct scheduler *scheduler, struct shape *shape)
@@ -141,16 +142,16 @@ static enum cause cause_by_room(struct scheduler *scheduler, struct shape *shape
         return CAUSE_QUEUE;
     if (scheduler->down.count > 0 && fits_if_all_were_up(scheduler, shape))
         return CAUSE_DOWN;
-    struct supply supply = outlook_supply(scheduler, shape->number);
+    struct supply supply = query_supply(scheduler, shape->number);
     return supply.free < supply.needed ? CAUSE_FULL
            : shape->is_bundled         ? cause_of_bundles(scheduler, shape)
                                        : cause_of_misfit(scheduler, shape);
 }
 
-enum cause outlook_cause(struct scheduler *scheduler, uint32_t number)
+enum cause query_cause(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = shape_at(scheduler, number);
-    if (!accounts_allow(&scheduler->accounts, &shape->claimant))
+    if (!accounts_allow(&scheduler->accounts, &shape->queue_attrs))
         return CAUSE_QUOTA;
     if (shape->memo.cause_as_of != scheduler->nodes.changes)
         shape->memo.cause = (uint8_t)cause_by_room(scheduler, shape);
@@ -159,56 +160,56 @@ enum cause outlook_cause(struct scheduler *scheduler, uint32_t number)
 }
 
 // Whole devices, or if there is none the largest part of one.
-static int64_t gpus_for_a_task(const struct room *room, const struct shape *shape)
+static int64_t gpus_for_a_task(const struct node_avail *room, const struct shape *shape)
 {
     int64_t wholes = 0;
     int64_t part = 0;
     for (int32_t device = 0; device < room->gpu_count; device++) {
-        int64_t free = room_device_suits(room, shape, device) ? room->shares[device] : 0;
+        int64_t free = avail_device_suits(room, shape, device) ? room->shares[device] : 0;
         wholes += free >= WHOLE ? WHOLE : 0;
-        part = most(part, free);
+        part = max_i64(part, free);
     }
     return wholes ? wholes : part;
 }
 
-struct vacancy outlook_vacancy(struct scheduler *scheduler, uint32_t number)
+struct vacancy query_vacancy(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = shape_at(scheduler, number);
     const uint8_t *usable = shape_usable_gpus(scheduler, shape);
     const struct nodes *nodes = &scheduler->nodes;
     struct vacancy vacancy = {0};
-    for (const struct room *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
+    for (const struct node_avail *room = nodes->rooms; room < nodes->rooms + nodes->count; room++) {
         if (!shape->suits_pool[room->pool] || (shape->gpus && !usable[room->pool]))
             continue;
         int64_t main = shape->gpus ? gpus_for_a_task(room, shape) : room->cpus;
-        vacancy.slots += room_slots(room, shape);
-        vacancy.best_node = most(vacancy.best_node, main);
+        vacancy.slots += avail_slots(room, shape);
+        vacancy.best_node = max_i64(vacancy.best_node, main);
         if (main >= (shape->gpus ? shape->gpus : shape->cpus)) {
-            vacancy.cpus = most(vacancy.cpus, room->cpus);
-            vacancy.memory = most(vacancy.memory, room->cpus >= shape->cpus ? room->memory : 0);
+            vacancy.cpus = max_i64(vacancy.cpus, room->cpus);
+            vacancy.memory = max_i64(vacancy.memory, room->cpus >= shape->cpus ? room->memory : 0);
         }
     }
     return vacancy;
 }
 
-struct leftover outlook_leftover(const struct scheduler *scheduler)
+struct leftover query_leftover(const struct scheduler *scheduler)
 {
     const struct nodes *nodes = &scheduler->nodes;
     struct leftover leftover = {nodes->free.cpus, nodes->free.gpus, 0};
     for (uint32_t node = 0; node < nodes->count; node++)
-        if (cluster_pool_of(scheduler->catalogue.cluster, node)->memory != MEMORY_UNLIMITED)
+        if (cluster_pool_of(scheduler->catalog.cluster, node)->memory != MEMORY_UNLIMITED)
             leftover.memory += (double)nodes->rooms[node].memory;
     return leftover;
 }
 
-double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape)
+double query_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape)
 {
     kind_array kinds = {0};
     for (uint32_t shape = 0; shape < scheduler->queue.shapes.count; shape++)
         if (jobs_by_shape[shape] > 0)
             array_push(&kinds, (struct kind){shape_at(scheduler, shape), jobs_by_shape[shape]});
     struct arena arena = {0};
-    const void *lesson = FGD.learn(&kinds, &scheduler->catalogue, &arena);
+    const void *lesson = FGD.learn(&kinds, &scheduler->catalog, &arena);
     double fragmented = 0;
     for (uint32_t node = 0; node < scheduler->nodes.count; node++)
         fragmented += FGD.waste(lesson, &scheduler->nodes.rooms[node]);
@@ -217,19 +218,19 @@ double outlook_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_sh
     return fragmented;
 }
 
-struct waiter outlook_first(const struct scheduler *scheduler)
+struct waiter query_first(const struct scheduler *scheduler)
 {
     const struct queue *queue = &scheduler->queue;
     struct waiter first = {.ticket = NO_INDEX};
     if (!queue->lanes.items)
         return first;
 
-    const struct lane *head = queue_head(queue);
+    const struct class_queue *head = queue_head(queue);
     if (head)
         return (struct waiter){.ticket = head->front, .shape = head->shape->number};
 
     for (size_t index = 0; index < queue->held.count; index++) {
-        const struct lane *lane = &queue->lanes.items[queue->held.items[index].lane];
+        const struct class_queue *lane = &queue->lanes.items[queue->held.items[index].lane];
         if (queue_precedes(queue, lane->front, first.ticket))
             first = (struct waiter){.ticket = lane->front, .shape = lane->shape->number};
     }

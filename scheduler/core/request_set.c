@@ -3,7 +3,7 @@
 #include "scheduler/core/request_set.h"
 
 // A pointer that is not copied below would dangle, and would make equal requests differ.
-_Static_assert(sizeof(struct request) == 96 && sizeof(struct terms) == 248,
+_Static_assert(sizeof(struct request) == 96 && sizeof(struct request_ext) == 248,
                "if the new member is a pointer, copy what it points to in this file");
 
 static const char *copy_text(struct request_set *set, const char *text)
@@ -72,26 +72,27 @@ static const struct label *copy_labels(struct request_set *set, const struct lab
 
 static struct request copy_request(struct request_set *set, const struct request *given);
 
-static const struct terms *copy_terms(struct request_set *set, const struct terms *given)
+static const struct request_ext *copy_terms(struct request_set *set,
+                                            const struct request_ext *given)
 {
-    struct terms terms = *given;
-    terms.user = copy_text(set, given->user);
-    terms.refusal = copy_text(set, given->refusal);
-    terms.pools = copy_pools(set, given->pools);
-    terms.hosts = copy_names(set, given->hosts);
-    terms.shunned = copy_names(set, given->shunned);
-    terms.partition.pools = copy_pools(set, given->partition.pools);
-    terms.sbatch = copy_text(set, given->sbatch);
-    terms.bundles = copy_text(set, given->bundles);
-    terms.partition_name = copy_text(set, given->partition_name);
-    terms.throttle = copy_text(set, given->throttle);
-    terms.constraint = copy_text(set, given->constraint);
+    struct request_ext ext = *given;
+    ext.user = copy_text(set, given->user);
+    ext.refusal = copy_text(set, given->refusal);
+    ext.pools = copy_pools(set, given->pools);
+    ext.hosts = copy_names(set, given->hosts);
+    ext.excluded_hosts = copy_names(set, given->excluded_hosts);
+    ext.partition.pools = copy_pools(set, given->partition.pools);
+    ext.sbatch = copy_text(set, given->sbatch);
+    ext.bundles = copy_text(set, given->bundles);
+    ext.partition_name = copy_text(set, given->partition_name);
+    ext.throttle = copy_text(set, given->throttle);
+    ext.constraint = copy_text(set, given->constraint);
 
     if (given->next) {
         struct request next = copy_request(set, given->next);
-        terms.next = intern_copy(&set->parts, &next, sizeof next);
+        ext.next = intern_copy(&set->parts, &next, sizeof next);
     }
-    return intern_copy(&set->parts, &terms, sizeof terms);
+    return intern_copy(&set->parts, &ext, sizeof ext);
 }
 
 static struct request copy_request(struct request_set *set, const struct request *given)
@@ -104,8 +105,8 @@ static struct request copy_request(struct request_set *set, const struct request
     request.gpu_model = copy_text(set, given->gpu_model);
     request.resources = copy_resources(set, given->resources);
     request.labels = copy_labels(set, given->labels);
-    if (given->terms)
-        request.terms = copy_terms(set, given->terms);
+    if (given->ext)
+        request.ext = copy_terms(set, given->ext);
     return request;
 }
 

@@ -11,27 +11,28 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     struct scheduler *scheduler = memory_zeroed(1, sizeof *scheduler);
     scheduler->policy = *policy;
     scheduler->rules = rules_of(policy);
-    scheduler->seed = scramble(seed);
+    scheduler->seed = mix64(seed);
     scheduler->lowest_priority = INT64_MAX;
     scheduler->is_changeable = policy_tells_users_apart(policy) || scheduler->rules.order->prepare;
-    scheduler->timetable = (struct timetable){false, NEVER, NEVER, .last_main = -DURATION_MAX};
-    catalogue_init(&scheduler->catalogue, cluster, policy_respects_gpu_memory(policy));
+    scheduler->slurm_timers =
+        (struct slurm_timers){false, NEVER, NEVER, .last_main = -DURATION_MAX};
+    catalog_init(&scheduler->catalog, cluster, policy_respects_gpu_memory(policy));
     scheduler->requests = (struct request_set){
         .cluster = cluster, .counts_gpu_memory = policy_respects_gpu_memory(policy)};
     accounts_init(&scheduler->accounts, &scheduler->policy, cluster);
     scheduler->empty_rooms =
-        arena_zeroed(&scheduler->arena, cluster->pools.count, sizeof(struct room));
+        arena_zeroed(&scheduler->arena, cluster->pools.count, sizeof(struct node_avail));
     for (uint32_t pool = 0; pool < cluster->pools.count; pool++)
-        scheduler->empty_rooms[pool] = room_of_pool(&scheduler->catalogue, pool, &scheduler->arena);
+        scheduler->empty_rooms[pool] = avail_of_pool(&scheduler->catalog, pool, &scheduler->arena);
 
     bool plans = scheduler->rules.backfill->uses_limits;
-    nodes_init(&scheduler->nodes, &scheduler->catalogue, plans);
+    nodes_init(&scheduler->nodes, &scheduler->catalog, plans);
     fitter_init(&scheduler->fitter, &scheduler->nodes);
     scheduler->search.nodes = &scheduler->nodes;
     scheduler->search.cluster = cluster;
-    if (scheduler->rules.placement->gauge)
-        scheduler->search.appraiser = appraiser_create(scheduler->rules.placement->gauge,
-                                                       &scheduler->nodes, &scheduler->catalogue);
+    if (scheduler->rules.placement->scorer)
+        scheduler->search.score_cache = score_cache_create(scheduler->rules.placement->scorer,
+                                                           &scheduler->nodes, &scheduler->catalog);
     if (plans) {
         forecasts_init(&scheduler->forecasts, &scheduler->nodes);
         plan_init(&scheduler->plan, &scheduler->forecasts, &scheduler->fitter);
@@ -59,7 +60,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     free_allocations(&scheduler->evicted_allocations);
     for (size_t shape = 0; shape < scheduler->queue.shapes.count; shape++)
         shape_forget(scheduler->queue.shapes.items[shape]);
-    appraiser_destroy(scheduler->search.appraiser);
+    score_cache_destroy(scheduler->search.score_cache);
     array_free(&scheduler->runners);
     array_free(&scheduler->down);
     array_free(&scheduler->listed);
@@ -70,18 +71,18 @@ void scheduler_destroy(struct scheduler *scheduler)
     array_free(&scheduler->search.listed);
     heap_free(&scheduler->search.ranking);
     heap_free(&scheduler->walk);
-    sketch_free(&scheduler->sketch);
-    sketch_free(&scheduler->openings);
+    overlay_free(&scheduler->overlay);
+    overlay_free(&scheduler->openings);
     reservation_free(&scheduler->reservation);
     plan_free(&scheduler->plan);
     forecasts_free(&scheduler->forecasts);
     fitter_free(&scheduler->fitter);
     accounts_free(&scheduler->accounts);
     queue_free(&scheduler->queue);
-    kinship_free(&scheduler->kinship);
+    job_classes_free(&scheduler->job_classes);
     nodes_free(&scheduler->nodes);
     request_set_free(&scheduler->requests);
-    catalogue_free(&scheduler->catalogue);
+    catalog_free(&scheduler->catalog);
     arena_free(&scheduler->arena);
     free(scheduler);
 }
@@ -90,23 +91,23 @@ void scheduler_destroy(struct scheduler *scheduler)
 static bool can_run(struct scheduler *scheduler, const struct shape *shape,
                     const struct request *request, struct error *why_not)
 {
-    const char *refusal = request_terms(request)->refusal;
+    const char *refusal = request_ext(request)->refusal;
     if (refusal)
         return fail(why_not, "%s", refusal);
     struct shape anywhere = shape_afresh(shape);
-    struct intricacy intricacy;
-    bool names_nodes = shape->intricacy && shape->intricacy->suits_node;
+    struct constraints constraints;
+    bool names_nodes = shape->constraints && shape->constraints->suits_node;
     if (names_nodes) {
-        intricacy = *shape->intricacy;
-        intricacy.suits_node = NULL;
-        anywhere.intricacy = &intricacy;
+        constraints = *shape->constraints;
+        constraints.suits_node = NULL;
+        anywhere.constraints = &constraints;
     }
-    if (!shape_can_run(&anywhere, request, scheduler->catalogue.cluster, scheduler->empty_rooms,
+    if (!shape_can_run(&anywhere, request, scheduler->catalog.cluster, scheduler->empty_rooms,
                        why_not))
         return false;
-    anywhere.intricacy = shape->intricacy;
+    anywhere.constraints = shape->constraints;
     return !names_nodes || fitter_scan(&scheduler->fitter, &anywhere, scheduler_blank(scheduler)) ||
-           fail(why_not, request_terms(request)->hosts
+           fail(why_not, request_ext(request)->hosts
                              ? "the nodes that it names are too small, or not in its partition"
                              : "it does not fit without the nodes that it excludes");
 }
@@ -115,20 +116,20 @@ static bool can_run(struct scheduler *scheduler, const struct shape *shape,
 static struct shape *chain_of(struct scheduler *scheduler, const struct request *request,
                               uint32_t part)
 {
-    const struct terms *terms = request_terms(request);
+    const struct request_ext *ext = request_ext(request);
     struct shape *shape = arena_zeroed(&scheduler->arena, 1, sizeof *shape);
-    *shape = shape_of(&scheduler->catalogue, request);
+    *shape = shape_of(&scheduler->catalog, request);
     shape->number = (uint32_t)scheduler->queue.shapes.count;
     shape->part = part;
-    shape->claimant = claimant_of(&scheduler->accounts, request);
-    if (terms->partition.pools)
-        shape->claimant.partition.pools =
-            intern_copy(&scheduler->catalogue.lists, terms->partition.pools,
-                        scheduler->catalogue.cluster->pools.count);
+    shape->queue_attrs = queue_attrs_of(&scheduler->accounts, request);
+    if (ext->partition.pools)
+        shape->queue_attrs.partition.pools =
+            intern_copy(&scheduler->catalog.lists, ext->partition.pools,
+                        scheduler->catalog.cluster->pools.count);
     struct error why;
     if (!can_run(scheduler, shape, request, &why))
-        shape->rejection = intern_text(&scheduler->catalogue.lists, why.text);
-    struct shape *next = terms->next ? chain_of(scheduler, terms->next, part + 1) : NULL;
+        shape->rejection = intern_text(&scheduler->catalog.lists, why.text);
+    struct shape *next = ext->next ? chain_of(scheduler, ext->next, part + 1) : NULL;
     if (next && shape->strategy && !shape->rejection)
         shape->rejection = next->rejection;
     if (next && !shape->strategy && shape->rejection && !next->rejection)
@@ -145,13 +146,13 @@ uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *
     if (!shape->rejection && shape->is_bundled &&
         !fitter_scan(&scheduler->fitter, shape, scheduler_blank(scheduler)))
         shape->rejection = "its bundles do not fit the empty cluster together, under its strategy";
-    if (!shape->rejection && !accounts_admit(&scheduler->accounts, &shape->claimant, &why))
-        shape->rejection = intern_text(&scheduler->catalogue.lists, why.text);
-    scheduler->lowest_priority = least(scheduler->lowest_priority, shape->claimant.priority);
-    scheduler->is_changeable |= shape->claimant.most_running != INT64_MAX;
+    if (!shape->rejection && !accounts_admit(&scheduler->accounts, &shape->queue_attrs, &why))
+        shape->rejection = intern_text(&scheduler->catalog.lists, why.text);
+    scheduler->lowest_priority = min_i64(scheduler->lowest_priority, shape->queue_attrs.priority);
+    scheduler->is_changeable |= shape->queue_attrs.max_running != INT64_MAX;
     const struct order *order = scheduler->rules.order;
-    kinship_enrol(&scheduler->kinship, shape, scheduler->empty_rooms,
-                  scheduler->catalogue.cluster->pools.count, &scheduler->arena);
+    job_classes_enrol(&scheduler->job_classes, shape, scheduler->empty_rooms,
+                      scheduler->catalog.cluster->pools.count, &scheduler->arena);
     queue_add_shape(&scheduler->queue, shape, order->bias ? order->bias(scheduler, shape) : 0);
     return shape->number;
 }
@@ -191,11 +192,11 @@ bool scheduler_has_waiting(const struct scheduler *scheduler)
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job)
 {
     INVARIANT(!scheduler_rejection(scheduler, job->shape));
-    struct timetable *timetable = &scheduler->timetable;
+    struct slurm_timers *slurm_timers = &scheduler->slurm_timers;
     // Nobody had to pass while nothing waited, so what was due then has lapsed.
     if (!scheduler_has_waiting(scheduler))
-        timetable->main_at = timetable->backfill_at = NEVER;
-    timetable->is_stirred = true;
+        slurm_timers->main_at = slurm_timers->backfill_at = NEVER;
+    slurm_timers->is_dirty = true;
     uint32_t ticket = scheduler_enrol(scheduler, job);
     queue_insert(&scheduler->queue, ticket);
     return ticket;
@@ -208,12 +209,12 @@ void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now)
     else
         queue_remove(&scheduler->queue, ticket);
     array_push(&scheduler->spare_tickets, ticket);
-    scheduler->timetable.is_stirred = true;
+    scheduler->slurm_timers.is_dirty = true;
 }
 
 void scheduler_prefetch(const struct scheduler *scheduler, uint32_t ticket)
 {
-    memory_prefetch(&scheduler->queue.entries.items[ticket], sizeof(struct lane_entry));
+    memory_prefetch(&scheduler->queue.entries.items[ticket], sizeof(struct class_queue_entry));
     if (scheduler->running.items[ticket])
         memory_prefetch(scheduler->running.items[ticket], sizeof(struct allocation));
 }
@@ -227,10 +228,10 @@ static void begin_deciding(struct scheduler *scheduler, int64_t now)
         array_push(&scheduler->spare_allocations, array_pop(&scheduler->evicted_allocations));
 }
 
-const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t most_starts)
+const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t max_starts)
 {
     begin_deciding(scheduler, now);
-    scheduler->most_starts = most_starts;
+    scheduler->max_starts = max_starts;
     scheduler->rules.cycle->run(scheduler);
     return &scheduler->decisions;
 }
@@ -239,7 +240,7 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
 {
     begin_deciding(scheduler, now);
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!accounts_allow(&scheduler->accounts, &shape->claimant) ||
+    if (!accounts_allow(&scheduler->accounts, &shape->queue_attrs) ||
         !shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free))
         return NULL;
     scheduler_start(scheduler, ticket, &scheduler->nodes.free);
@@ -248,8 +249,8 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
 
 static bool is_on(const struct allocation *allocation, uint32_t node)
 {
-    for (size_t index = 0; index < allocation->holdings.count; index++)
-        if (allocation->holdings.items[index].node == node)
+    for (size_t index = 0; index < allocation->node_allocs.count; index++)
+        if (allocation->node_allocs.items[index].node == node)
             return true;
     return false;
 }
@@ -263,6 +264,6 @@ const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t
         if (is_on(scheduler->runners.items[place], node))
             scheduler_evict(scheduler, scheduler->runners.items[place]->ticket);
     scheduler_note_down(scheduler, node, is_down);
-    scheduler->timetable.is_stirred = true;
+    scheduler->slurm_timers.is_dirty = true;
     return &scheduler->decisions;
 }

@@ -17,14 +17,14 @@
 typedef ARRAY(struct allocation *) allocation_list;
 
 // For cycle_slurm.
-struct timetable {
-    bool is_stirred;
+struct slurm_timers {
+    bool is_dirty;
     int64_t main_at, backfill_at; // NEVER while none is due
     int64_t last_main, last_backfill;
 };
 
 // The last search for victims. It need not be made again while nothing has changed.
-struct vain_hunt {
+struct failed_search {
     uint64_t sequence, as_of;
     int64_t until;
 };
@@ -36,17 +36,17 @@ struct scheduler {
     bool is_forewarned;      // of the mix of jobs
     bool is_changeable;      // lanes can move or be held, so each pass must review them
     int64_t lowest_priority; // of any shape
-    struct catalogue catalogue;
-    struct request_set requests; // numbered as the shapes are; for scheduler_shape_for
-    struct room *empty_rooms;    // by pool
-    struct arena arena;          // those, and the shapes
+    struct catalog catalog;
+    struct request_set requests;    // numbered as the shapes are; for scheduler_shape_for
+    struct node_avail *empty_rooms; // by pool
+    struct arena arena;             // those, and the shapes
 
     struct nodes nodes;
-    struct view blank; // made on demand
+    struct avail_view blank; // made on demand
     ARRAY(uint32_t) down;
     uint64_t down_changes;
 
-    struct kinship kinship;
+    struct job_classes job_classes;
     struct queue queue;
     struct accounts accounts;
     allocation_list running; // by ticket; NULL while the job waits
@@ -59,15 +59,15 @@ struct scheduler {
     struct forecasts forecasts;
     struct reservation reservation;
     struct plan plan;
-    struct timetable timetable;
-    struct vain_hunt vain_hunt;
-    struct sketch sketch, openings;
+    struct slurm_timers slurm_timers;
+    struct failed_search failed_search;
+    struct overlay overlay, openings;
     struct heap walk;
-    lane_list listed;
+    class_queue_list listed;
 
     // Of the pass that is under way.
     int64_t now;
-    size_t most_starts;
+    size_t max_starts;
     struct decisions decisions;
 
     // How the last pass left things. While both stand, only a new job can start.
@@ -84,19 +84,20 @@ static inline int64_t bounded_rank(wide_int rank)
 
 static inline bool scheduler_may_start(const struct scheduler *scheduler)
 {
-    return scheduler->decisions.starts.count < scheduler->most_starts;
+    return scheduler->decisions.starts.count < scheduler->max_starts;
 }
 
-static inline bool scheduler_is_as_left(const struct scheduler *scheduler, const struct lane *head)
+static inline bool scheduler_is_as_left(const struct scheduler *scheduler,
+                                        const struct class_queue *head)
 {
     return scheduler->blocked_head == head->shape &&
            scheduler->blocked_as_of == scheduler->nodes.changes;
 }
 
 // The lanes from which a job might pass the head.
-static inline const lane_list *scheduler_candidates(struct scheduler *scheduler)
+static inline const class_queue_list *scheduler_candidates(struct scheduler *scheduler)
 {
-    const struct view *free = &scheduler->nodes.free;
+    const struct avail_view *free = &scheduler->nodes.free;
     bool only_fresh = scheduler_is_as_left(scheduler, queue_head(&scheduler->queue));
     return queue_lanes_within(&scheduler->queue, only_fresh, free->cpus, free->gpus);
 }
@@ -114,7 +115,7 @@ struct allocation *scheduler_open_allocation(struct scheduler *scheduler, uint32
                                              int64_t now);
 
 // The job must fit the view.
-void scheduler_start(struct scheduler *scheduler, uint32_t ticket, const struct view *view);
+void scheduler_start(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view);
 
 // Gives back what a running job holds, and returns its allocation.
 struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now);
@@ -124,13 +125,13 @@ void scheduler_evict(struct scheduler *scheduler, uint32_t ticket);
 
 // The lane's first job that fits: now, if its limit is at most `limit`, or else in `spare`. Or
 // NO_INDEX.
-uint32_t scheduler_first_fitting(struct scheduler *scheduler, const struct lane *lane,
-                                 int64_t limit, const struct view *spare);
+uint32_t scheduler_first_fitting(struct scheduler *scheduler, const struct class_queue *lane,
+                                 int64_t limit, const struct avail_view *spare);
 
 // In holds.c.
 
 // The cluster with nothing running, and every node up.
-const struct view *scheduler_blank(struct scheduler *scheduler);
+const struct avail_view *scheduler_blank(struct scheduler *scheduler);
 
 void scheduler_note_down(struct scheduler *scheduler, uint32_t node, bool is_down);
 

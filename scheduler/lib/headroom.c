@@ -53,7 +53,7 @@ static bool add_pools(struct headroom *self, const struct headroom_pool *pools, 
     if (count == 0 || count > CLUSTER_MAX_POOLS)
         return fail(&self->error, "a cluster has from 1 to 10,000 pools");
     for (const struct headroom_pool *pool = pools; pool < pools + count; pool++) {
-        most_gpus = most(most_gpus, pool->gpus);
+        most_gpus = max_i64(most_gpus, pool->gpus);
         if (!is_within((double)pool->nodes,
                        CLUSTER_MAX_NODES - (int64_t)self->cluster.nodes.count) ||
             !is_within(pool->cpus, AMOUNT_MAX / WHOLE) ||
@@ -164,18 +164,18 @@ static bool check_job(const struct headroom_job *job, struct error *error)
 
 static uint32_t shape_for(struct headroom *self, const struct headroom_job *job)
 {
-    struct terms terms = {.priority = job->priority};
+    struct request_ext ext = {.priority = job->priority};
     if (self->tells_users_apart)
-        terms.user = null_if_empty(job->user);
+        ext.user = null_if_empty(job->user);
 
-    struct request request = {.tasks = most(job->tasks, 1),
+    struct request request = {.tasks = max_i64(job->tasks, 1),
                               .nodes = job->nodes,
                               .max_per_node = job->max_per_node,
                               .cpus = amount_of(job->cpus),
                               .memory = job->memory,
                               .gpus = amount_of(job->gpus),
                               .gpu_model = null_if_empty(job->gpu_model),
-                              .terms = &terms};
+                              .ext = &ext};
     return scheduler_shape_for(self->scheduler, &request);
 }
 
@@ -216,18 +216,18 @@ int headroom_remove(struct headroom *scheduler, int64_t ticket, int64_t now)
 
 static struct headroom_decision told_start(const struct start *start, struct arena *arena)
 {
-    struct headroom_place *places = arena_zeroed(arena, start->holding_count, sizeof *places);
-    for (size_t index = 0; index < start->holding_count; index++) {
-        const struct holding *holding = &start->holdings[index];
+    struct headroom_place *places = arena_zeroed(arena, start->node_alloc_count, sizeof *places);
+    for (size_t index = 0; index < start->node_alloc_count; index++) {
+        const struct node_alloc *node_alloc = &start->node_allocs[index];
         struct headroom_device *devices =
-            arena_zeroed(arena, holding->share_count, sizeof *devices);
-        for (size_t share = 0; share < holding->share_count; share++)
-            devices[share] = (struct headroom_device){holding->shares[share].device,
-                                                      in_wholes(holding->shares[share].amount)};
-        places[index] =
-            (struct headroom_place){holding->node, holding->tasks, holding->share_count, devices};
+            arena_zeroed(arena, node_alloc->share_count, sizeof *devices);
+        for (size_t share = 0; share < node_alloc->share_count; share++)
+            devices[share] = (struct headroom_device){node_alloc->shares[share].device,
+                                                      in_wholes(node_alloc->shares[share].amount)};
+        places[index] = (struct headroom_place){node_alloc->node, node_alloc->tasks,
+                                                node_alloc->share_count, devices};
     }
-    return (struct headroom_decision){start->ticket, start->holding_count, places};
+    return (struct headroom_decision){start->ticket, start->node_alloc_count, places};
 }
 
 static const struct headroom_decisions *told(struct headroom *self,

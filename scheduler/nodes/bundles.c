@@ -5,10 +5,10 @@ static double part_left(int64_t free, int64_t asked)
     return asked ? (double)(free - asked) / (double)free : 0;
 }
 
-double bundle_score(const struct room *room, const struct shape *shape)
+double bundle_score(const struct node_avail *room, const struct shape *shape)
 {
     double score = part_left(room->cpus, shape->cpus) + part_left(room->memory, shape->memory) +
-                   (shape->gpus ? part_left(room_free_gpus(room), shape->gpus) : 0);
+                   (shape->gpus ? part_left(avail_free_gpus(room), shape->gpus) : 0);
     for (size_t index = 0; shape->resources && index < room->resource_count; index++)
         score += part_left(room->resources[index], shape->resources[index]);
     return score;
@@ -16,7 +16,7 @@ double bundle_score(const struct room *room, const struct shape *shape)
 
 static bool is_used(const struct bundler *bundler, uint32_t node)
 {
-    return bundler->sketch.own[node] && bundler->sketch.seen[node] == bundler->sketch.own[node];
+    return bundler->overlay.own[node] && bundler->overlay.seen[node] == bundler->overlay.own[node];
 }
 
 // NO_INDEX if none has room.
@@ -25,9 +25,9 @@ static uint32_t best_node(const struct bundler *bundler, const struct shape *gro
 {
     uint32_t best = NO_INDEX;
     double highest = -1;
-    for (uint32_t node = 0; node < bundler->sketch.view.count; node++) {
-        const struct room *room = view_room(&bundler->sketch.view, node);
-        if (room_slots(room, group) > 0 && !(only_unused && is_used(bundler, node)) &&
+    for (uint32_t node = 0; node < bundler->overlay.view.count; node++) {
+        const struct node_avail *room = view_room(&bundler->overlay.view, node);
+        if (avail_slots(room, group) > 0 && !(only_unused && is_used(bundler, node)) &&
             bundle_score(room, group) > highest) {
             best = node;
             highest = bundle_score(room, group);
@@ -37,12 +37,12 @@ static uint32_t best_node(const struct bundler *bundler, const struct shape *gro
 }
 
 static void put(struct bundler *bundler, const struct shape *group, uint32_t node,
-                int64_t most_tasks)
+                int64_t max_tasks)
 {
-    struct room *room = sketch_room(&bundler->sketch, node);
-    int64_t tasks = least(room_slots(room, group), most_tasks);
+    struct node_avail *room = overlay_room(&bundler->overlay, node);
+    int64_t tasks = min_i64(avail_slots(room, group), max_tasks);
     if (tasks > 0)
-        room_take(room, allocation_add(&bundler->placed, group, tasks, room, room));
+        avail_take(room, allocation_add(&bundler->placed, group, tasks, room, room));
     bundler->left.items[group->part] -= tasks;
 }
 
@@ -66,36 +66,38 @@ static void begin(struct bundler *bundler, const struct shape *shape)
         array_push(&bundler->left, group->tasks);
         bundles += (size_t)group->tasks;
         shares += (size_t)(group->tasks *
-                           least((group->gpus + WHOLE - 1) / WHOLE, CLUSTER_MAX_GPUS_PER_NODE));
+                           min_i64((group->gpus + WHOLE - 1) / WHOLE, CLUSTER_MAX_GPUS_PER_NODE));
     }
     allocation_begin(&bundler->placed, bundles, shares);
 }
 
 static bool place_on_one(struct bundler *bundler, const struct shape *shape,
-                         const struct view *view)
+                         const struct avail_view *view)
 {
     uint32_t best = NO_INDEX;
     double highest = -1;
     for (uint32_t node = 0; node < view->count; node++) {
-        const struct room *room = view_room(view, node);
-        if (room->cpus < shape->least.cpus || room_slots(room, shape) == 0)
+        const struct node_avail *room = view_room(view, node);
+        if (room->cpus < shape->least.cpus || avail_slots(room, shape) == 0)
             continue;
-        double score = part_left(room->cpus, shape->least.cpus) +
-                       (shape->least.gpus ? part_left(room_free_gpus(room), shape->least.gpus) : 0);
+        double score =
+            part_left(room->cpus, shape->least.cpus) +
+            (shape->least.gpus ? part_left(avail_free_gpus(room), shape->least.gpus) : 0);
         begin(bundler, shape);
         if (score > highest && fill(bundler, shape, node)) {
             best = node;
             highest = score;
         }
     }
-    sketch_begin(&bundler->sketch, view);
+    overlay_begin(&bundler->overlay, view);
     begin(bundler, shape);
     return best != NO_INDEX && fill(bundler, shape, best);
 }
 
-bool bundler_place(struct bundler *bundler, const struct shape *shape, const struct view *view)
+bool bundler_place(struct bundler *bundler, const struct shape *shape,
+                   const struct avail_view *view)
 {
-    sketch_begin(&bundler->sketch, view);
+    overlay_begin(&bundler->overlay, view);
     if (shape->strategy == STRATEGY_STRICT_PACK)
         return place_on_one(bundler, shape, view);
     begin(bundler, shape);
@@ -119,6 +121,6 @@ bool bundler_place(struct bundler *bundler, const struct shape *shape, const str
 void bundler_free(struct bundler *bundler)
 {
     allocation_free(&bundler->placed);
-    sketch_free(&bundler->sketch);
+    overlay_free(&bundler->overlay);
     array_free(&bundler->left);
 }

@@ -8,12 +8,13 @@
 
 struct bundler {
     struct allocation placed; // after a success
-    struct sketch sketch;
+    struct overlay overlay;
     ARRAY(int64_t) left; // by group
 };
 
-bool bundler_place(struct bundler *bundler, const struct shape *shape, const struct view *view);
+bool bundler_place(struct bundler *bundler, const struct shape *shape,
+                   const struct avail_view *view);
 void bundler_free(struct bundler *bundler);
 
 // Higher is better: the parts of what is free that one task would leave, added up.
-double bundle_score(const struct room *room, const struct shape *shape);
+double bundle_score(const struct node_avail *room, const struct shape *shape);

@@ -1,6 +1,6 @@
 #include "scheduler/nodes/devices.h"
 
-static void insert_in_order(struct share *shares, uint32_t count, struct share share)
+static void insert_in_order(struct device_alloc *shares, uint32_t count, struct device_alloc share)
 {
     for (; count > 0 && shares[count - 1].device > share.device; count--)
         shares[count] = shares[count - 1];
@@ -9,7 +9,8 @@ static void insert_in_order(struct share *shares, uint32_t count, struct share s
 
 // Lower is better. Where devices are shared, an idle one comes first. Then comes one that stays
 // within one whole, the tightest of those; and then the one that is booked least.
-static int64_t crowding(const struct room *ranking, int32_t device, int64_t taken, int32_t piece)
+static int64_t crowding(const struct node_avail *ranking, int32_t device, int64_t taken,
+                        int32_t piece)
 {
     int64_t booked = ranking->bookable - ranking->shares[device] + taken * piece;
     if (booked == 0 && ranking->is_idle_first)
@@ -18,8 +19,9 @@ static int64_t crowding(const struct room *ranking, int32_t device, int64_t take
     return booked + piece <= WHOLE || ranking->bookable == WHOLE ? -booked : WHOLE + booked;
 }
 
-static uint32_t choose_unevenly(const struct shape *shape, int64_t tasks, const struct room *room,
-                                const struct room *ranking, struct share *shares)
+static uint32_t choose_unevenly(const struct shape *shape, int64_t tasks,
+                                const struct node_avail *room, const struct node_avail *ranking,
+                                struct device_alloc *shares)
 {
     int32_t piece = shape_piece(shape);
     int32_t taken[CLUSTER_MAX_GPUS_PER_NODE];
@@ -29,7 +31,8 @@ static uint32_t choose_unevenly(const struct shape *shape, int64_t tasks, const 
         int64_t lowest = INT64_MAX;
         for (int32_t device = 0; device < room->gpu_count; device++) {
             int64_t rank = crowding(ranking, device, taken[device], piece);
-            if (rank < lowest && taken[device] < least(room_pieces(room, shape, device), tasks)) {
+            if (rank < lowest &&
+                taken[device] < min_i64(avail_pieces(room, shape, device), tasks)) {
                 best = device;
                 lowest = rank;
             }
@@ -39,16 +42,16 @@ static uint32_t choose_unevenly(const struct shape *shape, int64_t tasks, const 
     uint32_t count = 0;
     for (int32_t device = 0; device < room->gpu_count; device++)
         if (taken[device] > 0)
-            shares[count++] = (struct share){device, taken[device] * piece};
+            shares[count++] = (struct device_alloc){device, taken[device] * piece};
     return count;
 }
 
-uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct room *room,
-                        const struct room *ranking, struct share *shares)
+uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct node_avail *room,
+                        const struct node_avail *ranking, struct device_alloc *shares)
 {
     const struct layout *layout = shape_layout(shape);
     for (int32_t device = 0; layout->takes_node && device < room->gpu_count; device++)
-        shares[device] = (struct share){device, WHOLE};
+        shares[device] = (struct device_alloc){device, WHOLE};
     if (layout->takes_node || !shape->gpus)
         return layout->takes_node ? (uint32_t)room->gpu_count : 0;
     tasks = layout->gpus_are_per_node ? 1 : tasks;
@@ -60,7 +63,7 @@ uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct r
     // All the idle ones, as when a reservation waits for them, leave nothing to choose.
     if (piece == WHOLE && pieces == room->idle_gpus) {
         for (int32_t device = 0; count < pieces; device++) {
-            shares[count] = (struct share){device, WHOLE};
+            shares[count] = (struct device_alloc){device, WHOLE};
             count += room->shares[device] == WHOLE;
         }
         return count;
@@ -75,8 +78,8 @@ uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct r
         for (int32_t device = 0; device < room->gpu_count && pieces > 0; device++) {
             if (ranking->shares[device] != rank || room->shares[device] < piece)
                 continue;
-            int32_t taken = (int32_t)least(pieces, room->shares[device] / piece);
-            insert_in_order(shares, count++, (struct share){device, taken * piece});
+            int32_t taken = (int32_t)min_i64(pieces, room->shares[device] / piece);
+            insert_in_order(shares, count++, (struct device_alloc){device, taken * piece});
             pieces -= taken;
         }
         done = rank;

@@ -16,15 +16,16 @@ void fitter_free(struct fitter *fitter)
 }
 
 // Offers the node to the gang, as `view` sees it. `slots` is what it has free now.
-static bool completes(struct fitter *fitter, const struct view *view, uint32_t node, int64_t slots)
+static bool completes(struct fitter *fitter, const struct avail_view *view, uint32_t node,
+                      int64_t slots)
 {
-    const struct room *room = view_room(view, node);
+    const struct node_avail *room = view_room(view, node);
     if (room != &view->rooms[node])
         slots = gang_slots_in(&fitter->gang, room);
     return slots > 0 && gang_offer(&fitter->gang, node, slots);
 }
 
-static bool search_index(struct fitter *fitter, struct shape *shape, const struct view *view)
+static bool search_index(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
 {
     const struct nodes *nodes = fitter->nodes;
     shape->memo.roomy.count = 0;
@@ -43,7 +44,8 @@ static bool search_index(struct fitter *fitter, struct shape *shape, const struc
     return false;
 }
 
-static bool search_remembered(struct fitter *fitter, struct shape *shape, const struct view *view)
+static bool search_remembered(struct fitter *fitter, struct shape *shape,
+                              const struct avail_view *view)
 {
     const struct nodes *nodes = fitter->nodes;
     for (; shape->memo.roomy_as_of < nodes->changes; shape->memo.roomy_as_of++)
@@ -69,7 +71,7 @@ static bool search_remembered(struct fitter *fitter, struct shape *shape, const 
     return fits;
 }
 
-static inline bool search_all(struct fitter *fitter, const struct view *view)
+static inline bool search_all(struct fitter *fitter, const struct avail_view *view)
 {
     for (uint32_t node = 0; node < view->count; node++) {
         int64_t slots = gang_slots_in(&fitter->gang, view_room(view, node));
@@ -79,7 +81,8 @@ static inline bool search_all(struct fitter *fitter, const struct view *view)
     return false;
 }
 
-struct shape *fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view)
+struct shape *fitter_search(struct fitter *fitter, struct shape *shape,
+                            const struct avail_view *view)
 {
     if (shape->is_bundled)
         return bundler_place(&fitter->bundler, shape, view) ? shape : NULL;
@@ -94,7 +97,7 @@ struct shape *fitter_search(struct fitter *fitter, struct shape *shape, const st
     return shape;
 }
 
-bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct view *view)
+bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct avail_view *view)
 {
     if (shape->is_bundled)
         return bundler_place(&fitter->bundler, shape, view);

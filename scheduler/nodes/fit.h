@@ -19,19 +19,20 @@ void fitter_free(struct fitter *fitter);
 
 // The first of the shape's alternatives that fits, or NULL. The view has no more room than the
 // nodes have now.
-struct shape *fitter_search(struct fitter *fitter, struct shape *shape, const struct view *view);
+struct shape *fitter_search(struct fitter *fitter, struct shape *shape,
+                            const struct avail_view *view);
 
 // By totals alone, which are the same for all of a kin.
-static inline bool shape_is_within(const struct shape *shape, const struct view *view)
+static inline bool shape_is_within(const struct shape *shape, const struct avail_view *view)
 {
     return shape->least.cpus <= view->cpus && shape->least.gpus <= view->gpus;
 }
 
 static inline struct shape *shape_fits(struct fitter *fitter, struct shape *shape,
-                                       const struct view *view)
+                                       const struct avail_view *view)
 {
     return shape_is_within(shape, view) ? fitter_search(fitter, shape, view) : NULL;
 }
 
 // For any view at all, at the cost of looking at every node.
-bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct view *view);
+bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct avail_view *view);

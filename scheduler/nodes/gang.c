@@ -25,7 +25,7 @@ void gang_divide(struct gang *gang)
     int64_t left = gang->tasks;
     int64_t later = (int64_t)gang->members.count;
     for (struct member *member = gang->members.items; later-- > 0; member++) {
-        member->tasks = least(member->tasks, left - later);
+        member->tasks = min_i64(member->tasks, left - later);
         left -= member->tasks;
     }
 }

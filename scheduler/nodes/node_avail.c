@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-static void recount_gpus(struct room *room)
+static void recount_gpus(struct node_avail *room)
 {
     if (room->bookable > WHOLE) {
-        int64_t free = room_free_gpus(room);
+        int64_t free = avail_free_gpus(room);
         room->idle_gpus = (int32_t)(free / WHOLE);
         room->best_share = (int32_t)(free % WHOLE);
         return;
@@ -22,14 +22,14 @@ static void recount_gpus(struct room *room)
     room->best_share = best;
 }
 
-struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struct arena *arena)
+struct node_avail avail_of_pool(const struct catalog *catalog, uint32_t pool, struct arena *arena)
 {
-    const struct pool *spec = &catalogue->cluster->pools.items[pool];
-    size_t resource_count = intern_count(&catalogue->resource_names);
+    const struct pool *spec = &catalog->cluster->pools.items[pool];
+    size_t resource_count = intern_count(&catalog->resource_names);
     int32_t devices = pool_devices(spec);
     bool counts_memory =
-        catalogue->counts_gpu_memory && devices > 0 && pool_device_memory(spec, 0) > 0;
-    struct room room = {
+        catalog->counts_gpu_memory && devices > 0 && pool_device_memory(spec, 0) > 0;
+    struct node_avail room = {
         .cpus = spec->cpus,
         .memory = spec->memory,
         .gpu_count = devices,
@@ -53,13 +53,13 @@ struct room room_of_pool(const struct catalogue *catalogue, uint32_t pool, struc
     recount_gpus(&room);
     for (size_t index = 0; index < resource_count; index++)
         room.resources[index] =
-            resource_amount(spec->resources, intern_at(&catalogue->resource_names, index));
+            resource_amount(spec->resources, intern_at(&catalog->resource_names, index));
     return room;
 }
 
-struct room room_clone(const struct room *room, struct arena *arena)
+struct node_avail avail_clone(const struct node_avail *room, struct arena *arena)
 {
-    struct room clone = *room;
+    struct node_avail clone = *room;
     size_t devices = (size_t)room->gpu_count;
     if (devices)
         clone.shares = arena_copy(arena, room->shares, devices * sizeof *room->shares);
@@ -71,7 +71,7 @@ struct room room_clone(const struct room *room, struct arena *arena)
     return clone;
 }
 
-void room_copy(struct room *to, const struct room *from)
+void avail_copy(struct node_avail *to, const struct node_avail *from)
 {
     to->cpus = from->cpus;
     to->memory = from->memory;
@@ -85,20 +85,20 @@ void room_copy(struct room *to, const struct room *from)
         memcpy(to->resources, from->resources, from->resource_count * sizeof *to->resources);
 }
 
-void room_intersect(struct room *room, const struct room *other)
+void avail_intersect(struct node_avail *room, const struct node_avail *other)
 {
-    room->cpus = least(room->cpus, other->cpus);
-    room->memory = least(room->memory, other->memory);
+    room->cpus = min_i64(room->cpus, other->cpus);
+    room->memory = min_i64(room->memory, other->memory);
     for (size_t index = 0; index < room->resource_count; index++)
-        room->resources[index] = least(room->resources[index], other->resources[index]);
+        room->resources[index] = min_i64(room->resources[index], other->resources[index]);
     for (int32_t device = 0; device < room->gpu_count; device++)
-        room->shares[device] = (int32_t)least(room->shares[device], other->shares[device]);
+        room->shares[device] = (int32_t)min_i64(room->shares[device], other->shares[device]);
     for (int32_t device = 0; room->gpu_memory && device < room->gpu_count; device++)
-        room->gpu_memory[device] = least(room->gpu_memory[device], other->gpu_memory[device]);
+        room->gpu_memory[device] = min_i64(room->gpu_memory[device], other->gpu_memory[device]);
     recount_gpus(room);
 }
 
-int64_t room_free_gpus(const struct room *room)
+int64_t avail_free_gpus(const struct node_avail *room)
 {
     int64_t gpus = 0;
     for (int32_t device = 0; device < room->gpu_count; device++)
@@ -106,7 +106,7 @@ int64_t room_free_gpus(const struct room *room)
     return gpus;
 }
 
-int32_t room_idle_devices(const struct room *room)
+int32_t avail_idle_devices(const struct node_avail *room)
 {
     int32_t idle = 0;
     for (int32_t device = 0; device < room->gpu_count; device++)
@@ -114,24 +114,25 @@ int32_t room_idle_devices(const struct room *room)
     return idle;
 }
 
-void room_change_extras(struct room *room, const struct holding *holding, int32_t sign)
+void avail_change_extras(struct node_avail *room, const struct node_alloc *node_alloc, int32_t sign)
 {
-    for (size_t index = 0; holding->resources && index < room->resource_count; index++)
-        room->resources[index] += sign * holding->tasks * holding->resources[index];
-    for (uint32_t index = 0; index < holding->share_count; index++)
-        room->shares[holding->shares[index].device] += sign * holding->shares[index].amount;
-    for (uint32_t index = 0; room->gpu_memory && index < holding->share_count; index++)
-        room->gpu_memory[holding->shares[index].device] +=
-            (int64_t)sign * holding->shares[index].amount / holding->piece * holding->gpu_memory;
+    for (size_t index = 0; node_alloc->resources && index < room->resource_count; index++)
+        room->resources[index] += sign * node_alloc->tasks * node_alloc->resources[index];
+    for (uint32_t index = 0; index < node_alloc->share_count; index++)
+        room->shares[node_alloc->shares[index].device] += sign * node_alloc->shares[index].amount;
+    for (uint32_t index = 0; room->gpu_memory && index < node_alloc->share_count; index++)
+        room->gpu_memory[node_alloc->shares[index].device] +=
+            (int64_t)sign * node_alloc->shares[index].amount / node_alloc->piece *
+            node_alloc->gpu_memory;
     // A job takes whole devices or fractions, never both, and whole ones were idle.
-    if (room->bookable == WHOLE && holding->share_count && holding->shares[0].amount == WHOLE &&
-        holding->tasks == 1)
-        room->idle_gpus += sign * (int32_t)holding->share_count;
+    if (room->bookable == WHOLE && node_alloc->share_count &&
+        node_alloc->shares[0].amount == WHOLE && node_alloc->tasks == 1)
+        room->idle_gpus += sign * (int32_t)node_alloc->share_count;
     else
         recount_gpus(room);
 }
 
-static int64_t gpu_slots(const struct room *room, int32_t gpus)
+static int64_t gpu_slots(const struct node_avail *room, int32_t gpus)
 {
     if (gpus >= WHOLE)
         return room->idle_gpus / (gpus / WHOLE);
@@ -144,33 +145,33 @@ static int64_t gpu_slots(const struct room *room, int32_t gpus)
 }
 
 // A task's devices are distinct, so no device can serve more pieces than there are tasks.
-static int64_t uneven_gpu_slots(const struct room *room, const struct shape *shape)
+static int64_t uneven_gpu_slots(const struct node_avail *room, const struct shape *shape)
 {
     int64_t each = shape->gpus / shape_piece(shape);
     for (int64_t tasks = INT32_MAX;;) {
         int64_t pieces = 0;
         for (int32_t device = 0; device < room->gpu_count; device++)
-            pieces += least(room_pieces(room, shape, device), tasks);
+            pieces += min_i64(avail_pieces(room, shape, device), tasks);
         if (each == 1 || pieces / each >= tasks)
             return pieces / each;
         tasks = pieces / each;
     }
 }
 
-int64_t room_extra_slots(const struct room *room, const struct shape *shape, int64_t slots)
+int64_t avail_extra_slots(const struct node_avail *room, const struct shape *shape, int64_t slots)
 {
     if (shape->gpus > room->idle_gpus * WHOLE + room->best_share)
         return 0;
     // On plain devices, that has shown room for one task.
     if (shape->gpus && (slots > 1 || !room->is_plain))
-        slots = least(slots, room->is_plain ? gpu_slots(room, (int32_t)shape->gpus)
-                                            : uneven_gpu_slots(room, shape));
+        slots = min_i64(slots, room->is_plain ? gpu_slots(room, (int32_t)shape->gpus)
+                                              : uneven_gpu_slots(room, shape));
     for (size_t index = 0; shape->resources && index < room->resource_count; index++)
         slots = slots_within(slots, room->resources[index], shape->resources[index]);
     return slots;
 }
 
-static bool has_idle_devices(const struct room *room)
+static bool has_idle_devices(const struct node_avail *room)
 {
     for (int32_t device = 0; device < room->gpu_count; device++)
         if (room->shares[device] < room->bookable)
@@ -178,27 +179,27 @@ static bool has_idle_devices(const struct room *room)
     return true;
 }
 
-int64_t room_intricate_slots(const struct room *room, const struct shape *shape)
+int64_t avail_intricate_slots(const struct node_avail *room, const struct shape *shape)
 {
-    const struct intricacy *intricacy = shape->intricacy;
-    const struct layout *layout = &intricacy->layout;
+    const struct constraints *constraints = shape->constraints;
+    const struct layout *layout = &constraints->layout;
     if (room->cpus < 0 || !shape->suits_pool[room->pool] ||
-        (intricacy->suits_node && !intricacy->suits_node[room->node]) ||
+        (constraints->suits_node && !constraints->suits_node[room->node]) ||
         (layout->takes_node && !has_idle_devices(room)))
         return 0;
-    int64_t most_tasks = least(shape->max_per_node, shape->tasks);
-    int64_t extra = room_extra_slots(room, shape, most_tasks);
+    int64_t max_tasks = min_i64(shape->max_per_node, shape->tasks);
+    int64_t extra = avail_extra_slots(room, shape, max_tasks);
     if (extra == 0 || !layout->gpus_are_per_node)
-        most_tasks = extra;
+        max_tasks = extra;
     int64_t tasks = 0;
-    while (tasks < most_tasks) {
-        int64_t tried = tasks ? (tasks + most_tasks + 1) / 2 : 1;
+    while (tasks < max_tasks) {
+        int64_t tried = tasks ? (tasks + max_tasks + 1) / 2 : 1;
         struct need need =
-            layout_need(layout, &intricacy->pools[room->pool], shape->cpus, shape->memory, tried);
+            layout_need(layout, &constraints->pools[room->pool], shape->cpus, shape->memory, tried);
         if (need.booked_cpus <= room->cpus && need.memory <= room->memory)
             tasks = tried;
         else
-            most_tasks = tried - 1;
+            max_tasks = tried - 1;
     }
     return tasks;
 }

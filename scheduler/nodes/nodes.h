@@ -1,5 +1,5 @@
 // The live state of every node, kept so that nobody has to look at them all:
-//  - an index of the nodes by free GPUs (room_level), then by number. Where GPUs are shared, the
+//  - an index of the nodes by free GPUs (avail_level), then by number. Where GPUs are shared, the
 //    nodes with idle ones come after all the others, by how many are idle;
 //  - a log of the nodes that changed lately, from which caches catch up;
 //  - for planning, each node's holdings in order of planned end.
@@ -11,19 +11,19 @@
 #include "scheduler/nodes/release_list.h"
 
 // The room that a job may use: what is free now, less on nodes where some is held back.
-struct view {
-    const struct room *rooms;
-    const struct room *const *reduced; // by node, NULL where nothing is held back; or NULL
-    int64_t cpus, gpus;                // totals, for a quick no
+struct avail_view {
+    const struct node_avail *rooms;
+    const struct node_avail *const *reduced; // by node, NULL where nothing is held back; or NULL
+    int64_t cpus, gpus;                      // totals, for a quick no
     uint32_t count;
 };
 
 struct nodes {
     uint32_t count;
-    struct room *rooms;
-    struct view free;
-    struct totals *free_by_pool;
-    struct leases *leases; // by node; NULL when nobody plans
+    struct node_avail *rooms;
+    struct avail_view free;
+    struct cpu_gpu_count *free_by_pool;
+    struct release_list *leases; // by node; NULL when nobody plans
 
     struct bitset index; // of level << index_shift | node
     unsigned index_shift;
@@ -36,17 +36,17 @@ struct nodes {
     struct arena arena;
 };
 
-void nodes_init(struct nodes *nodes, const struct catalogue *catalogue, bool keep_leases);
+void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keep_leases);
 void nodes_free(struct nodes *nodes);
 
 // The holding must stay where it is until it is given back, with the same planned end.
-void nodes_take(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
-void nodes_give(struct nodes *nodes, const struct holding *holding, int64_t planned_end);
+void nodes_take(struct nodes *nodes, const struct node_alloc *node_alloc, int64_t planned_end);
+void nodes_give(struct nodes *nodes, const struct node_alloc *node_alloc, int64_t planned_end);
 
 // Nothing may run on a node that goes down. `blank` is its room when it is empty.
-void nodes_set_down(struct nodes *nodes, const struct room *blank, bool is_down);
+void nodes_set_down(struct nodes *nodes, const struct node_avail *blank, bool is_down);
 
-static inline const struct room *view_room(const struct view *view, uint32_t node)
+static inline const struct node_avail *view_room(const struct avail_view *view, uint32_t node)
 {
     return view->reduced && view->reduced[node] ? view->reduced[node] : &view->rooms[node];
 }
@@ -74,7 +74,7 @@ static inline bool nodes_have_sharing(const struct nodes *nodes)
 }
 
 // The lowest level of the index at which a node may have room for a task.
-static inline uint32_t nodes_least_level(const struct nodes *nodes, const struct shape *shape)
+static inline uint32_t nodes_min_level(const struct nodes *nodes, const struct shape *shape)
 {
     if (shape->needs_idle_devices)
         return nodes->idle_level + gpu_level(shape->gpus);

@@ -1,42 +1,42 @@
 #include "scheduler/nodes/overlay.h"
 
-void sketch_show(struct sketch *sketch, uint32_t node, const struct room *room)
+void overlay_show(struct overlay *overlay, uint32_t node, const struct node_avail *room)
 {
-    if (!sketch->seen[node])
-        array_push(&sketch->changed, node);
-    sketch->seen[node] = room;
+    if (!overlay->seen[node])
+        array_push(&overlay->changed, node);
+    overlay->seen[node] = room;
 }
 
-void sketch_begin(struct sketch *sketch, const struct view *base)
+void overlay_begin(struct overlay *overlay, const struct avail_view *base)
 {
-    if (!sketch->seen) {
-        sketch->seen = arena_zeroed(&sketch->arena, base->count, sizeof *sketch->seen);
-        sketch->own = arena_zeroed(&sketch->arena, base->count, sizeof *sketch->own);
+    if (!overlay->seen) {
+        overlay->seen = arena_zeroed(&overlay->arena, base->count, sizeof *overlay->seen);
+        overlay->own = arena_zeroed(&overlay->arena, base->count, sizeof *overlay->own);
     }
-    while (sketch->changed.count > 0)
-        sketch->seen[array_pop(&sketch->changed)] = NULL;
+    while (overlay->changed.count > 0)
+        overlay->seen[array_pop(&overlay->changed)] = NULL;
     for (uint32_t node = 0; base->reduced && node < base->count; node++)
         if (base->reduced[node])
-            sketch_show(sketch, node, base->reduced[node]);
-    sketch->view = *base;
-    sketch->view.reduced = sketch->seen;
+            overlay_show(overlay, node, base->reduced[node]);
+    overlay->view = *base;
+    overlay->view.reduced = overlay->seen;
 }
 
-void sketch_free(struct sketch *sketch)
+void overlay_free(struct overlay *overlay)
 {
-    array_free(&sketch->changed);
-    arena_free(&sketch->arena);
+    array_free(&overlay->changed);
+    arena_free(&overlay->arena);
 }
 
-struct room *sketch_room(struct sketch *sketch, uint32_t node)
+struct node_avail *overlay_room(struct overlay *overlay, uint32_t node)
 {
-    if (!sketch->own[node]) {
-        struct room room = room_clone(&sketch->view.rooms[node], &sketch->arena);
-        sketch->own[node] = arena_copy(&sketch->arena, &room, sizeof room);
+    if (!overlay->own[node]) {
+        struct node_avail room = avail_clone(&overlay->view.rooms[node], &overlay->arena);
+        overlay->own[node] = arena_copy(&overlay->arena, &room, sizeof room);
     }
-    if (sketch->seen[node] != sketch->own[node]) {
-        room_copy(sketch->own[node], view_room(&sketch->view, node));
-        sketch_show(sketch, node, sketch->own[node]);
+    if (overlay->seen[node] != overlay->own[node]) {
+        avail_copy(overlay->own[node], view_room(&overlay->view, node));
+        overlay_show(overlay, node, overlay->own[node]);
     }
-    return sketch->own[node];
+    return overlay->own[node];
 }

@@ -4,19 +4,19 @@
 
 #include "scheduler/nodes/nodes.h"
 
-struct sketch {
-    struct view view;         // its totals stay those of the base
-    const struct room **seen; // by node: as view.reduced
-    struct room **own;        // by node; made on demand, and kept
+struct overlay {
+    struct avail_view view;         // its totals stay those of the base
+    const struct node_avail **seen; // by node: as view.reduced
+    struct node_avail **own;        // by node; made on demand, and kept
     ARRAY(uint32_t) changed;
     struct arena arena;
 };
 
-void sketch_begin(struct sketch *sketch, const struct view *base);
-void sketch_free(struct sketch *sketch);
+void overlay_begin(struct overlay *overlay, const struct avail_view *base);
+void overlay_free(struct overlay *overlay);
 
 // The node's room, to be changed.
-struct room *sketch_room(struct sketch *sketch, uint32_t node);
+struct node_avail *overlay_room(struct overlay *overlay, uint32_t node);
 
 // Shows another room in the node's place. It is borrowed.
-void sketch_show(struct sketch *sketch, uint32_t node, const struct room *room);
+void overlay_show(struct overlay *overlay, uint32_t node, const struct node_avail *room);

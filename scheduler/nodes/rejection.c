@@ -17,17 +17,17 @@ static struct largest largest_suited(const struct request *request, const struct
         if (!pool->nodes || !pool_suits(pool, request))
             continue;
         largest.suits = true;
-        largest.cpus = most(largest.cpus, pool->cpus);
-        largest.memory = most(largest.memory, pool->memory);
+        largest.cpus = max_i64(largest.cpus, pool->cpus);
+        largest.memory = max_i64(largest.memory, pool->memory);
         int64_t devices = 0;
         for (int32_t device = 0; device < pool_devices(pool); device++) {
             int64_t memory = pool_device_memory(pool, device);
             if (pool_device_suits(pool, device, request)) {
                 devices++;
-                largest.gpu_memory = most(largest.gpu_memory, memory ? memory : INT64_MAX);
+                largest.gpu_memory = max_i64(largest.gpu_memory, memory ? memory : INT64_MAX);
             }
         }
-        largest.gpus = most(largest.gpus, devices * WHOLE);
+        largest.gpus = max_i64(largest.gpus, devices * WHOLE);
     }
     return largest;
 }
@@ -48,7 +48,7 @@ static int64_t most_of_resource(const struct request *request, const struct clus
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         if (pool->nodes && pool_suits(pool, request))
-            amount = most(amount, resource_amount(pool->resources, name));
+            amount = max_i64(amount, resource_amount(pool->resources, name));
     }
     return amount;
 }
@@ -57,8 +57,8 @@ static bool too_large(struct error *why, const struct request *request, struct p
                       struct phrase offered)
 {
     return fail(why, "a task needs %s and the most on any %snode is %s", needed.text,
-                request->gpu_model || request->labels || request_terms(request)->pools ? "matching "
-                                                                                       : "",
+                request->gpu_model || request->labels || request_ext(request)->pools ? "matching "
+                                                                                     : "",
                 offered.text);
 }
 
@@ -107,20 +107,20 @@ static bool explain_task(const struct shape *shape, const struct request *reques
 
 // The slots of the `count` nodes that have the most.
 static int64_t slots_on_best(const struct shape *shape, const struct cluster *cluster,
-                             const struct room *empty, int64_t count)
+                             const struct node_avail *empty, int64_t count)
 {
     int64_t total = 0;
     for (int64_t below = INT64_MAX; count > 0 && below > 0;) {
         int64_t best = 0;
         int64_t nodes = 0;
         for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-            int64_t slots = room_slots(&empty[pool], shape);
+            int64_t slots = avail_slots(&empty[pool], shape);
             if (slots >= below || slots < best)
                 continue;
             nodes = (slots == best ? nodes : 0) + cluster->pools.items[pool].nodes;
             best = slots;
         }
-        total += best * least(nodes, count);
+        total += best * min_i64(nodes, count);
         count -= nodes;
         below = best;
     }
@@ -128,12 +128,13 @@ static int64_t slots_on_best(const struct shape *shape, const struct cluster *cl
 }
 
 bool shape_can_run(const struct shape *shape, const struct request *request,
-                   const struct cluster *cluster, const struct room *empty, struct error *why_not)
+                   const struct cluster *cluster, const struct node_avail *empty,
+                   struct error *why_not)
 {
     int64_t nodes = 0;
     int64_t slots = 0;
     for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-        int64_t each = room_slots(&empty[pool], shape);
+        int64_t each = avail_slots(&empty[pool], shape);
         nodes += each ? cluster->pools.items[pool].nodes : 0;
         slots += each * cluster->pools.items[pool].nodes;
     }
@@ -147,18 +148,18 @@ bool shape_can_run(const struct shape *shape, const struct request *request,
         return fail(why_not, "it needs %s and only %s could hold one of its tasks",
                     human_count((double)shape->nodes, "node").text,
                     human_number((double)nodes).text);
-    if (shape->most_nodes)
-        slots = slots_on_best(shape, cluster, empty, shape->most_nodes);
+    if (shape->max_nodes)
+        slots = slots_on_best(shape, cluster, empty, shape->max_nodes);
     if (slots >= shape->tasks)
         return true;
-    struct phrase where =
-        shape->most_nodes ? human_count((double)shape->most_nodes, "node")
-                          : phrase_of(request_terms(request)->pools ? "the nodes that it may use"
-                                                                    : "the whole cluster");
+    struct phrase where = shape->max_nodes
+                              ? human_count((double)shape->max_nodes, "node")
+                              : phrase_of(request_ext(request)->pools ? "the nodes that it may use"
+                                                                      : "the whole cluster");
     error_write(why_not, false, "it has %s and only %s would fit on %s",
                 human_count((double)shape->tasks, "task").text, human_number((double)slots).text,
                 where.text);
-    if (request->max_per_node && !request_terms(request)->sbatch)
+    if (request->max_per_node && !request_ext(request)->sbatch)
         error_append(why_not, " with max_per_node %s", exact_count(request->max_per_node).text);
     return false;
 }

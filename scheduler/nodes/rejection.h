@@ -6,4 +6,5 @@
 
 // Whether the shape fits the cluster when nothing runs. `empty` has a room for each pool.
 bool shape_can_run(const struct shape *shape, const struct request *request,
-                   const struct cluster *cluster, const struct room *empty, struct error *why_not);
+                   const struct cluster *cluster, const struct node_avail *empty,
+                   struct error *why_not);

@@ -10,7 +10,7 @@
 enum { FEW_LEASES = 48 };
 
 // Moves them to a new block, with room after them, and before them too if they are many.
-static void make_room(struct leases *leases)
+static void make_room(struct release_list *leases)
 {
     size_t after = leases->count + 8;
     size_t before = leases->count > FEW_LEASES ? leases->count : 0;
@@ -18,12 +18,12 @@ static void make_room(struct leases *leases)
     if (leases->count > 0)
         memcpy(block + before, leases->items, leases->count * sizeof *block);
     free(leases->block);
-    *leases = (struct leases){block + before, leases->count, block,
-                              block + before + leases->count + after};
+    *leases = (struct release_list){block + before, leases->count, block,
+                                    block + before + leases->count + after};
 }
 
 // How many end no sooner than `time`. The steps are masked, as a branch could not be predicted.
-static size_t count_lasting(const struct leases *leases, int64_t time)
+static size_t count_lasting(const struct release_list *leases, int64_t time)
 {
     size_t low = 0;
     for (size_t count = leases->count; count > 0; count /= 2)
@@ -31,7 +31,7 @@ static size_t count_lasting(const struct leases *leases, int64_t time)
     return low;
 }
 
-static void add_among_many(struct leases *leases, struct lease lease)
+static void add_among_many(struct release_list *leases, struct lease lease)
 {
     size_t place = count_lasting(leases, lease.planned_end);
     struct lease *items = leases->items;
@@ -42,11 +42,11 @@ static void add_among_many(struct leases *leases, struct lease lease)
     leases->items[place] = lease;
 }
 
-static void remove_among_many(struct leases *leases, struct lease lease)
+static void remove_among_many(struct release_list *leases, struct lease lease)
 {
     struct lease *items = leases->items;
     size_t place = count_lasting(leases, lease.planned_end) - 1;
-    while (items[place].holding != lease.holding)
+    while (items[place].node_alloc != lease.node_alloc)
         place--;
     if (place < leases->count / 2)
         memmove(++leases->items, items, place * sizeof *items);
@@ -54,7 +54,7 @@ static void remove_among_many(struct leases *leases, struct lease lease)
         memmove(items + place, items + place + 1, (leases->count - place - 1) * sizeof *items);
 }
 
-void leases_add(struct leases *leases, struct lease lease)
+void release_list_add(struct release_list *leases, struct lease lease)
 {
     bool many = leases->count > FEW_LEASES;
     if (leases->items + leases->count == leases->block_end ||
@@ -71,13 +71,13 @@ void leases_add(struct leases *leases, struct lease lease)
     leases->count++;
 }
 
-void leases_remove(struct leases *leases, struct lease lease)
+void release_list_remove(struct release_list *leases, struct lease lease)
 {
     if (leases->count > FEW_LEASES) {
         remove_among_many(leases, lease);
     } else {
         struct lease *slot = leases->items + leases->count - 1;
-        for (struct lease carried = *slot; carried.holding != lease.holding;) {
+        for (struct lease carried = *slot; carried.node_alloc != lease.node_alloc;) {
             struct lease displaced = *--slot;
             *slot = carried;
             carried = displaced;
@@ -86,7 +86,7 @@ void leases_remove(struct leases *leases, struct lease lease)
     leases->count--;
 }
 
-void leases_free(struct leases *leases)
+void release_list_free(struct release_list *leases)
 {
     free(leases->block);
 }

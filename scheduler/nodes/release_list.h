@@ -9,21 +9,21 @@
 
 struct lease {
     int64_t planned_end;
-    const struct holding *holding;
+    const struct node_alloc *node_alloc;
 };
 
-struct leases {
+struct release_list {
     struct lease *items;
     size_t count;
     struct lease *block, *block_end; // in which the items lie
 };
 
-void leases_add(struct leases *leases, struct lease lease);
-void leases_remove(struct leases *leases, struct lease lease);
-void leases_free(struct leases *leases);
+void release_list_add(struct release_list *leases, struct lease lease);
+void release_list_remove(struct release_list *leases, struct lease lease);
+void release_list_free(struct release_list *leases);
 
 // Counted from the soonest end.
-static inline const struct lease *lease_at(const struct leases *leases, size_t index)
+static inline const struct lease *lease_at(const struct release_list *leases, size_t index)
 {
     return &leases->items[leases->count - 1 - index];
 }

@@ -9,7 +9,7 @@ static void list_if_roomy(struct search *search, uint32_t node)
 
 static int by_node(const void *left, const void *right)
 {
-    return compare(((const struct member *)left)->node, ((const struct member *)right)->node);
+    return compare_i64(((const struct member *)left)->node, ((const struct member *)right)->node);
 }
 
 void search_list_roomy(struct search *search, bool in_order)

@@ -5,17 +5,17 @@
 #include "scheduler/nodes/gang.h"
 #include "scheduler/nodes/nodes.h"
 
-struct appraiser;
+struct score_cache;
 
 struct search {
     const struct nodes *nodes;
-    const struct view *view;
+    const struct avail_view *view;
     const struct shape *shape;
     uint64_t dice;   // random bits, different for each job
     bool is_packing; // the job comes from scheduler_place
     struct gang gang;
-    struct appraiser *appraiser; // NULL unless the rule has a gauge
-    int32_t device;              // a rule may name the device of a lone fraction; else -1
+    struct score_cache *score_cache; // NULL unless the rule has a gauge
+    int32_t device;                  // a rule may name the device of a lone fraction; else -1
     const struct cluster *cluster;
     ARRAY(struct member) listed; // scratch
     struct heap ranking;         // scratch, for rules that score every node
@@ -24,12 +24,12 @@ struct search {
 // The lowest level of the index at which a node may have room.
 static inline uint32_t search_level(const struct search *search)
 {
-    return nodes_least_level(search->nodes, search->shape);
+    return nodes_min_level(search->nodes, search->shape);
 }
 
 static inline int64_t search_slots(const struct search *search, uint32_t node)
 {
-    return room_slots(view_room(search->view, node), search->shape);
+    return avail_slots(view_room(search->view, node), search->shape);
 }
 
 // Whether the job is now placed. A node without room is passed over.
@@ -43,7 +43,7 @@ static inline bool search_offer(struct search *search, uint32_t node)
 static inline bool search_has_lone_fraction(const struct search *search, uint32_t node)
 {
     const struct shape *shape = search->shape;
-    return shape->tasks == 1 && !shape->intricacy && shape->gpus > 0 && shape->gpus < WHOLE &&
+    return shape->tasks == 1 && !shape->constraints && shape->gpus > 0 && shape->gpus < WHOLE &&
            search->nodes->rooms[node].is_plain;
 }
 

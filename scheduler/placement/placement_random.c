@@ -3,11 +3,11 @@
 #include "scheduler/rules.h"
 
 // The published packing experiment draws the device too.
-static void draw_device(struct search *search, const struct room *room)
+static void draw_device(struct search *search, const struct node_avail *room)
 {
     uint64_t lowest = UINT64_MAX;
     for (int32_t device = 0; device < room->gpu_count; device++) {
-        uint64_t draw = scramble(~search->dice + (uint64_t)device);
+        uint64_t draw = mix64(~search->dice + (uint64_t)device);
         if (room->shares[device] >= search->shape->gpus && draw <= lowest) {
             search->device = device;
             lowest = draw;
@@ -22,7 +22,7 @@ void placement_random(struct search *search)
     size_t place = nodes_first_from(nodes, search_level(search));
     for (; place != BITSET_NONE; place = nodes_after(nodes, place)) {
         uint32_t node = place_node(nodes, place);
-        int64_t rank = (int64_t)(scramble(search->dice + node) >> 1);
+        int64_t rank = (int64_t)(mix64(search->dice + node) >> 1);
         if ((ranking.needs_all || rank <= ranking.lowest) && search_slots(search, node) > 0)
             ranking_add(&ranking, node, rank);
     }

@@ -17,7 +17,7 @@ _Static_assert(CLUSTER_MAX_NODES <= 1 << NODE_BITS, "a node's number must fit");
 static int64_t hybrid_rank(const struct search *search, uint32_t node)
 {
     const struct pool *pool = cluster_pool_of(search->cluster, node);
-    const struct room *room = &search->nodes->rooms[node];
+    const struct node_avail *room = &search->nodes->rooms[node];
     double of_cpus = ratio((double)(pool->cpus - room->cpus), (double)pool->cpus);
     double of_memory = ratio((double)(pool->memory - room->memory), (double)pool->memory);
     double used = of_cpus > of_memory ? of_cpus : of_memory;
@@ -29,7 +29,7 @@ static int64_t hybrid_rank(const struct search *search, uint32_t node)
 static uint32_t select_node(struct member *members, size_t count, size_t place)
 {
     while (count > 1) {
-        int64_t pivot = members[scramble(count) % count].tasks;
+        int64_t pivot = members[mix64(count) % count].tasks;
         size_t lower = 0;
         for (size_t index = 0; index < count; index++) {
             struct member member = members[index];
@@ -58,15 +58,15 @@ static void place_task(struct search *search)
         int64_t rank = hybrid_rank(search, member->node);
         welcome += rank < 2 * (int64_t)SCALE;
         member->tasks = rank << NODE_BITS | member->node;
-        lowest = least(lowest, member->tasks);
+        lowest = min_i64(lowest, member->tasks);
     }
     // The caller's node wins a tie; else the choice is drawn from the best fifth of the cluster.
     int64_t best = lowest % (1 << NODE_BITS) == 0
                        ? 1
-                       : most((int64_t)(TOP_FRACTION * search->nodes->count), 1);
-    best = least(best, welcome ? welcome : (int64_t)search->listed.count);
-    search_offer(search,
-                 select_node(listed, search->listed.count, search->dice % (uint64_t)most(best, 1)));
+                       : max_i64((int64_t)(TOP_FRACTION * search->nodes->count), 1);
+    best = min_i64(best, welcome ? welcome : (int64_t)search->listed.count);
+    search_offer(search, select_node(listed, search->listed.count,
+                                     search->dice % (uint64_t)max_i64(best, 1)));
 }
 
 void placement_ray(struct search *search)

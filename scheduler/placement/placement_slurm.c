@@ -19,11 +19,11 @@ static int64_t weight_of(const struct search *search, uint32_t node)
 static int64_t cpus_of(const struct search *search, struct member member)
 {
     const struct layout *layout = shape_layout(search->shape);
-    const struct room *room = view_room(search->view, member.node);
+    const struct node_avail *room = view_room(search->view, member.node);
     if (layout->sizing == SIZING_BY_COUNT)
         return member.tasks;
     return layout->memory_per_cpu
-               ? least(room->cpus / WHOLE, room->memory / layout->memory_per_cpu) * WHOLE
+               ? min_i64(room->cpus / WHOLE, room->memory / layout->memory_per_cpu) * WHOLE
                : room->cpus;
 }
 
@@ -71,7 +71,7 @@ static uint32_t last_node(const struct search *search, struct run run)
     const struct gang *gang = &search->gang;
     const struct member *best = NULL;
     if (gang->nodes > (int64_t)gang->members.count + 1 ||
-        (gang->most_nodes && (int64_t)gang->members.count == gang->most_nodes))
+        (gang->max_nodes && (int64_t)gang->members.count == gang->max_nodes))
         return NO_INDEX;
     for (const struct member *member = search->listed.items + run.first;
          member < search->listed.items + run.end; member++)
@@ -96,11 +96,12 @@ static void place_on_idlest(struct search *search)
 
 static void place_by_gpus(struct search *search, bool fills_lightest_first)
 {
-    int64_t wanted = least(search->shape->claimant.total.gpus / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
+    int64_t wanted =
+        min_i64(search->shape->queue_attrs.total.gpus / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
     struct ranking ranking = ranking_begin(search);
     for (size_t index = 0; index < search->listed.count; index++) {
         uint32_t node = search->listed.items[index].node;
-        int64_t free = least(room_free_gpus(view_room(search->view, node)) / WHOLE, wanted);
+        int64_t free = min_i64(avail_free_gpus(view_room(search->view, node)) / WHOLE, wanted);
         ranking_add(&ranking, node, weight_of(search, node) * 2 * CLUSTER_MAX_GPUS_PER_NODE - free);
     }
     ranking_offer(&ranking);
@@ -119,7 +120,7 @@ static void place_by_gpus(struct search *search, bool fills_lightest_first)
 void placement_slurm(struct search *search)
 {
     search_list_roomy(search, true);
-    if (search->shape->claimant.partition.prefers_idle) {
+    if (search->shape->queue_attrs.partition.prefers_idle) {
         place_on_idlest(search);
         return;
     }

@@ -8,9 +8,9 @@
 #include "scheduler/nodes/nodes.h"
 #include "scheduler/placement/scorer.h"
 
-struct appraiser *appraiser_create(const struct gauge *gauge, const struct nodes *nodes,
-                                   const struct catalogue *catalogue);
-void appraiser_destroy(struct appraiser *appraiser);
+struct score_cache *score_cache_create(const struct scorer *scorer, const struct nodes *nodes,
+                                       const struct catalog *catalog);
+void score_cache_destroy(struct score_cache *score_cache);
 
 // Adds to the mix. The gauge learns it again whenever it has grown by a quarter.
-void appraiser_note(struct appraiser *appraiser, const struct shape *shape, int64_t jobs);
+void score_cache_note(struct score_cache *score_cache, const struct shape *shape, int64_t jobs);

@@ -6,7 +6,7 @@ static int commonest_first(const void *left, const void *right)
     const struct typical *a = left;
     const struct typical *b = right;
     return a->weight != b->weight ? (a->weight < b->weight) - (a->weight > b->weight)
-                                  : compare(a->task.number, b->task.number);
+                                  : compare_i64(a->task.number, b->task.number);
 }
 
 void typicals_sort(typical_array *typicals)
@@ -23,7 +23,7 @@ typical_array typicals_of(const kind_array *kinds, void (*simplify)(struct shape
         const struct kind *kind = &kinds->items[index];
         struct shape task = shape_afresh(kind->shape);
         task.tasks = 1;
-        task.nodes = task.most_nodes = 0;
+        task.nodes = task.max_nodes = 0;
         task.max_per_node = COUNT_MAX;
         simplify(&task);
         // Equal lists are one list, so their addresses tell them apart.

@@ -12,12 +12,12 @@ struct kind {
 
 typedef ARRAY(struct kind) kind_array;
 
-struct gauge {
+struct scorer {
     // What `waste` needs to know. It lives in `arena`.
-    const void *(*learn)(const kind_array *kinds, const struct catalogue *catalogue,
+    const void *(*learn)(const kind_array *kinds, const struct catalog *catalog,
                          struct arena *arena);
     // In ten-thousandths of a GPU.
-    double (*waste)(const void *lesson, const struct room *room);
+    double (*waste)(const void *lesson, const struct node_avail *room);
     // Of a place that adds so much waste. The lowest wins, and among equals the first node.
     int64_t (*rank)(double added);
 };

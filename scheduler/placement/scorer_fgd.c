@@ -9,7 +9,7 @@
 // The commonest tasks that together are this part of all stand for them.
 #define COVERED 0.95
 
-enum { MOST_TYPICALS = 256 };
+enum { MAX_TYPICALS = 256 };
 
 struct lesson {
     const struct typical *typicals;
@@ -22,17 +22,17 @@ static void keep_cpus_and_gpus(struct shape *task)
     task->resources = NULL;
 }
 
-static const void *learn(const kind_array *kinds, const struct catalogue *catalogue,
+static const void *learn(const kind_array *kinds, const struct catalog *catalog,
                          struct arena *arena)
 {
-    (void)catalogue;
+    (void)catalog;
     typical_array typicals = typicals_of(kinds, keep_cpus_and_gpus);
     double all = 0;
     for (size_t index = 0; index < typicals.count; index++)
         all += typicals.items[index].weight;
     struct lesson lesson = {0};
     double kept = 0;
-    while (kept < COVERED * all && lesson.count < MOST_TYPICALS)
+    while (kept < COVERED * all && lesson.count < MAX_TYPICALS)
         kept += typicals.items[lesson.count++].weight;
     for (size_t index = 0; index < lesson.count; index++)
         typicals.items[index].weight /= kept;
@@ -43,19 +43,19 @@ static const void *learn(const kind_array *kinds, const struct catalogue *catalo
     return arena_copy(arena, &lesson, sizeof lesson);
 }
 
-static double waste(const void *learnt, const struct room *room)
+static double waste(const void *learnt, const struct node_avail *room)
 {
     const struct lesson *lesson = learnt;
-    int64_t free = room_free_gpus(room);
+    int64_t free = avail_free_gpus(room);
     double sum = 0;
     for (size_t index = 0; free > 0 && index < lesson->count; index++) {
         const struct shape *task = &lesson->typicals[index].task;
         int64_t useless = free;
-        if (task->gpus && room_slots(room, task) > 0) {
+        if (task->gpus && avail_slots(room, task) > 0) {
             int32_t piece = shape_piece(task);
             for (int32_t device = 0; device < room->gpu_count; device++)
                 useless -= room->shares[device] >= piece &&
-                                   (room->is_plain || room_device_suits(room, task, device))
+                                   (room->is_plain || avail_device_suits(room, task, device))
                                ? room->shares[device]
                                : 0;
         }
@@ -70,4 +70,4 @@ static int64_t rank(double added)
     return -(int64_t)floor(100 / (1 + exp(added / WHOLE)));
 }
 
-const struct gauge FGD = {learn, waste, rank};
+const struct scorer FGD = {learn, waste, rank};

@@ -18,7 +18,7 @@
 // What a free GPU is worth for each unit of pressure on its pool.
 #define PRESSURE_WEIGHT 0.1
 
-enum { STEPS = 1000, STEP = WHOLE / STEPS, MOST_TYPICALS = 64, BITS_KEPT = 4 };
+enum { STEPS = 1000, STEP = WHOLE / STEPS, MAX_TYPICALS = 64, BITS_KEPT = 4 };
 
 struct lesson {
     double leftovers[STEPS + 1];    // that a device will end with, by what is free on it now
@@ -29,7 +29,7 @@ struct lesson {
 
 static int64_t rounded_down(int64_t amount)
 {
-    int shift = (int)most(64 - __builtin_clzll((uint64_t)amount | 1) - BITS_KEPT, 0);
+    int shift = (int)max_i64(64 - __builtin_clzll((uint64_t)amount | 1) - BITS_KEPT, 0);
     return amount >> shift << shift;
 }
 
@@ -63,7 +63,7 @@ static void learn_leftovers(struct lesson *lesson, const typical_array *typicals
     for (size_t index = 0; index < typicals->count; index++) {
         const struct typical *typical = &typicals->items[index];
         double count = typical->weight * ceil(in_wholes(typical->task.gpus));
-        pieces[most(shape_piece(&typical->task) / STEP, 1)] += count;
+        pieces[max_i64(shape_piece(&typical->task) / STEP, 1)] += count;
         all += count;
     }
     for (int free = 1; free < STEPS; free++)
@@ -103,17 +103,17 @@ static void weigh_by_gpus(typical_array *typicals)
     typicals_sort(typicals);
 }
 
-static const void *learn(const kind_array *kinds, const struct catalogue *catalogue,
+static const void *learn(const kind_array *kinds, const struct catalog *catalog,
                          struct arena *arena)
 {
     struct lesson *lesson = arena_zeroed(arena, 1, sizeof *lesson);
     lesson->pressures =
-        arena_zeroed(arena, catalogue->cluster->pools.count, sizeof *lesson->pressures);
+        arena_zeroed(arena, catalog->cluster->pools.count, sizeof *lesson->pressures);
     typical_array typicals = typicals_of(kinds, round_off);
     learn_leftovers(lesson, &typicals);
     weigh_by_gpus(&typicals);
-    learn_pressures(lesson, &typicals, catalogue->cluster);
-    while (lesson->count < typicals.count && lesson->count < MOST_TYPICALS &&
+    learn_pressures(lesson, &typicals, catalog->cluster);
+    while (lesson->count < typicals.count && lesson->count < MAX_TYPICALS &&
            typicals.items[lesson->count].weight > 0)
         lesson->count++;
     lesson->typicals =
@@ -125,14 +125,14 @@ static const void *learn(const kind_array *kinds, const struct catalogue *catalo
 
 // The GPUs that the node's CPUs and memory would serve, in tasks like this one. Parts of a task
 // count, so that the rule sees a shortage coming.
-static double servable(const struct room *room, const struct shape *task)
+static double servable(const struct node_avail *room, const struct shape *task)
 {
     double tasks = task->cpus ? (double)room->cpus / (double)task->cpus : INFINITY;
     return (task->memory ? fmin(tasks, (double)room->memory / (double)task->memory) : tasks) *
            (double)task->gpus;
 }
 
-static double waste(const void *learnt, const struct room *room)
+static double waste(const void *learnt, const struct node_avail *room)
 {
     const struct lesson *lesson = learnt;
     double free = 0;
@@ -151,7 +151,7 @@ static double waste(const void *learnt, const struct room *room)
             continue;
         if (task->gpus > WHOLE) {
             ungrouped += typical->weight *
-                         (double)(room->idle_gpus * WHOLE - room_slots(room, task) * task->gpus);
+                         (double)(room->idle_gpus * WHOLE - avail_slots(room, task) * task->gpus);
         } else {
             stranded += typical->weight * fmax(free - in_holes - servable(room, task), 0);
             small_weight += typical->weight;
@@ -166,4 +166,4 @@ static int64_t rank(double added)
     return llround(added);
 }
 
-const struct gauge LEAST_WASTE = {learn, waste, rank};
+const struct scorer LEAST_WASTE = {learn, waste, rank};

@@ -23,7 +23,7 @@ void plan_free(struct plan *plan)
     heap_free(&plan->turns);
     heap_free(&plan->order);
     allocation_free(&plan->found);
-    sketch_free(&plan->sketch);
+    overlay_free(&plan->overlay);
     arena_free(&plan->stage_arena);
 }
 
@@ -50,17 +50,17 @@ static struct profile *profile_of(struct plan *plan, uint32_t node)
     const struct nodes *nodes = plan->fitter->nodes;
     array_push(&plan->opened, node);
     array_push(&profile->stages,
-               (struct stage){plan->now, room_clone(&nodes->rooms[node], &plan->stage_arena)});
+               (struct stage){plan->now, avail_clone(&nodes->rooms[node], &plan->stage_arena)});
     for (size_t index = 0; index < nodes->leases[node].count; index++) {
         struct lease lease = *lease_at(&nodes->leases[node], index);
         // A job without a limit may run on past its planned end.
-        struct stage stage = {most(lease.planned_end, plan->now + 1),
+        struct stage stage = {max_i64(lease.planned_end, plan->now + 1),
                               array_last(&profile->stages).room};
         if (stage.from > array_last(&profile->stages).from) {
-            stage.room = room_clone(&stage.room, &plan->stage_arena);
+            stage.room = avail_clone(&stage.room, &plan->stage_arena);
             array_push(&profile->stages, stage);
         }
-        room_give(&array_last(&profile->stages).room, lease.holding);
+        avail_give(&array_last(&profile->stages).room, lease.node_alloc);
     }
     return profile;
 }
@@ -82,45 +82,46 @@ static size_t split_at(struct plan *plan, struct profile *profile, int64_t time)
     array_reserve(&profile->stages, profile->stages.count + 1);
     struct stage *slot = &profile->stages.items[++stage];
     memmove(slot + 1, slot, (profile->stages.count++ - stage) * sizeof *slot);
-    *slot = (struct stage){time, room_clone(&slot[-1].room, &plan->stage_arena)};
+    *slot = (struct stage){time, avail_clone(&slot[-1].room, &plan->stage_arena)};
     return stage;
 }
 
-static void claim(struct plan *plan, const struct holding *holding, int64_t from, int64_t to,
+static void claim(struct plan *plan, const struct node_alloc *node_alloc, int64_t from, int64_t to,
                   bool takes_node)
 {
-    struct profile *profile = profile_of(plan, holding->node);
+    struct profile *profile = profile_of(plan, node_alloc->node);
     size_t first = split_at(plan, profile, from);
     size_t last = split_at(plan, profile, to);
     for (size_t stage = first; stage < last; stage++) {
         if (takes_node)
             profile->stages.items[stage].room.cpus = -1;
         else
-            room_take(&profile->stages.items[stage].room, holding);
+            avail_take(&profile->stages.items[stage].room, node_alloc);
     }
 }
 
 // Makes the sketch show what the node has free all the way from a stage until `end`.
-static const struct room *show_window(struct plan *plan, uint32_t node, size_t stage, int64_t end)
+static const struct node_avail *show_window(struct plan *plan, uint32_t node, size_t stage,
+                                            int64_t end)
 {
     const struct profile *profile = &plan->profiles[node];
     const struct stage *stages = profile->stages.items;
     if (!profile->is_claimed || stage + 1 == profile->stages.count ||
         stages[stage + 1].from >= end) {
-        sketch_show(&plan->sketch, node, &stages[stage].room);
+        overlay_show(&plan->overlay, node, &stages[stage].room);
         return &stages[stage].room;
     }
-    struct room *room = sketch_room(&plan->sketch, node);
-    room_copy(room, &stages[stage].room);
+    struct node_avail *room = overlay_room(&plan->overlay, node);
+    avail_copy(room, &stages[stage].room);
     while (++stage < profile->stages.count && stages[stage].from < end && room->cpus >= 0)
-        room_intersect(room, &stages[stage].room);
+        avail_intersect(room, &stages[stage].room);
     return room;
 }
 
-const struct view *plan_view(struct plan *plan, const struct shape *shape, int64_t duration)
+const struct avail_view *plan_view(struct plan *plan, const struct shape *shape, int64_t duration)
 {
     const struct nodes *nodes = plan->fitter->nodes;
-    sketch_begin(&plan->sketch, &nodes->free);
+    overlay_begin(&plan->overlay, &nodes->free);
     // On a full cluster, far fewer nodes have the shape's GPUs free than are claimed.
     size_t left = shape && !shape->next ? plan->claimed.count : 0;
     size_t place = nodes_first_from(nodes, left ? gpu_level(shape->gpus) : 0);
@@ -128,18 +129,18 @@ const struct view *plan_view(struct plan *plan, const struct shape *shape, int64
         if (plan->profiles[place_node(nodes, place)].is_claimed)
             show_window(plan, place_node(nodes, place), 0, plan->now + duration);
     if (left > 0)
-        return &plan->sketch.view;
+        return &plan->overlay.view;
     for (size_t index = 0; index < plan->claimed.count; index++)
         show_window(plan, plan->claimed.items[index], 0, plan->now + duration);
-    return &plan->sketch.view;
+    return &plan->overlay.view;
 }
 
 void plan_note_start(struct plan *plan, const struct allocation *allocation)
 {
-    for (size_t index = 0; index < allocation->holdings.count; index++) {
-        const struct holding *holding = &allocation->holdings.items[index];
-        if (plan->profiles[holding->node].stages.count > 0)
-            claim(plan, holding, plan->now, allocation->planned_end, false);
+    for (size_t index = 0; index < allocation->node_allocs.count; index++) {
+        const struct node_alloc *node_alloc = &allocation->node_allocs.items[index];
+        if (plan->profiles[node_alloc->node].stages.count > 0)
+            claim(plan, node_alloc, plan->now, allocation->planned_end, false);
     }
 }
 
@@ -150,11 +151,11 @@ static int64_t advance(struct plan *plan, uint32_t index, const struct shape *sh
     const struct profile *profile = profile_of(plan, cursor->node);
     int64_t before = cursor->slots;
     cursor->stage = stage_at(profile, cursor->stage, time);
-    cursor->slots = room_slots(&profile->stages.items[cursor->stage].room, shape);
+    cursor->slots = avail_slots(&profile->stages.items[cursor->stage].room, shape);
     // Reservations stand back to back, and none of those stages is worth a turn.
     const struct stage *next = &profile->stages.items[cursor->stage + 1];
     const struct stage *end = profile->stages.items + profile->stages.count;
-    for (; cursor->slots == 0 && next < end && room_slots(&next->room, shape) == 0; next++)
+    for (; cursor->slots == 0 && next < end && avail_slots(&next->room, shape) == 0; next++)
         cursor->stage++;
     if (next < end)
         heap_set(&plan->turns, index, next->from, index);
@@ -170,7 +171,7 @@ static int64_t narrow(struct plan *plan, const struct shape *shape, int64_t end,
     for (size_t index = plan->roomy.count; index-- > 0 && slots >= shape->tasks;) {
         struct cursor *cursor = &plan->cursors.items[plan->roomy.items[index]];
         slots -= cursor->slots;
-        cursor->slots = room_slots(show_window(plan, cursor->node, cursor->stage, end), shape);
+        cursor->slots = avail_slots(show_window(plan, cursor->node, cursor->stage, end), shape);
         slots += cursor->slots;
         if (!(cursor->is_listed = cursor->slots > 0))
             plan->roomy.items[index] = plan->roomy.items[--plan->roomy.count];
@@ -181,7 +182,7 @@ static int64_t narrow(struct plan *plan, const struct shape *shape, int64_t end,
 // Nodes without room now come first, so that what is free stays open to others.
 static bool gather(struct plan *plan, const struct shape *shape)
 {
-    const struct room *rooms = plan->fitter->nodes->rooms;
+    const struct node_avail *rooms = plan->fitter->nodes->rooms;
     heap_clear(&plan->order);
     for (size_t index = 0; index < plan->roomy.count; index++) {
         const struct cursor *cursor = &plan->cursors.items[plan->roomy.items[index]];
@@ -202,7 +203,7 @@ static bool gather(struct plan *plan, const struct shape *shape)
     allocation_begin(&plan->found, plan->gang.members.count, shares);
     for (size_t index = 0; index < plan->gang.members.count; index++)
         allocation_add(&plan->found, shape, members[index].tasks,
-                       view_room(&plan->sketch.view, members[index].node),
+                       view_room(&plan->overlay.view, members[index].node),
                        &rooms[members[index].node]);
     return true;
 }
@@ -216,7 +217,8 @@ static int64_t find_for_tasks(struct plan *plan, const struct shape *shape, int6
     plan->cursors.count = plan->roomy.count = 0;
     int64_t time;
     for (int64_t slots = 0;;) {
-        time = most(least(forecast_next(plan->forecasts), heap_least_key(&plan->turns)), plan->now);
+        time =
+            max_i64(min_i64(forecast_next(plan->forecasts), heap_min_key(&plan->turns)), plan->now);
         if (time >= horizon)
             break;
         while (forecast_next(plan->forecasts) <= time) {
@@ -224,11 +226,11 @@ static int64_t find_for_tasks(struct plan *plan, const struct shape *shape, int6
             array_push(&plan->cursors, (struct cursor){next.item, .ready = next.key});
             slots += advance(plan, (uint32_t)plan->cursors.count - 1, shape, time);
         }
-        while (heap_least_key(&plan->turns) <= time)
+        while (heap_min_key(&plan->turns) <= time)
             slots += advance(plan, heap_pop(&plan->turns).item, shape, time);
         if (slots < shape->tasks)
             continue;
-        sketch_begin(&plan->sketch, &plan->fitter->nodes->free);
+        overlay_begin(&plan->overlay, &plan->fitter->nodes->free);
         if ((slots = narrow(plan, shape, time + duration, slots)) >= shape->tasks &&
             gather(plan, shape))
             break;
@@ -243,15 +245,15 @@ static int64_t find_for_bundles(struct plan *plan, const struct shape *shape, in
     const struct nodes *nodes = plan->fitter->nodes;
     for (int64_t time = plan->now, next; time < horizon; time = next) {
         next = NEVER;
-        sketch_begin(&plan->sketch, &nodes->free);
+        overlay_begin(&plan->overlay, &nodes->free);
         for (uint32_t node = 0; node < nodes->count; node++) {
             const struct profile *profile = profile_of(plan, node);
             size_t stage = stage_at(profile, 0, time);
             show_window(plan, node, stage, time + duration);
             if (stage + 1 < profile->stages.count)
-                next = least(next, profile->stages.items[stage + 1].from);
+                next = min_i64(next, profile->stages.items[stage + 1].from);
         }
-        if (bundler_place(&plan->fitter->bundler, shape, &plan->sketch.view))
+        if (bundler_place(&plan->fitter->bundler, shape, &plan->overlay.view))
             return time;
     }
     return NEVER;
@@ -263,20 +265,21 @@ int64_t plan_reserve(struct plan *plan, const struct shape *shape, int64_t durat
     int64_t horizon = grain.window == NEVER ? NEVER : plan->now + grain.window + 1;
     int64_t time = shape->is_bundled ? find_for_bundles(plan, shape, duration, horizon) : NEVER;
     for (const struct shape *option = shape; option && !shape->is_bundled; option = option->next)
-        time = least(time, find_for_tasks(plan, option, duration, least(time, horizon)));
+        time = min_i64(time, find_for_tasks(plan, option, duration, min_i64(time, horizon)));
     // A long queue of long jobs could reach past the end of the clock.
     if (time > NEVER / 2)
         return NEVER;
     const struct allocation *found =
         shape->is_bundled ? &plan->fitter->bundler.placed : &plan->found;
-    int64_t from = most(time / grain.resolution * grain.resolution, plan->now);
-    int64_t to = most((time + duration) / grain.resolution * grain.resolution, from + 1);
-    for (size_t index = 0; index < found->holdings.count; index++) {
-        const struct holding *holding = &found->holdings.items[index];
-        claim(plan, holding, from, to, grain.takes_whole_nodes || shape_layout(shape)->takes_node);
-        if (!plan->profiles[holding->node].is_claimed)
-            array_push(&plan->claimed, holding->node);
-        plan->profiles[holding->node].is_claimed = true;
+    int64_t from = max_i64(time / grain.resolution * grain.resolution, plan->now);
+    int64_t to = max_i64((time + duration) / grain.resolution * grain.resolution, from + 1);
+    for (size_t index = 0; index < found->node_allocs.count; index++) {
+        const struct node_alloc *node_alloc = &found->node_allocs.items[index];
+        claim(plan, node_alloc, from, to,
+              grain.takes_whole_nodes || shape_layout(shape)->takes_node);
+        if (!plan->profiles[node_alloc->node].is_claimed)
+            array_push(&plan->claimed, node_alloc->node);
+        plan->profiles[node_alloc->node].is_claimed = true;
     }
     return time;
 }

@@ -17,7 +17,7 @@ struct grain {
 
 struct stage {
     int64_t from;
-    struct room room;
+    struct node_avail room;
 };
 
 struct profile {
@@ -49,7 +49,7 @@ struct plan {
     struct heap turns, order;
     struct gang gang;
     struct allocation found;
-    struct sketch sketch;
+    struct overlay overlay;
 };
 
 void plan_init(struct plan *plan, struct forecasts *forecasts, struct fitter *fitter);
@@ -63,5 +63,5 @@ int64_t plan_reserve(struct plan *plan, const struct shape *shape, int64_t durat
 
 // What a job that starts now may use: one of this shape, or with NULL of any. It is valid until the
 // next call on the plan.
-const struct view *plan_view(struct plan *plan, const struct shape *shape, int64_t duration);
+const struct avail_view *plan_view(struct plan *plan, const struct shape *shape, int64_t duration);
 void plan_note_start(struct plan *plan, const struct allocation *allocation);

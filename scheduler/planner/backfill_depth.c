@@ -12,10 +12,10 @@ struct class_key {
 
 static uint32_t find_class(struct scheduler *scheduler, const struct shape *shape)
 {
-    size_t size = sizeof(struct class_key) + scheduler->catalogue.cluster->pools.count;
+    size_t size = sizeof(struct class_key) + scheduler->catalog.cluster->pools.count;
     struct class_key *key = memory_zeroed(1, size);
-    if (shape->intricacy)
-        key->named_nodes = shape->intricacy->suits_node;
+    if (shape->constraints)
+        key->named_nodes = shape->constraints->suits_node;
     key->wants_gpus = shape->gpus > 0;
     shape_find_eligible_pools(scheduler, shape, key->is_eligible);
 

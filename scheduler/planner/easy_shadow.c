@@ -26,9 +26,9 @@ void reservation_free(struct reservation *reservation)
 static uint32_t open_prospect(struct reservation *reservation)
 {
     struct heap_entry next = forecast_take(reservation->plan->forecasts);
-    const struct room *now = &reservation->nodes->rooms[next.item];
-    room_copy(&reservation->rooms[next.item], now);
-    int64_t slots = next.key == READY_NOW ? room_slots(now, reservation->shape) : 0;
+    const struct node_avail *now = &reservation->nodes->rooms[next.item];
+    avail_copy(&reservation->rooms[next.item], now);
+    int64_t slots = next.key == READY_NOW ? avail_slots(now, reservation->shape) : 0;
     array_push(&reservation->prospects, (struct prospect){.node = next.item, .slots_now = slots});
     return (uint32_t)reservation->prospects.count - 1;
 }
@@ -38,15 +38,15 @@ static uint32_t open_prospect(struct reservation *reservation)
 static int64_t skim(struct reservation *reservation, struct prospect *prospect, int64_t tasks,
                     int64_t time, int64_t horizon)
 {
-    const struct leases *leases = &reservation->nodes->leases[prospect->node];
-    struct room *room = &reservation->rooms[prospect->node];
-    int64_t cpus = reservation->shape->intricacy ? 0 : tasks * reservation->shape->cpus;
+    const struct release_list *leases = &reservation->nodes->leases[prospect->node];
+    struct node_avail *room = &reservation->rooms[prospect->node];
+    int64_t cpus = reservation->shape->constraints ? 0 : tasks * reservation->shape->cpus;
     size_t next = prospect->released;
     for (;
          room->cpus < cpus && next < leases->count && lease_at(leases, next)->planned_end < horizon;
          next++) {
-        room_give(room, lease_at(leases, next)->holding);
-        time = most(time, lease_at(leases, next)->planned_end);
+        avail_give(room, lease_at(leases, next)->node_alloc);
+        time = max_i64(time, lease_at(leases, next)->planned_end);
     }
     prospect->released = next;
     return time;
@@ -55,13 +55,13 @@ static int64_t skim(struct reservation *reservation, struct prospect *prospect, 
 // Releases what ends by `time`, and returns the planned end after that.
 static int64_t wind(struct reservation *reservation, struct prospect *prospect, int64_t time)
 {
-    const struct leases *leases = &reservation->nodes->leases[prospect->node];
-    struct room *room = &reservation->rooms[prospect->node];
+    const struct release_list *leases = &reservation->nodes->leases[prospect->node];
+    struct node_avail *room = &reservation->rooms[prospect->node];
     size_t next = prospect->released;
     for (; next < leases->count && lease_at(leases, next)->planned_end <= time; next++)
-        room_give(room, lease_at(leases, next)->holding);
+        avail_give(room, lease_at(leases, next)->node_alloc);
     prospect->released = next;
-    prospect->slots_then = room_slots(room, reservation->shape);
+    prospect->slots_then = avail_slots(room, reservation->shape);
     return next < leases->count ? lease_at(leases, next)->planned_end : NEVER;
 }
 
@@ -78,7 +78,7 @@ static bool head_fits(struct reservation *reservation, int64_t slots)
 {
     const struct shape *head = reservation->shape;
     return slots >= head->tasks &&
-           (!head->most_nodes ||
+           (!head->max_nodes ||
             ((size_t)head->nodes <= reservation->prospects.count && gather_gang(reservation)));
 }
 
@@ -88,14 +88,14 @@ static int64_t find_time(struct reservation *reservation)
     struct heap *ends = &reservation->ends;
     heap_clear(ends);
     for (int64_t slots = 0;;) {
-        int64_t time = least(forecast_next(reservation->plan->forecasts), heap_least_key(ends));
+        int64_t time = min_i64(forecast_next(reservation->plan->forecasts), heap_min_key(ends));
         INVARIANT(time != NEVER);
         uint32_t index =
-            time == heap_least_key(ends) ? heap_pop(ends).item : open_prospect(reservation);
+            time == heap_min_key(ends) ? heap_pop(ends).item : open_prospect(reservation);
         struct prospect *prospect = &reservation->prospects.items[index];
         int64_t others = slots - prospect->slots_then;
         int64_t others_end =
-            least(forecast_next(reservation->plan->forecasts), heap_least_key(ends));
+            min_i64(forecast_next(reservation->plan->forecasts), heap_min_key(ends));
         do {
             time =
                 skim(reservation, prospect, reservation->shape->tasks - others, time, others_end);
@@ -122,11 +122,11 @@ static void pin_anywhere(struct reservation *reservation)
         }
         struct prospect *prospect = &reservation->prospects.items[index];
         wind(reservation, prospect, reservation->time);
-        prospect->pinned = least(left, prospect->slots_then - prospect->slots_now);
+        prospect->pinned = min_i64(left, prospect->slots_then - prospect->slots_now);
         left -= prospect->pinned;
     }
     for (struct prospect *prospect = reservation->prospects.items; left > 0; prospect++) {
-        int64_t tasks = least(left, prospect->slots_now);
+        int64_t tasks = min_i64(left, prospect->slots_now);
         prospect->pinned += tasks;
         left -= tasks;
     }
@@ -148,15 +148,15 @@ static void pin_on_exact_nodes(struct reservation *reservation)
 // Leaves in the prospect's room the lesser of what is free now and what the head leaves then.
 static void hold_back(struct reservation *reservation, const struct prospect *prospect)
 {
-    const struct room *now = &reservation->nodes->rooms[prospect->node];
-    struct room *room = &reservation->rooms[prospect->node];
-    struct holding pinned =
-        holding_of(reservation->shape, prospect->pinned, room, now, reservation->shares);
-    room_take(room, &pinned);
-    room_intersect(room, now);
+    const struct node_avail *now = &reservation->nodes->rooms[prospect->node];
+    struct node_avail *room = &reservation->rooms[prospect->node];
+    struct node_alloc pinned =
+        node_alloc_of(reservation->shape, prospect->pinned, room, now, reservation->shares);
+    avail_take(room, &pinned);
+    avail_intersect(room, now);
     reservation->reduced[prospect->node] = room;
     reservation->held.cpus += now->cpus - room->cpus;
-    reservation->held.gpus += room_free_gpus(now) - room_free_gpus(room);
+    reservation->held.gpus += avail_free_gpus(now) - avail_free_gpus(room);
     // Even a job that takes no CPU would keep it from being idle.
     room->cpus = shape_layout(reservation->shape)->takes_node ? -1 : room->cpus;
 }
@@ -183,7 +183,7 @@ static void forget(struct reservation *reservation, const struct shape *head)
     while (reservation->prospects.count > 0)
         reservation->reduced[array_pop(&reservation->prospects).node] = NULL;
     reservation->shape = head;
-    reservation->held = (struct totals){0};
+    reservation->held = (struct cpu_gpu_count){0};
 }
 
 static void make_afresh(struct reservation *reservation, const struct shape *head)
@@ -191,7 +191,7 @@ static void make_afresh(struct reservation *reservation, const struct shape *hea
     forget(reservation, head);
     forecast_open(reservation->plan->forecasts, head);
     reservation->time = find_time(reservation);
-    if (head->most_nodes)
+    if (head->max_nodes)
         pin_on_exact_nodes(reservation);
     else
         pin_anywhere(reservation);

@@ -15,7 +15,7 @@ struct prospect {
 
 struct reservation {
     int64_t time;
-    struct view spare; // what a job that would still be running at `time` may use
+    struct avail_view spare; // what a job that would still be running at `time` may use
 
     const struct nodes *nodes;
     const struct shape *shape;
@@ -23,10 +23,10 @@ struct reservation {
     struct plan *plan; // for its forecasts, and for a head with alternatives or bundles
     ARRAY(struct prospect) prospects; // in the forecast's order
     struct heap ends;                 // of prospects, by next planned end
-    struct room *rooms;               // by node: a prospect's room then
-    struct totals held;               // of what is free now
-    const struct room **reduced;
-    struct share *shares;
+    struct node_avail *rooms;         // by node: a prospect's room then
+    struct cpu_gpu_count held;        // of what is free now
+    const struct node_avail **reduced;
+    struct device_alloc *shares;
     struct gang gang;
     struct arena arena;
 };

@@ -4,18 +4,18 @@ int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
                          const struct shape *shape, int64_t horizon)
 {
     const struct nodes *nodes = forecasts->nodes;
-    struct room *scratch = &forecasts->scratch[node];
-    if (room_slots(&nodes->rooms[node], shape) > 0)
+    struct node_avail *scratch = &forecasts->scratch[node];
+    if (avail_slots(&nodes->rooms[node], shape) > 0)
         return READY_NOW;
-    const struct leases *leases = &nodes->leases[node];
+    const struct release_list *leases = &nodes->leases[node];
     if (!shape->suits_pool[nodes->rooms[node].pool] || leases->count == 0 ||
         lease_at(leases, 0)->planned_end > horizon)
         return NEVER;
-    room_copy(scratch, &nodes->rooms[node]);
+    avail_copy(scratch, &nodes->rooms[node]);
     for (size_t index = 0; index < leases->count && lease_at(leases, index)->planned_end <= horizon;
          index++) {
-        room_give(scratch, lease_at(leases, index)->holding);
-        if (room_slots(scratch, shape) > 0)
+        avail_give(scratch, lease_at(leases, index)->node_alloc);
+        if (avail_slots(scratch, shape) > 0)
             return lease_at(leases, index)->planned_end;
     }
     return NEVER;
@@ -38,7 +38,7 @@ void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
     forecasts->exact_in =
         arena_zeroed(&forecasts->arena, nodes->count, sizeof *forecasts->exact_in);
     for (uint32_t node = 0; node < nodes->count; node++)
-        forecasts->scratch[node] = room_clone(&nodes->rooms[node], &forecasts->arena);
+        forecasts->scratch[node] = avail_clone(&nodes->rooms[node], &forecasts->arena);
     forecasts->open = forecasts->kept;
     if (nodes->count == 1)
         array_push(&forecasts->open->taken, (struct heap_entry){.key = READY_NOW});
@@ -85,13 +85,13 @@ static void catch_up(struct forecasts *forecasts, const struct shape *shape)
 
 void forecast_open_kept(struct forecasts *forecasts, const struct shape *shape)
 {
-    uint32_t slot = shape->kin ? shape->kin->number : shape->number + shape->part;
+    uint32_t slot = shape->job_class ? shape->job_class->number : shape->number + shape->part;
     struct forecast *forecast = forecasts->open = &forecasts->kept[slot % FORECASTS_KEPT];
     forecasts->reading++;
     if (forecast->reader == shape && forecast->as_of == forecasts->nodes->changes)
         return;
     undo_reading(forecast);
-    catch_up(forecasts, shape->kin ? shape->kin->lightest : shape);
+    catch_up(forecasts, shape->job_class ? shape->job_class->lightest : shape);
     forecast->reader = shape;
     make_next_exact(forecasts);
 }

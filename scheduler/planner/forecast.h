@@ -29,7 +29,7 @@ struct forecast {
 struct forecasts {
     const struct nodes *nodes;
     struct forecast kept[FORECASTS_KEPT];
-    struct room *scratch; // by node; its user may have that of a node that was taken
+    struct node_avail *scratch; // by node; its user may have that of a node that was taken
 
     // Of the reading that is under way.
     struct forecast *open;
@@ -71,5 +71,5 @@ static inline int64_t forecast_next(const struct forecasts *forecasts)
 {
     const struct forecast *forecast = forecasts->open;
     return forecasts->place < forecast->taken.count ? forecast->taken.items[forecasts->place].key
-                                                    : heap_least_key(&forecast->ready);
+                                                    : heap_min_key(&forecast->ready);
 }

@@ -4,11 +4,12 @@
 
 static bool any_job_fits_now(struct scheduler *scheduler)
 {
-    const struct view *free = &scheduler->nodes.free;
-    const lane_list *lanes = queue_lanes_within(&scheduler->queue, false, free->cpus, free->gpus);
+    const struct avail_view *free = &scheduler->nodes.free;
+    const class_queue_list *lanes =
+        queue_lanes_within(&scheduler->queue, false, free->cpus, free->gpus);
     for (size_t index = 0; index < lanes->count; index++) {
-        const struct lane *lane = &scheduler->queue.lanes.items[lanes->items[index]];
-        if (shape_fits(&scheduler->fitter, lane->shape->kin->lightest, free))
+        const struct class_queue *lane = &scheduler->queue.lanes.items[lanes->items[index]];
+        if (shape_fits(&scheduler->fitter, lane->shape->job_class->lightest, free))
             return true;
     }
     return false;
@@ -32,7 +33,7 @@ static bool start_or_reserve(struct scheduler *scheduler, uint32_t ticket)
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     int64_t limit = scheduler->queue.entries.items[ticket].limit;
     if (shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free)) {
-        const struct view *view = plan_view(plan, shape, limit);
+        const struct avail_view *view = plan_view(plan, shape, limit);
         if (shape_fits(&scheduler->fitter, shape, view)) {
             scheduler_start(scheduler, ticket, view);
             plan_note_start(plan, scheduler->running.items[ticket]);
@@ -47,7 +48,7 @@ static bool start_or_reserve(struct scheduler *scheduler, uint32_t ticket)
 static bool holds_more(struct scheduler *scheduler, const struct shape *started)
 {
     size_t before = scheduler->queue.held.count;
-    if (scheduler->policy.quota_count > 0 || started->claimant.most_running != INT64_MAX)
+    if (scheduler->policy.quota_count > 0 || started->queue_attrs.max_running != INT64_MAX)
         scheduler_review(scheduler);
     return scheduler->queue.held.count > before;
 }
@@ -58,7 +59,7 @@ enum progress { NONE_STARTED, SOME_STARTED, MUST_BEGIN_AGAIN };
 // take. The plan only fills up, so it stops at the last job that might still start.
 static enum progress take_listed(struct scheduler *scheduler, size_t *next)
 {
-    const lane_list *jobs = &scheduler->listed;
+    const class_queue_list *jobs = &scheduler->listed;
     enum progress progress = NONE_STARTED;
     size_t end = jobs->count;
     while (scheduler_may_start(scheduler)) {
@@ -123,7 +124,7 @@ bool backfill_whole_node(struct scheduler *scheduler)
 
     // Rounded down, a reservation would begin while the processors that it waits for are busy, and
     // would be charged to the free ones.
-    if (is_pool_of_processors(scheduler->catalogue.cluster)) {
+    if (is_pool_of_processors(scheduler->catalog.cluster)) {
         grain.takes_whole_nodes = false;
         grain.resolution = 1;
     }

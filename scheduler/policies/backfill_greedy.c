@@ -4,11 +4,11 @@
 bool backfill_greedy(struct scheduler *scheduler)
 {
     const struct queue *queue = &scheduler->queue;
-    const struct view *free = &scheduler->nodes.free;
+    const struct avail_view *free = &scheduler->nodes.free;
     uint32_t first = NO_INDEX;
-    const lane_list *candidates = scheduler_candidates(scheduler);
+    const class_queue_list *candidates = scheduler_candidates(scheduler);
     for (size_t index = 0; index < candidates->count; index++) {
-        const struct lane *lane = &queue->lanes.items[candidates->items[index]];
+        const struct class_queue *lane = &queue->lanes.items[candidates->items[index]];
         uint32_t ticket = queue_precedes(queue, lane->front, first)
                               ? scheduler_first_fitting(scheduler, lane, NEVER, free)
                               : NO_INDEX;

@@ -22,7 +22,7 @@ static bool preempt_for_any(struct scheduler *scheduler)
 void cycle_instant(struct scheduler *scheduler)
 {
     const struct backfill *backfill = scheduler->rules.backfill;
-    const struct view *free = &scheduler->nodes.free;
+    const struct avail_view *free = &scheduler->nodes.free;
     bool preempts = scheduler->policy.min_runtime != NEVER;
     const struct shape *blocked = NULL;
     if (scheduler->rules.order->prepare)
@@ -30,7 +30,7 @@ void cycle_instant(struct scheduler *scheduler)
     for (bool goes_on = true; goes_on && scheduler_may_start(scheduler);) {
         if (scheduler->is_changeable)
             scheduler_review(scheduler);
-        const struct lane *head = queue_head(&scheduler->queue);
+        const struct class_queue *head = queue_head(&scheduler->queue);
         if (!head)
             break;
         if (head->shape != blocked && shape_fits(&scheduler->fitter, head->shape, free)) {
@@ -44,7 +44,7 @@ void cycle_instant(struct scheduler *scheduler)
             goes_on = backfill->advance && backfill->advance(scheduler);
         }
     }
-    const struct lane *head = queue_head(&scheduler->queue);
+    const struct class_queue *head = queue_head(&scheduler->queue);
     scheduler->blocked_head = head && scheduler_may_start(scheduler) ? head->shape : NULL;
     scheduler->blocked_as_of = scheduler->nodes.changes;
     queue_settle(&scheduler->queue);

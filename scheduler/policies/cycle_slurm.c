@@ -4,7 +4,7 @@
 
 #include "scheduler/core/state.h"
 
-static const struct room CLOSED = {.cpus = -1};
+static const struct node_avail CLOSED = {.cpus = -1};
 
 static int64_t rounded_up(int64_t time, int64_t step)
 {
@@ -17,14 +17,15 @@ static bool close_for(struct scheduler *scheduler, const struct shape *shape)
 {
     const struct nodes *nodes = &scheduler->nodes;
     for (; shape; shape = shape->is_bundled ? NULL : shape->next) {
-        const uint8_t *pools = shape->claimant.partition.pools;
-        const uint8_t *hosts =
-            shape->intricacy && shape->intricacy->names_hosts ? shape->intricacy->suits_node : NULL;
-        if (!hosts && (!pools || !memchr(pools, 0, scheduler->catalogue.cluster->pools.count)))
+        const uint8_t *pools = shape->queue_attrs.partition.pools;
+        const uint8_t *hosts = shape->constraints && shape->constraints->names_hosts
+                                   ? shape->constraints->suits_node
+                                   : NULL;
+        if (!hosts && (!pools || !memchr(pools, 0, scheduler->catalog.cluster->pools.count)))
             return false;
         for (uint32_t node = 0; node < nodes->count; node++)
             if (hosts ? hosts[node] : pools[nodes->rooms[node].pool])
-                sketch_show(&scheduler->openings, node, &CLOSED);
+                overlay_show(&scheduler->openings, node, &CLOSED);
     }
     return scheduler->openings.changed.count < nodes->count;
 }
@@ -33,15 +34,15 @@ static bool close_for(struct scheduler *scheduler, const struct shape *shape)
 static bool run_main(struct scheduler *scheduler, int64_t depth)
 {
     struct queue *queue = &scheduler->queue;
-    struct sketch *openings = &scheduler->openings;
+    struct overlay *openings = &scheduler->openings;
     if (scheduler->rules.order->prepare)
         scheduler->rules.order->prepare(scheduler);
     scheduler_review(scheduler);
-    sketch_begin(openings, &scheduler->nodes.free);
+    overlay_begin(openings, &scheduler->nodes.free);
     queue_walk(queue, &scheduler->walk);
     for (uint32_t ticket; (ticket = queue_walk_next(&scheduler->walk)) != NO_INDEX;) {
         struct shape *shape = queue_shape_of(queue, ticket);
-        if (!accounts_allow(&scheduler->accounts, &shape->claimant))
+        if (!accounts_allow(&scheduler->accounts, &shape->queue_attrs))
             continue;
         if (depth-- == 0 || !scheduler_may_start(scheduler))
             return false;
@@ -51,7 +52,7 @@ static bool run_main(struct scheduler *scheduler, int64_t depth)
         } else if (scheduler->policy.min_runtime != NEVER && openings->changed.count == 0 &&
                    scheduler_preempt(scheduler, ticket)) {
             scheduler_review(scheduler);
-            sketch_begin(openings, &scheduler->nodes.free);
+            overlay_begin(openings, &scheduler->nodes.free);
             queue_walk(queue, &scheduler->walk);
         } else if (heap_is_empty(&scheduler->walk) || !close_for(scheduler, shape)) {
             break;
@@ -63,16 +64,16 @@ static bool run_main(struct scheduler *scheduler, int64_t depth)
 void cycle_slurm(struct scheduler *scheduler)
 {
     const struct slurm_tuning *tuning = &scheduler->policy.slurm;
-    struct timetable *table = &scheduler->timetable;
+    struct slurm_timers *table = &scheduler->slurm_timers;
     struct decisions *decisions = &scheduler->decisions;
     int64_t now = scheduler->now;
     int64_t period = scheduler->rules.backfill->advance ? tuning->backfill_interval : NEVER;
-    if (table->is_stirred) {
-        table->main_at =
-            least(table->main_at, rounded_up(most(now, table->last_main + tuning->delay), SECOND));
+    if (table->is_dirty) {
+        table->main_at = min_i64(
+            table->main_at, rounded_up(max_i64(now, table->last_main + tuning->delay), SECOND));
         table->backfill_at =
-            least(table->backfill_at, rounded_up(most(now, table->last_backfill + 1), period));
-        table->is_stirred = false;
+            min_i64(table->backfill_at, rounded_up(max_i64(now, table->last_backfill + 1), period));
+        table->is_dirty = false;
     }
     if (now >= table->main_at) {
         int64_t next_full = rounded_up(now + 1, tuning->interval);
@@ -89,6 +90,6 @@ void cycle_slurm(struct scheduler *scheduler)
         table->last_backfill = now;
         table->backfill_at = decisions->starts.count > starts ? rounded_up(now + 1, period) : NEVER;
     }
-    table->main_at = least(table->main_at, decisions->wake);
-    decisions->wake = most(least(table->main_at, table->backfill_at), now + 1);
+    table->main_at = min_i64(table->main_at, decisions->wake);
+    decisions->wake = max_i64(min_i64(table->main_at, table->backfill_at), now + 1);
 }

@@ -31,12 +31,13 @@ static void rank_users(struct scheduler *scheduler)
         heap_set(by_use, user, llround(fmin(1e6 * account->mean_use / account->share, RANK_MAX)),
                  user);
     }
-    double users = (double)most((int64_t)accounts->list.count + 1, scheduler->policy.slurm.users);
+    double users =
+        (double)max_i64((int64_t)accounts->list.count + 1, scheduler->policy.slurm.users);
     double factor = 1;
     for (int64_t last = 0; !heap_is_empty(by_use);) {
-        if (heap_least_key(by_use) != last)
+        if (heap_min_key(by_use) != last)
             factor = (double)by_use->entries.count / users;
-        last = heap_least_key(by_use);
+        last = heap_min_key(by_use);
         accounts->list.items[heap_pop(by_use).item].factor = factor;
     }
 }
@@ -62,18 +63,18 @@ static double share_factor(const struct scheduler *scheduler, uint32_t user)
 int64_t slurm_bias(struct scheduler *scheduler, const struct shape *shape)
 {
     const struct slurm_tuning *tuning = &scheduler->policy.slurm;
-    const struct claimant *claimant = &shape->claimant;
+    const struct queue_attrs *queue_attrs = &shape->queue_attrs;
     double size =
-        fmin((ratio((double)most(shape->nodes, 1), scheduler->nodes.count) +
-              ratio((double)claimant->total.cpus, (double)scheduler->accounts.capacity.cpus)) /
+        fmin((ratio((double)max_i64(shape->nodes, 1), scheduler->nodes.count) +
+              ratio((double)queue_attrs->total.cpus, (double)scheduler->accounts.capacity.cpus)) /
                  2,
              1);
-    double points = (double)claimant->priority +
+    double points = (double)queue_attrs->priority +
                     (double)tuning->size_weight * (tuning->favours_small ? 1 - size : size) +
-                    (double)tuning->partition_weight * claimant->partition.factor;
-    if (claimant->account != NO_INDEX)
-        points += (double)tuning->share_weight * share_factor(scheduler, claimant->account);
-    return -TIER * claimant->partition.tier - llround(POINT * points);
+                    (double)tuning->partition_weight * queue_attrs->partition.factor;
+    if (queue_attrs->account != NO_INDEX)
+        points += (double)tuning->share_weight * share_factor(scheduler, queue_attrs->account);
+    return -TIER * queue_attrs->partition.tier - llround(POINT * points);
 }
 
 // Slurm lets no priority fall below 1, whatever the job's --nice. The job field `priority` is not
@@ -81,10 +82,10 @@ int64_t slurm_bias(struct scheduler *scheduler, const struct shape *shape)
 int64_t slurm_ceiling(const struct scheduler *scheduler, const struct shape *shape)
 {
     const struct slurm_tuning *tuning = &scheduler->policy.slurm;
-    const struct claimant *claimant = &shape->claimant;
+    const struct queue_attrs *queue_attrs = &shape->queue_attrs;
     if (tuning->is_basic)
         return INT64_MAX;
-    double points = (double)(1 + claimant->priority + claimant->nice);
-    return key_at(tuning, scheduler->now) - TIER * claimant->partition.tier -
+    double points = (double)(1 + queue_attrs->priority + queue_attrs->nice);
+    return key_at(tuning, scheduler->now) - TIER * queue_attrs->partition.tier -
            llround(POINT * points);
 }

@@ -159,5 +159,5 @@ struct policy policy_respecting_gpu_memory(const struct policy *policy)
 
 bool policy_has_foresight(const struct policy *policy)
 {
-    return rules_of(policy).placement->gauge && policy->rules[POLICY_LEARNING] == IN_ADVANCE;
+    return rules_of(policy).placement->scorer && policy->rules[POLICY_LEARNING] == IN_ADVANCE;
 }

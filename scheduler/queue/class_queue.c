@@ -2,17 +2,17 @@
 
 #include "base/util/numbers.h"
 
-static void take_least(struct lane_entry *entry, const struct lane_entry *beneath)
+static void take_least(struct class_queue_entry *entry, const struct class_queue_entry *beneath)
 {
-    entry->least_limit = least(entry->least_limit, beneath->least_limit);
-    entry->least_memory = least(entry->least_memory, beneath->least_memory);
+    entry->min_limit = min_i64(entry->min_limit, beneath->min_limit);
+    entry->min_memory = min_i64(entry->min_memory, beneath->min_memory);
 }
 
-static uint32_t refreshed(struct lane_entry *entries, uint32_t root)
+static uint32_t refreshed(struct class_queue_entry *entries, uint32_t root)
 {
-    struct lane_entry *entry = &entries[root];
-    entry->least_limit = entry->limit;
-    entry->least_memory = entry->memory;
+    struct class_queue_entry *entry = &entries[root];
+    entry->min_limit = entry->limit;
+    entry->min_memory = entry->memory;
     if (entry->left != NO_INDEX)
         take_least(entry, &entries[entry->left]);
     if (entry->right != NO_INDEX)
@@ -21,8 +21,8 @@ static uint32_t refreshed(struct lane_entry *entries, uint32_t root)
 }
 
 // Parts the tree into the jobs before and after `pivot`.
-static void split(struct lane_entry *entries, uint32_t root, const struct lane_entry *pivot,
-                  uint32_t *before, uint32_t *after)
+static void split(struct class_queue_entry *entries, uint32_t root,
+                  const struct class_queue_entry *pivot, uint32_t *before, uint32_t *after)
 {
     if (root == NO_INDEX) {
         *before = *after = NO_INDEX;
@@ -35,7 +35,7 @@ static void split(struct lane_entry *entries, uint32_t root, const struct lane_e
     }
 }
 
-static uint32_t join(struct lane_entry *entries, uint32_t before, uint32_t after)
+static uint32_t join(struct class_queue_entry *entries, uint32_t before, uint32_t after)
 {
     if (before == NO_INDEX || after == NO_INDEX)
         return before == NO_INDEX ? after : before;
@@ -47,15 +47,15 @@ static uint32_t join(struct lane_entry *entries, uint32_t before, uint32_t after
     return refreshed(entries, after);
 }
 
-uint32_t lane_insert(struct lane_entry *entries, uint32_t root, uint32_t ticket)
+uint32_t class_queue_insert(struct class_queue_entry *entries, uint32_t root, uint32_t ticket)
 {
-    struct lane_entry *added = &entries[ticket];
-    added->weight = (uint32_t)scramble(added->sequence);
+    struct class_queue_entry *added = &entries[ticket];
+    added->weight = (uint32_t)mix64(added->sequence);
     uint32_t *link = &root;
     while (*link != NO_INDEX && entries[*link].weight > added->weight) {
-        struct lane_entry *above = &entries[*link];
-        above->least_limit = least(above->least_limit, added->limit);
-        above->least_memory = least(above->least_memory, added->memory);
+        struct class_queue_entry *above = &entries[*link];
+        above->min_limit = min_i64(above->min_limit, added->limit);
+        above->min_memory = min_i64(above->min_memory, added->memory);
         link = entry_precedes(added, above) ? &above->left : &above->right;
     }
     split(entries, *link, added, &added->left, &added->right);
@@ -64,10 +64,10 @@ uint32_t lane_insert(struct lane_entry *entries, uint32_t root, uint32_t ticket)
 }
 
 // Brings the entries from `root` down to where `gone` was up to date, lowest first.
-static void refresh_path(struct lane_entry *entries, uint32_t root, const struct lane_entry *gone,
-                         uint32_t lowest)
+static void refresh_path(struct class_queue_entry *entries, uint32_t root,
+                         const struct class_queue_entry *gone, uint32_t lowest)
 {
-    const struct lane_entry *entry = &entries[root];
+    const struct class_queue_entry *entry = &entries[root];
     if (root != lowest)
         refresh_path(entries, entry_precedes(gone, entry) ? entry->left : entry->right, gone,
                      lowest);
@@ -75,20 +75,20 @@ static void refresh_path(struct lane_entry *entries, uint32_t root, const struct
 }
 
 // Whether the entry's least amounts may be those of `gone`, which was beneath it.
-static bool relies_on(const struct lane_entry *entry, const struct lane_entry *gone)
+static bool relies_on(const struct class_queue_entry *entry, const struct class_queue_entry *gone)
 {
-    return (entry->least_limit == gone->limit && entry->limit != gone->limit) ||
-           (entry->least_memory == gone->memory && entry->memory != gone->memory);
+    return (entry->min_limit == gone->limit && entry->limit != gone->limit) ||
+           (entry->min_memory == gone->memory && entry->memory != gone->memory);
 }
 
-uint32_t lane_erase(struct lane_entry *entries, uint32_t root, uint32_t ticket)
+uint32_t class_queue_erase(struct class_queue_entry *entries, uint32_t root, uint32_t ticket)
 {
-    const struct lane_entry *gone = &entries[ticket];
+    const struct class_queue_entry *gone = &entries[ticket];
     uint32_t highest_stale = NO_INDEX;
     uint32_t parent = NO_INDEX;
     uint32_t *link = &root;
     while (*link != ticket) {
-        struct lane_entry *above = &entries[parent = *link];
+        struct class_queue_entry *above = &entries[parent = *link];
         if (highest_stale == NO_INDEX && relies_on(above, gone))
             highest_stale = parent;
         link = entry_precedes(gone, above) ? &above->left : &above->right;
@@ -99,13 +99,13 @@ uint32_t lane_erase(struct lane_entry *entries, uint32_t root, uint32_t ticket)
     return root;
 }
 
-uint32_t lane_first_passing(const struct lane_entry *entries, uint32_t root,
-                            const struct sieve *sieve)
+uint32_t class_queue_first_passing(const struct class_queue_entry *entries, uint32_t root,
+                                   const struct sieve *sieve)
 {
     for (; root != NO_INDEX &&
-           sieve_passes(*sieve, entries[root].least_memory, entries[root].least_limit);
+           sieve_passes(*sieve, entries[root].min_memory, entries[root].min_limit);
          root = entries[root].right) {
-        uint32_t earlier = lane_first_passing(entries, entries[root].left, sieve);
+        uint32_t earlier = class_queue_first_passing(entries, entries[root].left, sieve);
         if (earlier != NO_INDEX)
             return earlier;
         if (sieve_passes(*sieve, entries[root].memory, entries[root].limit))

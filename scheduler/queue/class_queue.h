@@ -8,25 +8,26 @@
 
 #include "base/util/array.h"
 
-struct lane_entry {
+struct class_queue_entry {
     int64_t key;       // from the order rule
     uint64_t sequence; // counts submissions
-    int64_t limit, least_limit;
-    int64_t memory, least_memory;
+    int64_t limit, min_limit;
+    int64_t memory, min_memory;
     uint32_t left, right;
     uint32_t weight;
     uint32_t shape, lane;
 };
 
-static inline bool entry_precedes(const struct lane_entry *a, const struct lane_entry *b)
+static inline bool entry_precedes(const struct class_queue_entry *a,
+                                  const struct class_queue_entry *b)
 {
     return a->key < b->key || (a->key == b->key && a->sequence < b->sequence);
 }
 
 // The caller sets key, sequence, limit and memory. Both return the new root; NO_INDEX is an empty
 // lane.
-uint32_t lane_insert(struct lane_entry *entries, uint32_t root, uint32_t ticket);
-uint32_t lane_erase(struct lane_entry *entries, uint32_t root, uint32_t ticket);
+uint32_t class_queue_insert(struct class_queue_entry *entries, uint32_t root, uint32_t ticket);
+uint32_t class_queue_erase(struct class_queue_entry *entries, uint32_t root, uint32_t ticket);
 
 // Jobs with less memory than `any_below` pass; and with less than `brief_below`, those within
 // `limit`.
@@ -40,11 +41,12 @@ static inline bool sieve_passes(struct sieve sieve, int64_t memory, int64_t limi
 }
 
 // The first job that passes, or NO_INDEX.
-uint32_t lane_first_passing(const struct lane_entry *entries, uint32_t root,
-                            const struct sieve *sieve);
+uint32_t class_queue_first_passing(const struct class_queue_entry *entries, uint32_t root,
+                                   const struct sieve *sieve);
 
 // The job after this one, which need not be in the lane any more; or NO_INDEX.
-static inline uint32_t lane_after(const struct lane_entry *entries, uint32_t root, uint32_t ticket)
+static inline uint32_t class_queue_after(const struct class_queue_entry *entries, uint32_t root,
+                                         uint32_t ticket)
 {
     uint32_t after = NO_INDEX;
     while (root != NO_INDEX) {
@@ -56,7 +58,7 @@ static inline uint32_t lane_after(const struct lane_entry *entries, uint32_t roo
 }
 
 // The lane must not be empty.
-static inline uint32_t lane_first(const struct lane_entry *entries, uint32_t root)
+static inline uint32_t class_queue_first(const struct class_queue_entry *entries, uint32_t root)
 {
     while (entries[root].left != NO_INDEX)
         root = entries[root].left;

@@ -5,13 +5,13 @@
 #include "scheduler/nodes/node_avail.h"
 
 // A zeroed one is empty.
-struct kinship {
+struct job_classes {
     struct intern likenesses;
-    ARRAY(struct kin *) kins;
+    ARRAY(struct job_class *) kins;
     ARRAY(int64_t) words; // scratch
 };
 
 // Sets `kin` on the shape. `empty_rooms` are by pool.
-void kinship_enrol(struct kinship *kinship, struct shape *shape, const struct room *empty_rooms,
-                   size_t pools, struct arena *arena);
-void kinship_free(struct kinship *kinship);
+void job_classes_enrol(struct job_classes *job_classes, struct shape *shape,
+                       const struct node_avail *empty_rooms, size_t pools, struct arena *arena);
+void job_classes_free(struct job_classes *job_classes);

@@ -3,9 +3,9 @@
 void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias)
 {
     array_push(&queue->shapes, shape);
-    if (shape->kin->number == queue->lanes.count)
-        array_push(&queue->lanes, (struct lane){shape, bias, INT64_MAX, NO_INDEX, NO_INDEX,
-                                                NO_INDEX, .is_held = false});
+    if (shape->job_class->number == queue->lanes.count)
+        array_push(&queue->lanes, (struct class_queue){shape, bias, INT64_MAX, NO_INDEX, NO_INDEX,
+                                                       NO_INDEX, .is_held = false});
 }
 
 static void set_front(struct queue *queue, uint32_t lane, uint32_t ticket)
@@ -19,7 +19,7 @@ static void set_front(struct queue *queue, uint32_t lane, uint32_t ticket)
 
 static void list_lane(struct queue *queue, uint32_t number)
 {
-    struct lane *lane = &queue->lanes.items[number];
+    struct class_queue *lane = &queue->lanes.items[number];
     busy_list *list = lane->is_held ? &queue->held : &queue->busy;
     lane->position = (uint32_t)list->count;
     array_push(list, (struct busy_lane){lane->shape->least.cpus, lane->shape->least.gpus, number});
@@ -27,7 +27,7 @@ static void list_lane(struct queue *queue, uint32_t number)
 
 static void unlist_lane(struct queue *queue, uint32_t number)
 {
-    struct lane *lane = &queue->lanes.items[number];
+    struct class_queue *lane = &queue->lanes.items[number];
     busy_list *list = lane->is_held ? &queue->held : &queue->busy;
     struct busy_lane moved = array_pop(list);
     list->items[lane->position] = moved;
@@ -36,36 +36,36 @@ static void unlist_lane(struct queue *queue, uint32_t number)
 }
 
 void queue_enrol_as(struct queue *queue, uint32_t ticket, uint32_t shape,
-                    const struct lane_entry *model)
+                    const struct class_queue_entry *model)
 {
     while (queue->entries.count <= ticket)
-        array_push(&queue->entries, (struct lane_entry){0});
+        array_push(&queue->entries, (struct class_queue_entry){0});
     queue->entries.items[ticket] =
-        (struct lane_entry){.key = model->key,
-                            .sequence = model->sequence,
-                            .limit = model->limit,
-                            .memory = queue->shapes.items[shape]->memory,
-                            .shape = shape,
-                            .lane = queue->shapes.items[shape]->kin->number};
+        (struct class_queue_entry){.key = model->key,
+                                   .sequence = model->sequence,
+                                   .limit = model->limit,
+                                   .memory = queue->shapes.items[shape]->memory,
+                                   .shape = shape,
+                                   .lane = queue->shapes.items[shape]->job_class->number};
 }
 
 void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t key, int64_t limit)
 {
-    struct lane_entry model = {.key = key, .sequence = queue->submissions, .limit = limit};
+    struct class_queue_entry model = {.key = key, .sequence = queue->submissions, .limit = limit};
     queue->submissions++;
     queue_enrol_as(queue, ticket, shape, &model);
 }
 
 void queue_insert(struct queue *queue, uint32_t ticket)
 {
-    struct lane_entry *entries = queue->entries.items;
+    struct class_queue_entry *entries = queue->entries.items;
     uint32_t lane = entries[ticket].lane;
-    struct lane *joined = &queue->lanes.items[lane];
+    struct class_queue *joined = &queue->lanes.items[lane];
     if (joined->root == NO_INDEX)
         list_lane(queue, lane);
     array_push(&queue->fresh, lane);
     joined->jobs++;
-    joined->root = lane_insert(entries, joined->root, ticket);
+    joined->root = class_queue_insert(entries, joined->root, ticket);
     if (joined->front == NO_INDEX || entry_precedes(&entries[ticket], &entries[joined->front]))
         set_front(queue, lane, ticket);
 }
@@ -73,21 +73,21 @@ void queue_insert(struct queue *queue, uint32_t ticket)
 void queue_remove(struct queue *queue, uint32_t ticket)
 {
     uint32_t lane = queue->entries.items[ticket].lane;
-    struct lane *left = &queue->lanes.items[lane];
+    struct class_queue *left = &queue->lanes.items[lane];
     left->jobs--;
-    left->root = lane_erase(queue->entries.items, left->root, ticket);
+    left->root = class_queue_erase(queue->entries.items, left->root, ticket);
     if (left->root == NO_INDEX) {
         unlist_lane(queue, lane);
         left->front = NO_INDEX;
         left->is_held = false;
     } else if (left->front == ticket) {
-        set_front(queue, lane, lane_first(queue->entries.items, left->root));
+        set_front(queue, lane, class_queue_first(queue->entries.items, left->root));
     }
 }
 
 void queue_revise(struct queue *queue, uint32_t number, int64_t bias, bool is_held)
 {
-    struct lane *lane = &queue->lanes.items[number];
+    struct class_queue *lane = &queue->lanes.items[number];
     if (is_held != lane->is_held) {
         unlist_lane(queue, number);
         lane->is_held = is_held;
@@ -113,27 +113,28 @@ void queue_walk(const struct queue *queue, struct heap *walk)
 
 void queue_walk_on(const struct queue *queue, struct heap *walk, uint32_t ticket)
 {
-    queue_walk_to(queue, walk,
-                  lane_after(queue->entries.items, queue_lane_of(queue, ticket)->root, ticket));
+    queue_walk_to(
+        queue, walk,
+        class_queue_after(queue->entries.items, queue_lane_of(queue, ticket)->root, ticket));
 }
 
 void queue_walk_on_to_lighter(const struct queue *queue, struct heap *walk, uint32_t ticket)
 {
     struct sieve lighter = {.any_below = queue->entries.items[ticket].memory};
-    queue_walk_to(
-        queue, walk,
-        lane_first_passing(queue->entries.items, queue_lane_of(queue, ticket)->root, &lighter));
+    queue_walk_to(queue, walk,
+                  class_queue_first_passing(queue->entries.items,
+                                            queue_lane_of(queue, ticket)->root, &lighter));
 }
 
-const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
-                                    int64_t gpus)
+const class_queue_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
+                                           int64_t gpus)
 {
     size_t total = only_fresh ? queue->fresh.count : queue->busy.count;
     array_reserve(&queue->within, total);
     uint32_t *within = queue->within.items;
     size_t count = 0;
     for (size_t index = 0; only_fresh && index < total; index++) {
-        const struct lane *lane = &queue->lanes.items[queue->fresh.items[index]];
+        const struct class_queue *lane = &queue->lanes.items[queue->fresh.items[index]];
         if (lane->root != NO_INDEX && !lane->is_held && lane->shape->least.cpus <= cpus &&
             lane->shape->least.gpus <= gpus)
             within[count++] = queue->fresh.items[index];

@@ -11,7 +11,7 @@
 #include "scheduler/nodes/shape.h"
 #include "scheduler/queue/class_queue.h"
 
-struct lane {
+struct class_queue {
     struct shape *shape; // of its front, or else of any of its kin
     int64_t bias, ceiling;
     uint32_t root, front;
@@ -26,16 +26,16 @@ struct busy_lane {
     uint32_t lane;
 };
 
-typedef ARRAY(uint32_t) lane_list;
+typedef ARRAY(uint32_t) class_queue_list;
 typedef ARRAY(struct busy_lane) busy_list;
 
 struct queue {
-    ARRAY(struct lane_entry) entries; // by ticket; kept while the job runs
+    ARRAY(struct class_queue_entry) entries; // by ticket; kept while the job runs
     ARRAY(struct shape *) shapes;
-    ARRAY(struct lane) lanes; // by kin
-    busy_list busy, held;     // in no order
-    struct heap fronts;       // the busy lanes, by their first job
-    lane_list fresh, within;
+    ARRAY(struct class_queue) lanes; // by kin
+    busy_list busy, held;            // in no order
+    struct heap fronts;              // the busy lanes, by their first job
+    class_queue_list fresh, within;
     int64_t floor;
     uint64_t submissions;
 };
@@ -49,7 +49,7 @@ void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t k
 
 // Gives it the place and the limit that an entry has in another queue.
 void queue_enrol_as(struct queue *queue, uint32_t ticket, uint32_t shape,
-                    const struct lane_entry *model);
+                    const struct class_queue_entry *model);
 
 void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);
@@ -58,7 +58,7 @@ void queue_remove(struct queue *queue, uint32_t ticket);
 void queue_revise(struct queue *queue, uint32_t number, int64_t bias, bool is_held);
 
 // The lane whose front is the head of the whole queue, or NULL.
-static inline const struct lane *queue_head(const struct queue *queue)
+static inline const struct class_queue *queue_head(const struct queue *queue)
 {
     return heap_is_empty(&queue->fronts) ? NULL
                                          : &queue->lanes.items[heap_top(&queue->fronts)->item];
@@ -69,15 +69,16 @@ static inline struct shape *queue_shape_of(const struct queue *queue, uint32_t t
     return queue->shapes.items[queue->entries.items[ticket].shape];
 }
 
-static inline struct lane *queue_lane_of(const struct queue *queue, uint32_t ticket)
+static inline struct class_queue *queue_lane_of(const struct queue *queue, uint32_t ticket)
 {
     return &queue->lanes.items[queue->entries.items[ticket].lane];
 }
 
 static inline int64_t queue_rank(const struct queue *queue, uint32_t ticket)
 {
-    const struct lane *lane = queue_lane_of(queue, ticket);
-    return least(most(queue->entries.items[ticket].key, queue->floor) + lane->bias, lane->ceiling);
+    const struct class_queue *lane = queue_lane_of(queue, ticket);
+    return min_i64(max_i64(queue->entries.items[ticket].key, queue->floor) + lane->bias,
+                   lane->ceiling);
 }
 
 // Whether job `a` comes before `b`, which may be NO_INDEX for the end of the queue.
@@ -91,8 +92,8 @@ static inline bool queue_precedes(const struct queue *queue, uint32_t a, uint32_
 
 // The lanes whose jobs need no more than these totals, in no order: of all lanes, or only of those
 // that gained a job since the last queue_settle. The list is valid until the next call.
-const lane_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
-                                    int64_t gpus);
+const class_queue_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
+                                           int64_t gpus);
 
 static inline void queue_settle(struct queue *queue)
 {

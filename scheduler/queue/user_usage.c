@@ -13,7 +13,7 @@ void accounts_init(struct accounts *accounts, const struct policy *policy,
     *accounts = (struct accounts){policy,
                                   {capacity.cpus, capacity.bookable},
                                   is_slurm,
-                                  .half_life = least(half_life, DURATION_MAX)};
+                                  .half_life = min_i64(half_life, DURATION_MAX)};
 }
 
 void accounts_free(struct accounts *accounts)
@@ -46,56 +46,58 @@ const struct account *accounts_find(const struct accounts *accounts, const char 
     return &accounts->list.items[number];
 }
 
-struct claimant claimant_of(struct accounts *accounts, const struct request *request)
+struct queue_attrs queue_attrs_of(struct accounts *accounts, const struct request *request)
 {
-    const struct terms *terms = request_terms(request);
-    struct total total = request_total(request);
+    const struct request_ext *ext = request_ext(request);
+    struct request_totals total = request_total(request);
     double share = fmax(ratio(total.cpus, (double)accounts->capacity.cpus),
                         ratio(total.gpus, (double)accounts->capacity.gpus));
-    return (struct claimant){
+    return (struct queue_attrs){
         .account = policy_tells_users_apart(accounts->policy)
-                       ? account_of(accounts, terms->user ? terms->user : "")
+                       ? account_of(accounts, ext->user ? ext->user : "")
                        : NO_INDEX,
-        .priority = terms->priority,
-        .nice = terms->nice,
-        .checkpoint_period = terms->checkpoint.every + terms->checkpoint.cost,
-        .most_running = terms->most_running ? terms->most_running : INT64_MAX,
-        .partition = terms->partition,
+        .priority = ext->priority,
+        .nice = ext->nice,
+        .checkpoint_period = ext->checkpoint.every + ext->checkpoint.cost,
+        .max_running = ext->max_running ? ext->max_running : INT64_MAX,
+        .partition = ext->partition,
         .total = {llround(fmin(total.cpus, 1e18)), llround(fmin(total.gpus, 1e18))},
-        .weight = most(llround(fmin(share, 1) * SHARE_OF_ALL), 1),
+        .weight = max_i64(llround(fmin(share, 1) * SHARE_OF_ALL), 1),
     };
 }
 
-static bool has_room(struct quota quota, struct quota held, struct totals total)
+static bool has_room(struct quota quota, struct quota held, struct cpu_gpu_count total)
 {
     return held.jobs < quota.jobs && total.cpus <= quota.cpus - held.cpus &&
            total.gpus <= quota.gpus - held.gpus;
 }
 
-bool accounts_admit(const struct accounts *accounts, const struct claimant *claimant,
+bool accounts_admit(const struct accounts *accounts, const struct queue_attrs *queue_attrs,
                     struct error *why_not)
 {
-    struct quota quota =
-        claimant->account == NO_INDEX ? NO_QUOTA : accounts->list.items[claimant->account].quota;
-    if (has_room(quota, (struct quota){0}, claimant->total))
+    struct quota quota = queue_attrs->account == NO_INDEX
+                             ? NO_QUOTA
+                             : accounts->list.items[queue_attrs->account].quota;
+    if (has_room(quota, (struct quota){0}, queue_attrs->total))
         return true;
-    const char *user = intern_at(&accounts->users, claimant->account);
+    const char *user = intern_at(&accounts->users, queue_attrs->account);
     if (quota.jobs == 0)
         return fail(why_not, "the quota of %.80s allows no jobs", user);
-    bool is_of_gpus = claimant->total.gpus > quota.gpus;
-    return fail(why_not, "it needs %s and the quota of %.80s is %s",
-                human_count(in_wholes(is_of_gpus ? claimant->total.gpus : claimant->total.cpus),
-                            is_of_gpus ? "GPU" : "CPU")
-                    .text,
-                user, exact_amount(is_of_gpus ? quota.gpus : quota.cpus).text);
+    bool is_of_gpus = queue_attrs->total.gpus > quota.gpus;
+    return fail(
+        why_not, "it needs %s and the quota of %.80s is %s",
+        human_count(in_wholes(is_of_gpus ? queue_attrs->total.gpus : queue_attrs->total.cpus),
+                    is_of_gpus ? "GPU" : "CPU")
+            .text,
+        user, exact_amount(is_of_gpus ? quota.gpus : quota.cpus).text);
 }
 
-bool accounts_allow(const struct accounts *accounts, const struct claimant *claimant)
+bool accounts_allow(const struct accounts *accounts, const struct queue_attrs *queue_attrs)
 {
-    if (claimant->running >= claimant->most_running || claimant->account == NO_INDEX)
-        return claimant->running < claimant->most_running;
-    const struct account *account = &accounts->list.items[claimant->account];
-    return has_room(account->quota, account->held, claimant->total);
+    if (queue_attrs->running >= queue_attrs->max_running || queue_attrs->account == NO_INDEX)
+        return queue_attrs->running < queue_attrs->max_running;
+    const struct account *account = &accounts->list.items[queue_attrs->account];
+    return has_room(account->quota, account->held, queue_attrs->total);
 }
 
 static double faded_in(const struct accounts *accounts, int64_t time)
@@ -115,22 +117,22 @@ double account_mean_use(const struct accounts *accounts, const struct account *a
 void account_catch_up(const struct accounts *accounts, struct account *account, int64_t now)
 {
     account->mean_use = account_mean_use(accounts, account, now);
-    account->as_of = most(account->as_of, now);
+    account->as_of = max_i64(account->as_of, now);
 }
 
-void accounts_charge(struct accounts *accounts, struct claimant *claimant, int64_t sign,
+void accounts_charge(struct accounts *accounts, struct queue_attrs *queue_attrs, int64_t sign,
                      int64_t when)
 {
-    claimant->running += sign;
-    if (claimant->account == NO_INDEX)
+    queue_attrs->running += sign;
+    if (queue_attrs->account == NO_INDEX)
         return;
-    struct account *account = &accounts->list.items[claimant->account];
-    int64_t change = sign * (accounts->counts_cpus ? claimant->total.cpus : claimant->weight);
+    struct account *account = &accounts->list.items[queue_attrs->account];
+    int64_t change = sign * (accounts->counts_cpus ? queue_attrs->total.cpus : queue_attrs->weight);
     if (when < account->as_of)
         account->mean_use += (double)change * faded_in(accounts, account->as_of - when);
     account_catch_up(accounts, account, when);
     account->use += change;
-    account->held.cpus += sign * claimant->total.cpus;
-    account->held.gpus += sign * claimant->total.gpus;
+    account->held.cpus += sign * queue_attrs->total.cpus;
+    account->held.gpus += sign * queue_attrs->total.gpus;
     account->held.jobs += sign;
 }

@@ -18,4 +18,4 @@ struct findings {
 };
 
 // The schedule must have kept its history.
-struct findings audit(const struct setup *setup, const struct schedule *schedule);
+struct findings audit(const struct sim_config *config, const struct schedule *schedule);

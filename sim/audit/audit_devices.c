@@ -28,12 +28,14 @@ void audit_work(struct books *books, const struct heap *running, int64_t span)
     for (size_t index = 0; books->work && index < running->entries.count; index++) {
         uint32_t attempt = running->entries.items[index].item;
         double pace = 1;
-        for (const struct berth *berth = NULL; (berth = books_next_berth(books, attempt, berth));) {
-            for (size_t share = 0; share < berth->share_count; share++) {
+        for (const struct attempt_node *attempt_node = NULL;
+             (attempt_node = books_next_attempt_node(books, attempt, attempt_node));) {
+            for (size_t share = 0; share < attempt_node->share_count; share++) {
                 int32_t device =
-                    books->schedule->history.shares.items[berth->first_share + share].device;
-                pace = fmin(pace, pace_on(cluster_pool_of(books->setup->cluster, berth->node),
-                                          device, &books->accounts[berth->node].devices[device]));
+                    books->schedule->history.shares.items[attempt_node->first_share + share].device;
+                pace = fmin(pace,
+                            pace_on(cluster_pool_of(books->config->cluster, attempt_node->node),
+                                    device, &books->accounts[attempt_node->node].devices[device]));
             }
         }
         books->work[attempt] += pace * (double)span;
@@ -55,13 +57,14 @@ void audit_work_done(struct books *books, size_t attempt, int64_t time)
 
 bool audit_overflows(const struct books *books, size_t attempt)
 {
-    for (const struct berth *berth = NULL; (berth = books_next_berth(books, attempt, berth));) {
-        for (size_t share = 0; share < berth->share_count; share++) {
+    for (const struct attempt_node *attempt_node = NULL;
+         (attempt_node = books_next_attempt_node(books, attempt, attempt_node));) {
+        for (size_t share = 0; share < attempt_node->share_count; share++) {
             int32_t device =
-                books->schedule->history.shares.items[berth->first_share + share].device;
-            int64_t size =
-                pool_device_memory(cluster_pool_of(books->setup->cluster, berth->node), device);
-            if (size && books->accounts[berth->node].devices[device].memory > size)
+                books->schedule->history.shares.items[attempt_node->first_share + share].device;
+            int64_t size = pool_device_memory(
+                cluster_pool_of(books->config->cluster, attempt_node->node), device);
+            if (size && books->accounts[attempt_node->node].devices[device].memory > size)
                 return true;
         }
     }

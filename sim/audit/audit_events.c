@@ -8,16 +8,16 @@ static int in_order(const void *left, const void *right)
 {
     const struct event *a = left;
     const struct event *b = right;
-    return a->time != b->time   ? compare(a->time, b->time)
-           : a->kind != b->kind ? compare(a->kind, b->kind)
-                                : compare((int64_t)a->index, (int64_t)b->index);
+    return a->time != b->time   ? compare_i64(a->time, b->time)
+           : a->kind != b->kind ? compare_i64(a->kind, b->kind)
+                                : compare_i64((int64_t)a->index, (int64_t)b->index);
 }
 
 static void add_job(const struct books *books, uint32_t job, event_array lists[LISTS])
 {
     int64_t submit = books->served[job];
     struct outcome outcome = books->schedule->outcomes[job];
-    if (books->schedule->states[job] == JOB_REJECTED || submit > books->setup->until ||
+    if (books->schedule->states[job] == JOB_REJECTED || submit > books->config->until ||
         (outcome.start == NEVER && outcome.end <= submit))
         return;
     array_push(&lists[ARRIVALS], (struct event){submit, EVENT_ARRIVAL, job, job});
@@ -35,7 +35,7 @@ static void add_attempt(const struct books *books, size_t index, event_array lis
     else
         array_push(&lists[STARTS],
                    (struct event){attempt->start, EVENT_START, attempt->job, index});
-    if (books->head.start_gap && attempt->start + books->head.start_gap <= books->setup->until)
+    if (books->head.start_gap && attempt->start + books->head.start_gap <= books->config->until)
         array_push(others, (struct event){attempt->start + books->head.start_gap, EVENT_TURN,
                                           attempt->job, index});
     if (attempt->end != NEVER && !blinks)

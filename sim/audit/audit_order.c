@@ -25,9 +25,9 @@ int64_t replay_key(const struct replay *replay, uint32_t job)
 {
     if (!replay->rules.is_by_priority)
         return replay->rules.is_sjf ? replay_planned(replay, job) : 0;
-    int64_t ageing = replay->books->setup->policy->ageing;
+    int64_t ageing = replay->books->config->policy->ageing;
     wide_int credit =
-        (wide_int)request_terms(books_request(replay->books, job))->priority * most(ageing, 1);
+        (wide_int)request_ext(books_request(replay->books, job))->priority * max_i64(ageing, 1);
     credit = credit > INT64_MAX / 8    ? INT64_MAX / 8
              : credit < -INT64_MAX / 8 ? -INT64_MAX / 8
                                        : credit;
@@ -94,8 +94,8 @@ static bool promise_holds(struct replay *replay, struct instant instant, uint32_
     move_passers(replay, instant, head, INT64_MIN, 1);
     int64_t promised = instant.from->time;
     while (!books_fit(books, books->accounts, request) && !heap_is_empty(&replay->running)) {
-        promised = heap_least_key(&replay->running);
-        while (heap_least_key(&replay->running) == promised) {
+        promised = heap_min_key(&replay->running);
+        while (heap_min_key(&replay->running) == promised) {
             uint32_t attempt = heap_pop(&replay->running).item;
             array_push(&replay->released, (struct event){promised, .index = attempt});
             if (!is_passer(replay, attempt, head, instant))
@@ -131,7 +131,7 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
     }
     const struct request *request = books_request(books, head);
     bool may_have_been_held =
-        blinks && (books->setup->policy->quota_count > 0 || request_terms(request)->most_running);
+        blinks && (books->config->policy->quota_count > 0 || request_ext(request)->max_running);
     if (passer && replay->rules.is_strict && !may_have_been_held && !request_is_bundled(request))
         books_note(books, passer->job, passer->time, OUT_OF_TURN);
     // With several passes the head may have changed in between, and with it the promise.

@@ -6,10 +6,11 @@
 
 static bool is_on(const struct books *books, size_t attempt, uint32_t node)
 {
-    const struct berth *berth = NULL;
-    while ((berth = books_next_berth(books, attempt, berth)) && berth->node != node)
+    const struct attempt_node *attempt_node = NULL;
+    while ((attempt_node = books_next_attempt_node(books, attempt, attempt_node)) &&
+           attempt_node->node != node)
         continue;
-    return berth;
+    return attempt_node;
 }
 
 static void change_node(struct replay *replay, struct downtime change)
@@ -18,7 +19,7 @@ static void change_node(struct replay *replay, struct downtime change)
     books->accounts[change.node].is_down = books->blanks[change.node].is_down = change.is_down;
     replay->nodes_down += change.is_down ? 1 : (size_t)-1;
     for (size_t index = 0;
-         books->accounts[change.node].holdings > 0 && index < replay->running.entries.count;
+         books->accounts[change.node].node_allocs > 0 && index < replay->running.entries.count;
          index++)
         if (is_on(books, replay->running.entries.items[index].item, change.node))
             books_note(books, books_attempt(books, replay->running.entries.items[index].item)->job,
@@ -32,8 +33,9 @@ static void start(struct replay *replay, const struct event *event)
         books_note(books, event->job, event->time, "overbooks a node");
     if (!books_allow(books, event->job, 0))
         books_note(books, event->job, event->time, "is over its quota");
-    for (const struct berth *berth = NULL; (berth = books_next_berth(books, event->index, berth));)
-        if (books->accounts[berth->node].is_down)
+    for (const struct attempt_node *attempt_node = NULL;
+         (attempt_node = books_next_attempt_node(books, event->index, attempt_node));)
+        if (books->accounts[attempt_node->node].is_down)
             books_note(books, event->job, event->time, "runs on a node that is down");
     if (event->kind == EVENT_START && audit_overflows(books, event->index))
         books_note(books, event->job, event->time, "overflows a GPU's memory, and runs on");
@@ -74,9 +76,9 @@ static bool is_reason(const struct books *books, const struct event *end, const 
     const struct attempt *attempt = books_attempt(books, end->index);
     if (attempt->interruption == INTERRUPTION_EVICTION)
         return other->kind >= EVENT_BLINK &&
-               attempt->end - attempt->start >= books->setup->policy->min_runtime &&
-               request_terms(books_request(books, other->job))->priority >
-                   request_terms(books_request(books, end->job))->priority;
+               attempt->end - attempt->start >= books->config->policy->min_runtime &&
+               request_ext(books_request(books, other->job))->priority >
+                   request_ext(books_request(books, end->job))->priority;
     const struct downtime *change =
         other->kind == EVENT_NODE ? &books->schedule->history.downtimes.items[other->index] : NULL;
     return change && change->is_down && is_on(books, end->index, change->node);
@@ -119,7 +121,7 @@ static void check_overflows(struct books *books, struct instant instant)
         move_blinks(books, instant, -1);
         books_move(books, event->index, -1);
         if (!audit_overflows(books, event->index) ||
-            policy_respects_gpu_memory(books->setup->policy))
+            policy_respects_gpu_memory(books->config->policy))
             books_note(books, event->job, event->time, "failed although its GPUs had the memory");
         books_move(books, event->index, 1);
         move_blinks(books, instant, 1);
@@ -139,17 +141,17 @@ static void check_head(struct replay *replay, struct instant instant)
         if (event->time < replay->next_start)
             books_note(books, event->job, event->time, "started sooner than the head allows");
         replay->next_start = event->time + books->head.start_gap;
-        if (running > books->head.most_running)
+        if (running > books->head.max_running)
             books_note(books, event->job, event->time, "overfills the head's memory");
-        if (failure_of(books, event) == FAILURE_HEAD_MEMORY && peak < books->head.most_running)
+        if (failure_of(books, event) == FAILURE_HEAD_MEMORY && peak < books->head.max_running)
             books_note(books, event->job, event->time, "failed although the head had room");
     }
 }
 
 void audit_replay(struct books *books)
 {
-    const struct workload *workload = books->setup->workload;
-    struct replay replay = {books, workload->jobs.items, replay_rules(books->setup->policy),
+    const struct workload *workload = books->config->workload;
+    struct replay replay = {books, workload->jobs.items, replay_rules(books->config->policy),
                             .tried_at =
                                 memory_zeroed(intern_count(&workload->requests), sizeof(int64_t)),
                             .unsure_at = -1};

@@ -33,18 +33,18 @@ struct place {
 
 struct shares *shares_open(struct books *books)
 {
-    const struct workload *workload = books->setup->workload;
+    const struct workload *workload = books->config->workload;
     struct arena *arena = &books->arena;
     size_t jobs = books->schedule->submitted;
     struct shares *shares = arena_zeroed(arena, 1, sizeof *shares);
     *shares =
-        (struct shares){cluster_capacity(books->setup->cluster),
+        (struct shares){cluster_capacity(books->config->cluster),
                         arena_zeroed(arena, intern_count(&workload->users), sizeof *shares->users),
                         arena_zeroed(arena, jobs, sizeof *shares->next_of_user),
                         .waits = arena_zeroed(arena, jobs, sizeof *shares->waits)};
     for (uint32_t user = 0; user < intern_count(&workload->users); user++)
         shares->users[user] =
-            (struct tenant){policy_share(books->setup->policy, intern_at(&workload->users, user)),
+            (struct tenant){policy_share(books->config->policy, intern_at(&workload->users, user)),
                             .oldest = NO_INDEX};
     for (uint32_t job = (uint32_t)jobs; job-- > 0;) {
         struct tenant *user = &shares->users[workload->jobs.items[job].user];
@@ -61,13 +61,14 @@ void shares_close(struct shares *shares)
 
 static double mean_use_at(const struct replay *replay, const struct tenant *user, int64_t now)
 {
-    double halvings = (double)(now - user->as_of) / (double)replay->books->setup->policy->half_life;
+    double halvings =
+        (double)(now - user->as_of) / (double)replay->books->config->policy->half_life;
     return user->mean_use - (user->use - user->mean_use) * expm1(-M_LN2 * halvings);
 }
 
 static double weight_of(const struct replay *replay, uint32_t job)
 {
-    struct total total = request_total(books_request(replay->books, job));
+    struct request_totals total = request_total(books_request(replay->books, job));
     struct capacity all = replay->shares->capacity;
     double part =
         fmax(ratio(total.cpus, (double)all.cpus), ratio(total.gpus, (double)all.bookable));

@@ -14,12 +14,12 @@ struct account {
     wide_int memory;
     struct device_account *devices;
     int64_t *resources; // in the order of the pool's list
-    int64_t holdings;
+    int64_t node_allocs;
     bool is_down;
 };
 
 struct books {
-    const struct setup *setup;
+    const struct sim_config *config;
     const struct schedule *schedule;
     struct account *accounts, *blanks; // by node; the second never have jobs
     struct quota *held;                // by user, where there are quotas
@@ -34,7 +34,8 @@ struct books {
     struct arena arena;
 };
 
-void books_open(struct books *books, const struct setup *setup, const struct schedule *schedule);
+void books_open(struct books *books, const struct sim_config *config,
+                const struct schedule *schedule);
 void books_close(struct books *books);
 void books_note(struct books *books, size_t job, int64_t time, const char *fault);
 
@@ -46,8 +47,8 @@ static inline const struct attempt *books_attempt(const struct books *books, siz
 }
 
 // The attempt's berth after `berth`, or its first after NULL; NULL past its last.
-const struct berth *books_next_berth(const struct books *books, size_t attempt,
-                                     const struct berth *berth);
+const struct attempt_node *books_next_attempt_node(const struct books *books, size_t attempt,
+                                                   const struct attempt_node *attempt_node);
 
 // Takes (-1) or returns (1) all that the attempt holds. False if that leaves a node overbooked.
 bool books_move(struct books *books, size_t attempt, int sign);

@@ -15,7 +15,7 @@ void engine_fail_job(struct engine *engine, size_t job, enum failure failure)
     struct schedule *schedule = engine->schedule;
     if (!schedule->failures)
         schedule->failures =
-            memory_zeroed(engine->setup->workload->jobs.count, sizeof *schedule->failures);
+            memory_zeroed(engine->config->workload->jobs.count, sizeof *schedule->failures);
     schedule->failures[job] = (uint8_t)failure;
     engine_close_job(engine, job, JOB_FAILED);
 }
@@ -36,9 +36,9 @@ static void set_end(struct engine *engine, uint32_t ticket)
     const struct job *job = &engine->jobs[active->job];
     int64_t end = active->start == NEVER
                       ? NEVER
-                      : active->start + least(active->finish - active->start, job->limit);
-    if (least(end, job->cancel) != NEVER)
-        heap_set(&engine->events, ticket, least(end, job->cancel), active->job);
+                      : active->start + min_i64(active->finish - active->start, job->limit);
+    if (min_i64(end, job->cancel) != NEVER)
+        heap_set(&engine->events, ticket, min_i64(end, job->cancel), active->job);
 }
 
 bool attempt_will_time_out(const struct engine *engine, const struct active *active)
@@ -60,7 +60,7 @@ uint32_t attempt_queue(struct engine *engine, size_t index)
     struct active *active = &engine->active.items[ticket];
     active->job = (uint32_t)index;
     active->user = job->user;
-    active->request = workload_request(engine->setup->workload, job->request);
+    active->request = workload_request(engine->config->workload, job->request);
     active->fruitless = 0;
     active->saved = 0;
     active->start = NEVER;
@@ -85,13 +85,14 @@ static void add_up(const struct cluster *cluster, const struct start *start, str
 {
     active->cpus = active->gpus = 0;
     active->memory = 0;
-    for (const struct holding *holding = start->holdings;
-         holding < start->holdings + start->holding_count; holding++) {
-        active->cpus += holding->cpus;
-        for (size_t share = 0; share < holding->share_count; share++)
-            active->gpus += holding->shares[share].amount;
-        if (holding->memory && cluster_pool_of(cluster, holding->node)->memory != MEMORY_UNLIMITED)
-            active->memory += (double)holding->memory;
+    for (const struct node_alloc *node_alloc = start->node_allocs;
+         node_alloc < start->node_allocs + start->node_alloc_count; node_alloc++) {
+        active->cpus += node_alloc->cpus;
+        for (size_t share = 0; share < node_alloc->share_count; share++)
+            active->gpus += node_alloc->shares[share].amount;
+        if (node_alloc->memory &&
+            cluster_pool_of(cluster, node_alloc->node)->memory != MEMORY_UNLIMITED)
+            active->memory += (double)node_alloc->memory;
     }
 }
 
@@ -100,15 +101,15 @@ void attempt_begin(struct engine *engine, const struct start *start)
     struct active *active = &engine->active.items[start->ticket];
     const struct request *request = active->request;
     struct moment *now = &engine->now;
-    active->failure = now->running - engine->failing >= engine->head.most_running
+    active->failure = now->running - engine->failing >= engine->head.max_running
                           ? FAILURE_HEAD_MEMORY
                       : engine->contention && !contention_join(engine->contention, start, request)
                           ? FAILURE_GPU_MEMORY
                           : FAILURE_NONE;
-    add_up(engine->setup->cluster, start, active);
+    add_up(engine->config->cluster, start, active);
     active->length = engine->jobs[active->job].runtime - active->saved;
-    if (request->terms)
-        active->length = length_with(request->terms->checkpoint, active->length);
+    if (request->ext)
+        active->length = length_with(request->ext->checkpoint, active->length);
     active->start = active->paced = now->time;
     active->finish = now->time + (active->failure ? 0 : active->length);
     active->slowdown = 1;
@@ -122,10 +123,10 @@ void attempt_begin(struct engine *engine, const struct start *start)
     now->gpus += active->gpus;
     now->memory += active->memory;
     struct outcome *outcome = &engine->schedule->outcomes[active->job];
-    outcome->start = least(outcome->start, now->time);
+    outcome->start = min_i64(outcome->start, now->time);
     engine->schedule->states[active->job] = JOB_RUNNING;
     set_end(engine, start->ticket);
-    if (engine->setup->keeps_history)
+    if (engine->config->keeps_history)
         active->attempt =
             history_add_start(&engine->schedule->history,
                               (struct attempt){active->job, .start = now->time, .end = NEVER,
@@ -143,15 +144,15 @@ static int64_t checkpoints_done(const struct engine *engine, const struct active
                                 struct checkpoint checkpoint)
 {
     int64_t planned = checkpoints_in(checkpoint, engine->jobs[active->job].runtime - active->saved);
-    return planned
-               ? least(progress_of(engine, active) / (checkpoint.every + checkpoint.cost), planned)
-               : 0;
+    return planned ? min_i64(progress_of(engine, active) / (checkpoint.every + checkpoint.cost),
+                             planned)
+                   : 0;
 }
 
 // How much of the attempt counts towards use.
 static int64_t counted_time(const struct engine *engine, const struct active *active)
 {
-    return setup_measured_time(engine->setup, active->start, engine->now.time);
+    return sim_config_measured_time(engine->config, active->start, engine->now.time);
 }
 
 // The GPU time that so much of the attempt took after the warm-up, at its mean pace.
@@ -173,11 +174,11 @@ void attempt_take_stock(struct engine *engine, struct active *active)
     usage->memory += active->memory * (double)span;
     usage->by_user[active->user] +=
         (double)(engine->counts_gpus ? active->gpus : active->cpus) * (double)span;
-    const struct terms *terms = active->request->terms;
-    if (terms && terms->checkpoint.cost)
-        usage->checkpoints += gpu_time_of(engine, active,
-                                          checkpoints_done(engine, active, terms->checkpoint) *
-                                              terms->checkpoint.cost);
+    const struct request_ext *ext = active->request->ext;
+    if (ext && ext->checkpoint.cost)
+        usage->checkpoints +=
+            gpu_time_of(engine, active,
+                        checkpoints_done(engine, active, ext->checkpoint) * ext->checkpoint.cost);
 }
 
 static inline void stop(struct engine *engine, uint32_t ticket, enum interruption interruption)
@@ -191,7 +192,7 @@ static inline void stop(struct engine *engine, uint32_t ticket, enum interruptio
     attempt_take_stock(engine, active);
     if (engine->contention && !active->failure)
         contention_leave(engine->contention, ticket);
-    if (engine->setup->keeps_history) {
+    if (engine->config->keeps_history) {
         engine->schedule->history.attempts.items[active->attempt].end = now->time;
         engine->schedule->history.attempts.items[active->attempt].interruption = interruption;
     }
@@ -225,17 +226,17 @@ void attempt_interrupt(struct engine *engine, uint32_t ticket, enum interruption
 {
     struct active *active = &engine->active.items[ticket];
     struct usage *usage = &engine->schedule->usage;
-    struct checkpoint checkpoint = request_terms(active->request)->checkpoint;
+    struct checkpoint checkpoint = request_ext(active->request)->checkpoint;
     stop(engine, ticket, interruption);
     int64_t checkpoints = checkpoints_done(engine, active, checkpoint);
     int64_t progress = progress_of(engine, active);
     double since = ratio((double)(progress - checkpoints * (checkpoint.every + checkpoint.cost)),
                          (double)progress) *
                    (double)(engine->now.time - active->start);
-    double lost_from = fmax((double)engine->now.time - since, (double)engine->setup->warmup);
-    int64_t lost_to = least(engine->now.time, setup_measured_until(engine->setup));
+    double lost_from = fmax((double)engine->now.time - since, (double)engine->config->warmup);
+    int64_t lost_to = min_i64(engine->now.time, sim_config_measured_until(engine->config));
     usage->lost += (double)active->gpus * fmax((double)lost_to - lost_from, 0);
-    usage->interruptions[interruption] += engine->now.time >= engine->setup->warmup;
+    usage->interruptions[interruption] += engine->now.time >= engine->config->warmup;
     active->saved += checkpoints * checkpoint.every;
     active->fruitless = checkpoints ? 0 : active->fruitless + (interruption == INTERRUPTION_NODE);
     active->start = NEVER;
@@ -243,6 +244,6 @@ void attempt_interrupt(struct engine *engine, uint32_t ticket, enum interruption
     engine->schedule->states[active->job] = JOB_PENDING;
     heap_remove(&engine->events, ticket);
     set_end(engine, ticket);
-    if (active->fruitless >= engine->setup->max_attempts)
+    if (active->fruitless >= engine->config->max_attempts)
         attempt_end(engine, ticket, FAILURE_ATTEMPTS);
 }

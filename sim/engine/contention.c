@@ -83,7 +83,7 @@ void contention_destroy(struct contention *contention)
 
 // Steps through a job's shares, on all its nodes. It starts zeroed.
 struct cursor {
-    size_t holding, share;
+    size_t node_alloc, share;
     struct device *device;
     int64_t amount, pieces;
     uint32_t part;
@@ -92,15 +92,16 @@ struct cursor {
 static inline bool next_share(const struct contention *contention, const struct start *start,
                               struct cursor *cursor)
 {
-    for (; cursor->holding < start->holding_count; cursor->holding++, cursor->share = 0) {
-        const struct holding *holding = &start->holdings[cursor->holding];
-        if (cursor->share == holding->share_count)
+    for (; cursor->node_alloc < start->node_alloc_count; cursor->node_alloc++, cursor->share = 0) {
+        const struct node_alloc *node_alloc = &start->node_allocs[cursor->node_alloc];
+        if (cursor->share == node_alloc->share_count)
             continue;
-        struct share share = holding->shares[cursor->share++];
-        cursor->device = &contention->all[contention->firsts[holding->node] + (size_t)share.device];
+        struct device_alloc share = node_alloc->shares[cursor->share++];
+        cursor->device =
+            &contention->all[contention->firsts[node_alloc->node] + (size_t)share.device];
         cursor->amount = share.amount;
-        cursor->pieces = share.amount / holding->piece;
-        cursor->part = holding->part;
+        cursor->pieces = share.amount / node_alloc->piece;
+        cursor->part = node_alloc->part;
         return true;
     }
     return false;
@@ -111,9 +112,9 @@ static inline void count_levels(struct contention *contention, const struct devi
 {
     const struct device_kind *slice = pool_kind(device->pool, device->number);
     int64_t parts = sign * (slice ? llround(slice->part * PARTS) : PARTS);
-    contention->allocated += parts * least(device->booked, WHOLE);
+    contention->allocated += parts * min_i64(device->booked, WHOLE);
     contention->booked += parts * device->booked;
-    contention->busy += parts * least(device->busy, WHOLE);
+    contention->busy += parts * min_i64(device->busy, WHOLE);
 }
 
 static void move(struct contention *contention, uint32_t ticket, int64_t sign)

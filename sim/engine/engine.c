@@ -3,12 +3,12 @@
 #include "base/util/memory.h"
 #include "sim/engine/sizes.h"
 
-enum { INSTANTS_PER_REPORT = 1 << 12, MOST_VAIN_CHANGES = 200000 };
+enum { INSTANTS_PER_REPORT = 1 << 12, MAX_VAIN_CHANGES = 200000 };
 
-static struct shapes open_scheduler(const struct setup *setup, struct schedule *schedule)
+static struct shapes open_scheduler(const struct sim_config *config, struct schedule *schedule)
 {
-    struct shapes shapes = shapes_open(setup, false);
-    size_t count = intern_count(&setup->workload->requests);
+    struct shapes shapes = shapes_open(config, false);
+    size_t count = intern_count(&config->workload->requests);
     *schedule = (struct schedule){0};
     schedule->rejections = arena_zeroed(&schedule->arena, count, sizeof *schedule->rejections);
     for (size_t request = 0; request < count; request++) {
@@ -19,9 +19,9 @@ static struct shapes open_scheduler(const struct setup *setup, struct schedule *
     return shapes;
 }
 
-void engine_screen(const struct setup *setup, struct schedule *schedule)
+void engine_screen(const struct sim_config *config, struct schedule *schedule)
 {
-    struct shapes shapes = open_scheduler(setup, schedule);
+    struct shapes shapes = open_scheduler(config, schedule);
     shapes_close(&shapes);
 }
 
@@ -29,7 +29,7 @@ static inline void advance(struct engine *engine, int64_t time)
 {
     struct moment *now = &engine->now;
     struct usage *usage = &engine->schedule->usage;
-    int64_t span = setup_measured_time(engine->setup, now->time, time);
+    int64_t span = sim_config_measured_time(engine->config, now->time, time);
     if (engine->contention) {
         usage->allocated += now->allocated * (double)span;
         usage->booked += now->booked * (double)span;
@@ -51,7 +51,7 @@ static void arrive(struct engine *engine, size_t index)
 
 static int64_t next_served(const struct engine *engine)
 {
-    return most(engine->served, engine->jobs[engine->taken].submit) + engine->head.submit_time;
+    return max_i64(engine->served, engine->jobs[engine->taken].submit) + engine->head.submit_time;
 }
 
 // When the next submit is answered, or its client gives up; NEVER if none is under way.
@@ -60,7 +60,7 @@ static int64_t next_answer(const struct engine *engine)
     if (engine->taken == engine->schedule->submitted)
         return NEVER;
     int64_t submit = engine->jobs[engine->taken].submit;
-    return submit + least(next_served(engine) - submit, engine->head.timeout);
+    return submit + min_i64(next_served(engine) - submit, engine->head.timeout);
 }
 
 // A job that ran before the clock started does not wait its turn, if there is room for it.
@@ -103,15 +103,15 @@ static void change_nodes(struct engine *engine)
         attempt_interrupt(engine, decisions->evictions.items[index], INTERRUPTION_NODE);
     engine->gpus_down +=
         (change.is_down ? 1 : -1) *
-        (double)(cluster_pool_of(engine->setup->cluster, change.node)->gpus * WHOLE);
-    engine->node_failures += change.is_down && change.time >= engine->setup->warmup;
-    if (engine->setup->keeps_history)
+        (double)(cluster_pool_of(engine->config->cluster, change.node)->gpus * WHOLE);
+    engine->node_failures += change.is_down && change.time >= engine->config->warmup;
+    if (engine->config->keeps_history)
         array_push(&engine->schedule->history.downtimes, change);
     // A job that needs nearly every node at once might otherwise keep the run going for ever.
     engine->vain_changes +=
         engine->now.running == 0 && engine->now.waiting > 0 && engine->outages.fixed_on == 0;
     for (uint32_t ticket = 0;
-         engine->vain_changes > MOST_VAIN_CHANGES && ticket < engine->active.count; ticket++)
+         engine->vain_changes > MAX_VAIN_CHANGES && ticket < engine->active.count; ticket++)
         if (engine->active.items[ticket].job != NO_INDEX)
             attempt_end(engine, ticket, FAILURE_NODES_DOWN);
     engine->vain_changes = engine->now.waiting > 0 ? engine->vain_changes : 0;
@@ -130,7 +130,7 @@ static void pass(struct engine *engine)
 
 static uint8_t cause_of_shape(const struct engine *engine, uint32_t shape)
 {
-    enum cause cause = outlook_cause(engine->shapes.scheduler, shape);
+    enum cause cause = query_cause(engine->shapes.scheduler, shape);
     return cause == CAUSE_QUEUE && engine->next_start > engine->now.time ? CAUSE_HEAD
                                                                          : (uint8_t)cause;
 }
@@ -145,7 +145,7 @@ static void record_moment(struct engine *engine)
 // All that follows from an instant, and that a plain run does without.
 static void take_stock(struct engine *engine)
 {
-    const struct setup *setup = engine->setup;
+    const struct sim_config *config = engine->config;
     struct moment *now = &engine->now;
     struct gpu_levels levels = {(double)now->gpus, (double)now->gpus, (double)now->gpus};
     if (engine->contention) {
@@ -157,10 +157,10 @@ static void take_stock(struct engine *engine)
     now->busy = levels.busy;
     if (engine->blame)
         now->idle_cause = idle_blame_update(engine->blame);
-    if (setup->keeps_history)
+    if (config->keeps_history)
         record_moment(engine);
-    if (setup->observer && setup->observer->see)
-        setup->observer->see(setup->observer, engine);
+    if (config->observer && config->observer->see)
+        config->observer->see(config->observer, engine);
 }
 
 // On a large cluster, a job has long left the processor's cache by the time that it ends.
@@ -178,9 +178,9 @@ static void end_next(struct engine *engine)
 static void play_instant(struct engine *engine, int64_t time)
 {
     struct schedule *schedule = engine->schedule;
-    size_t count = engine->setup->workload->jobs.count;
+    size_t count = engine->config->workload->jobs.count;
     advance(engine, time);
-    while (heap_least_key(&engine->events) == time)
+    while (heap_min_key(&engine->events) == time)
         end_next(engine);
     while (outages_next(&engine->outages) == time)
         change_nodes(engine);
@@ -198,7 +198,7 @@ static void play_instant(struct engine *engine, int64_t time)
 
 static void report(struct engine *engine, int64_t steps)
 {
-    progress_add(engine->setup->progress, steps - engine->steps_reported);
+    progress_add(engine->config->progress, steps - engine->steps_reported);
     engine->steps_reported = steps;
 }
 
@@ -206,18 +206,18 @@ static void report(struct engine *engine, int64_t steps)
 static int64_t play(struct engine *engine)
 {
     const struct schedule *schedule = engine->schedule;
-    size_t count = engine->setup->workload->jobs.count;
-    int64_t last = least(engine->setup->until, CLOCK_MAX);
+    size_t count = engine->config->workload->jobs.count;
+    int64_t last = min_i64(engine->config->until, CLOCK_MAX);
     for (uint32_t instants = 1;; instants++) {
-        int64_t time = least(heap_least_key(&engine->events), next_answer(engine));
+        int64_t time = min_i64(heap_min_key(&engine->events), next_answer(engine));
         if (engine->next_start > engine->now.time && engine->now.waiting > 0)
-            time = least(time, engine->next_start);
+            time = min_i64(time, engine->next_start);
         if (schedule->submitted < count)
-            time = least(time, engine->jobs[schedule->submitted].submit);
+            time = min_i64(time, engine->jobs[schedule->submitted].submit);
         if (engine->now.waiting > 0)
-            time = least(time, most(engine->wake, engine->next_start));
+            time = min_i64(time, max_i64(engine->wake, engine->next_start));
         if (time != NEVER || engine->now.waiting > 0)
-            time = least(time, outages_next(&engine->outages));
+            time = min_i64(time, outages_next(&engine->outages));
         if (time > last)
             return time;
         play_instant(engine, time);
@@ -233,7 +233,7 @@ static void foresee_backlog(const struct engine *engine, uint8_t *prospects)
     int64_t served = engine->served;
     for (size_t index = engine->taken; index < engine->schedule->submitted; index++) {
         const struct job *job = &engine->jobs[index];
-        served = most(served, job->submit) + engine->head.submit_time;
+        served = max_i64(served, job->submit) + engine->head.submit_time;
         if (served - job->submit > engine->head.timeout)
             prospects[index] = JOB_FAILED;
         else if (engine->schedule->rejections[job->request])
@@ -259,53 +259,53 @@ static void foresee_losses(const struct engine *engine)
 
 static void stop_clock(struct engine *engine)
 {
-    advance(engine, engine->setup->until);
+    advance(engine, engine->config->until);
     engine_extend_makespan(engine);
     for (struct active *active = engine->active.items;
          active < engine->active.items + engine->active.count; active++)
         if (active->job != NO_INDEX && active->start != NEVER)
             attempt_take_stock(engine, active);
     foresee_losses(engine);
-    if (engine->setup->keeps_history)
+    if (engine->config->keeps_history)
         record_moment(engine);
 }
 
-bool engine_run(const struct setup *setup, struct schedule *schedule, struct error *error)
+bool engine_run(const struct sim_config *config, struct schedule *schedule, struct error *error)
 {
-    struct engine engine = {.setup = setup,
-                            .jobs = setup->workload->jobs.items,
+    struct engine engine = {.config = config,
+                            .jobs = config->workload->jobs.items,
                             .schedule = schedule,
                             .wake = NEVER,
-                            .counts_gpus = sizes_count_gpus(setup->workload),
-                            .head = setup_head(setup),
-                            .contention = contention_create(setup->cluster, setup->workload),
-                            .shapes = open_scheduler(setup, schedule)};
-    size_t count = setup->workload->jobs.count;
+                            .counts_gpus = sizes_count_gpus(config->workload),
+                            .head = sim_config_head(config),
+                            .contention = contention_create(config->cluster, config->workload),
+                            .shapes = open_scheduler(config, schedule)};
+    size_t count = config->workload->jobs.count;
     schedule->outcomes = memory_resize(NULL, count, sizeof *schedule->outcomes);
     schedule->states = memory_resize(NULL, count, sizeof *schedule->states);
     schedule->added = engine.contention ? memory_zeroed(count, sizeof *schedule->added) : NULL;
     schedule->usage.by_user =
-        arena_zeroed(&schedule->arena, intern_count(&setup->workload->users), sizeof(double));
-    if (setup->keeps_history && setup->until == NEVER)
+        arena_zeroed(&schedule->arena, intern_count(&config->workload->users), sizeof(double));
+    if (config->keeps_history && config->until == NEVER)
         history_expect(&schedule->history, count);
-    outages_init(&engine.outages, setup->cluster, setup->seed);
-    if (setup->explains)
+    outages_init(&engine.outages, config->cluster, config->seed);
+    if (config->explains)
         engine.blame = idle_blame_create(&engine);
     engine.takes_stock =
-        engine.contention || setup->explains || setup->keeps_history || setup->observer;
+        engine.contention || config->explains || config->keeps_history || config->observer;
     take_stock(&engine);
 
     schedule->cut_off = play(&engine) != NEVER;
     INVARIANT(schedule->cut_off || engine.now.waiting == 0);
-    if (schedule->cut_off && setup->until != NEVER)
+    if (schedule->cut_off && config->until != NEVER)
         stop_clock(&engine);
-    if (setup_measured_end(setup, schedule) > engine.now.time)
-        advance(&engine, setup_measured_end(setup, schedule));
+    if (sim_config_measured_end(config, schedule) > engine.now.time)
+        advance(&engine, sim_config_measured_end(config, schedule));
     if (!engine.contention)
         schedule->usage.allocated = schedule->usage.booked = schedule->usage.busy =
             (double)schedule->usage.gpus;
-    if (setup->observer && setup->observer->see_last)
-        setup->observer->see_last(setup->observer, &engine);
+    if (config->observer && config->observer->see_last)
+        config->observer->see_last(config->observer, &engine);
     report(&engine, STEPS_PER_RUN);
     idle_blame_destroy(engine.blame);
     contention_destroy(engine.contention);
@@ -313,7 +313,7 @@ bool engine_run(const struct setup *setup, struct schedule *schedule, struct err
     outages_free(&engine.outages);
     heap_free(&engine.events);
     array_free(&engine.active);
-    return !schedule->cut_off || setup->until != NEVER ||
+    return !schedule->cut_off || config->until != NEVER ||
            fail(error, "these jobs would take over 100,000 years; check their run times, or stop "
                        "the clock with --until");
 }
@@ -336,7 +336,7 @@ struct standing engine_standing(const struct engine *engine, size_t job)
     uint32_t shape = engine->shapes.of_request[engine->jobs[job].request];
     if (job >= engine->taken)
         return (struct standing){true, CAUSE_HEAD, shape, NO_INDEX};
-    struct waiter first = outlook_first(engine->shapes.scheduler);
+    struct waiter first = query_first(engine->shapes.scheduler);
     return (struct standing){true, cause_of_shape(engine, shape), shape,
                              engine->active.items[first.ticket].job};
 }

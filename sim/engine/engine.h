@@ -22,7 +22,7 @@ struct observer {
     void (*see_last)(struct observer *observer, const struct engine *engine); // at the end
 };
 
-struct setup {
+struct sim_config {
     const struct cluster *cluster;
     const struct policy *policy;
     const struct head_model *head; // or NULL
@@ -37,41 +37,44 @@ struct setup {
 };
 
 // The caller frees the schedule, even after a failure.
-bool engine_run(const struct setup *setup, struct schedule *schedule, struct error *error);
+bool engine_run(const struct sim_config *config, struct schedule *schedule, struct error *error);
 
 // Simulates nothing: the schedule has no jobs, but says which requests would be rejected.
-void engine_screen(const struct setup *setup, struct schedule *schedule);
+void engine_screen(const struct sim_config *config, struct schedule *schedule);
 
-static inline struct head_model setup_head(const struct setup *setup)
+static inline struct head_model sim_config_head(const struct sim_config *config)
 {
-    return setup->head ? *setup->head : PERFECT_HEAD;
+    return config->head ? *config->head : PERFECT_HEAD;
 }
 
 // When the time that use and cost are of ends, unless the run does first; or NEVER.
-static inline int64_t setup_measured_until(const struct setup *setup)
+static inline int64_t sim_config_measured_until(const struct sim_config *config)
 {
-    return setup->workload->period_end ? setup->workload->period_end : NEVER;
+    return config->workload->period_end ? config->workload->period_end : NEVER;
 }
 
 // How much of the time from `from` to `to` counts towards use and cost.
-static inline int64_t setup_measured_time(const struct setup *setup, int64_t from, int64_t to)
+static inline int64_t sim_config_measured_time(const struct sim_config *config, int64_t from,
+                                               int64_t to)
 {
-    return most(least(to, setup_measured_until(setup)) - most(from, setup->warmup), 0);
+    return max_i64(min_i64(to, sim_config_measured_until(config)) - max_i64(from, config->warmup),
+                   0);
 }
 
 // When the run is over for use and cost. A stated period counts whole, even if its jobs end early.
-static inline int64_t setup_measured_end(const struct setup *setup, const struct schedule *schedule)
+static inline int64_t sim_config_measured_end(const struct sim_config *config,
+                                              const struct schedule *schedule)
 {
-    return setup->workload->period_end ? least(setup->workload->period_end, setup->until)
-                                       : schedule->makespan;
+    return config->workload->period_end ? min_i64(config->workload->period_end, config->until)
+                                        : schedule->makespan;
 }
 
 // One of the workload's requests, without what the scheduler does not see.
-static inline struct request setup_seen_request(const struct setup *setup, size_t index)
+static inline struct request sim_config_seen_request(const struct sim_config *config, size_t index)
 {
-    struct request request = *workload_request(setup->workload, index);
+    struct request request = *workload_request(config->workload, index);
     request.gpu_busy = 0;
-    request.gpu_memory = policy_respects_gpu_memory(setup->policy) ? request.gpu_memory : 0;
+    request.gpu_memory = policy_respects_gpu_memory(config->policy) ? request.gpu_memory : 0;
     return request;
 }
 
@@ -89,9 +92,9 @@ struct standing {
 struct standing engine_standing(const struct engine *engine, size_t job);
 
 // The same run, with nothing recorded or reported beside its schedule.
-static inline struct setup setup_bare(const struct setup *setup)
+static inline struct sim_config sim_config_bare(const struct sim_config *config)
 {
-    struct setup bare = *setup;
+    struct sim_config bare = *config;
     bare.keeps_history = bare.explains = false;
     bare.observer = NULL;
     bare.progress = NULL;

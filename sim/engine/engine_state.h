@@ -32,7 +32,7 @@ struct active {
 };
 
 struct engine {
-    const struct setup *setup;
+    const struct sim_config *config;
     const struct job *jobs;
     struct schedule *schedule;
     struct shapes shapes;

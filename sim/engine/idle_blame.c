@@ -137,7 +137,7 @@ static void accrue_shortage(const struct engine *engine, const struct gpu_shorta
     // The schedule outlives the scheduler.
     if (!total->usable)
         total->usable =
-            arena_copy(&schedule->arena, now->usable, engine->setup->cluster->pools.count);
+            arena_copy(&schedule->arena, now->usable, engine->config->cluster->pools.count);
     total->gpu_time += now->gpus * (double)span;
 }
 

@@ -25,10 +25,10 @@ static struct demand *demands_by_request(const struct workload *workload, struct
         const struct job *job = &workload->jobs.items[index];
         demands[job->request].jobs++;
         demands[job->request].runtime += job->runtime;
-        int64_t end = least(job->cancel, workload->period_end ? workload->period_end : NEVER);
-        demands[job->request].duration += least(job_duration(job), end - job->submit);
-        load->without_limit += job->limit == NEVER &&
-                               !request_terms(workload_request(workload, job->request))->refusal;
+        int64_t end = min_i64(job->cancel, workload->period_end ? workload->period_end : NEVER);
+        demands[job->request].duration += min_i64(job_duration(job), end - job->submit);
+        load->without_limit +=
+            job->limit == NEVER && !request_ext(workload_request(workload, job->request))->refusal;
     }
     return demands;
 }
@@ -43,7 +43,7 @@ struct load load_of(const struct workload *workload, const struct cluster *clust
     double busy = 0;
     for (size_t index = 0; index < intern_count(&workload->requests); index++) {
         const struct request *request = workload_request(workload, index);
-        struct total total = request_total(request);
+        struct request_totals total = request_total(request);
         load.cpu_seconds += (double)demands[index].runtime / SECOND * (total.cpus / WHOLE);
         load.gpu_seconds += (double)demands[index].runtime / SECOND * (total.gpus / WHOLE);
         if (rejections && rejections[index]) {

@@ -9,7 +9,7 @@
 static void plan_failure(struct outages *outages, uint32_t index, int64_t now)
 {
     struct spell *spell = &outages->spells.items[index];
-    spell->state = scramble(spell->state);
+    spell->state = mix64(spell->state);
     gsl_rng_set(outages->generator, spell->state);
     double gap = gsl_ran_exponential(
         outages->generator,
@@ -29,10 +29,9 @@ void outages_init(struct outages *outages, const struct cluster *cluster, uint64
         const struct pool *pool = cluster_pool_of(cluster, node);
         uint32_t place = places[pool->number]++;
         if (pool->time_to_failure) {
-            array_push(
-                &outages->spells,
-                (struct spell){node, false, NEVER,
-                               scramble_text(scramble(seed), cluster->nodes.items[node].name)});
+            array_push(&outages->spells,
+                       (struct spell){node, false, NEVER,
+                                      mix64_text(mix64(seed), cluster->nodes.items[node].name)});
             plan_failure(outages, (uint32_t)outages->spells.count - 1, 0);
         }
         for (size_t index = 0; index < pool->outage_count; index++) {

@@ -27,7 +27,7 @@ void outages_free(struct outages *outages);
 
 static inline int64_t outages_next(const struct outages *outages)
 {
-    return heap_least_key(&outages->changes);
+    return heap_min_key(&outages->changes);
 }
 
 // Plays the next change. False if it leaves its node as it was.

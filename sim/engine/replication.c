@@ -4,54 +4,54 @@
 
 #include "sim/engine/unshared.h"
 
-bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
-                   double growth, struct shelf *shelf, struct warnings *warnings,
-                   struct error *error)
+bool replication_prepare(struct replication *run, const struct scenario *scenario,
+                         uint32_t replication, double growth, struct file_cache *file_cache,
+                         struct warnings *warnings, struct error *error)
 {
-    *trial = (struct trial){.setup = {
-                                .cluster = &scenario->premises.cluster,
-                                .policy = &scenario->policy,
-                                .head = &scenario->head,
-                                .workload = &trial->workload,
-                                .seed = scenario_scheduler_seed(scenario, replication),
-                                .until = scenario->until,
-                                .warmup = scenario->warmup,
-                                .max_attempts = scenario->max_attempts,
-                            }};
+    *run = (struct replication){.config = {
+                                    .cluster = &scenario->cluster_config.cluster,
+                                    .policy = &scenario->policy,
+                                    .head = &scenario->head,
+                                    .workload = &run->workload,
+                                    .seed = scenario_scheduler_seed(scenario, replication),
+                                    .until = scenario->until,
+                                    .warmup = scenario->warmup,
+                                    .max_attempts = scenario->max_attempts,
+                                }};
     // The same jobs must be measured when they come sooner.
     if (growth != 1 && mix_is_given(&scenario->mix)) {
-        trial->setup.warmup = llround((double)scenario->warmup / growth);
+        run->config.warmup = llround((double)scenario->warmup / growth);
         if (scenario->until != NEVER)
-            trial->setup.until = llround((double)scenario->until / growth);
+            run->config.until = llround((double)scenario->until / growth);
     }
     return mix_build(&scenario->mix,
                      (struct draw){scenario->seed, replication, .growth = growth,
-                                   .venue = scenario_venue(scenario)},
-                     shelf, &trial->workload, warnings, error);
+                                   .submit_context = scenario_submit_context(scenario)},
+                     file_cache, &run->workload, warnings, error);
 }
 
-void trial_free(struct trial *trial)
+void replication_free(struct replication *run)
 {
-    schedule_free(&trial->schedule);
-    schedule_free(&trial->unshared);
-    workload_free(&trial->workload);
+    schedule_free(&run->schedule);
+    schedule_free(&run->unshared);
+    workload_free(&run->workload);
 }
 
-void trial_screen(struct trial *trial)
+void replication_screen(struct replication *run)
 {
-    schedule_free(&trial->schedule);
-    if (trial->setup.cluster->pools.count > 0)
-        engine_screen(&trial->setup, &trial->schedule);
-    trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
+    schedule_free(&run->schedule);
+    if (run->config.cluster->pools.count > 0)
+        engine_screen(&run->config, &run->schedule);
+    run->load = load_of(&run->workload, run->config.cluster, run->schedule.rejections);
 }
 
-bool trial_run(struct trial *trial, struct error *error)
+bool replication_run(struct replication *run, struct error *error)
 {
-    schedule_free(&trial->schedule);
-    if (!engine_run(&trial->setup, &trial->schedule, error) ||
-        (cluster_has_sharing(trial->setup.cluster) &&
-         !unshared_run(&trial->setup, &trial->unshared, error)))
+    schedule_free(&run->schedule);
+    if (!engine_run(&run->config, &run->schedule, error) ||
+        (cluster_has_sharing(run->config.cluster) &&
+         !unshared_run(&run->config, &run->unshared, error)))
         return false;
-    trial->load = load_of(&trial->workload, trial->setup.cluster, trial->schedule.rejections);
+    run->load = load_of(&run->workload, run->config.cluster, run->schedule.rejections);
     return true;
 }

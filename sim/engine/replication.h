@@ -6,9 +6,9 @@
 #include "sim/scenario/scenario.h"
 
 // It points into itself, so it must not move.
-struct trial {
+struct replication {
     struct workload workload;
-    struct setup setup;
+    struct sim_config config;
     struct schedule schedule;
     struct schedule unshared; // of the same jobs without `sharing`; zeroed if the cluster has none
     struct load load;
@@ -16,11 +16,11 @@ struct trial {
 
 // Draws the jobs; `growth` is as in struct draw.
 // The caller frees the trial, even after a failure, and may then adjust `setup`.
-bool trial_prepare(struct trial *trial, const struct scenario *scenario, uint32_t replication,
-                   double growth, struct shelf *shelf, struct warnings *warnings,
-                   struct error *error);
-void trial_free(struct trial *trial);
+bool replication_prepare(struct replication *run, const struct scenario *scenario,
+                         uint32_t replication, double growth, struct file_cache *file_cache,
+                         struct warnings *warnings, struct error *error);
+void replication_free(struct replication *run);
 
 // Finds the load and the rejections without simulating.
-void trial_screen(struct trial *trial);
-bool trial_run(struct trial *trial, struct error *error);
+void replication_screen(struct replication *run);
+bool replication_run(struct replication *run, struct error *error);

@@ -18,22 +18,22 @@ const char *const CAUSE_NAMES[CAUSES] = {"quota", "down",   "full",       "fragm
 void history_expect(struct history *history, size_t jobs)
 {
     array_reserve(&history->attempts, jobs);
-    array_reserve(&history->berths, jobs);
+    array_reserve(&history->attempt_nodes, jobs);
     array_reserve(&history->moments, 2 * jobs + 2);
 }
 
 size_t history_add_start(struct history *history, struct attempt attempt, const struct start *start)
 {
-    attempt.first_berth = history->berths.count;
-    attempt.berth_count = start->holding_count;
-    for (const struct holding *holding = start->holdings;
-         holding < start->holdings + start->holding_count; holding++) {
-        array_push(&history->berths,
-                   (struct berth){(uint32_t)history->attempts.count, holding->node,
-                                  (uint32_t)holding->tasks, holding->part, holding->share_count,
-                                  history->shares.count});
-        for (size_t share = 0; share < holding->share_count; share++)
-            array_push(&history->shares, holding->shares[share]);
+    attempt.first_attempt_node = history->attempt_nodes.count;
+    attempt.attempt_node_count = start->node_alloc_count;
+    for (const struct node_alloc *node_alloc = start->node_allocs;
+         node_alloc < start->node_allocs + start->node_alloc_count; node_alloc++) {
+        array_push(&history->attempt_nodes,
+                   (struct attempt_node){(uint32_t)history->attempts.count, node_alloc->node,
+                                         (uint32_t)node_alloc->tasks, node_alloc->part,
+                                         node_alloc->share_count, history->shares.count});
+        for (size_t share = 0; share < node_alloc->share_count; share++)
+            array_push(&history->shares, node_alloc->shares[share]);
     }
     array_push(&history->attempts, attempt);
     return history->attempts.count - 1;
@@ -55,7 +55,7 @@ void schedule_free(struct schedule *schedule)
     free(schedule->added);
     array_free(&schedule->history.attempts);
     array_free(&schedule->history.downtimes);
-    array_free(&schedule->history.berths);
+    array_free(&schedule->history.attempt_nodes);
     array_free(&schedule->history.shares);
     array_free(&schedule->history.moments);
     array_free(&schedule->history.blames);

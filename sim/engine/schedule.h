@@ -56,11 +56,11 @@ struct attempt {
     enum interruption interruption;
     int64_t start, end; // the second is NEVER if the clock stopped first
     int64_t length;     // of the work that it had left, with the checkpoints
-    size_t first_berth, berth_count;
+    size_t first_attempt_node, attempt_node_count;
 };
 
 // An attempt's holding on one node.
-struct berth {
+struct attempt_node {
     uint32_t attempt, node;
     uint32_t tasks, part, share_count;
     size_t first_share;
@@ -81,8 +81,8 @@ struct blamed_gpus {
 // The detail that only result files and the audit need.
 struct history {
     ARRAY(struct attempt) attempts; // in order of start
-    ARRAY(struct berth) berths;
-    ARRAY(struct share) shares;
+    ARRAY(struct attempt_node) attempt_nodes;
+    ARRAY(struct device_alloc) shares;
     ARRAY(struct moment) moments;
     ARRAY(struct blamed_gpus) blames; // in order; only where the run explains
     ARRAY(struct downtime) downtimes; // in order
@@ -138,12 +138,12 @@ void schedule_free(struct schedule *schedule);
 static inline int64_t schedule_wait_end(const struct schedule *schedule, size_t job)
 {
     const struct outcome *outcome = &schedule->outcomes[job];
-    return least(least(outcome->start, outcome->end), schedule->makespan);
+    return min_i64(min_i64(outcome->start, outcome->end), schedule->makespan);
 }
 
 static inline int64_t schedule_end(const struct schedule *schedule, size_t job)
 {
-    return least(schedule->outcomes[job].end, schedule->makespan);
+    return min_i64(schedule->outcomes[job].end, schedule->makespan);
 }
 
 // The job's state; but if the clock stopped while it was bound to time out, fail or be rejected,

@@ -12,22 +12,22 @@ static void count_jobs(struct shapes *shapes, const struct workload *workload)
             shapes->jobs[shape] = 0;
 }
 
-struct shapes shapes_open(const struct setup *setup, bool counts_jobs)
+struct shapes shapes_open(const struct sim_config *config, bool counts_jobs)
 {
-    size_t requests = intern_count(&setup->workload->requests);
-    struct shapes shapes = {scheduler_create(setup->cluster, setup->policy, setup->seed),
+    size_t requests = intern_count(&config->workload->requests);
+    struct shapes shapes = {scheduler_create(config->cluster, config->policy, config->seed),
                             .of_request = memory_zeroed(requests, sizeof *shapes.of_request)};
     struct intern seen = {0};
     for (size_t index = 0; index < requests; index++) {
-        struct request request = setup_seen_request(setup, index);
+        struct request request = sim_config_seen_request(config, index);
         if ((shapes.of_request[index] = intern_add(&seen, &request, sizeof request)) ==
             shapes.count)
             shapes.count = scheduler_add_shape(shapes.scheduler, &request) + (size_t)1;
     }
     intern_free(&seen);
-    bool has_foresight = policy_has_foresight(setup->policy);
+    bool has_foresight = policy_has_foresight(config->policy);
     if (counts_jobs || has_foresight)
-        count_jobs(&shapes, setup->workload);
+        count_jobs(&shapes, config->workload);
     for (uint32_t shape = 0; has_foresight && shape < shapes.count; shape++)
         if (shapes.jobs[shape] > 0)
             scheduler_expect(shapes.scheduler, shape, shapes.jobs[shape]);

@@ -11,5 +11,5 @@ struct shapes {
 };
 
 // If the policy wants that, the scheduler is told of all the jobs in advance.
-struct shapes shapes_open(const struct setup *setup, bool counts_jobs);
+struct shapes shapes_open(const struct sim_config *config, bool counts_jobs);
 void shapes_close(struct shapes *shapes);

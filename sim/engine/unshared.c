@@ -11,12 +11,12 @@ static const char *usual_placement(const struct policy *policy)
     return "best-fit";
 }
 
-static double total_wait(const struct setup *setup, const struct schedule *schedule)
+static double total_wait(const struct sim_config *config, const struct schedule *schedule)
 {
     double total = 0;
     for (size_t job = 0; job < schedule->submitted; job++) {
-        int64_t submit = setup->workload->jobs.items[job].submit;
-        if (submit >= setup->warmup && schedule->states[job] != JOB_REJECTED)
+        int64_t submit = config->workload->jobs.items[job].submit;
+        if (submit >= config->warmup && schedule->states[job] != JOB_REJECTED)
             total += (double)(schedule_wait_end(schedule, job) - submit);
     }
     return total;
@@ -24,19 +24,20 @@ static double total_wait(const struct setup *setup, const struct schedule *sched
 
 // A rule that was chosen for shared GPUs, such as `spread`, can be very bad without them. Nobody
 // would run it then, so the waits that it causes are not what sharing saves.
-static bool try_usual_placement(struct setup setup, struct schedule *best, struct error *error)
+static bool try_usual_placement(struct sim_config config, struct schedule *best,
+                                struct error *error)
 {
-    const char *usual = usual_placement(setup.policy);
-    if (policy_follows(setup.policy, POLICY_PLACEMENT, usual))
+    const char *usual = usual_placement(config.policy);
+    if (policy_follows(config.policy, POLICY_PLACEMENT, usual))
         return true;
 
-    struct policy policy = *setup.policy;
+    struct policy policy = *config.policy;
     policy.rules[POLICY_PLACEMENT] = names_find(policy_rules(POLICY_PLACEMENT), usual);
-    setup.policy = &policy;
+    config.policy = &policy;
     struct schedule other;
-    bool done = engine_run(&setup, &other, error);
+    bool done = engine_run(&config, &other, error);
 
-    if (done && total_wait(&setup, &other) < total_wait(&setup, best)) {
+    if (done && total_wait(&config, &other) < total_wait(&config, best)) {
         schedule_free(best);
         *best = other;
     } else {
@@ -45,7 +46,7 @@ static bool try_usual_placement(struct setup setup, struct schedule *best, struc
     return done;
 }
 
-bool unshared_run(const struct setup *shared, struct schedule *schedule, struct error *error)
+bool unshared_run(const struct sim_config *shared, struct schedule *schedule, struct error *error)
 {
     struct cluster cluster = {.nodes = shared->cluster->nodes};
     for (size_t index = 0; index < shared->cluster->pools.count; index++) {
@@ -53,10 +54,11 @@ bool unshared_run(const struct setup *shared, struct schedule *schedule, struct 
         array_last(&cluster.pools).sharing = (struct sharing){0};
     }
 
-    struct setup setup = setup_bare(shared);
-    setup.cluster = &cluster;
+    struct sim_config config = sim_config_bare(shared);
+    config.cluster = &cluster;
     schedule_free(schedule);
-    bool done = engine_run(&setup, schedule, error) && try_usual_placement(setup, schedule, error);
+    bool done =
+        engine_run(&config, schedule, error) && try_usual_placement(config, schedule, error);
     array_free(&cluster.pools);
     return done;
 }

@@ -4,4 +4,4 @@
 #include "sim/engine/engine.h"
 
 // The caller frees the schedule, even after a failure.
-bool unshared_run(const struct setup *shared, struct schedule *schedule, struct error *error);
+bool unshared_run(const struct sim_config *shared, struct schedule *schedule, struct error *error);

@@ -10,7 +10,7 @@ struct variant {
 };
 
 struct adviser {
-    struct trial *trial;
+    struct replication *run;
     size_t job;
     struct variant given;
     int64_t deadline; // a start by then is worth telling of
@@ -22,20 +22,20 @@ struct adviser {
 static int64_t start_until(const struct adviser *adviser, const struct variant *variant,
                            int64_t until)
 {
-    struct workload *workload = &adviser->trial->workload;
+    struct workload *workload = &adviser->run->workload;
     struct job *job = &workload->jobs.items[adviser->job];
     struct job given = *job;
     job->request = intern_add(&workload->requests, &variant->request, sizeof variant->request);
     job->limit = variant->limit;
-    struct setup setup = setup_bare(&adviser->trial->setup);
-    setup.until = until;
+    struct sim_config config = sim_config_bare(&adviser->run->config);
+    config.until = until;
     struct schedule schedule;
     struct error none; // a run with `until` cannot fail
-    engine_run(&setup, &schedule, &none);
+    engine_run(&config, &schedule, &none);
     enum job_state state = schedule.states[adviser->job];
     int64_t start =
-        state == JOB_FAILED || (state == JOB_TIMEOUT &&
-                                adviser->trial->schedule.states[adviser->job] != JOB_TIMEOUT)
+        state == JOB_FAILED ||
+                (state == JOB_TIMEOUT && adviser->run->schedule.states[adviser->job] != JOB_TIMEOUT)
             ? NEVER
             : schedule.outcomes[adviser->job].start;
     schedule_free(&schedule);
@@ -59,7 +59,7 @@ static bool ends_well(const struct adviser *adviser, const struct variant *varia
 // `set` has the job fields that differ, and is taken over.
 static void advise(const struct adviser *adviser, int64_t start, struct phrase words, json_t *set)
 {
-    double wait = in_seconds(start - adviser->trial->workload.jobs.items[adviser->job].submit);
+    double wait = in_seconds(start - adviser->run->workload.jobs.items[adviser->job].submit);
     json_array_append_new(adviser->changes,
                           json_pack("{so so so}", "set", set, "wait", json_of_number(wait), "text",
                                     json_sprintf("%s it would have started %s%s", words.text,
@@ -100,7 +100,7 @@ static void try_splitting(const struct adviser *adviser)
     int64_t amount = given->gpus ? given->gpus : given->cpus;
     int64_t wholes = amount % WHOLE == 0 && !given->resources ? amount / WHOLE : 0;
     for (int64_t parts = 2;
-         parts <= least(wholes, CLUSTER_MAX_GPUS_PER_NODE) && given->tasks * parts <= COUNT_MAX;
+         parts <= min_i64(wholes, CLUSTER_MAX_GPUS_PER_NODE) && given->tasks * parts <= COUNT_MAX;
          parts++) {
         if (wholes % parts != 0)
             continue;
@@ -180,7 +180,7 @@ static void try_lowering(const struct adviser *adviser, struct dial dial)
     int64_t given;
     memcpy(&given, (const char *)&adviser->given + dial.offset, sizeof given);
     int64_t good = (dial.lowest + dial.step - 1) / dial.step;
-    int64_t bad = (least(given, DURATION_MAX) + dial.step - 1) / dial.step;
+    int64_t bad = (min_i64(given, DURATION_MAX) + dial.step - 1) / dial.step;
     int64_t start = good < bad ? start_at_setting(adviser, &dial, good * dial.step) : NEVER;
     if (start == NEVER)
         return;
@@ -211,7 +211,7 @@ static void try_asking_for_less(const struct adviser *adviser)
         {"gpu_memory", "GPU memory", UNIT_MEMORY, offsetof(struct variant, request.gpu_memory),
          memory_step(given->gpu_memory), 1},
         {"tasks", "task", UNIT_COUNT, offsetof(struct variant, request.tasks), 1,
-         most(given->nodes, 1)},
+         max_i64(given->nodes, 1)},
         // Nobody who asks for a whole GPU is helped by advice to take a sliver.
         {"gpus", "GPU", UNIT_AMOUNT, offsetof(struct variant, request.gpus), gpu_step,
          given->gpus >= WHOLE ? WHOLE : 1},
@@ -220,33 +220,33 @@ static void try_asking_for_less(const struct adviser *adviser)
         try_lowering(adviser, dials[index]);
 }
 
-json_t *advice_for(struct trial *trial, size_t index)
+json_t *advice_for(struct replication *run, size_t index)
 {
-    const struct job *job = &trial->workload.jobs.items[index];
-    const struct schedule *schedule = &trial->schedule;
+    const struct job *job = &run->workload.jobs.items[index];
+    const struct schedule *schedule = &run->schedule;
     int64_t wait = schedule_wait_end(schedule, index) - job->submit;
     bool is_rejected = schedule->states[index] == JOB_REJECTED;
-    struct adviser adviser = {trial,
+    struct adviser adviser = {run,
                               index,
-                              {*workload_request(&trial->workload, job->request), job->limit},
-                              is_rejected ? least(trial->setup.until, job->submit + DURATION_MAX)
+                              {*workload_request(&run->workload, job->request), job->limit},
+                              is_rejected ? min_i64(run->config.until, job->submit + DURATION_MAX)
                                           : job->submit + wait - (wait + 9) / 10,
                               json_array()};
-    const struct terms *terms = request_terms(&adviser.given.request);
+    const struct request_ext *ext = request_ext(&adviser.given.request);
     if (!is_rejected && wait <= 0)
         return adviser.changes;
-    if (!is_rejected && policy_uses_limits(trial->setup.policy))
+    if (!is_rejected && policy_uses_limits(run->config.policy))
         try_lowering(&adviser,
                      (struct dial){"limit", NULL, UNIT_TIME, offsetof(struct variant, limit),
                                    job->runtime < 10 * MINUTE ? SECOND : MINUTE,
-                                   most(length_with(terms->checkpoint, job->runtime) +
-                                            (int64_t)schedule_added(schedule, index),
-                                        1)});
+                                   max_i64(length_with(ext->checkpoint, job->runtime) +
+                                               (int64_t)schedule_added(schedule, index),
+                                           1)});
     // The other changes are of plain fields, and would mean something else beside these.
-    if (terms->next || terms->bundles || terms->refusal || terms->layout.most_nodes ||
-        terms->layout.gpus_are_per_node)
+    if (ext->next || ext->bundles || ext->refusal || ext->layout.max_nodes ||
+        ext->layout.gpus_are_per_node)
         return adviser.changes;
-    if (!terms->sbatch)
+    if (!ext->sbatch)
         try_fewer_constraints(&adviser);
     try_splitting(&adviser);
     try_asking_for_less(&adviser);

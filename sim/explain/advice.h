@@ -9,4 +9,4 @@
 // A list of {set, wait, text}: for each kind of change, the least of it that saves a tenth of the
 // wait. Those that ask for no less come first. The trial must have run; its workload gains
 // requests.
-json_t *advice_for(struct trial *trial, size_t index);
+json_t *advice_for(struct replication *run, size_t index);

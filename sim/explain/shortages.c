@@ -140,9 +140,9 @@ static void add_pool(json_t *shortages, const struct whole_pool *pool, const str
         add_partitions(figures, pool, usage);
 }
 
-void shortages_add(json_t *figures, const struct trial *trial)
+void shortages_add(json_t *figures, const struct replication *run)
 {
-    const struct cluster *cluster = trial->setup.cluster;
+    const struct cluster *cluster = run->config.cluster;
     struct whole_pool *pools = memory_zeroed(cluster->pools.count, sizeof *pools);
     struct intern names = {0};
     for (size_t index = 0; index < cluster->pools.count; index++) {
@@ -153,7 +153,7 @@ void shortages_add(json_t *figures, const struct trial *trial)
 
     json_t *shortages = json_put(figures, "shortages", json_object());
     for (size_t index = 0; index < intern_count(&names); index++) {
-        add_pool(shortages, &pools[index], &trial->schedule.usage);
+        add_pool(shortages, &pools[index], &run->schedule.usage);
         array_free(&pools[index].parts);
         intern_free(&pools[index].partitions);
     }

@@ -5,4 +5,4 @@
 #include "sim/engine/replication.h"
 
 // Adds `shortages`. The run must have been one that explains.
-void shortages_add(json_t *figures, const struct trial *trial);
+void shortages_add(json_t *figures, const struct replication *run);

@@ -60,8 +60,8 @@ static void watch(struct observer *observer, const struct engine *engine)
     array_push(&watcher->stretches, (struct stretch){now, now, watcher->roomless, standing.cause,
                                                      standing.first_in_line});
     struct scheduler *scheduler = engine_scheduler(engine);
-    watcher->latest = (struct snapshot){now, 0, outlook_supply(scheduler, standing.shape),
-                                        outlook_vacancy(scheduler, standing.shape)};
+    watcher->latest = (struct snapshot){now, 0, query_supply(scheduler, standing.shape),
+                                        query_vacancy(scheduler, standing.shape)};
 }
 
 static void stop_watching(struct observer *observer, const struct engine *engine)
@@ -78,23 +78,24 @@ static int64_t roomless_by(const struct watcher *watcher, int64_t time)
         *(watcher->stretches.items[middle].from <= time ? &low : &high) = middle;
     }
     const struct stretch *stretch = &watcher->stretches.items[low];
-    return stretch->roomless_before +
-           (is_for_room(stretch->cause) ? most(least(time, stretch->to) - stretch->from, 0) : 0);
+    return stretch->roomless_before + (is_for_room(stretch->cause)
+                                           ? max_i64(min_i64(time, stretch->to) - stretch->from, 0)
+                                           : 0);
 }
 
 // The nodes on which it ran in the end; if it never did, all that suit it. The caller frees them.
-static bool *nodes_wanted(const struct trial *trial, size_t job)
+static bool *nodes_wanted(const struct replication *run, size_t job)
 {
-    const struct cluster *cluster = trial->setup.cluster;
-    const struct history *history = &trial->schedule.history;
+    const struct cluster *cluster = run->config.cluster;
+    const struct history *history = &run->schedule.history;
     const struct request *request =
-        workload_request(&trial->workload, trial->workload.jobs.items[job].request);
+        workload_request(&run->workload, run->workload.jobs.items[job].request);
     bool *wanted = memory_zeroed(cluster->nodes.count, sizeof *wanted);
-    for (size_t index = 0; index < history->berths.count; index++)
-        wanted[history->berths.items[index].node] |=
-            history->attempts.items[history->berths.items[index].attempt].job == job;
-    for (size_t node = 0;
-         trial->schedule.outcomes[job].start == NEVER && node < cluster->nodes.count; node++)
+    for (size_t index = 0; index < history->attempt_nodes.count; index++)
+        wanted[history->attempt_nodes.items[index].node] |=
+            history->attempts.items[history->attempt_nodes.items[index].attempt].job == job;
+    for (size_t node = 0; run->schedule.outcomes[job].start == NEVER && node < cluster->nodes.count;
+         node++)
         wanted[node] = pool_suits(cluster_pool_of(cluster, node), request);
     return wanted;
 }
@@ -119,28 +120,28 @@ static double part_held(const struct watcher *watcher, const struct request *wan
 }
 
 // By job: the time for which it was in the way, less where it held only part of what was needed.
-static double *blame_of(const struct trial *trial, const struct watcher *watcher)
+static double *blame_of(const struct replication *run, const struct watcher *watcher)
 {
-    const struct schedule *schedule = &trial->schedule;
-    const struct job *jobs = trial->workload.jobs.items;
+    const struct schedule *schedule = &run->schedule;
+    const struct job *jobs = run->workload.jobs.items;
     double *blame = memory_zeroed(schedule->submitted, sizeof *blame);
-    bool *wanted = nodes_wanted(trial, watcher->job);
-    for (size_t index = 0; watcher->roomless > 0 && index < schedule->history.berths.count;
+    bool *wanted = nodes_wanted(run, watcher->job);
+    for (size_t index = 0; watcher->roomless > 0 && index < schedule->history.attempt_nodes.count;
          index++) {
-        const struct berth *berth = &schedule->history.berths.items[index];
-        const struct attempt *attempt = &schedule->history.attempts.items[berth->attempt];
+        const struct attempt_node *attempt_node = &schedule->history.attempt_nodes.items[index];
+        const struct attempt *attempt = &schedule->history.attempts.items[attempt_node->attempt];
         bool fills_quota = watcher->longest[CAUSE_QUOTA].length > 0 &&
                            jobs[attempt->job].user == jobs[watcher->job].user;
-        if (wanted[berth->node] || fills_quota)
+        if (wanted[attempt_node->node] || fills_quota)
             blame[attempt->job] +=
                 (double)(roomless_by(watcher, attempt->end) -
                          roomless_by(watcher, attempt->start)) *
                 (fills_quota +
                  part_held(
-                     watcher, workload_request(&trial->workload, jobs[watcher->job].request),
-                     request_part(workload_request(&trial->workload, jobs[attempt->job].request),
-                                  berth->part),
-                     berth->tasks));
+                     watcher, workload_request(&run->workload, jobs[watcher->job].request),
+                     request_part(workload_request(&run->workload, jobs[attempt->job].request),
+                                  attempt_node->part),
+                     attempt_node->tasks));
     }
     for (size_t index = 0; index < watcher->stretches.count; index++) {
         const struct stretch *stretch = &watcher->stretches.items[index];
@@ -168,18 +169,17 @@ static void put_interruptions(const struct schedule *schedule, size_t job, json_
     json_put_number(summary, "later_waits", in_seconds(queued));
 }
 
-static json_t *job_outline(const struct trial *trial, const struct job_ids *ids, size_t index)
+static json_t *job_outline(const struct replication *run, const struct job_ids *ids, size_t index)
 {
-    const struct job *job = &trial->workload.jobs.items[index];
-    struct outcome outcome = trial->schedule.outcomes[index];
+    const struct job *job = &run->workload.jobs.items[index];
+    struct outcome outcome = run->schedule.outcomes[index];
     json_t *outline = json_pack("{ss ss ss}", "id", job_id(ids, index), "user",
-                                intern_at(&trial->workload.users, job->user), "state",
-                                JOB_STATE_NAMES[trial->schedule.states[index]]);
+                                intern_at(&run->workload.users, job->user), "state",
+                                JOB_STATE_NAMES[run->schedule.states[index]]);
     json_put(outline, "request",
-             figures_of_request(workload_request(&trial->workload, job->request)));
-    enum failure failure = trial->schedule.states[index] == JOB_FAILED
-                               ? trial->schedule.failures[index]
-                               : FAILURE_NONE;
+             figures_of_request(workload_request(&run->workload, job->request)));
+    enum failure failure =
+        run->schedule.states[index] == JOB_FAILED ? run->schedule.failures[index] : FAILURE_NONE;
     json_put(outline, "failure", failure ? json_string(FAILURE_WORDS[failure]) : NULL);
     json_put_number(outline, "submit", in_seconds(job->submit));
     json_put(outline, "start",
@@ -188,21 +188,21 @@ static json_t *job_outline(const struct trial *trial, const struct job_ids *ids,
     return outline;
 }
 
-static void put_blockers(const struct trial *trial, const struct job_ids *ids,
+static void put_blockers(const struct replication *run, const struct job_ids *ids,
                          const struct watcher *watcher, json_t *summary)
 {
-    double *blame = blame_of(trial, watcher);
+    double *blame = blame_of(run, watcher);
     json_t *names = json_put(summary, "blockers", json_array());
     json_t *outlines = json_put(summary, "blocker_jobs", json_array());
     while (json_array_size(names) < BLOCKERS_KEPT) {
         size_t worst = 0;
-        for (size_t job = 1; job < trial->schedule.submitted; job++)
+        for (size_t job = 1; job < run->schedule.submitted; job++)
             worst = blame[job] > blame[worst] ? job : worst;
         if (blame[worst] <= 0)
             break;
         blame[worst] = 0;
         json_array_append_new(names, json_string(job_id(ids, worst)));
-        json_array_append_new(outlines, job_outline(trial, ids, worst));
+        json_array_append_new(outlines, job_outline(run, ids, worst));
     }
     free(blame);
 }
@@ -229,43 +229,43 @@ static void put_causes(const struct watcher *watcher, json_t *summary)
         json_put_number(example, "most_on_a_node", in_wholes(snapshot->vacancy.best_node));
         json_put_number(example, "cpus", in_wholes(snapshot->vacancy.cpus));
         json_put_number(example, "memory_mib",
-                        (double)least(snapshot->vacancy.memory, MEMORY_MAX) / MIB);
+                        (double)min_i64(snapshot->vacancy.memory, MEMORY_MAX) / MIB);
         json_put_number(example, "slots", (double)snapshot->vacancy.slots);
     }
     json_put_number(summary, "wait", in_seconds(wait));
 }
 
-static void put_advice(struct trial *trial, size_t job, json_t *summary)
+static void put_advice(struct replication *run, size_t job, json_t *summary)
 {
-    json_t *changes = json_put(summary, "changes", advice_for(trial, job));
+    json_t *changes = json_put(summary, "changes", advice_for(run, job));
     json_t *advice = json_put(summary, "advice", json_array());
     for (size_t index = 0; index < json_array_size(changes); index++)
         json_array_append(advice, json_object_get(json_array_get(changes, index), "text"));
 }
 
-bool explain_job(struct trial *trial, const struct job_ids *ids, size_t job, json_t *summary,
+bool explain_job(struct replication *run, const struct job_ids *ids, size_t job, json_t *summary,
                  struct error *error)
 {
     struct watcher watcher = {{watch, stop_watching}, .job = job};
-    trial->setup.observer = &watcher.observer;
-    trial->setup.keeps_history = true;
-    schedule_free(&trial->schedule);
-    bool done = engine_run(&trial->setup, &trial->schedule, error);
-    trial->setup.observer = NULL;
-    if (done && job >= trial->schedule.submitted)
+    run->config.observer = &watcher.observer;
+    run->config.keeps_history = true;
+    schedule_free(&run->schedule);
+    bool done = engine_run(&run->config, &run->schedule, error);
+    run->config.observer = NULL;
+    if (done && job >= run->schedule.submitted)
         done = fail(
             error, "the job '%.200s' is submitted only after the clock stops; give a later --until",
             job_id(ids, job));
     if (done) {
-        const char *rejection = trial->schedule.rejections[trial->workload.jobs.items[job].request];
-        json_object_update_new(summary, figures_of_cluster(trial->setup.cluster));
+        const char *rejection = run->schedule.rejections[run->workload.jobs.items[job].request];
+        json_object_update_new(summary, figures_of_cluster(run->config.cluster));
         json_put(summary, "job", json_string(job_id(ids, job)));
-        json_put(summary, "outline", job_outline(trial, ids, job));
+        json_put(summary, "outline", job_outline(run, ids, job));
         json_put(summary, "rejection", rejection ? json_of_words(rejection) : NULL);
         put_causes(&watcher, summary);
-        put_interruptions(&trial->schedule, job, summary);
-        put_blockers(trial, ids, &watcher, summary);
-        put_advice(trial, job, summary);
+        put_interruptions(&run->schedule, job, summary);
+        put_blockers(run, ids, &watcher, summary);
+        put_advice(run, job, summary);
     }
     array_free(&watcher.stretches);
     return done;

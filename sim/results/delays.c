@@ -14,7 +14,7 @@
 enum { USERS_ALWAYS_SHOWN = 32 };
 
 // One pass over the jobs for all measures is quicker, but the largest runs cannot spare the memory.
-enum { MOST_JOBS_FOR_ONE_PASS = 1 << 20 };
+enum { MAX_JOBS_FOR_ONE_PASS = 1 << 20 };
 
 enum grouping { BY_SIZE, BY_STREAM, BY_USER };
 enum measure { WAIT, TURNAROUND, SLOWDOWN, MEASURES };
@@ -22,7 +22,7 @@ static const char *const MEASURE_NAMES[MEASURES] = {"wait", "turnaround", "bound
 
 // The measures of the jobs, laid out so that those of a group are together.
 struct sample {
-    const struct trial *trial;
+    const struct replication *run;
     size_t first;
     const uint8_t *size_classes; // by request
     bool holds_all;              // if not, the measures take turns in the same place
@@ -49,8 +49,8 @@ static bool is_measured(const struct schedule *schedule, size_t index, const str
 
 static void set_bounds(struct sample *sample)
 {
-    const struct schedule *schedule = &sample->trial->schedule;
-    const struct job *jobs = sample->trial->workload.jobs.items;
+    const struct schedule *schedule = &sample->run->schedule;
+    const struct job *jobs = sample->run->workload.jobs.items;
     size_t *bounds = sample->bounds = memory_zeroed(sample->group_count + 1, sizeof *bounds);
     if (sample->group_count == 1)
         bounds[1] = sample->total;
@@ -69,17 +69,17 @@ static inline double measure_of(const struct schedule *schedule, size_t index,
     int64_t turnaround = schedule_end(schedule, index) - job->submit;
     if (measure != SLOWDOWN)
         return in_seconds(measure == WAIT ? wait : turnaround);
-    int64_t bounded = most(job_duration(job), SLOWDOWN_BOUND);
+    int64_t bounded = max_i64(job_duration(job), SLOWDOWN_BOUND);
     // The turnaround is longer only for a job that was interrupted, or took checkpoints.
     double taken = (double)(wait + job_duration(job)) + schedule_added(schedule, index);
-    double at_least = (double)most(turnaround, bounded);
+    double at_least = (double)max_i64(turnaround, bounded);
     return (taken > at_least ? taken : at_least) / (double)bounded;
 }
 
 static inline void lay_out(const struct sample *sample, enum measure from, enum measure to)
 {
-    const struct schedule *schedule = &sample->trial->schedule;
-    const struct job *jobs = sample->trial->workload.jobs.items;
+    const struct schedule *schedule = &sample->run->schedule;
+    const struct job *jobs = sample->run->workload.jobs.items;
     size_t *cursors = memory_resize(NULL, sample->group_count + 1, sizeof *cursors);
     memcpy(cursors, sample->bounds, (sample->group_count + 1) * sizeof *cursors);
     for (size_t index = sample->first; index < schedule->submitted; index++) {
@@ -104,7 +104,7 @@ static void put_stats(json_t *object, const char *name, struct stats stats)
 
 static const char *group_name(const struct sample *sample, size_t group)
 {
-    const struct workload *workload = &sample->trial->workload;
+    const struct workload *workload = &sample->run->workload;
     return sample->grouping == BY_SIZE
                ? size_class_name(group)
                : intern_at(sample->grouping == BY_STREAM ? &workload->streams : &workload->users,
@@ -158,11 +158,11 @@ static uint8_t *classes_by_request(const struct workload *workload, bool by_gpus
     return classes;
 }
 
-static void add_use(json_t *users, const struct trial *trial, bool by_gpus)
+static void add_use(json_t *users, const struct replication *run, bool by_gpus)
 {
-    const struct usage *usage = &trial->schedule.usage;
-    for (size_t user = 0; user < intern_count(&trial->workload.users); user++) {
-        json_t *group = json_object_get(users, intern_at(&trial->workload.users, user));
+    const struct usage *usage = &run->schedule.usage;
+    for (size_t user = 0; user < intern_count(&run->workload.users); user++) {
+        json_t *group = json_object_get(users, intern_at(&run->workload.users, user));
         double used = usage->by_user ? usage->by_user[user] : 0;
         json_put_number(group, "gpu_hours", by_gpus ? used / (WHOLE * HOUR) : 0);
         json_put_number(group, "share", ratio(used, (double)(by_gpus ? usage->gpus : usage->cpus)));
@@ -172,10 +172,10 @@ static void add_use(json_t *users, const struct trial *trial, bool by_gpus)
 // Of the jobs that have a recorded wait: that, or the simulated one.
 static size_t lay_out_recorded(const struct sample *sample, bool is_simulated)
 {
-    const struct schedule *schedule = &sample->trial->schedule;
+    const struct schedule *schedule = &sample->run->schedule;
     size_t count = 0;
     for (size_t index = sample->first; index < schedule->submitted; index++) {
-        const struct job *job = &sample->trial->workload.jobs.items[index];
+        const struct job *job = &sample->run->workload.jobs.items[index];
         sample->values[WAIT][count] =
             is_simulated ? measure_of(schedule, index, job, WAIT) : in_seconds(job->recorded_wait);
         count += job->recorded_wait != NEVER && is_measured(schedule, index, job);
@@ -196,26 +196,25 @@ static void add_recorded(json_t *figures, const struct sample *sample)
                   stats_of(sample->values[WAIT], lay_out_recorded(sample, true)));
 }
 
-void delays_add(json_t *figures, const struct trial *trial, size_t first)
+void delays_add(json_t *figures, const struct replication *run, size_t first)
 {
-    bool by_gpus = sizes_count_gpus(&trial->workload);
-    uint8_t *classes = classes_by_request(&trial->workload, by_gpus);
-    size_t jobs = trial->schedule.submitted - first;
-    struct sample sample = {trial, first, classes, .holds_all = jobs <= MOST_JOBS_FOR_ONE_PASS};
+    bool by_gpus = sizes_count_gpus(&run->workload);
+    uint8_t *classes = classes_by_request(&run->workload, by_gpus);
+    size_t jobs = run->schedule.submitted - first;
+    struct sample sample = {run, first, classes, .holds_all = jobs <= MAX_JOBS_FOR_ONE_PASS};
     double *values = memory_resize(NULL, sample.holds_all ? MEASURES * jobs : jobs, sizeof *values);
     for (enum measure measure = 0; measure < MEASURES; measure++)
         sample.values[measure] = values + (sample.holds_all ? measure * jobs : 0);
     json_t *sizes = groups_of(&sample, BY_SIZE, SIZE_CLASSES, figures);
-    json_t *streams =
-        groups_of(&sample, BY_STREAM, intern_count(&trial->workload.streams), figures);
+    json_t *streams = groups_of(&sample, BY_STREAM, intern_count(&run->workload.streams), figures);
     json_put(figures, "streams", streams);
-    size_t count = intern_count(&trial->workload.users);
-    if (count <= USERS_ALWAYS_SHOWN || policy_tells_users_apart(trial->setup.policy)) {
-        json_t *users = trial->workload.names_users ? groups_of(&sample, BY_USER, count, figures)
-                                                    : json_deep_copy(streams);
-        add_use(json_put(figures, "users", users), trial, by_gpus);
+    size_t count = intern_count(&run->workload.users);
+    if (count <= USERS_ALWAYS_SHOWN || policy_tells_users_apart(run->config.policy)) {
+        json_t *users = run->workload.names_users ? groups_of(&sample, BY_USER, count, figures)
+                                                  : json_deep_copy(streams);
+        add_use(json_put(figures, "users", users), run, by_gpus);
     }
-    if (trial->workload.has_recorded_waits)
+    if (run->workload.has_recorded_waits)
         add_recorded(figures, &sample);
     json_put(figures, "size_unit", json_string(by_gpus ? "gpu" : "cpu"));
     json_put(figures, "sizes", sizes);

@@ -7,4 +7,4 @@
 // Adds `wait`, `turnaround`, `bounded_slowdown`, `streams`, `users`, `recorded`, `size_unit` and
 // `sizes`, over the submitted jobs from `first` on that were not rejected. A group without jobs has
 // only its count, unless no group has any.
-void delays_add(json_t *figures, const struct trial *trial, size_t first);
+void delays_add(json_t *figures, const struct replication *run, size_t first);

@@ -69,9 +69,9 @@ json_t *figures_of_request(const struct request *request)
     json_t *labels = json_put(figures, "labels", json_object());
     for (const struct label *each = request->labels; each && each->name; each++)
         json_put(labels, each->name, json_string(each->value));
-    const struct terms *terms = request_terms(request);
-    json_put(figures, "sbatch", terms->sbatch ? json_of_words(terms->sbatch) : NULL);
-    json_put(figures, "bundles", terms->bundles ? json_of_words(terms->bundles) : NULL);
+    const struct request_ext *ext = request_ext(request);
+    json_put(figures, "sbatch", ext->sbatch ? json_of_words(ext->sbatch) : NULL);
+    json_put(figures, "bundles", ext->bundles ? json_of_words(ext->bundles) : NULL);
     return figures;
 }
 
@@ -86,19 +86,19 @@ static void add_counts(json_t *figures, const struct schedule *schedule, size_t 
         json_put_number(object, JOB_STATE_NAMES[state], (double)counts[state]);
 }
 
-static void add_use(json_t *figures, const struct trial *trial)
+static void add_use(json_t *figures, const struct replication *run)
 {
-    const struct usage *usage = &trial->schedule.usage;
-    struct capacity capacity = cluster_capacity(trial->setup.cluster);
-    int64_t span =
-        setup_measured_time(&trial->setup, 0, setup_measured_end(&trial->setup, &trial->schedule));
+    const struct usage *usage = &run->schedule.usage;
+    struct capacity capacity = cluster_capacity(run->config.cluster);
+    int64_t span = sim_config_measured_time(&run->config, 0,
+                                            sim_config_measured_end(&run->config, &run->schedule));
     double gpu_capacity = (double)((wide_int)capacity.gpus * span);
     const double shares[LOAD_RESOURCES] = {
         [LOAD_CPU] = ratio((double)usage->cpus, (double)((wide_int)capacity.cpus * span)),
         [LOAD_MEMORY] = ratio(usage->memory, capacity.memory * (double)span),
         [LOAD_GPU] = ratio(usage->allocated, gpu_capacity),
     };
-    json_put_number(figures, "makespan", in_seconds(trial->schedule.makespan));
+    json_put_number(figures, "makespan", in_seconds(run->schedule.makespan));
     add_resources(figures, "utilization", shares);
     json_t *hours = json_put(figures, "gpu_hours", json_object());
     json_put_number(hours, "capacity", gpu_capacity / (WHOLE * HOUR));
@@ -124,10 +124,10 @@ static bool is_cut_short(enum job_state state)
 
 // Means over the jobs that are neither rejected nor cut short by sharing: an early death is no
 // gain.
-static void add_sharing(json_t *figures, const struct trial *trial, size_t first)
+static void add_sharing(json_t *figures, const struct replication *run, size_t first)
 {
-    const struct schedule *schedule = &trial->schedule;
-    const struct schedule *unshared = trial->unshared.outcomes ? &trial->unshared : schedule;
+    const struct schedule *schedule = &run->schedule;
+    const struct schedule *unshared = run->unshared.outcomes ? &run->unshared : schedule;
     double jobs = 0, saved = 0, added = 0, slowed = 0, cut_short = 0;
     for (size_t job = first; schedule->added && job < schedule->submitted; job++) {
         bool is_harmed = is_cut_short(schedule_prospect(schedule, job)) &&
@@ -149,36 +149,36 @@ static void add_sharing(json_t *figures, const struct trial *trial, size_t first
     json_put_number(sharing, "cut_short", cut_short);
 }
 
-json_t *figures_of(const struct trial *trial)
+json_t *figures_of(const struct replication *run)
 {
-    const struct job *jobs = trial->workload.jobs.items;
+    const struct job *jobs = run->workload.jobs.items;
     size_t first = 0;
-    while (first < trial->schedule.submitted && jobs[first].submit < trial->setup.warmup)
+    while (first < run->schedule.submitted && jobs[first].submit < run->config.warmup)
         first++;
-    json_t *figures = figures_of_cluster(trial->setup.cluster);
-    add_calendar(figures, &trial->workload);
-    add_load(figures, &trial->load);
-    add_counts(figures, &trial->schedule, first);
-    add_use(figures, trial);
-    delays_add(figures, trial, first);
-    add_sharing(figures, trial, first);
-    lost_work_add(figures, trial, first);
+    json_t *figures = figures_of_cluster(run->config.cluster);
+    add_calendar(figures, &run->workload);
+    add_load(figures, &run->load);
+    add_counts(figures, &run->schedule, first);
+    add_use(figures, run);
+    delays_add(figures, run, first);
+    add_sharing(figures, run, first);
+    lost_work_add(figures, run, first);
     return figures;
 }
 
-json_t *figures_of_inputs(const struct trial *trial)
+json_t *figures_of_inputs(const struct replication *run)
 {
-    json_t *figures = figures_of_cluster(trial->setup.cluster);
+    json_t *figures = figures_of_cluster(run->config.cluster);
     json_t *workload = json_put(figures, "workload", json_object());
-    json_put_number(workload, "jobs", (double)trial->workload.jobs.count);
-    json_put_number(workload, "skipped", (double)trial->workload.skipped);
-    json_put_number(workload, "never_fitting", (double)trial->load.never_fitting);
-    json_put_number(workload, "cpu_seconds", trial->load.cpu_seconds);
-    json_put_number(workload, "gpu_seconds", trial->load.gpu_seconds);
-    add_calendar(figures, &trial->workload);
-    add_load(figures, &trial->load);
-    json_put(figures, "pools", inventory_of_pools(trial->setup.cluster));
-    json_put(figures, "streams", inventory_of_streams(&trial->workload));
+    json_put_number(workload, "jobs", (double)run->workload.jobs.count);
+    json_put_number(workload, "skipped", (double)run->workload.skipped);
+    json_put_number(workload, "never_fitting", (double)run->load.never_fitting);
+    json_put_number(workload, "cpu_seconds", run->load.cpu_seconds);
+    json_put_number(workload, "gpu_seconds", run->load.gpu_seconds);
+    add_calendar(figures, &run->workload);
+    add_load(figures, &run->load);
+    json_put(figures, "pools", inventory_of_pools(run->config.cluster));
+    json_put(figures, "streams", inventory_of_streams(&run->workload));
     return figures;
 }
 
@@ -196,7 +196,7 @@ json_t *summary_heading(const char *command, const struct scenario *scenario)
     json_put(summary, "random", json_boolean(scenario_is_random(scenario)));
     json_put(summary, "foresight", json_boolean(policy_has_foresight(&scenario->policy)));
     json_put(summary, "shares_gpus",
-             json_boolean(cluster_has_sharing(&scenario->premises.cluster)));
+             json_boolean(cluster_has_sharing(&scenario->cluster_config.cluster)));
     json_t *policy = json_put(summary, "policy", json_object());
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         json_put(policy, POLICY_PART_NAMES[part],

@@ -7,7 +7,7 @@
 // Each returns a new tree.
 
 // Every figure that a goal can name is there, even for a trial that was only screened.
-json_t *figures_of(const struct trial *trial);
+json_t *figures_of(const struct replication *run);
 
 // Only `cluster`.
 json_t *figures_of_cluster(const struct cluster *cluster);
@@ -15,7 +15,7 @@ json_t *figures_of_cluster(const struct cluster *cluster);
 json_t *figures_of_request(const struct request *request);
 
 // What `show` reports.
-json_t *figures_of_inputs(const struct trial *trial);
+json_t *figures_of_inputs(const struct replication *run);
 
 // How every summary starts. `command` tells `report` what it is looking at.
 json_t *summary_heading(const char *command, const struct scenario *scenario);

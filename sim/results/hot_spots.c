@@ -8,7 +8,7 @@
 // A bit for each pool; those past the last bit share it.
 typedef uint64_t pool_set;
 
-enum { MAX_SETS = 256, LEAST_JOBS = 50, LEAST_TURNOVERS = 5 };
+enum { MAX_SETS = 256, MIN_JOBS = 50, MIN_TURNOVERS = 5 };
 
 // Of some jobs: CPUs and GPUs times seconds, and when they arrive.
 struct demand {
@@ -18,7 +18,7 @@ struct demand {
 
 static pool_set bit_of(size_t pool)
 {
-    return UINT64_C(1) << least((int64_t)pool, 63);
+    return UINT64_C(1) << min_i64((int64_t)pool, 63);
 }
 
 static pool_set homes_of(const struct cluster *cluster, const struct request *request)
@@ -30,7 +30,7 @@ static pool_set homes_of(const struct cluster *cluster, const struct request *re
             request->memory <= pool->memory && request->gpus <= pool_devices(pool) * WHOLE)
             homes |= bit_of(index);
     }
-    return request_terms(request)->next ? homes | homes_of(cluster, request->terms->next) : homes;
+    return request_ext(request)->next ? homes | homes_of(cluster, request->ext->next) : homes;
 }
 
 static double load_on(const struct cluster *cluster, pool_set pools, struct demand demand,
@@ -44,14 +44,13 @@ static double load_on(const struct cluster *cluster, pool_set pools, struct dema
         gpus += pools & bit_of(index) ? pool->nodes * in_wholes(pool_bookable(pool)) : 0;
     }
     // A few jobs, or a burst, make a queue that drains by itself.
-    bool lasts =
-        demand.jobs >= LEAST_JOBS && seconds >= LEAST_TURNOVERS * demand.seconds / demand.jobs;
+    bool lasts = demand.jobs >= MIN_JOBS && seconds >= MIN_TURNOVERS * demand.seconds / demand.jobs;
     return lasts ? fmax(ratio(demand.cpus, cpus * seconds), ratio(demand.gpus, gpus * seconds)) : 0;
 }
 
 static void add_job(struct demand *demand, const struct job *job, const struct request *request)
 {
-    double seconds = in_seconds(least(job_duration(job), job->cancel - job->submit));
+    double seconds = in_seconds(min_i64(job_duration(job), job->cancel - job->submit));
     demand->cpus += seconds * request_total(request).cpus / WHOLE;
     demand->gpus += seconds * request_total(request).gpus / WHOLE;
     demand->seconds += seconds;
@@ -77,10 +76,10 @@ static struct phrase pools_words(const struct cluster *cluster, pool_set pools)
                   : phrase_of("%sthe pool '%s'", part, first);
 }
 
-static void warn_of_pools(const struct trial *trial, const struct intern *sets,
+static void warn_of_pools(const struct replication *run, const struct intern *sets,
                           const struct demand *demands, struct warnings *warnings)
 {
-    const struct cluster *cluster = trial->setup.cluster;
+    const struct cluster *cluster = run->config.cluster;
     for (size_t set = 0; set < intern_count(sets) && set < MAX_SETS; set++) {
         pool_set pools = *(const pool_set *)intern_at(sets, set);
         struct demand within = {0};
@@ -90,52 +89,52 @@ static void warn_of_pools(const struct trial *trial, const struct intern *sets,
                                          .gpus = within.gpus + demands[other].gpus,
                                          .seconds = within.seconds + demands[other].seconds,
                                          .jobs = within.jobs + demands[other].jobs};
-        double load = load_on(cluster, pools, within, trial->load.period);
+        double load = load_on(cluster, pools, within, run->load.period);
         if (load >= 1)
             warn(warnings, "overloaded: the jobs that can run only on %s offer it a load of %s",
                  pools_words(cluster, pools).text, human_percent(load).text);
     }
 }
 
-static void warn_of_streams(const struct trial *trial, const struct demand *demands,
+static void warn_of_streams(const struct replication *run, const struct demand *demands,
                             struct warnings *warnings)
 {
-    for (size_t stream = 0; stream < intern_count(&trial->workload.streams); stream++) {
+    for (size_t stream = 0; stream < intern_count(&run->workload.streams); stream++) {
         double seconds = in_seconds(demands[stream].last - demands[stream].first);
-        double load = load_on(trial->setup.cluster, ~(pool_set)0, demands[stream], seconds);
-        if (load >= 1 && seconds < trial->load.period / 2)
+        double load = load_on(run->config.cluster, ~(pool_set)0, demands[stream], seconds);
+        if (load >= 1 && seconds < run->load.period / 2)
             warn(warnings,
                  "overloaded for a time: the stream '%s' alone offers a load of %s for the %s that "
                  "it lasts",
-                 (const char *)intern_at(&trial->workload.streams, stream),
-                 human_percent(load).text, human_duration(seconds).text);
+                 (const char *)intern_at(&run->workload.streams, stream), human_percent(load).text,
+                 human_duration(seconds).text);
     }
 }
 
-void warn_of_hot_spots(const struct trial *trial, struct warnings *warnings)
+void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
 {
-    const struct workload *workload = &trial->workload;
+    const struct workload *workload = &run->workload;
     size_t requests = intern_count(&workload->requests);
     size_t streams = intern_count(&workload->streams);
-    if (streams < 2 && trial->setup.cluster->pools.count < 2)
+    if (streams < 2 && run->config.cluster->pools.count < 2)
         return;
     struct intern sets = {0};
     uint32_t *set_of = memory_zeroed(requests, sizeof *set_of);
     for (size_t request = 0; request < requests; request++) {
-        pool_set homes = homes_of(trial->setup.cluster, workload_request(workload, request));
+        pool_set homes = homes_of(run->config.cluster, workload_request(workload, request));
         set_of[request] = intern_add(&sets, &homes, sizeof homes);
     }
     struct demand *demands = memory_zeroed(streams + intern_count(&sets), sizeof *demands);
     for (const struct job *job = workload->jobs.items;
          job < workload->jobs.items + workload->jobs.count; job++) {
-        if (trial->schedule.rejections[job->request])
+        if (run->schedule.rejections[job->request])
             continue;
         add_job(&demands[job->stream], job, workload_request(workload, job->request));
         add_job(&demands[streams + set_of[job->request]], job,
                 workload_request(workload, job->request));
     }
-    warn_of_pools(trial, &sets, demands + streams, warnings);
-    warn_of_streams(trial, demands, warnings);
+    warn_of_pools(run, &sets, demands + streams, warnings);
+    warn_of_streams(run, demands, warnings);
     free(demands);
     free(set_of);
     intern_free(&sets);

@@ -5,4 +5,4 @@
 
 // Warns of pools that are overloaded by the jobs which can run nowhere else, and of streams that
 // overload the cluster for as long as they last. The trial must have been screened or run.
-void warn_of_hot_spots(const struct trial *trial, struct warnings *warnings);
+void warn_of_hot_spots(const struct replication *run, struct warnings *warnings);

@@ -24,7 +24,7 @@ static json_t *describe_pool(const struct pool *pool)
                   "partitions", "features", "memory_mib", "most_memory_mib");
     json_put_number(object, "nodes", 0);
     json_put_number(object, "cpus", in_wholes(pool->cpus));
-    json_put_number(object, "threads", (double)most(pool->threads, 1));
+    json_put_number(object, "threads", (double)max_i64(pool->threads, 1));
     json_put_number(object, "gpus", pool->gpus);
     json_put_number(object, "devices", pool_devices(pool));
     json_put_number(object, "oversubscribe", in_wholes(pool_bookable_each(pool)));
@@ -88,7 +88,7 @@ static struct stream_totals *totals_by_stream(const struct workload *workload)
     struct stream_totals *all = memory_zeroed(intern_count(&workload->streams), sizeof *all);
     for (size_t index = 0; index < workload->jobs.count; index++) {
         const struct job *job = &workload->jobs.items[index];
-        struct total total = request_total(workload_request(workload, job->request));
+        struct request_totals total = request_total(workload_request(workload, job->request));
         struct stream_totals *totals = &all[job->stream];
         if (totals->jobs++ == 0)
             totals->first = job->submit;

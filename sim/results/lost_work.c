@@ -11,9 +11,9 @@ struct work {
     double time, cpus, gpus;
 };
 
-static enum loss loss_of(const struct trial *trial, size_t index)
+static enum loss loss_of(const struct replication *run, size_t index)
 {
-    enum job_state state = schedule_prospect(&trial->schedule, index);
+    enum job_state state = schedule_prospect(&run->schedule, index);
     if (state == JOB_REJECTED)
         return LOSS_REJECTED;
     if (state == JOB_FAILED)
@@ -22,9 +22,9 @@ static enum loss loss_of(const struct trial *trial, size_t index)
         return LOSS_NONE;
 
     // A job that would have hit its limit at full speed too is not the cluster's fault.
-    const struct job *job = &trial->workload.jobs.items[index];
-    const struct terms *terms = request_terms(workload_request(&trial->workload, job->request));
-    if (length_with(terms->checkpoint, job->runtime) > job->limit)
+    const struct job *job = &run->workload.jobs.items[index];
+    const struct request_ext *ext = request_ext(workload_request(&run->workload, job->request));
+    if (length_with(ext->checkpoint, job->runtime) > job->limit)
         return LOSS_NONE;
     return LOSS_SLOWED;
 }
@@ -35,10 +35,10 @@ static bool is_unfinished(enum job_state state)
 }
 
 // Spares the many runs that lose nothing a pass over their jobs.
-static bool may_lose_work(const struct trial *trial)
+static bool may_lose_work(const struct replication *run)
 {
-    const struct schedule *schedule = &trial->schedule;
-    return trial->load.never_fitting > 0 || schedule->failures || schedule->added ||
+    const struct schedule *schedule = &run->schedule;
+    return run->load.never_fitting > 0 || schedule->failures || schedule->added ||
            schedule->cut_off;
 }
 
@@ -51,8 +51,8 @@ static void add_work(struct work *sum, struct work part)
 
 static struct work work_of(const struct workload *workload, const struct job *job)
 {
-    struct total size = request_total(workload_request(workload, job->request));
-    double time = (double)most(least(job_duration(job), job->cancel - job->submit), 0);
+    struct request_totals size = request_total(workload_request(workload, job->request));
+    double time = (double)max_i64(min_i64(job_duration(job), job->cancel - job->submit), 0);
     return (struct work){.time = time, .cpus = size.cpus * time, .gpus = size.gpus * time};
 }
 
@@ -65,18 +65,18 @@ static double share_of(struct work part, struct work all)
     return fmax(ratio(part.cpus, all.cpus), ratio(part.gpus, all.gpus));
 }
 
-void lost_work_add(json_t *figures, const struct trial *trial, size_t first)
+void lost_work_add(json_t *figures, const struct replication *run, size_t first)
 {
     struct work all = {0};
     struct work by_loss[LOSS_NONE + 1] = {0};
     struct work foreseen = {0};
-    size_t end = may_lose_work(trial) ? trial->schedule.submitted : first;
+    size_t end = may_lose_work(run) ? run->schedule.submitted : first;
     for (size_t index = first; index < end; index++) {
-        struct work work = work_of(&trial->workload, &trial->workload.jobs.items[index]);
-        enum loss loss = loss_of(trial, index);
+        struct work work = work_of(&run->workload, &run->workload.jobs.items[index]);
+        enum loss loss = loss_of(run, index);
         add_work(&all, work);
         add_work(&by_loss[loss], work);
-        if (loss != LOSS_NONE && is_unfinished(trial->schedule.states[index]))
+        if (loss != LOSS_NONE && is_unfinished(run->schedule.states[index]))
             add_work(&foreseen, work);
     }
 

@@ -7,4 +7,4 @@
 
 // Adds `lost_work`, of the jobs from number `first` on. Where `until` stopped the clock, those
 // that were bound to be lost count too.
-void lost_work_add(json_t *figures, const struct trial *trial, size_t first);
+void lost_work_add(json_t *figures, const struct replication *run, size_t first);

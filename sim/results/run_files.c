@@ -10,22 +10,21 @@
 #include "sim/results/user_series.h"
 #include "workloads/traces/workload_write.h"
 
-static const char *reason_for(const struct trial *trial, size_t job)
+static const char *reason_for(const struct replication *run, size_t job)
 {
-    switch (trial->schedule.states[job]) {
+    switch (run->schedule.states[job]) {
     case JOB_REJECTED:
-        return trial->schedule.rejections[trial->workload.jobs.items[job].request];
+        return run->schedule.rejections[run->workload.jobs.items[job].request];
     case JOB_TIMEOUT:
-        return schedule_added(&trial->schedule, job) == 0 ||
-                       trial->workload.jobs.items[job].runtime >
-                           trial->workload.jobs.items[job].limit
+        return schedule_added(&run->schedule, job) == 0 ||
+                       run->workload.jobs.items[job].runtime > run->workload.jobs.items[job].limit
                    ? "reached its limit"
                    : "slowed, it reached its limit";
     case JOB_FAILED:
-        return FAILURE_WORDS[trial->schedule.failures[job]];
+        return FAILURE_WORDS[run->schedule.failures[job]];
     case JOB_CANCELLED:
-        return trial->schedule.outcomes[job].start == NEVER ? "cancelled while waiting"
-                                                            : "cancelled after it had started";
+        return run->schedule.outcomes[job].start == NEVER ? "cancelled while waiting"
+                                                          : "cancelled after it had started";
     default:
         return "";
     }
@@ -36,12 +35,11 @@ static const char *reason_for(const struct trial *trial, size_t job)
 static void write_mean_task(const struct request *request, FILE *file)
 {
     struct request mean = *request;
-    const struct terms *terms = request_terms(request);
-    for (const struct request *group = terms->next; terms->strategy && group;
-         group = group->terms->next)
+    const struct request_ext *ext = request_ext(request);
+    for (const struct request *group = ext->next; ext->strategy && group; group = group->ext->next)
         mean.tasks += group->tasks;
-    if (terms->sbatch || terms->bundles) {
-        struct total total = request_total(request);
+    if (ext->sbatch || ext->bundles) {
+        struct request_totals total = request_total(request);
         mean.cpus = llround(fmin(total.cpus / (double)mean.tasks, (double)AMOUNT_MAX));
         mean.memory = llround(fmin(total.memory / (double)mean.tasks, (double)MEMORY_MAX));
         mean.gpus = llround(fmin(total.gpus / (double)mean.tasks, (double)AMOUNT_MAX));
@@ -49,9 +47,9 @@ static void write_mean_task(const struct request *request, FILE *file)
     write_job_size(&mean, file);
 }
 
-static void write_jobs(const struct trial *trial, const struct job_ids *ids, FILE *file)
+static void write_jobs(const struct replication *run, const struct job_ids *ids, FILE *file)
 {
-    const struct schedule *schedule = &trial->schedule;
+    const struct schedule *schedule = &run->schedule;
     uint32_t *attempts = memory_zeroed(schedule->submitted, sizeof *attempts);
     for (size_t index = 0; index < schedule->history.attempts.count; index++)
         attempts[schedule->history.attempts.items[index].job]++;
@@ -59,19 +57,19 @@ static void write_jobs(const struct trial *trial, const struct job_ids *ids, FIL
           "limit,run_time_added,attempts,recorded_wait\n",
           file);
     for (size_t index = 0; index < schedule->submitted; index++) {
-        const struct job *job = &trial->workload.jobs.items[index];
+        const struct job *job = &run->workload.jobs.items[index];
         bool rejected = schedule->states[index] == JOB_REJECTED;
-        write_job_owner(&trial->workload, ids, index, file);
+        write_job_owner(&run->workload, ids, index, file);
         write_time(job->submit, file, ',');
         write_time(schedule->outcomes[index].start, file, ',');
         write_time(schedule->outcomes[index].end, file, ',');
         csv_put_plain(file, JOB_STATE_NAMES[schedule->states[index]], ',');
-        csv_put_text(file, reason_for(trial, index), ',');
+        csv_put_text(file, reason_for(run, index), ',');
         write_time(rejected || job->already_running
                        ? NEVER
                        : schedule_wait_end(schedule, index) - job->submit,
                    file, ',');
-        write_mean_task(workload_request(&trial->workload, job->request), file);
+        write_mean_task(workload_request(&run->workload, job->request), file);
         write_time(job->runtime, file, ',');
         write_time(job->limit, file, ',');
         write_time(llround(schedule_added(schedule, index)), file, ',');
@@ -91,10 +89,10 @@ static struct phrase mebibytes(double bytes)
 struct lot {
     int64_t tasks, cpus;
     double memory;
-    ARRAY(struct share) shares; // in order of device
+    ARRAY(struct device_alloc) shares; // in order of device
 };
 
-static void add_share(struct lot *lot, struct share share)
+static void add_share(struct lot *lot, struct device_alloc share)
 {
     size_t place = lot->shares.count;
     while (place > 0 && lot->shares.items[place - 1].device > share.device)
@@ -110,24 +108,27 @@ static void add_share(struct lot *lot, struct share share)
 }
 
 // False if the node has had its row, with an earlier berth. Only bundles have several on one.
-static bool gather(const struct trial *trial, const struct berth *berth, struct lot *lot)
+static bool gather(const struct replication *run, const struct attempt_node *attempt_node,
+                   struct lot *lot)
 {
-    const struct history *history = &trial->schedule.history;
-    const struct attempt *attempt = &history->attempts.items[berth->attempt];
+    const struct history *history = &run->schedule.history;
+    const struct attempt *attempt = &history->attempts.items[attempt_node->attempt];
     const struct request *request =
-        workload_request(&trial->workload, trial->workload.jobs.items[attempt->job].request);
-    const struct berth *each =
-        request_is_bundled(request) ? &history->berths.items[attempt->first_berth] : berth;
-    const struct berth *end = each + (request_is_bundled(request) ? attempt->berth_count : 1);
+        workload_request(&run->workload, run->workload.jobs.items[attempt->job].request);
+    const struct attempt_node *each =
+        request_is_bundled(request) ? &history->attempt_nodes.items[attempt->first_attempt_node]
+                                    : attempt_node;
+    const struct attempt_node *end =
+        each + (request_is_bundled(request) ? attempt->attempt_node_count : 1);
     *lot = (struct lot){.shares = lot->shares};
     for (lot->shares.count = 0; each < end; each++) {
-        if (each->node != berth->node)
+        if (each->node != attempt_node->node)
             continue;
-        if (each < berth)
+        if (each < attempt_node)
             return false;
         const struct request *part = request_part(request, each->part);
         struct need need =
-            request_need(part, cluster_pool_of(trial->setup.cluster, each->node), each->tasks);
+            request_need(part, cluster_pool_of(run->config.cluster, each->node), each->tasks);
         lot->tasks += each->tasks;
         lot->cpus += need.cpus;
         lot->memory += (double)need.memory;
@@ -137,18 +138,19 @@ static bool gather(const struct trial *trial, const struct berth *berth, struct 
     return true;
 }
 
-static void write_allocations(const struct trial *trial, const struct job_ids *ids, FILE *file)
+static void write_allocations(const struct replication *run, const struct job_ids *ids, FILE *file)
 {
-    const struct history *history = &trial->schedule.history;
+    const struct history *history = &run->schedule.history;
     struct lot lot = {0};
     fputs("job,node,start,end,tasks,cpus,memory_mib,devices\n", file);
-    for (const struct berth *berth = history->berths.items;
-         berth < history->berths.items + history->berths.count; berth++) {
-        const struct attempt *attempt = &history->attempts.items[berth->attempt];
-        if (!gather(trial, berth, &lot))
+    for (const struct attempt_node *attempt_node = history->attempt_nodes.items;
+         attempt_node < history->attempt_nodes.items + history->attempt_nodes.count;
+         attempt_node++) {
+        const struct attempt *attempt = &history->attempts.items[attempt_node->attempt];
+        if (!gather(run, attempt_node, &lot))
             continue;
         csv_put_text(file, job_id(ids, attempt->job), ',');
-        csv_put_text(file, trial->setup.cluster->nodes.items[berth->node].name, ',');
+        csv_put_text(file, run->config.cluster->nodes.items[attempt_node->node].name, ',');
         write_time(attempt->start, file, ',');
         write_time(attempt->end, file, ',');
         csv_put_plain(file, exact_count(lot.tasks).text, ',');
@@ -165,33 +167,33 @@ static void write_allocations(const struct trial *trial, const struct job_ids *i
     array_free(&lot.shares);
 }
 
-static void write_users(const struct trial *trial, const struct job_ids *ids, FILE *file)
+static void write_users(const struct replication *run, const struct job_ids *ids, FILE *file)
 {
     (void)ids;
-    user_series_write(trial, file);
+    user_series_write(run, file);
 }
 
-static void write_outages(const struct trial *trial, const struct job_ids *ids, FILE *file)
+static void write_outages(const struct replication *run, const struct job_ids *ids, FILE *file)
 {
     (void)ids;
-    const struct history *history = &trial->schedule.history;
+    const struct history *history = &run->schedule.history;
     fputs("time,node,state\n", file);
     for (const struct downtime *each = history->downtimes.items;
          each < history->downtimes.items + history->downtimes.count; each++) {
         write_time(each->time, file, ',');
-        csv_put_text(file, trial->setup.cluster->nodes.items[each->node].name, ',');
+        csv_put_text(file, run->config.cluster->nodes.items[each->node].name, ',');
         csv_put_plain(file, each->is_down ? "down" : "up", '\n');
     }
 }
 
-static void write_timeline(const struct trial *trial, const struct job_ids *ids, FILE *file)
+static void write_timeline(const struct replication *run, const struct job_ids *ids, FILE *file)
 {
     (void)ids;
     fputs("time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause,idle_gpus\n",
           file);
     size_t next_blame = 0;
-    for (size_t index = 0; index < trial->schedule.history.moments.count; index++) {
-        const struct moment *moment = &trial->schedule.history.moments.items[index];
+    for (size_t index = 0; index < run->schedule.history.moments.count; index++) {
+        const struct moment *moment = &run->schedule.history.moments.items[index];
         write_time(moment->time, file, ',');
         csv_put_plain(file, exact_count(moment->waiting).text, ',');
         csv_put_plain(file, exact_count(moment->running).text, ',');
@@ -201,15 +203,15 @@ static void write_timeline(const struct trial *trial, const struct job_ids *ids,
         csv_put_plain(file, exact_amount(llround(moment->booked)).text, ',');
         csv_put_plain(file, exact_amount(llround(moment->busy)).text, ',');
         csv_put_plain(file, CAUSE_NAMES[moment->idle_cause], ',');
-        idle_blame_write(&trial->schedule.history, &next_blame, moment->time, file);
+        idle_blame_write(&run->schedule.history, &next_blame, moment->time, file);
         fputc('\n', file);
     }
 }
 
-static void write_nodes(const struct trial *trial, const struct job_ids *ids, FILE *file)
+static void write_nodes(const struct replication *run, const struct job_ids *ids, FILE *file)
 {
     (void)ids;
-    const struct cluster *cluster = trial->setup.cluster;
+    const struct cluster *cluster = run->config.cluster;
     fputs("node,pool,cpus,memory_mib,gpus,gpu_model,devices,bookable\n", file);
     for (size_t node = 0; node < cluster->nodes.count; node++) {
         const struct pool *pool = cluster_pool_of(cluster, node);
@@ -225,22 +227,22 @@ static void write_nodes(const struct trial *trial, const struct job_ids *ids, FI
     }
 }
 
-bool run_files_write(const struct trial *trial, struct folder *folder, struct warnings *warnings,
-                     struct error *error)
+bool run_files_write(const struct replication *run, struct folder *folder,
+                     struct warnings *warnings, struct error *error)
 {
     static const struct {
         const char *name;
-        void (*write)(const struct trial *trial, const struct job_ids *ids, FILE *file);
+        void (*write)(const struct replication *run, const struct job_ids *ids, FILE *file);
     } FILES[] = {{"jobs.csv", write_jobs},         {"allocations.csv", write_allocations},
                  {"timeline.csv", write_timeline}, {"nodes.csv", write_nodes},
                  {"users.csv", write_users},       {"outages.csv", write_outages}};
-    size_t wanted = LENGTH(FILES) - !cluster_has_failures(trial->setup.cluster);
+    size_t wanted = LENGTH(FILES) - !cluster_has_failures(run->config.cluster);
     struct job_ids ids;
-    job_ids_init(&ids, &trial->workload, warnings);
+    job_ids_init(&ids, &run->workload, warnings);
     size_t written = 0;
     for (FILE *file; written < wanted && (file = folder_add(folder, FILES[written].name, error));
          written++)
-        FILES[written].write(trial, &ids, file);
+        FILES[written].write(run, &ids, file);
     job_ids_free(&ids);
     return written == wanted;
 }

@@ -5,5 +5,5 @@
 #include "sim/engine/replication.h"
 
 // jobs.csv, allocations.csv, timeline.csv, nodes.csv, users.csv; and outages.csv if nodes can fail.
-bool run_files_write(const struct trial *trial, struct folder *folder, struct warnings *warnings,
-                     struct error *error);
+bool run_files_write(const struct replication *run, struct folder *folder,
+                     struct warnings *warnings, struct error *error);

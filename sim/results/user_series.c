@@ -20,10 +20,10 @@ struct series {
     struct stretch stretches[USERS_KEPT + 1][STRETCHES];
 };
 
-static void choose_users(struct series *series, const struct trial *trial)
+static void choose_users(struct series *series, const struct replication *run)
 {
-    size_t users = intern_count(&trial->workload.users);
-    const double *used = trial->schedule.usage.by_user;
+    size_t users = intern_count(&run->workload.users);
+    const double *used = run->schedule.usage.by_user;
     bool *is_taken = memory_zeroed(users, sizeof *is_taken);
     for (; series->count < USERS_KEPT && series->count < users; series->count++) {
         uint32_t heaviest = NO_INDEX;
@@ -40,39 +40,40 @@ static void choose_users(struct series *series, const struct trial *trial)
         series->rows[series->users[row]] = (uint8_t)row;
 }
 
-static double held_by(const struct trial *trial, const struct attempt *attempt, bool by_gpus)
+static double held_by(const struct replication *run, const struct attempt *attempt, bool by_gpus)
 {
-    const struct history *history = &trial->schedule.history;
+    const struct history *history = &run->schedule.history;
     const struct request *request =
-        workload_request(&trial->workload, trial->workload.jobs.items[attempt->job].request);
+        workload_request(&run->workload, run->workload.jobs.items[attempt->job].request);
     int64_t held = 0;
-    for (size_t index = 0; index < attempt->berth_count; index++) {
-        const struct berth *berth = &history->berths.items[attempt->first_berth + index];
-        for (size_t share = 0; share < berth->share_count; share++)
-            held += history->shares.items[berth->first_share + share].amount;
-        held += by_gpus
-                    ? 0
-                    : request_need(request_part(request, berth->part),
-                                   cluster_pool_of(trial->setup.cluster, berth->node), berth->tasks)
-                          .booked_cpus;
+    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
+        const struct attempt_node *attempt_node =
+            &history->attempt_nodes.items[attempt->first_attempt_node + index];
+        for (size_t share = 0; share < attempt_node->share_count; share++)
+            held += history->shares.items[attempt_node->first_share + share].amount;
+        held += by_gpus ? 0
+                        : request_need(request_part(request, attempt_node->part),
+                                       cluster_pool_of(run->config.cluster, attempt_node->node),
+                                       attempt_node->tasks)
+                              .booked_cpus;
     }
     return in_wholes(held);
 }
 
-static void fill(struct series *series, const struct trial *trial)
+static void fill(struct series *series, const struct replication *run)
 {
-    const struct schedule *schedule = &trial->schedule;
-    const struct job *jobs = trial->workload.jobs.items;
-    bool by_gpus = sizes_count_gpus(&trial->workload);
+    const struct schedule *schedule = &run->schedule;
+    const struct job *jobs = run->workload.jobs.items;
+    bool by_gpus = sizes_count_gpus(&run->workload);
     for (size_t index = 0; index < schedule->history.attempts.count; index++) {
         const struct attempt *attempt = &schedule->history.attempts.items[index];
-        double held = held_by(trial, attempt, by_gpus);
-        int64_t end = least(attempt->end, schedule->makespan);
+        double held = held_by(run, attempt, by_gpus);
+        int64_t end = min_i64(attempt->end, schedule->makespan);
         for (int64_t stretch = attempt->start / series->width; stretch * series->width < end;
              stretch++)
             series->stretches[series->rows[jobs[attempt->job].user]][stretch].held +=
-                held * (double)(least(end, (stretch + 1) * series->width) -
-                                most(attempt->start, stretch * series->width));
+                held * (double)(min_i64(end, (stretch + 1) * series->width) -
+                                max_i64(attempt->start, stretch * series->width));
     }
     for (size_t job = 0; job < schedule->submitted; job++) {
         if (schedule->states[job] == JOB_REJECTED)
@@ -84,12 +85,12 @@ static void fill(struct series *series, const struct trial *trial)
     }
 }
 
-void user_series_write(const struct trial *trial, FILE *file)
+void user_series_write(const struct replication *run, FILE *file)
 {
     struct series *series = memory_zeroed(1, sizeof *series);
-    series->width = trial->schedule.makespan / STRETCHES + 1;
-    choose_users(series, trial);
-    fill(series, trial);
+    series->width = run->schedule.makespan / STRETCHES + 1;
+    choose_users(series, run);
+    fill(series, run);
     fputs("user,from,to,held,submitted,mean_wait\n", file);
     for (size_t row = 0; row <= series->count; row++) {
         const struct stretch *stretches = series->stretches[row];
@@ -98,7 +99,7 @@ void user_series_write(const struct trial *trial, FILE *file)
             activity += stretches[index].jobs;
         for (int64_t index = 0; activity > 0 && index < STRETCHES; index++) {
             csv_put_text(file,
-                         row < series->count ? intern_at(&trial->workload.users, series->users[row])
+                         row < series->count ? intern_at(&run->workload.users, series->users[row])
                                              : "(the rest)",
                          ',');
             write_time(index * series->width, file, ',');

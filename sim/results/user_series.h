@@ -6,4 +6,4 @@
 #include "sim/engine/replication.h"
 
 // As CSV, for the heaviest users and for the rest together. The trial must have kept its history.
-void user_series_write(const struct trial *trial, FILE *file);
+void user_series_write(const struct replication *run, FILE *file);

@@ -7,7 +7,7 @@ struct calendar {
     const struct doc *streams;    // or NULL
     const struct time_zone *zone; // of the first stream that names one
     int64_t start;
-    struct shelf *shelf;
+    struct file_cache *file_cache;
     struct arena *arena;
 };
 
@@ -58,9 +58,9 @@ static bool start_with_traces(struct calendar *calendar, struct error *error)
     }
     struct cluster no_cluster = {0};
     // A trace may be a pipe, which cannot be read a second time for the run itself.
-    struct draw draw = {.growth = 1, .venue.cluster = &no_cluster, .keeps_traces = true};
+    struct draw draw = {.growth = 1, .submit_context.cluster = &no_cluster, .keeps_traces = true};
     struct workload workload = {0};
-    bool is_built = mix_build(&mix, draw, calendar->shelf, &workload, NULL, error);
+    bool is_built = mix_build(&mix, draw, calendar->file_cache, &workload, NULL, error);
     if (workload.epoch)
         calendar->start = workload.epoch;
     workload_free(&workload);
@@ -118,11 +118,11 @@ static bool resolve_place(struct calendar *calendar, const struct doc **doc,
     return true;
 }
 
-bool calendar_resolve(const struct doc **root, struct mix *mix, struct shelf *shelf,
+bool calendar_resolve(const struct doc **root, struct mix *mix, struct file_cache *file_cache,
                       struct arena *arena, struct error *error)
 {
     const struct doc *workload = doc_get(*root, "workload");
-    struct calendar calendar = {.start = NEVER, .shelf = shelf, .arena = arena};
+    struct calendar calendar = {.start = NEVER, .file_cache = file_cache, .arena = arena};
     calendar.streams = workload ? source_streams(workload, arena) : NULL;
     calendar.zone = first_zone(calendar.streams);
 

@@ -49,6 +49,6 @@ bool head_model_read(struct head_model *model, const struct doc *map, struct err
     if (values[STARTS])
         model->start_gap = (MILLION * DAY + values[STARTS] / 2) / values[STARTS];
     if (values[MEMORY])
-        model->most_running = (values[MEMORY] - values[IDLE_MEMORY]) / values[MEMORY_PER_JOB];
+        model->max_running = (values[MEMORY] - values[IDLE_MEMORY]) / values[MEMORY_PER_JOB];
     return true;
 }

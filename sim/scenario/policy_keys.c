@@ -7,7 +7,7 @@
 
 #define EVERYBODY "default"
 
-enum { MOST_ATTEMPTS = 100000 };
+enum { ATTEMPTS_LIMIT = 100000 };
 
 static const char *const OWN_KEYS[] = {"preset",  "ageing", "half_life",    "shares", "quotas",
                                        "preempt", "depth",  "max_attempts", "users"};
@@ -36,7 +36,7 @@ static uint32_t choose_preset(const struct doc *name, struct error *error)
 }
 
 static bool read_rules(struct policy *policy, const struct doc *doc,
-                       const struct premises *premises, struct error *error)
+                       const struct cluster_config *cluster_config, struct error *error)
 {
     const char *keys[POLICY_PARTS + LENGTH(OWN_KEYS)];
     memcpy(keys, OWN_KEYS, sizeof OWN_KEYS);
@@ -49,8 +49,8 @@ static bool read_rules(struct policy *policy, const struct doc *doc,
     if (preset == NO_INDEX)
         return false;
     *policy = policy_preset(preset);
-    policy->slurm = premises->site ? premises->tuning : policy->slurm;
-    if (premises->lacks_backfill && policy_follows(policy, POLICY_BACKFILL, "whole-node"))
+    policy->slurm = cluster_config->slurm_config ? cluster_config->tuning : policy->slurm;
+    if (cluster_config->lacks_backfill && policy_follows(policy, POLICY_BACKFILL, "whole-node"))
         policy->rules[POLICY_BACKFILL] = names_find(policy_rules(POLICY_BACKFILL), "none");
     for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
         const struct doc *rule = doc_get(doc, POLICY_PART_NAMES[part]);
@@ -151,19 +151,20 @@ static bool check_meaning(const struct policy *policy, const struct doc *doc, st
 }
 
 bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
-                      const struct premises *premises, struct arena *arena, struct error *error)
+                      const struct cluster_config *cluster_config, struct arena *arena,
+                      struct error *error)
 {
     const struct doc *shares = doc_get(doc, "shares");
     const struct doc *quotas = doc_get(doc, "quotas");
     const struct doc *preempt = doc_get(doc, "preempt");
     *max_attempts = USUAL_MAX_ATTEMPTS;
-    return read_rules(policy, doc, premises, error) && check_meaning(policy, doc, error) &&
+    return read_rules(policy, doc, cluster_config, error) && check_meaning(policy, doc, error) &&
            value_read_key(&AGEING, doc, &policy->ageing, error) &&
            value_read_key(&HALF_LIFE, doc, &policy->half_life, error) &&
            value_read_key(&USERS, doc, &policy->slurm.users, error) &&
            value_read_key(&DEPTH, doc, &policy->depth, error) &&
            value_read_key(&MAX_ATTEMPTS, doc, max_attempts, error) &&
-           (*max_attempts <= MOST_ATTEMPTS ||
+           (*max_attempts <= ATTEMPTS_LIMIT ||
             fail_at(error, doc_get(doc, MAX_ATTEMPTS.name)->origin,
                     "max_attempts: at most 100,000")) &&
            (!shares || read_shares(policy, shares, arena, error)) &&

@@ -8,4 +8,5 @@ enum { USUAL_MAX_ATTEMPTS = 100 };
 // `doc` may be NULL. The policy borrows from the tree and the arena. `max_attempts` is no business
 // of the scheduler's.
 bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
-                      const struct premises *premises, struct arena *arena, struct error *error);
+                      const struct cluster_config *cluster_config, struct arena *arena,
+                      struct error *error);

@@ -68,7 +68,9 @@ static const struct doc *resolved(const struct scenario *scenario, struct arena 
         {"until", doc_get(scenario->root, "until")},
         {"warmup", doc_get(scenario->root, "warmup")},
         {"cluster",
-         with_file(cluster, premises_file(cluster) ? absolute(premises_file(cluster), arena) : NULL,
+         with_file(cluster,
+                   cluster_config_file(cluster) ? absolute(cluster_config_file(cluster), arena)
+                                                : NULL,
                    arena)},
         {"policy", resolved_policy(&scenario->policy, doc_get(scenario->root, "policy"), arena)},
         {"head", doc_get(scenario->root, "head")},
@@ -89,35 +91,35 @@ char *scenario_yaml(const struct scenario *scenario, struct error *error)
 }
 
 // Puts the checksum of the file that `map` names under `key` in place of its path.
-static bool by_contents(const struct doc **map, const char *key, struct shelf *shelf,
+static bool by_contents(const struct doc **map, const char *key, struct file_cache *file_cache,
                         struct arena *arena, struct error *error)
 {
     const struct doc *path = doc_get(*map, key);
     if (!path || path->kind != DOC_TEXT)
         return true;
     struct file_facts facts;
-    if (!shelf_facts(shelf, doc_path(path, arena), &path->origin, &facts, error))
+    if (!file_cache_facts(file_cache, doc_path(path, arena), &path->origin, &facts, error))
         return false;
     *map = doc_with(arena, *map, key,
                     text_of(arena, phrase_of("%llx", (unsigned long long)facts.checksum).text));
     return true;
 }
 
-bool scenario_digest(const struct scenario *scenario, struct shelf *shelf, uint64_t *digest,
-                     struct error *error)
+bool scenario_digest(const struct scenario *scenario, struct file_cache *file_cache,
+                     uint64_t *digest, struct error *error)
 {
     struct arena arena = {0};
     const struct doc *root = doc_with(&arena, resolved(scenario, &arena), "replications", NULL);
     const struct doc *cluster = doc_get(scenario->root, "cluster");
-    const struct doc *contents =
-        text_of(&arena, phrase_of("%llx", (unsigned long long)scenario->premises.digest).text);
+    const struct doc *contents = text_of(
+        &arena, phrase_of("%llx", (unsigned long long)scenario->cluster_config.digest).text);
     root = doc_with(&arena, root, "cluster",
-                    with_file(cluster, premises_file(cluster) ? contents : NULL, &arena));
+                    with_file(cluster, cluster_config_file(cluster) ? contents : NULL, &arena));
     const struct doc *streams = source_streams(doc_get(scenario->root, "workload"), &arena);
     bool known = true;
     for (size_t index = 0; known && streams && index < streams->count; index++) {
         struct doc_item stream = streams->items[index];
-        known = by_contents(&stream.value, "trace", shelf, &arena, error);
+        known = by_contents(&stream.value, "trace", file_cache, &arena, error);
         if (stream.value != streams->items[index].value)
             streams = doc_with(&arena, streams, stream.key, stream.value);
     }

@@ -8,5 +8,5 @@ char *scenario_yaml(const struct scenario *scenario, struct error *error);
 
 // Equal for scenarios whose replications are the same runs. Files count by their contents, not by
 // their paths, so the shelf must record.
-bool scenario_digest(const struct scenario *scenario, struct shelf *shelf, uint64_t *digest,
-                     struct error *error);
+bool scenario_digest(const struct scenario *scenario, struct file_cache *file_cache,
+                     uint64_t *digest, struct error *error);

@@ -77,18 +77,18 @@ static bool check_version(const struct doc *root, struct error *error)
                     (long long)version, SCENARIO_FORMAT));
 }
 
-bool scenario_read(struct scenario *scenario, const struct doc *root, struct shelf *shelf,
+bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *file_cache,
                    struct error *error)
 {
     *scenario = (struct scenario){.seed = 1, .until = NEVER};
-    if (!source_add_machine(&root, shelf, &scenario->arena, error))
+    if (!source_add_machine(&root, file_cache, &scenario->arena, error))
         return false;
     const struct doc *workload = doc_get(root, "workload");
     if (!job_scripts_inline(&workload, &scenario->arena, error))
         return false;
     root = workload ? doc_with(&scenario->arena, root, "workload", workload) : root;
     scenario->root = root;
-    if (!calendar_resolve(&root, &scenario->mix, shelf, &scenario->arena, error))
+    if (!calendar_resolve(&root, &scenario->mix, file_cache, &scenario->arena, error))
         return false;
 
     const struct doc *cluster = doc_get(root, "cluster");
@@ -96,10 +96,10 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
     scenario->has_cluster = cluster;
     scenario->has_workload = workload;
     return check_version(root, error) && doc_check_keys(root, NAMES(KEYS), "scenario key", error) &&
-           (!cluster ||
-            premises_read(&scenario->premises, cluster, shelf, &scenario->arena, error)) &&
+           (!cluster || cluster_config_read(&scenario->cluster_config, cluster, file_cache,
+                                            &scenario->arena, error)) &&
            policy_keys_read(&scenario->policy, &scenario->max_attempts, doc_get(root, "policy"),
-                            &scenario->premises, &scenario->arena, error) &&
+                            &scenario->cluster_config, &scenario->arena, error) &&
            head_model_read(&scenario->head, doc_get(root, "head"), error) &&
            (!workload || read_workload(scenario, workload, error)) &&
            read_run(scenario, root, error);
@@ -107,13 +107,13 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct she
 
 void scenario_free(struct scenario *scenario)
 {
-    cluster_free(&scenario->premises.cluster);
+    cluster_free(&scenario->cluster_config.cluster);
     arena_free(&scenario->arena);
 }
 
 bool scenario_is_random(const struct scenario *scenario)
 {
-    const struct cluster *cluster = &scenario->premises.cluster;
+    const struct cluster *cluster = &scenario->cluster_config.cluster;
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
         if (cluster->pools.items[pool].time_to_failure)
             return true;

@@ -12,7 +12,7 @@ enum { SCENARIO_FORMAT = 1, MAX_REPLICATIONS = 10000 };
 struct scenario {
     const struct doc *root;
     bool has_cluster, has_workload;
-    struct premises premises;
+    struct cluster_config cluster_config;
     struct policy policy;
     int64_t max_attempts;
     struct head_model head;
@@ -25,21 +25,22 @@ struct scenario {
 };
 
 // The scenario borrows from the tree. The caller frees it, even after a failure.
-bool scenario_read(struct scenario *scenario, const struct doc *root, struct shelf *shelf,
+bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *file_cache,
                    struct error *error);
 void scenario_free(struct scenario *scenario);
 
-static inline struct venue scenario_venue(const struct scenario *scenario)
+static inline struct submit_context scenario_submit_context(const struct scenario *scenario)
 {
-    return (struct venue){&scenario->premises.cluster, scenario->premises.site,
-                          policy_tells_users_apart(&scenario->policy)};
+    return (struct submit_context){&scenario->cluster_config.cluster,
+                                   scenario->cluster_config.slurm_config,
+                                   policy_tells_users_apart(&scenario->policy)};
 }
 
 // For the scheduler's own random choices.
 static inline uint64_t scenario_scheduler_seed(const struct scenario *scenario,
                                                uint32_t replication)
 {
-    return scramble(scenario->seed) + replication;
+    return mix64(scenario->seed) + replication;
 }
 
 // Whether replications can differ.

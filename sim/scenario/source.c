@@ -54,7 +54,7 @@ static const char *part_of_scenario(const struct text *text)
     if (has_ending(text->path, ".yaml") || has_ending(text->path, ".yml") ||
         has_ending(text->path, ".json") || text->bytes[0] == '{')
         return NULL;
-    if (premises_recognise(text))
+    if (cluster_config_recognise(text))
         return "cluster";
     bool is_table = has_ending(text->path, ".csv") || has_ending(text->path, ".tsv");
     return is_table || trace_is_recognised(text) ? "workload" : NULL;
@@ -71,7 +71,7 @@ static bool not_found(const char *name, struct error *error)
     return false;
 }
 
-bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
+bool source_load(const char *name, struct file_cache *file_cache, struct arena *arena,
                  const struct doc **root, struct error *error)
 {
     struct stat status;
@@ -86,7 +86,7 @@ bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
     if (is_folder)
         return fail(error, "%s is a folder; name a file, such as the scenario.yaml of a result",
                     name);
-    const struct text *text = shelf_text(shelf, name, NULL, error);
+    const struct text *text = file_cache_text(file_cache, name, NULL, error);
     if (!text)
         return false;
     if (strncmp(text->bytes, "#!", 2) == 0 && strstr(text->bytes, "\n#SBATCH"))
@@ -128,7 +128,7 @@ const struct doc *source_streams(const struct doc *workload, struct arena *arena
     return workload;
 }
 
-bool source_add_machine(const struct doc **root, struct shelf *shelf, struct arena *arena,
+bool source_add_machine(const struct doc **root, struct file_cache *file_cache, struct arena *arena,
                         struct error *error)
 {
     const struct doc *cluster = doc_get(*root, "cluster");
@@ -141,7 +141,7 @@ bool source_add_machine(const struct doc **root, struct shelf *shelf, struct are
         if (!trace || trace->kind != DOC_TEXT || !*trace->text)
             continue;
         struct file_facts facts;
-        if (!shelf_facts(shelf, doc_path(trace, arena), &trace->origin, &facts, error))
+        if (!file_cache_facts(file_cache, doc_path(trace, arena), &trace->origin, &facts, error))
             return false;
         if (facts.machine_cpus == 0)
             continue;

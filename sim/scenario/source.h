@@ -6,7 +6,7 @@
 #include "workloads/file_cache.h"
 
 // The tree is a map, and lives in `arena`. It borrows `name`.
-bool source_load(const char *name, struct shelf *shelf, struct arena *arena,
+bool source_load(const char *name, struct file_cache *file_cache, struct arena *arena,
                  const struct doc **root, struct error *error);
 
 // Whether this `workload` is the keys of a single stream, named `trace` after its first.
@@ -17,5 +17,5 @@ const struct doc *source_streams(const struct doc *workload, struct arena *arena
 
 // Gives a tree without a cluster the machine of its SWF log, if it has one, as the pool `machine`.
 // A pool of that name that lacks `cpus` gets the log's too.
-bool source_add_machine(const struct doc **root, struct shelf *shelf, struct arena *arena,
+bool source_add_machine(const struct doc **root, struct file_cache *file_cache, struct arena *arena,
                         struct error *error);

@@ -15,7 +15,7 @@ static void read_line(struct journal *journal, char *line)
     uint64_t checksum = strtoull(rest, &rest, 16);
     rest += *rest == ' ';
     rest[strcspn(rest, "\n")] = '\0';
-    if (checksum == scramble_text(key, rest) &&
+    if (checksum == mix64_text(key, rest) &&
         intern_add(&journal->keys, &key, sizeof key) == journal->figures.count)
         array_push(&journal->figures, memory_text(rest));
 }
@@ -61,7 +61,7 @@ bool journal_add(struct journal *journal, uint64_t key, const char *figures, str
     // One call of fprintf holds the stream's lock, so lines never mix.
     return !journal->file ||
            (fprintf(journal->file, "%016" PRIx64 " %016" PRIx64 " %s\n", key,
-                    scramble_text(key, figures), figures) > 0 &&
+                    mix64_text(key, figures), figures) > 0 &&
             fflush(journal->file) == 0) ||
            cannot_write(journal, error);
 }

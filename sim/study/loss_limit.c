@@ -5,7 +5,7 @@
 
 #include "base/util/array.h"
 
-#define MOST_WORK_LOST 0.01
+#define MAX_WORK_LOST 0.01
 
 // A kind of loss: its share of the work, and the counts of jobs by which a goal may bound it too.
 struct loss {
@@ -59,5 +59,5 @@ bool exceeds_loss_limit(const json_t *summary, struct goals goals)
     }
 
     // One share may be of the CPU time and another of the GPU time, so their sum can overstate.
-    return unbounded > MOST_WORK_LOST && json_figure(summary, "lost_work.total") > MOST_WORK_LOST;
+    return unbounded > MAX_WORK_LOST && json_figure(summary, "lost_work.total") > MAX_WORK_LOST;
 }

@@ -62,7 +62,7 @@ static struct packing_point point_of(struct filling *filling)
 {
     return (struct packing_point){
         filling->offered / filling->capacity, filling->allocated / filling->capacity,
-        outlook_fragmented(filling->shapes.scheduler, filling->shapes.jobs) / filling->capacity};
+        query_fragmented(filling->shapes.scheduler, filling->shapes.jobs) / filling->capacity};
 }
 
 static void offer_all(struct filling *filling, packing_curve *curve)
@@ -90,7 +90,7 @@ static json_t *figures_of_filling(struct filling *filling)
 {
     struct packing_point end = point_of(filling);
     struct capacity capacity = cluster_capacity(&filling->cluster);
-    struct leftover left = outlook_leftover(filling->shapes.scheduler);
+    struct leftover left = query_leftover(filling->shapes.scheduler);
     json_t *figures = figures_of_cluster(&filling->cluster);
     json_put_number(figures, "offered", end.offered);
     json_put_number(figures, "allocated", end.allocated);
@@ -110,10 +110,10 @@ json_t *packing_perform(const struct packing *packing, uint32_t replication, pac
                         struct warnings *warnings, struct error *error)
 {
     const struct scenario *scenario = packing->scenario;
-    struct filling filling = {packing, .cluster = {.pools = scenario->premises.cluster.pools},
-                              .capacity =
-                                  (double)cluster_capacity(&scenario->premises.cluster).bookable};
-    struct dice dice = dice_of(scenario->seed, replication, "pack");
+    struct filling filling = {
+        packing, .cluster = {.pools = scenario->cluster_config.cluster.pools},
+        .capacity = (double)cluster_capacity(&scenario->cluster_config.cluster).bookable};
+    struct rng_streams rngs = rng_streams_init(scenario->seed, replication, "pack");
 
     // A job that overflowed a GPU's memory would fail, and so fill nothing.
     struct policy policy = policy_respecting_gpu_memory(&scenario->policy);
@@ -122,23 +122,23 @@ json_t *packing_perform(const struct packing *packing, uint32_t replication, pac
                   (struct draw){.seed = scenario->seed,
                                 .replication = replication,
                                 .growth = 1,
-                                .venue = scenario_venue(scenario),
+                                .submit_context = scenario_submit_context(scenario),
                                 .is_timeless = true},
-                  packing->shelf, &filling.workload, warnings, error) &&
-        draw_offers(&filling, dice_for(&dice, "jobs"), error)) {
-        for (size_t node = 0; node < scenario->premises.cluster.nodes.count; node++)
-            array_push(&filling.cluster.nodes, scenario->premises.cluster.nodes.items[node]);
-        gsl_ran_shuffle(dice_for(&dice, "nodes"), filling.cluster.nodes.items,
+                  packing->file_cache, &filling.workload, warnings, error) &&
+        draw_offers(&filling, rng_streams_open(&rngs, "jobs"), error)) {
+        for (size_t node = 0; node < scenario->cluster_config.cluster.nodes.count; node++)
+            array_push(&filling.cluster.nodes, scenario->cluster_config.cluster.nodes.items[node]);
+        gsl_ran_shuffle(rng_streams_open(&rngs, "nodes"), filling.cluster.nodes.items,
                         filling.cluster.nodes.count, sizeof(struct node));
-        filling.shapes =
-            shapes_open(&(struct setup){&filling.cluster, &policy, .workload = &filling.workload,
-                                        .seed = scenario_scheduler_seed(scenario, replication)},
-                        true);
+        filling.shapes = shapes_open(
+            &(struct sim_config){&filling.cluster, &policy, .workload = &filling.workload,
+                                 .seed = scenario_scheduler_seed(scenario, replication)},
+            true);
         offer_all(&filling, curve);
         figures = figures_of_filling(&filling);
         shapes_close(&filling.shapes);
     }
-    dice_free(&dice);
+    rng_streams_free(&rngs);
     array_free(&filling.cluster.nodes);
     array_free(&filling.offers);
     workload_free(&filling.workload);

@@ -16,7 +16,7 @@ typedef ARRAY(struct packing_point) packing_curve;
 
 struct packing {
     const struct scenario *scenario;
-    struct shelf *shelf;
+    struct file_cache *file_cache;
     double to; // the share that the jobs offered ask for
 };
 

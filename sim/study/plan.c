@@ -169,12 +169,12 @@ static bool bears(struct plan *plan, size_t point, int percent)
 
 static void add_growth(struct plan *plan, size_t point, json_t *answer)
 {
-    int cap = (int)least(MAX_GROWTH, INT64_C(90) * WORKLOAD_MAX_JOBS /
-                                         most((int64_t)plan->study->first_jobs, 1));
+    int cap = (int)min_i64(MAX_GROWTH, INT64_C(90) * WORKLOAD_MAX_JOBS /
+                                           max_i64((int64_t)plan->study->first_jobs, 1));
     int low = 100;
     int high = 100;
     for (int step = 16; high < cap && high == low; step *= 2)
-        if (bears(plan, point, high = (int)least(low + step, cap)))
+        if (bears(plan, point, high = (int)min_i64(low + step, cap)))
             low = high;
     while (high - low > 1)
         *(bears(plan, point, (low + high) / 2) ? &low : &high) = (low + high) / 2;
@@ -272,8 +272,8 @@ static void search(struct plan *plan, json_t *summary)
 
 static int by_point(const void *a, const void *b)
 {
-    return compare((int64_t)((const struct probe *)a)->point,
-                   (int64_t)((const struct probe *)b)->point);
+    return compare_i64((int64_t)((const struct probe *)a)->point,
+                       (int64_t)((const struct probe *)b)->point);
 }
 
 static const char *shortfall_of(struct plan *plan, const struct probe *probe)

@@ -34,7 +34,7 @@ static struct phrase checksum_of(const struct sweep *sweep, struct shard shard)
 {
     uint64_t checksum = 0;
     for (size_t run = shard.index; run < sweep_runs(sweep); run += shard.count)
-        checksum = scramble_text(checksum, *sweep_run(sweep, run));
+        checksum = mix64_text(checksum, *sweep_run(sweep, run));
     return phrase_of("%" PRIx64, checksum);
 }
 

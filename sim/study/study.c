@@ -61,7 +61,7 @@ static bool read_point(const struct study *study, size_t point, struct scenario 
     const struct doc *root = study->root;
     *scenario = (struct scenario){0};
     return apply_axes(study, point, &root, arena, error) &&
-           scenario_read(scenario, root, study->shelf, error) &&
+           scenario_read(scenario, root, study->file_cache, error) &&
            scenario_check_whole(scenario, study->name, error);
 }
 
@@ -77,8 +77,8 @@ static double gpus_with_nodes(const struct study *study, size_t point, const str
     double gpus = NAN;
     if (apply_axes(study, point, &root, &arena, &ignored) &&
         setting_apply(&root, axis->key, value, axis->origin, &arena, &ignored) &&
-        scenario_read(&scenario, root, study->shelf, &ignored))
-        gpus = in_wholes(cluster_capacity(&scenario.premises.cluster).gpus);
+        scenario_read(&scenario, root, study->file_cache, &ignored))
+        gpus = in_wholes(cluster_capacity(&scenario.cluster_config.cluster).gpus);
     scenario_free(&scenario);
     arena_free(&arena);
     return gpus;
@@ -123,17 +123,18 @@ static bool add_axis(struct study *study, const char *text, struct error *error)
 static bool try_first_point(struct study *study, struct texts goals, struct warnings *warnings,
                             struct error *error)
 {
-    struct trial trial;
-    bool sound = trial_prepare(&trial, &study->first, 0, 1, study->shelf, warnings, error);
+    struct replication trial;
+    bool sound =
+        replication_prepare(&trial, &study->first, 0, 1, study->file_cache, warnings, error);
     if (sound) {
-        trial_screen(&trial);
+        replication_screen(&trial);
         caveats_of_workload(&trial, warnings);
         study->first_jobs = trial.workload.jobs.count;
         json_t *outline = figures_of(&trial);
         sound = goals_parse(&study->goals, goals.items, goals.count, outline, &study->arena, error);
         json_decref(outline);
     }
-    trial_free(&trial);
+    replication_free(&trial);
     return sound;
 }
 
@@ -179,7 +180,7 @@ json_t *study_point_heading(const struct study *study, size_t point, uint64_t *d
     struct scenario scenario;
     json_t *heading = NULL;
     if (read_point(study, point, &scenario, &arena, error) &&
-        (!digest || scenario_digest(&scenario, study->shelf, digest, error))) {
+        (!digest || scenario_digest(&scenario, study->file_cache, digest, error))) {
         heading = json_object();
         json_t *set = json_put(heading, "set", json_object());
         for (size_t axis = 0; axis < study->axis_count; axis++)
@@ -195,16 +196,16 @@ json_t *study_point_heading(const struct study *study, size_t point, uint64_t *d
 static bool simulate(struct study *study, const struct scenario *scenario,
                      const struct errand *errand, struct error *error)
 {
-    struct trial trial;
-    bool done = trial_prepare(&trial, scenario, errand->replication, errand->growth, study->shelf,
-                              NULL, error);
-    trial.setup.progress = study->progress;
-    if ((done = done && trial_run(&trial, error))) {
+    struct replication trial;
+    bool done = replication_prepare(&trial, scenario, errand->replication, errand->growth,
+                                    study->file_cache, NULL, error);
+    trial.config.progress = study->progress;
+    if ((done = done && replication_run(&trial, error))) {
         json_t *figures = figures_of(&trial);
         *errand->figures = json_exact(figures);
         json_decref(figures);
     }
-    trial_free(&trial);
+    replication_free(&trial);
     return done;
 }
 
@@ -212,9 +213,9 @@ static bool recall_or_simulate(struct study *study, const struct scenario *scena
                                const struct errand *errand, struct error *error)
 {
     uint64_t key = 0;
-    if (study->journal.file && !scenario_digest(scenario, study->shelf, &key, error))
+    if (study->journal.file && !scenario_digest(scenario, study->file_cache, &key, error))
         return false;
-    key = scramble_text(
+    key = mix64_text(
         key, phrase_of(HEADROOM_VERSION " %u %a", errand->replication, errand->growth).text);
     if (!(*errand->figures = journal_find(&study->journal, key)))
         return simulate(study, scenario, errand, error) &&

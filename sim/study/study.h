@@ -17,7 +17,7 @@ struct study {
     const struct doc *root;
     const struct override *overrides; // those that are in `root`
     size_t override_count;
-    struct shelf *shelf; // it must record
+    struct file_cache *file_cache; // it must record
     size_t threads;
     struct progress *progress; // or NULL
     struct journal journal;

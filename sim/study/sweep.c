@@ -20,7 +20,7 @@ static size_t baseline_of(const struct study *study, size_t point)
 static uint64_t fold_tree(uint64_t value, const json_t *tree)
 {
     char *text = json_exact(tree);
-    value = scramble_text(value, text);
+    value = mix64_text(value, text);
     free(text);
     return value;
 }
@@ -45,7 +45,7 @@ bool sweep_lay_out(struct sweep *sweep, const struct study *study, struct error 
         if (json_is_true(json_object_get(heading, "random")))
             json_put(sweep->heading, "random", json_true());
         points_add(&sweep->points, heading)->baseline = baseline_of(study, point);
-        sweep->fingerprint = scramble(sweep->fingerprint + digest);
+        sweep->fingerprint = mix64(sweep->fingerprint + digest);
     }
     sweep->fingerprint = fold_tree(sweep->fingerprint, sweep->heading);
     return true;

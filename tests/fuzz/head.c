@@ -49,9 +49,9 @@ void fuzz_head(const char *bytes, size_t size)
     cluster_add_node(&cluster, 0, "n-0");
     cluster_add_node(&cluster, 0, "n-1");
     struct policy policy = policy_preset(0);
-    struct venue venue = {.cluster = &cluster};
-    struct server_setup setup = {{venue, &policy, .retention = NEVER},
-                                 {venue, MILLION, SECOND},
+    struct submit_context submit_context = {.cluster = &cluster};
+    struct server_setup setup = {{submit_context, &policy, .retention = NEVER},
+                                 {submit_context, MILLION, SECOND},
                                  {100, 10, MIB, MINUTE},
                                  .address = "127.0.0.1:0"};
     struct error error;

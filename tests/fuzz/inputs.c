@@ -20,26 +20,26 @@ static const char SITE[] =
     "PartitionName=a Nodes=a[1-3] MinNodes=2 MaxNodes=2 DefCpuPerGPU=2 MaxTime=60 LLN=YES\n";
 
 // Larger runs are slow for good reason.
-static bool is_small(const struct trial *trial)
+static bool is_small(const struct replication *trial)
 {
-    const struct cluster *cluster = trial->setup.cluster;
+    const struct cluster *cluster = trial->config.cluster;
     return cluster->nodes.count <= 100 && cluster_capacity(cluster).bookable <= 2000 * WHOLE;
 }
 
-static void simulate(struct trial *trial, struct warnings *warnings)
+static void simulate(struct replication *trial, struct warnings *warnings)
 {
     struct error error;
-    bool has_timers = cluster_has_failures(trial->setup.cluster) ||
-                      !policy_follows(trial->setup.policy, POLICY_CYCLE, "instant");
-    trial->setup.until = has_timers ? least(trial->setup.until, HOUR) : trial->setup.until;
-    trial->setup.keeps_history = trial->setup.explains = true;
-    if (!trial_run(trial, &error))
+    bool has_timers = cluster_has_failures(trial->config.cluster) ||
+                      !policy_follows(trial->config.policy, POLICY_CYCLE, "instant");
+    trial->config.until = has_timers ? min_i64(trial->config.until, HOUR) : trial->config.until;
+    trial->config.keeps_history = trial->config.explains = true;
+    if (!replication_run(trial, &error))
         return;
     json_decref(figures_of(trial));
     json_decref(figures_of_inputs(trial));
     caveats_of_inputs(trial, warnings);
     caveats_of_schedule(trial, warnings);
-    struct findings findings = audit(&trial->setup, &trial->schedule);
+    struct findings findings = audit(&trial->config, &trial->schedule);
     if (findings.count > 0)
         fprintf(stderr, "job %zu %s\n", findings.first[0].job, findings.first[0].fault);
     INVARIANT(findings.count == 0);
@@ -50,25 +50,26 @@ static void run(const char *name, const char *const *settings)
 {
     struct arena arena = {0};
     struct warnings warnings = {0};
-    struct shelf shelf;
+    struct file_cache file_cache;
     struct scenario scenario = {0};
-    struct trial trial = {0};
+    struct replication trial = {0};
     struct error error;
     const struct doc *root = NULL;
-    shelf_init(&shelf, &warnings);
-    bool read = source_load(name, &shelf, &arena, &root, &error);
+    file_cache_init(&file_cache, &warnings);
+    bool read = source_load(name, &file_cache, &arena, &root, &error);
     for (; read && *settings; settings += 2)
         read = setting_apply(&root, settings[0], settings[1], (struct origin){"--set", 0}, &arena,
                              &error);
-    if (read && scenario_read(&scenario, root, &shelf, &error) &&
+    if (read && scenario_read(&scenario, root, &file_cache, &error) &&
         scenario_check_whole(&scenario, name, &error) &&
-        trial_prepare(&trial, &scenario, 0, 1, &shelf, &warnings, &error) && is_small(&trial)) {
+        replication_prepare(&trial, &scenario, 0, 1, &file_cache, &warnings, &error) &&
+        is_small(&trial)) {
         free(scenario_yaml(&scenario, &error));
         simulate(&trial, &warnings);
     }
-    trial_free(&trial);
+    replication_free(&trial);
     scenario_free(&scenario);
-    shelf_free(&shelf);
+    file_cache_free(&file_cache);
     warnings_free(&warnings);
     arena_free(&arena);
 }

@@ -52,10 +52,10 @@ static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
         yaml = replaced(yaml, "least-waste", "least-waste\n  learning: as-it-goes");
 
     struct play *play = play_prepare(yaml);
-    play->trial.setup.until = NEVER;
-    play->trial.setup.keeps_history = true;
+    play->trial.config.until = NEVER;
+    play->trial.config.keeps_history = true;
     struct error error;
-    require(trial_run(&play->trial, &error), "%s", error.text);
+    require(replication_run(&play->trial, &error), "%s", error.text);
     replay->play = play;
 }
 

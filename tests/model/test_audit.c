@@ -20,7 +20,7 @@ enum { A, HEAD, LONG, SHORT, WIDE };
 
 static void expect_fault(struct play *play, const char *fault)
 {
-    struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
+    struct findings findings = audit(&play->trial.config, &play->trial.schedule);
     require(findings.count > 0, "no fault found, where one %s", fault);
     assert_contains(findings.first[0].fault, fault);
     play_destroy(play);
@@ -28,7 +28,7 @@ static void expect_fault(struct play *play, const char *fault)
 
 static struct play *found_sound(struct play *play)
 {
-    struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
+    struct findings findings = audit(&play->trial.config, &play->trial.schedule);
     require(findings.count == 0, "job %zu %s", findings.first[0].job, findings.first[0].fault);
     return play;
 }
@@ -89,13 +89,13 @@ TEST(wrong_times_and_states)
 TEST(wrong_holdings)
 {
     struct play *play = sound("easy");
-    play->trial.schedule.history.berths.items[0].node = 1;
+    play->trial.schedule.history.attempt_nodes.items[0].node = 1;
     expect_fault(play, "wrong GPU model");
-    (play = sound("easy"))->trial.schedule.history.berths.items[0].tasks = 2;
+    (play = sound("easy"))->trial.schedule.history.attempt_nodes.items[0].tasks = 2;
     expect_fault(play, "max_per_node");
     (play = sound("easy"))->trial.schedule.history.shares.items[0].amount = WHOLE / 2;
     expect_fault(play, "wrong GPUs");
-    first_attempt(play = sound("easy"), A)->berth_count--;
+    first_attempt(play = sound("easy"), A)->attempt_node_count--;
     expect_fault(play, "wrong number of tasks");
 }
 
@@ -105,11 +105,11 @@ TEST(overbooking)
     struct play *play = sound("easy");
     play->trial.schedule.history.shares.items[2].device = 0;
     expect_fault(play, "overbooks");
-    (play = sound("easy"))->scenario.premises.cluster.pools.items[0].cpus = WHOLE;
+    (play = sound("easy"))->scenario.cluster_config.cluster.pools.items[0].cpus = WHOLE;
     expect_fault(play, "overbooks");
-    (play = sound("easy"))->scenario.premises.cluster.pools.items[0].memory = 5000 * MIB;
+    (play = sound("easy"))->scenario.cluster_config.cluster.pools.items[0].memory = 5000 * MIB;
     expect_fault(play, "overbooks");
-    (play = sound("easy"))->scenario.premises.cluster.pools.items[0].resources =
+    (play = sound("easy"))->scenario.cluster_config.cluster.pools.items[0].resources =
         (const struct resource[]){{"licence", WHOLE}, {0}};
     expect_fault(play, "overbooks");
 }
@@ -182,9 +182,11 @@ TEST(wrong_paces_and_overflows)
     expect_fault(with_end_moved(sharing_a_card(), 0, -1), "sooner than its devices allow");
     expect_fault(with_end_moved(sharing_a_card(), 0, 1), "ran on after its work was done");
     struct play *play;
-    (play = sharing_a_card())->scenario.premises.cluster.pools.items[0].gpu_memory = 8192 * MIB;
+    (play = sharing_a_card())->scenario.cluster_config.cluster.pools.items[0].gpu_memory =
+        8192 * MIB;
     expect_fault(play, "overflows");
-    (play = sharing_a_card())->scenario.premises.cluster.pools.items[0].gpu_memory = 32768 * MIB;
+    (play = sharing_a_card())->scenario.cluster_config.cluster.pools.items[0].gpu_memory =
+        32768 * MIB;
     expect_fault(play, "had the memory");
 }
 
@@ -197,7 +199,7 @@ static struct play *interrupted(void)
         "{id: low, user: a, runtime: 100, cpus: 2, checkpoint: {every: 30, cost: 1}}, "
         "{id: high, user: b, submit: 50, runtime: 10, priority: 1}, "
         "{id: higher, user: b, submit: 50, runtime: 10, priority: 2}]}}}");
-    assert_int_equal(audit(&play->trial.setup, &play->trial.schedule).count, 0);
+    assert_int_equal(audit(&play->trial.config, &play->trial.schedule).count, 0);
     assert_int_equal(play->trial.schedule.history.attempts.count, 5);
     return play;
 }
@@ -213,7 +215,7 @@ TEST(wrong_interruptions_and_quotas)
     expect_fault(play, "without a cause");
     (play = interrupted())->scenario.policy.min_runtime = 51 * SECOND;
     expect_fault(play, "without a cause");
-    (play = interrupted())->trial.setup.max_attempts = 1;
+    (play = interrupted())->trial.config.max_attempts = 1;
     expect_fault(play, "max_attempts");
     (play = interrupted())->scenario.policy.quotas =
         &(const struct user_quota){NULL, {INT64_MAX, INT64_MAX, 1}};

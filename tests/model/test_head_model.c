@@ -23,7 +23,7 @@ static void expect_jobs(struct play *play, const char *wanted)
                       in_seconds(outcome.end), JOB_STATE_NAMES[schedule->states[job]]);
     }
     assert_string_equal(got, wanted);
-    assert_int_equal(audit(&play->trial.setup, schedule).count, 0);
+    assert_int_equal(audit(&play->trial.config, schedule).count, 0);
     play_destroy(play);
 }
 
@@ -62,7 +62,7 @@ TEST(the_auditor_agrees_on_many_cases)
     for (uint64_t number = 0; number < 2000; number++) {
         char *yaml = random_case(number, 0);
         struct play *play = play_run("head: %s\n%s", HEADS[number % LENGTH(HEADS)], yaml);
-        struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
+        struct findings findings = audit(&play->trial.config, &play->trial.schedule);
         require(findings.count == 0, "job %zu %s with %s in:\n%s", findings.first[0].job,
                 findings.first[0].fault, HEADS[number % LENGTH(HEADS)], yaml);
         failed += play_figure(play, "jobs.failed");
@@ -76,7 +76,7 @@ static void expect_fault(const char *head, struct head_model claimed, const char
 {
     struct play *play = played(head, "count: 3");
     play->scenario.head = claimed;
-    struct findings findings = audit(&play->trial.setup, &play->trial.schedule);
+    struct findings findings = audit(&play->trial.config, &play->trial.schedule);
     require(findings.count > 0, "no fault found, where one %s", fault);
     assert_contains(findings.first[0].fault, fault);
     play_destroy(play);

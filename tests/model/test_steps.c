@@ -13,7 +13,7 @@ void __sanitizer_cov_trace_pc(void) // NOLINT: the compiler chose the name
 
 struct trait {
     const char *policy, *fields, *pool;
-    double most_growth[2]; // with ten times the nodes, and with ten times the burst
+    double max_growth[2]; // with ten times the nodes, and with ten times the burst
 };
 
 #define DISTINCT "memory: {uniform: {min: 1G, max: 48G}}"
@@ -67,14 +67,14 @@ TEST(ten_times_the_nodes)
 {
     for (const struct trait *trait = TRAITS; trait < TRAITS + LENGTH(TRAITS); trait++)
         expect_growth(trait, steps_for_each(trait, 100, 3000, 1.5),
-                      steps_for_each(trait, 1000, 30000, 1.5), trait->most_growth[0]);
+                      steps_for_each(trait, 1000, 30000, 1.5), trait->max_growth[0]);
 }
 
 TEST(ten_times_the_burst)
 {
     for (const struct trait *trait = TRAITS; trait < TRAITS + LENGTH(TRAITS); trait++)
         expect_growth(trait, steps_for_each(trait, 20, 1000, 1e4),
-                      steps_for_each(trait, 20, 10000, 1e4), trait->most_growth[1]);
+                      steps_for_each(trait, 20, 10000, 1e4), trait->max_growth[1]);
 }
 
 int main(void)

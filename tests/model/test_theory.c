@@ -23,7 +23,7 @@ TEST(fifo_starts_follow_the_recurrences)
             int64_t *soonest = free_at;
             for (int server = 1; server < servers; server++)
                 soonest = free_at[server] < *soonest ? &free_at[server] : soonest;
-            int64_t start = most(job->submit, *soonest);
+            int64_t start = max_i64(job->submit, *soonest);
             assert_int_equal(play->trial.schedule.outcomes[index].start, start);
             *soonest = start + job->runtime;
         }
@@ -113,7 +113,7 @@ TEST(the_figures_of_a_vast_run_are_exact)
                      "first: {count: 530000, arrivals: {every: 1m}, runtime: 20},"
                      "second: {count: 530000, arrivals: {every: 1m}, runtime: 30, tasks: 2}}}");
     struct error error;
-    assert_true(trial_run(&play->trial, &error));
+    assert_true(replication_run(&play->trial, &error));
     json_t *figures = figures_of(&play->trial);
     assert_near(json_figure(figures, "wait.mean"), 10, 0);
     assert_near(json_figure(figures, "turnaround.p50"), 35, 0);

@@ -15,33 +15,34 @@ static void as_twin_jobs(const struct schedule *schedule, struct twin_job jobs[T
                                       .state = schedule->states[job],
                                       .start = schedule->outcomes[job].start,
                                       .end = schedule->outcomes[job].end};
-    for (size_t index = 0; index < schedule->history.berths.count; index++) {
-        const struct berth *berth = &schedule->history.berths.items[index];
-        const struct attempt *attempt = &schedule->history.attempts.items[berth->attempt];
+    for (size_t index = 0; index < schedule->history.attempt_nodes.count; index++) {
+        const struct attempt_node *attempt_node = &schedule->history.attempt_nodes.items[index];
+        const struct attempt *attempt = &schedule->history.attempts.items[attempt_node->attempt];
         struct twin_job *job = &jobs[attempt->job];
-        if (index == attempt->first_berth) {
+        if (index == attempt->first_attempt_node) {
             memset(job->parts, 0, sizeof job->parts);
             job->attempts++;
             job->last_start = attempt->start;
         }
-        struct twin_part *part = &job->parts[berth->node];
-        part->tasks = berth->tasks;
-        for (size_t at = 0; at < berth->share_count; at++) {
-            struct share share = schedule->history.shares.items[berth->first_share + at];
+        struct twin_part *part = &job->parts[attempt_node->node];
+        part->tasks = attempt_node->tasks;
+        for (size_t at = 0; at < attempt_node->share_count; at++) {
+            struct device_alloc share =
+                schedule->history.shares.items[attempt_node->first_share + at];
             part->shares[share.device] = share.amount;
         }
     }
 }
 
 // The first job on which they differ, or -1.
-static int first_difference(const struct setup *setup, const struct schedule *schedule)
+static int first_difference(const struct sim_config *config, const struct schedule *schedule)
 {
     static struct twin_job real[TWIN_JOBS];
     static struct twin_job plain[TWIN_JOBS];
     as_twin_jobs(schedule, real);
-    if (!twin_run(setup, plain))
+    if (!twin_run(config, plain))
         return -1;
-    for (size_t job = 0; job < setup->workload->jobs.count; job++) {
+    for (size_t job = 0; job < config->workload->jobs.count; job++) {
         const struct twin_job *a = &real[job];
         const struct twin_job *b = &plain[job];
         if (a->submitted != b->submitted ||
@@ -76,12 +77,12 @@ static size_t try_cases(unsigned flavours)
     size_t seen[JOB_STATES] = {0};
     for (uint64_t number = 0; number < (more ? strtoull(more, NULL, 10) : CASES); number++) {
         struct play *play = play_case(number, flavours);
-        const struct trial *trial = &play->trial;
+        const struct replication *trial = &play->trial;
         int job = flavours & (CASE_SLOWING | CASE_FOREIGN)
                       ? -1
-                      : first_difference(&trial->setup, &trial->schedule);
+                      : first_difference(&trial->config, &trial->schedule);
         require(job < 0, "job %d differs in %s", job, shown(number, flavours));
-        struct findings findings = audit(&trial->setup, &trial->schedule);
+        struct findings findings = audit(&trial->config, &trial->schedule);
         require(findings.count == 0, "job %zu %s in %s", findings.first[0].job,
                 findings.first[0].fault, shown(number, flavours));
         for (size_t index = 0; index < trial->schedule.submitted; index++)
@@ -125,7 +126,7 @@ TEST(the_twin_notices_any_other_rule)
             struct play *play = play_case(number, part == POLICY_GPU_MEMORY ? CASE_DEVICES : 0);
             uint32_t *rule = &play->scenario.policy.rules[part];
             *rule = (*rule + 1) % known[part];
-            noticed += first_difference(&play->trial.setup, &play->trial.schedule) >= 0;
+            noticed += first_difference(&play->trial.config, &play->trial.schedule) >= 0;
             play_destroy(play);
         }
         assert_in_range(noticed, 20, 100);

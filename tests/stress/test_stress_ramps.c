@@ -75,7 +75,7 @@ TEST(a_ramp_finds_a_known_limit)
 {
     // A probe needs a place too.
     json_t *summary = stress(0, RAMP "live --from 2 --mix submit=5/s --out out --target %s",
-                             fake_start((struct fake_setup){.most_live = 7}));
+                             fake_start((struct fake_setup){.max_live = 7}));
     expect_ramp(summary, 6, false);
     assert_contains(read_file("out/report.html"),
                     text_of("<h1>The head held %.0f live job", json_figure(summary, "ramp.limit")));
@@ -84,14 +84,14 @@ TEST(a_ramp_finds_a_known_limit)
                      json_figure(summary, "requests.submit.errors") > 0);
     // The jobs outlast a hold, so up to 52 a second make ten.
     summary = stress(0, RAMP "rate --from 25 --target %s",
-                     fake_start((struct fake_setup){.most_live = 10}));
+                     fake_start((struct fake_setup){.max_live = 10}));
     expect_ramp(summary, 52, false);
 }
 
 TEST(a_ramp_notices_a_head_that_stays_down)
 {
     json_t *summary = stress(1, RAMP "live --from 4 --target %s",
-                             fake_start((struct fake_setup){.most_live = 7, .stays_broken = true}));
+                             fake_start((struct fake_setup){.max_live = 7, .stays_broken = true}));
     expect_ramp(summary, 6, true);
 }
 

@@ -15,7 +15,7 @@ struct writer {
 
 static int below(struct writer *writer, size_t count)
 {
-    writer->state = scramble(writer->state);
+    writer->state = mix64(writer->state);
     return (int)(writer->state % count);
 }
 

@@ -4,7 +4,7 @@
 
 void clocked_open(struct head *head, const struct play *play, const char *state_folder, int64_t now)
 {
-    struct head_setup setup = {.venue = scenario_venue(&play->scenario),
+    struct head_setup setup = {.submit_context = scenario_submit_context(&play->scenario),
                                .policy = &play->scenario.policy,
                                .seed = scenario_scheduler_seed(&play->scenario, 0),
                                .state_folder = state_folder,
@@ -38,7 +38,7 @@ static char *body_of(const char *id, const char *fields)
 void clocked_propose(struct head *head, const char *id, const char *fields)
 {
     char *body = body_of(id, fields);
-    struct pace pace = {.venue = head->venue, .speed = head->speed};
+    struct pace pace = {.submit_context = head->submit_context, .speed = head->speed};
     struct job_request request;
     struct error error;
     struct live_job *job = submission_read(body, strlen(body), pace, &request, &error);

@@ -184,7 +184,7 @@ static struct answer submit(struct MHD_Connection *connection, const char *body)
     if (fault == FAULT_REFUSES && head.setup.slurm_version)
         record_refusal(body);
     if (fault == FAULT_REFUSES ||
-        (head.setup.most_live && count_jobs(true) >= head.setup.most_live) ||
+        (head.setup.max_live && count_jobs(true) >= head.setup.max_live) ||
         (head.setup.stays_broken && head.has_refused))
         return refusal(connection);
     if (fault == FAULT_PRETENDS)

@@ -40,7 +40,7 @@ struct fake_setup {
     enum slurm_trouble trouble;
     const char *remarks; // a JSON object, whose members join Slurm's answer to each submit; or NULL
     int slurm_version;   // 0 for Ray
-    int most_live;       // of the test's jobs, beyond which submits are refused; 0 for any number
+    int max_live;        // of the test's jobs, beyond which submits are refused; 0 for any number
     int cpus; // a job that asks for one while so many are held waits for good; 0 for any number
     const char *reason;         // for which Slurm says that jobs wait; NULL for "None"
     bool stays_broken;          // once it has refused one

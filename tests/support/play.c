@@ -11,10 +11,11 @@ struct play *play_prepare(const char *yaml)
     struct play *play = memory_zeroed(1, sizeof *play);
     const struct doc *root = NULL;
     struct error error;
-    shelf_init(&play->shelf, NULL);
+    file_cache_init(&play->file_cache, NULL);
     require(doc_read(yaml, (struct origin){"test", 1}, &play->arena, &root, &error) &&
-                scenario_read(&play->scenario, root, &play->shelf, &error) &&
-                trial_prepare(&play->trial, &play->scenario, 0, 1, &play->shelf, NULL, &error),
+                scenario_read(&play->scenario, root, &play->file_cache, &error) &&
+                replication_prepare(&play->trial, &play->scenario, 0, 1, &play->file_cache, NULL,
+                                    &error),
             "%s\nin %s", error.text, yaml);
     return play;
 }
@@ -30,16 +31,16 @@ struct play *play_run(const char *format, ...)
     struct play *play = play_prepare(yaml);
     free(yaml);
     struct error error;
-    play->trial.setup.keeps_history = true;
-    require(trial_run(&play->trial, &error), "%s", error.text);
+    play->trial.config.keeps_history = true;
+    require(replication_run(&play->trial, &error), "%s", error.text);
     return play;
 }
 
 void play_destroy(struct play *play)
 {
-    trial_free(&play->trial);
+    replication_free(&play->trial);
     scenario_free(&play->scenario);
-    shelf_free(&play->shelf);
+    file_cache_free(&play->file_cache);
     arena_free(&play->arena);
     free(play);
 }
@@ -61,8 +62,10 @@ static void tell_attempts(const struct history *history, size_t job, struct erro
             continue;
         error_append(told, "%s%s-%s", joint, exact_seconds(attempt->start).text,
                      attempt->end == NEVER ? "" : exact_seconds(attempt->end).text);
-        for (size_t berth = 0; berth < attempt->berth_count; berth++)
-            error_append(told, " n%u", history->berths.items[attempt->first_berth + berth].node);
+        for (size_t attempt_node = 0; attempt_node < attempt->attempt_node_count; attempt_node++)
+            error_append(
+                told, " n%u",
+                history->attempt_nodes.items[attempt->first_attempt_node + attempt_node].node);
         joint = " + ";
     }
 }
@@ -78,6 +81,6 @@ void expect_transcript(struct play *play, const char *wanted)
             error_append(&told, "(%s)", JOB_STATE_NAMES[schedule->states[job]]);
     }
     assert_string_equal(told.text, wanted);
-    assert_int_equal(audit(&play->trial.setup, schedule).count, 0);
+    assert_int_equal(audit(&play->trial.config, schedule).count, 0);
     play_destroy(play);
 }

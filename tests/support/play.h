@@ -7,9 +7,9 @@
 
 struct play {
     struct arena arena;
-    struct shelf shelf;
+    struct file_cache file_cache;
     struct scenario scenario;
-    struct trial trial;
+    struct replication trial;
 };
 
 // Draws the jobs only.

@@ -21,7 +21,7 @@ static bool start_one(struct twin *twin)
             start(twin, queue[place], view);
             return true;
         }
-        if (twin->setup->policy->min_runtime != NEVER && reserved == NEVER &&
+        if (twin->config->policy->min_runtime != NEVER && reserved == NEVER &&
             queue[place] != twin->blocked && preempt_for(twin, queue[place])) {
             twin->blocked = -1;
             return true;
@@ -44,14 +44,14 @@ static int64_t length_of(const struct twin *twin, int job)
 static int64_t natural_end(const struct twin *twin, int job)
 {
     return is_in(twin, job, JOB_RUNNING)
-               ? twin->jobs[job].last_start + least(length_of(twin, job), given(twin, job)->limit)
+               ? twin->jobs[job].last_start + min_i64(length_of(twin, job), given(twin, job)->limit)
                : NEVER;
 }
 
 static int64_t end_of(const struct twin *twin, int job)
 {
     bool is_live = is_in(twin, job, JOB_PENDING) || is_in(twin, job, JOB_RUNNING);
-    return is_live ? least(natural_end(twin, job), given(twin, job)->cancel) : NEVER;
+    return is_live ? min_i64(natural_end(twin, job), given(twin, job)->cancel) : NEVER;
 }
 
 static void end_jobs(struct twin *twin)
@@ -74,7 +74,7 @@ static void lose_node(struct twin *twin, int node)
             continue;
         own->fruitless++;
         interrupt(twin, job);
-        if (own->fruitless >= twin->setup->max_attempts) {
+        if (own->fruitless >= twin->config->max_attempts) {
             own->state = JOB_FAILED;
             own->end = twin->now;
         }
@@ -87,7 +87,7 @@ static int64_t follow_outages(struct twin *twin)
     int64_t next = NEVER;
     uint32_t places[TWIN_NODES] = {0};
     for (int node = 0; node < twin->node_count; node++) {
-        const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
+        const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
         uint32_t place = places[pool->number]++;
         twin->is_down[node] = false;
         for (size_t index = 0; index < pool->outage_count; index++) {
@@ -95,7 +95,7 @@ static int64_t follow_outages(struct twin *twin)
             if (outage.node != place || outage.to <= twin->now)
                 continue;
             twin->is_down[node] |= outage.from <= twin->now;
-            next = least(next, outage.from > twin->now ? outage.from : outage.to);
+            next = min_i64(next, outage.from > twin->now ? outage.from : outage.to);
         }
         if (twin->is_down[node])
             lose_node(twin, node);
@@ -124,27 +124,27 @@ static int64_t take_arrivals(struct twin *twin)
     return NEVER;
 }
 
-bool twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS])
+bool twin_run(const struct sim_config *config, struct twin_job jobs[TWIN_JOBS])
 {
-    struct twin twin = {.setup = setup,
+    struct twin twin = {.config = config,
                         .jobs = jobs,
-                        .job_count = (int)setup->workload->jobs.count,
-                        .node_count = (int)setup->cluster->nodes.count};
+                        .job_count = (int)config->workload->jobs.count,
+                        .node_count = (int)config->cluster->nodes.count};
     for (int job = 0; job < twin.job_count; job++)
         jobs[job] = (struct twin_job){.start = NEVER, .end = NEVER};
     while (!twin.gave_up) {
         end_jobs(&twin);
         int64_t next = follow_outages(&twin);
-        next = least(next, take_arrivals(&twin));
+        next = min_i64(next, take_arrivals(&twin));
         end_jobs(&twin); // those cancelled as they arrive
         twin.wake = NEVER;
         twin.blocked = -1;
         while (start_one(&twin))
             continue;
-        next = least(next, twin.wake);
+        next = min_i64(next, twin.wake);
         for (int job = 0; job < twin.job_count; job++)
-            next = least(next, end_of(&twin, job));
-        if (next == NEVER || next > setup->until)
+            next = min_i64(next, end_of(&twin, job));
+        if (next == NEVER || next > config->until)
             break;
         remember_use(&twin, next);
         twin.now = next;

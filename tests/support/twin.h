@@ -23,4 +23,4 @@ struct twin_job {
 };
 
 // False if an eviction had too many candidates for the exact rule.
-bool twin_run(const struct setup *setup, struct twin_job jobs[TWIN_JOBS]);
+bool twin_run(const struct sim_config *config, struct twin_job jobs[TWIN_JOBS]);

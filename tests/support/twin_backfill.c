@@ -32,7 +32,7 @@ static void pin(const struct twin *twin, const struct view *now, const struct vi
             int node = order->nodes[place];
             int64_t free_now = slots(twin, now, node, request);
             int64_t taken =
-                least(left, round ? free_now : slots(twin, then, node, request) - free_now);
+                min_i64(left, round ? free_now : slots(twin, then, node, request) - free_now);
             tasks[node] += taken;
             left -= taken;
         }
@@ -50,7 +50,7 @@ int64_t reserve(const struct twin *twin, int head, struct view *spare)
     pin(twin, &now, spare, &order, request, tasks);
     for (int node = 0; node < twin->node_count; node++) {
         struct free_node *room = &spare->nodes[node];
-        struct twin_part part = part_on(cluster_pool_of(twin->setup->cluster, node), room,
+        struct twin_part part = part_on(cluster_pool_of(twin->config->cluster, node), room,
                                         &now.nodes[node], request, tasks[node]);
         take(room, request, &part);
         keep_lesser(room, &now.nodes[node]);
@@ -71,9 +71,9 @@ static int64_t next_change(const struct twin *twin, const struct claims *claims,
 {
     int64_t next = next_planned_end(twin, after);
     for (const struct claim *claim = claims->items; claim < claims->items + claims->count; claim++)
-        next = least(next, claim->from > after ? claim->from
-                           : claim->to > after ? claim->to
-                                               : NEVER);
+        next = min_i64(next, claim->from > after ? claim->from
+                             : claim->to > after ? claim->to
+                                                 : NEVER);
     return next;
 }
 
@@ -107,7 +107,7 @@ static void add_claim(const struct twin *twin, struct claims *claims, int job, i
     struct claim *claim = &claims->items[claims->count++];
     *claim = (struct claim){job, time, .to = time + planned(twin, job)};
     for (int node = 0; node < twin->node_count; node++)
-        claim->parts[node] = part_on(cluster_pool_of(twin->setup->cluster, node),
+        claim->parts[node] = part_on(cluster_pool_of(twin->config->cluster, node),
                                      &then->nodes[node], &now.nodes[node], request, tasks[node]);
 }
 
@@ -120,8 +120,8 @@ static uint64_t class_of(const struct twin *twin, int job)
     int64_t most_held = 0;
     for (int node = 0; node < twin->node_count; node++) {
         empty.nodes[node].is_down = false;
-        held[node] = least(slots(twin, &empty, node, request), request->tasks);
-        most_held = most(most_held, held[node]);
+        held[node] = min_i64(slots(twin, &empty, node, request), request->tasks);
+        most_held = max_i64(most_held, held[node]);
     }
 
     uint64_t class = (uint64_t)(request->gpus > 0) << 63;
@@ -146,7 +146,7 @@ static int next_turns(const struct twin *twin, bool had_turn[TWIN_JOBS], int tur
         int ahead = 0;
         for (int other = 0; other < place; other++)
             ahead += classes[other] == classes[place];
-        if (ahead < twin->setup->policy->depth && !had_turn[queue[place]]) {
+        if (ahead < twin->config->policy->depth && !had_turn[queue[place]]) {
             had_turn[queue[place]] = true;
             turns[count++] = queue[place];
         }

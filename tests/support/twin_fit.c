@@ -15,12 +15,12 @@ void take(struct free_node *node, const struct request *request, const struct tw
 
 void keep_lesser(struct free_node *room, const struct free_node *other)
 {
-    room->cpus = least(room->cpus, other->cpus);
-    room->memory = least(room->memory, other->memory);
-    room->licences = least(room->licences, other->licences);
+    room->cpus = min_i64(room->cpus, other->cpus);
+    room->memory = min_i64(room->memory, other->memory);
+    room->licences = min_i64(room->licences, other->licences);
     for (int device = 0; device < TWIN_GPUS; device++) {
-        room->shares[device] = least(room->shares[device], other->shares[device]);
-        room->gpu_memory[device] = least(room->gpu_memory[device], other->gpu_memory[device]);
+        room->shares[device] = min_i64(room->shares[device], other->shares[device]);
+        room->gpu_memory[device] = min_i64(room->gpu_memory[device], other->gpu_memory[device]);
     }
 }
 
@@ -28,7 +28,7 @@ struct view free_at(const struct twin *twin, int64_t time)
 {
     struct view view = {0};
     for (int node = 0; node < twin->node_count; node++) {
-        const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
+        const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
         struct free_node *free = &view.nodes[node];
         *free = (struct free_node){twin->is_down[node], pool->cpus, pool->memory,
                                    .licences = resource_amount(pool->resources, TWIN_RESOURCE)};
@@ -51,7 +51,7 @@ static int64_t pieces_on(const struct pool *pool, const struct free_node *free, 
 {
     int64_t pieces = free->shares[device] / request_piece(request);
     if (request->gpu_memory)
-        pieces = least(pieces, free->gpu_memory[device] / request->gpu_memory);
+        pieces = min_i64(pieces, free->gpu_memory[device] / request->gpu_memory);
     return pool_device_suits(pool, device, request) ? pieces : 0;
 }
 
@@ -80,14 +80,14 @@ static int64_t gpu_slots(const struct pool *pool, const struct free_node *free,
 int64_t slots(const struct twin *twin, const struct view *view, int node,
               const struct request *request)
 {
-    const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
+    const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
     const struct free_node *free = &view->nodes[node];
     int64_t licences = resource_amount(request->resources, TWIN_RESOURCE);
     int64_t count = request->max_per_node ? request->max_per_node : COUNT_MAX;
-    count = request->cpus ? least(count, free->cpus / request->cpus) : count;
-    count = request->memory ? least(count, free->memory / request->memory) : count;
-    count = request->gpus ? least(count, gpu_slots(pool, free, request)) : count;
-    count = licences ? least(count, free->licences / licences) : count;
+    count = request->cpus ? min_i64(count, free->cpus / request->cpus) : count;
+    count = request->memory ? min_i64(count, free->memory / request->memory) : count;
+    count = request->gpus ? min_i64(count, gpu_slots(pool, free, request)) : count;
+    count = licences ? min_i64(count, free->licences / licences) : count;
     return pool_suits(pool, request) && !free->is_down ? count : 0;
 }
 
@@ -121,7 +121,7 @@ static bool share_over(const struct twin *twin, const struct view *view, const s
     for (int index = 0; index < count; index++) {
         int node = chosen.nodes[index];
         int64_t for_later = request->nodes ? count - 1 - index : 0;
-        tasks[node] = least(slots(twin, view, node, request), left - for_later);
+        tasks[node] = min_i64(slots(twin, view, node, request), left - for_later);
         left -= tasks[node];
     }
     return left == 0;
@@ -160,7 +160,7 @@ struct twin_part part_on(const struct pool *pool, const struct free_node *room,
             if (shares_idle_first(pool) && booked == 0)
                 rank = INT64_MIN;
             if (part.shares[device] / piece <
-                    least(pieces_on(pool, room, device, request), tasks) &&
+                    min_i64(pieces_on(pool, room, device, request), tasks) &&
                 rank < lowest) {
                 best = device;
                 lowest = rank;
@@ -180,7 +180,7 @@ static int64_t free_gpus(const struct pool *pool, const struct free_node *now)
     for (int device = 0; device < TWIN_GPUS; device++) {
         int64_t share = now->shares[device];
         idle += share == WHOLE ? WHOLE : 0;
-        best_share = share == WHOLE ? best_share : most(best_share, share);
+        best_share = share == WHOLE ? best_share : max_i64(best_share, share);
         all += share;
     }
     bool is_shared = pool_bookable_each(pool) > WHOLE;
@@ -190,7 +190,7 @@ static int64_t free_gpus(const struct pool *pool, const struct free_node *now)
 int64_t level_of(const struct twin *twin, const struct view *now, int node)
 {
     const int64_t with_idle_gpus = 1000000;
-    const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
+    const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
     const struct free_node *free = &now->nodes[node];
     int64_t level = free_gpus(pool, free);
     if (!any_shares_idle_first(twin))
@@ -204,9 +204,9 @@ int64_t level_of(const struct twin *twin, const struct view *now, int node)
 static int64_t rank(const struct twin *twin, const struct view *now, int node, int job)
 {
     int64_t level = level_of(twin, now, node);
-    uint64_t dice = scramble(scramble(twin->setup->seed) + twin->sequences[job]);
+    uint64_t dice = mix64(mix64(twin->config->seed) + twin->sequences[job]);
     if (follows(twin, POLICY_PLACEMENT, "random"))
-        return (int64_t)(scramble(dice + node) >> 1);
+        return (int64_t)(mix64(dice + node) >> 1);
     if (follows(twin, POLICY_PLACEMENT, "first-fit"))
         return 0;
     return follows(twin, POLICY_PLACEMENT, "best-fit") ? level : -level;
@@ -224,10 +224,10 @@ void start(struct twin *twin, int job, const struct view *view)
         share_least_booked(twin, view, request_of(twin, job), tasks);
     for (int node = 0; node < twin->node_count; node++)
         twin->jobs[job].parts[node] =
-            part_on(cluster_pool_of(twin->setup->cluster, node), &view->nodes[node],
+            part_on(cluster_pool_of(twin->config->cluster, node), &view->nodes[node],
                     &now.nodes[node], request_of(twin, job), tasks[node]);
     twin->jobs[job].state = JOB_RUNNING;
-    twin->jobs[job].start = least(twin->jobs[job].start, twin->now);
+    twin->jobs[job].start = min_i64(twin->jobs[job].start, twin->now);
     twin->jobs[job].last_start = twin->now;
     twin->jobs[job].attempts++;
 }
@@ -238,6 +238,6 @@ int64_t next_planned_end(const struct twin *twin, int64_t after)
     for (int job = 0; job < twin->job_count; job++)
         if (is_in(twin, job, JOB_RUNNING) &&
             twin->jobs[job].last_start + planned(twin, job) > after)
-            next = least(next, twin->jobs[job].last_start + planned(twin, job));
+            next = min_i64(next, twin->jobs[job].last_start + planned(twin, job));
     return next;
 }

@@ -9,7 +9,7 @@ bool shares_idle_first(const struct pool *pool)
 bool any_shares_idle_first(const struct twin *twin)
 {
     for (int node = 0; node < twin->node_count; node++)
-        if (shares_idle_first(cluster_pool_of(twin->setup->cluster, node)))
+        if (shares_idle_first(cluster_pool_of(twin->config->cluster, node)))
             return true;
     return false;
 }
@@ -35,7 +35,7 @@ struct view without_busy_devices(const struct twin *twin, const struct view *vie
 {
     struct view unshared = *view;
     for (int node = 0; node < twin->node_count; node++) {
-        const struct pool *pool = cluster_pool_of(twin->setup->cluster, node);
+        const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
         int64_t *shares = unshared.nodes[node].shares;
         for (int device = 0; shares_idle_first(pool) && device < TWIN_GPUS; device++)
             shares[device] =
@@ -73,7 +73,7 @@ static int64_t merit(const struct twin *twin, const struct view *view,
         return INT64_MAX;
 
     struct view now = free_at(twin, NOW);
-    int64_t idle = idle_devices(cluster_pool_of(twin->setup->cluster, node), &now.nodes[node]);
+    int64_t idle = idle_devices(cluster_pool_of(twin->config->cluster, node), &now.nodes[node]);
     idle -= tasks * (request->gpus / request_piece(request));
     if (idle > 0)
         return INT64_MAX / 2 + idle;

@@ -22,7 +22,7 @@ struct lineup {
 };
 
 struct twin {
-    const struct setup *setup;
+    const struct sim_config *config;
     struct twin_job *jobs;
     int job_count, node_count;
     uint64_t sequences[TWIN_JOBS], submissions;
@@ -37,17 +37,17 @@ struct twin {
 
 static inline const struct job *given(const struct twin *twin, int job)
 {
-    return &twin->setup->workload->jobs.items[job];
+    return &twin->config->workload->jobs.items[job];
 }
 
 static inline const struct request *request_of(const struct twin *twin, int job)
 {
-    return workload_request(twin->setup->workload, given(twin, job)->request);
+    return workload_request(twin->config->workload, given(twin, job)->request);
 }
 
 static inline bool follows(const struct twin *twin, enum policy_part part, const char *rule)
 {
-    return strcmp(policy_rule_name(twin->setup->policy, part), rule) == 0;
+    return strcmp(policy_rule_name(twin->config->policy, part), rule) == 0;
 }
 
 static inline bool is_in(const struct twin *twin, int job, enum job_state state)
@@ -60,9 +60,9 @@ static inline int64_t planned(const struct twin *twin, int job)
     return given(twin, job)->limit == NEVER ? PLANNED_WITHOUT_LIMIT : given(twin, job)->limit;
 }
 
-static inline const struct terms *terms_of(const struct twin *twin, int job)
+static inline const struct request_ext *terms_of(const struct twin *twin, int job)
 {
-    return request_terms(request_of(twin, job));
+    return request_ext(request_of(twin, job));
 }
 
 // In twin_fit.c.

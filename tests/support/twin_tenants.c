@@ -3,7 +3,7 @@
 
 #include "tests/support/twin_state.h"
 
-enum { MOST_VICTIMS = 12 };
+enum { MAX_VICTIMS = 12 };
 
 static bool runs_for_user_of(const struct twin *twin, int other, int job)
 {
@@ -13,7 +13,7 @@ static bool runs_for_user_of(const struct twin *twin, int other, int job)
 bool is_within_quota(const struct twin *twin, int job, bool is_alone)
 {
     const char *user = terms_of(twin, job)->user;
-    struct quota left = user ? policy_quota(twin->setup->policy, user) : NO_QUOTA;
+    struct quota left = user ? policy_quota(twin->config->policy, user) : NO_QUOTA;
     for (int other = 0; other < twin->job_count; other++) {
         if (other != job && (is_alone || !runs_for_user_of(twin, other, job)))
             continue;
@@ -28,11 +28,11 @@ bool is_within_quota(const struct twin *twin, int job, bool is_alone)
 // Its dominant share of the cluster, in parts of 10^10.
 static int64_t weight_of(const struct twin *twin, int job)
 {
-    struct capacity all = cluster_capacity(twin->setup->cluster);
+    struct capacity all = cluster_capacity(twin->config->cluster);
     const struct request *request = request_of(twin, job);
     double share = fmax(ratio((double)(request->tasks * request->cpus), (double)all.cpus),
                         ratio((double)(request->tasks * request->gpus), (double)all.bookable));
-    return most(llround(share * 1e10), 1);
+    return max_i64(llround(share * 1e10), 1);
 }
 
 static double held_by_user_of(const struct twin *twin, int job)
@@ -45,21 +45,21 @@ static double held_by_user_of(const struct twin *twin, int job)
 
 void remember_use(struct twin *twin, int64_t until)
 {
-    double kept = pow(0.5, (double)(until - twin->now) / (double)twin->setup->policy->half_life);
+    double kept = pow(0.5, (double)(until - twin->now) / (double)twin->config->policy->half_life);
     for (int job = 0; follows(twin, POLICY_ORDER, "fair-share") && job < twin->job_count; job++)
         twin->mean_use[job] = twin->mean_use[job] * kept + held_by_user_of(twin, job) * (1 - kept);
 }
 
 static int64_t rank_of(const struct twin *twin, int job)
 {
-    const struct policy *policy = twin->setup->policy;
-    const struct terms *terms = terms_of(twin, job);
+    const struct policy *policy = twin->config->policy;
+    const struct request_ext *ext = terms_of(twin, job);
     if (follows(twin, POLICY_ORDER, "fair-share"))
         return llround((twin->mean_use[job] + held_by_user_of(twin, job)) /
-                       policy_share(policy, terms->user));
+                       policy_share(policy, ext->user));
     if (follows(twin, POLICY_ORDER, "priority"))
-        return policy->ageing ? given(twin, job)->submit - terms->priority * policy->ageing
-                              : -terms->priority;
+        return policy->ageing ? given(twin, job)->submit - ext->priority * policy->ageing
+                              : -ext->priority;
     return follows(twin, POLICY_ORDER, "sjf") ? planned(twin, job) : 0;
 }
 
@@ -108,7 +108,7 @@ static int64_t work_of(const struct twin *twin, int job)
 // The least work first, and then the latest.
 static int victims_of(struct twin *twin, int job, int victims[TWIN_JOBS])
 {
-    const struct policy *policy = twin->setup->policy;
+    const struct policy *policy = twin->config->policy;
     int count = 0;
     for (int other = 0; other < twin->job_count; other++) {
         int64_t behind = rank_of(twin, other) - rank_of(twin, job);
@@ -116,9 +116,9 @@ static int victims_of(struct twin *twin, int job, int victims[TWIN_JOBS])
             terms_of(twin, other)->priority >= terms_of(twin, job)->priority ||
             (policy->ageing && (behind ? behind < 0 : other < job)))
             continue;
-        int64_t protected_until = twin->jobs[other].last_start + most(policy->min_runtime, 1);
+        int64_t protected_until = twin->jobs[other].last_start + max_i64(policy->min_runtime, 1);
         if (twin->now < protected_until) {
-            twin->wake = least(twin->wake, protected_until);
+            twin->wake = min_i64(twin->wake, protected_until);
             continue;
         }
         int place = count++;
@@ -145,7 +145,7 @@ bool preempt_for(struct twin *twin, int job)
     int count = victims_of(twin, job, victims);
     if (!fits_without(twin, job, victims, count, UINT64_MAX))
         return false;
-    if (count > MOST_VICTIMS) {
+    if (count > MAX_VICTIMS) {
         twin->gave_up = true;
         return false;
     }

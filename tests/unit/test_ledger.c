@@ -9,7 +9,7 @@
 
 static uint64_t roll(uint64_t *dice, uint64_t sides)
 {
-    return (*dice = scramble(*dice)) % sides;
+    return (*dice = mix64(*dice)) % sides;
 }
 
 static json_t *random_value(uint64_t *dice, int depth)
@@ -52,7 +52,7 @@ static bool split(const char *text, size_t size, const char *key, uint64_t *dice
 {
     struct splitter splitter = {key, take_item, .context = items};
     for (size_t at = 0, piece; at < size; at += piece) {
-        piece = (size_t)least((int64_t)roll(dice, 9) + 1, (int64_t)(size - at));
+        piece = (size_t)min_i64((int64_t)roll(dice, 9) + 1, (int64_t)(size - at));
         char *copy =
             memcpy(memory_zeroed(piece, 1), text + at, piece); // so that a sanitizer sees overruns
         splitter_feed(&splitter, copy, piece);

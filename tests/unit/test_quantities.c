@@ -67,7 +67,7 @@ TEST(doubtful_quantities_are_refused)
 TEST(what_is_written_exactly_reads_back)
 {
     for (uint64_t round = 0; round < 20000; round++) {
-        int64_t value = (int64_t)(scramble(round) >> (25 + round % 39));
+        int64_t value = (int64_t)(mix64(round) >> (25 + round % 39));
         assert_int_equal(value_of(QUANTITY_DURATION, exact_seconds(value).text), value);
         assert_int_equal(value_of(QUANTITY_AMOUNT, exact_amount(value).text), value);
         assert_int_equal(value_of(QUANTITY_MEBIBYTES, exact_mebibytes(value).text), value);

@@ -16,7 +16,7 @@
 
 static size_t below(uint64_t *state, size_t count)
 {
-    return (*state = scramble(*state)) % count;
+    return (*state = mix64(*state)) % count;
 }
 
 TEST(the_heap_gives_the_least)
@@ -102,7 +102,7 @@ TEST(words_and_digits_match_a_byte_loop)
         assert_int_equal(count, found);
         assert_true(wanted == 200 || !words[wanted]);
         uint64_t number;
-        int digits = (int)least((int64_t)strspn(line, "0123456789"), 8);
+        int digits = (int)min_i64((int64_t)strspn(line, "0123456789"), 8);
         assert_int_equal(digits_read(line, &number), digits);
         assert_int_equal(number, strtoull(phrase_of("%.*s", digits, line).text, NULL, 10));
     }
@@ -149,44 +149,44 @@ TEST(statistics_match_a_sort)
 }
 
 // The list swells and shrinks, with ends that are random, all alike, rising or falling.
-TEST(leases_stay_in_order_of_end)
+TEST(release_list_stay_in_order_of_end)
 {
     enum { JOBS = 400 };
-    static struct holding holdings[JOBS];
+    static struct node_alloc holdings[JOBS];
     uint64_t dice = 5;
     for (int64_t drift = -1; drift <= 2; drift++) {
-        struct leases leases = {0};
+        struct release_list leases = {0};
         int64_t ends[JOBS], added_at[JOBS] = {0};
         size_t count = 0;
         for (int64_t step = 1; step < 20000; step++) {
             size_t job = below(&dice, JOBS);
             bool swells = step / 2500 % 2 == 0;
             if (added_at[job] && (!swells || below(&dice, 4) == 0)) {
-                leases_remove(&leases, (struct lease){ends[job], &holdings[job]});
+                release_list_remove(&leases, (struct lease){ends[job], &holdings[job]});
                 added_at[job] = 0;
                 count--;
             } else if (!added_at[job] && (swells || below(&dice, 30) == 0)) {
                 ends[job] = drift == 2 ? (int64_t)below(&dice, 100) : drift * step;
-                leases_add(&leases, (struct lease){ends[job], &holdings[job]});
+                release_list_add(&leases, (struct lease){ends[job], &holdings[job]});
                 added_at[job] = step;
                 count++;
             }
             assert_int_equal(leases.count, count);
             for (size_t index = 0, last = 0; index < count; index++, last = job) {
-                job = (size_t)(lease_at(&leases, index)->holding - holdings);
+                job = (size_t)(lease_at(&leases, index)->node_alloc - holdings);
                 assert_true(added_at[job] && lease_at(&leases, index)->planned_end == ends[job]);
                 assert_true(index == 0 || ends[last] < ends[job] ||
                             (ends[last] == ends[job] && added_at[last] > added_at[job]));
             }
         }
-        leases_free(&leases);
+        release_list_free(&leases);
     }
 }
 
 // Returns how many entries there are.
-static size_t expect_least_amounts(const struct lane_entry *entries, uint32_t root)
+static size_t expect_least_amounts(const struct class_queue_entry *entries, uint32_t root)
 {
-    const struct lane_entry *entry = &entries[root];
+    const struct class_queue_entry *entry = &entries[root];
     const uint32_t children[] = {entry->left, entry->right};
     int64_t limit = entry->limit, memory = entry->memory;
     size_t count = 1;
@@ -195,17 +195,17 @@ static size_t expect_least_amounts(const struct lane_entry *entries, uint32_t ro
             continue;
         assert_int_equal(entry_precedes(entry, &entries[children[side]]), side);
         count += expect_least_amounts(entries, children[side]);
-        limit = least(limit, entries[children[side]].least_limit);
-        memory = least(memory, entries[children[side]].least_memory);
+        limit = min_i64(limit, entries[children[side]].min_limit);
+        memory = min_i64(memory, entries[children[side]].min_memory);
     }
-    assert_true(entry->least_limit == limit && entry->least_memory == memory);
+    assert_true(entry->min_limit == limit && entry->min_memory == memory);
     return count;
 }
 
 TEST(a_lane_knows_the_least_beneath_each_entry)
 {
     enum { JOBS = 150 };
-    struct lane_entry entries[JOBS];
+    struct class_queue_entry entries[JOBS];
     bool present[JOBS] = {0};
     uint32_t root = NO_INDEX;
     size_t count = 0;
@@ -214,10 +214,10 @@ TEST(a_lane_knows_the_least_beneath_each_entry)
         uint32_t job = below(&dice, JOBS);
         size_t kinds = 1 + step / 1000 % 6 * (step / 6000);
         if ((present[job] = !present[job]))
-            entries[job] =
-                (struct lane_entry){(int64_t)below(&dice, 5), step, (int64_t)below(&dice, kinds),
-                                    .memory = (int64_t)below(&dice, kinds)};
-        root = (present[job] ? lane_insert : lane_erase)(entries, root, job);
+            entries[job] = (struct class_queue_entry){(int64_t)below(&dice, 5), step,
+                                                      (int64_t)below(&dice, kinds),
+                                                      .memory = (int64_t)below(&dice, kinds)};
+        root = (present[job] ? class_queue_insert : class_queue_erase)(entries, root, job);
         count = present[job] ? count + 1 : count - 1;
         assert_int_equal(root == NO_INDEX ? 0 : expect_least_amounts(entries, root), count);
     }
@@ -231,7 +231,7 @@ int main(void)
         cmocka_unit_test(interning_numbers_each_text_once),
         cmocka_unit_test(words_and_digits_match_a_byte_loop),
         cmocka_unit_test(statistics_match_a_sort),
-        cmocka_unit_test(leases_stay_in_order_of_end),
+        cmocka_unit_test(release_list_stay_in_order_of_end),
         cmocka_unit_test(a_lane_knows_the_least_beneath_each_entry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,13 +8,13 @@ enum { USUAL_ARRAY_SIZE = 1001 };
 // Each is 0 where it is not set.
 struct job_defaults {
     int64_t memory_per_cpu, memory_per_gpu, memory_per_node, cpus_per_gpu;
-    int64_t most_memory_per_cpu, most_memory_per_node;
+    int64_t max_memory_per_cpu, max_memory_per_node;
     int64_t min_nodes;
 };
 
 struct partition {
     const char *name;
-    struct partition_terms terms;
+    struct partition_attrs attrs;
     struct job_defaults defaults;
     int64_t default_time, max_time; // NEVER for none
     int64_t max_nodes;              // 0 for any
@@ -28,7 +28,7 @@ static inline bool partition_takes_any_job(const struct partition *partition)
     return !partition->is_closed && !partition->is_restricted;
 }
 
-struct site {
+struct slurm_config {
     struct partition *partitions;
     size_t partition_count;
     const struct partition *usual; // or NULL
@@ -43,19 +43,22 @@ struct site {
 };
 
 // Where a workload's jobs are to run, as far as that decides what they ask for.
-struct venue {
-    const struct cluster *cluster; // it may be empty
-    const struct site *site;       // or NULL
+struct submit_context {
+    const struct cluster *cluster;           // it may be empty
+    const struct slurm_config *slurm_config; // or NULL
     bool tells_users_apart;
 };
 
 // Whether partitions bind even the jobs that name none.
-static inline bool venue_binds_every_job(const struct venue *venue)
+static inline bool submit_context_binds_every_job(const struct submit_context *submit_context)
 {
-    return venue->site && (venue->site->exclusive_pools || venue->site->restricted_pools);
+    return submit_context->slurm_config && (submit_context->slurm_config->exclusive_pools ||
+                                            submit_context->slurm_config->restricted_pools);
 }
 
-static inline bool venue_restricts_pool(const struct venue *venue, size_t pool)
+static inline bool submit_context_restricts_pool(const struct submit_context *submit_context,
+                                                 size_t pool)
 {
-    return venue->site && venue->site->restricted_pools && venue->site->restricted_pools[pool];
+    return submit_context->slurm_config && submit_context->slurm_config->restricted_pools &&
+           submit_context->slurm_config->restricted_pools[pool];
 }

@@ -47,17 +47,17 @@ void workload_sort(struct workload *workload)
     array_free(&spare);
 }
 
-void workload_hasten(struct workload *workload, int64_t speed)
+void workload_scale_time(struct workload *workload, int64_t speed)
 {
     for (size_t index = 0; index < workload->jobs.count; index++) {
         struct job *job = &workload->jobs.items[index];
-        job->submit = hastened(job->submit, speed);
-        job->runtime = hastened(job->runtime, speed);
-        job->limit = most(hastened(job->limit, speed), 1);
-        job->cancel = hastened(job->cancel, speed);
+        job->submit = scale_time(job->submit, speed);
+        job->runtime = scale_time(job->runtime, speed);
+        job->limit = max_i64(scale_time(job->limit, speed), 1);
+        job->cancel = scale_time(job->cancel, speed);
     }
-    workload->period_end = hastened(workload->period_end, speed);
-    workload->arrivals_end = hastened(workload->arrivals_end, speed);
+    workload->period_end = scale_time(workload->period_end, speed);
+    workload->arrivals_end = scale_time(workload->arrivals_end, speed);
 }
 
 void workload_free(struct workload *workload)

@@ -53,7 +53,7 @@ struct workload {
 // Puts the jobs in order of submit time, keeping the order of those that tie.
 void workload_sort(struct workload *workload);
 // Divides every time and duration by a factor.
-void workload_hasten(struct workload *workload, int64_t speed);
+void workload_scale_time(struct workload *workload, int64_t speed);
 void workload_free(struct workload *workload);
 
 static inline const struct request *workload_request(const struct workload *workload, size_t index)
@@ -64,5 +64,5 @@ static inline const struct request *workload_request(const struct workload *work
 // How long the job runs if nobody cancels it.
 static inline int64_t job_duration(const struct job *job)
 {
-    return least(job->runtime, job->limit);
+    return min_i64(job->runtime, job->limit);
 }

@@ -83,86 +83,87 @@ static bool is_larger(const struct request *a, const struct request *b)
 }
 
 // Into the group of its like, or as a new group, the largest first.
-static void add_bundle(struct maker *maker, struct link bundle)
+static void add_bundle(struct request_builder *builder, struct link bundle)
 {
     const struct request *own = &bundle.request;
     size_t place = 0;
-    for (; place < maker->chain.count && !is_larger(own, &maker->chain.items[place].request);
+    for (; place < builder->chain.count && !is_larger(own, &builder->chain.items[place].request);
          place++) {
-        struct request *group = &maker->chain.items[place].request;
+        struct request *group = &builder->chain.items[place].request;
         if (!is_larger(group, own) && group->resources == own->resources &&
-            maker->chain.items[place].terms.pools == bundle.terms.pools) {
+            builder->chain.items[place].ext.pools == bundle.ext.pools) {
             group->tasks++;
             return;
         }
     }
-    array_push(&maker->chain, bundle);
-    memmove(&maker->chain.items[place + 1], &maker->chain.items[place],
-            (maker->chain.count - 1 - place) * sizeof bundle);
-    maker->chain.items[place] = bundle;
+    array_push(&builder->chain, bundle);
+    memmove(&builder->chain.items[place + 1], &builder->chain.items[place],
+            (builder->chain.count - 1 - place) * sizeof bundle);
+    builder->chain.items[place] = bundle;
 }
 
-static void add_up(struct maker *maker)
+static void add_up(struct request_builder *builder)
 {
-    struct link *first = maker->chain.items;
-    for (size_t index = 0; index < maker->chain.count; index++) {
+    struct link *first = builder->chain.items;
+    for (size_t index = 0; index < builder->chain.count; index++) {
         struct request *group = &first[index].request;
-        struct total total = request_total(group);
+        struct request_totals total = request_total(group);
         if (!(total.cpus + total.gpus + total.memory > 0) && !group->resources)
-            first->terms.refusal = "Ray takes no bundle that asks for nothing";
-        first->terms.total.cpus += total.cpus;
-        first->terms.total.gpus += total.gpus;
-        first->terms.total.memory += total.memory;
+            first->ext.refusal = "Ray takes no bundle that asks for nothing";
+        first->ext.total.cpus += total.cpus;
+        first->ext.total.gpus += total.gpus;
+        first->ext.total.memory += total.memory;
     }
-    if (maker->chain.count == 1) {
-        first->request.nodes = first->terms.strategy == STRATEGY_STRICT_PACK;
-        first->request.max_per_node = first->terms.strategy == STRATEGY_STRICT_SPREAD;
+    if (builder->chain.count == 1) {
+        first->request.nodes = first->ext.strategy == STRATEGY_STRICT_PACK;
+        first->request.max_per_node = first->ext.strategy == STRATEGY_STRICT_SPREAD;
     }
 }
 
 // Bundles are placed one by one. So that none takes a node which another needs, each keeps out of
 // the pools that the others were made for.
-static const uint8_t *pools_of_bundle(struct maker *maker, const uint8_t *open, size_t count,
-                                      size_t index)
+static const uint8_t *pools_of_bundle(struct request_builder *builder, const uint8_t *open,
+                                      size_t count, size_t index)
 {
-    size_t pools = maker->venue.cluster->pools.count;
-    uint8_t *allowed = arena_zeroed(&maker->scratch, pools, 1);
+    size_t pools = builder->submit_context.cluster->pools.count;
+    uint8_t *allowed = arena_zeroed(&builder->scratch, pools, 1);
     for (size_t pool = 0; pool < pools; pool++)
         allowed[pool] = !open || open[pool];
     for (size_t other = 0; other < count; other++)
-        allowed[maker->bundle_pools[other]] = false;
-    allowed[maker->bundle_pools[index]] = true;
-    return maker_keep_pools(maker, allowed);
+        allowed[builder->bundle_pools[other]] = false;
+    allowed[builder->bundle_pools[index]] = true;
+    return request_builder_keep_pools(builder, allowed);
 }
 
-bool chain_of_bundles(struct maker *maker, const struct draft *draft, struct error *error)
+bool chain_of_bundles(struct request_builder *builder, const struct job_spec *spec,
+                      struct error *error)
 {
-    struct link base = array_pop(&maker->chain);
-    const char *strategy = draft_text(draft, FIELD_STRATEGY);
+    struct link base = array_pop(&builder->chain);
+    const char *strategy = job_spec_text(spec, FIELD_STRATEGY);
     uint32_t row = strategy ? names_choose(NAMES_OF(STRATEGY_NAMES + 1, LENGTH(STRATEGY_NAMES) - 1),
                                            strategy, "strategy", error)
                             : 0;
     const struct doc *list = NULL;
     if (row == NO_INDEX)
-        return failed_at(error, draft->origin);
-    if (!doc_read(draft->values[FIELD_BUNDLES].text, draft->origin, &maker->scratch, &list,
+        return failed_at(error, spec->origin);
+    if (!doc_read(spec->values[FIELD_BUNDLES].text, spec->origin, &builder->scratch, &list,
                   error) ||
         !bundles_check(list, error))
         return false;
-    base.terms.strategy = row + 1;
-    base.terms.bundles = intern_text(maker->parts, draft->values[FIELD_BUNDLES].text);
+    base.ext.strategy = row + 1;
+    base.ext.bundles = intern_text(builder->parts, spec->values[FIELD_BUNDLES].text);
     for (size_t index = 0; index < list->count; index++) {
         const struct doc *map = list->items[index].value;
         struct link bundle = {
             {.tasks = 1, .gpu_model = base.request.gpu_model, .labels = base.request.labels},
-            base.terms};
-        struct resource *customs = arena_zeroed(&maker->scratch, map->count + 1, sizeof *customs);
+            base.ext};
+        struct resource *customs = arena_zeroed(&builder->scratch, map->count + 1, sizeof *customs);
         read_bundle(map, &bundle.request, customs, error);
-        bundle.request.resources = maker_keep_resources(maker, customs);
-        if (maker->bundle_pools)
-            bundle.terms.pools = pools_of_bundle(maker, base.terms.pools, list->count, index);
-        add_bundle(maker, bundle);
+        bundle.request.resources = request_builder_keep_resources(builder, customs);
+        if (builder->bundle_pools)
+            bundle.ext.pools = pools_of_bundle(builder, base.ext.pools, list->count, index);
+        add_bundle(builder, bundle);
     }
-    add_up(maker);
+    add_up(builder);
     return true;
 }

@@ -86,34 +86,34 @@ bool fields_agree(uint32_t given, struct origin origin, struct error *error)
     return true;
 }
 
-struct request draft_request(const struct draft *draft)
+struct request job_spec_request(const struct job_spec *spec)
 {
-    const union value *values = draft->values;
+    const union value *values = spec->values;
     struct request request = {
-        .tasks = draft_number(draft, FIELD_TASKS, 1),
-        .nodes = draft_number(draft, FIELD_NODES, 0),
-        .max_per_node = draft_number(draft, FIELD_MAX_PER_NODE, 0),
-        .cpus = draft_number(draft, FIELD_CPUS, WHOLE),
-        .memory = draft_number(draft, FIELD_MEMORY, 0),
-        .gpus = draft_number(draft, FIELD_GPUS, 0),
-        .gpu_model = draft_wanted(draft, FIELD_GPU_MODEL),
+        .tasks = job_spec_number(spec, FIELD_TASKS, 1),
+        .nodes = job_spec_number(spec, FIELD_NODES, 0),
+        .max_per_node = job_spec_number(spec, FIELD_MAX_PER_NODE, 0),
+        .cpus = job_spec_number(spec, FIELD_CPUS, WHOLE),
+        .memory = job_spec_number(spec, FIELD_MEMORY, 0),
+        .gpus = job_spec_number(spec, FIELD_GPUS, 0),
+        .gpu_model = job_spec_wanted(spec, FIELD_GPU_MODEL),
         .resources =
-            draft->given & field_bit(FIELD_RESOURCES) ? values[FIELD_RESOURCES].resources : NULL,
-        .labels = draft->given & field_bit(FIELD_LABELS) ? values[FIELD_LABELS].labels : NULL,
+            spec->given & field_bit(FIELD_RESOURCES) ? values[FIELD_RESOURCES].resources : NULL,
+        .labels = spec->given & field_bit(FIELD_LABELS) ? values[FIELD_LABELS].labels : NULL,
     };
-    draft_fill_devices(draft, &request);
+    job_spec_fill_devices(spec, &request);
     return request;
 }
 
-int64_t draft_limit(const struct draft *draft)
+int64_t job_spec_limit(const struct job_spec *spec)
 {
-    int64_t limit = draft_number(draft, FIELD_LIMIT, NEVER);
+    int64_t limit = job_spec_number(spec, FIELD_LIMIT, NEVER);
     if (limit > 0)
         return limit;
     wide_int scaled =
-        (wide_int)length_with(draft_checkpoint(draft), draft->values[FIELD_RUNTIME].number) *
+        (wide_int)length_with(job_spec_checkpoint(spec), spec->values[FIELD_RUNTIME].number) *
         -limit / MILLION;
-    return scaled > DURATION_MAX ? DURATION_MAX : most((int64_t)scaled, 1);
+    return scaled > DURATION_MAX ? DURATION_MAX : max_i64((int64_t)scaled, 1);
 }
 
 // Finds the N of `limit: {factor: N}`; `factor` is NULL for any other form.
@@ -145,11 +145,11 @@ static bool read_bundles(const struct doc *doc, struct arena *arena, const char 
     return *text;
 }
 
-bool draft_read_field(struct draft *draft, enum field field, const struct doc *doc,
-                      struct arena *arena, struct error *error)
+bool job_spec_read_field(struct job_spec *spec, enum field field, const struct doc *doc,
+                         struct arena *arena, struct error *error)
 {
-    union value *value = &draft->values[field];
-    draft->given |= field_bit(field);
+    union value *value = &spec->values[field];
+    spec->given |= field_bit(field);
     if (field == FIELD_RESOURCES)
         return resources_read(doc, arena, &value->resources, error);
     if (field == FIELD_LABELS)
@@ -158,11 +158,11 @@ bool draft_read_field(struct draft *draft, enum field field, const struct doc *d
         return read_bundles(doc, arena, &value->text, error);
     const struct doc *parts[2];
     if (field == FIELD_CHECKPOINT && doc->kind == DOC_MAP) {
-        draft_set_number(draft, FIELD_CHECKPOINT_COST, 0);
+        job_spec_set_number(spec, FIELD_CHECKPOINT_COST, 0);
         return split_checkpoint(doc, parts, error) &&
                value_read(&FIELDS[field], parts[0], value, error) &&
                (!parts[1] ||
-                draft_read_field(draft, FIELD_CHECKPOINT_COST, parts[1], arena, error));
+                job_spec_read_field(spec, FIELD_CHECKPOINT_COST, parts[1], arena, error));
     }
     const struct doc *factor = NULL;
     if (!find_factor(field, doc, &factor, error) ||
@@ -173,18 +173,18 @@ bool draft_read_field(struct draft *draft, enum field field, const struct doc *d
     return true;
 }
 
-bool draft_read(struct draft *draft, const struct doc *map, struct arena *arena,
-                struct error *error)
+bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *arena,
+                   struct error *error)
 {
-    *draft = (struct draft){.origin = map->origin};
+    *spec = (struct job_spec){.origin = map->origin};
     if (!doc_expect(map, DOC_MAP, "a job", "{runtime: 1h, gpus: 1}", error) ||
         !doc_check_keys(map, NAMES(FIELDS), "job field", error))
         return false;
     for (const struct doc_item *item = map->items; item < map->items + map->count; item++)
-        if (!draft_read_field(draft, names_find(NAMES(FIELDS), item->key), item->value, arena,
-                              error))
+        if (!job_spec_read_field(spec, names_find(NAMES(FIELDS), item->key), item->value, arena,
+                                 error))
             return false;
-    return fields_agree(draft->given, map->origin, error);
+    return fields_agree(spec->given, map->origin, error);
 }
 
 static bool read_resources(struct pattern *pattern, const struct doc *map, struct arena *arena,

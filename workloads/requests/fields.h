@@ -45,7 +45,7 @@ _Static_assert(FIELD_COUNT <= 32, "a set of fields is a uint32_t");
 extern const struct value_type FIELDS[FIELD_COUNT];
 
 // One job as its source gave it. It borrows its strings and lists.
-struct draft {
+struct job_spec {
     uint32_t given;  // a bit for each field
     bool numeric_id; // the id is a number, not text
     bool is_foreign; // a row of another's trace: it may give totals, repeat ids, and name what the
@@ -61,37 +61,38 @@ static inline uint32_t field_bit(enum field field)
     return UINT32_C(1) << field;
 }
 
-static inline void draft_set(struct draft *draft, enum field field, union value value)
+static inline void job_spec_set(struct job_spec *spec, enum field field, union value value)
 {
-    draft->given |= field_bit(field);
-    draft->values[field] = value;
+    spec->given |= field_bit(field);
+    spec->values[field] = value;
 }
 
-static inline void draft_set_number(struct draft *draft, enum field field, int64_t number)
+static inline void job_spec_set_number(struct job_spec *spec, enum field field, int64_t number)
 {
-    draft_set(draft, field, (union value){number});
+    job_spec_set(spec, field, (union value){number});
 }
 
-static inline int64_t draft_number(const struct draft *draft, enum field field, int64_t otherwise)
+static inline int64_t job_spec_number(const struct job_spec *spec, enum field field,
+                                      int64_t otherwise)
 {
-    return draft->given & field_bit(field) ? draft->values[field].number : otherwise;
+    return spec->given & field_bit(field) ? spec->values[field].number : otherwise;
 }
 
-static inline const char *draft_text(const struct draft *draft, enum field field)
+static inline const char *job_spec_text(const struct job_spec *spec, enum field field)
 {
-    return draft->given & field_bit(field) ? draft->values[field].text : NULL;
+    return spec->given & field_bit(field) ? spec->values[field].text : NULL;
 }
 
 // The text of a field that narrows where a job may run; NULL if it is not given, or is `any`.
-static inline const char *draft_wanted(const struct draft *draft, enum field field)
+static inline const char *job_spec_wanted(const struct job_spec *spec, enum field field)
 {
-    const char *text = draft_text(draft, field);
+    const char *text = job_spec_text(spec, field);
     return text && strcmp(text, "any") != 0 ? text : NULL;
 }
 
-static inline void draft_set_text(struct draft *draft, enum field field, const char *text)
+static inline void job_spec_set_text(struct job_spec *spec, enum field field, const char *text)
 {
-    draft_set(draft, field, (union value){.text = text});
+    job_spec_set(spec, field, (union value){.text = text});
 }
 
 // Those that `sbatch` and `bundles` stand in place of.
@@ -106,30 +107,30 @@ uint32_t fields_clashing(uint32_t given);
 bool fields_agree(uint32_t given, struct origin origin, struct error *error);
 
 // Of the plain fields, with the defaults filled in. It borrows from the draft's source.
-struct request draft_request(const struct draft *draft);
+struct request job_spec_request(const struct job_spec *spec);
 
 // Sets `gpu_busy` and `gpu_memory`, which follow from the request's GPUs.
-static inline void draft_fill_devices(const struct draft *draft, struct request *request)
+static inline void job_spec_fill_devices(const struct job_spec *spec, struct request *request)
 {
     request->gpu_busy =
-        request->gpus ? draft_number(draft, FIELD_GPU_BUSY, request_piece(request)) : 0;
-    request->gpu_memory = request->gpus ? draft_number(draft, FIELD_GPU_MEMORY, 0) : 0;
+        request->gpus ? job_spec_number(spec, FIELD_GPU_BUSY, request_piece(request)) : 0;
+    request->gpu_memory = request->gpus ? job_spec_number(spec, FIELD_GPU_MEMORY, 0) : 0;
 }
 
-static inline struct checkpoint draft_checkpoint(const struct draft *draft)
+static inline struct checkpoint job_spec_checkpoint(const struct job_spec *spec)
 {
-    int64_t every = draft_number(draft, FIELD_CHECKPOINT, 0);
-    return (struct checkpoint){every, every ? draft_number(draft, FIELD_CHECKPOINT_COST, 0) : 0};
+    int64_t every = job_spec_number(spec, FIELD_CHECKPOINT, 0);
+    return (struct checkpoint){every, every ? job_spec_number(spec, FIELD_CHECKPOINT_COST, 0) : 0};
 }
 
 // As a duration, or NEVER. The draft must have its run time.
-int64_t draft_limit(const struct draft *draft);
+int64_t job_spec_limit(const struct job_spec *spec);
 
 // Reads one field, or a map of them, into the draft. Distributions are refused.
-bool draft_read_field(struct draft *draft, enum field field, const struct doc *doc,
-                      struct arena *arena, struct error *error);
-bool draft_read(struct draft *draft, const struct doc *map, struct arena *arena,
-                struct error *error);
+bool job_spec_read_field(struct job_spec *spec, enum field field, const struct doc *doc,
+                         struct arena *arena, struct error *error);
+bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *arena,
+                   struct error *error);
 
 // The fields of a stream, from which each of its jobs is drawn.
 struct pattern {

@@ -10,150 +10,153 @@
      field_bit(FIELD_CONSTRAINT) | field_bit(FIELD_SHARDS) | field_bit(FIELD_MPS) |                \
      field_bit(FIELD_ALREADY_RUNNING))
 
-void maker_free(struct maker *maker)
+void request_builder_free(struct request_builder *builder)
 {
-    intern_free(&maker->node_names);
-    arena_free(&maker->scratch);
-    array_free(&maker->resources);
-    array_free(&maker->labels);
-    array_free(&maker->chain);
+    intern_free(&builder->node_names);
+    arena_free(&builder->scratch);
+    array_free(&builder->resources);
+    array_free(&builder->labels);
+    array_free(&builder->chain);
 }
 
-const struct resource *maker_keep_resources(struct maker *maker, const struct resource *given)
+const struct resource *request_builder_keep_resources(struct request_builder *builder,
+                                                      const struct resource *given)
 {
-    maker->resources.count = 0;
+    builder->resources.count = 0;
     for (; given && given->name; given++)
         if (given->amount > 0)
-            array_push(&maker->resources,
-                       (struct resource){intern_text(maker->parts, given->name), given->amount});
-    if (maker->resources.count == 0)
+            array_push(&builder->resources,
+                       (struct resource){intern_text(builder->parts, given->name), given->amount});
+    if (builder->resources.count == 0)
         return NULL;
-    array_push(&maker->resources, (struct resource){0});
-    return intern_copy(maker->parts, maker->resources.items,
-                       maker->resources.count * sizeof *given);
+    array_push(&builder->resources, (struct resource){0});
+    return intern_copy(builder->parts, builder->resources.items,
+                       builder->resources.count * sizeof *given);
 }
 
-static const struct label *keep_labels(struct maker *maker, const struct label *given)
+static const struct label *keep_labels(struct request_builder *builder, const struct label *given)
 {
-    for (maker->labels.count = 0; given->name; given++)
-        array_push(&maker->labels, (struct label){intern_text(maker->parts, given->name),
-                                                  intern_text(maker->parts, given->value)});
-    array_push(&maker->labels, (struct label){0});
-    return intern_copy(maker->parts, maker->labels.items, maker->labels.count * sizeof *given);
+    for (builder->labels.count = 0; given->name; given++)
+        array_push(&builder->labels, (struct label){intern_text(builder->parts, given->name),
+                                                    intern_text(builder->parts, given->value)});
+    array_push(&builder->labels, (struct label){0});
+    return intern_copy(builder->parts, builder->labels.items,
+                       builder->labels.count * sizeof *given);
 }
 
-uint32_t maker_find_node(struct maker *maker, const char *name)
+uint32_t request_builder_find_node(struct request_builder *builder, const char *name)
 {
-    const struct cluster *cluster = maker->venue.cluster;
-    if (intern_count(&maker->node_names) == 0)
+    const struct cluster *cluster = builder->submit_context.cluster;
+    if (intern_count(&builder->node_names) == 0)
         for (size_t node = 0; node < cluster->nodes.count; node++)
-            intern_name(&maker->node_names, cluster->nodes.items[node].name);
-    return intern_find(&maker->node_names, name, strlen(name));
+            intern_name(&builder->node_names, cluster->nodes.items[node].name);
+    return intern_find(&builder->node_names, name, strlen(name));
 }
 
-static void keep_lists(struct maker *maker, struct request *request)
+static void keep_lists(struct request_builder *builder, struct request *request)
 {
     if (request->gpu_model)
-        request->gpu_model = intern_text(maker->parts, request->gpu_model);
+        request->gpu_model = intern_text(builder->parts, request->gpu_model);
     if (request->resources)
-        request->resources = maker_keep_resources(maker, request->resources);
+        request->resources = request_builder_keep_resources(builder, request->resources);
     if (request->labels)
-        request->labels = keep_labels(maker, request->labels);
+        request->labels = keep_labels(builder, request->labels);
 }
 
-static bool read_terms(struct maker *maker, const struct draft *draft, struct terms *terms,
-                       struct error *error)
+static bool read_terms(struct request_builder *builder, const struct job_spec *spec,
+                       struct request_ext *ext, struct error *error)
 {
     const char *user =
-        draft->given & field_bit(FIELD_USER) ? draft->values[FIELD_USER].text : draft->stream;
-    const char *throttle = draft_text(draft, FIELD_THROTTLE);
-    *terms = (struct terms){.user = maker->venue.tells_users_apart
-                                        ? intern_text(maker->parts, user ? user : maker->name)
-                                        : NULL,
-                            .priority = draft_number(draft, FIELD_PRIORITY, 0),
-                            .checkpoint = draft_checkpoint(draft),
-                            .throttle = throttle ? intern_text(maker->parts, throttle) : NULL};
+        spec->given & field_bit(FIELD_USER) ? spec->values[FIELD_USER].text : spec->stream;
+    const char *throttle = job_spec_text(spec, FIELD_THROTTLE);
+    *ext =
+        (struct request_ext){.user = builder->submit_context.tells_users_apart
+                                         ? intern_text(builder->parts, user ? user : builder->name)
+                                         : NULL,
+                             .priority = job_spec_number(spec, FIELD_PRIORITY, 0),
+                             .checkpoint = job_spec_checkpoint(spec),
+                             .throttle = throttle ? intern_text(builder->parts, throttle) : NULL};
     const char *cap = throttle ? strrchr(throttle, '%') : NULL;
-    return !throttle ||
-           (cap && slurm_count(cap + 1, &terms->most_running) && terms->most_running > 0) ||
-           fail_at(error, draft->origin,
+    return !throttle || (cap && slurm_count(cap + 1, &ext->max_running) && ext->max_running > 0) ||
+           fail_at(error, spec->origin,
                    "throttle: write a name and how many may run at once, as in trials%%4");
 }
 
 // A job's own way of giving its size wins over its stream's.
-static bool is_in_force(const struct draft *draft, uint32_t own, enum field field)
+static bool is_in_force(const struct job_spec *spec, uint32_t own, enum field field)
 {
     uint32_t ways = SIZE_FIELDS | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES);
-    return (own & ways ? own : draft->given) & field_bit(field);
+    return (own & ways ? own : spec->given) & field_bit(field);
 }
 
-static bool make_plain_chain(struct maker *maker, const struct draft *draft, uint32_t own,
-                             struct made *made, struct error *error)
+static bool make_plain_chain(struct request_builder *builder, const struct job_spec *spec,
+                             uint32_t own, struct built_request *built, struct error *error)
 {
-    if (draft->given & field_bit(FIELD_PARTITION)) {
-        if (!chain_of_partitions(maker, draft, made, error))
+    if (spec->given & field_bit(FIELD_PARTITION)) {
+        if (!chain_of_partitions(builder, spec, built, error))
             return false;
-    } else if (is_in_force(draft, own, FIELD_BUNDLES)) {
-        chain_avoid_restricted_pools(maker);
+    } else if (is_in_force(spec, own, FIELD_BUNDLES)) {
+        chain_avoid_restricted_pools(builder);
     } else {
-        chain_of_any_partition(maker);
+        chain_of_any_partition(builder);
     }
-    if (!chain_meet_constraint(maker, draft, error))
+    if (!chain_meet_constraint(builder, spec, error))
         return false;
-    if (is_in_force(draft, own, FIELD_BUNDLES)) {
+    if (is_in_force(spec, own, FIELD_BUNDLES)) {
         // The groups of bundles take the place of the alternatives.
-        maker->chain.count = 1;
-        return chain_of_bundles(maker, draft, error);
+        builder->chain.count = 1;
+        return chain_of_bundles(builder, spec, error);
     }
-    if (!chain_take_shards(maker, draft, error))
+    if (!chain_take_shards(builder, spec, error))
         return false;
-    if (draft_number(draft, FIELD_ALREADY_RUNNING, false))
-        chain_prefer_recorded_pools(maker, draft);
+    if (job_spec_number(spec, FIELD_ALREADY_RUNNING, false))
+        chain_prefer_recorded_pools(builder, spec);
     return true;
 }
 
-static bool make_chain(struct maker *maker, const struct draft *draft, uint32_t own,
-                       struct made *made, struct error *error)
+static bool make_chain(struct request_builder *builder, const struct job_spec *spec, uint32_t own,
+                       struct built_request *built, struct error *error)
 {
-    if (is_in_force(draft, own, FIELD_BUNDLES) || !is_in_force(draft, own, FIELD_SBATCH))
-        return make_plain_chain(maker, draft, own, made, error);
-    if (sbatch_is_path(draft->values[FIELD_SBATCH].text))
+    if (is_in_force(spec, own, FIELD_BUNDLES) || !is_in_force(spec, own, FIELD_SBATCH))
+        return make_plain_chain(builder, spec, own, built, error);
+    if (sbatch_is_path(spec->values[FIELD_SBATCH].text))
         return fail_at(
-            error, draft->origin,
+            error, spec->origin,
             "sbatch: a script cannot be named here; give its options, starting with a dash");
-    bool limit_wins = (own & field_bit(FIELD_SBATCH) ? own : draft->given) & field_bit(FIELD_LIMIT);
-    chain_of_sbatch(maker, draft->values[FIELD_SBATCH].text, limit_wins, made);
+    bool limit_wins = (own & field_bit(FIELD_SBATCH) ? own : spec->given) & field_bit(FIELD_LIMIT);
+    chain_of_sbatch(builder, spec->values[FIELD_SBATCH].text, limit_wins, built);
     return true;
 }
 
-bool maker_make(struct maker *maker, const struct draft *draft, uint32_t own, struct made *made,
-                struct error *error)
+bool request_builder_build(struct request_builder *builder, const struct job_spec *spec,
+                           uint32_t own, struct built_request *built, struct error *error)
 {
     // Field by field, as an initialiser would first clear the whole, which shows on a long log.
-    made->request = draft_request(draft);
-    made->limit = draft_limit(draft);
-    made->indices = NULL;
-    made->index_count = 0;
-    if (draft->is_foreign && !maker_match_cluster(maker, draft, own, &made->request, error))
+    built->request = job_spec_request(spec);
+    built->limit = job_spec_limit(spec);
+    built->indices = NULL;
+    built->index_count = 0;
+    if (spec->is_foreign &&
+        !request_builder_match_cluster(builder, spec, own, &built->request, error))
         return false;
-    keep_lists(maker, &made->request);
-    if (!(draft->given & TERMS_FIELDS) && !maker->venue.tells_users_apart &&
-        !venue_binds_every_job(&maker->venue))
+    keep_lists(builder, &built->request);
+    if (!(spec->given & TERMS_FIELDS) && !builder->submit_context.tells_users_apart &&
+        !submit_context_binds_every_job(&builder->submit_context))
         return true;
-    struct link first = {.request = made->request};
-    maker->chain.count = 0;
-    if (!read_terms(maker, draft, &first.terms, error))
+    struct link first = {.request = built->request};
+    builder->chain.count = 0;
+    if (!read_terms(builder, spec, &first.ext, error))
         return false;
-    array_push(&maker->chain, first);
-    if (!make_chain(maker, draft, own, made, error))
+    array_push(&builder->chain, first);
+    if (!make_chain(builder, spec, own, built, error))
         return false;
-    for (size_t index = maker->chain.count; index-- > 0;) {
-        struct link *link = &maker->chain.items[index];
-        if (index + 1 < maker->chain.count)
-            link->terms.next = intern_copy(maker->parts, &made->request, sizeof made->request);
-        made->request = link->request;
-        draft_fill_devices(draft, &made->request);
-        made->request.terms = intern_copy(maker->parts, &link->terms, sizeof link->terms);
+    for (size_t index = builder->chain.count; index-- > 0;) {
+        struct link *link = &builder->chain.items[index];
+        if (index + 1 < builder->chain.count)
+            link->ext.next = intern_copy(builder->parts, &built->request, sizeof built->request);
+        built->request = link->request;
+        job_spec_fill_devices(spec, &built->request);
+        built->request.ext = intern_copy(builder->parts, &link->ext, sizeof link->ext);
     }
     return true;
 }

@@ -12,7 +12,7 @@ enum { USUAL_MPS = 100 };
 
 // A job on its way into one partition.
 struct application {
-    struct maker *maker;
+    struct request_builder *builder;
     const struct sbatch *job;
     const struct partition *partition;
     struct link link;
@@ -28,63 +28,65 @@ static bool is_open(const uint8_t *pools, const struct pool *pool)
 static int64_t set_total(const struct cluster *cluster, struct link *link)
 {
     const struct request *request = &link->request;
-    const struct layout *layout = &link->terms.layout;
+    const struct layout *layout = &link->ext.layout;
     const struct pool *pool = cluster->pools.items;
     while (pool < cluster->pools.items + cluster->pools.count &&
-           !(is_open(link->terms.pools, pool) && pool_has_model(pool, request) &&
+           !(is_open(link->ext.pools, pool) && pool_has_model(pool, request) &&
              pool_devices(pool) * WHOLE >= request->gpus &&
              pool->cpus >= request->cpus + layout->cpus))
         pool++;
     bool is_known = pool < cluster->pools.items + cluster->pools.count;
     int64_t each =
-        request->max_per_node ? least(request->max_per_node, request->tasks) : request->tasks;
+        request->max_per_node ? min_i64(request->max_per_node, request->tasks) : request->tasks;
     if (is_known && request->cpus)
-        each = least(each, pool->cpus / request->cpus);
+        each = min_i64(each, pool->cpus / request->cpus);
     if (is_known && request->gpus && !layout->gpus_are_per_node)
-        each = least(each, pool_devices(pool) * WHOLE / request->gpus);
-    int64_t nodes = most((request->tasks + each - 1) / each, request->nodes);
-    struct total total = request_total(request);
+        each = min_i64(each, pool_devices(pool) * WHOLE / request->gpus);
+    int64_t nodes = max_i64((request->tasks + each - 1) / each, request->nodes);
+    struct request_totals total = request_total(request);
     total.cpus += (double)nodes * (double)layout->cpus;
     total.gpus = layout->gpus_are_per_node ? (double)nodes * (double)request->gpus : total.gpus;
     if (is_known && layout->takes_node)
-        total = (struct total){(double)nodes * (double)pool->cpus, total.memory,
-                               (double)(nodes * pool_devices(pool) * WHOLE)};
+        total = (struct request_totals){(double)nodes * (double)pool->cpus, total.memory,
+                                        (double)(nodes * pool_devices(pool) * WHOLE)};
     total.memory += (double)nodes * (double)layout->memory +
                     total.cpus / WHOLE * (double)layout->memory_per_cpu;
     if (is_known && layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
         total.memory = (double)nodes * (double)pool->memory;
-    link->terms.total = total;
+    link->ext.total = total;
     return nodes;
 }
 
 // --gres gives an amount for each node, and the scheduler books custom resources by task.
-static void share_out_resources(struct maker *maker, struct request *request, int64_t nodes)
+static void share_out_resources(struct request_builder *builder, struct request *request,
+                                int64_t nodes)
 {
     int64_t tasks_per_node = (request->tasks + nodes - 1) / nodes;
     size_t count = 0;
     while (request->resources && request->resources[count].name)
         count++;
-    struct resource *shares = arena_zeroed(&maker->scratch, count + 1, sizeof *shares);
+    struct resource *shares = arena_zeroed(&builder->scratch, count + 1, sizeof *shares);
     for (size_t index = 0; index < count; index++) {
         shares[index] = request->resources[index];
-        shares[index].amount = most(shares[index].amount / tasks_per_node, 1);
+        shares[index].amount = max_i64(shares[index].amount / tasks_per_node, 1);
     }
-    request->resources = maker_keep_resources(maker, shares);
+    request->resources = request_builder_keep_resources(builder, shares);
 }
 
 // Drops from the layout what makes no difference on these nodes, as plain requests are quicker.
 static void simplify(const struct application *application, struct link *link)
 {
-    const struct venue *venue = &application->maker->venue;
-    struct layout *layout = &link->terms.layout;
+    const struct submit_context *submit_context = &application->builder->submit_context;
+    struct layout *layout = &link->ext.layout;
     bool has_threads = false;
-    for (size_t pool = 0; pool < venue->cluster->pools.count; pool++)
-        has_threads |= is_open(link->terms.pools, &venue->cluster->pools.items[pool]) &&
-                       venue->cluster->pools.items[pool].threads > 1;
+    for (size_t pool = 0; pool < submit_context->cluster->pools.count; pool++)
+        has_threads |= is_open(link->ext.pools, &submit_context->cluster->pools.items[pool]) &&
+                       submit_context->cluster->pools.items[pool].threads > 1;
     layout->takes_cores = has_threads || link->request.cpus % WHOLE != 0;
     layout->skips_threads &= has_threads;
     bool follows_cores =
-        has_threads && !layout->skips_threads && !(venue->site && venue->site->bills_threads);
+        has_threads && !layout->skips_threads &&
+        !(submit_context->slurm_config && submit_context->slurm_config->bills_threads);
     if (!follows_cores && !layout->takes_node) {
         link->request.memory += (int64_t)fmin(
             (double)layout->memory_per_cpu * in_wholes(link->request.cpus), (double)MEMORY_MAX);
@@ -92,38 +94,39 @@ static void simplify(const struct application *application, struct link *link)
                                         (double)MEMORY_MAX);
         layout->memory_per_cpu = 0;
     }
-    if (venue->site && !venue->site->counts_memory)
+    if (submit_context->slurm_config && !submit_context->slurm_config->counts_memory)
         link->request.memory = layout->memory = layout->memory_per_cpu = layout->takes_memory =
             false;
-    layout->takes_memory &= venue->site || application->job->memory_kind != MEMORY_UNSAID;
+    layout->takes_memory &=
+        submit_context->slurm_config || application->job->memory_kind != MEMORY_UNSAID;
 }
 
 static void add_link(const struct application *application, struct link link, const uint8_t *pools)
 {
-    link.terms.pools = maker_keep_pools(application->maker, pools);
+    link.ext.pools = request_builder_keep_pools(application->builder, pools);
     simplify(application, &link);
-    int64_t nodes = set_total(application->maker->venue.cluster, &link);
+    int64_t nodes = set_total(application->builder->submit_context.cluster, &link);
     if (application->job->others.count > 0)
-        share_out_resources(application->maker, &link.request, nodes);
-    if (application->maker->chain.count < MOST_ALTERNATIVES)
-        array_push(&application->maker->chain, link);
+        share_out_resources(application->builder, &link.request, nodes);
+    if (application->builder->chain.count < MAX_ALTERNATIVES)
+        array_push(&application->builder->chain, link);
 }
 
 static int64_t parts_each(const struct application *application, const struct pool *pool)
 {
-    return strcmp(application->job->part.name, "shard") == 0 ? pool->shards
-           : application->maker->venue.site                  ? pool->mps
-                                                             : USUAL_MPS;
+    return strcmp(application->job->part.name, "shard") == 0   ? pool->shards
+           : application->builder->submit_context.slurm_config ? pool->mps
+                                                               : USUAL_MPS;
 }
 
 // `left` has the pools that are open to it, and is used up.
 static void add_parts(const struct application *application, uint8_t *left)
 {
-    struct maker *maker = application->maker;
-    const struct cluster *cluster = maker->venue.cluster;
+    struct request_builder *builder = application->builder;
+    const struct cluster *cluster = builder->submit_context.cluster;
     struct gres part = application->job->part;
-    uint8_t *pools = arena_zeroed(&maker->scratch, cluster->pools.count + 1, 1);
-    size_t before = maker->chain.count;
+    uint8_t *pools = arena_zeroed(&builder->scratch, cluster->pools.count + 1, 1);
+    size_t before = builder->chain.count;
     for (size_t first = 0; first < cluster->pools.count; first++) {
         int64_t each = parts_each(application, &cluster->pools.items[first]);
         if (!left[first] || each < part.count)
@@ -134,13 +137,13 @@ static void add_parts(const struct application *application, uint8_t *left)
             left[pool] &= !pools[pool];
         }
         struct link link = application->link;
-        link.request.gpus = most(WHOLE * part.count / each, 1);
-        link.terms.layout.uses_mps = strcmp(part.name, "mps") == 0;
+        link.request.gpus = max_i64(WHOLE * part.count / each, 1);
+        link.ext.layout.uses_mps = strcmp(part.name, "mps") == 0;
         add_link(application, link, pools);
     }
-    if (maker->chain.count == before)
+    if (builder->chain.count == before)
         chain_add_refusal(
-            maker, application->link,
+            builder, application->link,
             phrase_of("no one GPU has %lld of %s", (long long)part.count, part.name).text);
 }
 
@@ -148,7 +151,7 @@ static const char *flaw_in_limits(const struct application *application, int64_t
 {
     const struct partition *partition = application->partition;
     const struct request *request = &application->link.request;
-    struct arena *arena = &application->maker->scratch;
+    struct arena *arena = &application->builder->scratch;
     int64_t nodes = request->max_per_node == 1 ? request->tasks : request->nodes;
     if (partition->is_closed)
         return arena_format(arena, "the partition %s is not up", partition->name);
@@ -159,7 +162,7 @@ static const char *flaw_in_limits(const struct application *application, int64_t
         return arena_format(arena, "it needs more than the %s that the partition %s allows",
                             human_count((double)partition->max_nodes, "node").text,
                             partition->name);
-    if (most(nodes, 1) < partition->defaults.min_nodes)
+    if (max_i64(nodes, 1) < partition->defaults.min_nodes)
         return arena_format(arena, "it asks for fewer than the %s that the partition %s requires",
                             human_count((double)partition->defaults.min_nodes, "node").text,
                             partition->name);
@@ -168,45 +171,46 @@ static const char *flaw_in_limits(const struct application *application, int64_t
 
 static void apply(struct application application, int64_t limit)
 {
-    struct maker *maker = application.maker;
-    const struct cluster *cluster = maker->venue.cluster;
+    struct request_builder *builder = application.builder;
+    const struct cluster *cluster = builder->submit_context.cluster;
     const struct partition *partition = application.partition;
     const struct sbatch *job = application.job;
     struct link *link = &application.link;
-    struct layout *layout = &link->terms.layout;
-    partition_enter(maker, link, partition);
+    struct layout *layout = &link->ext.layout;
+    partition_enter(builder, link, partition);
     const char *flaw = sbatch_size(*job, &partition->defaults,
-                                   cluster_most_devices_per_node(cluster), &link->request, layout);
+                                   cluster_max_devices_per_node(cluster), &link->request, layout);
     if (flaw || (flaw = flaw_in_limits(&application, limit))) {
-        chain_add_refusal(maker, *link, flaw);
+        chain_add_refusal(builder, *link, flaw);
         return;
     }
     bool is_unbounded = !link->request.nodes && link->request.max_per_node != 1;
     if (partition->max_nodes &&
-        (layout->most_nodes || (is_unbounded && link->request.tasks > partition->max_nodes)))
-        layout->most_nodes =
-            least(layout->most_nodes ? layout->most_nodes : COUNT_MAX, partition->max_nodes);
+        (layout->max_nodes || (is_unbounded && link->request.tasks > partition->max_nodes)))
+        layout->max_nodes =
+            min_i64(layout->max_nodes ? layout->max_nodes : COUNT_MAX, partition->max_nodes);
     layout->takes_node |= job->is_exclusive;
     layout->cpu_sharers = layout->takes_node    ? 0
                           : job->oversubscribes ? partition->cpu_sharers
                                                 : layout->cpu_sharers;
-    if (partition->defaults.most_memory_per_cpu &&
+    if (partition->defaults.max_memory_per_cpu &&
         (layout->takes_memory || job->memory_kind == MEMORY_PER_GPU))
-        warn(maker->warnings, "sbatch: with --mem-per-gpu, or all of a node's memory, MaxMemPerCPU "
-                              "adds no CPUs here, as it would in Slurm");
-    if (job->constraint && constraint_ways(job->constraint) > MOST_ALTERNATIVES)
-        warn(maker->warnings, "sbatch: only the first 64 ways to meet a --constraint are tried");
+        warn(builder->warnings,
+             "sbatch: with --mem-per-gpu, or all of a node's memory, MaxMemPerCPU "
+             "adds no CPUs here, as it would in Slurm");
+    if (job->constraint && constraint_ways(job->constraint) > MAX_ALTERNATIVES)
+        warn(builder->warnings, "sbatch: only the first 64 ways to meet a --constraint are tried");
     for (size_t way = 0;
-         way < (job->constraint ? constraint_ways(job->constraint) : 1) && way < MOST_ALTERNATIVES;
+         way < (job->constraint ? constraint_ways(job->constraint) : 1) && way < MAX_ALTERNATIVES;
          way++) {
-        uint8_t *pools = arena_zeroed(&maker->scratch, cluster->pools.count + 1, 1);
+        uint8_t *pools = arena_zeroed(&builder->scratch, cluster->pools.count + 1, 1);
         for (size_t pool = 0; pool < cluster->pools.count; pool++)
-            pools[pool] = is_open(partition->terms.pools, &cluster->pools.items[pool]) &&
+            pools[pool] = is_open(partition->attrs.pools, &cluster->pools.items[pool]) &&
                           (!job->constraint ||
                            constraint_holds(job->constraint, way, &cluster->pools.items[pool]));
         if (job->constraint && cluster->pools.count > 0 && !memchr(pools, 1, cluster->pools.count))
-            chain_add_refusal(maker, *link,
-                              arena_format(&maker->scratch,
+            chain_add_refusal(builder, *link,
+                              arena_format(&builder->scratch,
                                            "no node that it may use has the features %.200s",
                                            job->constraint));
         else if (job->part.count && cluster->pools.count > 0)
@@ -217,55 +221,60 @@ static void apply(struct application application, int64_t limit)
 }
 
 // A job may exclude a node that the site has and the cluster leaves out.
-static bool is_known_node(struct maker *maker, const char *name, bool is_needed)
+static bool is_known_node(struct request_builder *builder, const char *name, bool is_needed)
 {
-    const struct site *site = maker->venue.site;
-    if (maker->venue.cluster->nodes.count == 0 || maker_find_node(maker, name) != NO_INDEX)
+    const struct slurm_config *slurm_config = builder->submit_context.slurm_config;
+    if (builder->submit_context.cluster->nodes.count == 0 ||
+        request_builder_find_node(builder, name) != NO_INDEX)
         return true;
-    return !is_needed && site &&
-           names_find(NAMES_OF(site->node_names, site->node_count), name) != NO_INDEX;
+    return !is_needed && slurm_config &&
+           names_find(NAMES_OF(slurm_config->node_names, slurm_config->node_count), name) !=
+               NO_INDEX;
 }
 
 // Returns why the list will not do, or NULL.
-static const char *keep_hosts(struct maker *maker, const char *list, bool are_needed,
+static const char *keep_hosts(struct request_builder *builder, const char *list, bool are_needed,
                               const char *const **kept, int64_t *count)
 {
     name_array names = {0};
     struct error error;
-    const char *flaw = list && !hostlist_expand(list, &names, &maker->scratch, &error)
-                           ? arena_text(&maker->scratch, error.text)
+    const char *flaw = list && !hostlist_expand(list, &names, &builder->scratch, &error)
+                           ? arena_text(&builder->scratch, error.text)
                            : NULL;
     struct intern distinct = {0};
     for (size_t index = 0; index < names.count; index++) {
-        const char *name = intern_text(maker->parts, names.items[index]);
+        const char *name = intern_text(builder->parts, names.items[index]);
         names.items[intern_name(&distinct, name)] = name;
-        if (!flaw && !is_known_node(maker, name, are_needed))
-            flaw = arena_format(&maker->scratch, "there is no node '%.80s' that takes jobs", name);
+        if (!flaw && !is_known_node(builder, name, are_needed))
+            flaw =
+                arena_format(&builder->scratch, "there is no node '%.80s' that takes jobs", name);
     }
     names.count = intern_count(&distinct);
     intern_free(&distinct);
     *count = (int64_t)names.count;
     array_push(&names, NULL);
     *kept =
-        *count ? intern_copy(maker->parts, names.items, names.count * sizeof *names.items) : NULL;
+        *count ? intern_copy(builder->parts, names.items, names.count * sizeof *names.items) : NULL;
     array_free(&names);
     return flaw;
 }
 
 // Of more hosts than the job may have nodes, it takes some. Otherwise it takes them all.
-static const char *read_hosts(struct maker *maker, struct sbatch *job, struct terms *terms)
+static const char *read_hosts(struct request_builder *builder, struct sbatch *job,
+                              struct request_ext *ext)
 {
-    int64_t hosts, shunned;
-    const char *flaw = keep_hosts(maker, job->shunned, false, &terms->shunned, &shunned);
-    if (flaw || (flaw = keep_hosts(maker, job->hosts, false, &terms->hosts, &hosts)) || hosts == 0)
+    int64_t hosts, excluded_hosts;
+    const char *flaw =
+        keep_hosts(builder, job->excluded_hosts, false, &ext->excluded_hosts, &excluded_hosts);
+    if (flaw || (flaw = keep_hosts(builder, job->hosts, false, &ext->hosts, &hosts)) || hosts == 0)
         return flaw;
     if (job->max_nodes && job->max_nodes < hosts)
         return NULL;
-    if ((flaw = keep_hosts(maker, job->hosts, true, &terms->hosts, &hosts)))
+    if ((flaw = keep_hosts(builder, job->hosts, true, &ext->hosts, &hosts)))
         return flaw;
     if (job->min_nodes > hosts) {
-        warn(maker->warnings, "sbatch: a --nodelist of fewer nodes than --nodes is not modelled");
-        terms->hosts = NULL;
+        warn(builder->warnings, "sbatch: a --nodelist of fewer nodes than --nodes is not modelled");
+        ext->hosts = NULL;
         return NULL;
     }
     job->min_nodes = job->max_nodes = hosts;
@@ -274,48 +283,54 @@ static const char *read_hosts(struct maker *maker, struct sbatch *job, struct te
 }
 
 // Slurm tells types of GPU apart by letter case. A cluster that is not Slurm's has no such rule.
-static const char *read_gpu_type(struct maker *maker, const char *type, struct request *request)
+static const char *read_gpu_type(struct request_builder *builder, const char *type,
+                                 struct request *request)
 {
-    const char *spelt = maker_spell_models(maker, type);
+    const char *spelt = request_builder_spell_models(builder, type);
     bool differs = spelt && !list_has(spelt, type);
-    request->gpu_model = intern_text(maker->parts, differs && !maker->venue.site ? spelt : type);
-    if (differs && maker->venue.site)
+    request->gpu_model = intern_text(
+        builder->parts, differs && !builder->submit_context.slurm_config ? spelt : type);
+    if (differs && builder->submit_context.slurm_config)
         return arena_format(
-            &maker->scratch,
+            &builder->scratch,
             "no node has the GPU type %.80s, as Slurm minds letter case; write %.80s", type, spelt);
     return NULL;
 }
 
 // Whatever is the same in every partition. Returns why Slurm would refuse the job, or NULL.
-static const char *read_common(struct maker *maker, struct sbatch *job, struct link *link)
+static const char *read_common(struct request_builder *builder, struct sbatch *job,
+                               struct link *link)
 {
-    struct resource *others = arena_zeroed(&maker->scratch, job->others.count + 1, sizeof *others);
+    struct resource *others =
+        arena_zeroed(&builder->scratch, job->others.count + 1, sizeof *others);
     for (size_t index = 0; index < job->others.count; index++)
         others[index] = (struct resource){job->others.items[index].name,
                                           job->others.items[index].count * WHOLE};
-    link->request =
-        (struct request){.tasks = 1,
-                         .labels = link->request.labels,
-                         .resources = job->others.count ? maker_keep_resources(maker, others)
-                                                        : link->request.resources};
-    link->terms.sbatch = intern_text(maker->parts, job->text);
+    link->request = (struct request){
+        .tasks = 1,
+        .labels = link->request.labels,
+        .resources = job->others.count ? request_builder_keep_resources(builder, others)
+                                       : link->request.resources};
+    link->ext.sbatch = intern_text(builder->parts, job->text);
     // A workload that was written out has its --nice as a `priority` too.
-    if (link->terms.priority == 0 || link->terms.priority == -job->nice) {
-        link->terms.priority = -job->nice;
-        link->terms.nice = job->nice;
+    if (link->ext.priority == 0 || link->ext.priority == -job->nice) {
+        link->ext.priority = -job->nice;
+        link->ext.nice = job->nice;
     }
-    const char *flaw = read_hosts(maker, job, &link->terms);
+    const char *flaw = read_hosts(builder, job, &link->ext);
     if (!flaw && job->gpu_type)
-        flaw = read_gpu_type(maker, job->gpu_type, &link->request);
-    if (job->partitions && !maker->venue.site && maker->venue.cluster->pools.count > 0)
-        warn(maker->warnings,
+        flaw = read_gpu_type(builder, job->gpu_type, &link->request);
+    if (job->partitions && !builder->submit_context.slurm_config &&
+        builder->submit_context.cluster->pools.count > 0)
+        warn(builder->warnings,
              "sbatch: --partition is ignored, as only a cluster from a slurm.conf has partitions");
     if (job->constraint && strchr(job->constraint, '*'))
-        warn(maker->warnings,
+        warn(builder->warnings,
              "sbatch: counts in --constraint are not modelled; every node needs the feature");
     for (size_t index = 0; index < job->indices.count; index++)
-        if (job->indices.items[index] >=
-            (maker->venue.site ? maker->venue.site->array_size : USUAL_ARRAY_SIZE))
+        if (job->indices.items[index] >= (builder->submit_context.slurm_config
+                                              ? builder->submit_context.slurm_config->array_size
+                                              : USUAL_ARRAY_SIZE))
             flaw = "an index of its array is beyond MaxArraySize";
     return job->refusal ? job->refusal : flaw;
 }
@@ -323,49 +338,51 @@ static const char *read_common(struct maker *maker, struct sbatch *job, struct l
 // Of the sizes that --nodes lists, the job takes the largest that has room.
 static void apply_each_size(struct application application, int64_t limit)
 {
-    const struct maker *maker = application.maker;
+    const struct request_builder *builder = application.builder;
     struct sbatch sized = *application.job;
     const number_array *counts = &sized.node_counts;
     application.job = &sized;
     if (counts->count == 0)
         apply(application, limit);
     for (size_t index = counts->count; index-- > 0;) {
-        bool is_worth_trying = counts->items[index] <= (int64_t)maker->venue.cluster->nodes.count &&
-                               maker->chain.count < MOST_ALTERNATIVES / 2;
+        bool is_worth_trying =
+            counts->items[index] <= (int64_t)builder->submit_context.cluster->nodes.count &&
+            builder->chain.count < MAX_ALTERNATIVES / 2;
         sized.min_nodes = sized.max_nodes = counts->items[index];
         if (index == 0 || is_worth_trying)
             apply(application, limit);
     }
 }
 
-void chain_of_sbatch(struct maker *maker, const char *options, bool has_limit, struct made *made)
+void chain_of_sbatch(struct request_builder *builder, const char *options, bool has_limit,
+                     struct built_request *built)
 {
     struct sbatch job;
-    struct link link = array_pop(&maker->chain);
+    struct link link = array_pop(&builder->chain);
     partition_list found = {0};
-    sbatch_read(&job, options, &maker->scratch, maker->warnings);
-    const char *flaw = read_common(maker, &job, &link);
-    if (flaw || (flaw = partitions_find(maker, job.partitions, &found))) {
-        link.terms.sbatch = intern_text(maker->parts, options);
-        chain_add_refusal(maker, link, flaw);
+    sbatch_read(&job, options, &builder->scratch, builder->warnings);
+    const char *flaw = read_common(builder, &job, &link);
+    if (flaw || (flaw = partitions_find(builder, job.partitions, &found))) {
+        link.ext.sbatch = intern_text(builder->parts, options);
+        chain_add_refusal(builder, link, flaw);
     } else {
-        made->limit = job.limit && !has_limit ? job.limit : made->limit;
-        bool is_given = job.limit || made->limit != NEVER;
-        made->limit = is_given ? made->limit : found.items[0]->default_time;
+        built->limit = job.limit && !has_limit ? job.limit : built->limit;
+        bool is_given = job.limit || built->limit != NEVER;
+        built->limit = is_given ? built->limit : found.items[0]->default_time;
         if (job.at_once) {
-            link.terms.most_running = job.at_once;
-            link.terms.throttle = intern_text(
-                maker->parts, arena_format(&maker->scratch, "%s-array-%zu%%%lld", maker->name,
-                                           maker->arrays++, (long long)job.at_once));
+            link.ext.max_running = job.at_once;
+            link.ext.throttle = intern_text(
+                builder->parts, arena_format(&builder->scratch, "%s-array-%zu%%%lld", builder->name,
+                                             builder->arrays++, (long long)job.at_once));
         }
         for (size_t index = 0; index < found.count; index++)
-            apply_each_size((struct application){maker, &job, found.items[index], link},
-                            made->limit);
-        made->index_count = job.indices.count;
-        made->indices = job.indices.count
-                            ? arena_copy(&maker->scratch, job.indices.items,
-                                         job.indices.count * sizeof *job.indices.items)
-                            : NULL;
+            apply_each_size((struct application){builder, &job, found.items[index], link},
+                            built->limit);
+        built->index_count = job.indices.count;
+        built->indices = job.indices.count
+                             ? arena_copy(&builder->scratch, job.indices.items,
+                                          job.indices.count * sizeof *job.indices.items)
+                             : NULL;
     }
     array_free(&found);
     sbatch_free(&job);

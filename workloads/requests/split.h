@@ -1,5 +1,5 @@
 // A trace tells what a job had in all, and the scheduler needs tasks that each fit a node. This is
-// what the ways of splitting the totals share; draft_split is the way in.
+// what the ways of splitting the totals share; job_spec_split is the way in.
 #pragma once
 
 #include "workloads/requests/request_builder.h"
@@ -30,4 +30,4 @@ struct split {
 void split_sort_hosts(struct split *split);
 
 // Makes the draft a bundle for each node. False, with the draft as it was, if no nodes hold it.
-bool split_unequally(struct maker *maker, struct split *split, struct draft *draft);
+bool split_unequally(struct request_builder *builder, struct split *split, struct job_spec *spec);

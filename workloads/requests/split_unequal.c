@@ -19,7 +19,7 @@ static bool pick_largest(struct split *split, enum amount amount)
     split_sort_hosts(split);
     int64_t left = split->recorded_nodes;
     for (size_t index = 0; index < split->host_count; index++) {
-        split->hosts[index].picked = least(split->hosts[index].count, left);
+        split->hosts[index].picked = min_i64(split->hosts[index].count, left);
         left -= split->hosts[index].picked;
     }
     return left == 0;
@@ -32,7 +32,7 @@ static double shortfall(const struct split *split, const double *held, const str
     double sum = 0;
     for (enum amount amount = 0; amount < AMOUNTS; amount++) {
         int64_t total = split->totals[amount];
-        int64_t gain = least(in->size[amount], total) - least(out->size[amount], total);
+        int64_t gain = min_i64(in->size[amount], total) - min_i64(out->size[amount], total);
         sum += ratio(fmax((double)total - held[amount] - (double)gain, 0), (double)total);
     }
     return sum;
@@ -46,7 +46,7 @@ static bool exchange_host(struct split *split)
     for (const struct hosts *hosts = split->hosts; hosts < end; hosts++)
         for (enum amount amount = 0; amount < AMOUNTS; amount++)
             held[amount] +=
-                (double)hosts->picked * (double)least(hosts->size[amount], split->totals[amount]);
+                (double)hosts->picked * (double)min_i64(hosts->size[amount], split->totals[amount]);
 
     double lowest = shortfall(split, held, split->hosts, split->hosts) - 1e-12;
     struct hosts *best_out = NULL;
@@ -75,7 +75,7 @@ static wide_int held_up_to(const struct split *split, enum amount amount, int64_
     wide_int sum = 0;
     for (size_t index = 0; index < split->host_count; index++)
         sum += (wide_int)split->hosts[index].picked *
-               least(split->hosts[index].size[amount] / unit, level);
+               min_i64(split->hosts[index].size[amount] / unit, level);
     return sum;
 }
 
@@ -98,7 +98,7 @@ static bool share_out(const struct split *split, enum amount amount, struct part
     for (struct part *part = parts; part < parts + split->recorded_nodes; part++) {
         int64_t size = part->hosts->size[amount] / unit;
         bool takes_one_more = left > 0 && size > level;
-        part->amounts[amount] = (least(size, level) + takes_one_more) * unit;
+        part->amounts[amount] = (min_i64(size, level) + takes_one_more) * unit;
         left -= takes_one_more;
     }
     return left == 0 || (amount == MEMORY && left <= total / MEMORY_ROUNDING);
@@ -114,12 +114,13 @@ static bool make_parts(const struct split *split, struct part *parts)
            share_out(split, MEMORY, parts);
 }
 
-static const char *bundles_text(struct maker *maker, const struct draft *draft,
+static const char *bundles_text(struct request_builder *builder, const struct job_spec *spec,
                                 const struct part *parts, int64_t count)
 {
     const struct resource *others = NULL;
-    if (draft->given & field_bit(FIELD_RESOURCES))
-        others = maker_divide_resources(maker, draft->values[FIELD_RESOURCES].resources, count);
+    if (spec->given & field_bit(FIELD_RESOURCES))
+        others = request_builder_divide_resources(builder, spec->values[FIELD_RESOURCES].resources,
+                                                  count);
     byte_array text = {0};
     for (int64_t index = 0; index < count; index++) {
         const int64_t *amounts = parts[index].amounts;
@@ -129,41 +130,41 @@ static const char *bundles_text(struct maker *maker, const struct draft *draft,
                                    (long long)(amounts[GPUS] / WHOLE), (long long)amounts[MEMORY])
                              .text);
         for (const struct resource *other = others; other && other->name; other++)
-            bytes_put(&text, arena_format(&maker->scratch, ", \"%s\": %s", other->name,
+            bytes_put(&text, arena_format(&builder->scratch, ", \"%s\": %s", other->name,
                                           exact_amount(other->amount).text));
         bytes_put(&text, index + 1 < count ? "}" : "}]");
     }
-    const char *kept = arena_copy(&maker->scratch, text.items, text.count);
+    const char *kept = arena_copy(&builder->scratch, text.items, text.count);
     array_free(&text);
     return kept;
 }
 
-static void set_bundles(struct maker *maker, const struct part *parts, int64_t count,
-                        struct draft *draft)
+static void set_bundles(struct request_builder *builder, const struct part *parts, int64_t count,
+                        struct job_spec *spec)
 {
-    draft_set_text(draft, FIELD_BUNDLES, bundles_text(maker, draft, parts, count));
-    draft_set_text(draft, FIELD_STRATEGY, STRATEGY_NAMES[STRATEGY_STRICT_SPREAD]);
-    draft->given &= ~(SIZE_FIELDS | field_bit(FIELD_RESOURCES));
-    uint32_t *pools = arena_zeroed(&maker->scratch, (size_t)count, sizeof *pools);
+    job_spec_set_text(spec, FIELD_BUNDLES, bundles_text(builder, spec, parts, count));
+    job_spec_set_text(spec, FIELD_STRATEGY, STRATEGY_NAMES[STRATEGY_STRICT_SPREAD]);
+    spec->given &= ~(SIZE_FIELDS | field_bit(FIELD_RESOURCES));
+    uint32_t *pools = arena_zeroed(&builder->scratch, (size_t)count, sizeof *pools);
     for (int64_t index = 0; index < count; index++)
         pools[index] = parts[index].hosts->pool;
-    maker->bundle_pools = pools;
+    builder->bundle_pools = pools;
 }
 
-bool split_unequally(struct maker *maker, struct split *split, struct draft *draft)
+bool split_unequally(struct request_builder *builder, struct split *split, struct job_spec *spec)
 {
     int64_t nodes = split->recorded_nodes;
     if (nodes < 2 || nodes > BUNDLES_MAX || split->totals[GPUS] % WHOLE != 0 ||
         (split->totals[CPUS] < nodes * WHOLE && split->totals[MEMORY] < nodes * MIB))
         return false;
-    struct part *parts = arena_zeroed(&maker->scratch, (size_t)nodes, sizeof *parts);
+    struct part *parts = arena_zeroed(&builder->scratch, (size_t)nodes, sizeof *parts);
     for (enum amount ranking = split->main; ranking < AMOUNTS; ranking++) {
         if (!pick_largest(split, ranking))
             return false;
         for (int64_t exchanges = 0; exchanges < 2 * nodes && exchange_host(split); exchanges++)
             continue;
         if (make_parts(split, parts)) {
-            set_bundles(maker, parts, nodes, draft);
+            set_bundles(builder, parts, nodes, spec);
             return true;
         }
     }

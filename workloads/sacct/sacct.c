@@ -38,48 +38,48 @@ static bool holds_gpus(const struct tres *tres)
     return tres->gpus > 0 || tres->shards > 0 || tres->mps > 0;
 }
 
-static void set_number(struct draft *draft, enum field field, int64_t number)
+static void set_number(struct job_spec *spec, enum field field, int64_t number)
 {
     if (number > 0 || (number == 0 && !FIELDS[field].positive))
-        draft_set_number(draft, field, number);
+        job_spec_set_number(spec, field, number);
 }
 
-static void set_text(struct draft *draft, enum field field, const char *text)
+static void set_text(struct job_spec *spec, enum field field, const char *text)
 {
     if (text)
-        draft_set_text(draft, field, text);
+        job_spec_set_text(spec, field, text);
 }
 
-static void set_size(struct draft *draft, const struct tres *tres, bool shows_gpus)
+static void set_size(struct job_spec *spec, const struct tres *tres, bool shows_gpus)
 {
-    int64_t nodes = most(tres->nodes, 1);
-    set_number(draft, FIELD_CPUS, least(tres->cpus * WHOLE, AMOUNT_MAX));
-    set_number(draft, FIELD_MEMORY, tres->memory);
-    set_number(draft, FIELD_NODES, tres->nodes);
-    set_text(draft, FIELD_GPU_MODEL, tres->gpu_model);
+    int64_t nodes = max_i64(tres->nodes, 1);
+    set_number(spec, FIELD_CPUS, min_i64(tres->cpus * WHOLE, AMOUNT_MAX));
+    set_number(spec, FIELD_MEMORY, tres->memory);
+    set_number(spec, FIELD_NODES, tres->nodes);
+    set_text(spec, FIELD_GPU_MODEL, tres->gpu_model);
     // Where other jobs show GPUs, one that shows none had none.
     if (shows_gpus)
-        draft_set_number(draft, FIELD_GPUS, least(most(tres->gpus, 0) * WHOLE, AMOUNT_MAX));
+        job_spec_set_number(spec, FIELD_GPUS, min_i64(max_i64(tres->gpus, 0) * WHOLE, AMOUNT_MAX));
     if (tres->gpus <= 0 && tres->shards > 0)
-        draft_set_number(draft, FIELD_SHARDS, (tres->shards + nodes - 1) / nodes);
+        job_spec_set_number(spec, FIELD_SHARDS, (tres->shards + nodes - 1) / nodes);
     if (tres->gpus <= 0 && tres->mps > 0)
-        draft_set_number(draft, FIELD_MPS, (tres->mps + nodes - 1) / nodes);
+        job_spec_set_number(spec, FIELD_MPS, (tres->mps + nodes - 1) / nodes);
     if (tres->others)
-        draft_set(draft, FIELD_RESOURCES, (union value){.resources = tres->others});
+        job_spec_set(spec, FIELD_RESOURCES, (union value){.resources = tres->others});
 }
 
 // A suspended job gives up its CPUs and keeps its GPUs. So one with GPUs lasts its whole time, with
 // fewer CPUs in proportion, and one without lasts as long as it ran.
-static void add_suspension(struct draft *draft, const struct sacct_record *record)
+static void add_suspension(struct job_spec *spec, const struct sacct_record *record)
 {
-    int64_t whole = least(record->elapsed + record->suspended, DURATION_MAX);
-    draft_set_number(draft, FIELD_RUNTIME, whole);
+    int64_t whole = min_i64(record->elapsed + record->suspended, DURATION_MAX);
+    job_spec_set_number(spec, FIELD_RUNTIME, whole);
     if (record->limit > 0)
-        draft_set_number(draft, FIELD_LIMIT,
-                         least(record->limit + record->suspended, DURATION_MAX));
-    if (draft->given & field_bit(FIELD_CPUS))
-        draft->values[FIELD_CPUS].number =
-            (int64_t)((wide_int)draft->values[FIELD_CPUS].number * record->elapsed / whole);
+        job_spec_set_number(spec, FIELD_LIMIT,
+                            min_i64(record->limit + record->suspended, DURATION_MAX));
+    if (spec->given & field_bit(FIELD_CPUS))
+        spec->values[FIELD_CPUS].number =
+            (int64_t)((wide_int)spec->values[FIELD_CPUS].number * record->elapsed / whole);
 }
 
 // With counts, as in a100*1, only some of a job's nodes need a feature.
@@ -96,27 +96,27 @@ static const char *constraint_of(const struct sacct *sacct, const struct sacct_r
 static bool add_job(struct sacct *sacct, const struct sacct_record *record, bool shows_gpus,
                     struct error *error)
 {
-    struct draft draft = {.is_foreign = true, .origin = sacct_origin(sacct, record->line)};
+    struct job_spec spec = {.is_foreign = true, .origin = sacct_origin(sacct, record->line)};
     int64_t arrival = sacct_arrival(record);
-    draft.never_started = !sacct_has_started(record);
-    set_text(&draft, FIELD_ID, record->id);
-    set_text(&draft, FIELD_USER, record->user);
-    set_text(&draft, FIELD_PARTITION, record->partition);
-    set_text(&draft, FIELD_CONSTRAINT, constraint_of(sacct, record));
-    set_text(&draft, FIELD_THROTTLE, record->throttle);
-    set_text(&draft, FIELD_RECORDED_NODES, record->node_list);
-    set_size(&draft, &record->tres, shows_gpus);
+    spec.never_started = !sacct_has_started(record);
+    set_text(&spec, FIELD_ID, record->id);
+    set_text(&spec, FIELD_USER, record->user);
+    set_text(&spec, FIELD_PARTITION, record->partition);
+    set_text(&spec, FIELD_CONSTRAINT, constraint_of(sacct, record));
+    set_text(&spec, FIELD_THROTTLE, record->throttle);
+    set_text(&spec, FIELD_RECORDED_NODES, record->node_list);
+    set_size(&spec, &record->tres, shows_gpus);
 
-    draft_set_number(&draft, FIELD_SUBMIT, arrival);
-    draft_set_number(&draft, FIELD_RUNTIME, record->elapsed);
-    set_number(&draft, FIELD_LIMIT, record->limit);
+    job_spec_set_number(&spec, FIELD_SUBMIT, arrival);
+    job_spec_set_number(&spec, FIELD_RUNTIME, record->elapsed);
+    set_number(&spec, FIELD_LIMIT, record->limit);
     if (record->submit >= 0 && record->start >= 0)
-        draft_set_number(&draft, FIELD_RECORDED_WAIT, most(record->start - arrival, 0));
+        job_spec_set_number(&spec, FIELD_RECORDED_WAIT, max_i64(record->start - arrival, 0));
     if (record->progress == SACCT_LEFT_QUEUE)
-        draft_set_number(&draft, FIELD_CANCEL, record->end);
+        job_spec_set_number(&spec, FIELD_CANCEL, record->end);
     if (record->suspended > 0 && holds_gpus(&record->tres))
-        add_suspension(&draft, record);
-    return builder_add(sacct->trace->builder, &draft, error);
+        add_suspension(&spec, record);
+    return stream_builder_add(sacct->trace->builder, &spec, error);
 }
 
 static void tell_of_assumptions(const struct sacct *sacct, const size_t *counts)
@@ -191,7 +191,7 @@ bool sacct_finish(struct sacct *sacct, struct error *error)
     notes->has_tres_columns = sacct->has_tres;
 
     size_t counts[SACCT_ENDED + 1] = {0};
-    builder_expect(sacct->trace->builder, sacct->records.count);
+    stream_builder_expect(sacct->trace->builder, sacct->records.count);
     for (size_t index = 0; index < sacct->records.count; index++) {
         const struct sacct_record *record = &sacct->records.items[index];
         if (record->elapsed < 0) {

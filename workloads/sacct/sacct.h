@@ -74,8 +74,8 @@ static inline bool sacct_has_started(const struct sacct_record *record)
 static inline int64_t sacct_arrival(const struct sacct_record *record)
 {
     int64_t eligible =
-        record->start >= 0 ? least(record->eligible, record->start) : record->eligible;
-    int64_t arrival = most(record->submit, eligible);
+        record->start >= 0 ? min_i64(record->eligible, record->start) : record->eligible;
+    int64_t arrival = max_i64(record->submit, eligible);
     return arrival >= 0 ? arrival : record->start;
 }
 

@@ -76,7 +76,7 @@ static int64_t scan_count(const char *text, const char **end)
         return -1;
     bool is_in_kibi = **end == 'K';
     *end += is_in_kibi;
-    return least(decimal_scale(number, is_in_kibi ? 1024 : 1, ROUND_NEAREST), 10 * COUNT_MAX);
+    return min_i64(decimal_scale(number, is_in_kibi ? 1024 : 1, ROUND_NEAREST), 10 * COUNT_MAX);
 }
 
 int64_t sacct_cell_count(const char *cell)
@@ -104,7 +104,7 @@ int64_t sacct_cell_bare_number(const char *cell)
     struct decimal digits;
     if (!decimal_scan(&text, &digits) || *text || digits.negative)
         return -1;
-    return least(decimal_scale(digits, MILLION, ROUND_NEAREST), DURATION_MAX);
+    return min_i64(decimal_scale(digits, MILLION, ROUND_NEAREST), DURATION_MAX);
 }
 
 int64_t sacct_cell_duration(const char *cell)
@@ -188,7 +188,7 @@ static int64_t scan_memory(const char *text, const char **end)
     while (decimals-- > 0)
         last_digit /= 10;
     int64_t lowest = (bytes - last_digit / 2 + MIB - 1) / MIB * MIB;
-    return least(lowest, bytes / MIB * MIB);
+    return min_i64(lowest, bytes / MIB * MIB);
 }
 
 struct tres sacct_cell_tres(struct sacct *sacct, const char *list)
@@ -197,7 +197,7 @@ struct tres sacct_cell_tres(struct sacct *sacct, const char *list)
     for (list = sacct_cell_is_unknown(list) ? "" : list; *list; list += *list == ',') {
         char name[128] = "";
         size_t length = strcspn(list, "=,");
-        memcpy(name, list, (size_t)least((int64_t)length, sizeof name - 1));
+        memcpy(name, list, (size_t)min_i64((int64_t)length, sizeof name - 1));
         const char *value = list + length + (list[length] == '=');
         const char *end;
         tres_sum_add(&sum, name,
@@ -214,8 +214,8 @@ int64_t sacct_cell_memory(const char *cell, const struct tres *tres)
     int64_t bytes = sacct_cell_is_unknown(cell) ? -1 : scan_memory(cell, &end);
     int64_t times = 1;
     if (*end == 'c')
-        times = most(tres->cpus, 1);
+        times = max_i64(tres->cpus, 1);
     if (*end == 'n')
-        times = most(tres->nodes, 1);
+        times = max_i64(tres->nodes, 1);
     return (wide_int)bytes * times > MEMORY_MAX ? MEMORY_MAX : bytes * times;
 }

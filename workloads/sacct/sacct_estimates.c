@@ -66,7 +66,7 @@ static int64_t estimate(const struct group *group, int64_t limit)
     if (limit > 0 && group->limits > 0)
         runtime = (double)limit * group->elapsed_with_limit / group->limits;
     int64_t rounded = llround(fmin(runtime, DURATION_MAX) / SECOND) * SECOND;
-    return limit > 0 ? least(rounded, limit) : rounded;
+    return limit > 0 ? min_i64(rounded, limit) : rounded;
 }
 
 void sacct_estimate_runtimes(struct sacct *sacct)

@@ -7,14 +7,14 @@
 
 // If so many jobs should have ended before the first that did, chance is no longer an explanation:
 // a Poisson count with this mean is 0 one time in twenty.
-enum { MOST_MISSING_JOBS = 3 };
+enum { MAX_MISSING_JOBS = 3 };
 
 // So many usual gaps between submits may pass without one.
 enum { QUIET_GAPS = 3 };
 
 typedef ARRAY(int64_t) time_array;
 
-struct survey {
+struct cluster_source {
     time_array arrivals;    // sorted and distinct
     time_array turnarounds; // sorted; of the jobs that are over
     int64_t first_end, latest;
@@ -34,7 +34,7 @@ int64_t sacct_latest_time(const struct sacct *sacct)
     int64_t latest = -1;
     for (size_t index = 0; index < sacct->records.count; index++) {
         const struct sacct_record *record = &sacct->records.items[index];
-        latest = most(latest, most(record->submit, last_moment(record)));
+        latest = max_i64(latest, max_i64(record->submit, last_moment(record)));
     }
     return latest;
 }
@@ -52,9 +52,9 @@ static void sort_times(time_array *times)
         qsort(times->items, times->count, sizeof *times->items, compare_times);
 }
 
-static struct survey survey_of(const struct sacct *sacct)
+static struct cluster_source survey_of(const struct sacct *sacct)
 {
-    struct survey survey = {.first_end = NEVER, .latest = sacct_latest_time(sacct)};
+    struct cluster_source survey = {.first_end = NEVER, .latest = sacct_latest_time(sacct)};
     for (size_t index = 0; index < sacct->records.count; index++) {
         const struct sacct_record *record = &sacct->records.items[index];
         if (record->is_runaway)
@@ -62,8 +62,8 @@ static struct survey survey_of(const struct sacct *sacct)
         int64_t arrival = sacct_arrival(record);
         array_push(&survey.arrivals, arrival);
         if (record->progress == SACCT_ENDED || record->progress == SACCT_LEFT_QUEUE) {
-            survey.first_end = least(survey.first_end, last_moment(record));
-            array_push(&survey.turnarounds, most(last_moment(record) - arrival, 0));
+            survey.first_end = min_i64(survey.first_end, last_moment(record));
+            array_push(&survey.turnarounds, max_i64(last_moment(record) - arrival, 0));
         }
     }
     sort_times(&survey.turnarounds);
@@ -78,7 +78,7 @@ static struct survey survey_of(const struct sacct *sacct)
 
 // Had jobs like these been submitted evenly since `from`, so many would have ended before the
 // export's first end.
-static double missing_jobs(const struct survey *survey, int64_t from)
+static double missing_jobs(const struct cluster_source *survey, int64_t from)
 {
     double sum = 0;
     for (size_t index = 0; index < survey->turnarounds.count; index++) {
@@ -91,7 +91,7 @@ static double missing_jobs(const struct survey *survey, int64_t from)
 }
 
 // The earliest submit time since which the export may be complete.
-static int64_t infer_from(const struct survey *survey)
+static int64_t infer_from(const struct cluster_source *survey)
 {
     const int64_t *arrivals = survey->arrivals.items;
     if (survey->first_end == NEVER)
@@ -100,7 +100,7 @@ static int64_t infer_from(const struct survey *survey)
     size_t high = survey->arrivals.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (missing_jobs(survey, arrivals[middle]) > MOST_MISSING_JOBS)
+        if (missing_jobs(survey, arrivals[middle]) > MAX_MISSING_JOBS)
             low = middle + 1;
         else
             high = middle;
@@ -111,13 +111,13 @@ static int64_t infer_from(const struct survey *survey)
 }
 
 // The latest time in the export, unless submits stop well before that, as they do at sacct's -E.
-static int64_t infer_to(const struct survey *survey, int64_t from)
+static int64_t infer_to(const struct cluster_source *survey, int64_t from)
 {
     size_t first = 0;
     while (first + 1 < survey->arrivals.count && survey->arrivals.items[first] < from)
         first++;
     int64_t last = array_last(&survey->arrivals);
-    int64_t latest = most(survey->latest, last + SECOND);
+    int64_t latest = max_i64(survey->latest, last + SECOND);
     int64_t span = last - survey->arrivals.items[first];
     int64_t usual_turnaround = survey->turnarounds.count
                                    ? survey->turnarounds.items[survey->turnarounds.count / 2]
@@ -125,13 +125,14 @@ static int64_t infer_to(const struct survey *survey, int64_t from)
     // The jobs came as one burst, which lasts until they are over.
     if (span == 0 || span < usual_turnaround)
         return latest;
-    int64_t gap = most(span / (int64_t)(survey->arrivals.count - 1 - first) / SECOND, 1) * SECOND;
-    return latest - last <= most(QUIET_GAPS * gap, usual_turnaround) ? latest : last + gap;
+    int64_t gap =
+        max_i64(span / (int64_t)(survey->arrivals.count - 1 - first) / SECOND, 1) * SECOND;
+    return latest - last <= max_i64(QUIET_GAPS * gap, usual_turnaround) ? latest : last + gap;
 }
 
 bool sacct_infer_period(const struct sacct *sacct, struct period *period)
 {
-    struct survey survey = survey_of(sacct);
+    struct cluster_source survey = survey_of(sacct);
     bool has_jobs = survey.arrivals.count > 0;
     if (has_jobs) {
         period->from = infer_from(&survey);
@@ -146,7 +147,7 @@ static int compare_beginnings(const void *first, const void *second)
 {
     const struct period *a = first;
     const struct period *b = second;
-    return compare(a->from, b->from);
+    return compare_i64(a->from, b->from);
 }
 
 struct period sacct_find_gap(const struct sacct *sacct)
@@ -158,8 +159,8 @@ struct period sacct_find_gap(const struct sacct *sacct)
     for (size_t index = 0; index < sacct->records.count; index++) {
         const struct sacct_record *record = &sacct->records.items[index];
         struct period *dump = &dumps[record->dump];
-        dump->from = least(dump->from, sacct_arrival(record));
-        dump->to = most(dump->to, most(sacct_arrival(record), last_moment(record)));
+        dump->from = min_i64(dump->from, sacct_arrival(record));
+        dump->to = max_i64(dump->to, max_i64(sacct_arrival(record), last_moment(record)));
     }
 
     qsort(dumps, sacct->dump + 1, sizeof *dumps, compare_beginnings);
@@ -167,7 +168,7 @@ struct period sacct_find_gap(const struct sacct *sacct)
     for (size_t dump = 1; dump <= sacct->dump && dumps[dump].from != NEVER; dump++) {
         if (dumps[dump].from - covered > gap.to - gap.from)
             gap = (struct period){.from = covered, .to = dumps[dump].from};
-        covered = most(covered, dumps[dump].to);
+        covered = max_i64(covered, dumps[dump].to);
     }
     free(dumps);
     return gap;

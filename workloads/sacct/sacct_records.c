@@ -3,7 +3,7 @@
 #include "base/util/format.h"
 #include "workloads/sacct/sacct.h"
 
-enum { MOST_ARRAY_TASKS = 2000000 };
+enum { MAX_ARRAY_TASKS = 2000000 };
 
 struct sacct_record sacct_blank(const struct sacct *sacct, size_t line)
 {
@@ -70,12 +70,12 @@ static bool add_range(struct sacct *sacct, struct sacct_record task, struct task
                       struct error *error)
 {
     sacct->array_tasks += (size_t)((range.last - range.first) / range.step + 1);
-    if (sacct->array_tasks > MOST_ARRAY_TASKS)
+    if (sacct->array_tasks > MAX_ARRAY_TASKS)
         return fail_at(error, sacct_origin(sacct, task.line),
                        "over %s of arrays never started; remove the rows of the largest arrays",
-                       human_count(MOST_ARRAY_TASKS, "task").text);
+                       human_count(MAX_ARRAY_TASKS, "task").text);
     struct phrase array =
-        phrase_of("%.*s", (int)least((int64_t)strcspn(task.id, "_"), 40), task.id);
+        phrase_of("%.*s", (int)min_i64((int64_t)strcspn(task.id, "_"), 40), task.id);
     for (int64_t index = range.first; index <= range.last; index += range.step) {
         task.id = sacct_keep(sacct, phrase_of("%.40s_%lld", array.text, (long long)index).text);
         array_push(&sacct->records, task);
@@ -97,7 +97,7 @@ bool sacct_add(struct sacct *sacct, const struct sacct_record *record, struct er
     if (at_once > 0 && at_once <= COUNT_MAX)
         task.throttle = sacct_keep(
             sacct,
-            phrase_of("%.*s%%%ld", (int)least(list - record->id, 40), record->id, at_once).text);
+            phrase_of("%.*s%%%ld", (int)min_i64(list - record->id, 40), record->id, at_once).text);
 
     const char *next = list + 1;
     struct task_range range;

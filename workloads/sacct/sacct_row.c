@@ -11,8 +11,8 @@ static int64_t first_count(const char *const *cells, enum sacct_column a, enum s
     const enum sacct_column columns[] = {a, b, c};
     int64_t count = -1;
     for (size_t index = 0; index < LENGTH(columns) && count <= 0; index++)
-        count = most(count, sacct_cell_count(cells[columns[index]]));
-    return least(count, COUNT_MAX);
+        count = max_i64(count, sacct_cell_count(cells[columns[index]]));
+    return min_i64(count, COUNT_MAX);
 }
 
 // Older versions give what was allocated in all, and what was asked for each node.
@@ -25,7 +25,7 @@ static int64_t gpus_in_gres(const char *const *cells, int64_t nodes)
     struct gres gres;
     while (list && *list && gres_next(&list, &gres, &arena))
         if (strcmp(gres.name, "gpu") == 0)
-            gpus = least(gpus + gres.count * (is_total ? 1 : most(nodes, 1)), COUNT_MAX);
+            gpus = min_i64(gpus + gres.count * (is_total ? 1 : max_i64(nodes, 1)), COUNT_MAX);
     arena_free(&arena);
     return gpus > 0 ? gpus : -1;
 }
@@ -49,7 +49,7 @@ static struct tres size_of(struct sacct *sacct, const char *const *cells)
     return tres;
 }
 
-static const char *lack_in(const struct builder *builder, const char *const *cells)
+static const char *lack_in(const struct stream_builder *builder, const char *const *cells)
 {
     bool has_size = cells[SACCT_ALLOC_TRES] || cells[SACCT_REQ_TRES] || cells[SACCT_ALLOC_CPUS] ||
                     cells[SACCT_CPUS] || cells[SACCT_REQ_CPUS];
@@ -58,8 +58,8 @@ static const char *lack_in(const struct builder *builder, const char *const *cel
     if (!cells[SACCT_ELAPSED] && !cells[SACCT_RAW_ELAPSED] &&
         !(cells[SACCT_START] && cells[SACCT_END]))
         return "no run times";
-    if (!has_size && !builder_supplies(builder, FIELD_CPUS) &&
-        !builder_supplies(builder, FIELD_GPUS))
+    if (!has_size && !stream_builder_supplies(builder, FIELD_CPUS) &&
+        !stream_builder_supplies(builder, FIELD_GPUS))
         return "nothing of the jobs' sizes";
     return NULL;
 }
@@ -171,7 +171,7 @@ static void read_times(struct sacct *sacct, const struct sacct_row *row,
     int64_t bare = sacct_cell_bare_number(cells[SACCT_ELAPSED]);
     record->has_bare_elapsed = seconds < 0 && bare > 0;
     if (seconds >= 0)
-        record->elapsed = least(seconds * SECOND, DURATION_MAX);
+        record->elapsed = min_i64(seconds * SECOND, DURATION_MAX);
     else
         record->elapsed = bare >= 0 ? bare : sacct_cell_duration(cells[SACCT_ELAPSED]);
 
@@ -179,7 +179,7 @@ static void read_times(struct sacct *sacct, const struct sacct_row *row,
     bare = sacct_cell_bare_number(cells[SACCT_LIMIT]);
     record->has_bare_limit = minutes < 0 && bare > 0;
     if (minutes >= 0)
-        record->limit = least(minutes * MINUTE, DURATION_MAX);
+        record->limit = min_i64(minutes * MINUTE, DURATION_MAX);
     else
         record->limit = bare >= 0 ? bare : sacct_cell_duration(cells[SACCT_LIMIT]);
 

@@ -11,9 +11,9 @@
 
 enum {
     HEADER_SEARCH_LINES = 100,
-    MOST_STRAY_DELIMITERS = 256,
-    MOST_TRIES = 10000,
-    MOST_LINES_OF_A_ROW = 100
+    MAX_STRAY_DELIMITERS = 256,
+    MAX_TRIES = 10000,
+    MAX_LINES_OF_A_ROW = 100
 };
 
 // Bytes of the current row.
@@ -119,7 +119,7 @@ static struct phrase delimiter_of(const char *header)
         return phrase_of(" ");
     while (gap[length - 1] == ' ')
         length--;
-    return phrase_of("%.*s", (int)least((int64_t)(length - leading), 32), gap + leading);
+    return phrase_of("%.*s", (int)min_i64((int64_t)(length - leading), 32), gap + leading);
 }
 
 // Whether the piece is one more item of the list of TRES before it. No list names a resource twice.
@@ -169,8 +169,8 @@ static void split_at_widths(struct reader *reader)
     int64_t length = (int64_t)reader->bytes.count;
     for (size_t start = 0; reader->dashes[start] == '-';) {
         size_t end = start + strspn(reader->dashes + start, "-");
-        array_push(&reader->pieces, (struct piece){(size_t)least((int64_t)start, length),
-                                                   (size_t)least((int64_t)end, length)});
+        array_push(&reader->pieces, (struct piece){(size_t)min_i64((int64_t)start, length),
+                                                   (size_t)min_i64((int64_t)end, length)});
         start = end + (reader->dashes[end] == ' ');
     }
 }
@@ -231,7 +231,7 @@ static bool assign(struct reader *reader, size_t place, size_t piece)
             return false;
         if (spare == 0 || !may_hold_delimiter(reader, column))
             continue;
-        for (size_t taken = 0; taken <= spare && reader->tries++ < MOST_TRIES; taken++) {
+        for (size_t taken = 0; taken <= spare && reader->tries++ < MAX_TRIES; taken++) {
             reader->spans[column].end = pieces[piece + taken].end;
             if (assign(reader, place + 1, piece + 1 + taken))
                 return true;
@@ -305,11 +305,11 @@ static bool read_row(struct reader *reader, struct error *error)
     // A submit line may hold line ends too.
     while (reader->row.cells[SACCT_SUBMIT_LINE] && pieces > 1 &&
            reader->pieces.count < reader->columns.count && *reader->next &&
-           reader->line - first < MOST_LINES_OF_A_ROW)
+           reader->line - first < MAX_LINES_OF_A_ROW)
         take_line(reader);
     reader->tries = 0;
     if (reader->pieces.count >= reader->columns.count &&
-        reader->pieces.count <= reader->columns.count + MOST_STRAY_DELIMITERS &&
+        reader->pieces.count <= reader->columns.count + MAX_STRAY_DELIMITERS &&
         assign(reader, 0, 0))
         return add_row(reader, first, error);
 

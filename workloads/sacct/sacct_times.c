@@ -16,7 +16,7 @@ static bool has_span(const struct sacct_record *record)
 
 static int64_t span_less_suspended(const struct sacct_record *record)
 {
-    return record->end - record->start - most(record->suspended, 0);
+    return record->end - record->start - max_i64(record->suspended, 0);
 }
 
 // A spreadsheet may have dropped the seconds of the dates.
@@ -103,12 +103,12 @@ static void choose_showings(struct sacct_record *record, const struct time_zone 
 {
     if (record->eligible >= 0 && record->eligible < record->submit)
         record->eligible = time_zone_last_showing(zone, record->eligible);
-    if (record->start >= 0 && record->start < most(record->submit, record->eligible))
+    if (record->start >= 0 && record->start < max_i64(record->submit, record->eligible))
         record->start = time_zone_last_showing(zone, record->start);
     if (record->end < 0)
         return;
-    int64_t ran = most(record->elapsed, 0) + most(record->suspended, 0);
-    if (record->end + SECOND < most(record->start, record->submit) + ran)
+    int64_t ran = max_i64(record->elapsed, 0) + max_i64(record->suspended, 0);
+    if (record->end + SECOND < max_i64(record->start, record->submit) + ran)
         record->end = time_zone_last_showing(zone, record->end);
     if (record->start >= 0 && record->elapsed >= 0 && record->end - record->start > ran + SECOND) {
         int64_t later = time_zone_last_showing(zone, record->start);
@@ -119,7 +119,7 @@ static void choose_showings(struct sacct_record *record, const struct time_zone 
 // Nearly all zones with summer time change their clocks early on a Sunday, in spring and autumn.
 static bool may_span_clock_change(int64_t from, int64_t to)
 {
-    for (int64_t day = from / DAY; day <= least(to / DAY, from / DAY + 366); day++) {
+    for (int64_t day = from / DAY; day <= min_i64(to / DAY, from / DAY + 366); day++) {
         time_t midnight = day * (DAY / SECOND);
         struct tm date = {0};
         gmtime_r(&midnight, &date);
@@ -141,8 +141,8 @@ static bool shows_clock_change(const struct sacct_record *record)
     int64_t missing =
         record->elapsed >= 0 ? llabs(span_less_suspended(record) - record->elapsed) : 0;
     bool is_out = record->end < record->start || llabs(missing - HOUR) <= SECOND;
-    return is_out && may_span_clock_change(least(record->start, record->end),
-                                           most(record->start, record->end));
+    return is_out && may_span_clock_change(min_i64(record->start, record->end),
+                                           max_i64(record->start, record->end));
 }
 
 static void settle_durations(struct sacct_record *record)
@@ -152,7 +152,7 @@ static void settle_durations(struct sacct_record *record)
     if (has_span(record) && record->elapsed >= 0 && record->suspended < 0 &&
         span_less_suspended(record) - record->elapsed > span_tolerance(record))
         record->suspended = span_less_suspended(record) - record->elapsed;
-    record->suspended = most(record->suspended, 0);
+    record->suspended = max_i64(record->suspended, 0);
 
     int64_t overrun = record->limit > 0 ? record->elapsed - record->limit : 0;
     if (record->progress == SACCT_RUNNING && overrun > RUNAWAY_OVERRUN) {

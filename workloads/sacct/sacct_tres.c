@@ -22,7 +22,7 @@ static bool count_gres(struct gres_count *counted, const char *gres, const char 
     if (after == '\0')
         counted->whole = count;
     if (after == ':')
-        counted->typed = least(counted->typed + count, COUNT_MAX);
+        counted->typed = min_i64(counted->typed + count, COUNT_MAX);
     return after == '\0' || after == ':';
 }
 
@@ -44,12 +44,13 @@ static bool is_held_by_job(const char *name)
 static void add_other(struct tres_sum *sum, const char *name, int64_t count)
 {
     bool is_plain = !strpbrk(name, "\"\\");
-    if (!is_held_by_job(name) || !is_plain || sum->other_count == MOST_OTHER_TRES)
+    if (!is_held_by_job(name) || !is_plain || sum->other_count == MAX_OTHER_TRES)
         return;
     const char *kept =
         sacct_keep(sum->sacct, starts_with(name, "gres/") ? name + strlen("gres/") : name);
     if (kept)
-        sum->others[sum->other_count++] = (struct resource){kept, least(count * WHOLE, AMOUNT_MAX)};
+        sum->others[sum->other_count++] =
+            (struct resource){kept, min_i64(count * WHOLE, AMOUNT_MAX)};
 }
 
 void tres_sum_add(struct tres_sum *sum, const char *name, int64_t count)
@@ -60,7 +61,7 @@ void tres_sum_add(struct tres_sum *sum, const char *name, int64_t count)
         sum->tres.memory = count;
         return;
     }
-    count = least(count, COUNT_MAX);
+    count = min_i64(count, COUNT_MAX);
     if (starts_with(name, "gres/gpu:") || starts_with(name, "gres/shard:") ||
         starts_with(name, "gres/mps:"))
         add_model(sum, strchr(name, ':') + 1);

@@ -3,7 +3,7 @@
 
 #include "workloads/sacct/sacct.h"
 
-enum { MOST_OTHER_TRES = 16 };
+enum { MAX_OTHER_TRES = 16 };
 
 // A generic resource is listed by its type, as a whole, or both ways.
 struct gres_count {
@@ -14,7 +14,7 @@ struct tres_sum {
     struct sacct *sacct;
     struct tres tres;
     struct gres_count gpus, shards, mps;
-    struct resource others[MOST_OTHER_TRES + 1];
+    struct resource others[MAX_OTHER_TRES + 1];
     size_t other_count;
 };
 

@@ -29,7 +29,7 @@ struct sbatch {
     enum memory_kind memory_kind;
     int64_t memory;
     int64_t limit, nice;
-    const char *partitions, *constraint, *hosts, *shunned;
+    const char *partitions, *constraint, *hosts, *excluded_hosts;
     bool is_exclusive, oversubscribes, skips_threads;
 
     number_array indices; // of an array

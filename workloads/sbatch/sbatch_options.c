@@ -6,7 +6,7 @@
 #include "base/util/units.h"
 #include "scheduler/request.h"
 
-enum { MOST_INDICES = 4000001 }; // Slurm's own bound on MaxArraySize
+enum { MAX_INDICES = 4000001 }; // Slurm's own bound on MaxArraySize
 
 #define READER(name)                                                                               \
     static bool name(                                                                              \
@@ -63,7 +63,7 @@ static bool read_ranges(char *list, bool steps_reach_end, number_array *numbers)
         if (!slurm_count(first_text, &first) ||
             !slurm_count(last_text ? last_text : first_text, &last) ||
             (step_text && !slurm_count(step_text, &step)) || step == 0 || last < first ||
-            (int64_t)numbers->count + (last - first) / step >= MOST_INDICES)
+            (int64_t)numbers->count + (last - first) / step >= MAX_INDICES)
             return false;
         if (step_text && !steps_reach_end && last > first)
             last--;
@@ -220,7 +220,7 @@ static const struct sbatch_option OPTIONS[] = {
     {"partition", 'p', INTO(read_text, partitions)},
     {"constraint", 'C', INTO(read_text, constraint)},
     {"nodelist", 'w', INTO(read_text, hosts)},
-    {"exclude", 'x', INTO(read_text, shunned)},
+    {"exclude", 'x', INTO(read_text, excluded_hosts)},
     {"exclusive", 0, FLAG(read_exclusive)},
     {"oversubscribe", 's', false, read_flag, offsetof(struct sbatch, oversubscribes)},
     {"hint", 0, BY(read_threads)},
@@ -352,7 +352,7 @@ static const char *take_task_tres(struct sbatch *job, struct gres tres, bool is_
     if (!is_gres && strcmp(tres.name, "cpu") == 0) {
         if (job->cpus_per_task)
             return "--tres-per-task=cpu and --cpus-per-task exclude each other";
-        job->cpus_per_task = least(tres.count, COUNT_MAX);
+        job->cpus_per_task = min_i64(tres.count, COUNT_MAX);
     } else if (is_gres && strcmp(tres.name, "gpu") == 0) {
         if (job->gpus_per_task)
             return "it gives the GPUs of a task twice";

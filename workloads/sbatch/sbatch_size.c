@@ -42,7 +42,7 @@ static const char *clash_of(const struct sbatch *job)
     int64_t each = job->gpus_per_task ? job->gpus_per_node / job->gpus_per_task : 0;
     if (job->gpus_per_node && job->gpus_per_task &&
         (job->tasks_per_node ? job->tasks_per_node != each
-                             : job->tasks && job->tasks < each * most(job->min_nodes, 1)))
+                             : job->tasks && job->tasks < each * max_i64(job->min_nodes, 1)))
         return "its GPUs for each node and --gpus-per-task do not agree with its tasks";
     if (job->gpus && job->cpus_per_gpu && job->tasks > job->gpus * job->cpus_per_gpu)
         return "--cpus-per-gpu gives it fewer CPUs than tasks";
@@ -60,7 +60,7 @@ static void settle_gpus(struct sbatch *job, int64_t node_gpus)
     if (job->gpus_per_node || job->gpus_per_task)
         job->gpus = 0;
     if (job->gpus_per_node && job->gpus_per_task && !job->tasks_per_node)
-        job->tasks_per_node = most(job->gpus_per_node / job->gpus_per_task, 1);
+        job->tasks_per_node = max_i64(job->gpus_per_node / job->gpus_per_task, 1);
     job->gpus_per_task = job->gpus_per_node ? 0 : job->gpus_per_task;
     if (!job->tasks_per_gpu || job->gpus_per_task)
         return;
@@ -70,7 +70,7 @@ static void settle_gpus(struct sbatch *job, int64_t node_gpus)
     }
     job->gpus = job->gpus ? job->gpus : parts_of(job->tasks, job->tasks_per_gpu);
     job->tasks = times(job->gpus, job->tasks_per_gpu, COUNT_MAX);
-    job->max_nodes = job->max_nodes ? job->max_nodes : parts_of(job->gpus, most(node_gpus, 1));
+    job->max_nodes = job->max_nodes ? job->max_nodes : parts_of(job->gpus, max_i64(node_gpus, 1));
 }
 
 static void apply_defaults(struct sbatch *job, const struct job_defaults *defaults)
@@ -78,11 +78,11 @@ static void apply_defaults(struct sbatch *job, const struct job_defaults *defaul
     bool has_gpus = !job->part.count && (job->gpus || job->gpus_per_node || job->gpus_per_task);
     // Slurm was seen to give --mincpus only to a job that does not count its tasks.
     if (!job->tasks && !job->tasks_per_node && !job->cpus_per_gpu)
-        job->cpus_per_task = most(job->cpus_per_task, job->min_cpus);
+        job->cpus_per_task = max_i64(job->cpus_per_task, job->min_cpus);
     job->cpus_per_gpu = !has_gpus                                 ? 0
                         : job->cpus_per_gpu || job->cpus_per_task ? job->cpus_per_gpu
                                                                   : defaults->cpus_per_gpu;
-    job->cpus_per_task = most(job->cpus_per_task, 1);
+    job->cpus_per_task = max_i64(job->cpus_per_task, 1);
     if (job->memory_kind == MEMORY_UNSAID || (job->memory_kind == MEMORY_PER_GPU && !has_gpus)) {
         job->memory_kind = has_gpus && defaults->memory_per_gpu ? MEMORY_PER_GPU
                            : defaults->memory_per_cpu           ? MEMORY_PER_CPU
@@ -90,34 +90,34 @@ static void apply_defaults(struct sbatch *job, const struct job_defaults *defaul
         job->memory = job->memory_kind == MEMORY_PER_GPU   ? defaults->memory_per_gpu
                       : job->memory_kind == MEMORY_PER_CPU ? defaults->memory_per_cpu
                       : defaults->memory_per_node          ? defaults->memory_per_node
-                                                           : defaults->most_memory_per_node;
+                                                           : defaults->max_memory_per_node;
     }
     int64_t cpus =
-        defaults->most_memory_per_cpu ? parts_of(job->memory, defaults->most_memory_per_cpu) : 1;
+        defaults->max_memory_per_cpu ? parts_of(job->memory, defaults->max_memory_per_cpu) : 1;
     if (job->memory_kind == MEMORY_PER_CPU && cpus > 1) {
         job->cpus_per_task = times(job->cpus_per_task, cpus, COUNT_MAX);
         job->memory = parts_of(job->memory / MIB, cpus) * MIB;
     } else if (job->memory_kind == MEMORY_PER_NODE) {
         int64_t tasks = job->tasks_per_node ? job->tasks_per_node
-                                            : most(job->tasks / most(job->max_nodes, 1), 1);
-        job->cpus_per_task = most(job->cpus_per_task, parts_of(cpus, tasks));
+                                            : max_i64(job->tasks / max_i64(job->max_nodes, 1), 1);
+        job->cpus_per_task = max_i64(job->cpus_per_task, parts_of(cpus, tasks));
     }
 }
 
 // Every node has the same, so each is one task.
 static void size_by_nodes(const struct sbatch *job, struct request *request, struct layout *layout)
 {
-    int64_t each = most(job->tasks_per_node, 1);
-    request->tasks = most(most(parts_of(job->tasks, each), job->min_nodes), 1);
+    int64_t each = max_i64(job->tasks_per_node, 1);
+    request->tasks = max_i64(max_i64(parts_of(job->tasks, each), job->min_nodes), 1);
     request->max_per_node = 1;
     request->gpus =
         job->gpus_per_task ? wholes(job->gpus_per_task, each) : wholes(job->gpus_per_node, 1);
     request->cpus = job->cpus_per_gpu
-                        ? most(wholes(job->cpus_per_gpu, request->gpus / WHOLE), wholes(each, 1))
+                        ? max_i64(wholes(job->cpus_per_gpu, request->gpus / WHOLE), wholes(each, 1))
                         : wholes(job->cpus_per_task, each);
     if (!job->tasks && job->max_nodes > request->tasks) {
         request->nodes = request->tasks;
-        layout->most_nodes = job->max_nodes;
+        layout->max_nodes = job->max_nodes;
         layout->extent = EXTENT_ELASTIC;
     }
 }
@@ -138,11 +138,11 @@ static void size_by_tasks(const struct sbatch *job, struct request *request, str
 // A total of GPUs may be split over nodes in any way, so each is one task.
 static void size_by_gpus(const struct sbatch *job, struct request *request, struct layout *layout)
 {
-    int64_t tasks = job->tasks ? job->tasks : most(job->tasks_per_node, 1);
+    int64_t tasks = job->tasks ? job->tasks : max_i64(job->tasks_per_node, 1);
     if (job->gpus == 1 || job->max_nodes == 1) {
         request->gpus = wholes(job->gpus, 1);
         request->cpus = job->cpus_per_gpu
-                            ? most(wholes(job->cpus_per_gpu, job->gpus), wholes(tasks, 1))
+                            ? max_i64(wholes(job->cpus_per_gpu, job->gpus), wholes(tasks, 1))
                             : wholes(job->cpus_per_task, tasks);
         return;
     }
@@ -159,10 +159,10 @@ static void size_by_gpus(const struct sbatch *job, struct request *request, stru
 static void set_range(const struct sbatch *job, bool has_range, struct request *request,
                       struct layout *layout)
 {
-    request->nodes = least(job->min_nodes, request->tasks);
-    int64_t most_nodes = least(job->max_nodes, request->tasks);
-    layout->most_nodes = most_nodes > request->nodes ? most_nodes : 0;
-    if (has_range && layout->most_nodes && !job->gpus_per_task)
+    request->nodes = min_i64(job->min_nodes, request->tasks);
+    int64_t max_nodes = min_i64(job->max_nodes, request->tasks);
+    layout->max_nodes = max_nodes > request->nodes ? max_nodes : 0;
+    if (has_range && layout->max_nodes && !job->gpus_per_task)
         layout->extent = EXTENT_WIDEST;
 }
 
@@ -189,24 +189,24 @@ const char *sbatch_size(struct sbatch job, const struct job_defaults *defaults, 
     bool wants_all_memory = job.memory_kind == MEMORY_PER_NODE && job.memory == 0;
     if (!job.min_nodes && defaults->min_nodes > 1) {
         job.min_nodes = defaults->min_nodes;
-        job.tasks = job.tasks ? most(job.tasks, job.min_nodes) : 0;
-        job.max_nodes = most(most(job.tasks, job.gpus), job.min_nodes);
+        job.tasks = job.tasks ? max_i64(job.tasks, job.min_nodes) : 0;
+        job.max_nodes = max_i64(max_i64(job.tasks, job.gpus), job.min_nodes);
         job.max_nodes = job.tasks_per_node
-                            ? most(parts_of(job.tasks, job.tasks_per_node), job.min_nodes)
+                            ? max_i64(parts_of(job.tasks, job.tasks_per_node), job.min_nodes)
                             : job.max_nodes;
     }
     settle_gpus(&job, node_gpus);
     apply_defaults(&job, defaults);
     if (job.tasks) {
-        job.min_nodes = least(job.min_nodes, job.tasks);
+        job.min_nodes = min_i64(job.min_nodes, job.tasks);
         job.max_nodes = job.max_nodes || job.gpus
-                            ? least(job.max_nodes ? job.max_nodes : job.tasks, job.tasks)
+                            ? min_i64(job.max_nodes ? job.max_nodes : job.tasks, job.tasks)
                             : 0;
     }
     if (job.gpus && job.tasks && job.tasks_per_node)
         job.min_nodes = job.max_nodes =
-            most(job.min_nodes, parts_of(job.tasks, job.tasks_per_node));
-    bool is_by_nodes = !job.gpus && (job.tasks_per_node || job.tasks <= most(job.min_nodes, 1));
+            max_i64(job.min_nodes, parts_of(job.tasks, job.tasks_per_node));
+    bool is_by_nodes = !job.gpus && (job.tasks_per_node || job.tasks <= max_i64(job.min_nodes, 1));
     (job.gpus ? size_by_gpus : is_by_nodes ? size_by_nodes : size_by_tasks)(&job, request, layout);
     if (!is_by_nodes)
         set_range(&job, has_range, request, layout);
@@ -218,7 +218,7 @@ const char *sbatch_size(struct sbatch job, const struct job_defaults *defaults, 
     layout->skips_threads = job.skips_threads;
     double on_a_node = (double)(request->memory + layout->memory) +
                        (double)layout->memory_per_cpu * in_wholes(request->cpus + layout->cpus);
-    bool is_too_much = defaults->most_memory_per_node &&
-                       (wants_all_memory || on_a_node > (double)defaults->most_memory_per_node);
+    bool is_too_much = defaults->max_memory_per_node &&
+                       (wants_all_memory || on_a_node > (double)defaults->max_memory_per_node);
     return is_too_much ? "it asks for more memory than MaxMemPerNode" : NULL;
 }

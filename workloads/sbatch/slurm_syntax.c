@@ -8,7 +8,7 @@
 #include "scheduler/cluster.h"
 
 enum { LONGEST_NAME = 255 };
-#define MOST_GRES (INT64_C(100) << 40)
+#define MAX_GRES (INT64_C(100) << 40)
 
 // Up to `longest` digits.
 static bool scan_number(const char **cursor, size_t longest, int64_t *number)
@@ -40,7 +40,7 @@ bool slurm_duration(const char *text, int64_t *duration)
     int64_t seconds = has_days || count == 3
                           ? ((days * 24 + parts[0]) * 60 + parts[1]) * 60 + parts[2]
                           : parts[0] * 60 + parts[1];
-    *duration = least(seconds, DURATION_MAX / SECOND) * SECOND;
+    *duration = min_i64(seconds, DURATION_MAX / SECOND) * SECOND;
     return !*text;
 }
 
@@ -122,8 +122,8 @@ static bool expand(struct expansion *expansion, const char *rest, size_t length,
             (*rest != ',' && rest != close))
             return malformed(expansion, error);
         size += (double)(last - first + 1);
-        widest =
-            (int)most(widest, sprintf(expansion->name + length, "%0*lld", width, (long long)last));
+        widest = (int)max_i64(widest,
+                              sprintf(expansion->name + length, "%0*lld", width, (long long)last));
         for (; expansion->names && first <= last; first++)
             expand(expansion, close + 1,
                    length +
@@ -165,7 +165,7 @@ static bool gres_count(const char *text, int64_t *count)
         return false;
     const char *unit = *text ? strchr(UNITS, *text & ~0x20) : NULL;
     wide_int scaled = (wide_int)*count << (unit && *unit ? 10 * (unit - UNITS + 1) : 0);
-    *count = scaled > MOST_GRES ? MOST_GRES : (int64_t)scaled;
+    *count = scaled > MAX_GRES ? MAX_GRES : (int64_t)scaled;
     return !text[unit && *unit];
 }
 
@@ -198,6 +198,6 @@ bool gres_next(const char **cursor, struct gres *gres, struct arena *arena)
         gres->type = type + 1;
     }
     if (list_has("gpu|shard|mps", name))
-        gres->count = least(gres->count, COUNT_MAX);
+        gres->count = min_i64(gres->count, COUNT_MAX);
     return *name;
 }

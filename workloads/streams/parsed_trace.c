@@ -9,85 +9,87 @@ struct heading {
 
 _Static_assert(sizeof(struct heading) == sizeof(union value), "a heading is one word");
 
-static const struct resource *keep_resources(struct recording *recording,
+static const struct resource *keep_resources(struct parsed_trace *parsed_trace,
                                              const struct resource *given)
 {
     size_t count = 0;
     while (given && given[count].name)
         count++;
-    struct resource *kept = arena_zeroed(&recording->lists, count + 1, sizeof *kept);
+    struct resource *kept = arena_zeroed(&parsed_trace->lists, count + 1, sizeof *kept);
     while (count-- > 0)
-        kept[count] = (struct resource){intern_text(&recording->texts, given[count].name),
+        kept[count] = (struct resource){intern_text(&parsed_trace->texts, given[count].name),
                                         given[count].amount};
     return kept;
 }
 
-static const struct label *keep_labels(struct recording *recording, const struct label *given)
+static const struct label *keep_labels(struct parsed_trace *parsed_trace, const struct label *given)
 {
     if (!given)
         return NULL;
     size_t count = 0;
     while (given[count].name)
         count++;
-    struct label *kept = arena_zeroed(&recording->lists, count + 1, sizeof *kept);
+    struct label *kept = arena_zeroed(&parsed_trace->lists, count + 1, sizeof *kept);
     while (count-- > 0)
-        kept[count] = (struct label){intern_text(&recording->texts, given[count].name),
-                                     intern_text(&recording->texts, given[count].value)};
+        kept[count] = (struct label){intern_text(&parsed_trace->texts, given[count].name),
+                                     intern_text(&parsed_trace->texts, given[count].value)};
     return kept;
 }
 
-static union value keep(struct recording *recording, const struct draft *draft, enum field field)
+static union value keep(struct parsed_trace *parsed_trace, const struct job_spec *spec,
+                        enum field field)
 {
-    union value value = draft->values[field];
+    union value value = spec->values[field];
     if (field == FIELD_RESOURCES)
-        value.resources = keep_resources(recording, value.resources);
+        value.resources = keep_resources(parsed_trace, value.resources);
     else if (field == FIELD_LABELS)
-        value.labels = keep_labels(recording, value.labels);
-    else if (FIELDS[field].is_text && !(field == FIELD_ID && draft->numeric_id))
-        value.text = intern_text(&recording->texts, value.text);
+        value.labels = keep_labels(parsed_trace, value.labels);
+    else if (FIELDS[field].is_text && !(field == FIELD_ID && spec->numeric_id))
+        value.text = intern_text(&parsed_trace->texts, value.text);
     return value;
 }
 
-void recording_add(struct recording *recording, const struct draft *draft)
+void parsed_trace_add(struct parsed_trace *parsed_trace, const struct job_spec *spec)
 {
     struct heading heading = {
-        .given = draft->given,
-        .line = draft->origin.line & 0xfffffff,
-        .numeric_id = draft->numeric_id,
-        .has_stream = draft->stream != NULL,
-        .is_foreign = draft->is_foreign,
-        .never_started = draft->never_started,
+        .given = spec->given,
+        .line = spec->origin.line & 0xfffffff,
+        .numeric_id = spec->numeric_id,
+        .has_stream = spec->stream != NULL,
+        .is_foreign = spec->is_foreign,
+        .never_started = spec->never_started,
     };
     union value word;
     memcpy(&word, &heading, sizeof word);
-    array_push(&recording->words, word);
-    if (draft->stream)
-        array_push(&recording->words,
-                   (union value){.text = intern_text(&recording->texts, draft->stream)});
-    for (uint32_t left = draft->given; left; left &= left - 1)
-        array_push(&recording->words, keep(recording, draft, (enum field)__builtin_ctz(left)));
-    recording->count++;
+    array_push(&parsed_trace->words, word);
+    if (spec->stream)
+        array_push(&parsed_trace->words,
+                   (union value){.text = intern_text(&parsed_trace->texts, spec->stream)});
+    for (uint32_t left = spec->given; left; left &= left - 1)
+        array_push(&parsed_trace->words, keep(parsed_trace, spec, (enum field)__builtin_ctz(left)));
+    parsed_trace->count++;
 }
 
-void recording_next(const struct recording *recording, size_t *cursor, struct draft *draft)
+void parsed_trace_next(const struct parsed_trace *parsed_trace, size_t *cursor,
+                       struct job_spec *spec)
 {
-    const union value *word = recording->words.items + *cursor;
+    const union value *word = parsed_trace->words.items + *cursor;
     struct heading heading;
     memcpy(&heading, word++, sizeof heading);
-    draft->given = heading.given;
-    draft->numeric_id = heading.numeric_id;
-    draft->is_foreign = heading.is_foreign;
-    draft->never_started = heading.never_started;
-    draft->origin.line = heading.line;
-    draft->stream = heading.has_stream ? word++->text : NULL;
-    for (uint32_t left = draft->given; left; left &= left - 1)
-        draft->values[__builtin_ctz(left)] = *word++;
-    *cursor = (size_t)(word - recording->words.items);
+    spec->given = heading.given;
+    spec->numeric_id = heading.numeric_id;
+    spec->is_foreign = heading.is_foreign;
+    spec->never_started = heading.never_started;
+    spec->origin.line = heading.line;
+    spec->stream = heading.has_stream ? word++->text : NULL;
+    for (uint32_t left = spec->given; left; left &= left - 1)
+        spec->values[__builtin_ctz(left)] = *word++;
+    *cursor = (size_t)(word - parsed_trace->words.items);
 }
 
-void recording_free(struct recording *recording)
+void parsed_trace_free(struct parsed_trace *parsed_trace)
 {
-    array_free(&recording->words);
-    intern_free(&recording->texts);
-    arena_free(&recording->lists);
+    array_free(&parsed_trace->words);
+    intern_free(&parsed_trace->texts);
+    arena_free(&parsed_trace->lists);
 }

@@ -21,7 +21,7 @@ struct trace_notes {
     bool has_tres_columns; // in which it would show them, if the site accounted for them
 };
 
-struct recording {
+struct parsed_trace {
     ARRAY(union value) words; // for each draft: flags and line, its stream if any, its fields
     size_t count;
     struct intern texts;
@@ -29,8 +29,9 @@ struct recording {
     struct trace_notes notes;
 };
 
-void recording_add(struct recording *recording, const struct draft *draft);
+void parsed_trace_add(struct parsed_trace *parsed_trace, const struct job_spec *spec);
 
 // Unpacks the draft at `cursor`, which starts at 0. It leaves `origin.source` alone.
-void recording_next(const struct recording *recording, size_t *cursor, struct draft *draft);
-void recording_free(struct recording *recording);
+void parsed_trace_next(const struct parsed_trace *parsed_trace, size_t *cursor,
+                       struct job_spec *spec);
+void parsed_trace_free(struct parsed_trace *parsed_trace);

@@ -4,7 +4,7 @@
 #include "base/util/memory.h"
 
 // As far as it is known before the last job. An end that is open is INT64_MIN, or NEVER.
-static struct period stated_period(const struct builder *builder, bool has_dates)
+static struct period stated_period(const struct stream_builder *builder, bool has_dates)
 {
     const struct stream *stream = builder->stream;
     struct period period = {.from = INT64_MIN, .to = NEVER};
@@ -15,47 +15,47 @@ static struct period stated_period(const struct builder *builder, bool has_dates
     if (stream->to.origin.source)
         period.to = stream->to.time;
     if (has_dates && !stream->delay.origin.source && builder->start != NEVER)
-        period.from = most(period.from, builder->start);
+        period.from = max_i64(period.from, builder->start);
     return period;
 }
 
-enum period_standing period_standing(const struct builder *builder, const struct draft *draft,
-                                     uint32_t own)
+enum period_standing period_standing(const struct stream_builder *builder,
+                                     const struct job_spec *spec, uint32_t own)
 {
-    int64_t submit = draft->values[FIELD_SUBMIT].number;
-    struct period period = stated_period(builder, builder_is_date(builder, submit));
+    int64_t submit = spec->values[FIELD_SUBMIT].number;
+    struct period period = stated_period(builder, stream_builder_is_date(builder, submit));
     if (submit >= period.from)
         return submit < period.to || period.to == NEVER ? STANDING_WITHIN : STANDING_OUTSIDE;
-    if (own & field_bit(FIELD_CANCEL) && draft->values[FIELD_CANCEL].number <= period.from)
+    if (own & field_bit(FIELD_CANCEL) && spec->values[FIELD_CANCEL].number <= period.from)
         return STANDING_OUTSIDE;
 
-    int64_t start = submit + draft_number(draft, FIELD_RECORDED_WAIT, 0);
-    if (draft->never_started || start >= period.from)
+    int64_t start = submit + job_spec_number(spec, FIELD_RECORDED_WAIT, 0);
+    if (spec->never_started || start >= period.from)
         return STANDING_WAITING;
-    int64_t duration = least(draft->values[FIELD_RUNTIME].number, draft_limit(draft));
+    int64_t duration = min_i64(spec->values[FIELD_RUNTIME].number, job_spec_limit(spec));
     return start + duration > period.from ? STANDING_RUNNING : STANDING_OUTSIDE;
 }
 
-void period_carry_over(const struct builder *builder, struct job *job)
+void period_carry_over(const struct stream_builder *builder, struct job *job)
 {
-    int64_t from = stated_period(builder, builder_is_date(builder, job->submit)).from;
+    int64_t from = stated_period(builder, stream_builder_is_date(builder, job->submit)).from;
     int64_t start = job->submit + (job->recorded_wait == NEVER ? 0 : job->recorded_wait);
     if (!job->already_running) {
         if (job->recorded_wait != NEVER)
             job->recorded_wait = start - from;
         return;
     }
-    int64_t done = most(from - start, 0);
-    job->runtime = most(job->runtime - done, 0);
+    int64_t done = max_i64(from - start, 0);
+    job->runtime = max_i64(job->runtime - done, 0);
     if (job->limit != NEVER)
-        job->limit = most(job->limit - done, 1);
+        job->limit = max_i64(job->limit - done, 1);
     job->recorded_wait = NEVER;
 }
 
-static bool check_bound(const struct builder *builder, const struct bound *bound, const char *key,
-                        struct error *error)
+static bool check_bound(const struct stream_builder *builder, const struct bound *bound,
+                        const char *key, struct error *error)
 {
-    if (!bound->origin.source || bound->is_date == builder_has_dates(builder))
+    if (!bound->origin.source || bound->is_date == stream_builder_has_dates(builder))
         return true;
     if (bound->is_date)
         return fail_at(error, bound->origin, "%s: this trace has no dates; write a time like 7d",
@@ -64,15 +64,15 @@ static bool check_bound(const struct builder *builder, const struct bound *bound
                    key);
 }
 
-bool period_choose(const struct builder *builder, struct period *period, struct error *error)
+bool period_choose(const struct stream_builder *builder, struct period *period, struct error *error)
 {
     const struct stream *stream = builder->stream;
     if (!check_bound(builder, &stream->from, "from", error) ||
         !check_bound(builder, &stream->to, "to", error))
         return false;
-    *period = stated_period(builder, builder_has_dates(builder));
+    *period = stated_period(builder, stream_builder_has_dates(builder));
     if (period->from == INT64_MIN)
-        period->from = builder_has_dates(builder) ? builder->earliest : 0;
+        period->from = stream_builder_has_dates(builder) ? builder->earliest : 0;
     if (period->from < period->to)
         return true;
     return fail_at(error, stream->origin,
@@ -84,7 +84,7 @@ bool period_choose(const struct builder *builder, struct period *period, struct 
 struct carried_job {
     struct job job;
     bool needs_certain_nodes;
-    struct total size; // zeroed for one that waits
+    struct request_totals size; // zeroed for one that waits
     size_t row;
 };
 
@@ -101,11 +101,11 @@ static int compare_carried(const void *first, const void *second)
     if (a->size.cpus != b->size.cpus)
         return a->size.cpus > b->size.cpus ? -1 : 1;
     if (a->job.submit != b->job.submit)
-        return compare(a->job.submit, b->job.submit);
-    return compare((int64_t)a->row, (int64_t)b->row);
+        return compare_i64(a->job.submit, b->job.submit);
+    return compare_i64((int64_t)a->row, (int64_t)b->row);
 }
 
-void period_begin(struct builder *builder, int64_t from)
+void period_begin(struct stream_builder *builder, int64_t from)
 {
     if (builder->earliest >= from)
         return;
@@ -122,7 +122,7 @@ void period_begin(struct builder *builder, int64_t from)
         struct carried_job early = {.job = jobs[row], .row = row};
         if (early.job.already_running) {
             const struct request *request = workload_request(workload, early.job.request);
-            early.needs_certain_nodes = request->gpu_model || request_terms(request)->constraint;
+            early.needs_certain_nodes = request->gpu_model || request_ext(request)->constraint;
             early.size = request_total(request);
         }
         array_push(&carried, early);
@@ -135,6 +135,6 @@ void period_begin(struct builder *builder, int64_t from)
         jobs[index] = carried.items[index].job;
         jobs[index].submit = from;
     }
-    builder->latest = most(builder->latest, from);
+    builder->latest = max_i64(builder->latest, from);
     array_free(&carried);
 }

@@ -20,17 +20,17 @@ struct recent_requests {
 // What is remembered of jobs like this one, or NULL if it asks for more than that would tell.
 // Users must not be told apart.
 static inline struct recent_request *recent_request_like(struct recent_requests *recent,
-                                                         const struct draft *draft)
+                                                         const struct job_spec *spec)
 {
     uint32_t plain = field_bit(FIELD_ID) | field_bit(FIELD_USER) | field_bit(FIELD_SUBMIT) |
                      field_bit(FIELD_RUNTIME) | field_bit(FIELD_LIMIT) | field_bit(FIELD_CANCEL) |
                      field_bit(FIELD_RECORDED_WAIT) | field_bit(FIELD_TASKS) |
                      field_bit(FIELD_CPUS) | field_bit(FIELD_GPUS);
-    if (draft->given & ~plain)
+    if (spec->given & ~plain)
         return NULL;
-    struct recent_request key = {draft_number(draft, FIELD_TASKS, -1),
-                                 draft_number(draft, FIELD_CPUS, -1),
-                                 draft_number(draft, FIELD_GPUS, -1), NO_INDEX};
+    struct recent_request key = {job_spec_number(spec, FIELD_TASKS, -1),
+                                 job_spec_number(spec, FIELD_CPUS, -1),
+                                 job_spec_number(spec, FIELD_GPUS, -1), NO_INDEX};
     uint64_t hash = (uint64_t)(key.tasks + 31 * key.cpus + 977 * key.gpus) * 0x9e3779b97f4a7c15U;
     struct recent_request *slot = &recent->slots[hash >> (64 - RECENT_BITS)];
     // No job has 0 tasks, so an unused slot never matches.

@@ -26,7 +26,7 @@ struct stream {
     const struct column_map *columns; // or NULL
     struct bound from, to;
 
-    const struct draft *jobs; // or NULL
+    const struct job_spec *jobs; // or NULL
     size_t job_count;
 
     struct distribution count, period;

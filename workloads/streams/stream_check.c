@@ -13,7 +13,7 @@ static bool is_from_option(const struct doc *doc)
 }
 
 // A stream's `key` gives `field` only to the jobs that lack it.
-static bool check_effect(const struct builder *builder, const char *key, enum field field,
+static bool check_effect(const struct stream_builder *builder, const char *key, enum field field,
                          struct warnings *warnings, struct error *error)
 {
     const struct stream *stream = builder->stream;
@@ -24,7 +24,7 @@ static bool check_effect(const struct builder *builder, const char *key, enum fi
     bool is_overridden = stream->pattern.overriding & field_bit(field) && strcmp(key, name) == 0 &&
                          field != FIELD_SUBMIT;
     size_t changed = is_overridden ? 0 : builder->filled[field];
-    if (changed == builder->drafts || (changed > 0 && !is_from_option(doc)))
+    if (changed == builder->specs || (changed > 0 && !is_from_option(doc)))
         return true;
 
     struct error remedy;
@@ -39,17 +39,18 @@ static bool check_effect(const struct builder *builder, const char *key, enum fi
                        stream->name, name, remedy.text);
     warn(warnings, "stream '%s': `%s` changes %s of %s, as the rest have their own `%s`; %s",
          stream->name, key, changed ? human_number((double)changed).text : "none",
-         human_count((double)builder->drafts, "job").text, name, remedy.text);
+         human_count((double)builder->specs, "job").text, name, remedy.text);
     return true;
 }
 
 // Slurm records GPUs only where it is told to, so a history without them may not mean idle GPUs.
-static bool check_gpus_are_known(const struct builder *builder, struct error *error)
+static bool check_gpus_are_known(const struct stream_builder *builder, struct error *error)
 {
-    const struct site *site = builder->maker.venue.site;
-    bool would_show = site && site->accounts_gpus && builder->notes.has_tres_columns;
+    const struct slurm_config *slurm_config = builder->request_builder.submit_context.slurm_config;
+    bool would_show =
+        slurm_config && slurm_config->accounts_gpus && builder->notes.has_tres_columns;
     bool is_supplied =
-        builder_supplies(builder, FIELD_GPUS) ||
+        stream_builder_supplies(builder, FIELD_GPUS) ||
         builder->stream->pattern.overriding & (field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES));
     if (!builder->notes.shows_no_gpus || would_show || is_supplied || !builder->reaches_gpus)
         return true;
@@ -63,12 +64,13 @@ static bool check_gpus_are_known(const struct builder *builder, struct error *er
 }
 
 // The cluster may have stood idle between two joined outputs, or one may be missing.
-static bool check_gap(const struct builder *builder, struct error *error)
+static bool check_gap(const struct stream_builder *builder, struct error *error)
 {
     const struct stream *stream = builder->stream;
     struct period gap = builder->notes.gap;
     bool is_settled = stream->from.origin.source || stream->to.origin.source;
-    bool needs_period = builder->maker.venue.cluster->pools.count > 0 && !builder->is_timeless;
+    bool needs_period =
+        builder->request_builder.submit_context.cluster->pools.count > 0 && !builder->is_timeless;
     if (gap.to - gap.from <= LONGEST_IDLE_GAP || is_settled || !needs_period)
         return true;
     return fail_at(error, ((struct origin){stream->trace, 0}),
@@ -79,7 +81,8 @@ static bool check_gap(const struct builder *builder, struct error *error)
                    date_phrase(gap.to, stream->notation.zone).text);
 }
 
-bool builder_check(const struct builder *builder, struct warnings *warnings, struct error *error)
+bool stream_builder_check(const struct stream_builder *builder, struct warnings *warnings,
+                          struct error *error)
 {
     const struct stream *stream = builder->stream;
     if (!stream->trace && !stream->jobs)

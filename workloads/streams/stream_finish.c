@@ -6,7 +6,7 @@
 #include "base/util/format.h"
 #include "workloads/streams/period.h"
 
-static void warn_of_caps(const struct builder *builder, struct warnings *warnings)
+static void warn_of_caps(const struct stream_builder *builder, struct warnings *warnings)
 {
     for (size_t field = 0; field < FIELD_COUNT; field++)
         if (builder->samplers[field].capped)
@@ -18,11 +18,11 @@ static void warn_of_caps(const struct builder *builder, struct warnings *warning
                  FIELDS[field].name);
 }
 
-static void tell_of_period(const struct builder *builder, struct period period,
+static void tell_of_period(const struct stream_builder *builder, struct period period,
                            struct warnings *warnings)
 {
     const struct stream *stream = builder->stream;
-    if (builder_has_dates(builder) && !builder->notes.dated)
+    if (stream_builder_has_dates(builder) && !builder->notes.dated)
         warn(warnings, "%s: the submit times look like Unix time, so they count from the first",
              stream->trace);
     bool is_inferred =
@@ -35,8 +35,8 @@ static void tell_of_period(const struct builder *builder, struct period period,
              date_phrase(period.to, stream->notation.zone).text);
 }
 
-static bool keep_period(struct builder *builder, struct period *period, struct warnings *warnings,
-                        struct error *error)
+static bool keep_period(struct stream_builder *builder, struct period *period,
+                        struct warnings *warnings, struct error *error)
 {
     const struct stream *stream = builder->stream;
     *period = (struct period){.from = 0, .to = NEVER};
@@ -60,8 +60,8 @@ static bool keep_period(struct builder *builder, struct period *period, struct w
     return true;
 }
 
-static void move_jobs(const struct builder *builder, int64_t from, int64_t factor, int64_t delay,
-                      struct warnings *warnings)
+static void move_jobs(const struct stream_builder *builder, int64_t from, int64_t factor,
+                      int64_t delay, struct warnings *warnings)
 {
     struct workload *workload = builder->workload;
     if (delay == from && factor == MILLION && !builder->has_cancels)
@@ -73,7 +73,7 @@ static void move_jobs(const struct builder *builder, int64_t from, int64_t facto
         if (job->cancel != NEVER) {
             job->cancel += job->own_cancel ? submit - job->submit : 0;
             early_cancels += job->cancel < submit;
-            job->cancel = least(most(job->cancel, submit), DURATION_MAX);
+            job->cancel = min_i64(max_i64(job->cancel, submit), DURATION_MAX);
         }
         job->submit = submit;
     }
@@ -84,8 +84,8 @@ static void move_jobs(const struct builder *builder, int64_t from, int64_t facto
              builder->stream->name, human_count((double)early_cancels, "job").text);
 }
 
-bool builder_finish(struct builder *builder, struct stream_span *span, struct warnings *warnings,
-                    struct error *error)
+bool stream_builder_finish(struct stream_builder *builder, struct stream_span *span,
+                           struct warnings *warnings, struct error *error)
 {
     struct workload *workload = builder->workload;
     const struct stream *stream = builder->stream;
@@ -93,13 +93,14 @@ bool builder_finish(struct builder *builder, struct stream_span *span, struct wa
     if (!keep_period(builder, &period, warnings, error))
         return false;
     int64_t factor =
-        llround((double)builder_draw_once(builder, &stream->compress, "compress") * builder->haste);
-    int64_t delay = builder_draw_once(builder, &stream->delay, "delay");
+        llround((double)stream_builder_draw_once(builder, &stream->compress, "compress") *
+                builder->extra_compression);
+    int64_t delay = stream_builder_draw_once(builder, &stream->delay, "delay");
     *span = (struct stream_span){
         .first_job = builder->first_job,
         .job_count = workload->jobs.count - builder->first_job,
-        .date = builder_has_dates(builder) ? period.from - delay : 0,
-        .follows_calendar = builder_follows_calendar(builder),
+        .date = stream_builder_has_dates(builder) ? period.from - delay : 0,
+        .follows_calendar = stream_builder_follows_calendar(builder),
         .compression = factor,
     };
 
@@ -109,7 +110,7 @@ bool builder_finish(struct builder *builder, struct stream_span *span, struct wa
         if (last > DURATION_MAX)
             return fail_at(error, stream->origin,
                            "`compress` or `delay` moves jobs beyond 1,000 years");
-        span->arrivals_end = most(end, last);
+        span->arrivals_end = max_i64(end, last);
     }
     if (period.to != NEVER)
         span->period_end = delay + time_compressed(period.to - period.from, factor);

@@ -85,11 +85,11 @@ static void step(struct arrival_clock *clock)
         gap = sampler_draw(&clock->every).number;
     if (clock->arrivals->kind == ARRIVE_EVERY && clock->growth != 1)
         gap = llround((double)gap / clock->growth);
-    clock->next = least(clock->next + gap, 2 * DURATION_MAX);
+    clock->next = min_i64(clock->next + gap, 2 * DURATION_MAX);
 }
 
 void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arrivals,
-                        struct dice *dice, int64_t count, int64_t period, double growth)
+                        struct rng_streams *rngs, int64_t count, int64_t period, double growth)
 {
     *clock = (struct arrival_clock){
         .arrivals = arrivals,
@@ -97,14 +97,14 @@ void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arri
         .growth = growth,
         .burst_remainder = 0.5,
         .period = period,
-        .every = sampler_of(&arrivals->every, dice, "arrivals.every"),
-        .size = sampler_of(&arrivals->size, dice, "arrivals.size"),
-        .over = sampler_of(&arrivals->over, dice, "arrivals.over"),
+        .every = sampler_of(&arrivals->every, rngs, "arrivals.every"),
+        .size = sampler_of(&arrivals->size, rngs, "arrivals.size"),
+        .over = sampler_of(&arrivals->over, rngs, "arrivals.over"),
     };
     if (arrivals->kind == ARRIVE_POISSON || arrivals->kind == ARRIVE_BURST)
-        clock->generator = dice_for(dice, "arrivals");
+        clock->generator = rng_streams_open(rngs, "arrivals");
     if (arrivals->kind == ARRIVE_POISSON) {
-        struct sampler rate = sampler_of(&arrivals->rate, dice, "arrivals.poisson");
+        struct sampler rate = sampler_of(&arrivals->rate, rngs, "arrivals.poisson");
         clock->mean_gap = gap_at((double)sampler_draw(&rate).number) / growth;
         step(clock);
     }
@@ -117,7 +117,7 @@ void arrival_clock_free(struct arrival_clock *clock)
 
 static int latest_first(const void *a, const void *b)
 {
-    return compare(*(const int64_t *)b, *(const int64_t *)a);
+    return compare_i64(*(const int64_t *)b, *(const int64_t *)a);
 }
 
 // Fractions of a job carry over, so that small bursts grow too.
@@ -132,7 +132,7 @@ static void draw_burst(struct arrival_clock *clock)
 {
     const struct arrivals *arrivals = clock->arrivals;
     int64_t size = arrivals->has_size ? draw_burst_size(clock) : clock->jobs_left;
-    size = least(least(size, clock->jobs_left), WORKLOAD_MAX_JOBS + 1);
+    size = min_i64(min_i64(size, clock->jobs_left), WORKLOAD_MAX_JOBS + 1);
     double over = (double)sampler_draw(&clock->over).number;
     for (int64_t job = 0; job < size; job++)
         array_push(&clock->burst, clock->next + llround(gsl_rng_uniform(clock->generator) * over));
@@ -140,7 +140,7 @@ static void draw_burst(struct arrival_clock *clock)
         qsort(clock->burst.items, clock->burst.count, sizeof *clock->burst.items, latest_first);
     if (arrivals->repeats) {
         step(clock);
-        clock->covered = least(clock->next, clock->period);
+        clock->covered = min_i64(clock->next, clock->period);
     } else {
         clock->next = NEVER;
     }
@@ -169,7 +169,7 @@ static int64_t next_single(struct arrival_clock *clock)
     }
     step(clock);
     if (clock->arrivals->kind == ARRIVE_EVERY)
-        clock->covered = least(on_the_day(clock, clock->next), clock->period);
+        clock->covered = min_i64(on_the_day(clock, clock->next), clock->period);
     return time;
 }
 

@@ -39,7 +39,7 @@ struct arrival_clock {
 
 // With a `growth` of 2, twice the jobs arrive in the same time.
 void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arrivals,
-                        struct dice *dice, int64_t count, int64_t period, double growth);
+                        struct rng_streams *rngs, int64_t count, int64_t period, double growth);
 void arrival_clock_free(struct arrival_clock *clock);
 
 // NEVER when the count or the period has run out, or the only burst.

@@ -145,10 +145,11 @@ double distribution_typical(const struct distribution *distribution)
     return sum / weights;
 }
 
-struct sampler sampler_of(const struct distribution *distribution, struct dice *dice,
+struct sampler sampler_of(const struct distribution *distribution, struct rng_streams *rngs,
                           const char *field)
 {
-    gsl_rng *generator = distribution_is_random(distribution) ? dice_for(dice, field) : NULL;
+    gsl_rng *generator =
+        distribution_is_random(distribution) ? rng_streams_open(rngs, field) : NULL;
     return (struct sampler){.distribution = distribution, .generator = generator};
 }
 
@@ -206,5 +207,5 @@ union value sampler_draw_random(struct sampler *sampler)
         sampler->capped++;
         return (union value){max};
     }
-    return (union value){most((int64_t)drawn, type->positive)};
+    return (union value){max_i64((int64_t)drawn, type->positive)};
 }

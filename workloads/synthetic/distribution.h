@@ -39,7 +39,7 @@ struct sampler {
     size_t capped;      // draws that were too large for their type, and were cut
 };
 
-struct sampler sampler_of(const struct distribution *distribution, struct dice *dice,
+struct sampler sampler_of(const struct distribution *distribution, struct rng_streams *rngs,
                           const char *field);
 union value sampler_draw_random(struct sampler *sampler);
 

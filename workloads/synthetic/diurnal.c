@@ -73,5 +73,5 @@ int64_t rhythm_apply(const struct rhythm *rhythm, int64_t time_of_day, int64_t t
 {
     const double *due = &rhythm->due[time_of_day / HOUR];
     double due_by_then = due[0] + (due[1] - due[0]) * (double)(time_of_day % HOUR) / HOUR;
-    return most(uneven_time(rhythm, time + llround(due_by_then * DAY)) - time_of_day, 0);
+    return max_i64(uneven_time(rhythm, time + llround(due_by_then * DAY)) - time_of_day, 0);
 }

@@ -7,13 +7,13 @@
 
 #include "base/util/array.h"
 
-struct dice {
+struct rng_streams {
     uint64_t seed; // of the run, the replication and the stream
     ARRAY(gsl_rng *) generators;
 };
 
-struct dice dice_of(uint64_t seed, uint32_t replication, const char *stream);
-void dice_free(struct dice *dice);
+struct rng_streams rng_streams_init(uint64_t seed, uint32_t replication, const char *stream);
+void rng_streams_free(struct rng_streams *rngs);
 
 // A new generator for `field`, which lives as long as `dice`.
-gsl_rng *dice_for(struct dice *dice, const char *field);
+gsl_rng *rng_streams_open(struct rng_streams *rngs, const char *field);

@@ -15,7 +15,7 @@ bool alibaba_recognise(const struct text *text)
     return recognised;
 }
 
-static bool read_request(struct cells *cells, struct draft *draft, struct error *error)
+static bool read_request(struct cells *cells, struct job_spec *spec, struct error *error)
 {
     int64_t cpu_milli, memory, devices, gpu_milli = 1000;
     if (!cells_quantity(cells, CPU_MILLI, QUANTITY_COUNT, &cpu_milli, error) ||
@@ -24,47 +24,47 @@ static bool read_request(struct cells *cells, struct draft *draft, struct error 
         (devices > 0 && !cells_quantity(cells, GPU_MILLI, QUANTITY_COUNT, &gpu_milli, error)))
         return false;
     if (gpu_milli > 1000 || (devices > 1 && gpu_milli < 1000) || devices > AMOUNT_MAX / WHOLE)
-        return fail_at(error, draft->origin,
+        return fail_at(error, spec->origin,
                        "num_gpu and gpu_milli must make whole GPUs (gpu_milli 1000) or a part of "
                        "one (num_gpu 1)");
-    draft_set_number(draft, FIELD_CPUS, cpu_milli * WHOLE / 1000);
-    draft_set_number(draft, FIELD_MEMORY, memory);
-    draft_set_number(draft, FIELD_GPUS, devices * gpu_milli * WHOLE / 1000);
+    job_spec_set_number(spec, FIELD_CPUS, cpu_milli * WHOLE / 1000);
+    job_spec_set_number(spec, FIELD_MEMORY, memory);
+    job_spec_set_number(spec, FIELD_GPUS, devices * gpu_milli * WHOLE / 1000);
     return true;
 }
 
-static bool read_times(struct cells *cells, struct draft *draft, struct error *error)
+static bool read_times(struct cells *cells, struct job_spec *spec, struct error *error)
 {
     int64_t created, scheduled, deleted;
     if (!cells_quantity(cells, CREATED, QUANTITY_DURATION, &created, error) ||
         !cells_quantity(cells, SCHEDULED, QUANTITY_DURATION, &scheduled, error) ||
         !cells_quantity(cells, DELETED, QUANTITY_DURATION, &deleted, error))
         return false;
-    draft_set_number(draft, FIELD_SUBMIT, created);
-    draft_set_number(draft, FIELD_RUNTIME, deleted - scheduled);
+    job_spec_set_number(spec, FIELD_SUBMIT, created);
+    job_spec_set_number(spec, FIELD_RUNTIME, deleted - scheduled);
     return deleted >= scheduled ||
-           fail_at(error, draft->origin, "deletion_time is before scheduled_time; mend the row");
+           fail_at(error, spec->origin, "deletion_time is before scheduled_time; mend the row");
 }
 
 static bool read_pod(struct trace *trace, struct cells *cells, struct error *error)
 {
     struct table *table = cells->table;
-    struct draft draft = {.origin = table->rows.origin};
+    struct job_spec spec = {.origin = table->rows.origin};
     bool timed = table_has(table, SCHEDULED) && !trace->builder->is_timeless;
     if (timed && cell_is_missing(table_cell(table, SCHEDULED))) {
-        trace_skip(trace, draft.origin.line, "for pods that were never scheduled");
+        trace_skip(trace, spec.origin.line, "for pods that were never scheduled");
         return true;
     }
     if (timed && cell_is_missing(table_cell(table, DELETED))) {
-        trace_skip(trace, draft.origin.line, "for pods that had not ended");
+        trace_skip(trace, spec.origin.line, "for pods that had not ended");
         return true;
     }
     if (*table_cell(table, NAME))
-        draft_set(&draft, FIELD_ID, (union value){.text = table_cell(table, NAME)});
+        job_spec_set(&spec, FIELD_ID, (union value){.text = table_cell(table, NAME)});
     if (!cell_is_missing(table_cell(table, GPU_SPEC)))
-        draft_set(&draft, FIELD_GPU_MODEL, (union value){.text = table_cell(table, GPU_SPEC)});
-    return read_request(cells, &draft, error) && (!timed || read_times(cells, &draft, error)) &&
-           builder_add(trace->builder, &draft, error);
+        job_spec_set(&spec, FIELD_GPU_MODEL, (union value){.text = table_cell(table, GPU_SPEC)});
+    return read_request(cells, &spec, error) && (!timed || read_times(cells, &spec, error)) &&
+           stream_builder_add(trace->builder, &spec, error);
 }
 
 static bool check_columns(const struct trace *trace, const struct table *table, struct error *error)
@@ -75,7 +75,7 @@ static bool check_columns(const struct trace *trace, const struct table *table, 
         if (!table_has(table, column))
             return fail_at(error, table->header, "a pod list needs the column `%s`",
                            COLUMNS[column]);
-    if (!timed && !builder_supplies(trace->builder, FIELD_RUNTIME))
+    if (!timed && !stream_builder_supplies(trace->builder, FIELD_RUNTIME))
         return fail_at(error, table->header,
                        "this pod list has no times; put `runtime`, and `arrivals` if you like, "
                        "beside `trace` in a scenario");

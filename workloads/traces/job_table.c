@@ -73,7 +73,7 @@ static void warn_of_ignored(const struct reader *reader, struct warnings *warnin
              human_count((double)count, "column").text, list.text);
 }
 
-static bool check_columns(const struct reader *reader, const struct builder *builder,
+static bool check_columns(const struct reader *reader, const struct stream_builder *builder,
                           struct error *error)
 {
     const struct table *table = &reader->table;
@@ -81,20 +81,20 @@ static bool check_columns(const struct reader *reader, const struct builder *bui
         return fail_at(error, table->header, "there is both `memory` and `memory_mib`; keep one");
     if (table->titles.count == 0)
         return fail_at(error, table->header, "no header; start with one such as id,submit,runtime");
-    if (table_has(table, FIELD_RUNTIME) || builder_supplies(builder, FIELD_RUNTIME))
+    if (table_has(table, FIELD_RUNTIME) || stream_builder_supplies(builder, FIELD_RUNTIME))
         return table_check_header(table, error);
     return fail_at(error, table->header,
                    "no column is named `runtime`; give that name to the one with the run times, or "
                    "put `runtime`, or a `columns` map, beside `trace` in a scenario");
 }
 
-static bool read_map(struct reader *reader, enum field field, struct draft *draft,
+static bool read_map(struct reader *reader, enum field field, struct job_spec *spec,
                      struct error *error)
 {
     const char *cell = table_cell(&reader->table, field);
     const struct doc *doc = NULL;
-    return doc_read(cell, draft->origin, &reader->row_arena, &doc, error) &&
-           (!doc || draft_read_field(draft, field, doc, &reader->row_arena, error));
+    return doc_read(cell, spec->origin, &reader->row_arena, &doc, error) &&
+           (!doc || job_spec_read_field(spec, field, doc, &reader->row_arena, error));
 }
 
 // A 0 among Unix times is a missing value, and would start the run in 1970.
@@ -118,13 +118,13 @@ static bool keep_to_one_clock(struct reader *reader, enum field field, bool is_d
     return cells_blame(&reader->cells, field, error);
 }
 
-static bool read_number(struct reader *reader, enum field field, struct draft *draft,
+static bool read_number(struct reader *reader, enum field field, struct job_spec *spec,
                         struct error *error)
 {
-    union value *value = &draft->values[field];
+    union value *value = &spec->values[field];
     bool is_time = field == FIELD_SUBMIT || field == FIELD_CANCEL;
     bool is_date = false;
-    draft->given |= field_bit(field);
+    spec->given |= field_bit(field);
     if (is_time && !cells_date(&reader->cells, field, &is_date, &value->number, error))
         return false;
     if (!is_date) {
@@ -143,7 +143,7 @@ static bool read_number(struct reader *reader, enum field field, struct draft *d
            keep_to_one_clock(reader, field, is_date, value->number, error);
 }
 
-static bool read_field(struct reader *reader, enum field field, struct draft *draft,
+static bool read_field(struct reader *reader, enum field field, struct job_spec *spec,
                        struct error *error)
 {
     const char *cell = table_cell(&reader->table, field);
@@ -153,18 +153,18 @@ static bool read_field(struct reader *reader, enum field field, struct draft *dr
         return true;
     if (field == FIELD_SBATCH && sbatch_is_path(csv_unguard(cell))) {
         const char *path =
-            doc_path(doc_text(&reader->row_arena, cell, draft->origin), &reader->row_arena);
-        draft_set_text(draft, field,
-                       sbatch_of_script(path, draft->origin, &reader->row_arena, error));
-        return draft->values[field].text;
+            doc_path(doc_text(&reader->row_arena, cell, spec->origin), &reader->row_arena);
+        job_spec_set_text(spec, field,
+                          sbatch_of_script(path, spec->origin, &reader->row_arena, error));
+        return spec->values[field].text;
     }
     if (FIELDS[field].is_text && field != FIELD_BUNDLES) {
-        draft_set(draft, field, (union value){.text = csv_unguard(cell)});
+        job_spec_set(spec, field, (union value){.text = csv_unguard(cell)});
         return true;
     }
     bool is_map = field == FIELD_RESOURCES || field == FIELD_LABELS || field == FIELD_BUNDLES ||
                   cell[0] == '{';
-    return (is_map ? read_map : read_number)(reader, field, draft, error);
+    return (is_map ? read_map : read_number)(reader, field, spec, error);
 }
 
 // A last row that lacks the id or the submit time, and has the run time of all before it.
@@ -175,40 +175,40 @@ static bool is_unlabelled_sum(struct reader *reader)
                        (table_has(table, FIELD_SUBMIT) && !*table_cell(table, FIELD_SUBMIT));
     if (!lacks_label || reader->rows < 2 || table->rows.next[strspn(table->rows.next, " \t\n,;|")])
         return false;
-    struct draft draft = {0};
+    struct job_spec spec = {0};
     struct error ignored; // reading it as a job will come to that
-    return read_field(reader, FIELD_RUNTIME, &draft, &ignored) && reader->runtimes > 0 &&
-           draft.values[FIELD_RUNTIME].number == reader->runtimes;
+    return read_field(reader, FIELD_RUNTIME, &spec, &ignored) && reader->runtimes > 0 &&
+           spec.values[FIELD_RUNTIME].number == reader->runtimes;
 }
 
 static bool read_job(struct reader *reader, struct trace *trace, struct error *error)
 {
     struct table *table = &reader->table;
-    struct draft draft = {.origin = table->rows.origin};
+    struct job_spec spec = {.origin = table->rows.origin};
     if (is_unlabelled_sum(reader)) {
-        trace_skip(trace, draft.origin.line, "of totals");
+        trace_skip(trace, spec.origin.line, "of totals");
         return true;
     }
     arena_free(&reader->row_arena);
     for (enum field field = 0; field < FIELD_COUNT; field++)
-        if (table_has(table, field) && !read_field(reader, field, &draft, error))
+        if (table_has(table, field) && !read_field(reader, field, &spec, error))
             return false;
     trace->builder->notes.dated = reader->clock == CLOCK_DATES;
     if (table_has(table, MEMORY_MIB) && !cell_has_no_value(table_cell(table, MEMORY_MIB))) {
-        draft.given |= field_bit(FIELD_MEMORY);
+        spec.given |= field_bit(FIELD_MEMORY);
         if (!cells_quantity(&reader->cells, MEMORY_MIB, QUANTITY_MEBIBYTES,
-                            &draft.values[FIELD_MEMORY].number, error))
+                            &spec.values[FIELD_MEMORY].number, error))
             return false;
     }
     if (*table_cell(table, STREAM))
-        draft.stream = csv_unguard(table_cell(table, STREAM));
-    reader->runtimes += draft.values[FIELD_RUNTIME].number;
+        spec.stream = csv_unguard(table_cell(table, STREAM));
+    reader->runtimes += spec.values[FIELD_RUNTIME].number;
     reader->rows++;
-    if (!(draft.given & field_bit(FIELD_SUBMIT)) &&
+    if (!(spec.given & field_bit(FIELD_SUBMIT)) &&
         !keep_to_one_clock(reader, FIELD_SUBMIT, false, 0, error))
         return false;
-    return fields_agree(draft.given, draft.origin, error) &&
-           builder_add(trace->builder, &draft, error);
+    return fields_agree(spec.given, spec.origin, error) &&
+           stream_builder_add(trace->builder, &spec, error);
 }
 
 bool job_table_read(struct trace *trace, struct error *error)

@@ -145,7 +145,7 @@ static bool read_number(struct reader *reader, enum column column, struct error 
 }
 
 // Returns why the row cannot be used, or NULL.
-static const char *set_times(const struct reader *reader, struct draft *draft)
+static const char *set_times(const struct reader *reader, struct job_spec *spec)
 {
     const int64_t *numbers = reader->numbers;
     int64_t submit = numbers[COLUMN_SUBMIT], start = numbers[COLUMN_START],
@@ -158,25 +158,25 @@ static const char *set_times(const struct reader *reader, struct draft *draft)
     if (start != UNKNOWN && submit != UNKNOWN)
         wait = start - submit;
     if (submit == UNKNOWN && start != UNKNOWN &&
-        !builder_supplies(reader->trace->builder, FIELD_SUBMIT)) {
+        !stream_builder_supplies(reader->trace->builder, FIELD_SUBMIT)) {
         warn(reader->trace->warnings,
              "%s: no column gives the submit, so jobs arrive at their start, less any `wait`",
              reader->trace->text->path);
-        submit = most(start - most(wait, 0), 0);
+        submit = max_i64(start - max_i64(wait, 0), 0);
     }
     if (start != UNKNOWN && numbers[COLUMN_END] != UNKNOWN &&
         (runtime == UNKNOWN || reader->layout.runtime_has_wait))
         runtime = numbers[COLUMN_END] - start;
     else if (reader->layout.runtime_has_wait && runtime != UNKNOWN)
         runtime = wait == UNKNOWN ? UNKNOWN : runtime - wait;
-    if (runtime < 0 && !builder_supplies(reader->trace->builder, FIELD_RUNTIME))
+    if (runtime < 0 && !stream_builder_supplies(reader->trace->builder, FIELD_RUNTIME))
         return "without a run time";
     if (runtime >= 0)
-        draft_set_number(draft, FIELD_RUNTIME, runtime);
+        job_spec_set_number(spec, FIELD_RUNTIME, runtime);
     if (submit != UNKNOWN)
-        draft_set_number(draft, FIELD_SUBMIT, submit);
+        job_spec_set_number(spec, FIELD_SUBMIT, submit);
     if (wait >= 0)
-        draft_set_number(draft, FIELD_RECORDED_WAIT, wait);
+        job_spec_set_number(spec, FIELD_RECORDED_WAIT, wait);
     return NULL;
 }
 
@@ -186,16 +186,16 @@ static bool read_row(struct reader *reader, struct error *error)
         FIELD_ID,      FIELD_USER, FIELD_GPU_MODEL, FIELD_PARTITION, [COLUMN_LIMIT] = FIELD_LIMIT,
         FIELD_MEMORY,  FIELD_CPUS, FIELD_GPUS,      FIELD_TASKS,     FIELD_NODES,
         FIELD_PRIORITY};
-    struct draft draft = {.is_foreign = true, .origin = reader->table.rows.origin};
+    struct job_spec spec = {.is_foreign = true, .origin = reader->table.rows.origin};
     for (enum column column = 0; column < COLUMN_KINDS; column++) {
         const char *cell = table_cell(&reader->table, reader->firsts[column]);
         if (column < COLUMN_SUBMIT && !cell_is_missing(cell))
-            draft_set_text(&draft, FIELD_OF[column], cell);
+            job_spec_set_text(&spec, FIELD_OF[column], cell);
         if (column >= COLUMN_SUBMIT && !read_number(reader, column, error))
             return false;
         if (column >= COLUMN_LIMIT && reader->numbers[column] != UNKNOWN &&
             (reader->numbers[column] || !FIELDS[FIELD_OF[column]].positive))
-            draft_set_number(&draft, FIELD_OF[column], reader->numbers[column]);
+            job_spec_set_number(&spec, FIELD_OF[column], reader->numbers[column]);
     }
     for (enum column column = COLUMN_SUBMIT;
          reader->trace->builder->notes.dated && column <= COLUMN_END; column++)
@@ -206,10 +206,10 @@ static bool read_row(struct reader *reader, struct error *error)
         }
     const char *flaw = reader->layout.needs_gpus && reader->numbers[COLUMN_GPUS] <= 0
                            ? "without GPUs"
-                           : set_times(reader, &draft);
+                           : set_times(reader, &spec);
     if (flaw)
-        trace_skip(reader->trace, draft.origin.line, flaw);
-    return flaw || builder_add(reader->trace->builder, &draft, error);
+        trace_skip(reader->trace, spec.origin.line, flaw);
+    return flaw || stream_builder_add(reader->trace->builder, &spec, error);
 }
 
 static bool check_columns(const struct reader *reader, bool is_users, struct error *error)
@@ -223,7 +223,7 @@ static bool check_columns(const struct reader *reader, bool is_users, struct err
     if (!table_has(table, reader->firsts[COLUMN_RUNTIME]) &&
         !(table_has(table, reader->firsts[COLUMN_START]) &&
           table_has(table, reader->firsts[COLUMN_END])) &&
-        !builder_supplies(reader->trace->builder, FIELD_RUNTIME))
+        !stream_builder_supplies(reader->trace->builder, FIELD_RUNTIME))
         return fail_at(error, table->header,
                        "no column gives the run time; name one under `columns`, as `runtime`, or "
                        "as `start` and `end`");

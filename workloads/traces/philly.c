@@ -8,7 +8,7 @@
 bool philly_recognise(const struct text *text)
 {
     return text->bytes[strspn(text->bytes, " \t\n")] == '[' &&
-           memmem(text->bytes, (size_t)least((int64_t)text->size, 1 << 16), "\"attempts\"",
+           memmem(text->bytes, (size_t)min_i64((int64_t)text->size, 1 << 16), "\"attempts\"",
                   strlen("\"attempts\""));
 }
 
@@ -20,7 +20,7 @@ static bool read_time(const json_t *object, const char *key, int64_t *time)
 // Its run time is that of all its attempts, and its size that of the first that has one.
 static bool read_job(struct trace *trace, const json_t *job, struct error *error)
 {
-    struct draft draft = {.is_foreign = true, .origin = {trace->text->path, 0}};
+    struct job_spec spec = {.is_foreign = true, .origin = {trace->text->path, 0}};
     int64_t submit, first_start = NEVER, runtime = 0, gpus = 0, nodes = 0;
     size_t index;
     const json_t *attempt;
@@ -29,8 +29,8 @@ static bool read_job(struct trace *trace, const json_t *job, struct error *error
         if (!read_time(attempt, "start_time", &start) || !read_time(attempt, "end_time", &end) ||
             end < start)
             continue;
-        first_start = least(first_start, start);
-        runtime = least(runtime + end - start, DURATION_MAX);
+        first_start = min_i64(first_start, start);
+        runtime = min_i64(runtime + end - start, DURATION_MAX);
         const json_t *detail = gpus ? NULL : json_object_get(attempt, "detail");
         for (size_t node = 0; node < json_array_size(detail); node++) {
             gpus += (int64_t)json_array_size(json_object_get(json_array_get(detail, node), "gpus"));
@@ -44,15 +44,15 @@ static bool read_job(struct trace *trace, const json_t *job, struct error *error
         return true;
     }
     if (*json_text(job, "jobid"))
-        draft_set_text(&draft, FIELD_ID, json_text(job, "jobid"));
+        job_spec_set_text(&spec, FIELD_ID, json_text(job, "jobid"));
     if (*json_text(job, "user"))
-        draft_set_text(&draft, FIELD_USER, json_text(job, "user"));
-    draft_set_number(&draft, FIELD_SUBMIT, submit);
-    draft_set_number(&draft, FIELD_RUNTIME, runtime);
-    draft_set_number(&draft, FIELD_RECORDED_WAIT, most(first_start - submit, 0));
-    draft_set_number(&draft, FIELD_GPUS, least(gpus * WHOLE, AMOUNT_MAX));
-    draft_set_number(&draft, FIELD_NODES, nodes);
-    return builder_add(trace->builder, &draft, error);
+        job_spec_set_text(&spec, FIELD_USER, json_text(job, "user"));
+    job_spec_set_number(&spec, FIELD_SUBMIT, submit);
+    job_spec_set_number(&spec, FIELD_RUNTIME, runtime);
+    job_spec_set_number(&spec, FIELD_RECORDED_WAIT, max_i64(first_start - submit, 0));
+    job_spec_set_number(&spec, FIELD_GPUS, min_i64(gpus * WHOLE, AMOUNT_MAX));
+    job_spec_set_number(&spec, FIELD_NODES, nodes);
+    return stream_builder_add(trace->builder, &spec, error);
 }
 
 bool philly_read(struct trace *trace, struct error *error)

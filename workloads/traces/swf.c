@@ -52,7 +52,7 @@ static bool read_field(const struct row *row, size_t field, enum quantity quanti
         return true;
     }
     text = row->fields[field];
-    memcpy(word, text, (size_t)least(field_length(text), sizeof word - 1));
+    memcpy(word, text, (size_t)min_i64(field_length(text), sizeof word - 1));
     if (quantity_parse(quantity, word, value, error))
         return true;
     error_prefix(error, "field %zu: ", field + 1);
@@ -104,7 +104,7 @@ static bool read_job(struct trace *trace, const struct row *row, int64_t more_ru
         (size <= 0 && !read_number(row, ALLOCATED, QUANTITY_COUNT, &size, error)) ||
         !read_number(row, LIMIT, QUANTITY_DURATION, &limit, error))
         return false;
-    runtime = least(most(runtime, 0) + more_runtime, DURATION_MAX);
+    runtime = min_i64(max_i64(runtime, 0) + more_runtime, DURATION_MAX);
     const char *flaw = runtime <= 0 ? "without a positive run time"
                        : size <= 0  ? "without a processor count"
                        : submit < 0 ? "without a submit time"
@@ -113,27 +113,27 @@ static bool read_job(struct trace *trace, const struct row *row, int64_t more_ru
         trace_skip(trace, row->origin.line, flaw);
         return true;
     }
-    struct draft draft;
-    draft.given = 0;
-    draft.numeric_id = id >= 0;
-    draft.is_foreign = false;
-    draft.never_started = false;
-    draft.stream = NULL;
-    draft.origin = row->origin;
-    draft_set_number(&draft, FIELD_SUBMIT, submit);
-    draft_set_number(&draft, FIELD_RUNTIME, runtime);
-    draft_set_number(&draft, FIELD_TASKS, size);
+    struct job_spec spec;
+    spec.given = 0;
+    spec.numeric_id = id >= 0;
+    spec.is_foreign = false;
+    spec.never_started = false;
+    spec.stream = NULL;
+    spec.origin = row->origin;
+    job_spec_set_number(&spec, FIELD_SUBMIT, submit);
+    job_spec_set_number(&spec, FIELD_RUNTIME, runtime);
+    job_spec_set_number(&spec, FIELD_TASKS, size);
     if (id >= 0)
-        draft_set_number(&draft, FIELD_ID, id);
+        job_spec_set_number(&spec, FIELD_ID, id);
     if (wait >= 0)
-        draft_set_number(&draft, FIELD_RECORDED_WAIT, wait);
+        job_spec_set_number(&spec, FIELD_RECORDED_WAIT, wait);
     if (limit > 0)
-        draft_set_number(&draft, FIELD_LIMIT, limit);
+        job_spec_set_number(&spec, FIELD_LIMIT, limit);
     char user[64];
     copy_word(user, sizeof user, row->fields[USER]);
     if (user[0] != '-')
-        draft_set(&draft, FIELD_USER, (union value){.text = user});
-    return builder_add(trace->builder, &draft, error);
+        job_spec_set(&spec, FIELD_USER, (union value){.text = user});
+    return stream_builder_add(trace->builder, &spec, error);
 }
 
 // The positive number after `key` in a header line, or 0. Prose may follow it.
@@ -147,7 +147,7 @@ static int64_t header_number(const char *line, const char *key)
     struct decimal number;
     if (!decimal_scan(&line, &number) || number.negative)
         return 0;
-    return least(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
+    return min_i64(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
 }
 
 // Returns the processors that the header gives, and leaves `row` at the first job, or empty.
@@ -159,8 +159,8 @@ static int64_t read_header(const struct text *text, struct row *row)
     for (const char *line = text->bytes; *line && row->count == 0;) {
         line = split(line, row);
         if (row->count > 0 && row->fields[0][0] == ';') {
-            processors = most(processors, header_number(row->fields[0], "MaxProcs"));
-            nodes = most(nodes, header_number(row->fields[0], "MaxNodes"));
+            processors = max_i64(processors, header_number(row->fields[0], "MaxProcs"));
+            nodes = max_i64(nodes, header_number(row->fields[0], "MaxNodes"));
             row->count = 0;
         }
     }
@@ -210,7 +210,7 @@ static bool add_part(struct parted_jobs *parted, const struct row *row, struct e
     if (!read_number(row, RUN, QUANTITY_DURATION, &runtime, error))
         return false;
     int64_t *sum = &parted->jobs.items[number].later_runtime;
-    *sum = least(*sum + most(runtime, 0), DURATION_MAX);
+    *sum = min_i64(*sum + max_i64(runtime, 0), DURATION_MAX);
     return true;
 }
 
@@ -240,7 +240,7 @@ bool swf_read(struct trace *trace, struct error *error)
     struct row row = {.origin = {trace->text->path, 0}};
     struct parted_jobs parted = {0};
     bool read = true;
-    builder_expect(trace->builder, trace->text->size / SHORTEST_USUAL_ROW);
+    stream_builder_expect(trace->builder, trace->text->size / SHORTEST_USUAL_ROW);
     for (const char *line = trace->text->bytes; read && *line;) {
         line = split(line, &row);
         row.origin.line++;

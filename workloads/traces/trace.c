@@ -60,7 +60,7 @@ json_t *trace_json(const struct trace *trace, struct error *error)
         json_loadb(trace->text->bytes, trace->text->size, JSON_DECODE_INT_AS_REAL, &flaw);
     if (!tree) {
         error_write(error, false, "the JSON is broken: %s; is the file whole?", flaw.text);
-        error_place(error, (struct origin){trace->text->path, (size_t)most(flaw.line, 1)});
+        error_place(error, (struct origin){trace->text->path, (size_t)max_i64(flaw.line, 1)});
     }
     return tree;
 }
@@ -76,7 +76,7 @@ static bool has_no_jobs(const struct trace *trace, const char *format, struct er
     return failed_at(error, ((struct origin){trace->text->path, line}));
 }
 
-bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
+bool trace_read(const struct text *text, struct stream_builder *builder, struct warnings *warnings,
                 struct error *error)
 {
     struct origin top = {text->path, 1};
@@ -93,7 +93,7 @@ bool trace_read(const struct text *text, struct builder *builder, struct warning
             "say what they are with a `columns` map beside `trace`");
     struct trace trace = {.text = text, .builder = builder, .warnings = warnings};
     bool read = FORMATS[format].read(&trace, error);
-    if (read && builder->drafts == 0)
+    if (read && builder->specs == 0)
         read = has_no_jobs(&trace, FORMATS[format].name, error);
     for (size_t index = 0; read && index < trace.skips.count; index++) {
         const struct skip *skip = &trace.skips.items[index];

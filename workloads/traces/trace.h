@@ -13,7 +13,7 @@ struct skip {
 // One reading of one trace.
 struct trace {
     const struct text *text;
-    struct builder *builder;
+    struct stream_builder *builder;
     struct warnings *warnings;
     ARRAY(struct skip) skips;
 };
@@ -24,7 +24,7 @@ struct names trace_formats(void);
 bool trace_is_recognised(const struct text *text);
 
 // Adds the trace's jobs through the builder.
-bool trace_read(const struct text *text, struct builder *builder, struct warnings *warnings,
+bool trace_read(const struct text *text, struct stream_builder *builder, struct warnings *warnings,
                 struct error *error);
 
 // For readers: leaves a row out. `reason` is a literal that follows "rows", like "without a size".

@@ -56,7 +56,7 @@ bool unread_check(const struct text *text, struct error *error)
 {
     struct origin file = {text->path, 1};
     char top[BYTES_LOOKED_AT + 1] = "";
-    memcpy(top, text->bytes, (size_t)least((int64_t)text->size, BYTES_LOOKED_AT));
+    memcpy(top, text->bytes, (size_t)min_i64((int64_t)text->size, BYTES_LOOKED_AT));
     for (size_t index = 0; index < LENGTH(FORMATS); index++)
         if (matches(FORMATS[index].pattern, top))
             return fail_at(error, file, "this is %s, and Headroom does not read that; %s",

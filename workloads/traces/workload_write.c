@@ -60,8 +60,8 @@ static void write_text(const char *text, FILE *file, char after)
 
 static void write_request(struct request request, FILE *file)
 {
-    const struct terms *terms = request_terms(&request);
-    if (terms->sbatch || terms->bundles) {
+    const struct request_ext *ext = request_ext(&request);
+    if (ext->sbatch || ext->bundles) {
         fputs(",,,,,,", file);
     } else {
         write_job_size(&request, file);
@@ -78,18 +78,17 @@ static void write_request(struct request request, FILE *file)
                       ? phrase_of("%.80sMiB", exact_mebibytes(request.gpu_memory).text).text
                       : "",
                   ',');
-    write_text(terms->sbatch ? NULL : request.gpu_model, file, ',');
-    request.resources = terms->bundles ? NULL : request.resources;
+    write_text(ext->sbatch ? NULL : request.gpu_model, file, ',');
+    request.resources = ext->bundles ? NULL : request.resources;
     write_maps(&request, file);
-    csv_put_plain(file, terms->priority ? phrase_of("%lld", (long long)terms->priority).text : "",
-                  ',');
-    write_time(terms->checkpoint.every ? terms->checkpoint.every : NEVER, file, ',');
-    write_time(terms->checkpoint.every ? terms->checkpoint.cost : NEVER, file, ',');
-    write_text(terms->partition_name, file, ',');
-    write_text(terms->throttle, file, ',');
-    write_text(terms->sbatch, file, ',');
-    write_text(terms->bundles, file, ',');
-    csv_put_plain(file, STRATEGY_NAMES[terms->strategy], ',');
+    csv_put_plain(file, ext->priority ? phrase_of("%lld", (long long)ext->priority).text : "", ',');
+    write_time(ext->checkpoint.every ? ext->checkpoint.every : NEVER, file, ',');
+    write_time(ext->checkpoint.every ? ext->checkpoint.cost : NEVER, file, ',');
+    write_text(ext->partition_name, file, ',');
+    write_text(ext->throttle, file, ',');
+    write_text(ext->sbatch, file, ',');
+    write_text(ext->bundles, file, ',');
+    csv_put_plain(file, STRATEGY_NAMES[ext->strategy], ',');
 }
 
 void workload_write(const struct workload *workload, const struct job_ids *ids, FILE *file)
@@ -108,10 +107,10 @@ void workload_write(const struct workload *workload, const struct job_ids *ids, 
         write_time(job->cancel, file, ',');
         write_request(*workload_request(workload, job->request), file);
         write_time(job->recorded_wait, file, ',');
-        const struct terms *terms = request_terms(workload_request(workload, job->request));
-        write_text(terms->constraint, file, ',');
-        csv_put_plain(file, terms->shards ? exact_count(terms->shards).text : "", ',');
-        csv_put_plain(file, terms->mps ? exact_count(terms->mps).text : "", ',');
+        const struct request_ext *ext = request_ext(workload_request(workload, job->request));
+        write_text(ext->constraint, file, ',');
+        csv_put_plain(file, ext->shards ? exact_count(ext->shards).text : "", ',');
+        csv_put_plain(file, ext->mps ? exact_count(ext->mps).text : "", ',');
         csv_put_plain(file, job->already_running ? "true" : "", '\n');
     }
 }

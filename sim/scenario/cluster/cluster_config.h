@@ -7,9 +7,9 @@
 #include "workloads/model/slurm_config.h"
 
 // It borrows from the tree and the arena.
-struct premises {
+struct cluster_config {
     struct cluster cluster;
-    struct site *site; // NULL unless from a slurm.conf, like the next two
+    struct slurm_config *slurm_config; // NULL unless from a slurm.conf, like the next two
     struct slurm_tuning tuning;
     bool lacks_backfill;
     const char **uncounted; // the pools whose number of nodes the file leaves open
@@ -18,11 +18,11 @@ struct premises {
 };
 
 // What a reader of one kind of file works with.
-struct survey {
-    struct premises *premises;
+struct cluster_source {
+    struct cluster_config *cluster_config;
     const char *path;
     const struct text *text;
-    struct shelf *shelf;
+    struct file_cache *file_cache;
     struct arena *arena;
     struct warnings *warnings;
 };
@@ -30,23 +30,23 @@ struct survey {
 // A format is told from so many bytes at the start of a file.
 enum { RECOGNISED_WITHIN = 1 << 16 };
 
-bool premises_read(struct premises *premises, const struct doc *doc, struct shelf *shelf,
-                   struct arena *arena, struct error *error);
+bool cluster_config_read(struct cluster_config *cluster_config, const struct doc *doc,
+                         struct file_cache *file_cache, struct arena *arena, struct error *error);
 
 // Whether the text is a cluster in a known format.
-bool premises_recognise(const struct text *text);
+bool cluster_config_recognise(const struct text *text);
 
 // The `file` of a cluster, or the cluster itself if it is a path; else NULL.
-const struct doc *premises_file(const struct doc *cluster);
+const struct doc *cluster_config_file(const struct doc *cluster);
 
 // For readers. A name that no pool has yet: this one, or else it with a number.
-const char *premises_pool_name(const struct survey *survey, const char *wanted);
+const char *cluster_config_pool_name(const struct cluster_source *source, const char *wanted);
 
 bool node_list_recognise(const struct text *text);
-bool node_list_read(const struct survey *survey, struct error *error);
+bool node_list_read(const struct cluster_source *source, struct error *error);
 bool slurm_conf_recognise(const struct text *text);
-bool slurm_conf_read(const struct survey *survey, struct error *error);
+bool slurm_conf_read(const struct cluster_source *source, struct error *error);
 bool kuberay_recognise(const struct text *text);
-bool kuberay_read(const struct survey *survey, struct error *error);
+bool kuberay_read(const struct cluster_source *source, struct error *error);
 bool launcher_recognise(const struct text *text);
-bool launcher_read(const struct survey *survey, struct error *error);
+bool launcher_read(const struct cluster_source *source, struct error *error);

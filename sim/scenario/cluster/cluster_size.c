@@ -20,7 +20,7 @@ bool cluster_size_add(struct cluster_size *size, int64_t nodes, const struct poo
         return too_large(origin, "a node", CLUSTER_MAX_GPUS_PER_NODE, pool->kinds ? "slice" : "GPU",
                          error);
     size->nodes += nodes;
-    size->most_gpus = most(size->most_gpus, pool_bookable(pool) / WHOLE);
+    size->most_gpus = max_i64(size->most_gpus, pool_bookable(pool) / WHOLE);
     size->cpus += (double)nodes * in_wholes(pool->cpus);
     if (size->nodes > CLUSTER_MAX_NODES)
         return too_large(origin, "a cluster", CLUSTER_MAX_NODES, "node", error);

@@ -7,7 +7,7 @@
 #include "base/util/bytes.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
-enum { DEEPEST_INCLUDE = 16, MOST_FILES = 1000 };
+enum { DEEPEST_INCLUDE = 16, MAX_FILES = 1000 };
 
 static bool read_file(struct conf *conf, const char *path, const struct origin *named_at, int depth,
                       struct error *error);
@@ -95,7 +95,7 @@ static const char *in_lower_case(const char *text, struct arena *arena)
 static bool include(struct conf *conf, const char *written, struct origin origin, int depth,
                     struct error *error)
 {
-    if (depth == DEEPEST_INCLUDE || ++conf->files > MOST_FILES)
+    if (depth == DEEPEST_INCLUDE || ++conf->files > MAX_FILES)
         return fail_at(
             error, origin,
             "Include goes over %d deep, or to over 1,000 files; does a file include itself?",
@@ -124,10 +124,10 @@ static bool include(struct conf *conf, const char *written, struct origin origin
 static bool read_file(struct conf *conf, const char *path, const struct origin *named_at, int depth,
                       struct error *error)
 {
-    const struct text *text = shelf_text(conf->shelf, path, named_at, error);
+    const struct text *text = file_cache_text(conf->file_cache, path, named_at, error);
     if (!text)
         return false;
-    conf->digest = scramble(conf->digest ^ text_checksum(text));
+    conf->digest = mix64(conf->digest ^ text_checksum(text));
     byte_array line = {0};
     bool read = true;
     size_t number = 1;
@@ -192,7 +192,7 @@ bool conf_count(struct conf_line line, const char *key, int64_t *count, struct e
         return true;
     // Weights go up to 32 bits.
     bool is_large = *word->value && !word->value[strspn(word->value, "0123456789")];
-    *count = is_large ? least(strtoll(word->value, NULL, 10), UINT32_MAX) : 0;
+    *count = is_large ? min_i64(strtoll(word->value, NULL, 10), UINT32_MAX) : 0;
     return is_large || strcasecmp(word->value, "UNLIMITED") == 0 ||
            strcasecmp(word->value, "INFINITE") == 0 ||
            fail_at(error, word->origin, "%s=%.80s: Slurm takes a plain number here%s", word->key,
@@ -203,7 +203,7 @@ bool conf_memory(struct conf_line line, const char *key, int64_t *bytes, struct 
 {
     int64_t mebibytes = *bytes / MIB;
     bool read = conf_count(line, key, &mebibytes, error);
-    *bytes = least(mebibytes * MIB, MEMORY_MAX);
+    *bytes = min_i64(mebibytes * MIB, MEMORY_MAX);
     return read;
 }
 

@@ -17,7 +17,7 @@ struct conf_line {
 };
 
 struct conf {
-    struct shelf *shelf;
+    struct file_cache *file_cache;
     struct arena *arena; // for all the texts
     const char *folder;  // from which a relative Include starts; it is empty or ends with a slash
     const char *cluster_name; // for %c in an Include; NULL until a line gives it

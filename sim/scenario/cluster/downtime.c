@@ -6,7 +6,7 @@
 #include "base/util/memory.h"
 #include "workloads/model/value.h"
 
-#define MOST_FAILURES 1e6
+#define MAX_FAILURES 1e6
 
 static bool has_all(const struct doc *map, struct names keys, const char *name, const char *example,
                     struct error *error)
@@ -30,7 +30,7 @@ static bool read_failures(struct pool *pool, const struct doc *map, struct error
         !value_read_key(&REPAIR, map, &pool->repair, error))
         return false;
     pool->time_to_failure = rate > 0 ? llround(fmin(1000.0 * DAY / rate, 100.0 * DURATION_MAX)) : 0;
-    return rate <= MOST_FAILURES ||
+    return rate <= MAX_FAILURES ||
            fail_at(error, doc_get(map, KEYS[0])->origin, "%s: at most a million", KEYS[0]);
 }
 

@@ -6,7 +6,7 @@
 #include "workloads/model/value.h"
 
 #define GIB (1024 * MIB)
-#define MOST_TIMES 10000
+#define MAX_TIMES 10000
 
 enum { COMPUTE_SLICES = 7, MEMORY_SLOTS = 8 };
 
@@ -39,7 +39,7 @@ static bool read_sharing(struct sharing *sharing, const struct doc *map, struct 
     int64_t times = WHOLE;
     if (mode == NO_INDEX || !value_read_key(&TIMES, map, &times, error))
         return false;
-    if (times < WHOLE || times > MOST_TIMES * WHOLE)
+    if (times < WHOLE || times > MAX_TIMES * WHOLE)
         return fail_at(
             error, doc_get(map, TIMES.name)->origin,
             "oversubscribe: how many times over a device can be booked, from 1 to 10,000");

@@ -17,7 +17,7 @@ struct kind {
 struct reader {
     struct table table;
     struct cells cells;
-    const struct survey *survey;
+    const struct cluster_source *source;
     struct cluster *cluster;
     struct cluster_size size;
     struct intern kinds; // numbered as the pools are
@@ -52,8 +52,8 @@ static uint32_t pool_of(struct reader *reader, const struct kind *kind)
     uint32_t pool = intern_add(&reader->kinds, kind, sizeof *kind);
     if (pool == reader->cluster->pools.count) {
         const char *model = kind->model ? arena_text(reader->arena, kind->model) : NULL;
-        cluster_add_pool(reader->cluster, (struct pool){.name = premises_pool_name(
-                                                            reader->survey, model        ? model
+        cluster_add_pool(reader->cluster, (struct pool){.name = cluster_config_pool_name(
+                                                            reader->source, model        ? model
                                                                             : kind->gpus ? "gpu"
                                                                                          : "cpu"),
                                                         .cpus = kind->cpus,
@@ -99,11 +99,11 @@ static bool read_nodes(struct reader *reader, struct error *error)
             fail_at(error, table->header, "the list has no nodes; add a row for each"));
 }
 
-bool node_list_read(const struct survey *survey, struct error *error)
+bool node_list_read(const struct cluster_source *source, struct error *error)
 {
     struct reader reader = {
-        .survey = survey, .cluster = &survey->premises->cluster, .arena = survey->arena};
-    table_open(&reader.table, survey->text, NAMES(COLUMNS));
+        .source = source, .cluster = &source->cluster_config->cluster, .arena = source->arena};
+    table_open(&reader.table, source->text, NAMES(COLUMNS));
     reader.cells = cells_of(&reader.table, (1U << NAME) - 1, (struct notation){0});
     bool read = read_nodes(&reader, error);
     intern_free(&reader.kinds);

@@ -17,20 +17,20 @@ int64_t pool_size(const struct cluster *cluster, const char *name)
 }
 
 // Some of a pool's nodes.
-struct share {
+struct device_alloc {
     int64_t had, size;
     int64_t rank; // of equals, the lowest shrinks first
 };
 
 // Enters the share by how far one more step would take it from the size that it had. Of equals, the
 // largest grows first.
-static void enter_share(struct heap *turns, const struct share *shares, uint32_t number,
+static void enter_share(struct heap *turns, const struct device_alloc *shares, uint32_t number,
                         int64_t step)
 {
-    struct share share = shares[number];
+    struct device_alloc share = shares[number];
     if (share.size + step < 0)
         return;
-    int64_t proportion = ((share.size + step) << 32) / most(share.had, 1);
+    int64_t proportion = ((share.size + step) << 32) / max_i64(share.had, 1);
     uint64_t tie = (uint64_t)(CLUSTER_MAX_NODES - share.had) << 32 | number;
     if (step < 0)
         tie = (uint64_t)share.rank << 32 | (UINT32_MAX - number);
@@ -38,7 +38,7 @@ static void enter_share(struct heap *turns, const struct share *shares, uint32_t
 }
 
 // One node at a time, so that no share shrinks as the whole grows: the search of a plan needs that.
-static void apportion(struct share *shares, size_t count, int64_t change)
+static void apportion(struct device_alloc *shares, size_t count, int64_t change)
 {
     int64_t step = change < 0 ? -1 : 1;
     struct heap turns = {0};
@@ -55,7 +55,7 @@ static void apportion(struct share *shares, size_t count, int64_t change)
 // The parts of a pool, in groups that have the same partitions.
 struct groups {
     struct intern partitions; // numbered as the groups are
-    ARRAY(struct share) shares;
+    ARRAY(struct device_alloc) shares;
     uint32_t *group_of; // by pool; NO_INDEX for the parts of other pools
 };
 
@@ -69,7 +69,7 @@ static struct groups group_parts(const struct cluster *cluster, const char *name
             continue;
         uint32_t group = intern_name(&groups.partitions, part->partitions ? part->partitions : "");
         if (group == groups.shares.count)
-            array_push(&groups.shares, (struct share){0});
+            array_push(&groups.shares, (struct device_alloc){0});
         groups.shares.items[group].had += part->nodes;
         groups.shares.items[group].size += part->nodes;
         groups.group_of[pool] = group;
@@ -79,11 +79,11 @@ static struct groups group_parts(const struct cluster *cluster, const char *name
 
 // A group ranks by the sizes of the partitions that it serves, so the last node of a pool is in its
 // largest one. The default partition wins a tie.
-static void rank_groups(struct groups *groups, const struct site *site)
+static void rank_groups(struct groups *groups, const struct slurm_config *slurm_config)
 {
-    struct share *shares = groups->shares.items;
-    for (size_t index = 0; site && index < site->partition_count; index++) {
-        const struct partition *partition = &site->partitions[index];
+    struct device_alloc *shares = groups->shares.items;
+    for (size_t index = 0; slurm_config && index < slurm_config->partition_count; index++) {
+        const struct partition *partition = &slurm_config->partitions[index];
         if (!partition_takes_any_job(partition))
             continue;
         int64_t nodes = 0;
@@ -92,18 +92,19 @@ static void rank_groups(struct groups *groups, const struct site *site)
                 nodes += shares[group].had;
         for (size_t group = 0; group < groups->shares.count; group++)
             if (list_has(intern_at(&groups->partitions, group), partition->name))
-                shares[group].rank += 2 * nodes + (partition == site->usual);
+                shares[group].rank += 2 * nodes + (partition == slurm_config->usual);
     }
 }
 
 static void size_parts(const struct cluster *cluster, const struct groups *groups, uint32_t group,
                        int64_t *sizes)
 {
-    ARRAY(struct share) parts = {0};
+    ARRAY(struct device_alloc) parts = {0};
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
         if (groups->group_of[pool] == group)
-            array_push(&parts, (struct share){sizes[pool], sizes[pool], .rank = sizes[pool]});
-    struct share whole = groups->shares.items[group];
+            array_push(&parts,
+                       (struct device_alloc){sizes[pool], sizes[pool], .rank = sizes[pool]});
+    struct device_alloc whole = groups->shares.items[group];
     apportion(parts.items, parts.count, whole.size - whole.had);
     size_t next = 0;
     for (size_t pool = 0; next < parts.count; pool++)
@@ -114,14 +115,14 @@ static void size_parts(const struct cluster *cluster, const struct groups *group
 
 // By pool. The partitions get their shares first, so that it does not matter into how many parts
 // memory, features and weights cut each of them.
-static int64_t *new_sizes(const struct cluster *cluster, const struct site *site, const char *name,
-                          int64_t change)
+static int64_t *new_sizes(const struct cluster *cluster, const struct slurm_config *slurm_config,
+                          const char *name, int64_t change)
 {
     int64_t *sizes = memory_zeroed(cluster->pools.count, sizeof *sizes);
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
         sizes[pool] = cluster->pools.items[pool].nodes;
     struct groups groups = group_parts(cluster, name);
-    rank_groups(&groups, site);
+    rank_groups(&groups, slurm_config);
     apportion(groups.shares.items, groups.shares.count, change);
     for (uint32_t group = 0; group < groups.shares.count; group++)
         size_parts(cluster, &groups, group, sizes);
@@ -164,8 +165,8 @@ static void rebuild_nodes(struct cluster *cluster, const int64_t *sizes, struct 
     array_free(&old.nodes);
 }
 
-bool pool_resize(struct cluster *cluster, const struct site *site, const char *name, int64_t nodes,
-                 struct origin origin, struct arena *arena, struct error *error)
+bool pool_resize(struct cluster *cluster, const struct slurm_config *slurm_config, const char *name,
+                 int64_t nodes, struct origin origin, struct arena *arena, struct error *error)
 {
     int64_t had = pool_size(cluster, name);
     if (nodes == had)
@@ -173,7 +174,7 @@ bool pool_resize(struct cluster *cluster, const struct site *site, const char *n
     struct cluster_size others = {.nodes = (int64_t)cluster->nodes.count - had};
     if (!cluster_size_add(&others, nodes, &(struct pool){0}, origin, error))
         return false;
-    int64_t *sizes = new_sizes(cluster, site, name, nodes - had);
+    int64_t *sizes = new_sizes(cluster, slurm_config, name, nodes - had);
     rebuild_nodes(cluster, sizes, arena);
     free(sizes);
     return true;

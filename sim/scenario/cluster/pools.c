@@ -55,8 +55,9 @@ static bool read_names(const struct doc *map, const char *key, const char **name
     return true;
 }
 
-static bool read_slurm_keys(struct pool *pool, const struct doc *map, const struct site *site,
-                            struct arena *arena, struct error *error)
+static bool read_slurm_keys(struct pool *pool, const struct doc *map,
+                            const struct slurm_config *slurm_config, struct arena *arena,
+                            struct error *error)
 {
     static const struct value_type THREADS = {"threads", "2", QUANTITY_COUNT, .positive = true};
     static const struct value_type WEIGHT = {"weight", "10", .quantity = QUANTITY_COUNT};
@@ -70,13 +71,13 @@ static bool read_slurm_keys(struct pool *pool, const struct doc *map, const stru
         return false;
     pool->threads = (int32_t)threads;
     const struct doc *partitions = doc_get(map, "partitions");
-    if (partitions && !site)
+    if (partitions && !slurm_config)
         return fail_at(error, partitions->origin,
                        "only a cluster from a slurm.conf has partitions");
     char *rest = partitions ? arena_text(arena, pool->partitions) : NULL;
     for (const char *name; (name = strsep(&rest, "|"));)
-        if (names_choose(NAMES_OF(site->partitions, site->partition_count), name, "partition",
-                         error) == NO_INDEX)
+        if (names_choose(NAMES_OF(slurm_config->partitions, slurm_config->partition_count), name,
+                         "partition", error) == NO_INDEX)
             return failed_at(error, partitions->origin);
     return true;
 }
@@ -131,21 +132,22 @@ static bool check_form(const struct doc_item *item, struct error *error)
 }
 
 static bool read_keys(struct pool *pool, int64_t *nodes, const struct doc *map,
-                      const struct site *site, struct arena *arena, struct error *error)
+                      const struct slurm_config *slurm_config, struct arena *arena,
+                      struct error *error)
 {
     int64_t gpus = pool->gpus;
     if (!value_read_key(&NODES, map, nodes, error) ||
         !value_read_key(&CPUS, map, &pool->cpus, error) ||
         !value_read_key(&MEMORY, map, &pool->memory, error) ||
         !value_read_key(&GPUS, map, &gpus, error) || !read_extras(pool, map, arena, error) ||
-        !read_slurm_keys(pool, map, site, arena, error))
+        !read_slurm_keys(pool, map, slurm_config, arena, error))
         return false;
     if (doc_get(map, GPUS.name) || doc_get(map, "gpu_model")) {
         pool->kinds = NULL;
         pool->kind_of = NULL;
         pool->kind_count = 0;
     }
-    pool->gpus = (int32_t)least(gpus, CLUSTER_MAX_GPUS_PER_NODE + 1);
+    pool->gpus = (int32_t)min_i64(gpus, CLUSTER_MAX_GPUS_PER_NODE + 1);
     const struct doc *reserved = doc_get(map, "reserved");
     return (!reserved || set_aside(pool, reserved, error)) &&
            (gpus == GPUS_UNKNOWN || gpu_keys_read(pool, map, arena, error)) &&
@@ -167,35 +169,38 @@ bool pools_add(struct cluster *cluster, struct pool pool, int64_t nodes, struct 
     return true;
 }
 
-static bool add_pool(struct cluster *cluster, const struct doc_item *item, const struct site *site,
-                     struct arena *arena, struct error *error)
+static bool add_pool(struct cluster *cluster, const struct doc_item *item,
+                     const struct slurm_config *slurm_config, struct arena *arena,
+                     struct error *error)
 {
-    struct pool pool = {.name = item->key, .memory = MEMORY_UNLIMITED, .weight = site != NULL};
+    struct pool pool = {
+        .name = item->key, .memory = MEMORY_UNLIMITED, .weight = slurm_config != NULL};
     int64_t nodes = 1;
     if (!doc_get(item->value, "cpus"))
         return lacks_cpus(cluster, item, error);
-    return read_keys(&pool, &nodes, item->value, site, arena, error) &&
+    return read_keys(&pool, &nodes, item->value, slurm_config, arena, error) &&
            pools_add(cluster, pool, nodes, item->origin, arena, error);
 }
 
 // The keys are for each part of the pool, but `nodes` and `outages` count the nodes of all.
 static bool change_pool(struct cluster *cluster, const struct doc_item *item,
-                        const struct site *site, struct arena *arena, struct error *error)
+                        const struct slurm_config *slurm_config, struct arena *arena,
+                        struct error *error)
 {
     int64_t nodes = pool_size(cluster, item->key);
     for (struct pool *part = cluster->pools.items;
          part < cluster->pools.items + cluster->pools.count; part++)
         if (strcmp(part->name, item->key) == 0 &&
-            !read_keys(part, &nodes, item->value, site, arena, error))
+            !read_keys(part, &nodes, item->value, slurm_config, arena, error))
             return false;
-    if (!pool_resize(cluster, site, item->key, nodes, item->origin, arena, error))
+    if (!pool_resize(cluster, slurm_config, item->key, nodes, item->origin, arena, error))
         return false;
     downtime_deal_out(cluster, item->key, arena);
     return true;
 }
 
-bool pools_read(struct cluster *cluster, const struct doc *map, const struct site *site,
-                struct arena *arena, struct error *error)
+bool pools_read(struct cluster *cluster, const struct doc *map,
+                const struct slurm_config *slurm_config, struct arena *arena, struct error *error)
 {
     size_t from_file = cluster->pools.count;
     if (!doc_expect(map, DOC_MAP, "cluster", "{a100: {nodes: 4, cpus: 64, gpus: 8}}", error))
@@ -207,8 +212,8 @@ bool pools_read(struct cluster *cluster, const struct doc *map, const struct sit
         bool is_new = names_find(NAMES_OF(cluster->pools.items, from_file), item->key) == NO_INDEX;
         if (!check_form(item, error))
             return false;
-        if (is_new ? !add_pool(cluster, item, site, arena, error)
-                   : !change_pool(cluster, item, site, arena, error))
+        if (is_new ? !add_pool(cluster, item, slurm_config, arena, error)
+                   : !change_pool(cluster, item, slurm_config, arena, error))
             return false;
     }
     return cluster_size_check(cluster, map->origin, error);

@@ -23,7 +23,7 @@ static bool line_has_key(const char *line, const char *key)
 
 bool ray_has_key(const struct text *text, const char *key)
 {
-    if (!memmem(text->bytes, (size_t)least((int64_t)text->size, RECOGNISED_WITHIN), key,
+    if (!memmem(text->bytes, (size_t)min_i64((int64_t)text->size, RECOGNISED_WITHIN), key,
                 strlen(key)))
         return false;
     for (const char *line = text->bytes; *line && line < text->bytes + RECOGNISED_WITHIN;
@@ -93,8 +93,8 @@ bool ray_read_resources(const struct doc *map, struct pool *pool, struct arena *
     return resources_read(map, arena, &pool->resources, error);
 }
 
-struct pool ray_blank_pool(const struct survey *survey, const char *name)
+struct pool ray_blank_pool(const struct cluster_source *source, const char *name)
 {
-    return (struct pool){premises_pool_name(survey, name), .cpus = CPUS_UNKNOWN,
+    return (struct pool){cluster_config_pool_name(source, name), .cpus = CPUS_UNKNOWN,
                          .memory = MEMORY_UNLIMITED};
 }

@@ -23,4 +23,4 @@ bool ray_read_resources(const struct doc *map, struct pool *pool, struct arena *
                         struct error *error);
 
 // Its CPUs are unknown, and it has no GPUs and no limit to its memory.
-struct pool ray_blank_pool(const struct survey *survey, const char *name);
+struct pool ray_blank_pool(const struct cluster_source *source, const char *name);

@@ -176,10 +176,10 @@ static bool read_group_resources(const struct doc *map, struct pool *pool,
 }
 
 // Each source overrides the one before it.
-static bool read_sizes(const struct survey *survey, const struct doc *group, struct pool *pool,
-                       struct error *error)
+static bool read_sizes(const struct cluster_source *source, const struct doc *group,
+                       struct pool *pool, struct error *error)
 {
-    struct arena *arena = survey->arena;
+    struct arena *arena = source->arena;
     const struct doc *limits = ray_doc_at(group, "template spec containers 0 resources limits");
     const struct doc *customs = NULL;
     if (!read_container(group, limits, pool, error) ||
@@ -192,10 +192,10 @@ static bool read_sizes(const struct survey *survey, const struct doc *group, str
     if (pool->memory == MEMORY_UNLIMITED &&
         ray_doc_at(group, "template spec containers 0 resources requests memory"))
         warn(
-            survey->warnings,
+            source->warnings,
             "%s: %.80s has no limit on memory, so Ray takes its machine's; here it never runs out, "
             "unless you set cluster.%.80s.memory",
-            survey->path, pool->name, pool->name);
+            source->path, pool->name, pool->name);
     return ray_read_resources(customs, pool, arena, error);
 }
 
@@ -227,8 +227,8 @@ static bool is_true(const struct doc *map, const char *key)
     return strcasecmp(ray_text_at(map, key), "true") == 0;
 }
 
-static bool count_workers(const struct survey *survey, const struct doc *group, const char *name,
-                          bool scales, int64_t *nodes, struct error *error)
+static bool count_workers(const struct cluster_source *source, const struct doc *group,
+                          const char *name, bool scales, int64_t *nodes, struct error *error)
 {
     int64_t replicas = 0, fewest = 0, ceiling = INT32_MAX, hosts = 1; // KubeRay's defaults
     if (!ray_read_quantity(doc_get(group, "minReplicas"), 1, COUNT_MAX, &fewest, error) ||
@@ -237,26 +237,27 @@ static bool count_workers(const struct survey *survey, const struct doc *group, 
         !ray_read_quantity(doc_get(group, "numOfHosts"), 1, COUNT_MAX, &hosts, error))
         return false;
     bool is_bounded = ceiling < INT32_MAX;
-    replicas = scales && is_bounded ? ceiling : least(most(replicas, fewest), ceiling);
+    replicas = scales && is_bounded ? ceiling : min_i64(max_i64(replicas, fewest), ceiling);
     *nodes = is_true(group, "suspend") ? 0 : replicas * hosts;
     if (scales && is_bounded)
-        warn(survey->warnings,
+        warn(source->warnings,
              "%s: autoscaling is not modelled; each group has its most nodes from the start",
-             survey->path);
+             source->path);
     else if (scales)
-        warn(survey->warnings,
+        warn(source->warnings,
              "%s: autoscaling is not modelled, and %.80s has no maxReplicas; it "
              "keeps its replicas, unless you set cluster.%.80s.nodes",
-             survey->path, name, name);
+             source->path, name, name);
     return true;
 }
 
-static bool add_group(const struct survey *survey, const struct doc *group, struct pool pool,
-                      int64_t nodes, struct error *error)
+static bool add_group(const struct cluster_source *source, const struct doc *group,
+                      struct pool pool, int64_t nodes, struct error *error)
 {
-    return read_sizes(survey, group, &pool, error) &&
-           read_labels(group, &pool, survey->arena, error) &&
-           pools_add(&survey->premises->cluster, pool, nodes, group->origin, survey->arena, error);
+    return read_sizes(source, group, &pool, error) &&
+           read_labels(group, &pool, source->arena, error) &&
+           pools_add(&source->cluster_config->cluster, pool, nodes, group->origin, source->arena,
+                     error);
 }
 
 // Looks in a RayCluster, RayJob, RayService or RayCronJob, or in each item of a List.
@@ -282,46 +283,47 @@ static bool find_spec_in(const struct doc *object, const struct doc **spec, stru
 }
 
 // The file may have several documents.
-static bool find_spec(const struct survey *survey, const struct doc **spec, struct error *error)
+static bool find_spec(const struct cluster_source *source, const struct doc **spec,
+                      struct error *error)
 {
     size_t line = 1;
-    for (const char *start = survey->text->bytes, *end; *start; start = end) {
+    for (const char *start = source->text->bytes, *end; *start; start = end) {
         end = strstr(start + 1, "\n---");
         end = end ? end + 1 : strchr(start, '\0');
-        const char *text = arena_copy(survey->arena, start, (size_t)(end - start));
+        const char *text = arena_copy(source->arena, start, (size_t)(end - start));
         const struct doc *root = NULL;
         if (strstr(text, "headGroupSpec") &&
-            !(doc_read(text, (struct origin){survey->path, line}, survey->arena, &root, error) &&
+            !(doc_read(text, (struct origin){source->path, line}, source->arena, &root, error) &&
               find_spec_in(root, spec, error)))
             return false;
         for (; (text = strchr(text, '\n')); text++)
             line++;
     }
-    if (!*spec && is_helm_values(survey->text))
+    if (!*spec && is_helm_values(source->text))
         return fail(error,
                     "%s has the values of a Helm chart, which leave out its defaults; name the "
                     "output of `helm template kuberay/ray-cluster -f %s`",
-                    survey->path, survey->path);
-    return *spec || fail_at(error, ((struct origin){survey->path, 1}),
+                    source->path, source->path);
+    return *spec || fail_at(error, ((struct origin){source->path, 1}),
                             "there is no RayCluster, RayJob, RayCronJob or RayService with a "
                             "headGroupSpec");
 }
 
-bool kuberay_read(const struct survey *survey, struct error *error)
+bool kuberay_read(const struct cluster_source *source, struct error *error)
 {
     const struct doc *spec = NULL;
-    if (!find_spec(survey, &spec, error) || !add_group(survey, doc_get(spec, "headGroupSpec"),
-                                                       ray_blank_pool(survey, "head"), 1, error))
+    if (!find_spec(source, &spec, error) || !add_group(source, doc_get(spec, "headGroupSpec"),
+                                                       ray_blank_pool(source, "head"), 1, error))
         return false;
     const struct doc *groups = doc_get(spec, "workerGroupSpecs");
     bool scales = is_true(spec, "enableInTreeAutoscaling");
     for (size_t index = 0; groups && groups->kind == DOC_LIST && index < groups->count; index++) {
         const struct doc *group = groups->items[index].value;
         const char *name = ray_text_at(group, "groupName");
-        struct pool pool = ray_blank_pool(survey, *name ? name : "workers");
+        struct pool pool = ray_blank_pool(source, *name ? name : "workers");
         int64_t nodes;
-        if (!count_workers(survey, group, pool.name, scales, &nodes, error) ||
-            !add_group(survey, group, pool, nodes, error))
+        if (!count_workers(source, group, pool.name, scales, &nodes, error) ||
+            !add_group(source, group, pool, nodes, error))
             return false;
     }
     return true;

@@ -72,66 +72,69 @@ static bool count_workers(struct node_type *types, size_t count, int64_t ceiling
     int64_t growing = 0;
     for (const struct node_type *type = types; type < types + count; type++) {
         spare -= type->fewest;
-        wanted += most(type->most - type->fewest, 0);
+        wanted += max_i64(type->most - type->fewest, 0);
         growing += type->most > type->fewest;
     }
     if (spare <= 0 || growing == 0)
         return true;
     bool has_enough = wanted <= spare;
-    int64_t each = has_enough ? spare : most(spare / growing, 1);
+    int64_t each = has_enough ? spare : max_i64(spare / growing, 1);
     for (struct node_type *type = types; type < types + count; type++)
-        type->workers = most(least(type->fewest + each, type->most), type->fewest);
+        type->workers = max_i64(min_i64(type->fewest + each, type->most), type->fewest);
     return has_enough || growing == 1;
 }
 
-static bool add_node_type(const struct survey *survey, struct node_type type, bool is_settled,
-                          struct error *error)
+static bool add_node_type(const struct cluster_source *source, struct node_type type,
+                          bool is_settled, struct error *error)
 {
-    struct premises *premises = survey->premises;
+    struct cluster_config *cluster_config = source->cluster_config;
     const struct doc *map = type.item->value;
     const struct doc *labels = doc_get(map, "labels");
-    struct pool pool = ray_blank_pool(survey, type.item->key);
+    struct pool pool = ray_blank_pool(source, type.item->key);
     pool.gpus = may_have_gpus(doc_get(map, "node_config")) ? GPUS_UNKNOWN : 0;
     if (type.workers > type.fewest && is_settled)
-        warn(survey->warnings,
+        warn(source->warnings,
              "%s: autoscaling is not modelled; each node type has its most nodes from the start",
-             survey->path);
+             source->path);
     else if (type.workers > type.fewest)
-        premises->uncounted[premises->uncounted_count++] = pool.name;
-    return ray_read_resources(doc_get(map, "resources"), &pool, survey->arena, error) &&
-           (!labels || labels_read(labels, survey->arena, &pool.labels, error)) &&
-           pools_add(&premises->cluster, pool, type.workers + type.is_head, type.item->origin,
-                     survey->arena, error);
+        cluster_config->uncounted[cluster_config->uncounted_count++] = pool.name;
+    return ray_read_resources(doc_get(map, "resources"), &pool, source->arena, error) &&
+           (!labels || labels_read(labels, source->arena, &pool.labels, error)) &&
+           pools_add(&cluster_config->cluster, pool, type.workers + type.is_head, type.item->origin,
+                     source->arena, error);
 }
 
-static bool add_node_types(const struct survey *survey, const struct doc *root, struct error *error)
+static bool add_node_types(const struct cluster_source *source, const struct doc *root,
+                           struct error *error)
 {
     const struct doc *map = doc_get(root, "available_node_types");
     const struct doc *head = doc_get(root, "head_node_type");
     if (map->kind != DOC_MAP || map->count == 0)
-        return fail_at(error, ((struct origin){survey->path, 1}),
+        return fail_at(error, ((struct origin){source->path, 1}),
                        "available_node_types must be a map of node types");
     if (head && !doc_get(map, ray_text_at(head, "")))
         return fail_at(error, head->origin, "head_node_type must name one of available_node_types");
     int64_t ceiling = 2; // the launcher's own default
-    struct node_type *types = arena_zeroed(survey->arena, map->count, sizeof *types);
+    struct node_type *types = arena_zeroed(source->arena, map->count, sizeof *types);
     if (!ray_read_quantity(doc_get(root, "max_workers"), 1, COUNT_MAX, &ceiling, error) ||
         !read_node_types(map, ray_text_at(head, ""), types, error))
         return false;
     bool is_settled = count_workers(types, map->count, ceiling);
-    survey->premises->uncounted = arena_zeroed(survey->arena, map->count, sizeof(const char *));
+    source->cluster_config->uncounted =
+        arena_zeroed(source->arena, map->count, sizeof(const char *));
     for (size_t index = 0; index < map->count; index++)
-        if (!add_node_type(survey, types[index], is_settled, error))
+        if (!add_node_type(source, types[index], is_settled, error))
             return false;
     return true;
 }
 
 // Without node types, as for the provider `local`, a file only counts its machines.
-static bool add_machines(const struct survey *survey, const struct doc *root, struct error *error)
+static bool add_machines(const struct cluster_source *source, const struct doc *root,
+                         struct error *error)
 {
     const struct doc *addresses = ray_doc_at(root, "provider worker_ips");
     const struct doc *ceiling = doc_get(root, "max_workers");
-    struct origin top = {survey->path, 1};
+    struct origin top = {source->path, 1};
     if (!addresses && !ceiling)
         return fail_at(error, top,
                        "it does not say how many nodes there are; give it available_node_types, "
@@ -140,21 +143,21 @@ static bool add_machines(const struct survey *survey, const struct doc *root, st
     if (!ray_read_quantity(ceiling, 1, COUNT_MAX, &workers, error))
         return false;
     if (addresses)
-        workers = least(workers, (int64_t)addresses->count);
-    struct pool head = ray_blank_pool(survey, "head");
-    struct pool others = ray_blank_pool(survey, "workers");
+        workers = min_i64(workers, (int64_t)addresses->count);
+    struct pool head = ray_blank_pool(source, "head");
+    struct pool others = ray_blank_pool(source, "workers");
     head.gpus = others.gpus = GPUS_UNKNOWN;
-    struct cluster *cluster = &survey->premises->cluster;
-    return pools_add(cluster, head, 1, top, survey->arena, error) &&
-           (workers == 0 || pools_add(cluster, others, workers, top, survey->arena, error));
+    struct cluster *cluster = &source->cluster_config->cluster;
+    return pools_add(cluster, head, 1, top, source->arena, error) &&
+           (workers == 0 || pools_add(cluster, others, workers, top, source->arena, error));
 }
 
-bool launcher_read(const struct survey *survey, struct error *error)
+bool launcher_read(const struct cluster_source *source, struct error *error)
 {
     const struct doc *root = NULL;
-    if (!doc_read(survey->text->bytes, (struct origin){survey->path, 1}, survey->arena, &root,
+    if (!doc_read(source->text->bytes, (struct origin){source->path, 1}, source->arena, &root,
                   error))
         return false;
-    return doc_get(root, "available_node_types") ? add_node_types(survey, root, error)
-                                                 : add_machines(survey, root, error);
+    return doc_get(root, "available_node_types") ? add_node_types(source, root, error)
+                                                 : add_machines(source, root, error);
 }

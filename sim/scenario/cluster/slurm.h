@@ -19,7 +19,7 @@ struct slurm_node {
 };
 
 struct slurm_reader {
-    const struct survey *survey;
+    const struct cluster_source *source;
     struct warnings *warnings;
     struct conf conf, gres_conf;
     struct conf_line settings; // all that is not of a node or a partition

@@ -45,7 +45,7 @@ static bool add_nodes(struct slurm_reader *reader, struct conf_line line,
                       const struct conf_word *list, struct error *error)
 {
     name_array names = {0};
-    bool added = hostlist_expand(list->value, &names, reader->survey->arena, error) ||
+    bool added = hostlist_expand(list->value, &names, reader->source->arena, error) ||
                  failed_at(error, list->origin);
     added = added && (!strpbrk(list->value, "= ") ||
                       fail_at(error, list->origin,
@@ -69,7 +69,7 @@ static bool add_nodes(struct slurm_reader *reader, struct conf_line line,
 
 static bool sort_lines(struct slurm_reader *reader, struct error *error)
 {
-    struct arena *arena = reader->survey->arena;
+    struct arena *arena = reader->source->arena;
     struct conf_line defaults = {0};
     ARRAY(struct conf_word) settings = {0};
     bool read = true;
@@ -92,21 +92,23 @@ static bool sort_lines(struct slurm_reader *reader, struct error *error)
         arena_copy(arena, settings.items, settings.count * sizeof *settings.items), settings.count};
     array_free(&settings);
     return read && (reader->nodes.count > 0 ||
-                    fail_at(error, ((struct origin){reader->survey->path, 1}),
+                    fail_at(error, ((struct origin){reader->source->path, 1}),
                             "there is no NodeName line that defines a node; name slurm.conf "
                             "itself, with the files that it includes beside it"));
 }
 
-bool slurm_conf_read(const struct survey *survey, struct error *error)
+bool slurm_conf_read(const struct cluster_source *source, struct error *error)
 {
-    struct slurm_reader reader = {survey, survey->warnings,
-                                  .conf = {.shelf = survey->shelf, .arena = survey->arena}};
+    struct slurm_reader reader = {
+        source, source->warnings,
+        .conf = {.file_cache = source->file_cache, .arena = source->arena}};
     reader.gres_conf = reader.conf;
-    survey->premises->site = arena_zeroed(survey->arena, 1, sizeof(struct site));
-    bool read = conf_read(&reader.conf, survey->path, NULL, error) && sort_lines(&reader, error) &&
+    source->cluster_config->slurm_config =
+        arena_zeroed(source->arena, 1, sizeof(struct slurm_config));
+    bool read = conf_read(&reader.conf, source->path, NULL, error) && sort_lines(&reader, error) &&
                 slurm_read_settings(&reader, error) && slurm_read_gres_conf(&reader, error) &&
                 slurm_read_partitions(&reader, error) && slurm_make_pools(&reader, error);
-    survey->premises->digest = scramble(reader.conf.digest) ^ reader.gres_conf.digest;
+    source->cluster_config->digest = mix64(reader.conf.digest) ^ reader.gres_conf.digest;
     array_free(&reader.conf.lines);
     array_free(&reader.gres_conf.lines);
     array_free(&reader.node_lines);

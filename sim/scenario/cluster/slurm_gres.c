@@ -14,9 +14,8 @@ static uint32_t first_like(const struct slurm_reader *reader, uint32_t number,
     struct conf_line line = reader->gres_conf.lines.items[number];
     uint64_t digest = 0;
     for (const struct conf_word *word = line.words; word < line.words + line.count; word++)
-        digest = conf_is(word, "NodeName")
-                     ? digest
-                     : scramble_text(scramble_text(digest, word->key), word->value);
+        digest = conf_is(word, "NodeName") ? digest
+                                           : mix64_text(mix64_text(digest, word->key), word->value);
     size_t known = intern_count(contents);
     uint32_t kind = intern_add(contents, &digest, sizeof digest);
     firsts[kind] = kind == known ? number : firsts[kind];
@@ -28,7 +27,7 @@ static bool link_line(struct slurm_reader *reader, struct conf_line line, uint32
 {
     const struct conf_word *list = conf_find(line, "NodeName");
     name_array names = {0};
-    bool read = !list || hostlist_expand(list->value, &names, reader->survey->arena, error) ||
+    bool read = !list || hostlist_expand(list->value, &names, reader->source->arena, error) ||
                 failed_at(error, list->origin);
     for (size_t index = 0; index < (list ? names.count : reader->nodes.count); index++) {
         uint32_t node =
@@ -47,14 +46,14 @@ static bool link_line(struct slurm_reader *reader, struct conf_line line, uint32
 bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error)
 {
     static const char *const UNMODELLED[] = {"Cores", "CPUs", "Links"};
-    const char *path = arena_format(reader->survey->arena, "%sgres.conf", reader->conf.folder);
+    const char *path = arena_format(reader->source->arena, "%sgres.conf", reader->conf.folder);
     if (access(path, F_OK) != 0)
         return true;
     reader->gres_conf.cluster_name = reader->conf.cluster_name;
     bool read = conf_read(&reader->gres_conf, path, NULL, error);
     struct intern contents = {0};
     uint32_t *firsts =
-        arena_zeroed(reader->survey->arena, reader->gres_conf.lines.count, sizeof *firsts);
+        arena_zeroed(reader->source->arena, reader->gres_conf.lines.count, sizeof *firsts);
     for (uint32_t number = 0; read && number < reader->gres_conf.lines.count; number++) {
         struct conf_line line = reader->gres_conf.lines.items[number];
         for (size_t key = 0; key < LENGTH(UNMODELLED); key++)
@@ -118,7 +117,7 @@ static bool list_gpus(const struct slurm_reader *reader, uint32_t link, struct l
         int64_t count = 1;
         names.count = 0;
         read = conf_count(line, "Count", &count, error) &&
-               (!list || hostlist_expand(list->value, &names, reader->survey->arena, error) ||
+               (!list || hostlist_expand(list->value, &names, reader->source->arena, error) ||
                 failed_at(error, list->origin));
         for (size_t index = 0; index < names.count; index++)
             intern_name(files, names.items[index]);
@@ -134,21 +133,21 @@ static bool list_gpus(const struct slurm_reader *reader, uint32_t link, struct l
 
 static bool is_known_type(const struct slurm_reader *reader, const char *name)
 {
-    char *types = arena_text(reader->survey->arena,
+    char *types = arena_text(reader->source->arena,
                              conf_text(reader->settings, "GresTypes", "gpu,shard,mps"));
     for (const char *type; (type = strsep(&types, ","));)
         if (strcmp(type, name) == 0)
             return true;
     warn(reader->warnings,
          "%s: the generic resource '%.80s' is not in GresTypes, so like Slurm, Headroom drops it",
-         reader->survey->path, name);
+         reader->source->path, name);
     return false;
 }
 
 static bool read_counts(const struct slurm_reader *reader, const struct conf_word *word,
                         struct stock *stock, struct pool *pool, struct error *error)
 {
-    struct arena *arena = reader->survey->arena;
+    struct arena *arena = reader->source->arena;
     const char *next = word ? word->value : "";
     struct resource *others = arena_zeroed(arena, strlen(next) + 1, sizeof *others);
     for (struct resource *other = others; *next;) {
@@ -224,9 +223,9 @@ static bool compare_counts(const struct slurm_reader *reader, const char *node,
                            const struct listing *listing, struct stock *stock, struct pool *pool,
                            struct error *error)
 {
-    const char *path = reader->survey->path;
+    const char *path = reader->source->path;
     if (listing->devices < listing->stock.gpus && stock->gpus > 0) {
-        int64_t bookable = least(stock->gpus, listing->stock.gpus);
+        int64_t bookable = min_i64(stock->gpus, listing->stock.gpus);
         warn(reader->warnings,
              "%s: gres.conf lists a File more than once. That is read as oversubscription, up to "
              "the count in slurm.conf: %lld at once on the %lld of %s. Today's Slurm refuses it, "
@@ -269,7 +268,7 @@ bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node 
         warn(reader->warnings,
              "%s: %s has GPUs only in gres.conf; without Gres= in slurm.conf, Slurm gives them to "
              "no job",
-             reader->survey->path, node->name);
+             reader->source->path, node->name);
     if (stock.gpus == 0)
         return true;
     if (!compare_counts(reader, node->name, &listing, &stock, pool, error))
@@ -286,6 +285,6 @@ bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node 
     pool->mps = stock.mps / stock.gpus;
     bool keeps_one_for_mps = stock.mps > 0 && stock.gpus > 1 && !listing.shares_all;
     if (stock.type_count > 1 || keeps_one_for_mps || compute_slices_of(stock.types->type))
-        set_kinds(&stock, keeps_one_for_mps, pool, reader->survey->arena);
+        set_kinds(&stock, keeps_one_for_mps, pool, reader->source->arena);
     return true;
 }

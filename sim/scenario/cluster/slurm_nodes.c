@@ -37,7 +37,7 @@ static bool count_spare_cpus(struct conf_line line, int64_t *count, struct error
 
 static int64_t bounded(int64_t count)
 {
-    return least(most(count, 1), UINT16_MAX);
+    return min_i64(max_i64(count, 1), UINT16_MAX);
 }
 
 // A count of CPUs may be that of the sockets, the cores or the threads; Slurm resets any other.
@@ -49,7 +49,7 @@ static void count_cpus(const struct slurm_reader *reader, struct conf_line line,
     int64_t sockets = given.sockets_per_board
                           ? bounded(bounded(given.boards) * bounded(given.sockets_per_board))
                       : given.sockets ? bounded(given.sockets)
-                                      : most(given.cpus / per_socket, bounded(given.boards));
+                                      : max_i64(given.cpus / per_socket, bounded(given.boards));
     int64_t cpus = sockets * per_socket;
     if (given.cpus && given.cpus != cpus &&
         (given.cpus == sockets || given.cpus == cpus / threads)) {
@@ -59,10 +59,10 @@ static void count_cpus(const struct slurm_reader *reader, struct conf_line line,
         warn(reader->warnings,
              "%s: the CPUs of %s match neither its sockets, cores nor threads; like Slurm, "
              "Headroom takes %lld",
-             reader->survey->path, conf_text(line, "NodeName", ""), (long long)cpus);
+             reader->source->path, conf_text(line, "NodeName", ""), (long long)cpus);
     }
-    int64_t spare_cores = most(given.spare_cores, (given.spare_cpus + threads - 1) / threads);
-    pool->cpus = least(most(cpus - spare_cores * threads, 0), AMOUNT_MAX / WHOLE) * WHOLE;
+    int64_t spare_cores = max_i64(given.spare_cores, (given.spare_cpus + threads - 1) / threads);
+    pool->cpus = min_i64(max_i64(cpus - spare_cores * threads, 0), AMOUNT_MAX / WHOLE) * WHOLE;
     pool->threads = (int32_t)threads;
 }
 
@@ -80,16 +80,16 @@ bool slurm_read_hardware(const struct slurm_reader *reader, struct conf_line lin
         !conf_count(line, "Weight", &pool->weight, error))
         return false;
     count_cpus(reader, line, given, pool);
-    bool counts_memory = reader->survey->premises->site->counts_memory;
-    pool->memory = counts_memory ? most(pool->memory - spare_memory, 0) : MEMORY_UNLIMITED;
+    bool counts_memory = reader->source->cluster_config->slurm_config->counts_memory;
+    pool->memory = counts_memory ? max_i64(pool->memory - spare_memory, 0) : MEMORY_UNLIMITED;
     if (counts_memory && !conf_find(line, "RealMemory"))
         warn(reader->warnings, "%s: a node without RealMemory has 1 MiB, as in Slurm",
-             reader->survey->path);
+             reader->source->path);
     if (strcasestr(conf_text(line, "State", ""), "CLOUD"))
-        warn(reader->warnings, "%s: cloud nodes are taken to be always up", reader->survey->path);
+        warn(reader->warnings, "%s: cloud nodes are taken to be always up", reader->source->path);
     slurm_warn_of(reader, line, NAMES(UNMODELLED));
     const char *features = slurm_features(line);
-    char *list = features ? arena_text(reader->survey->arena, features) : NULL;
+    char *list = features ? arena_text(reader->source->arena, features) : NULL;
     pool->features = list;
     while (list && (list = strchr(list, ',')))
         *list = '|';

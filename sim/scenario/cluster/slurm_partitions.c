@@ -5,7 +5,7 @@
 #include "sim/scenario/cluster/slurm.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
-enum { USUAL_SHARERS = 4, MOST_PARTITIONS = 1000 };
+enum { USUAL_SHARERS = 4, MAX_PARTITIONS = 1000 };
 
 static bool has_feature(const struct slurm_reader *reader, const struct slurm_node *node,
                         const char *feature)
@@ -107,7 +107,7 @@ static bool enrol_nodes(struct slurm_reader *reader, struct conf_line line,
 static bool read_defaults(const struct slurm_reader *reader, struct conf_line own,
                           struct job_defaults *defaults, struct error *error)
 {
-    struct conf_line both = conf_join(reader->settings, own, reader->survey->arena);
+    struct conf_line both = conf_join(reader->settings, own, reader->source->arena);
     struct conf_line usual =
         conf_find(own, "DefMemPerCPU") || conf_find(own, "DefMemPerNode") ? own : reader->settings;
     struct conf_line limits =
@@ -116,8 +116,8 @@ static bool read_defaults(const struct slurm_reader *reader, struct conf_line ow
            conf_memory(usual, "DefMemPerNode", &defaults->memory_per_node, error) &&
            conf_memory(both, "DefMemPerGPU", &defaults->memory_per_gpu, error) &&
            conf_count(both, "DefCpuPerGPU", &defaults->cpus_per_gpu, error) &&
-           conf_memory(limits, "MaxMemPerCPU", &defaults->most_memory_per_cpu, error) &&
-           conf_memory(limits, "MaxMemPerNode", &defaults->most_memory_per_node, error);
+           conf_memory(limits, "MaxMemPerCPU", &defaults->max_memory_per_cpu, error) &&
+           conf_memory(limits, "MaxMemPerNode", &defaults->max_memory_per_node, error);
 }
 
 static void read_sharing(const struct slurm_reader *reader, struct conf_line line,
@@ -129,18 +129,18 @@ static void read_sharing(const struct slurm_reader *reader, struct conf_line lin
                               strcasecmp(scope, "NODE") == 0 || strcasecmp(scope, "TOPO") == 0 ||
                               conf_says_yes(line, "ExclusiveTopo");
     if (strcasecmp(scope, "NO") != 0 && strcasecmp(scope, "NODE") != 0)
-        warn(reader->warnings, "%s: Exclusive=%.80s is not modelled", reader->survey->path, scope);
+        warn(reader->warnings, "%s: Exclusive=%.80s is not modelled", reader->source->path, scope);
     partition->forces_sharing = strncasecmp(mode, "FORCE", strlen("FORCE")) == 0;
     if (!partition->forces_sharing && strncasecmp(mode, "YES", strlen("YES")) != 0)
         return;
     if (!strchr(mode, ':') || !slurm_count(strchr(mode, ':') + 1, &partition->cpu_sharers))
         partition->cpu_sharers = USUAL_SHARERS;
     partition->cpu_sharers =
-        partition->cpu_sharers > 1 ? least(partition->cpu_sharers, WHOLE / 100) : 0;
+        partition->cpu_sharers > 1 ? min_i64(partition->cpu_sharers, WHOLE / 100) : 0;
     if (partition->cpu_sharers)
         warn(reader->warnings,
              "%s: under OverSubscribe, jobs that share a CPU do not slow each other here",
-             reader->survey->path);
+             reader->source->path);
 }
 
 static bool read_partition(const struct slurm_reader *reader, struct conf_line line,
@@ -176,9 +176,9 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
         !conf_count(line, "PriorityJobFactor", &factor, error) ||
         !read_defaults(reader, line, &partition->defaults, error))
         return false;
-    partition->default_time = least(partition->default_time, partition->max_time);
-    partition->terms = (struct partition_terms){
-        NULL, (int32_t)least(tier, UINT16_MAX),
+    partition->default_time = min_i64(partition->default_time, partition->max_time);
+    partition->attrs = (struct partition_attrs){
+        NULL, (int32_t)min_i64(tier, UINT16_MAX),
         conf_says_yes(line, "LLN") ||
             strcasestr(conf_text(reader->settings, "SelectTypeParameters", ""), "CR_LLN"),
         (double)factor};
@@ -191,34 +191,35 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
 
 bool slurm_read_partitions(struct slurm_reader *reader, struct error *error)
 {
-    struct site *site = reader->survey->premises->site;
+    struct slurm_config *slurm_config = reader->source->cluster_config->slurm_config;
     struct conf_line defaults = {0};
     double highest = 0;
-    site->partitions = arena_zeroed(
-        reader->survey->arena, (size_t)least((int64_t)reader->conf.lines.count, MOST_PARTITIONS),
-        sizeof *site->partitions);
+    slurm_config->partitions = arena_zeroed(
+        reader->source->arena, (size_t)min_i64((int64_t)reader->conf.lines.count, MAX_PARTITIONS),
+        sizeof *slurm_config->partitions);
     for (size_t index = 0; index < reader->conf.lines.count; index++) {
         struct conf_line own = reader->conf.lines.items[index];
         if (!conf_is(own.words, "PartitionName"))
             continue;
-        struct conf_line line = conf_join(defaults, own, reader->survey->arena);
+        struct conf_line line = conf_join(defaults, own, reader->source->arena);
         if (strcasecmp(own.words->value, "DEFAULT") == 0) {
             defaults = line;
             continue;
         }
-        if (site->partition_count == MOST_PARTITIONS)
+        if (slurm_config->partition_count == MAX_PARTITIONS)
             return fail_at(error, own.words->origin, "a cluster may have at most 1,000 partitions");
-        uint32_t again =
-            names_find(NAMES_OF(site->partitions, site->partition_count), own.words->value);
+        uint32_t again = names_find(
+            NAMES_OF(slurm_config->partitions, slurm_config->partition_count), own.words->value);
         struct partition *partition =
-            &site->partitions[again == NO_INDEX ? site->partition_count++ : again];
+            &slurm_config->partitions[again == NO_INDEX ? slurm_config->partition_count++ : again];
         if (!read_partition(reader, line, partition, error) ||
             !enrol_nodes(reader, line, partition, error))
             return false;
-        site->usual = conf_says_yes(line, "Default") ? partition : site->usual;
-        highest = fmax(highest, partition->terms.factor);
+        slurm_config->usual = conf_says_yes(line, "Default") ? partition : slurm_config->usual;
+        highest = fmax(highest, partition->attrs.factor);
     }
-    for (size_t index = 0; index < site->partition_count; index++)
-        site->partitions[index].terms.factor = ratio(site->partitions[index].terms.factor, highest);
+    for (size_t index = 0; index < slurm_config->partition_count; index++)
+        slurm_config->partitions[index].attrs.factor =
+            ratio(slurm_config->partitions[index].attrs.factor, highest);
     return true;
 }

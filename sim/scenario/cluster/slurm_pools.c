@@ -46,7 +46,8 @@ static enum use use_of(const struct slurm_reader *reader, const struct slurm_nod
 {
     if (node->is_down)
         return USE_DOWN;
-    if (node->is_in_open_partition || reader->survey->premises->site->partition_count == 0)
+    if (node->is_in_open_partition ||
+        reader->source->cluster_config->slurm_config->partition_count == 0)
         return USE_JOBS;
     return *node->partitions ? USE_CLOSED_PARTITION : USE_NO_PARTITION;
 }
@@ -62,11 +63,11 @@ static void name_unused_nodes(const struct slurm_reader *reader)
         for (size_t index = 0; index < reader->nodes.count; index++) {
             const struct slurm_node *node = &reader->nodes.items[index];
             if (use_of(reader, node) == use && ++count <= NAMES_SHOWN)
-                names = arena_format(reader->survey->arena, "%s%s%s", names, *names ? ", " : "",
+                names = arena_format(reader->source->arena, "%s%s%s", names, *names ? ", " : "",
                                      node->name);
         }
         if (count > 0)
-            warn(reader->warnings, "%s: left out %s that %s %s: %s%s", reader->survey->path,
+            warn(reader->warnings, "%s: left out %s that %s %s: %s%s", reader->source->path,
                  human_count((double)count, "node").text, count == 1 ? "is" : "are", WHY[use],
                  names, count > NAMES_SHOWN ? "..." : "");
     }
@@ -104,10 +105,10 @@ static uint64_t digest_of_devices(const struct pool *pool)
     uint64_t digest = 0;
     for (int32_t device = 0; device < pool_devices(pool); device++) {
         const char *model = pool->kinds ? pool_kind(pool, device)->name : pool->gpu_model;
-        digest += scramble_text(1, model ? model : "");
+        digest += mix64_text(1, model ? model : "");
     }
     for (const struct resource *other = pool->resources; other && other->name; other++)
-        digest += scramble_text(2, other->name);
+        digest += mix64_text(2, other->name);
     return digest;
 }
 
@@ -120,7 +121,7 @@ static uint64_t digest_of_models(const struct pool *pool)
     char *rest = features;
     for (const char *feature; (feature = strsep(&rest, "|"));)
         if (names_hardware_beyond(feature, pool->gpu_model ? pool->gpu_model : ""))
-            digest += scramble_text(3, feature);
+            digest += mix64_text(3, feature);
     free(features);
     return digest;
 }
@@ -128,8 +129,8 @@ static uint64_t digest_of_models(const struct pool *pool)
 // All but its memory, which need only be near.
 static uint64_t digest_of_hardware(const struct pool *pool)
 {
-    uint64_t digest = scramble((uint64_t)pool->cpus);
-    digest = scramble(digest + (uint64_t)pool->threads);
+    uint64_t digest = mix64((uint64_t)pool->cpus);
+    digest = mix64(digest + (uint64_t)pool->threads);
     return digest + digest_of_devices(pool) + digest_of_models(pool);
 }
 
@@ -155,7 +156,7 @@ static uint32_t first_part_of(const struct sorter *sorter, uint32_t pool)
 // The pool of the first node of this node's series, which the node may begin itself.
 static uint32_t first_of_series(struct sorter *sorter, uint32_t pool, const char *node)
 {
-    const struct pool *pools = sorter->reader->survey->premises->cluster.pools.items;
+    const struct pool *pools = sorter->reader->source->cluster_config->cluster.pools.items;
     struct series series = {sorter->parts[pool].hardware,
                             .letters = letters_of(sorter->reader, node)};
     for (;; series.memory_class++) {
@@ -163,8 +164,8 @@ static uint32_t first_of_series(struct sorter *sorter, uint32_t pool, const char
         if (number == sorter->first_pools.count)
             array_push(&sorter->first_pools, pool);
         uint32_t first = sorter->first_pools.items[number];
-        int64_t larger = most(pools[first].memory, pools[pool].memory);
-        int64_t smaller = least(pools[first].memory, pools[pool].memory);
+        int64_t larger = max_i64(pools[first].memory, pools[pool].memory);
+        int64_t smaller = min_i64(pools[first].memory, pools[pool].memory);
         if ((double)(larger - smaller) <= MEMORY_TOLERANCE * (double)larger)
             return first;
     }
@@ -175,7 +176,7 @@ static void join_series(struct sorter *sorter, uint32_t pool, const char *node)
 {
     uint32_t one = first_part_of(sorter, first_of_series(sorter, pool, node));
     uint32_t other = first_part_of(sorter, pool);
-    sorter->parts[most(one, other)].leader = (uint32_t)least(one, other);
+    sorter->parts[max_i64(one, other)].leader = (uint32_t)min_i64(one, other);
 }
 
 // `pool` has the hardware of the node's line. A new pool is named as its first node, for now.
@@ -183,7 +184,7 @@ static bool add_node(struct sorter *sorter, const struct slurm_node *node, struc
                      struct error *error)
 {
     struct slurm_reader *reader = sorter->reader;
-    struct cluster *cluster = &reader->survey->premises->cluster;
+    struct cluster *cluster = &reader->source->cluster_config->cluster;
     struct conf_line line = reader->node_lines.items[node->line];
     struct likeness likeness = {pool.cpus,
                                 pool.memory,
@@ -199,7 +200,7 @@ static bool add_node(struct sorter *sorter, const struct slurm_node *node, struc
                        "a cluster may have at most 10,000 kinds of node");
     if (number == cluster->pools.count) {
         pool.name = node->name;
-        pool.partitions = arena_text(reader->survey->arena, node->partitions);
+        pool.partitions = arena_text(reader->source->arena, node->partitions);
         if (!slurm_read_gres(reader, node, &pool, error))
             return false;
         cluster_add_pool(cluster, pool);
@@ -211,24 +212,24 @@ static bool add_node(struct sorter *sorter, const struct slurm_node *node, struc
 }
 
 // The node's name without its number, or if another pool has that, with it.
-static const char *name_for(const struct survey *survey, const char *node)
+static const char *name_for(const struct cluster_source *source, const char *node)
 {
-    const struct cluster *cluster = &survey->premises->cluster;
+    const struct cluster *cluster = &source->cluster_config->cluster;
     size_t length = strlen(node);
     while (length > 0 && is_digit(node[length - 1]))
         length--;
     while (length > 0 && strchr("-_.", node[length - 1]))
         length--;
-    const char *stem = arena_copy(survey->arena, node, length);
+    const char *stem = arena_copy(source->arena, node, length);
     bool is_free = length > 0 && names_find(NAMES_OF(cluster->pools.items, cluster->pools.count),
                                             stem) == NO_INDEX;
-    return premises_pool_name(survey, is_free ? stem : node);
+    return cluster_config_pool_name(source, is_free ? stem : node);
 }
 
 static void name_pools(const struct sorter *sorter)
 {
-    const struct survey *survey = sorter->reader->survey;
-    struct cluster *cluster = &survey->premises->cluster;
+    const struct cluster_source *source = sorter->reader->source;
+    struct cluster *cluster = &source->cluster_config->cluster;
     struct pool *pools = cluster->pools.items;
     const char **first_nodes = memory_zeroed(cluster->pools.count, sizeof *first_nodes);
     for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
@@ -237,7 +238,7 @@ static void name_pools(const struct sorter *sorter)
     }
     for (uint32_t pool = 0; pool < cluster->pools.count; pool++) {
         uint32_t first = first_part_of(sorter, pool);
-        pools[pool].name = first == pool ? name_for(survey, first_nodes[pool]) : pools[first].name;
+        pools[pool].name = first == pool ? name_for(source, first_nodes[pool]) : pools[first].name;
     }
     free(first_nodes);
 }
@@ -264,12 +265,12 @@ static bool add_nodes(struct sorter *sorter, struct error *error)
 
 static void list_node_names(const struct slurm_reader *reader)
 {
-    struct site *site = reader->survey->premises->site;
-    const char **names = arena_zeroed(reader->survey->arena, reader->nodes.count, sizeof *names);
+    struct slurm_config *slurm_config = reader->source->cluster_config->slurm_config;
+    const char **names = arena_zeroed(reader->source->arena, reader->nodes.count, sizeof *names);
     for (size_t node = 0; node < reader->nodes.count; node++)
         names[node] = reader->nodes.items[node].name;
-    site->node_names = names;
-    site->node_count = reader->nodes.count;
+    slurm_config->node_names = names;
+    slurm_config->node_count = reader->nodes.count;
 }
 
 static int by_name(const void *left, const void *right)
@@ -292,9 +293,9 @@ bool slurm_make_pools(struct slurm_reader *reader, struct error *error)
     array_free(&sorter.first_pools);
     free(sorter.parts);
     return made &&
-           (reader->survey->premises->cluster.nodes.count > 0 ||
+           (reader->source->cluster_config->cluster.nodes.count > 0 ||
             fail(error,
                  "%s: Slurm would run jobs on none of its nodes; put some that are not down "
                  "in the Nodes of a partition that is up",
-                 reader->survey->path));
+                 reader->source->path));
 }

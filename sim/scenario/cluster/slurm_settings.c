@@ -20,7 +20,7 @@ void slurm_warn_of(const struct slurm_reader *reader, struct conf_line line, str
         for (size_t index = 0; index < LENGTH(IDLE); index++)
             is_idle |= strcasecmp(value, IDLE[index]) == 0;
         if (!is_idle)
-            warn(reader->warnings, "%s: %s is not modelled", reader->survey->path,
+            warn(reader->warnings, "%s: %s is not modelled", reader->source->path,
                  names_at(keys, key));
     }
 }
@@ -29,9 +29,9 @@ void slurm_warn_of(const struct slurm_reader *reader, struct conf_line line, str
 static struct conf_line items_of(const struct slurm_reader *reader, const char *key)
 {
     const struct conf_word *list = conf_find(reader->settings, key);
-    char *rest = list ? arena_text(reader->survey->arena, list->value) : NULL;
+    char *rest = list ? arena_text(reader->source->arena, list->value) : NULL;
     struct conf_word *words =
-        arena_zeroed(reader->survey->arena, rest ? strlen(rest) + 1 : 0, sizeof *words);
+        arena_zeroed(reader->source->arena, rest ? strlen(rest) + 1 : 0, sizeof *words);
     size_t count = 0;
     for (char *value; (value = strsep(&rest, ","));) {
         const char *name = strsep(&value, "=");
@@ -49,18 +49,18 @@ static void read_selection(const struct slurm_reader *reader)
                                              "ENFORCE_BINDING_GRES",
                                              "LL_SHARED_GRES",
                                              "MULTIPLE_SHARING_GRES_PJ"};
-    struct site *site = reader->survey->premises->site;
+    struct slurm_config *slurm_config = reader->source->cluster_config->slurm_config;
     const char *plugin = conf_text(reader->settings, "SelectType", NULL);
-    site->takes_whole_nodes = plugin && strcasestr(plugin, "linear");
+    slurm_config->takes_whole_nodes = plugin && strcasestr(plugin, "linear");
     const char *unit = conf_text(reader->settings, "SelectTypeParameters",
-                                 site->takes_whole_nodes ? "" : "CR_Core_Memory");
-    site->counts_memory = strcasestr(unit, "Memory");
-    site->bills_threads = strcasestr(unit, "CR_CPU");
+                                 slurm_config->takes_whole_nodes ? "" : "CR_Core_Memory");
+    slurm_config->counts_memory = strcasestr(unit, "Memory");
+    slurm_config->bills_threads = strcasestr(unit, "CR_CPU");
     if (!plugin)
         warn(reader->warnings,
              "%s: there is no SelectType, so jobs share nodes as under select/cons_tres; an older "
              "Slurm would give each job whole nodes",
-             reader->survey->path);
+             reader->source->path);
     slurm_warn_of(reader, items_of(reader, "SelectTypeParameters"), NAMES(UNMODELLED));
 }
 
@@ -76,7 +76,7 @@ static bool read_time(struct conf_line line, const char *key, int64_t unit, int6
     int64_t count = *time / unit;
     bool is_off = strcmp(conf_text(line, key, ""), "-1") == 0;
     bool read = is_off || conf_count(line, key, &count, error);
-    *time = is_off ? YEAR : most(least(count, YEAR / unit) * unit, shortest);
+    *time = is_off ? YEAR : max_i64(min_i64(count, YEAR / unit) * unit, shortest);
     return read;
 }
 
@@ -92,10 +92,10 @@ static bool read_timing(const struct slurm_reader *reader, struct error *error)
                                              "defer_batch",          "pack_serial_at_end",
                                              "assoc_limit_stop",     "max_array_tasks",
                                              "sched_min_interval",   "bf_max_time"};
-    struct premises *premises = reader->survey->premises;
-    struct slurm_tuning *tuning = &premises->tuning;
+    struct cluster_config *cluster_config = reader->source->cluster_config;
+    struct slurm_tuning *tuning = &cluster_config->tuning;
     struct conf_line line = items_of(reader, "SchedulerParameters");
-    premises->lacks_backfill =
+    cluster_config->lacks_backfill =
         strcasestr(conf_text(reader->settings, "SchedulerType", ""), "builtin") ||
         strcmp(conf_text(line, "bf_interval", ""), "-1") == 0;
     slurm_warn_of(reader, line, NAMES(UNMODELLED));
@@ -106,7 +106,7 @@ static bool read_timing(const struct slurm_reader *reader, struct error *error)
                 read_time(line, "bf_resolution", SECOND, SECOND, &tuning->resolution, error) &&
                 conf_count(line, "default_queue_depth", &tuning->queue_depth, error) &&
                 conf_count(line, "bf_max_job_test", &tuning->backfill_depth, error);
-    tuning->queue_depth = most(tuning->queue_depth, 1);
+    tuning->queue_depth = max_i64(tuning->queue_depth, 1);
     return read;
 }
 
@@ -120,7 +120,7 @@ static void heed_accounting(const struct slurm_reader *reader, struct slurm_tuni
         reader->warnings,
         "%s: without AccountingStorageType=accounting_storage/slurmdbd, Slurm takes the weights of "
         "age and fair share as 0, and so does Headroom",
-        reader->survey->path);
+        reader->source->path);
     tuning->age_weight = tuning->share_weight = 0;
 }
 
@@ -129,7 +129,7 @@ static bool read_priorities(const struct slurm_reader *reader, struct error *err
     static const char *const UNMODELLED[] = {
         "PriorityWeightQOS", "PriorityWeightAssoc",      "PriorityWeightTRES",
         "PriorityFlags",     "PriorityUsageResetPeriod", "PrioritySiteFactorPlugin"};
-    struct slurm_tuning *tuning = &reader->survey->premises->tuning;
+    struct slurm_tuning *tuning = &reader->source->cluster_config->tuning;
     struct conf_line line = reader->settings;
     tuning->is_basic = strcasestr(conf_text(line, "PriorityType", ""), "basic");
     if (tuning->is_basic)
@@ -143,20 +143,20 @@ static bool read_priorities(const struct slurm_reader *reader, struct error *err
                 conf_limit(line, "PriorityMaxAge", &tuning->max_age, error) &&
                 conf_limit(line, "PriorityCalcPeriod", &tuning->calc_period, error) &&
                 conf_limit(line, "PriorityDecayHalfLife", &tuning->half_life, error);
-    tuning->max_age = least(tuning->max_age, DURATION_MAX);
-    tuning->calc_period = least(tuning->calc_period, DURATION_MAX);
+    tuning->max_age = min_i64(tuning->max_age, DURATION_MAX);
+    tuning->calc_period = min_i64(tuning->calc_period, DURATION_MAX);
     heed_accounting(reader, tuning);
     if (!conf_find(line, "PriorityType") &&
         tuning->age_weight + tuning->share_weight + tuning->size_weight + tuning->partition_weight)
         warn(reader->warnings,
              "%s: there is no PriorityType, so the weights count as under priority/multifactor; "
              "before 23.11, Slurm would ignore them",
-             reader->survey->path);
+             reader->source->path);
     if (tuning->share_weight)
         warn(reader->warnings,
              "%s: fair share is among users, without Slurm's tree of accounts; policy.shares gives "
              "their weights, and policy.users their number if the site has idle ones",
-             reader->survey->path);
+             reader->source->path);
     return read;
 }
 
@@ -175,12 +175,13 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
                                              "CompleteWait",
                                              "MaxJobCount",
                                              "PreemptMode"};
-    struct premises *premises = reader->survey->premises;
-    premises->tuning = policy_preset(0).slurm;
-    premises->site->array_size = USUAL_ARRAY_SIZE;
-    premises->site->accounts_gpus = accounts_gpus(reader);
+    struct cluster_config *cluster_config = reader->source->cluster_config;
+    cluster_config->tuning = policy_preset(0).slurm;
+    cluster_config->slurm_config->array_size = USUAL_ARRAY_SIZE;
+    cluster_config->slurm_config->accounts_gpus = accounts_gpus(reader);
     read_selection(reader);
     slurm_warn_of(reader, reader->settings, NAMES(UNMODELLED));
-    return conf_count(reader->settings, "MaxArraySize", &premises->site->array_size, error) &&
+    return conf_count(reader->settings, "MaxArraySize", &cluster_config->slurm_config->array_size,
+                      error) &&
            read_timing(reader, error) && read_priorities(reader, error);
 }
