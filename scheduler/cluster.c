@@ -88,7 +88,7 @@ bool pool_suits(const struct pool *pool, const struct request *request)
     for (const struct label *wanted = request->labels; wanted && wanted->name; wanted++)
         if (!label_matches(wanted, pool->labels))
             return false;
-    const uint8_t *allowed = request_ext(request)->pools;
+    const uint8_t *allowed = request_ext(request)->filter.pools;
     return (!allowed || allowed[pool->number]) && pool_has_model(pool, request);
 }
 

@@ -74,6 +74,12 @@ struct pool {
     size_t outage_count;
 };
 
+enum node_state {
+    NODE_UP,
+    NODE_DRAINING, // its jobs run on, but no new one starts on it
+    NODE_DOWN,     // nothing runs on it
+};
+
 struct node {
     const char *name;
     uint32_t pool;

@@ -57,6 +57,26 @@ struct policy {
     struct slurm_tuning slurm;
 };
 
+// What the queue is sorted by, as far as that can be checked from outside the scheduler.
+enum queue_order {
+    QUEUE_ORDER_UNSTATED,
+    QUEUE_ORDER_SUBMIT,
+    QUEUE_ORDER_LIMIT,
+    QUEUE_ORDER_PRIORITY,
+    QUEUE_ORDER_FAIR_SHARE,
+};
+
+// What a policy's rules guarantee of every schedule. The auditor checks these and knows no rule by
+// name, so a rule that states nothing is held only to what holds under any policy.
+struct policy_guarantees {
+    enum queue_order order;
+    bool never_backfills;      // no job starts while one ahead of it waits
+    bool starts_all_that_fit;  // no job waits although it fits
+    bool backfills_in_order;   // within a pass, jobs are tried in queue order, each once
+    bool protects_first_job;   // a backfilled job never delays the first job in the queue
+    bool passes_at_each_event; // the queue is served as soon as anything has happened
+};
+
 // As a scenario writes them.
 extern const char *const POLICY_PART_NAMES[POLICY_PARTS];
 
@@ -72,7 +92,17 @@ bool policy_uses_limits(const struct policy *policy);
 
 bool policy_uses_priorities(const struct policy *policy);
 bool policy_tells_users_apart(const struct policy *policy);
-bool policy_follows(const struct policy *policy, enum policy_part part, const char *rule);
+// Whether the seed can change its decisions on a cluster of so many nodes.
+bool policy_is_random(const struct policy *policy, size_t node_count);
+// Whether it serves the queue as slurm.conf's scheduling parameters say.
+bool policy_models_slurm(const struct policy *policy);
+// The longest that a job which fits may have to wait for the next pass.
+int64_t policy_max_pass_delay(const struct policy *policy);
+struct policy_guarantees policy_guarantees(const struct policy *policy);
+// The same policy on a clock that runs faster by `speed`, in millionths.
+struct policy policy_scale_time(const struct policy *policy, int64_t speed);
+// The same policy with the placement rule that a preset pairs with its other rules.
+struct policy policy_with_usual_placement(const struct policy *policy);
 struct quota policy_quota(const struct policy *policy, const char *user);
 double policy_share(const struct policy *policy, const char *user);
 

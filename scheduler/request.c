@@ -26,8 +26,8 @@ bool request_is_plain(const struct request *request)
     const struct request_ext *ext = request_ext(request);
     const struct layout *layout = &ext->layout;
     return !layout->cpus && !layout->memory && !layout->max_nodes && !layout->gpus_are_per_node &&
-           !layout->takes_node && !request_is_bundled(request) && !ext->hosts &&
-           !ext->excluded_hosts && !ext->refusal;
+           !layout->takes_node && !request_is_bundled(request) && !ext->filter.hosts &&
+           !ext->filter.excluded_hosts && !ext->refusal;
 }
 
 int64_t resource_amount(const struct resource *resources, const char *name)

@@ -6,6 +6,10 @@
 #include "base/util/units.h"
 #include "scheduler/request_ext.h"
 
+struct request_source;
+
+BEGIN_COMPARED_AS_BYTES
+
 // Lists of these end with a NULL name. A NULL list is empty.
 struct resource {
     const char *name;
@@ -32,18 +36,32 @@ struct request {
     const struct resource *resources;
     const struct label *labels;
     const struct request_ext *ext; // or NULL
+
+    // For the caller: what the request was made from. The scheduler never reads it.
+    const struct request_source *source;
 };
+
+END_COMPARED_AS_BYTES
 
 static inline const struct request_ext *request_ext(const struct request *request)
 {
     return request->ext ? request->ext : &NO_REQUEST_EXT;
 }
 
+// Its next alternative, or its next group of bundles; NULL if it is the last part.
+static inline const struct request *request_next_part(const struct request *request)
+{
+    const struct request_ext *ext = request_ext(request);
+    if (ext->alternative)
+        return ext->alternative;
+    return ext->next_group;
+}
+
 // Its alternative, or its group of bundles, with this number. The request itself is 0.
 static inline const struct request *request_part(const struct request *request, uint32_t part)
 {
     while (part-- > 0)
-        request = request->ext->next;
+        request = request_next_part(request);
     return request;
 }
 
@@ -54,7 +72,7 @@ bool request_has_layout(const struct request *request);
 static inline bool request_is_bundled(const struct request *request)
 {
     const struct request_ext *ext = request_ext(request);
-    return ext->strategy == STRATEGY_SPREAD || (ext->strategy && ext->next);
+    return ext->strategy == STRATEGY_SPREAD || ext->next_group;
 }
 
 // Whether its own fields say what it asks for, but for a site's rounding and defaults.

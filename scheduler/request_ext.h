@@ -1,42 +1,29 @@
-// What a request may say beyond its identical tasks. Most have none of it.
-// These are compared byte by byte, so they have no padding.
+// What a request may say beyond its identical tasks: how the queue treats the job, which nodes it
+// may use, how it is laid out on them, and what follows it in a chain. Most requests have none of
+// this, and point to no extension at all.
 #pragma once
 
 #include <stdbool.h>
 
+#include "base/util/intern.h"
 #include "base/util/units.h"
 
-// How many nodes of its range a job takes.
-enum extent {
-    EXTENT_ANY,
-    EXTENT_WIDEST,
-    EXTENT_ELASTIC, // the most, and it gains a task for each beyond the least
+// How many nodes a job takes when it names a range, as Slurm's `-N 2-4` does.
+enum node_range_rule {
+    NODE_RANGE_ANY,     // whichever number the placement rule arrives at
+    NODE_RANGE_WIDEST,  // as many as have room
+    NODE_RANGE_ELASTIC, // as many as have room, with one more task for each beyond the minimum
 };
 
-// How Slurm's choice of nodes sizes them up for a job.
+// How Slurm's placement compares nodes for a job.
 enum sizing {
     SIZING_BY_CPUS,
-    SIZING_BY_COUNT,    // all that have room are alike
-    SIZING_BY_GPUS,     // the most free first; the lightest are filled first
-    SIZING_BY_ALL_GPUS, // the same, but they are filled in the cluster's order
+    SIZING_BY_COUNT,    // all nodes that have room are alike
+    SIZING_BY_GPUS,     // most free GPUs first; tasks go first to the nodes of lowest weight
+    SIZING_BY_ALL_GPUS, // most free GPUs first; tasks go to the nodes in the cluster's order
 };
 
-// How a job's part on one node differs from the sum of its tasks there. Zeroed if it does not.
-struct layout {
-    int64_t cpus, memory; // once on each node
-    int64_t memory_per_cpu;
-    int64_t cpu_sharers; // so many jobs may be given one CPU; or 0
-    int64_t max_nodes;   // makes the request's `nodes` the least of a range; or 0
-    uint8_t extent;
-    bool gpus_are_per_node;
-    bool takes_cores;   // its CPUs are rounded up to whole cores
-    bool skips_threads; // each CPU that it asks for takes a core
-    bool takes_node;    // all the CPUs and GPUs
-    bool takes_memory;  // all of it
-    bool uses_mps;
-    uint8_t sizing;
-};
-
+// Ray's strategies for the bundles of a placement group.
 enum strategy {
     STRATEGY_NONE,
     STRATEGY_PACK,
@@ -45,58 +32,100 @@ enum strategy {
     STRATEGY_STRICT_SPREAD,
 };
 
-// Zeroed for a job without one.
-struct partition_attrs {
-    const uint8_t *pools; // by pool: whether it belongs
-    int32_t tier;
-    int32_t prefers_idle; // Slurm's LLN
-    double factor;        // from 0 to 1
+// The names that a job carries in the queue. Each may be NULL.
+enum queue_name {
+    QUEUE_NAME_USER,     // set only if the policy tells users apart
+    QUEUE_NAME_THROTTLE, // as written, such as "sweep%4"
+    QUEUE_NAME_COUNT,
 };
+
+BEGIN_COMPARED_AS_BYTES
 
 struct checkpoint {
-    int64_t every, cost; // `every` is 0 for none
+    int64_t every; // the work between two checkpoints; 0 for none
+    int64_t cost;  // the time that one takes
 };
 
-// In the units of base/util/units.h. They are not whole numbers, for a job may ask for absurdly
-// much.
+// What decides when it is a job's turn, and what an eviction would cost it. It holds only names and
+// numbers. The scheduler copies and compares all of them, so a new one needs no code there.
+struct queue_attrs {
+    const char *names[QUEUE_NAME_COUNT];
+    int64_t priority;
+    int64_t nice;        // sbatch's --nice, if `priority` was made from that; else 0
+    int64_t max_running; // the throttle's cap on running jobs of this shape; 0 for none
+    struct checkpoint checkpoint;
+};
+
+// The nodes that a job may use.
+struct node_filter {
+    const uint8_t *pools;              // by pool: whether the job may run there; NULL for all
+    const char *const *hosts;          // only these nodes; ends with NULL; NULL for all
+    const char *const *excluded_hosts; // none of these nodes; ends with NULL; or NULL
+};
+
+// How what a job takes of one node differs from the sum of its tasks there. Zeroed if it does not.
+struct layout {
+    int64_t cpus;           // taken once on each node
+    int64_t memory;         // taken once on each node
+    int64_t memory_per_cpu; // for each CPU that the job is given
+    int64_t cpu_sharers;    // how many jobs may be given one CPU; 0 if CPUs are not shared
+    int64_t max_nodes;      // makes the request's `nodes` the minimum of a range; or 0
+    uint8_t node_range;     // enum node_range_rule
+    uint8_t sizing;         // enum sizing
+    bool gpus_are_per_node; // the request's `gpus` are for each node, not for each task
+    bool takes_cores;       // its CPUs are rounded up to whole cores
+    bool skips_threads;     // each CPU that it asks for takes a whole core
+    bool takes_node;        // it takes all the CPUs and GPUs, as with --exclusive
+    bool takes_memory;      // it takes all the memory, as with --mem=0
+    bool uses_mps;          // it needs a device that offers MPS
+};
+
+// The partition that a job is in. Zeroed if it is in none.
+struct partition_attrs {
+    const uint8_t *pools; // by pool: whether the pool is in the partition
+    int32_t tier;         // Slurm's PriorityTier
+    int32_t prefers_idle; // Slurm's LLN: the least loaded nodes come first
+    double factor;        // the partition's priority factor, from 0 to 1
+};
+
+// In the units of base/util/units.h. They are doubles because a job may ask for absurdly much.
 struct request_totals {
-    double cpus, memory, gpus;
+    double cpus;
+    double memory;
+    double gpus;
 };
 
 struct request_ext {
-    const char *user; // NULL unless the policy tells users apart
-    int64_t priority;
-    int64_t nice; // where `priority` is minus sbatch's --nice; else 0
-    struct checkpoint checkpoint;
-    int64_t max_running; // of the jobs with this very request; or 0
-    const char *refusal; // why the site would not run it; or NULL
-
+    struct queue_attrs queue;
+    struct node_filter filter;
     struct layout layout;
-    struct request_totals total; // where that is not simply its tasks' sum; else zeroed
-    const uint8_t *pools;        // by pool: whether it may run there; NULL for all
-    const char *const *hosts, *const *excluded_hosts; // nodes' names, ending with NULL; or NULL
     struct partition_attrs partition;
+    struct request_totals total; // zeroed where the total is simply the sum of the tasks
+    const char *refusal;         // why the site would refuse the job; or NULL
 
-    // With a strategy, the next group of bundles; without, what to try if this does not fit.
-    const struct request *next;
-    int64_t strategy;
-
-    // The job fields that all this was made from, to write them out again.
-    const char *sbatch, *bundles, *partition_name, *throttle, *constraint;
-    int64_t shards, mps;
+    // A request can be the first of a chain of parts. At most one of these two is set.
+    const struct request *alternative; // what to try if this part does not fit
+    const struct request *next_group;  // further bundles, which start together with these
+    int64_t strategy;                  // enum strategy
 };
+
+END_COMPARED_AS_BYTES
 
 extern const struct request_ext NO_REQUEST_EXT;
 
-// None comes at the very end of the work.
+// How many checkpoints fall within so much work. None comes at its very end.
 static inline int64_t checkpoints_in(struct checkpoint checkpoint, int64_t work)
 {
-    return checkpoint.every && work > 0 ? (work - 1) / checkpoint.every : 0;
+    if (checkpoint.every == 0 || work <= 0)
+        return 0;
+    return (work - 1) / checkpoint.every;
 }
 
-// The time that so much work takes, or the most that a duration can be.
-static inline int64_t length_with(struct checkpoint checkpoint, int64_t work)
+// The time that so much work takes with its checkpoints, up to DURATION_MAX.
+static inline int64_t length_with_checkpoints(struct checkpoint checkpoint, int64_t work)
 {
     wide_int length = work + (wide_int)checkpoints_in(checkpoint, work) * checkpoint.cost;
-    return length > DURATION_MAX ? DURATION_MAX : (int64_t)length;
+    if (length > DURATION_MAX)
+        return DURATION_MAX;
+    return (int64_t)length;
 }

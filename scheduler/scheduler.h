@@ -25,17 +25,13 @@ void scheduler_destroy(struct scheduler *scheduler);
 // throttle counts the running jobs of one shape. The request is copied.
 uint32_t scheduler_shape_for(struct scheduler *scheduler, const struct request *request);
 
-// Makes the next shape without comparing or copying the request. A scheduler gets all its shapes
-// from this function, or all from the one above.
-uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request);
-
 // Why a job of this shape could never run, even on the empty cluster; NULL if it can.
 // The text lives as long as the scheduler.
 const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape);
 
 // Tells a placement rule that learns of jobs that are to come, of a shape without a rejection.
 // Once this has been called, it no longer learns from those that are submitted.
-void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs);
+void scheduler_expect_jobs(struct scheduler *scheduler, uint32_t shape, int64_t jobs);
 
 struct submission {
     uint32_t shape; // one without a rejection
@@ -71,9 +67,10 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
 // is valid until the next pass.
 const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
-// A node goes down, and its jobs are evicted; or it comes back. The result is as of a pass.
-const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t node, bool is_down,
-                                           int64_t now);
+// Every node is up at first. The jobs of one that goes down are evicted. The result is as of a
+// pass.
+const struct decisions *scheduler_set_node_state(struct scheduler *scheduler, uint32_t node,
+                                                 enum node_state state, int64_t now);
 
 // Books a job that is running already, as after a restart. Of the holdings it reads the node, the
 // part, the tasks and the shares, and it sets the ticket. False, with nothing booked, if there is
@@ -81,11 +78,9 @@ const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t
 bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
                        struct start *start);
 
-// A hint that this job is the next to be removed. It changes nothing but speed.
-void scheduler_prefetch(const struct scheduler *scheduler, uint32_t ticket);
-
 // Counts a job that has ended towards its user's past use, as after a restart.
-void scheduler_recall(struct scheduler *scheduler, uint32_t shape, int64_t started, int64_t ended);
+void scheduler_charge_past_job(struct scheduler *scheduler, uint32_t shape, int64_t started,
+                               int64_t ended);
 
 // Starts a job of this shape past the queue, for good, if it fits now.
 bool scheduler_place(struct scheduler *scheduler, uint32_t shape);

@@ -13,6 +13,12 @@ struct intern_entry {
     uint32_t size, hash;
 };
 
+// Records are compared byte by byte, so padding would make equal ones differ. A struct that is
+// declared between these two marks does not compile if it has any.
+#define BEGIN_COMPARED_AS_BYTES                                                                    \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic error \"-Wpadded\"")
+#define END_COMPARED_AS_BYTES _Pragma("GCC diagnostic pop")
+
 struct intern {
     struct arena copies;
     ARRAY(struct intern_entry) entries;

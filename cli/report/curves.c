@@ -14,7 +14,7 @@ struct curves {
     const json_t *best; // or NULL
 };
 
-struct extent {
+struct node_range_rule {
     double lowest_positive, highest;
     bool any_loses_jobs;
 };
@@ -89,9 +89,10 @@ static bool has_any(const json_t *line, const char *figure)
     return false;
 }
 
-static struct extent add_lines(struct plot *plot, const struct curves *curves, const char *figure)
+static struct node_range_rule add_lines(struct plot *plot, const struct curves *curves,
+                                        const char *figure)
 {
-    struct extent extent = {INFINITY, 0, false};
+    struct node_range_rule extent = {INFINITY, 0, false};
     const char *name;
     const json_t *line;
     json_object_foreach (curves->lines, name, line) {
@@ -186,7 +187,7 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
         arena_format(arena, "%s, by %s", words, key_words(arena, curves->x.key)),
         "value of the key, mean, low and high end of its 95% interval, whether it loses jobs");
     set_x(plot, curves);
-    struct extent extent = add_lines(plot, curves, figure);
+    struct node_range_rule extent = add_lines(plot, curves, figure);
     double goal = add_goals(plot, curves, figure);
     add_choice(plot, curves, figure);
     const char *crossed = extent.any_loses_jobs ? "Jobs are rejected, fail or time out" : "";

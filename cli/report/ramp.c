@@ -24,12 +24,12 @@ static const json_t *step_above(const json_t *ramp, double level)
     return found;
 }
 
-struct extent {
+struct node_range_rule {
     double low, high, top_level;
 };
 
 static void add_figure(struct gallery *gallery, struct plot *plot, const json_t *ramp,
-                       const char *name, struct extent *extent)
+                       const char *name, struct node_range_rule *extent)
 {
     bool has_any = false;
     for (const json_t *step = step_above(ramp, 0); step;
@@ -48,8 +48,8 @@ static void add_figure(struct gallery *gallery, struct plot *plot, const json_t 
             plot_number(plot, "chosen_x", level);
             plot_number(plot, "chosen_y", value);
         }
-        *extent = (struct extent){fmin(extent->low, value), fmax(extent->high, value),
-                                  fmax(extent->top_level, level)};
+        *extent = (struct node_range_rule){fmin(extent->low, value), fmax(extent->high, value),
+                                           fmax(extent->top_level, level)};
     }
 }
 
@@ -93,7 +93,7 @@ void plot_ramp(struct gallery *gallery)
         return;
     struct plot *plot = plot_add(gallery, "ramp", "curve", "The ramp",
                                  "level, seconds three times, whether the step missed");
-    struct extent extent = {INFINITY, 0, 0};
+    struct node_range_rule extent = {INFINITY, 0, 0};
     double bound = NAN;
     if (hides_pile_up(ramp)) {
         add_figure(gallery, plot, ramp, "time_to_running.p95", &extent);

@@ -254,22 +254,9 @@ bool head_commit(struct head *head, struct error *error)
     return is_saved;
 }
 
-static struct policy time_scaled_policy(struct policy policy, int64_t speed)
-{
-    struct slurm_tuning *slurm = &policy.slurm;
-    int64_t *const durations[] = {&policy.ageing,    &policy.half_life,  &policy.min_runtime,
-                                  &slurm->delay,     &slurm->interval,   &slurm->backfill_interval,
-                                  &slurm->window,    &slurm->resolution, &slurm->max_age,
-                                  &slurm->half_life, &slurm->calc_period};
-    for (size_t index = 0; index < LENGTH(durations); index++)
-        *durations[index] =
-            *durations[index] ? max_i64(scale_time(*durations[index], speed), 1) : 0;
-    return policy;
-}
-
 bool head_open(struct head *head, const struct head_setup *setup, int64_t now, struct error *error)
 {
-    struct policy policy = time_scaled_policy(*setup->policy, setup->speed);
+    struct policy policy = policy_scale_time(setup->policy, setup->speed);
     *head = (struct head){.submit_context = setup->submit_context,
                           .cluster = setup->submit_context.cluster,
                           .scheduler =
@@ -277,9 +264,7 @@ bool head_open(struct head *head, const struct head_setup *setup, int64_t now, s
                           .speed = setup->speed,
                           .retention = setup->retention,
                           .now = now};
-    // Slurm's main pass comes after its delay, on the next whole second.
-    if (policy_follows(&policy, POLICY_CYCLE, "slurm"))
-        head->pass_interval = policy.slurm.delay + SECOND;
+    head->pass_interval = policy_max_pass_delay(&policy);
     if (setup->state_folder) {
         head->store = store_open(setup->state_folder, error);
         if (!head->store || !head_recover(head, error) || !store_commit(head->store, error))

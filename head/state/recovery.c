@@ -92,7 +92,7 @@ static void recount_use(struct recovery *recovery, const struct live_job *job, c
     if (!read_shape(recovery, request, &shape, &ignored))
         return;
 
-    scheduler_recall(head->scheduler, shape, job->started, job->ended);
+    scheduler_charge_past_job(head->scheduler, shape, job->started, job->ended);
     head_mark_user(head, scheduler_user_of(head->scheduler, shape));
 }
 

@@ -212,7 +212,8 @@ static void set_durations(struct live_job *job, const struct job_spec *spec, int
                           int64_t speed)
 {
     struct checkpoint checkpoint = job_spec_checkpoint(spec);
-    job->runtime = scale_time(length_with(checkpoint, spec->values[FIELD_RUNTIME].number), speed);
+    job->runtime =
+        scale_time(length_with_checkpoints(checkpoint, spec->values[FIELD_RUNTIME].number), speed);
     job->checkpoint_period = scale_time(checkpoint.every + checkpoint.cost, speed);
     job->limit = max_i64(scale_time(limit, speed), 1);
 

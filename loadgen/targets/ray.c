@@ -6,6 +6,7 @@
 
 #include "base/io/json.h"
 #include "base/util/units.h"
+#include "workloads/model/request_source.h"
 
 #define MARK_KEY "headroom.mark"
 
@@ -87,8 +88,9 @@ static bool vet(const struct target *target, const struct order *order, struct w
         warn(warnings, "Ray is not told `gpu_model`, as its names for models are its own; ask for "
                        "one with a label, as in labels: {ray.io/accelerator-type: A100}");
     const struct request_ext *ext = request_ext(request);
-    if (ext->priority || ext->throttle || ext->constraint ||
-        (ext->partition_name && *ext->partition_name))
+    if (ext->queue.priority || ext->queue.names[QUEUE_NAME_THROTTLE] ||
+        request_source(request)->constraint ||
+        (request_source(request)->partition_name && *request_source(request)->partition_name))
         warn(warnings, "Ray has no priorities, throttles, partitions or constraints, so jobs go "
                        "without them there");
     if (order->runtime > order->limit)
@@ -192,18 +194,17 @@ static void put_size(byte_array *json, const struct request *request)
         put_plain(json, "nodes", exact_count(request->nodes).text);
     if (request->max_per_node)
         put_plain(json, "max_per_node", exact_count(request->max_per_node).text);
-    const struct request_ext *ext = request_ext(request);
-    if (ext->shards)
-        put_plain(json, "shards", exact_count(ext->shards).text);
-    if (ext->mps)
-        put_plain(json, "mps", exact_count(ext->mps).text);
+    if (request_source(request)->shards)
+        put_plain(json, "shards", exact_count(request_source(request)->shards).text);
+    if (request_source(request)->mps)
+        put_plain(json, "mps", exact_count(request_source(request)->mps).text);
 }
 
 static void put_bundles(byte_array *json, const struct request *request)
 {
     put_string(json, "strategy", STRATEGY_NAMES[request->ext->strategy]);
     put_plain(json, "bundles", "[");
-    for (const char *opening = "{"; request; request = request->ext->next) {
+    for (const char *opening = "{"; request; request = request->ext->next_group) {
         for (int64_t bundle = 0; bundle < request->tasks; bundle++, opening = ",{") {
             bytes_put(json, opening);
             put_amounts(json, (const char *[]){"CPU", "GPU", "memory"}, request);
@@ -222,27 +223,27 @@ static void write_job_fields(byte_array *json, const struct order *order)
     if (order->limit != NEVER)
         put_plain(json, "limit", exact_seconds(order->limit).text);
     const struct request_ext *ext = request_ext(request);
-    if (ext->priority)
-        put_plain(json, "priority", phrase_of("%lld", (long long)ext->priority).text);
-    if (ext->throttle)
-        put_string(json, "throttle", ext->throttle);
-    if (ext->sbatch)
-        put_string(json, "sbatch", ext->sbatch);
-    else if (ext->bundles)
+    if (ext->queue.priority)
+        put_plain(json, "priority", phrase_of("%lld", (long long)ext->queue.priority).text);
+    if (ext->queue.names[QUEUE_NAME_THROTTLE])
+        put_string(json, "throttle", ext->queue.names[QUEUE_NAME_THROTTLE]);
+    if (request_source(request)->sbatch)
+        put_string(json, "sbatch", request_source(request)->sbatch);
+    else if (request_source(request)->bundles)
         put_bundles(json, request);
     else
         put_size(json, request);
-    if (ext->partition_name && !ext->sbatch)
-        put_string(json, "partition", ext->partition_name);
-    if (ext->constraint)
-        put_string(json, "constraint", ext->constraint);
+    if (request_source(request)->partition_name && !request_source(request)->sbatch)
+        put_string(json, "partition", request_source(request)->partition_name);
+    if (request_source(request)->constraint)
+        put_string(json, "constraint", request_source(request)->constraint);
     if (request->gpu_memory)
         put_string(json, "gpu_memory", phrase_of("%lldB", (long long)request->gpu_memory).text);
-    if (request->gpu_model && !ext->sbatch)
+    if (request->gpu_model && !request_source(request)->sbatch)
         put_string(json, "gpu_model", request->gpu_model);
     if (order->user)
         put_string(json, "user", order->user);
-    put_maps(json, ext->bundles ? NULL : "resources", "labels", request);
+    put_maps(json, request_source(request)->bundles ? NULL : "resources", "labels", request);
     bytes_put(json, "}");
 }
 

@@ -7,6 +7,7 @@
 #include "base/util/numbers.h"
 #include "base/util/units.h"
 #include "loadgen/targets/slurm_fields.h"
+#include "workloads/model/request_source.h"
 #include "workloads/sbatch/sbatch.h"
 
 // As in v0.0.38.
@@ -202,7 +203,8 @@ static bool vet(const struct target *target, const struct order *order, struct w
         return fail(error,
                     "only a job's tasks and their sizes are sent, which cannot say all that its "
                     "`sbatch` or `bundles` does; give plain job fields, and the rest with --field");
-    if (request_ext(request)->priority || request_ext(request)->throttle)
+    if (request_ext(request)->queue.priority ||
+        request_ext(request)->queue.names[QUEUE_NAME_THROTTLE])
         warn(warnings, "Slurm is not told a job's priority or throttle; a --field such as "
                        "nice=100 applies to every job");
     if (target->version > NEWEST_KNOWN)
@@ -243,17 +245,17 @@ static void put_gpus(json_t *job, const struct request *request, int version)
 }
 
 // A job that is meant for one partition must not land in the default one.
-static void put_place(json_t *job, const struct request_ext *ext)
+static void put_place(json_t *job, const struct request *request)
 {
-    if (ext->partition_name && *ext->partition_name)
-        json_put(job, "partition", json_of_words(ext->partition_name));
-    if (ext->constraint)
-        json_put(job, "constraints", json_of_words(ext->constraint));
-    if (!ext->sbatch)
+    if (request_source(request)->partition_name && *request_source(request)->partition_name)
+        json_put(job, "partition", json_of_words(request_source(request)->partition_name));
+    if (request_source(request)->constraint)
+        json_put(job, "constraints", json_of_words(request_source(request)->constraint));
+    if (!request_source(request)->sbatch)
         return;
     struct arena arena = {0};
     struct sbatch options;
-    sbatch_read(&options, ext->sbatch, &arena, NULL);
+    sbatch_read(&options, request_source(request)->sbatch, &arena, NULL);
     if (options.partitions)
         json_put(job, "partition", json_of_words(options.partitions));
     if (options.constraint)
@@ -282,7 +284,7 @@ static void write_submit(const struct target *target, const struct order *order,
         json_put(job, "nodes", json_string(exact_count(request->nodes).text));
     if (request->max_per_node < request->tasks && can_cap_nodes(request))
         json_put_number(job, "tasks_per_node", (double)request->max_per_node);
-    put_place(job, request_ext(request));
+    put_place(job, request);
     json_object_update(job, target->fields);
     json_t *body = json_pack("{so}", "job", job);
     json_put(version >= SCRIPT_IN_JOB ? job : body, "script",

@@ -37,7 +37,7 @@ uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *j
 }
 
 // Takes as many nodes of the shape's range as have room.
-static void widen(struct scheduler *scheduler, enum extent extent)
+static void widen(struct scheduler *scheduler, enum node_range_rule node_range)
 {
     struct search *search = &scheduler->search;
     struct gang *gang = &search->gang;
@@ -45,7 +45,7 @@ static void widen(struct scheduler *scheduler, enum extent extent)
     for (uint32_t node = 0; node < search->nodes->count && nodes < gang->max_nodes; node++)
         nodes += search_slots(search, node) > 0;
     // A quota counts only the least that the job takes.
-    if (extent == EXTENT_ELASTIC && scheduler->policy.quota_count == 0)
+    if (node_range == NODE_RANGE_ELASTIC && scheduler->policy.quota_count == 0)
         gang->tasks = nodes;
     gang->nodes = gang->max_nodes = min_i64(nodes, gang->tasks);
 }
@@ -59,8 +59,8 @@ static void place(struct scheduler *scheduler, struct allocation *allocation, st
     search->dice = mix64(scheduler->seed + sequence);
     search->device = -1;
     gang_begin(&search->gang, shape);
-    if (shape_layout(shape)->extent)
-        widen(scheduler, shape_layout(shape)->extent);
+    if (shape_layout(shape)->node_range)
+        widen(scheduler, shape_layout(shape)->node_range);
     if (nodes_have_sharing(&scheduler->nodes) && shape->gpus) {
         idle_first_place(scheduler, shape);
     } else {
@@ -94,8 +94,8 @@ struct allocation *scheduler_open_allocation(struct scheduler *scheduler, uint32
     allocation->started = now;
     allocation->planned_end = now + scheduler->queue.entries.items[ticket].limit;
     scheduler->running.items[ticket] = allocation;
-    accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->queue_attrs,
-                    1, now);
+    accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->attrs, 1,
+                    now);
     return allocation;
 }
 
@@ -135,8 +135,8 @@ struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticke
     for (size_t index = 0; index < allocation->node_allocs.count; index++)
         nodes_give(&scheduler->nodes, &allocation->node_allocs.items[index],
                    allocation->planned_end);
-    accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->queue_attrs,
-                    -1, now);
+    accounts_charge(&scheduler->accounts, &queue_shape_of(&scheduler->queue, ticket)->attrs, -1,
+                    now);
     scheduler->running.items[ticket] = NULL;
     struct allocation *moved = array_pop(&scheduler->runners);
     scheduler->runners.items[moved->place = allocation->place] = moved;
@@ -157,7 +157,7 @@ bool scheduler_place(struct scheduler *scheduler, uint32_t number)
     const struct avail_view *free = &scheduler->nodes.free;
     if (shape->rejection)
         return false;
-    if (!accounts_allow(&scheduler->accounts, &shape->queue_attrs) ||
+    if (!accounts_allow(&scheduler->accounts, &shape->attrs) ||
         !shape_fits(&scheduler->fitter, shape, free)) {
         learn_from(scheduler, number);
         return false;

@@ -169,7 +169,7 @@ static bool would_gain_by_more_gpus(const struct gpu_demand *demand, struct shap
     if (shape->constraints && shape->constraints->names_hosts)
         return false;
     return idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) < shape->least.gpus &&
-           accounts_allow(&demand->scheduler->accounts, &shape->queue_attrs);
+           accounts_allow(&demand->scheduler->accounts, &shape->attrs);
 }
 
 void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *shortages)

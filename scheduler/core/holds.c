@@ -56,7 +56,7 @@ static void review_lane(struct scheduler *scheduler, uint32_t number)
 {
     const struct order *order = scheduler->rules.order;
     struct class_queue *lane = &scheduler->queue.lanes.items[number];
-    bool is_held = !accounts_allow(&scheduler->accounts, &lane->shape->queue_attrs) ||
+    bool is_held = !accounts_allow(&scheduler->accounts, &lane->shape->attrs) ||
                    !fits_up_nodes(scheduler, lane->shape->job_class->lightest);
     if (order->ceiling)
         lane->ceiling = order->ceiling(scheduler, lane->shape);

@@ -3,7 +3,7 @@
 
 const char *scheduler_user_of(const struct scheduler *scheduler, uint32_t shape)
 {
-    uint32_t user = scheduler->queue.shapes.items[shape]->queue_attrs.account;
+    uint32_t user = scheduler->queue.shapes.items[shape]->attrs.account;
     if (user == NO_INDEX)
         return NULL;
     return intern_at(&scheduler->accounts.users, user);
@@ -37,9 +37,10 @@ void scheduler_set_past_use(struct scheduler *scheduler, const char *user, int64
     account->as_of = as_of;
 }
 
-void scheduler_recall(struct scheduler *scheduler, uint32_t shape, int64_t started, int64_t ended)
+void scheduler_charge_past_job(struct scheduler *scheduler, uint32_t shape, int64_t started,
+                               int64_t ended)
 {
-    struct queue_attrs *queue_attrs = &scheduler->queue.shapes.items[shape]->queue_attrs;
-    accounts_charge(&scheduler->accounts, queue_attrs, 1, started);
-    accounts_charge(&scheduler->accounts, queue_attrs, -1, ended);
+    struct shape_attrs *attrs = &scheduler->queue.shapes.items[shape]->attrs;
+    accounts_charge(&scheduler->accounts, attrs, 1, started);
+    accounts_charge(&scheduler->accounts, attrs, -1, ended);
 }

@@ -227,9 +227,8 @@ static int64_t list_victims(struct hunt *hunt, uint32_t newcomer)
     for (size_t place = 0; place < scheduler->runners.count; place++) {
         const struct allocation *allocation = scheduler->runners.items[place];
         uint32_t ticket = allocation->ticket;
-        const struct queue_attrs *queue_attrs =
-            &queue_shape_of(&scheduler->queue, ticket)->queue_attrs;
-        if (queue_attrs->priority >= hunt->shape->queue_attrs.priority ||
+        const struct shape_attrs *attrs = &queue_shape_of(&scheduler->queue, ticket)->attrs;
+        if (attrs->priority >= hunt->shape->attrs.priority ||
             (scheduler->policy.ageing && !queue_precedes(&scheduler->queue, newcomer, ticket)))
             continue;
         int64_t run = scheduler->now - allocation->started;
@@ -237,12 +236,12 @@ static int64_t list_victims(struct hunt *hunt, uint32_t newcomer)
         if (run < protection)
             next = min_i64(next, allocation->started + protection);
         else
-            array_push(&hunt->victims,
-                       (struct victim){ticket, scheduler->queue.entries.items[ticket].sequence,
-                                       .work = (wide_int)queue_attrs->weight *
-                                               (queue_attrs->checkpoint_period
-                                                    ? run % queue_attrs->checkpoint_period
-                                                    : run)});
+            array_push(
+                &hunt->victims,
+                (struct victim){
+                    ticket, scheduler->queue.entries.items[ticket].sequence,
+                    .work = (wide_int)attrs->weight *
+                            (attrs->checkpoint_period ? run % attrs->checkpoint_period : run)});
     }
     return next;
 }
@@ -310,7 +309,7 @@ static bool choose_victims(struct hunt *hunt)
 bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket)
 {
     struct hunt hunt = {scheduler, .shape = queue_shape_of(&scheduler->queue, ticket)};
-    if (hunt.shape->queue_attrs.priority <= scheduler->lowest_priority)
+    if (hunt.shape->attrs.priority <= scheduler->lowest_priority)
         return false;
     struct failed_search *vain = &scheduler->failed_search;
     uint64_t sequence = scheduler->queue.entries.items[ticket].sequence;

@@ -151,7 +151,7 @@ static enum cause cause_by_room(struct scheduler *scheduler, struct shape *shape
 enum cause query_cause(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = shape_at(scheduler, number);
-    if (!accounts_allow(&scheduler->accounts, &shape->queue_attrs))
+    if (!accounts_allow(&scheduler->accounts, &shape->attrs))
         return CAUSE_QUOTA;
     if (shape->memo.cause_as_of != scheduler->nodes.changes)
         shape->memo.cause = (uint8_t)cause_by_room(scheduler, shape);

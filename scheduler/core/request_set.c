@@ -3,7 +3,8 @@
 #include "scheduler/core/request_set.h"
 
 // A pointer that is not copied below would dangle, and would make equal requests differ.
-_Static_assert(sizeof(struct request) == 96 && sizeof(struct request_ext) == 248,
+_Static_assert(sizeof(struct request) == 104 &&
+                   sizeof(struct request_ext) == 152 + sizeof(struct queue_attrs),
                "if the new member is a pointer, copy what it points to in this file");
 
 static const char *copy_text(struct request_set *set, const char *text)
@@ -72,32 +73,33 @@ static const struct label *copy_labels(struct request_set *set, const struct lab
 
 static struct request copy_request(struct request_set *set, const struct request *given);
 
-static const struct request_ext *copy_terms(struct request_set *set,
-                                            const struct request_ext *given)
+static const struct request *copy_part(struct request_set *set, const struct request *given)
+{
+    if (!given)
+        return NULL;
+    struct request part = copy_request(set, given);
+    return intern_copy(&set->parts, &part, sizeof part);
+}
+
+static const struct request_ext *copy_ext(struct request_set *set, const struct request_ext *given)
 {
     struct request_ext ext = *given;
-    ext.user = copy_text(set, given->user);
+    for (enum queue_name name = 0; name < QUEUE_NAME_COUNT; name++)
+        ext.queue.names[name] = copy_text(set, given->queue.names[name]);
     ext.refusal = copy_text(set, given->refusal);
-    ext.pools = copy_pools(set, given->pools);
-    ext.hosts = copy_names(set, given->hosts);
-    ext.excluded_hosts = copy_names(set, given->excluded_hosts);
+    ext.filter.pools = copy_pools(set, given->filter.pools);
+    ext.filter.hosts = copy_names(set, given->filter.hosts);
+    ext.filter.excluded_hosts = copy_names(set, given->filter.excluded_hosts);
     ext.partition.pools = copy_pools(set, given->partition.pools);
-    ext.sbatch = copy_text(set, given->sbatch);
-    ext.bundles = copy_text(set, given->bundles);
-    ext.partition_name = copy_text(set, given->partition_name);
-    ext.throttle = copy_text(set, given->throttle);
-    ext.constraint = copy_text(set, given->constraint);
-
-    if (given->next) {
-        struct request next = copy_request(set, given->next);
-        ext.next = intern_copy(&set->parts, &next, sizeof next);
-    }
+    ext.alternative = copy_part(set, given->alternative);
+    ext.next_group = copy_part(set, given->next_group);
     return intern_copy(&set->parts, &ext, sizeof ext);
 }
 
 static struct request copy_request(struct request_set *set, const struct request *given)
 {
     struct request request = *given;
+    request.source = NULL;
     request.gpu_busy = 0;
     if (!set->counts_gpu_memory)
         request.gpu_memory = 0;
@@ -106,7 +108,7 @@ static struct request copy_request(struct request_set *set, const struct request
     request.resources = copy_resources(set, given->resources);
     request.labels = copy_labels(set, given->labels);
     if (given->ext)
-        request.ext = copy_terms(set, given->ext);
+        request.ext = copy_ext(set, given->ext);
     return request;
 }
 

@@ -107,7 +107,7 @@ static bool can_run(struct scheduler *scheduler, const struct shape *shape,
         return false;
     anywhere.constraints = shape->constraints;
     return !names_nodes || fitter_scan(&scheduler->fitter, &anywhere, scheduler_blank(scheduler)) ||
-           fail(why_not, request_ext(request)->hosts
+           fail(why_not, request_ext(request)->filter.hosts
                              ? "the nodes that it names are too small, or not in its partition"
                              : "it does not fit without the nodes that it excludes");
 }
@@ -121,15 +121,16 @@ static struct shape *chain_of(struct scheduler *scheduler, const struct request 
     *shape = shape_of(&scheduler->catalog, request);
     shape->number = (uint32_t)scheduler->queue.shapes.count;
     shape->part = part;
-    shape->queue_attrs = queue_attrs_of(&scheduler->accounts, request);
+    shape->attrs = shape_attrs_of(&scheduler->accounts, request);
     if (ext->partition.pools)
-        shape->queue_attrs.partition.pools =
-            intern_copy(&scheduler->catalog.lists, ext->partition.pools,
-                        scheduler->catalog.cluster->pools.count);
+        shape->attrs.partition.pools = intern_copy(&scheduler->catalog.lists, ext->partition.pools,
+                                                   scheduler->catalog.cluster->pools.count);
     struct error why;
     if (!can_run(scheduler, shape, request, &why))
         shape->rejection = intern_text(&scheduler->catalog.lists, why.text);
-    struct shape *next = ext->next ? chain_of(scheduler, ext->next, part + 1) : NULL;
+    struct shape *next = request_next_part(request)
+                             ? chain_of(scheduler, request_next_part(request), part + 1)
+                             : NULL;
     if (next && shape->strategy && !shape->rejection)
         shape->rejection = next->rejection;
     if (next && !shape->strategy && shape->rejection && !next->rejection)
@@ -139,17 +140,17 @@ static struct shape *chain_of(struct scheduler *scheduler, const struct request 
     return shape;
 }
 
-uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request)
+static uint32_t scheduler_add_shape(struct scheduler *scheduler, const struct request *request)
 {
     struct shape *shape = chain_of(scheduler, request, 0);
     struct error why;
     if (!shape->rejection && shape->is_bundled &&
         !fitter_scan(&scheduler->fitter, shape, scheduler_blank(scheduler)))
         shape->rejection = "its bundles do not fit the empty cluster together, under its strategy";
-    if (!shape->rejection && !accounts_admit(&scheduler->accounts, &shape->queue_attrs, &why))
+    if (!shape->rejection && !accounts_admit(&scheduler->accounts, &shape->attrs, &why))
         shape->rejection = intern_text(&scheduler->catalog.lists, why.text);
-    scheduler->lowest_priority = min_i64(scheduler->lowest_priority, shape->queue_attrs.priority);
-    scheduler->is_changeable |= shape->queue_attrs.max_running != INT64_MAX;
+    scheduler->lowest_priority = min_i64(scheduler->lowest_priority, shape->attrs.priority);
+    scheduler->is_changeable |= shape->attrs.max_running != INT64_MAX;
     const struct order *order = scheduler->rules.order;
     job_classes_enrol(&scheduler->job_classes, shape, scheduler->empty_rooms,
                       scheduler->catalog.cluster->pools.count, &scheduler->arena);
@@ -178,7 +179,7 @@ const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shap
     return scheduler->queue.shapes.items[shape]->rejection;
 }
 
-void scheduler_expect(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
+void scheduler_expect_jobs(struct scheduler *scheduler, uint32_t shape, int64_t jobs)
 {
     scheduler_learn(scheduler, shape, jobs);
     scheduler->is_forewarned = true;
@@ -212,13 +213,6 @@ void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now)
     scheduler->slurm_timers.is_dirty = true;
 }
 
-void scheduler_prefetch(const struct scheduler *scheduler, uint32_t ticket)
-{
-    memory_prefetch(&scheduler->queue.entries.items[ticket], sizeof(struct class_queue_entry));
-    if (scheduler->running.items[ticket])
-        memory_prefetch(scheduler->running.items[ticket], sizeof(struct allocation));
-}
-
 static void begin_deciding(struct scheduler *scheduler, int64_t now)
 {
     scheduler->now = now;
@@ -240,7 +234,7 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
 {
     begin_deciding(scheduler, now);
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!accounts_allow(&scheduler->accounts, &shape->queue_attrs) ||
+    if (!accounts_allow(&scheduler->accounts, &shape->attrs) ||
         !shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free))
         return NULL;
     scheduler_start(scheduler, ticket, &scheduler->nodes.free);
@@ -255,10 +249,11 @@ static bool is_on(const struct allocation *allocation, uint32_t node)
     return false;
 }
 
-const struct decisions *scheduler_set_down(struct scheduler *scheduler, uint32_t node, bool is_down,
-                                           int64_t now)
+const struct decisions *scheduler_set_node_state(struct scheduler *scheduler, uint32_t node,
+                                                 enum node_state state, int64_t now)
 {
     begin_deciding(scheduler, now);
+    bool is_down = state != NODE_UP;
     // Backwards, for one that leaves is replaced by the last.
     for (size_t place = is_down ? scheduler->runners.count : 0; place-- > 0;)
         if (is_on(scheduler->runners.items[place], node))

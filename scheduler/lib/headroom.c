@@ -164,9 +164,9 @@ static bool check_job(const struct headroom_job *job, struct error *error)
 
 static uint32_t shape_for(struct headroom *self, const struct headroom_job *job)
 {
-    struct request_ext ext = {.priority = job->priority};
+    struct request_ext ext = {.queue.priority = job->priority};
     if (self->tells_users_apart)
-        ext.user = null_if_empty(job->user);
+        ext.queue.names[QUEUE_NAME_USER] = null_if_empty(job->user);
 
     struct request request = {.tasks = max_i64(job->tasks, 1),
                               .nodes = job->nodes,
@@ -264,7 +264,7 @@ const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, u
     }
     bool changes = scheduler->is_down[node] != (is_down != 0);
     scheduler->is_down[node] = is_down;
-    told(scheduler, changes ? scheduler_set_down(scheduler->scheduler, node, is_down, now)
+    told(scheduler, changes ? scheduler_set_node_state(scheduler->scheduler, node, is_down, now)
                             : &(struct decisions){0});
     scheduler->decisions.wake = now;
     return &scheduler->decisions;

@@ -57,8 +57,9 @@ static bool too_large(struct error *why, const struct request *request, struct p
                       struct phrase offered)
 {
     return fail(why, "a task needs %s and the most on any %snode is %s", needed.text,
-                request->gpu_model || request->labels || request_ext(request)->pools ? "matching "
-                                                                                     : "",
+                request->gpu_model || request->labels || request_ext(request)->filter.pools
+                    ? "matching "
+                    : "",
                 offered.text);
 }
 
@@ -152,14 +153,15 @@ bool shape_can_run(const struct shape *shape, const struct request *request,
         slots = slots_on_best(shape, cluster, empty, shape->max_nodes);
     if (slots >= shape->tasks)
         return true;
-    struct phrase where = shape->max_nodes
-                              ? human_count((double)shape->max_nodes, "node")
-                              : phrase_of(request_ext(request)->pools ? "the nodes that it may use"
-                                                                      : "the whole cluster");
+    struct phrase where = shape->max_nodes ? human_count((double)shape->max_nodes, "node")
+                                           : phrase_of(request_ext(request)->filter.pools
+                                                           ? "the nodes that it may use"
+                                                           : "the whole cluster");
     error_write(why_not, false, "it has %s and only %s would fit on %s",
                 human_count((double)shape->tasks, "task").text, human_number((double)slots).text,
                 where.text);
-    if (request->max_per_node && !request_ext(request)->sbatch)
-        error_append(why_not, " with max_per_node %s", exact_count(request->max_per_node).text);
+    if (request->max_per_node)
+        error_append(why_not, " with at most %s on each node",
+                     exact_count(request->max_per_node).text);
     return false;
 }

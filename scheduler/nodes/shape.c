@@ -74,9 +74,9 @@ static const uint8_t *suited_nodes(struct catalog *catalog, const struct request
     for (size_t node = intern_count(&catalog->node_names); node < count; node++)
         intern_name(&catalog->node_names, catalog->cluster->nodes.items[node].name);
     uint8_t *suits = memory_zeroed(count, sizeof *suits);
-    memset(suits, !ext->hosts, count);
-    mark_nodes(catalog, ext->hosts, suits, 1);
-    mark_nodes(catalog, ext->excluded_hosts, suits, 0);
+    memset(suits, !ext->filter.hosts, count);
+    mark_nodes(catalog, ext->filter.hosts, suits, 1);
+    mark_nodes(catalog, ext->filter.excluded_hosts, suits, 0);
     const uint8_t *shared = intern_copy(&catalog->lists, suits, count);
     free(suits);
     return shared;
@@ -86,14 +86,15 @@ static const struct constraints *constraints_of(struct catalog *catalog,
                                                 const struct request *request)
 {
     const struct request_ext *ext = request_ext(request);
-    if (!request_has_layout(request) && !ext->hosts && !ext->excluded_hosts)
+    if (!request_has_layout(request) && !ext->filter.hosts && !ext->filter.excluded_hosts)
         return NULL;
     struct constraints constraints;
     memset(&constraints, 0, sizeof constraints);
     constraints.layout = ext->layout;
     constraints.pools = catalog->cluster->pools.items;
-    constraints.suits_node = ext->hosts || ext->excluded_hosts ? suited_nodes(catalog, ext) : NULL;
-    constraints.names_hosts = ext->hosts;
+    constraints.suits_node =
+        ext->filter.hosts || ext->filter.excluded_hosts ? suited_nodes(catalog, ext) : NULL;
+    constraints.names_hosts = ext->filter.hosts;
     return intern_copy(&catalog->lists, &constraints, sizeof constraints);
 }
 

@@ -22,7 +22,7 @@ struct constraints {
 };
 
 // And as that decides when it is its turn.
-struct queue_attrs {
+struct shape_attrs {
     uint32_t account; // NO_INDEX where users are not told apart
     int64_t priority, nice;
     int64_t checkpoint_period; // 0 for none
@@ -55,7 +55,7 @@ struct shape {
     bool is_bundled;
     bool needs_idle_devices; // where they are shared; only on the copies of idle_first.c
     const char *rejection;
-    struct queue_attrs queue_attrs;
+    struct shape_attrs attrs;
     int64_t jobs_learnt; // how many of its jobs a placement rule that learns has been told of
 
     // What follows is remembered about it, and is lost in a copy.

@@ -96,8 +96,7 @@ static void place_on_idlest(struct search *search)
 
 static void place_by_gpus(struct search *search, bool fills_lightest_first)
 {
-    int64_t wanted =
-        min_i64(search->shape->queue_attrs.total.gpus / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
+    int64_t wanted = min_i64(search->shape->attrs.total.gpus / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
     struct ranking ranking = ranking_begin(search);
     for (size_t index = 0; index < search->listed.count; index++) {
         uint32_t node = search->listed.items[index].node;
@@ -120,7 +119,7 @@ static void place_by_gpus(struct search *search, bool fills_lightest_first)
 void placement_slurm(struct search *search)
 {
     search_list_roomy(search, true);
-    if (search->shape->queue_attrs.partition.prefers_idle) {
+    if (search->shape->attrs.partition.prefers_idle) {
         place_on_idlest(search);
         return;
     }

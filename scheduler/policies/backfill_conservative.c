@@ -48,7 +48,7 @@ static bool start_or_reserve(struct scheduler *scheduler, uint32_t ticket)
 static bool holds_more(struct scheduler *scheduler, const struct shape *started)
 {
     size_t before = scheduler->queue.held.count;
-    if (scheduler->policy.quota_count > 0 || started->queue_attrs.max_running != INT64_MAX)
+    if (scheduler->policy.quota_count > 0 || started->attrs.max_running != INT64_MAX)
         scheduler_review(scheduler);
     return scheduler->queue.held.count > before;
 }

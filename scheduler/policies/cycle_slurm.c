@@ -17,7 +17,7 @@ static bool close_for(struct scheduler *scheduler, const struct shape *shape)
 {
     const struct nodes *nodes = &scheduler->nodes;
     for (; shape; shape = shape->is_bundled ? NULL : shape->next) {
-        const uint8_t *pools = shape->queue_attrs.partition.pools;
+        const uint8_t *pools = shape->attrs.partition.pools;
         const uint8_t *hosts = shape->constraints && shape->constraints->names_hosts
                                    ? shape->constraints->suits_node
                                    : NULL;
@@ -42,7 +42,7 @@ static bool run_main(struct scheduler *scheduler, int64_t depth)
     queue_walk(queue, &scheduler->walk);
     for (uint32_t ticket; (ticket = queue_walk_next(&scheduler->walk)) != NO_INDEX;) {
         struct shape *shape = queue_shape_of(queue, ticket);
-        if (!accounts_allow(&scheduler->accounts, &shape->queue_attrs))
+        if (!accounts_allow(&scheduler->accounts, &shape->attrs))
             continue;
         if (depth-- == 0 || !scheduler_may_start(scheduler))
             return false;

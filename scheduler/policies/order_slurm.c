@@ -63,18 +63,18 @@ static double share_factor(const struct scheduler *scheduler, uint32_t user)
 int64_t slurm_bias(struct scheduler *scheduler, const struct shape *shape)
 {
     const struct slurm_tuning *tuning = &scheduler->policy.slurm;
-    const struct queue_attrs *queue_attrs = &shape->queue_attrs;
+    const struct shape_attrs *attrs = &shape->attrs;
     double size =
         fmin((ratio((double)max_i64(shape->nodes, 1), scheduler->nodes.count) +
-              ratio((double)queue_attrs->total.cpus, (double)scheduler->accounts.capacity.cpus)) /
+              ratio((double)attrs->total.cpus, (double)scheduler->accounts.capacity.cpus)) /
                  2,
              1);
-    double points = (double)queue_attrs->priority +
+    double points = (double)attrs->priority +
                     (double)tuning->size_weight * (tuning->favours_small ? 1 - size : size) +
-                    (double)tuning->partition_weight * queue_attrs->partition.factor;
-    if (queue_attrs->account != NO_INDEX)
-        points += (double)tuning->share_weight * share_factor(scheduler, queue_attrs->account);
-    return -TIER * queue_attrs->partition.tier - llround(POINT * points);
+                    (double)tuning->partition_weight * attrs->partition.factor;
+    if (attrs->account != NO_INDEX)
+        points += (double)tuning->share_weight * share_factor(scheduler, attrs->account);
+    return -TIER * attrs->partition.tier - llround(POINT * points);
 }
 
 // Slurm lets no priority fall below 1, whatever the job's --nice. The job field `priority` is not
@@ -82,10 +82,9 @@ int64_t slurm_bias(struct scheduler *scheduler, const struct shape *shape)
 int64_t slurm_ceiling(const struct scheduler *scheduler, const struct shape *shape)
 {
     const struct slurm_tuning *tuning = &scheduler->policy.slurm;
-    const struct queue_attrs *queue_attrs = &shape->queue_attrs;
+    const struct shape_attrs *attrs = &shape->attrs;
     if (tuning->is_basic)
         return INT64_MAX;
-    double points = (double)(1 + queue_attrs->priority + queue_attrs->nice);
-    return key_at(tuning, scheduler->now) - TIER * queue_attrs->partition.tier -
-           llround(POINT * points);
+    double points = (double)(1 + attrs->priority + attrs->nice);
+    return key_at(tuning, scheduler->now) - TIER * attrs->partition.tier - llround(POINT * points);
 }

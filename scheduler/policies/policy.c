@@ -104,7 +104,7 @@ bool policy_uses_limits(const struct policy *policy)
     return rules.order->uses_limits || rules.backfill->uses_limits;
 }
 
-bool policy_follows(const struct policy *policy, enum policy_part part, const char *rule)
+static bool policy_follows(const struct policy *policy, enum policy_part part, const char *rule)
 {
     return strcmp(policy_rule_name(policy, part), rule) == 0;
 }
@@ -160,4 +160,64 @@ struct policy policy_respecting_gpu_memory(const struct policy *policy)
 bool policy_has_foresight(const struct policy *policy)
 {
     return rules_of(policy).placement->scorer && policy->rules[POLICY_LEARNING] == IN_ADVANCE;
+}
+
+bool policy_is_random(const struct policy *policy, size_t node_count)
+{
+    return policy_follows(policy, POLICY_PLACEMENT, "random") ||
+           (policy_follows(policy, POLICY_PLACEMENT, "ray") && node_count >= 10);
+}
+
+bool policy_models_slurm(const struct policy *policy)
+{
+    return policy_follows(policy, POLICY_CYCLE, "slurm");
+}
+
+int64_t policy_max_pass_delay(const struct policy *policy)
+{
+    return policy_models_slurm(policy) ? policy->slurm.delay + SECOND : 0;
+}
+
+struct policy_guarantees policy_guarantees(const struct policy *policy)
+{
+    static const enum queue_order STATED[] = {QUEUE_ORDER_SUBMIT, QUEUE_ORDER_LIMIT,
+                                              QUEUE_ORDER_PRIORITY, QUEUE_ORDER_FAIR_SHARE,
+                                              QUEUE_ORDER_UNSTATED};
+    return (struct policy_guarantees){
+        .order = STATED[policy->rules[POLICY_ORDER]],
+        .never_backfills = policy_follows(policy, POLICY_BACKFILL, "none"),
+        .starts_all_that_fit = policy_follows(policy, POLICY_BACKFILL, "greedy"),
+        .backfills_in_order = policy_follows(policy, POLICY_BACKFILL, "conservative") ||
+                              policy_follows(policy, POLICY_BACKFILL, "whole-node"),
+        .protects_first_job = policy_follows(policy, POLICY_BACKFILL, "easy") ||
+                              policy_follows(policy, POLICY_BACKFILL, "conservative"),
+        .passes_at_each_event = policy_follows(policy, POLICY_CYCLE, "instant"),
+    };
+}
+
+struct policy policy_with_usual_placement(const struct policy *policy)
+{
+    const char *name = "best-fit";
+    if (policy_models_slurm(policy))
+        name = "slurm";
+    else if (policy_follows(policy, POLICY_PLACEMENT, "ray") &&
+             policy_follows(policy, POLICY_BACKFILL, "greedy"))
+        name = "ray";
+    struct policy usual = *policy;
+    usual.rules[POLICY_PLACEMENT] = names_find(policy_rules(POLICY_PLACEMENT), name);
+    return usual;
+}
+
+struct policy policy_scale_time(const struct policy *given, int64_t speed)
+{
+    struct policy policy = *given;
+    struct slurm_tuning *slurm = &policy.slurm;
+    int64_t *const durations[] = {&policy.ageing,    &policy.half_life,  &policy.min_runtime,
+                                  &slurm->delay,     &slurm->interval,   &slurm->backfill_interval,
+                                  &slurm->window,    &slurm->resolution, &slurm->max_age,
+                                  &slurm->half_life, &slurm->calc_period};
+    for (size_t index = 0; index < LENGTH(durations); index++)
+        *durations[index] =
+            *durations[index] ? max_i64(scale_time(*durations[index], speed), 1) : 0;
+    return policy;
 }

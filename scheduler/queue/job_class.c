@@ -5,9 +5,9 @@
 void job_classes_enrol(struct job_classes *job_classes, struct shape *shape,
                        const struct node_avail *empty_rooms, size_t pools, struct arena *arena)
 {
-    const struct queue_attrs *queue_attrs = &shape->queue_attrs;
+    const struct shape_attrs *attrs = &shape->attrs;
     bool stands_alone =
-        shape->next || shape->strategy || shape->rejection || queue_attrs->max_running != INT64_MAX;
+        shape->next || shape->strategy || shape->rejection || attrs->max_running != INT64_MAX;
     // The lists are interned, so their addresses tell them apart.
     const int64_t likeness[] = {stands_alone ? (int64_t)shape->number : -1,
                                 shape->tasks,
@@ -20,14 +20,14 @@ void job_classes_enrol(struct job_classes *job_classes, struct shape *shape,
                                 (intptr_t)shape->resources,
                                 (intptr_t)shape->suits_pool,
                                 (intptr_t)shape->constraints,
-                                queue_attrs->account,
-                                queue_attrs->priority,
-                                queue_attrs->nice,
-                                queue_attrs->total.cpus,
-                                queue_attrs->total.gpus,
-                                (intptr_t)queue_attrs->partition.pools,
-                                queue_attrs->partition.tier,
-                                llround(0x1p52 * queue_attrs->partition.factor)};
+                                attrs->account,
+                                attrs->priority,
+                                attrs->nice,
+                                attrs->total.cpus,
+                                attrs->total.gpus,
+                                (intptr_t)attrs->partition.pools,
+                                attrs->partition.tier,
+                                llround(0x1p52 * attrs->partition.factor)};
     job_classes->words.count = 0;
     for (size_t index = 0; index < LENGTH(likeness); index++)
         array_push(&job_classes->words, likeness[index]);

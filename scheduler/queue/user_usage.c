@@ -8,7 +8,7 @@ void accounts_init(struct accounts *accounts, const struct policy *policy,
                    const struct cluster *cluster)
 {
     struct capacity capacity = cluster_capacity(cluster);
-    bool is_slurm = policy_follows(policy, POLICY_ORDER, "slurm");
+    bool is_slurm = policy_guarantees(policy).order == QUEUE_ORDER_UNSTATED;
     int64_t half_life = is_slurm ? policy->slurm.half_life : policy->half_life;
     *accounts = (struct accounts){policy,
                                   {capacity.cpus, capacity.bookable},
@@ -46,20 +46,22 @@ const struct account *accounts_find(const struct accounts *accounts, const char 
     return &accounts->list.items[number];
 }
 
-struct queue_attrs queue_attrs_of(struct accounts *accounts, const struct request *request)
+struct shape_attrs shape_attrs_of(struct accounts *accounts, const struct request *request)
 {
     const struct request_ext *ext = request_ext(request);
     struct request_totals total = request_total(request);
     double share = fmax(ratio(total.cpus, (double)accounts->capacity.cpus),
                         ratio(total.gpus, (double)accounts->capacity.gpus));
-    return (struct queue_attrs){
+    return (struct shape_attrs){
         .account = policy_tells_users_apart(accounts->policy)
-                       ? account_of(accounts, ext->user ? ext->user : "")
+                       ? account_of(accounts, ext->queue.names[QUEUE_NAME_USER]
+                                                  ? ext->queue.names[QUEUE_NAME_USER]
+                                                  : "")
                        : NO_INDEX,
-        .priority = ext->priority,
-        .nice = ext->nice,
-        .checkpoint_period = ext->checkpoint.every + ext->checkpoint.cost,
-        .max_running = ext->max_running ? ext->max_running : INT64_MAX,
+        .priority = ext->queue.priority,
+        .nice = ext->queue.nice,
+        .checkpoint_period = ext->queue.checkpoint.every + ext->queue.checkpoint.cost,
+        .max_running = ext->queue.max_running ? ext->queue.max_running : INT64_MAX,
         .partition = ext->partition,
         .total = {llround(fmin(total.cpus, 1e18)), llround(fmin(total.gpus, 1e18))},
         .weight = max_i64(llround(fmin(share, 1) * SHARE_OF_ALL), 1),
@@ -72,32 +74,30 @@ static bool has_room(struct quota quota, struct quota held, struct cpu_gpu_count
            total.gpus <= quota.gpus - held.gpus;
 }
 
-bool accounts_admit(const struct accounts *accounts, const struct queue_attrs *queue_attrs,
+bool accounts_admit(const struct accounts *accounts, const struct shape_attrs *attrs,
                     struct error *why_not)
 {
-    struct quota quota = queue_attrs->account == NO_INDEX
-                             ? NO_QUOTA
-                             : accounts->list.items[queue_attrs->account].quota;
-    if (has_room(quota, (struct quota){0}, queue_attrs->total))
+    struct quota quota =
+        attrs->account == NO_INDEX ? NO_QUOTA : accounts->list.items[attrs->account].quota;
+    if (has_room(quota, (struct quota){0}, attrs->total))
         return true;
-    const char *user = intern_at(&accounts->users, queue_attrs->account);
+    const char *user = intern_at(&accounts->users, attrs->account);
     if (quota.jobs == 0)
         return fail(why_not, "the quota of %.80s allows no jobs", user);
-    bool is_of_gpus = queue_attrs->total.gpus > quota.gpus;
-    return fail(
-        why_not, "it needs %s and the quota of %.80s is %s",
-        human_count(in_wholes(is_of_gpus ? queue_attrs->total.gpus : queue_attrs->total.cpus),
-                    is_of_gpus ? "GPU" : "CPU")
-            .text,
-        user, exact_amount(is_of_gpus ? quota.gpus : quota.cpus).text);
+    bool is_of_gpus = attrs->total.gpus > quota.gpus;
+    return fail(why_not, "it needs %s and the quota of %.80s is %s",
+                human_count(in_wholes(is_of_gpus ? attrs->total.gpus : attrs->total.cpus),
+                            is_of_gpus ? "GPU" : "CPU")
+                    .text,
+                user, exact_amount(is_of_gpus ? quota.gpus : quota.cpus).text);
 }
 
-bool accounts_allow(const struct accounts *accounts, const struct queue_attrs *queue_attrs)
+bool accounts_allow(const struct accounts *accounts, const struct shape_attrs *attrs)
 {
-    if (queue_attrs->running >= queue_attrs->max_running || queue_attrs->account == NO_INDEX)
-        return queue_attrs->running < queue_attrs->max_running;
-    const struct account *account = &accounts->list.items[queue_attrs->account];
-    return has_room(account->quota, account->held, queue_attrs->total);
+    if (attrs->running >= attrs->max_running || attrs->account == NO_INDEX)
+        return attrs->running < attrs->max_running;
+    const struct account *account = &accounts->list.items[attrs->account];
+    return has_room(account->quota, account->held, attrs->total);
 }
 
 static double faded_in(const struct accounts *accounts, int64_t time)
@@ -120,19 +120,19 @@ void account_catch_up(const struct accounts *accounts, struct account *account, 
     account->as_of = max_i64(account->as_of, now);
 }
 
-void accounts_charge(struct accounts *accounts, struct queue_attrs *queue_attrs, int64_t sign,
+void accounts_charge(struct accounts *accounts, struct shape_attrs *attrs, int64_t sign,
                      int64_t when)
 {
-    queue_attrs->running += sign;
-    if (queue_attrs->account == NO_INDEX)
+    attrs->running += sign;
+    if (attrs->account == NO_INDEX)
         return;
-    struct account *account = &accounts->list.items[queue_attrs->account];
-    int64_t change = sign * (accounts->counts_cpus ? queue_attrs->total.cpus : queue_attrs->weight);
+    struct account *account = &accounts->list.items[attrs->account];
+    int64_t change = sign * (accounts->counts_cpus ? attrs->total.cpus : attrs->weight);
     if (when < account->as_of)
         account->mean_use += (double)change * faded_in(accounts, account->as_of - when);
     account_catch_up(accounts, account, when);
     account->use += change;
-    account->held.cpus += sign * queue_attrs->total.cpus;
-    account->held.gpus += sign * queue_attrs->total.gpus;
+    account->held.cpus += sign * attrs->total.cpus;
+    account->held.gpus += sign * attrs->total.gpus;
     account->held.jobs += sign;
 }

@@ -37,17 +37,17 @@ struct account *accounts_open(struct accounts *accounts, const char *user);
 const struct account *accounts_find(const struct accounts *accounts, const char *user);
 
 // Opens the user's account if need be. It borrows the partition from the request.
-struct queue_attrs queue_attrs_of(struct accounts *accounts, const struct request *request);
+struct shape_attrs shape_attrs_of(struct accounts *accounts, const struct request *request);
 
 // Whether one such job is within its quota when nothing else runs.
-bool accounts_admit(const struct accounts *accounts, const struct queue_attrs *queue_attrs,
+bool accounts_admit(const struct accounts *accounts, const struct shape_attrs *attrs,
                     struct error *why_not);
 
 // Whether one more may start now, by its quota and its throttle.
-bool accounts_allow(const struct accounts *accounts, const struct queue_attrs *queue_attrs);
+bool accounts_allow(const struct accounts *accounts, const struct shape_attrs *attrs);
 
 // For a job that starts (1) or stops (-1). Charges may come in any order of time.
-void accounts_charge(struct accounts *accounts, struct queue_attrs *queue_attrs, int64_t sign,
+void accounts_charge(struct accounts *accounts, struct shape_attrs *attrs, int64_t sign,
                      int64_t when);
 
 // The first tells what `mean_use` would be at `now`, and the second makes it so.

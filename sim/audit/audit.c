@@ -106,7 +106,8 @@ static const char *fault_in_progress(const struct books *books, const struct att
                                      struct trail *trail)
 {
     const struct job *job = &books->config->workload->jobs.items[attempt->job];
-    struct checkpoint checkpoint = request_ext(books_request(books, attempt->job))->checkpoint;
+    struct checkpoint checkpoint =
+        request_ext(books_request(books, attempt->job))->queue.checkpoint;
     const struct attempt *last = trail->last;
     trail->first_start = last ? trail->first_start : attempt->start;
     trail->last = attempt;
@@ -114,7 +115,7 @@ static const char *fault_in_progress(const struct books *books, const struct att
         return "started again, though it was not interrupted";
     if (last && books->work
             ? attempt->length > last->length
-            : attempt->length != length_with(checkpoint, job->runtime - trail->saved))
+            : attempt->length != length_with_checkpoints(checkpoint, job->runtime - trail->saved))
         return "has the wrong work left";
     int64_t ran = attempt->end - attempt->start;
     if (!attempt->interruption)
@@ -180,10 +181,10 @@ static const char *fault_in_attempt_nodes(const struct books *books, size_t atte
         tasks += attempt_node->tasks;
     }
     const struct layout *layout = &request_ext(request)->layout;
-    int64_t wanted = strategy                           ? 0
-                     : layout->extent == EXTENT_ELASTIC ? max_i64(nodes, request->tasks)
-                                                        : request->tasks;
-    for (const struct request *group = whole; strategy && group; group = group->ext->next)
+    int64_t wanted = strategy                                   ? 0
+                     : layout->node_range == NODE_RANGE_ELASTIC ? max_i64(nodes, request->tasks)
+                                                                : request->tasks;
+    for (const struct request *group = whole; strategy && group; group = group->ext->next_group)
         wanted += group->tasks;
     if (tasks != wanted)
         return "holds the wrong number of tasks";

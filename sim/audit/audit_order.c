@@ -6,18 +6,17 @@ static const char DELAYED[] = "is first in line, and is delayed by a job that pa
 
 struct known_rules replay_rules(const struct policy *policy)
 {
+    struct policy_guarantees guarantees = policy_guarantees(policy);
     return (struct known_rules){
-        .is_sjf = policy_follows(policy, POLICY_ORDER, "sjf"),
-        .is_by_priority = policy_follows(policy, POLICY_ORDER, "priority"),
-        .is_fair = policy_follows(policy, POLICY_ORDER, "fair-share"),
-        .has_slurm_order = policy_follows(policy, POLICY_ORDER, "slurm"),
-        .is_strict = policy_follows(policy, POLICY_BACKFILL, "none"),
-        .is_greedy = policy_follows(policy, POLICY_BACKFILL, "greedy"),
-        .keeps_order = policy_follows(policy, POLICY_BACKFILL, "conservative") ||
-                       policy_follows(policy, POLICY_BACKFILL, "whole-node"),
-        .reserves = policy_follows(policy, POLICY_BACKFILL, "easy") ||
-                    policy_follows(policy, POLICY_BACKFILL, "conservative"),
-        .is_instant = policy_follows(policy, POLICY_CYCLE, "instant"),
+        .is_sjf = guarantees.order == QUEUE_ORDER_LIMIT,
+        .is_by_priority = guarantees.order == QUEUE_ORDER_PRIORITY,
+        .is_fair = guarantees.order == QUEUE_ORDER_FAIR_SHARE,
+        .has_slurm_order = guarantees.order == QUEUE_ORDER_UNSTATED,
+        .is_strict = guarantees.never_backfills,
+        .is_greedy = guarantees.starts_all_that_fit,
+        .keeps_order = guarantees.backfills_in_order,
+        .reserves = guarantees.protects_first_job,
+        .is_instant = guarantees.passes_at_each_event,
     };
 }
 
@@ -26,8 +25,8 @@ int64_t replay_key(const struct replay *replay, uint32_t job)
     if (!replay->rules.is_by_priority)
         return replay->rules.is_sjf ? replay_planned(replay, job) : 0;
     int64_t ageing = replay->books->config->policy->ageing;
-    wide_int credit =
-        (wide_int)request_ext(books_request(replay->books, job))->priority * max_i64(ageing, 1);
+    wide_int credit = (wide_int)request_ext(books_request(replay->books, job))->queue.priority *
+                      max_i64(ageing, 1);
     credit = credit > INT64_MAX / 8    ? INT64_MAX / 8
              : credit < -INT64_MAX / 8 ? -INT64_MAX / 8
                                        : credit;
@@ -130,8 +129,8 @@ static void check_passers(struct replay *replay, struct instant instant, uint32_
             passer = event;
     }
     const struct request *request = books_request(books, head);
-    bool may_have_been_held =
-        blinks && (books->config->policy->quota_count > 0 || request_ext(request)->max_running);
+    bool may_have_been_held = blinks && (books->config->policy->quota_count > 0 ||
+                                         request_ext(request)->queue.max_running);
     if (passer && replay->rules.is_strict && !may_have_been_held && !request_is_bundled(request))
         books_note(books, passer->job, passer->time, OUT_OF_TURN);
     // With several passes the head may have changed in between, and with it the promise.

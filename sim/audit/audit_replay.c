@@ -77,8 +77,8 @@ static bool is_reason(const struct books *books, const struct event *end, const 
     if (attempt->interruption == INTERRUPTION_EVICTION)
         return other->kind >= EVENT_BLINK &&
                attempt->end - attempt->start >= books->config->policy->min_runtime &&
-               request_ext(books_request(books, other->job))->priority >
-                   request_ext(books_request(books, end->job))->priority;
+               request_ext(books_request(books, other->job))->queue.priority >
+                   request_ext(books_request(books, end->job))->queue.priority;
     const struct downtime *change =
         other->kind == EVENT_NODE ? &books->schedule->history.downtimes.items[other->index] : NULL;
     return change && change->is_down && is_on(books, end->index, change->node);

@@ -32,7 +32,7 @@ static void open_throttles(struct books *books)
     struct intern seen = {0};
     for (size_t index = 0; index < requests; index++) {
         struct request request = sim_config_seen_request(books->config, index);
-        if (request_ext(&request)->max_running)
+        if (request_ext(&request)->queue.max_running)
             books->throttle_of[index] = 1 + intern_add(&seen, &request, sizeof request);
     }
     books->running = arena_zeroed(&books->arena, 1 + intern_count(&seen), sizeof *books->running);
@@ -155,7 +155,7 @@ bool books_allow(const struct books *books, size_t index, int64_t more)
 {
     const struct job *job = &books->config->workload->jobs.items[index];
     const struct request *request = books_request(books, index);
-    int64_t max_running = request_ext(request)->max_running;
+    int64_t max_running = request_ext(request)->queue.max_running;
     if (max_running && books->running[books->throttle_of[job->request]] + more > max_running)
         return false;
     if (books->config->policy->quota_count == 0)
@@ -226,7 +226,8 @@ bool books_may_use(const struct books *books, size_t node, const struct request 
     const struct request_ext *ext = request_ext(request);
     const char *name = books->config->cluster->nodes.items[node].name;
     return pool_suits(cluster_pool_of(books->config->cluster, node), request) &&
-           (!ext->hosts || is_among(name, ext->hosts)) && !is_among(name, ext->excluded_hosts);
+           (!ext->filter.hosts || is_among(name, ext->filter.hosts)) &&
+           !is_among(name, ext->filter.excluded_hosts);
 }
 
 // How many tasks the node has room for; or 0 if that is less than `enough`.
@@ -275,5 +276,5 @@ bool books_fit(struct books *books, const struct account *accounts, const struct
     while (roomy > 0)
         slots += books->slots[--roomy];
     return (has_nodes && slots >= request->tasks) ||
-           (ext->next && !ext->strategy && books_fit(books, accounts, ext->next));
+           (ext->alternative && books_fit(books, accounts, ext->alternative));
 }

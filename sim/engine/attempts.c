@@ -109,7 +109,7 @@ void attempt_begin(struct engine *engine, const struct start *start)
     add_up(engine->config->cluster, start, active);
     active->length = engine->jobs[active->job].runtime - active->saved;
     if (request->ext)
-        active->length = length_with(request->ext->checkpoint, active->length);
+        active->length = length_with_checkpoints(request->ext->queue.checkpoint, active->length);
     active->start = active->paced = now->time;
     active->finish = now->time + (active->failure ? 0 : active->length);
     active->slowdown = 1;
@@ -175,10 +175,10 @@ void attempt_take_stock(struct engine *engine, struct active *active)
     usage->by_user[active->user] +=
         (double)(engine->counts_gpus ? active->gpus : active->cpus) * (double)span;
     const struct request_ext *ext = active->request->ext;
-    if (ext && ext->checkpoint.cost)
-        usage->checkpoints +=
-            gpu_time_of(engine, active,
-                        checkpoints_done(engine, active, ext->checkpoint) * ext->checkpoint.cost);
+    if (ext && ext->queue.checkpoint.cost)
+        usage->checkpoints += gpu_time_of(engine, active,
+                                          checkpoints_done(engine, active, ext->queue.checkpoint) *
+                                              ext->queue.checkpoint.cost);
 }
 
 static inline void stop(struct engine *engine, uint32_t ticket, enum interruption interruption)
@@ -226,7 +226,7 @@ void attempt_interrupt(struct engine *engine, uint32_t ticket, enum interruption
 {
     struct active *active = &engine->active.items[ticket];
     struct usage *usage = &engine->schedule->usage;
-    struct checkpoint checkpoint = request_ext(active->request)->checkpoint;
+    struct checkpoint checkpoint = request_ext(active->request)->queue.checkpoint;
     stop(engine, ticket, interruption);
     int64_t checkpoints = checkpoints_done(engine, active, checkpoint);
     int64_t progress = progress_of(engine, active);

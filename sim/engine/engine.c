@@ -97,8 +97,8 @@ static void change_nodes(struct engine *engine)
     struct downtime change;
     if (!outages_play(&engine->outages, &change))
         return;
-    const struct decisions *decisions =
-        scheduler_set_down(engine->shapes.scheduler, change.node, change.is_down, change.time);
+    const struct decisions *decisions = scheduler_set_node_state(
+        engine->shapes.scheduler, change.node, change.is_down ? NODE_DOWN : NODE_UP, change.time);
     for (size_t index = 0; index < decisions->evictions.count; index++)
         attempt_interrupt(engine, decisions->evictions.items[index], INTERRUPTION_NODE);
     engine->gpus_down +=
@@ -167,11 +167,6 @@ static void take_stock(struct engine *engine)
 static void end_next(struct engine *engine)
 {
     uint32_t ticket = heap_pop(&engine->events).item;
-    if (!heap_is_empty(&engine->events)) {
-        uint32_t next = heap_top(&engine->events)->item;
-        memory_prefetch(&engine->active.items[next], sizeof(struct active));
-        scheduler_prefetch(engine->shapes.scheduler, next);
-    }
     attempt_end(engine, ticket, FAILURE_NONE);
 }
 

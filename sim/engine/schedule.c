@@ -1,8 +1,5 @@
 #include "sim/engine/schedule.h"
 
-const char *const JOB_STATE_NAMES[JOB_STATES] = {"completed", "timeout", "failed", "cancelled",
-                                                 "rejected",  "pending", "running"};
-
 const char *const FAILURE_WORDS[FAILURES] = {
     "",
     "its submit timed out",

@@ -6,20 +6,8 @@
 #include "base/util/arena.h"
 #include "base/util/array.h"
 #include "base/util/numbers.h"
+#include "scheduler/job_state.h"
 #include "sim/engine/causes.h"
-
-enum job_state {
-    JOB_COMPLETED,
-    JOB_TIMEOUT,
-    JOB_FAILED,
-    JOB_CANCELLED,
-    JOB_REJECTED,
-    JOB_PENDING,
-    JOB_RUNNING,
-    JOB_STATES,
-};
-
-extern const char *const JOB_STATE_NAMES[JOB_STATES];
 
 enum failure {
     FAILURE_NONE,

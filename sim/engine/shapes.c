@@ -17,20 +17,19 @@ struct shapes shapes_open(const struct sim_config *config, bool counts_jobs)
     size_t requests = intern_count(&config->workload->requests);
     struct shapes shapes = {scheduler_create(config->cluster, config->policy, config->seed),
                             .of_request = memory_zeroed(requests, sizeof *shapes.of_request)};
-    struct intern seen = {0};
     for (size_t index = 0; index < requests; index++) {
-        struct request request = sim_config_seen_request(config, index);
-        if ((shapes.of_request[index] = intern_add(&seen, &request, sizeof request)) ==
-            shapes.count)
-            shapes.count = scheduler_add_shape(shapes.scheduler, &request) + (size_t)1;
+        uint32_t shape =
+            scheduler_shape_for(shapes.scheduler, workload_request(config->workload, index));
+        shapes.of_request[index] = shape;
+        if (shape == shapes.count)
+            shapes.count++;
     }
-    intern_free(&seen);
     bool has_foresight = policy_has_foresight(config->policy);
     if (counts_jobs || has_foresight)
         count_jobs(&shapes, config->workload);
     for (uint32_t shape = 0; has_foresight && shape < shapes.count; shape++)
         if (shapes.jobs[shape] > 0)
-            scheduler_expect(shapes.scheduler, shape, shapes.jobs[shape]);
+            scheduler_expect_jobs(shapes.scheduler, shape, shapes.jobs[shape]);
     return shapes;
 }
 

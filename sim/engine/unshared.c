@@ -1,16 +1,5 @@
 #include "sim/engine/unshared.h"
 
-// The placement that goes with the rest of the policy, as in the presets.
-static const char *usual_placement(const struct policy *policy)
-{
-    if (policy_follows(policy, POLICY_CYCLE, "slurm"))
-        return "slurm";
-    if (policy_follows(policy, POLICY_PLACEMENT, "ray") &&
-        policy_follows(policy, POLICY_BACKFILL, "greedy"))
-        return "ray";
-    return "best-fit";
-}
-
 static double total_wait(const struct sim_config *config, const struct schedule *schedule)
 {
     double total = 0;
@@ -27,12 +16,10 @@ static double total_wait(const struct sim_config *config, const struct schedule 
 static bool try_usual_placement(struct sim_config config, struct schedule *best,
                                 struct error *error)
 {
-    const char *usual = usual_placement(config.policy);
-    if (policy_follows(config.policy, POLICY_PLACEMENT, usual))
+    struct policy policy = policy_with_usual_placement(config.policy);
+    if (policy.rules[POLICY_PLACEMENT] == config.policy->rules[POLICY_PLACEMENT])
         return true;
 
-    struct policy policy = *config.policy;
-    policy.rules[POLICY_PLACEMENT] = names_find(policy_rules(POLICY_PLACEMENT), usual);
     config.policy = &policy;
     struct schedule other;
     bool done = engine_run(&config, &other, error);

@@ -2,6 +2,7 @@
 
 #include "base/io/json.h"
 #include "base/util/format.h"
+#include "workloads/model/request_source.h"
 
 // A job as it might have been submitted.
 struct variant {
@@ -236,17 +237,19 @@ json_t *advice_for(struct replication *run, size_t index)
     if (!is_rejected && wait <= 0)
         return adviser.changes;
     if (!is_rejected && policy_uses_limits(run->config.policy))
-        try_lowering(&adviser,
-                     (struct dial){"limit", NULL, UNIT_TIME, offsetof(struct variant, limit),
-                                   job->runtime < 10 * MINUTE ? SECOND : MINUTE,
-                                   max_i64(length_with(ext->checkpoint, job->runtime) +
-                                               (int64_t)schedule_added(schedule, index),
-                                           1)});
+        try_lowering(
+            &adviser,
+            (struct dial){"limit", NULL, UNIT_TIME, offsetof(struct variant, limit),
+                          job->runtime < 10 * MINUTE ? SECOND : MINUTE,
+                          max_i64(length_with_checkpoints(ext->queue.checkpoint, job->runtime) +
+                                      (int64_t)schedule_added(schedule, index),
+                                  1)});
     // The other changes are of plain fields, and would mean something else beside these.
-    if (ext->next || ext->bundles || ext->refusal || ext->layout.max_nodes ||
+    if (request_next_part(&adviser.given.request) ||
+        request_source(&adviser.given.request)->bundles || ext->refusal || ext->layout.max_nodes ||
         ext->layout.gpus_are_per_node)
         return adviser.changes;
-    if (!ext->sbatch)
+    if (!request_source(&adviser.given.request)->sbatch)
         try_fewer_constraints(&adviser);
     try_splitting(&adviser);
     try_asking_for_less(&adviser);

@@ -27,12 +27,12 @@ static int64_t place_copies(struct scheduler *scheduler, uint32_t shape, struct 
         return copies;
     }
     request.max_per_node = 0;
-    int64_t slots = query_vacancy(scheduler, scheduler_add_shape(scheduler, &request)).slots;
+    int64_t slots = query_vacancy(scheduler, scheduler_shape_for(scheduler, &request)).slots;
     *has_more = slots >= COUNT_MAX;
     copies = min_i64(slots, COUNT_MAX) / request.tasks;
     request.tasks *= copies;
     if (copies > 0 && !*has_more)
-        scheduler_place(scheduler, scheduler_add_shape(scheduler, &request));
+        scheduler_place(scheduler, scheduler_shape_for(scheduler, &request));
     return copies;
 }
 
@@ -43,7 +43,7 @@ static const char *scarce_resource(struct scheduler *scheduler, struct request r
     for (const struct resource *each = all; each->name; each++) {
         const struct resource alone[] = {*each, {0}};
         request.resources = alone;
-        if (query_cause(scheduler, scheduler_add_shape(scheduler, &request)) != CAUSE_QUEUE)
+        if (query_cause(scheduler, scheduler_shape_for(scheduler, &request)) != CAUSE_QUEUE)
             return each->name;
     }
     return all->name;
@@ -56,12 +56,12 @@ static const char *limit_of(struct scheduler *scheduler, const struct request *r
     plain.resources = NULL;
     // A pool without enough of a custom resource does not suit at all, which would read as `full`.
     if (request->resources &&
-        query_cause(scheduler, scheduler_add_shape(scheduler, &plain)) == CAUSE_QUEUE)
+        query_cause(scheduler, scheduler_shape_for(scheduler, &plain)) == CAUSE_QUEUE)
         return scarce_resource(scheduler, *request);
     plain = *request;
     plain.nodes = plain.max_per_node = 0;
-    if (scheduler_rejection(scheduler, scheduler_add_shape(scheduler, request)) &&
-        !scheduler_rejection(scheduler, scheduler_add_shape(scheduler, &plain)))
+    if (scheduler_rejection(scheduler, scheduler_shape_for(scheduler, request)) &&
+        !scheduler_rejection(scheduler, scheduler_shape_for(scheduler, &plain)))
         return "nodes";
     if (cause == CAUSE_FULL || cause == CAUSE_FRAGMENTED)
         return request->gpus ? "gpu" : request->cpus ? "cpu" : "nodes";
@@ -72,7 +72,7 @@ static void fill(struct observer *observer, const struct engine *engine)
 {
     struct filler *filler = (struct filler *)observer;
     struct scheduler *scheduler = engine_scheduler(engine);
-    uint32_t shape = scheduler_add_shape(scheduler, filler->request);
+    uint32_t shape = scheduler_shape_for(scheduler, filler->request);
     const char *rejection = scheduler_rejection(scheduler, shape);
     bool has_more = false;
     int64_t copies = rejection ? 0 : place_copies(scheduler, shape, *filler->request, &has_more);

@@ -55,8 +55,8 @@ static void warn_of_unheeded(const struct replication *run, struct warnings *war
     const struct cluster *cluster = run->config.cluster;
     bool has_priorities = false;
     for (size_t request = 0; request < intern_count(&run->workload.requests); request++)
-        has_priorities |= request_ext(workload_request(&run->workload, request))->priority !=
-                          request_ext(workload_request(&run->workload, 0))->priority;
+        has_priorities |= request_ext(workload_request(&run->workload, request))->queue.priority !=
+                          request_ext(workload_request(&run->workload, 0))->queue.priority;
     if (has_priorities && !policy_uses_priorities(policy))
         warn(
             warnings,
@@ -65,7 +65,7 @@ static void warn_of_unheeded(const struct replication *run, struct warnings *war
     if (!has_priorities && policy->min_runtime != NEVER && run->workload.jobs.count > 0)
         warn(warnings, "all jobs have the same `priority`, so `preempt` evicts none");
     if (cluster->pools.count > 0 && cluster->pools.items->partitions &&
-        run->workload.jobs.count > 0 && !policy_follows(policy, POLICY_CYCLE, "slurm"))
+        run->workload.jobs.count > 0 && !policy_models_slurm(policy))
         warn(warnings, "the cluster is from a slurm.conf, but the policy is not Slurm's; for that, "
                        "add --policy slurm");
     warn_of_unknown_users(run, NAMES_OF(policy->shares, policy->share_count), "shares", warnings);

@@ -5,6 +5,7 @@
 #include "sim/results/delays.h"
 #include "sim/results/inventory.h"
 #include "sim/results/lost_work.h"
+#include "workloads/model/request_source.h"
 
 static void add_resources(json_t *figures, const char *key, const double shares[LOAD_RESOURCES])
 {
@@ -69,9 +70,12 @@ json_t *figures_of_request(const struct request *request)
     json_t *labels = json_put(figures, "labels", json_object());
     for (const struct label *each = request->labels; each && each->name; each++)
         json_put(labels, each->name, json_string(each->value));
-    const struct request_ext *ext = request_ext(request);
-    json_put(figures, "sbatch", ext->sbatch ? json_of_words(ext->sbatch) : NULL);
-    json_put(figures, "bundles", ext->bundles ? json_of_words(ext->bundles) : NULL);
+    json_put(figures, "sbatch",
+             request_source(request)->sbatch ? json_of_words(request_source(request)->sbatch)
+                                             : NULL);
+    json_put(figures, "bundles",
+             request_source(request)->bundles ? json_of_words(request_source(request)->bundles)
+                                              : NULL);
     return figures;
 }
 

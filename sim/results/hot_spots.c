@@ -30,7 +30,8 @@ static pool_set homes_of(const struct cluster *cluster, const struct request *re
             request->memory <= pool->memory && request->gpus <= pool_devices(pool) * WHOLE)
             homes |= bit_of(index);
     }
-    return request_ext(request)->next ? homes | homes_of(cluster, request->ext->next) : homes;
+    const struct request *next = request_next_part(request);
+    return next ? homes | homes_of(cluster, next) : homes;
 }
 
 static double load_on(const struct cluster *cluster, pool_set pools, struct demand demand,

@@ -24,7 +24,7 @@ static enum loss loss_of(const struct replication *run, size_t index)
     // A job that would have hit its limit at full speed too is not the cluster's fault.
     const struct job *job = &run->workload.jobs.items[index];
     const struct request_ext *ext = request_ext(workload_request(&run->workload, job->request));
-    if (length_with(ext->checkpoint, job->runtime) > job->limit)
+    if (length_with_checkpoints(ext->queue.checkpoint, job->runtime) > job->limit)
         return LOSS_NONE;
     return LOSS_SLOWED;
 }

@@ -8,6 +8,7 @@
 #include "base/util/memory.h"
 #include "sim/engine/idle_blame.h"
 #include "sim/results/user_series.h"
+#include "workloads/model/request_source.h"
 #include "workloads/traces/workload_write.h"
 
 static const char *reason_for(const struct replication *run, size_t job)
@@ -36,9 +37,9 @@ static void write_mean_task(const struct request *request, FILE *file)
 {
     struct request mean = *request;
     const struct request_ext *ext = request_ext(request);
-    for (const struct request *group = ext->next; ext->strategy && group; group = group->ext->next)
+    for (const struct request *group = ext->next_group; group; group = group->ext->next_group)
         mean.tasks += group->tasks;
-    if (ext->sbatch || ext->bundles) {
+    if (request_source(request)->sbatch || request_source(request)->bundles) {
         struct request_totals total = request_total(request);
         mean.cpus = llround(fmin(total.cpus / (double)mean.tasks, (double)AMOUNT_MAX));
         mean.memory = llround(fmin(total.memory / (double)mean.tasks, (double)MEMORY_MAX));

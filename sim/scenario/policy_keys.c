@@ -21,6 +21,11 @@ static const struct value_type MAX_ATTEMPTS = {"max_attempts", "100", QUANTITY_C
                                                .positive = true};
 static const struct value_type MIN_RUNTIME = {"min_runtime", "10m", .quantity = QUANTITY_DURATION};
 
+static bool policy_follows(const struct policy *policy, enum policy_part part, const char *rule)
+{
+    return strcmp(policy_rule_name(policy, part), rule) == 0;
+}
+
 static uint32_t choose_preset(const struct doc *name, struct error *error)
 {
     uint32_t preset = doc_choose(name, policy_presets(), "policy", error);

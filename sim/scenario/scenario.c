@@ -117,11 +117,8 @@ bool scenario_is_random(const struct scenario *scenario)
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
         if (cluster->pools.items[pool].time_to_failure)
             return true;
-    // Ray draws among the best fifth of its nodes.
     return mix_is_random(&scenario->mix) ||
-           policy_follows(&scenario->policy, POLICY_PLACEMENT, "random") ||
-           (policy_follows(&scenario->policy, POLICY_PLACEMENT, "ray") &&
-            cluster->nodes.count >= 10);
+           policy_is_random(&scenario->policy, cluster->nodes.count);
 }
 
 bool scenario_check_cluster(const struct scenario *scenario, const char *name, struct error *error)

@@ -30,7 +30,7 @@ static void simulate(struct replication *trial, struct warnings *warnings)
 {
     struct error error;
     bool has_timers = cluster_has_failures(trial->config.cluster) ||
-                      !policy_follows(trial->config.policy, POLICY_CYCLE, "instant");
+                      !policy_guarantees(trial->config.policy).passes_at_each_event;
     trial->config.until = has_timers ? min_i64(trial->config.until, HOUR) : trial->config.until;
     trial->config.keeps_history = trial->config.explains = true;
     if (!replication_run(trial, &error))

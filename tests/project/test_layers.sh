@@ -1,45 +1,91 @@
 #!/bin/bash
-# Includes run one way, and the scheduler calls on no clock, file or socket.
+# Includes run one way between folders, and the scheduler calls on no clock, file or socket.
 set -euo pipefail
 build=$(dirname "$1")
 
-# Prints each include in FOLDER that the patterns after it do not allow.
-strays() {
-    local folder=$1 allowed
-    allowed=$(IFS='|' && echo "$*")
-    grep -rn '^#include "' "$folder" | grep -Ev "#include \"($allowed)[/.]" || true
+# Every source folder, lowest first. A file may include its own folder and those before it.
+folders=(
+    base/util base/io base/metrics
+    scheduler scheduler/nodes scheduler/queue scheduler/planner scheduler/placement
+    scheduler/core scheduler/policies scheduler/lifecycle scheduler/lib scheduler/lib/example
+    workloads/model workloads/synthetic workloads/sbatch workloads/requests workloads/streams
+    workloads/traces workloads/sacct workloads
+    sim/scenario/cluster sim/scenario sim/engine sim/audit sim/results sim/explain sim/study
+    head/state head/http
+    loadgen/http loadgen/targets loadgen/tracking loadgen/run
+    cli/summary cli/report cli cli/commands
+)
+
+# Prints why a file in folder $1 must not include one in folder $2, if it must not.
+objection() {
+    local from=$1 to=$2
+    if [ -z "${rank[$to]:-}" ]; then
+        echo "$to is not a known folder"
+    elif [ "${rank[$to]}" -gt "${rank[$from]}" ]; then
+        echo "$to comes after $from"
+    elif [[ $from =~ ^(sim|head|loadgen) && $to =~ ^(sim|head|loadgen) && ${from%%/*} != "${to%%/*}" ]]; then
+        echo "sim, head and loadgen do not include one another"
+    elif [[ $from == scheduler* && $to != scheduler* && $to != base/util ]]; then
+        echo "the scheduler needs only base/util"
+    elif [[ $to == scheduler/* && $from != scheduler* && $to != scheduler/lifecycle ]]; then
+        echo "$to is private to the scheduler"
+    elif [[ $from =~ ^cli/(summary|report) && ! $to =~ ^(base|cli) ]]; then
+        echo "summaries and reports are made from result files alone"
+    fi
 }
 
-# Prints what LIBRARY needs from outside the project, beyond memory, strings and arithmetic.
+# Prints each fault in the tree at $1.
+layer_faults() (
+    cd "$1"
+    declare -A rank
+    for index in "${!folders[@]}"; do
+        rank[${folders[index]}]=$index
+        [ -d "${folders[index]}" ] || echo "${folders[index]} is listed, but does not exist"
+    done
+
+    find . -name '*.[ch]' -not -path './build*' -not -path './tests/*' -not -path './.*' |
+        while read -r path; do
+            path=${path#./}
+            folder=$(dirname "$path")
+            if [ -z "${rank[$folder]:-}" ]; then
+                echo "$path: $folder is not a known folder; add it to tests/project/test_layers.sh"
+                continue
+            fi
+            sed -n 's|^#include "\(.*\)/.*"|\1|p' "$path" | sort -u | while read -r included; do
+                objection "$folder" "$included" | sed "s|^|$path: |"
+            done
+        done
+)
+
+# Prints what the library $1 needs from outside, beyond memory, strings and arithmetic.
 impurities() {
     local pure='^(array|arena|bitset|cluster|error|heap|human|intern|invariant|memory|names|phrase|exact)_'
-    pure+='|^(mem|str)[a-z]+$|^(free|qsort|exp|ceil|floor|fmin|fmax|llround|expm1|log1p)$|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti([0-9]|df)|[a-z]+_chk)|^_GLOBAL_'
+    pure+='|^(mem|str)[a-z]+$|^(free|qsort|exp|ceil|floor|fmin|fmax|llround|expm1|log1p)$'
+    pure+='|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti([0-9]|df)|[a-z]+_chk)|^_GLOBAL_'
     comm -23 <(nm -u "$1" | awk 'NF == 2 { print $2 }' | sort -u) \
-        <(nm --defined-only "$1" | awk 'NF == 3 { print $3 }' | sort -u) | grep -Ev "$pure" || true
+        <(nm --defined-only "$1" | awk 'NF == 3 { print $3 }' | sort -u) |
+        awk -v pure="$pure" '$0 !~ pure'
 }
 
 expect_none() {
     [ -z "$1" ] || { printf '%s\n' "$1" && exit 1; }
 }
 
-expect_none "$(
-    strays base
-    strays scheduler base
-    strays library scheduler base
-    strays files base
-    strays workloads files 'scheduler/(request|cluster)' base
-    strays scenario workloads files scheduler base
-    strays sim scenario workloads files 'scheduler/(scheduler|outlook|cluster|policy|holding|request)' base
-    strays study sim scenario files base
-    strays explain sim workloads files base
-    strays head workloads files 'scheduler/(scheduler|outlook)' base
-    strays loadgen sim workloads files scheduler/request base
-    strays views files base
-    strays report views files base
-    strays cli head loadgen report views study explain sim scenario workloads files base
-)"
+expect_none "$(layer_faults .)"
+[ -f "$build/scheduler/libscheduler.a" ]
 expect_none "$(impurities "$build/scheduler/libscheduler.a")"
 
-# Both checks can fail.
-[ -n "$(strays scheduler)" ]
+# Each check can fail.
+planted=$(mktemp -d)
+trap 'rm -rf "$planted"' EXIT
+mkdir -p "$planted"/{base/util,head/state,scheduler,workloads,cli/report,elsewhere}
+echo '#include "base/io/text.h"' | tee "$planted/base/util/a.c" >"$planted/scheduler/a.c"
+echo '#include "sim/engine/engine.h"' | tee "$planted/head/state/a.c" >"$planted/cli/report/a.c"
+echo '#include "scheduler/core/state.h"' >"$planted/workloads/a.c"
+touch "$planted/elsewhere/a.c"
+faults=$(layer_faults "$planted")
+for expected in 'base/io comes after' 'needs only base/util' 'do not include one another' \
+    'from result files alone' 'is private' 'elsewhere is not a known folder' 'does not exist'; do
+    grep -q "$expected" <<<"$faults" || expect_none "the planted fault '$expected' was not found"
+done
 [ -n "$(impurities "$build/base/libio.a")" ]

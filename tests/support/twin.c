@@ -33,7 +33,7 @@ static bool start_one(struct twin *twin)
 
 static int64_t length_of(const struct twin *twin, int job)
 {
-    struct checkpoint checkpoint = terms_of(twin, job)->checkpoint;
+    struct checkpoint checkpoint = terms_of(twin, job)->queue.checkpoint;
     int64_t work = given(twin, job)->runtime - twin->jobs[job].saved;
     int64_t length = work;
     for (int64_t done = checkpoint.every; checkpoint.every && done < work; done += checkpoint.every)

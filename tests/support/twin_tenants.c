@@ -7,12 +7,13 @@ enum { MAX_VICTIMS = 12 };
 
 static bool runs_for_user_of(const struct twin *twin, int other, int job)
 {
-    return is_in(twin, other, JOB_RUNNING) && given(twin, other)->user == given(twin, job)->user;
+    return is_in(twin, other, JOB_RUNNING) &&
+           given(twin, other)->user == given(twin, job)->user;
 }
 
 bool is_within_quota(const struct twin *twin, int job, bool is_alone)
 {
-    const char *user = terms_of(twin, job)->user;
+    const char *user = terms_of(twin, job)->queue.names[QUEUE_NAME_USER];
     struct quota left = user ? policy_quota(twin->config->policy, user) : NO_QUOTA;
     for (int other = 0; other < twin->job_count; other++) {
         if (other != job && (is_alone || !runs_for_user_of(twin, other, job)))
@@ -56,10 +57,10 @@ static int64_t rank_of(const struct twin *twin, int job)
     const struct request_ext *ext = terms_of(twin, job);
     if (follows(twin, POLICY_ORDER, "fair-share"))
         return llround((twin->mean_use[job] + held_by_user_of(twin, job)) /
-                       policy_share(policy, ext->user));
+                       policy_share(policy, ext->queue.names[QUEUE_NAME_USER]));
     if (follows(twin, POLICY_ORDER, "priority"))
-        return policy->ageing ? given(twin, job)->submit - ext->priority * policy->ageing
-                              : -ext->priority;
+        return policy->ageing ? given(twin, job)->submit - ext->queue.priority * policy->ageing
+                              : -ext->queue.priority;
     return follows(twin, POLICY_ORDER, "sjf") ? planned(twin, job) : 0;
 }
 
@@ -83,14 +84,14 @@ int queue_of(const struct twin *twin, int queue[TWIN_JOBS])
 
 static int64_t time_unsaved(const struct twin *twin, int job)
 {
-    struct checkpoint checkpoint = terms_of(twin, job)->checkpoint;
+    struct checkpoint checkpoint = terms_of(twin, job)->queue.checkpoint;
     int64_t run = twin->now - twin->jobs[job].last_start;
     return checkpoint.every ? run % (checkpoint.every + checkpoint.cost) : run;
 }
 
 void interrupt(struct twin *twin, int job)
 {
-    struct checkpoint checkpoint = terms_of(twin, job)->checkpoint;
+    struct checkpoint checkpoint = terms_of(twin, job)->queue.checkpoint;
     struct twin_job *own = &twin->jobs[job];
     for (int64_t time = own->last_start + checkpoint.every + checkpoint.cost;
          checkpoint.every && time <= twin->now; time += checkpoint.every + checkpoint.cost) {
@@ -113,7 +114,7 @@ static int victims_of(struct twin *twin, int job, int victims[TWIN_JOBS])
     for (int other = 0; other < twin->job_count; other++) {
         int64_t behind = rank_of(twin, other) - rank_of(twin, job);
         if (!is_in(twin, other, JOB_RUNNING) ||
-            terms_of(twin, other)->priority >= terms_of(twin, job)->priority ||
+            terms_of(twin, other)->queue.priority >= terms_of(twin, job)->queue.priority ||
             (policy->ageing && (behind ? behind < 0 : other < job)))
             continue;
         int64_t protected_until = twin->jobs[other].last_start + max_i64(policy->min_runtime, 1);

@@ -91,7 +91,7 @@ static void add_bundle(struct request_builder *builder, struct link bundle)
          place++) {
         struct request *group = &builder->chain.items[place].request;
         if (!is_larger(group, own) && group->resources == own->resources &&
-            builder->chain.items[place].ext.pools == bundle.ext.pools) {
+            builder->chain.items[place].ext.filter.pools == bundle.ext.filter.pools) {
             group->tasks++;
             return;
         }
@@ -151,17 +151,19 @@ bool chain_of_bundles(struct request_builder *builder, const struct job_spec *sp
         !bundles_check(list, error))
         return false;
     base.ext.strategy = row + 1;
-    base.ext.bundles = intern_text(builder->parts, spec->values[FIELD_BUNDLES].text);
+    base.source.bundles = intern_text(builder->parts, spec->values[FIELD_BUNDLES].text);
     for (size_t index = 0; index < list->count; index++) {
         const struct doc *map = list->items[index].value;
         struct link bundle = {
             {.tasks = 1, .gpu_model = base.request.gpu_model, .labels = base.request.labels},
-            base.ext};
+            base.ext,
+            base.source};
         struct resource *customs = arena_zeroed(&builder->scratch, map->count + 1, sizeof *customs);
         read_bundle(map, &bundle.request, customs, error);
         bundle.request.resources = request_builder_keep_resources(builder, customs);
         if (builder->bundle_pools)
-            bundle.ext.pools = pools_of_bundle(builder, base.ext.pools, list->count, index);
+            bundle.ext.filter.pools =
+                pools_of_bundle(builder, base.ext.filter.pools, list->count, index);
         add_bundle(builder, bundle);
     }
     add_up(builder);

@@ -67,16 +67,16 @@ static uint32_t replaced_by(enum field field)
     }
 }
 
-uint32_t fields_clashing(uint32_t given)
+field_set fields_clashing(field_set given)
 {
-    uint32_t clashing = 0;
+    field_set clashing = 0;
     for (enum field field = FIELD_SBATCH; field <= FIELD_BUNDLES; field++)
         if (given & field_bit(field))
             clashing |= replaced_by(field);
     return clashing;
 }
 
-bool fields_agree(uint32_t given, struct origin origin, struct error *error)
+bool fields_agree(field_set given, struct origin origin, struct error *error)
 {
     for (enum field field = FIELD_SBATCH; field <= FIELD_BUNDLES; field++)
         if (given & field_bit(field) && given & replaced_by(field))
@@ -110,9 +110,9 @@ int64_t job_spec_limit(const struct job_spec *spec)
     int64_t limit = job_spec_number(spec, FIELD_LIMIT, NEVER);
     if (limit > 0)
         return limit;
-    wide_int scaled =
-        (wide_int)length_with(job_spec_checkpoint(spec), spec->values[FIELD_RUNTIME].number) *
-        -limit / MILLION;
+    wide_int scaled = (wide_int)length_with_checkpoints(job_spec_checkpoint(spec),
+                                                        spec->values[FIELD_RUNTIME].number) *
+                      -limit / MILLION;
     return scaled > DURATION_MAX ? DURATION_MAX : max_i64((int64_t)scaled, 1);
 }
 

@@ -40,13 +40,15 @@ enum field {
     FIELD_COUNT,
 };
 
-_Static_assert(FIELD_COUNT <= 32, "a set of fields is a uint32_t");
+// A bit for each field; see field_bit.
+typedef uint32_t field_set;
+_Static_assert(FIELD_COUNT <= 8 * sizeof(field_set), "field_set needs a bit for each field");
 
 extern const struct value_type FIELDS[FIELD_COUNT];
 
 // One job as its source gave it. It borrows its strings and lists.
 struct job_spec {
-    uint32_t given;  // a bit for each field
+    field_set given; // a bit for each field
     bool numeric_id; // the id is a number, not text
     bool is_foreign; // a row of another's trace: it may give totals, repeat ids, and name what the
                      // cluster lacks
@@ -56,9 +58,14 @@ struct job_spec {
     union value values[FIELD_COUNT];
 };
 
-static inline uint32_t field_bit(enum field field)
+static inline field_set field_bit(enum field field)
 {
-    return UINT32_C(1) << field;
+    return (field_set)1 << field;
+}
+
+static inline bool job_spec_has(const struct job_spec *spec, enum field field)
+{
+    return spec->given & field_bit(field);
 }
 
 static inline void job_spec_set(struct job_spec *spec, enum field field, union value value)
@@ -101,10 +108,10 @@ static inline void job_spec_set_text(struct job_spec *spec, enum field field, co
      field_bit(FIELD_GPUS) | field_bit(FIELD_NODES) | field_bit(FIELD_MAX_PER_NODE))
 
 // Those that cannot stand beside any of the `given` ones.
-uint32_t fields_clashing(uint32_t given);
+field_set fields_clashing(field_set given);
 
 // Fails if fields that are written together say the same thing twice.
-bool fields_agree(uint32_t given, struct origin origin, struct error *error);
+bool fields_agree(field_set given, struct origin origin, struct error *error);
 
 // Of the plain fields, with the defaults filled in. It borrows from the draft's source.
 struct request job_spec_request(const struct job_spec *spec);
@@ -134,8 +141,8 @@ bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *a
 
 // The fields of a stream, from which each of its jobs is drawn.
 struct pattern {
-    uint32_t given;
-    uint32_t overriding; // those of the given ones that replace a job's own
+    field_set given;
+    field_set overriding; // those of the given ones that replace a job's own
     bool limit_is_factor;
     struct distribution fields[FIELD_COUNT]; // that of `resources` is unused
     struct distribution *resources;          // each type has the resource's name

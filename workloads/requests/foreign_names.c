@@ -98,7 +98,7 @@ const struct resource *request_builder_divide_resources(struct request_builder *
 }
 
 bool request_builder_match_cluster(struct request_builder *builder, const struct job_spec *spec,
-                                   uint32_t own, struct request *request, struct error *error)
+                                   field_set own, struct request *request, struct error *error)
 {
     const struct cluster *cluster = builder->submit_context.cluster;
     if (request->resources && own & field_bit(FIELD_RESOURCES))

@@ -43,7 +43,7 @@ void partition_enter(struct request_builder *builder, struct link *link,
                      const struct partition *partition)
 {
     link->ext.partition = partition->attrs;
-    link->ext.pools = link->ext.partition.pools =
+    link->ext.filter.pools = link->ext.partition.pools =
         request_builder_keep_pools(builder, partition->attrs.pools);
     struct layout *layout = &link->ext.layout;
     layout->takes_node =
@@ -100,7 +100,7 @@ bool chain_of_partitions(struct request_builder *builder, const struct job_spec 
              "the jobs name partitions and the cluster has none, so each may run in "
              "any pool; a slurm.conf as the cluster keeps them apart");
     struct link link = array_pop(&builder->chain);
-    link.ext.partition_name = intern_text(builder->parts, names);
+    link.source.partition_name = intern_text(builder->parts, names);
     for (size_t index = 0; index < found.count; index++)
         add_partition(builder, link, found.items[index]);
     // sacct writes Partition_Limit for this. A job that ran longer had an exception.
@@ -120,7 +120,7 @@ void chain_avoid_restricted_pools(struct request_builder *builder)
     for (size_t pool = 0; pool < count; pool++)
         open[pool] = !slurm_config->restricted_pools[pool];
     struct link link = array_pop(&builder->chain);
-    link.ext.pools = request_builder_keep_pools(builder, open);
+    link.ext.filter.pools = request_builder_keep_pools(builder, open);
     if (memchr(open, 1, count))
         array_push(&builder->chain, link);
     else
@@ -143,10 +143,10 @@ void chain_of_any_partition(struct request_builder *builder)
             !exclusive[pool] && !submit_context_restricts_pool(&builder->submit_context, pool);
     struct link link = array_pop(&builder->chain);
     if (memchr(shared, 1, count)) {
-        link.ext.pools = request_builder_keep_pools(builder, shared);
+        link.ext.filter.pools = request_builder_keep_pools(builder, shared);
         array_push(&builder->chain, link);
     }
-    link.ext.pools = request_builder_keep_pools(builder, exclusive);
+    link.ext.filter.pools = request_builder_keep_pools(builder, exclusive);
     link.ext.layout.takes_node = true;
     array_push(&builder->chain, link);
 }

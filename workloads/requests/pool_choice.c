@@ -28,10 +28,10 @@ static void add_narrowed(struct request_builder *builder, struct link link, cons
     size_t count = builder->submit_context.cluster->pools.count;
     uint8_t *pools = arena_zeroed(&builder->scratch, count + 1, 1);
     for (size_t pool = 0; pool < count; pool++)
-        pools[pool] = chosen[pool] && (!link.ext.pools || link.ext.pools[pool]);
+        pools[pool] = chosen[pool] && (!link.ext.filter.pools || link.ext.filter.pools[pool]);
     if (!memchr(pools, 1, count) || builder->chain.count == MAX_ALTERNATIVES)
         return;
-    link.ext.pools = request_builder_keep_pools(builder, pools);
+    link.ext.filter.pools = request_builder_keep_pools(builder, pools);
     array_push(&builder->chain, link);
 }
 
@@ -51,7 +51,7 @@ bool chain_meet_constraint(struct request_builder *builder, const struct job_spe
     if (!constraint)
         return true;
     for (size_t index = 0; index < builder->chain.count; index++)
-        builder->chain.items[index].ext.constraint = intern_text(builder->parts, constraint);
+        builder->chain.items[index].source.constraint = intern_text(builder->parts, constraint);
     if (cluster->pools.count == 0)
         return true;
 
@@ -82,7 +82,7 @@ bool chain_meet_constraint(struct request_builder *builder, const struct job_spe
                             "the trace's jobs ask for");
     for (size_t index = 0; index < links.count; index++) {
         array_push(&builder->chain, links.items[index]);
-        array_last(&builder->chain).ext.constraint = NULL;
+        array_last(&builder->chain).source.constraint = NULL;
     }
     return true;
 }
@@ -126,8 +126,8 @@ bool chain_take_shards(struct request_builder *builder, const struct job_spec *s
     if (wanted <= 0)
         return true;
     for (size_t index = 0; index < builder->chain.count; index++) {
-        struct request_ext *ext = &builder->chain.items[index].ext;
-        *(field == FIELD_SHARDS ? &ext->shards : &ext->mps) = wanted;
+        struct request_source *source = &builder->chain.items[index].source;
+        *(field == FIELD_SHARDS ? &source->shards : &source->mps) = wanted;
     }
     const char *name = FIELDS[field].name;
     if (builder->submit_context.cluster->pools.count == 0) {

@@ -69,28 +69,29 @@ static bool read_terms(struct request_builder *builder, const struct job_spec *s
     const char *user =
         spec->given & field_bit(FIELD_USER) ? spec->values[FIELD_USER].text : spec->stream;
     const char *throttle = job_spec_text(spec, FIELD_THROTTLE);
-    *ext =
-        (struct request_ext){.user = builder->submit_context.tells_users_apart
-                                         ? intern_text(builder->parts, user ? user : builder->name)
-                                         : NULL,
-                             .priority = job_spec_number(spec, FIELD_PRIORITY, 0),
-                             .checkpoint = job_spec_checkpoint(spec),
-                             .throttle = throttle ? intern_text(builder->parts, throttle) : NULL};
+    *ext = (struct request_ext){.queue = {.priority = job_spec_number(spec, FIELD_PRIORITY, 0),
+                                          .checkpoint = job_spec_checkpoint(spec)}};
+    if (builder->submit_context.tells_users_apart)
+        ext->queue.names[QUEUE_NAME_USER] =
+            intern_text(builder->parts, user ? user : builder->name);
+    if (throttle)
+        ext->queue.names[QUEUE_NAME_THROTTLE] = intern_text(builder->parts, throttle);
     const char *cap = throttle ? strrchr(throttle, '%') : NULL;
-    return !throttle || (cap && slurm_count(cap + 1, &ext->max_running) && ext->max_running > 0) ||
+    return !throttle ||
+           (cap && slurm_count(cap + 1, &ext->queue.max_running) && ext->queue.max_running > 0) ||
            fail_at(error, spec->origin,
                    "throttle: write a name and how many may run at once, as in trials%%4");
 }
 
 // A job's own way of giving its size wins over its stream's.
-static bool is_in_force(const struct job_spec *spec, uint32_t own, enum field field)
+static bool is_in_force(const struct job_spec *spec, field_set own, enum field field)
 {
-    uint32_t ways = SIZE_FIELDS | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES);
+    field_set ways = SIZE_FIELDS | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES);
     return (own & ways ? own : spec->given) & field_bit(field);
 }
 
 static bool make_plain_chain(struct request_builder *builder, const struct job_spec *spec,
-                             uint32_t own, struct built_request *built, struct error *error)
+                             field_set own, struct built_request *built, struct error *error)
 {
     if (spec->given & field_bit(FIELD_PARTITION)) {
         if (!chain_of_partitions(builder, spec, built, error))
@@ -114,7 +115,7 @@ static bool make_plain_chain(struct request_builder *builder, const struct job_s
     return true;
 }
 
-static bool make_chain(struct request_builder *builder, const struct job_spec *spec, uint32_t own,
+static bool make_chain(struct request_builder *builder, const struct job_spec *spec, field_set own,
                        struct built_request *built, struct error *error)
 {
     if (is_in_force(spec, own, FIELD_BUNDLES) || !is_in_force(spec, own, FIELD_SBATCH))
@@ -129,7 +130,7 @@ static bool make_chain(struct request_builder *builder, const struct job_spec *s
 }
 
 bool request_builder_build(struct request_builder *builder, const struct job_spec *spec,
-                           uint32_t own, struct built_request *built, struct error *error)
+                           field_set own, struct built_request *built, struct error *error)
 {
     // Field by field, as an initialiser would first clear the whole, which shows on a long log.
     built->request = job_spec_request(spec);
@@ -152,11 +153,18 @@ bool request_builder_build(struct request_builder *builder, const struct job_spe
         return false;
     for (size_t index = builder->chain.count; index-- > 0;) {
         struct link *link = &builder->chain.items[index];
-        if (index + 1 < builder->chain.count)
-            link->ext.next = intern_copy(builder->parts, &built->request, sizeof built->request);
+        if (index + 1 < builder->chain.count) {
+            const struct request *next =
+                intern_copy(builder->parts, &built->request, sizeof built->request);
+            if (link->ext.strategy)
+                link->ext.next_group = next;
+            else
+                link->ext.alternative = next;
+        }
         built->request = link->request;
         job_spec_fill_devices(spec, &built->request);
         built->request.ext = intern_copy(builder->parts, &link->ext, sizeof link->ext);
+        built->request.source = intern_copy(builder->parts, &link->source, sizeof link->source);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/util/warnings.h"
+#include "workloads/model/request_source.h"
 #include "workloads/model/slurm_config.h"
 #include "workloads/requests/fields.h"
 
@@ -24,6 +25,7 @@ struct request_builder {
     ARRAY(struct link {
         struct request request;
         struct request_ext ext;
+        struct request_source source;
     }) chain;
 };
 
@@ -37,7 +39,7 @@ struct built_request {
 // `own` has the fields that the job gave itself, which win over its stream's. The draft must have
 // its run time. What a site would refuse is no error: that request can never run.
 bool request_builder_build(struct request_builder *builder, const struct job_spec *spec,
-                           uint32_t own, struct built_request *built, struct error *error);
+                           field_set own, struct built_request *built, struct error *error);
 void request_builder_free(struct request_builder *builder);
 
 // Frees what was made for the last job.
@@ -69,7 +71,7 @@ const char *request_builder_spell_models(struct request_builder *builder, const 
 
 // Puts what a row of another's trace asks for in the cluster's own names.
 bool request_builder_match_cluster(struct request_builder *builder, const struct job_spec *spec,
-                                   uint32_t own, struct request *request, struct error *error);
+                                   field_set own, struct request *request, struct error *error);
 
 // A part of each of a trace's resources that the cluster has.
 const struct resource *request_builder_divide_resources(struct request_builder *builder,

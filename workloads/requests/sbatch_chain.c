@@ -31,7 +31,7 @@ static int64_t set_total(const struct cluster *cluster, struct link *link)
     const struct layout *layout = &link->ext.layout;
     const struct pool *pool = cluster->pools.items;
     while (pool < cluster->pools.items + cluster->pools.count &&
-           !(is_open(link->ext.pools, pool) && pool_has_model(pool, request) &&
+           !(is_open(link->ext.filter.pools, pool) && pool_has_model(pool, request) &&
              pool_devices(pool) * WHOLE >= request->gpus &&
              pool->cpus >= request->cpus + layout->cpus))
         pool++;
@@ -80,8 +80,9 @@ static void simplify(const struct application *application, struct link *link)
     struct layout *layout = &link->ext.layout;
     bool has_threads = false;
     for (size_t pool = 0; pool < submit_context->cluster->pools.count; pool++)
-        has_threads |= is_open(link->ext.pools, &submit_context->cluster->pools.items[pool]) &&
-                       submit_context->cluster->pools.items[pool].threads > 1;
+        has_threads |=
+            is_open(link->ext.filter.pools, &submit_context->cluster->pools.items[pool]) &&
+            submit_context->cluster->pools.items[pool].threads > 1;
     layout->takes_cores = has_threads || link->request.cpus % WHOLE != 0;
     layout->skips_threads &= has_threads;
     bool follows_cores =
@@ -103,7 +104,7 @@ static void simplify(const struct application *application, struct link *link)
 
 static void add_link(const struct application *application, struct link link, const uint8_t *pools)
 {
-    link.ext.pools = request_builder_keep_pools(application->builder, pools);
+    link.ext.filter.pools = request_builder_keep_pools(application->builder, pools);
     simplify(application, &link);
     int64_t nodes = set_total(application->builder->submit_context.cluster, &link);
     if (application->job->others.count > 0)
@@ -264,17 +265,18 @@ static const char *read_hosts(struct request_builder *builder, struct sbatch *jo
                               struct request_ext *ext)
 {
     int64_t hosts, excluded_hosts;
-    const char *flaw =
-        keep_hosts(builder, job->excluded_hosts, false, &ext->excluded_hosts, &excluded_hosts);
-    if (flaw || (flaw = keep_hosts(builder, job->hosts, false, &ext->hosts, &hosts)) || hosts == 0)
+    const char *flaw = keep_hosts(builder, job->excluded_hosts, false, &ext->filter.excluded_hosts,
+                                  &excluded_hosts);
+    if (flaw || (flaw = keep_hosts(builder, job->hosts, false, &ext->filter.hosts, &hosts)) ||
+        hosts == 0)
         return flaw;
     if (job->max_nodes && job->max_nodes < hosts)
         return NULL;
-    if ((flaw = keep_hosts(builder, job->hosts, true, &ext->hosts, &hosts)))
+    if ((flaw = keep_hosts(builder, job->hosts, true, &ext->filter.hosts, &hosts)))
         return flaw;
     if (job->min_nodes > hosts) {
         warn(builder->warnings, "sbatch: a --nodelist of fewer nodes than --nodes is not modelled");
-        ext->hosts = NULL;
+        ext->filter.hosts = NULL;
         return NULL;
     }
     job->min_nodes = job->max_nodes = hosts;
@@ -311,11 +313,11 @@ static const char *read_common(struct request_builder *builder, struct sbatch *j
         .labels = link->request.labels,
         .resources = job->others.count ? request_builder_keep_resources(builder, others)
                                        : link->request.resources};
-    link->ext.sbatch = intern_text(builder->parts, job->text);
+    link->source.sbatch = intern_text(builder->parts, job->text);
     // A workload that was written out has its --nice as a `priority` too.
-    if (link->ext.priority == 0 || link->ext.priority == -job->nice) {
-        link->ext.priority = -job->nice;
-        link->ext.nice = job->nice;
+    if (link->ext.queue.priority == 0 || link->ext.queue.priority == -job->nice) {
+        link->ext.queue.priority = -job->nice;
+        link->ext.queue.nice = job->nice;
     }
     const char *flaw = read_hosts(builder, job, &link->ext);
     if (!flaw && job->gpu_type)
@@ -363,15 +365,15 @@ void chain_of_sbatch(struct request_builder *builder, const char *options, bool 
     sbatch_read(&job, options, &builder->scratch, builder->warnings);
     const char *flaw = read_common(builder, &job, &link);
     if (flaw || (flaw = partitions_find(builder, job.partitions, &found))) {
-        link.ext.sbatch = intern_text(builder->parts, options);
+        link.source.sbatch = intern_text(builder->parts, options);
         chain_add_refusal(builder, link, flaw);
     } else {
         built->limit = job.limit && !has_limit ? job.limit : built->limit;
         bool is_given = job.limit || built->limit != NEVER;
         built->limit = is_given ? built->limit : found.items[0]->default_time;
         if (job.at_once) {
-            link.ext.max_running = job.at_once;
-            link.ext.throttle = intern_text(
+            link.ext.queue.max_running = job.at_once;
+            link.ext.queue.names[QUEUE_NAME_THROTTLE] = intern_text(
                 builder->parts, arena_format(&builder->scratch, "%s-array-%zu%%%lld", builder->name,
                                              builder->arrays++, (long long)job.at_once));
         }

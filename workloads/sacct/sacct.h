@@ -6,11 +6,6 @@
 
 #include "workloads/traces/trace.h"
 
-#define SACCT_COMMAND                                                                              \
-    "TZ=UTC SLURM_TIME_FORMAT=standard sacct -a -X -D -P -S now-30days "                           \
-    "--format=JobID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"      \
-    "NodeList,ReqTRES,AllocTRES,Constraints"
-
 enum sacct_progress {
     SACCT_PENDING,
     SACCT_LEFT_QUEUE, // cancelled, as a rule, without having started

@@ -118,7 +118,7 @@ static void size_by_nodes(const struct sbatch *job, struct request *request, str
     if (!job->tasks && job->max_nodes > request->tasks) {
         request->nodes = request->tasks;
         layout->max_nodes = job->max_nodes;
-        layout->extent = EXTENT_ELASTIC;
+        layout->node_range = NODE_RANGE_ELASTIC;
     }
 }
 
@@ -163,7 +163,7 @@ static void set_range(const struct sbatch *job, bool has_range, struct request *
     int64_t max_nodes = min_i64(job->max_nodes, request->tasks);
     layout->max_nodes = max_nodes > request->nodes ? max_nodes : 0;
     if (has_range && layout->max_nodes && !job->gpus_per_task)
-        layout->extent = EXTENT_WIDEST;
+        layout->node_range = NODE_RANGE_WIDEST;
 }
 
 static void set_memory(const struct sbatch *job, struct request *request, struct layout *layout)

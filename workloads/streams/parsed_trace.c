@@ -2,7 +2,7 @@
 
 // The first word of each draft.
 struct heading {
-    uint32_t given;
+    field_set given;
     uint32_t line : 28;
     uint32_t numeric_id : 1, has_stream : 1, is_foreign : 1, never_started : 1;
 };

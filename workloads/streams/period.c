@@ -20,7 +20,7 @@ static struct period stated_period(const struct stream_builder *builder, bool ha
 }
 
 enum period_standing period_standing(const struct stream_builder *builder,
-                                     const struct job_spec *spec, uint32_t own)
+                                     const struct job_spec *spec, field_set own)
 {
     int64_t submit = spec->values[FIELD_SUBMIT].number;
     struct period period = stated_period(builder, stream_builder_is_date(builder, submit));
@@ -122,7 +122,7 @@ void period_begin(struct stream_builder *builder, int64_t from)
         struct carried_job early = {.job = jobs[row], .row = row};
         if (early.job.already_running) {
             const struct request *request = workload_request(workload, early.job.request);
-            early.needs_certain_nodes = request->gpu_model || request_ext(request)->constraint;
+            early.needs_certain_nodes = request->gpu_model || request_source(request)->constraint;
             early.size = request_total(request);
         }
         array_push(&carried, early);

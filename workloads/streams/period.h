@@ -12,7 +12,7 @@ enum period_standing {
 
 // For a draft that has its times. `own` has the fields that its row gave.
 enum period_standing period_standing(const struct stream_builder *builder,
-                                     const struct job_spec *spec, uint32_t own);
+                                     const struct job_spec *spec, field_set own);
 
 // Takes from a job that waited or ran at the period's beginning what lay before that.
 void period_carry_over(const struct stream_builder *builder, struct job *job);

@@ -22,10 +22,10 @@ struct recent_requests {
 static inline struct recent_request *recent_request_like(struct recent_requests *recent,
                                                          const struct job_spec *spec)
 {
-    uint32_t plain = field_bit(FIELD_ID) | field_bit(FIELD_USER) | field_bit(FIELD_SUBMIT) |
-                     field_bit(FIELD_RUNTIME) | field_bit(FIELD_LIMIT) | field_bit(FIELD_CANCEL) |
-                     field_bit(FIELD_RECORDED_WAIT) | field_bit(FIELD_TASKS) |
-                     field_bit(FIELD_CPUS) | field_bit(FIELD_GPUS);
+    field_set plain = field_bit(FIELD_ID) | field_bit(FIELD_USER) | field_bit(FIELD_SUBMIT) |
+                      field_bit(FIELD_RUNTIME) | field_bit(FIELD_LIMIT) | field_bit(FIELD_CANCEL) |
+                      field_bit(FIELD_RECORDED_WAIT) | field_bit(FIELD_TASKS) |
+                      field_bit(FIELD_CPUS) | field_bit(FIELD_GPUS);
     if (spec->given & ~plain)
         return NULL;
     struct recent_request key = {job_spec_number(spec, FIELD_TASKS, -1),

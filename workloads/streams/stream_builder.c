@@ -161,7 +161,7 @@ static bool keep_array(struct stream_builder *builder, struct job_spec *spec, st
 
 // Returns the number of the job's request, or NO_INDEX after an error. `made` gets the rest.
 static uint32_t keep_request(struct stream_builder *builder, const struct job_spec *spec,
-                             uint32_t own, struct built_request *built, struct error *error)
+                             field_set own, struct built_request *built, struct error *error)
 {
     struct recent_request *recent = builder->request_builder.submit_context.tells_users_apart
                                         ? NULL
@@ -185,7 +185,7 @@ bool stream_builder_add(struct stream_builder *builder, struct job_spec *spec, s
     if (builder->parsed_trace)
         parsed_trace_add(builder->parsed_trace, spec);
     request_builder_next_job(&builder->request_builder);
-    uint32_t own;
+    field_set own;
     if (!stream_builder_fill(builder, spec, &own, error))
         return false;
     builder->specs++;

@@ -63,7 +63,7 @@ bool stream_builder_add(struct stream_builder *builder, struct job_spec *spec, s
 
 // The parts of stream_builder_add and stream_builder_generate. `own` gets the fields that are the
 // job's own, or stand in for those. The next arrival is NEVER when there are no more.
-bool stream_builder_fill(struct stream_builder *builder, struct job_spec *spec, uint32_t *own,
+bool stream_builder_fill(struct stream_builder *builder, struct job_spec *spec, field_set *own,
                          struct error *error);
 int64_t stream_builder_next_arrival(struct stream_builder *builder);
 

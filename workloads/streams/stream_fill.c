@@ -11,7 +11,7 @@ int64_t stream_builder_next_arrival(struct stream_builder *builder)
                : builder->offset + time;
 }
 
-static void fill_in(struct stream_builder *builder, struct job_spec *spec, uint32_t fields)
+static void fill_in(struct stream_builder *builder, struct job_spec *spec, field_set fields)
 {
     const struct pattern *pattern = &builder->stream->pattern;
     for (uint32_t lacking = fields; lacking; lacking &= lacking - 1) {
@@ -89,7 +89,7 @@ static uint32_t split_totals(struct stream_builder *builder, struct job_spec *sp
 static bool split_and_override(struct stream_builder *builder, struct job_spec *spec,
                                uint32_t *taken, struct error *error)
 {
-    uint32_t overriding = builder->stream->pattern.overriding;
+    field_set overriding = builder->stream->pattern.overriding;
     uint32_t sizes = SIZE_FIELDS | field_bit(FIELD_RESOURCES) | field_bit(FIELD_SBATCH) |
                      field_bit(FIELD_BUNDLES);
     if (overriding & field_bit(FIELD_SUBMIT))
@@ -114,7 +114,7 @@ static bool split_and_override(struct stream_builder *builder, struct job_spec *
     return true;
 }
 
-bool stream_builder_fill(struct stream_builder *builder, struct job_spec *spec, uint32_t *own,
+bool stream_builder_fill(struct stream_builder *builder, struct job_spec *spec, field_set *own,
                          struct error *error)
 {
     const struct pattern *pattern = &builder->stream->pattern;

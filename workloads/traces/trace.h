@@ -5,6 +5,12 @@
 
 #include "workloads/streams/stream_builder.h"
 
+// The export that messages recommend.
+#define SACCT_COMMAND                                                                              \
+    "TZ=UTC SLURM_TIME_FORMAT=standard sacct -a -X -D -P -S now-30days "                           \
+    "--format=JobID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"      \
+    "NodeList,ReqTRES,AllocTRES,Constraints"
+
 struct skip {
     const char *reason;
     size_t count, first_line;

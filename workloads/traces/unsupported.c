@@ -3,7 +3,7 @@
 #include <regex.h>
 
 #include "base/util/memory.h"
-#include "workloads/sacct/sacct.h"
+#include "workloads/traces/trace.h"
 
 enum { BYTES_LOOKED_AT = 1 << 14 };
 

@@ -3,6 +3,7 @@
 #include "base/io/csv_write.h"
 #include "base/io/doc_write.h"
 #include "base/util/format.h"
+#include "workloads/model/request_source.h"
 #include "workloads/requests/bundles.h"
 
 void write_time(int64_t time, FILE *file, char after)
@@ -61,7 +62,7 @@ static void write_text(const char *text, FILE *file, char after)
 static void write_request(struct request request, FILE *file)
 {
     const struct request_ext *ext = request_ext(&request);
-    if (ext->sbatch || ext->bundles) {
+    if (request_source(&request)->sbatch || request_source(&request)->bundles) {
         fputs(",,,,,,", file);
     } else {
         write_job_size(&request, file);
@@ -78,16 +79,18 @@ static void write_request(struct request request, FILE *file)
                       ? phrase_of("%.80sMiB", exact_mebibytes(request.gpu_memory).text).text
                       : "",
                   ',');
-    write_text(ext->sbatch ? NULL : request.gpu_model, file, ',');
-    request.resources = ext->bundles ? NULL : request.resources;
+    write_text(request_source(&request)->sbatch ? NULL : request.gpu_model, file, ',');
+    request.resources = request_source(&request)->bundles ? NULL : request.resources;
     write_maps(&request, file);
-    csv_put_plain(file, ext->priority ? phrase_of("%lld", (long long)ext->priority).text : "", ',');
-    write_time(ext->checkpoint.every ? ext->checkpoint.every : NEVER, file, ',');
-    write_time(ext->checkpoint.every ? ext->checkpoint.cost : NEVER, file, ',');
-    write_text(ext->partition_name, file, ',');
-    write_text(ext->throttle, file, ',');
-    write_text(ext->sbatch, file, ',');
-    write_text(ext->bundles, file, ',');
+    csv_put_plain(file,
+                  ext->queue.priority ? phrase_of("%lld", (long long)ext->queue.priority).text : "",
+                  ',');
+    write_time(ext->queue.checkpoint.every ? ext->queue.checkpoint.every : NEVER, file, ',');
+    write_time(ext->queue.checkpoint.every ? ext->queue.checkpoint.cost : NEVER, file, ',');
+    write_text(request_source(&request)->partition_name, file, ',');
+    write_text(ext->queue.names[QUEUE_NAME_THROTTLE], file, ',');
+    write_text(request_source(&request)->sbatch, file, ',');
+    write_text(request_source(&request)->bundles, file, ',');
     csv_put_plain(file, STRATEGY_NAMES[ext->strategy], ',');
 }
 
@@ -107,10 +110,17 @@ void workload_write(const struct workload *workload, const struct job_ids *ids, 
         write_time(job->cancel, file, ',');
         write_request(*workload_request(workload, job->request), file);
         write_time(job->recorded_wait, file, ',');
-        const struct request_ext *ext = request_ext(workload_request(workload, job->request));
-        write_text(ext->constraint, file, ',');
-        csv_put_plain(file, ext->shards ? exact_count(ext->shards).text : "", ',');
-        csv_put_plain(file, ext->mps ? exact_count(ext->mps).text : "", ',');
+        const struct request *request = workload_request(workload, job->request);
+        write_text(request_source(request)->constraint, file, ',');
+        csv_put_plain(file,
+                      request_source(request)->shards
+                          ? exact_count(request_source(request)->shards).text
+                          : "",
+                      ',');
+        csv_put_plain(file,
+                      request_source(request)->mps ? exact_count(request_source(request)->mps).text
+                                                   : "",
+                      ',');
         csv_put_plain(file, job->already_running ? "true" : "", '\n');
     }
 }
