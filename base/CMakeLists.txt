@@ -1,4 +1,4 @@
 # libheadroom links only `util`, so that it needs no other library and stays under the MIT licence.
-add_layer(util FOLDERS util LINKS m ${CMAKE_DL_LIBS})
-add_layer(io FOLDERS io LINKS util csv PkgConfig::JANSSON PkgConfig::YAML PkgConfig::ZLIB)
+add_layer(util FOLDERS util LINKS m)
+add_layer(io FOLDERS io LINKS util csv PkgConfig::JANSSON PkgConfig::YAJL PkgConfig::YAML PkgConfig::ZLIB)
 add_layer(metrics FOLDERS metrics LINKS io PkgConfig::GSL)

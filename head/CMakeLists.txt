@@ -1,2 +1,2 @@
-add_layer(head FOLDERS state http LINKS workloads PkgConfig::NETTLE PkgConfig::SQLITE wslay)
-target_include_directories(head SYSTEM PRIVATE ${HTTP_INCLUDE_DIRS})
+add_layer(head FOLDERS state http
+          LINKS workloads PkgConfig::HTTP PkgConfig::NETTLE PkgConfig::SQLITE wslay)

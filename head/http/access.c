@@ -41,7 +41,7 @@ static bool is_authorised(struct exchange *exchange)
     } else {
         reply_error(exchange, MHD_HTTP_UNAUTHORIZED,
                     "the head needs its token: send `Authorization: Bearer TOKEN`");
-        mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+        MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     }
     return false;
 }

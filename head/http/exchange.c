@@ -11,7 +11,7 @@
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
-    const char *value = mhd.lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+    const char *value = MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
     return value ? value : "";
 }
 
@@ -24,7 +24,7 @@ void exchange_count_connection(void *shared, struct MHD_Connection *connection, 
         *state = server->connections < server->max_connections ? NULL : server;
         epoll_ctl(
             server->hang_ups, EPOLL_CTL_ADD,
-            mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
             &(struct epoll_event){EPOLLRDHUP | EPOLLONESHOT, {.ptr = connection}});
     }
     if (!*state)
@@ -33,13 +33,13 @@ void exchange_count_connection(void *shared, struct MHD_Connection *connection, 
 
 static bool has_room(struct exchange *exchange)
 {
-    if (!mhd.get_connection_info(exchange->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+    if (!MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
              ->socket_context)
         return true;
     reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                 "the head has its limit of %s; try again shortly",
                 human_count((double)exchange->server->max_connections, "connection").text);
-    mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
+    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
     return false;
 }
 
@@ -57,7 +57,7 @@ static void check_size(struct exchange *exchange, uint64_t size)
 static enum MHD_Result send_reply(const struct exchange *exchange)
 {
     exchange->server->responses[exchange->status]++;
-    return mhd.queue_response(exchange->connection, exchange->status, exchange->response);
+    return MHD_queue_response(exchange->connection, exchange->status, exchange->response);
 }
 
 static enum MHD_Result begin(struct exchange *exchange, const char *method, const char *path)
@@ -97,7 +97,7 @@ static enum MHD_Result answer(struct exchange *exchange)
 
     // The answer is ready, but holds only if the commit works.
     array_push(&server->committing, exchange);
-    mhd.suspend_connection(exchange->connection);
+    MHD_suspend_connection(exchange->connection);
     return MHD_YES;
 }
 
@@ -131,7 +131,7 @@ void exchange_end(void *server, struct MHD_Connection *connection, void **state,
     if (!exchange)
         return;
     if (exchange->response)
-        mhd.destroy_response(exchange->response);
+        MHD_destroy_response(exchange->response);
     exchange->server->open_exchanges--;
     array_free(&exchange->body);
     free(exchange->name);

@@ -130,10 +130,10 @@ void answer_list(struct exchange *exchange)
                                 .states = UINT32_MAX,
                                 .last = (int64_t)head->last_sequence,
                                 .to_give = INT64_MAX};
-    mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, read_parameter, listing);
+    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, read_parameter, listing);
     if (!*listing->error.text) {
         reply_with(exchange, MHD_HTTP_OK, JSON_TYPE,
-                   mhd.create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, give, listing,
+                   MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, give, listing,
                                                      destroy));
         return;
     }

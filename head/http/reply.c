@@ -8,17 +8,17 @@ void reply_with(struct exchange *exchange, unsigned status, const char *type,
                 struct MHD_Response *response)
 {
     if (exchange->response)
-        mhd.destroy_response(exchange->response);
+        MHD_destroy_response(exchange->response);
     exchange->status = status;
     exchange->response = memory_checked(response);
     if (type)
-        mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 }
 
 void reply_owned(struct exchange *exchange, const char *type, char *text)
 {
     reply_with(exchange, MHD_HTTP_OK, type,
-               mhd.create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
+               MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
 }
 
 void reply_json(struct exchange *exchange, json_t *tree)
@@ -38,7 +38,7 @@ void reply_error(struct exchange *exchange, unsigned status, const char *format,
     exchange->status = status;
     exchange->route = NULL;
     // The text may quote the client's own, which no browser should take for a page.
-    mhd.add_response_header(exchange->response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(exchange->response, "X-Content-Type-Options", "nosniff");
     if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE)
-        mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+        MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
 }

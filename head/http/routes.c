@@ -191,5 +191,5 @@ void routes_match(struct exchange *exchange, const char *method, const char *pat
         return;
     }
     reply_error(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "this route takes %s", allowed.text);
-    mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_ALLOW, allowed.text);
+    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_ALLOW, allowed.text);
 }

@@ -44,7 +44,7 @@ static bool start_daemon(struct server *server, int listener, struct error *erro
 {
     const struct limits *limits = &server->setup->limits;
     server->max_connections = make_room_for(limits->connections);
-    server->daemon = mhd.start_daemon(
+    server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE, 0, NULL, NULL, exchange_step,
         server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
         server, MHD_OPTION_NOTIFY_CONNECTION, exchange_count_connection, server,
@@ -61,15 +61,13 @@ static bool start_daemon(struct server *server, int listener, struct error *erro
     server->hang_ups = epoll_create1(EPOLL_CLOEXEC);
     return (server->daemon && watch(server, server->signals, &server->signals) &&
             watch(server, server->hang_ups, &server->hang_ups) &&
-            watch(server, mhd.get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+            watch(server, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                   NULL)) ||
            fail_surroundings(error, "cannot start the server: %s", strerror(errno));
 }
 
 struct server *server_create(const struct server_setup *setup, struct error *error)
 {
-    if (!mhd_load(error))
-        return NULL;
     struct server *server = memory_zeroed(1, sizeof *server);
     *server = (struct server){.setup = setup, .poller = -1, .signals = -1, .hang_ups = -1};
     if (setup->token)
@@ -94,7 +92,7 @@ void server_destroy(struct server *server)
     if (!server)
         return;
     if (server->daemon)
-        mhd.stop_daemon(server->daemon);
+        MHD_stop_daemon(server->daemon);
     const int descriptors[] = {server->poller, server->signals, server->hang_ups};
     for (size_t index = 0; index < LENGTH(descriptors); index++)
         if (descriptors[index] >= 0)
@@ -125,7 +123,7 @@ static void commit(struct server *server)
             reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                         "the head cannot write its state, so nothing was changed: %s",
                         strrchr(error.text, ':') + strlen(": "));
-        mhd.resume_connection(exchange->connection);
+        MHD_resume_connection(exchange->connection);
     }
     server->committing.count = 0;
 }
@@ -133,10 +131,10 @@ static void commit(struct server *server)
 static bool is_daemon_ready(const struct server *server)
 {
     MHD_UNSIGNED_LONG_LONG milliseconds;
-    if (mhd.get_timeout(server->daemon, &milliseconds) == MHD_YES && milliseconds == 0)
+    if (MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES && milliseconds == 0)
         return true;
 
-    int poller = mhd.get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    int poller = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     return poll(&(struct pollfd){.fd = poller, .events = POLLIN}, 1, 0) > 0;
 }
 
@@ -144,12 +142,12 @@ static bool is_daemon_ready(const struct server *server)
 // last commit's answers go out, and whatever has arrived is read, before the next sync begins.
 static void serve_requests(struct server *server)
 {
-    mhd.run(server->daemon);
+    MHD_run(server->daemon);
     for (int run = 1; run < MAX_RUNS_PER_SYNC; run++) {
         bool will_sync = server->head.store && server->committing.count > 0;
         if (!will_sync || !is_daemon_ready(server))
             return;
-        mhd.run(server->daemon);
+        MHD_run(server->daemon);
     }
 }
 
@@ -161,7 +159,7 @@ int64_t server_take_turn(struct server *server)
     commit(server);
     int64_t next = min_i64(tails_tend(server), head_next_event(&server->head));
     MHD_UNSIGNED_LONG_LONG milliseconds;
-    if (mhd.get_timeout(server->daemon, &milliseconds) == MHD_YES)
+    if (MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES)
         next = min_i64(next, server->head.now + (int64_t)milliseconds * 1000);
     return has_answers ? 0 : next;
 }
@@ -172,7 +170,7 @@ static void hurry_hang_ups(const struct server *server)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
     for (int count = epoll_wait(server->hang_ups, events, EVENTS_AT_ONCE, 0); count-- > 0;)
-        mhd.set_connection_option(events[count].data.ptr, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
+        MHD_set_connection_option(events[count].data.ptr, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
 }
 
 // Whether anything happened before that time.
@@ -206,6 +204,6 @@ void server_run(struct server *server)
     }
     // Whatever is asked from here on is refused, so this last run leaves nobody suspended.
     server->is_stopping = true;
-    mhd.run(server->daemon);
+    MHD_run(server->daemon);
     tails_close(server);
 }

@@ -1,11 +1,12 @@
 // The inside of a server, for its own parts.
 #pragma once
 
+#include <microhttpd.h>
+
 #include <nettle/sha2.h>
 
 #include "base/io/json.h"
 #include "base/util/format.h"
-#include "head/http/mhd.h"
 #include "head/http/server.h"
 
 #define JSON_TYPE "application/json; charset=utf-8"

@@ -122,7 +122,7 @@ static void send_news(struct tail *tail)
 static void destroy(struct tail *tail)
 {
     epoll_ctl(tail->server->poller, EPOLL_CTL_DEL, tail->socket, NULL);
-    mhd.upgrade_action(tail->upgrade, MHD_UPGRADE_ACTION_CLOSE);
+    MHD_upgrade_action(tail->upgrade, MHD_UPGRADE_ACTION_CLOSE);
     wslay_event_context_free(tail->frames);
     free(tail->log_sent);
     free(tail);
@@ -211,7 +211,7 @@ void answer_tail(struct exchange *exchange)
     }
     exchange->tailed = job->sequence;
     reply_with(exchange, MHD_HTTP_SWITCHING_PROTOCOLS, NULL,
-               mhd.create_response_for_upgrade(take_over, exchange->server));
-    mhd.add_response_header(exchange->response, MHD_HTTP_HEADER_UPGRADE, "websocket");
-    mhd.add_response_header(exchange->response, "Sec-WebSocket-Accept", accept_key(key).text);
+               MHD_create_response_for_upgrade(take_over, exchange->server));
+    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_UPGRADE, "websocket");
+    MHD_add_response_header(exchange->response, "Sec-WebSocket-Accept", accept_key(key).text);
 }

@@ -1,5 +1,6 @@
 #include "loadgen/http/client.h"
 
+#include <curl/curl.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -13,7 +14,6 @@
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
 #include "base/util/version.h"
-#include "loadgen/http/curl.h"
 
 enum {
     LARGEST_BODY = 4 << 20,
@@ -44,7 +44,6 @@ struct watch {
 
 struct client {
     const struct access *access;
-    struct curl curl;
     CURLM *multi;
     struct curl_slist *headers, *json_headers;
     ARRAY(struct transfer *) transfers, idle;
@@ -125,7 +124,7 @@ static int before_sending(void *shared, char *address, char *own_address, int po
 static long number_of(const struct transfer *transfer, CURLINFO what)
 {
     long number = 0;
-    transfer->client->curl.easy_getinfo(transfer->handle, what, &number);
+    curl_easy_getinfo(transfer->handle, what, &number);
     return number;
 }
 
@@ -145,9 +144,9 @@ static struct transfer *transfer_create(struct client *client)
 {
     const struct access *access = client->access;
     struct transfer *transfer = memory_zeroed(1, sizeof *transfer);
-    CURL *handle = memory_checked(client->curl.easy_init());
+    CURL *handle = memory_checked(curl_easy_init());
     *transfer = (struct transfer){.client = client, .handle = handle};
-    CURLcode (*set)(CURL *, CURLoption, ...) = client->curl.easy_setopt;
+    CURLcode (*set)(CURL *, CURLoption, ...) = curl_easy_setopt;
     set(handle, CURLOPT_PRIVATE, transfer);
     set(handle, CURLOPT_ERRORBUFFER, transfer->trouble);
     set(handle, CURLOPT_WRITEFUNCTION, receive);
@@ -176,11 +175,11 @@ static struct transfer *transfer_create(struct client *client)
 
 static struct curl_slist *header_list(const struct client *client, const char *first)
 {
-    struct curl_slist *list = memory_checked(client->curl.slist_append(NULL, first));
+    struct curl_slist *list = memory_checked(curl_slist_append(NULL, first));
     // Asking leave to send a body would add a round trip to its latency.
-    memory_checked(client->curl.slist_append(list, "Expect:"));
+    memory_checked(curl_slist_append(list, "Expect:"));
     for (size_t index = 0; index < client->access->headers.count; index++)
-        memory_checked(client->curl.slist_append(list, client->access->headers.items[index]));
+        memory_checked(curl_slist_append(list, client->access->headers.items[index]));
     return list;
 }
 
@@ -206,14 +205,10 @@ static int take_signals(sigset_t *before)
 
 struct client *client_create(const struct access *access, struct error *error)
 {
-    struct curl curl;
-    if (!curl_load(&curl, error))
-        return NULL;
-    curl.global_init(CURL_GLOBAL_DEFAULT);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
     struct client *client = memory_zeroed(1, sizeof *client);
     *client = (struct client){.access = access,
-                              .curl = curl,
-                              .multi = memory_checked(curl.multi_init()),
+                              .multi = memory_checked(curl_multi_init()),
                               .poller = epoll_create1(EPOLL_CLOEXEC),
                               .alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
                               .curl_due = NEVER,
@@ -221,11 +216,11 @@ struct client *client_create(const struct access *access, struct error *error)
     client->signals = take_signals(&client->mask_before);
     client->headers = header_list(client, "Content-Type:");
     client->json_headers = header_list(client, "Content-Type: application/json");
-    curl.multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl.multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
-    curl.multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, note_due);
-    curl.multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
-    curl.multi_setopt(client->multi, CURLMOPT_MAXCONNECTS,
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, note_due);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS,
                       (long)min_i64(access->kept_connections, client->capacity));
     if (add_to_poller(client, client->alarm) && add_to_poller(client, client->signals))
         return client;
@@ -239,16 +234,16 @@ void client_destroy(struct client *client)
     if (!client)
         return;
     client_abandon(client);
-    client->curl.multi_cleanup(client->multi);
+    curl_multi_cleanup(client->multi);
     while (client->transfers.count > 0) {
         struct transfer *transfer = array_pop(&client->transfers);
-        client->curl.easy_cleanup(transfer->handle);
+        curl_easy_cleanup(transfer->handle);
         array_free(&transfer->body);
         free(transfer);
     }
-    client->curl.slist_free_all(client->headers);
-    client->curl.slist_free_all(client->json_headers);
-    client->curl.global_cleanup();
+    curl_slist_free_all(client->headers);
+    curl_slist_free_all(client->json_headers);
+    curl_global_cleanup();
     close(client->poller);
     close(client->alarm);
     close(client->signals);
@@ -264,7 +259,7 @@ static void act(struct client *client, curl_socket_t socket, int events)
 {
     if (socket == CURL_SOCKET_TIMEOUT) // libcurl then names a time afresh, if it has one
         client->curl_due = NEVER;
-    client->curl.multi_socket_action(client->multi, socket, events, &(int){0});
+    curl_multi_socket_action(client->multi, socket, events, &(int){0});
 }
 
 void client_send(struct client *client, const struct http_request *request)
@@ -283,7 +278,7 @@ void client_send(struct client *client, const struct http_request *request)
     bytes_put(&client->url, request->path);
 
     CURL *handle = transfer->handle;
-    CURLcode (*set)(CURL *, CURLoption, ...) = client->curl.easy_setopt;
+    CURLcode (*set)(CURL *, CURLoption, ...) = curl_easy_setopt;
     set(handle, CURLOPT_URL, client->url.items);
     set(handle, CURLOPT_BUFFERSIZE, (long)(request->take ? STREAMED_PIECE : USUAL_PIECE));
     set(handle, CURLOPT_CUSTOMREQUEST, request->method);
@@ -292,7 +287,7 @@ void client_send(struct client *client, const struct http_request *request)
         set(handle, CURLOPT_COPYPOSTFIELDS, request->body ? request->body : "");
     else
         set(handle, CURLOPT_HTTPGET, 1L);
-    INVARIANT(client->curl.multi_add_handle(client->multi, handle) == CURLM_OK);
+    INVARIANT(curl_multi_add_handle(client->multi, handle) == CURLM_OK);
     act(client, CURL_SOCKET_TIMEOUT, 0);
 }
 
@@ -320,7 +315,7 @@ static void finish(struct transfer *transfer, enum delivery delivery, const char
         .trouble = trouble,
         .body = {transfer->body.items, transfer->body.items + transfer->body.count},
         .bytes = transfer->bytes};
-    client->curl.multi_remove_handle(client->multi, transfer->handle);
+    curl_multi_remove_handle(client->multi, transfer->handle);
     transfer->is_busy = false;
     transfer->request.done(transfer->request.context, &reply);
     array_push(&client->idle, transfer);
@@ -330,15 +325,15 @@ static void finish(struct transfer *transfer, enum delivery delivery, const char
 static bool finish_those_done(struct client *client)
 {
     bool any = false;
-    for (const CURLMsg *message; (message = client->curl.multi_info_read(client->multi, &(int){0}));
+    for (const CURLMsg *message; (message = curl_multi_info_read(client->multi, &(int){0}));
          any = true) {
         struct transfer *transfer = NULL;
-        client->curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
         CURLcode result = message->data.result;
         const char *trouble = result == CURLE_ABORTED_BY_CALLBACK
                                   ? "the connection closed unanswered"
                               : *transfer->trouble ? transfer->trouble
-                                                   : client->curl.easy_strerror(result);
+                                                   : curl_easy_strerror(result);
         finish(transfer, delivery_of(transfer, result), trouble);
     }
     return any;

@@ -4,12 +4,13 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(GSL REQUIRED IMPORTED_TARGET gsl)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl>=2.1)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
-pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.74) # only tests link it: see head/http/mhd.h
+pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.74)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(CURL REQUIRED libcurl>=7.85) # its headers only: see loadgen/http/curl.h
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.85)
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 
 # For those that ship no pkg-config file.

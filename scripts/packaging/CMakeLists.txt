@@ -27,8 +27,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # and with that, the call of ldconfig
-# dpkg-shlibdeps cannot see these: two are loaded when needed, and gnuplot is run.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libcurl4 (>= 7.85), libmicrohttpd12 (>= 0.9.74), gnuplot-nox (>= 5.4) | gnuplot-x11 | gnuplot-qt")
+# dpkg-shlibdeps finds the libraries, but not a program that is run.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox (>= 5.4) | gnuplot-x11 | gnuplot-qt")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, tzdata")
 include(CPack)

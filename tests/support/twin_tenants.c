@@ -7,8 +7,7 @@ enum { MAX_VICTIMS = 12 };
 
 static bool runs_for_user_of(const struct twin *twin, int other, int job)
 {
-    return is_in(twin, other, JOB_RUNNING) &&
-           given(twin, other)->user == given(twin, job)->user;
+    return is_in(twin, other, JOB_RUNNING) && given(twin, other)->user == given(twin, job)->user;
 }
 
 bool is_within_quota(const struct twin *twin, int job, bool is_alone)
