@@ -5,20 +5,17 @@
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "base/util/utf8.h"
 
 bool json_is_utf8(const char *text)
 {
-    json_t *string = json_string(text);
-    bool is_utf8 = string;
-    json_decref(string);
-    return is_utf8;
+    return utf8_is_valid(text);
 }
 
 json_t *json_of_words(const char *text)
 {
     char *copy = memory_text(text);
-    for (char *byte = json_is_utf8(text) ? "" : copy; *byte; byte++)
-        *byte = (char)(*byte & 0x80 ? '?' : *byte);
+    utf8_repair(copy);
     json_t *string = memory_checked(json_string_nocheck(copy));
     free(copy);
     return string;

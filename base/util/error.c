@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/util/utf8.h"
+
 void error_write(struct error *error, bool surroundings, const char *format, ...)
 {
     error->surroundings = surroundings;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text, format, arguments);
+    utf8_vformat(error->text, sizeof error->text, format, arguments);
     va_end(arguments);
 }
 
@@ -18,7 +20,7 @@ void error_append(struct error *error, const char *format, ...)
     size_t used = strlen(error->text);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text + used, sizeof error->text - used, format, arguments);
+    utf8_vformat(error->text + used, sizeof error->text - used, format, arguments);
     va_end(arguments);
 }
 
@@ -27,7 +29,7 @@ void error_prefix(struct error *error, const char *format, ...)
     struct error rest = *error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text, format, arguments);
+    utf8_vformat(error->text, sizeof error->text, format, arguments);
     va_end(arguments);
     error_append(error, "%s", rest.text);
 }

@@ -7,13 +7,14 @@
 
 #include "base/util/array.h"
 #include "base/util/units.h"
+#include "base/util/utf8.h"
 
 struct phrase phrase_of(const char *format, ...)
 {
     struct phrase phrase;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    utf8_vformat(phrase.text, sizeof phrase.text, format, arguments);
     va_end(arguments);
     return phrase;
 }

@@ -1,7 +1,8 @@
 #include "base/util/warnings.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+
+#include "base/util/utf8.h"
 
 void warn(struct warnings *warnings, const char *format, ...)
 {
@@ -10,7 +11,7 @@ void warn(struct warnings *warnings, const char *format, ...)
     char text[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    utf8_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
     intern_name(&warnings->texts, text);
 }

@@ -6,6 +6,7 @@
 #include "base/util/format.h"
 #include "base/util/numbers.h"
 #include "base/util/quantity.h"
+#include "base/util/utf8.h"
 
 static int64_t value_of(enum quantity quantity, const char *text)
 {
@@ -101,6 +102,38 @@ TEST(dates_are_read_in_any_usual_form)
     assert_int_equal(date_parse("1-12:00:00", DATE_ORDER_UNKNOWN, &time), DATE_NOT_ONE);
 }
 
+TEST(text_is_cut_between_characters)
+{
+    const char *text = "aé€😀"; // characters of 1, 2, 3 and 4 bytes
+    const size_t KEPT[] = {0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10, 10};
+    for (size_t max_size = 0; max_size < LENGTH(KEPT); max_size++)
+        assert_int_equal(utf8_cut(text, max_size), KEPT[max_size]);
+
+    assert_int_equal(strlen(phrase_of("%94s€", "").text), 94);
+    struct error error;
+    error_write(&error, false, "%2045s€", "");
+    assert_int_equal(strlen(error.text), 2045);
+}
+
+TEST(only_invalid_bytes_are_repaired)
+{
+    const struct {
+        const char *text;
+        const char *repaired;
+    } CASES[] = {
+        {"aé€😀", "aé€😀"},
+        {"caf\xe9 é", "caf? é"},      // Latin-1
+        {"\xe2\x82'", "?\?'"},        // cut short
+        {"\xc0\xaf", "??"},           // not the shortest encoding
+        {"\xed\xa0\x80", "???"},      // a surrogate
+        {"\xf4\x90\x80\x80", "????"}, // beyond Unicode
+    };
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        assert_int_equal(utf8_is_valid(CASES[index].text), index == 0);
+        assert_string_equal(phrase_of("%s", CASES[index].text).text, CASES[index].repaired);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +142,8 @@ int main(void)
         cmocka_unit_test(what_is_written_exactly_reads_back),
         cmocka_unit_test(human_units_round_without_misleading),
         cmocka_unit_test(dates_are_read_in_any_usual_form),
+        cmocka_unit_test(text_is_cut_between_characters),
+        cmocka_unit_test(only_invalid_bytes_are_repaired),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
