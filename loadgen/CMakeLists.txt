@@ -1,1 +1,1 @@
-add_layer(loadgen FOLDERS http targets tracking run LINKS sim PkgConfig::CURL)
+add_layer(loadgen FOLDERS http targets tracking run LINKS workloads metrics PkgConfig::CURL)

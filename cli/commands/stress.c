@@ -143,6 +143,24 @@ static void announce(struct stress *stress)
     fputs("\n\n", stderr);
 }
 
+static const struct prediction *predictions_of(const struct replication *run, struct arena *arena)
+{
+    const struct schedule *schedule = &run->schedule;
+    size_t count = run->workload.jobs.count;
+    struct prediction *predictions = arena_zeroed(arena, count, sizeof *predictions);
+
+    for (size_t job = 0; job < count; job++) {
+        if (job >= schedule->submitted || schedule->states[job] == JOB_REJECTED) {
+            predictions[job].wait = NEVER;
+            continue;
+        }
+        int64_t submit = run->workload.jobs.items[job].submit;
+        predictions[job].wait = schedule_wait_end(schedule, job) - submit;
+        predictions[job].has_failed = schedule->states[job] == JOB_FAILED;
+    }
+    return predictions;
+}
+
 static bool get_ready(struct stress *stress)
 {
     struct call *call = stress->call;
@@ -151,7 +169,7 @@ static bool get_ready(struct stress *stress)
     if (stress->scenario.has_cluster && !stress->settings.has_ramp) {
         if (!replication_run(&stress->trial, &call->error))
             return false;
-        campaign->source.simulated = &stress->trial.schedule;
+        campaign->source.predictions = predictions_of(&stress->trial, &call->options.arena);
     }
     FILE *rows = NULL;
     if (!fit_to_token(stress, &call->error) ||

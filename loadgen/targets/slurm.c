@@ -407,15 +407,15 @@ static bool read_record(struct span record, struct sighting *sighting)
     // A waiting job's start is a forecast, and a running one's end is its limit.
     bool has_nodes = !skim_is(values[NODES], "\"\"") && !skim_is(values[NODES], "null");
     bool has_run = state != JOB_PENDING && has_nodes;
-    *sighting = (struct sighting){.id = values[ID],
-                                  .mark = values[NAME],
-                                  .state = state,
-                                  .submitted = time_of(values[SUBMITTED]),
-                                  .started = has_run ? time_of(values[STARTED]) : NEVER,
-                                  .ended = state < JOB_PENDING ? time_of(values[ENDED]) : NEVER,
-                                  .cause = word,
-                                  .message = skim_is(values[REASON], "\"None\"") ? (struct span){0}
-                                                                                 : values[REASON]};
+    *sighting = (struct sighting){
+        .id = values[ID],
+        .mark = values[NAME],
+        .state = state,
+        .submitted = time_of(values[SUBMITTED]),
+        .started = has_run ? time_of(values[STARTED]) : NEVER,
+        .ended = job_state_is_final(state) ? time_of(values[ENDED]) : NEVER,
+        .cause = word,
+        .message = skim_is(values[REASON], "\"None\"") ? (struct span){0} : values[REASON]};
     if (state == JOB_PENDING)
         sighting->obstacle = obstacle_of(values[REASON]);
     return word.start;

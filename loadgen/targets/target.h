@@ -6,8 +6,8 @@
 #include "base/util/format.h"
 #include "base/util/warnings.h"
 #include "loadgen/http/client.h"
+#include "scheduler/job_state.h"
 #include "scheduler/request.h"
-#include "sim/engine/schedule.h"
 
 enum call_kind {
     CALL_SUBMIT,

@@ -68,15 +68,15 @@ static int64_t wait_of(const struct ledger *ledger, const struct booking *bookin
 
 static int64_t simulated_wait(struct source source, const struct booking *booking)
 {
-    const struct schedule *schedule = source.simulated;
-    if (!schedule || booking->source >= schedule->submitted ||
-        schedule->states[booking->source] == JOB_REJECTED)
+    if (!source.predictions || booking->source == NO_INDEX)
         return NEVER;
     // A test that was cut short saw no wait go on for longer than itself.
-    int64_t end = schedule_wait_end(schedule, booking->source);
+    int64_t wait = source.predictions[booking->source].wait;
     bool was_waiting = booking->state == JOB_PENDING && !booking->is_lost &&
                        booking->receipt == RECEIPT_ACKNOWLEDGED;
-    return (was_waiting ? min_i64(end, booking->closed) : end) - booking->planned;
+    if (was_waiting && wait != NEVER)
+        return min_i64(wait, booking->closed - booking->planned);
+    return wait;
 }
 
 static const char *cause_of_stuck(const struct booking *booking)
@@ -94,7 +94,7 @@ static const char *cause_of_stuck(const struct booking *booking)
 static const char *cause_of(const struct ledger *ledger, const struct booking *booking,
                             enum audit_finding finding)
 {
-    bool had_ended = booking->state < JOB_PENDING;
+    bool had_ended = job_state_is_final(booking->state);
     switch (finding) {
     case AUDIT_LOST:
         return had_ended ? "its record went after it had ended"
@@ -143,8 +143,7 @@ static void count_waits(const struct ledger *ledger, struct source source,
         histogram_add(&tally->timings[TIMING_START_ERROR], window_error(booking->start));
     if (simulated != NEVER) {
         histogram_add(&tally->timings[TIMING_SIMULATED], simulated);
-        tally->counts[COUNT_SIMULATED_FAILURES] +=
-            source.simulated->states[booking->source] == JOB_FAILED;
+        tally->counts[COUNT_SIMULATED_FAILURES] += source.predictions[booking->source].has_failed;
     }
 }
 

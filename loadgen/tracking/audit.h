@@ -5,10 +5,16 @@
 #include "loadgen/tracking/tally.h"
 #include "workloads/model/job_ids.h"
 
+// What a simulation of the same workload predicts for one job.
+struct prediction {
+    int64_t wait; // NEVER if the job was rejected, or never submitted
+    bool has_failed;
+};
+
 // The jobs that a run's bookings are made from.
 struct source {
     const struct workload *workload;
-    const struct schedule *simulated; // or NULL
+    const struct prediction *predictions; // one for each job of the workload; or NULL
 };
 
 // A bit for each enum audit_finding.

@@ -54,7 +54,7 @@ int64_t ledger_stored(const struct ledger *ledger)
 static void recount(struct ledger *ledger, struct booking *booking)
 {
     bool is_open = booking->record != NO_INDEX && booking->closed == NEVER && !booking->is_lost &&
-                   booking->state >= JOB_PENDING;
+                   !job_state_is_final(booking->state);
     bool is_waiting = is_open && (booking->state == JOB_PENDING || booking->start.high == NEVER);
     ledger->open += is_open - booking->is_open;
     ledger->waiting += is_waiting - booking->is_waiting;
@@ -165,7 +165,7 @@ static void narrow_times(struct ledger *ledger, struct booking *booking,
     bool is_hidden = target_hides_start(ledger->target, booking->request);
     struct window before = {INT64_MIN, call.high};
     struct window after = {call.low, NEVER};
-    bool has_ended = sighting->state < JOB_PENDING;
+    bool has_ended = job_state_is_final(sighting->state);
     window_narrow(&booking->end, has_ended ? before : after);
     if (has_ended)
         window_narrow(&booking->end, head_clock_read(&ledger->clock, sighting->ended));
@@ -194,7 +194,7 @@ static void update_booking(struct ledger *ledger, struct booking *booking,
     bool is_news = state != booking->state || booking->is_lost || is_first;
     if (is_news)
         ledger->changed = call.high;
-    if (is_news || state >= JOB_PENDING)
+    if (is_news || !job_state_is_final(state))
         narrow_times(ledger, booking, sighting, call);
     if (is_news)
         booking->cause = booking->reason = NULL;
@@ -212,7 +212,7 @@ static void update_booking(struct ledger *ledger, struct booking *booking,
     booking->is_lost = false;
     if (booking->stopped != NEVER)
         booking->ignored_stop |=
-            state >= JOB_PENDING
+            !job_state_is_final(state)
                 ? call.low - booking->stopped > ledger->target->access.timeout
                 : state == JOB_COMPLETED && booking->end.low - booking->stopped > SECOND;
 }
