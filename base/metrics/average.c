@@ -1,79 +1,120 @@
+// Walks the trees of all runs in step. At each level, `trees` lists the object that each run has
+// there, and `means` and `intervals` are the objects being filled in.
 #include "base/metrics/average.h"
 
-#include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
+#include "base/metrics/figure.h"
 #include "base/metrics/interval.h"
+#include "base/metrics/summary.h"
 #include "base/util/memory.h"
 
-static bool is_empty_group(const json_t *tree)
-{
-    const json_t *jobs = json_object_get(tree, "jobs");
-    return json_is_number(jobs) && json_number_value(jobs) == 0;
-}
-
-// A list of what the trees have under `key`, where it means something.
-static json_t *collect(const json_t *trees, const char *key)
+// A new list of what the trees have under `key`. Of an empty group, only its count of jobs means
+// anything. The list is empty if it would hold nothing but empty groups.
+static json_t *children_under(const json_t *trees, const char *key)
 {
     json_t *children = json_array();
-    bool any_has_jobs = false;
+    bool all_are_empty = true;
+
     size_t index;
     const json_t *tree;
     json_array_foreach (trees, index, tree) {
         json_t *child = json_object_get(tree, key);
-        if (!child || (is_empty_group(tree) && strcmp(key, "jobs") != 0))
+        if (!child)
             continue;
+        if (summary_group_is_empty(tree) && strcmp(key, "jobs") != 0)
+            continue;
+
         json_array_append(children, child);
-        any_has_jobs |= !is_empty_group(child);
+        if (!summary_group_is_empty(child))
+            all_are_empty = false;
     }
-    if (!any_has_jobs)
+
+    if (all_are_empty)
         json_array_clear(children);
     return children;
 }
 
-static void add_number(json_t *means, json_t *bounds, const char *key, const json_t *numbers)
+static struct interval interval_of_list(const json_t *numbers)
 {
     size_t count = json_array_size(numbers);
     double *values = memory_resize(NULL, count, sizeof *values);
     for (size_t index = 0; index < count; index++)
         values[index] = json_number_value(json_array_get(numbers, index));
+
     struct interval interval = interval_of(values, count);
     free(values);
-    json_put_number(means, key, interval.mean);
-    // Only what is saved or added can be negative.
-    double lowest = strstr(key, "_saved") || strstr(key, "_added") ? -INFINITY : 0;
-    if (bounds && count > 1)
-        json_put(bounds, key,
-                 json_pack("[oo]",
-                           json_of_number(fmax(interval.mean - interval.half_width, lowest)),
-                           json_of_number(interval.mean + interval.half_width)));
+    return interval;
 }
 
-static void add_means(json_t *means, json_t *bounds, const json_t *trees)
+// A new [low, high]. It is cut at 0 unless the figure can be negative. It is never cut above,
+// because readers take the half-width from the upper end.
+static json_t *bounds_of(struct interval interval, const char *name)
 {
-    size_t fullest = 0;
-    while (fullest + 1 < json_array_size(trees) && is_empty_group(json_array_get(trees, fullest)))
-        fullest++;
+    double low = interval.mean - interval.half_width;
+    double high = interval.mean + interval.half_width;
+    if (low < 0) {
+        // The runs may have been read from the shards of another version, with unknown figures.
+        const struct figure *figure = figure_find(name);
+        if (figure && figure->range != FIGURE_SIGNED)
+            low = 0;
+    }
+    return json_pack("[oo]", json_of_number(low), json_of_number(high));
+}
+
+// The tree whose keys the result gets. An empty group lacks most of them, so it is the last resort.
+static json_t *fullest_of(const json_t *trees)
+{
+    size_t index = 0;
+    while (index + 1 < json_array_size(trees) &&
+           summary_group_is_empty(json_array_get(trees, index)))
+        index++;
+    return json_array_get(trees, index);
+}
+
+// `place` is the dotted name of this level, with a dot after it, and is empty at the top.
+// `intervals` is NULL if there is only one run.
+static void add_means(json_t *means, json_t *intervals, const json_t *trees, const char *place,
+                      struct arena *names)
+{
+    json_t *fullest = fullest_of(trees);
     const char *key;
-    json_t *first;
-    json_object_foreach (json_array_get(trees, fullest), key, first) {
-        json_t *children = collect(trees, key);
-        if (json_is_number(first))
-            add_number(means, bounds, key, children);
-        else if (!json_is_object(first))
-            json_put(means, key, json_deep_copy(first));
-        else if (json_array_size(children) > 0)
-            add_means(json_put(means, key, json_object()),
-                      bounds ? json_put(bounds, key, json_object()) : NULL, children);
+    json_t *example;
+    json_object_foreach (fullest, key, example) {
+        json_t *children = children_under(trees, key);
+        size_t count = json_array_size(children);
+
+        if (json_is_number(example)) {
+            struct interval interval = interval_of_list(children);
+            json_put_number(means, key, interval.mean);
+            if (intervals && count > 1) {
+                const char *name = arena_format(names, "%s%s", place, key);
+                json_put(intervals, key, bounds_of(interval, name));
+            }
+        } else if (!json_is_object(example)) {
+            json_put(means, key, json_deep_copy(example));
+        } else if (count > 0) {
+            json_t *child_means = json_put(means, key, json_object());
+            json_t *child_intervals = NULL;
+            if (intervals)
+                child_intervals = json_put(intervals, key, json_object());
+            const char *child_place = arena_format(names, "%s%s.", place, key);
+            add_means(child_means, child_intervals, children, child_place, names);
+        }
         json_decref(children);
     }
 }
 
 void average_into(json_t *summary, const json_t *runs)
 {
-    json_t *bounds = json_array_size(runs) > 1 ? json_object() : NULL;
-    add_means(summary, bounds, runs);
-    if (bounds)
-        json_put(summary, "ci95", bounds);
+    json_t *intervals = NULL;
+    if (json_array_size(runs) > 1)
+        intervals = json_object();
+
+    struct arena names = {0};
+    add_means(summary, intervals, runs, "", &names);
+    arena_free(&names);
+
+    if (intervals)
+        json_put(summary, "ci95", intervals);
 }

@@ -7,97 +7,144 @@
 #include "base/util/names.h"
 #include "base/util/quantity.h"
 
-static bool parse_bound(struct goal *goal, char *text, struct error *error)
+static bool parse_duration_bound(struct goal *goal, const char *text, struct error *error)
 {
-    if (goal->unit == FIGURE_SECONDS) {
-        int64_t time = 0;
-        bool parsed = quantity_parse(QUANTITY_DURATION, text, &time, error);
-        goal->bound = in_seconds(time);
-        return parsed;
-    }
-    char *percent = goal->unit == FIGURE_SHARE ? strchr(text, '%') : NULL;
-    if (percent && !percent[1])
+    int64_t duration = 0;
+    if (!quantity_parse(QUANTITY_DURATION, text, &duration, error))
+        return false;
+
+    goal->bound = in_seconds(duration);
+    return true;
+}
+
+// Reads "0.8" or "80%".
+static bool parse_ratio_bound(struct goal *goal, char *text, struct error *error)
+{
+    char *percent = strchr(text, '%');
+    if (percent && percent[1] == '\0')
         *percent = '\0';
     if (!number_parse(text, &goal->bound, error))
         return false;
     if (percent)
         goal->bound /= 100;
-    if (strncmp(goal->name, "lost_work.", strlen("lost_work.")) == 0 && goal->bound > 1)
-        return fail(error, "a share of the work runs from 0 to 1; write it like 0.05 or 5%%");
-    bool is_use = strncmp(goal->name, "utilization", strlen("utilization")) == 0;
-    return !is_use || goal->bound <= 1 ||
-           fail(error, "utilization runs from 0 to 1; write it like 0.8 or 80%%");
+
+    // A bound of 80 would always hold or never hold, and was surely meant as 80%.
+    if (goal->bound > 1 && figure_declared(goal->name)->range == FIGURE_ZERO_TO_ONE)
+        return fail(error, "%.200s runs from 0 to 1; write it like 0.8 or 80%%", goal->name);
+    return true;
 }
 
-static char *trimmed(struct arena *arena, const char *start, const char *end)
+static bool parse_bound(struct goal *goal, char *text, struct error *error)
 {
-    start += strspn(start, " ");
+    if (goal->unit == FIGURE_SECONDS)
+        return parse_duration_bound(goal, text, error);
+    if (goal->unit == FIGURE_SHARE)
+        return parse_ratio_bound(goal, text, error);
+    return number_parse(text, &goal->bound, error);
+}
+
+// A copy of the text from `start` up to `end`, without the spaces around it.
+static char *copy_trimmed(struct arena *arena, const char *start, const char *end)
+{
+    while (start < end && *start == ' ')
+        start++;
     while (end > start && end[-1] == ' ')
         end--;
-    return arena_copy(arena, start, end > start ? (size_t)(end - start) : 0);
+    return arena_copy(arena, start, (size_t)(end - start));
 }
 
-// Follows the name as far as it leads, and says what could come next.
-static bool explain_miss(const json_t *figures, const char *name, struct error *error)
+// The deepest object on the way to `name`. Sets `rest` to the part of the name after that object.
+static const json_t *deepest_object(const json_t *figures, const char *name, const char **rest,
+                                    struct arena *arena)
 {
-    struct arena arena = {0};
-    char *known = arena_text(&arena, name);
-    const json_t *tree = NULL;
-    while (*known && !json_is_object(tree = json_find(figures, known))) {
-        char *dot = strrchr(known, '.');
-        *(dot ? dot : known) = '\0';
+    char *prefix = arena_text(arena, name);
+    const json_t *object = figures;
+    while (*prefix) {
+        const json_t *found = json_find(figures, prefix);
+        if (json_is_object(found)) {
+            object = found;
+            break;
+        }
+
+        char *last_dot = strrchr(prefix, '.');
+        char *new_end = last_dot ? last_dot : prefix;
+        *new_end = '\0';
     }
-    if (!*known)
-        tree = figures;
-    const char *rest = name + strlen(known);
-    rest += *rest == '.';
+
+    *rest = name + strlen(prefix);
+    if (**rest == '.')
+        (*rest)++;
+    return object;
+}
+
+// Follows a name that is not in `figures` as far as it leads, and says what could come next.
+static void describe_unknown_name(const json_t *figures, const char *name, struct arena *arena,
+                                  struct error *error)
+{
+    const char *rest;
+    const json_t *object = deepest_object(figures, name, &rest, arena);
+    const char *next_part = arena_copy(arena, rest, strcspn(rest, "."));
+
     ARRAY(const char *) keys = {0};
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)tree, key, value)
+    json_object_foreach ((json_t *)object, key, value)
         if (!json_is_string(value))
             array_push(&keys, key);
-    struct names names = NAMES_OF(keys.items, keys.count);
-    const char *part = arena_copy(&arena, rest, strcspn(rest, "."));
-    if (*part && names_choose(names, part, "figure", error) != NO_INDEX) {
-        error_write(error, false, "'%.80s' is a single number; end the name there", part);
-    } else if (!*part) {
+    struct names choices = NAMES_OF(keys.items, keys.count);
+
+    if (*next_part == '\0') {
         error_write(error, false, "the name is not complete; go on with a dot and ");
-        names_list(names, error);
+        names_list(choices, error);
+    } else if (names_choose(choices, next_part, "figure", error) != NO_INDEX) {
+        error_write(error, false, "'%.80s' is a single number; end the name there", next_part);
     }
     array_free(&keys);
-    arena_free(&arena);
-    return false;
 }
 
-static bool parse(struct goal *goal, const char *text, const json_t *figures, struct arena *arena,
-                  struct error *error)
+// The last < or > in the text, or NULL. A stream's name may have one too, but a bound never does.
+static const char *find_comparison(const char *text)
 {
-    // A stream's name may hold such a sign too, but a bound never does.
-    const char *sign = NULL;
-    for (const char *next = text; (next = strpbrk(next, "<>")); next++)
-        sign = next;
-    if (!sign)
+    const char *last = NULL;
+    for (const char *letter = text; *letter; letter++)
+        if (*letter == '<' || *letter == '>')
+            last = letter;
+    return last;
+}
+
+static bool parse_goal(struct goal *goal, const char *text, const json_t *figures,
+                       struct arena *arena, struct error *error)
+{
+    const char *comparison = find_comparison(text);
+    if (!comparison)
         return fail(error, "write a figure, then <, <=, > or >=, then a bound, all in quotes: "
                            "'wait.p95<30m'");
-    *goal = (struct goal){.text = text,
-                          .name = trimmed(arena, text, sign),
-                          .is_ceiling = *sign == '<',
-                          .allows_equal = sign[1] == '='};
-    goal->unit = figure_unit_of(goal->name);
-    if (figures && isnan(json_figure(figures, goal->name)))
-        return explain_miss(figures, goal->name, error);
-    return parse_bound(goal, trimmed(arena, sign + 1 + goal->allows_equal, strchr(sign, '\0')),
-                       error);
+
+    const char *name = copy_trimmed(arena, text, comparison);
+    if (figures && isnan(json_figure(figures, name))) {
+        describe_unknown_name(figures, name, arena, error);
+        return false;
+    }
+
+    *goal = (struct goal){
+        .text = text,
+        .name = name,
+        .unit = figure_unit_of(name),
+        .is_ceiling = comparison[0] == '<',
+        .allows_equal = comparison[1] == '=',
+    };
+    const char *bound = goal->allows_equal ? comparison + 2 : comparison + 1;
+    return parse_bound(goal, copy_trimmed(arena, bound, strchr(bound, '\0')), error);
 }
 
 bool goals_parse(struct goals *goals, const char *const *texts, size_t count, const json_t *figures,
                  struct arena *arena, struct error *error)
 {
     struct goal *items = arena_zeroed(arena, count, sizeof *items);
-    *goals = (struct goals){items, count};
+    *goals = (struct goals){.items = items, .count = count};
+
     for (size_t index = 0; index < count; index++) {
-        if (!parse(&items[index], texts[index], figures, arena, error)) {
+        if (!parse_goal(&items[index], texts[index], figures, arena, error)) {
             error_prefix(error, "--goal '%.200s': ", texts[index]);
             return false;
         }
@@ -107,46 +154,80 @@ bool goals_parse(struct goals *goals, const char *const *texts, size_t count, co
 
 bool goal_allows(const struct goal *goal, double value)
 {
-    return (goal->allows_equal && value == goal->bound) ||
-           (goal->is_ceiling ? value < goal->bound : value > goal->bound);
+    if (value == goal->bound)
+        return goal->allows_equal;
+    return goal->is_ceiling ? value < goal->bound : value > goal->bound;
 }
 
 double goal_value(const struct goal *goal, const json_t *summary)
 {
-    if (strcmp(goal->name, "makespan") == 0 &&
-        json_figure(summary, "jobs.pending") + json_figure(summary, "jobs.running") > 0)
-        return NAN;
+    // While jobs are unfinished, the makespan only says when the clock stopped.
+    if (strcmp(goal->name, "makespan") == 0) {
+        double unfinished =
+            figure_get(summary, "jobs.pending") + figure_get(summary, "jobs.running");
+        if (unfinished > 0)
+            return NAN;
+    }
     return summary_figure(summary, goal->name);
 }
 
-static json_t *verdict_on(const struct goal *goal, const json_t *summary)
+// Whether the bound lies inside the figure's confidence interval.
+static bool is_within_noise(const struct goal *goal, const json_t *summary)
+{
+    const json_t *interval = summary_interval(summary, goal->name);
+    if (!interval)
+        return false;
+
+    double low = json_number_value(json_array_get(interval, 0));
+    double high = json_number_value(json_array_get(interval, 1));
+    return goal_allows(goal, low) != goal_allows(goal, high);
+}
+
+static size_t count_runs_meeting(const struct goal *goal, const json_t *runs)
+{
+    size_t count = 0;
+    for (size_t run = 0; run < json_array_size(runs); run++)
+        if (goal_allows(goal, goal_value(goal, json_array_get(runs, run))))
+            count++;
+    return count;
+}
+
+static json_t *number_or_null(double number)
+{
+    if (!isfinite(number))
+        return json_null();
+    return json_of_number(number);
+}
+
+static json_t *verdict_on(const struct goal *goal, const json_t *summary, const json_t *runs)
 {
     double value = goal_value(goal, summary);
-    const json_t *interval = json_find(json_object_get(summary, "ci95"), goal->name);
-    double margin =
-        (goal->is_ceiling ? goal->bound - value : value - goal->bound) / fabs(goal->bound);
-    bool too_close =
-        interval && goal_allows(goal, json_number_value(json_array_get(interval, 0))) !=
-                        goal_allows(goal, json_number_value(json_array_get(interval, 1)));
-    return json_pack(
-        "{ss ss so so sb so sb}", "goal", goal->text, "figure", goal->name, "bound",
-        json_of_number(goal->bound), "value", isnan(value) ? json_null() : json_of_number(value),
-        "met", goal_allows(goal, value), "margin",
-        isfinite(margin) ? json_of_number(margin) : json_null(), "within_noise", too_close);
+    double slack = goal->is_ceiling ? goal->bound - value : value - goal->bound;
+
+    json_t *verdict = json_object();
+    json_put(verdict, "goal", json_string(goal->text));
+    json_put(verdict, "figure", json_string(goal->name));
+    json_put_number(verdict, "bound", goal->bound);
+    json_put(verdict, "value", number_or_null(value));
+    json_put(verdict, "met", json_boolean(goal_allows(goal, value)));
+    json_put(verdict, "margin", number_or_null(slack / fabs(goal->bound)));
+    json_put(verdict, "within_noise", json_boolean(is_within_noise(goal, summary)));
+    json_put_number(verdict, "replications_met", (double)count_runs_meeting(goal, runs));
+    return verdict;
 }
 
 bool goals_judge(struct goals goals, json_t *summary, const json_t *runs)
 {
+    if (goals.count == 0)
+        return true;
+
     bool all_met = true;
-    json_t *list = goals.count > 0 ? json_put(summary, "goals", json_array()) : NULL;
-    for (const struct goal *goal = goals.items; goal < goals.items + goals.count; goal++) {
-        json_t *verdict = verdict_on(goal, summary);
-        size_t meeting = 0;
-        for (size_t run = 0; run < json_array_size(runs); run++)
-            meeting += goal_allows(goal, goal_value(goal, json_array_get(runs, run)));
-        json_put_number(verdict, "replications_met", (double)meeting);
-        json_array_append_new(list, verdict);
-        all_met &= goal_allows(goal, goal_value(goal, summary));
+    json_t *verdicts = json_put(summary, "goals", json_array());
+    for (size_t index = 0; index < goals.count; index++) {
+        const struct goal *goal = &goals.items[index];
+        json_array_append_new(verdicts, verdict_on(goal, summary, runs));
+        if (!goal_allows(goal, goal_value(goal, summary)))
+            all_met = false;
     }
     return all_met;
 }

@@ -1,4 +1,4 @@
-// A bound on one figure of a summary, such as wait.p95<30m.
+// A goal is a bound on one figure of a summary, such as wait.p95<30m.
 #pragma once
 
 #include "base/io/json.h"
@@ -7,10 +7,12 @@
 #include "base/util/error.h"
 
 struct goal {
-    const char *text, *name;
+    const char *text; // as the user wrote it
+    const char *name; // of the figure
     enum figure_unit unit;
-    bool is_ceiling, allows_equal;
-    double bound;
+    bool is_ceiling;   // the figure must stay below the bound, not above it
+    bool allows_equal; // written with <= or >=
+    double bound;      // in the unit of the figure
 };
 
 struct goals {
@@ -18,17 +20,18 @@ struct goals {
     size_t count;
 };
 
-// Each must name a number that `figures` has, unless that is NULL.
+// Reads the texts of --goal. Unless `figures` is NULL, each must name a number that it has.
 // The goals live in `arena` and borrow the texts.
 bool goals_parse(struct goals *goals, const char *const *texts, size_t count, const json_t *figures,
                  struct arena *arena, struct error *error);
 
-// NAN where nothing was measured: the waits of no jobs, or the makespan of unfinished ones.
+// The goal's figure in this summary. It is NAN if it was not measured, as with the waits of no jobs
+// or the makespan of unfinished ones.
 double goal_value(const struct goal *goal, const json_t *summary);
 
-// NAN meets no goal.
+// Whether the value meets the goal. NAN meets none.
 bool goal_allows(const struct goal *goal, double value);
 
-// Adds `goals`, if there are any: each with its value, and whether it is met. Whether all are.
-// `runs` is the list of figures whose means the summary has.
+// Returns whether the summary meets all the goals. If there are any, it adds the list `goals`, with
+// a verdict on each. `runs` lists the figures of the replications whose means the summary has.
 bool goals_judge(struct goals goals, json_t *summary, const json_t *runs);

@@ -1,23 +1,33 @@
-// Durations in a fixed space, however many there are. A bucket is at most 1/64 of its value wide,
-// so a quantile is within 0.8%; the mean, the least and the greatest are exact. A zeroed one is
-// empty.
+// The distribution of any number of durations, in a fixed space.
+//
+// A bucket is at most 1/64 of its value wide, so a quantile is within 0.8% of the true one. The
+// mean, the minimum and the maximum are exact. Two histograms can be joined without further error.
+// A zeroed histogram is empty.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HISTOGRAM_BUCKETS = 64 * 36 }; // up to 25 days; the last takes all beyond
+// These reach up to 25 days. The last bucket also takes everything longer.
+enum { HISTOGRAM_BUCKETS = 64 * 36 };
 
+// Durations are microseconds.
 struct histogram {
-    int64_t count, least, greatest;
+    int64_t count;
+    int64_t least;    // the shortest duration
+    int64_t greatest; // the longest duration
     double sum;
     uint32_t buckets[HISTOGRAM_BUCKETS];
 };
 
-// A negative duration counts as 0.
+// Counts one duration. A negative one counts as 0.
 void histogram_add(struct histogram *histogram, int64_t duration);
+
+// Adds all the durations of `other` to `into`.
 void histogram_join(struct histogram *into, const struct histogram *other);
 
-// In seconds, between the two neighbouring ranks as in base/metrics/stats.h; 0 if it is empty.
+// In seconds, interpolated between the two neighbouring ranks as in stats.h; 0 if it is empty.
 double histogram_quantile(const struct histogram *histogram, double fraction);
+
+// In seconds; 0 if it is empty.
 double histogram_mean(const struct histogram *histogram);

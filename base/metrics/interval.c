@@ -4,12 +4,19 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+// A two-sided 95% interval leaves 2.5% above its upper end.
+#define UPPER_QUANTILE 0.975
+
 struct interval interval_of(const double *values, size_t count)
 {
-    struct interval interval = {gsl_stats_mean(values, 1, count), 0};
-    double deviation = count > 1 ? gsl_stats_sd_m(values, 1, count, interval.mean) : 0;
-    if (deviation > 0)
-        interval.half_width =
-            gsl_cdf_tdist_Pinv(0.975, (double)count - 1) * deviation / sqrt((double)count);
+    struct interval interval = {.mean = gsl_stats_mean(values, 1, count)};
+    if (count < 2)
+        return interval;
+
+    double deviation = gsl_stats_sd_m(values, 1, count, interval.mean);
+    if (deviation > 0) {
+        double t = gsl_cdf_tdist_Pinv(UPPER_QUANTILE, (double)count - 1);
+        interval.half_width = t * deviation / sqrt((double)count);
+    }
     return interval;
 }

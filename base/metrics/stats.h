@@ -1,16 +1,22 @@
-// The mean, quantiles and maximum of a sample, in linear time.
+// The exact mean, quantiles and maximum of a sample, without sorting it.
 #pragma once
 
 #include <stddef.h>
 
+// A quantile interpolates between its two neighbouring values, as GSL's and NumPy's do.
 struct stats {
-    double mean, p50, p95, p99, max;
+    double mean;
+    double p50;
+    double p95;
+    double p99;
+    double max;
 };
 
-// No value may be negative. Quantiles interpolate between neighbours, as GSL's and NumPy's do.
-// An empty sample gives zeros.
-struct stats stats_of(const double *values, size_t count);
+// Reorders the values. An empty sample gives zeros.
+struct stats stats_of(double *values, size_t count);
 
-// Of each group, which runs from its own bound to the next; and of them all, unless `all` is NULL.
-void stats_of_groups(const double *values, const size_t *bounds, size_t group_count,
-                     struct stats *each, struct stats *all);
+// Fills in `each` for groups that lie side by side: group g runs from bounds[g] up to
+// bounds[g + 1]. Unless `all` is NULL, it gets the statistics of all groups together. Reorders the
+// values within each group.
+void stats_of_groups(double *values, const size_t *bounds, size_t group_count, struct stats *each,
+                     struct stats *all);

@@ -3,29 +3,60 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/metrics/figure.h"
 #include "base/util/memory.h"
 
 bool summary_has_jobs(const json_t *summary)
 {
-    return json_figure(summary, "jobs.submitted") != json_figure(summary, "jobs.rejected");
+    return figure_get(summary, "jobs.submitted") != figure_get(summary, "jobs.rejected");
+}
+
+bool summary_group_is_empty(const json_t *group)
+{
+    const json_t *jobs = json_object_get(group, "jobs");
+    return json_is_number(jobs) && json_number_value(jobs) == 0;
+}
+
+// Whether `name` is a statistic, such as the mean, of a distribution without any value.
+static bool is_statistic_of_nothing(const json_t *summary, const char *name)
+{
+    const char *last_dot = strrchr(name, '.');
+    if (!last_dot || strcmp(last_dot, ".count") == 0)
+        return false;
+
+    char *parent_name = memory_checked(strndup(name, (size_t)(last_dot - name)));
+    const json_t *parent = json_find(summary, parent_name);
+    free(parent_name);
+    bool is_distribution = json_object_get(parent, "p95") != NULL;
+    if (!is_distribution)
+        return false;
+
+    // The distributions of a stress test count their own values.
+    const json_t *count = json_object_get(parent, "count");
+    if (count)
+        return json_number_value(count) == 0;
+
+    // Of a run's distributions, only those of all jobs can be empty: an empty group is left out.
+    bool is_of_all_jobs = strchr(name, '.') == last_dot;
+    return is_of_all_jobs && !summary_has_jobs(summary);
 }
 
 double summary_figure(const json_t *summary, const char *name)
 {
-    const char *dot = strrchr(name, '.');
-    char *parent = memory_checked(strndup(name, dot ? (size_t)(dot - name) : 0));
-    const json_t *stats = json_find(summary, parent);
-    bool is_overall = !strchr(parent, '.');
-    free(parent);
-    bool is_empty = json_object_get(stats, "count")
-                        ? json_figure(stats, "count") == 0 && dot && strcmp(dot, ".count") != 0
-                        : is_overall && !summary_has_jobs(summary);
-    return json_object_get(stats, "p95") && is_empty ? NAN : json_figure(summary, name);
+    if (is_statistic_of_nothing(summary, name))
+        return NAN;
+    return json_figure(summary, name);
+}
+
+const json_t *summary_interval(const json_t *summary, const char *name)
+{
+    return json_find(json_object_get(summary, "ci95"), name);
 }
 
 bool key_keeps_jobs(const char *key)
 {
-    return strncmp(key, "workload", strlen("workload")) != 0 && strcmp(key, "seed") != 0;
+    bool is_of_workload = strncmp(key, "workload", strlen("workload")) == 0;
+    return !is_of_workload && strcmp(key, "seed") != 0;
 }
 
 bool key_is_ordered(const json_t *study, const char *key)

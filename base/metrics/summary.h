@@ -1,4 +1,4 @@
-// What goals, tables and plots must agree on when they read a summary.
+// Questions about a summary that goals, tables and plots must all answer in the same way.
 #pragma once
 
 #include "base/io/json.h"
@@ -6,11 +6,17 @@
 // Whether any job counts in the waits: one that was submitted after the warm-up, and not rejected.
 bool summary_has_jobs(const json_t *summary);
 
-// As json_figure, but the statistics of no jobs or requests, which a summary gives as 0, are NAN
-// too.
+// Whether this part of a summary is a stream, user or size without any job.
+bool summary_group_is_empty(const json_t *group);
+
+// The number under any name, declared or not; NAN if it is absent or was not measured. A summary
+// gives the statistics of no jobs or no requests as 0, and those count as not measured.
 double summary_figure(const json_t *summary, const char *name);
 
-// Whether points that differ in this varied key still have the same jobs.
+// The [low, high] of a figure's 95% confidence interval, borrowed from the summary; or NULL.
+const json_t *summary_interval(const json_t *summary, const char *name);
+
+// Whether the points of a study that differ in this varied key still have the same jobs.
 bool key_keeps_jobs(const char *key);
 
 // Whether a study varies this key through rising numbers.

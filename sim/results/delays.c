@@ -1,6 +1,7 @@
+// For each grouping and each measure in turn, the jobs' values are written into one array, with the
+// values of each group side by side, and the statistics are selected from there.
 #include "sim/results/delays.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/metrics/stats.h"
@@ -10,86 +11,138 @@
 // A run time below this counts as this, so that the shortest jobs do not swamp the slowdown.
 #define SLOWDOWN_BOUND (10 * SECOND)
 
-// Figures for each of hundreds of users would take longer than a small run itself.
-enum { USERS_ALWAYS_SHOWN = 32 };
+// Figures for each of hundreds of users would take longer than a small run itself. So beyond this
+// many users they are left out, unless the policy treats users differently.
+enum { MAX_USERS_ALWAYS_SHOWN = 32 };
 
-// One pass over the jobs for all measures is quicker, but the largest runs cannot spare the memory.
-enum { MAX_JOBS_FOR_ONE_PASS = 1 << 20 };
-
-enum grouping { BY_SIZE, BY_STREAM, BY_USER };
 enum measure { WAIT, TURNAROUND, SLOWDOWN, MEASURES };
-static const char *const MEASURE_NAMES[MEASURES] = {"wait", "turnaround", "bounded_slowdown"};
 
-// The measures of the jobs, laid out so that those of a group are together.
-struct sample {
-    const struct replication *run;
-    size_t first;
-    const uint8_t *size_classes; // by request
-    bool holds_all;              // if not, the measures take turns in the same place
-    double *values[MEASURES];
-    size_t total;
-
-    enum grouping grouping;
-    size_t group_count;
-    size_t *bounds; // a group runs from its own to the next one's
+static const char *const MEASURE_NAMES[MEASURES] = {
+    [WAIT] = "wait",
+    [TURNAROUND] = "turnaround",
+    [SLOWDOWN] = "bounded_slowdown",
 };
 
-static size_t group_of(const struct sample *sample, const struct job *job)
+// The jobs whose delays are measured.
+struct delay_sample {
+    const struct replication *run;
+    size_t first;                   // the first job after the warm-up
+    uint8_t *size_classes;          // by request
+    double *values;                 // scratch space for one value of each job
+    size_t count;                   // of the measured jobs
+    struct stats overall[MEASURES]; // of all measured jobs
+};
+
+enum group_by { BY_SIZE, BY_STREAM, BY_USER };
+
+// A division of the sample into groups. Group g has the places in the sample's `values` from
+// bounds[g] up to bounds[g + 1].
+struct grouping {
+    enum group_by by;
+    size_t count;
+    size_t *bounds;
+    struct stats *stats[MEASURES]; // by group
+};
+
+static const struct job *job_at(const struct delay_sample *sample, size_t index)
 {
-    return sample->grouping == BY_SIZE     ? sample->size_classes[job->request]
-           : sample->grouping == BY_STREAM ? job->stream
-                                           : job->user;
+    return &sample->run->workload.jobs.items[index];
 }
 
-// A job that was running when the clock started did its waiting before.
-static bool is_measured(const struct schedule *schedule, size_t index, const struct job *job)
+// A job that was running when the clock started did its waiting before that.
+static bool is_measured(const struct delay_sample *sample, size_t index)
 {
-    return schedule->states[index] != JOB_REJECTED && !job->already_running;
+    return sample->run->schedule.states[index] != JOB_REJECTED &&
+           !job_at(sample, index)->already_running;
 }
 
-static void set_bounds(struct sample *sample)
+static inline double measure_job(const struct delay_sample *sample, size_t index,
+                                 enum measure measure)
 {
     const struct schedule *schedule = &sample->run->schedule;
-    const struct job *jobs = sample->run->workload.jobs.items;
-    size_t *bounds = sample->bounds = memory_zeroed(sample->group_count + 1, sizeof *bounds);
-    if (sample->group_count == 1)
-        bounds[1] = sample->total;
-    for (size_t index = sample->first; sample->group_count > 1 && index < schedule->submitted;
-         index++)
-        bounds[group_of(sample, &jobs[index]) + 1] += is_measured(schedule, index, &jobs[index]);
-    for (size_t group = 1; group < sample->group_count; group++)
-        bounds[group + 1] += bounds[group];
-    sample->total = bounds[sample->group_count];
-}
+    const struct job *job = job_at(sample, index);
 
-static inline double measure_of(const struct schedule *schedule, size_t index,
-                                const struct job *job, enum measure measure)
-{
     int64_t wait = schedule_wait_end(schedule, index) - job->submit;
+    if (measure == WAIT)
+        return in_seconds(wait);
+
     int64_t turnaround = schedule_end(schedule, index) - job->submit;
-    if (measure != SLOWDOWN)
-        return in_seconds(measure == WAIT ? wait : turnaround);
-    int64_t bounded = max_i64(job_duration(job), SLOWDOWN_BOUND);
-    // The turnaround is longer only for a job that was interrupted, or took checkpoints.
-    double taken = (double)(wait + job_duration(job)) + schedule_added(schedule, index);
-    double at_least = (double)max_i64(turnaround, bounded);
-    return (taken > at_least ? taken : at_least) / (double)bounded;
+    if (measure == TURNAROUND)
+        return in_seconds(turnaround);
+
+    // A job that was cancelled or cut off counts as if it had run to its end. The real turnaround
+    // is longer than that only for a job that was interrupted, or that took checkpoints.
+    int64_t duration = job_duration(job);
+    int64_t bounded_duration = max_i64(duration, SLOWDOWN_BOUND);
+    double time_taken = (double)(wait + duration) + schedule_added(schedule, index);
+    double min_time_taken = (double)max_i64(turnaround, bounded_duration);
+    if (time_taken < min_time_taken)
+        time_taken = min_time_taken;
+    return time_taken / (double)bounded_duration;
 }
 
-static inline void lay_out(const struct sample *sample, enum measure from, enum measure to)
+static size_t group_of(const struct delay_sample *sample, enum group_by by, size_t index)
 {
-    const struct schedule *schedule = &sample->run->schedule;
-    const struct job *jobs = sample->run->workload.jobs.items;
-    size_t *cursors = memory_resize(NULL, sample->group_count + 1, sizeof *cursors);
-    memcpy(cursors, sample->bounds, (sample->group_count + 1) * sizeof *cursors);
-    for (size_t index = sample->first; index < schedule->submitted; index++) {
-        if (!is_measured(schedule, index, &jobs[index]))
+    const struct job *job = job_at(sample, index);
+    if (by == BY_SIZE)
+        return sample->size_classes[job->request];
+    if (by == BY_STREAM)
+        return job->stream;
+    return job->user;
+}
+
+static const char *group_name(const struct delay_sample *sample, enum group_by by, size_t group)
+{
+    const struct workload *workload = &sample->run->workload;
+    if (by == BY_SIZE)
+        return size_class_name(group);
+    if (by == BY_STREAM)
+        return intern_at(&workload->streams, group);
+    return intern_at(&workload->users, group);
+}
+
+// Counts the jobs of each group. The statistics are left at zero.
+static struct grouping grouping_create(const struct delay_sample *sample, enum group_by by,
+                                       size_t count)
+{
+    size_t *bounds = memory_zeroed(count + 1, sizeof *bounds);
+    for (size_t index = sample->first; index < sample->run->schedule.submitted; index++)
+        if (is_measured(sample, index))
+            bounds[group_of(sample, by, index) + 1]++;
+    for (size_t group = 0; group < count; group++)
+        bounds[group + 1] += bounds[group];
+
+    struct grouping grouping = {.by = by, .count = count, .bounds = bounds};
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        grouping.stats[measure] = memory_zeroed(count, sizeof(struct stats));
+    return grouping;
+}
+
+static void grouping_free(struct grouping *grouping)
+{
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        free(grouping->stats[measure]);
+    free(grouping->bounds);
+}
+
+// Fills in each group's statistics of one measure. Unless `all` is NULL, it gets those of all jobs.
+static void measure_groups(const struct delay_sample *sample, struct grouping *grouping,
+                           enum measure measure, struct stats *all)
+{
+    size_t *next_places = memory_resize(NULL, grouping->count, sizeof *next_places);
+    memcpy(next_places, grouping->bounds, grouping->count * sizeof *next_places);
+
+    for (size_t index = sample->first; index < sample->run->schedule.submitted; index++) {
+        if (!is_measured(sample, index))
             continue;
-        size_t place = cursors[group_of(sample, &jobs[index])]++;
-        for (enum measure measure = from; measure < to; measure++)
-            sample->values[measure][place] = measure_of(schedule, index, &jobs[index], measure);
+        size_t group = group_of(sample, grouping->by, index);
+        sample->values[next_places[group]] = measure_job(sample, index, measure);
+        next_places[group]++;
     }
-    free(cursors);
+    free(next_places);
+
+    stats_of_groups(sample->values, grouping->bounds, grouping->count, grouping->stats[measure],
+                    all);
 }
 
 static void put_stats(json_t *object, const char *name, struct stats stats)
@@ -102,122 +155,156 @@ static void put_stats(json_t *object, const char *name, struct stats stats)
     json_put_number(numbers, "max", stats.max);
 }
 
-static const char *group_name(const struct sample *sample, size_t group)
+// A new object with the figures of each group under its name.
+static json_t *figures_of_groups(const struct delay_sample *sample, const struct grouping *grouping)
 {
-    const struct workload *workload = &sample->run->workload;
-    return sample->grouping == BY_SIZE
-               ? size_class_name(group)
-               : intern_at(sample->grouping == BY_STREAM ? &workload->streams : &workload->users,
-                           group);
-}
-
-// The first grouping also puts the measures of all jobs in `figures`.
-static json_t *groups_of(struct sample *sample, enum grouping grouping, size_t count,
-                         json_t *figures)
-{
-    sample->grouping = grouping;
-    sample->group_count = count;
-    set_bounds(sample);
-    const size_t *bounds = sample->bounds;
     json_t *groups = json_object();
-    for (size_t group = 0; group < count; group++)
-        json_put_number(json_put(groups, group_name(sample, group), json_object()), "jobs",
-                        (double)(bounds[group + 1] - bounds[group]));
-    struct stats *each = memory_zeroed(count, sizeof *each);
-    if (count > 1 && sample->holds_all)
-        lay_out(sample, 0, MEASURES);
-    for (enum measure measure = 0; measure < MEASURES; measure++) {
-        const char *name = MEASURE_NAMES[measure];
-        bool is_first = !json_object_get(figures, name);
-        struct stats all = {0};
-        if (count > 1 && !sample->holds_all)
-            lay_out(sample, measure, measure + 1);
-        if (count > 1)
-            stats_of_groups(sample->values[measure], bounds, count, each, is_first ? &all : NULL);
-        if (is_first)
-            put_stats(figures, name, all);
-        for (size_t group = 0; group < count; group++) {
-            json_t *object = json_object_get(groups, group_name(sample, group));
-            size_t jobs = bounds[group + 1] - bounds[group];
-            if (jobs == sample->total)
-                json_put(object, name, json_deep_copy(json_object_get(figures, name)));
+    for (size_t group = 0; group < grouping->count; group++) {
+        size_t jobs = grouping->bounds[group + 1] - grouping->bounds[group];
+        json_t *figures = json_put(groups, group_name(sample, grouping->by, group), json_object());
+        json_put_number(figures, "jobs", (double)jobs);
+
+        // A group with all the jobs repeats the overall figures, to the last digit.
+        for (enum measure measure = 0; measure < MEASURES; measure++) {
+            if (jobs == sample->count)
+                put_stats(figures, MEASURE_NAMES[measure], sample->overall[measure]);
             else if (jobs > 0)
-                put_stats(object, name, each[group]);
+                put_stats(figures, MEASURE_NAMES[measure], grouping->stats[measure][group]);
         }
     }
-    free(each);
-    free(sample->bounds);
     return groups;
 }
 
-static uint8_t *classes_by_request(const struct workload *workload, bool by_gpus)
+// Returns the figures by size. The same passes over the jobs fill in the sample's `count` and
+// `overall`, so this comes before any other grouping.
+static json_t *measure_overall_and_by_size(struct delay_sample *sample)
 {
-    uint8_t *classes = memory_zeroed(intern_count(&workload->requests), sizeof *classes);
-    for (size_t request = 0; request < intern_count(&workload->requests); request++)
-        classes[request] = size_class_of(workload_request(workload, request), by_gpus);
-    return classes;
+    struct grouping grouping = grouping_create(sample, BY_SIZE, SIZE_CLASSES);
+    sample->count = grouping.bounds[SIZE_CLASSES];
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        measure_groups(sample, &grouping, measure, &sample->overall[measure]);
+
+    json_t *sizes = figures_of_groups(sample, &grouping);
+    grouping_free(&grouping);
+    return sizes;
 }
 
-static void add_use(json_t *users, const struct replication *run, bool by_gpus)
+// Returns the figures by stream or by user.
+static json_t *measure_by(const struct delay_sample *sample, enum group_by by, size_t group_count)
+{
+    struct grouping grouping = grouping_create(sample, by, group_count);
+    if (group_count > 1) {
+        for (enum measure measure = 0; measure < MEASURES; measure++)
+            measure_groups(sample, &grouping, measure, NULL);
+    }
+
+    json_t *groups = figures_of_groups(sample, &grouping);
+    grouping_free(&grouping);
+    return groups;
+}
+
+// Gives each of the `users` its `gpu_hours` and its `share` of all use.
+static void add_usage_by_user(json_t *users, const struct replication *run, bool by_gpus)
 {
     const struct usage *usage = &run->schedule.usage;
+    double used_by_all = (double)(by_gpus ? usage->gpus : usage->cpus);
+
     for (size_t user = 0; user < intern_count(&run->workload.users); user++) {
-        json_t *group = json_object_get(users, intern_at(&run->workload.users, user));
+        json_t *figures = json_object_get(users, intern_at(&run->workload.users, user));
         double used = usage->by_user ? usage->by_user[user] : 0;
-        json_put_number(group, "gpu_hours", by_gpus ? used / (WHOLE * HOUR) : 0);
-        json_put_number(group, "share", ratio(used, (double)(by_gpus ? usage->gpus : usage->cpus)));
+        json_put_number(figures, "gpu_hours", by_gpus ? used / (WHOLE * HOUR) : 0);
+        json_put_number(figures, "share", ratio(used, used_by_all));
     }
 }
 
-// Of the jobs that have a recorded wait: that, or the simulated one.
-static size_t lay_out_recorded(const struct sample *sample, bool is_simulated)
+static void add_users(json_t *figures, const struct delay_sample *sample, bool by_gpus)
 {
-    const struct schedule *schedule = &sample->run->schedule;
+    const struct replication *run = sample->run;
+    size_t count = intern_count(&run->workload.users);
+    if (count > MAX_USERS_ALWAYS_SHOWN && !policy_tells_users_apart(run->config.policy))
+        return;
+
+    // If no job names its user, each stream is its own user.
+    json_t *users;
+    if (run->workload.names_users)
+        users = measure_by(sample, BY_USER, count);
+    else
+        users = json_deep_copy(json_object_get(figures, "streams"));
+
+    add_usage_by_user(users, run, by_gpus);
+    json_put(figures, "users", users);
+}
+
+enum wait_source { RECORDED_WAIT, SIMULATED_WAIT };
+
+// Writes the waits of the jobs that have a recorded wait into `values`, and returns how many.
+static size_t collect_waits(const struct delay_sample *sample, enum wait_source source)
+{
     size_t count = 0;
-    for (size_t index = sample->first; index < schedule->submitted; index++) {
-        const struct job *job = &sample->run->workload.jobs.items[index];
-        sample->values[WAIT][count] =
-            is_simulated ? measure_of(schedule, index, job, WAIT) : in_seconds(job->recorded_wait);
-        count += job->recorded_wait != NEVER && is_measured(schedule, index, job);
+    for (size_t index = sample->first; index < sample->run->schedule.submitted; index++) {
+        const struct job *job = job_at(sample, index);
+        if (job->recorded_wait == NEVER || !is_measured(sample, index))
+            continue;
+
+        if (source == RECORDED_WAIT)
+            sample->values[count] = in_seconds(job->recorded_wait);
+        else
+            sample->values[count] = measure_job(sample, index, WAIT);
+        count++;
     }
     return count;
 }
 
-static void add_recorded(json_t *figures, const struct sample *sample)
+// Sets the waits that a trace recorded beside the simulated waits of the same jobs.
+static void add_recorded(json_t *figures, const struct delay_sample *sample)
 {
-    json_t *recorded = json_put(figures, "recorded", json_object());
-    size_t count = lay_out_recorded(sample, false);
-    json_put_number(recorded, "jobs", (double)count);
-    put_stats(recorded, "wait", stats_of(sample->values[WAIT], count));
-    if (count == sample->total)
-        json_put(recorded, "simulated_wait", json_deep_copy(json_object_get(figures, "wait")));
-    else
-        put_stats(recorded, "simulated_wait",
-                  stats_of(sample->values[WAIT], lay_out_recorded(sample, true)));
+    size_t count = collect_waits(sample, RECORDED_WAIT);
+    struct stats recorded = stats_of(sample->values, count);
+
+    struct stats simulated = sample->overall[WAIT];
+    if (count != sample->count) {
+        collect_waits(sample, SIMULATED_WAIT);
+        simulated = stats_of(sample->values, count);
+    }
+
+    json_t *object = json_put(figures, "recorded", json_object());
+    json_put_number(object, "jobs", (double)count);
+    put_stats(object, "wait", recorded);
+    put_stats(object, "simulated_wait", simulated);
+}
+
+// The caller frees the array.
+static uint8_t *size_classes_by_request(const struct workload *workload, bool by_gpus)
+{
+    size_t count = intern_count(&workload->requests);
+    uint8_t *classes = memory_zeroed(count, sizeof *classes);
+    for (size_t request = 0; request < count; request++)
+        classes[request] = size_class_of(workload_request(workload, request), by_gpus);
+    return classes;
 }
 
 void delays_add(json_t *figures, const struct replication *run, size_t first)
 {
-    bool by_gpus = sizes_count_gpus(&run->workload);
-    uint8_t *classes = classes_by_request(&run->workload, by_gpus);
-    size_t jobs = run->schedule.submitted - first;
-    struct sample sample = {run, first, classes, .holds_all = jobs <= MAX_JOBS_FOR_ONE_PASS};
-    double *values = memory_resize(NULL, sample.holds_all ? MEASURES * jobs : jobs, sizeof *values);
+    const struct workload *workload = &run->workload;
+    bool by_gpus = sizes_count_gpus(workload);
+    struct delay_sample sample = {
+        .run = run,
+        .first = first,
+        .size_classes = size_classes_by_request(workload, by_gpus),
+        .values = memory_resize(NULL, run->schedule.submitted - first, sizeof(double)),
+    };
+
+    json_t *sizes = measure_overall_and_by_size(&sample);
     for (enum measure measure = 0; measure < MEASURES; measure++)
-        sample.values[measure] = values + (sample.holds_all ? measure * jobs : 0);
-    json_t *sizes = groups_of(&sample, BY_SIZE, SIZE_CLASSES, figures);
-    json_t *streams = groups_of(&sample, BY_STREAM, intern_count(&run->workload.streams), figures);
-    json_put(figures, "streams", streams);
-    size_t count = intern_count(&run->workload.users);
-    if (count <= USERS_ALWAYS_SHOWN || policy_tells_users_apart(run->config.policy)) {
-        json_t *users = run->workload.names_users ? groups_of(&sample, BY_USER, count, figures)
-                                                  : json_deep_copy(streams);
-        add_use(json_put(figures, "users", users), run, by_gpus);
-    }
-    if (run->workload.has_recorded_waits)
+        put_stats(figures, MEASURE_NAMES[measure], sample.overall[measure]);
+
+    json_put(figures, "streams", measure_by(&sample, BY_STREAM, intern_count(&workload->streams)));
+    add_users(figures, &sample, by_gpus);
+    if (workload->has_recorded_waits)
         add_recorded(figures, &sample);
     json_put(figures, "size_unit", json_string(by_gpus ? "gpu" : "cpu"));
     json_put(figures, "sizes", sizes);
-    free(values);
-    free(classes);
+
+    free(sample.values);
+    free(sample.size_classes);
 }
