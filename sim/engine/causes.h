@@ -5,8 +5,9 @@
 
 enum {
     CAUSE_HEAD = SCHEDULER_CAUSES, // the head has yet to take the submit, or to start the job
-    CAUSE_NO_DEMAND,               // of an idle GPU only
+    CAUSE_NO_DEMAND,               // no waiting job could use this idle GPU
     CAUSES,
 };
 
+// As results spell them.
 extern const char *const CAUSE_NAMES[CAUSES];

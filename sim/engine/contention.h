@@ -1,32 +1,36 @@
 // What goes on inside the GPUs, which the scheduler never sees: jobs that slow each other, slices
 // that are slower than a whole GPU, and memory that overflows. docs/sharing.md gives the model.
 //
-// Jobs join and leave; then one call works out the new pace of those whose company changed. That
-// costs the jobs on the devices concerned, and no others.
+// Jobs join and leave their devices; then one call works out the new pace of the jobs on those
+// devices. Its cost grows with those jobs, and with no others.
 #pragma once
 
 #include "scheduler/scheduler.h"
 #include "workloads/model/workload.h"
 
-// In ten-thousandths of physical GPUs.
+// How much GPU is in use, in ten-thousandths of physical GPUs.
 struct gpu_levels {
     double allocated; // a device counts once at most, however often it is booked
-    double booked, busy;
+    double booked;    // what the jobs were given, which may be more than there is
+    double busy;      // the part of the devices' time in which they compute
 };
 
-// NULL where none of this can matter: what is booked is then allocated and busy too.
+// NULL where none of this can matter: what is booked is then allocated and busy too. It borrows the
+// cluster.
 struct contention *contention_create(const struct cluster *cluster,
                                      const struct workload *workload);
-void contention_destroy(struct contention *contention);
+void contention_destroy(struct contention *contention); // it may be NULL
 
-// False, with nothing changed, if the job would overflow a device's memory.
+// Puts a job on its devices. False, with nothing changed, if it would overflow a device's memory.
+// The start's allocations and the request are borrowed until the job leaves.
 bool contention_join(struct contention *contention, const struct start *start,
                      const struct request *request);
 void contention_leave(struct contention *contention, uint32_t ticket);
 
-// Calls `retime` for each job that has joined, or whose slow-down has changed, since the last call.
-void contention_settle(struct contention *contention,
-                       void (*retime)(void *context, uint32_t ticket, double slowdown),
+typedef void slowdown_function(void *context, uint32_t ticket, double slowdown);
+
+// Calls the function for each job whose slowdown has changed. A job that joins has a slowdown of 1.
+void contention_update(struct contention *contention, slowdown_function *set_slowdown,
                        void *context);
 
 struct gpu_levels contention_levels(const struct contention *contention);

@@ -1,9 +1,8 @@
-// The discrete-event engine: it plays the world's part against the scheduler.
+// The discrete-event engine: it plays a workload against the scheduler, and records the schedule.
 //
-// At each instant jobs end or are cancelled, nodes go down or up, jobs arrive, and the scheduler
-// makes a pass.
-// Arrivals come from a cursor over the sorted jobs, and a second one follows it as the head takes
-// them in; the heap has one entry for each job that is running, or waiting with a time to cancel.
+// At each instant, in this order: jobs end or are cancelled, nodes go down or come back, jobs
+// arrive, the head node answers submits, and the scheduler makes a pass. The engine keeps a record
+// only of the jobs that are under way, and allocates nothing once its arrays have grown.
 #pragma once
 
 #include "base/util/error.h"
@@ -16,57 +15,70 @@
 
 struct engine;
 
-// Either function may be NULL. The second may change the scheduler, which is not used again.
+// Watches a run from the inside. Either function may be NULL.
 struct observer {
-    void (*see)(struct observer *observer, const struct engine *engine);      // after each pass
-    void (*see_last)(struct observer *observer, const struct engine *engine); // at the end
+    // Called before the first instant, and after each one.
+    void (*see)(struct observer *observer, const struct engine *engine);
+
+    // Called when the run is over. It may change the scheduler, which is not used again.
+    void (*see_last)(struct observer *observer, const struct engine *engine);
 };
 
+// All that one simulation needs. It borrows what it points to.
 struct sim_config {
     const struct cluster *cluster;
     const struct policy *policy;
-    const struct head_model *head; // or NULL
+    const struct head_model *head; // NULL for a head that holds nothing up
     const struct workload *workload;
     uint64_t seed;
-    int64_t until, warmup;
-    int64_t max_attempts; // that nodes may end in a row, with nothing saved
-    bool keeps_history;
-    bool explains;             // gives idle GPUs their causes
+    int64_t until;        // when the clock stops; NEVER to run until every job has ended
+    int64_t warmup;       // what happens before this time is not measured
+    int64_t max_attempts; // a job fails once nodes have ended so many in a row with nothing saved
+    bool keeps_history;   // whether to fill in the schedule's `history`
+    bool explains;        // whether to give idle GPUs their causes
     struct observer *observer; // or NULL
-    struct progress *progress; // gains STEPS_PER_RUN; or NULL
+    struct progress *progress; // gains STEPS_PER_RUN in the course of the run; or NULL
 };
 
-// The caller frees the schedule, even after a failure.
+// Runs the simulation. The caller frees the schedule, even after a failure.
 bool engine_run(const struct sim_config *config, struct schedule *schedule, struct error *error);
 
-// Simulates nothing: the schedule has no jobs, but says which requests would be rejected.
+// Simulates nothing: the schedule has no jobs, but says which requests would be rejected. The
+// caller frees it.
 void engine_screen(const struct sim_config *config, struct schedule *schedule);
 
+// The model of the head node, even if the config names none.
 static inline struct head_model sim_config_head(const struct sim_config *config)
 {
-    return config->head ? *config->head : PERFECT_HEAD;
+    if (!config->head)
+        return PERFECT_HEAD;
+    return *config->head;
 }
 
-// When the time that use and cost are of ends, unless the run does first; or NEVER.
+// Use and cost are measured until this time, unless the run ends first. It may be NEVER.
 static inline int64_t sim_config_measured_until(const struct sim_config *config)
 {
-    return config->workload->period_end ? config->workload->period_end : NEVER;
+    if (config->workload->period_end == 0)
+        return NEVER;
+    return config->workload->period_end;
 }
 
 // How much of the time from `from` to `to` counts towards use and cost.
 static inline int64_t sim_config_measured_time(const struct sim_config *config, int64_t from,
                                                int64_t to)
 {
-    return max_i64(min_i64(to, sim_config_measured_until(config)) - max_i64(from, config->warmup),
-                   0);
+    int64_t measured_from = max_i64(from, config->warmup);
+    int64_t measured_to = min_i64(to, sim_config_measured_until(config));
+    return max_i64(measured_to - measured_from, 0);
 }
 
 // When the run is over for use and cost. A stated period counts whole, even if its jobs end early.
 static inline int64_t sim_config_measured_end(const struct sim_config *config,
                                               const struct schedule *schedule)
 {
-    return config->workload->period_end ? min_i64(config->workload->period_end, config->until)
-                                        : schedule->makespan;
+    if (config->workload->period_end == 0)
+        return schedule->makespan;
+    return min_i64(config->workload->period_end, config->until);
 }
 
 // One of the workload's requests, without what the scheduler does not see.
@@ -74,29 +86,35 @@ static inline struct request sim_config_seen_request(const struct sim_config *co
 {
     struct request request = *workload_request(config->workload, index);
     request.gpu_busy = 0;
-    request.gpu_memory = policy_respects_gpu_memory(config->policy) ? request.gpu_memory : 0;
+    if (!policy_respects_gpu_memory(config->policy))
+        request.gpu_memory = 0;
     return request;
 }
-
-// For observers.
-int64_t engine_now(const struct engine *engine);
-struct scheduler *engine_scheduler(const struct engine *engine);
-
-struct standing {
-    bool is_waiting; // for its first start; if not, the rest is not set
-    uint8_t cause;
-    uint32_t shape;
-    uint32_t first_in_line; // a job; NO_INDEX while the head has yet to take this one
-};
-
-struct standing engine_standing(const struct engine *engine, size_t job);
 
 // The same run, with nothing recorded or reported beside its schedule.
 static inline struct sim_config sim_config_bare(const struct sim_config *config)
 {
     struct sim_config bare = *config;
-    bare.keeps_history = bare.explains = false;
+    bare.keeps_history = false;
+    bare.explains = false;
     bare.observer = NULL;
     bare.progress = NULL;
     return bare;
 }
+
+// What follows is for observers.
+
+int64_t engine_now(const struct engine *engine);
+
+// The engine owns the scheduler.
+struct scheduler *engine_scheduler(const struct engine *engine);
+
+// Whether a job is waiting for its first start, and why.
+struct standing {
+    bool is_waiting; // if not, the other members are not set
+    uint8_t cause;   // as in causes.h
+    uint32_t shape;
+    uint32_t first_in_line; // the first job in the queue; NO_INDEX until the head has this one
+};
+
+struct standing engine_standing(const struct engine *engine, size_t job);

@@ -7,19 +7,23 @@
 #include "base/util/memory.h"
 #include "sim/engine/engine_state.h"
 
-// The jobs that the head has yet to take. They are counted by shape, as there can be very many.
+// The submits that the head has yet to answer. They are counted by shape, as there can be very
+// many. Each job is added once and taken off once, so keeping up costs O(1) for each.
 struct backlog {
-    size_t from, to; // the jobs that are counted
-    size_t *jobs;    // by shape
-    bool *is_listed; // by shape
-    ARRAY(uint32_t) shapes;
+    size_t from; // the first job that is counted
+    size_t to; // the job after the last that is counted
+    size_t *jobs;    // by shape: how many are counted
+    ARRAY(uint32_t) shapes; // each shape that has jobs, and perhaps some that have just lost theirs
+    bool *is_listed; // by shape: whether it is in `shapes`
 };
 
 struct idle_blame {
     const struct engine *engine;
     struct gpu_demand *demand;
     struct backlog backlog;
-    double by_cause[CAUSE_NO_DEMAND];
+
+    // These hold from the last instant until the next.
+    double by_cause[CAUSE_NO_DEMAND]; // idle GPUs
     gpu_shortage_list shortages;
 };
 
@@ -50,22 +54,20 @@ void idle_blame_destroy(struct idle_blame *blame)
     free(blame);
 }
 
-static uint32_t shape_of_job(const struct engine *engine, size_t job)
-{
-    return engine->shapes.of_request[engine->jobs[job].request];
-}
-
 static void update_backlog(struct backlog *backlog, const struct engine *engine)
 {
-    for (; backlog->from < backlog->to && backlog->from < engine->taken; backlog->from++)
-        backlog->jobs[shape_of_job(engine, backlog->from)]--;
+    size_t answered = engine->head.answered;
+    for (; backlog->from < backlog->to && backlog->from < answered; backlog->from++)
+        backlog->jobs[engine_shape_of(engine, backlog->from)]--;
+
+    // Jobs that have come and been answered since the last update are never counted.
     if (backlog->from == backlog->to) {
-        backlog->from = engine->taken;
-        backlog->to = engine->taken;
+        backlog->from = answered;
+        backlog->to = answered;
     }
 
     for (; backlog->to < engine->schedule->submitted; backlog->to++) {
-        uint32_t shape = shape_of_job(engine, backlog->to);
+        uint32_t shape = engine_shape_of(engine, backlog->to);
         backlog->jobs[shape]++;
         if (!backlog->is_listed[shape])
             array_push(&backlog->shapes, shape);
@@ -86,7 +88,9 @@ static void claim_for_backlog(struct idle_blame *blame)
             backlog->is_listed[shape] = false;
             continue;
         }
-        backlog->shapes.items[kept++] = shape;
+        backlog->shapes.items[kept] = shape;
+        kept++;
+
         if (!scheduler_rejection(blame->engine->shapes.scheduler, shape))
             blame->by_cause[CAUSE_HEAD] +=
                 gpu_demand_claim(blame->demand, shape, backlog->jobs[shape]);
@@ -120,7 +124,7 @@ uint8_t idle_blame_update(struct idle_blame *blame)
     gpu_demand_claim_for_queue(blame->demand, blame->by_cause);
 
     // While the head may start no job, it is the head that holds back those which fit.
-    if (engine->next_start > engine->now.time) {
+    if (!simulated_head_may_start(&engine->head, engine->now.time)) {
         blame->by_cause[CAUSE_HEAD] = blame->by_cause[CAUSE_QUEUE];
         blame->by_cause[CAUSE_QUEUE] = 0;
     }
@@ -168,13 +172,13 @@ void idle_blame_record(const struct idle_blame *blame)
 
 void idle_blame_write(const struct history *history, size_t *next, int64_t time, FILE *file)
 {
-    const char *joint = "";
+    const char *separator = "";
     for (; *next < history->blames.count && history->blames.items[*next].time == time; ++*next) {
         const struct blamed_gpus *kept = &history->blames.items[*next];
-        fputs(joint, file);
+        fputs(separator, file);
         fputs(CAUSE_NAMES[kept->cause], file);
         fputc(':', file);
         fputs(exact_amount(kept->gpus).text, file);
-        joint = " ";
+        separator = " ";
     }
 }

@@ -8,6 +8,7 @@
 
 struct engine;
 
+// Borrows the engine.
 struct idle_blame *idle_blame_create(const struct engine *engine);
 void idle_blame_destroy(struct idle_blame *blame); // it may be NULL
 

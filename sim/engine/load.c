@@ -4,77 +4,128 @@
 
 #include "base/util/memory.h"
 
-struct demand {
+// Sums over the jobs that have one request.
+struct request_sums {
     size_t jobs;
-    wide_int runtime, duration;
+    size_t without_limit;
+    wide_int runtime;
+    wide_int duration; // each job cut at its limit, its cancel and the end of the period
 };
 
+// Sums over the jobs that can run. Amounts are multiplied by seconds.
+struct offered_work {
+    double seconds;
+    double by_resource[LOAD_RESOURCES];
+    double busy_gpus;
+};
+
+// The caller frees the array.
+static struct request_sums *sum_by_request(const struct workload *workload)
+{
+    struct request_sums *all = memory_zeroed(intern_count(&workload->requests), sizeof *all);
+    int64_t period_end = workload->period_end > 0 ? workload->period_end : NEVER;
+
+    for (size_t index = 0; index < workload->jobs.count; index++) {
+        const struct job *job = &workload->jobs.items[index];
+        struct request_sums *sums = &all[job->request];
+        int64_t max_duration = min_i64(job->cancel, period_end) - job->submit;
+
+        sums->jobs++;
+        sums->runtime += job->runtime;
+        sums->duration += min_i64(job_duration(job), max_duration);
+        if (job->limit == NEVER)
+            sums->without_limit++;
+    }
+    return all;
+}
+
+static void add_whole_work(struct load *load, const struct request *request,
+                           const struct request_sums *sums)
+{
+    struct request_totals total = request_total(request);
+    double seconds = (double)sums->runtime / SECOND;
+    load->cpu_seconds += seconds * (total.cpus / WHOLE);
+    load->gpu_seconds += seconds * (total.gpus / WHOLE);
+
+    // A job that the site refuses never gets its partition's limit.
+    if (!request_ext(request)->refusal)
+        load->without_limit += sums->without_limit;
+}
+
+static void add_offered_work(struct offered_work *work, const struct request *request,
+                             const struct request_sums *sums)
+{
+    struct request_totals total = request_total(request);
+    double seconds = (double)sums->duration / SECOND;
+    work->seconds += seconds;
+    work->by_resource[LOAD_CPU] += seconds * total.cpus;
+    work->by_resource[LOAD_MEMORY] += seconds * total.memory;
+    work->by_resource[LOAD_GPU] += seconds * total.gpus;
+
+    double busy_fraction = ratio((double)request->gpu_busy, (double)request_piece(request));
+    work->busy_gpus += seconds * total.gpus * busy_fraction;
+}
+
+// The cluster's memory; 0 unless every node states its own.
 static double stated_memory(const struct cluster *cluster)
 {
-    for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        if (cluster->pools.items[pool].nodes &&
-            cluster->pools.items[pool].memory == MEMORY_UNLIMITED)
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        if (pool->nodes > 0 && pool->memory == MEMORY_UNLIMITED)
             return 0;
+    }
     return cluster_capacity(cluster).memory;
 }
 
-static struct demand *demands_by_request(const struct workload *workload, struct load *load)
+static void set_offered(struct load *load, const struct offered_work *work,
+                        const struct cluster *cluster)
 {
-    struct demand *demands = memory_zeroed(intern_count(&workload->requests), sizeof *demands);
-    for (size_t index = 0; index < workload->jobs.count; index++) {
-        const struct job *job = &workload->jobs.items[index];
-        demands[job->request].jobs++;
-        demands[job->request].runtime += job->runtime;
-        int64_t end = min_i64(job->cancel, workload->period_end ? workload->period_end : NEVER);
-        demands[job->request].duration += min_i64(job_duration(job), end - job->submit);
-        load->without_limit +=
-            job->limit == NEVER && !request_ext(workload_request(workload, job->request))->refusal;
+    struct capacity capacity = cluster_capacity(cluster);
+    const double amounts[LOAD_RESOURCES] = {
+        [LOAD_CPU] = (double)capacity.cpus,
+        [LOAD_MEMORY] = stated_memory(cluster),
+        [LOAD_GPU] = (double)capacity.bookable,
+    };
+    for (enum load_resource resource = 0; resource < LOAD_RESOURCES; resource++)
+        load->offered[resource] =
+            ratio(work->by_resource[resource], amounts[resource] * load->period);
+
+    // However often a device is booked, it has only so much time.
+    if (cluster_has_sharing(cluster)) {
+        double busy = ratio(work->busy_gpus, (double)capacity.devices * load->period);
+        load->offered[LOAD_GPU] = fmax(load->offered[LOAD_GPU], busy);
     }
-    return demands;
 }
 
 struct load load_of(const struct workload *workload, const struct cluster *cluster,
                     const char *const *rejections)
 {
     struct load load = {0};
-    struct demand *demands = demands_by_request(workload, &load);
-    double work[LOAD_RESOURCES] = {0};
-    double seconds = 0;
-    double busy = 0;
-    for (size_t index = 0; index < intern_count(&workload->requests); index++) {
-        const struct request *request = workload_request(workload, index);
-        struct request_totals total = request_total(request);
-        load.cpu_seconds += (double)demands[index].runtime / SECOND * (total.cpus / WHOLE);
-        load.gpu_seconds += (double)demands[index].runtime / SECOND * (total.gpus / WHOLE);
-        if (rejections && rejections[index]) {
-            load.never_fitting += demands[index].jobs;
-            continue;
-        }
-        double duration = (double)demands[index].duration / SECOND;
-        seconds += duration;
-        work[LOAD_CPU] += duration * total.cpus;
-        work[LOAD_MEMORY] += duration * total.memory;
-        work[LOAD_GPU] += duration * total.gpus;
-        busy += duration * total.gpus *
-                ratio((double)request->gpu_busy, (double)request_piece(request));
-    }
-    free(demands);
     if (workload->jobs.count == 0)
         return load;
 
-    double span = in_seconds(workload->arrivals_end - workload->jobs.items[0].submit);
-    double mean_duration = ratio(seconds, (double)(workload->jobs.count - load.never_fitting));
-    load.period =
-        workload->period_end ? in_seconds(workload->period_end) : fmax(span, mean_duration);
-    struct capacity capacity = cluster_capacity(cluster);
-    load.offered[LOAD_CPU] = ratio(work[LOAD_CPU], (double)capacity.cpus * load.period);
-    load.offered[LOAD_MEMORY] = ratio(work[LOAD_MEMORY], stated_memory(cluster) * load.period);
-    load.offered[LOAD_GPU] = ratio(work[LOAD_GPU], (double)capacity.bookable * load.period);
-    // However often a device is booked, it has only so much time.
-    if (cluster_has_sharing(cluster))
-        load.offered[LOAD_GPU] =
-            fmax(load.offered[LOAD_GPU], ratio(busy, (double)capacity.devices * load.period));
+    struct offered_work work = {0};
+    struct request_sums *sums = sum_by_request(workload);
+    for (size_t index = 0; index < intern_count(&workload->requests); index++) {
+        const struct request *request = workload_request(workload, index);
+        add_whole_work(&load, request, &sums[index]);
+        if (rejections && rejections[index])
+            load.never_fitting += sums[index].jobs;
+        else
+            add_offered_work(&work, request, &sums[index]);
+    }
+    free(sums);
+
+    double arrival_span = in_seconds(workload->arrivals_end - workload->jobs.items[0].submit);
+    double mean_duration = ratio(work.seconds, (double)(workload->jobs.count - load.never_fitting));
+    if (workload->period_end > 0)
+        load.period = in_seconds(workload->period_end);
+    else
+        load.period = fmax(arrival_span, mean_duration);
+    set_offered(&load, &work, cluster);
+
     for (enum load_resource resource = 0; resource < LOAD_RESOURCES; resource++)
-        load.is_overloaded |= load.offered[resource] >= 1 && span >= mean_duration;
+        if (load.offered[resource] >= 1 && arrival_span >= mean_duration)
+            load.is_overloaded = true;
     return load;
 }

@@ -7,18 +7,26 @@
 enum load_resource { LOAD_CPU, LOAD_MEMORY, LOAD_GPU, LOAD_RESOURCES };
 
 struct load {
-    // Of every job, were it to run its whole run time.
-    double cpu_seconds, gpu_seconds;
-    size_t without_limit, never_fitting;
+    // The work of all the jobs, were each to run its whole run time.
+    double cpu_seconds;
+    double gpu_seconds;
 
-    // Of the jobs that can run, each cut at its limit or cancel: their work as a share of the
-    // capacity over `period`. That is the time over which they arrive, but at least their mean run
-    // time.
+    size_t without_limit; // jobs that have no time limit
+    size_t never_fitting; // jobs that are rejected
+
+    // The offered load: the work of the jobs that can run, each cut at its limit or its cancel, as
+    // a fraction of what the cluster can do in `period`.
     double offered[LOAD_RESOURCES];
+
+    // In seconds: the workload's stated period; or else the time over which the jobs arrive, but at
+    // least their mean run time.
     double period;
-    bool is_overloaded; // some load is 1 or more, and they arrive over longer than that mean
+
+    // Some load is 1 or more, and the jobs arrive over at least their mean run time. A short burst
+    // is no overload, however large it is.
+    bool is_overloaded;
 };
 
-// Without a cluster, `rejections` is NULL and `offered` is 0.
+// `rejections` is as in struct schedule. For a cluster without pools it is NULL, and `offered` is 0.
 struct load load_of(const struct workload *workload, const struct cluster *cluster,
                     const char *const *rejections);

@@ -9,10 +9,10 @@ enum { STEPS_PER_RUN = 1000 };
 struct progress {
     _Atomic int64_t done;
     _Atomic int64_t total;
-    void (*changed)(struct progress *progress); // or NULL
+    void (*changed)(struct progress *progress); // called whenever `done` grows; or NULL
 };
 
-// `progress` may be NULL.
+// Counts so many more steps as done. `progress` may be NULL.
 static inline void progress_add(struct progress *progress, int64_t steps)
 {
     if (!progress)
@@ -22,7 +22,7 @@ static inline void progress_add(struct progress *progress, int64_t steps)
         progress->changed(progress);
 }
 
-// For a run that need not be done after all.
+// Takes a run that need not be done after all off the total. `progress` may be NULL.
 static inline void progress_skip_run(struct progress *progress)
 {
     if (progress)

@@ -8,26 +8,30 @@ bool replication_prepare(struct replication *run, const struct scenario *scenari
                          uint32_t replication, double growth, struct file_cache *file_cache,
                          struct warnings *warnings, struct error *error)
 {
-    *run = (struct replication){.config = {
-                                    .cluster = &scenario->cluster_config.cluster,
-                                    .policy = &scenario->policy,
-                                    .head = &scenario->head,
-                                    .workload = &run->workload,
-                                    .seed = scenario_scheduler_seed(scenario, replication),
-                                    .until = scenario->until,
-                                    .warmup = scenario->warmup,
-                                    .max_attempts = scenario->max_attempts,
-                                }};
-    // The same jobs must be measured when they come sooner.
+    *run = (struct replication){0};
+    run->config = (struct sim_config){
+        .cluster = &scenario->cluster_config.cluster,
+        .policy = &scenario->policy,
+        .head = &scenario->head,
+        .workload = &run->workload,
+        .seed = scenario_scheduler_seed(scenario, replication),
+        .until = scenario->until,
+        .warmup = scenario->warmup,
+        .max_attempts = scenario->max_attempts,
+    };
+
+    // Growth makes a given list of jobs arrive sooner, and the same jobs must still be measured.
     if (growth != 1 && mix_is_given(&scenario->mix)) {
         run->config.warmup = llround((double)scenario->warmup / growth);
         if (scenario->until != NEVER)
             run->config.until = llround((double)scenario->until / growth);
     }
-    return mix_build(&scenario->mix,
-                     (struct draw){scenario->seed, replication, .growth = growth,
-                                   .submit_context = scenario_submit_context(scenario)},
-                     file_cache, &run->workload, warnings, error);
+
+    struct draw draw = {.seed = scenario->seed,
+                        .replication = replication,
+                        .growth = growth,
+                        .submit_context = scenario_submit_context(scenario)};
+    return mix_build(&scenario->mix, draw, file_cache, &run->workload, warnings, error);
 }
 
 void replication_free(struct replication *run)
@@ -48,10 +52,11 @@ void replication_screen(struct replication *run)
 bool replication_run(struct replication *run, struct error *error)
 {
     schedule_free(&run->schedule);
-    if (!engine_run(&run->config, &run->schedule, error) ||
-        (cluster_has_sharing(run->config.cluster) &&
-         !unshared_run(&run->config, &run->unshared, error)))
+    if (!engine_run(&run->config, &run->schedule, error))
         return false;
+    if (cluster_has_sharing(run->config.cluster) && !unshared_run(&run->config, &run->unshared, error))
+        return false;
+
     run->load = load_of(&run->workload, run->config.cluster, run->schedule.rejections);
     return true;
 }

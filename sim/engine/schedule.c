@@ -1,39 +1,48 @@
 #include "sim/engine/schedule.h"
 
 const char *const FAILURE_WORDS[FAILURES] = {
-    "",
-    "its submit timed out",
-    "the head ran out of memory",
-    "it overflowed a GPU's memory",
-    "its nodes failed in `max_attempts` attempts running, before it could save any work",
-    "the nodes that it needs were never up together"};
-
-const char *const CAUSE_NAMES[CAUSES] = {"quota", "down",   "full",       "fragmented",
-                                         "cpu",   "memory", "gpu_memory", "resources",
-                                         "queue", "head",   "no_demand"};
+    [FAILURE_NONE] = "",
+    [FAILURE_SUBMIT] = "its submit timed out",
+    [FAILURE_HEAD_MEMORY] = "the head ran out of memory",
+    [FAILURE_GPU_MEMORY] = "it overflowed a GPU's memory",
+    [FAILURE_ATTEMPTS] =
+        "its nodes failed in `max_attempts` attempts running, before it could save any work",
+    [FAILURE_NODES_DOWN] = "the nodes that it needs were never up together",
+};
 
 void history_expect(struct history *history, size_t jobs)
 {
     array_reserve(&history->attempts, jobs);
     array_reserve(&history->attempt_nodes, jobs);
+
+    // Each job arrives and ends, and the run has a first moment and a last one.
     array_reserve(&history->moments, 2 * jobs + 2);
+}
+
+static void add_attempt_node(struct history *history, size_t attempt, const struct node_alloc *alloc)
+{
+    struct attempt_node attempt_node = {.attempt = (uint32_t)attempt,
+                                        .node = alloc->node,
+                                        .tasks = (uint32_t)alloc->tasks,
+                                        .part = alloc->part,
+                                        .share_count = alloc->share_count,
+                                        .first_share = history->shares.count};
+    array_push(&history->attempt_nodes, attempt_node);
+
+    for (size_t device = 0; device < alloc->share_count; device++)
+        array_push(&history->shares, alloc->shares[device]);
 }
 
 size_t history_add_start(struct history *history, struct attempt attempt, const struct start *start)
 {
+    size_t number = history->attempts.count;
     attempt.first_attempt_node = history->attempt_nodes.count;
     attempt.attempt_node_count = start->node_alloc_count;
-    for (const struct node_alloc *node_alloc = start->node_allocs;
-         node_alloc < start->node_allocs + start->node_alloc_count; node_alloc++) {
-        array_push(&history->attempt_nodes,
-                   (struct attempt_node){(uint32_t)history->attempts.count, node_alloc->node,
-                                         (uint32_t)node_alloc->tasks, node_alloc->part,
-                                         node_alloc->share_count, history->shares.count});
-        for (size_t share = 0; share < node_alloc->share_count; share++)
-            array_push(&history->shares, node_alloc->shares[share]);
-    }
     array_push(&history->attempts, attempt);
-    return history->attempts.count - 1;
+
+    for (size_t index = 0; index < start->node_alloc_count; index++)
+        add_attempt_node(history, number, &start->node_allocs[index]);
+    return number;
 }
 
 void history_add_moment(struct history *history, const struct moment *moment)
@@ -50,12 +59,14 @@ void schedule_free(struct schedule *schedule)
     free(schedule->prospects);
     free(schedule->failures);
     free(schedule->added);
+
     array_free(&schedule->history.attempts);
     array_free(&schedule->history.downtimes);
     array_free(&schedule->history.attempt_nodes);
     array_free(&schedule->history.shares);
     array_free(&schedule->history.moments);
     array_free(&schedule->history.blames);
+
     arena_free(&schedule->arena);
     *schedule = (struct schedule){0};
 }

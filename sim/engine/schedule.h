@@ -7,15 +7,17 @@
 #include "base/util/array.h"
 #include "base/util/numbers.h"
 #include "scheduler/job_state.h"
+#include "scheduler/lifecycle/lifecycle.h"
 #include "sim/engine/causes.h"
 
+// Why a job failed.
 enum failure {
     FAILURE_NONE,
-    FAILURE_SUBMIT,
-    FAILURE_HEAD_MEMORY,
-    FAILURE_GPU_MEMORY,
-    FAILURE_ATTEMPTS,
-    FAILURE_NODES_DOWN,
+    FAILURE_SUBMIT,      // its client gave up before the head answered
+    FAILURE_HEAD_MEMORY, // the head had no room for one more running job
+    FAILURE_GPU_MEMORY,  // it overflowed a device's memory as it started
+    FAILURE_ATTEMPTS,    // nodes ended `max_attempts` attempts in a row, with nothing saved
+    FAILURE_NODES_DOWN,  // the nodes that it needs were never up together
     FAILURES
 };
 
@@ -23,37 +25,51 @@ enum failure {
 extern const char *const FAILURE_WORDS[FAILURES];
 
 struct outcome {
-    int64_t start, end; // the first start, and the last end; NEVER where there is none
+    int64_t start; // of its first attempt; NEVER if it had none
+    int64_t end;   // NEVER if it was rejected, or the clock stopped first
 };
 
 // The cluster from `time` until the next moment.
 struct moment {
     int64_t time;
-    uint32_t waiting, running;
-    int64_t cpus, gpus;             // as asked for
-    double memory;                  // on the nodes that state theirs
-    double allocated, booked, busy; // as in struct gpu_levels
-    uint8_t idle_cause;
-};
+    uint32_t waiting; // jobs, with those that the head has yet to take
+    uint32_t running;
 
-enum interruption { INTERRUPTION_NONE, INTERRUPTION_EVICTION, INTERRUPTION_NODE, INTERRUPTIONS };
+    // What the running jobs hold.
+    int64_t cpus;
+    int64_t gpus;  // as asked for
+    double memory; // on the nodes that state theirs
+
+    // Physical GPUs, as in struct gpu_levels.
+    double allocated;
+    double booked;
+    double busy;
+
+    uint8_t idle_cause; // the cause that most idle GPUs are blamed on, if the run explains
+};
 
 // One time that a job ran.
 struct attempt {
     uint32_t job;
     enum interruption interruption;
-    int64_t start, end; // the second is NEVER if the clock stopped first
-    int64_t length;     // of the work that it had left, with the checkpoints
-    size_t first_attempt_node, attempt_node_count;
+    int64_t start;
+    int64_t end;               // NEVER if the clock stopped first
+    int64_t length;            // of the work that the job had left, with the checkpoints
+    size_t first_attempt_node; // in the history's `attempt_nodes`
+    size_t attempt_node_count;
 };
 
-// An attempt's holding on one node.
+// An attempt's allocation on one node.
 struct attempt_node {
-    uint32_t attempt, node;
-    uint32_t tasks, part, share_count;
-    size_t first_share;
+    uint32_t attempt;
+    uint32_t node;
+    uint32_t tasks;
+    uint32_t part;        // of the job's request, as for request_part
+    uint32_t share_count; // how many device allocations it has
+    size_t first_share;   // where those begin in the history's `shares`
 };
 
+// A node goes down, or comes back.
 struct downtime {
     int64_t time;
     uint32_t node;
@@ -62,73 +78,93 @@ struct downtime {
 
 // Idle GPUs that waiting jobs claimed for one cause, from the moment of this time until the next.
 struct blamed_gpus {
-    int64_t time, gpus;
+    int64_t time;
+    int64_t gpus;
     uint8_t cause;
 };
 
-// The detail that only result files and the audit need.
+// The detail that only result files and the audit need. Each list is in order of time.
 struct history {
-    ARRAY(struct attempt) attempts; // in order of start
+    ARRAY(struct attempt) attempts; // by their starts
     ARRAY(struct attempt_node) attempt_nodes;
     ARRAY(struct device_alloc) shares;
     ARRAY(struct moment) moments;
-    ARRAY(struct blamed_gpus) blames; // in order; only where the run explains
-    ARRAY(struct downtime) downtimes; // in order
+    ARRAY(struct blamed_gpus) blames; // empty unless the run explains
+    ARRAY(struct downtime) downtimes;
 };
 
 // What the jobs of one shape waited for while too few GPUs were free.
 struct shortage {
-    const uint8_t *usable; // as in struct gpu_shortage; NULL if they never did
+    const uint8_t *usable; // as in struct gpu_shortage; NULL if they never waited for that
     double gpu_time;
 };
 
-// Amounts in use times microseconds, after the warm-up.
+// What was used after the warm-up. Each amount is multiplied by the microseconds that it lasted.
 struct usage {
-    wide_int cpus, gpus;
+    wide_int cpus;
+    wide_int gpus; // as asked for
     double memory;
-    double allocated, booked, busy;
-    double lost, checkpoints, down;
     double *by_user; // GPUs; or CPUs if no job wants a GPU
-    size_t interruptions[INTERRUPTIONS], node_failures;
-    double idle[CAUSES];        // only where the run explains
-    struct shortage *shortages; // likewise; by shape
+
+    // Physical GPUs, as in struct gpu_levels.
+    double allocated;
+    double booked;
+    double busy;
+
+    // GPUs that did no useful work.
+    double lost;        // on work that an interruption undid
+    double checkpoints; // on finished checkpoints
+    double down;        // on nodes that were down
+
+    // These two are plain counts.
+    size_t interruptions[INTERRUPTIONS];
+    size_t node_failures;
+
+    // These are filled in only if the run explains.
+    double idle[CAUSES];        // GPUs
+    struct shortage *shortages; // by shape
     size_t shortage_count;
 };
 
 struct schedule {
-    size_t submitted; // the first so many jobs; `until` may come before the rest
+    size_t submitted; // the jobs below this number have arrived; `until` may come before the rest
+
+    // By job.
     struct outcome *outcomes;
-    uint8_t *states;
-    uint8_t *prospects;      // NULL unless `until` stopped the clock; see schedule_prospect
-    uint8_t *failures;       // NULL if no job failed
-    double *added;           // the run time that each lost to being slowed; NULL if none can be
+    uint8_t *states;    // enum job_state
+    uint8_t *prospects; // NULL unless `until` stopped the clock; see schedule_prospect
+    uint8_t *failures;  // enum failure; NULL if no job failed
+    double *added;      // the run time that it lost to being slowed; NULL if no job can be
+
     const char **rejections; // by request: why it can never run, or NULL
-    int64_t makespan;
-    bool cut_off; // by `until`
+    int64_t makespan;        // when the last job ended, or the clock stopped
+    bool cut_off;            // whether the clock stopped while events were left
     struct usage usage;
     struct history history;
-    struct arena arena;
+    struct arena arena; // holds `rejections`, and what `usage` points to
 };
 
-// Makes room for what so many jobs usually leave, which spares moving it later.
+// Makes room for the history that so many jobs usually leave, which spares moving it later.
 void history_expect(struct history *history, size_t jobs);
 
-// Returns the number of the attempt.
+// Adds an attempt with a copy of its allocations. Returns the number of the attempt.
 size_t history_add_start(struct history *history, struct attempt attempt,
                          const struct start *start);
 
-// It replaces one of the same time.
+// Adds a moment, in place of the last one if that has the same time.
 void history_add_moment(struct history *history, const struct moment *moment);
 
+// Leaves the schedule zeroed.
 void schedule_free(struct schedule *schedule);
 
-// For a job that never started: until it was cancelled, or until the clock stopped.
+// When the job's first wait ended: at its start, or else when it ended or the clock stopped.
 static inline int64_t schedule_wait_end(const struct schedule *schedule, size_t job)
 {
     const struct outcome *outcome = &schedule->outcomes[job];
     return min_i64(min_i64(outcome->start, outcome->end), schedule->makespan);
 }
 
+// When the job ended, or else when the clock stopped.
 static inline int64_t schedule_end(const struct schedule *schedule, size_t job)
 {
     return min_i64(schedule->outcomes[job].end, schedule->makespan);
@@ -138,10 +174,15 @@ static inline int64_t schedule_end(const struct schedule *schedule, size_t job)
 // then that state.
 static inline enum job_state schedule_prospect(const struct schedule *schedule, size_t job)
 {
-    return schedule->prospects ? schedule->prospects[job] : schedule->states[job];
+    if (!schedule->prospects)
+        return schedule->states[job];
+    return schedule->prospects[job];
 }
 
+// The run time that the job lost to being slowed.
 static inline double schedule_added(const struct schedule *schedule, size_t job)
 {
-    return schedule->added ? schedule->added[job] : 0;
+    if (!schedule->added)
+        return 0;
+    return schedule->added[job];
 }

@@ -5,11 +5,12 @@
 
 struct shapes {
     struct scheduler *scheduler;
-    uint32_t *of_request; // requests that differ only in what the scheduler never sees share one
-    int64_t *jobs;        // by shape; 0 for one that is rejected
+    uint32_t *of_request; // by request: its shape, which other requests may share
+    int64_t *jobs;        // by shape: its jobs, or 0 if it is rejected; NULL if not counted
     size_t count;
 };
 
-// If the policy wants that, the scheduler is told of all the jobs in advance.
+// `counts_jobs` asks for `jobs` to be filled in. A policy that has foresight is told of all the jobs
+// in advance. The caller closes the result, which destroys the scheduler.
 struct shapes shapes_open(const struct sim_config *config, bool counts_jobs);
 void shapes_close(struct shapes *shapes);

@@ -2,7 +2,7 @@
 
 static const struct {
     const char *name;
-    int64_t largest;
+    int64_t max_size;
 } CLASSES[SIZE_CLASSES] = {
     {"none", 0},         {"fraction", WHOLE - 1}, {"1", 2 * WHOLE - 1},    {"2-4", 4 * WHOLE},
     {"5-8", 8 * WHOLE},  {"9-32", 32 * WHOLE},    {"33-128", 128 * WHOLE}, {"129-512", 512 * WHOLE},
@@ -24,9 +24,11 @@ bool sizes_count_gpus(const struct workload *workload)
 
 uint8_t size_class_of(const struct request *request, bool by_gpus)
 {
-    double size = by_gpus ? request_total(request).gpus : request_total(request).cpus;
+    struct request_totals total = request_total(request);
+    double size = by_gpus ? total.gpus : total.cpus;
+
     uint8_t size_class = 0;
-    while (size_class + 1 < SIZE_CLASSES && size > (double)CLASSES[size_class].largest)
+    while (size_class + 1 < SIZE_CLASSES && size > (double)CLASSES[size_class].max_size)
         size_class++;
     return size_class;
 }

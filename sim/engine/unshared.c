@@ -35,6 +35,7 @@ static bool try_usual_placement(struct sim_config config, struct schedule *best,
 
 bool unshared_run(const struct sim_config *shared, struct schedule *schedule, struct error *error)
 {
+    // The copy borrows the nodes, and all that the pools point to.
     struct cluster cluster = {.nodes = shared->cluster->nodes};
     for (size_t index = 0; index < shared->cluster->pools.count; index++) {
         array_push(&cluster.pools, shared->cluster->pools.items[index]);
@@ -44,8 +45,10 @@ bool unshared_run(const struct sim_config *shared, struct schedule *schedule, st
     struct sim_config config = sim_config_bare(shared);
     config.cluster = &cluster;
     schedule_free(schedule);
-    bool done =
-        engine_run(&config, schedule, error) && try_usual_placement(config, schedule, error);
+    bool done = engine_run(&config, schedule, error);
+    if (done)
+        done = try_usual_placement(config, schedule, error);
+
     array_free(&cluster.pools);
     return done;
 }

@@ -1,4 +1,4 @@
-// The run without `sharing`, against which a run with it says what it saves.
+// Runs the same jobs on the same cluster without `sharing`, to show what sharing saves.
 #pragma once
 
 #include "sim/engine/engine.h"

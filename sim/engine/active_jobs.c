@@ -1,0 +1,273 @@
+#include "sim/engine/active_jobs.h"
+
+#include <math.h>
+
+#include "base/util/memory.h"
+#include "sim/engine/engine_state.h"
+
+static struct active_job *create_job(struct engine *engine, size_t index)
+{
+    struct active_job *job;
+    if (engine->spare_jobs.count > 0)
+        job = array_pop(&engine->spare_jobs);
+    else
+        job = arena_zeroed(&engine->active_jobs, 1, sizeof *job);
+
+    const struct job *given = &engine->jobs[index];
+    job->index = (uint32_t)index;
+    job->user = given->user;
+    job->request = workload_request(engine->config->workload, given->request);
+    job->wasted_attempts = 0;
+
+    job->life.sequence = index;
+    job->life.submitted = given->submit;
+    job->life.runtime = given->runtime;
+    job->life.limit = given->limit;
+    job->life.cancel = given->cancel;
+    job->life.checkpoint = request_ext(job->request)->queue.checkpoint;
+    return job;
+}
+
+static void record_end(struct engine *engine, size_t index, enum job_state state)
+{
+    engine->schedule->states[index] = (uint8_t)state;
+
+    // A rejected job never entered the cluster, so it has no end and does not lengthen the run.
+    if (state == JOB_REJECTED)
+        return;
+    engine->schedule->outcomes[index].end = engine->now.time;
+    engine_extend_makespan(engine);
+}
+
+static void record_failure(struct engine *engine, size_t index, enum failure failure)
+{
+    struct schedule *schedule = engine->schedule;
+    if (!schedule->failures)
+        schedule->failures = memory_zeroed(engine->job_count, sizeof *schedule->failures);
+    schedule->failures[index] = (uint8_t)failure;
+}
+
+static void on_ended(void *context, struct lifecycle_job *life, enum job_state previous)
+{
+    struct engine *engine = context;
+    struct active_job *job = (struct active_job *)life;
+    if (previous == JOB_PENDING)
+        engine->now.waiting--;
+
+    if (life->state == JOB_FAILED)
+        record_failure(engine, job->index, job->failure);
+    record_end(engine, job->index, life->state);
+    array_push(&engine->spare_jobs, job);
+}
+
+void active_job_submit(struct engine *engine, size_t index)
+{
+    struct active_job *job = create_job(engine, index);
+    uint32_t shape = engine_shape_of(engine, index);
+    int64_t now = engine->now.time;
+
+    lifecycle_admit(&engine->lifecycle, &job->life, shape, now);
+    if (job_state_is_final(job->life.state)) {
+        on_ended(engine, &job->life, JOB_PENDING);
+        return;
+    }
+    lifecycle_queue(&engine->lifecycle, &job->life, shape);
+
+    // A job that ran before the clock started does not wait its turn, if there is room for it.
+    if (engine->jobs[index].already_running && simulated_head_may_start(&engine->head, now))
+        lifecycle_start_now(&engine->lifecycle, &job->life, now);
+}
+
+void active_job_fail_submit(struct engine *engine, size_t index)
+{
+    engine->now.waiting--;
+    record_failure(engine, index, FAILURE_SUBMIT);
+    record_end(engine, index, JOB_FAILED);
+}
+
+void active_job_give_up(struct engine *engine, struct active_job *job, enum failure failure)
+{
+    INVARIANT(job->life.state == JOB_PENDING);
+    job->failure = failure;
+    lifecycle_fail(&engine->lifecycle, &job->life, engine->now.time);
+}
+
+static void sum_allocation(struct active_job *job, const struct start *start,
+                           const struct cluster *cluster)
+{
+    job->cpus = 0;
+    job->gpus = 0;
+    job->memory = 0;
+    for (size_t index = 0; index < start->node_alloc_count; index++) {
+        const struct node_alloc *alloc = &start->node_allocs[index];
+        job->cpus += alloc->cpus;
+        for (size_t device = 0; device < alloc->share_count; device++)
+            job->gpus += alloc->shares[device].amount;
+        if (alloc->memory > 0 && cluster_pool_of(cluster, alloc->node)->memory != MEMORY_UNLIMITED)
+            job->memory += (double)alloc->memory;
+    }
+}
+
+// Puts a starting job on its GPUs. Returns why it fails instead, or FAILURE_NONE.
+static enum failure launch(struct engine *engine, const struct active_job *job,
+                           const struct start *start)
+{
+    if (simulated_head_is_full(&engine->head))
+        return FAILURE_HEAD_MEMORY;
+    if (engine->contention && !contention_join(engine->contention, start, job->request))
+        return FAILURE_GPU_MEMORY;
+
+    engine->head.running++;
+    return FAILURE_NONE;
+}
+
+static void on_started(void *context, struct lifecycle_job *life, const struct start *start)
+{
+    struct engine *engine = context;
+    struct active_job *job = (struct active_job *)life;
+    struct schedule *schedule = engine->schedule;
+    struct moment *now = &engine->now;
+
+    job->failure = launch(engine, job, start);
+    if (job->failure != FAILURE_NONE)
+        lifecycle_fail_attempt(&engine->lifecycle, life, now->time);
+    simulated_head_note_start(&engine->head, now->time);
+    engine->node_events.stalled_changes = 0;
+
+    sum_allocation(job, start, engine->config->cluster);
+    now->waiting--;
+    now->running++;
+    now->cpus += job->cpus;
+    now->gpus += job->gpus;
+    now->memory += job->memory;
+
+    struct outcome *outcome = &schedule->outcomes[job->index];
+    outcome->start = min_i64(outcome->start, now->time);
+    schedule->states[job->index] = JOB_RUNNING;
+    if (engine->config->keeps_history) {
+        struct attempt attempt = {
+            .job = job->index, .start = now->time, .end = NEVER, .length = life->pace.length};
+        job->history_index = history_add_start(&schedule->history, attempt, start);
+    }
+}
+
+// Records the run time that the job has lost to its present slowdown.
+static void record_slowdown(struct engine *engine, const struct active_job *job)
+{
+    const struct attempt_pace *pace = &job->life.pace;
+    if (pace->slowdown == 1)
+        return;
+
+    double span = (double)(engine->now.time - pace->since);
+    engine->schedule->added[job->index] += span - span / pace->slowdown;
+}
+
+void active_job_set_slowdown(void *context, uint32_t ticket, double slowdown)
+{
+    struct engine *engine = context;
+    struct active_job *job = engine_find_job(engine, ticket);
+    record_slowdown(engine, job);
+    lifecycle_set_slowdown(&engine->lifecycle, &job->life, slowdown, engine->now.time);
+}
+
+// The part of the attempt's progress that went into its finished checkpoints.
+static double checkpoint_fraction(const struct lifecycle_job *life, int64_t now)
+{
+    int64_t spent = lifecycle_job_checkpoints(life, now) * life->checkpoint.cost;
+    return ratio((double)spent, (double)lifecycle_job_progress(life, now));
+}
+
+void active_job_record_use(struct engine *engine, const struct active_job *job)
+{
+    struct usage *usage = &engine->schedule->usage;
+    int64_t now = engine->now.time;
+    int64_t span = sim_config_measured_time(engine->config, job->life.started, now);
+
+    usage->cpus += (wide_int)job->cpus * span;
+    usage->gpus += (wide_int)job->gpus * span;
+    usage->memory += job->memory * (double)span;
+
+    int64_t size = engine->counts_gpus ? job->gpus : job->cpus;
+    usage->by_user[job->user] += (double)size * (double)span;
+
+    if (job->life.checkpoint.cost > 0)
+        usage->checkpoints +=
+            (double)job->gpus * (double)span * checkpoint_fraction(&job->life, now);
+    record_slowdown(engine, job);
+}
+
+// Records the GPU time that an interrupted attempt has spent since its last checkpoint. Progress is
+// turned into time at the attempt's mean pace.
+static void record_lost_work(struct engine *engine, const struct active_job *job,
+                             int64_t checkpoints)
+{
+    const struct lifecycle_job *life = &job->life;
+    int64_t now = engine->now.time;
+    int64_t progress = lifecycle_job_progress(life, now);
+    int64_t unsaved = progress - checkpoints * (life->checkpoint.every + life->checkpoint.cost);
+    double lost_time = ratio((double)unsaved, (double)progress) * (double)(now - life->started);
+
+    double from = fmax((double)now - lost_time, (double)engine->config->warmup);
+    double to = (double)min_i64(now, sim_config_measured_until(engine->config));
+    engine->schedule->usage.lost += (double)job->gpus * fmax(to - from, 0);
+}
+
+static void record_interruption(struct engine *engine, struct active_job *job,
+                                enum interruption interruption)
+{
+    int64_t checkpoints = lifecycle_job_checkpoints(&job->life, engine->now.time);
+    record_lost_work(engine, job, checkpoints);
+    if (engine->now.time >= engine->config->warmup)
+        engine->schedule->usage.interruptions[interruption]++;
+
+    if (checkpoints > 0)
+        job->wasted_attempts = 0;
+    else if (interruption == INTERRUPTION_NODE)
+        job->wasted_attempts++;
+}
+
+static void on_stopping(void *context, struct lifecycle_job *life, enum interruption interruption)
+{
+    struct engine *engine = context;
+    struct active_job *job = (struct active_job *)life;
+    struct moment *now = &engine->now;
+
+    now->running--;
+    now->cpus -= job->cpus;
+    now->gpus -= job->gpus;
+    now->memory -= job->memory;
+
+    // An attempt that failed as it started was never launched.
+    if (job->failure == FAILURE_NONE) {
+        engine->head.running--;
+        if (engine->contention)
+            contention_leave(engine->contention, life->ticket);
+    }
+
+    active_job_record_use(engine, job);
+    if (interruption != INTERRUPTION_NONE)
+        record_interruption(engine, job, interruption);
+    if (engine->config->keeps_history) {
+        struct attempt *attempt = &engine->schedule->history.attempts.items[job->history_index];
+        attempt->end = now->time;
+        attempt->interruption = interruption;
+    }
+}
+
+static void on_evicted(void *context, struct lifecycle_job *life)
+{
+    struct engine *engine = context;
+    struct active_job *job = (struct active_job *)life;
+    engine->now.waiting++;
+    engine->schedule->states[job->index] = JOB_PENDING;
+
+    if (job->wasted_attempts >= engine->config->max_attempts)
+        active_job_give_up(engine, job, FAILURE_ATTEMPTS);
+}
+
+const struct lifecycle_hooks ACTIVE_JOB_HOOKS = {
+    .started = on_started,
+    .stopping = on_stopping,
+    .evicted = on_evicted,
+    .ended = on_ended,
+};

@@ -1,0 +1,19 @@
+// The event source for nodes that go down and come back. outages.h says when they do; this applies
+// each change to the scheduler and its jobs, and counts it.
+#pragma once
+
+#include "sim/engine/outages.h"
+
+struct engine;
+
+struct node_events {
+    struct outages outages;
+    double gpus_down;       // at present
+    double gpu_time_down;   // so far, as in struct usage
+    size_t failures;        // so far, after the warm-up
+    size_t stalled_changes; // since a job last started: changes while jobs waited and none ran
+};
+
+// When the next outage begins or ends; NEVER if none will.
+int64_t node_events_next(const struct engine *engine);
+void node_events_play(struct engine *engine);
