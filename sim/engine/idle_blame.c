@@ -10,11 +10,11 @@
 // The submits that the head has yet to answer. They are counted by shape, as there can be very
 // many. Each job is added once and taken off once, so keeping up costs O(1) for each.
 struct backlog {
-    size_t from; // the first job that is counted
-    size_t to; // the job after the last that is counted
-    size_t *jobs;    // by shape: how many are counted
+    size_t from;            // the first job that is counted
+    size_t to;              // the job after the last that is counted
+    size_t *jobs;           // by shape: how many are counted
     ARRAY(uint32_t) shapes; // each shape that has jobs, and perhaps some that have just lost theirs
-    bool *is_listed; // by shape: whether it is in `shapes`
+    bool *is_listed;        // by shape: whether it is in `shapes`
 };
 
 struct idle_blame {

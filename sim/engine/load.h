@@ -27,6 +27,7 @@ struct load {
     bool is_overloaded;
 };
 
-// `rejections` is as in struct schedule. For a cluster without pools it is NULL, and `offered` is 0.
+// `rejections` is as in struct schedule. For a cluster without pools it is NULL, and `offered` is
+// 0.
 struct load load_of(const struct workload *workload, const struct cluster *cluster,
                     const char *const *rejections);

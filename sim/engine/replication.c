@@ -54,7 +54,8 @@ bool replication_run(struct replication *run, struct error *error)
     schedule_free(&run->schedule);
     if (!engine_run(&run->config, &run->schedule, error))
         return false;
-    if (cluster_has_sharing(run->config.cluster) && !unshared_run(&run->config, &run->unshared, error))
+    if (cluster_has_sharing(run->config.cluster) &&
+        !unshared_run(&run->config, &run->unshared, error))
         return false;
 
     run->load = load_of(&run->workload, run->config.cluster, run->schedule.rejections);

@@ -19,7 +19,8 @@ void history_expect(struct history *history, size_t jobs)
     array_reserve(&history->moments, 2 * jobs + 2);
 }
 
-static void add_attempt_node(struct history *history, size_t attempt, const struct node_alloc *alloc)
+static void add_attempt_node(struct history *history, size_t attempt,
+                             const struct node_alloc *alloc)
 {
     struct attempt_node attempt_node = {.attempt = (uint32_t)attempt,
                                         .node = alloc->node,

@@ -37,8 +37,8 @@ static void announce_jobs(const struct shapes *shapes)
 
 struct shapes shapes_open(const struct sim_config *config, bool counts_jobs)
 {
-    struct shapes shapes = {
-        .scheduler = scheduler_create(config->cluster, config->policy, config->seed)};
+    struct shapes shapes = {.scheduler =
+                                scheduler_create(config->cluster, config->policy, config->seed)};
     add_requests(&shapes, config->workload);
 
     bool has_foresight = policy_has_foresight(config->policy);

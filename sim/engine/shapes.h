@@ -10,7 +10,7 @@ struct shapes {
     size_t count;
 };
 
-// `counts_jobs` asks for `jobs` to be filled in. A policy that has foresight is told of all the jobs
-// in advance. The caller closes the result, which destroys the scheduler.
+// `counts_jobs` asks for `jobs` to be filled in. A policy that has foresight is told of all the
+// jobs in advance. The caller closes the result, which destroys the scheduler.
 struct shapes shapes_open(const struct sim_config *config, bool counts_jobs);
 void shapes_close(struct shapes *shapes);
