@@ -3,27 +3,40 @@
 #include "sim/scenario/settings.h"
 #include "sim/scenario/source.h"
 
-bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
+// In `--set policy.order=sjf --policy easy`, the second override silently undoes the first.
+static void warn_of_replaced_overrides(struct call *call, size_t index)
 {
-    const struct options *options = &call->options;
-    *inputs = (struct inputs){.name = options->operands.items[0]};
-    file_cache_init(&inputs->file_cache, &call->warnings);
-    inputs->file_cache.records = for_many_runs;
-    if (!source_load(inputs->name, &inputs->file_cache, &inputs->arena, &inputs->root,
-                     &call->error))
-        return false;
-    for (size_t index = 0; index < options->overrides.count; index++) {
-        const struct override *override = &options->overrides.items[index];
-        for (const struct override *earlier = options->overrides.items; earlier < override;
-             earlier++)
-            if (setting_is_under(earlier->key, override->key))
-                warn(&call->warnings, "%s replaces what %s set; give it first to keep both",
-                     override->option, earlier->option);
-        if (!setting_apply(&inputs->root, override->key, override->value,
-                           (struct origin){override->option, 0}, &inputs->arena, &call->error))
+    const struct override *overrides = call->options.overrides.items;
+    for (size_t earlier = 0; earlier < index; earlier++)
+        if (setting_is_under(overrides[earlier].key, overrides[index].key))
+            warn(&call->warnings, "%s replaces what %s set; give it first to keep both",
+                 overrides[index].option, overrides[earlier].option);
+}
+
+static bool apply_overrides(struct inputs *inputs, struct call *call)
+{
+    for (size_t index = 0; index < call->options.overrides.count; index++) {
+        warn_of_replaced_overrides(call, index);
+
+        const struct override *override = &call->options.overrides.items[index];
+        struct origin origin = {.source = override->option};
+        if (!setting_apply(&inputs->root, override->key, override->value, origin, &inputs->arena,
+                           &call->error))
             return false;
     }
     return true;
+}
+
+bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
+{
+    *inputs = (struct inputs){.name = call->options.operands.items[0]};
+    file_cache_init(&inputs->file_cache, &call->warnings);
+    inputs->file_cache.records = for_many_runs;
+
+    if (!source_load(inputs->name, &inputs->file_cache, &inputs->arena, &inputs->root,
+                     &call->error))
+        return false;
+    return apply_overrides(inputs, call);
 }
 
 void inputs_free(struct inputs *inputs)

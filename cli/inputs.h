@@ -1,16 +1,18 @@
-// The scenario that a command line names, with its overrides applied.
+// The scenario that a command line names, as a document with the overrides applied.
 #pragma once
 
 #include "cli/command.h"
 #include "sim/scenario/scenario.h"
 
 struct inputs {
-    const char *name;
-    const struct doc *root;
-    struct file_cache file_cache;
-    struct arena arena;
+    const char *name;             // the first operand: a path, or a built-in scenario's name
+    const struct doc *root;       // for scenario_read()
+    struct file_cache file_cache; // the files that the scenario refers to
+    struct arena arena;           // holds the document
 };
 
-// The caller frees the inputs, even after a failure.
+// Loads the call's first operand, and applies --set and its short forms in the order given.
+// With `for_many_runs`, traces are kept once they are parsed. The caller frees the inputs, even
+// after a failure.
 bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs);
 void inputs_free(struct inputs *inputs);

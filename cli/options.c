@@ -1,3 +1,6 @@
+// An option is written `--name value` or `--name=value`, anywhere among the operands, and `--` ends
+// the options. Names must be written in full, so that a new option cannot change what a user's
+// script means. That rules out getopt_long, which always accepts abbreviations.
 #include "cli/options.h"
 
 #include <string.h>
@@ -7,184 +10,171 @@
 #include "sim/study/workers.h"
 #include "workloads/model/value.h"
 
-const struct option_type OPTIONS[OPTION_COUNT] = {
-    [OPTION_VARY] = {"--vary", "KEY=VALUES",
-                     .help = "a dotted key, and a,b,c or 4..64 or 4..64:4; repeatable"},
-    [OPTION_SET] = {"--set", "KEY=VALUE",
-                    .help = "override a dotted scenario key; the value is YAML"},
-    [OPTION_CLUSTER] = {"--cluster", "VALUE",
-                        .help = "a slurm.conf, a Ray file, a node list, or pools as YAML",
-                        .is_key = true},
-    [OPTION_WORKLOAD] = {"--workload", "VALUE", .help = "a trace, or streams as YAML",
-                         .is_key = true},
-    [OPTION_POLICY] = {"--policy", "VALUE",
-                       .help = "easy (the default), fcfs, greedy, slurm, ray, or a map",
-                       .is_key = true},
-    [OPTION_SEED] = {"--seed", "N", .help = "the same seed gives the same result (default 1)",
-                     .is_key = true},
-    [OPTION_REPLICATIONS] = {"--replications", "N",
-                             .help = "repeat on fresh draws, for 95% intervals", .is_key = true},
-    [OPTION_UNTIL] = {"--until", "DURATION", .help = "stop the clock, as in --until 7d",
-                      .is_key = true},
-    [OPTION_WARMUP] = {"--warmup", "DURATION",
-                       .help = "leave this first stretch out of the figures", .is_key = true},
-    [OPTION_GOAL] = {"--goal", "GOAL",
-                     .help = "a bound on a figure, as in 'wait.p95<30m'; repeatable"},
-    [OPTION_AUDIT] = {"--audit", NULL, .help = "check the finished schedule against the inputs"},
-    [OPTION_JOB] = {"--job", "ID",
-                    .help = "why did this job wait? `longest` picks the longest wait"},
-    [OPTION_REQUEST] = {"--request", "FIELDS",
-                        .help = "how many of these fit? As in '{gpus: 0.5, cpus: 4}'"},
-    [OPTION_PACK_TO] = {"--to", "SHARE",
-                        .help = "offer jobs until they ask for so much (default 130%)"},
-    [OPTION_TARGET] = {"--target", "URL", .help = "the head's address; there is no default"},
-    [OPTION_API] = {"--api", "ray|slurm", .help = "default ray, which `headroom serve` speaks too"},
-    [OPTION_API_VERSION] = {"--api-version", "V",
-                            .help = "slurmrestd's, as v0.0.40 (default: one that it offers)"},
-    [OPTION_USER] = {"--user", "NAME", .help = "for slurmrestd"},
-    [OPTION_HEADER] = {"--header", "'NAME: V'",
-                       .help = "send it with every request; or @FILE; repeatable"},
-    [OPTION_CA_FILE] = {"--ca-file", "FILE", .help = "trust this CA, and no other"},
-    [OPTION_CERT] = {"--cert", "FILE", .help = "a client certificate with its key, as PEM"},
-    [OPTION_FIELD] = {"--field", "KEY=VALUE",
-                      .help = "add to every submit, as in partition=debug; repeatable"},
-    [OPTION_TIMEOUT] = {"--timeout", "DURATION", .help = "of a request (default 30s)"},
-    [OPTION_POLL] = {"--poll", "DURATION", .help = "between two looks at the jobs (default 1s)"},
-    [OPTION_FOLLOW] = {"--follow", "list|status",
-                       .help = "poll by the list (default), or job by job"},
-    [OPTION_POLL_RATE] = {"--poll-rate", "RATE",
-                          .help = "the most polls of single jobs (default 20/s)"},
-    [OPTION_PATIENCE] = {"--patience", "DURATION",
-                         .help = "with jobs that do not move (default 5m)"},
-    [OPTION_MIX] = {"--mix", "CALL=RATE,...",
-                    .help = "more load: status, list, logs or stop, as in list=2/s"},
-    [OPTION_RAMP] = {"--ramp", "rate|live|stored",
-                     .help = "find the limit of submits a second, or of jobs"},
-    [OPTION_FROM] = {"--from", "LEVEL", .help = "the ramp's first level (default 1/s, or 8 jobs)"},
-    [OPTION_TO] = {"--to", "LEVEL", .help = "its highest (default: as far as the caps allow)"},
-    [OPTION_HOLD] = {"--hold", "DURATION", .help = "of each level (default 10s)"},
-    [OPTION_JOB_CAP] = {"--max-jobs", "N", .help = "to send in all (default 100,000)"},
-    [OPTION_MAX_TIME] = {"--max-time", "DURATION", .help = "before clean-up (default 1h)"},
-    [OPTION_MAX_IN_FLIGHT] = {"--max-in-flight", "N",
-                              .help = "unanswered requests (default 4,096)"},
-    [OPTION_KEEP] = {"--keep", NULL, .help = "leave the jobs on the head"},
-    [OPTION_DRY_RUN] = {"--dry-run", NULL, .help = "say what would be sent, and contact nothing"},
-    [OPTION_CLEAN] = {"--clean", "RUN|all",
-                      .help = "only remove an earlier run's jobs; takes no scenario"},
-    [OPTION_START_AT] = {"--start-at", "TIME",
-                         .help = "a date, or seconds since 1970; the same for all shards"},
-    [OPTION_SHARD] = {"--shard", "I/N",
-                      .help = "do part I (from 0) of N; `headroom merge` joins them"},
-    [OPTION_SLURM] = {"--slurm", "'OPTIONS'",
-                      .help = "run as a Slurm job array, with these sbatch options"},
-    [OPTION_LISTEN] = {"--listen", "HOST:PORT",
-                       .help = "default 127.0.0.1:8265; port 0 picks a free one"},
-    [OPTION_STATE] = {"--state", "DIR", .help = "keep the jobs here, so that they outlast a crash"},
-    [OPTION_SPEED] = {"--speed", "N", .help = "divide every duration by N"},
-    [OPTION_RUNTIME] = {"--runtime", "DURATION", .help = "of a job that states none (default 1s)"},
-    [OPTION_RETAIN] = {"--retain", "DURATION",
-                       .help = "drop finished jobs after so long (default: never)"},
-    [OPTION_TOKEN_FILE] = {"--token-file", "FILE", .help = "read the token from here"},
-    [OPTION_MAX_JOBS] = {"--max-jobs", "N", .help = "waiting or running (default 1,000,000)"},
-    [OPTION_MAX_CONNECTIONS] = {"--max-connections", "N", .help = "default 4,096"},
-    [OPTION_MAX_BODY] = {"--max-body", "SIZE", .help = "of a submit (default 1MiB)"},
-    [OPTION_IDLE] = {"--idle", "DURATION",
-                     .help = "close a silent connection after so long (default 60s)"},
-    [OPTION_THREADS] = {"--threads", "N", .help = "default: every core; never changes a result"},
-    [OPTION_JSON] = {"--json", NULL, .help = "print the summary as JSON in place of the table"},
-    [OPTION_OUT] = {"--out", "DIR",
-                    .help = "write files and a report; DIR is new, empty or an earlier result"},
-    [OPTION_NO_REPORT] = {"--no-report", NULL, .help = "with --out: write the data only"},
-    [OPTION_HELP] = {"--help", NULL, .help = "print this help"},
+struct option_parser {
+    struct options *options;
+    const char *command;
+    option_set accepted;
+    char **unread; // the words that are left, ending with NULL
+    struct error *error;
 };
 
-static enum option find_option(const char *name, const char *command, uint64_t taken,
-                               struct error *error)
+static const char *next_word(struct option_parser *parser)
 {
-    name = strcmp(name, "-h") == 0 ? "--help" : name;
-    const char *own[OPTION_COUNT];
-    size_t count = 0;
-    for (size_t index = 0; index < OPTION_COUNT; index++) {
-        if (!(taken >> index & 1))
-            continue;
-        if (strcmp(OPTIONS[index].name, name) == 0)
-            return (enum option)index;
-        own[count++] = OPTIONS[index].name;
-    }
-    const char *nearest = names_find(NAMES(OPTIONS), name) == NO_INDEX
-                              ? names_nearest(NAMES_OF(own, count), name)
-                              : NULL;
-    error_write(error, false, "`%s` has no option %.80s; ", command, name);
-    if (nearest)
-        error_append(error, "did you mean %s?", nearest);
-    else
-        error_append(error, "see `headroom %s --help`", command);
-    return OPTION_COUNT;
+    const char *word = parser->unread[0];
+    parser->unread++;
+    return word;
 }
 
-static bool add_override(struct options *options, enum option option, const char *value,
-                         struct error *error)
+// Whether any command has an option of this name.
+static bool is_option_name(const char *word)
 {
-    const char *name = OPTIONS[option].name;
-    struct override override = {name + strlen("--"), value, name};
-    if (option == OPTION_SET) {
-        const char *sign = strchr(value, '=');
-        if (!sign)
-            return fail(error, "--set %.80s: write KEY=VALUE, as in cluster.a100.nodes=8", value);
-        override.key = arena_copy(&options->arena, value, (size_t)(sign - value));
-        override.value = sign + 1;
-        override.option = arena_format(&options->arena, "--set %s", override.key);
+    return names_find(NAMES(OPTIONS), word) != NO_INDEX;
+}
+
+// The command's option that `name` is most likely a typo for, or NULL.
+static const char *suggest_option(const struct option_parser *parser, const char *name)
+{
+    // Another command's option is not a typo.
+    if (is_option_name(name))
+        return NULL;
+
+    const char *names[OPTION_COUNT];
+    size_t count = 0;
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (option_set_has(parser->accepted, option))
+            names[count++] = OPTIONS[option].name;
+    return names_nearest(NAMES_OF(names, count), name);
+}
+
+static bool find_option(const struct option_parser *parser, const char *name, enum option *found)
+{
+    if (strcmp(name, "-h") == 0)
+        name = "--help";
+
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        if (option_set_has(parser->accepted, option) && strcmp(OPTIONS[option].name, name) == 0) {
+            *found = option;
+            return true;
+        }
     }
+
+    const char *suggestion = suggest_option(parser, name);
+    if (suggestion)
+        return fail(parser->error, "`%s` has no option %.80s; did you mean %s?", parser->command,
+                    name, suggestion);
+    return fail(parser->error, "`%s` has no option %.80s; see `headroom %s --help`",
+                parser->command, name, parser->command);
+}
+
+// `after_name` is the rest of the option's word: "=value", or empty. A flag's value is NULL.
+static bool read_value(struct option_parser *parser, enum option option, const char *after_name,
+                       const char **value)
+{
+    const struct option_type *type = &OPTIONS[option];
+    bool is_attached = after_name[0] == '=';
+    if (!type->value) {
+        if (is_attached)
+            return fail(parser->error, "%s takes no value", type->name);
+        *value = NULL;
+        return true;
+    }
+
+    // A value may start with a dash, as sbatch options do, but may not be one of our own options.
+    if (is_attached)
+        *value = after_name + 1;
+    else if (parser->unread[0] && !is_option_name(parser->unread[0]))
+        *value = next_word(parser);
+    else
+        return fail(parser->error, "%s needs a value: %s %s", type->name, type->name, type->value);
+
+    // Values may end up in the summary, which is JSON. The path of --out never does.
+    if (option != OPTION_OUT && !json_is_utf8(*value))
+        return fail(parser->error, "%s: the value is not UTF-8", type->name);
+    return true;
+}
+
+static bool add_set_override(struct options *options, const char *assignment, struct error *error)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return fail(error, "--set %.80s: write KEY=VALUE, as in cluster.a100.nodes=8", assignment);
+
+    const char *key = arena_copy(&options->arena, assignment, (size_t)(equals - assignment));
+    struct override override = {
+        .key = key,
+        .value = equals + 1,
+        .option = arena_format(&options->arena, "--set %s", key),
+    };
     array_push(&options->overrides, override);
     return true;
 }
 
-// Reads the option at `*words`, and leaves that at its last word.
-static bool read_option(struct options *options, const char *command, uint64_t taken, char ***words,
-                        struct error *error)
+static void add_key_override(struct options *options, enum option option, const char *value)
 {
-    const char *word = **words;
-    size_t length = strcspn(word, "=");
-    enum option option =
-        find_option(arena_copy(&options->arena, word, length), command, taken, error);
-    if (option == OPTION_COUNT)
+    const char *name = OPTIONS[option].name;
+    struct override override = {.key = name + strlen("--"), .value = value, .option = name};
+    array_push(&options->overrides, override);
+}
+
+static bool read_option(struct option_parser *parser, const char *word)
+{
+    struct options *options = parser->options;
+    size_t name_length = strcspn(word, "=");
+    const char *name = arena_copy(&options->arena, word, name_length);
+
+    enum option option;
+    if (!find_option(parser, name, &option))
         return false;
-    const struct option_type *type = &OPTIONS[option];
-    const char *value = word[length] ? word + length + 1 : NULL;
-    if (value && !type->value)
-        return fail(error, "%s takes no value", type->name);
-    const char *next = (*words)[1];
-    if (!value && type->value && next && names_find(NAMES(OPTIONS), next) == NO_INDEX)
-        value = *++*words;
-    if (!value && type->value)
-        return fail(error, "%s needs a value: %s %s", type->name, type->name, type->value);
-    if (value && option != OPTION_OUT && !json_is_utf8(value))
-        return fail(error, "%s: the value is not UTF-8", type->name);
+    const char *value;
+    if (!read_value(parser, option, word + name_length, &value))
+        return false;
+
     array_push(&options->values[option], value);
-    return !(type->is_key || option == OPTION_SET) || add_override(options, option, value, error);
+    if (!value)
+        return true;
+    if (option == OPTION_SET)
+        return add_set_override(options, value, parser->error);
+    if (OPTIONS[option].is_key)
+        add_key_override(options, option, value);
+    return true;
 }
 
 static bool read_threads(struct options *options, struct error *error)
 {
     const char *text = option_value(options, OPTION_THREADS);
-    int64_t threads = (int64_t)workers_available();
-    if (text && (!quantity_parse(QUANTITY_COUNT, text, &threads, error) || threads < 1 ||
-                 threads > MAX_THREADS))
+    if (!text) {
+        options->threads = workers_available();
+        return true;
+    }
+
+    int64_t threads;
+    bool is_count = quantity_parse(QUANTITY_COUNT, text, &threads, error);
+    if (!is_count || threads < 1 || threads > MAX_THREADS)
         return fail(error, "--threads: give a number from 1 to %d", MAX_THREADS);
     options->threads = (size_t)threads;
     return true;
 }
 
-bool options_parse(struct options *options, const char *command, uint64_t taken, char **words,
+bool options_parse(struct options *options, const char *command, option_set accepted, char **words,
                    struct error *error)
 {
     *options = (struct options){0};
-    for (bool only_operands = false; *words; words++) {
-        if (only_operands || **words != '-')
-            array_push(&options->operands, *words);
-        else if (strcmp(*words, "--") == 0)
-            only_operands = true;
-        else if (!read_option(options, command, taken | TAKES(HELP), &words, error))
+    struct option_parser parser = {
+        .options = options,
+        .command = command,
+        .accepted = accepted | TAKES(HELP),
+        .unread = words,
+        .error = error,
+    };
+
+    bool options_ended = false;
+    while (parser.unread[0]) {
+        const char *word = next_word(&parser);
+        if (options_ended || word[0] != '-')
+            array_push(&options->operands, word);
+        else if (strcmp(word, "--") == 0)
+            options_ended = true;
+        else if (!read_option(&parser, word))
             return false;
     }
     return read_threads(options, error);
@@ -193,32 +183,48 @@ bool options_parse(struct options *options, const char *command, uint64_t taken,
 void options_free(struct options *options)
 {
     array_free(&options->operands);
-    for (size_t option = 0; option < OPTION_COUNT; option++)
+    for (enum option option = 0; option < OPTION_COUNT; option++)
         array_free(&options->values[option]);
     array_free(&options->overrides);
     arena_free(&options->arena);
 }
 
-bool options_read_numbers(const struct options *options, const struct number_option *numbers,
-                          size_t count, struct error *error)
+static bool read_number(const struct options *options, const struct number_option *row,
+                        struct error *error)
 {
-    for (const struct number_option *row = numbers; row < numbers + count; row++) {
-        struct value_type type = {
-            .example = row->example, .quantity = row->quantity, .positive = !row->may_be_zero};
-        const char *text = option_value(options, row->option);
-        union value value = {row->usual};
-        if (text && !value_parse(&type, text, &value, error))
-            return failed_at(error, ((struct origin){OPTIONS[row->option].name, 0}));
-        *row->number = value.number;
+    const char *text = option_value(options, row->option);
+    if (!text) {
+        *row->number = row->usual;
+        return true;
     }
+
+    struct value_type type = {
+        .example = row->example,
+        .quantity = row->quantity,
+        .positive = !row->may_be_zero,
+    };
+    struct origin origin = {.source = OPTIONS[row->option].name};
+    union value value;
+    if (!value_parse(&type, text, &value, error))
+        return failed_at(error, origin);
+    *row->number = value.number;
     return true;
 }
 
-bool options_refuse(const struct options *options, uint64_t refused, const char *why,
+bool options_read_numbers(const struct options *options, const struct number_option *numbers,
+                          size_t count, struct error *error)
+{
+    for (size_t index = 0; index < count; index++)
+        if (!read_number(options, &numbers[index], error))
+            return false;
+    return true;
+}
+
+bool options_refuse(const struct options *options, option_set refused, const char *why,
                     struct error *error)
 {
     for (enum option option = 0; option < OPTION_COUNT; option++)
-        if (refused >> option & 1 && option_given(options, option))
+        if (option_set_has(refused, option) && option_given(options, option))
             return fail(error, "%s %s", OPTIONS[option].name, why);
     return true;
 }

@@ -8,85 +8,133 @@
 #include "cli/terminal.h"
 #include "sim/scenario/saved.h"
 
+static bool check_no_input_is_replaced(const struct folder *folder, const struct inputs *inputs,
+                                       struct error *error)
+{
+    for (size_t index = 0;; index++) {
+        const char *path = file_cache_path(&inputs->file_cache, index);
+        if (!path)
+            return true;
+
+        // A saved scenario may be run again in place, because the new result saves it too.
+        bool is_saved_scenario = strcmp(basename(path), "scenario.yaml") == 0;
+        if (folder_holds(folder, path) && !is_saved_scenario)
+            return fail(error,
+                        "%s is an input, and the new result would replace it; name another folder",
+                        path);
+    }
+}
+
+// The scenario as YAML, under a comment that names its source. The caller frees it.
+static char *saved_scenario_text(const struct inputs *inputs, const struct scenario *scenario,
+                                 struct error *error)
+{
+    char *yaml = scenario_yaml(scenario, error);
+    if (!yaml)
+        return NULL;
+
+    // A file's name may hold any bytes, but a YAML comment must be one line of UTF-8.
+    json_t *source = json_of_words(basename(inputs->name));
+    const char *name = json_string_value(source);
+    char *text =
+        memory_format(REPORT_SOURCE_MARK "%.*s\n%s", (int)strcspn(name, "\n\r"), name, yaml);
+
+    json_decref(source);
+    free(yaml);
+    return text;
+}
+
 bool output_open(struct output *output, struct call *call, const struct inputs *inputs,
                  const struct scenario *scenario)
 {
     const char *path = option_value(&call->options, OPTION_OUT);
     if (!path)
         return true;
-    if (!(output->folder = guarded_folder_open(path, true, &call->error)))
+
+    output->folder = guarded_folder_open(path, true, &call->error);
+    if (!output->folder)
         return false;
-    const char *input;
-    // A saved scenario may be run again in place, for the new result saves it too.
-    for (size_t index = 0; inputs && (input = file_cache_path(&inputs->file_cache, index)); index++)
-        if (folder_holds(output->folder, input) && strcmp(basename(input), "scenario.yaml") != 0)
-            return fail(&call->error,
-                        "%s is an input, and the new result would replace it; name another folder",
-                        input);
-    char *yaml = inputs ? scenario_yaml(scenario, &call->error) : NULL;
-    if (yaml) {
-        const char *name = basename(inputs->name);
-        name = json_is_utf8(name) ? name : "a file";
-        output->scenario =
-            memory_format(REPORT_SOURCE_MARK "%.*s\n%s", (int)strcspn(name, "\n\r"), name, yaml);
+
+    if (inputs) {
+        if (!check_no_input_is_replaced(output->folder, inputs, &call->error))
+            return false;
+        output->scenario = saved_scenario_text(inputs, scenario, &call->error);
+        if (!output->scenario)
+            return false;
     }
-    free(yaml);
-    return (!inputs || output->scenario) && folder_check(output->folder, &call->error);
+    return folder_check(output->folder, &call->error);
 }
 
-static bool add_warnings(struct folder *folder, const struct warnings *warnings,
-                         struct error *error)
+static bool add_warnings_file(struct folder *folder, const struct warnings *warnings,
+                              struct error *error)
 {
+    size_t count = intern_count(&warnings->texts);
+    if (count == 0)
+        return true;
+
     FILE *file = folder_add(folder, "warnings.txt", error);
-    for (size_t index = 0; file && index < intern_count(&warnings->texts); index++) {
+    if (!file)
+        return false;
+    for (size_t index = 0; index < count; index++) {
         terminal_put(file, intern_at(&warnings->texts, index));
         fputc('\n', file);
     }
-    return file;
+    return true;
 }
 
-static bool commit(const struct output *output, struct call *call)
+static bool commit_result(const struct output *output, struct call *call)
 {
     struct error *error = &call->error;
-    if (intern_count(&call->warnings.texts) > 0 &&
-        !add_warnings(output->folder, &call->warnings, error))
+    if (!add_warnings_file(output->folder, &call->warnings, error))
         return false;
-    FILE *file = folder_add(output->folder, "scenario.yaml", error);
-    if (!file)
+
+    FILE *scenario_file = folder_add(output->folder, "scenario.yaml", error);
+    if (!scenario_file)
         return false;
-    fprintf(file, "%s\n", output->scenario);
-    if (!(file = folder_add(output->folder, "summary.json", error)))
+    fprintf(scenario_file, "%s\n", output->scenario);
+
+    // The summary is added last, so a folder that has it has the whole result.
+    FILE *summary_file = folder_add(output->folder, "summary.json", error);
+    if (!summary_file)
         return false;
-    json_write(output->summary, file);
+    json_write(output->summary, summary_file);
+
     return folder_commit(output->folder, error);
 }
 
-static void print_summary(const struct output *output, const char *name, bool has_report)
+static void print_summary(const struct output *output, const char *scenario_name, bool has_report)
 {
     struct sheet sheet = {0};
-    view_summary(&sheet, output->summary, name);
+    view_summary(&sheet, output->summary, scenario_name);
+
     sheet_gap(&sheet);
     if (sheet.answer_label)
         sheet_fact(&sheet, sheet.answer_label, sheet.answer);
-    if (output->folder)
-        sheet_fact(
-            &sheet, has_report ? "Report" : "Results",
-            say(&sheet, "%s%s", folder_path(output->folder), has_report ? "/report.html" : ""));
+    if (has_report)
+        sheet_fact(&sheet, "Report", say(&sheet, "%s/report.html", folder_path(output->folder)));
+    else if (output->folder)
+        sheet_fact(&sheet, "Results", folder_path(output->folder));
+
     print_sheet(&sheet);
     sheet_free(&sheet);
 }
 
-bool output_finish(struct output *output, struct call *call, const char *name)
+bool output_finish(struct output *output, struct call *call, const char *scenario_name)
 {
-    if (output->folder && !commit(output, call))
+    if (output->folder && !commit_result(output, call))
         return false;
+
     bool wants_report = output->folder && !option_given(&call->options, OPTION_NO_REPORT);
-    bool has_report = wants_report && report_write(output->folder, &call->warnings, &call->error);
+    bool has_report = false;
+    if (wants_report)
+        has_report = report_write(output->folder, &call->warnings, &call->error);
+
+    // The summary is printed even if the report failed, because the result itself is sound.
     if (option_given(&call->options, OPTION_JSON))
         json_write(output->summary, stdout);
     else
-        print_summary(output, name, has_report);
-    return has_report == wants_report;
+        print_summary(output, scenario_name, has_report);
+    return has_report || !wants_report;
 }
 
 void output_free(struct output *output)

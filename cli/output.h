@@ -1,23 +1,28 @@
-// Where a command's result goes: into the folder of --out, if there is one, and onto the screen.
+// Where a command's result goes: onto the screen, and into the folder of --out if there is one.
+//
+// A command starts with a zeroed output and calls output_open(). After its work it adds its own
+// files to the folder, sets the summary, and calls output_finish().
 #pragma once
 
 #include "base/io/folder.h"
 #include "base/io/json.h"
 #include "cli/inputs.h"
 
-// Zeroed at first. The command adds its own files to the folder, and then sets the summary.
+// It owns all three members.
 struct output {
     struct folder *folder; // NULL without --out
-    char *scenario;        // as YAML
+    char *scenario;        // the text of scenario.yaml, without the last line end
     json_t *summary;
 };
 
-// Call it after the inputs are read and before the long work, so that a bad folder costs no time.
-// Without `inputs` and `scenario`, the caller sets the YAML.
+// Opens the folder of --out, if that was given. Call it after the inputs are read and before the
+// long work, so that a bad folder costs no time. A caller that has no `inputs` and `scenario`
+// passes NULL for both, and sets `output->scenario` itself.
 bool output_open(struct output *output, struct call *call, const struct inputs *inputs,
                  const struct scenario *scenario);
 
-// Puts the files in place, draws the report and prints the summary. `name` is the scenario's, or
-// NULL.
-bool output_finish(struct output *output, struct call *call, const char *name);
+// Commits the files, draws the report and prints the summary. `scenario_name` may be NULL.
+bool output_finish(struct output *output, struct call *call, const char *scenario_name);
+
+// Files that were not committed are discarded.
 void output_free(struct output *output);

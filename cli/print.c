@@ -4,53 +4,84 @@
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "cli/report/utf8.h"
 #include "cli/terminal.h"
 
-enum { GAP = 2, LONGEST_CELL = 48, NARROWEST_FIGURE = 6 };
+enum {
+    LABEL_WIDTH = 14,
+    COLUMN_GAP = 2,
+    MIN_NUMBER_COLUMN_WIDTH = 6,
+    MAX_CELL_BYTES = 48,
+};
 
-static struct phrase shortened(const char *text)
+static struct phrase shorten(const char *text)
 {
-    if (strlen(text) <= LONGEST_CELL)
+    if (strlen(text) <= MAX_CELL_BYTES)
         return phrase_of("%s", text);
-    int cut = LONGEST_CELL - (int)strlen("...");
-    while (cut > 0 && (text[cut] & 0xc0) == 0x80) // not within a letter
-        cut--;
-    return phrase_of("%.*s...", cut, text);
+
+    int length = MAX_CELL_BYTES - (int)strlen("...");
+    while (length > 0 && utf8_is_continuation(text[length]))
+        length--;
+    return phrase_of("%.*s...", length, text);
 }
 
-static size_t *widths_of(const struct part *table)
+static bool is_left_aligned(const struct part *table, const struct cell *cell)
 {
+    return cell->column < table->text_columns;
+}
+
+// The caller frees the widths, which are indexed by column.
+static size_t *column_widths(const struct part *table)
+{
+    // A table cannot have more columns than cells.
     size_t *widths = memory_zeroed(table->cells.count, sizeof *widths);
-    for (const struct cell *cell = table->cells.items;
-         cell < table->cells.items + table->cells.count; cell++) {
-        size_t width = terminal_width(shortened(cell->text).text);
-        if (width < NARROWEST_FIGURE && cell->column >= table->text_columns)
-            width = NARROWEST_FIGURE;
+    for (size_t index = 0; index < table->cells.count; index++) {
+        const struct cell *cell = &table->cells.items[index];
+        size_t width = terminal_width(shorten(cell->text).text);
+        if (!is_left_aligned(table, cell) && width < MIN_NUMBER_COLUMN_WIDTH)
+            width = MIN_NUMBER_COLUMN_WIDTH;
         if (width > widths[cell->column])
             widths[cell->column] = width;
     }
     return widths;
 }
 
+// Spaces are printed only once text follows them, so that no line ends in spaces. Until then they
+// are counted in `pending_spaces`.
+static void print_cell(const struct part *table, const struct cell *cell, size_t width,
+                       size_t *pending_spaces)
+{
+    struct phrase shown = shorten(cell->text);
+    size_t padding = width - terminal_width(shown.text);
+    if (!is_left_aligned(table, cell))
+        *pending_spaces += padding;
+
+    if (shown.text[0] != '\0') {
+        printf("%*s", (int)*pending_spaces, "");
+        *pending_spaces = 0;
+        if (cell->is_strong)
+            terminal_put_bold(stdout, shown.text);
+        else
+            terminal_put(stdout, shown.text);
+    }
+
+    if (is_left_aligned(table, cell))
+        *pending_spaces += padding;
+    *pending_spaces += COLUMN_GAP;
+}
+
 static void print_table(const struct part *table)
 {
-    size_t *widths = widths_of(table);
-    size_t owed = 0; // spaces wait for something to follow them
+    const struct cell *cells = table->cells.items;
+    size_t *widths = column_widths(table);
+    size_t pending_spaces = 0;
     for (size_t index = 0; index < table->cells.count; index++) {
-        const struct cell *cell = &table->cells.items[index];
-        struct phrase shown = shortened(cell->text);
-        size_t padding = widths[cell->column] - terminal_width(shown.text);
-        bool is_text = cell->column < table->text_columns;
-        owed += is_text ? 0 : padding;
-        if (*shown.text) {
-            printf("%*s", (int)owed, "");
-            (cell->is_strong ? terminal_put_bold : terminal_put)(stdout, shown.text);
-            owed = 0;
-        }
-        owed += GAP + (is_text ? padding : 0);
-        if (index + 1 == table->cells.count || cell[1].column == 0) {
+        print_cell(table, &cells[index], widths[cells[index].column], &pending_spaces);
+
+        bool ends_row = index + 1 == table->cells.count || cells[index + 1].column == 0;
+        if (ends_row) {
             putchar('\n');
-            owed = 0;
+            pending_spaces = 0;
         }
     }
     free(widths);
@@ -58,17 +89,27 @@ static void print_table(const struct part *table)
 
 void print_sheet(const struct sheet *sheet)
 {
-    bool owes_gap = false;
-    for (const struct part *part = sheet->parts.items;
-         part < sheet->parts.items + sheet->parts.count; part++) {
-        if (owes_gap && part->kind != PART_GAP)
+    // Several gaps in a row give one blank line, and a gap at the end gives none.
+    bool follows_gap = false;
+    for (size_t index = 0; index < sheet->parts.count; index++) {
+        const struct part *part = &sheet->parts.items[index];
+        if (follows_gap && part->kind != PART_GAP)
             putchar('\n');
-        owes_gap = part->kind == PART_GAP;
-        if (part->kind == PART_FACT)
-            terminal_paragraph(stdout, phrase_of("%-14s", part->label).text, part->text);
-        else if (part->kind == PART_NOTE)
+        follows_gap = part->kind == PART_GAP;
+
+        switch (part->kind) {
+        case PART_FACT:
+            terminal_paragraph(stdout, phrase_of("%-*s", LABEL_WIDTH, part->label).text,
+                               part->text);
+            break;
+        case PART_NOTE:
             terminal_paragraph(stdout, "", part->text);
-        else if (part->kind == PART_TABLE)
+            break;
+        case PART_TABLE:
             print_table(part);
+            break;
+        case PART_GAP:
+            break;
+        }
     }
 }

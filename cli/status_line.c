@@ -7,51 +7,62 @@
 #include "base/util/numbers.h"
 #include "cli/terminal.h"
 
-#define QUIET_SECONDS 0.5
-#define SECONDS_PER_DRAW 0.2
+#define SECONDS_BEFORE_FIRST_DRAW 0.5
+#define SECONDS_BETWEEN_DRAWS 0.2
 
 static double clock_seconds(void)
 {
     return in_seconds(clock_of(CLOCK_MONOTONIC));
 }
 
-static void draw(struct progress *progress)
+static struct phrase describe_progress(const struct status_line *line, double now)
 {
+    double fraction = fmin(ratio((double)line->progress.done, (double)line->progress.total), 1);
+
+    // The line is erased when the work is done, so it never says 100%.
+    double percent = fmin(floor(100 * fraction), 99);
+    if (fraction <= 0 || fraction >= 1)
+        return phrase_of("%s: %.0f%%", line->activity, percent);
+
+    double seconds_left = ceil((now - line->started) * (1 - fraction) / fraction);
+    return phrase_of("%s: %.0f%%, about %.20s left", line->activity, percent,
+                     human_duration(seconds_left).text);
+}
+
+static void on_progress(struct progress *progress)
+{
+    // A worker does not wait for another that is drawing.
     struct status_line *line = (struct status_line *)progress;
     if (pthread_mutex_trylock(&line->lock) != 0)
         return;
+
     double now = clock_seconds();
-    double share = fmin(ratio((double)progress->done, (double)progress->total), 1);
     if (now >= line->next_draw) {
-        struct phrase text = phrase_of("%s: %.0f%%", line->doing, fmin(floor(100 * share), 99));
-        if (share > 0 && share < 1)
-            text =
-                phrase_of("%.60s, about %.20s left", text.text,
-                          human_duration(ceil((now - line->started) * (1 - share) / share)).text);
-        terminal_redraw(stderr, text.text);
-        line->next_draw = now + SECONDS_PER_DRAW;
-        line->drawn = true;
+        terminal_redraw(stderr, describe_progress(line, now).text);
+        line->next_draw = now + SECONDS_BETWEEN_DRAWS;
+        line->is_drawn = true;
     }
     pthread_mutex_unlock(&line->lock);
 }
 
-struct progress *status_line_start(struct status_line *line, const char *doing, int64_t runs)
+struct progress *status_line_start(struct status_line *line, const char *activity, int64_t runs)
 {
     double now = clock_seconds();
     *line = (struct status_line){
-        .progress = {.total = runs * STEPS_PER_RUN,
-                     .changed = terminal_is_live(stderr) ? draw : NULL},
-        .doing = doing,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .progress = {.total = runs * STEPS_PER_RUN},
+        .activity = activity,
         .started = now,
-        .next_draw = now + QUIET_SECONDS,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .next_draw = now + SECONDS_BEFORE_FIRST_DRAW,
     };
+    if (terminal_is_live(stderr))
+        line->progress.changed = on_progress;
     return &line->progress;
 }
 
 void status_line_stop(struct status_line *line)
 {
-    if (line->drawn)
+    if (line->is_drawn)
         terminal_redraw(stderr, "");
-    line->drawn = false;
+    line->is_drawn = false;
 }

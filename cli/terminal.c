@@ -11,85 +11,142 @@
 #include "base/io/text.h"
 #include "base/util/memory.h"
 
-enum { WIDEST_PARAGRAPH = 100 };
+#define START_BOLD "\033[1m"
+#define END_BOLD "\033[0m"
+#define ERASE_TO_LINE_END "\033[K"
+
+enum { MAX_LINE_WIDTH = 100, ASCII_DELETE = 0x7f };
+
+// The length in bytes of the control character that the text starts with, or 0 if there is none.
+static size_t control_character_size(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < ' ' || bytes[0] == ASCII_DELETE)
+        return 1;
+
+    // Terminals also obey the C1 controls, U+0080 to U+009F.
+    bool is_c1 = bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] <= 0x9f;
+    return is_c1 ? 2 : 0;
+}
 
 void terminal_put(FILE *file, const char *text)
 {
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-        bool is_c1 = byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] < 0xa0;
-        byte += is_c1;
-        fputc(is_c1 || *byte < ' ' || *byte == 0x7f ? '?' : *byte, file);
+    while (*text) {
+        size_t control_size = control_character_size(text);
+        if (control_size > 0) {
+            fputc('?', file);
+            text += control_size;
+        } else {
+            fputc(*text, file);
+            text++;
+        }
     }
 }
 
 bool terminal_is_live(FILE *file)
 {
-    const char *kind = getenv("TERM");
-    return isatty(fileno(file)) && !(kind && strcmp(kind, "dumb") == 0);
+    const char *type = getenv("TERM");
+    bool is_dumb = type && strcmp(type, "dumb") == 0;
+    return !is_dumb && isatty(fileno(file));
 }
 
 void terminal_put_bold(FILE *file, const char *text)
 {
     const char *no_color = getenv("NO_COLOR");
-    bool bold = terminal_is_live(file) && !(no_color && *no_color);
-    fputs(bold ? "\033[1m" : "", file);
+    bool wants_plain = no_color && no_color[0] != '\0';
+    if (wants_plain || !terminal_is_live(file)) {
+        terminal_put(file, text);
+        return;
+    }
+
+    fputs(START_BOLD, file);
     terminal_put(file, text);
-    fputs(bold ? "\033[0m" : "", file);
+    fputs(END_BOLD, file);
+}
+
+// A byte that is not valid in the thread's locale takes one column, and so does a control
+// character, which is printed as '?'.
+static size_t width_in_locale(const char *text)
+{
+    size_t width = 0;
+    size_t bytes_left = strlen(text);
+    while (bytes_left > 0) {
+        wchar_t character = L'?';
+        size_t size = mbrtowc(&character, text, bytes_left, &(mbstate_t){0});
+        bool is_invalid = size > bytes_left;
+        if (is_invalid)
+            size = 1;
+
+        int columns = wcwidth(character);
+        width += columns < 0 ? 1 : (size_t)columns;
+        text += size;
+        bytes_left -= size;
+    }
+    return width;
 }
 
 size_t terminal_width(const char *text)
 {
-    size_t left = strlen(text);
+    // Loading a locale reads files, which is too slow to do for every cell of a large table.
+    size_t size = strlen(text);
+    if (text_is_ascii(text, size))
+        return size;
+
     // The program's own locale stays "C", so that numbers are written alike everywhere.
-    locale_t utf8 = text_is_ascii(text, left) ? NULL : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     if (!utf8)
-        return left;
-    locale_t before = uselocale(utf8);
-    size_t width = 0;
-    for (size_t size; left > 0; text += size, left -= size) {
-        wchar_t letter = L'?';
-        size = mbrtowc(&letter, text, left, &(mbstate_t){0});
-        size = size > left ? 1 : size;
-        width += wcwidth(letter) < 0 ? 1 : (size_t)wcwidth(letter);
-    }
-    uselocale(before);
+        return size;
+
+    locale_t previous = uselocale(utf8);
+    size_t width = width_in_locale(text);
+    uselocale(previous);
     freelocale(utf8);
     return width;
 }
 
-static size_t line_length(FILE *file)
+// The width at which to wrap lines. It is SIZE_MAX if the file is not a terminal.
+static size_t line_width(FILE *file)
 {
-    struct winsize size;
-    if (ioctl(fileno(file), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+    struct winsize window;
+    if (ioctl(fileno(file), TIOCGWINSZ, &window) != 0 || window.ws_col == 0)
         return SIZE_MAX;
-    return size.ws_col < WIDEST_PARAGRAPH ? size.ws_col : WIDEST_PARAGRAPH;
+    return window.ws_col < MAX_LINE_WIDTH ? window.ws_col : MAX_LINE_WIDTH;
 }
 
-void terminal_paragraph(FILE *file, const char *lead, const char *text)
+void terminal_paragraph(FILE *file, const char *label, const char *text)
 {
-    size_t length = line_length(file);
-    size_t indent = strlen(lead);
-    size_t column = indent;
-    char *words = memory_text(text);
-    terminal_put_bold(file, lead);
-    for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+    size_t max_width = line_width(file);
+    size_t indent = strlen(label);
+    terminal_put_bold(file, label);
+
+    char *copy = memory_text(text);
+    char *rest = copy;
+    const char *first_word = strsep(&rest, " ");
+    terminal_put(file, first_word);
+    size_t column = indent + terminal_width(first_word);
+
+    while (rest) {
+        const char *word = strsep(&rest, " ");
         size_t width = terminal_width(word);
-        if (word != words && column + 1 + width > length) {
+        if (column + 1 + width > max_width) {
             fprintf(file, "\n%*s", (int)indent, "");
             column = indent;
-        } else if (word != words) {
+        } else {
             fputc(' ', file);
             column++;
         }
         terminal_put(file, word);
         column += width;
     }
+
     fputc('\n', file);
-    free(words);
+    free(copy);
 }
 
 void terminal_redraw(FILE *file, const char *text)
 {
-    fprintf(file, "\r%.*s\033[K", (int)strnlen(text, line_length(file) - 1), text);
+    // The last column stays empty, or the cursor could move on to the next line.
+    size_t length = strnlen(text, line_width(file) - 1);
+    fprintf(file, "\r%.*s" ERASE_TO_LINE_END, (int)length, text);
     fflush(file);
 }

@@ -1,178 +1,287 @@
+// `headroom explain` answers one of three questions: why the cluster's GPUs were idle, why one job
+// waited (--job), or how many of a request fit (--request). The answers come from sim/explain/.
 #include <string.h>
 #include <unistd.h>
 
 #include "base/io/doc_read.h"
-#include "base/io/json.h"
 #include "base/metrics/average.h"
-#include "base/util/memory.h"
-#include "cli/command.h"
-#include "cli/inputs.h"
+#include "cli/commands/replications.h"
 #include "cli/output.h"
 #include "sim/explain/explain.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "sim/results/run_files.h"
 #include "sim/scenario/job_scripts.h"
-#include "sim/study/workers.h"
 
-struct question {
+struct explain_state {
     struct call *call;
+    const char *job;     // the value of --job, or NULL
+    const char *request; // the value of --request, or NULL
     struct inputs inputs;
     struct scenario scenario;
-    struct replication trial; // the first replication
+    struct replication first; // the replication in which a job or a request is explained
     struct output output;
-    json_t **figures; // by replication
 };
 
-static bool replicate(void *context, size_t replication, struct error *error)
+static bool is_about_cluster(const struct explain_state *state)
 {
-    struct question *question = context;
-    struct replication other;
-    struct replication *trial = replication ? &other : &question->trial;
-    bool done =
-        !replication || replication_prepare(trial, &question->scenario, (uint32_t)replication, 1,
-                                            &question->inputs.file_cache, NULL, error);
-    trial->config.explains = true;
-    trial->config.keeps_history = !replication && question->output.folder;
-    if ((done = done && replication_run(trial, error)))
-        explain_idleness(trial, question->figures[replication] = figures_of(trial));
-    if (replication)
-        replication_free(trial);
-    return done;
+    return !state->job && !state->request;
 }
 
-static bool ask_of_cluster(struct question *question)
+// Runs a prepared replication, and returns its figures with the causes of idleness among them.
+static json_t *simulate(struct replication *run, bool keeps_history, struct error *error)
 {
-    struct call *call = question->call;
-    size_t count = question->scenario.replications;
-    question->figures = memory_zeroed(count, sizeof(json_t *));
-    bool done = workers_run(call->options.threads, count, replicate, question, &call->error);
-    json_t *runs = json_array();
-    for (size_t index = 0; index < count; index++)
-        json_array_append_new(runs, question->figures[index]);
-    free(question->figures);
-    if (done) {
-        average_into(question->output.summary, runs);
-        caveats_of_inputs(&question->trial, &call->warnings);
-        caveats_of_schedule(&question->trial, &call->warnings);
+    run->config.explains = true;
+    run->config.keeps_history = keeps_history;
+    if (!replication_run(run, error))
+        return NULL;
+
+    json_t *figures = figures_of(run);
+    explain_idleness(run, figures);
+    return figures;
+}
+
+static json_t *replicate(void *context, size_t index, struct error *error)
+{
+    struct explain_state *state = context;
+    if (index == 0) {
+        bool writes_files = state->output.folder != NULL;
+        return simulate(&state->first, writes_files, error);
     }
-    json_decref(runs);
-    return done &&
-           (!question->output.folder || run_files_write(&question->trial, question->output.folder,
-                                                        &call->warnings, &call->error));
+
+    struct replication run;
+    json_t *figures = NULL;
+    if (replication_prepare(&run, &state->scenario, (uint32_t)index, 1, &state->inputs.file_cache,
+                            NULL, error))
+        figures = simulate(&run, false, error);
+    replication_free(&run);
+    return figures;
 }
 
-static bool find_longest(struct replication *trial, size_t *longest, struct error *error)
+static bool answer_for_cluster(struct explain_state *state)
 {
-    if (!engine_run(&trial->config, &trial->schedule, error))
+    struct call *call = state->call;
+    json_t *runs = replications_collect(call, state->scenario.replications, replicate, state);
+    if (!runs)
         return false;
-    const struct schedule *schedule = &trial->schedule;
-    int64_t most_waited = -1;
+    average_into(state->output.summary, runs);
+    json_decref(runs);
+
+    caveats_of_inputs(&state->first, &call->warnings);
+    caveats_of_schedule(&state->first, &call->warnings);
+    if (!state->output.folder)
+        return true;
+    return run_files_write(&state->first, state->output.folder, &call->warnings, &call->error);
+}
+
+// Simulates the run to find the job that waited longest. Of equal waits, the earliest job's counts.
+static bool find_longest_wait(struct replication *run, size_t *found, struct error *error)
+{
+    if (!engine_run(&run->config, &run->schedule, error))
+        return false;
+
+    const struct schedule *schedule = &run->schedule;
+    int64_t max_wait = -1;
     for (size_t job = 0; job < schedule->submitted; job++) {
-        int64_t submit = trial->workload.jobs.items[job].submit;
-        if (schedule->states[job] != JOB_REJECTED && submit >= trial->config.warmup &&
-            schedule_wait_end(schedule, job) - submit > most_waited) {
-            most_waited = schedule_wait_end(schedule, job) - submit;
-            *longest = job;
+        int64_t submit = run->workload.jobs.items[job].submit;
+        if (schedule->states[job] == JOB_REJECTED || submit < run->config.warmup)
+            continue;
+
+        int64_t wait = schedule_wait_end(schedule, job) - submit;
+        if (wait > max_wait) {
+            max_wait = wait;
+            *found = job;
         }
     }
-    return most_waited >= 0 || fail(error, "--job longest: no job has a wait");
+
+    if (max_wait < 0)
+        return fail(error, "--job longest: no job has a wait");
+    return true;
 }
 
-static bool ask_of_job(struct question *question, const char *wanted)
+// A job whose id is `longest` takes precedence over the keyword.
+static bool find_job(struct explain_state *state, struct job_ids *ids, size_t *found)
 {
-    struct call *call = question->call;
-    struct replication *trial = &question->trial;
+    size_t count = state->first.workload.jobs.count;
+    for (size_t job = 0; job < count; job++) {
+        if (strcmp(job_id(ids, job), state->job) == 0) {
+            *found = job;
+            return true;
+        }
+    }
+
+    struct error *error = &state->call->error;
+    if (strcmp(state->job, "longest") == 0)
+        return find_longest_wait(&state->first, found, error);
+
+    error_write(error, false,
+                "--job: there is no job '%.200s'; give an id from the jobs.csv of `run --out`",
+                state->job);
+    if (count > 0)
+        error_append(error, ", such as %.200s", job_id(ids, 0));
+    error_append(error, ", or `longest`");
+    return false;
+}
+
+static bool answer_for_job(struct explain_state *state)
+{
+    struct call *call = state->call;
     struct job_ids ids;
-    job_ids_init(&ids, &trial->workload, &call->warnings);
-    size_t count = trial->workload.jobs.count;
+    job_ids_init(&ids, &state->first.workload, &call->warnings);
+
     size_t job = 0;
-    while (job < count && strcmp(job_id(&ids, job), wanted) != 0)
-        job++;
-    bool done = job < count ||
-                (strcmp(wanted, "longest") == 0
-                     ? find_longest(trial, &job, &call->error)
-                     : fail(&call->error,
-                            "--job: there is no job '%.200s'; give an id from the jobs.csv of `run "
-                            "--out`%s%.200s, or `longest`",
-                            wanted, count ? ", such as " : "", count ? job_id(&ids, 0) : ""));
-    done = done && explain_job(trial, &ids, job, question->output.summary, &call->error);
+    bool succeeded = find_job(state, &ids, &job);
+    if (succeeded)
+        succeeded = explain_job(&state->first, &ids, job, state->output.summary, &call->error);
     job_ids_free(&ids);
-    return done;
+    return succeeded;
 }
 
-static bool ask_of_request(struct question *question, const char *yaml)
+// Whether the text is options of sbatch or the path of a job script, and not job fields as YAML.
+static bool is_for_sbatch(const char *text)
 {
-    struct error *error = &question->call->error;
-    struct origin origin = {"--request", 0};
+    char first = text[strspn(text, " ")];
+    if (first == '-')
+        return true;
+
+    bool looks_like_yaml = strpbrk(text, "{:") != NULL;
+    return !looks_like_yaml && access(text, F_OK) == 0;
+}
+
+static bool read_job_spec(const char *text, struct job_spec *spec, struct arena *arena,
+                          struct error *error)
+{
+    struct origin origin = {.source = "--request"};
     const struct doc *fields = NULL;
-    struct job_spec spec;
-    // Options of sbatch, or a script, may stand by themselves.
-    if (yaml[strspn(yaml, " ")] == '-' || (!strpbrk(yaml, "{:") && access(yaml, F_OK) == 0))
-        fields = doc_with(&question->inputs.arena, NULL, "sbatch",
-                          doc_text(&question->inputs.arena, yaml, origin));
-    if ((!fields && !doc_read(yaml, origin, &question->inputs.arena, &fields, error)) ||
-        !(fields || fail_at(error, origin, "give job fields, as in '{gpus: 0.5, cpus: 4}'")) ||
-        !job_scripts_inline(&fields, &question->inputs.arena, error) ||
-        !job_spec_read(&spec, fields, &question->inputs.arena, error))
+    if (is_for_sbatch(text))
+        fields = doc_with(arena, NULL, "sbatch", doc_text(arena, text, origin));
+    else if (!doc_read(text, origin, arena, &fields, error))
         return false;
-    struct warnings *warnings = &question->call->warnings;
-    struct request_builder request_builder = {scenario_submit_context(&question->scenario),
-                                              &question->trial.workload.parts, warnings,
-                                              .name = "request"};
-    struct built_request made;
-    job_spec_set_number(&spec, FIELD_RUNTIME, job_spec_number(&spec, FIELD_RUNTIME, 0));
-    bool is_made = request_builder_build(&request_builder, &spec, spec.given, &made, error);
-    request_builder_free(&request_builder);
-    if (!is_made)
+    if (!fields)
+        return fail_at(error, origin, "give job fields, as in '{gpus: 0.5, cpus: 4}'");
+
+    if (!job_scripts_inline(&fields, arena, error))
         return false;
-    json_put(question->output.summary, "request", figures_of_request(&made.request));
-    return explain_request(&question->trial, &made.request, question->output.summary, error);
+    if (!job_spec_read(spec, fields, arena, error))
+        return false;
+
+    // A job must have a run time, but a request that is only tried for size need not state one.
+    int64_t runtime = job_spec_number(spec, FIELD_RUNTIME, 0);
+    job_spec_set_number(spec, FIELD_RUNTIME, runtime);
+    return true;
 }
 
-static bool ask(struct question *question)
+static bool build_request(struct explain_state *state, struct built_request *built)
 {
-    struct call *call = question->call;
-    struct inputs *inputs = &question->inputs;
-    struct scenario *scenario = &question->scenario;
-    const char *job = option_value(&call->options, OPTION_JOB);
-    const char *request = option_value(&call->options, OPTION_REQUEST);
-    if (!inputs_load(inputs, call, true) ||
-        (job &&
-         !options_refuse(&call->options, TAKES(REQUEST), "does not go with --job", &call->error)) ||
-        ((job || request) &&
-         !options_refuse(
-             &call->options, TAKES(REPLICATIONS),
-             "is only for the whole cluster; a job or a request is explained on the first",
-             &call->error)) ||
-        !scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error) ||
-        !(request ? scenario_check_cluster : scenario_check_whole)(scenario, inputs->name,
-                                                                   &call->error))
+    struct call *call = state->call;
+    struct job_spec spec;
+    if (!read_job_spec(state->request, &spec, &state->inputs.arena, &call->error))
         return false;
-    scenario->replications = job || request ? 1 : scenario->replications;
-    scenario->mix.count = request && scenario->until == NEVER ? 0 : scenario->mix.count;
-    if (!replication_prepare(&question->trial, scenario, 0, 1, &inputs->file_cache, &call->warnings,
-                             &call->error) ||
-        !output_open(&question->output, call, inputs, scenario))
+
+    struct request_builder builder = {
+        .submit_context = scenario_submit_context(&state->scenario),
+        .parts = &state->first.workload.parts,
+        .warnings = &call->warnings,
+        .name = "request",
+    };
+    bool succeeded = request_builder_build(&builder, &spec, spec.given, built, &call->error);
+    request_builder_free(&builder);
+    return succeeded;
+}
+
+static bool answer_for_request(struct explain_state *state)
+{
+    struct built_request built;
+    if (!build_request(state, &built))
         return false;
-    question->output.summary = summary_heading("explain", scenario);
-    if (job || request)
-        json_put_number(question->output.summary, "warmup", 0);
-    return (job       ? ask_of_job(question, job)
-            : request ? ask_of_request(question, request)
-                      : ask_of_cluster(question)) &&
-           output_finish(&question->output, call, inputs->name);
+
+    json_t *summary = state->output.summary;
+    json_put(summary, "request", figures_of_request(&built.request));
+    return explain_request(&state->first, &built.request, summary, &state->call->error);
+}
+
+static bool check_options(const struct explain_state *state)
+{
+    struct call *call = state->call;
+    if (state->job && state->request)
+        return fail(&call->error, "--request does not go with --job");
+    if (!is_about_cluster(state) && option_given(&call->options, OPTION_REPLICATIONS))
+        return fail(&call->error, "--replications is only for the whole cluster; a job or a "
+                                  "request is explained in the first replication");
+    return true;
+}
+
+static bool read_scenario(struct explain_state *state)
+{
+    struct error *error = &state->call->error;
+    struct inputs *inputs = &state->inputs;
+    struct scenario *scenario = &state->scenario;
+    if (!scenario_read(scenario, inputs->root, &inputs->file_cache, error))
+        return false;
+
+    if (!is_about_cluster(state))
+        scenario->replications = 1;
+    if (!state->request)
+        return scenario_check_whole(scenario, inputs->name, error);
+
+    // Unless a time is given, a request is tried on the empty cluster, so no jobs are drawn.
+    if (scenario->until == NEVER)
+        scenario->mix.count = 0;
+    return scenario_check_cluster(scenario, inputs->name, error);
+}
+
+static bool prepare(struct explain_state *state)
+{
+    struct call *call = state->call;
+    struct inputs *inputs = &state->inputs;
+    if (!inputs_load(inputs, call, true))
+        return false;
+    if (!check_options(state))
+        return false;
+    if (!read_scenario(state))
+        return false;
+    if (!replication_prepare(&state->first, &state->scenario, 0, 1, &inputs->file_cache,
+                             &call->warnings, &call->error))
+        return false;
+    return output_open(&state->output, call, inputs, &state->scenario);
+}
+
+static bool answer(struct explain_state *state)
+{
+    state->output.summary = summary_heading("explain", &state->scenario);
+    if (is_about_cluster(state))
+        return answer_for_cluster(state);
+
+    // Nothing is left out of the answer about a job or a request.
+    json_put_number(state->output.summary, "warmup", 0);
+    if (state->job)
+        return answer_for_job(state);
+    return answer_for_request(state);
+}
+
+static bool explain(struct explain_state *state)
+{
+    if (!prepare(state))
+        return false;
+    if (!answer(state))
+        return false;
+    return output_finish(&state->output, state->call, state->inputs.name);
 }
 
 static bool perform(struct call *call)
 {
-    struct question question = {.call = call};
-    bool done = ask(&question);
-    output_free(&question.output);
-    replication_free(&question.trial);
-    scenario_free(&question.scenario);
-    inputs_free(&question.inputs);
-    return done;
+    struct explain_state state = {
+        .call = call,
+        .job = option_value(&call->options, OPTION_JOB),
+        .request = option_value(&call->options, OPTION_REQUEST),
+    };
+    bool succeeded = explain(&state);
+
+    output_free(&state.output);
+    replication_free(&state.first);
+    scenario_free(&state.scenario);
+    inputs_free(&state.inputs);
+    return succeeded;
 }
 
 const struct command EXPLAIN_COMMAND = {
@@ -183,9 +292,9 @@ const struct command EXPLAIN_COMMAND = {
     .options =
         TAKES_INPUTS | (TAKES_RUNS & ~TAKES(GOAL)) | TAKES(JOB) | TAKES(REQUEST) | TAKES_OUTPUTS,
     .summary = "Say why GPUs were idle, why a job waited, or how many of a request fit",
-    .details =
-        "By itself, it gives every idle GPU-hour one cause.\n"
-        "--request looks at the empty cluster, or with --until at the cluster at that time.\n",
+    .details = "Without --job or --request, it assigns a cause to every idle GPU-hour.\n"
+               "--request is tried on the empty cluster. With --until, it is tried on the cluster\n"
+               "as it is at that time.\n",
     .examples = "  headroom explain fragmentation\n"
                 "  headroom explain fragmentation --job longest\n"
                 "  headroom explain fragmentation --request '{gpus: 8, cpus: 64}' --until 3d\n",

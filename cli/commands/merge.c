@@ -1,87 +1,110 @@
+// `headroom merge`: joins the result folders of the shards of a sweep or a stress test.
 #include <unistd.h>
 
 #include "base/io/text.h"
 #include "base/util/memory.h"
 #include "cli/commands/stress.h"
-#include "cli/commands/studies.h"
+#include "cli/commands/study_command.h"
 #include "loadgen/run/parts.h"
 #include "sim/study/shards.h"
 
-// Each line of a shard's file, which may be missing, becomes a warning again.
-static void take_warnings(const char *path, struct warnings *warnings)
+static const char *path_in(struct call *call, const char *folder, const char *name)
+{
+    return arena_format(&call->options.arena, "%s/%s", folder, name);
+}
+
+// Repeats the warnings that a shard saved, one to a line. A shard that had none has no such file.
+static void copy_warnings(const char *folder, struct call *call)
 {
     struct text text;
-    struct error missing;
-    if (!text_load(&text, path, NULL, NULL, &missing))
+    struct error ignored;
+    if (!text_load(&text, path_in(call, folder, "warnings.txt"), NULL, NULL, &ignored))
         return;
-    for (char *rest = text.bytes, *line; *(line = strsep(&rest, "\n")) && rest;)
-        warn(warnings, "%s", line);
+
+    for (char *rest = text.bytes; rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (line[0] != '\0')
+            warn(&call->warnings, "%s", line);
+    }
     text_free(&text);
 }
 
-static bool take_scenario(struct output *output, const char *path, struct error *error)
+static bool copy_scenario(struct output *output, const char *folder, struct call *call)
 {
     struct text text;
-    if (!text_load(&text, path, NULL, NULL, error))
+    if (!text_load(&text, path_in(call, folder, "scenario.yaml"), NULL, NULL, &call->error))
         return false;
-    output->scenario = memory_checked(strndup(text.bytes, text.size - (text.size > 0)));
+
+    // The output adds the last line end again.
+    size_t length = text.size > 0 ? text.size - 1 : 0;
+    output->scenario = memory_checked(strndup(text.bytes, length));
     text_free(&text);
     return true;
 }
 
-// `shard_file` is the one that every shard has.
+// `shard_file` names a file that every shard has, by which one is recognised in the --out folder.
 static bool open_output(struct output *output, struct texts folders, const char *shard_file,
                         struct call *call)
 {
-    struct arena *arena = &call->options.arena;
-    if (!take_scenario(output, arena_format(arena, "%s/scenario.yaml", folders.items[0]),
-                       &call->error) ||
-        !output_open(output, call, NULL, NULL))
+    if (!copy_scenario(output, folders.items[0], call))
         return false;
+    if (!output_open(output, call, NULL, NULL))
+        return false;
+
     for (size_t index = 0; index < folders.count; index++) {
-        if (folder_holds(output->folder,
-                         arena_format(arena, "%s/%s", folders.items[index], shard_file)))
+        const char *folder = folders.items[index];
+        if (folder_holds(output->folder, path_in(call, folder, shard_file)))
             return fail(&call->error, "--out names one of the shards; name another folder");
-        take_warnings(arena_format(arena, "%s/warnings.txt", folders.items[index]),
-                      &call->warnings);
+        copy_warnings(folder, call);
     }
     return true;
 }
 
-static bool merge_sweep(struct output *output, struct texts folders, struct call *call)
+static bool merge_sweep(struct output *output, struct sweep *sweep, struct texts folders,
+                        struct call *call)
 {
-    struct sweep sweep = {0};
-    bool done = shards_merge(&sweep, folders, &call->options.arena, &call->error) &&
-                open_output(output, folders, SHARD_FILE, call);
-    if (done) {
-        output->summary = sweep_summary(&sweep, NULL);
-        call->unmet = sweep_is_unmet(output->summary);
-        done = study_finish(output, call, &sweep.points, NULL);
-    }
-    sweep_free(&sweep);
-    return done;
+    if (!shards_merge(sweep, folders, &call->options.arena, &call->error))
+        return false;
+    if (!open_output(output, folders, SHARD_FILE, call))
+        return false;
+    return sweep_output_finish(output, call, sweep, NULL);
 }
 
 static bool merge_stress(struct output *output, struct texts folders, struct call *call)
 {
-    return (output->summary =
-                parts_join(folders.items, folders.count, &call->warnings, &call->error)) &&
-           open_output(output, folders, PART_FILE, call) &&
-           parts_copy_rows(folders.items, folders.count, output->folder, &call->error) &&
-           output_finish(output, call, NULL) && stress_conclude(output->summary, call);
+    output->summary = parts_join(folders.items, folders.count, &call->warnings, &call->error);
+    if (!output->summary)
+        return false;
+
+    if (!open_output(output, folders, PART_FILE, call))
+        return false;
+    if (!parts_copy_rows(folders.items, folders.count, output->folder, &call->error))
+        return false;
+    if (!output_finish(output, call, NULL))
+        return false;
+    return stress_conclude(output->summary, call);
 }
 
 static bool perform(struct call *call)
 {
-    struct texts folders = {call->options.operands.items, call->options.operands.count};
     if (!option_given(&call->options, OPTION_OUT))
         return fail(&call->error, "`merge` needs --out DIR, for the joined result");
-    bool is_stress =
-        access(arena_format(&call->options.arena, "%s/requests.csv", folders.items[0]), F_OK) == 0;
+
+    const word_array *operands = &call->options.operands;
+    struct texts folders = {.items = operands->items, .count = operands->count};
+    bool is_stress_test = access(path_in(call, folders.items[0], "requests.csv"), F_OK) == 0;
+
     struct output output = {0};
-    bool done = (is_stress ? merge_stress : merge_sweep)(&output, folders, call);
+    struct sweep sweep = {0};
+    bool succeeded;
+    if (is_stress_test)
+        succeeded = merge_stress(&output, folders, call);
+    else
+        succeeded = merge_sweep(&output, &sweep, folders, call);
+
+    sweep_free(&sweep);
     output_free(&output);
-    return done;
+    return succeeded;
 }
 
 const struct command MERGE_COMMAND = {
@@ -91,8 +114,8 @@ const struct command MERGE_COMMAND = {
     .max_operands = SIZE_MAX,
     .options = TAKES_OUTPUTS,
     .summary = "Join the shards of a sweep or a stress test",
-    .details = "The result is that of the whole on one machine. Missing, doubled and mismatched\n"
-               "shards are refused.\n",
+    .details = "The result is the same as if one machine had done all the work. It fails if a\n"
+               "shard is missing, is given twice, or belongs to another sweep or test.\n",
     .examples = "  headroom sweep burst --vary cluster.a100.nodes=2..16 --shard 0/2 --out part0\n"
                 "  headroom sweep burst --vary cluster.a100.nodes=2..16 --shard 1/2 --out part1\n"
                 "  headroom merge part0 part1 --out whole\n",

@@ -1,121 +1,161 @@
+// `headroom pack`: offers jobs to the cluster until it is full, to see how much a placement rule
+// leaves unusable. The experiment itself is in sim/study/packing.h.
 #include <string.h>
 
-#include "base/io/json.h"
 #include "base/metrics/average.h"
 #include "base/metrics/goal.h"
-#include "base/util/memory.h"
-#include "cli/command.h"
-#include "cli/inputs.h"
+#include "cli/commands/replications.h"
 #include "cli/output.h"
 #include "cli/status_line.h"
 #include "sim/results/figures.h"
 #include "sim/study/packing.h"
-#include "sim/study/workers.h"
 
-struct pack {
+// The offered load is what the offered jobs ask for, as a multiple of the cluster's GPUs.
+#define DEFAULT_OFFERED_LOAD 1.3
+#define MAX_OFFERED_LOAD 10.0
+
+struct pack_state {
     struct call *call;
     struct inputs inputs;
     struct scenario scenario;
     struct packing packing;
     struct output output;
     struct status_line status;
-    json_t **figures;             // by replication
-    struct warnings own_warnings; // of the first, apart from those that the shelf adds meanwhile
-    packing_curve curve;          // of the first
+    json_t *figures; // a list, by replication
+    packing_curve first_curve;
+
+    // The first replication's warnings are kept apart from the call's while the workers run,
+    // because the file cache may add to those from another thread.
+    struct warnings first_warnings;
 };
 
-static bool read_level(struct pack *pack)
+// Reads --to, which is a percentage or a plain number.
+static bool read_offered_load(struct call *call, double *load)
 {
-    const char *given = option_value(&pack->call->options, OPTION_PACK_TO);
-    char *text = arena_text(&pack->inputs.arena, given ? given : "130%");
-    bool is_percent = *text && strchr(text, '\0')[-1] == '%';
-    strchr(text, '\0')[-is_percent] = '\0';
-    double *level = &pack->packing.to;
-    bool parsed = number_parse(text, level, &pack->call->error);
-    *level /= is_percent ? 100 : 1;
-    return (parsed && *level > 0 && *level <= 10) ||
-           fail(&pack->call->error,
-                "--to: how much of the GPUs to ask for, as 130%% or 1.3, up to 1000%%");
-}
-
-static bool replicate(void *context, size_t replication, struct error *error)
-{
-    struct pack *pack = context;
-    bool is_first = replication == 0;
-    pack->figures[replication] =
-        packing_perform(&pack->packing, (uint32_t)replication,
-                        is_first && pack->output.folder ? &pack->curve : NULL,
-                        is_first ? &pack->own_warnings : NULL, error);
-    progress_add(&pack->status.progress, STEPS_PER_RUN);
-    return pack->figures[replication];
-}
-
-static bool write_curve(struct pack *pack)
-{
-    FILE *file = folder_add(pack->output.folder, "packing.csv", &pack->call->error);
-    if (file)
-        fputs("offered,allocated,fragmented\n", file);
-    for (size_t index = 0; file && index < pack->curve.count; index++) {
-        struct packing_point point = pack->curve.items[index];
-        fprintf(file, "%.6f,%.6f,%.6f\n", point.offered, point.allocated, point.fragmented);
+    const char *text = option_value(&call->options, OPTION_PACK_TO);
+    if (!text) {
+        *load = DEFAULT_OFFERED_LOAD;
+        return true;
     }
-    return file;
+
+    size_t length = strlen(text);
+    bool is_percent = length > 0 && text[length - 1] == '%';
+    if (is_percent)
+        text = arena_copy(&call->options.arena, text, length - 1);
+
+    bool is_number = number_parse(text, load, &call->error);
+    if (is_percent)
+        *load /= 100;
+
+    bool is_valid = is_number && *load > 0 && *load <= MAX_OFFERED_LOAD;
+    if (!is_valid)
+        return fail(&call->error, "--to: give the share of the GPUs that the jobs should ask for, "
+                                  "such as 130%% or 1.3, and at most 1000%%");
+    return true;
 }
 
-static bool present(struct pack *pack)
+static bool prepare(struct pack_state *state)
 {
-    struct call *call = pack->call;
+    struct call *call = state->call;
+    struct inputs *inputs = &state->inputs;
+    struct scenario *scenario = &state->scenario;
+    state->packing = (struct packing){.scenario = scenario, .file_cache = &inputs->file_cache};
+
+    if (!inputs_load(inputs, call, true))
+        return false;
+    if (!read_offered_load(call, &state->packing.to))
+        return false;
+    if (!scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error))
+        return false;
+    if (!scenario_check_whole(scenario, inputs->name, &call->error))
+        return false;
+    return output_open(&state->output, call, inputs, scenario);
+}
+
+static json_t *replicate(void *context, size_t index, struct error *error)
+{
+    struct pack_state *state = context;
+    bool is_first = index == 0;
+    packing_curve *curve = is_first && state->output.folder ? &state->first_curve : NULL;
+    struct warnings *warnings = is_first ? &state->first_warnings : NULL;
+
+    json_t *figures = packing_perform(&state->packing, (uint32_t)index, curve, warnings, error);
+    progress_add(&state->status.progress, STEPS_PER_RUN);
+    return figures;
+}
+
+static bool pack_all(struct pack_state *state)
+{
+    size_t count = state->scenario.replications;
+    status_line_start(&state->status, "Packing", (int64_t)count);
+    state->figures = replications_collect(state->call, count, replicate, state);
+    status_line_stop(&state->status);
+    return state->figures != NULL;
+}
+
+static bool summarise(struct pack_state *state)
+{
+    struct call *call = state->call;
     const word_array *texts = &call->options.values[OPTION_GOAL];
     struct goals goals;
-    if (!goals_parse(&goals, texts->items, texts->count, pack->figures[0], &pack->inputs.arena,
-                     &call->error))
+    if (!goals_parse(&goals, texts->items, texts->count, json_array_get(state->figures, 0),
+                     &state->inputs.arena, &call->error))
         return false;
-    json_t *summary = pack->output.summary = summary_heading("pack", &pack->scenario);
+
+    // Even a trace's jobs are offered in random order, and no time passes that could be a warm-up.
+    json_t *summary = summary_heading("pack", &state->scenario);
+    state->output.summary = summary;
     json_put(summary, "random", json_true());
     json_put_number(summary, "warmup", 0);
-    json_t *runs = json_array();
-    for (size_t index = 0; index < pack->scenario.replications; index++)
-        json_array_append(runs, pack->figures[index]);
-    average_into(summary, runs);
-    call->unmet = !goals_judge(goals, summary, runs);
-    json_decref(runs);
-    warnings_add(&call->warnings, &pack->own_warnings);
-    return (!pack->output.folder || write_curve(pack)) &&
-           output_finish(&pack->output, call, pack->inputs.name);
+
+    average_into(summary, state->figures);
+    call->unmet = !goals_judge(goals, summary, state->figures);
+    return true;
 }
 
-static bool fill(struct pack *pack)
+static bool write_curve(const packing_curve *curve, struct folder *folder, struct error *error)
 {
-    struct call *call = pack->call;
-    struct inputs *inputs = &pack->inputs;
-    pack->packing =
-        (struct packing){.scenario = &pack->scenario, .file_cache = &inputs->file_cache};
-    if (!inputs_load(inputs, call, true) || !read_level(pack) ||
-        !scenario_read(&pack->scenario, inputs->root, &inputs->file_cache, &call->error) ||
-        !scenario_check_whole(&pack->scenario, inputs->name, &call->error) ||
-        !output_open(&pack->output, call, inputs, &pack->scenario))
+    FILE *file = folder_add(folder, "packing.csv", error);
+    if (!file)
         return false;
-    size_t count = pack->scenario.replications;
-    pack->figures = memory_zeroed(count, sizeof(json_t *));
-    status_line_start(&pack->status, "Packing", (int64_t)count);
-    bool done = workers_run(call->options.threads, count, replicate, pack, &call->error);
-    status_line_stop(&pack->status);
-    return done;
+
+    fputs("offered,allocated,fragmented\n", file);
+    for (size_t index = 0; index < curve->count; index++) {
+        struct packing_point point = curve->items[index];
+        fprintf(file, "%.6f,%.6f,%.6f\n", point.offered, point.allocated, point.fragmented);
+    }
+    return true;
+}
+
+static bool pack(struct pack_state *state)
+{
+    if (!prepare(state))
+        return false;
+    if (!pack_all(state))
+        return false;
+    if (!summarise(state))
+        return false;
+
+    struct call *call = state->call;
+    struct folder *folder = state->output.folder;
+    warnings_add(&call->warnings, &state->first_warnings);
+    if (folder && !write_curve(&state->first_curve, folder, &call->error))
+        return false;
+    return output_finish(&state->output, call, state->inputs.name);
 }
 
 static bool perform(struct call *call)
 {
-    struct pack pack = {.call = call};
-    bool done = fill(&pack) && present(&pack);
-    for (size_t index = 0; pack.figures && index < pack.scenario.replications; index++)
-        json_decref(pack.figures[index]);
-    free(pack.figures);
-    array_free(&pack.curve);
-    warnings_free(&pack.own_warnings);
-    output_free(&pack.output);
-    scenario_free(&pack.scenario);
-    inputs_free(&pack.inputs);
-    return done;
+    struct pack_state state = {.call = call};
+    bool succeeded = pack(&state);
+
+    json_decref(state.figures);
+    array_free(&state.first_curve);
+    warnings_free(&state.first_warnings);
+    output_free(&state.output);
+    scenario_free(&state.scenario);
+    inputs_free(&state.inputs);
+    return succeeded;
 }
 
 const struct command PACK_COMMAND = {
@@ -126,11 +166,10 @@ const struct command PACK_COMMAND = {
     .options = TAKES_INPUTS | TAKES(PACK_TO) | TAKES(REPLICATIONS) | TAKES(GOAL) | TAKES(THREADS) |
                TAKES_OUTPUTS,
     .summary = "See how full a placement rule can get the cluster",
-    .details = "The workload's jobs are offered in random order, and drawn again as needed. None "
-               "waits or\n"
-               "ends; one that fits nowhere is dropped.\n",
+    .details = "The workload's jobs are offered in random order, and drawn again as needed.\n"
+               "No job waits or ends, and a job that fits nowhere is dropped.\n",
     .examples = "  headroom pack fragmentation --replications 10\n"
-                "  headroom pack pods.csv --cluster nodes.csv --set policy.placement=least-waste "
-                "--out packed\n",
+                "  headroom pack pods.csv --cluster nodes.csv --set policy.placement=least-waste"
+                " --out packed\n",
     .perform = perform,
 };

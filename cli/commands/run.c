@@ -1,150 +1,193 @@
+// `headroom run`: simulates each replication of a scenario, averages their figures, and judges the
+// goals. The result files and most warnings describe the first replication only.
 #include "base/metrics/average.h"
 #include "base/metrics/goal.h"
 #include "base/util/memory.h"
+#include "cli/commands/replications.h"
 #include "cli/output.h"
 #include "cli/status_line.h"
 #include "sim/audit/audit.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "sim/results/run_files.h"
-#include "sim/study/workers.h"
 #include "workloads/model/job_ids.h"
 
-struct run {
+struct run_state {
     struct call *call;
     struct inputs inputs;
     struct scenario scenario;
     struct goals goals;
     struct output output;
     struct status_line status;
-    struct replication first;   // kept for the files and the warnings
-    json_t **figures;           // by replication
-    struct warnings *faults;    // by replication: the first that the audit found
-    _Atomic size_t fault_count; // in all
+    struct replication first; // kept for the files and the warnings; the others are freed at once
+    json_t *figures;          // a list, by replication
+
+    // What --audit found. Each replication has its own warnings, so that their order does not
+    // depend on the threads. Only a replication's first few faults get a warning.
+    struct warnings *audit_warnings;
+    _Atomic size_t fault_count;
 };
 
-static bool read_goals(struct run *run)
+static bool read_goals(struct run_state *state)
 {
-    const word_array *texts = &run->call->options.values[OPTION_GOAL];
+    const word_array *texts = &state->call->options.values[OPTION_GOAL];
     if (texts->count == 0)
         return true;
-    json_t *outline = figures_of(&run->first);
-    bool read = goals_parse(&run->goals, texts->items, texts->count, outline, &run->inputs.arena,
-                            &run->call->error);
+
+    // A replication that has not run has the names of its figures already, so a mistyped goal is
+    // refused before the long work.
+    json_t *outline = figures_of(&state->first);
+    bool parsed = goals_parse(&state->goals, texts->items, texts->count, outline,
+                              &state->inputs.arena, &state->call->error);
     json_decref(outline);
-    return read;
+    return parsed;
 }
 
-static bool prepare(struct run *run)
+static bool prepare(struct run_state *state)
 {
-    struct call *call = run->call;
-    struct inputs *inputs = &run->inputs;
-    if (!inputs_load(inputs, call, false) ||
-        !scenario_read(&run->scenario, inputs->root, &inputs->file_cache, &call->error) ||
-        !scenario_check_whole(&run->scenario, inputs->name, &call->error))
+    struct call *call = state->call;
+    struct inputs *inputs = &state->inputs;
+    struct scenario *scenario = &state->scenario;
+    if (!inputs_load(inputs, call, false))
         return false;
-    inputs->file_cache.records = run->scenario.replications > 1;
-    return replication_prepare(&run->first, &run->scenario, 0, 1, &inputs->file_cache,
-                               &call->warnings, &call->error) &&
-           read_goals(run) && output_open(&run->output, call, inputs, &run->scenario);
+    if (!scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error))
+        return false;
+    if (!scenario_check_whole(scenario, inputs->name, &call->error))
+        return false;
+
+    // A parsed trace is worth keeping only if another replication will use it.
+    inputs->file_cache.records = scenario->replications > 1;
+    if (!replication_prepare(&state->first, scenario, 0, 1, &inputs->file_cache, &call->warnings,
+                             &call->error))
+        return false;
+
+    if (!read_goals(state))
+        return false;
+    return output_open(&state->output, call, inputs, scenario);
 }
 
-static void audit_replication(struct run *run, const struct replication *trial, size_t replication)
+static void audit_replication(struct run_state *state, const struct replication *run, size_t index)
 {
-    struct findings findings = audit(&trial->config, &trial->schedule);
+    struct findings findings = audit(&run->config, &run->schedule);
     if (findings.count == 0)
         return;
-    run->fault_count += findings.count;
+    state->fault_count += findings.count;
+
     struct job_ids ids;
-    job_ids_init(&ids, &trial->workload, NULL);
-    for (size_t index = 0; index < findings.count && index < FINDINGS_KEPT; index++) {
-        struct finding finding = findings.first[index];
-        warn(&run->faults[replication], "audit of replication %zu: job %s %s%s", replication,
-             job_id(&ids, finding.job), finding.fault,
-             finding.time == NEVER ? ""
-                                   : phrase_of(", at %s s", exact_seconds(finding.time).text).text);
+    job_ids_init(&ids, &run->workload, NULL);
+    for (size_t kept = 0; kept < findings.count && kept < FINDINGS_KEPT; kept++) {
+        struct finding finding = findings.first[kept];
+        struct phrase when = {0};
+        if (finding.time != NEVER)
+            when = phrase_of(", at %s s", exact_seconds(finding.time).text);
+        warn(&state->audit_warnings[index], "audit of replication %zu: job %s %s%s", index,
+             job_id(&ids, finding.job), finding.fault, when.text);
     }
     job_ids_free(&ids);
 }
 
-static bool replicate(void *context, size_t replication, struct error *error)
+// Runs a prepared replication, and returns its figures.
+static json_t *simulate(struct run_state *state, struct replication *run, size_t index,
+                        struct error *error)
 {
-    struct run *run = context;
-    bool audits = option_given(&run->call->options, OPTION_AUDIT);
-    struct replication other;
-    struct replication *trial = replication ? &other : &run->first;
-    bool done =
-        trial == &run->first || replication_prepare(trial, &run->scenario, (uint32_t)replication, 1,
-                                                    &run->inputs.file_cache, NULL, error);
-    trial->config.keeps_history = audits || (run->output.folder && trial == &run->first);
-    trial->config.explains = run->output.folder && trial == &run->first;
-    trial->config.progress = &run->status.progress;
-    done = done && replication_run(trial, error);
-    if (done)
-        run->figures[replication] = figures_of(trial);
-    if (done && audits)
-        audit_replication(run, trial, replication);
-    if (trial == &other)
-        replication_free(trial);
-    return done;
+    bool audits = option_given(&state->call->options, OPTION_AUDIT);
+    bool writes_files = index == 0 && state->output.folder;
+    run->config.keeps_history = audits || writes_files;
+    run->config.explains = writes_files;
+    run->config.progress = &state->status.progress;
+    if (!replication_run(run, error))
+        return NULL;
+
+    json_t *figures = figures_of(run);
+    if (audits)
+        audit_replication(state, run, index);
+    return figures;
 }
 
-static bool simulate(struct run *run)
+static json_t *replicate(void *context, size_t index, struct error *error)
 {
-    size_t count = run->scenario.replications;
-    run->figures = memory_zeroed(count, sizeof(json_t *));
-    run->faults = memory_zeroed(count, sizeof *run->faults);
-    status_line_start(&run->status, "Simulating", (int64_t)count);
-    bool done = workers_run(run->call->options.threads, count, replicate, run, &run->call->error);
-    status_line_stop(&run->status);
-    return done;
+    struct run_state *state = context;
+    if (index == 0)
+        return simulate(state, &state->first, index, error);
+
+    struct replication run;
+    json_t *figures = NULL;
+    if (replication_prepare(&run, &state->scenario, (uint32_t)index, 1, &state->inputs.file_cache,
+                            NULL, error))
+        figures = simulate(state, &run, index, error);
+    replication_free(&run);
+    return figures;
 }
 
-static void summarise(struct run *run)
+static bool simulate_all(struct run_state *state)
 {
-    struct call *call = run->call;
-    size_t count = run->scenario.replications;
-    run->output.summary = summary_heading("run", &run->scenario);
-    json_t *runs = json_array();
-    for (size_t index = 0; index < count; index++)
-        json_array_append(runs, run->figures[index]);
-    average_into(run->output.summary, runs);
-    call->unmet = !goals_judge(run->goals, run->output.summary, runs) || run->fault_count > 0;
-    json_decref(runs);
-    if (option_given(&call->options, OPTION_AUDIT))
-        json_put_number(json_put(run->output.summary, "audit", json_object()), "faults",
-                        (double)run->fault_count);
-    caveats_of_inputs(&run->first, &call->warnings);
-    caveats_of_schedule(&run->first, &call->warnings);
-    caveats_of_replications(run->output.summary, &call->warnings);
-    for (const struct warnings *faults = run->faults; faults < run->faults + count; faults++)
-        warnings_add(&call->warnings, faults);
+    size_t count = state->scenario.replications;
+    state->audit_warnings = memory_zeroed(count, sizeof *state->audit_warnings);
+
+    status_line_start(&state->status, "Simulating", (int64_t)count);
+    state->figures = replications_collect(state->call, count, replicate, state);
+    status_line_stop(&state->status);
+    return state->figures != NULL;
 }
 
-static bool present(struct run *run)
+static void summarise(struct run_state *state)
 {
-    struct call *call = run->call;
-    summarise(run);
-    return (!run->output.folder ||
-            run_files_write(&run->first, run->output.folder, &call->warnings, &call->error)) &&
-           output_finish(&run->output, call, run->inputs.name);
+    json_t *summary = summary_heading("run", &state->scenario);
+    state->output.summary = summary;
+    average_into(summary, state->figures);
+
+    bool meets_goals = goals_judge(state->goals, summary, state->figures);
+    state->call->unmet = !meets_goals || state->fault_count > 0;
+
+    if (option_given(&state->call->options, OPTION_AUDIT)) {
+        json_t *audit_summary = json_put(summary, "audit", json_object());
+        json_put_number(audit_summary, "faults", (double)state->fault_count);
+    }
+}
+
+static void add_warnings(struct run_state *state)
+{
+    struct warnings *warnings = &state->call->warnings;
+    caveats_of_inputs(&state->first, warnings);
+    caveats_of_schedule(&state->first, warnings);
+    caveats_of_replications(state->output.summary, warnings);
+    for (size_t index = 0; index < state->scenario.replications; index++)
+        warnings_add(warnings, &state->audit_warnings[index]);
+}
+
+static bool run_scenario(struct run_state *state)
+{
+    if (!prepare(state))
+        return false;
+    if (!simulate_all(state))
+        return false;
+
+    summarise(state);
+    add_warnings(state);
+
+    struct call *call = state->call;
+    struct folder *folder = state->output.folder;
+    if (folder && !run_files_write(&state->first, folder, &call->warnings, &call->error))
+        return false;
+    return output_finish(&state->output, call, state->inputs.name);
 }
 
 static bool perform(struct call *call)
 {
-    struct run run = {.call = call};
-    bool done = prepare(&run) && simulate(&run) && present(&run);
-    for (size_t index = 0; run.figures && index < run.scenario.replications; index++) {
-        json_decref(run.figures[index]);
-        warnings_free(&run.faults[index]);
+    struct run_state state = {.call = call};
+    bool succeeded = run_scenario(&state);
+
+    if (state.audit_warnings) {
+        for (size_t index = 0; index < state.scenario.replications; index++)
+            warnings_free(&state.audit_warnings[index]);
+        free(state.audit_warnings);
     }
-    free(run.figures);
-    free(run.faults);
-    output_free(&run.output);
-    replication_free(&run.first);
-    scenario_free(&run.scenario);
-    inputs_free(&run.inputs);
-    return done;
+    json_decref(state.figures);
+    output_free(&state.output);
+    replication_free(&state.first);
+    scenario_free(&state.scenario);
+    inputs_free(&state.inputs);
+    return succeeded;
 }
 
 const struct command RUN_COMMAND = {

@@ -1,57 +1,77 @@
+// `headroom show`: summarises the cluster and the workload as they were read, without simulating.
 #include "cli/output.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "workloads/traces/workload_write.h"
 
-struct show {
+struct show_state {
     struct inputs inputs;
     struct scenario scenario;
-    struct replication trial;
+    struct replication run; // the first replication, whose jobs are drawn but never simulated
     struct output output;
 };
 
-static bool write_workload(const struct show *show, struct call *call)
+static bool prepare(struct show_state *state, struct call *call)
 {
-    FILE *file = folder_add(show->output.folder, "workload.csv", &call->error);
+    struct inputs *inputs = &state->inputs;
+    if (!inputs_load(inputs, call, false))
+        return false;
+    if (!scenario_read(&state->scenario, inputs->root, &inputs->file_cache, &call->error))
+        return false;
+    if (!replication_prepare(&state->run, &state->scenario, 0, 1, &inputs->file_cache,
+                             &call->warnings, &call->error))
+        return false;
+    return output_open(&state->output, call, inputs, &state->scenario);
+}
+
+static json_t *summarise(const struct show_state *state)
+{
+    // The figures cover every job of one replication, whatever the scenario says.
+    json_t *summary = summary_heading("show", &state->scenario);
+    json_put_number(summary, "replications", 1);
+    json_put_number(summary, "warmup", 0);
+    json_object_update_new(summary, figures_of_inputs(&state->run));
+    return summary;
+}
+
+static bool write_workload(const struct show_state *state, struct call *call)
+{
+    FILE *file = folder_add(state->output.folder, "workload.csv", &call->error);
     if (!file)
         return false;
+
     struct job_ids ids;
-    job_ids_init(&ids, &show->trial.workload, &call->warnings);
-    workload_write(&show->trial.workload, &ids, file);
+    job_ids_init(&ids, &state->run.workload, &call->warnings);
+    workload_write(&state->run.workload, &ids, file);
     job_ids_free(&ids);
     return true;
 }
 
-static bool read_and_show(struct show *show, struct call *call)
+static bool show(struct show_state *state, struct call *call)
 {
-    struct inputs *inputs = &show->inputs;
-    struct output *output = &show->output;
-    if (!inputs_load(inputs, call, false) ||
-        !scenario_read(&show->scenario, inputs->root, &inputs->file_cache, &call->error) ||
-        !replication_prepare(&show->trial, &show->scenario, 0, 1, &inputs->file_cache,
-                             &call->warnings, &call->error) ||
-        !output_open(output, call, inputs, &show->scenario))
+    if (!prepare(state, call))
         return false;
-    replication_screen(&show->trial);
-    if (show->scenario.has_cluster)
-        caveats_of_inputs(&show->trial, &call->warnings);
-    output->summary = summary_heading("show", &show->scenario);
-    json_put_number(output->summary, "replications", 1); // only the first is drawn
-    json_put_number(output->summary, "warmup", 0);
-    json_object_update_new(output->summary, figures_of_inputs(&show->trial));
-    return (!output->folder || write_workload(show, call)) &&
-           output_finish(output, call, inputs->name);
+
+    replication_screen(&state->run);
+    if (state->scenario.has_cluster)
+        caveats_of_inputs(&state->run, &call->warnings);
+
+    state->output.summary = summarise(state);
+    if (state->output.folder && !write_workload(state, call))
+        return false;
+    return output_finish(&state->output, call, state->inputs.name);
 }
 
 static bool perform(struct call *call)
 {
-    struct show show = {0};
-    bool done = read_and_show(&show, call);
-    output_free(&show.output);
-    replication_free(&show.trial);
-    scenario_free(&show.scenario);
-    inputs_free(&show.inputs);
-    return done;
+    struct show_state state = {0};
+    bool succeeded = show(&state, call);
+
+    output_free(&state.output);
+    replication_free(&state.run);
+    scenario_free(&state.scenario);
+    inputs_free(&state.inputs);
+    return succeeded;
 }
 
 const struct command SHOW_COMMAND = {
@@ -62,7 +82,8 @@ const struct command SHOW_COMMAND = {
     .options = TAKES_INPUTS | TAKES_OUTPUTS,
     .summary = "Say what was read, without simulating",
     .details = "SCENARIO is a YAML file, a built-in name, or a trace or node list by itself.\n"
-               "With --out, workload.csv holds every job, and replays to the same result.\n",
+               "With --out, it writes every job to workload.csv. Running that file gives the\n"
+               "same result as running the scenario.\n",
     .examples = "  headroom show burst\n"
                 "  headroom show jobs.csv\n"
                 "  headroom show pods.csv --cluster nodes.csv\n"

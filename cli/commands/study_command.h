@@ -1,0 +1,37 @@
+// What the commands that work on a study have in common: `sweep`, `plan` and `merge`.
+#pragma once
+
+#include "cli/output.h"
+#include "cli/status_line.h"
+#include "sim/study/points.h"
+#include "sim/study/study.h"
+#include "sim/study/sweep.h"
+
+// The state of `sweep` or `plan`. It starts zeroed, and may be freed at any stage.
+struct study_command {
+    struct inputs inputs;
+    struct study study;
+    struct output output;
+    struct status_line status;
+};
+
+// Reads the scenario, the keys to vary and the goals.
+bool study_command_read(struct study_command *command, struct call *call);
+
+// Starts the status line, which shows `activity`. With --out, it also opens the folder and the
+// journal of finished runs there, from which an interrupted study resumes.
+bool study_command_start(struct study_command *command, struct call *call, const char *activity);
+
+// Erases the status line and closes the journal.
+void study_command_stop(struct study_command *command);
+
+void study_command_free(struct study_command *command);
+
+// Adds sweep.csv to an output whose summary is set, and finishes it as output_finish() does.
+bool study_output_finish(struct output *output, struct call *call, const struct points *points,
+                         const char *scenario_name);
+
+// Summarises a sweep that has all its runs, records in the call whether the goals are met, and
+// finishes the output.
+bool sweep_output_finish(struct output *output, struct call *call, const struct sweep *sweep,
+                         const char *scenario_name);
