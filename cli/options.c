@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "base/io/json.h"
 #include "base/util/names.h"
+#include "base/util/utf8.h"
 #include "sim/study/workers.h"
 #include "workloads/model/value.h"
 
@@ -88,7 +88,7 @@ static bool read_value(struct option_parser *parser, enum option option, const c
         return fail(parser->error, "%s needs a value: %s %s", type->name, type->name, type->value);
 
     // Values may end up in the summary, which is JSON. The path of --out never does.
-    if (option != OPTION_OUT && !json_is_utf8(*value))
+    if (option != OPTION_OUT && !utf8_is_valid(*value))
         return fail(parser->error, "%s: the value is not UTF-8", type->name);
     return true;
 }

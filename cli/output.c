@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/util/memory.h"
+#include "base/util/utf8.h"
 #include "cli/interruption.h"
 #include "cli/print.h"
 #include "cli/report/report.h"
@@ -34,12 +35,11 @@ static char *saved_scenario_text(const struct inputs *inputs, const struct scena
         return NULL;
 
     // A file's name may hold any bytes, but a YAML comment must be one line of UTF-8.
-    json_t *source = json_of_words(basename(inputs->name));
-    const char *name = json_string_value(source);
+    const char *name = basename(inputs->name);
     char *text =
         memory_format(REPORT_SOURCE_MARK "%.*s\n%s", (int)strcspn(name, "\n\r"), name, yaml);
+    utf8_repair(text);
 
-    json_decref(source);
     free(yaml);
     return text;
 }

@@ -4,7 +4,7 @@
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
-#include "cli/report/utf8.h"
+#include "base/util/utf8.h"
 #include "cli/terminal.h"
 
 enum {
@@ -19,10 +19,8 @@ static struct phrase shorten(const char *text)
     if (strlen(text) <= MAX_CELL_BYTES)
         return phrase_of("%s", text);
 
-    int length = MAX_CELL_BYTES - (int)strlen("...");
-    while (length > 0 && utf8_is_continuation(text[length]))
-        length--;
-    return phrase_of("%.*s...", length, text);
+    size_t length = utf8_cut(text, MAX_CELL_BYTES - strlen("..."));
+    return phrase_of("%.*s...", (int)length, text);
 }
 
 static bool is_left_aligned(const struct part *table, const struct cell *cell)
