@@ -28,10 +28,14 @@ static bool parse_ratio_bound(struct goal *goal, char *text, struct error *error
     if (percent)
         goal->bound /= 100;
 
+    if (goal->bound <= 1 || figure_declared(goal->name)->range != FIGURE_ZERO_TO_ONE)
+        return true;
+
     // A bound of 80 would always hold or never hold, and was surely meant as 80%.
-    if (goal->bound > 1 && figure_declared(goal->name)->range == FIGURE_ZERO_TO_ONE)
-        return fail(error, "%.200s runs from 0 to 1; write it like 0.8 or 80%%", goal->name);
-    return true;
+    if (!percent && goal->bound <= 100)
+        return fail(error, "%.200s runs from 0 to 1; write it like %g or %g%%", goal->name,
+                    goal->bound / 100, goal->bound);
+    return fail(error, "%.200s runs from 0 to 1, which is 100%%", goal->name);
 }
 
 static bool parse_bound(struct goal *goal, char *text, struct error *error)
