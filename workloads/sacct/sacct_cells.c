@@ -8,84 +8,62 @@
 #include "workloads/sacct/sacct_tres.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
-const char *const SACCT_TITLES[SACCT_COLUMNS] = {
-    [SACCT_ID] = "jobid",
-    [SACCT_RAW_ID] = "jobidraw",
-    [SACCT_ALLOC_TRES] = "alloctres",
-    [SACCT_REQ_TRES] = "reqtres",
-    [SACCT_ALLOC_CPUS] = "alloccpus",
-    [SACCT_CPUS] = "ncpus",
-    [SACCT_NODES] = "nnodes",
-    [SACCT_LIMIT] = "timelimit",
-    [SACCT_RAW_LIMIT] = "timelimitraw",
-    [SACCT_REQ_CPUS] = "reqcpus",
-    [SACCT_ALLOC_NODES] = "allocnodes",
-    [SACCT_REQ_NODES] = "reqnodes",
-    [SACCT_REQ_MEMORY] = "reqmem",
-    [SACCT_ALLOC_GRES] = "allocgres",
-    [SACCT_REQ_GRES] = "reqgres",
-    [SACCT_SUBMIT] = "submit",
-    [SACCT_ELIGIBLE] = "eligible",
-    [SACCT_START] = "start",
-    [SACCT_END] = "end",
-    [SACCT_ELAPSED] = "elapsed",
-    [SACCT_RAW_ELAPSED] = "elapsedraw",
-    [SACCT_SUSPENDED] = "suspended",
-    [SACCT_USER] = "user",
-    [SACCT_CLUSTER] = "cluster",
-    [SACCT_STATE] = "state",
-    [SACCT_EXIT_CODE] = "exitcode",
-    [SACCT_PARTITION] = "partition",
-    [SACCT_NODE_LIST] = "nodelist",
-    [SACCT_NAME] = "jobname",
-    [SACCT_CONSTRAINTS] = "constraints",
-    [SACCT_SUBMIT_LINE] = "submitline",
-    [SACCT_COMMENT] = "comment",
-    [SACCT_ADMIN_COMMENT] = "admincomment",
-    [SACCT_WORK_DIR] = "workdir",
-};
+enum { MAX_TRES_NAME = 127 };
+
+// A count may be a Unix time in seconds, so it needs more room than COUNT_MAX.
+#define MAX_CELL_COUNT (10 * COUNT_MAX)
 
 bool sacct_cell_is_unknown(const char *cell)
 {
     static const char *const WORDS[] = {
         "Unknown", "None",          "UNLIMITED", "INFINITE", "Partition_Limit",
         "INVALID", "None assigned", "(null)",    "-1"};
+
     if (!cell)
         return true;
     if (strchr(cell, '='))
         return false;
     if (cell_has_no_value(cell))
         return true;
-    for (size_t index = 0; !is_digit(*cell) && index < LENGTH(WORDS); index++)
+    if (is_digit(*cell))
+        return false;
+
+    for (size_t index = 0; index < LENGTH(WORDS); index++)
         if (strcasecmp(cell, WORDS[index]) == 0)
             return true;
     return false;
 }
 
-bool sacct_cell_is_cut(const char *cell)
+bool sacct_cell_is_truncated(const char *cell)
 {
     return cell && *cell && cell[strlen(cell) - 1] == '+';
 }
 
-// Such as 4, or 1.50K; else -1. `end` is set to what follows.
-static int64_t scan_count(const char *text, const char **end)
+// Reads a count such as 4 or 1.50K, and moves `cursor` past it. Returns SACCT_UNKNOWN for none.
+static int64_t scan_count(const char **cursor)
 {
     struct decimal number;
-    *end = text;
-    if (!is_digit(*text) || !decimal_scan(end, &number))
-        return -1;
-    bool is_in_kibi = **end == 'K';
-    *end += is_in_kibi;
-    return min_i64(decimal_scale(number, is_in_kibi ? 1024 : 1, ROUND_NEAREST), 10 * COUNT_MAX);
+    if (!is_digit(**cursor) || !decimal_scan(cursor, &number))
+        return SACCT_UNKNOWN;
+
+    int64_t unit = 1;
+    if (**cursor == 'K') {
+        unit = 1024;
+        (*cursor)++;
+    }
+    return min_i64(decimal_scale(number, unit, ROUND_NEAREST), MAX_CELL_COUNT);
 }
 
 int64_t sacct_cell_count(const char *cell)
 {
-    const char *end = "";
-    int64_t count = sacct_cell_is_unknown(cell) ? -1 : scan_count(cell, &end);
-    return *end ? -1 : count;
+    if (sacct_cell_is_unknown(cell))
+        return SACCT_UNKNOWN;
+
+    int64_t count = scan_count(&cell);
+    return *cell == '\0' ? count : SACCT_UNKNOWN;
 }
 
+// A spreadsheet may have written a decimal comma.
 static struct phrase with_decimal_point(const char *cell)
 {
     struct phrase number = phrase_of("%.60s", cell);
@@ -98,124 +76,179 @@ static struct phrase with_decimal_point(const char *cell)
 int64_t sacct_cell_bare_number(const char *cell)
 {
     if (sacct_cell_is_unknown(cell) || strchr(cell, ':'))
-        return -1;
-    struct phrase number = with_decimal_point(cell);
-    const char *text = number.text;
-    struct decimal digits;
-    if (!decimal_scan(&text, &digits) || *text || digits.negative)
-        return -1;
-    return min_i64(decimal_scale(digits, MILLION, ROUND_NEAREST), DURATION_MAX);
+        return SACCT_UNKNOWN;
+
+    struct phrase copy = with_decimal_point(cell);
+    const char *rest = copy.text;
+    struct decimal number;
+    if (!decimal_scan(&rest, &number))
+        return SACCT_UNKNOWN;
+    if (*rest || number.negative)
+        return SACCT_UNKNOWN;
+    return min_i64(decimal_scale(number, MILLION, ROUND_NEAREST), DURATION_MAX);
 }
 
 int64_t sacct_cell_duration(const char *cell)
 {
     int64_t duration;
-    bool is_read =
-        !sacct_cell_is_unknown(cell) && slurm_duration(cell, &duration) && duration != NEVER;
-    return is_read ? duration : -1;
+    if (sacct_cell_is_unknown(cell) || !slurm_duration(cell, &duration))
+        return SACCT_UNKNOWN;
+    return duration == NEVER ? SACCT_UNKNOWN : duration;
+}
+
+// Whether a number has the length of a date that is written without separators.
+static bool has_compact_date_length(const char *cell)
+{
+    size_t length = strlen(cell);
+    return length == strlen("202603311405") || length == strlen("20260331140500");
+}
+
+// Reads a date that is written out, or one that a spreadsheet has made a number of.
+static bool read_calendar_date(const char *cell, const struct notation *notation, int64_t *time)
+{
+    if (date_parse_in(cell, notation->dates, notation->zone, time) == DATE_READ)
+        return true;
+    return date_of_number(with_decimal_point(cell).text, notation->zone, time);
 }
 
 int64_t sacct_cell_date(const char *cell, const struct notation *notation)
 {
     if (sacct_cell_is_unknown(cell))
-        return -1;
-    int64_t time = sacct_cell_count(cell) * SECOND;
-    if (time >= UNIX_TIME_FROM && strlen(cell) != strlen("202603311405") &&
-        strlen(cell) != strlen("20260331140500"))
-        return time;
-    if (date_parse_in(cell, notation->dates, notation->zone, &time) == DATE_READ ||
-        date_of_number(with_decimal_point(cell).text, notation->zone, &time))
-        return time < DAY ? -1 : time;
-    return -1;
+        return SACCT_UNKNOWN;
+
+    int64_t unix_time = sacct_cell_count(cell) * SECOND;
+    if (unix_time >= UNIX_TIME_FROM && !has_compact_date_length(cell))
+        return unix_time;
+
+    int64_t time;
+    if (!read_calendar_date(cell, notation, &time))
+        return SACCT_UNKNOWN;
+
+    // The first day of 1970 stands for a time that has not come; see is_zero_date.
+    return time < DAY ? SACCT_UNKNOWN : time;
 }
 
-// Slurm's database keeps 0 for a time that has not come, which others write as 1970's first day.
+// Slurm's database keeps 0 for a time that has not come yet. Other programs write that as the first
+// day of 1970, or west of Greenwich as the day before.
 static bool is_zero_date(const char *cell)
 {
-    return strcmp(cell, "0") == 0 || strncmp(cell, "1970-01-01", strlen("1970-01-01")) == 0 ||
-           strncmp(cell, "1969-12-31", strlen("1969-12-31")) == 0;
+    size_t length = strlen("1970-01-01");
+    return strcmp(cell, "0") == 0 || strncmp(cell, "1970-01-01", length) == 0 ||
+           strncmp(cell, "1969-12-31", length) == 0;
 }
 
-bool sacct_cell_fits(enum sacct_column column, const char *cell, const struct notation *notation)
+bool sacct_cell_fits(enum sacct_cell_type type, const char *cell, const struct notation *notation)
 {
-    if (column >= SACCT_USER && column != SACCT_STATE && column != SACCT_EXIT_CODE)
-        return true;
     if (sacct_cell_is_unknown(cell))
         return true;
-    switch (column) {
-    case SACCT_ID:
-    case SACCT_RAW_ID:
-    case SACCT_EXIT_CODE:
-    case SACCT_REQ_MEMORY:
+
+    switch (type) {
+    case CELL_NAME:
+    case CELL_NAME_LIST:
+    case CELL_FREE_TEXT:
+        break;
+    case CELL_CODE:
+    case CELL_MEMORY:
         return is_digit(*cell);
-    case SACCT_ALLOC_TRES:
-    case SACCT_REQ_TRES:
-        return strchr(cell, '=') && !sacct_cell_is_cut(cell);
-    case SACCT_STATE:
-        return strspn(cell, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") >= strlen("FAILED");
-    case SACCT_ALLOC_GRES:
-    case SACCT_REQ_GRES:
-        return !sacct_cell_is_cut(cell);
-    case SACCT_SUBMIT:
-    case SACCT_ELIGIBLE:
-    case SACCT_START:
-    case SACCT_END:
-        return sacct_cell_date(cell, notation) >= 0 || is_zero_date(cell);
-    case SACCT_ELAPSED:
-    case SACCT_LIMIT:
-    case SACCT_SUSPENDED:
-        return sacct_cell_duration(cell) >= 0 || sacct_cell_bare_number(cell) >= 0;
-    default:
+    case CELL_STATE:
+        return strspn(cell, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") >=
+               strlen("FAILED"); // the shortest state
+    case CELL_COUNT:
         return sacct_cell_count(cell) >= 0;
+    case CELL_TRES:
+        return strchr(cell, '=') && !sacct_cell_is_truncated(cell);
+    case CELL_GRES:
+        return !sacct_cell_is_truncated(cell);
+    case CELL_DATE:
+        return sacct_cell_date(cell, notation) >= 0 || is_zero_date(cell);
+    case CELL_DURATION:
+        return sacct_cell_duration(cell) >= 0 || sacct_cell_bare_number(cell) >= 0;
     }
+    return true;
 }
 
-// Slurm counts whole MiB. With --units it prints them rounded, and then the least amount that could
-// have been meant is taken, so that what fitted a node still does.
-static int64_t scan_memory(const char *text, const char **end)
+// The bytes that the last digit of an amount stands for: for 1.25G, a hundredth of a GiB.
+// `decimals` is what follows the point. Returns false if the unit is beyond reach.
+static bool last_digit_bytes(const char *decimals, int64_t *bytes)
 {
+    size_t digits = strspn(decimals, "0123456789");
+    struct phrase one_unit = phrase_of("1%.1s", decimals + digits);
+    const char *end;
+    if (!slurm_memory(one_unit.text, &end, bytes))
+        return false;
+
+    for (size_t digit = 0; digit < digits; digit++)
+        *bytes /= 10;
+    return true;
+}
+
+// Reads an amount of memory, and moves `cursor` past it. Returns SACCT_UNKNOWN for none.
+//
+// Slurm counts whole MiB, but with --units it prints them rounded, as in 187.53G. Then the least
+// amount that could have been meant is taken, so that a job that fitted a node still does.
+static int64_t scan_memory(const char **cursor)
+{
+    const char *start = *cursor;
     int64_t bytes;
-    if (!slurm_memory(text, end, &bytes))
-        return -1;
-    const char *point = memchr(text, '.', (size_t)(*end - text));
-    if (bytes % MIB == 0 || bytes < MIB || !point)
-        return bytes;
+    if (!slurm_memory(start, cursor, &bytes))
+        return SACCT_UNKNOWN;
+
+    const char *point = memchr(start, '.', (size_t)(*cursor - start));
+    bool is_rounded = point && bytes > MIB && bytes % MIB != 0;
     int64_t last_digit;
-    const char *after;
-    int decimals = (int)strspn(point + 1, "0123456789");
-    if (!slurm_memory(phrase_of("1%.1s", point + 1 + decimals).text, &after, &last_digit))
+    if (!is_rounded || !last_digit_bytes(point + 1, &last_digit))
         return bytes;
-    while (decimals-- > 0)
-        last_digit /= 10;
-    int64_t lowest = (bytes - last_digit / 2 + MIB - 1) / MIB * MIB;
-    return min_i64(lowest, bytes / MIB * MIB);
+
+    int64_t min_meant = (bytes - last_digit / 2 + MIB - 1) / MIB * MIB;
+    int64_t rounded_down = bytes / MIB * MIB;
+    return min_i64(min_meant, rounded_down);
 }
 
-struct tres sacct_cell_tres(struct sacct *sacct, const char *list)
-{
-    struct tres_sum sum = tres_sum_begin(sacct);
-    for (list = sacct_cell_is_unknown(list) ? "" : list; *list; list += *list == ',') {
-        char name[128] = "";
-        size_t length = strcspn(list, "=,");
-        memcpy(name, list, (size_t)min_i64((int64_t)length, sizeof name - 1));
-        const char *value = list + length + (list[length] == '=');
-        const char *end;
-        tres_sum_add(&sum, name,
-                     strcmp(name, "mem") == 0 ? scan_memory(value, &end) : scan_count(value, &end));
-        list += strcspn(list, ",");
-    }
-    return tres_sum_end(&sum);
-}
-
-// ReqMem ends with c if it is for each CPU, and with n if for each node.
 int64_t sacct_cell_memory(const char *cell, const struct tres *tres)
 {
-    const char *end = "";
-    int64_t bytes = sacct_cell_is_unknown(cell) ? -1 : scan_memory(cell, &end);
-    int64_t times = 1;
-    if (*end == 'c')
-        times = max_i64(tres->cpus, 1);
-    if (*end == 'n')
-        times = max_i64(tres->nodes, 1);
-    return (wide_int)bytes * times > MEMORY_MAX ? MEMORY_MAX : bytes * times;
+    if (sacct_cell_is_unknown(cell))
+        return SACCT_UNKNOWN;
+
+    int64_t bytes = scan_memory(&cell);
+    if (bytes < 0)
+        return SACCT_UNKNOWN;
+
+    // Before Slurm 21.08, ReqMem ends with c if it is for each CPU, and with n if for each node.
+    wide_int total = bytes;
+    if (*cell == 'c')
+        total *= max_i64(tres->cpus, 1);
+    else if (*cell == 'n')
+        total *= max_i64(tres->nodes, 1);
+    return total > MEMORY_MAX ? MEMORY_MAX : (int64_t)total;
+}
+
+// Adds the item NAME=VALUE at the start of `item`.
+static void add_tres_item(struct tres_sum *sum, const char *item)
+{
+    size_t length = strcspn(item, "=,");
+    char name[MAX_TRES_NAME + 1] = "";
+    memcpy(name, item, (size_t)min_i64((int64_t)length, MAX_TRES_NAME));
+    if (item[length] != '=')
+        return;
+
+    const char *value = item + length + 1;
+    if (strcmp(name, "mem") == 0)
+        tres_sum_add(sum, name, scan_memory(&value));
+    else
+        tres_sum_add(sum, name, scan_count(&value));
+}
+
+struct tres sacct_cell_tres(struct sacct *sacct, const char *cell)
+{
+    if (sacct_cell_is_unknown(cell))
+        return UNKNOWN_TRES;
+
+    struct tres_sum sum = tres_sum_begin(sacct);
+    const char *item = cell;
+    while (*item) {
+        add_tres_item(&sum, item);
+        item += strcspn(item, ",");
+        item += strspn(item, ",");
+    }
+    return tres_sum_end(&sum);
 }

@@ -1,68 +1,24 @@
-// The columns of sacct's text, and what their cells mean.
+// Reads single cells of sacct's text, as sacct writes them or as a spreadsheet has rewritten them.
+// A cell may be NULL, which stands for a column that the file lacks.
 #pragma once
 
-#include "workloads/sacct/sacct.h"
+#include "workloads/sacct/sacct_columns.h"
 
-enum sacct_column {
-    // The titles of these tell sacct's output from other tables.
-    SACCT_ID,
-    SACCT_RAW_ID,
-    SACCT_ALLOC_TRES,
-    SACCT_REQ_TRES,
-    SACCT_ALLOC_CPUS,
-    SACCT_CPUS,
-    SACCT_NODES,
-    SACCT_LIMIT,
-    SACCT_RAW_LIMIT,
-    SACCT_REQ_CPUS,
-    SACCT_ALLOC_NODES,
-    SACCT_REQ_NODES,
-    SACCT_REQ_MEMORY,
-    SACCT_ALLOC_GRES,
-    SACCT_REQ_GRES,
-
-    SACCT_SUBMIT,
-    SACCT_ELIGIBLE,
-    SACCT_START,
-    SACCT_END,
-    SACCT_ELAPSED,
-    SACCT_RAW_ELAPSED,
-    SACCT_SUSPENDED,
-    SACCT_USER,
-    SACCT_CLUSTER,
-    SACCT_STATE,
-    SACCT_EXIT_CODE,
-
-    // These may hold a comma.
-    SACCT_PARTITION,
-    SACCT_NODE_LIST,
-
-    // These may hold anything at all.
-    SACCT_NAME,
-    SACCT_CONSTRAINTS,
-    SACCT_SUBMIT_LINE,
-    SACCT_COMMENT,
-    SACCT_ADMIN_COMMENT,
-    SACCT_WORK_DIR,
-    SACCT_COLUMNS,
-};
-
-extern const char *const SACCT_TITLES[SACCT_COLUMNS];
-
-// Whether the cell could stand in that column.
-bool sacct_cell_fits(enum sacct_column column, const char *cell, const struct notation *notation);
-
-// The functions below take NULL for the cell of a column that the file lacks.
-
+// Whether the cell has no value: it is NULL or empty, or a word such as Unknown or UNLIMITED.
 bool sacct_cell_is_unknown(const char *cell);
-bool sacct_cell_is_cut(const char *cell);
 
-// Each gives -1 if the cell is of another kind, or says that it is unknown.
+// Whether sacct has cut the cell to its column's width, which it marks with a plus sign.
+bool sacct_cell_is_truncated(const char *cell);
+
+// Whether the cell could stand in a column of this type. An unknown cell could stand in any.
+bool sacct_cell_fits(enum sacct_cell_type type, const char *cell, const struct notation *notation);
+
+// Each of these five returns SACCT_UNKNOWN if the cell is unknown, or is of another type.
 int64_t sacct_cell_count(const char *cell);
-int64_t sacct_cell_bare_number(const char *cell); // in millionths
+int64_t sacct_cell_bare_number(const char *cell); // a number without a unit, in millionths
 int64_t sacct_cell_duration(const char *cell);
 int64_t sacct_cell_date(const char *cell, const struct notation *notation);
-int64_t sacct_cell_memory(const char *cell,
-                          const struct tres *tres); // of ReqMem, for the whole job
+int64_t sacct_cell_memory(const char *cell, const struct tres *tres); // ReqMem, for the whole job
 
-struct tres sacct_cell_tres(struct sacct *sacct, const char *list);
+// Reads a list such as cpu=4,mem=16G,gres/gpu=1. The result's texts live as long as `sacct`.
+struct tres sacct_cell_tres(struct sacct *sacct, const char *cell);

@@ -1,109 +1,158 @@
-// Estimates how long a job that never started would have run: it takes the same part of its limit
-// as the most alike jobs that ended.
+// Estimates how long a job that never started would have run. It is taken to use the same fraction
+// of its limit as the most similar jobs that ended.
+//
+// Each waiting job belongs to one group at each level of similarity. The groups are entered in a
+// hash table, the ended jobs are summed into them, and each waiting job then takes the closest of
+// its groups that has any. That is three passes over the records.
 #include <math.h>
 
 #include "base/util/memory.h"
 #include "workloads/sacct/sacct.h"
 
-// What jobs must have in common to be alike, the closest first.
-static const struct likeness {
-    bool user, name, size, limit;
-} LIKENESSES[] = {
+// What two jobs must have in common to be similar.
+struct similarity {
+    bool user;
+    bool name;
+    bool size;
+    bool limit;
+};
+
+// The closest comes first.
+static const struct similarity LEVELS[] = {
     {.user = true, .name = true, .size = true, .limit = true},
     {.user = true, .size = true, .limit = true},
     {.size = true, .limit = true},
     {.limit = true},
     {.user = true},
-    {0},
+    {0}, // any job at all
 };
 
-// Compared byte by byte.
-struct group_key {
-    size_t likeness;
-    const char *user, *name;
-    int64_t cpus, gpus, limit;
+BEGIN_COMPARED_AS_BYTES
+
+// What its level does not compare is zero.
+struct similar_jobs_key {
+    size_t level;
+    const char *user;
+    const char *name;
+    int64_t cpus;
+    int64_t gpus;
+    int64_t limit;
 };
 
-struct group {
-    double jobs, elapsed;
-    double limits, elapsed_with_limit;
+END_COMPARED_AS_BYTES
+
+// Sums over the ended jobs of one group.
+struct similar_jobs {
+    size_t count;
+    double elapsed;
+    double limits;             // of those that had a limit
+    double elapsed_with_limit; // of those that had a limit
 };
 
-static struct group_key key_of(const struct sacct_record *record, size_t likeness)
+struct runtime_estimator {
+    struct intern keys;
+    struct similar_jobs *groups; // by the number of the key
+};
+
+static struct similar_jobs_key key_of(const struct sacct_record *record, size_t level)
 {
-    struct likeness common = LIKENESSES[likeness];
-    return (struct group_key){
-        .likeness = likeness,
-        .user = common.user ? record->user : NULL,
-        .name = common.name ? record->name : NULL,
-        .cpus = common.size ? record->tres.cpus : 0,
-        .gpus = common.size ? record->tres.gpus : 0,
-        .limit = common.limit ? record->limit : 0,
-    };
+    struct similar_jobs_key key = {.level = level};
+    if (LEVELS[level].user)
+        key.user = record->user;
+    if (LEVELS[level].name)
+        key.name = record->name;
+    if (LEVELS[level].size) {
+        key.cpus = record->tres.cpus;
+        key.gpus = record->tres.gpus;
+    }
+    if (LEVELS[level].limit)
+        key.limit = record->limit;
+    return key;
 }
 
-static struct group *find_group(const struct intern *keys, struct group *groups,
-                                const struct sacct_record *record, size_t likeness)
+static void add_groups_of(struct runtime_estimator *estimator, const struct sacct_record *waiting)
 {
-    struct group_key key = key_of(record, likeness);
-    uint32_t number = intern_find(keys, &key, sizeof key);
-    return number == NO_INDEX ? NULL : &groups[number];
-}
-
-static void add_to_group(struct group *group, const struct sacct_record *record)
-{
-    group->jobs++;
-    group->elapsed += (double)record->elapsed;
-    if (record->limit > 0) {
-        group->limits += (double)record->limit;
-        group->elapsed_with_limit += (double)record->elapsed;
+    for (size_t level = 0; level < LENGTH(LEVELS); level++) {
+        struct similar_jobs_key key = key_of(waiting, level);
+        intern_add(&estimator->keys, &key, sizeof key);
     }
 }
 
-static int64_t estimate(const struct group *group, int64_t limit)
+// NULL if no waiting job is in that group.
+static struct similar_jobs *find_group(const struct runtime_estimator *estimator,
+                                       const struct sacct_record *record, size_t level)
 {
-    double runtime = group->elapsed / group->jobs;
+    struct similar_jobs_key key = key_of(record, level);
+    uint32_t number = intern_find(&estimator->keys, &key, sizeof key);
+    if (number == NO_INDEX)
+        return NULL;
+    return &estimator->groups[number];
+}
+
+static void add_ended_job(struct runtime_estimator *estimator, const struct sacct_record *ended)
+{
+    for (size_t level = 0; level < LENGTH(LEVELS); level++) {
+        struct similar_jobs *group = find_group(estimator, ended, level);
+        if (!group)
+            continue;
+
+        group->count++;
+        group->elapsed += (double)ended->elapsed;
+        if (ended->limit > 0) {
+            group->limits += (double)ended->limit;
+            group->elapsed_with_limit += (double)ended->elapsed;
+        }
+    }
+}
+
+// Without limits to compare, the estimate is the group's mean run time. It is in whole seconds.
+static int64_t estimate_from_group(const struct similar_jobs *group, int64_t limit)
+{
+    double runtime = group->elapsed / (double)group->count;
     if (limit > 0 && group->limits > 0)
         runtime = (double)limit * group->elapsed_with_limit / group->limits;
+
     int64_t rounded = llround(fmin(runtime, DURATION_MAX) / SECOND) * SECOND;
-    return limit > 0 ? min_i64(rounded, limit) : rounded;
+    if (limit > 0)
+        return min_i64(rounded, limit);
+    return rounded;
+}
+
+static int64_t estimate_runtime(const struct runtime_estimator *estimator,
+                                const struct sacct_record *waiting)
+{
+    for (size_t level = 0; level < LENGTH(LEVELS); level++) {
+        const struct similar_jobs *group = find_group(estimator, waiting, level);
+        INVARIANT(group);
+        if (group->count > 0)
+            return estimate_from_group(group, waiting->limit);
+    }
+
+    // No job has ended at all, so the limit is all there is to go by.
+    return waiting->limit > 0 ? waiting->limit : SACCT_UNKNOWN;
 }
 
 void sacct_estimate_runtimes(struct sacct *sacct)
 {
-    struct sacct_record *first = sacct->records.items;
-    struct sacct_record *end = first + sacct->records.count;
-    struct intern keys = {0};
-    for (const struct sacct_record *record = first; record < end; record++)
-        for (size_t likeness = 0; !sacct_has_started(record) && likeness < LENGTH(LIKENESSES);
-             likeness++) {
-            struct group_key key = key_of(record, likeness);
-            intern_add(&keys, &key, sizeof key);
-        }
-    if (intern_count(&keys) == 0)
+    struct sacct_record *records = sacct->records.items;
+    size_t count = sacct->records.count;
+    struct runtime_estimator estimator = {0};
+
+    for (size_t index = 0; index < count; index++)
+        if (!sacct_has_started(&records[index]))
+            add_groups_of(&estimator, &records[index]);
+    if (intern_count(&estimator.keys) == 0)
         return;
 
-    struct group *groups = memory_zeroed(intern_count(&keys), sizeof *groups);
-    for (const struct sacct_record *record = first; record < end; record++)
-        for (size_t likeness = 0; record->progress == SACCT_ENDED && likeness < LENGTH(LIKENESSES);
-             likeness++) {
-            struct group *group = find_group(&keys, groups, record, likeness);
-            if (group)
-                add_to_group(group, record);
-        }
+    estimator.groups = memory_zeroed(intern_count(&estimator.keys), sizeof *estimator.groups);
+    for (size_t index = 0; index < count; index++)
+        if (records[index].progress == SACCT_ENDED)
+            add_ended_job(&estimator, &records[index]);
 
-    for (struct sacct_record *record = first; record < end; record++) {
-        if (sacct_has_started(record))
-            continue;
-        record->elapsed = record->limit > 0 ? record->limit : -1;
-        for (size_t likeness = 0; likeness < LENGTH(LIKENESSES); likeness++) {
-            const struct group *group = find_group(&keys, groups, record, likeness);
-            if (group->jobs > 0) {
-                record->elapsed = estimate(group, record->limit);
-                break;
-            }
-        }
-    }
-    free(groups);
-    intern_free(&keys);
+    for (size_t index = 0; index < count; index++)
+        if (!sacct_has_started(&records[index]))
+            records[index].elapsed = estimate_runtime(&estimator, &records[index]);
+
+    free(estimator.groups);
+    intern_free(&estimator.keys);
 }

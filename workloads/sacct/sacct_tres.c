@@ -2,55 +2,87 @@
 
 #include "base/util/format.h"
 
+static const char GRES_PREFIX[] = "gres/";
+
+const struct tres UNKNOWN_TRES = {
+    .cpus = SACCT_UNKNOWN,
+    .memory = SACCT_UNKNOWN,
+    .gpus = SACCT_UNKNOWN,
+    .nodes = SACCT_UNKNOWN,
+    .shards = SACCT_UNKNOWN,
+    .mps = SACCT_UNKNOWN,
+};
+
 struct tres_sum tres_sum_begin(struct sacct *sacct)
 {
-    return (struct tres_sum){.sacct = sacct, .tres = sacct_blank(sacct, 0).tres};
+    return (struct tres_sum){.sacct = sacct, .tres = UNKNOWN_TRES};
 }
 
-static bool starts_with(const char *text, const char *start)
+static bool starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, start, strlen(start)) == 0;
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-// False if `name` is that of another resource.
-static bool count_gres(struct gres_count *counted, const char *gres, const char *name,
-                       int64_t count)
+// Whether the name is that of this generic resource, with or without a type after it.
+static bool names_gres(const char *name, const char *gres)
 {
     if (!starts_with(name, gres))
         return false;
     char after = name[strlen(gres)];
-    if (after == '\0')
-        counted->whole = count;
-    if (after == ':')
-        counted->typed = min_i64(counted->typed + count, COUNT_MAX);
     return after == '\0' || after == ':';
 }
 
-static void add_model(struct tres_sum *sum, const char *model)
+static void add_gpu_model(struct tres_sum *sum, const char *model)
 {
-    const char *before = sum->tres.gpu_model;
-    sum->tres.gpu_model =
-        sacct_keep(sum->sacct, before ? phrase_of("%.46s|%.46s", before, model).text : model);
+    const char *earlier = sum->tres.gpu_model;
+    if (earlier)
+        sum->tres.gpu_model =
+            sacct_intern(sum->sacct, phrase_of("%.46s|%.46s", earlier, model).text);
+    else
+        sum->tres.gpu_model = sacct_intern(sum->sacct, model);
 }
 
-// Slurm also lists what it measured of a GPU as if that were a resource.
+// Adds an item of GPUs, shards or MPS. The type of each of these is a model of GPU.
+static void add_gpu_gres(struct tres_sum *sum, struct gres_count *counted, const char *name,
+                         int64_t count)
+{
+    const char *colon = strchr(name, ':');
+    if (!colon) {
+        counted->total = count;
+        return;
+    }
+    counted->of_types = min_i64(counted->of_types + count, COUNT_MAX);
+    add_gpu_model(sum, colon + 1);
+}
+
+// Whether a job holds this resource while it runs, as it does a licence, and unlike billing.
 static bool is_held_by_job(const char *name)
 {
+    if (starts_with(name, "license/"))
+        return true;
+
+    // Slurm also lists what it measured of a GPU as if that were a resource.
     bool is_measurement = strcmp(name, "gres/gpumem") == 0 || strcmp(name, "gres/gpuutil") == 0;
-    return starts_with(name, "license/") ||
-           (starts_with(name, "gres/") && !strchr(name, ':') && !is_measurement);
+    bool has_type = strchr(name, ':') != NULL;
+    return starts_with(name, GRES_PREFIX) && !has_type && !is_measurement;
 }
 
 static void add_other(struct tres_sum *sum, const char *name, int64_t count)
 {
-    bool is_plain = !strpbrk(name, "\"\\");
-    if (!is_held_by_job(name) || !is_plain || sum->other_count == MAX_OTHER_TRES)
+    bool needs_escapes = strpbrk(name, "\"\\") != NULL;
+    if (!is_held_by_job(name) || needs_escapes || sum->other_count == MAX_OTHER_TRES)
         return;
-    const char *kept =
-        sacct_keep(sum->sacct, starts_with(name, "gres/") ? name + strlen("gres/") : name);
-    if (kept)
-        sum->others[sum->other_count++] =
-            (struct resource){kept, min_i64(count * WHOLE, AMOUNT_MAX)};
+
+    if (starts_with(name, GRES_PREFIX))
+        name += strlen(GRES_PREFIX);
+    if (!*name)
+        return;
+
+    sum->others[sum->other_count] = (struct resource){
+        .name = sacct_intern(sum->sacct, name),
+        .amount = min_i64(count * WHOLE, AMOUNT_MAX),
+    };
+    sum->other_count++;
 }
 
 void tres_sum_add(struct tres_sum *sum, const char *name, int64_t count)
@@ -61,33 +93,41 @@ void tres_sum_add(struct tres_sum *sum, const char *name, int64_t count)
         sum->tres.memory = count;
         return;
     }
+
     count = min_i64(count, COUNT_MAX);
-    if (starts_with(name, "gres/gpu:") || starts_with(name, "gres/shard:") ||
-        starts_with(name, "gres/mps:"))
-        add_model(sum, strchr(name, ':') + 1);
     if (strcmp(name, "cpu") == 0)
         sum->tres.cpus = count;
     else if (strcmp(name, "node") == 0)
         sum->tres.nodes = count;
-    else if (!count_gres(&sum->gpus, "gres/gpu", name, count) &&
-             !count_gres(&sum->shards, "gres/shard", name, count) &&
-             !count_gres(&sum->mps, "gres/mps", name, count))
+    else if (names_gres(name, "gres/gpu"))
+        add_gpu_gres(sum, &sum->gpus, name, count);
+    else if (names_gres(name, "gres/shard"))
+        add_gpu_gres(sum, &sum->shards, name, count);
+    else if (names_gres(name, "gres/mps"))
+        add_gpu_gres(sum, &sum->mps, name, count);
+    else
         add_other(sum, name, count);
 }
 
-static int64_t total_of(struct gres_count count)
+static int64_t gres_total(struct gres_count count)
 {
-    int64_t total = count.whole > 0 ? count.whole : count.typed;
-    return total > 0 ? total : -1;
+    if (count.total > 0)
+        return count.total;
+    if (count.of_types > 0)
+        return count.of_types;
+    return SACCT_UNKNOWN;
 }
 
-struct tres tres_sum_end(struct tres_sum *sum)
+struct tres tres_sum_end(const struct tres_sum *sum)
 {
-    sum->tres.gpus = total_of(sum->gpus);
-    sum->tres.shards = total_of(sum->shards);
-    sum->tres.mps = total_of(sum->mps);
-    if (sum->other_count > 0)
-        sum->tres.others = intern_copy(&sum->sacct->texts, sum->others,
-                                       (sum->other_count + 1) * sizeof *sum->others);
-    return sum->tres;
+    struct tres tres = sum->tres;
+    tres.gpus = gres_total(sum->gpus);
+    tres.shards = gres_total(sum->shards);
+    tres.mps = gres_total(sum->mps);
+
+    if (sum->other_count > 0) {
+        size_t size = (sum->other_count + 1) * sizeof *sum->others;
+        tres.others = intern_copy(&sum->sacct->texts, sum->others, size);
+    }
+    return tres;
 }

@@ -1,70 +1,130 @@
+// A recursive descent that evaluates as it parses, and so builds no tree:
+//
+//     group = term { ("&" | "," | "|") term }
+//     term  = feature [ "*" count ] | "(" group ")" | "[" group "]"
+//
+// It reports no syntax errors. What it cannot parse is taken as the name of a feature, or ignored.
 #include "workloads/sbatch/constraint.h"
 
 #include <string.h>
 
 #include "base/util/format.h"
 
-enum { DEEPEST = 16 };
+enum { MAX_NESTING = 16 };
 
-struct reading {
-    const char *next;
-    size_t way;
+struct constraint_parser {
+    const char *next;   // the first unread character
+    size_t alternative; // the one that is chosen within brackets
     const struct pool *pool;
 };
 
-size_t constraint_ways(const char *constraint)
+static bool evaluate_term(struct constraint_parser *parser, int depth);
+
+static bool is_operator(char character)
 {
-    size_t ways = 1;
-    int depth = 0;
-    for (const char *next = strchrnul(constraint, '['); *next && *next != ']'; next++) {
-        depth += (*next == '(') - (*next == ')');
-        ways += *next == '|' && depth == 0;
-    }
-    return ways;
+    return character == '&' || character == ',' || character == '|';
 }
 
-static bool holds_group(struct reading *reading, int depth, bool picks_way);
-
-static bool holds_term(struct reading *reading, int depth)
+// A count after the name, as in a100*2, is skipped.
+static bool evaluate_feature(struct constraint_parser *parser)
 {
-    char first = *reading->next;
-    if ((first == '(' || first == '[') && depth < DEEPEST) {
-        reading->next++;
-        bool holds = holds_group(reading, depth + 1, first == '[');
-        reading->next += *reading->next != '\0';
-        return holds;
-    }
-    const struct pool *pool = reading->pool;
-    struct phrase name = phrase_of("%.*s", (int)strcspn(reading->next, "&,|)]*"), reading->next);
-    reading->next += strcspn(reading->next, "&,|)]");
-    return list_has(pool->features ? pool->features : pool->gpu_model, name.text);
+    int length = (int)strcspn(parser->next, "&,|)]*");
+    struct phrase name = phrase_of("%.*s", length, parser->next);
+    parser->next += strcspn(parser->next, "&,|)]");
+
+    const struct pool *pool = parser->pool;
+    const char *features = pool->features ? pool->features : pool->gpu_model;
+    return list_has(features, name.text);
 }
 
-static bool holds_group(struct reading *reading, int depth, bool picks_way)
+static bool evaluate_group(struct constraint_parser *parser, int depth)
 {
-    bool holds = holds_term(reading, depth);
-    for (size_t way = 0; *reading->next && strchr("&,|", *reading->next);) {
-        bool is_or = *reading->next++ == '|';
-        bool term = holds_term(reading, depth);
-        way += is_or;
-        if (!picks_way)
-            holds = is_or ? holds || term : holds && term;
-        else if (way == reading->way)
-            holds = term && (is_or || holds);
+    bool holds = evaluate_term(parser, depth);
+    while (is_operator(*parser->next)) {
+        bool is_or = *parser->next == '|';
+        parser->next++;
+
+        bool term_holds = evaluate_term(parser, depth);
+        if (is_or)
+            holds = holds || term_holds;
+        else
+            holds = holds && term_holds;
     }
     return holds;
 }
 
-bool constraint_holds(const char *constraint, size_t way, const struct pool *pool)
+// Within brackets each | begins another alternative, and only the terms of the chosen one count.
+static bool evaluate_alternatives(struct constraint_parser *parser, int depth)
 {
-    return holds_group(&(struct reading){constraint, way, pool}, 0, false);
+    size_t alternative = 0;
+    bool holds = evaluate_term(parser, depth);
+    while (is_operator(*parser->next)) {
+        bool begins_alternative = *parser->next == '|';
+        parser->next++;
+        if (begins_alternative)
+            alternative++;
+
+        bool term_holds = evaluate_term(parser, depth);
+        if (alternative != parser->alternative)
+            continue;
+        if (begins_alternative)
+            holds = term_holds;
+        else
+            holds = holds && term_holds;
+    }
+    return holds;
+}
+
+static bool evaluate_term(struct constraint_parser *parser, int depth)
+{
+    char opening = *parser->next;
+    bool is_nested = opening == '(' || opening == '[';
+    if (!is_nested || depth >= MAX_NESTING)
+        return evaluate_feature(parser);
+
+    parser->next++;
+    bool holds;
+    if (opening == '[')
+        holds = evaluate_alternatives(parser, depth + 1);
+    else
+        holds = evaluate_group(parser, depth + 1);
+
+    bool is_closed = *parser->next != '\0';
+    if (is_closed)
+        parser->next++;
+    return holds;
+}
+
+size_t constraint_ways(const char *constraint)
+{
+    size_t alternatives = 1;
+    int depth = 0;
+    for (const char *next = strchrnul(constraint, '['); *next && *next != ']'; next++) {
+        if (*next == '(')
+            depth++;
+        else if (*next == ')')
+            depth--;
+        else if (*next == '|' && depth == 0)
+            alternatives++;
+    }
+    return alternatives;
+}
+
+bool constraint_holds(const char *constraint, size_t alternative, const struct pool *pool)
+{
+    struct constraint_parser parser = {
+        .next = constraint,
+        .alternative = alternative,
+        .pool = pool,
+    };
+    return evaluate_group(&parser, 0);
 }
 
 bool constraint_can_hold(const char *constraint, const struct pool *pool)
 {
-    size_t ways = constraint_ways(constraint);
-    for (size_t way = 0; way < ways; way++)
-        if (constraint_holds(constraint, way, pool))
+    size_t alternatives = constraint_ways(constraint);
+    for (size_t alternative = 0; alternative < alternatives; alternative++)
+        if (constraint_holds(constraint, alternative, pool))
             return true;
     return false;
 }

@@ -1,14 +1,17 @@
-// Slurm's --constraint: features joined by & and |, from left to right, with parentheses. In
-// [a|b], all of a job's nodes must have the same one.
+// Evaluates Slurm's --constraint against the features of a pool.
+//
+// Features are joined by & (or a comma) and |, strictly from left to right, and parentheses group
+// them. Brackets, as in [a|b], list alternatives: all of a job's nodes must match the same one.
 #pragma once
 
 #include "scheduler/cluster.h"
 
-// How many ways there are to meet it: one for each choice in its brackets, or else 1.
+// The number of alternatives in the constraint's brackets, or 1 if it has no brackets.
 size_t constraint_ways(const char *constraint);
 
-// A pool's GPU model counts as a feature where it has no others.
-bool constraint_holds(const char *constraint, size_t way, const struct pool *pool);
+// Whether the pool meets the constraint, given which alternative is chosen (counted from 0).
+// A pool that lists no features has its GPU model as its only feature.
+bool constraint_holds(const char *constraint, size_t alternative, const struct pool *pool);
 
-// Whether it holds in any of its ways.
+// Whether the pool meets the constraint with any of its alternatives.
 bool constraint_can_hold(const char *constraint, const struct pool *pool);

@@ -1,4 +1,7 @@
-// Reads the options of sbatch, from a command line or a job script.
+// Reads the options of sbatch, from a command line or a job script, into a struct.
+//
+// The options are listed in sbatch_options.c. What they mean for the job's size is worked out
+// later, by sbatch_size.c, because that depends on the defaults of each partition.
 #pragma once
 
 #include <string.h>
@@ -8,44 +11,69 @@
 
 typedef ARRAY(int64_t) number_array;
 
+// Which of --mem, --mem-per-cpu and --mem-per-gpu was given.
 enum memory_kind { MEMORY_UNSAID, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
 
-// A number is 0, and a text NULL, where nothing was said.
+// A job as its options describe it. A number is 0, and a text NULL, if its option was not given.
 struct sbatch {
-    const char *refusal;    // why sbatch would not take these; the rest then means nothing
-    const char *unmodelled; // of the last option; or NULL
-    const char *text;       // the options again, without --array
+    const char *refusal; // why sbatch would refuse these options; the rest then means nothing
+    const char *text;    // the options on one line, without --array
 
-    int64_t tasks, tasks_per_node, tasks_per_gpu;
-    int64_t min_nodes, max_nodes;
-    number_array node_counts; // in rising order, where --nodes lists those that will do
-    int64_t cpus_per_task, cpus_per_gpu, min_cpus;
-    int64_t gpus, gpus_per_node, gpus_per_task;
-    struct gres gres_gpus; // of --gres, which wins over --gpus-per-node
-    const char *tres_per_task;
+    int64_t tasks;
+    int64_t tasks_per_node;
+    int64_t tasks_per_gpu;
+
+    int64_t min_nodes;
+    int64_t max_nodes;
+    number_array node_counts; // in rising order, if --nodes lists the counts that will do
+
+    int64_t cpus_per_task;
+    int64_t cpus_per_gpu;
+    int64_t min_cpus;
+
+    int64_t gpus; // for the whole job
+    int64_t gpus_per_node;
+    int64_t gpus_per_task;
     const char *gpu_type;
-    struct gres part;          // shard or mps, for each node
-    ARRAY(struct gres) others; // for each node
-    enum memory_kind memory_kind;
-    int64_t memory;
-    int64_t limit, nice;
-    const char *partitions, *constraint, *hosts, *excluded_hosts;
-    bool is_exclusive, oversubscribes, skips_threads;
+    struct gres part;          // the GPU fraction for each node: gres/shard or gres/mps
+    ARRAY(struct gres) others; // the other generic resources for each node
 
-    number_array indices; // of an array
-    int64_t at_once;
+    enum memory_kind memory_kind;
+    int64_t memory; // in bytes, for each node, CPU or GPU
+
+    int64_t limit;
+    int64_t nice;
+    const char *partitions; // separated by commas
+    const char *constraint;
+    const char *hosts;
+    const char *excluded_hosts;
+    bool is_exclusive;
+    bool oversubscribes;
+    bool skips_threads; // it uses one thread of each core
+
+    number_array indices; // of an array's tasks
+    int64_t at_once;      // the most tasks of the array that may run together
+
+    // These are kept as given until the last option is read, and then merged into the above.
+    struct gres gres_gpus; // the GPUs in --gres, which win over --gpus-per-node
+    const char *tres_per_task;
 };
 
-// Texts live in `arena`. Options that are not modelled are named in warnings.
+// Fills in `job` from `options`, which may span several lines. It cannot fail: what sbatch would
+// refuse sets `job->refusal`, and an option that is not modelled is named in a warning.
+// The job's texts live in `arena`, or borrow from `options`. The caller must call sbatch_free.
 void sbatch_read(struct sbatch *job, const char *options, struct arena *arena,
                  struct warnings *warnings);
 void sbatch_free(struct sbatch *job);
 
+// Whether the value of the field `sbatch` is the path of a script. Options start with a dash.
 static inline bool sbatch_is_path(const char *text)
 {
-    return text[strspn(text, " \t\n")] && text[strspn(text, " \t\n")] != '-';
+    char first = text[strspn(text, " \t\n")];
+    return first != '\0' && first != '-';
 }
 
-// The options in the #SBATCH lines of a script, on one line; NULL with an error.
+// Returns the options in the #SBATCH lines of a script as one line, which lives in `arena`, or NULL
+// with an error. `named_at` is where the user named the script.
 const char *sbatch_of_script(const char *path, struct origin named_at, struct arena *arena,
                              struct error *error);
