@@ -1,109 +1,172 @@
+// Each request has a set of pools that it can run on. For each such set, the jobs that cannot run
+// outside it make up a demand that these pools alone must meet. Each stream is likewise a demand on
+// the whole cluster, over the time from its first submit to its last.
 #include "sim/results/hot_spots.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
 
-// A bit for each pool; those past the last bit share it.
+// A bit for each pool. All pools from the last bit on share that bit.
 typedef uint64_t pool_set;
 
-enum { MAX_SETS = 256, MIN_JOBS = 50, MIN_TURNOVERS = 5 };
+#define ALL_POOLS (~(pool_set)0)
 
-// Of some jobs: CPUs and GPUs times seconds, and when they arrive.
-struct demand {
-    double cpus, gpus, seconds, jobs;
-    int64_t first, last;
+enum {
+    LAST_POOL_BIT = 63,
+
+    // Each set that is checked is compared with every other, so their number needs a bound.
+    MAX_SETS_CHECKED = 256,
+
+    // A few jobs, or a burst, make a queue that drains by itself. So a demand counts only if it has
+    // this many jobs, and they arrive over this many times their mean run time.
+    MIN_JOBS = 50,
+    MIN_RUN_TIMES = 5,
+};
+
+// The work that some jobs bring.
+struct work_demand {
+    double jobs;
+    double run_seconds;
+    double cpu_seconds;
+    double gpu_seconds;
+    int64_t first_submit;
+    int64_t last_submit;
 };
 
 static pool_set bit_of(size_t pool)
 {
-    return UINT64_C(1) << min_i64((int64_t)pool, 63);
+    return UINT64_C(1) << min_i64((int64_t)pool, LAST_POOL_BIT);
 }
 
-static pool_set homes_of(const struct cluster *cluster, const struct request *request)
+static bool task_fits(const struct pool *pool, const struct request *request)
 {
-    pool_set homes = 0;
-    for (size_t index = 0; index < cluster->pools.count; index++) {
-        const struct pool *pool = &cluster->pools.items[index];
-        if (pool->nodes && pool_suits(pool, request) && request->cpus <= pool->cpus &&
-            request->memory <= pool->memory && request->gpus <= pool_devices(pool) * WHOLE)
-            homes |= bit_of(index);
+    return pool_suits(pool, request) && request->cpus <= pool->cpus &&
+           request->memory <= pool->memory && request->gpus <= pool_devices(pool) * WHOLE;
+}
+
+// The pools that can take a task of any part of the request.
+static pool_set usable_pools(const struct cluster *cluster, const struct request *request)
+{
+    pool_set pools = 0;
+    for (const struct request *part = request; part; part = request_next_part(part)) {
+        for (size_t index = 0; index < cluster->pools.count; index++) {
+            const struct pool *pool = &cluster->pools.items[index];
+            if (pool->nodes > 0 && task_fits(pool, part))
+                pools |= bit_of(index);
+        }
     }
-    const struct request *next = request_next_part(request);
-    return next ? homes | homes_of(cluster, next) : homes;
+    return pools;
 }
 
-static double load_on(const struct cluster *cluster, pool_set pools, struct demand demand,
-                      double seconds)
+// Jobs must be added in order of submit.
+static void demand_add_job(struct work_demand *demand, const struct job *job,
+                           const struct request *request)
 {
+    if (demand->jobs == 0)
+        demand->first_submit = job->submit;
+    demand->last_submit = job->submit;
+
+    double seconds = in_seconds(min_i64(job_duration(job), job->cancel - job->submit));
+    struct request_totals size = request_total(request);
+    demand->jobs++;
+    demand->run_seconds += seconds;
+    demand->cpu_seconds += seconds * size.cpus / WHOLE;
+    demand->gpu_seconds += seconds * size.gpus / WHOLE;
+}
+
+// The load on the busier resource of these pools, if the demand arrives over so many seconds. It
+// is 0 if the demand is too short-lived to matter.
+static double lasting_load(const struct cluster *cluster, pool_set pools,
+                           const struct work_demand *demand, double seconds)
+{
+    if (demand->jobs < MIN_JOBS || seconds < MIN_RUN_TIMES * demand->run_seconds / demand->jobs)
+        return 0;
+
     double cpus = 0;
     double gpus = 0;
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        cpus += pools & bit_of(index) ? pool->nodes * in_wholes(pool->cpus) : 0;
-        gpus += pools & bit_of(index) ? pool->nodes * in_wholes(pool_bookable(pool)) : 0;
+        if (pools & bit_of(index)) {
+            cpus += pool->nodes * in_wholes(pool->cpus);
+            gpus += pool->nodes * in_wholes(pool_bookable(pool));
+        }
     }
-    // A few jobs, or a burst, make a queue that drains by itself.
-    bool lasts = demand.jobs >= MIN_JOBS && seconds >= MIN_TURNOVERS * demand.seconds / demand.jobs;
-    return lasts ? fmax(ratio(demand.cpus, cpus * seconds), ratio(demand.gpus, gpus * seconds)) : 0;
+    return fmax(ratio(demand->cpu_seconds, cpus * seconds),
+                ratio(demand->gpu_seconds, gpus * seconds));
 }
 
-static void add_job(struct demand *demand, const struct job *job, const struct request *request)
+// "the pool 'a' and 2 more". What a user knows as one pool may be several here, of the same name.
+static struct phrase pools_phrase(const struct cluster *cluster, pool_set pools)
 {
-    double seconds = in_seconds(min_i64(job_duration(job), job->cancel - job->submit));
-    demand->cpus += seconds * request_total(request).cpus / WHOLE;
-    demand->gpus += seconds * request_total(request).gpus / WHOLE;
-    demand->seconds += seconds;
-    demand->first = demand->jobs++ == 0 ? job->submit : demand->first;
-    demand->last = job->submit;
-}
-
-static struct phrase pools_words(const struct cluster *cluster, pool_set pools)
-{
-    const char *first = cluster->pools.items[__builtin_ctzll(pools)].name;
+    const char *first_name = cluster->pools.items[__builtin_ctzll(pools)].name;
+    const char *extent = "";
     struct intern names = {0};
-    bool is_whole = true;
     for (size_t index = 0; index < cluster->pools.count; index++) {
+        const char *name = cluster->pools.items[index].name;
         if (pools & bit_of(index))
-            intern_name(&names, cluster->pools.items[index].name);
-        else if (strcmp(cluster->pools.items[index].name, first) == 0)
-            is_whole = false;
+            intern_name(&names, name);
+        else if (strcmp(name, first_name) == 0)
+            extent = "a part of ";
     }
     size_t others = intern_count(&names) - 1;
     intern_free(&names);
-    const char *part = is_whole ? "" : "a part of ";
-    return others ? phrase_of("%sthe pool '%s' and %zu more", part, first, others)
-                  : phrase_of("%sthe pool '%s'", part, first);
+
+    if (others == 0)
+        return phrase_of("%sthe pool '%s'", extent, first_name);
+    return phrase_of("%sthe pool '%s' and %zu more", extent, first_name, others);
+}
+
+static pool_set set_at(const struct intern *sets, size_t index)
+{
+    return *(const pool_set *)intern_at(sets, index);
+}
+
+// The work of all jobs that cannot run outside these pools. The submit times are left out.
+static struct work_demand demand_confined_to(pool_set pools, const struct intern *sets,
+                                             const struct work_demand *by_set)
+{
+    struct work_demand sum = {0};
+    for (size_t set = 0; set < intern_count(sets); set++) {
+        bool has_other_pools = (set_at(sets, set) & ~pools) != 0;
+        if (has_other_pools)
+            continue;
+
+        sum.jobs += by_set[set].jobs;
+        sum.run_seconds += by_set[set].run_seconds;
+        sum.cpu_seconds += by_set[set].cpu_seconds;
+        sum.gpu_seconds += by_set[set].gpu_seconds;
+    }
+    return sum;
 }
 
 static void warn_of_pools(const struct replication *run, const struct intern *sets,
-                          const struct demand *demands, struct warnings *warnings)
+                          const struct work_demand *by_set, struct warnings *warnings)
 {
     const struct cluster *cluster = run->config.cluster;
-    for (size_t set = 0; set < intern_count(sets) && set < MAX_SETS; set++) {
-        pool_set pools = *(const pool_set *)intern_at(sets, set);
-        struct demand within = {0};
-        for (size_t other = 0; other < intern_count(sets); other++)
-            if ((*(const pool_set *)intern_at(sets, other) & ~pools) == 0)
-                within = (struct demand){.cpus = within.cpus + demands[other].cpus,
-                                         .gpus = within.gpus + demands[other].gpus,
-                                         .seconds = within.seconds + demands[other].seconds,
-                                         .jobs = within.jobs + demands[other].jobs};
-        double load = load_on(cluster, pools, within, run->load.period);
+    for (size_t set = 0; set < intern_count(sets) && set < MAX_SETS_CHECKED; set++) {
+        pool_set pools = set_at(sets, set);
+        struct work_demand demand = demand_confined_to(pools, sets, by_set);
+        double load = lasting_load(cluster, pools, &demand, run->load.period);
         if (load >= 1)
             warn(warnings, "overloaded: the jobs that can run only on %s offer it a load of %s",
-                 pools_words(cluster, pools).text, human_percent(load).text);
+                 pools_phrase(cluster, pools).text, human_percent(load).text);
     }
 }
 
-static void warn_of_streams(const struct replication *run, const struct demand *demands,
+static void warn_of_streams(const struct replication *run, const struct work_demand *by_stream,
                             struct warnings *warnings)
 {
     for (size_t stream = 0; stream < intern_count(&run->workload.streams); stream++) {
-        double seconds = in_seconds(demands[stream].last - demands[stream].first);
-        double load = load_on(run->config.cluster, ~(pool_set)0, demands[stream], seconds);
-        if (load >= 1 && seconds < run->load.period / 2)
+        const struct work_demand *demand = &by_stream[stream];
+        double seconds = in_seconds(demand->last_submit - demand->first_submit);
+        double load = lasting_load(run->config.cluster, ALL_POOLS, demand, seconds);
+
+        // A stream that lasts for most of the run shows in the overall load anyway.
+        bool is_short = seconds < run->load.period / 2;
+        if (load >= 1 && is_short)
             warn(warnings,
                  "overloaded for a time: the stream '%s' alone offers a load of %s for the %s that "
                  "it lasts",
@@ -115,28 +178,35 @@ static void warn_of_streams(const struct replication *run, const struct demand *
 void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
 {
     const struct workload *workload = &run->workload;
-    size_t requests = intern_count(&workload->requests);
-    size_t streams = intern_count(&workload->streams);
-    if (streams < 2 && run->config.cluster->pools.count < 2)
+    size_t request_count = intern_count(&workload->requests);
+    size_t stream_count = intern_count(&workload->streams);
+    if (stream_count < 2 && run->config.cluster->pools.count < 2)
         return;
+
     struct intern sets = {0};
-    uint32_t *set_of = memory_zeroed(requests, sizeof *set_of);
-    for (size_t request = 0; request < requests; request++) {
-        pool_set homes = homes_of(run->config.cluster, workload_request(workload, request));
-        set_of[request] = intern_add(&sets, &homes, sizeof homes);
+    uint32_t *set_of_request = memory_zeroed(request_count, sizeof *set_of_request);
+    for (size_t request = 0; request < request_count; request++) {
+        pool_set pools = usable_pools(run->config.cluster, workload_request(workload, request));
+        set_of_request[request] = intern_add(&sets, &pools, sizeof pools);
     }
-    struct demand *demands = memory_zeroed(streams + intern_count(&sets), sizeof *demands);
-    for (const struct job *job = workload->jobs.items;
-         job < workload->jobs.items + workload->jobs.count; job++) {
+
+    struct work_demand *by_set = memory_zeroed(intern_count(&sets), sizeof *by_set);
+    struct work_demand *by_stream = memory_zeroed(stream_count, sizeof *by_stream);
+    for (size_t index = 0; index < workload->jobs.count; index++) {
+        const struct job *job = &workload->jobs.items[index];
         if (run->schedule.rejections[job->request])
             continue;
-        add_job(&demands[job->stream], job, workload_request(workload, job->request));
-        add_job(&demands[streams + set_of[job->request]], job,
-                workload_request(workload, job->request));
+
+        const struct request *request = workload_request(workload, job->request);
+        demand_add_job(&by_set[set_of_request[job->request]], job, request);
+        demand_add_job(&by_stream[job->stream], job, request);
     }
-    warn_of_pools(run, &sets, demands + streams, warnings);
-    warn_of_streams(run, demands, warnings);
-    free(demands);
-    free(set_of);
+
+    warn_of_pools(run, &sets, by_set, warnings);
+    warn_of_streams(run, by_stream, warnings);
+
+    free(by_stream);
+    free(by_set);
+    free(set_of_request);
     intern_free(&sets);
 }

@@ -4,5 +4,5 @@
 #include "sim/engine/replication.h"
 
 // Warns of pools that are overloaded by the jobs which can run nowhere else, and of streams that
-// overload the cluster for as long as they last. The trial must have been screened or run.
+// overload the cluster for as long as they last. The replication must have been screened or run.
 void warn_of_hot_spots(const struct replication *run, struct warnings *warnings);

@@ -1,40 +1,60 @@
+// A slurm.conf can give one named pool several parts, whose nodes differ in memory, partitions or
+// features. Each part is a `struct pool` of its own, and the inventory joins them again by name.
 #include "sim/results/inventory.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/metrics/figure.h"
 #include "base/util/memory.h"
 
-struct stream_totals {
-    double jobs, seconds, cpu_seconds, gpu_seconds;
-    int64_t first, last;
-};
-
-static void add_to_count(json_t *pool, const char *counts_key, const char *name, double more)
+// Adds `amount` to pool[counts_key][name], which starts from 0.
+static void add_to_count(json_t *pool, const char *counts_key, const char *name, double amount)
 {
     json_t *counts = json_object_get(pool, counts_key);
     if (!counts)
         counts = json_put(pool, counts_key, json_object());
-    json_put_number(counts, name, json_number_value(json_object_get(counts, name)) + more);
+
+    double so_far = json_number_value(json_object_get(counts, name));
+    json_put_number(counts, name, so_far + amount);
 }
 
-static json_t *describe_pool(const struct pool *pool)
+// A new object with what all parts of the pool have in common, and as yet without any node.
+static json_t *describe_pool(const struct pool *part)
 {
-    json_t *object =
-        json_pack("{ss ss? sn sn sn sn}", "name", pool->name, "gpu_model", pool->gpu_model,
-                  "partitions", "features", "memory_mib", "most_memory_mib");
-    json_put_number(object, "nodes", 0);
-    json_put_number(object, "cpus", in_wholes(pool->cpus));
-    json_put_number(object, "threads", (double)max_i64(pool->threads, 1));
-    json_put_number(object, "gpus", pool->gpus);
-    json_put_number(object, "devices", pool_devices(pool));
-    json_put_number(object, "oversubscribe", in_wholes(pool_bookable_each(pool)));
-    json_put_number(object, "price_per_hour", pool->price_per_hour);
-    for (int32_t device = 0; pool->kinds && device < pool->device_count; device++)
-        add_to_count(object, "devices_by_type", pool_kind(pool, device)->name, 1);
-    return object;
+    json_t *pool = json_object();
+    json_put(pool, "name", json_string(part->name));
+    json_put(pool, "gpu_model", json_string(part->gpu_model));
+
+    // These stay null unless a part has them.
+    json_put(pool, "partitions", json_null());
+    json_put(pool, "features", json_null());
+    json_put(pool, "memory_mib", json_null());
+    json_put(pool, "most_memory_mib", json_null());
+
+    json_put_number(pool, "nodes", 0);
+    json_put_number(pool, "cpus", in_wholes(part->cpus));
+    json_put_number(pool, "threads", (double)max_i64(part->threads, 1));
+    json_put_number(pool, "gpus", part->gpus);
+    json_put_number(pool, "devices", pool_devices(part));
+    json_put_number(pool, "oversubscribe", in_wholes(pool_bookable_each(part)));
+    json_put_number(pool, "price_per_hour", part->price_per_hour);
+    if (part->kinds) {
+        for (int32_t device = 0; device < part->device_count; device++)
+            add_to_count(pool, "devices_by_type", pool_kind(part, device)->name, 1);
+    }
+    return pool;
 }
 
-// Adds the names in a part's `list` to the pool's under `key`, and counts the nodes of each.
+static void append_name(json_t *pool, const char *key, const char *name)
+{
+    const char *so_far = json_text(pool, key);
+    const char *separator = *so_far ? "|" : "";
+    json_put(pool, key, json_sprintf("%s%s%s", so_far, separator, name));
+}
+
+// `list` has a part's partitions or features, with | between them. Those that are new to the pool
+// join its own list under `key`, and each has its nodes counted under `counts_key`.
 static void add_names(json_t *pool, const char *key, const char *counts_key, const char *list,
                       uint32_t nodes)
 {
@@ -42,12 +62,17 @@ static void add_names(json_t *pool, const char *key, const char *counts_key, con
         return;
     if (!json_is_string(json_object_get(pool, key)))
         json_put(pool, key, json_string(""));
+
     char *names = memory_text(list);
     char *rest = names;
-    for (const char *name; (name = strsep(&rest, "|")) && *name;) {
-        const char *so_far = json_text(pool, key);
-        if (!json_object_get(json_object_get(pool, counts_key), name))
-            json_put(pool, key, json_sprintf("%s%s%s", so_far, *so_far ? "|" : "", name));
+    while (rest) {
+        const char *name = strsep(&rest, "|");
+        if (*name == '\0')
+            break;
+
+        bool is_new = !json_object_get(json_object_get(pool, counts_key), name);
+        if (is_new)
+            append_name(pool, key, name);
         add_to_count(pool, counts_key, name, nodes);
     }
     free(names);
@@ -55,13 +80,17 @@ static void add_names(json_t *pool, const char *key, const char *counts_key, con
 
 static void add_part(json_t *pool, const struct pool *part)
 {
-    json_put_number(pool, "nodes", json_figure(pool, "nodes") + part->nodes);
-    if (part->memory != MEMORY_UNLIMITED) { // fmin and fmax pass over the NAN of a first part
+    json_put_number(pool, "nodes", figure_in(pool, "pools[]", "nodes") + part->nodes);
+
+    // Before the first part the range of memory is NAN, which fmin and fmax pass over.
+    if (part->memory != MEMORY_UNLIMITED) {
         double memory = (double)part->memory / MIB;
-        json_put_number(pool, "memory_mib", fmin(json_figure(pool, "memory_mib"), memory));
-        json_put_number(pool, "most_memory_mib",
-                        fmax(json_figure(pool, "most_memory_mib"), memory));
+        double lowest = fmin(figure_in(pool, "pools[]", "memory_mib"), memory);
+        double highest = fmax(figure_in(pool, "pools[]", "most_memory_mib"), memory);
+        json_put_number(pool, "memory_mib", lowest);
+        json_put_number(pool, "most_memory_mib", highest);
     }
+
     add_names(pool, "partitions", "nodes_by_partition", part->partitions, part->nodes);
     add_names(pool, "features", "nodes_by_feature", part->features, part->nodes);
     for (const struct resource *each = part->resources; each && each->name; each++)
@@ -83,19 +112,32 @@ json_t *inventory_of_pools(const struct cluster *cluster)
     return pools;
 }
 
+struct stream_totals {
+    double jobs;
+    double run_seconds;
+    double cpu_seconds;
+    double gpu_seconds;
+    int64_t first_submit;
+    int64_t last_submit;
+};
+
+// The caller frees the array.
 static struct stream_totals *totals_by_stream(const struct workload *workload)
 {
     struct stream_totals *all = memory_zeroed(intern_count(&workload->streams), sizeof *all);
     for (size_t index = 0; index < workload->jobs.count; index++) {
         const struct job *job = &workload->jobs.items[index];
-        struct request_totals total = request_total(workload_request(workload, job->request));
         struct stream_totals *totals = &all[job->stream];
-        if (totals->jobs++ == 0)
-            totals->first = job->submit;
-        totals->last = job->submit;
-        totals->seconds += in_seconds(job->runtime);
-        totals->cpu_seconds += in_seconds(job->runtime) * (total.cpus / WHOLE);
-        totals->gpu_seconds += in_seconds(job->runtime) * (total.gpus / WHOLE);
+        if (totals->jobs == 0)
+            totals->first_submit = job->submit;
+        totals->last_submit = job->submit;
+
+        double seconds = in_seconds(job->runtime);
+        struct request_totals size = request_total(workload_request(workload, job->request));
+        totals->jobs++;
+        totals->run_seconds += seconds;
+        totals->cpu_seconds += seconds * (size.cpus / WHOLE);
+        totals->gpu_seconds += seconds * (size.gpus / WHOLE);
     }
     return all;
 }
@@ -104,17 +146,18 @@ json_t *inventory_of_streams(const struct workload *workload)
 {
     struct stream_totals *all = totals_by_stream(workload);
     json_t *streams = json_object();
-    for (size_t stream = 0; stream < intern_count(&workload->streams); stream++) {
-        const struct stream_totals *totals = &all[stream];
+    for (size_t index = 0; index < intern_count(&workload->streams); index++) {
+        const struct stream_totals *totals = &all[index];
         if (totals->jobs == 0)
             continue;
-        json_t *object = json_put(streams, intern_at(&workload->streams, stream), json_object());
-        json_put_number(object, "jobs", totals->jobs);
-        json_put_number(object, "first_submit", in_seconds(totals->first));
-        json_put_number(object, "last_submit", in_seconds(totals->last));
-        json_put_number(object, "mean_runtime", totals->seconds / totals->jobs);
-        json_put_number(object, "cpu_seconds", totals->cpu_seconds);
-        json_put_number(object, "gpu_seconds", totals->gpu_seconds);
+
+        json_t *stream = json_put(streams, intern_at(&workload->streams, index), json_object());
+        json_put_number(stream, "jobs", totals->jobs);
+        json_put_number(stream, "first_submit", in_seconds(totals->first_submit));
+        json_put_number(stream, "last_submit", in_seconds(totals->last_submit));
+        json_put_number(stream, "mean_runtime", totals->run_seconds / totals->jobs);
+        json_put_number(stream, "cpu_seconds", totals->cpu_seconds);
+        json_put_number(stream, "gpu_seconds", totals->gpu_seconds);
     }
     free(all);
     return streams;

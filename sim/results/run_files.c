@@ -11,239 +11,328 @@
 #include "workloads/model/request_source.h"
 #include "workloads/traces/workload_write.h"
 
-static const char *reason_for(const struct replication *run, size_t job)
+// What the files are written from.
+struct run_source {
+    const struct replication *run;
+    struct job_ids ids;
+};
+
+static void put_count(FILE *file, int64_t count, char after)
 {
-    switch (run->schedule.states[job]) {
+    csv_put_plain(file, exact_count(count).text, after);
+}
+
+static void put_amount(FILE *file, int64_t amount, char after)
+{
+    csv_put_plain(file, exact_amount(amount).text, after);
+}
+
+// On a node without stated memory, many tasks may book more bytes than 64 bits hold. So sums of
+// memory are doubles, which are exact up to this many bytes.
+#define MAX_EXACT_BYTES 0x1p53
+
+static void put_mebibytes(FILE *file, double bytes, char after)
+{
+    if (bytes < MAX_EXACT_BYTES)
+        csv_put_plain(file, exact_mebibytes((int64_t)bytes).text, after);
+    else
+        csv_put_plain(file, phrase_of("%.0f", bytes / MIB).text, after);
+}
+
+// Why the job did not complete; empty if it did, or if it is unfinished.
+static const char *reason_for_state(const struct replication *run, size_t index)
+{
+    const struct schedule *schedule = &run->schedule;
+    const struct job *job = &run->workload.jobs.items[index];
+
+    switch (schedule->states[index]) {
     case JOB_REJECTED:
-        return run->schedule.rejections[run->workload.jobs.items[job].request];
+        return schedule->rejections[job->request];
     case JOB_TIMEOUT:
-        return schedule_added(&run->schedule, job) == 0 ||
-                       run->workload.jobs.items[job].runtime > run->workload.jobs.items[job].limit
-                   ? "reached its limit"
-                   : "slowed, it reached its limit";
+        if (schedule_added(schedule, index) != 0 && job->runtime <= job->limit)
+            return "slowed, it reached its limit";
+        return "reached its limit";
     case JOB_FAILED:
-        return FAILURE_WORDS[run->schedule.failures[job]];
+        return FAILURE_WORDS[schedule->failures[index]];
     case JOB_CANCELLED:
-        return run->schedule.outcomes[job].start == NEVER ? "cancelled while waiting"
-                                                          : "cancelled after it had started";
+        if (schedule->outcomes[index].start == NEVER)
+            return "cancelled while waiting";
+        return "cancelled after it had started";
     default:
         return "";
     }
 }
 
-// Bundles may differ, and Slurm gives some things once on each node. Times `tasks`, this is the
-// whole.
+static int64_t mean_per_task(double total, int64_t tasks, int64_t max)
+{
+    return llround(fmin(total / (double)tasks, (double)max));
+}
+
+// Ray's bundles may differ from one another, and Slurm gives some things once on each node. So the
+// size that is written is that of the mean task, which times `tasks` is the whole job.
 static void write_mean_task(const struct request *request, FILE *file)
 {
     struct request mean = *request;
     const struct request_ext *ext = request_ext(request);
     for (const struct request *group = ext->next_group; group; group = group->ext->next_group)
         mean.tasks += group->tasks;
+
     if (request_source(request)->sbatch || request_source(request)->bundles) {
         struct request_totals total = request_total(request);
-        mean.cpus = llround(fmin(total.cpus / (double)mean.tasks, (double)AMOUNT_MAX));
-        mean.memory = llround(fmin(total.memory / (double)mean.tasks, (double)MEMORY_MAX));
-        mean.gpus = llround(fmin(total.gpus / (double)mean.tasks, (double)AMOUNT_MAX));
+        mean.cpus = mean_per_task(total.cpus, mean.tasks, AMOUNT_MAX);
+        mean.memory = mean_per_task(total.memory, mean.tasks, MEMORY_MAX);
+        mean.gpus = mean_per_task(total.gpus, mean.tasks, AMOUNT_MAX);
     }
     write_job_size(&mean, file);
 }
 
-static void write_jobs(const struct replication *run, const struct job_ids *ids, FILE *file)
+static void write_job(const struct run_source *source, size_t index, uint32_t attempts, FILE *file)
 {
+    const struct replication *run = source->run;
     const struct schedule *schedule = &run->schedule;
+    const struct job *job = &run->workload.jobs.items[index];
+
+    int64_t wait = NEVER;
+    if (schedule->states[index] != JOB_REJECTED && !job->already_running)
+        wait = schedule_wait_end(schedule, index) - job->submit;
+
+    write_job_owner(&run->workload, &source->ids, index, file);
+    write_time(job->submit, file, ',');
+    write_time(schedule->outcomes[index].start, file, ',');
+    write_time(schedule->outcomes[index].end, file, ',');
+    csv_put_plain(file, JOB_STATE_NAMES[schedule->states[index]], ',');
+    csv_put_text(file, reason_for_state(run, index), ',');
+    write_time(wait, file, ',');
+    write_mean_task(workload_request(&run->workload, job->request), file);
+    write_time(job->runtime, file, ',');
+    write_time(job->limit, file, ',');
+    write_time(llround(schedule_added(schedule, index)), file, ',');
+    put_count(file, attempts, ',');
+    write_time(job->recorded_wait, file, '\n');
+}
+
+static void write_jobs(const struct run_source *source, FILE *file)
+{
+    const struct schedule *schedule = &source->run->schedule;
     uint32_t *attempts = memory_zeroed(schedule->submitted, sizeof *attempts);
     for (size_t index = 0; index < schedule->history.attempts.count; index++)
         attempts[schedule->history.attempts.items[index].job]++;
+
     fputs("id,stream,user,submit,start,end,state,reason,wait,tasks,cpus,memory_mib,gpus,runtime,"
           "limit,run_time_added,attempts,recorded_wait\n",
           file);
-    for (size_t index = 0; index < schedule->submitted; index++) {
-        const struct job *job = &run->workload.jobs.items[index];
-        bool rejected = schedule->states[index] == JOB_REJECTED;
-        write_job_owner(&run->workload, ids, index, file);
-        write_time(job->submit, file, ',');
-        write_time(schedule->outcomes[index].start, file, ',');
-        write_time(schedule->outcomes[index].end, file, ',');
-        csv_put_plain(file, JOB_STATE_NAMES[schedule->states[index]], ',');
-        csv_put_text(file, reason_for(run, index), ',');
-        write_time(rejected || job->already_running
-                       ? NEVER
-                       : schedule_wait_end(schedule, index) - job->submit,
-                   file, ',');
-        write_mean_task(workload_request(&run->workload, job->request), file);
-        write_time(job->runtime, file, ',');
-        write_time(job->limit, file, ',');
-        write_time(llround(schedule_added(schedule, index)), file, ',');
-        csv_put_plain(file, exact_count(attempts[index]).text, ',');
-        write_time(job->recorded_wait, file, '\n');
-    }
+    for (size_t job = 0; job < schedule->submitted; job++)
+        write_job(source, job, attempts[job], file);
     free(attempts);
 }
 
-// On a node without stated memory, many tasks may book more bytes than 64 bits hold.
-static struct phrase mebibytes(double bytes)
-{
-    return bytes < 0x1p53 ? exact_mebibytes((int64_t)bytes) : phrase_of("%.0f", bytes / MIB);
-}
-
-// An attempt's holdings on one node, added up.
-struct lot {
-    int64_t tasks, cpus;
+// All that one attempt has on one node, which makes a row of allocations.csv.
+struct allocation_row {
+    int64_t tasks;
+    int64_t cpus;
     double memory;
-    ARRAY(struct device_alloc) shares; // in order of device
+    ARRAY(struct device_alloc) devices; // in rising order, with each device at most once
 };
 
-static void add_share(struct lot *lot, struct device_alloc share)
+static void row_clear(struct allocation_row *row)
 {
-    size_t place = lot->shares.count;
-    while (place > 0 && lot->shares.items[place - 1].device > share.device)
-        place--;
-    if (place > 0 && lot->shares.items[place - 1].device == share.device) {
-        lot->shares.items[place - 1].amount += share.amount;
-        return;
-    }
-    array_push(&lot->shares, share);
-    memmove(&lot->shares.items[place + 1], &lot->shares.items[place],
-            (lot->shares.count - 1 - place) * sizeof share);
-    lot->shares.items[place] = share;
+    row->tasks = 0;
+    row->cpus = 0;
+    row->memory = 0;
+    row->devices.count = 0;
 }
 
-// False if the node has had its row, with an earlier berth. Only bundles have several on one.
-static bool gather(const struct replication *run, const struct attempt_node *attempt_node,
-                   struct lot *lot)
+static void row_add_device(struct allocation_row *row, struct device_alloc added)
+{
+    size_t place = row->devices.count;
+    while (place > 0 && row->devices.items[place - 1].device > added.device)
+        place--;
+    if (place > 0 && row->devices.items[place - 1].device == added.device) {
+        row->devices.items[place - 1].amount += added.amount;
+        return;
+    }
+
+    size_t later_count = row->devices.count - place;
+    array_push(&row->devices, added);
+    memmove(&row->devices.items[place + 1], &row->devices.items[place], later_count * sizeof added);
+    row->devices.items[place] = added;
+}
+
+static void row_add(struct allocation_row *row, const struct replication *run,
+                    const struct request *request, const struct attempt_node *entry)
+{
+    const struct pool *pool = cluster_pool_of(run->config.cluster, entry->node);
+    struct need need = request_need(request_part(request, entry->part), pool, entry->tasks);
+    row->tasks += entry->tasks;
+    row->cpus += need.cpus;
+    row->memory += (double)need.memory;
+
+    for (size_t index = 0; index < entry->share_count; index++)
+        row_add_device(row, run->schedule.history.shares.items[entry->first_share + index]);
+}
+
+// Fills in the row for entry number `index` of the history. Only a job of bundles can have several
+// entries on one node. The first of those gets the row, and for the others this returns false.
+static bool row_collect(struct allocation_row *row, const struct replication *run, size_t index)
 {
     const struct history *history = &run->schedule.history;
-    const struct attempt *attempt = &history->attempts.items[attempt_node->attempt];
-    const struct request *request =
-        workload_request(&run->workload, run->workload.jobs.items[attempt->job].request);
-    const struct attempt_node *each =
-        request_is_bundled(request) ? &history->attempt_nodes.items[attempt->first_attempt_node]
-                                    : attempt_node;
-    const struct attempt_node *end =
-        each + (request_is_bundled(request) ? attempt->attempt_node_count : 1);
-    *lot = (struct lot){.shares = lot->shares};
-    for (lot->shares.count = 0; each < end; each++) {
-        if (each->node != attempt_node->node)
+    const struct attempt_node *entries = history->attempt_nodes.items;
+    const struct attempt *attempt = &history->attempts.items[entries[index].attempt];
+    const struct job *job = &run->workload.jobs.items[attempt->job];
+    const struct request *request = workload_request(&run->workload, job->request);
+
+    row_clear(row);
+    if (!request_is_bundled(request)) {
+        row_add(row, run, request, &entries[index]);
+        return true;
+    }
+
+    size_t end = attempt->first_attempt_node + attempt->attempt_node_count;
+    for (size_t other = attempt->first_attempt_node; other < end; other++) {
+        if (entries[other].node != entries[index].node)
             continue;
-        if (each < attempt_node)
+        if (other < index)
             return false;
-        const struct request *part = request_part(request, each->part);
-        struct need need =
-            request_need(part, cluster_pool_of(run->config.cluster, each->node), each->tasks);
-        lot->tasks += each->tasks;
-        lot->cpus += need.cpus;
-        lot->memory += (double)need.memory;
-        for (size_t index = 0; index < each->share_count; index++)
-            add_share(lot, history->shares.items[each->first_share + index]);
+        row_add(row, run, request, &entries[other]);
     }
     return true;
 }
 
-static void write_allocations(const struct replication *run, const struct job_ids *ids, FILE *file)
+// Writes "0:1 1:0.25", and ends the line.
+static void write_devices(const struct allocation_row *row, FILE *file)
 {
+    for (size_t index = 0; index < row->devices.count; index++) {
+        bool is_last = index + 1 == row->devices.count;
+        put_count(file, row->devices.items[index].device, ':');
+        put_amount(file, row->devices.items[index].amount, is_last ? '\n' : ' ');
+    }
+    if (row->devices.count == 0)
+        fputc('\n', file);
+}
+
+static void write_allocations(const struct run_source *source, FILE *file)
+{
+    const struct replication *run = source->run;
     const struct history *history = &run->schedule.history;
-    struct lot lot = {0};
     fputs("job,node,start,end,tasks,cpus,memory_mib,devices\n", file);
-    for (const struct attempt_node *attempt_node = history->attempt_nodes.items;
-         attempt_node < history->attempt_nodes.items + history->attempt_nodes.count;
-         attempt_node++) {
-        const struct attempt *attempt = &history->attempts.items[attempt_node->attempt];
-        if (!gather(run, attempt_node, &lot))
+
+    struct allocation_row row = {0};
+    for (size_t index = 0; index < history->attempt_nodes.count; index++) {
+        if (!row_collect(&row, run, index))
             continue;
-        csv_put_text(file, job_id(ids, attempt->job), ',');
-        csv_put_text(file, run->config.cluster->nodes.items[attempt_node->node].name, ',');
+
+        const struct attempt_node *entry = &history->attempt_nodes.items[index];
+        const struct attempt *attempt = &history->attempts.items[entry->attempt];
+        csv_put_text(file, job_id(&source->ids, attempt->job), ',');
+        csv_put_text(file, run->config.cluster->nodes.items[entry->node].name, ',');
         write_time(attempt->start, file, ',');
         write_time(attempt->end, file, ',');
-        csv_put_plain(file, exact_count(lot.tasks).text, ',');
-        csv_put_plain(file, exact_amount(lot.cpus).text, ',');
-        csv_put_plain(file, mebibytes(lot.memory).text, ',');
-        for (size_t index = 0; index < lot.shares.count; index++) {
-            csv_put_plain(file, exact_count(lot.shares.items[index].device).text, ':');
-            csv_put_plain(file, exact_amount(lot.shares.items[index].amount).text,
-                          index + 1 < lot.shares.count ? ' ' : '\n');
-        }
-        if (lot.shares.count == 0)
-            fputc('\n', file);
+        put_count(file, row.tasks, ',');
+        put_amount(file, row.cpus, ',');
+        put_mebibytes(file, row.memory, ',');
+        write_devices(&row, file);
     }
-    array_free(&lot.shares);
+    array_free(&row.devices);
 }
 
-static void write_users(const struct replication *run, const struct job_ids *ids, FILE *file)
+static void write_timeline(const struct run_source *source, FILE *file)
 {
-    (void)ids;
-    user_series_write(run, file);
-}
-
-static void write_outages(const struct replication *run, const struct job_ids *ids, FILE *file)
-{
-    (void)ids;
-    const struct history *history = &run->schedule.history;
-    fputs("time,node,state\n", file);
-    for (const struct downtime *each = history->downtimes.items;
-         each < history->downtimes.items + history->downtimes.count; each++) {
-        write_time(each->time, file, ',');
-        csv_put_text(file, run->config.cluster->nodes.items[each->node].name, ',');
-        csv_put_plain(file, each->is_down ? "down" : "up", '\n');
-    }
-}
-
-static void write_timeline(const struct replication *run, const struct job_ids *ids, FILE *file)
-{
-    (void)ids;
+    const struct history *history = &source->run->schedule.history;
     fputs("time,waiting,running,cpus,memory_mib,gpus,gpus_booked,gpus_busy,idle_cause,idle_gpus\n",
           file);
+
     size_t next_blame = 0;
-    for (size_t index = 0; index < run->schedule.history.moments.count; index++) {
-        const struct moment *moment = &run->schedule.history.moments.items[index];
+    for (size_t index = 0; index < history->moments.count; index++) {
+        const struct moment *moment = &history->moments.items[index];
         write_time(moment->time, file, ',');
-        csv_put_plain(file, exact_count(moment->waiting).text, ',');
-        csv_put_plain(file, exact_count(moment->running).text, ',');
-        csv_put_plain(file, exact_amount(moment->cpus).text, ',');
-        csv_put_plain(file, mebibytes(moment->memory > 0 ? moment->memory : 0).text, ',');
-        csv_put_plain(file, exact_amount(llround(moment->allocated)).text, ',');
-        csv_put_plain(file, exact_amount(llround(moment->booked)).text, ',');
-        csv_put_plain(file, exact_amount(llround(moment->busy)).text, ',');
+        put_count(file, moment->waiting, ',');
+        put_count(file, moment->running, ',');
+        put_amount(file, moment->cpus, ',');
+        // Memory is a running sum of doubles, which rounding can leave just below 0.
+        put_mebibytes(file, fmax(moment->memory, 0), ',');
+        put_amount(file, llround(moment->allocated), ',');
+        put_amount(file, llround(moment->booked), ',');
+        put_amount(file, llround(moment->busy), ',');
         csv_put_plain(file, CAUSE_NAMES[moment->idle_cause], ',');
-        idle_blame_write(&run->schedule.history, &next_blame, moment->time, file);
+        idle_blame_write(history, &next_blame, moment->time, file);
         fputc('\n', file);
     }
 }
 
-static void write_nodes(const struct replication *run, const struct job_ids *ids, FILE *file)
+static void write_nodes(const struct run_source *source, FILE *file)
 {
-    (void)ids;
-    const struct cluster *cluster = run->config.cluster;
+    const struct cluster *cluster = source->run->config.cluster;
     fputs("node,pool,cpus,memory_mib,gpus,gpu_model,devices,bookable\n", file);
+
     for (size_t node = 0; node < cluster->nodes.count; node++) {
         const struct pool *pool = cluster_pool_of(cluster, node);
         csv_put_text(file, cluster->nodes.items[node].name, ',');
         csv_put_text(file, pool->name, ',');
-        csv_put_plain(file, exact_amount(pool->cpus).text, ',');
-        csv_put_plain(
-            file, pool->memory == MEMORY_UNLIMITED ? "" : exact_mebibytes(pool->memory).text, ',');
-        csv_put_plain(file, exact_count(pool->gpus).text, ',');
+        put_amount(file, pool->cpus, ',');
+        if (pool->memory == MEMORY_UNLIMITED)
+            csv_put_plain(file, "", ',');
+        else
+            put_mebibytes(file, (double)pool->memory, ',');
+        put_count(file, pool->gpus, ',');
         csv_put_text(file, pool->gpu_model ? pool->gpu_model : "", ',');
-        csv_put_plain(file, exact_count(pool_devices(pool)).text, ',');
-        csv_put_plain(file, exact_amount(pool_bookable(pool)).text, '\n');
+        put_count(file, pool_devices(pool), ',');
+        put_amount(file, pool_bookable(pool), '\n');
     }
+}
+
+static void write_users(const struct run_source *source, FILE *file)
+{
+    user_series_write(source->run, file);
+}
+
+static void write_outages(const struct run_source *source, FILE *file)
+{
+    const struct replication *run = source->run;
+    const struct history *history = &run->schedule.history;
+    fputs("time,node,state\n", file);
+
+    for (size_t index = 0; index < history->downtimes.count; index++) {
+        const struct downtime *change = &history->downtimes.items[index];
+        write_time(change->time, file, ',');
+        csv_put_text(file, run->config.cluster->nodes.items[change->node].name, ',');
+        csv_put_plain(file, change->is_down ? "down" : "up", '\n');
+    }
+}
+
+static const struct run_file {
+    const char *name;
+    void (*write)(const struct run_source *source, FILE *file);
+    bool needs_failures; // it is written only for a cluster whose nodes can fail
+} RUN_FILES[] = {
+    {"jobs.csv", .write = write_jobs},
+    {"allocations.csv", .write = write_allocations},
+    {"timeline.csv", .write = write_timeline},
+    {"nodes.csv", .write = write_nodes},
+    {"users.csv", .write = write_users},
+    {"outages.csv", .write = write_outages, .needs_failures = true},
+};
+
+static bool write_all(const struct run_source *source, struct folder *folder, struct error *error)
+{
+    for (size_t index = 0; index < LENGTH(RUN_FILES); index++) {
+        const struct run_file *kind = &RUN_FILES[index];
+        if (kind->needs_failures && !cluster_has_failures(source->run->config.cluster))
+            continue;
+
+        FILE *file = folder_add(folder, kind->name, error);
+        if (!file)
+            return false;
+        kind->write(source, file);
+    }
+    return true;
 }
 
 bool run_files_write(const struct replication *run, struct folder *folder,
                      struct warnings *warnings, struct error *error)
 {
-    static const struct {
-        const char *name;
-        void (*write)(const struct replication *run, const struct job_ids *ids, FILE *file);
-    } FILES[] = {{"jobs.csv", write_jobs},         {"allocations.csv", write_allocations},
-                 {"timeline.csv", write_timeline}, {"nodes.csv", write_nodes},
-                 {"users.csv", write_users},       {"outages.csv", write_outages}};
-    size_t wanted = LENGTH(FILES) - !cluster_has_failures(run->config.cluster);
-    struct job_ids ids;
-    job_ids_init(&ids, &run->workload, warnings);
-    size_t written = 0;
-    for (FILE *file; written < wanted && (file = folder_add(folder, FILES[written].name, error));
-         written++)
-        FILES[written].write(run, &ids, file);
-    job_ids_free(&ids);
-    return written == wanted;
+    struct run_source source = {.run = run};
+    job_ids_init(&source.ids, &run->workload, warnings);
+    bool is_written = write_all(&source, folder, error);
+    job_ids_free(&source.ids);
+    return is_written;
 }

@@ -1,9 +1,10 @@
-// Writes the CSV files of one trial, which must have kept its history.
+// Writes the CSV files of one replication. docs/results.md describes their columns.
 #pragma once
 
 #include "base/io/folder.h"
 #include "sim/engine/replication.h"
 
-// jobs.csv, allocations.csv, timeline.csv, nodes.csv, users.csv; and outages.csv if nodes can fail.
+// Adds jobs.csv, allocations.csv, timeline.csv, nodes.csv and users.csv to the folder, and
+// outages.csv if nodes can fail. The replication must have kept its history.
 bool run_files_write(const struct replication *run, struct folder *folder,
                      struct warnings *warnings, struct error *error);

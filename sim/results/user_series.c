@@ -1,3 +1,4 @@
+// The run is cut into bins of equal length, and each series has sums for each bin.
 #include "sim/results/user_series.h"
 
 #include "base/io/csv_write.h"
@@ -6,111 +7,145 @@
 #include "sim/engine/sizes.h"
 #include "workloads/traces/workload_write.h"
 
-enum { STRETCHES = 60, USERS_KEPT = 6 };
-
-struct stretch {
-    double held, waits, jobs;
+enum {
+    BINS = 60,
+    MAX_NAMED_USERS = 6,
+    OTHER_USERS = MAX_NAMED_USERS, // the number of the series that all other users share
+    SERIES,
 };
 
-struct series {
-    uint32_t users[USERS_KEPT];
-    size_t count;
-    uint8_t *rows; // by user; `count` for the rest
-    int64_t width;
-    struct stretch stretches[USERS_KEPT + 1][STRETCHES];
+struct user_bin {
+    double held_time;    // GPUs or CPUs, times the microseconds for which they were held
+    double jobs;         // submitted within the bin
+    double wait_seconds; // of those jobs
 };
 
-static void choose_users(struct series *series, const struct replication *run)
+struct user_series {
+    const char *names[SERIES];
+    uint8_t *series_of_user;
+    int64_t bin_length;
+    struct user_bin bins[SERIES][BINS];
+};
+
+// Gives each of the heaviest users a series, starting with the heaviest.
+static void assign_series(struct user_series *all, const struct replication *run)
 {
-    size_t users = intern_count(&run->workload.users);
+    size_t user_count = intern_count(&run->workload.users);
+    all->names[OTHER_USERS] = "(the rest)";
+    all->series_of_user = memory_zeroed(user_count, sizeof *all->series_of_user);
+    for (size_t user = 0; user < user_count; user++)
+        all->series_of_user[user] = OTHER_USERS;
+
     const double *used = run->schedule.usage.by_user;
-    bool *is_taken = memory_zeroed(users, sizeof *is_taken);
-    for (; series->count < USERS_KEPT && series->count < users; series->count++) {
+    for (size_t series = 0; series < MAX_NAMED_USERS && series < user_count; series++) {
         uint32_t heaviest = NO_INDEX;
-        for (uint32_t user = 0; user < users; user++)
-            if (!is_taken[user] && (heaviest == NO_INDEX || used[user] > used[heaviest]))
+        for (uint32_t user = 0; user < user_count; user++) {
+            if (all->series_of_user[user] != OTHER_USERS)
+                continue;
+            if (heaviest == NO_INDEX || used[user] > used[heaviest])
                 heaviest = user;
-        is_taken[series->users[series->count] = heaviest] = true;
+        }
+        all->series_of_user[heaviest] = (uint8_t)series;
+        all->names[series] = intern_at(&run->workload.users, heaviest);
     }
-    free(is_taken);
-    series->rows = memory_zeroed(users, sizeof *series->rows);
-    for (size_t user = 0; user < users; user++)
-        series->rows[user] = (uint8_t)series->count;
-    for (size_t row = 0; row < series->count; row++)
-        series->rows[series->users[row]] = (uint8_t)row;
 }
 
-static double held_by(const struct replication *run, const struct attempt *attempt, bool by_gpus)
+static struct user_bin *bins_of(struct user_series *all, const struct job *job)
+{
+    return all->bins[all->series_of_user[job->user]];
+}
+
+// The GPUs that an attempt held; or its CPUs, in a workload where no job has a GPU.
+static double amount_held(const struct replication *run, const struct attempt *attempt,
+                          bool by_gpus)
 {
     const struct history *history = &run->schedule.history;
-    const struct request *request =
-        workload_request(&run->workload, run->workload.jobs.items[attempt->job].request);
+    const struct job *job = &run->workload.jobs.items[attempt->job];
+    const struct request *request = workload_request(&run->workload, job->request);
+
     int64_t held = 0;
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
-        const struct attempt_node *attempt_node =
+        const struct attempt_node *entry =
             &history->attempt_nodes.items[attempt->first_attempt_node + index];
-        for (size_t share = 0; share < attempt_node->share_count; share++)
-            held += history->shares.items[attempt_node->first_share + share].amount;
-        held += by_gpus ? 0
-                        : request_need(request_part(request, attempt_node->part),
-                                       cluster_pool_of(run->config.cluster, attempt_node->node),
-                                       attempt_node->tasks)
-                              .booked_cpus;
+        for (size_t device = 0; device < entry->share_count; device++)
+            held += history->shares.items[entry->first_share + device].amount;
+
+        if (!by_gpus) {
+            const struct pool *pool = cluster_pool_of(run->config.cluster, entry->node);
+            held +=
+                request_need(request_part(request, entry->part), pool, entry->tasks).booked_cpus;
+        }
     }
     return in_wholes(held);
 }
 
-static void fill(struct series *series, const struct replication *run)
+static void add_attempts(struct user_series *all, const struct replication *run)
 {
     const struct schedule *schedule = &run->schedule;
-    const struct job *jobs = run->workload.jobs.items;
     bool by_gpus = sizes_count_gpus(&run->workload);
+    int64_t length = all->bin_length;
+
     for (size_t index = 0; index < schedule->history.attempts.count; index++) {
         const struct attempt *attempt = &schedule->history.attempts.items[index];
-        double held = held_by(run, attempt, by_gpus);
+        struct user_bin *bins = bins_of(all, &run->workload.jobs.items[attempt->job]);
+        double held = amount_held(run, attempt, by_gpus);
         int64_t end = min_i64(attempt->end, schedule->makespan);
-        for (int64_t stretch = attempt->start / series->width; stretch * series->width < end;
-             stretch++)
-            series->stretches[series->rows[jobs[attempt->job].user]][stretch].held +=
-                held * (double)(min_i64(end, (stretch + 1) * series->width) -
-                                max_i64(attempt->start, stretch * series->width));
+
+        for (int64_t bin = attempt->start / length; bin * length < end; bin++) {
+            int64_t from = max_i64(attempt->start, bin * length);
+            int64_t to = min_i64(end, (bin + 1) * length);
+            bins[bin].held_time += held * (double)(to - from);
+        }
     }
-    for (size_t job = 0; job < schedule->submitted; job++) {
-        if (schedule->states[job] == JOB_REJECTED)
+}
+
+static void add_waits(struct user_series *all, const struct replication *run)
+{
+    const struct schedule *schedule = &run->schedule;
+    for (size_t index = 0; index < schedule->submitted; index++) {
+        if (schedule->states[index] == JOB_REJECTED)
             continue;
-        struct stretch *stretch =
-            &series->stretches[series->rows[jobs[job].user]][jobs[job].submit / series->width];
-        stretch->jobs++;
-        stretch->waits += in_seconds(schedule_wait_end(schedule, job) - jobs[job].submit);
+
+        const struct job *job = &run->workload.jobs.items[index];
+        struct user_bin *bin = &bins_of(all, job)[job->submit / all->bin_length];
+        bin->jobs++;
+        bin->wait_seconds += in_seconds(schedule_wait_end(schedule, index) - job->submit);
+    }
+}
+
+static bool has_jobs(const struct user_bin bins[BINS])
+{
+    for (size_t index = 0; index < BINS; index++)
+        if (bins[index].jobs > 0)
+            return true;
+    return false;
+}
+
+static void write_series(const struct user_series *all, size_t series, FILE *file)
+{
+    for (int64_t index = 0; index < BINS; index++) {
+        const struct user_bin *bin = &all->bins[series][index];
+        csv_put_text(file, all->names[series], ',');
+        write_time(index * all->bin_length, file, ',');
+        write_time((index + 1) * all->bin_length, file, ',');
+        fprintf(file, "%.6g,%.0f,", bin->held_time / (double)all->bin_length, bin->jobs);
+        if (bin->jobs > 0)
+            fprintf(file, "%.6g", bin->wait_seconds / bin->jobs);
+        fputc('\n', file);
     }
 }
 
 void user_series_write(const struct replication *run, FILE *file)
 {
-    struct series *series = memory_zeroed(1, sizeof *series);
-    series->width = run->schedule.makespan / STRETCHES + 1;
-    choose_users(series, run);
-    fill(series, run);
+    // The length is rounded up, so that a job submitted at the very end still falls in a bin.
+    struct user_series all = {.bin_length = run->schedule.makespan / BINS + 1};
+    assign_series(&all, run);
+    add_attempts(&all, run);
+    add_waits(&all, run);
+
     fputs("user,from,to,held,submitted,mean_wait\n", file);
-    for (size_t row = 0; row <= series->count; row++) {
-        const struct stretch *stretches = series->stretches[row];
-        double activity = 0;
-        for (size_t index = 0; index < STRETCHES; index++)
-            activity += stretches[index].jobs;
-        for (int64_t index = 0; activity > 0 && index < STRETCHES; index++) {
-            csv_put_text(file,
-                         row < series->count ? intern_at(&run->workload.users, series->users[row])
-                                             : "(the rest)",
-                         ',');
-            write_time(index * series->width, file, ',');
-            write_time((index + 1) * series->width, file, ',');
-            fprintf(file, "%.6g,%.0f,%s\n", stretches[index].held / (double)series->width,
-                    stretches[index].jobs,
-                    stretches[index].jobs > 0
-                        ? phrase_of("%.6g", stretches[index].waits / stretches[index].jobs).text
-                        : "");
-        }
-    }
-    free(series->rows);
-    free(series);
+    for (size_t series = 0; series < SERIES; series++)
+        if (has_jobs(all.bins[series]))
+            write_series(&all, series, file);
+    free(all.series_of_user);
 }

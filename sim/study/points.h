@@ -1,31 +1,41 @@
-// The runs of a study's points, and the summary and the table that are made of them.
-// A zeroed set has no points.
+// Holds the figures of every run of a study, by point and replication, and makes the summary and
+// the CSV table from them.
 #pragma once
 
 #include "base/metrics/goal.h"
 #include "base/util/array.h"
 
+// One combination of the values that a study varies.
 struct point {
-    json_t *heading;
-    char **runs;     // figures as JSON, by replication; NULL where another shard has the run
-    size_t baseline; // the point that it is compared with; itself for none
+    json_t *heading; // how the point's summary starts, with its values under `set`
+
+    // The figures of each replication as JSON text, which takes far less memory than a tree. An
+    // entry is NULL where another shard has the run.
+    char **runs;
+
+    size_t baseline; // the number of the point that it is compared with; its own number for none
 };
 
+// A zeroed set has no points. Set `replications` before adding any.
 struct points {
     size_t replications;
     ARRAY(struct point) list;
 };
 
-// Takes over the heading. The point has no runs yet, and no baseline.
+// Adds a point without runs and without a baseline, and takes over its heading. The pointer is
+// valid until the next point is added.
 struct point *points_add(struct points *points, json_t *heading);
+
+// Frees the headings and the runs too.
 void points_free(struct points *points);
 
-// The point's heading, the means of its runs, and whether it `meets` the goals; NULL without runs.
+// A new summary with the point's heading, the means of its runs, and whether it `meets` the goals.
+// NULL if the point has no runs.
 json_t *point_summary(const struct point *point, size_t replications, struct goals goals);
 
-// The list of every point's summary. With `compares`, for which every run must be there, each has
-// its differences from its baseline under `versus`.
+// A new list with the summary of each point that has runs. With `compares`, each point also has its
+// differences from its baseline under `versus`; for that, every run must be there.
 json_t *points_summary(const struct points *points, struct goals goals, bool compares);
 
-// A row for each run, and a column for each figure that any has.
+// Writes sweep.csv: a row for each run, and a column for each figure that any run has.
 void points_write_csv(const struct points *points, FILE *file);
