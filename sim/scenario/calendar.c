@@ -1,18 +1,16 @@
 #include "sim/scenario/calendar.h"
 
+#include <string.h>
+
 #include "base/util/date.h"
-#include "sim/scenario/source.h"
+#include "sim/scenario/doc_edit.h"
+#include "sim/scenario/shorthand.h"
 
-struct calendar {
-    const struct doc *streams;    // or NULL
-    const struct time_zone *zone; // of the first stream that names one
-    int64_t start;
-    struct file_cache *file_cache;
-    struct arena *arena;
-};
+enum { MAX_PATH_KEYS = 5 };
 
-// The places where a time may stand. A star is any key of a map, or any item of a list.
-static const char *const PLACES[][6] = {
+// The paths at which a scenario may have a date. A star stands for any key of a map or any item of
+// a list. Each path ends with NULL.
+static const char *const DATE_PATHS[][MAX_PATH_KEYS + 1] = {
     {"until"},
     {"warmup"},
     {"workload", "*", "submit"},
@@ -22,59 +20,102 @@ static const char *const PLACES[][6] = {
     {"cluster", "*", "outages", "*", "at"},
 };
 
-static const struct time_zone *first_zone(const struct doc *streams)
+struct calendar {
+    const struct doc_item *streams;
+    size_t stream_count;
+    const struct time_zone *zone; // of the first stream that names one; or NULL
+    int64_t start;                // the date of time 0; NEVER while it is unknown
+    struct file_cache *files;
+    struct arena *arena;
+};
+
+static const struct time_zone *first_time_zone(const struct calendar *calendar)
 {
-    for (size_t index = 0; streams && streams->kind == DOC_MAP && index < streams->count; index++) {
-        const struct doc *zone = doc_get(streams->items[index].value, "timezone");
+    for (size_t index = 0; index < calendar->stream_count; index++) {
+        const struct doc *zone = doc_get(calendar->streams[index].value, "timezone");
         if (zone && zone->kind == DOC_TEXT)
             return time_zone_find(zone->text);
     }
     return NULL;
 }
 
-static bool has_daily_rhythm(const struct doc *streams)
+static bool has_daily_arrivals(const struct calendar *calendar)
 {
-    for (size_t index = 0; streams && streams->kind == DOC_MAP && index < streams->count; index++)
-        if (doc_get(doc_get(streams->items[index].value, "arrivals"), "daily"))
+    for (size_t index = 0; index < calendar->stream_count; index++) {
+        const struct doc *arrivals = doc_get(calendar->streams[index].value, "arrivals");
+        if (doc_get(arrivals, "daily"))
             return true;
+    }
     return false;
 }
 
-// Reads the traces on no cluster, which is all that it takes to learn their first date.
-static bool start_with_traces(struct calendar *calendar, struct error *error)
+// Makes a mix of only those streams that replay a trace.
+static bool read_trace_streams(const struct calendar *calendar, struct mix *mix,
+                               struct error *error)
 {
-    const struct doc *map = calendar->streams;
-    size_t count = map && map->kind == DOC_MAP ? map->count : 0;
-    struct stream *streams = arena_zeroed(calendar->arena, count + 1, sizeof *streams);
-    struct mix mix = {.streams = streams, .start = NEVER};
-    for (size_t index = 0; index < count; index++) {
-        struct doc_item item = map->items[index];
+    struct arena *arena = calendar->arena;
+    struct stream *streams = arena_zeroed(arena, calendar->stream_count + 1, sizeof *streams);
+    *mix = (struct mix){.streams = streams, .start = NEVER};
+
+    for (size_t index = 0; index < calendar->stream_count; index++) {
+        struct doc_item item = calendar->streams[index];
         if (!doc_get(item.value, "trace"))
             continue;
-        item.value = doc_with(calendar->arena, item.value, "submit", NULL);
-        item.value = doc_with(calendar->arena, item.value, "cancel", NULL);
-        if (!stream_read(&streams[mix.count++], &item, calendar->arena, error))
+
+        // These two keys may be dates themselves, which cannot be read until the start is known.
+        item.value = doc_with(arena, item.value, "submit", NULL);
+        item.value = doc_with(arena, item.value, "cancel", NULL);
+        if (!stream_read(&streams[mix->count], &item, arena, error))
             return false;
+        mix->count++;
     }
+    return true;
+}
+
+// Sets the start to the first date of the traces, if they have dates. They are read for an empty
+// cluster, which is enough to learn that.
+static bool take_start_from_traces(struct calendar *calendar, struct error *error)
+{
+    struct mix mix;
+    if (!read_trace_streams(calendar, &mix, error))
+        return false;
+
+    // The traces are kept, because one may be a pipe, which the run could not read a second time.
     struct cluster no_cluster = {0};
-    // A trace may be a pipe, which cannot be read a second time for the run itself.
     struct draw draw = {.growth = 1, .submit_context.cluster = &no_cluster, .keeps_traces = true};
     struct workload workload = {0};
-    bool is_built = mix_build(&mix, draw, calendar->file_cache, &workload, NULL, error);
+    bool ok = mix_build(&mix, draw, calendar->files, &workload, NULL, error);
+
     if (workload.epoch)
         calendar->start = workload.epoch;
     workload_free(&workload);
-    return is_built;
+    return ok;
 }
 
-static bool resolve_time(struct calendar *calendar, const struct doc **doc, struct error *error)
+static bool parse_date(const struct calendar *calendar, const char *text, int64_t *date)
 {
-    int64_t date;
+    return date_parse_in(text, DATE_ORDER_UNKNOWN, calendar->zone, date) == DATE_READ;
+}
+
+static bool read_start(struct calendar *calendar, const struct doc *start, struct error *error)
+{
+    if (!doc_expect(start, DOC_TEXT, "start", "2026-03-01", error))
+        return false;
+    if (!parse_date(calendar, start->text, &calendar->start))
+        return fail_at(error, start->origin, "start: '%.80s' is not a date like 2026-03-01 09:00",
+                       start->text);
+    return true;
+}
+
+// Replaces a date by the seconds since the start. Any other value is left to the key's own reader.
+static bool resolve_date(struct calendar *calendar, const struct doc **doc, struct error *error)
+{
     const struct doc *written = *doc;
-    if (written->kind != DOC_TEXT ||
-        date_parse_in(written->text, DATE_ORDER_UNKNOWN, calendar->zone, &date) != DATE_READ)
+    int64_t date;
+    if (written->kind != DOC_TEXT || !parse_date(calendar, written->text, &date))
         return true;
-    if (calendar->start == NEVER && !start_with_traces(calendar, error))
+
+    if (calendar->start == NEVER && !take_start_from_traces(calendar, error))
         return false;
     if (calendar->start == NEVER)
         return fail_at(error, written->origin,
@@ -83,62 +124,69 @@ static bool resolve_time(struct calendar *calendar, const struct doc **doc, stru
     if (date < calendar->start)
         return fail_at(error, written->origin, "'%.80s' is before the scenario's start, %s",
                        written->text, date_phrase(calendar->start, calendar->zone).text);
+
     const char *seconds = arena_text(calendar->arena, exact_seconds(date - calendar->start).text);
     *doc = doc_text(calendar->arena, seconds, written->origin);
     return true;
 }
 
-// The tree is shared, so what changes is copied.
-static bool resolve_place(struct calendar *calendar, const struct doc **doc,
-                          const char *const *place, struct error *error)
+static bool item_matches(const struct doc_item *item, const char *path_key)
 {
-    if (!*doc)
+    if (strcmp(path_key, "*") == 0)
         return true;
-    if (!*place)
-        return resolve_time(calendar, doc, error);
+    return item->key && strcmp(item->key, path_key) == 0;
+}
+
+// Resolves every date that `path` leads to from `*doc`. Only the parts that change are copied.
+static bool resolve_dates_at(struct calendar *calendar, const struct doc **doc,
+                             const char *const *path, struct error *error)
+{
     const struct doc *parent = *doc;
-    struct doc_item *items = NULL;
-    for (size_t index = 0; parent->kind != DOC_TEXT && index < parent->count; index++) {
+    if (!parent)
+        return true;
+    if (!path[0])
+        return resolve_date(calendar, doc, error);
+
+    struct doc_item *edited = NULL;
+    for (size_t index = 0; index < parent->count; index++) {
         const struct doc_item *item = &parent->items[index];
-        bool is_named = parent->kind == DOC_MAP && strcmp(*place, item->key) == 0;
+        if (!item_matches(item, path[0]))
+            continue;
+
         const struct doc *child = item->value;
-        if ((is_named || strcmp(*place, "*") == 0) &&
-            !resolve_place(calendar, &child, place + 1, error))
+        if (!resolve_dates_at(calendar, &child, path + 1, error))
             return false;
         if (child == item->value)
             continue;
-        if (!items) {
-            items = arena_copy(calendar->arena, parent->items, parent->count * sizeof *items);
-            struct doc *copy = arena_copy(calendar->arena, parent, sizeof *copy);
-            copy->items = items;
-            *doc = copy;
-        }
-        items[index].value = child;
+
+        if (!edited)
+            edited = doc_edit_items(doc, calendar->arena);
+        edited[index].value = child;
     }
     return true;
 }
 
-bool calendar_resolve(const struct doc **root, struct mix *mix, struct file_cache *file_cache,
+bool calendar_resolve(const struct doc **root, struct mix *mix, struct file_cache *files,
                       struct arena *arena, struct error *error)
 {
-    const struct doc *workload = doc_get(*root, "workload");
-    struct calendar calendar = {.start = NEVER, .file_cache = file_cache, .arena = arena};
-    calendar.streams = workload ? source_streams(workload, arena) : NULL;
-    calendar.zone = first_zone(calendar.streams);
+    struct calendar calendar = {.start = NEVER, .files = files, .arena = arena};
+    const struct doc *streams = shorthand_expand_workload(doc_get(*root, "workload"), arena);
+    if (streams && streams->kind == DOC_MAP) {
+        calendar.streams = streams->items;
+        calendar.stream_count = streams->count;
+    }
+    calendar.zone = first_time_zone(&calendar);
 
-    const struct doc *given = doc_get(*root, "start");
-    if (given && !doc_expect(given, DOC_TEXT, "start", "2026-03-01", error))
+    const struct doc *start = doc_get(*root, "start");
+    if (start && !read_start(&calendar, start, error))
         return false;
-    if (given &&
-        date_parse_in(given->text, DATE_ORDER_UNKNOWN, calendar.zone, &calendar.start) != DATE_READ)
-        return fail_at(error, given->origin, "start: '%.80s' is not a date like 2026-03-01 09:00",
-                       given->text);
+    if (!start && has_daily_arrivals(&calendar) && !take_start_from_traces(&calendar, error))
+        return false;
 
-    if (!given && has_daily_rhythm(calendar.streams) && !start_with_traces(&calendar, error))
-        return false;
-    for (size_t place = 0; place < LENGTH(PLACES); place++)
-        if (!resolve_place(&calendar, root, PLACES[place], error))
+    for (size_t index = 0; index < LENGTH(DATE_PATHS); index++)
+        if (!resolve_dates_at(&calendar, root, DATE_PATHS[index], error))
             return false;
+
     mix->start = calendar.start;
     mix->zone = calendar.zone;
     return true;

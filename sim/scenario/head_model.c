@@ -2,29 +2,47 @@
 
 #include "workloads/model/value.h"
 
-enum { SUBMIT_TIME, TIMEOUT, STARTS, MEMORY, IDLE_MEMORY, MEMORY_PER_JOB, KEY_COUNT };
+enum head_key { SUBMIT_TIME, TIMEOUT, STARTS, MEMORY, IDLE_MEMORY, MEMORY_PER_JOB, KEY_COUNT };
 
-static const struct keyword NONE[] = {{"none", NEVER}, {0}};
+static const struct keyword NO_TIMEOUT[] = {{"none", .number = NEVER}, {0}};
 
 static const struct value_type KEYS[KEY_COUNT] = {
-    [SUBMIT_TIME] = {"submit_time", "20ms", .quantity = QUANTITY_DURATION},
-    [TIMEOUT] = {"timeout", "30s", QUANTITY_DURATION, .positive = true, .keywords = NONE},
-    [STARTS] = {"starts", "1/s", QUANTITY_RATE, .positive = true},
-    [MEMORY] = {"memory", "8GiB", QUANTITY_MEMORY, .positive = true},
-    [IDLE_MEMORY] = {"idle_memory", "1GiB", .quantity = QUANTITY_MEMORY},
-    [MEMORY_PER_JOB] = {"memory_per_job", "58MiB", QUANTITY_MEMORY, .positive = true},
+    [SUBMIT_TIME] = {"submit_time", .example = "20ms", .quantity = QUANTITY_DURATION},
+    [TIMEOUT] = {"timeout", .example = "30s", .quantity = QUANTITY_DURATION, .positive = true,
+                 .keywords = NO_TIMEOUT},
+    [STARTS] = {"starts", .example = "1/s", .quantity = QUANTITY_RATE, .positive = true},
+    [MEMORY] = {"memory", .example = "8GiB", .quantity = QUANTITY_MEMORY, .positive = true},
+    [IDLE_MEMORY] = {"idle_memory", .example = "1GiB", .quantity = QUANTITY_MEMORY},
+    [MEMORY_PER_JOB] = {"memory_per_job", .example = "58MiB", .quantity = QUANTITY_MEMORY,
+                        .positive = true},
 };
 
-static bool check_memory(const int64_t *values, const struct doc *map, struct error *error)
+// The key must be in the map.
+static struct origin origin_of(const struct doc *map, enum head_key key)
 {
-    if (values[MEMORY] && !values[MEMORY_PER_JOB])
+    return doc_get(map, KEYS[key].name)->origin;
+}
+
+// Works out how many running jobs the head's memory holds.
+static bool limit_running_jobs(struct head_model *model, const int64_t *values,
+                               const struct doc *map, struct error *error)
+{
+    if (values[MEMORY] == 0)
+        return true;
+    if (values[MEMORY_PER_JOB] == 0)
         return fail_at(
-            error, doc_get(map, KEYS[MEMORY].name)->origin,
+            error, origin_of(map, MEMORY),
             "the head's `memory` limits nothing without `memory_per_job`, such as 58MiB");
-    return !values[MEMORY] || values[IDLE_MEMORY] + values[MEMORY_PER_JOB] <= values[MEMORY] ||
-           fail_at(error, doc_get(map, KEYS[MEMORY].name)->origin,
-                   "the head's `memory` has no room for one job; give it at least `idle_memory` "
-                   "plus `memory_per_job`");
+
+    int64_t memory_for_jobs = values[MEMORY] - values[IDLE_MEMORY];
+    if (memory_for_jobs < values[MEMORY_PER_JOB])
+        return fail_at(
+            error, origin_of(map, MEMORY),
+            "the head's `memory` has no room for one job; give it at least `idle_memory` "
+            "plus `memory_per_job`");
+
+    model->max_running = memory_for_jobs / values[MEMORY_PER_JOB];
+    return true;
 }
 
 bool head_model_read(struct head_model *model, const struct doc *map, struct error *error)
@@ -32,23 +50,25 @@ bool head_model_read(struct head_model *model, const struct doc *map, struct err
     *model = PERFECT_HEAD;
     if (!map)
         return true;
-    if (!doc_expect(map, DOC_MAP, "head", "{submit_time: 20ms, starts: 1/s}", error) ||
-        !doc_check_keys(map, NAMES(KEYS), "head key", error))
+    if (!doc_expect(map, DOC_MAP, "head", "{submit_time: 20ms, starts: 1/s}", error))
         return false;
+    if (!doc_check_keys(map, NAMES(KEYS), "head key", error))
+        return false;
+
     int64_t values[KEY_COUNT] = {[TIMEOUT] = NEVER};
     for (size_t key = 0; key < KEY_COUNT; key++)
         if (!value_read_key(&KEYS[key], map, &values[key], error))
             return false;
+
     if (values[SUBMIT_TIME] > HOUR)
-        return fail_at(error, doc_get(map, KEYS[SUBMIT_TIME].name)->origin,
-                       "submit_time: at most 1h");
-    if (!check_memory(values, map, error))
-        return false;
+        return fail_at(error, origin_of(map, SUBMIT_TIME), "submit_time: at most 1h");
     model->submit_time = values[SUBMIT_TIME];
     model->timeout = values[TIMEOUT];
-    if (values[STARTS])
-        model->start_gap = (MILLION * DAY + values[STARTS] / 2) / values[STARTS];
-    if (values[MEMORY])
-        model->max_running = (values[MEMORY] - values[IDLE_MEMORY]) / values[MEMORY_PER_JOB];
-    return true;
+
+    // A rate is in millionths a day. The gap is its inverse, rounded to the nearest microsecond.
+    int64_t rate = values[STARTS];
+    if (rate > 0)
+        model->start_gap = (MILLION * DAY + rate / 2) / rate;
+
+    return limit_running_jobs(model, values, map, error);
 }

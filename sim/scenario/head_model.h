@@ -1,18 +1,19 @@
-// How a head node holds jobs up, or fails them. docs/head-model.md gives the rules.
+// A scenario's `head`: how a simulated head node delays jobs or fails them. docs/head-model.md
+// gives the rules.
 #pragma once
 
 #include "base/io/doc.h"
 #include "base/util/units.h"
 
 struct head_model {
-    int64_t submit_time; // submits are served one at a time
-    int64_t timeout;     // after which a client gives up on its submit; NEVER for none
-    int64_t start_gap;   // the least time between two starts
-    int64_t max_running; // that its memory holds; INT64_MAX for any number
+    int64_t submit_time; // how long the head takes over a submit; it serves one at a time
+    int64_t timeout;     // how long a client waits for its submit; NEVER if it never gives up
+    int64_t start_gap;   // the shortest time between two starts
+    int64_t max_running; // the running jobs that the head's memory holds; INT64_MAX for any number
 };
 
-// A head that holds nothing up.
+// A head that delays no job and fails none.
 #define PERFECT_HEAD ((struct head_model){.timeout = NEVER, .max_running = INT64_MAX})
 
-// `map` may be NULL.
+// Reads the value of `head`. A NULL `map` gives the perfect head.
 bool head_model_read(struct head_model *model, const struct doc *map, struct error *error);

@@ -1,12 +1,13 @@
-// A scenario in the forms that are stored: with every default spelt out.
+// A scenario in the two forms that are stored: as YAML beside its results, and as a digest that
+// identifies its runs. Both are made with every default spelt out.
 #pragma once
 
 #include "sim/scenario/scenario.h"
 
-// YAML that repeats the run from any folder. The caller frees it; NULL with an error.
+// Returns YAML that repeats the run from any folder, or NULL with an error. The caller frees it.
 char *scenario_yaml(const struct scenario *scenario, struct error *error);
 
-// Equal for scenarios whose replications are the same runs. Files count by their contents, not by
-// their paths, so the shelf must record.
-bool scenario_digest(const struct scenario *scenario, struct file_cache *file_cache,
-                     uint64_t *digest, struct error *error);
+// Computes a digest that is equal for scenarios whose replications are the same runs. Files count
+// by their contents and not by their paths, so the file cache must have `records` set.
+bool scenario_digest(const struct scenario *scenario, struct file_cache *files, uint64_t *digest,
+                     struct error *error);

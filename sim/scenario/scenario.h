@@ -1,4 +1,5 @@
-// A scenario's tree, checked and turned into plain descriptions.
+// A scenario: the cluster, the policy and the workload of a simulation, and how it is to be run.
+// It is read from a tree (see source.h), checked, and turned into plain descriptions.
 #pragma once
 
 #include "scheduler/cluster.h"
@@ -7,48 +8,67 @@
 #include "sim/scenario/head_model.h"
 #include "workloads/mix.h"
 
-enum { SCENARIO_FORMAT = 1, MAX_REPLICATIONS = 10000 };
+enum {
+    SCENARIO_FORMAT = 1, // the `version` that is saved, and the highest that can be read
+    MAX_REPLICATIONS = 10000,
+};
 
+// Each member is set by a row of the table in scenario_keys.c.
 struct scenario {
+    // The tree from which the scenario is saved. Its job scripts are inlined, but its dates are
+    // still as the user wrote them.
     const struct doc *root;
-    bool has_cluster, has_workload;
+
+    bool has_cluster;
     struct cluster_config cluster_config;
+
     struct policy policy;
-    int64_t max_attempts;
+    int64_t max_attempts; // how often one job may be started
     struct head_model head;
+
+    bool has_workload;
     struct mix mix;
+
     uint64_t seed;
     uint32_t replications;
-    int64_t until;  // NEVER for none
-    int64_t warmup; // what comes before it is left out of the figures
+    int64_t until;  // when the clock stops; NEVER to run until the last job ends
+    int64_t warmup; // what happens before this time is left out of the figures
+
     struct arena arena;
 };
 
-// The scenario borrows from the tree. The caller frees it, even after a failure.
-bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *file_cache,
+// Reads a scenario, which borrows from the tree. It need not have a cluster or a workload. The
+// caller frees it, even after a failure.
+bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *files,
                    struct error *error);
 void scenario_free(struct scenario *scenario);
 
+// Returns what decides the requests that the scenario's jobs make. It borrows from the scenario.
 static inline struct submit_context scenario_submit_context(const struct scenario *scenario)
 {
-    return (struct submit_context){&scenario->cluster_config.cluster,
-                                   scenario->cluster_config.slurm_config,
-                                   policy_tells_users_apart(&scenario->policy)};
+    return (struct submit_context){
+        .cluster = &scenario->cluster_config.cluster,
+        .slurm_config = scenario->cluster_config.slurm_config,
+        .tells_users_apart = policy_tells_users_apart(&scenario->policy),
+    };
 }
 
-// For the scheduler's own random choices.
+// Returns the seed of the scheduler's own random choices in one replication.
 static inline uint64_t scenario_scheduler_seed(const struct scenario *scenario,
                                                uint32_t replication)
 {
     return mix64(scenario->seed) + replication;
 }
 
-// Whether replications can differ.
+// Whether replications of the scenario can differ.
 bool scenario_is_random(const struct scenario *scenario);
 
-// These fail unless there is a cluster, a workload, or both. `name` is what the user called the
-// scenario.
+// Fails unless the scenario has a cluster. `name` is what the user called the scenario.
 bool scenario_check_cluster(const struct scenario *scenario, const char *name, struct error *error);
+
+// Fails unless the scenario has a workload.
 bool scenario_check_workload(const struct scenario *scenario, const char *name,
                              struct error *error);
+
+// Fails unless the scenario has both a cluster and a workload.
 bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error);

@@ -1,110 +1,197 @@
+// The dotted key is followed down the tree one segment at a time, and each map or list on the way
+// is copied on the way back up. Maps that do not exist yet are made.
 #include "sim/scenario/settings.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/io/doc_read.h"
-#include "sim/scenario/source.h"
+#include "sim/scenario/doc_edit.h"
+#include "sim/scenario/shorthand.h"
 
-enum { MAX_PARTS = 16 };
+enum { MAX_KEY_SEGMENTS = 16 };
 
-struct setting {
+// An override that is being applied.
+struct tree_edit {
     const char *key;
-    const struct doc *value;
+    const struct doc *value; // NULL to remove the key
     struct origin origin;
     struct arena *arena;
 };
 
-// A name may hold dots, so the longest key that the map has wins over the first dot.
-static size_t part_length(const struct doc *doc, const char *rest)
+// How far the key has been followed.
+struct key_position {
+    const char *rest;  // the segments that are left
+    int parent_length; // the length of those that were followed, without their last dot
+    size_t depth;      // the number of those that were followed
+};
+
+bool setting_is_under(const char *key, const char *parent)
+{
+    size_t length = strlen(parent);
+    return strncmp(key, parent, length) == 0 && key[length] == '.';
+}
+
+// Returns the length of the first segment of `rest`. A name may itself hold dots, so the longest
+// key of `doc` that matches wins over the first dot.
+static size_t segment_length(const struct doc *doc, const char *rest)
 {
     size_t longest = strcspn(rest, ".");
-    for (size_t index = 0; doc && doc->kind == DOC_MAP && index < doc->count; index++) {
-        size_t length = strlen(doc->items[index].key);
-        if (length > longest && strncmp(rest, doc->items[index].key, length) == 0 &&
-            (rest[length] == '.' || !rest[length]))
-            longest = length;
+    if (!doc || doc->kind != DOC_MAP)
+        return longest;
+
+    for (size_t index = 0; index < doc->count; index++) {
+        const char *name = doc->items[index].key;
+        bool matches = strcmp(rest, name) == 0 || setting_is_under(rest, name);
+        if (matches && strlen(name) > longest)
+            longest = strlen(name);
     }
     return longest;
 }
 
-// The key for which a single value at this place is short, or NULL.
-static const char *short_for(const char *key, size_t depth)
+// Returns the key that a single value at this depth is short for, or NULL. For example,
+// `policy: easy` is short for `policy: {preset: easy}`.
+static const char *implied_key(const char *key, size_t depth)
 {
-    if (depth == 1 && strncmp(key, "policy.", strlen("policy.")) == 0)
+    if (depth == 1 && setting_is_under(key, "policy"))
         return "preset";
-    if (depth == 1 && strncmp(key, "cluster.", strlen("cluster.")) == 0)
+    if (depth == 1 && setting_is_under(key, "cluster"))
         return "file";
-    return depth <= 2 && strncmp(key, "workload.", strlen("workload.")) == 0 ? "trace" : NULL;
+    if (depth <= 2 && setting_is_under(key, "workload"))
+        return "trace";
+    return NULL;
 }
 
-static bool put_in_list(const struct setting *setting, const struct doc **list, size_t index,
-                        const struct doc *value)
+// If `*doc` is a single value, turns it into the map that it is short for, so that keys can be set
+// beside it.
+static bool expand_single_value(const struct tree_edit *edit, const struct doc **doc,
+                                struct key_position position, struct error *error)
 {
-    struct doc copy = **list;
-    struct doc_item *items = arena_copy(setting->arena, copy.items, copy.count * sizeof *items);
-    items[index].value = value;
-    if (!value)
-        memmove(&items[index], &items[index + 1], (--copy.count - index) * sizeof *items);
-    copy.items = items;
-    *list = arena_copy(setting->arena, &copy, sizeof copy);
+    const struct doc *value = *doc;
+    if (!value || value->kind != DOC_TEXT || value->text[0] == '\0')
+        return true;
+
+    const char *key = implied_key(edit->key, position.depth);
+    if (!key)
+        return fail_at(error, edit->origin,
+                       "%.*s is the single value '%.80s' and has no keys; set it as a whole",
+                       position.parent_length, edit->key, value->text);
+
+    *doc = doc_with(edit->arena, NULL, key, value);
     return true;
 }
 
-static bool descend(const struct setting *setting, const struct doc **doc, const char *rest,
-                    size_t depth, struct error *error)
+static bool edit_tree(const struct tree_edit *edit, const struct doc **doc,
+                      struct key_position position, struct error *error);
+
+// Applies the edit to `*child`, which the first `length` characters of the rest of the key name.
+static bool edit_child(const struct tree_edit *edit, const struct doc **child,
+                       struct key_position position, size_t length, struct error *error)
 {
-    int above = (int)(rest - setting->key) - 1;
-    if (*doc && (*doc)->kind == DOC_TEXT && *(*doc)->text) {
-        const char *key = short_for(setting->key, depth);
-        if (!key)
-            return fail_at(error, setting->origin,
-                           "%.*s is the single value '%.80s' and has no keys; set it as a whole",
-                           above, setting->key, (*doc)->text);
-        *doc = doc_with(setting->arena, NULL, key, *doc);
+    const char *end = position.rest + length;
+    if (*end == '\0') {
+        *child = edit->value;
+        return true;
     }
-    if (depth == 1 && source_is_one_trace(*doc) && strncmp(rest, "trace.", strlen("trace.")) == 0)
-        rest += strlen("trace.");
-    size_t length = part_length(*doc, rest);
-    if (length == 0 || depth == MAX_PARTS)
-        return fail_at(error, setting->origin, "the key must be like cluster.a100.nodes");
-    const char *part = arena_copy(setting->arena, rest, length);
-    bool is_list = *doc && (*doc)->kind == DOC_LIST;
-    size_t index = strtoul(part, NULL, 10);
-    if (is_list && (part[strspn(part, "0123456789")] || index >= (*doc)->count))
-        return fail_at(error, setting->origin,
-                       "%.*s is a list of %zu; name an item by its number, counting from 0", above,
-                       setting->key, (*doc)->count);
 
-    const struct doc *child = is_list ? (*doc)->items[index].value : doc_get(*doc, part);
-    if (!child && !setting->value && depth > 0)
-        return fail_at(error, setting->origin, "%.*s has no '%.80s' to remove", above, setting->key,
-                       part);
-    if (!rest[length])
-        child = setting->value;
-    else if (!descend(setting, &child, rest + length + 1, depth + 1, error))
+    struct key_position next = {
+        .rest = end + 1,
+        .parent_length = (int)(end - edit->key),
+        .depth = position.depth + 1,
+    };
+    return edit_tree(edit, child, next, error);
+}
+
+static const struct doc *list_without(const struct doc *list, size_t index, struct arena *arena)
+{
+    struct doc_item *items = arena_copy(arena, list->items, list->count * sizeof *items);
+    memmove(&items[index], &items[index + 1], (list->count - index - 1) * sizeof *items);
+
+    struct doc *copy = arena_copy(arena, list, sizeof *copy);
+    copy->items = items;
+    copy->count--;
+    return copy;
+}
+
+static bool edit_list(const struct tree_edit *edit, const struct doc **list,
+                      struct key_position position, const char *segment, struct error *error)
+{
+    bool is_number = segment[strspn(segment, "0123456789")] == '\0';
+    size_t index = strtoul(segment, NULL, 10);
+    if (!is_number || index >= (*list)->count)
+        return fail_at(error, edit->origin,
+                       "%.*s is a list of %zu; name an item by its number, counting from 0",
+                       position.parent_length, edit->key, (*list)->count);
+
+    const struct doc *child = (*list)->items[index].value;
+    if (!edit_child(edit, &child, position, strlen(segment), error))
         return false;
-    if (is_list)
-        return put_in_list(setting, doc, index, child);
-    *doc = doc_with(setting->arena, *doc && (*doc)->kind == DOC_MAP ? *doc : NULL, part, child);
+
+    if (child) {
+        struct doc_item *items = doc_edit_items(list, edit->arena);
+        items[index].value = child;
+    } else {
+        *list = list_without(*list, index, edit->arena);
+    }
     return true;
+}
+
+// `*doc` may also be NULL or an empty text, either of which counts as an empty map.
+static bool edit_map(const struct tree_edit *edit, const struct doc **doc,
+                     struct key_position position, const char *segment, struct error *error)
+{
+    const struct doc *map = NULL;
+    if (*doc && (*doc)->kind == DOC_MAP)
+        map = *doc;
+
+    // Below the top level, removing a key that is not there is most likely a typing mistake.
+    const struct doc *child = doc_get(map, segment);
+    if (!child && !edit->value && position.depth > 0)
+        return fail_at(error, edit->origin, "%.*s has no '%.80s' to remove", position.parent_length,
+                       edit->key, segment);
+    if (!edit_child(edit, &child, position, strlen(segment), error))
+        return false;
+
+    *doc = doc_with(edit->arena, map, segment, child);
+    return true;
+}
+
+// Applies the edit below `*doc`, which is where the key has led so far.
+static bool edit_tree(const struct tree_edit *edit, const struct doc **doc,
+                      struct key_position position, struct error *error)
+{
+    if (!expand_single_value(edit, doc, position, error))
+        return false;
+
+    // A workload that is written as one stream's keys lacks the level of that stream's name.
+    bool is_one_stream = position.depth == 1 && shorthand_is_one_stream(*doc);
+    if (is_one_stream && setting_is_under(position.rest, "trace"))
+        position.rest += strlen("trace.");
+
+    size_t length = segment_length(*doc, position.rest);
+    if (length == 0 || position.depth == MAX_KEY_SEGMENTS)
+        return fail_at(error, edit->origin, "the key must be like cluster.a100.nodes");
+
+    const char *segment = arena_copy(edit->arena, position.rest, length);
+    if (*doc && (*doc)->kind == DOC_LIST)
+        return edit_list(edit, doc, position, segment, error);
+    return edit_map(edit, doc, position, segment, error);
 }
 
 bool setting_apply(const struct doc **root, const char *key, const char *yaml, struct origin origin,
                    struct arena *arena, struct error *error)
 {
-    struct setting setting = {key, NULL, origin, arena};
-    if (!yaml[strspn(yaml, " ")])
+    bool is_blank = yaml[strspn(yaml, " ")] == '\0';
+    if (is_blank)
         return fail_at(error, origin, "the value is missing; to remove a key, write null");
-    // A file's name may hold what YAML would take for syntax: "run #2.csv".
-    if (strpbrk(yaml, "./") && access(yaml, F_OK) == 0)
-        setting.value = doc_text(arena, yaml, origin);
-    else if (!doc_read(yaml, origin, arena, &setting.value, error))
-        return false;
-    return descend(&setting, root, key, 0, error);
-}
 
-bool setting_is_under(const char *key, const char *parent)
-{
-    return strncmp(key, parent, strlen(parent)) == 0 && key[strlen(parent)] == '.';
+    // The name of a file is taken as it is, because it may hold YAML's syntax: "run #2.csv".
+    struct tree_edit edit = {.key = key, .origin = origin, .arena = arena};
+    bool names_file = strpbrk(yaml, "./") && access(yaml, F_OK) == 0;
+    if (names_file)
+        edit.value = doc_text(arena, yaml, origin);
+    else if (!doc_read(yaml, origin, arena, &edit.value, error))
+        return false;
+
+    return edit_tree(&edit, root, (struct key_position){.rest = key}, error);
 }

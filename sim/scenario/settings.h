@@ -1,18 +1,20 @@
-// Overrides one dotted key of a scenario's tree, as --set does.
+// Overrides one dotted key of a scenario's tree, as `--set cluster.a100.nodes=4` does.
 #pragma once
 
 #include "base/io/doc.h"
 
 // One --set, or an option that is short for one.
 struct override {
-    const char *key, *value;
+    const char *key;    // a dotted path, such as cluster.a100.nodes
+    const char *value;  // YAML
     const char *option; // as the user wrote it, for errors
 };
 
-// Whether setting `parent` replaces whatever was set under `key`.
+// Whether `key` lies inside `parent`, so that overriding `parent` replaces what was set at `key`.
 bool setting_is_under(const char *key, const char *parent);
 
-// Replaces `*root` by a copy in which `key` has the value in `yaml`; `null` removes the key.
-// `origin` names the option, and is blamed for whatever is wrong. The copy borrows the texts.
+// Replaces `*root` by a copy in `arena` in which `key` has the value in `yaml`. The value `null`
+// removes the key. `origin` names the option, which is blamed for whatever is wrong with the value,
+// here or when the scenario is read. The copy borrows the texts.
 bool setting_apply(const struct doc **root, const char *key, const char *yaml, struct origin origin,
                    struct arena *arena, struct error *error);

@@ -1,4 +1,5 @@
-// A cluster as a scenario gives it: from pools, from a site's file, or from a file with changes.
+// A scenario's `cluster`. It is a map of pools, the path of a cluster file such as a slurm.conf, or
+// a map that has both: such a path under `file`, and pools that change the file's or add to them.
 #pragma once
 
 #include "base/io/doc.h"
@@ -6,47 +7,28 @@
 #include "workloads/file_cache.h"
 #include "workloads/model/slurm_config.h"
 
-// It borrows from the tree and the arena.
 struct cluster_config {
     struct cluster cluster;
-    struct slurm_config *slurm_config; // NULL unless from a slurm.conf, like the next two
-    struct slurm_tuning tuning;
-    bool lacks_backfill;
-    const char **uncounted; // the pools whose number of nodes the file leaves open
-    size_t uncounted_count;
-    uint64_t digest; // of the files' contents
+    uint64_t checksum; // of the contents of the cluster file, and of the files that go with it
+
+    // Only a slurm.conf sets these. For any other cluster they are zeroed.
+    struct slurm_config *slurm_config;
+    struct slurm_tuning tuning; // the scheduler's timers and priority weights
+    bool lacks_backfill;        // the file turns the backfill scheduler off
+
+    // The names of the pools whose number of nodes the file leaves for the user to give.
+    const char **uncounted_pools;
+    size_t uncounted_pool_count;
 };
 
-// What a reader of one kind of file works with.
-struct cluster_source {
-    struct cluster_config *cluster_config;
-    const char *path;
-    const struct text *text;
-    struct file_cache *file_cache;
-    struct arena *arena;
-    struct warnings *warnings;
-};
+// Reads the value of `cluster` into a zeroed config, which borrows from the tree and the arena. The
+// caller frees its `cluster`, even after a failure.
+bool cluster_config_read(struct cluster_config *config, const struct doc *cluster,
+                         struct file_cache *files, struct arena *arena, struct error *error);
 
-// A format is told from so many bytes at the start of a file.
-enum { RECOGNISED_WITHIN = 1 << 16 };
-
-bool cluster_config_read(struct cluster_config *cluster_config, const struct doc *doc,
-                         struct file_cache *file_cache, struct arena *arena, struct error *error);
-
-// Whether the text is a cluster in a known format.
-bool cluster_config_recognise(const struct text *text);
-
-// The `file` of a cluster, or the cluster itself if it is a path; else NULL.
+// Returns the path of the file that a `cluster` value names, or NULL. `cluster` may be NULL.
 const struct doc *cluster_config_file(const struct doc *cluster);
 
-// For readers. A name that no pool has yet: this one, or else it with a number.
-const char *cluster_config_pool_name(const struct cluster_source *source, const char *wanted);
-
-bool node_list_recognise(const struct text *text);
-bool node_list_read(const struct cluster_source *source, struct error *error);
-bool slurm_conf_recognise(const struct text *text);
-bool slurm_conf_read(const struct cluster_source *source, struct error *error);
-bool kuberay_recognise(const struct text *text);
-bool kuberay_read(const struct cluster_source *source, struct error *error);
-bool launcher_recognise(const struct text *text);
-bool launcher_read(const struct cluster_source *source, struct error *error);
+// Returns a `cluster` value like this one, which must name a file, with `file` in place of that.
+const struct doc *cluster_config_with_file(const struct doc *cluster, const struct doc *file,
+                                           struct arena *arena);

@@ -1,114 +1,159 @@
-// A cluster from a CSV with a row for each node, as in Alibaba's 2023 GPU trace. Nodes keep their
-// names and order; equal ones form a pool.
-#include "sim/scenario/cluster/cluster_config.h"
-
+// Reads a cluster from a CSV that has a row for each node, as in Alibaba's 2023 GPU trace. The
+// nodes keep their names and their order, and equal ones form a pool.
 #include "base/io/cells.h"
 #include "base/util/intern.h"
-#include "sim/scenario/cluster/cluster_size.h"
+#include "sim/scenario/cluster/cluster_file.h"
+#include "sim/scenario/cluster/cluster_limits.h"
 
-enum { CPU_MILLI, MEMORY_MIB, GPU, NAME, MODEL };
-static const char *const COLUMNS[] = {"cpu_milli", "memory_mib", "gpu", "sn", "model"};
+// Every column before MODEL is required.
+enum node_column { CPU_MILLI, MEMORY_MIB, GPU, NAME, MODEL };
 
-struct kind {
-    int64_t cpus, memory, gpus;
-    const char *model;
+static const char *const COLUMNS[] = {
+    [CPU_MILLI] = "cpu_milli", [MEMORY_MIB] = "memory_mib", [GPU] = "gpu", [NAME] = "sn",
+    [MODEL] = "model",
 };
 
-struct reader {
-    struct table table;
-    struct cells cells;
+#define NUMERIC_COLUMNS (1U << CPU_MILLI | 1U << MEMORY_MIB | 1U << GPU)
+
+// Nodes for which this is equal form one pool. The pool is made from this alone, so whatever is to
+// reach the pool is also compared.
+BEGIN_COMPARED_AS_BYTES
+struct listed_hardware {
+    int64_t cpus;
+    int64_t memory;
+    int64_t gpus;
+    const char *gpu_model; // interned; or NULL
+};
+END_COMPARED_AS_BYTES
+
+struct node_list_reader {
     const struct cluster_source *source;
     struct cluster *cluster;
     struct cluster_size size;
-    struct intern kinds; // numbered as the pools are
-    struct intern models, names;
-    struct arena *arena;
+    struct table table;
+    struct cells cells;
+    struct intern hardware; // of struct listed_hardware, numbered as the pools are
+    struct intern gpu_models;
+    struct intern node_names; // numbered as the nodes are
 };
 
-bool node_list_recognise(const struct text *text)
+static bool recognise_node_list(const struct text *text)
 {
     struct table table;
     table_open(&table, text, NAMES(COLUMNS));
-    bool recognised = table_has(&table, NAME) && table_has(&table, CPU_MILLI);
+    bool is_node_list = table_has(&table, NAME) && table_has(&table, CPU_MILLI);
     table_close(&table);
-    return recognised;
+    return is_node_list;
 }
 
-static bool read_kind(struct reader *reader, struct kind *kind, struct error *error)
+static bool read_hardware(struct node_list_reader *reader, struct listed_hardware *hardware,
+                          struct error *error)
 {
     struct cells *cells = &reader->cells;
-    if (!cells_quantity(cells, CPU_MILLI, QUANTITY_COUNT, &kind->cpus, error) ||
-        !cells_quantity(cells, MEMORY_MIB, QUANTITY_MEBIBYTES, &kind->memory, error) ||
-        !cells_quantity(cells, GPU, QUANTITY_COUNT, &kind->gpus, error))
+    int64_t millicpus;
+    if (!cells_quantity(cells, CPU_MILLI, QUANTITY_COUNT, &millicpus, error))
         return false;
-    kind->cpus *= WHOLE / 1000;
+    hardware->cpus = millicpus * (WHOLE / 1000);
+
+    if (!cells_quantity(cells, MEMORY_MIB, QUANTITY_MEBIBYTES, &hardware->memory, error))
+        return false;
+    if (!cells_quantity(cells, GPU, QUANTITY_COUNT, &hardware->gpus, error))
+        return false;
+
     const char *model = table_cell(&reader->table, MODEL);
-    kind->model = cell_is_missing(model) ? NULL : intern_text(&reader->models, model);
+    if (!cell_is_missing(model))
+        hardware->gpu_model = intern_text(&reader->gpu_models, model);
     return true;
 }
 
-static uint32_t pool_of(struct reader *reader, const struct kind *kind)
+// A pool is named after its GPU model, or else `gpu` or `cpu`.
+static void add_pool(struct node_list_reader *reader, const struct listed_hardware *hardware)
 {
-    uint32_t pool = intern_add(&reader->kinds, kind, sizeof *kind);
-    if (pool == reader->cluster->pools.count) {
-        const char *model = kind->model ? arena_text(reader->arena, kind->model) : NULL;
-        cluster_add_pool(reader->cluster, (struct pool){.name = cluster_config_pool_name(
-                                                            reader->source, model        ? model
-                                                                            : kind->gpus ? "gpu"
-                                                                                         : "cpu"),
-                                                        .cpus = kind->cpus,
-                                                        .memory = kind->memory,
-                                                        .gpus = (int32_t)kind->gpus,
-                                                        .gpu_model = model});
+    struct pool pool = {
+        .cpus = hardware->cpus,
+        .memory = hardware->memory,
+        .gpus = (int32_t)hardware->gpus,
+    };
+    const char *name = hardware->gpus > 0 ? "gpu" : "cpu";
+    if (hardware->gpu_model) {
+        pool.gpu_model = arena_text(reader->source->arena, hardware->gpu_model);
+        name = pool.gpu_model;
     }
-    return pool;
+
+    pool.name = cluster_source_new_pool_name(reader->source, name);
+    cluster_add_pool(reader->cluster, pool);
 }
 
-static bool read_node(struct reader *reader, struct error *error)
+// Adds the node of the table's current row.
+static bool read_node(struct node_list_reader *reader, struct error *error)
 {
+    struct cluster *cluster = reader->cluster;
     struct origin origin = reader->table.rows.origin;
     const char *name = table_cell(&reader->table, NAME);
     if (!*name)
         return fail_at(error, origin, "`sn` is empty; give each node a name");
-    if (intern_name(&reader->names, name) < reader->cluster->nodes.count)
+    uint32_t node = intern_name(&reader->node_names, name);
+    if (node < cluster->nodes.count)
         return fail_at(error, origin, "the node '%.80s' is listed twice; keep one row", name);
-    struct kind kind;
-    if (!read_kind(reader, &kind, error) ||
-        !cluster_size_add(&reader->size, 1,
-                          &(struct pool){.cpus = kind.cpus, .gpus = (int32_t)kind.gpus}, origin,
-                          error))
+
+    struct listed_hardware hardware = {0};
+    if (!read_hardware(reader, &hardware, error))
         return false;
-    if (intern_count(&reader->kinds) == CLUSTER_MAX_POOLS)
+
+    struct pool amounts = {.cpus = hardware.cpus, .gpus = (int32_t)hardware.gpus};
+    if (!cluster_limits_add(&reader->size, 1, &amounts, origin, error))
+        return false;
+    if (cluster->pools.count == CLUSTER_MAX_POOLS)
         return fail_at(error, origin, "a cluster may have at most 10,000 kinds of node");
-    cluster_add_node(reader->cluster, pool_of(reader, &kind), arena_text(reader->arena, name));
+
+    uint32_t pool = intern_add(&reader->hardware, &hardware, sizeof hardware);
+    if (pool == cluster->pools.count)
+        add_pool(reader, &hardware);
+    cluster_add_node(cluster, pool, arena_text(reader->source->arena, name));
     return true;
 }
 
-static bool read_nodes(struct reader *reader, struct error *error)
+static bool read_nodes(struct node_list_reader *reader, struct error *error)
 {
     struct table *table = &reader->table;
-    for (size_t column = 0; column <= NAME; column++)
+    for (size_t column = 0; column < MODEL; column++)
         if (!table_has(table, column))
             return fail_at(error, table->header, "a node list needs the column `%s`",
                            COLUMNS[column]);
-    enum row_result result = table_check_header(table, error) ? ROW_READ : ROW_BAD;
-    while (result == ROW_READ && (result = table_next(table, error)) == ROW_READ)
-        result = read_node(reader, error) ? ROW_READ : ROW_BAD;
-    return result == ROW_END &&
-           (reader->cluster->nodes.count > 0 ||
-            fail_at(error, table->header, "the list has no nodes; add a row for each"));
+    if (!table_check_header(table, error))
+        return false;
+
+    enum row_result result = table_next(table, error);
+    while (result == ROW_READ) {
+        if (!read_node(reader, error))
+            return false;
+        result = table_next(table, error);
+    }
+    if (result != ROW_END)
+        return false;
+
+    if (reader->cluster->nodes.count == 0)
+        return fail_at(error, table->header, "the list has no nodes; add a row for each");
+    return true;
 }
 
-bool node_list_read(const struct cluster_source *source, struct error *error)
+static bool read_node_list(const struct cluster_source *source, struct error *error)
 {
-    struct reader reader = {
-        .source = source, .cluster = &source->cluster_config->cluster, .arena = source->arena};
+    struct node_list_reader reader = {.source = source, .cluster = &source->config->cluster};
     table_open(&reader.table, source->text, NAMES(COLUMNS));
-    reader.cells = cells_of(&reader.table, (1U << NAME) - 1, (struct notation){0});
-    bool read = read_nodes(&reader, error);
-    intern_free(&reader.kinds);
-    intern_free(&reader.models);
-    intern_free(&reader.names);
+    reader.cells = cells_of(&reader.table, NUMERIC_COLUMNS, (struct notation){0});
+
+    bool ok = read_nodes(&reader, error);
+
+    intern_free(&reader.hardware);
+    intern_free(&reader.gpu_models);
+    intern_free(&reader.node_names);
     table_close(&reader.table);
-    return read;
+    return ok;
 }
+
+const struct cluster_format NODE_LIST_FORMAT = {
+    .description = "a node list with the header sn,cpu_milli,memory_mib,gpu,model",
+    .recognise = recognise_node_list,
+    .read = read_node_list,
+};

@@ -6,95 +6,174 @@
 #include "base/util/format.h"
 #include "workloads/model/value.h"
 
-// In YAML of either style, or in JSON.
+// It finds the key in YAML's block style, in its flow style, and in JSON.
 static bool line_has_key(const char *line, const char *key)
 {
     const char *end = line + strcspn(line, "#\n");
     size_t length = strlen(key);
-    for (const char *next = line; (next = memmem(next, (size_t)(end - next), key, length));
-         next += length) {
-        const char *after = next + length;
-        after += strspn(after, "\"' ");
-        if (*after == ':' && (next == line || strchr(" \"'{,", next[-1])))
+    const char *match = memmem(line, (size_t)(end - line), key, length);
+    while (match) {
+        const char *after = match + length;
+        bool starts_word = match == line || strchr(" \"'{,", match[-1]);
+        bool has_colon = after[strspn(after, "\"' ")] == ':';
+        if (starts_word && has_colon)
             return true;
+        match = memmem(after, (size_t)(end - after), key, length);
     }
     return false;
 }
 
-bool ray_has_key(const struct text *text, const char *key)
+bool ray_text_has_key(const struct text *text, const char *key)
 {
-    if (!memmem(text->bytes, (size_t)min_i64((int64_t)text->size, RECOGNISED_WITHIN), key,
-                strlen(key)))
+    // Every input file is asked this, and a JSON trace can be a single line of any length. So the
+    // lines are only searched if the word is there at all.
+    size_t size = (size_t)min_i64((int64_t)text->size, MAX_BYTES_RECOGNISED);
+    if (!memmem(text->bytes, size, key, strlen(key)))
         return false;
-    for (const char *line = text->bytes; *line && line < text->bytes + RECOGNISED_WITHIN;
-         line = strchr(line, '\n') + 1)
+
+    for (const char *line = text->bytes; line < text->bytes + size; line = strchr(line, '\n') + 1)
         if (line_has_key(line, key))
             return true;
     return false;
 }
 
+size_t ray_count_items(const struct doc *doc, enum doc_kind kind)
+{
+    if (!doc || doc->kind != kind)
+        return 0;
+    return doc->count;
+}
+
 const struct doc *ray_doc_at(const struct doc *doc, const char *path)
 {
     while (doc && *path) {
-        int length = (int)strcspn(path, " ");
+        int length = (int)strcspn(path, ".");
         struct phrase key = phrase_of("%.*s", length, path);
-        if (doc->kind == DOC_LIST && doc->count > 0 && strcmp(key.text, "0") == 0)
-            doc = doc->items->value;
+        if (strcmp(key.text, "0") == 0 && ray_count_items(doc, DOC_LIST) > 0)
+            doc = doc->items[0].value;
         else
             doc = doc_get(doc, key.text);
-        path += length + (path[length] == ' ');
+
+        path += length;
+        if (*path == '.')
+            path++;
     }
     return doc;
 }
 
 const char *ray_text_at(const struct doc *doc, const char *path)
 {
-    doc = ray_doc_at(doc, path);
-    return doc && doc->kind == DOC_TEXT ? doc->text : "";
+    const struct doc *found = ray_doc_at(doc, path);
+    if (!found || found->kind != DOC_TEXT)
+        return "";
+    return found->text;
 }
 
-bool ray_read_quantity(const struct doc *doc, int64_t unit, int64_t max, int64_t *value,
-                       struct error *error)
+// Returns the factor of a suffix such as k, M or Gi; 1 for an empty one; and 0 for any other text.
+static int64_t suffix_factor(const char *suffix)
 {
     static const char PREFIXES[] = "kMGTP";
+    if (suffix[0] == '\0')
+        return 1;
+
+    // Kubernetes writes a thousand as k, but 1,024 as Ki.
+    int letter = suffix[0] == 'K' ? 'k' : suffix[0];
+    const char *prefix = strchr(PREFIXES, letter);
+    bool is_binary = strcmp(suffix + 1, "i") == 0;
+    bool is_decimal = suffix[1] == '\0';
+    if (!prefix || !(is_binary || is_decimal))
+        return 0;
+
+    int64_t base = is_binary ? 1024 : 1000;
+    int64_t factor = base;
+    for (ptrdiff_t power = prefix - PREFIXES; power > 0; power--)
+        factor *= base;
+    return factor;
+}
+
+// `unit` is what the quantity 1 comes out as.
+static bool parse_quantity(const char *text, int64_t unit, int64_t max, int64_t *value)
+{
+    if (*text == '+')
+        text++;
+    struct decimal number = {0};
+    bool starts_number = is_digit(*text) || *text == '.';
+    if (!starts_number || !decimal_scan(&text, &number))
+        return false;
+
+    wide_int scale = unit;
+    if (strcmp(text, "m") == 0)
+        number.exponent -= 3; // thousandths
+    else
+        scale *= suffix_factor(text);
+    if (scale == 0 || scale > max)
+        return false;
+
+    *value = decimal_scale(number, (int64_t)scale, ROUND_NEAREST);
+    return *value <= max;
+}
+
+static bool read_quantity(const struct doc *doc, int64_t unit, int64_t max, int64_t *value,
+                          struct error *error)
+{
     if (!doc)
         return true;
-    const char *text = doc->kind == DOC_TEXT ? doc->text : "";
-    struct decimal number = {0};
-    text += *text == '+';
-    bool is_number = (is_digit(*text) || *text == '.') && decimal_scan(&text, &number);
-    const char *prefix = *text ? strchr(PREFIXES, *text == 'K' ? 'k' : *text) : NULL;
-    bool is_binary = prefix && text[1] == 'i';
-    wide_int scale = unit;
-    for (const char *step = PREFIXES; prefix && step <= prefix; step++)
-        scale *= is_binary ? 1024 : 1000;
-    number.exponent -= *text == 'm' ? 3 : 0;
-    text += (prefix || *text == 'm') + is_binary;
-    *value = scale > max ? INT64_MAX : decimal_scale(number, (int64_t)scale, ROUND_NEAREST);
-    return (is_number && !*text && *value <= max) ||
-           fail_at(error, doc->origin,
-                   "this is no quantity within range; write one like 4, 500m or 16Gi");
+    if (doc->kind != DOC_TEXT || !parse_quantity(doc->text, unit, max, value))
+        return fail_at(error, doc->origin,
+                       "this is no quantity within range; write one like 4, 500m or 16Gi");
+    return true;
+}
+
+bool ray_read_count(const struct doc *doc, int64_t max, int64_t *count, struct error *error)
+{
+    return read_quantity(doc, 1, max, count, error);
+}
+
+bool ray_read_amount(const struct doc *doc, int64_t *amount, struct error *error)
+{
+    return read_quantity(doc, WHOLE, AMOUNT_MAX, amount, error);
+}
+
+bool ray_read_memory(const struct doc *doc, int64_t *bytes, struct error *error)
+{
+    return read_quantity(doc, 1, MEMORY_MAX, bytes, error);
+}
+
+bool ray_read_gpus(const struct doc *doc, int32_t *gpus, struct error *error)
+{
+    int64_t count = *gpus;
+    if (!ray_read_count(doc, CLUSTER_MAX_GPUS_PER_NODE, &count, error))
+        return false;
+
+    *gpus = (int32_t)count;
+    return true;
 }
 
 bool ray_read_resources(const struct doc *map, struct pool *pool, struct arena *arena,
                         struct error *error)
 {
-    int64_t gpus = pool->gpus;
+    static const char *const BUILT_IN[] = {"CPU", "GPU", "memory", "object_store_memory"};
     if (!map || map->kind != DOC_MAP)
         return true;
-    if (!ray_read_quantity(doc_get(map, "CPU"), WHOLE, AMOUNT_MAX, &pool->cpus, error) ||
-        !ray_read_quantity(doc_get(map, "GPU"), 1, CLUSTER_MAX_GPUS_PER_NODE, &gpus, error) ||
-        !ray_read_quantity(doc_get(map, "memory"), 1, MEMORY_MAX, &pool->memory, error))
+
+    if (!ray_read_amount(doc_get(map, "CPU"), &pool->cpus, error))
         return false;
-    pool->gpus = (int32_t)gpus;
-    static const char *const OWN[] = {"CPU", "GPU", "memory", "object_store_memory"};
-    for (size_t index = 0; index < LENGTH(OWN); index++)
-        map = doc_with(arena, map, OWN[index], NULL);
-    return resources_read(map, arena, &pool->resources, error);
+    if (!ray_read_gpus(doc_get(map, "GPU"), &pool->gpus, error))
+        return false;
+    if (!ray_read_memory(doc_get(map, "memory"), &pool->memory, error))
+        return false;
+
+    const struct doc *custom = map;
+    for (size_t index = 0; index < LENGTH(BUILT_IN); index++)
+        custom = doc_with(arena, custom, BUILT_IN[index], NULL);
+    return resources_read(custom, arena, &pool->resources, error);
 }
 
-struct pool ray_blank_pool(const struct cluster_source *source, const char *name)
+struct pool ray_new_pool(const struct cluster_source *source, const char *name)
 {
-    return (struct pool){cluster_config_pool_name(source, name), .cpus = CPUS_UNKNOWN,
-                         .memory = MEMORY_UNLIMITED};
+    return (struct pool){
+        .name = cluster_source_new_pool_name(source, name),
+        .cpus = CPUS_UNKNOWN,
+        .memory = MEMORY_UNLIMITED,
+    };
 }

@@ -1,5 +1,5 @@
-// A cluster from a file of Ray's cluster launcher. The head comes first, as it is the caller's
-// node.
+// Reads a cluster from a file of Ray's cluster launcher (`ray up`). Each node type becomes a pool.
+// The head's comes first, because Ray prefers the caller's node, and jobs are submitted there.
 #include <fnmatch.h>
 #include <string.h>
 
@@ -7,157 +7,228 @@
 #include "sim/scenario/cluster/ray_files.h"
 #include "workloads/model/value.h"
 
-bool launcher_recognise(const struct text *text)
-{
-    return ray_has_key(text, "available_node_types") ||
-           (ray_has_key(text, "provider") &&
-            (ray_has_key(text, "cluster_name") || ray_has_key(text, "head_ip")));
-}
+// The launcher's own default for the workers of the whole cluster.
+enum { DEFAULT_MAX_WORKERS = 2 };
 
-// Ray adds the GPUs that it finds to those `resources` that name none. So they are unknown, unless
-// the machine is of a cloud's family that has none.
-static bool may_have_gpus(const struct doc *machine)
-{
-    static const struct {
-        const char *key, *with_gpus;
-    } CLOUDS[] = {{"InstanceType", "@([gp][0-9r]*|ecs.*[gv]n[0-9]*)"},
-                  {"machineType", "?(*/)[ag][0-9]*"},
-                  {"azure_arm_parameters vmSize", "Standard_N*"}};
-    if (!machine)
-        return false;
-    if (ray_doc_at(machine, "guestAccelerators 0"))
-        return true;
-    for (size_t cloud = 0; cloud < LENGTH(CLOUDS); cloud++) {
-        const char *type = ray_text_at(machine, CLOUDS[cloud].key);
-        if (*type)
-            return fnmatch(CLOUDS[cloud].with_gpus, type, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-    }
-    return true;
-}
-
+// The head itself is not counted among the workers of its type.
 struct node_type {
     const struct doc_item *item;
     bool is_head;
-    int64_t fewest, most, workers; // the head itself is no worker
+    int64_t min_workers;
+    int64_t max_workers;
+    int64_t workers; // how many are simulated
 };
 
-// `types` gets the head's first.
-static bool read_node_types(const struct doc *map, const char *head, struct node_type *types,
-                            struct error *error)
+static bool recognise_launcher(const struct text *text)
 {
-    size_t next = 0;
-    for (const struct doc_item *item = map->items; item < map->items + map->count; item++) {
-        struct node_type type = {item, .is_head = strcmp(item->key, head) == 0};
-        type.most = type.is_head ? 0 : COUNT_MAX;
-        if (!ray_read_quantity(doc_get(item->value, "min_workers"), 1, COUNT_MAX, &type.fewest,
-                               error) ||
-            !ray_read_quantity(doc_get(item->value, "max_workers"), 1, COUNT_MAX, &type.most,
-                               error))
-            return false;
-        type.workers = type.fewest;
-        size_t place = next++;
-        for (; type.is_head && place > 0; place--)
-            types[place] = types[place - 1];
-        types[place] = type;
+    if (ray_text_has_key(text, "available_node_types"))
+        return true;
+    if (!ray_text_has_key(text, "provider"))
+        return false;
+    return ray_text_has_key(text, "cluster_name") || ray_text_has_key(text, "head_ip");
+}
+
+// Where `resources` names no GPUs, Ray adds those that it finds on the machine. So their number is
+// unknown, unless the machine is of a cloud's family that has none.
+static bool may_have_gpus(const struct doc *node_config)
+{
+    static const struct {
+        const char *path;      // of the machine's type, in node_config
+        const char *with_gpus; // a pattern for the types that have GPUs
+    } CLOUDS[] = {
+        {"InstanceType", .with_gpus = "@([gp][0-9r]*|ecs.*[gv]n[0-9]*)"}, // AWS and Alibaba
+        {"machineType", .with_gpus = "?(*/)[ag][0-9]*"},                  // Google
+        {"azure_arm_parameters.vmSize", .with_gpus = "Standard_N*"},
+    };
+    if (!node_config)
+        return false;
+    if (ray_doc_at(node_config, "guestAccelerators.0"))
+        return true;
+
+    for (size_t cloud = 0; cloud < LENGTH(CLOUDS); cloud++) {
+        const char *machine_type = ray_text_at(node_config, CLOUDS[cloud].path);
+        if (*machine_type)
+            return fnmatch(CLOUDS[cloud].with_gpus, machine_type, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
     }
     return true;
 }
 
-// Grows the types evenly, up to their own limits and the cluster's. Returns whether that is the
-// only way for the cluster to be at its largest.
-static bool count_workers(struct node_type *types, size_t count, int64_t ceiling)
+static bool read_node_type(const struct doc_item *item, bool is_head, struct node_type *type,
+                           struct error *error)
 {
-    int64_t spare = ceiling;
-    int64_t wanted = 0;
-    int64_t growing = 0;
-    for (const struct node_type *type = types; type < types + count; type++) {
-        spare -= type->fewest;
-        wanted += max_i64(type->most - type->fewest, 0);
-        growing += type->most > type->fewest;
-    }
-    if (spare <= 0 || growing == 0)
-        return true;
-    bool has_enough = wanted <= spare;
-    int64_t each = has_enough ? spare : max_i64(spare / growing, 1);
-    for (struct node_type *type = types; type < types + count; type++)
-        type->workers = max_i64(min_i64(type->fewest + each, type->most), type->fewest);
-    return has_enough || growing == 1;
+    *type = (struct node_type){.item = item, .is_head = is_head};
+    if (!is_head)
+        type->max_workers = COUNT_MAX;
+
+    if (!ray_read_count(doc_get(item->value, "min_workers"), COUNT_MAX, &type->min_workers, error))
+        return false;
+    if (!ray_read_count(doc_get(item->value, "max_workers"), COUNT_MAX, &type->max_workers, error))
+        return false;
+
+    type->workers = type->min_workers;
+    return true;
 }
 
-static bool add_node_type(const struct cluster_source *source, struct node_type type,
-                          bool is_settled, struct error *error)
+// Fills `types` in the file's order, but with the head's type first.
+static bool read_node_types(const struct doc *map, const char *head_name, struct node_type *types,
+                            struct error *error)
 {
-    struct cluster_config *cluster_config = source->cluster_config;
-    const struct doc *map = type.item->value;
-    const struct doc *labels = doc_get(map, "labels");
-    struct pool pool = ray_blank_pool(source, type.item->key);
-    pool.gpus = may_have_gpus(doc_get(map, "node_config")) ? GPUS_UNKNOWN : 0;
-    if (type.workers > type.fewest && is_settled)
+    for (size_t index = 0; index < map->count; index++) {
+        const struct doc_item *item = &map->items[index];
+        struct node_type type;
+        if (!read_node_type(item, strcmp(item->key, head_name) == 0, &type, error))
+            return false;
+
+        if (type.is_head) {
+            memmove(&types[1], &types[0], index * sizeof *types);
+            types[0] = type;
+        } else {
+            types[index] = type;
+        }
+    }
+    return true;
+}
+
+// Grows the types evenly, up to their own limits and the cluster's. Returns false if that is only
+// one of several ways for the cluster to be at its largest.
+static bool grow_workers(struct node_type *types, size_t count, int64_t max_workers)
+{
+    int64_t spare = max_workers;
+    int64_t wanted = 0;
+    int64_t growing_types = 0;
+    for (size_t index = 0; index < count; index++) {
+        const struct node_type *type = &types[index];
+        spare -= type->min_workers;
+        if (type->max_workers > type->min_workers) {
+            wanted += type->max_workers - type->min_workers;
+            growing_types++;
+        }
+    }
+    if (spare <= 0 || growing_types == 0)
+        return true;
+
+    bool has_enough = wanted <= spare;
+    int64_t growth = spare;
+    if (!has_enough)
+        growth = max_i64(spare / growing_types, 1);
+
+    for (size_t index = 0; index < count; index++) {
+        struct node_type *type = &types[index];
+        if (type->max_workers > type->min_workers)
+            type->workers = min_i64(type->min_workers + growth, type->max_workers);
+    }
+    return has_enough || growing_types == 1;
+}
+
+// Unless `counts_are_certain`, the user must give the nodes of each type that has grown.
+static bool add_node_type(const struct cluster_source *source, const struct node_type *type,
+                          bool counts_are_certain, struct error *error)
+{
+    struct cluster_config *config = source->config;
+    const struct doc *map = type->item->value;
+    struct pool pool = ray_new_pool(source, type->item->key);
+
+    bool has_grown = type->workers > type->min_workers;
+    if (has_grown && counts_are_certain) {
         warn(source->warnings,
              "%s: autoscaling is not modelled; each node type has its most nodes from the start",
              source->path);
-    else if (type.workers > type.fewest)
-        cluster_config->uncounted[cluster_config->uncounted_count++] = pool.name;
-    return ray_read_resources(doc_get(map, "resources"), &pool, source->arena, error) &&
-           (!labels || labels_read(labels, source->arena, &pool.labels, error)) &&
-           pools_add(&cluster_config->cluster, pool, type.workers + type.is_head, type.item->origin,
-                     source->arena, error);
+    } else if (has_grown) {
+        config->uncounted_pools[config->uncounted_pool_count] = pool.name;
+        config->uncounted_pool_count++;
+    }
+
+    if (may_have_gpus(doc_get(map, "node_config")))
+        pool.gpus = GPUS_UNKNOWN;
+    if (!ray_read_resources(doc_get(map, "resources"), &pool, source->arena, error))
+        return false;
+    const struct doc *labels = doc_get(map, "labels");
+    if (labels && !labels_read(labels, source->arena, &pool.labels, error))
+        return false;
+
+    int64_t nodes = type->workers;
+    if (type->is_head)
+        nodes++;
+    return pools_add(&config->cluster, pool, nodes, type->item->origin, source->arena, error);
 }
 
 static bool add_node_types(const struct cluster_source *source, const struct doc *root,
                            struct error *error)
 {
     const struct doc *map = doc_get(root, "available_node_types");
-    const struct doc *head = doc_get(root, "head_node_type");
-    if (map->kind != DOC_MAP || map->count == 0)
-        return fail_at(error, ((struct origin){source->path, 1}),
+    size_t count = ray_count_items(map, DOC_MAP);
+    if (count == 0)
+        return fail_at(error, cluster_source_first_line(source),
                        "available_node_types must be a map of node types");
-    if (head && !doc_get(map, ray_text_at(head, "")))
+
+    const struct doc *head = doc_get(root, "head_node_type");
+    const char *head_name = ray_text_at(root, "head_node_type");
+    if (head && !doc_get(map, head_name))
         return fail_at(error, head->origin, "head_node_type must name one of available_node_types");
-    int64_t ceiling = 2; // the launcher's own default
-    struct node_type *types = arena_zeroed(source->arena, map->count, sizeof *types);
-    if (!ray_read_quantity(doc_get(root, "max_workers"), 1, COUNT_MAX, &ceiling, error) ||
-        !read_node_types(map, ray_text_at(head, ""), types, error))
+
+    int64_t max_workers = DEFAULT_MAX_WORKERS;
+    if (!ray_read_count(doc_get(root, "max_workers"), COUNT_MAX, &max_workers, error))
         return false;
-    bool is_settled = count_workers(types, map->count, ceiling);
-    source->cluster_config->uncounted =
-        arena_zeroed(source->arena, map->count, sizeof(const char *));
-    for (size_t index = 0; index < map->count; index++)
-        if (!add_node_type(source, types[index], is_settled, error))
+    struct node_type *types = arena_zeroed(source->arena, count, sizeof *types);
+    if (!read_node_types(map, head_name, types, error))
+        return false;
+    bool counts_are_certain = grow_workers(types, count, max_workers);
+
+    source->config->uncounted_pools = arena_zeroed(source->arena, count, sizeof(const char *));
+    for (size_t index = 0; index < count; index++)
+        if (!add_node_type(source, &types[index], counts_are_certain, error))
             return false;
     return true;
 }
 
-// Without node types, as for the provider `local`, a file only counts its machines.
-static bool add_machines(const struct cluster_source *source, const struct doc *root,
-                         struct error *error)
+static bool add_unknown_machines(const struct cluster_source *source, const char *name,
+                                 int64_t nodes, struct error *error)
 {
-    const struct doc *addresses = ray_doc_at(root, "provider worker_ips");
-    const struct doc *ceiling = doc_get(root, "max_workers");
-    struct origin top = {source->path, 1};
-    if (!addresses && !ceiling)
-        return fail_at(error, top,
+    struct pool pool = ray_new_pool(source, name);
+    pool.gpus = GPUS_UNKNOWN;
+    struct origin origin = cluster_source_first_line(source);
+    return pools_add(&source->config->cluster, pool, nodes, origin, source->arena, error);
+}
+
+// A file without node types, as for the provider `local`, says only how many machines there are.
+static bool add_untyped_nodes(const struct cluster_source *source, const struct doc *root,
+                              struct error *error)
+{
+    const struct doc *addresses = ray_doc_at(root, "provider.worker_ips");
+    const struct doc *max_workers = doc_get(root, "max_workers");
+    if (!addresses && !max_workers)
+        return fail_at(error, cluster_source_first_line(source),
                        "it does not say how many nodes there are; give it available_node_types, "
                        "worker_ips or max_workers");
+
     int64_t workers = COUNT_MAX;
-    if (!ray_read_quantity(ceiling, 1, COUNT_MAX, &workers, error))
+    if (!ray_read_count(max_workers, COUNT_MAX, &workers, error))
         return false;
     if (addresses)
         workers = min_i64(workers, (int64_t)addresses->count);
-    struct pool head = ray_blank_pool(source, "head");
-    struct pool others = ray_blank_pool(source, "workers");
-    head.gpus = others.gpus = GPUS_UNKNOWN;
-    struct cluster *cluster = &source->cluster_config->cluster;
-    return pools_add(cluster, head, 1, top, source->arena, error) &&
-           (workers == 0 || pools_add(cluster, others, workers, top, source->arena, error));
+
+    if (!add_unknown_machines(source, "head", 1, error))
+        return false;
+    if (workers == 0)
+        return true;
+    return add_unknown_machines(source, "workers", workers, error);
 }
 
-bool launcher_read(const struct cluster_source *source, struct error *error)
+static bool read_launcher(const struct cluster_source *source, struct error *error)
 {
     const struct doc *root = NULL;
-    if (!doc_read(source->text->bytes, (struct origin){source->path, 1}, source->arena, &root,
-                  error))
+    struct origin origin = cluster_source_first_line(source);
+    if (!doc_read(source->text->bytes, origin, source->arena, &root, error))
         return false;
-    return doc_get(root, "available_node_types") ? add_node_types(source, root, error)
-                                                 : add_machines(source, root, error);
+
+    if (doc_get(root, "available_node_types"))
+        return add_node_types(source, root, error);
+    return add_untyped_nodes(source, root, error);
 }
+
+const struct cluster_format RAY_LAUNCHER_FORMAT = {
+    .description = "a Ray launcher file",
+    .is_yaml = true,
+    .recognise = recognise_launcher,
+    .read = read_launcher,
+};

@@ -1,0 +1,102 @@
+#include "sim/scenario/cluster/cluster_file.h"
+
+#include <string.h>
+
+#include "sim/scenario/cluster/pools.h"
+#include "workloads/traces/unsupported.h"
+
+// The first format that recognises a file reads it.
+static const struct cluster_format *const CLUSTER_FORMATS[] = {
+    &SLURM_CONF_FORMAT,
+    &KUBERAY_FORMAT,
+    &RAY_LAUNCHER_FORMAT,
+    &NODE_LIST_FORMAT,
+};
+
+static const struct cluster_format *find_format(const struct text *text)
+{
+    for (size_t index = 0; index < LENGTH(CLUSTER_FORMATS); index++)
+        if (CLUSTER_FORMATS[index]->recognise(text))
+            return CLUSTER_FORMATS[index];
+    return NULL;
+}
+
+bool cluster_file_recognise(const struct text *text)
+{
+    return find_format(text) != NULL;
+}
+
+bool cluster_file_recognise_yaml(const struct text *text)
+{
+    for (size_t index = 0; index < LENGTH(CLUSTER_FORMATS); index++) {
+        const struct cluster_format *format = CLUSTER_FORMATS[index];
+        if (format->is_yaml && format->recognise(text))
+            return true;
+    }
+    return false;
+}
+
+static bool fail_unknown_format(const struct cluster_source *source, struct error *error)
+{
+    size_t last = LENGTH(CLUSTER_FORMATS) - 1;
+    error_write(error, false, "not a cluster in a known format: ");
+    for (size_t index = 0; index < last; index++)
+        error_append(error, "%s, ", CLUSTER_FORMATS[index]->description);
+    error_append(error, "or %s. Pools go in the scenario itself",
+                 CLUSTER_FORMATS[last]->description);
+    return failed_at(error, cluster_source_first_line(source));
+}
+
+bool cluster_file_read(struct cluster_config *config, const struct doc *file,
+                       struct file_cache *files, struct arena *arena, struct error *error)
+{
+    const char *path = doc_path(file, arena);
+    const struct text *text = file_cache_text(files, path, &file->origin, error);
+    if (!text)
+        return false;
+    if (!unread_check(text, error))
+        return false;
+
+    struct warnings warnings = {0};
+    struct cluster_source source = {
+        .config = config,
+        .path = path,
+        .text = text,
+        .files = files,
+        .arena = arena,
+        .warnings = &warnings,
+    };
+    const struct cluster_format *format = find_format(text);
+    if (!format)
+        return fail_unknown_format(&source, error);
+
+    // A format that reads further files replaces this checksum by one of them all.
+    config->checksum = text_checksum(text);
+    bool ok = format->read(&source, error);
+
+    file_cache_warn(files, &warnings);
+    warnings_free(&warnings);
+    return ok;
+}
+
+const char *cluster_source_new_pool_name(const struct cluster_source *source, const char *wanted)
+{
+    // In the key of a --set, a dot would end the name.
+    char *name = arena_text(source->arena, wanted);
+    for (char *letter = name; *letter; letter++)
+        if (*letter == '.')
+            *letter = '-';
+
+    // In a `cluster` map, the key `file` holds the path, so no pool can be called that.
+    const struct cluster *cluster = &source->config->cluster;
+    if (pools_find(cluster, name) == NO_INDEX && strcmp(name, "file") != 0)
+        return name;
+
+    size_t number = 1;
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        if (strncmp(cluster->pools.items[pool].name, name, strlen(name)) == 0)
+            number++;
+
+    const char *numbered = arena_format(source->arena, "%s-%zu", name, number);
+    return cluster_source_new_pool_name(source, numbered);
+}

@@ -1,0 +1,134 @@
+// What the files of the slurm.conf reader share. slurm_conf.c runs their steps in order.
+//
+// A line that begins with NodeName, PartitionName or the like is a "record". The pairs of all other
+// lines are "settings" of the whole cluster.
+#pragma once
+
+#include "sim/scenario/cluster/cluster_file.h"
+#include "sim/scenario/cluster/conf_parser.h"
+
+struct slurm_node {
+    const char *name;
+    uint32_t line;          // its NodeName line, in the reader's `node_lines`
+    uint32_t gres_lines;    // the last link of its list in `gres_links`; NO_INDEX for none
+    const char *partitions; // names joined by '|'; interned, unless it is empty
+    bool is_in_open_partition;
+    bool is_down; // by its State, or by a DownNodes line
+};
+
+// The lines of gres.conf that apply to a node are a list, which is linked from its last line to its
+// first. The links are interned, so nodes with equal lists have equal numbers for them.
+BEGIN_COMPARED_AS_BYTES
+struct gres_link {
+    uint32_t previous; // a link, or NO_INDEX
+    uint32_t line;     // of gres.conf
+};
+END_COMPARED_AS_BYTES
+
+// All that the files say of a node, but for its name. Nodes for which this is equal form one part
+// of a pool. The part is made from this alone, so whatever is to reach it is also compared. The
+// texts are interned, so equal ones have equal pointers.
+BEGIN_COMPARED_AS_BYTES
+struct slurm_node_spec {
+    // These are from the NodeName line.
+    int64_t cpus;
+    int64_t memory;
+    int64_t weight;
+    const char *features; // joined by '|'; NULL if the line has no Features
+    const char *gres;     // the value of Gres
+    int32_t threads;
+
+    // These are from other lines. They are as in struct slurm_node.
+    uint32_t gres_lines;
+    const char *partitions;
+};
+END_COMPARED_AS_BYTES
+
+struct slurm_reader {
+    const struct cluster_source *source;
+    struct slurm_config *slurm; // the source's, to be filled in
+    struct warnings *warnings;  // the source's
+
+    struct conf_file conf;
+    struct conf_line settings;          // of all lines that are not records
+    ARRAY(struct conf_line) node_lines; // each with the pairs of NodeName=DEFAULT merged in
+
+    // These two are numbered alike, until slurm_make_pools sorts the nodes.
+    ARRAY(struct slurm_node) nodes;
+    struct intern node_names;
+
+    struct conf_file gres_conf;
+    struct intern gres_links;
+    struct intern texts;
+};
+
+// Returns the features of a NodeName line, joined by commas; or NULL. Slurm takes both spellings.
+static inline const char *slurm_line_features(struct conf_line line)
+{
+    return conf_text(line, "Features", conf_text(line, "Feature", NULL));
+}
+
+// Whether this is the line whose pairs are the defaults of later records of its kind.
+static inline bool slurm_is_default_record(struct conf_line line)
+{
+    return strcasecmp(line.pairs[0].value, "DEFAULT") == 0;
+}
+
+// slurm_key_check.c
+
+// Whether the line is a record, and not a line of settings.
+bool slurm_is_record(struct conf_line line);
+
+// Fails at a key of a slurm.conf line that is misspelt or misplaced, and warns of an unknown one.
+bool slurm_check_keys(const struct slurm_reader *reader, struct conf_line line,
+                      struct error *error);
+
+// Does the same for a line of gres.conf.
+bool slurm_check_gres_keys(const struct slurm_reader *reader, struct conf_line line,
+                           struct error *error);
+
+// slurm_settings.c
+
+// Reads the settings of the whole cluster into the config.
+bool slurm_read_settings(const struct slurm_reader *reader, struct error *error);
+
+// Warns of each of these keys that the line turns on, as Headroom does not model them.
+void slurm_warn_unmodelled(const struct slurm_reader *reader, struct conf_line line,
+                           struct names keys);
+
+// slurm_gres_conf.c
+
+// Reads the gres.conf beside slurm.conf, if there is one, and sets each node's `gres_lines`.
+bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error);
+
+// slurm_partitions.c
+
+// Sets `marks[node]` for each node in a list of hosts and node sets, or in ALL. `list` may be NULL.
+bool slurm_mark_nodes(const struct slurm_reader *reader, const struct conf_pair *list, bool *marks,
+                      struct error *error);
+
+// Reads the partitions into the config, and sets each node's `partitions`.
+bool slurm_read_partitions(struct slurm_reader *reader, struct error *error);
+
+// slurm_hardware.c
+
+// Fills in the members of a spec that a NodeName line gives, and zeroes the others.
+bool slurm_read_hardware(struct slurm_reader *reader, struct conf_line line,
+                         struct slurm_node_spec *spec, struct error *error);
+
+// slurm_gres.c
+
+// Gives a pool the GPUs and other generic resources of its spec. Messages name `first_node`.
+bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node_spec *spec,
+                     const struct slurm_node *first_node, struct pool *pool, struct error *error);
+
+// slurm_pools.c
+
+// Makes the cluster out of the nodes on which Slurm would run jobs.
+bool slurm_make_pools(struct slurm_reader *reader, struct error *error);
+
+// slurm_pool_names.c
+
+// Names the cluster's pools, whose names must be empty. Those that get one name are one pool's
+// parts.
+void slurm_name_pools(const struct cluster_source *source);

@@ -1,0 +1,295 @@
+// To add a key, give it a member in `struct scenario`, and a row in SCENARIO_KEYS with its reader.
+#include "sim/scenario/scenario_keys.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/util/format.h"
+#include "sim/scenario/policy_keys.h"
+#include "sim/scenario/shorthand.h"
+#include "workloads/model/value.h"
+
+enum {
+    DEFAULT_SEED = 1,
+    MAX_SEED_DIGITS = 15, // a number of this length stays exact in any reader of JSON
+};
+
+// What the reader of one key works with.
+struct key_input {
+    struct scenario *scenario;
+    const char *key;
+    const struct doc *value; // NULL if the key is left out
+    struct file_cache *files;
+};
+
+// Reads the key's value as a number of this type. Without a value, `*number` is left alone.
+static bool read_number(const struct key_input *input, struct value_type type, int64_t *number,
+                        struct error *error)
+{
+    if (!input->value)
+        return true;
+
+    type.name = input->key;
+    union value value = {0};
+    if (!value_read(&type, input->value, &value, error))
+        return false;
+    *number = value.number;
+    return true;
+}
+
+static const struct doc *number_doc(int64_t number, struct arena *arena)
+{
+    return doc_text(arena, arena_text(arena, exact_count(number).text), (struct origin){0});
+}
+
+// Symbolic links are not followed, because the user's name for a file may be what tells its format.
+static const struct doc *absolute_path_doc(const struct doc *written, struct arena *arena)
+{
+    const char *path = doc_path(written, arena);
+    if (path[0] != '/') {
+        char *working_folder = getcwd(NULL, 0);
+        if (working_folder)
+            path = arena_format(arena, "%s/%s", working_folder, path);
+        free(working_folder);
+    }
+    return doc_text(arena, path, (struct origin){0});
+}
+
+static bool check_version(const struct doc *root, struct error *error)
+{
+    static const struct value_type VERSION = {"version", .example = "1", .quantity = QUANTITY_COUNT,
+                                              .positive = true};
+    int64_t version = SCENARIO_FORMAT;
+    if (!value_read_key(&VERSION, root, &version, error))
+        return false;
+    if (version > SCENARIO_FORMAT)
+        return fail_at(
+            error, doc_get(root, VERSION.name)->origin,
+            "this scenario has version %lld, and this Headroom reads up to %d; upgrade it",
+            (long long)version, SCENARIO_FORMAT);
+    return true;
+}
+
+static const struct doc *save_version(const struct scenario *scenario, struct arena *arena)
+{
+    (void)scenario;
+    return number_doc(SCENARIO_FORMAT, arena);
+}
+
+static bool read_seed(const struct key_input *input, struct error *error)
+{
+    const struct doc *seed = input->value;
+    input->scenario->seed = DEFAULT_SEED;
+    if (!seed)
+        return true;
+    if (!doc_expect(seed, DOC_TEXT, input->key, "7", error))
+        return false;
+
+    size_t digits = strspn(seed->text, "0123456789");
+    if (seed->text[digits] != '\0' || digits > MAX_SEED_DIGITS)
+        return fail_at(error, seed->origin,
+                       "seed: '%.80s' is not a whole number of up to %d digits", seed->text,
+                       MAX_SEED_DIGITS);
+
+    input->scenario->seed = strtoull(seed->text, NULL, 10);
+    return true;
+}
+
+static const struct doc *save_seed(const struct scenario *scenario, struct arena *arena)
+{
+    return number_doc((int64_t)scenario->seed, arena);
+}
+
+static bool read_replications(const struct key_input *input, struct error *error)
+{
+    struct value_type type = {.example = "10", .quantity = QUANTITY_COUNT, .positive = true};
+    int64_t replications = 1;
+    if (!read_number(input, type, &replications, error))
+        return false;
+    if (replications > MAX_REPLICATIONS)
+        return fail_at(error, input->value->origin, "replications: at most 10,000");
+
+    input->scenario->replications = (uint32_t)replications;
+    return true;
+}
+
+static const struct doc *save_replications(const struct scenario *scenario, struct arena *arena)
+{
+    return number_doc(scenario->replications, arena);
+}
+
+static bool read_until(const struct key_input *input, struct error *error)
+{
+    static const struct keyword NO_END[] = {{"none", .number = NEVER}, {0}};
+    struct value_type type = {.example = "7d", .quantity = QUANTITY_DURATION, .keywords = NO_END};
+    input->scenario->until = NEVER;
+    return read_number(input, type, &input->scenario->until, error);
+}
+
+static bool read_warmup(const struct key_input *input, struct error *error)
+{
+    struct scenario *scenario = input->scenario;
+    struct value_type type = {.example = "1d", .quantity = QUANTITY_DURATION};
+    if (!read_number(input, type, &scenario->warmup, error))
+        return false;
+    if (input->value && scenario->warmup > 0 && scenario->warmup >= scenario->until)
+        return fail_at(error, input->value->origin,
+                       "the warm-up lasts as long as `until`, which leaves nothing to measure");
+    return true;
+}
+
+static bool read_cluster(const struct key_input *input, struct error *error)
+{
+    struct scenario *scenario = input->scenario;
+    if (!input->value)
+        return true;
+
+    scenario->has_cluster = true;
+    return cluster_config_read(&scenario->cluster_config, input->value, input->files,
+                               &scenario->arena, error);
+}
+
+static const struct doc *save_cluster(const struct scenario *scenario, struct arena *arena)
+{
+    const struct doc *cluster = doc_get(scenario->root, "cluster");
+    const struct doc *file = cluster_config_file(cluster);
+    if (!file)
+        return cluster;
+    return cluster_config_with_file(cluster, absolute_path_doc(file, arena), arena);
+}
+
+static bool read_policy(const struct key_input *input, struct error *error)
+{
+    struct scenario *scenario = input->scenario;
+    return policy_keys_read(&scenario->policy, &scenario->max_attempts, input->value,
+                            &scenario->cluster_config, &scenario->arena, error);
+}
+
+// The preset is replaced by the rules that it stands for.
+static const struct doc *save_policy(const struct scenario *scenario, struct arena *arena)
+{
+    const struct doc *written = doc_get(scenario->root, "policy");
+    const struct doc *map = NULL;
+    if (written && written->kind == DOC_MAP)
+        map = doc_with(arena, written, "preset", NULL);
+
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
+        const char *rule = arena_text(arena, policy_rule_name(&scenario->policy, part));
+        const struct doc *value = doc_text(arena, rule, (struct origin){0});
+        map = doc_with(arena, map, POLICY_PART_NAMES[part], value);
+    }
+    return map;
+}
+
+static bool read_head(const struct key_input *input, struct error *error)
+{
+    return head_model_read(&input->scenario->head, input->value, error);
+}
+
+static bool read_workload(const struct key_input *input, struct error *error)
+{
+    struct scenario *scenario = input->scenario;
+    if (!input->value)
+        return true;
+
+    scenario->has_workload = true;
+    const struct doc *map = shorthand_expand_workload(input->value, &scenario->arena);
+    if (!doc_expect(map, DOC_MAP, input->key, "{training: {count: 100, runtime: 10m}}", error))
+        return false;
+
+    struct stream *streams = arena_zeroed(&scenario->arena, map->count, sizeof *streams);
+    scenario->mix.streams = streams;
+    scenario->mix.count = map->count;
+    for (size_t index = 0; index < map->count; index++) {
+        const struct doc_item *item = &map->items[index];
+        if (item->value->kind != DOC_MAP && stream_has_key(item->key))
+            return fail_at(error, item->origin,
+                           "`%s` belongs to a stream, and a stream needs a name, as in "
+                           "workload: {training: {%s: ...}}",
+                           item->key, item->key);
+        if (!stream_read(&streams[index], item, &scenario->arena, error))
+            return false;
+    }
+    return true;
+}
+
+static const struct doc *save_workload(const struct scenario *scenario, struct arena *arena)
+{
+    const struct doc *streams =
+        shorthand_expand_workload(doc_get(scenario->root, "workload"), arena);
+    if (!streams)
+        return NULL;
+
+    const struct doc *saved = streams;
+    for (size_t index = 0; index < streams->count; index++) {
+        const struct doc_item *item = &streams->items[index];
+        const struct doc *trace = doc_get(item->value, "trace");
+        if (!trace)
+            continue;
+
+        const struct doc *path = absolute_path_doc(trace, arena);
+        const struct doc *stream = doc_with(arena, item->value, "trace", path);
+        saved = doc_with(arena, saved, item->key, stream);
+    }
+    return saved;
+}
+
+struct scenario_key {
+    const char *name;
+
+    // Sets the key's members. It is also called if the key is left out, to set their defaults.
+    bool (*read)(const struct key_input *input, struct error *error);
+
+    // Returns the value to save, or NULL for none. A key without this function is saved as written.
+    const struct doc *(*save)(const struct scenario *scenario, struct arena *arena);
+};
+
+// The keys are read and saved in this order, so a reader may use the members of the rows above it.
+static const struct scenario_key SCENARIO_KEYS[] = {
+    {"version", .save = save_version}, // check_version reads it first
+    {"seed", .read = read_seed, .save = save_seed},
+    {"replications", .read = read_replications, .save = save_replications},
+    {"start", .read = NULL}, // calendar_resolve has read it
+    {"until", .read = read_until},
+    {"warmup", .read = read_warmup},
+    {"cluster", .read = read_cluster, .save = save_cluster},
+    {"policy", .read = read_policy, .save = save_policy},
+    {"head", .read = read_head},
+    {"workload", .read = read_workload, .save = save_workload},
+};
+
+bool scenario_keys_read(struct scenario *scenario, const struct doc *root, struct file_cache *files,
+                        struct error *error)
+{
+    // The version comes first, because a newer one would explain any unknown key.
+    if (!check_version(root, error))
+        return false;
+    if (!doc_check_keys(root, NAMES(SCENARIO_KEYS), "scenario key", error))
+        return false;
+
+    for (size_t index = 0; index < LENGTH(SCENARIO_KEYS); index++) {
+        const struct scenario_key *key = &SCENARIO_KEYS[index];
+        struct key_input input = {
+            .scenario = scenario,
+            .key = key->name,
+            .value = doc_get(root, key->name),
+            .files = files,
+        };
+        if (key->read && !key->read(&input, error))
+            return false;
+    }
+    return true;
+}
+
+const struct doc *scenario_keys_save(const struct scenario *scenario, struct arena *arena)
+{
+    const struct doc *root = NULL;
+    for (size_t index = 0; index < LENGTH(SCENARIO_KEYS); index++) {
+        const struct scenario_key *key = &SCENARIO_KEYS[index];
+        const struct doc *value = doc_get(scenario->root, key->name);
+        if (key->save)
+            value = key->save(scenario, arena);
+        root = doc_with(arena, root, key->name, value);
+    }
+    return root;
+}
