@@ -1,49 +1,64 @@
-// A value that may be drawn afresh for each job: a constant, a weighted choice, or a curve.
+// A value that may be drawn afresh for each job: a constant, a weighted choice, or a parametric
+// distribution such as the lognormal.
 #pragma once
 
 #include "workloads/model/value.h"
 #include "workloads/synthetic/rng_streams.h"
 
-struct curve;
+enum { MAX_DISTRIBUTION_PARAMETERS = 2 };
+
+// A row of the table in distribution.c.
+struct distribution_family;
 
 // A zeroed one is the constant 0.
 struct distribution {
-    struct value_type type;
+    struct value_type type; // of the values that are drawn
     struct origin origin;
+
+    const struct distribution_family *family; // NULL for a constant
     union value constant;
 
-    const struct curve *curve;
-    double parameters[2]; // those with a unit are in the type's own
+    // Of a parametric distribution. Those that have a unit are in the type's own.
+    double parameters[MAX_DISTRIBUTION_PARAMETERS];
 
+    // Of a weighted choice.
     size_t choice_count;
     const union value *choices;
     const double *cumulative_weights;
 };
 
-// It lives in `arena` and borrows from the tree.
+// Reads a plain value, or a map such as {lognormal: {median: 15m, sigma: 1.5}}. The distribution's
+// lists live in `arena`, and its texts borrow from the tree.
 bool distribution_read(struct distribution *distribution, const struct value_type *type,
                        const struct doc *doc, struct arena *arena, struct error *error);
 
 static inline bool distribution_is_random(const struct distribution *distribution)
 {
-    return distribution->curve || distribution->choice_count;
+    return distribution->family != NULL;
 }
 
-// A middling draw, for estimates. Not for text.
+// A typical draw, for rough estimates: the mean, or else the distribution's first parameter.
+// The values must be numbers, not texts.
 double distribution_typical(const struct distribution *distribution);
 
-// A distribution with its own generator.
+// A distribution with a generator of its own.
 struct sampler {
     const struct distribution *distribution;
     gsl_rng *generator; // NULL for a constant
-    size_t capped;      // draws that were too large for their type, and were cut
+    size_t capped;      // the draws that were too large for their type, and became its maximum
 };
 
+// The sampler borrows the distribution, and `rngs` owns its generator. `field` names the generator.
 struct sampler sampler_of(const struct distribution *distribution, struct rng_streams *rngs,
                           const char *field);
+
+// The part of sampler_draw for a distribution that is not a constant.
 union value sampler_draw_random(struct sampler *sampler);
 
+// Draws the next value, rounded to one that the type allows.
 static inline union value sampler_draw(struct sampler *sampler)
 {
-    return sampler->generator ? sampler_draw_random(sampler) : sampler->distribution->constant;
+    if (!sampler->generator)
+        return sampler->distribution->constant;
+    return sampler_draw_random(sampler);
 }

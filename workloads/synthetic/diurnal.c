@@ -1,77 +1,138 @@
+// Arrivals are drawn at an even rate, and then each is moved within its day, through the inverse of
+// the day's cumulative distribution. That turns a Poisson process into one whose rate follows the
+// cycle, and takes no further random numbers: with or without the cycle, the jobs are the same.
 #include "workloads/synthetic/diurnal.h"
 
 #include <math.h>
 
 #include "workloads/model/value.h"
 
-static bool read_wave(double *weights, const struct doc *map, struct error *error)
+#define DEFAULT_PEAK (14 * HOUR)
+
+static bool read_peak(const struct doc *map, int64_t *peak, struct error *error)
 {
-    static const char *const KEYS[] = {"peak", "ratio"};
-    static const struct value_type PEAK = {"peak", "14h", .quantity = QUANTITY_DURATION};
-    int64_t peak = 14 * HOUR;
-    double ratio = 0;
-    if (!doc_expect(map, DOC_MAP, "daily", "{peak: 14h, ratio: 4}", error) ||
-        !doc_check_keys(map, NAMES(KEYS), "key of `daily`,", error) ||
-        !value_read_key(&PEAK, map, &peak, error))
+    static const struct value_type PEAK = {
+        .name = "peak",
+        .example = "14h",
+        .quantity = QUANTITY_DURATION,
+    };
+
+    *peak = DEFAULT_PEAK;
+    if (!value_read_key(&PEAK, map, peak, error))
         return false;
-    if (peak > DAY || (peak > 0 && peak <= 24 * SECOND))
+
+    // A bare number is seconds, but whoever writes 14 means hours.
+    bool lacks_unit = *peak > 0 && *peak <= HOURS_PER_DAY * SECOND;
+    if (*peak > DAY || lacks_unit)
         return fail_at(error, map->origin, "peak is a time of day; write it like 14h or 9h30m");
+    return true;
+}
+
+static bool read_ratio(const struct doc *map, double *peak_ratio, struct error *error)
+{
     const struct doc *given = doc_get(map, "ratio");
-    if (given && !number_read(given, "ratio", true, &ratio, error))
+    if (given && !number_read(given, "ratio", true, peak_ratio, error))
         return false;
-    if (ratio < 1)
+    if (!given || *peak_ratio < 1)
         return fail_at(error, map->origin,
                        "daily needs a `ratio` of 1 or more: the rate at the peak over the rate "
                        "twelve hours from it");
-    double swing = (ratio - 1) / (ratio + 1);
+    return true;
+}
+
+// Reads {peak, ratio}, and gives each hour the value of a cosine at the hour's middle.
+static bool read_cosine(double *weights, const struct doc *map, struct error *error)
+{
+    static const char *const KEYS[] = {"peak", "ratio"};
+
+    if (!doc_expect(map, DOC_MAP, "daily", "{peak: 14h, ratio: 4}", error))
+        return false;
+    if (!doc_check_keys(map, NAMES(KEYS), "key of `daily`,", error))
+        return false;
+
+    int64_t peak;
+    if (!read_peak(map, &peak, error))
+        return false;
+    double peak_ratio;
+    if (!read_ratio(map, &peak_ratio, error))
+        return false;
+
+    // This makes (1 + amplitude) / (1 - amplitude) equal to the ratio.
+    double amplitude = (peak_ratio - 1) / (peak_ratio + 1);
     for (int hour = 0; hour < HOURS_PER_DAY; hour++) {
-        double from_peak = hour + 0.5 - (double)peak / HOUR;
-        weights[hour] = 1 + swing * cos(2 * M_PI * from_peak / HOURS_PER_DAY);
+        double hours_from_peak = hour + 0.5 - (double)peak / HOUR;
+        weights[hour] = 1 + amplitude * cos(2 * M_PI * hours_from_peak / HOURS_PER_DAY);
     }
     return true;
 }
 
-static bool read_hours(double *weights, const struct doc *list, struct error *error)
+static bool read_weight_list(double *weights, const struct doc *list, struct error *error)
 {
     if (list->count != HOURS_PER_DAY)
         return fail_at(error, list->origin, "daily has %zu weights; give 24, from midnight on",
                        list->count);
+
     for (size_t hour = 0; hour < HOURS_PER_DAY; hour++)
         if (!number_read(list->items[hour].value, "weight", false, &weights[hour], error))
             return false;
     return true;
 }
 
-bool rhythm_read(struct rhythm *rhythm, const struct doc *doc, struct error *error)
+static bool read_weights(double *weights, const struct doc *doc, struct error *error)
+{
+    if (doc->kind == DOC_LIST)
+        return read_weight_list(weights, doc, error);
+    return read_cosine(weights, doc, error);
+}
+
+bool diurnal_read(struct diurnal_cycle *cycle, const struct doc *doc, struct error *error)
 {
     double weights[HOURS_PER_DAY];
-    if (!(doc->kind == DOC_LIST ? read_hours : read_wave)(weights, doc, error))
+    if (!read_weights(weights, doc, error))
         return false;
-    rhythm->due[0] = 0;
+
+    cycle->cumulative[0] = 0;
     for (size_t hour = 0; hour < HOURS_PER_DAY; hour++)
-        rhythm->due[hour + 1] = rhythm->due[hour] + weights[hour];
-    double total = rhythm->due[HOURS_PER_DAY];
+        cycle->cumulative[hour + 1] = cycle->cumulative[hour] + weights[hour];
+
+    double total = cycle->cumulative[HOURS_PER_DAY];
     if (total <= 0)
         return fail_at(error, doc->origin, "daily needs at least one hour with a weight above 0");
+
     for (size_t hour = 1; hour <= HOURS_PER_DAY; hour++)
-        rhythm->due[hour] /= total;
+        cycle->cumulative[hour] /= total;
     return true;
 }
 
-// Both times count from a midnight.
-static int64_t uneven_time(const struct rhythm *rhythm, int64_t time)
+// The fraction of a day's arrivals that come before this time of day.
+static double fraction_before(const struct diurnal_cycle *cycle, int64_t time_of_day)
 {
-    double due = (double)(time % DAY) / DAY;
-    int64_t hour = 0;
-    while (rhythm->due[hour + 1] <= due)
-        hour++;
-    double into_hour = (due - rhythm->due[hour]) / (rhythm->due[hour + 1] - rhythm->due[hour]);
-    return time / DAY * DAY + hour * HOUR + llround(into_hour * HOUR);
+    int64_t hour = time_of_day / HOUR;
+    double before_hour = cycle->cumulative[hour];
+    double within_hour = cycle->cumulative[hour + 1] - before_hour;
+    return before_hour + within_hour * (double)(time_of_day % HOUR) / HOUR;
 }
 
-int64_t rhythm_apply(const struct rhythm *rhythm, int64_t time_of_day, int64_t time)
+// The inverse of fraction_before, for a fraction below 1.
+static int64_t time_of_fraction(const struct diurnal_cycle *cycle, double fraction)
 {
-    const double *due = &rhythm->due[time_of_day / HOUR];
-    double due_by_then = due[0] + (due[1] - due[0]) * (double)(time_of_day % HOUR) / HOUR;
-    return max_i64(uneven_time(rhythm, time + llround(due_by_then * DAY)) - time_of_day, 0);
+    int64_t hour = 0;
+    while (cycle->cumulative[hour + 1] <= fraction)
+        hour++;
+
+    double before_hour = cycle->cumulative[hour];
+    double within_hour = cycle->cumulative[hour + 1] - before_hour;
+    double part_of_hour = (fraction - before_hour) / within_hour;
+    return hour * HOUR + llround(part_of_hour * HOUR);
+}
+
+int64_t diurnal_apply(const struct diurnal_cycle *cycle, int64_t time_of_day, int64_t time)
+{
+    // Count from the midnight before time 0, as if the arrivals had been coming since then.
+    int64_t even_time = time + llround(fraction_before(cycle, time_of_day) * DAY);
+
+    int64_t midnight = even_time / DAY * DAY;
+    double fraction = (double)(even_time % DAY) / DAY;
+    int64_t moved_time = midnight + time_of_fraction(cycle, fraction);
+    return max_i64(moved_time - time_of_day, 0);
 }

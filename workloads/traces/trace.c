@@ -3,19 +3,21 @@
 #include "base/util/format.h"
 #include "workloads/traces/unsupported.h"
 
-// In the order tried: our own CSV needs the least evidence, so it comes last.
-static const struct {
+struct trace_format {
     const char *name;
-    bool (*recognise)(const struct text *text);
-    bool (*read)(struct trace *trace, struct error *error);
-} FORMATS[] = {
-    {"swf", swf_recognise, swf_read},
-    {"alibaba", alibaba_recognise, alibaba_read},
-    {"sacct-json", sacct_json_recognise, sacct_json_read},
-    {"philly", philly_recognise, philly_read},
-    {"columns", mapped_table_recognise, mapped_table_read},
-    {"sacct", sacct_recognise, sacct_read},
-    {"csv", job_table_recognise, job_table_read},
+    trace_recogniser *recognise;
+    trace_reader *read;
+};
+
+// They are tried in this order. Headroom's own CSV needs the least evidence, so it comes last.
+static const struct trace_format FORMATS[] = {
+    {"swf", .recognise = swf_recognise, .read = swf_read},
+    {"alibaba", .recognise = alibaba_recognise, .read = alibaba_read},
+    {"sacct-json", .recognise = sacct_json_recognise, .read = sacct_json_read},
+    {"philly", .recognise = philly_recognise, .read = philly_read},
+    {"columns", .recognise = mapped_table_recognise, .read = mapped_table_read},
+    {"sacct", .recognise = sacct_recognise, .read = sacct_read},
+    {"csv", .recognise = job_table_recognise, .read = job_table_read},
 };
 
 struct names trace_formats(void)
@@ -23,28 +25,56 @@ struct names trace_formats(void)
     return NAMES(FORMATS);
 }
 
-static uint32_t recognise(const struct text *text)
+// NULL if no format recognises the text.
+static const struct trace_format *recognise_format(const struct text *text)
 {
-    for (uint32_t format = 0; format < LENGTH(FORMATS); format++)
-        if (FORMATS[format].recognise(text))
-            return format;
-    return NO_INDEX;
+    for (size_t index = 0; index < LENGTH(FORMATS); index++)
+        if (FORMATS[index].recognise(text))
+            return &FORMATS[index];
+    return NULL;
 }
 
 bool trace_is_recognised(const struct text *text)
 {
-    return recognise(text) != NO_INDEX;
+    return recognise_format(text) != NULL;
+}
+
+// Returns the format in which to read a stream's trace, or NULL with an error.
+static const struct trace_format *choose_format(const struct text *text,
+                                                const struct stream *stream, struct error *error)
+{
+    if (stream->columns)
+        return &FORMATS[names_find(NAMES(FORMATS), "columns")];
+    if (stream->format != NO_INDEX)
+        return &FORMATS[stream->format];
+
+    // This comes first, because the output of squeue, for one, would pass for a table of jobs.
+    if (!unread_check(text, error))
+        return NULL;
+
+    const struct trace_format *format = recognise_format(text);
+    if (!format) {
+        error_write(error, false,
+                    "not a trace in a known format; name a CSV's columns like "
+                    "id,submit,runtime,gpus, or say what they are with a `columns` map beside "
+                    "`trace`");
+        error_place(error, (struct origin){.source = text->path, .line = 1});
+    }
+    return format;
 }
 
 void trace_skip(struct trace *trace, size_t line, const char *reason)
 {
-    size_t index = 0;
-    while (index < trace->skips.count && trace->skips.items[index].reason != reason)
-        index++;
-    if (index == trace->skips.count)
-        array_push(&trace->skips, (struct skip){reason, 0, line});
-    trace->skips.items[index].count++;
     trace->builder->notes.skipped++;
+
+    for (size_t index = 0; index < trace->skips.count; index++) {
+        if (trace->skips.items[index].reason == reason) {
+            trace->skips.items[index].count++;
+            return;
+        }
+    }
+    struct skipped_rows skip = {.reason = reason, .count = 1, .first_line = line};
+    array_push(&trace->skips, skip);
 }
 
 void trace_skip_totals(struct trace *trace, const struct table *table)
@@ -53,57 +83,62 @@ void trace_skip_totals(struct trace *trace, const struct table *table)
         trace_skip(trace, table->totals_line, "of totals");
 }
 
-json_t *trace_json(const struct trace *trace, struct error *error)
+// The error says what the file had instead of jobs, and points at the first such row.
+static bool fail_without_jobs(const struct trace *trace, const struct trace_format *format,
+                              struct error *error)
 {
-    json_error_t flaw;
-    json_t *tree =
-        json_loadb(trace->text->bytes, trace->text->size, JSON_DECODE_INT_AS_REAL, &flaw);
-    if (!tree) {
-        error_write(error, false, "the JSON is broken: %s; is the file whole?", flaw.text);
-        error_place(error, (struct origin){trace->text->path, (size_t)max_i64(flaw.line, 1)});
+    error_write(error, false, "read as %s, this trace has no job", format->name);
+    for (size_t index = 0; index < trace->skips.count; index++) {
+        const struct skipped_rows *skip = &trace->skips.items[index];
+        const char *joiner = index == 0 ? ", only" : " and";
+        error_append(error, "%s %s %s", joiner, human_count((double)skip->count, "row").text,
+                     skip->reason);
     }
-    return tree;
+
+    struct origin origin = {.source = trace->text->path, .line = 1};
+    if (trace->skips.count > 0)
+        origin.line = trace->skips.items[0].first_line;
+    return failed_at(error, origin);
 }
 
-static bool has_no_jobs(const struct trace *trace, const char *format, struct error *error)
+static void warn_of_skip(const struct trace *trace, const struct skipped_rows *skip)
 {
-    error_write(error, false, "read as %s, this trace has no job", format);
+    struct phrase place = {0};
+    if (skip->first_line && skip->count == 1)
+        place = phrase_of(" (line %zu)", skip->first_line);
+    else if (skip->first_line)
+        place = phrase_of(" (the first on line %zu)", skip->first_line);
+
+    warn(trace->warnings, "%s: skipped %s %s%s", trace->text->path,
+         human_count((double)skip->count, "row").text, skip->reason, place.text);
+}
+
+static bool read_jobs(struct trace *trace, const struct trace_format *format, struct error *error)
+{
+    if (!format->read(trace, error))
+        return false;
+    if (trace->builder->specs == 0)
+        return fail_without_jobs(trace, format, error);
+
     for (size_t index = 0; index < trace->skips.count; index++)
-        error_append(error, "%s %s %s", index == 0 ? ", only" : " and",
-                     human_count((double)trace->skips.items[index].count, "row").text,
-                     trace->skips.items[index].reason);
-    size_t line = trace->skips.count > 0 ? trace->skips.items[0].first_line : 1;
-    return failed_at(error, ((struct origin){trace->text->path, line}));
+        warn_of_skip(trace, &trace->skips.items[index]);
+    return true;
 }
 
 bool trace_read(const struct text *text, struct stream_builder *builder, struct warnings *warnings,
                 struct error *error)
 {
-    struct origin top = {text->path, 1};
-    if (!text->bytes[strspn(text->bytes, " \t\n")])
-        return fail_at(error, top, "the file is empty; a trace has a row for each job");
-    uint32_t format =
-        builder->stream->columns ? names_find(NAMES(FORMATS), "columns") : builder->stream->format;
-    if (format == NO_INDEX && !unread_check(text, error))
+    struct origin first_line = {.source = text->path, .line = 1};
+    bool is_empty = text->bytes[strspn(text->bytes, " \t\n")] == '\0';
+    if (is_empty)
+        return fail_at(error, first_line, "the file is empty; a trace has a row for each job");
+
+    const struct trace_format *format = choose_format(text, builder->stream, error);
+    if (!format)
         return false;
-    if (format == NO_INDEX && (format = recognise(text)) == NO_INDEX)
-        return fail_at(
-            error, top,
-            "not a trace in a known format; name a CSV's columns like id,submit,runtime,gpus, or "
-            "say what they are with a `columns` map beside `trace`");
+
     struct trace trace = {.text = text, .builder = builder, .warnings = warnings};
-    bool read = FORMATS[format].read(&trace, error);
-    if (read && builder->specs == 0)
-        read = has_no_jobs(&trace, FORMATS[format].name, error);
-    for (size_t index = 0; read && index < trace.skips.count; index++) {
-        const struct skip *skip = &trace.skips.items[index];
-        warn(warnings, "%s: skipped %s %s%s", text->path,
-             human_count((double)skip->count, "row").text, skip->reason,
-             skip->first_line ? phrase_of(" (%sline %zu)", skip->count > 1 ? "the first on " : "",
-                                          skip->first_line)
-                                    .text
-                              : "");
-    }
+    bool is_read = read_jobs(&trace, format, error);
     array_free(&trace.skips);
-    return read;
+    return is_read;
 }

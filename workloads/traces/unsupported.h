@@ -1,7 +1,9 @@
-// Names the files that users often have at hand, and that are not read.
+// Recognises files that users often have at hand but that Headroom does not read, such as the
+// output of squeue. Naming such a file helps more than the error that some reader would give for
+// it.
 #pragma once
 
 #include "base/io/text.h"
 
-// Fails, with what the file is and what to give instead, if it is one of those.
+// Fails if the text is such a file. The error says what the file is, and what to give instead.
 bool unread_check(const struct text *text, struct error *error);
