@@ -1,142 +1,205 @@
-// One figure over two varied keys. Further keys are held at a plan's answer, or their first values.
+// The plot of one figure of a study over two varied keys. Any further keys are held at the values
+// of a plan's answer, or else at those of the first point.
 #include <math.h>
 #include <string.h>
 
-#include "cli/report/plot.h"
-#include "cli/report/varied.h"
+#include "cli/report/plots.h"
+#include "cli/report/varied_key.h"
 #include "cli/summary/view.h"
 #include "cli/summary/words.h"
 
-#define PALEST 0.15
+// The darkness of the lowest value above 0. Only a value of 0 is paler.
+#define MIN_DARKNESS 0.15
 
-enum { MAX_SIDE = 60, MAX_TICKS = 16, MAX_LABELLED_COLUMNS = 16, MAX_LABELLED_ROWS = 16 };
+// All of these are per axis. A cell shows its value only if neither axis exceeds the last.
+enum { MAX_CELLS = 60, MAX_TICKS = 16, MAX_LABELLED_CELLS = 16 };
 
-struct heat {
-    struct varied x, y;
-    const json_t *anchor; // the point whose further keys are held
+struct heat_map {
     const char *figure;
-    double lowest, highest; // above 0
+    struct varied_key x;
+    struct varied_key y;
+    const json_t *anchor; // the point at whose values the further keys are held
+    json_t *held_keys;    // an object with those keys and values
+
+    json_t *cells;       // a list of the points that are drawn
+    double min_positive; // of their values above 0
+    double max;          // of their values
 };
 
-// Of a long axis, only every so many values are drawn.
-static size_t thinning(const struct varied *varied)
+static size_t divide_rounding_up(size_t dividend, size_t divisor)
 {
-    return (json_array_size(varied->values) + MAX_SIDE - 1) / MAX_SIDE;
+    return (dividend + divisor - 1) / divisor;
 }
 
-static size_t side_of(const struct varied *varied)
+// Of a key with many values, only one in so many is drawn.
+static size_t stride_of(const struct varied_key *key)
 {
-    return (json_array_size(varied->values) + thinning(varied) - 1) / thinning(varied);
+    return divide_rounding_up(varied_key_count(key), MAX_CELLS);
 }
 
-static json_t *further_keys(const struct heat *heat, const json_t *point)
+static size_t cells_along(const struct varied_key *key)
+{
+    return divide_rounding_up(varied_key_count(key), stride_of(key));
+}
+
+static bool has_cell_along(const struct varied_key *key, const json_t *point)
+{
+    return varied_key_index(key, point) % stride_of(key) == 0;
+}
+
+static size_t cell_index_along(const struct varied_key *key, const json_t *point)
+{
+    return varied_key_index(key, point) / stride_of(key);
+}
+
+// The point's keys and values but for those of the two axes. The caller owns the object.
+static json_t *further_keys_of(const struct heat_map *map, const json_t *point)
 {
     json_t *set = json_deep_copy(json_object_get(point, "set"));
-    json_object_del(set, heat->x.key);
-    json_object_del(set, heat->y.key);
+    json_object_del(set, map->x.name);
+    json_object_del(set, map->y.name);
     return set;
 }
 
-static json_t *cells_of(struct heat *heat, const json_t *points)
+static bool is_drawn(const struct heat_map *map, const json_t *point)
 {
-    json_t *cells = json_array();
-    json_t *held = further_keys(heat, heat->anchor);
+    if (!has_cell_along(&map->x, point) || !has_cell_along(&map->y, point))
+        return false;
+
+    json_t *further_keys = further_keys_of(map, point);
+    bool matches = json_equal(further_keys, map->held_keys);
+    json_decref(further_keys);
+    return matches;
+}
+
+static void collect_cells(struct heat_map *map, const json_t *points)
+{
     size_t index;
     json_t *point;
     json_array_foreach (points, index, point) {
-        json_t *own = further_keys(heat, point);
-        double value = summary_figure(point, heat->figure);
-        if (json_equal(own, held) && !isnan(value) &&
-            varied_index(&heat->x, point) % thinning(&heat->x) == 0 &&
-            varied_index(&heat->y, point) % thinning(&heat->y) == 0) {
-            json_array_append(cells, point);
-            heat->lowest = value > 0 ? fmin(heat->lowest, value) : heat->lowest;
-            heat->highest = fmax(heat->highest, value);
-        }
-        json_decref(own);
+        double value = summary_figure(point, map->figure);
+        if (isnan(value) || !is_drawn(map, point))
+            continue;
+
+        json_array_append(map->cells, point);
+        if (value > 0)
+            map->min_positive = fmin(map->min_positive, value);
+        map->max = fmax(map->max, value);
     }
-    json_decref(held);
-    return cells;
 }
 
-// From 0 to 1, by the logarithm. The palest shade is kept for 0.
-static double darkness_of(const struct heat *heat, double value)
+// From 0 to 1, on a logarithmic scale.
+static double darkness_of(const struct heat_map *map, double value)
 {
-    double depth =
-        value > heat->lowest ? log(value / heat->lowest) / log(heat->highest / heat->lowest) : 0;
-    return value > 0 ? PALEST + (1 - PALEST) * depth : 0;
+    if (value <= 0)
+        return 0;
+    if (value <= map->min_positive)
+        return MIN_DARKNESS;
+
+    double position = log(value / map->min_positive) / log(map->max / map->min_positive);
+    return MIN_DARKNESS + (1 - MIN_DARKNESS) * position;
 }
 
-static void set_axis(struct plot *plot, char axis, const struct varied *varied, struct arena *arena)
+static void add_cell(struct plot *plot, const struct heat_map *map, const json_t *point)
 {
-    size_t side = side_of(varied);
-    for (size_t place = 0; place < side; place += (side + MAX_TICKS - 1) / MAX_TICKS)
-        plot_tick(plot, axis,
-                  value_words(arena, json_array_get(varied->values, place * thinning(varied))),
-                  (double)place);
-    plot_text(plot, phrase_of("set %clabel", axis).text, key_words(arena, varied->key));
-    plot_number(plot, axis == 'x' ? "columns" : "rows", (double)side);
+    size_t column = cell_index_along(&map->x, point);
+    size_t row = cell_index_along(&map->y, point);
+    double value = summary_figure(point, map->figure);
+    bool meets_goals = json_is_true(json_object_get(point, "meets"));
+    fprintf(plot->data, "%zu %zu %.7g %.3f %s %d\n", column, row, value, darkness_of(map, value),
+            figure_phrase(point, map->figure).text, meets_goals);
 }
 
-static void add_plot(struct gallery *gallery, const struct heat *heat, const json_t *cells)
+static void set_axis(struct plot *plot, char axis, const struct varied_key *key,
+                     struct arena *arena)
+{
+    size_t cells = cells_along(key);
+    size_t cells_per_tick = divide_rounding_up(cells, MAX_TICKS);
+    for (size_t cell = 0; cell < cells; cell += cells_per_tick) {
+        const json_t *value = json_array_get(key->values, cell * stride_of(key));
+        plot_add_tick(plot, axis, value_words(arena, value), (double)cell);
+    }
+
+    plot_set_axis_label(plot, axis, key_words(arena, key->name));
+    plot_set_number(plot, axis == 'x' ? "columns" : "rows", (double)cells);
+}
+
+static const char *caption_of(struct gallery *gallery, const struct heat_map *map)
+{
+    struct arena *arena = &gallery->arena;
+    const char *caption = "Darker is higher, on a logarithmic scale.";
+    if (json_object_get(gallery->summary, "best"))
+        caption = arena_format(arena, "%s The search did not need the empty cells.", caption);
+    if (json_object_get(map->anchor, "goals"))
+        caption = arena_format(arena, "%s Framed cells meet the goals.", caption);
+    if (json_object_size(map->held_keys) > 0)
+        caption = arena_format(arena, "%s This is with %s.", caption,
+                               set_words(arena, map->held_keys, NULL));
+    return caption;
+}
+
+static void add_plot(struct gallery *gallery, const struct heat_map *map)
 {
     struct arena *arena = &gallery->arena;
     const char *title = arena_format(arena, "%s, by %s and %s",
-                                     capitalised(arena, figure_words(arena, heat->figure)),
-                                     key_words(arena, heat->x.key), key_words(arena, heat->y.key));
+                                     capitalised(arena, figure_words(arena, map->figure)),
+                                     key_words(arena, map->x.name), key_words(arena, map->y.name));
     struct plot *plot = plot_add(gallery, "heat", "heat_map", title,
                                  "column, row, value, darkness, label, whether the goals are met");
-    size_t index;
-    const json_t *point;
-    json_array_foreach (cells, index, point) {
-        double value = summary_figure(point, heat->figure);
-        fprintf(plot->data, "%zu %zu %.7g %.3f %s %d\n",
-                varied_index(&heat->x, point) / thinning(&heat->x),
-                varied_index(&heat->y, point) / thinning(&heat->y), value, darkness_of(heat, value),
-                figure_phrase(point, heat->figure).text,
-                json_is_true(json_object_get(point, "meets")));
-    }
-    set_axis(plot, 'x', &heat->x, arena);
-    set_axis(plot, 'y', &heat->y, arena);
-    plot_number(plot, "labelled",
-                side_of(&heat->x) <= MAX_LABELLED_COLUMNS &&
-                    side_of(&heat->y) <= MAX_LABELLED_ROWS);
-    enum figure_unit unit = figure_unit_of(heat->figure);
-    plot_number(plot, "palest", PALEST);
-    plot_text(plot, "lightest =", human_figure(unit, fmin(heat->lowest, heat->highest)).text);
-    plot_text(plot, "darkest =", human_figure(unit, heat->highest).text);
-    json_t *held = further_keys(heat, heat->anchor);
-    plot->caption = arena_format(
-        arena, "Darker is higher, on a logarithmic scale.%s%s%s%s%s",
-        json_object_get(gallery->summary, "best") ? " The search did not need the empty cells."
-                                                  : "",
-        json_object_get(heat->anchor, "goals") ? " Framed cells meet the goals." : "",
-        json_object_size(held) ? " This is with " : "", set_words(arena, held, NULL),
-        json_object_size(held) ? "." : "");
-    json_decref(held);
+    plot->caption = caption_of(gallery, map);
+
+    for (size_t index = 0; index < json_array_size(map->cells); index++)
+        add_cell(plot, map, json_array_get(map->cells, index));
+
+    set_axis(plot, 'x', &map->x, arena);
+    set_axis(plot, 'y', &map->y, arena);
+    bool labels_fit =
+        cells_along(&map->x) <= MAX_LABELLED_CELLS && cells_along(&map->y) <= MAX_LABELLED_CELLS;
+    plot_set_number(plot, "labelled", labels_fit);
+
+    // The ends of the colour bar. If no value is above 0, both are 0.
+    enum figure_unit unit = figure_unit_of(map->figure);
+    plot_set_number(plot, "palest", MIN_DARKNESS);
+    plot_set_text(plot, "lightest", human_figure(unit, fmin(map->min_positive, map->max)).text);
+    plot_set_text(plot, "darkest", human_figure(unit, map->max).text);
+}
+
+// The first varied key that is not the main one.
+static const char *other_key(const json_t *summary, const char *main_key)
+{
+    const json_t *vary = json_object_get(summary, "vary");
+    const char *first = json_text(json_array_get(vary, 0), "key");
+    if (strcmp(first, main_key) != 0)
+        return first;
+    return json_text(json_array_get(vary, 1), "key");
 }
 
 void plot_heat_map(struct gallery *gallery, const char *figure)
 {
     const json_t *summary = gallery->summary;
     const json_t *points = json_object_get(summary, "points");
-    const char *along = json_text(summary, "along");
-    const json_t *vary = json_object_get(summary, "vary");
-    const char *other = json_text(
-        json_array_get(vary, strcmp(json_text(json_array_get(vary, 0), "key"), along) == 0), "key");
-    const json_t *best = view_best_point(summary);
-    struct heat heat = {varied_of(summary, along),
-                        varied_of(summary, other),
-                        best ? best : json_array_get(points, 0),
-                        figure,
-                        INFINITY,
-                        0};
-    if (json_array_size(heat.x.values) > 0 && json_array_size(heat.y.values) > 0) {
-        json_t *cells = cells_of(&heat, points);
-        if (json_array_size(cells) > 0)
-            add_plot(gallery, &heat, cells);
-        json_decref(cells);
-    }
-    varied_free(&heat.x);
-    varied_free(&heat.y);
+    const char *main_key = json_text(summary, "along");
+    const json_t *anchor = view_best_point(summary);
+    if (!anchor)
+        anchor = json_array_get(points, 0);
+
+    struct heat_map map = {
+        .figure = figure,
+        .x = varied_key_of(summary, main_key),
+        .y = varied_key_of(summary, other_key(summary, main_key)),
+        .anchor = anchor,
+        .cells = json_array(),
+        .min_positive = INFINITY,
+    };
+    map.held_keys = further_keys_of(&map, anchor);
+
+    if (varied_key_count(&map.x) > 0 && varied_key_count(&map.y) > 0)
+        collect_cells(&map, points);
+    if (json_array_size(map.cells) > 0)
+        add_plot(gallery, &map);
+
+    json_decref(map.cells);
+    json_decref(map.held_keys);
+    varied_key_free(&map.x);
+    varied_key_free(&map.y);
 }

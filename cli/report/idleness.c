@@ -1,113 +1,167 @@
-// The GPUs over time: allocated, or idle for some cause.
-#include "cli/report/plot.h"
-
+// The plot of the GPUs over time, as stacked bands: one for those that were allocated, and one for
+// each cause of idleness. Each row of timeline.csv gives numbers of GPUs that hold until the next
+// row, and these are integrated over bins of equal width.
 #include <math.h>
 #include <string.h>
 
+#include "base/util/memory.h"
 #include "base/util/numbers.h"
-#include "cli/report/results.h"
+#include "cli/report/plots.h"
+#include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
 #include "cli/summary/causes.h"
 
-enum { BINS = 200, MAX_BANDS = 16, ALLOCATED = MAX_BANDS - 1, LONGEST_CAUSE = 40 };
+enum {
+    BINS = 200,
+    MAX_CAUSE_LENGTH = 40,
 
-struct bands {
-    double span, capacity;
-    double time;            // since when things have stood as in `gpus`
-    double gpus[MAX_BANDS]; // by cause, and allocated
-    double areas[MAX_BANDS][BINS], totals[MAX_BANDS];
+    // A cause's band has its index in cause_names(). The allocated GPUs have the last band.
+    MAX_BANDS = 16,
+    BAND_ALLOCATED = MAX_BANDS - 1,
+
+    // Indices into the array `fills` in bands.gp.
+    FILL_ALLOCATED = 1,
+    FILL_FIRST_CAUSE = 2,
 };
 
-enum { TIME, GPUS, IDLE };
+enum { COLUMN_TIME, COLUMN_GPUS, COLUMN_IDLE };
 
-// Adds the bands as they stand up to the row's time, and takes in its allocated GPUs.
-static void begin_row(struct bands *bands, const char *const *cells)
+struct gpu_bands {
+    double span;     // in seconds
+    double capacity; // the cluster's GPUs
+
+    double time;            // of the last row read; the integrals are complete up to it
+    double gpus[MAX_BANDS]; // from that time on
+
+    // In GPU-seconds.
+    double integrals[MAX_BANDS][BINS];
+    double totals[MAX_BANDS];
+};
+
+static void integrate_until(struct gpu_bands *bands, double time)
 {
-    double time = fmin(fmax(cell_number(cells[TIME], 0), bands->time), bands->span);
-    double width = bands->span / BINS;
-    for (size_t bin = (size_t)(bands->time / width); bin < BINS && bands->time < time; bin++) {
-        double span = fmax(fmin((double)(bin + 1) * width, time) - bands->time, 0);
+    double bin_width = bands->span / BINS;
+    for (size_t bin = (size_t)(bands->time / bin_width); bin < BINS && bands->time < time; bin++) {
+        double end = fmin((double)(bin + 1) * bin_width, time);
+        double duration = fmax(end - bands->time, 0);
         for (size_t band = 0; band < MAX_BANDS; band++) {
-            bands->areas[band][bin] += span * bands->gpus[band];
-            bands->totals[band] += span * bands->gpus[band];
+            bands->integrals[band][bin] += duration * bands->gpus[band];
+            bands->totals[band] += duration * bands->gpus[band];
         }
-        bands->time += span;
+        bands->time += duration;
     }
     bands->time = time;
-    memset(bands->gpus, 0, sizeof bands->gpus);
-    bands->gpus[ALLOCATED] = fmin(cell_number(cells[GPUS], 0), bands->capacity);
 }
 
-// The last cell is as in "full:4 queue:0.5".
-static void take_idle_gpus(void *context, const char *const *cells)
+// Moves on to the row's time and sets its allocated GPUs. The caller then sets the idle ones.
+static void begin_row(struct gpu_bands *bands, const char *const *cells)
 {
-    struct bands *bands = context;
+    double time = cell_number(cells[COLUMN_TIME], 0);
+    integrate_until(bands, fmin(fmax(time, bands->time), bands->span));
+
+    memset(bands->gpus, 0, sizeof bands->gpus);
+    bands->gpus[BAND_ALLOCATED] = fmin(cell_number(cells[COLUMN_GPUS], 0), bands->capacity);
+}
+
+// The column `idle_gpus` lists the GPUs of each cause, as in "full:4 queue:0.5".
+static void on_row_with_amounts(void *context, const char *const *cells)
+{
+    struct gpu_bands *bands = context;
     begin_row(bands, cells);
-    for (const char *item = cells[IDLE], *colon; (colon = strchr(item, ':'));) {
-        int length = (int)min_i64(colon - item, LONGEST_CAUSE);
-        uint32_t cause = names_find(cause_names(), phrase_of("%.*s", length, item).text);
+
+    const char *item = cells[COLUMN_IDLE];
+    while (true) {
+        const char *colon = strchr(item, ':');
+        if (!colon)
+            break;
+
+        int name_length = (int)min_i64(colon - item, MAX_CAUSE_LENGTH);
+        uint32_t cause = names_find(cause_names(), phrase_of("%.*s", name_length, item).text);
         if (cause != NO_INDEX)
             bands->gpus[cause] = fmin(cell_number(colon + 1, 0), bands->capacity);
+
         item = colon + strcspn(colon, " ");
         item += strspn(item, " ");
     }
 }
 
-// A stored result without the column `idle_gpus` has one cause for all that is idle.
-static void take_idle_cause(void *context, const char *const *cells)
+// A stored result may have the column `idle_cause` instead, with one cause for all the idle GPUs.
+static void on_row_with_one_cause(void *context, const char *const *cells)
 {
-    struct bands *bands = context;
+    struct gpu_bands *bands = context;
     begin_row(bands, cells);
-    uint32_t cause = names_find(cause_names(), cells[IDLE]);
+
+    uint32_t cause = names_find(cause_names(), cells[COLUMN_IDLE]);
     if (cause != NO_INDEX)
-        bands->gpus[cause] = bands->capacity - bands->gpus[ALLOCATED];
+        bands->gpus[cause] = bands->capacity - bands->gpus[BAND_ALLOCATED];
 }
 
-static void add_band(struct plot *plot, const struct bands *bands, size_t band, const char *title,
-                     double *tops)
+// `tops` holds the height of the stack in each bin, and is raised by this band.
+static void stack_band(struct plot *plot, const struct gpu_bands *bands, size_t band,
+                       const char *title, double *tops)
 {
-    plot_series(plot, title);
-    plot_number(plot, phrase_of("shades[%zu]", plot->series).text,
-                band == ALLOCATED ? 1 : (double)band + 2);
-    double width = bands->span / BINS;
+    plot_start_series(plot, title);
+    size_t fill = band == BAND_ALLOCATED ? FILL_ALLOCATED : FILL_FIRST_CAUSE + band;
+    plot_set_number(plot, phrase_of("shades[%zu]", plot->series_count).text, (double)fill);
+
+    double bin_width = bands->span / BINS;
     for (size_t bin = 0; bin < BINS; bin++) {
         double bottom = tops[bin];
-        tops[bin] += bands->areas[band][bin] / width;
-        for (size_t edge = bin; edge <= bin + 1; edge++)
-            fprintf(plot->data, "%.8g %.6g %.6g\n", (double)edge * width, bottom, tops[bin]);
+        tops[bin] += bands->integrals[band][bin] / bin_width;
+        fprintf(plot->data, "%.8g %.6g %.6g\n", (double)bin * bin_width, bottom, tops[bin]);
+        fprintf(plot->data, "%.8g %.6g %.6g\n", (double)(bin + 1) * bin_width, bottom, tops[bin]);
     }
 }
 
-bool plot_idleness(struct gallery *gallery, double span, struct error *error)
+static void add_plot(struct gallery *gallery, const struct gpu_bands *bands, bool has_amounts)
 {
-    bool has_amounts = results_have_column(gallery->folder, "timeline.csv", "idle_gpus");
-    const char *const columns[] = {
-        [TIME] = "time", [GPUS] = "gpus", [IDLE] = has_amounts ? "idle_gpus" : "idle_cause"};
-    struct bands *bands = arena_zeroed(&gallery->arena, 1, sizeof *bands);
-    bands->span = span;
-    bands->capacity = json_figure(gallery->summary, "cluster.gpus");
-    if (!(bands->capacity > 0))
-        return true;
-    if (!results_read(gallery->folder, "timeline.csv", NAMES(columns),
-                      has_amounts ? take_idle_gpus : take_idle_cause, bands, error))
-        return false;
     struct plot *plot = plot_add(gallery, "idle", "bands", "Why GPUs were idle",
                                  "seconds, GPUs below the band, and with it");
     double tops[BINS] = {0};
-    add_band(plot, bands, ALLOCATED, "Allocated", tops);
-    // What stays white is idle for want of demand.
-    for (size_t cause = 0; cause + 1 < cause_names().count && plot->series < PALETTE_SIZE; cause++)
+    stack_band(plot, bands, BAND_ALLOCATED, "Allocated", tops);
+
+    // The last cause, no demand, gets no band. It is what stays white.
+    size_t no_demand = cause_names().count - 1;
+    for (size_t cause = 0; cause < no_demand && plot->series_count < PALETTE_SIZE; cause++)
         if (bands->totals[cause] > 0)
-            add_band(plot, bands, cause, cause_words_at(cause)->label, tops);
-    scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = span}, "Time");
-    scale_set(plot, 'y', (struct scale){.high = bands->capacity, .is_whole = true}, "GPUs");
-    plot_number(plot, "top", bands->capacity);
+            stack_band(plot, bands, cause, cause_words_at(cause)->label, tops);
+
+    struct scale gpus = {.unit = FIGURE_NUMBER, .high = bands->capacity, .is_whole = true};
+    scale_set(plot, 'x', scale_of_seconds(bands->span), "Time");
+    scale_set(plot, 'y', gpus, "GPUs");
+    plot_set_number(plot, "top", bands->capacity);
+
     const char *rule = "Each waiting job accounts for as many idle GPUs as it could use, under its "
                        "own cause. Where the plot is white, no waiting job could use them.";
     if (!has_amounts)
         rule = "Idle GPUs take the cause of the first waiting job that wants GPUs. Where the plot "
                "is white, none waited.";
     plot->caption = arena_format(&gallery->arena, "%s Each step is the mean over %s.", rule,
-                                 human_duration(span / BINS).text);
+                                 human_duration(bands->span / BINS).text);
+}
+
+bool plot_idleness(struct gallery *gallery, double span, struct error *error)
+{
+    INVARIANT(cause_names().count <= BAND_ALLOCATED);
+    double capacity = json_figure(gallery->summary, "cluster.gpus");
+    bool has_gpus = capacity > 0;
+    if (!has_gpus)
+        return true;
+
+    struct gpu_bands *bands = arena_zeroed(&gallery->arena, 1, sizeof *bands);
+    bands->span = span;
+    bands->capacity = capacity;
+
+    bool has_amounts = result_csv_has_column(gallery->folder, "timeline.csv", "idle_gpus");
+    const char *const columns[] = {
+        [COLUMN_TIME] = "time",
+        [COLUMN_GPUS] = "gpus",
+        [COLUMN_IDLE] = has_amounts ? "idle_gpus" : "idle_cause",
+    };
+    row_function *on_row = has_amounts ? on_row_with_amounts : on_row_with_one_cause;
+    if (!result_csv_read(gallery->folder, "timeline.csv", NAMES(columns), on_row, bands, error))
+        return false;
+
+    add_plot(gallery, bands, has_amounts);
     return true;
 }

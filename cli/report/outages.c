@@ -1,58 +1,73 @@
-// How many nodes were down, over time.
+// The plot of how many nodes were down, over time. It shows the peak in each bin of time, because a
+// mean would hide short outages.
 #include <math.h>
 #include <string.h>
 
 #include "base/util/format.h"
-#include "cli/report/plot.h"
-#include "cli/report/results.h"
+#include "cli/report/plots.h"
+#include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
 
 enum { BINS = 300 };
 
-struct downtime_bins {
-    double span, down;
-    size_t filled;
+// outages.csv has a row for each time that a node goes down or comes up, in order of time.
+enum { COLUMN_TIME, COLUMN_STATE };
+
+static const char *const COLUMNS[] = {[COLUMN_TIME] = "time", [COLUMN_STATE] = "state"};
+
+struct outage_bins {
+    double span;       // in seconds
+    double nodes_down; // after the last row read
+    size_t started;    // the number of bins that have a peak so far
     double peaks[BINS];
 };
 
-static void fill_to(struct downtime_bins *bins, size_t count)
+// A bin's peak starts at the number of nodes that are down as it begins.
+static void start_bins(struct outage_bins *bins, size_t count)
 {
-    while (bins->filled < count)
-        bins->peaks[bins->filled++] = bins->down;
+    for (; bins->started < count; bins->started++)
+        bins->peaks[bins->started] = bins->nodes_down;
 }
 
-static void take_change(void *context, const char *const *cells)
+static void on_state_change(void *context, const char *const *cells)
 {
-    struct downtime_bins *bins = context;
-    double place = fmax(cell_number(cells[0], 0), 0) / bins->span * BINS;
-    if (place >= BINS)
+    struct outage_bins *bins = context;
+    double position = cell_number(cells[COLUMN_TIME], 0) / bins->span * BINS;
+    if (position >= BINS)
         return;
-    fill_to(bins, (size_t)place + 1);
-    bins->down += strcmp(cells[1], "down") == 0 ? 1 : -1;
-    bins->peaks[(size_t)place] = fmax(bins->peaks[(size_t)place], bins->down);
+    size_t bin = (size_t)position;
+    start_bins(bins, bin + 1);
+
+    if (strcmp(cells[COLUMN_STATE], "down") == 0)
+        bins->nodes_down++;
+    else
+        bins->nodes_down--;
+    bins->peaks[bin] = fmax(bins->peaks[bin], bins->nodes_down);
 }
 
 bool plot_outages(struct gallery *gallery, double span, struct error *error)
 {
-    static const char *const COLUMNS[] = {"time", "state"};
-    struct downtime_bins bins = {.span = span};
-    if (!(json_figure(gallery->summary, "interruptions.nodes_down") > 0))
+    bool had_outages = json_figure(gallery->summary, "interruptions.nodes_down") > 0;
+    if (!had_outages)
         return true;
-    if (!results_read(gallery->folder, "outages.csv", NAMES(COLUMNS), take_change, &bins, error))
+
+    struct outage_bins bins = {.span = span};
+    if (!result_csv_read(gallery->folder, "outages.csv", NAMES(COLUMNS), on_state_change, &bins,
+                         error))
         return false;
-    fill_to(&bins, BINS);
+    start_bins(&bins, BINS);
+
     struct plot *plot =
         plot_add(gallery, "down", "lines", "Nodes that were down", "seconds, nodes");
-    plot_series(plot, "");
-    double highest = 1;
+    plot_start_series(plot, "");
+    double max_down = 1;
     for (int bin = 0; bin < BINS; bin++) {
-        for (int edge = bin; edge <= bin + 1; edge++)
-            fprintf(plot->data, "%.8g %.0f\n", span * edge / BINS, bins.peaks[bin]);
-        highest = fmax(highest, bins.peaks[bin]);
+        plot_count_step(plot, span * bin / BINS, span * (bin + 1) / BINS, bins.peaks[bin]);
+        max_down = fmax(max_down, bins.peaks[bin]);
     }
-    scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = span}, "Time");
-    scale_set(plot, 'y', (struct scale){.high = highest + 1, .is_whole = true, .rounds_up = true},
-              "Nodes");
+
+    scale_set(plot, 'x', scale_of_seconds(span), "Time");
+    scale_set(plot, 'y', scale_of_counts(max_down + 1), "Nodes");
     plot->caption = arena_format(&gallery->arena, "The most at once in each %s.",
                                  human_duration(span / BINS).text);
     return true;

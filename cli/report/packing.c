@@ -1,43 +1,62 @@
-// The plot of `pack`.
-#include "cli/report/plot.h"
-
+// The plot of `pack`: the free GPUs, and those among them that are fragmented, as the cluster
+// fills.
 #include <math.h>
 
-#include "cli/report/results.h"
+#include "cli/report/plots.h"
+#include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
 
-static const char *const COLUMNS[] = {"offered", "allocated", "fragmented"};
+// Each is a share of the cluster's GPUs.
+enum { COLUMN_OFFERED, COLUMN_ALLOCATED, COLUMN_FRAGMENTED };
 
-struct line {
-    struct plot *plot;
-    bool is_of_fragments;
-    double highest;
+static const char *const COLUMNS[] = {
+    [COLUMN_OFFERED] = "offered",
+    [COLUMN_ALLOCATED] = "allocated",
+    [COLUMN_FRAGMENTED] = "fragmented",
 };
 
-static void take_point(void *context, const char *const *cells)
+struct packing_plot {
+    struct plot *plot;
+    double max_offered;
+};
+
+static void add_point(struct packing_plot *packing, const char *const *cells, double share)
 {
-    struct line *line = context;
-    double offered = cell_number(cells[0], 0);
-    double share = line->is_of_fragments ? cell_number(cells[2], 0) : 1 - cell_number(cells[1], 0);
-    fprintf(line->plot->data, "%.6g %.6g\n", offered, share);
-    line->highest = fmax(line->highest, offered);
+    double offered = cell_number(cells[COLUMN_OFFERED], 0);
+    fprintf(packing->plot->data, "%.6g %.6g\n", offered, share);
+    packing->max_offered = fmax(packing->max_offered, offered);
 }
 
-bool plots_of_pack(struct gallery *gallery, struct error *error)
+static void add_free_point(void *context, const char *const *cells)
 {
-    struct line line = {plot_add(gallery, "packing", "lines", "Free GPUs as the cluster fills",
-                                 "share asked for, share of the GPUs"),
-                        .highest = 0};
-    for (int series = 0; series < 2; series++) {
-        line.is_of_fragments = series;
-        plot_series(line.plot, series ? "Of no use to a typical job" : "Free");
-        if (!results_read(gallery->folder, "packing.csv", NAMES(COLUMNS), take_point, &line, error))
-            return false;
-    }
-    scale_set(line.plot, 'x', (struct scale){FIGURE_SHARE, .high = line.highest},
-              "GPUs asked for so far");
-    scale_set(line.plot, 'y', (struct scale){FIGURE_SHARE, .high = 1.02}, "Of all GPUs");
-    line.plot->caption = "Where the lines meet, the cluster is as full as this placement gets it. "
-                         "This is the first replication.";
+    add_point(context, cells, 1 - cell_number(cells[COLUMN_ALLOCATED], 0));
+}
+
+static void add_fragmented_point(void *context, const char *const *cells)
+{
+    add_point(context, cells, cell_number(cells[COLUMN_FRAGMENTED], 0));
+}
+
+bool plot_packing(struct gallery *gallery, struct error *error)
+{
+    struct plot *plot = plot_add(gallery, "packing", "lines", "Free GPUs as the cluster fills",
+                                 "share asked for, share of the GPUs");
+    struct packing_plot packing = {.plot = plot};
+
+    plot_start_series(plot, "Free");
+    if (!result_csv_read(gallery->folder, "packing.csv", NAMES(COLUMNS), add_free_point, &packing,
+                         error))
+        return false;
+
+    plot_start_series(plot, "Of no use to a typical job");
+    if (!result_csv_read(gallery->folder, "packing.csv", NAMES(COLUMNS), add_fragmented_point,
+                         &packing, error))
+        return false;
+
+    struct scale offered = {.unit = FIGURE_SHARE, .high = packing.max_offered};
+    scale_set(plot, 'x', offered, "GPUs asked for so far");
+    scale_set(plot, 'y', scale_of_shares(), "Of all GPUs");
+    plot->caption = "Where the lines meet, the cluster is as full as this placement gets it. "
+                    "This is the first replication.";
     return true;
 }

@@ -6,40 +6,108 @@
 #include "base/util/embedded.h"
 #include "base/util/memory.h"
 
-enum { LONGEST_LABEL = 100, KEY_WIDTH = 72, SAMPLE_WIDTH = 6 };
+#define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
+
+enum {
+    MAX_LABEL_BYTES = 100,
+
+    // In characters: the whole legend, and the sample of a line that goes with each entry.
+    LEGEND_WIDTH = 72,
+    LEGEND_SAMPLE_WIDTH = 6,
+
+    // In pixels. The height is that of a plot without its legend.
+    PLOT_WIDTH = 900,
+    PLOT_HEIGHT = 380,
+    LEGEND_ROW_HEIGHT = 21,
+
+    TITLE_ROWS = 3,
+    NO_COLOUR = PALETTE_SIZE,
+};
 
 extern const struct embedded PLOT_SCRIPTS[];
 extern const size_t PLOT_SCRIPTS_COUNT;
 
-static const char *script_named(const char *name)
+size_t shown_length(const char *text, size_t length, size_t limit)
 {
-    uint32_t index = names_find(NAMES_OF(PLOT_SCRIPTS, PLOT_SCRIPTS_COUNT), name);
-    INVARIANT(index != NO_INDEX);
-    return PLOT_SCRIPTS[index].text;
+    if (length <= limit)
+        return length;
+
+    // In UTF-8, the bytes that continue a character are 10xxxxxx.
+    size_t shown = limit;
+    while (shown < length && (text[shown] & 0xc0) == 0x80)
+        shown++;
+    return shown;
 }
 
-// gnuplot runs what is in backquotes, even within a string. It reads octal escapes only after
-// that, so all but harmless letters are written as those.
-static void put_quoted(FILE *file, const char *text, bool is_format)
+const char *capitalised(struct arena *arena, const char *words)
 {
-    fputc('"', file);
-    for (size_t index = 0; text[index]; index++) {
-        unsigned char byte = (unsigned char)text[index];
-        if (index >= LONGEST_LABEL && (byte & 0xc0) != 0x80) {
-            fputs("...", file);
-            break;
-        }
-        if (byte == '%' && is_format)
-            fputs("%%", file);
-        else if (byte >= 0x80 || isalnum(byte) || strchr(" %()*+,-./:<=?_", byte))
-            fputc(byte, file);
-        else if (byte < ' ' || byte == 0x7f)
-            fputc('?', file);
-        else // A space of no width ends the escape, and breaks "&#x" and "]]>", which gnuplot
-             // leaves raw in SVG.
-            fprintf(file, "\\%03o\xe2\x80\x8b", byte);
+    char *copy = arena_text(arena, words);
+    copy[0] = (char)toupper((unsigned char)copy[0]);
+    return copy;
+}
+
+// gnuplot runs whatever is in backquotes as a command, even within a string. It reads octal escapes
+// only after that, so all but the harmless characters are written as those.
+static void put_escaped(FILE *file, unsigned char byte)
+{
+    if (iscntrl(byte)) {
+        fputc('?', file);
+    } else if (!isascii(byte) || isalnum(byte) || strchr(" %()*+,-./:<=?_", byte)) {
+        fputc(byte, file);
+    } else {
+        // The space ends the escape. It also breaks up "&#x" and "]]>", which gnuplot would copy
+        // into the SVG as they are.
+        fprintf(file, "\\%03o" ZERO_WIDTH_SPACE, byte);
     }
+}
+
+// With `is_format`, gnuplot will use the string as a printf format, as it does a tick's label.
+static void put_string(FILE *file, const char *text, bool is_format)
+{
+    size_t length = strlen(text);
+    size_t shown = shown_length(text, length, MAX_LABEL_BYTES);
+
     fputc('"', file);
+    for (size_t index = 0; index < shown; index++) {
+        if (is_format && text[index] == '%')
+            fputs("%%", file);
+        else
+            put_escaped(file, (unsigned char)text[index]);
+    }
+    if (shown < length)
+        fputs("...", file);
+    fputc('"', file);
+}
+
+// Writes a line of settings that ends in a string.
+static void put_setting(struct plot *plot, const char *command, const char *text)
+{
+    fprintf(plot->settings, "%s ", command);
+    put_string(plot->settings, text, false);
+    fputc('\n', plot->settings);
+}
+
+void plot_set_number(struct plot *plot, const char *variable, double value)
+{
+    fprintf(plot->settings, "%s = %.10g\n", variable, value);
+}
+
+void plot_set_text(struct plot *plot, const char *variable, const char *text)
+{
+    put_setting(plot, phrase_of("%s =", variable).text, text);
+}
+
+void plot_set_axis_label(struct plot *plot, char axis, const char *label)
+{
+    put_setting(plot, phrase_of("set %clabel", axis).text, label);
+}
+
+void plot_add_tick(struct plot *plot, char axis, const char *label, double position)
+{
+    // The script's functions x() and y() say where a value goes on each axis.
+    fprintf(plot->settings, "set %ctics add (", axis);
+    put_string(plot->settings, label, true);
+    fprintf(plot->settings, " %c(%.10g))\n", axis, position);
 }
 
 struct plot *plot_add(struct gallery *gallery, const char *name, const char *kind,
@@ -50,27 +118,158 @@ struct plot *plot_add(struct gallery *gallery, const char *name, const char *kin
     plot->data = memory_checked(open_memstream(&plot->data_text, &plot->data_size));
     plot->settings = memory_checked(open_memstream(&plot->settings_text, &plot->settings_size));
     array_push(&gallery->plots, plot);
+
     fprintf(plot->data, "# %s\n", columns);
     fprintf(plot->settings, "data = \"%s.dat\"\n", name);
-    fputs("set label 1 ", plot->settings);
-    put_quoted(plot->settings, title, false);
-    fputc('\n', plot->settings);
+    put_setting(plot, "set label 1", title);
     return plot;
+}
+
+void plot_reserve_legend_entry(struct plot *plot, const char *title)
+{
+    size_t length = strnlen(title, MAX_LABEL_BYTES);
+    if (length > 0)
+        plot->legend_entries++;
+    if (length > plot->max_legend_length)
+        plot->max_legend_length = length;
+}
+
+void plot_start_series(struct plot *plot, const char *title)
+{
+    INVARIANT(plot->series_count < PALETTE_SIZE);
+    plot_reserve_legend_entry(plot, title);
+
+    // To gnuplot, two blank lines end a block of data, and arrays count from 1.
+    if (plot->series_count > 0)
+        fputs("\n\n", plot->data);
+    plot->series_count++;
+    fprintf(plot->data, "# series %zu\n", plot->series_count);
+    plot_set_text(plot, phrase_of("names[%zu]", plot->series_count).text, title);
+}
+
+void plot_start_owned_series(struct plot *plot, const char *owner)
+{
+    plot_start_series(plot, owner);
+    plot->owners[plot->series_count - 1] = owner;
+}
+
+void plot_count_step(struct plot *plot, double from, double to, double count)
+{
+    fprintf(plot->data, "%.8g %.0f\n", from, count);
+    fprintf(plot->data, "%.8g %.0f\n", to, count);
+}
+
+// The colour that the owner had in an earlier plot, unless this plot has taken it; or NO_COLOUR.
+static size_t earlier_colour(const struct gallery *gallery, const bool *is_taken, const char *owner)
+{
+    for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
+        const char *earlier_owner = gallery->colour_owners[colour];
+        if (!is_taken[colour] && earlier_owner && strcmp(earlier_owner, owner) == 0)
+            return colour;
+    }
+    return NO_COLOUR;
+}
+
+// Of the colours that this plot has not taken, the first that has no owner, or else the last.
+static size_t spare_colour(const struct gallery *gallery, const bool *is_taken)
+{
+    size_t last = NO_COLOUR;
+    for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
+        if (is_taken[colour])
+            continue;
+        if (!gallery->colour_owners[colour])
+            return colour;
+        last = colour;
+    }
+    return last;
+}
+
+static void colour_by_owner(struct gallery *gallery, struct plot *plot)
+{
+    // Owners that have a colour are served first, so that no newcomer takes it from them.
+    bool is_taken[PALETTE_SIZE] = {false};
+    size_t colours[PALETTE_SIZE];
+    for (size_t series = 0; series < plot->series_count; series++) {
+        colours[series] = earlier_colour(gallery, is_taken, plot->owners[series]);
+        if (colours[series] != NO_COLOUR)
+            is_taken[colours[series]] = true;
+    }
+
+    for (size_t series = 0; series < plot->series_count; series++) {
+        size_t colour = colours[series];
+        if (colour == NO_COLOUR)
+            colour = spare_colour(gallery, is_taken);
+        INVARIANT(colour < PALETTE_SIZE);
+
+        is_taken[colour] = true;
+        gallery->colour_owners[colour] = plot->owners[series];
+        fprintf(plot->settings, "set linetype %zu linecolor rgb colours[%zu]\n", series + 1,
+                colour + 1);
+    }
+}
+
+// style.gp leaves space for a legend of one row. A longer legend makes the plot taller.
+static void make_space_for_legend(struct plot *plot)
+{
+    // gnuplot gives every entry the width of the longest.
+    size_t columns = LEGEND_WIDTH / (plot->max_legend_length + LEGEND_SAMPLE_WIDTH);
+    if (columns == 0)
+        columns = 1;
+    size_t rows = (plot->legend_entries + columns - 1) / columns;
+    if (rows <= 1)
+        return;
+
+    fprintf(plot->settings, "set terminal svg size %d,%zu @look\n", PLOT_WIDTH,
+            PLOT_HEIGHT + LEGEND_ROW_HEIGHT * rows);
+    fprintf(plot->settings, "set tmargin %zu\n", TITLE_ROWS + rows);
 }
 
 static void close_streams(struct plot *plot)
 {
-    if (plot->data) {
-        fclose(plot->data);
-        fclose(plot->settings);
-    }
-    plot->data = plot->settings = NULL;
+    if (!plot->data)
+        return;
+
+    fclose(plot->data);
+    fclose(plot->settings);
+    plot->data = NULL;
+    plot->settings = NULL;
+}
+
+static const char *script_named(const char *name)
+{
+    uint32_t index = names_find(NAMES_OF(PLOT_SCRIPTS, PLOT_SCRIPTS_COUNT), name);
+    INVARIANT(index != NO_INDEX);
+    return PLOT_SCRIPTS[index].text;
+}
+
+const char *plot_finish(struct gallery *gallery, struct plot *plot)
+{
+    if (plot->owners[0])
+        colour_by_owner(gallery, plot);
+    if (plot->series_count > 0)
+        plot_set_number(plot, "series", (double)plot->series_count);
+    make_space_for_legend(plot);
+    close_streams(plot);
+
+    return arena_format(&gallery->arena,
+                        "# To draw it again: gnuplot %s.gp > %s.svg\n\n"
+                        "%s\n"
+                        "# This plot's own settings.\n"
+                        "%s\n"
+                        "%s",
+                        plot->name, plot->name, script_named("style"), plot->settings_text,
+                        script_named(plot->kind));
+}
+
+bool gallery_has_replications(const struct gallery *gallery)
+{
+    return json_figure(gallery->summary, "replications") > 1;
 }
 
 void gallery_free(struct gallery *gallery)
 {
-    while (gallery->plots.count > 0) {
-        struct plot *plot = array_pop(&gallery->plots);
+    for (size_t index = 0; index < gallery->plots.count; index++) {
+        struct plot *plot = gallery->plots.items[index];
         close_streams(plot);
         free(plot->data_text);
         free(plot->settings_text);
@@ -79,111 +278,4 @@ void gallery_free(struct gallery *gallery)
     array_free(&gallery->plots);
     json_decref(gallery->summary);
     arena_free(&gallery->arena);
-}
-
-void plot_key_entry(struct plot *plot, const char *title)
-{
-    plot->key_entries += *title != '\0';
-    if (strnlen(title, LONGEST_LABEL) > plot->longest_entry)
-        plot->longest_entry = strnlen(title, LONGEST_LABEL);
-}
-
-// gnuplot gives every entry the width of the longest.
-static void place_key(struct plot *plot)
-{
-    size_t columns = KEY_WIDTH / (plot->longest_entry + SAMPLE_WIDTH);
-    size_t rows = columns > 1 ? (plot->key_entries + columns - 1) / columns : plot->key_entries;
-    if (rows > 1)
-        fprintf(plot->settings, "set terminal svg size 900,%zu @look\nset tmargin %zu\n",
-                380 + 21 * rows, 3 + rows);
-}
-
-void plot_series(struct plot *plot, const char *title)
-{
-    INVARIANT(plot->series < PALETTE_SIZE);
-    plot_key_entry(plot, title);
-    fprintf(plot->data, "%s# series %zu\n", plot->series ? "\n\n" : "", plot->series + 1);
-    plot_text(plot, phrase_of("names[%zu] =", ++plot->series).text, title);
-}
-
-void plot_series_of(struct plot *plot, const char *owner)
-{
-    plot_series(plot, owner);
-    plot->owners[plot->series - 1] = owner;
-}
-
-// Of the colours that are not taken: the name's own, or else PALETTE_SIZE.
-static size_t own_colour(const struct gallery *gallery, const bool *is_taken, const char *name)
-{
-    for (size_t colour = 0; colour < PALETTE_SIZE; colour++) {
-        const char *owner = gallery->colour_owners[colour];
-        if (owner && !is_taken[colour] && strcmp(owner, name) == 0)
-            return colour;
-    }
-    return PALETTE_SIZE;
-}
-
-// Of the colours that are not taken: one that nobody has, or else the last.
-static size_t spare_colour(const struct gallery *gallery, const bool *is_taken)
-{
-    size_t chosen = PALETTE_SIZE;
-    for (size_t colour = 0; colour < PALETTE_SIZE; colour++)
-        if (!is_taken[colour] && (chosen == PALETTE_SIZE || gallery->colour_owners[chosen]))
-            chosen = colour;
-    return chosen;
-}
-
-// Those who have a colour come first, so that no newcomer takes it.
-static void colour_by_owner(struct gallery *gallery, struct plot *plot)
-{
-    bool is_taken[PALETTE_SIZE] = {false};
-    size_t colours[PALETTE_SIZE];
-    for (size_t series = 0; series < plot->series; series++) {
-        colours[series] = own_colour(gallery, is_taken, plot->owners[series]);
-        if (colours[series] < PALETTE_SIZE)
-            is_taken[colours[series]] = true;
-    }
-    for (size_t series = 0; series < plot->series; series++) {
-        size_t colour =
-            colours[series] < PALETTE_SIZE ? colours[series] : spare_colour(gallery, is_taken);
-        INVARIANT(colour < PALETTE_SIZE);
-        is_taken[colour] = true;
-        gallery->colour_owners[colour] = plot->owners[series];
-        fprintf(plot->settings, "set linetype %zu linecolor rgb colours[%zu]\n", series + 1,
-                colour + 1);
-    }
-}
-
-void plot_number(struct plot *plot, const char *variable, double value)
-{
-    fprintf(plot->settings, "%s = %.10g\n", variable, value);
-}
-
-void plot_text(struct plot *plot, const char *before, const char *text)
-{
-    fprintf(plot->settings, "%s ", before);
-    put_quoted(plot->settings, text, false);
-    fputc('\n', plot->settings);
-}
-
-void plot_tick(struct plot *plot, char axis, const char *label, double position)
-{
-    fprintf(plot->settings, "set %ctics add (", axis);
-    put_quoted(plot->settings, label, true);
-    fprintf(plot->settings, " %c(%.10g))\n", axis, position);
-}
-
-const char *plot_finish(struct gallery *gallery, struct plot *plot)
-{
-    if (plot->owners[0])
-        colour_by_owner(gallery, plot);
-    if (plot->series)
-        plot_number(plot, "series", (double)plot->series);
-    place_key(plot);
-    close_streams(plot);
-    return arena_format(
-        &gallery->arena,
-        "# To draw it again: gnuplot %s.gp > %s.svg\n\n%s\n# This plot's own settings.\n%s\n%s",
-        plot->name, plot->name, script_named("style"), plot->settings_text,
-        script_named(plot->kind));
 }

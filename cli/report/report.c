@@ -1,3 +1,5 @@
+// A report is made in four steps: the command's plots are added to a gallery, their scripts and
+// data are written, gnuplot draws each script, and the page is written with the pictures in it.
 #include "cli/report/report.h"
 
 #include <string.h>
@@ -7,135 +9,245 @@
 #include "base/util/names.h"
 #include "base/util/version.h"
 #include "cli/report/page.h"
+#include "cli/report/plots.h"
+#include "cli/report/timeline.h"
 #include "cli/summary/view.h"
 
-static const struct {
+static bool plot_run(struct gallery *gallery, struct error *error)
+{
+    struct timeline *timeline = timeline_read(gallery, error);
+    if (!timeline)
+        return false;
+
+    // A run in which no time passed has no plots over time.
+    double span = timeline_span(timeline);
+    if (span > 0) {
+        plot_timeline(gallery, timeline);
+        if (!plot_idleness(gallery, span, error))
+            return false;
+    }
+
+    if (!plot_waits(gallery, error))
+        return false;
+    plot_waits_by_size(gallery);
+    if (span == 0)
+        return true;
+
+    if (view_shows_users(gallery->summary) && !plot_users(gallery, error))
+        return false;
+    if (!plot_outages(gallery, span, error))
+        return false;
+    return plot_node_map(gallery, span, error);
+}
+
+static bool plot_explanation(struct gallery *gallery, struct error *error)
+{
+    // The explanation of a job or a request has no makespan, and no plots.
+    bool is_of_cluster = json_figure(gallery->summary, "makespan") > 0;
+    if (!is_of_cluster)
+        return true;
+
+    struct timeline *timeline = timeline_read(gallery, error);
+    if (!timeline)
+        return false;
+    double span = timeline_span(timeline);
+    if (span == 0)
+        return true;
+
+    if (!plot_idleness(gallery, span, error))
+        return false;
+    return plot_node_map(gallery, span, error);
+}
+
+struct report_kind {
     const char *command;
     bool (*add_plots)(struct gallery *gallery, struct error *error);
-} COMMANDS[] = {{"run", plots_of_run},         {"show", plots_of_show},
-                {"sweep", plots_of_study},     {"plan", plots_of_study},
-                {"explain", plots_of_explain}, {"pack", plots_of_pack},
-                {"stress", plots_of_stress}};
+};
 
-static bool read_summary(struct gallery *gallery, struct error *error)
+static const struct report_kind REPORT_KINDS[] = {
+    {"run", .add_plots = plot_run},
+    {"show", .add_plots = plot_arrivals},
+    {"sweep", .add_plots = plot_study},
+    {"plan", .add_plots = plot_study},
+    {"explain", .add_plots = plot_explanation},
+    {"pack", .add_plots = plot_packing},
+    {"stress", .add_plots = plot_stress_test},
+};
+
+static const char *path_of(struct gallery *gallery, const char *name)
 {
-    const char *path = arena_format(&gallery->arena, "%s/summary.json", gallery->folder);
-    json_error_t flaw;
-    gallery->summary = json_load_file(path, 0, &flaw);
-    if (!gallery->summary && json_error_code(&flaw) == json_error_cannot_open_file)
+    return arena_format(&gallery->arena, "%s/%s", gallery->folder, name);
+}
+
+// Reads summary.json into the gallery, and finds the kind of report that it calls for.
+static bool read_summary(struct gallery *gallery, const struct report_kind **kind,
+                         struct error *error)
+{
+    const char *path = path_of(gallery, "summary.json");
+    json_error_t json_error;
+    gallery->summary = json_load_file(path, 0, &json_error);
+    if (!gallery->summary && json_error_code(&json_error) == json_error_cannot_open_file)
         return fail(
             error,
             "%s has no summary.json to read; name the --out folder of a command that finished",
             gallery->folder);
     if (json_figure(gallery->summary, "format") > RESULT_FORMAT)
-        return fail(error, "%s is a result of a newer Headroom; use that one", gallery->folder);
-    return names_find(NAMES(COMMANDS), json_text(gallery->summary, "command")) != NO_INDEX ||
-           fail(error, "%s is damaged, or not Headroom's; run the scenario again", path);
+        return fail(error, "%s is a result of a newer Headroom; use that version to read it",
+                    gallery->folder);
+
+    uint32_t index = names_find(NAMES(REPORT_KINDS), json_text(gallery->summary, "command"));
+    if (index == NO_INDEX)
+        return fail(error, "%s is damaged, or not Headroom's; run the scenario again", path);
+    *kind = &REPORT_KINDS[index];
+    return true;
 }
 
 bool report_check(const char *path, struct error *error)
 {
     struct gallery gallery = {.folder = path};
-    bool sound = read_summary(&gallery, error);
+    const struct report_kind *kind;
+    bool is_readable = read_summary(&gallery, &kind, error);
     gallery_free(&gallery);
-    return sound;
+    return is_readable;
 }
 
-static bool is_of_report(const char *name)
+static bool add_plot_file(struct folder *folder, const struct plot *plot, const char *extension,
+                          const char *text, struct error *error)
 {
-    return strcmp(name, "report.html") == 0 || strncmp(name, "plots/", strlen("plots/")) == 0;
+    struct phrase name = phrase_of("plots/%s.%s", plot->name, extension);
+    return folder_add_text(folder, name.text, text, error);
 }
 
-static bool add_file(struct folder *folder, const struct plot *plot, const char *ending,
-                     const char *text, struct error *error)
+static bool add_scripts_and_data(struct gallery *gallery, struct folder *folder,
+                                 struct error *error)
 {
-    return folder_add_text(folder, phrase_of("plots/%s.%s", plot->name, ending).text, text, error);
-}
-
-static bool write_sources(struct gallery *gallery, struct folder *folder, struct error *error)
-{
-    folder_amend(folder, is_of_report);
-    bool written = folder_check(folder, error);
-    for (size_t index = 0; written && index < gallery->plots.count; index++) {
+    for (size_t index = 0; index < gallery->plots.count; index++) {
         struct plot *plot = gallery->plots.items[index];
-        written = add_file(folder, plot, "gp", plot_finish(gallery, plot), error) &&
-                  add_file(folder, plot, "dat", plot->data_text, error);
+        const char *script = plot_finish(gallery, plot);
+        if (!add_plot_file(folder, plot, "gp", script, error))
+            return false;
+        if (!add_plot_file(folder, plot, "dat", plot->data_text, error))
+            return false;
     }
-    return written;
+    return true;
 }
 
-static bool draw(struct gallery *gallery, struct plot *plot, const char *preview,
-                 struct warnings *warnings)
+// Sets the plot's SVG, or else warns.
+static void run_gnuplot(const struct gallery *gallery, struct plot *plot, const char *script_folder,
+                        struct warnings *warnings)
 {
     struct phrase script = phrase_of("%s.gp", plot->name);
-    struct child gnuplot =
-        child_run((const char *[]){"gnuplot", "--default-settings", script.text, NULL},
-                  arena_format(&gallery->arena, "%s/plots", preview));
+    const char *words[] = {"gnuplot", "--default-settings", script.text, NULL};
+    struct child gnuplot = child_run(words, script_folder);
+
     if (gnuplot.succeeded) {
         plot->svg = gnuplot.out;
         gnuplot.out = NULL;
     } else if (gnuplot.started) {
+        const char *complaint = gnuplot.err + strspn(gnuplot.err, " \n");
         warn(warnings, "gnuplot could not draw plots/%s (it must be 5.4 or later): %s", script.text,
-             gnuplot.err + strspn(gnuplot.err, " \n"));
+             complaint);
     } else {
         warn(warnings,
-             "no plots without gnuplot: install it (Debian's gnuplot-nox), then run `headroom "
-             "report %s`",
+             "no plots without gnuplot: install it (Debian's gnuplot-nox), then run "
+             "`headroom report %s`",
              gallery->folder);
     }
     child_free(&gnuplot);
-    return plot->svg;
 }
 
-// Empty if the file is missing or unreadable: the page can do without.
-static const char *text_of(struct gallery *gallery, const char *name)
+static bool add_pictures(struct gallery *gallery, struct folder *folder, struct warnings *warnings,
+                         struct error *error)
+{
+    // The scripts are not in their final place until the folder is committed.
+    const char *preview = folder_preview(folder, error);
+    if (!preview)
+        return false;
+    const char *script_folder = arena_format(&gallery->arena, "%s/plots", preview);
+
+    for (size_t index = 0; index < gallery->plots.count; index++) {
+        struct plot *plot = gallery->plots.items[index];
+        run_gnuplot(gallery, plot, script_folder, warnings);
+
+        // If one plot cannot be drawn, the rest would most likely fail alike.
+        if (!plot->svg)
+            break;
+        if (!add_plot_file(folder, plot, "svg", plot->svg, error))
+            return false;
+    }
+    return true;
+}
+
+// The text is empty if the file is missing or unreadable, because the page can do without it.
+static const char *read_optional_file(struct gallery *gallery, const char *name)
 {
     struct text text;
     struct error ignored;
-    if (!text_load(&text, arena_format(&gallery->arena, "%s/%s", gallery->folder, name), NULL, NULL,
-                   &ignored))
+    if (!text_load(&text, path_of(gallery, name), NULL, NULL, &ignored))
         return "";
+
     const char *copy = arena_text(&gallery->arena, text.bytes);
     text_free(&text);
     return copy;
 }
 
-static bool write_pictures(struct gallery *gallery, struct folder *folder,
-                           struct warnings *warnings, struct error *error)
+// The name in the first line of a saved scenario, or NULL.
+static const char *scenario_name(struct arena *arena, const char *scenario)
 {
-    const char *preview = folder_preview(folder, error);
-    if (!preview)
-        return false;
-    for (size_t index = 0; index < gallery->plots.count &&
-                           draw(gallery, gallery->plots.items[index], preview, warnings);
-         index++)
-        if (!add_file(folder, gallery->plots.items[index], "svg", gallery->plots.items[index]->svg,
-                      error))
-            return false;
+    size_t mark_length = strlen(REPORT_SOURCE_MARK);
+    if (strncmp(scenario, REPORT_SOURCE_MARK, mark_length) != 0)
+        return NULL;
+
+    const char *name = scenario + mark_length;
+    return arena_copy(arena, name, strcspn(name, "\n"));
+}
+
+static bool add_page(struct gallery *gallery, struct folder *folder, struct error *error)
+{
     FILE *file = folder_add(folder, "report.html", error);
     if (!file)
         return false;
+
+    const char *scenario = read_optional_file(gallery, "scenario.yaml");
+    const char *warnings = read_optional_file(gallery, "warnings.txt");
     struct sheet sheet = {0};
-    const char *scenario = text_of(gallery, "scenario.yaml");
-    const char *name = NULL;
-    if (strncmp(scenario, REPORT_SOURCE_MARK, strlen(REPORT_SOURCE_MARK)) == 0) {
-        name = scenario + strlen(REPORT_SOURCE_MARK);
-        name = arena_copy(&gallery->arena, name, strcspn(name, "\n"));
-    }
-    view_summary(&sheet, gallery->summary, name);
-    page_write(&sheet, gallery, text_of(gallery, "warnings.txt"), scenario, file);
+    view_summary(&sheet, gallery->summary, scenario_name(&gallery->arena, scenario));
+    page_write(&sheet, gallery, warnings, scenario, file);
     sheet_free(&sheet);
+    return true;
+}
+
+static bool is_report_file(const char *name)
+{
+    return strcmp(name, "report.html") == 0 || strncmp(name, "plots/", strlen("plots/")) == 0;
+}
+
+static bool make_report(struct gallery *gallery, struct folder *folder, struct warnings *warnings,
+                        struct error *error)
+{
+    const struct report_kind *kind = NULL;
+    if (!read_summary(gallery, &kind, error))
+        return false;
+    if (!kind->add_plots(gallery, error))
+        return false;
+
+    folder_amend(folder, is_report_file);
+    if (!folder_check(folder, error))
+        return false;
+
+    if (!add_scripts_and_data(gallery, folder, error))
+        return false;
+    if (!add_pictures(gallery, folder, warnings, error))
+        return false;
+    if (!add_page(gallery, folder, error))
+        return false;
     return folder_commit(folder, error);
 }
 
 bool report_write(struct folder *folder, struct warnings *warnings, struct error *error)
 {
     struct gallery gallery = {.folder = folder_path(folder)};
-    bool written =
-        read_summary(&gallery, error) &&
-        COMMANDS[names_find(NAMES(COMMANDS), json_text(gallery.summary, "command"))].add_plots(
-            &gallery, error) &&
-        write_sources(&gallery, folder, error) && write_pictures(&gallery, folder, warnings, error);
+    bool written = make_report(&gallery, folder, warnings, error);
     gallery_free(&gallery);
     return written;
 }

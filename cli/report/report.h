@@ -1,15 +1,16 @@
-// Draws a result folder's report from the files in it.
+// Draws the report of a result folder. It uses only the files in the folder, so a report can be
+// drawn later, or on another machine.
 #pragma once
 
 #include "base/io/folder.h"
 #include "base/util/warnings.h"
 
-// A saved scenario starts with this and the name that the user gave it, which the page shows.
+// The first line of a saved scenario is this mark and the scenario's name, which the page shows.
 #define REPORT_SOURCE_MARK "# From "
 
-// Fails unless the folder has a summary that a report can be drawn of.
+// Fails unless the folder at `path` has a summary from which a report can be drawn.
 bool report_check(const char *path, struct error *error);
 
-// Adds report.html, and in plots/ each plot with its data and script. Without gnuplot it leaves
-// out the pictures alone, and warns.
+// Adds report.html to the folder, and in plots/ each plot's picture, data and script. These replace
+// any earlier report. Without gnuplot it warns, and leaves out only the pictures.
 bool report_write(struct folder *folder, struct warnings *warnings, struct error *error);

@@ -1,255 +1,247 @@
-// The plots of a stress test's requests.
-#include "cli/report/plot.h"
-
+// The plots of a stress test's requests: their latency, their errors, and the jobs that they saw.
 #include <math.h>
-#include <string.h>
 
-#include "base/io/csv_write.h"
-#include "base/metrics/histogram.h"
-#include "base/util/units.h"
-#include "cli/report/results.h"
+#include "cli/report/plots.h"
+#include "cli/report/request_bins.h"
 #include "cli/report/scale.h"
 
-enum { MAX_BINS = 60 };
-enum { BY_TIME, BY_LIVE, BY_STORED, AXES, LATENCY = AXES, KIND, PURPOSE, RESULT, CAUSE };
+#define MEDIAN 0.5
+#define P99 0.99
 
-static const char *const COLUMNS[] = {"planned", "live",    "stored", "latency",
-                                      "kind",    "purpose", "result", "cause"};
-static const char *const KINDS[] = {"submit", "status", "list", "stop", "logs"};
-
-struct bin {
-    struct histogram latency;
-    double position_sum;
+enum {
+    // With no more submits than this to a bin, their median says little beside the 99th percentile.
+    FEW_SUBMITS_PER_BIN = 5,
+    PERCENTILE_STEPS = 100,
 };
 
-struct peak {
-    double time, jobs;
-    bool is_set;
+// The lowest and the highest latency that a plot shows, in seconds.
+struct latency_range {
+    double low;
+    double high;
 };
 
-struct requests {
-    size_t bins;
-    double ends[AXES];
-    struct bin binned[AXES][LENGTH(KINDS)][MAX_BINS];
-    struct histogram all[LENGTH(KINDS)];
-    struct peak peaks[AXES][MAX_BINS]; // of live and stored jobs, by time
-    const char *causes[PALETTE_SIZE];
-    size_t cause_count;
-    double errors[PALETTE_SIZE][MAX_BINS];
-};
-
-static size_t bin_of(const struct requests *requests, size_t axis, double position)
-{
-    return (size_t)fmin(position / requests->ends[axis] * (double)requests->bins,
-                        (double)requests->bins - 1);
-}
-
-static void take_request(void *context, const char *const *cells)
-{
-    struct requests *requests = context;
-    uint32_t kind = names_find(NAMES(KINDS), cells[KIND]);
-    if (kind == NO_INDEX || strcmp(cells[PURPOSE], "cleanup") == 0 ||
-        strcmp(cells[RESULT], "abandoned") == 0)
-        return;
-    double time = cell_number(cells[BY_TIME], 0);
-    size_t when = bin_of(requests, BY_TIME, time);
-    if (*cells[CAUSE]) {
-        uint32_t cause = names_find(NAMES_OF(requests->causes, requests->cause_count),
-                                    csv_unguard(cells[CAUSE]));
-        requests->errors[cause == NO_INDEX ? PALETTE_SIZE - 1 : cause][when]++;
-    }
-    int64_t latency = llround(fmin(cell_number(cells[LATENCY], 0), 1e9) * SECOND);
-    bool is_census =
-        strcmp(cells[KIND], "list") == 0 && strcmp(cells[PURPOSE], "poll") == 0 && !*cells[CAUSE];
-    bool is_timed = strcmp(cells[PURPOSE], "fill") != 0;
-    for (size_t axis = 0; axis < AXES; axis++) {
-        double position = cell_number(cells[axis], 0);
-        struct bin *bin = &requests->binned[axis][kind][bin_of(requests, axis, position)];
-        if (is_census && position >= requests->peaks[axis][when].jobs)
-            requests->peaks[axis][when] = (struct peak){time, position, true};
-        if (is_timed) {
-            histogram_add(&bin->latency, latency);
-            bin->position_sum += position;
-        }
-    }
-    if (is_timed)
-        histogram_add(&requests->all[kind], latency);
-}
-
-struct range {
-    double low, high;
-};
-
-static void add_point(struct plot *plot, struct range *range, double position, double latency)
+static void add_point(struct plot *plot, struct latency_range *range, double position,
+                      double latency)
 {
     fprintf(plot->data, "%.8g %.6g\n", position, latency);
-    *range = (struct range){fmin(range->low, latency), fmax(range->high, latency)};
+    range->low = fmin(range->low, latency);
+    range->high = fmax(range->high, latency);
 }
 
-static void set_latency_axis(struct plot *plot, struct range range)
+static void set_latency_axis(struct plot *plot, struct latency_range range)
 {
     struct scale scale = scale_of_durations(range.low, range.high);
-    scale_set(plot, 'y', scale, scale.knee > 0 ? "Latency (logarithmic)" : "Latency");
+    scale_set(plot, 'y', scale, scale_is_logarithmic(scale) ? "Latency (logarithmic)" : "Latency");
 }
 
-static void add_bins(struct plot *plot, struct range *range, const char *title,
-                     const struct bin *bins, double fraction)
+// Adds a series with a point for each bin that has requests, at their mean position.
+static void add_quantiles(struct plot *plot, struct latency_range *range, const char *title,
+                          const struct latency_bin *bins, double quantile)
 {
-    plot_series(plot, title);
-    for (const struct bin *bin = bins; bin < bins + MAX_BINS; bin++)
-        if (bin->latency.count > 0)
-            add_point(plot, range, bin->position_sum / (double)bin->latency.count,
-                      histogram_quantile(&bin->latency, fraction));
+    plot_start_series(plot, title);
+    for (size_t index = 0; index < MAX_REQUEST_BINS; index++) {
+        const struct latency_bin *bin = &bins[index];
+        if (bin->latency.count == 0)
+            continue;
+
+        double position = bin->position_sum / (double)bin->latency.count;
+        add_point(plot, range, position, histogram_quantile(&bin->latency, quantile));
+    }
 }
 
-static void plot_latency(struct gallery *gallery, const struct requests *requests, size_t axis)
+static struct latency_range add_each_kind(struct plot *plot, const struct request_bins *bins,
+                                          enum request_axis axis, double quantile)
 {
-    static const char *const WORDS[AXES][4] = {
-        {"latency", "Latency over time", "seconds, seconds", "Planned time of sending"},
-        {"live", "Latency against live jobs", "jobs, seconds",
-         "Jobs waiting or running on the head"},
-        {"stored", "Latency against stored jobs", "jobs, seconds",
-         "Jobs on the head, finished ones included"}};
-    struct plot *plot = plot_add(gallery, WORDS[axis][0], "lines", WORDS[axis][1], WORDS[axis][2]);
-    struct range range = {INFINITY, 0};
-    for (size_t kind = 0; kind < LENGTH(KINDS); kind++)
-        if (requests->all[kind].count > 0)
-            add_bins(plot, &range, KINDS[kind], requests->binned[axis][kind],
-                     axis == BY_TIME ? 0.99 : 0.5);
-    if (axis == BY_TIME && requests->all[0].count > 5 * (int64_t)requests->bins)
-        add_bins(plot, &range, "submit, median", requests->binned[axis][0], 0.5);
-    plot_number(plot, "dotted", 1);
-    scale_set(plot, 'x',
-              (struct scale){axis == BY_TIME ? FIGURE_SECONDS : FIGURE_NUMBER,
-                             .high = requests->ends[axis], .is_whole = axis != BY_TIME},
-              WORDS[axis][3]);
+    struct latency_range range = {.low = INFINITY};
+    for (enum plotted_kind kind = 0; kind < PLOTTED_KIND_COUNT; kind++)
+        if (bins->overall_latencies[kind].count > 0)
+            add_quantiles(plot, &range, PLOTTED_KIND_NAMES[kind], bins->latencies[axis][kind],
+                          quantile);
+    return range;
+}
+
+static struct scale time_scale(const struct request_bins *bins)
+{
+    return scale_of_seconds(bins->axis_ends[BY_TIME]);
+}
+
+static double seconds_per_bin(const struct request_bins *bins)
+{
+    return bins->axis_ends[BY_TIME] / (double)bins->bin_count;
+}
+
+static void plot_latency_over_time(struct gallery *gallery, const struct request_bins *bins)
+{
+    struct plot *plot =
+        plot_add(gallery, "latency", "lines", "Latency over time", "seconds, seconds");
+    struct latency_range range = add_each_kind(plot, bins, BY_TIME, P99);
+
+    int64_t submits = bins->overall_latencies[PLOTTED_SUBMIT].count;
+    if (submits > FEW_SUBMITS_PER_BIN * (int64_t)bins->bin_count)
+        add_quantiles(plot, &range, "submit, median", bins->latencies[BY_TIME][PLOTTED_SUBMIT],
+                      MEDIAN);
+
+    plot_set_number(plot, "dotted", 1);
+    scale_set(plot, 'x', time_scale(bins), "Planned time of sending");
     set_latency_axis(plot, range);
-    plot->caption =
-        axis == BY_TIME
-            ? arena_format(&gallery->arena,
-                           "Each point is the 99th percentile over %s. Latency counts from the "
-                           "planned time, and includes errors and timeouts.",
-                           human_duration(requests->ends[axis] / (double)requests->bins).text)
-            : "Each point is a median. The jobs are everyone's, as far as was known when the "
-              "request was sent.";
+    plot->caption = arena_format(&gallery->arena,
+                                 "Each point is the 99th percentile over %s. Latency counts from "
+                                 "the planned time, and includes errors and timeouts.",
+                                 human_duration(seconds_per_bin(bins)).text);
 }
 
-// The axis counts nines, so that the tail gets as much room as the bulk.
-static void plot_percentiles(struct gallery *gallery, const struct requests *requests)
+struct job_axis {
+    const char *plot_name;
+    enum request_axis axis;
+    const char *title;
+    const char *label;
+};
+
+static const struct job_axis JOB_AXES[] = {
+    {"live", .axis = BY_LIVE_JOBS, .title = "Latency against live jobs",
+     .label = "Jobs waiting or running on the head"},
+    {"stored", .axis = BY_STORED_JOBS, .title = "Latency against stored jobs",
+     .label = "Jobs on the head, finished ones included"},
+};
+
+static void plot_latency_against_jobs(struct gallery *gallery, const struct request_bins *bins,
+                                      const struct job_axis *jobs)
+{
+    struct plot *plot = plot_add(gallery, jobs->plot_name, "lines", jobs->title, "jobs, seconds");
+    struct latency_range range = add_each_kind(plot, bins, jobs->axis, MEDIAN);
+
+    struct scale scale = {
+        .unit = FIGURE_NUMBER, .high = bins->axis_ends[jobs->axis], .is_whole = true};
+    plot_set_number(plot, "dotted", 1);
+    scale_set(plot, 'x', scale, jobs->label);
+    set_latency_axis(plot, range);
+    plot->caption = "Each point is a median. The jobs are everyone's, as far as was known when the "
+                    "request was sent.";
+}
+
+// The axis of percentiles counts nines: 90% is at 1, 99% at 2, and so on. That gives the tail as
+// much space as the bulk. Returns the position at which the series ends.
+static double add_percentiles(struct plot *plot, struct latency_range *range, const char *title,
+                              const struct histogram *latencies)
+{
+    // A sample of N requests resolves about log10(N) nines. The quantiles are stretched a little,
+    // so that the last is exactly the slowest request.
+    double max_nines = log10((double)latencies->count + 1);
+    double max_quantile = 1 - pow(10, -max_nines);
+
+    plot_start_series(plot, title);
+    for (int step = 0; step <= PERCENTILE_STEPS; step++) {
+        double nines = max_nines * step / PERCENTILE_STEPS;
+        double quantile = (1 - pow(10, -nines)) / max_quantile;
+        add_point(plot, range, nines, histogram_quantile(latencies, quantile));
+    }
+    return max_nines;
+}
+
+static void set_percentile_axis(struct plot *plot, double max_nines)
 {
     static const char *const NINES[] = {"90%", "99%", "99.9%", "99.99%", "99.999%", "99.9999%"};
+    plot_add_tick(plot, 'x', "0%", 0);
+    plot_add_tick(plot, 'x', "50%", log10(2));
+    for (size_t index = 0; index < LENGTH(NINES); index++)
+        plot_add_tick(plot, 'x', NINES[index], (double)index + 1);
+
+    fprintf(plot->settings, "set xrange [0:%.6g]\n", max_nines * 1.02);
+    plot_set_axis_label(plot, 'x', "Requests that took no longer");
+}
+
+static void plot_percentiles(struct gallery *gallery, const struct request_bins *bins)
+{
     struct plot *plot = plot_add(gallery, "percentiles", "lines", "Latency by percentile",
                                  "-log10(1 - share of requests), seconds");
-    struct range range = {INFINITY, 0};
-    double end = 1;
-    for (size_t kind = 0; kind < LENGTH(KINDS); kind++) {
-        const struct histogram *all = &requests->all[kind];
-        if (all->count == 0)
+    struct latency_range range = {.low = INFINITY};
+    double max_nines = 1;
+    for (enum plotted_kind kind = 0; kind < PLOTTED_KIND_COUNT; kind++) {
+        const struct histogram *latencies = &bins->overall_latencies[kind];
+        if (latencies->count == 0)
             continue;
-        double nines = log10((double)all->count + 1);
-        plot_series(plot, KINDS[kind]);
-        for (int point = 0; point <= 100; point++)
-            add_point(plot, &range, nines * point / 100,
-                      histogram_quantile(all, (1 - pow(10, -nines * point / 100)) /
-                                                  (1 - pow(10, -nines))));
-        end = fmax(end, nines);
+        double nines = add_percentiles(plot, &range, PLOTTED_KIND_NAMES[kind], latencies);
+        max_nines = fmax(max_nines, nines);
     }
-    plot_tick(plot, 'x', "0%", 0);
-    plot_tick(plot, 'x', "50%", log10(2));
-    for (size_t nine = 0; nine < LENGTH(NINES); nine++)
-        plot_tick(plot, 'x', NINES[nine], (double)nine + 1);
-    fprintf(plot->settings, "set xrange [0:%.6g]\n", end * 1.02);
-    plot_text(plot, "set xlabel", "Requests that took no longer");
+
+    set_percentile_axis(plot, max_nines);
     set_latency_axis(plot, range);
     plot->caption = "Each line ends at its slowest request.";
 }
 
-static void plot_jobs(struct gallery *gallery, const struct requests *requests)
+static void add_peaks(struct plot *plot, const char *title, const struct job_peak *peaks,
+                      size_t count)
+{
+    plot_start_series(plot, title);
+    for (size_t bin = 0; bin < count; bin++)
+        if (peaks[bin].was_polled)
+            fprintf(plot->data, "%.8g %.0f\n", peaks[bin].time, peaks[bin].jobs);
+}
+
+static void plot_jobs(struct gallery *gallery, const struct request_bins *bins)
 {
     struct plot *plot =
         plot_add(gallery, "jobs", "lines", "Jobs on the head over time", "seconds, jobs");
-    for (size_t axis = BY_LIVE; axis <= BY_STORED; axis++) {
-        plot_series(plot, axis == BY_LIVE ? "Waiting or running" : "Stored");
-        for (size_t bin = 0; bin < requests->bins; bin++)
-            if (requests->peaks[axis][bin].is_set)
-                fprintf(plot->data, "%.8g %.0f\n", requests->peaks[axis][bin].time,
-                        requests->peaks[axis][bin].jobs);
-    }
-    plot_number(plot, "dotted", 1);
-    scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = requests->ends[BY_TIME]}, "Time");
-    scale_set(
-        plot, 'y',
-        (struct scale){.high = requests->ends[BY_STORED], .is_whole = true, .rounds_up = true},
-        "Jobs");
+    add_peaks(plot, "Waiting or running", bins->live_peaks, bins->bin_count);
+    add_peaks(plot, "Stored", bins->stored_peaks, bins->bin_count);
+
+    plot_set_number(plot, "dotted", 1);
+    scale_set(plot, 'x', time_scale(bins), "Time");
+    scale_set(plot, 'y', scale_of_counts(bins->axis_ends[BY_STORED_JOBS]), "Jobs");
     plot->caption = "Everyone's jobs, in the lists that were polled.";
 }
 
-static void plot_errors(struct gallery *gallery, const struct requests *requests)
+static double max_errors_in_a_bin(const struct request_bins *bins, size_t cause)
 {
-    struct plot *plot = NULL;
-    double highest = 0;
-    double width = requests->ends[BY_TIME] / (double)requests->bins;
-    for (size_t cause = 0; cause < PALETTE_SIZE; cause++) {
-        double peak = 0;
-        for (size_t bin = 0; bin < requests->bins; bin++)
-            peak = fmax(peak, requests->errors[cause][bin]);
-        if (peak == 0)
-            continue;
-        plot = plot ? plot
-                    : plot_add(gallery, "errors", "lines", "Errors over time", "seconds, requests");
-        plot_series(plot, cause < requests->cause_count ? requests->causes[cause] : "other causes");
-        for (size_t bin = 0; bin < requests->bins; bin++)
-            for (size_t edge = bin; edge <= bin + 1; edge++)
-                fprintf(plot->data, "%.8g %.0f\n", (double)edge * width,
-                        requests->errors[cause][bin]);
-        highest = fmax(highest, peak);
-    }
-    if (!plot)
+    double max_errors = 0;
+    for (size_t bin = 0; bin < bins->bin_count; bin++)
+        max_errors = fmax(max_errors, bins->errors[cause][bin]);
+    return max_errors;
+}
+
+static void add_errors(struct plot *plot, const struct request_bins *bins, size_t cause)
+{
+    plot_start_series(plot, cause == OTHER_CAUSES ? "other causes" : bins->causes[cause]);
+    double width = seconds_per_bin(bins);
+    for (size_t bin = 0; bin < bins->bin_count; bin++)
+        plot_count_step(plot, (double)bin * width, (double)(bin + 1) * width,
+                        bins->errors[cause][bin]);
+}
+
+static void plot_errors(struct gallery *gallery, const struct request_bins *bins)
+{
+    double max_errors = 0;
+    for (size_t cause = 0; cause <= OTHER_CAUSES; cause++)
+        max_errors = fmax(max_errors, max_errors_in_a_bin(bins, cause));
+    if (max_errors == 0)
         return;
-    scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = requests->ends[BY_TIME]},
-              "Planned time of sending");
-    scale_set(plot, 'y', (struct scale){.high = highest * 1.05, .is_whole = true},
-              phrase_of("Failed in %.40s", human_duration(width).text).text);
+
+    struct plot *plot =
+        plot_add(gallery, "errors", "lines", "Errors over time", "seconds, requests");
+    for (size_t cause = 0; cause <= OTHER_CAUSES; cause++)
+        if (max_errors_in_a_bin(bins, cause) > 0)
+            add_errors(plot, bins, cause);
+
+    struct scale scale = {.unit = FIGURE_NUMBER, .high = max_errors * 1.05, .is_whole = true};
+    struct phrase label = phrase_of("Failed in %.40s", human_duration(seconds_per_bin(bins)).text);
+    scale_set(plot, 'x', time_scale(bins), "Planned time of sending");
+    scale_set(plot, 'y', scale, label.text);
 }
 
-static void take_ends(void *context, const char *const *cells)
+bool plot_stress_test(struct gallery *gallery, struct error *error)
 {
-    struct requests *requests = context;
-    for (size_t axis = 0; axis < AXES && strcmp(cells[PURPOSE], "cleanup") != 0; axis++)
-        requests->ends[axis] = fmax(requests->ends[axis],
-                                    fmax(cell_number(cells[axis], 0), axis == BY_TIME ? 1e-3 : 1));
-}
-
-static void lay_out(struct requests *requests, const json_t *summary)
-{
-    requests->bins = json_figure(summary, "requests.submit.count") > 1000 ? MAX_BINS : MAX_BINS / 2;
-    size_t index;
-    const json_t *trouble;
-    json_array_foreach (json_object_get(summary, "troubles"), index, trouble)
-        if (names_find(NAMES(KINDS), json_text(trouble, "topic")) != NO_INDEX &&
-            requests->cause_count + 1 < PALETTE_SIZE &&
-            names_find(NAMES_OF(requests->causes, requests->cause_count),
-                       json_text(trouble, "cause")) == NO_INDEX)
-            requests->causes[requests->cause_count++] = json_text(trouble, "cause");
-}
-
-bool plots_of_stress(struct gallery *gallery, struct error *error)
-{
-    struct requests *requests = arena_zeroed(&gallery->arena, 1, sizeof *requests);
-    lay_out(requests, gallery->summary);
-    if (!results_read(gallery->folder, "requests.csv", NAMES(COLUMNS), take_ends, requests,
-                      error) ||
-        !results_read(gallery->folder, "requests.csv", NAMES(COLUMNS), take_request, requests,
-                      error))
+    const struct request_bins *bins = request_bins_read(gallery, error);
+    if (!bins)
         return false;
-    if (requests->all[0].count == 0)
+    if (bins->overall_latencies[PLOTTED_SUBMIT].count == 0)
         return true;
+
     plot_ramp(gallery);
-    plot_latency(gallery, requests, BY_TIME);
-    plot_errors(gallery, requests);
-    plot_jobs(gallery, requests);
-    plot_percentiles(gallery, requests);
-    plot_latency(gallery, requests, BY_LIVE);
-    plot_latency(gallery, requests, BY_STORED);
-    return plot_starts(gallery, error);
+    plot_latency_over_time(gallery, bins);
+    plot_errors(gallery, bins);
+    plot_jobs(gallery, bins);
+    plot_percentiles(gallery, bins);
+    for (size_t index = 0; index < LENGTH(JOB_AXES); index++)
+        plot_latency_against_jobs(gallery, bins, &JOB_AXES[index]);
+    return plot_time_to_running(gallery, error);
 }

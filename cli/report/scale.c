@@ -2,88 +2,170 @@
 
 #include <math.h>
 
-static const double TIME_STEPS[] = {1,     2,     5,     10,    15,     30,    60,
-                                    120,   300,   600,   900,   1800,   3600,  7200,
-                                    10800, 21600, 43200, 86400, 172800, 604800};
-static const double TIME_LANDMARKS[] = {1e-4, 1e-3, 1e-2,  0.1,   1,      10,      60,
-                                        600,  3600, 21600, 86400, 604800, 2592000, 31536000};
+// A value that is this close to a multiple of the step counts as one, despite rounding errors.
+#define STEP_TOLERANCE 1e-9
 
-// The least of 1, 2 or 5 times a power of ten that is at least `wanted`.
-static double round_step(double wanted)
+// Seconds. A logarithmic scale of durations does not resolve anything shorter.
+#define MIN_DURATION 1e-4
+
+enum {
+    // A linear axis is divided into at most about this many steps.
+    X_STEPS = 10,
+    Y_STEPS = 6,
+
+    // A logarithmic axis of plain numbers may have ticks at these powers of ten.
+    MIN_TICK_EXPONENT = -6,
+    MAX_TICK_EXPONENT = 23,
+
+    // Durations need a logarithmic scale if the longest is more than so many times the shortest.
+    MAX_LINEAR_RATIO = 40,
+};
+
+// In seconds, from a second to a week.
+static const double LINEAR_TIME_STEPS[] = {1,     2,     5,     10,    15,     30,    60,
+                                           120,   300,   600,   900,   1800,   3600,  7200,
+                                           10800, 21600, 43200, 86400, 172800, 604800};
+
+// In seconds, from a tenth of a millisecond to a year.
+static const double LOGARITHMIC_TIME_TICKS[] = {
+    1e-4, 1e-3, 1e-2, 0.1, 1, 10, 60, 600, 3600, 21600, 86400, 604800, 2592000, 31536000};
+
+// The smallest of 1, 2 or 5 times a power of ten that is at least `min_step`.
+static double round_step(double min_step)
 {
-    double power = pow(10, floor(log10(wanted)));
-    return power * (wanted <= power ? 1 : wanted <= 2 * power ? 2 : wanted <= 5 * power ? 5 : 10);
+    static const double MULTIPLES[] = {1, 2, 5};
+    double power = pow(10, floor(log10(min_step)));
+    for (size_t index = 0; index < LENGTH(MULTIPLES); index++)
+        if (MULTIPLES[index] * power >= min_step)
+            return MULTIPLES[index] * power;
+    return 10 * power;
 }
 
-static double step_of(struct scale scale, double wanted)
+static double round_time_step(double min_step)
 {
-    if (scale.unit != FIGURE_SECONDS || wanted < 1)
-        return fmax(round_step(wanted), scale.is_whole);
-    for (size_t index = 0; index < LENGTH(TIME_STEPS); index++)
-        if (TIME_STEPS[index] >= wanted)
-            return TIME_STEPS[index];
-    return round_step(wanted / DAY_SECONDS) * DAY_SECONDS;
+    for (size_t index = 0; index < LENGTH(LINEAR_TIME_STEPS); index++)
+        if (LINEAR_TIME_STEPS[index] >= min_step)
+            return LINEAR_TIME_STEPS[index];
+    return round_step(min_step / DAY_SECONDS) * DAY_SECONDS;
+}
+
+static double choose_step(struct scale scale, int max_steps)
+{
+    double min_step = (scale.high - scale.low) / max_steps;
+    if (scale.unit == FIGURE_SECONDS && min_step >= 1)
+        return round_time_step(min_step);
+    if (scale.is_whole)
+        return fmax(round_step(min_step), 1);
+    return round_step(min_step);
+}
+
+static struct phrase tick_label(enum figure_unit unit, double value)
+{
+    // Ticks that lie close together need more digits than a figure is usually given.
+    if (unit == FIGURE_NUMBER && value != round(value))
+        return phrase_of("%.8g", value);
+
+    if (unit == FIGURE_SECONDS && value == 0)
+        return phrase_of("0");
+    if (unit == FIGURE_SECONDS && fmod(value, DAY_SECONDS) == 0)
+        return phrase_of("%.80sd", human_number(value / DAY_SECONDS).text);
+    return human_figure(unit, value);
 }
 
 static void add_tick(struct plot *plot, char axis, struct scale scale, double value)
 {
-    struct phrase label = human_figure(scale.unit, value);
-    if (scale.unit == FIGURE_NUMBER && value != round(value))
-        label = phrase_of("%.8g", value);
-    else if (scale.unit == FIGURE_SECONDS && value == 0)
-        label = phrase_of("0");
-    else if (scale.unit == FIGURE_SECONDS && fmod(value, DAY_SECONDS) == 0)
-        label = phrase_of("%.80sd", human_number(value / DAY_SECONDS).text);
-    plot_tick(plot, axis,
-              phrase_of("%.40s%.40s", label.text, scale.suffix ? scale.suffix : "").text, value);
+    const char *suffix = scale.suffix ? scale.suffix : "";
+    struct phrase label = phrase_of("%.40s%.40s", tick_label(scale.unit, value).text, suffix);
+    plot_add_tick(plot, axis, label.text, value);
 }
 
-// Returns the top of the range.
-static double add_even_ticks(struct plot *plot, char axis, struct scale scale)
+// Returns the top of the range, which `rounds_up` may have raised.
+static double add_linear_ticks(struct plot *plot, char axis, struct scale scale)
 {
-    double step = step_of(scale, (scale.high - scale.low) / (axis == 'x' ? 10 : 6));
-    double first = ceil(scale.low / step - 1e-9);
-    double last =
-        scale.rounds_up ? ceil(scale.high / step - 1e-9) : floor(scale.high / step + 1e-9);
+    // The first and the last tick are counted in steps from 0.
+    double step = choose_step(scale, axis == 'x' ? X_STEPS : Y_STEPS);
+    double first = ceil(scale.low / step - STEP_TOLERANCE);
+    double last = floor(scale.high / step + STEP_TOLERANCE);
+    if (scale.rounds_up)
+        last = ceil(scale.high / step - STEP_TOLERANCE);
+
+    // fabs() keeps a tick from being labelled "-0".
     for (int tick = 0; tick <= (int)(last - first); tick++)
         add_tick(plot, axis, scale, fabs(first + tick) * step);
     return fmax(scale.high, last * step);
 }
 
-static void add_landmarks(struct plot *plot, char axis, struct scale scale)
+static void add_tick_if_in_range(struct plot *plot, char axis, struct scale scale, double value)
+{
+    if (value >= scale.linear_below && value <= scale.high)
+        add_tick(plot, axis, scale, value);
+}
+
+static void add_logarithmic_ticks(struct plot *plot, char axis, struct scale scale)
 {
     add_tick(plot, axis, scale, 0);
-    for (int index = 0; index < 30; index++) {
-        bool is_time = scale.unit == FIGURE_SECONDS;
-        double value = !is_time                              ? pow(10, index - 6)
-                       : index < (int)LENGTH(TIME_LANDMARKS) ? TIME_LANDMARKS[index]
-                                                             : INFINITY;
-        if (value >= scale.knee && value <= scale.high)
-            add_tick(plot, axis, scale, value);
+    if (scale.unit == FIGURE_SECONDS) {
+        for (size_t index = 0; index < LENGTH(LOGARITHMIC_TIME_TICKS); index++)
+            add_tick_if_in_range(plot, axis, scale, LOGARITHMIC_TIME_TICKS[index]);
+    } else {
+        for (int exponent = MIN_TICK_EXPONENT; exponent <= MAX_TICK_EXPONENT; exponent++)
+            add_tick_if_in_range(plot, axis, scale, pow(10, exponent));
     }
 }
 
 void scale_set(struct plot *plot, char axis, struct scale scale, const char *label)
 {
-    if (!(scale.high > scale.low))
+    // gnuplot refuses an empty range. This also catches a bound that is NAN.
+    bool has_range = scale.high > scale.low;
+    if (!has_range)
         scale.high = scale.low + 1;
-    if (scale.knee > 0) {
-        fprintf(plot->settings, "%c(value) = asinh(value / %.6e)\n", axis, scale.knee);
-        add_landmarks(plot, axis, scale);
+
+    // The script's function x() or y() says where a value goes on the axis.
+    if (scale_is_logarithmic(scale)) {
+        fprintf(plot->settings, "%c(value) = asinh(value / %.6e)\n", axis, scale.linear_below);
+        add_logarithmic_ticks(plot, axis, scale);
     } else {
-        scale.high = add_even_ticks(plot, axis, scale);
+        scale.high = add_linear_ticks(plot, axis, scale);
     }
+
     fprintf(plot->settings, "set %crange [%c(%.10g):%c(%.10g)]\n", axis, axis, scale.low, axis,
             scale.high);
-    if (label)
-        plot_text(plot, phrase_of("set %clabel", axis).text, label);
+    plot_set_axis_label(plot, axis, label);
+}
+
+struct scale scale_of_seconds(double high)
+{
+    return (struct scale){.unit = FIGURE_SECONDS, .high = high};
+}
+
+struct scale scale_of_waits(double longest)
+{
+    return scale_of_seconds(longest > 0 ? longest * 1.1 : 60);
+}
+
+bool durations_lie_far_apart(double shortest, double longest)
+{
+    return longest > MAX_LINEAR_RATIO * shortest;
 }
 
 struct scale scale_of_durations(double shortest, double longest)
 {
-    shortest = fmax(shortest, 1e-4);
-    bool is_wide = longest > 40 * shortest;
-    return (struct scale){FIGURE_SECONDS,
-                          .high = longest > 0 ? longest * (is_wide ? 1.5 : 1.05) : 1,
-                          .knee = is_wide ? shortest / 2 : 0};
+    shortest = fmax(shortest, MIN_DURATION);
+    if (!durations_lie_far_apart(shortest, longest))
+        return scale_of_seconds(longest > 0 ? longest * 1.05 : 1);
+
+    // The same margin on the page takes a greater factor on a logarithmic axis.
+    return (struct scale){
+        .unit = FIGURE_SECONDS, .high = longest * 1.5, .linear_below = shortest / 2};
+}
+
+struct scale scale_of_counts(double highest)
+{
+    return (struct scale){
+        .unit = FIGURE_NUMBER, .high = highest, .is_whole = true, .rounds_up = true};
+}
+
+struct scale scale_of_shares(void)
+{
+    return (struct scale){.unit = FIGURE_SHARE, .high = SHARE_AXIS_TOP};
 }

@@ -1,190 +1,172 @@
-// The plots of a run over time, and of a workload's arrivals.
+// Each row of timeline.csv gives levels that hold until the next row. They are integrated over bins
+// of equal width. The span is not known in advance, so whenever time outgrows the bins, pairs of
+// them are merged and the width doubles. That takes one pass and constant memory.
+#include "cli/report/timeline.h"
+
 #include <math.h>
-#include <string.h>
 
-#include "base/util/memory.h"
-#include "cli/report/results.h"
+#include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
-#include "cli/summary/view.h"
 
-enum { BINS = 400, ARRIVAL_BINS = 120 };
-enum { WAITING, RUNNING, GPUS, CPUS, MEMORY, MEASURES, TIME = MEASURES };
-static const char *const COLUMNS[] = {"waiting", "running", "gpus", "cpus", "memory_mib", "time"};
+enum { BINS = 800 };
 
-// The span is not known in advance, so the bins double in width whenever time outgrows them.
-struct timeline {
-    double width, time;
-    double levels[MEASURES];
-    double areas[2 * BINS][MEASURES];
+// About 5 microseconds. It is a day divided by a power of two, so wider bins divide a day evenly.
+#define FIRST_BIN_WIDTH (DAY_SECONDS / 0x1p34)
+
+// In a run longer than this, the daily rhythm would be only a blur, so a bin is at least a day.
+#define MAX_SPAN_WITH_DAILY_RHYTHM (90 * DAY_SECONDS)
+
+// If no resource is ever used more than this, the axis is fitted to the lines.
+#define LOW_USE 0.25
+
+enum measure { WAITING, RUNNING, GPUS, CPUS, MEMORY, MEASURE_COUNT };
+enum { COLUMN_TIME = MEASURE_COUNT };
+
+static const char *const COLUMNS[] = {
+    [WAITING] = "waiting", [RUNNING] = "running",   [GPUS] = "gpus",
+    [CPUS] = "cpus",       [MEMORY] = "memory_mib", [COLUMN_TIME] = "time",
 };
 
-static void widen(struct timeline *timeline)
+// Invariant: `time` is below BINS * bin_width, and the integrals are complete up to it.
+struct timeline {
+    double bin_width; // in seconds
+    double time;      // of the last row read
+    double levels[MEASURE_COUNT];
+    double integrals[BINS][MEASURE_COUNT]; // of the levels over time
+};
+
+static void double_bin_width(struct timeline *timeline)
 {
-    for (size_t bin = 0; bin < 2 * BINS; bin++)
-        for (size_t measure = 0; measure < MEASURES; measure++)
-            timeline->areas[bin][measure] = bin < BINS ? timeline->areas[2 * bin][measure] +
-                                                             timeline->areas[2 * bin + 1][measure]
-                                                       : 0;
-    timeline->width *= 2;
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        for (size_t bin = 0; bin < BINS / 2; bin++)
+            timeline->integrals[bin][measure] =
+                timeline->integrals[2 * bin][measure] + timeline->integrals[2 * bin + 1][measure];
+        for (size_t bin = BINS / 2; bin < BINS; bin++)
+            timeline->integrals[bin][measure] = 0;
+    }
+    timeline->bin_width *= 2;
 }
 
-static void take_moment(void *context, const char *const *cells)
+static void integrate_until(struct timeline *timeline, double time)
 {
-    struct timeline *timeline = context;
-    double time = fmax(cell_number(cells[TIME], 0), timeline->time);
-    while (time >= 2 * BINS * timeline->width)
-        widen(timeline);
-    for (size_t bin = (size_t)(timeline->time / timeline->width); timeline->time < time; bin++) {
-        double end = fmin((double)(bin + 1) * timeline->width, time);
-        for (size_t measure = 0; measure < MEASURES; measure++)
-            timeline->areas[bin][measure] += timeline->levels[measure] * (end - timeline->time);
+    while (time >= BINS * timeline->bin_width)
+        double_bin_width(timeline);
+
+    for (size_t bin = (size_t)(timeline->time / timeline->bin_width); timeline->time < time;
+         bin++) {
+        double end = fmin((double)(bin + 1) * timeline->bin_width, time);
+        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+            timeline->integrals[bin][measure] += timeline->levels[measure] * (end - timeline->time);
         timeline->time = end;
     }
-    for (size_t measure = 0; measure < MEASURES; measure++)
+}
+
+static void on_row(void *context, const char *const *cells)
+{
+    struct timeline *timeline = context;
+    integrate_until(timeline, cell_number(cells[COLUMN_TIME], 0));
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         timeline->levels[measure] = cell_number(cells[measure], 0);
 }
 
-// Returns the highest value.
-static double add_means(struct plot *plot, const char *title, const struct timeline *timeline,
-                        size_t measure, double whole)
+struct timeline *timeline_read(struct gallery *gallery, struct error *error)
 {
-    plot_series(plot, title);
+    struct timeline *timeline = arena_zeroed(&gallery->arena, 1, sizeof *timeline);
+    timeline->bin_width = FIRST_BIN_WIDTH;
+    if (!result_csv_read(gallery->folder, "timeline.csv", NAMES(COLUMNS), on_row, timeline, error))
+        return NULL;
+
+    if (timeline->time > MAX_SPAN_WITH_DAILY_RHYTHM)
+        while (timeline->bin_width < DAY_SECONDS)
+            double_bin_width(timeline);
+    return timeline;
+}
+
+double timeline_span(const struct timeline *timeline)
+{
+    return timeline->time;
+}
+
+// Adds a series of the measure's mean in each bin, divided by `unit`. Returns the highest value.
+static double add_means(struct plot *plot, const char *title, const struct timeline *timeline,
+                        enum measure measure, double unit)
+{
+    plot_start_series(plot, title);
     double highest = 0;
-    for (size_t bin = 0; (double)bin * timeline->width < timeline->time; bin++) {
-        double start = (double)bin * timeline->width;
-        double end = fmin(start + timeline->width, timeline->time);
-        double mean = timeline->areas[bin][measure] / (end - start) / whole;
-        fprintf(plot->data, "%.8g %.6g\n",
-                bin == 0                ? 0
-                : end == timeline->time ? end
-                                        : (start + end) / 2,
-                mean);
+    for (size_t bin = 0; (double)bin * timeline->bin_width < timeline->time; bin++) {
+        double start = (double)bin * timeline->bin_width;
+        double end = fmin(start + timeline->bin_width, timeline->time);
+        double mean = timeline->integrals[bin][measure] / (end - start) / unit;
+
+        // A point is in the middle of its bin, except that the line reaches both ends of the axis.
+        double position = (start + end) / 2;
+        if (bin == 0)
+            position = 0;
+        else if (end == timeline->time)
+            position = end;
+
+        fprintf(plot->data, "%.8g %.6g\n", position, mean);
         highest = fmax(highest, mean);
     }
     return highest;
 }
 
-static struct plot *add_time_plot(struct gallery *gallery, const char *name, const char *title,
-                                  const char *columns, const struct timeline *timeline)
+static struct plot *add_plot_over_time(struct gallery *gallery, const struct timeline *timeline,
+                                       const char *name, const char *title, const char *columns)
 {
     struct plot *plot = plot_add(gallery, name, "lines", title, columns);
-    scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = timeline->time}, "Time");
+    scale_set(plot, 'x', scale_of_seconds(timeline->time), "Time");
+
     double warmup = json_figure(gallery->summary, "warmup");
     if (warmup > 0)
-        plot_number(plot, "warmup", fmin(warmup, timeline->time));
-    plot->caption = arena_format(
-        &gallery->arena, "Each point is the mean over %s.%s", human_duration(timeline->width).text,
-        json_figure(gallery->summary, "replications") > 1 ? " This is the first replication." : "");
+        plot_set_number(plot, "warmup", fmin(warmup, timeline->time));
+
+    const char *which = gallery_has_replications(gallery) ? " This is the first replication." : "";
+    plot->caption = arena_format(&gallery->arena, "Each point is the mean over %s.%s",
+                                 human_duration(timeline->bin_width).text, which);
     return plot;
 }
 
-static void plot_use_and_queue(struct gallery *gallery, const struct timeline *timeline)
+static void plot_use(struct gallery *gallery, const struct timeline *timeline)
 {
-    static const char *const RESOURCES[][3] = {
-        {"GPUs", "cluster.gpus", "utilization.gpu"},
-        {"CPUs", "cluster.cpus", "utilization.cpu"},
-        {"Memory", "cluster.memory_mib", "utilization.memory"}};
-    struct plot *use = add_time_plot(gallery, "use", "Use of the cluster over time",
-                                     "seconds, share allocated", timeline);
-    double busiest = 0;
-    for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
-        double capacity = json_figure(gallery->summary, RESOURCES[index][1]);
-        bool is_last_chance = use->series == 0 && GPUS + index == MEMORY;
-        if (is_last_chance ||
-            (capacity > 0 &&
-             (GPUS + index != MEMORY || json_figure(gallery->summary, RESOURCES[index][2]) > 0)))
-            busiest = fmax(busiest, add_means(use, RESOURCES[index][0], timeline, GPUS + index,
-                                              capacity > 0 ? capacity : 1));
-    }
-    scale_set(
-        use, 'y',
-        (struct scale){FIGURE_SHARE, .high = busiest > 0 && busiest < 0.25 ? 1.1 * busiest : 1.02},
-        "Allocated");
-    struct plot *queue =
-        add_time_plot(gallery, "queue", "The queue over time", "seconds, jobs", timeline);
-    double highest = add_means(queue, "Waiting", timeline, WAITING, 1);
-    highest = fmax(highest, add_means(queue, "Running", timeline, RUNNING, 1));
-    scale_set(queue, 'y', (struct scale){.high = highest, .is_whole = true, .rounds_up = true},
-              "Jobs");
+    struct plot *plot = add_plot_over_time(gallery, timeline, "use", "Use of the cluster over time",
+                                           "seconds, share allocated");
+    double gpus = json_figure(gallery->summary, "cluster.gpus");
+    double cpus = json_figure(gallery->summary, "cluster.cpus");
+    double memory = json_figure(gallery->summary, "cluster.memory_mib");
+
+    double max_gpu_use = 0;
+    if (gpus > 0)
+        max_gpu_use = add_means(plot, "GPUs", timeline, GPUS, gpus);
+
+    double max_cpu_use = 0;
+    if (cpus > 0)
+        max_cpu_use = add_means(plot, "CPUs", timeline, CPUS, cpus);
+
+    // Memory is shown only if jobs ask for it, or if the plot would otherwise have no series.
+    double max_memory_use = 0;
+    bool uses_memory = memory > 0 && json_figure(gallery->summary, "utilization.memory") > 0;
+    if (uses_memory || plot->series_count == 0)
+        max_memory_use = add_means(plot, "Memory", timeline, MEMORY, memory > 0 ? memory : 1);
+
+    struct scale scale = scale_of_shares();
+    double max_use = fmax(fmax(max_gpu_use, max_cpu_use), max_memory_use);
+    if (max_use > 0 && max_use < LOW_USE)
+        scale.high = 1.1 * max_use;
+    scale_set(plot, 'y', scale, "Allocated");
 }
 
-static struct timeline *read_timeline(struct gallery *gallery, struct error *error)
+static void plot_queue(struct gallery *gallery, const struct timeline *timeline)
 {
-    struct timeline *timeline = arena_zeroed(&gallery->arena, 1, sizeof *timeline);
-    timeline->width = DAY_SECONDS / 0x1p34; // so that wider bins are even parts of a day
-    return results_read(gallery->folder, "timeline.csv", NAMES(COLUMNS), take_moment, timeline,
-                        error)
-               ? timeline
-               : NULL;
-}
-
-bool plots_of_run(struct gallery *gallery, struct error *error)
-{
-    struct timeline *timeline = read_timeline(gallery, error);
-    if (!timeline)
-        return false;
-    // Over months, a daily rhythm is only a blur.
-    while (timeline->time > 90 * DAY_SECONDS && timeline->width < DAY_SECONDS)
-        widen(timeline);
-    if (timeline->time > 0)
-        plot_use_and_queue(gallery, timeline);
-    if ((timeline->time > 0 && !plot_idleness(gallery, timeline->time, error)) ||
-        !plot_waits(gallery, error))
-        return false;
-    plot_sizes(gallery);
-    if (timeline->time > 0 && view_shows_users(gallery->summary) && !plot_users(gallery, error))
-        return false;
-    return timeline->time == 0 || (plot_outages(gallery, timeline->time, error) &&
-                                   plot_node_map(gallery, timeline->time, error));
-}
-
-bool plots_of_explain(struct gallery *gallery, struct error *error)
-{
-    double span = json_figure(gallery->summary, "makespan"); // a job or a request has none
-    if (!(span > 0))
-        return true;
-    struct timeline *timeline = read_timeline(gallery, error);
-    return timeline && (timeline->time == 0 || (plot_idleness(gallery, timeline->time, error) &&
-                                                plot_node_map(gallery, timeline->time, error)));
-}
-
-struct arrivals {
-    double span;
-    double counts[ARRIVAL_BINS];
-};
-
-static void take_arrival(void *context, const char *const *cells)
-{
-    struct arrivals *arrivals = context;
-    arrivals->counts[(size_t)fmin(cell_number(cells[0], 0) / arrivals->span * ARRIVAL_BINS,
-                                  ARRIVAL_BINS - 1)]++;
-}
-
-bool plots_of_show(struct gallery *gallery, struct error *error)
-{
-    static const char *const SUBMIT[] = {"submit"};
-    struct arrivals arrivals = {0};
-    const char *name;
-    const json_t *stream;
-    json_object_foreach (json_object_get(gallery->summary, "streams"), name, stream)
-        arrivals.span = fmax(arrivals.span, json_figure(stream, "last_submit"));
-    if (arrivals.span == 0)
-        return true;
-    if (!results_read(gallery->folder, "workload.csv", NAMES(SUBMIT), take_arrival, &arrivals,
-                      error))
-        return false;
     struct plot *plot =
-        plot_add(gallery, "arrivals", "lines", "Arrivals over time", "seconds, jobs");
-    plot_series(plot, "");
-    double highest = 0;
-    for (int bin = 0; bin < ARRIVAL_BINS; bin++) {
-        for (int edge = bin; edge <= bin + 1; edge++)
-            fprintf(plot->data, "%.8g %.0f\n", arrivals.span * edge / ARRIVAL_BINS,
-                    arrivals.counts[bin]);
-        highest = fmax(highest, arrivals.counts[bin]);
-    }
-    scale_set(plot, 'x', (struct scale){FIGURE_SECONDS, .high = arrivals.span}, "Time");
-    scale_set(plot, 'y', (struct scale){.high = highest, .is_whole = true, .rounds_up = true},
-              phrase_of("Jobs in %.40s", human_duration(arrivals.span / ARRIVAL_BINS).text).text);
-    return true;
+        add_plot_over_time(gallery, timeline, "queue", "The queue over time", "seconds, jobs");
+    double max_waiting = add_means(plot, "Waiting", timeline, WAITING, 1);
+    double max_running = add_means(plot, "Running", timeline, RUNNING, 1);
+    scale_set(plot, 'y', scale_of_counts(fmax(max_waiting, max_running)), "Jobs");
+}
+
+void plot_timeline(struct gallery *gallery, const struct timeline *timeline)
+{
+    plot_use(gallery, timeline);
+    plot_queue(gallery, timeline);
 }

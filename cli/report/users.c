@@ -1,73 +1,87 @@
-// What each user held, and how long their jobs waited, over time.
+// The plots of what each user held, and of how long each user's jobs waited, over time.
 #include <math.h>
 #include <string.h>
 
 #include "base/io/csv_write.h"
 #include "base/util/numbers.h"
-#include "cli/report/plot.h"
-#include "cli/report/results.h"
+#include "cli/report/plots.h"
+#include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
 #include "cli/summary/words.h"
 
-enum { HELD, WAIT, PLOTS };
+// users.csv has a row for each user and interval of time. One user's rows follow one another.
+enum { COLUMN_USER, COLUMN_FROM, COLUMN_TO, COLUMN_HELD, COLUMN_MEAN_WAIT };
 
-struct lines {
-    struct gallery *gallery;
-    struct plot *plots[PLOTS];
-    const char *user;
-    double capacity, end, highest[PLOTS];
+static const char *const COLUMNS[] = {
+    [COLUMN_USER] = "user", [COLUMN_FROM] = "from",           [COLUMN_TO] = "to",
+    [COLUMN_HELD] = "held", [COLUMN_MEAN_WAIT] = "mean_wait",
 };
 
-static void take_stretch(void *context, const char *const *cells)
+struct user_plots {
+    struct arena *arena;
+    double capacity; // the cluster's GPUs, or its CPUs
+    struct plot *held;
+    struct plot *waits;
+    const char *user; // whose series is being written; NULL before the first
+    double end_time;
+    double max_wait;
+};
+
+static void on_interval(void *context, const char *const *cells)
 {
-    struct lines *lines = context;
-    if (!lines->user || strcmp(lines->user, csv_unguard(cells[0])) != 0) {
-        if (lines->plots[HELD]->series == PALETTE_SIZE)
+    struct user_plots *plots = context;
+    const char *user = csv_unguard(cells[COLUMN_USER]);
+    if (!plots->user || strcmp(plots->user, user) != 0) {
+        if (plots->held->series_count == PALETTE_SIZE)
             return;
-        lines->user = arena_text(&lines->gallery->arena, csv_unguard(cells[0]));
-        for (size_t plot = 0; plot < PLOTS; plot++)
-            plot_series_of(lines->plots[plot], lines->user);
+        plots->user = arena_text(plots->arena, user);
+        plot_start_owned_series(plots->held, plots->user);
+        plot_start_owned_series(plots->waits, plots->user);
     }
-    lines->end = fmax(lines->end, cell_number(cells[2], 0));
-    const double values[PLOTS] = {ratio(cell_number(cells[3], 0), lines->capacity),
-                                  cell_number(cells[4], -1)};
-    for (size_t plot = 0; plot < PLOTS; plot++) {
-        lines->highest[plot] = fmax(lines->highest[plot], values[plot]);
-        if (values[plot] >= 0)
-            fprintf(lines->plots[plot]->data, "%.8g %.6g\n",
-                    (cell_number(cells[1], 0) + cell_number(cells[2], 0)) / 2, values[plot]);
+
+    double from = cell_number(cells[COLUMN_FROM], 0);
+    double to = cell_number(cells[COLUMN_TO], 0);
+    double middle = (from + to) / 2;
+    plots->end_time = fmax(plots->end_time, to);
+
+    double held = ratio(cell_number(cells[COLUMN_HELD], 0), plots->capacity);
+    fprintf(plots->held->data, "%.8g %.6g\n", middle, held);
+
+    // There is no mean wait for an interval in which the user submitted nothing.
+    double wait = cell_number(cells[COLUMN_MEAN_WAIT], NAN);
+    if (!isnan(wait)) {
+        fprintf(plots->waits->data, "%.8g %.6g\n", middle, wait);
+        plots->max_wait = fmax(plots->max_wait, wait);
     }
 }
 
 bool plot_users(struct gallery *gallery, struct error *error)
 {
-    static const char *const COLUMNS[] = {"user", "from", "to", "held", "mean_wait"};
-    bool by_gpus = strcmp(main_resource(gallery->summary), "gpu") == 0;
-    struct lines lines = {
-        gallery,
-        {plot_add(gallery, "shares", "lines", "What each user held",
-                  "seconds, share of the cluster"),
-         plot_add(gallery, "user-waits", "lines", "How long each user waited",
-                  "seconds, mean wait of the jobs submitted then")},
-        .capacity =
-            json_figure(gallery->summary, by_gpus ? "cluster.bookable_gpus" : "cluster.cpus")};
-    if (!results_read(gallery->folder, "users.csv", NAMES(COLUMNS), take_stretch, &lines, error))
+    bool counts_gpus = strcmp(main_resource(gallery->summary), "gpu") == 0;
+    const char *capacity_figure = counts_gpus ? "cluster.bookable_gpus" : "cluster.cpus";
+    struct user_plots plots = {
+        .arena = &gallery->arena,
+        .capacity = json_figure(gallery->summary, capacity_figure),
+    };
+    plots.held = plot_add(gallery, "shares", "lines", "What each user held",
+                          "seconds, share of the cluster");
+    plots.waits = plot_add(gallery, "user-waits", "lines", "How long each user waited",
+                           "seconds, mean wait of the jobs submitted then");
+    if (!result_csv_read(gallery->folder, "users.csv", NAMES(COLUMNS), on_interval, &plots, error))
         return false;
-    struct scale time = {FIGURE_SECONDS, .high = fmax(lines.end, 1)};
-    scale_set(lines.plots[HELD], 'x', time, "Time");
-    scale_set(lines.plots[HELD], 'y', (struct scale){FIGURE_SHARE, .high = 1.02},
-              by_gpus ? "Of all GPUs" : "Of all CPUs");
-    scale_set(lines.plots[WAIT], 'x', time, "Submitted at");
-    scale_set(lines.plots[WAIT], 'y',
-              (struct scale){FIGURE_SECONDS,
-                             .high = lines.highest[WAIT] > 0 ? 1.1 * lines.highest[WAIT] : 60},
-              "Mean wait");
-    plot_number(lines.plots[WAIT], "dotted", 1);
-    lines.plots[HELD]->caption = "Each point is the mean over a sixtieth of the run. The six "
-                                 "heaviest users have lines of their own.";
-    lines.plots[WAIT]->caption =
-        json_figure(gallery->summary, "replications") > 1
-            ? "A wait lasts until the job's first start. Both plots are of the first replication."
-            : "A wait lasts until the job's first start.";
+
+    struct scale time = scale_of_seconds(fmax(plots.end_time, 1));
+    scale_set(plots.held, 'x', time, "Time");
+    scale_set(plots.held, 'y', scale_of_shares(), counts_gpus ? "Of all GPUs" : "Of all CPUs");
+    plots.held->caption = "Each point is the mean over a sixtieth of the run. "
+                          "The six heaviest users have lines of their own.";
+
+    scale_set(plots.waits, 'x', time, "Submitted at");
+    scale_set(plots.waits, 'y', scale_of_waits(plots.max_wait), "Mean wait");
+    plot_set_number(plots.waits, "dotted", 1);
+    plots.waits->caption = "A wait lasts until the job's first start.";
+    if (gallery_has_replications(gallery))
+        plots.waits->caption = arena_format(
+            &gallery->arena, "%s Both plots are of the first replication.", plots.waits->caption);
     return true;
 }

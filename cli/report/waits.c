@@ -1,160 +1,219 @@
-// The plots of a run's waits.
+// The plot of the cumulative distribution of a run's waits. Beside all jobs it shows either the
+// waits that a trace recorded, or else each stream.
 #include <math.h>
 #include <string.h>
 
 #include "base/io/csv_write.h"
-#include "cli/report/results.h"
+#include "cli/report/plots.h"
+#include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
-#include "cli/summary/words.h"
 
-// Each bin is 3% wider than the last, from a millisecond to beyond any wait. Bin 0 is no wait.
-enum { BINS_PER_DECADE = 80, BINS = 16 * BINS_PER_DECADE };
-#define SHORTEST 1e-3
+// Waits are counted in bins, so the memory does not grow with the jobs. Bin 0 is for no wait at
+// all. Each further bin is 3% wider than the one before, from a millisecond to beyond any wait.
+enum { BINS_PER_DECADE = 80, DECADES = 16, BINS = DECADES * BINS_PER_DECADE };
+#define MIN_WAIT 1e-3
 
-struct waits {
-    double warmup, longest;
-    size_t series;     // the first is all jobs
-    bool has_recorded; // the second series is then the trace's own waits
-    const char *streams[PALETTE_SIZE];
-    double totals[PALETTE_SIZE], counts[PALETTE_SIZE][BINS];
+enum { COLUMN_WAIT, COLUMN_SUBMIT, COLUMN_STREAM, COLUMN_RECORDED_WAIT };
+
+static const char *const COLUMNS[] = {
+    [COLUMN_WAIT] = "wait",
+    [COLUMN_SUBMIT] = "submit",
+    [COLUMN_STREAM] = "stream",
+    [COLUMN_RECORDED_WAIT] = "recorded_wait",
 };
 
-static double top_of(size_t bin)
+// The recorded waits, or the streams, follow the series of all jobs.
+enum { SERIES_ALL, SERIES_RECORDED, SERIES_FIRST_STREAM = SERIES_RECORDED };
+
+struct wait_series {
+    const char *name;
+    double total;
+    double counts[BINS];
+};
+
+struct wait_distributions {
+    double warmup; // jobs submitted before this time are left out
+    bool shows_recorded;
+    bool shows_streams;
+    double max_wait; // of any series
+    size_t series_count;
+    struct wait_series series[PALETTE_SIZE];
+};
+
+static double top_of_bin(size_t bin)
 {
-    return bin ? SHORTEST * pow(10, (double)bin / BINS_PER_DECADE) : 0;
+    if (bin == 0)
+        return 0;
+    return MIN_WAIT * pow(10, (double)bin / BINS_PER_DECADE);
 }
 
-static void count(struct waits *waits, size_t series, double wait)
+static size_t bin_of_wait(double wait)
 {
-    size_t bin =
-        wait > 0 ? (size_t)fmin(fmax(ceil(log10(wait / SHORTEST) * BINS_PER_DECADE), 1), BINS - 1)
-                 : 0;
-    waits->longest = fmax(waits->longest, wait);
-    waits->counts[series][bin]++;
-    waits->totals[series]++;
+    if (wait <= 0)
+        return 0;
+    double bin = ceil(log10(wait / MIN_WAIT) * BINS_PER_DECADE);
+    return (size_t)fmin(fmax(bin, 1), BINS - 1);
 }
 
-static void take_job(void *context, const char *const *cells)
+static double share_without_wait(const struct wait_series *series)
 {
-    struct waits *waits = context;
-    double wait = cell_number(cells[0], -1);
-    if (wait < 0 || cell_number(cells[1], 0) < waits->warmup)
+    return series->counts[0] / series->total;
+}
+
+static void add_series(struct wait_distributions *waits, const char *name)
+{
+    waits->series[waits->series_count].name = name;
+    waits->series_count++;
+}
+
+static void choose_series(struct wait_distributions *waits, const json_t *summary)
+{
+    waits->shows_recorded = json_figure(summary, "recorded.jobs") > 0;
+    if (waits->shows_recorded) {
+        add_series(waits, "Simulated");
+        add_series(waits, "Recorded");
         return;
-    count(waits, 0, wait);
-    if (waits->has_recorded && *cells[3])
-        count(waits, 1, cell_number(cells[3], 0));
-    for (size_t series = 1; !waits->has_recorded && series < waits->series; series++)
-        if (strcmp(csv_unguard(cells[2]), waits->streams[series]) == 0)
-            count(waits, series, wait);
+    }
+
+    // A lone series needs no name.
+    json_t *streams = json_object_get(summary, "streams");
+    size_t stream_count = json_object_size(streams);
+    waits->shows_streams = stream_count > 1 && stream_count < PALETTE_SIZE;
+    if (!waits->shows_streams) {
+        add_series(waits, "");
+        return;
+    }
+
+    add_series(waits, "All jobs");
+    const char *name;
+    const json_t *stream;
+    json_object_foreach (streams, name, stream)
+        add_series(waits, name);
 }
 
-static void add_steps(struct plot *plot, const struct waits *waits, size_t series, double end)
+static void count_wait(struct wait_distributions *waits, size_t series, double wait)
 {
-    if (waits->has_recorded || waits->series == 1)
-        plot_series(plot, series ? waits->streams[series] : waits->has_recorded ? "Simulated" : "");
+    waits->series[series].counts[bin_of_wait(wait)]++;
+    waits->series[series].total++;
+    waits->max_wait = fmax(waits->max_wait, wait);
+}
+
+static void on_job(void *context, const char *const *cells)
+{
+    struct wait_distributions *waits = context;
+    double wait = cell_number(cells[COLUMN_WAIT], NAN);
+    if (isnan(wait) || cell_number(cells[COLUMN_SUBMIT], 0) < waits->warmup)
+        return;
+    count_wait(waits, SERIES_ALL, wait);
+
+    const char *recorded_wait = cells[COLUMN_RECORDED_WAIT];
+    if (waits->shows_recorded && recorded_wait[0] != '\0')
+        count_wait(waits, SERIES_RECORDED, cell_number(recorded_wait, 0));
+
+    if (waits->shows_streams) {
+        const char *stream = csv_unguard(cells[COLUMN_STREAM]);
+        for (size_t series = SERIES_FIRST_STREAM; series < waits->series_count; series++)
+            if (strcmp(stream, waits->series[series].name) == 0)
+                count_wait(waits, series, wait);
+    }
+}
+
+static void draw_series(struct plot *plot, const struct wait_distributions *waits,
+                        const struct wait_series *series, double axis_end)
+{
+    if (waits->shows_streams)
+        plot_start_owned_series(plot, series->name);
     else
-        plot_series_of(plot, series ? waits->streams[series] : "All jobs");
-    double share = waits->counts[series][0] / waits->totals[series];
+        plot_start_series(plot, series->name);
+
+    double share = share_without_wait(series);
     fprintf(plot->data, "0 %.6f\n", share);
     for (size_t bin = 1; bin < BINS; bin++) {
-        if (waits->counts[series][bin] == 0)
+        if (series->counts[bin] == 0)
             continue;
-        double wait = fmin(top_of(bin), waits->longest);
-        fprintf(plot->data, "%.6g %.6f\n",
-                waits->counts[series][bin - 1] > 0 && bin > 1 ? top_of(bin - 1) : wait, share);
-        share += waits->counts[series][bin] / waits->totals[series];
-        fprintf(plot->data, "%.6g %.6f\n", wait, share);
+
+        // Where neighbouring bins are filled, the line slopes across the bin. After a gap it rises
+        // straight up, since the waits in the bin may well be all the same.
+        double rise_end = fmin(top_of_bin(bin), waits->max_wait);
+        double rise_start = rise_end;
+        if (bin > 1 && series->counts[bin - 1] > 0)
+            rise_start = top_of_bin(bin - 1);
+
+        fprintf(plot->data, "%.6g %.6f\n", rise_start, share);
+        share += series->counts[bin] / series->total;
+        fprintf(plot->data, "%.6g %.6f\n", rise_end, share);
     }
-    fprintf(plot->data, "%.6g 1\n", end);
+    fprintf(plot->data, "%.6g 1\n", axis_end);
 }
 
-// The wait that a tenth of the jobs which waited at all stayed below.
-static double short_wait(const struct waits *waits)
+// The 10th percentile of the waits that are above 0.
+static double typical_short_wait(const struct wait_series *series)
 {
-    double left = (waits->totals[0] - waits->counts[0][0]) / 10;
-    size_t bin = 1;
-    while (bin + 1 < BINS && (left -= waits->counts[0][bin]) > 0)
-        bin++;
-    return top_of(bin);
+    double jobs_left = (series->total - series->counts[0]) / 10;
+    for (size_t bin = 1; bin < BINS - 1; bin++) {
+        jobs_left -= series->counts[bin];
+        if (jobs_left <= 0)
+            return top_of_bin(bin);
+    }
+    return top_of_bin(BINS - 1);
 }
 
-// Where few jobs waited at all, only the top of the scale has anything to show.
-static struct scale share_scale(const struct waits *waits)
+static struct scale wait_scale(const struct wait_distributions *waits)
 {
-    double waited = 0;
-    for (size_t series = 0; series < waits->series; series++)
-        if (waits->totals[series] > 0)
-            waited = fmax(waited, 1 - waits->counts[series][0] / waits->totals[series]);
-    double shown = waited == 0 || waited > 0.2 ? 1 : waited > 0.05 ? 0.25 : 0.05;
-    return (struct scale){FIGURE_SHARE, .low = 1 - shown, .high = 1 + shown / 50};
+    struct scale scale = scale_of_seconds(waits->max_wait > 0 ? waits->max_wait * 1.05 : 60);
+    double short_wait = typical_short_wait(&waits->series[SERIES_ALL]);
+    if (durations_lie_far_apart(short_wait, waits->max_wait))
+        scale.linear_below = short_wait / 4;
+    return scale;
+}
+
+// If few jobs waited at all, only the top of the scale has anything to show.
+static struct scale share_scale(const struct wait_distributions *waits)
+{
+    double max_share_waiting = 0;
+    for (size_t index = 0; index < waits->series_count; index++) {
+        const struct wait_series *series = &waits->series[index];
+        if (series->total > 0)
+            max_share_waiting = fmax(max_share_waiting, 1 - share_without_wait(series));
+    }
+
+    double shown = 0.05;
+    if (max_share_waiting == 0 || max_share_waiting > 0.2)
+        shown = 1;
+    else if (max_share_waiting > 0.05)
+        shown = 0.25;
+
+    double margin = shown / 50;
+    return (struct scale){.unit = FIGURE_SHARE, .low = 1 - shown, .high = 1 + margin};
+}
+
+static void add_plot(struct gallery *gallery, const struct wait_distributions *waits)
+{
+    struct plot *plot = plot_add(gallery, "waits", "lines", "How long jobs waited",
+                                 "seconds, share of jobs that waited no longer");
+    struct scale scale = wait_scale(waits);
+    scale_set(plot, 'x', scale, scale_is_logarithmic(scale) ? "Wait (logarithmic)" : "Wait");
+    scale_set(plot, 'y', share_scale(waits), "Jobs that waited no longer");
+
+    for (size_t index = 0; index < waits->series_count; index++)
+        if (waits->series[index].total > 0)
+            draw_series(plot, waits, &waits->series[index], scale.high);
+
+    struct phrase percent = human_percent(share_without_wait(&waits->series[SERIES_ALL]));
+    const char *which = gallery_has_replications(gallery) ? " of the first replication" : "";
+    plot->caption =
+        arena_format(&gallery->arena, "%s of the jobs%s did not wait at all.", percent.text, which);
 }
 
 bool plot_waits(struct gallery *gallery, struct error *error)
 {
-    static const char *const COLUMNS[] = {"wait", "submit", "stream", "recorded_wait"};
-    struct waits *waits = arena_zeroed(&gallery->arena, 1, sizeof *waits);
+    struct wait_distributions *waits = arena_zeroed(&gallery->arena, 1, sizeof *waits);
     waits->warmup = json_figure(gallery->summary, "warmup");
-    waits->series = 1;
-    waits->has_recorded = json_figure(gallery->summary, "recorded.jobs") > 0;
-    if (waits->has_recorded)
-        waits->streams[waits->series++] = "Recorded";
-    json_t *streams = waits->has_recorded ? NULL : json_object_get(gallery->summary, "streams");
-    const char *name;
-    const json_t *stream;
-    json_object_foreach (streams, name, stream)
-        if (json_object_size(streams) > 1 && json_object_size(streams) < PALETTE_SIZE)
-            waits->streams[waits->series++] = name;
-    if (!results_read(gallery->folder, "jobs.csv", NAMES(COLUMNS), take_job, waits, error))
+    choose_series(waits, gallery->summary);
+    if (!result_csv_read(gallery->folder, "jobs.csv", NAMES(COLUMNS), on_job, waits, error))
         return false;
-    if (waits->totals[0] == 0)
-        return true;
 
-    struct plot *plot = plot_add(gallery, "waits", "lines", "How long jobs waited",
-                                 "seconds, share of jobs that waited no longer");
-    double end = waits->longest > 0 ? waits->longest * 1.05 : 60;
-    bool is_wide = waits->longest > 40 * short_wait(waits);
-    scale_set(
-        plot, 'x',
-        (struct scale){FIGURE_SECONDS, .high = end, .knee = is_wide ? short_wait(waits) / 4 : 0},
-        is_wide ? "Wait (logarithmic)" : "Wait");
-    scale_set(plot, 'y', share_scale(waits), "Jobs that waited no longer");
-    for (size_t series = 0; series < waits->series; series++)
-        if (waits->totals[series] > 0)
-            add_steps(plot, waits, series, end);
-    plot->caption = arena_format(
-        &gallery->arena, "%s of the jobs%s did not wait at all.",
-        human_percent(waits->counts[0][0] / waits->totals[0]).text,
-        json_figure(gallery->summary, "replications") > 1 ? " of the first replication" : "");
+    if (waits->series[SERIES_ALL].total > 0)
+        add_plot(gallery, waits);
     return true;
-}
-
-void plot_sizes(struct gallery *gallery)
-{
-    static const char *const STATS[][2] = {
-        {"Median", "wait.p50"}, {"Mean", "wait.mean"}, {"95th percentile", "wait.p95"}};
-    json_t *sizes = json_object_get(gallery->summary, "sizes");
-    if (json_object_size(sizes) == 0)
-        return;
-    struct plot *plot =
-        plot_add(gallery, "sizes", "bars", "Wait by job size", "class of size, seconds, label");
-    double highest = 0;
-    for (size_t stat = 0; stat < LENGTH(STATS); stat++) {
-        plot_series(plot, STATS[stat][0]);
-        size_t place = 0;
-        const char *name;
-        const json_t *size;
-        json_object_foreach (sizes, name, size) {
-            double wait = fmax(json_figure(size, STATS[stat][1]), 0);
-            fprintf(plot->data, "%zu %.6g %s\n", place, wait,
-                    wait > 0 ? human_duration(wait).text : "0");
-            highest = fmax(highest, wait);
-            if (stat == 0)
-                plot_tick(plot, 'x', size_words(gallery->summary, name).text, (double)place);
-            place++;
-        }
-    }
-    plot_number(plot, "groups", (double)json_object_size(sizes));
-    plot_text(plot, "set xlabel", "Size of the whole job");
-    scale_set(plot, 'y', (struct scale){FIGURE_SECONDS, .high = highest > 0 ? highest * 1.1 : 60},
-              "Wait");
 }
