@@ -1,7 +1,14 @@
+// `headroom serve`: reads a scenario and the options, and runs a live head until it is signalled.
 #include "cli/inputs.h"
 #include "cli/token.h"
 #include "head/http/server.h"
 
+// The port is that of Ray's dashboard.
+#define DEFAULT_ADDRESS "127.0.0.1:8265"
+
+enum { DEFAULT_MAX_CONNECTIONS = 4096, MAX_BODY_MIB = 100 };
+
+// The setup points into the scenario, and the scenario into the inputs.
 struct serve {
     struct inputs inputs;
     struct scenario scenario;
@@ -11,20 +18,60 @@ struct serve {
 static bool read_numbers(struct server_setup *setup, struct call *call)
 {
     const struct number_option numbers[] = {
-        {OPTION_SPEED, QUANTITY_FACTOR, false, &setup->pace.speed, MILLION, "60"},
-        {OPTION_RUNTIME, QUANTITY_DURATION, true, &setup->pace.default_runtime, SECOND, "10m"},
-        {OPTION_RETAIN, QUANTITY_DURATION, false, &setup->head.retention, NEVER, "1h"},
-        {OPTION_MAX_JOBS, QUANTITY_COUNT, false, &setup->limits.jobs, MILLION, "1000"},
-        {OPTION_MAX_CONNECTIONS, QUANTITY_COUNT, false, &setup->limits.connections, 4096, "100"},
-        {OPTION_MAX_BODY, QUANTITY_MEMORY, false, &setup->limits.body, MIB, "1MiB"},
-        {OPTION_IDLE, QUANTITY_DURATION, false, &setup->limits.idle, MINUTE, "60s"},
+        {OPTION_SPEED, .quantity = QUANTITY_FACTOR, .number = &setup->submit.speed,
+         .usual = MILLION, .example = "60"},
+        {OPTION_RUNTIME, .quantity = QUANTITY_DURATION, .may_be_zero = true,
+         .number = &setup->submit.default_runtime, .usual = SECOND, .example = "10m"},
+        {OPTION_RETAIN, .quantity = QUANTITY_DURATION, .number = &setup->head.retention,
+         .usual = NEVER, .example = "1h"},
+        {OPTION_MAX_JOBS, .quantity = QUANTITY_COUNT, .number = &setup->limits.jobs,
+         .usual = MILLION, .example = "1000"},
+        {OPTION_MAX_CONNECTIONS, .quantity = QUANTITY_COUNT, .number = &setup->limits.connections,
+         .usual = DEFAULT_MAX_CONNECTIONS, .example = "100"},
+        {OPTION_MAX_BODY, .quantity = QUANTITY_MEMORY, .number = &setup->limits.body, .usual = MIB,
+         .example = "1MiB"},
+        {OPTION_IDLE, .quantity = QUANTITY_DURATION, .number = &setup->limits.idle, .usual = MINUTE,
+         .example = "60s"},
     };
     if (!options_read_numbers(&call->options, numbers, LENGTH(numbers), &call->error))
         return false;
-    return setup->limits.body <= 100 * MIB || fail(&call->error, "--max-body: at most 100MiB");
+
+    if (setup->limits.body > MAX_BODY_MIB * MIB)
+        return fail(&call->error, "--max-body: at most %dMiB", MAX_BODY_MIB);
+    return true;
 }
 
-// Of what a simulation adds around the scheduler.
+static bool read_options(struct server_setup *setup, struct call *call)
+{
+    const char *address = option_value(&call->options, OPTION_LISTEN);
+    setup->address = address ? address : DEFAULT_ADDRESS;
+    setup->head.state_folder = option_value(&call->options, OPTION_STATE);
+
+    if (!read_numbers(setup, call))
+        return false;
+    return token_read(call, NULL, &setup->token);
+}
+
+static bool read_scenario(struct serve *serve, struct call *call)
+{
+    struct inputs *inputs = &serve->inputs;
+    struct scenario *scenario = &serve->scenario;
+    if (!inputs_load(inputs, call, false))
+        return false;
+    if (!scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error))
+        return false;
+    if (!scenario_check_cluster(scenario, inputs->name, &call->error))
+        return false;
+
+    struct server_setup *setup = &serve->setup;
+    setup->submit.submit_context = scenario_submit_context(scenario);
+    setup->head.submit_context = setup->submit.submit_context;
+    setup->head.policy = &scenario->policy;
+    setup->head.seed = scenario_scheduler_seed(scenario, 0);
+    return true;
+}
+
+// Warns of the parts of the scenario that a simulation obeys and a live head does not.
 static void warn_of_differences(const struct scenario *scenario, struct warnings *warnings)
 {
     const struct cluster *cluster = &scenario->cluster_config.cluster;
@@ -41,43 +88,35 @@ static void warn_of_differences(const struct scenario *scenario, struct warnings
         warn(warnings, "the head holds up no submit and no start; the key `head` is for `run`");
 }
 
-static bool prepare(struct serve *serve, struct call *call)
+static bool run_server(struct serve *serve, struct call *call)
 {
-    struct inputs *inputs = &serve->inputs;
-    struct scenario *scenario = &serve->scenario;
-    const char *address = option_value(&call->options, OPTION_LISTEN);
-    serve->setup.address = address ? address : "127.0.0.1:8265";
-    if (!read_numbers(&serve->setup, call) || !token_read(call, NULL, &serve->setup.token) ||
-        !inputs_load(inputs, call, false) ||
-        !scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error) ||
-        !scenario_check_cluster(scenario, inputs->name, &call->error))
+    if (!read_options(&serve->setup, call))
         return false;
-    warn_of_differences(scenario, &call->warnings);
+    if (!read_scenario(serve, call))
+        return false;
+    warn_of_differences(&serve->scenario, &call->warnings);
 
-    struct head_setup *head = &serve->setup.head;
-    head->submit_context = serve->setup.pace.submit_context = scenario_submit_context(scenario);
-    head->policy = &scenario->policy;
-    head->seed = scenario_scheduler_seed(scenario, 0);
-    head->state_folder = option_value(&call->options, OPTION_STATE);
+    struct server *server = server_create(&serve->setup, &call->error);
+    if (!server)
+        return false;
+
+    // A script that started the server waits for this line, so it must not stay in a buffer.
+    call_print_warnings(call);
+    printf("listening on %s\n", server_url(server));
+    fflush(stdout);
+
+    server_run(server);
+    server_destroy(server);
     return true;
 }
 
 static bool perform(struct call *call)
 {
     struct serve serve = {0};
-    struct server *server =
-        prepare(&serve, call) ? server_create(&serve.setup, &call->error) : NULL;
-    bool served = server;
-    if (server) {
-        call_print_warnings(call);
-        printf("listening on %s\n", server_url(server));
-        fflush(stdout);
-        server_run(server);
-    }
-    server_destroy(server);
+    bool has_served = run_server(&serve, call);
     scenario_free(&serve.scenario);
     inputs_free(&serve.inputs);
-    return served;
+    return has_served;
 }
 
 const struct command SERVE_COMMAND = {

@@ -26,10 +26,12 @@ static bool read_statuses(struct listing *listing, const char *text)
     do {
         size_t length = strcspn(text, ",");
         uint32_t named = 0;
-        for (size_t state = 0; state < LIVE_STATES; state++)
-            if (strlen(LIVE_STATE_NAMES[state].ray) == length &&
-                strncasecmp(text, LIVE_STATE_NAMES[state].ray, length) == 0)
+        for (size_t index = 0; index < LIVE_STATE_COUNT; index++) {
+            enum job_state state = LIVE_STATES[index];
+            if (strlen(RAY_STATUS_NAMES[state]) == length &&
+                strncasecmp(text, RAY_STATUS_NAMES[state], length) == 0)
                 named |= 1U << state;
+        }
         if (!named)
             return fail(&listing->error,
                         "use PENDING, RUNNING, SUCCEEDED, FAILED or STOPPED, joined by commas");
@@ -66,7 +68,7 @@ static enum MHD_Result read_parameter(void *shared, enum MHD_ValueKind kind, con
 
 static bool is_wanted(const struct listing *listing, const struct live_job *job)
 {
-    return job && listing->states >> job->state & 1 &&
+    return job && listing->states >> job->life.state & 1 &&
            (!listing->prefix || strncmp(job->id, listing->prefix, strlen(listing->prefix)) == 0);
 }
 

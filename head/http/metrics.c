@@ -13,7 +13,7 @@ static void put_plain(FILE *file, const struct server *server)
 {
     const struct head *head = &server->head;
     struct capacity capacity = cluster_capacity(head->cluster);
-    struct leftover free = query_leftover(head->scheduler);
+    struct leftover free = query_leftover(head->lifecycle.scheduler);
     const struct {
         const char *name, *help;
         double value;
@@ -45,9 +45,11 @@ void answer_metrics(struct exchange *exchange)
     size_t size = 0;
     FILE *file = memory_checked(open_memstream(&text, &size));
     describe(file, "jobs", "gauge", "Jobs that the head holds, by state.");
-    for (size_t state = 0; state < LIVE_STATES; state++)
-        fprintf(file, "headroom_jobs{state=\"%s\"} %zu\n", LIVE_STATE_NAMES[state].own,
+    for (size_t index = 0; index < LIVE_STATE_COUNT; index++) {
+        enum job_state state = LIVE_STATES[index];
+        fprintf(file, "headroom_jobs{state=\"%s\"} %zu\n", JOB_STATE_NAMES[state],
                 server->head.counts[state]);
+    }
     put_plain(file, server);
     describe(file, "http_responses_total", "counter", "Answers, by status.");
     for (size_t code = 0; code < STATUS_CODES; code++)

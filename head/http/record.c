@@ -12,7 +12,8 @@ enum { NODES_LOGGED = 8 };
 // Under Slurm's timers, even the first in line may have room and wait.
 static bool waits_for_a_pass(struct head *head)
 {
-    return query_cause(head->scheduler, query_first(head->scheduler).shape) == CAUSE_QUEUE;
+    return query_cause(head->lifecycle.scheduler, query_first(head->lifecycle.scheduler).shape) ==
+           CAUSE_QUEUE;
 }
 
 static void say_obstacle(struct head *head, const struct live_job *job, struct error *words)
@@ -24,8 +25,8 @@ static void say_obstacle(struct head *head, const struct live_job *job, struct e
         [CAUSE_GPU_MEMORY] = "GPU memory, which the devices with room lack",
         [CAUSE_RESOURCES] = "its custom resources, which are in use on the nodes that have room",
         [CAUSE_QUEUE] = "its turn: there is room, but the policy keeps it for a job ahead"};
-    uint32_t shape = scheduler_shape_of(head->scheduler, job->ticket);
-    enum cause cause = query_cause(head->scheduler, shape);
+    uint32_t shape = scheduler_shape_of(head->lifecycle.scheduler, job->life.ticket);
+    enum cause cause = query_cause(head->lifecycle.scheduler, shape);
     if (cause == CAUSE_QUEUE && waits_for_a_pass(head)) {
         error_write(words, false, "Waiting for the scheduler's next pass: there is room.");
         return;
@@ -34,7 +35,7 @@ static void say_obstacle(struct head *head, const struct live_job *job, struct e
         error_write(words, false, "Waiting for %s.", PLAIN[cause]);
         return;
     }
-    struct supply supply = query_supply(head->scheduler, shape);
+    struct supply supply = query_supply(head->lifecycle.scheduler, shape);
     const char *noun = supply.is_of_gpus ? "GPU" : "CPU";
     error_write(words, false,
                 "Waiting for %ss%s: it needs %s, and the cluster has %s free that it can use%s.",
@@ -46,17 +47,17 @@ static void say_obstacle(struct head *head, const struct live_job *job, struct e
 
 static void say_ending(const struct live_job *job, struct error *words)
 {
-    if (job->state == LIVE_COMPLETED)
+    if (job->life.state == JOB_COMPLETED)
         error_write(words, false, "Finished, after its run time of %s.",
-                    human_duration(in_seconds(job->runtime)).text);
-    else if (job->state == LIVE_TIMEOUT)
+                    human_duration(in_seconds(job->life.runtime)).text);
+    else if (job->life.state == JOB_TIMEOUT)
         error_write(words, false, "Killed at its limit of %s.",
-                    human_duration(in_seconds(job->limit)).text);
-    else if (job->state == LIVE_CANCELLED && job->started != NEVER)
+                    human_duration(in_seconds(job->life.limit)).text);
+    else if (job->life.state == JOB_CANCELLED && job->life.started != NEVER)
         error_write(words, false, "Stopped while it was running.");
-    else if (job->state == LIVE_CANCELLED && job->evicted != NEVER)
+    else if (job->life.state == JOB_CANCELLED && job->life.evicted != NEVER)
         error_write(words, false, "Stopped while it was waiting to run again.");
-    else if (job->state == LIVE_CANCELLED)
+    else if (job->life.state == JOB_CANCELLED)
         error_write(words, false, "Stopped while it was waiting; it never ran.");
     else
         error_write(words, false, "It can never run on this cluster: %s.",
@@ -77,33 +78,32 @@ static struct phrase milliseconds(int64_t time)
 
 void record_write(struct head *head, const struct live_job *job, FILE *file)
 {
-    static const char *const ERROR_TYPES[LIVE_STATES] = {
-        [LIVE_TIMEOUT] = "\"JOB_ENTRYPOINT_COMMAND_ERROR\"",
-        [LIVE_REJECTED] = "\"JOB_SUPERVISOR_ACTOR_UNSCHEDULABLE\""};
-    static const char *const EXIT_CODES[LIVE_STATES] = {
-        [LIVE_COMPLETED] = "0", [LIVE_TIMEOUT] = "-9"};
+    static const char *const ERROR_TYPES[JOB_STATES] = {
+        [JOB_TIMEOUT] = "\"JOB_ENTRYPOINT_COMMAND_ERROR\"",
+        [JOB_REJECTED] = "\"JOB_SUPERVISOR_ACTOR_UNSCHEDULABLE\""};
+    static const char *const EXIT_CODES[JOB_STATES] = {[JOB_COMPLETED] = "0", [JOB_TIMEOUT] = "-9"};
     struct error message;
-    if (job->state == LIVE_PENDING)
+    if (job->life.state == JOB_PENDING)
         say_obstacle(head, job, &message);
-    else if (job->state == LIVE_RUNNING)
+    else if (job->life.state == JOB_RUNNING)
         error_write(&message, false, "Holding its resources; Headroom runs no command.");
     else
         say_ending(job, &message);
     fprintf(file,
             "{\"type\":\"SUBMISSION\",\"job_id\":null,%s,\"driver_info\":null,\"status\":\"%s\","
             "\"message\":",
-            job->echo, LIVE_STATE_NAMES[job->state].ray);
+            job->echo, RAY_STATUS_NAMES[job->life.state]);
     put_string(file, message.text);
     fprintf(
         file,
         ",\"error_type\":%s,\"start_time\":%s,\"end_time\":%s,\"driver_agent_http_address\":null,"
         "\"driver_node_id\":null,\"driver_exit_code\":%s,\"run_start_time\":%s,\"state\":\"%s\","
         "\"sequence\":%s,\"allocation\":%s}",
-        ERROR_TYPES[job->state] ? ERROR_TYPES[job->state] : "null",
-        milliseconds(job->submitted).text, milliseconds(job->ended).text,
-        EXIT_CODES[job->state] ? EXIT_CODES[job->state] : "null", milliseconds(job->started).text,
-        LIVE_STATE_NAMES[job->state].own, exact_count((int64_t)job->sequence).text,
-        job->allocation ? job->allocation : "null");
+        ERROR_TYPES[job->life.state] ? ERROR_TYPES[job->life.state] : "null",
+        milliseconds(job->life.submitted).text, milliseconds(job->life.ended).text,
+        EXIT_CODES[job->life.state] ? EXIT_CODES[job->life.state] : "null",
+        milliseconds(job->life.started).text, JOB_STATE_NAMES[job->life.state],
+        exact_count((int64_t)job->life.sequence).text, job->allocation ? job->allocation : "null");
 }
 
 static void start_line(FILE *file, int64_t time)
@@ -118,9 +118,10 @@ static void start_line(FILE *file, int64_t time)
 static void log_start(FILE *file, const struct live_job *job)
 {
     json_t *parts = json_loads(job->allocation ? job->allocation : "", 0, NULL);
-    start_line(file, job->started);
+    start_line(file, job->life.started);
     fprintf(file, "Started after a wait of %s, on",
-            human_duration(in_seconds(job->started - job_waiting_since(job))).text);
+            human_duration(in_seconds(job->life.started - lifecycle_job_waiting_since(&job->life)))
+                .text);
     for (size_t index = 0; index < json_array_size(parts) && index < NODES_LOGGED; index++)
         fprintf(file, "%s %s", index ? "," : "", json_text(json_array_get(parts, index), "node"));
     if (json_array_size(parts) > NODES_LOGGED)
@@ -131,9 +132,9 @@ static void log_start(FILE *file, const struct live_job *job)
 
 static void log_eviction(FILE *file, const struct live_job *job)
 {
-    start_line(file, job->evicted);
+    start_line(file, job->life.evicted);
     fprintf(file, "Evicted by a higher priority, with %s left to run.\n",
-            human_duration(in_seconds(job->runtime - job->saved)).text);
+            human_duration(in_seconds(job->life.runtime - job->life.saved)).text);
 }
 
 char *record_log(const struct live_job *job)
@@ -141,19 +142,19 @@ char *record_log(const struct live_job *job)
     char *log = NULL;
     size_t size = 0;
     FILE *file = memory_checked(open_memstream(&log, &size));
-    start_line(file, job->submitted);
+    start_line(file, job->life.submitted);
     fprintf(file,
             "Submitted to Headroom, which books resources for the job's run time of %s and runs no "
             "command.\n",
-            human_duration(in_seconds(job->runtime)).text);
-    if (job->evicted != NEVER)
+            human_duration(in_seconds(job->life.runtime)).text);
+    if (job->life.evicted != NEVER)
         log_eviction(file, job);
-    if (job->started != NEVER)
+    if (job->life.started != NEVER)
         log_start(file, job);
-    if (job_is_finished(job)) {
+    if (live_job_is_finished(job)) {
         struct error ending;
         say_ending(job, &ending);
-        start_line(file, job->ended);
+        start_line(file, job->life.ended);
         fprintf(file, "%s\n", ending.text);
     }
     fclose(file);

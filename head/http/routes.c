@@ -48,7 +48,7 @@ static bool admits(struct exchange *exchange, const struct live_job *job)
             exchange, MHD_HTTP_CONFLICT,
             "a job with the submission_id '%s' already exists; delete it, or choose another",
             job->id);
-    else if (head->counts[LIVE_PENDING] + head->counts[LIVE_RUNNING] + head->proposed_submits >=
+    else if (head->counts[JOB_PENDING] + head->counts[JOB_RUNNING] + head->proposed_submits >=
              (size_t)max_jobs)
         reply_error(
             exchange, MHD_HTTP_TOO_MANY_REQUESTS,
@@ -66,7 +66,7 @@ static void answer_submit(struct exchange *exchange)
     struct error error;
     struct job_request request;
     struct live_job *job = submission_read(exchange->body.items, exchange->body.count,
-                                           exchange->server->setup->pace, &request, &error);
+                                           &exchange->server->setup->submit, &request, &error);
     if (!job) {
         reply_error(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.text);
     } else if (admits(exchange, job)) {
@@ -95,17 +95,17 @@ static void answer_stop(struct exchange *exchange)
 {
     struct live_job *job = route_job(exchange);
     if (job)
-        reply_json(exchange, json_pack("{sb}", "stopped", !job_is_finished(job)));
-    if (job && !job_is_finished(job))
+        reply_json(exchange, json_pack("{sb}", "stopped", !live_job_is_finished(job)));
+    if (job && !live_job_is_finished(job))
         head_propose(&exchange->server->head, CHANGE_STOP, job);
 }
 
 static void answer_delete(struct exchange *exchange)
 {
     struct live_job *job = route_job(exchange);
-    if (job && !job_is_finished(job)) {
+    if (job && !live_job_is_finished(job)) {
         reply_error(exchange, MHD_HTTP_CONFLICT, "the job '%s' is %s; stop it first", job->id,
-                    LIVE_STATE_NAMES[job->state].ray);
+                    RAY_STATUS_NAMES[job->life.state]);
     } else if (job) {
         reply_json(exchange, json_pack("{sb}", "deleted", true));
         head_propose(&exchange->server->head, CHANGE_DELETE, job);

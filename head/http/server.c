@@ -73,8 +73,8 @@ struct server *server_create(const struct server_setup *setup, struct error *err
     if (setup->token)
         token_digest(setup->token, server->token_digest);
     int listener = listener_open(setup->address, setup->token, &server->url, error);
-    struct head_setup head = setup->head;
-    head.speed = setup->pace.speed;
+    struct head_config head = setup->head;
+    head.speed = setup->submit.speed;
     if (listener >= 0 && head_open(&server->head, &head, clock_of(CLOCK_REALTIME), error)) {
         server->clock_offset =
             max_i64(server->head.now, clock_of(CLOCK_REALTIME)) - clock_of(CLOCK_BOOTTIME);

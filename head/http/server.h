@@ -13,8 +13,8 @@ struct limits {
 };
 
 struct server_setup {
-    struct head_setup head;
-    struct pace pace;
+    struct head_config head;
+    struct submit_config submit;
     struct limits limits;
     const char *address; // HOST:PORT
     const char *token;   // or NULL

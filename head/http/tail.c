@@ -24,7 +24,7 @@ struct tail {
 
     // The job as it was when its log was last sent.
     char *log_sent; // NULL before the first time
-    enum live_state state_sent;
+    enum job_state state_sent;
     int64_t eviction_sent;
 
     int64_t deadline; // for the client's answer to our close; NEVER before that
@@ -95,7 +95,8 @@ static const char *new_lines(const char *log, const char *earlier)
 
 static bool has_news(const struct tail *tail, const struct live_job *job)
 {
-    return !tail->log_sent || job->state != tail->state_sent || job->evicted != tail->eviction_sent;
+    return !tail->log_sent || job->life.state != tail->state_sent ||
+           job->life.evicted != tail->eviction_sent;
 }
 
 static void send_news(struct tail *tail)
@@ -111,11 +112,11 @@ static void send_news(struct tail *tail)
 
         free(tail->log_sent);
         tail->log_sent = log;
-        tail->state_sent = job->state;
-        tail->eviction_sent = job->evicted;
+        tail->state_sent = job->life.state;
+        tail->eviction_sent = job->life.evicted;
         flush(tail);
     }
-    if ((!job || job_is_finished(job)) && tail->deadline == NEVER)
+    if ((!job || live_job_is_finished(job)) && tail->deadline == NEVER)
         say_goodbye(tail, WSLAY_CODE_NORMAL_CLOSURE);
 }
 
@@ -209,7 +210,7 @@ void answer_tail(struct exchange *exchange)
                     "this route is a WebSocket, of version 13; without one, get /logs");
         return;
     }
-    exchange->tailed = job->sequence;
+    exchange->tailed = job->life.sequence;
     reply_with(exchange, MHD_HTTP_SWITCHING_PROTOCOLS, NULL,
                MHD_create_response_for_upgrade(take_over, exchange->server));
     MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_UPGRADE, "websocket");

@@ -7,7 +7,8 @@
 // [{"node": "a100-0", "tasks": 2, "devices": {"0": 1, "1": 1}}]. The caller frees it.
 char *allocation_write(const struct cluster *cluster, const struct start *start);
 
-// Gives holdings with their node, tasks and shares, which live in `arena`. `nodes` has the
-// cluster's names in order. False if the text is damaged or names another node.
+// Reads such a text, which may be NULL, into node allocations that live in `arena`. They have what
+// scheduler_restore needs, and no more. `nodes` has the cluster's names in order. False if the text
+// is damaged or names a node that is not among them.
 bool allocation_read(const char *text, const struct intern *nodes, struct arena *arena,
                      struct start *start);

@@ -1,134 +1,94 @@
-// The life of a live job. It follows the same rules, in the same order within an instant, as a job
-// in sim/engine/engine.c; tests/head/test_head_replay.c holds the two together.
+// Within an instant the head keeps the engine's order: jobs end, then others arrive, and then there
+// is one pass. tests/head/test_head_replay.c holds the two to the same schedules.
 #include "head/state/head.h"
 
 #include "base/util/memory.h"
 #include "head/state/allocation.h"
+#include "head/state/recovery.h"
+#include "head/state/retention.h"
+#include "head/state/saving.h"
 
-static int64_t time_left(const struct live_job *job)
+static void recount(struct head *head, enum job_state from, enum job_state to)
 {
-    return job->runtime - job->saved;
+    head->counts[from]--;
+    head->counts[to]++;
 }
 
-void head_track(struct head *head, struct live_job *job)
+static void mark_job_and_user(struct head *head, struct live_job *job)
 {
-    head->counts[job->state]++;
-    if (job_is_finished(job)) {
-        if (head->retention != NEVER)
-            array_push(&head->expiries,
-                       (struct expiry){.ended = job->ended, .sequence = job->sequence});
-        return;
-    }
-
-    while (head->by_ticket.count <= job->ticket)
-        array_push(&head->by_ticket, NULL);
-    head->by_ticket.items[job->ticket] = job;
-
-    int64_t end = job->cancel;
-    if (job->state == LIVE_RUNNING)
-        end = min_i64(end, job->started + min_i64(time_left(job), job->limit));
-    if (end != NEVER)
-        heap_set(&head->events, job->ticket, end, job->sequence);
+    saving_mark_job(head, job);
+    saving_mark_user_of(head, job);
 }
 
-static void move(struct head *head, struct live_job *job, enum live_state state)
+static void on_started(void *context, struct lifecycle_job *life, const struct start *start)
 {
-    head->counts[job->state]--;
-    job->state = state;
-    head_track(head, job);
+    struct head *head = context;
+    struct live_job *job = (struct live_job *)life;
+    job->allocation = allocation_write(head->cluster, start);
+    mark_job_and_user(head, job);
+
+    recount(head, JOB_PENDING, JOB_RUNNING);
+    head->starts++;
+    head->seconds_waited += in_seconds(life->started - lifecycle_job_waiting_since(life));
 }
 
-static void finish(struct head *head, struct live_job *job, enum live_state state, int64_t time)
+static void on_evicted(void *context, struct lifecycle_job *life)
 {
-    heap_remove(&head->events, job->ticket);
-    scheduler_remove(head->scheduler, job->ticket, time);
-    job->ended = time;
-    head->ends++;
-    move(head, job, state);
-}
-
-// A job that ends just as it is killed or cancelled has completed.
-static enum live_state state_at_end(const struct live_job *job, int64_t end)
-{
-    if (job->state != LIVE_RUNNING)
-        return LIVE_CANCELLED;
-    if (end - job->started == time_left(job))
-        return LIVE_COMPLETED;
-    if (end - job->started == job->limit)
-        return LIVE_TIMEOUT;
-    return LIVE_CANCELLED;
-}
-
-static void end_due(struct head *head, int64_t time)
-{
-    while (heap_min_key(&head->events) <= time) {
-        struct heap_entry event = *heap_top(&head->events);
-        struct live_job *job = head->by_ticket.items[event.item];
-        head_mark_job(head, job);
-        head_mark_user_of(head, job);
-        finish(head, job, state_at_end(job, event.key), event.key);
-    }
-}
-
-static void evict(struct head *head, struct live_job *job, int64_t time)
-{
-    // Its next attempt goes on from its last checkpoint.
-    if (job->checkpoint_period > 0) {
-        int64_t checkpoints = (time - job->started) / job->checkpoint_period;
-        job->saved += checkpoints * job->checkpoint_period;
-    }
-
-    heap_remove(&head->events, job->ticket);
+    struct head *head = context;
+    struct live_job *job = (struct live_job *)life;
     free(job->allocation);
     job->allocation = NULL;
-    job->started = NEVER;
-    job->evicted = time;
+    mark_job_and_user(head, job);
+
+    recount(head, JOB_RUNNING, JOB_PENDING);
     head->evictions++;
-
-    move(head, job, LIVE_PENDING);
-    head_mark_job(head, job);
-    head_mark_user_of(head, job);
 }
 
-static void start(struct head *head, const struct start *decision, int64_t time)
+// This marks nothing, because a job that a client stops is on the disk as stopped before it ends.
+static void on_ended(void *context, struct lifecycle_job *life, enum job_state previous)
 {
-    struct live_job *job = head->by_ticket.items[decision->ticket];
-    job->started = time;
-    job->allocation = allocation_write(head->cluster, decision);
-    head->starts++;
-    head->seconds_waited += in_seconds(time - job_waiting_since(job));
-
-    move(head, job, LIVE_RUNNING);
-    head_mark_job(head, job);
-    head_mark_user_of(head, job);
+    struct head *head = context;
+    retention_add(head, (struct live_job *)life);
+    recount(head, previous, life->state);
+    head->ends++;
 }
 
-static void pass(struct head *head, int64_t time)
+static const struct lifecycle_hooks HOOKS = {
+    .started = on_started,
+    .evicted = on_evicted,
+    .ended = on_ended,
+};
+
+// Ends each job that is due by `time`, at its own time.
+static void end_due_jobs(struct head *head, int64_t time)
+{
+    while (lifecycle_next_end(&head->lifecycle) <= time) {
+        mark_job_and_user(head, (struct live_job *)lifecycle_next_to_end(&head->lifecycle));
+        lifecycle_end_next(&head->lifecycle);
+    }
+}
+
+static void make_pass(struct head *head, int64_t time)
 {
     head->wake = NEVER;
-    if (!scheduler_has_waiting(head->scheduler))
+    if (!scheduler_has_waiting(head->lifecycle.scheduler))
         return;
 
-    const struct decisions *decisions = scheduler_pass(head->scheduler, time, SIZE_MAX);
-    for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict(head, head->by_ticket.items[decisions->evictions.items[index]], time);
-    for (size_t index = 0; index < decisions->starts.count; index++)
-        start(head, &decisions->starts.items[index], time);
-
-    if (scheduler_has_waiting(head->scheduler))
-        head->wake = decisions->wake;
+    int64_t wake = lifecycle_pass(&head->lifecycle, time, SIZE_MAX);
+    if (scheduler_has_waiting(head->lifecycle.scheduler))
+        head->wake = wake;
 }
 
 static int64_t next_instant(const struct head *head)
 {
-    return min_i64(heap_min_key(&head->events), head->wake);
+    return min_i64(lifecycle_next_end(&head->lifecycle), head->wake);
 }
 
 static void play_through(struct head *head, int64_t last)
 {
     for (int64_t time = next_instant(head); time <= last; time = next_instant(head)) {
-        end_due(head, time);
-        pass(head, time);
+        end_due_jobs(head, time);
+        make_pass(head, time);
     }
 }
 
@@ -136,14 +96,14 @@ void head_advance(struct head *head, int64_t now)
 {
     head->now = max_i64(head->now, now);
     play_through(head, head->now - 1);
-    head_tidy(head);
-    head_save_progress(head);
+    retention_collect(head);
+    saving_write_progress(head);
 }
 
 int64_t head_next_event(const struct head *head)
 {
-    int64_t next = min_i64(next_instant(head), head_next_expiry(head));
-    if (head_has_unsaved(head))
+    int64_t next = min_i64(next_instant(head), retention_next_expiry(head));
+    if (saving_is_behind(head))
         next = min_i64(next, head->next_save);
     return next;
 }
@@ -151,77 +111,84 @@ int64_t head_next_event(const struct head *head)
 struct live_job *head_find(const struct head *head, const char *id)
 {
     struct live_job *job = roster_find(&head->roster, id);
-    return job && !job->is_arriving ? job : NULL;
+    if (!job || job->is_arriving)
+        return NULL;
+    return job;
 }
 
 void head_propose_submit(struct head *head, struct live_job *job, const struct job_request *request)
 {
-    job->sequence = ++head->last_sequence;
-    job->submitted = head->now;
-    job->started = job->evicted = job->ended = NEVER;
-    if (job->cancel != NEVER)
-        job->cancel += head->now;
+    head->last_sequence++;
+    job->life.sequence = head->last_sequence;
+    job->life.submitted = head->now;
+    job->life.cancel = NEVER;
+    if (request->cancel_after != NEVER)
+        job->life.cancel = head->now + request->cancel_after;
 
-    uint32_t shape = scheduler_shape_for(head->scheduler, &request->request);
-    const char *rejection = scheduler_rejection(head->scheduler, shape);
-    job->state = LIVE_PENDING;
-    if (rejection) {
-        job->state = LIVE_REJECTED;
-        job->reason = memory_text(rejection);
-    } else if (job->cancel <= head->now) {
-        job->state = LIVE_CANCELLED;
-    }
-    if (job_is_finished(job))
-        job->ended = head->now;
+    struct scheduler *scheduler = head->lifecycle.scheduler;
+    uint32_t shape = scheduler_shape_for(scheduler, &request->request);
+    lifecycle_admit(&head->lifecycle, &job->life, shape, head->now);
+    if (job->life.state == JOB_REJECTED)
+        job->reason = memory_text(scheduler_rejection(scheduler, shape));
 
+    // The job is in the roster at once, so that another submit cannot take its id.
     job->is_arriving = true;
-    head->proposed_submits++;
     roster_add(&head->roster, job);
+
     struct change change = {
         .kind = CHANGE_SUBMIT, .job = job, .shape = shape, .request = memory_text(request->json)};
     array_push(&head->proposals, change);
+    head->proposed_submits++;
 }
 
 void head_propose(struct head *head, enum change_kind kind, struct live_job *job)
 {
     // The use of a job that is stopped must reach the disk together with its end.
     if (kind == CHANGE_STOP)
-        head_mark_user_of(head, job);
+        saving_mark_user_of(head, job);
 
     job->is_leaving = kind == CHANGE_DELETE;
     array_push(&head->proposals, (struct change){.kind = kind, .job = job});
 }
 
-static void carry_out(struct head *head, const struct change *change)
+static void apply_submit(struct head *head, struct live_job *job, uint32_t shape)
 {
-    struct live_job *job = change->job;
-    if (change->kind == CHANGE_DELETE) {
-        head_forget(head, job);
+    job->is_arriving = false;
+    head->counts[job->life.state]++;
+    head->submits++;
+    if (!live_job_is_finished(job)) {
+        lifecycle_queue(&head->lifecycle, &job->life, shape);
         return;
     }
 
-    if (change->kind == CHANGE_SUBMIT) {
-        if (job->state == LIVE_PENDING) {
-            struct submission submission = {
-                .shape = change->shape, .limit = job->limit, .time = job->submitted};
-            job->ticket = scheduler_submit(head->scheduler, &submission);
-        } else {
-            // Slurm's fair share ranks all known users, even one who has never had a job queued.
-            head_mark_user(head, scheduler_user_of(head->scheduler, change->shape));
-        }
-        job->is_arriving = false;
-        head->submits++;
-        head_track(head, job);
-    } else if (!job_is_finished(job)) { // two clients may have asked at once
-        finish(head, job, LIVE_CANCELLED, head->now);
-    }
-
-    // Only a submit or a stop calls for a pass. One after a delete could start a job that `run`
-    // would not, since fair share reorders the queue as time goes by.
-    head->wake = head->now;
+    // Slurm's fair share ranks all known users, even one who has never had a job queued.
+    saving_mark_user(head, scheduler_user_of(head->lifecycle.scheduler, shape));
+    retention_add(head, job);
 }
 
-static void withdraw(struct head *head, const struct change *change)
+// Only a submit or a stop calls for a pass. One after a delete could start a job that `run` would
+// not, since fair share reorders the queue as time goes by.
+static void apply_change(struct head *head, const struct change *change)
+{
+    struct live_job *job = change->job;
+    switch (change->kind) {
+    case CHANGE_SUBMIT:
+        apply_submit(head, job, change->shape);
+        head->wake = head->now;
+        break;
+    case CHANGE_STOP:
+        // The job may have ended at this very instant, or two clients may have asked at once.
+        if (!live_job_is_finished(job))
+            lifecycle_cancel(&head->lifecycle, &job->life, head->now);
+        head->wake = head->now;
+        break;
+    case CHANGE_DELETE:
+        retention_drop(head, job);
+        break;
+    }
+}
+
+static void withdraw_change(struct head *head, const struct change *change)
 {
     if (change->kind == CHANGE_SUBMIT)
         roster_remove(&head->roster, change->job);
@@ -231,48 +198,60 @@ static void withdraw(struct head *head, const struct change *change)
 
 bool head_commit(struct head *head, struct error *error)
 {
-    bool is_saved = head_save_proposals(head, error);
+    bool is_saved = saving_write_proposals(head, error);
 
-    // Within an instant, jobs end before others arrive, and then there is one pass.
-    if (heap_min_key(&head->events) <= head->now) {
-        end_due(head, head->now);
+    if (lifecycle_next_end(&head->lifecycle) <= head->now) {
+        end_due_jobs(head, head->now);
         head->wake = head->now;
     }
+
     for (size_t index = 0; index < head->proposals.count; index++) {
         struct change *change = &head->proposals.items[index];
         if (is_saved)
-            carry_out(head, change);
+            apply_change(head, change);
         else
-            withdraw(head, change);
+            withdraw_change(head, change);
         free(change->request);
     }
     head->proposals.count = 0;
     head->proposed_submits = 0;
 
     play_through(head, head->now);
-    head_save_progress(head);
+    saving_write_progress(head);
     return is_saved;
 }
 
-bool head_open(struct head *head, const struct head_setup *setup, int64_t now, struct error *error)
+static bool open_state(struct head *head, const char *folder, struct error *error)
 {
-    struct policy policy = policy_scale_time(setup->policy, setup->speed);
-    *head = (struct head){.submit_context = setup->submit_context,
-                          .cluster = setup->submit_context.cluster,
-                          .scheduler =
-                              scheduler_create(setup->submit_context.cluster, &policy, setup->seed),
-                          .speed = setup->speed,
-                          .retention = setup->retention,
-                          .now = now};
-    head->pass_interval = policy_max_pass_delay(&policy);
-    if (setup->state_folder) {
-        head->store = store_open(setup->state_folder, error);
-        if (!head->store || !head_recover(head, error) || !store_commit(head->store, error))
-            return false;
-    }
+    head->store = store_open(folder, error);
+    if (!head->store)
+        return false;
+    if (!recovery_load(head, error))
+        return false;
+    return store_commit(head->store, error);
+}
+
+bool head_open(struct head *head, const struct head_config *config, int64_t now,
+               struct error *error)
+{
+    const struct cluster *cluster = config->submit_context.cluster;
+    struct policy policy = policy_scale_time(config->policy, config->speed);
+    *head = (struct head){
+        .submit_context = config->submit_context,
+        .cluster = cluster,
+        .speed = config->speed,
+        .pass_interval = policy_max_pass_delay(&policy),
+        .now = now,
+        .lifecycle = {.scheduler = scheduler_create(cluster, &policy, config->seed),
+                      .hooks = &HOOKS,
+                      .context = head},
+        .retention = config->retention,
+    };
+    if (config->state_folder && !open_state(head, config->state_folder, error))
+        return false;
 
     // Running jobs went on while the head was down, but nothing was started.
-    end_due(head, head->now - 1);
+    end_due_jobs(head, head->now - 1);
     head->wake = head->now;
     head_advance(head, head->now);
     return true;
@@ -281,11 +260,10 @@ bool head_open(struct head *head, const struct head_setup *setup, int64_t now, s
 void head_close(struct head *head)
 {
     store_close(head->store);
-    scheduler_destroy(head->scheduler);
+    scheduler_destroy(head->lifecycle.scheduler);
+    lifecycle_free(&head->lifecycle);
     roster_free(&head->roster);
     intern_free(&head->unsaved_users);
-    heap_free(&head->events);
-    array_free(&head->by_ticket);
     array_free(&head->proposals);
     array_free(&head->unsaved);
     array_free(&head->expiries);

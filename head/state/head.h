@@ -1,80 +1,93 @@
 // The scheduler on the wall clock: the live counterpart of sim/engine/engine.h, with no HTTP in it.
 //
-// Clients' changes are proposed, then committed together: synced to the disk first, and applied
-// only if that worked. What follows from them, starts and ends, is applied and written at once, or
-// with the next commit that works, so the store always holds one whole moment of the head. Whoever
-// shows such progress to a client calls store_sync first.
+// Clients' changes are proposed, and then committed together. They are synced to the disk first and
+// applied only if that worked, so a failed commit has nothing to undo.
+//
+// The starts, evictions and ends that follow are the head's progress. It is applied at once, and is
+// written at once or with the next commit that works, so the store always holds one whole moment of
+// the head. Progress is not synced, so whoever shows it to a client calls store_sync first.
 #pragma once
 
-#include "base/util/heap.h"
 #include "base/util/intern.h"
 #include "base/util/numbers.h"
 #include "head/state/roster.h"
 #include "head/state/store.h"
 #include "head/state/submission.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/lifecycle/lifecycle.h"
 #include "workloads/model/slurm_config.h"
 
 enum change_kind { CHANGE_SUBMIT, CHANGE_STOP, CHANGE_DELETE };
 
+// What a client has asked for.
 struct change {
     enum change_kind kind;
     struct live_job *job;
 
-    // Of a submit.
+    // Only a submit has these.
     uint32_t shape;
-    char *request; // its JSON
+    char *request; // its JSON, for the store
 };
 
+// A finished job that will be dropped once the retention time has passed.
 struct expiry {
     int64_t ended;
     uint64_t sequence;
 };
 
+// The life cycle points back to it, so it must not move while it is open.
 struct head {
     struct submit_context submit_context;
-    const struct cluster *cluster; // the venue's
-    struct scheduler *scheduler;
-    struct store *store;
-    int64_t speed;
-    int64_t retention;     // NEVER keeps finished jobs
-    int64_t pass_interval; // for so long, a new job may wait although there is room
-    int64_t now;
-    int64_t wake; // of the scheduler
+    const struct cluster *cluster; // the submit context's
+    int64_t speed;                 // in millionths; it divides every duration
+    int64_t pass_interval;         // for so long, a new job may wait although there is room
 
-    struct roster roster;
-    uint64_t last_sequence;
-    ARRAY(struct live_job *) by_ticket;
-    struct heap events; // of tickets: when each ends or is cancelled
+    int64_t now;
+    int64_t wake;               // when the next pass is due; NEVER if none is
+    struct lifecycle lifecycle; // the head owns its scheduler
+    struct roster roster;       // owns the jobs
+    uint64_t last_sequence;     // the highest that any job has had
 
     ARRAY(struct change) proposals;
-    size_t proposed_submits;
+    size_t proposed_submits; // how many of the proposals are submits
 
-    ARRAY(uint64_t) unsaved;     // sequences of jobs that changed or went
-    struct intern unsaved_users; // whose use changed, or who were forgotten
+    // For saving.c.
+    struct store *store;         // NULL if the head keeps no state
+    ARRAY(uint64_t) unsaved;     // the sequences of jobs that changed or were dropped
+    struct intern unsaved_users; // those whose use changed, or who were forgotten
     bool is_use_unit_unsaved;    // the store's past use is of another policy, and must be replaced
-    int64_t next_save;           // after a failure
+    int64_t next_save;           // after a failed write, when to try again; else 0
 
-    ARRAY(struct expiry) expiries; // in order, from `first_expiry` on
-    size_t first_expiry;
-    size_t max_stored; // jobs, since memory was last handed back to the system
+    // For retention.c.
+    int64_t retention;             // how long a finished job is kept; NEVER for ever
+    ARRAY(struct expiry) expiries; // in order of time
+    size_t first_expiry;           // those before it have passed
+    size_t peak_jobs;              // the most jobs held since memory was handed back to the system
 
-    size_t counts[LIVE_STATES];
-    uint64_t submits, starts, ends, evictions, commits, failed_commits;
-    double seconds_waited;
+    size_t counts[JOB_STATES]; // of the jobs that clients can see
+
+    // Totals since the head was opened.
+    uint64_t submits;
+    uint64_t starts;
+    uint64_t ends;
+    uint64_t evictions;
+    uint64_t commits;
+    uint64_t failed_commits;
+    double seconds_waited; // before those starts
 };
 
-struct head_setup {
+// The head borrows the cluster, the Slurm config and the policy's lists.
+struct head_config {
     struct submit_context submit_context;
     const struct policy *policy;
     uint64_t seed;
-    const char *state_folder; // or NULL
-    int64_t retention;
-    int64_t speed; // a factor, for the policy's durations
+    const char *state_folder; // NULL to keep no state
+    int64_t retention;        // how long a finished job is kept; NEVER for ever
+    int64_t speed;            // in millionths; it divides the policy's durations
 };
 
 // Takes up whatever the state holds. The caller closes the head, even after a failure.
-bool head_open(struct head *head, const struct head_setup *setup, int64_t now, struct error *error);
+bool head_open(struct head *head, const struct head_config *config, int64_t now,
+               struct error *error);
 void head_close(struct head *head);
 
 // Plays what was due before `now`, each at its own time, and saves it. There must be no proposals.
@@ -84,35 +97,16 @@ void head_advance(struct head *head, int64_t now);
 // When head_advance or head_commit next has something to do; NEVER for no time.
 int64_t head_next_event(const struct head *head);
 
-// A job that clients can see, or NULL.
+// The job that clients know by this id, or NULL. The head owns it.
 struct live_job *head_find(const struct head *head, const char *id);
 
-// The job is from submission_read, and passes to the head; its id must be new.
+// Proposes a job from submission_read, which passes to the head. Its id must be new.
 void head_propose_submit(struct head *head, struct live_job *job,
                          const struct job_request *request);
+
+// Proposes to stop an unfinished job, or to delete a finished one.
 void head_propose(struct head *head, enum change_kind kind, struct live_job *job);
 
-// Carries out all the proposals, or with an error none; and plays the present instant.
+// Applies all the proposals, or with an error none of them. Either way it plays the present
+// instant.
 bool head_commit(struct head *head, struct error *error);
-
-// What follows is for the head's own files.
-
-// In head.c: counts the job in its present state, and notes when it next needs attention.
-void head_track(struct head *head, struct live_job *job);
-
-// In saving.c: the first three note what the store lacks. The last two write that; one together
-// with the proposals, and the other when there are none.
-void head_mark_job(struct head *head, struct live_job *job);
-void head_mark_user(struct head *head, const char *user);
-void head_mark_user_of(struct head *head, const struct live_job *job); // an unfinished one
-bool head_has_unsaved(const struct head *head);
-bool head_save_proposals(struct head *head, struct error *error);
-void head_save_progress(struct head *head);
-
-// In retention.c.
-void head_forget(struct head *head, struct live_job *job); // a finished one
-int64_t head_next_expiry(const struct head *head);
-void head_tidy(struct head *head); // drops expired jobs, and frees what no stored job needs
-
-// In recovery.c.
-bool head_recover(struct head *head, struct error *error);

@@ -2,24 +2,20 @@
 
 #include <stdlib.h>
 
-#include "base/util/units.h"
-
-const struct state_names LIVE_STATE_NAMES[LIVE_STATES] = {
-    {"pending", "PENDING"}, {"running", "RUNNING"},   {"completed", "SUCCEEDED"},
-    {"timeout", "FAILED"},  {"cancelled", "STOPPED"}, {"rejected", "FAILED"},
+const enum job_state LIVE_STATES[LIVE_STATE_COUNT] = {
+    JOB_PENDING, JOB_RUNNING, JOB_COMPLETED, JOB_TIMEOUT, JOB_CANCELLED, JOB_REJECTED,
 };
 
-int64_t job_waiting_since(const struct live_job *job)
-{
-    if (job->evicted != NEVER)
-        return job->evicted;
-    return job->submitted;
-}
+const char *const RAY_STATUS_NAMES[JOB_STATES] = {
+    [JOB_PENDING] = "PENDING", [JOB_RUNNING] = "RUNNING",   [JOB_COMPLETED] = "SUCCEEDED",
+    [JOB_TIMEOUT] = "FAILED",  [JOB_CANCELLED] = "STOPPED", [JOB_REJECTED] = "FAILED",
+};
 
 void live_job_destroy(struct live_job *job)
 {
     if (!job)
         return;
+
     free(job->id);
     free(job->echo);
     free(job->allocation);

@@ -1,53 +1,36 @@
 // A job of the live head. Times are microseconds since 1970, and durations are on the wall clock.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-enum live_state {
-    LIVE_PENDING,
-    LIVE_RUNNING,
-    LIVE_COMPLETED,
-    LIVE_TIMEOUT,
-    LIVE_CANCELLED,
-    LIVE_REJECTED,
-    LIVE_STATES,
-};
-
-// As in the results of `run`, and as Ray's API has them.
-struct state_names {
-    const char *own, *ray;
-};
-extern const struct state_names LIVE_STATE_NAMES[LIVE_STATES];
+#include "scheduler/lifecycle/lifecycle.h"
 
 struct live_job {
-    char *id; // first, so that a job and the address of an id compare alike
-    uint64_t sequence;
-    int64_t submitted, started, ended; // NEVER until they happen; `started` is of the last attempt
-    int64_t evicted;                   // when it last was; or NEVER
-    int64_t runtime;                   // with the time that its checkpoints take
-    int64_t limit, cancel;             // each may be NEVER
-    int64_t checkpoint_period;         // from the end of one to the end of the next; 0 for none
-    int64_t saved;                     // the part of `runtime` that need not be run again
-    enum live_state state;
-    uint32_t ticket;      // while it is unfinished
+    // This comes first, so that the two have one address. The head does not tell a checkpoint's
+    // cost from work: `runtime` and `saved` include the checkpoints, `checkpoint.every` is the time
+    // from the end of one to the end of the next, and `checkpoint.cost` is 0.
+    struct lifecycle_job life;
+
+    char *id;
+    char *echo;           // what the client sent and gets back, as the members of a JSON object
+    char *allocation;     // as allocation_write gives it; NULL unless `life.started` is set
+    char *reason;         // why it was rejected; else NULL
     size_t request_bytes; // the length of its stored request
 
-    char *echo;       // what the client sent and gets back, as the members of a JSON object
-    char *allocation; // JSON; NULL until it starts
-    char *reason;     // for a rejection
-
-    bool is_unsaved;              // changed since the store last had it
-    bool is_arriving, is_leaving; // its submit, or its delete, is not yet committed
+    bool is_unsaved;  // it has changed since the store last had it
+    bool is_arriving; // its submit is not yet committed
+    bool is_leaving;  // its delete is not yet committed
 };
 
-static inline bool job_is_finished(const struct live_job *job)
+// The states that a live job can be in, which are all but JOB_FAILED, in the order of /metrics.
+enum { LIVE_STATE_COUNT = JOB_STATES - 1 };
+extern const enum job_state LIVE_STATES[LIVE_STATE_COUNT];
+
+// The status that Ray's API has for each of those states. Two states may share one.
+extern const char *const RAY_STATUS_NAMES[JOB_STATES];
+
+static inline bool live_job_is_finished(const struct live_job *job)
 {
-    return job->state > LIVE_RUNNING;
+    return job_state_is_final(job->life.state);
 }
 
-// When it last joined the queue.
-int64_t job_waiting_since(const struct live_job *job);
-
+// Frees the job and its texts. It may be NULL.
 void live_job_destroy(struct live_job *job);

@@ -1,15 +1,16 @@
-// Puts a store's contents back: waiting jobs in their order, running ones on their very devices,
-// and each user's past use.
-#include "head/state/head.h"
+#include "head/state/recovery.h"
 
 #include "head/state/allocation.h"
+#include "head/state/retention.h"
+#include "head/state/saving.h"
 
 struct recovery {
     struct head *head;
-    struct intern nodes;
+    struct scheduler *scheduler; // the head's
+    struct intern nodes;         // the cluster's names, in order
 
     // Many jobs have the same request, which is read only once.
-    struct intern requests;
+    struct intern requests; // their JSON
     ARRAY(uint32_t) shapes; // by request
 
     // The stored past use is of no value under this policy, or there is none. It is then worked out
@@ -26,12 +27,12 @@ static bool read_shape(struct recovery *recovery, const char *json, uint32_t *sh
         return true;
     }
 
-    struct head *head = recovery->head;
-    struct pace pace = {.submit_context = head->submit_context, .speed = head->speed};
+    const struct head *head = recovery->head;
+    struct submit_config config = {.submit_context = head->submit_context, .speed = head->speed};
     struct job_request request;
-    bool is_read = job_request_read(&request, json, pace, error);
+    bool is_read = job_request_read(&request, json, &config, error);
     if (is_read) {
-        *shape = scheduler_shape_for(head->scheduler, &request.request);
+        *shape = scheduler_shape_for(recovery->scheduler, &request.request);
         intern_name(&recovery->requests, json);
         array_push(&recovery->shapes, *shape);
     }
@@ -39,127 +40,128 @@ static bool read_shape(struct recovery *recovery, const char *json, uint32_t *sh
     return is_read;
 }
 
-static bool put_back_running(const struct recovery *recovery, struct live_job *job,
-                             const struct submission *submission)
+static bool restore_running(const struct recovery *recovery, struct live_job *job, uint32_t shape)
 {
-    struct arena arena = {0};
-    struct start start;
-    bool placed = job->started != NEVER &&
-                  allocation_read(job->allocation, &recovery->nodes, &arena, &start) &&
-                  scheduler_restore(recovery->head->scheduler, submission, job->started, &start);
-    job->ticket = placed ? start.ticket : NO_INDEX;
-    arena_free(&arena);
-    return placed;
-}
-
-static bool put_back_unfinished(struct recovery *recovery, struct live_job *job,
-                                const char *request, struct error *error)
-{
-    struct head *head = recovery->head;
-    struct submission submission = {.limit = job->limit, .time = job->submitted};
-    if (!read_shape(recovery, request, &submission.shape, error))
+    if (job->life.started == NEVER)
         return false;
 
-    const char *rejection = scheduler_rejection(head->scheduler, submission.shape);
+    struct arena arena = {0};
+    struct start start;
+    bool is_restored = false;
+    if (allocation_read(job->allocation, &recovery->nodes, &arena, &start))
+        is_restored = lifecycle_restore(&recovery->head->lifecycle, &job->life, shape, start);
+    arena_free(&arena);
+    return is_restored;
+}
+
+static bool restore_unfinished(struct recovery *recovery, struct live_job *job, const char *request,
+                               struct error *error)
+{
+    struct head *head = recovery->head;
+    uint32_t shape = NO_INDEX;
+    if (!read_shape(recovery, request, &shape, error))
+        return false;
+
+    const char *state = JOB_STATE_NAMES[job->life.state];
+    const char *rejection = scheduler_rejection(recovery->scheduler, shape);
     if (rejection)
         return fail(error,
                     "the %s job '%.200s' has no place here, as %s; keep the pools and quotas that "
                     "it was submitted under until it has ended. If you have just upgraded, stop "
                     "the job under the earlier release first",
-                    LIVE_STATE_NAMES[job->state].own, job->id, rejection);
+                    state, job->id, rejection);
 
-    if (job->state == LIVE_PENDING)
-        job->ticket = scheduler_submit(head->scheduler, &submission);
-    else if (!put_back_running(recovery, job, &submission))
+    if (job->life.state == JOB_PENDING)
+        lifecycle_queue(&head->lifecycle, &job->life, shape);
+    else if (!restore_running(recovery, job, shape))
         return fail(error,
                     "the %s job '%.200s' has no place on this cluster; keep the pools that it was "
                     "submitted to, under the same names, and only add to them",
-                    LIVE_STATE_NAMES[job->state].own, job->id);
+                    state, job->id);
 
     if (recovery->recounts_use)
-        head_mark_user_of(head, job);
+        saving_mark_user_of(head, job);
     return true;
 }
 
-// A request that today's scenario cannot read is no reason to refuse a finished job's record.
+// Adds a finished job to its user's past use.
 static void recount_use(struct recovery *recovery, const struct live_job *job, const char *request)
 {
     struct head *head = recovery->head;
+    if (job->life.started == NEVER || !head->submit_context.tells_users_apart)
+        return;
+
+    // A request that today's scenario cannot read is no reason to refuse a finished job's record.
     uint32_t shape = NO_INDEX;
     struct error ignored;
-    if (job->started == NEVER || !head->submit_context.tells_users_apart)
-        return;
     if (!read_shape(recovery, request, &shape, &ignored))
         return;
 
-    scheduler_charge_past_job(head->scheduler, shape, job->started, job->ended);
-    head_mark_user(head, scheduler_user_of(head->scheduler, shape));
+    scheduler_charge_past_job(recovery->scheduler, shape, job->life.started, job->life.ended);
+    saving_mark_user(head, scheduler_user_of(recovery->scheduler, shape));
 }
 
-static int64_t last_change(const struct live_job *job)
+static int64_t last_change(const struct lifecycle_job *life)
 {
-    if (job->ended != NEVER)
-        return job->ended;
-    if (job->started != NEVER)
-        return job->started;
-    return job_waiting_since(job);
+    if (life->ended != NEVER)
+        return life->ended;
+    if (life->started != NEVER)
+        return life->started;
+    return lifecycle_job_waiting_since(life);
 }
 
-static bool put_back_job(void *context, struct live_job *job, const char *request,
-                         struct error *error)
+static bool restore_job(void *context, struct live_job *job, const char *request,
+                        struct error *error)
 {
     struct recovery *recovery = context;
     struct head *head = recovery->head;
-    if (roster_find(&head->roster, job->id) || (job_is_finished(job) && job->ended == NEVER)) {
+    bool lacks_end = live_job_is_finished(job) && job->life.ended == NEVER;
+    if (lacks_end || roster_find(&head->roster, job->id)) {
         error_write(error, false, "damaged at the job '%.200s'", job->id);
         live_job_destroy(job);
         return false;
     }
 
     roster_add(&head->roster, job);
-    if (!job_is_finished(job) && !put_back_unfinished(recovery, job, request, error))
-        return false;
-    if (job_is_finished(job) && recovery->recounts_use)
-        recount_use(recovery, job, request);
-    head_track(head, job);
-    head->last_sequence = job->sequence;
+    head->counts[job->life.state]++;
+    head->last_sequence = job->life.sequence;
 
-    // The machine's clock may have been set back since.
-    head->now = max_i64(head->now, last_change(job));
+    // The machine's clock may have been set back since the job was stored.
+    head->now = max_i64(head->now, last_change(&job->life));
+
+    if (!live_job_is_finished(job))
+        return restore_unfinished(recovery, job, request, error);
+
+    retention_add(head, job);
+    if (recovery->recounts_use)
+        recount_use(recovery, job, request);
     return true;
 }
 
-static void put_back_user(void *context, const struct past_use *use)
+static void restore_user(void *context, const struct past_use *use)
 {
     struct head *head = context;
-    scheduler_set_past_use(head->scheduler, use->user, use->as_of, use->mean);
+    scheduler_set_past_use(head->lifecycle.scheduler, use->user, use->as_of, use->mean);
     head->now = max_i64(head->now, use->as_of);
 }
 
-static int by_end(const void *left, const void *right)
-{
-    const struct expiry *a = left;
-    const struct expiry *b = right;
-    return a->ended != b->ended ? compare_i64(a->ended, b->ended)
-                                : compare_i64((int64_t)a->sequence, (int64_t)b->sequence);
-}
-
-static bool put_back_all(struct recovery *recovery, struct error *error)
+static bool restore_all(struct recovery *recovery, struct error *error)
 {
     struct head *head = recovery->head;
     bool has_use = false;
-    if (!store_has_use_in(head->store, scheduler_use_unit(head->scheduler), &has_use, error))
+    if (!store_has_use_in(head->store, scheduler_use_unit(recovery->scheduler), &has_use, error))
         return false;
     recovery->recounts_use = !has_use;
     head->is_use_unit_unsaved = !has_use;
 
-    if (!store_load(head->store, put_back_job, recovery, error))
+    // The scheduler needs the running jobs before their users' past use.
+    if (!store_load(head->store, restore_job, recovery, error))
         return false;
-    if (has_use && !store_load_users(head->store, put_back_user, head, error))
+    if (has_use && !store_load_users(head->store, restore_user, head, error))
         return false;
-    if (head->expiries.count > 0)
-        qsort(head->expiries.items, head->expiries.count, sizeof(struct expiry), by_end);
+    retention_sort(head);
 
+    // The sequence of a deleted job is never given again.
     int64_t deleted = 0;
     if (!store_highest_deleted(head->store, &deleted, error))
         return false;
@@ -167,13 +169,14 @@ static bool put_back_all(struct recovery *recovery, struct error *error)
     return true;
 }
 
-bool head_recover(struct head *head, struct error *error)
+bool recovery_load(struct head *head, struct error *error)
 {
-    struct recovery recovery = {.head = head};
+    struct recovery recovery = {.head = head, .scheduler = head->lifecycle.scheduler};
     for (size_t node = 0; node < head->cluster->nodes.count; node++)
         intern_name(&recovery.nodes, head->cluster->nodes.items[node].name);
 
-    bool is_recovered = put_back_all(&recovery, error);
+    bool is_recovered = restore_all(&recovery, error);
+
     intern_free(&recovery.nodes);
     intern_free(&recovery.requests);
     array_free(&recovery.shapes);

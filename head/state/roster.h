@@ -10,16 +10,22 @@ struct roster_slot {
     struct live_job *job; // NULL once it is removed
 };
 
+// The slots are sorted by sequence. Removing a job leaves a gap, and the gaps are closed once they
+// outnumber the jobs.
 struct roster {
     void *by_id; // a tree of tsearch
     ARRAY(struct roster_slot) slots;
-    size_t count;
+    size_t count; // of jobs
     size_t bytes; // of what clients sent
 };
 
 // Takes over the job, whose id must be new and whose sequence must be the highest.
 void roster_add(struct roster *roster, struct live_job *job);
-void roster_remove(struct roster *roster, struct live_job *job); // and destroys it
+
+// Removes the job and destroys it.
+void roster_remove(struct roster *roster, struct live_job *job);
+
+// Destroys all the jobs.
 void roster_free(struct roster *roster);
 
 // Both give NULL for a job that is not there.

@@ -1,28 +1,27 @@
-// Notes which jobs and users the store is behind on, and writes them in one transaction.
-#include "head/state/head.h"
+#include "head/state/saving.h"
 
-void head_mark_job(struct head *head, struct live_job *job)
+void saving_mark_job(struct head *head, struct live_job *job)
 {
     if (!head->store || job->is_unsaved)
         return;
 
     job->is_unsaved = true;
-    array_push(&head->unsaved, job->sequence);
+    array_push(&head->unsaved, job->life.sequence);
 }
 
-void head_mark_user(struct head *head, const char *user)
+void saving_mark_user(struct head *head, const char *user)
 {
     if (head->store && user)
         intern_name(&head->unsaved_users, user);
 }
 
-void head_mark_user_of(struct head *head, const struct live_job *job)
+void saving_mark_user_of(struct head *head, const struct live_job *job)
 {
-    uint32_t shape = scheduler_shape_of(head->scheduler, job->ticket);
-    head_mark_user(head, scheduler_user_of(head->scheduler, shape));
+    uint32_t shape = scheduler_shape_of(head->lifecycle.scheduler, job->life.ticket);
+    saving_mark_user(head, scheduler_user_of(head->lifecycle.scheduler, shape));
 }
 
-bool head_has_unsaved(const struct head *head)
+bool saving_is_behind(const struct head *head)
 {
     return head->unsaved.count > 0 || intern_count(&head->unsaved_users) > 0 ||
            head->is_use_unit_unsaved;
@@ -45,11 +44,12 @@ static void write_jobs(const struct head *head)
 static void write_users(const struct head *head)
 {
     if (head->is_use_unit_unsaved)
-        store_reset_users(head->store, scheduler_use_unit(head->scheduler));
+        store_reset_users(head->store, scheduler_use_unit(head->lifecycle.scheduler));
 
     for (size_t index = 0; index < intern_count(&head->unsaved_users); index++) {
         struct past_use use = {.user = intern_at(&head->unsaved_users, index), .as_of = head->now};
-        bool is_known = scheduler_past_use(head->scheduler, use.user, use.as_of, &use.mean);
+        bool is_known =
+            scheduler_past_use(head->lifecycle.scheduler, use.user, use.as_of, &use.mean);
         if (is_known)
             store_put_user(head->store, &use);
         else
@@ -57,24 +57,35 @@ static void write_users(const struct head *head)
     }
 }
 
+// Writes the job as it will be once its stop has been applied.
+static void write_stopped(const struct head *head, const struct live_job *job)
+{
+    struct live_job stopped = *job;
+    stopped.life.state = JOB_CANCELLED;
+    stopped.life.ended = head->now;
+    store_update(head->store, &stopped);
+}
+
 static void write_proposal(const struct head *head, const struct change *change)
 {
-    if (change->kind == CHANGE_SUBMIT) {
+    switch (change->kind) {
+    case CHANGE_SUBMIT:
         store_insert(head->store, change->job, change->request);
-    } else if (change->kind == CHANGE_STOP) {
-        struct live_job stopped = *change->job;
-        stopped.state = LIVE_CANCELLED;
-        stopped.ended = head->now;
-        store_update(head->store, &stopped);
-    } else {
-        store_remove(head->store, change->job->sequence);
+        break;
+    case CHANGE_STOP:
+        write_stopped(head, change->job);
+        break;
+    case CHANGE_DELETE:
+        store_remove(head->store, change->job->life.sequence);
+        break;
     }
 }
 
 static void clear_marks(struct head *head)
 {
     while (head->unsaved.count > 0) {
-        struct live_job *job = roster_get(&head->roster, array_pop(&head->unsaved));
+        uint64_t sequence = array_pop(&head->unsaved);
+        struct live_job *job = roster_get(&head->roster, sequence);
         if (job)
             job->is_unsaved = false;
     }
@@ -102,7 +113,7 @@ static bool save(struct head *head, enum durability durability, struct error *er
     return true;
 }
 
-bool head_save_proposals(struct head *head, struct error *error)
+bool saving_write_proposals(struct head *head, struct error *error)
 {
     if (!head->store || head->proposals.count == 0)
         return true;
@@ -110,9 +121,12 @@ bool head_save_proposals(struct head *head, struct error *error)
 }
 
 // A sync here too would make each client wait for two: its submit's, and that of the job's start.
-void head_save_progress(struct head *head)
+void saving_write_progress(struct head *head)
 {
-    struct error kept_for_later;
-    if (head->store && head_has_unsaved(head) && head->now >= head->next_save)
-        save(head, DURABILITY_WRITTEN, &kept_for_later);
+    if (!head->store || !saving_is_behind(head) || head->now < head->next_save)
+        return;
+
+    // After a failure the marks stay, so a later write makes up for it.
+    struct error ignored;
+    save(head, DURABILITY_WRITTEN, &ignored);
 }

@@ -16,8 +16,9 @@
 static const char *const STATE_FILES[] = {STATE_FILE, STATE_FILE "-wal", STATE_FILE "-shm",
                                           STATE_FILE "-journal"};
 
-// A new folder outlasts a power cut only once its parent has been synced, and likewise each parent
-// that is new. One that cannot be read or synced was there before, or needs no sync.
+// A new folder outlasts a power cut only once its parent has been synced, and that parent may be
+// new too, so all of them are synced. One that cannot be read or synced was there before, or needs
+// no sync.
 static void sync_parents(const char *path)
 {
     char *parent = realpath(path, NULL);
@@ -40,7 +41,8 @@ static void sync_parents(const char *path)
 // If this fails, SQLite's own attempt tells why.
 static void create_database(int folder)
 {
-    int file = openat(folder, STATE_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int file =
+        openat(folder, STATE_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file >= 0)
         close(file);
 }
@@ -50,12 +52,14 @@ int state_folder_open(const char *path, struct error *error)
     bool is_new = folder_make(path);
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) {
-        error_write(error, errno != ENOTDIR, "--state %s: %s", path, strerror(errno));
+        bool is_machines_fault = errno != ENOTDIR;
+        error_write(error, is_machines_fault, "--state %s: %s", path, strerror(errno));
         return -1;
     }
 
     // Some network file systems have no locks; only a lock that is held is a reason to stop.
-    if (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    int result = flock(folder, LOCK_EX | LOCK_NB);
+    if (result != 0 && errno == EWOULDBLOCK) {
         error_write(error, false, "another server is using %s; stop it, or name another folder",
                     path);
         close(folder);
@@ -68,7 +72,8 @@ int state_folder_open(const char *path, struct error *error)
     return folder;
 }
 
-// False, with errno set, if it is there and others still have access.
+// Takes away all access but the owner's. False, with errno set, if the file is there and others
+// still have access.
 static bool make_private(int folder, const char *name)
 {
     struct stat status;
@@ -108,7 +113,10 @@ bool state_folder_make_private(int folder, const char *path, struct error *error
     // The files are safe by now, so a folder that is somebody else's may stay as it is. One with
     // the sticky bit, such as /tmp, is meant to be shared even while it is empty.
     struct stat status;
-    bool is_shared = fstat(folder, &status) != 0 || status.st_mode & S_ISVTX;
+    if (fstat(folder, &status) != 0)
+        return true;
+
+    bool is_shared = status.st_mode & S_ISVTX;
     if (!is_shared && holds_only_the_state(path))
         make_private(folder, ".");
     return true;

@@ -1,4 +1,4 @@
-// Reads the body of a submit, in Ray's form.
+// Makes a live job, and its request to the scheduler, from the body of a submit.
 #pragma once
 
 #include "base/util/error.h"
@@ -6,25 +6,28 @@
 #include "workloads/requests/fields.h"
 #include "workloads/requests/request_builder.h"
 
-struct pace {
+// What the meaning of a submit depends on.
+struct submit_config {
     struct submit_context submit_context;
     int64_t speed;           // in millionths; it divides every duration
-    int64_t default_runtime; // before that
+    int64_t default_runtime; // of a job that states none, before it is divided by the speed
 };
 
-// What a job asks of the scheduler.
+// What a job asks of the head.
 struct job_request {
-    char *json; // the job fields that say so, for the store
     struct request request;
-    struct intern parts; // what `request` points to
+    struct intern parts;  // what `request` points to
+    char *json;           // the job fields that `request` was built from, for the store
+    int64_t cancel_after; // how long after its submit the job is cancelled; or NEVER
 };
 
-// Returns a job with its id, echo and durations, its `cancel` counted from its submit; or NULL with
+// Returns a job that has its id, its echo and its durations, and that the caller owns; or NULL with
 // an error. The caller frees the request either way.
-struct live_job *submission_read(const char *body, size_t size, struct pace pace,
+struct live_job *submission_read(const char *body, size_t size, const struct submit_config *config,
                                  struct job_request *request, struct error *error);
 
-// Makes the same request again from its JSON, which is not copied. The caller frees it either way.
-bool job_request_read(struct job_request *request, const char *json, struct pace pace,
-                      struct error *error);
+// Builds `request->request` again from its JSON. The caller frees the request, even after a
+// failure.
+bool job_request_read(struct job_request *request, const char *json,
+                      const struct submit_config *config, struct error *error);
 void job_request_free(struct job_request *request);

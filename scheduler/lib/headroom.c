@@ -1,33 +1,37 @@
-// Checks what a caller gives, and puts it in the scheduler's own units.
+// The library's side of the scheduler: it checks what a caller gives, converts it to the
+// scheduler's own units, and turns the life cycle's starts and evictions into decisions.
 #include "scheduler/lib/headroom.h"
 
 #include <math.h>
 
-#include "base/util/intern.h"
+#include "base/util/arena.h"
 #include "base/util/memory.h"
-#include "scheduler/scheduler.h"
-
-#define LATEST (100 * DURATION_MAX)
+#include "scheduler/lifecycle/lifecycle.h"
 
 struct headroom {
     struct cluster cluster;
-    struct scheduler *scheduler; // NULL if it could not be made
-    struct intern gpu_models;    // of the pools
-    ARRAY(bool) is_live;         // by ticket
-    bool *is_down;               // by node
-    bool tells_users_apart;
+    struct arena gpu_models; // the pools' texts
+    bool *is_down;           // by node
+
+    // This owns the scheduler and the jobs. The scheduler is NULL if it could not be made.
+    struct lifecycle lifecycle;
+    uint64_t submits;
     int64_t now;
+
+    // What the caller was last told.
     struct error error;
     struct headroom_decisions decisions;
-    struct arena told;
+    ARRAY(struct headroom_decision) decision_items;
+    struct arena decision_places;
 };
 
+// False for NaN too.
 static bool is_within(double number, int64_t max)
 {
     return number >= 0 && number <= (double)max;
 }
 
-// Rounded down, but 0.57 is exactly 5,700.
+// In ten-thousandths, rounded down. The small addition makes 0.57 exactly 5,700.
 static int64_t amount_of(double number)
 {
     return (int64_t)floor(number * WHOLE + 1e-6);
@@ -40,35 +44,105 @@ static const char *null_if_empty(const char *text)
     return text;
 }
 
-static const char *keep_gpu_model(struct headroom *self, const char *model)
+static struct headroom_place place_of(const struct node_alloc *alloc, struct arena *arena)
 {
-    if (!null_if_empty(model))
-        return NULL;
-    return intern_text(&self->gpu_models, model);
+    struct headroom_device *devices = arena_zeroed(arena, alloc->share_count, sizeof *devices);
+    for (size_t index = 0; index < alloc->share_count; index++) {
+        struct device_alloc device = alloc->shares[index];
+        devices[index] =
+            (struct headroom_device){.number = device.device, .share = in_wholes(device.amount)};
+    }
+
+    return (struct headroom_place){.node = alloc->node,
+                                   .tasks = alloc->tasks,
+                                   .device_count = alloc->share_count,
+                                   .devices = devices};
+}
+
+static void on_started(void *context, struct lifecycle_job *job, const struct start *start)
+{
+    struct headroom *self = context;
+    struct arena *arena = &self->decision_places;
+    struct headroom_place *places = arena_zeroed(arena, start->node_alloc_count, sizeof *places);
+    for (size_t index = 0; index < start->node_alloc_count; index++)
+        places[index] = place_of(&start->node_allocs[index], arena);
+
+    struct headroom_decision decision = {
+        .ticket = job->ticket, .place_count = start->node_alloc_count, .places = places};
+    array_push(&self->decision_items, decision);
+}
+
+static void on_evicted(void *context, struct lifecycle_job *job)
+{
+    struct headroom *self = context;
+    array_push(&self->decision_items, (struct headroom_decision){.ticket = job->ticket});
+}
+
+static const struct lifecycle_hooks HOOKS = {.started = on_started, .evicted = on_evicted};
+
+// `max_gpus` is the most that any node has, this pool's included. The scheduler keeps room for so
+// many on every node.
+static bool is_valid_pool(const struct headroom_pool *pool, int64_t nodes_before, int64_t max_gpus)
+{
+    if (!is_within((double)pool->nodes, CLUSTER_MAX_NODES - nodes_before))
+        return false;
+    if (!is_within(pool->cpus, AMOUNT_MAX / WHOLE))
+        return false;
+    if (!is_within((double)pool->memory, MEMORY_MAX))
+        return false;
+    if (!is_within((double)pool->gpus, CLUSTER_MAX_GPUS_PER_NODE))
+        return false;
+    return (nodes_before + pool->nodes) * max_gpus <= CLUSTER_MAX_GPUS;
+}
+
+static void add_pool(struct headroom *self, const struct headroom_pool *given)
+{
+    struct pool pool = {.name = "",
+                        .cpus = amount_of(given->cpus),
+                        .memory = given->memory > 0 ? given->memory : MEMORY_UNLIMITED,
+                        .gpus = (int32_t)given->gpus};
+    if (null_if_empty(given->gpu_model))
+        pool.gpu_model = arena_text(&self->gpu_models, given->gpu_model);
+
+    uint32_t number = cluster_add_pool(&self->cluster, pool);
+    for (int64_t node = 0; node < given->nodes; node++)
+        cluster_add_node(&self->cluster, number, "");
 }
 
 static bool add_pools(struct headroom *self, const struct headroom_pool *pools, size_t count)
 {
-    int64_t most_gpus = 0;
     if (count == 0 || count > CLUSTER_MAX_POOLS)
         return fail(&self->error, "a cluster has from 1 to 10,000 pools");
-    for (const struct headroom_pool *pool = pools; pool < pools + count; pool++) {
-        most_gpus = max_i64(most_gpus, pool->gpus);
-        if (!is_within((double)pool->nodes,
-                       CLUSTER_MAX_NODES - (int64_t)self->cluster.nodes.count) ||
-            !is_within(pool->cpus, AMOUNT_MAX / WHOLE) ||
-            !is_within((double)pool->memory, MEMORY_MAX) ||
-            !is_within((double)pool->gpus, CLUSTER_MAX_GPUS_PER_NODE) ||
-            ((int64_t)self->cluster.nodes.count + pool->nodes) * most_gpus > CLUSTER_MAX_GPUS)
-            return fail(&self->error, "pool %td has an amount that is negative or too large",
-                        pool - pools);
-        uint32_t number = cluster_add_pool(
-            &self->cluster, (struct pool){"", .cpus = amount_of(pool->cpus),
-                                          .memory = pool->memory ? pool->memory : MEMORY_UNLIMITED,
-                                          .gpus = (int32_t)pool->gpus,
-                                          .gpu_model = keep_gpu_model(self, pool->gpu_model)});
-        for (int64_t node = 0; node < pool->nodes; node++)
-            cluster_add_node(&self->cluster, number, "");
+
+    int64_t max_gpus = 0;
+    for (size_t index = 0; index < count; index++) {
+        max_gpus = max_i64(max_gpus, pools[index].gpus);
+        if (!is_valid_pool(&pools[index], (int64_t)self->cluster.nodes.count, max_gpus))
+            return fail(&self->error, "pool %zu has an amount that is negative or too large",
+                        index);
+        add_pool(self, &pools[index]);
+    }
+    return true;
+}
+
+static bool choose_rules(const struct headroom_policy *given, struct policy *policy,
+                         struct error *error)
+{
+    const char *const names[POLICY_PARTS] = {
+        [POLICY_ORDER] = given->order,
+        [POLICY_BACKFILL] = given->backfill,
+        [POLICY_PLACEMENT] = given->placement,
+        [POLICY_LEARNING] = "as-it-goes", // the library cannot know its jobs in advance
+    };
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
+        if (!names[part])
+            continue;
+
+        uint32_t rule =
+            names_choose(policy_rules(part), names[part], POLICY_PART_NAMES[part], error);
+        if (rule == NO_INDEX)
+            return false;
+        policy->rules[part] = rule;
     }
     return true;
 }
@@ -76,37 +150,48 @@ static bool add_pools(struct headroom *self, const struct headroom_pool *pools, 
 static bool read_policy(const struct headroom_policy *given, struct policy *policy,
                         struct error *error)
 {
-    uint32_t preset =
-        given->preset ? names_choose(policy_presets(), given->preset, "preset", error) : 0;
+    // The first preset is the default.
+    uint32_t preset = 0;
+    if (given->preset)
+        preset = names_choose(policy_presets(), given->preset, "preset", error);
     if (preset == NO_INDEX)
         return false;
+
     *policy = policy_preset(preset);
-    const char *const names[POLICY_PARTS] = {given->order, given->backfill,
-                                             given->placement, [POLICY_LEARNING] = "as-it-goes"};
-    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
-        if (names[part] &&
-            (policy->rules[part] = names_choose(policy_rules(part), names[part],
-                                                POLICY_PART_NAMES[part], error)) == NO_INDEX)
-            return false;
-    policy->min_runtime = given->preempts ? given->min_runtime : NEVER;
-    return !given->preempts ||
-           (policy_uses_priorities(policy) &&
-            is_within((double)given->min_runtime, DURATION_MAX)) ||
-           fail(error, "`preempts` needs the order priority or slurm, and a min_runtime within "
-                       "1,000 years");
+    if (!choose_rules(given, policy, error))
+        return false;
+
+    policy->min_runtime = NEVER;
+    if (!given->preempts)
+        return true;
+    if (!policy_uses_priorities(policy) || !is_within((double)given->min_runtime, DURATION_MAX))
+        return fail(error, "`preempts` needs the order priority or slurm, and a min_runtime within "
+                           "1,000 years");
+    policy->min_runtime = given->min_runtime;
+    return true;
 }
 
 struct headroom *headroom_create(const struct headroom_pool *pools, size_t pool_count,
                                  const struct headroom_policy *policy)
 {
+    static const struct headroom_policy DEFAULT_POLICY = {0};
+    if (!policy)
+        policy = &DEFAULT_POLICY;
+
     struct headroom *self = memory_zeroed(1, sizeof *self);
-    struct headroom_policy given = policy ? *policy : (struct headroom_policy){0};
-    struct policy own;
-    if (add_pools(self, pools, pool_count) && read_policy(&given, &own, &self->error)) {
-        self->scheduler = scheduler_create(&self->cluster, &own, given.seed);
-        self->tells_users_apart = policy_tells_users_apart(&own);
-        self->is_down = memory_zeroed(self->cluster.nodes.count, sizeof *self->is_down);
-    }
+    struct policy rules;
+    if (!add_pools(self, pools, pool_count) || !read_policy(policy, &rules, &self->error))
+        return self;
+
+    self->is_down = memory_zeroed(self->cluster.nodes.count, sizeof *self->is_down);
+    self->lifecycle = (struct lifecycle){
+        .scheduler = scheduler_create(&self->cluster, &rules, policy->seed),
+        .hooks = &HOOKS,
+        .context = self,
+    };
+
+    // So that the caller never gets NULL as the list of decisions.
+    array_reserve(&self->decision_items, 1);
     return self;
 }
 
@@ -114,26 +199,33 @@ void headroom_destroy(struct headroom *scheduler)
 {
     if (!scheduler)
         return;
-    scheduler_destroy(scheduler->scheduler);
+
+    for (size_t ticket = 0; ticket < scheduler->lifecycle.by_ticket.count; ticket++)
+        free(lifecycle_find(&scheduler->lifecycle, ticket));
+    scheduler_destroy(scheduler->lifecycle.scheduler);
+    lifecycle_free(&scheduler->lifecycle);
+
     cluster_free(&scheduler->cluster);
-    intern_free(&scheduler->gpu_models);
-    array_free(&scheduler->is_live);
-    arena_free(&scheduler->told);
+    arena_free(&scheduler->gpu_models);
     free(scheduler->is_down);
+    array_free(&scheduler->decision_items);
+    arena_free(&scheduler->decision_places);
     free(scheduler);
 }
 
 const char *headroom_error(const struct headroom *scheduler)
 {
-    return *scheduler->error.text ? scheduler->error.text : NULL;
+    return null_if_empty(scheduler->error.text);
 }
 
+// Clears the last error and moves the clock. A scheduler that could not be made keeps its error.
 static bool begin_call(struct headroom *self, int64_t now)
 {
-    if (!self->scheduler)
+    if (!self->lifecycle.scheduler)
         return false;
+
     *self->error.text = '\0';
-    if (now < self->now || now > LATEST)
+    if (now < self->now || now > CLOCK_MAX)
         return fail(&self->error, "the time has gone back, or is beyond 100,000 years");
     self->now = now;
     return true;
@@ -141,32 +233,38 @@ static bool begin_call(struct headroom *self, int64_t now)
 
 static bool check_job(const struct headroom_job *job, struct error *error)
 {
+    int64_t limit = job->limit == HEADROOM_NEVER ? 0 : job->limit;
     const struct {
         const char *name;
         double value;
         int64_t max;
-    } fields[] = {{"tasks", (double)job->tasks, COUNT_MAX},
-                  {"nodes", (double)job->nodes, COUNT_MAX},
-                  {"max_per_node", (double)job->max_per_node, COUNT_MAX},
-                  {"the size of priority", fabs((double)job->priority), COUNT_MAX},
-                  {"cpus", job->cpus, AMOUNT_MAX / WHOLE},
-                  {"gpus", job->gpus, AMOUNT_MAX / WHOLE},
-                  {"memory", (double)job->memory, MEMORY_MAX},
-                  {"limit", job->limit == HEADROOM_NEVER ? 0 : (double)job->limit, DURATION_MAX}};
+    } fields[] = {
+        {"tasks", .value = (double)job->tasks, .max = COUNT_MAX},
+        {"nodes", .value = (double)job->nodes, .max = COUNT_MAX},
+        {"max_per_node", .value = (double)job->max_per_node, .max = COUNT_MAX},
+        {"the size of priority", .value = fabs((double)job->priority), .max = COUNT_MAX},
+        {"cpus", .value = job->cpus, .max = AMOUNT_MAX / WHOLE},
+        {"gpus", .value = job->gpus, .max = AMOUNT_MAX / WHOLE},
+        {"memory", .value = (double)job->memory, .max = MEMORY_MAX},
+        {"limit", .value = (double)limit, .max = DURATION_MAX},
+    };
     for (size_t index = 0; index < LENGTH(fields); index++)
         if (!is_within(fields[index].value, fields[index].max))
             return fail(error, "%s must be from 0 to %lld", fields[index].name,
                         (long long)fields[index].max);
+
     int64_t gpus = amount_of(job->gpus);
-    return ((gpus > 0 || job->gpus == 0) && (gpus < WHOLE || gpus % WHOLE == 0)) ||
-           fail(error, "gpus is a whole number, or a fraction of one from 0.0001");
+    bool rounds_to_nothing = gpus == 0 && job->gpus > 0;
+    bool is_mixed = gpus > WHOLE && gpus % WHOLE != 0;
+    if (rounds_to_nothing || is_mixed)
+        return fail(error, "gpus is a whole number, or a fraction of one from 0.0001");
+    return true;
 }
 
-static uint32_t shape_for(struct headroom *self, const struct headroom_job *job)
+static uint32_t shape_for(struct scheduler *scheduler, const struct headroom_job *job)
 {
     struct request_ext ext = {.queue.priority = job->priority};
-    if (self->tells_users_apart)
-        ext.queue.names[QUEUE_NAME_USER] = null_if_empty(job->user);
+    ext.queue.names[QUEUE_NAME_USER] = null_if_empty(job->user);
 
     struct request request = {.tasks = max_i64(job->tasks, 1),
                               .nodes = job->nodes,
@@ -176,7 +274,22 @@ static uint32_t shape_for(struct headroom *self, const struct headroom_job *job)
                               .gpus = amount_of(job->gpus),
                               .gpu_model = null_if_empty(job->gpu_model),
                               .ext = &ext};
-    return scheduler_shape_for(self->scheduler, &request);
+    return scheduler_shape_for(scheduler, &request);
+}
+
+// Only the caller ends a job. The library never plays the life cycle's own ends, so the run time
+// that it states does not matter.
+static struct lifecycle_job *create_job(struct headroom *self, const struct headroom_job *given)
+{
+    struct lifecycle_job *job = memory_zeroed(1, sizeof *job);
+    job->sequence = self->submits;
+    job->submitted = self->now;
+    job->runtime = DURATION_MAX;
+    job->limit = given->limit > 0 ? given->limit : NEVER;
+    job->cancel = NEVER;
+
+    self->submits++;
+    return job;
 }
 
 int64_t headroom_submit(struct headroom *scheduler, const struct headroom_job *job, int64_t now)
@@ -184,63 +297,53 @@ int64_t headroom_submit(struct headroom *scheduler, const struct headroom_job *j
     if (!begin_call(scheduler, now) || !check_job(job, &scheduler->error))
         return -1;
 
-    if (scheduler_needs_compacting(scheduler->scheduler))
-        scheduler->scheduler = scheduler_compact(scheduler->scheduler, now, NULL, NULL);
+    struct lifecycle *lifecycle = &scheduler->lifecycle;
+    if (scheduler_needs_compacting(lifecycle->scheduler))
+        lifecycle->scheduler = scheduler_compact(lifecycle->scheduler, now, NULL, NULL);
 
-    uint32_t shape = shape_for(scheduler, job);
-    const char *rejection = scheduler_rejection(scheduler->scheduler, shape);
-    if (rejection) {
-        error_write(&scheduler->error, false, "%s", rejection);
+    uint32_t shape = shape_for(lifecycle->scheduler, job);
+    struct lifecycle_job *life = create_job(scheduler, job);
+    lifecycle_admit(lifecycle, life, shape, now);
+    if (life->state == JOB_REJECTED) {
+        error_write(&scheduler->error, false, "%s",
+                    scheduler_rejection(lifecycle->scheduler, shape));
+        free(life);
         return -1;
     }
-    uint32_t ticket = scheduler_submit(
-        scheduler->scheduler, &(struct submission){shape, job->limit ? job->limit : NEVER, now});
-    while (scheduler->is_live.count <= ticket)
-        array_push(&scheduler->is_live, false);
-    scheduler->is_live.items[ticket] = true;
-    return ticket;
+
+    lifecycle_queue(lifecycle, life, shape);
+    return life->ticket;
 }
 
 int headroom_remove(struct headroom *scheduler, int64_t ticket, int64_t now)
 {
     if (!begin_call(scheduler, now))
         return -1;
-    if ((uint64_t)ticket >= scheduler->is_live.count || !scheduler->is_live.items[ticket]) {
+
+    // A negative ticket becomes a huge one, which no job has.
+    struct lifecycle_job *job = lifecycle_find(&scheduler->lifecycle, (size_t)ticket);
+    if (!job) {
         error_write(&scheduler->error, false, "no job has the ticket %lld", (long long)ticket);
         return -1;
     }
-    scheduler->is_live.items[ticket] = false;
-    scheduler_remove(scheduler->scheduler, (uint32_t)ticket, now);
+
+    // The caller does not say how the job ended, and the scheduler does not care.
+    lifecycle_cancel(&scheduler->lifecycle, job, now);
+    free(job);
     return 0;
 }
 
-static struct headroom_decision told_start(const struct start *start, struct arena *arena)
+static void clear_decisions(struct headroom *self)
 {
-    struct headroom_place *places = arena_zeroed(arena, start->node_alloc_count, sizeof *places);
-    for (size_t index = 0; index < start->node_alloc_count; index++) {
-        const struct node_alloc *node_alloc = &start->node_allocs[index];
-        struct headroom_device *devices =
-            arena_zeroed(arena, node_alloc->share_count, sizeof *devices);
-        for (size_t share = 0; share < node_alloc->share_count; share++)
-            devices[share] = (struct headroom_device){node_alloc->shares[share].device,
-                                                      in_wholes(node_alloc->shares[share].amount)};
-        places[index] = (struct headroom_place){node_alloc->node, node_alloc->tasks,
-                                                node_alloc->share_count, devices};
-    }
-    return (struct headroom_decision){start->ticket, start->node_alloc_count, places};
+    self->decision_items.count = 0;
+    arena_free(&self->decision_places);
 }
 
-static const struct headroom_decisions *told(struct headroom *self,
-                                             const struct decisions *decisions)
+// What the hooks have gathered since the decisions were cleared.
+static const struct headroom_decisions *finish_decisions(struct headroom *self, int64_t wake)
 {
-    arena_free(&self->told);
-    size_t count = decisions->evictions.count + decisions->starts.count;
-    struct headroom_decision *items = arena_zeroed(&self->told, count, sizeof *items);
-    self->decisions = (struct headroom_decisions){count, items, decisions->wake};
-    for (size_t index = 0; index < decisions->evictions.count; index++)
-        items++->ticket = decisions->evictions.items[index];
-    for (size_t index = 0; index < decisions->starts.count; index++)
-        *items++ = told_start(&decisions->starts.items[index], &self->told);
+    self->decisions = (struct headroom_decisions){
+        .count = self->decision_items.count, .items = self->decision_items.items, .wake = wake};
     return &self->decisions;
 }
 
@@ -248,9 +351,12 @@ const struct headroom_decisions *headroom_pass(struct headroom *scheduler, int64
 {
     if (!begin_call(scheduler, now))
         return NULL;
-    if (!scheduler_has_waiting(scheduler->scheduler))
-        return told(scheduler, &(struct decisions){.wake = NEVER});
-    return told(scheduler, scheduler_pass(scheduler->scheduler, now, SIZE_MAX));
+
+    clear_decisions(scheduler);
+    int64_t wake = NEVER;
+    if (scheduler_has_waiting(scheduler->lifecycle.scheduler))
+        wake = lifecycle_pass(&scheduler->lifecycle, now, SIZE_MAX);
+    return finish_decisions(scheduler, wake);
 }
 
 const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, uint32_t node,
@@ -262,10 +368,14 @@ const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, u
         error_write(&scheduler->error, false, "there is no node %u", node);
         return NULL;
     }
-    bool changes = scheduler->is_down[node] != (is_down != 0);
-    scheduler->is_down[node] = is_down;
-    told(scheduler, changes ? scheduler_set_node_state(scheduler->scheduler, node, is_down, now)
-                            : &(struct decisions){0});
-    scheduler->decisions.wake = now;
-    return &scheduler->decisions;
+
+    clear_decisions(scheduler);
+    bool goes_down = is_down != 0;
+    if (scheduler->is_down[node] != goes_down) {
+        scheduler->is_down[node] = goes_down;
+        lifecycle_set_node_state(&scheduler->lifecycle, node, goes_down ? NODE_DOWN : NODE_UP, now);
+    }
+
+    // A change of a node calls for a pass at once.
+    return finish_decisions(scheduler, now);
 }

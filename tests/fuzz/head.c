@@ -50,10 +50,12 @@ void fuzz_head(const char *bytes, size_t size)
     cluster_add_node(&cluster, 0, "n-1");
     struct policy policy = policy_preset(0);
     struct submit_context submit_context = {.cluster = &cluster};
-    struct server_setup setup = {{submit_context, &policy, .retention = NEVER},
-                                 {submit_context, MILLION, SECOND},
-                                 {100, 10, MIB, MINUTE},
-                                 .address = "127.0.0.1:0"};
+    struct server_setup setup = {
+        .head = {.submit_context = submit_context, .policy = &policy, .retention = NEVER},
+        .submit = {.submit_context = submit_context, .speed = MILLION, .default_runtime = SECOND},
+        .limits = {.jobs = 100, .connections = 10, .body = MIB, .idle = MINUTE},
+        .address = "127.0.0.1:0",
+    };
     struct error error;
     struct server *server = server_create(&setup, &error);
     INVARIANT(server);

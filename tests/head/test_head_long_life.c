@@ -23,7 +23,7 @@ static void churn(struct head *head, int count)
 
         for (int number = first; number < first + BATCH; number++) {
             struct live_job *job = head_find(head, phrase_of("%d", number).text);
-            assert_true(job_is_finished(job));
+            assert_true(live_job_is_finished(job));
             head_propose(head, CHANGE_DELETE, job);
         }
         clocked_commit(head);
@@ -41,11 +41,11 @@ TEST(requests_and_users_that_are_gone_are_freed_but_the_heaviest_users_stay)
     clocked_submit(&head, "stays", "{'gpus': 2, 'user': 'other'}");
 
     churn(&head, 20000);
-    assert_in_range(head.scheduler->queue.shapes.count, 1, 5000);
-    assert_in_range(head.scheduler->accounts.list.count, 10000, 15000);
+    assert_in_range(head.lifecycle.scheduler->queue.shapes.count, 1, 5000);
+    assert_in_range(head.lifecycle.scheduler->accounts.list.count, 10000, 15000);
     assert_in_range(head.roster.slots.count, 1, 2);
     clocked_restart(&head, play, "state");
-    assert_in_range(head.scheduler->accounts.list.count, 10000, 15000);
+    assert_in_range(head.lifecycle.scheduler->accounts.list.count, 10000, 15000);
 
     clocked_submit(&head, "first", "{'gpus': 2, 'user': 'heavy'}");
     clocked_submit(&head, "second", "{'gpus': 2, 'user': 'new'}");
@@ -86,10 +86,10 @@ TEST(a_placement_rule_goes_on_knowing_the_commonest_jobs)
 
     churn(&head, 5000);
     head_advance(&head, head.now);
-    assert_in_range(head.scheduler->queue.shapes.count, 1, 2000);
+    assert_in_range(head.lifecycle.scheduler->queue.shapes.count, 1, 2000);
     clocked_submit(&head, "common", "{'gpus': 0.5}");
-    uint32_t ticket = head_find(&head, "common")->ticket;
-    assert_int_equal(queue_shape_of(&head.scheduler->queue, ticket)->jobs_learnt, 4);
+    uint32_t ticket = head_find(&head, "common")->life.ticket;
+    assert_int_equal(queue_shape_of(&head.lifecycle.scheduler->queue, ticket)->jobs_learnt, 4);
     head_close(&head);
     play_destroy(play);
 }
@@ -97,7 +97,7 @@ TEST(a_placement_rule_goes_on_knowing_the_commonest_jobs)
 static double past_use_of(const struct head *head, const char *user)
 {
     double mean = 0;
-    assert_true(scheduler_past_use(head->scheduler, user, head->now, &mean));
+    assert_true(scheduler_past_use(head->lifecycle.scheduler, user, head->now, &mean));
     return mean;
 }
 

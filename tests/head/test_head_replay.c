@@ -75,19 +75,19 @@ static void check_and_delete_finished(struct replay *replay)
     const struct schedule *schedule = &replay->play->trial.schedule;
     for (size_t index = 0; index < schedule->submitted; index++) {
         struct live_job *job = head_find(&replay->head, phrase_of("%zu", index).text);
-        if (!job || !job_is_finished(job))
+        if (!job || !live_job_is_finished(job))
             continue;
 
-        const char *state = LIVE_STATE_NAMES[job->state].own;
+        const char *state = JOB_STATE_NAMES[job->life.state];
         const char *simulated = JOB_STATE_NAMES[schedule->states[index]];
         int64_t start = last_start(&schedule->history, index);
         int64_t end = schedule->outcomes[index].end;
-        bool has_same_times =
-            job->state == LIVE_REJECTED || (job->started == start && job->ended == end);
+        bool has_same_times = job->life.state == JOB_REJECTED ||
+                              (job->life.started == start && job->life.ended == end);
         require(strcmp(state, simulated) == 0 && has_same_times,
                 "job %zu is %s (%g-%g), not %s (%g-%g), in:\n%s", index, state,
-                in_seconds(job->started), in_seconds(job->ended), simulated, in_seconds(start),
-                in_seconds(end), replay->yaml);
+                in_seconds(job->life.started), in_seconds(job->life.ended), simulated,
+                in_seconds(start), in_seconds(end), replay->yaml);
         replay->jobs_checked++;
         head_propose(&replay->head, CHANGE_DELETE, job);
     }
@@ -98,7 +98,8 @@ static void upset_head(struct replay *replay, enum upset upset, const char *fold
 {
     struct head *head = &replay->head;
     if (upset == UPSET_COMPACT)
-        head->scheduler = scheduler_compact(head->scheduler, head->now, NULL, NULL);
+        head->lifecycle.scheduler =
+            scheduler_compact(head->lifecycle.scheduler, head->now, NULL, NULL);
     if (upset == UPSET_DELETE_AND_RESTART) {
         clocked_restart(head, replay->play, folder);
         check_and_delete_finished(replay);

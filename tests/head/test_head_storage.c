@@ -179,7 +179,7 @@ TEST(a_state_of_version_1_opens_whole_and_then_keeps_its_past_use)
     assert_string_equal(clocked_state(&head, "second"), "running");
 
     clocked_submit(&head, "new", "{}");
-    assert_int_equal(head_find(&head, "new")->sequence, 7);
+    assert_int_equal(head_find(&head, "new")->life.sequence, 7);
     head_close(&head);
     play_destroy(play);
     assert_int_equal(stored_version(), 2);

@@ -4,14 +4,14 @@
 
 void clocked_open(struct head *head, const struct play *play, const char *state_folder, int64_t now)
 {
-    struct head_setup setup = {.submit_context = scenario_submit_context(&play->scenario),
-                               .policy = &play->scenario.policy,
-                               .seed = scenario_scheduler_seed(&play->scenario, 0),
-                               .state_folder = state_folder,
-                               .retention = NEVER,
-                               .speed = MILLION};
+    struct head_config config = {.submit_context = scenario_submit_context(&play->scenario),
+                                 .policy = &play->scenario.policy,
+                                 .seed = scenario_scheduler_seed(&play->scenario, 0),
+                                 .state_folder = state_folder,
+                                 .retention = NEVER,
+                                 .speed = MILLION};
     struct error error;
-    require(head_open(head, &setup, now, &error), "%s", error.text);
+    require(head_open(head, &config, now, &error), "%s", error.text);
 }
 
 void clocked_restart(struct head *head, const struct play *play, const char *state_folder)
@@ -38,10 +38,10 @@ static char *body_of(const char *id, const char *fields)
 void clocked_propose(struct head *head, const char *id, const char *fields)
 {
     char *body = body_of(id, fields);
-    struct pace pace = {.submit_context = head->submit_context, .speed = head->speed};
+    struct submit_config submit = {.submit_context = head->submit_context, .speed = head->speed};
     struct job_request request;
     struct error error;
-    struct live_job *job = submission_read(body, strlen(body), pace, &request, &error);
+    struct live_job *job = submission_read(body, strlen(body), &submit, &request, &error);
     free(body);
     require(job, "%s: %s", fields, error.text);
 
@@ -74,5 +74,5 @@ const char *clocked_state(const struct head *head, const char *id)
     const struct live_job *job = head_find(head, id);
     if (!job)
         return "gone";
-    return LIVE_STATE_NAMES[job->state].own;
+    return JOB_STATE_NAMES[job->life.state];
 }
