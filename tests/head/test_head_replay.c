@@ -1,18 +1,42 @@
-// The head and the simulator give the same schedule on seeded cases, also when the head is
+// The head and the simulator give the same schedule on the twin's random cases: each job ends in
+// the same state, at the same times, on the same devices. That holds also when the head is
 // compacted, or restarted and rid of its finished jobs, as it goes.
+//
+// Some cases cannot be compared. Each test counts those, and the features that the others used, so
+// that it cannot pass by leaving out what is hard.
 #include "tests/support/clocked_head.h"
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "head/state/allocation.h"
 #include "tests/support/cases.h"
 
+// What is done to the head before each instant with a submit.
 enum upset { UPSET_NONE, UPSET_COMPACT, UPSET_DELETE_AND_RESTART };
+
+static const char *const FIELDS_TO_COVER[] = {
+    "user", "throttle", "priority", "checkpoint", "sbatch", "bundles", "gpu_memory",
+};
+
+// The fewest jobs that must have each of those fields, or each fate.
+enum { MIN_JOBS_COVERED = 5 };
+
+// What the cases of one test came to.
+struct coverage {
+    size_t cases;
+    size_t cases_left_out;
+    size_t jobs_run_with[LENGTH(FIELDS_TO_COVER)];
+    size_t jobs_ended_as[JOB_STATES];
+    size_t jobs_resumed; // from a checkpoint, after an eviction
+};
 
 struct replay {
     char *yaml;
     struct play *play;
+    const struct doc *jobs; // the case's list of them
     struct head head;
     size_t jobs_checked;
+    struct coverage *coverage;
 };
 
 // Cuts out each stretch from `start` to the next `last`.
@@ -40,7 +64,8 @@ static json_t *json_of_doc(const struct doc *doc)
     return json;
 }
 
-// A head's nodes never go down, and it cannot know its jobs in advance.
+// A head's nodes never go down, its clock never stops, and it cannot know its jobs in advance. So
+// those parts of a case are taken out of it.
 static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
 {
     replay->yaml = random_case(number, flavours);
@@ -48,47 +73,101 @@ static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
     cut_all(replay->yaml, ", failures: ", '}');
 
     const char *yaml = replay->yaml;
-    if (strstr(yaml, "least-waste"))
-        yaml = replaced(yaml, "least-waste", "least-waste\n  learning: as-it-goes");
+    if (strstr(yaml, "least-waste") || strstr(yaml, "fgd"))
+        yaml = replaced(yaml, "\n  placement:", "\n  learning: as-it-goes\n  placement:");
 
     struct play *play = play_prepare(yaml);
     play->trial.config.until = NEVER;
     play->trial.config.keeps_history = true;
     struct error error;
     require(replication_run(&play->trial, &error), "%s", error.text);
+
     replay->play = play;
+    replay->jobs = doc_get(doc_get(doc_get(play->scenario.root, "workload"), "all"), "jobs");
 }
 
-static int64_t last_start(const struct history *history, size_t job)
+// The attempt that ended the job; NULL if it was waiting when it ended.
+static const struct attempt *final_attempt(const struct history *history, size_t job)
 {
-    int64_t start = NEVER;
     for (size_t index = 0; index < history->attempts.count; index++) {
         const struct attempt *attempt = &history->attempts.items[index];
-        if (attempt->job == job)
-            start = attempt->interruption == INTERRUPTION_NONE ? attempt->start : NEVER;
+        if (attempt->job == job && attempt->interruption == INTERRUPTION_NONE)
+            return attempt;
     }
-    return start;
+    return NULL;
+}
+
+// The attempt's nodes and devices, as the head would write them. The caller frees the text.
+static char *simulated_allocation(const struct replay *replay, const struct attempt *attempt)
+{
+    const struct history *history = &replay->play->trial.schedule.history;
+    struct node_alloc *allocs = memory_zeroed(attempt->attempt_node_count, sizeof *allocs);
+    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
+        struct attempt_node node =
+            history->attempt_nodes.items[attempt->first_attempt_node + index];
+        allocs[index] = (struct node_alloc){.node = node.node,
+                                            .tasks = node.tasks,
+                                            .part = node.part,
+                                            .share_count = node.share_count};
+        if (node.share_count > 0)
+            allocs[index].shares = &history->shares.items[node.first_share];
+    }
+
+    struct start start = {.node_alloc_count = (uint32_t)attempt->attempt_node_count,
+                          .node_allocs = allocs};
+    char *text = allocation_write(replay->head.cluster, &start);
+    free(allocs);
+    return text;
+}
+
+static void check_job(const struct replay *replay, size_t index, const struct live_job *job)
+{
+    const struct schedule *schedule = &replay->play->trial.schedule;
+    const struct lifecycle_job *life = &job->life;
+    require(life->state == schedule->states[index], "job %zu is %s, not %s, in:\n%s", index,
+            JOB_STATE_NAMES[life->state], JOB_STATE_NAMES[schedule->states[index]], replay->yaml);
+    if (life->state == JOB_REJECTED)
+        return;
+
+    const struct attempt *attempt = final_attempt(&schedule->history, index);
+    int64_t start = attempt ? attempt->start : NEVER;
+    int64_t end = schedule->outcomes[index].end;
+    require(life->started == start && life->ended == end, "job %zu ran %g-%g, not %g-%g, in:\n%s",
+            index, in_seconds(life->started), in_seconds(life->ended), in_seconds(start),
+            in_seconds(end), replay->yaml);
+    if (!attempt)
+        return;
+
+    char *allocation = simulated_allocation(replay, attempt);
+    require(strcmp(job->allocation, allocation) == 0, "job %zu ran on %s, not %s, in:\n%s", index,
+            job->allocation, allocation, replay->yaml);
+    free(allocation);
+}
+
+static void count_job(struct replay *replay, size_t index, const struct live_job *job)
+{
+    struct coverage *coverage = replay->coverage;
+    replay->jobs_checked++;
+    coverage->jobs_ended_as[job->life.state]++;
+    if (job->life.started == NEVER)
+        return;
+
+    if (job->life.saved > 0)
+        coverage->jobs_resumed++;
+    for (size_t field = 0; field < LENGTH(FIELDS_TO_COVER); field++)
+        if (doc_get(replay->jobs->items[index].value, FIELDS_TO_COVER[field]))
+            coverage->jobs_run_with[field]++;
 }
 
 static void check_and_delete_finished(struct replay *replay)
 {
-    const struct schedule *schedule = &replay->play->trial.schedule;
-    for (size_t index = 0; index < schedule->submitted; index++) {
+    for (size_t index = 0; index < replay->jobs->count; index++) {
         struct live_job *job = head_find(&replay->head, phrase_of("%zu", index).text);
         if (!job || !live_job_is_finished(job))
             continue;
 
-        const char *state = JOB_STATE_NAMES[job->life.state];
-        const char *simulated = JOB_STATE_NAMES[schedule->states[index]];
-        int64_t start = last_start(&schedule->history, index);
-        int64_t end = schedule->outcomes[index].end;
-        bool has_same_times = job->life.state == JOB_REJECTED ||
-                              (job->life.started == start && job->life.ended == end);
-        require(strcmp(state, simulated) == 0 && has_same_times,
-                "job %zu is %s (%g-%g), not %s (%g-%g), in:\n%s", index, state,
-                in_seconds(job->life.started), in_seconds(job->life.ended), simulated,
-                in_seconds(start), in_seconds(end), replay->yaml);
-        replay->jobs_checked++;
+        check_job(replay, index, job);
+        count_job(replay, index, job);
         head_propose(&replay->head, CHANGE_DELETE, job);
     }
 }
@@ -109,8 +188,7 @@ static void upset_head(struct replay *replay, enum upset upset, const char *fold
 static void replay_on_head(struct replay *replay, enum upset upset, const char *folder)
 {
     const struct workload *workload = &replay->play->trial.workload;
-    const struct doc *stream = doc_get(doc_get(replay->play->scenario.root, "workload"), "all");
-    const struct doc *jobs = doc_get(stream, "jobs");
+    const struct doc *jobs = replay->jobs;
     struct head *head = &replay->head;
     clocked_open(head, replay->play, folder, 0);
 
@@ -137,57 +215,131 @@ static void replay_on_head(struct replay *replay, enum upset upset, const char *
     head_close(head);
 }
 
-// A rule that learns takes a fresh look at the mix of jobs after either upset, and the draws of
-// `random` begin anew at a restart.
-static bool may_place_otherwise(const char *yaml, enum upset upset)
+// The head books shared GPUs, but it neither slows a job nor fails one that overflows its memory.
+static bool slows_or_fails_a_job(const struct schedule *schedule)
 {
-    if (upset == UPSET_NONE)
-        return false;
-    if (strstr(yaml, "placement: least-waste") || strstr(yaml, "placement: fgd"))
-        return true;
-    return upset == UPSET_DELETE_AND_RESTART && strstr(yaml, "placement: random");
+    for (size_t job = 0; job < schedule->submitted; job++)
+        if (schedule_added(schedule, job) > 0 || schedule->states[job] == JOB_FAILED)
+            return true;
+    return false;
 }
 
-static void replay_cases(uint64_t count, unsigned flavours, enum upset upset)
+static bool must_be_left_out(const struct replay *replay, enum upset upset)
+{
+    const char *yaml = replay->yaml;
+    if (slows_or_fails_a_job(&replay->play->trial.schedule))
+        return true;
+
+    // A rule that learns takes a fresh look at the mix of jobs after either upset.
+    bool learns = strstr(yaml, "placement: least-waste") || strstr(yaml, "placement: fgd");
+    if (upset != UPSET_NONE && learns)
+        return true;
+
+    // Random draws and Slurm's timers begin anew at a restart.
+    const struct scenario *scenario = &replay->play->scenario;
+    size_t nodes = scenario->cluster_config.cluster.nodes.count;
+    bool has_unstored_state =
+        policy_is_random(&scenario->policy, nodes) || policy_models_slurm(&scenario->policy);
+    return upset == UPSET_DELETE_AND_RESTART && has_unstored_state;
+}
+
+static void replay_cases(struct coverage *coverage, uint64_t count, unsigned flavours,
+                         enum upset upset)
 {
     for (uint64_t number = 0; number < count; number++) {
-        struct replay replay = {0};
+        struct replay replay = {.coverage = coverage};
         simulate(&replay, number, flavours);
 
         const char *folder = NULL;
         if (upset == UPSET_DELETE_AND_RESTART)
-            folder = text_of("state%d", (int)number);
-        if (!may_place_otherwise(replay.yaml, upset))
+            folder = text_of("state%zu", coverage->cases);
+
+        coverage->cases++;
+        if (must_be_left_out(&replay, upset))
+            coverage->cases_left_out++;
+        else
             replay_on_head(&replay, upset, folder);
+
         play_destroy(replay.play);
         free(replay.yaml);
     }
 }
 
-static const unsigned FLAVOURS[] = {0, CASE_DEVICES, CASE_TENANTS, CASE_FOREIGN,
-                                    CASE_TENANTS | CASE_FOREIGN};
+static void expect_left_out(const struct coverage *coverage, size_t max_percent)
+{
+    print_message("%zu of %zu cases were left out\n", coverage->cases_left_out, coverage->cases);
+    require(100 * coverage->cases_left_out <= max_percent * coverage->cases,
+            "that is more than %zu%%", max_percent);
+}
+
+static void expect_all_features(const struct coverage *coverage)
+{
+    for (size_t field = 0; field < LENGTH(FIELDS_TO_COVER); field++)
+        require(coverage->jobs_run_with[field] >= MIN_JOBS_COVERED, "only %zu jobs ran with `%s`",
+                coverage->jobs_run_with[field], FIELDS_TO_COVER[field]);
+
+    for (enum job_state state = 0; state < JOB_STATES; state++)
+        if (job_state_is_final(state) && state != JOB_FAILED)
+            require(coverage->jobs_ended_as[state] >= MIN_JOBS_COVERED, "only %zu jobs were %s",
+                    coverage->jobs_ended_as[state], JOB_STATE_NAMES[state]);
+
+    require(coverage->jobs_resumed >= MIN_JOBS_COVERED, "only %zu jobs went on from a checkpoint",
+            coverage->jobs_resumed);
+}
+
+static void replay_all_flavours(struct coverage *coverage, enum upset upset)
+{
+    static const unsigned FLAVOURS[] = {
+        0,
+        CASE_DEVICES,
+        CASE_TENANTS,
+        CASE_FOREIGN,
+        CASE_TENANTS | CASE_FOREIGN,
+        CASE_DEVICES | CASE_TENANTS | CASE_FOREIGN,
+    };
+    for (size_t index = 0; index < LENGTH(FLAVOURS); index++)
+        replay_cases(coverage, 300, FLAVOURS[index], upset);
+}
 
 TEST(the_head_schedules_as_the_simulator_does)
 {
-    for (size_t index = 0; index < LENGTH(FLAVOURS); index++)
-        replay_cases(300, FLAVOURS[index], UPSET_NONE);
+    struct coverage coverage = {0};
+    replay_all_flavours(&coverage, UPSET_NONE);
+    expect_left_out(&coverage, 0);
+    expect_all_features(&coverage);
+}
+
+// This flavour is made to slow jobs, but the rest of it has placement rules that no other has.
+TEST(so_it_does_on_shared_gpus_as_long_as_no_job_is_slowed)
+{
+    struct coverage coverage = {0};
+    replay_cases(&coverage, 200, CASE_DEVICES | CASE_SLOWING, UPSET_NONE);
+    expect_left_out(&coverage, 50);
 }
 
 TEST(compacting_changes_no_schedule)
 {
-    for (size_t index = 0; index < LENGTH(FLAVOURS); index++)
-        replay_cases(300, FLAVOURS[index], UPSET_COMPACT);
+    struct coverage coverage = {0};
+    replay_all_flavours(&coverage, UPSET_COMPACT);
+    expect_left_out(&coverage, 12);
+    expect_all_features(&coverage);
 }
 
 TEST(restarts_and_deletes_change_no_schedule)
 {
-    replay_cases(60, CASE_TENANTS, UPSET_DELETE_AND_RESTART);
+    struct coverage coverage = {0};
+    replay_cases(&coverage, 60, CASE_TENANTS, UPSET_DELETE_AND_RESTART);
+    replay_cases(&coverage, 40, CASE_DEVICES | CASE_TENANTS | CASE_FOREIGN,
+                 UPSET_DELETE_AND_RESTART);
+    expect_left_out(&coverage, 35);
+    expect_all_features(&coverage);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_head_schedules_as_the_simulator_does),
+        SANDBOXED(so_it_does_on_shared_gpus_as_long_as_no_job_is_slowed),
         SANDBOXED(compacting_changes_no_schedule),
         SANDBOXED(restarts_and_deletes_change_no_schedule),
     };

@@ -26,6 +26,25 @@ TEST(jobs_are_placed_evicted_and_placed_again)
     headroom_destroy(scheduler);
 }
 
+// Under `sjf` the shorter limit goes first, whoever asks.
+TEST(users_change_nothing_under_a_policy_that_does_not_tell_them_apart)
+{
+    struct headroom_policy policy = {.order = "sjf"};
+    struct headroom *scheduler = headroom_create(&POOL, 1, &policy);
+    const struct headroom_job jobs[] = {{.gpus = 2, .limit = 30, .user = "red"},
+                                        {.gpus = 2, .limit = 20, .user = "blue"},
+                                        {.gpus = 2, .limit = 10, .user = "red"}};
+    int64_t tickets[3];
+    for (size_t index = 0; index < 3; index++)
+        tickets[index] = headroom_submit(scheduler, &jobs[index], 0);
+
+    const struct headroom_decisions *decisions = headroom_pass(scheduler, 0);
+    assert_int_equal(decisions->count, 2);
+    assert_int_equal(decisions->items[0].ticket, tickets[2]);
+    assert_int_equal(decisions->items[1].ticket, tickets[1]);
+    headroom_destroy(scheduler);
+}
+
 TEST(mistakes_are_errors)
 {
     struct headroom *scheduler =
@@ -43,6 +62,7 @@ TEST(mistakes_are_errors)
         assert_contains(headroom_error(scheduler), causes[index]);
     }
     assert_true(headroom_remove(scheduler, 0, 9) == -1);
+    assert_true(headroom_remove(scheduler, -1, 9) == -1);
     assert_null(headroom_set_down(scheduler, 2, 1, 9));
     assert_null(headroom_pass(scheduler, 8));
     assert_non_null(headroom_pass(scheduler, 9));
@@ -54,6 +74,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_are_placed_evicted_and_placed_again),
+        cmocka_unit_test(users_change_nothing_under_a_policy_that_does_not_tell_them_apart),
         cmocka_unit_test(mistakes_are_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
