@@ -5,26 +5,51 @@
 #include "base/io/text.h"
 
 #define BLANKS " \t\r\n"
-#define SLURM_LEAD "SLURM_JWT=" // as `scontrol token` prints it
+
+// `scontrol token` prints this before the token, so that its output can be saved as it is.
+#define SCONTROL_PREFIX "SLURM_JWT="
+
+// `source` names the file or the variable that the text is from.
+static bool extract_token(struct call *call, const char *text, const char *source,
+                          const char **token)
+{
+    text += strspn(text, BLANKS);
+    if (strncmp(text, SCONTROL_PREFIX, strlen(SCONTROL_PREFIX)) == 0)
+        text += strlen(SCONTROL_PREFIX);
+
+    size_t length = strcspn(text, BLANKS);
+    const char *rest = text + length;
+    rest += strspn(rest, BLANKS);
+    if (length == 0 || *rest)
+        return fail(&call->error, "%s must hold the token as one word, and is empty or has several",
+                    source);
+
+    *token = arena_copy(&call->options.arena, text, length);
+    return true;
+}
+
+static bool read_token_file(struct call *call, const char *path, const char **token)
+{
+    struct text text;
+    if (!text_load(&text, path, NULL, NULL, &call->error))
+        return false;
+
+    bool ok = extract_token(call, text.bytes, path, token);
+    text_free(&text);
+    return ok;
+}
 
 bool token_read(struct call *call, const char *variable, const char **token)
 {
-    const char *path = option_value(&call->options, OPTION_TOKEN_FILE);
-    const char *source = path ? path : variable && getenv(variable) ? variable : "HEADROOM_TOKEN";
-    struct text text = {0};
     *token = NULL;
-    if (path && !text_load(&text, path, NULL, NULL, &call->error))
-        return false;
-    const char *given = path ? text.bytes : getenv(source);
-    if (!given)
+    const char *path = option_value(&call->options, OPTION_TOKEN_FILE);
+    if (path)
+        return read_token_file(call, path, token);
+
+    if (!variable || !getenv(variable))
+        variable = "HEADROOM_TOKEN";
+    const char *value = getenv(variable);
+    if (!value)
         return true;
-    given += strspn(given, BLANKS);
-    given += strncmp(given, SLURM_LEAD, strlen(SLURM_LEAD)) == 0 ? strlen(SLURM_LEAD) : 0;
-    size_t length = strcspn(given, BLANKS);
-    bool is_one_word = length > 0 && !given[length + strspn(given + length, BLANKS)];
-    *token = arena_copy(&call->options.arena, given, length);
-    text_free(&text);
-    return is_one_word ||
-           fail(&call->error, "%s must hold the token as one word, and is empty or has several",
-                source);
+    return extract_token(call, value, variable, token);
 }

@@ -1,3 +1,5 @@
+// `headroom stress`. It makes the scenario's jobs and, if there is a cluster, simulates them for
+// comparison. It then has the load generator send them, and presents what that measured.
 #include "cli/commands/stress.h"
 
 #include <math.h>
@@ -11,284 +13,440 @@
 #include "cli/output.h"
 #include "cli/summary/view.h"
 #include "cli/terminal.h"
-#include "loadgen/run/expiry.h"
-#include "loadgen/run/outline.h"
 #include "loadgen/run/parts.h"
+#include "loadgen/run/preview.h"
+#include "loadgen/run/token_expiry.h"
 #include "loadgen/tracking/verdict.h"
 #include "sim/results/figures.h"
 #include "sim/scenario/saved.h"
 
+// The options for reaching a head, which are all that --clean takes besides itself.
 #define TAKES_ACCESS                                                                               \
     (TAKES(TARGET) | TAKES(API) | TAKES(API_VERSION) | TAKES(USER) | TAKES(TOKEN_FILE) |           \
      TAKES(HEADER) | TAKES(CA_FILE) | TAKES(CERT) | TAKES(TIMEOUT) | TAKES(POLL))
 
-struct stress {
+struct stress_command {
     struct call *call;
     struct stress_settings settings;
     struct inputs inputs;
     struct scenario scenario;
-    struct replication trial;
-    struct campaign campaign;
+    struct replication run; // it has the workload, and the simulation of it
+    struct load_test test;
     struct output output;
-    uint64_t fingerprint;
+    uint64_t fingerprint; // of a test in shards
 };
 
-// The simulation sees the jobs at the speed that the head will, for a head's own delays do not
-// scale.
-static bool load_jobs(struct stress *stress)
+static bool is_sharded(const struct stress_command *stress)
+{
+    return option_given(&stress->call->options, OPTION_SHARD);
+}
+
+static bool load_scenario(struct stress_command *stress)
 {
     struct call *call = stress->call;
     struct inputs *inputs = &stress->inputs;
-    struct scenario *scenario = &stress->scenario;
-    struct replication *trial = &stress->trial;
-    if (!inputs_load(inputs, call, option_given(&call->options, OPTION_SHARD)) ||
-        !scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error) ||
-        !scenario_check_workload(scenario, inputs->name, &call->error))
+    if (!inputs_load(inputs, call, is_sharded(stress)))
         return false;
-    scenario->replications = 1;
-    scenario->warmup = 0;
-    if (!replication_prepare(trial, scenario, 0, 1, &inputs->file_cache, &call->warnings,
-                             &call->error))
+    if (!scenario_read(&stress->scenario, inputs->root, &inputs->file_cache, &call->error))
         return false;
-    workload_scale_time(&trial->workload, stress->settings.speed);
-    trial->config.until = scale_time(scenario->until, stress->settings.speed);
-    stress->campaign.until = stress->settings.has_ramp ? NEVER : trial->config.until;
-    stress->campaign.source.workload = &trial->workload;
-    return trial->workload.jobs.count > 0 ||
-           fail(&call->error, "%s: the workload has no jobs", inputs->name);
-}
+    if (!scenario_check_workload(&stress->scenario, inputs->name, &call->error))
+        return false;
 
-static bool make_plan(struct stress *stress)
-{
-    struct campaign *campaign = &stress->campaign;
-    json_t *summary = stress->output.summary = summary_heading("stress", &stress->scenario);
-    campaign->run = run_name_new();
-    json_put(summary, "runs", json_pack("[s]", campaign->run.text));
-    json_put(summary, "target",
-             json_pack("{ss ss}", "url", campaign->target.access.url, "api",
-                       campaign->target.api->name));
-    json_put_number(summary, "speed", (double)stress->settings.speed / MILLION);
-    json_put(summary, "kept", json_boolean(campaign->keeps));
-    json_put_number(summary, "max_jobs", (double)campaign->conduct.max_jobs);
-    json_put_number(summary, "max_time", in_seconds(campaign->conduct.max_time));
-    if (option_given(&stress->call->options, OPTION_SHARD))
-        json_put(summary, "shard", json_sprintf("%zu/%zu", campaign->shard, campaign->shards));
-    if (stress->settings.has_ramp)
-        return json_put(summary, "ramp", ramp_outline(&stress->settings.ramp, campaign->goals));
-    return outline_check(json_put(summary, "plan", outline_of_replay(campaign)), &campaign->conduct,
-                         &stress->call->error);
-}
-
-static bool fit_to_token(struct stress *stress, struct error *error)
-{
-    struct campaign *campaign = &stress->campaign;
-    json_t *summary = stress->output.summary;
-    int64_t allowed = campaign->conduct.max_time;
-    int64_t start = campaign->start_at ? campaign->start_at : clock_of(CLOCK_REALTIME);
-    int64_t length = stress->settings.has_ramp
-                         ? min_i64(ramp_length(&stress->settings.ramp), allowed)
-                         : llround(json_figure(summary, "plan.last_end") * SECOND);
-    if (!expiry_bound_test(&campaign->target, start, length, &campaign->conduct, error))
-        return false;
-    json_put_number(summary, "max_time", in_seconds(campaign->conduct.max_time));
-    json_put(summary, "token_sets_max_time", json_boolean(campaign->conduct.max_time < allowed));
+    stress->scenario.replications = 1;
+    stress->scenario.warmup = 0;
     return true;
 }
 
-// It does not know what answers at the address, and takes it for the real thing.
-static bool rehearse(struct stress *stress)
+static bool make_jobs(struct stress_command *stress)
 {
-    struct error refusal;
-    if (!campaign_vet(&stress->campaign, &refusal))
-        warn(&stress->call->warnings,
-             "unless the target is `headroom serve`, this will be refused: %s", refusal.text);
-    if (!fit_to_token(stress, &refusal))
-        warn(&stress->call->warnings, "this will be refused: %s", refusal.text);
-    json_put(stress->output.summary, "dry_run", json_true());
-    json_put(stress->output.summary, "first_submit", outline_first_submit(&stress->campaign));
-    return output_finish(&stress->output, stress->call, stress->inputs.name);
+    struct call *call = stress->call;
+    struct replication *run = &stress->run;
+    if (!replication_prepare(run, &stress->scenario, 0, 1, &stress->inputs.file_cache,
+                             &call->warnings, &call->error))
+        return false;
+    if (run->workload.jobs.count == 0)
+        return fail(&call->error, "%s: the workload has no jobs", stress->inputs.name);
+
+    // The simulation sees the jobs at the same speed as the head will, because a head's own delays
+    // do not scale with --speed.
+    workload_scale_time(&run->workload, stress->settings.speed);
+    run->config.until = scale_time(stress->scenario.until, stress->settings.speed);
+
+    stress->test.source.workload = &run->workload;
+    stress->test.until = stress->settings.has_ramp ? NEVER : run->config.until;
+    return true;
 }
 
-static bool take_fingerprint(struct stress *stress)
+// Begins the summary with what the test is going to do. Fails if that goes beyond the caps.
+static bool describe_test(struct stress_command *stress)
 {
-    const struct campaign *campaign = &stress->campaign;
+    const struct load_test *test = &stress->test;
+    json_t *summary = summary_heading("stress", &stress->scenario);
+    stress->output.summary = summary;
+
+    json_put(summary, "runs", json_pack("[s]", test->run.text));
+    json_put(summary, "target",
+             json_pack("{ss ss}", "url", test->target.http.url, "api", test->target.api->name));
+    json_put_number(summary, "speed", (double)stress->settings.speed / MILLION);
+    json_put(summary, "kept", json_boolean(test->keeps_jobs));
+    json_put_number(summary, "max_jobs", (double)test->config.max_jobs);
+    json_put_number(summary, "max_time", in_seconds(test->config.max_time));
+    if (is_sharded(stress))
+        json_put(summary, "shard", json_sprintf("%zu/%zu", test->shard, test->shard_count));
+
+    if (stress->settings.has_ramp) {
+        json_put(summary, "ramp", ramp_describe(&stress->settings.ramp, test->goals));
+        return true;
+    }
+    const json_t *preview = json_put(summary, "plan", preview_replay(test));
+    return preview_check_caps(preview, &test->config, &stress->call->error);
+}
+
+// How long the test takes even if the head keeps up.
+static int64_t min_duration(const struct stress_command *stress)
+{
+    if (stress->settings.has_ramp)
+        return min_i64(ramp_min_duration(&stress->settings.ramp), stress->test.config.max_time);
+    return llround(json_figure(stress->output.summary, "plan.last_end") * SECOND);
+}
+
+// Fails if the token would expire too soon, and otherwise makes the test end before it does.
+static bool fit_within_token(struct stress_command *stress, struct error *error)
+{
+    struct load_test *test = &stress->test;
+    int64_t start = test->start_at;
+    if (start == 0)
+        start = clock_of(CLOCK_REALTIME);
+
+    int64_t given_max_time = test->config.max_time;
+    if (!token_expiry_limit_test(&test->target, start, min_duration(stress), &test->config, error))
+        return false;
+
+    json_t *summary = stress->output.summary;
+    json_put_number(summary, "max_time", in_seconds(test->config.max_time));
+    json_put(summary, "token_sets_max_time", json_boolean(test->config.max_time < given_max_time));
+    return true;
+}
+
+// A dry run contacts nothing, so it cannot know whether the target is `headroom serve`. It takes
+// the target for the real system, and only warns of what would be refused.
+static bool dry_run(struct stress_command *stress)
+{
+    struct call *call = stress->call;
+    struct error refusal;
+    if (!load_test_check_jobs(&stress->test, &refusal))
+        warn(&call->warnings, "unless the target is `headroom serve`, this will be refused: %s",
+             refusal.text);
+    if (!fit_within_token(stress, &refusal))
+        warn(&call->warnings, "this will be refused: %s", refusal.text);
+
+    json_put(stress->output.summary, "dry_run", json_true());
+    json_put(stress->output.summary, "first_submit", preview_first_submit(&stress->test));
+    return output_finish(&stress->output, call, stress->inputs.name);
+}
+
+static struct job_prediction prediction_of(const struct replication *run, size_t job)
+{
+    const struct schedule *schedule = &run->schedule;
+    if (job >= schedule->submitted || schedule->states[job] == JOB_REJECTED)
+        return (struct job_prediction){.wait = NEVER};
+
+    return (struct job_prediction){
+        .wait = schedule_wait_end(schedule, job) - run->workload.jobs.items[job].submit,
+        .has_failed = schedule->states[job] == JOB_FAILED,
+    };
+}
+
+// A ramp does not keep to the workload's times, so there is nothing to compare it with.
+static bool simulate(struct stress_command *stress)
+{
+    if (!stress->scenario.has_cluster || stress->settings.has_ramp)
+        return true;
+    if (!replication_run(&stress->run, &stress->call->error))
+        return false;
+
+    size_t count = stress->run.workload.jobs.count;
+    struct job_prediction *predictions =
+        arena_zeroed(&stress->call->options.arena, count, sizeof *predictions);
+    for (size_t job = 0; job < count; job++)
+        predictions[job] = prediction_of(&stress->run, job);
+    stress->test.source.predictions = predictions;
+    return true;
+}
+
+// The fingerprint covers all that the shards of one test must agree on.
+static bool compute_fingerprint(struct stress_command *stress)
+{
+    const struct load_test *test = &stress->test;
     uint64_t digest;
     if (!scenario_digest(&stress->scenario, &stress->inputs.file_cache, &digest,
                          &stress->call->error))
         return false;
-    digest = mix64(mix64(digest ^ (uint64_t)stress->settings.speed) ^ (uint64_t)campaign->start_at);
-    for (size_t index = 0; index < campaign->goals.count; index++)
-        digest = mix64_text(digest, campaign->goals.items[index].text);
-    stress->fingerprint = mix64_text(digest + campaign->keeps, campaign->target.api->name);
+
+    digest = mix64(digest ^ (uint64_t)stress->settings.speed);
+    digest = mix64(digest ^ (uint64_t)test->start_at);
+    for (size_t index = 0; index < test->goals.count; index++)
+        digest = mix64_text(digest, test->goals.items[index].text);
+    if (test->keeps_jobs)
+        digest++;
+    stress->fingerprint = mix64_text(digest, test->target.api->name);
     return true;
 }
 
-static void announce(struct stress *stress)
+// Sets `requests_csv` if there is a folder for --out.
+static bool open_output(struct stress_command *stress, FILE **requests_csv)
+{
+    struct output *output = &stress->output;
+    if (!output_open(output, stress->call, &stress->inputs, &stress->scenario))
+        return false;
+    if (!output->folder)
+        return true;
+
+    *requests_csv = folder_add(output->folder, "requests.csv", &stress->call->error);
+    return *requests_csv != NULL;
+}
+
+// Does all that can fail before any job is sent.
+static bool prepare_test(struct stress_command *stress)
+{
+    struct load_test *test = &stress->test;
+    struct error *error = &stress->call->error;
+    if (!simulate(stress))
+        return false;
+    if (!fit_within_token(stress, error))
+        return false;
+    if (is_sharded(stress) && !compute_fingerprint(stress))
+        return false;
+
+    FILE *requests_csv = NULL;
+    if (!open_output(stress, &requests_csv))
+        return false;
+
+    if (!load_test_connect(test, error))
+        return false;
+    if (!load_test_check_jobs(test, error))
+        return false;
+    json_t *target = json_object_get(stress->output.summary, "target");
+    json_put(target, "name", json_string(test->target.name.text));
+
+    return load_test_begin(test, requests_csv, error);
+}
+
+// Says what is about to be sent, and how to remove it.
+static void announce(struct stress_command *stress)
 {
     struct call *call = stress->call;
-    const struct target *target = &stress->campaign.target;
-    run_array left = run_journals_left(target, &(size_t){0});
-    if (left.count > 0)
+    const struct load_test *test = &stress->test;
+
+    struct leftover_runs leftovers = run_journal_find_leftovers(&test->target);
+    if (leftovers.names.count > 0)
         warn(&call->warnings, "%s may have left jobs on this head; `%s` removes them",
-             human_count((double)left.count, "earlier run").text,
-             clean_command(call, target, "all"));
-    array_free(&left);
+             human_count((double)leftovers.names.count, "earlier run").text,
+             stress_clean_command(call, &test->target, "all"));
+    array_free(&leftovers.names);
     call_print_warnings(call);
+
     terminal_paragraph(stderr, "Sending ",
                        view_intent_words(&call->options.arena, stress->output.summary));
-    fprintf(stderr, "%s: ",
-            stress->campaign.keeps ? "To remove them later"
-                                   : "Ctrl-C cleans up too. After a crash");
-    terminal_put(stderr, clean_command(call, target, stress->campaign.run.text));
+    if (test->keeps_jobs)
+        fputs("To remove them later: ", stderr);
+    else
+        fputs("Ctrl-C cleans up too. After a crash: ", stderr);
+    terminal_put(stderr, stress_clean_command(call, &test->target, test->run.text));
     fputs("\n\n", stderr);
 }
 
-static const struct prediction *predictions_of(const struct replication *run, struct arena *arena)
+static bool send_load(struct stress_command *stress)
 {
-    const struct schedule *schedule = &run->schedule;
-    size_t count = run->workload.jobs.count;
-    struct prediction *predictions = arena_zeroed(arena, count, sizeof *predictions);
-
-    for (size_t job = 0; job < count; job++) {
-        if (job >= schedule->submitted || schedule->states[job] == JOB_REJECTED) {
-            predictions[job].wait = NEVER;
-            continue;
-        }
-        int64_t submit = run->workload.jobs.items[job].submit;
-        predictions[job].wait = schedule_wait_end(schedule, job) - submit;
-        predictions[job].has_failed = schedule->states[job] == JOB_FAILED;
-    }
-    return predictions;
-}
-
-static bool get_ready(struct stress *stress)
-{
-    struct call *call = stress->call;
-    struct campaign *campaign = &stress->campaign;
-    struct output *output = &stress->output;
-    if (stress->scenario.has_cluster && !stress->settings.has_ramp) {
-        if (!replication_run(&stress->trial, &call->error))
-            return false;
-        campaign->source.predictions = predictions_of(&stress->trial, &call->options.arena);
-    }
-    FILE *rows = NULL;
-    if (!fit_to_token(stress, &call->error) ||
-        (option_given(&call->options, OPTION_SHARD) && !take_fingerprint(stress)) ||
-        !output_open(output, call, &stress->inputs, &stress->scenario) ||
-        (output->folder && !(rows = folder_add(output->folder, "requests.csv", &call->error))) ||
-        !campaign_connect(campaign, &call->error) || !campaign_vet(campaign, &call->error))
-        return false;
-    json_put(json_object_get(output->summary, "target"), "name",
-             json_string(campaign->target.name.text));
-    return campaign_begin(campaign, rows, &call->error);
-}
-
-static bool send_load(struct stress *stress)
-{
-    struct campaign *campaign = &stress->campaign;
     struct error *error = &stress->call->error;
+    if (!stress->settings.has_ramp)
+        return load_test_replay(&stress->test, error);
+
+    stress->settings.ramp.on_step = stress_show_step;
+    json_t *result = json_object_get(stress->output.summary, "ramp");
+    return ramp_run(&stress->settings.ramp, &stress->test, result, error);
+}
+
+static void warn_of_leftovers(struct stress_command *stress)
+{
+    const struct load_test *test = &stress->test;
+    if (!cleanup_is_incomplete(&test->cleanup))
+        return;
+
+    bool is_certain = test->cleanup.live > 0 || test->cleanup.undeleted > 0;
+    warn(&stress->call->warnings, "jobs of this run %s still on the head; `%s` tries again",
+         is_certain ? "are" : "may be",
+         stress_clean_command(stress->call, &test->target, test->run.text));
+}
+
+static bool run_test(struct stress_command *stress)
+{
     announce(stress);
-    stress->settings.ramp.stepped = screen_step;
-    bool sent = stress->settings.has_ramp
-                    ? ramp_perform(&stress->settings.ramp, campaign,
-                                   json_object_get(stress->output.summary, "ramp"), error)
-                    : campaign_replay(campaign, error);
-    sent &= campaign_end(campaign, error);
-    screen_clear();
+
+    // The test must be ended, and its jobs removed, even if sending failed.
+    bool is_sent = send_load(stress);
+    bool is_ended = load_test_end(&stress->test, &stress->call->error);
+
+    stress_clear_progress();
     if (stress->settings.has_ramp)
         fputc('\n', stderr);
-    stress->call->signal = campaign->interruptions.first_signal;
-    if (remains_any(campaign->remains))
-        warn(&stress->call->warnings, "jobs of this run %s still on the head; `%s` tries again",
-             campaign->remains.live + campaign->remains.ended > 0 ? "are" : "may be",
-             clean_command(stress->call, &campaign->target, campaign->run.text));
-    return sent;
+    stress->call->signal = stress->test.interruptions.first_signal;
+    warn_of_leftovers(stress);
+    return is_sent && is_ended;
 }
 
-static bool write_files(struct stress *stress)
+static void complete_summary(const struct stress_command *stress)
 {
-    const struct campaign *campaign = &stress->campaign;
-    struct call *call = stress->call;
-    FILE *file = folder_add(stress->output.folder, "jobs.csv", &call->error);
-    if (!file)
-        return false;
-    struct job_ids ids;
-    job_ids_init(&ids, &stress->trial.workload, &call->warnings);
-    audit_write(&campaign->driver->ledger, campaign->source,
-                stress->settings.has_ramp ? NULL : &ids, file);
-    job_ids_free(&ids);
-    if (!option_given(&call->options, OPTION_SHARD))
-        return true;
-    if ((file = folder_add(stress->output.folder, PART_FILE, &call->error)))
-        part_write(campaign->total, stress->fingerprint, campaign->shard, campaign->shards, file);
-    return file;
-}
-
-static bool present(struct stress *stress)
-{
-    const struct campaign *campaign = &stress->campaign;
+    const struct load_test *test = &stress->test;
     json_t *summary = stress->output.summary;
-    json_put_number(summary, "started_at", in_seconds(campaign->start_at));
-    json_put(summary, "ending", json_string(ENDING_NAMES[campaign->ending]));
-    tally_put_figures(campaign->total, summary);
-    if (campaign->shards == 1) // one shard sees only its own part of the head's work
-        json_put(summary, "head",
-                 estimate_as_keys(campaign->estimate, campaign->target.access.timeout));
+    json_put_number(summary, "started_at", in_seconds(test->start_at));
+    json_put(summary, "ending", json_string(ENDING_NAMES[test->ending]));
+    tally_put_figures(test->total, summary);
+
+    // One shard of several sees only its own part of the head's work, and cannot measure the head.
+    if (test->shard_count == 1)
+        json_put(summary, "head", head_estimate_to_keys(test->estimate, test->target.http.timeout));
+
+    // Each step of a ramp has had its own verdict.
     if (!stress->settings.has_ramp)
-        verdict_judge(campaign->goals, summary);
-    // A folder that fails must not take the figures with it.
-    struct error failure = {0};
-    if (stress->output.folder && !write_files(stress)) {
-        failure = stress->call->error;
-        folder_close(stress->output.folder);
-        stress->output.folder = NULL;
-    }
-    if (!output_finish(&stress->output, stress->call, stress->inputs.name))
+        verdict_judge(test->goals, summary);
+}
+
+static bool write_files(struct stress_command *stress, struct error *error)
+{
+    const struct load_test *test = &stress->test;
+    FILE *jobs_csv = folder_add(stress->output.folder, "jobs.csv", error);
+    if (!jobs_csv)
         return false;
-    stress->call->error = failure;
-    return !*failure.text && stress_conclude(summary, stress->call);
+
+    // A ramp uses the workload's jobs over and over, so their ids would not be unique.
+    struct job_ids ids;
+    job_ids_init(&ids, &stress->run.workload, &stress->call->warnings);
+    job_audit_write_csv(&test->dispatcher->ledger, test->source,
+                        stress->settings.has_ramp ? NULL : &ids, jobs_csv);
+    job_ids_free(&ids);
+    if (!is_sharded(stress))
+        return true;
+
+    FILE *shard_file = folder_add(stress->output.folder, PART_FILE, error);
+    if (!shard_file)
+        return false;
+    test_shard_write(test->total, stress->fingerprint, test->shard, test->shard_count, shard_file);
+    return true;
+}
+
+static bool present_results(struct stress_command *stress)
+{
+    struct call *call = stress->call;
+    struct output *output = &stress->output;
+    complete_summary(stress);
+
+    // A test is costly to repeat, so its figures are printed even if its folder cannot be written.
+    struct error folder_error;
+    bool are_files_written = true;
+    if (output->folder)
+        are_files_written = write_files(stress, &folder_error);
+    if (!are_files_written) {
+        folder_close(output->folder);
+        output->folder = NULL;
+    }
+
+    if (!output_finish(output, call, stress->inputs.name))
+        return false;
+    if (!are_files_written) {
+        call->error = folder_error;
+        return false;
+    }
+    return stress_conclude(output->summary, call);
+}
+
+// A ramp passes if some level held, the head recovered, and no job was left behind.
+static bool has_passed(const json_t *summary)
+{
+    const json_t *ramp = json_object_get(summary, "ramp");
+    if (!ramp)
+        return json_is_true(json_object_get(summary, "held"));
+
+    bool has_left_jobs = json_figure(summary, "audit.left_behind") > 0;
+    return json_is_number(json_object_get(ramp, "limit")) &&
+           !json_is_false(json_object_get(ramp, "recovered")) && !has_left_jobs;
+}
+
+static bool is_void(const json_t *summary)
+{
+    const json_t *ramp = json_object_get(summary, "ramp");
+    if (!ramp)
+        return verdict_is_void(summary);
+    return strcmp(json_text(ramp, "bound_by"), "generator") == 0;
 }
 
 bool stress_conclude(const json_t *summary, struct call *call)
 {
-    const json_t *ramp = json_object_get(summary, "ramp");
-    call->unmet = ramp ? !json_is_number(json_object_get(ramp, "limit")) ||
-                             json_is_false(json_object_get(ramp, "recovered")) ||
-                             json_figure(summary, "audit.left_behind") > 0
-                       : !json_is_true(json_object_get(summary, "held"));
-    bool is_void =
-        ramp ? strcmp(json_text(ramp, "bound_by"), "generator") == 0 : verdict_is_void(summary);
-    return !is_void || fail_surroundings(
-                           &call->error, "the load generator fell behind; %s",
-                           json_figure(summary, "generator.held_back") > 0
-                               ? "raise --max-in-flight"
-                               : "give it a core of its own, or spread it over hosts with --shard");
+    call->unmet = !has_passed(summary);
+    if (!is_void(summary))
+        return true;
+
+    const char *remedy = "give it a core of its own, or spread it over hosts with --shard";
+    if (json_figure(summary, "generator.held_back") > 0)
+        remedy = "raise --max-in-flight";
+    return fail_surroundings(&call->error, "the load generator fell behind; %s", remedy);
+}
+
+static bool perform_clean(struct stress_command *stress)
+{
+    struct call *call = stress->call;
+    if (!options_refuse(&call->options, ~(TAKES_ACCESS | TAKES(CLEAN)), "does not go with --clean",
+                        &call->error))
+        return false;
+    if (!stress_options_read(&stress->test, &stress->settings, call))
+        return false;
+    return stress_clean(&stress->test, call);
+}
+
+static bool perform_test(struct stress_command *stress)
+{
+    struct call *call = stress->call;
+    if (call->options.operands.count == 0)
+        return fail(&call->error, "`stress` needs SCENARIO; see `headroom stress --help`");
+    if (!stress_options_read(&stress->test, &stress->settings, call))
+        return false;
+    if (!load_scenario(stress))
+        return false;
+    if (!make_jobs(stress))
+        return false;
+
+    stress->test.run = run_name_generate();
+    if (!describe_test(stress))
+        return false;
+    if (option_given(&call->options, OPTION_DRY_RUN))
+        return dry_run(stress);
+
+    if (!prepare_test(stress))
+        return false;
+    if (!run_test(stress))
+        return false;
+    return present_results(stress);
 }
 
 static bool perform(struct call *call)
 {
-    struct stress stress = {.call = call};
-    stress.campaign.conduct.show = terminal_is_live(stderr) ? screen_pulse : NULL;
-    bool done = false;
+    struct stress_command stress = {.call = call};
+    if (terminal_is_live(stderr))
+        stress.test.config.show_progress = stress_show_progress;
+
+    bool ok;
     if (option_given(&call->options, OPTION_CLEAN))
-        done = options_refuse(&call->options, ~(TAKES_ACCESS | TAKES(CLEAN)),
-                              "does not go with --clean", &call->error) &&
-               stress_options_read(&stress.campaign, &stress.settings, call) &&
-               stress_clean(&stress.campaign, call);
-    else if (call->options.operands.count == 0)
-        error_write(&call->error, false, "`stress` needs SCENARIO; see `headroom stress --help`");
-    else if (stress_options_read(&stress.campaign, &stress.settings, call) && load_jobs(&stress) &&
-             make_plan(&stress))
-        done = option_given(&call->options, OPTION_DRY_RUN)
-                   ? rehearse(&stress)
-                   : get_ready(&stress) && send_load(&stress) && present(&stress);
-    campaign_free(&stress.campaign);
+        ok = perform_clean(&stress);
+    else
+        ok = perform_test(&stress);
+
+    load_test_free(&stress.test);
     output_free(&stress.output);
-    replication_free(&stress.trial);
+    replication_free(&stress.run);
     scenario_free(&stress.scenario);
     if (stress.inputs.name)
         inputs_free(&stress.inputs);
-    return done;
+    return ok;
 }
 
 const struct command STRESS_COMMAND = {
@@ -303,8 +461,8 @@ const struct command STRESS_COMMAND = {
     .summary = "Send a workload to a live head node, and audit every job",
     .details =
         "Each job only sleeps. At the end, and at Ctrl-C, its own jobs are stopped and deleted.\n"
-        "The token comes from HEADROOM_TOKEN, SLURM_JWT or --token-file. The exit status is 1 for "
-        "a\n"
+        "The token comes from HEADROOM_TOKEN, SLURM_JWT or --token-file. "
+        "The exit status is 1 for a\n"
         "failed request, an audit finding or a missed goal, and 3 if this machine fell behind.\n",
     .examples = "  headroom stress head-burst --target http://127.0.0.1:8265 --speed 60 --dry-run\n"
                 "  headroom stress mine.yaml --target http://127.0.0.1:8265 --speed 60 --out test\n"

@@ -1,3 +1,4 @@
+// `headroom stress --clean`, which removes the jobs that earlier runs have left on a head.
 #include "cli/commands/stress.h"
 
 #include <string.h>
@@ -5,54 +6,78 @@
 #include "cli/commands/stress_screen.h"
 #include "cli/terminal.h"
 
-static bool clean_run(struct campaign *campaign, const char *run, struct call *call)
+static void print_report(const char *run, const struct cleanup_report *report)
 {
-    bool tried = campaign_clean(campaign, run, &call->error);
-    screen_clear();
-    if (!tried)
-        return false;
-    struct remains remains = campaign->remains;
-    printf("%s: stopped %s, and deleted %s", run, human_count((double)remains.stopped, "job").text,
-           human_number((double)remains.deleted).text);
-    if (remains.live > 0)
-        printf("; %s did not stop", human_number((double)remains.live).text);
-    if (*remains.stop_error.text) {
+    printf("%s: stopped %s, and deleted %s", run, human_count((double)report->stopped, "job").text,
+           human_number((double)report->deleted).text);
+
+    if (report->live > 0)
+        printf("; %s did not stop", human_number((double)report->live).text);
+    if (*report->stop_error.text) {
         fputs(" (", stdout);
-        terminal_put(stdout, remains.stop_error.text);
+        terminal_put(stdout, report->stop_error.text);
         fputs(")", stdout);
     }
-    if (remains.ended > 0)
-        printf("; %s could not be deleted", human_number((double)remains.ended).text);
-    puts(remains.unsure > 0     ? "; the head did not tell whether it has more"
-         : remains_any(remains) ? ""
-                                : "; none is left");
-    call->unmet |= remains_any(remains);
-    call->signal = campaign->interruptions.first_signal;
+    if (report->undeleted > 0)
+        printf("; %s could not be deleted", human_number((double)report->undeleted).text);
+    if (report->unsure > 0)
+        fputs("; the head did not tell whether it has more", stdout);
+    if (!cleanup_is_incomplete(report))
+        fputs("; none is left", stdout);
+    fputc('\n', stdout);
+}
+
+static bool clean_runs(struct load_test *test, const struct phrase *runs, size_t count,
+                       struct call *call)
+{
+    if (count == 0) {
+        printf("No run of yours from this machine has left jobs at %s.\n", test->target.http.url);
+        return true;
+    }
+    if (!load_test_connect(test, &call->error))
+        return false;
+
+    for (size_t index = 0; index < count; index++) {
+        bool ok = load_test_clean_run(test, runs[index].text, &call->error);
+        stress_clear_progress();
+        if (!ok)
+            return false;
+
+        print_report(runs[index].text, &test->cleanup);
+        if (cleanup_is_incomplete(&test->cleanup))
+            call->unmet = true;
+
+        call->signal = test->interruptions.first_signal;
+        if (call->signal)
+            break;
+    }
     return true;
 }
 
-bool stress_clean(struct campaign *campaign, struct call *call)
+static bool clean_all_runs(struct load_test *test, struct call *call)
 {
-    const char *wanted = option_value(&call->options, OPTION_CLEAN);
-    bool wants_all = strcmp(wanted, "all") == 0;
+    struct leftover_runs leftovers = run_journal_find_leftovers(&test->target);
+    if (leftovers.others > 0)
+        warn(&call->warnings, "passed over %s with another --target or --api, or still running",
+             human_count((double)leftovers.others, "run").text);
+
+    bool ok = clean_runs(test, leftovers.names.items, leftovers.names.count, call);
+    array_free(&leftovers.names);
+    return ok;
+}
+
+bool stress_clean(struct load_test *test, struct call *call)
+{
     if (call->options.operands.count > 0)
         return fail(&call->error, "--clean takes no scenario");
-    if (!wants_all && !run_name_is_sound(wanted))
+
+    const char *wanted = option_value(&call->options, OPTION_CLEAN);
+    if (strcmp(wanted, "all") == 0)
+        return clean_all_runs(test, call);
+    if (!run_name_is_valid(wanted))
         return fail(&call->error, "--clean: give `all`, or the name that a run printed as it "
                                   "began, such as headroom-k3v9x2mq7d");
-    size_t others = 0;
-    run_array runs = wants_all ? run_journals_left(&campaign->target, &others) : (run_array){0};
-    if (!wants_all)
-        array_push(&runs, phrase_of("%s", wanted));
-    if (runs.count == 0)
-        printf("No run of yours from this machine has left jobs at %s.\n",
-               campaign->target.access.url);
-    if (others > 0)
-        warn(&call->warnings, "passed over %s with another --target or --api, or still running",
-             human_count((double)others, "run").text);
-    bool done = runs.count == 0 || campaign_connect(campaign, &call->error);
-    for (size_t index = 0; done && index < runs.count && !call->signal; index++)
-        done = clean_run(campaign, runs.items[index].text, call);
-    array_free(&runs);
-    return done;
+
+    struct phrase run = phrase_of("%s", wanted);
+    return clean_runs(test, &run, 1, call);
 }

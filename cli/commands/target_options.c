@@ -1,5 +1,6 @@
 #include "cli/commands/target_options.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -7,17 +8,34 @@
 #include "base/io/text.h"
 #include "cli/token.h"
 
-// A shorter header value is no secret, and hiding it would garble what the head says.
-enum { SHORTEST_SECRET = 6 };
+// A shorter word in a header is no secret, and hiding it would garble what the head says.
+enum { MIN_SECRET_LENGTH = 6 };
 
-static bool has_controls(const char *text)
+// A line break in a header or an address would let it add headers of its own.
+static bool has_control_characters(const char *text)
 {
-    while (*text && ((unsigned char)*text >= ' ' || *text == '\t'))
-        text++;
-    return *text;
+    for (const char *next = text; *next; next++)
+        if ((unsigned char)*next < ' ' && *next != '\t')
+            return true;
+    return false;
 }
 
-// What is wrong with an address may be a password, so no message shows it.
+static bool has_scheme(const char *url, const char *scheme)
+{
+    return strncasecmp(url, scheme, strlen(scheme)) == 0;
+}
+
+// `host` may be followed by a port and a path.
+static bool is_loopback(const char *host)
+{
+    if (strncmp(host, "127.", strlen("127.")) == 0 || strncmp(host, "[::1]", strlen("[::1]")) == 0)
+        return true;
+
+    size_t length = strcspn(host, ":/");
+    return length == strlen("localhost") && strncmp(host, "localhost", length) == 0;
+}
+
+// What is wrong with an address may be a password in it, so no message here shows the address.
 static bool read_url(struct target *target, struct call *call)
 {
     const char *url = option_value(&call->options, OPTION_TARGET);
@@ -25,126 +43,152 @@ static bool read_url(struct target *target, struct call *call)
         return fail(
             &call->error,
             "`stress` has no default target; name one, as in --target http://127.0.0.1:8265");
-    bool is_plain = strncasecmp(url, "http://", strlen("http://")) == 0;
-    if (!is_plain && strncasecmp(url, "https://", strlen("https://")) != 0)
+    if (!has_scheme(url, "http://") && !has_scheme(url, "https://"))
         return fail(&call->error,
                     "--target: start with http:// or https://, as in http://127.0.0.1:8265");
-    const char *host = strstr(url, "//") + 2;
-    if (strpbrk(url, "@?# \t") || has_controls(url) || strchr("/:", *host))
+
+    const char *host = strstr(url, "//") + strlen("//");
+    bool has_host = strcspn(host, ":/") > 0;
+    if (!has_host || strpbrk(url, "@?# \t") || has_control_characters(url))
         return fail(&call->error,
                     "--target: give a host, with a port and a path if need be, and no more; "
                     "a password goes in --header or --token-file");
+
     size_t length = strlen(url);
     while (url[length - 1] == '/')
         length--;
-    target->access.url = arena_copy(&target->arena, url, length);
-    bool is_local = strncmp(host, "127.", 4) == 0 || strncmp(host, "[::1]", 5) == 0 ||
-                    (strncmp(host, "localhost", 9) == 0 && strchr(":/", host[9]));
-    if (is_plain && !is_local && target->token)
+    target->http.url = arena_copy(&target->arena, url, length);
+
+    if (target->token && has_scheme(url, "http://") && !is_loopback(host))
         warn(&call->warnings,
              "the token crosses the network unencrypted; use https:// where the head has it");
     return true;
 }
 
-static bool add_header(struct target *target, const char *line, struct error *error)
+// Each word is hidden by itself, because a head may echo a credential without its scheme.
+static void add_secrets(struct target *target, const char *header_value)
+{
+    char *rest = arena_text(&target->arena, header_value);
+    while (rest) {
+        const char *word = strsep(&rest, " \t;,=");
+        if (strlen(word) >= MIN_SECRET_LENGTH)
+            array_push(&target->secrets, word);
+    }
+}
+
+static bool add_header(struct target *target, const char *line, struct origin origin,
+                       struct error *error)
 {
     size_t name_length = strcspn(line, ": \t");
-    if (name_length == 0 || line[name_length] != ':' || has_controls(line))
-        return fail(error, "write a header as 'Name: value'");
-    char *header = arena_text(&target->arena, line);
-    array_push(&target->access.headers, header);
-    // Each word by itself: a head may echo a credential without its scheme.
-    for (char *rest = arena_text(&target->arena, header + name_length + 1), *word;
-         (word = strsep(&rest, " \t;,="));)
-        if (strlen(word) >= SHORTEST_SECRET)
-            array_push(&target->secrets, word);
+    if (name_length == 0 || line[name_length] != ':' || has_control_characters(line))
+        return fail_at(error, origin, "write a header as 'Name: value'");
+
+    const char *header = arena_text(&target->arena, line);
+    array_push(&target->http.headers, header);
+    add_secrets(target, line + name_length + 1);
     return true;
 }
 
-static bool add_headers_of_file(struct target *target, const char *path, struct error *error)
+// It cuts up `lines`. Blank lines and comments are skipped.
+static bool add_header_lines(struct target *target, char *lines, const char *path,
+                             struct error *error)
 {
-    struct text text;
-    if (!text_load(&text, path, NULL, NULL, error))
-        return false;
-    struct origin origin = {path, 1};
-    bool read = true;
-    for (char *rest = text.bytes, *line; read && (line = strsep(&rest, "\n")); origin.line++) {
+    for (struct origin origin = {.source = path, .line = 1}; lines; origin.line++) {
+        const char *line = strsep(&lines, "\n");
         line += strspn(line, " \t");
-        read =
-            !*line || *line == '#' || add_header(target, line, error) || failed_at(error, origin);
-    }
-    text_free(&text);
-    return read;
-}
-
-static bool read_headers(struct target *target, struct call *call)
-{
-    const word_array *headers = &call->options.values[OPTION_HEADER];
-    for (size_t index = 0; index < headers->count; index++) {
-        const char *given = headers->items[index];
-        if (*given == '@' ? !add_headers_of_file(target, given + 1, &call->error)
-                          : !add_header(target, given, &call->error) &&
-                                !failed_at(&call->error, ((struct origin){"--header", 0})))
+        if (!*line || *line == '#')
+            continue;
+        if (!add_header(target, line, origin, error))
             return false;
     }
     return true;
 }
 
-static bool read_fields(struct target *target, struct call *call)
+// The value of a --header is a header, or @ and the path of a file of them.
+static bool read_header_option(struct target *target, const char *value, struct error *error)
 {
-    const word_array *fields = &call->options.values[OPTION_FIELD];
-    target->fields = json_object();
-    for (size_t index = 0; index < fields->count; index++) {
-        const char *text = fields->items[index];
-        size_t length = strcspn(text, "=");
-        if (length == 0 || !text[length])
-            return fail(&call->error, "--field: write KEY=VALUE, as in partition=debug");
-        const char *key = arena_copy(&target->arena, text, length);
-        json_error_t flaw;
-        json_t *value = json_loads(text + length + 1, JSON_DECODE_ANY, &flaw);
-        if (!value && text[length + 1] && strchr("{[", text[length + 1]))
-            return fail(&call->error, "--field %.80s: the value is not JSON, at its character %d",
-                        key, flaw.position);
-        json_put(target->fields, key, value ? value : json_string(text + length + 1));
-    }
+    if (*value != '@')
+        return add_header(target, value, (struct origin){.source = "--header"}, error);
+
+    const char *path = value + 1;
+    struct text text;
+    if (!text_load(&text, path, NULL, NULL, error))
+        return false;
+
+    bool ok = add_header_lines(target, text.bytes, path, error);
+    text_free(&text);
+    return ok;
+}
+
+static bool read_field_option(struct target *target, const char *text, struct error *error)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text)
+        return fail(error, "--field: write KEY=VALUE, as in partition=debug");
+    const char *key = arena_copy(&target->arena, text, (size_t)(equals - text));
+    const char *written = equals + 1;
+
+    // A value that is not JSON is a string, unless it was clearly meant to be JSON.
+    json_error_t json_error;
+    json_t *value = json_loads(written, JSON_DECODE_ANY, &json_error);
+    if (!value && (*written == '{' || *written == '['))
+        return fail(error, "--field %.80s: the value is not JSON, at its character %d", key,
+                    json_error.position);
+    if (!value)
+        value = json_string(written);
+
+    json_put(target->extra_fields, key, value);
     return true;
 }
 
-static bool read_version(struct target *target, struct call *call)
+static bool read_headers_and_fields(struct target *target, struct call *call)
 {
-    const char *text = option_value(&call->options, OPTION_API_VERSION);
-    if (!text)
-        return true;
-    text += *text == 'v';
-    text += strncmp(text, "0.0.", strlen("0.0.")) == 0 ? strlen("0.0.") : 0;
-    target->version =
-        strlen(text) == 2 && strspn(text, "0123456789") == 2 ? (int)strtol(text, NULL, 10) : 0;
-    return target->version ||
-           fail(&call->error, "--api-version: write it as slurmrestd does, such as v0.0.40");
+    const word_array *headers = &call->options.values[OPTION_HEADER];
+    for (size_t index = 0; index < headers->count; index++)
+        if (!read_header_option(target, headers->items[index], &call->error))
+            return false;
+
+    const word_array *fields = &call->options.values[OPTION_FIELD];
+    for (size_t index = 0; index < fields->count; index++)
+        if (!read_field_option(target, fields->items[index], &call->error))
+            return false;
+    return true;
 }
 
-static bool read_file_name(struct call *call, enum option option, const char **path)
+// libcurl reads the file only when it connects, and would then blame the head.
+static bool read_path(struct call *call, enum option option, const char **path)
 {
     *path = option_value(&call->options, option);
-    return !*path || access(*path, R_OK) == 0 ||
-           fail(&call->error, "%s: cannot read %s: %m", OPTIONS[option].name, *path);
+    if (*path && access(*path, R_OK) != 0)
+        return fail(&call->error, "%s: cannot read %s: %s", OPTIONS[option].name, *path,
+                    strerror(errno));
+    return true;
 }
 
-bool target_read(struct target *target, struct call *call)
+bool target_options_read(struct target *target, struct call *call)
 {
-    const char *api = option_value(&call->options, OPTION_API);
-    if (!(target->api = api_named(api ? api : "ray", &call->error)))
-        return failed_at(&call->error, ((struct origin){"--api", 0}));
-    target->user = option_value(&call->options, OPTION_USER);
-    if (target->user && (!*target->user || has_controls(target->user)))
+    if (!target_init(target, option_value(&call->options, OPTION_API), &call->error))
+        return failed_at(&call->error, (struct origin){.source = "--api"});
+
+    struct api_options api_options = {
+        .user = option_value(&call->options, OPTION_USER),
+        .api_version = option_value(&call->options, OPTION_API_VERSION),
+    };
+    if (api_options.user && (!*api_options.user || has_control_characters(api_options.user)))
         return fail(&call->error, "--user: give a user's name");
+
     if (!token_read(call, target->api->token_variable, &target->token))
         return false;
     if (target->token)
         array_push(&target->secrets, target->token);
-    return read_url(target, call) && read_headers(target, call) && read_fields(target, call) &&
-           read_version(target, call) &&
-           read_file_name(call, OPTION_CA_FILE, &target->access.ca_file) &&
-           read_file_name(call, OPTION_CERT, &target->access.certificate) &&
-           target->api->prepare(target, &call->error);
+
+    if (!read_url(target, call))
+        return false;
+    if (!read_headers_and_fields(target, call))
+        return false;
+    if (!read_path(call, OPTION_CA_FILE, &target->http.ca_file))
+        return false;
+    if (!read_path(call, OPTION_CERT, &target->http.certificate))
+        return false;
+    return target->api->configure(target, &api_options, &call->error);
 }

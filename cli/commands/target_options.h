@@ -4,5 +4,6 @@
 #include "cli/command.h"
 #include "loadgen/targets/target.h"
 
-// All but the timeout. The target borrows from the call.
-bool target_read(struct target *target, struct call *call);
+// Sets up the target, all but its timeout. It borrows from the call, and the caller frees it even
+// after a failure.
+bool target_options_read(struct target *target, struct call *call);

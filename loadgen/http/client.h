@@ -1,68 +1,76 @@
-// Many HTTP requests at once on one thread, over libcurl's multi interface and epoll. While a
-// client exists, it takes Ctrl-C and its like for itself, and counts them.
+// An HTTP client that has many requests in flight on one thread, over libcurl's multi interface.
+//
+// While a client exists, Ctrl-C and similar signals do not end the process. The client counts
+// them, and its user decides when to stop.
 #pragma once
 
 #include "base/io/skim.h"
 #include "base/util/error.h"
+#include "loadgen/http/stop_signals.h"
 
-typedef ARRAY(const char *) text_array;
-
-// The client borrows all of this.
-struct access {
-    const char *url; // with no slash at its end
-    text_array headers;
-    const char *ca_file, *certificate; // or NULL
+// How to reach a server. The client borrows it.
+struct http_config {
+    const char *url;             // with no slash at its end
+    ARRAY(const char *) headers; // "Name: value", sent with every request
+    const char *ca_file;         // or NULL for the system's authorities
+    const char *certificate;     // the client's own; or NULL
     int64_t timeout;
-    int64_t kept_connections; // beyond so many, one is closed after its request
+    int64_t max_idle_connections; // beyond so many, a connection is closed after its request
 };
 
-enum delivery {
+// How far a request got.
+enum http_delivery {
     DELIVERY_ANSWERED,
     DELIVERY_TIMED_OUT,
-    DELIVERY_BROKEN,    // the request may have arrived, but no whole answer did
-    DELIVERY_UNREACHED, // it never left
-    DELIVERY_NO_MEANS,  // it never left, for want of files or ports on this machine
-    DELIVERY_ABANDONED,
+    DELIVERY_BROKEN,       // the request may have arrived, but no complete answer did
+    DELIVERY_UNREACHABLE,  // it was never sent, because there was no connection
+    DELIVERY_NO_RESOURCES, // it was never sent, because this machine is out of files or ports
+    DELIVERY_ABANDONED,    // we stopped waiting for the answer
 };
 
-// It lasts until `done` returns.
-struct reply {
-    enum delivery delivery;
+// It is valid until `on_done` returns.
+struct http_response {
+    enum http_delivery delivery;
     int status;          // 0 without an answer
-    const char *trouble; // libcurl's words
-    struct span body;    // followed by a zero byte; cut at 4 MiB
-    int64_t bytes;
+    const char *failure; // libcurl's description of what went wrong
+    struct span body;    // followed by a zero byte, and cut at 4 MiB
+    int64_t size;        // of the whole body, in bytes
 };
 
 struct http_request {
-    const char *method, *path;
+    const char *method;
+    const char *path;
     const char *body; // JSON, or NULL
-    // If set, it gets the body of a 200 piece by piece, and the reply has none. It may not send.
-    void (*take)(void *context, const char *bytes, size_t size);
-    void (*done)(void *context, const struct reply *reply);
+
+    // If this is set, it receives the body of a 200 answer as it arrives, and the response has no
+    // body. It must not send requests.
+    void (*on_chunk)(void *context, const char *bytes, size_t size);
+
+    // It is called exactly once, from http_client_wait or http_client_abandon.
+    void (*on_done)(void *context, const struct http_response *response);
     void *context;
 };
 
-struct client;
+struct http_client;
 
-struct client *client_create(const struct access *access, struct error *error);
-void client_destroy(struct client *client);
+// Returns NULL if it fails. The caller destroys the client.
+struct http_client *http_client_create(const struct http_config *config, struct error *error);
 
-// Starts the request at once, and never sends one that changes something twice. The texts are
-// copied. `done` is called exactly once, from one of the two functions below.
-void client_send(struct client *client, const struct http_request *request);
+// Abandons the requests in flight. The client may be NULL.
+void http_client_destroy(struct http_client *client);
+
+// Starts the request at once, and copies its texts. Only a GET is ever sent twice.
+void http_client_send(struct http_client *client, const struct http_request *request);
 
 // Returns when something has happened, or at this time on the monotonic clock.
-void client_wait(struct client *client, int64_t until);
-void client_abandon(struct client *client);
+void http_client_wait(struct http_client *client, int64_t until);
 
-size_t client_in_flight(const struct client *client);
+// Ends every request in flight, as DELIVERY_ABANDONED.
+void http_client_abandon(struct http_client *client);
 
-// How many connections the process may have open.
-int64_t client_capacity(const struct client *client);
+size_t http_client_in_flight(const struct http_client *client);
 
-struct interruptions {
-    int count, first_signal;
-};
+// How many connections the process's limit on open files allows.
+int64_t http_client_max_connections(const struct http_client *client);
 
-struct interruptions client_interruptions(const struct client *client);
+struct interruptions http_client_interruptions(const struct http_client *client);

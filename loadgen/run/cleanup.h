@@ -1,22 +1,28 @@
-// Removes the doomed bookings' jobs from the head, and no others.
+// Removes the ledger's closed jobs from the head, and touches no others.
 #pragma once
 
-#include "loadgen/run/driver.h"
+#include "loadgen/run/dispatcher.h"
 
-// What is still there afterwards, and what all clean-ups so far have done.
-struct remains {
-    int64_t stopped, deleted;
-    bool is_listed; // the last look had a whole list
-    int64_t live, ended;
-    struct quote stop_error; // why the head refused to stop one; or empty
-    int64_t unsure; // jobs that may be there: the head did not say, or has yet to answer a submit
+struct cleanup_report {
+    // What all of the run's clean-ups have done so far.
+    int64_t stopped;
+    int64_t deleted;
+
+    // What is still on the head.
+    int64_t live;
+    int64_t undeleted;
+    int64_t unsure; // it may be there: the head did not say, or may yet act on a submit
+
+    bool has_complete_list;  // the last look at the head included one
+    struct quote stop_error; // why the head refused to stop one of the live jobs; or empty
 };
 
-// Stops each, waits for it to end, deletes it, and looks again. It gives up once nothing has moved
-// for the length of the timeout.
-struct remains cleanup_perform(struct driver *driver);
+// Stops each job, waits for it to end, deletes it, and looks again. It gives up once it has made no
+// progress for as long as the target's timeout, or when the user does.
+struct cleanup_report cleanup_run(struct dispatcher *dispatcher);
 
-static inline bool remains_any(struct remains remains)
+// Whether any job is, or may be, still on the head.
+static inline bool cleanup_is_incomplete(const struct cleanup_report *report)
 {
-    return remains.live + remains.ended + remains.unsure > 0;
+    return report->live > 0 || report->undeleted > 0 || report->unsure > 0;
 }

@@ -1,27 +1,42 @@
-// Sends the ledger's bookings when they are due, and follows them for as long as a leg lasts.
-// A plain run is one leg; a ramp has a few to each step.
+// The pacer sends each call of the load when it is due, whether or not earlier ones have been
+// answered. A slow head thus cannot lower the load that it is offered.
+//
+// A test runs in stages. A stage submits the ledger's jobs that have not been sent yet, and follows
+// them. Replaying a workload is one stage, and each step of a ramp has a few.
 #pragma once
 
-#include "loadgen/run/driver.h"
+#include "loadgen/run/dispatcher.h"
 
-// What ends a leg before `until`, once all is sent.
-enum aim { AIM_ENDED, AIM_STARTED, AIM_NONE };
-
-struct leg {
-    enum purpose purpose; // of its submits: load, or fill
-    enum aim aim;
-    int64_t until;    // or NEVER
-    int64_t patience; // with no job changing state; for AIM_ENDED, beyond the longest run time
+// What ends a stage early, once all of its jobs have been submitted.
+enum stage_wait {
+    WAIT_FOR_ENDS,   // all jobs have ended
+    WAIT_FOR_STARTS, // all jobs have started
+    WAIT_FOR_TIME,   // nothing does: it lasts until its time is up
 };
 
-enum ending {
-    ENDING_REACHED,
+struct load_stage {
+    enum call_purpose purpose; // of its submits: PURPOSE_LOAD or PURPOSE_FILL
+    enum stage_wait wait;
+    int64_t until; // when its time is up; or NEVER
+
+    // It gives up waiting when no job has changed its state for this long. If it waits for ends,
+    // the longest run time comes on top.
+    int64_t patience;
+};
+
+// Why a stage, or a test, ended. A test in shards has the latest in this list that any shard had.
+enum test_ending {
+    ENDING_FINISHED, // what it waited for has happened
     ENDING_PATIENCE,
     ENDING_UNTIL,
     ENDING_MAX_TIME,
     ENDING_INTERRUPTED,
-    ENDINGS
+    ENDINGS,
 };
 
-// It ends with no call in flight, and with a list. Bookings that were not sent by then never are.
-enum ending pacer_play(struct driver *driver, struct leg leg);
+// As results spell them.
+extern const char *const ENDING_NAMES[ENDINGS];
+
+// Runs a stage. When it returns, no call is in flight, and the ledger has read a final list if the
+// head would give one. Jobs that have not been sent by then never are.
+enum test_ending pacer_run_stage(struct dispatcher *dispatcher, struct load_stage stage);

@@ -1,5 +1,7 @@
-// The shards of a stress test, and their joining. Beside its other files each has PART_FILE, with
-// its tally in full, so that the joined percentiles are those of all requests.
+// Merges the results of a stress test that was spread over several hosts with --shard.
+//
+// Percentiles cannot be merged from summaries. So beside its other files, each shard writes
+// PART_FILE with its whole tally, and the merged percentiles are those of all requests.
 #pragma once
 
 #include "base/io/folder.h"
@@ -7,14 +9,15 @@
 
 #define PART_FILE "shard.json"
 
-// Shards belong together if their `fingerprint` is the same.
-void part_write(const struct tally *tally, uint64_t fingerprint, size_t shard, size_t shards,
-                FILE *file);
+// Writes PART_FILE. Shards belong to one test if they have the same fingerprint.
+void test_shard_write(const struct tally *tally, uint64_t fingerprint, size_t shard,
+                      size_t shard_count, FILE *file);
 
-// The summary of all; NULL unless the folders hold each shard of one test once.
+// Returns the summary of the whole test, which the caller owns. It fails, and returns NULL, unless
+// the folders hold each shard of one test exactly once.
 json_t *parts_join(const char *const *folders, size_t count, struct warnings *warnings,
                    struct error *error);
 
-// Adds requests.csv and jobs.csv, each with the rows of one shard after those of another.
+// Adds requests.csv and jobs.csv to a folder, each with the rows of one shard after another.
 bool parts_copy_rows(const char *const *folders, size_t count, struct folder *into,
                      struct error *error);

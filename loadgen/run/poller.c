@@ -1,59 +1,83 @@
 #include "loadgen/run/poller.h"
 
-// A search looks at every record.
-#define MIN_SEARCH_GAP (SECOND / 20)
+// A scan may look at every record, so it must not run too often.
+#define MIN_SCAN_INTERVAL (SECOND / 20)
 
-enum { POLLS_AT_ONCE = 8 };
+enum { MAX_POLLS_IN_FLIGHT = 8 };
 
-static bool is_overdue(const struct driver *driver, uint32_t number, int64_t now)
+static bool is_overdue(const struct dispatcher *dispatcher, uint32_t index, int64_t now)
 {
-    const struct record *record = &driver->ledger.records.items[number];
-    const struct conduct *conduct = driver->conduct;
-    if (!presence_is_live(record->presence) || record->misses > 0)
-        return record->misses > 0;
-    const struct booking *booking = &driver->ledger.bookings.items[record->booking];
-    return booking->is_open && booking->record == number &&
-           now - record->asked >=
-               (conduct->follows_by_status ? conduct->poll / 2 : 2 * conduct->poll);
+    // A status call decides whether a record that a list has lacked is really gone.
+    const struct head_record *record = &dispatcher->ledger.records.items[index];
+    if (record->listing.misses > 0)
+        return true;
+
+    const struct tracked_job *job = &dispatcher->ledger.jobs.items[record->job];
+    if (!record_is_live(record) || !tracked_job_is_active(job) || job->record != index)
+        return false;
+
+    // Where lists are polled, they get two chances first. Otherwise, each scan is to find the job.
+    const struct load_config *config = dispatcher->config;
+    int64_t max_age = 2 * config->poll_interval;
+    if (config->polls_by_status)
+        max_age = config->poll_interval / 2;
+    return now - record->last_asked >= max_age;
 }
 
-static void search(struct poller *poller, const struct driver *driver, int64_t now)
+// Collects as many overdue records as can be asked about before the next scan.
+static void scan_for_overdue(struct poller *poller, const struct dispatcher *dispatcher,
+                             int64_t now)
 {
-    size_t count = driver->ledger.records.count;
-    int64_t period = max_i64(driver->conduct->poll, MIN_SEARCH_GAP);
-    size_t wanted = (size_t)(period / driver->conduct->status_gap) + 1;
-    for (size_t looked = 0; looked < count && poller->overdue.count < wanted; looked++) {
+    int64_t interval = max_i64(dispatcher->config->poll_interval, MIN_SCAN_INTERVAL);
+    size_t wanted = (size_t)(interval / dispatcher->config->min_status_gap) + 1;
+
+    // It goes backwards, so that the oldest of those found are asked about first.
+    size_t count = dispatcher->ledger.records.count;
+    for (size_t scanned = 0; scanned < count && poller->overdue.count < wanted; scanned++) {
         poller->cursor = (poller->cursor + count - 1) % count;
-        if (is_overdue(driver, (uint32_t)poller->cursor, now))
+        if (is_overdue(dispatcher, (uint32_t)poller->cursor, now))
             array_push(&poller->overdue, (uint32_t)poller->cursor);
     }
-    poller->next_search = now + period;
+    poller->next_scan = now + interval;
 }
 
-static int64_t tend_statuses(struct poller *poller, struct driver *driver, int64_t now)
+static int64_t send_due_status(struct poller *poller, struct dispatcher *dispatcher, int64_t now)
 {
-    if (poller->overdue.count == 0 && now >= poller->next_search)
-        search(poller, driver, now);
-    while (poller->overdue.count > 0 && !is_overdue(driver, array_last(&poller->overdue), now))
+    if (poller->overdue.count == 0 && now >= poller->next_scan)
+        scan_for_overdue(poller, dispatcher, now);
+
+    // A list may have told of a record since the scan.
+    while (poller->overdue.count > 0 && !is_overdue(dispatcher, array_last(&poller->overdue), now))
         poller->overdue.count--;
     if (poller->overdue.count == 0)
-        return poller->next_search;
-    if (driver->in_flight[PURPOSE_POLL] >= POLLS_AT_ONCE)
+        return poller->next_scan;
+    if (dispatcher->in_flight[PURPOSE_POLL] >= MAX_POLLS_IN_FLIGHT)
         return NEVER;
+
     if (now >= poller->next_status) {
-        driver_call(driver, CALL_STATUS, PURPOSE_POLL, array_pop(&poller->overdue), now);
-        poller->next_status = now + driver->conduct->status_gap;
+        uint32_t record = array_pop(&poller->overdue);
+        dispatcher_call_record(dispatcher, CALL_STATUS, PURPOSE_POLL, record);
+        poller->next_status = now + dispatcher->config->min_status_gap;
     }
     return poller->next_status;
 }
 
-int64_t poller_tend(struct poller *poller, struct driver *driver, int64_t now)
+static int64_t send_due_list(struct dispatcher *dispatcher, int64_t now)
 {
-    bool wants_list = !driver->conduct->follows_by_status && !driver->is_listing;
-    if (wants_list && now >= driver->next_list)
-        driver_call(driver, CALL_LIST, PURPOSE_POLL, 0, now);
-    return min_i64(tend_statuses(poller, driver, now),
-                   wants_list && !driver->is_listing ? driver->next_list : NEVER);
+    if (dispatcher->config->polls_by_status || dispatcher->lists.is_in_flight)
+        return NEVER;
+    if (now < dispatcher->lists.next_poll)
+        return dispatcher->lists.next_poll;
+
+    dispatcher_send_list(dispatcher, PURPOSE_POLL);
+    return NEVER;
+}
+
+int64_t poller_send_due(struct poller *poller, struct dispatcher *dispatcher, int64_t now)
+{
+    int64_t next_list = send_due_list(dispatcher, now);
+    int64_t next_status = send_due_status(poller, dispatcher, now);
+    return min_i64(next_list, next_status);
 }
 
 void poller_free(struct poller *poller)

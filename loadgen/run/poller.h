@@ -1,16 +1,21 @@
-// Follows the jobs, within a budget. A list tells of all at once. A job of which no list has told
-// lately, because lists are slow, fail, lack it or are not wanted, is asked about by itself.
-// Zeroed at first.
+// Follows the jobs of a test, without adding much to the head's load.
+//
+// A list tells of all jobs at once, so that is the usual way. A job of which nothing has been heard
+// lately is asked about by itself, at a limited rate. That happens when lists are slow, fail, lack
+// the job, or are not wanted.
 #pragma once
 
-#include "loadgen/run/driver.h"
+#include "loadgen/run/dispatcher.h"
 
+// A zeroed poller is ready for use.
 struct poller {
-    ARRAY(uint32_t) overdue; // records, the next last
-    size_t cursor;           // where the search for them goes on, so that each gets its turn
-    int64_t next_search, next_status;
+    ARRAY(uint32_t) overdue; // records to ask about, taken from the end
+    size_t cursor;           // where the next scan resumes, so that each record gets its turn
+    int64_t next_scan;
+    int64_t next_status;
 };
 
-// Sends what is due, and returns when more will be.
-int64_t poller_tend(struct poller *poller, struct driver *driver, int64_t now);
+// Sends the polls that are due. Returns when to call it again, unless an answer comes first.
+int64_t poller_send_due(struct poller *poller, struct dispatcher *dispatcher, int64_t now);
+
 void poller_free(struct poller *poller);

@@ -1,179 +1,285 @@
 #include "loadgen/run/ramp.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/io/json.h"
 #include "base/util/clock.h"
-#include "loadgen/run/step.h"
+#include "base/util/memory.h"
+#include "loadgen/run/ramp_step.h"
 #include "loadgen/tracking/verdict.h"
 
-// The search ends when the levels that held and failed are this close.
-#define CLOSE_ENOUGH 0.1
+// Bisection ends when the level that held is within this fraction of the one that failed.
+#define PRECISION 0.1
 
-enum { TRIES_AT_RECOVERY = 3 };
+enum { MAX_RECOVERY_STEPS = 3 };
 
-const char *const RAMP_AXIS_NAMES[RAMP_AXES] = {"rate", "live", "stored"};
-
-struct search {
-    const struct ramp *ramp;
-    struct stepper stepper;
-    json_t *outline;
-    double lightest, highest; // of the levels that held; 0 while none has
-    const json_t *failure;    // the lowest step that did not
+const char *const RAMP_AXIS_NAMES[RAMP_AXES] = {
+    [RAMP_RATE] = "rate",
+    [RAMP_LIVE] = "live",
+    [RAMP_STORED] = "stored",
 };
 
-struct goals ramp_usual_goals(enum ramp_axis axis, struct arena *arena)
+struct goals ramp_default_goals(enum ramp_axis axis, struct arena *arena)
 {
-    static const char *const TEXTS[] = {"requests.submit.latency.p99<1s",
-                                        "requests.status.latency.p99<1s",
-                                        "requests.list.latency.p99<1s"};
+    static const char *const TEXTS[] = {
+        "requests.submit.latency.p99<1s",
+        "requests.status.latency.p99<1s",
+        "requests.list.latency.p99<1s",
+    };
+
+    // A list grows with the number of jobs that a step has sent, and not with their rate. So a ramp
+    // of the rate goes without the last goal.
+    size_t count = LENGTH(TEXTS);
+    if (axis == RAMP_RATE)
+        count--;
+
     struct goals goals;
-    struct error none;
-    // A list grows with the jobs that a step has sent, not with their rate.
-    verdict_parse_goals(&goals, TEXTS, LENGTH(TEXTS) - (axis == RAMP_RATE), false, arena, &none);
+    struct error error;
+    bool is_parsed = verdict_parse_goals(&goals, TEXTS, count, false, arena, &error);
+    INVARIANT(is_parsed);
     return goals;
 }
 
-json_t *ramp_outline(const struct ramp *ramp, struct goals goals)
+json_t *ramp_describe(const struct ramp *ramp, struct goals goals)
 {
-    json_t *texts = json_array();
-    for (size_t index = 0; index < goals.count; index++)
-        json_array_append_new(texts, json_pack("{ss ss}", "goal", goals.items[index].text, "figure",
-                                               goals.items[index].name));
-    return json_pack("{ss so so so so}", "axis", RAMP_AXIS_NAMES[ramp->axis], "from",
-                     json_of_number(ramp->from), "to",
-                     isinf(ramp->to) ? json_null() : json_of_number(ramp->to), "hold",
-                     json_of_number(in_seconds(ramp->hold)), "goals", texts);
+    json_t *result = json_object();
+    json_put(result, "axis", json_string(RAMP_AXIS_NAMES[ramp->axis]));
+    json_put_number(result, "from", ramp->from);
+    if (isinf(ramp->to))
+        json_put(result, "to", json_null());
+    else
+        json_put_number(result, "to", ramp->to);
+    json_put_number(result, "hold", in_seconds(ramp->hold));
+
+    json_t *list = json_put(result, "goals", json_array());
+    for (size_t index = 0; index < goals.count; index++) {
+        const struct goal *goal = &goals.items[index];
+        json_array_append_new(list, json_pack("{ss ss}", "goal", goal->text, "figure", goal->name));
+    }
+    return result;
 }
 
-bool ramp_check(const struct ramp *ramp, const struct conduct *conduct, struct error *error)
+bool ramp_check(const struct ramp *ramp, const struct load_config *config, struct error *error)
 {
-    // The probes of the first step are kept in reserve once more, for the last.
-    double jobs = 2 * (double)step_max_jobs(ramp, conduct, ramp->from) +
-                  (ramp->axis == RAMP_RATE ? 0 : ramp->from);
     if (ramp->axis == RAMP_RATE && ramp->from * in_seconds(ramp->hold) < 1)
         return fail(error,
                     "a step at that rate would send less than one job; raise --from or --hold");
-    if (jobs > (double)conduct->max_jobs)
+
+    // The first step's probes count twice, because as many are set aside for the recovery step.
+    double jobs = 2 * (double)ramp_step_max_probes(ramp, config, ramp->from);
+    if (ramp->axis != RAMP_RATE)
+        jobs += ramp->from;
+    if (jobs > (double)config->max_jobs)
         return fail(error,
                     "the ramp needs at least %s; raise --max-jobs, or lower --from or --hold",
                     human_count(jobs, "job").text);
-    return ramp->hold < conduct->max_time ||
-           fail(error, "--max-time leaves no room for one --hold");
+
+    if (ramp->hold >= config->max_time)
+        return fail(error, "--max-time leaves no room for one --hold");
+    return true;
 }
 
-int64_t ramp_length(const struct ramp *ramp)
+int64_t ramp_min_duration(const struct ramp *ramp)
 {
-    double doublings = isinf(ramp->to) ? 0 : ceil(log2(ramp->to / ramp->from));
-    return llround(fmin((doublings + 1) * (double)ramp->hold, DURATION_MAX));
+    double steps = 1;
+    if (!isinf(ramp->to))
+        steps += ceil(log2(ramp->to / ramp->from));
+    return llround(fmin(steps * (double)ramp->hold, DURATION_MAX));
 }
 
-// A step that the generator spoilt has not held. NULL if the search must end.
-static const json_t *take_step(struct search *search, double level, const char *phase, bool *held)
+struct level_search {
+    const struct ramp *ramp;
+    struct step_runner runner;
+    json_t *result;
+
+    double first_held;         // the first level that held; 0 while none has
+    double highest_held;       // 0 while none has
+    const json_t *lowest_fail; // the step with the lowest level that did not hold; or NULL
+};
+
+enum step_outcome {
+    STEP_HELD,
+    STEP_FAILED, // or was void
+    STEP_HALTED, // it was not done, and the search must end
+};
+
+// Runs a step, and adds it to the result. `phase` says which part of the search it belongs to.
+static enum step_outcome run_step(struct level_search *search, double level, const char *phase)
 {
-    json_t *step = step_perform(&search->stepper, level);
+    json_t *step = ramp_step_run(&search->runner, level);
     if (!step)
-        return NULL;
+        return STEP_HALTED;
+
     json_put(step, "phase", json_string(phase));
-    json_array_append_new(json_object_get(search->outline, "steps"), step);
-    if (search->ramp->stepped)
-        search->ramp->stepped(search->outline, step);
-    *held = json_is_true(json_object_get(step, "held"));
-    return step;
+    json_array_append_new(json_object_get(search->result, "steps"), step);
+    if (search->ramp->on_step)
+        search->ramp->on_step(search->result, step);
+
+    if (json_is_true(json_object_get(step, "held")))
+        return STEP_HELD;
+    return STEP_FAILED;
 }
 
-static bool try_level(struct search *search, double level, const char *phase)
+// Runs a step, and moves the bounds of the search by it.
+static enum step_outcome try_level(struct level_search *search, double level, const char *phase)
 {
-    bool held = false;
-    const json_t *step = take_step(search, level, phase, &held);
-    if (held) {
-        search->highest = level;
-        search->lightest = search->lightest > 0 ? search->lightest : level;
-    } else if (step) {
-        search->failure = step;
+    enum step_outcome outcome = run_step(search, level, phase);
+    if (outcome == STEP_HELD) {
+        search->highest_held = level;
+        if (search->first_held == 0)
+            search->first_held = level;
+    } else if (outcome == STEP_FAILED) {
+        const json_t *steps = json_object_get(search->result, "steps");
+        search->lowest_fail = json_array_get(steps, json_array_size(steps) - 1);
     }
-    return step;
+    return outcome;
 }
 
-// 0 once there is none worth trying.
-static double level_between(const struct search *search)
+static void double_until_failure(struct level_search *search)
 {
-    double low = search->highest;
-    double high = json_figure(search->failure, "level");
-    double middle = (low + high) / 2;
-    double unit = pow(10, floor(log10(middle)) - 1);
-    double min_level = search->ramp->axis == RAMP_RATE ? 1 / in_seconds(search->ramp->hold) : 1;
-    unit = search->ramp->axis == RAMP_RATE ? unit : fmax(unit, 1);
-    middle = round(middle / unit) * unit;
-    return high - low > CLOSE_ENOUGH * high && middle > low && middle < high && middle >= min_level
-               ? middle
-               : 0;
+    double level = search->ramp->from;
+    for (;;) {
+        enum step_outcome outcome = try_level(search, level, "up");
+        if (outcome != STEP_HELD || level >= search->ramp->to)
+            return;
+        level = fmin(2 * level, search->ramp->to);
+    }
 }
 
-// Null if it could not be tried.
-static json_t *recovery_of(struct search *search)
+// The level halfway between the bounds, to two significant digits; 0 if none is worth trying.
+static double middle_level(const struct level_search *search)
 {
-    bool held = false;
-    int tries = 0;
-    search->stepper.reserve = 0;
-    while (tries < TRIES_AT_RECOVERY && !held &&
-           take_step(search, search->lightest, "again", &held))
-        tries++;
-    return tries > 0 ? json_boolean(held) : json_null();
+    double low = search->highest_held;
+    double high = json_figure(search->lowest_fail, "level");
+    if (high - low <= PRECISION * high)
+        return 0;
+
+    // A step must have at least one job, and a number of jobs is whole.
+    double exact = (low + high) / 2;
+    double unit = pow(10, floor(log10(exact)) - 1);
+    double min_level = 1 / in_seconds(search->ramp->hold);
+    if (search->ramp->axis != RAMP_RATE) {
+        unit = fmax(unit, 1);
+        min_level = 1;
+    }
+
+    double middle = round(exact / unit) * unit;
+    if (middle <= low || middle >= high || middle < min_level)
+        return 0;
+    return middle;
 }
 
-static bool is_about_starts(const char *figure)
+static void bisect(struct level_search *search)
 {
-    return strstr(figure, "starts.") == figure || strstr(figure, "time_to_running.") == figure;
+    for (double level = middle_level(search); level > 0; level = middle_level(search)) {
+        enum step_outcome outcome = try_level(search, level, "narrow");
+        if (outcome == STEP_HALTED)
+            return;
+    }
 }
 
-static const char *bound_of(const struct search *search)
+// Whether the first level that held does so again, as JSON; null if it could not be tried.
+static json_t *try_recovery(struct level_search *search)
 {
-    if (!search->failure)
-        return search->stepper.halt ? search->stepper.halt : "to";
-    if (json_is_true(json_object_get(search->failure, "void")))
+    search->runner.reserved_jobs = 0;
+
+    json_t *has_recovered = json_null();
+    for (int tries = 0; tries < MAX_RECOVERY_STEPS; tries++) {
+        enum step_outcome outcome = run_step(search, search->first_held, "again");
+        if (outcome == STEP_HELD)
+            return json_true();
+        if (outcome == STEP_HALTED)
+            break;
+        has_recovered = json_false();
+    }
+    return has_recovered;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// Whether there are such figures, and all of them are about how soon jobs start.
+static bool are_all_about_starts(const json_t *figure_names)
+{
+    size_t index;
+    const json_t *item;
+    json_array_foreach (figure_names, index, item) {
+        const char *name = json_string_value(item);
+        if (!starts_with(name, "starts.") && !starts_with(name, "time_to_running."))
+            return false;
+    }
+    return json_array_size(figure_names) > 0;
+}
+
+// What kept the level from going higher, for `bound_by`.
+static const char *bound_of(const struct level_search *search)
+{
+    const json_t *failure = search->lowest_fail;
+    if (!failure && search->runner.halt == HALT_NONE)
+        return "to";
+    if (!failure)
+        return RAMP_HALT_NAMES[search->runner.halt];
+    if (json_is_true(json_object_get(failure, "void")))
         return "generator";
-    const json_t *gave_way = json_object_get(search->failure, "gave_way");
+
+    const json_t *gave_way = json_object_get(failure, "gave_way");
     const char *first = json_string_value(json_array_get(gave_way, 0));
     if (json_array_size(gave_way) == 1 && strcmp(first, "jobs.rejected") == 0)
         return "rejections";
-    bool is_only_starts = json_array_size(gave_way) > 0;
-    size_t index;
-    const json_t *name;
-    json_array_foreach (gave_way, index, name)
-        is_only_starts &= is_about_starts(json_string_value(name));
-    const char *cause = json_text(search->failure, "starts.cause");
-    return is_only_starts && *cause ? cause : "head";
+
+    // Jobs that start late may be the doing of a full cluster or of a limit, and not of the head.
+    const char *cause = json_text(failure, "starts.cause");
+    if (*cause && are_all_about_starts(gave_way))
+        return cause;
+    return "head";
 }
 
-bool ramp_perform(const struct ramp *ramp, struct campaign *campaign, json_t *outline,
-                  struct error *error)
+// Each of these that has no value is null.
+static void put_answer(const struct level_search *search)
 {
-    struct search search = {ramp, .stepper = {.ramp = ramp, .campaign = campaign, .error = error},
-                            .outline = outline};
-    json_put(outline, "steps", json_array());
-    campaign->start_at = clock_of(CLOCK_REALTIME) - driver_now(campaign->driver);
-    search.stepper.reserve = step_max_jobs(ramp, &campaign->conduct, ramp->from);
-    double level = ramp->from;
-    while (try_level(&search, level, "up") && !search.failure && level < ramp->to)
-        level = fmin(2 * level, ramp->to);
-    // Finished jobs that cannot be deleted allow no way down.
-    bool can_go_down =
-        ramp->axis != RAMP_STORED || campaign->target.api->routes[CALL_DELETE].method;
-    while (can_go_down && search.failure && (level = level_between(&search)) > 0)
-        if (!try_level(&search, level, "narrow"))
-            break;
-    json_put(outline, "limit", search.highest > 0 ? json_of_number(search.highest) : NULL);
-    json_put(outline, "failed_at", json_incref(json_object_get(search.failure, "level")));
-    json_put(outline, "bound_by", json_string(bound_of(&search)));
-    json_put(outline, "gave_way", json_deep_copy(json_object_get(search.failure, "gave_way")));
-    json_put(outline, "halted_by", search.stepper.halt ? json_string(search.stepper.halt) : NULL);
-    json_put(outline, "recovered",
-             remains_block_ramp(ramp, campaign->remains)            ? json_false()
-             : can_go_down && search.failure && search.lightest > 0 ? recovery_of(&search)
-                                                                    : NULL);
-    campaign->ending =
-        driver_is_interrupted(campaign->driver) ? ENDING_INTERRUPTED : ENDING_REACHED;
-    return !search.stepper.has_failed;
+    json_t *result = search->result;
+    if (search->highest_held > 0)
+        json_put_number(result, "limit", search->highest_held);
+    else
+        json_put(result, "limit", json_null());
+
+    json_put(result, "failed_at", json_deep_copy(json_object_get(search->lowest_fail, "level")));
+    json_put(result, "bound_by", json_string(bound_of(search)));
+    json_put(result, "gave_way", json_deep_copy(json_object_get(search->lowest_fail, "gave_way")));
+    json_put(result, "halted_by", json_string(RAMP_HALT_NAMES[search->runner.halt]));
+}
+
+bool ramp_run(const struct ramp *ramp, struct load_test *test, json_t *result, struct error *error)
+{
+    struct level_search search = {
+        .ramp = ramp,
+        .runner = {.ramp = ramp, .test = test, .error = error},
+        .result = result,
+    };
+    search.runner.reserved_jobs = ramp_step_max_probes(ramp, &test->config, ramp->from);
+    json_put(result, "steps", json_array());
+    test->start_at = clock_of(CLOCK_REALTIME) - dispatcher_now(test->dispatcher);
+
+    double_until_failure(&search);
+
+    // The number of stored jobs can be lowered only where jobs can be deleted.
+    bool can_lower_level = ramp->axis != RAMP_STORED || test->target.api->offers[CALL_DELETE];
+    bool goes_down = search.lowest_fail && can_lower_level;
+    if (goes_down)
+        bisect(&search);
+    put_answer(&search);
+
+    json_t *has_recovered = json_null();
+    if (ramp_is_blocked_by_leftovers(ramp, &test->cleanup))
+        has_recovered = json_false();
+    else if (goes_down && search.first_held > 0)
+        has_recovered = try_recovery(&search);
+    json_put(result, "recovered", has_recovered);
+
+    test->ending = ENDING_FINISHED;
+    if (dispatcher_is_interrupted(test->dispatcher))
+        test->ending = ENDING_INTERRUPTED;
+    return !search.runner.has_failed;
 }

@@ -1,412 +1,338 @@
 // Ray's Jobs API, as Ray and `headroom serve` speak it.
-#include "loadgen/targets/target.h"
-#include "workloads/requests/bundles.h"
-
-#include <string.h>
-
 #include "base/io/json.h"
-#include "base/util/units.h"
+#include "loadgen/targets/api_support.h"
+#include "loadgen/targets/quote.h"
+#include "loadgen/targets/ray_submit.h"
 #include "workloads/model/request_source.h"
 
-#define MARK_KEY "headroom.mark"
+#define MILLISECOND (SECOND / 1000)
 
-// Ray checks on a job's supervisor once a second. If it finds that gone and the record deleted, it
-// makes the record anew, as FAILED.
-#define AFTERGLOW (3 * SECOND)
+// Ray checks on a job's supervisor once a second. If it finds the supervisor gone and the record
+// deleted, it creates the record again, as FAILED.
+#define DELETE_GRACE (3 * SECOND)
 
-// The API reserves resources for one process only, so a gang is a driver that holds a placement
-// group. It runs in the Python beside `ray`, if there is one. Its arguments are the group, as JSON,
-// and the seconds to hold it for.
-#define GANG_DRIVER                                                                                \
-    "p=$(command -v ray); p=${p%/*}/python3; [ -x \"$p\" ] || p=python3; "                         \
-    "\"$p\" -c 'import json,ray,sys,time; g=json.loads(sys.argv[1]); ray.init(); "                 \
-    "n=g.pop(\"tasks\"); p=ray.util.placement_group(**{k: v if k == \"strategy\" else [v] * n "    \
-    "for k, v in g.items()}); ray.get(p.ready()); time.sleep(float(sys.argv[2]))'"
+enum { MAX_IDLE_CONNECTIONS = 1000 };
 
-static bool prepare(struct target *target, struct error *error)
+struct ray_state {
+    bool is_headroom; // the head is `headroom serve`, which understands every job field
+};
+
+static const struct api_route ROUTES[CALL_KINDS] = {
+    [CALL_SUBMIT] = {.method = "POST", .path = "/api/jobs/"},
+    [CALL_STATUS] = {.method = "GET", .path = "/api/jobs/", .after_id = ""},
+    [CALL_LIST] = {.method = "GET", .path = "/api/jobs/"},
+    [CALL_STOP] = {.method = "POST", .path = "/api/jobs/", .after_id = "/stop"},
+    [CALL_LOGS] = {.method = "GET", .path = "/api/jobs/", .after_id = "/logs"},
+    [CALL_DELETE] = {.method = "DELETE", .path = "/api/jobs/", .after_id = ""},
+};
+
+static bool is_headroom(const struct target *target)
 {
-    static const char *const OWN[] = {
+    const struct ray_state *ray = target->state;
+    return ray->is_headroom;
+}
+
+static bool configure(struct target *target, const struct api_options *options, struct error *error)
+{
+    static const char *const RESERVED_FIELDS[] = {
         "entrypoint",        "submission_id",        "job_id",
         "metadata",          "entrypoint_num_cpus",  "entrypoint_num_gpus",
-        "entrypoint_memory", "entrypoint_resources", "entrypoint_label_selector"};
-    if (target->user || target->version)
+        "entrypoint_memory", "entrypoint_resources", "entrypoint_label_selector",
+    };
+
+    if (options->user || options->api_version)
         return fail(error, "--user and --api-version are for --api slurm");
-    target->access.kept_connections = 1000;
-    if (target->token)
-        array_push(&target->access.headers,
-                   arena_format(&target->arena, "Authorization: Bearer %s", target->token));
-    return target_check_fields(target, NAMES(OWN), error);
+
+    target->http.max_idle_connections = MAX_IDLE_CONNECTIONS;
+    if (target->token) {
+        const char *bearer = arena_format(&target->arena, "Bearer %s", target->token);
+        api_add_header(target, "Authorization", bearer);
+    }
+    return api_check_extra_fields(target, NAMES(RESERVED_FIELDS), error);
 }
 
-static bool greet(struct target *target, struct client *client, struct error *error)
+static bool read_version(struct target *target, int http_status, struct span answer,
+                         struct error *error)
 {
-    byte_array body = {0};
-    int status = target_fetch(target, client, "/api/version", &body, error);
-    struct span answer = {body.items, body.items + body.count};
     struct span version = skim_member(answer, "ray_version");
-    target->is_headroom = skim_is(skim_member(answer, "ray_commit"), "\"headroom\"");
-    target->tells_obstacles = target->is_headroom;
-    int64_t pass_interval_ms = skim_number(skim_member(answer, "pass_interval_ms"), 0);
-    target->pass_interval = max_i64(min_i64(pass_interval_ms, DAY / 1000), 0) * 1000;
-    target->name = target->is_headroom ? phrase_of("headroom serve")
-                                       : phrase_of("Ray %.40s", target_quote(target, version).text);
-    if (status && (status != 200 || !version.start))
-        error_write(
-            error, true,
+    if (http_status != HTTP_OK || !version.start)
+        return fail_surroundings(
+            error,
             "%s does not answer as a Ray head: /api/version gave HTTP %d (\"%s\"). Name the "
             "dashboard's port, 8265 as a rule; for slurmrestd, add --api slurm",
-            target->access.url, status, target_quote(target, answer).text);
-    array_free(&body);
-    return status == 200 && version.start;
+            target->http.url, http_status, quote_of(target, answer).text);
+
+    struct ray_state *ray = target->state;
+    ray->is_headroom = skim_is(skim_member(answer, "ray_commit"), "\"headroom\"");
+    target->explains_pending = ray->is_headroom;
+    if (ray->is_headroom)
+        target->name = phrase_of("headroom serve");
+    else
+        target->name = phrase_of("Ray %.40s", quote_of(target, version).text);
+
+    int64_t interval_ms = skim_number(skim_member(answer, "pass_interval_ms"), 0);
+    interval_ms = max_i64(min_i64(interval_ms, DAY / MILLISECOND), 0);
+    target->pass_interval = interval_ms * MILLISECOND;
+    return true;
 }
 
-// NULL if Ray has none that means the same.
-static const char *strategy_of(const struct request *request)
+static bool identify(struct target *target, struct http_client *client, struct error *error)
 {
-    if (request->max_per_node == 1 || request->nodes == request->tasks)
-        return "STRICT_SPREAD";
-    if (request->nodes > 1 || (request->max_per_node && request->max_per_node < request->tasks))
-        return NULL;
-    return request->nodes ? "STRICT_PACK" : "PACK";
+    byte_array body = {0};
+    int http_status = api_get(target, client, "/api/version", &body, error);
+
+    bool is_ray = false;
+    if (http_status != 0)
+        is_ray = read_version(target, http_status, span_of_bytes(&body), error);
+
+    array_free(&body);
+    return is_ray;
 }
 
+// On Ray itself, a gang is a driver that runs while it waits for its placement group.
 static bool hides_start(const struct target *target, const struct request *request)
 {
-    return !target->is_headroom && request->tasks > 1;
+    return !is_headroom(target) && request->tasks > 1;
 }
 
-static bool vet(const struct target *target, const struct order *order, struct warnings *warnings,
-                struct error *error)
+static void warn_of_dropped_fields(const struct sleep_job *job, struct warnings *warnings)
 {
-    const struct request *request = order->request;
-    if (target->is_headroom)
-        return true;
-    if (!request_is_plain(request))
-        return fail(error, "Ray cannot be sent these `sbatch` options, or bundles that differ or "
-                           "are spread; give its size in plain job fields");
+    const struct request *request = job->request;
+    const struct queue_attrs *queue = &request_ext(request)->queue;
+    const struct request_source *source = request_source(request);
+
     if (request->gpu_model)
         warn(warnings, "Ray is not told `gpu_model`, as its names for models are its own; ask for "
                        "one with a label, as in labels: {ray.io/accelerator-type: A100}");
-    const struct request_ext *ext = request_ext(request);
-    if (ext->queue.priority || ext->queue.names[QUEUE_NAME_THROTTLE] ||
-        request_source(request)->constraint ||
-        (request_source(request)->partition_name && *request_source(request)->partition_name))
+
+    bool has_partition = source->partition_name && *source->partition_name;
+    if (queue->priority || queue->names[QUEUE_NAME_THROTTLE] || source->constraint || has_partition)
         warn(warnings, "Ray has no priorities, throttles, partitions or constraints, so jobs go "
                        "without them there");
-    if (order->runtime > order->limit)
+
+    if (job->runtime > job->limit)
         warn(warnings, "Ray has no time limits, so jobs sleep past their `limit` there");
-    if (request->tasks == 1)
-        return true;
+}
+
+static bool check_gang(const struct request *request, struct warnings *warnings,
+                       struct error *error)
+{
     warn(warnings,
          "on Ray a gang is a Python driver that holds a placement group. Ray calls it "
          "running while it waits for the group, so its start is reckoned back from its end");
-    if (!strategy_of(request))
+
+    if (!ray_strategy_of(request))
         return fail(error, "Ray has no placement group for its `nodes` or `max_per_node`; leave "
                            "them out, or ask for one node, or for one task to a node");
-    return request->cpus || request->gpus || request->memory || request->resources ||
-           fail(error,
-                "Ray has no placement group for tasks that ask for nothing; give them `cpus`");
+    if (!request->cpus && !request->gpus && !request->memory && !request->resources)
+        return fail(error,
+                    "Ray has no placement group for tasks that ask for nothing; give them `cpus`");
+    return true;
 }
 
-// A submit is put together as text: trees took a fifth of the generator's time.
-
-// Starts a member of the object that is open.
-static void put_key(byte_array *json, const char *key)
+static bool check_job(const struct target *target, const struct sleep_job *job,
+                      struct warnings *warnings, struct error *error)
 {
-    bytes_put(json, array_last(json) == '{' ? "" : ",");
-    json_append_string(json, key);
-    bytes_put(json, ":");
+    if (is_headroom(target))
+        return true;
+    if (!request_is_plain(job->request))
+        return fail(error, "Ray cannot be sent these `sbatch` options, or bundles that differ or "
+                           "are spread; give its size in plain job fields");
+
+    warn_of_dropped_fields(job, warnings);
+    if (job->request->tasks == 1)
+        return true;
+    return check_gang(job->request, warnings, error);
 }
 
-static void put_plain(byte_array *json, const char *key, const char *value)
+static void write_request(const struct target *target, const struct call_args *args,
+                          struct call_request *request)
 {
-    put_key(json, key);
-    bytes_put(json, value);
+    api_write_route(&ROUTES[args->kind], args->id, request);
+    if (args->kind != CALL_SUBMIT)
+        return;
+
+    json_t *body = ray_submit_body(target, args->job);
+    json_append_tree(&request->body, body);
+    json_decref(body);
 }
 
-static void put_string(byte_array *json, const char *key, const char *text)
-{
-    put_key(json, key);
-    json_append_string(json, text);
-}
-
-static void put_resources(byte_array *json, const struct resource *resources)
-{
-    for (; resources && resources->name; resources++)
-        put_plain(json, resources->name, exact_amount(resources->amount).text);
-}
-
-// Under these keys, each unless the request has none or its key is NULL.
-static void put_maps(byte_array *json, const char *resources_key, const char *labels_key,
-                     const struct request *request)
-{
-    if (request->resources && resources_key) {
-        put_plain(json, resources_key, "{");
-        put_resources(json, request->resources);
-        bytes_put(json, "}");
-    }
-    if (request->labels) {
-        put_plain(json, labels_key, "{");
-        for (const struct label *label = request->labels; label->name; label++)
-            put_string(json, label->name, label->value);
-        bytes_put(json, "}");
-    }
-}
-
-static void put_amounts(byte_array *json, const char *const keys[3], const struct request *request)
-{
-    if (request->cpus)
-        put_plain(json, keys[0], exact_amount(request->cpus).text);
-    if (request->gpus)
-        put_plain(json, keys[1], exact_amount(request->gpus).text);
-    if (request->memory)
-        put_plain(json, keys[2], exact_count(request->memory).text);
-}
-
-static void write_gang_driver(byte_array *command, const struct request *request)
-{
-    const char *strategy = strategy_of(request);
-    byte_array group = {0};
-    bytes_put(&group, "{");
-    put_plain(&group, "tasks", exact_count(request->tasks).text);
-    put_string(&group, "strategy", strategy ? strategy : "PACK");
-    put_plain(&group, "bundles", "{");
-    put_amounts(&group, (const char *[]){"CPU", "GPU", "memory"}, request);
-    put_resources(&group, request->resources);
-    bytes_put(&group, "}");
-    put_maps(&group, NULL, "bundle_label_selector", request);
-    // A shell reads it within single quotes, so those in users' names are written as JSON escapes.
-    bytes_put(command, GANG_DRIVER " '");
-    for (const char *next = group.items; *next; next++)
-        bytes_put(command, *next == '\'' ? "\\u0027" : (char[]){*next, '\0'});
-    bytes_put(command, "}' ");
-    array_free(&group);
-}
-
-static void put_size(byte_array *json, const struct request *request)
-{
-    put_plain(json, "tasks", exact_count(request->tasks).text);
-    put_plain(json, "cpus", exact_amount(request->cpus).text);
-    put_plain(json, "gpus", exact_amount(request->gpus).text);
-    if (request->memory)
-        put_string(json, "memory", phrase_of("%lldB", (long long)request->memory).text);
-    if (request->nodes)
-        put_plain(json, "nodes", exact_count(request->nodes).text);
-    if (request->max_per_node)
-        put_plain(json, "max_per_node", exact_count(request->max_per_node).text);
-    if (request_source(request)->shards)
-        put_plain(json, "shards", exact_count(request_source(request)->shards).text);
-    if (request_source(request)->mps)
-        put_plain(json, "mps", exact_count(request_source(request)->mps).text);
-}
-
-static void put_bundles(byte_array *json, const struct request *request)
-{
-    put_string(json, "strategy", STRATEGY_NAMES[request->ext->strategy]);
-    put_plain(json, "bundles", "[");
-    for (const char *opening = "{"; request; request = request->ext->next_group) {
-        for (int64_t bundle = 0; bundle < request->tasks; bundle++, opening = ",{") {
-            bytes_put(json, opening);
-            put_amounts(json, (const char *[]){"CPU", "GPU", "memory"}, request);
-            put_resources(json, request->resources);
-            bytes_put(json, "}");
-        }
-    }
-    bytes_put(json, "]");
-}
-
-static void write_job_fields(byte_array *json, const struct order *order)
-{
-    const struct request *request = order->request;
-    bytes_put(json, "{");
-    put_plain(json, "runtime", exact_seconds(order->runtime).text);
-    if (order->limit != NEVER)
-        put_plain(json, "limit", exact_seconds(order->limit).text);
-    const struct request_ext *ext = request_ext(request);
-    if (ext->queue.priority)
-        put_plain(json, "priority", phrase_of("%lld", (long long)ext->queue.priority).text);
-    if (ext->queue.names[QUEUE_NAME_THROTTLE])
-        put_string(json, "throttle", ext->queue.names[QUEUE_NAME_THROTTLE]);
-    if (request_source(request)->sbatch)
-        put_string(json, "sbatch", request_source(request)->sbatch);
-    else if (request_source(request)->bundles)
-        put_bundles(json, request);
-    else
-        put_size(json, request);
-    if (request_source(request)->partition_name && !request_source(request)->sbatch)
-        put_string(json, "partition", request_source(request)->partition_name);
-    if (request_source(request)->constraint)
-        put_string(json, "constraint", request_source(request)->constraint);
-    if (request->gpu_memory)
-        put_string(json, "gpu_memory", phrase_of("%lldB", (long long)request->gpu_memory).text);
-    if (request->gpu_model && !request_source(request)->sbatch)
-        put_string(json, "gpu_model", request->gpu_model);
-    if (order->user)
-        put_string(json, "user", order->user);
-    put_maps(json, request_source(request)->bundles ? NULL : "resources", "labels", request);
-    bytes_put(json, "}");
-}
-
-static void write_submit(const struct target *target, const struct order *order, byte_array *body)
-{
-    const struct request *request = order->request;
-    byte_array text = {0};
-    array_reserve(&text, 256);
-    if (hides_start(target, request))
-        write_gang_driver(&text, request);
-    else
-        bytes_put(&text, "sleep ");
-    bytes_put(&text, exact_seconds(order->runtime).text);
-    bytes_put(body, "{");
-    put_string(body, "entrypoint", text.items);
-    put_string(body, "submission_id", order->mark);
-    put_plain(body, "metadata", "{");
-    put_string(body, MARK_KEY, order->mark);
-    text.count = 0;
-    write_job_fields(&text, order);
-    put_string(body, "headroom.job", text.items);
-    bytes_put(body, "}");
-    array_free(&text);
-    if (request->tasks == 1) {
-        put_amounts(
-            body,
-            (const char *[]){"entrypoint_num_cpus", "entrypoint_num_gpus", "entrypoint_memory"},
-            request);
-        put_maps(body, "entrypoint_resources", "entrypoint_label_selector", request);
-    }
-    const char *key;
-    const json_t *value;
-    json_object_foreach (target->fields, key, value) {
-        put_key(body, key);
-        json_append_tree(body, value);
-    }
-    bytes_put(body, "}");
-}
-
-// Ray wraps the client's own mistakes in a 500 too.
-static void explain_500(struct span body, struct ruling *ruling)
+// Ray answers the client's own mistakes with a 500 too, so only the text tells who is at fault.
+static void explain_internal_error(struct span body, struct call_result *result)
 {
     static const struct {
-        const char *sign, *cause;
-        enum blame blame;
-    } SIGNS[] = {{"already exists", "the id is taken", BLAME_REQUEST},
-                 {"status code 400", "the request was refused", BLAME_REQUEST},
-                 {"No available agent", "its job agent did not answer", BLAME_HEAD}};
-    for (size_t index = 0; index < LENGTH(SIGNS); index++) {
-        if (strstr(body.start, SIGNS[index].sign)) {
-            ruling->cause = phrase_of("HTTP 500: %s", SIGNS[index].cause);
-            ruling->blame = SIGNS[index].blame;
+        const char *text;
+        const char *cause;
+        enum error_blame blame;
+    } KNOWN_ERRORS[] = {
+        {"already exists", .cause = "the id is taken", .blame = BLAME_REQUEST},
+        {"status code 400", .cause = "the request was refused", .blame = BLAME_REQUEST},
+        {"No available agent", .cause = "its job agent did not answer", .blame = BLAME_HEAD},
+    };
+
+    for (size_t row = 0; row < LENGTH(KNOWN_ERRORS); row++) {
+        if (strstr(body.start, KNOWN_ERRORS[row].text)) {
+            result->cause = phrase_of("HTTP 500: %s", KNOWN_ERRORS[row].cause);
+            result->blame = KNOWN_ERRORS[row].blame;
             return;
         }
     }
 }
 
-static void rule(enum call_kind kind, int status, struct span body, struct ruling *ruling)
+// A proxy may answer anything with a 200, so a success must have the member that Ray would send.
+static void read_success(enum call_kind kind, struct span body, struct call_result *result)
 {
-    static const char *const PROMISED[CALL_KINDS] = {[CALL_SUBMIT] = "submission_id",
-                                                     [CALL_STATUS] = "status",
-                                                     [CALL_STOP] = "stopped",
-                                                     [CALL_LOGS] = "logs",
-                                                     [CALL_DELETE] = "deleted"};
-    if (status == 404 && RAY_API.routes[kind].after)
-        ruling->result = RESULT_NO_SUCH_JOB;
-    if (status == 500)
-        explain_500(body, ruling);
-    if (ruling->result != RESULT_FINE || !PROMISED[kind])
+    static const char *const EXPECTED_KEYS[CALL_KINDS] = {
+        [CALL_SUBMIT] = "submission_id", [CALL_STATUS] = "status",
+        [CALL_STOP] = "stopped",         [CALL_LOGS] = "logs",
+        [CALL_DELETE] = "deleted",
+    };
+
+    // A list is checked while it streams in.
+    if (kind == CALL_LIST)
         return;
-    struct span value = skim_member(body, PROMISED[kind]);
-    ruling->value = kind == CALL_STATUS ? body : value;
-    if (!value.start || skim_is(value, "null") || (kind == CALL_DELETE && !skim_is(value, "true")))
-        ruling_unreadable(ruling, body);
+
+    struct span value = skim_member(body, EXPECTED_KEYS[kind]);
+    bool is_missing = !value.start || skim_is(value, "null");
+    bool is_not_deleted = kind == CALL_DELETE && !skim_is(value, "true");
+    if (is_missing || is_not_deleted)
+        call_result_set_unreadable(result, body);
+    else if (kind == CALL_STATUS)
+        result->value = body;
+    else
+        result->value = value;
+}
+
+static void read_answer(enum call_kind kind, int http_status, struct span body,
+                        struct call_result *result)
+{
+    bool is_about_one_job = ROUTES[kind].after_id != NULL;
+    if (http_status == HTTP_NOT_FOUND && is_about_one_job)
+        result->code = RESULT_NO_SUCH_JOB;
+    else if (http_status == HTTP_INTERNAL_ERROR)
+        explain_internal_error(body, result);
+    else if (result->code == RESULT_OK)
+        read_success(kind, body, result);
 }
 
 static int64_t time_of(struct span milliseconds)
 {
     int64_t number = skim_number(milliseconds, 0);
-    return number > 0 ? number * 1000 : NEVER;
+    if (number <= 0)
+        return NEVER;
+    return number * MILLISECOND;
+}
+
+// Only `headroom serve` gives `own_state`, which tells apart the kinds of failure.
+static enum job_state state_of(struct span status, struct span own_state)
+{
+    if (skim_is(status, "\"RUNNING\""))
+        return JOB_RUNNING;
+    if (skim_is(status, "\"SUCCEEDED\""))
+        return JOB_COMPLETED;
+    if (skim_is(status, "\"STOPPED\""))
+        return JOB_CANCELLED;
+
+    // A word that a later Ray may add counts as pending too.
+    if (!skim_is(status, "\"FAILED\""))
+        return JOB_PENDING;
+
+    if (skim_is(own_state, "\"timeout\""))
+        return JOB_TIMEOUT;
+    if (skim_is(own_state, "\"rejected\""))
+        return JOB_REJECTED;
+    return JOB_FAILED;
 }
 
 static bool mentions(struct span message, const char *words)
 {
-    return message.start &&
-           memmem(message.start, (size_t)(message.end - message.start), words, strlen(words));
+    if (!message.start)
+        return false;
+    size_t size = (size_t)(message.end - message.start);
+    return memmem(message.start, size, words, strlen(words)) != NULL;
 }
 
-// `headroom serve` says what each job waits for.
-static enum obstacle obstacle_on_headroom(struct span message)
+// Reads the message in which `headroom serve` says what a job waits for.
+static enum pending_reason pending_reason_of(struct span message)
 {
     if (mentions(message, "next pass"))
-        return OBSTACLE_UNTOLD;
-    return mentions(message, "quota") ? OBSTACLE_LIMIT : OBSTACLE_ROOM;
+        return PENDING_UNEXPLAINED;
+    if (mentions(message, "quota"))
+        return PENDING_LIMIT;
+    return PENDING_RESOURCES;
 }
 
-static bool read_record(struct span record, struct sighting *sighting)
+enum record_key {
+    KEY_ID,
+    KEY_STATUS,
+    KEY_METADATA,
+    KEY_SUBMITTED,
+    KEY_ENDED,
+    KEY_CAUSE,
+    KEY_MESSAGE,
+    KEY_AGENT,
+    KEY_STARTED,   // only on `headroom serve`
+    KEY_OWN_STATE, // only on `headroom serve`
+    RECORD_KEYS,
+};
+
+static const char *const RECORD_KEY_NAMES[RECORD_KEYS] = {
+    [KEY_ID] = "submission_id",       [KEY_STATUS] = "status",
+    [KEY_METADATA] = "metadata",      [KEY_SUBMITTED] = "start_time",
+    [KEY_ENDED] = "end_time",         [KEY_CAUSE] = "error_type",
+    [KEY_MESSAGE] = "message",        [KEY_AGENT] = "driver_agent_http_address",
+    [KEY_STARTED] = "run_start_time", [KEY_OWN_STATE] = "state",
+};
+
+static bool read_status(struct span record, struct job_status *status)
 {
-    enum {
-        ID,
-        STATUS,
-        METADATA,
-        SUBMITTED,
-        ENDED,
-        CAUSE,
-        MESSAGE,
-        AGENT,
-        STARTED,
-        OWN_STATE,
-        KEY_COUNT
+    struct span values[RECORD_KEYS];
+    skim_members(record, NAMES(RECORD_KEY_NAMES), values);
+
+    *status = (struct job_status){
+        .id = values[KEY_ID],
+        .tag = skim_member(values[KEY_METADATA], RAY_TAG_KEY),
+        .state = state_of(values[KEY_STATUS], values[KEY_OWN_STATE]),
+        .cause = values[KEY_CAUSE],
+        .message = values[KEY_MESSAGE],
+        .submitted = time_of(values[KEY_SUBMITTED]),
+        .started = time_of(values[KEY_STARTED]),
+        .ended = time_of(values[KEY_ENDED]),
     };
-    static const char *const KEYS[KEY_COUNT] = {
-        "submission_id",  "status",     "metadata", "start_time",
-        "end_time",       "error_type", "message",  "driver_agent_http_address",
-        "run_start_time", "state"};
-    static const char *const STATUSES[JOB_STATES] = {[JOB_PENDING] = "\"PENDING\"",
-                                                     [JOB_RUNNING] = "\"RUNNING\"",
-                                                     [JOB_COMPLETED] = "\"SUCCEEDED\"",
-                                                     [JOB_FAILED] = "\"FAILED\"",
-                                                     [JOB_CANCELLED] = "\"STOPPED\""};
-    struct span values[KEY_COUNT];
-    skim_members(record, NAMES(KEYS), values);
-    enum job_state state = 0;
-    while (state < JOB_STATES && !(STATUSES[state] && skim_is(values[STATUS], STATUSES[state])))
-        state++;
-    state = state == JOB_STATES ? JOB_PENDING : state; // a word that a later Ray may have
-    // `headroom serve` tells these apart.
-    if (state == JOB_FAILED && skim_is(values[OWN_STATE], "\"timeout\""))
-        state = JOB_TIMEOUT;
-    if (state == JOB_FAILED && skim_is(values[OWN_STATE], "\"rejected\""))
-        state = JOB_REJECTED;
-    struct span mark = skim_member(values[METADATA], MARK_KEY);
-    *sighting = (struct sighting){
-        .id = values[ID],
-        .mark = mark.start ? mark : values[ID],
-        .state = state,
-        .submitted = time_of(values[SUBMITTED]),
-        .started = time_of(values[STARTED]),
-        .ended = time_of(values[ENDED]),
-        .cause = values[CAUSE],
-        .message = values[MESSAGE],
-        .afterglow = values[AGENT].start && !skim_is(values[AGENT], "null") ? AFTERGLOW : 0};
-    if (state == JOB_PENDING && values[OWN_STATE].start)
-        sighting->obstacle = obstacle_on_headroom(values[MESSAGE]);
-    return values[STATUS].start;
+
+    // A record that Ray has created again has no metadata, but its id is still our tag.
+    if (!status->tag.start)
+        status->tag = status->id;
+
+    // Only a job that has reached an agent has a supervisor that Ray checks on.
+    if (values[KEY_AGENT].start && !skim_is(values[KEY_AGENT], "null"))
+        status->delete_grace = DELETE_GRACE;
+
+    if (status->state == JOB_PENDING && values[KEY_OWN_STATE].start)
+        status->pending_reason = pending_reason_of(values[KEY_MESSAGE]);
+
+    return values[KEY_STATUS].start != NULL;
 }
 
-const struct api RAY_API = {
+const struct target_api RAY_API = {
     .name = "ray",
     .token_variable = "HEADROOM_TOKEN",
-    .routes = {[CALL_SUBMIT] = {"POST", "/api/jobs/", NULL},
-               [CALL_STATUS] = {"GET", "/api/jobs/", ""},
-               [CALL_LIST] = {"GET", "/api/jobs/", NULL},
-               [CALL_STOP] = {"POST", "/api/jobs/", "/stop"},
-               [CALL_LOGS] = {"GET", "/api/jobs/", "/logs"},
-               [CALL_DELETE] = {"DELETE", "/api/jobs/", ""}},
-    .tick = SECOND / 1000,
-    .ids_are_marks = true,
-    .prepare = prepare,
-    .greet = greet,
-    .vet = vet,
-    .write_submit = write_submit,
-    .rule = rule,
-    .read_record = read_record,
+    .state_size = sizeof(struct ray_state),
+
+    .offers = {[CALL_SUBMIT] = true,
+               [CALL_STATUS] = true,
+               [CALL_LIST] = true,
+               [CALL_STOP] = true,
+               [CALL_LOGS] = true,
+               [CALL_DELETE] = true},
+    .time_resolution = MILLISECOND,
+    .uses_tags_as_ids = true,
+
+    .configure = configure,
+    .identify = identify,
+    .check_job = check_job,
+    .write_request = write_request,
+    .read_answer = read_answer,
+    .read_status = read_status,
     .hides_start = hides_start,
 };

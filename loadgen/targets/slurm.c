@@ -1,441 +1,244 @@
-// slurmrestd, from API v0.0.38 on.
-#include "loadgen/targets/target.h"
-
-#include <string.h>
+// slurmrestd, from API v0.0.38 on: its table of operations, and the first contact, which finds a
+// version that the head offers and makes sure that the head can serve.
+#include "loadgen/targets/slurm.h"
 
 #include "base/io/json.h"
-#include "base/util/numbers.h"
-#include "base/util/units.h"
-#include "loadgen/targets/slurm_fields.h"
-#include "workloads/model/request_source.h"
-#include "workloads/sbatch/sbatch.h"
+#include "loadgen/targets/quote.h"
 
-// As in v0.0.38.
-enum {
-    OLDEST = 38,
-    WRAPPED_NUMBERS = 39,
-    SLASHED_GRES = 40,
-    SCRIPT_IN_JOB = 41,
-    NEWEST_KNOWN = 44,
-    NEWEST_TRIED = 50
-};
-
-// Slurm's error numbers. Those from 2000 to 2999 are slurmctld's reasons to refuse a request, and
-// those from 9200 to 9299 slurmrestd's for a value that it cannot read.
-enum {
-    QUEUE_FULL = 11,
-    NOT_AUTHENTIC = 1007,
-    DENIED = 2002,
-    NO_SUCH_USER = 2010,
-    NO_SUCH_JOB = 2017,
-    ALREADY_DONE = 2021,
-    UNKNOWN_IDENTITY = 6010
-};
+// Slurm's usual batch_sched_delay of 3 s, and then the next whole second.
+#define PASS_INTERVAL (4 * SECOND)
 
 // It is above the highest MaxJobId.
 #define UNUSED_JOB_ID "67108000"
 
 #define TOKEN_ADVICE "`export $(scontrol token lifespan=7200)` sets SLURM_JWT"
 
-static int64_t code_of(struct span flaw)
+// slurmrestd serves 124 connections, and ignores any more for as long as those stay open.
+enum { MAX_IDLE_CONNECTIONS = 100 };
+
+// The order in which versions are tried: the oldest, then the known ones from the newest down, and
+// then later ones.
+static const int VERSIONS_TO_TRY[] = {38, 44, 43, 42, 41, 40, 39, 45, 46, 47, 48, 49, 50};
+
+// Each path follows "/slurm/VERSION".
+static const struct api_route ROUTES[CALL_KINDS] = {
+    [CALL_SUBMIT] = {.method = "POST", .path = "/job/submit"},
+    [CALL_STATUS] = {.method = "GET", .path = "/job/", .after_id = ""},
+    [CALL_LIST] = {.method = "GET", .path = "/jobs"},
+    [CALL_STOP] = {.method = "DELETE", .path = "/job/", .after_id = ""},
+};
+
+static struct phrase versioned_path(const struct target *target, const char *rest)
 {
-    int64_t number = skim_number(skim_member(flaw, "error_number"), 0);
-    return skim_number(skim_member(flaw, "error_code"), number);
+    return phrase_of("/slurm/v0.0.%d%s", slurm_version(target), rest);
 }
 
-static bool is_about_access(int64_t code)
+static const char *without_prefix(const char *text, const char *prefix)
 {
-    return code == NOT_AUTHENTIC || code == DENIED || code == NO_SUCH_USER ||
-           code == UNKNOWN_IDENTITY;
+    size_t length = strlen(prefix);
+    if (strncmp(text, prefix, length) != 0)
+        return text;
+    return text + length;
 }
 
-static bool is_about_request(int64_t code)
+// Takes "v0.0.40", "0.0.40", "v40" or "40".
+static bool parse_version(const char *text, int *version, struct error *error)
 {
-    return (code >= 2000 && code < 3000) || (code >= 9200 && code < 9300);
+    const char *digits = without_prefix(without_prefix(text, "v"), "0.0.");
+    if (strlen(digits) != 2 || strspn(digits, "0123456789") != 2)
+        return fail(error, "--api-version: write it as slurmrestd does, such as v0.0.40");
+
+    *version = (int)strtol(digits, NULL, 10);
+    if (*version < SLURM_OLDEST_VERSION)
+        return fail(error, "--api-version: the oldest that `stress` speaks is v0.0.%d",
+                    SLURM_OLDEST_VERSION);
+    return true;
 }
 
-static void use_version(struct target *target, int version)
+static bool configure(struct target *target, const struct api_options *options, struct error *error)
 {
-    target->prefix = phrase_of("/slurm/v0.0.%d", version);
-}
+    static const char *const RESERVED_FIELDS[] = {"name", "script", "array"};
 
-static int version_of(const struct target *target)
-{
-    return target->version ? target->version : NEWEST_KNOWN;
-}
+    struct slurm_state *slurm = target->state;
+    *slurm = (struct slurm_state){
+        .version = SLURM_NEWEST_KNOWN_VERSION,
+        .is_version_chosen = options->api_version != NULL,
+        .has_user = options->user != NULL,
+    };
+    if (options->api_version && !parse_version(options->api_version, &slurm->version, error))
+        return false;
 
-static bool prepare(struct target *target, struct error *error)
-{
-    static const char *const OWN[] = {"name", "script", "array"};
-    if (target->version && target->version < OLDEST)
-        return fail(error, "--api-version: the oldest that `stress` speaks is v0.0.%d", OLDEST);
-    if (target->user)
-        array_push(&target->access.headers,
-                   arena_format(&target->arena, "X-SLURM-USER-NAME: %s", target->user));
+    if (options->user)
+        api_add_header(target, "X-SLURM-USER-NAME", options->user);
     if (target->token)
-        array_push(&target->access.headers,
-                   arena_format(&target->arena, "X-SLURM-USER-TOKEN: %s", target->token));
-    // It serves 124 connections, and ignores more for as long as those stay open.
-    target->access.kept_connections = 100;
-    target->tells_obstacles = true;
-    // The usual batch_sched_delay, and then the next whole second.
-    target->pass_interval = 4 * SECOND;
-    use_version(target, version_of(target));
-    return target_check_fields(target, NAMES(OWN), error);
+        api_add_header(target, "X-SLURM-USER-TOKEN", target->token);
+
+    target->http.max_idle_connections = MAX_IDLE_CONNECTIONS;
+    target->explains_pending = true;
+    target->pass_interval = PASS_INTERVAL;
+    return api_check_extra_fields(target, NAMES(RESERVED_FIELDS), error);
 }
 
-// The oldest version if it is offered, else the newest that is known, else any later one.
-static int find_version(struct target *target, struct client *client, byte_array *body,
+static int ping(const struct target *target, struct http_client *client, byte_array *body,
+                struct error *error)
+{
+    return api_get(target, client, versioned_path(target, "/ping").text, body, error);
+}
+
+// Pings in one version after another until one is found. Returns what the last api_get did.
+static int find_version(struct target *target, struct http_client *client, byte_array *body,
                         struct error *error)
 {
-    int asked = target->version;
-    int status = 404;
-    for (int turn = OLDEST; status == 404 && turn <= (asked ? OLDEST : NEWEST_TRIED); turn++) {
-        bool is_known = turn > OLDEST && turn <= NEWEST_KNOWN;
-        target->version = asked ? asked : is_known ? NEWEST_KNOWN + OLDEST + 1 - turn : turn;
-        use_version(target, target->version);
-        status = target_fetch(target, client, phrase_of("%.20s/ping", target->prefix.text).text,
-                              body, error);
+    struct slurm_state *slurm = target->state;
+    if (slurm->is_version_chosen)
+        return ping(target, client, body, error);
+
+    for (size_t index = 0; index < LENGTH(VERSIONS_TO_TRY); index++) {
+        slurm->version = VERSIONS_TO_TRY[index];
+        int http_status = ping(target, client, body, error);
+        if (http_status != HTTP_NOT_FOUND)
+            return http_status;
     }
-    return status;
+    return HTTP_NOT_FOUND;
 }
 
-// There may be several controllers. Each version has its own word for one that is up.
-static bool is_any_controller_up(const json_t *answer)
+// There may be several controllers, and each version has its own way to say that one is up.
+static bool is_any_controller_up(const json_t *pings)
 {
     size_t index;
-    const json_t *ping;
-    json_array_foreach (json_object_get(answer, "pings"), index, ping)
-        if (json_is_true(json_object_get(ping, "responding")) ||
-            strcmp(json_text(ping, "pinged"), "UP") == 0 ||
-            strcmp(json_text(ping, "ping"), "UP") == 0)
+    const json_t *controller;
+    json_array_foreach (pings, index, controller) {
+        if (json_is_true(json_object_get(controller, "responding")) ||
+            strcmp(json_text(controller, "pinged"), "UP") == 0 ||
+            strcmp(json_text(controller, "ping"), "UP") == 0)
             return true;
+    }
     return false;
 }
 
-// From v0.0.40 on, a ping says "DOWN" for a bad token too. A call about a job tells the two apart.
-static void explain_down(struct target *target, struct client *client, struct error *error)
+static struct span first_error_of(struct span answer)
 {
-    byte_array path = {0};
+    return skim_first(skim_member(answer, "errors"));
+}
+
+// From v0.0.40 on, a ping says "DOWN" for a bad token too. A call about a job tells the two apart.
+static void explain_down(const struct target *target, struct http_client *client,
+                         struct error *error)
+{
     byte_array body = {0};
-    target_fetch(target, client, target_path(target, CALL_STATUS, UNUSED_JOB_ID, &path), &body,
-                 error);
-    struct span flaw =
-        skim_first(skim_member((struct span){body.items, body.items + body.count}, "errors"));
-    if (is_about_access(code_of(flaw)))
+    api_get(target, client, versioned_path(target, "/job/" UNUSED_JOB_ID).text, &body, error);
+
+    struct span slurm_error = first_error_of(span_of_bytes(&body));
+    if (slurm_error_is_about_access(slurm_error))
         error_write(error, true, "%s: the token is wrong or has expired (\"%s\"). " TOKEN_ADVICE,
-                    target->access.url, target_quote(target, skim_member(flaw, "error")).text);
+                    target->http.url, quote_of(target, skim_member(slurm_error, "error")).text);
     else
         error_write(
             error, true,
             "%s finds no slurmctld up. If `scontrol ping` does, the token is wrong: " TOKEN_ADVICE,
-            target->access.url);
+            target->http.url);
     array_free(&body);
-    array_free(&path);
 }
 
-static bool judge_ping(struct target *target, struct client *client, int status, struct span answer,
-                       struct error *error)
+// Fails unless the answer to a ping shows a head that can serve.
+static bool check_ping(const struct target *target, struct http_client *client, int http_status,
+                       struct span answer, struct error *error)
 {
     json_t *tree = json_loadb(answer.start, (size_t)(answer.end - answer.start), 0, NULL);
-    bool has_pings = json_object_get(tree, "pings");
-    bool is_up = is_any_controller_up(tree);
+    const json_t *pings = json_object_get(tree, "pings");
+    bool has_pings = pings != NULL;
+    bool is_up = is_any_controller_up(pings);
     json_decref(tree);
-    struct span flaw = skim_first(skim_member(answer, "errors"));
-    struct quote quote = target_quote(target, skim_member(flaw, "error"));
-    if (status == 200 && is_up)
+
+    if (http_status == HTTP_OK && is_up)
         return true;
-    if (status == 200 && has_pings)
+    if (http_status == HTTP_OK && has_pings) {
         explain_down(target, client, error);
-    else if (status == 500 && is_up)
-        error_write(
-            error, true,
-            "%s reaches slurmctld, but API v0.0.%d fails (\"%s\"); see slurmrestd's log, or "
-            "try another --api-version",
-            target->access.url, target->version, quote.text);
-    else if (status == 500)
-        error_write(
-            error, true,
-            "%s cannot ask slurmctld (\"%s\"): the token is wrong or has expired, or slurmctld is "
-            "down. " TOKEN_ADVICE,
-            target->access.url, quote.text);
-    else
-        error_write(error, true,
-                    "%s does not answer as slurmrestd with API v0.0.%d or later: HTTP %d (\"%s\")",
-                    target->access.url, OLDEST, status, target_quote(target, answer).text);
-    return false;
+        return false;
+    }
+
+    const char *url = target->http.url;
+    if (http_status != HTTP_INTERNAL_ERROR)
+        return fail_surroundings(
+            error, "%s does not answer as slurmrestd with API v0.0.%d or later: HTTP %d (\"%s\")",
+            url, SLURM_OLDEST_VERSION, http_status, quote_of(target, answer).text);
+
+    struct quote words = quote_of(target, skim_member(first_error_of(answer), "error"));
+    if (is_up)
+        return fail_surroundings(error,
+                                 "%s reaches slurmctld, but API v0.0.%d fails (\"%s\"); see "
+                                 "slurmrestd's log, or try another --api-version",
+                                 url, slurm_version(target), words.text);
+    return fail_surroundings(error,
+                             "%s cannot ask slurmctld (\"%s\"): the token is wrong or has expired, "
+                             "or slurmctld is down. " TOKEN_ADVICE,
+                             url, words.text);
 }
 
-static bool greet(struct target *target, struct client *client, struct error *error)
+static struct phrase name_of(const struct target *target, struct span ping_answer)
 {
+    // Older versions write the key with a capital.
+    struct span meta = skim_member(ping_answer, "meta");
+    struct span about = skim_member(meta, "slurm");
+    if (!about.start)
+        about = skim_member(meta, "Slurm");
+
+    struct quote release = quote_of(target, skim_member(about, "release"));
+    return phrase_of("Slurm %.30s, API v0.0.%d", release.text, slurm_version(target));
+}
+
+static bool identify(struct target *target, struct http_client *client, struct error *error)
+{
+    const struct slurm_state *slurm = target->state;
     byte_array body = {0};
-    int status = find_version(target, client, &body, error);
-    struct span answer = {body.items, body.items + body.count};
-    struct span meta = skim_member(answer, "meta");
-    struct span release = skim_member(
-        skim_member(meta, skim_member(meta, "slurm").start ? "slurm" : "Slurm"), "release");
-    target->name =
-        phrase_of("Slurm %.30s, API v0.0.%d", target_quote(target, release).text, target->version);
-    if (!status && !target->user && strstr(error->text, "HTTP 401"))
+    int http_status = find_version(target, client, &body, error);
+
+    bool can_serve = false;
+    if (http_status != 0) {
+        target->name = name_of(target, span_of_bytes(&body));
+        can_serve = check_ping(target, client, http_status, span_of_bytes(&body), error);
+    } else if (!slurm->has_user && strstr(error->text, "HTTP 401")) {
         error_append(error, ", and slurmrestd wants --user too");
-    bool is_up = status && judge_ping(target, client, status, answer, error);
+    }
+
     array_free(&body);
-    return is_up;
+    return can_serve;
 }
 
-static int64_t rounded_up(int64_t amount, int64_t unit)
+static void write_request(const struct target *target, const struct call_args *args,
+                          struct call_request *request)
 {
-    return (amount + unit - 1) / unit;
-}
-
-// Slurm fills every node up to `tasks_per_node`, and adds tasks to do so.
-static bool can_cap_nodes(const struct request *request)
-{
-    return request->max_per_node && request->tasks % request->max_per_node == 0 &&
-           (!request->nodes || request->nodes * request->max_per_node == request->tasks);
-}
-
-static bool vet(const struct target *target, const struct order *order, struct warnings *warnings,
-                struct error *error)
-{
-    const struct request *request = order->request;
-    if (!request_is_plain(request))
-        return fail(error,
-                    "only a job's tasks and their sizes are sent, which cannot say all that its "
-                    "`sbatch` or `bundles` does; give plain job fields, and the rest with --field");
-    if (request_ext(request)->queue.priority ||
-        request_ext(request)->queue.names[QUEUE_NAME_THROTTLE])
-        warn(warnings, "Slurm is not told a job's priority or throttle; a --field such as "
-                       "nice=100 applies to every job");
-    if (target->version > NEWEST_KNOWN)
-        warn(warnings, "API v0.0.%d is spoken as v0.0.%d is, the newest that `stress` knows",
-             target->version, NEWEST_KNOWN);
-    if (request->gpus % WHOLE != 0 || request->cpus % WHOLE != 0 || request->cpus == 0)
-        warn(warnings, "Slurm is asked for whole CPUs and GPUs, and a CPU at least, so smaller "
-                       "amounts are rounded up");
-    if (request->gpu_model && strchr(request->gpu_model, '|'))
-        warn(warnings, "Slurm takes one `gpu_model`, so a job that allows several asks for any");
-    if (request->resources || request->labels)
-        warn(warnings, "Slurm is not told `resources` or `labels`; a --field such as "
-                       "constraints=east applies to every job");
-    if (request->max_per_node && request->max_per_node < request->tasks && !can_cap_nodes(request))
-        warn(warnings, "Slurm is not told a `max_per_node` that would leave a node partly filled, "
-                       "as it would add tasks");
-    if (order->limit != NEVER && order->runtime > order->limit)
-        warn(warnings, "Slurm's limits are whole minutes, so a job may sleep past its `limit`");
-    return true;
-}
-
-static void put_optional(json_t *job, const char *key, int64_t number, int version)
-{
-    json_put(job, key,
-             version >= WRAPPED_NUMBERS
-                 ? json_pack("{sb sb sI}", "set", 1, "infinite", 0, "number", (json_int_t)number)
-                 : json_integer(number));
-}
-
-static void put_gpus(json_t *job, const struct request *request, int version)
-{
-    const char *model =
-        request->gpu_model && !strchr(request->gpu_model, '|') ? request->gpu_model : "";
-    const char *lead = version == OLDEST ? "" : version < SLASHED_GRES ? "gres:gpu:" : "gres/gpu:";
-    json_put(job, version == OLDEST ? "gpus_per_task" : "tres_per_task",
-             json_sprintf("%s%s%s%lld", lead, model, *model ? ":" : "",
-                          (long long)rounded_up(request->gpus, WHOLE)));
-}
-
-// A job that is meant for one partition must not land in the default one.
-static void put_place(json_t *job, const struct request *request)
-{
-    if (request_source(request)->partition_name && *request_source(request)->partition_name)
-        json_put(job, "partition", json_of_words(request_source(request)->partition_name));
-    if (request_source(request)->constraint)
-        json_put(job, "constraints", json_of_words(request_source(request)->constraint));
-    if (!request_source(request)->sbatch)
+    bytes_put(&request->path, versioned_path(target, "").text);
+    api_write_route(&ROUTES[args->kind], args->id, request);
+    if (args->kind != CALL_SUBMIT)
         return;
-    struct arena arena = {0};
-    struct sbatch options;
-    sbatch_read(&options, request_source(request)->sbatch, &arena, NULL);
-    if (options.partitions)
-        json_put(job, "partition", json_of_words(options.partitions));
-    if (options.constraint)
-        json_put(job, "constraints", json_of_words(options.constraint));
-    sbatch_free(&options);
-    arena_free(&arena);
-}
 
-static void write_submit(const struct target *target, const struct order *order, byte_array *text)
-{
-    const struct request *request = order->request;
-    int version = version_of(target);
-    int64_t cpus = max_i64(rounded_up(request->cpus, WHOLE), 1);
-    json_t *job = json_pack("{ss ss ss so sI sI}", "name", order->mark, "current_working_directory",
-                            "/tmp", "standard_output", "/dev/null", "environment",
-                            version == OLDEST ? json_pack("{ss}", "PATH", "/usr/bin:/bin")
-                                              : json_pack("[s]", "PATH=/usr/bin:/bin"),
-                            "tasks", (json_int_t)request->tasks, "cpus_per_task", (json_int_t)cpus);
-    if (request->gpus)
-        put_gpus(job, request, version);
-    if (request->memory)
-        put_optional(job, "memory_per_cpu", rounded_up(request->memory, MIB * cpus), version);
-    if (order->limit != NEVER)
-        put_optional(job, "time_limit", rounded_up(order->limit, MINUTE), version);
-    if (request->nodes) // as text, for v0.0.38 takes a pair of numbers and ignores it
-        json_put(job, "nodes", json_string(exact_count(request->nodes).text));
-    if (request->max_per_node < request->tasks && can_cap_nodes(request))
-        json_put_number(job, "tasks_per_node", (double)request->max_per_node);
-    put_place(job, request);
-    json_object_update(job, target->fields);
-    json_t *body = json_pack("{so}", "job", job);
-    json_put(version >= SCRIPT_IN_JOB ? job : body, "script",
-             json_sprintf("#!/bin/sh\nsleep %s\n", exact_seconds(order->runtime).text));
-    json_append_tree(text, body);
+    json_t *body = slurm_submit_body(target, args->job);
+    json_append_tree(&request->body, body);
     json_decref(body);
 }
 
-// Most of Slurm's refusals come as a 500, and only their code tells them from overload.
-static void explain_code(int64_t code, int status, struct ruling *ruling)
+static struct phrase token_command(double lifespan)
 {
-    ruling->result = code == NO_SUCH_JOB ? RESULT_NO_SUCH_JOB : RESULT_ERROR;
-    if (is_about_access(code))
-        ruling->blame = BLAME_ACCESS;
-    else if (is_about_request(code))
-        ruling->blame = BLAME_REQUEST;
-    if (code == QUEUE_FULL)
-        ruling->cause = phrase_of("HTTP %d: the queue is full (MaxJobCount)", status);
-    else if (code > 0)
-        ruling->cause = phrase_of("HTTP %d: Slurm's error %lld", status, (long long)code);
-    else if (status == 200)
-        ruling->cause = phrase_of("HTTP 200, with an error inside");
+    return phrase_of("export $(scontrol token lifespan=%.0f)", lifespan);
 }
 
-// From v0.0.42 on, a cancel that fails has no `errors`, but a `status` for each job.
-static void rule_on_cancel(struct span statuses, int status, struct ruling *ruling)
-{
-    struct span failure = skim_member(skim_first(statuses), "error");
-    int64_t code = skim_number(skim_member(failure, "code"), 0);
-    if (code == 0 || code == ALREADY_DONE)
-        return;
-    explain_code(code, status, ruling);
-    ruling->sample = skim_member(failure, "message");
-}
-
-static void rule(enum call_kind kind, int status, struct span body, struct ruling *ruling)
-{
-    enum { ERRORS, JOB_ID, JOBS, STATUSES, KEY_COUNT };
-    static const char *const KEYS[KEY_COUNT] = {"errors", "job_id", "jobs", "status"};
-    struct span values[KEY_COUNT];
-    skim_members(body, NAMES(KEYS), values);
-    struct span flaw = skim_first(values[ERRORS]);
-    int64_t code = code_of(flaw);
-    // A job that is held, or must wait for its partition, comes with both an id and an error.
-    if (kind == CALL_SUBMIT ? skim_number(values[JOB_ID], 0) > 0 : code == ALREADY_DONE) {
-        *ruling = (struct ruling){.result = RESULT_FINE, .value = values[JOB_ID]};
-    } else if (flaw.start) {
-        explain_code(code, status, ruling);
-        ruling->sample = skim_member(flaw, "error");
-        ruling->detail = skim_member(flaw, "description");
-    } else if (ruling->result != RESULT_FINE) {
-        return;
-    } else if (kind == CALL_SUBMIT || !values[ERRORS].start) {
-        ruling_unreadable(ruling, body);
-    } else if (kind == CALL_STOP) {
-        rule_on_cancel(values[STATUSES], status, ruling);
-    } else if (kind == CALL_STATUS) {
-        ruling->value = skim_first(values[JOBS]);
-        if (!ruling->value.start)
-            ruling->result = RESULT_NO_SUCH_JOB;
-    }
-}
-
-static int64_t time_of(struct span value)
-{
-    int64_t seconds = skim_number(value, skim_number(skim_member(value, "number"), 0));
-    return seconds > 0 && seconds < UINT32_MAX ? seconds * SECOND : NEVER;
-}
-
-static enum job_state state_of(struct span word)
-{
-    static const struct {
-        const char *word;
-        enum job_state state;
-    } STATES[] = {{"\"RUNNING\"", JOB_RUNNING},     {"\"COMPLETED\"", JOB_COMPLETED},
-                  {"\"CANCELLED\"", JOB_CANCELLED}, {"\"COMPLETING\"", JOB_RUNNING},
-                  {"\"CONFIGURING\"", JOB_RUNNING}, {"\"SUSPENDED\"", JOB_RUNNING},
-                  {"\"STAGE_OUT\"", JOB_RUNNING},   {"\"TIMEOUT\"", JOB_TIMEOUT},
-                  {"\"FAILED\"", JOB_FAILED},       {"\"NODE_FAIL\"", JOB_FAILED},
-                  {"\"BOOT_FAIL\"", JOB_FAILED},    {"\"OUT_OF_MEMORY\"", JOB_FAILED},
-                  {"\"DEADLINE\"", JOB_FAILED},     {"\"PREEMPTED\"", JOB_FAILED}};
-    for (size_t index = 0; index < LENGTH(STATES); index++)
-        if (skim_is(word, STATES[index].word))
-            return STATES[index].state;
-    return JOB_PENDING; // in one of its many ways
-}
-
-// Of Slurm's two hundred reasons, nearly all are limits.
-static enum obstacle obstacle_of(struct span reason)
-{
-    static const struct {
-        const char *beginning;
-        enum obstacle obstacle;
-    } REASONS[] = {{"\"None", OBSTACLE_UNTOLD},       {"\"WaitingForScheduling", OBSTACLE_UNTOLD},
-                   {"\"SchedDefer", OBSTACLE_UNTOLD}, {"\"Prolog", OBSTACLE_UNTOLD},
-                   {"\"Cleaning", OBSTACLE_UNTOLD},   {"\"Resources", OBSTACLE_ROOM},
-                   {"\"Priority", OBSTACLE_ROOM},     {"\"ReqNodeNotAvail", OBSTACLE_ROOM},
-                   {"\"Node", OBSTACLE_ROOM}};
-    size_t length = (size_t)(reason.end - reason.start);
-    if (length <= strlen("\"\"") || *reason.start != '"')
-        return OBSTACLE_UNTOLD;
-    for (size_t index = 0; index < LENGTH(REASONS); index++) {
-        const char *beginning = REASONS[index].beginning;
-        if (length >= strlen(beginning) && memcmp(reason.start, beginning, strlen(beginning)) == 0)
-            return REASONS[index].obstacle;
-    }
-    return OBSTACLE_LIMIT;
-}
-
-static bool read_record(struct span record, struct sighting *sighting)
-{
-    enum { ID, NAME, STATE, REASON, NODES, SUBMITTED, STARTED, ENDED, KEY_COUNT };
-    static const char *const KEYS[KEY_COUNT] = {"job_id",       "name",    "job_state",
-                                                "state_reason", "nodes",   "submit_time",
-                                                "start_time",   "end_time"};
-    struct span values[KEY_COUNT];
-    skim_members(record, NAMES(KEYS), values);
-    struct span word = skim_first(values[STATE]);
-    enum job_state state = state_of(word);
-    // A waiting job's start is a forecast, and a running one's end is its limit.
-    bool has_nodes = !skim_is(values[NODES], "\"\"") && !skim_is(values[NODES], "null");
-    bool has_run = state != JOB_PENDING && has_nodes;
-    *sighting = (struct sighting){
-        .id = values[ID],
-        .mark = values[NAME],
-        .state = state,
-        .submitted = time_of(values[SUBMITTED]),
-        .started = has_run ? time_of(values[STARTED]) : NEVER,
-        .ended = job_state_is_final(state) ? time_of(values[ENDED]) : NEVER,
-        .cause = word,
-        .message = skim_is(values[REASON], "\"None\"") ? (struct span){0} : values[REASON]};
-    if (state == JOB_PENDING)
-        sighting->obstacle = obstacle_of(values[REASON]);
-    return word.start;
-}
-
-const struct api SLURM_API = {
+const struct target_api SLURM_API = {
     .name = "slurm",
     .token_variable = "SLURM_JWT",
-    .routes = {[CALL_SUBMIT] = {"POST", "/job/submit", NULL},
-               [CALL_STATUS] = {"GET", "/job/", ""},
-               [CALL_LIST] = {"GET", "/jobs", NULL},
-               [CALL_STOP] = {"DELETE", "/job/", ""}},
+    .state_size = sizeof(struct slurm_state),
+
+    .offers = {[CALL_SUBMIT] = true, [CALL_STATUS] = true, [CALL_LIST] = true, [CALL_STOP] = true},
     .list_key = "\"jobs\"",
-    .tick = SECOND,
-    .forgets_finished = true,
-    .prepare = prepare,
-    .greet = greet,
-    .vet = vet,
-    .write_submit = write_submit,
-    .rule = rule,
-    .check_submit = slurm_check_fields,
-    .read_record = read_record,
+    .time_resolution = SECOND,
+    .purges_finished = true,
+
+    .configure = configure,
+    .identify = identify,
+    .check_job = slurm_check_job,
+    .write_request = write_request,
+    .read_answer = slurm_read_answer,
+    .read_status = slurm_read_status,
+    .check_submit_answer = slurm_check_submit_answer,
+    .token_command = token_command,
 };

@@ -1,60 +1,80 @@
 #include "loadgen/targets/target.h"
 
-#include <ctype.h>
-#include <string.h>
-
-#include "base/io/json.h"
-#include "base/io/words.h"
 #include "base/util/memory.h"
-#include "base/util/units.h"
+#include "loadgen/targets/api_support.h"
+#include "loadgen/targets/quote.h"
 
-const char *const CALL_NAMES[CALL_KINDS] = {"submit", "status", "list", "stop", "logs", "delete"};
+const char *const CALL_NAMES[CALL_KINDS] = {
+    [CALL_SUBMIT] = "submit", [CALL_STATUS] = "status", [CALL_LIST] = "list",
+    [CALL_STOP] = "stop",     [CALL_LOGS] = "logs",     [CALL_DELETE] = "delete",
+};
 
-static const struct api *const APIS[] = {&RAY_API, &SLURM_API};
+// The first is the default.
+static const struct target_api *const APIS[] = {&RAY_API, &SLURM_API};
 
-const struct api *api_named(const char *name, struct error *error)
+size_t target_api_count(void)
 {
+    return LENGTH(APIS);
+}
+
+const char *target_api_name(size_t index)
+{
+    return APIS[index]->name;
+}
+
+bool target_init(struct target *target, const char *api_name, struct error *error)
+{
+    *target = (struct target){0};
+
     const char *names[LENGTH(APIS)];
     for (size_t index = 0; index < LENGTH(APIS); index++)
         names[index] = APIS[index]->name;
-    uint32_t index = names_choose(NAMES(names), name, "API", error);
-    return index == NO_INDEX ? NULL : APIS[index];
+
+    uint32_t chosen = 0;
+    if (api_name)
+        chosen = names_choose(NAMES(names), api_name, "API", error);
+    if (chosen == NO_INDEX)
+        return false;
+
+    target->api = APIS[chosen];
+    target->state = arena_zeroed(&target->arena, 1, target->api->state_size);
+    target->extra_fields = json_object();
+    return true;
 }
 
 void target_free(struct target *target)
 {
-    array_free(&target->access.headers);
+    array_free(&target->http.headers);
     array_free(&target->secrets);
-    json_decref(target->fields);
+    json_decref(target->extra_fields);
     arena_free(&target->arena);
 }
 
-const char *target_path(const struct target *target, enum call_kind kind, const char *id,
-                        byte_array *buffer)
+void target_write_request(const struct target *target, const struct call_args *args,
+                          struct call_request *request)
 {
-    const struct route *route = &target->api->routes[kind];
-    buffer->count = 0;
-    bytes_put(buffer, target->prefix.text);
-    bytes_put(buffer, route->before);
-    if (!route->after)
-        return buffer->items;
-    for (const unsigned char *byte = (const unsigned char *)id; *byte; byte++) {
-        if (isalnum(*byte) || *byte == '-' || *byte == '_')
-            bytes_append(buffer, (const char *)byte, 1);
-        else
-            bytes_append(buffer, phrase_of("%%%02X", *byte).text, 3);
-    }
-    bytes_put(buffer, route->after);
-    return buffer->items;
+    INVARIANT(target->api->offers[args->kind]);
+
+    request->path.count = 0;
+    request->body.count = 0;
+    target->api->write_request(target, args, request);
 }
 
-static struct ruling ruling_on_status(int status, struct span body)
+void call_request_free(struct call_request *request)
 {
+    array_free(&request->path);
+    array_free(&request->body);
+}
+
+static struct call_result result_of_http_status(int status, struct span body)
+{
+    // The first row that matches applies.
     static const struct {
-        int from, to;
-        enum blame blame;
-        const char *words;
-    } STATUSES[] = {
+        int first;
+        int last;
+        enum error_blame blame;
+        const char *meaning;
+    } ERRORS[] = {
         {300, 399, BLAME_ACCESS, "a redirect, which is not followed"},
         {401, 401, BLAME_ACCESS, "no token, or a wrong one"},
         {403, 403, BLAME_ACCESS, "access refused"},
@@ -63,149 +83,89 @@ static struct ruling ruling_on_status(int status, struct span body)
         {429, 429, BLAME_HEAD, "too many jobs or requests"},
         {400, 499, BLAME_REQUEST, "the request was refused"},
         {502, 504, BLAME_HEAD, "the head is unavailable"},
-        {0, 999, BLAME_HEAD, "an unexplained error"},
     };
-    if (status >= 200 && status < 300)
-        return (struct ruling){.result = RESULT_FINE};
-    size_t row = 0;
-    while (row + 1 < LENGTH(STATUSES) && (status < STATUSES[row].from || status > STATUSES[row].to))
-        row++;
-    return (struct ruling){RESULT_ERROR, STATUSES[row].blame,
-                           phrase_of("HTTP %d: %s", status, STATUSES[row].words), .sample = body};
-}
 
-struct ruling target_rule(const struct target *target, enum call_kind kind,
-                          const struct reply *reply)
-{
-    static const struct ruling UNANSWERED[] = {
-        [DELIVERY_TIMED_OUT] = {RESULT_TIMEOUT, BLAME_HEAD, .cause = {"no answer in time"}},
-        [DELIVERY_BROKEN] = {RESULT_ERROR, BLAME_HEAD, .cause = {"the connection broke"}},
-        [DELIVERY_UNREACHED] = {RESULT_ERROR, BLAME_HEAD, .cause = {"no connection"}},
-        [DELIVERY_NO_MEANS] = {RESULT_ERROR, BLAME_GENERATOR,
-                               .cause = {"this machine is out of ports or files"}},
-        [DELIVERY_ABANDONED] = {.result = RESULT_ABANDONED},
+    if (status >= 200 && status <= 299)
+        return (struct call_result){.code = RESULT_OK};
+
+    enum error_blame blame = BLAME_HEAD;
+    const char *meaning = "an unexplained error";
+    for (size_t row = 0; row < LENGTH(ERRORS); row++) {
+        if (status >= ERRORS[row].first && status <= ERRORS[row].last) {
+            blame = ERRORS[row].blame;
+            meaning = ERRORS[row].meaning;
+            break;
+        }
+    }
+
+    return (struct call_result){
+        .code = RESULT_ERROR,
+        .blame = blame,
+        .cause = phrase_of("HTTP %d: %s", status, meaning),
+        .message = body,
     };
-    if (reply->delivery != DELIVERY_ANSWERED) {
-        struct ruling ruling = UNANSWERED[reply->delivery];
-        ruling.sample = (struct span){reply->trouble, strchr(reply->trouble, '\0')};
-        return ruling;
-    }
-    struct ruling ruling = ruling_on_status(reply->status, reply->body);
-    target->api->rule(kind, reply->status, reply->body, &ruling);
-    return ruling;
 }
 
-void ruling_unreadable(struct ruling *ruling, struct span body)
+static struct call_result result_without_answer(const struct http_response *response)
 {
-    *ruling =
-        (struct ruling){RESULT_ERROR, BLAME_HEAD,
-                        phrase_of("HTTP 200, but not the answer to that call"), .sample = body};
+    static const struct call_result RESULTS[] = {
+        [DELIVERY_TIMED_OUT] = {.code = RESULT_TIMEOUT,
+                                .blame = BLAME_HEAD,
+                                .cause = {"no answer in time"}},
+        [DELIVERY_BROKEN] = {.code = RESULT_ERROR,
+                             .blame = BLAME_HEAD,
+                             .cause = {"the connection broke"}},
+        [DELIVERY_UNREACHABLE] = {.code = RESULT_ERROR,
+                                  .blame = BLAME_HEAD,
+                                  .cause = {"no connection"}},
+        [DELIVERY_NO_RESOURCES] = {.code = RESULT_ERROR,
+                                   .blame = BLAME_GENERATOR,
+                                   .cause = {"this machine is out of ports or files"}},
+        [DELIVERY_ABANDONED] = {.code = RESULT_ABANDONED},
+    };
+
+    struct call_result result = RESULTS[response->delivery];
+    result.delivery = response->delivery;
+    result.message = span_of_text(response->failure);
+    return result;
 }
 
-// A traceback ends with its point; a page or an object needs all of its lines.
-static char *telling_part(char *text)
+struct call_result target_read_response(const struct target *target, enum call_kind kind,
+                                        const struct http_response *response)
 {
-    char *end = strchr(text, '\0');
-    while (end > text && is_blank(end[-1]))
-        *--end = '\0';
-    text += strspn(text, " \t\r\n");
-    char *last_break = strchr("<{[", *text) ? NULL : strrchr(text, '\n');
-    return last_break ? last_break + 1 : text;
+    if (response->delivery != DELIVERY_ANSWERED)
+        return result_without_answer(response);
+
+    struct call_result result = result_of_http_status(response->status, response->body);
+    target->api->read_answer(kind, response->status, response->body, &result);
+    result.delivery = DELIVERY_ANSWERED;
+    return result;
 }
 
-struct quote target_quote(const struct target *target, struct span words)
+void call_result_set_unreadable(struct call_result *result, struct span body)
 {
-    byte_array copy = {0};
-    if (words.start != words.end && *words.start == '"')
-        skim_text(words, &copy);
-    else
-        bytes_append(&copy, words.start,
-                     skim_is(words, "null") ? 0 : (size_t)(words.end - words.start));
-    for (size_t index = 0; index < target->secrets.count; index++) {
-        const char *secret = target->secrets.items[index];
-        for (char *found = copy.items; (found = strstr(found, secret)); found += strlen(secret))
-            memset(found, '*', strlen(secret));
-    }
-    struct quote quote = {0};
-    size_t length = 0;
-    for (const char *next = telling_part(copy.items); *next && length + 1 < sizeof quote.text;
-         next++) {
-        char letter = (char)(is_blank(*next) ? ' ' : *next);
-        if (length > 0 ? !strchr(" *", letter) || quote.text[length - 1] != letter : letter != ' ')
-            quote.text[length++] = letter;
-    }
-    for (char *byte = json_is_utf8(quote.text) ? "" : quote.text; *byte; byte++)
-        *byte = (char)(*byte & 0x80 ? '?' : *byte);
-    array_free(&copy);
-    return quote;
+    *result = (struct call_result){
+        .code = RESULT_ERROR,
+        .delivery = DELIVERY_ANSWERED,
+        .blame = BLAME_HEAD,
+        .cause = {"HTTP 200, but not the answer to that call"},
+        .message = body,
+    };
 }
 
-struct quote target_quote_error(const struct target *target, const struct ruling *ruling)
+bool target_hides_start(const struct target *target, const struct request *request)
 {
-    struct quote quote = target_quote(target, ruling->sample);
-    struct quote detail = target_quote(target, ruling->detail);
-    if (!*detail.text || strcmp(detail.text, quote.text) == 0)
-        return quote;
-    char *both = memory_format("%s%s%s", detail.text, *quote.text ? ": " : "", quote.text);
-    quote = target_quote(target, (struct span){both, strchr(both, '\0')});
-    free(both);
-    return quote;
+    if (!target->api->hides_start || !request)
+        return false;
+    return target->api->hides_start(target, request);
 }
 
-void target_explain_refusal(const struct target *target, const struct ruling *ruling,
-                            struct error *error)
+void target_explain_denial(const struct target *target, const struct call_result *result,
+                           struct error *error)
 {
     error_write(error, true,
                 "%s: %s (\"%s\"). Check the address and --api; the token comes from %s or "
                 "--token-file",
-                target->access.url, ruling->cause.text, target_quote(target, ruling->sample).text,
+                target->http.url, result->cause.text, quote_of(target, result->message).text,
                 target->api->token_variable);
-}
-
-bool target_check_fields(const struct target *target, struct names own, struct error *error)
-{
-    for (size_t index = 0; index < own.count; index++)
-        if (json_object_get(target->fields, names_at(own, index)))
-            return fail(error, "--field %s: `stress` needs that one for itself",
-                        names_at(own, index));
-    return true;
-}
-
-struct fetch {
-    const struct target *target;
-    byte_array *body;
-    struct error *error;
-    int status;
-    bool is_over;
-};
-
-static void take_reply(void *context, const struct reply *reply)
-{
-    struct fetch *fetch = context;
-    const struct target *target = fetch->target;
-    struct ruling ruling = target_rule(target, CALL_LIST, reply);
-    bool is_barred = ruling.result == RESULT_ERROR && ruling.blame == BLAME_ACCESS;
-    struct quote quote = target_quote(target, ruling.sample);
-    if (is_barred)
-        target_explain_refusal(target, &ruling, fetch->error);
-    else if (reply->delivery != DELIVERY_ANSWERED)
-        error_write(fetch->error, true, "cannot reach %s: %s%s", target->access.url,
-                    reply->delivery == DELIVERY_ABANDONED ? "interrupted" : quote.text,
-                    strstr(quote.text, "certificate problem") ? "; name its CA with --ca-file"
-                                                              : "");
-    fetch->body->count = 0;
-    bytes_append(fetch->body, reply->body.start, (size_t)(reply->body.end - reply->body.start));
-    fetch->status = is_barred ? 0 : reply->status;
-    fetch->is_over = true;
-}
-
-int target_fetch(const struct target *target, struct client *client, const char *path,
-                 byte_array *body, struct error *error)
-{
-    struct fetch fetch = {.target = target, .body = body, .error = error};
-    client_send(client, &(struct http_request){"GET", path, .done = take_reply, .context = &fetch});
-    while (!fetch.is_over && client_interruptions(client).count == 0)
-        client_wait(client, NEVER);
-    client_abandon(client);
-    return fetch.status;
 }

@@ -1,157 +1,110 @@
-// A head node, and the API that it speaks. A new API is one file, and a row in target.c.
+// A target is the head node under test, with the API that it speaks.
+//
+// All that differs between APIs is behind `struct target_api`. Nothing outside this folder knows
+// which APIs there are. To add one, write a file that defines its table with the help of
+// api_support.h, and add the table to APIS in target.c.
 #pragma once
 
 #include <jansson.h>
 
-#include "base/util/format.h"
 #include "base/util/warnings.h"
-#include "loadgen/http/client.h"
-#include "scheduler/job_state.h"
-#include "scheduler/request.h"
+#include "loadgen/targets/calls.h"
 
-enum call_kind {
-    CALL_SUBMIT,
-    CALL_STATUS,
-    CALL_LIST,
-    CALL_STOP,
-    CALL_LOGS,
-    MEASURED_CALLS,
-    CALL_DELETE = MEASURED_CALLS, // only clean-up deletes
-    CALL_KINDS,
-};
-
-extern const char *const CALL_NAMES[CALL_KINDS];
-
-// A job to submit. Its durations are on the wall clock.
-struct order {
-    const char *mark, *user;
-    const struct request *request;
-    int64_t runtime, limit;
-};
-
-// What the head says that a job waits for.
-enum obstacle {
-    OBSTACLE_UNTOLD,
-    OBSTACLE_ROOM,  // on the cluster, for it or for a job ahead
-    OBSTACLE_LIMIT, // a quota, a hold or another rule of the site
-    OBSTACLES
-};
-
-// A job's record, as the head gave it.
-struct sighting {
-    struct span id, mark;
-    enum job_state state;
-    int64_t submitted, started, ended; // on the head's clock; NEVER where it does not say
-    struct span cause, message;        // of its state
-    enum obstacle obstacle;            // of a waiting job
-    int64_t afterglow;                 // how long after its end the head may still write its record
-};
-
-enum result { RESULT_FINE, RESULT_NO_SUCH_JOB, RESULT_ERROR, RESULT_TIMEOUT, RESULT_ABANDONED };
-
-// What an error points to. Only the first can be overload.
-enum blame { BLAME_HEAD, BLAME_REQUEST, BLAME_ACCESS, BLAME_GENERATOR, BLAMES };
-
-// What a reply amounts to.
-struct ruling {
-    enum result result;
-    enum blame blame;
-    struct phrase cause; // few words, and the same for like errors
-    struct span sample;  // the head's own words, as plain text or a JSON string
-    struct span detail;  // more of them, if it has any
-    struct span value;   // the id of a submit, or the record of a status
-};
+// How long after the end of its sleep a job's process may take to exit.
+#define MAX_EXIT_DELAY (2 * SECOND)
 
 struct target {
-    const struct api *api;
-    struct access access;
-    const char *user, *token;   // or NULL
-    text_array secrets;         // never to be shown
-    json_t *fields;             // added to every submit
-    int version;                // of the API, where it has several; 0 while unknown
-    struct phrase prefix, name; // of every path; as in "Ray 2.54.0"
-    bool is_headroom;
-    bool tells_obstacles;  // of the jobs that wait for anything but the head
-    int64_t pass_interval; // for so long, even an idle head may leave a new job waiting
+    const struct target_api *api;
+    void *state; // the API's own, of `api->state_size` bytes and zeroed at first
     struct arena arena;
+
+    // Set from the user's options.
+    struct http_config http;
+    const char *token;           // or NULL
+    ARRAY(const char *) secrets; // the token and the like, which no output may show
+    json_t *extra_fields;        // an object, whose members are added to every submit
+
+    // Set by the API.
+    struct phrase name;    // as in "Ray 2.54.0"
+    bool explains_pending; // it gives a reason for each job that waits for resources or a limit
+    int64_t pass_interval; // even an idle head may leave a new job pending for this long
 };
 
-struct route {
-    const char *method;         // NULL if the API lacks the call
-    const char *before, *after; // the job's id goes between, unless `after` is NULL
+// The options that mean something only to some APIs. Each is NULL unless it was given.
+struct api_options {
+    const char *user;
+    const char *api_version;
 };
 
-struct api {
-    const char *name;
-    const char *token_variable;
-    struct route routes[CALL_KINDS];
-    const char *list_key; // see struct splitter
-    int64_t tick;         // of the times in its records
-    bool ids_are_marks, forgets_finished;
+struct target_api {
+    const char *name;           // as --api spells it
+    const char *token_variable; // the environment variable that holds the token
+    size_t state_size;
 
-    // Checks the user, the token and the fields, and adds the headers that they call for.
-    bool (*prepare)(struct target *target, struct error *error);
-    // Finds out what answers at the address.
-    bool (*greet)(struct target *target, struct client *client, struct error *error);
-    // Refuses a job that cannot be asked for, and warns of whatever would be asked for differently.
-    bool (*vet)(const struct target *target, const struct order *order, struct warnings *warnings,
-                struct error *error);
-    // Adds the body of a submit to an empty text.
-    void (*write_submit)(const struct target *target, const struct order *order, byte_array *body);
-    // For an answer with this HTTP status. `ruling` has what the status alone suggests.
-    void (*rule)(enum call_kind kind, int status, struct span body, struct ruling *ruling);
-    // Fails if the answer to a submit shows that the jobs are not what was meant; or NULL.
-    bool (*check_submit)(const struct target *target, struct span answer, struct warnings *warnings,
-                         struct error *error);
-    // False if it has no state.
-    bool (*read_record)(struct span record, struct sighting *sighting);
-    // Whether a record says `running` while the job may still wait for its resources; or NULL.
+    bool offers[CALL_KINDS];
+    const char *list_key;    // the quoted key of the jobs in a list; NULL if the list is an array
+    int64_t time_resolution; // of the times in its records
+    bool uses_tags_as_ids;   // so a job can be asked about even if its submit got no answer
+    bool purges_finished;    // it forgets finished jobs by itself, which is not losing them
+
+    // Checks the options and the extra fields, and completes `target->http`. It sends nothing.
+    bool (*configure)(struct target *target, const struct api_options *options,
+                      struct error *error);
+
+    // Finds out what answers at the address, and fails unless that can be tested.
+    bool (*identify)(struct target *target, struct http_client *client, struct error *error);
+
+    // Refuses a job that the API cannot express, and warns of whatever it would leave out.
+    bool (*check_job)(const struct target *target, const struct sleep_job *job,
+                      struct warnings *warnings, struct error *error);
+
+    // Fills in an empty request, for one of the calls that the API offers.
+    void (*write_request)(const struct target *target, const struct call_args *args,
+                          struct call_request *request);
+
+    // Corrects and completes `result`, which holds what the HTTP status alone suggests.
+    void (*read_answer)(enum call_kind kind, int http_status, struct span body,
+                        struct call_result *result);
+
+    // Reads a job's record. Returns false if the record has no state.
+    bool (*read_status)(struct span record, struct job_status *status);
+
+    // Optional. Fails if the answer to a submit shows that the head made another job than the one
+    // that was asked for.
+    bool (*check_submit_answer)(const struct target *target, struct span answer,
+                                struct warnings *warnings, struct error *error);
+
+    // Optional. Whether the head calls such a job running while it still waits for resources.
     bool (*hides_start)(const struct target *target, const struct request *request);
+
+    // Optional. Returns the shell command that gets a token which lasts for so many seconds.
+    struct phrase (*token_command)(double lifespan);
 };
 
-extern const struct api RAY_API, SLURM_API;
+// The names of the APIs. The first is the default.
+size_t target_api_count(void);
+const char *target_api_name(size_t index);
 
-const struct api *api_named(const char *name, struct error *error);
+// Sets up a target for the API with this name, or for the default one if the name is NULL. Even if
+// it fails, the target can be freed.
+bool target_init(struct target *target, const char *api_name, struct error *error);
 void target_free(struct target *target);
 
-// How long a driver may take to leave, after its sleep.
-#define DRIVER_EXIT_TIME (2 * SECOND)
+// Overwrites `request` with the HTTP request for a call.
+void target_write_request(const struct target *target, const struct call_args *args,
+                          struct call_request *request);
+void call_request_free(struct call_request *request);
 
-// Whether only the end of such a job tells when it started.
-static inline bool target_hides_start(const struct target *target, const struct request *request)
-{
-    return target->api->hides_start && request && target->api->hides_start(target, request);
-}
+// What the response to a call of this kind means.
+struct call_result target_read_response(const struct target *target, enum call_kind kind,
+                                        const struct http_response *response);
 
-// The path of a call, in `buffer`.
-const char *target_path(const struct target *target, enum call_kind kind, const char *id,
-                        byte_array *buffer);
+// Turns a result into an error of the head, for a 200 whose body is not the answer to the call.
+void call_result_set_unreadable(struct call_result *result, struct span body);
 
-struct ruling target_rule(const struct target *target, enum call_kind kind,
-                          const struct reply *reply);
+// Whether only the end of such a job tells when it started. The request may be NULL.
+bool target_hides_start(const struct target *target, const struct request *request);
 
-// The last line of something that the head said, made fit to show: short, UTF-8, and with no
-// secret.
-struct quote {
-    char text[240];
-};
-
-struct quote target_quote(const struct target *target, struct span words);
-
-// The same, for all that it said of an error.
-struct quote target_quote_error(const struct target *target, const struct ruling *ruling);
-
-// Says that the head refuses access, and where the token comes from.
-void target_explain_refusal(const struct target *target, const struct ruling *ruling,
-                            struct error *error);
-
-// For APIs: sets `fields` apart from these keys, which it may not have.
-bool target_check_fields(const struct target *target, struct names own, struct error *error);
-
-// For APIs: one GET, whose body goes to `body`. Its status; 0, with an error, if there is no answer
-// or the head refuses access.
-int target_fetch(const struct target *target, struct client *client, const char *path,
-                 byte_array *body, struct error *error);
-
-// For APIs: a 200 whose body is not what the call promises.
-void ruling_unreadable(struct ruling *ruling, struct span body);
+// Writes that the head refuses access, and where the token comes from.
+void target_explain_denial(const struct target *target, const struct call_result *result,
+                           struct error *error);

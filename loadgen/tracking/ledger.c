@@ -1,359 +1,518 @@
 #include "loadgen/tracking/ledger.h"
 
-#include <string.h>
+#include "base/util/memory.h"
+#include "loadgen/targets/quote.h"
+#include "loadgen/tracking/observation.h"
 
-// A job that so many lists in a row have lacked is lost, even if no status call has said so.
-enum { MISSES_TO_LOSE = 3, REASONS_KEPT = 10000 };
+// A record that so many lists in a row have lacked is gone, even if no status call has said so.
+enum { MAX_MISSES = 3 };
 
 void ledger_init(struct ledger *ledger, const struct target *target, const char *run)
 {
-    *ledger = (struct ledger){.target = target,
-                              .run = phrase_of("%.64s", run),
-                              .clock = {target->api->tick, ANY_TIME},
-                              .census = {.asked = INT64_MIN}};
+    *ledger = (struct ledger){
+        .target = target,
+        .run = phrase_of("%.64s", run), // which leaves room in a tag for the job's index
+        .clock = {.resolution = target->api->time_resolution, .offset = ANY_TIME},
+        .last_list = {.sent = LONG_AGO},
+    };
 }
 
 void ledger_free(struct ledger *ledger)
 {
-    array_free(&ledger->bookings);
+    array_free(&ledger->jobs);
     array_free(&ledger->records);
     array_free(&ledger->scratch);
     intern_free(&ledger->ids);
     intern_free(&ledger->texts);
 }
 
-void ledger_book(struct ledger *ledger, struct booking booking)
+// Jobs and their tags
+
+void ledger_add_job(struct ledger *ledger, struct job_plan plan)
 {
-    booking.state = JOB_PENDING;
-    booking.sent = booking.answered = booking.stopped = booking.closed = NEVER;
-    booking.start = booking.end = (struct window){0, NEVER};
-    booking.record = NO_INDEX;
-    array_push(&ledger->bookings, booking);
+    struct tracked_job job = {
+        .plan = plan,
+        .submit = {.state = SUBMIT_UNSENT, .sent = NEVER, .answered = NEVER},
+        .record = NO_INDEX,
+        .observed = {.state = JOB_PENDING, .start = window_after(0), .end = window_after(0)},
+        .stop = {.accepted = NEVER},
+        .closed = NEVER,
+        .awaiting = AWAITING_NOTHING,
+    };
+    array_push(&ledger->jobs, job);
+    ledger->jobs_awaiting[AWAITING_NOTHING]++;
 }
 
-struct phrase ledger_mark(const struct ledger *ledger, size_t booking)
+void ledger_inherit_job(struct ledger *ledger)
 {
-    struct phrase mark = ledger->run;
-    stpcpy(stpcpy(strchr(mark.text, '\0'), "-"), exact_count((int64_t)booking).text);
-    return mark;
+    ledger_add_job(ledger, (struct job_plan){0});
+    array_last(&ledger->jobs).submit.state = SUBMIT_INHERITED;
 }
 
-int64_t ledger_live(const struct ledger *ledger)
+struct phrase ledger_job_tag(const struct ledger *ledger, size_t job_index)
 {
-    return ledger->census.others_live + ledger->present[PRESENCE_WAITING] +
-           ledger->present[PRESENCE_RUNNING];
+    return phrase_of("%s-%zu", ledger->run.text, job_index);
 }
 
-int64_t ledger_stored(const struct ledger *ledger)
+// The index in a tag, which is a JSON string of the form "RUN-INDEX". It is negative if the tag is
+// not of this run.
+static int64_t index_in_tag(const struct ledger *ledger, struct span tag)
 {
-    return ledger->census.others_stored + ledger->present[PRESENCE_WAITING] +
-           ledger->present[PRESENCE_RUNNING] + ledger->present[PRESENCE_ENDED];
+    size_t run_length = strlen(ledger->run.text);
+    if ((size_t)(tag.end - tag.start) < run_length + strlen("\"-0\""))
+        return -1;
+
+    const char *run = tag.start + 1;
+    const char *dash = run + run_length;
+    if (memcmp(run, ledger->run.text, run_length) != 0 || *dash != '-')
+        return -1;
+
+    struct span digits = {.start = dash + 1, .end = tag.end - 1};
+    return skim_number(digits, -1);
 }
 
-// Keeps the ledger's counts in step with a booking that may have changed.
-static void recount(struct ledger *ledger, struct booking *booking)
+// The job that a record with this tag belongs to; NO_INDEX if it is somebody else's.
+static uint32_t job_with_tag(const struct ledger *ledger, struct span tag)
 {
-    bool is_open = booking->record != NO_INDEX && booking->closed == NEVER && !booking->is_lost &&
-                   !job_state_is_final(booking->state);
-    bool is_waiting = is_open && (booking->state == JOB_PENDING || booking->start.high == NEVER);
-    ledger->open += is_open - booking->is_open;
-    ledger->waiting += is_waiting - booking->is_waiting;
-    booking->is_open = is_open;
-    booking->is_waiting = is_waiting;
-}
-
-static void set_presence(struct ledger *ledger, struct record *record, enum presence presence,
-                         int64_t now)
-{
-    if (record->presence == presence)
-        return;
-    ledger->present[record->presence]--;
-    ledger->present[presence]++;
-    record->presence = presence;
-    record->changed = now;
-}
-
-// The booking's record under the id in `scratch`. A head that has lost its state may give one id to
-// several bookings in turn.
-static uint32_t record_of(struct ledger *ledger, size_t index)
-{
-    byte_array *key = &ledger->scratch;
-    bytes_append(key, "", 1);
-    bytes_append(key, (const char *)&index, sizeof index);
-    uint32_t number = intern_add(&ledger->ids, key->items, key->count);
-    if (number < ledger->records.count)
-        return number;
-    array_push(&ledger->records, (struct record){.booking = (uint32_t)index,
-                                                 .next = NO_INDEX,
-                                                 .asked = INT64_MIN,
-                                                 .stop_sent = NEVER});
-    ledger->present[PRESENCE_UNSURE]++;
-    uint32_t *link = &ledger->bookings.items[index].record;
-    if (*link != NO_INDEX)
-        link = &ledger->records.items[*link].next;
-    ledger->records.items[number].next = *link;
-    *link = number;
-    return number;
-}
-
-static void follow(struct ledger *ledger, struct booking *booking, uint32_t number)
-{
-    struct record *records = ledger->records.items;
-    uint32_t *link = &booking->record;
-    while (*link != number)
-        link = &records[*link].next;
-    *link = records[number].next;
-    records[number].next = booking->record;
-    booking->record = number;
-}
-
-static const char *kept(struct ledger *ledger, const char *text)
-{
-    bool has_room = intern_count(&ledger->texts) < REASONS_KEPT ||
-                    intern_find(&ledger->texts, text, strlen(text)) != NO_INDEX;
-    return *text && has_room ? intern_text(&ledger->texts, text) : NULL;
-}
-
-void ledger_sent(struct ledger *ledger, size_t index, int64_t now)
-{
-    struct booking *booking = &ledger->bookings.items[index];
-    booking->receipt = RECEIPT_AWAITED;
-    booking->sent = booking->start.low = booking->end.low = ledger->changed = now;
-}
-
-void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *ruling, int64_t now)
-{
-    struct booking *booking = &ledger->bookings.items[index];
-    booking->answered = ledger->changed = now;
-    booking->receipt = ruling->result == RESULT_FINE        ? RECEIPT_ACKNOWLEDGED
-                       : ruling->result == RESULT_ABANDONED ? RECEIPT_ABANDONED
-                                                            : RECEIPT_DENIED;
-    booking->is_refused = booking->receipt == RECEIPT_DENIED && ruling->blame == BLAME_REQUEST;
-    if (booking->receipt == RECEIPT_DENIED && booking->record == NO_INDEX) {
-        booking->cause = kept(ledger, ruling->cause.text);
-        booking->reason = kept(ledger, target_quote_error(ledger->target, ruling).text);
-    }
-    if (booking->receipt != RECEIPT_ACKNOWLEDGED)
-        return;
-    skim_text(ruling->value, &ledger->scratch);
-    uint32_t number = record_of(ledger, index);
-    struct record *record = &ledger->records.items[number];
-    if (record->presence == PRESENCE_UNSURE) {
-        set_presence(ledger, record, PRESENCE_WAITING, now);
-        record->asked = booking->sent;
-        follow(ledger, booking, number);
-    }
-    recount(ledger, booking);
-}
-
-void ledger_stop_failed(struct ledger *ledger, uint32_t record, const struct ruling *ruling)
-{
-    struct booking *booking = &ledger->bookings.items[ledger->records.items[record].booking];
-    booking->stop_error = kept(ledger, target_quote_error(ledger->target, ruling).text);
-}
-
-void ledger_suspect(struct ledger *ledger, size_t booking)
-{
-    ledger->scratch.count = 0;
-    bytes_put(&ledger->scratch, ledger_mark(ledger, booking).text);
-    record_of(ledger, booking);
-}
-
-static void narrow_times(struct ledger *ledger, struct booking *booking,
-                         const struct sighting *sighting, struct window call)
-{
-    bool is_hidden = target_hides_start(ledger->target, booking->request);
-    struct window before = {INT64_MIN, call.high};
-    struct window after = {call.low, NEVER};
-    bool has_ended = job_state_is_final(sighting->state);
-    window_narrow(&booking->end, has_ended ? before : after);
-    if (has_ended)
-        window_narrow(&booking->end, head_clock_read(&ledger->clock, sighting->ended));
-    if (sighting->state == JOB_PENDING)
-        window_narrow(&booking->start, after);
-    else if (sighting->started != NEVER || (sighting->state == JOB_RUNNING && !is_hidden))
-        window_narrow(&booking->start, before);
-    window_narrow(&booking->start, head_clock_read(&ledger->clock, sighting->started));
-    if (sighting->state != JOB_COMPLETED)
-        return;
-    booking->ended_early =
-        booking->end.high - booking->sent < booking->runtime * 9 / 10 - SECOND / 10;
-    window_narrow(&booking->start,
-                  (struct window){is_hidden ? booking->end.low - booking->runtime - DRIVER_EXIT_TIME
-                                            : INT64_MIN,
-                                  booking->end.high - booking->runtime});
-}
-
-static void update_booking(struct ledger *ledger, struct booking *booking,
-                           const struct sighting *sighting, struct window call, bool is_first)
-{
-    // A job that only sleeps can reach no limit that is longer than its sleep.
-    enum job_state state = sighting->state == JOB_TIMEOUT && booking->runtime < booking->limit
-                               ? JOB_FAILED
-                               : sighting->state;
-    bool is_news = state != booking->state || booking->is_lost || is_first;
-    if (is_news)
-        ledger->changed = call.high;
-    if (is_news || !job_state_is_final(state))
-        narrow_times(ledger, booking, sighting, call);
-    if (is_news)
-        booking->cause = booking->reason = NULL;
-    bool needs_reason = state == JOB_FAILED || state == JOB_REJECTED ||
-                        (state == JOB_PENDING && call.low - booking->sent > SECOND);
-    if (needs_reason && !booking->cause && !booking->reason) {
-        booking->cause = kept(ledger, target_quote(ledger->target, sighting->cause).text);
-        booking->reason = kept(ledger, target_quote(ledger->target, sighting->message).text);
-    }
-    if (sighting->obstacle == OBSTACLE_LIMIT && booking->obstacle != OBSTACLE_LIMIT)
-        booking->limit_words = kept(ledger, target_quote(ledger->target, sighting->message).text);
-    if (sighting->obstacle != OBSTACLE_UNTOLD)
-        booking->obstacle = sighting->obstacle;
-    booking->state = state;
-    booking->is_lost = false;
-    if (booking->stopped != NEVER)
-        booking->ignored_stop |=
-            !job_state_is_final(state)
-                ? call.low - booking->stopped > ledger->target->access.timeout
-                : state == JOB_COMPLETED && booking->end.low - booking->stopped > SECOND;
-}
-
-static void see(struct ledger *ledger, uint32_t number, const struct sighting *sighting,
-                struct window call)
-{
-    struct record *record = &ledger->records.items[number];
-    struct booking *booking = &ledger->bookings.items[record->booking];
-    enum presence presence = sighting->state == JOB_PENDING   ? PRESENCE_WAITING
-                             : sighting->state == JOB_RUNNING ? PRESENCE_RUNNING
-                                                              : PRESENCE_ENDED;
-    bool is_earlier = presence < record->presence;
-    if (is_earlier && call.low <= record->changed) // a later answer has overtaken this one
-        return;
-    if (ledger->records.items[booking->record].presence == PRESENCE_GONE)
-        follow(ledger, booking, number);
-    bool is_followed = booking->record == number;
-    bool is_first = !record->is_sighted;
-    if (is_followed && is_first && sighting->submitted != NEVER && booking->sent != NEVER)
-        head_clock_learn(&ledger->clock, sighting->submitted,
-                         (struct window){booking->sent, booking->receipt == RECEIPT_ACKNOWLEDGED
-                                                            ? booking->answered
-                                                            : call.high});
-    booking->went_backwards |= is_earlier && !record->delete_sent;
-    record->is_sighted = true;
-    record->afterglow = min_i64(sighting->afterglow, ledger->target->access.timeout / 2);
-    record->asked = max_i64(record->asked, call.low);
-    set_presence(ledger, record, presence, call.high);
-    if (is_followed && booking->closed == NEVER)
-        update_booking(ledger, booking, sighting, call, is_first);
-    recount(ledger, booking);
-}
-
-static void miss(struct ledger *ledger, uint32_t number, int64_t now)
-{
-    struct record *record = &ledger->records.items[number];
-    struct booking *booking = &ledger->bookings.items[record->booking];
-    bool is_expected = record->delete_sent || record->presence == PRESENCE_UNSURE ||
-                       record->presence == PRESENCE_GONE ||
-                       (ledger->target->api->forgets_finished &&
-                        (record->presence == PRESENCE_ENDED || record->stop_sent != NEVER));
-    set_presence(ledger, record, PRESENCE_GONE, now);
-    record->misses = 0;
-    if (is_expected || booking->record != number)
-        return;
-    ledger->changed = now;
-    uint32_t other = record->next;
-    while (other != NO_INDEX && ledger->records.items[other].presence == PRESENCE_GONE)
-        other = ledger->records.items[other].next;
-    if (other != NO_INDEX) // the head has it under another id
-        follow(ledger, booking, other);
-    booking->is_lost = other == NO_INDEX;
-    recount(ledger, booking);
-}
-
-// The booking whose mark this is, or NO_INDEX.
-static uint32_t booking_marked(struct ledger *ledger, struct span mark)
-{
-    size_t length = strlen(ledger->run.text);
-    if (mark.end - mark.start < (ptrdiff_t)(length + strlen("\"-0\"")) ||
-        memcmp(mark.start + 1, ledger->run.text, length) != 0 || mark.start[1 + length] != '-')
+    int64_t index = index_in_tag(ledger, tag);
+    if (index < 0)
         return NO_INDEX;
-    int64_t number = skim_number((struct span){mark.start + length + 2, mark.end - 1}, NO_INDEX);
-    if (number < (int64_t)ledger->bookings.count)
-        return ledger->bookings.items[number].receipt == RECEIPT_UNSENT ? NO_INDEX
-                                                                        : (uint32_t)number;
-    // All the strays share the first booking.
-    return ledger->adopts && number != NO_INDEX ? 0 : NO_INDEX;
+    if (index >= (int64_t)ledger->jobs.count)
+        return ledger->adopts_strays ? 0 : NO_INDEX;
+    if (ledger->jobs.items[index].submit.state == SUBMIT_UNSENT)
+        return NO_INDEX;
+    return (uint32_t)index;
 }
 
-void ledger_told(struct ledger *ledger, uint32_t number, const struct sighting *sighting,
-                 struct window call)
+static enum job_awaiting awaiting_of(const struct tracked_job *job)
 {
-    struct record *record = &ledger->records.items[number];
-    // A head that has lost its state may give the id to somebody else's job.
-    if (sighting && booking_marked(ledger, sighting->mark) == record->booking) {
-        ledger->lists_omit |= record->misses > 0;
-        record->misses = 0;
-        see(ledger, number, sighting, call);
-    } else if (call.low >= record->changed) {
-        miss(ledger, number, call.high);
+    if (job->record == NO_INDEX || tracked_job_is_closed(job) || job->problems.is_lost)
+        return AWAITING_NOTHING;
+    if (job_state_is_final(job->observed.state))
+        return AWAITING_NOTHING;
+    if (job->observed.state == JOB_PENDING || !window_has_happened(job->observed.start))
+        return AWAITING_START;
+    return AWAITING_END;
+}
+
+// It must follow any change to what awaiting_of reads.
+static void update_awaiting(struct ledger *ledger, struct tracked_job *job)
+{
+    ledger->jobs_awaiting[job->awaiting]--;
+    job->awaiting = awaiting_of(job);
+    ledger->jobs_awaiting[job->awaiting]++;
+}
+
+void ledger_close_job(struct ledger *ledger, size_t job_index, int64_t now)
+{
+    struct tracked_job *job = &ledger->jobs.items[job_index];
+    job->closed = min_i64(job->closed, now);
+    update_awaiting(ledger, job);
+}
+
+// Records and their chains
+
+// Adds an unconfirmed record. It becomes the job's primary one only if the job has no other.
+static void add_record(struct ledger *ledger, size_t job_index)
+{
+    uint32_t index = (uint32_t)ledger->records.count;
+    struct head_record record = {
+        .job = (uint32_t)job_index,
+        .next = NO_INDEX,
+        .state = RECORD_UNCONFIRMED,
+        .last_asked = LONG_AGO,
+        .cleanup = {.stop_accepted = NEVER},
+    };
+
+    struct tracked_job *job = &ledger->jobs.items[job_index];
+    if (job->record == NO_INDEX) {
+        job->record = index;
+    } else {
+        struct head_record *primary = &ledger->records.items[job->record];
+        record.next = primary->next;
+        primary->next = index;
+    }
+
+    array_push(&ledger->records, record);
+    ledger->records_in[RECORD_UNCONFIRMED]++;
+}
+
+// Returns the job's record with the id that `key` holds, and adds it if it is new. The job's index
+// is appended to the key, because a head that has lost its state may give one id to several jobs.
+static uint32_t find_or_add_record(struct ledger *ledger, size_t job_index, byte_array *key)
+{
+    bytes_append(key, "", 1);
+    bytes_append(key, (const char *)&job_index, sizeof job_index);
+
+    uint32_t index = intern_add(&ledger->ids, key->items, key->count);
+    if (index == ledger->records.count)
+        add_record(ledger, job_index);
+    return index;
+}
+
+void ledger_assume_record(struct ledger *ledger, size_t job_index)
+{
+    const struct tracked_job *job = &ledger->jobs.items[job_index];
+    INVARIANT(tracked_job_is_closed(job) && job->record == NO_INDEX);
+
+    ledger->scratch.count = 0;
+    bytes_put(&ledger->scratch, ledger_job_tag(ledger, job_index).text);
+    find_or_add_record(ledger, job_index, &ledger->scratch);
+}
+
+// Moves one of the job's records to the front of its chain.
+static void make_primary(struct ledger *ledger, struct tracked_job *job, uint32_t index)
+{
+    struct head_record *records = ledger->records.items;
+    uint32_t *link = &job->record;
+    while (*link != index)
+        link = &records[*link].next;
+
+    *link = records[index].next;
+    records[index].next = job->record;
+    job->record = index;
+}
+
+static void set_record_state(struct ledger *ledger, struct head_record *record,
+                             enum record_state state, int64_t now)
+{
+    if (record->state == state)
+        return;
+
+    ledger->records_in[record->state]--;
+    ledger->records_in[state]++;
+    record->state = state;
+    record->state_learnt = now;
+}
+
+// Submits
+
+void ledger_submit_sent(struct ledger *ledger, size_t job_index, int64_t now)
+{
+    struct tracked_job *job = &ledger->jobs.items[job_index];
+    INVARIANT(job->submit.state == SUBMIT_UNSENT);
+
+    job->submit.state = SUBMIT_IN_FLIGHT;
+    job->submit.sent = now;
+    job->observed.start = window_after(now);
+    job->observed.end = window_after(now);
+    ledger->last_change = now;
+}
+
+static enum submit_state submit_state_after(const struct call_result *result)
+{
+    if (result->code == RESULT_OK)
+        return SUBMIT_ACKNOWLEDGED;
+    if (result->code == RESULT_ABANDONED)
+        return SUBMIT_ABANDONED;
+    if (result->code == RESULT_TIMEOUT)
+        return SUBMIT_TIMED_OUT;
+    if (result->delivery == DELIVERY_BROKEN)
+        return SUBMIT_BROKEN;
+    if (result->blame == BLAME_REQUEST)
+        return SUBMIT_REFUSED;
+    return SUBMIT_FAILED;
+}
+
+static void note_acknowledged(struct ledger *ledger, size_t job_index, struct span id, int64_t now)
+{
+    skim_text(id, &ledger->scratch);
+    uint32_t index = find_or_add_record(ledger, job_index, &ledger->scratch);
+    struct head_record *record = &ledger->records.items[index];
+    struct tracked_job *job = &ledger->jobs.items[job_index];
+
+    // A list may have shown the record before this answer came, and then that is the later news.
+    if (record->state == RECORD_UNCONFIRMED) {
+        set_record_state(ledger, record, RECORD_PENDING, now);
+        record->last_asked = job->submit.sent;
+        make_primary(ledger, job, index);
+    }
+    update_awaiting(ledger, job);
+}
+
+void ledger_submit_answered(struct ledger *ledger, size_t job_index,
+                            const struct call_result *result, int64_t now)
+{
+    struct tracked_job *job = &ledger->jobs.items[job_index];
+    INVARIANT(job->submit.state == SUBMIT_IN_FLIGHT);
+
+    job->submit.state = submit_state_after(result);
+    job->submit.answered = now;
+    ledger->last_change = now;
+
+    if (job->submit.state == SUBMIT_ACKNOWLEDGED) {
+        note_acknowledged(ledger, job_index, result->value, now);
+    } else if (submit_has_failed(job->submit.state) && job->record == NO_INDEX) {
+        struct quote words = quote_of_error(ledger->target, result);
+        job->observed.cause = observation_keep_text(ledger, result->cause.text);
+        job->observed.message = observation_keep_text(ledger, words.text);
     }
 }
 
-void ledger_deleted(struct ledger *ledger, uint32_t record, int64_t now)
+// A record that has been seen
+
+static enum record_state record_state_of(enum job_state state)
 {
-    set_presence(ledger, &ledger->records.items[record], PRESENCE_GONE, now);
+    if (job_state_is_final(state))
+        return RECORD_FINISHED;
+    return state == JOB_RUNNING ? RECORD_RUNNING : RECORD_PENDING;
 }
 
-struct census ledger_begin_census(struct ledger *ledger, int64_t now)
+// The head stamped the job's submit after we sent it, and before we first heard of the job.
+static void learn_clock_offset(struct ledger *ledger, const struct tracked_job *job,
+                               const struct job_status *status, struct call_times call)
 {
-    return (struct census){.number = ++ledger->lists, .asked = now};
+    if (status->submitted == NEVER || job->submit.sent == NEVER)
+        return;
+
+    struct time_window stamped = {.earliest = job->submit.sent, .latest = call.answered};
+    if (job->submit.state == SUBMIT_ACKNOWLEDGED)
+        stamped.latest = job->submit.answered;
+    head_clock_learn(&ledger->clock, status->submitted, stamped);
 }
 
-void ledger_listed(struct ledger *ledger, struct census *census, const struct sighting *sighting,
-                   int64_t now)
+// Applies what a list or a status call says of a record.
+static void note_seen(struct ledger *ledger, uint32_t index, const struct job_status *status,
+                      struct call_times call)
 {
-    uint32_t booking = booking_marked(ledger, sighting->mark);
-    bool is_live = sighting->state == JOB_PENDING || sighting->state == JOB_RUNNING;
-    census->stored++;
-    census->live += is_live;
-    if (booking == NO_INDEX || !*skim_text(sighting->id, &ledger->scratch)) {
-        census->others_stored++;
-        census->others_live += is_live;
+    struct head_record *record = &ledger->records.items[index];
+    struct tracked_job *job = &ledger->jobs.items[record->job];
+
+    // An earlier state is stale, and no fault, if the call was under way when we learnt the later.
+    enum record_state state = record_state_of(status->state);
+    bool moves_back = state < record->state;
+    if (moves_back && call.sent <= record->state_learnt)
+        return;
+
+    // Ray may create a record again after we have deleted it, which is not the job going backwards.
+    if (moves_back && !record->cleanup.is_delete_sent)
+        job->problems.went_backwards = true;
+
+    if (ledger->records.items[job->record].state == RECORD_GONE)
+        make_primary(ledger, job, index);
+    bool is_primary = job->record == index;
+    bool is_first = !record->was_seen;
+
+    // The grace is capped, so that the clean-up can wait it out before it gives up.
+    record->cleanup.delete_grace = min_i64(status->delete_grace, ledger->target->http.timeout / 2);
+    record->was_seen = true;
+    record->last_asked = max_i64(record->last_asked, call.sent);
+    set_record_state(ledger, record, state, call.answered);
+
+    if (is_primary && is_first)
+        learn_clock_offset(ledger, job, status, call);
+    if (is_primary && !tracked_job_is_closed(job))
+        observation_apply(ledger, job, status, call, is_first);
+    update_awaiting(ledger, job);
+}
+
+// A record that is gone
+
+// Whether the record's absence is no fault of the head's, or has been dealt with already.
+static bool is_absence_expected(const struct ledger *ledger, const struct head_record *record)
+{
+    if (record->state == RECORD_UNCONFIRMED || record->state == RECORD_GONE)
+        return true;
+    if (record->cleanup.is_delete_sent)
+        return true;
+
+    bool has_ended = record->state == RECORD_FINISHED || record->cleanup.stop_accepted != NEVER;
+    return has_ended && ledger->target->api->purges_finished;
+}
+
+// The first of the job's records that is not gone; or NO_INDEX.
+static uint32_t surviving_record(const struct ledger *ledger, const struct tracked_job *job)
+{
+    uint32_t index = job->record;
+    while (index != NO_INDEX && ledger->records.items[index].state == RECORD_GONE)
+        index = ledger->records.items[index].next;
+    return index;
+}
+
+static void note_gone(struct ledger *ledger, uint32_t index, int64_t now)
+{
+    struct head_record *record = &ledger->records.items[index];
+    struct tracked_job *job = &ledger->jobs.items[record->job];
+
+    bool is_expected = is_absence_expected(ledger, record);
+    set_record_state(ledger, record, RECORD_GONE, now);
+    record->listing.misses = 0;
+    if (is_expected || job->record != index)
+        return;
+
+    // The job is lost, unless the head has it under another id too.
+    uint32_t survivor = surviving_record(ledger, job);
+    if (survivor != NO_INDEX)
+        make_primary(ledger, job, survivor);
+    job->problems.is_lost = survivor == NO_INDEX;
+    ledger->last_change = now;
+    update_awaiting(ledger, job);
+}
+
+// Calls about one record
+
+void ledger_record_not_found(struct ledger *ledger, uint32_t index, struct call_times call)
+{
+    bool is_stale = call.sent < ledger->records.items[index].state_learnt;
+    if (!is_stale)
+        note_gone(ledger, index, call.answered);
+}
+
+void ledger_record_found(struct ledger *ledger, uint32_t index, const struct job_status *status,
+                         struct call_times call)
+{
+    // A head that has lost its state may have given the id to somebody else's job.
+    struct head_record *record = &ledger->records.items[index];
+    if (job_with_tag(ledger, status->tag) != record->job) {
+        ledger_record_not_found(ledger, index, call);
         return;
     }
-    uint32_t number = record_of(ledger, booking);
-    struct record *record = &ledger->records.items[number];
-    record->is_doubled |= record->last_list == census->number;
-    record->last_list = census->number;
-    record->misses = 0;
-    see(ledger, number, sighting, (struct window){census->asked, now});
+
+    if (record->listing.misses > 0)
+        ledger->lists_omit_jobs = true;
+    record->listing.misses = 0;
+    note_seen(ledger, index, status, call);
 }
 
-void ledger_end_census(struct ledger *ledger, const struct census *census, int64_t now)
+void ledger_stop_refused(struct ledger *ledger, uint32_t index, const struct call_result *result)
 {
-    ledger->census = *census;
-    for (uint32_t number = 0; number < ledger->records.count; number++) {
-        struct record *record = &ledger->records.items[number];
-        if (record->last_list == census->number || record->presence == PRESENCE_GONE ||
-            record->changed >= census->asked || ledger->lists_omit)
+    struct tracked_job *job = &ledger->jobs.items[ledger->records.items[index].job];
+    job->stop.error = observation_keep_text(ledger, quote_of_error(ledger->target, result).text);
+}
+
+void ledger_record_deleted(struct ledger *ledger, uint32_t index, int64_t now)
+{
+    set_record_state(ledger, &ledger->records.items[index], RECORD_GONE, now);
+}
+
+// Lists
+
+struct list_summary ledger_list_begin(struct ledger *ledger, int64_t now)
+{
+    ledger->lists_begun++;
+    return (struct list_summary){.number = ledger->lists_begun, .sent = now};
+}
+
+// The record that an item of a list stands for; NO_INDEX if it is not ours, or has no id.
+static uint32_t record_of_item(struct ledger *ledger, const struct job_status *status)
+{
+    uint32_t job_index = job_with_tag(ledger, status->tag);
+    if (job_index == NO_INDEX)
+        return NO_INDEX;
+
+    const char *id = skim_text(status->id, &ledger->scratch);
+    if (!*id)
+        return NO_INDEX;
+    return find_or_add_record(ledger, job_index, &ledger->scratch);
+}
+
+void ledger_list_item(struct ledger *ledger, struct list_summary *list,
+                      const struct job_status *status, int64_t now)
+{
+    bool is_live = !job_state_is_final(status->state);
+    list->stored++;
+    if (is_live)
+        list->live++;
+
+    uint32_t index = record_of_item(ledger, status);
+    if (index == NO_INDEX) {
+        list->foreign_stored++;
+        if (is_live)
+            list->foreign_live++;
+        return;
+    }
+
+    struct record_listing *listing = &ledger->records.items[index].listing;
+    if (listing->last_list == list->number)
+        listing->was_repeated = true;
+    listing->last_list = list->number;
+    listing->misses = 0;
+    note_seen(ledger, index, status, (struct call_times){.sent = list->sent, .answered = now});
+}
+
+// Whether the list lacks a record that it should have had.
+static bool is_missing_from(const struct list_summary *list, const struct head_record *record)
+{
+    bool is_stale = list->sent <= record->state_learnt;
+    return record->listing.last_list != list->number && record->state != RECORD_GONE && !is_stale;
+}
+
+void ledger_list_end(struct ledger *ledger, const struct list_summary *list, int64_t now)
+{
+    ledger->last_list = *list;
+    if (ledger->lists_omit_jobs)
+        return;
+
+    for (uint32_t index = 0; index < ledger->records.count; index++) {
+        struct head_record *record = &ledger->records.items[index];
+        if (!is_missing_from(list, record))
             continue;
-        bool is_expected =
-            record->presence == PRESENCE_ENDED && ledger->target->api->forgets_finished;
-        if (++record->misses >= MISSES_TO_LOSE || is_expected)
-            miss(ledger, number, now);
+
+        record->listing.misses++;
+        bool is_purged = record->state == RECORD_FINISHED && ledger->target->api->purges_finished;
+        if (is_purged || record->listing.misses >= MAX_MISSES)
+            note_gone(ledger, index, now);
     }
 }
 
 void ledger_conclude(struct ledger *ledger, int64_t now)
 {
-    for (uint32_t number = 0; number < ledger->records.count && !ledger->lists_omit; number++)
-        if (ledger->records.items[number].misses > 0)
-            miss(ledger, number, now);
+    if (ledger->lists_omit_jobs)
+        return;
+
+    for (uint32_t index = 0; index < ledger->records.count; index++)
+        if (ledger->records.items[index].listing.misses > 0)
+            note_gone(ledger, index, now);
 }
 
-void ledger_close(struct ledger *ledger, size_t index, int64_t now)
+int64_t ledger_live_on_head(const struct ledger *ledger)
 {
-    struct booking *booking = &ledger->bookings.items[index];
-    booking->closed = min_i64(booking->closed, now);
-    booking->is_doomed = true;
-    recount(ledger, booking);
+    return ledger->last_list.foreign_live + ledger->records_in[RECORD_PENDING] +
+           ledger->records_in[RECORD_RUNNING];
+}
+
+int64_t ledger_stored_on_head(const struct ledger *ledger)
+{
+    return ledger->last_list.foreign_stored + ledger->records_in[RECORD_PENDING] +
+           ledger->records_in[RECORD_RUNNING] + ledger->records_in[RECORD_FINISHED];
+}
+
+// Invariants
+
+static void check_job(const struct tracked_job *job)
+{
+    if (job->submit.state == SUBMIT_ACKNOWLEDGED)
+        INVARIANT(job->record != NO_INDEX);
+    if (job->submit.state == SUBMIT_UNSENT)
+        INVARIANT(job->record == NO_INDEX);
+
+    INVARIANT(job->awaiting == awaiting_of(job));
+    INVARIANT(job->observed.start.earliest <= job->observed.start.latest);
+    INVARIANT(job->observed.end.earliest <= job->observed.end.latest);
+}
+
+void ledger_check(const struct ledger *ledger)
+{
+    int64_t jobs_awaiting[AWAITING_KINDS] = {0};
+    int64_t records_in[RECORD_STATES] = {0};
+    size_t chained = 0;
+
+    for (size_t job_index = 0; job_index < ledger->jobs.count; job_index++) {
+        const struct tracked_job *job = &ledger->jobs.items[job_index];
+        check_job(job);
+        jobs_awaiting[job->awaiting]++;
+
+        for (uint32_t index = job->record; index != NO_INDEX;) {
+            const struct head_record *record = &ledger->records.items[index];
+            INVARIANT(record->job == job_index && chained < ledger->records.count);
+            records_in[record->state]++;
+            chained++;
+            index = record->next;
+        }
+    }
+
+    INVARIANT(chained == ledger->records.count);
+    INVARIANT(intern_count(&ledger->ids) == ledger->records.count);
+    INVARIANT(memcmp(jobs_awaiting, ledger->jobs_awaiting, sizeof jobs_awaiting) == 0);
+    INVARIANT(memcmp(records_in, ledger->records_in, sizeof records_in) == 0);
 }

@@ -1,149 +1,228 @@
-// What was sent to the head, and what the head has said of it since. It does no I/O.
+// The ledger knows which jobs a stress test has sent, and what the head has said of them since. The
+// audit, the figures and the clean-up all work from it. It does no I/O and reads no clock: its
+// caller reports each call, with times in microseconds from the start of the run.
 //
-// A booking is a job of ours. A record is something on the head that carries a booking's mark; a
-// sound head has one for each. Answers overlap, so each comes with when it was asked and heard.
-// Times are microseconds from the run's start.
+// The problem
+//
+// Many calls are in flight at once, and their answers overtake each other. A slow list may say that
+// a job is running after a quick status call has said that it completed. A list may lack a job only
+// because the head compiled it before the submit arrived. Neither is a fault. But a head under
+// stress really does lose jobs, duplicate them and move them backwards, and the test exists to
+// find that. The ledger must tell the two apart.
+//
+// All that is known of an answer is that it was true at some moment between the sending of the call
+// and the arrival of the answer. So the ledger keeps to one rule:
+//
+//     An answer contradicts what we know only if its call was sent after we had learnt that.
+//
+// An answer that would move a record back, or says that it does not exist, is ignored as stale
+// unless it passes this test. An answer that moves a record forward is always believed.
+//
+// Jobs and records
+//
+// A job (struct tracked_job) is something that we mean to submit. Its tag is the run's name, a dash
+// and its index in `jobs`, and it carries that tag to the head.
+//
+// A record (struct head_record) is something on the head that carries the tag of one of our jobs,
+// under an id that the head may have chosen. A sound head has exactly one for each job that it
+// accepts. A faulty one may have none, or several, or one for a submit that it reported as failed.
+// The tag decides whose a record is, and never the id: a head that restarts may give the same id to
+// somebody else's job, which must not be touched.
+//
+// A job's records form a chain. The first is its primary record, which is the only one that updates
+// the job's state and times. If the primary record vanishes, another takes its place. If there is
+// no other, the job is lost.
+//
+// States
+//
+//     a job's submit   UNSENT -> IN_FLIGHT -> one outcome, for good (enum submit_state)
+//     a job's state    whatever the head last said of its primary record (enum job_state)
+//     a record         UNCONFIRMED -> PENDING -> RUNNING -> FINISHED -> GONE
+//
+// A record may skip states. It moves back only if the head truly contradicts itself, which is
+// noted as an oddity.
+//
+// When a test, or a step of a ramp, is done with a job, it closes the job. That freezes the job's
+// state and times for the results, so that our own clean-up does not show in them. The job's
+// records go on changing, for the clean-up works on the records of closed jobs.
+//
+// When a record is gone
+//
+// A call about one job that does not find it is proof. A list that lacks it is only a miss, because
+// some heads leave jobs out of their lists. Three misses in a row count as proof, and so does one
+// in the last list before ledger_conclude. Once a status call has found a job that a list lacked,
+// lists prove nothing any more. A record that we have deleted, or that has finished on a head which
+// purges such records, is gone without its job being lost.
+//
+// Invariants, which ledger_check asserts
+//
+//     1. Each record is in exactly one chain, which is that of its job.
+//     2. An acknowledged job has a record, and an unsent one has none.
+//     3. Record N has entry N of `ids`. Neither jobs nor records are ever removed.
+//     4. Each job's `awaiting` follows from its other members, and its windows are in order.
+//     5. `jobs_awaiting` and `records_in` equal what a count would find.
+//
+// Cost
+//
+// An answer about one job, or one item of a list, takes constant time. The end of a list takes one
+// pass over the records. Memory grows with the jobs, and not with the number of calls.
 #pragma once
 
 #include "base/util/intern.h"
 #include "loadgen/targets/target.h"
-#include "loadgen/tracking/window.h"
+#include "loadgen/tracking/tracked_job.h"
 
-enum receipt {
-    RECEIPT_UNSENT,
-    RECEIPT_AWAITED,
-    RECEIPT_ACKNOWLEDGED,
-    RECEIPT_DENIED,    // an error, or no answer
-    RECEIPT_ABANDONED, // we stopped listening
+// The order matters: a record on a sound head only ever moves to a later state.
+enum record_state {
+    RECORD_UNCONFIRMED, // we have its id, but the head has not said that it exists
+    RECORD_PENDING,
+    RECORD_RUNNING,
+    RECORD_FINISHED,
+    RECORD_GONE,
+    RECORD_STATES,
 };
 
-struct booking {
-    // The plan.
-    const struct request *request;
-    const char *user;
-    uint32_t source;         // the job of the workload that it is made from; or NO_INDEX
-    int64_t planned, cancel; // the second is NEVER for none
-    int64_t runtime, limit;
-    bool is_ballast; // it is there to load the head, and its wait is no figure
-
-    // What became of it.
-    enum receipt receipt;
-    enum job_state state;
-    int64_t sent, answered;
-    int64_t stopped; // when the head first agreed to stop it; or NEVER
-    struct window start, end;
-    uint32_t record;            // the one that is followed, and the first of its list; or NO_INDEX
-    const char *cause, *reason; // of its state; or NULL
-    enum obstacle obstacle;     // the last that the head told of
-    const char *limit_words;    // the head's, where that was a limit; or NULL
-    const char *stop_error;     // why the head last refused to stop it; or NULL
-    bool is_refused;            // for what it asks
-    bool may_exist;             // its submit went out, and got no answer
-    bool may_come;              // and the head may yet be working on it
-    bool is_open, is_waiting;
-    bool wants_stop; // once its submit is answered
-    bool is_lost, is_stuck, is_left_behind, went_backwards, ignored_stop, ended_early;
-    bool is_unseen; // the head would not tell of it when patience ran out
-    bool is_doomed; // clean-up is to remove it
-    int64_t closed; // when its state was frozen for the results; or NEVER
+// How a record has figured in the head's lists.
+struct record_listing {
+    uint32_t last_list; // the number of the last list that had it; 0 for none
+    uint32_t misses;    // how many lists in a row have lacked it
+    bool was_repeated;  // one list had it more than once
 };
 
-static inline struct order booking_order(const struct booking *booking, const char *mark)
-{
-    return (struct order){mark, booking->user, booking->request, booking->runtime, booking->limit};
-}
-
-// In the order that a record goes through them.
-enum presence {
-    PRESENCE_UNSURE,
-    PRESENCE_WAITING,
-    PRESENCE_RUNNING,
-    PRESENCE_ENDED,
-    PRESENCE_GONE,
-    PRESENCES
+// What the clean-up has done to a record, and must know of it.
+struct record_cleanup {
+    int64_t stop_accepted; // when the head last accepted its stop; or NEVER
+    bool is_delete_sent;
+    int64_t delete_grace; // see struct job_status
 };
 
-struct record {
-    uint32_t booking, next;
-    enum presence presence;
-    int64_t changed;            // when its presence was heard of
-    int64_t asked;              // when the latest answer about it was asked for
-    int64_t stop_sent;          // when clean-up last had a stop accepted; or NEVER
-    int64_t afterglow;          // as last sighted
-    uint32_t last_list, misses; // lists in a row that lacked it
-    bool is_sighted, is_doubled, delete_sent;
+struct head_record {
+    uint32_t job;
+    uint32_t next; // in the job's chain; or NO_INDEX
+
+    enum record_state state;
+    int64_t state_learnt; // when the answer arrived that put it in this state
+    int64_t last_asked;   // when the latest call was sent that found it; or LONG_AGO
+    bool was_seen;        // in a list or by a status call, and not just named by a submit's answer
+
+    struct record_listing listing;
+    struct record_cleanup cleanup;
 };
 
-// One reading of the head's list.
-struct census {
-    uint32_t number;
-    int64_t asked;
-    int64_t stored, live;
-    int64_t others_stored, others_live; // of those, the jobs that are not ours
+// An answer was true at some moment between these two.
+struct call_times {
+    int64_t sent;
+    int64_t answered;
+};
+
+// What one list of the head's jobs held.
+struct list_summary {
+    uint32_t number; // lists are numbered from 1
+    int64_t sent;
+
+    // Everyone's jobs. A live job is pending or running, and a stored one is in any state.
+    int64_t live;
+    int64_t stored;
+
+    // Of those, the jobs that are not of this run.
+    int64_t foreign_live;
+    int64_t foreign_stored;
 };
 
 struct ledger {
     const struct target *target;
-    struct phrase run; // every mark is this, a dash, and the booking's number
-    bool adopts;       // a mark without a booking gets one, as after a crash
-    ARRAY(struct booking) bookings;
-    ARRAY(struct record) records;
-    struct intern ids, texts; // an id is followed by its booking, and numbered as `records`
+    struct phrase run; // its name, with which every tag begins
+
+    // For cleaning up after another process, whose jobs may be more than we know of. A record with
+    // this run's name and an unknown index is then taken for one of job 0.
+    bool adopts_strays;
+
+    ARRAY(struct tracked_job) jobs;
+    ARRAY(struct head_record) records;
+    struct intern ids;   // each is a record's id, a zero byte and the index of its job
+    struct intern texts; // owns the texts that jobs point to
     struct head_clock clock;
 
-    int64_t present[PRESENCES]; // records
-    int64_t open,
-        waiting;     // bookings that exist and have not ended; or are not known to have started
-    int64_t changed; // when a booking last changed its state
-    struct census census; // the last whole one; its `asked` is negative before the first
-    bool lists_omit;      // the head has known a job that its list lacked
-    uint32_t lists;
+    int64_t jobs_awaiting[AWAITING_KINDS];
+    int64_t records_in[RECORD_STATES];
+    int64_t last_change; // when a job was last sent, answered or seen in a new state
+
+    uint32_t lists_begun;
+    struct list_summary last_list; // the last complete one; before that, its `sent` is LONG_AGO
+    bool lists_omit_jobs;          // a status call has found a job that a list lacked
+
     byte_array scratch;
 };
 
+// The ledger borrows the target.
 void ledger_init(struct ledger *ledger, const struct target *target, const char *run);
 void ledger_free(struct ledger *ledger);
 
-// Reads the plan in `booking`.
-void ledger_book(struct ledger *ledger, struct booking booking);
+// Adds a job that is yet to be sent. Pointers to other jobs become invalid.
+void ledger_add_job(struct ledger *ledger, struct job_plan plan);
 
-struct phrase ledger_mark(const struct ledger *ledger, size_t booking);
+// Adds a job that an earlier process may have sent, of which only the tag is known.
+void ledger_inherit_job(struct ledger *ledger);
 
-static inline const char *ledger_id(const struct ledger *ledger, size_t record)
-{
-    return intern_at(&ledger->ids, record);
-}
+// Submits.
+void ledger_submit_sent(struct ledger *ledger, size_t job_index, int64_t now);
+void ledger_submit_answered(struct ledger *ledger, size_t job_index,
+                            const struct call_result *result, int64_t now);
 
-static inline bool presence_is_live(enum presence presence)
-{
-    return presence == PRESENCE_WAITING || presence == PRESENCE_RUNNING;
-}
+// Calls about the record with this index: a status call has found it, or any such call has not.
+void ledger_record_found(struct ledger *ledger, uint32_t index, const struct job_status *status,
+                         struct call_times call);
+void ledger_record_not_found(struct ledger *ledger, uint32_t index, struct call_times call);
 
-// Everyone's jobs on the head. Ours count as live until they are seen to have ended.
-int64_t ledger_live(const struct ledger *ledger);
-int64_t ledger_stored(const struct ledger *ledger);
+// The head has refused to stop, or has deleted, a record.
+void ledger_stop_refused(struct ledger *ledger, uint32_t index, const struct call_result *result);
+void ledger_record_deleted(struct ledger *ledger, uint32_t index, int64_t now);
 
-void ledger_sent(struct ledger *ledger, size_t index, int64_t now);
-void ledger_answered(struct ledger *ledger, size_t index, const struct ruling *ruling, int64_t now);
+// A list is read while it arrives: begin it when its call is sent, report each item, and end it
+// only if it came complete. Only one list may be under way at a time.
+struct list_summary ledger_list_begin(struct ledger *ledger, int64_t now);
+void ledger_list_item(struct ledger *ledger, struct list_summary *list,
+                      const struct job_status *status, int64_t now);
+void ledger_list_end(struct ledger *ledger, const struct list_summary *list, int64_t now);
 
-void ledger_stop_failed(struct ledger *ledger, uint32_t record, const struct ruling *ruling);
-
-// For a booking without a record, where its id can be told from its mark: one to ask about.
-void ledger_suspect(struct ledger *ledger, size_t booking);
-
-// The answer to a status call; NULL if the head knows no such job.
-void ledger_told(struct ledger *ledger, uint32_t number, const struct sighting *sighting,
-                 struct window call);
-void ledger_deleted(struct ledger *ledger, uint32_t record, int64_t now);
-
-struct census ledger_begin_census(struct ledger *ledger, int64_t now);
-void ledger_listed(struct ledger *ledger, struct census *census, const struct sighting *sighting,
-                   int64_t now);
-// Only for a list that came whole.
-void ledger_end_census(struct ledger *ledger, const struct census *census, int64_t now);
-
-// Takes what the last list lacked for gone, without asking further.
+// For when there will be no more polls: takes every record that the last list lacked for gone.
 void ledger_conclude(struct ledger *ledger, int64_t now);
 
-// Freezes the booking's state and times, and hands it to clean-up.
-void ledger_close(struct ledger *ledger, size_t index, int64_t now);
+// Freezes the job's state and times, and hands it to the clean-up. Closing it again does nothing.
+void ledger_close_job(struct ledger *ledger, size_t job_index, int64_t now);
+
+// Gives a closed job that has no record an unconfirmed one, whose id is the job's tag, so that the
+// clean-up can ask about it. This is for APIs that use tags as ids.
+void ledger_assume_record(struct ledger *ledger, size_t job_index);
+
+// Asserts the invariants above, in one pass over the jobs and the records.
+void ledger_check(const struct ledger *ledger);
+
+struct phrase ledger_job_tag(const struct ledger *ledger, size_t job_index);
+
+// The text belongs to the ledger.
+static inline const char *ledger_record_id(const struct ledger *ledger, size_t index)
+{
+    return intern_at(&ledger->ids, index);
+}
+
+static inline bool record_is_live(const struct head_record *record)
+{
+    return record->state == RECORD_PENDING || record->state == RECORD_RUNNING;
+}
+
+// How many jobs the test waits for, to start or to end.
+static inline int64_t ledger_active_jobs(const struct ledger *ledger)
+{
+    return ledger->jobs_awaiting[AWAITING_START] + ledger->jobs_awaiting[AWAITING_END];
+}
+
+// Whether the latest list that was asked for came complete.
+static inline bool ledger_is_list_current(const struct ledger *ledger)
+{
+    return ledger->last_list.number == ledger->lists_begun;
+}
+
+// How many jobs the head has, everyone's included. Ours count as live until they are seen to end.
+int64_t ledger_live_on_head(const struct ledger *ledger);
+int64_t ledger_stored_on_head(const struct ledger *ledger);

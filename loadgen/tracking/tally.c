@@ -1,93 +1,121 @@
 #include "loadgen/tracking/tally.h"
 
-#include <string.h>
-
 #include "base/io/json.h"
 #include "base/metrics/figure.h"
 #include "base/util/memory.h"
-#include "base/util/numbers.h"
-#include "base/util/units.h"
+#include "base/util/utf8.h"
 
-#define MAX_LAG 0.1
+// The generator is saturated if its lag is above this many seconds at the 99th percentile.
+#define MAX_LAG_SECONDS 0.1
 
-enum { TROUBLES_KEPT = 40 };
+// A saved count above this is taken for damage.
+#define MAX_SAVED_COUNT 1e13
 
-const char *const AUDIT_NAMES[AUDIT_FINDINGS] = {"lost",   "duplicated", "unacknowledged",
-                                                 "failed", "stuck",      "left_behind"};
+// Further causes are counted together, under OTHER_CAUSES.
+enum { MAX_TROUBLES = 40 };
+#define OTHER_CAUSES "other causes"
 
-static const char *const BLAME_NAMES[BLAMES] = {"head", "request", "access", "generator"};
-
-// Names for a run of counts or timings: `before`, each of `words` if it has any, and `after`.
-struct naming {
-    size_t first;
-    const char *before;
-    const char *const *words;
-    const char *after;
+const char *const JOB_FINDING_NAMES[JOB_FINDINGS] = {
+    [FINDING_LOST] = "lost",
+    [FINDING_DUPLICATED] = "duplicated",
+    [FINDING_UNACKNOWLEDGED] = "unacknowledged",
+    [FINDING_FAILED] = "failed",
+    [FINDING_STUCK] = "stuck",
+    [FINDING_LEFT_BEHIND] = "left_behind",
 };
 
-static const struct naming COUNT_NAMES[] = {
-    {COUNT_CALLS, "requests.", CALL_NAMES, ".count"},
-    {COUNT_ERRORS, "requests.", CALL_NAMES, ".errors"},
-    {COUNT_TIMEOUTS, "requests.", CALL_NAMES, ".timeouts"},
-    {COUNT_BYTES, "requests.", CALL_NAMES, ".bytes"},
-    {COUNT_PLANNED, .before = "jobs.planned"},
-    {COUNT_SUBMITTED, .before = "jobs.submitted"},
-    {COUNT_STATES, "jobs.", JOB_STATE_NAMES, ""},
-    {COUNT_VANISHED, .before = "jobs.lost"},
-    {COUNT_FINDINGS, "audit.", AUDIT_NAMES, ""},
-    {COUNT_IGNORED_STOPS, .before = "oddities.ignored_stops"},
-    {COUNT_WENT_BACKWARDS, .before = "oddities.went_backwards"},
-    {COUNT_ENDED_EARLY, .before = "oddities.ended_early"},
-    {COUNT_STOPPED_BY_OTHERS, .before = "oddities.stopped_by_others"},
-    {COUNT_WHOLE_LISTS, .before = "polling.whole_lists"},
-    {COUNT_HELD_BACK, .before = "generator.held_back"},
-    {COUNT_SHORTAGES, .before = "generator.shortages"},
-    {COUNT_CLEANUP_CALLS, .before = "cleanup.requests"},
-    {COUNT_CLEANUP_RETRIES, .before = "cleanup.retries"},
-    {COUNT_STOPPED, .before = "cleanup.stopped"},
-    {COUNT_DELETED, .before = "cleanup.deleted"},
-    {COUNT_UNDELETED, .before = "cleanup.undeleted"},
-    {COUNT_UNSURE, .before = "cleanup.unsure"},
-    {COUNT_SIMULATED_FAILURES, .before = "simulated.failed"},
-    {COUNT_CPU_TIME, .before = "generator.cpu_time"},
-    {PEAK_IN_FLIGHT, .before = "peak.in_flight"},
-    {PEAK_LIVE, .before = "peak.live"},
-    {PEAK_STORED, .before = "peak.stored"},
-    {PEAK_SENDING_TIME, .before = "sending_time"},
-    {PEAK_DURATION, .before = "duration"},
-    {PEAK_SILENCE, .before = "silent_time"},
-    {PEAK_CLEANUP_TIME, .before = "cleanup.duration"},
+static const char *const BLAME_NAMES[BLAMES] = {
+    [BLAME_HEAD] = "head",
+    [BLAME_REQUEST] = "request",
+    [BLAME_ACCESS] = "access",
+    [BLAME_GENERATOR] = "generator",
 };
 
-static const struct naming TIMING_NAMES[] = {
-    {TIMING_LATENCY, "requests.", CALL_NAMES, ".latency"},
-    {TIMING_FROM_SEND, .before = "requests.submit.latency_from_send"},
-    {TIMING_TO_RUNNING, .before = "time_to_running"},
-    {TIMING_POLLS, .before = "polling.latency"},
-    {TIMING_START_ERROR, .before = "polling.error"},
-    {TIMING_LAG, .before = "generator.lag"},
-    {TIMING_CLEANUP_STOPS, .before = "cleanup.stop_latency"},
-    {TIMING_SIMULATED, .before = "simulated.wait"},
+// The dotted name of a count or a timing. A group has one row, at its first index, and the name of
+// each of its members is `name`, the member's word and `suffix`.
+struct tally_name {
+    const char *name;
+    const char *const *words; // NULL unless it is a group
+    const char *suffix;
 };
 
-static struct phrase name_in(const struct naming *namings, size_t count, size_t index)
+static const struct tally_name COUNT_NAMES[TALLY_COUNTS] = {
+    [COUNT_CALLS] = {"requests.", .words = CALL_NAMES, .suffix = ".count"},
+    [COUNT_ERRORS] = {"requests.", .words = CALL_NAMES, .suffix = ".errors"},
+    [COUNT_TIMEOUTS] = {"requests.", .words = CALL_NAMES, .suffix = ".timeouts"},
+    [COUNT_BYTES] = {"requests.", .words = CALL_NAMES, .suffix = ".bytes"},
+    [COUNT_PLANNED] = {.name = "jobs.planned"},
+    [COUNT_SUBMITTED] = {.name = "jobs.submitted"},
+    [COUNT_JOBS_COMPLETED] = {.name = "jobs.completed"},
+    [COUNT_JOBS_TIMEOUT] = {.name = "jobs.timeout"},
+    [COUNT_JOBS_FAILED] = {.name = "jobs.failed"},
+    [COUNT_JOBS_CANCELLED] = {.name = "jobs.cancelled"},
+    [COUNT_JOBS_REJECTED] = {.name = "jobs.rejected"},
+    [COUNT_JOBS_PENDING] = {.name = "jobs.pending"},
+    [COUNT_JOBS_RUNNING] = {.name = "jobs.running"},
+    [COUNT_JOBS_LOST] = {.name = "jobs.lost"},
+    [COUNT_FINDINGS] = {"audit.", .words = JOB_FINDING_NAMES, .suffix = ""},
+    [COUNT_IGNORED_STOPS] = {.name = "oddities.ignored_stops"},
+    [COUNT_WENT_BACKWARDS] = {.name = "oddities.went_backwards"},
+    [COUNT_ENDED_EARLY] = {.name = "oddities.ended_early"},
+    [COUNT_STOPPED_BY_OTHERS] = {.name = "oddities.stopped_by_others"},
+    [COUNT_COMPLETE_LISTS] = {.name = "polling.whole_lists"},
+    [COUNT_HELD_BACK] = {.name = "generator.held_back"},
+    [COUNT_SHORTAGES] = {.name = "generator.shortages"},
+    [COUNT_CLEANUP_CALLS] = {.name = "cleanup.requests"},
+    [COUNT_CLEANUP_RETRIES] = {.name = "cleanup.retries"},
+    [COUNT_STOPPED] = {.name = "cleanup.stopped"},
+    [COUNT_DELETED] = {.name = "cleanup.deleted"},
+    [COUNT_UNDELETED] = {.name = "cleanup.undeleted"},
+    [COUNT_UNSURE] = {.name = "cleanup.unsure"},
+    [COUNT_SIMULATED_FAILURES] = {.name = "simulated.failed"},
+    [COUNT_CPU_TIME] = {.name = "generator.cpu_time"},
+    [PEAK_IN_FLIGHT] = {.name = "peak.in_flight"},
+    [PEAK_LIVE] = {.name = "peak.live"},
+    [PEAK_STORED] = {.name = "peak.stored"},
+    [PEAK_SENDING_TIME] = {.name = "sending_time"},
+    [PEAK_DURATION] = {.name = "duration"},
+    [PEAK_SILENT_TIME] = {.name = "silent_time"},
+    [PEAK_CLEANUP_TIME] = {.name = "cleanup.duration"},
+};
+
+static const struct tally_name TIMING_NAMES[TALLY_TIMINGS] = {
+    [TIMING_LATENCY] = {"requests.", .words = CALL_NAMES, .suffix = ".latency"},
+    [TIMING_LATENCY_FROM_SEND] = {.name = "requests.submit.latency_from_send"},
+    [TIMING_TO_RUNNING] = {.name = "time_to_running"},
+    [TIMING_POLL_LATENCY] = {.name = "polling.latency"},
+    [TIMING_START_ERROR] = {.name = "polling.error"},
+    [TIMING_LAG] = {.name = "generator.lag"},
+    [TIMING_CLEANUP_STOP_LATENCY] = {.name = "cleanup.stop_latency"},
+    [TIMING_SIMULATED_WAIT] = {.name = "simulated.wait"},
+};
+
+static struct phrase name_in(const struct tally_name *table, size_t index)
 {
-    const struct naming *naming = namings + count - 1;
-    while (naming->first > index)
-        naming--;
-    return naming->words ? phrase_of("%s%s%s", naming->before, naming->words[index - naming->first],
-                                     naming->after)
-                         : phrase_of("%s", naming->before);
+    size_t first = index;
+    while (!table[first].name)
+        first--;
+
+    const struct tally_name *row = &table[first];
+    if (row->words)
+        return phrase_of("%s%s%s", row->name, row->words[index - first], row->suffix);
+
+    // Otherwise a count or a timing lacks its row.
+    INVARIANT(first == index);
+    return phrase_of("%s", row->name);
 }
 
-static struct phrase count_name(size_t count)
+struct tally *tally_create(void)
 {
-    return name_in(COUNT_NAMES, LENGTH(COUNT_NAMES), count);
+    return memory_zeroed(1, sizeof(struct tally));
 }
 
-static struct phrase timing_name(size_t timing)
+void tally_destroy(struct tally *tally)
 {
-    return name_in(TIMING_NAMES, LENGTH(TIMING_NAMES), timing);
+    if (!tally)
+        return;
+    array_free(&tally->troubles);
+    free(tally);
 }
 
 void tally_clear(struct tally *tally)
@@ -97,19 +125,25 @@ void tally_clear(struct tally *tally)
 }
 
 struct trouble *tally_trouble(struct tally *tally, const char *topic, const char *cause,
-                              enum blame blame)
+                              enum error_blame blame)
 {
-    struct phrase cut = phrase_of("%s", cause);
-    cause = json_is_utf8(cut.text) ? cut.text : "other causes";
+    // A long cause is cut to a phrase, so that is what must be compared.
+    struct trouble wanted = {
+        .topic = phrase_of("%s", topic),
+        .cause = phrase_of("%s", cause),
+        .blame = blame,
+    };
     for (size_t index = 0; index < tally->troubles.count; index++) {
         struct trouble *trouble = &tally->troubles.items[index];
-        if (strcmp(trouble->topic.text, topic) == 0 && strcmp(trouble->cause.text, cause) == 0)
+        if (strcmp(trouble->topic.text, wanted.topic.text) == 0 &&
+            strcmp(trouble->cause.text, wanted.cause.text) == 0)
             return trouble;
     }
-    if (tally->troubles.count >= TROUBLES_KEPT && strcmp(cause, "other causes") != 0)
-        return tally_trouble(tally, topic, "other causes", blame);
-    array_push(&tally->troubles,
-               (struct trouble){phrase_of("%s", topic), phrase_of("%s", cause), .blame = blame});
+
+    if (tally->troubles.count >= MAX_TROUBLES && strcmp(cause, OTHER_CAUSES) != 0)
+        return tally_trouble(tally, topic, OTHER_CAUSES, blame);
+
+    array_push(&tally->troubles, wanted);
     return &array_last(&tally->troubles);
 }
 
@@ -122,145 +156,201 @@ static void join_trouble(struct tally *into, const struct trouble *other)
     trouble->count += other->count;
 }
 
-static void join_count(struct tally *into, size_t count, int64_t value)
+static void join_count(struct tally *into, enum tally_count count, int64_t value)
 {
-    into->counts[count] =
-        count < FIRST_PEAK ? into->counts[count] + value : max_i64(into->counts[count], value);
+    if (count >= FIRST_PEAK)
+        tally_raise_peak(into, count, value);
+    else
+        into->counts[count] += value;
 }
 
 void tally_join(struct tally *into, const struct tally *other)
 {
-    for (size_t count = 0; count < COUNTS; count++)
+    for (enum tally_count count = 0; count < TALLY_COUNTS; count++)
         join_count(into, count, other->counts[count]);
-    for (size_t timing = 0; timing < TIMINGS; timing++)
+    for (size_t timing = 0; timing < TALLY_TIMINGS; timing++)
         histogram_join(&into->timings[timing], &other->timings[timing]);
     for (size_t index = 0; index < other->troubles.count; index++)
         join_trouble(into, &other->troubles.items[index]);
 }
 
-static void put_dotted(json_t *tree, struct phrase name, json_t *value)
+// Puts the value under a dotted name, and creates the objects on the way that are missing.
+static void put_nested(json_t *tree, const char *name, json_t *value)
 {
-    char *rest = name.text;
-    char *key = strsep(&rest, ".");
-    for (; rest; key = strsep(&rest, "."))
-        tree = json_object_get(tree, key) ? json_object_get(tree, key)
-                                          : json_put(tree, key, json_object());
-    json_put(tree, key, value);
+    const char *dot = strchr(name, '.');
+    if (!dot) {
+        json_put(tree, name, value);
+        return;
+    }
+
+    struct phrase key = phrase_of("%.*s", (int)(dot - name), name);
+    json_t *child = json_object_get(tree, key.text);
+    if (!child)
+        child = json_put(tree, key.text, json_object());
+    put_nested(child, dot + 1, value);
 }
 
-static json_t *stats_of_timing(const struct histogram *timing)
+static json_t *figures_of_timing(const struct histogram *timing)
 {
-    json_t *stats = json_object();
-    json_put_number(stats, "count", (double)timing->count);
-    json_put_number(stats, "mean", histogram_mean(timing));
-    json_put_number(stats, "p50", histogram_quantile(timing, 0.5));
-    json_put_number(stats, "p95", histogram_quantile(timing, 0.95));
-    json_put_number(stats, "p99", histogram_quantile(timing, 0.99));
-    json_put_number(stats, "max", in_seconds(timing->greatest));
-    return stats;
+    json_t *figures = json_object();
+    json_put_number(figures, "count", (double)timing->count);
+    json_put_number(figures, "mean", histogram_mean(timing));
+    json_put_number(figures, "p50", histogram_quantile(timing, 0.5));
+    json_put_number(figures, "p95", histogram_quantile(timing, 0.95));
+    json_put_number(figures, "p99", histogram_quantile(timing, 0.99));
+    json_put_number(figures, "max", in_seconds(timing->greatest));
+    return figures;
 }
 
-static json_t *troubles_of(const struct tally *tally)
+static json_t *trouble_to_json(const struct trouble *trouble)
 {
+    json_t *object = json_object();
+    json_put(object, "topic", json_string(trouble->topic.text));
+    json_put(object, "cause", json_string(trouble->cause.text));
+    json_put(object, "points_to", json_string(BLAME_NAMES[trouble->blame]));
+    json_put(object, "count", json_integer(trouble->count));
+    json_put(object, "sample", json_string(trouble->sample.text));
+    return object;
+}
+
+// The most frequent come first, and equally frequent ones stay in the order in which they arose.
+static json_t *troubles_to_json(const struct tally *tally)
+{
+    const struct trouble *troubles = tally->troubles.items;
     json_t *list = json_array();
+
     for (size_t index = 0; index < tally->troubles.count; index++) {
-        const struct trouble *trouble = &tally->troubles.items[index];
         size_t place = 0;
-        while (json_figure(json_array_get(list, place), "count") >= (double)trouble->count)
-            place++;
-        json_array_insert_new(
-            list, place,
-            json_pack("{ss ss ss sI ss}", "topic", trouble->topic.text, "cause",
-                      trouble->cause.text, "points_to", BLAME_NAMES[trouble->blame], "count",
-                      (json_int_t)trouble->count, "sample", trouble->sample.text));
+        for (size_t earlier = 0; earlier < index; earlier++)
+            if (troubles[earlier].count >= troubles[index].count)
+                place++;
+        json_array_insert_new(list, place, trouble_to_json(&troubles[index]));
     }
     return list;
 }
 
 void tally_put_figures(const struct tally *tally, json_t *summary)
 {
-    for (size_t count = 0; count < COUNTS; count++) {
-        struct phrase name = count_name(count);
-        int64_t value = tally->counts[count];
-        put_dotted(summary, name,
-                   json_of_number(figure_unit_of(name.text) == FIGURE_SECONDS ? in_seconds(value)
-                                                                              : (double)value));
+    for (size_t count = 0; count < TALLY_COUNTS; count++) {
+        struct phrase name = name_in(COUNT_NAMES, count);
+        double value = (double)tally->counts[count];
+        if (figure_unit_of(name.text) == FIGURE_SECONDS)
+            value = in_seconds(tally->counts[count]);
+        put_nested(summary, name.text, json_of_number(value));
     }
-    for (size_t timing = 0; timing < TIMINGS; timing++)
-        put_dotted(summary, timing_name(timing), stats_of_timing(&tally->timings[timing]));
-    put_dotted(summary, phrase_of("polling.share"),
-               json_of_number(
-                   ratio(tally->timings[TIMING_POLLS].sum, (double)tally->counts[PEAK_DURATION])));
-    put_dotted(summary, phrase_of("generator.saturated"),
-               json_boolean(histogram_quantile(&tally->timings[TIMING_LAG], 0.99) > MAX_LAG));
-    json_put(summary, "troubles", troubles_of(tally));
+
+    for (size_t timing = 0; timing < TALLY_TIMINGS; timing++)
+        put_nested(summary, name_in(TIMING_NAMES, timing).text,
+                   figures_of_timing(&tally->timings[timing]));
+
+    double polling_time = tally->timings[TIMING_POLL_LATENCY].sum;
+    double polling_share = ratio(polling_time, (double)tally->counts[PEAK_DURATION]);
+    put_nested(summary, "polling.share", json_of_number(polling_share));
+
+    bool is_saturated = histogram_quantile(&tally->timings[TIMING_LAG], 0.99) > MAX_LAG_SECONDS;
+    put_nested(summary, "generator.saturated", json_boolean(is_saturated));
+
+    json_put(summary, "troubles", troubles_to_json(tally));
 }
 
-json_t *tally_saved(const struct tally *tally)
+// Only the buckets that are not empty are saved, each as its number and its count.
+static json_t *save_timing(const struct histogram *timing)
 {
-    json_t *saved = json_pack("{so}", "troubles", troubles_of(tally));
-    for (size_t count = 0; count < COUNTS; count++)
-        json_put(saved, count_name(count).text, json_integer(tally->counts[count]));
-    for (size_t index = 0; index < TIMINGS; index++) {
-        const struct histogram *timing = &tally->timings[index];
-        json_t *buckets = json_array();
-        for (size_t bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
-            if (timing->buckets[bucket])
-                json_array_append_new(buckets, json_pack("[II]", (json_int_t)bucket,
-                                                         (json_int_t)timing->buckets[bucket]));
-        json_put(saved, timing_name(index).text,
-                 json_pack("{sI sI sf so}", "least", (json_int_t)timing->least, "greatest",
-                           (json_int_t)timing->greatest, "sum", timing->sum, "buckets", buckets));
+    json_t *buckets = json_array();
+    for (json_int_t bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+        json_int_t count = timing->buckets[bucket];
+        if (count > 0)
+            json_array_append_new(buckets, json_pack("[II]", bucket, count));
     }
+
+    json_t *saved = json_object();
+    json_put(saved, "least", json_integer(timing->least));
+    json_put(saved, "greatest", json_integer(timing->greatest));
+    json_put(saved, "sum", json_real(timing->sum));
+    json_put(saved, "buckets", buckets);
     return saved;
+}
+
+json_t *tally_save(const struct tally *tally)
+{
+    json_t *saved = json_object();
+    json_put(saved, "troubles", troubles_to_json(tally));
+    for (size_t count = 0; count < TALLY_COUNTS; count++)
+        json_put(saved, name_in(COUNT_NAMES, count).text, json_integer(tally->counts[count]));
+    for (size_t timing = 0; timing < TALLY_TIMINGS; timing++)
+        json_put(saved, name_in(TIMING_NAMES, timing).text, save_timing(&tally->timings[timing]));
+    return saved;
+}
+
+static bool load_bucket(struct histogram *timing, json_t *pair)
+{
+    json_int_t bucket;
+    json_int_t count;
+    if (json_unpack(pair, "[II]", &bucket, &count) != 0)
+        return false;
+    if (bucket < 0 || bucket >= HISTOGRAM_BUCKETS || count < 0 || count > UINT32_MAX)
+        return false;
+
+    timing->buckets[bucket] = (uint32_t)count;
+    timing->count += count;
+    return true;
 }
 
 static bool load_timing(struct histogram *into, json_t *saved)
 {
-    struct histogram timing = {0};
-    json_int_t low, high, bucket, count;
+    json_int_t least;
+    json_int_t greatest;
+    double sum;
     json_t *buckets;
-    if (json_unpack(saved, "{sI sI sF so}", "least", &low, "greatest", &high, "sum", &timing.sum,
+    if (json_unpack(saved, "{sI sI sF so}", "least", &least, "greatest", &greatest, "sum", &sum,
                     "buckets", &buckets) != 0)
         return false;
-    for (size_t index = 0; index < json_array_size(buckets); index++) {
-        if (json_unpack(json_array_get(buckets, index), "[II]", &bucket, &count) != 0 ||
-            bucket < 0 || bucket >= HISTOGRAM_BUCKETS || count < 0 || count > UINT32_MAX)
+
+    struct histogram timing = {.least = least, .greatest = greatest, .sum = sum};
+    for (size_t index = 0; index < json_array_size(buckets); index++)
+        if (!load_bucket(&timing, json_array_get(buckets, index)))
             return false;
-        timing.buckets[bucket] = (uint32_t)count;
-        timing.count += count;
-    }
-    timing.least = low;
-    timing.greatest = high;
+
     histogram_join(into, &timing);
     return true;
 }
 
 static bool load_trouble(struct tally *tally, const json_t *saved)
 {
+    uint32_t blame = names_find(NAMES(BLAME_NAMES), json_text(saved, "points_to"));
+    int64_t count = json_integer_value(json_object_get(saved, "count"));
+    if (blame == NO_INDEX || count <= 0 || count > UINT32_MAX)
+        return false;
+
     struct trouble trouble = {
-        phrase_of("%s", json_text(saved, "topic")), phrase_of("%s", json_text(saved, "cause")),
-        .blame = names_find(NAMES(BLAME_NAMES), json_text(saved, "points_to")),
-        .count = json_integer_value(json_object_get(saved, "count"))};
-    snprintf(trouble.sample.text, sizeof trouble.sample.text, "%s", json_text(saved, "sample"));
-    bool is_sound = trouble.blame < BLAMES && trouble.count > 0 && trouble.count <= UINT32_MAX &&
-                    json_is_utf8(trouble.topic.text) && json_is_utf8(trouble.sample.text);
-    if (is_sound)
-        join_trouble(tally, &trouble);
-    return is_sound;
+        .topic = phrase_of("%s", json_text(saved, "topic")),
+        .cause = phrase_of("%s", json_text(saved, "cause")),
+        .blame = blame,
+        .count = count,
+    };
+    const char *sample = json_text(saved, "sample");
+    memcpy(trouble.sample.text, sample, utf8_cut(sample, sizeof trouble.sample.text - 1));
+
+    join_trouble(tally, &trouble);
+    return true;
 }
 
 bool tally_load(struct tally *tally, const json_t *saved)
 {
-    for (size_t count = 0; count < COUNTS; count++) {
-        double value = json_figure(saved, count_name(count).text);
-        if (!(value >= 0 && value < 1e13))
+    for (enum tally_count count = 0; count < TALLY_COUNTS; count++) {
+        const json_t *number = json_object_get(saved, name_in(COUNT_NAMES, count).text);
+        double value = json_number_value(number);
+        if (!json_is_number(number) || value < 0 || value >= MAX_SAVED_COUNT)
             return false;
         join_count(tally, count, (int64_t)value);
     }
-    for (size_t timing = 0; timing < TIMINGS; timing++)
-        if (!load_timing(&tally->timings[timing], json_object_get(saved, timing_name(timing).text)))
+
+    for (size_t timing = 0; timing < TALLY_TIMINGS; timing++) {
+        json_t *saved_timing = json_object_get(saved, name_in(TIMING_NAMES, timing).text);
+        if (!load_timing(&tally->timings[timing], saved_timing))
             return false;
+    }
+
     const json_t *troubles = json_object_get(saved, "troubles");
     for (size_t index = 0; index < json_array_size(troubles); index++)
         if (!load_trouble(tally, json_array_get(troubles, index)))

@@ -1,69 +1,122 @@
 #include "loadgen/tracking/verdict.h"
 
-#include <string.h>
-
 #include "base/io/json.h"
-#include "base/util/memory.h"
-#include "loadgen/tracking/starts.h"
+#include "loadgen/tracking/pile_up.h"
 #include "loadgen/tracking/tally.h"
+
+// With a larger fraction of its jobs rejected, a step is lighter than its level says.
+#define MAX_REJECTED_IN_STEP 0.01
 
 bool verdict_parse_goals(struct goals *goals, const char *const *texts, size_t count,
                          bool has_starts, struct arena *arena, struct error *error)
 {
-    struct tally *empty = memory_zeroed(1, sizeof *empty);
-    json_t *outline = json_object();
-    tally_put_figures(empty, outline);
+    // The figures of an empty tally show which names there are.
+    struct tally *empty = tally_create();
+    json_t *known = json_object();
+    tally_put_figures(empty, known);
     if (has_starts)
-        json_put(outline, "starts", starts_outline());
-    bool parsed = goals_parse(goals, texts, count, outline, arena, error);
-    json_decref(outline);
-    free(empty);
-    return parsed;
+        json_put(known, "starts", pile_up_goal_figures());
+
+    bool ok = goals_parse(goals, texts, count, known, arena, error);
+    json_decref(known);
+    tally_destroy(empty);
+    return ok;
 }
 
-static void check_none(struct goals goals, const json_t *figures, struct phrase name,
-                       json_t *faults)
+static bool has_goal_on(struct goals goals, const char *name)
 {
     for (size_t index = 0; index < goals.count; index++)
-        if (strcmp(goals.items[index].name, name.text) == 0)
-            return;
-    if (json_figure(figures, name.text) > 0)
-        json_array_append_new(faults, json_string(name.text));
+        if (strcmp(goals.items[index].name, name) == 0)
+            return true;
+    return false;
 }
 
-bool verdict_check_rejections(struct goals goals, json_t *figures, double most_share)
+static bool has_faults(const json_t *figures)
 {
-    json_t *faults = json_object_get(figures, "faults");
-    size_t before = json_array_size(faults);
-    if (json_figure(figures, "jobs.rejected") > most_share * json_figure(figures, "jobs.submitted"))
-        check_none(goals, figures, phrase_of("jobs.rejected"), faults);
-    return json_array_size(faults) == before;
+    return json_array_size(json_object_get(figures, "faults")) > 0;
+}
+
+// Lists the figure among the faults if it is above 0, unless a goal says what it may be.
+static void expect_zero(struct goals goals, json_t *figures, const char *name)
+{
+    if (!has_goal_on(goals, name) && json_figure(figures, name) > 0)
+        json_array_append_new(json_object_get(figures, "faults"), json_string(name));
+}
+
+static void find_faults(struct goals goals, json_t *figures)
+{
+    json_put(figures, "faults", json_array());
+
+    for (size_t finding = 0; finding < JOB_FINDINGS; finding++)
+        expect_zero(goals, figures, phrase_of("audit.%s", JOB_FINDING_NAMES[finding]).text);
+    for (size_t kind = 0; kind < MEASURED_CALLS; kind++) {
+        expect_zero(goals, figures, phrase_of("requests.%s.errors", CALL_NAMES[kind]).text);
+        expect_zero(goals, figures, phrase_of("requests.%s.timeouts", CALL_NAMES[kind]).text);
+    }
+    expect_zero(goals, figures, "starts.piled_up");
+
+    // A test in which no job could run says nothing of the head, so it must not pass.
+    bool were_all_rejected =
+        json_figure(figures, "jobs.rejected") == json_figure(figures, "jobs.submitted");
+    if (were_all_rejected && !has_faults(figures))
+        expect_zero(goals, figures, "jobs.rejected");
 }
 
 bool verdict_judge(struct goals goals, json_t *figures)
 {
+    // Goals are judged over a list of replications, of which a stress test has one.
     json_t *runs = json_pack("[O]", figures);
-    bool are_met = goals_judge(goals, figures, runs);
+    bool are_goals_met = goals_judge(goals, figures, runs);
     json_decref(runs);
-    json_t *faults = json_put(figures, "faults", json_array());
-    for (size_t finding = 0; finding < AUDIT_FINDINGS; finding++)
-        check_none(goals, figures, phrase_of("audit.%s", AUDIT_NAMES[finding]), faults);
-    for (size_t kind = 0; kind < MEASURED_CALLS; kind++) {
-        check_none(goals, figures, phrase_of("requests.%s.errors", CALL_NAMES[kind]), faults);
-        check_none(goals, figures, phrase_of("requests.%s.timeouts", CALL_NAMES[kind]), faults);
-    }
-    check_none(goals, figures, phrase_of("starts.piled_up"), faults);
-    // A test in which no job could run says nothing of the head.
-    bool ran_nothing =
-        json_figure(figures, "jobs.rejected") == json_figure(figures, "jobs.submitted");
-    if (ran_nothing && json_array_size(faults) == 0)
-        verdict_check_rejections(goals, figures, 0);
-    return json_is_true(
-        json_put(figures, "held", json_boolean(are_met && json_array_size(faults) == 0)));
+
+    find_faults(goals, figures);
+    bool held = are_goals_met && !has_faults(figures);
+    json_put(figures, "held", json_boolean(held));
+    return held;
 }
 
 bool verdict_is_void(const json_t *figures)
 {
     return json_is_true(json_find(figures, "generator.saturated")) ||
            json_figure(figures, "generator.shortages") > 0;
+}
+
+// The names of the step's faults, and of the figures that missed their goals.
+static json_t *shortfalls_of(const json_t *step, bool has_reached_level)
+{
+    json_t *names = json_deep_copy(json_object_get(step, "faults"));
+
+    size_t index;
+    const json_t *goal;
+    json_array_foreach (json_object_get(step, "goals"), index, goal) {
+        if (!json_is_true(json_object_get(goal, "met")))
+            json_array_append(names, json_object_get(goal, "figure"));
+    }
+
+    if (!has_reached_level)
+        json_array_append_new(names, json_string("reached"));
+    return names;
+}
+
+void verdict_judge_step(struct goals goals, json_t *step)
+{
+    bool has_reached_level = json_figure(step, "reached") >= json_figure(step, "level");
+    bool held = verdict_judge(goals, step);
+    if (!has_reached_level)
+        held = false;
+
+    double max_rejected = MAX_REJECTED_IN_STEP * json_figure(step, "jobs.submitted");
+    if (held && json_figure(step, "jobs.rejected") > max_rejected) {
+        expect_zero(goals, step, "jobs.rejected");
+        held = !has_faults(step);
+    }
+
+    // A failing head may leave so many calls unanswered that the cap on calls in flight holds the
+    // generator back. The lag is then the head's doing, so the step has failed and is not void.
+    bool is_lag_due_to_head = !held && json_figure(step, "generator.held_back") > 0;
+    bool is_void = verdict_is_void(step) && !is_lag_due_to_head;
+
+    json_put(step, "gave_way", shortfalls_of(step, has_reached_level));
+    json_put(step, "void", json_boolean(is_void));
+    json_put(step, "held", json_boolean(held && !is_void));
 }

@@ -10,15 +10,18 @@
 #include "base/util/memory.h"
 #include "cli/summary/view.h"
 #include "loadgen/run/parts.h"
-#include "loadgen/targets/target.h"
+#include "loadgen/targets/quote.h"
 #include "sim/study/axis.h"
 #include "sim/study/shards.h"
 
 void fuzz_put_file(const char *path, const char *bytes, size_t size)
 {
     int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    INVARIANT(file >= 0 && write(file, bytes, size) == (ssize_t)size &&
-              ftruncate(file, (off_t)size) == 0);
+    INVARIANT(file >= 0);
+
+    ssize_t written = write(file, bytes, size);
+    int truncated = ftruncate(file, (off_t)size);
+    INVARIANT(written == (ssize_t)size && truncated == 0);
     close(file);
 }
 
@@ -30,8 +33,8 @@ static void fuzz_words(const char *bytes, size_t size)
     struct error error;
     int64_t number;
     for (enum quantity quantity = 0; quantity <= QUANTITY_RATE; quantity++)
-        INVARIANT(!quantity_parse(quantity, bytes, &number, &error) ||
-                  (number >= 0 && number <= quantity_max(quantity)));
+        if (quantity_parse(quantity, bytes, &number, &error))
+            INVARIANT(number >= 0 && number <= quantity_max(quantity));
     for (enum date_order order = 0; order <= DATE_MONTH_FIRST; order++)
         date_parse(bytes, order, &number);
     goals_parse(&(struct goals){0}, &bytes, 1, NULL, &arena, &error);
@@ -44,36 +47,59 @@ static void fuzz_words(const char *bytes, size_t size)
     arena_free(&arena);
 }
 
-static void read_record(void *api, struct span record)
+static void read_record(void *context, struct span record)
 {
-    struct sighting sighting = {0};
+    const struct target *target = context;
+    struct job_status status = {0};
     byte_array text = {0};
-    if (((const struct api *)api)->read_record(record, &sighting))
-        skim_text(sighting.mark, &text);
-    target_quote(&(struct target){0}, sighting.message);
+    if (target->api->read_status(record, &status))
+        skim_text(status.tag, &text);
+    quote_of(target, status.message);
     array_free(&text);
+}
+
+static void read_as_answer(const struct target *target, struct span body)
+{
+    static const int HTTP_STATUSES[] = {200, 500};
+
+    for (enum call_kind kind = 0; kind < CALL_KINDS; kind++) {
+        for (size_t index = 0; index < LENGTH(HTTP_STATUSES); index++) {
+            struct http_response response = {.status = HTTP_STATUSES[index], .body = body};
+            struct call_result result = target_read_response(target, kind, &response);
+            quote_of_error(target, &result);
+        }
+    }
+
+    struct error error;
+    if (target->api->check_submit_answer)
+        target->api->check_submit_answer(target, body, NULL, &error);
+}
+
+static void read_as_list(struct target *target, const char *bytes, size_t size)
+{
+    struct splitter splitter = {
+        .key = target->api->list_key,
+        .take = read_record,
+        .context = target,
+    };
+    splitter_feed(&splitter, bytes, size / 2);
+    splitter_feed(&splitter, bytes + size / 2, size - size / 2);
+    splitter_is_whole(&splitter);
+    splitter_free(&splitter);
 }
 
 // What a head says to `stress`.
 static void fuzz_answers(const char *bytes, size_t size)
 {
-    const struct api *const apis[] = {&RAY_API, &SLURM_API};
-    for (size_t index = 0; index < LENGTH(apis); index++) {
-        struct target target = {.api = apis[index]};
-        for (enum call_kind kind = 0; kind < CALL_KINDS; kind++)
-            for (int status = 200; status <= 500; status += 300)
-                target_quote(&target, target_rule(&target, kind,
-                                                  &(struct reply){.status = status,
-                                                                  .body = {bytes, bytes + size}})
-                                          .sample);
-        if (target.api->check_submit)
-            target.api->check_submit(&target, (struct span){bytes, bytes + size}, NULL,
-                                     &(struct error){0});
-        struct splitter splitter = {.key = apis[index]->list_key, read_record, (void *)apis[index]};
-        splitter_feed(&splitter, bytes, size / 2);
-        splitter_feed(&splitter, bytes + size / 2, size - size / 2);
-        splitter_is_whole(&splitter);
-        splitter_free(&splitter);
+    for (size_t api = 0; api < target_api_count(); api++) {
+        struct target target;
+        struct error error;
+        bool is_known = target_init(&target, target_api_name(api), &error);
+        INVARIANT(is_known);
+
+        read_as_answer(&target, (struct span){.start = bytes, .end = bytes + size});
+        read_as_list(&target, bytes, size);
+        target_free(&target);
     }
 }
 

@@ -88,6 +88,27 @@ TEST(a_ramp_finds_a_known_limit)
     expect_ramp(summary, 52, false);
 }
 
+// The other tests excuse a void step, so they would pass if every step were void. A busy machine
+// delays a send by 100 ms now and then, but not in each of so many steps.
+TEST(some_step_is_not_void)
+{
+    enum { MAX_TRIES = 30 };
+
+    const char *url = fake_start((struct fake_setup){0});
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+        json_t *summary = stress(0, ONE_STEP "--target %s", url);
+        expect_step(first_step(summary), "");
+        if (is_set(first_step(summary), "void"))
+            continue;
+
+        assert_near(json_figure(summary, "ramp.limit"), 25, 0);
+        assert_string_equal(json_text(summary, "ramp.bound_by"), "to");
+        assert_false(is_set(summary, "generator.saturated"));
+        return;
+    }
+    require(false, "all of %d steps were void", MAX_TRIES);
+}
+
 TEST(a_ramp_notices_a_head_that_stays_down)
 {
     json_t *summary = stress(1, RAMP "live --from 4 --target %s",
@@ -212,6 +233,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FAKED(a_ramp_finds_a_known_limit),
+        FAKED(some_step_is_not_void),
         FAKED(a_ramp_notices_a_head_that_stays_down),
         FAKED(a_ramp_keeps_to_its_caps),
         FAKED(a_head_that_starts_nothing_does_not_hold),

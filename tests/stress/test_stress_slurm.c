@@ -1,7 +1,7 @@
 // What `stress` makes of slurmrestd's tokens, warnings and refusals.
 #include <time.h>
 
-#include "loadgen/run/expiry.h"
+#include "loadgen/run/token_expiry.h"
 #include "tests/support/fake_head.h"
 #include "tests/support/stress.h"
 
@@ -141,12 +141,12 @@ TEST(a_tokens_expiry_is_read_without_its_key)
 {
     // The claims are {"sun":"...","exp":1798577346}, with a name whose code has the digits that
     // only base64url has.
-    assert_int_equal(expiry_of_token("e30.eyJzdW4iOiI_Pz8-Pj4iLCJleHAiOjE3OTg1NzczNDZ9.c2ln"),
+    assert_int_equal(token_expiry_of("e30.eyJzdW4iOiI_Pz8-Pj4iLCJleHAiOjE3OTg1NzczNDZ9.c2ln"),
                      1798577346 * SECOND);
-    assert_int_equal(expiry_of_token("e30.e30.c2ln"), NEVER);
-    assert_int_equal(expiry_of_token("abc.def.ghi"), NEVER);
-    assert_int_equal(expiry_of_token("open-sesame"), NEVER);
-    assert_int_equal(expiry_of_token(".."), NEVER);
+    assert_int_equal(token_expiry_of("e30.e30.c2ln"), NEVER);
+    assert_int_equal(token_expiry_of("abc.def.ghi"), NEVER);
+    assert_int_equal(token_expiry_of("open-sesame"), NEVER);
+    assert_int_equal(token_expiry_of(".."), NEVER);
 }
 
 static void write_token(long lifespan)

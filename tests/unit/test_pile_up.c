@@ -1,8 +1,8 @@
 // When the jobs of a ramp's step count as piled up, for heads whose starts are known exactly.
 #include "tests/support/sandbox.h"
 
-#include "loadgen/tracking/estimate.h"
-#include "loadgen/tracking/starts.h"
+#include "loadgen/tracking/head_estimate.h"
+#include "loadgen/tracking/pile_up.h"
 
 #define HOLD (10 * SECOND)
 #define GAP (SECOND / 4)
@@ -12,30 +12,38 @@ enum { JOBS = HOLD / GAP };
 // When the job with this number starts; or NEVER.
 typedef int64_t start_rule(int64_t job);
 
-static const struct target RAY = {.api = &RAY_API};
-static const struct target SLURM = {.api = &SLURM_API, .pass_interval = 4 * SECOND};
+// All that matters of a head here is how long it may leave a new job for its next pass.
+static const struct target_api ANY_API = {.time_resolution = 1};
+static const struct target RAY = {.api = &ANY_API};
+static const struct target SLURM = {.api = &ANY_API, .pass_interval = 4 * SECOND};
 
-static void book_started(struct ledger *ledger, int64_t planned, int64_t start)
+static void add_started_job(struct ledger *ledger, int64_t submit, int64_t start)
 {
     static const struct request ONE_CPU = {.tasks = 1, .cpus = WHOLE};
-    ledger_book(ledger, (struct booking){.request = &ONE_CPU, .planned = planned});
-    struct booking *booking = &array_last(&ledger->bookings);
-    booking->receipt = RECEIPT_ACKNOWLEDGED;
-    booking->sent = booking->answered = planned;
-    booking->is_waiting = start == NEVER;
-    booking->start = (struct window){start == NEVER ? planned : start, start};
+    ledger_add_job(ledger, (struct job_plan){.request = &ONE_CPU, .submit = submit});
+
+    struct tracked_job *job = &array_last(&ledger->jobs);
+    job->submit =
+        (struct job_submit){.state = SUBMIT_ACKNOWLEDGED, .sent = submit, .answered = submit};
+    if (start == NEVER) {
+        job->awaiting = AWAITING_START;
+        job->observed.start = window_after(submit);
+    } else {
+        job->observed.start = (struct time_window){.earliest = start, .latest = start};
+    }
 }
 
-// "started piled_up cause". The probe starts at `probe_start`.
-static const char *outcome(struct target target, start_rule *start_of, int64_t probe_start)
+// "started piled_up cause".
+static const char *outcome(struct target target, start_rule *start_of, int64_t empty_job_start)
 {
     struct ledger ledger;
     ledger_init(&ledger, &target, "run");
     for (int64_t job = 0; job < JOBS; job++)
-        book_started(&ledger, job * GAP, start_of(job));
-    book_started(&ledger, HOLD, probe_start);
-    struct starts starts = {0, JOBS, HOLD, .longest_wait = HOLD, .probe = JOBS};
-    json_t *figures = starts_figures(&starts, &ledger);
+        add_started_job(&ledger, job * GAP, start_of(job));
+    add_started_job(&ledger, HOLD, empty_job_start);
+
+    struct step_jobs step = {.count = JOBS, .hold_end = HOLD, .max_wait = HOLD, .empty_job = JOBS};
+    json_t *figures = pile_up_figures(&step, &ledger);
     const char *text = text_of("%.0f %.0f %s", json_figure(figures, "started"),
                                json_figure(figures, "piled_up"), json_text(figures, "cause"));
     json_decref(figures);
@@ -99,9 +107,9 @@ static int64_t estimated_start_gap(struct target target, start_rule *start_of)
     struct ledger ledger;
     ledger_init(&ledger, &target, "run");
     for (int64_t job = 0; job < JOBS; job++)
-        book_started(&ledger, job * GAP, start_of(job));
+        add_started_job(&ledger, job * GAP, start_of(job));
     struct head_estimate estimate = {0};
-    estimate_head(&ledger, 0, &estimate);
+    head_estimate_update(&estimate, &ledger, 0);
     ledger_free(&ledger);
     return estimate.start_gap;
 }

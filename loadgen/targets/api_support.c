@@ -1,0 +1,102 @@
+#include "loadgen/targets/api_support.h"
+
+#include <ctype.h>
+
+#include "loadgen/targets/quote.h"
+
+static void append_percent_encoded(byte_array *path, const char *text)
+{
+    for (const char *next = text; *next; next++) {
+        unsigned char byte = (unsigned char)*next;
+        if (isalnum(byte) || byte == '-' || byte == '_')
+            bytes_append(path, next, 1);
+        else
+            bytes_put(path, phrase_of("%%%02X", byte).text);
+    }
+}
+
+void api_write_route(const struct api_route *route, const char *id, struct call_request *request)
+{
+    request->method = route->method;
+    bytes_put(&request->path, route->path);
+    if (route->after_id) {
+        append_percent_encoded(&request->path, id);
+        bytes_put(&request->path, route->after_id);
+    }
+}
+
+void api_add_header(struct target *target, const char *name, const char *value)
+{
+    const char *header = arena_format(&target->arena, "%s: %s", name, value);
+    array_push(&target->http.headers, header);
+}
+
+bool api_check_extra_fields(const struct target *target, struct names reserved, struct error *error)
+{
+    for (size_t index = 0; index < reserved.count; index++) {
+        const char *key = names_at(reserved, index);
+        if (json_object_get(target->extra_fields, key))
+            return fail(error, "--field %s: `stress` needs that one for itself", key);
+    }
+    return true;
+}
+
+// The state of one api_get.
+struct pending_get {
+    const struct target *target;
+    byte_array *body;
+    struct error *error;
+    int http_status;
+    bool is_done;
+};
+
+static void explain_no_answer(const struct target *target, const struct call_result *result,
+                              struct error *error)
+{
+    if (result->code == RESULT_ABANDONED) {
+        error_write(error, true, "cannot reach %s: interrupted", target->http.url);
+        return;
+    }
+
+    struct quote failure = quote_of(target, result->message);
+    error_write(error, true, "cannot reach %s: %s", target->http.url, failure.text);
+    if (strstr(failure.text, "certificate problem"))
+        error_append(error, "; name its CA with --ca-file");
+}
+
+static void on_get_done(void *context, const struct http_response *response)
+{
+    struct pending_get *get = context;
+    get->is_done = true;
+
+    struct span body = response->body;
+    get->body->count = 0;
+    bytes_append(get->body, body.start, (size_t)(body.end - body.start));
+
+    // Reading it as a list makes the API look for errors, and for nothing about a particular job.
+    struct call_result result = target_read_response(get->target, CALL_LIST, response);
+    if (result.code == RESULT_ERROR && result.blame == BLAME_ACCESS)
+        target_explain_denial(get->target, &result, get->error);
+    else if (response->delivery != DELIVERY_ANSWERED)
+        explain_no_answer(get->target, &result, get->error);
+    else
+        get->http_status = response->status;
+}
+
+int api_get(const struct target *target, struct http_client *client, const char *path,
+            byte_array *body, struct error *error)
+{
+    struct pending_get get = {.target = target, .body = body, .error = error};
+    struct http_request request = {
+        .method = "GET",
+        .path = path,
+        .on_done = on_get_done,
+        .context = &get,
+    };
+    http_client_send(client, &request);
+
+    while (!get.is_done && http_client_interruptions(client).count == 0)
+        http_client_wait(client, NEVER);
+    http_client_abandon(client);
+    return get.http_status;
+}

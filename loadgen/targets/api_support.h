@@ -1,0 +1,35 @@
+// What the files that implement an API have in common. Only this folder includes it.
+#pragma once
+
+#include "loadgen/targets/target.h"
+
+extern const struct target_api RAY_API;
+extern const struct target_api SLURM_API;
+
+enum {
+    HTTP_OK = 200,
+    HTTP_NOT_FOUND = 404,
+    HTTP_INTERNAL_ERROR = 500,
+};
+
+// Where a kind of call goes.
+struct api_route {
+    const char *method;
+    const char *path;     // for a call about one job, the part before the job's id
+    const char *after_id; // NULL unless the call is about one job
+};
+
+// Sets the request's method, and appends the route's path with the id percent-encoded.
+void api_write_route(const struct api_route *route, const char *id, struct call_request *request);
+
+// Adds a header to every request.
+void api_add_header(struct target *target, const char *name, const char *value);
+
+// Fails if the user's extra fields include one of these, which the API needs for itself.
+bool api_check_extra_fields(const struct target *target, struct names reserved,
+                            struct error *error);
+
+// Makes one GET request, waits for it, and overwrites `body`. Returns the HTTP status. If there is
+// no answer, or the head refuses access, it fills in the error and returns 0.
+int api_get(const struct target *target, struct http_client *client, const char *path,
+            byte_array *body, struct error *error);
