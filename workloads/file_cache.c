@@ -1,163 +1,239 @@
 #include "workloads/file_cache.h"
 
 #include "base/util/memory.h"
+#include "base/util/numbers.h"
 #include "workloads/traces/trace.h"
 
-// One way of reading a trace, and what it gave.
-struct reading {
+// The keys of a stream that decide how its trace is parsed.
+struct parse_options {
     uint32_t format;
-    uint64_t columns; // their digest
+    uint64_t columns_digest;  // 0 without a `columns` map
+    uint64_t encoding_digest; // 0 without an `encoding`
     struct notation notation;
-    struct parsed_trace parsed_trace;
+};
+
+struct cached_trace {
+    struct parse_options options;
+    struct parsed_trace parsed;
 };
 
 struct cached_file {
     char *path;
-    struct text text; // dropped once read as a trace, for it is larger than its jobs
+    struct text text; // dropped once it is read as a trace, for it is larger than its jobs
     bool has_facts;
     struct file_facts facts;
-    ARRAY(struct reading *) readings;
+    ARRAY(struct cached_trace *) traces; // one for each way in which it was parsed
 };
 
-void file_cache_init(struct file_cache *file_cache, struct warnings *warnings)
+void file_cache_init(struct file_cache *cache, struct warnings *warnings)
 {
-    *file_cache = (struct file_cache){.warnings = warnings, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cache = (struct file_cache){.warnings = warnings, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static void reading_destroy(struct reading *reading)
+static void cached_trace_destroy(struct cached_trace *trace)
 {
-    parsed_trace_free(&reading->parsed_trace);
-    free(reading);
+    parsed_trace_free(&trace->parsed);
+    free(trace);
 }
 
-void file_cache_free(struct file_cache *file_cache)
+static void cached_file_destroy(struct cached_file *file)
 {
-    while (file_cache->files.count > 0) {
-        struct cached_file *file = array_pop(&file_cache->files);
-        while (file->readings.count > 0)
-            reading_destroy(array_pop(&file->readings));
-        array_free(&file->readings);
-        text_free(&file->text);
-        free(file->path);
-        free(file);
-    }
-    array_free(&file_cache->files);
+    for (size_t index = 0; index < file->traces.count; index++)
+        cached_trace_destroy(file->traces.items[index]);
+    array_free(&file->traces);
+    text_free(&file->text);
+    free(file->path);
+    free(file);
 }
 
-void file_cache_warn(struct file_cache *file_cache, const struct warnings *more)
+void file_cache_free(struct file_cache *cache)
 {
-    pthread_mutex_lock(&file_cache->lock);
-    warnings_add(file_cache->warnings, more);
-    pthread_mutex_unlock(&file_cache->lock);
+    while (cache->files.count > 0)
+        cached_file_destroy(array_pop(&cache->files));
+    array_free(&cache->files);
 }
 
-const char *file_cache_path(const struct file_cache *file_cache, size_t index)
+void file_cache_warn(struct file_cache *cache, const struct warnings *more)
 {
-    return index < file_cache->files.count ? file_cache->files.items[index]->path : NULL;
+    pthread_mutex_lock(&cache->lock);
+    warnings_add(cache->warnings, more);
+    pthread_mutex_unlock(&cache->lock);
 }
 
-static struct cached_file *find_file(struct file_cache *file_cache, const char *path)
+const char *file_cache_path(const struct file_cache *cache, size_t index)
 {
-    for (size_t index = 0; index < file_cache->files.count; index++)
-        if (strcmp(file_cache->files.items[index]->path, path) == 0)
-            return file_cache->files.items[index];
+    if (index >= cache->files.count)
+        return NULL;
+    return cache->files.items[index]->path;
+}
+
+static struct cached_file *find_or_add_file(struct file_cache *cache, const char *path)
+{
+    for (size_t index = 0; index < cache->files.count; index++)
+        if (strcmp(cache->files.items[index]->path, path) == 0)
+            return cache->files.items[index];
+
     struct cached_file *file = memory_zeroed(1, sizeof *file);
     file->path = memory_text(path);
-    array_push(&file_cache->files, file);
+    array_push(&cache->files, file);
     return file;
 }
 
-static bool load(const struct file_cache *file_cache, struct cached_file *file,
-                 const struct origin *named_at, struct error *error)
+// Reads the file's text, without decoding it, unless the cache has it already.
+static bool read_text(const struct file_cache *cache, struct cached_file *file,
+                      const struct origin *named_at, bool allows_zeros, struct error *error)
 {
     if (file->text.bytes)
         return true;
-    if (!text_load(&file->text, file->path, named_at, file_cache->warnings, error))
+    if (!text_read(&file->text, file->path, named_at, allows_zeros, error))
         return false;
+
     file->has_facts = true;
-    file->facts = (struct file_facts){swf_machine_cpus(&file->text),
-                                      file_cache->records ? text_checksum(&file->text) : 0};
+    if (!text_has_zeros(&file->text))
+        file->facts.machine_cpus = swf_machine_cpus(&file->text);
+    if (cache->records)
+        file->facts.checksum = text_checksum(&file->text);
     return true;
 }
 
-bool file_cache_facts(struct file_cache *file_cache, const char *path,
-                      const struct origin *named_at, struct file_facts *facts, struct error *error)
+bool file_cache_facts(struct file_cache *cache, const char *path, const struct origin *named_at,
+                      struct file_facts *facts, struct error *error)
 {
-    pthread_mutex_lock(&file_cache->lock);
-    struct cached_file *file = find_file(file_cache, path);
-    bool known = file->has_facts || load(file_cache, file, named_at, error);
+    pthread_mutex_lock(&cache->lock);
+    struct cached_file *file = find_or_add_file(cache, path);
+
+    // Whether zero bytes are right depends on the stream's `encoding`, so that is checked later.
+    bool is_known = true;
+    if (!file->has_facts)
+        is_known = read_text(cache, file, named_at, true, error);
     *facts = file->facts;
-    pthread_mutex_unlock(&file_cache->lock);
-    return known;
+
+    pthread_mutex_unlock(&cache->lock);
+    return is_known;
 }
 
-const struct text *file_cache_text(struct file_cache *file_cache, const char *path,
+const struct text *file_cache_peek(struct file_cache *cache, const char *path, struct error *error)
+{
+    pthread_mutex_lock(&cache->lock);
+    struct cached_file *file = find_or_add_file(cache, path);
+    bool is_read = read_text(cache, file, NULL, false, error);
+    pthread_mutex_unlock(&cache->lock);
+    return is_read ? &file->text : NULL;
+}
+
+const struct text *file_cache_text(struct file_cache *cache, const char *path,
                                    const struct origin *named_at, struct error *error)
 {
-    pthread_mutex_lock(&file_cache->lock);
-    struct cached_file *file = find_file(file_cache, path);
-    bool loaded = load(file_cache, file, named_at, error);
-    pthread_mutex_unlock(&file_cache->lock);
-    return loaded ? &file->text : NULL;
+    if (!named_at)
+        return file_cache_peek(cache, path, error);
+
+    pthread_mutex_lock(&cache->lock);
+    struct cached_file *file = find_or_add_file(cache, path);
+    bool is_read = read_text(cache, file, named_at, false, error);
+    if (is_read)
+        is_read = text_decode(&file->text, NULL, error);
+    pthread_mutex_unlock(&cache->lock);
+    return is_read ? &file->text : NULL;
 }
 
+static struct parse_options parse_options_of(const struct stream *stream)
+{
+    struct parse_options options = {.format = stream->format, .notation = stream->notation};
+    if (stream->columns)
+        options.columns_digest = stream->columns->digest;
+    if (stream->encoding)
+        options.encoding_digest = mix64_text(0, stream->encoding);
+    return options;
+}
+
+static bool parse_options_equal(const struct parse_options *a, const struct parse_options *b)
+{
+    return a->format == b->format && a->columns_digest == b->columns_digest &&
+           a->encoding_digest == b->encoding_digest && notation_equals(a->notation, b->notation);
+}
+
+// NULL if the file was not yet parsed in the way that this stream asks for.
 static const struct parsed_trace *find_parsed_trace(const struct cached_file *file,
                                                     const struct stream *stream)
 {
-    for (size_t index = 0; index < file->readings.count; index++) {
-        const struct reading *reading = file->readings.items[index];
-        if (reading->format == stream->format &&
-            reading->columns == (stream->columns ? stream->columns->digest : 0) &&
-            notation_equals(reading->notation, stream->notation))
-            return &reading->parsed_trace;
-    }
+    struct parse_options options = parse_options_of(stream);
+    for (size_t index = 0; index < file->traces.count; index++)
+        if (parse_options_equal(&file->traces.items[index]->options, &options))
+            return &file->traces.items[index]->parsed;
     return NULL;
 }
 
-static bool read_afresh(const struct file_cache *file_cache, struct cached_file *file,
-                        struct stream_builder *builder, struct error *error)
+static bool load_trace_text(const struct file_cache *cache, struct cached_file *file,
+                            const struct stream *stream, struct error *error)
 {
-    const struct stream *stream = builder->stream;
-    if (!load(file_cache, file, &stream->trace_origin, error))
+    bool allows_zeros = stream->encoding != NULL;
+    if (!read_text(cache, file, &stream->trace_origin, allows_zeros, error))
         return false;
-    struct reading *reading = memory_zeroed(1, sizeof *reading);
-    *reading = (struct reading){.format = stream->format,
-                                .columns = stream->columns ? stream->columns->digest : 0,
-                                .notation = stream->notation};
-    bool records = file_cache->records || builder->keeps_traces;
-    builder->parsed_trace = records ? &reading->parsed_trace : NULL;
-    bool read = trace_read(&file->text, builder, file_cache->warnings, error);
-    builder->parsed_trace = NULL;
-    reading->parsed_trace.notes = builder->notes;
-    text_free(&file->text);
-    if (read && records)
-        array_push(&file->readings, reading);
-    else
-        reading_destroy(reading);
-    return read;
+    if (text_decode(&file->text, stream->encoding, error))
+        return true;
+
+    if (stream->encoding)
+        error_append(error, ", or correct the `encoding` beside `trace`");
+    else if (!text_has_zeros(&file->text))
+        error_append(error,
+                     ", or put its `encoding` beside `trace`, as in "
+                     "--set workload.%s.encoding=windows-1252",
+                     stream->name);
+    return false;
 }
 
-static bool replay(const struct parsed_trace *parsed_trace, struct stream_builder *builder,
-                   struct error *error)
+// Adds the trace's jobs from its text, and keeps the parsed trace if a later run may need it.
+static bool parse_trace(const struct file_cache *cache, struct cached_file *file,
+                        struct stream_builder *builder, struct error *error)
 {
+    if (!load_trace_text(cache, file, builder->stream, error))
+        return false;
+
+    struct cached_trace *trace = memory_zeroed(1, sizeof *trace);
+    trace->options = parse_options_of(builder->stream);
+    bool is_kept = cache->records || builder->keeps_traces;
+
+    builder->parsed_trace = is_kept ? &trace->parsed : NULL;
+    bool is_read = trace_read(&file->text, builder, cache->warnings, error);
+    builder->parsed_trace = NULL;
+    trace->parsed.notes = builder->notes;
+    text_free(&file->text);
+
+    if (is_read && is_kept)
+        array_push(&file->traces, trace);
+    else
+        cached_trace_destroy(trace);
+    return is_read;
+}
+
+static bool add_parsed_jobs(const struct parsed_trace *parsed, struct stream_builder *builder,
+                            struct error *error)
+{
+    stream_builder_expect(builder, parsed->rows.count);
+    builder->notes = parsed->notes;
+
     struct job_spec spec = {.origin.source = builder->stream->trace};
-    stream_builder_expect(builder, parsed_trace->count);
-    builder->notes = parsed_trace->notes;
-    for (size_t cursor = 0; cursor < parsed_trace->words.count;) {
-        parsed_trace_next(parsed_trace, &cursor, &spec);
+    struct parsed_trace_cursor cursor = {0};
+    while (parsed_trace_next(parsed, &cursor, &spec))
         if (!stream_builder_add(builder, &spec, error))
             return false;
-    }
     return true;
 }
 
-bool file_cache_read_trace(struct file_cache *file_cache, struct stream_builder *builder,
+bool file_cache_read_trace(struct file_cache *cache, struct stream_builder *builder,
                            struct error *error)
 {
-    pthread_mutex_lock(&file_cache->lock);
-    struct cached_file *file = find_file(file_cache, builder->stream->trace);
-    const struct parsed_trace *parsed_trace = find_parsed_trace(file, builder->stream);
-    bool read = !parsed_trace && read_afresh(file_cache, file, builder, error);
-    pthread_mutex_unlock(&file_cache->lock);
-    return parsed_trace ? replay(parsed_trace, builder, error) : read;
+    pthread_mutex_lock(&cache->lock);
+    struct cached_file *file = find_or_add_file(cache, builder->stream->trace);
+    const struct parsed_trace *parsed = find_parsed_trace(file, builder->stream);
+
+    // A parsed trace never changes, so threads can read it side by side without the lock.
+    if (parsed) {
+        pthread_mutex_unlock(&cache->lock);
+        return add_parsed_jobs(parsed, builder, error);
+    }
+
+    bool is_read = parse_trace(cache, file, builder, error);
+    pthread_mutex_unlock(&cache->lock);
+    return is_read;
 }

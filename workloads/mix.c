@@ -2,47 +2,44 @@
 
 #include "base/util/memory.h"
 
-static bool add_jobs(struct stream_builder *builder, struct file_cache *file_cache,
-                     struct error *error)
+// What building each stream of a mix needs.
+struct mix_builder {
+    const struct mix *mix;
+    struct draw draw;
+    struct file_cache *file_cache;
+    struct workload *workload;
+    struct warnings *warnings;
+};
+
+bool mix_is_given(const struct mix *mix)
 {
-    const struct stream *stream = builder->stream;
-    if (stream->trace)
-        return file_cache_read_trace(file_cache, builder, error);
-    if (!stream->jobs)
-        return stream_builder_generate(builder, error);
-    for (size_t index = 0; index < stream->job_count; index++) {
-        struct job_spec spec = stream->jobs[index];
-        if (!stream_builder_add(builder, &spec, error))
+    for (size_t index = 0; index < mix->count; index++)
+        if (stream_is_generated(&mix->streams[index]))
             return false;
-    }
     return true;
 }
 
-static bool any_random(const struct distribution *distributions, size_t count)
+static bool any_is_random(const struct distribution *distributions, size_t count)
 {
-    while (count > 0)
-        if (distribution_is_random(&distributions[--count]))
+    for (size_t index = 0; index < count; index++)
+        if (distribution_is_random(&distributions[index]))
             return true;
     return false;
 }
 
 static bool stream_is_random(const struct stream *stream)
 {
+    // The jobs of a burst that is spread `over` a time arrive at random within it.
     const struct arrivals *arrivals = &stream->arrivals;
-    const struct distribution others[] = {stream->count, stream->period,  stream->compress,
-                                          stream->delay, arrivals->every, arrivals->size,
-                                          arrivals->over};
-    return arrivals->kind == ARRIVE_POISSON || arrivals->over.constant.number > 0 ||
-           any_random(others, LENGTH(others)) || any_random(stream->pattern.fields, FIELD_COUNT) ||
-           any_random(stream->pattern.resources, stream->pattern.resource_count);
-}
+    if (arrivals->kind == ARRIVE_POISSON || arrivals->over.constant.number > 0)
+        return true;
 
-bool mix_is_given(const struct mix *mix)
-{
-    for (size_t index = 0; index < mix->count; index++)
-        if (!mix->streams[index].trace && !mix->streams[index].jobs)
-            return false;
-    return true;
+    const struct distribution keys[] = {stream->count, stream->period,  stream->compress,
+                                        stream->delay, arrivals->every, arrivals->size,
+                                        arrivals->over};
+    const struct stream_fields *fields = &stream->fields;
+    return any_is_random(keys, LENGTH(keys)) || any_is_random(fields->distributions, FIELD_COUNT) ||
+           any_is_random(fields->resources, fields->resource_count);
 }
 
 bool mix_is_random(const struct mix *mix)
@@ -53,97 +50,166 @@ bool mix_is_random(const struct mix *mix)
     return false;
 }
 
-static int64_t first_date(const struct mix *mix, const struct stream_span *spans)
+// Refuses too many jobs before any time is spent on drawing the first streams.
+static bool check_counts(const struct mix *mix, struct error *error)
 {
-    int64_t first = NEVER;
-    for (size_t index = 0; index < mix->count; index++)
-        if (spans[index].follows_calendar)
-            first = min_i64(first, spans[index].date);
-    for (size_t index = 0; first == NEVER && index < mix->count; index++)
-        if (spans[index].date)
-            first = spans[index].date;
-    return first == NEVER ? 0 : first;
+    int64_t total = 0;
+    for (size_t index = 0; index < mix->count; index++) {
+        const struct stream *stream = &mix->streams[index];
+        if (stream->has_count && !stream->has_period)
+            total += stream->count.constant.number;
+        if (total > WORKLOAD_MAX_JOBS)
+            return fail_too_many_jobs(stream->count.origin, error);
+    }
+    return true;
 }
 
-static void postpone(struct workload *workload, struct stream_span *span, int64_t by)
+static void init_stream_builder(struct stream_builder *builder, const struct mix_builder *context,
+                                const struct stream *stream)
 {
-    struct job *jobs = workload->jobs.items + span->first_job;
-    for (size_t index = 0; index < span->job_count; index++) {
-        jobs[index].submit += by;
-        if (jobs[index].cancel != NEVER && jobs[index].own_cancel)
-            jobs[index].cancel += by;
-        jobs[index].cancel = max_i64(jobs[index].cancel, jobs[index].submit);
+    const struct mix *mix = context->mix;
+    const struct draw *draw = &context->draw;
+    struct rng_streams rngs = rng_streams_init(draw->seed, draw->replication, stream->name);
+    stream_builder_init(builder, context->workload, stream, rngs, draw->growth);
+
+    builder->keeps_traces = draw->keeps_traces;
+    builder->is_timeless = draw->is_timeless;
+    builder->start = mix->start;
+    if (mix->start != NEVER)
+        builder->clock.time_of_day = (mix->start + time_zone_offset(mix->zone, mix->start)) % DAY;
+
+    builder->request_builder = (struct request_builder){
+        .submit_context = draw->submit_context,
+        .parts = &context->workload->parts,
+        .warnings = context->warnings,
+        .name = stream->name,
+        .makes_workload = true,
+    };
+}
+
+static bool add_jobs(struct stream_builder *builder, struct file_cache *file_cache,
+                     struct error *error)
+{
+    const struct stream *stream = builder->stream;
+    if (stream->trace)
+        return file_cache_read_trace(file_cache, builder, error);
+    if (!stream->jobs)
+        return stream_builder_generate(builder, error);
+
+    for (size_t index = 0; index < stream->job_count; index++) {
+        // The builder completes a spec in place, and other runs need the original.
+        struct job_spec spec = stream->jobs[index];
+        if (!stream_builder_add(builder, &spec, error))
+            return false;
     }
-    span->arrivals_end += by;
+    return true;
+}
+
+static bool run_stream_builder(struct stream_builder *builder, const struct mix_builder *context,
+                               struct stream_span *span, struct error *error)
+{
+    if (!add_jobs(builder, context->file_cache, error))
+        return false;
+    if (!stream_builder_check(builder, context->warnings, error))
+        return false;
+    return stream_builder_finish(builder, span, context->warnings, error);
+}
+
+// Adds the jobs of every stream, and gives each stream's span.
+static bool add_streams(const struct mix_builder *context, struct stream_span *spans,
+                        struct error *error)
+{
+    for (size_t index = 0; index < context->mix->count; index++) {
+        const struct stream *stream = &context->mix->streams[index];
+        if (intern_count(&context->workload->streams) >= WORKLOAD_MAX_STREAMS)
+            return fail_at(error, stream->origin, "more than 10,000 streams; join some");
+
+        struct stream_builder builder;
+        init_stream_builder(&builder, context, stream);
+        bool is_added = run_stream_builder(&builder, context, &spans[index], error);
+        stream_builder_free(&builder);
+        if (!is_added)
+            return false;
+    }
+    return true;
+}
+
+// The date that time 0 stands for; 0 if there is none.
+static int64_t find_epoch(const struct mix *mix, const struct stream_span *spans)
+{
+    if (mix->start != NEVER)
+        return mix->start;
+
+    int64_t earliest = NEVER;
+    for (size_t index = 0; index < mix->count; index++)
+        if (spans[index].follows_calendar)
+            earliest = min_i64(earliest, spans[index].date);
+    if (earliest != NEVER)
+        return earliest;
+
+    // Any dated stream has a `delay`, so their dates need not agree. The first one's are taken.
+    for (size_t index = 0; index < mix->count; index++)
+        if (spans[index].date)
+            return spans[index].date;
+    return 0;
+}
+
+static void postpone_stream(struct workload *workload, struct stream_span *span, int64_t delay)
+{
+    for (size_t index = 0; index < span->job_count; index++) {
+        struct job *job = &workload->jobs.items[span->first_job + index];
+        job->submit += delay;
+        if (job->cancel != NEVER && job->own_cancel)
+            job->cancel += delay;
+        job->cancel = max_i64(job->cancel, job->submit);
+    }
+
+    span->arrivals_end += delay;
     if (span->period_end)
-        span->period_end += by;
+        span->period_end += delay;
 }
 
 // Puts dated traces where their dates say, and sets what follows for the whole workload.
 static void align_streams(const struct mix *mix, struct stream_span *spans,
                           struct workload *workload)
 {
-    workload->epoch = mix->start != NEVER ? mix->start : first_date(mix, spans);
+    workload->epoch = find_epoch(mix, spans);
     workload->zone = mix->zone;
+
     for (size_t index = 0; index < mix->count; index++) {
         struct stream_span *span = &spans[index];
-        if (span->follows_calendar && span->date > workload->epoch)
-            postpone(workload, span,
-                     time_compressed(span->date - workload->epoch, span->compression));
+        if (span->follows_calendar && span->date > workload->epoch) {
+            int64_t delay = time_compressed(span->date - workload->epoch, span->compression);
+            postpone_stream(workload, span, delay);
+        }
         workload->arrivals_end = max_i64(workload->arrivals_end, span->arrivals_end);
         workload->period_end = max_i64(workload->period_end, span->period_end);
     }
-    // Jobs of another stream that come later would else be left out of use and cost.
-    if (workload->period_end && workload->arrivals_end > workload->period_end)
-        workload->period_end = 0;
-}
 
-static bool check_counts(const struct mix *mix, struct error *error)
-{
-    int64_t counted = 0;
-    for (const struct stream *stream = mix->streams; stream < mix->streams + mix->count; stream++) {
-        if (stream->has_count && !stream->has_period)
-            counted += stream->count.constant.number;
-        if (counted > WORKLOAD_MAX_JOBS)
-            return stream_builder_too_many(stream->count.origin, error);
-    }
-    return true;
+    // If jobs arrive after the period, it would leave them out of use and cost, so it is dropped.
+    if (workload->arrivals_end > workload->period_end)
+        workload->period_end = 0;
 }
 
 bool mix_build(const struct mix *mix, struct draw draw, struct file_cache *file_cache,
                struct workload *workload, struct warnings *warnings, struct error *error)
 {
-    // So that too many are refused before the first streams are drawn.
-    bool built = check_counts(mix, error);
+    if (!check_counts(mix, error))
+        return false;
+
+    struct mix_builder context = {
+        .mix = mix,
+        .draw = draw,
+        .file_cache = file_cache,
+        .workload = workload,
+        .warnings = warnings,
+    };
     struct stream_span *spans = memory_zeroed(mix->count + 1, sizeof *spans);
-    for (size_t index = 0; built && index < mix->count; index++) {
-        const struct stream *stream = &mix->streams[index];
-        if (intern_count(&workload->streams) >= WORKLOAD_MAX_STREAMS) {
-            built = fail_at(error, stream->origin, "more than 10,000 streams; join some");
-            break;
-        }
-        struct stream_builder builder;
-        stream_builder_init(&builder, workload, stream,
-                            rng_streams_init(draw.seed, draw.replication, stream->name),
-                            draw.growth);
-        builder.keeps_traces = draw.keeps_traces;
-        builder.is_timeless = draw.is_timeless;
-        builder.start = mix->start;
-        if (mix->start != NEVER)
-            builder.clock.time_of_day =
-                (mix->start + time_zone_offset(mix->zone, mix->start)) % DAY;
-        builder.request_builder =
-            (struct request_builder){draw.submit_context, &workload->parts, warnings,
-                                     .name = stream->name, .makes_workload = true};
-        built = add_jobs(&builder, file_cache, error) &&
-                stream_builder_check(&builder, warnings, error) &&
-                stream_builder_finish(&builder, &spans[index], warnings, error);
-        stream_builder_free(&builder);
-    }
-    if (built) {
+    bool is_built = add_streams(&context, spans, error);
+    if (is_built) {
         align_streams(mix, spans, workload);
         workload_sort(workload);
     }
     free(spans);
-    return built;
+    return is_built;
 }

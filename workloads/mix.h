@@ -1,4 +1,4 @@
-// Makes one workload of several streams.
+// A mix is the streams of a scenario. Building it makes one workload of them all, on one clock.
 #pragma once
 
 #include "workloads/file_cache.h"
@@ -11,7 +11,7 @@ struct mix {
     const struct time_zone *zone; // of the scenario's dates; or NULL
 };
 
-// Which of all the workloads that a mix could give.
+// Says which of all the workloads that a mix could give is to be built.
 struct draw {
     uint64_t seed;
     uint32_t replication;
@@ -19,14 +19,14 @@ struct draw {
     // time, and the jobs of a trace or a list arrive twice as fast.
     double growth;
     struct submit_context submit_context;
-    bool keeps_traces; // on the shelf, even one that is set up for a single run
-    bool is_timeless;  // only the requests matter: jobs need no run time, and rows none either
+    bool keeps_traces; // in the file cache, even one that is set up for a single run
+    bool is_timeless;  // only the requests matter, so jobs need no run time
 };
 
-// Whether growth makes all its jobs arrive sooner, and adds none.
+// Whether all its jobs are given, in traces or lists. Growth then adds no jobs.
 bool mix_is_given(const struct mix *mix);
 
-// Whether different draws can give different workloads.
+// Whether different seeds or replications can give different workloads.
 bool mix_is_random(const struct mix *mix);
 
 // `workload` must be empty. The caller frees it, even after a failure.

@@ -7,25 +7,54 @@
 
 #include "base/util/memory.h"
 
-#define TEXT_MAX ((size_t)4 << 30)
-// Text packs to a tenth, and padded JSON to a hundredth.
-#define ANY_EXPANSION_UP_TO ((size_t)128 << 20)
+#define MAX_TEXT_SIZE ((size_t)4 << 30)
+
+// A large file that unpacks to hundreds of times its size is taken for an accident. Text packs to a
+// tenth, and padded JSON to a hundredth.
+#define MAX_UNCHECKED_SIZE ((size_t)128 << 20)
 enum { MAX_EXPANSION = 200 };
-enum { READ_SIZE = 1 << 18, SPARE = 1 + TEXT_PADDING }; // room for a last '\n'
+
+enum {
+    READ_SIZE = 1 << 18,
+    SPARE_SIZE = 1 + TEXT_PADDING, // for a last '\n' and the padding
+    MAX_UTF8_LENGTH = 4,           // the bytes of one character
+};
+
+struct byte_order_mark {
+    const char *encoding;
+    const char *bytes;
+    size_t size;
+};
+
+// The mark of UTF-32LE begins with that of UTF-16LE, so it must come first.
+static const struct byte_order_mark MARKS[] = {
+    {"UTF-8", .bytes = "\xef\xbb\xbf", .size = 3},
+    {"UTF-32LE", .bytes = "\xff\xfe\0\0", .size = 4},
+    {"UTF-32BE", .bytes = "\0\0\xfe\xff", .size = 4},
+    {"UTF-16LE", .bytes = "\xff\xfe", .size = 2},
+    {"UTF-16BE", .bytes = "\xfe\xff", .size = 2},
+};
+
+// NULL if the text has none.
+static const struct byte_order_mark *find_mark(const struct text *text)
+{
+    for (size_t index = 0; index < LENGTH(MARKS); index++) {
+        const struct byte_order_mark *mark = &MARKS[index];
+        if (text->size >= mark->size && memcmp(text->bytes, mark->bytes, mark->size) == 0)
+            return mark;
+    }
+    return NULL;
+}
 
 static bool starts_with(const struct text *text, const char *magic)
 {
     return text->size >= strlen(magic) && memcmp(text->bytes, magic, strlen(magic)) == 0;
 }
 
-static bool is_utf16(const struct text *text)
+// The error for a file with zero bytes. It names the kinds of file that are often given by mistake.
+static bool fail_as_binary(const struct text *text, struct error *error)
 {
-    return starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
-}
-
-static bool refuse_binary(const struct text *text, struct error *error)
-{
-    struct origin file = {text->path, 0};
+    struct origin file = {.source = text->path};
     if (starts_with(text, "PK") || starts_with(text, "\xd0\xcf\x11\xe0"))
         return fail_at(error, file, "this is a workbook or a zip archive; save it as CSV");
     if (starts_with(text, "BZh") || starts_with(text, "\xfd\x37zXZ") ||
@@ -34,125 +63,205 @@ static bool refuse_binary(const struct text *text, struct error *error)
     return fail_at(error, file, "this is not text (it holds zero bytes); save it as UTF-8");
 }
 
-// What a look at each part finds, while the part is still in the processor's cache.
-struct traits {
-    bool beyond_ascii, has_returns;
-};
-
-static bool read_parts(struct text *text, gzFile file, struct traits *traits, struct error *error)
+static bool check_size(const struct text *text, gzFile file, struct error *error)
 {
-    struct stat status;
-    size_t expected = stat(text->path, &status) == 0 ? (size_t)status.st_size : 0;
-    size_t capacity = 0;
-    for (int count = 1; count > 0;) {
-        size_t wanted = (expected > text->size && expected <= TEXT_MAX ? expected : text->size) +
-                        READ_SIZE + SPARE;
-        if (wanted > capacity)
-            text->bytes = array_grow(text->bytes, &capacity, wanted, 1);
-        char *part = text->bytes + text->size;
-        count = gzread(file, part, READ_SIZE);
-        size_t size = count > 0 ? (size_t)count : 0;
-        text->size += size;
-        if (!is_utf16(text) && memchr(part, 0, size))
-            return refuse_binary(text, error);
-        if (text->size > TEXT_MAX)
-            return fail(error, "%s: more than 4 GiB of text; use a part of it", text->path);
-        if (text->size > ANY_EXPANSION_UP_TO && !gzdirect(file) && gzoffset(file) > 0 &&
-            text->size / MAX_EXPANSION > (size_t)gzoffset(file))
-            return fail(
-                error,
-                "%s: it unpacks to over %d times its size; if that is meant, unpack it first",
-                text->path, MAX_EXPANSION);
-        traits->beyond_ascii |= !text_is_ascii(part, size);
-        traits->has_returns |= memchr(part, '\r', size) != NULL;
-    }
+    if (text->size > MAX_TEXT_SIZE)
+        return fail(error, "%s: more than 4 GiB of text; use a part of it", text->path);
+    if (text->size <= MAX_UNCHECKED_SIZE || gzdirect(file))
+        return true;
+
+    z_off_t packed_size = gzoffset(file);
+    if (packed_size > 0 && text->size / MAX_EXPANSION > (size_t)packed_size)
+        return fail(error,
+                    "%s: it unpacks to over %d times its size; if that is meant, unpack it first",
+                    text->path, MAX_EXPANSION);
+    return true;
+}
+
+static bool check_read_to_end(const struct text *text, gzFile file, struct error *error)
+{
     int code = Z_OK;
     gzerror(file, &code);
     if (code == Z_ERRNO)
         return fail(error, "%s: cannot be read: %s", text->path, strerror(errno));
-    return code == Z_OK ||
-           fail(error, "%s: the gzip data is damaged or cut short; fetch it again", text->path);
+    if (code != Z_OK)
+        return fail(error, "%s: the gzip data is damaged or cut short; fetch it again", text->path);
+    return true;
 }
 
-bool text_is_ascii(const char *bytes, size_t size)
+// The size of the file on disk, so that its text can be allocated at once; 0 if that is no guide.
+static size_t expected_size(const char *path)
 {
-    unsigned char seen = 0;
-    for (size_t index = 0; index < size; index++)
-        seen |= (unsigned char)bytes[index];
-    return seen < 0x80;
+    struct stat status;
+    if (stat(path, &status) != 0 || (size_t)status.st_size > MAX_TEXT_SIZE)
+        return 0;
+    return (size_t)status.st_size;
 }
 
-static bool convert(struct text *text, const char *encoding)
+static bool read_bytes(struct text *text, gzFile file, bool allows_zeros, struct error *error)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return false;
-    size_t in_left = text->size;
-    size_t out_left = 3 * text->size;
-    char *converted = memory_resize(NULL, out_left + SPARE, 1);
-    char *in = text->bytes;
-    char *out = converted;
-    bool whole = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    iconv_close(converter);
-    free(whole ? text->bytes : converted);
-    if (whole) {
-        text->bytes = converted;
-        text->size = (size_t)(out - converted);
+    size_t capacity = 0;
+    size_t first_size = expected_size(text->path) + READ_SIZE + SPARE_SIZE;
+    text->bytes = array_grow(NULL, &capacity, first_size, 1);
+
+    for (;;) {
+        size_t wanted = text->size + READ_SIZE + SPARE_SIZE;
+        if (wanted > capacity)
+            text->bytes = array_grow(text->bytes, &capacity, wanted, 1);
+
+        char *chunk = text->bytes + text->size;
+        int count = gzread(file, chunk, READ_SIZE);
+        if (count <= 0)
+            return check_read_to_end(text, file, error);
+        text->size += (size_t)count;
+
+        // Each chunk is checked as it comes, so that a huge binary file is refused early.
+        if (!allows_zeros && !find_mark(text) && memchr(chunk, 0, (size_t)count))
+            return fail_as_binary(text, error);
+        if (!check_size(text, file, error))
+            return false;
     }
-    return whole;
 }
 
-static bool decode(struct text *text, struct warnings *warnings, struct error *error)
-{
-    if (is_utf16(text)) {
-        if (convert(text, "UTF-16"))
-            return !memchr(text->bytes, 0, text->size) || refuse_binary(text, error);
-    } else if (convert(text, "UTF-8")) {
-        if (starts_with(text, "\xef\xbb\xbf")) {
-            text->size -= 3;
-            memmove(text->bytes, text->bytes + 3, text->size);
-        }
-        return true;
-    } else if (convert(text, "WINDOWS-1252")) {
-        warn(warnings, "%s is not UTF-8, so it was read as Windows-1252", text->path);
-        return true;
-    }
-    return fail(error, "%s: its encoding is unknown or damaged; save it as UTF-8", text->path);
-}
-
-static void unify_line_ends(struct text *text)
+static void replace_carriage_returns(struct text *text)
 {
     size_t kept = 0;
     for (size_t index = 0; index < text->size; index++) {
         char byte = text->bytes[index];
-        if (byte == '\r' && index + 1 < text->size && text->bytes[index + 1] == '\n')
+        bool precedes_newline = index + 1 < text->size && text->bytes[index + 1] == '\n';
+        if (byte == '\r' && precedes_newline)
             continue;
-        text->bytes[kept++] = (char)(byte == '\r' ? '\n' : byte);
+
+        if (byte == '\r')
+            byte = '\n';
+        text->bytes[kept] = byte;
+        kept++;
     }
     text->size = kept;
 }
 
-bool text_load(struct text *text, const char *path, const struct origin *named_at,
-               struct warnings *warnings, struct error *error)
+// Ends every line with '\n', and adds the padding.
+static void finish_lines(struct text *text)
+{
+    if (memchr(text->bytes, '\r', text->size))
+        replace_carriage_returns(text);
+
+    if (text->size > 0 && text->bytes[text->size - 1] != '\n') {
+        text->bytes[text->size] = '\n';
+        text->size++;
+    }
+    memset(text->bytes + text->size, 0, TEXT_PADDING);
+}
+
+// The number of the line that `position` is in.
+static size_t line_at(const char *start, const char *position)
+{
+    size_t line = 1;
+    for (const char *byte = start; byte < position; byte++)
+        if (*byte == '\n')
+            line++;
+    return line;
+}
+
+static bool is_open(iconv_t converter)
+{
+    return (intptr_t)converter != -1;
+}
+
+// Replaces the text by the UTF-8 for its bytes from `start` on.
+static bool convert(struct text *text, size_t start, const char *encoding, struct error *error)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if (!is_open(converter))
+        return fail(error, "%s: this machine cannot read %.80s; save the file as UTF-8", text->path,
+                    encoding);
+
+    char *in = text->bytes + start;
+    size_t in_left = text->size - start;
+    size_t out_left = MAX_UTF8_LENGTH * in_left;
+    char *converted = memory_resize(NULL, out_left + SPARE_SIZE, 1);
+    char *out = converted;
+    bool is_valid = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+    iconv_close(converter);
+
+    if (!is_valid) {
+        struct origin origin = {.source = text->path, .line = line_at(converted, out)};
+        free(converted);
+        return fail_at(error, origin, "this line is not valid %.80s; save the file as UTF-8",
+                       encoding);
+    }
+
+    free(text->bytes);
+    text->bytes = converted;
+    text->size = (size_t)(out - converted);
+    if (text_has_zeros(text))
+        return fail_as_binary(text, error);
+    finish_lines(text);
+    return true;
+}
+
+static bool read_open_file(struct text *text, gzFile file, bool allows_zeros, struct error *error)
+{
+    if (!read_bytes(text, file, allows_zeros, error))
+        return false;
+
+    const struct byte_order_mark *mark = find_mark(text);
+    if (mark) {
+        text->had_byte_order_mark = true;
+        return convert(text, mark->size, mark->encoding, error);
+    }
+
+    // With zero bytes, the encoding is one in which a line end is not a single byte.
+    if (!allows_zeros || !text_has_zeros(text))
+        finish_lines(text);
+    return true;
+}
+
+bool text_read(struct text *text, const char *path, const struct origin *named_at,
+               bool allows_zeros, struct error *error)
 {
     *text = (struct text){.path = path};
     gzFile file = gzopen(path, "rbe");
     if (!file) {
         error_write(error, false, "cannot open %s: %s", path, strerror(errno));
-        return named_at && failed_at(error, *named_at);
+        if (named_at)
+            error_place(error, *named_at);
+        return false;
     }
-    struct traits traits = {0};
-    bool read = read_parts(text, file, &traits, error);
+
+    bool is_read = read_open_file(text, file, allows_zeros, error);
     gzclose(file);
-    if (!read || (traits.beyond_ascii && !decode(text, warnings, error))) {
+    if (!is_read)
+        text_free(text);
+    return is_read;
+}
+
+bool text_decode(struct text *text, const char *encoding, struct error *error)
+{
+    if (text->had_byte_order_mark)
+        return true;
+    if (encoding)
+        return convert(text, 0, encoding, error);
+    if (text_has_zeros(text))
+        return fail_as_binary(text, error);
+
+    // ASCII is valid UTF-8 as it stands, which spares a large trace a second copy in memory.
+    if (text_is_ascii(text->bytes, text->size))
+        return true;
+    return convert(text, 0, "UTF-8", error);
+}
+
+bool text_load(struct text *text, const char *path, const struct origin *named_at,
+               struct warnings *warnings, struct error *error)
+{
+    (void)warnings;
+    if (!text_read(text, path, named_at, false, error))
+        return false;
+
+    if (!text_decode(text, NULL, error)) {
         text_free(text);
         return false;
     }
-    if (traits.has_returns)
-        unify_line_ends(text);
-    if (text->size > 0 && text->bytes[text->size - 1] != '\n')
-        text->bytes[text->size++] = '\n';
-    memset(text->bytes + text->size, 0, TEXT_PADDING);
     return true;
 }
 
@@ -161,6 +270,32 @@ void text_free(struct text *text)
     free(text->bytes);
     text->bytes = NULL;
     text->size = 0;
+}
+
+bool text_knows_encoding(const char *encoding)
+{
+    // To iconv, an empty name is the locale's encoding, and a slash starts options such as IGNORE.
+    if (!*encoding || strchr(encoding, '/'))
+        return false;
+
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if (!is_open(converter))
+        return false;
+    iconv_close(converter);
+    return true;
+}
+
+bool text_has_zeros(const struct text *text)
+{
+    return memchr(text->bytes, 0, text->size) != NULL;
+}
+
+bool text_is_ascii(const char *bytes, size_t size)
+{
+    unsigned char all_bits = 0;
+    for (size_t index = 0; index < size; index++)
+        all_bits |= (unsigned char)bytes[index];
+    return all_bits < 0x80;
 }
 
 uint64_t text_checksum(const struct text *text)

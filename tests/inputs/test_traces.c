@@ -40,7 +40,6 @@ TEST(untidy_tables_give_the_clean_jobs)
         text_of("%s,,1290.5,2.25,3072\n", CLEAN),
         text_of("%s,Total,1290.5,2.25,3072\n,Average,645.25,1.125,1536\n", CLEAN),
         replaced(CLEAN, "\nb", "\n\xef\xbb\xbfid,submit,runtime,gpus,memory_mib\nb"),
-        replaced(CLEAN, "ë", "\xeb"),
         replaced(CLEAN, "1200", "\"1,200\""),
         "note,memory,gpus,runtime,submit,id\n\"x,\ny\",2G,2,20m,1h,b\n,1G,.25,1m30.5s,0,Zoë",
     };

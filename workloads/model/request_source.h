@@ -11,6 +11,7 @@ BEGIN_COMPARED_AS_BYTES
 struct request_source {
     const char *sbatch;
     const char *bundles;
+    const char *strategy;
     const char *partition_name;
     const char *constraint;
     int64_t shards;

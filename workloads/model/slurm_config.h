@@ -1,26 +1,35 @@
-// What a slurm.conf says of how jobs are taken, beside the nodes themselves.
+// What a slurm.conf says about how jobs are accepted, beside the nodes themselves; and the submit
+// context, which is all that building a request needs to know of where the job will run.
 #pragma once
 
 #include "scheduler/cluster.h"
 
+// Slurm's default MaxArraySize.
 enum { USUAL_ARRAY_SIZE = 1001 };
 
-// Each is 0 where it is not set.
+// A partition's defaults and limits for the size of a job. Each is 0 where it is not set.
 struct job_defaults {
-    int64_t memory_per_cpu, memory_per_gpu, memory_per_node, cpus_per_gpu;
-    int64_t max_memory_per_cpu, max_memory_per_node;
-    int64_t min_nodes;
+    int64_t memory_per_cpu;      // DefMemPerCPU
+    int64_t memory_per_gpu;      // DefMemPerGPU
+    int64_t memory_per_node;     // DefMemPerNode
+    int64_t cpus_per_gpu;        // DefCpuPerGPU
+    int64_t max_memory_per_cpu;  // MaxMemPerCPU
+    int64_t max_memory_per_node; // MaxMemPerNode
+    int64_t min_nodes;           // MinNodes
 };
 
 struct partition {
     const char *name;
     struct partition_attrs attrs;
     struct job_defaults defaults;
-    int64_t default_time, max_time; // NEVER for none
-    int64_t max_nodes;              // 0 for any
-    int64_t cpu_sharers;
-    bool forces_sharing, is_exclusive, is_closed;
-    bool is_restricted; // to root, or to jobs with a reservation
+    int64_t default_time; // NEVER for none
+    int64_t max_time;     // NEVER for none
+    int64_t max_nodes;    // 0 for any
+    int64_t cpu_sharers;  // how many jobs OverSubscribe lets share a CPU; or 0
+    bool forces_sharing;  // its jobs share CPUs without asking to
+    bool is_exclusive;    // its jobs take whole nodes
+    bool is_closed;       // it is not up
+    bool is_restricted;   // it is only for root, or for jobs with a reservation
 };
 
 static inline bool partition_takes_any_job(const struct partition *partition)
@@ -31,34 +40,39 @@ static inline bool partition_takes_any_job(const struct partition *partition)
 struct slurm_config {
     struct partition *partitions;
     size_t partition_count;
-    const struct partition *usual; // or NULL
-    // By pool, for jobs that name no partition: whether they take whole nodes there, and whether
-    // they are kept out. Each is NULL where that holds of none.
-    const uint8_t *exclusive_pools, *restricted_pools;
+    const struct partition *usual; // the default partition; or NULL
+
+    // By pool, for jobs that name no partition. Each is NULL where it holds of no pool.
+    const uint8_t *exclusive_pools;  // whether such jobs take whole nodes there
+    const uint8_t *restricted_pools; // whether such jobs are kept out
+
     const char *const *node_names; // all that it defines, in the cluster or not
     size_t node_count;
-    bool counts_memory, bills_threads, takes_whole_nodes;
+
+    bool counts_memory;     // memory is a consumable resource
+    bool bills_threads;     // a job's memory is for the threads that it asks for, not whole cores
+    bool takes_whole_nodes; // every job does, in every partition
     bool accounts_gpus; // AccountingStorageTRES names gres/gpu, without which sacct shows no GPUs
-    int64_t array_size;
+    int64_t array_size; // MaxArraySize
 };
 
 // Where a workload's jobs are to run, as far as that decides what they ask for.
 struct submit_context {
     const struct cluster *cluster;           // it may be empty
     const struct slurm_config *slurm_config; // or NULL
-    bool tells_users_apart;
+    bool tells_users_apart;                  // the policy does, so each request names its user
 };
 
 // Whether partitions bind even the jobs that name none.
-static inline bool submit_context_binds_every_job(const struct submit_context *submit_context)
+static inline bool submit_context_binds_every_job(const struct submit_context *context)
 {
-    return submit_context->slurm_config && (submit_context->slurm_config->exclusive_pools ||
-                                            submit_context->slurm_config->restricted_pools);
+    const struct slurm_config *config = context->slurm_config;
+    return config && (config->exclusive_pools || config->restricted_pools);
 }
 
-static inline bool submit_context_restricts_pool(const struct submit_context *submit_context,
-                                                 size_t pool)
+// Whether jobs that name no partition are kept out of the pool.
+static inline bool submit_context_restricts_pool(const struct submit_context *context, size_t pool)
 {
-    return submit_context->slurm_config && submit_context->slurm_config->restricted_pools &&
-           submit_context->slurm_config->restricted_pools[pool];
+    const struct slurm_config *config = context->slurm_config;
+    return config && config->restricted_pools && config->restricted_pools[pool];
 }

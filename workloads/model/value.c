@@ -4,6 +4,36 @@
 
 #include "base/util/decimal.h"
 
+#define MAX_PLAIN_NUMBER 1e15
+
+// NULL if the text is none of the type's keywords.
+static const struct keyword *find_keyword(const struct value_type *type, const char *text)
+{
+    if (!type->keywords || is_digit(*text))
+        return NULL;
+
+    for (const struct keyword *keyword = type->keywords; keyword->word; keyword++)
+        if (strcasecmp(text, keyword->word) == 0)
+            return keyword;
+    return NULL;
+}
+
+static bool parse_number(const struct value_type *type, const char *text, int64_t *number,
+                         struct error *error)
+{
+    bool is_negative = type->is_signed && *text == '-';
+    if (is_negative)
+        text++;
+    if (!quantity_parse(type->quantity, text, number, error))
+        return false;
+
+    if (is_negative)
+        *number = -*number;
+    if (type->positive && *number <= 0)
+        return fail(error, "must be more than 0, such as %s", type->example);
+    return true;
+}
+
 bool value_parse(const struct value_type *type, const char *text, union value *value,
                  struct error *error)
 {
@@ -11,20 +41,15 @@ bool value_parse(const struct value_type *type, const char *text, union value *v
         value->text = text;
         return true;
     }
-    const struct keyword *keyword = is_digit(*text) ? NULL : type->keywords;
-    for (; keyword && keyword->word; keyword++) {
-        if (strcasecmp(text, keyword->word) == 0) {
-            value->number = keyword->number;
-            return true;
-        }
+
+    const struct keyword *keyword = find_keyword(type, text);
+    if (keyword) {
+        value->number = keyword->number;
+        return true;
     }
-    bool is_negative = type->is_signed && *text == '-';
-    if (quantity_parse(type->quantity, text + is_negative, &value->number, error)) {
-        value->number *= is_negative ? -1 : 1;
-        if (value->number > 0 || !type->positive)
-            return true;
-        error_write(error, false, "must be more than 0, such as %s", type->example);
-    }
+    if (parse_number(type, text, &value->number, error))
+        return true;
+
     for (keyword = type->keywords; keyword && keyword->word; keyword++)
         error_append(error, ", or `%s`", keyword->word);
     return false;
@@ -33,17 +58,22 @@ bool value_parse(const struct value_type *type, const char *text, union value *v
 bool value_read(const struct value_type *type, const struct doc *doc, union value *value,
                 struct error *error)
 {
-    return doc_expect(doc, DOC_TEXT, type->name, type->example, error) &&
-           (value_parse(type, doc->text, value, error) ||
-            failed_in(error, doc->origin, type->name));
+    if (!doc_expect(doc, DOC_TEXT, type->name, type->example, error))
+        return false;
+    if (!value_parse(type, doc->text, value, error))
+        return failed_in(error, doc->origin, type->name);
+    return true;
 }
 
 bool value_read_key(const struct value_type *type, const struct doc *map, int64_t *number,
                     struct error *error)
 {
     const struct doc *doc = doc_get(map, type->name);
-    union value value = {*number};
-    if (doc && !value_read(type, doc, &value, error))
+    if (!doc)
+        return true;
+
+    union value value = {0};
+    if (!value_read(type, doc, &value, error))
         return false;
     *number = value.number;
     return true;
@@ -56,10 +86,17 @@ bool number_read(const struct doc *doc, const char *name, bool positive, double 
         return false;
     if (!number_parse(doc->text, number, error))
         return failed_in(error, doc->origin, name);
-    if (*number < 0 || *number > 1e15 || (positive && *number == 0))
+
+    bool is_too_small = *number < 0 || (positive && *number == 0);
+    if (is_too_small || *number > MAX_PLAIN_NUMBER)
         return fail_at(error, doc->origin, "%s: %.80s is out of range; it must be %s, up to 1e15",
                        name, doc->text, positive ? "more than 0" : "0 or more");
     return true;
+}
+
+struct value_type resource_value_type(const char *name)
+{
+    return (struct value_type){.name = name, .example = "1", .quantity = QUANTITY_AMOUNT};
 }
 
 bool resources_read(const struct doc *map, struct arena *arena, const struct resource **resources,
@@ -67,16 +104,27 @@ bool resources_read(const struct doc *map, struct arena *arena, const struct res
 {
     if (!doc_expect(map, DOC_MAP, "resources", "{licence: 1}", error))
         return false;
+
     struct resource *list = arena_zeroed(arena, map->count + 1, sizeof *list);
     for (size_t index = 0; index < map->count; index++) {
-        struct value_type type = {map->items[index].key, "1", .quantity = QUANTITY_AMOUNT};
+        const struct doc_item *item = &map->items[index];
+        struct value_type type = resource_value_type(item->key);
         union value amount;
-        if (!value_read(&type, map->items[index].value, &amount, error))
+        if (!value_read(&type, item->value, &amount, error))
             return false;
-        list[index] = (struct resource){type.name, amount.number};
+        list[index] = (struct resource){.name = item->key, .amount = amount.number};
     }
-    *resources = map->count ? list : NULL;
+
+    *resources = map->count > 0 ? list : NULL;
     return true;
+}
+
+// Within braces, YAML cuts an unquoted in(a,b) short at its comma.
+static bool is_unclosed_selector(const char *value)
+{
+    if (*value == '!')
+        value++;
+    return strncmp(value, "in(", strlen("in(")) == 0 && value[strlen(value) - 1] != ')';
 }
 
 bool labels_read(const struct doc *map, struct arena *arena, const struct label **labels,
@@ -84,18 +132,37 @@ bool labels_read(const struct doc *map, struct arena *arena, const struct label 
 {
     if (!doc_expect(map, DOC_MAP, "labels", "{zone: east}", error))
         return false;
+
     struct label *list = arena_zeroed(arena, map->count + 1, sizeof *list);
     for (size_t index = 0; index < map->count; index++) {
         const struct doc_item *item = &map->items[index];
         if (!doc_expect(item->value, DOC_TEXT, item->key, "east or \"in(east,west)\"", error))
             return false;
+
         const char *value = item->value->text;
-        if (strncmp(value + (*value == '!'), "in(", 3) == 0 && value[strlen(value) - 1] != ')')
+        if (is_unclosed_selector(value))
             return fail_at(error, item->origin,
                            "'%.80s' is not closed; put quotes around all of it: \"in(a,b)\"",
                            value);
-        list[index] = (struct label){item->key, value};
+        list[index] = (struct label){.name = item->key, .value = value};
     }
-    *labels = map->count ? list : NULL;
+
+    *labels = map->count > 0 ? list : NULL;
     return true;
+}
+
+size_t resources_count(const struct resource *resources)
+{
+    size_t count = 0;
+    while (resources && resources[count].name)
+        count++;
+    return count;
+}
+
+size_t labels_count(const struct label *labels)
+{
+    size_t count = 0;
+    while (labels && labels[count].name)
+        count++;
+    return count;
 }

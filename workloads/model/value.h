@@ -1,4 +1,4 @@
-// The values that fields take, and how each kind is written.
+// The values that job fields and other keys take, and how each is read from text.
 #pragma once
 
 #include "base/io/doc.h"
@@ -6,7 +6,7 @@
 #include "scheduler/request.h"
 
 union value {
-    int64_t number;
+    int64_t number; // in the units of base/util/units.h
     const char *text;
     const struct resource *resources;
     const struct label *labels;
@@ -19,18 +19,20 @@ struct keyword {
 };
 
 struct value_type {
-    const char *name;
-    const char *example;
+    const char *name;    // of the key
+    const char *example; // for messages
     enum quantity quantity;
-    bool positive; // 0 is refused
-    bool is_text;
-    bool is_signed;
-    const struct keyword *keywords;
+    bool positive;                  // 0 is refused
+    bool is_text;                   // it is kept as written, and is no number at all
+    bool is_signed;                 // it may be negative
+    const struct keyword *keywords; // or NULL
 };
 
-// A text value borrows `text`. The error names neither the field nor the place.
+// A text value borrows `text`. The error names neither the key nor the place.
 bool value_parse(const struct value_type *type, const char *text, union value *value,
                  struct error *error);
+
+// As value_parse, for a part of a tree. The error names the key and the place.
 bool value_read(const struct value_type *type, const struct doc *doc, union value *value,
                 struct error *error);
 
@@ -38,12 +40,20 @@ bool value_read(const struct value_type *type, const struct doc *doc, union valu
 bool value_read_key(const struct value_type *type, const struct doc *map, int64_t *number,
                     struct error *error);
 
-// A plain number that is 0 or more, or with `positive` above 0.
+// Reads a plain number that is 0 or more, or with `positive` above 0.
 bool number_read(const struct doc *doc, const char *name, bool positive, double *number,
                  struct error *error);
 
-// Lists live in `arena` and borrow from the tree. An empty map gives NULL.
+// Each reads a map into a list, which lives in `arena` and borrows from the tree. An empty map
+// gives NULL.
 bool resources_read(const struct doc *map, struct arena *arena, const struct resource **resources,
                     struct error *error);
 bool labels_read(const struct doc *map, struct arena *arena, const struct label **labels,
                  struct error *error);
+
+// The type of the amount of the custom resource with this name, which it borrows.
+struct value_type resource_value_type(const char *name);
+
+// The length of a list, which may be NULL.
+size_t resources_count(const struct resource *resources);
+size_t labels_count(const struct label *labels);

@@ -1,7 +1,13 @@
+// The jobs are sorted by a natural merge sort, which merges the runs that are in order already.
+// qsort is not stable, and cannot profit from each stream being in order by itself. Each merge
+// copies only its shorter run, as there may be millions of jobs.
 #include "workloads/model/workload.h"
 
 #include "base/util/memory.h"
 
+typedef ARRAY(struct job) job_array;
+
+// Where the run of jobs in order that begins at `start` ends.
 static size_t run_end(const struct job *jobs, size_t start, size_t count)
 {
     size_t end = start + 1;
@@ -10,41 +16,74 @@ static size_t run_end(const struct job *jobs, size_t start, size_t count)
     return end;
 }
 
-typedef ARRAY(struct job) job_array;
-
-// Only the shorter of the two runs is copied, as there may be millions of jobs.
-static void merge(struct job *start, struct job *middle, struct job *end, job_array *spare)
+static const struct job *copy_run(job_array *buffer, const struct job *jobs, size_t count)
 {
-    bool copies_left = middle - start <= end - middle;
-    spare->count = (size_t)(copies_left ? middle - start : end - middle);
-    array_reserve(spare, spare->count + 1);
-    INVARIANT(spare->items);
-    memcpy(spare->items, copies_left ? start : middle, spare->count * sizeof *start);
-    const struct job *first = spare->items;
-    const struct job *last = first + spare->count;
-    while (copies_left && first < last)
-        *start++ = middle < end && middle->submit < first->submit ? *middle++ : *first++;
-    while (first < last)
-        *--end = middle > start && middle[-1].submit > last[-1].submit ? *--middle : *--last;
+    array_reserve(buffer, count + 1);
+    INVARIANT(buffer->items);
+    return memcpy(buffer->items, jobs, count * sizeof *jobs);
 }
 
-// A natural merge sort: qsort is not stable, and cannot profit from each stream being in order.
-void workload_sort(struct workload *workload)
+// Merges the runs before and from `middle`, from the front, out of a copy of the left one.
+static void merge_forward(struct job *jobs, size_t middle, size_t count, job_array *buffer)
 {
-    struct job *jobs = workload->jobs.items;
-    size_t count = workload->jobs.count;
-    job_array spare = {0};
-    for (bool merged = true; merged;) {
-        merged = false;
-        size_t middle;
-        for (size_t start = 0; start < count && (middle = run_end(jobs, start, count)) < count;) {
-            size_t end = run_end(jobs, middle, count);
-            merge(jobs + start, jobs + middle, jobs + end, &spare);
-            merged = true;
-            start = end;
+    const struct job *copy = copy_run(buffer, jobs, middle);
+    size_t left = 0;
+    size_t right = middle;
+    for (size_t out = 0; left < middle; out++) {
+        if (right < count && jobs[right].submit < copy[left].submit) {
+            jobs[out] = jobs[right];
+            right++;
+        } else {
+            jobs[out] = copy[left];
+            left++;
         }
     }
-    array_free(&spare);
+}
+
+// Merges the runs before and from `middle`, from the back, out of a copy of the right one.
+static void merge_backward(struct job *jobs, size_t middle, size_t count, job_array *buffer)
+{
+    const struct job *copy = copy_run(buffer, jobs + middle, count - middle);
+    size_t left_count = middle;
+    size_t right_count = count - middle;
+    while (right_count > 0) {
+        size_t out = left_count + right_count - 1;
+        if (left_count > 0 && jobs[left_count - 1].submit > copy[right_count - 1].submit) {
+            left_count--;
+            jobs[out] = jobs[left_count];
+        } else {
+            right_count--;
+            jobs[out] = copy[right_count];
+        }
+    }
+}
+
+// Merges each run with the next. False if there was only one, so that the jobs are sorted.
+static bool merge_pairs(struct job *jobs, size_t count, job_array *buffer)
+{
+    size_t start = 0;
+    while (start < count) {
+        size_t middle = run_end(jobs, start, count);
+        if (middle == count)
+            break;
+
+        size_t end = run_end(jobs, middle, count);
+        if (middle - start <= end - middle)
+            merge_forward(jobs + start, middle - start, end - start, buffer);
+        else
+            merge_backward(jobs + start, middle - start, end - start, buffer);
+        start = end;
+    }
+    return start > 0;
+}
+
+void workload_sort(struct workload *workload)
+{
+    job_array buffer = {0};
+    bool has_merged = true;
+    while (has_merged)
+        has_merged = merge_pairs(workload->jobs.items, workload->jobs.count, &buffer);
+    array_free(&buffer);
 }
 
 void workload_scale_time(struct workload *workload, int64_t speed)
@@ -56,6 +95,7 @@ void workload_scale_time(struct workload *workload, int64_t speed)
         job->limit = max_i64(scale_time(job->limit, speed), 1);
         job->cancel = scale_time(job->cancel, speed);
     }
+
     workload->period_end = scale_time(workload->period_end, speed);
     workload->arrivals_end = scale_time(workload->arrivals_end, speed);
 }
@@ -64,9 +104,9 @@ void workload_free(struct workload *workload)
 {
     array_free(&workload->jobs);
     intern_free(&workload->requests);
+    intern_free(&workload->parts);
     intern_free(&workload->streams);
     intern_free(&workload->users);
     intern_free(&workload->ids);
-    intern_free(&workload->parts);
     *workload = (struct workload){0};
 }

@@ -1,4 +1,6 @@
-// The jobs of a run, in order of submission, whatever they came from. A zeroed workload is empty.
+// A workload is the jobs of a run, in order of submission, whatever they came from. Jobs refer to
+// their request, user and stream by number, so each of those is stored once. A zeroed workload is
+// empty.
 #pragma once
 
 #include "base/util/intern.h"
@@ -13,33 +15,37 @@
 
 enum { WORKLOAD_MAX_STREAMS = 10000 };
 
+// What a job's `id` is.
 enum id_kind {
-    ID_GENERATED, // the stream's name and this number
-    ID_NUMBER,
-    ID_TEXT, // an index into the workload's `ids`
+    ID_GENERATED, // the job's place in its stream, which is shown after the stream's name
+    ID_NUMBER,    // the id itself
+    ID_TEXT,      // an index into the workload's `ids`
 };
 
-// Kept to 56 bytes, for there may be tens of millions.
 struct job {
     int64_t submit;
     int64_t runtime;
     int64_t limit;         // NEVER for none
     int64_t cancel;        // NEVER for none; not before `submit`
     int64_t recorded_wait; // NEVER unless a trace gave it
-    uint32_t request;
-    uint32_t user;
+    uint32_t request;      // an index into the workload's `requests`
+    uint32_t user;         // an index into the workload's `users`
     uint32_t id;
-    uint16_t stream;
-    uint8_t id_kind;
-    bool own_cancel : 1;      // the row gave it, so it is on the same clock as the row's submit
+    uint16_t stream;          // an index into the workload's `streams`
+    uint8_t id_kind;          // enum id_kind
+    bool own_cancel : 1;      // the row gave `cancel`, so it is on the same clock as its submit
     bool already_running : 1; // it started before `submit`, and has `runtime` left
 };
+
+_Static_assert(sizeof(struct job) <= 56, "a job is kept small, for there may be tens of millions");
 
 struct workload {
     ARRAY(struct job) jobs;
     struct intern requests; // of struct request
-    struct intern streams, users, ids;
-    struct intern parts; // the strings and lists that requests point to
+    struct intern parts;    // the strings, lists and structs that the requests point to
+    struct intern streams;  // their names
+    struct intern users;    // their names
+    struct intern ids;      // those that were given as text
 
     bool has_recorded_waits;
     bool names_users;             // if not, each stream is a user
@@ -52,10 +58,14 @@ struct workload {
 
 // Puts the jobs in order of submit time, keeping the order of those that tie.
 void workload_sort(struct workload *workload);
-// Divides every time and duration by a factor.
+
+// Divides the jobs' times and durations by a factor, which is in millionths.
 void workload_scale_time(struct workload *workload, int64_t speed);
+
+// Leaves the workload empty.
 void workload_free(struct workload *workload);
 
+// The request lives as long as the workload.
 static inline const struct request *workload_request(const struct workload *workload, size_t index)
 {
     return intern_at(&workload->requests, index);

@@ -1,76 +1,97 @@
-// Matches the nodes, GPU models and resources that another's trace names with those of the cluster.
+#include "workloads/requests/foreign_names.h"
+
 #include <string.h>
 
-#include "workloads/requests/request_builder.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
-int64_t request_builder_count_recorded_nodes(struct request_builder *builder,
-                                             const struct job_spec *spec, int64_t *counts)
+uint32_t foreign_find_node(struct request_builder *builder, const char *name)
 {
+    const struct cluster *cluster = request_builder_cluster(builder);
+    if (intern_count(&builder->node_names) == 0)
+        for (size_t node = 0; node < cluster->nodes.count; node++)
+            intern_name(&builder->node_names, cluster->nodes.items[node].name);
+    return intern_find(&builder->node_names, name, strlen(name));
+}
+
+struct recorded_nodes foreign_find_recorded_nodes(struct request_builder *builder,
+                                                  const struct job_spec *spec)
+{
+    const struct cluster *cluster = request_builder_cluster(builder);
+    int64_t *by_pool = arena_zeroed(&builder->scratch, cluster->pools.count + 1, sizeof *by_pool);
+    struct recorded_nodes found = {.by_pool = by_pool};
     const char *list = job_spec_text(spec, FIELD_RECORDED_NODES);
+    if (!list)
+        return found;
+
+    // An export may have cut the list short, and then it tells nothing.
     name_array names = {0};
-    struct error ignored; // a list that was cut short tells nothing
-    int64_t found = 0;
-    if (list && hostlist_expand(list, &names, &builder->scratch, &ignored))
-        for (size_t index = 0; index < names.count; index++) {
-            uint32_t node = request_builder_find_node(builder, names.items[index]);
-            if (node == NO_INDEX)
-                continue;
-            counts[builder->submit_context.cluster->nodes.items[node].pool]++;
-            found++;
-        }
+    struct error ignored;
+    if (!hostlist_expand(list, &names, &builder->scratch, &ignored))
+        names.count = 0;
+
+    for (size_t index = 0; index < names.count; index++) {
+        uint32_t node = foreign_find_node(builder, names.items[index]);
+        if (node == NO_INDEX)
+            continue;
+        by_pool[cluster->nodes.items[node].pool]++;
+        found.count++;
+    }
     array_free(&names);
     return found;
 }
 
-// The name among `names`, which are joined by '|', that differs from `wanted` at most in case.
-static const char *find_in_list(struct request_builder *builder, const char *names,
-                                const char *wanted)
+// The name among `names` that differs from `wanted` at most in letter case; or NULL. The names are
+// joined by '|', and may be NULL.
+static const char *find_in_any_case(struct request_builder *builder, const char *names,
+                                    const char *wanted)
 {
-    size_t length = strlen(wanted);
-    while (names && *names) {
-        if (strcspn(names, "|") == length && strncasecmp(names, wanted, length) == 0)
-            return arena_copy(&builder->scratch, names, length);
-        names += strcspn(names, "|");
-        names += *names == '|';
+    const char *name = names;
+    while (name && *name) {
+        size_t length = strcspn(name, "|");
+        if (length == strlen(wanted) && strncasecmp(name, wanted, length) == 0)
+            return arena_copy(&builder->scratch, name, length);
+
+        name += length;
+        if (*name == '|')
+            name++;
     }
     return NULL;
 }
 
-static const char *join_names(struct request_builder *builder, const char *names, const char *name)
+// Returns `found`, with the spelling that `names` has for `wanted` added, if that is new.
+static const char *add_spelling(struct request_builder *builder, const char *found,
+                                const char *names, const char *wanted)
 {
-    if (!name || list_has(names, name))
-        return names;
-    return names ? arena_format(&builder->scratch, "%s|%s", names, name) : name;
+    const char *name = find_in_any_case(builder, names, wanted);
+    if (!name || list_has(found, name))
+        return found;
+    if (!found)
+        return name;
+    return arena_format(&builder->scratch, "%s|%s", found, name);
 }
 
-const char *request_builder_spell_models(struct request_builder *builder, const char *models)
+const char *foreign_find_models(struct request_builder *builder, const char *models)
 {
-    const struct cluster *cluster = builder->submit_context.cluster;
-    const char *spelt = NULL;
+    const struct cluster *cluster = request_builder_cluster(builder);
+    const char *found = NULL;
+
     char *rest = arena_text(&builder->scratch, models);
     while (rest) {
         const char *wanted = strsep(&rest, "|");
         for (size_t index = 0; index < cluster->pools.count; index++) {
             const struct pool *pool = &cluster->pools.items[index];
-            spelt = join_names(builder, spelt, find_in_list(builder, pool->gpu_model, wanted));
-            for (int32_t kind = 0; pool->kinds && kind < pool->kind_count; kind++)
-                spelt = join_names(builder, spelt,
-                                   find_in_list(builder, pool->kinds[kind].name, wanted));
+            found = add_spelling(builder, found, pool->gpu_model, wanted);
+            if (!pool->kinds)
+                continue;
+            for (int32_t kind = 0; kind < pool->kind_count; kind++)
+                found = add_spelling(builder, found, pool->kinds[kind].name, wanted);
         }
     }
-    return spelt;
+    return found;
 }
 
-static bool names_models(const struct cluster *cluster)
-{
-    for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        if (cluster->pools.items[pool].gpu_model)
-            return true;
-    return false;
-}
-
-static bool has_resource(const struct cluster *cluster, const char *name)
+// While there is no cluster yet, every resource counts.
+static bool counts_resource(const struct cluster *cluster, const char *name)
 {
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
         if (resource_amount(cluster->pools.items[pool].resources, name) > 0)
@@ -78,44 +99,67 @@ static bool has_resource(const struct cluster *cluster, const char *name)
     return cluster->pools.count == 0;
 }
 
-const struct resource *request_builder_divide_resources(struct request_builder *builder,
-                                                        const struct resource *totals,
-                                                        int64_t parts)
+const struct resource *foreign_divide_resources(struct request_builder *builder,
+                                                const struct resource *totals, int64_t divisor)
 {
-    size_t count = 0;
-    while (totals && totals[count].name)
-        count++;
+    size_t count = resources_count(totals);
     struct resource *divided = arena_zeroed(&builder->scratch, count + 1, sizeof *divided);
-    struct resource *next = divided;
-    for (size_t index = 0; index < count; index++)
-        if (has_resource(builder->submit_context.cluster, totals[index].name))
-            *next++ = (struct resource){totals[index].name, totals[index].amount / parts};
-        else
+
+    size_t kept = 0;
+    for (size_t index = 0; index < count; index++) {
+        struct resource total = totals[index];
+        if (!counts_resource(request_builder_cluster(builder), total.name)) {
             warn(builder->warnings,
                  "the cluster does not count '%.80s', so the trace's jobs never wait for it",
-                 totals[index].name);
+                 total.name);
+            continue;
+        }
+        divided[kept] = (struct resource){.name = total.name, .amount = total.amount / divisor};
+        kept++;
+    }
     return divided;
 }
 
-bool request_builder_match_cluster(struct request_builder *builder, const struct job_spec *spec,
-                                   field_set own, struct request *request, struct error *error)
+static bool names_any_model(const struct cluster *cluster)
 {
-    const struct cluster *cluster = builder->submit_context.cluster;
-    if (request->resources && own & field_bit(FIELD_RESOURCES))
-        request->resources = request_builder_divide_resources(builder, request->resources, 1);
-    const char *wanted = request->gpu_model;
-    if (!wanted || cluster->pools.count == 0)
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        if (cluster->pools.items[pool].gpu_model)
+            return true;
+    return false;
+}
+
+static bool match_gpu_model(struct request_builder *builder, const struct job_spec *spec,
+                            struct request *request, struct error *error)
+{
+    const struct cluster *cluster = request_builder_cluster(builder);
+    if (!request->gpu_model || cluster->pools.count == 0)
         return true;
 
-    request->gpu_model = request_builder_spell_models(builder, wanted);
-    if (request->gpu_model)
+    const char *models = foreign_find_models(builder, request->gpu_model);
+    if (models) {
+        request->gpu_model = intern_text(builder->parts, models);
         return true;
-    if (names_models(cluster))
+    }
+
+    if (names_any_model(cluster))
         return fail_at(error, spec->origin,
                        "this job asked for the GPU model '%.80s', which the cluster lacks; add it "
                        "to the cluster, or put `override: {gpu_model: any}` beside `trace`",
-                       wanted);
+                       request->gpu_model);
     warn(builder->warnings, "the cluster names no GPU model, so its GPUs count as any that the "
                             "trace's jobs ask for");
+    request->gpu_model = NULL;
     return true;
+}
+
+bool foreign_match_cluster(struct request_builder *builder, const struct job_spec *spec,
+                           field_set own, struct request *request, struct error *error)
+{
+    // Resources that the stream adds are the user's own choice, and stay as they are.
+    if (field_set_has(own, FIELD_RESOURCES)) {
+        const struct resource *counted =
+            foreign_divide_resources(builder, spec->values[FIELD_RESOURCES].resources, 1);
+        request->resources = request_builder_intern_resources(builder, counted);
+    }
+    return match_gpu_model(builder, spec, request, error);
 }

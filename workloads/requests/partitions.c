@@ -2,151 +2,191 @@
 
 #include <string.h>
 
-static const struct partition ANYWHERE = {"", .default_time = NEVER, .max_time = NEVER};
+// Stands for a cluster that has no partitions.
+static const struct partition WHOLE_CLUSTER = {
+    .name = "", .default_time = NEVER, .max_time = NEVER};
 
-const uint8_t *request_builder_keep_pools(struct request_builder *builder, const uint8_t *pools)
+static bool has_partitions(const struct request_builder *builder)
 {
-    return pools ? intern_copy(builder->parts, pools, builder->submit_context.cluster->pools.count)
-                 : NULL;
+    const struct slurm_config *config = builder->submit_context.slurm_config;
+    return config && config->partition_count > 0;
+}
+
+// Inserts the partition after all those whose tier is at least as high.
+static void insert_by_tier(partition_array *sorted, const struct partition *partition)
+{
+    size_t place = sorted->count;
+    array_push(sorted, NULL);
+    while (place > 0 && sorted->items[place - 1]->attrs.tier < partition->attrs.tier) {
+        sorted->items[place] = sorted->items[place - 1];
+        place--;
+    }
+    sorted->items[place] = partition;
 }
 
 const char *partitions_find(struct request_builder *builder, const char *names,
-                            partition_list *found)
+                            partition_array *found)
 {
-    const struct slurm_config *slurm_config = builder->submit_context.slurm_config;
-    if (!slurm_config || slurm_config->partition_count == 0) {
-        array_push(found, &ANYWHERE);
+    if (!has_partitions(builder)) {
+        array_push(found, &WHOLE_CLUSTER);
         return NULL;
     }
-    if (!names && !slurm_config->usual)
-        return "it names no partition, and none is the default";
-    if (!names && slurm_config->usual->is_restricted)
-        return "it names no partition, and the default is only for root or for reservations";
-    char *rest = arena_text(&builder->scratch, names ? names : slurm_config->usual->name);
-    for (const char *name; (name = strsep(&rest, ",")) && found->count < MAX_ALTERNATIVES;) {
-        uint32_t row =
-            names_find(NAMES_OF(slurm_config->partitions, slurm_config->partition_count), name);
+
+    const struct slurm_config *config = builder->submit_context.slurm_config;
+    if (!names) {
+        if (!config->usual)
+            return "it names no partition, and none is the default";
+        if (config->usual->is_restricted)
+            return "it names no partition, and the default is only for root or for reservations";
+        names = config->usual->name;
+    }
+
+    char *rest = arena_text(&builder->scratch, names);
+    while (rest && found->count < MAX_ALTERNATIVES) {
+        const char *name = strsep(&rest, ",");
+        uint32_t row = names_find(NAMES_OF(config->partitions, config->partition_count), name);
         if (row == NO_INDEX)
             return arena_format(&builder->scratch, "there is no partition '%.80s'", name);
-        size_t place = found->count;
-        array_push(found, NULL);
-        for (; place > 0 &&
-               found->items[place - 1]->attrs.tier < slurm_config->partitions[row].attrs.tier;
-             place--)
-            found->items[place] = found->items[place - 1];
-        found->items[place] = &slurm_config->partitions[row];
+        insert_by_tier(found, &config->partitions[row]);
     }
     return NULL;
 }
 
-void partition_enter(struct request_builder *builder, struct link *link,
-                     const struct partition *partition)
+void partition_apply(struct request_builder *builder, const struct partition *partition,
+                     struct request_part *part)
 {
-    link->ext.partition = partition->attrs;
-    link->ext.filter.pools = link->ext.partition.pools =
-        request_builder_keep_pools(builder, partition->attrs.pools);
-    struct layout *layout = &link->ext.layout;
-    layout->takes_node =
-        partition->is_exclusive || (builder->submit_context.slurm_config &&
-                                    builder->submit_context.slurm_config->takes_whole_nodes);
-    layout->cpu_sharers =
-        !layout->takes_node && partition->forces_sharing ? partition->cpu_sharers : 0;
+    const uint8_t *pools = request_builder_intern_pools(builder, partition->attrs.pools);
+    part->ext.partition = partition->attrs;
+    part->ext.partition.pools = pools;
+    part->ext.filter.pools = pools;
+
+    const struct slurm_config *config = builder->submit_context.slurm_config;
+    struct layout *layout = &part->ext.layout;
+    layout->takes_node = partition->is_exclusive || (config && config->takes_whole_nodes);
+    layout->cpu_sharers = 0;
+    if (partition->forces_sharing && !layout->takes_node)
+        layout->cpu_sharers = partition->cpu_sharers;
 }
 
-void chain_add_refusal(struct request_builder *builder, struct link link, const char *why)
+const char *partition_why_closed(struct request_builder *builder, const struct partition *partition)
 {
-    link.ext.refusal = intern_text(builder->parts, why);
-    array_push(&builder->chain, link);
+    if (!partition->is_closed)
+        return NULL;
+    return arena_format(&builder->scratch, "the partition %s is not up", partition->name);
 }
 
-static void add_partition(struct request_builder *builder, struct link link,
-                          const struct partition *partition)
+// Replaces the one alternative by one for each of the partitions that were found for `names`.
+static void enter_partitions(struct request_builder *builder, const char *names,
+                             const partition_array *partitions)
 {
-    partition_enter(builder, &link, partition);
-    if (partition->is_closed)
-        chain_add_refusal(
-            builder, link,
-            arena_format(&builder->scratch, "the partition %s is not up", partition->name));
-    else
-        array_push(&builder->chain, link);
-}
+    struct request_part base = array_pop(&builder->alternatives);
+    base.source.partition_name = intern_text(builder->parts, names);
 
-bool chain_of_partitions(struct request_builder *builder, const struct job_spec *spec,
-                         struct built_request *built, struct error *error)
-{
-    const char *names = spec->values[FIELD_PARTITION].text;
-    partition_list found = {0};
-    const char *flaw = partitions_find(builder, names, &found);
-    bool is_named = !flaw && found.count > 0 && found.items[0] != &ANYWHERE;
-    if (!is_named && strcmp(names, "any") == 0) {
-        array_free(&found);
-        chain_of_any_partition(builder);
-        return true;
+    for (size_t index = 0; index < partitions->count; index++) {
+        struct request_part part = base;
+        partition_apply(builder, partitions->items[index], &part);
+
+        const char *refusal = partition_why_closed(builder, partitions->items[index]);
+        if (refusal)
+            alternatives_add_refusal(builder, part, refusal);
+        else
+            array_push(&builder->alternatives, part);
     }
-    if (flaw) {
-        array_free(&found);
-        // A single job is refused, as by Slurm. In a workload, that would hide part of the demand.
-        if (!builder->makes_workload) {
-            chain_add_refusal(builder, array_pop(&builder->chain), flaw);
-            return true;
-        }
+}
+
+// A single job is refused, as Slurm would refuse it. In a workload that would hide a part of the
+// demand, so there it is an error.
+static bool refuse_partition(struct request_builder *builder, const struct job_spec *spec,
+                             const char *refusal, struct error *error)
+{
+    if (builder->makes_workload)
         return fail_at(error, spec->origin,
                        "%s in the cluster; give the site's slurm.conf that has it, or put "
                        "`override: {partition: NAME}` in the stream, where NAME may be `any`",
-                       flaw);
-    }
-    if (!is_named && builder->submit_context.cluster->pools.count > 1)
-        warn(builder->warnings,
-             "the jobs name partitions and the cluster has none, so each may run in "
-             "any pool; a slurm.conf as the cluster keeps them apart");
-    struct link link = array_pop(&builder->chain);
-    link.source.partition_name = intern_text(builder->parts, names);
-    for (size_t index = 0; index < found.count; index++)
-        add_partition(builder, link, found.items[index]);
-    // sacct writes Partition_Limit for this. A job that ran longer had an exception.
-    if (is_named && spec->is_foreign && built->limit == NEVER)
-        built->limit = max_i64(found.items[0]->max_time, spec->values[FIELD_RUNTIME].number);
-    array_free(&found);
+                       refusal);
+
+    struct request_part part = array_pop(&builder->alternatives);
+    alternatives_add_refusal(builder, part, refusal);
     return true;
 }
 
-void chain_avoid_restricted_pools(struct request_builder *builder)
+// `found` is an empty array to work in.
+static bool enter_named_partitions(struct request_builder *builder, const struct job_spec *spec,
+                                   partition_array *found, struct built_request *built,
+                                   struct error *error)
 {
-    const struct slurm_config *slurm_config = builder->submit_context.slurm_config;
-    if (!slurm_config || !slurm_config->restricted_pools)
-        return;
-    size_t count = builder->submit_context.cluster->pools.count;
-    uint8_t *open = arena_zeroed(&builder->scratch, count, 1);
-    for (size_t pool = 0; pool < count; pool++)
-        open[pool] = !slurm_config->restricted_pools[pool];
-    struct link link = array_pop(&builder->chain);
-    link.ext.filter.pools = request_builder_keep_pools(builder, open);
-    if (memchr(open, 1, count))
-        array_push(&builder->chain, link);
-    else
-        chain_add_refusal(builder, link,
-                          "it names no partition, and all are only for root or for reservations");
+    const char *names = spec->values[FIELD_PARTITION].text;
+    const char *refusal = partitions_find(builder, names, found);
+    bool names_exist = has_partitions(builder) && !refusal && found->count > 0;
+
+    // A partition that is really called `any` wins over the keyword.
+    if (!names_exist && strcmp(names, "any") == 0) {
+        alternatives_of_any_partition(builder);
+        return true;
+    }
+    if (refusal)
+        return refuse_partition(builder, spec, refusal, error);
+
+    if (!names_exist && request_builder_pool_count(builder) > 1)
+        warn(builder->warnings,
+             "the jobs name partitions and the cluster has none, so each may run in "
+             "any pool; a slurm.conf as the cluster keeps them apart");
+    enter_partitions(builder, names, found);
+
+    // A row without a limit had its partition's, for which sacct writes Partition_Limit. If the job
+    // ran longer than that, it had been granted an exception.
+    if (names_exist && spec->is_foreign && built->limit == NEVER)
+        built->limit = max_i64(found->items[0]->max_time, spec->values[FIELD_RUNTIME].number);
+    return true;
 }
 
-void chain_of_any_partition(struct request_builder *builder)
+bool alternatives_of_partitions(struct request_builder *builder, const struct job_spec *spec,
+                                struct built_request *built, struct error *error)
 {
-    chain_avoid_restricted_pools(builder);
-    const uint8_t *exclusive = builder->submit_context.slurm_config
-                                   ? builder->submit_context.slurm_config->exclusive_pools
-                                   : NULL;
-    if (!exclusive)
+    partition_array found = {0};
+    bool is_entered = enter_named_partitions(builder, spec, &found, built, error);
+    array_free(&found);
+    return is_entered;
+}
+
+void alternatives_avoid_restricted_pools(struct request_builder *builder)
+{
+    const struct slurm_config *config = builder->submit_context.slurm_config;
+    if (!config || !config->restricted_pools)
         return;
-    size_t count = builder->submit_context.cluster->pools.count;
-    uint8_t *shared = arena_zeroed(&builder->scratch, count, 1);
-    for (size_t pool = 0; pool < count; pool++)
-        shared[pool] =
-            !exclusive[pool] && !submit_context_restricts_pool(&builder->submit_context, pool);
-    struct link link = array_pop(&builder->chain);
-    if (memchr(shared, 1, count)) {
-        link.ext.filter.pools = request_builder_keep_pools(builder, shared);
-        array_push(&builder->chain, link);
+
+    uint8_t *open = pool_set_create(builder);
+    for (size_t pool = 0; pool < request_builder_pool_count(builder); pool++)
+        open[pool] = !config->restricted_pools[pool];
+
+    struct request_part part = array_pop(&builder->alternatives);
+    part.ext.filter.pools = request_builder_intern_pools(builder, open);
+    if (pool_set_is_empty(builder, open))
+        alternatives_add_refusal(
+            builder, part, "it names no partition, and all are only for root or for reservations");
+    else
+        array_push(&builder->alternatives, part);
+}
+
+void alternatives_of_any_partition(struct request_builder *builder)
+{
+    alternatives_avoid_restricted_pools(builder);
+    const struct submit_context *context = &builder->submit_context;
+    if (!context->slurm_config || !context->slurm_config->exclusive_pools)
+        return;
+
+    const uint8_t *exclusive = context->slurm_config->exclusive_pools;
+    uint8_t *shared = pool_set_create(builder);
+    for (size_t pool = 0; pool < request_builder_pool_count(builder); pool++)
+        shared[pool] = !exclusive[pool] && !submit_context_restricts_pool(context, pool);
+
+    struct request_part part = array_pop(&builder->alternatives);
+    if (!pool_set_is_empty(builder, shared)) {
+        part.ext.filter.pools = request_builder_intern_pools(builder, shared);
+        array_push(&builder->alternatives, part);
     }
-    link.ext.filter.pools = request_builder_keep_pools(builder, exclusive);
-    link.ext.layout.takes_node = true;
-    array_push(&builder->chain, link);
+
+    part.ext.filter.pools = request_builder_intern_pools(builder, exclusive);
+    part.ext.layout.takes_node = true;
+    array_push(&builder->alternatives, part);
 }

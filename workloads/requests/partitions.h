@@ -1,17 +1,33 @@
-// What plain jobs and those of sbatch share of getting into a partition.
+// Puts a job into Slurm's partitions. A job that names several gets an alternative for each.
 #pragma once
 
-#include "workloads/requests/request_builder.h"
+#include "workloads/requests/request_parts.h"
 
-enum { MAX_ALTERNATIVES = 64 };
+typedef ARRAY(const struct partition *) partition_array;
 
-typedef ARRAY(const struct partition *) partition_list;
-
-// The higher tiers first. Returns why there are none, or NULL.
+// Adds to `found` the partitions in `names`, which are joined by commas, or for NULL the default
+// one. Those of a higher tier come first. A cluster without partitions gives one that has every
+// pool and no limits. Returns why Slurm would refuse the names, or NULL.
 const char *partitions_find(struct request_builder *builder, const char *names,
-                            partition_list *found);
-void partition_enter(struct request_builder *builder, struct link *link,
-                     const struct partition *partition);
+                            partition_array *found);
 
-const uint8_t *request_builder_keep_pools(struct request_builder *builder, const uint8_t *pools);
-void chain_add_refusal(struct request_builder *builder, struct link link, const char *why);
+// Gives the part the partition's pools, its attributes, and its rules for sharing nodes.
+void partition_apply(struct request_builder *builder, const struct partition *partition,
+                     struct request_part *part);
+
+// Why the partition takes no job; NULL if it is up. The text lasts until the next job.
+const char *partition_why_closed(struct request_builder *builder,
+                                 const struct partition *partition);
+
+// Each of these replaces the builder's one alternative.
+
+// For a job with the field `partition`. A row of a foreign trace may get the partition's limit.
+bool alternatives_of_partitions(struct request_builder *builder, const struct job_spec *spec,
+                                struct built_request *built, struct error *error);
+
+// For a job without that field. It may use any partition that is open to all, and tries the shared
+// pools before those in which it would take whole nodes.
+void alternatives_of_any_partition(struct request_builder *builder);
+
+// Only keeps the job out of the pools that are for root or for reservations.
+void alternatives_avoid_restricted_pools(struct request_builder *builder);

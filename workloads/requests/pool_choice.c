@@ -1,41 +1,114 @@
-// Narrows the alternatives of a plain job to certain pools: those with its features, those with its
-// shards, or those that it was running in.
-#include <string.h>
+#include "workloads/requests/pool_choice.h"
 
 #include "base/util/format.h"
-#include "workloads/requests/partitions.h"
+#include "workloads/requests/foreign_names.h"
 #include "workloads/sbatch/constraint.h"
 
-enum { USUAL_MPS = 100 };
+// Without a slurm.conf to say otherwise, `mps` is a percentage of a GPU.
+enum { DEFAULT_MPS_PER_GPU = 100 };
 
-struct links {
-    const struct link *items;
+size_t constraint_ways_tried(const char *constraint)
+{
+    size_t ways = constraint_ways(constraint);
+    return ways < MAX_ALTERNATIVES ? ways : MAX_ALTERNATIVES;
+}
+
+uint8_t *pools_meeting_constraint(struct request_builder *builder, const uint8_t *candidates,
+                                  const char *constraint, size_t way)
+{
+    const struct cluster *cluster = request_builder_cluster(builder);
+    uint8_t *pools = pool_set_create(builder);
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        pools[pool] = pool_set_has(candidates, pool) &&
+                      constraint_holds(constraint, way, &cluster->pools.items[pool]);
+    return pools;
+}
+
+const char *constraint_refusal(struct request_builder *builder, const char *constraint)
+{
+    return arena_format(&builder->scratch, "no node that it may use has the features %.200s",
+                        constraint);
+}
+
+static int64_t units_per_gpu(const struct request_builder *builder, size_t pool, enum gpu_unit unit)
+{
+    const struct pool *pools = request_builder_cluster(builder)->pools.items;
+    if (unit == GPU_UNIT_SHARD)
+        return pools[pool].shards;
+    if (builder->submit_context.slurm_config)
+        return pools[pool].mps;
+    return DEFAULT_MPS_PER_GPU;
+}
+
+struct gpu_fractions gpu_fractions_find(struct request_builder *builder, const uint8_t *candidates,
+                                        enum gpu_unit unit, int64_t wanted)
+{
+    size_t pool_count = request_builder_pool_count(builder);
+    struct gpu_fractions found = {
+        .items = arena_zeroed(&builder->scratch, pool_count + 1, sizeof *found.items)};
+    uint8_t *is_grouped = pool_set_create(builder);
+
+    for (size_t first = 0; first < pool_count; first++) {
+        int64_t units = units_per_gpu(builder, first, unit);
+        if (!pool_set_has(candidates, first) || is_grouped[first] || units < wanted)
+            continue;
+
+        uint8_t *group = pool_set_create(builder);
+        for (size_t pool = first; pool < pool_count; pool++) {
+            if (pool_set_has(candidates, pool) && units_per_gpu(builder, pool, unit) == units) {
+                group[pool] = true;
+                is_grouped[pool] = true;
+            }
+        }
+
+        int64_t gpus = max_i64(WHOLE * wanted / units, 1);
+        found.items[found.count] = (struct gpu_fraction){.gpus = gpus, .pools = group};
+        found.count++;
+    }
+    return found;
+}
+
+// The alternatives as they were before a step.
+struct old_alternatives {
+    const struct request_part *items;
     size_t count;
 };
 
-// Empties the chain. The links last as long as the scratch space.
-static struct links take_chain(struct request_builder *builder)
+// Moves the builder's alternatives to its scratch space, to make way for narrower ones.
+static struct old_alternatives take_alternatives(struct request_builder *builder)
 {
-    size_t count = builder->chain.count;
-    builder->chain.count = 0;
-    return (struct links){
-        arena_copy(&builder->scratch, builder->chain.items, count * sizeof(struct link)), count};
+    request_part_array *alternatives = &builder->alternatives;
+    size_t size = alternatives->count * sizeof *alternatives->items;
+    struct old_alternatives old = {
+        .items = arena_copy(&builder->scratch, alternatives->items, size),
+        .count = alternatives->count,
+    };
+    alternatives->count = 0;
+    return old;
 }
 
-// Adds the link for those of its pools that are chosen, if there are any.
-static void add_narrowed(struct request_builder *builder, struct link link, const uint8_t *chosen)
+// Adds the part as an alternative for those of its pools that are chosen, if there are any.
+static void add_narrowed(struct request_builder *builder, struct request_part part,
+                         const uint8_t *chosen)
 {
-    size_t count = builder->submit_context.cluster->pools.count;
-    uint8_t *pools = arena_zeroed(&builder->scratch, count + 1, 1);
-    for (size_t pool = 0; pool < count; pool++)
-        pools[pool] = chosen[pool] && (!link.ext.filter.pools || link.ext.filter.pools[pool]);
-    if (!memchr(pools, 1, count) || builder->chain.count == MAX_ALTERNATIVES)
+    uint8_t *pools = pool_set_create(builder);
+    for (size_t pool = 0; pool < request_builder_pool_count(builder); pool++)
+        pools[pool] = chosen[pool] && pool_set_has(part.ext.filter.pools, pool);
+    if (pool_set_is_empty(builder, pools) || builder->alternatives.count == MAX_ALTERNATIVES)
         return;
-    link.ext.filter.pools = request_builder_keep_pools(builder, pools);
-    array_push(&builder->chain, link);
+
+    part.ext.filter.pools = request_builder_intern_pools(builder, pools);
+    array_push(&builder->alternatives, part);
 }
 
-static bool has_features(const struct cluster *cluster)
+// Notes in each alternative that the field took effect. A text must be interned.
+static void store_in_sources(struct request_builder *builder, enum field field, union value value)
+{
+    for (size_t index = 0; index < builder->alternatives.count; index++)
+        field_store(field, &builder->alternatives.items[index].source, value);
+}
+
+static bool names_any_feature(const struct cluster *cluster)
 {
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
         if (cluster->pools.items[pool].features)
@@ -43,130 +116,124 @@ static bool has_features(const struct cluster *cluster)
     return false;
 }
 
-bool chain_meet_constraint(struct request_builder *builder, const struct job_spec *spec,
-                           struct error *error)
+// For a constraint that left no alternative. A job from a foreign trace did run somewhere, so there
+// the fault is with the description of the cluster.
+static bool handle_unmet_constraint(struct request_builder *builder, const struct job_spec *spec,
+                                    struct old_alternatives old, struct error *error)
 {
-    const struct cluster *cluster = builder->submit_context.cluster;
-    const char *constraint = job_spec_wanted(spec, FIELD_CONSTRAINT);
-    if (!constraint)
-        return true;
-    for (size_t index = 0; index < builder->chain.count; index++)
-        builder->chain.items[index].source.constraint = intern_text(builder->parts, constraint);
-    if (cluster->pools.count == 0)
-        return true;
-
-    struct links links = take_chain(builder);
-    uint8_t *chosen = arena_zeroed(&builder->scratch, cluster->pools.count, 1);
-    int64_t ways = min_i64((int64_t)constraint_ways(constraint), MAX_ALTERNATIVES);
-    for (size_t index = 0; index < links.count; index++)
-        for (size_t way = 0; way < (size_t)ways; way++) {
-            for (size_t pool = 0; pool < cluster->pools.count; pool++)
-                chosen[pool] = constraint_holds(constraint, way, &cluster->pools.items[pool]);
-            add_narrowed(builder, links.items[index], chosen);
-        }
-    if (builder->chain.count > 0)
-        return true;
-
-    const char *flaw = arena_format(&builder->scratch,
-                                    "no node that it may use has the features %.200s", constraint);
+    const char *refusal = constraint_refusal(builder, spec->values[FIELD_CONSTRAINT].text);
     if (!spec->is_foreign) {
-        chain_add_refusal(builder, links.items[0], flaw);
+        alternatives_add_refusal(builder, old.items[0], refusal);
         return true;
     }
-    if (has_features(cluster))
+    if (names_any_feature(request_builder_cluster(builder)))
         return fail_at(error, spec->origin,
                        "%s; add them to the cluster, or put `override: {constraint: any}` beside "
                        "`trace`",
-                       flaw);
+                       refusal);
+
     warn(builder->warnings, "the cluster names no features, so its nodes count as having all that "
                             "the trace's jobs ask for");
-    for (size_t index = 0; index < links.count; index++) {
-        array_push(&builder->chain, links.items[index]);
-        array_last(&builder->chain).source.constraint = NULL;
-    }
+    for (size_t index = 0; index < old.count; index++)
+        array_push(&builder->alternatives, old.items[index]);
+    store_in_sources(builder, FIELD_CONSTRAINT, (union value){.text = NULL});
     return true;
 }
 
-static int64_t parts_of_a_gpu(const struct request_builder *builder, const struct pool *pool,
-                              enum field field)
+bool alternatives_meet_constraint(struct request_builder *builder, const struct job_spec *spec,
+                                  struct error *error)
 {
-    if (field == FIELD_SHARDS)
-        return pool->shards;
-    if (builder->submit_context.slurm_config)
-        return pool->mps;
-    return pool->gpus > 0 ? USUAL_MPS : 0;
+    const char *constraint = job_spec_wanted(spec, FIELD_CONSTRAINT);
+    if (!constraint)
+        return true;
+
+    union value interned = {.text = intern_text(builder->parts, constraint)};
+    store_in_sources(builder, FIELD_CONSTRAINT, interned);
+    if (request_builder_pool_count(builder) == 0)
+        return true;
+
+    struct old_alternatives old = take_alternatives(builder);
+    size_t ways = constraint_ways_tried(constraint);
+    for (size_t index = 0; index < old.count; index++) {
+        for (size_t way = 0; way < ways; way++) {
+            const uint8_t *pools = pools_meeting_constraint(builder, NULL, constraint, way);
+            add_narrowed(builder, old.items[index], pools);
+        }
+    }
+
+    if (builder->alternatives.count == 0)
+        return handle_unmet_constraint(builder, spec, old, error);
+    return true;
 }
 
-// So many shards are a different fraction of a GPU in each pool that cuts its GPUs differently.
-static void add_fractions(struct request_builder *builder, struct link link, enum field field,
-                          int64_t wanted)
+// Adds, for each of the old alternatives, one for each fraction of a GPU that the units can be.
+static void add_fractions(struct request_builder *builder, struct old_alternatives old,
+                          enum gpu_unit unit, int64_t wanted)
 {
-    const struct cluster *cluster = builder->submit_context.cluster;
-    uint8_t *is_done = arena_zeroed(&builder->scratch, cluster->pools.count, 1);
-    uint8_t *chosen = arena_zeroed(&builder->scratch, cluster->pools.count, 1);
-    for (size_t first = 0; first < cluster->pools.count; first++) {
-        int64_t parts = parts_of_a_gpu(builder, &cluster->pools.items[first], field);
-        if (is_done[first] || parts < wanted)
-            continue;
-        for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-            chosen[pool] = parts_of_a_gpu(builder, &cluster->pools.items[pool], field) == parts;
-            is_done[pool] |= chosen[pool];
+    const struct cluster *cluster = request_builder_cluster(builder);
+    uint8_t *gpu_pools = pool_set_create(builder);
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        gpu_pools[pool] = cluster->pools.items[pool].gpus > 0;
+
+    struct gpu_fractions fractions = gpu_fractions_find(builder, gpu_pools, unit, wanted);
+    for (size_t index = 0; index < old.count; index++) {
+        struct request_part part = old.items[index];
+        part.ext.layout.uses_mps = unit == GPU_UNIT_MPS;
+        for (size_t fraction = 0; fraction < fractions.count; fraction++) {
+            part.request.gpus = fractions.items[fraction].gpus;
+            add_narrowed(builder, part, fractions.items[fraction].pools);
         }
-        link.request.gpus = max_i64(WHOLE * wanted / parts, 1);
-        link.ext.layout.uses_mps = field == FIELD_MPS;
-        add_narrowed(builder, link, chosen);
     }
 }
 
-bool chain_take_shards(struct request_builder *builder, const struct job_spec *spec,
-                       struct error *error)
+bool alternatives_take_shards(struct request_builder *builder, const struct job_spec *spec,
+                              struct error *error)
 {
-    enum field field = job_spec_number(spec, FIELD_SHARDS, 0) > 0 ? FIELD_SHARDS : FIELD_MPS;
+    bool has_shards = job_spec_number(spec, FIELD_SHARDS, 0) > 0;
+    enum field field = has_shards ? FIELD_SHARDS : FIELD_MPS;
     int64_t wanted = job_spec_number(spec, field, 0);
     if (wanted <= 0)
         return true;
-    for (size_t index = 0; index < builder->chain.count; index++) {
-        struct request_source *source = &builder->chain.items[index].source;
-        *(field == FIELD_SHARDS ? &source->shards : &source->mps) = wanted;
-    }
+
     const char *name = FIELDS[field].name;
-    if (builder->submit_context.cluster->pools.count == 0) {
+    store_in_sources(builder, field, spec->values[field]);
+    if (request_builder_pool_count(builder) == 0) {
         warn(builder->warnings, "`%s` counts as no GPU until a cluster says how many make one",
              name);
         return true;
     }
 
-    struct links links = take_chain(builder);
-    for (size_t index = 0; index < links.count; index++)
-        add_fractions(builder, links.items[index], field, wanted);
-    if (builder->chain.count > 0)
+    struct old_alternatives old = take_alternatives(builder);
+    add_fractions(builder, old, has_shards ? GPU_UNIT_SHARD : GPU_UNIT_MPS, wanted);
+    if (builder->alternatives.count > 0)
         return true;
 
-    struct phrase flaw =
+    struct phrase refusal =
         phrase_of("no GPU that it may use has `%s: %lld`", name, (long long)wanted);
     if (spec->is_foreign)
         return fail_at(error, spec->origin,
                        "%s; give a slurm.conf whose Gres has them as the cluster, or put "
                        "`override: {%s: 0}` beside `trace` to replay such jobs without a GPU",
-                       flaw.text, name);
-    chain_add_refusal(builder, links.items[0], flaw.text);
+                       refusal.text, name);
+    alternatives_add_refusal(builder, old.items[0], refusal.text);
     return true;
 }
 
-void chain_prefer_recorded_pools(struct request_builder *builder, const struct job_spec *spec)
+void alternatives_prefer_recorded_pools(struct request_builder *builder,
+                                        const struct job_spec *spec)
 {
-    size_t pools = builder->submit_context.cluster->pools.count;
-    int64_t *counts = arena_zeroed(&builder->scratch, pools + 1, sizeof *counts);
-    if (request_builder_count_recorded_nodes(builder, spec, counts) == 0 ||
-        2 * builder->chain.count > MAX_ALTERNATIVES)
+    struct recorded_nodes recorded = foreign_find_recorded_nodes(builder, spec);
+    bool can_double = 2 * builder->alternatives.count <= MAX_ALTERNATIVES;
+    if (recorded.count == 0 || !can_double)
         return;
-    uint8_t *chosen = arena_zeroed(&builder->scratch, pools, 1);
-    for (size_t pool = 0; pool < pools; pool++)
-        chosen[pool] = counts[pool] > 0;
 
-    struct links links = take_chain(builder);
-    for (size_t index = 0; index < links.count; index++)
-        add_narrowed(builder, links.items[index], chosen);
-    for (size_t index = 0; index < links.count; index++)
-        array_push(&builder->chain, links.items[index]);
+    uint8_t *recorded_pools = pool_set_create(builder);
+    for (size_t pool = 0; pool < request_builder_pool_count(builder); pool++)
+        recorded_pools[pool] = recorded.by_pool[pool] > 0;
+
+    struct old_alternatives old = take_alternatives(builder);
+    for (size_t index = 0; index < old.count; index++)
+        add_narrowed(builder, old.items[index], recorded_pools);
+    for (size_t index = 0; index < old.count; index++)
+        array_push(&builder->alternatives, old.items[index]);
 }

@@ -2,169 +2,235 @@
 
 #include <string.h>
 
+#include "base/util/memory.h"
+#include "workloads/requests/bundle_groups.h"
+#include "workloads/requests/foreign_names.h"
+#include "workloads/requests/partitions.h"
+#include "workloads/requests/pool_choice.h"
+#include "workloads/requests/sbatch_request.h"
 #include "workloads/sbatch/sbatch.h"
-
-#define TERMS_FIELDS                                                                               \
-    (field_bit(FIELD_PRIORITY) | field_bit(FIELD_CHECKPOINT) | field_bit(FIELD_PARTITION) |        \
-     field_bit(FIELD_THROTTLE) | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES) |              \
-     field_bit(FIELD_CONSTRAINT) | field_bit(FIELD_SHARDS) | field_bit(FIELD_MPS) |                \
-     field_bit(FIELD_ALREADY_RUNNING))
 
 void request_builder_free(struct request_builder *builder)
 {
     intern_free(&builder->node_names);
     arena_free(&builder->scratch);
+    array_free(&builder->alternatives);
     array_free(&builder->resources);
     array_free(&builder->labels);
-    array_free(&builder->chain);
 }
 
-const struct resource *request_builder_keep_resources(struct request_builder *builder,
-                                                      const struct resource *given)
+static union value intern_value(struct request_builder *builder, enum field field,
+                                union value value)
 {
-    builder->resources.count = 0;
-    for (; given && given->name; given++)
-        if (given->amount > 0)
-            array_push(&builder->resources,
-                       (struct resource){intern_text(builder->parts, given->name), given->amount});
-    if (builder->resources.count == 0)
-        return NULL;
-    array_push(&builder->resources, (struct resource){0});
-    return intern_copy(builder->parts, builder->resources.items,
-                       builder->resources.count * sizeof *given);
+    switch (FIELDS[field].kind) {
+    case FIELD_KIND_NUMBER:
+        break;
+    case FIELD_KIND_TEXT:
+        value.text = intern_text(builder->parts, value.text);
+        break;
+    case FIELD_KIND_RESOURCES:
+        value.resources = request_builder_intern_resources(builder, value.resources);
+        break;
+    case FIELD_KIND_LABELS:
+        value.labels = request_builder_intern_labels(builder, value.labels);
+        break;
+    }
+    return value;
 }
 
-static const struct label *keep_labels(struct request_builder *builder, const struct label *given)
+// Copies the given fields that have this home into `members`, which is that struct.
+static void store_fields(struct request_builder *builder, const struct job_spec *spec,
+                         enum field_home home, void *members)
 {
-    for (builder->labels.count = 0; given->name; given++)
-        array_push(&builder->labels, (struct label){intern_text(builder->parts, given->name),
-                                                    intern_text(builder->parts, given->value)});
-    array_push(&builder->labels, (struct label){0});
-    return intern_copy(builder->parts, builder->labels.items,
-                       builder->labels.count * sizeof *given);
+    for (field_set rest = spec->given; rest; rest = field_set_rest(rest)) {
+        enum field field = field_set_first(rest);
+        if (FIELDS[field].home == home && !field_has_flag(field, FIELD_IS_STORED_IF_APPLIED))
+            field_store(field, members, intern_value(builder, field, spec->values[field]));
+    }
 }
 
-uint32_t request_builder_find_node(struct request_builder *builder, const char *name)
+// Sets `gpu_busy` and `gpu_memory`, which depend on how much of a GPU the request ends up with.
+static void set_gpu_use(const struct job_spec *spec, struct request *request)
 {
-    const struct cluster *cluster = builder->submit_context.cluster;
-    if (intern_count(&builder->node_names) == 0)
-        for (size_t node = 0; node < cluster->nodes.count; node++)
-            intern_name(&builder->node_names, cluster->nodes.items[node].name);
-    return intern_find(&builder->node_names, name, strlen(name));
+    request->gpu_busy = 0;
+    request->gpu_memory = 0;
+    if (request->gpus == 0)
+        return;
+
+    request->gpu_busy = job_spec_number(spec, FIELD_GPU_BUSY, request_piece(request));
+    request->gpu_memory = job_spec_number(spec, FIELD_GPU_MEMORY, 0);
 }
 
-static void keep_lists(struct request_builder *builder, struct request *request)
+static bool build_plain_request(struct request_builder *builder, const struct job_spec *spec,
+                                field_set own, struct request *request, struct error *error)
 {
-    if (request->gpu_model)
-        request->gpu_model = intern_text(builder->parts, request->gpu_model);
-    if (request->resources)
-        request->resources = request_builder_keep_resources(builder, request->resources);
-    if (request->labels)
-        request->labels = keep_labels(builder, request->labels);
+    *request = (struct request){.tasks = 1, .cpus = WHOLE};
+    store_fields(builder, spec, FIELD_HOME_REQUEST, request);
+    set_gpu_use(spec, request);
+    if (!job_spec_wanted(spec, FIELD_GPU_MODEL))
+        request->gpu_model = NULL;
+
+    if (!spec->is_foreign)
+        return true;
+    return foreign_match_cluster(builder, spec, own, request, error);
 }
 
-static bool read_terms(struct request_builder *builder, const struct job_spec *spec,
-                       struct request_ext *ext, struct error *error)
+static const char *user_of(const struct request_builder *builder, const struct job_spec *spec)
 {
-    const char *user =
-        spec->given & field_bit(FIELD_USER) ? spec->values[FIELD_USER].text : spec->stream;
-    const char *throttle = job_spec_text(spec, FIELD_THROTTLE);
-    *ext = (struct request_ext){.queue = {.priority = job_spec_number(spec, FIELD_PRIORITY, 0),
-                                          .checkpoint = job_spec_checkpoint(spec)}};
+    if (job_spec_has(spec, FIELD_USER))
+        return spec->values[FIELD_USER].text;
+    return spec->stream ? spec->stream : builder->name;
+}
+
+// Sets the queue attributes that are not simply copies of a field.
+static bool complete_queue_attrs(struct request_builder *builder, const struct job_spec *spec,
+                                 struct queue_attrs *attrs, struct error *error)
+{
+    attrs->checkpoint = job_spec_checkpoint(spec);
     if (builder->submit_context.tells_users_apart)
-        ext->queue.names[QUEUE_NAME_USER] =
-            intern_text(builder->parts, user ? user : builder->name);
-    if (throttle)
-        ext->queue.names[QUEUE_NAME_THROTTLE] = intern_text(builder->parts, throttle);
-    const char *cap = throttle ? strrchr(throttle, '%') : NULL;
-    return !throttle ||
-           (cap && slurm_count(cap + 1, &ext->queue.max_running) && ext->queue.max_running > 0) ||
-           fail_at(error, spec->origin,
-                   "throttle: write a name and how many may run at once, as in trials%%4");
-}
+        attrs->names[QUEUE_NAME_USER] = intern_text(builder->parts, user_of(builder, spec));
 
-// A job's own way of giving its size wins over its stream's.
-static bool is_in_force(const struct job_spec *spec, field_set own, enum field field)
-{
-    field_set ways = SIZE_FIELDS | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES);
-    return (own & ways ? own : spec->given) & field_bit(field);
-}
+    const char *throttle = attrs->names[QUEUE_NAME_THROTTLE];
+    if (!throttle)
+        return true;
 
-static bool make_plain_chain(struct request_builder *builder, const struct job_spec *spec,
-                             field_set own, struct built_request *built, struct error *error)
-{
-    if (spec->given & field_bit(FIELD_PARTITION)) {
-        if (!chain_of_partitions(builder, spec, built, error))
-            return false;
-    } else if (is_in_force(spec, own, FIELD_BUNDLES)) {
-        chain_avoid_restricted_pools(builder);
-    } else {
-        chain_of_any_partition(builder);
-    }
-    if (!chain_meet_constraint(builder, spec, error))
-        return false;
-    if (is_in_force(spec, own, FIELD_BUNDLES)) {
-        // The groups of bundles take the place of the alternatives.
-        builder->chain.count = 1;
-        return chain_of_bundles(builder, spec, error);
-    }
-    if (!chain_take_shards(builder, spec, error))
-        return false;
-    if (job_spec_number(spec, FIELD_ALREADY_RUNNING, false))
-        chain_prefer_recorded_pools(builder, spec);
+    // A throttle is written NAME%COUNT, and the name may itself contain a percent sign.
+    const char *percent = strrchr(throttle, '%');
+    bool has_count = percent && slurm_count(percent + 1, &attrs->max_running);
+    if (!has_count || attrs->max_running <= 0)
+        return fail_at(error, spec->origin,
+                       "throttle: write a name and how many may run at once, as in trials%%4");
     return true;
 }
 
-static bool make_chain(struct request_builder *builder, const struct job_spec *spec, field_set own,
-                       struct built_request *built, struct error *error)
+// A job and its stream may each give a size, in plain fields, as `sbatch` or as `bundles`. Returns
+// the fields of the one that counts: the job's own, if it gave a size in any of these ways.
+static field_set fields_that_size(const struct job_spec *spec, field_set own)
 {
-    if (is_in_force(spec, own, FIELD_BUNDLES) || !is_in_force(spec, own, FIELD_SBATCH))
-        return make_plain_chain(builder, spec, own, built, error);
-    if (sbatch_is_path(spec->values[FIELD_SBATCH].text))
+    bool has_own_size = field_set_has(own, FIELD_SBATCH) || field_set_has(own, FIELD_BUNDLES) ||
+                        field_set_with_flags(own, FIELD_IS_SIZE) != 0;
+    return has_own_size ? own : spec->given;
+}
+
+// For a job whose size is in plain fields.
+static bool make_plain_alternatives(struct request_builder *builder, const struct job_spec *spec,
+                                    struct built_request *built, struct error *error)
+{
+    if (!job_spec_has(spec, FIELD_PARTITION))
+        alternatives_of_any_partition(builder);
+    else if (!alternatives_of_partitions(builder, spec, built, error))
+        return false;
+
+    if (!alternatives_meet_constraint(builder, spec, error))
+        return false;
+    if (!alternatives_take_shards(builder, spec, error))
+        return false;
+    if (job_spec_number(spec, FIELD_ALREADY_RUNNING, false))
+        alternatives_prefer_recorded_pools(builder, spec);
+    return true;
+}
+
+static bool make_sbatch_alternatives(struct request_builder *builder, const struct job_spec *spec,
+                                     field_set own, struct built_request *built,
+                                     struct error *error)
+{
+    const char *options = spec->values[FIELD_SBATCH].text;
+    if (sbatch_is_path(options))
         return fail_at(
             error, spec->origin,
             "sbatch: a script cannot be named here; give its options, starting with a dash");
-    bool limit_wins = (own & field_bit(FIELD_SBATCH) ? own : spec->given) & field_bit(FIELD_LIMIT);
-    chain_of_sbatch(builder, spec->values[FIELD_SBATCH].text, limit_wins, built);
+
+    // The field `limit` wins over --time, unless it is only the stream's and --time is the job's.
+    field_set beside_sbatch = field_set_has(own, FIELD_SBATCH) ? own : spec->given;
+    alternatives_of_sbatch(builder, options, field_set_has(beside_sbatch, FIELD_LIMIT), built);
     return true;
+}
+
+// Interns the parts, links each to the next, and returns the first.
+static struct request link_parts(struct request_builder *builder, const struct job_spec *spec,
+                                 const request_part_array *parts)
+{
+    INVARIANT(parts->count > 0);
+
+    // A part must hold the address of the next before it is interned, so the last comes first.
+    struct request request = {0};
+    for (size_t index = parts->count; index-- > 0;) {
+        struct request_part *part = &parts->items[index];
+        if (index + 1 < parts->count) {
+            const struct request *next = intern_copy(builder->parts, &request, sizeof request);
+            if (part->ext.strategy == STRATEGY_NONE)
+                part->ext.alternative = next;
+            else
+                part->ext.next_group = next;
+        }
+
+        request = part->request;
+        set_gpu_use(spec, &request);
+        request.ext = intern_copy(builder->parts, &part->ext, sizeof part->ext);
+        request.source = intern_copy(builder->parts, &part->source, sizeof part->source);
+    }
+    return request;
+}
+
+// A request with bundles cannot have alternatives too, so its groups are made from the first.
+static bool build_with_bundles(struct request_builder *builder, const struct job_spec *spec,
+                               struct built_request *built, struct error *error)
+{
+    if (!job_spec_has(spec, FIELD_PARTITION))
+        alternatives_avoid_restricted_pools(builder);
+    else if (!alternatives_of_partitions(builder, spec, built, error))
+        return false;
+    if (!alternatives_meet_constraint(builder, spec, error))
+        return false;
+
+    request_part_array groups = {0};
+    bool is_made =
+        bundle_groups_make(builder, spec, builder->alternatives.items[0], &groups, error);
+    if (is_made)
+        built->request = link_parts(builder, spec, &groups);
+    array_free(&groups);
+    return is_made;
+}
+
+// Replaces the plain request in `built` by one with an extension.
+static bool extend_request(struct request_builder *builder, const struct job_spec *spec,
+                           field_set own, struct built_request *built, struct error *error)
+{
+    struct request_part first = {.request = built->request};
+    store_fields(builder, spec, FIELD_HOME_QUEUE, &first.ext.queue);
+    store_fields(builder, spec, FIELD_HOME_SOURCE, &first.source);
+    if (!complete_queue_attrs(builder, spec, &first.ext.queue, error))
+        return false;
+    builder->alternatives.count = 0;
+    array_push(&builder->alternatives, first);
+
+    field_set sizing = fields_that_size(spec, own);
+    if (field_set_has(sizing, FIELD_BUNDLES))
+        return build_with_bundles(builder, spec, built, error);
+
+    bool is_made;
+    if (field_set_has(sizing, FIELD_SBATCH))
+        is_made = make_sbatch_alternatives(builder, spec, own, built, error);
+    else
+        is_made = make_plain_alternatives(builder, spec, built, error);
+    if (is_made)
+        built->request = link_parts(builder, spec, &builder->alternatives);
+    return is_made;
 }
 
 bool request_builder_build(struct request_builder *builder, const struct job_spec *spec,
                            field_set own, struct built_request *built, struct error *error)
 {
-    // Field by field, as an initialiser would first clear the whole, which shows on a long log.
-    built->request = job_spec_request(spec);
     built->limit = job_spec_limit(spec);
     built->indices = NULL;
     built->index_count = 0;
-    if (spec->is_foreign &&
-        !request_builder_match_cluster(builder, spec, own, &built->request, error))
+    if (!build_plain_request(builder, spec, own, &built->request, error))
         return false;
-    keep_lists(builder, &built->request);
-    if (!(spec->given & TERMS_FIELDS) && !builder->submit_context.tells_users_apart &&
-        !submit_context_binds_every_job(&builder->submit_context))
+
+    const struct submit_context *context = &builder->submit_context;
+    bool needs_ext = context->tells_users_apart || submit_context_binds_every_job(context) ||
+                     fields_need_ext(spec->given);
+    if (!needs_ext)
         return true;
-    struct link first = {.request = built->request};
-    builder->chain.count = 0;
-    if (!read_terms(builder, spec, &first.ext, error))
-        return false;
-    array_push(&builder->chain, first);
-    if (!make_chain(builder, spec, own, built, error))
-        return false;
-    for (size_t index = builder->chain.count; index-- > 0;) {
-        struct link *link = &builder->chain.items[index];
-        if (index + 1 < builder->chain.count) {
-            const struct request *next =
-                intern_copy(builder->parts, &built->request, sizeof built->request);
-            if (link->ext.strategy)
-                link->ext.next_group = next;
-            else
-                link->ext.alternative = next;
-        }
-        built->request = link->request;
-        job_spec_fill_devices(spec, &built->request);
-        built->request.ext = intern_copy(builder->parts, &link->ext, sizeof link->ext);
-        built->request.source = intern_copy(builder->parts, &link->source, sizeof link->source);
-    }
-    return true;
+    return extend_request(builder, spec, own, built, error);
 }

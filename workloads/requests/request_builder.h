@@ -1,5 +1,11 @@
-// Makes a job's fields into a request for the cluster at hand. Every text and list that a request
-// points to is kept once in `parts`, so equal requests are equal byte for byte.
+// Builds the request for a job spec on the cluster at hand.
+//
+// Most jobs need only a plain request. One that names a partition, a constraint, shards or sbatch
+// options gets a list of alternatives, which the scheduler tries in order, and one with Ray's
+// bundles gets a list of groups; see request_parts.h.
+//
+// Every text and list that a request points to is interned, so requests that ask for the same are
+// equal byte for byte.
 #pragma once
 
 #include "base/util/warnings.h"
@@ -7,95 +13,56 @@
 #include "workloads/model/slurm_config.h"
 #include "workloads/requests/fields.h"
 
-// Zeroed but for the first five members.
+// One alternative of a request, or one group of its bundles, while it is being built. It holds by
+// value what a finished request points to.
+struct request_part {
+    struct request request;
+    struct request_ext ext;
+    struct request_source source;
+};
+
+typedef ARRAY(struct request_part) request_part_array;
+
+// The caller sets the first group of members, and zeroes the rest.
 struct request_builder {
     struct submit_context submit_context;
-    struct intern *parts;
+    struct intern *parts;      // keeps all that the built requests point to
     struct warnings *warnings; // or NULL
-    const char *name;          // of the jobs' stream, and so of their user unless they say
-    bool makes_workload;       // and not single jobs, as the head does
+    const char *name;          // of the jobs' stream, which is the user of a job that names none
+    bool makes_workload;       // false for single jobs, such as the head's
 
-    size_t arrays;
-    struct intern node_names; // empty until a job names a node
-    struct arena scratch;     // for one job
-    // If job_spec_split made the job's bundles, the pool that each was made for; else NULL.
+    size_t throttled_arrays;  // how many job arrays were given a throttle, which names the next
+    struct intern node_names; // numbered as the cluster's nodes; empty until a job names a node
+
+    // For the job at hand.
+    struct arena scratch;
+    request_part_array alternatives;
+    // If job_spec_split_totals made the job's bundles, the pool that each was made for; else NULL.
     const uint32_t *bundle_pools;
+
+    // Buffers for lists that are about to be interned.
     ARRAY(struct resource) resources;
     ARRAY(struct label) labels;
-    ARRAY(struct link {
-        struct request request;
-        struct request_ext ext;
-        struct request_source source;
-    }) chain;
 };
 
 struct built_request {
     struct request request;
     int64_t limit;          // NEVER for none
-    const int64_t *indices; // of a job array, until the next call; else NULL
+    const int64_t *indices; // of a job array, valid until the next job; NULL for any other job
     size_t index_count;
 };
 
-// `own` has the fields that the job gave itself, which win over its stream's. The draft must have
-// its run time. What a site would refuse is no error: that request can never run.
+// The spec must have its run time. `own` has the fields that the job gave itself, which win over
+// its stream's. What a site would refuse is no error here: the request then says why it cannot run.
 bool request_builder_build(struct request_builder *builder, const struct job_spec *spec,
                            field_set own, struct built_request *built, struct error *error);
+
+// Frees the builder's own memory. The requests stay valid.
 void request_builder_free(struct request_builder *builder);
 
-// Frees what was made for the last job.
+// Frees what was needed only for the last job.
 static inline void request_builder_next_job(struct request_builder *builder)
 {
     arena_free(&builder->scratch);
     builder->bundle_pools = NULL;
 }
-
-// Splits the totals of a row of another's trace into tasks. The draft may then borrow from the
-// maker, until the next job. `needs_tasks` rules out bundles.
-void job_spec_split(struct request_builder *builder, struct job_spec *spec, bool needs_tasks);
-
-// Whether any node that such a row ran on, or else could have run on, has a GPU.
-bool job_spec_reaches_gpus(struct request_builder *builder, const struct job_spec *spec);
-
-// For its parts.
-
-// Adds to `counts`, by pool, those of the job's recorded nodes that the cluster has. Returns how
-// many.
-int64_t request_builder_count_recorded_nodes(struct request_builder *builder,
-                                             const struct job_spec *spec, int64_t *counts);
-
-// NO_INDEX if the cluster has no node of that name.
-uint32_t request_builder_find_node(struct request_builder *builder, const char *name);
-
-// Those of a trace's GPU models that the cluster has, in its letter case; NULL if it has none.
-const char *request_builder_spell_models(struct request_builder *builder, const char *models);
-
-// Puts what a row of another's trace asks for in the cluster's own names.
-bool request_builder_match_cluster(struct request_builder *builder, const struct job_spec *spec,
-                                   field_set own, struct request *request, struct error *error);
-
-// A part of each of a trace's resources that the cluster has.
-const struct resource *request_builder_divide_resources(struct request_builder *builder,
-                                                        const struct resource *totals,
-                                                        int64_t parts);
-
-const struct resource *request_builder_keep_resources(struct request_builder *builder,
-                                                      const struct resource *given);
-
-// Each replaces the chain, which has one link, by the groups or the alternatives.
-bool chain_of_bundles(struct request_builder *builder, const struct job_spec *spec,
-                      struct error *error);
-void chain_of_sbatch(struct request_builder *builder, const char *options, bool has_limit,
-                     struct built_request *built);
-bool chain_of_partitions(struct request_builder *builder, const struct job_spec *spec,
-                         struct built_request *built, struct error *error);
-void chain_of_any_partition(struct request_builder *builder);
-void chain_avoid_restricted_pools(struct request_builder *builder);
-
-// Each narrows the alternatives in the chain, and leaves at least one.
-bool chain_meet_constraint(struct request_builder *builder, const struct job_spec *spec,
-                           struct error *error);
-bool chain_take_shards(struct request_builder *builder, const struct job_spec *spec,
-                       struct error *error);
-
-// Puts alternatives in front, so that a job which is running already stays in its pools if it can.
-void chain_prefer_recorded_pools(struct request_builder *builder, const struct job_spec *spec);

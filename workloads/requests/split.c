@@ -1,240 +1,308 @@
-// The job did run, so some division of it fits. The simplest that does is taken: equal parts, one
-// to a node; a task for each GPU or CPU; or unequal parts.
 #include "workloads/requests/split.h"
 
+#include "workloads/requests/foreign_names.h"
 #include "workloads/requests/partitions.h"
+#include "workloads/requests/split_state.h"
 #include "workloads/sbatch/constraint.h"
 
-enum { USUAL_GPUS = 8 };
+// Assumed where the cluster does not say.
+enum { DEFAULT_GPUS_PER_NODE = 8 };
 
-static const enum field AMOUNT_FIELDS[AMOUNTS] = {FIELD_GPUS, FIELD_CPUS, FIELD_MEMORY};
-
-struct division {
-    int64_t tasks, nodes;
+static const enum field AMOUNT_FIELDS[SPLIT_AMOUNTS] = {
+    [SPLIT_GPUS] = FIELD_GPUS,
+    [SPLIT_CPUS] = FIELD_CPUS,
+    [SPLIT_MEMORY] = FIELD_MEMORY,
 };
 
-static void add_hosts(struct split *split, const struct pool *pool, int64_t count)
+// So many equal tasks on exactly so many nodes.
+struct equal_split {
+    int64_t tasks;
+    int64_t nodes;
+};
+
+// The job's totals, with no nodes yet.
+static struct split split_of(struct request_builder *builder, const struct job_spec *spec)
+{
+    size_t pool_count = request_builder_pool_count(builder);
+    struct split split = {
+        .recorded_nodes = job_spec_number(spec, FIELD_NODES, 1),
+        .groups = arena_zeroed(&builder->scratch, pool_count + 1, sizeof *split.groups),
+    };
+    for (enum split_amount amount = 0; amount < SPLIT_AMOUNTS; amount++)
+        split.totals[amount] = job_spec_number(spec, AMOUNT_FIELDS[amount], 0);
+    split.leading = split.totals[SPLIT_GPUS] > 0 ? SPLIT_GPUS : SPLIT_CPUS;
+    return split;
+}
+
+static void add_group(struct split *split, const struct pool *pool, int64_t count)
 {
     if (count == 0)
         return;
-    split->hosts[split->host_count++] = (struct hosts){
+
+    split->groups[split->group_count] = (struct node_group){
         .pool = pool->number,
         .count = count,
-        .size = {[GPUS] = pool_devices(pool) * WHOLE, [CPUS] = pool->cpus, [MEMORY] = pool->memory},
+        .size[SPLIT_GPUS] = pool_devices(pool) * WHOLE,
+        .size[SPLIT_CPUS] = pool->cpus,
+        .size[SPLIT_MEMORY] = pool->memory,
     };
+    split->group_count++;
 }
 
-// Adds none unless the cluster has every node that the trace names.
-static void find_recorded_hosts(struct request_builder *builder, const struct job_spec *spec,
-                                struct split *split)
+// Adds the nodes that the trace names, but only if the cluster has every one of them.
+static void add_recorded_nodes(struct request_builder *builder, const struct job_spec *spec,
+                               struct split *split)
 {
-    const struct cluster *cluster = builder->submit_context.cluster;
-    int64_t *counts = arena_zeroed(&builder->scratch, cluster->pools.count + 1, sizeof *counts);
-    if (request_builder_count_recorded_nodes(builder, spec, counts) != split->recorded_nodes)
+    struct recorded_nodes recorded = foreign_find_recorded_nodes(builder, spec);
+    if (recorded.count != split->recorded_nodes)
         return;
+
+    const struct cluster *cluster = request_builder_cluster(builder);
     for (size_t pool = 0; pool < cluster->pools.count; pool++)
-        add_hosts(split, &cluster->pools.items[pool], counts[pool]);
+        add_group(split, &cluster->pools.items[pool], recorded.by_pool[pool]);
 }
 
-static bool is_in_any(const partition_list *partitions, const struct pool *pool)
+// Whether a job in these partitions may use the pool. There may be none.
+static bool is_pool_open(const struct request_builder *builder, const partition_array *partitions,
+                         size_t pool)
 {
-    for (size_t index = 0; index < partitions->count; index++) {
-        const uint8_t *pools = partitions->items[index]->attrs.pools;
-        if (!pools || pools[pool->number])
+    if (partitions->count == 0)
+        return !submit_context_restricts_pool(&builder->submit_context, pool);
+
+    for (size_t index = 0; index < partitions->count; index++)
+        if (pool_set_has(partitions->items[index]->attrs.pools, pool))
             return true;
-    }
     return false;
 }
 
-static void find_suitable_hosts(struct request_builder *builder, const struct job_spec *spec,
-                                struct split *split)
+// Adds the nodes that the job's partition, GPU model and constraint allow.
+static void add_suitable_nodes(struct request_builder *builder, const struct job_spec *spec,
+                               struct split *split)
 {
-    const struct cluster *cluster = builder->submit_context.cluster;
     const char *constraint = job_spec_wanted(spec, FIELD_CONSTRAINT);
     struct request request = {.gpu_model = job_spec_wanted(spec, FIELD_GPU_MODEL)};
     if (request.gpu_model)
-        request.gpu_model = request_builder_spell_models(builder, request.gpu_model);
-    partition_list partitions = {0};
-    if (spec->given & field_bit(FIELD_PARTITION))
+        request.gpu_model = foreign_find_models(builder, request.gpu_model);
+
+    // A partition that does not exist is reported later, when the request is built.
+    partition_array partitions = {0};
+    if (job_spec_has(spec, FIELD_PARTITION))
         partitions_find(builder, spec->values[FIELD_PARTITION].text, &partitions);
+
+    const struct cluster *cluster = request_builder_cluster(builder);
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        bool has_features = !constraint || !pool->features || constraint_can_hold(constraint, pool);
-        bool is_open = partitions.count > 0
-                           ? is_in_any(&partitions, pool)
-                           : !submit_context_restricts_pool(&builder->submit_context, index);
-        if (is_open && pool_has_model(pool, &request) && has_features)
-            add_hosts(split, pool, pool->nodes);
+        if (constraint && pool->features && !constraint_can_hold(constraint, pool))
+            continue;
+        if (is_pool_open(builder, &partitions, index) && pool_has_model(pool, &request))
+            add_group(split, pool, pool->nodes);
     }
     array_free(&partitions);
 }
 
-// In whole GPUs or CPUs.
-static int64_t largest_host(const struct split *split, enum amount amount)
+// The most GPUs or CPUs that any of the nodes has, rounded down to whole ones.
+static int64_t largest_node(const struct split *split, enum split_amount amount)
 {
     int64_t size = 0;
-    for (size_t index = 0; index < split->host_count; index++)
-        size = max_i64(size, split->hosts[index].size[amount] / WHOLE * WHOLE);
+    for (size_t index = 0; index < split->group_count; index++)
+        size = max_i64(size, split->groups[index].size[amount] / WHOLE * WHOLE);
+
     if (size > 0)
         return size;
-    return amount == GPUS ? USUAL_GPUS * WHOLE : AMOUNT_MAX;
+    if (amount == SPLIT_GPUS)
+        return DEFAULT_GPUS_PER_NODE * WHOLE;
+    return AMOUNT_MAX;
 }
 
-static int64_t nodes_to_hold(const struct split *split, enum amount amount)
+static int64_t min_nodes_for(const struct split *split, enum split_amount amount)
 {
-    int64_t size = largest_host(split, amount);
+    int64_t size = largest_node(split, amount);
     return (split->totals[amount] + size - 1) / size;
 }
 
-static struct division usual_division(const struct split *split)
+// One task on each node if the leading amount divides evenly, and else a task for each GPU or CPU.
+static struct equal_split simplest_split(const struct split *split)
 {
-    int64_t total = split->totals[split->main];
+    int64_t total = split->totals[split->leading];
     int64_t nodes = split->recorded_nodes;
-    // A node that had only CPUs of a job with GPUs cannot be told from the totals.
+
+    // A job with GPUs may have had only CPUs on some of its nodes. Equal tasks cannot say that, so
+    // those nodes are dropped.
     if (total > 0)
         nodes = min_i64(nodes, max_i64(total / WHOLE, 1));
-    nodes = max_i64(nodes, nodes_to_hold(split, split->main));
-    // But they may have been too many for fewer nodes. Those then share the GPUs out, in fractions.
-    nodes = max_i64(nodes, min_i64(split->recorded_nodes, nodes_to_hold(split, CPUS)));
+    nodes = max_i64(nodes, min_nodes_for(split, split->leading));
+
+    // But its CPUs may be too many for the nodes that are left. Then it keeps more nodes, and has a
+    // fraction of a GPU on each.
+    nodes = max_i64(nodes, min_i64(split->recorded_nodes, min_nodes_for(split, SPLIT_CPUS)));
     nodes = max_i64(nodes, 1);
 
-    bool is_even = total % (nodes * WHOLE) == 0 || total < nodes * WHOLE || total % WHOLE != 0;
-    return (struct division){.tasks = is_even ? nodes : total / WHOLE, .nodes = nodes};
+    bool divides_evenly = total % (nodes * WHOLE) == 0;
+    bool has_fractions = total < nodes * WHOLE || total % WHOLE != 0;
+    if (divides_evenly || has_fractions)
+        return (struct equal_split){.tasks = nodes, .nodes = nodes};
+    return (struct equal_split){.tasks = total / WHOLE, .nodes = nodes};
 }
 
-static int compare_ranks(const void *a, const void *b)
+static int compare_groups(const void *first, const void *second)
 {
-    int64_t first = ((const struct hosts *)a)->rank;
-    int64_t second = ((const struct hosts *)b)->rank;
-    return compare_i64(second, first);
+    const struct node_group *a = first;
+    const struct node_group *b = second;
+    return compare_i64(b->sort_key, a->sort_key);
 }
 
-void split_sort_hosts(struct split *split)
+void split_sort_groups(struct split *split)
 {
-    qsort(split->hosts, split->host_count, sizeof *split->hosts, compare_ranks);
+    qsort(split->groups, split->group_count, sizeof *split->groups, compare_groups);
 }
 
-static bool division_fits(struct split *split, struct division division)
+// How many of the tasks one node of the group can take.
+static int64_t tasks_per_node(const struct split *split, const struct node_group *group,
+                              struct equal_split equal)
 {
-    int64_t most_on_a_node = division.tasks - division.nodes + 1;
-    for (size_t index = 0; index < split->host_count; index++) {
-        struct hosts *hosts = &split->hosts[index];
-        hosts->rank = most_on_a_node;
-        for (enum amount amount = 0; amount < AMOUNTS; amount++) {
-            int64_t each = split->totals[amount] / division.tasks;
-            if (each > 0)
-                hosts->rank = min_i64(hosts->rank, hosts->size[amount] / each);
-        }
+    // Every other node must get a task too.
+    int64_t tasks = equal.tasks - equal.nodes + 1;
+    for (enum split_amount amount = 0; amount < SPLIT_AMOUNTS; amount++) {
+        int64_t per_task = split->totals[amount] / equal.tasks;
+        if (per_task > 0)
+            tasks = min_i64(tasks, group->size[amount] / per_task);
     }
-    split_sort_hosts(split);
+    return tasks;
+}
+
+// Whether the nodes that can take the most tasks hold them all. It reorders the groups.
+static bool equal_split_fits(struct split *split, struct equal_split equal)
+{
+    for (size_t index = 0; index < split->group_count; index++)
+        split->groups[index].sort_key = tasks_per_node(split, &split->groups[index], equal);
+    split_sort_groups(split);
 
     int64_t nodes = 0;
     int64_t tasks = 0;
-    for (size_t index = 0; index < split->host_count && split->hosts[index].rank > 0; index++) {
-        int64_t taken = min_i64(split->hosts[index].count, division.nodes - nodes);
+    for (size_t index = 0; index < split->group_count; index++) {
+        const struct node_group *group = &split->groups[index];
+        int64_t tasks_each = group->sort_key;
+        if (tasks_each <= 0)
+            break;
+
+        int64_t taken = min_i64(group->count, equal.nodes - nodes);
         nodes += taken;
-        tasks += taken * split->hosts[index].rank;
+        tasks += taken * tasks_each;
     }
-    return nodes == division.nodes && tasks >= division.tasks;
+    return nodes == equal.nodes && tasks >= equal.tasks;
 }
 
-// Lowers the memory to all that `nodes` hosts have, if rounding accounts for the difference.
-static bool undo_rounding(struct split *split, int64_t nodes)
+// Lowers the memory to all that so many nodes have, if rounding explains the difference.
+static bool undo_memory_rounding(struct split *split, int64_t nodes)
 {
-    int64_t each = split->totals[MEMORY] / nodes;
-    int64_t nearest = 0;
-    for (size_t index = 0; index < split->host_count; index++)
-        if (split->hosts[index].size[MEMORY] < each)
-            nearest = max_i64(nearest, split->hosts[index].size[MEMORY]);
-    if (nearest == 0 || each - nearest > each / MEMORY_ROUNDING)
+    int64_t per_node = split->totals[SPLIT_MEMORY] / nodes;
+    int64_t nearest_below = 0;
+    for (size_t index = 0; index < split->group_count; index++) {
+        int64_t memory = split->groups[index].size[SPLIT_MEMORY];
+        if (memory < per_node)
+            nearest_below = max_i64(nearest_below, memory);
+    }
+
+    if (nearest_below == 0 || per_node - nearest_below > per_node / MEMORY_ROUNDING)
         return false;
-    split->totals[MEMORY] = nearest * nodes;
+    split->totals[SPLIT_MEMORY] = nearest_below * nodes;
     return true;
 }
 
-static void divide_equally(struct request_builder *builder, const struct split *split,
-                           struct division division, struct job_spec *spec)
+static void apply_equal_split(struct request_builder *builder, const struct split *split,
+                              struct equal_split equal, struct job_spec *spec)
 {
-    for (enum amount amount = 0; amount < AMOUNTS; amount++)
-        spec->values[AMOUNT_FIELDS[amount]].number = split->totals[amount] / division.tasks;
-    if (division.nodes == 1)
+    // An amount that the row did not give stays not given.
+    for (enum split_amount amount = 0; amount < SPLIT_AMOUNTS; amount++)
+        spec->values[AMOUNT_FIELDS[amount]].number = split->totals[amount] / equal.tasks;
+    if (equal.nodes == 1)
         return;
 
-    job_spec_set_number(spec, FIELD_TASKS, division.tasks);
-    if (division.tasks == division.nodes)
+    job_spec_set_number(spec, FIELD_TASKS, equal.tasks);
+    if (equal.tasks == equal.nodes)
         job_spec_set_number(spec, FIELD_MAX_PER_NODE, 1);
     else
-        job_spec_set_number(spec, FIELD_NODES, division.nodes);
-    if (spec->given & field_bit(FIELD_RESOURCES))
-        spec->values[FIELD_RESOURCES].resources = request_builder_divide_resources(
-            builder, spec->values[FIELD_RESOURCES].resources, division.tasks);
+        job_spec_set_number(spec, FIELD_NODES, equal.nodes);
+
+    if (job_spec_has(spec, FIELD_RESOURCES)) {
+        union value *value = &spec->values[FIELD_RESOURCES];
+        value->resources = foreign_divide_resources(builder, value->resources, equal.tasks);
+    }
 }
 
-static struct split split_of(struct request_builder *builder, const struct job_spec *spec)
+// False, with the spec as it was, if the equal tasks do not fit.
+static bool try_equal_split(struct request_builder *builder, struct split *split,
+                            struct equal_split equal, struct job_spec *spec)
 {
-    size_t pools = builder->submit_context.cluster->pools.count;
-    struct split split = {
-        .recorded_nodes = job_spec_number(spec, FIELD_NODES, 1),
-        .hosts = arena_zeroed(&builder->scratch, pools + 1, sizeof *split.hosts),
-    };
-    for (enum amount amount = 0; amount < AMOUNTS; amount++)
-        split.totals[amount] = job_spec_number(spec, AMOUNT_FIELDS[amount], 0);
-    split.main = split.totals[GPUS] > 0 ? GPUS : CPUS;
-    return split;
+    if (!equal_split_fits(split, equal))
+        return false;
+    apply_equal_split(builder, split, equal, spec);
+    return true;
 }
 
-// False if no division fits the hosts. The draft is then as it was.
-static bool divide_to_fit(struct request_builder *builder, struct split split,
-                          struct job_spec *spec)
+// False, with the spec as it was, if no split fits the nodes.
+static bool split_to_fit(struct request_builder *builder, struct split *split,
+                         struct job_spec *spec, bool needs_tasks)
 {
-    struct division usual = usual_division(&split);
-    struct division finest = {max_i64(split.totals[split.main] / WHOLE, usual.nodes), usual.nodes};
     // Shards are counted for each node, so such a job must have one task on each.
     if (job_spec_number(spec, FIELD_SHARDS, 0) > 0 || job_spec_number(spec, FIELD_MPS, 0) > 0) {
-        finest = (struct division){.tasks = split.recorded_nodes, .nodes = split.recorded_nodes};
-        divide_equally(builder, &split, finest, spec);
+        struct equal_split one_each = {.tasks = split->recorded_nodes,
+                                       .nodes = split->recorded_nodes};
+        apply_equal_split(builder, split, one_each, spec);
         return true;
     }
 
-    struct split rounded = split;
-    if (division_fits(&split, usual))
-        divide_equally(builder, &split, usual, spec);
-    else if (undo_rounding(&rounded, usual.nodes) && division_fits(&rounded, usual))
-        divide_equally(builder, &rounded, usual, spec);
-    else if (division_fits(&split, finest))
-        divide_equally(builder, &split, finest, spec);
-    else
-        return !split.needs_tasks && split_unequally(builder, &split, spec);
-    return true;
+    struct equal_split simplest = simplest_split(split);
+    if (try_equal_split(builder, split, simplest, spec))
+        return true;
+
+    struct split rounded = *split;
+    bool was_rounded = undo_memory_rounding(&rounded, simplest.nodes);
+    if (was_rounded && try_equal_split(builder, &rounded, simplest, spec))
+        return true;
+
+    int64_t whole_units = split->totals[split->leading] / WHOLE;
+    struct equal_split finest = {.tasks = max_i64(whole_units, simplest.nodes),
+                                 .nodes = simplest.nodes};
+    if (try_equal_split(builder, split, finest, spec))
+        return true;
+
+    if (needs_tasks)
+        return false;
+    return split_unequally(builder, split, spec);
 }
 
-void job_spec_split(struct request_builder *builder, struct job_spec *spec, bool needs_tasks)
+void job_spec_split_totals(struct request_builder *builder, struct job_spec *spec, bool needs_tasks)
 {
-    if (spec->given & field_bit(FIELD_TASKS))
+    if (job_spec_has(spec, FIELD_TASKS))
         return;
     struct split split = split_of(builder, spec);
-    split.needs_tasks = needs_tasks;
-    spec->given &= ~field_bit(FIELD_NODES);
+    job_spec_unset(spec, FIELD_NODES);
 
+    // The nodes that the job really had are the best guide.
     if (split.recorded_nodes > 1)
-        find_recorded_hosts(builder, spec, &split);
-    if (split.host_count > 0 && divide_to_fit(builder, split, spec))
+        add_recorded_nodes(builder, spec, &split);
+    if (split.group_count > 0 && split_to_fit(builder, &split, spec, needs_tasks))
         return;
 
-    split.host_count = 0;
-    find_suitable_hosts(builder, spec, &split);
-    if (!divide_to_fit(builder, split, spec))
-        divide_equally(builder, &split, usual_division(&split), spec);
+    split.group_count = 0;
+    add_suitable_nodes(builder, spec, &split);
+    if (split_to_fit(builder, &split, spec, needs_tasks))
+        return;
+
+    // Nothing fits, so the scheduler will reject the job and say why.
+    apply_equal_split(builder, &split, simplest_split(&split), spec);
 }
 
 bool job_spec_reaches_gpus(struct request_builder *builder, const struct job_spec *spec)
 {
     struct split split = split_of(builder, spec);
-    find_recorded_hosts(builder, spec, &split);
-    if (split.host_count == 0)
-        find_suitable_hosts(builder, spec, &split);
-    for (size_t index = 0; index < split.host_count; index++)
-        if (split.hosts[index].size[GPUS] > 0)
+    add_recorded_nodes(builder, spec, &split);
+    if (split.group_count == 0)
+        add_suitable_nodes(builder, spec, &split);
+
+    for (size_t index = 0; index < split.group_count; index++)
+        if (split.groups[index].size[SPLIT_GPUS] > 0)
             return true;
     return false;
 }

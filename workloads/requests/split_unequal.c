@@ -1,170 +1,261 @@
-// Splits a job's totals into parts that are as nearly equal as its nodes allow.
+// Splits a job's totals into a bundle for each node, as nearly equal as the nodes allow.
+//
+// First it picks the nodes: those with the most of one amount, improved by swapping one node at a
+// time while that lessens what they lack. Then it fills them to a common level of each amount. If
+// they cannot hold the totals, it starts again from the nodes with the most of the next amount.
 #include <math.h>
 
 #include "base/util/bytes.h"
 #include "base/util/format.h"
 #include "workloads/requests/bundles.h"
-#include "workloads/requests/split.h"
+#include "workloads/requests/foreign_names.h"
+#include "workloads/requests/split_state.h"
 
-struct part {
-    const struct hosts *hosts;
-    int64_t amounts[AMOUNTS];
+// A smaller gain than this may be a rounding error, and swapping for it could go round in circles.
+#define MIN_SWAP_GAIN 1e-12
+
+enum { MAX_SWAPS_PER_NODE = 2 };
+
+struct node_bundle {
+    const struct node_group *group;
+    int64_t amounts[SPLIT_AMOUNTS];
 };
 
-// Picks the hosts that have the most of one amount. False if there are too few.
-static bool pick_largest(struct split *split, enum amount amount)
+// Picks the nodes that have the most of one amount. False if there are too few nodes.
+static bool pick_largest(struct split *split, enum split_amount amount)
 {
-    for (size_t index = 0; index < split->host_count; index++)
-        split->hosts[index].rank = split->hosts[index].size[amount];
-    split_sort_hosts(split);
+    for (size_t index = 0; index < split->group_count; index++)
+        split->groups[index].sort_key = split->groups[index].size[amount];
+    split_sort_groups(split);
+
     int64_t left = split->recorded_nodes;
-    for (size_t index = 0; index < split->host_count; index++) {
-        split->hosts[index].picked = min_i64(split->hosts[index].count, left);
-        left -= split->hosts[index].picked;
+    for (size_t index = 0; index < split->group_count; index++) {
+        struct node_group *group = &split->groups[index];
+        group->picked = min_i64(group->count, left);
+        left -= group->picked;
     }
     return left == 0;
 }
 
-// The parts of the totals that the picked hosts lack, added up, were `out` exchanged for `in`.
-static double shortfall(const struct split *split, const double *held, const struct hosts *out,
-                        const struct hosts *in)
+// How much of the job's total one node of the group could hold.
+static int64_t usable_size(const struct split *split, const struct node_group *group,
+                           enum split_amount amount)
+{
+    return min_i64(group->size[amount], split->totals[amount]);
+}
+
+// A picked node that gives way to one that is not.
+struct swap {
+    struct node_group *out;
+    struct node_group *in;
+};
+
+// The fractions of the totals that the picked nodes would lack after the swap, added up. `held` is
+// what they can hold before it.
+static double shortfall_after(const struct split *split, const double *held, struct swap swap)
 {
     double sum = 0;
-    for (enum amount amount = 0; amount < AMOUNTS; amount++) {
-        int64_t total = split->totals[amount];
-        int64_t gain = min_i64(in->size[amount], total) - min_i64(out->size[amount], total);
-        sum += ratio(fmax((double)total - held[amount] - (double)gain, 0), (double)total);
+    for (enum split_amount amount = 0; amount < SPLIT_AMOUNTS; amount++) {
+        double total = (double)split->totals[amount];
+        int64_t gain = usable_size(split, swap.in, amount) - usable_size(split, swap.out, amount);
+        sum += ratio(fmax(total - held[amount] - (double)gain, 0), total);
     }
     return sum;
 }
 
-// Exchanges the one picked host for another that lessens the shortfall most. False if none does.
-static bool exchange_host(struct split *split)
+// The swap that lessens the shortfall most; zeroed if none does.
+static struct swap find_best_swap(const struct split *split)
 {
-    struct hosts *end = split->hosts + split->host_count;
-    double held[AMOUNTS] = {0};
-    for (const struct hosts *hosts = split->hosts; hosts < end; hosts++)
-        for (enum amount amount = 0; amount < AMOUNTS; amount++)
+    struct node_group *groups = split->groups;
+    double held[SPLIT_AMOUNTS] = {0};
+    for (size_t index = 0; index < split->group_count; index++)
+        for (enum split_amount amount = 0; amount < SPLIT_AMOUNTS; amount++)
             held[amount] +=
-                (double)hosts->picked * (double)min_i64(hosts->size[amount], split->totals[amount]);
+                (double)groups[index].picked * (double)usable_size(split, &groups[index], amount);
 
-    double lowest = shortfall(split, held, split->hosts, split->hosts) - 1e-12;
-    struct hosts *best_out = NULL;
-    struct hosts *best_in = NULL;
-    for (struct hosts *out = split->hosts; out < end; out++)
-        for (struct hosts *in = split->hosts; out->picked > 0 && in < end; in++) {
-            if (in->picked == in->count)
+    struct swap no_change = {.out = groups, .in = groups};
+    double lowest = shortfall_after(split, held, no_change) - MIN_SWAP_GAIN;
+    struct swap best = {0};
+    for (size_t out = 0; out < split->group_count; out++) {
+        if (groups[out].picked == 0)
+            continue;
+
+        for (size_t in = 0; in < split->group_count; in++) {
+            if (groups[in].picked == groups[in].count)
                 continue;
-            double remaining = shortfall(split, held, out, in);
-            if (remaining < lowest) {
-                lowest = remaining;
-                best_out = out;
-                best_in = in;
+            struct swap swap = {.out = &groups[out], .in = &groups[in]};
+            double shortfall = shortfall_after(split, held, swap);
+            if (shortfall < lowest) {
+                lowest = shortfall;
+                best = swap;
             }
         }
-    if (!best_out)
-        return false;
-    best_out->picked--;
-    best_in->picked++;
-    return true;
+    }
+    return best;
 }
 
-static wide_int held_up_to(const struct split *split, enum amount amount, int64_t unit,
-                           int64_t level)
+static void improve_picks(struct split *split)
+{
+    for (int64_t swaps = 0; swaps < MAX_SWAPS_PER_NODE * split->recorded_nodes; swaps++) {
+        struct swap swap = find_best_swap(split);
+        if (!swap.out)
+            return;
+        swap.out->picked--;
+        swap.in->picked++;
+    }
+}
+
+// Bundles have whole GPUs, whole CPUs and whole mebibytes.
+static int64_t unit_of(enum split_amount amount)
+{
+    return amount == SPLIT_MEMORY ? MIB : WHOLE;
+}
+
+// The units that the picked nodes hold if each gets `level`, or else all that it has.
+static wide_int units_at_level(const struct split *split, enum split_amount amount, int64_t level)
 {
     wide_int sum = 0;
-    for (size_t index = 0; index < split->host_count; index++)
-        sum += (wide_int)split->hosts[index].picked *
-               min_i64(split->hosts[index].size[amount] / unit, level);
+    for (size_t index = 0; index < split->group_count; index++) {
+        const struct node_group *group = &split->groups[index];
+        sum += (wide_int)group->picked * min_i64(group->size[amount] / unit_of(amount), level);
+    }
     return sum;
 }
 
-// Gives each part the same level of one amount, or all that its node has. False if that is too
-// little.
-static bool share_out(const struct split *split, enum amount amount, struct part *parts)
+// The highest level at which the picked nodes hold no more than `total` units, by bisection.
+static int64_t highest_level(const struct split *split, enum split_amount amount, int64_t total)
 {
-    int64_t unit = amount == MEMORY ? MIB : WHOLE;
-    int64_t total = split->totals[amount] / unit;
-    int64_t level = 0;
-    for (int64_t high = total; level < high;) {
-        int64_t middle = (level + high + 1) / 2;
-        if (held_up_to(split, amount, unit, middle) <= total)
-            level = middle;
+    int64_t low = 0;
+    int64_t high = total;
+    while (low < high) {
+        int64_t middle = (low + high + 1) / 2;
+        if (units_at_level(split, amount, middle) <= total)
+            low = middle;
         else
             high = middle - 1;
     }
+    return low;
+}
 
-    int64_t left = total - (int64_t)held_up_to(split, amount, unit, level);
-    for (struct part *part = parts; part < parts + split->recorded_nodes; part++) {
-        int64_t size = part->hosts->size[amount] / unit;
-        bool takes_one_more = left > 0 && size > level;
-        part->amounts[amount] = (min_i64(size, level) + takes_one_more) * unit;
-        left -= takes_one_more;
+// Fills each bundle to the same level of one amount, or with all that its node has, and deals out
+// what is left one unit at a time. False if the nodes cannot hold the total.
+static bool distribute(const struct split *split, enum split_amount amount,
+                       struct node_bundle *bundles)
+{
+    int64_t unit = unit_of(amount);
+    int64_t total = split->totals[amount] / unit;
+    int64_t level = highest_level(split, amount, total);
+    int64_t left = total - (int64_t)units_at_level(split, amount, level);
+
+    for (int64_t index = 0; index < split->recorded_nodes; index++) {
+        int64_t size = bundles[index].group->size[amount] / unit;
+        int64_t units = min_i64(size, level);
+        if (left > 0 && size > level) {
+            units++;
+            left--;
+        }
+        bundles[index].amounts[amount] = units * unit;
     }
-    return left == 0 || (amount == MEMORY && left <= total / MEMORY_ROUNDING);
+
+    if (amount == SPLIT_MEMORY)
+        return left <= total / MEMORY_ROUNDING;
+    return left == 0;
 }
 
-static bool make_parts(const struct split *split, struct part *parts)
+// Makes a bundle for each picked node. False if those cannot hold the totals.
+static bool fill_bundles(const struct split *split, struct node_bundle *bundles)
 {
-    struct part *next = parts;
-    for (size_t index = 0; index < split->host_count; index++)
-        for (int64_t node = 0; node < split->hosts[index].picked; node++)
-            next++->hosts = &split->hosts[index];
-    return share_out(split, GPUS, parts) && share_out(split, CPUS, parts) &&
-           share_out(split, MEMORY, parts);
+    size_t count = 0;
+    for (size_t index = 0; index < split->group_count; index++) {
+        for (int64_t node = 0; node < split->groups[index].picked; node++) {
+            bundles[count].group = &split->groups[index];
+            count++;
+        }
+    }
+
+    for (enum split_amount amount = 0; amount < SPLIT_AMOUNTS; amount++)
+        if (!distribute(split, amount, bundles))
+            return false;
+    return true;
 }
 
-static const char *bundles_text(struct request_builder *builder, const struct job_spec *spec,
-                                const struct part *parts, int64_t count)
+static void append_bundle(byte_array *yaml, const struct node_bundle *bundle,
+                          const struct resource *customs)
 {
-    const struct resource *others = NULL;
-    if (spec->given & field_bit(FIELD_RESOURCES))
-        others = request_builder_divide_resources(builder, spec->values[FIELD_RESOURCES].resources,
-                                                  count);
-    byte_array text = {0};
+    struct phrase sizes = phrase_of(
+        "{CPU: %lld, GPU: %lld, memory: %lld", (long long)(bundle->amounts[SPLIT_CPUS] / WHOLE),
+        (long long)(bundle->amounts[SPLIT_GPUS] / WHOLE), (long long)bundle->amounts[SPLIT_MEMORY]);
+    bytes_put(yaml, sizes.text);
+
+    for (const struct resource *custom = customs; custom && custom->name; custom++) {
+        bytes_put(yaml, ", \"");
+        bytes_put(yaml, custom->name);
+        bytes_put(yaml, "\": ");
+        bytes_put(yaml, exact_amount(custom->amount).text);
+    }
+    bytes_put(yaml, "}");
+}
+
+// The value of the field `bundles`, in the builder's scratch space.
+static const char *bundles_yaml(struct request_builder *builder, const struct job_spec *spec,
+                                const struct node_bundle *bundles, int64_t count)
+{
+    const struct resource *customs = NULL;
+    if (job_spec_has(spec, FIELD_RESOURCES))
+        customs = foreign_divide_resources(builder, spec->values[FIELD_RESOURCES].resources, count);
+
+    byte_array yaml = {0};
+    bytes_put(&yaml, "[");
     for (int64_t index = 0; index < count; index++) {
-        const int64_t *amounts = parts[index].amounts;
-        bytes_put(&text, index == 0 ? "[" : ", ");
-        bytes_put(&text, phrase_of("{CPU: %lld, GPU: %lld, memory: %lld",
-                                   (long long)(amounts[CPUS] / WHOLE),
-                                   (long long)(amounts[GPUS] / WHOLE), (long long)amounts[MEMORY])
-                             .text);
-        for (const struct resource *other = others; other && other->name; other++)
-            bytes_put(&text, arena_format(&builder->scratch, ", \"%s\": %s", other->name,
-                                          exact_amount(other->amount).text));
-        bytes_put(&text, index + 1 < count ? "}" : "}]");
+        if (index > 0)
+            bytes_put(&yaml, ", ");
+        append_bundle(&yaml, &bundles[index], customs);
     }
-    const char *kept = arena_copy(&builder->scratch, text.items, text.count);
-    array_free(&text);
-    return kept;
+    bytes_put(&yaml, "]");
+
+    const char *copy = arena_copy(&builder->scratch, yaml.items, yaml.count);
+    array_free(&yaml);
+    return copy;
 }
 
-static void set_bundles(struct request_builder *builder, const struct part *parts, int64_t count,
-                        struct job_spec *spec)
+static void apply_bundles(struct request_builder *builder, const struct node_bundle *bundles,
+                          int64_t count, struct job_spec *spec)
 {
-    job_spec_set_text(spec, FIELD_BUNDLES, bundles_text(builder, spec, parts, count));
+    job_spec_set_text(spec, FIELD_BUNDLES, bundles_yaml(builder, spec, bundles, count));
     job_spec_set_text(spec, FIELD_STRATEGY, STRATEGY_NAMES[STRATEGY_STRICT_SPREAD]);
-    spec->given &= ~(SIZE_FIELDS | field_bit(FIELD_RESOURCES));
+    spec->given &= ~field_set_with_flags(spec->given, FIELD_IS_SIZE);
+    job_spec_unset(spec, FIELD_RESOURCES);
+
     uint32_t *pools = arena_zeroed(&builder->scratch, (size_t)count, sizeof *pools);
     for (int64_t index = 0; index < count; index++)
-        pools[index] = parts[index].hosts->pool;
+        pools[index] = bundles[index].group->pool;
     builder->bundle_pools = pools;
+}
+
+static bool can_be_bundles(const struct split *split)
+{
+    int64_t nodes = split->recorded_nodes;
+    if (nodes < 2 || nodes > MAX_BUNDLES || split->totals[SPLIT_GPUS] % WHOLE != 0)
+        return false;
+
+    // No bundle may be empty.
+    return split->totals[SPLIT_CPUS] >= nodes * WHOLE || split->totals[SPLIT_MEMORY] >= nodes * MIB;
 }
 
 bool split_unequally(struct request_builder *builder, struct split *split, struct job_spec *spec)
 {
-    int64_t nodes = split->recorded_nodes;
-    if (nodes < 2 || nodes > BUNDLES_MAX || split->totals[GPUS] % WHOLE != 0 ||
-        (split->totals[CPUS] < nodes * WHOLE && split->totals[MEMORY] < nodes * MIB))
+    if (!can_be_bundles(split))
         return false;
-    struct part *parts = arena_zeroed(&builder->scratch, (size_t)nodes, sizeof *parts);
-    for (enum amount ranking = split->main; ranking < AMOUNTS; ranking++) {
-        if (!pick_largest(split, ranking))
+
+    int64_t nodes = split->recorded_nodes;
+    struct node_bundle *bundles = arena_zeroed(&builder->scratch, (size_t)nodes, sizeof *bundles);
+    for (enum split_amount amount = split->leading; amount < SPLIT_AMOUNTS; amount++) {
+        if (!pick_largest(split, amount))
             return false;
-        for (int64_t exchanges = 0; exchanges < 2 * nodes && exchange_host(split); exchanges++)
-            continue;
-        if (make_parts(split, parts)) {
-            set_bundles(builder, parts, nodes, spec);
+
+        improve_picks(split);
+        if (fill_bundles(split, bundles)) {
+            apply_bundles(builder, bundles, nodes, spec);
             return true;
         }
     }

@@ -1,34 +1,22 @@
-// Which column of another's CSV holds what, and in which unit.
+// A `columns` map: which column of another program's CSV holds what, and in which unit.
 #pragma once
 
-#include "base/io/doc.h"
+#include "workloads/requests/job_fields.h"
 
-enum column {
-    COLUMN_ID,
-    COLUMN_USER,
-    COLUMN_GPU_MODEL,
-    COLUMN_PARTITION,
-    COLUMN_SUBMIT,
-    COLUMN_START,
-    COLUMN_END,
-    COLUMN_RUNTIME,
-    COLUMN_WAIT,
-    COLUMN_LIMIT,
-    COLUMN_MEMORY,
-    COLUMN_CPUS,
-    COLUMN_GPUS,
-    COLUMN_TASKS,
-    COLUMN_NODES,
-    COLUMN_PRIORITY,
-    COLUMN_KINDS,
-};
+// What a column can hold. The numbers below FIELD_COUNT are those of the job fields, of which a map
+// may name the ones with FIELD_IS_MAPPABLE. Two more times follow, from which fields are worked
+// out.
+enum { COLUMN_START = FIELD_COUNT, COLUMN_END, COLUMN_KINDS };
 
 struct column_map {
-    const char *titles[COLUMN_KINDS]; // NULL where there is none
-    int64_t units[COLUMN_KINDS];      // what 1 stands for; 0 if the cells say, or for the usual
-    uint64_t digest;
+    const char *titles[COLUMN_KINDS]; // NULL where there is no such column
+    int64_t units[COLUMN_KINDS];      // what 1 stands for; 0 if the map does not say
+    uint64_t digest;                  // equal for equal maps
 };
 
-// The map lives in `arena`; NULL with an error.
+// The map lives in `arena`. NULL with an error.
 const struct column_map *column_map_read(const struct doc *map, struct arena *arena,
                                          struct error *error);
+
+// How the cells of such a column are parsed. Its name is the column's key in a map.
+struct value_type column_type(size_t column);

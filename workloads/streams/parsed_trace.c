@@ -1,95 +1,99 @@
 #include "workloads/streams/parsed_trace.h"
 
-// The first word of each draft.
-struct heading {
-    field_set given;
-    uint32_t line : 28;
-    uint32_t numeric_id : 1, has_stream : 1, is_foreign : 1, never_started : 1;
-};
-
-_Static_assert(sizeof(struct heading) == sizeof(union value), "a heading is one word");
-
-static const struct resource *keep_resources(struct parsed_trace *parsed_trace,
-                                             const struct resource *given)
+static const struct resource *copy_resources(struct parsed_trace *trace,
+                                             const struct resource *resources)
 {
-    size_t count = 0;
-    while (given && given[count].name)
-        count++;
-    struct resource *kept = arena_zeroed(&parsed_trace->lists, count + 1, sizeof *kept);
-    while (count-- > 0)
-        kept[count] = (struct resource){intern_text(&parsed_trace->texts, given[count].name),
-                                        given[count].amount};
-    return kept;
+    size_t count = resources_count(resources);
+    struct resource *copy = arena_zeroed(&trace->lists, count + 1, sizeof *copy);
+    for (size_t index = 0; index < count; index++) {
+        copy[index].name = intern_text(&trace->texts, resources[index].name);
+        copy[index].amount = resources[index].amount;
+    }
+    return copy;
 }
 
-static const struct label *keep_labels(struct parsed_trace *parsed_trace, const struct label *given)
+static const struct label *copy_labels(struct parsed_trace *trace, const struct label *labels)
 {
-    if (!given)
+    if (!labels)
         return NULL;
-    size_t count = 0;
-    while (given[count].name)
-        count++;
-    struct label *kept = arena_zeroed(&parsed_trace->lists, count + 1, sizeof *kept);
-    while (count-- > 0)
-        kept[count] = (struct label){intern_text(&parsed_trace->texts, given[count].name),
-                                     intern_text(&parsed_trace->texts, given[count].value)};
-    return kept;
+
+    size_t count = labels_count(labels);
+    struct label *copy = arena_zeroed(&trace->lists, count + 1, sizeof *copy);
+    for (size_t index = 0; index < count; index++) {
+        copy[index].name = intern_text(&trace->texts, labels[index].name);
+        copy[index].value = intern_text(&trace->texts, labels[index].value);
+    }
+    return copy;
 }
 
-static union value keep(struct parsed_trace *parsed_trace, const struct job_spec *spec,
-                        enum field field)
+static union value copy_value(struct parsed_trace *trace, const struct job_spec *spec,
+                              enum field field)
 {
     union value value = spec->values[field];
-    if (field == FIELD_RESOURCES)
-        value.resources = keep_resources(parsed_trace, value.resources);
-    else if (field == FIELD_LABELS)
-        value.labels = keep_labels(parsed_trace, value.labels);
-    else if (FIELDS[field].is_text && !(field == FIELD_ID && spec->numeric_id))
-        value.text = intern_text(&parsed_trace->texts, value.text);
+    if (field == FIELD_ID && spec->numeric_id)
+        return value;
+
+    switch (FIELDS[field].kind) {
+    case FIELD_KIND_NUMBER:
+        break;
+    case FIELD_KIND_TEXT:
+        value.text = intern_text(&trace->texts, value.text);
+        break;
+    case FIELD_KIND_RESOURCES:
+        value.resources = copy_resources(trace, value.resources);
+        break;
+    case FIELD_KIND_LABELS:
+        value.labels = copy_labels(trace, value.labels);
+        break;
+    }
     return value;
 }
 
-void parsed_trace_add(struct parsed_trace *parsed_trace, const struct job_spec *spec)
+void parsed_trace_add(struct parsed_trace *trace, const struct job_spec *spec)
 {
-    struct heading heading = {
+    struct parsed_row row = {
         .given = spec->given,
-        .line = spec->origin.line & 0xfffffff,
+        .line = (uint32_t)spec->origin.line, // a text is at most 4 GiB
         .numeric_id = spec->numeric_id,
-        .has_stream = spec->stream != NULL,
-        .is_foreign = spec->is_foreign,
         .never_started = spec->never_started,
+        .is_foreign = spec->is_foreign,
     };
-    union value word;
-    memcpy(&word, &heading, sizeof word);
-    array_push(&parsed_trace->words, word);
     if (spec->stream)
-        array_push(&parsed_trace->words,
-                   (union value){.text = intern_text(&parsed_trace->texts, spec->stream)});
-    for (uint32_t left = spec->given; left; left &= left - 1)
-        array_push(&parsed_trace->words, keep(parsed_trace, spec, (enum field)__builtin_ctz(left)));
-    parsed_trace->count++;
+        row.stream = intern_text(&trace->texts, spec->stream);
+    array_push(&trace->rows, row);
+
+    for (field_set rest = spec->given; rest; rest = field_set_rest(rest)) {
+        union value value = copy_value(trace, spec, field_set_first(rest));
+        array_push(&trace->values, value);
+    }
 }
 
-void parsed_trace_next(const struct parsed_trace *parsed_trace, size_t *cursor,
+bool parsed_trace_next(const struct parsed_trace *trace, struct parsed_trace_cursor *cursor,
                        struct job_spec *spec)
 {
-    const union value *word = parsed_trace->words.items + *cursor;
-    struct heading heading;
-    memcpy(&heading, word++, sizeof heading);
-    spec->given = heading.given;
-    spec->numeric_id = heading.numeric_id;
-    spec->is_foreign = heading.is_foreign;
-    spec->never_started = heading.never_started;
-    spec->origin.line = heading.line;
-    spec->stream = heading.has_stream ? word++->text : NULL;
-    for (uint32_t left = spec->given; left; left &= left - 1)
-        spec->values[__builtin_ctz(left)] = *word++;
-    *cursor = (size_t)(word - parsed_trace->words.items);
+    if (cursor->row == trace->rows.count)
+        return false;
+
+    const struct parsed_row *row = &trace->rows.items[cursor->row];
+    cursor->row++;
+    spec->given = row->given;
+    spec->stream = row->stream;
+    spec->origin.line = row->line;
+    spec->numeric_id = row->numeric_id;
+    spec->never_started = row->never_started;
+    spec->is_foreign = row->is_foreign;
+
+    for (field_set rest = row->given; rest; rest = field_set_rest(rest)) {
+        spec->values[field_set_first(rest)] = trace->values.items[cursor->value];
+        cursor->value++;
+    }
+    return true;
 }
 
-void parsed_trace_free(struct parsed_trace *parsed_trace)
+void parsed_trace_free(struct parsed_trace *trace)
 {
-    array_free(&parsed_trace->words);
-    intern_free(&parsed_trace->texts);
-    arena_free(&parsed_trace->lists);
+    array_free(&trace->rows);
+    array_free(&trace->values);
+    intern_free(&trace->texts);
+    arena_free(&trace->lists);
 }

@@ -1,37 +1,60 @@
-// The drafts of a trace, packed, so that many runs can build their jobs from one reading.
-// A zeroed recording is empty.
+// The job specs of a trace as its reader gave them, kept so that many runs can build their jobs
+// from one reading of the file. A zeroed parsed trace is empty.
+//
+// A job spec has a place for every field, and a row gives only a few. So only the given values are
+// stored, in one array: row after row, and within a row in the order of `enum field`.
 #pragma once
 
 #include "base/util/intern.h"
 #include "workloads/requests/fields.h"
 
-// On a trace's own clock. `to` is the first moment that is not in it, or NEVER.
+// A stretch of time on a trace's own clock.
 struct period {
-    int64_t from, to;
+    int64_t from;
+    int64_t to; // the first moment that is not in it; or NEVER
 };
 
 // What a reader learns of a trace beside its jobs.
 struct trace_notes {
-    bool dated; // its times are dates, counted from 1970
-    size_t skipped;
+    bool dated;     // its times are dates, counted from 1970
+    size_t skipped; // rows that were left out
     bool has_period;
-    struct period period;
+    struct period period;  // what the reader inferred that the trace covers
     struct period gap;     // the longest time between joined outputs in which none has a job
     bool shows_no_gpus;    // it is Slurm's accounting, and none of its jobs has a GPU
-    bool has_tres_columns; // in which it would show them, if the site accounted for them
+    bool has_tres_columns; // it has the columns that show GPUs where the site accounts for them
+};
+
+// All of a job spec but its values.
+struct parsed_row {
+    field_set given;
+    const char *stream;
+    uint32_t line;
+    bool numeric_id;
+    bool never_started;
+    bool is_foreign;
 };
 
 struct parsed_trace {
-    ARRAY(union value) words; // for each draft: flags and line, its stream if any, its fields
-    size_t count;
-    struct intern texts;
-    struct arena lists;
+    ARRAY(struct parsed_row) rows;
+    ARRAY(union value) values;
+    struct intern texts; // that the rows and values point to
+    struct arena lists;  // of resources and labels
     struct trace_notes notes;
 };
 
-void parsed_trace_add(struct parsed_trace *parsed_trace, const struct job_spec *spec);
+// A zeroed cursor is at the first row.
+struct parsed_trace_cursor {
+    size_t row;
+    size_t value;
+};
 
-// Unpacks the draft at `cursor`, which starts at 0. It leaves `origin.source` alone.
-void parsed_trace_next(const struct parsed_trace *parsed_trace, size_t *cursor,
+// Copies the spec, and all that it points to.
+void parsed_trace_add(struct parsed_trace *trace, const struct job_spec *spec);
+
+// Gives the next spec, which borrows from the trace; false after the last. It leaves the spec's
+// `origin.source` alone.
+bool parsed_trace_next(const struct parsed_trace *trace, struct parsed_trace_cursor *cursor,
                        struct job_spec *spec);
-void parsed_trace_free(struct parsed_trace *parsed_trace);
+
+void parsed_trace_free(struct parsed_trace *trace);

@@ -1,50 +1,64 @@
 #include "workloads/streams/period.h"
 
-#include "base/util/format.h"
 #include "base/util/memory.h"
 
-// As far as it is known before the last job. An end that is open is INT64_MIN, or NEVER.
-static struct period stated_period(const struct stream_builder *builder, bool has_dates)
+// The `from` of a period whose beginning is still open. An open `to` is NEVER.
+#define OPEN_START INT64_MIN
+
+// The period as far as it is known before the last job has been read.
+static struct period known_period(const struct stream_builder *builder, bool has_dates)
 {
     const struct stream *stream = builder->stream;
-    struct period period = {.from = INT64_MIN, .to = NEVER};
+    struct period period = {.from = OPEN_START, .to = NEVER};
     if (builder->notes.has_period && has_dates && !builder->is_timeless)
         period = builder->notes.period;
-    if (stream->from.origin.source)
+    if (stream->from.is_given)
         period.from = stream->from.time;
-    if (stream->to.origin.source)
+    if (stream->to.is_given)
         period.to = stream->to.time;
-    if (has_dates && !stream->delay.origin.source && builder->start != NEVER)
+
+    // A trace that follows the calendar cannot begin before the scenario does.
+    if (has_dates && !stream_has_delay(stream) && builder->start != NEVER)
         period.from = max_i64(period.from, builder->start);
     return period;
 }
 
-enum period_standing period_standing(const struct stream_builder *builder,
-                                     const struct job_spec *spec, field_set own)
+enum period_relation period_relation_of(const struct stream_builder *builder,
+                                        const struct job_spec *spec, field_set recorded)
 {
     int64_t submit = spec->values[FIELD_SUBMIT].number;
-    struct period period = stated_period(builder, stream_builder_is_date(builder, submit));
-    if (submit >= period.from)
-        return submit < period.to || period.to == NEVER ? STANDING_WITHIN : STANDING_OUTSIDE;
-    if (own & field_bit(FIELD_CANCEL) && spec->values[FIELD_CANCEL].number <= period.from)
-        return STANDING_OUTSIDE;
+    struct period period = known_period(builder, stream_builder_is_date(builder, submit));
+    if (submit >= period.from) {
+        bool is_too_late = period.to != NEVER && submit >= period.to;
+        return is_too_late ? JOB_OUTSIDE_PERIOD : JOB_WITHIN_PERIOD;
+    }
+
+    if (field_set_has(recorded, FIELD_CANCEL) && spec->values[FIELD_CANCEL].number <= period.from)
+        return JOB_OUTSIDE_PERIOD;
 
     int64_t start = submit + job_spec_number(spec, FIELD_RECORDED_WAIT, 0);
     if (spec->never_started || start >= period.from)
-        return STANDING_WAITING;
+        return JOB_WAITED_AT_START;
+
     int64_t duration = min_i64(spec->values[FIELD_RUNTIME].number, job_spec_limit(spec));
-    return start + duration > period.from ? STANDING_RUNNING : STANDING_OUTSIDE;
+    if (start + duration > period.from)
+        return JOB_RAN_AT_START;
+    return JOB_OUTSIDE_PERIOD;
 }
 
 void period_carry_over(const struct stream_builder *builder, struct job *job)
 {
-    int64_t from = stated_period(builder, stream_builder_is_date(builder, job->submit)).from;
-    int64_t start = job->submit + (job->recorded_wait == NEVER ? 0 : job->recorded_wait);
+    int64_t from = known_period(builder, stream_builder_is_date(builder, job->submit)).from;
+    int64_t start = job->submit;
+    if (job->recorded_wait != NEVER)
+        start += job->recorded_wait;
+
     if (!job->already_running) {
         if (job->recorded_wait != NEVER)
             job->recorded_wait = start - from;
         return;
     }
+
     int64_t done = max_i64(from - start, 0);
     job->runtime = max_i64(job->runtime - done, 0);
     if (job->limit != NEVER)
@@ -52,10 +66,11 @@ void period_carry_over(const struct stream_builder *builder, struct job *job)
     job->recorded_wait = NEVER;
 }
 
-static bool check_bound(const struct stream_builder *builder, const struct bound *bound,
+// A bound must be a date if the trace has dates, and only then.
+static bool check_bound(const struct stream_builder *builder, const struct period_bound *bound,
                         const char *key, struct error *error)
 {
-    if (!bound->origin.source || bound->is_date == stream_builder_has_dates(builder))
+    if (!bound->is_given || bound->is_date == stream_builder_has_dates(builder))
         return true;
     if (bound->is_date)
         return fail_at(error, bound->origin, "%s: this trace has no dates; write a time like 7d",
@@ -67,29 +82,47 @@ static bool check_bound(const struct stream_builder *builder, const struct bound
 bool period_choose(const struct stream_builder *builder, struct period *period, struct error *error)
 {
     const struct stream *stream = builder->stream;
-    if (!check_bound(builder, &stream->from, "from", error) ||
-        !check_bound(builder, &stream->to, "to", error))
+    if (!check_bound(builder, &stream->from, "from", error))
         return false;
-    *period = stated_period(builder, stream_builder_has_dates(builder));
-    if (period->from == INT64_MIN)
-        period->from = stream_builder_has_dates(builder) ? builder->earliest : 0;
-    if (period->from < period->to)
-        return true;
-    return fail_at(error, stream->origin,
-                   "stream '%s': its period would end before it begins; check `from`, `to` and "
-                   "`start` against the trace's own times",
-                   stream->name);
+    if (!check_bound(builder, &stream->to, "to", error))
+        return false;
+
+    bool has_dates = stream_builder_has_dates(builder);
+    *period = known_period(builder, has_dates);
+    if (period->from == OPEN_START)
+        period->from = has_dates ? builder->earliest : 0;
+
+    if (period->from >= period->to)
+        return fail_at(error, stream->origin,
+                       "stream '%s': its period would end before it begins; check `from`, `to` and "
+                       "`start` against the trace's own times",
+                       stream->name);
+    return true;
 }
 
 struct carried_job {
     struct job job;
-    bool needs_certain_nodes;
-    struct request_totals size; // zeroed for one that waits
     size_t row;
+
+    // Both are zeroed for a job that waited.
+    bool needs_certain_nodes;
+    struct request_totals size;
 };
 
-// Those that ran go first. So that all find room again, those with the least choice of nodes lead,
-// and then the largest. The jobs that waited keep their order in the queue.
+static struct carried_job carried_job_of(const struct workload *workload, const struct job *job,
+                                         size_t row)
+{
+    struct carried_job carried = {.job = *job, .row = row};
+    if (job->already_running) {
+        const struct request *request = workload_request(workload, job->request);
+        carried.needs_certain_nodes = request->gpu_model || request_source(request)->constraint;
+        carried.size = request_total(request);
+    }
+    return carried;
+}
+
+// The jobs that ran go first. So that they all fit again, those with the least choice of nodes
+// lead, and then the largest. The jobs that waited keep their order in the queue.
 static int compare_carried(const void *first, const void *second)
 {
     const struct carried_job *a = first;
@@ -105,36 +138,34 @@ static int compare_carried(const void *first, const void *second)
     return compare_i64((int64_t)a->row, (int64_t)b->row);
 }
 
-void period_begin(struct stream_builder *builder, int64_t from)
+void period_submit_carried_jobs(struct stream_builder *builder, int64_t from)
 {
     if (builder->earliest >= from)
         return;
     struct workload *workload = builder->workload;
     struct job *jobs = workload->jobs.items + builder->first_job;
-    size_t count = workload->jobs.count - builder->first_job;
+    size_t count = stream_builder_job_count(builder);
+
+    // Take the carried jobs out, and close up the rest.
     ARRAY(struct carried_job) carried = {0};
-    size_t within = 0;
+    size_t others = 0;
     for (size_t row = 0; row < count; row++) {
-        if (jobs[row].submit >= from) {
-            jobs[within++] = jobs[row];
-            continue;
+        if (jobs[row].submit < from) {
+            array_push(&carried, carried_job_of(workload, &jobs[row], row));
+        } else {
+            jobs[others] = jobs[row];
+            others++;
         }
-        struct carried_job early = {.job = jobs[row], .row = row};
-        if (early.job.already_running) {
-            const struct request *request = workload_request(workload, early.job.request);
-            early.needs_certain_nodes = request->gpu_model || request_source(request)->constraint;
-            early.size = request_total(request);
-        }
-        array_push(&carried, early);
     }
 
     if (carried.count > 0)
         qsort(carried.items, carried.count, sizeof *carried.items, compare_carried);
-    memmove(jobs + carried.count, jobs, within * sizeof *jobs);
+    memmove(jobs + carried.count, jobs, others * sizeof *jobs);
     for (size_t index = 0; index < carried.count; index++) {
         jobs[index] = carried.items[index].job;
         jobs[index].submit = from;
     }
+
     builder->latest = max_i64(builder->latest, from);
     array_free(&carried);
 }

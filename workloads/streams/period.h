@@ -1,26 +1,28 @@
-// The period that a trace covers, and the jobs that reach into it from before.
+// The period that a trace covers, and the jobs that reach into it from before. Those are carried
+// over: they arrive as the period begins, with what they had left by then.
 #pragma once
 
 #include "workloads/streams/stream_builder.h"
 
-enum period_standing {
-    STANDING_WITHIN,
-    STANDING_OUTSIDE,
-    STANDING_WAITING, // as the period begins
-    STANDING_RUNNING,
+// How a job stands to the period.
+enum period_relation {
+    JOB_WITHIN_PERIOD,  // it was submitted in it
+    JOB_OUTSIDE_PERIOD, // it was over before it, or was submitted after it
+    JOB_WAITED_AT_START,
+    JOB_RAN_AT_START,
 };
 
-// For a draft that has its times. `own` has the fields that its row gave.
-enum period_standing period_standing(const struct stream_builder *builder,
-                                     const struct job_spec *spec, field_set own);
+// The spec must have its times. `recorded` has the fields that are as the trace gave them.
+enum period_relation period_relation_of(const struct stream_builder *builder,
+                                        const struct job_spec *spec, field_set recorded);
 
-// Takes from a job that waited or ran at the period's beginning what lay before that.
+// For a job that waited or ran as the period began: takes off the time that lay before that.
 void period_carry_over(const struct stream_builder *builder, struct job *job);
 
-// For after the last job: from the stream's `from` and `to`, else from what the reader inferred,
-// else the whole trace.
+// For after the last job. The period is the stream's `from` and `to`, or else what the reader
+// inferred, or else the whole trace.
 bool period_choose(const struct stream_builder *builder, struct period *period,
                    struct error *error);
 
-// Has the jobs that were carried over arrive first, at `from`.
-void period_begin(struct stream_builder *builder, int64_t from);
+// Moves the jobs that were carried over to the front of the stream, and has them arrive at `from`.
+void period_submit_carried_jobs(struct stream_builder *builder, int64_t from);

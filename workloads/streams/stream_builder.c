@@ -5,26 +5,53 @@
 #include "base/util/format.h"
 #include "base/util/memory.h"
 #include "workloads/streams/period.h"
+#include "workloads/streams/stream_fill.h"
 
-int64_t stream_builder_draw_once(struct stream_builder *builder,
-                                 const struct distribution *distribution, const char *key)
+// Each field and each resource draws from an RNG stream of its own, which is chosen by its name.
+static void init_samplers(struct stream_builder *builder)
 {
-    struct sampler sampler = sampler_of(distribution, &builder->rngs, key);
-    return sampler_draw(&sampler).number;
+    const struct stream_fields *fields = &builder->stream->fields;
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        builder->samplers[field] =
+            sampler_of(&fields->distributions[field], &builder->rngs, FIELDS[field].name);
+
+    builder->resource_samplers = memory_zeroed(fields->resource_count, sizeof(struct sampler));
+    builder->drawn_resources = memory_zeroed(fields->resource_count + 1, sizeof(struct resource));
+    for (size_t index = 0; index < fields->resource_count; index++) {
+        const struct distribution *amount = &fields->resources[index];
+        struct phrase key = phrase_of("resources.%s", amount->type.name);
+        builder->resource_samplers[index] = sampler_of(amount, &builder->rngs, key.text);
+        builder->drawn_resources[index].name = amount->type.name;
+    }
+}
+
+static void init_arrivals(struct stream_builder *builder, double growth)
+{
+    const struct stream *stream = builder->stream;
+    if (stream->arrivals.kind != ARRIVE_AT_ONCE)
+        builder->arrivals_start = sampler_draw(&builder->samplers[FIELD_SUBMIT]).number;
+
+    int64_t count = NEVER;
+    if (stream->has_count)
+        count = stream_draw_once(builder, &stream->count, "count");
+    int64_t period = NEVER;
+    if (stream->has_period)
+        period = stream_draw_once(builder, &stream->period, "for");
+
+    // Jobs that are given cannot become more, so they arrive faster instead.
+    bool is_generated = stream_is_generated(stream);
+    builder->extra_compression = is_generated ? 1 : growth;
+    arrival_clock_init(&builder->clock, &stream->arrivals, &builder->rngs, count, period,
+                       is_generated ? growth : 1);
 }
 
 void stream_builder_init(struct stream_builder *builder, struct workload *workload,
                          const struct stream *stream, struct rng_streams rngs, double growth)
 {
-    bool is_generated = !stream->trace && !stream->jobs;
-    const struct pattern *pattern = &stream->pattern;
     *builder = (struct stream_builder){
         .workload = workload,
         .stream = stream,
         .rngs = rngs,
-        .extra_compression = is_generated ? 1 : growth,
-        .resource_samplers = memory_zeroed(pattern->resource_count, sizeof(struct sampler)),
-        .drawn_resources = memory_zeroed(pattern->resource_count + 1, sizeof(struct resource)),
         .stream_index = (uint16_t)intern_name(&workload->streams, stream->name),
         .default_user = intern_name(&workload->users, stream->name),
         .first_job = workload->jobs.count,
@@ -32,22 +59,9 @@ void stream_builder_init(struct stream_builder *builder, struct workload *worklo
         .earliest = NEVER,
         .latest = INT64_MIN,
     };
-    for (size_t field = 0; field < FIELD_COUNT; field++)
-        builder->samplers[field] =
-            sampler_of(&pattern->fields[field], &builder->rngs, FIELDS[field].name);
-    for (size_t index = 0; index < pattern->resource_count; index++) {
-        const struct distribution *amount = &pattern->resources[index];
-        builder->drawn_resources[index].name = amount->type.name;
-        builder->resource_samplers[index] =
-            sampler_of(amount, &builder->rngs, phrase_of("resources.%s", amount->type.name).text);
-    }
-    if (stream->arrivals.kind != ARRIVE_AT_ONCE)
-        builder->offset = sampler_draw(&builder->samplers[FIELD_SUBMIT]).number;
-    arrival_clock_init(
-        &builder->clock, &stream->arrivals, &builder->rngs,
-        stream->has_count ? stream_builder_draw_once(builder, &stream->count, "count") : NEVER,
-        stream->has_period ? stream_builder_draw_once(builder, &stream->period, "for") : NEVER,
-        is_generated ? growth : 1);
+    recent_requests_init(&builder->recent);
+    init_samplers(builder);
+    init_arrivals(builder, growth);
 }
 
 void stream_builder_free(struct stream_builder *builder)
@@ -60,117 +74,134 @@ void stream_builder_free(struct stream_builder *builder)
     request_builder_free(&builder->request_builder);
 }
 
-static bool keep_id(struct stream_builder *builder, const struct job_spec *spec, struct job *job,
-                    struct error *error)
-{
-    if (!(spec->given & field_bit(FIELD_ID)) || spec->numeric_id) {
-        size_t ordinal = builder->workload->jobs.count - builder->first_job;
-        job->id_kind = spec->numeric_id ? ID_NUMBER : ID_GENERATED;
-        job->id = (uint32_t)job_spec_number(spec, FIELD_ID, (int64_t)ordinal);
-        return true;
-    }
-    const char *id = spec->values[FIELD_ID].text;
-    job->id_kind = ID_TEXT;
-    job->id = intern_name(&builder->workload->ids, id);
-    // An id that an earlier stream has too is told apart when it is written out.
-    if (job->id < builder->first_id)
-        return true;
-    if (job->id - builder->first_id == builder->id_lines.count) {
-        array_push(&builder->id_lines, spec->origin.line);
-        return true;
-    }
-    if (spec->is_foreign)
-        return true;
-    size_t line = builder->id_lines.items[job->id - builder->first_id];
-    return fail_at(error, spec->origin,
-                   "the id '%.80s' is already used%s; give each job its own, or leave ids out", id,
-                   line != spec->origin.line ? phrase_of(" on line %zu", line).text : "");
-}
-
-static bool keep_owner(struct stream_builder *builder, const struct job_spec *spec, struct job *job,
-                       struct error *error)
-{
-    struct workload *workload = builder->workload;
-    bool names_user = spec->given & field_bit(FIELD_USER);
-    const char *user = names_user ? spec->values[FIELD_USER].text : spec->stream;
-    workload->names_users |= names_user;
-    job->user = user ? intern_name(&workload->users, user) : builder->default_user;
-    job->stream = builder->stream_index;
-    if (!spec->stream)
-        return true;
-    job->stream = (uint16_t)intern_name(&workload->streams, spec->stream);
-    return job->stream < WORKLOAD_MAX_STREAMS ||
-           fail_at(error, spec->origin, "more than 10,000 streams; name fewer");
-}
-
-bool stream_builder_too_many(struct origin origin, struct error *error)
+bool fail_too_many_jobs(struct origin origin, struct error *error)
 {
     return fail_at(error, origin, "a run may have at most %s; simulate a shorter time",
                    human_count(WORKLOAD_MAX_JOBS, "job").text);
 }
 
-static bool too_late(struct origin origin, struct error *error)
-{
-    return fail_at(error, origin, "jobs would arrive after 1,000 years; have them arrive faster");
-}
-
-static bool bursts_spent(const struct stream_builder *builder, struct error *error)
+static bool fail_out_of_arrivals(const struct stream_builder *builder, struct error *error)
 {
     return fail_at(error, builder->stream->arrivals.origin,
                    "there are more jobs than the burst's `size`; add `every`, such as 6h, for "
                    "more bursts");
 }
 
-// Where the next job is made. Copying one that has just been written would stall the processor.
-static struct job *next_job(struct workload *workload)
+// Within one stream, only a foreign trace may repeat an id.
+static bool check_id_is_new(struct stream_builder *builder, const struct job_spec *spec,
+                            uint32_t id, struct error *error)
 {
-    array_reserve(&workload->jobs, workload->jobs.count + 1);
-    return &workload->jobs.items[workload->jobs.count];
+    // An id that an earlier stream has too gets a suffix when it is written out.
+    if (id < builder->first_id)
+        return true;
+
+    size_t place = id - builder->first_id;
+    if (place == builder->id_lines.count) {
+        array_push(&builder->id_lines, spec->origin.line);
+        return true;
+    }
+    if (spec->is_foreign)
+        return true;
+
+    size_t first_line = builder->id_lines.items[place];
+    struct phrase where = {0};
+    if (first_line != spec->origin.line)
+        where = phrase_of(" on line %zu", first_line);
+    return fail_at(error, spec->origin,
+                   "the id '%.80s' is already used%s; give each job its own, or leave ids out",
+                   spec->values[FIELD_ID].text, where.text);
 }
 
-static inline bool keep_job(struct stream_builder *builder, const struct job_spec *spec,
-                            struct job *job, struct error *error)
+static bool set_id(struct stream_builder *builder, const struct job_spec *spec, struct job *job,
+                   struct error *error)
 {
-    if (builder->workload->jobs.count == WORKLOAD_MAX_JOBS)
-        return stream_builder_too_many(spec->origin, error);
-    if (!keep_id(builder, spec, job, error))
-        return false;
-    builder->workload->jobs.count++;
+    if (!job_spec_has(spec, FIELD_ID)) {
+        job->id_kind = ID_GENERATED;
+        job->id = (uint32_t)stream_builder_job_count(builder);
+        return true;
+    }
+    if (spec->numeric_id) {
+        job->id_kind = ID_NUMBER;
+        job->id = (uint32_t)spec->values[FIELD_ID].number;
+        return true;
+    }
+
+    job->id_kind = ID_TEXT;
+    job->id = intern_name(&builder->workload->ids, spec->values[FIELD_ID].text);
+    return check_id_is_new(builder, spec, job->id, error);
+}
+
+// A job that names no user has its stream as its user.
+static bool set_user_and_stream(struct stream_builder *builder, const struct job_spec *spec,
+                                struct job *job, struct error *error)
+{
+    struct workload *workload = builder->workload;
+    if (job_spec_has(spec, FIELD_USER)) {
+        job->user = intern_name(&workload->users, spec->values[FIELD_USER].text);
+        workload->names_users = true;
+    } else if (spec->stream) {
+        job->user = intern_name(&workload->users, spec->stream);
+    } else {
+        job->user = builder->default_user;
+    }
+
+    job->stream = builder->stream_index;
+    if (!spec->stream)
+        return true;
+    job->stream = (uint16_t)intern_name(&workload->streams, spec->stream);
+    if (job->stream >= WORKLOAD_MAX_STREAMS)
+        return fail_at(error, spec->origin, "more than 10,000 streams; name fewer");
     return true;
 }
 
-static bool keep_array(struct stream_builder *builder, struct job_spec *spec, struct job job,
-                       const struct built_request *built, struct error *error)
+// Gives the job its id, and appends it to the workload.
+static inline bool append_job(struct stream_builder *builder, const struct job_spec *spec,
+                              struct job *job, struct error *error)
+{
+    if (builder->workload->jobs.count == WORKLOAD_MAX_JOBS)
+        return fail_too_many_jobs(spec->origin, error);
+    if (!set_id(builder, spec, job, error))
+        return false;
+    array_push(&builder->workload->jobs, *job);
+    return true;
+}
+
+// Appends a copy of the job for each index of its array, with an id such as 14_3, as in Slurm.
+static bool append_array(struct stream_builder *builder, struct job_spec *spec, struct job job,
+                         const struct built_request *built, struct error *error)
 {
     struct arena *arena = &builder->request_builder.scratch;
-    const char *id = spec->given & field_bit(FIELD_ID) && !spec->numeric_id
-                         ? spec->values[FIELD_ID].text
-                         : arena_format(arena, "%s-%zu", builder->stream->name,
-                                        builder->workload->jobs.count - builder->first_job);
+    const char *array_id;
+    if (job_spec_has(spec, FIELD_ID) && !spec->numeric_id)
+        array_id = spec->values[FIELD_ID].text;
+    else
+        array_id =
+            arena_format(arena, "%s-%zu", builder->stream->name, stream_builder_job_count(builder));
+
     spec->numeric_id = false;
     for (size_t index = 0; index < built->index_count; index++) {
-        job_spec_set_text(spec, FIELD_ID,
-                          arena_format(arena, "%s_%lld", id, (long long)built->indices[index]));
-        struct job *copy = next_job(builder->workload);
-        *copy = job;
-        if (!keep_job(builder, spec, copy, error))
+        const char *id = arena_format(arena, "%s_%lld", array_id, (long long)built->indices[index]);
+        job_spec_set_text(spec, FIELD_ID, id);
+        if (!append_job(builder, spec, &job, error))
             return false;
     }
     return true;
 }
 
-// Returns the number of the job's request, or NO_INDEX after an error. `made` gets the rest.
-static uint32_t keep_request(struct stream_builder *builder, const struct job_spec *spec,
+// Returns the number of the job's request in the workload, or NO_INDEX with an error. `built` gets
+// the job's limit and its array's indices.
+static uint32_t find_request(struct stream_builder *builder, const struct job_spec *spec,
                              field_set own, struct built_request *built, struct error *error)
 {
-    struct recent_request *recent = builder->request_builder.submit_context.tells_users_apart
-                                        ? NULL
-                                        : recent_request_like(&builder->recent, spec);
+    struct recent_request *recent = NULL;
+    if (!builder->request_builder.submit_context.tells_users_apart)
+        recent = recent_requests_find(&builder->recent, spec);
     if (recent && recent->number != NO_INDEX) {
         built->limit = job_spec_limit(spec);
         built->indices = NULL;
         return recent->number;
     }
+
     if (!request_builder_build(&builder->request_builder, spec, own, built, error))
         return NO_INDEX;
     uint32_t number =
@@ -180,78 +211,120 @@ static uint32_t keep_request(struct stream_builder *builder, const struct job_sp
     return number;
 }
 
-bool stream_builder_add(struct stream_builder *builder, struct job_spec *spec, struct error *error)
+// Notes what the job shows of the stream, and fails if it has no valid submit time.
+static bool note_times(struct stream_builder *builder, const struct job_spec *spec,
+                       const struct job *job, struct error *error)
 {
-    if (builder->parsed_trace)
-        parsed_trace_add(builder->parsed_trace, spec);
-    request_builder_next_job(&builder->request_builder);
-    field_set own;
-    if (!stream_builder_fill(builder, spec, &own, error))
-        return false;
-    builder->specs++;
-    builder->earliest = min_i64(builder->earliest, spec->values[FIELD_SUBMIT].number);
+    builder->latest = max_i64(builder->latest, job->submit);
+    if (job_spec_number(spec, FIELD_RECORDED_WAIT, NEVER) != NEVER)
+        builder->has_recorded_waits = true;
+    if (job->cancel != NEVER)
+        builder->has_cancels = true;
 
-    uint32_t recorded = own & ~builder->stream->pattern.overriding;
-    enum period_standing standing = period_standing(builder, spec, recorded);
-    if (standing == STANDING_OUTSIDE) {
-        builder->outside++;
-        return true;
-    }
-    if (standing == STANDING_RUNNING)
+    if (job->submit == NEVER)
+        return fail_out_of_arrivals(builder, error);
+    if (job->submit > DURATION_MAX)
+        return fail_at(error, spec->origin,
+                       "jobs would arrive after 1,000 years; have them arrive faster");
+    return true;
+}
+
+// For a complete spec that is in the period, or reaches into it. `recorded` has the fields of `own`
+// that no override replaced.
+static bool add_job(struct stream_builder *builder, struct job_spec *spec, field_set own,
+                    field_set recorded, enum period_relation relation, struct error *error)
+{
+    if (relation == JOB_RAN_AT_START)
         job_spec_set_number(spec, FIELD_ALREADY_RUNNING, true);
-
     struct built_request built;
-    uint32_t request = keep_request(builder, spec, own, &built, error);
+    uint32_t request = find_request(builder, spec, own, &built, error);
     if (request == NO_INDEX)
         return false;
-    int64_t recorded_wait = job_spec_number(spec, FIELD_RECORDED_WAIT, NEVER);
-    struct job *job = next_job(builder->workload);
-    *job = (struct job){
+
+    struct job job = {
         .submit = spec->values[FIELD_SUBMIT].number,
         .runtime = spec->values[FIELD_RUNTIME].number,
         .limit = built.limit,
         .cancel = job_spec_number(spec, FIELD_CANCEL, NEVER),
-        .recorded_wait = recorded_wait,
+        .recorded_wait = job_spec_number(spec, FIELD_RECORDED_WAIT, NEVER),
         .request = request,
-        .own_cancel = recorded & field_bit(FIELD_CANCEL),
+        .own_cancel = field_set_has(recorded, FIELD_CANCEL),
         .already_running = job_spec_number(spec, FIELD_ALREADY_RUNNING, 0) > 0,
     };
-    if (standing != STANDING_WITHIN)
-        period_carry_over(builder, job);
-    builder->has_recorded_waits |= recorded_wait != NEVER;
-    builder->latest = max_i64(builder->latest, job->submit);
-    builder->has_cancels |= job->cancel != NEVER;
-    if (job->submit > DURATION_MAX)
-        return job->submit == NEVER ? bursts_spent(builder, error) : too_late(spec->origin, error);
-    return keep_owner(builder, spec, job, error) &&
-           (built.indices ? keep_array(builder, spec, *job, &built, error)
-                          : keep_job(builder, spec, job, error));
+    if (relation != JOB_WITHIN_PERIOD)
+        period_carry_over(builder, &job);
+    if (!note_times(builder, spec, &job, error))
+        return false;
+    if (!set_user_and_stream(builder, spec, &job, error))
+        return false;
+
+    if (built.indices)
+        return append_array(builder, spec, job, &built, error);
+    return append_job(builder, spec, &job, error);
+}
+
+bool stream_builder_add(struct stream_builder *builder, struct job_spec *spec, struct error *error)
+{
+    if (builder->parsed_trace)
+        parsed_trace_add(builder->parsed_trace, spec);
+
+    request_builder_next_job(&builder->request_builder);
+    field_set own;
+    if (!stream_fill_spec(builder, spec, &own, error))
+        return false;
+    builder->specs++;
+    builder->earliest = min_i64(builder->earliest, spec->values[FIELD_SUBMIT].number);
+
+    field_set recorded = own & ~builder->stream->fields.overriding;
+    enum period_relation relation = period_relation_of(builder, spec, recorded);
+    if (relation == JOB_OUTSIDE_PERIOD) {
+        builder->outside_period++;
+        return true;
+    }
+    return add_job(builder, spec, own, recorded, relation, error);
+}
+
+// Allocates for the jobs that a generated stream is likely to have, unless they are too many.
+static bool expect_generated_jobs(struct stream_builder *builder, struct error *error)
+{
+    const struct stream *stream = builder->stream;
+    double expected = (double)builder->clock.jobs_left;
+    if (stream->has_period || !stream->has_count)
+        expected = fmin(expected, arrivals_expected(&stream->arrivals, builder->clock.period));
+
+    if (expected + (double)builder->workload->jobs.count > WORKLOAD_MAX_JOBS) {
+        struct origin origin = stream->has_count ? stream->count.origin : stream->origin;
+        return fail_too_many_jobs(origin, error);
+    }
+    stream_builder_expect(builder, (size_t)expected);
+    return true;
 }
 
 bool stream_builder_generate(struct stream_builder *builder, struct error *error)
 {
     const struct stream *stream = builder->stream;
-    struct workload *workload = builder->workload;
-    int64_t count = builder->clock.jobs_left;
-    double expected = (double)count;
     if (!stream_builder_supplies(builder, FIELD_RUNTIME))
         return fail_at(error, stream->origin, "stream '%s' needs a `runtime`, such as 10m",
                        stream->name);
-    if (stream->has_period || !stream->has_count)
-        expected = fmin(expected, arrivals_expected(&stream->arrivals, builder->clock.period));
-    if (expected + (double)workload->jobs.count > WORKLOAD_MAX_JOBS)
-        return stream_builder_too_many(stream->has_count ? stream->count.origin : stream->origin,
-                                       error);
-    stream_builder_expect(builder, (size_t)expected);
+    if (!expect_generated_jobs(builder, error))
+        return false;
 
+    int64_t jobs_left = builder->clock.jobs_left;
     struct job_spec spec = {.origin = stream->origin};
-    for (int64_t submit; (submit = stream_builder_next_arrival(builder)) != NEVER; count--) {
+    for (;;) {
+        int64_t submit = stream_next_arrival(builder);
+        if (submit == NEVER)
+            break;
+
         spec.given = 0;
         job_spec_set_number(&spec, FIELD_SUBMIT, submit);
         if (!stream_builder_add(builder, &spec, error))
             return false;
+        jobs_left--;
     }
-    // Only a period may end a stream before its count.
-    return !stream->has_count || count == 0 || stream->arrivals.repeats ||
-           bursts_spent(builder, error);
+
+    // Only `for` may end a stream before its count, and that needs arrivals which repeat.
+    if (stream->has_count && jobs_left != 0 && !stream->arrivals.repeats)
+        return fail_out_of_arrivals(builder, error);
+    return true;
 }

@@ -1,79 +1,110 @@
-// Others' CSV files: the published GPU traces, and any that a `columns` map describes.
+// Reads other programs' CSV files: the published GPU traces, and any that a `columns` map
+// describes.
 #include <string.h>
 
 #include "base/io/cells.h"
 #include "base/util/decimal.h"
 #include "workloads/traces/trace.h"
 
+// In place of a number that the row does not give.
 #define UNKNOWN INT64_MIN
 
-struct known_layout {
-    const char *marks[2]; // titles that it is told by
+// No title has a line end, so the table finds no column under this name.
+#define NO_TITLE "\n"
+
+_Static_assert(COLUMN_KINDS <= 64, "struct cells has a bit for each known column");
+
+struct trace_layout {
+    const char *marks[2]; // two titles by which a published trace is recognised
     struct column_map map;
-    bool needs_gpus, runtime_has_wait;
+    bool needs_gpus;       // rows without GPUs are skipped
+    bool runtime_has_wait; // the column for the run time includes the wait
 };
 
-#define HELIOS_TITLES                                                                              \
-    [COLUMN_ID] = "job_id", [COLUMN_USER] = "user", [COLUMN_SUBMIT] = "submit_time",               \
-    [COLUMN_START] = "start_time", [COLUMN_END] = "end_time", [COLUMN_RUNTIME] = "duration",       \
-    [COLUMN_WAIT] = "queue", [COLUMN_CPUS] = "cpu_num", [COLUMN_GPUS] = "gpu_num",                 \
-    [COLUMN_NODES] = "node_num"
+// clang-format off
 
-static const struct known_layout LAYOUTS[] = {
-    // Acme's Kalos; then its Seren, and Helios.
-    {{"gpu_num", "mem_per_pod_gb"}, {.titles = {HELIOS_TITLES}}, .runtime_has_wait = true},
-    {{"gpu_num", "submit_time"}, .map = {.titles = {HELIOS_TITLES}}},
+#define HELIOS_TITLES                   \
+    [FIELD_ID] = "job_id",              \
+    [FIELD_USER] = "user",              \
+    [FIELD_SUBMIT] = "submit_time",     \
+    [COLUMN_START] = "start_time",      \
+    [COLUMN_END] = "end_time",          \
+    [FIELD_RUNTIME] = "duration",       \
+    [FIELD_RECORDED_WAIT] = "queue",    \
+    [FIELD_CPUS] = "cpu_num",           \
+    [FIELD_GPUS] = "gpu_num",           \
+    [FIELD_NODES] = "node_num"
+
+// clang-format on
+
+// The first whose marks a file has is taken.
+static const struct trace_layout PUBLISHED_LAYOUTS[] = {
+    // Acme's Kalos.
+    {.marks = {"gpu_num", "mem_per_pod_gb"},
+     .map.titles = {HELIOS_TITLES},
+     .runtime_has_wait = true},
+    // Acme's Seren, and Helios.
+    {.marks = {"gpu_num", "submit_time"}, .map.titles = {HELIOS_TITLES}},
     // Tiresias, and Philly as Chronus has it.
-    {{"num_gpu", "submit_time"},
-     {.titles = {[COLUMN_ID] = "job_id",
-                 [COLUMN_USER] = "user",
-                 [COLUMN_SUBMIT] = "submit_time",
-                 [COLUMN_RUNTIME] = "duration",
-                 [COLUMN_GPUS] = "num_gpu"}},
+    {.marks = {"num_gpu", "submit_time"},
+     .map.titles = {[FIELD_ID] = "job_id",
+                    [FIELD_USER] = "user",
+                    [FIELD_SUBMIT] = "submit_time",
+                    [FIELD_RUNTIME] = "duration",
+                    [FIELD_GPUS] = "num_gpu"},
      .needs_gpus = true},
-    // Helios as fleetsim has it.
-    {{"num_chips", "duration_s"},
-     .map = {.titles = {[COLUMN_ID] = "job_id",
-                        [COLUMN_USER] = "user",
-                        [COLUMN_SUBMIT] = "submit_time",
-                        [COLUMN_RUNTIME] = "duration_s",
-                        [COLUMN_LIMIT] = "walltime_limit_s",
-                        [COLUMN_GPUS] = "num_chips",
-                        [COLUMN_NODES] = "num_nodes"},
-             .units = {[COLUMN_SUBMIT] = 1}}},
+    // Helios as fleetsim has it, with submit times in microseconds.
+    {.marks = {"num_chips", "duration_s"},
+     .map.titles = {[FIELD_ID] = "job_id",
+                    [FIELD_USER] = "user",
+                    [FIELD_SUBMIT] = "submit_time",
+                    [FIELD_RUNTIME] = "duration_s",
+                    [FIELD_LIMIT] = "walltime_limit_s",
+                    [FIELD_GPUS] = "num_chips",
+                    [FIELD_NODES] = "num_nodes"},
+     .map.units = {[FIELD_SUBMIT] = 1}},
     // NREL's Eagle.
-    {{"wallclock_req", "processors_req"},
-     .map = {.titles = {[COLUMN_ID] = "job_id",
-                        [COLUMN_USER] = "user",
-                        [COLUMN_SUBMIT] = "submit_time",
-                        [COLUMN_START] = "start_time",
-                        [COLUMN_END] = "end_time",
-                        [COLUMN_RUNTIME] = "run_time",
-                        [COLUMN_LIMIT] = "wallclock_req",
-                        [COLUMN_CPUS] = "processors_req",
-                        [COLUMN_GPUS] = "gpus_req",
-                        [COLUMN_NODES] = "nodes_req"}}},
+    {.marks = {"wallclock_req", "processors_req"},
+     .map.titles = {[FIELD_ID] = "job_id",
+                    [FIELD_USER] = "user",
+                    [FIELD_SUBMIT] = "submit_time",
+                    [COLUMN_START] = "start_time",
+                    [COLUMN_END] = "end_time",
+                    [FIELD_RUNTIME] = "run_time",
+                    [FIELD_LIMIT] = "wallclock_req",
+                    [FIELD_CPUS] = "processors_req",
+                    [FIELD_GPUS] = "gpus_req",
+                    [FIELD_NODES] = "nodes_req"}},
 };
 
-struct reader {
+// The columns that hold points in time. They are read in this order, before any other.
+static const size_t TIME_COLUMNS[] = {FIELD_SUBMIT, COLUMN_START, COLUMN_END};
+
+struct mapped_table {
     struct trace *trace;
-    struct known_layout layout;
-    const char *titles[COLUMN_KINDS];
-    size_t firsts[COLUMN_KINDS]; // two may name one column, and the table knows it by the first
+    struct trace_layout layout;
+    bool is_published;
+    field_set fields; // those that the layout has a title for, apart from `submit`
     struct table table;
     struct cells cells;
-    int64_t numbers[COLUMN_KINDS];
+
+    // By column kind.
+    const char *titles[COLUMN_KINDS];
+    size_t table_names[COLUMN_KINDS]; // the first kind with its title, by which the table knows it
+    struct value_type types[COLUMN_KINDS];
+    int64_t numbers[COLUMN_KINDS]; // in the current row; or UNKNOWN
 };
 
-static const struct known_layout *layout_of(const struct text *text)
+// NULL if the text is none of the published traces.
+static const struct trace_layout *find_published_layout(const struct text *text)
 {
-    for (const struct known_layout *layout = LAYOUTS; layout < LAYOUTS + LENGTH(LAYOUTS);
-         layout++) {
+    for (size_t index = 0; index < LENGTH(PUBLISHED_LAYOUTS); index++) {
+        const struct trace_layout *layout = &PUBLISHED_LAYOUTS[index];
         struct table table;
         table_open(&table, text, NAMES(layout->marks));
-        bool is_this = table_has(&table, 0) && table_has(&table, 1);
+        bool has_marks = table_has(&table, 0) && table_has(&table, 1);
         table_close(&table);
-        if (is_this)
+        if (has_marks)
             return layout;
     }
     return NULL;
@@ -81,181 +112,333 @@ static const struct known_layout *layout_of(const struct text *text)
 
 bool mapped_table_recognise(const struct text *text)
 {
-    return layout_of(text);
+    return find_published_layout(text) != NULL;
 }
 
-static enum quantity quantity_of(enum column column)
+static bool has_column(const struct mapped_table *reader, size_t column)
 {
-    return column <= COLUMN_LIMIT    ? QUANTITY_DURATION
-           : column == COLUMN_MEMORY ? QUANTITY_MEMORY
-           : column == COLUMN_CPUS   ? QUANTITY_AMOUNT
-           : column == COLUMN_GPUS   ? QUANTITY_GPUS
-                                     : QUANTITY_COUNT;
+    return table_has(&reader->table, reader->table_names[column]);
 }
 
-// As in tables that were made from sacct's output.
-static bool names_no_value(const char *cell)
+static const char *cell_of(struct mapped_table *reader, size_t column)
+{
+    return table_cell(&reader->table, reader->table_names[column]);
+}
+
+// Tables that were made from sacct's output have its words for a missing time.
+static bool is_sacct_placeholder(const char *cell)
 {
     static const char *const WORDS[] = {"none", "unknown", "unlimited", "infinite",
                                         "partition_limit"};
-    for (size_t index = 0; !is_digit(*cell) && index < LENGTH(WORDS); index++)
+    if (is_digit(*cell))
+        return false;
+
+    for (size_t index = 0; index < LENGTH(WORDS); index++)
         if (strcasecmp(cell, WORDS[index]) == 0)
             return true;
     return false;
 }
 
-static bool read_number(struct reader *reader, enum column column, struct error *error)
+static bool is_unknown(struct mapped_table *reader, size_t column)
 {
-    size_t name = reader->firsts[column];
-    const char *cell = table_cell(&reader->table, name);
-    int64_t *number = &reader->numbers[column];
-    *number = UNKNOWN;
     // A negative number is how many traces say that they do not know.
-    if (cell_has_no_value(cell) || names_no_value(cell) ||
-        (*cell == '-' && column != COLUMN_PRIORITY))
+    const char *cell = cell_of(reader, column);
+    if (*cell == '-' && !reader->types[column].is_signed)
         return true;
-    // Beside dates, 0 stands for a start or an end that has not come.
-    bool follows_date = reader->cells.date_like_times > 0 && reader->cells.other_times == 0;
-    if (column > COLUMN_SUBMIT && column <= COLUMN_END && follows_date && strcmp(cell, "0") == 0)
-        return true;
-    int64_t unit = reader->layout.map.units[column];
-    bool is_date = false;
-    reader->cells.other_times += column <= COLUMN_END && unit;
-    if (column <= COLUMN_END && !cells_date(&reader->cells, name, &is_date, number, error))
-        return false;
-    reader->trace->builder->notes.dated |= is_date;
-    if (is_date || !(cell = cells_number(&reader->cells, name, error)))
-        return is_date;
-    const char *end = cell;
-    struct decimal digits;
-    struct value_type type = {.quantity = quantity_of(column),
-                              .is_signed = column == COLUMN_PRIORITY};
-    union value value = {0};
-    bool read = true;
-    if (!unit || !decimal_scan(&end, &digits) || *end)
-        read = value_parse(&type, cell, &value, error);
-    else if ((value.number = decimal_scale(digits, unit, ROUND_NEAREST)) >
-                 quantity_max(type.quantity) ||
-             (column == COLUMN_GPUS && value.number > WHOLE && value.number % WHOLE))
-        read = fail(error, "'%.80s' is out of range in this unit", cell);
-    if (!read && !unit && column <= COLUMN_MEMORY)
-        error_append(error, "; or give the column a `unit` under `columns`");
-    *number = value.number;
-    return read || cells_blame(&reader->cells, name, error);
+    return cell_has_no_value(cell) || is_sacct_placeholder(cell);
 }
 
-// Returns why the row cannot be used, or NULL.
-static const char *set_times(const struct reader *reader, struct job_spec *spec)
+// A plain number is in the column's unit, if it has one. Anything else says its own unit.
+static bool parse_in_unit(const struct value_type *type, int64_t unit, const char *text,
+                          int64_t *number, struct error *error)
+{
+    const char *end = text;
+    struct decimal digits;
+    if (!unit || !decimal_scan(&end, &digits) || *end) {
+        union value value = {0};
+        bool is_parsed = value_parse(type, text, &value, error);
+        *number = value.number;
+        return is_parsed;
+    }
+
+    *number = decimal_scale(digits, unit, ROUND_NEAREST);
+    bool splits_gpus = type->quantity == QUANTITY_GPUS && *number > WHOLE && *number % WHOLE != 0;
+    if (*number > quantity_max(type->quantity) || splits_gpus)
+        return fail(error, "'%.80s' is out of range in this unit", text);
+    return true;
+}
+
+// For a cell that is not unknown.
+static bool read_number(struct mapped_table *reader, size_t column, struct error *error)
+{
+    size_t name = reader->table_names[column];
+    const char *text = cells_number(&reader->cells, name, error);
+    if (!text)
+        return false;
+
+    const struct value_type *type = &reader->types[column];
+    int64_t unit = reader->layout.map.units[column];
+    if (parse_in_unit(type, unit, text, &reader->numbers[column], error))
+        return true;
+
+    if (!unit && (type->quantity == QUANTITY_DURATION || type->quantity == QUANTITY_MEMORY))
+        error_append(error, "; or give the column a `unit` under `columns`");
+    return cells_blame(&reader->cells, name, error);
+}
+
+// Reads a point in time, which is a date or a number.
+static bool read_time(struct mapped_table *reader, size_t column, struct error *error)
+{
+    struct cells *cells = &reader->cells;
+    reader->numbers[column] = UNKNOWN;
+    if (is_unknown(reader, column))
+        return true;
+
+    // Beside numbers that look like dates, 0 stands for a start or an end that has not come.
+    bool follows_dates = cells->date_like_times > 0 && cells->other_times == 0;
+    if (column != FIELD_SUBMIT && follows_dates && strcmp(cell_of(reader, column), "0") == 0)
+        return true;
+
+    // A number that has a unit is no date.
+    if (reader->layout.map.units[column])
+        cells->other_times++;
+
+    bool is_date = false;
+    if (!cells_date(cells, reader->table_names[column], &is_date, &reader->numbers[column], error))
+        return false;
+    if (!is_date)
+        return read_number(reader, column, error);
+    reader->trace->builder->notes.dated = true;
+    return true;
+}
+
+static bool read_field(struct mapped_table *reader, enum field field, struct job_spec *spec,
+                       struct error *error)
+{
+    if (reader->types[field].is_text) {
+        const char *cell = cell_of(reader, field);
+        if (!cell_is_missing(cell))
+            job_spec_set_text(spec, field, cell);
+        return true;
+    }
+
+    reader->numbers[field] = UNKNOWN;
+    if (is_unknown(reader, field))
+        return true;
+    if (!read_number(reader, field, error))
+        return false;
+
+    // The run time and the wait are weighed against the start and the end later. In a field that
+    // must be positive, 0 means that there is none.
+    int64_t number = reader->numbers[field];
+    bool is_set_later = field == FIELD_RUNTIME || field == FIELD_RECORDED_WAIT;
+    bool means_none = number == 0 && FIELDS[field].positive;
+    if (!is_set_later && !means_none)
+        job_spec_set_number(spec, field, number);
+    return true;
+}
+
+static bool check_no_small_times(const struct mapped_table *reader, struct error *error)
+{
+    for (size_t index = 0; index < LENGTH(TIME_COLUMNS); index++) {
+        size_t column = TIME_COLUMNS[index];
+        if (reader->numbers[column] > 0 && reader->numbers[column] < DAY) {
+            error_write(error, false,
+                        "this is a small number among dates; write it like 2026-03-31 14:05");
+            return cells_blame(&reader->cells, reader->table_names[column], error);
+        }
+    }
+    return true;
+}
+
+// Here and below, the result is negative if the row does not tell.
+static int64_t wait_of(const struct mapped_table *reader)
+{
+    int64_t submit = reader->numbers[FIELD_SUBMIT];
+    int64_t start = reader->numbers[COLUMN_START];
+    if (submit != UNKNOWN && start != UNKNOWN)
+        return start - submit;
+    return reader->numbers[FIELD_RECORDED_WAIT];
+}
+
+static int64_t runtime_of(const struct mapped_table *reader)
+{
+    int64_t runtime = reader->numbers[FIELD_RUNTIME];
+    if (runtime != UNKNOWN && !reader->layout.runtime_has_wait)
+        return runtime;
+
+    int64_t start = reader->numbers[COLUMN_START];
+    int64_t end = reader->numbers[COLUMN_END];
+    if (start != UNKNOWN && end != UNKNOWN)
+        return end - start;
+
+    int64_t wait = wait_of(reader);
+    if (runtime == UNKNOWN || wait == UNKNOWN)
+        return UNKNOWN;
+    return runtime - wait;
+}
+
+// UNKNOWN if the stream is to give the job its submit time.
+static int64_t submit_of(const struct mapped_table *reader)
+{
+    const struct trace *trace = reader->trace;
+    int64_t submit = reader->numbers[FIELD_SUBMIT];
+    int64_t start = reader->numbers[COLUMN_START];
+    if (submit != UNKNOWN || start == UNKNOWN ||
+        stream_builder_supplies(trace->builder, FIELD_SUBMIT))
+        return submit;
+
+    warn(trace->warnings,
+         "%s: no column gives the submit, so jobs arrive at their start, less any `wait`",
+         trace->text->path);
+    return max_i64(start - max_i64(wait_of(reader), 0), 0);
+}
+
+// Gives the spec its times. Returns why the row is to be skipped instead, or NULL.
+static const char *set_times(const struct mapped_table *reader, struct job_spec *spec)
 {
     const int64_t *numbers = reader->numbers;
-    int64_t submit = numbers[COLUMN_SUBMIT], start = numbers[COLUMN_START],
-            wait = numbers[COLUMN_WAIT];
-    int64_t runtime = numbers[COLUMN_RUNTIME];
-    if (submit == UNKNOWN && reader->layout.map.titles[COLUMN_SUBMIT])
+    if (numbers[FIELD_SUBMIT] == UNKNOWN && reader->layout.map.titles[FIELD_SUBMIT])
         return "without a submit time";
-    if (start == 0 && submit > 0)
+    if (numbers[COLUMN_START] == 0 && numbers[FIELD_SUBMIT] > 0)
         return "for jobs that never started";
-    if (start != UNKNOWN && submit != UNKNOWN)
-        wait = start - submit;
-    if (submit == UNKNOWN && start != UNKNOWN &&
-        !stream_builder_supplies(reader->trace->builder, FIELD_SUBMIT)) {
-        warn(reader->trace->warnings,
-             "%s: no column gives the submit, so jobs arrive at their start, less any `wait`",
-             reader->trace->text->path);
-        submit = max_i64(start - max_i64(wait, 0), 0);
-    }
-    if (start != UNKNOWN && numbers[COLUMN_END] != UNKNOWN &&
-        (runtime == UNKNOWN || reader->layout.runtime_has_wait))
-        runtime = numbers[COLUMN_END] - start;
-    else if (reader->layout.runtime_has_wait && runtime != UNKNOWN)
-        runtime = wait == UNKNOWN ? UNKNOWN : runtime - wait;
-    if (runtime < 0 && !stream_builder_supplies(reader->trace->builder, FIELD_RUNTIME))
-        return "without a run time";
-    if (runtime >= 0)
-        job_spec_set_number(spec, FIELD_RUNTIME, runtime);
+
+    int64_t submit = submit_of(reader);
     if (submit != UNKNOWN)
         job_spec_set_number(spec, FIELD_SUBMIT, submit);
+
+    int64_t runtime = runtime_of(reader);
+    if (runtime >= 0)
+        job_spec_set_number(spec, FIELD_RUNTIME, runtime);
+    else if (!stream_builder_supplies(reader->trace->builder, FIELD_RUNTIME))
+        return "without a run time";
+
+    int64_t wait = wait_of(reader);
     if (wait >= 0)
         job_spec_set_number(spec, FIELD_RECORDED_WAIT, wait);
     return NULL;
 }
 
-static bool read_row(struct reader *reader, struct error *error)
+static bool read_row(struct mapped_table *reader, struct error *error)
 {
-    static const enum field FIELD_OF[COLUMN_KINDS] = {
-        FIELD_ID,      FIELD_USER, FIELD_GPU_MODEL, FIELD_PARTITION, [COLUMN_LIMIT] = FIELD_LIMIT,
-        FIELD_MEMORY,  FIELD_CPUS, FIELD_GPUS,      FIELD_TASKS,     FIELD_NODES,
-        FIELD_PRIORITY};
+    struct trace *trace = reader->trace;
     struct job_spec spec = {.is_foreign = true, .origin = reader->table.rows.origin};
-    for (enum column column = 0; column < COLUMN_KINDS; column++) {
-        const char *cell = table_cell(&reader->table, reader->firsts[column]);
-        if (column < COLUMN_SUBMIT && !cell_is_missing(cell))
-            job_spec_set_text(&spec, FIELD_OF[column], cell);
-        if (column >= COLUMN_SUBMIT && !read_number(reader, column, error))
+    for (size_t index = 0; index < LENGTH(TIME_COLUMNS); index++)
+        if (!read_time(reader, TIME_COLUMNS[index], error))
             return false;
-        if (column >= COLUMN_LIMIT && reader->numbers[column] != UNKNOWN &&
-            (reader->numbers[column] || !FIELDS[FIELD_OF[column]].positive))
-            job_spec_set_number(&spec, FIELD_OF[column], reader->numbers[column]);
+    for (field_set rest = reader->fields; rest; rest = field_set_rest(rest))
+        if (!read_field(reader, field_set_first(rest), &spec, error))
+            return false;
+    if (trace->builder->notes.dated && !check_no_small_times(reader, error))
+        return false;
+
+    const char *skip_reason;
+    if (reader->layout.needs_gpus && reader->numbers[FIELD_GPUS] <= 0)
+        skip_reason = "without GPUs";
+    else
+        skip_reason = set_times(reader, &spec);
+    if (skip_reason) {
+        trace_skip(trace, spec.origin.line, skip_reason);
+        return true;
     }
-    for (enum column column = COLUMN_SUBMIT;
-         reader->trace->builder->notes.dated && column <= COLUMN_END; column++)
-        if (reader->numbers[column] > 0 && reader->numbers[column] < DAY) {
-            error_write(error, false,
-                        "this is a small number among dates; write it like 2026-03-31 14:05");
-            return cells_blame(&reader->cells, reader->firsts[column], error);
-        }
-    const char *flaw = reader->layout.needs_gpus && reader->numbers[COLUMN_GPUS] <= 0
-                           ? "without GPUs"
-                           : set_times(reader, &spec);
-    if (flaw)
-        trace_skip(reader->trace, spec.origin.line, flaw);
-    return flaw || stream_builder_add(reader->trace->builder, &spec, error);
+    return stream_builder_add(trace->builder, &spec, error);
 }
 
-static bool check_columns(const struct reader *reader, bool is_users, struct error *error)
+// A published trace may lack some of its usual columns, but a user's map must be right.
+static bool check_mapped_titles(const struct mapped_table *reader, struct error *error)
 {
-    const struct table *table = &reader->table;
-    const char *const *titles = reader->layout.map.titles;
-    for (enum column column = 0; is_users && column < COLUMN_KINDS; column++)
-        if (titles[column] && !table_has(table, reader->firsts[column]))
-            return fail_at(error, table->header,
-                           "`columns` names '%.80s', and no column has that title", titles[column]);
-    if (!table_has(table, reader->firsts[COLUMN_RUNTIME]) &&
-        !(table_has(table, reader->firsts[COLUMN_START]) &&
-          table_has(table, reader->firsts[COLUMN_END])) &&
+    for (size_t column = 0; column < COLUMN_KINDS; column++) {
+        const char *title = reader->layout.map.titles[column];
+        if (title && !has_column(reader, column))
+            return fail_at(error, reader->table.header,
+                           "`columns` names '%.80s', and no column has that title", title);
+    }
+    return true;
+}
+
+static bool check_columns(const struct mapped_table *reader, struct error *error)
+{
+    if (!reader->is_published && !check_mapped_titles(reader, error))
+        return false;
+
+    bool has_start_and_end = has_column(reader, COLUMN_START) && has_column(reader, COLUMN_END);
+    if (!has_column(reader, FIELD_RUNTIME) && !has_start_and_end &&
         !stream_builder_supplies(reader->trace->builder, FIELD_RUNTIME))
-        return fail_at(error, table->header,
+        return fail_at(error, reader->table.header,
                        "no column gives the run time; name one under `columns`, as `runtime`, or "
                        "as `start` and `end`");
-    return table_check_header(table, error);
+    return table_check_header(&reader->table, error);
+}
+
+static bool read_rows(struct mapped_table *reader, struct error *error)
+{
+    if (!check_columns(reader, error))
+        return false;
+
+    for (;;) {
+        enum row_result result = table_next(&reader->table, error);
+        if (result == ROW_END)
+            return cells_check_times(&reader->cells, error);
+        if (result == ROW_BAD || !read_row(reader, error))
+            return false;
+    }
+}
+
+// Opens the table for the reader's layout.
+static void open_table(struct mapped_table *reader)
+{
+    uint64_t numeric = 0;
+    for (size_t column = 0; column < COLUMN_KINDS; column++) {
+        const char *title = reader->layout.map.titles[column];
+        reader->titles[column] = title ? title : NO_TITLE;
+        reader->table_names[column] =
+            names_find(NAMES_OF(reader->titles, column + 1), reader->titles[column]);
+        reader->types[column] = column_type(column);
+        reader->numbers[column] = UNKNOWN;
+
+        if (!reader->types[column].is_text)
+            numeric |= UINT64_C(1) << column;
+        if (title && column < FIELD_COUNT && column != FIELD_SUBMIT)
+            reader->fields |= field_bit((enum field)column);
+    }
+    table_open(&reader->table, reader->trace->text, NAMES(reader->titles));
+
+    // None of the published traces writes its dates as plain numbers.
+    struct notation notation = reader->trace->builder->stream->notation;
+    if (reader->is_published && notation.plain_times == PLAIN_TIMES_UNSAID)
+        notation.plain_times = PLAIN_TIMES_ARE_SECONDS;
+    reader->cells = cells_of(&reader->table, numeric, notation);
+}
+
+static bool choose_layout(struct mapped_table *reader, struct error *error)
+{
+    const struct column_map *map = reader->trace->builder->stream->columns;
+    if (map) {
+        reader->layout.map = *map;
+        return true;
+    }
+
+    const struct trace_layout *published = find_published_layout(reader->trace->text);
+    if (!published) {
+        struct origin top = {.source = reader->trace->text->path, .line = 1};
+        return fail_at(
+            error, top,
+            "this is no published layout that Headroom knows; put a `columns` map beside `trace`");
+    }
+    reader->layout = *published;
+    reader->is_published = true;
+    return true;
 }
 
 bool mapped_table_read(struct trace *trace, struct error *error)
 {
-    const struct stream *stream = trace->builder->stream;
-    const struct known_layout *known = stream->columns ? NULL : layout_of(trace->text);
-    if (!known && !stream->columns)
-        return fail_at(
-            error, ((struct origin){trace->text->path, 1}),
-            "this is no published layout that Headroom knows; put a `columns` map beside `trace`");
-    struct reader reader = {
-        trace, .layout = known ? *known : (struct known_layout){.map = *stream->columns}};
-    for (enum column column = 0; column < COLUMN_KINDS; column++)
-        reader.titles[column] =
-            reader.layout.map.titles[column] ? reader.layout.map.titles[column] : "\n";
-    for (enum column column = 0; column < COLUMN_KINDS; column++)
-        reader.firsts[column] = names_find(NAMES(reader.titles), reader.titles[column]);
-    table_open(&reader.table, trace->text, NAMES(reader.titles));
-    struct notation notation = stream->notation;
-    if (known && notation.plain_times == PLAIN_TIMES_UNSAID)
-        notation.plain_times = PLAIN_TIMES_ARE_SECONDS;
-    reader.cells = cells_of(&reader.table, ~UINT64_C(0) << COLUMN_SUBMIT, notation);
-    enum row_result result = check_columns(&reader, !known, error) ? ROW_READ : ROW_BAD;
-    while (result == ROW_READ && (result = table_next(&reader.table, error)) == ROW_READ)
-        result = read_row(&reader, error) ? ROW_READ : ROW_BAD;
-    if (result == ROW_END && !cells_check_times(&reader.cells, error))
-        result = ROW_BAD;
+    struct mapped_table reader = {.trace = trace};
+    if (!choose_layout(&reader, error))
+        return false;
+
+    open_table(&reader);
+    bool is_read = read_rows(&reader, error);
     trace_skip_totals(trace, &reader.table);
     table_close(&reader.table);
-    return result == ROW_END;
+    return is_read;
 }

@@ -1,14 +1,35 @@
 #include "workloads/traces/workload_write.h"
 
 #include "base/io/csv_write.h"
-#include "base/io/doc_write.h"
 #include "base/util/format.h"
-#include "workloads/model/request_source.h"
-#include "workloads/requests/bundles.h"
+#include "workloads/requests/job_spec_write.h"
+
+// Users' scripts may count on the places of these columns, which come after id,stream,user. Any
+// other field that a workload keeps follows them, in the order of `enum field`.
+static const enum field FIXED_COLUMNS[] = {
+    FIELD_SUBMIT,          FIELD_RUNTIME,    FIELD_LIMIT,
+    FIELD_CANCEL,          FIELD_TASKS,      FIELD_CPUS,
+    FIELD_MEMORY,          FIELD_GPUS,       FIELD_NODES,
+    FIELD_MAX_PER_NODE,    FIELD_GPU_BUSY,   FIELD_GPU_MEMORY,
+    FIELD_GPU_MODEL,       FIELD_RESOURCES,  FIELD_LABELS,
+    FIELD_PRIORITY,        FIELD_CHECKPOINT, FIELD_CHECKPOINT_COST,
+    FIELD_PARTITION,       FIELD_THROTTLE,   FIELD_SBATCH,
+    FIELD_BUNDLES,         FIELD_STRATEGY,   FIELD_RECORDED_WAIT,
+    FIELD_CONSTRAINT,      FIELD_SHARDS,     FIELD_MPS,
+    FIELD_ALREADY_RUNNING,
+};
+
+struct field_columns {
+    enum field fields[FIELD_COUNT];
+    size_t count;
+};
 
 void write_time(int64_t time, FILE *file, char after)
 {
-    csv_put_plain(file, time == NEVER ? "" : exact_seconds(time).text, after);
+    if (time == NEVER)
+        csv_put_plain(file, "", after);
+    else
+        csv_put_plain(file, exact_seconds(time).text, after);
 }
 
 void write_job_owner(const struct workload *workload, const struct job_ids *ids, size_t job,
@@ -27,100 +48,77 @@ void write_job_size(const struct request *request, FILE *file)
     csv_put_plain(file, exact_amount(request->gpus).text, ',');
 }
 
-static void write_map(const struct doc *map, FILE *file, char after)
+// The columns after id,stream,user.
+static struct field_columns list_columns(void)
 {
-    struct error error; // none can come: the map was read as YAML
-    char *yaml = map ? doc_yaml(map, 0, &error) : NULL;
-    csv_put_text(file, yaml ? yaml : "", after);
-    free(yaml);
-}
+    struct field_columns columns = {.count = LENGTH(FIXED_COLUMNS)};
+    memcpy(columns.fields, FIXED_COLUMNS, sizeof FIXED_COLUMNS);
 
-static void write_maps(const struct request *request, FILE *file)
-{
-    struct arena arena = {0};
-    struct origin nowhere = {0};
-    const struct doc *resources = NULL;
-    const struct doc *labels = NULL;
-    for (const struct resource *each = request->resources; each && each->name; each++) {
-        if (each->amount > AMOUNT_MAX) // only `sbatch` can ask for that, and it is written too
+    field_set listed = field_bit(FIELD_ID) | field_bit(FIELD_USER);
+    for (size_t index = 0; index < LENGTH(FIXED_COLUMNS); index++)
+        listed |= field_bit(FIXED_COLUMNS[index]);
+
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        if (field_set_has(listed, field) || FIELDS[field].home == FIELD_HOME_NONE)
             continue;
-        const char *amount = arena_text(&arena, exact_amount(each->amount).text);
-        resources = doc_with(&arena, resources, each->name, doc_text(&arena, amount, nowhere));
+        columns.fields[columns.count] = field;
+        columns.count++;
     }
-    for (const struct label *each = request->labels; each && each->name; each++)
-        labels = doc_with(&arena, labels, each->name, doc_text(&arena, each->value, nowhere));
-    write_map(resources, file, ',');
-    write_map(labels, file, ',');
-    arena_free(&arena);
+    return columns;
 }
 
-static void write_text(const char *text, FILE *file, char after)
+static char separator_after(const struct field_columns *columns, size_t index)
 {
-    csv_put_text(file, text ? text : "", after);
+    return index + 1 < columns->count ? ',' : '\n';
 }
 
-static void write_request(struct request request, FILE *file)
+static void write_header(const struct field_columns *columns, FILE *file)
 {
-    const struct request_ext *ext = request_ext(&request);
-    if (request_source(&request)->sbatch || request_source(&request)->bundles) {
-        fputs(",,,,,,", file);
-    } else {
-        write_job_size(&request, file);
-        csv_put_plain(file, request.nodes ? exact_count(request.nodes).text : "", ',');
-        csv_put_plain(file, request.max_per_node ? exact_count(request.max_per_node).text : "",
-                      ',');
+    fputs("id,stream,user,", file);
+    for (size_t index = 0; index < columns->count; index++) {
+        enum field field = columns->fields[index];
+        const char *title = field == FIELD_MEMORY ? "memory_mib" : FIELDS[field].name;
+        csv_put_plain(file, title, separator_after(columns, index));
     }
-    csv_put_plain(file,
-                  request.gpu_busy == request_piece(&request) ? ""
-                                                              : exact_amount(request.gpu_busy).text,
-                  ',');
-    csv_put_plain(file,
-                  request.gpu_memory
-                      ? phrase_of("%.80sMiB", exact_mebibytes(request.gpu_memory).text).text
-                      : "",
-                  ',');
-    write_text(request_source(&request)->sbatch ? NULL : request.gpu_model, file, ',');
-    request.resources = request_source(&request)->bundles ? NULL : request.resources;
-    write_maps(&request, file);
-    csv_put_plain(file,
-                  ext->queue.priority ? phrase_of("%lld", (long long)ext->queue.priority).text : "",
-                  ',');
-    write_time(ext->queue.checkpoint.every ? ext->queue.checkpoint.every : NEVER, file, ',');
-    write_time(ext->queue.checkpoint.every ? ext->queue.checkpoint.cost : NEVER, file, ',');
-    write_text(request_source(&request)->partition_name, file, ',');
-    write_text(ext->queue.names[QUEUE_NAME_THROTTLE], file, ',');
-    write_text(request_source(&request)->sbatch, file, ',');
-    write_text(request_source(&request)->bundles, file, ',');
-    csv_put_plain(file, STRATEGY_NAMES[ext->strategy], ',');
+}
+
+// `buffer` is only to work in.
+static void write_cell(const struct job_spec *spec, enum field field, byte_array *buffer,
+                       FILE *file, char after)
+{
+    if (!job_spec_has(spec, field)) {
+        csv_put_plain(file, "", after);
+        return;
+    }
+
+    // Memory goes without its unit, so that a spreadsheet can add it up.
+    if (field == FIELD_MEMORY) {
+        csv_put_plain(file, exact_mebibytes(spec->values[field].number).text, after);
+        return;
+    }
+
+    buffer->count = 0;
+    job_spec_append_text(buffer, spec, field);
+    if (FIELDS[field].kind == FIELD_KIND_NUMBER)
+        csv_put_plain(file, buffer->items, after);
+    else
+        csv_put_text(file, buffer->items, after);
 }
 
 void workload_write(const struct workload *workload, const struct job_ids *ids, FILE *file)
 {
-    fputs("id,stream,user,submit,runtime,limit,cancel,tasks,cpus,memory_mib,gpus,nodes,"
-          "max_per_node,gpu_busy,gpu_memory,gpu_model,resources,labels,priority,checkpoint,"
-          "checkpoint_cost,partition,throttle,sbatch,bundles,strategy,recorded_wait,"
-          "constraint,shards,mps,already_running\n",
-          file);
-    for (size_t index = 0; index < workload->jobs.count; index++) {
-        const struct job *job = &workload->jobs.items[index];
-        write_job_owner(workload, ids, index, file);
-        write_time(job->submit, file, ',');
-        write_time(job->runtime, file, ',');
-        write_time(job->limit, file, ',');
-        write_time(job->cancel, file, ',');
-        write_request(*workload_request(workload, job->request), file);
-        write_time(job->recorded_wait, file, ',');
-        const struct request *request = workload_request(workload, job->request);
-        write_text(request_source(request)->constraint, file, ',');
-        csv_put_plain(file,
-                      request_source(request)->shards
-                          ? exact_count(request_source(request)->shards).text
-                          : "",
-                      ',');
-        csv_put_plain(file,
-                      request_source(request)->mps ? exact_count(request_source(request)->mps).text
-                                                   : "",
-                      ',');
-        csv_put_plain(file, job->already_running ? "true" : "", '\n');
+    struct field_columns columns = list_columns();
+    write_header(&columns, file);
+
+    byte_array buffer = {0};
+    for (size_t job = 0; job < workload->jobs.count; job++) {
+        struct job_spec spec;
+        job_spec_of_job(&spec, workload, &workload->jobs.items[job]);
+
+        write_job_owner(workload, ids, job, file);
+        for (size_t index = 0; index < columns.count; index++)
+            write_cell(&spec, columns.fields[index], &buffer, file,
+                       separator_after(&columns, index));
     }
+    array_free(&buffer);
 }
