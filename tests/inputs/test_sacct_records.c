@@ -1,6 +1,8 @@
 // What the records of an sacct export become: steps, repeats, waiting jobs, units and clocks.
 #include "tests/support/sacct_rows.h"
 
+#include "workloads/sacct/sacct_columns.h"
+
 static json_t *shown(const char *text, const char *options)
 {
     write_file("jobs.txt", text);
@@ -196,6 +198,16 @@ TEST(a_gap_between_joined_outputs_must_be_confirmed)
         json_figure(on_site("run", "--set workload.trace.to=2026-01-06"), "utilization.gpu"), 1, 0);
 }
 
+TEST(every_column_has_a_complete_row)
+{
+    for (size_t index = 0; index < SACCT_COLUMN_COUNT; index++) {
+        const struct sacct_column_info *column = &SACCT_COLUMNS[index];
+        assert_non_null(column->title);
+        if (column->is_job_field)
+            assert_true(sacct_column_stores_text(column));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +224,7 @@ int main(void)
         SANDBOXED(quotes_and_delimiters_in_names_are_just_text),
         SANDBOXED(the_files_own_dates_tell_whether_the_day_is_first),
         SANDBOXED(a_gap_between_joined_outputs_must_be_confirmed),
+        cmocka_unit_test(every_column_has_a_complete_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -104,6 +104,30 @@ TEST(simulated_waits_stand_beside_recorded_ones)
     assert_near(json_figure(run, "recorded.simulated_wait.mean"), 50, 0);
 }
 
+// A pattern is tried only on a file that has its keyword, so a wrong keyword would turn it off.
+TEST(unsupported_files_are_found_by_their_keywords)
+{
+    const struct {
+        const char *text;
+        const char *name;
+    } CASES[] = {
+        {"PartitionName=gpu\n   State=UP TotalCPUs=96\n", "scontrol show partition"},
+        {"Configuration data as of 2026-03-01T10:00:00\n", "scontrol show config"},
+        {"JOBID|USER|TIME_LEFT\n17|ann|1:00\n", "squeue"},
+        {"NODELIST   NODES PARTITION STATE\ng1 1 gpu idle\n", "sinfo"},
+        {"{\"sinfo\": []}\n", "sinfo"},
+        {"Job ID    Name   User   Time Use S Queue\n", "qstat"},
+        {"{\"pbs_version\": \"2022.1\"}\n", "qstat"},
+        {"; a remark\n03/01/2026 10:00:00;L;license;\n", "log of PBS"},
+        {"Job <17[2]>, User <ann>\n", "bjobs"},
+        {"qsub_time    Sun Mar  1 10:00:00 2026\n", "qacct"},
+    };
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        write_file("file.txt", CASES[index].text);
+        assert_contains(shell(2, "headroom show burst --workload file.txt").err, CASES[index].name);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +136,7 @@ int main(void)
         SANDBOXED(published_layouts_split_totals_into_tasks),
         SANDBOXED(a_columns_map_has_units),
         SANDBOXED(simulated_waits_stand_beside_recorded_ones),
+        SANDBOXED(unsupported_files_are_found_by_their_keywords),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,7 +63,7 @@ static struct run_key key_of(struct duplicate_finder *finder, const struct sacct
         .user = record->user,
         .id = record->id,
         .time = key_time == KEY_BY_START ? record->start : record->submit,
-        .key_time = key_time,
+        .key_time = (int32_t)key_time,
     };
 
     bool has_truncated_id = record->id[strlen(record->id) - 1] == '+';

@@ -29,8 +29,7 @@ bool sacct_json_recognise(const struct text *text)
     return !strstr(bytes, "\"workload\":");
 }
 
-// The whole number at `path`, times `unit`. It is unknown if there is none, or if it is above
-// `max`.
+// The whole number at `path`, times `unit`. It is unknown if missing, or above `max`.
 static int64_t number_at(const json_t *tree, const char *path, int64_t unit, int64_t max)
 {
     const json_t *value = json_find(tree, path);
@@ -169,8 +168,7 @@ static void read_allocation(struct sacct *sacct, const json_t *job, struct sacct
         return;
     }
 
-    // It was given some model of GPU whether it asked for one or not, and only its request binds
-    // it.
+    // The allocation names a GPU model even if the job would have taken any.
     record->tres = tres_of(sacct, allocated);
     record->tres.gpu_model = requested.gpu_model;
 }

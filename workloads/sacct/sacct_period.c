@@ -152,8 +152,7 @@ static int64_t median_turnaround(const struct export_times *times)
     return times->turnarounds.items[times->turnarounds.count / 2];
 }
 
-// The latest time in the export, unless submissions stop well before that, as they do at sacct's
-// -E.
+// The latest time in the export, unless submissions stop well before it, as at sacct's -E.
 static int64_t infer_to(const struct export_times *times, int64_t from)
 {
     const int64_t *arrivals = times->arrivals.items;
@@ -167,10 +166,11 @@ static int64_t infer_to(const struct export_times *times, int64_t from)
 
     // If the jobs came as one burst, the period lasts until they are over.
     int64_t span = arrivals[last] - arrivals[first];
-    if (first == last || span < turnaround)
+    int64_t gap_count = (int64_t)(last - first);
+    if (gap_count == 0 || span < turnaround)
         return latest;
 
-    int64_t mean_gap = span / (int64_t)(last - first);
+    int64_t mean_gap = span / gap_count;
     mean_gap = max_i64(mean_gap / SECOND, 1) * SECOND;
 
     int64_t quiet_time = latest - arrivals[last];

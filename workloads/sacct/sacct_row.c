@@ -230,7 +230,7 @@ static int64_t count_gres_gpus(const char *list, int64_t factor)
     return gpus > 0 ? gpus : SACCT_UNKNOWN;
 }
 
-// Older versions of Slurm have AllocGRES, for the whole job, and ReqGRES, for each node.
+// Before Slurm 20.11 there are AllocGRES, for the whole job, and ReqGRES, for each node.
 static int64_t gpus_in_gres(const struct sacct_row *row, int64_t nodes)
 {
     const char *allocated = row->cells[SACCT_ALLOC_GRES];
@@ -251,8 +251,7 @@ static struct tres read_size(struct sacct *sacct, const struct sacct_row *row)
     if (!sacct_cell_is_unknown(row->cells[SACCT_ALLOC_TRES]))
         tres = sacct_cell_tres(sacct, row->cells[SACCT_ALLOC_TRES]);
 
-    // It was given some model of GPU whether it asked for one or not, and only its request binds
-    // it.
+    // The allocation names a GPU model even if the job would have taken any.
     tres.gpu_model = requested.gpu_model;
 
     if (tres.cpus < 0)

@@ -3,8 +3,7 @@
 //
 // Such a row is matched to the columns by backtracking. A column that may hold the delimiter takes
 // as few pieces as it can, so that every other cell looks like what its column holds: a date, a
-// count, a state. The search is bounded by MAX_TRIES. A row without stray delimiters needs no
-// search.
+// count, a state. The search is bounded by MAX_TRIES. Only such rows need it.
 #include "workloads/sacct/sacct_split.h"
 
 #include <string.h>
@@ -43,8 +42,7 @@ static bool continues_tres(const char *row, struct byte_span list, struct byte_s
     return true;
 }
 
-// Whether `item` goes on with a list of numbers in brackets, as in 51_[1,3,5], g[1,4] or
-// 51_[1,...].
+// Whether `item` goes on with a list of numbers in brackets, as in g[1,4] or 51_[1,3,...].
 static bool continues_brackets(const char *row, struct byte_span list, struct byte_span item)
 {
     const char *opening = memrchr(row + list.start, '[', list.end - list.start);

@@ -39,8 +39,7 @@ void sacct_splitter_begin_row(struct sacct_splitter *splitter, const char *line)
 void sacct_splitter_continue_row(struct sacct_splitter *splitter, const char *line);
 
 // Ends the row, and points the cells of `row` at its parts, which last until the next row begins.
-// `row` is the one that the header was set with. Returns false if the pieces do not match the
-// header.
+// `row` is the one that the header was set with. Returns false if the pieces do not match.
 bool sacct_splitter_end_row(struct sacct_splitter *splitter, struct sacct_row *row);
 
 void sacct_splitter_free(struct sacct_splitter *splitter);

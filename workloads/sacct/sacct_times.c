@@ -192,8 +192,7 @@ static bool may_span_clock_change(int64_t from, int64_t to)
     return false;
 }
 
-// Whether the record's times contradict each other in the way that a change of the clock makes
-// them.
+// Whether the record's times contradict each other as they would after a change of the clock.
 static bool shows_clock_change(const struct sacct_record *record)
 {
     bool starts_before_submit = record->start >= 0 && record->start < record->submit;

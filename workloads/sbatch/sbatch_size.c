@@ -213,8 +213,8 @@ static void apply_default_memory(struct sbatch *job, const struct job_defaults *
         job->memory_kind = MEMORY_PER_NODE;
         job->memory = defaults->memory_per_node;
     } else {
-        // Without any default the job gets all that it may have. If this is 0, that is a node's
-        // all.
+        // Without a default, the job gets the maximum. If there is none, 0 takes all of a node's
+        // memory, as --mem=0 does.
         job->memory_kind = MEMORY_PER_NODE;
         job->memory = defaults->max_memory_per_node;
     }

@@ -244,8 +244,7 @@ static int64_t next_single(struct arrival_clock *clock)
         return NEVER;
     }
 
-    // With regular gaps a job stands for the gap after it too: ten jobs, one a minute, fill ten
-    // minutes.
+    // With `every`, a job also stands for the gap after it: ten jobs a minute apart fill 10m.
     advance_by_gap(clock);
     if (clock->arrivals->kind == ARRIVE_EVERY)
         clock->covered = min_i64(next_with_cycle(clock), clock->period);

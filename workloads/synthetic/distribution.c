@@ -103,7 +103,7 @@ static struct value_type parameter_type(const struct distribution *distribution)
 static bool read_bound(const struct distribution *distribution, const struct doc *doc,
                        double *bound, struct error *error)
 {
-    // Only a count is ever drawn exactly at its bound, so other values may have a bound of 0.
+    // Even where a value must be above 0, a bound of 0 makes sense, except for a count.
     struct value_type type = parameter_type(distribution);
     if (type.quantity != QUANTITY_COUNT)
         type.positive = false;

@@ -1,6 +1,5 @@
 // Recognises files that users often have at hand but that Headroom does not read, such as the
-// output of squeue. Naming such a file helps more than the error that some reader would give for
-// it.
+// output of squeue. Naming such a file helps more than some reader's error would.
 #pragma once
 
 #include "base/io/text.h"
