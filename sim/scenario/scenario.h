@@ -1,5 +1,5 @@
 // A scenario: the cluster, the policy and the workload of a simulation, and how it is to be run.
-// It is read from a tree (see source.h), checked, and turned into plain descriptions.
+// It is read from a tree (see source_load), checked, and turned into plain descriptions.
 #pragma once
 
 #include "scheduler/cluster.h"
@@ -13,7 +13,7 @@ enum {
     MAX_REPLICATIONS = 10000,
 };
 
-// Each member is set by a row of the table in scenario_keys.c.
+// The table in scenario_keys.c says which key sets which members.
 struct scenario {
     // The tree from which the scenario is saved. Its job scripts are inlined, but its dates are
     // still as the user wrote them.

@@ -24,8 +24,8 @@ enum { MEMORY_SLOTS = 8, MAX_GIGABYTE_DIGITS = 4 };
 
 struct mig_profile {
     const struct doc *name;
-    int compute_slices;
     int64_t gigabytes;
+    int compute_slices;
     int memory_slots; // set by size_profile, as it depends on the card
 };
 

@@ -93,7 +93,7 @@ static void set_cpus(const struct slurm_reader *reader, struct conf_line line,
         }
     }
 
-    // A reserved CPU takes its whole core away from jobs.
+    // Reserved CPUs are rounded up to whole cores.
     int64_t cores_of_reserved_cpus = (topology->reserved_cpus + threads - 1) / threads;
     int64_t reserved_cores = max_i64(topology->reserved_cores, cores_of_reserved_cpus);
     int64_t usable = max_i64(cpus - reserved_cores * threads, 0);
