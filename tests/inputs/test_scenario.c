@@ -1,6 +1,8 @@
 // Scenario files and options: overrides, and what is said of mistakes.
 #include "tests/support/sandbox.h"
 
+#include <string.h>
+
 #include "base/util/array.h"
 
 static const char GOOD[] = "cluster:\n"
@@ -99,6 +101,31 @@ TEST(paths_are_relative_to_where_they_are_written)
     shell(0, "headroom run site/s.yaml --workload 'jobs #2.csv' --goal 'makespan>=7'");
 }
 
+TEST(the_saved_scenario_has_every_key_and_repeats_the_run)
+{
+    write_file("s.yaml", text_of("%sseed: 7\nreplications: 2\nstart: 2026-03-01\n"
+                                 "until: 2026-03-02\nwarmup: 1\nhead: {submit_time: 1}\n",
+                                 GOOD));
+    const char *first = shell(0, "headroom run s.yaml --json --out out --no-report").out;
+    const char *again = shell(0, "headroom run out/scenario.yaml --json").out;
+    assert_near(json_figure(parsed(again), "makespan"), json_figure(parsed(first), "makespan"), 0);
+
+    // The keys are taken from the program's own list, so a new one must be added above.
+    const char *saved = text_of("\n%s", read_file("out/scenario.yaml"));
+    const char *list = strstr(shell(2, "headroom run s.yaml --set zzzzz=1").err, "; use ");
+    assert_non_null(list);
+    list = replaced(list + strlen("; use "), " or ", ", ");
+    size_t count = 0;
+    while (*list) {
+        int length = (int)strcspn(list, ",\n");
+        assert_contains(saved, text_of("\n%.*s:", length, list));
+        list += length;
+        list += strspn(list, ", \n");
+        count++;
+    }
+    assert_true(count >= 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +134,7 @@ int main(void)
         SANDBOXED(overrides_apply_in_order),
         SANDBOXED(an_override_leaves_an_alias_alone),
         SANDBOXED(paths_are_relative_to_where_they_are_written),
+        SANDBOXED(the_saved_scenario_has_every_key_and_repeats_the_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

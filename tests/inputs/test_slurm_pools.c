@@ -151,6 +151,21 @@ TEST(a_misspelt_key_is_blamed_with_the_key_that_was_meant)
     assert_contains(shell(2, "headroom show slurm.conf").err, "gres.conf:1: Slurm does not know");
 }
 
+// A node whose line has no Features has its GPU model as a feature. One with an empty list has
+// none.
+TEST(nodes_without_features_do_not_take_those_of_an_earlier_node)
+{
+    const char *const cases[][2] = {{"Features=\"\"", ""}, {"", "Features=\"\""}};
+    for (size_t index = 0; index < LENGTH(cases); index++) {
+        write_halves(cases[index][0], cases[index][1]);
+        json_t *run = parsed(shell(0, "headroom run slurm.conf --json --workload '{w: {runtime: 9, "
+                                      "jobs: [{sbatch: -N4 -C a100}, {sbatch: -N5 -C a100}]}}'")
+                                 .out);
+        assert_near(json_figure(run, "jobs.completed"), 1, 0);
+        assert_near(json_figure(run, "jobs.rejected"), 1, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +176,7 @@ int main(void)
         SANDBOXED(partitions_keep_their_shares_however_many_parts_they_have),
         SANDBOXED(nodes_for_root_or_reservations_take_only_jobs_that_name_their_partition),
         SANDBOXED(a_misspelt_key_is_blamed_with_the_key_that_was_meant),
+        SANDBOXED(nodes_without_features_do_not_take_those_of_an_earlier_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
