@@ -82,8 +82,8 @@ const struct command SHOW_COMMAND = {
     .options = TAKES_INPUTS | TAKES_OUTPUTS,
     .summary = "Say what was read, without simulating",
     .details = "SCENARIO is a YAML file, a built-in name, or a trace or node list by itself.\n"
-               "With --out, it writes every job to workload.csv. Running that file gives the\n"
-               "same result as running the scenario.\n",
+               "With --out, it writes every job to workload.csv. Given as the workload, that file\n"
+               "replays to the same result.\n",
     .examples = "  headroom show burst\n"
                 "  headroom show jobs.csv\n"
                 "  headroom show pods.csv --cluster nodes.csv\n"
