@@ -4,12 +4,14 @@
 #include "base/util/names.h"
 
 struct cause_words {
-    const char *name;
+    const char *name;    // as summaries spell it
     const char *label;   // short, for a plot's key
-    const char *meaning; // of the job that could have used the GPUs
-    const char *remedy;  // for whoever runs the cluster
+    const char *meaning; // why idle GPUs did not go to a job that was waiting
+    const char *remedy;  // for whoever runs the cluster; NULL if no job was waiting for the GPUs
 };
 
-// In the order of their tests, with `no_demand` last.
+// The names in the order in which `explain` tests for the causes, with `no_demand` last.
 struct names cause_names(void);
+
+// The words for the cause that has this index in cause_names.
 const struct cause_words *cause_words_at(size_t index);

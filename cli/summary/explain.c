@@ -1,51 +1,39 @@
-// The views of `explain` for a cluster and for a request.
-#include "cli/summary/parts.h"
+// The sheet of `explain`: why GPUs were idle, or how many copies of a request fit. The wait of one
+// job is in wait.c.
+#include "cli/summary/command_sheets.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/util/units.h"
 #include "cli/summary/causes.h"
+#include "cli/summary/facts.h"
 #include "cli/summary/shortages.h"
+#include "cli/summary/words.h"
 
-static void add_hours(struct sheet *sheet, const json_t *summary, const char *label,
-                      const char *meaning, const char *figure)
+static void add_hours_row(struct sheet *sheet, const json_t *summary, const char *label,
+                          const char *meaning, const char *figure)
 {
-    double hours = json_figure(summary, figure);
+    double hours = figure_get(summary, figure);
+    double capacity = figure_get(summary, "gpu_hours.capacity");
+
     sheet_row(sheet, false);
     sheet_cell(sheet, label);
     sheet_cell(sheet, meaning);
     sheet_cell(sheet, human_number(hours).text);
     if (json_object_get(summary, "ci95"))
         sheet_cell(sheet, half_width_phrase(summary, figure).text);
-    sheet_cell(sheet, human_percent(ratio(hours, json_figure(summary, "gpu_hours.capacity"))).text);
+    sheet_cell(sheet, human_percent(ratio(hours, capacity)).text);
 }
 
-// `wanted` is the idle GPU-hours that waiting jobs could have used; `worst` has most, or is NULL.
-static const char *idleness_words(struct sheet *sheet, const json_t *summary,
-                                  const struct cause_words *worst, double wanted)
+static const char *idle_figure_name(struct sheet *sheet, const struct cause_words *cause)
 {
-    const char *more_gpus = shortage_words(sheet, summary);
-    if (!worst)
-        return say(sheet, "No GPU was idle while a job that could use it waited.%s", more_gpus);
-
-    double hours = json_figure(json_find(summary, "gpu_hours.idle"), worst->name);
-    return say(sheet,
-               "%s of the GPU time was idle while waiting jobs could have used it; in %s of that, "
-               "%s. %s%s",
-               human_percent(wanted / json_figure(summary, "gpu_hours.capacity")).text,
-               hours == wanted ? "all" : human_percent(hours / wanted).text, worst->meaning,
-               worst->remedy, strcmp(worst->name, "full") == 0 ? more_gpus : "");
+    return say(sheet, "gpu_hours.idle.%s", cause->name);
 }
 
-static void view_idleness(struct sheet *sheet, const json_t *summary)
+// The GPU-hours that were allocated and those idle for each cause, which add up to the capacity.
+static void add_hours_table(struct sheet *sheet, const json_t *summary)
 {
-    double capacity = json_figure(summary, "gpu_hours.capacity");
-    if (!(capacity > 0)) {
-        sheet->answer = "There are no GPU-hours to explain: the cluster has no GPUs, or no job "
-                        "ran. --job explains a wait.";
-        return;
-    }
     sheet_table(sheet, 2);
     sheet_cell(sheet, "");
     sheet_cell(sheet, "");
@@ -53,110 +41,166 @@ static void view_idleness(struct sheet *sheet, const json_t *summary)
     if (json_object_get(summary, "ci95"))
         sheet_cell(sheet, "+/-");
     sheet_cell(sheet, "share");
-    add_hours(sheet, summary, "allocated", "", "gpu_hours.allocated");
-    const struct cause_words *worst = NULL;
-    double wanted = 0, most_hours = 0;
+
+    add_hours_row(sheet, summary, "allocated", "", "gpu_hours.allocated");
     for (size_t index = 0; index < cause_names().count; index++) {
         const struct cause_words *cause = cause_words_at(index);
-        const char *figure = say(sheet, "gpu_hours.idle.%s", cause->name);
-        double hours = json_figure(summary, figure);
-        if (hours > 0)
-            add_hours(sheet, summary, cause->name, say(sheet, "idle: %s", cause->meaning), figure);
-        wanted += *cause->remedy ? hours : 0;
-        if (*cause->remedy && hours > most_hours) {
-            worst = cause;
-            most_hours = hours;
+        const char *figure = idle_figure_name(sheet, cause);
+        if (figure_get(summary, figure) > 0)
+            add_hours_row(sheet, summary, cause->name, say(sheet, "idle: %s", cause->meaning),
+                          figure);
+    }
+    add_hours_row(sheet, summary, "capacity", "", "gpu_hours.capacity");
+
+    if (figure_get(summary, "gpu_hours.down") > 0) {
+        const char *note = say(sheet, "The idle GPU-hours above include %s on nodes that were down.",
+                               figure_text(sheet, summary, "gpu_hours.down"));
+        sheet_note(sheet, note);
+    }
+}
+
+// The idle GPU-hours that waiting jobs could have used.
+struct wanted_hours {
+    double total;
+    const struct cause_words *main_cause; // NULL if there were no such hours
+    double of_main_cause;
+};
+
+static struct wanted_hours wanted_hours_of(struct sheet *sheet, const json_t *summary)
+{
+    struct wanted_hours wanted = {0};
+    for (size_t index = 0; index < cause_names().count; index++) {
+        const struct cause_words *cause = cause_words_at(index);
+        if (!cause->remedy)
+            continue;
+
+        double hours = figure_get(summary, idle_figure_name(sheet, cause));
+        wanted.total += hours;
+        if (hours > wanted.of_main_cause) {
+            wanted.main_cause = cause;
+            wanted.of_main_cause = hours;
         }
     }
-    add_hours(sheet, summary, "capacity", "", "gpu_hours.capacity");
-    if (json_figure(summary, "gpu_hours.down") > 0)
-        sheet_note(
-            sheet,
-            say(sheet,
-                "Of the idle GPU-hours, whatever their cause, %s were on nodes that were down.",
-                human_number(json_figure(summary, "gpu_hours.down")).text));
-    facts_of_shortages(sheet, summary);
-    sheet->answer = idleness_words(sheet, summary, worst, wanted);
+    return wanted;
 }
 
-const char *request_words(struct sheet *sheet, const json_t *request)
+static const char *idleness_answer(struct sheet *sheet, const json_t *summary)
 {
-    if (*json_text(request, "sbatch") || *json_text(request, "bundles"))
-        return json_text(request, *json_text(request, "sbatch") ? "sbatch" : "bundles");
-    const char *text = say(sheet, "%s", human_count(json_figure(request, "cpus"), "CPU").text);
-    if (json_figure(request, "gpus") > 0)
-        text = say(sheet, "%s, %s", human_count(json_figure(request, "gpus"), "GPU").text, text);
-    if (json_figure(request, "memory_mib") > 0)
-        text =
-            say(sheet, "%s, %s", text, human_memory(json_figure(request, "memory_mib") * MIB).text);
-    if (json_figure(request, "gpu_memory_mib") > 0)
-        text = say(sheet, "%s, %s on each GPU", text,
-                   human_memory(json_figure(request, "gpu_memory_mib") * MIB).text);
-    const char *name;
-    const json_t *value;
-    json_object_foreach (json_object_get(request, "resources"), name, value)
-        text = say(sheet, "%s, %s of %s", text, value_words(&sheet->arena, value), name);
-    json_object_foreach (json_object_get(request, "labels"), name, value)
-        text = say(sheet, "%s, %s=%s", text, name, value_words(&sheet->arena, value));
-    if (json_figure(request, "tasks") > 1)
-        text =
-            say(sheet, "%s of %s", human_count(json_figure(request, "tasks"), "task").text, text);
-    if (json_figure(request, "nodes") > 0)
-        text =
-            say(sheet, "%s, on %s", text, human_count(json_figure(request, "nodes"), "node").text);
-    if (json_figure(request, "max_per_node") > 0)
-        text = say(sheet, "%s, at most %s to a node", text,
-                   figure_phrase(request, "max_per_node").text);
-    return *json_text(request, "gpu_model")
-               ? say(sheet, "%s, on %s", text, json_text(request, "gpu_model"))
-               : text;
+    const char *more_gpus = shortage_words(sheet, summary);
+    struct wanted_hours wanted = wanted_hours_of(sheet, summary);
+    const struct cause_words *cause = wanted.main_cause;
+    if (!cause)
+        return words_join(&sheet->arena, "No GPU was idle while a job that could use it waited.",
+                          " ", more_gpus);
+
+    const char *extent = "The only cause";
+    if (wanted.of_main_cause != wanted.total)
+        extent = say(sheet, "The main cause, for %s of that time,",
+                     human_percent(wanted.of_main_cause / wanted.total).text);
+
+    double capacity = figure_get(summary, "gpu_hours.capacity");
+    const char *answer =
+        say(sheet,
+            "%s of the GPU time was idle while waiting jobs could have used it. %s is that %s. %s",
+            human_percent(wanted.total / capacity).text, extent, cause->meaning, cause->remedy);
+    if (strcmp(cause->name, "full") == 0)
+        return words_join(&sheet->arena, answer, " ", more_gpus);
+    return answer;
 }
 
-static void view_copies(struct sheet *sheet, const json_t *summary)
+static void add_idleness(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const LIMITS[][2] = {{"gpu", "GPUs"},
-                                            {"cpu", "CPUs"},
-                                            {"gpu_memory", "GPU memory"},
-                                            {"down", "that nodes are down"},
-                                            {"quota", "its user's quota"}};
-    const char *limit = json_text(summary, "limited_by");
-    uint32_t known = names_find(NAMES(LIMITS), limit);
-    double copies = json_figure(summary, "copies");
-    double until = json_figure(summary, "until");
-    const char *where =
-        isnan(until) ? "the empty cluster"
-                     : say(sheet, "beside the jobs that run at %s", human_duration(until).text);
-    const char *count = say(sheet, "%s %s %s", copies == 0 ? "No" : human_number(copies).text,
-                            copies > 1 ? "copies fit" : "copy fits", where);
-    sheet_fact(sheet, "Request", request_words(sheet, json_object_get(summary, "request")));
-    if (!*limit) {
-        sheet->answer = say(sheet, "At least %s; the count stopped there.", count);
+    bool has_gpu_hours = figure_get(summary, "gpu_hours.capacity") > 0;
+    if (!has_gpu_hours) {
+        sheet->answer = "There are no GPU-hours to explain: the cluster has no GPUs, or no job "
+                        "ran. --job explains a wait.";
         return;
     }
-    double memory = json_figure(summary, "left.memory_mib");
-    sheet_fact(sheet, "Left over",
-               say(sheet, "%s, %s%s",
-                   human_count(json_figure(summary, "left.gpus"), booking_noun(summary)).text,
-                   human_count(json_figure(summary, "left.cpus"), "CPU").text,
-                   json_figure(summary, "cluster.memory_mib") > 0
-                       ? say(sheet, ", %s", human_memory(memory * MIB).text)
-                       : ""));
-    sheet->answer = *json_text(summary, "rejection")
-                        ? say(sheet, "It can never fit: %s.", json_text(summary, "rejection"))
-                        : say(sheet, "%s. The limit is %s%s.", count,
-                              known == NO_INDEX ? limit : LIMITS[known][1],
-                              json_is_true(json_object_get(summary, "fragmented"))
-                                  ? ": enough is left for another, but not together"
-                                  : "");
+
+    add_hours_table(sheet, summary);
+    add_shortage_facts(sheet, summary);
+    sheet->answer = idleness_answer(sheet, summary);
 }
 
-void view_explain(struct sheet *sheet, const json_t *summary)
+// "3 copies fit the empty cluster".
+static const char *copies_words(struct sheet *sheet, const json_t *summary)
+{
+    double until = figure_get(summary, "until");
+    const char *where = "the empty cluster";
+    if (!isnan(until))
+        where = say(sheet, "beside the jobs that run at %s", human_duration(until).text);
+
+    double copies = figure_get(summary, "copies");
+    if (copies == 0)
+        return say(sheet, "No copy fits %s", where);
+    const char *fit = copies > 1 ? "copies fit" : "copy fits";
+    return say(sheet, "%s %s %s", human_number(copies).text, fit, where);
+}
+
+static const char *leftover_words(struct sheet *sheet, const json_t *summary)
+{
+    const char *text =
+        say(sheet, "%s, %s", count_text(sheet, summary, "left.gpus", booking_noun(summary)),
+            count_text(sheet, summary, "left.cpus", "CPU"));
+
+    bool nodes_state_memory = figure_get(summary, "cluster.memory_mib") > 0;
+    if (!nodes_state_memory)
+        return text;
+    return say(sheet, "%s, %s", text,
+               human_memory(figure_get(summary, "left.memory_mib") * MIB).text);
+}
+
+// Why no further copy fits.
+static const char *limit_words(struct sheet *sheet, const json_t *summary)
+{
+    static const struct wording LIMITS[] = {
+        {"gpu", .words = "GPUs"},
+        {"cpu", .words = "CPUs"},
+        {"gpu_memory", .words = "GPU memory"},
+        {"down", .words = "that nodes are down"},
+        {"quota", .words = "its user's quota"},
+    };
+
+    // Any other limit, such as `memory` or a custom resource, reads well under its own name.
+    const char *limit = json_text(summary, "limited_by");
+    const char *words = wording_find(NAMES(LIMITS), limit);
+    if (!words)
+        words = limit;
+
+    if (flag_is_set(summary, "fragmented"))
+        return say(sheet, "%s: enough is left for another, but not together", words);
+    return words;
+}
+
+static void add_copies(struct sheet *sheet, const json_t *summary)
+{
+    sheet_fact(sheet, "Request", request_words(sheet, json_object_get(summary, "request")));
+
+    const char *copies = copies_words(sheet, summary);
+    if (!*json_text(summary, "limited_by")) {
+        sheet->answer = say(sheet, "At least %s; the count stopped there.", copies);
+        return;
+    }
+
+    sheet_fact(sheet, "Left over", leftover_words(sheet, summary));
+    const char *rejection = json_text(summary, "rejection");
+    if (*rejection)
+        sheet->answer = say(sheet, "It can never fit: %s.", rejection);
+    else
+        sheet->answer = say(sheet, "%s. The limit is %s.", copies, limit_words(sheet, summary));
+}
+
+void sheet_add_explain(struct sheet *sheet, const json_t *summary)
 {
     sheet_fact(sheet, "Cluster", cluster_words(sheet, summary));
     if (json_object_get(summary, "copies")) {
-        view_copies(sheet, summary);
+        add_copies(sheet, summary);
         return;
     }
-    fact_policy(sheet, summary);
-    (json_object_get(summary, "job") ? view_wait : view_idleness)(sheet, summary);
+
+    add_policy_fact(sheet, summary);
+    if (json_object_get(summary, "job"))
+        sheet_add_wait(sheet, summary);
+    else
+        add_idleness(sheet, summary);
 }

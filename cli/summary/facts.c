@@ -1,105 +1,117 @@
-#include "cli/summary/parts.h"
+#include "cli/summary/facts.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/util/units.h"
+#include "cli/summary/words.h"
 
-static const struct {
-    const char *key, *capacity, *name;
+// Below this offered load, hardly any job waits.
+#define MIN_TELLING_LOAD 0.1
+
+static const struct resource_words {
+    const char *key;
+    const char *words;
+    const char *capacity; // if the cluster has any of this figure, the resource is shown even at 0%
 } RESOURCES[] = {
-    {"gpu", "cluster.gpus", "GPUs"}, {"cpu", "cluster.cpus", "CPUs"}, {"memory", NULL, "memory"}};
+    {"gpu", .words = "GPUs", .capacity = "cluster.gpus"},
+    {"cpu", .words = "CPUs", .capacity = "cluster.cpus"},
+    {"memory", .words = "memory"},
+};
 
 const char *cluster_words(struct sheet *sheet, const json_t *summary)
 {
-    double gpus = json_figure(summary, "cluster.gpus");
-    double bookable = json_figure(summary, "cluster.bookable_gpus");
-    double memory = json_figure(summary, "cluster.memory_mib");
-    const char *text =
-        say(sheet, "%s with ", human_count(json_figure(summary, "cluster.nodes"), "node").text);
+    double gpus = figure_get(summary, "cluster.gpus");
+    double bookable = figure_get(summary, "cluster.bookable_gpus");
+    double memory = figure_get(summary, "cluster.memory_mib") * MIB;
+
+    const char *hardware = "";
     if (gpus > 0)
-        text = say(sheet, "%s%s%s%s", text, human_count(gpus, "GPU").text,
-                   bookable > gpus ? say(sheet, " (%s to book)", human_number(bookable).text) : "",
-                   memory > 0 ? ", " : " and ");
-    text = say(sheet, "%s%s", text, human_count(json_figure(summary, "cluster.cpus"), "CPU").text);
-    return memory > 0 ? say(sheet, "%s and %s of memory", text, human_memory(memory * MIB).text)
-                      : text;
+        hardware = count_text(sheet, summary, "cluster.gpus", "GPU");
+    if (gpus > 0 && bookable > gpus)
+        hardware = say(sheet, "%s (%s to book)", hardware, human_number(bookable).text);
+
+    const char *cpus = count_text(sheet, summary, "cluster.cpus", "CPU");
+    hardware = words_join(&sheet->arena, hardware, memory > 0 ? ", " : " and ", cpus);
+    if (memory > 0)
+        hardware = say(sheet, "%s and %s of memory", hardware, human_memory(memory).text);
+
+    return say(sheet, "%s with %s", count_text(sheet, summary, "cluster.nodes", "node"), hardware);
 }
 
 const char *booking_noun(const json_t *summary)
 {
-    double devices = json_figure(summary, "cluster.devices");
-    return json_figure(summary, "cluster.bookable_gpus") > devices ? "GPU booking"
-           : devices > json_figure(summary, "cluster.gpus")        ? "GPU slice"
-                                                                   : "GPU";
+    double devices = figure_get(summary, "cluster.devices");
+    if (figure_get(summary, "cluster.bookable_gpus") > devices)
+        return "GPU booking";
+    if (devices > figure_get(summary, "cluster.gpus"))
+        return "GPU slice";
+    return "GPU";
 }
 
-const char *shares_words(struct sheet *sheet, const json_t *summary, const char *key)
+// "8 GPUs, 64 CPUs, 512 GiB": what each task of the request needs.
+static const char *task_words(struct sheet *sheet, const json_t *request)
+{
+    double gpus = figure_in(request, "request", "gpus");
+    double cpus = figure_in(request, "request", "cpus");
+    double memory = figure_in(request, "request", "memory_mib") * MIB;
+    double gpu_memory = figure_in(request, "request", "gpu_memory_mib") * MIB;
+
+    const char *text = say(sheet, "%s", human_count(cpus, "CPU").text);
+    if (gpus > 0)
+        text = say(sheet, "%s, %s", human_count(gpus, "GPU").text, text);
+    if (memory > 0)
+        text = say(sheet, "%s, %s", text, human_memory(memory).text);
+    if (gpu_memory > 0)
+        text = say(sheet, "%s, %s on each GPU", text, human_memory(gpu_memory).text);
+
+    const char *name;
+    const json_t *value;
+    json_object_foreach (json_object_get(request, "resources"), name, value)
+        text = say(sheet, "%s, %s of %s", text, value_words(&sheet->arena, value), name);
+    json_object_foreach (json_object_get(request, "labels"), name, value)
+        text = say(sheet, "%s, %s=%s", text, name, value_words(&sheet->arena, value));
+    return text;
+}
+
+const char *request_words(struct sheet *sheet, const json_t *request)
+{
+    // A request in Slurm's or Ray's own form is shown as it was written.
+    if (*json_text(request, "sbatch"))
+        return json_text(request, "sbatch");
+    if (*json_text(request, "bundles"))
+        return json_text(request, "bundles");
+
+    double tasks = figure_in(request, "request", "tasks");
+    double nodes = figure_in(request, "request", "nodes");
+    double max_per_node = figure_in(request, "request", "max_per_node");
+    const char *gpu_model = json_text(request, "gpu_model");
+
+    const char *text = task_words(sheet, request);
+    if (tasks > 1)
+        text = say(sheet, "%s of %s", human_count(tasks, "task").text, text);
+    if (nodes > 0)
+        text = say(sheet, "%s, on %s", text, human_count(nodes, "node").text);
+    if (max_per_node > 0)
+        text = say(sheet, "%s, at most %s to a node", text, human_number(max_per_node).text);
+    if (*gpu_model)
+        text = say(sheet, "%s, on %s", text, gpu_model);
+    return text;
+}
+
+const char *by_resource_words(struct sheet *sheet, const json_t *summary, const char *key)
 {
     const char *text = "";
     for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
-        double share = json_figure(json_object_get(summary, key), RESOURCES[index].key);
-        const char *capacity = RESOURCES[index].capacity;
-        if (share > 0 || (capacity && json_figure(summary, capacity) > 0))
-            text = say(sheet, "%s%s%s %s", text, *text ? ", " : "", RESOURCES[index].name,
-                       human_percent(share).text);
+        const struct resource_words *resource = &RESOURCES[index];
+        double value = figure_in(json_object_get(summary, key), key, resource->key);
+        bool cluster_has_it = resource->capacity && figure_get(summary, resource->capacity) > 0;
+        if (value > 0 || cluster_has_it) {
+            const char *item = say(sheet, "%s %s", resource->words, human_percent(value).text);
+            text = words_join(&sheet->arena, text, ", ", item);
+        }
     }
     return *text ? text : "none";
-}
-
-const char *verdict_words(struct sheet *sheet, const json_t *summary, const json_t *goal)
-{
-    const char *name = json_text(goal, "figure");
-    enum figure_unit unit = figure_unit_of(name);
-    double value = json_figure(goal, "value");
-    double bound = json_figure(goal, "bound");
-    if (isnan(value))
-        return "it was not measured, as there were no such jobs or requests, or the jobs had not "
-               "ended";
-    struct phrase shown = human_figure(unit, value);
-    // Rounding must not make a miss look like a tie.
-    if (value != bound && strcmp(shown.text, human_figure(unit, bound).text) == 0)
-        shown = phrase_of("just %s %.40s", value < bound ? "under" : "over", shown.text);
-    double replications = json_figure(summary, "replications");
-    if (replications == 1 || !json_is_true(json_object_get(summary, "random")))
-        return say(sheet, "it is %s", shown.text);
-    return say(sheet, "it is %s +/- %s, and held in %s of %s", shown.text,
-               half_width_phrase(summary, name).text, figure_phrase(goal, "replications_met").text,
-               human_count(replications, "replication").text);
-}
-
-const char *placement_words(struct sheet *sheet, const json_t *summary)
-{
-    return say(
-        sheet, "%s%s%s", json_text(summary, "policy.placement"),
-        json_is_true(json_object_get(summary, "foresight")) ? ", which saw all the jobs in advance"
-                                                            : "",
-        strcmp(json_text(summary, "policy.gpu_memory"), "respect") == 0 ? "; it respects GPU memory"
-                                                                        : "");
-}
-
-const char *sharing_words(struct sheet *sheet, const json_t *summary)
-{
-    double saved = json_figure(summary, "sharing.wait_saved");
-    double added = json_figure(summary, "sharing.run_time_added");
-    double cut_short = json_figure(summary, "sharing.cut_short");
-    return say(sheet, "%s a job %s of waiting, and %s %s of run time, on average%s",
-               saved < 0 ? "costs" : "saves", human_duration(fabs(saved)).text,
-               added < 0 ? "saves" : "adds", human_duration(fabs(added)).text,
-               cut_short > 0 ? say(sheet, "; but that leaves out %s that it makes fail or time out",
-                                   human_count(cut_short, "job").text)
-                             : "");
-}
-
-void fact_policy(struct sheet *sheet, const json_t *summary)
-{
-    sheet_fact(
-        sheet, "Policy",
-        say(sheet, "order %s, backfill %s, placement %s%s%s%s", json_text(summary, "policy.order"),
-            json_text(summary, "policy.backfill"), placement_words(sheet, summary),
-            strcmp(json_text(summary, "policy.cycle"), "slurm") == 0 ? "; on Slurm's timers" : "",
-            json_is_true(json_find(summary, "policy.has_quotas")) ? "; with quotas" : "",
-            json_is_true(json_find(summary, "policy.preempts")) ? "; with preemption" : ""));
 }
 
 // The offered load of the busiest resource.
@@ -110,33 +122,45 @@ struct peak_load {
 
 static struct peak_load peak_load_of(const json_t *summary)
 {
+    const json_t *loads = json_object_get(summary, "offered_load");
     struct peak_load peak = {.resource = ""};
     for (size_t index = 0; index < LENGTH(RESOURCES); index++) {
-        double load = json_figure(json_object_get(summary, "offered_load"), RESOURCES[index].key);
+        double load = figure_in(loads, "offered_load", RESOURCES[index].key);
         if (load > peak.load)
-            peak = (struct peak_load){.resource = RESOURCES[index].name, .load = load};
+            peak = (struct peak_load){.resource = RESOURCES[index].words, .load = load};
     }
     return peak;
+}
+
+double peak_offered_load(const json_t *summary)
+{
+    return peak_load_of(summary).load;
+}
+
+bool load_is_burst(const json_t *summary)
+{
+    return peak_offered_load(summary) >= 1 && figure_get(summary, "overloaded") == 0;
 }
 
 const char *load_words(struct sheet *sheet, const json_t *summary)
 {
     struct peak_load peak = peak_load_of(summary);
-    double period = json_figure(summary, "arrival_period");
-    if (peak.load >= 1 && json_figure(summary, "overloaded") == 0)
+    if (peak.load == 0)
+        return "none";
+
+    double period = figure_get(summary, "arrival_period");
+    if (load_is_burst(summary))
         return say(sheet, "one burst, enough to fill all the %s for %s", peak.resource,
                    human_duration(peak.load * period).text);
-    if (peak.load > 0)
-        return say(sheet, "%s, over %s", shares_words(sheet, summary, "offered_load"),
-                   human_duration(period).text);
-    return "none";
+    return say(sheet, "%s, over %s", by_resource_words(sheet, summary, "offered_load"),
+               human_duration(period).text);
 }
 
-void fact_load(struct sheet *sheet, const json_t *summary)
+void add_load_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *text = load_words(sheet, summary);
-    double load = peak_load_of(summary).load;
-    if (load > 0 && load < 0.1)
+    double load = peak_offered_load(summary);
+    if (load > 0 && load < MIN_TELLING_LOAD)
         text = say(sheet,
                    "%s. That is very low: the cluster is nearly idle, so waits will say "
                    "little. Try `compress` in a stream, or `headroom pack`",
@@ -144,39 +168,124 @@ void fact_load(struct sheet *sheet, const json_t *summary)
     sheet_fact(sheet, "Offered load", text);
 }
 
-const char *states_words(struct sheet *sheet, const json_t *summary)
+const char *placement_words(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const STATES[][2] = {{"completed", "completed"}, {"timeout", "timed out"},
-                                            {"failed", "failed"},       {"cancelled", "cancelled"},
-                                            {"rejected", "rejected"},   {"pending", "waiting"},
-                                            {"running", "running"},     {"lost", "lost"}};
-    const json_t *jobs = json_object_get(summary, "jobs");
-    double submitted = json_figure(jobs, "submitted");
-    const char *text = say(sheet, "%s submitted", human_number(submitted).text);
-    const char *joint = ":";
-    for (size_t state = 0; state < LENGTH(STATES); state++) {
-        double count = json_figure(jobs, STATES[state][0]);
-        if (count > 0) {
-            text = say(sheet, "%s%s %s %s", text, joint,
-                       count == submitted && count > 1 ? "all"
-                       : strcmp(human_number(count).text, human_number(submitted).text) == 0 &&
-                               count < submitted
-                           ? "nearly all"
-                           : human_number(count).text,
-                       STATES[state][1]);
-            joint = ",";
-        }
-    }
+    const char *text = json_text(summary, "policy.placement");
+    if (flag_is_set(summary, "foresight"))
+        text = say(sheet, "%s, which saw all the jobs in advance", text);
+    if (text_is(summary, "policy.gpu_memory", "respect"))
+        text = say(sheet, "%s; it respects GPU memory", text);
     return text;
 }
 
-void facts_of_verdicts(struct sheet *sheet, const json_t *summary)
+void add_policy_fact(struct sheet *sheet, const json_t *summary)
+{
+    const char *text =
+        say(sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
+            json_text(summary, "policy.backfill"), placement_words(sheet, summary));
+    if (text_is(summary, "policy.cycle", "slurm"))
+        text = say(sheet, "%s; on Slurm's timers", text);
+    if (flag_is_set(summary, "policy.has_quotas"))
+        text = say(sheet, "%s; with quotas", text);
+    if (flag_is_set(summary, "policy.preempts"))
+        text = say(sheet, "%s; with preemption", text);
+    sheet_fact(sheet, "Policy", text);
+}
+
+// How many of the submitted jobs are in one state: "all", "nearly all", or their number.
+static struct phrase portion_phrase(double count, double submitted)
+{
+    if (count == submitted && count > 1)
+        return phrase_of("all");
+
+    // A mean over replications may be short of all the jobs, and yet round to their number.
+    struct phrase number = human_number(count);
+    if (count < submitted && strcmp(number.text, human_number(submitted).text) == 0)
+        return phrase_of("nearly all");
+    return number;
+}
+
+const char *states_words(struct sheet *sheet, const json_t *summary)
+{
+    static const struct wording STATES[] = {
+        {"jobs.completed", .words = "completed"}, {"jobs.timeout", .words = "timed out"},
+        {"jobs.failed", .words = "failed"},       {"jobs.cancelled", .words = "cancelled"},
+        {"jobs.rejected", .words = "rejected"},   {"jobs.pending", .words = "waiting"},
+        {"jobs.running", .words = "running"},     {"jobs.lost", .words = "lost"},
+    };
+    double submitted = figure_get(summary, "jobs.submitted");
+
+    const char *states = "";
+    for (size_t index = 0; index < LENGTH(STATES); index++) {
+        double count = figure_get(summary, STATES[index].name);
+        if (count > 0) {
+            const char *item =
+                say(sheet, "%s %s", portion_phrase(count, submitted).text, STATES[index].words);
+            states = words_join(&sheet->arena, states, ", ", item);
+        }
+    }
+
+    const char *total = say(sheet, "%s submitted", human_number(submitted).text);
+    return words_join(&sheet->arena, total, ": ", states);
+}
+
+const char *sharing_words(struct sheet *sheet, const json_t *summary)
+{
+    double saved = figure_get(summary, "sharing.wait_saved");
+    double added = figure_get(summary, "sharing.run_time_added");
+    const char *wait_verb = saved < 0 ? "costs" : "saves";
+    const char *run_verb = added < 0 ? "saves" : "adds";
+    const char *text =
+        say(sheet, "%s a job %s of waiting, and %s %s of run time, on average", wait_verb,
+            human_duration(fabs(saved)).text, run_verb, human_duration(fabs(added)).text);
+
+    if (figure_get(summary, "sharing.cut_short") > 0)
+        text = say(sheet, "%s. It also makes %s fail or time out, which these means leave out",
+                   text, count_text(sheet, summary, "sharing.cut_short", "job"));
+    return text;
+}
+
+// "21m", or "just over 30m" where rounding would make the value look equal to the bound.
+static struct phrase judged_value_phrase(const json_t *verdict)
+{
+    enum figure_unit unit = figure_unit_of(json_text(verdict, "figure"));
+    double value = figure_in(verdict, "goals[]", "value");
+    double bound = figure_in(verdict, "goals[]", "bound");
+
+    struct phrase shown = human_figure(unit, value);
+    if (value != bound && strcmp(shown.text, human_figure(unit, bound).text) == 0)
+        return phrase_of("just %s %.40s", value < bound ? "under" : "over", shown.text);
+    return shown;
+}
+
+const char *verdict_words(struct sheet *sheet, const json_t *summary, const json_t *verdict)
+{
+    const char *goal = json_text(verdict, "goal");
+    if (isnan(figure_in(verdict, "goals[]", "value")))
+        return say(sheet,
+                   "%s: it was not measured, as there were no such jobs or requests, or the jobs "
+                   "had not ended",
+                   goal);
+
+    const char *text = say(sheet, "%s: it is %s", goal, judged_value_phrase(verdict).text);
+    double replications = figure_get(summary, "replications");
+    if (replications == 1 || !flag_is_set(summary, "random"))
+        return text;
+
+    struct phrase half_width = half_width_phrase(summary, json_text(verdict, "figure"));
+    double meeting = figure_in(verdict, "goals[]", "replications_met");
+    return say(sheet, "%s +/- %s, and the goal held in %s of %s", text, half_width.text,
+               human_number(meeting).text, human_count(replications, "replication").text);
+}
+
+void add_goal_facts(struct sheet *sheet, const json_t *summary)
 {
     size_t index;
-    const json_t *goal;
-    json_array_foreach (json_object_get(summary, "goals"), index, goal)
-        sheet_fact(
-            sheet, json_is_true(json_object_get(goal, "met")) ? "Goal met" : "Goal MISSED",
-            say(sheet, "%s: %s%s", json_text(goal, "goal"), verdict_words(sheet, summary, goal),
-                json_is_true(json_object_get(goal, "within_noise")) ? "; too close to call" : ""));
+    const json_t *verdict;
+    json_array_foreach (json_object_get(summary, "goals"), index, verdict) {
+        const char *text = verdict_words(sheet, summary, verdict);
+        if (flag_is_set(verdict, "within_noise"))
+            text = say(sheet, "%s; too close to call", text);
+        sheet_fact(sheet, flag_is_set(verdict, "met") ? "Goal met" : "Goal MISSED", text);
+    }
 }

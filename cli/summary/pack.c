@@ -1,41 +1,60 @@
-#include "cli/summary/parts.h"
+// The sheet of `pack`: how full a placement rule gets the cluster.
+#include "cli/summary/command_sheets.h"
 
-// Rules differ by tenths of a point.
-static const char *percent_words(struct sheet *sheet, const json_t *summary, const char *name)
+#include <math.h>
+
+#include "cli/summary/facts.h"
+#include "cli/summary/words.h"
+
+// Placement rules differ by tenths of a percentage point, so this shows two decimals.
+static const char *precise_percent(struct sheet *sheet, const json_t *summary, const char *name)
 {
-    const json_t *high = json_array_get(json_find(json_object_get(summary, "ci95"), name), 1);
-    double percent = 100 * json_figure(summary, name);
-    return high ? say(sheet, "%.2f%% +/- %.2f", percent, 100 * json_number_value(high) - percent)
-                : say(sheet, "%.2f%%", percent);
+    double percent = 100 * figure_get(summary, name);
+    double half_width = 100 * half_width_of(summary, name);
+    if (isnan(half_width))
+        return say(sheet, "%.2f%%", percent);
+    return say(sheet, "%.2f%% +/- %.2f", percent, half_width);
 }
 
-void view_pack(struct sheet *sheet, const json_t *summary)
+static void add_jobs_fact(struct sheet *sheet, const json_t *summary)
 {
-    double bookable = json_figure(summary, "cluster.bookable_gpus");
-    double never = json_figure(summary, "jobs.never_fitting");
+    const char *text =
+        say(sheet, "%s offered, asking for %s of the GPUs; %s placed",
+            figure_text(sheet, summary, "jobs.offered"), figure_text(sheet, summary, "offered"),
+            figure_text(sheet, summary, "jobs.placed"));
+    if (figure_get(summary, "jobs.never_fitting") > 0)
+        text = say(sheet, "%s; %s would not fit even the empty cluster", text,
+                   figure_text(sheet, summary, "jobs.never_fitting"));
+    sheet_fact(sheet, "Jobs", text);
+}
+
+static void add_packing_facts(struct sheet *sheet, const json_t *summary)
+{
+    double left =
+        figure_get(summary, "cluster.bookable_gpus") * (1 - figure_get(summary, "allocated"));
+    const char *allocated =
+        say(sheet, "%s, which leaves %s", precise_percent(sheet, summary, "allocated"),
+            human_count(left, booking_noun(summary)).text);
+    sheet_fact(sheet, "Allocated", allocated);
+
+    const char *fragmented = say(sheet, "%s is free, but of no use to a typical job",
+                                 precise_percent(sheet, summary, "fragmented"));
+    sheet_fact(sheet, "Fragmented", fragmented);
+}
+
+void sheet_add_pack(struct sheet *sheet, const json_t *summary)
+{
     sheet->answer =
-        say(sheet, "Placement %s allocated %.1f%% of the GPUs, when asked for %s.",
-            json_text(summary, "policy.placement"), 100 * json_figure(summary, "allocated"),
-            figure_phrase(summary, "offered").text);
+        say(sheet, "Placement %s allocated %.1f%% of the GPUs, when jobs asked for %s of them.",
+            json_text(summary, "policy.placement"), 100 * figure_get(summary, "allocated"),
+            figure_text(sheet, summary, "offered"));
+
     sheet_fact(sheet, "Cluster", cluster_words(sheet, summary));
     sheet_fact(sheet, "Placement", placement_words(sheet, summary));
-    sheet_fact(
-        sheet, "Jobs",
-        say(sheet, "%s offered, asking for %s of the GPUs; %s placed%s",
-            figure_phrase(summary, "jobs.offered").text, figure_phrase(summary, "offered").text,
-            figure_phrase(summary, "jobs.placed").text,
-            never > 0
-                ? say(sheet, "; %s would not fit even the empty cluster", human_number(never).text)
-                : ""));
-    sheet_fact(sheet, "Use", shares_words(sheet, summary, "utilization"));
+    add_jobs_fact(sheet, summary);
+    sheet_fact(sheet, "Use", by_resource_words(sheet, summary, "utilization"));
+
     sheet_gap(sheet);
-    sheet_fact(
-        sheet, "Allocated",
-        say(sheet, "%s, which leaves %s", percent_words(sheet, summary, "allocated"),
-            human_count(bookable * (1 - json_figure(summary, "allocated")), booking_noun(summary))
-                .text));
-    sheet_fact(sheet, "Fragmented",
-               say(sheet, "%s is free, but of no use to a typical job",
-                   percent_words(sheet, summary, "fragmented")));
-    facts_of_verdicts(sheet, summary);
+    add_packing_facts(sheet, summary);
+    add_goal_facts(sheet, summary);
 }

@@ -1,227 +1,281 @@
-#include "cli/summary/parts.h"
+// The sheet of `plan`: the smallest cluster that meets the goals, and how far to trust that answer.
+// Below, `best` is the point of the plan that is its answer.
+#include "cli/summary/command_sheets.h"
 
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
-static const char *sets_words(struct sheet *sheet, const json_t *sets, const json_t *except)
+#include "base/util/units.h"
+#include "cli/summary/facts.h"
+#include "cli/summary/points.h"
+#include "cli/summary/view.h"
+#include "cli/summary/words.h"
+
+// "8 a100 nodes; 6 h100 nodes", for a list of settings without `except`, which may be NULL.
+static const char *settings_words(struct sheet *sheet, const json_t *sets, const json_t *except)
 {
     const char *text = "";
     size_t index;
     const json_t *set;
     json_array_foreach (sets, index, set)
         if (!json_equal(set, except))
-            text =
-                say(sheet, "%s%s%s", text, *text ? "; " : "", set_words(&sheet->arena, set, NULL));
+            text = words_join(&sheet->arena, text, "; ", set_words(&sheet->arena, set, NULL));
     return text;
 }
 
-// " (24 GPUs)": those of the nodes that the answer names.
-static const char *gpus_words(struct sheet *sheet, const json_t *summary, const json_t *best)
+// " (24 GPUs)", to follow the nodes that the answer names; or empty.
+static const char *gpus_suffix(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
-    double named = json_figure(summary, "answer.gpus");
-    double all = json_figure(best, "cluster.gpus");
-    if (named > 0)
-        return say(sheet, " (%s)", human_count(named, "GPU").text);
-    if (isnan(named) && all > 0 && fnmatch("cluster.*", json_text(summary, "along"), 0) == 0)
-        return say(sheet, " (%s in the whole cluster)", human_count(all, "GPU").text);
+    double gpus_of_varied_nodes = figure_get(plan, "answer.gpus");
+    if (gpus_of_varied_nodes > 0)
+        return say(sheet, " (%s)", human_count(gpus_of_varied_nodes, "GPU").text);
+
+    double all_gpus = figure_get(best, "cluster.gpus");
+    bool varies_cluster = fnmatch("cluster.*", json_text(plan, "along"), 0) == 0;
+    if (isnan(gpus_of_varied_nodes) && all_gpus > 0 && varies_cluster)
+        return say(sheet, " (%s in the whole cluster)", human_count(all_gpus, "GPU").text);
     return "";
 }
 
-static const char *answer_of(struct sheet *sheet, const json_t *summary, const json_t *best)
+static const char *size_sentence(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
     const json_t *set = json_object_get(best, "set");
-    const char *key = json_text(summary, "along");
     const char *goals = goals_words(&sheet->arena, best);
-    const char *size = gpus_words(sheet, summary, best);
-    if (json_object_size(set) > 1)
-        return say(sheet, "The %s way to keep %s is %s%s.",
-                   json_figure(best, "cluster.price_per_hour") > 0 ? "cheapest" : "smallest", goals,
-                   set_words(&sheet->arena, set, NULL), size);
-    if (fnmatch("cluster.*.nodes", key, 0) == 0)
-        return say(sheet, "It takes %s%s to keep %s.", set_words(&sheet->arena, set, NULL), size,
-                   goals);
+    const char *gpus = gpus_suffix(sheet, plan, best);
+    if (json_object_size(set) > 1) {
+        bool has_price = figure_get(best, "cluster.price_per_hour") > 0;
+        return say(sheet, "The %s way to keep %s is %s%s.", has_price ? "cheapest" : "smallest",
+                   goals, point_words(sheet, best), gpus);
+    }
+
+    const char *key = json_text(plan, "along");
+    if (key_counts_nodes(key))
+        return say(sheet, "It takes %s%s to keep %s.", point_words(sheet, best), gpus, goals);
     return say(sheet, "The smallest value of %s that keeps %s is %s%s.", key, goals,
-               value_words(&sheet->arena, json_object_get(set, key)), size);
+               value_words(&sheet->arena, json_object_get(set, key)), gpus);
 }
 
-static void facts_of_goals(struct sheet *sheet, const json_t *answer, const json_t *best)
+// The best point may leave some jobs undone: too few to rule it out, or as a goal allows.
+static const char *plan_answer(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
+    const char *text = size_sentence(sheet, plan, best);
+    if (figure_get(best, "jobs.rejected") > 0)
+        text = say(sheet, "%s But that cluster rejects %s; widen the range if every job must run.",
+                   text, count_text(sheet, best, "jobs.rejected", "job"));
+    if (figure_get(best, "jobs.failed") >= 1)
+        text =
+            say(sheet, "%s But %s of %s fail there; add --goal 'jobs.failed<1' if no job may fail.",
+                text, figure_text(sheet, best, "jobs.failed"),
+                count_text(sheet, best, "jobs.submitted", "job"));
+    return text;
+}
+
+// `fresh` is the verdict on the same goal with the seeds that confirmed the answer, or NULL.
+static const char *margin_words(struct sheet *sheet, const json_t *verdict, const json_t *fresh)
+{
+    double margin = figure_in(verdict, "goals[]", "margin");
+    const char *text = "none";
+    if (!isnan(margin))
+        text = say(sheet, "%s of the bound", human_percent(margin).text);
+    if (!fresh)
+        return text;
+
+    enum figure_unit unit = figure_unit_of(json_text(verdict, "figure"));
+    double value = figure_in(fresh, "answer.fresh_goals[]", "value");
+    return say(sheet, "%s; on fresh seeds the figure is %s", text, human_figure(unit, value).text);
+}
+
+static void add_margin_facts(struct sheet *sheet, const json_t *plan, const json_t *best)
+{
+    const json_t *fresh_verdicts = json_find(plan, "answer.fresh_goals");
     size_t index;
-    const json_t *goal;
-    json_array_foreach (json_object_get(best, "goals"), index, goal) {
-        const char *text =
-            say(sheet, "%s: %s", json_text(goal, "goal"), verdict_words(sheet, best, goal));
-        sheet_fact(sheet, "Goal met", text);
-        const json_t *fresh = json_array_get(json_object_get(answer, "fresh_goals"), index);
-        text = isnan(json_figure(goal, "margin"))
-                   ? "none"
-                   : say(sheet, "%s of the bound", human_percent(json_figure(goal, "margin")).text);
-        if (fresh)
-            text = say(
-                sheet, "%s; on fresh seeds the figure is %s", text,
-                human_figure(figure_unit_of(json_text(goal, "figure")), json_figure(fresh, "value"))
-                    .text);
-        sheet_fact(sheet, "Margin", text);
+    const json_t *verdict;
+    json_array_foreach (json_object_get(best, "goals"), index, verdict) {
+        sheet_fact(sheet, "Goal met", verdict_words(sheet, best, verdict));
+        sheet_fact(sheet, "Margin",
+                   margin_words(sheet, verdict, json_array_get(fresh_verdicts, index)));
     }
 }
 
-static const char *growth_words(struct sheet *sheet, const json_t *answer)
+static const char *cost_words(struct sheet *sheet, const json_t *best)
 {
-    double growth = json_figure(answer, "growth");
+    double cost = figure_get(best, "cost");
+    double price_per_hour = figure_get(best, "cluster.price_per_hour");
+    double seconds = cost / price_per_hour * in_seconds(HOUR);
+    return say(sheet, "%s an hour, or %s for the %s measured", human_number(price_per_hour).text,
+               human_number(cost).text, human_duration(seconds).text);
+}
+
+static const char *growth_words(struct sheet *sheet, const json_t *plan)
+{
+    double growth = figure_get(plan, "answer.growth");
     if (isnan(growth))
-        return "not known: listed jobs that arrive at once cannot arrive any faster";
+        return "not known: the jobs are a fixed list and all arrive at once, so they cannot be "
+               "made to arrive faster";
     if (growth == 0)
         return "none: a workload 1% larger misses a goal";
-    return say(sheet, "the workload can grow by %s %s before a goal is missed",
-               json_is_true(json_object_get(answer, "growth_is_at_least")) ? "over" : "about",
+
+    const char *precision = flag_is_set(plan, "answer.growth_is_at_least") ? "over" : "about";
+    return say(sheet, "the workload can grow by %s %s before a goal is missed", precision,
                human_percent(growth).text);
 }
 
-static bool any_within_noise(const json_t *goals)
+static void add_caution(struct sheet *sheet, const char *text)
 {
-    for (size_t index = 0; index < json_array_size(goals); index++)
-        if (json_is_true(json_object_get(json_array_get(goals, index), "within_noise")))
+    sheet_fact(sheet, "Caution", text);
+}
+
+static bool any_within_noise(const json_t *verdicts)
+{
+    for (size_t index = 0; index < json_array_size(verdicts); index++)
+        if (flag_is_set(json_array_get(verdicts, index), "within_noise"))
             return true;
     return false;
 }
 
-static void facts_of_doubts(struct sheet *sheet, const json_t *summary, const json_t *best)
+// Reasons why other jobs than the simulated ones might need another answer.
+static void add_noise_cautions(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
-    const json_t *answer = json_object_get(summary, "answer");
-    const json_t *unconfirmed = json_object_get(answer, "unconfirmed");
-    const char *failing = sets_words(sheet, json_object_get(answer, "larger_that_fail"), NULL);
-    if (!json_is_true(json_object_get(best, "random")))
-        sheet_fact(sheet, "Caution",
-                   "these jobs are fixed, as a trace's are, so this is exact for them alone. "
-                   "It cannot show how another month would differ, or how people would submit to "
-                   "another cluster");
-    else if (json_figure(summary, "replications") == 1)
-        sheet_fact(sheet, "Caution",
-                   "this rests on one draw of the workload, and one more to confirm it; add "
-                   "--replications 20");
+    if (!flag_is_set(best, "random"))
+        add_caution(sheet,
+                    "these jobs are fixed, as a trace's are, so the answer holds only for them. "
+                    "It cannot show how another month would differ, or how people would submit to "
+                    "another cluster");
+    else if (figure_get(plan, "replications") == 1)
+        add_caution(sheet,
+                    "this rests on one draw of the workload, and one more to confirm it; add "
+                    "--replications 20");
+
     if (any_within_noise(json_object_get(best, "goals")) ||
-        any_within_noise(json_object_get(answer, "fresh_goals")))
-        sheet_fact(sheet, "Caution",
-                   "the margin is within the noise; take the next size up, or add replications");
+        any_within_noise(json_find(plan, "answer.fresh_goals")))
+        add_caution(sheet,
+                    "the margin is within the noise; take the next size up, or add replications");
+
+    const json_t *unconfirmed = json_find(plan, "answer.unconfirmed");
     if (json_is_object(unconfirmed))
-        sheet_fact(sheet, "Caution",
-                   say(sheet, "a close call: the goals held at %s, but not on fresh seeds",
-                       set_words(&sheet->arena, unconfirmed, NULL)));
+        add_caution(sheet, say(sheet, "a close call: the goals held at %s, but not on fresh seeds",
+                               set_words(&sheet->arena, unconfirmed, NULL)));
+}
+
+// Reasons why the search might have answered another question than the user meant.
+static void add_search_cautions(struct sheet *sheet, const json_t *plan, const json_t *best)
+{
+    const char *failing = settings_words(sheet, json_find(plan, "answer.larger_that_fail"), NULL);
     if (*failing)
-        sheet_fact(sheet, "Caution",
-                   say(sheet, "more is not always better here: a goal is missed at %s", failing));
-    if (json_is_true(json_object_get(answer, "is_lowest_tried")))
-        sheet_fact(sheet, "Caution", "this is the low end of the range, so less may do");
-    if (json_figure(best, "overloaded") > 0)
-        sheet_fact(
-            sheet, "Caution",
+        add_caution(sheet,
+                    say(sheet, "more is not always better here: a goal is missed at %s", failing));
+    if (flag_is_set(plan, "answer.is_lowest_tried"))
+        add_caution(sheet,
+                    "this is the low end of the range, so an even lower value may be enough");
+    if (figure_get(best, "overloaded") > 0)
+        add_caution(
+            sheet,
             "this cluster is overloaded, and meets the goals only because the jobs stop arriving");
+
     const char *key;
     const json_t *value;
-    json_object_foreach (json_object_get(best, "set"), key, value)
-        if (!key_keeps_jobs(key) && strcmp(key, json_text(summary, "along")) != 0)
-            sheet_fact(
-                sheet, "Caution",
+    json_object_foreach (json_object_get(best, "set"), key, value) {
+        bool is_searched = text_is(plan, "along", key);
+        if (!is_searched && !key_keeps_jobs(key))
+            add_caution(
+                sheet,
                 say(sheet,
-                    "%s changes the jobs, so the answer is for the easiest; see \"Also enough\"",
+                    "%s changes the jobs, so the answer is for the easiest of these workloads; "
+                    "\"Also enough\" has the others",
                     key));
+    }
 }
 
-static void facts_of_best(struct sheet *sheet, const json_t *summary, const json_t *best)
+static void add_best_point_facts(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
-    const json_t *answer = json_object_get(summary, "answer");
     sheet_fact(sheet, "Cluster", cluster_words(sheet, best));
-    fact_policy(sheet, best);
+    add_policy_fact(sheet, best);
     sheet_fact(sheet, "Offered load", load_words(sheet, best));
-    facts_of_goals(sheet, answer, best);
-    if (json_figure(best, "lost_work.total") > 0)
+    add_margin_facts(sheet, plan, best);
+    if (figure_get(best, "lost_work.total") > 0)
         sheet_fact(sheet, "Work lost", lost_work_words(sheet, best));
-    sheet_fact(sheet, "Use", shares_words(sheet, best, "utilization"));
-    if (json_figure(best, "cost") > 0)
-        sheet_fact(sheet, "Cost",
-                   say(sheet, "%s an hour, or %s for the %s measured",
-                       figure_phrase(best, "cluster.price_per_hour").text,
-                       figure_phrase(best, "cost").text,
-                       human_duration(json_figure(best, "cost") /
-                                      json_figure(best, "cluster.price_per_hour") * 3600)
-                           .text));
-    sheet_fact(sheet, "Room to grow", growth_words(sheet, answer));
-    const char *others =
-        sets_words(sheet, json_object_get(summary, "candidates"), json_object_get(best, "set"));
+    sheet_fact(sheet, "Use", by_resource_words(sheet, best, "utilization"));
+    if (figure_get(best, "cost") > 0)
+        sheet_fact(sheet, "Cost", cost_words(sheet, best));
+    sheet_fact(sheet, "Room to grow", growth_words(sheet, plan));
+
+    const json_t *candidates = json_object_get(plan, "candidates");
+    const char *others = settings_words(sheet, candidates, json_object_get(best, "set"));
     if (*others)
         sheet_fact(sheet, "Also enough", others);
-    facts_of_doubts(sheet, summary, best);
+
+    add_noise_cautions(sheet, plan, best);
+    add_search_cautions(sheet, plan, best);
 }
 
-// What the answer leaves undone: too little to rule it out, or allowed by a goal.
-static const char *losses_words(struct sheet *sheet, const json_t *best)
+// Whether lost work is why the plan has no answer: either every point loses too much, or some point
+// falls short in nothing else.
+static bool lost_work_is_to_blame(const json_t *points)
 {
-    const char *text = "";
-    double rejected = json_figure(best, "jobs.rejected");
-    if (rejected > 0)
-        text = say(sheet,
-                   " But that leaves out %s that it cannot run at all; widen the range if they "
-                   "must run.",
-                   human_count(rejected, "job").text);
-    if (json_figure(best, "jobs.failed") >= 1)
-        text = say(sheet, "%s But %s of %s fail there; add --goal 'jobs.failed<1' if none may.",
-                   text, figure_phrase(best, "jobs.failed").text,
-                   human_count(json_figure(best, "jobs.submitted"), "job").text);
-    return text;
-}
-
-// The point that loses least, of those that lose too much; the largest among equals. NULL if it was
-// not for their losses that the points fell short.
-static const json_t *least_losing_point(const json_t *points)
-{
-    const json_t *least = NULL;
     bool all_lose = true;
-    bool any_meets_goals = false;
     size_t index;
     const json_t *point;
     json_array_foreach (points, index, point) {
-        if (!point_loses_work(point)) {
+        if (!point_loses_work(point))
             all_lose = false;
-            continue;
-        }
-        any_meets_goals |= strcmp(json_text(point, "shortfall"), "lost_work") == 0;
-        if (!least ||
-            json_figure(point, "lost_work.total") <= json_figure(least, "lost_work.total"))
-            least = point;
+        else if (text_is(point, "shortfall", "lost_work"))
+            return true;
     }
-    return all_lose || any_meets_goals ? least : NULL;
+    return all_lose;
+}
+
+// Of the points that lose too much work, the one that loses least; or NULL. Among equals it is the
+// last, which is the largest cluster.
+static const json_t *least_losing_point(const json_t *points)
+{
+    const json_t *chosen = NULL;
+    size_t index;
+    const json_t *point;
+    json_array_foreach (points, index, point) {
+        if (!point_loses_work(point))
+            continue;
+        if (!chosen ||
+            figure_get(point, "lost_work.total") <= figure_get(chosen, "lost_work.total"))
+            chosen = point;
+    }
+    return chosen;
+}
+
+static bool any_point_has_jobs(const json_t *points)
+{
+    for (size_t index = 0; index < json_array_size(points); index++)
+        if (summary_has_jobs(json_array_get(points, index)))
+            return true;
+    return false;
 }
 
 static const char *no_answer_words(struct sheet *sheet, const json_t *points)
 {
-    bool any_jobs = false;
-    for (size_t index = 0; index < json_array_size(points); index++)
-        any_jobs |= summary_has_jobs(json_array_get(points, index));
-    if (!any_jobs)
+    if (!any_point_has_jobs(points))
         return NO_JOBS_ANSWER;
 
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
-    const json_t *losing = least_losing_point(points);
-    if (!losing)
+    if (!lost_work_is_to_blame(points))
         return say(sheet, "No value that was tried keeps %s; widen the range, or ease the goals.",
                    goals);
-    return say(sheet,
-               "No value that was tried keeps %s and does 99%% of the work: with %s, %s. A `run` "
-               "there says why. Widen the range, or allow the loss with a goal on lost_work.total.",
-               goals, set_words(&sheet->arena, json_object_get(losing, "set"), NULL),
-               lost_work_words(sheet, losing));
+
+    const json_t *closest = least_losing_point(points);
+    return say(
+        sheet,
+        "No value that was tried keeps %s and does 99%% of the work: with %s, %s. To see why, "
+        "`run` that setting. Widen the range, or allow the loss with a goal on lost_work.total.",
+        goals, point_words(sheet, closest), lost_work_words(sheet, closest));
 }
 
-void view_plan(struct sheet *sheet, const json_t *summary)
+void sheet_add_plan(struct sheet *sheet, const json_t *summary)
 {
     const json_t *best = view_best_point(summary);
     if (best) {
-        sheet->answer =
-            say(sheet, "%s%s", answer_of(sheet, summary, best), losses_words(sheet, best));
-        facts_of_best(sheet, summary, best);
+        sheet->answer = plan_answer(sheet, summary, best);
+        add_best_point_facts(sheet, summary, best);
     } else {
         sheet->answer = no_answer_words(sheet, json_object_get(summary, "points"));
     }
-    table_of_points(sheet, summary);
+    add_points_table(sheet, summary);
 }

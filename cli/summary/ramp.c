@@ -1,125 +1,172 @@
-#include "cli/summary/parts.h"
+// The part of a stress test's sheet that is about its ramp: the highest level that held, what gave
+// way above it, and a table of the steps.
+#include "cli/summary/command_sheets.h"
 
 #include <math.h>
-#include <string.h>
 
-static const char *const COLUMNS[][2] = {{"submit p50", "requests.submit.latency.p50"},
-                                         {"p99", "requests.submit.latency.p99"},
-                                         {"status p99", "requests.status.latency.p99"},
-                                         {"list p99", "requests.list.latency.p99"},
-                                         {"start p95", "time_to_running.p95"},
-                                         {"live", "live"},
-                                         {"stored", "stored"}};
+#include "cli/summary/stress_words.h"
+#include "cli/summary/words.h"
 
-static bool has_starts(const json_t *ramp)
+static const struct {
+    const char *title;
+    const char *figure;
+} COLUMNS[] = {
+    {"submit p50", .figure = "requests.submit.latency.p50"},
+    {"p99", .figure = "requests.submit.latency.p99"},
+    {"status p99", .figure = "requests.status.latency.p99"},
+    {"list p99", .figure = "requests.list.latency.p99"},
+    {"start p95", .figure = "time_to_running.p95"},
+    {"live", .figure = "live"},
+    {"stored", .figure = "stored"},
+};
+
+// Whether the steps were also judged by how many of their jobs started in time.
+static bool steps_count_starts(const json_t *summary)
 {
-    return json_object_get(json_array_get(json_object_get(ramp, "steps"), 0), "starts");
+    const json_t *first_step = json_array_get(json_find(summary, "ramp.steps"), 0);
+    return json_object_get(first_step, "starts") != NULL;
 }
 
-static const char *started_words(struct sheet *sheet, const json_t *step)
+static const char *step_verdict(const json_t *step)
 {
-    return say(sheet, "%s/%s", figure_phrase(step, "starts.started").text,
-               figure_phrase(step, "starts.jobs").text);
+    if (flag_is_set(step, "held"))
+        return "held";
+    if (flag_is_set(step, "void"))
+        return "void";
+    return "missed";
 }
 
-static void table_of_steps(struct sheet *sheet, const json_t *ramp)
+static void add_step_row(struct sheet *sheet, const json_t *summary, const json_t *step)
 {
+    bool is_limit = figure_get(step, "level") == figure_get(summary, "ramp.limit");
+    sheet_row(sheet, is_limit && !step_is_repeat(step));
+
+    const char *unit = text_is(summary, "ramp.axis", "rate") ? "/s" : "";
+    const char *again = step_is_repeat(step) ? " again" : "";
+    sheet_cell(sheet, say(sheet, "%s%s%s", figure_text(sheet, step, "level"), unit, again));
+    sheet_cell(sheet, step_verdict(step));
+
+    if (steps_count_starts(summary))
+        sheet_cell(sheet, say(sheet, "%s/%s", figure_text(sheet, step, "starts.started"),
+                              figure_text(sheet, step, "starts.jobs")));
+    for (size_t column = 0; column < LENGTH(COLUMNS); column++)
+        sheet_cell(sheet, figure_text(sheet, step, COLUMNS[column].figure));
+}
+
+static void add_steps_table(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *steps = json_find(summary, "ramp.steps");
+    if (json_array_size(steps) == 0)
+        return;
+
     sheet_table(sheet, 2);
     sheet_cell(sheet, "level");
     sheet_cell(sheet, "goals");
-    if (has_starts(ramp))
+    if (steps_count_starts(summary))
         sheet_cell(sheet, "started");
     for (size_t column = 0; column < LENGTH(COLUMNS); column++)
-        sheet_cell(sheet, COLUMNS[column][0]);
-    size_t index;
-    const json_t *step;
-    json_array_foreach (json_object_get(ramp, "steps"), index, step) {
-        bool held = json_is_true(json_object_get(step, "held"));
-        bool is_again = strcmp(json_text(step, "phase"), "again") == 0;
-        sheet_row(sheet, !is_again && json_figure(step, "level") == json_figure(ramp, "limit"));
-        sheet_cell(sheet, say(sheet, "%s%s%s", figure_phrase(step, "level").text,
-                              strcmp(json_text(ramp, "axis"), "rate") == 0 ? "/s" : "",
-                              is_again ? " again" : ""));
-        sheet_cell(sheet, held                                          ? "held"
-                          : json_is_true(json_object_get(step, "void")) ? "void"
-                                                                        : "missed");
-        if (has_starts(ramp))
-            sheet_cell(sheet, started_words(sheet, step));
-        for (size_t column = 0; column < LENGTH(COLUMNS); column++)
-            sheet_cell(sheet, figure_phrase(step, COLUMNS[column][1]).text);
-    }
+        sheet_cell(sheet, COLUMNS[column].title);
+
+    for (size_t index = 0; index < json_array_size(steps); index++)
+        add_step_row(sheet, summary, json_array_get(steps, index));
     sheet_gap(sheet);
 }
 
-static const json_t *failed_step(const json_t *ramp)
+// The step at which the head gave way, or NULL.
+static const json_t *failed_step(const json_t *summary)
 {
+    double failed_at = figure_get(summary, "ramp.failed_at");
     size_t index;
     const json_t *step;
-    json_array_foreach (json_object_get(ramp, "steps"), index, step)
-        if (json_figure(step, "level") == json_figure(ramp, "failed_at"))
+    json_array_foreach (json_find(summary, "ramp.steps"), index, step)
+        if (figure_get(step, "level") == failed_at)
             return step;
     return NULL;
 }
 
+static const char *limit_sentence(struct sheet *sheet, const json_t *summary)
+{
+    double limit = figure_get(summary, "ramp.limit");
+    if (isnan(limit))
+        return "No level held.";
+
+    struct phrase level = level_words(json_object_get(summary, "ramp"), limit);
+    if (failed_step(summary))
+        return say(sheet, "The head held %s.", level.text);
+    return say(sheet, "The head held %s, the most that was tried.", level.text);
+}
+
+static const char *failure_words(struct sheet *sheet, const json_t *step)
+{
+    if (flag_is_set(step, "void"))
+        return "the load generator fell behind, so the head may take more";
+    return shortfalls_words(&sheet->arena, step);
+}
+
+// What to do if it was not the head that gave way; or NULL.
+static const char *remedy_words(const json_t *summary)
+{
+    static const struct wording REMEDIES[] = {
+        {"cluster", .words = "shorten the jobs with --speed, or make them smaller"},
+        {"rejections", .words = "send only jobs that can run on its cluster"},
+        {"limit", .words = "test as a user, or in a queue, without that limit"},
+    };
+    return wording_find(NAMES(REMEDIES), json_text(summary, "ramp.bound_by"));
+}
+
+// Why the search ended before it was done; or NULL.
 static const char *halt_words(const json_t *summary)
 {
-    static const char *const HALTS[][2] = {
-        {"max_jobs", "the next step would have passed --max-jobs"},
-        {"max_time", "the next step would have passed --max-time"},
-        {"interrupted", "it was interrupted"},
-        {"cleanup", "the last step's jobs could not be removed"}};
-    const char *name = json_text(summary, "ramp.halted_by");
-    if (strcmp(name, "max_time") == 0 &&
-        json_is_true(json_object_get(summary, "token_sets_max_time")))
+    static const struct wording HALTS[] = {
+        {"max_jobs", .words = "the next step would have passed --max-jobs"},
+        {"max_time", .words = "the next step would have passed --max-time"},
+        {"interrupted", .words = "it was interrupted"},
+        {"cleanup", .words = "the last step's jobs could not be removed"},
+    };
+    if (text_is(summary, "ramp.halted_by", "max_time") &&
+        flag_is_set(summary, "token_sets_max_time"))
         return "the token would not have lasted for another step and the clean-up";
-    uint32_t halt = names_find(NAMES(HALTS), name);
-    return halt == NO_INDEX ? NULL : HALTS[halt][1];
+    return wording_find(NAMES(HALTS), json_text(summary, "ramp.halted_by"));
 }
 
-// What to do where it was not the head that gave way; or NULL.
-static const char *remedy_of(const json_t *ramp)
+static const char *ramp_answer(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const REMEDIES[][2] = {
-        {"cluster", "The head may take more: shorten the jobs with --speed, or make them smaller."},
-        {"rejections", "The head may take more: send only jobs that can run on its cluster."},
-        {"limit", "The head may take more: test as a user, or in a queue, without that limit."}};
-    uint32_t bound = names_find(NAMES(REMEDIES), json_text(ramp, "bound_by"));
-    return bound == NO_INDEX ? NULL : REMEDIES[bound][1];
-}
+    const char *text = limit_sentence(sheet, summary);
 
-static const char *answer_of(struct sheet *sheet, const json_t *summary)
-{
-    const json_t *ramp = json_object_get(summary, "ramp");
-    const json_t *failure = failed_step(ramp);
-    const json_t *recovered = json_object_get(ramp, "recovered");
-    double limit = json_figure(ramp, "limit");
-    const char *text = isnan(limit)
-                           ? "No level held."
-                           : say(sheet, "The head held %s%s.", level_words(ramp, limit).text,
-                                 failure ? "" : ", the most that was tried");
+    const json_t *failure = failed_step(summary);
     if (failure)
-        text = say(sheet, "%s At %s, %s.", text, figure_phrase(failure, "level").text,
-                   json_is_true(json_object_get(failure, "void"))
-                       ? "the load generator fell behind, so the head may take more"
-                       : shortfalls_words(&sheet->arena, failure));
-    if (remedy_of(ramp))
-        text = say(sheet, "%s %s", text, remedy_of(ramp));
-    if (halt_words(summary))
-        text = say(sheet, "%s The search ended as %s.", text, halt_words(summary));
-    if (json_is_boolean(recovered))
-        text = say(sheet, "%s Afterwards the head %s.", text,
-                   json_is_true(recovered) ? "recovered" : "did not recover");
+        text = say(sheet, "%s At %s, %s.", text, figure_text(sheet, failure, "level"),
+                   failure_words(sheet, failure));
+
+    const char *remedy = remedy_words(summary);
+    if (remedy)
+        text = say(sheet, "%s The head may take more: %s.", text, remedy);
+
+    const char *halt = halt_words(summary);
+    if (halt)
+        text = say(sheet, "%s The search ended because %s.", text, halt);
+
+    const json_t *recovered = json_find(summary, "ramp.recovered");
+    if (json_is_true(recovered))
+        text = say(sheet, "%s Afterwards the head recovered.", text);
+    else if (json_is_false(recovered))
+        text = say(sheet, "%s Afterwards the head did not recover.", text);
     return text;
 }
 
-void view_ramp(struct sheet *sheet, const json_t *summary)
+static void add_goals_fact(struct sheet *sheet, const json_t *summary)
 {
-    const json_t *ramp = json_object_get(summary, "ramp");
-    sheet->answer = answer_of(sheet, summary);
-    sheet_fact(sheet, "Goals",
-               say(sheet, "%s; and no other errors%s or findings, over %s",
-                   goals_words(&sheet->arena, ramp), has_starts(ramp) ? ", pile-up" : "",
-                   human_duration(json_figure(ramp, "hold")).text));
-    if (json_array_size(json_object_get(ramp, "steps")) > 0)
-        table_of_steps(sheet, ramp);
+    const char *goals = goals_words(&sheet->arena, json_object_get(summary, "ramp"));
+    const char *pile_up = steps_count_starts(summary) ? ", no pile-up of jobs" : "";
+    const char *text =
+        say(sheet, "for %s at each level: %s, with no other errors%s and no audit findings",
+            figure_text(sheet, summary, "ramp.hold"), goals, pile_up);
+    sheet_fact(sheet, "Goals", text);
+}
+
+void sheet_add_ramp(struct sheet *sheet, const json_t *summary)
+{
+    sheet->answer = ramp_answer(sheet, summary);
+    add_goals_fact(sheet, summary);
+    add_steps_table(sheet, summary);
 }

@@ -1,5 +1,7 @@
 #include "cli/summary/sheet.h"
 
+#include "base/util/memory.h"
+
 void sheet_fact(struct sheet *sheet, const char *label, const char *text)
 {
     array_push(&sheet->parts, (struct part){.kind = PART_FACT, .label = label, .text = text});
@@ -24,15 +26,28 @@ void sheet_table(struct sheet *sheet, size_t text_columns)
 
 void sheet_row(struct sheet *sheet, bool is_strong)
 {
-    sheet->column = 0;
+    sheet->next_column = 0;
     sheet->row_is_strong = is_strong;
 }
 
 void sheet_cell(struct sheet *sheet, const char *text)
 {
-    array_push(
-        &array_last(&sheet->parts).cells,
-        (struct cell){arena_text(&sheet->arena, text), sheet->column++, sheet->row_is_strong});
+    struct part *table = &array_last(&sheet->parts);
+    INVARIANT(table->kind == PART_TABLE);
+
+    struct cell cell = {
+        .text = arena_text(&sheet->arena, text),
+        .column = sheet->next_column,
+        .is_strong = sheet->row_is_strong,
+    };
+    array_push(&table->cells, cell);
+    sheet->next_column++;
+}
+
+void sheet_cells(struct sheet *sheet, const char *const *texts, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        sheet_cell(sheet, texts[index]);
 }
 
 void sheet_free(struct sheet *sheet)

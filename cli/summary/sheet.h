@@ -1,5 +1,5 @@
-// What a summary says, as sentences and tables that the terminal and the report each set in their
-// own way. A zeroed sheet is empty.
+// A sheet is what a summary says to a person: an answer, labelled facts, notes and tables. It has
+// no layout. The terminal and the report each set the same sheet in their own way.
 #pragma once
 
 #include <stdbool.h>
@@ -7,39 +7,58 @@
 #include "base/util/arena.h"
 #include "base/util/array.h"
 
-enum part_kind { PART_FACT, PART_NOTE, PART_TABLE, PART_GAP };
+enum part_kind {
+    PART_FACT,  // a label and a text
+    PART_NOTE,  // a text that explains the table before it
+    PART_TABLE, // cells
+    PART_GAP,   // space between two other parts
+};
 
 struct cell {
     const char *text;
-    size_t column; // 0 starts a row; the first row holds the titles
+    size_t column; // 0 starts a new row
     bool is_strong;
 };
 
 struct part {
     enum part_kind kind;
-    const char *label, *text;
-    size_t text_columns; // so many of a table's are set to the left, and the rest to the right
-    ARRAY(struct cell) cells;
+    const char *label;
+    const char *text;
+    size_t text_columns;      // so many columns of a table are set to the left, and the rest right
+    ARRAY(struct cell) cells; // row after row; the first row has the titles
 };
 
+// A zeroed sheet is empty.
 struct sheet {
-    const char *answer;       // all of it in a sentence
-    const char *answer_label; // if set, a screen repeats the answer after the long tables
+    const char *answer;       // the whole summary in a sentence or two
+    const char *answer_label; // if it is set, the terminal prints the answer last, under this label
     ARRAY(struct part) parts;
-    size_t column;
+    size_t next_column; // of the table that is being filled in
     bool row_is_strong;
     struct arena arena;
 };
 
-// Text that lives as long as the sheet. The functions below borrow theirs for as long.
+// Formats a text that lives as long as the sheet.
 #define say(sheet, ...) arena_format(&(sheet)->arena, __VA_ARGS__)
 
+// These two borrow their texts for as long as the sheet lives.
 void sheet_fact(struct sheet *sheet, const char *label, const char *text);
 void sheet_note(struct sheet *sheet, const char *text);
+
+// Adds space after the last part.
 void sheet_gap(struct sheet *sheet);
 
-// Starts a table and its row of titles.
+// Starts a table, and its row of titles.
 void sheet_table(struct sheet *sheet, size_t text_columns);
+
+// Starts the next row of the table. A strong row is set in bold.
 void sheet_row(struct sheet *sheet, bool is_strong);
-void sheet_cell(struct sheet *sheet, const char *text); // copies the text
+
+// Adds a cell to the current row, with a copy of the text.
+void sheet_cell(struct sheet *sheet, const char *text);
+
+// Adds a cell for each of the texts.
+void sheet_cells(struct sheet *sheet, const char *const *texts, size_t count);
+
+// Frees the parts, and every text that lives in the sheet.
 void sheet_free(struct sheet *sheet);

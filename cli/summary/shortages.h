@@ -1,11 +1,11 @@
-// Which pools were short of GPUs, from the `shortages` of `explain`.
+// Says which GPUs the cluster was short of, from the `shortages` in the summary of `explain`.
 #pragma once
 
 #include "base/io/json.h"
 #include "cli/summary/sheet.h"
 
-// " More a100 GPUs (pool a) would help.", with the space before it; empty if none would.
+// "More a100 GPUs (pool a) would help."; empty if none would. It lives as long as the sheet.
 const char *shortage_words(struct sheet *sheet, const json_t *summary);
 
-// Where some pools were shorter than others: how short each was.
-void facts_of_shortages(struct sheet *sheet, const json_t *summary);
+// Adds a fact on how short each pool was, unless any further GPU would help as much as any other.
+void add_shortage_facts(struct sheet *sheet, const json_t *summary);

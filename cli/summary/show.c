@@ -1,206 +1,283 @@
-#include "cli/summary/parts.h"
+// The sheet of `show`: what a scenario's cluster and workload consist of, without simulating.
+#include "cli/summary/command_sheets.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/util/units.h"
+#include "cli/summary/facts.h"
+#include "cli/summary/words.h"
 
-enum { ROWS_SHOWN = 20 };
+enum { MAX_ROWS = 20 };
 
-static void start_table(struct sheet *sheet, const char *const *titles, size_t count)
+static void note_omitted_rows(struct sheet *sheet, size_t rows)
 {
-    sheet_table(sheet, 1);
-    for (size_t index = 0; index < count; index++)
-        sheet_cell(sheet, titles[index]);
-}
-
-static void note_the_rest(struct sheet *sheet, size_t rows)
-{
-    if (rows > ROWS_SHOWN)
+    if (rows > MAX_ROWS)
         sheet_note(sheet, say(sheet, "--json lists all %s.", human_number((double)rows).text));
 }
 
-static const char *devices_words(struct sheet *sheet, const json_t *pool)
+static void add_cell_or_dash(struct sheet *sheet, const char *text)
 {
-    const char *text = say(sheet, "%s", figure_phrase(pool, "gpus").text);
-    if (json_figure(pool, "devices") != json_figure(pool, "gpus"))
-        text = say(sheet, "%s in %s slices", text, figure_phrase(pool, "devices").text);
-    return json_figure(pool, "oversubscribe") > 1
-               ? say(sheet, "%s, x%s", text, figure_phrase(pool, "oversubscribe").text)
-               : text;
+    sheet_cell(sheet, *text ? text : "-");
 }
 
+static double pool_figure(const json_t *pool, const char *name)
+{
+    return figure_in(pool, "pools[]", name);
+}
+
+// "8", or "8 in 56 slices, x2" for GPUs that are sliced and oversubscribed.
+static const char *devices_words(struct sheet *sheet, const json_t *pool)
+{
+    double gpus = pool_figure(pool, "gpus");
+    double devices = pool_figure(pool, "devices");
+    double oversubscribe = pool_figure(pool, "oversubscribe");
+
+    const char *text = say(sheet, "%s", human_number(gpus).text);
+    if (devices != gpus)
+        text = say(sheet, "%s in %s slices", text, human_number(devices).text);
+    if (oversubscribe > 1)
+        text = say(sheet, "%s, x%s", text, human_number(oversubscribe).text);
+    return text;
+}
+
+// "512 GiB", or a range; empty if the nodes do not state their memory.
 static const char *memory_words(struct sheet *sheet, const json_t *pool)
 {
-    if (!json_is_number(json_object_get(pool, "memory_mib")))
-        return "-";
-    struct phrase lowest = human_memory(json_figure(pool, "memory_mib") * MIB);
-    struct phrase highest = human_memory(json_figure(pool, "most_memory_mib") * MIB);
+    if (isnan(pool_figure(pool, "memory_mib")))
+        return "";
+
+    struct phrase lowest = human_memory(pool_figure(pool, "memory_mib") * MIB);
+    struct phrase highest = human_memory(pool_figure(pool, "most_memory_mib") * MIB);
     if (strcmp(lowest.text, highest.text) == 0)
         return say(sheet, "%s", lowest.text);
     return say(sheet, "%s to %s", lowest.text, highest.text);
 }
 
-static const char *joined(struct sheet *sheet, const char *list, const char *item)
-{
-    return say(sheet, "%s%s%s", list, *list && *item ? ", " : "", item);
-}
-
+// "a100", or "4 a100, 4 v100" for nodes with several types; empty if the GPUs have no name.
 static const char *model_words(struct sheet *sheet, const json_t *pool)
 {
-    if (*json_text(pool, "gpu_model"))
-        return json_text(pool, "gpu_model");
+    const char *model = json_text(pool, "gpu_model");
+    if (*model)
+        return model;
+
     const char *text = "";
     const char *type;
     const json_t *count;
     json_object_foreach (json_object_get(pool, "devices_by_type"), type, count)
         if (*type)
-            text = joined(sheet, text, say(sheet, "%g %s", json_number_value(count), type));
-    return *text ? text : "-";
+            text = words_join(&sheet->arena, text, ", ",
+                              say(sheet, "%g %s", json_number_value(count), type));
+    return text;
 }
 
-// What only some of the pool's nodes have is given with their number.
-static const char *name_words(struct sheet *sheet, const json_t *pool, const char *name,
-                              const json_t *nodes)
+// Adds a partition, feature or resource to a list. If only some of the pool's nodes have it, their
+// number follows in brackets.
+static const char *append_name(struct sheet *sheet, const char *list, const json_t *pool,
+                               const char *name, const json_t *node_count)
 {
-    if (json_number_value(nodes) >= json_figure(pool, "nodes"))
-        return name;
-    return say(sheet, "%s (%s)", name, human_number(json_number_value(nodes)).text);
+    double nodes = json_number_value(node_count);
+    if (nodes < pool_figure(pool, "nodes"))
+        name = say(sheet, "%s (%s)", name, human_number(nodes).text);
+    return words_join(&sheet->arena, list, ", ", name);
+}
+
+static bool lists_partitions(const json_t *pool)
+{
+    return json_is_string(json_object_get(pool, "partitions"));
 }
 
 static const char *partitions_words(struct sheet *sheet, const json_t *pool)
 {
-    if (!json_is_string(json_object_get(pool, "partitions")))
+    if (!lists_partitions(pool))
         return "the default";
+
     const char *text = "";
     const char *name;
-    const json_t *nodes;
-    json_object_foreach (json_object_get(pool, "nodes_by_partition"), name, nodes)
-        text = joined(sheet, text, name_words(sheet, pool, name, nodes));
+    const json_t *node_count;
+    json_object_foreach (json_object_get(pool, "nodes_by_partition"), name, node_count)
+        text = append_name(sheet, text, pool, name, node_count);
     return text;
 }
 
-static bool look_alike(const json_t *one, const json_t *other)
+// Whether a reader of the table could take the two pools for the same hardware.
+static bool look_alike(const json_t *pool, const json_t *other)
 {
-    return json_figure(one, "cpus") == json_figure(other, "cpus") &&
-           json_figure(one, "gpus") == json_figure(other, "gpus") &&
-           strcmp(json_text(one, "gpu_model"), json_text(other, "gpu_model")) == 0;
+    return pool_figure(pool, "cpus") == pool_figure(other, "cpus") &&
+           pool_figure(pool, "gpus") == pool_figure(other, "gpus") &&
+           text_is(pool, "gpu_model", json_text(other, "gpu_model"));
 }
 
-// Those of the pool's features or resources that some pool which looks like it lacks.
-static const char *names_apart(struct sheet *sheet, const json_t *pools, const json_t *pool,
-                               const char *counts_key)
+// A new list of the pools that look like this one.
+static json_t *look_alikes_of(const json_t *pools, const json_t *pool)
 {
+    json_t *look_alikes = json_array();
+    size_t index;
+    json_t *other;
+    json_array_foreach (pools, index, other)
+        if (look_alike(pool, other))
+            json_array_append(look_alikes, other);
+    return look_alikes;
+}
+
+static bool any_pool_lacks(const json_t *pools, const char *counts_key, const char *name)
+{
+    size_t index;
+    const json_t *pool;
+    json_array_foreach (pools, index, pool)
+        if (!json_object_get(json_object_get(pool, counts_key), name))
+            return true;
+    return false;
+}
+
+static bool any_pool_has_other_threads(const json_t *pools, double threads)
+{
+    size_t index;
+    const json_t *pool;
+    json_array_foreach (pools, index, pool)
+        if (pool_figure(pool, "threads") != threads)
+            return true;
+    return false;
+}
+
+// What tells the pool from those that look like it, and has no column of its own; or empty.
+static const char *differences_words(struct sheet *sheet, const json_t *pools, const json_t *pool)
+{
+    static const char *const COUNTS_KEYS[] = {"nodes_by_feature", "nodes_by_resource"};
+    json_t *look_alikes = look_alikes_of(pools, pool);
+
     const char *text = "";
-    const char *name;
-    const json_t *nodes;
-    json_object_foreach (json_object_get(pool, counts_key), name, nodes) {
-        bool is_lacked = false;
-        for (size_t index = 0; !is_lacked && index < json_array_size(pools); index++) {
-            const json_t *other = json_array_get(pools, index);
-            is_lacked = look_alike(pool, other) &&
-                        !json_object_get(json_object_get(other, counts_key), name);
-        }
-        if (is_lacked)
-            text = joined(sheet, text, name_words(sheet, pool, name, nodes));
+    for (size_t index = 0; index < LENGTH(COUNTS_KEYS); index++) {
+        const char *name;
+        const json_t *node_count;
+        json_object_foreach (json_object_get(pool, COUNTS_KEYS[index]), name, node_count)
+            if (any_pool_lacks(look_alikes, COUNTS_KEYS[index], name))
+                text = append_name(sheet, text, pool, name, node_count);
     }
+
+    double threads = pool_figure(pool, "threads");
+    if (any_pool_has_other_threads(look_alikes, threads)) {
+        const char *item = say(sheet, "%s a core", human_count(threads, "thread").text);
+        text = words_join(&sheet->arena, text, ", ", item);
+    }
+
+    json_decref(look_alikes);
     return text;
 }
 
-// What tells the pool from others with the same CPUs and GPUs, and has no column of its own.
-static const char *differences(struct sheet *sheet, const json_t *pools, const json_t *pool)
+// Starts the pool's row, with the columns that every table of pools has.
+static void add_pool_row(struct sheet *sheet, const json_t *pool)
 {
-    const char *text = joined(sheet, names_apart(sheet, pools, pool, "nodes_by_feature"),
-                              names_apart(sheet, pools, pool, "nodes_by_resource"));
-    double threads = json_figure(pool, "threads");
-    for (size_t index = 0; index < json_array_size(pools); index++) {
-        const json_t *other = json_array_get(pools, index);
-        if (look_alike(pool, other) && json_figure(other, "threads") != threads)
-            return joined(sheet, text,
-                          say(sheet, "%s a core", human_count(threads, "thread").text));
-    }
-    return text;
+    sheet_row(sheet, false);
+    sheet_cell(sheet, json_text(pool, "name"));
+    sheet_cell(sheet, human_number(pool_figure(pool, "nodes")).text);
+    sheet_cell(sheet, human_number(pool_figure(pool, "cpus")).text);
+    add_cell_or_dash(sheet, memory_words(sheet, pool));
+    sheet_cell(sheet, devices_words(sheet, pool));
+    add_cell_or_dash(sheet, model_words(sheet, pool));
+
+    double price = pool_figure(pool, "price_per_hour");
+    if (price > 0)
+        sheet_cell(sheet, human_number(price).text);
+    else
+        sheet_cell(sheet, "-");
 }
 
-static void table_of_pools(struct sheet *sheet, const json_t *pools)
+static void add_pools_table(struct sheet *sheet, const json_t *pools)
 {
     static const char *const TITLES[] = {"Pool", "nodes", "CPUs each", "memory",
                                          "GPUs", "model", "price/h"};
-    const char *apart[ROWS_SHOWN];
-    size_t rows = 0;
+    size_t rows = json_array_size(pools);
+    if (rows > MAX_ROWS)
+        rows = MAX_ROWS;
+
+    const char *differences[MAX_ROWS];
     bool has_differences = false;
-    for (; rows < json_array_size(pools) && rows < ROWS_SHOWN; rows++) {
-        apart[rows] = differences(sheet, pools, json_array_get(pools, rows));
-        has_differences |= *apart[rows] != '\0';
+    for (size_t row = 0; row < rows; row++) {
+        differences[row] = differences_words(sheet, pools, json_array_get(pools, row));
+        if (*differences[row])
+            has_differences = true;
     }
-    start_table(sheet, TITLES, LENGTH(TITLES));
-    bool has_partitions = json_is_string(json_object_get(json_array_get(pools, 0), "partitions"));
+    bool has_partitions = lists_partitions(json_array_get(pools, 0));
+
+    sheet_table(sheet, 1);
+    sheet_cells(sheet, TITLES, LENGTH(TITLES));
     if (has_partitions)
         sheet_cell(sheet, "partitions");
     if (has_differences)
         sheet_cell(sheet, "differs by");
-    for (size_t index = 0; index < rows; index++) {
-        const json_t *pool = json_array_get(pools, index);
-        sheet_row(sheet, false);
-        sheet_cell(sheet, json_text(pool, "name"));
-        sheet_cell(sheet, figure_phrase(pool, "nodes").text);
-        sheet_cell(sheet, figure_phrase(pool, "cpus").text);
-        sheet_cell(sheet, memory_words(sheet, pool));
-        sheet_cell(sheet, devices_words(sheet, pool));
-        sheet_cell(sheet, model_words(sheet, pool));
-        sheet_cell(sheet, json_figure(pool, "price_per_hour") > 0
-                              ? figure_phrase(pool, "price_per_hour").text
-                              : "-");
+
+    for (size_t row = 0; row < rows; row++) {
+        const json_t *pool = json_array_get(pools, row);
+        add_pool_row(sheet, pool);
         if (has_partitions)
             sheet_cell(sheet, partitions_words(sheet, pool));
         if (has_differences)
-            sheet_cell(sheet, *apart[index] ? apart[index] : "-");
+            add_cell_or_dash(sheet, differences[row]);
     }
-    note_the_rest(sheet, json_array_size(pools));
+    note_omitted_rows(sheet, json_array_size(pools));
 }
 
-static void table_of_streams(struct sheet *sheet, json_t *streams)
+static double stream_figure(const json_t *stream, const char *name)
+{
+    return figure_in(stream, "streams.*", name);
+}
+
+static void add_stream_row(struct sheet *sheet, const char *name, const json_t *stream)
+{
+    sheet_row(sheet, false);
+    sheet_cell(sheet, name);
+    sheet_cell(sheet, human_number(stream_figure(stream, "jobs")).text);
+    sheet_cell(sheet, human_duration(stream_figure(stream, "first_submit")).text);
+    sheet_cell(sheet, human_duration(stream_figure(stream, "last_submit")).text);
+    sheet_cell(sheet, human_duration(stream_figure(stream, "mean_runtime")).text);
+    sheet_cell(sheet, human_number(stream_figure(stream, "cpu_seconds") / in_seconds(HOUR)).text);
+    sheet_cell(sheet, human_number(stream_figure(stream, "gpu_seconds") / in_seconds(HOUR)).text);
+}
+
+static void add_streams_table(struct sheet *sheet, json_t *streams)
 {
     static const char *const TITLES[] = {"Stream",   "jobs",      "first at", "last at",
                                          "mean run", "CPU-hours", "GPU-hours"};
-    start_table(sheet, TITLES, LENGTH(TITLES));
+    sheet_table(sheet, 1);
+    sheet_cells(sheet, TITLES, LENGTH(TITLES));
+
     size_t rows = 0;
     const char *name;
     const json_t *stream;
     json_object_foreach (streams, name, stream) {
-        if (++rows > ROWS_SHOWN)
-            continue;
-        sheet_row(sheet, false);
-        sheet_cell(sheet, name);
-        sheet_cell(sheet, figure_phrase(stream, "jobs").text);
-        sheet_cell(sheet, human_duration(json_figure(stream, "first_submit")).text);
-        sheet_cell(sheet, human_duration(json_figure(stream, "last_submit")).text);
-        sheet_cell(sheet, human_duration(json_figure(stream, "mean_runtime")).text);
-        sheet_cell(sheet, human_number(json_figure(stream, "cpu_seconds") / 3600).text);
-        sheet_cell(sheet, human_number(json_figure(stream, "gpu_seconds") / 3600).text);
+        if (rows == MAX_ROWS)
+            break;
+        add_stream_row(sheet, name, stream);
+        rows++;
     }
-    note_the_rest(sheet, rows);
+    note_omitted_rows(sheet, json_object_size(streams));
 }
 
-void view_show(struct sheet *sheet, const json_t *summary)
+void sheet_add_show(struct sheet *sheet, const json_t *summary)
 {
     const json_t *pools = json_object_get(summary, "pools");
     json_t *streams = json_object_get(summary, "streams");
     bool has_cluster = json_array_size(pools) > 0;
-    double skipped = json_figure(summary, "workload.skipped");
-    struct phrase jobs = human_count(json_figure(summary, "workload.jobs"), "job");
-    sheet->answer = say(sheet, "The scenario has %s, and %s.", jobs.text,
-                        has_cluster ? cluster_words(sheet, summary) : "no cluster");
-    sheet_fact(sheet, "Cluster", has_cluster ? cluster_words(sheet, summary) : "none");
-    sheet_fact(sheet, "Workload",
-               skipped > 0
-                   ? say(sheet, "%s; %s skipped", jobs.text, human_count(skipped, "row").text)
-                   : say(sheet, "%s", jobs.text));
-    if (has_cluster && json_object_size(streams) > 0) {
-        fact_policy(sheet, summary);
-        fact_load(sheet, summary);
+    bool has_jobs = json_object_size(streams) > 0;
+
+    const char *cluster = cluster_words(sheet, summary);
+    const char *jobs = count_text(sheet, summary, "workload.jobs", "job");
+    sheet->answer =
+        say(sheet, "The scenario has %s, and %s.", jobs, has_cluster ? cluster : "no cluster");
+
+    sheet_fact(sheet, "Cluster", has_cluster ? cluster : "none");
+    if (figure_get(summary, "workload.skipped") > 0)
+        jobs = say(sheet, "%s; %s skipped", jobs,
+                   count_text(sheet, summary, "workload.skipped", "row"));
+    sheet_fact(sheet, "Workload", jobs);
+    if (has_cluster && has_jobs) {
+        add_policy_fact(sheet, summary);
+        add_load_fact(sheet, summary);
     }
+
     if (has_cluster)
-        table_of_pools(sheet, pools);
-    if (json_object_size(streams) > 0)
-        table_of_streams(sheet, streams);
+        add_pools_table(sheet, pools);
+    if (has_jobs)
+        add_streams_table(sheet, streams);
 }

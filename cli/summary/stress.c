@@ -1,278 +1,375 @@
-#include "cli/summary/parts.h"
+// The sheet of `stress`: whether the head held, its latencies, how well the load generator itself
+// did, and what the audit found. The part about a ramp is in ramp.c.
+#include "cli/summary/command_sheets.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { TROUBLES_SHOWN = 12 };
+#include "cli/summary/facts.h"
+#include "cli/summary/stress_words.h"
+#include "cli/summary/view.h"
+#include "cli/summary/words.h"
 
-static const char *const STATS[] = {"mean", "p50", "p95", "p99", "max"};
+enum { MAX_TROUBLES_SHOWN = 12 };
 
-static void add_stats(struct sheet *sheet, const json_t *summary, const char *measure)
+static const char *const CALL_COUNTS[] = {"count", "errors", "timeouts"};
+static const char *const STATISTICS[] = {"mean", "p50", "p95", "p99", "max"};
+
+// The kinds of call are read from the summary, and a later version may have more. So their figures
+// need not be declared.
+static void add_call_row(struct sheet *sheet, const json_t *summary, const char *kind)
 {
-    for (size_t index = 0; index < LENGTH(STATS); index++)
-        sheet_cell(sheet, figure_phrase(summary, say(sheet, "%s.%s", measure, STATS[index])).text);
+    bool was_called = summary_figure(summary, say(sheet, "requests.%s.count", kind)) > 0;
+    if (!was_called)
+        return;
+
+    sheet_row(sheet, strcmp(kind, "submit") == 0);
+    sheet_cell(sheet, kind);
+    for (size_t index = 0; index < LENGTH(CALL_COUNTS); index++) {
+        const char *name = say(sheet, "requests.%s.%s", kind, CALL_COUNTS[index]);
+        sheet_cell(sheet, figure_phrase(summary, name).text);
+    }
+    for (size_t index = 0; index < LENGTH(STATISTICS); index++) {
+        const char *name = say(sheet, "requests.%s.latency.%s", kind, STATISTICS[index]);
+        sheet_cell(sheet, human_figure(FIGURE_SECONDS, summary_figure(summary, name)).text);
+    }
 }
 
-static void add_timing(struct sheet *sheet, const json_t *summary, const char *label,
-                       const char *measure)
+// A row for a distribution of waits, which has no errors and no timeouts.
+static void add_wait_row(struct sheet *sheet, const json_t *summary, const char *label,
+                         const char *distribution)
 {
-    double count = json_figure(json_find(summary, measure), "count");
-    if (!(count > 0))
+    const char *count = say(sheet, "%s.count", distribution);
+    bool has_values = figure_get(summary, count) > 0;
+    if (!has_values)
         return;
+
     sheet_row(sheet, false);
     sheet_cell(sheet, label);
-    sheet_cell(sheet, human_number(count).text);
+    sheet_cell(sheet, figure_text(sheet, summary, count));
     sheet_cell(sheet, "");
     sheet_cell(sheet, "");
-    add_stats(sheet, summary, measure);
+    for (size_t index = 0; index < LENGTH(STATISTICS); index++) {
+        const char *name = say(sheet, "%s.%s", distribution, STATISTICS[index]);
+        sheet_cell(sheet, figure_text(sheet, summary, name));
+    }
 }
 
-static void table_of_latencies(struct sheet *sheet, const json_t *summary)
+static void add_latency_table(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const COUNTS[] = {"count", "errors", "timeouts"};
     sheet_table(sheet, 1);
     sheet_cell(sheet, "");
-    for (size_t index = 0; index < LENGTH(COUNTS) + LENGTH(STATS); index++)
-        sheet_cell(sheet, index < LENGTH(COUNTS) ? COUNTS[index] : STATS[index - LENGTH(COUNTS)]);
+    sheet_cells(sheet, CALL_COUNTS, LENGTH(CALL_COUNTS));
+    sheet_cells(sheet, STATISTICS, LENGTH(STATISTICS));
+
     const char *kind;
     const json_t *calls;
-    json_object_foreach (json_object_get(summary, "requests"), kind, calls) {
-        if (!(json_figure(calls, "count") > 0))
-            continue;
-        sheet_row(sheet, strcmp(kind, "submit") == 0);
-        sheet_cell(sheet, kind);
-        for (size_t index = 0; index < LENGTH(COUNTS); index++)
-            sheet_cell(sheet, figure_phrase(calls, COUNTS[index]).text);
-        add_stats(sheet, summary, say(sheet, "requests.%s.latency", kind));
-    }
-    add_timing(sheet, summary, "Time to running", "time_to_running");
-    add_timing(sheet, summary, "  simulated", "simulated.wait");
+    json_object_foreach (json_object_get(summary, "requests"), kind, calls)
+        add_call_row(sheet, summary, kind);
+    add_wait_row(sheet, summary, "Time to running", "time_to_running");
+    add_wait_row(sheet, summary, "  simulated", "simulated.wait");
     sheet_gap(sheet);
 }
 
-static void fact_jobs(struct sheet *sheet, const json_t *summary)
+static void add_target_fact(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const ENDINGS[][2] = {{"finished", "the test took"},
-                                             {"patience", "patience ran out at"},
-                                             {"until", "the clock stopped at"},
-                                             {"max_time", "--max-time cut it off at"},
-                                             {"interrupted", "it was interrupted at"}};
-    uint32_t ending = names_find(NAMES(ENDINGS), json_text(summary, "ending"));
-    const char *words = ENDINGS[ending == NO_INDEX ? 0 : ending][1];
-    if (strcmp(json_text(summary, "ending"), "max_time") == 0 &&
-        json_is_true(json_object_get(summary, "token_sets_max_time")))
-        words = "to clean up before the token expires, it stopped at";
-    double unsent = json_figure(summary, "jobs.planned") - json_figure(summary, "jobs.submitted");
-    sheet_fact(sheet, "Jobs",
-               say(sheet, "%s%s; %s %s",
-                   json_object_get(summary, "ramp")
-                       ? say(sheet, "%s submitted", figure_phrase(summary, "jobs.submitted").text)
-                       : states_words(sheet, summary),
-                   unsent > 0 ? say(sheet, "; %s never sent", human_number(unsent).text) : "",
-                   words, figure_phrase(summary, "duration").text));
-    sheet_fact(sheet, "Peak",
-               say(sheet, "%s live and %s stored, in any list; %s in flight",
-                   human_count(json_figure(summary, "peak.live"), "job").text,
-                   figure_phrase(summary, "peak.stored").text,
-                   human_count(json_figure(summary, "peak.in_flight"), "request").text));
-}
-
-static void facts_of_method(struct sheet *sheet, const json_t *summary)
-{
-    const char *error = json_figure(summary, "polling.error.count") > 0
-                            ? say(sheet, "; 95%% of the starts are known to +/- %s",
-                                  figure_phrase(summary, "polling.error.p95").text)
-                            : "";
-    sheet_fact(
-        sheet, "Polling",
-        say(sheet, "%s, together as long as %s of the test%s",
-            human_count(json_figure(summary, "polling.latency.count"), "list or status call").text,
-            figure_phrase(summary, "polling.share").text, error));
-    double held_back = json_figure(summary, "generator.held_back");
-    if (json_figure(summary, "generator.lag.count") > 0)
-        sheet_fact(sheet, "Generator",
-                   say(sheet, "99%% of the load went out within %s of its time%s",
-                       figure_phrase(summary, "generator.lag.p99").text,
-                       held_back > 0 ? say(sheet, "; --max-in-flight held back %s",
-                                           human_count(held_back, "submit").text)
-                                     : ""));
-}
-
-static void fact_cleanup(struct sheet *sheet, const json_t *summary)
-{
-    double undeleted = json_figure(summary, "cleanup.undeleted");
-    double unsure = json_figure(summary, "cleanup.unsure");
-    double left = json_figure(summary, "audit.left_behind");
     const char *text =
-        say(sheet, "stopped %s", human_count(json_figure(summary, "cleanup.stopped"), "job").text);
-    if (json_figure(summary, "cleanup.deleted") > 0)
-        text =
-            say(sheet, "%s and deleted %s", text, figure_phrase(summary, "cleanup.deleted").text);
-    if (left > 0)
-        text = say(sheet, "%s; %s did not stop", text, human_number(left).text);
-    if (undeleted > 0)
-        text = say(sheet, "%s; %s could not be deleted", text, human_number(undeleted).text);
-    if (unsure > 0)
-        text = say(sheet, "%s; %s more may be on the head", text, human_number(unsure).text);
-    if (left + undeleted + unsure == 0)
-        text = say(sheet, "%s; none is left", text);
-    sheet_fact(sheet, "Clean-up",
-               json_is_true(json_object_get(summary, "kept")) ? "none, as --keep asked" : text);
+        say(sheet, "%s at %s", json_text(summary, "target.name"), json_text(summary, "target.url"));
+    size_t shards = json_array_size(json_object_get(summary, "runs"));
+    const char *shard = json_text(summary, "shard");
+    if (shards > 1)
+        text = say(sheet, "%s, from %zu shards", text, shards);
+    else if (*shard)
+        text = say(sheet, "%s, as shard %s", text, shard);
+    sheet_fact(sheet, "Target", text);
 }
 
-static void fact_head_model(struct sheet *sheet, const json_t *summary)
+// How the test ended, in words that its duration can follow.
+static const char *ending_words(const json_t *summary)
+{
+    static const struct wording EARLY_ENDINGS[] = {
+        {"patience", .words = "--patience ran out at"},
+        {"until", .words = "the clock stopped at"},
+        {"max_time", .words = "--max-time cut it off at"},
+        {"interrupted", .words = "it was interrupted at"},
+    };
+    if (text_is(summary, "ending", "max_time") && flag_is_set(summary, "token_sets_max_time"))
+        return "to clean up before the token expires, it stopped at";
+
+    const char *words = wording_find(NAMES(EARLY_ENDINGS), json_text(summary, "ending"));
+    return words ? words : "the test took";
+}
+
+static void add_jobs_fact(struct sheet *sheet, const json_t *summary)
+{
+    // A ramp removes its jobs after each step, so their final states say nothing.
+    const char *text;
+    if (json_object_get(summary, "ramp"))
+        text = say(sheet, "%s submitted", figure_text(sheet, summary, "jobs.submitted"));
+    else
+        text = states_words(sheet, summary);
+
+    double unsent = figure_get(summary, "jobs.planned") - figure_get(summary, "jobs.submitted");
+    if (unsent > 0)
+        text = say(sheet, "%s; %s never sent", text, human_number(unsent).text);
+
+    text = say(sheet, "%s; %s %s", text, ending_words(summary),
+               figure_text(sheet, summary, "duration"));
+    sheet_fact(sheet, "Jobs", text);
+}
+
+static void add_peak_fact(struct sheet *sheet, const json_t *summary)
+{
+    const char *text = say(sheet, "the head listed up to %s live and %s stored; up to %s in flight",
+                           count_text(sheet, summary, "peak.live", "job"),
+                           figure_text(sheet, summary, "peak.stored"),
+                           count_text(sheet, summary, "peak.in_flight", "request"));
+    sheet_fact(sheet, "Peak", text);
+}
+
+static void add_polling_fact(struct sheet *sheet, const json_t *summary)
+{
+    const char *text =
+        say(sheet, "%s, whose latencies add up to %s of the test's time",
+            count_text(sheet, summary, "polling.latency.count", "list or status call"),
+            figure_text(sheet, summary, "polling.share"));
+    if (figure_get(summary, "polling.error.count") > 0)
+        text = say(sheet, "%s; 95%% of the start times are accurate to +/- %s", text,
+                   figure_text(sheet, summary, "polling.error.p95"));
+    sheet_fact(sheet, "Polling", text);
+}
+
+static void add_generator_fact(struct sheet *sheet, const json_t *summary)
+{
+    bool sent_load = figure_get(summary, "generator.lag.count") > 0;
+    if (!sent_load)
+        return;
+
+    const char *text = say(sheet, "99%% of the load went out within %s of its planned time",
+                           figure_text(sheet, summary, "generator.lag.p99"));
+    if (figure_get(summary, "generator.held_back") > 0)
+        text = say(sheet, "%s; --max-in-flight held back %s", text,
+                   count_text(sheet, summary, "generator.held_back", "submit"));
+    sheet_fact(sheet, "Generator", text);
+}
+
+static const char *cleanup_words(struct sheet *sheet, const json_t *summary)
+{
+    static const struct wording LEFTOVERS[] = {
+        {"audit.left_behind", .words = "did not stop"},
+        {"cleanup.undeleted", .words = "could not be deleted"},
+        {"cleanup.unsure", .words = "more may be on the head"},
+    };
+    if (flag_is_set(summary, "kept"))
+        return "none, as --keep asked";
+
+    const char *text =
+        say(sheet, "stopped %s", count_text(sheet, summary, "cleanup.stopped", "job"));
+    if (figure_get(summary, "cleanup.deleted") > 0)
+        text =
+            say(sheet, "%s and deleted %s", text, figure_text(sheet, summary, "cleanup.deleted"));
+
+    double left = 0;
+    for (size_t index = 0; index < LENGTH(LEFTOVERS); index++) {
+        double count = figure_get(summary, LEFTOVERS[index].name);
+        if (count > 0)
+            text = say(sheet, "%s; %s %s", text, human_number(count).text, LEFTOVERS[index].words);
+        left += count;
+    }
+    if (left == 0)
+        return say(sheet, "%s; none is left", text);
+    return text;
+}
+
+// The keys of a scenario's `head` that would behave like the head that was tested.
+static void add_head_model_facts(struct sheet *sheet, const json_t *summary)
 {
     const char *keys = "";
     const char *key;
     const json_t *value;
-    json_object_foreach (json_object_get(summary, "head"), key, value)
-        keys = say(sheet, "%s%s%s: %s", keys, *keys ? ", " : "", key,
-                   value_words(&sheet->arena, value));
+    json_object_foreach (json_object_get(summary, "head"), key, value) {
+        const char *item = say(sheet, "%s: %s", key, value_words(&sheet->arena, value));
+        keys = words_join(&sheet->arena, keys, ", ", item);
+    }
     if (*keys)
         sheet_fact(sheet, "As a model", say(sheet, "head: {%s}", keys));
-    if (json_figure(summary, "simulated.failed") > 0)
+
+    if (figure_get(summary, "simulated.failed") > 0) {
+        const char *jobs = count_text(sheet, summary, "simulated.failed", "job");
         sheet_fact(sheet, "Simulated",
-                   say(sheet, "with the scenario's `head`, %s would fail",
-                       human_count(json_figure(summary, "simulated.failed"), "job").text));
+                   say(sheet, "with the scenario's `head`, %s would fail", jobs));
+    }
 }
 
-static void fact_trouble(struct sheet *sheet, const json_t *summary, const json_t *trouble)
+// A trouble is a count of the failed calls of one kind, or of the audit's findings of one kind,
+// that have the same cause.
+static void add_trouble_fact(struct sheet *sheet, const json_t *summary, const json_t *trouble)
 {
-    static const char *const BLAMES[][2] = {
-        {"request", ", which points to the request and not to load"},
-        {"access", ", which points to access and not to load"}};
+    static const struct wording SUSPECTS[] = {
+        {"request", .words = "which points to the request and not to load"},
+        {"access", .words = "which points to access and not to load"},
+    };
     const char *topic = json_text(trouble, "topic");
-    double count = json_figure(trouble, "count");
-    bool is_finding = json_object_get(json_object_get(summary, "audit"), topic);
-    uint32_t blame = names_find(NAMES(BLAMES), json_text(trouble, "points_to"));
+    double count = figure_in(trouble, "troubles[]", "count");
+    bool is_finding = json_object_get(json_object_get(summary, "audit"), topic) != NULL;
+
+    const char *text = say(sheet, "%s %s", human_number(count).text, topic);
+    if (!is_finding)
+        text = say(sheet, "%s %s", text, count == 1 ? "call" : "calls");
+    text = say(sheet, "%s: %s", text, json_text(trouble, "cause"));
+
+    const char *suspect = wording_find(NAMES(SUSPECTS), json_text(trouble, "points_to"));
+    if (suspect)
+        text = say(sheet, "%s, %s", text, suspect);
+
     const char *sample = json_text(trouble, "sample");
-    sheet_fact(sheet, is_finding ? "Audit FOUND" : "Error",
-               say(sheet, "%s %s%s: %s%s%s", human_number(count).text, topic,
-                   is_finding   ? ""
-                   : count == 1 ? " call"
-                                : " calls",
-                   json_text(trouble, "cause"), blame == NO_INDEX ? "" : BLAMES[blame][1],
-                   *sample ? say(sheet, ". For one: %s", sample) : ""));
+    if (*sample)
+        text = say(sheet, "%s. For example: %s", text, sample);
+
+    sheet_fact(sheet, is_finding ? "Audit FOUND" : "Error", text);
 }
 
-static void facts_of_audit(struct sheet *sheet, const json_t *summary)
+static bool audit_has_findings(const json_t *summary)
 {
-    const json_t *troubles = json_object_get(summary, "troubles");
-    double findings = 0;
     const char *name;
     const json_t *count;
     json_object_foreach (json_object_get(summary, "audit"), name, count)
-        findings += json_number_value(count);
+        if (json_number_value(count) > 0)
+            return true;
+    return false;
+}
+
+static void add_audit_facts(struct sheet *sheet, const json_t *summary)
+{
     sheet_gap(sheet);
-    if (json_figure(summary, "polling.whole_lists") == 0)
-        sheet_fact(sheet, "Audit partial",
-                   "no list came whole, so duplicated and unacknowledged jobs cannot be told");
-    else if (findings == 0)
+    if (figure_get(summary, "polling.whole_lists") == 0)
+        sheet_fact(
+            sheet, "Audit partial",
+            "the head never sent a complete list of its jobs, so duplicated and unacknowledged "
+            "jobs could not be detected");
+    else if (!audit_has_findings(summary))
         sheet_fact(sheet, "Audit passed",
                    "no job was lost, duplicated, unacknowledged, failed, stuck or left behind");
-    for (size_t index = 0; index < json_array_size(troubles) && index < TROUBLES_SHOWN; index++)
-        fact_trouble(sheet, summary, json_array_get(troubles, index));
-    if (json_array_size(troubles) > TROUBLES_SHOWN)
+
+    const json_t *troubles = json_object_get(summary, "troubles");
+    for (size_t index = 0; index < json_array_size(troubles) && index < MAX_TROUBLES_SHOWN; index++)
+        add_trouble_fact(sheet, summary, json_array_get(troubles, index));
+    if (json_array_size(troubles) > MAX_TROUBLES_SHOWN)
         sheet_fact(sheet, "", "--json lists the rarer causes too");
 }
 
-// What fails no test, but must not go unseen beside a verdict.
-static const char *reservations_of(struct sheet *sheet, const json_t *summary)
+// Adds to the answer what fails no test, but must not go unseen beside a verdict.
+static void append_oddities(struct sheet *sheet, const json_t *summary)
 {
-    static const char *const WORDS[][2] = {
-        {"oddities.stopped_by_others", "Somebody else stopped %s."},
-        {"oddities.ended_early", "It called %s complete too soon."},
-        {"oddities.ignored_stops", "It let %s run on after agreeing to a stop."},
-        {"oddities.went_backwards", "It took %s back to an earlier state."},
-        {"cleanup.undeleted", "It would not delete %s."}};
-    const char *text = "";
-    for (size_t index = 0; index < LENGTH(WORDS); index++) {
-        double count = json_figure(summary, WORDS[index][0]);
-        const char *words = WORDS[index][1];
-        if (count > 0)
-            text = say(sheet, "%s %.*s%s%s", text, (int)strcspn(words, "%"), words,
-                       human_count(count, "job").text, strchr(words, '%') + strlen("%s"));
+    // Each sentence has the count of jobs between `before` and `after`.
+    static const struct oddity {
+        const char *figure;
+        const char *before;
+        const char *after;
+    } ODDITIES[] = {
+        {"oddities.stopped_by_others", .before = "Somebody else stopped ", .after = "."},
+        {"oddities.ended_early", .before = "The head reported ", .after = " as complete too soon."},
+        {"oddities.ignored_stops", .before = "The head let ",
+         .after = " run on after agreeing to a stop."},
+        {"oddities.went_backwards", .before = "The head took ",
+         .after = " back to an earlier state."},
+        {"cleanup.undeleted", .before = "The head would not delete ", .after = "."},
+    };
+
+    const char *text = sheet->answer;
+    for (size_t index = 0; index < LENGTH(ODDITIES); index++) {
+        const struct oddity *oddity = &ODDITIES[index];
+        if (figure_get(summary, oddity->figure) > 0)
+            text = say(sheet, "%s %s%s%s", text, oddity->before,
+                       count_text(sheet, summary, oddity->figure, "job"), oddity->after);
     }
-    double rejected = json_figure(summary, "jobs.rejected") -
-                      json_figure(summary, "requests.submit.errors") -
-                      json_figure(summary, "requests.submit.timeouts");
+
+    // A job whose submit failed counts as rejected too, but is reported as an error.
+    double failed_submits = figure_get(summary, "requests.submit.errors") +
+                            figure_get(summary, "requests.submit.timeouts");
+    double rejected = figure_get(summary, "jobs.rejected") - failed_submits;
     if (rejected > 0)
-        text = say(sheet, "%s It rejected %s that could never run on its cluster.", text,
+        text = say(sheet, "%s The head rejected %s that could never run on its cluster.", text,
                    human_count(rejected, "job").text);
-    if (json_figure(summary, "silent_time") > 0)
-        text = say(sheet, "%s It gave no good answer in the last %s.", text,
-                   figure_phrase(summary, "silent_time").text);
-    return text;
+
+    if (figure_get(summary, "silent_time") > 0)
+        text = say(sheet, "%s The head gave no good answer in the last %s.", text,
+                   figure_text(sheet, summary, "silent_time"));
+    sheet->answer = text;
 }
 
-static const char *answer_of(struct sheet *sheet, const json_t *summary)
+static const char *held_answer(struct sheet *sheet, const json_t *summary)
 {
-    const char *shortfalls = shortfalls_words(&sheet->arena, summary);
-    double submitted = json_figure(summary, "jobs.submitted");
-    if (json_figure(summary, "generator.shortages") > 0)
+    const char *extent = text_is(summary, "ending", "finished") ? "" : " as far as the test went";
+    const char *text = say(sheet, "The head held%s: it answered 99%% of %s within %s", extent,
+                           count_text(sheet, summary, "jobs.submitted", "submit"),
+                           figure_text(sheet, summary, "requests.submit.latency.p99"));
+
+    if (figure_get(summary, "jobs.pending") > 0)
+        return say(sheet, "%s, but %s had not started.", text,
+                   count_text(sheet, summary, "jobs.pending", "job"));
+    if (figure_get(summary, "time_to_running.count") > 0)
+        return say(sheet, "%s, and 95%% of the jobs waited at most %s.", text,
+                   figure_text(sheet, summary, "time_to_running.p95"));
+    return say(sheet, "%s.", text);
+}
+
+static const char *stress_answer(struct sheet *sheet, const json_t *summary)
+{
+    if (figure_get(summary, "generator.shortages") > 0)
         return "This run is void: this machine ran out of ports or files, so not all of the load "
                "went out.";
-    if (json_is_true(json_find(summary, "generator.saturated")))
+    if (flag_is_set(summary, "generator.saturated"))
         return say(sheet,
                    "This run is void: the load went out up to %s late, so it is not the load that "
                    "was planned.",
-                   figure_phrase(summary, "generator.lag.max").text);
-    if (!(submitted > 0))
+                   figure_text(sheet, summary, "generator.lag.max"));
+
+    bool sent_jobs = figure_get(summary, "jobs.submitted") > 0;
+    if (!sent_jobs)
         return "No job was sent, so there is nothing to judge.";
+
+    const char *shortfalls = shortfalls_words(&sheet->arena, summary);
     if (*shortfalls)
         return say(sheet, "The head did not hold: %s.", shortfalls);
-    double waiting = json_figure(summary, "jobs.pending");
-    const char *starts =
-        waiting > 0 ? say(sheet, ", but %s had not started", human_count(waiting, "job").text)
-        : json_figure(summary, "time_to_running.count") > 0
-            ? say(sheet, ", and 95%% of the jobs waited at most %s",
-                  figure_phrase(summary, "time_to_running.p95").text)
-            : "";
-    return say(sheet, "The head held%s: it answered 99%% of %s within %s%s.",
-               strcmp(json_text(summary, "ending"), "finished") == 0 ? ""
-                                                                     : " as far as the test went",
-               human_count(submitted, "submit").text,
-               figure_phrase(summary, "requests.submit.latency.p99").text, starts);
+    return held_answer(sheet, summary);
 }
 
-static void view_dry_run(struct sheet *sheet, const json_t *summary)
+static void add_dry_run(struct sheet *sheet, const json_t *summary)
 {
-    const json_t *submit = json_object_get(summary, "first_submit");
+    sheet->answer = "Nothing was sent, and the head was not contacted.";
+    sheet->answer_label = "Dry run";
     sheet_fact(sheet, "Would send", view_intent_words(&sheet->arena, summary));
+
+    const json_t *submit = json_object_get(summary, "first_submit");
     if (json_is_object(submit)) {
         sheet_fact(sheet, "First submit",
                    say(sheet, "%s %s", json_text(submit, "method"), json_text(submit, "url")));
         sheet_fact(sheet, "", json_text(submit, "body"));
     }
-    sheet->answer = "Nothing was sent, and the head was not contacted.";
-    sheet->answer_label = "Dry run";
 }
 
-void view_stress(struct sheet *sheet, const json_t *summary)
+void sheet_add_stress(struct sheet *sheet, const json_t *summary)
 {
     if (json_object_get(summary, "dry_run")) {
-        view_dry_run(sheet, summary);
+        add_dry_run(sheet, summary);
         return;
     }
-    size_t runs = json_array_size(json_object_get(summary, "runs"));
-    sheet_fact(sheet, "Target",
-               say(sheet, "%s at %s%s", json_text(summary, "target.name"),
-                   json_text(summary, "target.url"),
-                   runs > 1 ? say(sheet, ", from %zu shards", runs)
-                   : *json_text(summary, "shard")
-                       ? say(sheet, ", as shard %s", json_text(summary, "shard"))
-                       : ""));
-    fact_jobs(sheet, summary);
+
+    add_target_fact(sheet, summary);
+    add_jobs_fact(sheet, summary);
+    add_peak_fact(sheet, summary);
     if (json_object_get(summary, "ramp")) {
-        view_ramp(sheet, summary);
+        sheet_add_ramp(sheet, summary);
     } else {
-        sheet->answer = answer_of(sheet, summary);
-        table_of_latencies(sheet, summary);
+        sheet->answer = stress_answer(sheet, summary);
+        add_latency_table(sheet, summary);
     }
-    sheet->answer = say(sheet, "%s%s", sheet->answer, reservations_of(sheet, summary));
-    facts_of_method(sheet, summary);
-    fact_cleanup(sheet, summary);
-    fact_head_model(sheet, summary);
-    facts_of_audit(sheet, summary);
-    facts_of_verdicts(sheet, summary);
+    append_oddities(sheet, summary);
+
+    add_polling_fact(sheet, summary);
+    add_generator_fact(sheet, summary);
+    sheet_fact(sheet, "Clean-up", cleanup_words(sheet, summary));
+    add_head_model_facts(sheet, summary);
+    add_audit_facts(sheet, summary);
+    add_goal_facts(sheet, summary);
 }

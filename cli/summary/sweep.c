@@ -1,49 +1,48 @@
-#include "cli/summary/parts.h"
+// The sheet of `sweep`. Its answer depends on what was asked: which setting meets the goals, which
+// way of sharing GPUs pays most, or else how far the main figure ranges.
+#include "cli/summary/command_sheets.h"
 
-static const char *where(struct sheet *sheet, const json_t *point)
+#include "cli/summary/facts.h"
+#include "cli/summary/points.h"
+#include "cli/summary/view.h"
+#include "cli/summary/words.h"
+
+// Sharing does harm if it cuts short more than one job in so many, or this fraction of the work.
+#define JOBS_PER_HARMLESS_LOSS 1000
+#define MAX_HARMLESS_WORK_LOST 0.01
+
+// The point's setting, with a warning if its figures are flattered by work that it does not do.
+static const char *qualified_point_words(struct sheet *sheet, const json_t *point)
 {
-    const char *set = set_words(&sheet->arena, json_object_get(point, "set"), NULL);
+    const char *setting = point_words(sheet, point);
     if (point_loses_work(point))
-        return say(sheet, "%s, where %s", set, lost_work_words(sheet, point));
-    if (json_figure(point, "jobs.rejected") > 0)
-        return say(sheet, "%s, which rejects some jobs", set);
-    return set;
+        return say(sheet, "%s, where %s", setting, lost_work_words(sheet, point));
+    if (figure_get(point, "jobs.rejected") > 0)
+        return say(sheet, "%s, which rejects some jobs", setting);
+    return setting;
 }
 
-// Losing work is a cheap way to short waits, so doing it all comes before a lower price.
-static bool is_better(const json_t *point, const json_t *other)
+// Whether every point was compared with the first, and differs from it by no more than the noise.
+static bool all_within_noise(const json_t *points, const char *figure)
 {
-    if (point_loses_work(point) != point_loses_work(other))
-        return point_loses_work(other);
-    if (point_loses_work(point))
-        return json_figure(point, "lost_work.total") <= json_figure(other, "lost_work.total");
-    double rejected = json_figure(point, "jobs.rejected");
-    if (rejected != json_figure(other, "jobs.rejected"))
-        return rejected < json_figure(other, "jobs.rejected");
-    return json_figure(point, "cluster.price_per_hour") <
-           json_figure(other, "cluster.price_per_hour");
-}
-
-// Where the points differ in nothing but noise, the lowest and the highest mean nothing.
-static bool all_within_noise(const json_t *summary, const char *name)
-{
-    const json_t *points = json_object_get(summary, "points");
-    const json_t *first = json_object_get(json_array_get(points, 0), "set");
+    const json_t *first_set = json_object_get(json_array_get(points, 0), "set");
     for (size_t index = 1; index < json_array_size(points); index++) {
         const json_t *versus = json_object_get(json_array_get(points, index), "versus");
-        const json_t *change = json_object_get(json_object_get(versus, "differences"), name);
-        if (!json_equal(json_object_get(versus, "set"), first) ||
-            !json_is_true(json_object_get(change, "within_noise")))
+        if (!json_equal(json_object_get(versus, "set"), first_set))
+            return false;
+
+        const json_t *change = json_object_get(json_object_get(versus, "differences"), figure);
+        if (!flag_is_set(change, "within_noise"))
             return false;
     }
     return true;
 }
 
-static const char *answer_without_goals(struct sheet *sheet, const json_t *summary)
+static const char *range_answer(struct sheet *sheet, const json_t *sweep)
 {
-    const char *name = view_shown_figure(summary, 0);
-    const char *words = figure_words(&sheet->arena, name);
-    const json_t *points = json_object_get(summary, "points");
+    const char *figure = names_at(figures_shown_for(study_topic_of(sweep)), 0);
+    const json_t *points = json_object_get(sweep, "points");
+
     const json_t *lowest = NULL;
     const json_t *highest = NULL;
     size_t index;
@@ -51,119 +50,166 @@ static const char *answer_without_goals(struct sheet *sheet, const json_t *summa
     json_array_foreach (points, index, point) {
         if (!summary_has_jobs(point))
             continue;
-        lowest = !lowest || json_figure(point, name) < json_figure(lowest, name) ? point : lowest;
-        highest =
-            !highest || json_figure(point, name) > json_figure(highest, name) ? point : highest;
+        if (!lowest || figure_get(point, figure) < figure_get(lowest, figure))
+            lowest = point;
+        if (!highest || figure_get(point, figure) > figure_get(highest, figure))
+            highest = point;
     }
     if (!lowest)
         return NO_JOBS_ANSWER;
+
+    const char *label = figure_label(&sheet->arena, figure);
     if (lowest == highest)
-        return say(sheet, "The %s is %s at every setting that has jobs to measure.", words,
-                   figure_phrase(lowest, name).text);
-    if (all_within_noise(summary, name))
+        return say(sheet, "The %s is %s at every setting that has jobs to measure.", label,
+                   figure_text(sheet, lowest, figure));
+
+    // Where the points differ in nothing but noise, the lowest and the highest mean nothing.
+    if (all_within_noise(points, figure))
         return say(sheet,
                    "The %s is about %s at every setting: the differences are within the noise.",
-                   words, figure_phrase(json_array_get(points, 0), name).text);
-    return say(sheet, "The %s runs from %s (%s) to %s (%s).", words,
-               figure_phrase(lowest, name).text, where(sheet, lowest),
-               figure_phrase(highest, name).text, where(sheet, highest));
+                   label, figure_text(sheet, json_array_get(points, 0), figure));
+
+    return say(sheet, "The %s runs from %s (%s) to %s (%s).", label,
+               figure_text(sheet, lowest, figure), qualified_point_words(sheet, lowest),
+               figure_text(sheet, highest, figure), qualified_point_words(sheet, highest));
 }
 
-// A job that fails or times out ends early, which would pass for a gain. A few large ones can be
-// much of the work.
+// A job that fails or times out ends early, which would pass for a gain.
 static bool sharing_does_harm(const json_t *point)
 {
-    double cut_short = json_figure(point, "sharing.cut_short");
-    if (cut_short > json_figure(point, "jobs.submitted") / 1000)
+    double cut_short = figure_get(point, "sharing.cut_short");
+    if (cut_short > figure_get(point, "jobs.submitted") / JOBS_PER_HARMLESS_LOSS)
         return true;
-    double lost = json_figure(point, "lost_work.failed") + json_figure(point, "lost_work.slowed");
-    return cut_short > 0 && lost > 0.01;
+
+    // A few large jobs can be much of the work.
+    double lost = figure_get(point, "lost_work.failed") + figure_get(point, "lost_work.slowed");
+    return cut_short > 0 && lost > MAX_HARMLESS_WORK_LOST;
 }
 
-static const char *answer_of_sharing(struct sheet *sheet, const json_t *summary)
+static double net_saved(const json_t *point)
 {
-    const json_t *points = json_object_get(summary, "points");
+    return figure_get(point, "sharing.net_saved");
+}
+
+static const char *sharing_answer(struct sheet *sheet, const json_t *sweep)
+{
+    const json_t *points = json_object_get(sweep, "points");
+    const json_t *best = NULL;
+    bool any_does_harm = false;
     size_t index;
     const json_t *point;
-    const json_t *best = NULL;
-    bool any_left_out = false;
     json_array_foreach (points, index, point) {
-        bool is_sound = !sharing_does_harm(point);
-        any_left_out |= !is_sound;
-        if (is_sound && summary_has_jobs(point) &&
-            (!best ||
-             json_figure(point, "sharing.net_saved") > json_figure(best, "sharing.net_saved")))
+        if (sharing_does_harm(point))
+            any_does_harm = true;
+        else if (summary_has_jobs(point) && (!best || net_saved(point) > net_saved(best)))
             best = point;
     }
-    if (!best && !any_left_out)
+    if (!best && !any_does_harm)
         return NO_JOBS_ANSWER;
-    const char *but = any_left_out ? " Settings that make jobs fail or time out do not count." : "";
-    if (!best || json_figure(best, "sharing.net_saved") <= 0)
-        return say(sheet, "Sharing does not pay at any of these settings.%s", but);
-    bool is_last = best == json_array_get(points, json_array_size(points) - 1);
-    return say(sheet, "Sharing pays most at %s: it %s.%s%s", where(sheet, best),
-               sharing_words(sheet, best),
-               any_left_out || !key_is_ordered(summary, json_text(summary, "along")) ? ""
-               : is_last ? " That is the end of the range."
-                         : " Beyond that, the run time that more sharing adds outweighs the "
-                           "further waiting that it saves.",
-               but);
+
+    bool pays = best && net_saved(best) > 0;
+    const char *answer = "Sharing does not pay at any of these settings.";
+    if (pays)
+        answer = say(sheet, "Sharing pays most at %s: it %s.", qualified_point_words(sheet, best),
+                     sharing_words(sheet, best));
+
+    if (any_does_harm)
+        return say(sheet, "%s Settings that make jobs fail or time out do not count.", answer);
+    if (!pays || !key_is_ordered(sweep, json_text(sweep, "along")))
+        return answer;
+    if (best == json_array_get(points, json_array_size(points) - 1))
+        return say(sheet, "%s That is the end of the range.", answer);
+    return say(sheet, "%s Beyond that, more sharing adds more run time than it saves in waiting.",
+               answer);
 }
 
-static const char *answer_with_goals(struct sheet *sheet, const json_t *points)
+// Losing work is a cheap way to short waits, so doing all of it comes before a lower price.
+static bool is_better(const json_t *point, const json_t *other)
 {
-    const json_t *cheapest = NULL;
-    size_t meeting = 0;
-    bool prices_differ = false;
-    bool any_rejects = false;
-    bool any_loses_work = false;
+    if (point_loses_work(point) != point_loses_work(other))
+        return point_loses_work(other);
+    if (point_loses_work(point))
+        return figure_get(point, "lost_work.total") <= figure_get(other, "lost_work.total");
+
+    double rejected = figure_get(point, "jobs.rejected");
+    double other_rejected = figure_get(other, "jobs.rejected");
+    if (rejected != other_rejected)
+        return rejected < other_rejected;
+
+    return figure_get(point, "cluster.price_per_hour") <
+           figure_get(other, "cluster.price_per_hour");
+}
+
+// The points that meet the goals.
+struct passing_points {
+    size_t count;
+    const json_t *best; // NULL if there are none
+    bool any_rejects_jobs;
+    bool any_loses_work;
+};
+
+static struct passing_points passing_points_of(const json_t *points)
+{
+    struct passing_points passing = {0};
     size_t index;
     const json_t *point;
     json_array_foreach (points, index, point) {
-        double price = json_figure(point, "cluster.price_per_hour");
-        prices_differ |= price != json_figure(json_array_get(points, 0), "cluster.price_per_hour");
-        if (!json_is_true(json_object_get(point, "meets")))
+        if (!flag_is_set(point, "meets"))
             continue;
-        if (meeting++ == 0 || is_better(point, cheapest))
-            cheapest = point;
-        any_rejects |= json_figure(point, "jobs.rejected") > 0;
-        any_loses_work |= point_loses_work(point);
+
+        passing.count++;
+        if (!passing.best || is_better(point, passing.best))
+            passing.best = point;
+        if (figure_get(point, "jobs.rejected") > 0)
+            passing.any_rejects_jobs = true;
+        if (point_loses_work(point))
+            passing.any_loses_work = true;
     }
+    return passing;
+}
+
+static const char *goals_answer(struct sheet *sheet, const json_t *points)
+{
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
-    if (meeting == 0)
+    struct passing_points passing = passing_points_of(points);
+    const json_t *best = passing.best;
+    if (!best)
         return say(sheet, "No setting keeps %s.", goals);
-    if (point_loses_work(cheapest))
+    if (point_loses_work(best))
         return say(sheet,
                    "No setting keeps %s and does 99%% of the work: with %s, %s. Widen the range, "
                    "or allow the loss with a goal on lost_work.total.",
-                   goals, set_words(&sheet->arena, json_object_get(cheapest, "set"), NULL),
-                   lost_work_words(sheet, cheapest));
+                   goals, point_words(sheet, best), lost_work_words(sheet, best));
 
-    const char *condition = "";
-    if (any_rejects && json_figure(cheapest, "jobs.rejected") == 0)
-        condition = " that rejects no job";
-    else if (any_loses_work)
-        condition = " that does 99% of the work";
-    return say(sheet, "%zu of %s %s %s; the %s%s is %s.", meeting,
-               human_count((double)json_array_size(points), "setting").text,
-               meeting == 1 ? "keeps" : "keep", goals, prices_differ ? "cheapest" : "first",
-               condition, where(sheet, cheapest));
+    const char *choice = points_differ_in(points, "cluster.price_per_hour") ? "cheapest" : "first";
+    if (passing.any_rejects_jobs && figure_get(best, "jobs.rejected") == 0)
+        choice = say(sheet, "%s that rejects no job", choice);
+    else if (passing.any_loses_work)
+        choice = say(sheet, "%s that does 99%% of the work", choice);
+
+    struct phrase settings = human_count((double)json_array_size(points), "setting");
+    const char *verb = passing.count == 1 ? "keeps" : "keep";
+    return say(sheet, "%zu of %s %s %s; the %s is %s.", passing.count, settings.text, verb, goals,
+               choice, qualified_point_words(sheet, best));
 }
 
-void view_sweep(struct sheet *sheet, const json_t *summary)
+static const char *sweep_answer(struct sheet *sheet, const json_t *sweep)
 {
-    const json_t *points = json_object_get(summary, "points");
-    if (json_object_get(summary, "shard"))
-        sheet->answer =
-            say(sheet,
-                "This is shard %.0f/%.0f, with only some of the runs; `headroom merge` joins the "
-                "shards.",
-                json_figure(summary, "shard.index"), json_figure(summary, "shard.count"));
-    else if (json_array_size(json_object_get(summary, "goals")) > 0)
-        sheet->answer = answer_with_goals(sheet, points);
-    else if (study_is_of_sharing(summary))
-        sheet->answer = answer_of_sharing(sheet, summary);
-    else
-        sheet->answer = answer_without_goals(sheet, summary);
-    table_of_points(sheet, summary);
+    if (json_object_get(sweep, "shard"))
+        return say(
+            sheet,
+            "This is shard %.0f/%.0f, with only some of the runs; `headroom merge` joins the "
+            "shards.",
+            figure_get(sweep, "shard.index"), figure_get(sweep, "shard.count"));
+    if (json_array_size(json_object_get(sweep, "goals")) > 0)
+        return goals_answer(sheet, json_object_get(sweep, "points"));
+    if (study_topic_of(sweep) == TOPIC_SHARING)
+        return sharing_answer(sheet, sweep);
+    return range_answer(sheet, sweep);
+}
+
+void sheet_add_sweep(struct sheet *sheet, const json_t *summary)
+{
+    sheet->answer = sweep_answer(sheet, summary);
+    add_points_table(sheet, summary);
 }

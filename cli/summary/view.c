@@ -1,70 +1,90 @@
 #include "cli/summary/view.h"
 
+#include <math.h>
+
 #include "base/util/names.h"
-#include "cli/summary/parts.h"
+#include "cli/summary/command_sheets.h"
+#include "cli/summary/words.h"
 
-static const struct {
+static const struct command_sheet {
     const char *command;
-    void (*view)(struct sheet *sheet, const json_t *summary);
+    void (*add)(struct sheet *sheet, const json_t *summary);
     const char *answer_label;
-} VIEWS[] = {{"run", view_run, NULL},
-             {"show", view_show, NULL},
-             {"sweep", view_sweep, "Answer"},
-             {"plan", view_plan, "Answer"},
-             {"explain", view_explain, "Answer"},
-             {"pack", view_pack, NULL},
-             {"stress", view_stress, "Verdict"}};
+} COMMAND_SHEETS[] = {
+    {"run", .add = sheet_add_run},
+    {"show", .add = sheet_add_show},
+    {"sweep", .add = sheet_add_sweep, .answer_label = "Answer"},
+    {"plan", .add = sheet_add_plan, .answer_label = "Answer"},
+    {"explain", .add = sheet_add_explain, .answer_label = "Answer"},
+    {"pack", .add = sheet_add_pack},
+    {"stress", .add = sheet_add_stress, .answer_label = "Verdict"},
+};
 
-static void fact_scenario(struct sheet *sheet, const json_t *summary, const char *name)
+static void add_scenario_fact(struct sheet *sheet, const json_t *summary, const char *name)
 {
-    const char *text = say(sheet, "%s%sseed %.0f", name ? name : "", name ? ", " : "",
-                           json_figure(summary, "seed"));
-    double replications = json_figure(summary, "replications");
+    const char *text = say(sheet, "seed %.0f", figure_get(summary, "seed"));
+    if (name)
+        text = say(sheet, "%s, %s", name, text);
+
+    double replications = figure_get(summary, "replications");
     if (replications > 1)
         text =
             say(sheet, "%s, the mean of %s", text, human_count(replications, "replication").text);
-    if (json_figure(summary, "warmup") > 0)
-        text = say(sheet, "%s, without the first %s", text,
-                   human_duration(json_figure(summary, "warmup")).text);
-    if (json_object_get(summary, "speed") && json_figure(summary, "speed") != 1)
-        text = say(sheet, "%s, at %s times its speed", text,
-                   human_number(json_figure(summary, "speed")).text);
+
+    double warmup = figure_get(summary, "warmup");
+    if (warmup > 0)
+        text = say(sheet, "%s, without the first %s", text, human_duration(warmup).text);
+
+    double speed = figure_get(summary, "speed");
+    if (!isnan(speed) && speed != 1)
+        text = say(sheet, "%s, at %s times its speed", text, human_number(speed).text);
+
     sheet_fact(sheet, "Scenario", text);
 }
 
-// A study has the figures in each of its points.
-static void fact_period(struct sheet *sheet, const json_t *summary)
+// `figures` is the part of the summary that has the period.
+static const char *period_words(struct sheet *sheet, const json_t *summary, const json_t *figures)
 {
-    const json_t *first_point = json_array_get(json_object_get(summary, "points"), 0);
-    const json_t *figures = first_point ? first_point : summary;
+    double length = figure_get(figures, "period.length");
+    const char *text = say(sheet, "%s", human_duration(length).text);
     const char *start = json_text(figures, "start");
-    if (!json_object_get(figures, "period")) {
-        if (*start)
-            sheet_fact(sheet, "Start", start);
-        return;
-    }
-    const char *text = say(sheet, "%s", human_duration(json_figure(figures, "period.length")).text);
     if (*start)
         text = say(sheet, "%s to %s (%s)", start, json_text(figures, "period.end"), text);
-    text = say(sheet, "%s; use and cost are of this time", text);
-    if (json_figure(summary, "warmup") > 0)
-        text = say(sheet, "%s after the warm-up", text);
-    if (json_figure(summary, "until") < json_figure(figures, "period.length"))
-        text = say(sheet, "%s until the clock stopped", text);
-    double running = json_figure(figures, "period.already_running");
+
+    text = say(sheet, "%s; use and cost cover this period", text);
+    if (figure_get(summary, "warmup") > 0)
+        text = say(sheet, "%s, after the warm-up", text);
+    if (figure_get(summary, "until") < length)
+        text = say(sheet, "%s, until the clock stopped", text);
+
+    double running = figure_get(figures, "period.already_running");
     if (running > 0)
         text = say(sheet, "%s. It begins with %s running", text, human_count(running, "job").text);
-    sheet_fact(sheet, "Period", text);
+    return text;
+}
+
+static void add_calendar_fact(struct sheet *sheet, const json_t *summary)
+{
+    // A study has its dates in each of its points.
+    const json_t *first_point = json_array_get(json_object_get(summary, "points"), 0);
+    const json_t *figures = first_point ? first_point : summary;
+
+    const char *start = json_text(figures, "start");
+    if (json_object_get(figures, "period"))
+        sheet_fact(sheet, "Period", period_words(sheet, summary, figures));
+    else if (*start)
+        sheet_fact(sheet, "Start", start);
 }
 
 bool view_summary(struct sheet *sheet, const json_t *summary, const char *name)
 {
-    uint32_t view = names_find(NAMES(VIEWS), json_text(summary, "command"));
-    if (view == NO_INDEX)
+    uint32_t row = names_find(NAMES(COMMAND_SHEETS), json_text(summary, "command"));
+    if (row == NO_INDEX)
         return false;
-    sheet->answer_label = VIEWS[view].answer_label;
-    fact_scenario(sheet, summary, name);
-    fact_period(sheet, summary);
-    VIEWS[view].view(sheet, summary);
+
+    sheet->answer_label = COMMAND_SHEETS[row].answer_label;
+    add_scenario_fact(sheet, summary, name);
+    add_calendar_fact(sheet, summary);
+    COMMAND_SHEETS[row].add(sheet, summary);
     return true;
 }

@@ -1,154 +1,271 @@
-// The view of `explain --job`.
-#include "cli/summary/parts.h"
+// The sheet of `explain --job`: what one job waited for, which jobs were in its way, and which
+// change to its request would have helped.
+#include "cli/summary/command_sheets.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/util/units.h"
 #include "cli/summary/causes.h"
+#include "cli/summary/facts.h"
+#include "cli/summary/words.h"
 
-enum { BLOCKERS_SHOWN = 5 };
+enum { MAX_BLOCKERS_SHOWN = 5 };
 
-static const char *shape_words(struct sheet *sheet, const json_t *request, const json_t *example,
-                               const char *noun)
+// How things stood during the longest stretch of the wait that had one cause.
+struct wait_example {
+    const json_t *figures;
+    const json_t *request; // of the waiting job
+    bool wants_gpus;
+    const char *noun; // "GPU"; or "CPU" if the job wants no GPU
+};
+
+static double example_figure(const struct wait_example *example, const char *name)
 {
-    double each = json_figure(request, json_figure(request, "gpus") > 0 ? "gpus" : "cpus");
-    double best = json_figure(example, "most_on_a_node");
-    const char *place = each < 1 && json_figure(request, "gpus") > 0 ? "device" : "node";
-    if (best < each)
-        return say(sheet, "at most %s on a %s, and it needs %s on one", human_number(best).text,
-                   place, human_number(each).text);
-    return say(sheet, "but not as %s of %s%s",
-               human_count(json_figure(request, "tasks"), "task").text,
-               human_count(each, noun).text,
-               json_figure(request, "nodes") + json_figure(request, "max_per_node") > 0
-                   ? " on nodes as it asks"
-                   : "");
+    return figure_in(example->figures, "examples.*", name);
 }
 
-// How things stood in the longest stretch with this cause.
-static const char *example_words(struct sheet *sheet, const json_t *summary, const char *cause)
+static double request_figure(const struct wait_example *example, const char *name)
 {
-    const json_t *request = json_find(summary, "outline.request");
-    const json_t *example = json_object_get(json_object_get(summary, "examples"), cause);
-    const char *noun = json_figure(request, "gpus") > 0 ? "GPU" : "CPU";
-    double free = json_figure(example, "free");
-    const char *were_free = say(sheet, "%s that it can use %s free", human_count(free, noun).text,
-                                free == 1 ? "was" : "were");
-    if (strcmp(cause, "full") == 0)
-        return say(sheet, "%s, and it needs %s", were_free, figure_phrase(example, "needed").text);
-    if (strcmp(cause, "fragmented") == 0)
-        return say(sheet, "%s, %s", were_free, shape_words(sheet, request, example, noun));
-    if (strcmp(cause, "cpu") == 0 && json_figure(example, "cpus") < json_figure(request, "cpus"))
+    return figure_in(example->request, "outline.request", name);
+}
+
+static struct wait_example example_of(const json_t *summary, const struct cause_words *cause)
+{
+    struct wait_example example = {
+        .figures = json_object_get(json_object_get(summary, "examples"), cause->name),
+        .request = json_find(summary, "outline.request"),
+    };
+    example.wants_gpus = request_figure(&example, "gpus") > 0;
+    example.noun = example.wants_gpus ? "GPU" : "CPU";
+    return example;
+}
+
+// "12 GPUs that it can use were free".
+static const char *free_words(struct sheet *sheet, const struct wait_example *example)
+{
+    double count = example_figure(example, "free");
+    const char *verb = count == 1 ? "was" : "were";
+    return say(sheet, "%s that it can use %s free", human_count(count, example->noun).text, verb);
+}
+
+static const char *fragmented_words(struct sheet *sheet, const struct wait_example *example)
+{
+    double per_task = request_figure(example, example->wants_gpus ? "gpus" : "cpus");
+    double most_together = example_figure(example, "most_on_a_node");
+    if (most_together < per_task) {
+        const char *place = example->wants_gpus && per_task < 1 ? "device" : "node";
+        return say(sheet, "%s, but no %s had more than %s, and a task needs %s",
+                   free_words(sheet, example), place, human_number(most_together).text,
+                   human_number(per_task).text);
+    }
+
+    const char *text =
+        say(sheet, "%s, but they could not be divided into %s of %s", free_words(sheet, example),
+            human_count(request_figure(example, "tasks"), "task").text,
+            human_count(per_task, example->noun).text);
+    bool asks_for_layout =
+        request_figure(example, "nodes") > 0 || request_figure(example, "max_per_node") > 0;
+    if (asks_for_layout)
+        return say(sheet, "%s, spread over nodes in the way that it asks for", text);
+    return text;
+}
+
+// For the causes where the job's GPUs were free, but their nodes lacked something else.
+static const char *lacking_words(struct sheet *sheet, const struct wait_example *example,
+                                 const struct cause_words *cause)
+{
+    double free_cpus = example_figure(example, "cpus");
+    double task_cpus = request_figure(example, "cpus");
+    if (strcmp(cause->name, "cpu") == 0 && free_cpus < task_cpus)
         return say(sheet, "its GPUs were free, with at most %s beside them, and a task needs %s",
-                   human_count(json_figure(example, "cpus"), "CPU").text,
-                   figure_phrase(request, "cpus").text);
-    if (strcmp(cause, "memory") == 0 &&
-        json_figure(example, "memory_mib") < json_figure(request, "memory_mib"))
+                   human_count(free_cpus, "CPU").text, human_number(task_cpus).text);
+
+    double free_memory = example_figure(example, "memory_mib") * MIB;
+    double task_memory = request_figure(example, "memory_mib") * MIB;
+    if (strcmp(cause->name, "memory") == 0 && free_memory < task_memory)
         return say(sheet, "its %ss were free, with at most %s beside them, and a task needs %s",
-                   noun, human_memory(json_figure(example, "memory_mib") * MIB).text,
-                   human_memory(json_figure(request, "memory_mib") * MIB).text);
-    if (strcmp(cause, "quota") == 0)
-        return say(sheet, "its owner's running jobs filled the quota%s",
-                   *json_text(request, "sbatch") ? ", or its array's throttle" : "");
-    if (strcmp(cause, "down") == 0)
-        return "it would have fitted had every node been up";
-    if (strcmp(cause, "queue") == 0)
-        return strcmp(json_text(summary, "policy.cycle"), "slurm") == 0
-                   ? "it fitted, but a job ahead or Slurm's timers held it back"
-                   : "it fitted, but the policy kept the room for a job ahead";
-    if (strcmp(cause, "head") == 0)
-        return "the head had yet to take or start it";
-    return say(sheet, "its %ss were free, but %s", noun,
-               cause_words_at(names_find(cause_names(), cause))->meaning);
+                   example->noun, human_memory(free_memory).text, human_memory(task_memory).text);
+
+    return say(sheet, "its %ss were free, but %s", example->noun, cause->meaning);
 }
 
-// Adds a line for each, and returns the one that took longest, or NULL.
-static const char *facts_of_causes(struct sheet *sheet, const json_t *summary)
+// What kept the job waiting, in the example of this cause.
+static const char *example_words(struct sheet *sheet, const json_t *summary,
+                                 const struct cause_words *cause)
 {
-    const json_t *causes = json_object_get(summary, "causes");
-    const char *worst = NULL;
+    struct wait_example example = example_of(summary, cause);
+    if (strcmp(cause->name, "full") == 0)
+        return say(sheet, "%s, and it needs %s", free_words(sheet, &example),
+                   human_number(example_figure(&example, "needed")).text);
+    if (strcmp(cause->name, "fragmented") == 0)
+        return fragmented_words(sheet, &example);
+    if (strcmp(cause->name, "down") == 0)
+        return "it would have fitted had every node been up";
+    if (strcmp(cause->name, "head") == 0)
+        return "the head had yet to take or start it";
+
+    if (strcmp(cause->name, "quota") == 0) {
+        if (*json_text(example.request, "sbatch"))
+            return "its owner's running jobs filled the quota, or its array's throttle";
+        return "its owner's running jobs filled the quota";
+    }
+    if (strcmp(cause->name, "queue") == 0) {
+        if (text_is(summary, "policy.cycle", "slurm"))
+            return "it fitted, but a job ahead or Slurm's timers held it back";
+        return "it fitted, but the policy kept the resources for a job ahead of it";
+    }
+    return lacking_words(sheet, &example, cause);
+}
+
+static double time_waited_for(const json_t *summary, const struct cause_words *cause)
+{
+    return figure_in(json_object_get(summary, "causes"), "causes", cause->name);
+}
+
+static void add_cause_facts(struct sheet *sheet, const json_t *summary)
+{
     sheet_gap(sheet);
     for (size_t index = 0; index < cause_names().count; index++) {
-        const char *name = cause_words_at(index)->name;
-        double time = json_figure(causes, name);
-        if (!(time > 0))
-            continue;
-        sheet_fact(sheet, name,
-                   say(sheet, "%s; at %s, for one, %s", human_duration(time).text,
-                       human_duration(
-                           json_figure(json_object_get(json_object_get(summary, "examples"), name),
-                                       "time"))
-                           .text,
-                       example_words(sheet, summary, name)));
-        worst = !worst || time > json_figure(causes, worst) ? name : worst;
+        const struct cause_words *cause = cause_words_at(index);
+        double time = time_waited_for(summary, cause);
+        if (time > 0) {
+            struct wait_example example = example_of(summary, cause);
+            const char *text = say(sheet, "%s. For example, at %s: %s", human_duration(time).text,
+                                   human_duration(example_figure(&example, "time")).text,
+                                   example_words(sheet, summary, cause));
+            sheet_fact(sheet, cause->name, text);
+        }
     }
-    return worst;
+
+    double interruptions = figure_get(summary, "interruptions");
+    if (interruptions > 0) {
+        const char *text =
+            say(sheet,
+                "%s, after which it waited %s more. The causes above explain only its first wait",
+                human_times(interruptions).text, figure_text(sheet, summary, "later_waits"));
+        sheet_fact(sheet, "Interrupted", text);
+    }
 }
 
-static void table_of_blockers(struct sheet *sheet, const json_t *blockers)
+static void add_blockers_table(struct sheet *sheet, const json_t *blockers)
 {
-    static const char *const TITLES[] = {"In the way", "user", "request", "submit", "start", "end"};
+    static const char *const TEXTS[] = {"In the way", "user", "request"};
+    static const char *const TIMES[] = {"submit", "start", "end"};
     if (json_array_size(blockers) == 0)
         return;
-    sheet_table(sheet, 3);
-    for (size_t column = 0; column < LENGTH(TITLES); column++)
-        sheet_cell(sheet, TITLES[column]);
-    for (size_t index = 0; index < json_array_size(blockers) && index < BLOCKERS_SHOWN; index++) {
+
+    sheet_table(sheet, LENGTH(TEXTS));
+    sheet_cells(sheet, TEXTS, LENGTH(TEXTS));
+    sheet_cells(sheet, TIMES, LENGTH(TIMES));
+
+    for (size_t index = 0; index < json_array_size(blockers) && index < MAX_BLOCKERS_SHOWN;
+         index++) {
         const json_t *job = json_array_get(blockers, index);
         sheet_row(sheet, false);
         sheet_cell(sheet, json_text(job, "id"));
         sheet_cell(sheet, json_text(job, "user"));
         sheet_cell(sheet, request_words(sheet, json_object_get(job, "request")));
-        for (size_t column = 3; column < LENGTH(TITLES); column++)
-            sheet_cell(sheet, human_figure(FIGURE_SECONDS, json_figure(job, TITLES[column])).text);
+        for (size_t column = 0; column < LENGTH(TIMES); column++) {
+            double time = figure_in(job, "blocker_jobs[]", TIMES[column]);
+            sheet_cell(sheet, human_figure(FIGURE_SECONDS, time).text);
+        }
     }
 }
 
-void view_wait(struct sheet *sheet, const json_t *summary)
+static void add_advice_facts(struct sheet *sheet, const json_t *advice)
 {
-    const json_t *job = json_object_get(summary, "outline");
-    const json_t *advice = json_object_get(summary, "advice");
-    const char *id = json_text(summary, "job");
-    double wait = json_figure(summary, "wait");
-    sheet_fact(sheet, "Job",
-               say(sheet, "%s of %s: %s; submitted at %s, %s", id, json_text(job, "user"),
-                   request_words(sheet, json_object_get(job, "request")),
-                   human_duration(json_figure(job, "submit")).text, json_text(job, "state")));
-    const char *worst = facts_of_causes(sheet, summary);
-    if (json_figure(summary, "interruptions") > 0)
-        sheet_fact(sheet, "Interrupted",
-                   say(sheet,
-                       "%s, with later waits of %s in all; the causes here are of its first wait",
-                       human_times(json_figure(summary, "interruptions")).text,
-                       human_duration(json_figure(summary, "later_waits")).text));
-    table_of_blockers(sheet, json_object_get(summary, "blocker_jobs"));
     sheet_gap(sheet);
-    for (size_t index = 0; index < json_array_size(advice); index++)
-        sheet_fact(sheet, index ? "" : "Simulated",
-                   value_words(&sheet->arena, json_array_get(advice, index)));
-    const char *help =
-        json_array_size(advice) > 0
-            ? say(sheet, "; %s.", value_words(&sheet->arena, json_array_get(advice, 0)))
-            : ". No one change to its request that was tried would have helped much.";
-    if (*json_text(summary, "rejection"))
-        sheet->answer =
-            say(sheet, "%s can never run: %s%s", id, json_text(summary, "rejection"), help);
-    else if (!worst)
-        sheet->answer =
-            say(sheet, "%s %s%s%s.", id,
-                strcmp(json_text(job, "state"), "pending") == 0
-                    ? "had only just come when the clock stopped"
-                : json_figure(summary, "interruptions") > 0
-                    ? "started at once, and was interrupted later"
-                    : "did not wait",
-                *json_text(job, "failure") ? ", but failed: " : "", json_text(job, "failure"));
-    else
-        sheet->answer =
-            say(sheet, "%s waited %s%s, %s of it `%s`: %s%s", id, human_duration(wait).text,
-                isnan(json_figure(job, "start")) ? " without starting" : "",
-                json_figure(json_object_get(summary, "causes"), worst) == wait
-                    ? "all"
-                    : human_duration(json_figure(json_object_get(summary, "causes"), worst)).text,
-                worst, example_words(sheet, summary, worst), help);
+    for (size_t index = 0; index < json_array_size(advice); index++) {
+        const char *label = index == 0 ? "Simulated" : "";
+        sheet_fact(sheet, label, value_words(&sheet->arena, json_array_get(advice, index)));
+    }
+}
+
+// The best piece of advice, as a sentence.
+static const char *advice_sentence(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *best = json_array_get(json_object_get(summary, "advice"), 0);
+    if (!best)
+        return "None of the changes to its request that were tried would have helped much.";
+
+    char *sentence = say(sheet, "%s.", value_words(&sheet->arena, best));
+    sentence[0] = (char)toupper((unsigned char)sentence[0]);
+    return sentence;
+}
+
+// The cause of the longest part of the wait; NULL if the job did not wait.
+static const struct cause_words *main_cause_of(const json_t *summary)
+{
+    const struct cause_words *main_cause = NULL;
+    double longest = 0;
+    for (size_t index = 0; index < cause_names().count; index++) {
+        double time = time_waited_for(summary, cause_words_at(index));
+        if (time > longest) {
+            main_cause = cause_words_at(index);
+            longest = time;
+        }
+    }
+    return main_cause;
+}
+
+static const char *no_wait_answer(struct sheet *sheet, const json_t *summary)
+{
+    const char *course = "did not wait";
+    if (text_is(summary, "outline.state", "pending"))
+        course = "had only just been submitted when the clock stopped";
+    else if (figure_get(summary, "interruptions") > 0)
+        course = "started at once, and was interrupted later";
+
+    const char *id = json_text(summary, "job");
+    const char *failure = json_text(summary, "outline.failure");
+    if (*failure)
+        return say(sheet, "%s %s, but failed: %s.", id, course, failure);
+    return say(sheet, "%s %s.", id, course);
+}
+
+static const char *wait_answer(struct sheet *sheet, const json_t *summary)
+{
+    const char *id = json_text(summary, "job");
+    const char *rejection = json_text(summary, "rejection");
+    if (*rejection)
+        return say(sheet, "%s can never run: %s. %s", id, rejection,
+                   advice_sentence(sheet, summary));
+
+    const struct cause_words *cause = main_cause_of(summary);
+    if (!cause)
+        return no_wait_answer(sheet, summary);
+
+    double wait = figure_get(summary, "wait");
+    const char *waited = say(sheet, "%s waited %s", id, human_duration(wait).text);
+    if (isnan(figure_get(summary, "outline.start")))
+        waited = say(sheet, "%s without starting", waited);
+
+    double part = time_waited_for(summary, cause);
+    const char *extent = "The only cause";
+    if (part != wait)
+        extent = say(sheet, "The main cause, for %s of that time,", human_duration(part).text);
+
+    return say(sheet, "%s. %s is `%s`: %s. %s", waited, extent, cause->name,
+               example_words(sheet, summary, cause), advice_sentence(sheet, summary));
+}
+
+static void add_job_fact(struct sheet *sheet, const json_t *summary)
+{
+    const char *request = request_words(sheet, json_find(summary, "outline.request"));
+    const char *text =
+        say(sheet, "%s of %s: %s; submitted at %s, %s", json_text(summary, "job"),
+            json_text(summary, "outline.user"), request,
+            figure_text(sheet, summary, "outline.submit"), json_text(summary, "outline.state"));
+    sheet_fact(sheet, "Job", text);
+}
+
+void sheet_add_wait(struct sheet *sheet, const json_t *summary)
+{
+    add_job_fact(sheet, summary);
+    add_cause_facts(sheet, summary);
+    add_blockers_table(sheet, json_object_get(summary, "blocker_jobs"));
+    add_advice_facts(sheet, json_object_get(summary, "advice"));
+    sheet->answer = wait_answer(sheet, summary);
 }

@@ -61,7 +61,7 @@ TEST(rejections_are_in_the_answer_and_the_table)
 {
     write_file("s.yaml", BATCH ", big: {count: 1, tasks: 9, runtime: 1}}}");
     const char *command = "headroom plan s.yaml --goal 'wait.max<=3h' --vary cluster.n.nodes=";
-    assert_contains(shell(0, "%s1..8", command).out, "leaves out 1 job");
+    assert_contains(shell(0, "%s1..8", command).out, "But that cluster rejects 1 job");
     assert_contains(shell(0, "%s1..20", command).out, "rejects jobs");
     json_t *each = parsed(shell(0, "%s1..8 --vary workload.big.count=1,2 --json", command).out);
     assert_int_equal(json_array_size(json_object_get(each, "candidates")), 2);
