@@ -53,8 +53,9 @@ static void add_hours_table(struct sheet *sheet, const json_t *summary)
     add_hours_row(sheet, summary, "capacity", "", "gpu_hours.capacity");
 
     if (figure_get(summary, "gpu_hours.down") > 0) {
-        const char *note = say(sheet, "The idle GPU-hours above include %s on nodes that were down.",
-                               figure_text(sheet, summary, "gpu_hours.down"));
+        const char *note =
+            say(sheet, "The idle GPU-hours above include %s on nodes that were down.",
+                figure_text(sheet, summary, "gpu_hours.down"));
         sheet_note(sheet, note);
     }
 }
