@@ -1,78 +1,161 @@
+// yajl calls back for each token, and can say how many bytes it has consumed by then. That is where
+// the token ends, which is enough to cut values out of the text as they are written.
 #include "base/io/skim.h"
 
 #include <jansson.h>
 #include <string.h>
+#include <yajl/yajl_parse.h>
 
-#include "base/io/words.h"
-#include "base/util/decimal.h"
+#include "base/util/ascii.h"
+#include "base/util/memory.h"
 
-enum { LARGEST_PART = 16 << 20 };
+enum { MAX_BUFFERED_SIZE = 16 << 20, MAX_NUMBER_DIGITS = 15 };
 
-static const char *past_blanks(const char *next, const char *end)
+// What a callback returns to yajl.
+enum { STOP_PARSING = 0, KEEP_PARSING = 1 };
+
+static yajl_handle parser_create(const yajl_callbacks *callbacks, void *context)
 {
-    while (next < end && is_blank(*next))
-        next++;
-    return next;
+    yajl_handle parser = memory_checked(yajl_alloc(callbacks, NULL, context));
+
+    // One job whose name is not UTF-8 must not make a whole list unreadable.
+    yajl_config(parser, yajl_dont_validate_strings, 1);
+    return parser;
 }
 
-// The quote that closes the string in which `next` lies; else `end`, and `after_backslash` says how
-// the next piece starts.
-static const char *closing_quote(const char *next, const char *end, bool *after_backslash)
+static size_t span_size(struct span span)
 {
-    next += *after_backslash && next < end;
-    for (const char *from = next;;) {
-        const char *quote = memchr(next, '"', (size_t)(end - next));
-        const char *before = quote ? quote : end;
-        bool is_escaped = false;
-        for (; before > from && before[-1] == '\\'; before--)
-            is_escaped = !is_escaped;
-        *after_backslash = is_escaped && !quote;
-        if (!quote)
-            return end;
-        if (!is_escaped)
-            return quote;
-        next = quote + 1;
-    }
+    return (size_t)(span.end - span.start);
 }
 
-static const char *past_value(const char *next, const char *end)
+static bool starts_with(struct span value, char mark)
 {
-    for (int depth = 0; next < end; next++) {
-        char letter = *next;
-        if (letter == '"' && (next = closing_quote(next + 1, end, &(bool){false})) == end)
+    return value.start != value.end && *value.start == mark;
+}
+
+// Finds values directly inside one object or array, that is, at depth 1.
+struct value_search {
+    yajl_handle parser;
+    const char *text;
+    int depth; // the number of open objects and arrays
+
+    struct names wanted_keys;
+    struct span *values; // by wanted key
+    bool stops_at_first;
+
+    struct span *destination; // for the value that is being read; NULL if it is not wanted
+    const char *before_value; // the end of the key or bracket that precedes that value
+};
+
+static const char *search_position(const struct value_search *search)
+{
+    return search->text + yajl_get_bytes_consumed(search->parser);
+}
+
+static int search_on_value_end(void *context)
+{
+    struct value_search *search = context;
+    if (search->depth != 1 || !search->destination)
+        return KEEP_PARSING;
+
+    const char *start = search->before_value;
+    while (is_blank(*start) || *start == ':')
+        start++;
+    *search->destination = (struct span){.start = start, .end = search_position(search)};
+    return search->stops_at_first ? STOP_PARSING : KEEP_PARSING;
+}
+
+static int search_on_boolean(void *context, int value)
+{
+    (void)value;
+    return search_on_value_end(context);
+}
+
+static int search_on_number(void *context, const char *text, size_t size)
+{
+    (void)text;
+    (void)size;
+    return search_on_value_end(context);
+}
+
+static int search_on_string(void *context, const unsigned char *text, size_t size)
+{
+    (void)text;
+    (void)size;
+    return search_on_value_end(context);
+}
+
+static int search_on_open(void *context)
+{
+    struct value_search *search = context;
+    search->depth++;
+    if (search->depth == 1)
+        search->before_value = search_position(search);
+    return KEEP_PARSING;
+}
+
+static int search_on_close(void *context)
+{
+    struct value_search *search = context;
+    search->depth--;
+    return search_on_value_end(search);
+}
+
+static bool key_equals(const char *name, const unsigned char *key, size_t size)
+{
+    // Most keys are not wanted, and differ from a wanted name in their first letter.
+    if (size > 0 && name[0] != (char)key[0])
+        return false;
+    return strlen(name) == size && memcmp(name, key, size) == 0;
+}
+
+static int search_on_key(void *context, const unsigned char *key, size_t size)
+{
+    struct value_search *search = context;
+    if (search->depth != 1)
+        return KEEP_PARSING;
+
+    search->before_value = search_position(search);
+    search->destination = NULL;
+    for (size_t index = 0; index < search->wanted_keys.count; index++) {
+        if (key_equals(names_at(search->wanted_keys, index), key, size)) {
+            search->destination = &search->values[index];
             break;
-        if (letter == '{' || letter == '[')
-            depth++;
-        bool closes = letter == '}' || letter == ']';
-        if (depth == 0 && (closes || letter == ',' || is_blank(letter)))
-            break;
-        if ((depth -= closes) == 0 && (closes || letter == '"'))
-            return next + 1;
+        }
     }
-    return next;
+    return KEEP_PARSING;
+}
+
+static void search_run(struct value_search *search, struct span container)
+{
+    static const yajl_callbacks CALLBACKS = {
+        .yajl_null = search_on_value_end,
+        .yajl_boolean = search_on_boolean,
+        .yajl_number = search_on_number,
+        .yajl_string = search_on_string,
+        .yajl_start_map = search_on_open,
+        .yajl_map_key = search_on_key,
+        .yajl_end_map = search_on_close,
+        .yajl_start_array = search_on_open,
+        .yajl_end_array = search_on_close,
+    };
+    search->text = container.start;
+    search->parser = parser_create(&CALLBACKS, search);
+    yajl_parse(search->parser, (const unsigned char *)container.start, span_size(container));
+    yajl_free(search->parser);
 }
 
 void skim_members(struct span object, struct names wanted, struct span *values)
 {
     memset(values, 0, wanted.count * sizeof *values);
-    const char *end = object.end;
-    const char *next = past_blanks(object.start, end);
-    for (char joint = '{'; next != end && *next == joint; joint = ',') {
-        const char *key = past_blanks(next + 1, end);
-        const char *key_end = past_value(key, end);
-        next = past_blanks(key_end, end);
-        if (key_end - key < 2 || next == end || *next != ':')
-            return;
-        struct span value = {.start = past_blanks(next + 1, end)};
-        value.end = past_value(value.start, end);
-        size_t length = (size_t)(key_end - key) - 2;
-        for (size_t index = 0; index < wanted.count; index++) {
-            const char *name = names_at(wanted, index);
-            if (*name == key[1] && strlen(name) == length && memcmp(name, key + 1, length) == 0)
-                values[index] = value;
-        }
-        next = past_blanks(value.end, end);
-    }
+
+    while (object.start != object.end && is_blank(*object.start))
+        object.start++;
+    if (!starts_with(object, '{'))
+        return;
+
+    struct value_search search = {.wanted_keys = wanted, .values = values};
+    search_run(&search, object);
 }
 
 struct span skim_member(struct span object, const char *key)
@@ -84,140 +167,229 @@ struct span skim_member(struct span object, const char *key)
 
 struct span skim_first(struct span value)
 {
-    if (value.start == value.end || *value.start != '[')
+    if (!starts_with(value, '['))
         return value;
-    const char *start = past_blanks(value.start + 1, value.end);
-    const char *end = past_value(start, value.end);
-    return start < end ? (struct span){start, end} : (struct span){0};
+
+    struct span first = {0};
+    struct value_search search = {.destination = &first, .stops_at_first = true};
+    search_run(&search, value);
+    return first;
 }
 
 bool skim_is(struct span value, const char *written)
 {
-    return value.start && (size_t)(value.end - value.start) == strlen(written) &&
-           memcmp(value.start, written, strlen(written)) == 0;
+    size_t size = strlen(written);
+    return value.start && span_size(value) == size && memcmp(value.start, written, size) == 0;
 }
 
 int64_t skim_number(struct span value, int64_t otherwise)
 {
+    size_t size = span_size(value);
+    size_t digits = 0;
     int64_t number = 0;
-    const char *next = value.start;
-    for (; next != value.end && is_digit(*next) && next - value.start < 15; next++)
-        number = 10 * number + (*next - '0');
-    return next != value.start && (next == value.end || *next == '.') ? number : otherwise;
+    while (digits < size && digits < MAX_NUMBER_DIGITS && is_digit(value.start[digits])) {
+        number = 10 * number + (value.start[digits] - '0');
+        digits++;
+    }
+
+    if (digits == 0)
+        return otherwise;
+    if (digits < size && value.start[digits] != '.')
+        return otherwise;
+    return number;
+}
+
+// Appends the text of a string, without its quotes and with its escapes resolved.
+static void append_unquoted(byte_array *buffer, struct span string)
+{
+    size_t size = span_size(string);
+    if (!memchr(string.start, '\\', size)) {
+        bytes_append(buffer, string.start + 1, size - 2);
+        return;
+    }
+
+    json_t *decoded = json_loadb(string.start, size, JSON_DECODE_ANY, NULL);
+    bytes_append(buffer, json_string_value(decoded), json_string_length(decoded));
+    json_decref(decoded);
 }
 
 const char *skim_text(struct span value, byte_array *buffer)
 {
-    size_t size = (size_t)(value.end - value.start);
     buffer->count = 0;
-    if (size >= 2 && *value.start == '"' && memchr(value.start, '\\', size)) {
-        json_t *string = json_loadb(value.start, size, JSON_DECODE_ANY, NULL);
-        bytes_append(buffer, json_string_value(string), json_string_length(string));
-        json_decref(string);
-    } else if (size >= 2 && *value.start == '"') {
-        bytes_append(buffer, value.start + 1, size - 2);
-    } else {
-        bytes_append(buffer, value.start, size > 0 && is_digit(*value.start) ? size : 0);
-    }
+    bytes_put(buffer, "");
+
+    size_t size = span_size(value);
+    if (size >= 2 && *value.start == '"')
+        append_unquoted(buffer, value);
+    else if (size > 0 && is_digit(*value.start))
+        bytes_append(buffer, value.start, size);
     return buffer->items;
 }
 
-// Moves past one byte, or as much of a string as there is.
-static const char *step(struct splitter *splitter, const char *next, const char *end)
+// The depth directly inside the array, between its items.
+static int array_depth(const struct splitter *splitter)
 {
-    if (splitter->in_string) {
-        next = closing_quote(next, end, &splitter->after_backslash);
-        splitter->in_string = next == end;
-        return next + (next < end);
-    }
-    splitter->in_string = *next == '"';
-    splitter->depth += (*next == '{' || *next == '[') - (*next == '}' || *next == ']');
-    return next + 1;
+    return splitter->key ? 2 : 1;
 }
 
-static const char *read_item(struct splitter *splitter, const char *start, const char *end)
+static bool is_between_items(const struct splitter *splitter)
 {
-    const char *next = splitter->in_string ? step(splitter, start, end) : start;
-    // As `step`, but on local copies: nearly all of a list goes through here.
-    int depth = splitter->depth;
-    while (next < end) {
-        char letter = *next++; // NOLINT(clang-analyzer-core.NullDereference): it is before `end`
-        if (letter == '"') {
-            splitter->in_string = true;
-            next = step(splitter, next, end);
-        } else {
-            depth += (letter == '{' || letter == '[') - (letter == '}' || letter == ']');
-            if (depth == splitter->array_depth)
-                break;
-        }
-    }
-    splitter->depth = depth;
-    byte_array *item = &splitter->item;
-    bool is_over = splitter->depth == splitter->array_depth;
-    if (!is_over || item->count > 0)
-        bytes_append(item, start, (size_t)(next - start));
-    if (is_over) {
-        splitter->take(splitter->context,
-                       item->count ? (struct span){item->items, item->items + item->count}
-                                   : (struct span){start, next});
-        item->count = 0;
-    }
-    return next;
+    return splitter->is_in_array && splitter->depth == array_depth(splitter);
 }
 
-// Whether the bracket that ends the envelope opens the wanted array.
-static bool opens_array(const struct splitter *splitter)
+// Copies the piece's bytes before `end` to the item or the envelope, whichever they are part of.
+static void save_up_to(struct splitter *splitter, size_t end)
 {
-    if (!splitter->key)
-        return splitter->depth == 1;
-    size_t size = splitter->envelope.count - 1;
-    const char *text = splitter->envelope.items;
-    while (size > 0 && (is_blank(text[size - 1]) || text[size - 1] == ':'))
-        size--;
-    size_t length = strlen(splitter->key);
-    return splitter->depth == 2 && size >= length &&
-           memcmp(text + size - length, splitter->key, length) == 0;
+    byte_array *buffer = splitter->is_in_array ? &splitter->item : &splitter->envelope;
+    bytes_append(buffer, splitter->piece + splitter->saved, end - splitter->saved);
+    splitter->saved = end;
 }
 
-static const char *read_envelope(struct splitter *splitter, const char *start, const char *end)
+static void save_through_bracket(struct splitter *splitter)
 {
-    bool is_bracket = !splitter->in_string && *start == '[';
-    const char *next = step(splitter, start, end);
-    bytes_append(&splitter->envelope, start, (size_t)(next - start));
-    splitter->array_depth = is_bracket && opens_array(splitter) ? splitter->depth : 0;
-    splitter->found |= splitter->array_depth > 0;
-    return next;
+    save_up_to(splitter, yajl_get_bytes_consumed(splitter->parser));
+}
+
+// Discards the commas and blanks between the last item and the bracket that was just read.
+static void discard_up_to_bracket(struct splitter *splitter)
+{
+    splitter->item.count = 0;
+    splitter->saved = yajl_get_bytes_consumed(splitter->parser) - 1;
+}
+
+// The array may hold nothing but objects.
+static int splitter_on_scalar(void *context)
+{
+    return is_between_items(context) ? STOP_PARSING : KEEP_PARSING;
+}
+
+static int splitter_on_boolean(void *context, int value)
+{
+    (void)value;
+    return splitter_on_scalar(context);
+}
+
+static int splitter_on_number(void *context, const char *text, size_t size)
+{
+    (void)text;
+    (void)size;
+    return splitter_on_scalar(context);
+}
+
+static int splitter_on_string(void *context, const unsigned char *text, size_t size)
+{
+    (void)text;
+    (void)size;
+    return splitter_on_scalar(context);
+}
+
+static int splitter_on_key(void *context, const unsigned char *key, size_t size)
+{
+    struct splitter *splitter = context;
+    if (splitter->key && splitter->depth == 1) {
+        const char *unquoted = splitter->key + 1;
+        size_t unquoted_size = strlen(unquoted) - 1;
+        splitter->is_at_key = size == unquoted_size && memcmp(key, unquoted, size) == 0;
+    }
+    return KEEP_PARSING;
+}
+
+static int splitter_on_object_start(void *context)
+{
+    struct splitter *splitter = context;
+    if (is_between_items(splitter))
+        discard_up_to_bracket(splitter);
+    splitter->depth++;
+    return KEEP_PARSING;
+}
+
+static int splitter_on_object_end(void *context)
+{
+    struct splitter *splitter = context;
+    splitter->depth--;
+    if (!is_between_items(splitter))
+        return KEEP_PARSING;
+
+    save_through_bracket(splitter);
+    const char *text = splitter->item.items;
+    struct span item = {.start = text, .end = text + splitter->item.count};
+    splitter->take(splitter->context, item);
+    return KEEP_PARSING;
+}
+
+static int splitter_on_array_start(void *context)
+{
+    struct splitter *splitter = context;
+    if (is_between_items(splitter))
+        return STOP_PARSING;
+
+    splitter->depth++;
+    bool has_wanted_key = !splitter->key || splitter->is_at_key;
+    if (has_wanted_key && splitter->depth == array_depth(splitter)) {
+        save_through_bracket(splitter);
+        splitter->is_in_array = true;
+        splitter->has_found_array = true;
+    }
+    return KEEP_PARSING;
+}
+
+static int splitter_on_array_end(void *context)
+{
+    struct splitter *splitter = context;
+    if (is_between_items(splitter)) {
+        discard_up_to_bracket(splitter);
+        splitter->is_in_array = false;
+    }
+    splitter->depth--;
+    return KEEP_PARSING;
+}
+
+static const yajl_callbacks SPLITTER_CALLBACKS = {
+    .yajl_null = splitter_on_scalar,
+    .yajl_boolean = splitter_on_boolean,
+    .yajl_number = splitter_on_number,
+    .yajl_string = splitter_on_string,
+    .yajl_start_map = splitter_on_object_start,
+    .yajl_map_key = splitter_on_key,
+    .yajl_end_map = splitter_on_object_end,
+    .yajl_start_array = splitter_on_array_start,
+    .yajl_end_array = splitter_on_array_end,
+};
+
+static bool is_overfull(const struct splitter *splitter)
+{
+    return splitter->item.count > MAX_BUFFERED_SIZE || splitter->envelope.count > MAX_BUFFERED_SIZE;
 }
 
 void splitter_feed(struct splitter *splitter, const char *bytes, size_t size)
 {
-    for (const char *next = bytes, *end = bytes + size; next < end && !splitter->failed;) {
-        bool is_between = splitter->array_depth > 0 && splitter->depth == splitter->array_depth;
-        if (splitter->array_depth == 0 || (is_between && *next == ']'))
-            next = read_envelope(splitter, next, end);
-        else if (!is_between || *next == '{')
-            next = read_item(splitter, next, end);
-        else if (*next == ',' || is_blank(*next))
-            next++;
-        else
-            splitter->failed = true;
-        splitter->failed |=
-            splitter->item.count > LARGEST_PART || splitter->envelope.count > LARGEST_PART;
+    if (size == 0 || is_overfull(splitter))
+        return;
+    if (!splitter->parser)
+        splitter->parser = parser_create(&SPLITTER_CALLBACKS, splitter);
+
+    splitter->piece = bytes;
+    splitter->saved = 0;
+    if (!splitter->has_failed) {
+        yajl_status status = yajl_parse(splitter->parser, (const unsigned char *)bytes, size);
+        splitter->has_failed = status != yajl_status_ok;
     }
+
+    // The text is saved after a failure too, for it may be an error page that is worth quoting.
+    save_up_to(splitter, size);
+    if (is_overfull(splitter))
+        splitter->has_failed = true;
 }
 
 bool splitter_is_whole(const struct splitter *splitter)
 {
-    if (!splitter->found || splitter->failed)
-        return false;
-    json_t *envelope = json_loadb(splitter->envelope.items, splitter->envelope.count, 0, NULL);
-    bool is_json = envelope;
-    json_decref(envelope);
-    return is_json;
+    return splitter->has_found_array && splitter->depth == 0 && !splitter->has_failed;
 }
 
 void splitter_free(struct splitter *splitter)
 {
+    if (splitter->parser)
+        yajl_free(splitter->parser);
     array_free(&splitter->envelope);
     array_free(&splitter->item);
 }

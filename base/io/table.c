@@ -207,7 +207,7 @@ static bool at_comment(struct rows *rows)
                               !memchr(line, csv_get_delim(&rows->parser), strcspn(line, "\n")));
 }
 
-static bool is_blank(const struct rows *rows)
+static bool is_empty_row(const struct rows *rows)
 {
     return rows->bytes.count == 1 + rows->cells.count;
 }
@@ -281,7 +281,7 @@ enum row_result table_next(struct table *table, struct error *error)
         }
         if (result != ROW_READ)
             return result;
-        if (is_blank(rows) || repeats_header(table))
+        if (is_empty_row(rows) || repeats_header(table))
             continue;
         if (!is_total_row(table))
             return check_width(table, error) ? ROW_READ : ROW_BAD;

@@ -4,7 +4,6 @@
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 
-#include "base/io/words.h"
 #include "base/metrics/stats.h"
 #include "base/util/bitset.h"
 #include "base/util/format.h"
@@ -78,34 +77,6 @@ TEST(interning_numbers_each_text_once)
             assert_int_equal(intern_name(&table, phrase_of("name %d", number).text), number);
     assert_string_equal(intern_at(&table, 77), "name 77");
     intern_free(&table);
-}
-
-TEST(words_and_digits_match_a_byte_loop)
-{
-    uint64_t dice = 3;
-    for (int round = 0; round < 5000; round++) {
-        char line[300] = "";
-        size_t length = below(&dice, 200);
-        for (size_t index = 0; index < length + 20; index++)
-            line[index] = "  \t0123456789/:-\xc3\xb0"[below(&dice, 18)];
-        const char *words[200];
-        size_t wanted = round % 2 ? 200 : below(&dice, 20);
-        words[wanted % 200] = NULL;
-        size_t count = words_split(line, line + length, words, wanted);
-        size_t found = 0;
-        for (const char *letter = line; letter < line + length; letter++) {
-            if (!is_blank(*letter) && (letter == line || is_blank(letter[-1]))) {
-                assert_true(found >= wanted || words[found] == letter);
-                found++;
-            }
-        }
-        assert_int_equal(count, found);
-        assert_true(wanted == 200 || !words[wanted]);
-        uint64_t number;
-        int digits = (int)min_i64((int64_t)strspn(line, "0123456789"), 8);
-        assert_int_equal(digits_read(line, &number), digits);
-        assert_int_equal(number, strtoull(phrase_of("%.*s", digits, line).text, NULL, 10));
-    }
 }
 
 static void expect_stats(struct stats stats, double *values, size_t count)
@@ -229,7 +200,6 @@ int main(void)
         cmocka_unit_test(the_heap_gives_the_least),
         cmocka_unit_test(the_bitset_finds_neighbours),
         cmocka_unit_test(interning_numbers_each_text_once),
-        cmocka_unit_test(words_and_digits_match_a_byte_loop),
         cmocka_unit_test(statistics_match_a_sort),
         cmocka_unit_test(release_list_stay_in_order_of_end),
         cmocka_unit_test(a_lane_knows_the_least_beneath_each_entry),

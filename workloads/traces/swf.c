@@ -1,235 +1,356 @@
-// The Standard Workload Format of the Parallel Workloads Archive: ';' header lines, then 18 numbers
-// for each job, -1 where unknown. A job becomes one task for each processor.
-#include "base/io/words.h"
+// Reads the Standard Workload Format of the Parallel Workloads Archive. Header lines start with a
+// semicolon. Each job is a row of 18 numbers, with -1 for one that is unknown, and becomes one task
+// for each of its processors.
+//
+// A job that was swapped out or checkpointed has a row for each part of its run, and usually also a
+// summary row for the whole. The summary is read as any other job. Without one, the parts are added
+// up.
 #include "base/util/decimal.h"
 #include "workloads/traces/trace.h"
 
-enum {
-    JOB,
-    SUBMIT,
-    WAIT,
-    RUN,
-    ALLOCATED,
-    REQUESTED = 7,
-    LIMIT,
-    STATUS = 10,
-    USER,
-    SWF_FIELDS = 18
+// The fields that are used, by their place in a row.
+enum swf_column {
+    SWF_JOB_NUMBER = 0,
+    SWF_SUBMIT_TIME = 1,
+    SWF_WAIT_TIME = 2,
+    SWF_RUN_TIME = 3,
+    SWF_ALLOCATED_PROCESSORS = 4,
+    SWF_REQUESTED_PROCESSORS = 7,
+    SWF_REQUESTED_TIME = 8,
+    SWF_STATUS = 10,
+    SWF_USER = 11,
 };
 
-// Some logs add a few fields of their own. So many more can only be a row whose line end was lost.
-enum { TWO_ROWS = 2 * SWF_FIELDS - 1 };
-enum { SHORTEST_USUAL_ROW = 56 };
+enum {
+    SWF_FIELD_COUNT = 18,
 
-struct row {
-    const char *fields[USER + 1];
-    size_t count;
+    // Some logs add a few fields of their own. More than this can only be two rows that have lost
+    // the line end between them.
+    MAX_FIELD_COUNT = 2 * SWF_FIELD_COUNT - 2,
+
+    // In bytes, for an estimate of how many jobs a file holds.
+    MIN_USUAL_ROW_SIZE = 56,
+
+    // No count or duration of nine digits is out of range. As seconds they are 31 years, which is
+    // enough for any log that counts from its start.
+    MAX_PLAIN_DIGITS = 9,
+
+    UNKNOWN = -1,
+};
+
+struct swf_field {
+    const char *text; // a blank ends it
+    bool is_plain;    // it is only a few digits, as nearly all are, and `number` is their value
+    int64_t number;
+};
+
+struct swf_row {
+    struct swf_field fields[SWF_USER + 1];
+    size_t field_count; // of the whole row, so it may exceed the length of `fields`
     struct origin origin;
 };
 
-// Finds the fields of the line at `text`, and returns the next line.
-static const char *split(const char *text, struct row *row)
-{
-    const char *end = strchr(text, '\n');
-    row->count = words_split(text, end, row->fields, LENGTH(row->fields));
-    return end + 1;
-}
+// The numbers of a row, each of which may be UNKNOWN.
+struct swf_job {
+    int64_t id;
+    int64_t submit;
+    int64_t wait;
+    int64_t runtime;
+    int64_t processors;
+    int64_t limit;
+};
 
-static int field_length(const char *field)
-{
-    return (int)strcspn(field, " \t\n");
-}
-
-// The field times `unit`; -1 if it is negative.
-static bool read_field(const struct row *row, size_t field, enum quantity quantity, int64_t *value,
-                       struct error *error)
-{
-    const char *text = row->fields[field];
-    char word[48] = "";
-    struct decimal number;
-    if (decimal_scan(&text, &number) && number.negative && is_blank(*text)) {
-        *value = -1;
-        return true;
-    }
-    text = row->fields[field];
-    memcpy(word, text, (size_t)min_i64(field_length(text), sizeof word - 1));
-    if (quantity_parse(quantity, word, value, error))
-        return true;
-    error_prefix(error, "field %zu: ", field + 1);
-    return failed_at(error, row->origin);
-}
-
-// Nearly every field is -1 or a few digits, and needs none of the above.
-static inline bool read_number(const struct row *row, size_t field, enum quantity quantity,
-                               int64_t *value, struct error *error)
-{
-    const char *start = row->fields[field];
-    const char *text = start + (*start == '-');
-    uint64_t number;
-    unsigned digits = digits_read(text, &number);
-    // Nine digits of seconds are 31 years: enough for any log that counts from its start.
-    if (digits == 8 && is_digit(text[digits]))
-        number = number * 10 + (uint64_t)(text[digits++] - '0');
-    if (digits == 0 || !is_blank(text[digits]))
-        return read_field(row, field, quantity, value, error);
-    *value = *start == '-' ? -1 : (int64_t)number * (quantity == QUANTITY_DURATION ? SECOND : 1);
-    return true;
-}
-
-static void copy_word(char *word, size_t size, const char *field)
-{
-    size_t length = 0;
-    for (; !is_blank(field[length]) && length + 1 < size; length++)
-        word[length] = field[length];
-    word[length] = '\0';
-}
-
-// `more_runtime` is that of the later parts of a job that ran in several.
-static bool read_job(struct trace *trace, const struct row *row, int64_t more_runtime,
-                     struct error *error)
-{
-    if (row->count < SWF_FIELDS)
-        return fail_at(error, row->origin,
-                       "this row has %zu fields and SWF has 18; write -1 for each that is unknown",
-                       row->count);
-    if (row->count >= TWO_ROWS)
-        return fail_at(error, row->origin,
-                       "this line has the fields of two jobs; put each on its own");
-    int64_t id, submit, wait, runtime, size, limit;
-    if (!read_number(row, JOB, QUANTITY_COUNT, &id, error) ||
-        !read_number(row, SUBMIT, QUANTITY_DURATION, &submit, error) ||
-        !read_number(row, WAIT, QUANTITY_DURATION, &wait, error) ||
-        !read_number(row, RUN, QUANTITY_DURATION, &runtime, error) ||
-        !read_number(row, REQUESTED, QUANTITY_COUNT, &size, error) ||
-        (size <= 0 && !read_number(row, ALLOCATED, QUANTITY_COUNT, &size, error)) ||
-        !read_number(row, LIMIT, QUANTITY_DURATION, &limit, error))
-        return false;
-    runtime = min_i64(max_i64(runtime, 0) + more_runtime, DURATION_MAX);
-    const char *flaw = runtime <= 0 ? "without a positive run time"
-                       : size <= 0  ? "without a processor count"
-                       : submit < 0 ? "without a submit time"
-                                    : NULL;
-    if (flaw) {
-        trace_skip(trace, row->origin.line, flaw);
-        return true;
-    }
-    struct job_spec spec;
-    spec.given = 0;
-    spec.numeric_id = id >= 0;
-    spec.is_foreign = false;
-    spec.never_started = false;
-    spec.stream = NULL;
-    spec.origin = row->origin;
-    job_spec_set_number(&spec, FIELD_SUBMIT, submit);
-    job_spec_set_number(&spec, FIELD_RUNTIME, runtime);
-    job_spec_set_number(&spec, FIELD_TASKS, size);
-    if (id >= 0)
-        job_spec_set_number(&spec, FIELD_ID, id);
-    if (wait >= 0)
-        job_spec_set_number(&spec, FIELD_RECORDED_WAIT, wait);
-    if (limit > 0)
-        job_spec_set_number(&spec, FIELD_LIMIT, limit);
-    char user[64];
-    copy_word(user, sizeof user, row->fields[USER]);
-    if (user[0] != '-')
-        job_spec_set(&spec, FIELD_USER, (union value){.text = user});
-    return stream_builder_add(trace->builder, &spec, error);
-}
-
-// The positive number after `key` in a header line, or 0. Prose may follow it.
-static int64_t header_number(const char *line, const char *key)
-{
-    line += strspn(line, "; \t");
-    if (strncasecmp(line, key, strlen(key)) != 0)
-        return 0;
-    line += strlen(key);
-    line += strspn(line, ": \t");
-    struct decimal number;
-    if (!decimal_scan(&line, &number) || number.negative)
-        return 0;
-    return min_i64(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
-}
-
-// Returns the processors that the header gives, and leaves `row` at the first job, or empty.
-static int64_t read_header(const struct text *text, struct row *row)
-{
-    int64_t processors = 0;
-    int64_t nodes = 0;
-    row->count = 0;
-    for (const char *line = text->bytes; *line && row->count == 0;) {
-        line = split(line, row);
-        if (row->count > 0 && row->fields[0][0] == ';') {
-            processors = max_i64(processors, header_number(row->fields[0], "MaxProcs"));
-            nodes = max_i64(nodes, header_number(row->fields[0], "MaxNodes"));
-            row->count = 0;
-        }
-    }
-    return processors ? processors : nodes;
-}
-
-int64_t swf_machine_cpus(const struct text *text)
-{
-    struct row row;
-    return read_header(text, &row);
-}
-
-// A job that was swapped out or checkpointed has a row with the status 2, 3 or 4 for each part.
-static bool is_part(const struct row *row)
-{
-    if (row->count < SWF_FIELDS || row->count >= TWO_ROWS)
-        return false;
-    const char *status = row->fields[STATUS];
-    return *status >= '2' && *status <= '4' && is_blank(status[1]) && is_digit(*row->fields[JOB]);
-}
-
-static bool is_job(const struct row *row)
-{
-    return row->count > 0 && row->fields[0][0] != ';';
-}
-
-struct parted_job {
-    struct row first;
-    int64_t later_runtime;
+// A job that ran in several parts.
+struct multipart_job {
+    struct swf_row first_part;
+    int64_t later_runtime; // the sum over all parts but the first
     bool has_summary;
 };
 
-struct parted_jobs {
+struct multipart_jobs {
     struct intern ids;
-    ARRAY(struct parted_job) jobs; // by id
+    ARRAY(struct multipart_job) jobs; // in the order of `ids`
 };
 
-static bool add_part(struct parted_jobs *parted, const struct row *row, struct error *error)
+static const char *skip_word(const char *text)
 {
-    const char *id = row->fields[JOB];
-    uint32_t number = intern_add(&parted->ids, id, (size_t)field_length(id));
-    if (number == parted->jobs.count) {
-        array_push(&parted->jobs, (struct parted_job){.first = *row});
+    while (!is_blank(*text))
+        text++;
+    return text;
+}
+
+// Returns the end of the field at `text`. Its digits are read on the way, so that a log's bytes are
+// looked at only once.
+static const char *scan_field(const char *text, struct swf_field *field)
+{
+    const char *end = text;
+    uint64_t number = 0;
+    for (; is_digit(*end); end++)
+        number = 10 * number + (uint64_t)(*end - '0');
+
+    field->text = text;
+    field->is_plain = is_blank(*end) && end - text <= MAX_PLAIN_DIGITS;
+    field->number = (int64_t)number;
+    return skip_word(end);
+}
+
+// Finds the fields of the line at `text`, and returns the next line.
+static const char *split_row(const char *text, struct swf_row *row)
+{
+    size_t count = 0;
+    while (*text != '\n') {
+        if (is_blank(*text)) {
+            text++;
+            continue;
+        }
+
+        if (count < LENGTH(row->fields))
+            text = scan_field(text, &row->fields[count]);
+        else
+            text = skip_word(text);
+        count++;
+    }
+    row->field_count = count;
+    return text + 1;
+}
+
+static size_t field_length(const char *field)
+{
+    return strcspn(field, " \t\n");
+}
+
+static bool is_header_row(const struct swf_row *row)
+{
+    return row->field_count > 0 && row->fields[0].text[0] == ';';
+}
+
+static bool is_job_row(const struct swf_row *row)
+{
+    return row->field_count > 0 && !is_header_row(row);
+}
+
+// The statuses 2, 3 and 4 mark a row as one part of a job.
+static bool is_part_row(const struct swf_row *row)
+{
+    if (row->field_count < SWF_FIELD_COUNT || row->field_count > MAX_FIELD_COUNT)
+        return false;
+
+    const char *status = row->fields[SWF_STATUS].text;
+    bool has_part_status = status[0] >= '2' && status[0] <= '4' && is_blank(status[1]);
+    return has_part_status && is_digit(row->fields[SWF_JOB_NUMBER].text[0]);
+}
+
+// Reads a field in any form that a quantity may have. A negative number is UNKNOWN.
+static bool read_quantity(const struct swf_row *row, enum swf_column column, enum quantity quantity,
+                          int64_t *value, struct error *error)
+{
+    const char *text = row->fields[column].text;
+    const char *end = text;
+    struct decimal number;
+    if (decimal_scan(&end, &number) && number.negative && is_blank(*end)) {
+        *value = UNKNOWN;
         return true;
     }
-    int64_t runtime;
-    if (!read_number(row, RUN, QUANTITY_DURATION, &runtime, error))
-        return false;
-    int64_t *sum = &parted->jobs.items[number].later_runtime;
-    *sum = min_i64(*sum + max_i64(runtime, 0), DURATION_MAX);
+
+    char word[48] = "";
+    memcpy(word, text, (size_t)min_i64((int64_t)field_length(text), sizeof word - 1));
+    if (quantity_parse(quantity, word, value, error))
+        return true;
+
+    error_prefix(error, "field %d: ", (int)column + 1);
+    return failed_at(error, row->origin);
+}
+
+static bool read_field(const struct swf_row *row, enum swf_column column, enum quantity quantity,
+                       int64_t *value, struct error *error)
+{
+    const struct swf_field *field = &row->fields[column];
+    if (!field->is_plain)
+        return read_quantity(row, column, quantity, value, error);
+
+    int64_t unit = quantity == QUANTITY_DURATION ? SECOND : 1;
+    *value = field->number * unit;
     return true;
 }
 
-// Most such jobs also have a row that sums their parts up, and that was read already.
-static bool read_parted_jobs(struct trace *trace, struct parted_jobs *parted, struct error *error)
+static bool check_field_count(const struct swf_row *row, struct error *error)
 {
-    struct row row;
-    for (const char *line = trace->text->bytes; *line;) {
-        line = split(line, &row);
-        if (!is_job(&row) || is_part(&row))
-            continue;
-        uint32_t number =
-            intern_find(&parted->ids, row.fields[JOB], (size_t)field_length(row.fields[JOB]));
-        if (number != NO_INDEX)
-            parted->jobs.items[number].has_summary = true;
+    if (row->field_count < SWF_FIELD_COUNT)
+        return fail_at(error, row->origin,
+                       "this row has %zu fields and SWF has 18; write -1 for each that is unknown",
+                       row->field_count);
+    if (row->field_count > MAX_FIELD_COUNT)
+        return fail_at(error, row->origin,
+                       "this line has the fields of two jobs; put each on its own");
+    return true;
+}
+
+// The request counts. The allocation stands in for it where the log has none.
+static bool read_processors(const struct swf_row *row, int64_t *processors, struct error *error)
+{
+    if (!read_field(row, SWF_REQUESTED_PROCESSORS, QUANTITY_COUNT, processors, error))
+        return false;
+    if (*processors > 0)
+        return true;
+    return read_field(row, SWF_ALLOCATED_PROCESSORS, QUANTITY_COUNT, processors, error);
+}
+
+static bool read_numbers(const struct swf_row *row, struct swf_job *job, struct error *error)
+{
+    if (!read_field(row, SWF_JOB_NUMBER, QUANTITY_COUNT, &job->id, error))
+        return false;
+    if (!read_field(row, SWF_SUBMIT_TIME, QUANTITY_DURATION, &job->submit, error))
+        return false;
+    if (!read_field(row, SWF_WAIT_TIME, QUANTITY_DURATION, &job->wait, error))
+        return false;
+    if (!read_field(row, SWF_RUN_TIME, QUANTITY_DURATION, &job->runtime, error))
+        return false;
+    if (!read_processors(row, &job->processors, error))
+        return false;
+    return read_field(row, SWF_REQUESTED_TIME, QUANTITY_DURATION, &job->limit, error);
+}
+
+// Returns why the job cannot be simulated, or NULL if it can.
+static const char *skip_reason(const struct swf_job *job)
+{
+    if (job->runtime <= 0)
+        return "without a positive run time";
+    if (job->processors <= 0)
+        return "without a processor count";
+    if (job->submit < 0)
+        return "without a submit time";
+    return NULL;
+}
+
+// Copies as much of the field as fits.
+static void copy_field(char *buffer, size_t size, const char *field)
+{
+    size_t length = 0;
+    while (length + 1 < size && !is_blank(field[length])) {
+        buffer[length] = field[length];
+        length++;
     }
-    for (size_t index = 0; index < parted->jobs.count; index++) {
-        const struct parted_job *job = &parted->jobs.items[index];
-        if (!job->has_summary && !read_job(trace, &job->first, job->later_runtime, error))
+    buffer[length] = '\0';
+}
+
+static bool add_job(struct trace *trace, const struct swf_row *row, const struct swf_job *job,
+                    struct error *error)
+{
+    struct job_spec spec = {.numeric_id = job->id != UNKNOWN, .origin = row->origin};
+    job_spec_set_number(&spec, FIELD_SUBMIT, job->submit);
+    job_spec_set_number(&spec, FIELD_RUNTIME, job->runtime);
+    job_spec_set_number(&spec, FIELD_TASKS, job->processors);
+    if (job->id != UNKNOWN)
+        job_spec_set_number(&spec, FIELD_ID, job->id);
+    if (job->wait != UNKNOWN)
+        job_spec_set_number(&spec, FIELD_RECORDED_WAIT, job->wait);
+    if (job->limit > 0)
+        job_spec_set_number(&spec, FIELD_LIMIT, job->limit);
+
+    char user[64];
+    copy_field(user, sizeof user, row->fields[SWF_USER].text);
+    if (user[0] != '-')
+        job_spec_set_text(&spec, FIELD_USER, user);
+
+    return stream_builder_add(trace->builder, &spec, error);
+}
+
+// Adds one more part's run time, which may be UNKNOWN, to a sum.
+static int64_t add_runtime(int64_t sum, int64_t runtime)
+{
+    return min_i64(sum + max_i64(runtime, 0), DURATION_MAX);
+}
+
+// Reads a row as a job. `later_runtime` is the run time of its further parts, if it has any.
+static bool read_job(struct trace *trace, const struct swf_row *row, int64_t later_runtime,
+                     struct error *error)
+{
+    if (!check_field_count(row, error))
+        return false;
+
+    struct swf_job job;
+    if (!read_numbers(row, &job, error))
+        return false;
+    job.runtime = add_runtime(later_runtime, job.runtime);
+
+    const char *reason = skip_reason(&job);
+    if (reason) {
+        trace_skip(trace, row->origin.line, reason);
+        return true;
+    }
+    return add_job(trace, row, &job, error);
+}
+
+static bool add_part(struct multipart_jobs *multipart, const struct swf_row *row,
+                     struct error *error)
+{
+    const char *id = row->fields[SWF_JOB_NUMBER].text;
+    uint32_t index = intern_add(&multipart->ids, id, field_length(id));
+    if (index == multipart->jobs.count) {
+        array_push(&multipart->jobs, (struct multipart_job){.first_part = *row});
+        return true;
+    }
+
+    int64_t runtime;
+    if (!read_field(row, SWF_RUN_TIME, QUANTITY_DURATION, &runtime, error))
+        return false;
+
+    struct multipart_job *job = &multipart->jobs.items[index];
+    job->later_runtime = add_runtime(job->later_runtime, runtime);
+    return true;
+}
+
+// Reads every row that is a whole job, and collects those that are parts.
+static bool read_rows(struct trace *trace, struct multipart_jobs *multipart, struct error *error)
+{
+    struct swf_row row = {.origin = {.source = trace->text->path}};
+    const char *line = trace->text->bytes;
+    while (*line) {
+        line = split_row(line, &row);
+        row.origin.line++;
+        if (!is_job_row(&row))
+            continue;
+
+        if (is_part_row(&row)) {
+            if (!add_part(multipart, &row, error))
+                return false;
+        } else if (!read_job(trace, &row, 0, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A summary row may come before or after the parts, so this takes a second pass over the text.
+static void find_summaries(const struct text *text, struct multipart_jobs *multipart)
+{
+    const char *line = text->bytes;
+    while (*line) {
+        struct swf_row row;
+        line = split_row(line, &row);
+        if (!is_job_row(&row) || is_part_row(&row))
+            continue;
+
+        const char *id = row.fields[SWF_JOB_NUMBER].text;
+        uint32_t index = intern_find(&multipart->ids, id, field_length(id));
+        if (index != NO_INDEX)
+            multipart->jobs.items[index].has_summary = true;
+    }
+}
+
+// Reads the jobs that have parts but no summary row.
+static bool read_multipart_jobs(struct trace *trace, struct multipart_jobs *multipart,
+                                struct error *error)
+{
+    if (multipart->jobs.count == 0)
+        return true;
+
+    find_summaries(trace->text, multipart);
+    for (size_t index = 0; index < multipart->jobs.count; index++) {
+        const struct multipart_job *job = &multipart->jobs.items[index];
+        if (job->has_summary)
+            continue;
+        if (!read_job(trace, &job->first_part, job->later_runtime, error))
             return false;
     }
     return true;
@@ -237,29 +358,72 @@ static bool read_parted_jobs(struct trace *trace, struct parted_jobs *parted, st
 
 bool swf_read(struct trace *trace, struct error *error)
 {
-    struct row row = {.origin = {trace->text->path, 0}};
-    struct parted_jobs parted = {0};
-    bool read = true;
-    stream_builder_expect(trace->builder, trace->text->size / SHORTEST_USUAL_ROW);
-    for (const char *line = trace->text->bytes; read && *line;) {
-        line = split(line, &row);
-        row.origin.line++;
-        if (is_job(&row))
-            read = is_part(&row) ? add_part(&parted, &row, error) : read_job(trace, &row, 0, error);
+    stream_builder_expect(trace->builder, trace->text->size / MIN_USUAL_ROW_SIZE);
+
+    struct multipart_jobs multipart = {0};
+    bool is_read = read_rows(trace, &multipart, error);
+    if (is_read)
+        is_read = read_multipart_jobs(trace, &multipart, error);
+
+    intern_free(&multipart.ids);
+    array_free(&multipart.jobs);
+    return is_read;
+}
+
+// Returns the amount in a header line such as "; MaxProcs: 100", which prose may follow. Returns 0
+// if the line has another key or no positive number.
+static int64_t header_amount(const char *line, const char *key)
+{
+    line += strspn(line, "; \t");
+    if (strncasecmp(line, key, strlen(key)) != 0)
+        return 0;
+    line += strlen(key);
+    line += strspn(line, ": \t");
+
+    struct decimal number;
+    if (!decimal_scan(&line, &number) || number.negative)
+        return 0;
+    return min_i64(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
+}
+
+// Returns the CPUs of the machine that the header describes, or 0. Leaves the first job in `row`,
+// if there is one.
+static int64_t read_header(const struct text *text, struct swf_row *row)
+{
+    int64_t processors = 0;
+    int64_t nodes = 0;
+    *row = (struct swf_row){0};
+
+    const char *line = text->bytes;
+    while (*line && !is_job_row(row)) {
+        line = split_row(line, row);
+        if (is_header_row(row)) {
+            processors = max_i64(processors, header_amount(row->fields[0].text, "MaxProcs"));
+            nodes = max_i64(nodes, header_amount(row->fields[0].text, "MaxNodes"));
+        }
     }
-    if (read && parted.jobs.count > 0)
-        read = read_parted_jobs(trace, &parted, error);
-    intern_free(&parted.ids);
-    array_free(&parted.jobs);
-    return read;
+
+    if (processors > 0)
+        return processors;
+    return nodes;
+}
+
+int64_t swf_machine_cpus(const struct text *text)
+{
+    struct swf_row first_job;
+    return read_header(text, &first_job);
 }
 
 bool swf_recognise(const struct text *text)
 {
-    struct row row;
-    if (read_header(text, &row))
+    struct swf_row first_job;
+    if (read_header(text, &first_job) > 0)
         return true;
-    return row.count > 0 && is_digit(row.fields[0][0]) &&
-           (strcasestr(text->path, ".swf") ||
-            (row.count >= SWF_FIELDS && is_digit(row.fields[SUBMIT][0])));
+
+    if (!is_job_row(&first_job) || !is_digit(first_job.fields[SWF_JOB_NUMBER].text[0]))
+        return false;
+    if (strcasestr(text->path, ".swf"))
+        return true;
+    return first_job.field_count >= SWF_FIELD_COUNT &&
+           is_digit(first_job.fields[SWF_SUBMIT_TIME].text[0]);
 }
