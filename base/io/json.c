@@ -5,7 +5,10 @@
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
-#include "base/util/utf8.h"
+
+// A double holds any decimal of 15 digits, so rounding to these writes 0.1 as 0.1.
+#define ROUNDED_NUMBERS JSON_REAL_PRECISION(15)
+#define MAX_PLAIN_INTEGER 1e15
 
 bool json_is_utf8(const char *text)
 {
@@ -24,15 +27,20 @@ json_t *json_of_words(const char *text)
 json_t *json_of_number(double number)
 {
     INVARIANT(isfinite(number));
-    bool is_whole = fabs(number) < 1e15 && number == trunc(number);
-    return memory_checked(is_whole ? json_integer((json_int_t)number) : json_real(number));
+    if (fabs(number) < MAX_PLAIN_INTEGER && number == trunc(number))
+        return memory_checked(json_integer((json_int_t)number));
+    return memory_checked(json_real(number));
 }
 
 json_t *json_put(json_t *object, const char *key, json_t *value)
 {
-    value = value ? value : json_null();
-    // Every reader has made sure of UTF-8 already.
-    return memory_checked(json_object_set_new_nocheck(object, key, value) == 0 ? value : NULL);
+    if (!value)
+        value = json_null();
+
+    // A key from the user was checked for UTF-8 where it was read.
+    if (json_object_set_new_nocheck(object, key, value) != 0)
+        memory_exhausted();
+    return value;
 }
 
 void json_put_number(json_t *object, const char *key, double number)
@@ -40,25 +48,35 @@ void json_put_number(json_t *object, const char *key, double number)
     json_put(object, key, json_of_number(number));
 }
 
-json_t *json_find(const json_t *tree, const char *name)
+json_t *json_find(const json_t *tree, const char *path)
 {
-    json_t *found = json_object_get(tree, name);
-    for (const char *dot = name; !found && (dot = strchr(dot, '.')); dot++) {
-        const json_t *child = json_object_getn(tree, name, (size_t)(dot - name));
-        found = child ? json_find(child, dot + 1) : NULL;
+    json_t *found = json_object_get(tree, path);
+    if (found)
+        return found;
+
+    // Any dot may be the one that ends the first key, so try each in turn.
+    for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.')) {
+        const json_t *child = json_object_getn(tree, path, (size_t)(dot - path));
+        if (!child)
+            continue;
+        found = json_find(child, dot + 1);
+        if (found)
+            return found;
     }
-    return found;
+    return NULL;
 }
 
-double json_figure(const json_t *tree, const char *name)
+double json_figure(const json_t *tree, const char *path)
 {
-    const json_t *found = json_find(tree, name);
-    return json_is_number(found) ? json_number_value(found) : NAN;
+    const json_t *found = json_find(tree, path);
+    if (!json_is_number(found))
+        return NAN;
+    return json_number_value(found);
 }
 
-const char *json_text(const json_t *tree, const char *name)
+const char *json_text(const json_t *tree, const char *path)
 {
-    const char *text = json_string_value(json_find(tree, name));
+    const char *text = json_string_value(json_find(tree, path));
     return text ? text : "";
 }
 
@@ -69,23 +87,44 @@ char *json_exact(const json_t *tree)
 
 void json_write(const json_t *tree, FILE *file)
 {
-    json_dumpf(tree, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_dumpf(tree, file, JSON_INDENT(2) | ROUNDED_NUMBERS);
     fputc('\n', file);
+}
+
+static bool is_control(char byte)
+{
+    return (unsigned char)byte < ' ';
+}
+
+static bool needs_escape(char byte)
+{
+    return is_control(byte) || byte == '"' || byte == '\\';
+}
+
+static void append_escaped(byte_array *json, char byte)
+{
+    if (is_control(byte)) {
+        bytes_put(json, phrase_of("\\u%04x", (unsigned)byte).text);
+    } else {
+        bytes_put(json, "\\");
+        bytes_append(json, &byte, 1);
+    }
 }
 
 void json_append_string(byte_array *json, const char *text)
 {
     bytes_put(json, "\"");
     while (*text) {
-        size_t plain = 0;
-        while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\')
-            plain++;
-        bytes_append(json, text, plain);
-        text += plain;
-        if (*text >= ' ')
-            bytes_append(json, (char[]){'\\', *text++}, 2);
-        else if (*text)
-            bytes_put(json, phrase_of("\\u%04x", (unsigned)*text++).text);
+        size_t plain_length = 0;
+        while (!needs_escape(text[plain_length]))
+            plain_length++;
+        bytes_append(json, text, plain_length);
+        text += plain_length;
+
+        if (*text) {
+            append_escaped(json, *text);
+            text++;
+        }
     }
     bytes_put(json, "\"");
 }
@@ -98,6 +137,5 @@ static int append_piece(const char *piece, size_t size, void *json)
 
 void json_append_tree(byte_array *json, const json_t *tree)
 {
-    json_dump_callback(tree, append_piece, json,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_dump_callback(tree, append_piece, json, JSON_COMPACT | JSON_ENCODE_ANY | ROUNDED_NUMBERS);
 }

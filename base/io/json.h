@@ -1,4 +1,5 @@
-// Builds, reads and writes summaries, which are jansson trees.
+// Helpers for building, reading and writing jansson trees, such as a run's summary. They end the
+// process when memory runs out, so no result needs to be checked for that.
 #pragma once
 
 #include <jansson.h>
@@ -6,36 +7,47 @@
 #include <stdio.h>
 
 #include "base/util/bytes.h"
+#include "base/util/utf8.h"
 
-// JSON can hold no other text.
+// Whether JSON can hold this text.
 bool json_is_utf8(const char *text);
 
-// For a text that was cut to a length, and may end within a letter.
+// Returns a new string value for any text. Bytes that are not UTF-8 become question marks.
 json_t *json_of_words(const char *text);
 
-// A whole number is written without a point.
+// Returns a new value for a finite number. A whole number is written without a point.
 json_t *json_of_number(double number);
 
-// Both replace what was under `key`. The object takes over `value`, which is returned;
-// NULL stands for null.
+// Sets a member of the object, which takes over `value`. NULL stands for JSON's null. Returns the
+// value, borrowed. The key must be valid UTF-8.
 json_t *json_put(json_t *object, const char *key, json_t *value);
+
+// Sets a member of the object to a finite number.
 void json_put_number(json_t *object, const char *key, double number);
 
-// What a dotted name leads to, or NULL. Keys may hold dots themselves.
-json_t *json_find(const json_t *tree, const char *name);
+// Follows a dotted path such as "wait.p95", and returns the borrowed value there, or NULL. A key in
+// the path may itself contain dots.
+json_t *json_find(const json_t *tree, const char *path);
 
-// The number under a dotted name; NAN if there is none.
-double json_figure(const json_t *tree, const char *name);
+// Returns the number at a dotted path, or NAN if there is none.
+double json_figure(const json_t *tree, const char *path);
 
-// The text under a dotted name; empty if there is none.
-const char *json_text(const json_t *tree, const char *name);
+// Returns the borrowed text at a dotted path, or an empty one if there is none.
+const char *json_text(const json_t *tree, const char *path);
 
-// On one line, with every digit that it takes to read the numbers back. The caller frees it.
+// Writes the tree on one line, with every digit that it takes to read the numbers back. The caller
+// frees the text.
 char *json_exact(const json_t *tree);
 
-// Indented, and rounded to 15 digits. The caller checks the file for errors.
+// Writes the tree indented, with numbers rounded to 15 digits. The caller checks the file for
+// errors.
 void json_write(const json_t *tree, FILE *file);
 
-// For JSON that is put together as text, where building a tree for each would cost too much.
+// The next two are for JSON that is put together as text, where a tree for each message would cost
+// too much.
+
+// Appends a string, quoted and escaped.
 void json_append_string(byte_array *json, const char *text);
-void json_append_tree(byte_array *json, const json_t *tree); // on one line, to 15 digits
+
+// Appends a value on one line, with numbers rounded to 15 digits.
+void json_append_tree(byte_array *json, const json_t *tree);

@@ -1,113 +1,155 @@
+// Only the outer object's and the list's punctuation is read here. jansson parses each key and
+// value between, and says where it ends. A streaming parser would not help: the visitor wants
+// trees, so every item would be parsed twice.
 #include "base/io/json_items.h"
 
 #include <string.h>
 
-struct scanner {
+#include "base/util/format.h"
+
+struct json_scanner {
     const struct text *text;
-    const char *next;
-    size_t line;
+    const char *next; // the first unread byte
+    size_t line;      // on which `next` is
+    const char *list_key;
+    struct json_visitor visitor;
     struct error *error;
 };
 
-static void move_on(struct scanner *scanner, size_t length)
+static void advance(struct json_scanner *scanner, size_t length)
 {
     const char *end = scanner->next + length;
-    for (const char *at = scanner->next; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+    const char *line_end = memchr(scanner->next, '\n', length);
+    while (line_end) {
         scanner->line++;
+        line_end = memchr(line_end + 1, '\n', (size_t)(end - line_end - 1));
+    }
     scanner->next = end;
 }
 
-static char peek(struct scanner *scanner)
+static void skip_blanks(struct json_scanner *scanner)
 {
-    move_on(scanner, strspn(scanner->next, " \t\n"));
-    return *scanner->next;
+    advance(scanner, strspn(scanner->next, " \t\n"));
 }
 
-static bool take(struct scanner *scanner, char mark)
+// Moves past the mark if it comes next, and returns whether it did.
+static bool accept_mark(struct json_scanner *scanner, char mark)
 {
-    bool is_next = peek(scanner) == mark;
-    scanner->next += is_next;
-    return is_next;
+    skip_blanks(scanner);
+    if (*scanner->next != mark)
+        return false;
+    scanner->next++;
+    return true;
 }
 
-static bool broken(const struct scanner *scanner, size_t line, const char *how)
+static bool fail_syntax(const struct json_scanner *scanner, size_t line, const char *problem)
 {
-    return fail_at(scanner->error, ((struct origin){scanner->text->path, line}),
-                   "the JSON is broken: %s; is the file whole?", how);
+    struct origin origin = {.source = scanner->text->path, .line = line};
+    return fail_at(scanner->error, origin, "the JSON is broken: %s; is the file whole?", problem);
 }
 
-static bool expect(struct scanner *scanner, char mark)
+static bool expect_mark(struct json_scanner *scanner, char mark)
 {
-    char how[] = "'?' expected";
-    how[1] = mark;
-    return take(scanner, mark) || broken(scanner, scanner->line, how);
+    if (accept_mark(scanner, mark))
+        return true;
+    return fail_syntax(scanner, scanner->line, phrase_of("'%c' expected", mark).text);
 }
 
-// NULL with an error.
-static json_t *take_value(struct scanner *scanner)
+// Returns the next value, which the caller releases, or NULL with an error.
+static json_t *read_value(struct json_scanner *scanner)
 {
-    peek(scanner);
-    size_t left = scanner->text->size - (size_t)(scanner->next - scanner->text->bytes);
-    json_error_t flaw;
-    json_t *value =
-        json_loadb(scanner->next, left,
-                   JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &flaw);
-    if (value)
-        move_on(scanner, (size_t)flaw.position);
-    else
-        broken(scanner, scanner->line + (size_t)(flaw.line > 1 ? flaw.line - 1 : 0), flaw.text);
+    skip_blanks(scanner);
+    size_t unread_size = scanner->text->size - (size_t)(scanner->next - scanner->text->bytes);
+    size_t flags = JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL;
+
+    json_error_t outcome;
+    json_t *value = json_loadb(scanner->next, unread_size, flags, &outcome);
+    if (!value) {
+        // jansson counts lines from the start of the value.
+        size_t line = scanner->line;
+        if (outcome.line > 1)
+            line += (size_t)outcome.line - 1;
+        fail_syntax(scanner, line, outcome.text);
+        return NULL;
+    }
+
+    advance(scanner, (size_t)outcome.position);
     return value;
 }
 
-static bool visit_list(struct scanner *scanner, struct json_visitor visitor)
+static bool skip_value(struct json_scanner *scanner)
 {
-    visitor.begin_list(visitor.context);
-    if (take(scanner, ']'))
-        return true;
-    do {
-        peek(scanner);
-        size_t line = scanner->line;
-        json_t *item = take_value(scanner);
-        bool visited = item && visitor.visit(visitor.context, item, line, scanner->error);
-        json_decref(item);
-        if (!visited)
-            return false;
-    } while (take(scanner, ','));
-    return expect(scanner, ']');
+    json_t *value = read_value(scanner);
+    if (!value)
+        return false;
+    json_decref(value);
+    return true;
 }
 
-static bool visit_member(struct scanner *scanner, const char *key, struct json_visitor visitor)
+static bool visit_item(struct json_scanner *scanner)
 {
-    json_t *name = take_value(scanner);
-    if (!name)
+    skip_blanks(scanner);
+    size_t line = scanner->line;
+    json_t *item = read_value(scanner);
+    if (!item)
         return false;
-    bool is_wanted = json_is_string(name) && strcmp(json_string_value(name), key) == 0;
-    json_decref(name);
-    if (!expect(scanner, ':'))
+
+    bool is_accepted = scanner->visitor.visit(scanner->visitor.context, item, line, scanner->error);
+    json_decref(item);
+    return is_accepted;
+}
+
+// Reads the elements of a list or an object whose opening bracket has been read, and its closing
+// bracket.
+static bool read_elements(struct json_scanner *scanner, bool (*read_element)(struct json_scanner *),
+                          char closing_bracket)
+{
+    if (accept_mark(scanner, closing_bracket))
+        return true;
+
+    do {
+        if (!read_element(scanner))
+            return false;
+    } while (accept_mark(scanner, ','));
+    return expect_mark(scanner, closing_bracket);
+}
+
+static bool read_member(struct json_scanner *scanner)
+{
+    json_t *key = read_value(scanner);
+    if (!key)
         return false;
-    if (is_wanted && take(scanner, '['))
-        return visit_list(scanner, visitor);
-    json_t *other = take_value(scanner);
-    bool is_read = other != NULL;
-    json_decref(other);
-    return is_read;
+    bool is_wanted = json_is_string(key) && strcmp(json_string_value(key), scanner->list_key) == 0;
+    json_decref(key);
+
+    if (!expect_mark(scanner, ':'))
+        return false;
+    if (!is_wanted || !accept_mark(scanner, '['))
+        return skip_value(scanner);
+
+    scanner->visitor.begin_list(scanner->visitor.context);
+    return read_elements(scanner, visit_item, ']');
 }
 
 bool json_visit_items(const struct text *text, const char *key, struct json_visitor visitor,
                       struct error *error)
 {
-    struct scanner scanner = {.text = text, .next = text->bytes, .line = 1, .error = error};
-    while (peek(&scanner)) {
-        if (!expect(&scanner, '{'))
+    struct json_scanner scanner = {
+        .text = text,
+        .next = text->bytes,
+        .line = 1,
+        .list_key = key,
+        .visitor = visitor,
+        .error = error,
+    };
+
+    skip_blanks(&scanner);
+    while (*scanner.next) {
+        if (!expect_mark(&scanner, '{'))
             return false;
-        if (take(&scanner, '}'))
-            continue;
-        do {
-            if (!visit_member(&scanner, key, visitor))
-                return false;
-        } while (take(&scanner, ','));
-        if (!expect(&scanner, '}'))
+        if (!read_elements(&scanner, read_member, '}'))
             return false;
+        skip_blanks(&scanner);
     }
     return true;
 }

@@ -1,5 +1,5 @@
-// Reads a long list in a JSON file one item at a time, as a tree of the whole would take many times
-// the file's size.
+// Reads a long list in a JSON file one item at a time, because a tree of the whole would take many
+// times the file's size.
 #pragma once
 
 #include <jansson.h>
@@ -7,12 +7,15 @@
 #include "base/io/text.h"
 
 struct json_visitor {
+    // Is called before the first item of each list.
     void (*begin_list)(void *context);
+    // Gets an item, which lasts only for the call, and the line on which it starts. Returning false
+    // stops the reading.
     bool (*visit)(void *context, const json_t *item, size_t line, struct error *error);
     void *context;
 };
 
-// The text is an object, or several in a row. The items of the list under `key` in each are
-// visited. Numbers come as reals.
+// The text must be one object, or several in a row. Visits the items of the list under `key` in
+// each. Every number comes as a real, so that none is too large to read.
 bool json_visit_items(const struct text *text, const char *key, struct json_visitor visitor,
                       struct error *error);

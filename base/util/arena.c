@@ -7,18 +7,25 @@
 
 #include "base/util/memory.h"
 
-enum { FIRST_CHUNK = 1 << 12, LARGEST_CHUNK = 1 << 20, ALIGNMENT = _Alignof(max_align_t) };
+enum { MIN_CHUNK_SIZE = 1 << 12, MAX_CHUNK_SIZE = 1 << 20, ALIGNMENT = _Alignof(max_align_t) };
 
 struct arena_chunk {
     struct arena_chunk *previous;
     max_align_t blocks[];
 };
 
-static void add_chunk(struct arena *arena, size_t wanted)
+// Chunks double in size up to a limit, so a small arena wastes little and a large one seldom
+// allocates. A block that is larger still gets a chunk of its own size.
+static void add_chunk(struct arena *arena, size_t block_size)
 {
-    size_t size = arena->size ? 2 * arena->size : FIRST_CHUNK;
-    size = size > LARGEST_CHUNK ? LARGEST_CHUNK : size;
-    size = size < wanted ? wanted : size;
+    size_t size = 2 * arena->size;
+    if (size < MIN_CHUNK_SIZE)
+        size = MIN_CHUNK_SIZE;
+    if (size > MAX_CHUNK_SIZE)
+        size = MAX_CHUNK_SIZE;
+    if (size < block_size)
+        size = block_size;
+
     struct arena_chunk *chunk = memory_zeroed(1, sizeof *chunk + size);
     chunk->previous = arena->chunk;
     *arena = (struct arena){.chunk = chunk, .size = size};
@@ -26,18 +33,21 @@ static void add_chunk(struct arena *arena, size_t wanted)
 
 void *arena_zeroed(struct arena *arena, size_t count, size_t size)
 {
-    size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (!arena->chunk || arena->size - arena->used < bytes)
-        add_chunk(arena, bytes);
+    size_t aligned_size = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!arena->chunk || arena->size - arena->used < aligned_size)
+        add_chunk(arena, aligned_size);
+
     void *block = (char *)arena->chunk->blocks + arena->used;
-    arena->used += bytes;
+    arena->used += aligned_size;
     return block;
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
     void *copy = arena_zeroed(arena, size + 1, 1);
-    return size ? memcpy(copy, bytes, size) : copy;
+    if (size > 0)
+        memcpy(copy, bytes, size);
+    return copy;
 }
 
 char *arena_text(struct arena *arena, const char *text)
@@ -51,6 +61,7 @@ char *arena_format(struct arena *arena, const char *format, ...)
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
+
     char *text = arena_zeroed(arena, size, 1);
     va_start(arguments, format);
     vsnprintf(text, size, format, arguments);

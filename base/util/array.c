@@ -2,8 +2,10 @@
 
 #include "base/util/memory.h"
 
-void *array_grow(void *items, size_t *capacity, size_t wanted, size_t size)
+void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
-    *capacity = wanted > 2 * *capacity ? wanted : 2 * *capacity;
-    return memory_resize(items, *capacity, size);
+    *capacity *= 2;
+    if (*capacity < wanted)
+        *capacity = wanted;
+    return memory_resize(items, *capacity, item_size);
 }

@@ -8,144 +8,228 @@
 #include "base/util/decimal.h"
 #include "base/util/units.h"
 
-enum { FIRST_YEAR = 1970, LAST_YEAR = 2900 };
+enum { MIN_YEAR = 1970, MAX_YEAR = 2900, TM_BASE_YEAR = 1900 };
 
-// A spreadsheet's numbers for the first days of 1970, 2000 and 2051.
+// A spreadsheet's numbers for the first days of these years.
 enum { DAY_NUMBER_1970 = 25569, DAY_NUMBER_2000 = 36526, DAY_NUMBER_2051 = 55154 };
 
-// Layouts for strptime; the first that matches wins. `order` is what a layout assumes.
-static const struct {
-    const char *format;
-    enum date_order order;
-} LAYOUTS[] = {
-    {"%Y-%m-%d", DATE_ORDER_UNKNOWN},  {"%Y/%m/%d", DATE_ORDER_UNKNOWN},
-    {"%Y.%m.%d", DATE_ORDER_UNKNOWN},  {"%d.%m.%Y", DATE_ORDER_UNKNOWN},
-    {"%d %b %Y", DATE_ORDER_UNKNOWN},  {"%d-%b-%Y", DATE_ORDER_UNKNOWN},
-    {"%b %d, %Y", DATE_ORDER_UNKNOWN}, {"%b %d %Y", DATE_ORDER_UNKNOWN},
-    {"%d/%m/%Y", DATE_DAY_FIRST},      {"%m/%d/%Y", DATE_MONTH_FIRST},
-    {"%d-%m-%Y", DATE_DAY_FIRST},      {"%m-%d-%Y", DATE_MONTH_FIRST},
-    {"%d.%m.%y", DATE_ORDER_UNKNOWN},  {"%d-%b-%y", DATE_ORDER_UNKNOWN},
-    {"%d/%m/%y", DATE_DAY_FIRST},      {"%m/%d/%y", DATE_MONTH_FIRST},
+// What may stand between a calendar day and its time.
+static const char TIME_SEPARATORS[] = " T,";
+
+struct date_layout {
+    const char *format;    // for strptime
+    enum date_order order; // what the layout assumes; unknown if it can be read in only one way
 };
 
-// What follows the calendar day, or NULL.
+// The first layout that matches is taken.
+static const struct date_layout LAYOUTS[] = {
+    {"%Y-%m-%d", .order = DATE_ORDER_UNKNOWN},  {"%Y/%m/%d", .order = DATE_ORDER_UNKNOWN},
+    {"%Y.%m.%d", .order = DATE_ORDER_UNKNOWN},  {"%d.%m.%Y", .order = DATE_ORDER_UNKNOWN},
+    {"%d %b %Y", .order = DATE_ORDER_UNKNOWN},  {"%d-%b-%Y", .order = DATE_ORDER_UNKNOWN},
+    {"%b %d, %Y", .order = DATE_ORDER_UNKNOWN}, {"%b %d %Y", .order = DATE_ORDER_UNKNOWN},
+    {"%d/%m/%Y", .order = DATE_DAY_FIRST},      {"%m/%d/%Y", .order = DATE_MONTH_FIRST},
+    {"%d-%m-%Y", .order = DATE_DAY_FIRST},      {"%m-%d-%Y", .order = DATE_MONTH_FIRST},
+    {"%d.%m.%y", .order = DATE_ORDER_UNKNOWN},  {"%d-%b-%y", .order = DATE_ORDER_UNKNOWN},
+    {"%d/%m/%y", .order = DATE_DAY_FIRST},      {"%m/%d/%y", .order = DATE_MONTH_FIRST},
+};
+
+// Reads a calendar day in one layout. Returns what follows it, or NULL if it does not match.
 static const char *scan_day(const char *text, const char *format, struct tm *day)
 {
     *day = (struct tm){0};
     const char *rest = strptime(text, format, day);
-    int year = day->tm_year + 1900;
-    return rest && strchr(" T,", *rest) && year >= FIRST_YEAR && year <= LAST_YEAR ? rest : NULL;
+    if (!rest)
+        return NULL;
+    if (*rest && !strchr(TIME_SEPARATORS, *rest))
+        return NULL;
+
+    int year = TM_BASE_YEAR + day->tm_year;
+    if (year < MIN_YEAR || year > MAX_YEAR)
+        return NULL;
+    return rest;
 }
 
+// Reads the optional ":SS.fff" of a time. Returns what follows, or NULL if it is invalid.
+static const char *scan_seconds(const char *text, int64_t *duration)
+{
+    *duration = 0;
+    if (*text != ':')
+        return text;
+    text++;
+
+    struct decimal seconds;
+    if (!is_digit(*text) || !decimal_scan(&text, &seconds))
+        return NULL;
+
+    // Exactly 60 is allowed, for a leap second.
+    *duration = decimal_scale(seconds, SECOND, ROUND_NEAREST);
+    if (*duration > MINUTE)
+        return NULL;
+    return text;
+}
+
+// Applies an optional AM or PM to `hour`. Returns what follows, or NULL if the hour is too large.
+static const char *scan_am_pm(const char *text, int *hour)
+{
+    bool is_am = strncasecmp(text, "am", 2) == 0;
+    bool is_pm = strncasecmp(text, "pm", 2) == 0;
+    if (!is_am && !is_pm)
+        return text;
+    if (*hour > 12)
+        return NULL;
+
+    *hour %= 12;
+    if (is_pm)
+        *hour += 12;
+    return text + strlen("am");
+}
+
+// Reads a time such as 14:05, 14:05:00.25 or 2:05 PM. Returns what follows, or NULL.
 static const char *scan_time_of_day(const char *text, int64_t *time)
 {
     struct tm clock = {0};
-    if (!(text = strptime(text, "%H:%M", &clock)))
+    text = strptime(text, "%H:%M", &clock);
+    if (!text)
         return NULL;
-    struct decimal seconds = {0};
-    if (*text == ':' && !(is_digit(*++text) && decimal_scan(&text, &seconds)))
+
+    int64_t into_minute;
+    text = scan_seconds(text, &into_minute);
+    if (!text)
         return NULL;
+
     text += strspn(text, " ");
-    bool afternoon = strncasecmp(text, "pm", 2) == 0;
-    if (afternoon || strncasecmp(text, "am", 2) == 0) {
-        if (clock.tm_hour > 12)
-            return NULL;
-        clock.tm_hour = clock.tm_hour % 12 + 12 * afternoon;
-        text += 2;
-    }
-    int64_t in_minute = decimal_scale(seconds, SECOND, ROUND_NEAREST);
-    if (in_minute > MINUTE)
+    text = scan_am_pm(text, &clock.tm_hour);
+    if (!text)
         return NULL;
-    *time = clock.tm_hour * HOUR + clock.tm_min * MINUTE + in_minute;
+
+    *time = clock.tm_hour * HOUR + clock.tm_min * MINUTE + into_minute;
     return text + strspn(text, " ");
 }
 
-static bool scan_offset(const char *text, int64_t *offset)
+// Reads an offset such as Z, +02:00, UTC or GMT-0500, which must be all of the text.
+static bool parse_offset(const char *text, int64_t *offset)
 {
     if (strncasecmp(text, "UTC", 3) == 0 || strncasecmp(text, "GMT", 3) == 0)
         text += 3;
-    struct tm zone = {0};
+
+    struct tm parsed = {0};
     if (*text)
-        text = strptime(text, "%z", &zone);
-    *offset = zone.tm_gmtoff * SECOND;
+        text = strptime(text, "%z", &parsed);
+    *offset = parsed.tm_gmtoff * SECOND;
     return text && !*text;
 }
 
-static enum date_result finish(struct tm day, const char *rest, const struct time_zone *zone,
-                               int64_t *time)
+// Combines a calendar day with the optional time of day and offset in `rest`.
+static enum date_result time_on_day(struct tm day, const char *rest, const struct time_zone *zone,
+                                    int64_t *time)
 {
+    // timegm moves a day that does not exist, such as 30 February, into the next month.
     int day_of_month = day.tm_mday;
     int64_t midnight = timegm(&day) * SECOND;
-    int64_t time_of_day = 0;
-    int64_t offset = 0;
-    rest += strspn(rest, " T,");
-    if (day.tm_mday != day_of_month || (*rest && !(rest = scan_time_of_day(rest, &time_of_day))) ||
-        !scan_offset(rest, &offset))
+    if (day.tm_mday != day_of_month)
         return DATE_INVALID;
-    bool has_offset = *rest;
-    int64_t reading = midnight + time_of_day;
-    *time = has_offset ? reading - offset : time_zone_to_utc(zone, reading);
+
+    int64_t time_of_day = 0;
+    rest += strspn(rest, TIME_SEPARATORS);
+    if (*rest)
+        rest = scan_time_of_day(rest, &time_of_day);
+    if (!rest)
+        return DATE_INVALID;
+
+    int64_t local_time = midnight + time_of_day;
+    if (!*rest) {
+        *time = time_zone_to_utc(zone, local_time);
+        return DATE_READ;
+    }
+
+    int64_t offset;
+    if (!parse_offset(rest, &offset))
+        return DATE_INVALID;
+    *time = local_time - offset;
     return DATE_READ;
 }
 
 enum date_result date_parse_in(const char *text, enum date_order order,
                                const struct time_zone *zone, int64_t *time)
 {
-    enum date_result result = DATE_NOT_ONE;
-    for (size_t layout = 0; layout < LENGTH(LAYOUTS); layout++) {
+    bool matches_other_order = false;
+    for (size_t index = 0; index < LENGTH(LAYOUTS); index++) {
+        const struct date_layout *layout = &LAYOUTS[index];
         struct tm day;
-        const char *rest = scan_day(text, LAYOUTS[layout].format, &day);
+        const char *rest = scan_day(text, layout->format, &day);
         if (!rest)
             continue;
-        if (LAYOUTS[layout].order == DATE_ORDER_UNKNOWN || LAYOUTS[layout].order == order)
-            return finish(day, rest, zone, time);
-        result = order == DATE_ORDER_UNKNOWN ? DATE_NEEDS_ORDER : DATE_INVALID;
+
+        if (layout->order == DATE_ORDER_UNKNOWN || layout->order == order)
+            return time_on_day(day, rest, zone, time);
+        matches_other_order = true;
     }
-    return result;
+
+    if (!matches_other_order)
+        return DATE_NOT_ONE;
+    if (order == DATE_ORDER_UNKNOWN)
+        return DATE_NEEDS_ORDER;
+    return DATE_INVALID;
 }
 
-static bool date_of_day_number(const char *text, const struct time_zone *zone, int64_t *time)
+// Reads a spreadsheet's count of days, if it falls in the years 2000 to 2050.
+static bool parse_day_number(const char *text, const struct time_zone *zone, int64_t *time)
 {
     struct decimal days;
     if (!decimal_scan(&text, &days) || *text)
         return false;
+
     // Spreadsheets keep too few digits for anything finer than a second.
-    int64_t seconds = decimal_scale(days, DAY / SECOND, ROUND_NEAREST);
-    int64_t day = seconds / (DAY / SECOND);
-    if (day < DAY_NUMBER_2000 || day >= DAY_NUMBER_2051)
+    const int64_t seconds_per_day = DAY / SECOND;
+    int64_t seconds = decimal_scale(days, seconds_per_day, ROUND_NEAREST);
+    int64_t day_number = seconds / seconds_per_day;
+    if (day_number < DAY_NUMBER_2000 || day_number >= DAY_NUMBER_2051)
         return false;
+
     *time = time_zone_to_utc(zone, seconds * SECOND - DAY_NUMBER_1970 * DAY);
     return true;
 }
 
+// Reads YYYYMMDD[hhmm[ss]] from a text that is all digits, if it falls in the years 1990 to 2099.
+static bool parse_compact_date(const char *text, const struct time_zone *zone, int64_t *time)
+{
+    size_t length = strlen(text);
+    if (length != strlen("YYYYMMDD") && length != strlen("YYYYMMDDhhmm") &&
+        length != strlen("YYYYMMDDhhmmss"))
+        return false;
+    if (strncmp(text, "1990", 4) < 0 || strncmp(text, "2100", 4) >= 0)
+        return false;
+
+    struct phrase padded = phrase_of("%s000000", text);
+    const char *digits = padded.text;
+    struct phrase date = phrase_of("%.4s-%.2s-%.2s %.2s:%.2s:%.2s", digits, digits + 4, digits + 6,
+                                   digits + 8, digits + 10, digits + 12);
+    return date_parse_in(date.text, DATE_ORDER_UNKNOWN, zone, time) == DATE_READ;
+}
+
 bool date_of_number(const char *text, const struct time_zone *zone, int64_t *time)
 {
-    size_t digits = strspn(text, "0123456789");
-    if (digits == strlen("46112"))
-        return date_of_day_number(text, zone, time);
-    bool has_whole_parts = digits == strlen("20260331") || digits == strlen("202603311405") ||
-                           digits == strlen("20260331140500");
-    if (text[digits] || !has_whole_parts || strncmp(text, "1990", 4) < 0 ||
-        strncmp(text, "2100", 4) >= 0)
-        return false;
-    char padded[] = "00000000000000";
-    memcpy(padded, text, digits); // NOLINT(bugprone-not-null-terminated-result): zeros follow
-    struct phrase spelt = phrase_of("%.4s-%.2s-%.2s %.2s:%.2s:%.2s", padded, padded + 4, padded + 6,
-                                    padded + 8, padded + 10, padded + 12);
-    return date_parse_in(spelt.text, DATE_ORDER_UNKNOWN, zone, time) == DATE_READ;
+    size_t digit_count = strspn(text, "0123456789");
+    if (digit_count == strlen("46112"))
+        return parse_day_number(text, zone, time);
+    if (text[digit_count] == '\0')
+        return parse_compact_date(text, zone, time);
+    return false;
 }
 
 struct phrase date_phrase(int64_t time, const struct time_zone *zone)
 {
     int64_t offset = time_zone_offset(zone, time);
-    time_t seconds = (time + offset) / SECOND;
-    struct tm clock = {0};
+    time_t local_seconds = (time + offset) / SECOND;
+    struct tm parts = {0};
+    gmtime_r(&local_seconds, &parts);
+
     struct phrase date;
-    gmtime_r(&seconds, &clock);
-    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%S", &clock);
+    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%S", &parts);
     if (!zone)
         return date;
+
+    char sign = offset < 0 ? '-' : '+';
     long long minutes = llabs(offset / MINUTE);
-    return phrase_of("%.40s%c%02lld:%02lld", date.text, offset < 0 ? '-' : '+', minutes / 60,
-                     minutes % 60);
+    return phrase_of("%s%c%02lld:%02lld", date.text, sign, minutes / 60, minutes % 60);
 }

@@ -4,6 +4,6 @@
 #include "base/util/names.h"
 
 struct embedded {
-    const char *name; // without its folder and extension
+    const char *name; // the file's name, without its folder and extension
     const char *text;
 };

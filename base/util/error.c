@@ -1,14 +1,14 @@
 #include "base/util/error.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/util/utf8.h"
 
-void error_write(struct error *error, bool surroundings, const char *format, ...)
+void error_write(struct error *error, bool is_environment, const char *format, ...)
 {
-    error->surroundings = surroundings;
+    error->surroundings = is_environment;
+
     va_list arguments;
     va_start(arguments, format);
     utf8_vformat(error->text, sizeof error->text, format, arguments);
@@ -18,6 +18,7 @@ void error_write(struct error *error, bool surroundings, const char *format, ...
 void error_append(struct error *error, const char *format, ...)
 {
     size_t used = strlen(error->text);
+
     va_list arguments;
     va_start(arguments, format);
     utf8_vformat(error->text + used, sizeof error->text - used, format, arguments);
@@ -26,17 +27,19 @@ void error_append(struct error *error, const char *format, ...)
 
 void error_prefix(struct error *error, const char *format, ...)
 {
-    struct error rest = *error;
+    struct error original = *error;
+
     va_list arguments;
     va_start(arguments, format);
     utf8_vformat(error->text, sizeof error->text, format, arguments);
     va_end(arguments);
-    error_append(error, "%s", rest.text);
+
+    error_append(error, "%s", original.text);
 }
 
 void error_place(struct error *error, struct origin origin)
 {
-    if (origin.line)
+    if (origin.line > 0)
         error_prefix(error, "%s:%zu: ", origin.source, origin.line);
     else
         error_prefix(error, "%s: ", origin.source);

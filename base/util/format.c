@@ -1,13 +1,29 @@
+// Thresholds such as 99.95 and 59.5 are the points from which a number would be rounded up into the
+// next form: 59.7 seconds are written as 1m, not as 60s.
 #include "base/util/format.h"
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/util/array.h"
 #include "base/util/units.h"
 #include "base/util/utf8.h"
+
+// A way to write a duration in two units, such as 1h05m.
+struct duration_form {
+    char large_unit;
+    char small_unit;
+    double small_seconds; // the length of the small unit
+    long long small_per_large;
+    double large_limit; // the form is for durations of fewer large units than this
+};
+
+static const struct duration_form DURATION_FORMS[] = {
+    {'m', 's', .small_seconds = 1, .small_per_large = 60, .large_limit = 60},
+    {'h', 'm', .small_seconds = 60, .small_per_large = 60, .large_limit = 48},
+    {'d', 'h', .small_seconds = 3600, .small_per_large = 24, .large_limit = 100},
+};
 
 struct phrase phrase_of(const char *format, ...)
 {
@@ -19,44 +35,52 @@ struct phrase phrase_of(const char *format, ...)
     return phrase;
 }
 
+static struct phrase in_two_units(const struct duration_form *form, long long small_units)
+{
+    long long large = small_units / form->small_per_large;
+    long long small = small_units % form->small_per_large;
+    if (small == 0)
+        return phrase_of("%lld%c", large, form->large_unit);
+    return phrase_of("%lld%c%02lld%c", large, form->large_unit, small, form->small_unit);
+}
+
 struct phrase human_duration(double seconds)
 {
-    static const struct {
-        double size;
-        long long parts; // of the next smaller unit
-        char large, small;
-        double below;
-    } UNITS[] = {{1, 60, 'm', 's', 60}, {60, 60, 'h', 'm', 48}, {3600, 24, 'd', 'h', 100}};
-    if (isnan(seconds)) // a figure that an edited summary lacks
+    // A summary that somebody has edited may lack a figure.
+    if (isnan(seconds))
         return phrase_of("?");
+
     if (seconds > 0 && seconds < 0.9995)
         return phrase_of("%sms", human_number(seconds * 1000).text);
     if (seconds < 59.5)
         return phrase_of("%.2gs", seconds);
-    for (size_t unit = 0; unit < LENGTH(UNITS); unit++) {
-        double small = round(seconds / UNITS[unit].size);
-        if (small >= UNITS[unit].below * (double)UNITS[unit].parts)
-            continue;
-        lldiv_t split = lldiv((long long)small, UNITS[unit].parts);
-        if (split.rem == 0)
-            return phrase_of("%lld%c", split.quot, UNITS[unit].large);
-        return phrase_of("%lld%c%02lld%c", split.quot, UNITS[unit].large, split.rem,
-                         UNITS[unit].small);
+
+    for (size_t index = 0; index < LENGTH(DURATION_FORMS); index++) {
+        const struct duration_form *form = &DURATION_FORMS[index];
+        double small_units = round(seconds / form->small_seconds);
+        if (small_units < form->large_limit * (double)form->small_per_large)
+            return in_two_units(form, (long long)small_units);
     }
-    return phrase_of("%sd", human_number(seconds / 86400).text);
+    return phrase_of("%sd", human_number(seconds / in_seconds(DAY)).text);
 }
 
 struct phrase human_number(double number)
 {
     if (fabs(number) < 99.95 || fabs(number) > 1e18)
         return phrase_of("%.3g", number);
+
+    struct phrase grouped = {0};
+    char *out = grouped.text;
+    if (number < 0)
+        *out++ = '-';
+
     struct phrase digits = phrase_of("%.0f", fabs(number));
-    struct phrase grouped = {"-"};
-    size_t length = number < 0;
-    for (size_t left = strlen(digits.text), at = 0; left > 0; left--) {
-        grouped.text[length++] = digits.text[at++];
-        if (left % 3 == 1 && left > 1)
-            grouped.text[length++] = ',';
+    size_t digit_count = strlen(digits.text);
+    for (size_t index = 0; index < digit_count; index++) {
+        bool starts_group = index > 0 && (digit_count - index) % 3 == 0;
+        if (starts_group)
+            *out++ = ',';
+        *out++ = digits.text[index];
     }
     return grouped;
 }
@@ -64,15 +88,19 @@ struct phrase human_number(double number)
 struct phrase human_memory(double bytes)
 {
     static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    double amount = bytes;
     size_t unit = 0;
-    for (; bytes >= 1024 && unit + 1 < LENGTH(UNITS); unit++)
-        bytes /= 1024;
-    return phrase_of("%s %s", human_number(bytes).text, UNITS[unit]);
+    while (amount >= 1024 && unit + 1 < LENGTH(UNITS)) {
+        amount /= 1024;
+        unit++;
+    }
+    return phrase_of("%s %s", human_number(amount).text, UNITS[unit]);
 }
 
-struct phrase human_percent(double share)
+// More digits are shown near 0% and 100%, so that "nearly" is not mistaken for "exactly".
+struct phrase human_percent(double fraction)
 {
-    double percent = 100 * share;
+    double percent = 100 * fraction;
     if (percent > 0 && percent < 0.01)
         return phrase_of("<0.01%%");
     if (percent < 9.95)
@@ -84,30 +112,51 @@ struct phrase human_percent(double share)
 
 struct phrase human_count(double count, const char *noun)
 {
-    return phrase_of("%s %s%s", human_number(count).text, noun, count == 1 ? "" : "s");
+    const char *plural_ending = count == 1 ? "" : "s";
+    return phrase_of("%s %s%s", human_number(count).text, noun, plural_ending);
 }
 
 struct phrase human_times(double count)
 {
-    return count == 1 ? phrase_of("once") : human_count(count, "time");
+    if (count == 1)
+        return phrase_of("once");
+    return human_count(count, "time");
 }
 
-// Result files hold millions of these, and printf would take most of the run.
+// Writes the digits of `number` so that they end at `end`, with zeros in front if there are fewer
+// than `min_digits`. Returns where they start.
+static char *prepend_digits(char *end, int64_t number, int min_digits)
+{
+    char *start = end;
+    do {
+        start--;
+        *start = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0 || end - start < min_digits);
+    return start;
+}
+
+// Writes `whole`.`fraction`, where the fraction has `places` digits, without trailing zeros. Result
+// files hold millions of these numbers, and printf would take most of the run.
 static struct phrase fixed_point(int64_t whole, int64_t fraction, int places)
 {
-    char digits[48];
-    char *start = digits + sizeof digits;
-    for (places = fraction ? places : 0; places > 0 && fraction % 10 == 0; places--)
-        fraction /= 10;
-    for (int place = 0; place < places; place++, fraction /= 10)
-        *--start = (char)('0' + fraction % 10);
-    if (places > 0)
-        *--start = '.';
-    do
-        *--start = (char)('0' + whole % 10);
-    while ((whole /= 10) > 0);
+    char buffer[48];
+    char *end = buffer + sizeof buffer;
+    char *start = end;
+
+    if (fraction != 0) {
+        while (fraction % 10 == 0) {
+            fraction /= 10;
+            places--;
+        }
+        start = prepend_digits(start, fraction, places);
+        start--;
+        *start = '.';
+    }
+    start = prepend_digits(start, whole, 1);
+
     struct phrase phrase;
-    size_t length = (size_t)(digits + sizeof digits - start);
+    size_t length = (size_t)(end - start);
     memcpy(phrase.text, start, length);
     phrase.text[length] = '\0';
     return phrase;
@@ -125,8 +174,9 @@ struct phrase exact_amount(int64_t amount)
 
 struct phrase exact_mebibytes(int64_t bytes)
 {
-    // Seven places tell every byte from the next.
-    return fixed_point(bytes / MIB, (bytes % MIB * 10 * MILLION + MIB / 2) / MIB, 7);
+    // Seven places are enough to give every byte a number of its own.
+    int64_t ten_millionths = (bytes % MIB * 10 * MILLION + MIB / 2) / MIB;
+    return fixed_point(bytes / MIB, ten_millionths, 7);
 }
 
 struct phrase exact_count(int64_t count)

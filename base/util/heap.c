@@ -1,11 +1,19 @@
+// Each entry has four children, which halves the depth of a binary heap and keeps the entries that
+// are compared close together in memory. Sifting moves a hole, and writes the new entry once.
 #include "base/util/heap.h"
 
 enum { ARITY = 4 };
 
-// The earlier tie takes 1 off its key, so that equal keys need no branch, which would mispredict.
-static inline bool precedes(const struct heap_entry *a, const struct heap_entry *b)
+static bool precedes(const struct heap_entry *a, const struct heap_entry *b)
 {
-    return a->key - (a->tie < b->tie) < b->key;
+    if (a->key != b->key)
+        return a->key < b->key;
+    return a->tie < b->tie;
+}
+
+static bool contains(const struct heap *heap, uint32_t item)
+{
+    return item < heap->positions.count && heap->positions.items[item] != NO_INDEX;
 }
 
 static void put(struct heap *heap, size_t position, struct heap_entry entry)
@@ -14,90 +22,102 @@ static void put(struct heap *heap, size_t position, struct heap_entry entry)
     heap->positions.items[entry.item] = (uint32_t)position;
 }
 
-// These two move the hole at `position` towards where `entry` belongs, and return its new place.
-static inline size_t rise(struct heap *heap, size_t position, const struct heap_entry *entry)
+// Moves the hole up past every parent that `entry` precedes, and returns its new position.
+static size_t sift_up(struct heap *heap, size_t hole, const struct heap_entry *entry)
 {
     const struct heap_entry *entries = heap->entries.items;
-    for (; position > 0 && precedes(entry, &entries[(position - 1) / ARITY]);
-         position = (position - 1) / ARITY)
-        put(heap, position, entries[(position - 1) / ARITY]);
-    return position;
-}
-
-static inline size_t lesser(const struct heap_entry *entries, size_t a, size_t b)
-{
-    return a ^ ((a ^ b) & -(size_t)precedes(&entries[b], &entries[a]));
-}
-
-static inline size_t sink(struct heap *heap, size_t position, const struct heap_entry *entry)
-{
-    const struct heap_entry *entries = heap->entries.items;
-    size_t count = heap->entries.count;
-    for (size_t first; (first = ARITY * position + 1) < count;) {
-        size_t best = first + ARITY <= count
-                          ? lesser(entries, first + precedes(&entries[first + 1], &entries[first]),
-                                   first + 2 + precedes(&entries[first + 3], &entries[first + 2]))
-                          : lesser(entries, lesser(entries, first, (first + count) / 2), count - 1);
-        if (precedes(entry, &entries[best]))
+    while (hole > 0) {
+        size_t parent = (hole - 1) / ARITY;
+        if (!precedes(entry, &entries[parent]))
             break;
-        put(heap, position, entries[best]);
-        position = best;
+        put(heap, hole, entries[parent]);
+        hole = parent;
     }
-    return position;
+    return hole;
 }
 
-// Out of line, as is the next, so that adding an item has no registers to save.
-__attribute__((noinline)) static void move(struct heap *heap, size_t position, uint32_t item,
-                                           int64_t key, uint64_t tie)
+// Returns the position of the child that precedes its siblings. There must be a child.
+static size_t min_child(const struct heap *heap, size_t parent)
 {
-    struct heap_entry entry = {key, tie, item};
-    size_t risen = rise(heap, position, &entry);
-    put(heap, risen == position ? sink(heap, position, &entry) : risen, entry);
+    const struct heap_entry *entries = heap->entries.items;
+    size_t first = ARITY * parent + 1;
+    size_t end = first + ARITY;
+    if (end > heap->entries.count)
+        end = heap->entries.count;
+
+    size_t best = first;
+    for (size_t child = first + 1; child < end; child++)
+        if (precedes(&entries[child], &entries[best]))
+            best = child;
+    return best;
 }
 
-__attribute__((noinline)) static void make_room(struct heap *heap, uint32_t item)
+// Moves the hole down past every child that precedes `entry`, and returns its new position.
+static size_t sift_down(struct heap *heap, size_t hole, const struct heap_entry *entry)
 {
-    while (heap->positions.count <= item)
-        array_push(&heap->positions, NO_INDEX);
-    array_reserve(&heap->entries, heap->entries.count + 1);
+    const struct heap_entry *entries = heap->entries.items;
+    while (ARITY * hole + 1 < heap->entries.count) {
+        size_t child = min_child(heap, hole);
+        if (precedes(entry, &entries[child]))
+            break;
+        put(heap, hole, entries[child]);
+        hole = child;
+    }
+    return hole;
+}
+
+// Overwrites the entry at `hole`, and restores the heap's order.
+static void replace(struct heap *heap, size_t hole, struct heap_entry entry)
+{
+    size_t position = sift_up(heap, hole, &entry);
+    if (position == hole)
+        position = sift_down(heap, hole, &entry);
+    put(heap, position, entry);
 }
 
 void heap_set(struct heap *heap, uint32_t item, int64_t key, uint64_t tie)
 {
-    if (item >= heap->positions.count || heap->entries.count == heap->entries.capacity)
-        make_room(heap, item);
-    struct heap_entry entry = {key, tie, item};
-    if (heap->positions.items[item] == NO_INDEX)
-        put(heap, rise(heap, heap->entries.count++, &entry), entry);
-    else
-        move(heap, heap->positions.items[item], item, key, tie);
+    struct heap_entry entry = {.key = key, .tie = tie, .item = item};
+    if (contains(heap, item)) {
+        replace(heap, heap->positions.items[item], entry);
+        return;
+    }
+
+    while (heap->positions.count <= item)
+        array_push(&heap->positions, NO_INDEX);
+    array_push(&heap->entries, entry);
+
+    size_t position = sift_up(heap, heap->entries.count - 1, &entry);
+    put(heap, position, entry);
 }
 
 void heap_remove(struct heap *heap, uint32_t item)
 {
-    if (item >= heap->positions.count || heap->positions.items[item] == NO_INDEX)
+    if (!contains(heap, item))
         return;
-    size_t position = heap->positions.items[item];
+
+    size_t hole = heap->positions.items[item];
     heap->positions.items[item] = NO_INDEX;
+
     struct heap_entry last = array_pop(&heap->entries);
-    if (position < heap->entries.count)
-        move(heap, position, last.item, last.key, last.tie);
+    if (hole < heap->entries.count)
+        replace(heap, hole, last);
 }
 
 struct heap_entry heap_pop(struct heap *heap)
 {
     struct heap_entry top = *heap_top(heap);
-    heap->positions.items[top.item] = NO_INDEX;
-    struct heap_entry last = array_pop(&heap->entries);
-    if (!heap_is_empty(heap))
-        put(heap, sink(heap, 0, &last), last);
+    heap_remove(heap, top.item);
     return top;
 }
 
 void heap_clear(struct heap *heap)
 {
-    while (!heap_is_empty(heap))
-        heap->positions.items[array_pop(&heap->entries).item] = NO_INDEX;
+    for (size_t position = 0; position < heap->entries.count; position++) {
+        uint32_t item = heap->entries.items[position].item;
+        heap->positions.items[item] = NO_INDEX;
+    }
+    heap->entries.count = 0;
 }
 
 void heap_free(struct heap *heap)

@@ -1,28 +1,35 @@
-// Looks a word up among the names of a table's rows, and helps when it is mistyped.
+// Looks a word up among the names of a table's rows, and suggests a name when it is mistyped.
 #pragma once
 
 #include "base/util/array.h"
 #include "base/util/error.h"
 
-// The names in an array of strings, or of structs whose first member is a string.
+// A borrowed view of the names in an array of strings, or of structs that start with a string.
 struct names {
     const void *rows;
-    size_t count, stride;
+    size_t count;
+    size_t stride; // the size of a row, in bytes
 };
 
+// The names of a whole fixed array.
 #define NAMES(table) NAMES_OF(table, LENGTH(table))
-#define NAMES_OF(table, count) ((struct names){table, count, sizeof *(table)})
 
+// The names of the first `row_count` rows.
+#define NAMES_OF(table, row_count)                                                                 \
+    ((struct names){.rows = (table), .count = (row_count), .stride = sizeof *(table)})
+
+// Returns the name of a row.
 const char *names_at(struct names names, size_t index);
 
-// The row with this name, or NO_INDEX.
+// Returns the first row that has this name, or NO_INDEX.
 uint32_t names_find(struct names names, const char *word);
 
-// The name that `word` is most likely a slip for, or NULL.
+// Returns the name that `word` was most likely meant to be, or NULL if none is close.
 const char *names_nearest(struct names names, const char *word);
 
-// As names_find, but a miss fills in `error`: "unknown KIND 'word'; did you mean ...".
+// Returns the row that has this name. If there is none, it returns NO_INDEX with an error such as
+// "unknown KIND 'word'; did you mean ...".
 uint32_t names_choose(struct names names, const char *word, const char *kind, struct error *error);
 
-// Appends "a, b or c".
+// Appends the names to the error's message, as "a, b or c".
 void names_list(struct names names, struct error *error);

@@ -1,4 +1,4 @@
-// Small integer helpers.
+// Small helpers for arithmetic and hashing.
 #pragma once
 
 #include <stdint.h>
@@ -16,18 +16,24 @@ static inline int64_t max_i64(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-// -1, 0 or 1, for comparators.
+// Returns -1, 0 or 1, as a comparator for qsort does.
 static inline int compare_i64(int64_t a, int64_t b)
 {
-    return (a > b) - (a < b);
+    if (a == b)
+        return 0;
+    return a < b ? -1 : 1;
 }
 
+// Returns part / whole, or 0 if the whole is not positive.
 static inline double ratio(double part, double whole)
 {
-    return whole > 0 ? part / whole : 0;
+    if (whole > 0)
+        return part / whole;
+    return 0;
 }
 
-// Scatters the bits of `value`, one to one and alike on every machine (the SplitMix64 finaliser).
+// Hashes a number, with the finaliser of SplitMix64. Different numbers give different results, and
+// every machine gives the same ones.
 static inline uint64_t mix64(uint64_t value)
 {
     value += 0x9e3779b97f4a7c15U;
@@ -36,11 +42,10 @@ static inline uint64_t mix64(uint64_t value)
     return value ^ (value >> 31);
 }
 
-// Folds the text, with its end, into `value`.
-static inline uint64_t mix64_text(uint64_t value, const char *text)
+// Mixes a string into a hash. Its end is mixed in too, so "ab" then "c" differs from "a" then "bc".
+static inline uint64_t mix64_text(uint64_t hash, const char *text)
 {
-    do
-        value = mix64(value ^ (unsigned char)*text);
-    while (*text++);
-    return value;
+    for (; *text; text++)
+        hash = mix64(hash ^ (unsigned char)*text);
+    return mix64(hash);
 }

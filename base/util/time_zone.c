@@ -1,5 +1,6 @@
-// The C library knows only the one zone in the environment, which threads cannot share. So a zone's
-// changes are copied into a table when it is first named.
+// The C library knows only the one zone that TZ names, so threads cannot use it for different
+// zones. Therefore a zone's transitions are copied into a table when it is first asked for: TZ is
+// set for a moment, and the offset is sampled for every week from 1970 to 2106.
 #include "base/util/time_zone.h"
 
 #include <pthread.h>
@@ -12,93 +13,123 @@
 #include "base/util/memory.h"
 #include "base/util/units.h"
 
-// In seconds. No zone has changed its clock and changed it back within a week.
-enum { WEEK_SECONDS = 7 * 24 * 3600, LONGEST_NAME = 64 };
-#define LAST_SECOND UINT32_MAX
+enum {
+    // No zone has changed its offset and changed it back within a week.
+    SAMPLE_INTERVAL_SECONDS = 7 * 24 * 3600,
+    MAX_NAME_LENGTH = 64,
+};
 
-struct change {
-    int64_t time, offset;
+#define LAST_SAMPLED_SECOND UINT32_MAX
+
+struct zone_transition {
+    int64_t time;   // in UTC
+    int64_t offset; // holds from then until the next transition
 };
 
 struct time_zone {
     char *name;
-    ARRAY(struct change) changes; // the first is at time 0
-    struct time_zone *next;
+    ARRAY(struct zone_transition) transitions; // in order of time, starting at time 0
+    struct time_zone *next;                    // in the list of loaded zones
 };
 
+// The lock guards the list and TZ. A zone never changes once it is loaded.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct time_zone *known_zones;
+static struct time_zone *loaded_zones;
 
-static long offset_at(time_t second)
+// Sets TZ, or unsets it if `value` is NULL.
+static void set_process_zone(const char *value)
 {
-    struct tm clock;
-    return localtime_r(&second, &clock) ? clock.tm_gmtoff : 0;
-}
-
-// The first second after `before` whose offset is another, given that `after` is such a one.
-static time_t find_change(time_t before, time_t after)
-{
-    long offset = offset_at(before);
-    while (after - before > 1) {
-        time_t middle = before + (after - before) / 2;
-        if (offset_at(middle) == offset)
-            before = middle;
-        else
-            after = middle;
-    }
-    return after;
-}
-
-static void set_process_zone(const char *name)
-{
-    if (name)
-        setenv("TZ", name, true);
+    if (value)
+        setenv("TZ", value, true);
     else
         unsetenv("TZ");
     tzset();
 }
 
-static struct time_zone *load(const char *name)
+// Returns the offset that the zone in TZ has at that second.
+static int64_t process_offset(time_t second)
+{
+    struct tm local;
+    if (!localtime_r(&second, &local))
+        return 0;
+    return local.tm_gmtoff * SECOND;
+}
+
+// Finds, by bisection, the time of the transition between two seconds whose offsets differ.
+static int64_t find_transition(time_t before, time_t after)
+{
+    int64_t old_offset = process_offset(before);
+    while (after - before > 1) {
+        time_t middle = before + (after - before) / 2;
+        if (process_offset(middle) == old_offset)
+            before = middle;
+        else
+            after = middle;
+    }
+    return after * SECOND;
+}
+
+static void copy_process_transitions(struct time_zone *zone)
+{
+    struct zone_transition latest = {.time = 0, .offset = process_offset(0)};
+    array_push(&zone->transitions, latest);
+
+    const time_t interval = SAMPLE_INTERVAL_SECONDS;
+    for (time_t second = interval; second < LAST_SAMPLED_SECOND; second += interval) {
+        int64_t offset = process_offset(second);
+        if (offset == latest.offset)
+            continue;
+
+        latest.time = find_transition(second - interval, second);
+        latest.offset = offset;
+        array_push(&zone->transitions, latest);
+    }
+}
+
+static struct time_zone *load_zone(const char *name)
 {
     struct time_zone *zone = memory_zeroed(1, sizeof *zone);
     zone->name = memory_text(name);
-    const char *own = getenv("TZ");
-    char *saved = own ? memory_text(own) : NULL;
-    set_process_zone(phrase_of(":%.64s", name).text);
-    array_push(&zone->changes, (struct change){0, offset_at(0) * SECOND});
-    for (time_t second = WEEK_SECONDS; second < LAST_SECOND; second += WEEK_SECONDS) {
-        int64_t offset = offset_at(second) * SECOND;
-        if (offset != array_last(&zone->changes).offset)
-            array_push(
-                &zone->changes,
-                (struct change){find_change(second - WEEK_SECONDS, second) * SECOND, offset});
-    }
-    set_process_zone(saved);
-    free(saved);
+
+    const char *current_tz = getenv("TZ");
+    char *saved_tz = NULL;
+    if (current_tz)
+        saved_tz = memory_text(current_tz);
+
+    set_process_zone(phrase_of(":%s", name).text);
+    copy_process_transitions(zone);
+    set_process_zone(saved_tz);
+    free(saved_tz);
     return zone;
 }
 
-// The C library would take an unknown name for UTC, and say nothing.
-static bool exists(const char *name)
+// The C library would silently take an unknown name for UTC, so look for the zone's file.
+static bool zone_exists(const char *name)
 {
-    struct stat status;
     if (strcmp(name, "UTC") == 0)
         return true;
-    return strlen(name) <= LONGEST_NAME && !strchr(name, '.') && *name != '/' &&
-           stat(phrase_of("/usr/share/zoneinfo/%.64s", name).text, &status) == 0 &&
-           S_ISREG(status.st_mode);
+
+    // The name must not lead out of the database's folder.
+    if (strlen(name) > MAX_NAME_LENGTH || strchr(name, '.') || name[0] == '/')
+        return false;
+
+    struct stat status;
+    if (stat(phrase_of("/usr/share/zoneinfo/%s", name).text, &status) != 0)
+        return false;
+    return S_ISREG(status.st_mode);
 }
 
 const struct time_zone *time_zone_find(const char *name)
 {
     pthread_mutex_lock(&lock);
-    struct time_zone *zone = known_zones;
+    struct time_zone *zone = loaded_zones;
     while (zone && strcmp(zone->name, name) != 0)
         zone = zone->next;
-    if (!zone && exists(name)) {
-        zone = load(name);
-        zone->next = known_zones;
-        known_zones = zone;
+
+    if (!zone && zone_exists(name)) {
+        zone = load_zone(name);
+        zone->next = loaded_zones;
+        loaded_zones = zone;
     }
     pthread_mutex_unlock(&lock);
     return zone;
@@ -108,35 +139,44 @@ int64_t time_zone_offset(const struct time_zone *zone, int64_t utc)
 {
     if (!zone)
         return 0;
+
+    // Search for the last transition at or before `utc`.
     size_t low = 0;
-    size_t high = zone->changes.count;
+    size_t high = zone->transitions.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (zone->changes.items[middle].time <= utc)
+        if (zone->transitions.items[middle].time <= utc)
             low = middle;
         else
             high = middle;
     }
-    return zone->changes.items[low].offset;
+    return zone->transitions.items[low].offset;
 }
 
-static bool shows(const struct time_zone *zone, int64_t utc, int64_t reading)
+static int64_t to_local(const struct time_zone *zone, int64_t utc)
 {
-    return utc + time_zone_offset(zone, utc) == reading;
+    return utc + time_zone_offset(zone, utc);
 }
 
-int64_t time_zone_to_utc(const struct time_zone *zone, int64_t reading)
+// Near a transition there are two candidates, by the offsets of a day before and a day after. The
+// old offset wins if both are right, and also for a local time that the transition skips.
+int64_t time_zone_to_utc(const struct time_zone *zone, int64_t local_time)
 {
-    int64_t by_old_offset = reading - time_zone_offset(zone, reading - DAY);
-    int64_t by_new_offset = reading - time_zone_offset(zone, reading + DAY);
-    if (!shows(zone, by_old_offset, reading) && shows(zone, by_new_offset, reading))
+    int64_t by_old_offset = local_time - time_zone_offset(zone, local_time - DAY);
+    if (to_local(zone, by_old_offset) == local_time)
+        return by_old_offset;
+
+    int64_t by_new_offset = local_time - time_zone_offset(zone, local_time + DAY);
+    if (to_local(zone, by_new_offset) == local_time)
         return by_new_offset;
     return by_old_offset;
 }
 
 int64_t time_zone_last_showing(const struct time_zone *zone, int64_t utc)
 {
-    int64_t reading = utc + time_zone_offset(zone, utc);
-    int64_t by_new_offset = reading - time_zone_offset(zone, reading + DAY);
-    return shows(zone, by_new_offset, reading) ? by_new_offset : utc;
+    int64_t local_time = to_local(zone, utc);
+    int64_t by_new_offset = local_time - time_zone_offset(zone, local_time + DAY);
+    if (to_local(zone, by_new_offset) == local_time)
+        return by_new_offset;
+    return utc;
 }

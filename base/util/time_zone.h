@@ -1,5 +1,5 @@
-// Converts between a zone's clock and UTC. Times are microseconds since 1970.
-// A NULL zone is a clock that never changes, and is taken as UTC.
+// Converts between a zone's local time and UTC. Both are microseconds since 1970.
+// A NULL zone stands for UTC.
 #pragma once
 
 #include <stdbool.h>
@@ -7,15 +7,16 @@
 
 struct time_zone;
 
-// A zone of the system's tz database, such as Europe/Berlin; NULL if there is none of that name.
-// It lives as long as the program.
+// Returns a zone of the system's tz database, such as Europe/Berlin, or NULL if none has that name.
+// The zone lives as long as the program, and threads may share it.
 const struct time_zone *time_zone_find(const char *name);
 
-// How far the zone's clock is ahead of UTC at that time.
+// Returns how far the zone's local time is ahead of UTC at that time.
 int64_t time_zone_offset(const struct time_zone *zone, int64_t utc);
 
-// A reading that the clock shows twice, when it is set back, is taken as the first.
-int64_t time_zone_to_utc(const struct time_zone *zone, int64_t reading);
+// Converts a local time to UTC. When clocks are set back, some local times occur twice; this
+// returns the earlier occurrence.
+int64_t time_zone_to_utc(const struct time_zone *zone, int64_t local_time);
 
-// The last time at which the clock shows what it shows at `utc`. Mostly that is `utc` itself.
+// Returns the later occurrence if the local time at `utc` occurs twice, and otherwise `utc` itself.
 int64_t time_zone_last_showing(const struct time_zone *zone, int64_t utc);

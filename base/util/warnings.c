@@ -4,25 +4,32 @@
 
 #include "base/util/utf8.h"
 
+enum { MAX_WARNING_SIZE = 2048 };
+
 void warn(struct warnings *warnings, const char *format, ...)
 {
     if (!warnings)
         return;
-    char text[2048];
+
+    char text[MAX_WARNING_SIZE];
     va_list arguments;
     va_start(arguments, format);
     utf8_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
+
     intern_name(&warnings->texts, text);
+}
+
+void warnings_add(struct warnings *warnings, const struct warnings *more)
+{
+    if (!warnings)
+        return;
+
+    for (size_t index = 0; index < intern_count(&more->texts); index++)
+        intern_name(&warnings->texts, intern_at(&more->texts, index));
 }
 
 void warnings_free(struct warnings *warnings)
 {
     intern_free(&warnings->texts);
-}
-
-void warnings_add(struct warnings *warnings, const struct warnings *more)
-{
-    for (size_t index = 0; warnings && index < intern_count(&more->texts); index++)
-        intern_name(&warnings->texts, intern_at(&more->texts, index));
 }

@@ -1,13 +1,16 @@
-// Things that the user should know but that stop nothing. A zeroed list is empty.
+// Collects things that the user should know but that stop nothing. A zeroed list is empty.
 #pragma once
 
 #include "base/util/intern.h"
 
 struct warnings {
-    struct intern texts; // in order; a repeated one is kept once
+    struct intern texts; // in the order given; a repeated warning is kept once
 };
 
-// `warnings` may be NULL, where nobody listens.
+// Adds a warning. A caller that wants no warnings passes NULL for the list.
 void warn(struct warnings *warnings, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void warnings_free(struct warnings *warnings);
+
+// Adds a copy of each warning in `more`. `warnings` may be NULL.
 void warnings_add(struct warnings *warnings, const struct warnings *more);
+
+void warnings_free(struct warnings *warnings);
