@@ -166,10 +166,10 @@ static int64_t infer_to(const struct export_times *times, int64_t from)
 
     // If the jobs came as one burst, the period lasts until they are over.
     int64_t span = arrivals[last] - arrivals[first];
-    int64_t gap_count = (int64_t)(last - first);
-    if (gap_count == 0 || span < turnaround)
+    if (span == 0 || span < turnaround)
         return latest;
 
+    int64_t gap_count = max_i64((int64_t)(last - first), 1);
     int64_t mean_gap = span / gap_count;
     mean_gap = max_i64(mean_gap / SECOND, 1) * SECOND;
 
