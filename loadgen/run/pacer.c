@@ -60,7 +60,7 @@ static struct due_call next_due(const struct pacer *pacer)
         due.time = dispatcher->ledger.jobs.items[dispatcher->next_job].plan.submit;
 
     // The rate of submits in the mix is that of a ramp's probes, and those are in the ledger.
-    for (int kind = 0; kind < MEASURED_CALLS; kind++) {
+    for (unsigned kind = 0; kind < MEASURED_CALLS; kind++) {
         int64_t time = pacer->next_mixed[kind];
         if (kind != CALL_SUBMIT && time < due.time)
             due = (struct due_call){.time = time, .source = SOURCE_MIX, .mixed_kind = kind};

@@ -171,7 +171,11 @@ static double middle_level(const struct level_search *search)
 
 static void bisect(struct level_search *search)
 {
-    for (double level = middle_level(search); level > 0; level = middle_level(search)) {
+    for (;;) {
+        double level = middle_level(search);
+        if (level == 0)
+            return;
+
         enum step_outcome outcome = try_level(search, level, "narrow");
         if (outcome == STEP_HALTED)
             return;

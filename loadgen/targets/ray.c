@@ -300,7 +300,7 @@ static bool read_status(struct span record, struct job_status *status)
         .ended = time_of(values[KEY_ENDED]),
     };
 
-    // A record that Ray has created again has no metadata, but its id is still our tag.
+    // If a record of ours has lost its metadata, its id is still our tag.
     if (!status->tag.start)
         status->tag = status->id;
 

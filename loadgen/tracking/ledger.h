@@ -16,7 +16,7 @@
 //     An answer contradicts what we know only if its call was sent after we had learnt that.
 //
 // An answer that would move a record back, or says that it does not exist, is ignored as stale
-// unless it passes this test. An answer that moves a record forward is always believed.
+// unless it passes this test. Any other answer is believed.
 //
 // Jobs and records
 //
@@ -61,6 +61,10 @@
 //     3. Record N has entry N of `ids`. Neither jobs nor records are ever removed.
 //     4. Each job's `awaiting` follows from its other members, and its windows are in order.
 //     5. `jobs_awaiting` and `records_in` equal what a count would find.
+//
+// Other files read the ledger freely. They write only their own notes, on which no invariant
+// depends: a job's planned time and `stop`, its `stall` and `is_left_behind`, and a record's
+// `cleanup`.
 //
 // Cost
 //

@@ -117,6 +117,14 @@ TEST(our_own_head_agrees_with_the_simulation)
     assert_false(file_exists("out/warnings.txt"));
 }
 
+// JSON has such a small number with an exponent.
+TEST(our_own_head_takes_a_run_time_of_microseconds)
+{
+    live_start(TWO_NODES);
+    json_t *summary = stress(0, ONE_JOB "runtime: 0.00005}]}}\" --target %s", live_url());
+    assert_near(json_figure(summary, "jobs.completed"), 1, 0);
+}
+
 TEST(shards_start_together_and_merge)
 {
     const char *url = fake_start((struct fake_setup){.fault = FAULT_LOSES});
@@ -156,6 +164,7 @@ int main(void)
         FAKED(slurm_is_spoken_in_the_version_that_it_offers),
         FAKED(slurms_500s_are_told_apart),
         LIVE(our_own_head_agrees_with_the_simulation),
+        LIVE(our_own_head_takes_a_run_time_of_microseconds),
         FAKED(shards_start_together_and_merge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
