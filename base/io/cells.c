@@ -1,141 +1,241 @@
+// Most cells can be read alone. At the first one that cannot, the whole file is read a second time
+// for cells that can be read in only one way, such as 1,5 or 31/01/2026. Their notation is then
+// taken for the file's.
 #include "base/io/cells.h"
 
-#include "base/util/decimal.h"
+#include "base/util/ascii.h"
 
-// The number at the start of a cell, taken apart at its marks.
-struct reading {
-    char decimal_mark; // the one that the number proves the file to use; or 0
-    char open_mark;    // the one mark of 1,234: decimal or grouping; or 0
-    bool valid;
-    size_t length;
+enum { NO_MARK = 0, GROUP_DIGITS = 3 };
+
+static const char DIGITS[] = "0123456789";
+
+// The number at the start of a cell, and what its marks show.
+struct number_form {
+    bool is_valid;
+    size_t length;       // in bytes
+    char decimal_mark;   // the mark that this number proves to be decimal, or NO_MARK
+    char ambiguous_mark; // the only mark of a number like 1,234, which may group or be decimal
 };
 
-static char other_mark(char mark)
+// What the cells of a file show about its notation.
+struct notation_evidence {
+    bool has_decimal_point;
+    bool has_decimal_comma;
+    bool has_day_first;   // some date is valid only with the day first
+    bool has_month_first; // some date is valid only with the month first
+
+    // These are about the dates that are valid in either order.
+    bool has_ambiguous_date;
+    int64_t order_shift; // how much later the last such date is if its day comes first
+    bool order_matters;  // that shift varies, so the order changes the gaps between the dates
+};
+
+static bool is_point_or_comma(char mark)
 {
-    return mark == '.' ? ',' : '.';
+    return mark == '.' || mark == ',';
 }
 
-// The size in bytes of the separator at `text`, which must be followed by a digit; or 0.
+// Returns the size in bytes of the mark at `text`, or 0 if there is none that a digit follows.
 static size_t mark_size(const char *text)
 {
-    size_t size = *text && strchr("., '", *text)          ? 1
-                  : strncmp(text, "\xc2\xa0", 2) == 0     ? 2
-                  : strncmp(text, "\xe2\x80\xaf", 3) == 0 ? 3
-                  : strncmp(text, "\xe2\x80\x99", 3) == 0 ? 3
-                                                          : 0;
-    return size && is_digit(text[size]) ? size : 0;
+    static const char *const MARKS[] = {
+        ".",
+        ",",
+        " ",
+        "'",
+        "\xc2\xa0",     // no-break space
+        "\xe2\x80\xaf", // narrow no-break space
+        "\xe2\x80\x99", // typographic apostrophe
+    };
+    if (!*text)
+        return 0;
+
+    for (size_t index = 0; index < LENGTH(MARKS); index++) {
+        size_t size = strlen(MARKS[index]);
+        if (strncmp(text, MARKS[index], size) == 0 && is_digit(text[size]))
+            return size;
+    }
+    return 0;
 }
 
-static struct reading read_marks(const char *cell)
+// Returns the form of a number in which every mark is followed by exactly three digits.
+static struct number_form grouped_form(size_t length, char group_mark, size_t mark_count)
 {
-    static const char DIGITS[] = "0123456789";
+    struct number_form form = {.is_valid = true, .length = length};
+    if (!is_point_or_comma(group_mark))
+        return form;
+
+    if (mark_count == 1)
+        form.ambiguous_mark = group_mark;
+    else
+        form.decimal_mark = group_mark == '.' ? ',' : '.';
+    return form;
+}
+
+static struct number_form number_form_of(const char *cell)
+{
     size_t length = strspn(cell, DIGITS);
-    bool may_group = length >= 1 && length <= 3 && cell[0] != '0';
-    char grouping = 0;
-    size_t groups = 0;
-    for (size_t size; (size = mark_size(cell + length));) {
+    bool may_be_grouped = length >= 1 && length <= GROUP_DIGITS && cell[0] != '0';
+    char group_mark = NO_MARK;
+    size_t mark_count = 0;
+
+    for (size_t size = mark_size(cell + length); size > 0; size = mark_size(cell + length)) {
         char mark = cell[length];
-        size_t digits = strspn(cell + length + size, DIGITS);
-        length += size + digits;
-        if (may_group && digits == 3 && (!grouping || mark == grouping)) {
-            grouping = mark;
-            groups++;
+        size_t digit_count = strspn(cell + length + size, DIGITS);
+        length += size + digit_count;
+
+        bool is_same_mark = group_mark == NO_MARK || mark == group_mark;
+        if (may_be_grouped && digit_count == GROUP_DIGITS && is_same_mark) {
+            group_mark = mark;
+            mark_count++;
             continue;
         }
-        bool valid = (mark == '.' || mark == ',') && mark != grouping && !mark_size(cell + length);
-        return (struct reading){(char)(valid ? mark : 0), 0, valid, length};
+
+        // A mark that does not group must be the decimal one, and so the last.
+        bool is_last = mark_size(cell + length) == 0;
+        if (!is_point_or_comma(mark) || mark == group_mark || !is_last)
+            return (struct number_form){.is_valid = false};
+        return (struct number_form){.is_valid = true, .length = length, .decimal_mark = mark};
     }
-    struct reading reading = {.valid = true, .length = length};
-    if ((grouping == '.' || grouping == ',') && groups == 1)
-        reading.open_mark = grouping;
-    else if (grouping == '.' || grouping == ',')
-        reading.decimal_mark = other_mark(grouping);
-    return reading;
+    return grouped_form(length, group_mark, mark_count);
 }
 
-struct evidence {
-    bool point, comma, day_first, month_first;
-    bool order_matters; // the two readings give different gaps between the dates
-    bool has_dates;
-    int64_t gap; // between the two readings of the first date
-};
-
-static void weigh(struct evidence *evidence, const char *cell)
+static void add_date_evidence(struct notation_evidence *evidence, const char *cell)
 {
-    char mark = read_marks(cell).decimal_mark;
-    evidence->point |= mark == '.';
-    evidence->comma |= mark == ',';
-    if (!strpbrk(cell, "/-"))
-        return;
-    int64_t as_day = 0;
-    int64_t as_month = 0;
-    bool day_first = date_parse(cell, DATE_DAY_FIRST, &as_day) == DATE_READ;
-    bool month_first = date_parse(cell, DATE_MONTH_FIRST, &as_month) == DATE_READ;
-    evidence->day_first |= day_first && !month_first;
-    evidence->month_first |= month_first && !day_first;
-    if (day_first && month_first) {
-        evidence->order_matters |= evidence->has_dates && evidence->gap != as_day - as_month;
-        evidence->has_dates = true;
-        evidence->gap = as_day - as_month;
+    int64_t day_first_time = 0;
+    int64_t month_first_time = 0;
+    bool fits_day_first = date_parse(cell, DATE_DAY_FIRST, &day_first_time) == DATE_READ;
+    bool fits_month_first = date_parse(cell, DATE_MONTH_FIRST, &month_first_time) == DATE_READ;
+
+    if (fits_day_first && fits_month_first) {
+        int64_t shift = day_first_time - month_first_time;
+        if (evidence->has_ambiguous_date && shift != evidence->order_shift)
+            evidence->order_matters = true;
+        evidence->has_ambiguous_date = true;
+        evidence->order_shift = shift;
+    } else if (fits_day_first) {
+        evidence->has_day_first = true;
+    } else if (fits_month_first) {
+        evidence->has_month_first = true;
     }
 }
 
-// Reads the whole file a second time, which only a cell that is open to doubt makes necessary.
-static void survey(struct cells *cells)
+static void add_evidence(struct notation_evidence *evidence, const char *cell)
 {
-    if (cells->surveyed)
-        return;
-    cells->surveyed = true;
-    struct evidence evidence = {0};
+    char decimal_mark = number_form_of(cell).decimal_mark;
+    if (decimal_mark == '.')
+        evidence->has_decimal_point = true;
+    if (decimal_mark == ',')
+        evidence->has_decimal_comma = true;
+
+    if (strpbrk(cell, "/-"))
+        add_date_evidence(evidence, cell);
+}
+
+static struct notation_evidence gather_evidence(const struct cells *cells)
+{
+    struct notation_evidence evidence = {0};
     struct table table;
-    struct error ignored; // the first reading will come to it
     table_open(&table, cells->table->text, cells->table->known);
-    while (table_next(&table, &ignored) == ROW_READ)
-        for (size_t name = 0; name < table.known.count; name++)
-            if (cells->numeric >> name & 1)
-                weigh(&evidence, table_cell(&table, name));
-    table_close(&table);
 
-    struct notation *notation = &cells->notation;
-    cells->marks_conflict = evidence.point && evidence.comma;
-    if (!notation->decimal_mark && evidence.point != evidence.comma)
-        notation->decimal_mark = evidence.point ? '.' : ',';
-    if (notation->dates != DATE_ORDER_UNKNOWN)
-        return;
-    if (evidence.day_first != evidence.month_first)
-        notation->dates = evidence.day_first ? DATE_DAY_FIRST : DATE_MONTH_FIRST;
-    else if (!evidence.day_first && !evidence.order_matters)
-        notation->dates = DATE_DAY_FIRST;
+    // A bad row is reported when the caller's own reading gets to it.
+    struct error ignored;
+    while (table_next(&table, &ignored) == ROW_READ) {
+        for (size_t name = 0; name < table.known.count; name++) {
+            bool is_numeric = (cells->numeric_columns >> name) & 1;
+            if (is_numeric)
+                add_evidence(&evidence, table_cell(&table, name));
+        }
+    }
+    table_close(&table);
+    return evidence;
 }
 
-struct cells cells_of(struct table *table, uint64_t numeric, struct notation notation)
+static char inferred_decimal_mark(const struct notation_evidence *evidence)
 {
-    bool plain = csv_get_delim(&table->rows.parser) == ',' && !strchr(table->body, '"') &&
-                 notation.decimal_mark != ',';
-    return (struct cells){.table = table, .numeric = numeric, .notation = notation, .plain = plain};
+    if (evidence->has_decimal_point == evidence->has_decimal_comma)
+        return NO_MARK;
+    return evidence->has_decimal_point ? '.' : ',';
+}
+
+static enum date_order inferred_date_order(const struct notation_evidence *evidence)
+{
+    if (evidence->has_day_first && evidence->has_month_first)
+        return DATE_ORDER_UNKNOWN;
+    if (evidence->has_day_first)
+        return DATE_DAY_FIRST;
+    if (evidence->has_month_first)
+        return DATE_MONTH_FIRST;
+
+    // If both orders give the same gaps between the dates, either will do.
+    return evidence->order_matters ? DATE_ORDER_UNKNOWN : DATE_DAY_FIRST;
+}
+
+// Fills in what the user has not said of the notation, as far as the file shows it.
+static void infer_notation(struct cells *cells)
+{
+    if (cells->is_inferred)
+        return;
+    cells->is_inferred = true;
+
+    struct notation_evidence evidence = gather_evidence(cells);
+    cells->has_conflicting_marks = evidence.has_decimal_point && evidence.has_decimal_comma;
+    if (cells->notation.decimal_mark == NO_MARK)
+        cells->notation.decimal_mark = inferred_decimal_mark(&evidence);
+    if (cells->notation.dates == DATE_ORDER_UNKNOWN)
+        cells->notation.dates = inferred_date_order(&evidence);
+}
+
+struct cells cells_of(struct table *table, uint64_t numeric_columns, struct notation notation)
+{
+    // Where commas separate the cells, only a quoted cell can hold one.
+    bool is_comma_free =
+        table->separator == ',' && !strchr(table->body, '"') && notation.decimal_mark != ',';
+    return (struct cells){
+        .table = table,
+        .numeric_columns = numeric_columns,
+        .notation = notation,
+        .is_comma_free = is_comma_free,
+    };
 }
 
 bool cell_is_missing(const char *cell)
 {
     static const char *const WORDS[] = {"",    "-",   "na",   "n/a",  "#n/a",
                                         "nan", "nat", "<na>", "null", "\\n"};
-    for (size_t index = 0; !is_digit(*cell) && index < LENGTH(WORDS); index++)
+    if (is_digit(*cell))
+        return false;
+
+    for (size_t index = 0; index < LENGTH(WORDS); index++)
         if (strcasecmp(cell, WORDS[index]) == 0)
             return true;
     return false;
 }
 
-bool cell_has_no_value(const char *cell)
+static bool is_placeholder(const char *cell)
 {
     // Slurm's INFINITE and NO_VAL are the largest unsigned integer and the one below it.
-    static const char *const MARKS[] = {
+    static const char *const PLACEHOLDERS[] = {
         "2147483647",           "4294967294",           "4294967295", "9223372036854775807",
         "18446744073709551614", "18446744073709551615", "0000-00-00", "0001-01-01"};
+    enum { MIN_PLACEHOLDER_LENGTH = 10 };
+
+    // A fraction or a time of day may follow.
     size_t length = strcspn(cell, ". T");
-    for (size_t index = 0; length >= strlen(MARKS[0]) && index < LENGTH(MARKS); index++)
-        if (strlen(MARKS[index]) == length && strncmp(cell, MARKS[index], length) == 0)
+    if (length < MIN_PLACEHOLDER_LENGTH)
+        return false;
+
+    for (size_t index = 0; index < LENGTH(PLACEHOLDERS); index++) {
+        const char *placeholder = PLACEHOLDERS[index];
+        if (strlen(placeholder) == length && strncmp(cell, placeholder, length) == 0)
             return true;
-    return cell_is_missing(cell);
+    }
+    return false;
+}
+
+bool cell_has_no_value(const char *cell)
+{
+    return is_placeholder(cell) || cell_is_missing(cell);
 }
 
 bool cells_blame(const struct cells *cells, size_t name, struct error *error)
@@ -143,48 +243,73 @@ bool cells_blame(const struct cells *cells, size_t name, struct error *error)
     return failed_in(error, cells->table->rows.origin, names_at(cells->table->known, name));
 }
 
-// The decimal mark of a file that holds a number like 1,234; 0 if there is no telling.
-static char settle_mark(struct cells *cells, char open_mark)
+// Returns the decimal mark of a file that holds a number like 1,234, or NO_MARK if it is unclear.
+static char file_decimal_mark(struct cells *cells, char ambiguous_mark)
 {
-    if (cells->plain)
+    if (cells->is_comma_free)
         return '.';
-    if (!cells->notation.decimal_mark)
-        survey(cells);
-    if (cells->notation.decimal_mark || cells->marks_conflict)
+
+    if (cells->notation.decimal_mark == NO_MARK)
+        infer_notation(cells);
+    if (cells->notation.decimal_mark != NO_MARK)
         return cells->notation.decimal_mark;
-    // Spreadsheets separate with semicolons exactly where the comma is decimal.
-    char usual = csv_get_delim(&cells->table->rows.parser) == ';' ? ',' : '.';
-    return (char)(open_mark == usual ? usual : 0);
+    if (cells->has_conflicting_marks)
+        return NO_MARK;
+
+    // Spreadsheets separate cells with semicolons exactly where the comma is decimal.
+    char usual_mark = cells->table->separator == ';' ? ',' : '.';
+    if (ambiguous_mark == usual_mark)
+        return usual_mark;
+    return NO_MARK;
 }
 
-static bool is_plain_number(const char *cell)
+static bool is_digits_and_points(const char *cell)
 {
     while (is_digit(*cell) || *cell == '.')
         cell++;
-    return !*cell;
+    return *cell == '\0';
+}
+
+// Removes the grouping from the number at the start of the cell, and gives it a decimal point.
+static void normalise_number(char *cell, const struct number_form *form)
+{
+    char *out = cell;
+    for (size_t index = 0; index < form->length; index++) {
+        if (is_digit(cell[index]))
+            *out++ = cell[index];
+        else if (cell[index] == form->decimal_mark)
+            *out++ = '.';
+    }
+
+    const char *rest = cell + form->length;
+    memmove(out, rest, strlen(rest) + 1);
 }
 
 const char *cells_number(struct cells *cells, size_t name, struct error *error)
 {
     char *cell = table_cell(cells->table, name);
-    if (cells->plain && is_plain_number(cell))
+    if (cells->is_comma_free && is_digits_and_points(cell))
         return cell;
-    struct reading reading = read_marks(cell);
-    if (!reading.valid)
+
+    // What is no number is left as it is, for the caller's parser to accept or to report.
+    struct number_form form = number_form_of(cell);
+    if (!form.is_valid)
         return cell;
-    if (reading.open_mark && !(reading.decimal_mark = settle_mark(cells, reading.open_mark))) {
-        error_write(error, false,
-                    "in '%.80s' the %s may be decimal or may group thousands; save the file "
-                    "without grouping, or put `decimal: point` or `decimal: comma` beside `trace`",
-                    cell, reading.open_mark == '.' ? "point" : "comma");
-        cells_blame(cells, name, error);
-        return NULL;
+
+    if (form.ambiguous_mark != NO_MARK) {
+        form.decimal_mark = file_decimal_mark(cells, form.ambiguous_mark);
+        if (form.decimal_mark == NO_MARK) {
+            error_write(
+                error, false,
+                "in '%.80s' the %s may be decimal or may group thousands; save the file "
+                "without grouping, or put `decimal: point` or `decimal: comma` beside `trace`",
+                cell, form.ambiguous_mark == '.' ? "point" : "comma");
+            cells_blame(cells, name, error);
+            return NULL;
+        }
     }
-    char *end = cell;
-    for (size_t index = 0; index < reading.length; index++)
-        if (is_digit(cell[index]) || cell[index] == reading.decimal_mark)
-            *end++ = (char)(is_digit(cell[index]) ? cell[index] : '.');
-    memmove(end, cell + reading.length, strlen(cell + reading.length) + 1);
+
+    normalise_number(cell, &form);
     return cell;
 }
 
@@ -192,68 +317,104 @@ bool cells_quantity(struct cells *cells, size_t name, enum quantity quantity, in
                     struct error *error)
 {
     const char *text = cells_number(cells, name, error);
-    return text &&
-           (quantity_parse(quantity, text, value, error) || cells_blame(cells, name, error));
+    if (!text)
+        return false;
+    if (!quantity_parse(quantity, text, value, error))
+        return cells_blame(cells, name, error);
+    return true;
 }
 
 enum date_order cells_date_order(struct cells *cells)
 {
     if (cells->notation.dates == DATE_ORDER_UNKNOWN)
-        survey(cells);
+        infer_notation(cells);
     return cells->notation.dates;
 }
 
-// For a cell that is not spelt as a date: whether it is one all the same.
-static bool is_date_as_number(struct cells *cells, size_t name, int64_t *time)
+// Reads a cell that is not written as a date, and returns whether it is one all the same. That
+// takes the user's word; without it, the cell is only counted for cells_check_times.
+static bool read_number_as_date(struct cells *cells, const char *cell, int64_t *time)
 {
     enum plain_times meaning = cells->notation.plain_times;
-    bool is_settled = meaning == PLAIN_TIMES_ARE_SECONDS ||
-                      (meaning == PLAIN_TIMES_UNSAID && cells->other_times > 0);
-    if (is_settled)
+    if (meaning == PLAIN_TIMES_ARE_SECONDS)
         return false;
-    struct phrase number = phrase_of("%.40s", table_cell(cells->table, name));
+
+    // One number that cannot be a date shows that they are all seconds.
+    if (meaning == PLAIN_TIMES_UNSAID && cells->other_times > 0)
+        return false;
+
+    struct phrase number = phrase_of("%.40s", cell);
     char *comma = strchr(number.text, ',');
     if (comma)
         *comma = '.';
-    bool is_date_like = date_of_number(number.text, cells->notation.zone, time);
-    cells->date_like_times += is_date_like;
-    cells->other_times += !is_date_like;
-    return is_date_like && meaning == PLAIN_TIMES_ARE_DATES;
+
+    if (!date_of_number(number.text, cells->notation.zone, time)) {
+        cells->other_times++;
+        return false;
+    }
+    cells->date_like_times++;
+    return meaning == PLAIN_TIMES_ARE_DATES;
 }
 
 bool cells_check_times(const struct cells *cells, struct error *error)
 {
-    if (cells->notation.plain_times != PLAIN_TIMES_UNSAID || cells->other_times > 0 ||
-        cells->date_like_times == 0)
+    bool all_could_be_dates = cells->date_like_times > 0 && cells->other_times == 0;
+    if (cells->notation.plain_times != PLAIN_TIMES_UNSAID || !all_could_be_dates)
         return true;
+
     return fail_at(error, cells->table->header,
                    "the times are plain numbers that may be seconds, or may be dates, such as a "
                    "spreadsheet's 46112.375 or 20260331; put `dates: numbers` beside `trace` if "
                    "they are dates, or `dates: none` if they are seconds");
 }
 
+// A quick test that spares most numbers the trial of every date layout.
+static bool may_be_written_date(const char *cell)
+{
+    if (strlen(cell) < strlen("1/2/26"))
+        return false;
+
+    // A date of digits and points has two points.
+    bool has_several_points = strchr(cell, '.') != strrchr(cell, '.');
+    return has_several_points || !is_digits_and_points(cell);
+}
+
+static enum date_result read_written_date(struct cells *cells, const char *cell, int64_t *time)
+{
+    if (!may_be_written_date(cell))
+        return DATE_NOT_ONE;
+
+    const struct time_zone *zone = cells->notation.zone;
+    enum date_result result = date_parse_in(cell, cells->notation.dates, zone, time);
+    if (result != DATE_NEEDS_ORDER)
+        return result;
+
+    enum date_order order = cells_date_order(cells);
+    return date_parse_in(cell, order, zone, time);
+}
+
 bool cells_date(struct cells *cells, size_t name, bool *is_date, int64_t *time, struct error *error)
 {
     const char *cell = table_cell(cells->table, name);
-    const struct time_zone *zone = cells->notation.zone;
-    // The shortest date is 1/2/26, and one of digits and points has two points.
-    bool may_be_date =
-        strlen(cell) >= 6 && !(is_plain_number(cell) && strchr(cell, '.') == strrchr(cell, '.'));
-    enum date_result result =
-        may_be_date ? date_parse_in(cell, cells->notation.dates, zone, time) : DATE_NOT_ONE;
-    if (result == DATE_NEEDS_ORDER)
-        result = date_parse_in(cell, cells_date_order(cells), zone, time);
-    *is_date =
-        result == DATE_READ || (result == DATE_NOT_ONE && is_date_as_number(cells, name, time));
-    if (result == DATE_READ || result == DATE_NOT_ONE)
+    *is_date = false;
+
+    switch (read_written_date(cells, cell, time)) {
+    case DATE_READ:
+        *is_date = true;
         return true;
-    if (result == DATE_INVALID)
+    case DATE_NOT_ONE:
+        *is_date = read_number_as_date(cells, cell, time);
+        return true;
+    case DATE_INVALID:
         error_write(error, false, "'%.80s' is no real date and time; write 2026-03-31 14:05:00",
                     cell);
-    else
+        break;
+    case DATE_NEEDS_ORDER:
         error_write(error, false,
                     "in '%.80s' either the day or the month may come first; write dates as "
                     "2026-03-31, or put `dates: day-first` or `dates: month-first` beside `trace`",
                     cell);
+        break;
+    }
     return cells_blame(cells, name, error);
 }

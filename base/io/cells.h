@@ -1,20 +1,24 @@
-// Reads numbers and dates from a table's cells. What one cell leaves open (1,234 or 01/02/2026) is
-// settled by the other cells of the file; if they cannot settle it, the user is asked.
+// Reads numbers and dates from a table's cells, in whatever notation the file was saved. One cell
+// may be ambiguous, such as 1,234 or 01/02/2026. The other cells of the file then decide; if they
+// cannot, the error asks the user to say.
+//
+// `name` is always an index into the table's known names, and stands for that column's cell in the
+// current row. Errors give the line and the column.
 #pragma once
 
 #include "base/io/table.h"
 #include "base/util/date.h"
 #include "base/util/quantity.h"
 
-// What a plain number such as 46112.375 or 20260331 is, where a date could stand.
+// What a plain number such as 46112.375 or 20260331 means, in a column that may hold dates.
 enum plain_times { PLAIN_TIMES_UNSAID, PLAIN_TIMES_ARE_DATES, PLAIN_TIMES_ARE_SECONDS };
 
-// What the user said of the file; zeroed where nothing.
+// How a file writes numbers and dates. A member is zero where that is not known.
 struct notation {
-    char decimal_mark;
+    char decimal_mark; // '.' or ','
     enum date_order dates;
     enum plain_times plain_times;
-    const struct time_zone *zone;
+    const struct time_zone *zone; // of dates that have no offset
 };
 
 static inline bool notation_equals(struct notation a, struct notation b)
@@ -23,43 +27,49 @@ static inline bool notation_equals(struct notation a, struct notation b)
            a.plain_times == b.plain_times && a.zone == b.zone;
 }
 
+// It owns nothing, so it needs no freeing.
 struct cells {
     struct table *table;
-    uint64_t numeric; // a bit for each known name whose column holds numbers or dates
-    struct notation notation;
-    bool plain;    // no cell can hold a comma, so a point is always decimal
-    bool surveyed; // `notation` now has all that the file can tell
-    bool marks_conflict;
+    uint64_t numeric_columns; // a bit for each known name whose column holds numbers or dates
+    struct notation notation; // what the user said, and later also what was inferred
 
-    // Of the cells that cells_date was asked about and that are no dates.
-    size_t other_times, date_like_times;
+    bool is_comma_free;         // no cell can hold a comma, so a point is always decimal
+    bool is_inferred;           // `notation` has all that the file itself can show
+    bool has_conflicting_marks; // some cells have a decimal point, and others a decimal comma
+
+    // These count the cells given to cells_date that were not written as dates.
+    size_t date_like_times; // numbers that could be dates, such as 20260331
+    size_t other_times;     // cells that could not
 };
 
-struct cells cells_of(struct table *table, uint64_t numeric, struct notation notation);
+// Starts to read the cells of an open table. `notation` is what the user has said of the file.
+struct cells cells_of(struct table *table, uint64_t numeric_columns, struct notation notation);
 
-// Whether the cell is empty, or says that it is: NA, null and the like.
+// Whether the cell is empty, or has a word for that: NA, null and the like.
 bool cell_is_missing(const char *cell);
 
-// The same for a cell that should hold a number, a duration or a date. There, programs also write
-// the largest integer that they can store, or a date of zeros.
+// Whether a cell that should hold a number, a duration or a date has none. Besides leaving it
+// missing, programs show that by the largest integer that they can store, or by a date of zeros.
 bool cell_has_no_value(const char *cell);
 
-// The cell under `name`, rewritten with a decimal point and no grouping; NULL with an error.
+// Rewrites the number at the start of the cell with a decimal point and without grouping. Returns
+// the cell, which lasts until the next row, or NULL with an error.
 const char *cells_number(struct cells *cells, size_t name, struct error *error);
 
-// Here and above, errors name the line and the column.
+// Reads the cell as a quantity.
 bool cells_quantity(struct cells *cells, size_t name, enum quantity quantity, int64_t *value,
                     struct error *error);
 
-// Sets `is_date` to false, without failing, if the cell does not look like a date.
+// Reads the cell as a date. If it does not look like one, that is no failure: `is_date` is false.
 bool cells_date(struct cells *cells, size_t name, bool *is_date, int64_t *time,
                 struct error *error);
 
-// Whether the file has the day or the month first, as far as the user said or its cells tell.
+// Returns whether the file has the day or the month first, as far as the user or the cells say.
 enum date_order cells_date_order(struct cells *cells);
 
-// For after the last row. Fails if every time was a plain number that could as well be a date.
+// Call this after the last row. It fails if every time was a plain number that could be either
+// seconds or a date.
 bool cells_check_times(const struct cells *cells, struct error *error);
 
-// Places an error at the cell under `name`. Always false.
+// Adds the cell's line and column to an error, and returns false.
 bool cells_blame(const struct cells *cells, size_t name, struct error *error);

@@ -5,79 +5,120 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/util/memory.h"
+#include "base/util/bytes.h"
 
-enum { OUT, ERR, STREAMS };
+enum { READ_END, WRITE_END };
+enum { CLOSED = -1, READ_SIZE = 1 << 14 };
 
-// Reads both pipes as they fill, so that the child never blocks on one.
-static void collect(struct pollfd pipes[STREAMS], char **texts[STREAMS])
+// The child would inherit the signals that this process blocks, and its ignoring of SIGPIPE.
+static void use_default_signals(posix_spawnattr_t *attributes)
 {
-    size_t sizes[STREAMS];
-    FILE *sinks[STREAMS];
-    for (int stream = 0; stream < STREAMS; stream++)
-        sinks[stream] = memory_checked(open_memstream(texts[stream], &sizes[stream]));
-    while (pipes[OUT].fd >= 0 || pipes[ERR].fd >= 0) {
-        if (poll(pipes, STREAMS, -1) < 0)
-            continue;
-        for (int stream = 0; stream < STREAMS; stream++) {
-            char bytes[1 << 14];
-            ssize_t count = pipes[stream].revents ? read(pipes[stream].fd, bytes, sizeof bytes) : 0;
-            if (count > 0) {
-                fwrite(bytes, 1, (size_t)count, sinks[stream]);
-            } else if (pipes[stream].revents && (count == 0 || errno != EINTR)) {
-                close(pipes[stream].fd);
-                pipes[stream].fd = -1;
-            }
-        }
-    }
-    fclose(sinks[OUT]);
-    fclose(sinks[ERR]);
-    while (sizes[ERR] > 0 && (*texts[ERR])[sizes[ERR] - 1] == '\n')
-        (*texts[ERR])[--sizes[ERR]] = '\0';
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    posix_spawnattr_setsigmask(attributes, &blocked);
+
+    sigset_t reset;
+    sigemptyset(&reset);
+    sigaddset(&reset, SIGPIPE);
+    posix_spawnattr_setsigdefault(attributes, &reset);
+
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 }
 
-struct child child_run(const char *const *words, const char *folder)
+// Starts the program, with the descriptors `out` and `err` as its standard output and error.
+static bool spawn(const char *const *arguments, const char *folder, int out, int err, pid_t *pid)
 {
-    int out[2] = {-1, -1};
-    int err[2] = {-1, -1};
-    bool piped = pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, err[1], STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
     if (folder)
         posix_spawn_file_actions_addchdir_np(&actions, folder);
-    // The caller may be holding signals back or ignoring them, which the child would inherit.
+
     posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    sigset_t ignored = none;
-    sigaddset(&ignored, SIGPIPE);
-    posix_spawnattr_setsigdefault(&attributes, &ignored);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    pid_t id = 0;
-    struct child child = {0};
-    child.started = piped && posix_spawnp(&id, words[0], &actions, &attributes,
-                                          (char *const *)words, environ) == 0;
+    use_default_signals(&attributes);
+
+    int failure =
+        posix_spawnp(pid, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
+
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    close(out[1]);
-    close(err[1]);
-    collect((struct pollfd[]){{out[0], POLLIN, 0}, {err[0], POLLIN, 0}},
-            (char **[]){&child.out, &child.err});
-    int status = -1;
-    while (child.started && waitpid(id, &status, 0) < 0 && errno == EINTR)
-        continue;
-    child.succeeded = status == 0;
+    return failure == 0;
+}
+
+// Reads from a pipe if poll has found it ready, and closes it at its end.
+static void read_if_ready(struct pollfd *stream, byte_array *text)
+{
+    if (!stream->revents)
+        return;
+
+    char bytes[READ_SIZE];
+    ssize_t count = read(stream->fd, bytes, sizeof bytes);
+    if (count > 0) {
+        bytes_append(text, bytes, (size_t)count);
+    } else if (count == 0 || errno != EINTR) {
+        close(stream->fd);
+        stream->fd = CLOSED;
+    }
+}
+
+// Reads both pipes as they fill, so that the child never blocks on one, and closes them.
+static void collect_output(struct child *child, int out_pipe, int err_pipe)
+{
+    enum { OUT, ERR };
+    struct pollfd streams[] = {
+        [OUT] = {.fd = out_pipe, .events = POLLIN},
+        [ERR] = {.fd = err_pipe, .events = POLLIN},
+    };
+    byte_array out = {0};
+    byte_array err = {0};
+    while (streams[OUT].fd != CLOSED || streams[ERR].fd != CLOSED) {
+        if (poll(streams, LENGTH(streams), -1) < 0)
+            continue;
+        read_if_ready(&streams[OUT], &out);
+        read_if_ready(&streams[ERR], &err);
+    }
+
+    while (err.count > 0 && array_last(&err) == '\n')
+        err.count--;
+
+    // Appending nothing makes each a terminated string.
+    bytes_put(&out, "");
+    bytes_put(&err, "");
+    child->out = out.items;
+    child->err = err.items;
+}
+
+static bool wait_for_success(pid_t pid)
+{
+    int status;
+    while (waitpid(pid, &status, 0) < 0)
+        if (errno != EINTR)
+            return false;
+    return status == 0;
+}
+
+struct child child_run(const char *const *arguments, const char *folder)
+{
+    struct child child = {0};
+    pid_t pid = 0;
+    int out[] = {CLOSED, CLOSED};
+    int err[] = {CLOSED, CLOSED};
+    if (pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0)
+        child.started = spawn(arguments, folder, out[WRITE_END], err[WRITE_END], &pid);
+
+    // A pipe ends only when every copy of its write end is closed.
+    close(out[WRITE_END]);
+    close(err[WRITE_END]);
+    collect_output(&child, out[READ_END], err[READ_END]);
+
+    if (child.started)
+        child.succeeded = wait_for_success(pid);
     return child;
 }
 

@@ -1,20 +1,20 @@
-// Writes CSV cells. The caller checks the file for errors once, at the end.
+// Writes CSV cells. Each function writes one cell and then `after`, which is ',' or '\n'. The
+// caller checks the file for errors once, at the end.
 #pragma once
 
 #include <stdio.h>
 
-// Each writes a cell and then `after`: ',' or '\n'.
-
-// For text that needs no care: numbers, and words of the program's own.
+// Writes text that needs no quoting: a number, or a word of the program's own.
 static inline void csv_put_plain(FILE *file, const char *text, char after)
 {
-    while (*text)
-        putc_unlocked(*text++, file);
+    for (; *text; text++)
+        putc_unlocked(*text, file);
     putc_unlocked(after, file);
 }
 
-// For users' text. What a spreadsheet would take for a formula gets an apostrophe before it.
+// Writes a user's text, quoted if need be. Text that a spreadsheet would run as a formula is
+// guarded, by an apostrophe before it.
 void csv_put_text(FILE *file, const char *text, char after);
 
-// The text without that apostrophe.
+// Returns the part of a cell that follows its guard, or all of it if it has none.
 const char *csv_unguard(const char *cell);

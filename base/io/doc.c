@@ -6,7 +6,10 @@
 
 const struct doc *doc_get(const struct doc *map, const char *key)
 {
-    for (size_t index = 0; map && map->kind == DOC_MAP && index < map->count; index++)
+    if (!map || map->kind != DOC_MAP)
+        return NULL;
+
+    for (size_t index = 0; index < map->count; index++)
         if (strcmp(map->items[index].key, key) == 0)
             return map->items[index].value;
     return NULL;
@@ -15,26 +18,31 @@ const struct doc *doc_get(const struct doc *map, const char *key)
 bool doc_expect(const struct doc *doc, enum doc_kind kind, const char *name, const char *example,
                 struct error *error)
 {
-    static const char *const KINDS[] = {"a single value", "a list", "a map"};
+    static const char *const KIND_NAMES[] = {
+        [DOC_TEXT] = "a single value", [DOC_LIST] = "a list", [DOC_MAP] = "a map"};
+
     if (doc->kind == DOC_TEXT && !*doc->text)
         return fail_at(error, doc->origin, "%s has no value; give one such as %s", name, example);
     if (doc->kind == kind)
         return true;
+
     if (doc->kind == DOC_TEXT)
         return fail_at(error, doc->origin, "%s must be %s such as %s, not '%.80s'", name,
-                       KINDS[kind], example, doc->text);
-    return fail_at(error, doc->origin, "%s must be %s such as %s, not %s", name, KINDS[kind],
-                   example, KINDS[doc->kind]);
+                       KIND_NAMES[kind], example, doc->text);
+    return fail_at(error, doc->origin, "%s must be %s such as %s, not %s", name, KIND_NAMES[kind],
+                   example, KIND_NAMES[doc->kind]);
 }
 
 bool doc_check_keys(const struct doc *map, struct names keys, const char *kind, struct error *error)
 {
-    for (const struct doc_item *item = map->items; item < map->items + map->count; item++) {
-        if (names_find(keys, item->key) != NO_INDEX)
+    for (size_t index = 0; index < map->count; index++) {
+        const struct doc_item *item = &map->items[index];
+        if (names_choose(keys, item->key, kind, error) != NO_INDEX)
             continue;
+
+        // YAML reads {cpus:4} as the key "cpus:4" without a value.
         if (strchr(item->key, ':'))
             return fail_at(error, item->origin, "'%.80s' needs a space after its colon", item->key);
-        names_choose(keys, item->key, kind, error);
         return failed_at(error, item->origin);
     }
     return true;
@@ -45,6 +53,7 @@ uint32_t doc_choose(const struct doc *doc, struct names names, const char *kind,
 {
     if (!doc_expect(doc, DOC_TEXT, kind, names_at(names, 0), error))
         return NO_INDEX;
+
     uint32_t index = names_choose(names, doc->text, kind, error);
     if (index == NO_INDEX)
         error_place(error, doc->origin);
@@ -53,22 +62,32 @@ uint32_t doc_choose(const struct doc *doc, struct names names, const char *kind,
 
 const char *doc_path(const struct doc *text, struct arena *arena)
 {
+    const char *path = text->text;
     const char *home = getenv("HOME");
-    if (strncmp(text->text, "~/", 2) == 0 && home)
-        return arena_format(arena, "%s%s", home, text->text + 1);
-    const char *source = text->origin.source;
-    const char *slash = text->origin.line ? strrchr(source, '/') : NULL;
-    if (!slash || text->text[0] == '/')
-        return text->text;
-    return arena_format(arena, "%.*s/%s", (int)(slash - source), source, text->text);
+    if (home && strncmp(path, "~/", 2) == 0)
+        return arena_format(arena, "%s%s", home, path + 1);
+
+    bool is_from_file = text->origin.line > 0;
+    if (!is_from_file || path[0] == '/')
+        return path;
+
+    const char *file = text->origin.source;
+    const char *last_slash = strrchr(file, '/');
+    if (!last_slash)
+        return path;
+    return arena_format(arena, "%.*s/%s", (int)(last_slash - file), file, path);
 }
 
 uint64_t doc_digest(const struct doc *doc)
 {
-    uint64_t digest = mix64_text(doc->kind, doc->kind == DOC_TEXT ? doc->text : "");
+    const char *text = doc->kind == DOC_TEXT ? doc->text : "";
+    uint64_t digest = mix64_text(doc->kind, text);
+
     for (size_t index = 0; index < doc->count; index++) {
         const struct doc_item *item = &doc->items[index];
-        digest = mix64(mix64_text(digest, item->key ? item->key : "") + doc_digest(item->value));
+        const char *key = item->key ? item->key : "";
+        digest = mix64_text(digest, key);
+        digest = mix64(digest + doc_digest(item->value));
     }
     return digest;
 }
@@ -84,21 +103,33 @@ const struct doc *doc_with(struct arena *arena, const struct doc *map, const cha
 {
     if (!map && !value)
         return NULL;
-    size_t count = map ? map->count : 0;
-    struct doc_item *items = arena_zeroed(arena, count + 1, sizeof *items);
-    struct doc copy = {
-        .kind = DOC_MAP, .origin = map ? map->origin : value->origin, .items = items};
-    bool found = false;
-    for (size_t index = 0; index < count; index++) {
-        struct doc_item item = map->items[index];
+    struct doc original = {0};
+    if (map)
+        original = *map;
+    else
+        original.origin = value->origin;
+
+    // A key that is there already keeps its place.
+    struct doc_item *items = arena_zeroed(arena, original.count + 1, sizeof *items);
+    size_t count = 0;
+    bool has_key = false;
+    for (size_t index = 0; index < original.count; index++) {
+        struct doc_item item = original.items[index];
         if (strcmp(item.key, key) == 0) {
             item.value = value;
-            found = true;
+            has_key = true;
         }
-        if (item.value)
-            items[copy.count++] = item;
+        if (item.value) {
+            items[count] = item;
+            count++;
+        }
     }
-    if (!found && value)
-        items[copy.count++] = (struct doc_item){key, value->origin, value};
+
+    if (!has_key && value) {
+        items[count] = (struct doc_item){.key = key, .origin = value->origin, .value = value};
+        count++;
+    }
+
+    struct doc copy = {.kind = DOC_MAP, .origin = original.origin, .items = items, .count = count};
     return arena_copy(arena, &copy, sizeof copy);
 }

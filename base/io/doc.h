@@ -1,5 +1,8 @@
-// A YAML document as a tree in which every part knows where it was written.
-// Trees are never changed, so aliases and edited copies can share their parts.
+// A YAML document as a tree in which every node knows where it was written, so that an error can
+// name the line. Scalars stay text; whoever reads a key decides what its value means.
+//
+// Trees are never changed, so aliases and edited copies can share their nodes. They live in an
+// arena.
 #pragma once
 
 #include "base/util/arena.h"
@@ -7,44 +10,49 @@
 
 enum doc_kind { DOC_TEXT, DOC_LIST, DOC_MAP };
 
+// An item of a list, or a key and its value in a map.
 struct doc_item {
-    const char *key; // NULL in a list
-    struct origin origin;
+    const char *key;      // NULL in a list
+    struct origin origin; // of the key, if there is one
     const struct doc *value;
 };
 
 struct doc {
     enum doc_kind kind;
     struct origin origin;
-    const char *text;
-    const struct doc_item *items;
-    size_t count;
+    const char *text;             // of a DOC_TEXT
+    const struct doc_item *items; // of a list or a map, in the order written
+    size_t count;                 // of the items
 };
 
-// The value under `key`; NULL if there is none, or if `map` is NULL or not a map.
+// Returns the value under `key`. Returns NULL if there is none, or if `map` is NULL or no map.
 const struct doc *doc_get(const struct doc *map, const char *key);
 
-// Fails unless `doc` is of this kind. `example` shows the user what would be right.
+// Fails unless `doc` is of this kind, and is not an empty text. The error calls the value `name`,
+// and gives `example` as one that would be right.
 bool doc_expect(const struct doc *doc, enum doc_kind kind, const char *name, const char *example,
                 struct error *error);
 
-// Fails at the first key that is not one of `keys`. `kind` is like "pool key".
+// Fails at the first key that is not one of `keys`. The error calls it a `kind`, such as "pool
+// key".
 bool doc_check_keys(const struct doc *map, struct names keys, const char *kind,
                     struct error *error);
 
-// The row of `names` that the text in `doc` names, or NO_INDEX with an error.
+// Returns the row of `names` that the text in `doc` names, or NO_INDEX with an error.
 uint32_t doc_choose(const struct doc *doc, struct names names, const char *kind,
                     struct error *error);
 
-// A path is relative to the file in which it is written; in an option, to the working folder.
+// Resolves a path that the user wrote. In a file, it is relative to that file; in an option, to the
+// working folder. The result lives in `arena` or in the tree.
 const char *doc_path(const struct doc *text, struct arena *arena);
 
-// Equal for equal trees, wherever they were written.
+// Returns a hash of the tree's contents, which does not depend on where they were written.
 uint64_t doc_digest(const struct doc *doc);
 
-// These borrow their arguments.
+// Returns a new text node, which borrows `text`.
 const struct doc *doc_text(struct arena *arena, const char *text, struct origin origin);
 
-// A copy of `map` (which may be NULL) with `key` set to `value`, or without `key` if that is NULL.
+// Returns a copy of `map` in which `key` has `value`, or is removed if `value` is NULL. A NULL map
+// counts as empty. The copy borrows the key, the value and the map's other items.
 const struct doc *doc_with(struct arena *arena, const struct doc *map, const char *key,
                            const struct doc *value);

@@ -1,3 +1,6 @@
+// A recursive descent over libyaml's events. Each read_* function starts at the first event of what
+// it reads, and stops at the last. libyaml's own tree builder is not used, because it neither
+// merges maps, nor finds repeated keys, nor bounds what aliases expand to.
 #include "base/io/doc_read.h"
 
 #include <yaml.h>
@@ -5,30 +8,45 @@
 #include "base/util/intern.h"
 #include "base/util/memory.h"
 
-enum { DEPTH_MAX = 32, ALIASED_PARTS_MAX = 2000000 };
+enum {
+    MAX_DEPTH = 32,
 
-struct anchor {
-    const struct doc *doc;
-    size_t parts;
-    bool defined;
+    // Aliases of aliases make a tiny file stand for billions of nodes, which readers would walk.
+    MAX_ALIASED_NODES = 2000000,
+
+    INITIAL_STACK_SIZE = 64,
 };
 
-struct reader {
+// A value that is named with &name, to be repeated with *name.
+struct yaml_anchor {
+    bool is_defined;
+    const struct doc *value; // NULL for null
+    size_t node_count;       // with its own aliases expanded
+};
+
+struct yaml_reader {
     yaml_parser_t parser;
-    yaml_event_t event;
+    yaml_event_t event; // the current one
     const char *text;
     struct origin start;
     struct arena *arena;
     struct error *error;
-    size_t parts, aliased_parts; // read so far, with aliases written out
 
-    ARRAY(struct doc_item) stack; // the items of the lists and maps being read
+    // The items of all open lists and maps, with those of the innermost on top.
+    ARRAY(struct doc_item) stack;
+
+    // These find a repeated key in constant time. Maps are numbered from 1 as they are closed.
+    size_t map_number;
     struct intern keys;
-    ARRAY(size_t) key_maps; // by key: the last map that had it
-    size_t maps;
+    ARRAY(size_t) last_map_with_key; // in the order of `keys`
+
     struct intern anchor_names;
-    ARRAY(struct anchor) anchors;
+    ARRAY(struct yaml_anchor) anchors; // in the order of `anchor_names`
+    size_t node_count;                 // read so far, with aliases expanded
+    size_t aliased_node_count;         // how many of those came from aliases
 };
+
+static bool read_value(struct yaml_reader *reader, size_t depth, const struct doc **value);
 
 bool doc_is_null_word(const char *text)
 {
@@ -36,33 +54,47 @@ bool doc_is_null_word(const char *text)
     return names_find(NAMES(WORDS), text) != NO_INDEX;
 }
 
-static struct origin origin_of(const struct reader *reader, size_t lines_down)
+// libyaml counts lines from 0, at the start of the text.
+static struct origin origin_of_line(const struct yaml_reader *reader, size_t line)
 {
     struct origin origin = reader->start;
-    origin.line += origin.line ? lines_down : 0;
+    if (origin.line > 0)
+        origin.line += line;
     return origin;
 }
 
-static struct origin here(const struct reader *reader)
+static struct origin event_origin(const struct yaml_reader *reader)
 {
-    return origin_of(reader, reader->event.start_mark.line);
+    return origin_of_line(reader, reader->event.start_mark.line);
 }
 
-static size_t lines_before(const char *text, size_t offset)
+static size_t line_of_offset(const char *text, size_t offset)
 {
-    size_t lines = 0;
+    size_t line = 0;
     for (size_t index = 0; index < offset && text[index]; index++)
-        lines += text[index] == '\n';
-    return lines;
+        if (text[index] == '\n')
+            line++;
+    return line;
 }
 
-static const char *remedy(const yaml_parser_t *parser, const char *text)
+static bool is_indented_with_tab(const char *text, size_t line)
 {
-    const char *context = parser->context ? parser->context : "";
-    for (size_t line = 0; line < parser->problem_mark.line && strchr(text, '\n'); line++)
-        text = strchr(text, '\n') + 1;
-    if (memchr(text, '\t', strspn(text, " \t")))
+    for (size_t skipped = 0; skipped < line; skipped++) {
+        const char *line_end = strchr(text, '\n');
+        if (!line_end)
+            break;
+        text = line_end + 1;
+    }
+    return text[strspn(text, " ")] == '\t';
+}
+
+// libyaml's "context" says what it was reading, such as "while parsing a flow mapping".
+static const char *syntax_advice(const yaml_parser_t *parser, const char *text)
+{
+    if (is_indented_with_tab(text, parser->problem_mark.line))
         return "indent with spaces, not tabs";
+
+    const char *context = parser->context ? parser->context : "";
     if (strstr(context, "flow"))
         return "close every [ and {, and put commas between the items";
     if (strstr(context, "quoted"))
@@ -72,198 +104,291 @@ static const char *remedy(const yaml_parser_t *parser, const char *text)
     return "line up keys of the same level, and put a space after each colon";
 }
 
-static bool syntax_error(struct reader *reader)
+static bool fail_syntax(struct yaml_reader *reader)
 {
+    // libyaml describes every problem but a lack of memory.
     const yaml_parser_t *parser = &reader->parser;
-    memory_checked((void *)parser->problem);
-    if (parser->error == YAML_READER_ERROR)
-        return fail_at(reader->error,
-                       origin_of(reader, lines_before(reader->text, parser->problem_offset)),
+    if (!parser->problem)
+        memory_exhausted();
+
+    if (parser->error == YAML_READER_ERROR) {
+        size_t line = line_of_offset(reader->text, parser->problem_offset);
+        return fail_at(reader->error, origin_of_line(reader, line),
                        "not valid YAML: %s; retype the line", parser->problem);
-    // What is left open is noticed lines later, but must be mended where it starts.
-    bool left_open = parser->context && !strstr(parser->context, "block");
-    size_t line = left_open ? parser->context_mark.line : parser->problem_mark.line;
-    return fail_at(reader->error, origin_of(reader, line), "not valid YAML: %s; %s",
-                   parser->problem, remedy(parser, reader->text));
+    }
+
+    // A bracket or quote that is left open is noticed lines later, but is mended where it starts.
+    bool is_left_open = parser->context && !strstr(parser->context, "block");
+    size_t line = is_left_open ? parser->context_mark.line : parser->problem_mark.line;
+    return fail_at(reader->error, origin_of_line(reader, line), "not valid YAML: %s; %s",
+                   parser->problem, syntax_advice(parser, reader->text));
 }
 
-static bool advance(struct reader *reader)
+static bool next_event(struct yaml_reader *reader)
 {
     yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) || syntax_error(reader);
-}
-
-static uint32_t anchor_index(struct reader *reader, const yaml_char_t *name)
-{
-    uint32_t index = intern_name(&reader->anchor_names, (const char *)name);
-    if (index == reader->anchors.count)
-        array_push(&reader->anchors, (struct anchor){0});
-    return index;
-}
-
-static bool read_alias(struct reader *reader, const struct doc **doc)
-{
-    const yaml_char_t *name = reader->event.data.alias.anchor;
-    uint32_t index = anchor_index(reader, name);
-    struct anchor anchor = reader->anchors.items[index];
-    if (!anchor.defined)
-        return fail_at(reader->error, here(reader),
-                       "*%.80s refers to nothing; define &%.80s above it, or quote the value", name,
-                       name);
-    reader->parts += anchor.parts;
-    reader->aliased_parts += anchor.parts;
-    *doc = anchor.doc;
-    return reader->aliased_parts <= ALIASED_PARTS_MAX ||
-           fail_at(reader->error, here(reader),
-                   "the aliases stand for more than two million values; use fewer");
-}
-
-static bool read_scalar(struct reader *reader, const struct doc **doc)
-{
-    const char *text = (const char *)reader->event.data.scalar.value;
-    const char *tag = (const char *)reader->event.data.scalar.tag;
-    if (strlen(text) != reader->event.data.scalar.length)
-        return fail_at(reader->error, here(reader), "a value holds a zero byte; remove it");
-    // To YAML the label selector !a is a tag on an empty value.
-    if (tag && tag[0] == '!' && *text)
-        return fail_at(reader->error, here(reader), "put quotes around a value that starts with !");
-    if (tag && tag[0] == '!')
-        text = tag;
-    bool is_null = reader->event.data.scalar.plain_implicit && doc_is_null_word(text);
-    *doc = is_null ? NULL : doc_text(reader->arena, arena_text(reader->arena, text), here(reader));
+    if (!yaml_parser_parse(&reader->parser, &reader->event))
+        return fail_syntax(reader);
     return true;
 }
 
-// Marks the key as present in the map being closed, and says whether that is news.
-static bool claim_key(struct reader *reader, const char *key)
+// Returns the place of this name in `anchors`, and adds an undefined anchor if it is new.
+static uint32_t anchor_index(struct yaml_reader *reader, const yaml_char_t *name)
 {
-    uint32_t index = intern_name(&reader->keys, key);
-    if (index == reader->key_maps.count)
-        array_push(&reader->key_maps, 0);
-    bool is_new = reader->key_maps.items[index] != reader->maps;
-    reader->key_maps.items[index] = reader->maps;
-    return is_new;
+    uint32_t index = intern_name(&reader->anchor_names, (const char *)name);
+    if (index == reader->anchors.count)
+        array_push(&reader->anchors, (struct yaml_anchor){0});
+    return index;
 }
 
-// `<<: *other` brings in the keys that the map lacks.
-static bool merge(struct reader *reader, const struct doc *source, bool may_be_list)
+static bool read_alias(struct yaml_reader *reader, const struct doc **value)
 {
-    bool is_list = may_be_list && source->kind == DOC_LIST;
-    if (!is_list && !doc_expect(source, DOC_MAP, "<<", "*name", reader->error))
+    const yaml_char_t *name = reader->event.data.alias.anchor;
+    uint32_t index = anchor_index(reader, name);
+    const struct yaml_anchor *anchor = &reader->anchors.items[index];
+    if (!anchor->is_defined)
+        return fail_at(reader->error, event_origin(reader),
+                       "*%.80s refers to nothing; define &%.80s above it, or quote the value", name,
+                       name);
+
+    reader->node_count += anchor->node_count;
+    reader->aliased_node_count += anchor->node_count;
+    if (reader->aliased_node_count > MAX_ALIASED_NODES)
+        return fail_at(reader->error, event_origin(reader),
+                       "the aliases stand for more than two million values; use fewer");
+
+    *value = anchor->value;
+    return true;
+}
+
+static bool read_scalar(struct yaml_reader *reader, const struct doc **value)
+{
+    struct origin origin = event_origin(reader);
+    const char *text = (const char *)reader->event.data.scalar.value;
+    if (strlen(text) != reader->event.data.scalar.length)
+        return fail_at(reader->error, origin, "a value holds a zero byte; remove it");
+
+    // To YAML, the label selector !a is a tag on an empty value.
+    const char *tag = (const char *)reader->event.data.scalar.tag;
+    if (tag && tag[0] == '!') {
+        if (*text)
+            return fail_at(reader->error, origin, "put quotes around a value that starts with !");
+        text = tag;
+    }
+
+    bool is_unquoted = reader->event.data.scalar.plain_implicit;
+    if (is_unquoted && doc_is_null_word(text))
+        *value = NULL;
+    else
+        *value = doc_text(reader->arena, arena_text(reader->arena, text), origin);
+    return true;
+}
+
+// Notes that the map being closed has this key. Returns false if it had it already.
+static bool add_key(struct yaml_reader *reader, const char *key)
+{
+    uint32_t index = intern_name(&reader->keys, key);
+    if (index == reader->last_map_with_key.count)
+        array_push(&reader->last_map_with_key, 0);
+
+    size_t *last_map = &reader->last_map_with_key.items[index];
+    if (*last_map == reader->map_number)
         return false;
+    *last_map = reader->map_number;
+    return true;
+}
+
+// Gives the map being closed those items of `source` whose keys it lacks.
+static bool merge_map(struct yaml_reader *reader, const struct doc *source)
+{
+    if (!doc_expect(source, DOC_MAP, "<<", "*name", reader->error))
+        return false;
+
     for (size_t index = 0; index < source->count; index++) {
-        if (is_list && !merge(reader, source->items[index].value, false))
-            return false;
-        if (!is_list && claim_key(reader, source->items[index].key))
+        bool is_new = add_key(reader, source->items[index].key);
+        if (is_new)
             array_push(&reader->stack, source->items[index]);
     }
     return true;
 }
 
-static bool close_map(struct reader *reader, size_t first)
+// Applies `<<: *other`, or `<<: [*first, *second]`, in which the earlier map wins.
+static bool merge(struct yaml_reader *reader, const struct doc *source)
 {
-    reader->maps++;
-    const struct doc *merged = NULL;
-    size_t kept = first;
-    for (size_t index = first; index < reader->stack.count; index++) {
-        struct doc_item item = reader->stack.items[index];
-        if (!claim_key(reader, item.key))
-            return fail_at(reader->error, item.origin, "'%.80s' is given twice; keep one",
-                           item.key);
-        if (strcmp(item.key, "<<") == 0)
-            merged = item.value;
-        else if (item.value)
-            reader->stack.items[kept++] = item;
-    }
-    reader->stack.count = kept;
-    return !merged || merge(reader, merged, true);
+    if (source->kind != DOC_LIST)
+        return merge_map(reader, source);
+
+    for (size_t index = 0; index < source->count; index++)
+        if (!merge_map(reader, source->items[index].value))
+            return false;
+    return true;
 }
 
-static bool read_value(struct reader *reader, size_t depth, const struct doc **doc);
-
-static bool read_item(struct reader *reader, enum doc_kind kind, size_t depth)
+// Finishes the map whose items are on the stack from `first` on: refuses repeated keys, drops null
+// values, and merges. A key with a null value still counts as given, so it is not merged in.
+static bool close_map(struct yaml_reader *reader, size_t first)
 {
-    struct doc_item item = {.origin = here(reader)};
-    if (kind == DOC_MAP) {
-        const struct doc *key = NULL;
-        if (!read_value(reader, depth, &key) || !advance(reader))
-            return false;
-        if (!key || key->kind != DOC_TEXT || !*key->text)
-            return fail_at(reader->error, item.origin,
-                           "a key must be a name; put quotes around it");
-        item.key = key->text;
+    reader->map_number++;
+    const struct doc *merge_source = NULL;
+    size_t kept_end = first;
+
+    for (size_t index = first; index < reader->stack.count; index++) {
+        struct doc_item item = reader->stack.items[index];
+        if (!add_key(reader, item.key))
+            return fail_at(reader->error, item.origin, "'%.80s' is given twice; keep one",
+                           item.key);
+
+        if (strcmp(item.key, "<<") == 0) {
+            merge_source = item.value;
+        } else if (item.value) {
+            reader->stack.items[kept_end] = item;
+            kept_end++;
+        }
     }
+    reader->stack.count = kept_end;
+
+    if (merge_source)
+        return merge(reader, merge_source);
+    return true;
+}
+
+static bool read_list_item(struct yaml_reader *reader, size_t depth)
+{
+    struct doc_item item = {.origin = event_origin(reader)};
     if (!read_value(reader, depth, &item.value))
         return false;
-    if (kind == DOC_MAP || item.value)
+
+    if (item.value)
         array_push(&reader->stack, item);
     return true;
 }
 
-static bool read_collection(struct reader *reader, enum doc_kind kind, size_t depth,
-                            const struct doc **result)
+static bool read_map_item(struct yaml_reader *reader, size_t depth)
 {
-    struct doc doc = {.kind = kind, .origin = here(reader)};
-    if (depth > DEPTH_MAX)
-        return fail_at(reader->error, doc.origin, "nested more than %d deep; flatten it",
-                       DEPTH_MAX);
-    yaml_event_type_t end = kind == DOC_MAP ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT;
-    size_t first = reader->stack.count;
-    for (;;) {
-        if (!advance(reader))
+    struct doc_item item = {.origin = event_origin(reader)};
+    const struct doc *key = NULL;
+    if (!read_value(reader, depth, &key))
+        return false;
+    if (!next_event(reader))
+        return false;
+    if (!key || key->kind != DOC_TEXT || !*key->text)
+        return fail_at(reader->error, item.origin, "a key must be a name; put quotes around it");
+    item.key = key->text;
+
+    if (!read_value(reader, depth, &item.value))
+        return false;
+    array_push(&reader->stack, item);
+    return true;
+}
+
+// Pushes the items of a list or a map on the stack.
+static bool read_items(struct yaml_reader *reader, enum doc_kind kind, size_t depth)
+{
+    while (next_event(reader)) {
+        yaml_event_type_t type = reader->event.type;
+        if (type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT)
+            return true;
+
+        if (kind == DOC_MAP && !read_map_item(reader, depth))
             return false;
-        if (reader->event.type == end)
-            break;
-        if (!read_item(reader, kind, depth))
+        if (kind == DOC_LIST && !read_list_item(reader, depth))
             return false;
     }
+    return false;
+}
+
+static bool read_collection(struct yaml_reader *reader, enum doc_kind kind, size_t depth,
+                            const struct doc **value)
+{
+    struct doc doc = {.kind = kind, .origin = event_origin(reader)};
+    if (depth > MAX_DEPTH)
+        return fail_at(reader->error, doc.origin, "nested more than %d deep; flatten it",
+                       MAX_DEPTH);
+
+    size_t first = reader->stack.count;
+    if (!read_items(reader, kind, depth))
+        return false;
     if (kind == DOC_MAP && !close_map(reader, first))
         return false;
+
+    // Move the items from the stack to the arena.
     doc.count = reader->stack.count - first;
     doc.items =
         arena_copy(reader->arena, reader->stack.items + first, doc.count * sizeof *doc.items);
     reader->stack.count = first;
-    *result = arena_copy(reader->arena, &doc, sizeof doc);
+
+    *value = arena_copy(reader->arena, &doc, sizeof doc);
     return true;
 }
 
-// Starts at the value's first event and stops at its last.
-static bool read_value(struct reader *reader, size_t depth, const struct doc **doc)
+// Reads a value that is written out, as opposed to an alias.
+static bool read_node(struct yaml_reader *reader, size_t depth, const struct doc **value)
 {
-    const yaml_event_t *event = &reader->event;
-    if (event->type == YAML_ALIAS_EVENT)
-        return read_alias(reader, doc);
-    bool is_scalar = event->type == YAML_SCALAR_EVENT;
-    bool is_map = event->type == YAML_MAPPING_START_EVENT;
-    const yaml_char_t *name = is_scalar ? event->data.scalar.anchor
-                              : is_map  ? event->data.mapping_start.anchor
-                                        : event->data.sequence_start.anchor;
-    uint32_t anchor = name ? anchor_index(reader, name) : NO_INDEX;
-    size_t parts_before = reader->parts++;
-    if (is_scalar ? !read_scalar(reader, doc)
-                  : !read_collection(reader, is_map ? DOC_MAP : DOC_LIST, depth + 1, doc))
+    reader->node_count++;
+    if (reader->event.type == YAML_SCALAR_EVENT)
+        return read_scalar(reader, value);
+
+    enum doc_kind kind = reader->event.type == YAML_MAPPING_START_EVENT ? DOC_MAP : DOC_LIST;
+    return read_collection(reader, kind, depth + 1, value);
+}
+
+// Returns the name that &name gives the node that starts with this event, or NULL.
+static const yaml_char_t *anchor_name(const yaml_event_t *event)
+{
+    if (event->type == YAML_SCALAR_EVENT)
+        return event->data.scalar.anchor;
+    if (event->type == YAML_MAPPING_START_EVENT)
+        return event->data.mapping_start.anchor;
+    return event->data.sequence_start.anchor;
+}
+
+static bool read_value(struct yaml_reader *reader, size_t depth, const struct doc **value)
+{
+    if (reader->event.type == YAML_ALIAS_EVENT)
+        return read_alias(reader, value);
+
+    const yaml_char_t *name = anchor_name(&reader->event);
+    if (!name)
+        return read_node(reader, depth, value);
+
+    // The name lasts only until the next event, so it is looked up before the node is read.
+    uint32_t anchor = anchor_index(reader, name);
+    size_t count_before = reader->node_count;
+    if (!read_node(reader, depth, value))
         return false;
-    if (anchor != NO_INDEX)
-        reader->anchors.items[anchor] = (struct anchor){*doc, reader->parts - parts_before, true};
+
+    reader->anchors.items[anchor] = (struct yaml_anchor){
+        .is_defined = true, .value = *value, .node_count = reader->node_count - count_before};
     return true;
 }
 
-static bool read_stream(struct reader *reader, const struct doc **root)
+// Reads one document into `root`. An empty one, as after a last "---", is ignored.
+static bool read_document(struct yaml_reader *reader, const struct doc **root)
 {
-    while (advance(reader)) {
+    const struct doc *doc = NULL;
+    if (!next_event(reader))
+        return false;
+    if (!read_value(reader, 0, &doc))
+        return false;
+
+    bool is_empty = !doc || (doc->kind == DOC_TEXT && !*doc->text);
+    if (is_empty)
+        return true;
+    if (*root)
+        return fail_at(reader->error, doc->origin,
+                       "a second YAML document starts here; keep one to a file");
+    *root = doc;
+    return true;
+}
+
+static bool read_documents(struct yaml_reader *reader, const struct doc **root)
+{
+    *root = NULL;
+    while (next_event(reader)) {
         if (reader->event.type == YAML_STREAM_END_EVENT)
             return true;
-        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
-            continue;
-        const struct doc *doc = NULL;
-        if (!advance(reader) || !read_value(reader, 0, &doc))
+        if (reader->event.type == YAML_DOCUMENT_START_EVENT && !read_document(reader, root))
             return false;
-        if (!doc || (doc->kind == DOC_TEXT && !*doc->text))
-            continue;
-        if (*root)
-            return fail_at(reader->error, doc->origin,
-                           "a second YAML document starts here; keep one to a file");
-        *root = doc;
     }
     return false;
 }
@@ -271,18 +396,20 @@ static bool read_stream(struct reader *reader, const struct doc **root)
 bool doc_read(const char *text, struct origin start, struct arena *arena, const struct doc **root,
               struct error *error)
 {
-    struct reader reader = {.text = text, .start = start, .arena = arena, .error = error};
-    memory_checked(yaml_parser_initialize(&reader.parser) ? &reader : NULL);
+    struct yaml_reader reader = {.text = text, .start = start, .arena = arena, .error = error};
+    if (!yaml_parser_initialize(&reader.parser))
+        memory_exhausted();
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
-    array_reserve(&reader.stack, 64);
-    *root = NULL;
-    bool read = read_stream(&reader, root);
+    array_reserve(&reader.stack, INITIAL_STACK_SIZE);
+
+    bool is_read = read_documents(&reader, root);
+
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     array_free(&reader.stack);
-    array_free(&reader.key_maps);
-    array_free(&reader.anchors);
     intern_free(&reader.keys);
+    array_free(&reader.last_map_with_key);
     intern_free(&reader.anchor_names);
-    return read;
+    array_free(&reader.anchors);
+    return is_read;
 }

@@ -3,6 +3,9 @@
 
 #include "base/io/doc.h"
 
-// Parts deeper than `open_depth` are written on one line: with 0, all of it. There is no last line
-// end. The caller frees the text; it is NULL, with an error, if the tree is not all UTF-8.
-char *doc_yaml(const struct doc *doc, size_t open_depth, struct error *error);
+// Returns the YAML, without a last line end; the caller frees it. Returns NULL with an error if the
+// tree has text that is not UTF-8.
+//
+// The top `block_depth` levels get a line for each item, and deeper ones are written inline. With
+// 0, the whole tree is one line.
+char *doc_yaml(const struct doc *doc, size_t block_depth, struct error *error);

@@ -1,3 +1,6 @@
+// A commit deletes the earlier files, moves in the new manifest, and then moves in the new files.
+// Wherever that is cut short, the manifest on disk names every file of ours that is there, so the
+// next run can clean up. All paths are relative to the folder's open descriptor.
 #include "base/io/folder.h"
 
 #include <dirent.h>
@@ -14,30 +17,36 @@
 #include "base/util/memory.h"
 #include "base/util/names.h"
 
-#define STAGE ".headroom-partial"
+#define STAGING ".headroom-partial"
 #define WORK ".headroom-work"
+
+// The user's umask narrows these.
+enum { FOLDER_MODE = 0777, FILE_MODE = 0666 };
 
 struct folder {
     const char *path;
-    int descriptor;
-    bool made, locked;
-    bool has_worked, has_committed;
-    bool amends;
-    entry_array earlier, kept, added;
-    FILE *file; // the last one added, while it is open
-    struct arena arena;
+    int descriptor;  // -1 until it is open
+    bool is_new;     // this command made it, so it is removed again if it stays empty
+    bool is_locked;  // only then may this command clean up in it
+    bool has_worked; // this command has asked for a place for unfinished work
+    bool has_committed;
+    bool is_amending; // the next commit adds to the earlier result
+
+    entry_array replaced; // the earlier files that the next commit deletes
+    entry_array kept;     // the earlier files that it leaves
+    entry_array added;    // the staged files that it moves in
+    FILE *file;           // the staged file that is being written, or NULL
+
+    struct arena arena; // holds all names and paths
 };
 
-static bool cannot(const struct folder *folder, const char *verb, const char *name,
-                   struct error *error)
+// Fails with the reason in errno. An empty name stands for the folder itself.
+static bool fail_to(const struct folder *folder, const char *verb, const char *name,
+                    struct error *error)
 {
-    return fail_surroundings(error, "cannot %s %s%s%s: %s", verb, folder->path, *name ? "/" : "",
-                             name, strerror(errno));
-}
-
-static bool is_listed(const entry_array *names, const char *name)
-{
-    return names_find(NAMES_OF(names->items, names->count), name) != NO_INDEX;
+    const char *slash = *name ? "/" : "";
+    return fail_surroundings(error, "cannot %s %s%s%s: %s", verb, folder->path, slash, name,
+                             strerror(errno));
 }
 
 static bool exists(const struct folder *folder, const char *name)
@@ -46,141 +55,212 @@ static bool exists(const struct folder *folder, const char *name)
     return fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-// The subfolder in a name such as plots/use.svg; empty if there is none.
-static const char *parent_of(struct folder *folder, const char *name)
+static bool is_writable(const struct folder *folder, const char *name)
 {
-    return arena_copy(&folder->arena, name, strchr(name, '/') ? strcspn(name, "/") : 0);
+    return faccessat(folder->descriptor, name, W_OK, AT_EACCESS) == 0;
 }
 
-static DIR *list_folder(int parent, const char *name)
+// Returns the subfolder of a name such as plots/use.svg, or an empty name if it has none.
+static const char *subfolder_of(struct folder *folder, const char *name)
 {
-    int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return descriptor < 0 ? NULL : fdopendir(descriptor);
+    const char *slash = strchr(name, '/');
+    if (!slash)
+        return "";
+    return arena_copy(&folder->arena, name, (size_t)(slash - name));
 }
 
-static const char *next_name(DIR *listing)
+static const char *staged_name(struct folder *folder, const char *name)
 {
-    for (struct dirent *entry; (entry = readdir(listing));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            return entry->d_name;
-    return NULL;
+    return arena_format(&folder->arena, STAGING "/%s", name);
 }
 
-// With bare system calls, for a signal handler may run this.
+// Opens a folder for listing, unless it is a link. Returns -1 on failure.
+static int open_subfolder(int parent, const char *name)
+{
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static bool is_dot_or_dot_dot(const char *name)
+{
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
+// Removes a file, or a folder with all that is in it. A signal handler may run this, so it uses
+// bare system calls and not readdir, which allocates.
 static void remove_tree(int parent, const char *name)
 {
-    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    _Alignas(struct dirent64) char entries[4096];
-    for (ssize_t size; folder >= 0 && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
-        const struct dirent64 *entry;
-        for (ssize_t place = 0; place < size; place += entry->d_reclen) {
-            entry = (const struct dirent64 *)(entries + place);
-            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-                remove_tree(folder, entry->d_name);
-        }
+    int descriptor = open_subfolder(parent, name);
+    if (descriptor < 0) {
+        unlinkat(parent, name, 0);
+        return;
     }
-    if (folder >= 0)
-        close(folder);
-    unlinkat(parent, name, folder >= 0 ? AT_REMOVEDIR : 0);
+
+    _Alignas(struct dirent64) char entries[4096];
+    ssize_t size = getdents64(descriptor, entries, sizeof entries);
+    while (size > 0) {
+        for (ssize_t offset = 0; offset < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
+            if (!is_dot_or_dot_dot(entry->d_name))
+                remove_tree(descriptor, entry->d_name);
+            offset += entry->d_reclen;
+        }
+        size = getdents64(descriptor, entries, sizeof entries);
+    }
+
+    close(descriptor);
+    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-static bool check_empty(const struct folder *folder, struct error *error)
+// Makes the folders above `path`. Returns the errno of the first that could not be made, or 0.
+static int make_parents(const char *path)
 {
-    DIR *listing = list_folder(folder->descriptor, ".");
-    if (!listing)
-        return cannot(folder, "read", "", error);
-    const char *name = next_name(listing);
-    if (name && strcmp(name, WORK) == 0)
-        name = next_name(listing);
-    if (name)
-        error_write(error, false,
-                    "%s holds files that are not a result of Headroom's (such as %s); name a new "
-                    "or empty folder",
-                    folder->path, name);
-    closedir(listing);
-    return !name;
-}
+    char *copy = memory_text(path);
+    int first_failure = 0;
+    for (char *byte = copy; *byte; byte++) {
+        bool ends_parent = *byte == '/' && byte > copy && byte[1] != '\0';
+        if (!ends_parent)
+            continue;
 
-static bool read_list(struct folder *folder, bool must_be_ours, struct error *error)
-{
-    enum manifest_kind kind = manifest_read(folder->descriptor, &folder->earlier, &folder->arena);
-    if (kind == MANIFEST_NEWER)
-        return fail(error, "%s holds a result of a newer Headroom; name another folder",
-                    folder->path);
-    return kind == MANIFEST_KNOWN || !must_be_ours || check_empty(folder, error);
+        *byte = '\0';
+        bool is_there = mkdir(copy, FOLDER_MODE) == 0 || errno == EEXIST;
+        if (!is_there && first_failure == 0)
+            first_failure = errno;
+        *byte = '/';
+    }
+    free(copy);
+    return first_failure;
 }
 
 bool folder_make(const char *path)
 {
-    char *parent = memory_text(path);
-    int refusal = 0;
-    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/')) && slash[1];) {
-        *slash = '\0';
-        if (mkdir(parent, 0777) != 0 && errno != EEXIST && !refusal)
-            refusal = errno;
-        *slash = '/';
-    }
-    free(parent);
-    bool made = mkdir(path, 0777) == 0;
-    errno = !made && errno == ENOENT && refusal ? refusal : errno;
-    return made;
+    int parent_failure = make_parents(path);
+    if (mkdir(path, FOLDER_MODE) == 0)
+        return true;
+
+    // If a parent is missing, the user wants to know why that could not be made.
+    if (errno == ENOENT && parent_failure != 0)
+        errno = parent_failure;
+    return false;
 }
 
-static bool enter(struct folder *folder, struct error *error)
+static bool open_descriptor(struct folder *folder, struct error *error)
 {
     const char *path = folder->path;
-    folder->made = folder_make(path);
-    if (folder->made || errno == EEXIST)
+    folder->is_new = folder_make(path);
+    if (folder->is_new || errno == EEXIST)
         folder->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
     if (folder->descriptor < 0 && (errno == ENOTDIR || !*path))
         return fail(error, "'%s' is not a folder; name a new or empty one", path);
-    if (folder->descriptor < 0 || faccessat(folder->descriptor, ".", W_OK, AT_EACCESS) != 0)
-        return cannot(folder, "write in", "", error);
-    // Some network file systems have no locks; only a lock that is held stops us.
+    if (folder->descriptor < 0 || !is_writable(folder, "."))
+        return fail_to(folder, "write in", "", error);
+    return true;
+}
+
+static bool take_lock(struct folder *folder, struct error *error)
+{
+    // Some network file systems have no locks, so only a lock that another holds is a failure.
     if (flock(folder->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return fail(error, "another run is writing to %s; wait, or name another folder", path);
-    folder->locked = true;
-    remove_tree(folder->descriptor, STAGE);
+        return fail(error, "another run is writing to %s; wait, or name another folder",
+                    folder->path);
+    folder->is_locked = true;
+    return true;
+}
+
+// Returns the name of something in the listing other than our unfinished work, or NULL.
+static const char *find_foreign_name(DIR *listing)
+{
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+        if (!is_dot_or_dot_dot(entry->d_name) && strcmp(entry->d_name, WORK) != 0)
+            return entry->d_name;
+    return NULL;
+}
+
+static bool check_empty(const struct folder *folder, struct error *error)
+{
+    int descriptor = open_subfolder(folder->descriptor, ".");
+    if (descriptor < 0)
+        return fail_to(folder, "read", "", error);
+    DIR *listing = memory_checked(fdopendir(descriptor));
+
+    const char *name = find_foreign_name(listing);
+    bool is_empty = !name;
+    if (!is_empty)
+        fail(error,
+             "%s holds files that are not a result of Headroom's (such as %s); name a new or "
+             "empty folder",
+             folder->path, name);
+
+    closedir(listing);
+    return is_empty;
+}
+
+static bool prepare(struct folder *folder, bool must_be_ours, struct error *error)
+{
+    if (!open_descriptor(folder, error))
+        return false;
+    if (!take_lock(folder, error))
+        return false;
+
+    // A run that was killed may have left staged files behind.
+    remove_tree(folder->descriptor, STAGING);
+
+    enum manifest_kind kind = manifest_read(folder->descriptor, &folder->replaced, &folder->arena);
+    if (kind == MANIFEST_NEWER)
+        return fail(error, "%s holds a result of a newer Headroom; name another folder",
+                    folder->path);
+    if (kind == MANIFEST_NONE && must_be_ours)
+        return check_empty(folder, error);
     return true;
 }
 
 struct folder *folder_open(const char *path, bool must_be_ours, struct error *error)
 {
-    struct folder *folder = memory_zeroed(1, sizeof *folder);
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
         length--;
+
+    struct folder *folder = memory_zeroed(1, sizeof *folder);
     folder->path = arena_copy(&folder->arena, path, length);
     folder->descriptor = -1;
-    if (enter(folder, error) && read_list(folder, must_be_ours, error))
-        return folder;
-    folder_close(folder);
-    return NULL;
+
+    if (!prepare(folder, must_be_ours, error)) {
+        folder_close(folder);
+        return NULL;
+    }
+    return folder;
 }
 
 enum leavings folder_abandon(const struct folder *folder)
 {
-    remove_tree(folder->descriptor, STAGE);
-    // These go only if they are empty.
-    bool has_work = unlinkat(folder->descriptor, WORK, AT_REMOVEDIR) != 0 && errno == ENOTEMPTY;
-    if (folder->made)
+    remove_tree(folder->descriptor, STAGING);
+
+    // These two folders are removed only if they are empty.
+    int removal = unlinkat(folder->descriptor, WORK, AT_REMOVEDIR);
+    bool has_work = removal != 0 && errno == ENOTEMPTY;
+    if (folder->is_new)
         rmdir(folder->path);
-    return folder->has_committed            ? LEFT_RESULT
-           : has_work && folder->has_worked ? LEFT_WORK
-                                            : LEFT_NOTHING;
+
+    if (folder->has_committed)
+        return LEFT_RESULT;
+    if (has_work && folder->has_worked)
+        return LEFT_WORK;
+    return LEFT_NOTHING;
 }
 
 void folder_close(struct folder *folder)
 {
     if (!folder)
         return;
+
     if (folder->file)
         fclose(folder->file);
-    if (folder->locked)
+    if (folder->is_locked)
         folder_abandon(folder);
     if (folder->descriptor >= 0)
         close(folder->descriptor);
-    array_free(&folder->earlier);
+
+    array_free(&folder->replaced);
     array_free(&folder->kept);
     array_free(&folder->added);
     arena_free(&folder->arena);
@@ -195,24 +275,37 @@ const char *folder_path(const struct folder *folder)
 bool folder_holds(const struct folder *folder, const char *path)
 {
     struct stat wanted;
-    struct stat held;
     if (stat(path, &wanted) != 0)
         return false;
-    for (size_t index = 0; index < folder->earlier.count; index++)
-        if (fstatat(folder->descriptor, folder->earlier.items[index].name, &held, 0) == 0 &&
-            held.st_dev == wanted.st_dev && held.st_ino == wanted.st_ino)
+
+    // Many paths can lead to one file, so compare the files themselves.
+    for (size_t index = 0; index < folder->replaced.count; index++) {
+        struct stat held;
+        if (fstatat(folder->descriptor, folder->replaced.items[index].name, &held, 0) != 0)
+            continue;
+        if (held.st_dev == wanted.st_dev && held.st_ino == wanted.st_ino)
             return true;
+    }
     return false;
+}
+
+// A file that is gone does not count as changed, for nothing of it can be lost.
+static bool is_changed(const struct folder *folder, const struct manifest_entry *entry)
+{
+    if (!exists(folder, entry->name))
+        return false;
+
+    uint64_t checksum = 0;
+    if (!manifest_checksum(folder->descriptor, entry->name, &checksum))
+        return true;
+    return checksum != entry->checksum;
 }
 
 bool folder_check(const struct folder *folder, struct error *error)
 {
-    for (size_t index = 0; index < folder->earlier.count; index++) {
-        const struct entry *entry = &folder->earlier.items[index];
-        uint64_t checksum = 0;
-        if (exists(folder, entry->name) &&
-            !(manifest_checksum(folder->descriptor, entry->name, &checksum) &&
-              checksum == entry->checksum))
+    for (size_t index = 0; index < folder->replaced.count; index++) {
+        const struct manifest_entry *entry = &folder->replaced.items[index];
+        if (is_changed(folder, entry))
             return fail(error,
                         "%s/%s has been changed since Headroom wrote it, and would be replaced; "
                         "move it, or name another folder",
@@ -221,152 +314,207 @@ bool folder_check(const struct folder *folder, struct error *error)
     return true;
 }
 
-static const char *staged(struct folder *folder, const char *name)
-{
-    return arena_format(&folder->arena, STAGE "/%s", name);
-}
-
-static bool start_file(struct folder *folder, const char *name, struct error *error)
-{
-    mkdirat(folder->descriptor, STAGE, 0777);
-    mkdirat(folder->descriptor, staged(folder, parent_of(folder, name)), 0777);
-    int descriptor = openat(folder->descriptor, staged(folder, name),
-                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return cannot(folder, "write", name, error);
-    folder->file = memory_checked(fdopen(descriptor, "w"));
-    return true;
-}
-
-static bool finish_file(struct folder *folder, const char *name, struct error *error)
-{
-    FILE *file = folder->file;
-    folder->file = NULL;
-    bool whole = (fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0) ||
-                 cannot(folder, "write", name, error);
-    bool closed = fclose(file) == 0;
-    return whole && (closed || cannot(folder, "write", name, error));
-}
-
-static bool finish_last(struct folder *folder, struct error *error)
-{
-    if (!folder->file)
-        return true;
-    struct entry *last = &array_last(&folder->added);
-    return finish_file(folder, last->name, error) &&
-           (manifest_checksum(folder->descriptor, staged(folder, last->name), &last->checksum) ||
-            cannot(folder, "read back", last->name, error));
-}
-
-FILE *folder_add(struct folder *folder, const char *name, struct error *error)
-{
-    if (!manifest_may_list(folder->descriptor, name) ||
-        (!is_listed(&folder->earlier, name) && exists(folder, name))) {
-        error_write(error, false,
-                    "%s/%s was not written by Headroom; move it, or name another folder",
-                    folder->path, name);
-        return NULL;
-    }
-    if (!finish_last(folder, error) || !start_file(folder, name, error))
-        return NULL;
-    array_push(&folder->added, (struct entry){arena_text(&folder->arena, name), 0});
-    return folder->file;
-}
-
-const char *folder_preview(struct folder *folder, struct error *error)
-{
-    return finish_last(folder, error) ? arena_format(&folder->arena, "%s/" STAGE, folder->path)
-                                      : NULL;
-}
-
-static bool move_in(struct folder *folder, const char *name, struct error *error)
-{
-    mkdirat(folder->descriptor, parent_of(folder, name), 0777);
-    return renameat(folder->descriptor, staged(folder, name), folder->descriptor, name) == 0 ||
-           cannot(folder, "write", name, error);
-}
-
-static bool stage_list(struct folder *folder, struct error *error)
-{
-    if (!start_file(folder, MANIFEST, error))
-        return false;
-    manifest_write(&folder->kept, &folder->added, folder->file);
-    return finish_file(folder, MANIFEST, error);
-}
-
 const char *folder_work(struct folder *folder, const char *name)
 {
     folder->has_worked = true;
-    mkdirat(folder->descriptor, WORK, 0777);
+    mkdirat(folder->descriptor, WORK, FOLDER_MODE);
     return arena_format(&folder->arena, "%s/" WORK "/%s", folder->path, name);
 }
 
 void folder_amend(struct folder *folder, bool (*replaces)(const char *name))
 {
-    size_t replaced = 0;
-    for (size_t index = 0; index < folder->earlier.count; index++) {
-        struct entry entry = folder->earlier.items[index];
+    entry_array earlier = folder->replaced;
+    folder->replaced = (entry_array){0};
+
+    for (size_t index = 0; index < earlier.count; index++) {
+        struct manifest_entry entry = earlier.items[index];
         if (replaces && replaces(entry.name))
-            folder->earlier.items[replaced++] = entry;
+            array_push(&folder->replaced, entry);
         else
             array_push(&folder->kept, entry);
     }
-    folder->earlier.count = replaced;
-    folder->amends = true;
+    array_free(&earlier);
+    folder->is_amending = true;
 }
 
-// What is there now becomes the earlier result, for a further commit.
-static void start_again(struct folder *folder)
+static bool open_staged(struct folder *folder, const char *name, struct error *error)
 {
-    if (!folder->amends)
-        remove_tree(folder->descriptor, WORK);
-    for (size_t index = 0; index < folder->kept.count; index++)
-        array_push(&folder->earlier, folder->kept.items[index]);
-    for (size_t index = 0; index < folder->added.count; index++)
-        array_push(&folder->earlier, folder->added.items[index]);
-    folder->kept.count = folder->added.count = 0;
-    folder->amends = false;
-    folder->has_committed = true;
+    // If these fail for any reason but that the folders exist, opening the file fails too.
+    mkdirat(folder->descriptor, STAGING, FOLDER_MODE);
+    mkdirat(folder->descriptor, staged_name(folder, subfolder_of(folder, name)), FOLDER_MODE);
+
+    int descriptor = openat(folder->descriptor, staged_name(folder, name),
+                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    if (descriptor < 0)
+        return fail_to(folder, "write", name, error);
+
+    folder->file = memory_checked(fdopen(descriptor, "w"));
+    return true;
 }
 
-// Whenever this is cut short, the list on disk names every file of ours that is there.
-static bool swap_files(struct folder *folder, struct error *error)
+static bool flush_to_disk(FILE *file)
 {
-    while (folder->earlier.count > 0) {
-        const char *name = array_pop(&folder->earlier).name;
-        if (unlinkat(folder->descriptor, name, 0) != 0 && errno != ENOENT)
-            return cannot(folder, "replace", name, error);
-        unlinkat(folder->descriptor, parent_of(folder, name), AT_REMOVEDIR); // once it is empty
-    }
-    bool moved = move_in(folder, MANIFEST, error);
-    for (size_t index = 0; moved && index < folder->added.count; index++)
-        moved = move_in(folder, folder->added.items[index].name, error);
-    if (moved)
-        start_again(folder);
-    return moved;
-}
-
-bool folder_commit(struct folder *folder, struct error *error)
-{
-    if (!finish_last(folder, error) || !stage_list(folder, error))
+    if (fflush(file) != 0 || ferror(file))
         return false;
-    for (size_t index = 0; index < folder->earlier.count; index++) {
-        const char *parent = parent_of(folder, folder->earlier.items[index].name);
-        if (faccessat(folder->descriptor, parent, W_OK, AT_EACCESS) != 0 && errno != ENOENT)
-            return cannot(folder, "write in", parent, error);
+    return fsync(fileno(file)) == 0;
+}
+
+static bool close_staged(struct folder *folder, const char *name, struct error *error)
+{
+    FILE *file = folder->file;
+    folder->file = NULL;
+
+    if (!flush_to_disk(file)) {
+        fail_to(folder, "write", name, error);
+        fclose(file);
+        return false;
     }
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    bool swapped = swap_files(folder, error);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return swapped;
+    if (fclose(file) != 0)
+        return fail_to(folder, "write", name, error);
+    return true;
+}
+
+// Closes the file that was added last, if it is still open, and notes its checksum.
+static bool finish_last_added(struct folder *folder, struct error *error)
+{
+    if (!folder->file)
+        return true;
+
+    struct manifest_entry *last = &array_last(&folder->added);
+    if (!close_staged(folder, last->name, error))
+        return false;
+    if (!manifest_checksum(folder->descriptor, staged_name(folder, last->name), &last->checksum))
+        return fail_to(folder, "read back", last->name, error);
+    return true;
+}
+
+// Whether a file of this name can be moved in without touching anything of the user's.
+static bool is_name_free(const struct folder *folder, const char *name)
+{
+    if (!manifest_may_list(folder->descriptor, name))
+        return false;
+
+    struct names replaced = NAMES_OF(folder->replaced.items, folder->replaced.count);
+    return names_find(replaced, name) != NO_INDEX || !exists(folder, name);
+}
+
+FILE *folder_add(struct folder *folder, const char *name, struct error *error)
+{
+    if (!is_name_free(folder, name)) {
+        fail(error, "%s/%s was not written by Headroom; move it, or name another folder",
+             folder->path, name);
+        return NULL;
+    }
+    if (!finish_last_added(folder, error))
+        return NULL;
+    if (!open_staged(folder, name, error))
+        return NULL;
+
+    struct manifest_entry entry = {.name = arena_text(&folder->arena, name)};
+    array_push(&folder->added, entry);
+    return folder->file;
 }
 
 bool folder_add_text(struct folder *folder, const char *name, const char *text, struct error *error)
 {
     FILE *file = folder_add(folder, name, error);
-    if (file)
-        fputs(text, file);
-    return file;
+    if (!file)
+        return false;
+
+    fputs(text, file);
+    return true;
+}
+
+const char *folder_preview(struct folder *folder, struct error *error)
+{
+    if (!finish_last_added(folder, error))
+        return NULL;
+    return arena_format(&folder->arena, "%s/" STAGING, folder->path);
+}
+
+static bool stage_manifest(struct folder *folder, struct error *error)
+{
+    if (!open_staged(folder, MANIFEST, error))
+        return false;
+    manifest_write(&folder->kept, &folder->added, folder->file);
+    return close_staged(folder, MANIFEST, error);
+}
+
+// Finds a read-only subfolder before anything is deleted, so that the earlier result stays whole.
+static bool check_deletable(struct folder *folder, struct error *error)
+{
+    for (size_t index = 0; index < folder->replaced.count; index++) {
+        const char *subfolder = subfolder_of(folder, folder->replaced.items[index].name);
+        if (!is_writable(folder, subfolder) && errno != ENOENT)
+            return fail_to(folder, "write in", subfolder, error);
+    }
+    return true;
+}
+
+static bool delete_replaced(struct folder *folder, struct error *error)
+{
+    while (folder->replaced.count > 0) {
+        const char *name = array_pop(&folder->replaced).name;
+        if (unlinkat(folder->descriptor, name, 0) != 0 && errno != ENOENT)
+            return fail_to(folder, "replace", name, error);
+
+        // This removes the file's subfolder only once it is empty.
+        unlinkat(folder->descriptor, subfolder_of(folder, name), AT_REMOVEDIR);
+    }
+    return true;
+}
+
+static bool move_in(struct folder *folder, const char *name, struct error *error)
+{
+    mkdirat(folder->descriptor, subfolder_of(folder, name), FOLDER_MODE);
+    if (renameat(folder->descriptor, staged_name(folder, name), folder->descriptor, name) != 0)
+        return fail_to(folder, "write", name, error);
+    return true;
+}
+
+static void move_entries(entry_array *from, entry_array *to)
+{
+    for (size_t index = 0; index < from->count; index++)
+        array_push(to, from->items[index]);
+    from->count = 0;
+}
+
+static bool replace_files(struct folder *folder, struct error *error)
+{
+    if (!delete_replaced(folder, error))
+        return false;
+    if (!move_in(folder, MANIFEST, error))
+        return false;
+    for (size_t index = 0; index < folder->added.count; index++)
+        if (!move_in(folder, folder->added.items[index].name, error))
+            return false;
+
+    if (!folder->is_amending)
+        remove_tree(folder->descriptor, WORK);
+
+    // For a further commit, all that is there is the earlier result.
+    move_entries(&folder->kept, &folder->replaced);
+    move_entries(&folder->added, &folder->replaced);
+    folder->is_amending = false;
+    folder->has_committed = true;
+    return true;
+}
+
+bool folder_commit(struct folder *folder, struct error *error)
+{
+    if (!finish_last_added(folder, error))
+        return false;
+    if (!stage_manifest(folder, error))
+        return false;
+    if (!check_deletable(folder, error))
+        return false;
+
+    // An interruption has to wait, or it would leave half a result.
+    sigset_t all_signals;
+    sigset_t previous_mask;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_BLOCK, &all_signals, &previous_mask);
+    bool is_replaced = replace_files(folder, error);
+    pthread_sigmask(SIG_SETMASK, &previous_mask, NULL);
+    return is_replaced;
 }

@@ -10,11 +10,6 @@
 #define ROUNDED_NUMBERS JSON_REAL_PRECISION(15)
 #define MAX_PLAIN_INTEGER 1e15
 
-bool json_is_utf8(const char *text)
-{
-    return utf8_is_valid(text);
-}
-
 json_t *json_of_words(const char *text)
 {
     char *copy = memory_text(text);

@@ -9,9 +9,6 @@
 #include "base/util/bytes.h"
 #include "base/util/utf8.h"
 
-// Whether JSON can hold this text.
-bool json_is_utf8(const char *text);
-
 // Returns a new string value for any text. Bytes that are not UTF-8 become question marks.
 json_t *json_of_words(const char *text);
 

@@ -9,20 +9,69 @@
 
 #include "base/util/memory.h"
 
-#define HEADING "headroom result "
-#define FORMAT "1"
+#define HEADING_START "headroom result "
+#define HEADING HEADING_START "1\n"
+
+enum { MAX_LINE_SIZE = 512, READ_SIZE = 1 << 16 };
+
+// A link to a folder does not count as a folder.
+static bool is_folder_or_absent(int folder, const char *name)
+{
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return true;
+    return S_ISDIR(status.st_mode);
+}
 
 bool manifest_may_list(int folder, const char *name)
 {
+    if (name[0] == '\0' || name[0] == '.' || name[0] == '/')
+        return false;
+
     const char *slash = strchr(name, '/');
-    if (!name[0] || name[0] == '.' || !slash)
-        return name[0] && name[0] != '.';
-    char *parent = memory_format("%.*s", (int)(slash - name), name);
-    struct stat status;
-    bool is_plain =
-        fstatat(folder, parent, &status, AT_SYMLINK_NOFOLLOW) != 0 || S_ISDIR(status.st_mode);
-    free(parent);
-    return is_plain && slash > name && slash[1] != '.' && !strchr(slash + 1, '/');
+    if (!slash)
+        return true;
+
+    const char *file_name = slash + 1;
+    if (file_name[0] == '.' || strchr(file_name, '/'))
+        return false;
+
+    char *subfolder = memory_format("%.*s", (int)(slash - name), name);
+    bool is_inside = is_folder_or_absent(folder, subfolder);
+    free(subfolder);
+    return is_inside;
+}
+
+static enum manifest_kind read_heading(FILE *file)
+{
+    char line[MAX_LINE_SIZE];
+    if (!fgets(line, sizeof line, file))
+        return MANIFEST_NONE;
+
+    if (strcmp(line, HEADING) == 0)
+        return MANIFEST_KNOWN;
+    if (strncmp(line, HEADING_START, strlen(HEADING_START)) == 0)
+        return MANIFEST_NEWER;
+    return MANIFEST_NONE;
+}
+
+static void read_entries(FILE *file, int folder, entry_array *entries, struct arena *arena)
+{
+    char line[MAX_LINE_SIZE];
+    while (fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        char *checksum_end = NULL;
+        uint64_t checksum = strtoull(line, &checksum_end, 16);
+        if (*checksum_end != ' ')
+            continue;
+
+        const char *name = checksum_end + 1;
+        if (!manifest_may_list(folder, name))
+            continue;
+
+        struct manifest_entry entry = {.name = arena_text(arena, name), .checksum = checksum};
+        array_push(entries, entry);
+    }
 }
 
 enum manifest_kind manifest_read(int folder, entry_array *entries, struct arena *arena)
@@ -31,43 +80,45 @@ enum manifest_kind manifest_read(int folder, entry_array *entries, struct arena 
     if (descriptor < 0)
         return MANIFEST_NONE;
     FILE *file = memory_checked(fdopen(descriptor, "r"));
-    char line[512] = "";
-    bool is_ours = fgets(line, sizeof line, file) && strstr(line, HEADING) == line;
-    bool is_known = is_ours && strcmp(line, HEADING FORMAT "\n") == 0;
-    while (is_known && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n")] = '\0';
-        char *name = NULL;
-        uint64_t checksum = strtoull(line, &name, 16);
-        if (*name == ' ' && manifest_may_list(folder, ++name))
-            array_push(entries, (struct entry){arena_text(arena, name), checksum});
-    }
+
+    enum manifest_kind kind = read_heading(file);
+    if (kind == MANIFEST_KNOWN)
+        read_entries(file, folder, entries, arena);
+
     fclose(file);
-    return is_known ? MANIFEST_KNOWN : is_ours ? MANIFEST_NEWER : MANIFEST_NONE;
+    return kind;
 }
 
-static void put_entries(const entry_array *entries, FILE *file)
+static void write_entries(const entry_array *entries, FILE *file)
 {
-    for (size_t index = 0; index < entries->count; index++)
-        fprintf(file, "%08" PRIx64 " %s\n", entries->items[index].checksum,
-                entries->items[index].name);
+    for (size_t index = 0; index < entries->count; index++) {
+        const struct manifest_entry *entry = &entries->items[index];
+        fprintf(file, "%08" PRIx64 " %s\n", entry->checksum, entry->name);
+    }
 }
 
-void manifest_write(const entry_array *first, const entry_array *second, FILE *file)
+void manifest_write(const entry_array *kept, const entry_array *added, FILE *file)
 {
-    fputs(HEADING FORMAT "\n", file);
-    put_entries(first, file);
-    put_entries(second, file);
+    fputs(HEADING, file);
+    write_entries(kept, file);
+    write_entries(added, file);
 }
 
 bool manifest_checksum(int folder, const char *name, uint64_t *checksum)
 {
+    // Without O_NONBLOCK, a named pipe in the file's place would make this wait for ever.
     int descriptor = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
         return false;
-    unsigned char bytes[1 << 16];
-    ssize_t count;
-    for (*checksum = 0; (count = read(descriptor, bytes, sizeof bytes)) > 0;)
+
+    *checksum = 0;
+    unsigned char bytes[READ_SIZE];
+    ssize_t count = read(descriptor, bytes, sizeof bytes);
+    while (count > 0) {
         *checksum = crc32_z(*checksum, bytes, (size_t)count);
+        count = read(descriptor, bytes, sizeof bytes);
+    }
+
     close(descriptor);
     return count == 0;
 }

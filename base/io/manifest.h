@@ -1,5 +1,7 @@
-// The list of files that Headroom wrote in a folder: a line with the format's version, then a
-// checksum and a name on each.
+// The manifest lists the files that Headroom wrote in a result folder. Its first line gives the
+// format's version, and each further line has a file's checksum and name.
+//
+// `folder` is always the folder's open descriptor, and names are relative to it.
 #pragma once
 
 #include <stdbool.h>
@@ -10,19 +12,29 @@
 
 #define MANIFEST ".headroom"
 
-struct entry {
+struct manifest_entry {
     const char *name;
-    uint64_t checksum; // as it was written
+    uint64_t checksum; // of the file as it was written
 };
 
-typedef ARRAY(struct entry) entry_array;
+typedef ARRAY(struct manifest_entry) entry_array;
 
-enum manifest_kind { MANIFEST_NONE, MANIFEST_KNOWN, MANIFEST_NEWER };
+enum manifest_kind {
+    MANIFEST_NONE, // there is no such file, or Headroom did not write it
+    MANIFEST_KNOWN,
+    MANIFEST_NEWER, // it has a format that this version cannot read
+};
 
-// In all of these, `folder` is an open descriptor.
+// Appends the entries of the folder's manifest, if its format is known. Their names live in
+// `arena`. An entry that may not be listed is left out.
 enum manifest_kind manifest_read(int folder, entry_array *entries, struct arena *arena);
-void manifest_write(const entry_array *first, const entry_array *second, FILE *file);
 
-// Listed files will be deleted, so none may lead out of the folder, by its name or by a link.
+// Writes a manifest of the entries of both arrays. The caller checks the file for errors.
+void manifest_write(const entry_array *kept, const entry_array *added, FILE *file);
+
+// Whether a manifest may have this name. Listed files are deleted by the next result, so a name
+// must not be hidden, nor lead out of the folder by its path or through a link.
 bool manifest_may_list(int folder, const char *name);
+
+// Computes a file's checksum. Returns false, with errno set, if the file cannot be read.
 bool manifest_checksum(int folder, const char *name, uint64_t *checksum);

@@ -1,106 +1,161 @@
+// libcsv splits the rows, and is fed a line at a time so that each row's line number is known. The
+// header and the separator are found together: each of the first lines is split at each separator,
+// and the split with the most known names wins.
 #include "base/io/table.h"
 
 #include <ctype.h>
 
-#include "base/util/memory.h"
+enum {
+    MAX_HEADER_LINE = 100,
+    MAX_HEADER_OFFSET = 1 << 20,
+    MIN_CERTAIN_TITLES = 2, // a line with fewer known names may be a title above the header
+    MAX_LINES_AFTER_TOTALS = 2,
+    PARSER_BLOCK_SIZE = 1 << 16,
+};
 
-enum { HEADER_SEARCH_LINES = 100, HEADER_SEARCH_BYTES = 1 << 20, FOOTER_LINES = 3 };
-static const char SEPARATORS[] = ",;\t|";
+#define SEPARATORS ",;\t|"
+#define EMPTY_ROW_BYTES " \n" SEPARATORS
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+// A part of a cell, which is not terminated.
+struct cell_text {
+    const char *start;
+    size_t size;
+};
+
+// One way to read a line of the file.
+struct line_split {
+    const char *line;
+    struct origin origin;
+    char separator;
+    size_t width;       // the number of cells
+    size_t known_count; // how many of them are known names
+};
+
+static bool remove_prefix(struct cell_text *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    if (text->size < size || memcmp(text->start, prefix, size) != 0)
+        return false;
+    text->start += size;
+    text->size -= size;
+    return true;
+}
+
+static bool remove_suffix(struct cell_text *text, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    if (text->size < size || memcmp(text->start + text->size - size, suffix, size) != 0)
+        return false;
+    text->size -= size;
+    return true;
+}
 
 // No-break spaces come along when cells are pasted, and byte order marks when files are joined.
-static void trim(const char **text, size_t *size)
+static struct cell_text trimmed(struct cell_text text)
 {
-    static const char NO_BREAK[] = "\xc2\xa0";
-    static const char ORDER_MARK[] = "\xef\xbb\xbf";
-    if (*size >= 3 && memcmp(*text, ORDER_MARK, 3) == 0) {
-        *text += 3;
-        *size -= 3;
-    }
-    while (*size > 0) {
-        size_t front = **text == ' ' ? 1 : *size > 1 && memcmp(*text, NO_BREAK, 2) == 0 ? 2 : 0;
-        const char *end = *text + *size;
-        size_t back = end[-1] == ' ' ? 1 : *size > 1 && memcmp(end - 2, NO_BREAK, 2) == 0 ? 2 : 0;
-        if (!front && !back)
-            break;
-        *text += front;
-        *size -= front ? front : back;
-    }
+    remove_prefix(&text, BYTE_ORDER_MARK);
+
+    size_t size_before;
+    do {
+        size_before = text.size;
+        remove_prefix(&text, " ");
+        remove_prefix(&text, NO_BREAK_SPACE);
+        remove_suffix(&text, " ");
+        remove_suffix(&text, NO_BREAK_SPACE);
+    } while (text.size < size_before);
+    return text;
 }
 
 static void on_cell(void *cell, size_t size, void *context)
 {
-    struct rows *rows = context;
-    const char *text = cell;
-    trim(&text, &size);
+    struct row_reader *rows = context;
+    struct cell_text text = trimmed((struct cell_text){.start = cell, .size = size});
     array_push(&rows->cells, rows->bytes.count);
-    array_reserve(&rows->bytes, rows->bytes.count + size + 1);
-    if (size > 0)
-        memcpy(rows->bytes.items + rows->bytes.count, text, size);
-    rows->bytes.count += size;
-    rows->bytes.items[rows->bytes.count++] = '\0';
+    bytes_append(&rows->bytes, text.start, text.size);
+    array_push(&rows->bytes, '\0');
 }
 
-static void on_row(int terminator, void *context)
+static void on_row_end(int terminator, void *context)
 {
     (void)terminator;
-    ((struct rows *)context)->ended = true;
+    struct row_reader *rows = context;
+    rows->is_row_complete = true;
 }
 
-static void rows_start(struct rows *rows, const char *line, struct origin origin, char separator)
+// Makes the reader start afresh at `line`.
+static void rows_start(struct row_reader *rows, const char *line, struct origin origin,
+                       char separator)
 {
     csv_free(&rows->parser);
     csv_init(&rows->parser, CSV_STRICT | CSV_REPALL_NL);
     csv_set_delim(&rows->parser, (unsigned char)separator);
-    csv_set_blk_size(&rows->parser, 1 << 16);
+    csv_set_blk_size(&rows->parser, PARSER_BLOCK_SIZE);
+
     rows->next = line;
     rows->next_line = origin.line;
     rows->origin = origin;
 }
 
-static const char *take_line(struct rows *rows)
+static void rows_skip_line(struct row_reader *rows)
 {
-    const char *line = rows->next;
-    rows->next = strchr(line, '\n') + 1;
+    rows->next = strchr(rows->next, '\n') + 1;
     rows->next_line++;
-    return line;
 }
 
-static enum row_result rows_next(struct rows *rows)
+// Reads one row, whatever it holds. It is bad if a quote is stray or never closed.
+static enum row_result rows_next(struct row_reader *rows)
 {
-    rows->bytes.count = rows->cells.count = 0;
+    rows->cells.count = 0;
+    rows->bytes.count = 0;
     array_push(&rows->bytes, '\0');
     rows->origin.line = rows->next_line;
     if (!*rows->next)
         return ROW_END;
-    for (rows->ended = false; !rows->ended;) {
-        if (!*rows->next)
+
+    rows->is_row_complete = false;
+    while (!rows->is_row_complete) {
+        const char *line = rows->next;
+        if (!*line)
             return ROW_BAD;
-        const char *line = take_line(rows);
+        rows_skip_line(rows);
+
         size_t size = (size_t)(rows->next - line);
-        if (csv_parse(&rows->parser, line, size, on_cell, on_row, rows) != size)
+        size_t parsed_size = csv_parse(&rows->parser, line, size, on_cell, on_row_end, rows);
+        if (parsed_size != size)
             return ROW_BAD;
     }
     return ROW_READ;
 }
 
-static const char *cell_at(const struct rows *rows, size_t column)
+static const char *cell_at(const struct row_reader *rows, size_t column)
 {
     return rows->bytes.items + rows->cells.items[column];
 }
 
-// "Run Time" is the title of `runtime`, and "max-per-node" of `max_per_node`.
+// Compares without regard to case, spaces, hyphens, underscores or a leading hash. So "Run Time" is
+// a title of `runtime`, and "max-per-node" of `max_per_node`.
 static bool is_title_of(const char *title, const char *name)
 {
-    for (title += *title == '#';; title++, name++) {
+    if (*title == '#')
+        title++;
+
+    for (;;) {
         title += strspn(title, " _-");
-        name += *name == '_';
+        if (*name == '_')
+            name++;
+
         if (tolower((unsigned char)*title) != *name)
             return false;
-        if (!*name)
+        if (*name == '\0')
             return true;
+        title++;
+        name++;
     }
 }
 
+// Returns the known name that a title stands for, or NO_INDEX.
 static uint32_t name_of(struct names known, const char *title)
 {
     for (uint32_t name = 0; name < known.count; name++)
@@ -109,68 +164,89 @@ static uint32_t name_of(struct names known, const char *title)
     return NO_INDEX;
 }
 
-static size_t known_titles(struct table *table, const char *line, struct origin origin,
-                           char separator)
+// Reads `line` as a row, and leaves it as the current one.
+static struct line_split split_line(struct table *table, const char *line, struct origin origin,
+                                    char separator)
 {
-    rows_start(&table->rows, line, origin, separator);
-    if (rows_next(&table->rows) != ROW_READ)
-        return 0;
-    size_t count = 0;
-    for (size_t column = 0; column < table->rows.cells.count; column++)
-        count += name_of(table->known, cell_at(&table->rows, column)) != NO_INDEX;
-    return count;
+    struct row_reader *rows = &table->rows;
+    rows_start(rows, line, origin, separator);
+    enum row_result result = rows_next(rows);
+
+    struct line_split split = {
+        .line = line, .origin = origin, .separator = separator, .width = rows->cells.count};
+    if (result != ROW_READ)
+        return split;
+
+    for (size_t column = 0; column < split.width; column++)
+        if (name_of(table->known, cell_at(rows, column)) != NO_INDEX)
+            split.known_count++;
+    return split;
 }
 
-static void take_header(struct table *table, const char *line, char separator)
+// Whether the line looks like a row of data under this header.
+static bool is_data_under(struct table *table, const struct line_split *header, const char *line,
+                          struct origin origin)
 {
-    known_titles(table, line, table->header, separator);
+    struct line_split split = split_line(table, line, origin, header->separator);
+    bool has_digit = line[strcspn(line, "0123456789\n")] != '\n';
+    return split.known_count == 0 && split.width == header->width && has_digit;
+}
+
+// If no line has a known name, the header that this returns is the empty end of the text.
+static struct line_split find_header(struct table *table)
+{
+    const struct text *text = table->text;
+    struct origin origin = {.source = text->path, .line = 1};
+    struct line_split best = {.line = text->bytes + text->size, .origin = origin, .separator = ','};
+
+    const char *line = text->bytes;
+    while (*line && origin.line <= MAX_HEADER_LINE && line - text->bytes < MAX_HEADER_OFFSET) {
+        // Once the data has begun, a better header further down must not be taken, because all the
+        // rows before it would be lost.
+        if (best.known_count >= MIN_CERTAIN_TITLES && is_data_under(table, &best, line, origin))
+            break;
+
+        for (const char *separator = SEPARATORS; *separator; separator++) {
+            struct line_split split = split_line(table, line, origin, *separator);
+            if (split.known_count > best.known_count)
+                best = split;
+        }
+        line = strchr(line, '\n') + 1;
+        origin.line++;
+    }
+    return best;
+}
+
+// Takes the current row for the header. Of two columns with the same name, the first counts.
+static void map_columns(struct table *table)
+{
+    table->columns = arena_zeroed(&table->arena, table->known.count, sizeof *table->columns);
+    for (size_t name = 0; name < table->known.count; name++)
+        table->columns[name] = NO_INDEX;
+
     for (uint32_t column = 0; column < table->rows.cells.count; column++) {
         const char *title = arena_text(&table->arena, cell_at(&table->rows, column));
         array_push(&table->titles, title);
+
         uint32_t name = name_of(table->known, title);
         if (name != NO_INDEX && !table_has(table, name)) {
             table->columns[name] = column;
-            table->cells_needed = column + 1;
+            table->min_row_width = column + 1;
         }
     }
-}
-
-// Whether the line is like a row under a header of `width` cells. Once rows have begun, a better
-// header further down must not be taken: all before it would be lost.
-static bool is_row(struct table *table, const char *line, struct origin origin, char separator,
-                   size_t width)
-{
-    return known_titles(table, line, origin, separator) == 0 && table->rows.cells.count == width &&
-           memchr(line, '\n', strcspn(line, "0123456789")) == NULL;
 }
 
 void table_open(struct table *table, const struct text *text, struct names known)
 {
-    *table = (struct table){.text = text, .known = known, .header = {text->path, 1}};
-    table->columns = arena_zeroed(&table->arena, known.count, sizeof *table->columns);
-    memset(table->columns, 0xff, known.count * sizeof *table->columns);
-    size_t most_known = 0;
-    size_t width = 0;
-    const char *header = text->bytes + text->size;
-    char separator = ',';
-    struct origin origin = table->header;
-    for (const char *line = text->bytes;
-         *line && origin.line <= HEADER_SEARCH_LINES && line - text->bytes < HEADER_SEARCH_BYTES;
-         line = strchr(line, '\n') + 1, origin.line++) {
-        if (most_known >= 2 && is_row(table, line, origin, separator, width))
-            break;
-        for (const char *tried = SEPARATORS; *tried; tried++) {
-            size_t count = known_titles(table, line, origin, *tried);
-            if (count > most_known) {
-                most_known = count;
-                width = table->rows.cells.count;
-                header = line;
-                separator = *tried;
-                table->header = origin;
-            }
-        }
-    }
-    take_header(table, header, separator);
+    *table = (struct table){.text = text, .known = known};
+
+    struct line_split header = find_header(table);
+    table->header = header.origin;
+    table->separator = header.separator;
+
+    // The search has read on past the header, so go back to it.
+    split_line(table, header.line, header.origin, header.separator);
+    map_columns(table);
     table->body = table->rows.next;
 }
 
@@ -199,92 +275,121 @@ bool table_check_header(const struct table *table, struct error *error)
     return true;
 }
 
-// "#12,..." is a row whose id starts with a hash.
-static bool at_comment(struct rows *rows)
+static bool is_comment(const char *line, char separator)
 {
-    const char *line = rows->next;
-    return line[0] == '#' && (line[1] == ' ' || line[1] == '#' ||
-                              !memchr(line, csv_get_delim(&rows->parser), strcspn(line, "\n")));
+    if (line[0] != '#')
+        return false;
+    if (line[1] == ' ' || line[1] == '#')
+        return true;
+
+    // "#12,..." is a row whose id starts with a hash.
+    return !memchr(line, separator, strcspn(line, "\n"));
 }
 
-static bool is_empty_row(const struct rows *rows)
+// Returns the current row's first cell that is not empty, or NULL.
+static const char *first_filled_cell(const struct row_reader *rows)
 {
-    return rows->bytes.count == 1 + rows->cells.count;
+    for (size_t column = 0; column < rows->cells.count; column++) {
+        const char *cell = cell_at(rows, column);
+        if (*cell)
+            return cell;
+    }
+    return NULL;
 }
 
 // Files that were joined repeat their header.
 static bool repeats_header(const struct table *table)
 {
-    for (size_t column = 0; column < table->cells_needed; column++)
-        if (column >= table->rows.cells.count ||
-            strcmp(cell_at(&table->rows, column), table->titles.items[column]) != 0)
+    if (table->rows.cells.count < table->min_row_width)
+        return false;
+
+    for (size_t column = 0; column < table->min_row_width; column++)
+        if (strcmp(cell_at(&table->rows, column), table->titles.items[column]) != 0)
             return false;
     return true;
 }
 
-static bool check_width(const struct table *table, struct error *error)
-{
-    const struct rows *rows = &table->rows;
-    size_t filled = rows->cells.count;
-    while (filled > table->titles.count && !*cell_at(rows, filled - 1))
-        filled--;
-    if (filled > table->titles.count)
-        return fail_at(error, rows->origin,
-                       "this row has %zu cells and the header only %zu; put quotes around a cell "
-                       "that holds the separator",
-                       filled, table->titles.count);
-    if (filled < table->cells_needed)
-        return fail_at(error, rows->origin,
-                       "this row has only %zu of the header's %zu cells; add the rest, even if "
-                       "empty, or remove the row",
-                       filled, table->titles.count);
-    return true;
-}
-
+// Whether only a few lines with any content follow the current row.
 static bool is_near_end(const struct table *table)
 {
     const char *rest = table->rows.next;
-    for (int line = 0; line < FOOTER_LINES - 1; line++) {
-        rest += strspn(rest, " \t\n,;|");
+    rest += strspn(rest, EMPTY_ROW_BYTES);
+    for (int line = 0; line < MAX_LINES_AFTER_TOTALS; line++) {
         rest += strcspn(rest, "\n");
+        rest += strspn(rest, EMPTY_ROW_BYTES);
     }
-    return !rest[strspn(rest, " \t\n,;|")];
+    return *rest == '\0';
 }
 
-// A spreadsheet's sum row would pass for one enormous job or node.
-static bool is_total_row(const struct table *table)
+static bool is_totals_label(const char *cell)
 {
-    static const char *const WORDS[] = {"total",   "totals", "total:", "grand total", "sum",
-                                        "average", "summe",  "gesamt", "somme",       "totale"};
-    size_t column = 0;
-    while (!*cell_at(&table->rows, column))
-        column++;
-    const char *label = cell_at(&table->rows, column);
-    for (size_t index = 0; *label > '9' && index < LENGTH(WORDS); index++)
-        if (strcasecmp(label, WORDS[index]) == 0)
-            return is_near_end(table);
+    static const char *const LABELS[] = {"total",   "totals", "total:", "grand total", "sum",
+                                         "average", "summe",  "gesamt", "somme",       "totale"};
+    if (!isalpha((unsigned char)*cell))
+        return false;
+
+    for (size_t index = 0; index < LENGTH(LABELS); index++)
+        if (strcasecmp(cell, LABELS[index]) == 0)
+            return true;
     return false;
+}
+
+static bool check_row_width(const struct table *table, struct error *error)
+{
+    // Empty cells beyond the header's do no harm.
+    const struct row_reader *rows = &table->rows;
+    size_t width = rows->cells.count;
+    while (width > table->titles.count && !*cell_at(rows, width - 1))
+        width--;
+
+    if (width > table->titles.count)
+        return fail_at(error, rows->origin,
+                       "this row has %zu cells and the header only %zu; put quotes around a cell "
+                       "that holds the separator",
+                       width, table->titles.count);
+    if (width < table->min_row_width)
+        return fail_at(error, rows->origin,
+                       "this row has only %zu of the header's %zu cells; add the rest, even if "
+                       "empty, or remove the row",
+                       width, table->titles.count);
+    return true;
+}
+
+// Reads the next row that is no comment.
+static enum row_result read_row(struct table *table, struct error *error)
+{
+    struct row_reader *rows = &table->rows;
+    while (is_comment(rows->next, table->separator))
+        rows_skip_line(rows);
+
+    enum row_result result = rows_next(rows);
+    if (result == ROW_BAD)
+        fail_at(error, rows->origin,
+                "a quote in this row is stray or never closed; put quotes around the whole cell, "
+                "and double any inside it");
+    return result;
 }
 
 enum row_result table_next(struct table *table, struct error *error)
 {
-    struct rows *rows = &table->rows;
     for (;;) {
-        while (at_comment(rows))
-            take_line(rows);
-        enum row_result result = rows_next(rows);
-        if (result == ROW_BAD) {
-            error_write(error, false,
-                        "a quote in this row is stray or never closed; put quotes around the "
-                        "whole cell, and double any inside it");
-            error_place(error, rows->origin);
-        }
+        enum row_result result = read_row(table, error);
         if (result != ROW_READ)
             return result;
-        if (is_empty_row(rows) || repeats_header(table))
+
+        const char *first_cell = first_filled_cell(&table->rows);
+        if (!first_cell || repeats_header(table))
             continue;
-        if (!is_total_row(table))
-            return check_width(table, error) ? ROW_READ : ROW_BAD;
-        table->totals_line = table->totals_line ? table->totals_line : rows->origin.line;
+
+        // A spreadsheet's row of totals would pass for one enormous job or node.
+        if (is_totals_label(first_cell) && is_near_end(table)) {
+            if (table->totals_line == 0)
+                table->totals_line = table->rows.origin.line;
+            continue;
+        }
+
+        if (!check_row_width(table, error))
+            return ROW_BAD;
+        return ROW_READ;
     }
 }
