@@ -17,12 +17,6 @@ enum { GENERATED_LETTERS = 16 };
 
 enum { MAX_ID_BYTES = 256, MAX_REQUEST_BYTES = 4096 };
 
-// The fields that say which job it is and when it runs, and not what it asks for.
-static const enum field OWN_FIELDS[] = {
-    FIELD_ID,     FIELD_SUBMIT,        FIELD_RUNTIME,         FIELD_LIMIT,
-    FIELD_CANCEL, FIELD_RECORDED_WAIT, FIELD_ALREADY_RUNNING,
-};
-
 static char *generate_id(void)
 {
     static const char LETTERS[] = "ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnpqrstuvwxyz123456789";
@@ -89,17 +83,6 @@ static int64_t sleep_duration(const char *entrypoint, int64_t otherwise)
     return is_all_digits ? DURATION_MAX : otherwise;
 }
 
-// The scheduler chooses victims by the time since their last checkpoint, on the wall clock.
-static void scale_checkpoint_times(struct job_spec *spec, int64_t speed)
-{
-    struct checkpoint checkpoint = job_spec_checkpoint(spec);
-    if (checkpoint.every == 0)
-        return;
-
-    job_spec_set_number(spec, FIELD_CHECKPOINT, max_i64(scale_time(checkpoint.every, speed), 1));
-    job_spec_set_number(spec, FIELD_CHECKPOINT_COST, scale_time(checkpoint.cost, speed));
-}
-
 // `limit` gets the job's limit, which may be its partition's, before it is divided by the speed.
 static bool build_request(struct job_spec spec, const struct submit_config *config,
                           struct job_request *request, int64_t *limit, struct error *error)
@@ -107,7 +90,9 @@ static bool build_request(struct job_spec spec, const struct submit_config *conf
     // A limit that is a factor depends on the checkpoints as they were given, so it comes first.
     if (job_spec_has(&spec, FIELD_LIMIT))
         job_spec_set_number(&spec, FIELD_LIMIT, job_spec_limit(&spec));
-    scale_checkpoint_times(&spec, config->speed);
+
+    // The scheduler compares the request's durations, such as its checkpoints, with the wall clock.
+    job_spec_scale_request_times(&spec, config->speed);
 
     struct request_builder builder = {
         .submit_context = config->submit_context, .parts = &request->parts, .name = ANONYMOUS};
@@ -164,8 +149,10 @@ static char *write_echo(const char *id, const json_t *body)
 // same text, and a restart reads it only once.
 static char *write_request(json_t *fields, const struct job_spec *spec)
 {
-    for (size_t index = 0; index < LENGTH(OWN_FIELDS); index++)
-        json_object_del(fields, FIELDS[OWN_FIELDS[index]].name);
+    // The user stays, since the scheduler may tell users apart.
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        if (FIELDS[field].home == FIELD_HOME_JOB && field != FIELD_USER)
+            json_object_del(fields, FIELDS[field].name);
 
     // The limit decides which partitions take a job that has `sbatch`.
     if (job_spec_has(spec, FIELD_SBATCH) && job_spec_has(spec, FIELD_LIMIT)) {

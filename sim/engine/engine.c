@@ -72,9 +72,6 @@ static int64_t next_instant(const struct engine *engine)
 {
     int64_t foreground = NEVER;
     int64_t background = NEVER;
-
-    // Unrolling lets the compiler inline the sources.
-#pragma GCC unroll 16
     for (size_t index = 0; index < LENGTH(EVENT_SOURCES); index++) {
         const struct event_source *source = &EVENT_SOURCES[index];
         if (source->is_background)
@@ -91,7 +88,6 @@ static int64_t next_instant(const struct engine *engine)
 
 static void play_due_events(struct engine *engine)
 {
-#pragma GCC unroll 16
     for (size_t index = 0; index < LENGTH(EVENT_SOURCES); index++) {
         const struct event_source *source = &EVENT_SOURCES[index];
         if (!source->play)
