@@ -1,5 +1,9 @@
 // Quantiles come from GSL's quickselect, which leaves all larger values after the one that it
 // selects. So each further quantile is selected only among the values from the previous one on.
+//
+// Quickselect takes linear time on random, equal and sorted values, and about n log n on values
+// that rise and then fall. It is quadratic only on an order that is built to defeat its choice of
+// pivot.
 #include "base/metrics/stats.h"
 
 #include <gsl/gsl_statistics_double.h>

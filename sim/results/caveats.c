@@ -68,15 +68,15 @@ static bool priorities_differ(const struct workload *workload)
     return false;
 }
 
-static void warn_of_idle_priorities(const struct replication *run, struct warnings *warnings)
+static void warn_of_unused_priorities(const struct replication *run, struct warnings *warnings)
 {
     const struct policy *policy = run->config.policy;
     bool differ = priorities_differ(&run->workload);
     if (differ && !policy_uses_priorities(policy))
-        warn(
-            warnings,
-            "the jobs differ in `priority`, which order %s ignores; policy.order=priority heeds it",
-            policy_rule_name(policy, POLICY_ORDER));
+        warn(warnings,
+             "the jobs differ in `priority`, which order %s ignores; to use it, set "
+             "policy.order=priority",
+             policy_rule_name(policy, POLICY_ORDER));
 
     bool preempts = policy->min_runtime != NEVER;
     if (!differ && preempts && run->workload.jobs.count > 0)
@@ -108,7 +108,7 @@ static void warn_of_unknown_users(const struct replication *run, struct names us
 void caveats_of_workload(const struct replication *run, struct warnings *warnings)
 {
     const struct policy *policy = run->config.policy;
-    warn_of_idle_priorities(run, warnings);
+    warn_of_unused_priorities(run, warnings);
     warn_of_policy_unlike_slurm(run, warnings);
     warn_of_unknown_users(run, NAMES_OF(policy->shares, policy->share_count), "shares", warnings);
     warn_of_unknown_users(run, NAMES_OF(policy->quotas, policy->quota_count), "quotas", warnings);
