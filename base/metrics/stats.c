@@ -76,8 +76,16 @@ void stats_of_groups(double *values, const size_t *bounds, size_t group_count, s
     if (!all)
         return;
 
-    // Selecting among all values would mix the groups, so that is done on a copy.
+    // Often one group has all the values, and then the work is done already.
     size_t count = bounds[group_count] - bounds[0];
+    for (size_t group = 0; group < group_count; group++) {
+        if (bounds[group + 1] - bounds[group] == count) {
+            *all = each[group];
+            return;
+        }
+    }
+
+    // Selecting among all values would mix the groups, so that is done on a copy.
     double *copy = memory_resize(NULL, count, sizeof *copy);
     memcpy(copy, values + bounds[0], count * sizeof *copy);
     *all = stats_with_sum(copy, count, total);
