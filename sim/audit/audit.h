@@ -1,21 +1,27 @@
-// Checks a finished schedule against its inputs. It shares none of the scheduler's book-keeping
-// or fitting, and prefers being plain to being fast.
+// The auditor checks a finished schedule against its inputs.
+//
+// It exists to catch bugs in the scheduler and the engine, so it calls none of their arithmetic:
+// it keeps its own record of what is free, and has its own rules for what fits. It prefers being
+// plain to being fast. tests/model/test_audit_independence.sh lists the accessors that it may call.
 #pragma once
 
+#include "sim/audit/faults.h"
 #include "sim/engine/engine.h"
 
 enum { FINDINGS_KEPT = 10 };
 
+// One fault of one job.
 struct finding {
     size_t job;
-    int64_t time;      // NEVER where the fault has none
-    const char *fault; // a literal that follows the job's name
+    int64_t time; // NEVER if the fault is not tied to a time
+    enum audit_fault kind;
+    const char *fault; // the kind's text, which is a literal
 };
 
 struct findings {
-    size_t count;
+    size_t count; // of all that were found, which may be more than were kept
     struct finding first[FINDINGS_KEPT];
 };
 
-// The schedule must have kept its history.
+// Returns what is wrong with the schedule, which must have kept its history.
 struct findings audit(const struct sim_config *config, const struct schedule *schedule);

@@ -1,0 +1,125 @@
+// Arrivals and starts mostly come in order already. They are listed apart from the other events,
+// which spares sorting two thirds of a usual run, and the three lists are then merged.
+#include "sim/audit/events.h"
+
+struct event_lists {
+    replay_event_array arrivals;
+    replay_event_array starts;
+    replay_event_array others;
+};
+
+static void add_event(replay_event_array *list, int64_t time, enum replay_event_kind kind,
+                      uint32_t job, size_t subject)
+{
+    struct replay_event event = {.time = time, .kind = kind, .job = job, .subject = subject};
+    array_push(list, event);
+}
+
+static void add_job_events(const struct auditor *auditor, uint32_t job, struct event_lists *lists)
+{
+    int64_t arrival = auditor->submit_served_at[job];
+    struct outcome outcome = auditor->schedule->outcomes[job];
+    enum job_state state = auditor->schedule->states[job];
+
+    bool ended_before_queueing = outcome.start == NEVER && outcome.end <= arrival;
+    if (state == JOB_REJECTED || arrival > auditor->config->until || ended_before_queueing)
+        return;
+
+    add_event(&lists->arrivals, arrival, REPLAY_ENQUEUE, job, job);
+    if (outcome.end != NEVER && state != JOB_COMPLETED)
+        add_event(&lists->others, outcome.end, REPLAY_DEQUEUE, job, job);
+}
+
+static void add_attempt_events(const struct auditor *auditor, size_t index,
+                               struct event_lists *lists)
+{
+    const struct attempt *attempt = auditor_attempt(auditor, index);
+    uint32_t job = attempt->job;
+
+    if (attempt->start == attempt->end) {
+        add_event(&lists->others, attempt->start, REPLAY_ZERO_LENGTH_RUN, job, index);
+    } else {
+        add_event(&lists->starts, attempt->start, REPLAY_START, job, index);
+        if (attempt->end != NEVER)
+            add_event(&lists->others, attempt->end, REPLAY_END, job, index);
+    }
+
+    if (attempt->interruption)
+        add_event(&lists->others, attempt->end, REPLAY_ENQUEUE, job, job);
+
+    int64_t gap_end = attempt->start + auditor->head.start_gap;
+    if (auditor->head.start_gap > 0 && gap_end <= auditor->config->until)
+        add_event(&lists->others, gap_end, REPLAY_START_GAP_OVER, job, index);
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const struct replay_event *a = left;
+    const struct replay_event *b = right;
+    if (a->time != b->time)
+        return compare_i64(a->time, b->time);
+    if (a->kind != b->kind)
+        return compare_i64(a->kind, b->kind);
+    return compare_i64((int64_t)a->subject, (int64_t)b->subject);
+}
+
+static bool is_sorted(const replay_event_array *list)
+{
+    for (size_t index = 1; index < list->count; index++)
+        if (compare_events(&list->items[index - 1], &list->items[index]) > 0)
+            return false;
+    return true;
+}
+
+static void sort_events(replay_event_array *list)
+{
+    if (!is_sorted(list))
+        qsort(list->items, list->count, sizeof *list->items, compare_events);
+}
+
+// Merges one sorted list into another. It works from the back, so that it needs no third list.
+static void merge_into(replay_event_array *target, const replay_event_array *added)
+{
+    size_t own_left = target->count;
+    size_t added_left = added->count;
+    target->count += added->count;
+    array_reserve(target, target->count);
+
+    while (added_left > 0) {
+        struct replay_event *place = &target->items[own_left + added_left - 1];
+        const struct replay_event *last_added = &added->items[added_left - 1];
+        if (own_left > 0 && compare_events(&target->items[own_left - 1], last_added) > 0) {
+            *place = target->items[own_left - 1];
+            own_left--;
+        } else {
+            *place = *last_added;
+            added_left--;
+        }
+    }
+}
+
+replay_event_array audit_list_events(const struct auditor *auditor)
+{
+    const struct history *history = &auditor->schedule->history;
+    struct event_lists lists = {0};
+
+    for (uint32_t job = 0; job < auditor->schedule->submitted; job++)
+        add_job_events(auditor, job, &lists);
+    for (size_t index = 0; index < history->attempts.count; index++)
+        add_attempt_events(auditor, index, &lists);
+    for (size_t index = 0; index < history->downtimes.count; index++) {
+        int64_t time = history->downtimes.items[index].time;
+        add_event(&lists.others, time, REPLAY_NODE_CHANGE, NO_INDEX, index);
+    }
+
+    sort_events(&lists.arrivals);
+    sort_events(&lists.starts);
+    sort_events(&lists.others);
+
+    replay_event_array all = lists.arrivals;
+    merge_into(&all, &lists.starts);
+    array_free(&lists.starts);
+    merge_into(&all, &lists.others);
+    array_free(&lists.others);
+    return all;
+}

@@ -1,0 +1,43 @@
+// Turns a schedule into the events that the auditor replays, in their order.
+#pragma once
+
+#include "sim/audit/auditor.h"
+
+// The events of one instant are replayed in this order.
+enum replay_event_kind {
+    REPLAY_START_GAP_OVER,  // the head may start a job again
+    REPLAY_END,             // an attempt ends
+    REPLAY_NODE_CHANGE,     // a node goes down or comes back
+    REPLAY_ENQUEUE,         // a job joins the queue: for the first time, or after an interruption
+    REPLAY_DEQUEUE,         // a job ends without completing, and leaves the queue if it is in it
+    REPLAY_ZERO_LENGTH_RUN, // an attempt ends as it starts; it is checked, and at once released
+    REPLAY_START,           // any other attempt starts
+};
+
+struct replay_event {
+    int64_t time;
+    enum replay_event_kind kind;
+    uint32_t job; // NO_INDEX for a node change
+
+    // The number of what the event is about: the downtime for a node change, the job where one
+    // joins or leaves the queue, and otherwise the attempt.
+    size_t subject;
+};
+
+typedef ARRAY(struct replay_event) replay_event_array;
+
+// The events that have one time. There is at least one.
+struct replay_instant {
+    int64_t time;
+    const struct replay_event *begin;
+    const struct replay_event *end; // just past the last
+};
+
+// Returns all events, sorted by time, kind and subject. The caller frees the array.
+replay_event_array audit_list_events(const struct auditor *auditor);
+
+// Whether an attempt starts, however long it lasts.
+static inline bool replay_event_is_start(const struct replay_event *event)
+{
+    return event->kind == REPLAY_START || event->kind == REPLAY_ZERO_LENGTH_RUN;
+}

@@ -1,0 +1,247 @@
+#include "sim/audit/reference.h"
+
+#include <string.h>
+
+// Where a core has one thread, a task may have part of a CPU, in hundredths. That happens when a
+// job's CPUs are shared out among its GPUs.
+#define CPU_STEP (WHOLE / 100)
+
+static wide_int round_up(wide_int amount, int64_t step)
+{
+    return (amount + step - 1) / step * step;
+}
+
+static wide_int cpus_asked(const struct request *request, const struct pool *pool, int64_t tasks)
+{
+    const struct layout *layout = &request_ext(request)->layout;
+    bool has_threads = pool->threads > 1;
+
+    wide_int cpus = layout->cpus + (wide_int)tasks * request->cpus;
+    if (layout->skips_threads && has_threads)
+        cpus *= pool->threads;
+    if (layout->takes_cores && has_threads)
+        return round_up(cpus, pool->threads * WHOLE);
+    if (layout->takes_cores)
+        return round_up(cpus, CPU_STEP);
+    return cpus;
+}
+
+// The memory of so many tasks, if they are given so many CPUs in all.
+static wide_int memory_asked(const struct request *request, int64_t tasks, int64_t cpus)
+{
+    const struct layout *layout = &request_ext(request)->layout;
+    wide_int memory = layout->memory + (wide_int)tasks * request->memory;
+    if (layout->memory_per_cpu)
+        memory += (wide_int)cpus * layout->memory_per_cpu / WHOLE;
+    return memory;
+}
+
+struct reference_need reference_need(const struct request *request, const struct pool *pool,
+                                     int64_t tasks)
+{
+    const struct layout *layout = &request_ext(request)->layout;
+    wide_int asked = cpus_asked(request, pool, tasks);
+    if (asked > pool->cpus)
+        return (struct reference_need){.exceeds_node = true};
+
+    int64_t cpus = (int64_t)asked;
+    wide_int memory = memory_asked(request, tasks, cpus);
+
+    // An exclusive job is given every CPU, and with them as much of their memory as the node has.
+    if (layout->takes_node) {
+        cpus = pool->cpus;
+        if (memory <= pool->memory) {
+            memory = memory_asked(request, tasks, cpus);
+            if (memory > pool->memory)
+                memory = pool->memory;
+        }
+    }
+
+    if (layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
+        memory = pool->memory;
+    if (layout->cpu_sharers > 1)
+        cpus /= layout->cpu_sharers;
+    return (struct reference_need){.booked_cpus = cpus, .memory = memory};
+}
+
+struct request_totals reference_total(const struct request *request)
+{
+    struct request_totals stated = request_ext(request)->total;
+    if (stated.cpus > 0 || stated.memory > 0 || stated.gpus > 0)
+        return stated;
+
+    double tasks = (double)request->tasks;
+    return (struct request_totals){
+        .cpus = tasks * (double)request->cpus,
+        .memory = tasks * (double)request->memory,
+        .gpus = tasks * (double)request->gpus,
+    };
+}
+
+int64_t reference_gpus_per_device(const struct request *request)
+{
+    return min_i64(request->gpus, WHOLE);
+}
+
+bool reference_is_bundled(const struct request *request)
+{
+    const struct request_ext *ext = request_ext(request);
+    return ext->next_group || ext->strategy == STRATEGY_SPREAD;
+}
+
+// Whether the first `length` characters of `item` are `word`, but for blanks around it.
+static bool item_is(const char *item, size_t length, const char *word)
+{
+    while (length > 0 && item[length - 1] == ' ')
+        length--;
+    while (length > 0 && item[0] == ' ') {
+        item++;
+        length--;
+    }
+    return strlen(word) == length && strncmp(item, word, length) == 0;
+}
+
+// Whether `word` is one of the items in the first `length` characters of `list`.
+static bool list_contains(const char *list, size_t length, char separator, const char *word)
+{
+    size_t item_start = 0;
+    for (size_t at = 0; at <= length; at++) {
+        if (at < length && list[at] != separator)
+            continue;
+        if (item_is(list + item_start, at - item_start, word))
+            return true;
+        item_start = at + 1;
+    }
+    return false;
+}
+
+// Returns NULL if the pool lacks the label.
+static const char *label_value(const struct pool *pool, const char *name)
+{
+    for (const struct label *label = pool->labels; label && label->name; label++)
+        if (strcmp(label->name, name) == 0)
+            return label->value;
+    return NULL;
+}
+
+// A selector is "a" or "in(a,b)". A "!" before either turns it round, and then it also matches a
+// node without the label.
+static bool selector_matches(const char *selector, const char *value)
+{
+    bool is_negated = selector[0] == '!';
+    if (!value)
+        return is_negated;
+    if (is_negated)
+        selector++;
+
+    size_t length = strlen(selector);
+    size_t opening = strlen("in(");
+    bool is_list = strncmp(selector, "in(", opening) == 0 && selector[length - 1] == ')';
+
+    bool is_named = strcmp(selector, value) == 0;
+    if (is_list)
+        is_named = list_contains(selector + opening, length - opening - 1, ',', value);
+    return is_named != is_negated;
+}
+
+// `model` is NULL if the devices have none.
+static bool model_suits(const char *model, const struct request *request)
+{
+    if (!request->gpu_model || request->gpus == 0)
+        return true;
+    return model && list_contains(request->gpu_model, strlen(request->gpu_model), '|', model);
+}
+
+static bool kind_suits(const struct device_kind *kind, const struct request *request)
+{
+    if (request_ext(request)->layout.uses_mps && kind->lacks_mps)
+        return false;
+    return model_suits(kind->name, request);
+}
+
+bool reference_device_suits(const struct pool *pool, int32_t device, const struct request *request)
+{
+    if (!pool->kinds)
+        return model_suits(pool->gpu_model, request);
+    return kind_suits(pool_kind(pool, device), request);
+}
+
+static bool some_model_suits(const struct pool *pool, const struct request *request)
+{
+    if (!pool->kinds)
+        return model_suits(pool->gpu_model, request);
+
+    for (int32_t kind = 0; kind < pool->kind_count; kind++)
+        if (kind_suits(&pool->kinds[kind], request))
+            return true;
+    return false;
+}
+
+// `hosts` ends with NULL.
+static bool hosts_contain(const char *const *hosts, const char *name)
+{
+    for (; *hosts; hosts++)
+        if (strcmp(*hosts, name) == 0)
+            return true;
+    return false;
+}
+
+bool reference_node_suits(const struct cluster *cluster, size_t node, const struct request *request)
+{
+    const struct node_filter *filter = &request_ext(request)->filter;
+    const struct pool *pool = cluster_pool_of(cluster, node);
+    const char *name = cluster->nodes.items[node].name;
+
+    if (filter->pools && !filter->pools[pool->number])
+        return false;
+    if (filter->hosts && !hosts_contain(filter->hosts, name))
+        return false;
+    if (filter->excluded_hosts && hosts_contain(filter->excluded_hosts, name))
+        return false;
+
+    for (const struct label *wanted = request->labels; wanted && wanted->name; wanted++)
+        if (!selector_matches(wanted->value, label_value(pool, wanted->name)))
+            return false;
+    return some_model_suits(pool, request);
+}
+
+int64_t reference_device_capacity(const struct pool *pool)
+{
+    if (pool->sharing.mode == SHARING_NONE)
+        return WHOLE;
+    return pool->sharing.bookable;
+}
+
+int64_t reference_device_memory(const struct pool *pool, int32_t device)
+{
+    const struct device_kind *kind = pool_kind(pool, device);
+    if (kind && kind->memory)
+        return kind->memory;
+    return pool->gpu_memory;
+}
+
+struct quota reference_quota(const struct policy *policy, const char *user)
+{
+    struct quota by_default = NO_QUOTA;
+    for (size_t row = 0; row < policy->quota_count; row++) {
+        const struct user_quota *entry = &policy->quotas[row];
+        if (!entry->user)
+            by_default = entry->quota;
+        else if (user && strcmp(entry->user, user) == 0)
+            return entry->quota;
+    }
+    return by_default;
+}
+
+double reference_share(const struct policy *policy, const char *user)
+{
+    double by_default = 1;
+    for (size_t row = 0; row < policy->share_count; row++) {
+        const struct user_share *entry = &policy->shares[row];
+        if (!entry->user)
+            by_default = entry->share;
+        else if (user && strcmp(entry->user, user) == 0)
+            return entry->share;
+    }
+    return by_default;
+}

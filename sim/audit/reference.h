@@ -1,0 +1,46 @@
+// The auditor's reference versions of what the scheduler works out from a request, a pool or a
+// policy. They follow docs/policies.md, docs/slurm.md and docs/sharing.md, and keep no state.
+//
+// The duplication is deliberate. If both sides shared this code, the audit could not see its bugs.
+#pragma once
+
+#include "scheduler/cluster.h"
+#include "scheduler/policy.h"
+
+// The CPUs and memory that some tasks of a job take on one node.
+struct reference_need {
+    bool exceeds_node;   // they need more CPUs than the node has; the rest is then not set
+    int64_t booked_cpus; // fewer than the job is given, where jobs share CPUs
+    wide_int memory;
+};
+
+struct reference_need reference_need(const struct request *request, const struct pool *pool,
+                                     int64_t tasks);
+
+// What the whole job asks for, as quotas and fair share count it.
+struct request_totals reference_total(const struct request *request);
+
+// What a task books on each of its devices: a whole one, or its fraction.
+int64_t reference_gpus_per_device(const struct request *request);
+
+// Whether the request is a Ray placement group whose bundles are placed one by one.
+bool reference_is_bundled(const struct request *request);
+
+// Whether the request allows the node: by its name, partition, labels and GPU models.
+bool reference_node_suits(const struct cluster *cluster, size_t node,
+                          const struct request *request);
+
+// Whether the request allows the model of one of a node's devices.
+bool reference_device_suits(const struct pool *pool, int32_t device, const struct request *request);
+
+// How much can be booked on each of the pool's devices.
+int64_t reference_device_capacity(const struct pool *pool);
+
+// The memory of one device, or 0 if it is never the limit.
+int64_t reference_device_memory(const struct pool *pool, int32_t device);
+
+// The user's own quota, or else the default one, or else NO_QUOTA.
+struct quota reference_quota(const struct policy *policy, const char *user);
+
+// The user's own fair-share weight, or else the default one, or else 1.
+double reference_share(const struct policy *policy, const char *user);

@@ -1,0 +1,98 @@
+#include "sim/audit/sharing_checks.h"
+
+#include <math.h>
+
+#include "sim/audit/reference.h"
+
+// Work is summed in doubles, so it may be off by this part of an attempt's length.
+#define WORK_TOLERANCE 1e-9
+
+// How many times as long each job on the device takes.
+static double slowdown_on(const struct sharing *sharing, const struct audit_device *device)
+{
+    double busy = in_wholes(device->busy);
+    if (device->job_count == 1 && busy <= 1)
+        return 1;
+
+    if (sharing->mode == SHARING_TIME_SLICE)
+        return fmax(1, sharing->overhead * busy);
+    if (sharing->mode == SHARING_MPS)
+        return fmax(1, 1 + sharing->overhead * (busy - 1));
+    return 1;
+}
+
+static double device_speed(const struct auditor *auditor, size_t node, int32_t device)
+{
+    const struct pool *pool = auditor_pool(auditor, node);
+    const struct device_kind *kind = pool_kind(pool, device);
+    double speed_alone = kind ? kind->speed : 1;
+    return speed_alone / slowdown_on(&pool->sharing, &auditor->nodes[node].devices[device]);
+}
+
+// A job has the speed of its slowest device.
+static double attempt_speed(const struct auditor *auditor, const struct attempt *attempt)
+{
+    double speed = 1;
+    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
+        const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
+        for (size_t held = 0; held < alloc->share_count; held++) {
+            int32_t device = auditor_device_alloc(auditor, alloc, held).device;
+            speed = fmin(speed, device_speed(auditor, alloc->node, device));
+        }
+    }
+    return speed;
+}
+
+void audit_credit_work(struct auditor *auditor, const struct heap *running, int64_t duration)
+{
+    if (!auditor->jobs_can_slow)
+        return;
+
+    for (size_t index = 0; index < running->entries.count; index++) {
+        uint32_t attempt = running->entries.items[index].item;
+        double speed = attempt_speed(auditor, auditor_attempt(auditor, attempt));
+        auditor->work_done[attempt] += speed * (double)duration;
+    }
+}
+
+void audit_work_done(struct auditor *auditor, size_t index, int64_t time)
+{
+    if (!auditor->jobs_can_slow)
+        return;
+
+    const struct attempt *attempt = auditor_attempt(auditor, index);
+    enum job_state state_after = auditor->schedule->states[attempt->job];
+    if (attempt->interruption)
+        state_after = JOB_PENDING;
+    if (state_after == JOB_FAILED)
+        return;
+
+    // The extra microsecond allows for the rounding of the attempt's end.
+    double length = (double)attempt->length;
+    double tolerance = 1 + length * WORK_TOLERANCE;
+    double done = auditor->work_done[index];
+    if (done > length + tolerance)
+        auditor_report(auditor, attempt->job, time, AUDIT_RAN_TOO_LONG);
+    if (state_after == JOB_COMPLETED && done < length - tolerance)
+        auditor_report(auditor, attempt->job, time, AUDIT_COMPLETED_TOO_SOON);
+}
+
+static bool device_overflows(const struct auditor *auditor, size_t node, int32_t device)
+{
+    int64_t memory = reference_device_memory(auditor_pool(auditor, node), device);
+    return memory > 0 && auditor->nodes[node].devices[device].used_memory > memory;
+}
+
+bool audit_gpu_memory_overflows(const struct auditor *auditor, size_t number)
+{
+    const struct attempt *attempt = auditor_attempt(auditor, number);
+    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
+        const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
+        for (size_t held = 0; held < alloc->share_count; held++) {
+            int32_t device = auditor_device_alloc(auditor, alloc, held).device;
+            if (device_overflows(auditor, alloc->node, device))
+                return true;
+        }
+    }
+    return false;
+}
