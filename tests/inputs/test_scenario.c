@@ -18,7 +18,11 @@ static const char GOOD[] = "cluster:\n"
 
 TEST(mistakes_in_a_file_name_the_line_and_the_remedy)
 {
-    const char *const CASES[][3] = {
+    const struct {
+        const char *good_text;
+        const char *mistake;
+        const char *message;
+    } cases[] = {
         {"nodes", "ndoes", "s.yaml:3: unknown pool key 'ndoes'; did you mean 'nodes'?"},
         {"policy", "polcy", "s.yaml:5: unknown scenario key 'polcy'; did you mean 'policy'?"},
         {"fcfs", "{placement: bestfit}",
@@ -37,15 +41,19 @@ TEST(mistakes_in_a_file_name_the_line_and_the_remedy)
         {"policy: fcfs", "version: 2", "s.yaml:5: this scenario has version 2"},
         {"policy: fcfs", "seed: -1", "s.yaml:5: seed"},
     };
-    for (size_t index = 0; index < LENGTH(CASES); index++) {
-        write_file("s.yaml", replaced(GOOD, CASES[index][0], CASES[index][1]));
-        assert_contains(shell(2, "headroom run s.yaml").err, CASES[index][2]);
+
+    for (size_t index = 0; index < LENGTH(cases); index++) {
+        write_file("s.yaml", replaced(GOOD, cases[index].good_text, cases[index].mistake));
+        assert_contains(shell(2, "headroom run s.yaml").err, cases[index].message);
     }
 }
 
 TEST(mistakes_on_the_command_line_name_the_option)
 {
-    const char *const CASES[][2] = {
+    const struct {
+        const char *arguments;
+        const char *message;
+    } cases[] = {
         {"rnu s.yaml", "did you mean 'run'?"},
         {"run", "needs SCENARIO"},
         {"run brust", "did you mean 'burst'?"},
@@ -67,17 +75,19 @@ TEST(mistakes_on_the_command_line_name_the_option)
         {"run s.yaml --goal 'utilization.gpu>80'", "80%"},
     };
     write_file("s.yaml", GOOD);
-    for (size_t index = 0; index < LENGTH(CASES); index++)
-        assert_contains(shell(2, "headroom %s", CASES[index][0]).err, CASES[index][1]);
+    for (size_t index = 0; index < LENGTH(cases); index++)
+        assert_contains(shell(2, "headroom %s", cases[index].arguments).err, cases[index].message);
 }
 
 TEST(overrides_apply_in_order)
 {
     write_file("s.yaml", GOOD);
-    json_t *run = parsed(shell(0, "headroom run s.yaml --json --set=cluster.a.1.nodes=9 "
-                                  "--set cluster.a.1.nodes=3 --set policy.placement=spread "
-                                  "--set workload.w=null --set workload.mine.jobs.1.runtime=1h")
-                             .out);
+    const char *overrides = "--set=cluster.a.1.nodes=9 --set cluster.a.1.nodes=3 "
+                            "--set policy.placement=spread "
+                            "--set workload.w=null --set workload.mine.jobs.1.runtime=1h";
+
+    json_t *run = parsed(shell(0, "headroom run s.yaml --json %s", overrides).out);
+
     assert_near(json_figure(run, "cluster.nodes"), 3, 0);
     assert_near(json_figure(run, "jobs.submitted"), 2, 0);
     assert_near(json_figure(run, "makespan"), 3600, 0);
@@ -89,13 +99,18 @@ TEST(an_override_leaves_an_alias_alone)
 {
     write_file("s.yaml", "cluster: {a: &like {cpus: 4}, b: *like, c: {<<: *like, nodes: 10}}\n");
     json_t *shown = parsed(shell(0, "headroom show s.yaml --json --set cluster.a.cpus=100").out);
-    assert_near(json_figure(shown, "cluster.cpus"), 144, 0);
+    assert_near(json_figure(shown, "cluster.cpus"), 100 + 4 + 10 * 4, 0);
 }
 
 TEST(paths_are_relative_to_where_they_are_written)
 {
-    shell(0, "mkdir site; echo 'runtime\n5' > site/jobs.csv; echo 'runtime\n7' > 'jobs #2.csv'");
-    write_file("site/s.yaml", "cluster: {a: {cpus: 1}}\nworkload: jobs.csv\n");
+    shell(0, "mkdir site");
+    write_file("site/jobs.csv", "runtime\n5\n");
+    write_file("jobs #2.csv", "runtime\n7\n");
+    write_file("site/s.yaml", "cluster: {a: {cpus: 1}}\n"
+                              "workload: jobs.csv\n");
+
+    // A goal shows which of the two traces was read.
     shell(0, "headroom run site/s.yaml --out out --no-report --goal 'makespan<=5'");
     shell(0, "cd out; headroom run scenario.yaml --goal 'makespan<=5'");
     shell(0, "headroom run site/s.yaml --workload 'jobs #2.csv' --goal 'makespan>=7'");
@@ -103,9 +118,14 @@ TEST(paths_are_relative_to_where_they_are_written)
 
 TEST(the_saved_scenario_has_every_key_and_repeats_the_run)
 {
-    write_file("s.yaml", text_of("%sseed: 7\nreplications: 2\nstart: 2026-03-01\n"
-                                 "until: 2026-03-02\nwarmup: 1\nhead: {submit_time: 1}\n",
+    write_file("s.yaml", text_of("%sseed: 7\n"
+                                 "replications: 2\n"
+                                 "start: 2026-03-01\n"
+                                 "until: 2026-03-02\n"
+                                 "warmup: 1\n"
+                                 "head: {submit_time: 1}\n",
                                  GOOD));
+
     const char *first = shell(0, "headroom run s.yaml --json --out out --no-report").out;
     const char *again = shell(0, "headroom run out/scenario.yaml --json").out;
     assert_near(json_figure(parsed(again), "makespan"), json_figure(parsed(first), "makespan"), 0);

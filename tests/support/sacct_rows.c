@@ -6,11 +6,15 @@ enum { FIFTH_OF_JANUARY = 1767571200 };
 
 static const char *date_of(int minutes)
 {
+    if (minutes < 0)
+        return "Unknown";
+
     time_t seconds = FIFTH_OF_JANUARY + (time_t)minutes * 60;
     struct tm date;
+    gmtime_r(&seconds, &date);
     char text[32];
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &date));
-    return minutes < 0 ? "Unknown" : text_of("%s", text);
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &date);
+    return text_of("%s", text);
 }
 
 static const char *duration_of(int minutes)
@@ -25,23 +29,32 @@ static const char *or_else(const char *text, const char *otherwise)
 
 const char *sacct_line(struct history_row row)
 {
-    bool has_started = row.start >= 0;
-    const char *tres = or_else(row.tres, "cpu=1,gres/gpu=1,node=1");
+    const char *requested = or_else(row.tres, "cpu=1,gres/gpu=1,node=1");
+    const char *allocated = "";
+    const char *node_list = "None assigned";
+    int elapsed = 0;
+    if (row.start >= 0) {
+        allocated = requested;
+        node_list = or_else(row.node_list, "g1");
+        if (row.end >= 0)
+            elapsed = row.end - row.start;
+    }
+    const char *limit = row.limit ? duration_of(row.limit) : "UNLIMITED";
+
     return text_of("%s|%s|%s|%s|%s|%s|%s|%s|%s|%s|%s|%s|%s\n", row.id, or_else(row.user, "ann"),
                    or_else(row.partition, "main"), or_else(row.state, "COMPLETED"),
-                   date_of(row.submit), date_of(row.start), date_of(row.end),
-                   duration_of(has_started && row.end >= 0 ? row.end - row.start : 0),
-                   row.limit ? duration_of(row.limit) : "UNLIMITED",
-                   has_started ? or_else(row.node_list, "g1") : "None assigned", tres,
-                   has_started ? tres : "", or_else(row.constraint, ""));
+                   date_of(row.submit), date_of(row.start), date_of(row.end), duration_of(elapsed),
+                   limit, node_list, requested, allocated, or_else(row.constraint, ""));
 }
 
 void write_site(const char *nodes_and_partitions)
 {
-    write_file("slurm.conf",
-               text_of("SelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
-                       "GresTypes=gpu,shard,fpga\nAccountingStorageTRES=gres/gpu\n%s\n",
-                       nodes_and_partitions));
+    write_file("slurm.conf", text_of("SelectType=select/cons_tres\n"
+                                     "SelectTypeParameters=CR_Core_Memory\n"
+                                     "GresTypes=gpu,shard,fpga\n"
+                                     "AccountingStorageTRES=gres/gpu\n"
+                                     "%s\n",
+                                     nodes_and_partitions));
 }
 
 json_t *on_site(const char *command, const char *options)

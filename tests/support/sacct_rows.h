@@ -7,14 +7,25 @@
     "JobID|User|Partition|State|Submit|Start|End|Elapsed|Timelimit|NodeList|ReqTRES|AllocTRES|"    \
     "Constraints\n"
 
-// Times are minutes since 2026-01-05, and negative where unknown. What is left out has a default.
+// A time that sacct writes as "Unknown".
+enum { TIME_UNKNOWN = -1 };
+
+// One record. Times are minutes since 2026-01-05, or TIME_UNKNOWN.
 struct history_row {
-    const char *id, *user, *partition, *state;
-    int submit, start, end;
-    int limit;
-    const char *node_list, *tres, *constraint;
+    const char *id;
+    const char *user;      // by default ann
+    const char *partition; // by default main
+    const char *state;     // by default COMPLETED
+    int submit;
+    int start;
+    int end;
+    int limit;             // in minutes; by default UNLIMITED
+    const char *node_list; // by default g1
+    const char *tres;      // by default one CPU and one GPU on one node
+    const char *constraint;
 };
 
+// The record as a line under SACCT_HEADER.
 const char *sacct_line(struct history_row row);
 
 // Writes slurm.conf: these lines, after settings that count memory and account for GPUs.
