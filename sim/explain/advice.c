@@ -1,257 +1,416 @@
+// These changes are tried, in this order:
+//
+//  1. A shorter time limit, down to the true run time.
+//  2. Leaving out a constraint on where the job runs.
+//  3. The same resources in all, as more and smaller tasks.
+//  4. Less of one resource.
+//
+// A run with a changed job stops at the deadline, because a later start would be of no interest.
+// Only a change that is about to be advised is run further, to see that the job also ends well.
 #include "sim/explain/advice.h"
 
 #include "base/io/json.h"
 #include "base/util/format.h"
 #include "workloads/model/request_source.h"
 
+// A change must save one part in so many of the wait.
+enum { MIN_SAVING_DIVISOR = 10 };
+
 // A job as it might have been submitted.
-struct variant {
+struct job_variant {
     struct request request;
     int64_t limit;
 };
 
-struct adviser {
+struct advice_search {
     struct replication *run;
     size_t job;
-    struct variant given;
-    int64_t deadline; // a start by then is worth telling of
-    json_t *changes;
+    struct job_variant original;
+    int64_t deadline; // a change is worth advising if the job starts by then
+    json_t *changes;  // the advice so far
 };
 
-// When the variant would have started; NEVER unless by the deadline, or if by `until` it has come
-// to a bad end.
-static int64_t start_until(const struct adviser *adviser, const struct variant *variant,
-                           int64_t until)
+static int64_t divide_rounding_up(int64_t number, int64_t divisor)
 {
-    struct workload *workload = &adviser->run->workload;
-    struct job *job = &workload->jobs.items[adviser->job];
-    struct job given = *job;
+    return (number + divisor - 1) / divisor;
+}
+
+// Simulates up to `until` with the variant in place of the job, and returns when it starts. That is
+// NEVER if it does not start, or fails, or times out where the original did not.
+static int64_t simulate_variant(const struct advice_search *search,
+                                const struct job_variant *variant, int64_t until)
+{
+    struct workload *workload = &search->run->workload;
+    struct job *job = &workload->jobs.items[search->job];
+    struct job saved_job = *job;
     job->request = intern_add(&workload->requests, &variant->request, sizeof variant->request);
     job->limit = variant->limit;
-    struct sim_config config = sim_config_bare(&adviser->run->config);
+
+    struct sim_config config = sim_config_bare(&search->run->config);
     config.until = until;
     struct schedule schedule;
-    struct error none; // a run with `until` cannot fail
-    engine_run(&config, &schedule, &none);
-    enum job_state state = schedule.states[adviser->job];
-    int64_t start =
-        state == JOB_FAILED ||
-                (state == JOB_TIMEOUT && adviser->run->schedule.states[adviser->job] != JOB_TIMEOUT)
-            ? NEVER
-            : schedule.outcomes[adviser->job].start;
+    struct error ignored; // a run with `until` cannot fail
+    engine_run(&config, &schedule, &ignored);
+    enum job_state state = schedule.states[search->job];
+    int64_t start = schedule.outcomes[search->job].start;
     schedule_free(&schedule);
-    *job = given;
+    *job = saved_job;
+
+    enum job_state original_state = search->run->schedule.states[search->job];
+    bool newly_times_out = state == JOB_TIMEOUT && original_state != JOB_TIMEOUT;
+    if (state == JOB_FAILED || newly_times_out)
+        return NEVER;
     return start;
 }
 
-static int64_t start_as(const struct adviser *adviser, const struct variant *variant)
+// When the variant starts; NEVER unless that is by the deadline.
+static int64_t start_by_deadline(const struct advice_search *search,
+                                 const struct job_variant *variant)
 {
-    return start_until(adviser, variant, adviser->deadline);
+    return simulate_variant(search, variant, search->deadline);
 }
 
-// Started sooner or elsewhere, a job may have other company or a slower device, and be slowed past
-// its limit long after the deadline.
-static bool ends_well(const struct adviser *adviser, const struct variant *variant, int64_t start)
+// A job that starts sooner or elsewhere may share its GPU with other jobs, or get a slower one. It
+// can then be slowed past its limit, long after the deadline.
+static bool ends_well(const struct advice_search *search, const struct job_variant *variant,
+                      int64_t start)
 {
-    return variant->limit == NEVER ||
-           start_until(adviser, variant, start + variant->limit) != NEVER;
+    if (variant->limit == NEVER)
+        return true;
+    return simulate_variant(search, variant, start + variant->limit) != NEVER;
 }
 
-// `set` has the job fields that differ, and is taken over.
-static void advise(const struct adviser *adviser, int64_t start, struct phrase words, json_t *set)
+// Whether the job is better off with this request. If so, `start` gets its new start.
+static bool request_helps(const struct advice_search *search, struct request request,
+                          int64_t *start)
 {
-    double wait = in_seconds(start - adviser->run->workload.jobs.items[adviser->job].submit);
-    json_array_append_new(adviser->changes,
-                          json_pack("{so so so}", "set", set, "wait", json_of_number(wait), "text",
-                                    json_sprintf("%s it would have started %s%s", words.text,
-                                                 wait > 0 ? "after " : "at once",
-                                                 wait > 0 ? human_duration(wait).text : "")));
+    struct job_variant variant = {.request = request, .limit = search->original.limit};
+    *start = start_by_deadline(search, &variant);
+    if (*start == NEVER)
+        return false;
+    return ends_well(search, &variant, *start);
 }
 
-static void try_without(const struct adviser *adviser, struct request request, const char *field)
+// `words` begin the sentence of advice. `fields` has the job fields that change, and is taken over.
+static void add_change(const struct advice_search *search, int64_t start, struct phrase words,
+                       json_t *fields)
 {
-    if (memcmp(&request, &adviser->given.request, sizeof request) == 0) // NOLINT: it has no padding
-        return;
-    struct variant variant = {request, adviser->given.limit};
-    int64_t start = start_as(adviser, &variant);
-    if (start != NEVER && ends_well(adviser, &variant, start))
-        advise(adviser, start, phrase_of("without its `%s`", field), json_pack("{sn}", field));
+    double wait = in_seconds(start - search->run->workload.jobs.items[search->job].submit);
+    json_t *text;
+    if (wait > 0)
+        text = json_sprintf("%s it would have started after %s", words.text,
+                            human_duration(wait).text);
+    else
+        text = json_sprintf("%s it would have started at once", words.text);
+
+    json_t *change = json_object();
+    json_put(change, "set", fields);
+    json_put_number(change, "wait", wait);
+    json_put(change, "text", text);
+    json_array_append_new(search->changes, change);
 }
 
-static void try_fewer_constraints(const struct adviser *adviser)
+// `request` is the job's own, but without `field`.
+static void try_without(const struct advice_search *search, const char *field,
+                        struct request request)
 {
-    struct request request = adviser->given.request;
-    request.nodes = 0;
-    try_without(adviser, request, "nodes");
-    request = adviser->given.request;
-    request.max_per_node = 0;
-    try_without(adviser, request, "max_per_node");
-    request = adviser->given.request;
-    request.gpu_model = NULL;
-    try_without(adviser, request, "gpu_model");
-    request = adviser->given.request;
-    request.labels = NULL;
-    try_without(adviser, request, "labels");
+    int64_t start;
+    if (request_helps(search, request, &start))
+        add_change(search, start, phrase_of("without its `%s`", field), json_pack("{sn}", field));
 }
 
-// The same in all, as more and smaller tasks that may go anywhere.
-static void try_splitting(const struct adviser *adviser)
+static void try_fewer_constraints(const struct advice_search *search)
 {
-    const struct request *given = &adviser->given.request;
-    int64_t amount = given->gpus ? given->gpus : given->cpus;
-    int64_t wholes = amount % WHOLE == 0 && !given->resources ? amount / WHOLE : 0;
-    for (int64_t parts = 2;
-         parts <= min_i64(wholes, CLUSTER_MAX_GPUS_PER_NODE) && given->tasks * parts <= COUNT_MAX;
-         parts++) {
-        if (wholes % parts != 0)
-            continue;
-        struct request request = *given;
-        request.tasks *= parts;
-        request.cpus /= parts;
-        request.memory /= parts;
-        request.gpus /= parts;
-        request.nodes = request.max_per_node = 0;
-        struct variant variant = {request, adviser->given.limit};
-        int64_t start = start_as(adviser, &variant);
-        if (start == NEVER || !ends_well(adviser, &variant, start))
-            continue;
-        advise(adviser, start,
-               phrase_of("as %.30s of %.30s", human_count((double)request.tasks, "task").text,
-                         human_count(in_wholes(amount / parts), given->gpus ? "GPU" : "CPU").text),
-               json_pack("{sI so so so sn sn}", "tasks", (json_int_t)request.tasks, "gpus",
-                         json_of_number(in_wholes(request.gpus)), "cpus",
-                         json_of_number(in_wholes(request.cpus)), "memory",
-                         json_sprintf("%lldB", (long long)request.memory), "nodes",
-                         "max_per_node"));
-        return;
+    const struct request *original = &search->original.request;
+    if (original->nodes) {
+        struct request request = *original;
+        request.nodes = 0;
+        try_without(search, "nodes", request);
+    }
+
+    if (original->max_per_node) {
+        struct request request = *original;
+        request.max_per_node = 0;
+        try_without(search, "max_per_node", request);
+    }
+
+    if (original->gpu_model) {
+        struct request request = *original;
+        request.gpu_model = NULL;
+        try_without(search, "gpu_model", request);
+    }
+
+    if (original->labels) {
+        struct request request = *original;
+        request.labels = NULL;
+        try_without(search, "labels", request);
     }
 }
 
-enum unit { UNIT_TIME, UNIT_MEMORY, UNIT_AMOUNT, UNIT_COUNT };
+// A new value for a job field that is an amount of memory.
+static json_t *json_of_bytes(int64_t bytes)
+{
+    return json_sprintf("%lldB", (long long)bytes);
+}
 
-// An amount that may be lowered, in whole steps, down to `lowest`.
-struct dial {
-    const char *field, *noun;
-    enum unit unit;
-    size_t offset; // in struct variant
-    int64_t step, lowest;
+// Each task becomes so many smaller ones, which may go on any node.
+static struct request split_tasks(struct request request, int64_t parts)
+{
+    request.tasks *= parts;
+    request.cpus /= parts;
+    request.memory /= parts;
+    request.gpus /= parts;
+    request.nodes = 0;
+    request.max_per_node = 0;
+    return request;
+}
+
+static void add_split_change(const struct advice_search *search, const struct request *split,
+                             int64_t start)
+{
+    struct phrase task_size;
+    if (split->gpus)
+        task_size = human_count(in_wholes(split->gpus), "GPU");
+    else
+        task_size = human_count(in_wholes(split->cpus), "CPU");
+    struct phrase tasks = human_count((double)split->tasks, "task");
+
+    json_t *fields = json_object();
+    json_put_number(fields, "tasks", (double)split->tasks);
+    json_put_number(fields, "gpus", in_wholes(split->gpus));
+    json_put_number(fields, "cpus", in_wholes(split->cpus));
+    json_put(fields, "memory", json_of_bytes(split->memory));
+    json_put(fields, "nodes", json_null());
+    json_put(fields, "max_per_node", json_null());
+    add_change(search, start, phrase_of("as %.30s of %.30s", tasks.text, task_size.text), fields);
+}
+
+// Looks for the fewest parts that help. A task's GPUs, or else its CPUs, must divide evenly.
+static void try_smaller_tasks(const struct advice_search *search)
+{
+    const struct request *original = &search->original.request;
+    int64_t amount = original->gpus ? original->gpus : original->cpus;
+    if (amount % WHOLE != 0 || original->resources)
+        return;
+
+    int64_t whole_units = amount / WHOLE;
+    int64_t max_parts = min_i64(whole_units, CLUSTER_MAX_GPUS_PER_NODE);
+    for (int64_t parts = 2; parts <= max_parts; parts++) {
+        if (original->tasks * parts > COUNT_MAX)
+            return;
+        if (whole_units % parts != 0)
+            continue;
+
+        struct request split = split_tasks(*original, parts);
+        int64_t start;
+        if (request_helps(search, split, &start)) {
+            add_split_change(search, &split, start);
+            return;
+        }
+    }
+}
+
+enum field_unit {
+    UNIT_TIME,
+    UNIT_BYTES,
+    UNIT_AMOUNT, // in ten-thousandths
+    UNIT_COUNT,
 };
 
-static struct variant variant_at(const struct adviser *adviser, const struct dial *dial,
-                                 int64_t setting)
+// A job field that may be lowered. Only multiples of `step` are tried, so the advice is round.
+struct lowerable_field {
+    const char *name;
+    const char *noun; // for the sentence of advice
+    enum field_unit unit;
+    size_t offset; // of an int64_t in struct job_variant
+    int64_t step;
+    int64_t min_value;
+};
+
+static int64_t original_value(const struct advice_search *search,
+                              const struct lowerable_field *field)
 {
-    struct variant variant = adviser->given;
-    memcpy((char *)&variant + dial->offset, &setting, sizeof setting);
+    int64_t value;
+    memcpy(&value, (const char *)&search->original + field->offset, sizeof value);
+    return value;
+}
+
+static struct job_variant variant_with(const struct advice_search *search,
+                                       const struct lowerable_field *field, int64_t value)
+{
+    struct job_variant variant = search->original;
+    memcpy((char *)&variant + field->offset, &value, sizeof value);
     return variant;
 }
 
-static int64_t start_at_setting(const struct adviser *adviser, const struct dial *dial,
-                                int64_t setting)
+static void add_lowered_change(const struct advice_search *search,
+                               const struct lowerable_field *field, int64_t value, int64_t start)
 {
-    struct variant variant = variant_at(adviser, dial, setting);
-    return start_as(adviser, &variant);
-}
-
-static void advise_setting(const struct adviser *adviser, const struct dial *dial, int64_t setting,
-                           int64_t start)
-{
-    const char *each =
-        adviser->given.request.tasks > 1 && dial->unit != UNIT_COUNT ? " for each task" : "";
-    struct phrase words =
-        dial->unit == UNIT_TIME
-            ? phrase_of("with a limit of %.40s", human_duration(in_seconds(setting)).text)
-        : dial->unit == UNIT_MEMORY
-            ? phrase_of("with %.30s of %s%s", human_memory((double)setting).text, dial->noun, each)
-            : phrase_of("with %.40s%s",
-                        human_count(dial->unit == UNIT_COUNT ? (double)setting : in_wholes(setting),
-                                    dial->noun)
-                            .text,
-                        each);
-    json_t *value = dial->unit == UNIT_MEMORY
-                        ? json_sprintf("%lldB", (long long)setting)
-                        : json_of_number(dial->unit == UNIT_TIME    ? in_seconds(setting)
-                                         : dial->unit == UNIT_COUNT ? (double)setting
-                                                                    : in_wholes(setting));
-    advise(adviser, start, words, json_pack("{so}", dial->field, value));
-}
-
-// Halves the range, which takes it that asking for less never makes a job start later.
-static void try_lowering(const struct adviser *adviser, struct dial dial)
-{
-    int64_t given;
-    memcpy(&given, (const char *)&adviser->given + dial.offset, sizeof given);
-    int64_t good = (dial.lowest + dial.step - 1) / dial.step;
-    int64_t bad = (min_i64(given, DURATION_MAX) + dial.step - 1) / dial.step;
-    int64_t start = good < bad ? start_at_setting(adviser, &dial, good * dial.step) : NEVER;
-    if (start == NEVER)
-        return;
-    while (bad - good > 1) {
-        int64_t middle = (good + bad) / 2;
-        int64_t found = start_at_setting(adviser, &dial, middle * dial.step);
-        *(found == NEVER ? &bad : &good) = middle;
-        start = found == NEVER ? start : found;
+    const char *per_task = search->original.request.tasks > 1 ? " for each task" : "";
+    struct phrase words = {0};
+    json_t *fields = json_object();
+    switch (field->unit) {
+    case UNIT_TIME:
+        words =
+            phrase_of("with a %s of %.40s", field->noun, human_duration(in_seconds(value)).text);
+        json_put_number(fields, field->name, in_seconds(value));
+        break;
+    case UNIT_BYTES:
+        words = phrase_of("with %.30s of %s%s", human_memory((double)value).text, field->noun,
+                          per_task);
+        json_put(fields, field->name, json_of_bytes(value));
+        break;
+    case UNIT_AMOUNT:
+        words =
+            phrase_of("with %.40s%s", human_count(in_wholes(value), field->noun).text, per_task);
+        json_put_number(fields, field->name, in_wholes(value));
+        break;
+    case UNIT_COUNT:
+        words = phrase_of("with %.40s", human_count((double)value, field->noun).text);
+        json_put_number(fields, field->name, (double)value);
+        break;
     }
-    struct variant lowered = variant_at(adviser, &dial, good * dial.step);
-    if (ends_well(adviser, &lowered, start))
-        advise_setting(adviser, &dial, good * dial.step, start);
+    add_change(search, start, words, fields);
+}
+
+// Bisects for the highest value that starts the job by the deadline. That assumes that asking for
+// less never makes a job start later.
+static void try_lowering(const struct advice_search *search, const struct lowerable_field *field)
+{
+    // These count steps. A job without a limit has the limit NEVER, which would overflow here.
+    int64_t original = min_i64(original_value(search, field), DURATION_MAX);
+    int64_t too_high = divide_rounding_up(original, field->step);
+    int64_t low_enough = divide_rounding_up(field->min_value, field->step);
+    if (low_enough >= too_high)
+        return;
+
+    struct job_variant best = variant_with(search, field, low_enough * field->step);
+    int64_t best_start = start_by_deadline(search, &best);
+    if (best_start == NEVER)
+        return;
+
+    while (too_high - low_enough > 1) {
+        int64_t middle = (low_enough + too_high) / 2;
+        struct job_variant variant = variant_with(search, field, middle * field->step);
+        int64_t start = start_by_deadline(search, &variant);
+        if (start == NEVER) {
+            too_high = middle;
+        } else {
+            low_enough = middle;
+            best = variant;
+            best_start = start;
+        }
+    }
+
+    if (ends_well(search, &best, best_start))
+        add_lowered_change(search, field, low_enough * field->step, best_start);
+}
+
+static void try_shorter_limit(const struct advice_search *search)
+{
+    // The limit must still cover the job's work, its checkpoints, and the time that it was slowed.
+    const struct job *job = &search->run->workload.jobs.items[search->job];
+    const struct request_ext *ext = request_ext(&search->original.request);
+    int64_t length = length_with_checkpoints(ext->queue.checkpoint, job->runtime);
+    length += (int64_t)schedule_added(&search->run->schedule, search->job);
+
+    bool is_short = job->runtime < 10 * MINUTE;
+    struct lowerable_field limit = {
+        .name = "limit",
+        .noun = "limit",
+        .unit = UNIT_TIME,
+        .offset = offsetof(struct job_variant, limit),
+        .step = is_short ? SECOND : MINUTE,
+        .min_value = max_i64(length, 1),
+    };
+    try_lowering(search, &limit);
 }
 
 static int64_t memory_step(int64_t memory)
 {
-    return memory > 4096 * MIB ? 1024 * MIB : 128 * MIB;
+    const int64_t gib = 1024 * MIB;
+    if (memory > 4 * gib)
+        return gib;
+    return gib / 8;
 }
 
-static void try_asking_for_less(const struct adviser *adviser)
+static void try_asking_for_less(const struct advice_search *search)
 {
-    const struct request *given = &adviser->given.request;
-    int64_t gpu_step = given->gpus > WHOLE ? WHOLE : WHOLE / 20;
-    const struct dial dials[] = {
-        {"cpus", "CPU", UNIT_AMOUNT, offsetof(struct variant, request.cpus), WHOLE, WHOLE},
-        {"memory", "memory", UNIT_MEMORY, offsetof(struct variant, request.memory),
-         memory_step(given->memory), 1},
-        {"gpu_memory", "GPU memory", UNIT_MEMORY, offsetof(struct variant, request.gpu_memory),
-         memory_step(given->gpu_memory), 1},
-        {"tasks", "task", UNIT_COUNT, offsetof(struct variant, request.tasks), 1,
-         max_i64(given->nodes, 1)},
-        // Nobody who asks for a whole GPU is helped by advice to take a sliver.
-        {"gpus", "GPU", UNIT_AMOUNT, offsetof(struct variant, request.gpus), gpu_step,
-         given->gpus >= WHOLE ? WHOLE : 1},
+    const struct request *original = &search->original.request;
+
+    // Nobody who asks for a whole GPU is helped by advice to take a fraction of one.
+    int64_t min_gpus = original->gpus >= WHOLE ? WHOLE : 1;
+    int64_t gpu_step = original->gpus > WHOLE ? WHOLE : WHOLE / 20;
+
+    const struct lowerable_field fields[] = {
+        {"cpus", .noun = "CPU", .unit = UNIT_AMOUNT,
+         .offset = offsetof(struct job_variant, request.cpus), .step = WHOLE, .min_value = WHOLE},
+        {"memory", .noun = "memory", .unit = UNIT_BYTES,
+         .offset = offsetof(struct job_variant, request.memory),
+         .step = memory_step(original->memory), .min_value = 1},
+        {"gpu_memory", .noun = "GPU memory", .unit = UNIT_BYTES,
+         .offset = offsetof(struct job_variant, request.gpu_memory),
+         .step = memory_step(original->gpu_memory), .min_value = 1},
+        {"tasks", .noun = "task", .unit = UNIT_COUNT,
+         .offset = offsetof(struct job_variant, request.tasks), .step = 1,
+         .min_value = max_i64(original->nodes, 1)},
+        {"gpus", .noun = "GPU", .unit = UNIT_AMOUNT,
+         .offset = offsetof(struct job_variant, request.gpus), .step = gpu_step,
+         .min_value = min_gpus},
     };
-    for (size_t index = 0; index < LENGTH(dials); index++)
-        try_lowering(adviser, dials[index]);
+    for (size_t index = 0; index < LENGTH(fields); index++)
+        try_lowering(search, &fields[index]);
 }
 
-json_t *advice_for(struct replication *run, size_t index)
+// Whether the plain job fields describe the request in full. If they do not, a change to one of
+// them would not mean what the advice says.
+static bool is_plain_request(const struct request *request)
+{
+    if (request_next_part(request) || request_source(request)->bundles)
+        return false;
+
+    const struct request_ext *ext = request_ext(request);
+    return !ext->refusal && !ext->layout.max_nodes && !ext->layout.gpus_are_per_node;
+}
+
+static void try_other_requests(const struct advice_search *search)
+{
+    const struct request *original = &search->original.request;
+    if (!is_plain_request(original))
+        return;
+
+    // The advice on constraints names job fields, which sbatch options do not have.
+    if (!request_source(original)->sbatch)
+        try_fewer_constraints(search);
+    try_smaller_tasks(search);
+    try_asking_for_less(search);
+}
+
+json_t *advice_for_job(struct replication *run, size_t index)
 {
     const struct job *job = &run->workload.jobs.items[index];
-    const struct schedule *schedule = &run->schedule;
-    int64_t wait = schedule_wait_end(schedule, index) - job->submit;
-    bool is_rejected = schedule->states[index] == JOB_REJECTED;
-    struct adviser adviser = {run,
-                              index,
-                              {*workload_request(&run->workload, job->request), job->limit},
-                              is_rejected ? min_i64(run->config.until, job->submit + DURATION_MAX)
-                                          : job->submit + wait - (wait + 9) / 10,
-                              json_array()};
-    const struct request_ext *ext = request_ext(&adviser.given.request);
-    if (!is_rejected && wait <= 0)
-        return adviser.changes;
-    if (!is_rejected && policy_uses_limits(run->config.policy))
-        try_lowering(
-            &adviser,
-            (struct dial){"limit", NULL, UNIT_TIME, offsetof(struct variant, limit),
-                          job->runtime < 10 * MINUTE ? SECOND : MINUTE,
-                          max_i64(length_with_checkpoints(ext->queue.checkpoint, job->runtime) +
-                                      (int64_t)schedule_added(schedule, index),
-                                  1)});
-    // The other changes are of plain fields, and would mean something else beside these.
-    if (request_next_part(&adviser.given.request) ||
-        request_source(&adviser.given.request)->bundles || ext->refusal || ext->layout.max_nodes ||
-        ext->layout.gpus_are_per_node)
-        return adviser.changes;
-    if (!request_source(&adviser.given.request)->sbatch)
-        try_fewer_constraints(&adviser);
-    try_splitting(&adviser);
-    try_asking_for_less(&adviser);
-    return adviser.changes;
+    struct advice_search search = {
+        .run = run,
+        .job = index,
+        .original.request = *workload_request(&run->workload, job->request),
+        .original.limit = job->limit,
+        .changes = json_array(),
+    };
+
+    // For a job that was rejected, any start at all is a gain.
+    if (run->schedule.states[index] == JOB_REJECTED) {
+        search.deadline = min_i64(run->config.until, job->submit + DURATION_MAX);
+        try_other_requests(&search);
+        return search.changes;
+    }
+
+    int64_t wait = schedule_wait_end(&run->schedule, index) - job->submit;
+    if (wait <= 0)
+        return search.changes;
+
+    search.deadline = job->submit + wait - divide_rounding_up(wait, MIN_SAVING_DIVISOR);
+    if (policy_uses_limits(run->config.policy))
+        try_shorter_limit(&search);
+    try_other_requests(&search);
+    return search.changes;
 }

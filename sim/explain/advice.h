@@ -1,12 +1,12 @@
-// Looks for small changes to one job that would have started it sooner. Each is tried by running
-// the whole simulation again with it.
+// Looks for small changes to one job that would have started it sooner. Nothing is estimated: each
+// change is tried by running the whole simulation again with it.
 #pragma once
 
 #include <jansson.h>
 
 #include "sim/engine/replication.h"
 
-// A list of {set, wait, text}: for each kind of change, the least of it that saves a tenth of the
-// wait. Those that ask for no less come first. The trial must have run; its workload gains
-// requests.
-json_t *advice_for(struct replication *run, size_t index);
+// Returns a new list of {set, wait, text}. For each kind of change it has the smallest one that
+// saves a tenth of the wait, without making the job fail or time out. Changes that ask for no less
+// come first. The replication must have run, and its workload gains the requests that are tried.
+json_t *advice_for_job(struct replication *run, size_t index);

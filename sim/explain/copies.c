@@ -1,110 +1,192 @@
+// Counts the copies of a request that fit. When the run is over, an observer places copies on its
+// scheduler until one does not fit, and then asks the scheduler what that one lacks.
 #include "sim/explain/explain.h"
 
 #include "base/io/json.h"
 #include "sim/results/figures.h"
 
-// Each takes a few hundred bytes.
-enum { MAX_SINGLY = 1000000 };
+// Each copy that is placed by itself takes a few hundred bytes.
+enum { MAX_SEPARATE_COPIES = 1000000 };
 
-struct filler {
-    struct observer observer;
+struct copy_counter {
+    struct observer observer; // first, so that its function can find the counter
     const struct request *request;
     json_t *summary;
 };
 
-// Copies whose tasks may go anywhere fit just as one job with all their tasks does.
-static int64_t place_copies(struct scheduler *scheduler, uint32_t shape, struct request request,
-                            bool *has_more)
+struct copy_count {
+    int64_t copies;
+    bool is_lower_bound; // the counting stopped at a limit of its own, and more may fit
+};
+
+static enum cause cause_for(struct scheduler *scheduler, const struct request *request)
 {
-    if (request.tasks == 1 && !request.ext)
-        request.nodes = request.max_per_node = 0;
-    int64_t copies = 0;
-    if (request.ext || request.nodes ||
-        (request.max_per_node && request.max_per_node < request.tasks)) {
-        while (copies < MAX_SINGLY && scheduler_place(scheduler, shape))
-            copies++;
-        *has_more = copies == MAX_SINGLY;
-        return copies;
-    }
+    return query_cause(scheduler, scheduler_shape_for(scheduler, request));
+}
+
+static bool fits_now(struct scheduler *scheduler, const struct request *request)
+{
+    return cause_for(scheduler, request) == CAUSE_QUEUE;
+}
+
+static bool can_ever_fit(struct scheduler *scheduler, const struct request *request)
+{
+    return !scheduler_rejection(scheduler, scheduler_shape_for(scheduler, request));
+}
+
+static struct request without_node_constraints(struct request request)
+{
+    request.nodes = 0;
     request.max_per_node = 0;
-    int64_t slots = query_vacancy(scheduler, scheduler_shape_for(scheduler, &request)).slots;
-    *has_more = slots >= COUNT_MAX;
-    copies = min_i64(slots, COUNT_MAX) / request.tasks;
-    request.tasks *= copies;
-    if (copies > 0 && !*has_more)
-        scheduler_place(scheduler, scheduler_shape_for(scheduler, &request));
-    return copies;
+    return request;
 }
 
-// The custom resource without which the request would fit, or else its first.
-static const char *scarce_resource(struct scheduler *scheduler, struct request request)
+// Whether each task may go wherever it fits, no matter where the others are.
+static bool has_independent_tasks(const struct request *request)
 {
-    const struct resource *all = request.resources;
-    for (const struct resource *each = all; each->name; each++) {
-        const struct resource alone[] = {*each, {0}};
-        request.resources = alone;
-        if (query_cause(scheduler, scheduler_shape_for(scheduler, &request)) != CAUSE_QUEUE)
-            return each->name;
+    if (request->ext)
+        return false;
+    if (request->tasks == 1)
+        return true;
+
+    bool must_spread = request->max_per_node && request->max_per_node < request->tasks;
+    return !request->nodes && !must_spread;
+}
+
+static struct copy_count place_separately(struct scheduler *scheduler, uint32_t shape)
+{
+    int64_t copies = 0;
+    while (copies < MAX_SEPARATE_COPIES) {
+        if (!scheduler_place(scheduler, shape))
+            return (struct copy_count){.copies = copies};
+        copies++;
     }
-    return all->name;
+    return (struct copy_count){.copies = copies, .is_lower_bound = true};
 }
 
-static const char *limit_of(struct scheduler *scheduler, const struct request *request,
-                            enum cause cause)
+// Copies with independent tasks fit just as one job with all their tasks does. So it takes one
+// query to count them, and one placement to leave the cluster full.
+static struct copy_count place_together(struct scheduler *scheduler, const struct request *request)
 {
-    struct request plain = *request;
-    plain.resources = NULL;
+    struct request combined = without_node_constraints(*request);
+    int64_t slots = query_vacancy(scheduler, scheduler_shape_for(scheduler, &combined)).slots;
+    if (slots >= COUNT_MAX)
+        return (struct copy_count){.copies = COUNT_MAX / request->tasks, .is_lower_bound = true};
+
+    int64_t copies = slots / request->tasks;
+    if (copies > 0) {
+        combined.tasks *= copies;
+        scheduler_place(scheduler, scheduler_shape_for(scheduler, &combined));
+    }
+    return (struct copy_count){.copies = copies};
+}
+
+static struct copy_count place_copies(struct scheduler *scheduler, const struct request *request)
+{
+    if (!can_ever_fit(scheduler, request))
+        return (struct copy_count){.copies = 0};
+    if (has_independent_tasks(request))
+        return place_together(scheduler, request);
+    return place_separately(scheduler, scheduler_shape_for(scheduler, request));
+}
+
+// The first custom resource that keeps the request from fitting all by itself, or else the first
+// that it has.
+static const char *scarce_resource(struct scheduler *scheduler, const struct request *request)
+{
+    for (const struct resource *resource = request->resources; resource->name; resource++) {
+        const struct resource alone[] = {*resource, {0}};
+        struct request with_one = *request;
+        with_one.resources = alone;
+        if (!fits_now(scheduler, &with_one))
+            return resource->name;
+    }
+    return request->resources[0].name;
+}
+
+// What a further copy lacks, in the words of `limited_by`. `cause` is why it does not fit.
+static const char *limiting_resource(struct scheduler *scheduler, const struct request *request,
+                                     enum cause cause)
+{
     // A pool without enough of a custom resource does not suit at all, which would read as `full`.
-    if (request->resources &&
-        query_cause(scheduler, scheduler_shape_for(scheduler, &plain)) == CAUSE_QUEUE)
-        return scarce_resource(scheduler, *request);
-    plain = *request;
-    plain.nodes = plain.max_per_node = 0;
-    if (scheduler_rejection(scheduler, scheduler_shape_for(scheduler, request)) &&
-        !scheduler_rejection(scheduler, scheduler_shape_for(scheduler, &plain)))
+    if (request->resources) {
+        struct request without_resources = *request;
+        without_resources.resources = NULL;
+        if (fits_now(scheduler, &without_resources))
+            return scarce_resource(scheduler, request);
+    }
+
+    struct request unconstrained = without_node_constraints(*request);
+    if (!can_ever_fit(scheduler, request) && can_ever_fit(scheduler, &unconstrained))
         return "nodes";
-    if (cause == CAUSE_FULL || cause == CAUSE_FRAGMENTED)
-        return request->gpus ? "gpu" : request->cpus ? "cpu" : "nodes";
-    return CAUSE_NAMES[cause];
+
+    if (cause != CAUSE_FULL && cause != CAUSE_FRAGMENTED)
+        return CAUSE_NAMES[cause];
+    if (request->gpus)
+        return "gpu";
+    if (request->cpus)
+        return "cpu";
+    return "nodes";
 }
 
-static void fill(struct observer *observer, const struct engine *engine)
+static json_t *describe_leftover(const struct scheduler *scheduler)
 {
-    struct filler *filler = (struct filler *)observer;
-    struct scheduler *scheduler = engine_scheduler(engine);
-    uint32_t shape = scheduler_shape_for(scheduler, filler->request);
-    const char *rejection = scheduler_rejection(scheduler, shape);
-    bool has_more = false;
-    int64_t copies = rejection ? 0 : place_copies(scheduler, shape, *filler->request, &has_more);
-    enum cause cause = query_cause(scheduler, shape);
-    json_t *summary = filler->summary;
-    json_put_number(summary, "copies", (double)copies);
-    json_put(summary, "limited_by",
-             has_more ? NULL : json_string(limit_of(scheduler, filler->request, cause)));
-    json_put(summary, "fragmented",
-             json_boolean(!has_more && !rejection && cause == CAUSE_FRAGMENTED));
-    json_put(summary, "rejection", rejection ? json_of_words(rejection) : NULL);
     struct leftover left = query_leftover(scheduler);
-    json_put(summary, "left",
-             has_more ? NULL
-                      : json_pack("{so so so}", "cpus", json_of_number(in_wholes(left.cpus)),
-                                  "memory_mib", json_of_number(left.memory / MIB), "gpus",
-                                  json_of_number(in_wholes(left.gpus))));
+    json_t *figures = json_object();
+    json_put_number(figures, "cpus", in_wholes(left.cpus));
+    json_put_number(figures, "memory_mib", left.memory / MIB);
+    json_put_number(figures, "gpus", in_wholes(left.gpus));
+    return figures;
+}
+
+static void count_copies(struct observer *observer, const struct engine *engine)
+{
+    const struct copy_counter *counter = (const struct copy_counter *)observer;
+    const struct request *request = counter->request;
+    struct scheduler *scheduler = engine_scheduler(engine);
+    const char *rejection = scheduler_rejection(scheduler, scheduler_shape_for(scheduler, request));
+    struct copy_count count = place_copies(scheduler, request);
+
+    // If more copies may fit, nothing can be said of what limits them or of what is left.
+    json_t *limited_by = NULL;
+    json_t *left = NULL;
+    bool is_fragmented = false;
+    if (!count.is_lower_bound) {
+        enum cause cause = cause_for(scheduler, request);
+        limited_by = json_string(limiting_resource(scheduler, request, cause));
+        left = describe_leftover(scheduler);
+        is_fragmented = !rejection && cause == CAUSE_FRAGMENTED;
+    }
+
+    json_t *summary = counter->summary;
+    json_put_number(summary, "copies", (double)count.copies);
+    json_put(summary, "limited_by", limited_by);
+    json_put(summary, "fragmented", json_boolean(is_fragmented));
+    json_put(summary, "rejection", rejection ? json_of_words(rejection) : NULL);
+    json_put(summary, "left", left);
 }
 
 bool explain_request(struct replication *run, const struct request *request, json_t *summary,
                      struct error *error)
 {
-    struct filler filler = {{.see_last = fill}, request, summary};
+    struct copy_counter counter = {
+        .observer.see_last = count_copies,
+        .request = request,
+        .summary = summary,
+    };
     struct sim_config config = sim_config_bare(&run->config);
-    struct workload none = {0};
-    config.observer = &filler.observer;
-    config.workload = config.until == NEVER ? &none : config.workload;
+    config.observer = &counter.observer;
+
+    // Without `until` the question is about the empty cluster, so no job needs to run.
+    struct workload no_jobs = {0};
+    if (config.until == NEVER)
+        config.workload = &no_jobs;
 
     // A copy that overflowed a GPU's memory would fail, and so does not fit.
-    struct policy respecting = policy_respecting_gpu_memory(config.policy);
+    struct policy strict_policy = policy_respecting_gpu_memory(config.policy);
     if (request->gpu_memory)
-        config.policy = &respecting;
+        config.policy = &strict_policy;
+
     json_object_update_new(summary, figures_of_cluster(config.cluster));
     return engine_run(&config, &run->schedule, error);
 }

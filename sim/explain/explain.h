@@ -1,5 +1,6 @@
-// The three questions of `explain`. Each runs the trial itself, and adds its answer to a summary.
-// docs/explain.md defines the figures.
+// Answers the three questions of the `explain` command: why GPUs were idle, why a job waited, and
+// how many jobs of one kind would fit. Each answer is added to a summary, whose figures
+// docs/explain.md defines.
 #pragma once
 
 #include <jansson.h>
@@ -7,15 +8,16 @@
 #include "sim/engine/replication.h"
 #include "workloads/model/job_ids.h"
 
-// Every GPU-hour: allocated, or idle for one cause; and which pools were short of GPUs.
-// The trial must have run with `explains`.
+// Adds the idle GPU-hours by cause, and the pools that were short of GPUs, to the run's `figures`.
+// The replication must have run with `explains`.
 void explain_idleness(const struct replication *run, json_t *figures);
 
-// Why the job waited, who was in its way, and what would have helped.
+// Runs the replication, and adds why the job waited, which jobs were in its way, and what would
+// have helped.
 bool explain_job(struct replication *run, const struct job_ids *ids, size_t job, json_t *summary,
                  struct error *error);
 
-// How many jobs like this fit: when the trial's clock stops, or without `until` on the empty
-// cluster.
+// Runs the replication, and adds how many copies of the request fit when its clock stops. Without
+// `until`, that is on the empty cluster.
 bool explain_request(struct replication *run, const struct request *request, json_t *summary,
                      struct error *error);

@@ -5,22 +5,28 @@
 #include "base/util/intern.h"
 #include "base/util/memory.h"
 
-// A pool as users see it. Its parts have the same hardware, and differ in partitions or weight.
-struct whole_pool {
+enum { ALL_KINDS = UINT8_MAX };
+
+// A pool as users see it. The cluster may hold it as several pools of one name, which have the same
+// hardware and differ in their partitions or weight.
+struct named_pool {
     ARRAY(const struct pool *) parts;
     struct intern partitions; // the names of those that have any of its nodes
 };
 
-static void add_part(struct whole_pool *pool, const struct pool *part)
+static void add_part(struct named_pool *pool, const struct pool *part)
 {
     array_push(&pool->parts, part);
     if (!part->partitions)
         return;
 
+    // The names are separated by bars.
     char *names = memory_text(part->partitions);
     char *rest = names;
-    for (const char *name; (name = strsep(&rest, "|")) && *name;)
+    while (rest && *rest != '\0' && *rest != '|') {
+        const char *name = strsep(&rest, "|");
         intern_name(&pool->partitions, name);
+    }
     free(names);
 }
 
@@ -29,37 +35,46 @@ static double gpu_hours_of(const struct shortage *shortage)
     return shortage->gpu_time / (WHOLE * HOUR);
 }
 
-// A bit for each kind of the pool's devices that these jobs could be given.
-static uint8_t usable_kinds(const struct whole_pool *pool, const struct shortage *shortage)
+// A bit for each kind of the pool's devices that the jobs of this shortage could be given.
+static uint8_t usable_kinds(const struct named_pool *pool, const struct shortage *shortage)
 {
+    if (!shortage->usable)
+        return 0;
+
     uint8_t kinds = 0;
-    for (size_t index = 0; shortage->usable && index < pool->parts.count; index++)
+    for (size_t index = 0; index < pool->parts.count; index++)
         kinds |= shortage->usable[pool->parts.items[index]->number];
     return kinds;
 }
 
-// The shortage of the jobs that could use any of these kinds. Each counts once.
-static double gpu_hours_for_kinds(const struct whole_pool *pool, const struct usage *usage,
+// The shortage of the jobs that could use any of these kinds. A job counts once, even if it could
+// use several.
+static double gpu_hours_for_kinds(const struct named_pool *pool, const struct usage *usage,
                                   uint8_t kinds)
 {
     double hours = 0;
-    for (size_t shape = 0; shape < usage->shortage_count; shape++)
-        if (usable_kinds(pool, &usage->shortages[shape]) & kinds)
-            hours += gpu_hours_of(&usage->shortages[shape]);
+    for (size_t shape = 0; shape < usage->shortage_count; shape++) {
+        const struct shortage *shortage = &usage->shortages[shape];
+        if (usable_kinds(pool, shortage) & kinds)
+            hours += gpu_hours_of(shortage);
+    }
     return hours;
 }
 
-// A node lists equal MIG slices as so many kinds.
+// A bit for each kind of device with this name. There can be several, because a node lists each of
+// its equal MIG slices as a kind.
 static uint8_t kinds_named(const struct pool *hardware, const char *name)
 {
     uint8_t kinds = 0;
-    for (int32_t kind = 0; kind < hardware->kind_count; kind++)
-        if (hardware->kinds[kind].name && strcmp(hardware->kinds[kind].name, name) == 0)
+    for (int32_t kind = 0; kind < hardware->kind_count; kind++) {
+        const char *kind_name = hardware->kinds[kind].name;
+        if (kind_name && strcmp(kind_name, name) == 0)
             kinds |= (uint8_t)(1U << kind);
+    }
     return kinds;
 }
 
-static void add_devices(json_t *figures, const struct whole_pool *pool, const struct usage *usage)
+static void add_devices(json_t *figures, const struct named_pool *pool, const struct usage *usage)
 {
     const struct pool *hardware = pool->parts.items[0];
     json_t *devices = json_put(figures, "devices", json_object());
@@ -67,15 +82,16 @@ static void add_devices(json_t *figures, const struct whole_pool *pool, const st
         const struct device_kind *kind = &hardware->kinds[index];
         if (!kind->name)
             continue;
-        json_t *device =
-            json_put(devices, kind->name, json_pack("{sb}", "is_slice", kind->part < 1));
-        json_put_number(device, "gpu_hours",
-                        gpu_hours_for_kinds(pool, usage, kinds_named(hardware, kind->name)));
+
+        uint8_t kinds = kinds_named(hardware, kind->name);
+        json_t *device = json_put(devices, kind->name, json_object());
+        json_put(device, "is_slice", json_boolean(kind->part < 1));
+        json_put_number(device, "gpu_hours", gpu_hours_for_kinds(pool, usage, kinds));
     }
 }
 
-// Whether these jobs could run on every node of the pool that is in the partition.
-static bool can_use_all_of(const struct whole_pool *pool, const struct shortage *shortage,
+// Whether the jobs of this shortage could run on every node of the pool that is in the partition.
+static bool can_use_all_of(const struct named_pool *pool, const struct shortage *shortage,
                            const char *partition)
 {
     for (size_t index = 0; index < pool->parts.count; index++) {
@@ -86,26 +102,30 @@ static bool can_use_all_of(const struct whole_pool *pool, const struct shortage 
     return true;
 }
 
-// Whether `outer` has all of the pool's nodes that `inner` has, and more.
-static bool encloses(const struct whole_pool *pool, const char *outer, const char *inner)
+// Whether the partition `outer` has all of the pool's nodes that `inner` has, and more.
+static bool encloses(const struct named_pool *pool, const char *outer, const char *inner)
 {
     bool has_more = false;
     for (size_t index = 0; index < pool->parts.count; index++) {
-        bool is_in_outer = list_has(pool->parts.items[index]->partitions, outer);
-        bool is_in_inner = list_has(pool->parts.items[index]->partitions, inner);
+        const char *partitions = pool->parts.items[index]->partitions;
+        bool is_in_outer = list_has(partitions, outer);
+        bool is_in_inner = list_has(partitions, inner);
         if (is_in_inner && !is_in_outer)
             return false;
-        has_more |= is_in_outer && !is_in_inner;
+        if (is_in_outer && !is_in_inner)
+            has_more = true;
     }
     return has_more;
 }
 
-// Only the widest partitions count, so that jobs of `main` do not speak for a `debug` within it.
-static bool counts_for_partition(const struct whole_pool *pool, const struct shortage *shortage,
+// A shortage counts only for the widest partitions that its jobs can use. Otherwise the jobs of
+// `main` would suggest that a small `debug` partition within it needs more GPUs.
+static bool counts_for_partition(const struct named_pool *pool, const struct shortage *shortage,
                                  const char *partition)
 {
     if (!shortage->usable || !can_use_all_of(pool, shortage, partition))
         return false;
+
     for (size_t index = 0; index < intern_count(&pool->partitions); index++) {
         const char *other = intern_at(&pool->partitions, index);
         if (can_use_all_of(pool, shortage, other) && encloses(pool, other, partition))
@@ -114,26 +134,36 @@ static bool counts_for_partition(const struct whole_pool *pool, const struct sho
     return true;
 }
 
-static void add_partitions(json_t *figures, const struct whole_pool *pool,
+static double gpu_hours_for_partition(const struct named_pool *pool, const struct usage *usage,
+                                      const char *partition)
+{
+    double hours = 0;
+    for (size_t shape = 0; shape < usage->shortage_count; shape++) {
+        const struct shortage *shortage = &usage->shortages[shape];
+        if (counts_for_partition(pool, shortage, partition))
+            hours += gpu_hours_of(shortage);
+    }
+    return hours;
+}
+
+static void add_partitions(json_t *figures, const struct named_pool *pool,
                            const struct usage *usage)
 {
     json_t *partitions = json_put(figures, "partitions", json_object());
     for (size_t index = 0; index < intern_count(&pool->partitions); index++) {
         const char *name = intern_at(&pool->partitions, index);
-        double hours = 0;
-        for (size_t shape = 0; shape < usage->shortage_count; shape++)
-            if (counts_for_partition(pool, &usage->shortages[shape], name))
-                hours += gpu_hours_of(&usage->shortages[shape]);
-        json_put_number(json_put(partitions, name, json_object()), "gpu_hours", hours);
+        json_t *partition = json_put(partitions, name, json_object());
+        json_put_number(partition, "gpu_hours", gpu_hours_for_partition(pool, usage, name));
     }
 }
 
-static void add_pool(json_t *shortages, const struct whole_pool *pool, const struct usage *usage)
+static void add_pool(json_t *shortages, const struct named_pool *pool, const struct usage *usage)
 {
     const struct pool *hardware = pool->parts.items[0];
-    json_t *figures =
-        json_put(shortages, hardware->name, json_pack("{ss?}", "gpu_model", hardware->gpu_model));
-    json_put_number(figures, "gpu_hours", gpu_hours_for_kinds(pool, usage, UINT8_MAX));
+    json_t *figures = json_put(shortages, hardware->name, json_object());
+    json_put(figures, "gpu_model", hardware->gpu_model ? json_string(hardware->gpu_model) : NULL);
+    json_put_number(figures, "gpu_hours", gpu_hours_for_kinds(pool, usage, ALL_KINDS));
+
     if (hardware->kinds)
         add_devices(figures, pool, usage);
     if (intern_count(&pool->partitions) > 1)
@@ -142,13 +172,16 @@ static void add_pool(json_t *shortages, const struct whole_pool *pool, const str
 
 void shortages_add(json_t *figures, const struct replication *run)
 {
+    // Gather the pools that have GPUs by their names.
     const struct cluster *cluster = run->config.cluster;
-    struct whole_pool *pools = memory_zeroed(cluster->pools.count, sizeof *pools);
+    struct named_pool *pools = memory_zeroed(cluster->pools.count, sizeof *pools);
     struct intern names = {0};
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *part = &cluster->pools.items[index];
-        if (part->gpus > 0 && part->nodes > 0)
-            add_part(&pools[intern_name(&names, part->name)], part);
+        if (part->gpus == 0 || part->nodes == 0)
+            continue;
+        size_t number = intern_name(&names, part->name);
+        add_part(&pools[number], part);
     }
 
     json_t *shortages = json_put(figures, "shortages", json_object());

@@ -2,104 +2,152 @@
 
 #include <string.h>
 
-#include "base/util/array.h"
 #include "base/util/decimal.h"
 #include "base/util/format.h"
 #include "base/util/units.h"
 
-enum { MAX_VALUES = 10000000 };
+enum { MAX_RANGE_VALUES = 10000000 };
 
-// A number in millionths, and whatever follows it.
-struct measure {
-    int64_t number;
+// Such as 64GiB. An axis does not interpret the unit; the scenario's reader does.
+struct number_with_unit {
+    int64_t number; // in millionths
     const char *unit;
 };
 
-static bool read_measure(const char *text, struct measure *measure)
+static bool read_number(const char *text, struct number_with_unit *value)
 {
     struct decimal number;
     if (!decimal_scan(&text, &number) || number.negative)
         return false;
-    *measure = (struct measure){decimal_scale(number, MILLION, ROUND_NEAREST), text};
-    return measure->number < INT64_MAX && !strpbrk(text, "0123456789");
+
+    value->number = decimal_scale(number, MILLION, ROUND_NEAREST);
+    value->unit = text;
+
+    // A value such as 1h30m is not one number in one unit.
+    bool has_more_digits = strpbrk(value->unit, "0123456789") != NULL;
+    return value->number < INT64_MAX && !has_more_digits;
 }
 
+// Reads FIRST..LAST[:STEP]. The text is cut up in place, and the axis borrows from it.
 static bool read_range(struct axis *axis, char *text, struct error *error)
 {
-    char *to = strstr(text, "..");
-    *to = '\0';
-    to += strlen("..");
-    char *by = to;
-    strsep(&by, ":");
-    struct measure first;
-    struct measure last;
-    struct measure step = {MILLION, ""};
-    if (!read_measure(text, &first) || !read_measure(to, &last) || (by && !read_measure(by, &step)))
+    char *dots = strstr(text, "..");
+    *dots = '\0';
+    char *step_text = dots + strlen("..");
+    const char *last_text = strsep(&step_text, ":");
+
+    struct number_with_unit first;
+    struct number_with_unit last;
+    struct number_with_unit step = {.number = MILLION, .unit = ""};
+    if (!read_number(text, &first) || !read_number(last_text, &last) ||
+        (step_text && !read_number(step_text, &step)))
         return fail(error, "a range is like 4..64, 0.5..2:0.25 or 64GiB..512GiB:64GiB");
-    if (strcmp(first.unit, last.unit) != 0 || (*step.unit && strcmp(first.unit, step.unit) != 0))
+
+    bool step_has_other_unit = step.unit[0] != '\0' && strcmp(first.unit, step.unit) != 0;
+    if (strcmp(first.unit, last.unit) != 0 || step_has_other_unit)
         return fail(error, "write both ends of the range, and its step, in the same unit");
-    if (first.number > last.number || step.number == 0)
+
+    int64_t span = last.number - first.number;
+    if (span < 0 || step.number == 0)
         return fail(error, "a range must rise: from the lower end, by a step above 0");
-    if (!by && (last.number - first.number) % MILLION != 0)
+    if (!step_text && span % MILLION != 0)
         return fail(error, "steps of 1 do not reach the end; give a step, as in 0.5..2:0.25");
-    if ((last.number - first.number) / step.number >= MAX_VALUES)
+
+    int64_t step_count = span / step.number;
+    if (step_count >= MAX_RANGE_VALUES)
         return fail(error, "the range has over 10,000,000 values; give a larger step");
-    axis->count = (size_t)((last.number - first.number) / step.number) + 1;
+
+    axis->count = (size_t)step_count + 1;
     axis->is_ordered = true;
-    axis->first = first.number;
-    axis->step = step.number;
-    axis->unit = first.unit;
+    axis->range.first = first.number;
+    axis->range.step = step.number;
+    axis->range.unit = first.unit;
     return true;
 }
 
-// The length up to the first comma that is not within brackets or quotes.
-static size_t item_length(const char *text)
+// As in YAML, a quote opens a string only at the start of a value, and not inside a word.
+static bool opens_string(const char *text, size_t position)
 {
+    if (text[position] != '\'' && text[position] != '"')
+        return false;
+    return position == 0 || strchr(" ,[{", text[position - 1]);
+}
+
+// The length up to the first comma that is not within brackets or quotes.
+static size_t list_item_length(const char *text)
+{
+    char open_quote = '\0';
+    int depth = 0;
     size_t length = 0;
-    char quote = 0;
-    for (int depth = 0; text[length] && (text[length] != ',' || depth > 0 || quote); length++) {
-        char letter = text[length];
-        if (quote)
-            quote = (char)(letter == quote ? 0 : quote);
-        else if (strchr("'\"", letter) && (length == 0 || strchr(" ,[{", text[length - 1])))
-            quote = letter;
-        else
-            depth += (letter == '{' || letter == '[') - (letter == '}' || letter == ']');
+    for (; text[length]; length++) {
+        char character = text[length];
+        if (open_quote) {
+            if (character == open_quote)
+                open_quote = '\0';
+        } else if (opens_string(text, length)) {
+            open_quote = character;
+        } else if (character == '{' || character == '[') {
+            depth++;
+        } else if (character == '}' || character == ']') {
+            depth--;
+        } else if (character == ',' && depth <= 0) {
+            break;
+        }
     }
     return length;
 }
 
-static bool rises(const char *const *values, size_t count)
+static bool are_rising_numbers(const char *const *values, size_t count)
 {
-    struct measure before = {-1, NULL};
-    for (size_t index = 0; index < count; index++) {
-        struct measure measure;
-        if (!read_measure(values[index], &measure) || measure.number <= before.number ||
-            (before.unit && strcmp(measure.unit, before.unit) != 0))
+    struct number_with_unit previous;
+    if (!read_number(values[0], &previous))
+        return false;
+
+    for (size_t index = 1; index < count; index++) {
+        struct number_with_unit value;
+        if (!read_number(values[index], &value))
             return false;
-        before = measure;
+        if (value.number <= previous.number || strcmp(value.unit, previous.unit) != 0)
+            return false;
+        previous = value;
     }
     return true;
 }
 
 static bool read_list(struct axis *axis, const char *text, struct arena *arena, struct error *error)
 {
-    const char **values = arena_zeroed(arena, strlen(text) + 1, sizeof *values);
-    do {
+    size_t max_values = strlen(text) + 1;
+    const char **values = arena_zeroed(arena, max_values, sizeof *values);
+    for (;;) {
         text += strspn(text, " ");
-        size_t length = item_length(text);
-        values[axis->count] = arena_copy(arena, text, length);
-        text += length;
+        size_t length = list_item_length(text);
         if (length == 0)
             return fail(error, "a value is missing; write a,b,c or 4..64");
-        for (size_t index = 0; index < axis->count; index++)
-            if (strcmp(values[index], values[axis->count]) == 0)
-                return fail(error, "'%.80s' is given twice", values[index]);
+
+        const char *value = arena_copy(arena, text, length);
+        for (size_t index = 0; index < axis->count; index++) {
+            if (strcmp(values[index], value) == 0)
+                return fail(error, "'%.80s' is given twice", value);
+        }
+        values[axis->count] = value;
         axis->count++;
-    } while (*text++);
+
+        if (text[length] == '\0')
+            break;
+        text += length + strlen(",");
+    }
+
     axis->listed = values;
-    axis->is_ordered = rises(values, axis->count);
+    axis->is_ordered = are_rising_numbers(values, axis->count);
     return true;
+}
+
+static bool read_values(struct axis *axis, char *text, struct arena *arena, struct error *error)
+{
+    bool is_range = is_digit(text[0]) && strstr(text, "..");
+    if (is_range)
+        return read_range(axis, text, error);
+    return read_list(axis, text, arena, error);
 }
 
 bool axis_parse(struct axis *axis, const char *text, struct arena *arena, struct error *error)
@@ -107,31 +155,35 @@ bool axis_parse(struct axis *axis, const char *text, struct arena *arena, struct
     char *values = arena_text(arena, text);
     const char *key = strsep(&values, "=");
     *axis = (struct axis){.key = key, .origin.source = arena_format(arena, "--vary %s", key)};
+
     if (!values)
         return fail_at(error, axis->origin, "write KEY=VALUES, as in cluster.a100.nodes=4..64");
     if (strcmp(key, "replications") == 0)
         return fail_at(error, axis->origin, "every point has the same number; use --replications");
-    bool is_range = is_digit(values[0]) && strstr(values, "..");
-    return (is_range ? read_range(axis, values, error) : read_list(axis, values, arena, error)) ||
-           failed_at(error, axis->origin);
+    if (!read_values(axis, values, arena, error))
+        return failed_at(error, axis->origin);
+    return true;
 }
 
 const char *axis_value(const struct axis *axis, size_t index, struct arena *arena)
 {
     if (axis->listed)
         return axis->listed[index];
-    // Seconds are kept in millionths too.
-    return arena_format(arena, "%s%s",
-                        exact_seconds(axis->first + (int64_t)index * axis->step).text, axis->unit);
+
+    // Times are kept in millionths too, so exact_seconds writes such a number with all its digits.
+    int64_t number = axis->range.first + (int64_t)index * axis->range.step;
+    return arena_format(arena, "%s%s", exact_seconds(number).text, axis->range.unit);
 }
 
 json_t *axis_json(const struct axis *axis, size_t index)
 {
     struct arena arena = {0};
     const char *text = axis_value(axis, index, &arena);
-    json_t *number = json_loads(text, JSON_DECODE_ANY, NULL);
-    json_t *value = json_is_number(number) ? json_incref(number) : json_string(text);
-    json_decref(number);
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    if (!json_is_number(value)) {
+        json_decref(value);
+        value = json_string(text);
+    }
     arena_free(&arena);
     return value;
 }

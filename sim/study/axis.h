@@ -1,4 +1,4 @@
-// One --vary: a scenario key, and the values that it takes.
+// An axis of a study is one --vary: a scenario key, and the values that it takes.
 #pragma once
 
 #include "base/io/json.h"
@@ -8,19 +8,25 @@
 struct axis {
     const char *key;
     struct origin origin;
-    size_t count;
-    bool is_ordered; // the values are rising numbers, all with the same unit or none
+    size_t count;    // of its values
+    bool is_ordered; // the values are rising numbers, all with the same unit or with none
 
-    const char *const *listed; // NULL for a range
-    int64_t first, step;       // of a range, in millionths
-    const char *unit;
+    // The values as the user listed them; NULL for a range.
+    const char *const *listed;
+
+    // A range is not spelt out, because a plan may search through millions of values.
+    struct {
+        int64_t first; // in millionths
+        int64_t step;  // in millionths
+        const char *unit;
+    } range;
 };
 
 // Reads KEY=a,b,c or KEY=4..64[:4]. The axis lives in `arena`.
 bool axis_parse(struct axis *axis, const char *text, struct arena *arena, struct error *error);
 
-// A value as YAML, which lives in `arena`.
+// A value as YAML text. It is valid while both `arena` and the axis are.
 const char *axis_value(const struct axis *axis, size_t index, struct arena *arena);
 
-// A value for a summary: a number if it is a plain one, else its text.
+// A new JSON value for a summary: a number if the value is a plain one, or else its text.
 json_t *axis_json(const struct axis *axis, size_t index);

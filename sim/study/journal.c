@@ -1,5 +1,5 @@
-// A line is: the key, a checksum of the figures, and the figures. One that was cut short or
-// damaged fails its checksum, and its run is done again.
+// Each run is a line: KEY CHECKSUM FIGURES, with the two numbers in hexadecimal. A line that was
+// cut short or damaged fails its checksum and is ignored, so its run is done again.
 #include "sim/study/journal.h"
 
 #include <errno.h>
@@ -8,19 +8,29 @@
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
 
+static uint64_t line_checksum(uint64_t key, const char *figures)
+{
+    return mix64_text(key, figures);
+}
+
 static void read_line(struct journal *journal, char *line)
 {
     char *rest = line;
     uint64_t key = strtoull(rest, &rest, 16);
     uint64_t checksum = strtoull(rest, &rest, 16);
-    rest += *rest == ' ';
-    rest[strcspn(rest, "\n")] = '\0';
-    if (checksum == mix64_text(key, rest) &&
-        intern_add(&journal->keys, &key, sizeof key) == journal->figures.count)
-        array_push(&journal->figures, memory_text(rest));
+    if (*rest == ' ')
+        rest++;
+    const char *figures = strsep(&rest, "\n");
+    if (checksum != line_checksum(key, figures))
+        return;
+
+    size_t key_number = intern_add(&journal->keys, &key, sizeof key);
+    bool is_new = key_number == journal->figures.count;
+    if (is_new)
+        array_push(&journal->figures, memory_text(figures));
 }
 
-static bool cannot_write(const struct journal *journal, struct error *error)
+static bool fail_to_write(const struct journal *journal, struct error *error)
 {
     return fail_surroundings(error, "cannot write %s: %s", journal->path, strerror(errno));
 }
@@ -29,12 +39,16 @@ bool journal_open(struct journal *journal, const char *path, struct error *error
 {
     *journal = (struct journal){.path = path, .file = fopen(path, "a+e")};
     if (!journal->file)
-        return cannot_write(journal, error);
+        return fail_to_write(journal, error);
+
     char *line = NULL;
-    for (size_t size = 0; getline(&line, &size, journal->file) > 0;)
+    size_t capacity = 0;
+    while (getline(&line, &capacity, journal->file) > 0)
         read_line(journal, line);
     free(line);
-    fputc('\n', journal->file); // ends a line that was cut short
+
+    // The last line may have been cut short, and the next run must not be joined to it.
+    fputc('\n', journal->file);
     return true;
 }
 
@@ -42,8 +56,8 @@ void journal_close(struct journal *journal)
 {
     if (journal->file)
         fclose(journal->file);
-    while (journal->figures.count > 0)
-        free(array_pop(&journal->figures));
+    for (size_t index = 0; index < journal->figures.count; index++)
+        free(journal->figures.items[index]);
     array_free(&journal->figures);
     intern_free(&journal->keys);
     *journal = (struct journal){0};
@@ -51,17 +65,23 @@ void journal_close(struct journal *journal)
 
 char *journal_find(struct journal *journal, uint64_t key)
 {
-    uint32_t index = intern_find(&journal->keys, &key, sizeof key);
-    journal->used += index != NO_INDEX;
-    return index == NO_INDEX ? NULL : memory_text(journal->figures.items[index]);
+    uint32_t key_number = intern_find(&journal->keys, &key, sizeof key);
+    if (key_number == NO_INDEX)
+        return NULL;
+
+    journal->used++;
+    return memory_text(journal->figures.items[key_number]);
 }
 
 bool journal_add(struct journal *journal, uint64_t key, const char *figures, struct error *error)
 {
-    // One call of fprintf holds the stream's lock, so lines never mix.
-    return !journal->file ||
-           (fprintf(journal->file, "%016" PRIx64 " %016" PRIx64 " %s\n", key,
-                    mix64_text(key, figures), figures) > 0 &&
-            fflush(journal->file) == 0) ||
-           cannot_write(journal, error);
+    if (!journal->file)
+        return true;
+
+    // One call of fprintf holds the stream's lock, so the lines of two threads never mix.
+    int written = fprintf(journal->file, "%016" PRIx64 " %016" PRIx64 " %s\n", key,
+                          line_checksum(key, figures), figures);
+    if (written <= 0 || fflush(journal->file) != 0)
+        return fail_to_write(journal, error);
+    return true;
 }

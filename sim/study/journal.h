@@ -1,7 +1,10 @@
-// The figures of finished runs, a line each, written down as they come so that an interrupted
-// study can go on from them. A run is known by a key made of everything that decides it, so
-// whatever a later study has in common with an earlier one is used, and nothing else.
-// A zeroed journal keeps nothing. Threads may share one.
+// The journal from which an interrupted study resumes. It gets the figures of each run as soon as
+// the run has finished.
+//
+// A run's key is a hash of everything that decides its result. So a later study reuses whatever it
+// has in common with an earlier one, and nothing else.
+//
+// A zeroed journal keeps nothing. Threads may share one, because only opening it changes the table.
 #pragma once
 
 #include <stdio.h>
@@ -12,15 +15,21 @@
 struct journal {
     const char *path;
     FILE *file;
-    struct intern keys;
-    ARRAY(char *) figures; // by key
-    _Atomic size_t used;   // runs that were found
+    struct intern keys;    // of the runs that the file had when it was opened
+    ARRAY(char *) figures; // by the number of the key
+    _Atomic size_t used;   // how many look-ups have found their run
 };
 
-// Borrows `path`. The caller closes the journal, even after a failure.
+// Reads the file, or creates it. Borrows `path`. The caller closes the journal, even after a
+// failure.
 bool journal_open(struct journal *journal, const char *path, struct error *error);
+
+// Leaves the journal zeroed.
 void journal_close(struct journal *journal);
 
-// A copy of what was there when the journal was opened, which the caller frees; or NULL.
+// A copy of the run's figures, which the caller frees; NULL unless the file had them when it was
+// opened.
 char *journal_find(struct journal *journal, uint64_t key);
+
+// Appends a run to the file, and flushes it. The figures must be on one line.
 bool journal_add(struct journal *journal, uint64_t key, const char *figures, struct error *error);

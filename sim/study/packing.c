@@ -5,142 +5,222 @@
 
 #include "base/io/json.h"
 #include "base/util/format.h"
-#include "base/util/memory.h"
 #include "sim/engine/shapes.h"
 #include "sim/results/figures.h"
 #include "workloads/synthetic/rng_streams.h"
 
 enum { CURVE_POINTS = 130 };
 
-struct filling {
-    const struct packing *packing;
+// One replication of the experiment. GPUs are counted in ten-thousandths.
+struct packing_run {
+    const struct scenario *scenario;
+    uint32_t replication;
+    double bookable_gpus;
+    double target_gpus; // the most that the offers may ask for in all
+
     struct workload workload;
-    struct cluster cluster; // with its nodes shuffled, for ties go to the first
-    double capacity;
-    ARRAY(uint32_t) offers; // requests
+    ARRAY(uint32_t) offers; // the request of each job to offer, in order
+    struct cluster cluster; // borrows the scenario's pools, and owns its list of nodes
     struct shapes shapes;
-    double offered, allocated, placed, never_fitting;
+
+    double offered_gpus;
+    double allocated_gpus;
+    size_t placed_jobs;
+    size_t never_fitting_jobs;
 };
 
-static double gpus_of(const struct filling *filling, uint32_t index)
+static double request_gpus(const struct packing_run *run, uint32_t request)
 {
-    return request_total(workload_request(&filling->workload, index)).gpus;
+    return request_total(workload_request(&run->workload, request)).gpus;
 }
 
-static bool draw_offers(struct filling *filling, gsl_rng *generator, struct error *error)
+// Drops offers from the end until they ask for no more than the target.
+static void trim_offers(struct packing_run *run, double asked_gpus)
 {
-    const struct workload *workload = &filling->workload;
-    double target = filling->packing->to * filling->capacity;
-    double asked = 0;
-    for (size_t job = 0; job < workload->jobs.count; job++) {
-        array_push(&filling->offers, workload->jobs.items[job].request);
-        asked += gpus_of(filling, array_last(&filling->offers));
+    while (asked_gpus > run->target_gpus) {
+        uint32_t request = array_pop(&run->offers);
+        asked_gpus -= request_gpus(run, request);
     }
-    if (asked == 0 || filling->capacity == 0)
-        return fail(error, "`pack` fills GPUs, and %s",
-                    asked > 0 ? "the cluster has none" : "no job asks for any");
-    if ((double)workload->jobs.count * target / asked > WORKLOAD_MAX_JOBS)
+}
+
+// Offers jobs again, drawn with replacement, until the next one would pass the target.
+static void extend_offers(struct packing_run *run, double asked_gpus, gsl_rng *rng)
+{
+    for (;;) {
+        size_t job = gsl_rng_uniform_int(rng, run->workload.jobs.count);
+        uint32_t request = run->workload.jobs.items[job].request;
+        asked_gpus += request_gpus(run, request);
+        if (asked_gpus > run->target_gpus)
+            return;
+        array_push(&run->offers, request);
+    }
+}
+
+// Shuffles the workload's jobs, and then takes fewer or more of them to come up to the target.
+static bool draw_offers(struct packing_run *run, gsl_rng *rng, struct error *error)
+{
+    size_t job_count = run->workload.jobs.count;
+    double asked_gpus = 0;
+    for (size_t job = 0; job < job_count; job++) {
+        uint32_t request = run->workload.jobs.items[job].request;
+        array_push(&run->offers, request);
+        asked_gpus += request_gpus(run, request);
+    }
+
+    if (asked_gpus == 0)
+        return fail(error, "`pack` fills GPUs, and no job asks for any");
+    if (run->bookable_gpus == 0)
+        return fail(error, "`pack` fills GPUs, and the cluster has none");
+    double expected_offers = (double)job_count * run->target_gpus / asked_gpus;
+    if (expected_offers > WORKLOAD_MAX_JOBS)
         return fail(error, "it would take over %s to ask for that much; lower --to",
                     human_count(WORKLOAD_MAX_JOBS, "job").text);
-    gsl_ran_shuffle(generator, filling->offers.items, filling->offers.count,
-                    sizeof *filling->offers.items);
-    if (asked > target) {
-        while (asked > target)
-            asked -= gpus_of(filling, array_pop(&filling->offers));
-        return true;
-    }
-    for (;;) {
-        uint32_t request =
-            workload->jobs.items[gsl_rng_uniform_int(generator, workload->jobs.count)].request;
-        if ((asked += gpus_of(filling, request)) > target)
-            return true;
-        array_push(&filling->offers, request);
-    }
+
+    gsl_ran_shuffle(rng, run->offers.items, run->offers.count, sizeof *run->offers.items);
+    if (asked_gpus > run->target_gpus)
+        trim_offers(run, asked_gpus);
+    else
+        extend_offers(run, asked_gpus, rng);
+    return true;
 }
 
-static struct packing_point point_of(struct filling *filling)
+// Ties in placement go to the first node, so each replication gets its own order of nodes.
+static void shuffle_cluster(struct packing_run *run, gsl_rng *rng)
 {
+    const struct cluster *original = &run->scenario->cluster_config.cluster;
+    struct cluster *cluster = &run->cluster;
+    cluster->pools = original->pools;
+    for (size_t node = 0; node < original->nodes.count; node++)
+        array_push(&cluster->nodes, original->nodes.items[node]);
+    gsl_ran_shuffle(rng, cluster->nodes.items, cluster->nodes.count, sizeof *cluster->nodes.items);
+}
+
+static struct packing_point current_point(const struct packing_run *run)
+{
+    double fragmented_gpus = query_fragmented(run->shapes.scheduler, run->shapes.jobs);
     return (struct packing_point){
-        filling->offered / filling->capacity, filling->allocated / filling->capacity,
-        query_fragmented(filling->shapes.scheduler, filling->shapes.jobs) / filling->capacity};
+        .offered = run->offered_gpus / run->bookable_gpus,
+        .allocated = run->allocated_gpus / run->bookable_gpus,
+        .fragmented = fragmented_gpus / run->bookable_gpus,
+    };
 }
 
-static void offer_all(struct filling *filling, packing_curve *curve)
+static void offer_job(struct packing_run *run, uint32_t request)
 {
-    double step = filling->packing->to * filling->capacity / CURVE_POINTS;
-    double next_point = 0;
-    for (size_t index = 0; index < filling->offers.count; index++) {
-        if (curve && filling->offered >= next_point) {
-            array_push(curve, point_of(filling));
-            next_point = (floor(filling->offered / step) + 1) * step;
-        }
-        uint32_t request = filling->offers.items[index];
-        uint32_t shape = filling->shapes.of_request[request];
-        bool is_placed = scheduler_place(filling->shapes.scheduler, shape);
-        filling->offered += gpus_of(filling, request);
-        filling->allocated += is_placed ? gpus_of(filling, request) : 0;
-        filling->placed += is_placed;
-        filling->never_fitting += scheduler_rejection(filling->shapes.scheduler, shape) != NULL;
+    struct scheduler *scheduler = run->shapes.scheduler;
+    uint32_t shape = run->shapes.of_request[request];
+    double gpus = request_gpus(run, request);
+    run->offered_gpus += gpus;
+
+    bool is_placed = scheduler_place(scheduler, shape);
+    if (is_placed) {
+        run->allocated_gpus += gpus;
+        run->placed_jobs++;
     }
-    if (curve)
-        array_push(curve, point_of(filling));
+    if (scheduler_rejection(scheduler, shape))
+        run->never_fitting_jobs++;
 }
 
-static json_t *figures_of_filling(struct filling *filling)
+static void offer_all_jobs(struct packing_run *run, packing_curve *curve)
 {
-    struct packing_point end = point_of(filling);
-    struct capacity capacity = cluster_capacity(&filling->cluster);
-    struct leftover left = query_leftover(filling->shapes.scheduler);
-    json_t *figures = figures_of_cluster(&filling->cluster);
+    double gpus_per_point = run->target_gpus / CURVE_POINTS;
+    double next_point_at = 0;
+    for (size_t index = 0; index < run->offers.count; index++) {
+        if (curve && run->offered_gpus >= next_point_at) {
+            array_push(curve, current_point(run));
+            next_point_at = (floor(run->offered_gpus / gpus_per_point) + 1) * gpus_per_point;
+        }
+        offer_job(run, run->offers.items[index]);
+    }
+
+    if (curve)
+        array_push(curve, current_point(run));
+}
+
+static json_t *final_figures(const struct packing_run *run)
+{
+    struct packing_point end = current_point(run);
+    json_t *figures = figures_of_cluster(&run->cluster);
     json_put_number(figures, "offered", end.offered);
     json_put_number(figures, "allocated", end.allocated);
     json_put_number(figures, "fragmented", end.fragmented);
-    json_t *use = json_put(figures, "utilization", json_object());
-    json_put_number(use, "cpu", ratio((double)(capacity.cpus - left.cpus), (double)capacity.cpus));
-    json_put_number(use, "memory", ratio(capacity.memory - left.memory, capacity.memory));
-    json_put_number(use, "gpu", end.allocated);
+
+    struct capacity capacity = cluster_capacity(&run->cluster);
+    struct leftover left = query_leftover(run->shapes.scheduler);
+    double used_cpus = (double)(capacity.cpus - left.cpus);
+    double used_memory = capacity.memory - left.memory;
+    json_t *utilization = json_put(figures, "utilization", json_object());
+    json_put_number(utilization, "cpu", ratio(used_cpus, (double)capacity.cpus));
+    json_put_number(utilization, "memory", ratio(used_memory, capacity.memory));
+    json_put_number(utilization, "gpu", end.allocated);
+
     json_t *jobs = json_put(figures, "jobs", json_object());
-    json_put_number(jobs, "offered", (double)filling->offers.count);
-    json_put_number(jobs, "placed", filling->placed);
-    json_put_number(jobs, "never_fitting", filling->never_fitting);
+    json_put_number(jobs, "offered", (double)run->offers.count);
+    json_put_number(jobs, "placed", (double)run->placed_jobs);
+    json_put_number(jobs, "never_fitting", (double)run->never_fitting_jobs);
     return figures;
+}
+
+// Offers the jobs to a new scheduler, and returns the figures.
+static json_t *pack_offers(struct packing_run *run, packing_curve *curve)
+{
+    // A job that overflowed a GPU's memory would fail, and so fill nothing.
+    struct policy policy = policy_respecting_gpu_memory(&run->scenario->policy);
+    struct sim_config config = {
+        .cluster = &run->cluster,
+        .policy = &policy,
+        .workload = &run->workload,
+        .seed = scenario_scheduler_seed(run->scenario, run->replication),
+    };
+
+    run->shapes = shapes_open(&config, true);
+    offer_all_jobs(run, curve);
+    json_t *figures = final_figures(run);
+    shapes_close(&run->shapes);
+    return figures;
+}
+
+// Draws all that is random: the workload, the offers and the order of the nodes.
+static bool draw_inputs(struct packing_run *run, struct file_cache *file_cache,
+                        struct warnings *warnings, struct error *error)
+{
+    const struct scenario *scenario = run->scenario;
+    struct draw draw = {
+        .seed = scenario->seed,
+        .replication = run->replication,
+        .growth = 1,
+        .submit_context = scenario_submit_context(scenario),
+        .is_timeless = true,
+    };
+    if (!mix_build(&scenario->mix, draw, file_cache, &run->workload, warnings, error))
+        return false;
+
+    struct rng_streams rngs = rng_streams_init(scenario->seed, run->replication, "pack");
+    bool succeeded = draw_offers(run, rng_streams_open(&rngs, "jobs"), error);
+    if (succeeded)
+        shuffle_cluster(run, rng_streams_open(&rngs, "nodes"));
+    rng_streams_free(&rngs);
+    return succeeded;
 }
 
 json_t *packing_perform(const struct packing *packing, uint32_t replication, packing_curve *curve,
                         struct warnings *warnings, struct error *error)
 {
-    const struct scenario *scenario = packing->scenario;
-    struct filling filling = {
-        packing, .cluster = {.pools = scenario->cluster_config.cluster.pools},
-        .capacity = (double)cluster_capacity(&scenario->cluster_config.cluster).bookable};
-    struct rng_streams rngs = rng_streams_init(scenario->seed, replication, "pack");
+    const struct cluster *cluster = &packing->scenario->cluster_config.cluster;
+    double bookable_gpus = (double)cluster_capacity(cluster).bookable;
+    struct packing_run run = {
+        .scenario = packing->scenario,
+        .replication = replication,
+        .bookable_gpus = bookable_gpus,
+        .target_gpus = packing->to * bookable_gpus,
+    };
 
-    // A job that overflowed a GPU's memory would fail, and so fill nothing.
-    struct policy policy = policy_respecting_gpu_memory(&scenario->policy);
     json_t *figures = NULL;
-    if (mix_build(&scenario->mix,
-                  (struct draw){.seed = scenario->seed,
-                                .replication = replication,
-                                .growth = 1,
-                                .submit_context = scenario_submit_context(scenario),
-                                .is_timeless = true},
-                  packing->file_cache, &filling.workload, warnings, error) &&
-        draw_offers(&filling, rng_streams_open(&rngs, "jobs"), error)) {
-        for (size_t node = 0; node < scenario->cluster_config.cluster.nodes.count; node++)
-            array_push(&filling.cluster.nodes, scenario->cluster_config.cluster.nodes.items[node]);
-        gsl_ran_shuffle(rng_streams_open(&rngs, "nodes"), filling.cluster.nodes.items,
-                        filling.cluster.nodes.count, sizeof(struct node));
-        filling.shapes = shapes_open(
-            &(struct sim_config){&filling.cluster, &policy, .workload = &filling.workload,
-                                 .seed = scenario_scheduler_seed(scenario, replication)},
-            true);
-        offer_all(&filling, curve);
-        figures = figures_of_filling(&filling);
-        shapes_close(&filling.shapes);
-    }
-    rng_streams_free(&rngs);
-    array_free(&filling.cluster.nodes);
-    array_free(&filling.offers);
-    workload_free(&filling.workload);
+    if (draw_inputs(&run, packing->file_cache, warnings, error))
+        figures = pack_offers(&run, curve);
+
+    array_free(&run.cluster.nodes);
+    array_free(&run.offers);
+    workload_free(&run.workload);
     return figures;
 }

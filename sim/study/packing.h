@@ -1,15 +1,17 @@
-// The packing experiment: jobs are offered one by one, and none waits or ends.
+// The packing experiment, which measures fragmentation. Jobs are offered to an empty cluster one by
+// one, in random order. Each is placed if it fits and dropped if not; none waits, and none ends.
 // docs/fragmentation.md gives the method.
 #pragma once
 
 #include <jansson.h>
 
-#include "sim/engine/progress.h"
 #include "sim/scenario/scenario.h"
 
-// As shares of the GPUs that can be booked.
+// The state after some offers, in fractions of the GPUs that can be booked.
 struct packing_point {
-    double offered, allocated, fragmented;
+    double offered;    // what the jobs so far have asked for
+    double allocated;  // what they have been given
+    double fragmented; // free, but of no use to the typical job
 };
 
 typedef ARRAY(struct packing_point) packing_curve;
@@ -17,9 +19,10 @@ typedef ARRAY(struct packing_point) packing_curve;
 struct packing {
     const struct scenario *scenario;
     struct file_cache *file_cache;
-    double to; // the share that the jobs offered ask for
+    double to; // the fraction of the GPUs that the offered jobs ask for in all; it may be over 1
 };
 
-// The figures of one replication; NULL with an error. `curve` and `warnings` may be NULL.
+// Does one replication. Returns its figures as a new object, or NULL with an error. `curve` gets
+// points at even steps of the offered load. Both it and `warnings` may be NULL.
 json_t *packing_perform(const struct packing *packing, uint32_t replication, packing_curve *curve,
                         struct warnings *warnings, struct error *error);

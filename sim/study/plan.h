@@ -1,12 +1,14 @@
-// Searches a study for the smallest value that meets its goals. docs/capacity.md gives the method.
+// Searches a study for the smallest value of one key that meets its goals. plan.c opens with the
+// method, and docs/capacity.md explains it to users.
 #pragma once
 
 #include "sim/study/points.h"
 #include "sim/study/study.h"
 
-// Fails unless the study has goals, and numbers to search through.
+// Fails unless the study has goals, rising numbers to search through, and few enough combinations
+// of its other keys.
 bool plan_check(const struct study *study, struct error *error);
 
-// Returns the summary, or NULL with an error. `tried` gets the runs of the search, in order of
-// point.
+// Searches a study that has passed plan_check. Returns a new summary, or NULL with an error.
+// `tried` must be zeroed, and gets the runs of the search in order of point. The caller frees it.
 json_t *plan_perform(struct study *study, struct points *tried, struct error *error);

@@ -1,5 +1,7 @@
-// Saves a shard of a sweep, and joins saved shards. A shard's file is JSON, a value to a line:
-// first what the whole sweep is, then the figures of each of the shard's runs in order.
+// Saves a shard of a sweep, and merges saved shards.
+//
+// A shard's file has one JSON value on each line. The first is a header that describes the whole
+// sweep, so a merge needs no scenario. The figures of the shard's runs follow, in order.
 #pragma once
 
 #include "sim/study/sweep.h"
@@ -11,6 +13,7 @@ enum { MAX_SHARDS = 100000 };
 // Reads I/N.
 bool shard_parse(const char *text, struct shard *shard, struct error *error);
 
+// The sweep must have all the runs of the shard. The caller checks the file for errors.
 void shard_write(const struct sweep *sweep, struct shard shard, FILE *file);
 
 // Whether `folder` holds this shard of this very sweep.

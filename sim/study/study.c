@@ -6,51 +6,66 @@
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "sim/scenario/saved.h"
-#include "sim/scenario/settings.h"
 #include "sim/study/workers.h"
 
 size_t study_stride(const struct study *study, size_t axis)
 {
     size_t stride = 1;
-    while (++axis < study->axis_count)
-        stride *= study->axes[axis].count;
+    for (size_t later = axis + 1; later < study->axis_count; later++)
+        stride *= study->axes[later].count;
     return stride;
 }
 
-// Varying `policy` must not undo --set policy.placement, so what was set under it is set again.
-static bool apply_axis(const struct study *study, size_t point, size_t index,
+size_t study_value_index(const struct study *study, size_t point, size_t axis)
+{
+    return point / study_stride(study, axis) % study->axes[axis].count;
+}
+
+// Sets one varied key in `root` to its value at the point.
+static bool apply_axis(const struct study *study, size_t point, size_t axis,
                        const struct doc **root, struct arena *arena, struct error *error)
 {
-    const struct axis *axis = &study->axes[index];
-    const char *value = axis_value(axis, study_index(study, point, index), arena);
-    if (!setting_apply(root, axis->key, value, axis->origin, arena, error))
+    const struct axis *varied = &study->axes[axis];
+    const char *value = axis_value(varied, study_value_index(study, point, axis), arena);
+    if (!setting_apply(root, varied->key, value, varied->origin, arena, error))
         return false;
-    for (size_t each = 0; each < study->override_count; each++) {
-        const struct override *override = &study->overrides[each];
-        if (setting_is_under(override->key, axis->key) &&
-            !setting_apply(root, override->key, override->value,
-                           (struct origin){override->option, 0}, arena, error))
+
+    // Varying `policy` must not undo --set policy.placement, so overrides under the varied key are
+    // applied again.
+    for (size_t index = 0; index < study->override_count; index++) {
+        const struct override *override = &study->overrides[index];
+        if (!setting_is_under(override->key, varied->key))
+            continue;
+        struct origin origin = {.source = override->option};
+        if (!setting_apply(root, override->key, override->value, origin, arena, error))
             return false;
     }
     return true;
 }
 
-static size_t varied_parents(const struct study *study, size_t axis)
+// How many of the varied keys this axis's key lies under.
+static size_t nesting_depth(const struct study *study, size_t axis)
 {
-    size_t count = 0;
-    for (size_t other = 0; other < study->axis_count; other++)
-        count += setting_is_under(study->axes[axis].key, study->axes[other].key);
-    return count;
+    size_t depth = 0;
+    for (size_t other = 0; other < study->axis_count; other++) {
+        if (setting_is_under(study->axes[axis].key, study->axes[other].key))
+            depth++;
+    }
+    return depth;
 }
 
+// Sets every varied key. Outer keys go first, because setting one replaces all that is under it.
 static bool apply_axes(const struct study *study, size_t point, const struct doc **root,
                        struct arena *arena, struct error *error)
 {
-    for (size_t depth = 0; depth < study->axis_count; depth++)
-        for (size_t axis = 0; axis < study->axis_count; axis++)
-            if (varied_parents(study, axis) == depth &&
-                !apply_axis(study, point, axis, root, arena, error))
+    for (size_t depth = 0; depth < study->axis_count; depth++) {
+        for (size_t axis = 0; axis < study->axis_count; axis++) {
+            if (nesting_depth(study, axis) != depth)
+                continue;
+            if (!apply_axis(study, point, axis, root, arena, error))
                 return false;
+        }
+    }
     return true;
 }
 
@@ -58,84 +73,107 @@ static bool apply_axes(const struct study *study, size_t point, const struct doc
 static bool read_point(const struct study *study, size_t point, struct scenario *scenario,
                        struct arena *arena, struct error *error)
 {
-    const struct doc *root = study->root;
     *scenario = (struct scenario){0};
-    return apply_axes(study, point, &root, arena, error) &&
-           scenario_read(scenario, root, study->file_cache, error) &&
-           scenario_check_whole(scenario, study->name, error);
+    const struct doc *root = study->root;
+    if (!apply_axes(study, point, &root, arena, error))
+        return false;
+    if (!scenario_read(scenario, root, study->file_cache, error))
+        return false;
+    return scenario_check_whole(scenario, study->name, error);
 }
 
-// The cluster's GPUs at a point, but with so many nodes on one axis; NAN if that is no cluster.
+// Reads a point's scenario, but with so many nodes on one axis. The scenario borrows from `arena`.
+static bool read_point_with_nodes(const struct study *study, size_t point, const struct axis *axis,
+                                  int64_t nodes, struct scenario *scenario, struct arena *arena)
+{
+    struct error ignored;
+    const struct doc *root = study->root;
+    if (!apply_axes(study, point, &root, arena, &ignored))
+        return false;
+
+    const char *value = arena_text(arena, exact_count(nodes).text);
+    if (!setting_apply(&root, axis->key, value, axis->origin, arena, &ignored))
+        return false;
+    return scenario_read(scenario, root, study->file_cache, &ignored);
+}
+
+// The cluster's GPUs at a point, but with so many nodes on one axis; NAN if that is not valid.
 static double gpus_with_nodes(const struct study *study, size_t point, const struct axis *axis,
                               int64_t nodes)
 {
     struct arena arena = {0};
     struct scenario scenario = {0};
-    struct error ignored;
-    const struct doc *root = study->root;
-    const char *value = arena_text(&arena, exact_count(nodes).text);
     double gpus = NAN;
-    if (apply_axes(study, point, &root, &arena, &ignored) &&
-        setting_apply(&root, axis->key, value, axis->origin, &arena, &ignored) &&
-        scenario_read(&scenario, root, study->file_cache, &ignored))
+    if (read_point_with_nodes(study, point, axis, nodes, &scenario, &arena))
         gpus = in_wholes(cluster_capacity(&scenario.cluster_config.cluster).gpus);
+
     scenario_free(&scenario);
     arena_free(&arena);
     return gpus;
 }
 
-// The nodes of one key can lie in several pools, as when partitions cut across them. So this goes
-// by what one more node adds, and not by the name of a pool.
 double study_gpus_of_nodes(const struct study *study, size_t point, size_t axis)
 {
     const struct axis *varied = &study->axes[axis];
-    json_t *value = axis_json(varied, study_index(study, point, axis));
+    json_t *value = axis_json(varied, study_value_index(study, point, axis));
     bool is_count = json_is_number(value);
     int64_t nodes = llround(json_number_value(value));
     json_decref(value);
     if (!is_count)
         return NAN;
 
-    double each = gpus_with_nodes(study, point, varied, nodes + 1) -
-                  gpus_with_nodes(study, point, varied, nodes);
-    return each * (double)nodes;
+    // The nodes of one key can lie in several pools, as when partitions cut across them. So this
+    // goes by what one more node adds, and not by the name of a pool.
+    double gpus_per_node = gpus_with_nodes(study, point, varied, nodes + 1) -
+                           gpus_with_nodes(study, point, varied, nodes);
+    return gpus_per_node * (double)nodes;
 }
 
 static bool add_axis(struct study *study, const char *text, struct error *error)
 {
     if (study->axis_count == MAX_AXES)
         return fail(error, "--vary: at most %d keys", MAX_AXES);
+
     struct axis *axis = &study->axes[study->axis_count];
     if (!axis_parse(axis, text, &study->arena, error))
         return false;
-    for (const struct axis *other = study->axes; other < axis; other++)
-        if (strcmp(other->key, axis->key) == 0)
+    for (size_t other = 0; other < study->axis_count; other++) {
+        if (strcmp(study->axes[other].key, axis->key) == 0)
             return fail_at(error, axis->origin, "this key is varied twice; join the values");
-    if (__builtin_mul_overflow(study->point_count, axis->count, &study->point_count))
+    }
+
+    if (axis->count > SIZE_MAX / study->point_count)
         return fail_at(error, axis->origin, "too many combinations; give fewer values");
-    const struct axis *along = &study->axes[study->along];
-    if (axis->is_ordered && (!along->is_ordered || axis->count > along->count))
-        study->along = study->axis_count;
+    study->point_count *= axis->count;
+
+    const struct axis *main_axis = &study->axes[study->main_axis];
+    if (axis->is_ordered && (!main_axis->is_ordered || axis->count > main_axis->count))
+        study->main_axis = study->axis_count;
     study->axis_count++;
     return true;
 }
 
-static bool try_first_point(struct study *study, struct texts goals, struct warnings *warnings,
-                            struct error *error)
+// Draws the jobs of the first point, without simulating. That gives the warnings about the
+// workload, and shows which figures a summary will have, so a misspelt goal fails before any run.
+static bool check_first_point(struct study *study, struct texts goals, struct warnings *warnings,
+                              struct error *error)
 {
-    struct replication trial;
-    bool sound =
-        replication_prepare(&trial, &study->first, 0, 1, study->file_cache, warnings, error);
-    if (sound) {
-        replication_screen(&trial);
-        caveats_of_workload(&trial, warnings);
-        study->first_jobs = trial.workload.jobs.count;
-        json_t *outline = figures_of(&trial);
-        sound = goals_parse(&study->goals, goals.items, goals.count, outline, &study->arena, error);
-        json_decref(outline);
+    struct replication run;
+    if (!replication_prepare(&run, &study->first, 0, 1, study->file_cache, warnings, error)) {
+        replication_free(&run);
+        return false;
     }
-    replication_free(&trial);
-    return sound;
+
+    replication_screen(&run);
+    caveats_of_workload(&run, warnings);
+    study->first_job_count = run.workload.jobs.count;
+
+    json_t *figures = figures_of(&run);
+    bool succeeded =
+        goals_parse(&study->goals, goals.items, goals.count, figures, &study->arena, error);
+    json_decref(figures);
+    replication_free(&run);
+    return succeeded;
 }
 
 bool study_open(struct study *study, struct texts varies, struct texts goals,
@@ -143,12 +181,16 @@ bool study_open(struct study *study, struct texts varies, struct texts goals,
 {
     if (varies.count == 0)
         return fail(error, "nothing is varied; add such as --vary cluster.POOL.nodes=4..64");
+
     study->point_count = 1;
-    for (size_t index = 0; index < varies.count; index++)
+    for (size_t index = 0; index < varies.count; index++) {
         if (!add_axis(study, varies.items[index], error))
             return false;
-    return read_point(study, 0, &study->first, &study->arena, error) &&
-           try_first_point(study, goals, warnings, error);
+    }
+
+    if (!read_point(study, 0, &study->first, &study->arena, error))
+        return false;
+    return check_first_point(study, goals, warnings, error);
 }
 
 void study_free(struct study *study)
@@ -162,14 +204,32 @@ json_t *study_heading(const struct study *study, const char *command)
 {
     json_t *heading = summary_heading(command, &study->first);
     json_object_del(heading, "policy"); // each point has its own
-    json_t *vary = json_put(heading, "vary", json_array());
-    for (const struct axis *axis = study->axes; axis < study->axes + study->axis_count; axis++)
-        json_array_append_new(vary,
-                              json_pack("{ss sb}", "key", axis->key, "ordered", axis->is_ordered));
-    json_put(heading, "along", json_string(study->axes[study->along].key));
+
+    json_t *axes = json_put(heading, "vary", json_array());
+    for (size_t index = 0; index < study->axis_count; index++) {
+        const struct axis *axis = &study->axes[index];
+        json_t *item = json_pack("{ss sb}", "key", axis->key, "ordered", axis->is_ordered);
+        json_array_append_new(axes, item);
+    }
+    json_put(heading, "along", json_string(study->axes[study->main_axis].key));
+
     json_t *goals = json_put(heading, "goals", json_array());
     for (size_t index = 0; index < study->goals.count; index++)
         json_array_append_new(goals, json_string(study->goals.items[index].text));
+    return heading;
+}
+
+static json_t *make_point_heading(const struct study *study, size_t point,
+                                  const struct scenario *scenario)
+{
+    json_t *heading = json_object();
+    json_t *values = json_put(heading, "set", json_object());
+    for (size_t axis = 0; axis < study->axis_count; axis++) {
+        const struct axis *varied = &study->axes[axis];
+        json_put(values, varied->key, axis_json(varied, study_value_index(study, point, axis)));
+    }
+
+    json_object_update_new(heading, summary_heading("run", scenario));
     return heading;
 }
 
@@ -178,72 +238,100 @@ json_t *study_point_heading(const struct study *study, size_t point, uint64_t *d
 {
     struct arena arena = {0};
     struct scenario scenario;
+    bool is_valid = read_point(study, point, &scenario, &arena, error);
+    if (is_valid && digest)
+        is_valid = scenario_digest(&scenario, study->file_cache, digest, error);
+
     json_t *heading = NULL;
-    if (read_point(study, point, &scenario, &arena, error) &&
-        (!digest || scenario_digest(&scenario, study->file_cache, digest, error))) {
-        heading = json_object();
-        json_t *set = json_put(heading, "set", json_object());
-        for (size_t axis = 0; axis < study->axis_count; axis++)
-            json_put(set, study->axes[axis].key,
-                     axis_json(&study->axes[axis], study_index(study, point, axis)));
-        json_object_update_new(heading, summary_heading("run", &scenario));
-    }
+    if (is_valid)
+        heading = make_point_heading(study, point, &scenario);
+
     scenario_free(&scenario);
     arena_free(&arena);
     return heading;
 }
 
-static bool simulate(struct study *study, const struct scenario *scenario,
-                     const struct errand *errand, struct error *error)
+// Returns the run's figures as new JSON text, or NULL with an error.
+static char *simulate(struct study *study, const struct scenario *scenario,
+                      const struct study_run *wanted, struct error *error)
 {
-    struct replication trial;
-    bool done = replication_prepare(&trial, scenario, errand->replication, errand->growth,
-                                    study->file_cache, NULL, error);
-    trial.config.progress = study->progress;
-    if ((done = done && replication_run(&trial, error))) {
-        json_t *figures = figures_of(&trial);
-        *errand->figures = json_exact(figures);
+    struct replication run;
+    if (!replication_prepare(&run, scenario, wanted->replication, wanted->growth, study->file_cache,
+                             NULL, error)) {
+        replication_free(&run);
+        return NULL;
+    }
+
+    run.config.progress = study->progress;
+    char *text = NULL;
+    if (replication_run(&run, error)) {
+        json_t *figures = figures_of(&run);
+        text = json_exact(figures);
         json_decref(figures);
     }
-    replication_free(&trial);
-    return done;
+    replication_free(&run);
+    return text;
 }
 
-static bool recall_or_simulate(struct study *study, const struct scenario *scenario,
-                               const struct errand *errand, struct error *error)
+// Hashes all that decides a run's result: the scenario with its files, the program's version, the
+// replication and the growth.
+static bool make_journal_key(const struct study *study, const struct scenario *scenario,
+                             const struct study_run *run, uint64_t *key, struct error *error)
 {
-    uint64_t key = 0;
-    if (study->journal.file && !scenario_digest(scenario, study->file_cache, &key, error))
+    // Without a file the key is never used, and so the digest is not worth its cost.
+    uint64_t digest = 0;
+    if (study->journal.file && !scenario_digest(scenario, study->file_cache, &digest, error))
         return false;
-    key = mix64_text(
-        key, phrase_of(HEADROOM_VERSION " %u %a", errand->replication, errand->growth).text);
-    if (!(*errand->figures = journal_find(&study->journal, key)))
-        return simulate(study, scenario, errand, error) &&
-               journal_add(&study->journal, key, *errand->figures, error);
-    progress_skip_run(study->progress);
+
+    struct phrase rest = phrase_of(HEADROOM_VERSION " %u %a", run->replication, run->growth);
+    *key = mix64_text(digest, rest.text);
     return true;
 }
 
-struct round {
-    struct study *study;
-    const struct errand *errands;
-};
-
-static bool perform_one(void *context, size_t task, struct error *error)
+static bool reuse_or_simulate(struct study *study, const struct scenario *scenario,
+                              const struct study_run *run, struct error *error)
 {
-    const struct round *round = context;
-    const struct errand *errand = &round->errands[task];
-    struct arena arena = {0};
-    struct scenario scenario;
-    bool done = read_point(round->study, errand->point, &scenario, &arena, error) &&
-                recall_or_simulate(round->study, &scenario, errand, error);
-    scenario_free(&scenario);
-    arena_free(&arena);
-    return done;
+    uint64_t key;
+    if (!make_journal_key(study, scenario, run, &key, error))
+        return false;
+
+    *run->figures = journal_find(&study->journal, key);
+    if (*run->figures) {
+        progress_skip_run(study->progress);
+        return true;
+    }
+
+    *run->figures = simulate(study, scenario, run, error);
+    if (!*run->figures)
+        return false;
+    return journal_add(&study->journal, key, *run->figures, error);
 }
 
-bool study_perform(struct study *study, const struct errand *errands, size_t count,
-                   struct error *error)
+// What the worker threads share.
+struct run_batch {
+    struct study *study;
+    const struct study_run *runs;
+};
+
+static bool do_run(void *context, size_t task, struct error *error)
 {
-    return workers_run(study->threads, count, perform_one, &(struct round){study, errands}, error);
+    const struct run_batch *batch = context;
+    const struct study_run *run = &batch->runs[task];
+
+    struct arena arena = {0};
+    struct scenario scenario;
+    bool succeeded = read_point(batch->study, run->point, &scenario, &arena, error);
+    if (succeeded)
+        succeeded = reuse_or_simulate(batch->study, &scenario, run, error);
+
+    scenario_free(&scenario);
+    arena_free(&arena);
+    return succeeded;
+}
+
+bool study_simulate(struct study *study, const struct study_run *runs, size_t count,
+                    struct error *error)
+{
+    struct run_batch batch = {.study = study, .runs = runs};
+    return workers_run(study->threads, count, do_run, &batch, error);
 }

@@ -1,5 +1,8 @@
-// A scenario with keys to vary, and the means to run it at any of their combinations ("points").
-// Points are numbered with the last axis changing fastest.
+// A study is a scenario with keys to vary. Each key is an axis, and each combination of their
+// values is a point. This module reads the scenario of any point and simulates it; a sweep or a
+// plan decides which points to run.
+//
+// Points are numbered like the digits of a number, with the last axis changing fastest.
 #pragma once
 
 #include "base/metrics/goal.h"
@@ -12,62 +15,68 @@
 enum { MAX_AXES = 8 };
 
 struct study {
-    // Set by the caller.
-    const char *name;
-    const struct doc *root;
-    const struct override *overrides; // those that are in `root`
+    // The caller sets these.
+    const char *name;                 // of the scenario, for messages
+    const struct doc *root;           // the scenario, before any key is varied
+    const struct override *overrides; // those that have been applied to `root`
     size_t override_count;
-    struct file_cache *file_cache; // it must record
+    struct file_cache *file_cache; // it must keep parsed traces, as every run reads them
     size_t threads;
     struct progress *progress; // or NULL
     struct journal journal;
 
+    // study_open sets these.
     struct axis axes[MAX_AXES];
-    size_t axis_count, point_count;
-    size_t along;          // the ordered axis with the most values, or else the first
-    struct scenario first; // at point 0
-    size_t first_jobs;
+    size_t axis_count;
+    size_t point_count;
+    size_t main_axis;       // the ordered axis with the most values, or else the first axis
+    struct scenario first;  // the scenario of point 0
+    size_t first_job_count; // in the first replication of point 0
     struct goals goals;
     struct arena arena;
 };
 
+// The values of an option that may be given several times.
 struct texts {
     const char *const *items;
     size_t count;
 };
 
-// Reads the options, and the inputs of the first point. The caller frees, even after a failure.
+// Reads the texts of --vary and --goal, and the inputs of the first point. The caller frees the
+// study, even after a failure.
 bool study_open(struct study *study, struct texts varies, struct texts goals,
                 struct warnings *warnings, struct error *error);
 void study_free(struct study *study);
 
-// How far apart the numbers of points are that differ by one step on this axis.
+// How far apart the numbers of two points are that differ by one step on this axis.
 size_t study_stride(const struct study *study, size_t axis);
 
-static inline size_t study_index(const struct study *study, size_t point, size_t axis)
-{
-    return point / study_stride(study, axis) % study->axes[axis].count;
-}
+// Which of the axis's values the point has.
+size_t study_value_index(const struct study *study, size_t point, size_t axis);
 
-// How the summary of a study starts.
+// A new object with the members that start the summary of the study.
 json_t *study_heading(const struct study *study, const char *command);
 
-// Checks the point's scenario. Returns how its summary starts, or NULL with an error.
-// `digest` may be NULL.
+// Checks the point's scenario. Returns a new object with the members that start its summary, or
+// NULL with an error. Unless `digest` is NULL, it gets the scenario's digest.
 json_t *study_point_heading(const struct study *study, size_t point, uint64_t *digest,
                             struct error *error);
 
-// For an axis that counts nodes: the GPUs that so many nodes have at this point. NAN if that cannot
-// be told.
+// For an axis that counts nodes: the GPUs that those nodes have at this point. NAN if that cannot
+// be worked out.
 double study_gpus_of_nodes(const struct study *study, size_t point, size_t axis);
 
-// One run to be done.
-struct errand {
+// One replication of one point, to be simulated.
+struct study_run {
     size_t point;
     uint32_t replication;
-    double growth;
-    char **figures; // gets them as JSON, which takes a fifth of the memory of a tree
+    double growth; // as in struct draw: 1 for the workload as it is
+
+    // Gets the figures, which the caller frees. As JSON text they take a fifth of the memory of a
+    // tree.
+    char **figures;
 };
 
-bool study_perform(struct study *study, const struct errand *errands, size_t count,
-                   struct error *error);
+// Does the runs on the study's threads, but takes from the journal those that it has.
+bool study_simulate(struct study *study, const struct study_run *runs, size_t count,
+                    struct error *error);

@@ -2,54 +2,86 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdint.h>
 
-struct crew {
+struct task_queue {
     task_function *function;
     void *context;
-    pthread_mutex_t lock;
-    size_t next, tasks;
-    size_t first_failed; // SIZE_MAX while none has
-    struct error *error;
+    size_t task_count;
+
+    pthread_mutex_t lock; // guards the members below
+    size_t next_task;
+    bool has_failed;
+    size_t failed_task;  // the lowest one, if any has failed
+    struct error *error; // of that task
 };
 
 size_t workers_available(void)
 {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    return (size_t)CPU_COUNT(&cores);
 }
 
-static void *work(void *shared)
+// Takes the next task. Returns false if there is none to begin.
+static bool take_task(struct task_queue *queue, size_t *task)
 {
-    struct crew *crew = shared;
-    struct error error;
-    pthread_mutex_lock(&crew->lock);
-    while (crew->next < crew->tasks && crew->first_failed == SIZE_MAX) {
-        size_t task = crew->next++;
-        pthread_mutex_unlock(&crew->lock);
-        bool done = crew->function(crew->context, task, &error);
-        pthread_mutex_lock(&crew->lock);
-        if (!done && task < crew->first_failed) {
-            crew->first_failed = task;
-            *crew->error = error;
-        }
+    pthread_mutex_lock(&queue->lock);
+    bool has_task = queue->next_task < queue->task_count && !queue->has_failed;
+    if (has_task) {
+        *task = queue->next_task;
+        queue->next_task++;
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&queue->lock);
+    return has_task;
+}
+
+static void record_failure(struct task_queue *queue, size_t task, const struct error *error)
+{
+    pthread_mutex_lock(&queue->lock);
+    if (!queue->has_failed || task < queue->failed_task) {
+        queue->has_failed = true;
+        queue->failed_task = task;
+        *queue->error = *error;
+    }
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static void *worker_main(void *argument)
+{
+    struct task_queue *queue = argument;
+    size_t task;
+    while (take_task(queue, &task)) {
+        struct error error;
+        if (!queue->function(queue->context, task, &error))
+            record_failure(queue, task, &error);
+    }
     return NULL;
 }
 
-bool workers_run(size_t threads, size_t tasks, task_function *function, void *context,
+bool workers_run(size_t thread_count, size_t task_count, task_function *function, void *context,
                  struct error *error)
 {
-    struct crew crew = {function, context, PTHREAD_MUTEX_INITIALIZER, 0, tasks, SIZE_MAX, error};
-    pthread_t helpers[MAX_THREADS];
+    struct task_queue queue = {
+        .function = function,
+        .context = context,
+        .task_count = task_count,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .error = error,
+    };
+
+    // The calling thread is one of the workers, so a thread that cannot start only costs time.
+    size_t worker_count = thread_count < task_count ? thread_count : task_count;
+    pthread_t threads[MAX_THREADS];
     size_t started = 0;
-    // This thread works too, so a helper that cannot start only costs time.
-    while (started + 1 < threads && started + 1 < tasks && started < MAX_THREADS &&
-           pthread_create(&helpers[started], NULL, work, &crew) == 0)
+    while (started + 1 < worker_count && started < MAX_THREADS) {
+        if (pthread_create(&threads[started], NULL, worker_main, &queue) != 0)
+            break;
         started++;
-    work(&crew);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
-    return crew.first_failed == SIZE_MAX;
+    }
+    worker_main(&queue);
+
+    for (size_t index = 0; index < started; index++)
+        pthread_join(threads[index], NULL);
+    return !queue.has_failed;
 }

@@ -1,0 +1,50 @@
+// Records what one job's first wait was for, at every moment of a run.
+#pragma once
+
+#include "scheduler/query.h"
+#include "sim/engine/engine.h"
+
+// The time between two instants of the simulation, through which the job waited for one cause.
+struct wait_interval {
+    int64_t from;
+    int64_t to;
+    int64_t blocked_before; // the timeline's `blocked_time` when this interval began
+    uint8_t cause;
+    uint32_t first_job; // in the queue
+};
+
+// What was free for the job during one interval.
+struct wait_example {
+    int64_t time;
+    int64_t length;
+    struct supply supply;
+    struct vacancy vacancy;
+};
+
+// The job counts as "blocked" while it does not fit: that is, while it waits for anything but its
+// turn in the queue or the head node.
+//
+// The intervals are in order and do not overlap. Each has the blocked time before it, so the
+// blocked time in any period takes two binary searches.
+struct wait_timeline {
+    struct observer observer; // first, so that its functions can find the timeline
+    size_t job;
+    ARRAY(struct wait_interval) intervals;
+    bool is_open;                // the last interval has yet to end
+    struct wait_example current; // of the open interval
+
+    // These cover the intervals that have ended.
+    int64_t blocked_time;
+    int64_t time_by_cause[CAUSES];
+    struct wait_example longest[CAUSES]; // of the longest interval with each cause
+};
+
+// Give the timeline's `observer` to a run to fill it in.
+struct wait_timeline wait_timeline_init(size_t job);
+void wait_timeline_free(struct wait_timeline *timeline);
+
+// Whether the job waited for this cause at all.
+bool wait_timeline_has_cause(const struct wait_timeline *timeline, enum cause cause);
+
+// For how long the job was blocked between two times. `to` may be NEVER.
+int64_t wait_timeline_blocked_time(const struct wait_timeline *timeline, int64_t from, int64_t to);
