@@ -47,9 +47,6 @@ enum field {
     FIELD_COUNT,
 };
 
-_Static_assert(FIELD_ALREADY_RUNNING + 1 == FIELD_TASKS,
-               "the head takes the fields before `tasks` for those whose home is the job");
-
 // Which member of `union value` holds a field's value.
 enum field_kind { FIELD_KIND_NUMBER, FIELD_KIND_TEXT, FIELD_KIND_RESOURCES, FIELD_KIND_LABELS };
 

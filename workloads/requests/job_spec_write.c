@@ -7,36 +7,26 @@
 #include "base/util/memory.h"
 #include "workloads/model/request_source.h"
 
-// The struct within the request that is this home; NULL if the home is not in a request.
-static const void *home_in(const struct request *request, enum field_home home)
+// Sets the fields that have this home from `members`, which is that struct.
+static void load_fields(struct job_spec *spec, enum field_home home, const void *members)
 {
-    switch (home) {
-    case FIELD_HOME_REQUEST:
-        return request;
-    case FIELD_HOME_QUEUE:
-        return &request_ext(request)->queue;
-    case FIELD_HOME_SOURCE:
-        return request_source(request);
-    case FIELD_HOME_NONE:
-    case FIELD_HOME_JOB:
-        break;
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        if (FIELDS[field].home != home)
+            continue;
+
+        // A missing text or list is NULL, which is also 0 as a number.
+        union value value = field_load(field, members);
+        if (value.number != 0 || field_has_flag(field, FIELD_SHOWS_ZERO))
+            job_spec_set(spec, field, value);
     }
-    return NULL;
 }
 
 void job_spec_of_request(struct job_spec *spec, const struct request *request)
 {
     *spec = (struct job_spec){0};
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
-        const void *home = home_in(request, FIELDS[field].home);
-        if (!home)
-            continue;
-
-        // A missing text or list is NULL, which is also 0 as a number.
-        union value value = field_load(field, home);
-        if (value.number != 0 || field_has_flag(field, FIELD_SHOWS_ZERO))
-            job_spec_set(spec, field, value);
-    }
+    load_fields(spec, FIELD_HOME_REQUEST, request);
+    load_fields(spec, FIELD_HOME_QUEUE, &request_ext(request)->queue);
+    load_fields(spec, FIELD_HOME_SOURCE, request_source(request));
 
     // These follow from the other fields.
     if (request->gpu_busy == request_piece(request))
