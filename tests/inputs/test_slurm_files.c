@@ -89,7 +89,7 @@ TEST(only_nodes_that_slurm_would_use_are_in_the_cluster)
                       "PartitionName=p Nodes=c[1-3] Default=YES\n"
                       "PartitionName=q Nodes=c1,old State=INACTIVE\n");
 
-    // Each node sets aside three threads, which take two of its four cores.
+    // Only c1 and c3 are left. Each sets aside three threads, which take two of its four cores.
     assert_string_equal(nodes_of(""), "c1,c c3,c ");
     assert_near(shown_figure("slurm.conf", "cluster.cpus"), 8, 0);
     assert_contains(shell(0, "headroom show slurm.conf").err,

@@ -2,18 +2,24 @@
 #include "tests/support/fake_head.h"
 #include "tests/support/stress.h"
 
-static void expect_tidy(void)
+#include "base/util/array.h"
+
+static void expect_cleaned_up(void)
 {
     assert_int_equal(fake_facts().jobs, 0);
     assert_true(fake_facts().others_job_is_intact);
-    assert_string_equal(shell(0, "ls state/headroom").out, "");
+    assert_string_equal(journals(), "");
 }
 
-static json_t *against(enum fault fault, int status, const char *options)
+// Sends twenty brief jobs to a new head with the fault, and checks that each is sent just once.
+// A fault that strikes every fifth job strikes four of them.
+static json_t *stress_with_fault(enum fault fault, int status, const char *options)
 {
-    const char *url = fake_start((struct fake_setup){.fault = fault});
+    const char *url = fake_start((struct fake_config){.fault = fault});
+
     json_t *summary =
-        stress(status, BRIEF(20) "--target %s --out out --no-report %s", url, options);
+        stress(status, "%s --target %s --out out --no-report %s", brief_load(20), url, options);
+
     assert_int_equal(fake_facts().submits, 20);
     assert_near(json_figure(summary, "requests.submit.count"), 20, 0);
     return summary;
@@ -21,78 +27,102 @@ static json_t *against(enum fault fault, int status, const char *options)
 
 TEST(a_sound_head_passes)
 {
-    json_t *summary = against(FAULT_NONE, 0, "");
+    json_t *summary = stress_with_fault(FAULT_NONE, 0, "");
+
     assert_string_equal(findings_of(summary), "");
     assert_near(json_figure(summary, "jobs.completed"), 20, 0);
     assert_near(json_figure(summary, "cleanup.deleted"), 20, 0);
-    assert_near(json_figure(summary, "peak.stored"), 21, 0);
-    assert_int_equal(occurrences(read_file("out/requests.csv"), "\n"),
-                     fake_facts().requests); // a header, but no greeting
-    expect_tidy();
+    assert_near(json_figure(summary, "peak.stored"), 20 + 1, 0); // one is somebody else's
+
+    // The file has a line for its header, and none for the first call, which asks for the version.
+    assert_int_equal(occurrences(read_file("out/requests.csv"), "\n"), fake_facts().requests);
+    expect_cleaned_up();
 }
 
 TEST(each_fault_is_found)
 {
-    static const struct {
+    const struct {
         enum fault fault;
-        const char *findings, *in_jobs;
-    } CASES[] = {{FAULT_LOSES, "lost:4", ",lost,it went before"},
-                 {FAULT_DUPLICATES, "duplicated:4", ",completed,,duplicated,"},
-                 {FAULT_FAILS, "failed:4", ",failed,\"SUPERVISOR_DIED: a \"\"tricky"},
-                 {FAULT_STICKS, "stuck:4", ",running,,stuck,"}};
-    for (size_t index = 0; index < LENGTH(CASES); index++) {
-        assert_string_equal(findings_of(against(CASES[index].fault, 1, "--patience 1s")),
-                            CASES[index].findings);
-        assert_int_equal(occurrences(read_file("out/jobs.csv"), CASES[index].in_jobs), 4);
-        expect_tidy();
+        const char *findings;
+        const char *in_jobs_csv;
+    } cases[] = {
+        {FAULT_LOSES, "lost:4", ",lost,it went before"},
+        {FAULT_DUPLICATES, "duplicated:4", ",completed,,duplicated,"},
+        {FAULT_FAILS, "failed:4", ",failed,\"SUPERVISOR_DIED: a \"\"tricky"},
+        {FAULT_STICKS, "stuck:4", ",running,,stuck,"},
+    };
+
+    for (size_t index = 0; index < LENGTH(cases); index++) {
+        json_t *summary = stress_with_fault(cases[index].fault, 1, "--patience 1s");
+
+        assert_string_equal(findings_of(summary), cases[index].findings);
+        assert_int_equal(occurrences(read_file("out/jobs.csv"), cases[index].in_jobs_csv), 4);
+        expect_cleaned_up();
     }
 }
 
 // Left to itself, libcurl would send each of these again, and the head would count 24 or more.
 TEST(a_submit_on_a_dying_connection_is_not_sent_again)
 {
-    json_t *summary = against(FAULT_HANGS_UP, 1, "");
+    json_t *summary = stress_with_fault(FAULT_HANGS_UP, 1, "");
+
     assert_string_equal(findings_of(summary), "unacknowledged:4");
     assert_near(json_figure(summary, "requests.submit.errors"), 4, 0);
     assert_near(json_figure(summary, "jobs.completed"), 20, 0);
-    expect_tidy();
+    expect_cleaned_up();
 }
 
 TEST(a_timeout_stays_in_the_percentiles_and_its_job_is_found_later)
 {
-    json_t *summary = against(FAULT_ANSWERS_LATE, 1, "--timeout 1s");
+    json_t *summary = stress_with_fault(FAULT_ANSWERS_LATE, 1, "--timeout 1s");
+
     assert_string_equal(findings_of(summary), "unacknowledged:4");
     assert_near(json_figure(summary, "requests.submit.timeouts"), 4, 0);
     assert_true(json_figure(summary, "requests.submit.latency.p95") > 0.95);
-    expect_tidy();
+    expect_cleaned_up();
 }
 
 TEST(errors_are_grouped_and_a_200_is_not_taken_on_trust)
 {
-    json_t *trouble =
-        json_array_get(json_object_get(against(FAULT_PRETENDS, 1, ""), "troubles"), 0);
+    json_t *summary = stress_with_fault(FAULT_PRETENDS, 1, "");
+
+    const json_t *trouble = first_trouble(summary);
     assert_near(json_figure(trouble, "count"), 4, 0);
     assert_contains(json_text(trouble, "cause"), "HTTP 200, but");
     assert_string_equal(json_text(trouble, "sample"), "<html> <p>Please log in</html>");
-    json_t *summary = against(FAULT_REFUSES, 1, "");
+}
+
+TEST(a_refusal_is_no_finding_and_is_quoted_safely)
+{
+    json_t *summary = stress_with_fault(FAULT_REFUSES, 1, "");
+
     assert_string_equal(findings_of(summary), "");
     assert_near(json_figure(summary, "jobs.rejected"), 4, 0);
-    assert_contains(json_text(json_array_get(json_object_get(summary, "troubles"), 0), "sample"),
-                    "=Error: [31m? no");
+    assert_contains(json_text(first_trouble(summary), "sample"), "=Error: [31m? no");
 }
 
 TEST(a_goal_can_allow_a_fault)
 {
-    against(FAULT_REFUSES, 0, "--goal 'requests.submit.errors<=4'");
-    against(FAULT_REFUSES, 1, "--goal 'requests.submit.errors<4'");
-    against(FAULT_LOSES, 1, "--goal 'audit.failed<=9'");
-    against(FAULT_NONE, 1, "--goal 'requests.logs.latency.p99<1h'"); // not measured
+    stress_with_fault(FAULT_REFUSES, 0, "--goal 'requests.submit.errors<=4'");
+    stress_with_fault(FAULT_REFUSES, 1, "--goal 'requests.submit.errors<4'");
+}
+
+TEST(a_goal_allows_only_the_fault_that_it_names)
+{
+    stress_with_fault(FAULT_LOSES, 1, "--goal 'audit.failed<=9'");
+}
+
+TEST(a_goal_on_what_was_not_measured_is_missed)
+{
+    stress_with_fault(FAULT_NONE, 1, "--goal 'requests.logs.latency.p99<1h'");
 }
 
 TEST(the_load_goes_on_through_a_freeze)
 {
-    const char *url = fake_start((struct fake_setup){.fault = FAULT_FREEZES});
-    json_t *summary = stress(0, BRIEF(60) "--target %s", url);
+    const char *url = fake_start((struct fake_config){.fault = FAULT_FREEZES});
+
+    json_t *summary = stress(0, "%s --target %s", brief_load(60), url);
+
     // Fifty are planned within the first half of the frozen second.
     assert_true(json_figure(summary, "requests.submit.latency.p50") > 0.45);
     assert_true(json_figure(summary, "peak.in_flight") > 10);
@@ -100,34 +130,42 @@ TEST(the_load_goes_on_through_a_freeze)
 
 TEST(a_generator_that_is_held_back_says_so)
 {
-    const char *url = fake_start((struct fake_setup){.fault = FAULT_FREEZES});
-    struct said said = shell(
-        3, "headroom stress " BRIEF(60) "--target %s --max-in-flight 2 --goal 'audit.lost<0'", url);
+    const char *url = fake_start((struct fake_config){.fault = FAULT_FREEZES});
+
+    // The goal cannot be met, but a void run outranks a missed goal.
+    struct said said =
+        shell(3, "headroom stress %s --target %s --max-in-flight 2 --goal 'audit.lost<0'",
+              brief_load(60), url);
+
     assert_contains(said.out, "This run is void");
     assert_contains(said.err, "raise --max-in-flight");
-    expect_tidy();
+    expect_cleaned_up();
 }
 
-TEST(a_job_is_ours_by_its_mark_whatever_its_id)
+TEST(a_job_is_ours_by_its_tag_whatever_its_id)
 {
-    assert_string_equal(findings_of(against(FAULT_RENAMES, 0, "")), "");
+    json_t *summary = stress_with_fault(FAULT_RENAMES, 0, "");
+
+    assert_string_equal(findings_of(summary), "");
     assert_contains(read_file("out/jobs.csv"), ",2 of/ours\n");
-    expect_tidy();
+    expect_cleaned_up();
 }
 
 TEST(without_lists_jobs_are_followed_and_removed_one_by_one)
 {
-    json_t *summary = against(FAULT_CUTS_LISTS, 1, "--poll-rate 200/s");
+    json_t *summary = stress_with_fault(FAULT_CUTS_LISTS, 1, "--poll-rate 200/s");
+
     assert_string_equal(findings_of(summary), "");
     assert_near(json_figure(summary, "jobs.completed"), 20, 0);
     assert_near(json_figure(summary, "requests.list.errors"),
                 json_figure(summary, "requests.list.count"), 0);
-    expect_tidy();
+    expect_cleaned_up();
 }
 
 TEST(polling_by_status_keeps_to_its_budget)
 {
-    json_t *summary = against(FAULT_LOSES, 1, "--follow status --poll-rate 40/s --keep");
+    json_t *summary = stress_with_fault(FAULT_LOSES, 1, "--follow status --poll-rate 40/s --keep");
+
     assert_string_equal(findings_of(summary), "lost:4");
     assert_int_equal(fake_facts().lists, 1);
     assert_true(json_figure(summary, "requests.status.count") <=
@@ -136,27 +174,29 @@ TEST(polling_by_status_keeps_to_its_budget)
 
 TEST(what_cannot_be_stopped_is_left_behind)
 {
-    json_t *summary = against(FAULT_UNSTOPPABLE, 1, "--patience 500ms --timeout 1s");
+    json_t *summary = stress_with_fault(FAULT_UNSTOPPABLE, 1, "--patience 500ms --timeout 1s");
+
     assert_string_equal(findings_of(summary), "stuck:4 left_behind:4");
     assert_int_equal(fake_facts().jobs, 4);
     assert_contains(read_file("out/warnings.txt"), "--clean headroom-");
-    assert_contains(shell(0, "ls state/headroom").out, ".jobs");
+    assert_contains(journals(), ".jobs");
 }
 
 TEST(a_job_is_not_deleted_while_its_supervisor_may_write)
 {
-    against(FAULT_REVIVES, 0, "--timeout 2s");
+    stress_with_fault(FAULT_REVIVES, 0, "--timeout 2s");
     assert_int_equal(fake_facts().revived, 0);
-    expect_tidy();
+    expect_cleaned_up();
 }
 
 TEST(calls_are_mixed_in_and_owners_cancel)
 {
-    const char *url = fake_start((struct fake_setup){0});
-    json_t *summary = stress(0,
-                             STEADY(10) "runtime: 1m, cancel: 1s}}' --target %s --poll 50ms --mix "
-                                        "logs=20/s,list=10/s --mix stop=3/s",
-                             url);
+    const char *url = fake_start((struct fake_config){0});
+    const char *load = steady_load(10, "runtime: 1m, cancel: 1s");
+    const char *mix = "--mix logs=20/s,list=10/s --mix stop=3/s";
+
+    json_t *summary = stress(0, "%s --target %s --poll 50ms %s", load, url, mix);
+
     assert_near(json_figure(summary, "jobs.cancelled"), 10, 0);
     assert_near(json_figure(summary, "requests.stop.count"), 10, 0);
     assert_true(json_figure(summary, "requests.logs.count") >= 10);
@@ -172,10 +212,13 @@ int main(void)
         FAKED(a_submit_on_a_dying_connection_is_not_sent_again),
         FAKED(a_timeout_stays_in_the_percentiles_and_its_job_is_found_later),
         FAKED(errors_are_grouped_and_a_200_is_not_taken_on_trust),
+        FAKED(a_refusal_is_no_finding_and_is_quoted_safely),
         FAKED(a_goal_can_allow_a_fault),
+        FAKED(a_goal_allows_only_the_fault_that_it_names),
+        FAKED(a_goal_on_what_was_not_measured_is_missed),
         FAKED(the_load_goes_on_through_a_freeze),
         FAKED(a_generator_that_is_held_back_says_so),
-        FAKED(a_job_is_ours_by_its_mark_whatever_its_id),
+        FAKED(a_job_is_ours_by_its_tag_whatever_its_id),
         FAKED(without_lists_jobs_are_followed_and_removed_one_by_one),
         FAKED(polling_by_status_keeps_to_its_budget),
         FAKED(what_cannot_be_stopped_is_left_behind),
