@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/util/memory.h"
 #include "sim/audit/reference.h"
 
 static struct audit_node empty_node(const struct pool *pool, struct arena *arena)
@@ -37,6 +38,27 @@ static void init_nodes(struct auditor *auditor)
     }
 }
 
+// Returns a copy of the request without what the scheduler does not see, in any of its parts. Equal
+// copies have one address. `copies` owns them.
+static const struct request *request_as_seen(const struct policy *policy,
+                                             const struct request *request, struct intern *copies)
+{
+    if (!request)
+        return NULL;
+
+    struct request_ext ext = *request_ext(request);
+    ext.alternative = request_as_seen(policy, ext.alternative, copies);
+    ext.next_group = request_as_seen(policy, ext.next_group, copies);
+
+    struct request seen = *request;
+    seen.ext = intern_copy(copies, &ext, sizeof ext);
+    seen.source = NULL;
+    seen.gpu_busy = 0;
+    if (!policy_respects_gpu_memory(policy))
+        seen.gpu_memory = 0;
+    return intern_copy(copies, &seen, sizeof seen);
+}
+
 // Jobs share a throttle if their requests differ only in what the scheduler does not see.
 static void init_throttles(struct auditor *auditor)
 {
@@ -45,21 +67,21 @@ static void init_throttles(struct auditor *auditor)
     size_t request_count = intern_count(&config->workload->requests);
     auditor->throttle_of = arena_zeroed(arena, request_count, sizeof *auditor->throttle_of);
 
+    struct intern copies = {0};
     struct intern throttles = {0};
     for (size_t index = 0; index < request_count; index++) {
-        struct request seen = *workload_request(config->workload, index);
-        if (request_ext(&seen)->queue.max_running == 0)
+        const struct request *request = workload_request(config->workload, index);
+        if (request_ext(request)->queue.max_running == 0)
             continue;
 
-        seen.gpu_busy = 0;
-        if (!policy_respects_gpu_memory(config->policy))
-            seen.gpu_memory = 0;
-        auditor->throttle_of[index] = 1 + intern_add(&throttles, &seen, sizeof seen);
+        const struct request *seen = request_as_seen(config->policy, request, &copies);
+        auditor->throttle_of[index] = 1 + intern_add(&throttles, seen, sizeof *seen);
     }
 
     size_t throttle_count = 1 + intern_count(&throttles);
     auditor->throttle_use = arena_zeroed(arena, throttle_count, sizeof *auditor->throttle_use);
     intern_free(&throttles);
+    intern_free(&copies);
 }
 
 // The head serves submits one at a time, in order.
@@ -113,6 +135,8 @@ void auditor_free(struct auditor *auditor)
 
 void auditor_report(struct auditor *auditor, size_t job, int64_t time, enum audit_fault fault)
 {
+    INVARIANT(fault != AUDIT_OK);
+
     struct findings *findings = &auditor->findings;
     if (findings->count < FINDINGS_KEPT) {
         findings->first[findings->count] = (struct finding){

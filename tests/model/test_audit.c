@@ -117,6 +117,31 @@ static const char THROTTLE_OVER_GPU_BUSY[] =
     "      - {gpu_busy: 0.1}\n"
     "      - {}\n";
 
+// The jobs ask for the same in different words, so they share their throttle.
+static const char THROTTLE_OVER_SPELLINGS[] =
+    "cluster:\n"
+    "  n: {cpus: 8}\n"
+    "workload:\n"
+    "  all:\n"
+    "    runtime: 50\n"
+    "    throttle: few%1\n"
+    "    jobs:\n"
+    "      - {sbatch: -c2}\n"
+    "      - {sbatch: --cpus-per-task=2}\n";
+
+// The jobs differ only in what the scheduler does not see, in each of their alternatives.
+static const char THROTTLE_OVER_ALTERNATIVES[] =
+    "cluster:\n"
+    "  n: {nodes: 8, cpus: 8, gpus: 8}\n"
+    "workload:\n"
+    "  all:\n"
+    "    runtime: 50\n"
+    "    throttle: few%1\n"
+    "    sbatch: -N 1,2,4 --gres=gpu:1\n"
+    "    jobs:\n"
+    "      - {gpu_busy: 0.1}\n"
+    "      - {gpu_busy: 0.2}\n";
+
 // clang-format on
 
 static bool was_planted[AUDIT_FAULT_COUNT];
@@ -591,6 +616,18 @@ TEST(a_throttle_ignores_gpu_busy)
     play_destroy(play);
 }
 
+TEST(a_throttle_ignores_spelling)
+{
+    struct play *play = sound_run(THROTTLE_OVER_SPELLINGS, "");
+    play_destroy(play);
+}
+
+TEST(a_throttle_ignores_gpu_busy_in_alternatives)
+{
+    struct play *play = sound_run(THROTTLE_OVER_ALTERNATIVES, "");
+    play_destroy(play);
+}
+
 TEST(an_unstated_order_is_not_checked)
 {
     struct play *play = sound_run(BACKFILL, "policy: easy");
@@ -668,6 +705,8 @@ int main(void)
         cmocka_unit_test(the_head_fails_a_job_that_it_has_room_for),
         cmocka_unit_test(a_pass_may_keep_its_order),
         cmocka_unit_test(a_throttle_ignores_gpu_busy),
+        cmocka_unit_test(a_throttle_ignores_spelling),
+        cmocka_unit_test(a_throttle_ignores_gpu_busy_in_alternatives),
         cmocka_unit_test(an_unstated_order_is_not_checked),
         cmocka_unit_test(every_fault_was_planted),
     };
