@@ -55,12 +55,12 @@ void audit_credit_work(struct auditor *auditor, const struct heap *running, int6
     }
 }
 
-void audit_work_done(struct auditor *auditor, size_t index, int64_t time)
+void audit_work_done(struct auditor *auditor, size_t attempt_number, int64_t time)
 {
     if (!auditor->jobs_can_slow)
         return;
 
-    const struct attempt *attempt = auditor_attempt(auditor, index);
+    const struct attempt *attempt = auditor_attempt(auditor, attempt_number);
     enum job_state state_after = auditor->schedule->states[attempt->job];
     if (attempt->interruption)
         state_after = JOB_PENDING;
@@ -70,7 +70,7 @@ void audit_work_done(struct auditor *auditor, size_t index, int64_t time)
     // The extra microsecond allows for the rounding of the attempt's end.
     double length = (double)attempt->length;
     double tolerance = 1 + length * WORK_TOLERANCE;
-    double done = auditor->work_done[index];
+    double done = auditor->work_done[attempt_number];
     if (done > length + tolerance)
         auditor_report(auditor, attempt->job, time, AUDIT_RAN_TOO_LONG);
     if (state_after == JOB_COMPLETED && done < length - tolerance)
@@ -83,9 +83,9 @@ static bool device_overflows(const struct auditor *auditor, size_t node, int32_t
     return memory > 0 && auditor->nodes[node].devices[device].used_memory > memory;
 }
 
-bool audit_gpu_memory_overflows(const struct auditor *auditor, size_t number)
+bool audit_gpu_memory_overflows(const struct auditor *auditor, size_t attempt_number)
 {
-    const struct attempt *attempt = auditor_attempt(auditor, number);
+    const struct attempt *attempt = auditor_attempt(auditor, attempt_number);
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
         for (size_t held = 0; held < alloc->share_count; held++) {

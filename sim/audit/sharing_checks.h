@@ -11,7 +11,7 @@
 void audit_credit_work(struct auditor *auditor, const struct heap *running, int64_t duration);
 
 // Checks the work credited to an attempt that has ended, or that still runs when the clock stops.
-void audit_work_done(struct auditor *auditor, size_t attempt, int64_t time);
+void audit_work_done(struct auditor *auditor, size_t attempt_number, int64_t time);
 
 // Whether one of the attempt's devices holds more than its memory. The attempt must be acquired.
-bool audit_gpu_memory_overflows(const struct auditor *auditor, size_t attempt);
+bool audit_gpu_memory_overflows(const struct auditor *auditor, size_t attempt_number);
