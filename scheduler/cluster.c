@@ -12,7 +12,7 @@ uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool)
 
 void cluster_add_node(struct cluster *cluster, uint32_t pool, const char *name)
 {
-    array_push(&cluster->nodes, (struct node){name, pool});
+    array_push(&cluster->nodes, (struct node){.name = name, .pool = pool});
     cluster->pools.items[pool].nodes++;
 }
 
@@ -42,17 +42,19 @@ int32_t cluster_max_devices_per_node(const struct cluster *cluster)
 
 bool cluster_has_sharing(const struct cluster *cluster)
 {
-    for (size_t index = 0; index < cluster->pools.count; index++)
+    for (size_t index = 0; index < cluster->pools.count; index++) {
         if (cluster->pools.items[index].sharing.mode != SHARING_NONE)
             return true;
+    }
     return false;
 }
 
 bool cluster_has_failures(const struct cluster *cluster)
 {
-    for (size_t index = 0; index < cluster->pools.count; index++)
+    for (size_t index = 0; index < cluster->pools.count; index++) {
         if (cluster->pools.items[index].time_to_failure || cluster->pools.items[index].outage_count)
             return true;
+    }
     return false;
 }
 
@@ -65,65 +67,94 @@ void cluster_free(struct cluster *cluster)
 
 uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *request)
 {
-    uint8_t kinds = !pool->kinds && request_allows_model(request, pool->gpu_model);
-    for (int32_t kind = 0; pool->kinds && kind < pool->kind_count; kind++)
-        if (request_allows_model(request, pool->kinds[kind].name) &&
-            !(pool->kinds[kind].lacks_mps && request_ext(request)->layout.uses_mps))
-            kinds |= (uint8_t)(1U << kind);
+    if (!pool->kinds)
+        return request_allows_model(request, pool->gpu_model) ? 1 : 0;
+
+    bool uses_mps = request_ext(request)->layout.uses_mps;
+    uint8_t kinds = 0;
+    for (int32_t index = 0; index < pool->kind_count; index++) {
+        const struct device_kind *kind = &pool->kinds[index];
+        if (request_allows_model(request, kind->name) && !(uses_mps && kind->lacks_mps))
+            kinds |= (uint8_t)(1U << index);
+    }
     return kinds;
 }
 
 bool pool_device_suits(const struct pool *pool, int32_t device, const struct request *request)
 {
-    return pool_kinds_suiting(pool, request) >> (pool->kinds ? pool->kind_of[device] : 0) & 1;
+    unsigned kind = pool->kinds ? pool->kind_of[device] : 0;
+    return pool_kinds_suiting(pool, request) & (1U << kind);
 }
 
 bool pool_has_model(const struct pool *pool, const struct request *request)
 {
-    return pool_kinds_suiting(pool, request);
+    return pool_kinds_suiting(pool, request) != 0;
 }
 
 bool pool_suits(const struct pool *pool, const struct request *request)
 {
-    for (const struct label *wanted = request->labels; wanted && wanted->name; wanted++)
+    for (const struct label *wanted = request->labels; wanted && wanted->name; wanted++) {
         if (!label_matches(wanted, pool->labels))
             return false;
+    }
+
     const uint8_t *allowed = request_ext(request)->filter.pools;
-    return (!allowed || allowed[pool->number]) && pool_has_model(pool, request);
+    if (allowed && !allowed[pool->number])
+        return false;
+    return pool_has_model(pool, request);
 }
 
-static int64_t saturated(wide_int amount)
+// The CPUs that the tasks are given, before any claim to the whole node.
+static wide_int cpus_for_tasks(const struct layout *layout, const struct pool *pool, int64_t cpus,
+                               int64_t tasks)
 {
-    return amount > INT64_MAX ? INT64_MAX : (int64_t)amount;
+    wide_int total = (wide_int)tasks * cpus + layout->cpus;
+    if (layout->skips_threads)
+        total *= max_i64(pool->threads, 1);
+    if (!layout->takes_cores)
+        return total;
+
+    // Without threads there is little to round. A task may even have a part of a CPU, where a job's
+    // CPUs are spread over its GPUs.
+    int64_t unit = pool->threads > 1 ? pool->threads * WHOLE : WHOLE / 100;
+    return (total + unit - 1) / unit * unit;
 }
 
-// A wide division is slow, and most jobs have no memory for each CPU.
-static int64_t memory_with(const struct layout *layout, wide_int own, int64_t cpus)
+// `fixed` is the memory that does not depend on the CPUs.
+static int64_t memory_with_cpus(const struct layout *layout, wide_int fixed, int64_t cpus)
 {
-    return saturated(layout->memory_per_cpu ? own + (wide_int)cpus * layout->memory_per_cpu / WHOLE
-                                            : own);
+    // A wide division is slow, and most jobs have no memory for each CPU.
+    wide_int memory = fixed;
+    if (layout->memory_per_cpu)
+        memory += (wide_int)cpus * layout->memory_per_cpu / WHOLE;
+
+    if (memory > INT64_MAX)
+        return INT64_MAX;
+    return (int64_t)memory;
 }
 
 struct need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
                         int64_t memory, int64_t tasks)
 {
-    wide_int all_cpus = (wide_int)tasks * cpus + layout->cpus;
-    if (layout->skips_threads)
-        all_cpus *= max_i64(pool->threads, 1);
-    // A task may have a part of a CPU, where a job's CPUs are spread over its GPUs.
-    int64_t grain = pool->threads > 1 ? pool->threads * WHOLE : WHOLE / 100;
-    if (layout->takes_cores)
-        all_cpus = (all_cpus + grain - 1) / grain * grain;
-    if (all_cpus > pool->cpus)
-        return (struct need){INT64_MAX, INT64_MAX, INT64_MAX};
-    struct need need = {layout->takes_node ? pool->cpus : (int64_t)all_cpus, 0, 0};
-    wide_int own = (wide_int)tasks * memory + layout->memory;
-    need.memory = memory_with(layout, own, (int64_t)all_cpus);
-    if (layout->takes_node)
-        need.memory =
-            max_i64(need.memory, min_i64(memory_with(layout, own, need.cpus), pool->memory));
+    wide_int task_cpus = cpus_for_tasks(layout, pool, cpus, tasks);
+    if (task_cpus > pool->cpus)
+        return (struct need){.cpus = INT64_MAX, .memory = INT64_MAX, .booked_cpus = INT64_MAX};
+
+    wide_int fixed_memory = (wide_int)tasks * memory + layout->memory;
+    struct need need = {.cpus = (int64_t)task_cpus};
+    need.memory = memory_with_cpus(layout, fixed_memory, need.cpus);
+
+    // An exclusive job also gets the memory of the CPUs that it did not ask for, if there is any.
+    if (layout->takes_node) {
+        need.cpus = pool->cpus;
+        int64_t for_all_cpus = memory_with_cpus(layout, fixed_memory, need.cpus);
+        need.memory = max_i64(need.memory, min_i64(for_all_cpus, pool->memory));
+    }
     if (layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
         need.memory = pool->memory;
-    need.booked_cpus = layout->cpu_sharers > 1 ? need.cpus / layout->cpu_sharers : need.cpus;
+
+    need.booked_cpus = need.cpus;
+    if (layout->cpu_sharers > 1)
+        need.booked_cpus /= layout->cpu_sharers;
     return need;
 }

@@ -1,5 +1,5 @@
-// A description of machines: nodes in order, each belonging to a pool of like nodes.
-// A zeroed cluster is empty. It borrows its strings and lists.
+// A description of machines: nodes in order, each belonging to a pool of like nodes. It never
+// changes while a scheduler uses it. A zeroed cluster is empty. It borrows its texts and lists.
 #pragma once
 
 #include "base/util/array.h"
@@ -17,28 +17,33 @@ enum {
     CLUSTER_MAX_RESOURCES = 64,  // distinct names of custom resources
 };
 
+_Static_assert(CLUSTER_MAX_KINDS <= 8, "a set of kinds of device is a uint8_t");
+
 enum sharing_mode { SHARING_NONE, SHARING_TIME_SLICE, SHARING_MPS };
 
-// Zeroed for none. The scheduler never reads `overhead`.
+// How jobs share a pool's devices. Zeroed if they do not.
 struct sharing {
     enum sharing_mode mode;
-    int32_t bookable; // of each device, in ten-thousandths
-    double overhead;
+    int32_t bookable;  // of each device; more than WHOLE where it is oversubscribed
+    double overhead;   // for the simulator; the scheduler never reads it
     bool ignores_idle; // a device may be shared while another is idle
 };
 
-// Where a node's devices are not all alike: a MIG slice, or one of several models.
+// A device is what a task is given: a GPU, or a MIG slice of one. Where a node's devices are not
+// all alike, each is of some kind.
 struct device_kind {
     const char *name;
-    double part; // of a physical GPU; those of a node's devices add up to its GPUs
-    double speed;
-    int64_t memory;
+    double part;    // of a physical GPU; those of a node's devices add up to its GPUs
+    double speed;   // against a whole GPU
+    int64_t memory; // 0 for the pool's `gpu_memory`
     bool lacks_mps;
 };
 
+// A time for which one node is down.
 struct outage {
     uint32_t node; // its place in the pool
-    int64_t from, to;
+    int64_t from;
+    int64_t to;
 };
 
 // Nodes that are alike in everything. Where partitions, weights or features cut across one kind of
@@ -51,25 +56,31 @@ struct pool {
     // For each node.
     int64_t cpus;
     int64_t memory;
-    int32_t gpus;
+    int32_t gpus;       // physical ones
     int64_t gpu_memory; // of each GPU; 0 if it is never the limit
-    struct sharing sharing;
-    const struct device_kind *kinds; // NULL where each GPU is one device, and all are alike
-    const uint8_t *kind_of;          // by device
-    int32_t kind_count, device_count;
     const char *gpu_model;
+    struct sharing sharing;
     const struct resource *resources;
     const struct label *labels;
     double price_per_hour;
 
+    // Zeroed where each GPU is one device, and all are alike.
+    const struct device_kind *kinds;
+    int32_t kind_count;
+    const uint8_t *kind_of; // by device: an index into `kinds`
+    int32_t device_count;
+
     // As Slurm has them; else zeroed.
     int32_t threads; // of a core
     int64_t weight;
-    int64_t shards, mps;               // of each GPU
-    const char *features, *partitions; // names joined by '|'
+    int64_t shards;         // of each GPU
+    int64_t mps;            // of each GPU
+    const char *features;   // names joined by '|'
+    const char *partitions; // names joined by '|'
 
-    // The scheduler is told of these only as they happen.
-    int64_t time_to_failure, repair; // the first is a mean, and 0 for none
+    // For the simulator. The scheduler is told of failures only as they happen.
+    int64_t time_to_failure; // a mean for one node; 0 if none fails
+    int64_t repair;
     const struct outage *outages;
     size_t outage_count;
 };
@@ -90,48 +101,62 @@ struct cluster {
     ARRAY(struct node) nodes;
 };
 
+// In ten-thousandths.
 struct cpu_gpu_count {
-    int64_t cpus, gpus;
+    int64_t cpus;
+    int64_t gpus;
 };
 
+// A whole cluster's. The counts are in ten-thousandths.
 struct capacity {
-    int64_t cpus, gpus; // both in ten-thousandths
-    int64_t devices,
-        bookable;  // likewise: with each slice as one; and times over, where they are shared
-    double memory; // of the nodes that state theirs
+    int64_t cpus;
+    int64_t gpus;     // physical ones
+    int64_t devices;  // with each MIG slice as one
+    int64_t bookable; // the devices, several times over where they are oversubscribed
+    double memory;    // of the nodes that state theirs
     double price_per_hour;
 };
 
+// Returns the pool's number. It has no nodes at first.
 uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool);
 void cluster_add_node(struct cluster *cluster, uint32_t pool, const char *name);
+void cluster_free(struct cluster *cluster);
+
 struct capacity cluster_capacity(const struct cluster *cluster);
 int32_t cluster_max_devices_per_node(const struct cluster *cluster);
 bool cluster_has_sharing(const struct cluster *cluster);
 bool cluster_has_failures(const struct cluster *cluster);
-void cluster_free(struct cluster *cluster);
 
 static inline const struct pool *cluster_pool_of(const struct cluster *cluster, size_t node)
 {
     return &cluster->pools.items[cluster->nodes.items[node].pool];
 }
 
+// The devices of one node.
 static inline int32_t pool_devices(const struct pool *pool)
 {
-    return pool->kinds ? pool->device_count : pool->gpus;
+    if (pool->kinds)
+        return pool->device_count;
+    return pool->gpus;
 }
 
-// NULL where all are alike.
+// NULL where all devices are alike.
 static inline const struct device_kind *pool_kind(const struct pool *pool, int32_t device)
 {
-    return pool->kinds ? &pool->kinds[pool->kind_of[device]] : NULL;
+    if (!pool->kinds)
+        return NULL;
+    return &pool->kinds[pool->kind_of[device]];
 }
 
+// What can be booked of one device.
 static inline int32_t pool_bookable_each(const struct pool *pool)
 {
-    return pool->sharing.mode == SHARING_NONE ? WHOLE : pool->sharing.bookable;
+    if (pool->sharing.mode == SHARING_NONE)
+        return WHOLE;
+    return pool->sharing.bookable;
 }
 
-// On one node.
+// What can be booked of all the devices of one node.
 static inline int64_t pool_bookable(const struct pool *pool)
 {
     return (int64_t)pool_devices(pool) * pool_bookable_each(pool);
@@ -140,37 +165,35 @@ static inline int64_t pool_bookable(const struct pool *pool)
 // 0 if it is never the limit.
 static inline int64_t pool_device_memory(const struct pool *pool, int32_t device)
 {
-    return pool->kinds && pool_kind(pool, device)->memory ? pool_kind(pool, device)->memory
-                                                          : pool->gpu_memory;
+    const struct device_kind *kind = pool_kind(pool, device);
+    if (kind && kind->memory)
+        return kind->memory;
+    return pool->gpu_memory;
 }
 
-// A bit for each kind of device that the request allows; where all are alike, 1 or 0.
+// Whether a pool suits a request, whatever their sizes.
+
+// A bit for each kind of device that the request allows. Where all are alike, it is 1 or 0.
 uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *request);
 bool pool_device_suits(const struct pool *pool, int32_t device, const struct request *request);
-
-// Whether the pool's labels and partition suit the request, and the model of some device, whatever
-// its size.
-bool pool_suits(const struct pool *pool, const struct request *request);
 bool pool_has_model(const struct pool *pool, const struct request *request);
 
-// What so many tasks take of one node.
+// By its labels, its partition, and the model of some device.
+bool pool_suits(const struct pool *pool, const struct request *request);
+
+// What some tasks take of one node. What could never fit comes out as INT64_MAX.
 struct need {
-    int64_t cpus, memory;
-    int64_t booked_cpus; // fewer where CPUs are shared
+    int64_t cpus;
+    int64_t memory;
+    int64_t booked_cpus; // fewer than `cpus` where several jobs may be given one CPU
 };
 
-// `cpus` and `memory` are those of a task. What could never fit comes out as INT64_MAX.
+// `cpus` and `memory` are those of one task.
 struct need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
                         int64_t memory, int64_t tasks);
 
 static inline struct need request_need(const struct request *request, const struct pool *pool,
                                        int64_t tasks)
 {
-    struct need plain;
-    if (request->ext || __builtin_mul_overflow(tasks, request->cpus, &plain.cpus) ||
-        __builtin_mul_overflow(tasks, request->memory, &plain.memory) || plain.cpus > pool->cpus)
-        return layout_need(&request_ext(request)->layout, pool, request->cpus, request->memory,
-                           tasks);
-    plain.booked_cpus = plain.cpus;
-    return plain;
+    return layout_need(&request_ext(request)->layout, pool, request->cpus, request->memory, tasks);
 }

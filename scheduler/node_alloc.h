@@ -1,21 +1,23 @@
-// What a running job holds on one node. One with unequal bundles may have several there.
+// What a running job holds on one node. A job with unequal bundles may have several of these there.
 #pragma once
 
 #include <stdint.h>
 
 struct device_alloc {
     int32_t device; // its number on the node
-    int32_t amount; // WHOLE for all of it; more where the device is shared
+    int32_t amount; // WHOLE for all of it. It can be more where devices are oversubscribed.
 };
 
 struct node_alloc {
     uint32_t node;
-    uint32_t share_count;
+    uint32_t part; // of the request, as for request_part
     int64_t tasks;
-    int64_t cpus, memory; // for all of its tasks there
-    int64_t gpu_memory;   // for each `piece` of a share
-    int32_t piece;
-    uint32_t part;                     // of the request, as for request_part
-    const struct device_alloc *shares; // in order of device
-    const int64_t *resources;          // for one task, in the scheduler's own order; or NULL
+    int64_t cpus;             // for all of those tasks
+    int64_t memory;           // for all of those tasks
+    const int64_t *resources; // for one task, in the scheduler's own order; or NULL
+
+    const struct device_alloc *shares; // in order of their numbers
+    uint32_t share_count;
+    int32_t piece;      // what one task takes of each of its devices
+    int64_t gpu_memory; // that one task takes on each of its devices
 };

@@ -1,26 +1,33 @@
-// How the scheduler decides: independent parts, each chosen from a table by name.
+// How the scheduler decides. A policy has independent parts, each a rule that is chosen by name
+// (see core/rules.h), and some values that those rules read (see policy_keys.h).
 #pragma once
 
 #include "base/util/names.h"
+#include "base/util/units.h"
 
 enum policy_part {
     POLICY_ORDER,
     POLICY_BACKFILL,
     POLICY_PLACEMENT,
-    POLICY_GPU_MEMORY,
-    POLICY_LEARNING,
+    POLICY_GPU_MEMORY, // whether a GPU's memory limits what is placed on it
+    POLICY_LEARNING,   // whether a placement rule that learns is told of all jobs in advance
     POLICY_CYCLE,
     POLICY_PARTS
 };
 
+// As a scenario writes them.
+extern const char *const POLICY_PART_NAMES[POLICY_PARTS];
+
 // The most that a user's running jobs may hold. INT64_MAX is no limit.
 struct quota {
-    int64_t cpus, gpus, jobs;
+    int64_t cpus;
+    int64_t gpus;
+    int64_t jobs;
 };
 
-#define NO_QUOTA ((struct quota){INT64_MAX, INT64_MAX, INT64_MAX})
+#define NO_QUOTA ((struct quota){.cpus = INT64_MAX, .gpus = INT64_MAX, .jobs = INT64_MAX})
 
-// In lists of these, a NULL user stands for everybody who has no other entry.
+// In a list of shares or of quotas, a NULL user stands for everybody who has no other entry.
 struct user_share {
     const char *user;
     double share;
@@ -31,31 +38,86 @@ struct user_quota {
     struct quota quota;
 };
 
-// What slurm.conf says of the rules that are Slurm's.
+// What slurm.conf says to the rules that model Slurm, with Slurm's names for it.
 struct slurm_tuning {
-    int64_t delay, interval, queue_depth;          // of the main pass
-    int64_t backfill_interval, window, resolution; // of backfill; the first may be NEVER
-    int64_t backfill_depth;
-    int64_t age_weight, share_weight, size_weight, partition_weight;
-    int64_t max_age, half_life; // the second is NEVER if use does not decay
-    int64_t calc_period;        // between two rankings of the users
-    int64_t users;              // that the site has, idle ones too; 0 if it is not known
-    bool favours_small;
-    bool is_basic; // priority/basic, whose priorities are too high for --nice to use up
+    int64_t delay;             // batch_sched_delay: the least time between two main passes
+    int64_t interval;          // sched_interval: between two full main passes
+    int64_t queue_depth;       // default_queue_depth
+    int64_t backfill_interval; // bf_interval; NEVER if backfill never runs
+    int64_t window;            // bf_window
+    int64_t resolution;        // bf_resolution
+    int64_t backfill_depth;    // bf_max_job_test
+    int64_t age_weight;        // PriorityWeightAge
+    int64_t share_weight;      // PriorityWeightFairshare
+    int64_t size_weight;       // PriorityWeightJobSize
+    int64_t partition_weight;  // PriorityWeightPartition
+    int64_t max_age;           // PriorityMaxAge
+    int64_t half_life;         // PriorityDecayHalfLife; NEVER if use does not decay
+    int64_t calc_period;       // PriorityCalcPeriod: between two rankings of the users
+
+    int64_t users;      // that the site has, idle ones too; 0 if it is not known
+    bool favours_small; // PriorityFavorSmall
+    bool is_basic;      // priority/basic, whose priorities are too high for --nice to use up
 };
 
 // It borrows its lists.
 struct policy {
     uint32_t rules[POLICY_PARTS]; // for each part, a row of policy_rules
-    int64_t ageing;               // the wait that is worth one level of priority; 0 for none
-    int64_t half_life;
-    int64_t depth;
-    int64_t min_runtime; // before an eviction; NEVER if there are none
+
+    int64_t ageing;      // the wait that is worth one level of priority; 0 for none
+    int64_t half_life;   // of a user's past use
+    int64_t depth;       // how many waiting jobs conservative backfill looks at
+    int64_t min_runtime; // before a job may be preempted; NEVER if none ever is
     const struct user_share *shares;
+    size_t share_count;
     const struct user_quota *quotas;
-    size_t share_count, quota_count;
+    size_t quota_count;
     struct slurm_tuning slurm;
+
+    // A debug mode, for tests. Each cached answer is compared with a scan when it is used, and all
+    // book-keeping after each pass. A difference ends the process. It is slow, and changes nothing.
+    bool checks_caches;
 };
+
+// The names of the rules for a part.
+struct names policy_rules(enum policy_part part);
+
+// For output only. To learn what a policy does, ask for a trait.
+const char *policy_rule_name(const struct policy *policy, enum policy_part part);
+
+// The first preset is the default. Each has the default of every value.
+struct names policy_presets(void);
+struct policy policy_preset(uint32_t preset);
+
+// For a user without an entry, these give NO_QUOTA and 1.
+struct quota policy_quota(const struct policy *policy, const char *user);
+double policy_share(const struct policy *policy, const char *user);
+
+// Traits.
+
+// Whether its decisions depend on jobs' limits, their priorities, or their users.
+bool policy_uses_limits(const struct policy *policy);
+bool policy_uses_priorities(const struct policy *policy);
+bool policy_tells_users_apart(const struct policy *policy);
+
+static inline bool policy_preempts(const struct policy *policy)
+{
+    return policy->min_runtime != NEVER;
+}
+
+bool policy_respects_gpu_memory(const struct policy *policy);
+
+// Whether its placement learns from the mix of jobs, and is to be told of all jobs in advance.
+bool policy_has_foresight(const struct policy *policy);
+
+// Whether the seed can change its decisions on a cluster of so many nodes.
+bool policy_is_random(const struct policy *policy, size_t node_count);
+
+// Whether it serves the queue as slurm.conf's scheduling parameters say.
+bool policy_models_slurm(const struct policy *policy);
+
+// The longest that a job which fits may have to wait for the next pass.
+int64_t policy_max_pass_delay(const struct policy *policy);
 
 // What the queue is sorted by, as far as that can be checked from outside the scheduler.
 enum queue_order {
@@ -77,39 +139,18 @@ struct policy_guarantees {
     bool passes_at_each_event; // the queue is served as soon as anything has happened
 };
 
-// As a scenario writes them.
-extern const char *const POLICY_PART_NAMES[POLICY_PARTS];
-
-struct names policy_rules(enum policy_part part);
-const char *policy_rule_name(const struct policy *policy, enum policy_part part);
-
-// The first preset is the default. Each has the default of every setting.
-struct names policy_presets(void);
-struct policy policy_preset(uint32_t preset);
-
-// Whether the policy's decisions depend on jobs' limits.
-bool policy_uses_limits(const struct policy *policy);
-
-bool policy_uses_priorities(const struct policy *policy);
-bool policy_tells_users_apart(const struct policy *policy);
-// Whether the seed can change its decisions on a cluster of so many nodes.
-bool policy_is_random(const struct policy *policy, size_t node_count);
-// Whether it serves the queue as slurm.conf's scheduling parameters say.
-bool policy_models_slurm(const struct policy *policy);
-// The longest that a job which fits may have to wait for the next pass.
-int64_t policy_max_pass_delay(const struct policy *policy);
 struct policy_guarantees policy_guarantees(const struct policy *policy);
-// The same policy on a clock that runs faster by `speed`, in millionths.
+
+// Variations. Each result borrows what the original points to.
+
+// For a clock that runs faster by `speed`, in millionths.
 struct policy policy_scale_time(const struct policy *policy, int64_t speed);
-// The same policy with the placement rule that a preset pairs with its other rules.
-struct policy policy_with_usual_placement(const struct policy *policy);
-struct quota policy_quota(const struct policy *policy, const char *user);
-double policy_share(const struct policy *policy, const char *user);
 
-bool policy_respects_gpu_memory(const struct policy *policy);
-
-// The same policy with `gpu_memory: respect`. It borrows what the original points to.
+// With `gpu_memory: respect`.
 struct policy policy_respecting_gpu_memory(const struct policy *policy);
 
-// Whether its placement learns from the mix of jobs, and wants to be told of all in advance.
-bool policy_has_foresight(const struct policy *policy);
+// As under slurm.conf's SchedulerType=sched/builtin. Any other backfill than Slurm's stays.
+struct policy policy_without_slurm_backfill(const struct policy *policy);
+
+// With the placement rule that the presets pair with its other rules.
+struct policy policy_with_usual_placement(const struct policy *policy);

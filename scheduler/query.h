@@ -1,60 +1,71 @@
 // Questions to a scheduler about what fits, and why not. They are answered by the same fitting that
-// starts jobs, and change no decision.
+// starts jobs, and they change no decision. `number` is always that of a shape.
+//
+// A shape's main resource is GPUs, or if it wants none, CPUs. Amounts are in the units of
+// base/util/units.h.
 #pragma once
 
 #include "scheduler/scheduler.h"
 
-// What stands between a shape and its start: the first of these that holds.
+// What keeps a job of some shape from starting: the first of these that holds.
 enum cause {
-    CAUSE_QUOTA,      // or its array's throttle
+    CAUSE_QUOTA,      // its user's quota, or its throttle
     CAUSE_DOWN,       // it does not fit, but would if every node were up
-    CAUSE_FULL,       // too little is free in sum, where it may run: of GPUs, or else of CPUs
-    CAUSE_FRAGMENTED, // enough is, but not in this shape, even without the other resources
-    CAUSE_CPU,        // the GPUs are there, but their nodes lack this
+    CAUSE_FULL,       // where it may run, too little of its main resource is free in sum
+    CAUSE_FRAGMENTED, // enough is free, but not so that its tasks fit, even without other resources
+
+    // The main resource is there, but the nodes that have it lack this.
+    CAUSE_CPU,
     CAUSE_MEMORY,
     CAUSE_GPU_MEMORY,
     CAUSE_RESOURCES,
-    CAUSE_QUEUE, // it fits
+
+    CAUSE_QUEUE, // it fits, and waits only for its turn
     SCHEDULER_CAUSES,
 };
 
 enum cause query_cause(struct scheduler *scheduler, uint32_t number);
 
-// In GPUs, or for a shape that wants none in CPUs.
+// A shape's main resource, in sum.
 struct supply {
     bool is_of_gpus;
-    int64_t needed, free; // by all its tasks; on all the nodes where it could run
+    int64_t needed; // by all its tasks
+    int64_t free;   // on all the nodes where it could run
 };
 
 struct supply query_supply(struct scheduler *scheduler, uint32_t number);
 
-// These look at every node.
+// What single nodes have free for a shape's tasks. Finding it looks at every node.
 struct vacancy {
-    int64_t slots;        // for its tasks, in all
-    int64_t best_node;    // the most GPUs, or CPUs, that one task could have
-    int64_t cpus, memory; // the most that a task could have beside its GPUs
+    int64_t slots;     // on all nodes together
+    int64_t best_node; // the most of the main resource that one task could have
+    int64_t cpus;      // the most on a node that has the main resource for a task
+    int64_t memory;    // the most on a node that has both that and the CPUs
 };
 
 struct vacancy query_vacancy(struct scheduler *scheduler, uint32_t number);
 
+// What is free on all nodes that are up. Finding it looks at every node.
 struct leftover {
-    int64_t cpus, gpus;
+    int64_t cpus;
+    int64_t gpus;
     double memory; // on the nodes that state theirs
 };
 
 struct leftover query_leftover(const struct scheduler *scheduler);
 
-// The free GPUs that the typical expected job could not use, as `fgd` counts them.
+// The free GPUs that a typical task of this mix could not use, as `fgd` counts them.
 double query_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape);
 
-// The first waiting job; its ticket is NO_INDEX if there is none.
 struct waiter {
-    uint32_t ticket, shape;
+    uint32_t ticket; // NO_INDEX if no job waits
+    uint32_t shape;
 };
 
+// The first waiting job. A held one counts only if all are held.
 struct waiter query_first(const struct scheduler *scheduler);
 
-// What the waiting jobs want of the GPUs. It borrows the scheduler. Amounts are ten-thousandths.
+// What the waiting jobs want of the GPUs. It borrows the scheduler.
 struct gpu_demand *gpu_demand_create(struct scheduler *scheduler);
 void gpu_demand_destroy(struct gpu_demand *demand);
 
@@ -65,10 +76,10 @@ void gpu_demand_update(struct gpu_demand *demand);
 // ever be given. What it gets is added under its cause, in physical GPUs.
 void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES]);
 
-// The same for so many jobs of one shape that are not queued. Returns what they get.
+// The same for so many jobs of one shape that are not in the queue. Returns what they get.
 double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs);
 
-// Waiting jobs that find too few GPUs free.
+// Waiting jobs of one class that find too few GPUs free.
 struct gpu_shortage {
     uint32_t shape;        // of one of them
     const uint8_t *usable; // by pool, a bit for each kind of device that they could be given

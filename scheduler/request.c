@@ -6,54 +6,67 @@ const struct request_ext NO_REQUEST_EXT = {0};
 
 struct request_totals request_total(const struct request *request)
 {
-    struct request_totals total = request_ext(request)->total;
+    struct request_totals stated = request_ext(request)->total;
+    if (stated.cpus > 0 || stated.memory > 0 || stated.gpus > 0)
+        return stated;
+
     double tasks = (double)request->tasks;
-    return total.cpus + total.memory + total.gpus > 0
-               ? total
-               : (struct request_totals){tasks * (double)request->cpus,
-                                         tasks * (double)request->memory,
-                                         tasks * (double)request->gpus};
+    return (struct request_totals){.cpus = tasks * (double)request->cpus,
+                                   .memory = tasks * (double)request->memory,
+                                   .gpus = tasks * (double)request->gpus};
 }
 
 bool request_has_layout(const struct request *request)
 {
-    return request->ext &&
-           memcmp(&request->ext->layout, &NO_REQUEST_EXT.layout, sizeof(struct layout)) != 0;
+    if (!request->ext)
+        return false;
+    return memcmp(&request->ext->layout, &NO_REQUEST_EXT.layout, sizeof(struct layout)) != 0;
 }
 
 bool request_is_plain(const struct request *request)
 {
     const struct request_ext *ext = request_ext(request);
+    if (ext->refusal || ext->filter.hosts || ext->filter.excluded_hosts)
+        return false;
+
     const struct layout *layout = &ext->layout;
-    return !layout->cpus && !layout->memory && !layout->max_nodes && !layout->gpus_are_per_node &&
-           !layout->takes_node && !request_is_bundled(request) && !ext->filter.hosts &&
-           !ext->filter.excluded_hosts && !ext->refusal;
+    bool asks_by_node =
+        layout->cpus || layout->memory || layout->gpus_are_per_node || layout->takes_node;
+    return !asks_by_node && !layout->max_nodes && !request_is_bundled(request);
 }
 
 int64_t resource_amount(const struct resource *resources, const char *name)
 {
-    for (; resources && resources->name; resources++)
+    for (; resources && resources->name; resources++) {
         if (strcmp(resources->name, name) == 0)
             return resources->amount;
+    }
     return 0;
 }
 
-// Whether `word` is among the items from `list` to `end`, blanks around them aside.
+// Whether the text from `start` to `end` is `word`, but for blanks around it.
+static bool is_word(const char *word, const char *start, const char *end)
+{
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+
+    size_t length = (size_t)(end - start);
+    return strlen(word) == length && memcmp(word, start, length) == 0;
+}
+
+// Whether `word` is among the items from `list` to `end`.
 static bool is_listed(const char *word, const char *list, const char *end, char separator)
 {
-    for (const char *stop; list <= end; list = stop + 1) {
-        stop = memchr(list, separator, (size_t)(end - list));
-        stop = stop ? stop : end;
-        const char *last = stop;
-        while (list < last && *list == ' ')
-            list++;
-        while (list < last && last[-1] == ' ')
-            last--;
-        size_t length = (size_t)(last - list);
-        if (strlen(word) == length && memcmp(word, list, length) == 0)
+    while (true) {
+        const char *item_end = memchr(list, separator, (size_t)(end - list));
+        if (!item_end)
+            return is_word(word, list, end);
+        if (is_word(word, list, item_end))
             return true;
+        list = item_end + 1;
     }
-    return false;
 }
 
 bool list_has(const char *list, const char *word)
@@ -63,23 +76,33 @@ bool list_has(const char *list, const char *word)
 
 bool request_allows_model(const struct request *request, const char *model)
 {
-    return !request->gpu_model || request->gpus == 0 ||
-           (model && list_has(request->gpu_model, model));
+    if (!request->gpu_model || request->gpus == 0)
+        return true;
+    return model && list_has(request->gpu_model, model);
 }
 
+// `wanted` is one value, or several as "in(a,b)".
 static bool value_matches(const char *wanted, const char *value)
 {
+    static const char OPENING[] = "in(";
     size_t length = strlen(wanted);
-    if (strncmp(wanted, "in(", 3) == 0 && wanted[length - 1] == ')')
-        return is_listed(value, wanted + 3, wanted + length - 1, ',');
+    if (strncmp(wanted, OPENING, strlen(OPENING)) == 0 && wanted[length - 1] == ')')
+        return is_listed(value, wanted + strlen(OPENING), wanted + length - 1, ',');
     return strcmp(wanted, value) == 0;
+}
+
+static bool has_label(const struct label *labels, const char *name, const char *wanted)
+{
+    for (; labels && labels->name; labels++) {
+        if (strcmp(labels->name, name) == 0)
+            return value_matches(wanted, labels->value);
+    }
+    return false;
 }
 
 bool label_matches(const struct label *wanted, const struct label *labels)
 {
-    bool negated = wanted->value[0] == '!';
-    for (; labels && labels->name; labels++)
-        if (strcmp(labels->name, wanted->name) == 0)
-            return value_matches(wanted->value + negated, labels->value) != negated;
-    return negated;
+    if (wanted->value[0] == '!')
+        return !has_label(labels, wanted->name, wanted->value + 1);
+    return has_label(labels, wanted->name, wanted->value);
 }

@@ -1,8 +1,12 @@
 // The scheduling core. It has no clock, no I/O and no globals, and never sees a true run time.
 //
-// The caller says what happened (scheduler_submit, scheduler_remove), then asks for a pass at some
-// time and is told what to evict and what to start. Another pass is needed only after something
-// else has happened, or at the time that the last one named.
+// The caller says what happened (scheduler_submit, scheduler_remove, scheduler_set_node_state), and
+// then asks for a pass at some time. The answer says which jobs to evict and which to start.
+// Another pass is needed only after something else has happened, or at the time that the last one
+// named. Times are microseconds, and must not run backwards from pass to pass.
+//
+// The simulator, the live head and the library all drive it through lifecycle/, which keeps each
+// job's state. query.h asks it why a job waits.
 #pragma once
 
 #include "base/util/units.h"
@@ -15,83 +19,89 @@
 
 struct scheduler;
 
-// Borrows the cluster and the policy's lists until destroyed. The seed serves only placement.
+// It borrows the cluster and the policy's lists until it is destroyed. The seed serves only
+// placement rules that draw at random.
 struct scheduler *scheduler_create(const struct cluster *cluster, const struct policy *policy,
                                    uint64_t seed);
 void scheduler_destroy(struct scheduler *scheduler);
 
-// The number of the request's "shape", which all jobs that ask the scheduler for the same share:
-// 0, 1, 2 and so on. The scheduler's work grows with the shapes waiting, not with the jobs, and a
-// throttle counts the running jobs of one shape. The request is copied.
+// Shapes. All jobs that ask the scheduler for the same share one shape. Its work grows with the
+// shapes that wait, not with the jobs. A throttle counts the running jobs of one shape.
+
+// The number of the request's shape: 0, 1, 2 and so on, as first seen. The request is copied.
 uint32_t scheduler_shape_for(struct scheduler *scheduler, const struct request *request);
 
 // Why a job of this shape could never run, even on the empty cluster; NULL if it can.
 // The text lives as long as the scheduler.
 const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape);
 
-// Tells a placement rule that learns of jobs that are to come, of a shape without a rejection.
-// Once this has been called, it no longer learns from those that are submitted.
+// Tells a placement rule that learns that so many jobs of this shape are to come. The shape must
+// have no rejection. After any such call, the rule does not learn from jobs as they are submitted.
 void scheduler_expect_jobs(struct scheduler *scheduler, uint32_t shape, int64_t jobs);
+
+// Jobs. A job is known by its ticket: a small number, which is used again once the job is removed.
 
 struct submission {
     uint32_t shape; // one without a rejection
-    int64_t limit;  // NEVER for none; it counts for each attempt
+    int64_t limit;  // of each attempt; NEVER for none
     int64_t time;
 };
 
-// Queues a job and returns its ticket: a small number, used again once the job is removed.
+// Queues a job, and returns its ticket.
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job);
 
-// The job ended or was cancelled, whether it was waiting or running.
+// The job has ended or was cancelled, whether it was waiting or running.
 void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now);
+
+// The shape of a job that waits or runs.
+uint32_t scheduler_shape_of(const struct scheduler *scheduler, uint32_t ticket);
+
+// A pass while no job waits would still move Slurm's timers. A driver that wants the schedule of a
+// simulation asks for none then.
+bool scheduler_has_waiting(const struct scheduler *scheduler);
+
+// Decisions. Each result is valid until the next of these three calls.
 
 struct start {
     uint32_t ticket;
     uint32_t node_alloc_count;
-    const struct node_alloc
-        *node_allocs; // valid until the job is removed, or the call after its eviction
+
+    // Valid until the job is removed. If it is evicted, they are valid as long as that result is.
+    const struct node_alloc *node_allocs;
 };
 
+// The evictions come first: a start may use what an evicted job held.
 struct decisions {
-    ARRAY(uint32_t)
-    evictions; // tickets of jobs that wait again, in their old places; these come first
+    ARRAY(uint32_t) evictions; // the tickets of jobs that wait again, in their old places
     ARRAY(struct start) starts;
-    int64_t wake; // when to pass again if jobs still wait; NEVER for no time
+    int64_t wake; // when to ask for the next pass if jobs still wait; NEVER for no such time
 };
 
-// The result is valid until the next pass. One that reaches `max_starts` may leave jobs that could
-// start.
+// Serves the queue. A pass that reaches `max_starts` may leave jobs that could start.
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t max_starts);
 
-// Starts a waiting job ahead of its turn. NULL if it does not fit, or a quota holds it. The result
-// is valid until the next pass.
+// Starts a waiting job ahead of its turn. NULL if it does not fit, or a quota holds it.
 const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
-// Every node is up at first. The jobs of one that goes down are evicted. The result is as of a
-// pass.
+// Every node is up at first. The jobs of one that goes down are evicted.
 const struct decisions *scheduler_set_node_state(struct scheduler *scheduler, uint32_t node,
                                                  enum node_state state, int64_t now);
 
-// Books a job that is running already, as after a restart. Of the holdings it reads the node, the
-// part, the tasks and the shares, and it sets the ticket. False, with nothing booked, if there is
-// no such room.
+// For the packing experiment: starts a job of this shape if it fits now. The job never waits, and
+// never ends.
+bool scheduler_place(struct scheduler *scheduler, uint32_t shape);
+
+// Going on from an earlier state, as after a restart.
+
+// Adds a job that is running already, and sets the ticket in `start`. Of each node allocation it
+// reads the node, the part, the tasks and the devices. It returns false, and adds nothing, if the
+// nodes have no such room. They must be up, so restore the jobs of a node before draining it.
 bool scheduler_restore(struct scheduler *scheduler, const struct submission *job, int64_t started,
                        struct start *start);
 
-// Counts a job that has ended towards its user's past use, as after a restart.
+// Counts a job that has ended towards its user's past use.
 void scheduler_charge_past_job(struct scheduler *scheduler, uint32_t shape, int64_t started,
                                int64_t ended);
-
-// Starts a job of this shape past the queue, for good, if it fits now.
-bool scheduler_place(struct scheduler *scheduler, uint32_t shape);
-
-// What follows is for a scheduler that lives long.
-
-// A pass while no job waits would move Slurm's timers, which a simulation leaves alone.
-bool scheduler_has_waiting(const struct scheduler *scheduler);
-
-// The shape of a job that waits or runs.
-uint32_t scheduler_shape_of(const struct scheduler *scheduler, uint32_t ticket);
 
 // NULL if the policy does not tell users apart. The text lives as long as the scheduler.
 const char *scheduler_user_of(const struct scheduler *scheduler, uint32_t shape);
@@ -107,14 +117,15 @@ bool scheduler_past_use(const struct scheduler *scheduler, const char *user, int
 void scheduler_set_past_use(struct scheduler *scheduler, const char *user, int64_t as_of,
                             double mean);
 
+// Compaction, for a scheduler that lives long. Shapes are never freed one by one.
+
 // Whether most of the shapes have no job any more.
 bool scheduler_needs_compacting(const struct scheduler *scheduler);
 
 typedef void user_function(void *context, const char *user);
 
 // Destroys the scheduler, and returns one that has the same jobs under the same tickets, but not
-// the shapes that no job has. Shapes get new numbers; they must be from scheduler_shape_for. If
-// very many users have no job, those who have used the least are dropped, and are named to `forget`
-// unless that is NULL.
+// the shapes that no job has. The other shapes get new numbers. If very many users have no job,
+// those who have used the least are dropped, and are named to `forget` unless that is NULL.
 struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
                                     void *context);

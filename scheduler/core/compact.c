@@ -1,4 +1,4 @@
-// Frees what a scheduler keeps for jobs that are gone: their shapes, lanes, users and texts.
+// Frees what a scheduler keeps for jobs that are gone: their shapes, classes, users and texts.
 //
 // These are never freed one by one, since the caches of fitting, planning and placement point to
 // them. Instead the jobs move to a new scheduler, whose caches are empty, and the old one is
@@ -6,14 +6,13 @@
 // the cost of making a shape.
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
-#include "scheduler/placement/score_cache.h"
 
 enum {
     // So many shapes may always be without a job. An ordinary workload is thus never compacted.
     SPARE_SHAPES = 4096,
 
     // A placement rule that learns the mix of jobs goes on knowing so many of the commonest shapes.
-    LEARNT_SHAPES = 1024,
+    LEARNED_SHAPES = 1024,
 
     // Of the users without a job, so many keep their past use: those who have used the most.
     IDLE_USERS = 10000,
@@ -30,7 +29,7 @@ struct candidate {
 
 typedef ARRAY(struct candidate) candidate_list;
 
-static int heaviest_first(const void *left, const void *right)
+static int by_weight(const void *left, const void *right)
 {
     const struct candidate *a = left;
     const struct candidate *b = right;
@@ -46,13 +45,13 @@ static int heaviest_first(const void *left, const void *right)
 static void sort_candidates(candidate_list *candidates)
 {
     if (candidates->count > 0)
-        qsort(candidates->items, candidates->count, sizeof *candidates->items, heaviest_first);
+        qsort(candidates->items, candidates->count, sizeof *candidates->items, by_weight);
 }
 
 bool scheduler_needs_compacting(const struct scheduler *scheduler)
 {
-    size_t tickets = scheduler->running.count;
-    size_t jobs = tickets - scheduler->spare_tickets.count;
+    size_t tickets = scheduler->running_by_ticket.count;
+    size_t jobs = tickets - scheduler->unused_tickets.count;
 
     // The allowance grows with all that makes compacting slow.
     size_t allowed = SPARE_SHAPES + 2 * jobs + scheduler->nodes.count + tickets / TICKETS_PER_SHAPE;
@@ -64,84 +63,83 @@ static uint32_t move_shape(struct scheduler *to, const struct scheduler *from, u
     return scheduler_shape_for(to, request_set_at(&from->requests, shape));
 }
 
-static void move_allocation(struct scheduler *to, const struct allocation *old)
+static void move_running_job(struct scheduler *to, const struct running_job *old)
 {
-    struct allocation *allocation = scheduler_open_allocation(to, old->ticket, old->started);
-    allocation_begin(allocation, old->node_allocs.count, old->shares.count);
+    struct running_job *job = scheduler_add_running(to, old->ticket, old->started);
+    const struct shape *shape = queue_shape_of(&to->queue, old->ticket);
+    allocation_copy(&job->allocation, &old->allocation);
 
-    for (size_t index = 0; index < old->node_allocs.count; index++) {
-        struct node_alloc node_alloc = old->node_allocs.items[index];
-        if (node_alloc.resources) {
-            const struct shape *shape = queue_shape_of(&to->queue, old->ticket);
-            node_alloc.resources = shape_part(shape, node_alloc.part)->resources;
-        }
-        nodes_take(&to->nodes, allocation_add_copy(allocation, node_alloc),
-                   allocation->planned_end);
+    for (size_t index = 0; index < job->allocation.nodes.count; index++) {
+        // The list of resources belongs to the old scheduler's catalog.
+        struct node_alloc *alloc = &job->allocation.nodes.items[index];
+        if (alloc->resources)
+            alloc->resources = shape_part(shape, alloc->part)->resources;
+        nodes_take(&to->nodes, alloc, job->planned_end);
     }
 }
 
 static void move_jobs(struct scheduler *to, const struct scheduler *from)
 {
-    bool *is_spare = memory_zeroed(from->running.count, sizeof *is_spare);
-    for (size_t index = 0; index < from->spare_tickets.count; index++) {
-        uint32_t ticket = from->spare_tickets.items[index];
-        is_spare[ticket] = true;
-        array_push(&to->spare_tickets, ticket);
+    bool *is_unused = memory_zeroed(from->running_by_ticket.count, sizeof *is_unused);
+    for (size_t index = 0; index < from->unused_tickets.count; index++) {
+        uint32_t ticket = from->unused_tickets.items[index];
+        is_unused[ticket] = true;
+        array_push(&to->unused_tickets, ticket);
     }
 
-    for (uint32_t ticket = 0; ticket < from->running.count; ticket++) {
-        array_push(&to->running, NULL);
-        if (is_spare[ticket])
+    for (uint32_t ticket = 0; ticket < from->running_by_ticket.count; ticket++) {
+        array_push(&to->running_by_ticket, NULL);
+        if (is_unused[ticket])
             continue;
 
-        const struct class_queue_entry *entry = &from->queue.entries.items[ticket];
-        queue_enrol_as(&to->queue, ticket, move_shape(to, from, entry->shape), entry);
-        if (!from->running.items[ticket])
+        struct queue_entry entry = from->queue.entries.items[ticket];
+        entry.shape = move_shape(to, from, entry.shape);
+        queue_set_entry(&to->queue, ticket, entry);
+        if (!from->running_by_ticket.items[ticket])
             queue_insert(&to->queue, ticket);
     }
-    free(is_spare);
+    free(is_unused);
 
-    for (size_t index = 0; index < from->runners.count; index++)
-        move_allocation(to, from->runners.items[index]);
+    for (size_t index = 0; index < from->running.count; index++)
+        move_running_job(to, from->running.items[index]);
 }
 
-static void move_learnt_mix(struct scheduler *to, const struct scheduler *from)
+static void move_learned_mix(struct scheduler *to, const struct scheduler *from)
 {
     candidate_list shapes = {0};
     for (uint32_t shape = 0; shape < from->queue.shapes.count; shape++) {
-        int64_t jobs = from->queue.shapes.items[shape]->jobs_learnt;
+        int64_t jobs = from->queue.shapes.items[shape]->jobs_learned;
         if (jobs > 0)
             array_push(&shapes, (struct candidate){.weight = (double)jobs, .number = shape});
     }
     sort_candidates(&shapes);
 
-    for (size_t rank = 0; rank < shapes.count && rank < LEARNT_SHAPES; rank++) {
+    for (size_t rank = 0; rank < shapes.count && rank < LEARNED_SHAPES; rank++) {
         uint32_t old = shapes.items[rank].number;
         uint32_t shape = move_shape(to, from, old);
-        scheduler_learn(to, shape, from->queue.shapes.items[old]->jobs_learnt);
+        placer_learn(&to->placer, scheduler_shape_at(to, shape),
+                     from->queue.shapes.items[old]->jobs_learned);
     }
     array_free(&shapes);
 }
 
-static void move_user(struct accounts *to, const struct accounts *from, uint32_t user)
+static void move_user(struct users *to, const struct users *from, uint32_t old_number)
 {
-    const struct account *old = &from->list.items[user];
-    struct account *account = accounts_open(to, intern_at(&from->users, user));
-    account->mean_use = old->mean_use;
-    account->as_of = old->as_of;
-    account->factor = old->factor;
+    uint32_t number = users_add(to, users_name(from, old_number));
+    to->list.items[number].past_use = from->list.items[old_number].past_use;
+    to->list.items[number].as_of = from->list.items[old_number].as_of;
 }
 
-// The users of the shapes that were moved have their accounts by now.
-static void move_users(struct accounts *to, const struct accounts *from, int64_t now,
+// The users of the shapes that were moved are in `to` already.
+static void move_users(struct users *to, const struct users *from, int64_t now,
                        user_function *forget, void *context)
 {
     candidate_list idle = {0};
     for (uint32_t user = 0; user < from->list.count; user++) {
-        if (accounts_find(to, intern_at(&from->users, user))) {
+        if (users_find(to, users_name(from, user)) != NO_INDEX) {
             move_user(to, from, user);
         } else {
-            double use = account_mean_use(from, &from->list.items[user], now);
+            double use = user_past_use(from, &from->list.items[user], now);
             array_push(&idle, (struct candidate){.weight = use, .number = user});
         }
     }
@@ -152,28 +150,48 @@ static void move_users(struct accounts *to, const struct accounts *from, int64_t
         if (rank < IDLE_USERS)
             move_user(to, from, user);
         else if (forget)
-            forget(context, intern_at(&from->users, user));
+            forget(context, users_name(from, user));
     }
     array_free(&idle);
+}
+
+static void move_node_states(struct scheduler *to, const struct scheduler *from)
+{
+    for (size_t index = 0; index < from->nodes.not_up.count; index++) {
+        uint32_t node = from->nodes.not_up.items[index];
+        nodes_set_state(&to->nodes, node, from->nodes.states[node]);
+        to->queue_needs_refresh = true;
+    }
+}
+
+// The users must have been moved.
+static void move_rule_states(struct scheduler *to, struct scheduler *from)
+{
+    if (to->rules.cycle->carry_over)
+        to->rules.cycle->carry_over(to->cycle_state, from->cycle_state);
+
+    if (to->rules.order->carry_over) {
+        struct order_context to_context = scheduler_order_context(to);
+        struct order_context from_context = scheduler_order_context(from);
+        to->rules.order->carry_over(&to_context, &from_context);
+    }
 }
 
 struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
                                     void *context)
 {
-    INVARIANT(intern_count(&scheduler->requests.requests) == scheduler->queue.shapes.count);
     struct scheduler *fresh = scheduler_create(scheduler->catalog.cluster, &scheduler->policy, 0);
     fresh->seed = scheduler->seed;
-    fresh->now = scheduler->now;
-    fresh->is_forewarned = scheduler->is_forewarned;
-    fresh->slurm_timers = scheduler->slurm_timers;
+    fresh->pass.now = scheduler->pass.now;
+    fresh->knows_mix_in_advance = scheduler->knows_mix_in_advance;
     fresh->queue.floor = scheduler->queue.floor;
     fresh->queue.submissions = scheduler->queue.submissions;
 
-    for (size_t index = 0; index < scheduler->down.count; index++)
-        scheduler_note_down(fresh, scheduler->down.items[index], true);
+    move_node_states(fresh, scheduler);
     move_jobs(fresh, scheduler);
-    move_learnt_mix(fresh, scheduler);
-    move_users(&fresh->accounts, &scheduler->accounts, now, forget, context);
+    move_learned_mix(fresh, scheduler);
+    move_users(&fresh->users, &scheduler->users, now, forget, context);
+    move_rule_states(fresh, scheduler);
 
     scheduler_destroy(scheduler);
     return fresh;

@@ -1,75 +1,83 @@
 // What the waiting jobs want of the GPUs: which idle ones they could use, and where they lack some.
+//
+// Jobs claim idle GPUs in queue order. A walk through thousands of jobs at every instant would be
+// slow, so a class claims for all its jobs at once wherever the order cannot change the result.
 #include "scheduler/query.h"
 
 #include "base/util/memory.h"
-#include "scheduler/core/eligible_pools.h"
-#include "scheduler/core/idle_gpus.h"
+#include "scheduler/core/state.h"
+#include "scheduler/nodes/eligible_pools.h"
+#include "scheduler/nodes/idle_gpus.h"
+#include "scheduler/queue/queue_walk.h"
 
 // The waiting jobs that could use a group of devices.
-struct contest {
+struct group_demand {
     const uint8_t *kinds; // the GPUs that one of them could use; NULL if there is no such job
     enum cause cause;     // of that one
-    bool order_matters;
+    bool order_matters;   // if not, each class may claim for all its jobs at once
 };
 
 struct gpu_demand {
     struct scheduler *scheduler;
     struct idle_gpus gpus;
-    class_queue_list lanes; // those with waiting jobs that want GPUs
-    struct heap walk;
-    struct contest *contests; // by group of devices
+    number_list classes; // those with waiting jobs that want GPUs
+    struct queue_walk walk;
+    struct group_demand *by_group; // by group of devices
 };
 
 struct gpu_demand *gpu_demand_create(struct scheduler *scheduler)
 {
     struct gpu_demand *demand = memory_zeroed(1, sizeof *demand);
     demand->scheduler = scheduler;
-    idle_gpus_init(&demand->gpus, scheduler);
-    demand->contests = memory_zeroed(demand->gpus.groups.count, sizeof *demand->contests);
+    idle_gpus_init(&demand->gpus, &scheduler->nodes);
+    demand->by_group = memory_zeroed(demand->gpus.groups.count, sizeof *demand->by_group);
     return demand;
 }
 
 void gpu_demand_destroy(struct gpu_demand *demand)
 {
     idle_gpus_free(&demand->gpus);
-    array_free(&demand->lanes);
-    heap_free(&demand->walk);
-    free(demand->contests);
+    array_free(&demand->classes);
+    queue_walk_free(&demand->walk);
+    free(demand->by_group);
     free(demand);
 }
 
-static void list_lanes(struct gpu_demand *demand, const busy_list *lanes)
+static void list_gpu_classes(struct gpu_demand *demand, const class_list *classes)
 {
-    for (size_t index = 0; index < lanes->count; index++)
-        if (lanes->items[index].gpus > 0)
-            array_push(&demand->lanes, lanes->items[index].lane);
+    for (size_t index = 0; index < classes->count; index++)
+        if (classes->items[index].min_total.gpus > 0)
+            array_push(&demand->classes, classes->items[index].number);
 }
 
 void gpu_demand_update(struct gpu_demand *demand)
 {
     idle_gpus_begin(&demand->gpus);
-    demand->lanes.count = 0;
-    list_lanes(demand, &demand->scheduler->queue.busy);
-    list_lanes(demand, &demand->scheduler->queue.held);
+    demand->classes.count = 0;
+    list_gpu_classes(demand, &demand->scheduler->queue.active);
+    list_gpu_classes(demand, &demand->scheduler->queue.held);
 }
 
 static const struct class_queue *class_queue_at(const struct gpu_demand *demand, size_t index)
 {
-    return &demand->scheduler->queue.lanes.items[demand->lanes.items[index]];
+    return &demand->scheduler->queue.classes.items[demand->classes.items[index]];
 }
 
 static struct usable_gpus usable_by(const struct gpu_demand *demand, struct shape *shape)
 {
-    return (struct usable_gpus){.kinds = shape_usable_gpus(demand->scheduler, shape),
-                                .nodes =
-                                    shape->constraints ? shape->constraints->suits_node : NULL};
+    struct scheduler *scheduler = demand->scheduler;
+    return (struct usable_gpus){
+        .kinds = shape_usable_gpus(&scheduler->catalog, &scheduler->nodes, shape),
+        .nodes = shape_allowed_nodes(shape)};
 }
 
 double gpu_demand_claim(struct gpu_demand *demand, uint32_t number, size_t jobs)
 {
-    struct shape *shape = demand->scheduler->queue.shapes.items[number];
-    wide_int asked = (wide_int)shape->least.gpus * jobs;
-    int64_t wanted = asked < demand->gpus.unclaimed ? (int64_t)asked : demand->gpus.unclaimed;
+    struct shape *shape = scheduler_shape_at(demand->scheduler, number);
+    wide_int asked = (wide_int)shape->min_total.gpus * jobs;
+    int64_t wanted = demand->gpus.unclaimed;
+    if (asked < wanted)
+        wanted = (int64_t)asked;
     return idle_gpus_claim(&demand->gpus, usable_by(demand, shape), wanted).gpus;
 }
 
@@ -78,49 +86,53 @@ static bool could_claim(const struct device_group *group, struct usable_gpus usa
     return group->idle > 0 && device_group_is_usable(group, usable);
 }
 
-// Whether the lane's jobs all have one cause, and take any device of a group that suits them.
+// Whether the jobs of the shape's class all have one cause, and take any device of a group that
+// suits them.
 static bool is_uniform(struct gpu_demand *demand, const struct shape *shape)
 {
-    if (shape->next || (shape->constraints && shape->constraints->suits_node))
+    if (shape_next_part(shape) || shape_allowed_nodes(shape))
         return false;
-    return query_cause(demand->scheduler, shape->job_class->lightest->number) ==
-           query_cause(demand->scheduler, shape->job_class->heaviest->number);
+    return query_cause(demand->scheduler, shape->job_class->smallest->number) ==
+           query_cause(demand->scheduler, shape->job_class->largest->number);
 }
 
-// Queue order is of no account among jobs that have one cause and could use just the same devices.
-static void enter_contests(struct gpu_demand *demand, struct shape *shape)
+// Queue order makes no difference among jobs that have one cause and could use just the same
+// devices.
+static void add_to_group_demand(struct gpu_demand *demand, struct shape *shape)
 {
     struct usable_gpus usable = usable_by(demand, shape);
     for (size_t group = 0; group < demand->gpus.groups.count; group++) {
-        struct contest *contest = &demand->contests[group];
-        if (!could_claim(&demand->gpus.groups.items[group], usable) || contest->order_matters)
+        struct group_demand *others = &demand->by_group[group];
+        if (!could_claim(&demand->gpus.groups.items[group], usable) || others->order_matters)
             continue;
 
         enum cause cause = query_cause(demand->scheduler, shape->number);
         bool is_like_the_others =
-            !contest->kinds || (contest->cause == cause && contest->kinds == usable.kinds);
-        contest->order_matters = !is_like_the_others || !is_uniform(demand, shape);
-        contest->kinds = usable.kinds;
-        contest->cause = cause;
+            !others->kinds || (others->cause == cause && others->kinds == usable.kinds);
+        others->order_matters = !is_like_the_others || !is_uniform(demand, shape);
+        others->kinds = usable.kinds;
+        others->cause = cause;
     }
 }
 
-// Finds the groups whose idle devices can be claimed a lane at a time. That spares a walk through
-// thousands of jobs at every instant, where as many GPUs are idle beside a long queue.
-static void weigh_contests(struct gpu_demand *demand)
+static void find_where_order_matters(struct gpu_demand *demand)
 {
-    bool walk_is_short = demand->gpus.unclaimed < (int64_t)demand->lanes.count * WHOLE;
+    // With fewer idle GPUs than classes, a walk in order ends sooner than this search would.
+    bool walk_is_short = demand->gpus.unclaimed < (int64_t)demand->classes.count * WHOLE;
     for (size_t group = 0; group < demand->gpus.groups.count; group++)
-        demand->contests[group] = (struct contest){.order_matters = walk_is_short};
-    for (size_t index = 0; index < demand->lanes.count && !walk_is_short; index++)
-        enter_contests(demand, class_queue_at(demand, index)->shape);
+        demand->by_group[group] = (struct group_demand){.order_matters = walk_is_short};
+    if (walk_is_short)
+        return;
+
+    for (size_t index = 0; index < demand->classes.count; index++)
+        add_to_group_demand(demand, class_queue_at(demand, index)->shape);
 }
 
 static bool must_claim_in_order(const struct gpu_demand *demand, struct shape *shape)
 {
     struct usable_gpus usable = usable_by(demand, shape);
     for (size_t group = 0; group < demand->gpus.groups.count; group++)
-        if (demand->contests[group].order_matters &&
+        if (demand->by_group[group].order_matters &&
             could_claim(&demand->gpus.groups.items[group], usable))
             return true;
     return false;
@@ -129,17 +141,17 @@ static bool must_claim_in_order(const struct gpu_demand *demand, struct shape *s
 static void claim_in_queue_order(struct gpu_demand *demand, double by_cause[SCHEDULER_CAUSES])
 {
     const struct queue *queue = &demand->scheduler->queue;
-    while (demand->gpus.unclaimed > 0 && !heap_is_empty(&demand->walk)) {
+    while (demand->gpus.unclaimed > 0 && !queue_walk_is_done(&demand->walk)) {
         uint32_t ticket = queue_walk_next(&demand->walk);
         struct shape *shape = queue_shape_of(queue, ticket);
-        struct claim claim =
-            idle_gpus_claim(&demand->gpus, usable_by(demand, shape), shape->least.gpus);
+        struct gpu_claim claim =
+            idle_gpus_claim(&demand->gpus, usable_by(demand, shape), shape->min_total.gpus);
         if (claim.gpus > 0)
             by_cause[query_cause(demand->scheduler, shape->number)] += claim.gpus;
 
-        // A job that got less than it asked for has left nothing for the rest of its lane.
+        // A job that got less than it asked for has left nothing for the rest of its class.
         if (claim.is_whole)
-            queue_walk_on(queue, &demand->walk, ticket);
+            queue_walk_continue_class(&demand->walk, ticket);
     }
 }
 
@@ -147,18 +159,19 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
 {
     if (demand->gpus.unclaimed == 0)
         return;
-    weigh_contests(demand);
+    find_where_order_matters(demand);
 
-    heap_clear(&demand->walk);
-    for (size_t index = 0; index < demand->lanes.count; index++) {
-        const struct class_queue *lane = class_queue_at(demand, index);
-        if (must_claim_in_order(demand, lane->shape)) {
-            queue_walk_to(&demand->scheduler->queue, &demand->walk, lane->front);
+    queue_walk_begin_empty(&demand->walk, &demand->scheduler->queue);
+    for (size_t index = 0; index < demand->classes.count; index++) {
+        const struct class_queue *class_queue = class_queue_at(demand, index);
+        if (must_claim_in_order(demand, class_queue->shape)) {
+            queue_walk_add(&demand->walk, class_queue->first);
             continue;
         }
-        double claimed = gpu_demand_claim(demand, lane->shape->number, lane->jobs);
+        double claimed =
+            gpu_demand_claim(demand, class_queue->shape->number, class_queue->job_count);
         if (claimed > 0)
-            by_cause[query_cause(demand->scheduler, lane->shape->number)] += claimed;
+            by_cause[query_cause(demand->scheduler, class_queue->shape->number)] += claimed;
     }
     claim_in_queue_order(demand, by_cause);
 }
@@ -166,22 +179,23 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
 // Neither a job over its quota, nor one that names its nodes, gains by further nodes.
 static bool would_gain_by_more_gpus(const struct gpu_demand *demand, struct shape *shape)
 {
-    if (shape->constraints && shape->constraints->names_hosts)
+    if (shape_names_hosts(shape))
         return false;
-    return idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) < shape->least.gpus &&
-           accounts_allow(&demand->scheduler->accounts, &shape->attrs);
+    return idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) < shape->min_total.gpus &&
+           users_may_start(&demand->scheduler->users, shape);
 }
 
 void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *shortages)
 {
-    for (size_t index = 0; index < demand->lanes.count; index++) {
-        const struct class_queue *lane = class_queue_at(demand, index);
-        if (!would_gain_by_more_gpus(demand, lane->shape))
+    for (size_t index = 0; index < demand->classes.count; index++) {
+        const struct class_queue *class_queue = class_queue_at(demand, index);
+        if (!would_gain_by_more_gpus(demand, class_queue->shape))
             continue;
 
-        struct gpu_shortage shortage = {.shape = lane->shape->number,
-                                        .usable = usable_by(demand, lane->shape).kinds,
-                                        .gpus = (double)lane->shape->least.gpus * lane->jobs};
+        struct gpu_shortage shortage = {.shape = class_queue->shape->number,
+                                        .usable = usable_by(demand, class_queue->shape).kinds,
+                                        .gpus = (double)class_queue->shape->min_total.gpus *
+                                                class_queue->job_count};
         array_push(shortages, shortage);
     }
 }

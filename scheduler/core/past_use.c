@@ -3,17 +3,17 @@
 
 const char *scheduler_user_of(const struct scheduler *scheduler, uint32_t shape)
 {
-    uint32_t user = scheduler->queue.shapes.items[shape]->attrs.account;
+    uint32_t user = scheduler_shape_at(scheduler, shape)->user;
     if (user == NO_INDEX)
         return NULL;
-    return intern_at(&scheduler->accounts.users, user);
+    return users_name(&scheduler->users, user);
 }
 
 const char *scheduler_use_unit(const struct scheduler *scheduler)
 {
     if (!policy_tells_users_apart(&scheduler->policy))
         return "none";
-    if (scheduler->accounts.counts_cpus)
+    if (scheduler->users.measure.counts_cpus)
         return "cpus";
     return "weight";
 }
@@ -21,26 +21,26 @@ const char *scheduler_use_unit(const struct scheduler *scheduler)
 bool scheduler_past_use(const struct scheduler *scheduler, const char *user, int64_t now,
                         double *mean)
 {
-    const struct account *account = accounts_find(&scheduler->accounts, user);
-    if (!account)
+    const struct users *users = &scheduler->users;
+    uint32_t number = users_find(users, user);
+    if (number == NO_INDEX)
         return false;
 
-    *mean = account_mean_use(&scheduler->accounts, account, now);
+    *mean = user_past_use(users, &users->list.items[number], now);
     return true;
 }
 
 void scheduler_set_past_use(struct scheduler *scheduler, const char *user, int64_t as_of,
                             double mean)
 {
-    struct account *account = accounts_open(&scheduler->accounts, user);
-    account->mean_use = mean;
-    account->as_of = as_of;
+    uint32_t number = users_add(&scheduler->users, user);
+    scheduler->users.list.items[number].past_use = mean;
+    scheduler->users.list.items[number].as_of = as_of;
 }
 
 void scheduler_charge_past_job(struct scheduler *scheduler, uint32_t shape, int64_t started,
                                int64_t ended)
 {
-    struct shape_attrs *attrs = &scheduler->queue.shapes.items[shape]->attrs;
-    accounts_charge(&scheduler->accounts, attrs, 1, started);
-    accounts_charge(&scheduler->accounts, attrs, -1, ended);
+    users_note_start(&scheduler->users, scheduler_shape_at(scheduler, shape), started);
+    users_note_stop(&scheduler->users, scheduler_shape_at(scheduler, shape), ended);
 }

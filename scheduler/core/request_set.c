@@ -2,7 +2,8 @@
 // equal addresses, and whole requests can be compared byte by byte.
 #include "scheduler/core/request_set.h"
 
-// A pointer that is not copied below would dangle, and would make equal requests differ.
+// A pointer that is not copied below would dangle, and would make equal requests differ. The
+// queue attributes may grow freely, since all their names are copied in a loop.
 _Static_assert(sizeof(struct request) == 104 &&
                    sizeof(struct request_ext) == 152 + sizeof(struct queue_attrs),
                "if the new member is a pointer, copy what it points to in this file");
@@ -110,6 +111,12 @@ static struct request copy_request(struct request_set *set, const struct request
     if (given->ext)
         request.ext = copy_ext(set, given->ext);
     return request;
+}
+
+void request_set_init(struct request_set *set, const struct cluster *cluster,
+                      bool counts_gpu_memory)
+{
+    *set = (struct request_set){.cluster = cluster, .counts_gpu_memory = counts_gpu_memory};
 }
 
 uint32_t request_set_add(struct request_set *set, const struct request *request)

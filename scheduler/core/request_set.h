@@ -6,14 +6,17 @@
 #include "base/util/intern.h"
 #include "scheduler/cluster.h"
 
-// Zeroed but for the first two members.
 struct request_set {
     const struct cluster *cluster;
     bool counts_gpu_memory;
 
     struct intern requests;
-    struct intern parts; // the texts, lists and terms that they point to
+    struct intern parts; // the texts, lists and extensions that they point to
 };
+
+// The cluster is borrowed.
+void request_set_init(struct request_set *set, const struct cluster *cluster,
+                      bool counts_gpu_memory);
 
 // Requests are numbered from 0, in the order first seen.
 uint32_t request_set_add(struct request_set *set, const struct request *request);

@@ -1,144 +1,110 @@
-// The inside of a scheduler, for its own rules.
+// The inside of a scheduler. Only the files of this folder see it; rules get core/pass.h.
 #pragma once
 
+#include "scheduler/core/pass.h"
 #include "scheduler/core/request_set.h"
-#include "scheduler/nodes/fit.h"
-#include "scheduler/placement/node_search.h"
-#include "scheduler/planner/availability_profile.h"
-#include "scheduler/planner/easy_shadow.h"
+#include "scheduler/placement/placer.h"
 #include "scheduler/queue/job_class.h"
-#include "scheduler/queue/queue.h"
-#include "scheduler/queue/user_usage.h"
-#include "scheduler/rules.h"
 
-// A key and a bias of this size can be added, and two such sums subtracted.
-#define RANK_MAX 0x1p60
-
-typedef ARRAY(struct allocation *) allocation_list;
-
-// For cycle_slurm.
-struct slurm_timers {
-    bool is_dirty;
-    int64_t main_at, backfill_at; // NEVER while none is due
-    int64_t last_main, last_backfill;
+// These are used again and again, so that a steady run allocates nothing.
+struct running_job {
+    uint32_t ticket;
+    uint32_t position; // in the scheduler's `running`
+    int64_t started;
+    int64_t planned_end; // its start plus its limit
+    struct allocation allocation;
 };
 
-// The last search for victims. It need not be made again while nothing has changed.
-struct failed_search {
-    uint64_t sequence, as_of;
+typedef ARRAY(struct running_job *) running_job_list;
+
+// The last search for jobs to evict, if it failed. It need not be repeated for the same job while
+// no node changes, until another running job is old enough to be evicted.
+struct failed_preemption {
+    uint64_t sequence; // of the job that was to start
+    uint64_t as_of;    // a position in the node log
     int64_t until;
 };
 
 struct scheduler {
     struct policy policy;
     struct rules rules;
+    void *order_state;
+    void *backfill_state;
+    void *cycle_state;
     uint64_t seed;
-    bool is_forewarned;      // of the mix of jobs
-    bool is_changeable;      // lanes can move or be held, so each pass must review them
-    int64_t lowest_priority; // of any shape
+
+    // Requests and their shapes. Both have the same numbers.
+    struct request_set requests;
     struct catalog catalog;
-    struct request_set requests;    // numbered as the shapes are; for scheduler_shape_for
-    struct node_avail *empty_rooms; // by pool
-    struct arena arena;             // those, and the shapes
-
-    struct nodes nodes;
-    struct avail_view blank; // made on demand
-    ARRAY(uint32_t) down;
-    uint64_t down_changes;
-
     struct job_classes job_classes;
-    struct queue queue;
-    struct accounts accounts;
-    allocation_list running; // by ticket; NULL while the job waits
-    allocation_list runners; // the same without the gaps, in no order
-    allocation_list spare_allocations, evicted_allocations;
-    ARRAY(uint32_t) spare_tickets;
+    int64_t lowest_priority; // of any shape
+    struct arena arena;      // for the shapes
 
+    // Nodes.
+    struct nodes nodes;
     struct fitter fitter;
-    struct search search;
-    struct forecasts forecasts;
-    struct reservation reservation;
-    struct plan plan;
-    struct slurm_timers slurm_timers;
-    struct failed_search failed_search;
-    struct overlay overlay, openings;
-    struct heap walk;
-    class_queue_list listed;
+    struct placer placer;
+    struct overlay overlay;    // scratch, within one function
+    bool knows_mix_in_advance; // so the placement rule does not learn from submits
 
-    // Of the pass that is under way.
-    int64_t now;
+    // Jobs. Each ticket is waiting in the queue, running, or unused.
+    struct queue queue;
+    struct users users;
+    running_job_list running_by_ticket; // NULL for a ticket that is not running
+    running_job_list running;           // the same without the gaps, in no order
+    ARRAY(uint32_t) unused_tickets;
+    running_job_list unused_records;
+    running_job_list evicted; // the caller may read their allocations until its next call
+    bool queue_needs_refresh; // a class can ever move or be held; see pass_refresh_queue
+
+    // The pass that is under way.
+    struct pass pass;
     size_t max_starts;
     struct decisions decisions;
 
-    // How the last pass left things. While both stand, only a new job can start.
-    const struct shape *blocked_head;
-    uint64_t blocked_as_of; // a position in the node log
+    // What earlier passes left.
+    const struct shape *blocked_shape; // of the first job, if the last serving tried all; or NULL
+    uint64_t blocked_as_of;            // a position in the node log
+    struct failed_preemption failed_preemption;
 };
 
-static inline int64_t bounded_rank(wide_int rank)
+static inline struct shape *scheduler_shape_at(const struct scheduler *scheduler, uint32_t number)
 {
-    return (int64_t)(rank > (int64_t)RANK_MAX    ? (int64_t)RANK_MAX
-                     : rank < -(int64_t)RANK_MAX ? -(int64_t)RANK_MAX
-                                                 : rank);
+    return scheduler->queue.shapes.items[number];
 }
 
-static inline bool scheduler_may_start(const struct scheduler *scheduler)
+static inline struct order_context scheduler_order_context(struct scheduler *scheduler)
 {
-    return scheduler->decisions.starts.count < scheduler->max_starts;
+    return (struct order_context){.policy = &scheduler->policy,
+                                  .users = &scheduler->users,
+                                  .node_count = scheduler->nodes.count,
+                                  .now = scheduler->pass.now,
+                                  .state = scheduler->order_state};
 }
 
-static inline bool scheduler_is_as_left(const struct scheduler *scheduler,
-                                        const struct class_queue *head)
-{
-    return scheduler->blocked_head == head->shape &&
-           scheduler->blocked_as_of == scheduler->nodes.changes;
-}
+// jobs.c
 
-// The lanes from which a job might pass the head.
-static inline const class_queue_list *scheduler_candidates(struct scheduler *scheduler)
-{
-    const struct avail_view *free = &scheduler->nodes.free;
-    bool only_fresh = scheduler_is_as_left(scheduler, queue_head(&scheduler->queue));
-    return queue_lanes_within(&scheduler->queue, only_fresh, free->cpus, free->gpus);
-}
+// Gives the job a ticket and a place in the order, but does not put it in the queue.
+uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submission *job);
 
-// In booking.c.
+// Counts the job as running since `started`. The caller fills the record's allocation, and takes
+// that from the nodes.
+struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t ticket,
+                                          int64_t started);
 
-// Gives the job a ticket and a place in the order, but does not queue it.
-uint32_t scheduler_enrol(struct scheduler *scheduler, const struct submission *job);
+// Places and starts a job that is not in the queue. It must fit the view.
+const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32_t ticket,
+                                             const struct avail_view *view, bool is_packing);
 
-// Adds jobs of this shape to the mix that the placement rule knows, if it is one that learns.
-void scheduler_learn(struct scheduler *scheduler, uint32_t number, int64_t jobs);
+// Gives back what a running job holds. The caller decides what becomes of the record.
+struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
-// Counts the job as running since `now`. The caller gives the allocation its holdings.
-struct allocation *scheduler_open_allocation(struct scheduler *scheduler, uint32_t ticket,
-                                             int64_t now);
-
-// The job must fit the view.
-void scheduler_start(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view);
-
-// Gives back what a running job holds, and returns its allocation.
-struct allocation *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now);
+// Puts a running job back in the queue, and adds that to the decisions.
 void scheduler_evict(struct scheduler *scheduler, uint32_t ticket);
 
-// In passing.c.
+void scheduler_free_jobs(struct scheduler *scheduler);
 
-// The lane's first job that fits: now, if its limit is at most `limit`, or else in `spare`. Or
-// NO_INDEX.
-uint32_t scheduler_first_fitting(struct scheduler *scheduler, const struct class_queue *lane,
-                                 int64_t limit, const struct avail_view *spare);
+// self_check.c
 
-// In holds.c.
-
-// The cluster with nothing running, and every node up.
-const struct avail_view *scheduler_blank(struct scheduler *scheduler);
-
-void scheduler_note_down(struct scheduler *scheduler, uint32_t node, bool is_down);
-
-// Holds the lanes that are over a quota or need a node that is down, and ranks the others.
-void scheduler_review(struct scheduler *scheduler);
-
-// In eviction.c.
-
-// Evicts jobs so that this one fits, and starts it; or does nothing.
-bool scheduler_preempt(struct scheduler *scheduler, uint32_t ticket);
+// Ends the process unless the nodes, the queue and the users agree with the list of running jobs.
+void scheduler_check(const struct scheduler *scheduler);

@@ -1,70 +1,40 @@
-// All that one job holds. These are used again, so a steady run allocates nothing.
+// All that one job holds: a node allocation for each of its nodes, and their devices.
+// A zeroed allocation is empty. It can be filled again and again, and allocates only to grow.
 #pragma once
 
 #include "scheduler/nodes/devices.h"
+#include "scheduler/nodes/gang.h"
 
-// It points into itself, so it must not be moved.
 struct allocation {
-    uint32_t ticket, place; // the second among the scheduler's `runners`
-    int64_t started, planned_end;
-    struct {
-        struct node_alloc *items;
-        size_t count;
-    } node_allocs;
-    struct {
-        struct device_alloc *items;
-        size_t count;
-    } shares;
-
-    // Both lists lie in one of these. On a large cluster, each block apart is a miss of the cache.
-    struct {
-        struct node_alloc node_alloc;
-        struct device_alloc shares[8];
-    } usual;
-    ARRAY(char) larger;
+    ARRAY(struct node_alloc) nodes;
+    ARRAY(struct device_alloc) devices; // which `nodes` point into
 };
 
-// Empties it. Holdings are pointed to, and point to shares, so both get their full size first.
-static inline void allocation_begin(struct allocation *allocation, size_t node_allocs,
-                                    size_t shares)
+// Empties the allocation. Both arrays are pointed into, so they get their full size here, and must
+// not grow afterwards.
+static inline void allocation_begin(struct allocation *allocation, size_t max_nodes,
+                                    size_t max_devices)
 {
-    size_t size = node_allocs * sizeof(struct node_alloc) + shares * sizeof(struct device_alloc);
-    void *block = &allocation->usual;
-    if (size > sizeof allocation->usual) {
-        array_reserve(&allocation->larger, size);
-        block = allocation->larger.items;
-    }
-    allocation->node_allocs.items = block;
-    allocation->shares.items = (void *)(allocation->node_allocs.items + node_allocs);
-    allocation->node_allocs.count = allocation->shares.count = 0;
+    array_reserve(&allocation->nodes, max_nodes);
+    array_reserve(&allocation->devices, max_devices);
+    allocation->nodes.count = 0;
+    allocation->devices.count = 0;
 }
 
-// Chooses the devices as devices_choose does.
-static inline struct node_alloc *allocation_add(struct allocation *allocation,
-                                                const struct shape *shape, int64_t tasks,
-                                                const struct node_avail *room,
-                                                const struct node_avail *ranking)
-{
-    struct node_alloc *node_alloc = &allocation->node_allocs.items[allocation->node_allocs.count++];
-    *node_alloc = node_alloc_of(shape, tasks, room, ranking,
-                                allocation->shares.items + allocation->shares.count);
-    allocation->shares.count += node_alloc->share_count;
-    return node_alloc;
-}
+// Adds so many tasks on one node, and chooses their devices as devices_choose does.
+struct node_alloc *allocation_add(struct allocation *allocation, const struct shape *shape,
+                                  int64_t tasks, const struct node_avail *allowed,
+                                  const struct node_avail *now);
 
-static inline struct node_alloc *allocation_add_copy(struct allocation *allocation,
-                                                     struct node_alloc node_alloc)
-{
-    struct device_alloc *shares = allocation->shares.items + allocation->shares.count;
-    for (uint32_t index = 0; index < node_alloc.share_count; index++)
-        shares[index] = node_alloc.shares[index];
-    node_alloc.shares = shares;
-    allocation->shares.count += node_alloc.share_count;
-    allocation->node_allocs.items[allocation->node_allocs.count] = node_alloc;
-    return &allocation->node_allocs.items[allocation->node_allocs.count++];
-}
+// Adds a copy of `alloc`, with its devices.
+struct node_alloc *allocation_add_copy(struct allocation *allocation, struct node_alloc alloc);
 
-static inline void allocation_free(struct allocation *allocation)
-{
-    array_free(&allocation->larger);
-}
+// Fills the allocation from a gang whose tasks have been divided. `allowed` is the view in which
+// the gang was collected, and `now` is what each node has free at present.
+void allocation_from_gang(struct allocation *allocation, const struct shape *shape,
+                          const struct gang *gang, const struct avail_view *allowed,
+                          const struct node_avail *now);
+
+void allocation_copy(struct allocation *to, const struct allocation *from);
+bool allocation_uses_node(const struct allocation *allocation, uint32_t node);
+void allocation_free(struct allocation *allocation);

@@ -2,125 +2,156 @@
 
 static double part_left(int64_t free, int64_t asked)
 {
-    return asked ? (double)(free - asked) / (double)free : 0;
+    if (asked == 0)
+        return 0;
+    return (double)(free - asked) / (double)free;
 }
 
-double bundle_score(const struct node_avail *room, const struct shape *shape)
+double bundle_score(const struct node_avail *avail, const struct shape *shape)
 {
-    double score = part_left(room->cpus, shape->cpus) + part_left(room->memory, shape->memory) +
-                   (shape->gpus ? part_left(avail_free_gpus(room), shape->gpus) : 0);
-    for (size_t index = 0; shape->resources && index < room->resource_count; index++)
-        score += part_left(room->resources[index], shape->resources[index]);
+    double score = part_left(avail->cpus, shape->cpus) + part_left(avail->memory, shape->memory);
+    if (shape->gpus)
+        score += part_left(avail_free_gpus(avail), shape->gpus);
+
+    if (shape->resources) {
+        for (size_t index = 0; index < avail->resource_count; index++)
+            score += part_left(avail->resources[index], shape->resources[index]);
+    }
     return score;
 }
 
-static bool is_used(const struct bundler *bundler, uint32_t node)
+// Counts all bundles as not yet placed.
+static void begin_placing(struct bundle_placer *placer, const struct shape *shape)
 {
-    return bundler->overlay.own[node] && bundler->overlay.seen[node] == bundler->overlay.own[node];
+    size_t bundles = 0;
+    size_t devices = 0;
+    placer->unplaced.count = 0;
+    for (const struct shape *group = shape; group; group = group->next_group) {
+        int64_t devices_each = min_i64(shape_devices_per_task(group), CLUSTER_MAX_GPUS_PER_NODE);
+        array_push(&placer->unplaced, group->tasks);
+        bundles += (size_t)group->tasks;
+        devices += (size_t)(group->tasks * devices_each);
+    }
+
+    allocation_begin(placer->placed, bundles, devices);
 }
 
-// NO_INDEX if none has room.
-static uint32_t best_node(const struct bundler *bundler, const struct shape *group,
-                          bool only_unused)
+// The node with the best score among those that have a slot; NO_INDEX if none has.
+static uint32_t best_node(const struct bundle_placer *placer, const struct shape *group,
+                          bool must_be_unused)
 {
     uint32_t best = NO_INDEX;
-    double highest = -1;
-    for (uint32_t node = 0; node < bundler->overlay.view.count; node++) {
-        const struct node_avail *room = view_room(&bundler->overlay.view, node);
-        if (avail_slots(room, group) > 0 && !(only_unused && is_used(bundler, node)) &&
-            bundle_score(room, group) > highest) {
+    double best_score = -1;
+    for (uint32_t node = 0; node < placer->overlay.view.count; node++) {
+        const struct node_avail *avail = view_node(&placer->overlay.view, node);
+        if (avail_slots(avail, group) <= 0)
+            continue;
+        if (must_be_unused && overlay_is_edited(&placer->overlay, node))
+            continue;
+
+        double score = bundle_score(avail, group);
+        if (score > best_score) {
             best = node;
-            highest = bundle_score(room, group);
+            best_score = score;
         }
     }
     return best;
 }
 
-static void put(struct bundler *bundler, const struct shape *group, uint32_t node,
-                int64_t max_tasks)
+// Puts as many of the group's bundles on the node as fit, up to `max_bundles`.
+static void put_bundles(struct bundle_placer *placer, const struct shape *group, uint32_t node,
+                        int64_t max_bundles)
 {
-    struct node_avail *room = overlay_room(&bundler->overlay, node);
-    int64_t tasks = min_i64(avail_slots(room, group), max_tasks);
-    if (tasks > 0)
-        avail_take(room, allocation_add(&bundler->placed, group, tasks, room, room));
-    bundler->left.items[group->part] -= tasks;
+    struct node_avail *avail = overlay_edit(&placer->overlay, node);
+    int64_t bundles = min_i64(avail_slots(avail, group), max_bundles);
+    if (bundles <= 0)
+        return;
+
+    const struct node_alloc *alloc = allocation_add(placer->placed, group, bundles, avail, avail);
+    avail_take(avail, alloc);
+    placer->unplaced.items[group->part] -= bundles;
 }
 
-// Whether that was all of them.
-static bool fill(struct bundler *bundler, const struct shape *shape, uint32_t node)
+// Puts on the node all that fits of this group and of the later ones. Returns whether none is left.
+static bool fill_node(struct bundle_placer *placer, const struct shape *first, uint32_t node)
 {
-    bool is_done = true;
-    for (const struct shape *group = shape; group; group = group->next) {
-        put(bundler, group, node, bundler->left.items[group->part]);
-        is_done &= bundler->left.items[group->part] == 0;
+    bool are_all_placed = true;
+    for (const struct shape *group = first; group; group = group->next_group) {
+        put_bundles(placer, group, node, placer->unplaced.items[group->part]);
+        if (placer->unplaced.items[group->part] > 0)
+            are_all_placed = false;
     }
-    return is_done;
+    return are_all_placed;
 }
 
-static void begin(struct bundler *bundler, const struct shape *shape)
-{
-    size_t bundles = 0;
-    size_t shares = 0;
-    bundler->left.count = 0;
-    for (const struct shape *group = shape; group; group = group->next) {
-        array_push(&bundler->left, group->tasks);
-        bundles += (size_t)group->tasks;
-        shares += (size_t)(group->tasks *
-                           min_i64((group->gpus + WHOLE - 1) / WHOLE, CLUSTER_MAX_GPUS_PER_NODE));
-    }
-    allocation_begin(&bundler->placed, bundles, shares);
-}
-
-static bool place_on_one(struct bundler *bundler, const struct shape *shape,
-                         const struct avail_view *view)
+// STRICT_PACK: the bundles are scored as one, and all go on a single node.
+static bool place_on_one_node(struct bundle_placer *placer, const struct shape *shape,
+                              const struct avail_view *view)
 {
     uint32_t best = NO_INDEX;
-    double highest = -1;
+    double best_score = -1;
     for (uint32_t node = 0; node < view->count; node++) {
-        const struct node_avail *room = view_room(view, node);
-        if (room->cpus < shape->least.cpus || avail_slots(room, shape) == 0)
+        const struct node_avail *avail = view_node(view, node);
+        if (avail->cpus < shape->min_total.cpus || avail_slots(avail, shape) == 0)
             continue;
-        double score =
-            part_left(room->cpus, shape->least.cpus) +
-            (shape->least.gpus ? part_left(avail_free_gpus(room), shape->least.gpus) : 0);
-        begin(bundler, shape);
-        if (score > highest && fill(bundler, shape, node)) {
+
+        double score = part_left(avail->cpus, shape->min_total.cpus) +
+                       part_left(avail_free_gpus(avail), shape->min_total.gpus);
+        begin_placing(placer, shape);
+        if (score > best_score && fill_node(placer, shape, node)) {
             best = node;
-            highest = score;
+            best_score = score;
         }
     }
-    overlay_begin(&bundler->overlay, view);
-    begin(bundler, shape);
-    return best != NO_INDEX && fill(bundler, shape, best);
+    if (best == NO_INDEX)
+        return false;
+
+    // The trials have left bundles on other nodes.
+    overlay_begin(&placer->overlay, view);
+    begin_placing(placer, shape);
+    return fill_node(placer, shape, best);
 }
 
-bool bundler_place(struct bundler *bundler, const struct shape *shape,
-                   const struct avail_view *view)
+// Places at least one more bundle of the group, if any node has a slot that the strategy allows.
+static bool place_next_bundle(struct bundle_placer *placer, const struct shape *group,
+                              enum strategy strategy)
 {
-    overlay_begin(&bundler->overlay, view);
+    bool packs = strategy == STRATEGY_PACK;
+    uint32_t node = best_node(placer, group, !packs);
+
+    // Unlike STRICT_SPREAD, SPREAD uses a node twice if it has to.
+    if (node == NO_INDEX && strategy == STRATEGY_SPREAD)
+        node = best_node(placer, group, false);
+    if (node == NO_INDEX)
+        return false;
+
+    if (packs)
+        fill_node(placer, group, node);
+    else
+        put_bundles(placer, group, node, 1);
+    return true;
+}
+
+bool bundles_place(struct bundle_placer *placer, const struct shape *shape,
+                   const struct avail_view *view, struct allocation *placed)
+{
+    placer->placed = placed;
+    overlay_begin(&placer->overlay, view);
     if (shape->strategy == STRATEGY_STRICT_PACK)
-        return place_on_one(bundler, shape, view);
-    begin(bundler, shape);
-    bool packs = shape->strategy == STRATEGY_PACK;
-    for (const struct shape *group = shape; group; group = group->next) {
-        while (bundler->left.items[group->part] > 0) {
-            uint32_t node = best_node(bundler, group, !packs);
-            if (node == NO_INDEX && shape->strategy == STRATEGY_SPREAD)
-                node = best_node(bundler, group, false);
-            if (node == NO_INDEX)
+        return place_on_one_node(placer, shape, view);
+
+    begin_placing(placer, shape);
+    for (const struct shape *group = shape; group; group = group->next_group) {
+        while (placer->unplaced.items[group->part] > 0) {
+            if (!place_next_bundle(placer, group, shape->strategy))
                 return false;
-            if (packs)
-                fill(bundler, group, node);
-            else
-                put(bundler, group, node, 1);
         }
     }
     return true;
 }
 
-void bundler_free(struct bundler *bundler)
+void bundle_placer_free(struct bundle_placer *placer)
 {
-    allocation_free(&bundler->placed);
-    overlay_free(&bundler->overlay);
-    array_free(&bundler->left);
+    overlay_free(&placer->overlay);
+    array_free(&placer->unplaced);
 }

@@ -1,20 +1,24 @@
-// Places a Ray placement group whose bundles differ, or must be spread, as Ray does: one after
-// another, the largest first, each on the node that it leaves roomiest. That is also what "fits"
-// means for such a job. It looks at every node, and remembers nothing. A zeroed bundler is ready.
+// Places a Ray placement group whose bundles differ, or must be spread. As in Ray, the bundles are
+// placed one after another, the largest first, each on the node that it leaves with the most free.
+// For such a job, "fits" means that this method succeeds.
+//
+// It looks at every node for each bundle, and remembers nothing. A zeroed placer is ready.
 #pragma once
 
 #include "scheduler/nodes/allocation.h"
 #include "scheduler/nodes/overlay.h"
 
-struct bundler {
-    struct allocation placed; // after a success
-    struct overlay overlay;
-    ARRAY(int64_t) left; // by group
+struct bundle_placer {
+    struct overlay overlay;    // the nodes, less the bundles that are placed so far
+    ARRAY(int64_t) unplaced;   // by group: how many of its bundles are left
+    struct allocation *placed; // the caller's, during a call
 };
 
-bool bundler_place(struct bundler *bundler, const struct shape *shape,
-                   const struct avail_view *view);
-void bundler_free(struct bundler *bundler);
+// Returns whether all bundles fit in the view. If so, `placed` says where.
+bool bundles_place(struct bundle_placer *placer, const struct shape *shape,
+                   const struct avail_view *view, struct allocation *placed);
+void bundle_placer_free(struct bundle_placer *placer);
 
-// Higher is better: the parts of what is free that one task would leave, added up.
-double bundle_score(const struct node_avail *room, const struct shape *shape);
+// Ray's score of a node for one bundle: for each resource that it asks for, the part of what is
+// free that it would leave, added up. Higher is better.
+double bundle_score(const struct node_avail *avail, const struct shape *shape);

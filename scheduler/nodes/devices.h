@@ -1,54 +1,64 @@
-// Chooses the GPUs on a node for tasks that are known to fit there.
+// Chooses the GPUs on a node for tasks that are known to fit there, and works out what the tasks
+// take of the node.
 #pragma once
 
 #include "scheduler/nodes/node_avail.h"
 
-// The most shares that devices_choose can write.
-static inline size_t devices_needed(const struct shape *shape, int64_t tasks,
-                                    const struct node_avail *room)
+// The most entries that devices_choose can write.
+static inline size_t devices_max_count(const struct shape *shape, int64_t tasks,
+                                       const struct node_avail *avail)
 {
-    return (size_t)(shape->constraints
-                        ? room->gpu_count
-                        : min_i64(tasks * ((shape->gpus + WHOLE - 1) / WHOLE), room->gpu_count));
+    if (shape->constraints)
+        return (size_t)avail->device_count;
+    return (size_t)min_i64(tasks * shape_devices_per_task(shape), avail->device_count);
 }
 
-// Each task takes, of the devices with enough free in `room`, those with the least free in
-// `ranking`; ties go to the lowest. But a shared device comes after an idle one, and is not booked
-// past one whole while another could stay within. Writes the shares in order of device and returns
-// their number.
-uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct node_avail *room,
-                        const struct node_avail *ranking, struct device_alloc *shares);
+// Writes the chosen devices in order of their numbers, and returns how many there are.
+//
+// Of the devices with enough free in `allowed`, each task takes those with the least free in `now`,
+// and among equals the lowest. Where devices are shared, an idle one comes first, and none is
+// booked past one whole while another could stay within it.
+uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct node_avail *allowed,
+                        const struct node_avail *now, struct device_alloc *devices);
 
-// The tasks as a holding, but without their devices.
-static inline struct node_alloc node_alloc_bare(const struct shape *shape,
-                                                const struct node_avail *room, int64_t tasks)
+// What the tasks take of the node, but for their devices.
+static inline struct node_alloc node_alloc_without_devices(const struct shape *shape, int64_t tasks,
+                                                           const struct node_avail *avail)
 {
-    struct need need =
-        shape->constraints
-            ? layout_need(&shape->constraints->layout, &shape->constraints->pools[room->pool],
-                          shape->cpus, shape->memory, tasks)
-            : (struct need){0, tasks * shape->memory, tasks * shape->cpus};
-    return (struct node_alloc){
-        .node = room->node,
+    struct node_alloc alloc = {
+        .node = avail->node,
         .tasks = tasks,
-        .cpus = need.booked_cpus,
-        .memory = need.memory,
         .gpu_memory = shape->gpu_memory,
-        .piece = shape_layout(shape)->takes_node ? WHOLE : shape_piece(shape),
+        .piece = shape_gpu_per_device(shape),
         .part = shape->part,
         .resources = shape->resources,
     };
+
+    const struct node_constraints *constraints = shape->constraints;
+    if (!constraints) {
+        alloc.cpus = tasks * shape->cpus;
+        alloc.memory = tasks * shape->memory;
+        return alloc;
+    }
+
+    const struct pool *pool = &constraints->pools[avail->pool];
+    struct need need = layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
+    alloc.cpus = need.booked_cpus;
+    alloc.memory = need.memory;
+    if (constraints->layout.takes_node)
+        alloc.piece = WHOLE;
+    return alloc;
 }
 
-// And with them, its shares written to `shares`.
-static inline struct node_alloc node_alloc_of(const struct shape *shape, int64_t tasks,
-                                              const struct node_avail *room,
-                                              const struct node_avail *ranking,
-                                              struct device_alloc *shares)
+// The same with the devices of devices_choose. The result points to `devices`.
+static inline struct node_alloc node_alloc_with_devices(const struct shape *shape, int64_t tasks,
+                                                        const struct node_avail *allowed,
+                                                        const struct node_avail *now,
+                                                        struct device_alloc *devices)
 {
-    struct node_alloc node_alloc = node_alloc_bare(shape, room, tasks);
-    node_alloc.shares = shares;
+    struct node_alloc alloc = node_alloc_without_devices(shape, tasks, allowed);
+    alloc.shares = devices;
     if (shape->gpus || shape->constraints)
-        node_alloc.share_count = devices_choose(shape, tasks, room, ranking, shares);
-    return node_alloc;
+        alloc.share_count = devices_choose(shape, tasks, allowed, now, devices);
+    return alloc;
 }

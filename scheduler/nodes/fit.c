@@ -1,109 +1,164 @@
+// On a busy cluster nearly every search fails, and the same shapes are tried again after each
+// event. A search that fails has seen every node with a slot for the shape. The shape keeps those
+// as its candidates, and is next tried only on them and on the nodes that have changed since.
 #include "scheduler/nodes/fit.h"
 
 #include "base/util/memory.h"
 
+// A successful search drops the candidates if they are more than twice its gang, plus this.
+enum { SPARE_CANDIDATES = 8 };
+
 void fitter_init(struct fitter *fitter, const struct nodes *nodes)
 {
-    *fitter =
-        (struct fitter){.nodes = nodes, .seen = memory_zeroed(nodes->count, sizeof(uint64_t))};
+    *fitter = (struct fitter){.nodes = nodes};
+    fitter->seen_in = memory_zeroed(nodes->count, sizeof *fitter->seen_in);
 }
 
 void fitter_free(struct fitter *fitter)
 {
-    array_free(&fitter->gang.members);
-    bundler_free(&fitter->bundler);
-    free(fitter->seen);
+    allocation_free(&fitter->placed);
+    gang_free(&fitter->gang);
+    bundle_placer_free(&fitter->bundle_placer);
+    free(fitter->seen_in);
 }
 
-// Offers the node to the gang, as `view` sees it. `slots` is what it has free now.
-static bool completes(struct fitter *fitter, const struct avail_view *view, uint32_t node,
-                      int64_t slots)
+// Offers a node that has `slots_now` free to the gang, with what the view leaves of them.
+static bool offer_node(struct gang *gang, const struct avail_view *view, uint32_t node,
+                       int64_t slots_now)
 {
-    const struct node_avail *room = view_room(view, node);
-    if (room != &view->rooms[node])
-        slots = gang_slots_in(&fitter->gang, room);
-    return slots > 0 && gang_offer(&fitter->gang, node, slots);
+    if (view_node(view, node) == &view->base[node])
+        return gang_offer(gang, node, slots_now);
+    return gang_offer_from(gang, view, node);
 }
 
 static bool search_index(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
 {
     const struct nodes *nodes = fitter->nodes;
-    shape->memo.roomy.count = 0;
-    shape->memo.roomy_as_of = 0;
-    size_t place = nodes_first_from(nodes, gpu_level(shape->gpus));
-    for (; place != BITSET_NONE; place = nodes_after(nodes, place)) {
-        uint32_t node = place_node(nodes, place);
-        int64_t slots = gang_slots_in(&fitter->gang, &nodes->rooms[node]);
+    struct shape_cache *cache = &shape->cache;
+    cache->candidates.count = 0;
+    cache->candidates_as_of = 0;
+
+    size_t entry = index_first(nodes, gpu_level(shape->gpus));
+    for (; entry != BITSET_NONE; entry = index_next(nodes, entry)) {
+        uint32_t node = index_node(nodes, entry);
+        int64_t slots = gang_slots_on(&fitter->gang, &nodes->avail[node]);
         if (slots == 0)
             continue;
-        if (completes(fitter, view, node, slots))
+        if (offer_node(&fitter->gang, view, node, slots))
             return true;
-        array_push(&shape->memo.roomy, node);
+        array_push(&cache->candidates, node);
     }
-    shape->memo.roomy_as_of = nodes->changes;
+
+    // Only a search that got to the end knows all the candidates.
+    cache->candidates_as_of = nodes->log_end;
     return false;
 }
 
-static bool search_remembered(struct fitter *fitter, struct shape *shape,
+static bool search_candidates(struct fitter *fitter, struct shape *shape,
                               const struct avail_view *view)
 {
     const struct nodes *nodes = fitter->nodes;
-    for (; shape->memo.roomy_as_of < nodes->changes; shape->memo.roomy_as_of++)
-        array_push(&shape->memo.roomy, nodes_changed_at(nodes, shape->memo.roomy_as_of));
-    fitter->round++;
+    struct shape_cache *cache = &shape->cache;
+    for (uint64_t position = cache->candidates_as_of; position < nodes->log_end; position++)
+        array_push(&cache->candidates, nodes_changed_at(nodes, position));
+    cache->candidates_as_of = nodes->log_end;
+
+    // Go through the whole list, to rid it of repeats and of nodes that have no slot any more.
+    fitter->searches++;
     size_t kept = 0;
     bool fits = false;
-    for (size_t index = 0; index < shape->memo.roomy.count; index++) {
-        uint32_t node = shape->memo.roomy.items[index];
-        if (fitter->seen[node] == fitter->round)
+    for (size_t index = 0; index < cache->candidates.count; index++) {
+        uint32_t node = cache->candidates.items[index];
+        if (fitter->seen_in[node] == fitter->searches)
             continue;
-        fitter->seen[node] = fitter->round;
-        int64_t slots = gang_slots_in(&fitter->gang, &nodes->rooms[node]);
+        fitter->seen_in[node] = fitter->searches;
+
+        int64_t slots = gang_slots_on(&fitter->gang, &nodes->avail[node]);
         if (slots == 0)
             continue;
-        shape->memo.roomy.items[kept++] = node;
-        fits = fits || completes(fitter, view, node, slots);
+        cache->candidates.items[kept] = node;
+        kept++;
+        if (!fits)
+            fits = offer_node(&fitter->gang, view, node, slots);
     }
-    shape->memo.roomy.count = kept;
-    // With room to spare the index answers at once, and the list would only grow.
-    if (fits && kept > 2 * fitter->gang.members.count + 8)
-        shape->memo.roomy_as_of = 0;
+    cache->candidates.count = kept;
+
+    // With room to spare, the index answers at once, and the list would only grow.
+    if (fits && kept > 2 * fitter->gang.members.count + SPARE_CANDIDATES)
+        cache->candidates_as_of = 0;
     return fits;
 }
 
-static inline bool search_all(struct fitter *fitter, const struct avail_view *view)
+static bool scan_gang(struct fitter *fitter, const struct shape *shape,
+                      const struct avail_view *view)
 {
+    gang_begin(&fitter->gang, shape);
     for (uint32_t node = 0; node < view->count; node++) {
-        int64_t slots = gang_slots_in(&fitter->gang, view_room(view, node));
-        if (slots > 0 && gang_offer(&fitter->gang, node, slots))
+        if (gang_offer_from(&fitter->gang, view, node))
             return true;
     }
     return false;
 }
 
-struct shape *fitter_search(struct fitter *fitter, struct shape *shape,
-                            const struct avail_view *view)
+static bool search_gang(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
 {
-    if (shape->is_bundled)
-        return bundler_place(&fitter->bundler, shape, view) ? shape : NULL;
-    for (; shape; shape = shape->next) {
-        gang_begin(&fitter->gang, shape);
-        if (view->count == 1 ? search_all(fitter, view)
-            : nodes_can_catch_up(fitter->nodes, shape->memo.roomy_as_of)
-                ? search_remembered(fitter, shape, view)
-                : search_index(fitter, shape, view))
-            break;
+    if (view->count == 1)
+        return scan_gang(fitter, shape, view);
+
+    gang_begin(&fitter->gang, shape);
+    bool fits;
+    if (nodes_can_catch_up(fitter->nodes, shape->cache.candidates_as_of))
+        fits = search_candidates(fitter, shape, view);
+    else
+        fits = search_index(fitter, shape, view);
+
+    if (fitter->nodes->checks_caches) {
+        bool fits_by_scan = scan_gang(fitter, shape, view);
+        INVARIANT(fits == fits_by_scan);
     }
-    return shape;
+    return fits;
 }
 
-bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct avail_view *view)
+static bool scan_bundles(struct fitter *fitter, const struct shape *shape,
+                         const struct avail_view *view)
 {
-    if (shape->is_bundled)
-        return bundler_place(&fitter->bundler, shape, view);
-    for (; shape; shape = shape->next) {
-        gang_begin(&fitter->gang, shape);
-        if (search_all(fitter, view))
+    return bundles_place(&fitter->bundle_placer, shape, view, &fitter->placed);
+}
+
+static bool search_bundles(struct fitter *fitter, struct shape *shape,
+                           const struct avail_view *view)
+{
+    return scan_bundles(fitter, shape, view);
+}
+
+// Each function decides for one alternative, on the terms of fit_search and fit_scan.
+static const struct {
+    bool (*search)(struct fitter *fitter, struct shape *shape, const struct avail_view *view);
+    bool (*scan)(struct fitter *fitter, const struct shape *shape, const struct avail_view *view);
+    bool also_places;
+} FIT_METHODS[FIT_METHOD_COUNT] = {
+    [FIT_GANG] = {.search = search_gang, .scan = scan_gang},
+    [FIT_BUNDLES] = {.search = search_bundles, .scan = scan_bundles, .also_places = true},
+};
+
+bool shape_is_placed_by_fit(const struct shape *shape)
+{
+    return FIT_METHODS[shape->fit_method].also_places;
+}
+
+struct shape *fit_search(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
+{
+    for (struct shape *option = shape; option; option = option->alternative) {
+        if (FIT_METHODS[option->fit_method].search(fitter, option, view))
+            return option;
+    }
+    return NULL;
+}
+
+bool fit_scan(struct fitter *fitter, const struct shape *shape, const struct avail_view *view)
+{
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        if (FIT_METHODS[option->fit_method].scan(fitter, option, view))
             return true;
     }
     return false;

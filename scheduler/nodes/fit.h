@@ -1,38 +1,45 @@
-// Answers "does this shape fit now?" without placing it.
-// A search that fails has seen every node with room for a task. The shape remembers those, and is
-// next tried only on them and on the nodes that have changed since.
+// Answers "does this shape fit?". Each shape names its fit method, and the rest of the scheduler
+// asks here without knowing which kinds of request there are.
 #pragma once
 
 #include "scheduler/nodes/bundles.h"
-#include "scheduler/nodes/gang.h"
+#include "scheduler/nodes/nodes.h"
 
 struct fitter {
     const struct nodes *nodes;
+    struct allocation placed; // where the last job went that fits by a method which also places it
+
+    // Scratch.
     struct gang gang;
-    struct bundler bundler;
-    uint64_t *seen; // by node: the round that last listed it
-    uint64_t round;
+    struct bundle_placer bundle_placer;
+    uint64_t *seen_in; // by node: the last search that looked at it
+    uint64_t searches;
 };
 
 void fitter_init(struct fitter *fitter, const struct nodes *nodes);
 void fitter_free(struct fitter *fitter);
 
-// The first of the shape's alternatives that fits, or NULL. The view has no more room than the
-// nodes have now.
-struct shape *fitter_search(struct fitter *fitter, struct shape *shape,
-                            const struct avail_view *view);
+// Whether fitting this shape also decides where it goes. If so, a successful fit leaves that in the
+// fitter's `placed`, and the placement rule has no say. If not, the job fits when the slots of the
+// nodes add up, so each node can be judged by itself, as forecasts and placement rules do.
+bool shape_is_placed_by_fit(const struct shape *shape);
 
-// By totals alone, which are the same for all of a kin.
-static inline bool shape_is_within(const struct shape *shape, const struct avail_view *view)
+// The first of the shape's alternatives that fits, or NULL. It uses the index and the shape's
+// cache, so the view must show no more on any node than is free there now.
+struct shape *fit_search(struct fitter *fitter, struct shape *shape, const struct avail_view *view);
+
+// Whether the shape fits in any view at all, at the cost of a look at every node.
+bool fit_scan(struct fitter *fitter, const struct shape *shape, const struct avail_view *view);
+
+// A quick test that only says no for certain. It gives the same for all shapes of a class.
+static inline bool shape_is_within_totals(const struct shape *shape, const struct avail_view *view)
 {
-    return shape->least.cpus <= view->cpus && shape->least.gpus <= view->gpus;
+    return shape->min_total.cpus <= view->cpus && shape->min_total.gpus <= view->gpus;
 }
 
-static inline struct shape *shape_fits(struct fitter *fitter, struct shape *shape,
-                                       const struct avail_view *view)
+// The view must be one that fit_search takes.
+static inline bool shape_fits(struct fitter *fitter, struct shape *shape,
+                              const struct avail_view *view)
 {
-    return shape_is_within(shape, view) ? fitter_search(fitter, shape, view) : NULL;
+    return shape_is_within_totals(shape, view) && fit_search(fitter, shape, view);
 }
-
-// For any view at all, at the cost of looking at every node.
-bool fitter_scan(struct fitter *fitter, const struct shape *shape, const struct avail_view *view);

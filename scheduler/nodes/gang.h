@@ -1,54 +1,84 @@
-// Collects nodes, one offer at a time, until they can hold all of a job's tasks.
-// With a limit on its nodes it keeps that many, trading the smallest for any larger one offered
-// later, so whether a job fits never depends on the order of the offers.
+// A gang is the set of nodes on which a job's tasks start together. It is collected one offered
+// node at a time, until the members' slots can hold all the tasks.
+//
+// If the job may use at most k nodes, the gang keeps k members, and replaces the one with the
+// fewest slots by any larger node that is offered later. So the order of the offers decides where
+// a job goes, but never whether it fits.
 #pragma once
 
-#include "scheduler/nodes/node_avail.h"
+#include "scheduler/nodes/avail_view.h"
 
-struct member {
+struct gang_member {
     uint32_t node;
-    int64_t tasks; // the node's slots, until gang_divide
+    int64_t slots; // how many tasks the node has room for
+    int64_t tasks; // how many it gets; set by gang_divide
 };
 
 struct gang {
     const struct shape *shape;
-    int64_t tasks, nodes, max_nodes; // the shape's, unless they are narrowed before the offers
-    int64_t slots;
-    int64_t fewest;               // no member has fewer slots
-    ARRAY(struct member) members; // in the order offered
+
+    // These are the shape's, unless the caller changes them before the first offer.
+    int64_t tasks;
+    int64_t min_nodes;
+    int64_t max_nodes;
+
+    ARRAY(struct gang_member) members; // in the order offered
+    int64_t slots;                     // of all members
+    int64_t min_member_slots;          // no member has fewer; it may be too low
 };
 
 static inline void gang_begin(struct gang *gang, const struct shape *shape)
 {
     gang->shape = shape;
     gang->tasks = shape->tasks;
-    gang->nodes = shape->nodes;
+    gang->min_nodes = shape->min_nodes;
     gang->max_nodes = shape->max_nodes;
-    gang->slots = 0;
-    gang->fewest = 0;
     gang->members.count = 0;
+    gang->slots = 0;
+    gang->min_member_slots = 0;
 }
 
-// What a room has to offer. More than all the tasks matters only where nodes are traded.
-static inline int64_t gang_slots_in(const struct gang *gang, const struct node_avail *room)
+static inline void gang_free(struct gang *gang)
 {
-    int64_t useful = gang->max_nodes ? INT64_MAX : gang->tasks;
-    return avail_slots_up_to(room, gang->shape, min_i64(useful, gang->shape->max_per_node));
+    array_free(&gang->members);
 }
 
-void gang_trade(struct gang *gang, struct member offer);
+// The slots that a node has to offer. More than the job's tasks matter only where members may be
+// replaced, so elsewhere the count stops there.
+static inline int64_t gang_slots_on(const struct gang *gang, const struct node_avail *avail)
+{
+    int64_t enough = gang->shape->max_per_node;
+    if (gang->max_nodes == 0)
+        enough = min_i64(enough, gang->tasks);
+    return avail_slots_up_to(avail, gang->shape, enough);
+}
 
-// Whether the gang is now complete. Offer a node only once, and only if it has slots.
+// The part of gang_offer for a gang that already has all the members that it may have.
+void gang_replace_smallest(struct gang *gang, struct gang_member offer);
+
+// Returns whether the gang is now complete. A node without slots is passed over, and gives false.
+// Each node may be offered only once.
 static inline bool gang_offer(struct gang *gang, uint32_t node, int64_t slots)
 {
-    if (gang->max_nodes && gang->members.count == (size_t)gang->max_nodes) {
-        gang_trade(gang, (struct member){node, slots});
+    if (slots <= 0)
+        return false;
+
+    struct gang_member offer = {.node = node, .slots = slots};
+    if (gang->max_nodes > 0 && gang->members.count == (size_t)gang->max_nodes) {
+        gang_replace_smallest(gang, offer);
     } else {
-        array_push(&gang->members, (struct member){node, slots});
+        array_push(&gang->members, offer);
         gang->slots += slots;
     }
-    return gang->slots >= gang->tasks && gang->members.count >= (size_t)gang->nodes;
+    return gang->slots >= gang->tasks && gang->members.count >= (size_t)gang->min_nodes;
 }
 
-// Shares the tasks out over a complete gang: each node is filled, but leaves one for each later.
+// As gang_offer, with the slots that the view shows on the node.
+static inline bool gang_offer_from(struct gang *gang, const struct avail_view *view, uint32_t node)
+{
+    return gang_offer(gang, node, gang_slots_on(gang, view_node(view, node)));
+}
+
+// Shares the tasks out over a complete gang. Each member in turn is filled, but leaves at least one
+// task for each member after it.
 void gang_divide(struct gang *gang);

@@ -2,72 +2,84 @@
 
 #include <string.h>
 
-static void recount_gpus(struct node_avail *room)
+static int64_t count_max_task_gpus(const struct node_avail *avail)
 {
-    if (room->bookable > WHOLE) {
-        int64_t free = avail_free_gpus(room);
-        room->idle_gpus = (int32_t)(free / WHOLE);
-        room->best_share = (int32_t)(free % WHOLE);
-        return;
+    if (avail->bookable > WHOLE)
+        return avail_free_gpus(avail);
+
+    int64_t idle = 0;
+    int64_t largest_fraction = 0;
+    for (int32_t device = 0; device < avail->device_count; device++) {
+        if (avail->device_free[device] == WHOLE)
+            idle++;
+        else
+            largest_fraction = max_i64(largest_fraction, avail->device_free[device]);
     }
-    int32_t idle = 0;
-    int32_t best = 0;
-    for (int32_t device = 0; device < room->gpu_count; device++) {
-        int32_t share = room->shares[device];
-        idle += share == WHOLE;
-        share = share == WHOLE ? 0 : share;
-        best = share > best ? share : best;
-    }
-    room->idle_gpus = idle;
-    room->best_share = best;
+    return idle * WHOLE + largest_fraction;
 }
 
 struct node_avail avail_of_pool(const struct catalog *catalog, uint32_t pool, struct arena *arena)
 {
     const struct pool *spec = &catalog->cluster->pools.items[pool];
-    size_t resource_count = intern_count(&catalog->resource_names);
     int32_t devices = pool_devices(spec);
-    bool counts_memory =
-        catalog->counts_gpu_memory && devices > 0 && pool_device_memory(spec, 0) > 0;
-    struct node_avail room = {
+    size_t resource_count = intern_count(&catalog->resource_names);
+    struct node_avail avail = {
         .cpus = spec->cpus,
         .memory = spec->memory,
-        .gpu_count = devices,
-        .pool = pool,
-        .bookable = pool_bookable_each(spec),
-        .kind_of = spec->kind_of,
-        .is_plain = !spec->kinds && !counts_memory && pool_bookable_each(spec) == WHOLE &&
-                    !pool_is_idle_first(spec),
+        .device_free = arena_zeroed(arena, (size_t)devices, sizeof *avail.device_free),
+        .resources = arena_zeroed(arena, resource_count, sizeof *avail.resources),
         .is_idle_first = pool_is_idle_first(spec),
-        .shares = arena_zeroed(arena, (size_t)devices, sizeof *room.shares),
-        .gpu_memory =
-            counts_memory ? arena_zeroed(arena, (size_t)devices, sizeof *room.gpu_memory) : NULL,
-        .resources = arena_zeroed(arena, resource_count, sizeof *room.resources),
         .resource_count = (uint8_t)resource_count,
+        .device_count = devices,
+        .bookable = pool_bookable_each(spec),
+        .pool = pool,
+        .kind_of = spec->kind_of,
     };
-    for (int32_t device = 0; device < devices; device++) {
-        room.shares[device] = room.bookable;
-        if (counts_memory)
-            room.gpu_memory[device] = pool_device_memory(spec, device);
+
+    for (int32_t device = 0; device < devices; device++)
+        avail.device_free[device] = avail.bookable;
+    avail.max_task_gpus = count_max_task_gpus(&avail);
+
+    if (catalog->counts_gpu_memory && devices > 0 && pool_device_memory(spec, 0) > 0) {
+        avail.gpu_memory = arena_zeroed(arena, (size_t)devices, sizeof *avail.gpu_memory);
+        for (int32_t device = 0; device < devices; device++)
+            avail.gpu_memory[device] = pool_device_memory(spec, device);
     }
-    recount_gpus(&room);
-    for (size_t index = 0; index < resource_count; index++)
-        room.resources[index] =
-            resource_amount(spec->resources, intern_at(&catalog->resource_names, index));
-    return room;
+
+    for (size_t index = 0; index < resource_count; index++) {
+        const char *name = intern_at(&catalog->resource_names, index);
+        avail.resources[index] = resource_amount(spec->resources, name);
+    }
+
+    avail.is_plain =
+        !spec->kinds && !avail.gpu_memory && avail.bookable == WHOLE && !avail.is_idle_first;
+    return avail;
 }
 
-struct node_avail avail_clone(const struct node_avail *room, struct arena *arena)
+static size_t device_free_size(const struct node_avail *avail)
 {
-    struct node_avail clone = *room;
-    size_t devices = (size_t)room->gpu_count;
-    if (devices)
-        clone.shares = arena_copy(arena, room->shares, devices * sizeof *room->shares);
-    if (room->gpu_memory)
-        clone.gpu_memory = arena_copy(arena, room->gpu_memory, devices * sizeof *room->gpu_memory);
-    if (room->resource_count)
-        clone.resources =
-            arena_copy(arena, room->resources, room->resource_count * sizeof *room->resources);
+    return (size_t)avail->device_count * sizeof *avail->device_free;
+}
+
+static size_t gpu_memory_size(const struct node_avail *avail)
+{
+    return (size_t)avail->device_count * sizeof *avail->gpu_memory;
+}
+
+static size_t resources_size(const struct node_avail *avail)
+{
+    return avail->resource_count * sizeof *avail->resources;
+}
+
+struct node_avail avail_clone(const struct node_avail *avail, struct arena *arena)
+{
+    struct node_avail clone = *avail;
+    if (avail->device_count > 0)
+        clone.device_free = arena_copy(arena, avail->device_free, device_free_size(avail));
+    if (avail->gpu_memory)
+        clone.gpu_memory = arena_copy(arena, avail->gpu_memory, gpu_memory_size(avail));
+    if (avail->resource_count > 0)
+        clone.resources = arena_copy(arena, avail->resources, resources_size(avail));
     return clone;
 }
 
@@ -75,131 +87,197 @@ void avail_copy(struct node_avail *to, const struct node_avail *from)
 {
     to->cpus = from->cpus;
     to->memory = from->memory;
-    to->idle_gpus = from->idle_gpus;
-    to->best_share = from->best_share;
-    if (from->gpu_count)
-        memcpy(to->shares, from->shares, (size_t)from->gpu_count * sizeof *to->shares);
+    to->max_task_gpus = from->max_task_gpus;
+    to->is_closed = from->is_closed;
+
+    if (from->device_count > 0)
+        memcpy(to->device_free, from->device_free, device_free_size(from));
     if (from->gpu_memory)
-        memcpy(to->gpu_memory, from->gpu_memory, (size_t)from->gpu_count * sizeof *to->gpu_memory);
-    if (from->resource_count)
-        memcpy(to->resources, from->resources, from->resource_count * sizeof *to->resources);
+        memcpy(to->gpu_memory, from->gpu_memory, gpu_memory_size(from));
+    if (from->resource_count > 0)
+        memcpy(to->resources, from->resources, resources_size(from));
 }
 
-void avail_intersect(struct node_avail *room, const struct node_avail *other)
+void avail_intersect(struct node_avail *avail, const struct node_avail *other)
 {
-    room->cpus = min_i64(room->cpus, other->cpus);
-    room->memory = min_i64(room->memory, other->memory);
-    for (size_t index = 0; index < room->resource_count; index++)
-        room->resources[index] = min_i64(room->resources[index], other->resources[index]);
-    for (int32_t device = 0; device < room->gpu_count; device++)
-        room->shares[device] = (int32_t)min_i64(room->shares[device], other->shares[device]);
-    for (int32_t device = 0; room->gpu_memory && device < room->gpu_count; device++)
-        room->gpu_memory[device] = min_i64(room->gpu_memory[device], other->gpu_memory[device]);
-    recount_gpus(room);
+    avail->cpus = min_i64(avail->cpus, other->cpus);
+    avail->memory = min_i64(avail->memory, other->memory);
+    if (other->is_closed)
+        avail->is_closed = true;
+
+    for (size_t index = 0; index < avail->resource_count; index++)
+        avail->resources[index] = min_i64(avail->resources[index], other->resources[index]);
+
+    for (int32_t device = 0; device < avail->device_count; device++) {
+        if (other->device_free[device] < avail->device_free[device])
+            avail->device_free[device] = other->device_free[device];
+        if (avail->gpu_memory && other->gpu_memory[device] < avail->gpu_memory[device])
+            avail->gpu_memory[device] = other->gpu_memory[device];
+    }
+    avail->max_task_gpus = count_max_task_gpus(avail);
 }
 
-int64_t avail_free_gpus(const struct node_avail *room)
+bool avail_equal(const struct node_avail *a, const struct node_avail *b)
+{
+    if (a->cpus != b->cpus || a->memory != b->memory || a->max_task_gpus != b->max_task_gpus ||
+        a->is_closed != b->is_closed)
+        return false;
+    if (a->gpu_memory && memcmp(a->gpu_memory, b->gpu_memory, gpu_memory_size(a)) != 0)
+        return false;
+
+    return memcmp(a->device_free, b->device_free, device_free_size(a)) == 0 &&
+           memcmp(a->resources, b->resources, resources_size(a)) == 0;
+}
+
+int64_t avail_free_gpus(const struct node_avail *avail)
 {
     int64_t gpus = 0;
-    for (int32_t device = 0; device < room->gpu_count; device++)
-        gpus += room->shares[device];
+    for (int32_t device = 0; device < avail->device_count; device++)
+        gpus += avail->device_free[device];
     return gpus;
 }
 
-int32_t avail_idle_devices(const struct node_avail *room)
+int32_t avail_idle_devices(const struct node_avail *avail)
 {
     int32_t idle = 0;
-    for (int32_t device = 0; device < room->gpu_count; device++)
-        idle += room->shares[device] == room->bookable;
+    for (int32_t device = 0; device < avail->device_count; device++) {
+        if (avail->device_free[device] == avail->bookable)
+            idle++;
+    }
     return idle;
 }
 
-void avail_change_extras(struct node_avail *room, const struct node_alloc *node_alloc, int32_t sign)
+void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_alloc *alloc,
+                                  int32_t sign)
 {
-    for (size_t index = 0; node_alloc->resources && index < room->resource_count; index++)
-        room->resources[index] += sign * node_alloc->tasks * node_alloc->resources[index];
-    for (uint32_t index = 0; index < node_alloc->share_count; index++)
-        room->shares[node_alloc->shares[index].device] += sign * node_alloc->shares[index].amount;
-    for (uint32_t index = 0; room->gpu_memory && index < node_alloc->share_count; index++)
-        room->gpu_memory[node_alloc->shares[index].device] +=
-            (int64_t)sign * node_alloc->shares[index].amount / node_alloc->piece *
-            node_alloc->gpu_memory;
-    // A job takes whole devices or fractions, never both, and whole ones were idle.
-    if (room->bookable == WHOLE && node_alloc->share_count &&
-        node_alloc->shares[0].amount == WHOLE && node_alloc->tasks == 1)
-        room->idle_gpus += sign * (int32_t)node_alloc->share_count;
+    if (alloc->resources) {
+        for (size_t index = 0; index < avail->resource_count; index++)
+            avail->resources[index] += sign * alloc->tasks * alloc->resources[index];
+    }
+
+    for (uint32_t index = 0; index < alloc->share_count; index++) {
+        struct device_alloc used = alloc->shares[index];
+        avail->device_free[used.device] += sign * used.amount;
+        if (avail->gpu_memory) {
+            int64_t tasks_on_device = used.amount / alloc->piece;
+            avail->gpu_memory[used.device] += sign * tasks_on_device * alloc->gpu_memory;
+        }
+    }
+
+    // One task takes whole devices or a fraction, never both. Whole devices go from idle to full
+    // or back, which leaves the largest fraction as it was, so the others need no look.
+    bool takes_whole_devices = avail->bookable == WHOLE && alloc->tasks == 1 &&
+                               alloc->share_count > 0 && alloc->shares[0].amount == WHOLE;
+    if (takes_whole_devices)
+        avail->max_task_gpus += sign * WHOLE * alloc->share_count;
     else
-        recount_gpus(room);
+        avail->max_task_gpus = count_max_task_gpus(avail);
 }
 
-static int64_t gpu_slots(const struct node_avail *room, int32_t gpus)
+int64_t avail_device_slots(const struct node_avail *avail, const struct shape *shape,
+                           int32_t device)
 {
+    if (!avail_device_suits(avail, shape, device))
+        return 0;
+
+    int64_t slots = avail->device_free[device] / shape_gpu_per_device(shape);
+    if (avail->gpu_memory && shape->gpu_memory)
+        slots = min_i64(slots, avail->gpu_memory[device] / shape->gpu_memory);
+
+    // A second task would share the device with the first.
+    if (shape->needs_idle_devices && avail->is_idle_first) {
+        bool is_idle = avail->device_free[device] == avail->bookable;
+        slots = min_i64(slots, is_idle ? 1 : 0);
+    }
+    return slots;
+}
+
+static int64_t gpu_slots_on_plain_node(const struct node_avail *avail, int32_t gpus)
+{
+    int64_t idle = avail_whole_gpus(avail);
     if (gpus >= WHOLE)
-        return room->idle_gpus / (gpus / WHOLE);
-    if (room->best_share < gpus)
-        return room->idle_gpus * (WHOLE / gpus);
-    int32_t slots = 0;
-    for (int32_t device = 0; device < room->gpu_count; device++)
-        slots += room->shares[device] / gpus;
+        return idle / (gpus / WHOLE);
+
+    int64_t largest_fraction = avail->max_task_gpus % WHOLE;
+    if (largest_fraction < gpus)
+        return idle * (WHOLE / gpus);
+
+    int64_t slots = 0;
+    for (int32_t device = 0; device < avail->device_count; device++)
+        slots += avail->device_free[device] / gpus;
     return slots;
 }
 
-// A task's devices are distinct, so no device can serve more pieces than there are tasks.
-static int64_t uneven_gpu_slots(const struct node_avail *room, const struct shape *shape)
+// A task's devices must be distinct, so no device can serve more times than there are tasks. The
+// count of tasks is therefore lowered until it agrees with what the devices can serve.
+static int64_t gpu_slots_by_device(const struct node_avail *avail, const struct shape *shape)
 {
-    int64_t each = shape->gpus / shape_piece(shape);
-    for (int64_t tasks = INT32_MAX;;) {
-        int64_t pieces = 0;
-        for (int32_t device = 0; device < room->gpu_count; device++)
-            pieces += min_i64(avail_pieces(room, shape, device), tasks);
-        if (each == 1 || pieces / each >= tasks)
-            return pieces / each;
-        tasks = pieces / each;
+    int64_t devices_per_task = shape_devices_per_task(shape);
+    int64_t tasks = INT32_MAX;
+    while (true) {
+        int64_t device_slots = 0;
+        for (int32_t device = 0; device < avail->device_count; device++)
+            device_slots += min_i64(avail_device_slots(avail, shape, device), tasks);
+
+        int64_t served = device_slots / devices_per_task;
+        if (devices_per_task == 1 || served >= tasks)
+            return served;
+        tasks = served;
     }
 }
 
-int64_t avail_extra_slots(const struct node_avail *room, const struct shape *shape, int64_t slots)
+int64_t avail_slots_by_gpus_and_resources(const struct node_avail *avail, const struct shape *shape,
+                                          int64_t slots)
 {
-    if (shape->gpus > room->idle_gpus * WHOLE + room->best_share)
+    if (shape->gpus > avail->max_task_gpus)
         return 0;
-    // On plain devices, that has shown room for one task.
-    if (shape->gpus && (slots > 1 || !room->is_plain))
-        slots = min_i64(slots, room->is_plain ? gpu_slots(room, (int32_t)shape->gpus)
-                                              : uneven_gpu_slots(room, shape));
-    for (size_t index = 0; shape->resources && index < room->resource_count; index++)
-        slots = slots_within(slots, room->resources[index], shape->resources[index]);
+
+    // On a plain node, the test above has already shown that one task fits.
+    if (shape->gpus && !avail->is_plain)
+        slots = min_i64(slots, gpu_slots_by_device(avail, shape));
+    else if (shape->gpus && slots > 1)
+        slots = min_i64(slots, gpu_slots_on_plain_node(avail, (int32_t)shape->gpus));
+
+    if (shape->resources) {
+        for (size_t index = 0; index < avail->resource_count; index++)
+            slots = slots_within(slots, avail->resources[index], shape->resources[index]);
+    }
     return slots;
 }
 
-static bool has_idle_devices(const struct node_avail *room)
+static bool has_cpus_and_memory_for(const struct node_avail *avail, const struct shape *shape,
+                                    int64_t tasks)
 {
-    for (int32_t device = 0; device < room->gpu_count; device++)
-        if (room->shares[device] < room->bookable)
-            return false;
-    return true;
+    const struct node_constraints *constraints = shape->constraints;
+    const struct pool *pool = &constraints->pools[avail->pool];
+    struct need need = layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
+    return need.booked_cpus <= avail->cpus && need.memory <= avail->memory;
 }
 
-int64_t avail_intricate_slots(const struct node_avail *room, const struct shape *shape)
+int64_t avail_slots_with_constraints(const struct node_avail *avail, const struct shape *shape)
 {
-    const struct constraints *constraints = shape->constraints;
-    const struct layout *layout = &constraints->layout;
-    if (room->cpus < 0 || !shape->suits_pool[room->pool] ||
-        (constraints->suits_node && !constraints->suits_node[room->node]) ||
-        (layout->takes_node && !has_idle_devices(room)))
+    const struct node_constraints *constraints = shape->constraints;
+    if (constraints->suits_node && !constraints->suits_node[avail->node])
         return 0;
-    int64_t max_tasks = min_i64(shape->max_per_node, shape->tasks);
-    int64_t extra = avail_extra_slots(room, shape, max_tasks);
-    if (extra == 0 || !layout->gpus_are_per_node)
-        max_tasks = extra;
-    int64_t tasks = 0;
-    while (tasks < max_tasks) {
-        int64_t tried = tasks ? (tasks + max_tasks + 1) / 2 : 1;
-        struct need need =
-            layout_need(layout, &constraints->pools[room->pool], shape->cpus, shape->memory, tried);
-        if (need.booked_cpus <= room->cpus && need.memory <= room->memory)
-            tasks = tried;
+    if (constraints->layout.takes_node && avail_idle_devices(avail) < avail->device_count)
+        return 0;
+
+    int64_t high = min_i64(shape->max_per_node, shape->tasks);
+    int64_t by_gpus = avail_slots_by_gpus_and_resources(avail, shape, high);
+    if (by_gpus <= 0 || !has_cpus_and_memory_for(avail, shape, 1))
+        return 0;
+    if (!constraints->layout.gpus_are_per_node)
+        high = by_gpus;
+
+    // Rounding to cores, and amounts for each node, keep the need from being proportional to the
+    // tasks. It still grows with them, so a binary search finds the most that fit.
+    int64_t low = 1;
+    while (low < high) {
+        int64_t middle = (low + high + 1) / 2;
+        if (has_cpus_and_memory_for(avail, shape, middle))
+            low = middle;
         else
-            max_tasks = tried - 1;
+            high = middle - 1;
     }
-    return tasks;
+    return low;
 }

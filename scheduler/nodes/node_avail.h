@@ -1,4 +1,5 @@
-// What is free on one node, and how many tasks of a shape that has room for.
+// What is available on one node, and how many tasks of a shape that has room for (its "slots").
+// The same struct serves for a node as it is now, and as it would be at some later time.
 #pragma once
 
 #include "base/util/numbers.h"
@@ -10,122 +11,143 @@
 enum { LEVELS_PER_GPU = 20 };
 
 struct node_avail {
-    int64_t cpus, memory; // the first is negative where nothing at all may start
-    // Where devices are oversubscribed, these two are instead the whole and the odd part of all
+    // What is free.
+    int64_t cpus;
+    int64_t memory;
+    int32_t *device_free; // by device, in ten-thousandths
+    int64_t *gpu_memory;  // by device; NULL where it is not counted
+    int64_t *resources;   // by custom resource, in the catalog's order
+
+    // No task can get more GPUs here than this. It follows from `device_free`: it is the idle
+    // devices plus the largest free fraction of another, or where devices are oversubscribed, all
     // that can still be booked.
-    int32_t idle_gpus;  // devices that nobody uses
-    int32_t best_share; // the most that is free on a device in use
-    int32_t gpu_count;
-    uint32_t pool, node;
-    int32_t bookable;   // of each device
+    int64_t max_task_gpus;
+
+    // No job may start here, whatever is free: the node is not up, or is kept whole for a job.
+    bool is_closed;
+
+    // What never changes.
     bool is_plain;      // its devices are all alike, are not shared, and have no memory to count
     bool is_idle_first; // its devices are shared, but only when none is idle
     uint8_t resource_count;
+    int32_t device_count;
+    int32_t bookable; // of each device: WHOLE, or more where devices are oversubscribed
+    uint32_t pool;
+    uint32_t node;
     const uint8_t *kind_of; // as in struct pool
-    int32_t *shares;        // free on each device
-    int64_t *gpu_memory;    // likewise; NULL where it is not counted
-    int64_t *resources;     // free of each custom resource
 };
 
-// A room with the pool's whole capacity, its lists in `arena`.
+// An empty node of the pool, with its lists in `arena`.
 struct node_avail avail_of_pool(const struct catalog *catalog, uint32_t pool, struct arena *arena);
 
-// A copy with lists of its own.
-struct node_avail avail_clone(const struct node_avail *room, struct arena *arena);
+// A copy with lists of its own, in `arena`.
+struct node_avail avail_clone(const struct node_avail *avail, struct arena *arena);
 
-// `to` must have been made for the same pool.
+// Copies what is free. `to` must have been made for the same pool.
 void avail_copy(struct node_avail *to, const struct node_avail *from);
 
-// Lowers each amount to what `other` has.
-void avail_intersect(struct node_avail *room, const struct node_avail *other);
+// Lowers each amount to what `other` has, where that is less.
+void avail_intersect(struct node_avail *avail, const struct node_avail *other);
 
-int64_t avail_free_gpus(const struct node_avail *room);
+// Whether two of one pool have just the same free.
+bool avail_equal(const struct node_avail *a, const struct node_avail *b);
+
+// All that can still be booked of its devices.
+int64_t avail_free_gpus(const struct node_avail *avail);
 
 // The devices on which nothing is booked.
-int32_t avail_idle_devices(const struct node_avail *room);
+int32_t avail_idle_devices(const struct node_avail *avail);
+
+// On a plain node, the same as avail_idle_devices, without a look at each device.
+static inline int64_t avail_whole_gpus(const struct node_avail *avail)
+{
+    return avail->max_task_gpus / WHOLE;
+}
 
 static inline bool pool_is_idle_first(const struct pool *pool)
 {
     return pool->sharing.mode != SHARING_NONE && !pool->sharing.ignores_idle;
 }
 
-static inline bool avail_device_suits(const struct node_avail *room, const struct shape *shape,
+// The device's bit in a set of kinds of device, such as pool_kinds_suiting gives.
+static inline uint8_t avail_kind_bit(const struct node_avail *avail, int32_t device)
+{
+    if (!avail->kind_of)
+        return 1;
+    return (uint8_t)(1U << avail->kind_of[device]);
+}
+
+static inline bool avail_device_suits(const struct node_avail *avail, const struct shape *shape,
                                       int32_t device)
 {
-    return shape->suits_pool[room->pool] >> (room->kind_of ? room->kind_of[device] : 0) & 1;
+    return shape->suits_pool[avail->pool] & avail_kind_bit(avail, device);
 }
 
-// How many of a shape's pieces the device has room for.
-static inline int64_t avail_pieces(const struct node_avail *room, const struct shape *shape,
-                                   int32_t device)
+// How many of the shape's tasks could each have their part of this device.
+int64_t avail_device_slots(const struct node_avail *avail, const struct shape *shape,
+                           int32_t device);
+
+// The parts of the inline functions below that jobs with only CPUs and memory do not need.
+void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_alloc *alloc,
+                                  int32_t sign);
+int64_t avail_slots_by_gpus_and_resources(const struct node_avail *avail, const struct shape *shape,
+                                          int64_t slots);
+int64_t avail_slots_with_constraints(const struct node_avail *avail, const struct shape *shape);
+
+// Adds the allocation to what is free if `sign` is 1, and subtracts it if `sign` is -1.
+static inline void avail_add(struct node_avail *avail, const struct node_alloc *alloc, int32_t sign)
 {
-    int64_t pieces = room->shares[device] / shape_piece(shape);
-    if (room->gpu_memory && shape->gpu_memory)
-        pieces = min_i64(pieces, room->gpu_memory[device] / shape->gpu_memory);
-    if (shape->needs_idle_devices && room->is_idle_first)
-        pieces = min_i64(pieces, room->shares[device] == room->bookable);
-    return avail_device_suits(room, shape, device) ? pieces : 0;
+    avail->cpus += sign * alloc->cpus;
+    avail->memory += sign * alloc->memory;
+    if (alloc->share_count > 0 || alloc->resources)
+        avail_add_gpus_and_resources(avail, alloc, sign);
 }
 
-// The slow halves of the functions below.
-void avail_change_extras(struct node_avail *room, const struct node_alloc *node_alloc,
-                         int32_t sign);
-int64_t avail_intricate_slots(const struct node_avail *room, const struct shape *shape);
-int64_t avail_extra_slots(const struct node_avail *room, const struct shape *shape, int64_t slots);
-
-static inline void avail_change(struct node_avail *room, const struct node_alloc *node_alloc,
-                                int32_t sign)
+static inline void avail_take(struct node_avail *avail, const struct node_alloc *alloc)
 {
-    room->cpus += sign * node_alloc->cpus;
-    room->memory += sign * node_alloc->memory;
-    if (node_alloc->share_count || node_alloc->resources)
-        avail_change_extras(room, node_alloc, sign);
+    avail_add(avail, alloc, -1);
 }
 
-static inline void avail_take(struct node_avail *room, const struct node_alloc *node_alloc)
+static inline void avail_release(struct node_avail *avail, const struct node_alloc *alloc)
 {
-    avail_change(room, node_alloc, -1);
+    avail_add(avail, alloc, 1);
 }
 
-static inline void avail_give(struct node_avail *room, const struct node_alloc *node_alloc)
-{
-    avail_change(room, node_alloc, 1);
-}
-
-// Often all fit, and a product shows that sooner than a quotient would.
+// Lowers `slots` to the number of tasks that fit in `free`, if each needs `each`.
 static inline int64_t slots_within(int64_t slots, int64_t free, int64_t each)
 {
-    int64_t needed;
-    bool all_fit = !each || (!__builtin_mul_overflow(slots, each, &needed) && needed <= free);
-    return all_fit ? slots : free / each;
+    if (each == 0 || (wide_int)slots * each <= free)
+        return slots;
+    return free / each;
 }
 
 // How many tasks fit. This is the only place that decides so. It may stop counting at `enough`,
-// which is at most the shape's `max_per_node`.
-static inline int64_t avail_slots_up_to(const struct node_avail *room, const struct shape *shape,
+// which must not be more than the shape's `max_per_node`.
+static inline int64_t avail_slots_up_to(const struct node_avail *avail, const struct shape *shape,
                                         int64_t enough)
 {
-    if (shape->constraints)
-        return avail_intricate_slots(room, shape);
-    if (!shape->suits_pool[room->pool] || room->cpus < shape->cpus)
+    if (avail->is_closed || !shape->suits_pool[avail->pool])
         return 0;
-    int64_t slots = slots_within(enough, room->cpus, shape->cpus);
-    slots = slots_within(slots, room->memory, shape->memory);
-    return shape->gpus || shape->resources ? avail_extra_slots(room, shape, slots) : slots;
+    if (shape->constraints)
+        return avail_slots_with_constraints(avail, shape);
+    if (avail->cpus < shape->cpus)
+        return 0;
+
+    int64_t slots = slots_within(enough, avail->cpus, shape->cpus);
+    slots = slots_within(slots, avail->memory, shape->memory);
+    if (shape->gpus || shape->resources)
+        slots = avail_slots_by_gpus_and_resources(avail, shape, slots);
+    return slots;
 }
 
-static inline int64_t avail_slots(const struct node_avail *room, const struct shape *shape)
+static inline int64_t avail_slots(const struct node_avail *avail, const struct shape *shape)
 {
-    return avail_slots_up_to(room, shape, shape->max_per_node);
+    return avail_slots_up_to(avail, shape, shape->max_per_node);
 }
 
+// An amount of GPUs as the index of nodes counts it. A task fits only on a node whose
+// `max_task_gpus` is at the task's own level or above.
 static inline uint32_t gpu_level(int64_t gpus)
 {
     return (uint32_t)(gpus / (WHOLE / LEVELS_PER_GPU));
-}
-
-// The node's free GPUs as placement counts them. A task fits only at its own level or above.
-static inline uint32_t avail_level(const struct node_avail *room)
-{
-    return gpu_level(room->idle_gpus * WHOLE + room->best_share);
 }

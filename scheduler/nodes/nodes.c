@@ -2,138 +2,261 @@
 
 #include "base/util/memory.h"
 
-// On a node that does not share its GPUs, all that is free counts as idle.
-static uint32_t level_with_sharing(const struct nodes *nodes, const struct node_avail *room)
+static uint32_t level_of(const struct nodes *nodes, const struct node_avail *avail)
 {
-    if (!room->is_idle_first) {
-        bool has_free_gpus = room->idle_gpus > 0 || room->best_share > 0;
-        return has_free_gpus ? nodes->idle_level + avail_level(room) : 0;
-    }
-    int32_t idle = avail_idle_devices(room);
+    if (avail->is_closed || avail->max_task_gpus == 0)
+        return 0;
+
+    // On a node that does not share its GPUs, all that is free counts as idle.
+    uint32_t level = gpu_level(avail->max_task_gpus);
+    if (!avail->is_idle_first)
+        return nodes->idle_level + level;
+
+    int32_t idle = avail_idle_devices(avail);
     if (idle == 0)
-        return avail_level(room);
+        return level;
     return nodes->idle_level + gpu_level(idle * WHOLE);
 }
 
-static inline size_t place_of(const struct nodes *nodes, uint32_t node)
+static size_t index_entry_of(const struct nodes *nodes, uint32_t node)
 {
-    const struct node_avail *room = &nodes->rooms[node];
-    uint32_t level =
-        nodes_have_sharing(nodes) ? level_with_sharing(nodes, room) : avail_level(room);
-    return (size_t)level << nodes->index_shift | node;
+    return (size_t)level_of(nodes, &nodes->avail[node]) << nodes->node_bits | node;
 }
 
-static void set_levels(struct nodes *nodes, const struct cluster *cluster)
+static void init_index(struct nodes *nodes, const struct cluster *cluster)
 {
     bool has_sharing = false;
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         nodes->top_level = (uint32_t)max_i64(nodes->top_level, gpu_level(pool_bookable(pool)));
-        has_sharing |= pool_is_idle_first(pool);
+        if (pool_is_idle_first(pool))
+            has_sharing = true;
     }
+
+    // The levels are there twice: for nodes without an idle device, and for nodes with one.
     if (has_sharing) {
         nodes->idle_level = nodes->top_level + 1;
         nodes->top_level += nodes->idle_level;
     }
+
+    while (UINT32_C(1) << nodes->node_bits < nodes->count)
+        nodes->node_bits++;
+    bitset_init(&nodes->index, (size_t)(nodes->top_level + 1) << nodes->node_bits);
 }
 
-void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keep_leases)
+static void add_to_totals(struct nodes *nodes, uint32_t pool, int64_t cpus, int64_t gpus)
+{
+    nodes->free.cpus += cpus;
+    nodes->free.gpus += gpus;
+    nodes->free_by_pool[pool].cpus += cpus;
+    nodes->free_by_pool[pool].gpus += gpus;
+}
+
+void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keeps_releases)
 {
     const struct cluster *cluster = catalog->cluster;
-    struct capacity capacity = cluster_capacity(cluster);
-    *nodes = (struct nodes){
-        .count = (uint32_t)cluster->nodes.count,
-        .changes = 1,
-    };
-    nodes->free_by_pool =
-        arena_zeroed(&nodes->arena, cluster->pools.count, sizeof(struct cpu_gpu_count));
-    for (size_t index = 0; index < cluster->pools.count; index++) {
-        const struct pool *pool = &cluster->pools.items[index];
-        nodes->free_by_pool[index] =
-            (struct cpu_gpu_count){pool->nodes * pool->cpus, pool->nodes * pool_bookable(pool)};
-    }
-    set_levels(nodes, cluster);
-    while (UINT32_C(1) << nodes->index_shift < nodes->count)
-        nodes->index_shift++;
-    bitset_init(&nodes->index, (size_t)(nodes->top_level + 1) << nodes->index_shift);
-    nodes->log = arena_zeroed(&nodes->arena, (size_t)1 << nodes->index_shift, sizeof *nodes->log);
-    nodes->last_changes = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->last_changes);
-    nodes->rooms = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->rooms);
-    nodes->free = (struct avail_view){.rooms = nodes->rooms,
-                                      .cpus = capacity.cpus,
-                                      .gpus = capacity.bookable,
-                                      .count = nodes->count};
-    if (keep_leases)
-        nodes->leases = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->leases);
-    for (uint32_t node = 0; node < nodes->count; node++) {
-        nodes->rooms[node] = avail_of_pool(catalog, cluster->nodes.items[node].pool, &nodes->arena);
-        nodes->rooms[node].node = node;
-        bitset_add(&nodes->index, place_of(nodes, node));
+    uint32_t count = (uint32_t)cluster->nodes.count;
+    size_t pools = cluster->pools.count;
+    *nodes = (struct nodes){.catalog = catalog, .count = count, .log_end = 1};
+    init_index(nodes, cluster);
+
+    struct arena *arena = &nodes->arena;
+    nodes->avail = arena_zeroed(arena, count, sizeof *nodes->avail);
+    nodes->free = (struct avail_view){.base = nodes->avail, .count = count};
+    nodes->free_by_pool = arena_zeroed(arena, pools, sizeof *nodes->free_by_pool);
+    nodes->empty_by_pool = arena_zeroed(arena, pools, sizeof *nodes->empty_by_pool);
+    nodes->states = arena_zeroed(arena, count, sizeof *nodes->states);
+    nodes->log = arena_zeroed(arena, (size_t)1 << nodes->node_bits, sizeof *nodes->log);
+    nodes->last_change = arena_zeroed(arena, count, sizeof *nodes->last_change);
+    if (keeps_releases)
+        nodes->releases = arena_zeroed(arena, count, sizeof *nodes->releases);
+
+    for (uint32_t pool = 0; pool < pools; pool++)
+        nodes->empty_by_pool[pool] = avail_of_pool(catalog, pool, arena);
+
+    for (uint32_t node = 0; node < count; node++) {
+        struct node_avail *avail = &nodes->avail[node];
+        *avail = avail_clone(&nodes->empty_by_pool[cluster->nodes.items[node].pool], arena);
+        avail->node = node;
+        add_to_totals(nodes, avail->pool, avail->cpus, avail_free_gpus(avail));
+        bitset_add(&nodes->index, index_entry_of(nodes, node));
     }
 }
 
 void nodes_free(struct nodes *nodes)
 {
-    for (uint32_t node = 0; nodes->leases && node < nodes->count; node++)
-        release_list_free(&nodes->leases[node]);
+    if (nodes->releases) {
+        for (uint32_t node = 0; node < nodes->count; node++)
+            release_list_free(&nodes->releases[node]);
+    }
+    array_free(&nodes->not_up);
     bitset_free(&nodes->index);
     arena_free(&nodes->arena);
 }
 
-static inline void change(struct nodes *nodes, const struct node_alloc *node_alloc, int32_t sign)
+static void log_change(struct nodes *nodes, uint32_t node)
 {
-    uint32_t node = node_alloc->node;
-    size_t before = node_alloc->share_count ? place_of(nodes, node) : 0;
-    avail_change(&nodes->rooms[node], node_alloc, sign);
-    struct cpu_gpu_count *of_pool = &nodes->free_by_pool[nodes->rooms[node].pool];
-    nodes->free.cpus += sign * node_alloc->cpus;
-    of_pool->cpus += sign * node_alloc->cpus;
-    nodes->last_changes[node] = nodes->changes;
-    nodes->log[nodes->changes++ & ((UINT64_C(1) << nodes->index_shift) - 1)] = node;
-    if (!node_alloc->share_count)
-        return;
-    for (uint32_t index = 0; index < node_alloc->share_count; index++) {
-        nodes->free.gpus += (int64_t)sign * node_alloc->shares[index].amount;
-        of_pool->gpus += (int64_t)sign * node_alloc->shares[index].amount;
+    nodes->last_change[node] = nodes->log_end;
+    nodes->log[nodes->log_end & nodes_bit_mask(nodes)] = node;
+    nodes->log_end++;
+}
+
+// Adds the allocation to what is free if `sign` is 1, and subtracts it if `sign` is -1.
+static inline void add_alloc(struct nodes *nodes, const struct node_alloc *alloc, int32_t sign)
+{
+    struct node_avail *avail = &nodes->avail[alloc->node];
+
+    // Only GPUs move a node in the index.
+    int64_t gpus = 0;
+    if (alloc->share_count == 0) {
+        avail_add(avail, alloc, sign);
+    } else {
+        bitset_remove(&nodes->index, index_entry_of(nodes, alloc->node));
+        avail_add(avail, alloc, sign);
+        bitset_add(&nodes->index, index_entry_of(nodes, alloc->node));
+        for (uint32_t index = 0; index < alloc->share_count; index++)
+            gpus += alloc->shares[index].amount;
     }
-    bitset_remove(&nodes->index, before);
-    bitset_add(&nodes->index, place_of(nodes, node));
+
+    if (!avail->is_closed)
+        add_to_totals(nodes, avail->pool, sign * alloc->cpus, sign * gpus);
+    log_change(nodes, alloc->node);
 }
 
-void nodes_set_down(struct nodes *nodes, const struct node_avail *blank, bool is_down)
+// Any number of such allocations can share a node, so they are kept out of its release list.
+static bool takes_nothing(const struct node_alloc *alloc)
 {
-    struct device_alloc shares[CLUSTER_MAX_GPUS_PER_NODE];
-    for (int32_t device = 0; device < blank->gpu_count; device++)
-        shares[device] = (struct device_alloc){device, blank->bookable};
-    struct node_alloc all = {blank->node,         (uint32_t)blank->gpu_count,
-                             .cpus = blank->cpus, .memory = blank->memory,
-                             .piece = WHOLE,      .shares = shares};
-    change(nodes, &all, is_down ? -1 : 1);
-    nodes->rooms[blank->node].cpus = is_down ? -1 : blank->cpus;
+    return alloc->cpus == 0 && alloc->memory == 0 && alloc->share_count == 0 && !alloc->resources;
 }
 
-// There is no bound on how many of these share a node, and they change nothing there.
-static bool is_empty(const struct node_alloc *node_alloc)
+void nodes_take(struct nodes *nodes, const struct node_alloc *alloc, int64_t planned_end)
 {
-    return !node_alloc->cpus && !node_alloc->memory && !node_alloc->share_count &&
-           !node_alloc->resources;
-}
-
-void nodes_take(struct nodes *nodes, const struct node_alloc *node_alloc, int64_t planned_end)
-{
-    if (is_empty(node_alloc))
+    if (takes_nothing(alloc))
         return;
-    change(nodes, node_alloc, -1);
-    if (nodes->leases)
-        release_list_add(&nodes->leases[node_alloc->node], (struct lease){planned_end, node_alloc});
+
+    add_alloc(nodes, alloc, -1);
+    if (nodes->releases) {
+        struct release release = {.planned_end = planned_end, .alloc = alloc};
+        release_list_add(&nodes->releases[alloc->node], release);
+    }
 }
 
-void nodes_give(struct nodes *nodes, const struct node_alloc *node_alloc, int64_t planned_end)
+void nodes_release(struct nodes *nodes, const struct node_alloc *alloc, int64_t planned_end)
 {
-    if (is_empty(node_alloc))
+    if (takes_nothing(alloc))
         return;
-    change(nodes, node_alloc, 1);
-    if (nodes->leases)
-        release_list_remove(&nodes->leases[node_alloc->node],
-                            (struct lease){planned_end, node_alloc});
+
+    add_alloc(nodes, alloc, 1);
+    if (nodes->releases) {
+        struct release release = {.planned_end = planned_end, .alloc = alloc};
+        release_list_remove(&nodes->releases[alloc->node], release);
+    }
+}
+
+static void unlist_not_up(struct nodes *nodes, uint32_t node)
+{
+    size_t index = 0;
+    while (nodes->not_up.items[index] != node)
+        index++;
+
+    nodes->not_up.items[index] = array_last(&nodes->not_up);
+    nodes->not_up.count--;
+}
+
+void nodes_set_state(struct nodes *nodes, uint32_t node, enum node_state state)
+{
+    struct node_avail *avail = &nodes->avail[node];
+    bool is_closed = state != NODE_UP;
+    nodes->states[node] = (uint8_t)state;
+    if (is_closed == avail->is_closed)
+        return;
+
+    bitset_remove(&nodes->index, index_entry_of(nodes, node));
+    avail->is_closed = is_closed;
+    bitset_add(&nodes->index, index_entry_of(nodes, node));
+
+    if (is_closed) {
+        add_to_totals(nodes, avail->pool, -avail->cpus, -avail_free_gpus(avail));
+        array_push(&nodes->not_up, node);
+    } else {
+        add_to_totals(nodes, avail->pool, avail->cpus, avail_free_gpus(avail));
+        unlist_not_up(nodes, node);
+    }
+
+    nodes->state_changes++;
+    log_change(nodes, node);
+}
+
+const struct avail_view *nodes_empty_view(struct nodes *nodes)
+{
+    // It is made on demand, since most runs never need it.
+    if (nodes->empty.base)
+        return &nodes->empty;
+
+    // Nobody writes to a view, so the nodes of a pool can share their lists.
+    struct node_avail *base = arena_zeroed(&nodes->arena, nodes->count, sizeof *base);
+    for (uint32_t node = 0; node < nodes->count; node++) {
+        base[node] = nodes->empty_by_pool[nodes->avail[node].pool];
+        base[node].node = node;
+    }
+
+    nodes->empty = (struct avail_view){
+        .base = base, .count = nodes->count, .cpus = INT64_MAX, .gpus = INT64_MAX};
+    return &nodes->empty;
+}
+
+static void check_totals(const struct nodes *nodes)
+{
+    struct cpu_gpu_count all = {0};
+    for (size_t pool = 0; pool < nodes->catalog->cluster->pools.count; pool++) {
+        struct cpu_gpu_count free = {0};
+        for (uint32_t node = 0; node < nodes->count; node++) {
+            const struct node_avail *avail = &nodes->avail[node];
+            if (avail->pool == pool && !avail->is_closed) {
+                free.cpus += avail->cpus;
+                free.gpus += avail_free_gpus(avail);
+            }
+        }
+
+        INVARIANT(free.cpus == nodes->free_by_pool[pool].cpus);
+        INVARIANT(free.gpus == nodes->free_by_pool[pool].gpus);
+        all.cpus += free.cpus;
+        all.gpus += free.gpus;
+    }
+    INVARIANT(all.cpus == nodes->free.cpus && all.gpus == nodes->free.gpus);
+}
+
+// Releasing everything in a node's list, in order, must leave the node empty.
+static void check_releases(const struct nodes *nodes, uint32_t node, struct arena *scratch)
+{
+    const struct release_list *list = &nodes->releases[node];
+    struct node_avail avail = avail_clone(&nodes->avail[node], scratch);
+    avail.is_closed = false;
+
+    for (size_t index = 0; index < list->count; index++) {
+        const struct release *release = &list->items[index];
+        INVARIANT(index == 0 || release[-1].planned_end <= release->planned_end);
+        avail_release(&avail, release->alloc);
+    }
+    INVARIANT(avail_equal(&avail, &nodes->empty_by_pool[avail.pool]));
+}
+
+void nodes_check(const struct nodes *nodes)
+{
+    check_totals(nodes);
+
+    uint32_t indexed = 0;
+    for (size_t entry = index_first(nodes, 0); entry != BITSET_NONE;
+         entry = index_next(nodes, entry)) {
+        INVARIANT(entry == index_entry_of(nodes, index_node(nodes, entry)));
+        indexed++;
+    }
+    INVARIANT(indexed == nodes->count);
+
+    if (nodes->releases) {
+        struct arena scratch = {0};
+        for (uint32_t node = 0; node < nodes->count; node++)
+            check_releases(nodes, node, &scratch);
+        arena_free(&scratch);
+    }
 }

@@ -1,79 +1,127 @@
-// The live state of every node, kept so that nobody has to look at them all:
-//  - an index of the nodes by free GPUs (avail_level), then by number. Where GPUs are shared, the
-//    nodes with idle ones come after all the others, by how many are idle;
-//  - a log of the nodes that changed lately, from which caches catch up;
-//  - for planning, each node's holdings in order of planned end.
-// Taking or giving back a holding costs O(its devices + the holdings on that node).
+// The present state of every node, kept so that no decision has to look at them all.
+//
+// - The index orders the nodes by their level (their free GPUs; see gpu_level), and then by number.
+//   A search for N GPUs starts at that level. Where GPUs are shared, the nodes that have an idle
+//   device come after all others, by how many are idle. A node that is not up is at level 0.
+// - The log lists the nodes that changed lately. A cache remembers the position of the log at which
+//   it was last right, and catches up by looking only at the nodes that have changed since.
+// - For backfill, each node has its allocations in order of planned end.
+//
+// Taking or releasing an allocation costs O(the node's devices + its allocations).
 #pragma once
 
 #include "base/util/bitset.h"
-#include "scheduler/nodes/node_avail.h"
+#include "scheduler/nodes/avail_view.h"
 #include "scheduler/nodes/release_list.h"
 
-// The room that a job may use: what is free now, less on nodes where some is held back.
-struct avail_view {
-    const struct node_avail *rooms;
-    const struct node_avail *const *reduced; // by node, NULL where nothing is held back; or NULL
-    int64_t cpus, gpus;                      // totals, for a quick no
-    uint32_t count;
-};
-
 struct nodes {
+    const struct catalog *catalog;
     uint32_t count;
-    struct node_avail *rooms;
-    struct avail_view free;
-    struct cpu_gpu_count *free_by_pool;
-    struct release_list *leases; // by node; NULL when nobody plans
+    struct node_avail *avail;           // by node
+    struct avail_view free;             // of `avail`; its totals count only the nodes that are up
+    struct cpu_gpu_count *free_by_pool; // the same totals for each pool
+    struct release_list *releases;      // by node; NULL if the policy never looks ahead
 
-    struct bitset index; // of level << index_shift | node
-    unsigned index_shift;
+    struct node_avail *empty_by_pool; // a node of each pool with nothing running
+    struct avail_view empty;          // see nodes_empty_view
+
+    uint8_t *states;        // by node: an enum node_state
+    ARRAY(uint32_t) not_up; // the nodes that are draining or down, in no order
+    uint64_t state_changes;
+
+    struct bitset index; // of (level << node_bits | node)
+    unsigned node_bits;
     uint32_t top_level;
     uint32_t idle_level; // where the nodes with idle GPUs begin; 0 if no pool shares its GPUs
 
-    uint64_t changes;       // the position of the log, from 1
-    uint32_t *log;          // a ring of the last 1 << index_shift changes
-    uint64_t *last_changes; // by node: a position
+    uint64_t log_end;      // the position that the next change will have; it starts at 1
+    uint32_t *log;         // a ring of the last (1 << node_bits) changes
+    uint64_t *last_change; // by node: the position of its latest change
+
+    bool checks_caches; // as in struct policy; it is here because every cache sees the nodes
     struct arena arena;
 };
 
-void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keep_leases);
+// All nodes are up and empty at first. The catalog is borrowed.
+void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keeps_releases);
 void nodes_free(struct nodes *nodes);
 
-// The holding must stay where it is until it is given back, with the same planned end.
-void nodes_take(struct nodes *nodes, const struct node_alloc *node_alloc, int64_t planned_end);
-void nodes_give(struct nodes *nodes, const struct node_alloc *node_alloc, int64_t planned_end);
+// The allocation must not move until it is released, which must be with the same planned end.
+void nodes_take(struct nodes *nodes, const struct node_alloc *alloc, int64_t planned_end);
+void nodes_release(struct nodes *nodes, const struct node_alloc *alloc, int64_t planned_end);
 
-// Nothing may run on a node that goes down. `blank` is its room when it is empty.
-void nodes_set_down(struct nodes *nodes, const struct node_avail *blank, bool is_down);
+// Opens or closes the node to new jobs. Evicting its jobs is the caller's part.
+void nodes_set_state(struct nodes *nodes, uint32_t node, enum node_state state);
 
-static inline const struct node_avail *view_room(const struct avail_view *view, uint32_t node)
-{
-    return view->reduced && view->reduced[node] ? view->reduced[node] : &view->rooms[node];
-}
+// The cluster with nothing running, and every node up.
+const struct avail_view *nodes_empty_view(struct nodes *nodes);
 
-// Whether catching up from the log is less work than looking at every node. Position 0 never is.
+// Ends the process unless the totals, the index and the release lists agree with `avail`.
+void nodes_check(const struct nodes *nodes);
+
+// The log.
+
+// Whether the log still has every change since `position`, and is shorter than a look at all the
+// nodes. Position 0 stands for "never", and cannot be caught up from.
 static inline bool nodes_can_catch_up(const struct nodes *nodes, uint64_t position)
 {
-    return position && nodes->changes - position < nodes->count;
+    return position > 0 && nodes->log_end - position < nodes->count;
 }
 
-// The node that changed when the log stood at `position`.
+static inline uint64_t nodes_bit_mask(const struct nodes *nodes)
+{
+    return (UINT64_C(1) << nodes->node_bits) - 1;
+}
+
 static inline uint32_t nodes_changed_at(const struct nodes *nodes, uint64_t position)
 {
-    return nodes->log[position & ((UINT64_C(1) << nodes->index_shift) - 1)];
+    return nodes->log[position & nodes_bit_mask(nodes)];
 }
 
-static inline bool nodes_is_last_change(const struct nodes *nodes, uint64_t position)
+// Goes once through each node that may have changed since some position of the log:
+//
+//     struct node_changes changes = nodes_changed_since(nodes, cache->as_of);
+//     for (uint32_t node; node_changes_next(&changes, &node);)
+//         update(cache, node);
+//     cache->as_of = nodes->log_end;
+struct node_changes {
+    const struct nodes *nodes;
+    bool reads_log; // if not, it goes through all nodes
+    uint64_t next;  // a position in the log, or else a node
+};
+
+static inline struct node_changes nodes_changed_since(const struct nodes *nodes, uint64_t position)
 {
-    return nodes->last_changes[nodes_changed_at(nodes, position)] == position;
+    if (!nodes_can_catch_up(nodes, position))
+        return (struct node_changes){.nodes = nodes};
+    return (struct node_changes){.nodes = nodes, .reads_log = true, .next = position};
 }
+
+static inline bool node_changes_next(struct node_changes *changes, uint32_t *node)
+{
+    const struct nodes *nodes = changes->nodes;
+    if (!changes->reads_log) {
+        *node = (uint32_t)changes->next++;
+        return *node < nodes->count;
+    }
+
+    while (changes->next < nodes->log_end) {
+        uint64_t position = changes->next++;
+        *node = nodes_changed_at(nodes, position);
+        if (nodes->last_change[*node] == position)
+            return true;
+    }
+    return false;
+}
+
+// The index. An entry of it names a level and a node; BITSET_NONE is past either end.
 
 static inline bool nodes_have_sharing(const struct nodes *nodes)
 {
     return nodes->idle_level > 0;
 }
 
-// The lowest level of the index at which a node may have room for a task.
+// The lowest level at which a node may have a slot for the shape.
 static inline uint32_t nodes_min_level(const struct nodes *nodes, const struct shape *shape)
 {
     if (shape->needs_idle_devices)
@@ -81,29 +129,30 @@ static inline uint32_t nodes_min_level(const struct nodes *nodes, const struct s
     return gpu_level(shape->gpus);
 }
 
-// A "place" in the index names a level and a node. These return BITSET_NONE past the last.
-static inline size_t nodes_first_from(const struct nodes *nodes, uint32_t level)
+// The first entry at this level or above.
+static inline size_t index_first(const struct nodes *nodes, uint32_t level)
 {
-    return bitset_next(&nodes->index, (size_t)level << nodes->index_shift);
+    return bitset_next(&nodes->index, (size_t)level << nodes->node_bits);
 }
 
-static inline size_t nodes_after(const struct nodes *nodes, size_t place)
+static inline size_t index_next(const struct nodes *nodes, size_t entry)
 {
-    return bitset_next(&nodes->index, place + 1);
+    return bitset_next(&nodes->index, entry + 1);
 }
 
-static inline size_t nodes_last_below(const struct nodes *nodes, uint32_t level)
+static inline size_t index_last_below(const struct nodes *nodes, uint32_t level)
 {
-    return level ? bitset_previous(&nodes->index, ((size_t)level << nodes->index_shift) - 1)
-                 : BITSET_NONE;
+    if (level == 0)
+        return BITSET_NONE;
+    return bitset_previous(&nodes->index, ((size_t)level << nodes->node_bits) - 1);
 }
 
-static inline uint32_t place_node(const struct nodes *nodes, size_t place)
+static inline uint32_t index_node(const struct nodes *nodes, size_t entry)
 {
-    return (uint32_t)(place & (((size_t)1 << nodes->index_shift) - 1));
+    return (uint32_t)(entry & nodes_bit_mask(nodes));
 }
 
-static inline uint32_t place_level(const struct nodes *nodes, size_t place)
+static inline uint32_t index_level(const struct nodes *nodes, size_t entry)
 {
-    return (uint32_t)(place >> nodes->index_shift);
+    return (uint32_t)(entry >> nodes->node_bits);
 }

@@ -1,25 +1,27 @@
 #include "scheduler/nodes/overlay.h"
 
-void overlay_show(struct overlay *overlay, uint32_t node, const struct node_avail *room)
+void overlay_begin(struct overlay *overlay, const struct avail_view *beneath)
 {
-    if (!overlay->seen[node])
-        array_push(&overlay->changed, node);
-    overlay->seen[node] = room;
-}
-
-void overlay_begin(struct overlay *overlay, const struct avail_view *base)
-{
-    if (!overlay->seen) {
-        overlay->seen = arena_zeroed(&overlay->arena, base->count, sizeof *overlay->seen);
-        overlay->own = arena_zeroed(&overlay->arena, base->count, sizeof *overlay->own);
+    if (!overlay->overrides) {
+        struct arena *arena = &overlay->arena;
+        overlay->overrides = arena_zeroed(arena, beneath->count, sizeof *overlay->overrides);
+        overlay->copies = arena_zeroed(arena, beneath->count, sizeof *overlay->copies);
     }
-    while (overlay->changed.count > 0)
-        overlay->seen[array_pop(&overlay->changed)] = NULL;
-    for (uint32_t node = 0; base->reduced && node < base->count; node++)
-        if (base->reduced[node])
-            overlay_show(overlay, node, base->reduced[node]);
-    overlay->view = *base;
-    overlay->view.reduced = overlay->seen;
+
+    for (size_t index = 0; index < overlay->changed.count; index++)
+        overlay->overrides[overlay->changed.items[index]] = NULL;
+    overlay->changed.count = 0;
+
+    // A view has only one layer of overrides, so those beneath are taken over.
+    if (beneath->overrides) {
+        for (uint32_t node = 0; node < beneath->count; node++) {
+            if (beneath->overrides[node])
+                overlay_set(overlay, node, beneath->overrides[node]);
+        }
+    }
+
+    overlay->view = *beneath;
+    overlay->view.overrides = overlay->overrides;
 }
 
 void overlay_free(struct overlay *overlay)
@@ -28,15 +30,24 @@ void overlay_free(struct overlay *overlay)
     arena_free(&overlay->arena);
 }
 
-struct node_avail *overlay_room(struct overlay *overlay, uint32_t node)
+struct node_avail *overlay_edit(struct overlay *overlay, uint32_t node)
 {
-    if (!overlay->own[node]) {
-        struct node_avail room = avail_clone(&overlay->view.rooms[node], &overlay->arena);
-        overlay->own[node] = arena_copy(&overlay->arena, &room, sizeof room);
+    if (overlay_is_edited(overlay, node))
+        return overlay->copies[node];
+
+    if (!overlay->copies[node]) {
+        struct node_avail clone = avail_clone(&overlay->view.base[node], &overlay->arena);
+        overlay->copies[node] = arena_copy(&overlay->arena, &clone, sizeof clone);
     }
-    if (overlay->seen[node] != overlay->own[node]) {
-        avail_copy(overlay->own[node], view_room(&overlay->view, node));
-        overlay_show(overlay, node, overlay->own[node]);
-    }
-    return overlay->own[node];
+
+    avail_copy(overlay->copies[node], view_node(&overlay->view, node));
+    overlay_set(overlay, node, overlay->copies[node]);
+    return overlay->copies[node];
+}
+
+void overlay_set(struct overlay *overlay, uint32_t node, const struct node_avail *avail)
+{
+    if (!overlay->overrides[node])
+        array_push(&overlay->changed, node);
+    overlay->overrides[node] = avail;
 }

@@ -1,167 +1,255 @@
+// The nodes of a pool are alike, so nearly all of this looks at pools rather than at nodes.
 #include "scheduler/nodes/rejection.h"
 
 #include "base/util/format.h"
 
-// The most that any node suited to the request has of each thing.
-struct largest {
-    bool has_model, suits;
-    int64_t cpus, memory, gpus, gpu_memory;
+// The most of each thing on any node that suits a request. They may be on different nodes.
+struct largest_offer {
+    bool has_model; // some node has the GPU model
+    bool has_match; // some node also has the labels, and is in the partition
+    int64_t cpus;
+    int64_t memory;
+    int64_t gpus;
+    int64_t gpu_memory;
 };
 
-static struct largest largest_suited(const struct request *request, const struct cluster *cluster)
+static void add_devices(struct largest_offer *largest, const struct pool *pool,
+                        const struct request *request)
 {
-    struct largest largest = {0};
+    int64_t gpus = 0;
+    for (int32_t device = 0; device < pool_devices(pool); device++) {
+        if (!pool_device_suits(pool, device, request))
+            continue;
+        gpus += WHOLE;
+
+        // A device that states no memory takes any job.
+        int64_t memory = pool_device_memory(pool, device);
+        if (memory == 0)
+            memory = INT64_MAX;
+        largest->gpu_memory = max_i64(largest->gpu_memory, memory);
+    }
+    largest->gpus = max_i64(largest->gpus, gpus);
+}
+
+static struct largest_offer find_largest_offer(const struct request *request,
+                                               const struct cluster *cluster)
+{
+    struct largest_offer largest = {0};
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        largest.has_model |= pool->nodes && pool_has_model(pool, request);
-        if (!pool->nodes || !pool_suits(pool, request))
+        if (pool->nodes == 0 || !pool_has_model(pool, request))
             continue;
-        largest.suits = true;
+        largest.has_model = true;
+
+        if (!pool_suits(pool, request))
+            continue;
+        largest.has_match = true;
         largest.cpus = max_i64(largest.cpus, pool->cpus);
         largest.memory = max_i64(largest.memory, pool->memory);
-        int64_t devices = 0;
-        for (int32_t device = 0; device < pool_devices(pool); device++) {
-            int64_t memory = pool_device_memory(pool, device);
-            if (pool_device_suits(pool, device, request)) {
-                devices++;
-                largest.gpu_memory = max_i64(largest.gpu_memory, memory ? memory : INT64_MAX);
-            }
-        }
-        largest.gpus = max_i64(largest.gpus, devices * WHOLE);
+        add_devices(&largest, pool, request);
     }
     return largest;
 }
 
-static bool explain_labels(const struct request *request, struct error *why)
-{
-    error_write(why, false, "no node%s matches the labels",
-                request->gpu_model && request->gpus ? " with that GPU model" : "");
-    for (const struct label *label = request->labels; label && label->name; label++)
-        error_append(why, " %s=%s", label->name, label->value);
-    return false;
-}
-
-static int64_t most_of_resource(const struct request *request, const struct cluster *cluster,
+static int64_t largest_resource(const struct request *request, const struct cluster *cluster,
                                 const char *name)
 {
     int64_t amount = 0;
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        if (pool->nodes && pool_suits(pool, request))
+        if (pool->nodes > 0 && pool_suits(pool, request))
             amount = max_i64(amount, resource_amount(pool->resources, name));
     }
     return amount;
 }
 
-static bool too_large(struct error *why, const struct request *request, struct phrase needed,
-                      struct phrase offered)
+// Like `fail`, each of the functions that explain a rejection returns false.
+
+static bool fail_for_labels(const struct request *request, struct error *why)
 {
-    return fail(why, "a task needs %s and the most on any %snode is %s", needed.text,
-                request->gpu_model || request->labels || request_ext(request)->filter.pools
-                    ? "matching "
-                    : "",
-                offered.text);
+    bool wants_model = request->gpu_model && request->gpus;
+    error_write(why, false, "no node%s matches the labels",
+                wants_model ? " with that GPU model" : "");
+
+    for (const struct label *label = request->labels; label->name; label++)
+        error_append(why, " %s=%s", label->name, label->value);
+    return false;
 }
 
-// No node has room for even one task.
-static bool explain_task(const struct shape *shape, const struct request *request,
-                         const struct cluster *cluster, struct error *why)
+static bool fail_too_large(const struct request *request, struct phrase needed,
+                           struct phrase offered, struct error *why)
 {
-    struct largest largest = largest_suited(request, cluster);
-    if (cluster->nodes.count == 0)
-        return fail(why, "the cluster has no nodes");
-    if (!largest.has_model)
-        return fail(why, "no node has the GPU model %s", request->gpu_model);
-    if (!largest.suits && !request->labels)
-        return fail(why,
-                    "no node in its partition has the GPU model and the features that it asks for");
-    if (!largest.suits)
-        return explain_labels(request, why);
-    if (request->gpus > largest.gpus)
-        return too_large(why, request, human_count(in_wholes(request->gpus), "GPU"),
-                         exact_amount(largest.gpus));
-    if (request->cpus > largest.cpus)
-        return too_large(why, request,
-                         phrase_of("%s CPU%s", exact_amount(request->cpus).text,
-                                   request->cpus == WHOLE ? "" : "s"),
-                         exact_amount(largest.cpus));
+    bool is_selective = request->gpu_model || request->labels || request_ext(request)->filter.pools;
+    return fail(why, "a task needs %s and the most on any %snode is %s", needed.text,
+                is_selective ? "matching " : "", offered.text);
+}
+
+// Names the first amount of which a task needs more than any suitable node has.
+static bool fail_for_amounts(const struct shape *shape, const struct request *request,
+                             const struct cluster *cluster, const struct largest_offer *largest,
+                             struct error *why)
+{
+    if (request->gpus > largest->gpus) {
+        struct phrase needed = human_count(in_wholes(request->gpus), "GPU");
+        return fail_too_large(request, needed, exact_amount(largest->gpus), why);
+    }
+
+    if (request->cpus > largest->cpus) {
+        const char *unit = request->cpus == WHOLE ? "CPU" : "CPUs";
+        struct phrase needed = phrase_of("%s %s", exact_amount(request->cpus).text, unit);
+        return fail_too_large(request, needed, exact_amount(largest->cpus), why);
+    }
+
     const struct layout *layout = shape_layout(shape);
     double memory = (double)(request->memory + layout->memory) +
                     (double)layout->memory_per_cpu * in_wholes(request->cpus + layout->cpus);
-    if (memory > (double)largest.memory)
-        return too_large(why, request, phrase_of("%s of memory", human_memory(memory).text),
-                         human_memory((double)largest.memory));
-    if (shape->gpu_memory > largest.gpu_memory)
-        return too_large(
-            why, request,
-            phrase_of("%.40s on one GPU", human_memory((double)shape->gpu_memory).text),
-            human_memory((double)largest.gpu_memory));
-    for (const struct resource *wanted = request->resources; wanted && wanted->name; wanted++) {
-        int64_t offered = most_of_resource(request, cluster, wanted->name);
-        if (wanted->amount > offered)
-            return too_large(why, request,
-                             phrase_of("%s of %s", exact_amount(wanted->amount).text, wanted->name),
-                             exact_amount(offered));
+    if (memory > (double)largest->memory) {
+        struct phrase needed = phrase_of("%s of memory", human_memory(memory).text);
+        return fail_too_large(request, needed, human_memory((double)largest->memory), why);
     }
+
+    if (shape->gpu_memory > largest->gpu_memory) {
+        struct phrase amount = human_memory((double)shape->gpu_memory);
+        struct phrase needed = phrase_of("%.40s on one GPU", amount.text);
+        return fail_too_large(request, needed, human_memory((double)largest->gpu_memory), why);
+    }
+
+    for (const struct resource *wanted = request->resources; wanted && wanted->name; wanted++) {
+        int64_t offered = largest_resource(request, cluster, wanted->name);
+        if (wanted->amount > offered) {
+            struct phrase amount = exact_amount(wanted->amount);
+            struct phrase needed = phrase_of("%s of %s", amount.text, wanted->name);
+            return fail_too_large(request, needed, exact_amount(offered), why);
+        }
+    }
+
     return fail(why, "no one node has all that a task needs: each lacks something different");
 }
 
-// The slots of the `count` nodes that have the most.
-static int64_t slots_on_best(const struct shape *shape, const struct cluster *cluster,
-                             const struct node_avail *empty, int64_t count)
+// Explains why no node has a slot for even one task.
+static bool fail_for_one_task(const struct shape *shape, const struct request *request,
+                              const struct cluster *cluster, struct error *why)
 {
+    if (cluster->nodes.count == 0)
+        return fail(why, "the cluster has no nodes");
+
+    struct largest_offer largest = find_largest_offer(request, cluster);
+    if (!largest.has_model)
+        return fail(why, "no node has the GPU model %s", request->gpu_model);
+    if (largest.has_match)
+        return fail_for_amounts(shape, request, cluster, &largest, why);
+    if (request->labels)
+        return fail_for_labels(request, why);
+    return fail(why,
+                "no node in its partition has the GPU model and the features that it asks for");
+}
+
+static bool fail_for_all_tasks(const struct shape *shape, const struct request *request,
+                               int64_t slots, struct error *why)
+{
+    struct phrase where = phrase_of("the whole cluster");
+    if (shape->max_nodes)
+        where = human_count((double)shape->max_nodes, "node");
+    else if (request_ext(request)->filter.pools)
+        where = phrase_of("the nodes that it may use");
+
+    error_write(why, false, "it has %s and only %s would fit on %s",
+                human_count((double)shape->tasks, "task").text, human_number((double)slots).text,
+                where.text);
+    if (request->max_per_node)
+        error_append(why, " with at most %s on each node", exact_count(request->max_per_node).text);
+    return false;
+}
+
+// The slots of the `count` empty nodes that have the most.
+static int64_t slots_on_largest_nodes(const struct nodes *nodes, const struct shape *shape,
+                                      int64_t count)
+{
+    const struct cluster *cluster = nodes->catalog->cluster;
     int64_t total = 0;
-    for (int64_t below = INT64_MAX; count > 0 && below > 0;) {
-        int64_t best = 0;
-        int64_t nodes = 0;
+
+    // Each round takes the nodes with the most slots among those with fewer than the last round's.
+    int64_t below = INT64_MAX;
+    while (count > 0 && below > 0) {
+        int64_t most_slots = 0;
+        int64_t such_nodes = 0;
         for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-            int64_t slots = avail_slots(&empty[pool], shape);
-            if (slots >= below || slots < best)
+            int64_t slots = avail_slots(&nodes->empty_by_pool[pool], shape);
+            if (slots >= below || slots < most_slots)
                 continue;
-            nodes = (slots == best ? nodes : 0) + cluster->pools.items[pool].nodes;
-            best = slots;
+            if (slots > most_slots)
+                such_nodes = 0;
+            most_slots = slots;
+            such_nodes += cluster->pools.items[pool].nodes;
         }
-        total += best * min_i64(nodes, count);
-        count -= nodes;
-        below = best;
+
+        total += most_slots * min_i64(such_nodes, count);
+        count -= such_nodes;
+        below = most_slots;
     }
     return total;
 }
 
-bool shape_can_run(const struct shape *shape, const struct request *request,
-                   const struct cluster *cluster, const struct node_avail *empty,
-                   struct error *why_not)
+// The shape must neither name nor exclude nodes.
+static bool fits_empty_pools(const struct nodes *nodes, const struct shape *shape,
+                             const struct request *request, struct error *why_not)
 {
-    int64_t nodes = 0;
-    int64_t slots = 0;
-    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-        int64_t each = avail_slots(&empty[pool], shape);
-        nodes += each ? cluster->pools.items[pool].nodes : 0;
-        slots += each * cluster->pools.items[pool].nodes;
-    }
-    if (shape->nodes > shape->tasks)
+    if (shape->min_nodes > shape->tasks)
         return fail(why_not, "it has %s for %s; each node needs a task",
                     human_count((double)shape->tasks, "task").text,
-                    human_count((double)shape->nodes, "node").text);
-    if (nodes == 0)
-        return explain_task(shape, request, cluster, why_not);
-    if (shape->nodes > nodes)
+                    human_count((double)shape->min_nodes, "node").text);
+
+    const struct cluster *cluster = nodes->catalog->cluster;
+    int64_t usable_nodes = 0;
+    int64_t slots = 0;
+    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
+        int64_t slots_each = avail_slots(&nodes->empty_by_pool[pool], shape);
+        if (slots_each > 0) {
+            usable_nodes += cluster->pools.items[pool].nodes;
+            slots += slots_each * cluster->pools.items[pool].nodes;
+        }
+    }
+
+    if (usable_nodes == 0)
+        return fail_for_one_task(shape, request, cluster, why_not);
+    if (shape->min_nodes > usable_nodes)
         return fail(why_not, "it needs %s and only %s could hold one of its tasks",
-                    human_count((double)shape->nodes, "node").text,
-                    human_number((double)nodes).text);
+                    human_count((double)shape->min_nodes, "node").text,
+                    human_number((double)usable_nodes).text);
+
     if (shape->max_nodes)
-        slots = slots_on_best(shape, cluster, empty, shape->max_nodes);
-    if (slots >= shape->tasks)
+        slots = slots_on_largest_nodes(nodes, shape, shape->max_nodes);
+    if (slots < shape->tasks)
+        return fail_for_all_tasks(shape, request, slots, why_not);
+    return true;
+}
+
+bool part_can_ever_run(struct fitter *fitter, struct nodes *nodes, const struct shape *shape,
+                       const struct request *request, struct error *why_not)
+{
+    const char *refusal = request_ext(request)->refusal;
+    if (refusal)
+        return fail(why_not, "%s", refusal);
+
+    struct node_constraints storage;
+    struct shape anywhere = shape_on_any_node(shape, &storage);
+    if (!fits_empty_pools(nodes, &anywhere, request, why_not))
+        return false;
+    if (!shape_allowed_nodes(shape))
         return true;
-    struct phrase where = shape->max_nodes ? human_count((double)shape->max_nodes, "node")
-                                           : phrase_of(request_ext(request)->filter.pools
-                                                           ? "the nodes that it may use"
-                                                           : "the whole cluster");
-    error_write(why_not, false, "it has %s and only %s would fit on %s",
-                human_count((double)shape->tasks, "task").text, human_number((double)slots).text,
-                where.text);
-    if (request->max_per_node)
-        error_append(why_not, " with at most %s on each node",
-                     exact_count(request->max_per_node).text);
-    return false;
+
+    struct shape alone = shape_copy_part(shape);
+    if (fit_scan(fitter, &alone, nodes_empty_view(nodes)))
+        return true;
+    if (shape_names_hosts(shape))
+        return fail(why_not, "the nodes that it names are too small, or not in its partition");
+    return fail(why_not, "it does not fit without the nodes that it excludes");
+}
+
+bool parts_can_run_together(struct fitter *fitter, struct nodes *nodes, const struct shape *shape,
+                            struct error *why_not)
+{
+    if (shape->fit_method != FIT_BUNDLES || fit_scan(fitter, shape, nodes_empty_view(nodes)))
+        return true;
+    return fail(why_not, "its bundles do not fit the empty cluster together, under its strategy");
 }

@@ -1,92 +1,80 @@
 #include "scheduler/nodes/release_list.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/util/memory.h"
 
-// Up to this many leases, moving them one by one is quicker than a search and a call of memmove.
-enum { FEW_LEASES = 48 };
+enum { MIN_SPARE = 8 };
 
-// Moves them to a new block, with room after them, and before them too if they are many.
-static void make_room(struct release_list *leases)
+// Moves the entries to the middle of a new block.
+static void recentre(struct release_list *list)
 {
-    size_t after = leases->count + 8;
-    size_t before = leases->count > FEW_LEASES ? leases->count : 0;
-    struct lease *block = memory_resize(NULL, before + leases->count + after, sizeof *block);
-    if (leases->count > 0)
-        memcpy(block + before, leases->items, leases->count * sizeof *block);
-    free(leases->block);
-    *leases = (struct release_list){block + before, leases->count, block,
-                                    block + before + leases->count + after};
+    size_t spare = list->count + MIN_SPARE;
+    size_t capacity = spare + list->count + spare;
+    struct release *block = memory_resize(NULL, capacity, sizeof *block);
+    if (list->count > 0)
+        memcpy(block + spare, list->items, list->count * sizeof *block);
+
+    free(list->block);
+    list->block = block;
+    list->items = block + spare;
+    list->capacity = capacity;
 }
 
-// How many end no sooner than `time`. The steps are masked, as a branch could not be predicted.
-static size_t count_lasting(const struct release_list *leases, int64_t time)
+// How many entries end before `time`.
+static size_t count_before(const struct release_list *list, int64_t time)
 {
     size_t low = 0;
-    for (size_t count = leases->count; count > 0; count /= 2)
-        low += (count - count / 2) & -(size_t)(leases->items[low + count / 2].planned_end >= time);
+    size_t high = list->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list->items[middle].planned_end < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
     return low;
 }
 
-static void add_among_many(struct release_list *leases, struct lease lease)
+void release_list_add(struct release_list *list, struct release release)
 {
-    size_t place = count_lasting(leases, lease.planned_end);
-    struct lease *items = leases->items;
-    if (place < leases->count / 2)
-        memmove(--leases->items, items, place * sizeof *items);
-    else
-        memmove(items + place + 1, items + place, (leases->count - place) * sizeof *items);
-    leases->items[place] = lease;
-}
+    if (list->items == list->block || list->items + list->count == list->block + list->capacity)
+        recentre(list);
 
-static void remove_among_many(struct release_list *leases, struct lease lease)
-{
-    struct lease *items = leases->items;
-    size_t place = count_lasting(leases, lease.planned_end) - 1;
-    while (items[place].node_alloc != lease.node_alloc)
-        place--;
-    if (place < leases->count / 2)
-        memmove(++leases->items, items, place * sizeof *items);
-    else
-        memmove(items + place, items + place + 1, (leases->count - place - 1) * sizeof *items);
-}
-
-void release_list_add(struct release_list *leases, struct lease lease)
-{
-    bool many = leases->count > FEW_LEASES;
-    if (leases->items + leases->count == leases->block_end ||
-        (many && leases->items == leases->block))
-        make_room(leases);
-    if (many) {
-        add_among_many(leases, lease);
+    size_t before = count_before(list, release.planned_end);
+    size_t after = list->count - before;
+    struct release *items = list->items;
+    if (before < after) {
+        memmove(items - 1, items, before * sizeof *items);
+        list->items--;
     } else {
-        struct lease *slot = leases->items + leases->count;
-        for (; slot > leases->items && slot[-1].planned_end < lease.planned_end; slot--)
-            *slot = slot[-1];
-        *slot = lease;
+        memmove(items + before + 1, items + before, after * sizeof *items);
     }
-    leases->count++;
+
+    list->items[before] = release;
+    list->count++;
 }
 
-void release_list_remove(struct release_list *leases, struct lease lease)
+void release_list_remove(struct release_list *list, struct release release)
 {
-    if (leases->count > FEW_LEASES) {
-        remove_among_many(leases, lease);
+    struct release *items = list->items;
+    size_t before = count_before(list, release.planned_end);
+    while (before < list->count && items[before].alloc != release.alloc)
+        before++;
+    INVARIANT(before < list->count);
+
+    size_t after = list->count - before - 1;
+    if (before < after) {
+        memmove(items + 1, items, before * sizeof *items);
+        list->items++;
     } else {
-        struct lease *slot = leases->items + leases->count - 1;
-        for (struct lease carried = *slot; carried.node_alloc != lease.node_alloc;) {
-            struct lease displaced = *--slot;
-            *slot = carried;
-            carried = displaced;
-        }
+        memmove(items + before, items + before + 1, after * sizeof *items);
     }
-    leases->count--;
+    list->count--;
 }
 
-void release_list_free(struct release_list *leases)
+void release_list_free(struct release_list *list)
 {
-    free(leases->block);
+    free(list->block);
 }

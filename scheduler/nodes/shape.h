@@ -1,124 +1,164 @@
-// A request made ready for one cluster: its names are resolved, so fitting is plain arithmetic.
+// A shape is a request made ready for one cluster. Its names are resolved, so that fitting it is
+// plain arithmetic. All jobs with equal requests share one shape, and they fit or fail together.
+//
+// A request with alternatives, or with several groups of bundles, becomes a chain of shapes, one
+// for each part. The first part stands for the whole.
 #pragma once
 
-#include "base/util/intern.h"
-#include "scheduler/cluster.h"
+#include "scheduler/nodes/catalog.h"
 
-// What shapes and rooms must agree on.
-struct catalog {
-    const struct cluster *cluster;
-    bool counts_gpu_memory;
-    struct intern resource_names;
-    struct intern node_names; // empty until a request names a node
-    struct intern lists;      // shapes' lists, shared where equal
+// How it is decided whether a shape fits. fit.c has a row for each.
+enum fit_method {
+    FIT_GANG,    // identical tasks: the nodes' slots are added up
+    FIT_BUNDLES, // Ray's bundles, where they differ or must be spread: placed one by one
+    FIT_METHOD_COUNT,
 };
 
-// What a shape keeps of its request's terms, as that decides where it fits.
-struct constraints {
+BEGIN_COMPARED_AS_BYTES
+
+// For a shape whose fit on a node is more than the sum of its tasks.
+struct node_constraints {
     struct layout layout;
-    const struct pool *pools;
-    const uint8_t *suits_node; // NULL for all
-    bool names_hosts;
+    const struct pool *pools;  // the cluster's, which the layout is applied to
+    const uint8_t *suits_node; // by node; NULL unless the job names or excludes nodes
+    int64_t names_hosts;       // whether it names nodes, rather than only excluding some
 };
 
-// And as that decides when it is its turn.
-struct shape_attrs {
-    uint32_t account; // NO_INDEX where users are not told apart
-    int64_t priority, nice;
-    int64_t checkpoint_period; // 0 for none
-    int64_t max_running, running;
-    struct partition_attrs partition;
-    struct cpu_gpu_count total;
-    int64_t weight; // its largest share of the cluster, of GPUs or CPUs; see SHARE_OF_ALL
-};
+END_COMPARED_AS_BYTES
 
-// See kin.h.
+// Shapes that differ only in memory, and so share a queue; see queue/job_class.h.
 struct job_class {
     uint32_t number;
-    struct shape *lightest, *heaviest;
+    struct shape *smallest; // the one that asks for the least memory
+    struct shape *largest;  // the one that asks for the most
+};
+
+// Answers about a shape that other files remember. Each `as_of` is 0 while there is none.
+struct shape_cache {
+    // fit.c: every node that had a slot when the node log stood at `candidates_as_of`.
+    ARRAY(uint32_t) candidates;
+    uint64_t candidates_as_of;
+
+    // core/queue_refresh.c: whether the shape would fit the nodes that are up, were they empty.
+    bool fits_up_nodes;
+    uint64_t fits_up_nodes_as_of; // a count of changes to nodes' states
+
+    // core/wait_cause.c: why the shape does not fit, and a copy that asks for one thing less.
+    uint8_t cause;
+    uint64_t cause_as_of; // a position in the node log
+    struct shape *relaxed;
+
+    const uint8_t *usable_gpus;    // eligible_pools.c
+    struct shape *on_idle_devices; // placement/idle_first.c
 };
 
 struct shape {
+    // What it asks for. The amounts are for each task.
     int64_t tasks;
-    int64_t nodes, max_nodes;              // each 0 for any
-    int64_t max_per_node;                  // never 0
-    int64_t cpus, memory, gpus;            // for each task
-    const int64_t *resources;              // for each task, in the catalogue's order; NULL for none
-    int64_t gpu_memory;                    // on each device; 0 unless the catalogue counts it
-    const uint8_t *suits_pool;             // as from pool_kinds_suiting
-    const struct constraints *constraints; // or NULL
-    struct cpu_gpu_count least;            // it cannot fit with less free in all
-    struct shape *next;                    // as in struct request_ext
-    struct job_class *job_class;           // NULL on later parts
-    uint32_t number, part;
-    uint8_t strategy;
-    bool is_bundled;
-    bool needs_idle_devices; // where they are shared; only on the copies of idle_first.c
-    const char *rejection;
-    struct shape_attrs attrs;
-    int64_t jobs_learnt; // how many of its jobs a placement rule that learns has been told of
+    int64_t min_nodes;    // 0 for any
+    int64_t max_nodes;    // 0 for any
+    int64_t max_per_node; // never 0
+    int64_t cpus;
+    int64_t memory;
+    int64_t gpus;
+    int64_t gpu_memory;             // on each device; 0 unless the catalog counts it
+    const int64_t *resources;       // in the catalog's order; NULL for none
+    struct cpu_gpu_count min_total; // the whole chain cannot fit with less than this free
 
-    // What follows is remembered about it, and is lost in a copy.
-    struct memo {
-        // By fit.c: every node that had room for a task when the log stood at `roomy_as_of`.
-        ARRAY(uint32_t) roomy;
-        uint64_t roomy_as_of; // 0 when unknown
+    // Where it may run.
+    const uint8_t *suits_pool;                  // by pool, as from pool_kinds_suiting
+    const struct node_constraints *constraints; // or NULL
+    bool needs_idle_devices;                    // only on the copies of placement/idle_first.c
+    enum fit_method fit_method;
+    enum strategy strategy;
+    const char *rejection; // why it can never run; or NULL
 
-        // By holds.c.
-        uint64_t up_as_of;
-        bool fits_up_nodes;
+    // Its place in the chain, and among the scheduler's shapes.
+    struct shape *alternative;
+    struct shape *next_group;
+    uint32_t part;               // as for request_part
+    uint32_t number;             // the same for all parts
+    struct job_class *job_class; // NULL on later parts
 
-        // By outlook.c.
-        uint8_t cause;
-        uint64_t cause_as_of;
-        struct shape *lesser; // the same with less to ask; or NULL
+    // How the queue treats it.
+    struct queue_attrs attrs;
+    struct partition_attrs partition;
+    uint32_t user;              // in the user table; NO_INDEX if users are not told apart
+    struct cpu_gpu_count total; // what one job counts against its user's quota
+    int64_t dominant_share;     // its share of the cluster's GPUs or CPUs, whichever is greater
 
-        // By eligible_pools.c.
-        const uint8_t *usable_gpus; // or NULL
-
-        // By idle_first.c.
-        struct shape *on_idle_devices; // or NULL
-    } memo;
+    int64_t running_jobs;
+    int64_t jobs_learned; // how many of its jobs the placement rule has been told of
+    struct shape_cache cache;
 };
 
-void catalog_init(struct catalog *catalog, const struct cluster *cluster, bool counts_gpu_memory);
-void catalog_free(struct catalog *catalog);
+// Resolves one part of a request. The caller links the chain, calls shape_set_min_total, and sets
+// the numbers, `rejection` and the user's part. The shape borrows the names in `attrs`.
+struct shape shape_from_request(struct catalog *catalog, const struct request *request);
 
-// Of this one part of a request: `next`, the numbers, `rejection` and `claimant` are the caller's.
-struct shape shape_of(struct catalog *catalog, const struct request *request);
+// Call it after a change to the shape's amounts or to the parts after it.
+void shape_set_min_total(struct shape *shape);
 
-// Sets `least`, from the shape and from that of the next.
-void shape_total(struct shape *shape);
+// Frees what the caches of the whole chain hold.
+void shape_free_caches(struct shape *shape);
 
-// With all that follows it.
-void shape_forget(struct shape *shape);
+// A copy of this one part, which fits by itself and remembers nothing, so that it may be changed.
+struct shape shape_copy_part(const struct shape *shape);
 
-// A copy of this one part that remembers nothing, so that it may be changed.
-static inline struct shape shape_afresh(const struct shape *shape)
+// As shape_copy_part, but the copy may use any node of its pools, whichever the job names or
+// excludes. It points to `storage`.
+struct shape shape_on_any_node(const struct shape *shape, struct node_constraints *storage);
+
+// The next alternative or group; NULL after the last part.
+static inline struct shape *shape_next_part(const struct shape *shape)
 {
-    struct shape copy = *shape;
-    copy.next = NULL;
-    copy.job_class = NULL;
-    copy.is_bundled = false;
-    copy.memo = (struct memo){0};
-    return copy;
+    if (shape->alternative)
+        return shape->alternative;
+    return shape->next_group;
 }
 
-// The alternative, or the group of bundles, with this number; NULL if the shape lacks it.
+// NULL if the shape lacks that part, as when an alternative could never run.
 static inline const struct shape *shape_part(const struct shape *shape, uint32_t part)
 {
     while (shape && shape->part != part)
-        shape = shape->next;
+        shape = shape_next_part(shape);
     return shape;
 }
 
+// Never NULL.
 static inline const struct layout *shape_layout(const struct shape *shape)
 {
-    return shape->constraints ? &shape->constraints->layout : &NO_REQUEST_EXT.layout;
+    if (!shape->constraints)
+        return &NO_REQUEST_EXT.layout;
+    return &shape->constraints->layout;
 }
 
-// What a task books on each of its devices.
-static inline int32_t shape_piece(const struct shape *shape)
+// By node: whether the job may run there. NULL if it neither names nor excludes any node.
+static inline const uint8_t *shape_allowed_nodes(const struct shape *shape)
+{
+    if (!shape->constraints)
+        return NULL;
+    return shape->constraints->suits_node;
+}
+
+static inline bool shape_names_hosts(const struct shape *shape)
+{
+    return shape->constraints && shape->constraints->names_hosts;
+}
+
+// Whether no other job may run on its nodes.
+static inline bool shape_is_exclusive(const struct shape *shape)
+{
+    return shape_layout(shape)->takes_node;
+}
+
+// What a task takes of each of its devices: all of it, or its fraction.
+static inline int32_t shape_gpu_per_device(const struct shape *shape)
 {
     return (int32_t)min_i64(shape->gpus, WHOLE);
+}
+
+static inline int64_t shape_devices_per_task(const struct shape *shape)
+{
+    return (shape->gpus + WHOLE - 1) / WHOLE;
 }

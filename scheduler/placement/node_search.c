@@ -1,31 +1,58 @@
 #include "scheduler/placement/node_search.h"
 
-static void list_if_roomy(struct search *search, uint32_t node)
+// To sort more than one node in so many takes longer than to look at every node.
+enum { SORTED_PART = 16 };
+
+static void list_if_it_has_slots(struct node_search *search, uint32_t node)
 {
     int64_t slots = search_slots(search, node);
     if (slots > 0)
-        array_push(&search->listed, (struct member){node, slots});
+        array_push(&search->listed, (struct listed_node){.node = node, .slots = slots});
+}
+
+// Returns false if the index has more than `max_nodes` nodes that might have a slot.
+static bool list_from_index(struct node_search *search, size_t max_nodes)
+{
+    const struct nodes *nodes = search->nodes;
+    search->listed.count = 0;
+
+    size_t entry = search_first_entry(search);
+    for (size_t seen = 0; seen < max_nodes && entry != BITSET_NONE; seen++) {
+        list_if_it_has_slots(search, index_node(nodes, entry));
+        entry = index_next(nodes, entry);
+    }
+    return entry == BITSET_NONE;
+}
+
+void search_list_in_any_order(struct node_search *search)
+{
+    list_from_index(search, SIZE_MAX);
 }
 
 static int by_node(const void *left, const void *right)
 {
-    return compare_i64(((const struct member *)left)->node, ((const struct member *)right)->node);
+    const struct listed_node *a = left;
+    const struct listed_node *b = right;
+    return compare_i64(a->node, b->node);
 }
 
-void search_list_roomy(struct search *search, bool in_order)
+void search_list_in_cluster_order(struct node_search *search)
 {
-    const struct nodes *nodes = search->nodes;
-    // Sorting more than so many takes longer than looking at every node.
-    size_t left = in_order ? nodes->count / 16 : SIZE_MAX;
-    size_t place = nodes_first_from(nodes, search_level(search));
-    for (search->listed.count = 0; left > 0 && place != BITSET_NONE;
-         left--, place = nodes_after(nodes, place))
-        list_if_roomy(search, place_node(nodes, place));
-    if (place != BITSET_NONE) {
-        search->listed.count = 0;
-        for (uint32_t node = 0; node < nodes->count; node++)
-            list_if_roomy(search, node);
-    } else if (in_order && search->listed.count > 1) {
-        qsort(search->listed.items, search->listed.count, sizeof *search->listed.items, by_node);
+    if (list_from_index(search, search->nodes->count / SORTED_PART)) {
+        if (search->listed.count > 1)
+            qsort(search->listed.items, search->listed.count, sizeof *search->listed.items,
+                  by_node);
+        return;
     }
+
+    search->listed.count = 0;
+    for (uint32_t node = 0; node < search->nodes->count; node++)
+        list_if_it_has_slots(search, node);
+}
+
+void search_free(struct node_search *search)
+{
+    gang_free(&search->gang);
+    array_free(&search->listed);
+    heap_free(&search->heap);
 }

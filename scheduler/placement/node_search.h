@@ -1,51 +1,63 @@
-// What a placement rule works with. The rule only ranks nodes; filling them is common to all.
+// All that a placement rule sees: one job that is known to fit, and the nodes. The rule only offers
+// nodes in its order of preference. Filling them with tasks is the same for all rules.
 #pragma once
 
 #include "base/util/heap.h"
 #include "scheduler/nodes/gang.h"
 #include "scheduler/nodes/nodes.h"
 
-struct score_cache;
+enum { NO_DEVICE = -1 };
 
-struct search {
-    const struct nodes *nodes;
-    const struct avail_view *view;
-    const struct shape *shape;
-    uint64_t dice;   // random bits, different for each job
-    bool is_packing; // the job comes from scheduler_place
-    struct gang gang;
-    struct score_cache *score_cache; // NULL unless the rule has a gauge
-    int32_t device;                  // a rule may name the device of a lone fraction; else -1
-    const struct cluster *cluster;
-    ARRAY(struct member) listed; // scratch
-    struct heap ranking;         // scratch, for rules that score every node
+struct listed_node {
+    uint32_t node;
+    int64_t slots;
 };
 
-// The lowest level of the index at which a node may have room.
-static inline uint32_t search_level(const struct search *search)
+struct node_search {
+    const struct cluster *cluster;
+    const struct nodes *nodes;     // what is free now, by which rules rank nodes
+    const struct avail_view *view; // what this job may use, which can be less
+    const struct shape *shape;
+    uint64_t random_bits; // different for each job, and the same in each run with one seed
+    bool is_packing;      // the job comes from scheduler_place, and never ends
+
+    // The result.
+    struct gang gang;
+    int32_t device; // a rule may choose it if search_is_for_one_fraction; else NO_DEVICE
+
+    // Scratch for the rule.
+    ARRAY(struct listed_node) listed;
+    struct heap heap;
+};
+
+// The first entry of the nodes' index at which a node may have a slot.
+static inline size_t search_first_entry(const struct node_search *search)
 {
-    return nodes_min_level(search->nodes, search->shape);
+    return index_first(search->nodes, nodes_min_level(search->nodes, search->shape));
 }
 
-static inline int64_t search_slots(const struct search *search, uint32_t node)
+static inline int64_t search_slots(const struct node_search *search, uint32_t node)
 {
-    return avail_slots(view_room(search->view, node), search->shape);
+    return avail_slots(view_node(search->view, node), search->shape);
 }
 
-// Whether the job is now placed. A node without room is passed over.
-static inline bool search_offer(struct search *search, uint32_t node)
+// Returns whether the job is now placed. A node without a slot is passed over.
+static inline bool search_offer(struct node_search *search, uint32_t node)
 {
-    int64_t slots = gang_slots_in(&search->gang, view_room(search->view, node));
-    return slots > 0 && gang_offer(&search->gang, node, slots);
+    return gang_offer_from(&search->gang, search->view, node);
 }
 
-// Whether the job is one task, for a part of a device, on a node where any device would do.
-static inline bool search_has_lone_fraction(const struct search *search, uint32_t node)
+// Whether the job is one task that wants a part of a device, on a node where any device would do.
+static inline bool search_is_for_one_fraction(const struct node_search *search, uint32_t node)
 {
     const struct shape *shape = search->shape;
-    return shape->tasks == 1 && !shape->constraints && shape->gpus > 0 && shape->gpus < WHOLE &&
-           search->nodes->rooms[node].is_plain;
+    bool wants_fraction = shape->gpus > 0 && shape->gpus < WHOLE;
+    return wants_fraction && shape->tasks == 1 && !shape->constraints &&
+           search->nodes->avail[node].is_plain;
 }
 
-// Puts the nodes that have room, with their slots, in `listed`: in the cluster's order, or in none.
-void search_list_roomy(struct search *search, bool in_order);
+// Both put the nodes that have a slot in `listed`.
+void search_list_in_any_order(struct node_search *search);
+void search_list_in_cluster_order(struct node_search *search);
+
+void search_free(struct node_search *search);

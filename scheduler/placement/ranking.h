@@ -1,39 +1,47 @@
-// For placement rules that give every node a rank: offers the nodes lowest first, and among equals
-// in the cluster's order. A job of one task needs only the lowest, and is spared the heap.
+// For placement rules that give each node a rank. It offers the nodes with the lowest rank first,
+// and equals in the cluster's order. A job of one task needs only the best node, and is spared the
+// heap.
 #pragma once
 
 #include "scheduler/placement/node_search.h"
 
 struct ranking {
-    struct search *search;
-    bool needs_all;
-    uint32_t first;
-    int64_t lowest;
+    struct node_search *search;
+    bool needs_all; // the job may take more nodes than the best one
+    uint32_t best_node;
+    int64_t best_rank;
 };
 
-static inline struct ranking ranking_begin(struct search *search)
+static inline struct ranking ranking_begin(struct node_search *search)
 {
-    heap_clear(&search->ranking);
-    return (struct ranking){search, search->gang.tasks > 1, NO_INDEX, INT64_MAX};
+    heap_clear(&search->heap);
+    return (struct ranking){.search = search,
+                            .needs_all = search->gang.tasks > 1,
+                            .best_node = NO_INDEX,
+                            .best_rank = INT64_MAX};
 }
 
-// The node must have room.
+// The node must have a slot.
 static inline void ranking_add(struct ranking *ranking, uint32_t node, int64_t rank)
 {
-    if (rank <= ranking->lowest && (rank < ranking->lowest || node < ranking->first)) {
-        ranking->first = node;
-        ranking->lowest = rank;
+    if (rank < ranking->best_rank || (rank == ranking->best_rank && node < ranking->best_node)) {
+        ranking->best_node = node;
+        ranking->best_rank = rank;
     }
     if (ranking->needs_all)
-        heap_set(&ranking->search->ranking, node, rank, node);
+        heap_set(&ranking->search->heap, node, rank, node);
 }
 
-// Places the job, and returns the first node.
-static inline uint32_t ranking_offer(struct ranking *ranking)
+// Places the job.
+static inline void ranking_offer(struct ranking *ranking)
 {
-    struct search *search = ranking->search;
-    while (!search_offer(search,
-                         ranking->needs_all ? heap_pop(&search->ranking).item : ranking->first))
-        continue;
-    return ranking->first;
+    struct node_search *search = ranking->search;
+    if (!ranking->needs_all) {
+        search_offer(search, ranking->best_node);
+        return;
+    }
+
+    bool is_placed = false;
+    while (!is_placed)
+        is_placed = search_offer(search, heap_pop(&search->heap).item);
 }

@@ -1,91 +1,94 @@
 #include "scheduler/planner/backfill_depth.h"
 
 #include "base/util/memory.h"
-#include "scheduler/core/eligible_pools.h"
+#include "scheduler/nodes/eligible_pools.h"
 
-// It is compared byte by byte, so it has no padding.
-struct class_key {
-    const uint8_t *named_nodes; // interned, so that equal lists have one address
+BEGIN_COMPARED_AS_BYTES
+
+struct group_key {
+    const uint8_t *allowed_nodes; // interned, so that equal lists have one address
     int64_t wants_gpus;
-    bool is_eligible[];
+    bool is_eligible[]; // by pool
 };
 
-static uint32_t find_class(struct scheduler *scheduler, const struct shape *shape)
-{
-    size_t size = sizeof(struct class_key) + scheduler->catalog.cluster->pools.count;
-    struct class_key *key = memory_zeroed(1, size);
-    if (shape->constraints)
-        key->named_nodes = shape->constraints->suits_node;
-    key->wants_gpus = shape->gpus > 0;
-    shape_find_eligible_pools(scheduler, shape, key->is_eligible);
+END_COMPARED_AS_BYTES
 
-    uint32_t class = intern_add(&scheduler->plan.depth.classes, key, size);
+static uint32_t find_group(struct backfill_depth *list, const struct shape *shape)
+{
+    size_t size = sizeof(struct group_key) + list->nodes->catalog->cluster->pools.count;
+    struct group_key *key = memory_zeroed(1, size);
+    key->allowed_nodes = shape_allowed_nodes(shape);
+    key->wants_gpus = shape->gpus > 0;
+    shape_find_eligible_pools(list->nodes, shape, key->is_eligible);
+
+    uint32_t group = intern_add(&list->groups, key, size);
     free(key);
-    return class;
+    if (group == list->counts.count)
+        array_push(&list->counts, 0);
+    return group;
 }
 
-static uint32_t class_of(struct scheduler *scheduler, uint32_t ticket)
+static uint32_t group_of(struct backfill_depth *list, uint32_t ticket)
 {
-    struct backfill_depth *depth = &scheduler->plan.depth;
-    if (!depth->is_by_class)
+    if (!list->is_by_group)
         return 0;
 
-    uint32_t *class = &depth->class_of_lane.items[scheduler->queue.entries.items[ticket].lane];
-    if (*class == NO_INDEX) {
-        *class = find_class(scheduler, queue_shape_of(&scheduler->queue, ticket));
-        if (*class == depth->counts.count)
-            array_push(&depth->counts, 0);
-    }
-    return *class;
+    uint32_t *group = &list->group_of_class.items[list->queue->entries.items[ticket].job_class];
+    if (*group == NO_INDEX)
+        *group = find_group(list, queue_shape_of(list->queue, ticket));
+    return *group;
 }
 
-void backfill_depth_begin(struct scheduler *scheduler, int64_t depth, bool is_by_class)
+void backfill_depth_begin(struct backfill_depth *list, const struct queue *queue,
+                          const struct nodes *nodes, int64_t depth, bool is_by_group)
 {
-    struct backfill_depth *own = &scheduler->plan.depth;
-    own->depth = depth;
-    own->is_by_class = is_by_class;
-    own->left_some_out = false;
-    own->pass++;
-    scheduler->listed.count = 0;
+    list->queue = queue;
+    list->nodes = nodes;
+    list->depth = depth;
+    list->is_by_group = is_by_group;
+    list->jobs.count = 0;
+    list->left_some_out = false;
+    list->pass++;
 
-    while (own->listed_in.count < scheduler->queue.entries.count)
-        array_push(&own->listed_in, 0);
-    while (own->class_of_lane.count < scheduler->queue.lanes.count)
-        array_push(&own->class_of_lane, NO_INDEX);
-    if (own->counts.count == 0)
-        array_push(&own->counts, 0);
+    while (list->listed_in.count < queue->entries.count)
+        array_push(&list->listed_in, 0);
+    while (list->group_of_class.count < queue->classes.count)
+        array_push(&list->group_of_class, NO_INDEX);
+    if (list->counts.count == 0)
+        array_push(&list->counts, 0);
 }
 
-void backfill_depth_list(struct scheduler *scheduler)
+void backfill_depth_extend(struct backfill_depth *list)
 {
-    struct backfill_depth *depth = &scheduler->plan.depth;
-    memset(depth->counts.items, 0, depth->counts.count * sizeof *depth->counts.items);
-    depth->left_some_out = false;
+    memset(list->counts.items, 0, list->counts.count * sizeof *list->counts.items);
+    list->left_some_out = false;
 
-    queue_walk(&scheduler->queue, &scheduler->walk);
-    while (!heap_is_empty(&scheduler->walk)) {
-        uint32_t ticket = queue_walk_next(&scheduler->walk);
-        uint32_t class = class_of(scheduler, ticket);
-        if (depth->counts.items[class] == depth->depth) {
-            depth->left_some_out = true;
-            if (!depth->is_by_class)
+    queue_walk_begin(&list->walk, list->queue);
+    while (!queue_walk_is_done(&list->walk)) {
+        uint32_t ticket = queue_walk_next(&list->walk);
+        uint32_t group = group_of(list, ticket);
+        if (list->counts.items[group] == list->depth) {
+            list->left_some_out = true;
+            if (!list->is_by_group)
                 return;
             continue;
         }
 
-        depth->counts.items[class]++;
-        queue_walk_on(&scheduler->queue, &scheduler->walk, ticket);
-        if (depth->listed_in.items[ticket] != depth->pass) {
-            depth->listed_in.items[ticket] = depth->pass;
-            array_push(&scheduler->listed, ticket);
+        list->counts.items[group]++;
+        queue_walk_continue_class(&list->walk, ticket);
+        if (list->listed_in.items[ticket] != list->pass) {
+            list->listed_in.items[ticket] = list->pass;
+            array_push(&list->jobs, ticket);
         }
     }
 }
 
-void backfill_depth_free(struct backfill_depth *depth)
+void backfill_depth_free(struct backfill_depth *list)
 {
-    array_free(&depth->listed_in);
-    intern_free(&depth->classes);
-    array_free(&depth->class_of_lane);
-    array_free(&depth->counts);
+    array_free(&list->jobs);
+    array_free(&list->listed_in);
+    intern_free(&list->groups);
+    array_free(&list->group_of_class);
+    array_free(&list->counts);
+    queue_walk_free(&list->walk);
 }

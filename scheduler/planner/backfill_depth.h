@@ -1,33 +1,38 @@
-// Which waiting jobs a pass of conservative backfill looks at. The depth counts for each class of
-// jobs apart, so that a long queue for some nodes hides no job that wants others. Jobs are of one
-// class if they could run on the same nodes, and either all want GPUs or none does.
+// Chooses the waiting jobs that a pass of conservative backfill looks at: the first `depth` of
+// them.
+//
+// The depth can count for each node group apart, so that a long queue for some nodes hides no job
+// that wants others. Jobs are in one node group if they could run on the same nodes, and either all
+// want GPUs or none does. (docs/policies.md tells users of these groups.)
 #pragma once
 
-#include <stdbool.h>
+#include "scheduler/nodes/nodes.h"
+#include "scheduler/queue/queue_walk.h"
 
-#include "base/util/intern.h"
-
-struct scheduler;
-
-// A zeroed one is ready.
+// A zeroed one is ready for backfill_depth_begin.
 struct backfill_depth {
-    int64_t depth;
-    bool is_by_class;
+    number_list jobs;   // the tickets that this pass has listed so far
     bool left_some_out; // in the last listing
 
-    uint64_t pass;
-    ARRAY(uint64_t) listed_in; // by ticket: the last pass that listed the job
+    const struct queue *queue;
+    const struct nodes *nodes;
+    int64_t depth;
+    bool is_by_group;
 
-    struct intern classes;
-    ARRAY(uint32_t) class_of_lane; // NO_INDEX until it is needed
-    ARRAY(int64_t) counts;         // by class, in the last listing
+    uint64_t pass;              // counts the passes
+    ARRAY(uint64_t) listed_in;  // by ticket: the last pass that listed the job
+    struct intern groups;       // their keys, by number
+    number_list group_of_class; // by job class; NO_INDEX until it is needed
+    ARRAY(int64_t) counts;      // by group: its jobs in the last listing
+    struct queue_walk walk;
 };
 
-// Begins a pass, with an empty list. Without `is_by_class`, all jobs are of one class.
-void backfill_depth_begin(struct scheduler *scheduler, int64_t depth, bool is_by_class);
+// Begins a pass, with no job listed. Without `is_by_group`, all jobs are in one group.
+void backfill_depth_begin(struct backfill_depth *list, const struct queue *queue,
+                          const struct nodes *nodes, int64_t depth, bool is_by_group);
 
-// Adds to the scheduler's `listed`, in queue order, the first `depth` waiting jobs of each class
-// that this pass has not listed yet.
-void backfill_depth_list(struct scheduler *scheduler);
+// Looks at the first `depth` waiting jobs of each group, and appends to `jobs`, in queue order,
+// those that this pass has not listed yet.
+void backfill_depth_extend(struct backfill_depth *list);
 
-void backfill_depth_free(struct backfill_depth *depth);
+void backfill_depth_free(struct backfill_depth *list);

@@ -1,75 +1,78 @@
-// For a shape, the nodes in order of when each will first have room for one task, if every job
-// runs to its limit. It spares a reservation from releasing all the jobs that end sooner.
-// A few are kept, as the same shapes keep reaching the head of the queue, and each is brought up
-// to date from the log of changed nodes. That of a kin's lightest shape serves for all the kin: its
-// times are never too late, and are made exact as they come up. While no node changes, a reading
-// for the same shape replays what the last one took.
+// A forecast lists the nodes in order of when each will first have a slot for a shape, if every
+// running job lasts until its limit. A reservation reads the list only as far as it must, and so
+// never looks at the jobs on the other nodes.
+//
+// Three things keep forecasts cheap:
+// - They are cached, since the same shapes keep coming first in the queue. A cached one catches up
+//   from the log of changed nodes.
+// - One forecast serves a whole job class. It is made for the class's smallest shape, whose times
+//   are never later than another's. A time is made exact only when its node comes up next.
+// - While no node changes, a second reading for the same shape replays what the first one took.
+//
+// There is one reading at a time: forecast_open, and then any number of forecast_take.
 #pragma once
 
 #include "base/util/heap.h"
 #include "scheduler/nodes/nodes.h"
 
-// The time of a node that has room already.
+// The time of a node that has a slot already.
 #define READY_NOW HEAP_KEY_MIN
 
-enum { FORECASTS_KEPT = 32 };
+enum { CACHED_FORECASTS = 32 };
 
-typedef ARRAY(struct heap_entry) entry_list;
+typedef ARRAY(struct heap_entry) heap_entry_list;
 
 struct forecast {
-    const struct shape *shape;
-    uint64_t as_of;    // a position in the node log
-    struct heap ready; // of nodes; one that will never have room is left out
+    const struct shape *shape; // the one that it was made for
+    uint64_t as_of;            // a position in the node log
+    struct heap ready;         // of nodes, by time; one that will never have a slot is left out
 
-    const struct shape *reader; // of the last reading
-    entry_list taken;           // out of `ready`, in order
-    entry_list moved;           // to be exact for the reader; as they were
+    // What the last reading did to `ready`, so that it can be replayed or undone.
+    const struct shape *reader;
+    heap_entry_list taken;     // in order
+    heap_entry_list corrected; // the entries that were made exact for `reader`, as they were before
 };
 
 struct forecasts {
     const struct nodes *nodes;
-    struct forecast kept[FORECASTS_KEPT];
-    struct node_avail *scratch; // by node; its user may have that of a node that was taken
+    struct forecast cached[CACHED_FORECASTS];
+    struct node_avail *scratch_by_pool;
 
-    // Of the reading that is under way.
+    // The reading that is under way.
     struct forecast *open;
-    size_t place;                // in `taken`
-    uint64_t *exact_in, reading; // the first by node
+    size_t next_taken;  // an index into its `taken`
+    uint64_t reading;   // counts the readings
+    uint64_t *exact_in; // by node: the last reading in which its time was made exact
+
     struct arena arena;
 };
 
+// The nodes are borrowed, and must keep release lists.
 void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes);
 void forecasts_free(struct forecasts *forecasts);
 
-// Outside any reading. NEVER stands for any time after `horizon`.
+// When one node will first have a slot for the shape. Any time after `horizon` is given as NEVER.
 int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
                          const struct shape *shape, int64_t horizon);
 
-// The slow halves of the next two.
-void forecast_open_kept(struct forecasts *forecasts, const struct shape *shape);
-void forecast_take_more(struct forecasts *forecasts);
+// Begins a reading, and ends the last one. The shape must not be one that is placed by its fit.
+// On a cluster of one node there is no order to find, so that node is given as READY_NOW whether it
+// has a slot or not.
+void forecast_open(struct forecasts *forecasts, const struct shape *shape);
 
-// Begins a reading, and ends the last. A lone node has no order to be found, and its reader winds
-// it forward anyway, so it is given as READY_NOW whether it has room or not.
-static inline void forecast_open(struct forecasts *forecasts, const struct shape *shape)
-{
-    forecasts->place = 0;
-    if (forecasts->nodes->count > 1)
-        forecast_open_kept(forecasts, shape);
-}
-
-// The next node, and its time. There must be one.
-static inline struct heap_entry forecast_take(struct forecasts *forecasts)
-{
-    if (forecasts->place == forecasts->open->taken.count)
-        forecast_take_more(forecasts);
-    return forecasts->open->taken.items[forecasts->place++];
-}
-
-// NEVER after the last.
-static inline int64_t forecast_next(const struct forecasts *forecasts)
+// The time of the next node; NEVER if there is none.
+static inline int64_t forecast_next_time(const struct forecasts *forecasts)
 {
     const struct forecast *forecast = forecasts->open;
-    return forecasts->place < forecast->taken.count ? forecast->taken.items[forecasts->place].key
-                                                    : heap_min_key(&forecast->ready);
+    if (forecasts->next_taken < forecast->taken.count)
+        return forecast->taken.items[forecasts->next_taken].key;
+    return heap_min_key(&forecast->ready);
 }
+
+struct ready_node {
+    uint32_t node;
+    int64_t time;
+};
+
+// Takes the next node. There must be one.
+struct ready_node forecast_take(struct forecasts *forecasts);

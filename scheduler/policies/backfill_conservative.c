@@ -1,110 +1,187 @@
-// Each of the first so many jobs starts now if that delays none before it, or else gets a
-// reservation. Slurm's backfill is the same, but for how coarse its reservations are.
-#include "scheduler/core/state.h"
+// Conservative backfill goes once through the first so many waiting jobs, in order. Each starts now
+// if that delays none of those before it, and otherwise gets a reservation. The reservations are
+// made afresh in each pass.
+//
+// Slurm's backfill (`whole-node`) is the same method, with coarser reservations.
+#include "base/util/memory.h"
+#include "scheduler/core/pass.h"
+#include "scheduler/planner/backfill_depth.h"
+#include "scheduler/planner/planner.h"
+#include "scheduler/policies/builtin_rules.h"
 
-static bool any_job_fits_now(struct scheduler *scheduler)
+struct conservative_backfill {
+    struct planner planner;
+    struct reservation_precision precision;
+    struct backfill_depth listed;
+    size_t next; // the first of the listed jobs that has not had its turn
+    number_list scratch;
+};
+
+static bool any_job_fits_now(struct pass *pass, struct conservative_backfill *backfill)
 {
-    const struct avail_view *free = &scheduler->nodes.free;
-    const class_queue_list *lanes =
-        queue_lanes_within(&scheduler->queue, false, free->cpus, free->gpus);
-    for (size_t index = 0; index < lanes->count; index++) {
-        const struct class_queue *lane = &scheduler->queue.lanes.items[lanes->items[index]];
-        if (shape_fits(&scheduler->fitter, lane->shape->job_class->lightest, free))
+    const struct queue *queue = pass->queue;
+    number_list *classes = &backfill->scratch;
+    struct cpu_gpu_count free = {.cpus = pass->nodes->free.cpus, .gpus = pass->nodes->free.gpus};
+    queue_list_classes_within(queue, free, false, classes);
+
+    for (size_t index = 0; index < classes->count; index++) {
+        const struct shape *shape = queue->classes.items[classes->items[index]].shape;
+        if (pass_fits_now(pass, shape->job_class->smallest))
             return true;
     }
     return false;
 }
 
-static bool may_start_as_planned(struct scheduler *scheduler, uint32_t ticket)
+// A view in which the job fits for its whole limit, beside the reservations so far; or NULL.
+static const struct avail_view *
+view_for_start(struct pass *pass, struct conservative_backfill *backfill, uint32_t ticket)
 {
-    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free))
+    struct shape *shape = queue_shape_of(pass->queue, ticket);
+    if (!pass_fits_now(pass, shape))
+        return NULL;
+
+    int64_t limit = queue_limit_of(pass->queue, ticket);
+    const struct avail_view *view = profile_view(&backfill->planner.profile, shape, limit);
+    if (!shape_fits(pass->fitter, shape, view))
+        return NULL;
+    return view;
+}
+
+// Whether the job could start in its turn, whatever is reserved before then. More reservations only
+// leave less, so this can be told now. The exception is a job that is placed by its fit: that is a
+// heuristic, which may fail in one view and succeed in a smaller one.
+static bool might_start(struct pass *pass, struct conservative_backfill *backfill, uint32_t ticket)
+{
+    struct shape *shape = queue_shape_of(pass->queue, ticket);
+    if (shape_is_placed_by_fit(shape))
+        return pass_fits_now(pass, shape);
+    return view_for_start(pass, backfill, ticket) != NULL;
+}
+
+// Returns whether the job started.
+static bool start_or_reserve(struct pass *pass, struct conservative_backfill *backfill,
+                             uint32_t ticket)
+{
+    struct planner *planner = &backfill->planner;
+    int64_t limit = queue_limit_of(pass->queue, ticket);
+
+    const struct avail_view *view = view_for_start(pass, backfill, ticket);
+    if (!view) {
+        planner_reserve(planner, queue_shape_of(pass->queue, ticket), limit, backfill->precision);
         return false;
-    if (shape->is_bundled)
-        return true;
-    int64_t limit = scheduler->queue.entries.items[ticket].limit;
-    return shape_fits(&scheduler->fitter, shape, plan_view(&scheduler->plan, shape, limit));
-}
-
-// Whether the job started.
-static bool start_or_reserve(struct scheduler *scheduler, uint32_t ticket)
-{
-    struct plan *plan = &scheduler->plan;
-    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    int64_t limit = scheduler->queue.entries.items[ticket].limit;
-    if (shape_fits(&scheduler->fitter, shape, &scheduler->nodes.free)) {
-        const struct avail_view *view = plan_view(plan, shape, limit);
-        if (shape_fits(&scheduler->fitter, shape, view)) {
-            scheduler_start(scheduler, ticket, view);
-            plan_note_start(plan, scheduler->running.items[ticket]);
-            return true;
-        }
     }
-    plan_reserve(plan, shape, limit);
-    return false;
+
+    const struct allocation *allocation = pass_start(pass, ticket, view);
+    profile_note_start(&planner->profile, allocation, pass->now + limit);
+    return true;
 }
 
-// Whether a start has filled a quota for waiting jobs. Their reservations must then go.
-static bool holds_more(struct scheduler *scheduler, const struct shape *started)
+// Whether the start of this job has filled a quota or a throttle for jobs that wait.
+static bool start_holds_others(struct pass *pass, uint32_t ticket)
 {
-    size_t before = scheduler->queue.held.count;
-    if (scheduler->policy.quota_count > 0 || started->attrs.max_running != INT64_MAX)
-        scheduler_review(scheduler);
-    return scheduler->queue.held.count > before;
+    bool has_throttle = queue_shape_of(pass->queue, ticket)->attrs.max_running > 0;
+    if (pass->policy->quota_count == 0 && !has_throttle)
+        return false;
+
+    size_t held_before = pass->queue->held.count;
+    pass_refresh_queue(pass);
+    return pass->queue->held.count > held_before;
 }
 
-enum progress { NONE_STARTED, SOME_STARTED, MUST_BEGIN_AGAIN };
+enum turns_result {
+    NONE_STARTED,
+    SOME_STARTED,
+    OTHERS_HELD, // the reservations of the jobs that are now held must go
+};
 
-// Takes the listed jobs in turn from `*next` on, and leaves that at the first which it did not
-// take. The plan only fills up, so it stops at the last job that might still start.
-static enum progress take_listed(struct scheduler *scheduler, size_t *next)
+// Gives the listed jobs their turns. Reservations matter only to jobs that could start now, so it
+// stops after the last job that might.
+static enum turns_result give_turns(struct pass *pass, struct conservative_backfill *backfill)
 {
-    const class_queue_list *jobs = &scheduler->listed;
-    enum progress progress = NONE_STARTED;
+    const number_list *jobs = &backfill->listed.jobs;
+    enum turns_result result = NONE_STARTED;
+
     size_t end = jobs->count;
-    while (scheduler_may_start(scheduler)) {
-        while (end > *next && !may_start_as_planned(scheduler, jobs->items[end - 1]))
+    while (pass_may_start_more(pass)) {
+        while (end > backfill->next && !might_start(pass, backfill, jobs->items[end - 1]))
             end--;
-        if (end == *next)
+        if (end == backfill->next)
             break;
 
-        uint32_t ticket = jobs->items[(*next)++];
-        if (!start_or_reserve(scheduler, ticket))
+        uint32_t ticket = jobs->items[backfill->next];
+        backfill->next++;
+        if (!start_or_reserve(pass, backfill, ticket))
             continue;
-        if (holds_more(scheduler, queue_shape_of(&scheduler->queue, ticket)))
-            return MUST_BEGIN_AGAIN;
-        progress = SOME_STARTED;
+        if (start_holds_others(pass, ticket))
+            return OTHERS_HELD;
+        result = SOME_STARTED;
     }
-    return progress;
+    return result;
 }
 
-// With `is_by_class`, the depth counts for each class of jobs, and one that starts leaves its place
-// to the next. Without, it is the number of jobs that a pass may look at in all.
-static bool walk(struct scheduler *scheduler, int64_t depth, bool is_by_class, struct grain grain)
+// With `is_by_group`, the depth counts for each node group, and a job that starts leaves its place
+// to the next of its group. Without, it is the number of jobs that a pass may look at in all.
+// Returns whether the pass must begin again.
+static bool run_backfill(struct pass *pass, struct conservative_backfill *backfill, int64_t depth,
+                         bool is_by_group)
 {
-    plan_begin(&scheduler->plan, scheduler->now, grain);
-    backfill_depth_begin(scheduler, depth, is_by_class);
+    profile_begin(&backfill->planner.profile, pass->now);
+    backfill_depth_begin(&backfill->listed, pass->queue, pass->nodes, depth, is_by_group);
+    backfill->next = 0;
 
-    size_t next = 0;
-    while (scheduler_may_start(scheduler) && any_job_fits_now(scheduler)) {
-        backfill_depth_list(scheduler);
-        enum progress progress = take_listed(scheduler, &next);
-        if (progress == MUST_BEGIN_AGAIN)
+    while (pass_may_start_more(pass) && any_job_fits_now(pass, backfill)) {
+        backfill_depth_extend(&backfill->listed);
+        enum turns_result result = give_turns(pass, backfill);
+        if (result == OTHERS_HELD)
             return true;
-        if (progress == NONE_STARTED || !is_by_class || !scheduler->plan.depth.left_some_out)
+
+        bool has_more_jobs = is_by_group && backfill->listed.left_some_out;
+        if (result == NONE_STARTED || !has_more_jobs)
             break;
 
         // Under fair share, the starts have changed the order.
-        if (scheduler->is_changeable)
-            scheduler_review(scheduler);
+        pass_refresh_queue(pass);
     }
     return false;
 }
 
-bool backfill_conservative(struct scheduler *scheduler)
+static struct conservative_backfill *create(struct pass *pass,
+                                            struct reservation_precision precision)
 {
-    return walk(scheduler, scheduler->policy.depth, true, EXACT_GRAIN);
+    struct conservative_backfill *backfill = memory_zeroed(1, sizeof *backfill);
+    planner_init(&backfill->planner, pass->fitter);
+    backfill->precision = precision;
+    return backfill;
 }
+
+static void destroy(void *state)
+{
+    struct conservative_backfill *backfill = state;
+    planner_free(&backfill->planner);
+    backfill_depth_free(&backfill->listed);
+    array_free(&backfill->scratch);
+    free(backfill);
+}
+
+static void *create_conservative(struct pass *pass)
+{
+    return create(pass, EXACT_RESERVATIONS);
+}
+
+static bool run_conservative(struct pass *pass, void *state)
+{
+    return run_backfill(pass, state, pass->policy->depth, true);
+}
+
+const struct backfill_rule BACKFILL_CONSERVATIVE = {
+    .start_jobs = run_conservative,
+    .create = create_conservative,
+    .destroy = destroy,
+    .uses_limits = true,
+    .backfills_in_order = true,
+    .protects_first_job = true,
+    .keys = {"depth"},
+};
 
 // Whether the cluster is a bare number of processors, as the machine of an SWF log is. Its one
 // "node" then stands for many, and a reservation must not close them all.
@@ -112,25 +189,39 @@ static bool is_pool_of_processors(const struct cluster *cluster)
 {
     if (cluster->nodes.count != 1)
         return false;
+
     const struct pool *pool = cluster_pool_of(cluster, 0);
     return pool->gpus == 0 && !pool->partitions;
 }
 
-bool backfill_whole_node(struct scheduler *scheduler)
+static void *create_whole_node(struct pass *pass)
 {
-    const struct slurm_tuning *tuning = &scheduler->policy.slurm;
-    struct grain grain = {
+    const struct slurm_tuning *tuning = &pass->policy->slurm;
+    struct reservation_precision precision = {
         .takes_whole_nodes = true, .window = tuning->window, .resolution = tuning->resolution};
 
     // Rounded down, a reservation would begin while the processors that it waits for are busy, and
     // would be charged to the free ones.
-    if (is_pool_of_processors(scheduler->catalog.cluster)) {
-        grain.takes_whole_nodes = false;
-        grain.resolution = 1;
+    if (is_pool_of_processors(pass->nodes->catalog->cluster)) {
+        precision.takes_whole_nodes = false;
+        precision.resolution = 1;
     }
-
-    // Slurm's bf_max_job_test counts the jobs of all partitions together, and its main pass serves
-    // the idle ones. Under any other cycle there is no such pass.
-    bool has_main_pass = scheduler->rules.cycle->run == cycle_slurm;
-    return walk(scheduler, tuning->backfill_depth, !has_main_pass, grain);
+    return create(pass, precision);
 }
+
+// Slurm's bf_max_job_test counts the jobs of all partitions together, and relies on its main pass
+// to serve the idle partitions. Under a cycle without such a pass, it must count by node group.
+static bool run_whole_node(struct pass *pass, void *state)
+{
+    bool is_by_group = !pass->rules->cycle->has_main_pass;
+    return run_backfill(pass, state, pass->policy->slurm.backfill_depth, is_by_group);
+}
+
+const struct backfill_rule BACKFILL_WHOLE_NODE = {
+    .start_jobs = run_whole_node,
+    .create = create_whole_node,
+    .destroy = destroy,
+    .uses_limits = true,
+    .is_slurm_backfill = true,
+    .backfills_in_order = true,
+};

@@ -1,46 +1,86 @@
-// A job may pass the head of the queue if it cannot delay it: it ends by the head's reserved
-// time, or it keeps off what is reserved.
-#include "scheduler/core/state.h"
+// EASY backfill (Lifka, 1995). The first job in the queue does not fit, and gets a reservation for
+// the earliest time at which it will: the shadow time. Another job may start now if it cannot delay
+// that one, which holds in two cases:
+//
+// - It is short: by its limit, it ends by the shadow time. It may use all that is free now.
+// - It is long, but fits in the spare resources, which the first job will not need even then.
+//
+// Only the first job is protected. planner/easy_reservation.h works out the reservation.
+#include "base/util/memory.h"
+#include "scheduler/planner/easy_reservation.h"
+#include "scheduler/policies/backfill_search.h"
+#include "scheduler/policies/builtin_rules.h"
 
-// The lane's first job that may start, or NO_INDEX.
-static uint32_t first_of_lane(struct scheduler *scheduler, const struct class_queue *lane,
-                              const struct shape *head)
+struct easy_backfill {
+    struct easy_reservation reservation;
+    number_list scratch;
+};
+
+// The longest limit of a short job.
+static int64_t time_until_shadow(const struct pass *pass, const struct easy_backfill *easy)
 {
-    struct reservation *reservation = &scheduler->reservation;
-    // Planning is the costly step, so it waits until some job could use the plan.
-    if (!reservation_holds(reservation, head)) {
-        struct shape *lightest = lane->shape->job_class->lightest;
-        if (lightest == head || !shape_fits(&scheduler->fitter, lightest, &scheduler->nodes.free))
-            return NO_INDEX;
-        reservation_make(reservation, head, scheduler->now);
-    }
-    int64_t limit = reservation->time - scheduler->now;
-    // Most lanes have no job that is brief enough, and are too large for what is spare.
-    if (scheduler->queue.entries.items[lane->root].min_limit > limit &&
-        !shape_is_within(lane->shape, &reservation->spare))
-        return NO_INDEX;
-    return scheduler_first_fitting(scheduler, lane, limit, &reservation->spare);
+    return easy->reservation.shadow_time - pass->now;
 }
 
-bool backfill_easy(struct scheduler *scheduler)
+static uint32_t first_that_cannot_delay(struct pass *pass, const struct class_queue *class_queue,
+                                        void *state)
 {
-    const struct queue *queue = &scheduler->queue;
-    const struct shape *head = queue_head(queue)->shape;
-    uint32_t first = NO_INDEX;
-    const class_queue_list *candidates = scheduler_candidates(scheduler);
-    for (size_t index = 0; index < candidates->count; index++) {
-        const struct class_queue *lane = &queue->lanes.items[candidates->items[index]];
-        uint32_t ticket = queue_precedes(queue, lane->front, first)
-                              ? first_of_lane(scheduler, lane, head)
-                              : NO_INDEX;
-        if (ticket != NO_INDEX && queue_precedes(queue, ticket, first))
-            first = ticket;
+    struct easy_backfill *easy = state;
+    struct easy_reservation *reservation = &easy->reservation;
+    const struct shape *reserved_shape = queue_first_class(pass->queue)->shape;
+
+    // The reservation is the costly step. It is put off until some job fits now, and could use it.
+    if (!easy_reservation_is_current(reservation, reserved_shape)) {
+        struct shape *smallest = class_queue->shape->job_class->smallest;
+        if (smallest == reserved_shape || !pass_fits_now(pass, smallest))
+            return NO_INDEX;
+        easy_reservation_update(reservation, reserved_shape, pass->now);
     }
-    if (first == NO_INDEX)
+
+    // Most classes have no short job, and need more in total than is spare.
+    int64_t short_limit = time_until_shadow(pass, easy);
+    bool has_short_job = pass->queue->entries.items[class_queue->root].min_limit <= short_limit;
+    if (!has_short_job && !shape_is_within_totals(class_queue->shape, &reservation->spare))
+        return NO_INDEX;
+
+    return class_first_fitting(pass, class_queue, short_limit, &reservation->spare);
+}
+
+// A start changes what is free, and may change the order of the queue. So this starts one job, and
+// asks to be called again.
+static bool start_one_job(struct pass *pass, void *state)
+{
+    struct easy_backfill *easy = state;
+    uint32_t ticket = backfill_find_job(pass, first_that_cannot_delay, easy, &easy->scratch);
+    if (ticket == NO_INDEX)
         return false;
-    bool is_brief =
-        queue->entries.items[first].limit <= scheduler->reservation.time - scheduler->now;
-    scheduler_start(scheduler, first,
-                    is_brief ? &scheduler->nodes.free : &scheduler->reservation.spare);
+
+    if (queue_limit_of(pass->queue, ticket) <= time_until_shadow(pass, easy))
+        pass_start(pass, ticket, &pass->nodes->free);
+    else
+        pass_start(pass, ticket, &easy->reservation.spare);
     return true;
 }
+
+static void *create(struct pass *pass)
+{
+    struct easy_backfill *easy = memory_zeroed(1, sizeof *easy);
+    easy_reservation_init(&easy->reservation, pass->fitter);
+    return easy;
+}
+
+static void destroy(void *state)
+{
+    struct easy_backfill *easy = state;
+    easy_reservation_free(&easy->reservation);
+    array_free(&easy->scratch);
+    free(easy);
+}
+
+const struct backfill_rule BACKFILL_EASY = {
+    .start_jobs = start_one_job,
+    .create = create,
+    .destroy = destroy,
+    .uses_limits = true,
+    .protects_first_job = true,
+};

@@ -1,95 +1,220 @@
-// Slurm's two schedulers. The main one is strict within each partition, and runs on the second
-// after something has happened; backfill runs on a timer of its own.
+// Slurm's two schedulers. The main one runs on the second after something has happened, and serves
+// each partition strictly in order. Backfill runs on a timer of its own.
+//
+// Neither runs while nothing has changed, so an idle year costs nothing.
 #include <string.h>
 
-#include "scheduler/core/state.h"
+#include "base/util/memory.h"
+#include "scheduler/policies/builtin_rules.h"
+#include "scheduler/policies/serve_queue.h"
 
-static const struct node_avail CLOSED = {.cpus = -1};
+struct slurm_timers {
+    bool has_new_event;  // which the times below do not yet allow for
+    int64_t main_at;     // NEVER while no main pass is due
+    int64_t backfill_at; // NEVER while no backfill is due
+    int64_t last_main;
+    int64_t last_backfill;
+};
 
-static int64_t rounded_up(int64_t time, int64_t step)
+struct slurm_cycle {
+    struct slurm_timers timers;
+    struct overlay open_nodes; // in a main pass: what is free, less what blocked jobs have closed
+    struct queue_walk walk;
+};
+
+static const struct node_avail CLOSED_NODE = {.is_closed = true};
+
+// A blocked job keeps later jobs off the nodes that it names, or else off its partition. Returns
+// false if that leaves no node open.
+static bool close_nodes_for(const struct pass *pass, struct overlay *open_nodes,
+                            const struct shape *shape)
 {
-    return step == NEVER ? NEVER : (time + step - 1) / step * step;
-}
+    const struct nodes *nodes = pass->nodes;
+    size_t pool_count = nodes->catalog->cluster->pools.count;
 
-// A blocked job keeps later ones off its partition, or off the nodes that it names.
-// False if that leaves none.
-static bool close_for(struct scheduler *scheduler, const struct shape *shape)
-{
-    const struct nodes *nodes = &scheduler->nodes;
-    for (; shape; shape = shape->is_bundled ? NULL : shape->next) {
-        const uint8_t *pools = shape->attrs.partition.pools;
-        const uint8_t *hosts = shape->constraints && shape->constraints->names_hosts
-                                   ? shape->constraints->suits_node
-                                   : NULL;
-        if (!hosts && (!pools || !memchr(pools, 0, scheduler->catalog.cluster->pools.count)))
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        const uint8_t *hosts = shape_names_hosts(option) ? shape_allowed_nodes(option) : NULL;
+        const uint8_t *pools = option->partition.pools;
+        bool has_all_pools = !pools || !memchr(pools, false, pool_count);
+        if (!hosts && has_all_pools)
             return false;
-        for (uint32_t node = 0; node < nodes->count; node++)
-            if (hosts ? hosts[node] : pools[nodes->rooms[node].pool])
-                overlay_show(&scheduler->openings, node, &CLOSED);
-    }
-    return scheduler->openings.changed.count < nodes->count;
-}
 
-// Whether it got to the end of what can start.
-static bool run_main(struct scheduler *scheduler, int64_t depth)
-{
-    struct queue *queue = &scheduler->queue;
-    struct overlay *openings = &scheduler->openings;
-    if (scheduler->rules.order->prepare)
-        scheduler->rules.order->prepare(scheduler);
-    scheduler_review(scheduler);
-    overlay_begin(openings, &scheduler->nodes.free);
-    queue_walk(queue, &scheduler->walk);
-    for (uint32_t ticket; (ticket = queue_walk_next(&scheduler->walk)) != NO_INDEX;) {
-        struct shape *shape = queue_shape_of(queue, ticket);
-        if (!accounts_allow(&scheduler->accounts, &shape->attrs))
-            continue;
-        if (depth-- == 0 || !scheduler_may_start(scheduler))
-            return false;
-        if (shape_fits(&scheduler->fitter, shape, &openings->view)) {
-            scheduler_start(scheduler, ticket, &openings->view);
-            queue_walk_on(queue, &scheduler->walk, ticket);
-        } else if (scheduler->policy.min_runtime != NEVER && openings->changed.count == 0 &&
-                   scheduler_preempt(scheduler, ticket)) {
-            scheduler_review(scheduler);
-            overlay_begin(openings, &scheduler->nodes.free);
-            queue_walk(queue, &scheduler->walk);
-        } else if (heap_is_empty(&scheduler->walk) || !close_for(scheduler, shape)) {
-            break;
+        for (uint32_t node = 0; node < nodes->count; node++) {
+            bool is_wanted = hosts ? hosts[node] : pools[nodes->avail[node].pool];
+            if (is_wanted)
+                overlay_set(open_nodes, node, &CLOSED_NODE);
         }
+    }
+    return open_nodes->changed.count < nodes->count;
+}
+
+static void begin_main_pass(struct pass *pass, struct slurm_cycle *cycle)
+{
+    pass_refresh_queue(pass);
+    overlay_begin(&cycle->open_nodes, &pass->nodes->free);
+    queue_walk_begin(&cycle->walk, pass->queue);
+}
+
+// Looks at no more than `depth` jobs. Returns whether it got to the end of what can start.
+static bool run_main_pass(struct pass *pass, struct slurm_cycle *cycle, int64_t depth)
+{
+    struct overlay *open_nodes = &cycle->open_nodes;
+    pass_prepare_order(pass);
+    begin_main_pass(pass, cycle);
+
+    while (!queue_walk_is_done(&cycle->walk)) {
+        uint32_t ticket = queue_walk_next(&cycle->walk);
+        struct shape *shape = queue_shape_of(pass->queue, ticket);
+        if (!pass_is_within_limits(pass, shape))
+            continue;
+        if (depth == 0 || !pass_may_start_more(pass))
+            return false;
+        depth--;
+
+        if (shape_fits(pass->fitter, shape, &open_nodes->view)) {
+            pass_start(pass, ticket, &open_nodes->view);
+            queue_walk_continue_class(&cycle->walk, ticket);
+            continue;
+        }
+
+        // Only the first blocked job may preempt. The evicted jobs then join the queue.
+        bool is_first_blocked = open_nodes->changed.count == 0;
+        if (is_first_blocked && pass_preempt(pass, ticket)) {
+            begin_main_pass(pass, cycle);
+            continue;
+        }
+
+        if (queue_walk_is_done(&cycle->walk) || !close_nodes_for(pass, open_nodes, shape))
+            break;
     }
     return true;
 }
 
-void cycle_slurm(struct scheduler *scheduler)
+// The first multiple of `period` that is not before `time`. The period may be NEVER.
+static int64_t round_up(int64_t time, int64_t period)
 {
-    const struct slurm_tuning *tuning = &scheduler->policy.slurm;
-    struct slurm_timers *table = &scheduler->slurm_timers;
-    struct decisions *decisions = &scheduler->decisions;
-    int64_t now = scheduler->now;
-    int64_t period = scheduler->rules.backfill->advance ? tuning->backfill_interval : NEVER;
-    if (table->is_dirty) {
-        table->main_at = min_i64(
-            table->main_at, rounded_up(max_i64(now, table->last_main + tuning->delay), SECOND));
-        table->backfill_at =
-            min_i64(table->backfill_at, rounded_up(max_i64(now, table->last_backfill + 1), period));
-        table->is_dirty = false;
-    }
-    if (now >= table->main_at) {
-        int64_t next_full = rounded_up(now + 1, tuning->interval);
-        bool is_full = now > 0 && now % tuning->interval == 0;
-        bool is_done = run_main(scheduler, is_full ? INT64_MAX : tuning->queue_depth);
-        table->last_main = now;
-        table->main_at = is_done ? NEVER : scheduler_may_start(scheduler) ? next_full : now + 1;
-        scheduler->blocked_head = NULL;
-        queue_settle(&scheduler->queue);
-    }
-    if (now >= table->backfill_at && scheduler_may_start(scheduler)) {
-        size_t starts = decisions->starts.count;
-        cycle_instant(scheduler);
-        table->last_backfill = now;
-        table->backfill_at = decisions->starts.count > starts ? rounded_up(now + 1, period) : NEVER;
-    }
-    table->main_at = min_i64(table->main_at, decisions->wake);
-    decisions->wake = max_i64(min_i64(table->main_at, table->backfill_at), now + 1);
+    if (period == NEVER)
+        return NEVER;
+    return (time + period - 1) / period * period;
 }
+
+static int64_t backfill_period(const struct pass *pass)
+{
+    if (!pass->rules->backfill->start_jobs)
+        return NEVER;
+    return pass->policy->slurm.backfill_interval;
+}
+
+static void set_timers_after_event(const struct pass *pass, struct slurm_timers *timers)
+{
+    int64_t earliest_main = max_i64(pass->now, timers->last_main + pass->policy->slurm.delay);
+    timers->main_at = min_i64(timers->main_at, round_up(earliest_main, SECOND));
+
+    int64_t earliest_backfill = max_i64(pass->now, timers->last_backfill + 1);
+    timers->backfill_at =
+        min_i64(timers->backfill_at, round_up(earliest_backfill, backfill_period(pass)));
+    timers->has_new_event = false;
+}
+
+// A main pass stops at default_queue_depth, except for the full one at each sched_interval.
+static void run_main_scheduler(struct pass *pass, struct slurm_cycle *cycle)
+{
+    const struct slurm_tuning *tuning = &pass->policy->slurm;
+    int64_t now = pass->now;
+    bool is_full = now > 0 && now % tuning->interval == 0;
+    bool is_done = run_main_pass(pass, cycle, is_full ? INT64_MAX : tuning->queue_depth);
+    pass_end_serving(pass, false);
+
+    // If it was the caller's cap on starts that cut the pass short, it goes on at once.
+    struct slurm_timers *timers = &cycle->timers;
+    timers->last_main = now;
+    if (is_done)
+        timers->main_at = NEVER;
+    else if (pass_may_start_more(pass))
+        timers->main_at = round_up(now + 1, tuning->interval);
+    else
+        timers->main_at = now + 1;
+}
+
+static void run_backfill_scheduler(struct pass *pass, struct slurm_cycle *cycle)
+{
+    size_t starts_before = pass_start_count(pass);
+    serve_queue(pass, &cycle->walk);
+
+    // Starts may have brought further jobs within the depth that backfill looks at.
+    struct slurm_timers *timers = &cycle->timers;
+    timers->last_backfill = pass->now;
+    timers->backfill_at = NEVER;
+    if (pass_start_count(pass) > starts_before)
+        timers->backfill_at = round_up(pass->now + 1, backfill_period(pass));
+}
+
+static void run(struct pass *pass, void *state)
+{
+    struct slurm_cycle *cycle = state;
+    struct slurm_timers *timers = &cycle->timers;
+    if (timers->has_new_event)
+        set_timers_after_event(pass, timers);
+
+    if (pass->now >= timers->main_at)
+        run_main_scheduler(pass, cycle);
+    if (pass->now >= timers->backfill_at && pass_may_start_more(pass))
+        run_backfill_scheduler(pass, cycle);
+
+    // Preemption may have asked for a pass of its own, and that is a main pass.
+    timers->main_at = min_i64(timers->main_at, pass_wake_time(pass));
+    int64_t next = min_i64(timers->main_at, timers->backfill_at);
+    pass_set_wake_time(pass, max_i64(next, pass->now + 1));
+}
+
+static void note_event(void *state, bool ends_idle_time)
+{
+    struct slurm_timers *timers = &((struct slurm_cycle *)state)->timers;
+    timers->has_new_event = true;
+
+    // Whatever came due while nothing waited has lapsed.
+    if (ends_idle_time) {
+        timers->main_at = NEVER;
+        timers->backfill_at = NEVER;
+    }
+}
+
+// The main pass comes after its delay, on the next whole second.
+static int64_t max_delay(const struct policy *policy)
+{
+    return policy->slurm.delay + SECOND;
+}
+
+static void *create(void)
+{
+    struct slurm_cycle *cycle = memory_zeroed(1, sizeof *cycle);
+    cycle->timers =
+        (struct slurm_timers){.main_at = NEVER, .backfill_at = NEVER, .last_main = -DURATION_MAX};
+    return cycle;
+}
+
+static void destroy(void *state)
+{
+    struct slurm_cycle *cycle = state;
+    overlay_free(&cycle->open_nodes);
+    queue_walk_free(&cycle->walk);
+    free(cycle);
+}
+
+static void carry_over(void *to, const void *from)
+{
+    struct slurm_cycle *cycle = to;
+    const struct slurm_cycle *old = from;
+    cycle->timers = old->timers;
+}
+
+const struct cycle_rule CYCLE_SLURM = {
+    .run = run,
+    .create = create,
+    .destroy = destroy,
+    .carry_over = carry_over,
+    .note_event = note_event,
+    .max_delay = max_delay,
+    .has_main_pass = true,
+    .follows_slurm_conf = true,
+};

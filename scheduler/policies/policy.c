@@ -1,62 +1,99 @@
+// The names of the rules and the presets, and what follows from the traits of a policy's rules.
 #include "scheduler/policy.h"
 
 #include <string.h>
 
-#include "scheduler/rules.h"
+#include "base/util/memory.h"
+#include "scheduler/policies/builtin_rules.h"
+#include "scheduler/policy_keys.h"
 
-const char *const POLICY_PART_NAMES[POLICY_PARTS] = {"order",      "backfill", "placement",
-                                                     "gpu_memory", "learning", "cycle"};
-
-static const struct order ORDERS[] = {
-    {"fifo", .key = NULL},
-    {"sjf", .key = key_by_limit, .uses_limits = true},
-    {"priority", .key = key_by_age, .bias = bias_by_priority, .uses_priorities = true},
-    {"fair-share", .bias = bias_by_use, .moves = true},
-    {"slurm", .key = slurm_key, .bias = slurm_bias, .ceiling = slurm_ceiling,
-     .prepare = slurm_prepare, .uses_priorities = true},
+const char *const POLICY_PART_NAMES[POLICY_PARTS] = {
+    [POLICY_ORDER] = "order",         [POLICY_BACKFILL] = "backfill",
+    [POLICY_PLACEMENT] = "placement", [POLICY_GPU_MEMORY] = "gpu_memory",
+    [POLICY_LEARNING] = "learning",   [POLICY_CYCLE] = "cycle",
 };
 
-static const struct backfill BACKFILLS[] = {
-    {"none", NULL, .uses_limits = false},
-    {"greedy", backfill_greedy, .lets_all_evict = true},
-    {"easy", backfill_easy, .uses_limits = true},
-    {"conservative", backfill_conservative, .uses_limits = true},
-    {"whole-node", backfill_whole_node, .uses_limits = true},
-};
+// The first row of each table is the default.
 
-static const struct cycle CYCLES[] = {{"instant", cycle_instant}, {"slurm", cycle_slurm}};
-
-static const struct placement PLACEMENTS[] = {
-    {"first-fit", placement_first_fit, NULL}, {"best-fit", placement_best_fit, NULL},
-    {"spread", placement_spread, NULL},       {"random", placement_random, NULL},
-    {"fgd", placement_by_waste, &FGD},        {"least-waste", placement_by_waste, &LEAST_WASTE},
-    {"slurm", placement_slurm, NULL},         {"ray", placement_ray, NULL},
-};
-
-enum { IGNORE, RESPECT };
-static const char *const GPU_MEMORY_RULES[] = {[IGNORE] = "ignore", [RESPECT] = "respect"};
-
-enum { IN_ADVANCE, AS_IT_GOES };
-static const char *const LEARNING_RULES[] = {
-    [IN_ADVANCE] = "in-advance", [AS_IT_GOES] = "as-it-goes"};
-
-// A part that a preset does not name has its first rule.
 static const struct {
     const char *name;
-    const char *rules[POLICY_PARTS];
+    const struct order_rule *rule;
+} ORDERS[] = {
+    {"fifo", &ORDER_FIFO},         {"sjf", &ORDER_SJF},
+    {"priority", &ORDER_PRIORITY}, {"fair-share", &ORDER_FAIR_SHARE},
+    {"slurm", &ORDER_SLURM},
+};
+
+static const struct {
+    const char *name;
+    const struct backfill_rule *rule;
+} BACKFILLS[] = {
+    {"none", &BACKFILL_NONE},
+    {"greedy", &BACKFILL_GREEDY},
+    {"easy", &BACKFILL_EASY},
+    {"conservative", &BACKFILL_CONSERVATIVE},
+    {"whole-node", &BACKFILL_WHOLE_NODE},
+};
+
+static const struct {
+    const char *name;
+    const struct placement_rule *rule;
+} PLACEMENTS[] = {
+    {"first-fit", &PLACEMENT_FIRST_FIT},
+    {"best-fit", &PLACEMENT_BEST_FIT},
+    {"spread", &PLACEMENT_SPREAD},
+    {"random", &PLACEMENT_RANDOM},
+    {"fgd", &PLACEMENT_FGD},
+    {"least-waste", &PLACEMENT_LEAST_WASTE},
+    {"slurm", &PLACEMENT_SLURM},
+    {"ray", &PLACEMENT_RAY},
+};
+
+static const struct {
+    const char *name;
+    const struct cycle_rule *rule;
+} CYCLES[] = {
+    {"instant", &CYCLE_INSTANT},
+    {"slurm", &CYCLE_SLURM},
+};
+
+enum { GPU_MEMORY_IGNORE, GPU_MEMORY_RESPECT };
+static const char *const GPU_MEMORY_CHOICES[] = {
+    [GPU_MEMORY_IGNORE] = "ignore",
+    [GPU_MEMORY_RESPECT] = "respect",
+};
+
+enum { LEARNING_IN_ADVANCE, LEARNING_AS_IT_GOES };
+static const char *const LEARNING_CHOICES[] = {
+    [LEARNING_IN_ADVANCE] = "in-advance",
+    [LEARNING_AS_IT_GOES] = "as-it-goes",
+};
+
+// A part that a preset leaves out has its default.
+static const struct preset {
+    const char *name;
+    const char *order;
+    const char *backfill;
+    const char *placement;
+    const char *cycle;
 } PRESETS[] = {
-    {"easy", {"fifo", "easy", "best-fit"}},
-    {"fcfs", {"fifo", "none", "best-fit"}},
-    {"greedy", {"fifo", "greedy", "best-fit"}},
-    {"slurm", {"slurm", "whole-node", "slurm", [POLICY_CYCLE] = "slurm"}},
-    {"ray", {"fifo", "greedy", "ray"}},
+    {"easy", .backfill = "easy", .placement = "best-fit"},
+    {"fcfs", .backfill = "none", .placement = "best-fit"},
+    {"greedy", .backfill = "greedy", .placement = "best-fit"},
+    {"slurm", .order = "slurm", .backfill = "whole-node", .placement = "slurm", .cycle = "slurm"},
+    {"ray", .backfill = "greedy", .placement = "ray"},
 };
 
 struct names policy_rules(enum policy_part part)
 {
-    const struct names tables[POLICY_PARTS] = {NAMES(ORDERS),         NAMES(BACKFILLS),
-                                               NAMES(PLACEMENTS),     NAMES(GPU_MEMORY_RULES),
-                                               NAMES(LEARNING_RULES), NAMES(CYCLES)};
+    const struct names tables[POLICY_PARTS] = {
+        [POLICY_ORDER] = NAMES(ORDERS),
+        [POLICY_BACKFILL] = NAMES(BACKFILLS),
+        [POLICY_PLACEMENT] = NAMES(PLACEMENTS),
+        [POLICY_GPU_MEMORY] = NAMES(GPU_MEMORY_CHOICES),
+        [POLICY_LEARNING] = NAMES(LEARNING_CHOICES),
+        [POLICY_CYCLE] = NAMES(CYCLES),
+    };
     return tables[part];
 }
 
@@ -65,38 +102,42 @@ const char *policy_rule_name(const struct policy *policy, enum policy_part part)
     return names_at(policy_rules(part), policy->rules[part]);
 }
 
+struct rules rules_of(const struct policy *policy)
+{
+    return (struct rules){.order = ORDERS[policy->rules[POLICY_ORDER]].rule,
+                          .backfill = BACKFILLS[policy->rules[POLICY_BACKFILL]].rule,
+                          .placement = PLACEMENTS[policy->rules[POLICY_PLACEMENT]].rule,
+                          .cycle = CYCLES[policy->rules[POLICY_CYCLE]].rule};
+}
+
 struct names policy_presets(void)
 {
     return NAMES(PRESETS);
 }
 
+// Does nothing if `name` is NULL.
+static void choose_rule(struct policy *policy, enum policy_part part, const char *name)
+{
+    if (!name)
+        return;
+
+    policy->rules[part] = names_find(policy_rules(part), name);
+    INVARIANT(policy->rules[part] != NO_INDEX);
+}
+
 struct policy policy_preset(uint32_t preset)
 {
-    struct policy policy = {.half_life = 7 * DAY,
-                            .depth = 100,
-                            .min_runtime = NEVER,
-                            .slurm = {.delay = 3 * SECOND,
-                                      .interval = MINUTE,
-                                      .queue_depth = 100,
-                                      .backfill_interval = 30 * SECOND,
-                                      .window = DAY,
-                                      .resolution = MINUTE,
-                                      .backfill_depth = 500,
-                                      .calc_period = 5 * MINUTE,
-                                      .max_age = 7 * DAY,
-                                      .half_life = 7 * DAY}};
-    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
-        if (PRESETS[preset].rules[part])
-            policy.rules[part] = names_find(policy_rules(part), PRESETS[preset].rules[part]);
+    struct policy policy = {0};
+    policy_set_default_values(&policy);
+
+    choose_rule(&policy, POLICY_ORDER, PRESETS[preset].order);
+    choose_rule(&policy, POLICY_BACKFILL, PRESETS[preset].backfill);
+    choose_rule(&policy, POLICY_PLACEMENT, PRESETS[preset].placement);
+    choose_rule(&policy, POLICY_CYCLE, PRESETS[preset].cycle);
     return policy;
 }
 
-struct rules rules_of(const struct policy *policy)
-{
-    return (struct rules){
-        &ORDERS[policy->rules[POLICY_ORDER]], &BACKFILLS[policy->rules[POLICY_BACKFILL]],
-        &PLACEMENTS[policy->rules[POLICY_PLACEMENT]], &CYCLES[policy->rules[POLICY_CYCLE]]};
-}
+// Traits.
 
 bool policy_uses_limits(const struct policy *policy)
 {
@@ -104,120 +145,149 @@ bool policy_uses_limits(const struct policy *policy)
     return rules.order->uses_limits || rules.backfill->uses_limits;
 }
 
-static bool policy_follows(const struct policy *policy, enum policy_part part, const char *rule)
-{
-    return strcmp(policy_rule_name(policy, part), rule) == 0;
-}
-
 bool policy_uses_priorities(const struct policy *policy)
 {
     return rules_of(policy).order->uses_priorities;
 }
 
+static bool uses_past_use(const struct policy *policy)
+{
+    const struct order_rule *order = rules_of(policy).order;
+    return order->uses_past_use && order->uses_past_use(policy);
+}
+
 bool policy_tells_users_apart(const struct policy *policy)
 {
-    return policy->quota_count > 0 || policy_follows(policy, POLICY_ORDER, "fair-share") ||
-           (policy_follows(policy, POLICY_ORDER, "slurm") && policy->slurm.share_weight > 0);
-}
-
-// The row for this user, or else that for everybody, or else NO_INDEX.
-static uint32_t row_for(struct names rows, const char *user)
-{
-    uint32_t found = NO_INDEX;
-    for (uint32_t row = 0; row < rows.count; row++) {
-        if (!names_at(rows, row))
-            found = row;
-        else if (user && strcmp(names_at(rows, row), user) == 0)
-            return row;
-    }
-    return found;
-}
-
-struct quota policy_quota(const struct policy *policy, const char *user)
-{
-    uint32_t row = row_for(NAMES_OF(policy->quotas, policy->quota_count), user);
-    return row == NO_INDEX ? NO_QUOTA : policy->quotas[row].quota;
-}
-
-double policy_share(const struct policy *policy, const char *user)
-{
-    uint32_t row = row_for(NAMES_OF(policy->shares, policy->share_count), user);
-    return row == NO_INDEX ? 1 : policy->shares[row].share;
+    return policy->quota_count > 0 || uses_past_use(policy);
 }
 
 bool policy_respects_gpu_memory(const struct policy *policy)
 {
-    return policy->rules[POLICY_GPU_MEMORY] == RESPECT;
-}
-
-struct policy policy_respecting_gpu_memory(const struct policy *policy)
-{
-    struct policy respecting = *policy;
-    respecting.rules[POLICY_GPU_MEMORY] = RESPECT;
-    return respecting;
+    return policy->rules[POLICY_GPU_MEMORY] == GPU_MEMORY_RESPECT;
 }
 
 bool policy_has_foresight(const struct policy *policy)
 {
-    return rules_of(policy).placement->scorer && policy->rules[POLICY_LEARNING] == IN_ADVANCE;
+    bool learns = rules_of(policy).placement->learn != NULL;
+    return learns && policy->rules[POLICY_LEARNING] == LEARNING_IN_ADVANCE;
 }
 
 bool policy_is_random(const struct policy *policy, size_t node_count)
 {
-    return policy_follows(policy, POLICY_PLACEMENT, "random") ||
-           (policy_follows(policy, POLICY_PLACEMENT, "ray") && node_count >= 10);
+    const struct placement_rule *placement = rules_of(policy).placement;
+    return placement->is_random && placement->is_random(node_count);
 }
 
 bool policy_models_slurm(const struct policy *policy)
 {
-    return policy_follows(policy, POLICY_CYCLE, "slurm");
+    return rules_of(policy).cycle->follows_slurm_conf;
 }
 
 int64_t policy_max_pass_delay(const struct policy *policy)
 {
-    return policy_models_slurm(policy) ? policy->slurm.delay + SECOND : 0;
+    const struct cycle_rule *cycle = rules_of(policy).cycle;
+    if (!cycle->max_delay)
+        return 0;
+    return cycle->max_delay(policy);
 }
 
 struct policy_guarantees policy_guarantees(const struct policy *policy)
 {
-    static const enum queue_order STATED[] = {QUEUE_ORDER_SUBMIT, QUEUE_ORDER_LIMIT,
-                                              QUEUE_ORDER_PRIORITY, QUEUE_ORDER_FAIR_SHARE,
-                                              QUEUE_ORDER_UNSTATED};
+    struct rules rules = rules_of(policy);
     return (struct policy_guarantees){
-        .order = STATED[policy->rules[POLICY_ORDER]],
-        .never_backfills = policy_follows(policy, POLICY_BACKFILL, "none"),
-        .starts_all_that_fit = policy_follows(policy, POLICY_BACKFILL, "greedy"),
-        .backfills_in_order = policy_follows(policy, POLICY_BACKFILL, "conservative") ||
-                              policy_follows(policy, POLICY_BACKFILL, "whole-node"),
-        .protects_first_job = policy_follows(policy, POLICY_BACKFILL, "easy") ||
-                              policy_follows(policy, POLICY_BACKFILL, "conservative"),
-        .passes_at_each_event = policy_follows(policy, POLICY_CYCLE, "instant"),
+        .order = rules.order->guaranteed_order,
+        .never_backfills = rules.backfill->start_jobs == NULL,
+        .starts_all_that_fit = rules.backfill->starts_all_that_fit,
+        .backfills_in_order = rules.backfill->backfills_in_order,
+        .protects_first_job = rules.backfill->protects_first_job,
+        .passes_at_each_event = rules.cycle->passes_at_each_event,
     };
 }
 
-struct policy policy_with_usual_placement(const struct policy *policy)
+static bool lists_key(const char *const keys[MAX_RULE_KEYS], const char *name)
 {
-    const char *name = "best-fit";
-    if (policy_models_slurm(policy))
-        name = "slurm";
-    else if (policy_follows(policy, POLICY_PLACEMENT, "ray") &&
-             policy_follows(policy, POLICY_BACKFILL, "greedy"))
-        name = "ray";
-    struct policy usual = *policy;
-    usual.rules[POLICY_PLACEMENT] = names_find(policy_rules(POLICY_PLACEMENT), name);
-    return usual;
+    for (size_t index = 0; index < MAX_RULE_KEYS && keys[index]; index++) {
+        if (strcmp(keys[index], name) == 0)
+            return true;
+    }
+    return false;
 }
 
-struct policy policy_scale_time(const struct policy *given, int64_t speed)
+bool policy_reads_key(const struct policy *policy, const struct policy_key *key)
 {
-    struct policy policy = *given;
-    struct slurm_tuning *slurm = &policy.slurm;
-    int64_t *const durations[] = {&policy.ageing,    &policy.half_life,  &policy.min_runtime,
-                                  &slurm->delay,     &slurm->interval,   &slurm->backfill_interval,
-                                  &slurm->window,    &slurm->resolution, &slurm->max_age,
-                                  &slurm->half_life, &slurm->calc_period};
-    for (size_t index = 0; index < LENGTH(durations); index++)
-        *durations[index] =
-            *durations[index] ? max_i64(scale_time(*durations[index], speed), 1) : 0;
-    return policy;
+    if (!key->needs)
+        return true;
+    if (key->needs_past_use && !uses_past_use(policy))
+        return false;
+
+    struct rules rules = rules_of(policy);
+    return lists_key(rules.order->keys, key->name) || lists_key(rules.backfill->keys, key->name);
+}
+
+// Variations of a policy.
+
+struct policy policy_respecting_gpu_memory(const struct policy *policy)
+{
+    struct policy changed = *policy;
+    changed.rules[POLICY_GPU_MEMORY] = GPU_MEMORY_RESPECT;
+    return changed;
+}
+
+struct policy policy_without_slurm_backfill(const struct policy *policy)
+{
+    struct policy changed = *policy;
+    if (rules_of(policy).backfill->is_slurm_backfill)
+        choose_rule(&changed, POLICY_BACKFILL, "none");
+    return changed;
+}
+
+// A policy whose cycle, backfill and placement are those of a preset stays as it is. Any other gets
+// the placement of the first preset with its cycle.
+struct policy policy_with_usual_placement(const struct policy *policy)
+{
+    struct rules own = rules_of(policy);
+    struct policy changed = *policy;
+
+    for (uint32_t count = LENGTH(PRESETS); count > 0; count--) {
+        struct policy preset = policy_preset(count - 1);
+        struct rules usual = rules_of(&preset);
+        if (usual.cycle != own.cycle)
+            continue;
+        if (usual.backfill == own.backfill && usual.placement == own.placement)
+            return *policy;
+        changed.rules[POLICY_PLACEMENT] = preset.rules[POLICY_PLACEMENT];
+    }
+    return changed;
+}
+
+// Shares and quotas.
+
+// The row for this user, or else the row for everybody, or else NO_INDEX.
+static uint32_t row_for_user(struct names rows, const char *user)
+{
+    uint32_t for_everybody = NO_INDEX;
+    for (uint32_t row = 0; row < rows.count; row++) {
+        const char *name = names_at(rows, row);
+        if (!name)
+            for_everybody = row;
+        else if (user && strcmp(name, user) == 0)
+            return row;
+    }
+    return for_everybody;
+}
+
+struct quota policy_quota(const struct policy *policy, const char *user)
+{
+    uint32_t row = row_for_user(NAMES_OF(policy->quotas, policy->quota_count), user);
+    if (row == NO_INDEX)
+        return NO_QUOTA;
+    return policy->quotas[row].quota;
+}
+
+double policy_share(const struct policy *policy, const char *user)
+{
+    uint32_t row = row_for_user(NAMES_OF(policy->shares, policy->share_count), user);
+    if (row == NO_INDEX)
+        return 1;
+    return policy->shares[row].share;
 }

@@ -1,54 +1,93 @@
 #include "scheduler/queue/job_class.h"
 
-#include <math.h>
+#include "base/util/memory.h"
 
-void job_classes_enrol(struct job_classes *job_classes, struct shape *shape,
-                       const struct node_avail *empty_rooms, size_t pools, struct arena *arena)
+BEGIN_COMPARED_AS_BYTES
+
+// All that decides when and where a shape's jobs start, but for their memory. Texts and lists are
+// interned, so their addresses tell them apart.
+struct class_key {
+    int64_t lone_shape; // the number of a shape that must have a class to itself; else -1
+    int64_t tasks;
+    int64_t min_nodes;
+    int64_t max_nodes;
+    int64_t max_per_node;
+    int64_t cpus;
+    int64_t gpus;
+    int64_t gpu_memory;
+    const int64_t *resources;
+    const uint8_t *suits_pool;
+    const struct node_constraints *constraints;
+    struct queue_attrs attrs;
+    struct partition_attrs partition;
+    struct cpu_gpu_count total;
+    int64_t slots_by_pool[]; // on an empty node
+};
+
+END_COMPARED_AS_BYTES
+
+// Less memory does not always make a chain fit sooner, and a throttle counts the jobs of one shape.
+static bool needs_own_class(const struct shape *shape)
 {
-    const struct shape_attrs *attrs = &shape->attrs;
-    bool stands_alone =
-        shape->next || shape->strategy || shape->rejection || attrs->max_running != INT64_MAX;
-    // The lists are interned, so their addresses tell them apart.
-    const int64_t likeness[] = {stands_alone ? (int64_t)shape->number : -1,
-                                shape->tasks,
-                                shape->nodes,
-                                shape->max_nodes,
-                                shape->max_per_node,
-                                shape->cpus,
-                                shape->gpus,
-                                shape->gpu_memory,
-                                (intptr_t)shape->resources,
-                                (intptr_t)shape->suits_pool,
-                                (intptr_t)shape->constraints,
-                                attrs->account,
-                                attrs->priority,
-                                attrs->nice,
-                                attrs->total.cpus,
-                                attrs->total.gpus,
-                                (intptr_t)attrs->partition.pools,
-                                attrs->partition.tier,
-                                llround(0x1p52 * attrs->partition.factor)};
-    job_classes->words.count = 0;
-    for (size_t index = 0; index < LENGTH(likeness); index++)
-        array_push(&job_classes->words, likeness[index]);
-    for (size_t pool = 0; pool < pools && !stands_alone; pool++)
-        array_push(&job_classes->words,
-                   min_i64(avail_slots(&empty_rooms[pool], shape), shape->tasks));
-    uint32_t number = intern_add(&job_classes->likenesses, job_classes->words.items,
-                                 job_classes->words.count * sizeof(int64_t));
-    if (number == job_classes->kins.count)
-        array_push(&job_classes->kins, arena_copy(arena, &(struct job_class){number, shape, shape},
-                                                  sizeof(struct job_class)));
-    shape->job_class = job_classes->kins.items[number];
-    if (shape->memory < shape->job_class->lightest->memory)
-        shape->job_class->lightest = shape;
-    if (shape->memory > shape->job_class->heaviest->memory)
-        shape->job_class->heaviest = shape;
+    return shape_next_part(shape) || shape->strategy != STRATEGY_NONE || shape->rejection ||
+           shape->attrs.max_running > 0;
 }
 
-void job_classes_free(struct job_classes *job_classes)
+static uint32_t find_class_number(struct job_classes *table, const struct shape *shape,
+                                  const struct nodes *nodes)
 {
-    intern_free(&job_classes->likenesses);
-    array_free(&job_classes->kins);
-    array_free(&job_classes->words);
+    bool is_lone = needs_own_class(shape);
+    size_t pools = is_lone ? 0 : nodes->catalog->cluster->pools.count;
+    size_t size = sizeof(struct class_key) + pools * sizeof(int64_t);
+    struct class_key *key = memory_zeroed(1, size);
+    *key = (struct class_key){
+        .lone_shape = is_lone ? (int64_t)shape->number : -1,
+        .tasks = shape->tasks,
+        .min_nodes = shape->min_nodes,
+        .max_nodes = shape->max_nodes,
+        .max_per_node = shape->max_per_node,
+        .cpus = shape->cpus,
+        .gpus = shape->gpus,
+        .gpu_memory = shape->gpu_memory,
+        .resources = shape->resources,
+        .suits_pool = shape->suits_pool,
+        .constraints = shape->constraints,
+        .attrs = shape->attrs,
+        .partition = shape->partition,
+        .total = shape->total,
+    };
+
+    // Checkpoints matter only once a job runs.
+    key->attrs.checkpoint = (struct checkpoint){0};
+    for (size_t pool = 0; pool < pools; pool++) {
+        int64_t slots = avail_slots(&nodes->empty_by_pool[pool], shape);
+        key->slots_by_pool[pool] = min_i64(slots, shape->tasks);
+    }
+
+    uint32_t number = intern_add(&table->keys, key, size);
+    free(key);
+    return number;
+}
+
+void job_classes_add(struct job_classes *table, struct shape *shape, const struct nodes *nodes)
+{
+    uint32_t number = find_class_number(table, shape, nodes);
+    if (number == table->classes.count) {
+        struct job_class added = {.number = number, .smallest = shape, .largest = shape};
+        array_push(&table->classes, arena_copy(&table->arena, &added, sizeof added));
+    }
+
+    struct job_class *job_class = table->classes.items[number];
+    if (shape->memory < job_class->smallest->memory)
+        job_class->smallest = shape;
+    if (shape->memory > job_class->largest->memory)
+        job_class->largest = shape;
+    shape->job_class = job_class;
+}
+
+void job_classes_free(struct job_classes *table)
+{
+    intern_free(&table->keys);
+    array_free(&table->classes);
+    arena_free(&table->arena);
 }

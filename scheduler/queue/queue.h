@@ -1,67 +1,86 @@
-// The waiting jobs, in a lane for each kin of shapes. If a job does not fit, none of its lane with
-// as much memory does, so a pass looks at lanes, never at the jobs deep in them. A zeroed queue is
-// empty.
+// The waiting jobs, in one class queue for each job class (see job_class.h).
 //
-// A job's rank is its own key, but at least the queue's floor, plus its lane's bias, and at most
-// its lane's ceiling. So a whole lane can move at the cost of one. A lane that is held is out of
-// the order altogether.
+// Jobs are served in order of rank, lowest first, and equal ranks in order of submission:
+//
+//     rank = min(max(the job's key, the queue's floor) + its class's bias, its class's ceiling)
+//
+// The order rule supplies all four. A key is fixed when the job is submitted, so the order within a
+// class never changes, and a new bias moves a whole class at the cost of one job. A class that is
+// held, as by a quota, is out of the order altogether, and blocks nobody.
+//
+// A pass looks at classes, not at the jobs deep in them. Adding or removing a job costs
+// O(log jobs + log classes). A zeroed queue is empty.
 #pragma once
 
 #include "base/util/heap.h"
 #include "scheduler/nodes/shape.h"
-#include "scheduler/queue/class_queue.h"
+#include "scheduler/queue/job_tree.h"
 
 struct class_queue {
-    struct shape *shape; // of its front, or else of any of its kin
-    int64_t bias, ceiling;
-    uint32_t root, front;
-    uint32_t position; // in `busy`, or in `held`
+    uint32_t root;       // of its job tree; NO_INDEX while it is empty
+    uint32_t first;      // the ticket of its first job; NO_INDEX while it is empty
+    struct shape *shape; // of its first job; while it is empty, of any job of the class
+    uint32_t job_count;
+    uint32_t position; // in the queue's `active` or `held`, while it has jobs
+    int64_t bias;
+    int64_t ceiling;
     bool is_held;
-    uint32_t jobs;
 };
 
-// A lane that has jobs, with what each needs in all. Most lanes are ruled out by these alone.
-struct busy_lane {
-    int64_t cpus, gpus;
-    uint32_t lane;
+// A class that has waiting jobs. The totals that each of them needs are repeated here, because they
+// rule out most classes, and a pass can then read them from one short array.
+struct listed_class {
+    struct cpu_gpu_count min_total;
+    uint32_t number;
 };
 
-typedef ARRAY(uint32_t) class_queue_list;
-typedef ARRAY(struct busy_lane) busy_list;
+typedef ARRAY(struct listed_class) class_list;
+typedef ARRAY(uint32_t) number_list;
 
 struct queue {
-    ARRAY(struct class_queue_entry) entries; // by ticket; kept while the job runs
-    ARRAY(struct shape *) shapes;
-    ARRAY(struct class_queue) lanes; // by kin
-    busy_list busy, held;            // in no order
-    struct heap fronts;              // the busy lanes, by their first job
-    class_queue_list fresh, within;
+    ARRAY(struct queue_entry) entries; // by ticket; a job keeps its entry while it runs
+    ARRAY(struct shape *) shapes;      // by number
+    ARRAY(struct class_queue) classes; // by number
+
+    // Each class that has jobs is in one of these two, in no order.
+    class_list active;
+    class_list held;
+
+    struct heap first_jobs; // the active classes, by the rank of their first job
+    number_list changed;    // the classes that gained a job or lost a hold, since the last pass
     int64_t floor;
     uint64_t submissions;
 };
 
-// `bias` counts only for the first of a kin.
+// The queue borrows the shape, which must have its class. `bias` counts only if the class is new.
 void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias);
 void queue_free(struct queue *queue);
 
-// Gives a job its place in the order, which it keeps however often it is put in.
-void queue_enrol(struct queue *queue, uint32_t ticket, uint32_t shape, int64_t key, int64_t limit);
-
-// Gives it the place and the limit that an entry has in another queue.
-void queue_enrol_as(struct queue *queue, uint32_t ticket, uint32_t shape,
-                    const struct class_queue_entry *model);
+// Gives a job its place in the order, from the `key`, `sequence`, `limit` and `shape` of `entry`.
+// It keeps that place however often it is inserted, so an evicted job returns to where it was.
+void queue_set_entry(struct queue *queue, uint32_t ticket, struct queue_entry entry);
 
 void queue_insert(struct queue *queue, uint32_t ticket);
 void queue_remove(struct queue *queue, uint32_t ticket);
 
-// For a lane that has jobs. After a change of `floor` or of its `ceiling`, it must be called.
-void queue_revise(struct queue *queue, uint32_t number, int64_t bias, bool is_held);
+// Moves or holds a class that has jobs. It must also be called after a change of `floor`.
+void queue_update_class(struct queue *queue, uint32_t number, int64_t bias, int64_t ceiling,
+                        bool is_held);
 
-// The lane whose front is the head of the whole queue, or NULL.
-static inline const struct class_queue *queue_head(const struct queue *queue)
+// Lists the active classes whose jobs need no more than the totals of `free`, in no order. With
+// `only_changed` it takes only those in `changed`, and may then list one twice.
+void queue_list_classes_within(const struct queue *queue, struct cpu_gpu_count free,
+                               bool only_changed, number_list *list);
+
+// Ends the process unless the lists and the heap agree with the trees.
+void queue_check(const struct queue *queue);
+
+// The class whose first job is the first of the whole queue; NULL if no class is active.
+static inline const struct class_queue *queue_first_class(const struct queue *queue)
 {
-    return heap_is_empty(&queue->fronts) ? NULL
-                                         : &queue->lanes.items[heap_top(&queue->fronts)->item];
+    if (heap_is_empty(&queue->first_jobs))
+        return NULL;
+    return &queue->classes.items[heap_top(&queue->first_jobs)->item];
 }
 
 static inline struct shape *queue_shape_of(const struct queue *queue, uint32_t ticket)
@@ -69,52 +88,38 @@ static inline struct shape *queue_shape_of(const struct queue *queue, uint32_t t
     return queue->shapes.items[queue->entries.items[ticket].shape];
 }
 
-static inline struct class_queue *queue_lane_of(const struct queue *queue, uint32_t ticket)
+static inline const struct class_queue *queue_class_of(const struct queue *queue, uint32_t ticket)
 {
-    return &queue->lanes.items[queue->entries.items[ticket].lane];
+    return &queue->classes.items[queue->entries.items[ticket].job_class];
+}
+
+// How long the job is planned to run.
+static inline int64_t queue_limit_of(const struct queue *queue, uint32_t ticket)
+{
+    return queue->entries.items[ticket].limit;
+}
+
+static inline uint64_t queue_sequence_of(const struct queue *queue, uint32_t ticket)
+{
+    return queue->entries.items[ticket].sequence;
 }
 
 static inline int64_t queue_rank(const struct queue *queue, uint32_t ticket)
 {
-    const struct class_queue *lane = queue_lane_of(queue, ticket);
-    return min_i64(max_i64(queue->entries.items[ticket].key, queue->floor) + lane->bias,
-                   lane->ceiling);
+    const struct class_queue *class_queue = queue_class_of(queue, ticket);
+    int64_t key = max_i64(queue->entries.items[ticket].key, queue->floor);
+    return min_i64(key + class_queue->bias, class_queue->ceiling);
 }
 
-// Whether job `a` comes before `b`, which may be NO_INDEX for the end of the queue.
+// Whether job `a` comes before job `b`, which may be NO_INDEX for the end of the queue.
 static inline bool queue_precedes(const struct queue *queue, uint32_t a, uint32_t b)
 {
     if (b == NO_INDEX)
         return true;
-    int64_t ahead = queue_rank(queue, b) - queue_rank(queue, a);
-    return ahead ? ahead > 0 : queue->entries.items[a].sequence < queue->entries.items[b].sequence;
+
+    int64_t rank_a = queue_rank(queue, a);
+    int64_t rank_b = queue_rank(queue, b);
+    if (rank_a != rank_b)
+        return rank_a < rank_b;
+    return queue_sequence_of(queue, a) < queue_sequence_of(queue, b);
 }
-
-// The lanes whose jobs need no more than these totals, in no order: of all lanes, or only of those
-// that gained a job since the last queue_settle. The list is valid until the next call.
-const class_queue_list *queue_lanes_within(struct queue *queue, bool only_fresh, int64_t cpus,
-                                           int64_t gpus);
-
-static inline void queue_settle(struct queue *queue)
-{
-    queue->fresh.count = 0;
-}
-
-// A walk goes through the jobs in order, whichever of them leave meanwhile. `walk` is its state.
-void queue_walk(const struct queue *queue, struct heap *walk);
-
-// Adds a job, which may be NO_INDEX, to a walk that is not of all the lanes.
-void queue_walk_to(const struct queue *queue, struct heap *walk, uint32_t ticket);
-
-// The next job, or NO_INDEX.
-static inline uint32_t queue_walk_next(struct heap *walk)
-{
-    return heap_is_empty(walk) ? NO_INDEX : heap_pop(walk).item;
-}
-
-// Without this call, the walk leaves out the rest of the job's lane.
-void queue_walk_on(const struct queue *queue, struct heap *walk, uint32_t ticket);
-
-// Goes on only to the next job of the lane that asks for less memory. All before this one must have
-// asked for more.
-void queue_walk_on_to_lighter(const struct queue *queue, struct heap *walk, uint32_t ticket);

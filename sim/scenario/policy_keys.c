@@ -3,91 +3,191 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "scheduler/policy_keys.h"
 #include "workloads/model/value.h"
 
+// In `shares` and `quotas`, the name that stands for each user without an entry.
 #define EVERYBODY "default"
 
-enum { ATTEMPTS_LIMIT = 100000 };
+#define MIN_SHARE 0.001
+#define MAX_SHARE 1e6
 
-static const char *const OWN_KEYS[] = {"preset",  "ageing", "half_life",    "shares", "quotas",
-                                       "preempt", "depth",  "max_attempts", "users"};
+enum { HIGHEST_MAX_ATTEMPTS = 100000 };
 
-static const struct value_type AGEING = {"ageing", "1h", QUANTITY_DURATION, .positive = true,
-                                         .keywords = (const struct keyword[]){{"none", 0}, {0}}};
-static const struct value_type HALF_LIFE = {"half_life", "7d", QUANTITY_DURATION, .positive = true};
-static const struct value_type DEPTH = {"depth", "100", QUANTITY_COUNT, .positive = true};
-static const struct value_type USERS = {"users", "500", QUANTITY_COUNT, .positive = true};
-static const struct value_type MAX_ATTEMPTS = {"max_attempts", "100", QUANTITY_COUNT,
-                                               .positive = true};
-static const struct value_type MIN_RUNTIME = {"min_runtime", "10m", .quantity = QUANTITY_DURATION};
-
-static bool policy_follows(const struct policy *policy, enum policy_part part, const char *rule)
+static bool check_key_names(const struct doc *map, struct error *error)
 {
-    return strcmp(policy_rule_name(policy, part), rule) == 0;
+    ARRAY(const char *) names = {0};
+    array_push(&names, "preset");
+    for (size_t index = 0; index < POLICY_KEY_COUNT; index++)
+        array_push(&names, POLICY_KEYS[index].name);
+    array_push(&names, "max_attempts");
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
+        array_push(&names, POLICY_PART_NAMES[part]);
+
+    bool are_known = doc_check_keys(map, NAMES_OF(names.items, names.count), "policy key", error);
+    array_free(&names);
+    return are_known;
 }
 
+// NO_INDEX with an error.
 static uint32_t choose_preset(const struct doc *name, struct error *error)
 {
     uint32_t preset = doc_choose(name, policy_presets(), "policy", error);
     if (preset != NO_INDEX || name->kind != DOC_TEXT)
         return preset;
-    for (enum policy_part part = 0; part < POLICY_PARTS; part++)
+
+    // A better message, for a user who has named a rule.
+    for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
         if (names_find(policy_rules(part), name->text) != NO_INDEX) {
             fail_at(error, name->origin, "'%s' is a rule, not a whole policy; write {%s: %s}",
                     name->text, POLICY_PART_NAMES[part], name->text);
             break;
         }
+    }
     return NO_INDEX;
 }
 
-static bool read_rules(struct policy *policy, const struct doc *doc,
-                       const struct cluster_config *cluster_config, struct error *error)
+// A policy is a preset's name, or a map that may name one.
+static bool read_preset(struct policy *policy, const struct doc *doc, struct error *error)
 {
-    const char *keys[POLICY_PARTS + LENGTH(OWN_KEYS)];
-    memcpy(keys, OWN_KEYS, sizeof OWN_KEYS);
-    memcpy(keys + LENGTH(OWN_KEYS), POLICY_PART_NAMES, sizeof POLICY_PART_NAMES);
-    bool is_map = doc && doc->kind == DOC_MAP;
-    if (is_map && !doc_check_keys(doc, NAMES(keys), "policy key", error))
-        return false;
-    const struct doc *name = is_map ? doc_get(doc, "preset") : doc;
-    uint32_t preset = name ? choose_preset(name, error) : 0;
+    const struct doc *name = doc;
+    if (doc && doc->kind == DOC_MAP) {
+        if (!check_key_names(doc, error))
+            return false;
+        name = doc_get(doc, "preset");
+    }
+
+    uint32_t preset = 0;
+    if (name)
+        preset = choose_preset(name, error);
     if (preset == NO_INDEX)
         return false;
+
     *policy = policy_preset(preset);
-    policy->slurm = cluster_config->slurm_config ? cluster_config->tuning : policy->slurm;
-    if (cluster_config->lacks_backfill && policy_follows(policy, POLICY_BACKFILL, "whole-node"))
-        policy->rules[POLICY_BACKFILL] = names_find(policy_rules(POLICY_BACKFILL), "none");
+    return true;
+}
+
+static bool read_rules(struct policy *policy, const struct doc *doc, struct error *error)
+{
     for (enum policy_part part = 0; part < POLICY_PARTS; part++) {
-        const struct doc *rule = doc_get(doc, POLICY_PART_NAMES[part]);
-        if (rule && (policy->rules[part] = doc_choose(rule, policy_rules(part),
-                                                      POLICY_PART_NAMES[part], error)) == NO_INDEX)
+        const struct doc *name = doc_get(doc, POLICY_PART_NAMES[part]);
+        if (!name)
+            continue;
+
+        policy->rules[part] = doc_choose(name, policy_rules(part), POLICY_PART_NAMES[part], error);
+        if (policy->rules[part] == NO_INDEX)
             return false;
     }
     return true;
 }
 
+// A key that no rule reads would silently change nothing.
+static bool check_keys_have_meaning(const struct policy *policy, const struct doc *doc,
+                                    struct error *error)
+{
+    for (size_t index = 0; index < POLICY_KEY_COUNT; index++) {
+        const struct policy_key *key = &POLICY_KEYS[index];
+        const struct doc *given = doc_get(doc, key->name);
+        if (given && !policy_reads_key(policy, key))
+            return fail_at(error, given->origin,
+                           "`%s` has no meaning under order %s and backfill %s; it needs %s",
+                           key->name, policy_rule_name(policy, POLICY_ORDER),
+                           policy_rule_name(policy, POLICY_BACKFILL), key->needs);
+    }
+    return true;
+}
+
+static bool read_numbers(struct policy *policy, const struct doc *doc, struct error *error)
+{
+    static const struct keyword NONE_IS_ZERO[] = {{.word = "none", .number = 0}, {0}};
+
+    for (size_t index = 0; index < POLICY_KEY_COUNT; index++) {
+        const struct policy_key *key = &POLICY_KEYS[index];
+        if (key->is_map)
+            continue;
+
+        struct value_type type = {.name = key->name,
+                                  .example = key->example,
+                                  .quantity = QUANTITY_COUNT,
+                                  .positive = true};
+        if (key->value.type == POLICY_VALUE_DURATION)
+            type.quantity = QUANTITY_DURATION;
+        if (key->allows_none)
+            type.keywords = NONE_IS_ZERO;
+
+        if (!value_read_key(&type, doc, policy_value_in(policy, &key->value), error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_max_attempts(int64_t *max_attempts, const struct doc *doc, struct error *error)
+{
+    static const struct value_type TYPE = {
+        .name = "max_attempts", .example = "100", .quantity = QUANTITY_COUNT, .positive = true};
+
+    *max_attempts = USUAL_MAX_ATTEMPTS;
+    if (!value_read_key(&TYPE, doc, max_attempts, error))
+        return false;
+    if (*max_attempts > HIGHEST_MAX_ATTEMPTS)
+        return fail_at(error, doc_get(doc, TYPE.name)->origin, "max_attempts: at most 100,000");
+    return true;
+}
+
 static const char *user_of(const struct doc_item *item)
 {
-    return strcmp(item->key, EVERYBODY) == 0 ? NULL : item->key;
+    if (strcmp(item->key, EVERYBODY) == 0)
+        return NULL;
+    return item->key;
 }
+
+// Each reader of a map does nothing if the map is NULL.
 
 static bool read_shares(struct policy *policy, const struct doc *map, struct arena *arena,
                         struct error *error)
 {
+    if (!map)
+        return true;
     if (!doc_expect(map, DOC_MAP, "shares", "{alice: 2}", error))
         return false;
+
     struct user_share *shares = arena_zeroed(arena, map->count, sizeof *shares);
-    policy->shares = shares;
-    policy->share_count = map->count;
-    for (const struct doc_item *item = map->items; item < map->items + map->count;
-         item++, shares++) {
-        shares->user = user_of(item);
-        if (!number_read(item->value, phrase_of("shares.%.60s", item->key).text, false,
-                         &shares->share, error))
+    for (size_t index = 0; index < map->count; index++) {
+        const struct doc_item *item = &map->items[index];
+        struct phrase name = phrase_of("shares.%.60s", item->key);
+        double share;
+        if (!number_read(item->value, name.text, false, &share, error))
             return false;
-        if (shares->share < 0.001 || shares->share > 1e6)
+        if (share < MIN_SHARE || share > MAX_SHARE)
             return fail_at(error, item->origin,
                            "a share is from 0.001 to a million; a user without one has 1");
+        shares[index] = (struct user_share){.user = user_of(item), .share = share};
+    }
+
+    policy->shares = shares;
+    policy->share_count = map->count;
+    return true;
+}
+
+static bool read_quota(struct quota *quota, const struct doc_item *item, struct error *error)
+{
+    static const struct value_type KEYS[] = {
+        {.name = "cpus", .example = "64", .quantity = QUANTITY_AMOUNT},
+        {.name = "gpus", .example = "16", .quantity = QUANTITY_AMOUNT},
+        {.name = "jobs", .example = "10", .quantity = QUANTITY_COUNT},
+    };
+    int64_t *const members[LENGTH(KEYS)] = {&quota->cpus, &quota->gpus, &quota->jobs};
+
+    struct phrase name = phrase_of("quotas.%.60s", item->key);
+    if (!doc_expect(item->value, DOC_MAP, name.text, "{gpus: 16}", error))
+        return false;
+    if (!doc_check_keys(item->value, NAMES(KEYS), "quota", error))
+        return false;
+
+    *quota = NO_QUOTA;
+    for (size_t index = 0; index < LENGTH(KEYS); index++) {
+        if (!value_read_key(&KEYS[index], item->value, members[index], error))
+            return false;
     }
     return true;
 }
@@ -95,84 +195,59 @@ static bool read_shares(struct policy *policy, const struct doc *map, struct are
 static bool read_quotas(struct policy *policy, const struct doc *map, struct arena *arena,
                         struct error *error)
 {
-    static const struct value_type KEYS[] = {{"cpus", "64", .quantity = QUANTITY_AMOUNT},
-                                             {"gpus", "16", .quantity = QUANTITY_AMOUNT},
-                                             {"jobs", "10", .quantity = QUANTITY_COUNT}};
+    if (!map)
+        return true;
     if (!doc_expect(map, DOC_MAP, "quotas", "{alice: {gpus: 16}}", error))
         return false;
+
     struct user_quota *quotas = arena_zeroed(arena, map->count, sizeof *quotas);
-    policy->quotas = quotas;
-    policy->quota_count = map->count;
-    for (const struct doc_item *item = map->items; item < map->items + map->count;
-         item++, quotas++) {
-        *quotas = (struct user_quota){user_of(item), NO_QUOTA};
-        if (!doc_expect(item->value, DOC_MAP, phrase_of("quotas.%.60s", item->key).text,
-                        "{gpus: 16}", error) ||
-            !doc_check_keys(item->value, NAMES(KEYS), "quota", error) ||
-            !value_read_key(&KEYS[0], item->value, &quotas->quota.cpus, error) ||
-            !value_read_key(&KEYS[1], item->value, &quotas->quota.gpus, error) ||
-            !value_read_key(&KEYS[2], item->value, &quotas->quota.jobs, error))
+    for (size_t index = 0; index < map->count; index++) {
+        quotas[index].user = user_of(&map->items[index]);
+        if (!read_quota(&quotas[index].quota, &map->items[index], error))
             return false;
     }
+
+    policy->quotas = quotas;
+    policy->quota_count = map->count;
     return true;
 }
 
 static bool read_preemption(struct policy *policy, const struct doc *map, struct error *error)
 {
-    if (map->kind == DOC_TEXT && strcmp(map->text, "none") == 0)
-        return true;
-    policy->min_runtime = 0;
-    return doc_expect(map, DOC_MAP, "preempt", "{min_runtime: 10m}", error) &&
-           doc_check_keys(map, NAMES_OF(&MIN_RUNTIME, 1), "key of `preempt`", error) &&
-           value_read_key(&MIN_RUNTIME, map, &policy->min_runtime, error);
-}
+    static const struct value_type MIN_RUNTIME = {
+        .name = "min_runtime", .example = "10m", .quantity = QUANTITY_DURATION};
 
-static bool check_meaning(const struct policy *policy, const struct doc *doc, struct error *error)
-{
-    bool is_fair = policy_follows(policy, POLICY_ORDER, "fair-share");
-    bool ranks_users =
-        policy_follows(policy, POLICY_ORDER, "slurm") && policy->slurm.share_weight > 0;
-    const struct {
-        const char *key;
-        bool has_meaning;
-        const char *needs;
-    } SETTINGS[] = {
-        {"ageing", policy_follows(policy, POLICY_ORDER, "priority"), "order: priority"},
-        {"preempt", policy_uses_priorities(policy), "order: priority or slurm"},
-        {"half_life", is_fair, "order: fair-share"},
-        {"shares", is_fair || ranks_users,
-         "order: fair-share, or Slurm's order with a PriorityWeightFairshare"},
-        {"users", ranks_users, "Slurm's order with a PriorityWeightFairshare"},
-        {"depth", policy_follows(policy, POLICY_BACKFILL, "conservative"),
-         "backfill: conservative"},
-    };
-    for (size_t index = 0; index < LENGTH(SETTINGS); index++)
-        if (doc_get(doc, SETTINGS[index].key) && !SETTINGS[index].has_meaning)
-            return fail_at(error, doc_get(doc, SETTINGS[index].key)->origin,
-                           "`%s` has no meaning under order %s and backfill %s; it needs %s",
-                           SETTINGS[index].key, policy_rule_name(policy, POLICY_ORDER),
-                           policy_rule_name(policy, POLICY_BACKFILL), SETTINGS[index].needs);
-    return true;
+    if (!map || (map->kind == DOC_TEXT && strcmp(map->text, "none") == 0))
+        return true;
+    if (!doc_expect(map, DOC_MAP, "preempt", "{min_runtime: 10m}", error))
+        return false;
+    if (!doc_check_keys(map, NAMES_OF(&MIN_RUNTIME, 1), "key of `preempt`", error))
+        return false;
+
+    policy->min_runtime = 0;
+    return value_read_key(&MIN_RUNTIME, map, &policy->min_runtime, error);
 }
 
 bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
                       const struct cluster_config *cluster_config, struct arena *arena,
                       struct error *error)
 {
-    const struct doc *shares = doc_get(doc, "shares");
-    const struct doc *quotas = doc_get(doc, "quotas");
-    const struct doc *preempt = doc_get(doc, "preempt");
-    *max_attempts = USUAL_MAX_ATTEMPTS;
-    return read_rules(policy, doc, cluster_config, error) && check_meaning(policy, doc, error) &&
-           value_read_key(&AGEING, doc, &policy->ageing, error) &&
-           value_read_key(&HALF_LIFE, doc, &policy->half_life, error) &&
-           value_read_key(&USERS, doc, &policy->slurm.users, error) &&
-           value_read_key(&DEPTH, doc, &policy->depth, error) &&
-           value_read_key(&MAX_ATTEMPTS, doc, max_attempts, error) &&
-           (*max_attempts <= ATTEMPTS_LIMIT ||
-            fail_at(error, doc_get(doc, MAX_ATTEMPTS.name)->origin,
-                    "max_attempts: at most 100,000")) &&
-           (!shares || read_shares(policy, shares, arena, error)) &&
-           (!quotas || read_quotas(policy, quotas, arena, error)) &&
-           (!preempt || read_preemption(policy, preempt, error));
+    // A slurm.conf overrides the preset, and the scenario's own keys override both.
+    if (!read_preset(policy, doc, error))
+        return false;
+    if (cluster_config->slurm_config)
+        policy->slurm = cluster_config->tuning;
+    if (cluster_config->lacks_backfill)
+        *policy = policy_without_slurm_backfill(policy);
+
+    if (!read_rules(policy, doc, error) || !check_keys_have_meaning(policy, doc, error))
+        return false;
+    if (!read_numbers(policy, doc, error) || !read_max_attempts(max_attempts, doc, error))
+        return false;
+
+    if (!read_shares(policy, doc_get(doc, "shares"), arena, error))
+        return false;
+    if (!read_quotas(policy, doc_get(doc, "quotas"), arena, error))
+        return false;
+    return read_preemption(policy, doc_get(doc, "preempt"), error);
 }

@@ -1,0 +1,140 @@
+// The book-keeping for one job: its ticket, and what it takes from the nodes and from its user's
+// quota while it runs.
+#include "base/util/memory.h"
+#include "scheduler/core/state.h"
+
+static void learn_from_submit(struct scheduler *scheduler, uint32_t shape)
+{
+    if (!scheduler->knows_mix_in_advance)
+        placer_learn(&scheduler->placer, scheduler_shape_at(scheduler, shape), 1);
+}
+
+static uint32_t take_ticket(struct scheduler *scheduler)
+{
+    if (scheduler->unused_tickets.count > 0)
+        return array_pop(&scheduler->unused_tickets);
+
+    array_push(&scheduler->running_by_ticket, NULL);
+    return (uint32_t)scheduler->running_by_ticket.count - 1;
+}
+
+uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submission *job)
+{
+    learn_from_submit(scheduler, job->shape);
+
+    struct submission planned = *job;
+    if (planned.limit == NEVER)
+        planned.limit = PLANNED_WITHOUT_LIMIT;
+
+    struct queue *queue = &scheduler->queue;
+    struct queue_entry entry = {
+        .sequence = queue->submissions, .limit = planned.limit, .shape = job->shape};
+    if (scheduler->rules.order->key)
+        entry.key = scheduler->rules.order->key(&scheduler->policy, &planned);
+    queue->submissions++;
+
+    uint32_t ticket = take_ticket(scheduler);
+    queue_set_entry(queue, ticket, entry);
+    return ticket;
+}
+
+struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t ticket,
+                                          int64_t started)
+{
+    INVARIANT(!scheduler->running_by_ticket.items[ticket]);
+    struct running_job *job;
+    if (scheduler->unused_records.count > 0)
+        job = array_pop(&scheduler->unused_records);
+    else
+        job = memory_zeroed(1, sizeof *job);
+
+    job->ticket = ticket;
+    job->position = (uint32_t)scheduler->running.count;
+    job->started = started;
+    job->planned_end = started + queue_limit_of(&scheduler->queue, ticket);
+    array_push(&scheduler->running, job);
+    scheduler->running_by_ticket.items[ticket] = job;
+
+    users_note_start(&scheduler->users, queue_shape_of(&scheduler->queue, ticket), started);
+    return job;
+}
+
+const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32_t ticket,
+                                             const struct avail_view *view, bool is_packing)
+{
+    struct running_job *job = scheduler_add_running(scheduler, ticket, scheduler->pass.now);
+
+    // A quota is charged with what the job asks for, so under quotas no job may get more.
+    struct placement_request request = {
+        .shape = queue_shape_of(&scheduler->queue, ticket),
+        .view = view,
+        .random_bits = mix64(scheduler->seed + queue_sequence_of(&scheduler->queue, ticket)),
+        .is_packing = is_packing,
+        .may_add_tasks = scheduler->policy.quota_count == 0,
+    };
+    placer_place(&scheduler->placer, &request, &job->allocation);
+
+    for (size_t index = 0; index < job->allocation.nodes.count; index++)
+        nodes_take(&scheduler->nodes, &job->allocation.nodes.items[index], job->planned_end);
+    return job;
+}
+
+struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now)
+{
+    struct running_job *job = scheduler->running_by_ticket.items[ticket];
+    for (size_t index = 0; index < job->allocation.nodes.count; index++)
+        nodes_release(&scheduler->nodes, &job->allocation.nodes.items[index], job->planned_end);
+    users_note_stop(&scheduler->users, queue_shape_of(&scheduler->queue, ticket), now);
+
+    // The last running job takes this one's position.
+    struct running_job *last = array_pop(&scheduler->running);
+    last->position = job->position;
+    scheduler->running.items[job->position] = last;
+    scheduler->running_by_ticket.items[ticket] = NULL;
+    return job;
+}
+
+void scheduler_evict(struct scheduler *scheduler, uint32_t ticket)
+{
+    struct running_job *record = scheduler_release(scheduler, ticket, scheduler->pass.now);
+    array_push(&scheduler->evicted, record);
+    array_push(&scheduler->decisions.evictions, ticket);
+    queue_insert(&scheduler->queue, ticket);
+}
+
+bool scheduler_place(struct scheduler *scheduler, uint32_t shape)
+{
+    struct pass *pass = &scheduler->pass;
+    struct shape *placed = scheduler_shape_at(scheduler, shape);
+    if (placed->rejection)
+        return false;
+
+    // A job that finds no room is part of the mix all the same.
+    if (!pass_is_within_limits(pass, placed) || !pass_fits_now(pass, placed)) {
+        learn_from_submit(scheduler, shape);
+        return false;
+    }
+
+    struct submission job = {.shape = shape, .limit = DURATION_MAX};
+    uint32_t ticket = scheduler_register_job(scheduler, &job);
+    scheduler_allocate(scheduler, ticket, &scheduler->nodes.free, true);
+    return true;
+}
+
+static void free_records(running_job_list *list)
+{
+    for (size_t index = 0; index < list->count; index++) {
+        allocation_free(&list->items[index]->allocation);
+        free(list->items[index]);
+    }
+    array_free(list);
+}
+
+void scheduler_free_jobs(struct scheduler *scheduler)
+{
+    free_records(&scheduler->running);
+    free_records(&scheduler->unused_records);
+    free_records(&scheduler->evicted);
+    array_free(&scheduler->running_by_ticket);
+    array_free(&scheduler->unused_tickets);
+}

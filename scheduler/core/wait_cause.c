@@ -1,0 +1,126 @@
+// Why a shape does not start. The cause is found by trying: the shape is relaxed by one resource at
+// a time, and the one whose removal makes it fit is the cause.
+#include "base/util/memory.h"
+#include "scheduler/core/state.h"
+#include "scheduler/query.h"
+
+// Takes one resource, other than its main one, out of a copy of a shape and of its layout. Returns
+// the cause that a lack of that resource would be; CAUSE_FRAGMENTED if none is left to take out.
+static enum cause relax(struct shape *shape, struct layout *layout)
+{
+    if (shape->resources) {
+        shape->resources = NULL;
+        return CAUSE_RESOURCES;
+    }
+
+    if (shape->gpu_memory) {
+        shape->gpu_memory = 0;
+        return CAUSE_GPU_MEMORY;
+    }
+
+    if (shape->memory || layout->memory || layout->memory_per_cpu || layout->takes_memory) {
+        shape->memory = 0;
+        layout->memory = 0;
+        layout->memory_per_cpu = 0;
+        layout->takes_memory = false;
+        return CAUSE_MEMORY;
+    }
+
+    if (shape->gpus && (shape->cpus || layout->cpus)) {
+        shape->cpus = 0;
+        layout->cpus = 0;
+        return CAUSE_CPU;
+    }
+    return CAUSE_FRAGMENTED;
+}
+
+// The relaxed copies are kept with the shape, because they too remember where they did not fit.
+static enum cause cause_by_relaxing(struct scheduler *scheduler, struct shape *shape)
+{
+    while (true) {
+        struct shape relaxed = shape_copy_part(shape);
+        struct node_constraints constraints = {0};
+        if (shape->constraints)
+            constraints = *shape->constraints;
+
+        enum cause cause = relax(&relaxed, &constraints.layout);
+        if (cause == CAUSE_FRAGMENTED)
+            return cause;
+
+        if (!shape->cache.relaxed) {
+            struct arena *arena = &scheduler->arena;
+            if (shape->constraints)
+                relaxed.constraints = arena_copy(arena, &constraints, sizeof constraints);
+            shape_set_min_total(&relaxed);
+            shape->cache.relaxed = arena_copy(arena, &relaxed, sizeof relaxed);
+        }
+
+        shape = shape->cache.relaxed;
+        if (pass_fits_now(&scheduler->pass, shape))
+            return cause;
+    }
+}
+
+// The cause of the first group that does not fit even by itself; or else that of their sum.
+static enum cause cause_by_groups(struct scheduler *scheduler, struct shape *shape)
+{
+    const struct avail_view *free = &scheduler->nodes.free;
+    for (struct shape *group = shape; group; group = group->next_group) {
+        struct shape alone = shape_copy_part(group);
+        if (fit_scan(&scheduler->fitter, &alone, free))
+            continue;
+
+        // CPUs are the main resource of a group without GPUs, but not of a job that has some.
+        enum cause cause = cause_by_relaxing(scheduler, group);
+        if (cause == CAUSE_FRAGMENTED && shape->gpus && !group->gpus)
+            return CAUSE_CPU;
+        return cause;
+    }
+
+    if (shape->min_total.cpus > free->cpus)
+        return CAUSE_CPU;
+    return CAUSE_FRAGMENTED;
+}
+
+static bool fits_if_all_nodes_were_up(struct scheduler *scheduler, const struct shape *shape)
+{
+    const struct nodes *nodes = &scheduler->nodes;
+    overlay_begin(&scheduler->overlay, &nodes->free);
+    for (size_t index = 0; index < nodes->not_up.count; index++) {
+        struct node_avail *avail = overlay_edit(&scheduler->overlay, nodes->not_up.items[index]);
+        avail->is_closed = false;
+    }
+    return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
+}
+
+static enum cause cause_on_nodes(struct scheduler *scheduler, struct shape *shape)
+{
+    if (pass_fits_now(&scheduler->pass, shape))
+        return CAUSE_QUEUE;
+    if (scheduler->nodes.not_up.count > 0 && fits_if_all_nodes_were_up(scheduler, shape))
+        return CAUSE_DOWN;
+
+    struct supply supply = query_supply(scheduler, shape->number);
+    if (supply.free < supply.needed)
+        return CAUSE_FULL;
+    if (shape_is_placed_by_fit(shape))
+        return cause_by_groups(scheduler, shape);
+    return cause_by_relaxing(scheduler, shape);
+}
+
+enum cause query_cause(struct scheduler *scheduler, uint32_t number)
+{
+    struct shape *shape = scheduler_shape_at(scheduler, number);
+    if (!users_may_start(&scheduler->users, shape))
+        return CAUSE_QUOTA;
+
+    struct shape_cache *cache = &shape->cache;
+    if (cache->cause_as_of != scheduler->nodes.log_end) {
+        cache->cause = (uint8_t)cause_on_nodes(scheduler, shape);
+        cache->cause_as_of = scheduler->nodes.log_end;
+    } else if (scheduler->nodes.checks_caches) {
+        enum cause cause = cause_on_nodes(scheduler, shape);
+        INVARIANT(cause == cache->cause);
+    }
+    return cache->cause;
+}

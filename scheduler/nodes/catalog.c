@@ -1,0 +1,34 @@
+#include "scheduler/nodes/catalog.h"
+
+#include "base/util/memory.h"
+
+void catalog_init(struct catalog *catalog, const struct cluster *cluster, bool counts_gpu_memory)
+{
+    *catalog = (struct catalog){.cluster = cluster, .counts_gpu_memory = counts_gpu_memory};
+
+    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
+        const struct resource *resource = cluster->pools.items[pool].resources;
+        for (; resource && resource->name; resource++)
+            intern_name(&catalog->resource_names, resource->name);
+    }
+    INVARIANT(intern_count(&catalog->resource_names) <= CLUSTER_MAX_RESOURCES);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    intern_free(&catalog->resource_names);
+    intern_free(&catalog->node_names);
+    intern_free(&catalog->lists);
+}
+
+uint32_t catalog_find_node(struct catalog *catalog, const char *name)
+{
+    // Most workloads name no node, so the names are indexed only when the first one does.
+    const struct cluster *cluster = catalog->cluster;
+    if (intern_count(&catalog->node_names) == 0) {
+        for (size_t node = 0; node < cluster->nodes.count; node++)
+            intern_name(&catalog->node_names, cluster->nodes.items[node].name);
+    }
+
+    return intern_find(&catalog->node_names, name, strlen(name));
+}

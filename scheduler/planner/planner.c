@@ -1,0 +1,219 @@
+// The search goes forward in time, and stops only where something changes: the forecast brings in
+// another node, or a step begins on a node that is in already. It keeps a sum of the slots that the
+// nodes have at that moment. Only when the sum is enough does it look at which slots last for the
+// job's whole duration.
+#include "scheduler/planner/planner.h"
+
+void planner_init(struct planner *planner, struct fitter *fitter)
+{
+    *planner = (struct planner){.fitter = fitter};
+    profile_init(&planner->profile, fitter->nodes);
+    forecasts_init(&planner->forecasts, fitter->nodes);
+}
+
+void planner_free(struct planner *planner)
+{
+    profile_free(&planner->profile);
+    forecasts_free(&planner->forecasts);
+    array_free(&planner->cursors);
+    array_free(&planner->with_slots);
+    heap_free(&planner->next_steps);
+    heap_free(&planner->preference);
+    gang_free(&planner->gang);
+    allocation_free(&planner->found);
+}
+
+// Moves a cursor to `time`, and returns by how much its slots have changed.
+static int64_t advance_cursor(struct planner *planner, uint32_t index, const struct shape *shape,
+                              int64_t time)
+{
+    struct node_cursor *cursor = &planner->cursors.items[index];
+    const struct timeline *timeline = profile_timeline(&planner->profile, cursor->node);
+    const struct profile_step *steps = timeline->steps.items;
+    int64_t slots_before = cursor->slots;
+
+    cursor->step = timeline_step_at(timeline, cursor->step, time);
+    cursor->slots = avail_slots(&steps[cursor->step].avail, shape);
+
+    // Reservations often stand back to back. The search need not stop at any of those steps.
+    if (cursor->slots == 0) {
+        while (cursor->step + 1 < timeline->steps.count &&
+               avail_slots(&steps[cursor->step + 1].avail, shape) == 0)
+            cursor->step++;
+    }
+    if (cursor->step + 1 < timeline->steps.count)
+        heap_set(&planner->next_steps, index, steps[cursor->step + 1].from, index);
+
+    if (cursor->slots > 0 && !cursor->is_listed) {
+        array_push(&planner->with_slots, index);
+        cursor->is_listed = true;
+    }
+    return cursor->slots - slots_before;
+}
+
+// Moves the whole search to `time`, and returns by how much the sum of slots has changed.
+static int64_t advance_search(struct planner *planner, const struct shape *shape, int64_t time)
+{
+    int64_t change = 0;
+    while (forecast_next_time(&planner->forecasts) <= time) {
+        struct ready_node next = forecast_take(&planner->forecasts);
+        struct node_cursor cursor = {.node = next.node, .has_slot_now = next.time == READY_NOW};
+        array_push(&planner->cursors, cursor);
+        change += advance_cursor(planner, (uint32_t)planner->cursors.count - 1, shape, time);
+    }
+
+    while (heap_min_key(&planner->next_steps) <= time) {
+        uint32_t index = heap_pop(&planner->next_steps).item;
+        change += advance_cursor(planner, index, shape, time);
+    }
+    return change;
+}
+
+// Lowers each cursor's slots to those that last until `end`, and returns their new sum. It stops
+// early once the sum is too small. The profile's overlay then shows the nodes that it looked at.
+static int64_t keep_lasting_slots(struct planner *planner, const struct shape *shape, int64_t end,
+                                  int64_t slots)
+{
+    struct profile *profile = &planner->profile;
+    overlay_begin(&profile->overlay, &profile->nodes->free);
+
+    // Go backwards, because a cursor that leaves the list is replaced by the last one.
+    for (size_t count = planner->with_slots.count; count > 0 && slots >= shape->tasks; count--) {
+        uint32_t *listed = &planner->with_slots.items[count - 1];
+        struct node_cursor *cursor = &planner->cursors.items[*listed];
+        const struct node_avail *least =
+            profile_show_window(profile, cursor->node, cursor->step, end);
+
+        slots -= cursor->slots;
+        cursor->slots = avail_slots(least, shape);
+        slots += cursor->slots;
+
+        if (cursor->slots <= 0) {
+            cursor->is_listed = false;
+            *listed = array_pop(&planner->with_slots);
+        }
+    }
+    return slots;
+}
+
+// Tries to make a gang of the nodes that have lasting slots, and puts its allocation in `found`.
+// Nodes that have no slot now come first, so that what is free now stays open to other jobs.
+static bool choose_nodes(struct planner *planner, const struct shape *shape)
+{
+    heap_clear(&planner->preference);
+    for (size_t place = 0; place < planner->with_slots.count; place++) {
+        uint32_t index = planner->with_slots.items[place];
+        const struct node_cursor *cursor = &planner->cursors.items[index];
+        heap_set(&planner->preference, index, cursor->has_slot_now ? 1 : 0, cursor->node);
+    }
+
+    gang_begin(&planner->gang, shape);
+    while (!heap_is_empty(&planner->preference)) {
+        uint32_t index = heap_pop(&planner->preference).item;
+        const struct node_cursor *cursor = &planner->cursors.items[index];
+        if (!gang_offer(&planner->gang, cursor->node, cursor->slots))
+            continue;
+
+        gang_divide(&planner->gang);
+        allocation_from_gang(&planner->found, shape, &planner->gang, &planner->profile.overlay.view,
+                             planner->profile.nodes->avail);
+        return true;
+    }
+    return false;
+}
+
+// The first time before `horizon` at which this one alternative fits, with its allocation in
+// `found`; or NEVER, and then `found` is left as it was.
+static int64_t search_by_forecast(struct planner *planner, const struct shape *shape,
+                                  int64_t duration, int64_t horizon)
+{
+    forecast_open(&planner->forecasts, shape);
+    heap_clear(&planner->next_steps);
+    planner->cursors.count = 0;
+    planner->with_slots.count = 0;
+
+    int64_t slots = 0;
+    while (true) {
+        int64_t next_change =
+            min_i64(forecast_next_time(&planner->forecasts), heap_min_key(&planner->next_steps));
+        int64_t time = max_i64(next_change, planner->profile.now);
+        if (time >= horizon)
+            return NEVER;
+
+        slots += advance_search(planner, shape, time);
+        if (slots < shape->tasks)
+            continue;
+
+        slots = keep_lasting_slots(planner, shape, time + duration, slots);
+        if (slots >= shape->tasks && choose_nodes(planner, shape))
+            return time;
+    }
+}
+
+// The same for a shape that has no forecast. It tries every step of every node.
+static int64_t search_by_scan(struct planner *planner, const struct shape *shape, int64_t duration,
+                              int64_t horizon)
+{
+    struct profile *profile = &planner->profile;
+    int64_t time = profile->now;
+    while (time < horizon) {
+        int64_t next_change = NEVER;
+        overlay_begin(&profile->overlay, &profile->nodes->free);
+        for (uint32_t node = 0; node < profile->nodes->count; node++) {
+            const struct timeline *timeline = profile_timeline(profile, node);
+            size_t step = timeline_step_at(timeline, 0, time);
+            profile_show_window(profile, node, step, time + duration);
+            if (step + 1 < timeline->steps.count)
+                next_change = min_i64(next_change, timeline->steps.items[step + 1].from);
+        }
+
+        if (fit_scan(planner->fitter, shape, &profile->overlay.view)) {
+            allocation_copy(&planner->found, &planner->fitter->placed);
+            return time;
+        }
+        time = next_change;
+    }
+    return NEVER;
+}
+
+// A later alternative wins only if it can start sooner.
+static int64_t find_earliest_start(struct planner *planner, const struct shape *shape,
+                                   int64_t duration, int64_t horizon)
+{
+    int64_t earliest = NEVER;
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        int64_t before = min_i64(earliest, horizon);
+        int64_t time;
+        if (shape_is_placed_by_fit(option))
+            time = search_by_scan(planner, option, duration, before);
+        else
+            time = search_by_forecast(planner, option, duration, before);
+        earliest = min_i64(earliest, time);
+    }
+    return earliest;
+}
+
+static int64_t round_down(int64_t time, int64_t step)
+{
+    return time / step * step;
+}
+
+int64_t planner_reserve(struct planner *planner, const struct shape *shape, int64_t duration,
+                        struct reservation_precision precision)
+{
+    int64_t now = planner->profile.now;
+    int64_t horizon = NEVER;
+    if (precision.window != NEVER)
+        horizon = now + precision.window + 1;
+
+    // A long queue of long jobs could otherwise reach past the end of the clock.
+    int64_t start = find_earliest_start(planner, shape, duration, horizon);
+    if (start > NEVER / 2)
+        return NEVER;
+
+    int64_t from = max_i64(round_down(start, precision.resolution), now);
+    int64_t to = max_i64(round_down(start + duration, precision.resolution), from + 1);
+    bool takes_whole_nodes = precision.takes_whole_nodes || shape_is_exclusive(shape);
+    profile_reserve(&planner->profile, &planner->found, from, to, takes_whole_nodes);
+    return start;
+}

@@ -1,0 +1,48 @@
+// Makes reservations in an availability profile: each at the earliest time at which the job fits
+// for its whole duration, beside the reservations made before it.
+#pragma once
+
+#include "scheduler/nodes/fit.h"
+#include "scheduler/planner/forecast.h"
+#include "scheduler/planner/profile.h"
+
+// How coarse reservations are. Slurm's are coarse, to keep its own backfill cheap.
+struct reservation_precision {
+    bool takes_whole_nodes;
+    int64_t window;     // a job that could start only further ahead gets no reservation; or NEVER
+    int64_t resolution; // both ends of a reservation are rounded down to a multiple of this
+};
+
+#define EXACT_RESERVATIONS ((struct reservation_precision){.window = NEVER, .resolution = 1})
+
+// A node in a search, at one step of its timeline.
+struct node_cursor {
+    uint32_t node;
+    size_t step;
+    int64_t slots;     // no more than these last for the job's duration
+    bool has_slot_now; // before any running job ends
+    bool is_listed;    // in `with_slots`
+};
+
+struct planner {
+    struct profile profile;
+    struct forecasts forecasts;
+    struct fitter *fitter;
+
+    // Scratch for one search.
+    ARRAY(struct node_cursor) cursors;
+    ARRAY(uint32_t) with_slots; // the cursors that may have slots
+    struct heap next_steps;     // of cursors, by when their next step begins
+    struct heap preference;     // of cursors, in the order in which the job takes nodes
+    struct gang gang;
+    struct allocation found;
+};
+
+// The fitter is borrowed. Its nodes must keep release lists.
+void planner_init(struct planner *planner, struct fitter *fitter);
+void planner_free(struct planner *planner);
+
+// Adds a reservation to the profile, which must have been begun. Returns when the job could start,
+// or NEVER if it got no reservation.
+int64_t planner_reserve(struct planner *planner, const struct shape *shape, int64_t duration,
+                        struct reservation_precision precision);

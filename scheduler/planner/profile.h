@@ -1,0 +1,69 @@
+// The availability profile: what each node will have free over time, given the planned ends of the
+// running jobs and the reservations made so far. It serves backfill rules that reserve for many
+// jobs, one after another, and is begun afresh in each pass.
+//
+// A node gets a timeline only once a search reaches it, and searches take nodes in the order of a
+// forecast. So a reservation costs the nodes that have a slot by its time, not the whole cluster.
+// planner.h finds the time for a reservation; this file keeps the timelines.
+#pragma once
+
+#include "scheduler/nodes/allocation.h"
+#include "scheduler/nodes/nodes.h"
+#include "scheduler/nodes/overlay.h"
+
+// What a node has free from one time until its next step begins.
+struct profile_step {
+    int64_t from;
+    struct node_avail avail;
+};
+
+// The steps are in order of time. The first begins now, and the last never ends.
+struct timeline {
+    ARRAY(struct profile_step) steps; // empty until the node is first looked at
+    bool has_reservation;             // without one, what is free only grows from step to step
+};
+
+struct profile {
+    const struct nodes *nodes;
+    int64_t now;
+    struct timeline *timelines; // by node
+    ARRAY(uint32_t) opened;     // the nodes whose timelines have steps
+    ARRAY(uint32_t) reserved;   // the nodes that have a reservation
+    struct overlay overlay;     // see profile_show_window
+    struct arena step_arena;    // for the steps' lists
+};
+
+// The nodes are borrowed, and must keep release lists.
+void profile_init(struct profile *profile, const struct nodes *nodes);
+void profile_free(struct profile *profile);
+
+// Drops all reservations.
+void profile_begin(struct profile *profile, int64_t now);
+
+// Reserves the allocation from one time until another. With `takes_whole_nodes`, nothing else may
+// run on its nodes meanwhile.
+void profile_reserve(struct profile *profile, const struct allocation *allocation, int64_t from,
+                     int64_t to, bool takes_whole_nodes);
+
+// Must be called for each job that starts after profile_begin, before any other call.
+void profile_note_start(struct profile *profile, const struct allocation *allocation,
+                        int64_t planned_end);
+
+// What a job that starts now and runs for `duration` may use without touching a reservation. With a
+// shape, the view is right only on the nodes that could hold that shape; with NULL, on all.
+// It is valid until the next call on the profile.
+const struct avail_view *profile_view(struct profile *profile, const struct shape *shape,
+                                      int64_t duration);
+
+// For searches.
+
+// The node's timeline, which is made if need be.
+struct timeline *profile_timeline(struct profile *profile, uint32_t node);
+
+// The last step that has begun by `time`. The search goes on from `step`.
+size_t timeline_step_at(const struct timeline *timeline, size_t step, int64_t time);
+
+// Makes the profile's overlay show the least that the node has free from one step until `end`, and
+// returns that. The node must have a timeline.
+const struct node_avail *profile_show_window(struct profile *profile, uint32_t node, size_t step,
+                                             int64_t end);

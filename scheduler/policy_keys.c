@@ -1,0 +1,79 @@
+#include "scheduler/policy_keys.h"
+
+#include "base/util/units.h"
+
+// clang-format off
+#define COUNT(member, usual) {POLICY_VALUE_COUNT, offsetof(struct policy, member), usual}
+#define DURATION(member, usual) {POLICY_VALUE_DURATION, offsetof(struct policy, member), usual}
+// clang-format on
+
+const struct policy_key POLICY_KEYS[] = {
+    {"ageing", DURATION(ageing, 0), .example = "1h", .allows_none = true,
+     .needs = "order: priority"},
+    {"half_life", DURATION(half_life, 7 * DAY), .example = "7d", .needs = "order: fair-share"},
+    {"shares", .is_map = true, .needs_past_use = true,
+     .needs = "order: fair-share, or Slurm's order with a PriorityWeightFairshare"},
+    {"quotas", .is_map = true},
+    {"preempt", DURATION(min_runtime, NEVER), .is_map = true, .needs = "order: priority or slurm"},
+    {"depth", COUNT(depth, 100), .example = "100", .needs = "backfill: conservative"},
+    {"users", COUNT(slurm.users, 0), .example = "500", .needs_past_use = true,
+     .needs = "Slurm's order with a PriorityWeightFairshare"},
+};
+
+const size_t POLICY_KEY_COUNT = LENGTH(POLICY_KEYS);
+
+// Only a slurm.conf sets these. The defaults are Slurm's own.
+static const struct policy_value SLURM_VALUES[] = {
+    DURATION(slurm.delay, 3 * SECOND),  DURATION(slurm.interval, MINUTE),
+    COUNT(slurm.queue_depth, 100),      DURATION(slurm.backfill_interval, 30 * SECOND),
+    DURATION(slurm.window, DAY),        DURATION(slurm.resolution, MINUTE),
+    COUNT(slurm.backfill_depth, 500),   COUNT(slurm.age_weight, 0),
+    COUNT(slurm.share_weight, 0),       COUNT(slurm.size_weight, 0),
+    COUNT(slurm.partition_weight, 0),   DURATION(slurm.max_age, 7 * DAY),
+    DURATION(slurm.half_life, 7 * DAY), DURATION(slurm.calc_period, 5 * MINUTE),
+};
+
+_Static_assert(LENGTH(SLURM_VALUES) * sizeof(int64_t) == offsetof(struct slurm_tuning, users),
+               "each number of struct slurm_tuning needs a row here or in POLICY_KEYS");
+
+int64_t *policy_value_in(struct policy *policy, const struct policy_value *value)
+{
+    return (int64_t *)((char *)policy + value->offset);
+}
+
+// The values of both tables, by one index; NULL past the last.
+static const struct policy_value *value_at(size_t index)
+{
+    if (index < LENGTH(POLICY_KEYS))
+        return &POLICY_KEYS[index].value;
+
+    index -= LENGTH(POLICY_KEYS);
+    if (index < LENGTH(SLURM_VALUES))
+        return &SLURM_VALUES[index];
+    return NULL;
+}
+
+void policy_set_default_values(struct policy *policy)
+{
+    for (size_t index = 0; value_at(index); index++) {
+        const struct policy_value *value = value_at(index);
+        if (value->type != POLICY_VALUE_NONE)
+            *policy_value_in(policy, value) = value->default_value;
+    }
+}
+
+struct policy policy_scale_time(const struct policy *policy, int64_t speed)
+{
+    struct policy scaled = *policy;
+    for (size_t index = 0; value_at(index); index++) {
+        const struct policy_value *value = value_at(index);
+        if (value->type != POLICY_VALUE_DURATION)
+            continue;
+
+        // A duration of 0 has a meaning of its own, so no other may be rounded down to it.
+        int64_t *duration = policy_value_in(&scaled, value);
+        if (*duration > 0)
+            *duration = max_i64(scale_time(*duration, speed), 1);
+    }
+    return scaled;
+}

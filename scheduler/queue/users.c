@@ -1,0 +1,145 @@
+#include "scheduler/queue/users.h"
+
+#include <math.h>
+
+#include "base/util/format.h"
+#include "base/util/memory.h"
+
+// A job may ask for absurdly much. Its totals stop here, which still fits in 64 bits.
+#define TOTAL_MAX 1e18
+
+void users_init(struct users *users, const struct policy *policy, const struct cluster *cluster,
+                struct use_measure measure)
+{
+    struct capacity capacity = cluster_capacity(cluster);
+    measure.half_life = min_i64(measure.half_life, DURATION_MAX);
+    *users = (struct users){.policy = policy,
+                            .measure = measure,
+                            .capacity = {.cpus = capacity.cpus, .gpus = capacity.bookable}};
+}
+
+void users_free(struct users *users)
+{
+    intern_free(&users->names);
+    array_free(&users->list);
+}
+
+uint32_t users_add(struct users *users, const char *name)
+{
+    uint32_t number = intern_name(&users->names, name);
+    if (number == users->list.count) {
+        struct user added = {.share = policy_share(users->policy, name),
+                             .quota = policy_quota(users->policy, name)};
+        array_push(&users->list, added);
+    }
+    return number;
+}
+
+uint32_t users_find(const struct users *users, const char *name)
+{
+    return intern_find(&users->names, name, strlen(name));
+}
+
+void users_adopt_shape(struct users *users, struct shape *shape, const struct request *request)
+{
+    struct request_totals total = request_total(request);
+    shape->total.cpus = llround(fmin(total.cpus, TOTAL_MAX));
+    shape->total.gpus = llround(fmin(total.gpus, TOTAL_MAX));
+
+    double share = fmax(ratio(total.cpus, (double)users->capacity.cpus),
+                        ratio(total.gpus, (double)users->capacity.gpus));
+    shape->dominant_share = max_i64(llround(fmin(share, 1) * SHARE_OF_ALL), 1);
+
+    shape->user = NO_INDEX;
+    if (policy_tells_users_apart(users->policy)) {
+        const char *name = shape->attrs.names[QUEUE_NAME_USER];
+        shape->user = users_add(users, name ? name : "");
+    }
+}
+
+bool users_can_ever_run(const struct users *users, const struct shape *shape, struct error *why_not)
+{
+    if (shape->user == NO_INDEX)
+        return true;
+
+    struct quota quota = users->list.items[shape->user].quota;
+    const char *name = users_name(users, shape->user);
+    if (quota.jobs == 0)
+        return fail(why_not, "the quota of %.80s allows no jobs", name);
+    if (shape->total.gpus > quota.gpus)
+        return fail(why_not, "it needs %s and the quota of %.80s is %s",
+                    human_count(in_wholes(shape->total.gpus), "GPU").text, name,
+                    exact_amount(quota.gpus).text);
+    if (shape->total.cpus > quota.cpus)
+        return fail(why_not, "it needs %s and the quota of %.80s is %s",
+                    human_count(in_wholes(shape->total.cpus), "CPU").text, name,
+                    exact_amount(quota.cpus).text);
+    return true;
+}
+
+bool users_may_start(const struct users *users, const struct shape *shape)
+{
+    if (shape->attrs.max_running > 0 && shape->running_jobs >= shape->attrs.max_running)
+        return false;
+    if (shape->user == NO_INDEX)
+        return true;
+
+    const struct user *user = &users->list.items[shape->user];
+    return user->held.jobs < user->quota.jobs &&
+           shape->total.cpus <= user->quota.cpus - user->held.cpus &&
+           shape->total.gpus <= user->quota.gpus - user->held.gpus;
+}
+
+// The part of the weighted mean that the latest `duration` makes up: 1 - 2^(-duration/half_life).
+static double weight_of_latest(const struct users *users, int64_t duration)
+{
+    return -expm1(-M_LN2 * (double)duration / (double)users->measure.half_life);
+}
+
+double user_past_use(const struct users *users, const struct user *user, int64_t now)
+{
+    if (now <= user->as_of)
+        return user->past_use;
+
+    double weight = weight_of_latest(users, now - user->as_of);
+    return user->past_use + ((double)user->use - user->past_use) * weight;
+}
+
+void user_catch_up(const struct users *users, struct user *user, int64_t now)
+{
+    user->past_use = user_past_use(users, user, now);
+    user->as_of = max_i64(user->as_of, now);
+}
+
+// `jobs` is 1 for a start, and -1 for a stop.
+static void add_running_jobs(struct users *users, struct shape *shape, int64_t jobs, int64_t time)
+{
+    shape->running_jobs += jobs;
+    INVARIANT(shape->running_jobs >= 0);
+    if (shape->user == NO_INDEX)
+        return;
+
+    // The mean may already have been taken past `time`, as when jobs are restored after a restart.
+    // It then gets the part of this change that it has missed.
+    struct user *user = &users->list.items[shape->user];
+    int64_t use = users->measure.counts_cpus ? shape->total.cpus : shape->dominant_share;
+    if (time < user->as_of)
+        user->past_use += (double)(jobs * use) * weight_of_latest(users, user->as_of - time);
+    else
+        user_catch_up(users, user, time);
+
+    user->use += jobs * use;
+    user->held.cpus += jobs * shape->total.cpus;
+    user->held.gpus += jobs * shape->total.gpus;
+    user->held.jobs += jobs;
+}
+
+void users_note_start(struct users *users, struct shape *shape, int64_t time)
+{
+    add_running_jobs(users, shape, 1, time);
+}
+
+void users_note_stop(struct users *users, struct shape *shape, int64_t time)
+{
+    add_running_jobs(users, shape, -1, time);
+}

@@ -1,0 +1,70 @@
+// What each user's running jobs hold, for quotas; and what they have used lately, for fair share.
+//
+// A user's past use is an exponentially weighted mean of their use over time. It is brought up to
+// date only when their use changes or somebody asks, so idle users cost nothing.
+#pragma once
+
+#include "base/util/error.h"
+#include "scheduler/nodes/shape.h"
+#include "scheduler/policy.h"
+
+// The dominant share of a job that holds all the GPUs, or all the CPUs.
+#define SHARE_OF_ALL 1e10
+
+// What counts as a user's use.
+struct use_measure {
+    bool counts_cpus;  // the CPUs of their running jobs; if not, those jobs' dominant shares
+    int64_t half_life; // use counts half as much after this long
+};
+
+struct user {
+    double share; // their weight under fair share
+    struct quota quota;
+    struct quota held; // by their running jobs
+    int64_t use;       // of their running jobs
+    double past_use;   // the weighted mean of `use`, as of `as_of`
+    int64_t as_of;
+};
+
+struct users {
+    const struct policy *policy;
+    struct use_measure measure;
+    struct cpu_gpu_count capacity; // of the cluster
+    struct intern names;           // numbered as `list`
+    ARRAY(struct user) list;
+};
+
+// The policy is borrowed.
+void users_init(struct users *users, const struct policy *policy, const struct cluster *cluster,
+                struct use_measure measure);
+void users_free(struct users *users);
+
+// The user's number. users_add makes the user if need be, which may move the others in memory.
+// users_find gives NO_INDEX instead.
+uint32_t users_add(struct users *users, const char *name);
+uint32_t users_find(const struct users *users, const char *name);
+
+static inline const char *users_name(const struct users *users, uint32_t number)
+{
+    return intern_at(&users->names, number);
+}
+
+// Sets the `user`, `total` and `dominant_share` of a shape that was made from `request`.
+void users_adopt_shape(struct users *users, struct shape *shape, const struct request *request);
+
+// Whether one job of the shape is within its user's quota when nothing else runs.
+bool users_can_ever_run(const struct users *users, const struct shape *shape,
+                        struct error *why_not);
+
+// Whether one more job of the shape may start now, by its user's quota and by its throttle.
+bool users_may_start(const struct users *users, const struct shape *shape);
+
+// Counts a job of the shape as starting or stopping. The calls may come in any order of time.
+void users_note_start(struct users *users, struct shape *shape, int64_t time);
+void users_note_stop(struct users *users, struct shape *shape, int64_t time);
+
+// What the user's `past_use` would be at `now`.
+double user_past_use(const struct users *users, const struct user *user, int64_t now);
+
+// Brings the user's `past_use` up to `now`.
+void user_catch_up(const struct users *users, struct user *user, int64_t now);
