@@ -34,31 +34,47 @@ static void as_twin_jobs(const struct schedule *schedule, struct twin_job jobs[T
     }
 }
 
-// The first job on which they differ, or -1.
-static int first_difference(const struct sim_config *config, const struct schedule *schedule)
+enum verdict { TWIN_AGREES, TWIN_DIFFERS, TWIN_GIVES_UP };
+
+static bool are_equal(const struct twin_job *a, const struct twin_job *b)
+{
+    if (!a->submitted || !b->submitted)
+        return a->submitted == b->submitted;
+    return a->state == b->state && a->start == b->start && a->end == b->end &&
+           a->attempts == b->attempts && a->last_start == b->last_start &&
+           memcmp(a->parts, b->parts, sizeof a->parts) == 0;
+}
+
+// If they differ, `job` gets the first job on which they do.
+static enum verdict ask_twin(const struct play *play, size_t *job)
 {
     static struct twin_job real[TWIN_JOBS];
     static struct twin_job plain[TWIN_JOBS];
-    as_twin_jobs(schedule, real);
+    const struct sim_config *config = &play->trial.config;
     if (!twin_run(config, plain))
-        return -1;
-    for (size_t job = 0; job < config->workload->jobs.count; job++) {
-        const struct twin_job *a = &real[job];
-        const struct twin_job *b = &plain[job];
-        if (a->submitted != b->submitted ||
-            (a->submitted && (a->state != b->state || a->start != b->start || a->end != b->end ||
-                              a->attempts != b->attempts || a->last_start != b->last_start ||
-                              memcmp(a->parts, b->parts, sizeof a->parts) != 0)))
-            return (int)job;
+        return TWIN_GIVES_UP;
+
+    as_twin_jobs(&play->trial.schedule, real);
+    for (*job = 0; *job < config->workload->jobs.count; (*job)++) {
+        if (!are_equal(&real[*job], &plain[*job]))
+            return TWIN_DIFFERS;
     }
-    return -1;
+    return TWIN_AGREES;
 }
 
+// The scheduler checks its caches throughout. Every other case also blames its idle GPUs, for the
+// sake of the caches that only that uses.
 static struct play *play_case(uint64_t number, unsigned flavours)
 {
     char *yaml = random_case(number, flavours);
-    struct play *play = play_run("%s", yaml);
+    struct play *play = play_prepare(yaml);
     free(yaml);
+
+    play->scenario.policy.checks_caches = true;
+    play->trial.config.keeps_history = true;
+    play->trial.config.explains = number % 2 == 0;
+    struct error error;
+    require(replication_run(&play->trial, &error), "%s", error.text);
     return play;
 }
 
@@ -70,27 +86,43 @@ static const char *shown(uint64_t number, unsigned flavours)
     return "the scenario above";
 }
 
+// The twin knows neither Slurm's and Ray's rules, nor jobs that slow each other.
+static bool twin_knows(unsigned flavours)
+{
+    return !(flavours & (CASE_SLOWING | CASE_FOREIGN));
+}
+
 // Returns how many jobs failed.
 static size_t try_cases(unsigned flavours)
 {
-    const char *more = getenv("TWIN_CASES");
+    const char *wanted = getenv("TWIN_CASES");
+    uint64_t cases = wanted ? strtoull(wanted, NULL, 10) : CASES;
     size_t seen[JOB_STATES] = {0};
-    for (uint64_t number = 0; number < (more ? strtoull(more, NULL, 10) : CASES); number++) {
+    uint64_t given_up = 0;
+
+    for (uint64_t number = 0; number < cases; number++) {
         struct play *play = play_case(number, flavours);
-        const struct replication *trial = &play->trial;
-        int job = flavours & (CASE_SLOWING | CASE_FOREIGN)
-                      ? -1
-                      : first_difference(&trial->config, &trial->schedule);
-        require(job < 0, "job %d differs in %s", job, shown(number, flavours));
-        struct findings findings = audit(&trial->config, &trial->schedule);
+        const struct replication *run = &play->trial;
+        if (twin_knows(flavours)) {
+            size_t job = 0;
+            enum verdict verdict = ask_twin(play, &job);
+            require(verdict != TWIN_DIFFERS, "job %zu differs in %s", job, shown(number, flavours));
+            if (verdict == TWIN_GIVES_UP)
+                given_up++;
+        }
+
+        struct findings findings = audit(&run->config, &run->schedule);
         require(findings.count == 0, "job %zu %s in %s", findings.first[0].job,
                 findings.first[0].fault, shown(number, flavours));
-        for (size_t index = 0; index < trial->schedule.submitted; index++)
-            seen[trial->schedule.states[index]]++;
+        for (size_t job = 0; job < run->schedule.submitted; job++)
+            seen[run->schedule.states[job]]++;
         play_destroy(play);
     }
-    for (enum job_state kind = 0; kind < JOB_STATES; kind++)
-        require(kind == JOB_FAILED || seen[kind] > 500, "few jobs were %s", JOB_STATE_NAMES[kind]);
+
+    require(given_up <= cases / 50, "the twin gave up on %zu cases", (size_t)given_up);
+    for (enum job_state state = 0; state < JOB_STATES; state++)
+        require(state == JOB_FAILED || seen[state] > 500, "few jobs were %s",
+                JOB_STATE_NAMES[state]);
     return seen[JOB_FAILED];
 }
 
@@ -126,7 +158,9 @@ TEST(the_twin_notices_any_other_rule)
             struct play *play = play_case(number, part == POLICY_GPU_MEMORY ? CASE_DEVICES : 0);
             uint32_t *rule = &play->scenario.policy.rules[part];
             *rule = (*rule + 1) % known[part];
-            noticed += first_difference(&play->trial.config, &play->trial.schedule) >= 0;
+            size_t job;
+            if (ask_twin(play, &job) == TWIN_DIFFERS)
+                noticed++;
             play_destroy(play);
         }
         assert_in_range(noticed, 20, 100);

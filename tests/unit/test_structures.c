@@ -11,7 +11,7 @@
 #include "base/util/intern.h"
 #include "base/util/numbers.h"
 #include "scheduler/nodes/release_list.h"
-#include "scheduler/queue/class_queue.h"
+#include "scheduler/queue/job_tree.h"
 
 static size_t below(uint64_t *state, size_t count)
 {
@@ -120,44 +120,44 @@ TEST(statistics_match_a_sort)
 }
 
 // The list swells and shrinks, with ends that are random, all alike, rising or falling.
-TEST(release_list_stay_in_order_of_end)
+TEST(a_release_list_stays_in_order_of_end)
 {
     enum { JOBS = 400 };
-    static struct node_alloc holdings[JOBS];
+    static struct node_alloc allocs[JOBS];
     uint64_t dice = 5;
     for (int64_t drift = -1; drift <= 2; drift++) {
-        struct release_list leases = {0};
+        struct release_list list = {0};
         int64_t ends[JOBS], added_at[JOBS] = {0};
         size_t count = 0;
         for (int64_t step = 1; step < 20000; step++) {
             size_t job = below(&dice, JOBS);
             bool swells = step / 2500 % 2 == 0;
             if (added_at[job] && (!swells || below(&dice, 4) == 0)) {
-                release_list_remove(&leases, (struct lease){ends[job], &holdings[job]});
+                release_list_remove(&list, (struct release){ends[job], &allocs[job]});
                 added_at[job] = 0;
                 count--;
             } else if (!added_at[job] && (swells || below(&dice, 30) == 0)) {
                 ends[job] = drift == 2 ? (int64_t)below(&dice, 100) : drift * step;
-                release_list_add(&leases, (struct lease){ends[job], &holdings[job]});
+                release_list_add(&list, (struct release){ends[job], &allocs[job]});
                 added_at[job] = step;
                 count++;
             }
-            assert_int_equal(leases.count, count);
+            assert_int_equal(list.count, count);
             for (size_t index = 0, last = 0; index < count; index++, last = job) {
-                job = (size_t)(lease_at(&leases, index)->node_alloc - holdings);
-                assert_true(added_at[job] && lease_at(&leases, index)->planned_end == ends[job]);
+                job = (size_t)(list.items[index].alloc - allocs);
+                assert_true(added_at[job] && list.items[index].planned_end == ends[job]);
                 assert_true(index == 0 || ends[last] < ends[job] ||
                             (ends[last] == ends[job] && added_at[last] > added_at[job]));
             }
         }
-        release_list_free(&leases);
+        release_list_free(&list);
     }
 }
 
 // Returns how many entries there are.
-static size_t expect_least_amounts(const struct class_queue_entry *entries, uint32_t root)
+static size_t expect_minima(const struct queue_entry *entries, uint32_t root)
 {
-    const struct class_queue_entry *entry = &entries[root];
+    const struct queue_entry *entry = &entries[root];
     const uint32_t children[] = {entry->left, entry->right};
     int64_t limit = entry->limit, memory = entry->memory;
     size_t count = 1;
@@ -165,7 +165,7 @@ static size_t expect_least_amounts(const struct class_queue_entry *entries, uint
         if (children[side] == NO_INDEX)
             continue;
         assert_int_equal(entry_precedes(entry, &entries[children[side]]), side);
-        count += expect_least_amounts(entries, children[side]);
+        count += expect_minima(entries, children[side]);
         limit = min_i64(limit, entries[children[side]].min_limit);
         memory = min_i64(memory, entries[children[side]].min_memory);
     }
@@ -173,10 +173,10 @@ static size_t expect_least_amounts(const struct class_queue_entry *entries, uint
     return count;
 }
 
-TEST(a_lane_knows_the_least_beneath_each_entry)
+TEST(a_job_tree_knows_the_minima_of_each_subtree)
 {
     enum { JOBS = 150 };
-    struct class_queue_entry entries[JOBS];
+    struct queue_entry entries[JOBS];
     bool present[JOBS] = {0};
     uint32_t root = NO_INDEX;
     size_t count = 0;
@@ -184,13 +184,20 @@ TEST(a_lane_knows_the_least_beneath_each_entry)
     for (uint64_t step = 0; step < 30000; step++) {
         uint32_t job = below(&dice, JOBS);
         size_t kinds = 1 + step / 1000 % 6 * (step / 6000);
-        if ((present[job] = !present[job]))
-            entries[job] = (struct class_queue_entry){(int64_t)below(&dice, 5), step,
-                                                      (int64_t)below(&dice, kinds),
-                                                      .memory = (int64_t)below(&dice, kinds)};
-        root = (present[job] ? class_queue_insert : class_queue_erase)(entries, root, job);
-        count = present[job] ? count + 1 : count - 1;
-        assert_int_equal(root == NO_INDEX ? 0 : expect_least_amounts(entries, root), count);
+        if (present[job]) {
+            root = job_tree_remove(entries, root, job);
+            count--;
+        } else {
+            entries[job] = (struct queue_entry){.sequence = step};
+            entries[job].key = (int64_t)below(&dice, 5);
+            entries[job].limit = (int64_t)below(&dice, kinds);
+            entries[job].memory = (int64_t)below(&dice, kinds);
+            root = job_tree_insert(entries, root, job);
+            count++;
+        }
+        present[job] = !present[job];
+
+        assert_int_equal(root == NO_INDEX ? 0 : expect_minima(entries, root), count);
     }
 }
 
@@ -201,8 +208,8 @@ int main(void)
         cmocka_unit_test(the_bitset_finds_neighbours),
         cmocka_unit_test(interning_numbers_each_text_once),
         cmocka_unit_test(statistics_match_a_sort),
-        cmocka_unit_test(release_list_stay_in_order_of_end),
-        cmocka_unit_test(a_lane_knows_the_least_beneath_each_entry),
+        cmocka_unit_test(a_release_list_stays_in_order_of_end),
+        cmocka_unit_test(a_job_tree_knows_the_minima_of_each_subtree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
