@@ -34,7 +34,7 @@ enum strategy {
 
 // The names that a job carries in the queue. Each may be NULL.
 enum queue_name {
-    QUEUE_NAME_USER,     // set only if the policy tells users apart
+    QUEUE_NAME_USER,     // ignored unless the policy tells users apart
     QUEUE_NAME_THROTTLE, // as written, such as "sweep%4"
     QUEUE_NAME_COUNT,
 };

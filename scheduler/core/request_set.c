@@ -85,8 +85,11 @@ static const struct request *copy_part(struct request_set *set, const struct req
 static const struct request_ext *copy_ext(struct request_set *set, const struct request_ext *given)
 {
     struct request_ext ext = *given;
+    if (!set->tells_users_apart)
+        ext.queue.names[QUEUE_NAME_USER] = NULL;
+
     for (enum queue_name name = 0; name < QUEUE_NAME_COUNT; name++)
-        ext.queue.names[name] = copy_text(set, given->queue.names[name]);
+        ext.queue.names[name] = copy_text(set, ext.queue.names[name]);
     ext.refusal = copy_text(set, given->refusal);
     ext.filter.pools = copy_pools(set, given->filter.pools);
     ext.filter.hosts = copy_names(set, given->filter.hosts);
@@ -114,9 +117,11 @@ static struct request copy_request(struct request_set *set, const struct request
 }
 
 void request_set_init(struct request_set *set, const struct cluster *cluster,
-                      bool counts_gpu_memory)
+                      const struct policy *policy)
 {
-    *set = (struct request_set){.cluster = cluster, .counts_gpu_memory = counts_gpu_memory};
+    *set = (struct request_set){.cluster = cluster,
+                                .counts_gpu_memory = policy_respects_gpu_memory(policy),
+                                .tells_users_apart = policy_tells_users_apart(policy)};
 }
 
 uint32_t request_set_add(struct request_set *set, const struct request *request)

@@ -5,10 +5,12 @@
 
 #include "base/util/intern.h"
 #include "scheduler/cluster.h"
+#include "scheduler/policy.h"
 
 struct request_set {
     const struct cluster *cluster;
     bool counts_gpu_memory;
+    bool tells_users_apart;
 
     struct intern requests;
     struct intern parts; // the texts, lists and extensions that they point to
@@ -16,7 +18,7 @@ struct request_set {
 
 // The cluster is borrowed.
 void request_set_init(struct request_set *set, const struct cluster *cluster,
-                      bool counts_gpu_memory);
+                      const struct policy *policy);
 
 // Requests are numbered from 0, in the order first seen.
 uint32_t request_set_add(struct request_set *set, const struct request *request);

@@ -45,9 +45,8 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     scheduler->queue_needs_refresh =
         policy->quota_count > 0 || scheduler->rules.order->moves_classes;
 
-    bool counts_gpu_memory = policy_respects_gpu_memory(policy);
-    request_set_init(&scheduler->requests, cluster, counts_gpu_memory);
-    catalog_init(&scheduler->catalog, cluster, counts_gpu_memory);
+    request_set_init(&scheduler->requests, cluster, policy);
+    catalog_init(&scheduler->catalog, cluster, policy_respects_gpu_memory(policy));
     users_init(&scheduler->users, &scheduler->policy, cluster, use_measure_of(scheduler));
 
     nodes_init(&scheduler->nodes, &scheduler->catalog, scheduler->rules.backfill->uses_limits);

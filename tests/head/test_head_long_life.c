@@ -42,10 +42,10 @@ TEST(requests_and_users_that_are_gone_are_freed_but_the_heaviest_users_stay)
 
     churn(&head, 20000);
     assert_in_range(head.lifecycle.scheduler->queue.shapes.count, 1, 5000);
-    assert_in_range(head.lifecycle.scheduler->accounts.list.count, 10000, 15000);
+    assert_in_range(head.lifecycle.scheduler->users.list.count, 10000, 15000);
     assert_in_range(head.roster.slots.count, 1, 2);
     clocked_restart(&head, play, "state");
-    assert_in_range(head.lifecycle.scheduler->accounts.list.count, 10000, 15000);
+    assert_in_range(head.lifecycle.scheduler->users.list.count, 10000, 15000);
 
     clocked_submit(&head, "first", "{'gpus': 2, 'user': 'heavy'}");
     clocked_submit(&head, "second", "{'gpus': 2, 'user': 'new'}");
@@ -89,7 +89,7 @@ TEST(a_placement_rule_goes_on_knowing_the_commonest_jobs)
     assert_in_range(head.lifecycle.scheduler->queue.shapes.count, 1, 2000);
     clocked_submit(&head, "common", "{'gpus': 0.5}");
     uint32_t ticket = head_find(&head, "common")->life.ticket;
-    assert_int_equal(queue_shape_of(&head.lifecycle.scheduler->queue, ticket)->jobs_learnt, 4);
+    assert_int_equal(queue_shape_of(&head.lifecycle.scheduler->queue, ticket)->jobs_learned, 4);
     head_close(&head);
     play_destroy(play);
 }
