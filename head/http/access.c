@@ -1,13 +1,23 @@
-// Decides who may use the head.
-//
-// With a token, whoever bears it may. Without one, the head listens only on loopback, but any web
-// page can make its reader's browser call there. So the head must tell such calls from those of
-// programs on this machine.
-#include "head/http/server_state.h"
+#include "head/http/access.h"
 
 #include <nettle/memops.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/util/memory.h"
+#include "head/http/listener.h"
+#include "head/http/reply.h"
+
+// Ray's client sends its token here if something else, such as a proxy, needs Authorization.
+#define RAY_AUTHORIZATION "X-Ray-Authorization"
+
+void access_digest_token(const char *token, uint8_t digest[SHA256_DIGEST_SIZE])
+{
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    sha256_update(&hash, strlen(token), (const uint8_t *)token);
+    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+}
 
 // Digests are compared, so that the time taken tells nothing of the token, not even its length.
 static bool bears_token(const struct exchange *exchange, const char *header)
@@ -16,57 +26,62 @@ static bool bears_token(const struct exchange *exchange, const char *header)
     const char *value = exchange_header(exchange, header);
     if (strncasecmp(value, SCHEME, strlen(SCHEME)) != 0)
         return false;
+
     uint8_t digest[SHA256_DIGEST_SIZE];
-    token_digest(value + strlen(SCHEME), digest);
+    access_digest_token(value + strlen(SCHEME), digest);
     return memeql_sec(digest, exchange->server->token_digest, sizeof digest);
 }
 
-void token_digest(const char *token, uint8_t digest[SHA256_DIGEST_SIZE])
+static bool check_token(struct exchange *exchange)
 {
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, strlen(token), (const uint8_t *)token);
-    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
-}
-
-static bool is_authorised(struct exchange *exchange)
-{
-    static const char RAY_HEADER[] = "X-Ray-Authorization";
-    if (!exchange->server->setup->token || bears_token(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
-        bears_token(exchange, RAY_HEADER))
+    if (bears_token(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
+        bears_token(exchange, RAY_AUTHORIZATION))
         return true;
-    if (*exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
-        *exchange_header(exchange, RAY_HEADER)) {
+
+    bool has_credentials = exchange_has_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION) ||
+                           exchange_has_header(exchange, RAY_AUTHORIZATION);
+    if (has_credentials) {
         reply_error(exchange, MHD_HTTP_FORBIDDEN, "this is not the head's token");
-    } else {
-        reply_error(exchange, MHD_HTTP_UNAUTHORIZED,
-                    "the head needs its token: send `Authorization: Bearer TOKEN`");
-        MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+        return false;
     }
+
+    reply_error(exchange, MHD_HTTP_UNAUTHORIZED,
+                "the head needs its token: send `Authorization: Bearer TOKEN`");
+    reply_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     return false;
 }
 
-static bool is_no_browser_change(struct exchange *exchange, const char *method)
+static bool is_from_browser(const struct exchange *exchange)
 {
-    static const char *const MARKS[] = {"Origin",         "Referer",        "Sec-Fetch-Mode",
-                                        "Sec-Fetch-Site", "Sec-Fetch-Dest", "Sec-Fetch-User"};
-    if (strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0)
-        return true;
-    bool is_browser = strncmp(exchange_header(exchange, MHD_HTTP_HEADER_USER_AGENT), "Mozilla",
-                              strlen("Mozilla")) == 0;
-    for (size_t index = 0; index < LENGTH(MARKS); index++)
-        is_browser |= *exchange_header(exchange, MARKS[index]) != '\0';
-    if (is_browser)
-        reply_error(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "a browser may only read from the head");
-    return !is_browser;
+    static const char *const BROWSER_HEADERS[] = {
+        "Origin", "Referer", "Sec-Fetch-Mode", "Sec-Fetch-Site", "Sec-Fetch-Dest", "Sec-Fetch-User",
+    };
+    for (size_t index = 0; index < LENGTH(BROWSER_HEADERS); index++) {
+        if (exchange_has_header(exchange, BROWSER_HEADERS[index]))
+            return true;
+    }
+
+    const char *agent = exchange_header(exchange, MHD_HTTP_HEADER_USER_AGENT);
+    return strncmp(agent, "Mozilla", strlen("Mozilla")) == 0;
 }
 
+static bool check_browser_only_reads(struct exchange *exchange, const char *method)
+{
+    bool only_reads = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+    if (only_reads || !is_from_browser(exchange))
+        return true;
+
+    reply_error(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "a browser may only read from the head");
+    return false;
+}
+
+// RFC 6761 reserves localhost, and every name under it, for loopback.
 static bool is_localhost(const char *name)
 {
-    static const char DOMAIN_NAME[] = ".localhost";
+    static const char SUFFIX[] = ".localhost";
     size_t length = strlen(name);
-    if (length > strlen(DOMAIN_NAME))
-        return strcasecmp(name + length - strlen(DOMAIN_NAME), DOMAIN_NAME) == 0;
+    if (length > strlen(SUFFIX))
+        return strcasecmp(name + length - strlen(SUFFIX), SUFFIX) == 0;
     return strcasecmp(name, "localhost") == 0;
 }
 
@@ -85,6 +100,7 @@ static char *host_of(const char *authority)
         port = end + 1;
     }
 
+    // Only a port may follow the host. A path or a user name could make one host look like another.
     if (*port == ':')
         port += 1 + strspn(port + 1, "0123456789");
     if (*port != '\0' || strpbrk(authority, "/\\?#@"))
@@ -100,19 +116,19 @@ static char *host_of(const char *authority)
 static bool names_this_machine(const struct server *server, const char *authority)
 {
     char *host = host_of(authority);
-    char *listened = host_of(server->setup->address);
+    char *own_host = host_of(server->config->address);
     bool is_local = false;
     if (host) {
-        bool is_listened = listened && strcasecmp(host, listened) == 0;
-        is_local = is_listened || is_localhost(host) || listener_is_loopback_literal(host);
+        bool is_own_host = own_host && strcasecmp(host, own_host) == 0;
+        is_local = is_own_host || is_localhost(host) || listener_is_loopback_literal(host);
     }
 
     free(host);
-    free(listened);
+    free(own_host);
     return is_local;
 }
 
-static bool has_local_host(struct exchange *exchange)
+static bool check_host(struct exchange *exchange)
 {
     // A client of HTTP/1.0 need not send the header. A browser always does.
     const char *host = exchange_header(exchange, MHD_HTTP_HEADER_HOST);
@@ -139,7 +155,7 @@ static bool is_local_origin(const struct server *server, const char *origin)
 
 // A browser lets a page read a WebSocket of any origin, and leaves it to the server to refuse. A
 // page from this machine may pass, since the program that serves it could call the head itself.
-static bool has_local_origin(struct exchange *exchange)
+static bool check_origin(struct exchange *exchange)
 {
     const char *origin = exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN);
     if (!*origin || is_local_origin(exchange->server, origin))
@@ -152,11 +168,18 @@ static bool has_local_origin(struct exchange *exchange)
     return false;
 }
 
-bool access_allows(struct exchange *exchange, const char *method)
+bool access_check(struct exchange *exchange, const char *method)
 {
-    if (!is_authorised(exchange) || !is_no_browser_change(exchange, method))
+    bool needs_token = exchange->server->config->token != NULL;
+    if (needs_token && !check_token(exchange))
         return false;
-    if (exchange->server->setup->token)
+    if (!check_browser_only_reads(exchange, method))
+        return false;
+
+    // A web page does not have the token, so a head that has one may be called by any name.
+    if (needs_token)
         return true;
-    return has_local_host(exchange) && has_local_origin(exchange);
+    if (!check_host(exchange))
+        return false;
+    return check_origin(exchange);
 }

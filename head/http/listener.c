@@ -1,9 +1,11 @@
-#include "head/http/server_state.h"
+#include "head/http/listener.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/util/memory.h"
@@ -39,44 +41,83 @@ bool listener_is_loopback_literal(const char *text)
     return false;
 }
 
+static bool is_port(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    if (digits == 0 || text[digits] != '\0')
+        return false;
+    return strtol(text, NULL, 10) <= UINT16_MAX;
+}
+
+// Returns the part of an address before its last colon, without the brackets of an IPv6 address.
+// The caller frees it.
+static char *copy_host(const char *address, const char *last_colon)
+{
+    const char *start = address;
+    const char *end = last_colon;
+    if (start[0] == '[' && end[-1] == ']') {
+        start++;
+        end--;
+    }
+    return memory_format("%.*s", (int)(end - start), start);
+}
+
+// If it works, the caller frees `found` with freeaddrinfo.
 static bool resolve(const char *address, struct addrinfo **found, struct error *error)
 {
     const char *colon = strrchr(address, ':');
-    if (!colon || colon == address || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")] ||
-        strtol(colon + 1, NULL, 10) > UINT16_MAX)
+    if (!colon || colon == address || !is_port(colon + 1))
         return fail(
             error, "--listen %.80s: write HOST:PORT, as in 127.0.0.1:8265; port 0 picks a free one",
             address);
-    bool in_brackets = address[0] == '[' && colon[-1] == ']';
-    char *host =
-        memory_format("%.*s", (int)(colon - address) - 2 * in_brackets, address + in_brackets);
-    // Many clients try only IPv4 for this name, whatever comes first in /etc/hosts.
-    int code = getaddrinfo(
-        strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, colon + 1,
-        &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, found);
+
+    // Many clients try only IPv4 for the name localhost, whatever comes first in /etc/hosts.
+    char *host = copy_host(address, colon);
+    const char *name = strcmp(host, "localhost") == 0 ? "127.0.0.1" : host;
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int code = getaddrinfo(name, colon + 1, &hints, found);
     free(host);
-    return code == 0 || fail(error, "--listen %.80s: %s", address, gai_strerror(code));
+
+    if (code != 0)
+        return fail(error, "--listen %.80s: %s", address, gai_strerror(code));
+    return true;
 }
 
+// The socket is asked, because only it knows which port was picked for port 0.
 static struct phrase url_of(int listener)
 {
     struct sockaddr_storage address = {0};
     socklen_t size = sizeof address;
-    char host[64] = "";
-    char port[8] = "";
     getsockname(listener, (struct sockaddr *)&address, &size);
+
+    char host[NI_MAXHOST] = "";
+    char port[NI_MAXSERV] = "";
     getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    return phrase_of(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host, port);
+
+    if (address.ss_family == AF_INET6)
+        return phrase_of("http://[%s]:%s", host, port);
+    return phrase_of("http://%s:%s", host, port);
 }
 
-static int listen_on(const struct addrinfo *found, const char *address, struct error *error)
+// Sets errno if it fails.
+static bool bind_and_listen(int listener, const struct addrinfo *found)
+{
+    // A restarted head must get its port back while the old connections linger.
+    int is_on = 1;
+    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &is_on, sizeof is_on) != 0)
+        return false;
+    if (bind(listener, found->ai_addr, found->ai_addrlen) != 0)
+        return false;
+    return listen(listener, SOMAXCONN) == 0;
+}
+
+static int open_socket(const struct addrinfo *found, const char *address, struct error *error)
 {
     int listener = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (listener >= 0 &&
-        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(listener, found->ai_addr, found->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0)
+    if (listener >= 0 && bind_and_listen(listener, found))
         return listener;
+
     error_write(error, true, "cannot listen on %.80s: %s", address, strerror(errno));
     if (listener >= 0)
         close(listener);
@@ -88,14 +129,17 @@ int listener_open(const char *address, bool may_be_public, struct phrase *url, s
     struct addrinfo *found = NULL;
     if (!resolve(address, &found, error))
         return -1;
-    int listener = -1;
-    if (may_be_public || is_loopback(found->ai_addr))
-        listener = listen_on(found, address, error);
-    else
+
+    if (!may_be_public && !is_loopback(found->ai_addr)) {
+        freeaddrinfo(found);
         error_write(error, false,
                     "--listen %.80s: other machines could reach this, so it needs a token; "
                     "set HEADROOM_TOKEN, or give --token-file",
                     address);
+        return -1;
+    }
+
+    int listener = open_socket(found, address, error);
     freeaddrinfo(found);
     if (listener >= 0)
         *url = url_of(listener);

@@ -1,61 +1,92 @@
-// /metrics, in Prometheus's text format.
-#include "head/http/server_state.h"
+#include "head/http/metrics.h"
+
+#include <inttypes.h>
 
 #include "base/util/memory.h"
+#include "head/http/reply.h"
 #include "scheduler/query.h"
 
-static void describe(FILE *file, const char *name, const char *type, const char *help)
+#define CONTENT_PROMETHEUS "text/plain; version=0.0.4; charset=utf-8"
+
+static void write_description(FILE *file, const char *name, const char *type, const char *help)
 {
-    fprintf(file, "# HELP headroom_%s %s\n# TYPE headroom_%s %s\n", name, help, name, type);
+    fprintf(file, "# HELP headroom_%s %s\n", name, help);
+    fprintf(file, "# TYPE headroom_%s %s\n", name, type);
 }
 
-static void put_plain(FILE *file, const struct server *server)
+static void write_gauge(FILE *file, const char *name, const char *help, double value)
 {
-    const struct head *head = &server->head;
-    struct capacity capacity = cluster_capacity(head->cluster);
-    struct leftover free = query_leftover(head->lifecycle.scheduler);
-    const struct {
-        const char *name, *help;
-        double value;
-    } rows[] = {
-        {"gpus", "GPUs that can be booked.", in_wholes(capacity.bookable)},
-        {"gpus_allocated", "GPUs held by running jobs.", in_wholes(capacity.bookable - free.gpus)},
-        {"cpus", "CPUs in the cluster.", in_wholes(capacity.cpus)},
-        {"cpus_allocated", "CPUs held by running jobs.", in_wholes(capacity.cpus - free.cpus)},
-        {"connections", "Open connections.", (double)server->connections},
-        {"jobs_submitted_total", "Jobs accepted.", (double)head->submits},
-        {"jobs_started_total", "Jobs started.", (double)head->starts},
-        {"evictions_total", "Jobs evicted by a higher priority.", (double)head->evictions},
-        {"wait_seconds_total", "The waits of the jobs started.", head->seconds_waited},
-        {"commits_total", "Transactions written to the state.", (double)head->commits},
-        {"commit_failures_total", "Transactions that could not be written.",
-         (double)head->failed_commits},
-    };
-    for (size_t index = 0; index < LENGTH(rows); index++) {
-        describe(file, rows[index].name, strstr(rows[index].name, "_total") ? "counter" : "gauge",
-                 rows[index].help);
-        fprintf(file, "headroom_%s %.15g\n", rows[index].name, rows[index].value);
-    }
+    write_description(file, name, "gauge", help);
+    fprintf(file, "headroom_%s %.15g\n", name, value);
 }
 
-void answer_metrics(struct exchange *exchange)
+static void write_counter(FILE *file, const char *name, const char *help, double value)
 {
-    const struct server *server = exchange->server;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = memory_checked(open_memstream(&text, &size));
-    describe(file, "jobs", "gauge", "Jobs that the head holds, by state.");
+    write_description(file, name, "counter", help);
+    fprintf(file, "headroom_%s %.15g\n", name, value);
+}
+
+static void write_jobs_by_state(FILE *file, const struct head *head)
+{
+    write_description(file, "jobs", "gauge", "Jobs that the head holds, by state.");
     for (size_t index = 0; index < LIVE_STATE_COUNT; index++) {
         enum job_state state = LIVE_STATES[index];
         fprintf(file, "headroom_jobs{state=\"%s\"} %zu\n", JOB_STATE_NAMES[state],
-                server->head.counts[state]);
+                head->counts[state]);
     }
-    put_plain(file, server);
-    describe(file, "http_responses_total", "counter", "Answers, by status.");
-    for (size_t code = 0; code < STATUS_CODES; code++)
-        if (server->responses[code])
-            fprintf(file, "headroom_http_responses_total{code=\"%zu\"} %.0f\n", code,
-                    (double)server->responses[code]);
+}
+
+static void write_resources(FILE *file, const struct head *head)
+{
+    struct capacity capacity = cluster_capacity(head->cluster);
+    struct leftover unallocated = query_leftover(head->lifecycle.scheduler);
+    double gpus_allocated = in_wholes(capacity.bookable - unallocated.gpus);
+    double cpus_allocated = in_wholes(capacity.cpus - unallocated.cpus);
+
+    write_gauge(file, "gpus", "GPUs that can be booked.", in_wholes(capacity.bookable));
+    write_gauge(file, "gpus_allocated", "GPUs held by running jobs.", gpus_allocated);
+    write_gauge(file, "cpus", "CPUs in the cluster.", in_wholes(capacity.cpus));
+    write_gauge(file, "cpus_allocated", "CPUs held by running jobs.", cpus_allocated);
+}
+
+static void write_totals(FILE *file, const struct head *head)
+{
+    write_counter(file, "jobs_submitted_total", "Jobs accepted.", (double)head->submits);
+    write_counter(file, "jobs_started_total", "Jobs started.", (double)head->starts);
+    write_counter(file, "evictions_total", "Jobs evicted by a higher priority.",
+                  (double)head->evictions);
+    write_counter(file, "wait_seconds_total", "The waits of the jobs started.",
+                  head->seconds_waited);
+    write_counter(file, "commits_total", "Transactions written to the state.",
+                  (double)head->commits);
+    write_counter(file, "commit_failures_total", "Transactions that could not be written.",
+                  (double)head->failed_commits);
+}
+
+static void write_responses_by_status(FILE *file, const struct server *server)
+{
+    write_description(file, "http_responses_total", "counter", "Answers, by status.");
+    for (size_t status = 0; status < HTTP_STATUS_COUNT; status++) {
+        uint64_t count = server->response_counts[status];
+        if (count > 0)
+            fprintf(file, "headroom_http_responses_total{code=\"%zu\"} %" PRIu64 "\n", status,
+                    count);
+    }
+}
+
+void metrics_get(struct exchange *exchange)
+{
+    const struct server *server = exchange->server;
+    char *body = NULL;
+    size_t size = 0;
+    FILE *file = memory_checked(open_memstream(&body, &size));
+
+    write_jobs_by_state(file, &server->head);
+    write_resources(file, &server->head);
+    write_gauge(file, "connections", "Open connections.", (double)server->connections);
+    write_totals(file, &server->head);
+    write_responses_by_status(file, server);
+
     fclose(file);
-    reply_owned(exchange, "text/plain; version=0.0.4; charset=utf-8", text);
+    reply_ok(exchange, CONTENT_PROMETHEUS, body);
 }

@@ -1,102 +1,56 @@
-// The inside of a server, for its own parts.
+// The inside of a server, for the files of this folder.
 #pragma once
 
 #include <microhttpd.h>
-
 #include <nettle/sha2.h>
 
-#include "base/io/json.h"
 #include "base/util/format.h"
 #include "head/http/server.h"
 
-#define JSON_TYPE "application/json; charset=utf-8"
-#define TEXT_TYPE "text/plain; charset=utf-8"
+#define MICROSECONDS_PER_MILLISECOND INT64_C(1000)
 
-enum { STATUS_CODES = 600 };
+// A time that has always passed.
+#define AT_ONCE INT64_C(0)
 
-// One request, from its headers to its answer.
-struct exchange {
-    struct server *server;
-    struct MHD_Connection *connection;
-    const struct route *route; // NULL once it is refused
-    char *name;                // the part of the path that the route leaves open
-    ARRAY(char) body;
-    size_t received;
-    uint64_t tailed; // the sequence of the job whose log it will follow
-    unsigned status;
-    struct MHD_Response *response;
-};
-
-struct route {
-    const char *method;
-    const char *before, *after; // the path; with an `after`, a name stands between them
-    void (*answer)(struct exchange *exchange);
-    enum { BODY_IGNORED, BODY_KEPT, BODY_PACKAGE } body;
+enum {
+    HTTP_STATUS_COUNT = 600, // every status code is lower
+    MAX_EVENTS_PER_WAIT = 256,
 };
 
 struct server {
-    const struct server_setup *setup;
+    const struct server_setup *config;
     struct head head;
     struct MHD_Daemon *daemon;
     struct phrase url;
-    int poller, signals;
-    int hang_ups; // an epoll set of the connections, which tells when a client has closed its end
-    size_t open_exchanges;
-    bool is_signalled, is_stopping;
-    int64_t clock_offset; // from the monotonic clock to the wall's
-    uint8_t token_digest[SHA256_DIGEST_SIZE];
-    int64_t connections, max_connections;
+    int64_t clock_offset; // the head's time less that of CLOCK_BOOTTIME
 
-    ARRAY(struct exchange *) committing; // suspended until the turn's commit
+    // The epoll set that the server sleeps on. An event's pointer says where it came from:
+    // `&signal_fd`, `&hang_up_fd`, NULL for libmicrohttpd's own epoll set, or else a tail.
+    int epoll_fd;
+    int signal_fd;     // delivers SIGINT and SIGTERM
+    bool is_signalled; // one of them has come
+    bool is_stopping;  // the last turn is over, so every request is refused
+
+    // For connections.c.
+    int hang_up_fd;          // an epoll set that reports when a client has closed its end
+    int64_t connections;     // those that are open, without any that came over the limit
+    int64_t max_connections; // the configured limit, or less if the process lacks the files
+
+    // For exchange.c.
+    size_t open_exchanges;
+    ARRAY(struct exchange *) awaiting_commit;    // their connections are suspended until then
+    uint64_t response_counts[HTTP_STATUS_COUNT]; // by status
+
+    // For access.c.
+    uint8_t token_digest[SHA256_DIGEST_SIZE];
+
+    // For tail.c.
     ARRAY(struct tail *) tails;
-    uint64_t changes_told; // the starts and ends that they have heard of
-    struct intern packages;
-    uint64_t responses[STATUS_CODES];
+    uint64_t changes_tailed; // how many starts and ends the head had seen at their last update
+
+    // For packages.c.
+    struct intern package_names;
 };
 
-// server.c: returns when the next turn is due, unless a client calls sooner.
+// Takes one turn, without waiting. Returns when the next is due, unless a client calls sooner.
 int64_t server_take_turn(struct server *server);
-
-// listener.c: returns a listening socket, or -1 with an error.
-int listener_open(const char *address, bool may_be_public, struct phrase *url, struct error *error);
-// Whether the text is a numeric IPv4 or IPv6 address on loopback.
-bool listener_is_loopback_literal(const char *text);
-
-// access.c: false once it has set the exchange's refusal.
-bool access_allows(struct exchange *exchange, const char *method);
-void token_digest(const char *token, uint8_t digest[SHA256_DIGEST_SIZE]);
-
-// exchange.c: libmicrohttpd's callbacks.
-enum MHD_Result exchange_step(void *server, struct MHD_Connection *connection, const char *path,
-                              const char *method, const char *version, const char *data,
-                              size_t *size, void **state);
-void exchange_end(void *server, struct MHD_Connection *connection, void **state,
-                  enum MHD_RequestTerminationCode why);
-void exchange_count_connection(void *shared, struct MHD_Connection *connection, void **state,
-                               enum MHD_ConnectionNotificationCode event);
-const char *exchange_header(const struct exchange *exchange,
-                            const char *name); // empty if it is missing
-
-// reply.c: each sets the exchange's answer, in place of any earlier one.
-void reply_with(struct exchange *exchange, unsigned status, const char *type,
-                struct MHD_Response *response);
-void reply_owned(struct exchange *exchange, const char *type,
-                 char *text);                             // with 200; it frees the text
-void reply_json(struct exchange *exchange, json_t *tree); // with 200; it frees the tree
-void reply_error(struct exchange *exchange, unsigned status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
-// routes.c: sets the exchange's route, or its error.
-void routes_match(struct exchange *exchange, const char *method, const char *path);
-struct live_job *route_job(struct exchange *exchange); // or NULL, with a 404
-
-// listing.c, metrics.c and tail.c: more routes.
-void answer_list(struct exchange *exchange);
-void answer_metrics(struct exchange *exchange);
-void answer_tail(struct exchange *exchange);
-
-// Sends the tails what is new, and ends those that are done. Returns when to call it again at the
-// latest.
-int64_t tails_tend(struct server *server);
-void tail_receive(struct tail *tail);
-void tails_close(struct server *server);

@@ -6,6 +6,7 @@
 
 #include "base/util/memory.h"
 #include "head/http/server_state.h"
+#include "head/http/tail.h"
 #include "tests/fuzz/targets.h"
 
 static void converse(struct server *server, const char *bytes, size_t size)
