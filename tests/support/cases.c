@@ -1,188 +1,307 @@
+// Writes a random scenario key by key. Every choice takes the next number of one random sequence,
+// even if it has a single option, so adding or moving a choice changes all cases from there on.
 #include "tests/support/cases.h"
 
 #include <stdio.h>
 
+#include "base/util/array.h"
 #include "base/util/memory.h"
 #include "tests/support/twin.h"
 
-struct writer {
+struct case_writer {
     FILE *file;
-    uint64_t state;
+    uint64_t random_state;
     unsigned flavours;
-    bool varies_memory; // from job to job, within a shape
-    bool plans_for_all; // the twin's plan has no place for a limit of 0
+    bool has_gpus;
+    bool varies_memory;    // memory is drawn for each job, and not for each shape
+    bool reserves_for_all; // the backfill rule is `conservative` or `whole-node`
 };
 
-static int below(struct writer *writer, size_t count)
+static bool has_flavour(const struct case_writer *writer, unsigned flavour)
 {
-    writer->state = mix64(writer->state);
-    return (int)(writer->state % count);
+    return (writer->flavours & flavour) != 0;
 }
 
-// Writes `before`, then one of the choices that '/' parts. An empty choice writes nothing at all.
-static void pick(struct writer *writer, const char *before, const char *choices)
+static int draw_below(struct case_writer *writer, size_t bound)
 {
-    size_t count = 1;
-    for (const char *letter = choices; *letter; letter++)
-        count += *letter == '/';
-    for (int skipped = below(writer, count); skipped > 0; skipped--)
-        choices += strcspn(choices, "/") + 1;
-    int length = (int)strcspn(choices, "/");
-    if (length > 0)
-        fprintf(writer->file, "%s%.*s", before, length, choices);
+    writer->random_state = mix64(writer->random_state);
+    return (int)(writer->random_state % bound);
 }
 
-static void write_devices(struct writer *writer)
+static bool one_in(struct case_writer *writer, size_t count)
 {
-    bool slows = writer->flavours & CASE_SLOWING;
-    if (below(writer, 4) == 0) {
-        pick(writer, ", mig: [4g.40gb, 2g.20gb], gpus: ", "1/2");
-        pick(writer, ", mig_speed: ", slows ? "" : "{4g.40gb: 1, 2g.20gb: 1}");
+    return draw_below(writer, count) == 0;
+}
+
+// Takes the number of a choice that this case does not have.
+static void skip_choice(struct case_writer *writer)
+{
+    draw_below(writer, 1);
+}
+
+static void write_choice(struct case_writer *writer, const char *prefix, const char *const *options,
+                         size_t count)
+{
+    const char *option = options[draw_below(writer, count)];
+    if (*option)
+        fprintf(writer->file, "%s%s", prefix, option);
+}
+
+// Writes the prefix and one of the options, or nothing at all if it draws "". An option is repeated
+// to make it more likely.
+#define CHOOSE(writer, prefix, ...)                                                                \
+    do {                                                                                           \
+        static const char *const options[] = {__VA_ARGS__};                                        \
+        write_choice(writer, prefix, options, LENGTH(options));                                    \
+    } while (0)
+
+#define LICENCES(amount) "{" TWIN_RESOURCE ": " #amount "}"
+
+static void write_devices(struct case_writer *writer)
+{
+    bool may_slow = has_flavour(writer, CASE_SLOWING);
+    if (one_in(writer, 4)) {
+        CHOOSE(writer, ", mig: [4g.40gb, 2g.20gb], gpus: ", "1", "2");
+        if (may_slow)
+            skip_choice(writer);
+        else
+            CHOOSE(writer, ", mig_speed: ", "{4g.40gb: 1, 2g.20gb: 1}");
     } else {
-        pick(writer, ", gpus: ", "1/2/3/4/4");
-        pick(writer, ", gpu_memory: ", "/40G/24G");
+        CHOOSE(writer, ", gpus: ", "1", "2", "3", "4", "4");
+        CHOOSE(writer, ", gpu_memory: ", "", "40G", "24G");
     }
-    pick(writer, ", sharing: ",
-         slows ? "/{oversubscribe: 3}/{mode: mps, oversubscribe: 2}/{mode: time-slice}"
-               : "/{mode: mps, overhead: 0, oversubscribe: 3}/{mode: mps, overhead: 0, "
-                 "oversubscribe: 1.5}/{mode: mps, overhead: 0}/{mode: mps, overhead: 0, "
-                 "oversubscribe: 2, idle_first: false}");
+
+    if (may_slow)
+        CHOOSE(writer, ", sharing: ", "", "{oversubscribe: 3}", "{mode: mps, oversubscribe: 2}",
+               "{mode: time-slice}");
+    else
+        CHOOSE(writer, ", sharing: ", "", "{mode: mps, overhead: 0, oversubscribe: 3}",
+               "{mode: mps, overhead: 0, oversubscribe: 1.5}", "{mode: mps, overhead: 0}",
+               "{mode: mps, overhead: 0, oversubscribe: 2, idle_first: false}");
 }
 
-static void write_pool(struct writer *writer, int pool, bool has_gpus)
+static void write_downtime(struct case_writer *writer)
+{
+    CHOOSE(writer, ", outages: ", "", "[{node: 0, at: 3, for: 4}]",
+           "[{node: 0, at: 0, for: 2}, {node: 0, at: 9, for: 1}, {node: 0, at: 12, for: 30}]",
+           "[{node: 0, at: 2, for: 5}, {node: 0, at: 4, for: 9}]");
+    if (has_flavour(writer, CASE_FOREIGN))
+        CHOOSE(writer, ", failures: ", "", "{per_1000_node_days: 1000000, repair: 3}");
+}
+
+static void write_pool(struct case_writer *writer, int pool)
 {
     fprintf(writer->file, "\n  pool%d: {", pool);
-    pick(writer, "nodes: ", "1/1/2/3/4");
-    pick(writer, ", cpus: ", "2/4/4/8/6.5");
-    pick(writer, ", memory: ", "//8G/16G");
-    if (has_gpus && writer->flavours & CASE_DEVICES)
+    CHOOSE(writer, "nodes: ", "1", "1", "2", "3", "4");
+    CHOOSE(writer, ", cpus: ", "2", "4", "4", "8", "6.5");
+    CHOOSE(writer, ", memory: ", "", "", "8G", "16G");
+
+    if (!writer->has_gpus)
+        skip_choice(writer);
+    else if (has_flavour(writer, CASE_DEVICES))
         write_devices(writer);
     else
-        pick(writer, ", gpus: ", has_gpus ? "0/1/2/3/4/4" : "");
-    pick(writer, ", gpu_model: ", "/a/b");
-    pick(writer, ", resources: ", "/{" TWIN_RESOURCE ": 2}/{" TWIN_RESOURCE ": 1.5}");
-    pick(writer, ", labels: ", "/{zone: east}/{zone: west}");
-    if (writer->flavours & CASE_TENANTS)
-        pick(writer, ", outages: ",
-             "/[{node: 0, at: 3, for: 4}]/[{node: 0, at: 0, for: 2}, {node: 0, at: 9, for: 1}, "
-             "{node: 0, at: 12, for: 30}]/[{node: 0, at: 2, for: 5}, {node: 0, at: 4, for: 9}]");
-    if (writer->flavours & CASE_TENANTS && writer->flavours & CASE_FOREIGN)
-        pick(writer, ", failures: ", "/{per_1000_node_days: 1000000, repair: 3}");
+        CHOOSE(writer, ", gpus: ", "0", "1", "2", "3", "4", "4");
+
+    CHOOSE(writer, ", gpu_model: ", "", "a", "b");
+    CHOOSE(writer, ", resources: ", "", LICENCES(2), LICENCES(1.5));
+    CHOOSE(writer, ", labels: ", "", "{zone: east}", "{zone: west}");
+    if (has_flavour(writer, CASE_TENANTS))
+        write_downtime(writer);
     fputs("}", writer->file);
 }
 
-static void write_foreign_shape(struct writer *writer)
+static void write_bundles(struct case_writer *writer)
 {
-    if (below(writer, 2) == 0) {
-        pick(writer, ", bundles: ",
-             "[{CPU: 1}, {CPU: 2}]/[{CPU: 1, GPU: 0.5}, {CPU: 1, GPU: 0.5}, {CPU: 0.5}]/"
-             "[{GPU: 1}, {GPU: 1}, {GPU: 1}]/[{CPU: 2, GPU: 2}, {GPU: 0.25}, {" TWIN_RESOURCE
-             ": 1}]");
-        pick(writer, ", strategy: ", "PACK/SPREAD/STRICT_PACK/STRICT_SPREAD");
-        return;
-    }
-    pick(writer, ", sbatch: -J x ", "-n 1/-n 3/-N 2/-N 1-3/-n 5 -N 2-3/-N 2 --ntasks-per-node=2");
-    pick(writer, " ", "//-c 2/--exclusive/-x pool0-0/-w pool0-0");
-    pick(writer, " ", "//--gres=gpu:1/--gpus=3/--gpus-per-task=1/--gpus-per-node=2");
-    pick(writer, " ", "//--mem=3G/--mem-per-cpu=2G/--mem=0");
+    CHOOSE(writer, ", bundles: ", "[{CPU: 1}, {CPU: 2}]",
+           "[{CPU: 1, GPU: 0.5}, {CPU: 1, GPU: 0.5}, {CPU: 0.5}]", "[{GPU: 1}, {GPU: 1}, {GPU: 1}]",
+           ("[{CPU: 2, GPU: 2}, {GPU: 0.25}, " LICENCES(1) "]"));
+    CHOOSE(writer, ", strategy: ", "PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD");
 }
 
-// Each case has a few shapes, so that jobs of one shape meet in the queue.
-static void write_shape(struct writer writer, bool has_gpus)
+static void write_sbatch(struct case_writer *writer)
 {
-    if (writer.flavours & CASE_TENANTS) {
-        pick(&writer, ", user: ", "red/green/blue");
-        pick(&writer, ", priority: ", "/1/2/5/-1");
-        pick(&writer, ", checkpoint: ", "/{every: 2, cost: 1}/{every: 1, cost: 0}");
-    }
-    if (writer.flavours & CASE_FOREIGN && below(&writer, 3) > 0) {
-        write_foreign_shape(&writer);
-        return;
-    }
-    pick(&writer, ", tasks: ", "1/1/1/2/3/4/7");
-    pick(&writer, ", cpus: ", "0/0.5/1/1/1/2/3");
-    pick(&writer, ", gpus: ", has_gpus ? "0/0.25/0.3/0.5/0.7/1/1/2/4" : "");
-    if (!writer.varies_memory)
-        pick(&writer, ", memory: ", "///2G/5G");
-    pick(&writer, ", nodes: ", "//////1/2/3");
-    pick(&writer, ", max_per_node: ", "/////1/2");
-    pick(&writer,
-         ", gpu_model: ", writer.flavours & CASE_DEVICES ? "///////a/2g.20gb|b" : "///////a/a|b");
-    if (writer.flavours & CASE_DEVICES) {
-        pick(&writer, ", gpu_memory: ", "//8G/15G/30G");
-        pick(&writer, ", gpu_busy: ", "/0.2/1");
-    }
-    pick(&writer, ", resources: ", "////////{" TWIN_RESOURCE ": 1}/{" TWIN_RESOURCE ": 0.5}");
-    pick(&writer, ", labels: ", "////////{zone: east}/{zone: '!east'}");
-    pick(&writer, ", throttle: ", writer.flavours & CASE_FOREIGN ? "//few%1/few%2" : "");
+    CHOOSE(writer, ", sbatch: -J x ", "-n 1", "-n 3", "-N 2", "-N 1-3", "-n 5 -N 2-3",
+           "-N 2 --ntasks-per-node=2");
+    CHOOSE(writer, " ", "", "", "-c 2", "--exclusive", "-x pool0-0", "-w pool0-0");
+    CHOOSE(writer, " ", "", "", "--gres=gpu:1", "--gpus=3", "--gpus-per-task=1",
+           "--gpus-per-node=2");
+    CHOOSE(writer, " ", "", "", "--mem=3G", "--mem-per-cpu=2G", "--mem=0");
 }
 
-static void write_jobs(struct writer *writer, uint64_t number, bool has_gpus)
+// A request in Headroom's own keys.
+static void write_request(struct case_writer *writer)
 {
-    int shapes = 2 + below(writer, 12);
+    CHOOSE(writer, ", tasks: ", "1", "1", "1", "2", "3", "4", "7");
+    CHOOSE(writer, ", cpus: ", "0", "0.5", "1", "1", "1", "2", "3");
+    if (writer->has_gpus)
+        CHOOSE(writer, ", gpus: ", "0", "0.25", "0.3", "0.5", "0.7", "1", "1", "2", "4");
+    else
+        skip_choice(writer);
+    if (!writer->varies_memory)
+        CHOOSE(writer, ", memory: ", "", "", "", "2G", "5G");
+    CHOOSE(writer, ", nodes: ", "", "", "", "", "", "", "1", "2", "3");
+    CHOOSE(writer, ", max_per_node: ", "", "", "", "", "", "1", "2");
+
+    if (has_flavour(writer, CASE_DEVICES)) {
+        CHOOSE(writer, ", gpu_model: ", "", "", "", "", "", "", "", "a", "2g.20gb|b");
+        CHOOSE(writer, ", gpu_memory: ", "", "", "8G", "15G", "30G");
+        CHOOSE(writer, ", gpu_busy: ", "", "0.2", "1");
+    } else {
+        CHOOSE(writer, ", gpu_model: ", "", "", "", "", "", "", "", "a", "a|b");
+    }
+
+    CHOOSE(writer, ", resources: ", "", "", "", "", "", "", "", "", LICENCES(1), LICENCES(0.5));
+    CHOOSE(writer, ", labels: ", "", "", "", "", "", "", "", "", "{zone: east}", "{zone: '!east'}");
+    if (has_flavour(writer, CASE_FOREIGN))
+        CHOOSE(writer, ", throttle: ", "", "", "few%1", "few%2");
+}
+
+// A shape has a random sequence of its own, so that the same seed always writes the same shape.
+static void write_shape(const struct case_writer *parent, uint64_t seed)
+{
+    struct case_writer writer = *parent;
+    writer.random_state = seed;
+
+    if (has_flavour(&writer, CASE_TENANTS)) {
+        CHOOSE(&writer, ", user: ", "red", "green", "blue");
+        CHOOSE(&writer, ", priority: ", "", "1", "2", "5", "-1");
+        CHOOSE(&writer, ", checkpoint: ", "", "{every: 2, cost: 1}", "{every: 1, cost: 0}");
+    }
+
+    bool is_native = true;
+    if (has_flavour(&writer, CASE_FOREIGN))
+        is_native = one_in(&writer, 3);
+
+    if (is_native)
+        write_request(&writer);
+    else if (one_in(&writer, 2))
+        write_bundles(&writer);
+    else
+        write_sbatch(&writer);
+}
+
+static void write_runtime(struct case_writer *writer)
+{
+    static const char *const RUNTIMES[] = {"0", "1", "1", "2", "2", "3",  "3",
+                                           "4", "5", "5", "8", "8", "13", "20"};
+
+    // The twin's reservations have no place for a limit of 0, which `limit: exact` would give.
+    size_t first = writer->reserves_for_all ? 1 : 0;
+    write_choice(writer, ", runtime: ", RUNTIMES + first, LENGTH(RUNTIMES) - first);
+}
+
+// Each case has only a few shapes, so that jobs of one shape meet in the queue.
+static void write_jobs(struct case_writer *writer, uint64_t number)
+{
+    enum { MIN_JOBS = 5, SEEDS_PER_CASE = 100 };
+    int shape_count = 2 + draw_below(writer, 12);
+    int job_count = MIN_JOBS + draw_below(writer, TWIN_JOBS - MIN_JOBS + 1);
+
+    fputs("\nworkload:\n  all:\n    jobs:", writer->file);
     int submit = 0;
-    for (int left = 5 + below(writer, TWIN_JOBS - 4); left > 0; left--) {
-        submit += below(writer, 3) == 0 ? below(writer, 4) : 0;
+    for (int job = 0; job < job_count; job++) {
+        if (one_in(writer, 3))
+            submit += draw_below(writer, 4);
         fprintf(writer->file, "\n    - {submit: %d", submit);
-        pick(writer,
-             ", runtime: ", &"0/1/1/2/2/3/3/4/5/5/8/8/13/20"[writer->plans_for_all ? 2 : 0]);
-        pick(writer, ", limit: ", "/exact/exact/exact/2/5/10/10/30");
-        pick(writer, ", memory: ", writer->varies_memory ? "/1G/2G/3G/4G/5G/7G/9G" : "");
-        if (below(writer, 8) == 0)
-            fprintf(writer->file, ", cancel: %d", submit + below(writer, 12));
-        write_shape((struct writer){writer->file, number * 100 + below(writer, shapes),
-                                    writer->flavours, .varies_memory = writer->varies_memory},
-                    has_gpus);
+
+        write_runtime(writer);
+        CHOOSE(writer, ", limit: ", "", "exact", "exact", "exact", "2", "5", "10", "10", "30");
+        if (writer->varies_memory)
+            CHOOSE(writer, ", memory: ", "", "1G", "2G", "3G", "4G", "5G", "7G", "9G");
+        else
+            skip_choice(writer);
+        if (one_in(writer, 8))
+            fprintf(writer->file, ", cancel: %d", submit + draw_below(writer, 12));
+
+        int shape = draw_below(writer, shape_count);
+        write_shape(writer, number * SEEDS_PER_CASE + shape);
         fputs("}", writer->file);
     }
 }
 
-static void write_queueing(struct writer *writer)
+static void write_order(struct case_writer *writer)
 {
-    fputs("\npolicy:", writer->file);
-    if (writer->flavours & CASE_FOREIGN && below(writer, 2) == 0) {
-        pick(writer, "\n  preset: ", "slurm/ray");
+    if (!has_flavour(writer, CASE_TENANTS)) {
+        CHOOSE(writer, "\n  order: ", "fifo", "fifo", "sjf");
         return;
     }
-    bool is_shared = writer->flavours & CASE_TENANTS;
-    pick(writer, "\n  order: ",
-         !is_shared ? "fifo/fifo/sjf"
-                    : "fifo/sjf/priority/priority\n  ageing: 2/fair-share/"
-                      "fair-share\n  half_life: 3\n  shares: {red: 2, blue: 0.5}/"
-                      "priority\n  preempt: {min_runtime: 0}/priority\n  preempt: {min_runtime: 2}/"
-                      "priority\n  ageing: 3\n  preempt: {min_runtime: 1}");
-    writer->plans_for_all = (is_shared || writer->flavours & CASE_FOREIGN) && below(writer, 4) == 0;
-    pick(writer, "\n  backfill: ",
-         !writer->plans_for_all ? "none/greedy/easy/easy/easy"
-         : writer->flavours & CASE_FOREIGN
-             ? "conservative\n  depth: 3/conservative/whole-node/whole-node"
-             : "conservative\n  depth: 3/conservative\n  depth: 12");
-    if (is_shared) {
-        pick(writer, "\n  quotas: ", "//{red: {gpus: 2}, blue: {cpus: 3.5}}/{default: {jobs: 2}}");
-        pick(writer, "\n  max_attempts: ", "/1/2");
+    CHOOSE(writer, "\n  order: ", "fifo", "sjf", "priority", "priority\n  ageing: 2", "fair-share",
+           "fair-share\n  half_life: 3\n  shares: {red: 2, blue: 0.5}",
+           "priority\n  preempt: {min_runtime: 0}", "priority\n  preempt: {min_runtime: 2}",
+           "priority\n  ageing: 3\n  preempt: {min_runtime: 1}");
+}
+
+static void write_backfill(struct case_writer *writer)
+{
+    if (has_flavour(writer, CASE_TENANTS) || has_flavour(writer, CASE_FOREIGN))
+        writer->reserves_for_all = one_in(writer, 4);
+
+    const char *key = "\n  backfill: ";
+    if (!writer->reserves_for_all)
+        CHOOSE(writer, key, "none", "greedy", "easy", "easy", "easy");
+    else if (has_flavour(writer, CASE_FOREIGN))
+        CHOOSE(writer, key, "conservative\n  depth: 3", "conservative", "whole-node", "whole-node");
+    else
+        CHOOSE(writer, key, "conservative\n  depth: 3", "conservative\n  depth: 12");
+}
+
+static void write_queue_rules(struct case_writer *writer)
+{
+    if (has_flavour(writer, CASE_FOREIGN) && one_in(writer, 2)) {
+        CHOOSE(writer, "\n  preset: ", "slurm", "ray");
+        return;
     }
+
+    write_order(writer);
+    write_backfill(writer);
+    if (has_flavour(writer, CASE_TENANTS)) {
+        CHOOSE(writer, "\n  quotas: ", "", "", "{red: {gpus: 2}, blue: {cpus: 3.5}}",
+               "{default: {jobs: 2}}");
+        CHOOSE(writer, "\n  max_attempts: ", "", "1", "2");
+    }
+}
+
+static void write_placement_rules(struct case_writer *writer)
+{
+    const char *key = "\n  placement: ";
+    if (has_flavour(writer, CASE_FOREIGN))
+        CHOOSE(writer, key, "", "", "slurm", "ray", "best-fit", "least-waste");
+    else if (has_flavour(writer, CASE_SLOWING))
+        CHOOSE(writer, key, "best-fit", "spread", "fgd", "least-waste");
+    else
+        CHOOSE(writer, key, "first-fit", "best-fit", "spread", "random");
+
+    if (!has_flavour(writer, CASE_DEVICES))
+        return;
+    if (has_flavour(writer, CASE_SLOWING))
+        CHOOSE(writer, "\n  gpu_memory: ", "ignore", "respect");
+    else
+        CHOOSE(writer, "\n  gpu_memory: ", "respect");
 }
 
 char *random_case(uint64_t number, unsigned flavours)
 {
     char *yaml = NULL;
     size_t size = 0;
-    struct writer writer = {memory_checked(open_memstream(&yaml, &size)), ~number, flavours,
-                            .varies_memory = number % 3 == 0 && !(flavours & CASE_FOREIGN)};
-    bool has_gpus = below(&writer, 4) > 0;
-    fprintf(writer.file, "seed: %d\ncluster:", below(&writer, 1000));
-    for (int pool = below(&writer, 3); pool >= 0; pool--)
-        write_pool(&writer, pool, has_gpus);
-    pick(&writer, "\nuntil: ", "/////7/20");
-    write_queueing(&writer);
-    pick(&writer, "\n  placement: ",
-         flavours & CASE_FOREIGN   ? "//slurm/ray/best-fit/least-waste"
-         : flavours & CASE_SLOWING ? "best-fit/spread/fgd/least-waste"
-                                   : "first-fit/best-fit/spread/random");
-    if (flavours & CASE_DEVICES)
-        pick(&writer, "\n  gpu_memory: ", flavours & CASE_SLOWING ? "ignore/respect" : "respect");
-    fputs("\nworkload:\n  all:\n    jobs:", writer.file);
-    write_jobs(&writer, number, has_gpus);
+    struct case_writer writer = {
+        .file = memory_checked(open_memstream(&yaml, &size)),
+        .random_state = ~number,
+        .flavours = flavours,
+        .varies_memory = number % 3 == 0 && !(flavours & CASE_FOREIGN),
+    };
+    writer.has_gpus = !one_in(&writer, 4);
+
+    fprintf(writer.file, "seed: %d\ncluster:", draw_below(&writer, 1000));
+    for (int pool = draw_below(&writer, 3); pool >= 0; pool--)
+        write_pool(&writer, pool);
+    CHOOSE(&writer, "\nuntil: ", "", "", "", "", "", "7", "20");
+
+    fputs("\npolicy:", writer.file);
+    write_queue_rules(&writer);
+    write_placement_rules(&writer);
+    write_jobs(&writer, number);
+
     fclose(writer.file);
     return yaml;
 }

@@ -3,12 +3,13 @@
 
 #include <stdint.h>
 
+// The flavours of a case, which may be combined.
 enum {
     CASE_DEVICES = 1, // oversubscription, MIG and GPU memory, with no job slowed or failed
-    CASE_SLOWING = 2, // with that: all that the twin does not know
+    CASE_SLOWING = 2, // with CASE_DEVICES: jobs slow and fail each other; not for the twin
     CASE_TENANTS = 4, // users, priorities, quotas, evictions, conservative backfill and outages
-    CASE_FOREIGN = 8, // sbatch, bundles, their presets, and random failures: not for the twin
+    CASE_FOREIGN = 8, // sbatch, bundles, their presets, and random failures; not for the twin
 };
 
-// The same number gives the same YAML. The caller frees it.
+// A scenario as YAML, which the caller frees. The same number and flavours give the same text.
 char *random_case(uint64_t number, unsigned flavours);

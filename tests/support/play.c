@@ -1,5 +1,7 @@
 #include "tests/support/play.h"
 
+#include <stdio.h>
+
 #include "base/io/doc_read.h"
 #include "base/util/format.h"
 #include "base/util/memory.h"
@@ -9,14 +11,17 @@
 struct play *play_prepare(const char *yaml)
 {
     struct play *play = memory_zeroed(1, sizeof *play);
-    const struct doc *root = NULL;
-    struct error error;
     file_cache_init(&play->file_cache, NULL);
-    require(doc_read(yaml, (struct origin){"test", 1}, &play->arena, &root, &error) &&
-                scenario_read(&play->scenario, root, &play->file_cache, &error) &&
-                replication_prepare(&play->trial, &play->scenario, 0, 1, &play->file_cache, NULL,
-                                    &error),
-            "%s\nin %s", error.text, yaml);
+
+    const struct doc *root = NULL;
+    struct origin origin = {"test", 1};
+    struct error error;
+    if (!doc_read(yaml, origin, &play->arena, &root, &error))
+        give_up("%s\nin %s", error.text, yaml);
+    if (!scenario_read(&play->scenario, root, &play->file_cache, &error))
+        give_up("%s\nin %s", error.text, yaml);
+    if (!replication_prepare(&play->trial, &play->scenario, 0, 1, &play->file_cache, NULL, &error))
+        give_up("%s\nin %s", error.text, yaml);
     return play;
 }
 
@@ -28,8 +33,10 @@ struct play *play_run(const char *format, ...)
     int length = vasprintf(&yaml, format, arguments);
     va_end(arguments);
     require(length >= 0, "out of memory");
+
     struct play *play = play_prepare(yaml);
     free(yaml);
+
     struct error error;
     play->trial.config.keeps_history = true;
     require(replication_run(&play->trial, &error), "%s", error.text);
@@ -53,34 +60,49 @@ double play_figure(const struct play *play, const char *name)
     return value;
 }
 
-static void tell_attempts(const struct history *history, size_t job, struct error *told)
+static void write_attempt(FILE *text, const struct history *history, const struct attempt *attempt)
 {
-    const char *joint = "";
+    fprintf(text, "%s-", exact_seconds(attempt->start).text);
+    if (attempt->end != NEVER)
+        fputs(exact_seconds(attempt->end).text, text);
+
+    for (size_t index = 0; index < attempt->attempt_node_count; index++)
+        fprintf(text, " n%u",
+                history->attempt_nodes.items[attempt->first_attempt_node + index].node);
+}
+
+static void write_job(FILE *text, const struct schedule *schedule, size_t job)
+{
+    const struct history *history = &schedule->history;
+    const char *separator = "";
     for (size_t index = 0; index < history->attempts.count; index++) {
         const struct attempt *attempt = &history->attempts.items[index];
         if (attempt->job != job)
             continue;
-        error_append(told, "%s%s-%s", joint, exact_seconds(attempt->start).text,
-                     attempt->end == NEVER ? "" : exact_seconds(attempt->end).text);
-        for (size_t attempt_node = 0; attempt_node < attempt->attempt_node_count; attempt_node++)
-            error_append(
-                told, " n%u",
-                history->attempt_nodes.items[attempt->first_attempt_node + attempt_node].node);
-        joint = " + ";
+        fputs(separator, text);
+        write_attempt(text, history, attempt);
+        separator = " + ";
     }
+
+    if (schedule->states[job] != JOB_COMPLETED)
+        fprintf(text, "(%s)", JOB_STATE_NAMES[schedule->states[job]]);
 }
 
 void expect_transcript(struct play *play, const char *wanted)
 {
     const struct schedule *schedule = &play->trial.schedule;
-    struct error told = {0};
+    char *transcript = NULL;
+    size_t size = 0;
+    FILE *text = memory_checked(open_memstream(&transcript, &size));
     for (size_t job = 0; job < schedule->submitted; job++) {
-        error_append(&told, "%s", job ? ", " : "");
-        tell_attempts(&schedule->history, job, &told);
-        if (schedule->states[job] != JOB_COMPLETED)
-            error_append(&told, "(%s)", JOB_STATE_NAMES[schedule->states[job]]);
+        if (job > 0)
+            fputs(", ", text);
+        write_job(text, schedule, job);
     }
-    assert_string_equal(told.text, wanted);
+    fclose(text);
+
+    assert_string_equal(transcript, wanted);
     assert_int_equal(audit(&play->trial.config, schedule).count, 0);
+    free(transcript);
     play_destroy(play);
 }

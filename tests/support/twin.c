@@ -1,152 +1,233 @@
-// The twin: the passing of time, and a pass over the queue.
+// The twin: the passing of time, and the steps of "One instant".
 #include "tests/support/twin_state.h"
 
-static bool start_one(struct twin *twin)
+// How long the current attempt needs: the work that is left, and the checkpoints on the way.
+static int64_t attempt_duration(const struct twin *twin, int job)
 {
-    int queue[TWIN_JOBS];
-    int count = queue_of(twin, queue);
-    struct view now = free_at(twin, NOW);
-    struct view spare = now;
-    int64_t reserved = NEVER;
-    for (int place = 0; place < count; place++) {
-        if (place == 1 && follows(twin, POLICY_BACKFILL, "conservative"))
-            return walk_conservatively(twin, queue, count);
-        if (place == 1 && follows(twin, POLICY_BACKFILL, "easy"))
-            reserved = reserve(twin, queue[0], &spare);
-        else if (place == 1 && !follows(twin, POLICY_BACKFILL, "greedy"))
-            return false;
-        const struct view *view =
-            twin->now + planned(twin, queue[place]) <= reserved ? &now : &spare;
-        if (fits(twin, view, queue[place])) {
-            start(twin, queue[place], view);
-            return true;
-        }
-        if (twin->config->policy->min_runtime != NEVER && reserved == NEVER &&
-            queue[place] != twin->blocked && preempt_for(twin, queue[place])) {
-            twin->blocked = -1;
-            return true;
-        }
-        twin->blocked = place == 0 ? queue[0] : twin->blocked;
-    }
-    return false;
+    struct checkpoint checkpoint = job_ext(twin, job)->queue.checkpoint;
+    int64_t work = job_input(twin, job)->runtime - twin->jobs[job].saved;
+    if (!checkpoint.every)
+        return work;
+
+    int64_t duration = work;
+    for (int64_t done = checkpoint.every; done < work; done += checkpoint.every)
+        duration += checkpoint.cost;
+    return duration;
 }
 
-static int64_t length_of(const struct twin *twin, int job)
+// When the job completes or is killed at its limit. NEVER unless it is running.
+static int64_t attempt_end(const struct twin *twin, int job)
 {
-    struct checkpoint checkpoint = terms_of(twin, job)->queue.checkpoint;
-    int64_t work = given(twin, job)->runtime - twin->jobs[job].saved;
-    int64_t length = work;
-    for (int64_t done = checkpoint.every; checkpoint.every && done < work; done += checkpoint.every)
-        length += checkpoint.cost;
-    return length;
+    if (!job_is(twin, job, JOB_RUNNING))
+        return NEVER;
+
+    int64_t limit = job_input(twin, job)->limit;
+    return twin->jobs[job].last_start + min_i64(attempt_duration(twin, job), limit);
 }
 
-static int64_t natural_end(const struct twin *twin, int job)
+// When the job ends in any way, if nothing else happens to it first.
+static int64_t expected_end(const struct twin *twin, int job)
 {
-    return is_in(twin, job, JOB_RUNNING)
-               ? twin->jobs[job].last_start + min_i64(length_of(twin, job), given(twin, job)->limit)
-               : NEVER;
+    if (!job_is(twin, job, JOB_PENDING) && !job_is(twin, job, JOB_RUNNING))
+        return NEVER;
+    return min_i64(attempt_end(twin, job), job_input(twin, job)->cancel);
 }
 
-static int64_t end_of(const struct twin *twin, int job)
+// The state of a job that ends now. One that finishes as it is cancelled or killed has completed.
+static enum job_state final_state(const struct twin *twin, int job)
 {
-    bool is_live = is_in(twin, job, JOB_PENDING) || is_in(twin, job, JOB_RUNNING);
-    return is_live ? min_i64(natural_end(twin, job), given(twin, job)->cancel) : NEVER;
+    if (attempt_end(twin, job) != twin->now)
+        return JOB_CANCELLED;
+    if (attempt_duration(twin, job) > job_input(twin, job)->limit)
+        return JOB_TIMEOUT;
+    return JOB_COMPLETED;
 }
 
 static void end_jobs(struct twin *twin)
 {
     for (int job = 0; job < twin->job_count; job++) {
-        if (end_of(twin, job) != twin->now)
+        if (expected_end(twin, job) != twin->now)
             continue;
         twin->jobs[job].end = twin->now;
-        twin->jobs[job].state = natural_end(twin, job) != twin->now              ? JOB_CANCELLED
-                                : length_of(twin, job) > given(twin, job)->limit ? JOB_TIMEOUT
-                                                                                 : JOB_COMPLETED;
+        twin->jobs[job].state = final_state(twin, job);
     }
 }
 
-static void lose_node(struct twin *twin, int node)
+// Each job with a task on the node returns to the queue, or fails if it has had too many attempts.
+static void interrupt_jobs_on(struct twin *twin, int node)
 {
     for (int job = 0; job < twin->job_count; job++) {
-        struct twin_job *own = &twin->jobs[job];
-        if (!is_in(twin, job, JOB_RUNNING) || own->parts[node].tasks == 0)
+        struct twin_job *record = &twin->jobs[job];
+        if (!job_is(twin, job, JOB_RUNNING) || record->parts[node].tasks == 0)
             continue;
-        own->fruitless++;
-        interrupt(twin, job);
-        if (own->fruitless >= twin->config->max_attempts) {
-            own->state = JOB_FAILED;
-            own->end = twin->now;
+
+        // This is counted first, because a checkpoint in the attempt clears the count.
+        record->fruitless++;
+        twin_requeue(twin, job);
+        if (record->fruitless >= twin->config->max_attempts) {
+            record->state = JOB_FAILED;
+            record->end = twin->now;
         }
     }
 }
 
-// Returns when the next outage begins or ends.
-static int64_t follow_outages(struct twin *twin)
+// An outage names its node by the node's index within its pool.
+static uint32_t index_in_pool(const struct twin *twin, int node)
+{
+    uint32_t index = 0;
+    for (int earlier = 0; earlier < node; earlier++) {
+        if (node_pool(twin, earlier)->number == node_pool(twin, node)->number)
+            index++;
+    }
+    return index;
+}
+
+// Takes nodes down and brings them back. Returns when the next outage begins or ends.
+static int64_t apply_outages(struct twin *twin)
 {
     int64_t next = NEVER;
-    uint32_t places[TWIN_NODES] = {0};
     for (int node = 0; node < twin->node_count; node++) {
-        const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
-        uint32_t place = places[pool->number]++;
+        const struct pool *pool = node_pool(twin, node);
         twin->is_down[node] = false;
         for (size_t index = 0; index < pool->outage_count; index++) {
             struct outage outage = pool->outages[index];
-            if (outage.node != place || outage.to <= twin->now)
+            if (outage.node != index_in_pool(twin, node) || outage.to <= twin->now)
                 continue;
-            twin->is_down[node] |= outage.from <= twin->now;
-            next = min_i64(next, outage.from > twin->now ? outage.from : outage.to);
+            if (outage.from > twin->now) {
+                next = min_i64(next, outage.from);
+            } else {
+                twin->is_down[node] = true;
+                next = min_i64(next, outage.to);
+            }
         }
+
         if (twin->is_down[node])
-            lose_node(twin, node);
+            interrupt_jobs_on(twin, node);
     }
     return next;
 }
 
-// Returns when the next job arrives.
-static int64_t take_arrivals(struct twin *twin)
+static void submit_job(struct twin *twin, int job)
 {
-    struct view empty = free_at(twin, NEVER);
-    for (int node = 0; node < twin->node_count; node++)
-        empty.nodes[node].is_down = false;
+    struct twin_job *record = &twin->jobs[job];
+    record->submitted = true;
+
+    struct twin_view empty = twin_empty_cluster(twin);
+    if (!twin_fits(twin, &empty, job) || !twin_quota_admits(twin, job)) {
+        record->state = JOB_REJECTED;
+        return;
+    }
+
+    record->state = JOB_PENDING;
+    // A job that is cancelled as it arrives never joins the queue.
+    if (job_input(twin, job)->cancel > twin->now) {
+        twin->sequence[job] = twin->next_sequence;
+        twin->next_sequence++;
+    }
+}
+
+// Returns when the next job arrives. The workload is in order of submit time.
+static int64_t submit_due_jobs(struct twin *twin)
+{
     for (int job = 0; job < twin->job_count; job++) {
-        struct twin_job *own = &twin->jobs[job];
-        if (given(twin, job)->submit > twin->now)
-            return given(twin, job)->submit;
-        if (own->submitted)
-            continue;
-        own->submitted = true;
-        own->state = fits(twin, &empty, job) && is_within_quota(twin, job, true) ? JOB_PENDING
-                                                                                 : JOB_REJECTED;
-        if (own->state == JOB_PENDING && given(twin, job)->cancel > twin->now)
-            twin->sequences[job] = twin->submissions++;
+        if (job_input(twin, job)->submit > twin->now)
+            return job_input(twin, job)->submit;
+        if (!twin->jobs[job].submitted)
+            submit_job(twin, job);
     }
     return NEVER;
 }
 
+// Starts the job if it fits now, or if it can evict others so that it does.
+static bool try_start(struct twin *twin, int job)
+{
+    struct twin_view now = twin_free_now(twin);
+    if (twin_fits(twin, &now, job)) {
+        twin_start(twin, job, &now);
+        return true;
+    }
+
+    // A first job that failed to evict does not try again just because others were backfilled.
+    bool policy_preempts = twin->config->policy->min_runtime != NEVER;
+    if (!policy_preempts || job == twin->blocked_job)
+        return false;
+    if (!twin_preempt_for(twin, job))
+        return false;
+
+    twin->blocked_job = NO_JOB;
+    return true;
+}
+
+static bool backfill_greedy(struct twin *twin, const struct twin_list *queue)
+{
+    for (int place = 1; place < queue->count; place++) {
+        if (try_start(twin, queue->jobs[place]))
+            return true;
+    }
+    return false;
+}
+
+// Sorts the queue afresh and starts the first job, or else backfills. False ends the pass.
+static bool continue_pass(struct twin *twin)
+{
+    struct twin_list queue = twin_queue(twin);
+    if (queue.count == 0)
+        return false;
+    if (try_start(twin, queue.jobs[0]))
+        return true;
+
+    twin->blocked_job = queue.jobs[0];
+    if (queue.count == 1)
+        return false;
+    if (has_rule(twin, POLICY_BACKFILL, "greedy"))
+        return backfill_greedy(twin, &queue);
+    if (has_rule(twin, POLICY_BACKFILL, "easy"))
+        return twin_backfill_easy(twin, &queue);
+    if (has_rule(twin, POLICY_BACKFILL, "conservative"))
+        return twin_backfill_conservative(twin, &queue);
+    return false;
+}
+
+static void run_pass(struct twin *twin)
+{
+    twin->next_evictable = NEVER;
+    twin->blocked_job = NO_JOB;
+    while (continue_pass(twin))
+        continue;
+}
+
+// Returns when something next happens. That is now again if a job of no length has started.
+static int64_t run_instant(struct twin *twin)
+{
+    end_jobs(twin);
+    int64_t next_outage = apply_outages(twin);
+    int64_t next_arrival = submit_due_jobs(twin);
+    end_jobs(twin); // those that are cancelled as they arrive
+    run_pass(twin);
+
+    int64_t next = min_i64(next_outage, next_arrival);
+    next = min_i64(next, twin->next_evictable);
+    for (int job = 0; job < twin->job_count; job++)
+        next = min_i64(next, expected_end(twin, job));
+    return next;
+}
+
 bool twin_run(const struct sim_config *config, struct twin_job jobs[TWIN_JOBS])
 {
-    struct twin twin = {.config = config,
-                        .jobs = jobs,
-                        .job_count = (int)config->workload->jobs.count,
-                        .node_count = (int)config->cluster->nodes.count};
+    struct twin twin = {
+        .config = config,
+        .jobs = jobs,
+        .job_count = (int)config->workload->jobs.count,
+        .node_count = (int)config->cluster->nodes.count,
+    };
     for (int job = 0; job < twin.job_count; job++)
         jobs[job] = (struct twin_job){.start = NEVER, .end = NEVER};
+
     while (!twin.gave_up) {
-        end_jobs(&twin);
-        int64_t next = follow_outages(&twin);
-        next = min_i64(next, take_arrivals(&twin));
-        end_jobs(&twin); // those cancelled as they arrive
-        twin.wake = NEVER;
-        twin.blocked = -1;
-        while (start_one(&twin))
-            continue;
-        next = min_i64(next, twin.wake);
-        for (int job = 0; job < twin.job_count; job++)
-            next = min_i64(next, end_of(&twin, job));
+        int64_t next = run_instant(&twin);
         if (next == NEVER || next > config->until)
             break;
-        remember_use(&twin, next);
+        twin_record_use(&twin, next);
         twin.now = next;
     }
     return !twin.gave_up;

@@ -1,243 +1,248 @@
-// The twin: what fits, and where it goes.
+// The twin: what is free, whether a job fits it, and how a job's tasks are divided among nodes.
 #include "tests/support/twin_state.h"
 
-void take(struct free_node *node, const struct request *request, const struct twin_part *part)
+static int64_t licences_per_task(const struct request *request)
 {
-    node->cpus -= part->tasks * request->cpus;
-    node->memory -= part->tasks * request->memory;
-    node->licences -= part->tasks * resource_amount(request->resources, TWIN_RESOURCE);
-    for (int device = 0; request->gpus && device < TWIN_GPUS; device++) {
-        node->shares[device] -= part->shares[device];
-        node->gpu_memory[device] -=
-            part->shares[device] / request_piece(request) * request->gpu_memory;
-    }
+    return resource_amount(request->resources, TWIN_RESOURCE);
 }
 
-void keep_lesser(struct free_node *room, const struct free_node *other)
+void twin_subtract(struct twin_node *avail, const struct request *request,
+                   const struct twin_part *part)
 {
-    room->cpus = min_i64(room->cpus, other->cpus);
-    room->memory = min_i64(room->memory, other->memory);
-    room->licences = min_i64(room->licences, other->licences);
+    avail->cpus -= part->tasks * request->cpus;
+    avail->memory -= part->tasks * request->memory;
+    avail->licences -= part->tasks * licences_per_task(request);
+    if (!request->gpus)
+        return;
+
     for (int device = 0; device < TWIN_GPUS; device++) {
-        room->shares[device] = min_i64(room->shares[device], other->shares[device]);
-        room->gpu_memory[device] = min_i64(room->gpu_memory[device], other->gpu_memory[device]);
+        int64_t pieces = part->shares[device] / request_piece(request);
+        avail->gpus[device] -= part->shares[device];
+        avail->gpu_memory[device] -= pieces * request->gpu_memory;
     }
 }
 
-struct view free_at(const struct twin *twin, int64_t time)
+void twin_keep_min(struct twin_node *avail, const struct twin_node *other)
 {
-    struct view view = {0};
-    for (int node = 0; node < twin->node_count; node++) {
-        const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
-        struct free_node *free = &view.nodes[node];
-        *free = (struct free_node){twin->is_down[node], pool->cpus, pool->memory,
-                                   .licences = resource_amount(pool->resources, TWIN_RESOURCE)};
-        for (int device = 0; device < pool_devices(pool); device++) {
-            int64_t memory = pool_device_memory(pool, device);
-            free->shares[device] = pool_bookable_each(pool);
-            free->gpu_memory[device] =
-                memory && follows(twin, POLICY_GPU_MEMORY, "respect") ? memory : MEMORY_UNLIMITED;
-        }
-        for (int job = 0; job < twin->job_count; job++)
-            if (is_in(twin, job, JOB_RUNNING) &&
-                twin->jobs[job].last_start + planned(twin, job) > time)
-                take(free, request_of(twin, job), &twin->jobs[job].parts[node]);
+    avail->cpus = min_i64(avail->cpus, other->cpus);
+    avail->memory = min_i64(avail->memory, other->memory);
+    avail->licences = min_i64(avail->licences, other->licences);
+    for (int device = 0; device < TWIN_GPUS; device++) {
+        avail->gpus[device] = min_i64(avail->gpus[device], other->gpus[device]);
+        avail->gpu_memory[device] = min_i64(avail->gpu_memory[device], other->gpu_memory[device]);
+    }
+}
+
+static struct twin_node empty_node(const struct twin *twin, const struct pool *pool)
+{
+    struct twin_node avail = {
+        .cpus = pool->cpus,
+        .memory = pool->memory,
+        .licences = resource_amount(pool->resources, TWIN_RESOURCE),
+    };
+    for (int device = 0; device < pool_devices(pool); device++) {
+        int64_t memory = pool_device_memory(pool, device);
+        bool is_bounded = memory && has_rule(twin, POLICY_GPU_MEMORY, "respect");
+        avail.gpus[device] = pool_bookable_each(pool);
+        avail.gpu_memory[device] = is_bounded ? memory : MEMORY_UNLIMITED;
+    }
+    return avail;
+}
+
+struct twin_view twin_empty_cluster(const struct twin *twin)
+{
+    struct twin_view view = {0};
+    for (int node = 0; node < twin->node_count; node++)
+        view.nodes[node] = empty_node(twin, node_pool(twin, node));
+    return view;
+}
+
+static int64_t planned_end(const struct twin *twin, int job)
+{
+    return twin->jobs[job].last_start + planned_duration(twin, job);
+}
+
+static bool runs_past(const struct twin *twin, int job, int64_t time)
+{
+    return job_is(twin, job, JOB_RUNNING) && planned_end(twin, job) > time;
+}
+
+struct twin_view twin_free_at(const struct twin *twin, int64_t time)
+{
+    struct twin_view view = twin_empty_cluster(twin);
+    for (int node = 0; node < twin->node_count; node++)
+        view.nodes[node].is_down = twin->is_down[node];
+
+    for (int job = 0; job < twin->job_count; job++) {
+        if (!runs_past(twin, job, time))
+            continue;
+        for (int node = 0; node < twin->node_count; node++)
+            twin_subtract(&view.nodes[node], job_request(twin, job), &twin->jobs[job].parts[node]);
     }
     return view;
 }
 
-static int64_t pieces_on(const struct pool *pool, const struct free_node *free, int device,
-                         const struct request *request)
+struct twin_view twin_free_now(const struct twin *twin)
 {
-    int64_t pieces = free->shares[device] / request_piece(request);
-    if (request->gpu_memory)
-        pieces = min_i64(pieces, free->gpu_memory[device] / request->gpu_memory);
-    return pool_device_suits(pool, device, request) ? pieces : 0;
+    // A job with a limit of 0 is planned to end now, but it holds its nodes until the pass is over.
+    return twin_free_at(twin, INT64_MIN);
 }
 
-// Hands out a task's worth of distinct devices, the roomiest first, for as long as that goes.
-static int64_t gpu_slots(const struct pool *pool, const struct free_node *free,
+int64_t twin_next_planned_end(const struct twin *twin, int64_t after)
+{
+    int64_t next = NEVER;
+    for (int job = 0; job < twin->job_count; job++) {
+        if (runs_past(twin, job, after))
+            next = min_i64(next, planned_end(twin, job));
+    }
+    return next;
+}
+
+int64_t twin_device_pieces(const struct pool *pool, const struct twin_node *avail, int device,
+                           const struct request *request)
+{
+    if (!pool_device_suits(pool, device, request))
+        return 0;
+
+    int64_t pieces = avail->gpus[device] / request_piece(request);
+    if (request->gpu_memory)
+        pieces = min_i64(pieces, avail->gpu_memory[device] / request->gpu_memory);
+    return pieces;
+}
+
+// Takes one task's pieces, each from another device, and first from those that have the most.
+// Returns false if too few devices have any left.
+static bool take_pieces_for_task(int64_t pieces[TWIN_GPUS], const struct request *request)
+{
+    bool is_used[TWIN_GPUS] = {0};
+    for (int64_t wanted = request->gpus; wanted > 0; wanted -= WHOLE) {
+        int best = 0;
+        int64_t max_pieces = 0;
+        for (int device = 0; device < TWIN_GPUS; device++) {
+            if (!is_used[device] && pieces[device] > max_pieces) {
+                best = device;
+                max_pieces = pieces[device];
+            }
+        }
+        if (max_pieces == 0)
+            return false;
+
+        is_used[best] = true;
+        pieces[best]--;
+    }
+    return true;
+}
+
+// Hands out devices to one task after another, and counts how many tasks get theirs.
+static int64_t gpu_slots(const struct pool *pool, const struct twin_node *avail,
                          const struct request *request)
 {
     int64_t pieces[TWIN_GPUS];
     for (int device = 0; device < TWIN_GPUS; device++)
-        pieces[device] = pieces_on(pool, free, device, request);
-    for (int64_t tasks = 0;; tasks++) {
-        bool used[TWIN_GPUS] = {0};
-        for (int64_t left = request->gpus; left > 0; left -= WHOLE) {
-            int best = -1;
-            for (int device = 0; device < TWIN_GPUS; device++)
-                if (!used[device] && pieces[device] > (best < 0 ? 0 : pieces[best]))
-                    best = device;
-            if (best < 0)
-                return tasks;
-            used[best] = true;
-            pieces[best]--;
-        }
+        pieces[device] = twin_device_pieces(pool, avail, device, request);
+
+    int64_t tasks = 0;
+    while (take_pieces_for_task(pieces, request))
+        tasks++;
+    return tasks;
+}
+
+int64_t twin_slots(const struct twin *twin, const struct twin_view *view, int node,
+                   const struct request *request)
+{
+    const struct pool *pool = node_pool(twin, node);
+    const struct twin_node *avail = &view->nodes[node];
+    if (avail->is_down || !pool_suits(pool, request))
+        return 0;
+
+    int64_t slots = request->max_per_node ? request->max_per_node : COUNT_MAX;
+    int64_t licences = licences_per_task(request);
+    if (request->cpus)
+        slots = min_i64(slots, avail->cpus / request->cpus);
+    if (request->memory)
+        slots = min_i64(slots, avail->memory / request->memory);
+    if (request->gpus)
+        slots = min_i64(slots, gpu_slots(pool, avail, request));
+    if (licences)
+        slots = min_i64(slots, avail->licences / licences);
+    return slots;
+}
+
+void twin_rank(struct twin_ranking *ranking, int node, int64_t key)
+{
+    int place = ranking->count;
+    while (place > 0 && ranking->keys[place - 1] > key) {
+        ranking->nodes[place] = ranking->nodes[place - 1];
+        ranking->keys[place] = ranking->keys[place - 1];
+        place--;
     }
+    ranking->nodes[place] = node;
+    ranking->keys[place] = key;
+    ranking->count++;
 }
 
-int64_t slots(const struct twin *twin, const struct view *view, int node,
-              const struct request *request)
+// Of the first `length` nodes of the ranking, those that the job would use, in the same order: all
+// that have a slot, or with `nodes: k` the k that have the most. There may be fewer than k.
+static struct twin_ranking usable_nodes(const struct twin *twin, const struct twin_view *view,
+                                        const struct twin_ranking *ranking, int length,
+                                        const struct request *request)
 {
-    const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
-    const struct free_node *free = &view->nodes[node];
-    int64_t licences = resource_amount(request->resources, TWIN_RESOURCE);
-    int64_t count = request->max_per_node ? request->max_per_node : COUNT_MAX;
-    count = request->cpus ? min_i64(count, free->cpus / request->cpus) : count;
-    count = request->memory ? min_i64(count, free->memory / request->memory) : count;
-    count = request->gpus ? min_i64(count, gpu_slots(pool, free, request)) : count;
-    count = licences ? min_i64(count, free->licences / licences) : count;
-    return pool_suits(pool, request) && !free->is_down ? count : 0;
-}
-
-void line_up(struct lineup *lineup, int node, int64_t key)
-{
-    int place = lineup->count++;
-    for (; place > 0 && lineup->keys[place - 1] > key; place--) {
-        lineup->nodes[place] = lineup->nodes[place - 1];
-        lineup->keys[place] = lineup->keys[place - 1];
+    // This ranks places in `ranking`, not nodes.
+    struct twin_ranking by_slots = {0};
+    for (int place = 0; place < length; place++) {
+        int64_t slots = twin_slots(twin, view, ranking->nodes[place], request);
+        if (slots > 0)
+            twin_rank(&by_slots, place, -slots);
     }
-    lineup->nodes[place] = node;
-    lineup->keys[place] = key;
+    if (request->nodes)
+        by_slots.count = (int)min_i64(by_slots.count, request->nodes);
+
+    struct twin_ranking usable = {0};
+    for (int index = 0; index < by_slots.count; index++) {
+        int place = by_slots.nodes[index];
+        twin_rank(&usable, ranking->nodes[place], place);
+    }
+    return usable;
 }
 
-// Shares the tasks over the first `length` nodes of `order`, if they can hold the job.
-static bool share_over(const struct twin *twin, const struct view *view, const struct lineup *order,
-                       int length, const struct request *request, int64_t tasks[TWIN_NODES])
+// Fills the first `length` nodes of the ranking in turn. Returns whether they hold the job.
+static bool fill_nodes(const struct twin *twin, const struct twin_view *view,
+                       const struct twin_ranking *ranking, int length,
+                       const struct request *request, int64_t tasks[TWIN_NODES])
 {
-    struct lineup largest = {0};
-    for (int place = 0; place < length; place++)
-        if (slots(twin, view, order->nodes[place], request) > 0)
-            line_up(&largest, place, -slots(twin, view, order->nodes[place], request));
-    int count = request->nodes ? (int)request->nodes : largest.count;
-    if (count > largest.count || request->nodes > request->tasks)
+    struct twin_ranking usable = usable_nodes(twin, view, ranking, length, request);
+    if (request->nodes > usable.count || request->nodes > request->tasks)
         return false;
-    struct lineup chosen = {0};
-    for (int index = 0; index < count; index++)
-        line_up(&chosen, order->nodes[largest.nodes[index]], largest.nodes[index]);
-    int64_t left = request->tasks;
+
     memset(tasks, 0, TWIN_NODES * sizeof *tasks);
-    for (int index = 0; index < count; index++) {
-        int node = chosen.nodes[index];
-        int64_t for_later = request->nodes ? count - 1 - index : 0;
-        tasks[node] = min_i64(slots(twin, view, node, request), left - for_later);
+    int64_t left = request->tasks;
+    for (int place = 0; place < usable.count; place++) {
+        // With `nodes: k`, a task is left for each later node.
+        int64_t for_later_nodes = request->nodes ? usable.count - 1 - place : 0;
+        int node = usable.nodes[place];
+        tasks[node] = min_i64(twin_slots(twin, view, node, request), left - for_later_nodes);
         left -= tasks[node];
     }
     return left == 0;
 }
 
-bool share_out(const struct twin *twin, const struct view *view, const struct lineup *order,
-               const struct request *request, int64_t tasks[TWIN_NODES])
+bool twin_divide_tasks(const struct twin *twin, const struct twin_view *view,
+                       const struct twin_ranking *ranking, const struct request *request,
+                       int64_t tasks[TWIN_NODES])
 {
-    for (int length = 1; length <= order->count; length++)
-        if (share_over(twin, view, order, length, request, tasks))
+    for (int length = 1; length <= ranking->count; length++) {
+        if (fill_nodes(twin, view, ranking, length, request, tasks))
             return true;
+    }
     return false;
 }
 
-bool fits(const struct twin *twin, const struct view *view, int job)
+bool twin_fits(const struct twin *twin, const struct twin_view *view, int job)
 {
-    struct lineup all = {0};
+    struct twin_ranking all = {0};
     for (int node = 0; node < twin->node_count; node++)
-        line_up(&all, node, 0);
+        twin_rank(&all, node, 0);
+
     int64_t tasks[TWIN_NODES];
-    return share_over(twin, view, &all, all.count, request_of(twin, job), tasks);
-}
-
-struct twin_part part_on(const struct pool *pool, const struct free_node *room,
-                         const struct free_node *now, const struct request *request, int64_t tasks)
-{
-    struct twin_part part = {.tasks = tasks};
-    int64_t piece = request_piece(request);
-    for (int64_t left = tasks * request->gpus; left > 0; left -= piece) {
-        int best = 0;
-        int64_t lowest = INT64_MAX;
-        for (int device = 0; device < TWIN_GPUS; device++) {
-            int64_t booked = pool_bookable_each(pool) - now->shares[device] + part.shares[device];
-            bool overbooks = pool_bookable_each(pool) > WHOLE && booked + piece > WHOLE;
-            int64_t rank = overbooks ? booked + 1 : -booked - WHOLE;
-            if (shares_idle_first(pool) && booked == 0)
-                rank = INT64_MIN;
-            if (part.shares[device] / piece <
-                    min_i64(pieces_on(pool, room, device, request), tasks) &&
-                rank < lowest) {
-                best = device;
-                lowest = rank;
-            }
-        }
-        part.shares[best] += piece;
-    }
-    return part;
-}
-
-// In twentieths.
-static int64_t free_gpus(const struct pool *pool, const struct free_node *now)
-{
-    int64_t idle = 0;
-    int64_t best_share = 0;
-    int64_t all = 0;
-    for (int device = 0; device < TWIN_GPUS; device++) {
-        int64_t share = now->shares[device];
-        idle += share == WHOLE ? WHOLE : 0;
-        best_share = share == WHOLE ? best_share : max_i64(best_share, share);
-        all += share;
-    }
-    bool is_shared = pool_bookable_each(pool) > WHOLE;
-    return (is_shared ? all : idle + best_share) * 20 / WHOLE;
-}
-
-int64_t level_of(const struct twin *twin, const struct view *now, int node)
-{
-    const int64_t with_idle_gpus = 1000000;
-    const struct pool *pool = cluster_pool_of(twin->config->cluster, node);
-    const struct free_node *free = &now->nodes[node];
-    int64_t level = free_gpus(pool, free);
-    if (!any_shares_idle_first(twin))
-        return level;
-    if (!shares_idle_first(pool))
-        return all_shares(free) > 0 ? with_idle_gpus + level : 0;
-    int64_t idle = idle_devices(pool, free);
-    return idle > 0 ? with_idle_gpus + idle * 20 : level;
-}
-
-static int64_t rank(const struct twin *twin, const struct view *now, int node, int job)
-{
-    int64_t level = level_of(twin, now, node);
-    uint64_t dice = mix64(mix64(twin->config->seed) + twin->sequences[job]);
-    if (follows(twin, POLICY_PLACEMENT, "random"))
-        return (int64_t)(mix64(dice + node) >> 1);
-    if (follows(twin, POLICY_PLACEMENT, "first-fit"))
-        return 0;
-    return follows(twin, POLICY_PLACEMENT, "best-fit") ? level : -level;
-}
-
-void start(struct twin *twin, int job, const struct view *view)
-{
-    struct view now = free_at(twin, NOW);
-    struct lineup order = {0};
-    for (int node = 0; node < twin->node_count; node++)
-        line_up(&order, node, rank(twin, &now, node, job));
-    int64_t tasks[TWIN_NODES] = {0};
-    struct view unshared = without_busy_devices(twin, view, request_of(twin, job));
-    if (!share_out(twin, &unshared, &order, request_of(twin, job), tasks))
-        share_least_booked(twin, view, request_of(twin, job), tasks);
-    for (int node = 0; node < twin->node_count; node++)
-        twin->jobs[job].parts[node] =
-            part_on(cluster_pool_of(twin->config->cluster, node), &view->nodes[node],
-                    &now.nodes[node], request_of(twin, job), tasks[node]);
-    twin->jobs[job].state = JOB_RUNNING;
-    twin->jobs[job].start = min_i64(twin->jobs[job].start, twin->now);
-    twin->jobs[job].last_start = twin->now;
-    twin->jobs[job].attempts++;
-}
-
-int64_t next_planned_end(const struct twin *twin, int64_t after)
-{
-    int64_t next = NEVER;
-    for (int job = 0; job < twin->job_count; job++)
-        if (is_in(twin, job, JOB_RUNNING) &&
-            twin->jobs[job].last_start + planned(twin, job) > after)
-            next = min_i64(next, twin->jobs[job].last_start + planned(twin, job));
-    return next;
+    return fill_nodes(twin, view, &all, all.count, job_request(twin, job), tasks);
 }

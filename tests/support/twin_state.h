@@ -1,119 +1,197 @@
-// What the twin's files share.
+// What the twin's files share. Jobs and nodes are known by their index in the workload and in the
+// cluster. Headings in quotation marks are those of docs/policies.md.
 #pragma once
 
 #include "scheduler/scheduler.h"
 #include "tests/support/twin.h"
 
-struct free_node {
+enum { NO_JOB = -1 };
+
+// What is free on one node.
+struct twin_node {
     bool is_down;
-    int64_t cpus, memory, licences;
-    int64_t shares[TWIN_GPUS], gpu_memory[TWIN_GPUS];
+    int64_t cpus;
+    int64_t memory;
+    int64_t licences;
+    int64_t gpus[TWIN_GPUS]; // what can still be booked on each device
+    int64_t gpu_memory[TWIN_GPUS];
 };
 
-struct view {
-    struct free_node nodes[TWIN_NODES];
+// What is free on each node, at some time or for some job.
+struct twin_view {
+    struct twin_node nodes[TWIN_NODES];
 };
 
-// Nodes in some order, and what each of them is offered or given.
-struct lineup {
+// Nodes in order of their keys, the lowest first. Equals stay in the order in which they came.
+struct twin_ranking {
     int count;
     int nodes[TWIN_NODES];
     int64_t keys[TWIN_NODES];
 };
 
+// Jobs in some order.
+struct twin_list {
+    int count;
+    int jobs[TWIN_JOBS];
+};
+
 struct twin {
     const struct sim_config *config;
     struct twin_job *jobs;
-    int job_count, node_count;
-    uint64_t sequences[TWIN_JOBS], submissions;
+    int job_count;
+    int node_count;
+    int64_t now;
     bool is_down[TWIN_NODES];
-    double mean_use[TWIN_JOBS]; // of each job's user
-    int64_t now, wake;
-    int blocked; // the head, once it has tried to evict in this pass
-    bool gave_up;
+
+    // Jobs are numbered as they join the queue. The number seeds a job's random placement.
+    uint64_t sequence[TWIN_JOBS];
+    uint64_t next_sequence;
+
+    double mean_use[TWIN_JOBS]; // the fair-share history of each job's user
+    int64_t next_evictable;     // when a job that this pass had to spare is old enough to evict
+    int blocked_job;            // the first job, once it has failed to evict in this pass
+    bool gave_up;               // an eviction had too many candidates
 };
 
-#define NOW INT64_MIN
-
-static inline const struct job *given(const struct twin *twin, int job)
+static inline const struct job *job_input(const struct twin *twin, int job)
 {
     return &twin->config->workload->jobs.items[job];
 }
 
-static inline const struct request *request_of(const struct twin *twin, int job)
+static inline const struct request *job_request(const struct twin *twin, int job)
 {
-    return workload_request(twin->config->workload, given(twin, job)->request);
+    return workload_request(twin->config->workload, job_input(twin, job)->request);
 }
 
-static inline bool follows(const struct twin *twin, enum policy_part part, const char *rule)
+static inline const struct request_ext *job_ext(const struct twin *twin, int job)
 {
-    return strcmp(policy_rule_name(twin->config->policy, part), rule) == 0;
+    return request_ext(job_request(twin, job));
 }
 
-static inline bool is_in(const struct twin *twin, int job, enum job_state state)
+static inline bool job_is(const struct twin *twin, int job, enum job_state state)
 {
     return twin->jobs[job].submitted && twin->jobs[job].state == state;
 }
 
-static inline int64_t planned(const struct twin *twin, int job)
+// How long the scheduler must assume that the job runs.
+static inline int64_t planned_duration(const struct twin *twin, int job)
 {
-    return given(twin, job)->limit == NEVER ? PLANNED_WITHOUT_LIMIT : given(twin, job)->limit;
+    int64_t limit = job_input(twin, job)->limit;
+    return limit == NEVER ? PLANNED_WITHOUT_LIMIT : limit;
 }
 
-static inline const struct request_ext *terms_of(const struct twin *twin, int job)
+static inline const struct pool *node_pool(const struct twin *twin, int node)
 {
-    return request_ext(request_of(twin, job));
+    return cluster_pool_of(twin->config->cluster, node);
 }
 
-// In twin_fit.c.
+static inline bool has_rule(const struct twin *twin, enum policy_part part, const char *rule)
+{
+    return strcmp(policy_rule_name(twin->config->policy, part), rule) == 0;
+}
 
-void take(struct free_node *node, const struct request *request, const struct twin_part *part);
-void keep_lesser(struct free_node *room, const struct free_node *other);
+// twin_fit.c: what is free, and "Fitting".
 
-// What is free once every job planned to end by `time` has; or NOW.
-struct view free_at(const struct twin *twin, int64_t time);
-int64_t next_planned_end(const struct twin *twin, int64_t after);
-int64_t slots(const struct twin *twin, const struct view *view, int node,
-              const struct request *request);
+// What is free while every running job holds what it has.
+struct twin_view twin_free_now(const struct twin *twin);
 
-// Keeps the lineup sorted by key; a later node goes after its equals.
-void line_up(struct lineup *lineup, int node, int64_t key);
-bool share_out(const struct twin *twin, const struct view *view, const struct lineup *order,
-               const struct request *request, int64_t tasks[TWIN_NODES]);
-bool fits(const struct twin *twin, const struct view *view, int job);
-struct twin_part part_on(const struct pool *pool, const struct free_node *room,
-                         const struct free_node *now, const struct request *request, int64_t tasks);
-int64_t level_of(const struct twin *twin, const struct view *now, int node);
-void start(struct twin *twin, int job, const struct view *view);
+// What is free once the jobs that are planned to end by `time` have ended.
+struct twin_view twin_free_at(const struct twin *twin, int64_t time);
 
-// In twin_sharing.c.
+// The cluster with no job on it, and every node up.
+struct twin_view twin_empty_cluster(const struct twin *twin);
 
-bool shares_idle_first(const struct pool *pool);
-bool any_shares_idle_first(const struct twin *twin);
-int64_t idle_devices(const struct pool *pool, const struct free_node *free);
-int64_t all_shares(const struct free_node *free);
+// The earliest planned end of a running job that is later than `after`, or NEVER.
+int64_t twin_next_planned_end(const struct twin *twin, int64_t after);
+
+// Takes what a job holds on the node out of what is free there.
+void twin_subtract(struct twin_node *avail, const struct request *request,
+                   const struct twin_part *part);
+
+// Lowers each resource of `avail` to what `other` has of it, if that is less.
+void twin_keep_min(struct twin_node *avail, const struct twin_node *other);
+
+// How many pieces of the request the device can hold. A piece is what one task takes of one
+// device: the task's fraction, or else a whole GPU.
+int64_t twin_device_pieces(const struct pool *pool, const struct twin_node *avail, int device,
+                           const struct request *request);
+
+// How many of the request's tasks the node can hold.
+int64_t twin_slots(const struct twin *twin, const struct twin_view *view, int node,
+                   const struct request *request);
+
+// Adds a node to the ranking, behind all whose keys are no higher.
+void twin_rank(struct twin_ranking *ranking, int node, int64_t key);
+
+// Divides the tasks among the shortest run of the ranking that can hold them. False if none can.
+bool twin_divide_tasks(const struct twin *twin, const struct twin_view *view,
+                       const struct twin_ranking *ranking, const struct request *request,
+                       int64_t tasks[TWIN_NODES]);
+
+bool twin_fits(const struct twin *twin, const struct twin_view *view, int job);
+
+// twin_place.c: "Placement".
+
+// The node's free GPUs as the placement rules compare them. Only the order of the values matters.
+int64_t twin_gpu_level(const struct twin *twin, const struct twin_view *now, int node);
+
+// Chooses devices for so many tasks on one node. They must have space in `allowed`, and are
+// compared by what is free `now`.
+struct twin_part twin_choose_devices(const struct pool *pool, const struct twin_node *allowed,
+                                     const struct twin_node *now, const struct request *request,
+                                     int64_t tasks);
+
+// Places the job within `allowed`, where it must fit, and starts it.
+void twin_start(struct twin *twin, int job, const struct twin_view *allowed);
+
+// twin_sharing.c: "Booking" in docs/sharing.md.
+
+// Whether the pool's devices are shared, but only once none is idle.
+bool twin_is_idle_first(const struct pool *pool);
+bool twin_has_idle_first_pool(const struct twin *twin);
+int64_t twin_idle_devices(const struct pool *pool, const struct twin_node *avail);
+
+// What can still be booked on all the node's devices together.
+int64_t twin_bookable_gpus(const struct twin_node *avail);
 
 // What the request could have of the view without sharing a device.
-struct view without_busy_devices(const struct twin *twin, const struct view *view,
-                                 const struct request *request);
+struct twin_view twin_without_busy_devices(const struct twin *twin, const struct twin_view *view,
+                                           const struct request *request);
 
-// For a job that fits only by sharing.
-void share_least_booked(const struct twin *twin, const struct view *view,
+// Divides the tasks of a job that fits only by sharing, so that they go to the least booked nodes.
+void twin_divide_shared(const struct twin *twin, const struct twin_view *view,
                         const struct request *request, int64_t tasks[TWIN_NODES]);
 
-// In twin_backfill.c.
+// twin_backfill.c: "Backfill". Both are for a queue whose first job does not fit, and return
+// whether the pass must begin again.
 
-// EASY: returns the head's time, and what a job that runs past it may use.
-int64_t reserve(const struct twin *twin, int head, struct view *spare);
+bool twin_backfill_easy(struct twin *twin, const struct twin_list *queue);
+bool twin_backfill_conservative(struct twin *twin, const struct twin_list *queue);
 
-// True if it must begin again.
-bool walk_conservatively(struct twin *twin, const int *queue, int count);
+// twin_queue.c: "Order" and "Quotas".
 
-// In twin_tenants.c.
+// Whether the job is within its user's quota by itself.
+bool twin_quota_admits(const struct twin *twin, int job);
 
-// With what its user holds now, or alone.
-bool is_within_quota(const struct twin *twin, int job, bool is_alone);
-void remember_use(struct twin *twin, int64_t until);
-int queue_of(const struct twin *twin, int queue[TWIN_JOBS]);
-void interrupt(struct twin *twin, int job);
-bool preempt_for(struct twin *twin, int job);
+// Whether the job is within its user's quota beside that user's running jobs.
+bool twin_quota_allows_now(const struct twin *twin, int job);
+
+// The job's dominant share of the cluster, in parts of 10^10.
+int64_t twin_weight(const struct twin *twin, int job);
+
+// Adds the time from now to `until` to each user's fair-share history.
+void twin_record_use(struct twin *twin, int64_t until);
+
+// What the queue is sorted by, the lowest first.
+int64_t twin_queue_key(const struct twin *twin, int job);
+
+// The waiting jobs in order, without those that a quota or a node that is down holds back.
+struct twin_list twin_queue(const struct twin *twin);
+
+// twin_preempt.c: "Preemption".
+
+// Ends the job's attempt and returns it to the queue, with what its checkpoints have saved.
+void twin_requeue(struct twin *twin, int job);
+
+// Evicts others and starts the job, if that makes it fit. Returns whether it started.
+bool twin_preempt_for(struct twin *twin, int job);

@@ -1,0 +1,148 @@
+// The twin: "Preemption". It tries every set of candidates, and evicts the cheapest that makes the
+// newcomer fit. A set is a bit mask over places in the list of candidates.
+#include "tests/support/twin_state.h"
+
+// With more candidates the scheduler turns to a heuristic, which the twin does not know.
+enum { MAX_CANDIDATES = 12 };
+
+void twin_requeue(struct twin *twin, int job)
+{
+    struct twin_job *record = &twin->jobs[job];
+    record->state = JOB_PENDING;
+
+    struct checkpoint checkpoint = job_ext(twin, job)->queue.checkpoint;
+    if (!checkpoint.every)
+        return;
+
+    int64_t period = checkpoint.every + checkpoint.cost;
+    for (int64_t time = record->last_start + period; time <= twin->now; time += period) {
+        record->saved += checkpoint.every;
+        record->fruitless = 0;
+    }
+}
+
+// What an eviction would lose: the job's weight times the time since its last checkpoint.
+static int64_t unsaved_work(const struct twin *twin, int job)
+{
+    struct checkpoint checkpoint = job_ext(twin, job)->queue.checkpoint;
+    int64_t unsaved_time = twin->now - twin->jobs[job].last_start;
+    if (checkpoint.every)
+        unsaved_time %= checkpoint.every + checkpoint.cost;
+    return twin_weight(twin, job) * unsaved_time;
+}
+
+// Whether the job ranks high enough to evict the other.
+static bool outranks(const struct twin *twin, int job, int other)
+{
+    if (job_ext(twin, job)->queue.priority <= job_ext(twin, other)->queue.priority)
+        return false;
+    if (!twin->config->policy->ageing)
+        return true;
+
+    // With ageing, the other must also be behind the job once it is back in the queue.
+    int64_t key = twin_queue_key(twin, job);
+    int64_t other_key = twin_queue_key(twin, other);
+    if (key != other_key)
+        return key < other_key;
+    return job < other;
+}
+
+// The jobs that this one may evict: the least work first, and then the latest submitted. It also
+// notes when the next of those that are too young can be evicted.
+static struct twin_list find_candidates(struct twin *twin, int job)
+{
+    // An attempt must have run for some time at all, even with a `min_runtime` of 0.
+    int64_t min_runtime = max_i64(twin->config->policy->min_runtime, 1);
+
+    struct twin_list candidates = {0};
+    for (int other = 0; other < twin->job_count; other++) {
+        if (!job_is(twin, other, JOB_RUNNING) || !outranks(twin, job, other))
+            continue;
+
+        int64_t evictable_from = twin->jobs[other].last_start + min_runtime;
+        if (twin->now < evictable_from) {
+            twin->next_evictable = min_i64(twin->next_evictable, evictable_from);
+            continue;
+        }
+
+        int64_t work = unsaved_work(twin, other);
+        int place = candidates.count;
+        while (place > 0 && unsaved_work(twin, candidates.jobs[place - 1]) >= work) {
+            candidates.jobs[place] = candidates.jobs[place - 1];
+            place--;
+        }
+        candidates.jobs[place] = other;
+        candidates.count++;
+    }
+    return candidates;
+}
+
+static struct twin_list members_of(const struct twin_list *candidates, unsigned set)
+{
+    struct twin_list members = {0};
+    for (int place = 0; place < candidates->count; place++) {
+        if (set & (1U << place)) {
+            members.jobs[members.count] = candidates->jobs[place];
+            members.count++;
+        }
+    }
+    return members;
+}
+
+// Whether the job would fit with the victims gone. They are left running.
+static bool fits_without(struct twin *twin, int job, const struct twin_list *victims)
+{
+    for (int place = 0; place < victims->count; place++)
+        twin->jobs[victims->jobs[place]].state = JOB_PENDING;
+    struct twin_view view = twin_free_now(twin);
+    for (int place = 0; place < victims->count; place++)
+        twin->jobs[victims->jobs[place]].state = JOB_RUNNING;
+
+    return twin_fits(twin, &view, job);
+}
+
+// Orders sets by their work, and those with equal work by their size.
+static wide_int eviction_cost(const struct twin *twin, const struct twin_list *victims)
+{
+    wide_int work = 0;
+    for (int place = 0; place < victims->count; place++)
+        work += unsaved_work(twin, victims->jobs[place]);
+    return work * TWIN_JOBS + victims->count;
+}
+
+// The job must fit with all the candidates gone. Of sets that cost the same, the lowest mask wins,
+// which by the order of the candidates is the one with the latest submitted.
+static struct twin_list cheapest_victims(struct twin *twin, int job,
+                                         const struct twin_list *candidates)
+{
+    struct twin_list best = *candidates;
+    wide_int best_cost = eviction_cost(twin, &best);
+    for (unsigned set = 1; set < 1U << candidates->count; set++) {
+        struct twin_list victims = members_of(candidates, set);
+        wide_int cost = eviction_cost(twin, &victims);
+        if (cost < best_cost && fits_without(twin, job, &victims)) {
+            best = victims;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+bool twin_preempt_for(struct twin *twin, int job)
+{
+    struct twin_list candidates = find_candidates(twin, job);
+    if (!fits_without(twin, job, &candidates))
+        return false;
+    if (candidates.count > MAX_CANDIDATES) {
+        twin->gave_up = true;
+        return false;
+    }
+
+    struct twin_list victims = cheapest_victims(twin, job, &candidates);
+    for (int place = 0; place < victims.count; place++)
+        twin_requeue(twin, victims.jobs[place]);
+
+    struct twin_view now = twin_free_now(twin);
+    twin_start(twin, job, &now);
+    return true;
+}
