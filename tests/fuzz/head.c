@@ -1,4 +1,5 @@
-// One connection to a fresh head.
+// Sends the input over one connection to a fresh head. Form feeds divide it into parts, and each
+// waits for the answers to those before. A part that begins with { is sent as the body of a submit.
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -9,37 +10,66 @@
 #include "head/http/tail.h"
 #include "tests/fuzz/targets.h"
 
-static void converse(struct server *server, const char *bytes, size_t size)
+// So many turns take a request to its answer, and a closed connection to its end.
+enum { TURNS_TO_ANSWER = 6, TURNS_TO_CLOSE = 3 };
+
+// Returns the client's end of a new connection.
+static int connect_to(struct server *server)
 {
     int ends[2];
-    INVARIANT(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-    MHD_add_connection(server->daemon, ends[0],
-                       (const struct sockaddr *)&(struct sockaddr_un){.sun_family = AF_UNIX},
+    int status = socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends);
+    INVARIANT(status == 0);
+
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    MHD_add_connection(server->daemon, ends[0], (const struct sockaddr *)&address,
                        sizeof(sa_family_t));
-    // A form feed waits for the answers so far. A bare JSON object is sent as a submit.
-    for (const char *end = bytes + size; bytes < end;) {
-        const char *pause = memchr(bytes, '\f', (size_t)(end - bytes));
-        size_t length = (size_t)((pause ? pause : end) - bytes);
-        if (*bytes == '{') {
-            struct phrase start = phrase_of(
-                "POST /api/jobs/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n",
-                length);
-            send(ends[1], start.text, strlen(start.text), MSG_NOSIGNAL);
-        }
-        send(ends[1], bytes, length, MSG_NOSIGNAL);
-        bytes += length + 1;
-        for (int turn = 0; turn < 6; turn++) {
-            char answer[1 << 14];
-            server_take_turn(server);
-            recv(ends[1], answer, sizeof answer, 0);
-        }
+    return ends[1];
+}
+
+static void send_part(int client, const char *part, size_t length)
+{
+    if (*part == '{') {
+        struct phrase headers = phrase_of("POST /api/jobs/ HTTP/1.1\r\n"
+                                          "Host: localhost\r\n"
+                                          "Content-Length: %zu\r\n"
+                                          "\r\n",
+                                          length);
+        send(client, headers.text, strlen(headers.text), MSG_NOSIGNAL);
     }
-    close(ends[1]);
+    send(client, part, length, MSG_NOSIGNAL);
+}
+
+static void discard_answers(struct server *server, int client)
+{
+    for (int turn = 0; turn < TURNS_TO_ANSWER; turn++) {
+        char answer[16 * 1024];
+        server_take_turn(server);
+        recv(client, answer, sizeof answer, 0);
+    }
+}
+
+static void stop(struct server *server)
+{
     server->is_signalled = true;
     tails_close(server);
     server->is_stopping = true;
-    for (int turn = 0; turn < 3; turn++)
+    for (int turn = 0; turn < TURNS_TO_CLOSE; turn++)
         server_take_turn(server);
+}
+
+static void converse(struct server *server, const char *bytes, size_t size)
+{
+    int client = connect_to(server);
+    size_t start = 0;
+    while (start < size) {
+        const char *form_feed = memchr(bytes + start, '\f', size - start);
+        size_t end = form_feed ? (size_t)(form_feed - bytes) : size;
+        send_part(client, bytes + start, end - start);
+        discard_answers(server, client);
+        start = end + 1;
+    }
+    close(client);
+    stop(server);
 }
 
 void fuzz_head(const char *bytes, size_t size)
@@ -49,16 +79,18 @@ void fuzz_head(const char *bytes, size_t size)
                      (struct pool){"n", .cpus = 8 * WHOLE, .memory = 9000 * MIB, .gpus = 2});
     cluster_add_node(&cluster, 0, "n-0");
     cluster_add_node(&cluster, 0, "n-1");
+
     struct policy policy = policy_preset(0);
     struct submit_context submit_context = {.cluster = &cluster};
-    struct server_setup setup = {
+    struct server_setup config = {
         .head = {.submit_context = submit_context, .policy = &policy, .retention = NEVER},
         .submit = {.submit_context = submit_context, .speed = MILLION, .default_runtime = SECOND},
         .limits = {.jobs = 100, .connections = 10, .body = MIB, .idle = MINUTE},
         .address = "127.0.0.1:0",
     };
+
     struct error error;
-    struct server *server = server_create(&setup, &error);
+    struct server *server = server_create(&config, &error);
     INVARIANT(server);
     converse(server, bytes, size);
     server_destroy(server);
