@@ -6,80 +6,131 @@
 
 static uint64_t steps;
 
+// The instrumented code calls this in each basic block.
 void __sanitizer_cov_trace_pc(void) // NOLINT: the compiler chose the name
 {
     steps++;
 }
 
-struct trait {
-    const char *policy, *fields, *pool;
-    double max_growth[2]; // with ten times the nodes, and with ten times the burst
+struct growth_case {
+    const char *policy;
+    const char *job_key;   // one more key for every job, or NULL
+    const char *pool_key;  // one more key for the pool, or NULL
+    bool varies_memory;    // so that hardly any two jobs have the same shape
+    double max_with_nodes; // the growth in steps for a job, with ten times the nodes
+    double max_with_burst; // and with ten times the jobs in a burst
 };
 
-#define DISTINCT "memory: {uniform: {min: 1G, max: 48G}}"
-#define USERS "user: {choice: {a: 1, b: 1, c: 1, d: 1}}"
-
-// Those with a higher bound look at each running job, or at each node with room, by their very
-// rule.
-static const struct trait TRAITS[] = {
-    {"easy", "", "", {1.3, 1.2}},
-    {"fcfs", "", "", {1.3, 1.2}},
-    {"easy", DISTINCT, "", {1.3, 1.2}},
-    {"greedy", DISTINCT, "", {1.3, 1.2}},
-    {"{order: sjf}", "", "", {1.3, 1.2}},
-    {"{order: fair-share, quotas: {a: {jobs: 100}}}", USERS ", " DISTINCT, "", {1.3, 1.3}},
-    {"{order: priority, preempt: {}}", "priority: {choice: {0: 9, 1: 1}}", "", {3, 1.3}},
-    {"{backfill: conservative, depth: 5}", "", "", {1.6, 1.2}},
-    {"easy", "", "failures: {per_1000_node_days: 50, repair: 10m}", {1.3, 1.2}},
-    {"{placement: spread}", "", "sharing: {oversubscribe: 2}", {1.6, 1.2}},
-    {"{placement: least-waste}", "", "", {3, 1.2}},
-    {"ray", "", "", {4.5, 1.2}},
-    {"{preset: slurm, backfill: conservative, depth: 10}", DISTINCT, "", {5.5, 1.2}},
+// Those with a higher bound look at each running job, or each node that fits, by their very rule.
+static const struct growth_case CASES[] = {
+    {"easy", .max_with_nodes = 1.3, .max_with_burst = 1.2},
+    {"fcfs", .max_with_nodes = 1.3, .max_with_burst = 1.2},
+    {"easy", .varies_memory = true, .max_with_nodes = 1.3, .max_with_burst = 1.2},
+    {"greedy", .varies_memory = true, .max_with_nodes = 1.3, .max_with_burst = 1.2},
+    {"{order: sjf}", .max_with_nodes = 1.3, .max_with_burst = 1.2},
+    {"{order: fair-share, quotas: {a: {jobs: 100}}}",
+     .job_key = "user: {choice: {a: 1, b: 1, c: 1, d: 1}}", .varies_memory = true,
+     .max_with_nodes = 1.3, .max_with_burst = 1.3},
+    {"{order: priority, preempt: {}}", .job_key = "priority: {choice: {0: 9, 1: 1}}",
+     .max_with_nodes = 3, .max_with_burst = 1.3},
+    {"{backfill: conservative, depth: 5}", .max_with_nodes = 1.6, .max_with_burst = 1.2},
+    {"easy", .pool_key = "failures: {per_1000_node_days: 50, repair: 10m}", .max_with_nodes = 1.3,
+     .max_with_burst = 1.2},
+    {"{placement: spread}", .pool_key = "sharing: {oversubscribe: 2}", .max_with_nodes = 1.6,
+     .max_with_burst = 1.2},
+    {"{placement: least-waste}", .max_with_nodes = 3, .max_with_burst = 1.2},
+    {"ray", .max_with_nodes = 4.5, .max_with_burst = 1.2},
+    {"{preset: slurm, backfill: conservative, depth: 10}", .varies_memory = true,
+     .max_with_nodes = 5.5, .max_with_burst = 1.2},
 };
 
-// A job is about 1,500 GPU-seconds, so one job a second fills 190 nodes.
-static double steps_for_each(const struct trait *trait, int nodes, int jobs, double load)
+static const char *or_empty(const char *key)
 {
+    return key ? key : "";
+}
+
+static const char *memory_key(const struct growth_case *growth)
+{
+    return growth->varies_memory ? "memory: {uniform: {min: 1G, max: 48G}}" : "";
+}
+
+// The keys that both streams have. The caller frees them.
+static char *common_job_keys(const struct growth_case *growth)
+{
+    return memory_format("    runtime: {lognormal: {median: 400, sigma: 1}}\n"
+                         "    limit: {factor: {uniform: {min: 1, max: 4}}}\n"
+                         "    %s\n"
+                         "    %s\n",
+                         or_empty(growth->job_key), memory_key(growth));
+}
+
+static double steps_per_job(const struct growth_case *growth, int nodes, int jobs, double load)
+{
+    // A job is about 1,500 GPU-seconds, so one job a second fills 190 nodes.
+    double jobs_per_second = load * nodes / 190;
+    const int jobs_per_gang = 50;
+    char *common = common_job_keys(growth);
+
     steps = 0;
-    char *common = memory_format("runtime: {lognormal: {median: 400, sigma: 1}}, limit: {factor: "
-                                 "{uniform: {min: 1, max: 4}}}, %s",
-                                 trait->fields);
-    struct play *play = play_run(
-        "{cluster: {n: {nodes: %d, cpus: 64, gpus: 8, memory: 512G, %s}}, policy: %s, workload: {"
-        "small: {count: %d, arrivals: {poisson: %f/s}, gpus: {choice: {0.25: 10, 0.5: 15, 1: 45, "
-        "2: 12, 4: 9, 8: 7}}, %s}, "
-        "gangs: {count: %d, arrivals: {poisson: %f/s}, tasks: 4, gpus: 8, %s}}}",
-        nodes, trait->pool, trait->policy, jobs, load * nodes / 190, common, jobs / 50,
-        load * nodes / 190 / 50, common);
+    struct play *play =
+        play_run("cluster: {n: {nodes: %d, cpus: 64, gpus: 8, memory: 512G, %s}}\n"
+                 "policy: %s\n"
+                 "workload:\n"
+                 "  small:\n"
+                 "    count: %d\n"
+                 "    arrivals: {poisson: %f/s}\n"
+                 "    gpus: {choice: {0.25: 10, 0.5: 15, 1: 45, 2: 12, 4: 9, 8: 7}}\n"
+                 "%s"
+                 "  gangs:\n"
+                 "    count: %d\n"
+                 "    arrivals: {poisson: %f/s}\n"
+                 "    tasks: 4\n"
+                 "    gpus: 8\n"
+                 "%s",
+                 nodes, or_empty(growth->pool_key), growth->policy, jobs, jobs_per_second, common,
+                 jobs / jobs_per_gang, jobs_per_second / jobs_per_gang, common);
     free(common);
     play_destroy(play);
     return (double)steps / jobs;
 }
 
-static void expect_growth(const struct trait *trait, double before, double after, double bound)
+static void expect_growth(const struct growth_case *growth, double before, double after,
+                          double bound)
 {
-    print_message("%s %s %s: %.0f, then %.0f steps (%.2f)\n", trait->policy, trait->fields,
-                  trait->pool, before, after, after / before);
-    require(before > 100 && after <= bound * before, "that is more than %.1f times", bound);
+    print_message("%s %s %s %s: %.0f, then %.0f steps (%.2f)\n", growth->policy,
+                  or_empty(growth->job_key), memory_key(growth), or_empty(growth->pool_key), before,
+                  after, after / before);
+    require(before > 100, "the steps are not being counted");
+    require(after <= bound * before, "that is more than %.1f times", bound);
 }
 
-TEST(ten_times_the_nodes)
+TEST(a_job_costs_little_more_with_ten_times_the_nodes)
 {
-    for (const struct trait *trait = TRAITS; trait < TRAITS + LENGTH(TRAITS); trait++)
-        expect_growth(trait, steps_for_each(trait, 100, 3000, 1.5),
-                      steps_for_each(trait, 1000, 30000, 1.5), trait->max_growth[0]);
+    const double load = 1.5;
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        const struct growth_case *growth = &CASES[index];
+        double before = steps_per_job(growth, 100, 3000, load);
+        double after = steps_per_job(growth, 1000, 30000, load);
+        expect_growth(growth, before, after, growth->max_with_nodes);
+    }
 }
 
-TEST(ten_times_the_burst)
+TEST(a_job_costs_little_more_in_ten_times_the_burst)
 {
-    for (const struct trait *trait = TRAITS; trait < TRAITS + LENGTH(TRAITS); trait++)
-        expect_growth(trait, steps_for_each(trait, 20, 1000, 1e4),
-                      steps_for_each(trait, 20, 10000, 1e4), trait->max_growth[1]);
+    const double load = 1e4; // all jobs arrive almost at once
+    for (size_t index = 0; index < LENGTH(CASES); index++) {
+        const struct growth_case *growth = &CASES[index];
+        double before = steps_per_job(growth, 20, 1000, load);
+        double after = steps_per_job(growth, 20, 10000, load);
+        expect_growth(growth, before, after, growth->max_with_burst);
+    }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(ten_times_the_nodes),
-                                       cmocka_unit_test(ten_times_the_burst)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_job_costs_little_more_with_ten_times_the_nodes),
+        cmocka_unit_test(a_job_costs_little_more_in_ten_times_the_burst),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
