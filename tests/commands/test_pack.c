@@ -2,80 +2,112 @@
 #include "tests/support/play.h"
 #include "tests/support/sandbox.h"
 
-static const char MIXED[] =
-    "cluster: {n: {nodes: 100, cpus: 64, gpus: 8}}\n"
-    "workload:\n"
-    "  parts: {count: 400, gpus: {choice: {0.81: 3, 0.47: 3, 0.32: 2, 0.65: 2, 0.15: 1}}, cpus: "
-    "{choice: {2: 1, 6: 1}}}\n"
-    "  whole: {count: 300, gpus: {choice: {1: 90, 2: 6, 8: 4}}, cpus: {choice: {4: 2, 16: 1}}}\n";
-
-static double allocated_by(const char *rule)
+static json_t *pack(const char *options)
 {
-    return json_figure(
-        parsed(
-            shell(0, "headroom pack s.yaml --replications 5 --json --set policy.placement=%s", rule)
-                .out),
-        "allocated");
+    return parsed(shell(0, "headroom pack s.yaml --json %s", options).out);
 }
 
-TEST(what_no_rule_can_change)
+// Whatever the rule, each of the ten GPUs holds one job, and has 0.4 left over.
+static const char ONE_SHAPE[] = "cluster: {n: {nodes: 5, cpus: 64, gpus: 2}}\n"
+                                "workload: {all: {count: 3, gpus: 0.6}}\n";
+
+TEST(what_no_job_fits_is_fragmented)
 {
-    write_file(
-        "s.yaml",
-        "{cluster: {n: {nodes: 5, cpus: 64, gpus: 2}}, workload: {all: {count: 3, gpus: 0.6}}}");
-    json_t *summary = parsed(shell(0, "headroom pack s.yaml --json").out);
+    write_file("s.yaml", ONE_SHAPE);
+
+    json_t *summary = pack("");
+
     assert_near(json_figure(summary, "allocated"), 0.6, 1e-9);
     assert_near(json_figure(summary, "fragmented"), 0.4, 1e-9);
     assert_near(json_figure(summary, "jobs.offered"), 21, 0);
-    assert_near(
-        json_figure(parsed(shell(0, "headroom pack s.yaml --json --to 30%%").out), "allocated"),
-        0.3, 1e-9);
-    assert_contains(shell(2, "headroom pack s.yaml --set workload.all.gpus=0").err,
-                    "no job asks for any");
+}
+
+TEST(packing_stops_at_the_load_that_was_asked_for)
+{
+    write_file("s.yaml", ONE_SHAPE);
+
+    assert_near(json_figure(pack("--to 30%"), "allocated"), 0.3, 1e-9);
+}
+
+TEST(a_workload_without_gpus_is_refused)
+{
+    write_file("s.yaml", ONE_SHAPE);
+
+    struct said said = shell(2, "headroom pack s.yaml --set workload.all.gpus=0");
+
+    assert_contains(said.err, "no job asks for any");
+}
+
+static double allocated_by(const char *rule)
+{
+    json_t *summary = pack(text_of("--replications 5 --set policy.placement=%s", rule));
+    return json_figure(summary, "allocated");
 }
 
 TEST(the_rules_that_learn_pack_tighter)
 {
-    write_file("s.yaml", MIXED);
+    write_file("s.yaml", "cluster: {n: {nodes: 100, cpus: 64, gpus: 8}}\n"
+                         "workload:\n"
+                         "  parts:\n"
+                         "    count: 400\n"
+                         "    gpus: {choice: {0.81: 3, 0.47: 3, 0.32: 2, 0.65: 2, 0.15: 1}}\n"
+                         "    cpus: {choice: {2: 1, 6: 1}}\n"
+                         "  whole:\n"
+                         "    count: 300\n"
+                         "    gpus: {choice: {1: 90, 2: 6, 8: 4}}\n"
+                         "    cpus: {choice: {4: 2, 16: 1}}\n");
+
     double fgd = allocated_by("fgd");
+
     assert_true(fgd > allocated_by("random") + 0.02);
     assert_true(allocated_by("least-waste") > fgd);
 }
 
-// Best-fit would put the small job beside the first, and strand that node's last GPU.
-TEST(a_gpu_is_not_left_without_cpus)
+static double longest_wait(const char *rule)
 {
-    const char *const RULES[] = {"best-fit", "fgd", "least-waste"};
-    for (size_t rule = 0; rule < LENGTH(RULES); rule++) {
-        struct play *play =
-            play_run("{cluster: {a: {cpus: 8, gpus: 2}, b: {cpus: 64, gpus: 2}}, policy: "
-                     "{placement: %s}, workload: {all: "
-                     "{runtime: 100, gpus: 1, cpus: 4, jobs: [{cpus: 8}, {}, {}, {}]}}}",
-                     RULES[rule]);
-        assert_near(play_figure(play, "wait.max"), rule ? 0 : 100, 0);
-        play_destroy(play);
-    }
+    struct play *play =
+        play_run("cluster:\n"
+                 "  a: {cpus: 8, gpus: 2}\n"
+                 "  b: {cpus: 64, gpus: 2}\n"
+                 "policy: {placement: %s}\n"
+                 "workload:\n"
+                 "  all: {runtime: 100, gpus: 1, cpus: 4, jobs: [{cpus: 8}, {}, {}, {}]}\n",
+                 rule);
+    double wait = play_figure(play, "wait.max");
+    play_destroy(play);
+    return wait;
 }
 
-TEST(foresight_is_owned_up_to)
+// Best-fit gives the first job all the CPUs of node a, and so strands that node's other GPU.
+TEST(a_gpu_is_not_left_without_cpus)
 {
-    assert_contains(shell(0, "headroom run burst --set policy.placement=fgd").out, "in advance");
-    assert_contains(
-        shell(0, "headroom sweep burst --vary policy.placement=best-fit,least-waste").out,
-        "in advance");
-    assert_lacks(
-        shell(0, "headroom run burst --audit --policy '{placement: fgd, learning: as-it-goes}'")
-            .out,
-        "in advance");
+    assert_near(longest_wait("best-fit"), 100, 0);
+    assert_near(longest_wait("fgd"), 0, 0);
+    assert_near(longest_wait("least-waste"), 0, 0);
+}
+
+TEST(the_output_says_when_a_rule_knew_the_jobs_in_advance)
+{
+    struct said run = shell(0, "headroom run burst --set policy.placement=fgd");
+    struct said sweep =
+        shell(0, "headroom sweep burst --vary policy.placement=best-fit,least-waste");
+    struct said as_it_goes =
+        shell(0, "headroom run burst --audit --policy '{placement: fgd, learning: as-it-goes}'");
+
+    assert_contains(run.out, "in advance");
+    assert_contains(sweep.out, "in advance");
+    assert_lacks(as_it_goes.out, "in advance");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SANDBOXED(what_no_rule_can_change),
+        SANDBOXED(what_no_job_fits_is_fragmented),
+        SANDBOXED(packing_stops_at_the_load_that_was_asked_for),
+        SANDBOXED(a_workload_without_gpus_is_refused),
         SANDBOXED(the_rules_that_learn_pack_tighter),
         SANDBOXED(a_gpu_is_not_left_without_cpus),
-        SANDBOXED(foresight_is_owned_up_to),
+        SANDBOXED(the_output_says_when_a_rule_knew_the_jobs_in_advance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
