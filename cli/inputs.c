@@ -1,14 +1,14 @@
 #include "cli/inputs.h"
 
-#include "sim/scenario/settings.h"
-#include "sim/scenario/source.h"
+#include "sim/scenario/override.h"
+#include "sim/scenario/scenario_load.h"
 
 // In `--set policy.order=sjf --policy easy`, the second override silently undoes the first.
 static void warn_of_replaced_overrides(struct call *call, size_t index)
 {
     const struct override *overrides = call->options.overrides.items;
     for (size_t earlier = 0; earlier < index; earlier++)
-        if (setting_is_under(overrides[earlier].key, overrides[index].key))
+        if (override_key_is_under(overrides[earlier].key, overrides[index].key))
             warn(&call->warnings, "%s replaces what %s set; give it first to keep both",
                  overrides[index].option, overrides[earlier].option);
 }
@@ -20,8 +20,8 @@ static bool apply_overrides(struct inputs *inputs, struct call *call)
 
         const struct override *override = &call->options.overrides.items[index];
         struct origin origin = {.source = override->option};
-        if (!setting_apply(&inputs->root, override->key, override->value, origin, &inputs->arena,
-                           &call->error))
+        if (!override_apply(&inputs->root, override->key, override->value, origin, &inputs->arena,
+                            &call->error))
             return false;
     }
     return true;
@@ -33,8 +33,8 @@ bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
     file_cache_init(&inputs->file_cache, &call->warnings);
     inputs->file_cache.records = for_many_runs;
 
-    if (!source_load(inputs->name, &inputs->file_cache, &inputs->arena, &inputs->root,
-                     &call->error))
+    if (!scenario_load(inputs->name, &inputs->file_cache, &inputs->arena, &inputs->root,
+                       &call->error))
         return false;
     return apply_overrides(inputs, call);
 }

@@ -24,7 +24,7 @@ static void on_interruption(int signal_number)
     const char *message = "\nInterrupted.\n";
     const struct folder *folder = guarded_folder;
     if (folder) {
-        enum leavings left = folder_abandon(folder);
+        enum folder_remains left = folder_abandon(folder);
         message = MESSAGES[left];
     }
 

@@ -138,7 +138,7 @@ static void print_warnings_and_error(struct call *call, bool succeeded)
 static enum status exit_status(const struct call *call, bool succeeded)
 {
     if (!succeeded)
-        return call->error.surroundings ? STATUS_SURROUNDINGS : STATUS_BAD_INPUT;
+        return call->error.is_environment ? STATUS_SURROUNDINGS : STATUS_BAD_INPUT;
     return call->unmet ? STATUS_UNMET : STATUS_FINE;
 }
 
@@ -158,7 +158,7 @@ int main(int argc, char **argv)
     // No command checks its own writes to standard output.
     int flush_status = fflush(stdout);
     if (succeeded && (flush_status != 0 || ferror(stdout)))
-        succeeded = fail_surroundings(&call.error, "cannot write the output: %s", strerror(errno));
+        succeeded = fail_environment(&call.error, "cannot write the output: %s", strerror(errno));
 
     print_warnings_and_error(&call, succeeded);
     options_free(&call.options);

@@ -194,7 +194,7 @@ static bool read_number(const struct options *options, const struct number_optio
 {
     const char *text = option_value(options, row->option);
     if (!text) {
-        *row->number = row->usual;
+        *row->number = row->default_value;
         return true;
     }
 

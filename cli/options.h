@@ -10,7 +10,7 @@
 #include "base/util/array.h"
 #include "base/util/error.h"
 #include "base/util/quantity.h"
-#include "sim/scenario/settings.h"
+#include "sim/scenario/override.h"
 
 // --help lists a command's options in this order.
 enum option {
@@ -148,9 +148,9 @@ struct number_option {
     enum option option;
     enum quantity quantity;
     bool may_be_zero;
-    int64_t *number;     // receives the value
-    int64_t usual;       // the value if the option is not given
-    const char *example; // a valid value, for the error message
+    int64_t *number;       // receives the value
+    int64_t default_value; // the value if the option is not given
+    const char *example;   // a valid value, for the error message
 };
 
 // Reads each of the `count` options into its `number`.

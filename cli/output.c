@@ -5,9 +5,9 @@
 #include "cli/interruption.h"
 #include "cli/print.h"
 #include "cli/report/report.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/terminal.h"
-#include "sim/scenario/saved.h"
+#include "sim/scenario/scenario_save.h"
 
 static bool check_no_input_is_replaced(const struct folder *folder, const struct inputs *inputs,
                                        struct error *error)
@@ -30,7 +30,7 @@ static bool check_no_input_is_replaced(const struct folder *folder, const struct
 static char *saved_scenario_text(const struct inputs *inputs, const struct scenario *scenario,
                                  struct error *error)
 {
-    char *yaml = scenario_yaml(scenario, error);
+    char *yaml = scenario_to_yaml(scenario, error);
     if (!yaml)
         return NULL;
 
@@ -105,13 +105,14 @@ static bool commit_result(const struct output *output, struct call *call)
 static void print_summary(const struct output *output, const char *scenario_name, bool has_report)
 {
     struct sheet sheet = {0};
-    view_summary(&sheet, output->summary, scenario_name);
+    sheet_fill(&sheet, output->summary, scenario_name);
 
     sheet_gap(&sheet);
     if (sheet.answer_label)
         sheet_fact(&sheet, sheet.answer_label, sheet.answer);
     if (has_report)
-        sheet_fact(&sheet, "Report", say(&sheet, "%s/report.html", folder_path(output->folder)));
+        sheet_fact(&sheet, "Report",
+                   sheet_format(&sheet, "%s/report.html", folder_path(output->folder)));
     else if (output->folder)
         sheet_fact(&sheet, "Results", folder_path(output->folder));
 

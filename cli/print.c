@@ -23,18 +23,18 @@ static struct phrase shorten(const char *text)
     return phrase_of("%.*s...", (int)length, text);
 }
 
-static bool is_left_aligned(const struct part *table, const struct cell *cell)
+static bool is_left_aligned(const struct sheet_part *table, const struct sheet_table_cell *cell)
 {
     return cell->column < table->text_columns;
 }
 
 // The caller frees the widths, which are indexed by column.
-static size_t *column_widths(const struct part *table)
+static size_t *column_widths(const struct sheet_part *table)
 {
     // A table cannot have more columns than cells.
     size_t *widths = memory_zeroed(table->cells.count, sizeof *widths);
     for (size_t index = 0; index < table->cells.count; index++) {
-        const struct cell *cell = &table->cells.items[index];
+        const struct sheet_table_cell *cell = &table->cells.items[index];
         size_t width = terminal_width(shorten(cell->text).text);
         if (!is_left_aligned(table, cell) && width < MIN_NUMBER_COLUMN_WIDTH)
             width = MIN_NUMBER_COLUMN_WIDTH;
@@ -46,8 +46,8 @@ static size_t *column_widths(const struct part *table)
 
 // Spaces are printed only once text follows them, so that no line ends in spaces. Until then they
 // are counted in `pending_spaces`.
-static void print_cell(const struct part *table, const struct cell *cell, size_t width,
-                       size_t *pending_spaces)
+static void print_cell(const struct sheet_part *table, const struct sheet_table_cell *cell,
+                       size_t width, size_t *pending_spaces)
 {
     struct phrase shown = shorten(cell->text);
     size_t padding = width - terminal_width(shown.text);
@@ -68,9 +68,9 @@ static void print_cell(const struct part *table, const struct cell *cell, size_t
     *pending_spaces += COLUMN_GAP;
 }
 
-static void print_table(const struct part *table)
+static void print_table(const struct sheet_part *table)
 {
-    const struct cell *cells = table->cells.items;
+    const struct sheet_table_cell *cells = table->cells.items;
     size_t *widths = column_widths(table);
     size_t pending_spaces = 0;
     for (size_t index = 0; index < table->cells.count; index++) {
@@ -90,7 +90,7 @@ void print_sheet(const struct sheet *sheet)
     // Several gaps in a row give one blank line, and a gap at the end gives none.
     bool follows_gap = false;
     for (size_t index = 0; index < sheet->parts.count; index++) {
-        const struct part *part = &sheet->parts.items[index];
+        const struct sheet_part *part = &sheet->parts.items[index];
         if (follows_gap && part->kind != PART_GAP)
             putchar('\n');
         follows_gap = part->kind == PART_GAP;

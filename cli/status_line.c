@@ -12,7 +12,7 @@
 
 static double clock_seconds(void)
 {
-    return in_seconds(clock_of(CLOCK_MONOTONIC));
+    return in_seconds(clock_now(CLOCK_MONOTONIC));
 }
 
 static struct phrase describe_progress(const struct status_line *line, double now)

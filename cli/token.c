@@ -31,7 +31,7 @@ static bool extract_token(struct call *call, const char *text, const char *sourc
 static bool read_token_file(struct call *call, const char *path, const char **token)
 {
     struct text text;
-    if (!text_load(&text, path, NULL, NULL, &call->error))
+    if (!text_load(&text, path, NULL, &call->error))
         return false;
 
     bool ok = extract_token(call, text.bytes, path, token);

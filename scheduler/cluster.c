@@ -133,15 +133,15 @@ static int64_t memory_with_cpus(const struct layout *layout, wide_int fixed, int
     return (int64_t)memory;
 }
 
-struct need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
-                        int64_t memory, int64_t tasks)
+struct node_need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
+                             int64_t memory, int64_t tasks)
 {
     wide_int task_cpus = cpus_for_tasks(layout, pool, cpus, tasks);
     if (task_cpus > pool->cpus)
-        return (struct need){.cpus = INT64_MAX, .memory = INT64_MAX, .booked_cpus = INT64_MAX};
+        return (struct node_need){.cpus = INT64_MAX, .memory = INT64_MAX, .booked_cpus = INT64_MAX};
 
     wide_int fixed_memory = (wide_int)tasks * memory + layout->memory;
-    struct need need = {.cpus = (int64_t)task_cpus};
+    struct node_need need = {.cpus = (int64_t)task_cpus};
     need.memory = memory_with_cpus(layout, fixed_memory, need.cpus);
 
     // An exclusive job also gets the memory of the CPUs that it did not ask for, if there is any.
@@ -154,7 +154,7 @@ struct need layout_need(const struct layout *layout, const struct pool *pool, in
         need.memory = pool->memory;
 
     need.booked_cpus = need.cpus;
-    if (layout->cpu_sharers > 1)
-        need.booked_cpus /= layout->cpu_sharers;
+    if (layout->jobs_per_cpu > 1)
+        need.booked_cpus /= layout->jobs_per_cpu;
     return need;
 }

@@ -182,18 +182,18 @@ bool pool_has_model(const struct pool *pool, const struct request *request);
 bool pool_suits(const struct pool *pool, const struct request *request);
 
 // What some tasks take of one node. What could never fit comes out as INT64_MAX.
-struct need {
+struct node_need {
     int64_t cpus;
     int64_t memory;
     int64_t booked_cpus; // fewer than `cpus` where several jobs may be given one CPU
 };
 
 // `cpus` and `memory` are those of one task.
-struct need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
-                        int64_t memory, int64_t tasks);
+struct node_need layout_need(const struct layout *layout, const struct pool *pool, int64_t cpus,
+                             int64_t memory, int64_t tasks);
 
-static inline struct need request_need(const struct request *request, const struct pool *pool,
-                                       int64_t tasks)
+static inline struct node_need request_need(const struct request *request, const struct pool *pool,
+                                            int64_t tasks)
 {
     return layout_need(&request_ext(request)->layout, pool, request->cpus, request->memory, tasks);
 }

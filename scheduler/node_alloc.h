@@ -16,8 +16,8 @@ struct node_alloc {
     int64_t memory;           // for all of those tasks
     const int64_t *resources; // for one task, in the scheduler's own order; or NULL
 
-    const struct device_alloc *shares; // in order of their numbers
-    uint32_t share_count;
-    int32_t piece;      // what one task takes of each of its devices
-    int64_t gpu_memory; // that one task takes on each of its devices
+    const struct device_alloc *devices; // in order of their numbers
+    uint32_t device_count;
+    int32_t gpu_per_device; // what one task takes of each of its devices
+    int64_t gpu_memory;     // that one task takes on each of its devices
 };

@@ -108,7 +108,7 @@ static inline bool policy_preempts(const struct policy *policy)
 bool policy_respects_gpu_memory(const struct policy *policy);
 
 // Whether its placement learns from the mix of jobs, and is to be told of all jobs in advance.
-bool policy_has_foresight(const struct policy *policy);
+bool policy_learns_in_advance(const struct policy *policy);
 
 // Whether the seed can change its decisions on a cluster of so many nodes.
 bool policy_is_random(const struct policy *policy, size_t node_count);

@@ -57,13 +57,13 @@ struct leftover query_leftover(const struct scheduler *scheduler);
 // The free GPUs that a typical task of this mix could not use, as `fgd` counts them.
 double query_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shape);
 
-struct waiter {
+struct waiting_job {
     uint32_t ticket; // NO_INDEX if no job waits
     uint32_t shape;
 };
 
 // The first waiting job. A held one counts only if all are held.
-struct waiter query_first(const struct scheduler *scheduler);
+struct waiting_job query_first(const struct scheduler *scheduler);
 
 // What the waiting jobs want of the GPUs. It borrows the scheduler.
 struct gpu_demand *gpu_demand_create(struct scheduler *scheduler);

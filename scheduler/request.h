@@ -87,7 +87,7 @@ static inline bool request_is_bundled(const struct request *request)
 bool request_is_plain(const struct request *request);
 
 // What a task takes of each of its devices: all of it, or its fraction.
-static inline int64_t request_piece(const struct request *request)
+static inline int64_t request_gpu_per_device(const struct request *request)
 {
     return min_i64(request->gpus, WHOLE);
 }

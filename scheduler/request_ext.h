@@ -68,7 +68,7 @@ struct layout {
     int64_t cpus;           // taken once on each node
     int64_t memory;         // taken once on each node
     int64_t memory_per_cpu; // for each CPU that the job is given
-    int64_t cpu_sharers;    // how many jobs may be given one CPU; 0 if CPUs are not shared
+    int64_t jobs_per_cpu;   // how many jobs may be given one CPU; 0 if CPUs are not shared
     int64_t max_nodes;      // makes the request's `nodes` the minimum of a range; or 0
     uint8_t node_range;     // enum node_range_rule
     uint8_t sizing;         // enum sizing

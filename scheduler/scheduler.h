@@ -74,7 +74,7 @@ struct start {
 struct decisions {
     ARRAY(uint32_t) evictions; // the tickets of jobs that wait again, in their old places
     ARRAY(struct start) starts;
-    int64_t wake; // when to ask for the next pass if jobs still wait; NEVER for no such time
+    int64_t next_pass; // when to ask for the next pass if jobs still wait; NEVER for no such time
 };
 
 // Serves the queue. A pass that reaches `max_starts` may leave jobs that could start.

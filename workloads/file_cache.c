@@ -124,9 +124,6 @@ const struct text *file_cache_peek(struct file_cache *cache, const char *path, s
 const struct text *file_cache_text(struct file_cache *cache, const char *path,
                                    const struct origin *named_at, struct error *error)
 {
-    if (!named_at)
-        return file_cache_peek(cache, path, error);
-
     pthread_mutex_lock(&cache->lock);
     struct cached_file *file = find_or_add_file(cache, path);
     bool is_read = read_text(cache, file, named_at, false, error);

@@ -17,7 +17,7 @@ void file_cache_init(struct file_cache *cache, struct warnings *warnings);
 void file_cache_free(struct file_cache *cache);
 
 // The text of a file that is not a trace; NULL with an error. The cache owns it, and it is valid
-// until the same file is read as a trace. Without `named_at`, this is file_cache_peek.
+// until the same file is read as a trace. `named_at` is as for text_load.
 const struct text *file_cache_text(struct file_cache *cache, const char *path,
                                    const struct origin *named_at, struct error *error);
 

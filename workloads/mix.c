@@ -5,7 +5,7 @@
 // What building each stream of a mix needs.
 struct mix_builder {
     const struct mix *mix;
-    struct draw draw;
+    struct mix_options draw;
     struct file_cache *file_cache;
     struct workload *workload;
     struct warnings *warnings;
@@ -68,7 +68,7 @@ static void init_stream_builder(struct stream_builder *builder, const struct mix
                                 const struct stream *stream)
 {
     const struct mix *mix = context->mix;
-    const struct draw *draw = &context->draw;
+    const struct mix_options *draw = &context->draw;
     struct rng_streams rngs = rng_streams_init(draw->seed, draw->replication, stream->name);
     stream_builder_init(builder, context->workload, stream, rngs, draw->growth);
 
@@ -191,7 +191,7 @@ static void align_streams(const struct mix *mix, struct stream_span *spans,
         workload->period_end = 0;
 }
 
-bool mix_build(const struct mix *mix, struct draw draw, struct file_cache *file_cache,
+bool mix_build(const struct mix *mix, struct mix_options draw, struct file_cache *file_cache,
                struct workload *workload, struct warnings *warnings, struct error *error)
 {
     if (!check_counts(mix, error))

@@ -12,7 +12,7 @@ struct mix {
 };
 
 // Says which of all the workloads that a mix could give is to be built.
-struct draw {
+struct mix_options {
     uint64_t seed;
     uint32_t replication;
     // 1 for the workload as it is. With 2, a generated stream brings twice the jobs in the same
@@ -30,5 +30,5 @@ bool mix_is_given(const struct mix *mix);
 bool mix_is_random(const struct mix *mix);
 
 // `workload` must be empty. The caller frees it, even after a failure.
-bool mix_build(const struct mix *mix, struct draw draw, struct file_cache *file_cache,
+bool mix_build(const struct mix *mix, struct mix_options draw, struct file_cache *file_cache,
                struct workload *workload, struct warnings *warnings, struct error *error);

@@ -186,7 +186,7 @@ static void infer_notation(struct cells *cells)
         cells->notation.dates = inferred_date_order(&evidence);
 }
 
-struct cells cells_of(struct table *table, uint64_t numeric_columns, struct notation notation)
+struct cells cells_init(struct table *table, uint64_t numeric_columns, struct notation notation)
 {
     // Where commas separate the cells, only a quoted cell can hold one.
     bool is_comma_free =
@@ -238,7 +238,7 @@ bool cell_has_no_value(const char *cell)
     return is_placeholder(cell) || cell_is_missing(cell);
 }
 
-bool cells_blame(const struct cells *cells, size_t name, struct error *error)
+bool cells_failed_at(const struct cells *cells, size_t name, struct error *error)
 {
     return failed_in(error, cells->table->rows.origin, names_at(cells->table->known, name));
 }
@@ -304,7 +304,7 @@ const char *cells_number(struct cells *cells, size_t name, struct error *error)
                 "in '%.80s' the %s may be decimal or may group thousands; save the file "
                 "without grouping, or put `decimal: point` or `decimal: comma` beside `trace`",
                 cell, form.ambiguous_mark == '.' ? "point" : "comma");
-            cells_blame(cells, name, error);
+            cells_failed_at(cells, name, error);
             return NULL;
         }
     }
@@ -320,7 +320,7 @@ bool cells_quantity(struct cells *cells, size_t name, enum quantity quantity, in
     if (!text)
         return false;
     if (!quantity_parse(quantity, text, value, error))
-        return cells_blame(cells, name, error);
+        return cells_failed_at(cells, name, error);
     return true;
 }
 
@@ -340,7 +340,7 @@ static bool read_number_as_date(struct cells *cells, const char *cell, int64_t *
         return false;
 
     // One number that cannot be a date shows that they are all seconds.
-    if (meaning == PLAIN_TIMES_UNSAID && cells->other_times > 0)
+    if (meaning == PLAIN_TIMES_UNSPECIFIED && cells->other_times > 0)
         return false;
 
     struct phrase number = phrase_of("%.40s", cell);
@@ -359,7 +359,7 @@ static bool read_number_as_date(struct cells *cells, const char *cell, int64_t *
 bool cells_check_times(const struct cells *cells, struct error *error)
 {
     bool all_could_be_dates = cells->date_like_times > 0 && cells->other_times == 0;
-    if (cells->notation.plain_times != PLAIN_TIMES_UNSAID || !all_could_be_dates)
+    if (cells->notation.plain_times != PLAIN_TIMES_UNSPECIFIED || !all_could_be_dates)
         return true;
 
     return fail_at(error, cells->table->header,
@@ -382,7 +382,7 @@ static bool may_be_written_date(const char *cell)
 static enum date_result read_written_date(struct cells *cells, const char *cell, int64_t *time)
 {
     if (!may_be_written_date(cell))
-        return DATE_NOT_ONE;
+        return DATE_UNRECOGNISED;
 
     const struct time_zone *zone = cells->notation.zone;
     enum date_result result = date_parse_in(cell, cells->notation.dates, zone, time);
@@ -402,7 +402,7 @@ bool cells_date(struct cells *cells, size_t name, bool *is_date, int64_t *time, 
     case DATE_READ:
         *is_date = true;
         return true;
-    case DATE_NOT_ONE:
+    case DATE_UNRECOGNISED:
         *is_date = read_number_as_date(cells, cell, time);
         return true;
     case DATE_INVALID:
@@ -416,5 +416,5 @@ bool cells_date(struct cells *cells, size_t name, bool *is_date, int64_t *time, 
                     cell);
         break;
     }
-    return cells_blame(cells, name, error);
+    return cells_failed_at(cells, name, error);
 }

@@ -11,7 +11,7 @@
 #include "base/util/quantity.h"
 
 // What a plain number such as 46112.375 or 20260331 means, in a column that may hold dates.
-enum plain_times { PLAIN_TIMES_UNSAID, PLAIN_TIMES_ARE_DATES, PLAIN_TIMES_ARE_SECONDS };
+enum plain_times { PLAIN_TIMES_UNSPECIFIED, PLAIN_TIMES_ARE_DATES, PLAIN_TIMES_ARE_SECONDS };
 
 // How a file writes numbers and dates. A member is zero where that is not known.
 struct notation {
@@ -43,7 +43,7 @@ struct cells {
 };
 
 // Starts to read the cells of an open table. `notation` is what the user has said of the file.
-struct cells cells_of(struct table *table, uint64_t numeric_columns, struct notation notation);
+struct cells cells_init(struct table *table, uint64_t numeric_columns, struct notation notation);
 
 // Whether the cell is empty, or has a word for that: NA, null and the like.
 bool cell_is_missing(const char *cell);
@@ -72,4 +72,4 @@ enum date_order cells_date_order(struct cells *cells);
 bool cells_check_times(const struct cells *cells, struct error *error);
 
 // Adds the cell's line and column to an error, and returns false.
-bool cells_blame(const struct cells *cells, size_t name, struct error *error);
+bool cells_failed_at(const struct cells *cells, size_t name, struct error *error);

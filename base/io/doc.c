@@ -56,7 +56,7 @@ uint32_t doc_choose(const struct doc *doc, struct names names, const char *kind,
 
     uint32_t index = names_choose(names, doc->text, kind, error);
     if (index == NO_INDEX)
-        error_place(error, doc->origin);
+        error_add_origin(error, doc->origin);
     return index;
 }
 

@@ -135,7 +135,7 @@ static bool next_event(struct yaml_reader *reader)
 // Returns the place of this name in `anchors`, and adds an undefined anchor if it is new.
 static uint32_t anchor_index(struct yaml_reader *reader, const yaml_char_t *name)
 {
-    uint32_t index = intern_name(&reader->anchor_names, (const char *)name);
+    uint32_t index = intern_add_text(&reader->anchor_names, (const char *)name);
     if (index == reader->anchors.count)
         array_push(&reader->anchors, (struct yaml_anchor){0});
     return index;
@@ -187,7 +187,7 @@ static bool read_scalar(struct yaml_reader *reader, const struct doc **value)
 // Notes that the map being closed has this key. Returns false if it had it already.
 static bool add_key(struct yaml_reader *reader, const char *key)
 {
-    uint32_t index = intern_name(&reader->keys, key);
+    uint32_t index = intern_add_text(&reader->keys, key);
     if (index == reader->last_map_with_key.count)
         array_push(&reader->last_map_with_key, 0);
 

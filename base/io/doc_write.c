@@ -97,7 +97,7 @@ static bool write_document(FILE *file, const struct doc *doc, size_t block_depth
     return !writer.has_failed;
 }
 
-char *doc_yaml(const struct doc *doc, size_t block_depth, struct error *error)
+char *doc_to_yaml(const struct doc *doc, size_t block_depth, struct error *error)
 {
     char *yaml = NULL;
     size_t size = 0;

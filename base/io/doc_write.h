@@ -8,4 +8,4 @@
 //
 // The top `block_depth` levels get a line for each item, and deeper ones are written inline. With
 // 0, the whole tree is one line.
-char *doc_yaml(const struct doc *doc, size_t block_depth, struct error *error);
+char *doc_to_yaml(const struct doc *doc, size_t block_depth, struct error *error);

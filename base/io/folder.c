@@ -32,10 +32,10 @@ struct folder {
     bool has_committed;
     bool is_amending; // the next commit adds to the earlier result
 
-    entry_array replaced; // the earlier files that the next commit deletes
-    entry_array kept;     // the earlier files that it leaves
-    entry_array added;    // the staged files that it moves in
-    FILE *file;           // the staged file that is being written, or NULL
+    manifest_entries replaced; // the earlier files that the next commit deletes
+    manifest_entries kept;     // the earlier files that it leaves
+    manifest_entries added;    // the staged files that it moves in
+    FILE *file;                // the staged file that is being written, or NULL
 
     struct arena arena; // holds all names and paths
 };
@@ -45,8 +45,8 @@ static bool fail_to(const struct folder *folder, const char *verb, const char *n
                     struct error *error)
 {
     const char *slash = *name ? "/" : "";
-    return fail_surroundings(error, "cannot %s %s%s%s: %s", verb, folder->path, slash, name,
-                             strerror(errno));
+    return fail_environment(error, "cannot %s %s%s%s: %s", verb, folder->path, slash, name,
+                            strerror(errno));
 }
 
 static bool exists(const struct folder *folder, const char *name)
@@ -231,7 +231,7 @@ struct folder *folder_open(const char *path, bool must_be_ours, struct error *er
     return folder;
 }
 
-enum leavings folder_abandon(const struct folder *folder)
+enum folder_remains folder_abandon(const struct folder *folder)
 {
     remove_tree(folder->descriptor, STAGING);
 
@@ -323,8 +323,8 @@ const char *folder_work(struct folder *folder, const char *name)
 
 void folder_amend(struct folder *folder, bool (*replaces)(const char *name))
 {
-    entry_array earlier = folder->replaced;
-    folder->replaced = (entry_array){0};
+    manifest_entries earlier = folder->replaced;
+    folder->replaced = (manifest_entries){0};
 
     for (size_t index = 0; index < earlier.count; index++) {
         struct manifest_entry entry = earlier.items[index];
@@ -472,7 +472,7 @@ static bool move_in(struct folder *folder, const char *name, struct error *error
     return true;
 }
 
-static void move_entries(entry_array *from, entry_array *to)
+static void move_entries(manifest_entries *from, manifest_entries *to)
 {
     for (size_t index = 0; index < from->count; index++)
         array_push(to, from->items[index]);

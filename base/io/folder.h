@@ -12,7 +12,7 @@
 struct folder;
 
 // What an interrupted command leaves in the folder.
-enum leavings {
+enum folder_remains {
     LEFT_NOTHING,
     LEFT_WORK,   // unfinished work, from which a later command can resume
     LEFT_RESULT, // a committed result
@@ -30,7 +30,7 @@ struct folder *folder_open(const char *path, bool must_be_ours, struct error *er
 void folder_close(struct folder *folder);
 
 // Discards whatever was not committed. A signal handler may call this before the process ends.
-enum leavings folder_abandon(const struct folder *folder);
+enum folder_remains folder_abandon(const struct folder *folder);
 
 // Returns the path without any slashes at its end. This and the other paths that are returned below
 // last until the folder is closed.

@@ -10,7 +10,7 @@
 #define ROUNDED_NUMBERS JSON_REAL_PRECISION(15)
 #define MAX_PLAIN_INTEGER 1e15
 
-json_t *json_of_words(const char *text)
+json_t *json_of_text(const char *text)
 {
     char *copy = memory_text(text);
     utf8_repair(copy);
@@ -61,7 +61,7 @@ json_t *json_find(const json_t *tree, const char *path)
     return NULL;
 }
 
-double json_figure(const json_t *tree, const char *path)
+double json_number_at(const json_t *tree, const char *path)
 {
     const json_t *found = json_find(tree, path);
     if (!json_is_number(found))
@@ -75,7 +75,7 @@ const char *json_text(const json_t *tree, const char *path)
     return text ? text : "";
 }
 
-char *json_exact(const json_t *tree)
+char *json_dump_exact(const json_t *tree)
 {
     return memory_checked(json_dumps(tree, JSON_COMPACT));
 }

@@ -10,7 +10,7 @@
 #include "base/util/utf8.h"
 
 // Returns a new string value for any text. Bytes that are not UTF-8 become question marks.
-json_t *json_of_words(const char *text);
+json_t *json_of_text(const char *text);
 
 // Returns a new value for a finite number. A whole number is written without a point.
 json_t *json_of_number(double number);
@@ -27,14 +27,14 @@ void json_put_number(json_t *object, const char *key, double number);
 json_t *json_find(const json_t *tree, const char *path);
 
 // Returns the number at a dotted path, or NAN if there is none.
-double json_figure(const json_t *tree, const char *path);
+double json_number_at(const json_t *tree, const char *path);
 
 // Returns the borrowed text at a dotted path, or an empty one if there is none.
 const char *json_text(const json_t *tree, const char *path);
 
 // Writes the tree on one line, with every digit that it takes to read the numbers back. The caller
 // frees the text.
-char *json_exact(const json_t *tree);
+char *json_dump_exact(const json_t *tree);
 
 // Writes the tree indented, with numbers rounded to 15 digits. The caller checks the file for
 // errors.

@@ -55,7 +55,7 @@ static enum manifest_kind read_heading(FILE *file)
     return MANIFEST_NONE;
 }
 
-static void read_entries(FILE *file, int folder, entry_array *entries, struct arena *arena)
+static void read_entries(FILE *file, int folder, manifest_entries *entries, struct arena *arena)
 {
     char line[MAX_LINE_SIZE];
     while (fgets(line, sizeof line, file)) {
@@ -74,7 +74,7 @@ static void read_entries(FILE *file, int folder, entry_array *entries, struct ar
     }
 }
 
-enum manifest_kind manifest_read(int folder, entry_array *entries, struct arena *arena)
+enum manifest_kind manifest_read(int folder, manifest_entries *entries, struct arena *arena)
 {
     int descriptor = openat(folder, MANIFEST, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -89,7 +89,7 @@ enum manifest_kind manifest_read(int folder, entry_array *entries, struct arena 
     return kind;
 }
 
-static void write_entries(const entry_array *entries, FILE *file)
+static void write_entries(const manifest_entries *entries, FILE *file)
 {
     for (size_t index = 0; index < entries->count; index++) {
         const struct manifest_entry *entry = &entries->items[index];
@@ -97,7 +97,7 @@ static void write_entries(const entry_array *entries, FILE *file)
     }
 }
 
-void manifest_write(const entry_array *kept, const entry_array *added, FILE *file)
+void manifest_write(const manifest_entries *kept, const manifest_entries *added, FILE *file)
 {
     fputs(HEADING, file);
     write_entries(kept, file);

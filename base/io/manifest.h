@@ -17,7 +17,7 @@ struct manifest_entry {
     uint64_t checksum; // of the file as it was written
 };
 
-typedef ARRAY(struct manifest_entry) entry_array;
+typedef ARRAY(struct manifest_entry) manifest_entries;
 
 enum manifest_kind {
     MANIFEST_NONE, // there is no such file, or Headroom did not write it
@@ -27,10 +27,10 @@ enum manifest_kind {
 
 // Appends the entries of the folder's manifest, if its format is known. Their names live in
 // `arena`. An entry that may not be listed is left out.
-enum manifest_kind manifest_read(int folder, entry_array *entries, struct arena *arena);
+enum manifest_kind manifest_read(int folder, manifest_entries *entries, struct arena *arena);
 
 // Writes a manifest of the entries of both arrays. The caller checks the file for errors.
-void manifest_write(const entry_array *kept, const entry_array *added, FILE *file);
+void manifest_write(const manifest_entries *kept, const manifest_entries *added, FILE *file);
 
 // Whether a manifest may have this name. Listed files are deleted by the next result, so a name
 // must not be hidden, nor lead out of the folder by its path or through a link.

@@ -225,7 +225,7 @@ bool text_read(struct text *text, const char *path, const struct origin *named_a
     if (!file) {
         error_write(error, false, "cannot open %s: %s", path, strerror(errno));
         if (named_at)
-            error_place(error, *named_at);
+            error_add_origin(error, *named_at);
         return false;
     }
 
@@ -252,9 +252,8 @@ bool text_decode(struct text *text, const char *encoding, struct error *error)
 }
 
 bool text_load(struct text *text, const char *path, const struct origin *named_at,
-               struct warnings *warnings, struct error *error)
+               struct error *error)
 {
-    (void)warnings;
     if (!text_read(text, path, named_at, false, error))
         return false;
 

@@ -24,7 +24,7 @@ struct text {
 // user named the file, to be blamed if it cannot be opened; it may be NULL. After a success, the
 // caller frees the text.
 bool text_load(struct text *text, const char *path, const struct origin *named_at,
-               struct warnings *warnings, struct error *error);
+               struct error *error);
 void text_free(struct text *text);
 
 // The first half of text_load, for a file whose encoding may be declared later. Unless it has zero

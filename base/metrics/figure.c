@@ -103,7 +103,7 @@ const struct figure *figure_declared(const char *name)
 double figure_get(const json_t *summary, const char *name)
 {
     figure_declared(name);
-    return json_figure(summary, name);
+    return json_number_at(summary, name);
 }
 
 double figure_in(const json_t *object, const char *place, const char *name)
@@ -111,7 +111,7 @@ double figure_in(const json_t *object, const char *place, const char *name)
     char *full_name = memory_format("%s.%s", place, name);
     figure_declared(full_name);
     free(full_name);
-    return json_figure(object, name);
+    return json_number_at(object, name);
 }
 
 enum figure_unit figure_unit_of(const char *name)
@@ -150,7 +150,7 @@ struct phrase human_figure(enum figure_unit unit, double value)
 
     if (unit == FIGURE_SECONDS)
         return human_duration(value);
-    if (unit == FIGURE_SHARE)
+    if (unit == FIGURE_RATIO)
         return human_percent(value);
     return human_number(value);
 }

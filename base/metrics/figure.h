@@ -14,7 +14,7 @@
 enum figure_unit {
     FIGURE_NUMBER, // a count, or an amount whose unit is in its name
     FIGURE_SECONDS,
-    FIGURE_SHARE, // a part of a whole, shown as a percentage
+    FIGURE_RATIO, // a part of a whole, shown as a percentage
 };
 
 // The values that a figure can take.

@@ -62,7 +62,7 @@ const struct figure FIGURE_TABLE[] = {
     {"cluster.bookable_gpus", .label = "number of GPUs that can be booked"},
     {"cluster.devices", .label = "number of GPUs or GPU slices"},
     {"cluster.price_per_hour", .label = "price per hour"},
-    {"offered_load.<resource>", .unit = FIGURE_SHARE, .label = "offered <resource> load"},
+    {"offered_load.<resource>", .unit = FIGURE_RATIO, .label = "offered <resource> load"},
     {"arrival_period", .unit = FIGURE_SECONDS, .label = "time over which jobs arrive"},
     {"overloaded", .label = "rate of overloaded runs"},
     {"period.length", .unit = FIGURE_SECONDS, .label = "length of the period"},
@@ -78,7 +78,7 @@ const struct figure FIGURE_TABLE[] = {
     {"jobs.pending", .label = "number of jobs left waiting"},
     {"jobs.running", .label = "number of jobs left running"},
     {"makespan", .unit = FIGURE_SECONDS, .label = "time to finish"},
-    {"utilization.<resource>", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"utilization.<resource>", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "<resource> use"},
     {"cost", .label = "cost"},
     {"gpu_hours.capacity", .label = "number of GPU-hours available"},
@@ -101,15 +101,15 @@ const struct figure FIGURE_TABLE[] = {
     {"sharing.slowed", .label = "number of slowed jobs", .has_short_title = true},
     {"sharing.cut_short", .label = "number of jobs that sharing cuts short",
      .has_short_title = true},
-    {"lost_work.rejected", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"lost_work.rejected", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of work rejected"},
-    {"lost_work.failed", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"lost_work.failed", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of work that fails"},
-    {"lost_work.slowed", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"lost_work.slowed", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of work slowed into its limit"},
-    {"lost_work.total", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"lost_work.total", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of work lost"},
-    {"lost_work.foreseen", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"lost_work.foreseen", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of work yet to be lost when the clock stops"},
     {"audit.faults", .label = "number of faults that the audit found"},
 
@@ -132,7 +132,7 @@ const struct figure FIGURE_TABLE[] = {
     {"users.<user>.bounded_slowdown.<stat>", .label = "<stat> slowdown of <user>",
      .has_short_title = true},
     {"users.<user>.gpu_hours", .label = "number of GPU-hours of <user>", .has_short_title = true},
-    {"users.<user>.share", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"users.<user>.share", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of all use that goes to <user>", .has_short_title = true},
     {"sizes.<size>.jobs", .label = "number of jobs of size <size>"},
     {"sizes.<size>.wait.<stat>", .unit = FIGURE_SECONDS,
@@ -173,10 +173,10 @@ const struct figure FIGURE_TABLE[] = {
     {"pools[].nodes_by_resource.<name>", .label = "number of nodes with the resource <name>"},
 
     // `pack`.
-    {"offered", .unit = FIGURE_SHARE, .label = "share of the GPUs that was asked for"},
-    {"allocated", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"offered", .unit = FIGURE_RATIO, .label = "share of the GPUs that was asked for"},
+    {"allocated", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of the GPUs allocated"},
-    {"fragmented", .unit = FIGURE_SHARE, .range = FIGURE_ZERO_TO_ONE,
+    {"fragmented", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of the GPUs lost to fragmentation"},
     {"jobs.offered", .label = "number of offered jobs"},
     {"jobs.placed", .label = "number of placed jobs"},
@@ -224,7 +224,7 @@ const struct figure FIGURE_TABLE[] = {
     // The verdict on a goal. Its bound and its value are in the unit of the goal's own figure.
     {"<verdict>.bound", .range = FIGURE_SIGNED, .label = "bound of the goal"},
     {"<verdict>.value", .range = FIGURE_SIGNED, .label = "value that the goal is judged on"},
-    {"<verdict>.margin", .unit = FIGURE_SHARE, .range = FIGURE_SIGNED,
+    {"<verdict>.margin", .unit = FIGURE_RATIO, .range = FIGURE_SIGNED,
      .label = "margin of the goal"},
     {"<verdict>.replications_met", .label = "number of replications that meet the goal"},
 
@@ -235,7 +235,7 @@ const struct figure FIGURE_TABLE[] = {
     {"answer.price_per_hour", .label = "price per hour of the answer"},
     {"answer.gpus", .label = "number of GPUs in the answer"},
     {"answer.cost", .label = "cost of the answer"},
-    {"answer.growth", .unit = FIGURE_SHARE, .label = "room for the workload to grow"},
+    {"answer.growth", .unit = FIGURE_RATIO, .label = "room for the workload to grow"},
     {"<setting>.<name>", .range = FIGURE_SIGNED, .label = "value of <name>"},
 
     // `stress`: what it sets out to do.
@@ -290,7 +290,7 @@ const struct figure FIGURE_TABLE[] = {
 
     // `stress`: how the load generator itself did.
     {"polling.whole_lists", .label = "number of complete job lists"},
-    {"polling.share", .unit = FIGURE_SHARE, .label = "time spent polling as a share of the test"},
+    {"polling.share", .unit = FIGURE_RATIO, .label = "time spent polling as a share of the test"},
     {"polling.latency.count", .label = "number of polls"},
     {"polling.latency.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> latency of a poll"},
     {"polling.error.count", .label = "number of starts found by polling"},

@@ -42,7 +42,7 @@ static bool parse_bound(struct goal *goal, char *text, struct error *error)
 {
     if (goal->unit == FIGURE_SECONDS)
         return parse_duration_bound(goal, text, error);
-    if (goal->unit == FIGURE_SHARE)
+    if (goal->unit == FIGURE_RATIO)
         return parse_ratio_bound(goal, text, error);
     return number_parse(text, &goal->bound, error);
 }
@@ -125,7 +125,7 @@ static bool parse_goal(struct goal *goal, const char *text, const json_t *figure
                            "'wait.p95<30m'");
 
     const char *name = copy_trimmed(arena, text, comparison);
-    if (figures && isnan(json_figure(figures, name))) {
+    if (figures && isnan(json_number_at(figures, name))) {
         describe_unknown_name(figures, name, arena, error);
         return false;
     }

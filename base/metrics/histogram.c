@@ -27,10 +27,10 @@ static int64_t middle_of(int64_t bucket)
 // Call this before the count goes up, because an empty histogram has no minimum to keep.
 static void extend_range(struct histogram *histogram, int64_t low, int64_t high)
 {
-    if (histogram->count == 0 || low < histogram->least)
-        histogram->least = low;
-    if (high > histogram->greatest)
-        histogram->greatest = high;
+    if (histogram->count == 0 || low < histogram->min)
+        histogram->min = low;
+    if (high > histogram->max)
+        histogram->max = high;
 }
 
 void histogram_add(struct histogram *histogram, int64_t duration)
@@ -47,7 +47,7 @@ void histogram_join(struct histogram *into, const struct histogram *other)
     if (other->count == 0)
         return;
 
-    extend_range(into, other->least, other->greatest);
+    extend_range(into, other->min, other->max);
     into->count += other->count;
     into->sum += other->sum;
     for (size_t bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
@@ -58,9 +58,9 @@ void histogram_join(struct histogram *into, const struct histogram *other)
 static int64_t duration_at_rank(const struct histogram *histogram, int64_t rank)
 {
     if (rank == 0)
-        return histogram->least;
+        return histogram->min;
     if (rank >= histogram->count - 1)
-        return histogram->greatest;
+        return histogram->max;
 
     int64_t bucket = 0;
     int64_t counted = histogram->buckets[0];
@@ -70,7 +70,7 @@ static int64_t duration_at_rank(const struct histogram *histogram, int64_t rank)
     }
 
     // The middle of the first or the last bucket may lie beyond every real duration.
-    return min_i64(max_i64(middle_of(bucket), histogram->least), histogram->greatest);
+    return min_i64(max_i64(middle_of(bucket), histogram->min), histogram->max);
 }
 
 double histogram_quantile(const struct histogram *histogram, double fraction)

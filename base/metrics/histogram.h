@@ -14,8 +14,8 @@ enum { HISTOGRAM_BUCKETS = 64 * 36 };
 // Durations are microseconds.
 struct histogram {
     int64_t count;
-    int64_t least;    // the shortest duration
-    int64_t greatest; // the longest duration
+    int64_t min; // the shortest duration
+    int64_t max; // the longest duration
     double sum;
     uint32_t buckets[HISTOGRAM_BUCKETS];
 };

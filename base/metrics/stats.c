@@ -7,9 +7,6 @@
 #include "base/metrics/stats.h"
 
 #include <gsl/gsl_statistics_double.h>
-#include <string.h>
-
-#include "base/util/memory.h"
 
 struct selection {
     double *values;
@@ -85,9 +82,5 @@ void stats_of_groups(double *values, const size_t *bounds, size_t group_count, s
         }
     }
 
-    // Selecting among all values would mix the groups, so that is done on a copy.
-    double *copy = memory_resize(NULL, count, sizeof *copy);
-    memcpy(copy, values + bounds[0], count * sizeof *copy);
-    *all = stats_with_sum(copy, count, total);
-    free(copy);
+    *all = stats_with_sum(values + bounds[0], count, total);
 }

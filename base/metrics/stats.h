@@ -17,6 +17,6 @@ struct stats stats_of(double *values, size_t count);
 
 // Fills in `each` for groups that lie side by side: group g runs from bounds[g] up to
 // bounds[g + 1]. Unless `all` is NULL, it gets the statistics of all groups together. Reorders the
-// values within each group.
+// values, also across groups.
 void stats_of_groups(double *values, const size_t *bounds, size_t group_count, struct stats *each,
                      struct stats *all);

@@ -45,7 +45,7 @@ double summary_figure(const json_t *summary, const char *name)
 {
     if (is_statistic_of_nothing(summary, name))
         return NAN;
-    return json_figure(summary, name);
+    return json_number_at(summary, name);
 }
 
 const json_t *summary_interval(const json_t *summary, const char *name)

@@ -9,7 +9,7 @@
 enum { NANOSECONDS_PER_MICROSECOND = 1000 };
 
 // Returns the time of a clock such as CLOCK_MONOTONIC, in microseconds.
-static inline int64_t clock_of(clockid_t clock)
+static inline int64_t clock_now(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);

@@ -166,7 +166,7 @@ enum date_result date_parse_in(const char *text, enum date_order order,
     }
 
     if (!matches_other_order)
-        return DATE_NOT_ONE;
+        return DATE_UNRECOGNISED;
     if (order == DATE_ORDER_UNKNOWN)
         return DATE_NEEDS_ORDER;
     return DATE_INVALID;

@@ -12,9 +12,9 @@ enum date_order { DATE_ORDER_UNKNOWN, DATE_DAY_FIRST, DATE_MONTH_FIRST };
 
 enum date_result {
     DATE_READ,
-    DATE_NOT_ONE,     // the text does not look like a date
-    DATE_INVALID,     // it looks like one, but there is no such day or time
-    DATE_NEEDS_ORDER, // day and month are both numbers before the year, and their order is unknown
+    DATE_UNRECOGNISED, // the text does not look like a date
+    DATE_INVALID,      // it looks like one, but there is no such day or time
+    DATE_NEEDS_ORDER,  // day and month are both numbers before the year, and their order is unknown
 };
 
 // Reads a date, which a time of day and an offset from UTC may follow. A date without an offset is

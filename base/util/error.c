@@ -7,7 +7,7 @@
 
 void error_write(struct error *error, bool is_environment, const char *format, ...)
 {
-    error->surroundings = is_environment;
+    error->is_environment = is_environment;
 
     va_list arguments;
     va_start(arguments, format);
@@ -37,7 +37,7 @@ void error_prefix(struct error *error, const char *format, ...)
     error_append(error, "%s", original.text);
 }
 
-void error_place(struct error *error, struct origin origin)
+void error_add_origin(struct error *error, struct origin origin)
 {
     if (origin.line > 0)
         error_prefix(error, "%s:%zu: ", origin.source, origin.line);

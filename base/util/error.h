@@ -13,7 +13,7 @@ struct origin {
 };
 
 struct error {
-    bool surroundings; // the machine or the network failed, and the user's input is not at fault
+    bool is_environment; // the machine or the network failed, and the user's input is not at fault
     char text[2048];
 };
 
@@ -30,7 +30,7 @@ void error_append(struct error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 // Puts "source:line: " before the message.
-void error_place(struct error *error, struct origin origin);
+void error_add_origin(struct error *error, struct origin origin);
 
 // The macros below all have the value false, so that `return fail(...)` ends a function. They are
 // macros so that the compiler and the static analyser can see that value. They end in a call
@@ -48,10 +48,10 @@ static inline bool error_false(void)
     (error_write(error, false, __VA_ARGS__), failed_at(error, origin))
 
 // Fails because of the machine or the network.
-#define fail_surroundings(error, ...) (error_write(error, true, __VA_ARGS__), error_false())
+#define fail_environment(error, ...) (error_write(error, true, __VA_ARGS__), error_false())
 
 // Passes on a callee's failure, and adds where it happened.
-#define failed_at(error, origin) (error_place(error, origin), error_false())
+#define failed_at(error, origin) (error_add_origin(error, origin), error_false())
 
 // Passes on a callee's failure, and adds where it happened and the name of the key or column.
 #define failed_in(error, origin, name) (error_prefix(error, "%s: ", name), failed_at(error, origin))

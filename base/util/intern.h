@@ -51,7 +51,7 @@ static inline size_t intern_count(const struct intern *table)
 }
 
 // Adds a string if it is new, and returns its number.
-static inline uint32_t intern_name(struct intern *table, const char *text)
+static inline uint32_t intern_add_text(struct intern *table, const char *text)
 {
     return intern_add(table, text, strlen(text));
 }

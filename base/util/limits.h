@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 // Raises the limit on open files as far as the system allows, and returns the new limit.
-static inline int64_t raise_file_limit(void)
+static inline int64_t file_limit_raise(void)
 {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);

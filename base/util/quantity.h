@@ -10,7 +10,7 @@ enum quantity {
     QUANTITY_MEMORY,    // 64GiB, into bytes; the unit is required
     QUANTITY_MEBIBYTES, // 512 or 64GiB, into bytes; a bare number is MiB
     QUANTITY_AMOUNT,    // 1.5, into ten-thousandths
-    QUANTITY_SHARE,     // 0.4 or 40%, and at most 1, into ten-thousandths
+    QUANTITY_FRACTION,  // 0.4 or 40%, and at most 1, into ten-thousandths
     QUANTITY_GPUS,      // 2 or 0.25, but not 1.5, into ten-thousandths
     QUANTITY_COUNT,     // a whole number
     QUANTITY_FACTOR,    // 1.5, into millionths

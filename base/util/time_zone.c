@@ -172,7 +172,7 @@ int64_t time_zone_to_utc(const struct time_zone *zone, int64_t local_time)
     return by_old_offset;
 }
 
-int64_t time_zone_last_showing(const struct time_zone *zone, int64_t utc)
+int64_t time_zone_later_occurrence(const struct time_zone *zone, int64_t utc)
 {
     int64_t local_time = to_local(zone, utc);
     int64_t by_new_offset = local_time - time_zone_offset(zone, local_time + DAY);

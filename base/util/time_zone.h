@@ -19,4 +19,4 @@ int64_t time_zone_offset(const struct time_zone *zone, int64_t utc);
 int64_t time_zone_to_utc(const struct time_zone *zone, int64_t local_time);
 
 // Returns the later occurrence if the local time at `utc` occurs twice, and otherwise `utc` itself.
-int64_t time_zone_last_showing(const struct time_zone *zone, int64_t utc);
+int64_t time_zone_later_occurrence(const struct time_zone *zone, int64_t utc);

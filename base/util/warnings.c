@@ -17,7 +17,7 @@ void warn(struct warnings *warnings, const char *format, ...)
     utf8_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    intern_name(&warnings->texts, text);
+    intern_add_text(&warnings->texts, text);
 }
 
 void warnings_add(struct warnings *warnings, const struct warnings *more)
@@ -26,7 +26,7 @@ void warnings_add(struct warnings *warnings, const struct warnings *more)
         return;
 
     for (size_t index = 0; index < intern_count(&more->texts); index++)
-        intern_name(&warnings->texts, intern_at(&more->texts, index));
+        intern_add_text(&warnings->texts, intern_at(&more->texts, index));
 }
 
 void warnings_free(struct warnings *warnings)

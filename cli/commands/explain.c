@@ -222,7 +222,7 @@ static bool read_scenario(struct explain_state *state)
     if (!is_about_cluster(state))
         scenario->replications = 1;
     if (!state->request)
-        return scenario_check_whole(scenario, inputs->name, error);
+        return scenario_check_complete(scenario, inputs->name, error);
 
     // Unless a time is given, a request is tried on the empty cluster, so no jobs are drawn.
     if (scenario->until == NEVER)

@@ -78,8 +78,8 @@ static const char *work_path(const struct job_array *array, const char *name)
 static void lay_out_shards(struct job_array *array)
 {
     // No shard is left without a run.
-    size_t count =
-        (size_t)min_i64((int64_t)array->options.shard_count, (int64_t)sweep_runs(array->sweep));
+    size_t count = (size_t)min_i64((int64_t)array->options.shard_count,
+                                   (int64_t)sweep_run_count(array->sweep));
     array->shard_count = count;
     array->unfinished_count = count;
     array->is_finished = arena_zeroed(array->arena, count, sizeof *array->is_finished);
@@ -188,7 +188,7 @@ static bool submit(struct job_array *array)
 {
     const char *script = work_path(array, "shard.sh");
     if (!write_text_file(script, BATCH_SCRIPT))
-        return fail_surroundings(array->error, "cannot write %s: %s", script, strerror(errno));
+        return fail_environment(array->error, "cannot write %s: %s", script, strerror(errno));
 
     word_array words = {0};
     array_push(&words, "sbatch");
@@ -281,7 +281,7 @@ static void append_last_log_line(const struct job_array *array, size_t shard)
     const char *path = arena_format(array->arena, "%s.log", array->shard_folders[shard]);
     struct text log;
     struct error ignored;
-    if (!text_load(&log, path, NULL, NULL, &ignored))
+    if (!text_load(&log, path, NULL, &ignored))
         return;
 
     // The search leaves out the last byte, which ends the last line itself.
@@ -316,7 +316,7 @@ static bool cancel_and_fail(const struct job_array *array)
     if (cancelled)
         unlink(work_path(array, "array"));
 
-    return fail_surroundings(
+    return fail_environment(
         array->error,
         "interrupted; %s job array %s. The same command goes on from its finished runs",
         cancelled ? "cancelled" : "could NOT cancel", array->id);
@@ -357,10 +357,10 @@ static bool wait_for_shards(struct job_array *array, const sigset_t *stop_signal
             failed_polls = 0;
 
         if (failed_polls == MAX_FAILED_POLLS)
-            return fail_surroundings(array->error,
-                                     "squeue does not answer; once job array %s has ended, the "
-                                     "same command collects its results",
-                                     array->id);
+            return fail_environment(array->error,
+                                    "squeue does not answer; once job array %s has ended, the "
+                                    "same command collects its results",
+                                    array->id);
         poll_ticks = min_i64(poll_ticks + poll_ticks / 2, MAX_POLL_TICKS);
     }
 }

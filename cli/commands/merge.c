@@ -5,7 +5,7 @@
 #include "base/util/memory.h"
 #include "cli/commands/stress.h"
 #include "cli/commands/study_command.h"
-#include "loadgen/run/parts.h"
+#include "loadgen/run/shard_merge.h"
 #include "sim/study/shards.h"
 
 static const char *path_in(struct call *call, const char *folder, const char *name)
@@ -18,7 +18,7 @@ static void copy_warnings(const char *folder, struct call *call)
 {
     struct text text;
     struct error ignored;
-    if (!text_load(&text, path_in(call, folder, "warnings.txt"), NULL, NULL, &ignored))
+    if (!text_load(&text, path_in(call, folder, "warnings.txt"), NULL, &ignored))
         return;
 
     for (char *rest = text.bytes; rest;) {
@@ -32,7 +32,7 @@ static void copy_warnings(const char *folder, struct call *call)
 static bool copy_scenario(struct output *output, const char *folder, struct call *call)
 {
     struct text text;
-    if (!text_load(&text, path_in(call, folder, "scenario.yaml"), NULL, NULL, &call->error))
+    if (!text_load(&text, path_in(call, folder, "scenario.yaml"), NULL, &call->error))
         return false;
 
     // The output adds the last line end again.
@@ -72,13 +72,14 @@ static bool merge_sweep(struct output *output, struct sweep *sweep, struct texts
 
 static bool merge_stress(struct output *output, struct texts folders, struct call *call)
 {
-    output->summary = parts_join(folders.items, folders.count, &call->warnings, &call->error);
+    output->summary =
+        shard_merge_summary(folders.items, folders.count, &call->warnings, &call->error);
     if (!output->summary)
         return false;
 
-    if (!open_output(output, folders, PART_FILE, call))
+    if (!open_output(output, folders, TEST_SHARD_FILE, call))
         return false;
-    if (!parts_copy_rows(folders.items, folders.count, output->folder, &call->error))
+    if (!shard_merge_rows(folders.items, folders.count, output->folder, &call->error))
         return false;
     if (!output_finish(output, call, NULL))
         return false;

@@ -67,7 +67,7 @@ static bool prepare(struct pack_state *state)
         return false;
     if (!scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error))
         return false;
-    if (!scenario_check_whole(scenario, inputs->name, &call->error))
+    if (!scenario_check_complete(scenario, inputs->name, &call->error))
         return false;
     return output_open(&state->output, call, inputs, scenario);
 }
@@ -79,7 +79,8 @@ static json_t *replicate(void *context, size_t index, struct error *error)
     packing_curve *curve = is_first && state->output.folder ? &state->first_curve : NULL;
     struct warnings *warnings = is_first ? &state->first_warnings : NULL;
 
-    json_t *figures = packing_perform(&state->packing, (uint32_t)index, curve, warnings, error);
+    json_t *figures =
+        packing_run_replication(&state->packing, (uint32_t)index, curve, warnings, error);
     progress_add(&state->status.progress, STEPS_PER_RUN);
     return figures;
 }

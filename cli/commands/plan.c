@@ -12,7 +12,7 @@ static bool plan(struct study_command *command, struct points *tried, struct cal
     if (!study_command_start(command, call, "Searching"))
         return false;
 
-    json_t *summary = plan_perform(&command->study, tried, &call->error);
+    json_t *summary = plan_find_answer(&command->study, tried, &call->error);
     study_command_stop(command);
     if (!summary)
         return false;

@@ -52,7 +52,7 @@ static bool prepare(struct run_state *state)
         return false;
     if (!scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error))
         return false;
-    if (!scenario_check_whole(scenario, inputs->name, &call->error))
+    if (!scenario_check_complete(scenario, inputs->name, &call->error))
         return false;
 
     // A parsed trace is worth keeping only if another replication will use it.

@@ -19,19 +19,19 @@ static bool read_numbers(struct server_setup *setup, struct call *call)
 {
     const struct number_option numbers[] = {
         {OPTION_SPEED, .quantity = QUANTITY_FACTOR, .number = &setup->submit.speed,
-         .usual = MILLION, .example = "60"},
+         .default_value = MILLION, .example = "60"},
         {OPTION_RUNTIME, .quantity = QUANTITY_DURATION, .may_be_zero = true,
-         .number = &setup->submit.default_runtime, .usual = SECOND, .example = "10m"},
+         .number = &setup->submit.default_runtime, .default_value = SECOND, .example = "10m"},
         {OPTION_RETAIN, .quantity = QUANTITY_DURATION, .number = &setup->head.retention,
-         .usual = NEVER, .example = "1h"},
+         .default_value = NEVER, .example = "1h"},
         {OPTION_MAX_JOBS, .quantity = QUANTITY_COUNT, .number = &setup->limits.jobs,
-         .usual = MILLION, .example = "1000"},
+         .default_value = MILLION, .example = "1000"},
         {OPTION_MAX_CONNECTIONS, .quantity = QUANTITY_COUNT, .number = &setup->limits.connections,
-         .usual = DEFAULT_MAX_CONNECTIONS, .example = "100"},
-        {OPTION_MAX_BODY, .quantity = QUANTITY_MEMORY, .number = &setup->limits.body, .usual = MIB,
-         .example = "1MiB"},
-        {OPTION_IDLE, .quantity = QUANTITY_DURATION, .number = &setup->limits.idle, .usual = MINUTE,
-         .example = "60s"},
+         .default_value = DEFAULT_MAX_CONNECTIONS, .example = "100"},
+        {OPTION_MAX_BODY, .quantity = QUANTITY_MEMORY, .number = &setup->limits.body,
+         .default_value = MIB, .example = "1MiB"},
+        {OPTION_IDLE, .quantity = QUANTITY_DURATION, .number = &setup->limits.idle,
+         .default_value = MINUTE, .example = "60s"},
     };
     if (!options_read_numbers(&call->options, numbers, LENGTH(numbers), &call->error))
         return false;
@@ -75,7 +75,7 @@ static bool read_scenario(struct serve *serve, struct call *call)
 static void warn_of_differences(const struct scenario *scenario, struct warnings *warnings)
 {
     const struct cluster *cluster = &scenario->cluster_config.cluster;
-    if (policy_has_foresight(&scenario->policy))
+    if (policy_learns_in_advance(&scenario->policy))
         warn(warnings,
              "placement %s learns the mix of jobs as they are submitted; `run` "
              "does the same with policy.learning=as-it-goes",

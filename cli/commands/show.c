@@ -52,7 +52,7 @@ static bool show(struct show_state *state, struct call *call)
     if (!prepare(state, call))
         return false;
 
-    replication_screen(&state->run);
+    replication_find_load(&state->run);
     if (state->scenario.has_cluster)
         caveats_of_inputs(&state->run, &call->warnings);
 

@@ -6,19 +6,20 @@
 #include <string.h>
 
 #include "base/io/json.h"
+#include "base/metrics/figure.h"
 #include "base/util/clock.h"
 #include "cli/commands/stress_options.h"
 #include "cli/commands/stress_screen.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/terminal.h"
-#include "loadgen/run/parts.h"
 #include "loadgen/run/preview.h"
+#include "loadgen/run/shard_merge.h"
 #include "loadgen/run/token_expiry.h"
 #include "loadgen/tracking/verdict.h"
 #include "sim/results/figures.h"
-#include "sim/scenario/saved.h"
+#include "sim/scenario/scenario_save.h"
 
 // The options for reaching a head, which are all that --clean takes besides itself.
 #define TAKES_ACCESS                                                                               \
@@ -107,7 +108,7 @@ static int64_t min_duration(const struct stress_command *stress)
 {
     if (stress->settings.has_ramp)
         return min_i64(ramp_min_duration(&stress->settings.ramp), stress->test.config.max_time);
-    return llround(json_figure(stress->output.summary, "plan.last_end") * SECOND);
+    return llround(figure_get(stress->output.summary, "plan.last_end") * SECOND);
 }
 
 // Fails if the token would expire too soon, and otherwise makes the test end before it does.
@@ -116,7 +117,7 @@ static bool fit_within_token(struct stress_command *stress, struct error *error)
     struct load_test *test = &stress->test;
     int64_t start = test->start_at;
     if (start == 0)
-        start = clock_of(CLOCK_REALTIME);
+        start = clock_now(CLOCK_REALTIME);
 
     int64_t given_max_time = test->config.max_time;
     if (!token_expiry_limit_test(&test->target, start, min_duration(stress), &test->config, error))
@@ -247,7 +248,7 @@ static void announce(struct stress_command *stress)
     call_print_warnings(call);
 
     terminal_paragraph(stderr, "Sending ",
-                       view_intent_words(&call->options.arena, stress->output.summary));
+                       stress_intent_words(&call->options.arena, stress->output.summary));
     if (test->keeps_jobs)
         fputs("To remove them later: ", stderr);
     else
@@ -328,7 +329,7 @@ static bool write_files(struct stress_command *stress, struct error *error)
     if (!is_sharded(stress))
         return true;
 
-    FILE *shard_file = folder_add(stress->output.folder, PART_FILE, error);
+    FILE *shard_file = folder_add(stress->output.folder, TEST_SHARD_FILE, error);
     if (!shard_file)
         return false;
     test_shard_write(test->total, stress->fingerprint, test->shard, test->shard_count, shard_file);
@@ -367,7 +368,7 @@ static bool has_passed(const json_t *summary)
     if (!ramp)
         return json_is_true(json_object_get(summary, "held"));
 
-    bool has_left_jobs = json_figure(summary, "audit.left_behind") > 0;
+    bool has_left_jobs = figure_get(summary, "audit.left_behind") > 0;
     return json_is_number(json_object_get(ramp, "limit")) &&
            !json_is_false(json_object_get(ramp, "recovered")) && !has_left_jobs;
 }
@@ -387,9 +388,9 @@ bool stress_conclude(const json_t *summary, struct call *call)
         return true;
 
     const char *remedy = "give it a core of its own, or spread it over hosts with --shard";
-    if (json_figure(summary, "generator.held_back") > 0)
+    if (figure_get(summary, "generator.held_back") > 0)
         remedy = "raise --max-in-flight";
-    return fail_surroundings(&call->error, "the load generator fell behind; %s", remedy);
+    return fail_environment(&call->error, "the load generator fell behind; %s", remedy);
 }
 
 static bool perform_clean(struct stress_command *stress)

@@ -56,24 +56,24 @@ static bool read_numbers(struct load_test *test, struct stress_settings *setting
     int64_t *timeout = &test->target.http.timeout;
     int64_t poll_rate;
     const struct number_option numbers[] = {
-        {OPTION_SPEED, .quantity = QUANTITY_FACTOR, .number = &settings->speed, .usual = MILLION,
-         .example = "60"},
-        {OPTION_TIMEOUT, .quantity = QUANTITY_DURATION, .number = timeout, .usual = 30 * SECOND,
-         .example = "30s"},
+        {OPTION_SPEED, .quantity = QUANTITY_FACTOR, .number = &settings->speed,
+         .default_value = MILLION, .example = "60"},
+        {OPTION_TIMEOUT, .quantity = QUANTITY_DURATION, .number = timeout,
+         .default_value = 30 * SECOND, .example = "30s"},
         {OPTION_POLL, .quantity = QUANTITY_DURATION, .number = &config->poll_interval,
-         .usual = SECOND, .example = "1s"},
+         .default_value = SECOND, .example = "1s"},
         {OPTION_POLL_RATE, .quantity = QUANTITY_RATE, .number = &poll_rate,
-         .usual = 20 * ONE_PER_SECOND, .example = "20/s"},
+         .default_value = 20 * ONE_PER_SECOND, .example = "20/s"},
         {OPTION_PATIENCE, .quantity = QUANTITY_DURATION, .may_be_zero = true,
-         .number = &config->patience, .usual = 5 * MINUTE, .example = "5m"},
-        {OPTION_JOB_CAP, .quantity = QUANTITY_COUNT, .number = &config->max_jobs, .usual = 100000,
-         .example = "1000"},
-        {OPTION_MAX_TIME, .quantity = QUANTITY_DURATION, .number = &config->max_time, .usual = HOUR,
-         .example = "2h"},
+         .number = &config->patience, .default_value = 5 * MINUTE, .example = "5m"},
+        {OPTION_JOB_CAP, .quantity = QUANTITY_COUNT, .number = &config->max_jobs,
+         .default_value = 100000, .example = "1000"},
+        {OPTION_MAX_TIME, .quantity = QUANTITY_DURATION, .number = &config->max_time,
+         .default_value = HOUR, .example = "2h"},
         {OPTION_MAX_IN_FLIGHT, .quantity = QUANTITY_COUNT, .number = &config->max_in_flight,
-         .usual = 4096, .example = "1000"},
+         .default_value = 4096, .example = "1000"},
         {OPTION_HOLD, .quantity = QUANTITY_DURATION, .number = &settings->ramp.hold,
-         .usual = 10 * SECOND, .example = "10s"},
+         .default_value = 10 * SECOND, .example = "10s"},
     };
     if (!options_read_numbers(&call->options, numbers, LENGTH(numbers), &call->error))
         return false;
@@ -237,7 +237,7 @@ static bool read_start_at(struct load_test *test, struct call *call)
         return fail(&call->error, "--start-at: give seconds since 1970, as from `date +%%s -d '+1 "
                                   "min'`, or a date such as 2030-01-31T18:00:00Z");
 
-    int64_t elapsed = clock_of(CLOCK_REALTIME) - test->start_at;
+    int64_t elapsed = clock_now(CLOCK_REALTIME) - test->start_at;
     if (elapsed > 0)
         return fail(&call->error, "--start-at: that was %s ago; a date without an offset is UTC",
                     human_duration(in_seconds(elapsed)).text);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/util/memory.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/terminal.h"
 
 static struct phrase number_of(int64_t count)
@@ -69,7 +69,7 @@ void stress_show_step(const json_t *ramp, const json_t *step)
 {
     struct arena arena = {0};
     stress_clear_progress();
-    terminal_paragraph(stderr, "", view_step_words(&arena, ramp, step));
+    terminal_paragraph(stderr, "", ramp_step_words(&arena, ramp, step));
     arena_free(&arena);
 }
 

@@ -1,6 +1,6 @@
 #include "cli/commands/study_command.h"
 
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "sim/results/caveats.h"
 
 static struct texts values_of(const struct options *options, enum option option)
@@ -53,7 +53,7 @@ bool study_command_start(struct study_command *command, struct call *call, const
         return true;
 
     const char *journal_path = folder_work(command->output.folder, "journal");
-    return journal_open(&command->study.journal, journal_path, &call->error);
+    return resume_journal_open(&command->study.journal, journal_path, &call->error);
 }
 
 void study_command_stop(struct study_command *command)
@@ -64,7 +64,7 @@ void study_command_stop(struct study_command *command)
     if (reused_runs > 0)
         fprintf(stderr, "Went on from %s that had finished before an interruption.\n",
                 human_count((double)reused_runs, "run").text);
-    journal_close(&command->study.journal);
+    resume_journal_close(&command->study.journal);
 }
 
 void study_command_free(struct study_command *command)

@@ -35,7 +35,7 @@ static bool do_runs(struct study_command *command, struct sweep *sweep, struct s
     if (option_given(&call->options, OPTION_SLURM))
         succeeded = job_array_run_sweep(sweep, command, call);
     else
-        succeeded = sweep_perform(sweep, &command->study, shard, &call->error);
+        succeeded = sweep_simulate(sweep, &command->study, shard, &call->error);
     study_command_stop(command);
     return succeeded;
 }
@@ -64,7 +64,7 @@ static bool run_sweep(struct study_command *command, struct sweep *sweep, struct
         return false;
     if (!study_command_read(command, call))
         return false;
-    if (!sweep_lay_out(sweep, &command->study, &call->error))
+    if (!sweep_init(sweep, &command->study, &call->error))
         return false;
 
     if (!do_runs(command, sweep, shard, call))

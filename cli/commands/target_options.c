@@ -112,7 +112,7 @@ static bool read_header_option(struct target *target, const char *value, struct 
 
     const char *path = value + 1;
     struct text text;
-    if (!text_load(&text, path, NULL, NULL, error))
+    if (!text_load(&text, path, NULL, error))
         return false;
 
     bool ok = add_header_lines(target, text.bytes, path, error);

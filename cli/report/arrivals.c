@@ -1,6 +1,7 @@
 // The plot of `show`: how many jobs arrive, over time.
 #include <math.h>
 
+#include "base/metrics/figure.h"
 #include "cli/report/plots.h"
 #include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
@@ -20,7 +21,7 @@ static double last_submit_time(const json_t *summary)
     const char *name;
     const json_t *stream;
     json_object_foreach (json_object_get(summary, "streams"), name, stream)
-        last = fmax(last, json_figure(stream, "last_submit"));
+        last = fmax(last, figure_in(stream, "streams.*", "last_submit"));
     return last;
 }
 

@@ -3,10 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/metrics/figure.h"
 #include "cli/report/plots.h"
 #include "cli/report/scale.h"
 #include "cli/report/varied_key.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 enum {
@@ -149,7 +150,7 @@ static void add_point(struct plot *plot, const struct curves *curves, const json
         high = json_number_value(json_array_get(interval, 1));
     }
 
-    bool loses_jobs = json_figure(point, "jobs.rejected") > 0 || point_loses_work(point);
+    bool loses_jobs = figure_get(point, "jobs.rejected") > 0 || point_loses_work(point);
     fprintf(plot->data, "%.10g %.7g %.7g %.7g %d\n", x_position(curves, point), value, low, high,
             loses_jobs);
 
@@ -195,7 +196,7 @@ static double add_goal_lines(struct plot *plot, const struct curves *curves, con
         if (strcmp(json_text(goal, "figure"), figure) != 0)
             continue;
 
-        double bound = json_figure(goal, "bound");
+        double bound = figure_in(goal, "goals[]", "bound");
         struct phrase label =
             phrase_of("Goal: %.40s", human_figure(figure_unit_of(figure), bound).text);
         count++;
@@ -242,7 +243,7 @@ static double logarithmic_threshold(double top, double goal, double min_positive
 // `goal` is 0 if there is none.
 static struct scale y_scale(enum figure_unit unit, struct curve_extent extent, double goal)
 {
-    if (unit == FIGURE_SHARE)
+    if (unit == FIGURE_RATIO)
         return (struct scale){.unit = unit, .high = fmax(extent.max, SHARE_AXIS_TOP)};
 
     double top = 1.05 * fmax(extent.max, goal);
@@ -289,7 +290,7 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
         return;
 
     struct arena *arena = &curves->gallery->arena;
-    const char *y_label = capitalised(arena, figure_words(arena, figure));
+    const char *y_label = capitalised(arena, figure_label(arena, figure));
     const char *title = arena_format(arena, "%s, by %s", y_label, key_words(arena, curves->x.name));
     struct plot *plot = plot_add(
         curves->gallery, name, "curve", title,
@@ -319,7 +320,7 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
 static void plot_main_figures(const struct curves *curves)
 {
     for (size_t index = 0;; index++) {
-        const char *figure = view_shown_figure(curves->gallery->summary, index);
+        const char *figure = study_shown_figure(curves->gallery->summary, index);
         if (!figure)
             return;
 
@@ -333,7 +334,7 @@ static void plot_main_figures(const struct curves *curves)
 static bool is_main_figure(const json_t *summary, const char *figure)
 {
     for (size_t index = 0;; index++) {
-        const char *main_figure = view_shown_figure(summary, index);
+        const char *main_figure = study_shown_figure(summary, index);
         if (!main_figure)
             return false;
         if (strcmp(main_figure, figure) == 0)
@@ -352,7 +353,7 @@ static void plot_utilization(const struct curves *curves)
 static bool any_point_is_positive(const json_t *points, const char *figure)
 {
     for (size_t index = 0; index < json_array_size(points); index++)
-        if (json_figure(json_array_get(points, index), figure) > 0)
+        if (json_number_at(json_array_get(points, index), figure) > 0)
             return true;
     return false;
 }
@@ -376,7 +377,7 @@ bool plot_study(struct gallery *gallery, struct error *error)
     struct curves curves = {
         .gallery = gallery,
         .points = json_object_get(summary, "points"),
-        .best = view_best_point(summary),
+        .best = plan_best_point(summary),
         .x = varied_key_of(summary, json_text(summary, "along")),
     };
     if (curves.best)
@@ -386,7 +387,7 @@ bool plot_study(struct gallery *gallery, struct error *error)
     plot_main_figures(&curves);
     size_t key_count = json_array_size(json_object_get(summary, "vary"));
     if (key_count > 1 && json_array_size(curves.points) > 0)
-        plot_heat_map(gallery, view_shown_figure(summary, 0));
+        plot_heat_map(gallery, study_shown_figure(summary, 0));
     plot_utilization(&curves);
     plot_cost(&curves);
 

@@ -5,7 +5,7 @@
 
 #include "cli/report/plots.h"
 #include "cli/report/varied_key.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 // The darkness of the lowest value above 0. Only a value of 0 is paler.
@@ -142,7 +142,7 @@ static void add_plot(struct gallery *gallery, const struct heat_map *map)
 {
     struct arena *arena = &gallery->arena;
     const char *title = arena_format(arena, "%s, by %s and %s",
-                                     capitalised(arena, figure_words(arena, map->figure)),
+                                     capitalised(arena, figure_label(arena, map->figure)),
                                      key_words(arena, map->x.name), key_words(arena, map->y.name));
     struct plot *plot = plot_add(gallery, "heat", "heat_map", title,
                                  "column, row, value, darkness, label, whether the goals are met");
@@ -179,7 +179,7 @@ void plot_heat_map(struct gallery *gallery, const char *figure)
     const json_t *summary = gallery->summary;
     const json_t *points = json_object_get(summary, "points");
     const char *main_key = json_text(summary, "along");
-    const json_t *anchor = view_best_point(summary);
+    const json_t *anchor = plan_best_point(summary);
     if (!anchor)
         anchor = json_array_get(points, 0);
 

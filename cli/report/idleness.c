@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/metrics/figure.h"
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
 #include "cli/report/plots.h"
@@ -143,7 +144,7 @@ static void add_plot(struct gallery *gallery, const struct gpu_bands *bands, boo
 bool plot_idleness(struct gallery *gallery, double span, struct error *error)
 {
     INVARIANT(cause_names().count <= BAND_ALLOCATED);
-    double capacity = json_figure(gallery->summary, "cluster.gpus");
+    double capacity = figure_get(gallery->summary, "cluster.gpus");
     bool has_gpus = capacity > 0;
     if (!has_gpus)
         return true;

@@ -54,7 +54,7 @@ static void on_node(void *context, const char *const *cells)
     if (capacity <= 0)
         return;
 
-    size_t node = intern_name(&map->nodes, cells[NODE_NAME]);
+    size_t node = intern_add_text(&map->nodes, cells[NODE_NAME]);
     bool is_new = node == map->capacities.count;
     if (is_new)
         array_push(&map->capacities, capacity);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/metrics/figure.h"
 #include "base/util/format.h"
 #include "cli/report/plots.h"
 #include "cli/report/result_csv.h"
@@ -47,7 +48,7 @@ static void on_state_change(void *context, const char *const *cells)
 
 bool plot_outages(struct gallery *gallery, double span, struct error *error)
 {
-    bool had_outages = json_figure(gallery->summary, "interruptions.nodes_down") > 0;
+    bool had_outages = figure_get(gallery->summary, "interruptions.nodes_down") > 0;
     if (!had_outages)
         return true;
 

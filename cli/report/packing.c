@@ -53,7 +53,7 @@ bool plot_packing(struct gallery *gallery, struct error *error)
                          &packing, error))
         return false;
 
-    struct scale offered = {.unit = FIGURE_SHARE, .high = packing.max_offered};
+    struct scale offered = {.unit = FIGURE_RATIO, .high = packing.max_offered};
     scale_set(plot, 'x', offered, "GPUs asked for so far");
     scale_set(plot, 'y', scale_of_shares(), "Of all GPUs");
     plot->caption = "Where the lines meet, the cluster is as full as this placement gets it. "

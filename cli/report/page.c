@@ -43,7 +43,8 @@ static void put_between(FILE *file, const char *before, const char *text, const 
     fputs(after, file);
 }
 
-static void put_cell(FILE *file, const struct part *table, const struct cell *cell, bool is_title)
+static void put_cell(FILE *file, const struct sheet_part *table,
+                     const struct sheet_table_cell *cell, bool is_title)
 {
     if (cell->column == 0) {
         bool is_highlighted = cell->is_strong && !is_title;
@@ -57,12 +58,12 @@ static void put_cell(FILE *file, const struct part *table, const struct cell *ce
     fprintf(file, "</%s>", tag);
 }
 
-static void put_table(FILE *file, const struct part *table)
+static void put_table(FILE *file, const struct sheet_part *table)
 {
     fputs("<div class=\"table\"><table>", file);
     size_t row = 0; // counts from 1, which is the row of titles
     for (size_t index = 0; index < table->cells.count; index++) {
-        const struct cell *cell = &table->cells.items[index];
+        const struct sheet_table_cell *cell = &table->cells.items[index];
         if (cell->column == 0)
             row++;
         if (row > MAX_TABLE_ROWS)
@@ -79,7 +80,7 @@ static void put_table(FILE *file, const struct part *table)
 static void put_tables_and_notes(FILE *file, const struct sheet *sheet)
 {
     for (size_t index = 0; index < sheet->parts.count; index++) {
-        const struct part *part = &sheet->parts.items[index];
+        const struct sheet_part *part = &sheet->parts.items[index];
         if (part->kind == PART_TABLE)
             put_table(file, part);
         else if (part->kind == PART_NOTE)
@@ -91,7 +92,7 @@ static void put_facts(FILE *file, const struct sheet *sheet)
 {
     fputs("<dl>\n", file);
     for (size_t index = 0; index < sheet->parts.count; index++) {
-        const struct part *part = &sheet->parts.items[index];
+        const struct sheet_part *part = &sheet->parts.items[index];
         if (part->kind == PART_FACT) {
             put_between(file, "<dt>", part->label, "</dt>");
             put_between(file, "<dd>", part->text, "</dd>\n");

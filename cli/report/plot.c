@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/metrics/figure.h"
 #include "base/util/embedded.h"
 #include "base/util/memory.h"
 
@@ -263,7 +264,7 @@ const char *plot_finish(struct gallery *gallery, struct plot *plot)
 
 bool gallery_has_replications(const struct gallery *gallery)
 {
-    return json_figure(gallery->summary, "replications") > 1;
+    return figure_get(gallery->summary, "replications") > 1;
 }
 
 void gallery_free(struct gallery *gallery)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/metrics/figure.h"
 #include "base/metrics/summary.h"
 #include "cli/report/plots.h"
 #include "cli/report/scale.h"
@@ -37,7 +38,7 @@ struct ramp_plot {
 
 static double level_of(const json_t *step)
 {
-    return json_figure(step, "level");
+    return figure_get(step, "level");
 }
 
 // The step with the lowest level above this one, or NULL. The summary has the steps in the order in
@@ -63,7 +64,7 @@ static void add_point(struct ramp_plot *drawing, const json_t *step, double seco
     double level = level_of(step);
     bool has_marks = plot->series_count == 1;
     bool is_crossed = has_marks && !json_is_true(json_object_get(step, "held"));
-    if (has_marks && level == json_figure(drawing->ramp, "limit")) {
+    if (has_marks && level == figure_in(drawing->ramp, "ramp", "limit")) {
         plot_set_number(plot, "chosen_x", level);
         plot_set_number(plot, "chosen_y", seconds);
     }
@@ -87,7 +88,7 @@ static void add_figure(struct ramp_plot *drawing, const char *figure)
             continue;
 
         if (!is_started) {
-            const char *words = figure_words(drawing->arena, figure);
+            const char *words = figure_label(drawing->arena, figure);
             plot_start_series(drawing->plot, capitalised(drawing->arena, words));
             is_started = true;
         }
@@ -112,7 +113,7 @@ static double add_goal_figures(struct ramp_plot *drawing, const json_t *goals)
             continue;
         add_figure(drawing, figure);
 
-        double bound = json_figure(goal, "bound");
+        double bound = figure_in(goal, "goals[]", "bound");
         if (is_first)
             common_bound = bound;
         else if (bound != common_bound)
@@ -133,7 +134,7 @@ static bool goals_hide_pile_up(const json_t *ramp)
 
     const json_t *step;
     json_array_foreach (json_object_get(ramp, "steps"), index, step)
-        if (json_figure(step, "starts.piled_up") > 0)
+        if (figure_get(step, "starts.piled_up") > 0)
             return true;
     return false;
 }
@@ -191,7 +192,7 @@ static void set_level_axis(struct plot *plot, const json_t *ramp, double max_lev
 
     int stride = max_level / min_level > MAX_RATIO_WITH_ALL_TICKS ? 2 : 1;
     for (int exponent = MIN_TICK_EXPONENT; exponent <= MAX_TICK_EXPONENT; exponent += stride) {
-        double level = ldexp(json_figure(ramp, "from"), exponent);
+        double level = ldexp(figure_in(ramp, "ramp", "from"), exponent);
         if (level >= min_level && level <= axis_end)
             plot_add_tick(plot, 'x', human_number(level).text, level);
     }

@@ -6,12 +6,13 @@
 
 #include "base/io/child.h"
 #include "base/io/text.h"
+#include "base/metrics/figure.h"
 #include "base/util/names.h"
 #include "base/util/version.h"
 #include "cli/report/page.h"
 #include "cli/report/plots.h"
 #include "cli/report/timeline.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 
 static bool plot_run(struct gallery *gallery, struct error *error)
 {
@@ -33,7 +34,7 @@ static bool plot_run(struct gallery *gallery, struct error *error)
     if (span == 0)
         return true;
 
-    if (view_shows_users(gallery->summary) && !plot_users(gallery, error))
+    if (run_shows_users(gallery->summary) && !plot_users(gallery, error))
         return false;
     if (!plot_outages(gallery, span, error))
         return false;
@@ -43,7 +44,7 @@ static bool plot_run(struct gallery *gallery, struct error *error)
 static bool plot_explanation(struct gallery *gallery, struct error *error)
 {
     // The explanation of a job or a request has no makespan, and no plots.
-    bool is_of_cluster = json_figure(gallery->summary, "makespan") > 0;
+    bool is_of_cluster = figure_get(gallery->summary, "makespan") > 0;
     if (!is_of_cluster)
         return true;
 
@@ -91,7 +92,7 @@ static bool read_summary(struct gallery *gallery, const struct report_kind **kin
             error,
             "%s has no summary.json to read; name the --out folder of a command that finished",
             gallery->folder);
-    if (json_figure(gallery->summary, "format") > RESULT_FORMAT)
+    if (figure_get(gallery->summary, "format") > RESULT_FORMAT)
         return fail(error, "%s is a result of a newer Headroom; use that version to read it",
                     gallery->folder);
 
@@ -183,7 +184,7 @@ static const char *read_optional_file(struct gallery *gallery, const char *name)
 {
     struct text text;
     struct error ignored;
-    if (!text_load(&text, path_of(gallery, name), NULL, NULL, &ignored))
+    if (!text_load(&text, path_of(gallery, name), NULL, &ignored))
         return "";
 
     const char *copy = arena_text(&gallery->arena, text.bytes);
@@ -211,7 +212,7 @@ static bool add_page(struct gallery *gallery, struct folder *folder, struct erro
     const char *scenario = read_optional_file(gallery, "scenario.yaml");
     const char *warnings = read_optional_file(gallery, "warnings.txt");
     struct sheet sheet = {0};
-    view_summary(&sheet, gallery->summary, scenario_name(&gallery->arena, scenario));
+    sheet_fill(&sheet, gallery->summary, scenario_name(&gallery->arena, scenario));
     page_write(&sheet, gallery, warnings, scenario, file);
     sheet_free(&sheet);
     return true;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/io/csv_write.h"
+#include "base/metrics/figure.h"
 #include "cli/report/result_csv.h"
 
 // A test with no more submits than this gets half as many bins, so that each has enough requests.
@@ -138,7 +139,7 @@ static void add_request(void *context, const char *const *cells)
 const struct request_bins *request_bins_read(struct gallery *gallery, struct error *error)
 {
     struct request_bins *bins = arena_zeroed(&gallery->arena, 1, sizeof *bins);
-    double submits = json_figure(gallery->summary, "requests.submit.count");
+    double submits = figure_get(gallery->summary, "requests.submit.count");
     bins->bin_count = submits > FEW_SUBMITS ? MAX_REQUEST_BINS : MAX_REQUEST_BINS / 2;
     choose_causes(bins, gallery->summary);
 

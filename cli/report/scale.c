@@ -167,5 +167,5 @@ struct scale scale_of_counts(double highest)
 
 struct scale scale_of_shares(void)
 {
-    return (struct scale){.unit = FIGURE_SHARE, .high = SHARE_AXIS_TOP};
+    return (struct scale){.unit = FIGURE_RATIO, .high = SHARE_AXIS_TOP};
 }

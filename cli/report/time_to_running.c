@@ -49,7 +49,7 @@ static void add_plot(struct gallery *gallery, const struct start_waits *waits)
     struct plot *plot = plot_add(gallery, "starts", "lines", "Time to running",
                                  "seconds, share of jobs that took no longer");
     double first_quartile = histogram_quantile(&waits->observed, 0.25);
-    double longest = in_seconds(max_i64(waits->observed.greatest, waits->simulated.greatest));
+    double longest = in_seconds(max_i64(waits->observed.max, waits->simulated.max));
     struct scale scale = scale_of_durations(first_quartile, longest);
 
     plot->caption = "A job that never started counts with its wait so far.";

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "base/metrics/figure.h"
 #include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
 
@@ -117,7 +118,7 @@ static struct plot *add_plot_over_time(struct gallery *gallery, const struct tim
     struct plot *plot = plot_add(gallery, name, "lines", title, columns);
     scale_set(plot, 'x', scale_of_seconds(timeline->time), "Time");
 
-    double warmup = json_figure(gallery->summary, "warmup");
+    double warmup = figure_get(gallery->summary, "warmup");
     if (warmup > 0)
         plot_set_number(plot, "warmup", fmin(warmup, timeline->time));
 
@@ -131,9 +132,9 @@ static void plot_use(struct gallery *gallery, const struct timeline *timeline)
 {
     struct plot *plot = add_plot_over_time(gallery, timeline, "use", "Use of the cluster over time",
                                            "seconds, share allocated");
-    double gpus = json_figure(gallery->summary, "cluster.gpus");
-    double cpus = json_figure(gallery->summary, "cluster.cpus");
-    double memory = json_figure(gallery->summary, "cluster.memory_mib");
+    double gpus = figure_get(gallery->summary, "cluster.gpus");
+    double cpus = figure_get(gallery->summary, "cluster.cpus");
+    double memory = figure_get(gallery->summary, "cluster.memory_mib");
 
     double max_gpu_use = 0;
     if (gpus > 0)
@@ -145,7 +146,7 @@ static void plot_use(struct gallery *gallery, const struct timeline *timeline)
 
     // Memory is shown only if jobs ask for it, or if the plot would otherwise have no series.
     double max_memory_use = 0;
-    bool uses_memory = memory > 0 && json_figure(gallery->summary, "utilization.memory") > 0;
+    bool uses_memory = memory > 0 && figure_get(gallery->summary, "utilization.memory") > 0;
     if (uses_memory || plot->series_count == 0)
         max_memory_use = add_means(plot, "Memory", timeline, MEMORY, memory > 0 ? memory : 1);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/io/csv_write.h"
+#include "base/metrics/figure.h"
 #include "base/util/numbers.h"
 #include "cli/report/plots.h"
 #include "cli/report/result_csv.h"
@@ -61,7 +62,7 @@ bool plot_users(struct gallery *gallery, struct error *error)
     const char *capacity_figure = counts_gpus ? "cluster.bookable_gpus" : "cluster.cpus";
     struct user_plots plots = {
         .arena = &gallery->arena,
-        .capacity = json_figure(gallery->summary, capacity_figure),
+        .capacity = figure_get(gallery->summary, capacity_figure),
     };
     plots.held = plot_add(gallery, "shares", "lines", "What each user held",
                           "seconds, share of the cluster");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/io/csv_write.h"
+#include "base/metrics/figure.h"
 #include "cli/report/plots.h"
 #include "cli/report/result_csv.h"
 #include "cli/report/scale.h"
@@ -68,7 +69,7 @@ static void add_series(struct wait_distributions *waits, const char *name)
 
 static void choose_series(struct wait_distributions *waits, const json_t *summary)
 {
-    waits->shows_recorded = json_figure(summary, "recorded.jobs") > 0;
+    waits->shows_recorded = figure_get(summary, "recorded.jobs") > 0;
     if (waits->shows_recorded) {
         add_series(waits, "Simulated");
         add_series(waits, "Recorded");
@@ -184,7 +185,7 @@ static struct scale share_scale(const struct wait_distributions *waits)
         shown = 0.25;
 
     double margin = shown / 50;
-    return (struct scale){.unit = FIGURE_SHARE, .low = 1 - shown, .high = 1 + margin};
+    return (struct scale){.unit = FIGURE_RATIO, .low = 1 - shown, .high = 1 + margin};
 }
 
 static void add_plot(struct gallery *gallery, const struct wait_distributions *waits)
@@ -208,7 +209,7 @@ static void add_plot(struct gallery *gallery, const struct wait_distributions *w
 bool plot_waits(struct gallery *gallery, struct error *error)
 {
     struct wait_distributions *waits = arena_zeroed(&gallery->arena, 1, sizeof *waits);
-    waits->warmup = json_figure(gallery->summary, "warmup");
+    waits->warmup = figure_get(gallery->summary, "warmup");
     choose_series(waits, gallery->summary);
     if (!result_csv_read(gallery->folder, "jobs.csv", NAMES(COLUMNS), on_job, waits, error))
         return false;

@@ -1,6 +1,7 @@
 // The bar chart of a run's waits, with a group of bars for each class of job size.
 #include <math.h>
 
+#include "base/metrics/figure.h"
 #include "cli/report/plots.h"
 #include "cli/report/scale.h"
 #include "cli/summary/words.h"
@@ -34,7 +35,7 @@ static double add_bars(struct plot *plot, json_t *sizes, const char *figure)
     const json_t *size;
     json_object_foreach (sizes, name, size) {
         // A missing figure is NAN, which fmax() turns into 0.
-        double wait = fmax(json_figure(size, figure), 0);
+        double wait = fmax(figure_in(size, "sizes.*", figure), 0);
         struct phrase label = phrase_of("0");
         if (wait > 0)
             label = human_duration(wait);

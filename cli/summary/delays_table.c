@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/summary/facts.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 enum { MAX_GROUPS_SHOWN = 6 };
@@ -44,7 +44,7 @@ static void add_row(struct sheet *sheet, const json_t *summary, const char *labe
     sheet_cell(sheet, jobs);
 
     for (size_t index = 0; index < LENGTH(STATISTICS); index++) {
-        const char *name = say(sheet, "%s.%s", distribution, STATISTICS[index].name);
+        const char *name = sheet_format(sheet, "%s.%s", distribution, STATISTICS[index].name);
         sheet_cell(sheet, figure_text(sheet, summary, name));
         if (STATISTICS[index].shows_interval && has_intervals(summary))
             sheet_cell(sheet, half_width_phrase(summary, name).text);
@@ -61,10 +61,11 @@ static void add_heading_row(struct sheet *sheet, const char *heading)
 static void add_group_row(struct sheet *sheet, const json_t *summary, const char *grouping,
                           const char *name, const char *label)
 {
-    const char *place = say(sheet, "%s.%s", grouping, name);
+    const char *place = sheet_format(sheet, "%s.%s", grouping, name);
     const json_t *group = json_object_get(json_object_get(summary, grouping), name);
     struct phrase jobs = human_number(figure_in(group, place, "jobs"));
-    add_row(sheet, summary, say(sheet, "  %s", label), jobs.text, say(sheet, "%s.wait", place));
+    add_row(sheet, summary, sheet_format(sheet, "  %s", label), jobs.text,
+            sheet_format(sheet, "%s.wait", place));
 }
 
 // The name of the group with the longest mean wait, among those that are not keys of `excluded`.
@@ -103,10 +104,10 @@ static void add_named_groups(struct sheet *sheet, const json_t *summary, const c
     json_t *groups = json_object_get(summary, grouping);
     size_t count = json_object_size(groups);
     if (count > MAX_GROUPS_SHOWN)
-        heading = say(sheet, "the worst %d of %zu %s", MAX_GROUPS_SHOWN, count, grouping);
+        heading = sheet_format(sheet, "the worst %d of %zu %s", MAX_GROUPS_SHOWN, count, grouping);
     add_heading_row(sheet, heading);
 
-    json_t *shown = groups_to_show(groups, say(sheet, "%s.*", grouping));
+    json_t *shown = groups_to_show(groups, sheet_format(sheet, "%s.*", grouping));
     const char *name;
     const json_t *group;
     json_object_foreach (groups, name, group) {
@@ -115,8 +116,8 @@ static void add_named_groups(struct sheet *sheet, const json_t *summary, const c
 
         const char *label = name;
         if (json_object_get(group, "share"))
-            label = say(sheet, "%s (%s of use)", name,
-                        human_percent(figure_in(group, "users.*", "share")).text);
+            label = sheet_format(sheet, "%s (%s of use)", name,
+                                 human_percent(figure_in(group, "users.*", "share")).text);
         add_group_row(sheet, summary, grouping, name, label);
     }
     json_decref(shown);
@@ -133,7 +134,7 @@ static bool keys_are_among(json_t *object, const json_t *other)
     return true;
 }
 
-bool view_shows_users(const json_t *summary)
+bool run_shows_users(const json_t *summary)
 {
     json_t *users = json_object_get(summary, "users");
     if (json_object_size(users) < 2)
@@ -149,7 +150,7 @@ static void add_group_rows(struct sheet *sheet, const json_t *summary)
 {
     json_t *streams = json_object_get(summary, "streams");
     json_t *users = json_object_get(summary, "users");
-    bool shows_users = view_shows_users(summary);
+    bool shows_users = run_shows_users(summary);
     bool users_replace_streams =
         shows_users && keys_are_among(streams, users) && keys_are_among(users, streams);
 

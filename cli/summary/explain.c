@@ -28,7 +28,7 @@ static void add_hours_row(struct sheet *sheet, const json_t *summary, const char
 
 static const char *idle_figure_name(struct sheet *sheet, const struct cause_words *cause)
 {
-    return say(sheet, "gpu_hours.idle.%s", cause->name);
+    return sheet_format(sheet, "gpu_hours.idle.%s", cause->name);
 }
 
 // The GPU-hours that were allocated and those idle for each cause, which add up to the capacity.
@@ -47,15 +47,15 @@ static void add_hours_table(struct sheet *sheet, const json_t *summary)
         const struct cause_words *cause = cause_words_at(index);
         const char *figure = idle_figure_name(sheet, cause);
         if (figure_get(summary, figure) > 0)
-            add_hours_row(sheet, summary, cause->name, say(sheet, "idle: %s", cause->meaning),
-                          figure);
+            add_hours_row(sheet, summary, cause->name,
+                          sheet_format(sheet, "idle: %s", cause->meaning), figure);
     }
     add_hours_row(sheet, summary, "capacity", "", "gpu_hours.capacity");
 
     if (figure_get(summary, "gpu_hours.down") > 0) {
         const char *note =
-            say(sheet, "The idle GPU-hours above include %s on nodes that were down.",
-                figure_text(sheet, summary, "gpu_hours.down"));
+            sheet_format(sheet, "The idle GPU-hours above include %s on nodes that were down.",
+                         figure_text(sheet, summary, "gpu_hours.down"));
         sheet_note(sheet, note);
     }
 }
@@ -96,14 +96,14 @@ static const char *idleness_answer(struct sheet *sheet, const json_t *summary)
 
     const char *extent = "The only cause";
     if (wanted.of_main_cause != wanted.total)
-        extent = say(sheet, "The main cause, for %s of that time,",
-                     human_percent(wanted.of_main_cause / wanted.total).text);
+        extent = sheet_format(sheet, "The main cause, for %s of that time,",
+                              human_percent(wanted.of_main_cause / wanted.total).text);
 
     double capacity = figure_get(summary, "gpu_hours.capacity");
-    const char *answer =
-        say(sheet,
-            "%s of the GPU time was idle while waiting jobs could have used it. %s is that %s. %s",
-            human_percent(wanted.total / capacity).text, extent, cause->meaning, cause->remedy);
+    const char *answer = sheet_format(
+        sheet,
+        "%s of the GPU time was idle while waiting jobs could have used it. %s is that %s. %s",
+        human_percent(wanted.total / capacity).text, extent, cause->meaning, cause->remedy);
     if (strcmp(cause->name, "full") == 0)
         return words_join(&sheet->arena, answer, " ", more_gpus);
     return answer;
@@ -129,26 +129,26 @@ static const char *copies_words(struct sheet *sheet, const json_t *summary)
     double until = figure_get(summary, "until");
     const char *where = "the empty cluster";
     if (!isnan(until))
-        where = say(sheet, "beside the jobs that run at %s", human_duration(until).text);
+        where = sheet_format(sheet, "beside the jobs that run at %s", human_duration(until).text);
 
     double copies = figure_get(summary, "copies");
     if (copies == 0)
-        return say(sheet, "No copy fits %s", where);
+        return sheet_format(sheet, "No copy fits %s", where);
     const char *fit = copies > 1 ? "copies fit" : "copy fits";
-    return say(sheet, "%s %s %s", human_number(copies).text, fit, where);
+    return sheet_format(sheet, "%s %s %s", human_number(copies).text, fit, where);
 }
 
 static const char *leftover_words(struct sheet *sheet, const json_t *summary)
 {
-    const char *text =
-        say(sheet, "%s, %s", count_text(sheet, summary, "left.gpus", booking_noun(summary)),
-            count_text(sheet, summary, "left.cpus", "CPU"));
+    const char *text = sheet_format(sheet, "%s, %s",
+                                    count_text(sheet, summary, "left.gpus", booking_noun(summary)),
+                                    count_text(sheet, summary, "left.cpus", "CPU"));
 
     bool nodes_state_memory = figure_get(summary, "cluster.memory_mib") > 0;
     if (!nodes_state_memory)
         return text;
-    return say(sheet, "%s, %s", text,
-               human_memory(figure_get(summary, "left.memory_mib") * MIB).text);
+    return sheet_format(sheet, "%s, %s", text,
+                        human_memory(figure_get(summary, "left.memory_mib") * MIB).text);
 }
 
 // Why no further copy fits.
@@ -169,7 +169,7 @@ static const char *limit_words(struct sheet *sheet, const json_t *summary)
         words = limit;
 
     if (flag_is_set(summary, "fragmented"))
-        return say(sheet, "%s: enough is left for another, but not together", words);
+        return sheet_format(sheet, "%s: enough is left for another, but not together", words);
     return words;
 }
 
@@ -179,16 +179,17 @@ static void add_copies(struct sheet *sheet, const json_t *summary)
 
     const char *copies = copies_words(sheet, summary);
     if (!*json_text(summary, "limited_by")) {
-        sheet->answer = say(sheet, "At least %s; the count stopped there.", copies);
+        sheet->answer = sheet_format(sheet, "At least %s; the count stopped there.", copies);
         return;
     }
 
     sheet_fact(sheet, "Left over", leftover_words(sheet, summary));
     const char *rejection = json_text(summary, "rejection");
     if (*rejection)
-        sheet->answer = say(sheet, "It can never fit: %s.", rejection);
+        sheet->answer = sheet_format(sheet, "It can never fit: %s.", rejection);
     else
-        sheet->answer = say(sheet, "%s. The limit is %s.", copies, limit_words(sheet, summary));
+        sheet->answer =
+            sheet_format(sheet, "%s. The limit is %s.", copies, limit_words(sheet, summary));
 }
 
 void sheet_add_explain(struct sheet *sheet, const json_t *summary)

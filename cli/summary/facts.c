@@ -29,14 +29,15 @@ const char *cluster_words(struct sheet *sheet, const json_t *summary)
     if (gpus > 0)
         hardware = count_text(sheet, summary, "cluster.gpus", "GPU");
     if (gpus > 0 && bookable > gpus)
-        hardware = say(sheet, "%s (%s to book)", hardware, human_number(bookable).text);
+        hardware = sheet_format(sheet, "%s (%s to book)", hardware, human_number(bookable).text);
 
     const char *cpus = count_text(sheet, summary, "cluster.cpus", "CPU");
     hardware = words_join(&sheet->arena, hardware, memory > 0 ? ", " : " and ", cpus);
     if (memory > 0)
-        hardware = say(sheet, "%s and %s of memory", hardware, human_memory(memory).text);
+        hardware = sheet_format(sheet, "%s and %s of memory", hardware, human_memory(memory).text);
 
-    return say(sheet, "%s with %s", count_text(sheet, summary, "cluster.nodes", "node"), hardware);
+    return sheet_format(sheet, "%s with %s", count_text(sheet, summary, "cluster.nodes", "node"),
+                        hardware);
 }
 
 const char *booking_noun(const json_t *summary)
@@ -57,20 +58,20 @@ static const char *task_words(struct sheet *sheet, const json_t *request)
     double memory = figure_in(request, "request", "memory_mib") * MIB;
     double gpu_memory = figure_in(request, "request", "gpu_memory_mib") * MIB;
 
-    const char *text = say(sheet, "%s", human_count(cpus, "CPU").text);
+    const char *text = sheet_format(sheet, "%s", human_count(cpus, "CPU").text);
     if (gpus > 0)
-        text = say(sheet, "%s, %s", human_count(gpus, "GPU").text, text);
+        text = sheet_format(sheet, "%s, %s", human_count(gpus, "GPU").text, text);
     if (memory > 0)
-        text = say(sheet, "%s, %s", text, human_memory(memory).text);
+        text = sheet_format(sheet, "%s, %s", text, human_memory(memory).text);
     if (gpu_memory > 0)
-        text = say(sheet, "%s, %s on each GPU", text, human_memory(gpu_memory).text);
+        text = sheet_format(sheet, "%s, %s on each GPU", text, human_memory(gpu_memory).text);
 
     const char *name;
     const json_t *value;
     json_object_foreach (json_object_get(request, "resources"), name, value)
-        text = say(sheet, "%s, %s of %s", text, value_words(&sheet->arena, value), name);
+        text = sheet_format(sheet, "%s, %s of %s", text, value_words(&sheet->arena, value), name);
     json_object_foreach (json_object_get(request, "labels"), name, value)
-        text = say(sheet, "%s, %s=%s", text, name, value_words(&sheet->arena, value));
+        text = sheet_format(sheet, "%s, %s=%s", text, name, value_words(&sheet->arena, value));
     return text;
 }
 
@@ -89,13 +90,14 @@ const char *request_words(struct sheet *sheet, const json_t *request)
 
     const char *text = task_words(sheet, request);
     if (tasks > 1)
-        text = say(sheet, "%s of %s", human_count(tasks, "task").text, text);
+        text = sheet_format(sheet, "%s of %s", human_count(tasks, "task").text, text);
     if (nodes > 0)
-        text = say(sheet, "%s, on %s", text, human_count(nodes, "node").text);
+        text = sheet_format(sheet, "%s, on %s", text, human_count(nodes, "node").text);
     if (max_per_node > 0)
-        text = say(sheet, "%s, at most %s to a node", text, human_number(max_per_node).text);
+        text =
+            sheet_format(sheet, "%s, at most %s to a node", text, human_number(max_per_node).text);
     if (*gpu_model)
-        text = say(sheet, "%s, on %s", text, gpu_model);
+        text = sheet_format(sheet, "%s, on %s", text, gpu_model);
     return text;
 }
 
@@ -107,7 +109,8 @@ const char *by_resource_words(struct sheet *sheet, const json_t *summary, const 
         double value = figure_in(json_object_get(summary, key), key, resource->key);
         bool cluster_has_it = resource->capacity && figure_get(summary, resource->capacity) > 0;
         if (value > 0 || cluster_has_it) {
-            const char *item = say(sheet, "%s %s", resource->words, human_percent(value).text);
+            const char *item =
+                sheet_format(sheet, "%s %s", resource->words, human_percent(value).text);
             text = words_join(&sheet->arena, text, ", ", item);
         }
     }
@@ -150,10 +153,10 @@ const char *load_words(struct sheet *sheet, const json_t *summary)
 
     double period = figure_get(summary, "arrival_period");
     if (load_is_burst(summary))
-        return say(sheet, "one burst, enough to fill all the %s for %s", peak.resource,
-                   human_duration(peak.load * period).text);
-    return say(sheet, "%s, over %s", by_resource_words(sheet, summary, "offered_load"),
-               human_duration(period).text);
+        return sheet_format(sheet, "one burst, enough to fill all the %s for %s", peak.resource,
+                            human_duration(peak.load * period).text);
+    return sheet_format(sheet, "%s, over %s", by_resource_words(sheet, summary, "offered_load"),
+                        human_duration(period).text);
 }
 
 void add_load_fact(struct sheet *sheet, const json_t *summary)
@@ -161,10 +164,10 @@ void add_load_fact(struct sheet *sheet, const json_t *summary)
     const char *text = load_words(sheet, summary);
     double load = peak_offered_load(summary);
     if (load > 0 && load < MIN_TELLING_LOAD)
-        text = say(sheet,
-                   "%s. That is very low: the cluster is nearly idle, so waits will say "
-                   "little. Try `compress` in a stream, or `headroom pack`",
-                   text);
+        text = sheet_format(sheet,
+                            "%s. That is very low: the cluster is nearly idle, so waits will say "
+                            "little. Try `compress` in a stream, or `headroom pack`",
+                            text);
     sheet_fact(sheet, "Offered load", text);
 }
 
@@ -172,23 +175,23 @@ const char *placement_words(struct sheet *sheet, const json_t *summary)
 {
     const char *text = json_text(summary, "policy.placement");
     if (flag_is_set(summary, "foresight"))
-        text = say(sheet, "%s, which saw all the jobs in advance", text);
+        text = sheet_format(sheet, "%s, which saw all the jobs in advance", text);
     if (text_is(summary, "policy.gpu_memory", "respect"))
-        text = say(sheet, "%s; it respects GPU memory", text);
+        text = sheet_format(sheet, "%s; it respects GPU memory", text);
     return text;
 }
 
 void add_policy_fact(struct sheet *sheet, const json_t *summary)
 {
-    const char *text =
-        say(sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
-            json_text(summary, "policy.backfill"), placement_words(sheet, summary));
+    const char *text = sheet_format(
+        sheet, "order %s, backfill %s, placement %s", json_text(summary, "policy.order"),
+        json_text(summary, "policy.backfill"), placement_words(sheet, summary));
     if (text_is(summary, "policy.cycle", "slurm"))
-        text = say(sheet, "%s; on Slurm's timers", text);
+        text = sheet_format(sheet, "%s; on Slurm's timers", text);
     if (flag_is_set(summary, "policy.has_quotas"))
-        text = say(sheet, "%s; with quotas", text);
+        text = sheet_format(sheet, "%s; with quotas", text);
     if (flag_is_set(summary, "policy.preempts"))
-        text = say(sheet, "%s; with preemption", text);
+        text = sheet_format(sheet, "%s; with preemption", text);
     sheet_fact(sheet, "Policy", text);
 }
 
@@ -219,13 +222,13 @@ const char *states_words(struct sheet *sheet, const json_t *summary)
     for (size_t index = 0; index < LENGTH(STATES); index++) {
         double count = figure_get(summary, STATES[index].name);
         if (count > 0) {
-            const char *item =
-                say(sheet, "%s %s", portion_phrase(count, submitted).text, STATES[index].words);
+            const char *item = sheet_format(sheet, "%s %s", portion_phrase(count, submitted).text,
+                                            STATES[index].words);
             states = words_join(&sheet->arena, states, ", ", item);
         }
     }
 
-    const char *total = say(sheet, "%s submitted", human_number(submitted).text);
+    const char *total = sheet_format(sheet, "%s submitted", human_number(submitted).text);
     return words_join(&sheet->arena, total, ": ", states);
 }
 
@@ -236,12 +239,13 @@ const char *sharing_words(struct sheet *sheet, const json_t *summary)
     const char *wait_verb = saved < 0 ? "costs" : "saves";
     const char *run_verb = added < 0 ? "saves" : "adds";
     const char *text =
-        say(sheet, "%s a job %s of waiting, and %s %s of run time, on average", wait_verb,
-            human_duration(fabs(saved)).text, run_verb, human_duration(fabs(added)).text);
+        sheet_format(sheet, "%s a job %s of waiting, and %s %s of run time, on average", wait_verb,
+                     human_duration(fabs(saved)).text, run_verb, human_duration(fabs(added)).text);
 
     if (figure_get(summary, "sharing.cut_short") > 0)
-        text = say(sheet, "%s. It also makes %s fail or time out, which these means leave out",
-                   text, count_text(sheet, summary, "sharing.cut_short", "job"));
+        text = sheet_format(sheet,
+                            "%s. It also makes %s fail or time out, which these means leave out",
+                            text, count_text(sheet, summary, "sharing.cut_short", "job"));
     return text;
 }
 
@@ -262,20 +266,21 @@ const char *verdict_words(struct sheet *sheet, const json_t *summary, const json
 {
     const char *goal = json_text(verdict, "goal");
     if (isnan(figure_in(verdict, "goals[]", "value")))
-        return say(sheet,
-                   "%s: it was not measured, as there were no such jobs or requests, or the jobs "
-                   "had not ended",
-                   goal);
+        return sheet_format(
+            sheet,
+            "%s: it was not measured, as there were no such jobs or requests, or the jobs "
+            "had not ended",
+            goal);
 
-    const char *text = say(sheet, "%s: it is %s", goal, judged_value_phrase(verdict).text);
+    const char *text = sheet_format(sheet, "%s: it is %s", goal, judged_value_phrase(verdict).text);
     double replications = figure_get(summary, "replications");
     if (replications == 1 || !flag_is_set(summary, "random"))
         return text;
 
     struct phrase half_width = half_width_phrase(summary, json_text(verdict, "figure"));
     double meeting = figure_in(verdict, "goals[]", "replications_met");
-    return say(sheet, "%s +/- %s, and the goal held in %s of %s", text, half_width.text,
-               human_number(meeting).text, human_count(replications, "replication").text);
+    return sheet_format(sheet, "%s +/- %s, and the goal held in %s of %s", text, half_width.text,
+                        human_number(meeting).text, human_count(replications, "replication").text);
 }
 
 void add_goal_facts(struct sheet *sheet, const json_t *summary)
@@ -285,7 +290,7 @@ void add_goal_facts(struct sheet *sheet, const json_t *summary)
     json_array_foreach (json_object_get(summary, "goals"), index, verdict) {
         const char *text = verdict_words(sheet, summary, verdict);
         if (flag_is_set(verdict, "within_noise"))
-            text = say(sheet, "%s; too close to call", text);
+            text = sheet_format(sheet, "%s; too close to call", text);
         sheet_fact(sheet, flag_is_set(verdict, "met") ? "Goal met" : "Goal MISSED", text);
     }
 }

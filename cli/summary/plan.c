@@ -9,7 +9,7 @@
 #include "base/util/units.h"
 #include "cli/summary/facts.h"
 #include "cli/summary/points.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 // "8 a100 nodes; 6 h100 nodes", for a list of settings without `except`, which may be NULL.
@@ -29,12 +29,12 @@ static const char *gpus_suffix(struct sheet *sheet, const json_t *plan, const js
 {
     double gpus_of_varied_nodes = figure_get(plan, "answer.gpus");
     if (gpus_of_varied_nodes > 0)
-        return say(sheet, " (%s)", human_count(gpus_of_varied_nodes, "GPU").text);
+        return sheet_format(sheet, " (%s)", human_count(gpus_of_varied_nodes, "GPU").text);
 
     double all_gpus = figure_get(best, "cluster.gpus");
     bool varies_cluster = fnmatch("cluster.*", json_text(plan, "along"), 0) == 0;
     if (isnan(gpus_of_varied_nodes) && all_gpus > 0 && varies_cluster)
-        return say(sheet, " (%s in the whole cluster)", human_count(all_gpus, "GPU").text);
+        return sheet_format(sheet, " (%s in the whole cluster)", human_count(all_gpus, "GPU").text);
     return "";
 }
 
@@ -45,15 +45,17 @@ static const char *size_sentence(struct sheet *sheet, const json_t *plan, const 
     const char *gpus = gpus_suffix(sheet, plan, best);
     if (json_object_size(set) > 1) {
         bool has_price = figure_get(best, "cluster.price_per_hour") > 0;
-        return say(sheet, "The %s way to keep %s is %s%s.", has_price ? "cheapest" : "smallest",
-                   goals, point_words(sheet, best), gpus);
+        return sheet_format(sheet, "The %s way to keep %s is %s%s.",
+                            has_price ? "cheapest" : "smallest", goals, point_words(sheet, best),
+                            gpus);
     }
 
     const char *key = json_text(plan, "along");
     if (key_counts_nodes(key))
-        return say(sheet, "It takes %s%s to keep %s.", point_words(sheet, best), gpus, goals);
-    return say(sheet, "The smallest value of %s that keeps %s is %s%s.", key, goals,
-               value_words(&sheet->arena, json_object_get(set, key)), gpus);
+        return sheet_format(sheet, "It takes %s%s to keep %s.", point_words(sheet, best), gpus,
+                            goals);
+    return sheet_format(sheet, "The smallest value of %s that keeps %s is %s%s.", key, goals,
+                        value_words(&sheet->arena, json_object_get(set, key)), gpus);
 }
 
 // The best point may leave some jobs undone: too few to rule it out, or as a goal allows.
@@ -61,13 +63,14 @@ static const char *plan_answer(struct sheet *sheet, const json_t *plan, const js
 {
     const char *text = size_sentence(sheet, plan, best);
     if (figure_get(best, "jobs.rejected") > 0)
-        text = say(sheet, "%s But that cluster rejects %s; widen the range if every job must run.",
-                   text, count_text(sheet, best, "jobs.rejected", "job"));
+        text = sheet_format(
+            sheet, "%s But that cluster rejects %s; widen the range if every job must run.", text,
+            count_text(sheet, best, "jobs.rejected", "job"));
     if (figure_get(best, "jobs.failed") >= 1)
-        text =
-            say(sheet, "%s But %s of %s fail there; add --goal 'jobs.failed<1' if no job may fail.",
-                text, figure_text(sheet, best, "jobs.failed"),
-                count_text(sheet, best, "jobs.submitted", "job"));
+        text = sheet_format(
+            sheet, "%s But %s of %s fail there; add --goal 'jobs.failed<1' if no job may fail.",
+            text, figure_text(sheet, best, "jobs.failed"),
+            count_text(sheet, best, "jobs.submitted", "job"));
     return text;
 }
 
@@ -77,13 +80,14 @@ static const char *margin_words(struct sheet *sheet, const json_t *verdict, cons
     double margin = figure_in(verdict, "goals[]", "margin");
     const char *text = "none";
     if (!isnan(margin))
-        text = say(sheet, "%s of the bound", human_percent(margin).text);
+        text = sheet_format(sheet, "%s of the bound", human_percent(margin).text);
     if (!fresh)
         return text;
 
     enum figure_unit unit = figure_unit_of(json_text(verdict, "figure"));
     double value = figure_in(fresh, "answer.fresh_goals[]", "value");
-    return say(sheet, "%s; on fresh seeds the figure is %s", text, human_figure(unit, value).text);
+    return sheet_format(sheet, "%s; on fresh seeds the figure is %s", text,
+                        human_figure(unit, value).text);
 }
 
 static void add_margin_facts(struct sheet *sheet, const json_t *plan, const json_t *best)
@@ -103,8 +107,9 @@ static const char *cost_words(struct sheet *sheet, const json_t *best)
     double cost = figure_get(best, "cost");
     double price_per_hour = figure_get(best, "cluster.price_per_hour");
     double seconds = cost / price_per_hour * in_seconds(HOUR);
-    return say(sheet, "%s an hour, or %s for the %s measured", human_number(price_per_hour).text,
-               human_number(cost).text, human_duration(seconds).text);
+    return sheet_format(sheet, "%s an hour, or %s for the %s measured",
+                        human_number(price_per_hour).text, human_number(cost).text,
+                        human_duration(seconds).text);
 }
 
 static const char *growth_words(struct sheet *sheet, const json_t *plan)
@@ -117,8 +122,8 @@ static const char *growth_words(struct sheet *sheet, const json_t *plan)
         return "none: a workload 1% larger misses a goal";
 
     const char *precision = flag_is_set(plan, "answer.growth_is_at_least") ? "over" : "about";
-    return say(sheet, "the workload can grow by %s %s before a goal is missed", precision,
-               human_percent(growth).text);
+    return sheet_format(sheet, "the workload can grow by %s %s before a goal is missed", precision,
+                        human_percent(growth).text);
 }
 
 static void add_caution(struct sheet *sheet, const char *text)
@@ -154,8 +159,9 @@ static void add_noise_cautions(struct sheet *sheet, const json_t *plan, const js
 
     const json_t *unconfirmed = json_find(plan, "answer.unconfirmed");
     if (json_is_object(unconfirmed))
-        add_caution(sheet, say(sheet, "a close call: the goals held at %s, but not on fresh seeds",
-                               set_words(&sheet->arena, unconfirmed, NULL)));
+        add_caution(
+            sheet, sheet_format(sheet, "a close call: the goals held at %s, but not on fresh seeds",
+                                set_words(&sheet->arena, unconfirmed, NULL)));
 }
 
 // Reasons why the search might have answered another question than the user meant.
@@ -163,8 +169,9 @@ static void add_search_cautions(struct sheet *sheet, const json_t *plan, const j
 {
     const char *failing = settings_words(sheet, json_find(plan, "answer.larger_that_fail"), NULL);
     if (*failing)
-        add_caution(sheet,
-                    say(sheet, "more is not always better here: a goal is missed at %s", failing));
+        add_caution(
+            sheet,
+            sheet_format(sheet, "more is not always better here: a goal is missed at %s", failing));
     if (flag_is_set(plan, "answer.is_lowest_tried"))
         add_caution(sheet,
                     "this is the low end of the range, so an even lower value may be enough");
@@ -180,7 +187,8 @@ static void add_search_cautions(struct sheet *sheet, const json_t *plan, const j
         if (!is_searched && !key_keeps_jobs(key))
             add_caution(
                 sheet,
-                say(sheet,
+                sheet_format(
+                    sheet,
                     "%s changes the jobs, so the answer is for the easiest of these workloads; "
                     "\"Also enough\" has the others",
                     key));
@@ -257,11 +265,11 @@ static const char *no_answer_words(struct sheet *sheet, const json_t *points)
 
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
     if (!lost_work_is_to_blame(points))
-        return say(sheet, "No value that was tried keeps %s; widen the range, or ease the goals.",
-                   goals);
+        return sheet_format(
+            sheet, "No value that was tried keeps %s; widen the range, or ease the goals.", goals);
 
     const json_t *closest = least_losing_point(points);
-    return say(
+    return sheet_format(
         sheet,
         "No value that was tried keeps %s and does 99%% of the work: with %s, %s. To see why, "
         "`run` that setting. Widen the range, or allow the loss with a goal on lost_work.total.",
@@ -270,7 +278,7 @@ static const char *no_answer_words(struct sheet *sheet, const json_t *points)
 
 void sheet_add_plan(struct sheet *sheet, const json_t *summary)
 {
-    const json_t *best = view_best_point(summary);
+    const json_t *best = plan_best_point(summary);
     if (best) {
         sheet->answer = plan_answer(sheet, summary, best);
         add_best_point_facts(sheet, summary, best);

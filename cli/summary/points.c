@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 static bool all_varied_keys_match(const json_t *study, const char *pattern)
@@ -41,7 +41,7 @@ static bool repeats_earlier_figure(const json_t *goals, size_t goal)
     return false;
 }
 
-const char *view_shown_figure(const json_t *study, size_t index)
+const char *study_shown_figure(const json_t *study, size_t index)
 {
     const json_t *first_point = json_array_get(json_object_get(study, "points"), 0);
     const json_t *goals = json_object_get(first_point, "goals");
@@ -64,7 +64,7 @@ const char *view_shown_figure(const json_t *study, size_t index)
     return NULL;
 }
 
-const json_t *view_best_point(const json_t *plan)
+const json_t *plan_best_point(const json_t *plan)
 {
     size_t index;
     const json_t *point;
@@ -110,14 +110,14 @@ const char *lost_work_words(struct sheet *sheet, const json_t *point)
 
         const char *amount = figure_text(sheet, point, loss->name);
         if (*text)
-            text = say(sheet, "%s, and %s %s", text, amount, loss->words);
+            text = sheet_format(sheet, "%s, and %s %s", text, amount, loss->words);
         else
-            text = say(sheet, "%s of the work %s", amount, loss->words);
+            text = sheet_format(sheet, "%s of the work %s", amount, loss->words);
     }
 
     if (figure_get(point, "lost_work.foreseen") > 0)
-        return say(sheet,
-                   "%s (counting jobs that were bound to end that way when the clock stopped)",
-                   text);
+        return sheet_format(
+            sheet, "%s (counting jobs that were bound to end that way when the clock stopped)",
+            text);
     return text;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cli/summary/facts.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 // A point counts as overloaded if at least this fraction of its replications were.
@@ -72,7 +72,7 @@ static bool any_point_is_overloaded(const json_t *points)
 // How the study's first figure differs from that of the point's baseline; or NULL.
 static const json_t *change_of(const json_t *study, const json_t *point)
 {
-    return json_object_get(json_find(point, "versus.differences"), view_shown_figure(study, 0));
+    return json_object_get(json_find(point, "versus.differences"), study_shown_figure(study, 0));
 }
 
 // Goals choose among the points by their price per hour, and a plan without prices by their GPUs.
@@ -92,8 +92,8 @@ static void choose_price_columns(struct points_table *table)
 
 static bool study_is_about(const json_t *study, const char *figure)
 {
-    for (size_t index = 0; view_shown_figure(study, index); index++)
-        if (strcmp(view_shown_figure(study, index), figure) == 0)
+    for (size_t index = 0; study_shown_figure(study, index); index++)
+        if (strcmp(study_shown_figure(study, index), figure) == 0)
             return true;
     return false;
 }
@@ -160,8 +160,8 @@ static void add_titles(struct sheet *sheet, const struct points_table *table)
         if (table->shows[column])
             sheet_cell(sheet, COLUMNS[column].title);
 
-    for (index = 0; view_shown_figure(table->study, index); index++) {
-        sheet_cell(sheet, title_of_figure(view_shown_figure(table->study, index)));
+    for (index = 0; study_shown_figure(table->study, index); index++) {
+        sheet_cell(sheet, title_of_figure(study_shown_figure(table->study, index)));
         if (table->shows_intervals)
             sheet_cell(sheet, "+/-");
     }
@@ -187,11 +187,11 @@ static const char *change_words(struct sheet *sheet, const json_t *study, const 
     if (flag_is_set(change, "within_noise"))
         return "within noise";
 
-    enum figure_unit unit = figure_unit_of(view_shown_figure(study, 0));
+    enum figure_unit unit = figure_unit_of(study_shown_figure(study, 0));
     char sign = mean < 0 ? '-' : '+';
-    const char *text = say(sheet, "%c%s", sign, human_figure(unit, fabs(mean)).text);
+    const char *text = sheet_format(sheet, "%c%s", sign, human_figure(unit, fabs(mean)).text);
     if (half_width > 0)
-        return say(sheet, "%s +/- %s", text, human_figure(unit, half_width).text);
+        return sheet_format(sheet, "%s +/- %s", text, human_figure(unit, half_width).text);
     return text;
 }
 
@@ -236,8 +236,8 @@ static void add_row(struct sheet *sheet, const struct points_table *table, const
         if (table->shows[column])
             sheet_cell(sheet, figure_text(sheet, point, COLUMNS[column].figure));
 
-    for (size_t index = 0; view_shown_figure(table->study, index); index++) {
-        const char *name = view_shown_figure(table->study, index);
+    for (size_t index = 0; study_shown_figure(table->study, index); index++) {
+        const char *name = study_shown_figure(table->study, index);
         sheet_cell(sheet, figure_phrase(point, name).text);
         if (table->shows_intervals)
             sheet_cell(sheet, half_width_phrase(point, name).text);
@@ -256,23 +256,25 @@ static const char *baseline_words(struct sheet *sheet, const struct points_table
 {
     const char *name = key_words(&sheet->arena, key);
     if (key_is_ordered(table->study, key))
-        return say(sheet, "the next lower value of %s", name);
+        return sheet_format(sheet, "the next lower value of %s", name);
 
     const json_t *first_set = json_object_get(json_array_get(table->points, 0), "set");
-    return say(sheet, "%s %s", name, value_words(&sheet->arena, json_object_get(first_set, key)));
+    return sheet_format(sheet, "%s %s", name,
+                        value_words(&sheet->arena, json_object_get(first_set, key)));
 }
 
 static void add_change_note(struct sheet *sheet, const struct points_table *table)
 {
     const char *key = json_text(table->study, "compared");
-    const char *label = figure_label(&sheet->arena, view_shown_figure(table->study, 0));
+    const char *label = figure_label(&sheet->arena, study_shown_figure(table->study, 0));
     const char *jobs = key_keeps_jobs(key) ? " on the same jobs" : "";
-    const char *note = say(sheet, "The last column is the change in the %s, compared with %s%s.",
-                           label, baseline_words(sheet, table, key), jobs);
+    const char *note =
+        sheet_format(sheet, "The last column is the change in the %s, compared with %s%s.", label,
+                     baseline_words(sheet, table, key), jobs);
     if (table->noise_is_unknown)
-        note =
-            say(sheet, "%s One replication cannot tell a change from noise; add --replications 20.",
-                note);
+        note = sheet_format(
+            sheet, "%s One replication cannot tell a change from noise; add --replications 20.",
+            note);
     sheet_note(sheet, note);
 }
 

@@ -43,12 +43,13 @@ static void add_step_row(struct sheet *sheet, const json_t *summary, const json_
 
     const char *unit = text_is(summary, "ramp.axis", "rate") ? "/s" : "";
     const char *again = step_is_repeat(step) ? " again" : "";
-    sheet_cell(sheet, say(sheet, "%s%s%s", figure_text(sheet, step, "level"), unit, again));
+    sheet_cell(sheet,
+               sheet_format(sheet, "%s%s%s", figure_text(sheet, step, "level"), unit, again));
     sheet_cell(sheet, step_verdict(step));
 
     if (steps_count_starts(summary))
-        sheet_cell(sheet, say(sheet, "%s/%s", figure_text(sheet, step, "starts.started"),
-                              figure_text(sheet, step, "starts.jobs")));
+        sheet_cell(sheet, sheet_format(sheet, "%s/%s", figure_text(sheet, step, "starts.started"),
+                                       figure_text(sheet, step, "starts.jobs")));
     for (size_t column = 0; column < LENGTH(COLUMNS); column++)
         sheet_cell(sheet, figure_text(sheet, step, COLUMNS[column].figure));
 }
@@ -92,8 +93,8 @@ static const char *limit_sentence(struct sheet *sheet, const json_t *summary)
 
     struct phrase level = level_words(json_object_get(summary, "ramp"), limit);
     if (failed_step(summary))
-        return say(sheet, "The head held %s.", level.text);
-    return say(sheet, "The head held %s, the most that was tried.", level.text);
+        return sheet_format(sheet, "The head held %s.", level.text);
+    return sheet_format(sheet, "The head held %s, the most that was tried.", level.text);
 }
 
 static const char *failure_words(struct sheet *sheet, const json_t *step)
@@ -135,22 +136,22 @@ static const char *ramp_answer(struct sheet *sheet, const json_t *summary)
 
     const json_t *failure = failed_step(summary);
     if (failure)
-        text = say(sheet, "%s At %s, %s.", text, figure_text(sheet, failure, "level"),
-                   failure_words(sheet, failure));
+        text = sheet_format(sheet, "%s At %s, %s.", text, figure_text(sheet, failure, "level"),
+                            failure_words(sheet, failure));
 
     const char *remedy = remedy_words(summary);
     if (remedy)
-        text = say(sheet, "%s The head may take more: %s.", text, remedy);
+        text = sheet_format(sheet, "%s The head may take more: %s.", text, remedy);
 
     const char *halt = halt_words(summary);
     if (halt)
-        text = say(sheet, "%s The search ended because %s.", text, halt);
+        text = sheet_format(sheet, "%s The search ended because %s.", text, halt);
 
     const json_t *recovered = json_find(summary, "ramp.recovered");
     if (json_is_true(recovered))
-        text = say(sheet, "%s Afterwards the head recovered.", text);
+        text = sheet_format(sheet, "%s Afterwards the head recovered.", text);
     else if (json_is_false(recovered))
-        text = say(sheet, "%s Afterwards the head did not recover.", text);
+        text = sheet_format(sheet, "%s Afterwards the head did not recover.", text);
     return text;
 }
 
@@ -158,9 +159,9 @@ static void add_goals_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *goals = goals_words(&sheet->arena, json_object_get(summary, "ramp"));
     const char *pile_up = steps_count_starts(summary) ? ", no pile-up of jobs" : "";
-    const char *text =
-        say(sheet, "for %s at each level: %s, with no other errors%s and no audit findings",
-            figure_text(sheet, summary, "ramp.hold"), goals, pile_up);
+    const char *text = sheet_format(
+        sheet, "for %s at each level: %s, with no other errors%s and no audit findings",
+        figure_text(sheet, summary, "ramp.hold"), goals, pile_up);
     sheet_fact(sheet, "Goals", text);
 }
 

@@ -16,9 +16,10 @@ static void add_jobs_fact(struct sheet *sheet, const json_t *summary)
     const char *text = states_words(sheet, summary);
     double makespan = figure_get(summary, "makespan");
     if (makespan == figure_get(summary, "until"))
-        text = say(sheet, "%s; the clock stopped at %s", text, human_duration(makespan).text);
+        text =
+            sheet_format(sheet, "%s; the clock stopped at %s", text, human_duration(makespan).text);
     else if (makespan > 0)
-        text = say(sheet, "%s; the last ended at %s", text, human_duration(makespan).text);
+        text = sheet_format(sheet, "%s; the last ended at %s", text, human_duration(makespan).text);
     sheet_fact(sheet, "Jobs", text);
 }
 
@@ -26,8 +27,9 @@ static void add_use_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *text = by_resource_words(sheet, summary, "utilization");
     if (figure_get(summary, "gpu_hours.capacity") > 0)
-        text = say(sheet, "%s; %s of %s", text, figure_text(sheet, summary, "gpu_hours.allocated"),
-                   count_text(sheet, summary, "gpu_hours.capacity", "GPU-hour"));
+        text = sheet_format(sheet, "%s; %s of %s", text,
+                            figure_text(sheet, summary, "gpu_hours.allocated"),
+                            count_text(sheet, summary, "gpu_hours.capacity", "GPU-hour"));
     sheet_fact(sheet, "Use", text);
 }
 
@@ -36,8 +38,8 @@ static const char *cost_words(struct sheet *sheet, const json_t *summary)
     double cost = figure_get(summary, "cost");
     double allocated = figure_get(summary, "gpu_hours.allocated");
     if (allocated > 0)
-        return say(sheet, "%s, or %s for each GPU-hour used", human_number(cost).text,
-                   human_number(cost / allocated).text);
+        return sheet_format(sheet, "%s, or %s for each GPU-hour used", human_number(cost).text,
+                            human_number(cost / allocated).text);
     return figure_text(sheet, summary, "cost");
 }
 
@@ -48,39 +50,40 @@ static void add_sharing_facts(struct sheet *sheet, const json_t *summary)
     double busy = figure_get(summary, "gpu_hours.busy");
     if (booked != allocated || busy != allocated) {
         double busy_fraction = ratio(busy, figure_get(summary, "gpu_hours.capacity"));
-        const char *text = say(sheet, "%s booked; %s busy, which is %s of the capacity",
-                               human_count(booked, "GPU-hour").text, human_number(busy).text,
-                               human_percent(busy_fraction).text);
+        const char *text = sheet_format(sheet, "%s booked; %s busy, which is %s of the capacity",
+                                        human_count(booked, "GPU-hour").text,
+                                        human_number(busy).text, human_percent(busy_fraction).text);
         sheet_fact(sheet, "GPU time", text);
     }
 
     if (flag_is_set(summary, "shares_gpus")) {
-        sheet_fact(sheet, "Sharing", say(sheet, "it %s", sharing_words(sheet, summary)));
+        sheet_fact(sheet, "Sharing", sheet_format(sheet, "it %s", sharing_words(sheet, summary)));
     } else if (figure_get(summary, "sharing.slowed") > 0) {
         const char *added = figure_text(sheet, summary, "sharing.run_time_added");
-        sheet_fact(sheet, "Slices", say(sheet, "they add %s to the mean run time", added));
+        sheet_fact(sheet, "Slices", sheet_format(sheet, "they add %s to the mean run time", added));
     }
 }
 
 static const char *failures_words(struct sheet *sheet, const json_t *summary)
 {
-    return say(sheet, "a node went down %s, which interrupted %s and took away %s",
-               human_times(figure_get(summary, "interruptions.nodes_down")).text,
-               count_text(sheet, summary, "interruptions.by_nodes", "attempt"),
-               count_text(sheet, summary, "gpu_hours.down", "GPU-hour"));
+    return sheet_format(sheet, "a node went down %s, which interrupted %s and took away %s",
+                        human_times(figure_get(summary, "interruptions.nodes_down")).text,
+                        count_text(sheet, summary, "interruptions.by_nodes", "attempt"),
+                        count_text(sheet, summary, "gpu_hours.down", "GPU-hour"));
 }
 
 static const char *waste_words(struct sheet *sheet, const json_t *summary)
 {
-    const char *text = say(sheet, "%s lost to interruptions",
-                           count_text(sheet, summary, "gpu_hours.lost", "GPU-hour"));
+    const char *text = sheet_format(sheet, "%s lost to interruptions",
+                                    count_text(sheet, summary, "gpu_hours.lost", "GPU-hour"));
     if (figure_get(summary, "gpu_hours.checkpoints") > 0)
-        text = say(sheet, "%s, and %s spent on checkpoints", text,
-                   figure_text(sheet, summary, "gpu_hours.checkpoints"));
+        text = sheet_format(sheet, "%s, and %s spent on checkpoints", text,
+                            figure_text(sheet, summary, "gpu_hours.checkpoints"));
 
     double wasted =
         ratio(figure_get(summary, "gpu_hours.wasted"), figure_get(summary, "gpu_hours.booked"));
-    return say(sheet, "%s; that is %s of the GPU-hours used", text, human_percent(wasted).text);
+    return sheet_format(sheet, "%s; that is %s of the GPU-hours used", text,
+                        human_percent(wasted).text);
 }
 
 static void add_interruption_facts(struct sheet *sheet, const json_t *summary)
@@ -125,7 +128,8 @@ static const char *worst_stream_sentence(struct sheet *sheet, const json_t *summ
 
     if (!worst)
         return "";
-    return say(sheet, "The jobs of %s waited %s on average.", worst, human_duration(longest).text);
+    return sheet_format(sheet, "The jobs of %s waited %s on average.", worst,
+                        human_duration(longest).text);
 }
 
 static const char *waits_words(struct sheet *sheet, const json_t *summary)
@@ -135,9 +139,9 @@ static const char *waits_words(struct sheet *sheet, const json_t *summary)
 
     const char *mean = figure_text(sheet, summary, "wait.mean");
     if (figure_get(summary, "wait.p95") == 0)
-        return say(sheet, "jobs waited %s on average, and 95%% of them not at all", mean);
-    return say(sheet, "jobs waited %s on average, and 95%% of them at most %s", mean,
-               figure_text(sheet, summary, "wait.p95"));
+        return sheet_format(sheet, "jobs waited %s on average, and 95%% of them not at all", mean);
+    return sheet_format(sheet, "jobs waited %s on average, and 95%% of them at most %s", mean,
+                        figure_text(sheet, summary, "wait.p95"));
 }
 
 static const char *run_answer(struct sheet *sheet, const json_t *summary)
@@ -150,7 +154,7 @@ static const char *run_answer(struct sheet *sheet, const json_t *summary)
     }
 
     const char *answer =
-        say(sheet, "On %s that were %s used, %s.", size, use, waits_words(sheet, summary));
+        sheet_format(sheet, "On %s that were %s used, %s.", size, use, waits_words(sheet, summary));
     return words_join(&sheet->arena, answer, " ", worst_stream_sentence(sheet, summary));
 }
 

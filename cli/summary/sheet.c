@@ -4,23 +4,24 @@
 
 void sheet_fact(struct sheet *sheet, const char *label, const char *text)
 {
-    array_push(&sheet->parts, (struct part){.kind = PART_FACT, .label = label, .text = text});
+    array_push(&sheet->parts, (struct sheet_part){.kind = PART_FACT, .label = label, .text = text});
 }
 
 void sheet_note(struct sheet *sheet, const char *text)
 {
-    array_push(&sheet->parts, (struct part){.kind = PART_NOTE, .text = text});
+    array_push(&sheet->parts, (struct sheet_part){.kind = PART_NOTE, .text = text});
 }
 
 void sheet_gap(struct sheet *sheet)
 {
-    array_push(&sheet->parts, (struct part){.kind = PART_GAP});
+    array_push(&sheet->parts, (struct sheet_part){.kind = PART_GAP});
 }
 
 void sheet_table(struct sheet *sheet, size_t text_columns)
 {
     sheet_gap(sheet);
-    array_push(&sheet->parts, (struct part){.kind = PART_TABLE, .text_columns = text_columns});
+    array_push(&sheet->parts,
+               (struct sheet_part){.kind = PART_TABLE, .text_columns = text_columns});
     sheet_row(sheet, true);
 }
 
@@ -32,10 +33,10 @@ void sheet_row(struct sheet *sheet, bool is_strong)
 
 void sheet_cell(struct sheet *sheet, const char *text)
 {
-    struct part *table = &array_last(&sheet->parts);
+    struct sheet_part *table = &array_last(&sheet->parts);
     INVARIANT(table->kind == PART_TABLE);
 
-    struct cell cell = {
+    struct sheet_table_cell cell = {
         .text = arena_text(&sheet->arena, text),
         .column = sheet->next_column,
         .is_strong = sheet->row_is_strong,

@@ -14,32 +14,32 @@ enum part_kind {
     PART_GAP,   // space between two other parts
 };
 
-struct cell {
+struct sheet_table_cell {
     const char *text;
     size_t column; // 0 starts a new row
     bool is_strong;
 };
 
-struct part {
+struct sheet_part {
     enum part_kind kind;
     const char *label;
     const char *text;
-    size_t text_columns;      // so many columns of a table are set to the left, and the rest right
-    ARRAY(struct cell) cells; // row after row; the first row has the titles
+    size_t text_columns; // so many columns of a table are set to the left, and the rest right
+    ARRAY(struct sheet_table_cell) cells; // row after row; the first row has the titles
 };
 
 // A zeroed sheet is empty.
 struct sheet {
     const char *answer;       // the whole summary in a sentence or two
     const char *answer_label; // if it is set, the terminal prints the answer last, under this label
-    ARRAY(struct part) parts;
+    ARRAY(struct sheet_part) parts;
     size_t next_column; // of the table that is being filled in
     bool row_is_strong;
     struct arena arena;
 };
 
 // Formats a text that lives as long as the sheet.
-#define say(sheet, ...) arena_format(&(sheet)->arena, __VA_ARGS__)
+#define sheet_format(sheet, ...) arena_format(&(sheet)->arena, __VA_ARGS__)
 
 // These two borrow their texts for as long as the sheet lives.
 void sheet_fact(struct sheet *sheet, const char *label, const char *text);

@@ -109,7 +109,8 @@ static const char *devices_words(struct sheet *sheet, json_t *devices)
     for (size_t index = 0; index < ranking.count; index++) {
         const struct named_shortage *kind = &ranking.items[index];
         const char *noun = flag_is_set(kind->figures, "is_slice") ? "slices" : "GPUs";
-        text = words_join(&sheet->arena, text, " or ", say(sheet, "%s %s", kind->name, noun));
+        text =
+            words_join(&sheet->arena, text, " or ", sheet_format(sheet, "%s %s", kind->name, noun));
     }
     return text;
 }
@@ -121,7 +122,7 @@ static const char *partitions_words(struct sheet *sheet, json_t *partitions)
     const char *names = "";
     for (size_t index = 0; index < ranking.count; index++)
         names = words_join(&sheet->arena, names, " or ", ranking.items[index].name);
-    return say(sheet, "partition %s", names);
+    return sheet_format(sheet, "partition %s", names);
 }
 
 // "a100 GPUs (pool a)".
@@ -129,14 +130,14 @@ static const char *hardware_words(struct sheet *sheet, const struct named_shorta
 {
     json_t *devices = json_object_get(pool->figures, "devices");
     if (!are_equally_short(devices))
-        return say(sheet, "%s (pool %s)", devices_words(sheet, devices), pool->name);
+        return sheet_format(sheet, "%s (pool %s)", devices_words(sheet, devices), pool->name);
 
     const char *model = json_text(pool->figures, "gpu_model");
     if (!*model)
-        return say(sheet, "GPUs in pool %s", pool->name);
+        return sheet_format(sheet, "GPUs in pool %s", pool->name);
     if (strcmp(model, pool->name) == 0)
-        return say(sheet, "%s GPUs", model);
-    return say(sheet, "%s GPUs (pool %s)", model, pool->name);
+        return sheet_format(sheet, "%s GPUs", model);
+    return sheet_format(sheet, "%s GPUs (pool %s)", model, pool->name);
 }
 
 // "a100 GPUs (pool a) in partition main".
@@ -145,7 +146,8 @@ static const char *gpus_words(struct sheet *sheet, const struct named_shortage *
     json_t *partitions = json_object_get(pool->figures, "partitions");
     if (are_equally_short(partitions))
         return hardware_words(sheet, pool);
-    return say(sheet, "%s in %s", hardware_words(sheet, pool), partitions_words(sheet, partitions));
+    return sheet_format(sheet, "%s in %s", hardware_words(sheet, pool),
+                        partitions_words(sheet, partitions));
 }
 
 const char *shortage_words(struct sheet *sheet, const json_t *summary)
@@ -159,13 +161,13 @@ const char *shortage_words(struct sheet *sheet, const json_t *summary)
 
     const char *worst = gpus_words(sheet, &ranking.items[0]);
     if (ranking.count == 1)
-        return say(sheet, "More %s would help.", worst);
+        return sheet_format(sheet, "More %s would help.", worst);
 
     const char *others = "";
     for (size_t index = 1; index < ranking.count; index++)
         others =
             words_join(&sheet->arena, others, ", or ", gpus_words(sheet, &ranking.items[index]));
-    return say(sheet, "More %s would help; so would more %s.", worst, others);
+    return sheet_format(sheet, "More %s would help; so would more %s.", worst, others);
 }
 
 void add_shortage_facts(struct sheet *sheet, const json_t *summary)
@@ -178,8 +180,9 @@ void add_shortage_facts(struct sheet *sheet, const json_t *summary)
     sheet_gap(sheet);
     for (size_t index = 0; index < ranking.count; index++) {
         const struct named_shortage *pool = &ranking.items[index];
-        const char *text = say(sheet, "jobs waited %s GPU-hours for %s",
-                               human_number(pool->gpu_hours).text, gpus_words(sheet, pool));
+        const char *text =
+            sheet_format(sheet, "jobs waited %s GPU-hours for %s",
+                         human_number(pool->gpu_hours).text, gpus_words(sheet, pool));
         sheet_fact(sheet, index == 0 ? "Shortage" : "", text);
     }
 }

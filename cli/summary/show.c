@@ -13,7 +13,8 @@ enum { MAX_ROWS = 20 };
 static void note_omitted_rows(struct sheet *sheet, size_t rows)
 {
     if (rows > MAX_ROWS)
-        sheet_note(sheet, say(sheet, "--json lists all %s.", human_number((double)rows).text));
+        sheet_note(sheet,
+                   sheet_format(sheet, "--json lists all %s.", human_number((double)rows).text));
 }
 
 static void add_cell_or_dash(struct sheet *sheet, const char *text)
@@ -33,11 +34,11 @@ static const char *devices_words(struct sheet *sheet, const json_t *pool)
     double devices = pool_figure(pool, "devices");
     double oversubscribe = pool_figure(pool, "oversubscribe");
 
-    const char *text = say(sheet, "%s", human_number(gpus).text);
+    const char *text = sheet_format(sheet, "%s", human_number(gpus).text);
     if (devices != gpus)
-        text = say(sheet, "%s in %s slices", text, human_number(devices).text);
+        text = sheet_format(sheet, "%s in %s slices", text, human_number(devices).text);
     if (oversubscribe > 1)
-        text = say(sheet, "%s, x%s", text, human_number(oversubscribe).text);
+        text = sheet_format(sheet, "%s, x%s", text, human_number(oversubscribe).text);
     return text;
 }
 
@@ -50,8 +51,8 @@ static const char *memory_words(struct sheet *sheet, const json_t *pool)
     struct phrase lowest = human_memory(pool_figure(pool, "memory_mib") * MIB);
     struct phrase highest = human_memory(pool_figure(pool, "most_memory_mib") * MIB);
     if (strcmp(lowest.text, highest.text) == 0)
-        return say(sheet, "%s", lowest.text);
-    return say(sheet, "%s to %s", lowest.text, highest.text);
+        return sheet_format(sheet, "%s", lowest.text);
+    return sheet_format(sheet, "%s to %s", lowest.text, highest.text);
 }
 
 // "a100", or "4 a100, 4 v100" for nodes with several types; empty if the GPUs have no name.
@@ -67,7 +68,7 @@ static const char *model_words(struct sheet *sheet, const json_t *pool)
     json_object_foreach (json_object_get(pool, "devices_by_type"), type, count)
         if (*type)
             text = words_join(&sheet->arena, text, ", ",
-                              say(sheet, "%g %s", json_number_value(count), type));
+                              sheet_format(sheet, "%g %s", json_number_value(count), type));
     return text;
 }
 
@@ -78,7 +79,7 @@ static const char *append_name(struct sheet *sheet, const char *list, const json
 {
     double nodes = json_number_value(node_count);
     if (nodes < pool_figure(pool, "nodes"))
-        name = say(sheet, "%s (%s)", name, human_number(nodes).text);
+        name = sheet_format(sheet, "%s (%s)", name, human_number(nodes).text);
     return words_join(&sheet->arena, list, ", ", name);
 }
 
@@ -157,7 +158,7 @@ static const char *differences_words(struct sheet *sheet, const json_t *pools, c
 
     double threads = pool_figure(pool, "threads");
     if (any_pool_has_other_threads(look_alikes, threads)) {
-        const char *item = say(sheet, "%s a core", human_count(threads, "thread").text);
+        const char *item = sheet_format(sheet, "%s a core", human_count(threads, "thread").text);
         text = words_join(&sheet->arena, text, ", ", item);
     }
 
@@ -263,13 +264,13 @@ void sheet_add_show(struct sheet *sheet, const json_t *summary)
 
     const char *cluster = cluster_words(sheet, summary);
     const char *jobs = count_text(sheet, summary, "workload.jobs", "job");
-    sheet->answer =
-        say(sheet, "The scenario has %s, and %s.", jobs, has_cluster ? cluster : "no cluster");
+    sheet->answer = sheet_format(sheet, "The scenario has %s, and %s.", jobs,
+                                 has_cluster ? cluster : "no cluster");
 
     sheet_fact(sheet, "Cluster", has_cluster ? cluster : "none");
     if (figure_get(summary, "workload.skipped") > 0)
-        jobs = say(sheet, "%s; %s skipped", jobs,
-                   count_text(sheet, summary, "workload.skipped", "row"));
+        jobs = sheet_format(sheet, "%s; %s skipped", jobs,
+                            count_text(sheet, summary, "workload.skipped", "row"));
     sheet_fact(sheet, "Workload", jobs);
     if (has_cluster && has_jobs) {
         add_policy_fact(sheet, summary);

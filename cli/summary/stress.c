@@ -6,7 +6,7 @@
 
 #include "cli/summary/facts.h"
 #include "cli/summary/stress_words.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 enum { MAX_TROUBLES_SHOWN = 12 };
@@ -18,18 +18,18 @@ static const char *const STATISTICS[] = {"mean", "p50", "p95", "p99", "max"};
 // need not be declared.
 static void add_call_row(struct sheet *sheet, const json_t *summary, const char *kind)
 {
-    bool was_called = summary_figure(summary, say(sheet, "requests.%s.count", kind)) > 0;
+    bool was_called = summary_figure(summary, sheet_format(sheet, "requests.%s.count", kind)) > 0;
     if (!was_called)
         return;
 
     sheet_row(sheet, strcmp(kind, "submit") == 0);
     sheet_cell(sheet, kind);
     for (size_t index = 0; index < LENGTH(CALL_COUNTS); index++) {
-        const char *name = say(sheet, "requests.%s.%s", kind, CALL_COUNTS[index]);
+        const char *name = sheet_format(sheet, "requests.%s.%s", kind, CALL_COUNTS[index]);
         sheet_cell(sheet, figure_phrase(summary, name).text);
     }
     for (size_t index = 0; index < LENGTH(STATISTICS); index++) {
-        const char *name = say(sheet, "requests.%s.latency.%s", kind, STATISTICS[index]);
+        const char *name = sheet_format(sheet, "requests.%s.latency.%s", kind, STATISTICS[index]);
         sheet_cell(sheet, human_figure(FIGURE_SECONDS, summary_figure(summary, name)).text);
     }
 }
@@ -38,7 +38,7 @@ static void add_call_row(struct sheet *sheet, const json_t *summary, const char 
 static void add_wait_row(struct sheet *sheet, const json_t *summary, const char *label,
                          const char *distribution)
 {
-    const char *count = say(sheet, "%s.count", distribution);
+    const char *count = sheet_format(sheet, "%s.count", distribution);
     bool has_values = figure_get(summary, count) > 0;
     if (!has_values)
         return;
@@ -49,7 +49,7 @@ static void add_wait_row(struct sheet *sheet, const json_t *summary, const char 
     sheet_cell(sheet, "");
     sheet_cell(sheet, "");
     for (size_t index = 0; index < LENGTH(STATISTICS); index++) {
-        const char *name = say(sheet, "%s.%s", distribution, STATISTICS[index]);
+        const char *name = sheet_format(sheet, "%s.%s", distribution, STATISTICS[index]);
         sheet_cell(sheet, figure_text(sheet, summary, name));
     }
 }
@@ -72,14 +72,14 @@ static void add_latency_table(struct sheet *sheet, const json_t *summary)
 
 static void add_target_fact(struct sheet *sheet, const json_t *summary)
 {
-    const char *text =
-        say(sheet, "%s at %s", json_text(summary, "target.name"), json_text(summary, "target.url"));
+    const char *text = sheet_format(sheet, "%s at %s", json_text(summary, "target.name"),
+                                    json_text(summary, "target.url"));
     size_t shards = json_array_size(json_object_get(summary, "runs"));
     const char *shard = json_text(summary, "shard");
     if (shards > 1)
-        text = say(sheet, "%s, from %zu shards", text, shards);
+        text = sheet_format(sheet, "%s, from %zu shards", text, shards);
     else if (*shard)
-        text = say(sheet, "%s, as shard %s", text, shard);
+        text = sheet_format(sheet, "%s, as shard %s", text, shard);
     sheet_fact(sheet, "Target", text);
 }
 
@@ -104,37 +104,37 @@ static void add_jobs_fact(struct sheet *sheet, const json_t *summary)
     // A ramp removes its jobs after each step, so their final states say nothing.
     const char *text;
     if (json_object_get(summary, "ramp"))
-        text = say(sheet, "%s submitted", figure_text(sheet, summary, "jobs.submitted"));
+        text = sheet_format(sheet, "%s submitted", figure_text(sheet, summary, "jobs.submitted"));
     else
         text = states_words(sheet, summary);
 
     double unsent = figure_get(summary, "jobs.planned") - figure_get(summary, "jobs.submitted");
     if (unsent > 0)
-        text = say(sheet, "%s; %s never sent", text, human_number(unsent).text);
+        text = sheet_format(sheet, "%s; %s never sent", text, human_number(unsent).text);
 
-    text = say(sheet, "%s; %s %s", text, ending_words(summary),
-               figure_text(sheet, summary, "duration"));
+    text = sheet_format(sheet, "%s; %s %s", text, ending_words(summary),
+                        figure_text(sheet, summary, "duration"));
     sheet_fact(sheet, "Jobs", text);
 }
 
 static void add_peak_fact(struct sheet *sheet, const json_t *summary)
 {
-    const char *text = say(sheet, "the head listed up to %s live and %s stored; up to %s in flight",
-                           count_text(sheet, summary, "peak.live", "job"),
-                           figure_text(sheet, summary, "peak.stored"),
-                           count_text(sheet, summary, "peak.in_flight", "request"));
+    const char *text = sheet_format(
+        sheet, "the head listed up to %s live and %s stored; up to %s in flight",
+        count_text(sheet, summary, "peak.live", "job"), figure_text(sheet, summary, "peak.stored"),
+        count_text(sheet, summary, "peak.in_flight", "request"));
     sheet_fact(sheet, "Peak", text);
 }
 
 static void add_polling_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *text =
-        say(sheet, "%s, whose latencies add up to %s of the test's time",
-            count_text(sheet, summary, "polling.latency.count", "list or status call"),
-            figure_text(sheet, summary, "polling.share"));
+        sheet_format(sheet, "%s, whose latencies add up to %s of the test's time",
+                     count_text(sheet, summary, "polling.latency.count", "list or status call"),
+                     figure_text(sheet, summary, "polling.share"));
     if (figure_get(summary, "polling.error.count") > 0)
-        text = say(sheet, "%s; 95%% of the start times are accurate to +/- %s", text,
-                   figure_text(sheet, summary, "polling.error.p95"));
+        text = sheet_format(sheet, "%s; 95%% of the start times are accurate to +/- %s", text,
+                            figure_text(sheet, summary, "polling.error.p95"));
     sheet_fact(sheet, "Polling", text);
 }
 
@@ -144,11 +144,12 @@ static void add_generator_fact(struct sheet *sheet, const json_t *summary)
     if (!sent_load)
         return;
 
-    const char *text = say(sheet, "99%% of the load went out within %s of its planned time",
-                           figure_text(sheet, summary, "generator.lag.p99"));
+    const char *text =
+        sheet_format(sheet, "99%% of the load went out within %s of its planned time",
+                     figure_text(sheet, summary, "generator.lag.p99"));
     if (figure_get(summary, "generator.held_back") > 0)
-        text = say(sheet, "%s; --max-in-flight held back %s", text,
-                   count_text(sheet, summary, "generator.held_back", "submit"));
+        text = sheet_format(sheet, "%s; --max-in-flight held back %s", text,
+                            count_text(sheet, summary, "generator.held_back", "submit"));
     sheet_fact(sheet, "Generator", text);
 }
 
@@ -163,20 +164,21 @@ static const char *cleanup_words(struct sheet *sheet, const json_t *summary)
         return "none, as --keep asked";
 
     const char *text =
-        say(sheet, "stopped %s", count_text(sheet, summary, "cleanup.stopped", "job"));
+        sheet_format(sheet, "stopped %s", count_text(sheet, summary, "cleanup.stopped", "job"));
     if (figure_get(summary, "cleanup.deleted") > 0)
-        text =
-            say(sheet, "%s and deleted %s", text, figure_text(sheet, summary, "cleanup.deleted"));
+        text = sheet_format(sheet, "%s and deleted %s", text,
+                            figure_text(sheet, summary, "cleanup.deleted"));
 
     double left = 0;
     for (size_t index = 0; index < LENGTH(LEFTOVERS); index++) {
         double count = figure_get(summary, LEFTOVERS[index].name);
         if (count > 0)
-            text = say(sheet, "%s; %s %s", text, human_number(count).text, LEFTOVERS[index].words);
+            text = sheet_format(sheet, "%s; %s %s", text, human_number(count).text,
+                                LEFTOVERS[index].words);
         left += count;
     }
     if (left == 0)
-        return say(sheet, "%s; none is left", text);
+        return sheet_format(sheet, "%s; none is left", text);
     return text;
 }
 
@@ -187,16 +189,16 @@ static void add_head_model_facts(struct sheet *sheet, const json_t *summary)
     const char *key;
     const json_t *value;
     json_object_foreach (json_object_get(summary, "head"), key, value) {
-        const char *item = say(sheet, "%s: %s", key, value_words(&sheet->arena, value));
+        const char *item = sheet_format(sheet, "%s: %s", key, value_words(&sheet->arena, value));
         keys = words_join(&sheet->arena, keys, ", ", item);
     }
     if (*keys)
-        sheet_fact(sheet, "As a model", say(sheet, "head: {%s}", keys));
+        sheet_fact(sheet, "As a model", sheet_format(sheet, "head: {%s}", keys));
 
     if (figure_get(summary, "simulated.failed") > 0) {
         const char *jobs = count_text(sheet, summary, "simulated.failed", "job");
         sheet_fact(sheet, "Simulated",
-                   say(sheet, "with the scenario's `head`, %s would fail", jobs));
+                   sheet_format(sheet, "with the scenario's `head`, %s would fail", jobs));
     }
 }
 
@@ -212,18 +214,18 @@ static void add_trouble_fact(struct sheet *sheet, const json_t *summary, const j
     double count = figure_in(trouble, "troubles[]", "count");
     bool is_finding = json_object_get(json_object_get(summary, "audit"), topic) != NULL;
 
-    const char *text = say(sheet, "%s %s", human_number(count).text, topic);
+    const char *text = sheet_format(sheet, "%s %s", human_number(count).text, topic);
     if (!is_finding)
-        text = say(sheet, "%s %s", text, count == 1 ? "call" : "calls");
-    text = say(sheet, "%s: %s", text, json_text(trouble, "cause"));
+        text = sheet_format(sheet, "%s %s", text, count == 1 ? "call" : "calls");
+    text = sheet_format(sheet, "%s: %s", text, json_text(trouble, "cause"));
 
     const char *suspect = wording_find(NAMES(SUSPECTS), json_text(trouble, "points_to"));
     if (suspect)
-        text = say(sheet, "%s, %s", text, suspect);
+        text = sheet_format(sheet, "%s, %s", text, suspect);
 
     const char *sample = json_text(trouble, "sample");
     if (*sample)
-        text = say(sheet, "%s. For example: %s", text, sample);
+        text = sheet_format(sheet, "%s. For example: %s", text, sample);
 
     sheet_fact(sheet, is_finding ? "Audit FOUND" : "Error", text);
 }
@@ -279,8 +281,8 @@ static void append_oddities(struct sheet *sheet, const json_t *summary)
     for (size_t index = 0; index < LENGTH(ODDITIES); index++) {
         const struct oddity *oddity = &ODDITIES[index];
         if (figure_get(summary, oddity->figure) > 0)
-            text = say(sheet, "%s %s%s%s", text, oddity->before,
-                       count_text(sheet, summary, oddity->figure, "job"), oddity->after);
+            text = sheet_format(sheet, "%s %s%s%s", text, oddity->before,
+                                count_text(sheet, summary, oddity->figure, "job"), oddity->after);
     }
 
     // A job whose submit failed counts as rejected too, but is reported as an error.
@@ -288,29 +290,29 @@ static void append_oddities(struct sheet *sheet, const json_t *summary)
                             figure_get(summary, "requests.submit.timeouts");
     double rejected = figure_get(summary, "jobs.rejected") - failed_submits;
     if (rejected > 0)
-        text = say(sheet, "%s The head rejected %s that could never run on its cluster.", text,
-                   human_count(rejected, "job").text);
+        text = sheet_format(sheet, "%s The head rejected %s that could never run on its cluster.",
+                            text, human_count(rejected, "job").text);
 
     if (figure_get(summary, "silent_time") > 0)
-        text = say(sheet, "%s The head gave no good answer in the last %s.", text,
-                   figure_text(sheet, summary, "silent_time"));
+        text = sheet_format(sheet, "%s The head gave no good answer in the last %s.", text,
+                            figure_text(sheet, summary, "silent_time"));
     sheet->answer = text;
 }
 
 static const char *held_answer(struct sheet *sheet, const json_t *summary)
 {
     const char *extent = text_is(summary, "ending", "finished") ? "" : " as far as the test went";
-    const char *text = say(sheet, "The head held%s: it answered 99%% of %s within %s", extent,
-                           count_text(sheet, summary, "jobs.submitted", "submit"),
-                           figure_text(sheet, summary, "requests.submit.latency.p99"));
+    const char *text = sheet_format(sheet, "The head held%s: it answered 99%% of %s within %s",
+                                    extent, count_text(sheet, summary, "jobs.submitted", "submit"),
+                                    figure_text(sheet, summary, "requests.submit.latency.p99"));
 
     if (figure_get(summary, "jobs.pending") > 0)
-        return say(sheet, "%s, but %s had not started.", text,
-                   count_text(sheet, summary, "jobs.pending", "job"));
+        return sheet_format(sheet, "%s, but %s had not started.", text,
+                            count_text(sheet, summary, "jobs.pending", "job"));
     if (figure_get(summary, "time_to_running.count") > 0)
-        return say(sheet, "%s, and 95%% of the jobs waited at most %s.", text,
-                   figure_text(sheet, summary, "time_to_running.p95"));
-    return say(sheet, "%s.", text);
+        return sheet_format(sheet, "%s, and 95%% of the jobs waited at most %s.", text,
+                            figure_text(sheet, summary, "time_to_running.p95"));
+    return sheet_format(sheet, "%s.", text);
 }
 
 static const char *stress_answer(struct sheet *sheet, const json_t *summary)
@@ -319,10 +321,11 @@ static const char *stress_answer(struct sheet *sheet, const json_t *summary)
         return "This run is void: this machine ran out of ports or files, so not all of the load "
                "went out.";
     if (flag_is_set(summary, "generator.saturated"))
-        return say(sheet,
-                   "This run is void: the load went out up to %s late, so it is not the load that "
-                   "was planned.",
-                   figure_text(sheet, summary, "generator.lag.max"));
+        return sheet_format(
+            sheet,
+            "This run is void: the load went out up to %s late, so it is not the load that "
+            "was planned.",
+            figure_text(sheet, summary, "generator.lag.max"));
 
     bool sent_jobs = figure_get(summary, "jobs.submitted") > 0;
     if (!sent_jobs)
@@ -330,7 +333,7 @@ static const char *stress_answer(struct sheet *sheet, const json_t *summary)
 
     const char *shortfalls = shortfalls_words(&sheet->arena, summary);
     if (*shortfalls)
-        return say(sheet, "The head did not hold: %s.", shortfalls);
+        return sheet_format(sheet, "The head did not hold: %s.", shortfalls);
     return held_answer(sheet, summary);
 }
 
@@ -338,12 +341,13 @@ static void add_dry_run(struct sheet *sheet, const json_t *summary)
 {
     sheet->answer = "Nothing was sent, and the head was not contacted.";
     sheet->answer_label = "Dry run";
-    sheet_fact(sheet, "Would send", view_intent_words(&sheet->arena, summary));
+    sheet_fact(sheet, "Would send", stress_intent_words(&sheet->arena, summary));
 
     const json_t *submit = json_object_get(summary, "first_submit");
     if (json_is_object(submit)) {
-        sheet_fact(sheet, "First submit",
-                   say(sheet, "%s %s", json_text(submit, "method"), json_text(submit, "url")));
+        sheet_fact(
+            sheet, "First submit",
+            sheet_format(sheet, "%s %s", json_text(submit, "method"), json_text(submit, "url")));
         sheet_fact(sheet, "", json_text(submit, "body"));
     }
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 // The counts of jobs that make a test fail, with what happened to one such job and to several.
@@ -142,7 +142,7 @@ static const char *step_outcome_words(struct arena *arena, const json_t *step)
     return shortfalls_words(arena, step);
 }
 
-const char *view_step_words(struct arena *arena, const json_t *ramp, const json_t *step)
+const char *ramp_step_words(struct arena *arena, const json_t *ramp, const json_t *step)
 {
     struct phrase level = level_words(ramp, figure_get(step, "level"));
     const char *again = step_is_repeat(step) ? ", again" : "";
@@ -192,7 +192,7 @@ static const char *replay_intent(struct arena *arena, const json_t *summary, con
                         human_duration(figure_get(summary, "plan.last_end")).text);
 }
 
-const char *view_intent_words(struct arena *arena, const json_t *summary)
+const char *stress_intent_words(struct arena *arena, const json_t *summary)
 {
     // The target has a name only once it has been contacted.
     const char *target = words_join(arena, json_text(summary, "target.name"), " at ",

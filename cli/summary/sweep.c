@@ -4,7 +4,7 @@
 
 #include "cli/summary/facts.h"
 #include "cli/summary/points.h"
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
 // Sharing does harm if it cuts short more than one job in so many, or this fraction of the work.
@@ -16,9 +16,9 @@ static const char *qualified_point_words(struct sheet *sheet, const json_t *poin
 {
     const char *setting = point_words(sheet, point);
     if (point_loses_work(point))
-        return say(sheet, "%s, where %s", setting, lost_work_words(sheet, point));
+        return sheet_format(sheet, "%s, where %s", setting, lost_work_words(sheet, point));
     if (figure_get(point, "jobs.rejected") > 0)
-        return say(sheet, "%s, which rejects some jobs", setting);
+        return sheet_format(sheet, "%s, which rejects some jobs", setting);
     return setting;
 }
 
@@ -60,18 +60,18 @@ static const char *range_answer(struct sheet *sheet, const json_t *sweep)
 
     const char *label = figure_label(&sheet->arena, figure);
     if (lowest == highest)
-        return say(sheet, "The %s is %s at every setting that has jobs to measure.", label,
-                   figure_text(sheet, lowest, figure));
+        return sheet_format(sheet, "The %s is %s at every setting that has jobs to measure.", label,
+                            figure_text(sheet, lowest, figure));
 
     // Where the points differ in nothing but noise, the lowest and the highest mean nothing.
     if (all_within_noise(points, figure))
-        return say(sheet,
-                   "The %s is about %s at every setting: the differences are within the noise.",
-                   label, figure_text(sheet, json_array_get(points, 0), figure));
+        return sheet_format(
+            sheet, "The %s is about %s at every setting: the differences are within the noise.",
+            label, figure_text(sheet, json_array_get(points, 0), figure));
 
-    return say(sheet, "The %s runs from %s (%s) to %s (%s).", label,
-               figure_text(sheet, lowest, figure), qualified_point_words(sheet, lowest),
-               figure_text(sheet, highest, figure), qualified_point_words(sheet, highest));
+    return sheet_format(sheet, "The %s runs from %s (%s) to %s (%s).", label,
+                        figure_text(sheet, lowest, figure), qualified_point_words(sheet, lowest),
+                        figure_text(sheet, highest, figure), qualified_point_words(sheet, highest));
 }
 
 // A job that fails or times out ends early, which would pass for a gain.
@@ -110,17 +110,18 @@ static const char *sharing_answer(struct sheet *sheet, const json_t *sweep)
     bool pays = best && net_saved(best) > 0;
     const char *answer = "Sharing does not pay at any of these settings.";
     if (pays)
-        answer = say(sheet, "Sharing pays most at %s: it %s.", qualified_point_words(sheet, best),
-                     sharing_words(sheet, best));
+        answer = sheet_format(sheet, "Sharing pays most at %s: it %s.",
+                              qualified_point_words(sheet, best), sharing_words(sheet, best));
 
     if (any_does_harm)
-        return say(sheet, "%s Settings that make jobs fail or time out do not count.", answer);
+        return sheet_format(sheet, "%s Settings that make jobs fail or time out do not count.",
+                            answer);
     if (!pays || !key_is_ordered(sweep, json_text(sweep, "along")))
         return answer;
     if (best == json_array_get(points, json_array_size(points) - 1))
-        return say(sheet, "%s That is the end of the range.", answer);
-    return say(sheet, "%s Beyond that, more sharing adds more run time than it saves in waiting.",
-               answer);
+        return sheet_format(sheet, "%s That is the end of the range.", answer);
+    return sheet_format(
+        sheet, "%s Beyond that, more sharing adds more run time than it saves in waiting.", answer);
 }
 
 // Losing work is a cheap way to short waits, so doing all of it comes before a lower price.
@@ -174,29 +175,30 @@ static const char *goals_answer(struct sheet *sheet, const json_t *points)
     struct passing_points passing = passing_points_of(points);
     const json_t *best = passing.best;
     if (!best)
-        return say(sheet, "No setting keeps %s.", goals);
+        return sheet_format(sheet, "No setting keeps %s.", goals);
     if (point_loses_work(best))
-        return say(sheet,
-                   "No setting keeps %s and does 99%% of the work: with %s, %s. Widen the range, "
-                   "or allow the loss with a goal on lost_work.total.",
-                   goals, point_words(sheet, best), lost_work_words(sheet, best));
+        return sheet_format(
+            sheet,
+            "No setting keeps %s and does 99%% of the work: with %s, %s. Widen the range, "
+            "or allow the loss with a goal on lost_work.total.",
+            goals, point_words(sheet, best), lost_work_words(sheet, best));
 
     const char *choice = points_differ_in(points, "cluster.price_per_hour") ? "cheapest" : "first";
     if (passing.any_rejects_jobs && figure_get(best, "jobs.rejected") == 0)
-        choice = say(sheet, "%s that rejects no job", choice);
+        choice = sheet_format(sheet, "%s that rejects no job", choice);
     else if (passing.any_loses_work)
-        choice = say(sheet, "%s that does 99%% of the work", choice);
+        choice = sheet_format(sheet, "%s that does 99%% of the work", choice);
 
     struct phrase settings = human_count((double)json_array_size(points), "setting");
     const char *verb = passing.count == 1 ? "keeps" : "keep";
-    return say(sheet, "%zu of %s %s %s; the %s is %s.", passing.count, settings.text, verb, goals,
-               choice, qualified_point_words(sheet, best));
+    return sheet_format(sheet, "%zu of %s %s %s; the %s is %s.", passing.count, settings.text, verb,
+                        goals, choice, qualified_point_words(sheet, best));
 }
 
 static const char *sweep_answer(struct sheet *sheet, const json_t *sweep)
 {
     if (json_object_get(sweep, "shard"))
-        return say(
+        return sheet_format(
             sheet,
             "This is shard %.0f/%.0f, with only some of the runs; `headroom merge` joins the "
             "shards.",

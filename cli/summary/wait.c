@@ -47,7 +47,8 @@ static const char *free_words(struct sheet *sheet, const struct wait_example *ex
 {
     double count = example_figure(example, "free");
     const char *verb = count == 1 ? "was" : "were";
-    return say(sheet, "%s that it can use %s free", human_count(count, example->noun).text, verb);
+    return sheet_format(sheet, "%s that it can use %s free", human_count(count, example->noun).text,
+                        verb);
 }
 
 static const char *fragmented_words(struct sheet *sheet, const struct wait_example *example)
@@ -56,19 +57,19 @@ static const char *fragmented_words(struct sheet *sheet, const struct wait_examp
     double most_together = example_figure(example, "most_on_a_node");
     if (most_together < per_task) {
         const char *place = example->wants_gpus && per_task < 1 ? "device" : "node";
-        return say(sheet, "%s, but no %s had more than %s, and a task needs %s",
-                   free_words(sheet, example), place, human_number(most_together).text,
-                   human_number(per_task).text);
+        return sheet_format(sheet, "%s, but no %s had more than %s, and a task needs %s",
+                            free_words(sheet, example), place, human_number(most_together).text,
+                            human_number(per_task).text);
     }
 
-    const char *text =
-        say(sheet, "%s, but they could not be divided into %s of %s", free_words(sheet, example),
-            human_count(request_figure(example, "tasks"), "task").text,
-            human_count(per_task, example->noun).text);
+    const char *text = sheet_format(sheet, "%s, but they could not be divided into %s of %s",
+                                    free_words(sheet, example),
+                                    human_count(request_figure(example, "tasks"), "task").text,
+                                    human_count(per_task, example->noun).text);
     bool asks_for_layout =
         request_figure(example, "nodes") > 0 || request_figure(example, "max_per_node") > 0;
     if (asks_for_layout)
-        return say(sheet, "%s, spread over nodes in the way that it asks for", text);
+        return sheet_format(sheet, "%s, spread over nodes in the way that it asks for", text);
     return text;
 }
 
@@ -79,16 +80,18 @@ static const char *lacking_words(struct sheet *sheet, const struct wait_example 
     double free_cpus = example_figure(example, "cpus");
     double task_cpus = request_figure(example, "cpus");
     if (strcmp(cause->name, "cpu") == 0 && free_cpus < task_cpus)
-        return say(sheet, "its GPUs were free, with at most %s beside them, and a task needs %s",
-                   human_count(free_cpus, "CPU").text, human_number(task_cpus).text);
+        return sheet_format(sheet,
+                            "its GPUs were free, with at most %s beside them, and a task needs %s",
+                            human_count(free_cpus, "CPU").text, human_number(task_cpus).text);
 
     double free_memory = example_figure(example, "memory_mib") * MIB;
     double task_memory = request_figure(example, "memory_mib") * MIB;
     if (strcmp(cause->name, "memory") == 0 && free_memory < task_memory)
-        return say(sheet, "its %ss were free, with at most %s beside them, and a task needs %s",
-                   example->noun, human_memory(free_memory).text, human_memory(task_memory).text);
+        return sheet_format(
+            sheet, "its %ss were free, with at most %s beside them, and a task needs %s",
+            example->noun, human_memory(free_memory).text, human_memory(task_memory).text);
 
-    return say(sheet, "its %ss were free, but %s", example->noun, cause->meaning);
+    return sheet_format(sheet, "its %ss were free, but %s", example->noun, cause->meaning);
 }
 
 // What kept the job waiting, in the example of this cause.
@@ -97,8 +100,8 @@ static const char *example_words(struct sheet *sheet, const json_t *summary,
 {
     struct wait_example example = example_of(summary, cause);
     if (strcmp(cause->name, "full") == 0)
-        return say(sheet, "%s, and it needs %s", free_words(sheet, &example),
-                   human_number(example_figure(&example, "needed")).text);
+        return sheet_format(sheet, "%s, and it needs %s", free_words(sheet, &example),
+                            human_number(example_figure(&example, "needed")).text);
     if (strcmp(cause->name, "fragmented") == 0)
         return fragmented_words(sheet, &example);
     if (strcmp(cause->name, "down") == 0)
@@ -132,19 +135,20 @@ static void add_cause_facts(struct sheet *sheet, const json_t *summary)
         double time = time_waited_for(summary, cause);
         if (time > 0) {
             struct wait_example example = example_of(summary, cause);
-            const char *text = say(sheet, "%s. For example, at %s: %s", human_duration(time).text,
-                                   human_duration(example_figure(&example, "time")).text,
-                                   example_words(sheet, summary, cause));
+            const char *text =
+                sheet_format(sheet, "%s. For example, at %s: %s", human_duration(time).text,
+                             human_duration(example_figure(&example, "time")).text,
+                             example_words(sheet, summary, cause));
             sheet_fact(sheet, cause->name, text);
         }
     }
 
     double interruptions = figure_get(summary, "interruptions");
     if (interruptions > 0) {
-        const char *text =
-            say(sheet,
-                "%s, after which it waited %s more. The causes above explain only its first wait",
-                human_times(interruptions).text, figure_text(sheet, summary, "later_waits"));
+        const char *text = sheet_format(
+            sheet,
+            "%s, after which it waited %s more. The causes above explain only its first wait",
+            human_times(interruptions).text, figure_text(sheet, summary, "later_waits"));
         sheet_fact(sheet, "Interrupted", text);
     }
 }
@@ -190,7 +194,7 @@ static const char *advice_sentence(struct sheet *sheet, const json_t *summary)
     if (!best)
         return "None of the changes to its request that were tried would have helped much.";
 
-    char *sentence = say(sheet, "%s.", value_words(&sheet->arena, best));
+    char *sentence = sheet_format(sheet, "%s.", value_words(&sheet->arena, best));
     sentence[0] = (char)toupper((unsigned char)sentence[0]);
     return sentence;
 }
@@ -221,8 +225,8 @@ static const char *no_wait_answer(struct sheet *sheet, const json_t *summary)
     const char *id = json_text(summary, "job");
     const char *failure = json_text(summary, "outline.failure");
     if (*failure)
-        return say(sheet, "%s %s, but failed: %s.", id, course, failure);
-    return say(sheet, "%s %s.", id, course);
+        return sheet_format(sheet, "%s %s, but failed: %s.", id, course, failure);
+    return sheet_format(sheet, "%s %s.", id, course);
 }
 
 static const char *wait_answer(struct sheet *sheet, const json_t *summary)
@@ -230,34 +234,35 @@ static const char *wait_answer(struct sheet *sheet, const json_t *summary)
     const char *id = json_text(summary, "job");
     const char *rejection = json_text(summary, "rejection");
     if (*rejection)
-        return say(sheet, "%s can never run: %s. %s", id, rejection,
-                   advice_sentence(sheet, summary));
+        return sheet_format(sheet, "%s can never run: %s. %s", id, rejection,
+                            advice_sentence(sheet, summary));
 
     const struct cause_words *cause = main_cause_of(summary);
     if (!cause)
         return no_wait_answer(sheet, summary);
 
     double wait = figure_get(summary, "wait");
-    const char *waited = say(sheet, "%s waited %s", id, human_duration(wait).text);
+    const char *waited = sheet_format(sheet, "%s waited %s", id, human_duration(wait).text);
     if (isnan(figure_get(summary, "outline.start")))
-        waited = say(sheet, "%s without starting", waited);
+        waited = sheet_format(sheet, "%s without starting", waited);
 
     double part = time_waited_for(summary, cause);
     const char *extent = "The only cause";
     if (part != wait)
-        extent = say(sheet, "The main cause, for %s of that time,", human_duration(part).text);
+        extent =
+            sheet_format(sheet, "The main cause, for %s of that time,", human_duration(part).text);
 
-    return say(sheet, "%s. %s is `%s`: %s. %s", waited, extent, cause->name,
-               example_words(sheet, summary, cause), advice_sentence(sheet, summary));
+    return sheet_format(sheet, "%s. %s is `%s`: %s. %s", waited, extent, cause->name,
+                        example_words(sheet, summary, cause), advice_sentence(sheet, summary));
 }
 
 static void add_job_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *request = request_words(sheet, json_find(summary, "outline.request"));
-    const char *text =
-        say(sheet, "%s of %s: %s; submitted at %s, %s", json_text(summary, "job"),
-            json_text(summary, "outline.user"), request,
-            figure_text(sheet, summary, "outline.submit"), json_text(summary, "outline.state"));
+    const char *text = sheet_format(sheet, "%s of %s: %s; submitted at %s, %s",
+                                    json_text(summary, "job"), json_text(summary, "outline.user"),
+                                    request, figure_text(sheet, summary, "outline.submit"),
+                                    json_text(summary, "outline.state"));
     sheet_fact(sheet, "Job", text);
 }
 

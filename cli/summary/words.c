@@ -36,13 +36,13 @@ bool text_is(const json_t *summary, const char *name, const char *text)
 const char *figure_text(struct sheet *sheet, const json_t *summary, const char *name)
 {
     enum figure_unit unit = figure_declared(name)->unit;
-    return say(sheet, "%s", human_figure(unit, summary_figure(summary, name)).text);
+    return sheet_format(sheet, "%s", human_figure(unit, summary_figure(summary, name)).text);
 }
 
 const char *count_text(struct sheet *sheet, const json_t *summary, const char *name,
                        const char *noun)
 {
-    return say(sheet, "%s", human_count(figure_get(summary, name), noun).text);
+    return sheet_format(sheet, "%s", human_count(figure_get(summary, name), noun).text);
 }
 
 struct phrase figure_phrase(const json_t *summary, const char *name)

@@ -7,8 +7,6 @@
 #include "base/util/arena.h"
 #include "cli/summary/sheet.h"
 
-#define figure_words figure_label
-
 // A row of a table that gives the words for a name in a summary.
 struct wording {
     const char *name;

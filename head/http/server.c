@@ -30,7 +30,7 @@ enum { MAX_RUNS_PER_SYNC = 8 };
 // The head's time starts as the wall clock's, but does not jump when someone sets that clock.
 static int64_t read_clock(const struct server *server)
 {
-    return clock_of(CLOCK_BOOTTIME) + server->clock_offset;
+    return clock_now(CLOCK_BOOTTIME) + server->clock_offset;
 }
 
 static int64_t divide_rounding_up(int64_t duration, int64_t unit)

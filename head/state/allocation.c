@@ -9,8 +9,8 @@
 static json_t *write_node_alloc(const struct cluster *cluster, const struct node_alloc *alloc)
 {
     json_t *devices = json_object();
-    for (size_t index = 0; index < alloc->share_count; index++) {
-        struct device_alloc device = alloc->shares[index];
+    for (size_t index = 0; index < alloc->device_count; index++) {
+        struct device_alloc device = alloc->devices[index];
         json_put_number(devices, exact_count(device.device).text, in_wholes(device.amount));
     }
 
@@ -37,16 +37,16 @@ char *allocation_write(const struct cluster *cluster, const struct start *start)
 static void read_devices(json_t *devices, struct arena *arena, struct node_alloc *alloc)
 {
     struct device_alloc *list = arena_zeroed(arena, json_object_size(devices), sizeof *list);
-    alloc->shares = list;
+    alloc->devices = list;
 
     const char *number;
     const json_t *amount;
     json_object_foreach (devices, number, amount) {
-        list[alloc->share_count] = (struct device_alloc){
+        list[alloc->device_count] = (struct device_alloc){
             .device = (int32_t)strtol(number, NULL, 10),
             .amount = (int32_t)lround(json_number_value(amount) * WHOLE),
         };
-        alloc->share_count++;
+        alloc->device_count++;
     }
 }
 

@@ -48,7 +48,7 @@ bool database_fail(const struct database *database, struct error *error)
     // A file that is no database, or a damaged one, is bad input. All else is the machine's fault.
     if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
         return fail(error, "%s: %s", database->path, message);
-    return fail_surroundings(error, "%s: %s", database->path, message);
+    return fail_environment(error, "%s: %s", database->path, message);
 }
 
 static bool execute(const struct database *database, const char *sql, struct error *error)

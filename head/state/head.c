@@ -70,18 +70,18 @@ static void end_due_jobs(struct head *head, int64_t time)
 
 static void make_pass(struct head *head, int64_t time)
 {
-    head->wake = NEVER;
+    head->next_pass = NEVER;
     if (!scheduler_has_waiting(head->lifecycle.scheduler))
         return;
 
-    int64_t wake = lifecycle_pass(&head->lifecycle, time, SIZE_MAX);
+    int64_t next_pass = lifecycle_pass(&head->lifecycle, time, SIZE_MAX);
     if (scheduler_has_waiting(head->lifecycle.scheduler))
-        head->wake = wake;
+        head->next_pass = next_pass;
 }
 
 static int64_t next_instant(const struct head *head)
 {
-    return min_i64(lifecycle_next_end(&head->lifecycle), head->wake);
+    return min_i64(lifecycle_next_end(&head->lifecycle), head->next_pass);
 }
 
 static void play_through(struct head *head, int64_t last)
@@ -174,13 +174,13 @@ static void apply_change(struct head *head, const struct change *change)
     switch (change->kind) {
     case CHANGE_SUBMIT:
         apply_submit(head, job, change->shape);
-        head->wake = head->now;
+        head->next_pass = head->now;
         break;
     case CHANGE_STOP:
         // The job may have ended at this very instant, or two clients may have asked at once.
         if (!live_job_is_finished(job))
             lifecycle_cancel(&head->lifecycle, &job->life, head->now);
-        head->wake = head->now;
+        head->next_pass = head->now;
         break;
     case CHANGE_DELETE:
         retention_drop(head, job);
@@ -202,7 +202,7 @@ bool head_commit(struct head *head, struct error *error)
 
     if (lifecycle_next_end(&head->lifecycle) <= head->now) {
         end_due_jobs(head, head->now);
-        head->wake = head->now;
+        head->next_pass = head->now;
     }
 
     for (size_t index = 0; index < head->proposals.count; index++) {
@@ -252,7 +252,7 @@ bool head_open(struct head *head, const struct head_config *config, int64_t now,
 
     // Running jobs went on while the head was down, but nothing was started.
     end_due_jobs(head, head->now - 1);
-    head->wake = head->now;
+    head->next_pass = head->now;
     head_advance(head, head->now);
     return true;
 }

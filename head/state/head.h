@@ -42,7 +42,7 @@ struct head {
     int64_t pass_interval;         // for so long, a new job may wait although there is room
 
     int64_t now;
-    int64_t wake;               // when the next pass is due; NEVER if none is
+    int64_t next_pass;          // when the next pass is due; NEVER if none is
     struct lifecycle lifecycle; // the head owns its scheduler
     struct roster roster;       // owns the jobs
     uint64_t last_sequence;     // the highest that any job has had

@@ -33,7 +33,7 @@ static bool read_shape(struct recovery *recovery, const char *json, uint32_t *sh
     bool is_read = job_request_read(&request, json, &config, error);
     if (is_read) {
         *shape = scheduler_shape_for(recovery->scheduler, &request.request);
-        intern_name(&recovery->requests, json);
+        intern_add_text(&recovery->requests, json);
         array_push(&recovery->shapes, *shape);
     }
     job_request_free(&request);
@@ -173,7 +173,7 @@ bool recovery_load(struct head *head, struct error *error)
 {
     struct recovery recovery = {.head = head, .scheduler = head->lifecycle.scheduler};
     for (size_t node = 0; node < head->cluster->nodes.count; node++)
-        intern_name(&recovery.nodes, head->cluster->nodes.items[node].name);
+        intern_add_text(&recovery.nodes, head->cluster->nodes.items[node].name);
 
     bool is_recovered = restore_all(&recovery, error);
 

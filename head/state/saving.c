@@ -12,7 +12,7 @@ void saving_mark_job(struct head *head, struct live_job *job)
 void saving_mark_user(struct head *head, const char *user)
 {
     if (head->store && user)
-        intern_name(&head->unsaved_users, user);
+        intern_add_text(&head->unsaved_users, user);
 }
 
 void saving_mark_user_of(struct head *head, const struct live_job *job)

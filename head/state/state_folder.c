@@ -105,10 +105,10 @@ bool state_folder_make_private(int folder, const char *path, struct error *error
 {
     for (size_t index = 0; index < LENGTH(STATE_FILES); index++)
         if (!make_private(folder, STATE_FILES[index]))
-            return fail_surroundings(error,
-                                     "others can read %s/%s, and its mode cannot be changed: %s; "
-                                     "serve as its owner, or name another folder",
-                                     path, STATE_FILES[index], strerror(errno));
+            return fail_environment(error,
+                                    "others can read %s/%s, and its mode cannot be changed: %s; "
+                                    "serve as its owner, or name another folder",
+                                    path, STATE_FILES[index], strerror(errno));
 
     // The files are safe by now, so a folder that is somebody else's may stay as it is. One with
     // the sticky bit, such as /tmp, is meant to be shared even while it is empty.

@@ -3,7 +3,7 @@
 
 #include "base/util/error.h"
 #include "head/state/job.h"
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 #include "workloads/requests/request_builder.h"
 
 // What the meaning of a submit depends on.

@@ -4,7 +4,7 @@
 
 #include "base/io/json.h"
 #include "base/util/error.h"
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 
 // Parses a body, and checks its keys and their types. As in Ray, a key whose value is null counts
 // as missing, and is dropped. The caller owns the tree. NULL with an error.

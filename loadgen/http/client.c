@@ -160,7 +160,7 @@ struct http_client *http_client_create(const struct http_config *config, struct 
     struct http_client *client = memory_zeroed(1, sizeof *client);
     client->config = config;
     client->multi = memory_checked(curl_multi_init());
-    client->max_connections = max_i64(raise_file_limit() - SPARE_FILES, 1);
+    client->max_connections = max_i64(file_limit_raise() - SPARE_FILES, 1);
     client->plain_headers = make_headers(config, "Content-Type:");
     client->json_headers = make_headers(config, "Content-Type: application/json");
 

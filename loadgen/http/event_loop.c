@@ -72,7 +72,7 @@ static int on_deadline_change(CURLM *multi, long milliseconds, void *context)
     if (milliseconds < 0)
         loop->curl_deadline = NEVER;
     else
-        loop->curl_deadline = clock_of(CLOCK_MONOTONIC) + milliseconds * MILLISECOND;
+        loop->curl_deadline = clock_now(CLOCK_MONOTONIC) + milliseconds * MILLISECOND;
     return 0;
 }
 
@@ -169,7 +169,7 @@ static void handle_socket_event(struct event_loop *loop, curl_socket_t socket, u
 void event_loop_wait(struct event_loop *loop, int64_t until)
 {
     // The timer cannot be set to NEVER, so the longest wait is an hour.
-    int64_t now = clock_of(CLOCK_MONOTONIC);
+    int64_t now = clock_now(CLOCK_MONOTONIC);
     int64_t deadline = min_i64(min_i64(until, loop->curl_deadline), now + HOUR);
     int timeout = 0;
     if (deadline > now) {
@@ -187,6 +187,6 @@ void event_loop_wait(struct event_loop *loop, int64_t until)
             handle_socket_event(loop, descriptor, events[index].events);
     }
 
-    if (loop->curl_deadline <= clock_of(CLOCK_MONOTONIC))
+    if (loop->curl_deadline <= clock_now(CLOCK_MONOTONIC))
         event_loop_run_timers(loop);
 }

@@ -45,7 +45,7 @@ void stop_signals_read(struct stop_signals *signals)
     if (read(signals->descriptor, &received, sizeof received) <= 0)
         return;
 
-    int64_t now = clock_of(CLOCK_MONOTONIC);
+    int64_t now = clock_now(CLOCK_MONOTONIC);
     if (signals->interruptions.count == 0) {
         signals->interruptions.count = 1;
         signals->interruptions.first_signal = (int)received.ssi_signo;

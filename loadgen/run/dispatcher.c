@@ -34,7 +34,7 @@ struct dispatcher *dispatcher_create(const struct target *target, const struct l
     dispatcher->config = config;
     dispatcher->client = client;
     dispatcher->requests_csv = requests_csv;
-    dispatcher->start = clock_of(CLOCK_MONOTONIC);
+    dispatcher->start = clock_now(CLOCK_MONOTONIC);
     dispatcher->next_progress = LONG_AGO;
     ledger_init(&dispatcher->ledger, target, run);
 
@@ -57,7 +57,7 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
 
 int64_t dispatcher_now(const struct dispatcher *dispatcher)
 {
-    return clock_of(CLOCK_MONOTONIC) - dispatcher->start;
+    return clock_now(CLOCK_MONOTONIC) - dispatcher->start;
 }
 
 // Lists, which are read while they arrive

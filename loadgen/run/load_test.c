@@ -71,7 +71,7 @@ bool load_test_check_jobs(const struct load_test *test, struct error *error)
 bool load_test_begin(struct load_test *test, FILE *requests_csv, struct error *error)
 {
     test->total = tally_create();
-    test->cpu_time_before = clock_of(CLOCK_PROCESS_CPUTIME_ID);
+    test->cpu_time_before = clock_now(CLOCK_PROCESS_CPUTIME_ID);
     test->dispatcher =
         dispatcher_create(&test->target, &test->config, test->client, test->run.text, requests_csv);
     test->dispatcher->warnings = test->warnings;
@@ -81,10 +81,10 @@ bool load_test_begin(struct load_test *test, FILE *requests_csv, struct error *e
 // Sets the run's clock so that it reads 0 at `start_at`.
 static void start_clock(struct load_test *test)
 {
-    int64_t date = clock_of(CLOCK_REALTIME);
+    int64_t date = clock_now(CLOCK_REALTIME);
     if (test->start_at == 0)
         test->start_at = date;
-    test->dispatcher->start = clock_of(CLOCK_MONOTONIC) + (test->start_at - date);
+    test->dispatcher->start = clock_now(CLOCK_MONOTONIC) + (test->start_at - date);
 }
 
 bool load_test_replay(struct load_test *test, struct error *error)
@@ -158,7 +158,7 @@ static void count_totals(const struct load_test *test)
     total->counts[COUNT_DELETED] = test->cleanup.deleted;
     total->counts[COUNT_UNDELETED] = test->cleanup.undeleted;
     total->counts[COUNT_UNSURE] = test->cleanup.unsure;
-    total->counts[COUNT_CPU_TIME] = clock_of(CLOCK_PROCESS_CPUTIME_ID) - test->cpu_time_before;
+    total->counts[COUNT_CPU_TIME] = clock_now(CLOCK_PROCESS_CPUTIME_ID) - test->cpu_time_before;
 }
 
 bool load_test_end(struct load_test *test, struct error *error)

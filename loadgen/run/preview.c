@@ -1,6 +1,7 @@
 #include "loadgen/run/preview.h"
 
 #include "base/io/json.h"
+#include "base/metrics/figure.h"
 
 // The largest number of the shard's submits that fall within one second.
 static size_t peak_rate(const struct load_test *test)
@@ -56,14 +57,14 @@ json_t *preview_replay(const struct load_test *test)
 bool preview_check_caps(const json_t *preview, const struct load_config *config,
                         struct error *error)
 {
-    double jobs = json_figure(preview, "jobs");
+    double jobs = figure_in(preview, "plan", "jobs");
     if (jobs > (double)config->max_jobs)
         return fail(
             error,
             "that is %s, and a run may have %s; stop sooner with --until, or raise --max-jobs",
             human_count(jobs, "job").text, human_number((double)config->max_jobs).text);
 
-    double seconds = json_figure(preview, "last_end");
+    double seconds = figure_in(preview, "plan", "last_end");
     double max_seconds = in_seconds(config->max_time);
     if (seconds > max_seconds)
         return fail(error,

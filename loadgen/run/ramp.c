@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/io/json.h"
+#include "base/metrics/figure.h"
 #include "base/util/clock.h"
 #include "base/util/memory.h"
 #include "loadgen/run/ramp_step.h"
@@ -150,7 +151,7 @@ static void double_until_failure(struct level_search *search)
 static double middle_level(const struct level_search *search)
 {
     double low = search->highest_held;
-    double high = json_figure(search->lowest_fail, "level");
+    double high = figure_get(search->lowest_fail, "level");
     if (high - low <= PRECISION * high)
         return 0;
 
@@ -264,7 +265,7 @@ bool ramp_run(const struct ramp *ramp, struct load_test *test, json_t *result, s
     };
     search.runner.reserved_jobs = ramp_step_max_probes(ramp, &test->config, ramp->from);
     json_put(result, "steps", json_array());
-    test->start_at = clock_of(CLOCK_REALTIME) - dispatcher_now(test->dispatcher);
+    test->start_at = clock_now(CLOCK_REALTIME) - dispatcher_now(test->dispatcher);
 
     double_until_failure(&search);
 

@@ -67,7 +67,7 @@ bool token_expiry_limit_test(const struct target *target, int64_t start, int64_t
     if (expiry == NEVER)
         return true;
 
-    int64_t now = clock_of(CLOCK_REALTIME);
+    int64_t now = clock_now(CLOCK_REALTIME);
     int64_t cleanup_time = max_i64(target->http.timeout, (expiry - start) / CLEANUP_TIME_DIVISOR);
     int64_t needed = max_i64(start - now, 0) + duration + cleanup_time;
     if (now + needed <= expiry) {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "loadgen/targets/quote.h"
+#include "workloads/requests/job_spec_write.h"
 
 static void append_percent_encoded(byte_array *path, const char *text)
 {
@@ -99,4 +100,19 @@ int api_get(const struct target *target, struct http_client *client, const char 
         http_client_wait(client, NEVER);
     http_client_abandon(client);
     return get.http_status;
+}
+
+void warn_of_unsent_attrs(const char *api_title, const struct request *request, field_set sent,
+                          const char *advice, struct warnings *warnings)
+{
+    // Most jobs have no extension, and so no attribute.
+    if (!request->ext)
+        return;
+
+    struct job_spec spec;
+    job_spec_to_send(&spec, request);
+    field_set unsent = spec.given & fields_with_home(FIELD_HOME_QUEUE) & ~sent;
+    for (field_set rest = unsent; rest; rest = field_set_rest(rest))
+        warn(warnings, "%s is not told a job's `%s`; %s", api_title,
+             FIELDS[field_set_first(rest)].name, advice);
 }

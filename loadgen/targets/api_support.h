@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loadgen/targets/target.h"
+#include "workloads/requests/job_fields.h"
 
 extern const struct target_api RAY_API;
 extern const struct target_api SLURM_API;
@@ -33,3 +34,9 @@ bool api_check_extra_fields(const struct target *target, struct names reserved,
 // no answer, or the head refuses access, it fills in the error and returns 0.
 int api_get(const struct target *target, struct http_client *client, const char *path,
             byte_array *body, struct error *error);
+
+// Warns of each queue attribute that the job has, such as its priority, unless the API's own submit
+// carries it: those are in `sent`. A new job field is thus never dropped without a word. `advice`
+// ends the warning.
+void warn_of_unsent_attrs(const char *api_title, const struct request *request, field_set sent,
+                          const char *advice, struct warnings *warnings);

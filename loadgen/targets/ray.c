@@ -56,7 +56,7 @@ static bool read_version(struct target *target, int http_status, struct span ans
 {
     struct span version = skim_member(answer, "ray_version");
     if (http_status != HTTP_OK || !version.start)
-        return fail_surroundings(
+        return fail_environment(
             error,
             "%s does not answer as a Ray head: /api/version gave HTTP %d (\"%s\"). Name the "
             "dashboard's port, 8265 as a rule; for slurmrestd, add --api slurm",
@@ -98,7 +98,6 @@ static bool hides_start(const struct target *target, const struct request *reque
 static void warn_of_dropped_fields(const struct sleep_job *job, struct warnings *warnings)
 {
     const struct request *request = job->request;
-    const struct queue_attrs *queue = &request_ext(request)->queue;
     const struct request_source *source = request_source(request);
 
     if (request->gpu_model)
@@ -106,9 +105,9 @@ static void warn_of_dropped_fields(const struct sleep_job *job, struct warnings 
                        "one with a label, as in labels: {ray.io/accelerator-type: A100}");
 
     bool has_partition = source->partition_name && *source->partition_name;
-    if (queue->priority || queue->names[QUEUE_NAME_THROTTLE] || source->constraint || has_partition)
-        warn(warnings, "Ray has no priorities, throttles, partitions or constraints, so jobs go "
-                       "without them there");
+    if (source->constraint || has_partition)
+        warn(warnings, "Ray has no partitions or constraints, so jobs go without them there");
+    warn_of_unsent_attrs("Ray", request, 0, "it has no such thing", warnings);
 
     if (job->runtime > job->limit)
         warn(warnings, "Ray has no time limits, so jobs sleep past their `limit` there");

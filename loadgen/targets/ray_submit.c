@@ -4,8 +4,7 @@
 
 #include "base/io/json.h"
 #include "base/util/memory.h"
-#include "workloads/model/request_source.h"
-#include "workloads/requests/bundles.h"
+#include "workloads/requests/job_spec_write.h"
 
 // The Jobs API reserves resources for one process only, so a gang is sent as a Ray driver that
 // holds a placement group. The driver runs in the Python beside `ray`, if there is one. Its
@@ -48,12 +47,6 @@ static void put_amount(json_t *object, const char *key, int64_t amount)
         json_put_number(object, key, in_wholes(amount));
 }
 
-static void put_memory(json_t *object, const char *key, int64_t bytes)
-{
-    if (bytes != 0)
-        json_put(object, key, json_sprintf("%lldB", (long long)bytes));
-}
-
 static void add_resources(json_t *object, const struct resource *resources)
 {
     if (!resources)
@@ -89,67 +82,20 @@ static json_t *bundle_of(const struct request *request)
     return bundle;
 }
 
-static void put_bundle_fields(json_t *fields, const struct request *request)
+// The job's fields as a scenario would give them, for `headroom.job`. The caller frees the text.
+static char *job_fields_of(const struct sleep_job *job)
 {
-    put_text(fields, "strategy", STRATEGY_NAMES[request_ext(request)->strategy]);
-
-    json_t *bundles = json_put(fields, "bundles", json_array());
-    for (const struct request *group = request; group; group = request_ext(group)->next_group) {
-        json_t *bundle = bundle_of(group);
-        for (int64_t task = 0; task < group->tasks; task++)
-            json_array_append(bundles, bundle);
-        json_decref(bundle);
-    }
-}
-
-static void put_size_fields(json_t *fields, const struct request *request)
-{
-    // These are written even when they are 0, for that need not be their default.
-    json_put(fields, "tasks", json_integer(request->tasks));
-    json_put_number(fields, "cpus", in_wholes(request->cpus));
-    json_put_number(fields, "gpus", in_wholes(request->gpus));
-
-    put_memory(fields, "memory", request->memory);
-    put_integer(fields, "nodes", request->nodes);
-    put_integer(fields, "max_per_node", request->max_per_node);
-    put_integer(fields, "shards", request_source(request)->shards);
-    put_integer(fields, "mps", request_source(request)->mps);
-}
-
-// The job's fields as a scenario would give them, for `headroom.job`. A job has its size from its
-// `sbatch` options, from its bundles or from plain fields. Whatever one of the first two implies
-// is not repeated.
-static json_t *job_fields_of(const struct sleep_job *job)
-{
-    const struct request *request = job->request;
-    const struct queue_attrs *queue = &request_ext(request)->queue;
-    const struct request_source *source = request_source(request);
-
-    json_t *fields = json_object();
-    json_put_number(fields, "runtime", in_seconds(job->runtime));
+    struct job_spec spec;
+    job_spec_to_send(&spec, job->request);
+    job_spec_set_number(&spec, FIELD_RUNTIME, job->runtime);
     if (job->limit != NEVER)
-        json_put_number(fields, "limit", in_seconds(job->limit));
-    put_integer(fields, "priority", queue->priority);
-    put_text(fields, "throttle", queue->names[QUEUE_NAME_THROTTLE]);
+        job_spec_set_number(&spec, FIELD_LIMIT, job->limit);
+    if (job->user)
+        job_spec_set_text(&spec, FIELD_USER, job->user);
 
-    if (source->sbatch)
-        put_text(fields, "sbatch", source->sbatch);
-    else if (source->bundles)
-        put_bundle_fields(fields, request);
-    else
-        put_size_fields(fields, request);
-
-    if (!source->sbatch)
-        put_text(fields, "partition", source->partition_name);
-    put_text(fields, "constraint", source->constraint);
-    put_memory(fields, "gpu_memory", request->gpu_memory);
-    if (!source->sbatch)
-        put_text(fields, "gpu_model", request->gpu_model);
-    put_text(fields, "user", job->user);
-    if (!source->bundles)
-        put_resources(fields, "resources", request->resources);
-    put_labels(fields, "labels", request->labels);
-    return fields;
+    byte_array json = {0};
+    job_spec_append_json(&json, &spec);
+    return json.items;
 }
 
 // Frees the tree, and returns its text, which the caller frees.
@@ -200,7 +146,7 @@ static json_t *gang_entrypoint(const struct sleep_job *job)
 static json_t *metadata_of(const struct sleep_job *job)
 {
     // Ray takes only strings as metadata.
-    char *fields = into_text(job_fields_of(job));
+    char *fields = job_fields_of(job);
 
     json_t *metadata = json_object();
     put_text(metadata, RAY_TAG_KEY, job->tag);

@@ -159,20 +159,20 @@ static bool check_ping(const struct target *target, struct http_client *client, 
 
     const char *url = target->http.url;
     if (http_status != HTTP_INTERNAL_ERROR)
-        return fail_surroundings(
+        return fail_environment(
             error, "%s does not answer as slurmrestd with API v0.0.%d or later: HTTP %d (\"%s\")",
             url, SLURM_OLDEST_VERSION, http_status, quote_of(target, answer).text);
 
     struct quote words = quote_of(target, skim_member(first_error_of(answer), "error"));
     if (is_up)
-        return fail_surroundings(error,
-                                 "%s reaches slurmctld, but API v0.0.%d fails (\"%s\"); see "
-                                 "slurmrestd's log, or try another --api-version",
-                                 url, slurm_version(target), words.text);
-    return fail_surroundings(error,
-                             "%s cannot ask slurmctld (\"%s\"): the token is wrong or has expired, "
-                             "or slurmctld is down. " TOKEN_ADVICE,
-                             url, words.text);
+        return fail_environment(error,
+                                "%s reaches slurmctld, but API v0.0.%d fails (\"%s\"); see "
+                                "slurmrestd's log, or try another --api-version",
+                                url, slurm_version(target), words.text);
+    return fail_environment(error,
+                            "%s cannot ask slurmctld (\"%s\"): the token is wrong or has expired, "
+                            "or slurmctld is down. " TOKEN_ADVICE,
+                            url, words.text);
 }
 
 static struct phrase name_of(const struct target *target, struct span ping_answer)

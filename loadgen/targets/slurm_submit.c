@@ -2,6 +2,7 @@
 #include "loadgen/targets/slurm.h"
 
 #include "base/io/json.h"
+#include "loadgen/targets/api_support.h"
 #include "loadgen/targets/quote.h"
 #include "workloads/model/request_source.h"
 #include "workloads/sbatch/sbatch.h"
@@ -66,10 +67,8 @@ bool slurm_check_job(const struct target *target, const struct sleep_job *job,
                     "only a job's tasks and their sizes are sent, which cannot say all that its "
                     "`sbatch` or `bundles` does; give plain job fields, and the rest with --field");
 
-    const struct queue_attrs *queue = &request_ext(job->request)->queue;
-    if (queue->priority || queue->names[QUEUE_NAME_THROTTLE])
-        warn(warnings, "Slurm is not told a job's priority or throttle; a --field such as "
-                       "nice=100 applies to every job");
+    warn_of_unsent_attrs("Slurm", job->request, 0,
+                         "a --field such as nice=100 applies to every job", warnings);
 
     if (slurm_version(target) > SLURM_NEWEST_KNOWN_VERSION)
         warn(warnings, "API v0.0.%d is spoken as v0.0.%d is, the newest that `stress` knows",

@@ -299,7 +299,7 @@ static void write_row(const struct ledger *ledger, struct test_workload source,
     struct phrase tag = ledger_job_tag(ledger, index);
 
     if (ids)
-        write_job_owner(source.workload, ids, job->plan.workload_job, file);
+        csv_put_job_owner(source.workload, ids, job->plan.workload_job, file);
     else
         fprintf(file, "%s,%s,,", tag.text, job->plan.is_ballast ? "ballast" : "probe");
 
@@ -318,7 +318,7 @@ static void write_row(const struct ledger *ledger, struct test_workload source,
 
     write_time(job->submit.sent, file, ',');
     write_time(job->submit.answered, file, ',');
-    write_job_size(job->plan.request, file);
+    csv_put_job_size(job->plan.request, file);
     write_time(job->plan.runtime, file, ',');
     csv_put_plain(file, tag.text, ',');
 

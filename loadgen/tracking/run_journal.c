@@ -65,7 +65,7 @@ static void init_journal(struct run_journal *journal, const char *run)
 
 static bool fail_to_write(const struct run_journal *journal, struct error *error)
 {
-    return fail_surroundings(
+    return fail_environment(
         error, "cannot write down the jobs' ids in %s: %s. XDG_STATE_HOME names another place",
         journal->path, strerror(errno));
 }

@@ -198,7 +198,7 @@ static json_t *figures_of_timing(const struct histogram *timing)
     json_put_number(figures, "p50", histogram_quantile(timing, 0.5));
     json_put_number(figures, "p95", histogram_quantile(timing, 0.95));
     json_put_number(figures, "p99", histogram_quantile(timing, 0.99));
-    json_put_number(figures, "max", in_seconds(timing->greatest));
+    json_put_number(figures, "max", in_seconds(timing->max));
     return figures;
 }
 
@@ -234,7 +234,7 @@ void tally_put_figures(const struct tally *tally, json_t *summary)
     for (size_t count = 0; count < TALLY_COUNTS; count++) {
         struct phrase name = name_in(COUNT_NAMES, count);
         double value = (double)tally->counts[count];
-        if (figure_unit_of(name.text) == FIGURE_SECONDS)
+        if (figure_declared(name.text)->unit == FIGURE_SECONDS)
             value = in_seconds(tally->counts[count]);
         put_nested(summary, name.text, json_of_number(value));
     }
@@ -264,8 +264,8 @@ static json_t *save_timing(const struct histogram *timing)
     }
 
     json_t *saved = json_object();
-    json_put(saved, "least", json_integer(timing->least));
-    json_put(saved, "greatest", json_integer(timing->greatest));
+    json_put(saved, "least", json_integer(timing->min));
+    json_put(saved, "greatest", json_integer(timing->max));
     json_put(saved, "sum", json_real(timing->sum));
     json_put(saved, "buckets", buckets);
     return saved;
@@ -298,15 +298,15 @@ static bool load_bucket(struct histogram *timing, json_t *pair)
 
 static bool load_timing(struct histogram *into, json_t *saved)
 {
-    json_int_t least;
-    json_int_t greatest;
+    json_int_t min;
+    json_int_t max;
     double sum;
     json_t *buckets;
-    if (json_unpack(saved, "{sI sI sF so}", "least", &least, "greatest", &greatest, "sum", &sum,
-                    "buckets", &buckets) != 0)
+    if (json_unpack(saved, "{sI sI sF so}", "least", &min, "greatest", &max, "sum", &sum, "buckets",
+                    &buckets) != 0)
         return false;
 
-    struct histogram timing = {.least = least, .greatest = greatest, .sum = sum};
+    struct histogram timing = {.min = min, .max = max, .sum = sum};
     for (size_t index = 0; index < json_array_size(buckets); index++)
         if (!load_bucket(&timing, json_array_get(buckets, index)))
             return false;

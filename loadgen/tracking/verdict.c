@@ -1,6 +1,7 @@
 #include "loadgen/tracking/verdict.h"
 
 #include "base/io/json.h"
+#include "base/metrics/figure.h"
 #include "loadgen/tracking/pile_up.h"
 #include "loadgen/tracking/tally.h"
 
@@ -39,7 +40,7 @@ static bool has_faults(const json_t *figures)
 // Lists the figure among the faults if it is above 0, unless a goal says what it may be.
 static void expect_zero(struct goals goals, json_t *figures, const char *name)
 {
-    if (!has_goal_on(goals, name) && json_figure(figures, name) > 0)
+    if (!has_goal_on(goals, name) && figure_get(figures, name) > 0)
         json_array_append_new(json_object_get(figures, "faults"), json_string(name));
 }
 
@@ -57,7 +58,7 @@ static void find_faults(struct goals goals, json_t *figures)
 
     // A test in which no job could run says nothing of the head, so it must not pass.
     bool were_all_rejected =
-        json_figure(figures, "jobs.rejected") == json_figure(figures, "jobs.submitted");
+        figure_get(figures, "jobs.rejected") == figure_get(figures, "jobs.submitted");
     if (were_all_rejected && !has_faults(figures))
         expect_zero(goals, figures, "jobs.rejected");
 }
@@ -78,7 +79,7 @@ bool verdict_judge(struct goals goals, json_t *figures)
 bool verdict_is_void(const json_t *figures)
 {
     return json_is_true(json_find(figures, "generator.saturated")) ||
-           json_figure(figures, "generator.shortages") > 0;
+           figure_get(figures, "generator.shortages") > 0;
 }
 
 // The names of the step's faults, and of the figures that missed their goals.
@@ -100,20 +101,20 @@ static json_t *shortfalls_of(const json_t *step, bool has_reached_level)
 
 void verdict_judge_step(struct goals goals, json_t *step)
 {
-    bool has_reached_level = json_figure(step, "reached") >= json_figure(step, "level");
+    bool has_reached_level = figure_get(step, "reached") >= figure_get(step, "level");
     bool held = verdict_judge(goals, step);
     if (!has_reached_level)
         held = false;
 
-    double max_rejected = MAX_REJECTED_IN_STEP * json_figure(step, "jobs.submitted");
-    if (held && json_figure(step, "jobs.rejected") > max_rejected) {
+    double max_rejected = MAX_REJECTED_IN_STEP * figure_get(step, "jobs.submitted");
+    if (held && figure_get(step, "jobs.rejected") > max_rejected) {
         expect_zero(goals, step, "jobs.rejected");
         held = !has_faults(step);
     }
 
     // A failing head may leave so many calls unanswered that the cap on calls in flight holds the
     // generator back. The lag is then the head's doing, so the step has failed and is not void.
-    bool is_lag_due_to_head = !held && json_figure(step, "generator.held_back") > 0;
+    bool is_lag_due_to_head = !held && figure_get(step, "generator.held_back") > 0;
     bool is_void = verdict_is_void(step) && !is_lag_due_to_head;
 
     json_put(step, "gave_way", shortfalls_of(step, has_reached_level));

@@ -74,12 +74,12 @@ bool pass_is_as_last_left(const struct pass *pass)
            pass->scheduler->blocked_as_of == pass->nodes->log_end;
 }
 
-int64_t pass_wake_time(const struct pass *pass)
+int64_t pass_next_time(const struct pass *pass)
 {
-    return pass->scheduler->decisions.wake;
+    return pass->scheduler->decisions.next_pass;
 }
 
-void pass_set_wake_time(struct pass *pass, int64_t time)
+void pass_set_next_time(struct pass *pass, int64_t time)
 {
-    pass->scheduler->decisions.wake = time;
+    pass->scheduler->decisions.next_pass = time;
 }

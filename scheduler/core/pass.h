@@ -57,5 +57,5 @@ bool pass_is_as_last_left(const struct pass *pass);
 
 // When the caller is to ask for the next pass, even if nothing happens meanwhile; NEVER for no
 // time. Preemption sets it to when another job will be old enough to evict.
-int64_t pass_wake_time(const struct pass *pass);
-void pass_set_wake_time(struct pass *pass, int64_t time);
+int64_t pass_next_time(const struct pass *pass);
+void pass_set_next_time(struct pass *pass, int64_t time);

@@ -107,7 +107,7 @@ bool pass_preempt(struct pass *pass, uint32_t ticket)
     INVARIANT(!(must_fail && has_room));
 
     // Nothing need happen for the next job to become old enough, so a pass must be asked for.
-    pass_set_wake_time(pass, min_i64(pass_wake_time(pass), scheduler->failed_preemption.until));
+    pass_set_next_time(pass, min_i64(pass_next_time(pass), scheduler->failed_preemption.until));
 
     if (has_room)
         pass_start(pass, ticket, &pass->nodes->free);

@@ -176,22 +176,23 @@ double query_fragmented(struct scheduler *scheduler, const int64_t *jobs_by_shap
     return fragmented;
 }
 
-struct waiter query_first(const struct scheduler *scheduler)
+struct waiting_job query_first(const struct scheduler *scheduler)
 {
     const struct queue *queue = &scheduler->queue;
-    struct waiter first = {.ticket = NO_INDEX};
+    struct waiting_job first = {.ticket = NO_INDEX};
     if (!queue->classes.items)
         return first;
 
     const struct class_queue *first_class = queue_first_class(queue);
     if (first_class)
-        return (struct waiter){.ticket = first_class->first, .shape = first_class->shape->number};
+        return (struct waiting_job){.ticket = first_class->first,
+                                    .shape = first_class->shape->number};
 
     // Only held jobs wait, if any do.
     for (size_t index = 0; index < queue->held.count; index++) {
         const struct class_queue *held = &queue->classes.items[queue->held.items[index].number];
         if (queue_precedes(queue, held->first, first.ticket))
-            first = (struct waiter){.ticket = held->first, .shape = held->shape->number};
+            first = (struct waiting_job){.ticket = held->first, .shape = held->shape->number};
     }
     return first;
 }

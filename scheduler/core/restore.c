@@ -18,8 +18,8 @@ static bool has_room_for(const struct node_avail *avail, const struct shape *sha
 {
     // Devices must be in rising order, which also rules out any being named twice.
     int32_t previous = -1;
-    for (uint32_t index = 0; index < given->share_count; index++) {
-        struct device_alloc used = given->shares[index];
+    for (uint32_t index = 0; index < given->device_count; index++) {
+        struct device_alloc used = given->devices[index];
         if (used.device <= previous || used.device >= avail->device_count)
             return false;
         if (used.amount <= 0 || used.amount > device_room(avail, shape, used.device))
@@ -40,8 +40,8 @@ static bool restore_on_node(struct scheduler *scheduler, struct running_job *job
         return false;
 
     struct node_alloc alloc = node_alloc_without_devices(part, given->tasks, avail);
-    alloc.shares = given->shares;
-    alloc.share_count = given->share_count;
+    alloc.devices = given->devices;
+    alloc.device_count = given->device_count;
     const struct node_alloc *kept = allocation_add_copy(&job->allocation, alloc);
     nodes_take(&scheduler->nodes, kept, job->planned_end);
     return true;
@@ -55,7 +55,7 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
 
     size_t devices = 0;
     for (size_t index = 0; index < start->node_alloc_count; index++)
-        devices += start->node_allocs[index].share_count;
+        devices += start->node_allocs[index].device_count;
     allocation_begin(&running->allocation, start->node_alloc_count, devices);
 
     for (size_t index = 0; index < start->node_alloc_count; index++) {

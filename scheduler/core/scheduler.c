@@ -131,7 +131,7 @@ static void begin_decisions(struct scheduler *scheduler, int64_t now)
     scheduler->pass.now = now;
     scheduler->decisions.starts.count = 0;
     scheduler->decisions.evictions.count = 0;
-    scheduler->decisions.wake = NEVER;
+    scheduler->decisions.next_pass = NEVER;
 
     for (size_t index = 0; index < scheduler->evicted.count; index++)
         array_push(&scheduler->unused_records, scheduler->evicted.items[index]);

@@ -46,16 +46,16 @@ static const char *null_if_empty(const char *text)
 
 static struct headroom_place place_of(const struct node_alloc *alloc, struct arena *arena)
 {
-    struct headroom_device *devices = arena_zeroed(arena, alloc->share_count, sizeof *devices);
-    for (size_t index = 0; index < alloc->share_count; index++) {
-        struct device_alloc device = alloc->shares[index];
+    struct headroom_device *devices = arena_zeroed(arena, alloc->device_count, sizeof *devices);
+    for (size_t index = 0; index < alloc->device_count; index++) {
+        struct device_alloc device = alloc->devices[index];
         devices[index] =
             (struct headroom_device){.number = device.device, .share = in_wholes(device.amount)};
     }
 
     return (struct headroom_place){.node = alloc->node,
                                    .tasks = alloc->tasks,
-                                   .device_count = alloc->share_count,
+                                   .device_count = alloc->device_count,
                                    .devices = devices};
 }
 
@@ -340,10 +340,11 @@ static void clear_decisions(struct headroom *self)
 }
 
 // What the hooks have gathered since the decisions were cleared.
-static const struct headroom_decisions *finish_decisions(struct headroom *self, int64_t wake)
+static const struct headroom_decisions *finish_decisions(struct headroom *self, int64_t next_pass)
 {
-    self->decisions = (struct headroom_decisions){
-        .count = self->decision_items.count, .items = self->decision_items.items, .wake = wake};
+    self->decisions = (struct headroom_decisions){.count = self->decision_items.count,
+                                                  .items = self->decision_items.items,
+                                                  .wake = next_pass};
     return &self->decisions;
 }
 
@@ -353,10 +354,10 @@ const struct headroom_decisions *headroom_pass(struct headroom *scheduler, int64
         return NULL;
 
     clear_decisions(scheduler);
-    int64_t wake = NEVER;
+    int64_t next_pass = NEVER;
     if (scheduler_has_waiting(scheduler->lifecycle.scheduler))
-        wake = lifecycle_pass(&scheduler->lifecycle, now, SIZE_MAX);
-    return finish_decisions(scheduler, wake);
+        next_pass = lifecycle_pass(&scheduler->lifecycle, now, SIZE_MAX);
+    return finish_decisions(scheduler, next_pass);
 }
 
 const struct headroom_decisions *headroom_set_down(struct headroom *scheduler, uint32_t node,

@@ -216,7 +216,7 @@ int64_t lifecycle_pass(struct lifecycle *lifecycle, int64_t now, size_t max_star
         evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_EVICTION, now);
     for (size_t index = 0; index < decisions->starts.count; index++)
         start_job(lifecycle, &decisions->starts.items[index], now);
-    return decisions->wake;
+    return decisions->next_pass;
 }
 
 void lifecycle_start_now(struct lifecycle *lifecycle, struct lifecycle_job *job, int64_t now)

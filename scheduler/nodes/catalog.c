@@ -9,7 +9,7 @@ void catalog_init(struct catalog *catalog, const struct cluster *cluster, bool c
     for (size_t pool = 0; pool < cluster->pools.count; pool++) {
         const struct resource *resource = cluster->pools.items[pool].resources;
         for (; resource && resource->name; resource++)
-            intern_name(&catalog->resource_names, resource->name);
+            intern_add_text(&catalog->resource_names, resource->name);
     }
     INVARIANT(intern_count(&catalog->resource_names) <= CLUSTER_MAX_RESOURCES);
 }
@@ -27,7 +27,7 @@ uint32_t catalog_find_node(struct catalog *catalog, const char *name)
     const struct cluster *cluster = catalog->cluster;
     if (intern_count(&catalog->node_names) == 0) {
         for (size_t node = 0; node < cluster->nodes.count; node++)
-            intern_name(&catalog->node_names, cluster->nodes.items[node].name);
+            intern_add_text(&catalog->node_names, cluster->nodes.items[node].name);
     }
 
     return intern_find(&catalog->node_names, name, strlen(name));

@@ -29,7 +29,7 @@ static inline struct node_alloc node_alloc_without_devices(const struct shape *s
         .node = avail->node,
         .tasks = tasks,
         .gpu_memory = shape->gpu_memory,
-        .piece = shape_gpu_per_device(shape),
+        .gpu_per_device = shape_gpu_per_device(shape),
         .part = shape->part,
         .resources = shape->resources,
     };
@@ -42,11 +42,12 @@ static inline struct node_alloc node_alloc_without_devices(const struct shape *s
     }
 
     const struct pool *pool = &constraints->pools[avail->pool];
-    struct need need = layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
+    struct node_need need =
+        layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
     alloc.cpus = need.booked_cpus;
     alloc.memory = need.memory;
     if (constraints->layout.takes_node)
-        alloc.piece = WHOLE;
+        alloc.gpu_per_device = WHOLE;
     return alloc;
 }
 
@@ -57,8 +58,8 @@ static inline struct node_alloc node_alloc_with_devices(const struct shape *shap
                                                         struct device_alloc *devices)
 {
     struct node_alloc alloc = node_alloc_without_devices(shape, tasks, allowed);
-    alloc.shares = devices;
+    alloc.devices = devices;
     if (shape->gpus || shape->constraints)
-        alloc.share_count = devices_choose(shape, tasks, allowed, now, devices);
+        alloc.device_count = devices_choose(shape, tasks, allowed, now, devices);
     return alloc;
 }

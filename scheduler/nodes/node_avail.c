@@ -155,11 +155,11 @@ void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_al
             avail->resources[index] += sign * alloc->tasks * alloc->resources[index];
     }
 
-    for (uint32_t index = 0; index < alloc->share_count; index++) {
-        struct device_alloc used = alloc->shares[index];
+    for (uint32_t index = 0; index < alloc->device_count; index++) {
+        struct device_alloc used = alloc->devices[index];
         avail->device_free[used.device] += sign * used.amount;
         if (avail->gpu_memory) {
-            int64_t tasks_on_device = used.amount / alloc->piece;
+            int64_t tasks_on_device = used.amount / alloc->gpu_per_device;
             avail->gpu_memory[used.device] += sign * tasks_on_device * alloc->gpu_memory;
         }
     }
@@ -167,9 +167,9 @@ void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_al
     // One task takes whole devices or a fraction, never both. Whole devices go from idle to full
     // or back, which leaves the largest fraction as it was, so the others need no look.
     bool takes_whole_devices = avail->bookable == WHOLE && alloc->tasks == 1 &&
-                               alloc->share_count > 0 && alloc->shares[0].amount == WHOLE;
+                               alloc->device_count > 0 && alloc->devices[0].amount == WHOLE;
     if (takes_whole_devices)
-        avail->max_task_gpus += sign * WHOLE * alloc->share_count;
+        avail->max_task_gpus += sign * WHOLE * alloc->device_count;
     else
         avail->max_task_gpus = count_max_task_gpus(avail);
 }
@@ -250,7 +250,8 @@ static bool has_cpus_and_memory_for(const struct node_avail *avail, const struct
 {
     const struct node_constraints *constraints = shape->constraints;
     const struct pool *pool = &constraints->pools[avail->pool];
-    struct need need = layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
+    struct node_need need =
+        layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
     return need.booked_cpus <= avail->cpus && need.memory <= avail->memory;
 }
 

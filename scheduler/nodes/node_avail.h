@@ -99,7 +99,7 @@ static inline void avail_add(struct node_avail *avail, const struct node_alloc *
 {
     avail->cpus += sign * alloc->cpus;
     avail->memory += sign * alloc->memory;
-    if (alloc->share_count > 0 || alloc->resources)
+    if (alloc->device_count > 0 || alloc->resources)
         avail_add_gpus_and_resources(avail, alloc, sign);
 }
 

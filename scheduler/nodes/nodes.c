@@ -108,14 +108,14 @@ static inline void add_alloc(struct nodes *nodes, const struct node_alloc *alloc
 
     // Only GPUs move a node in the index.
     int64_t gpus = 0;
-    if (alloc->share_count == 0) {
+    if (alloc->device_count == 0) {
         avail_add(avail, alloc, sign);
     } else {
         bitset_remove(&nodes->index, index_entry_of(nodes, alloc->node));
         avail_add(avail, alloc, sign);
         bitset_add(&nodes->index, index_entry_of(nodes, alloc->node));
-        for (uint32_t index = 0; index < alloc->share_count; index++)
-            gpus += alloc->shares[index].amount;
+        for (uint32_t index = 0; index < alloc->device_count; index++)
+            gpus += alloc->devices[index].amount;
     }
 
     if (!avail->is_closed)
@@ -126,7 +126,7 @@ static inline void add_alloc(struct nodes *nodes, const struct node_alloc *alloc
 // Any number of such allocations can share a node, so they are kept out of its release list.
 static bool takes_nothing(const struct node_alloc *alloc)
 {
-    return alloc->cpus == 0 && alloc->memory == 0 && alloc->share_count == 0 && !alloc->resources;
+    return alloc->cpus == 0 && alloc->memory == 0 && alloc->device_count == 0 && !alloc->resources;
 }
 
 void nodes_take(struct nodes *nodes, const struct node_alloc *alloc, int64_t planned_end)

@@ -158,8 +158,8 @@ static struct node_rank rank_node(struct waste_placer *placer, const struct node
     }
 
     for (int32_t device = 0; device < now->device_count; device++) {
-        if (allowed->device_free[device] < alloc.piece ||
-            has_earlier_equal(now, allowed, device, alloc.piece))
+        if (allowed->device_free[device] < alloc.gpu_per_device ||
+            has_earlier_equal(now, allowed, device, alloc.gpu_per_device))
             continue;
 
         // The allocation's one device lies in the scratch list.

@@ -162,9 +162,9 @@ static void run(struct pass *pass, void *state)
         run_backfill_scheduler(pass, cycle);
 
     // Preemption may have asked for a pass of its own, and that is a main pass.
-    timers->main_at = min_i64(timers->main_at, pass_wake_time(pass));
+    timers->main_at = min_i64(timers->main_at, pass_next_time(pass));
     int64_t next = min_i64(timers->main_at, timers->backfill_at);
-    pass_set_wake_time(pass, max_i64(next, pass->now + 1));
+    pass_set_next_time(pass, max_i64(next, pass->now + 1));
 }
 
 static void note_event(void *state, bool ends_idle_time)

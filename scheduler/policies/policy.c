@@ -166,7 +166,7 @@ bool policy_respects_gpu_memory(const struct policy *policy)
     return policy->rules[POLICY_GPU_MEMORY] == GPU_MEMORY_RESPECT;
 }
 
-bool policy_has_foresight(const struct policy *policy)
+bool policy_learns_in_advance(const struct policy *policy)
 {
     bool learns = rules_of(policy).placement->learn != NULL;
     return learns && policy->rules[POLICY_LEARNING] == LEARNING_IN_ADVANCE;

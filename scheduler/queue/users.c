@@ -26,7 +26,7 @@ void users_free(struct users *users)
 
 uint32_t users_add(struct users *users, const char *name)
 {
-    uint32_t number = intern_name(&users->names, name);
+    uint32_t number = intern_add_text(&users->names, name);
     if (number == users->list.count) {
         struct user added = {.share = policy_share(users->policy, name),
                              .quota = policy_quota(users->policy, name)};

@@ -16,12 +16,12 @@ static bool has_right_devices(const struct auditor *auditor, const struct attemp
     if (layout->takes_node)
         gpus_per_task = pool_devices(pool) * WHOLE;
     if (gpus_per_task == 0)
-        return alloc->share_count == 0;
+        return alloc->device_count == 0;
 
     int64_t per_device = min_i64(gpus_per_task, WHOLE);
     int64_t total = 0;
     int32_t previous_device = -1;
-    for (size_t index = 0; index < alloc->share_count; index++) {
+    for (size_t index = 0; index < alloc->device_count; index++) {
         struct device_alloc held = auditor_device_alloc(auditor, alloc, index);
         if (held.device <= previous_device || held.device >= pool_devices(pool))
             return false;

@@ -170,7 +170,7 @@ static bool add_devices(struct auditor *auditor, const struct attempt_node *allo
         per_task = WHOLE;
 
     bool fits = true;
-    for (size_t index = 0; index < alloc->share_count; index++) {
+    for (size_t index = 0; index < alloc->device_count; index++) {
         struct device_alloc held = auditor_device_alloc(auditor, alloc, index);
         struct audit_device *device = &node->devices[held.device];
         int64_t tasks = held.amount / per_task;

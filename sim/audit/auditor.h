@@ -98,9 +98,9 @@ auditor_node_alloc(const struct auditor *auditor, const struct attempt *attempt,
     return &auditor->schedule->history.attempt_nodes.items[attempt->first_attempt_node + index];
 }
 
-// `index` is below the allocation's `share_count`.
+// `index` is below the allocation's `device_count`.
 static inline struct device_alloc
 auditor_device_alloc(const struct auditor *auditor, const struct attempt_node *alloc, size_t index)
 {
-    return auditor->schedule->history.shares.items[alloc->first_share + index];
+    return auditor->schedule->history.devices.items[alloc->first_device_alloc + index];
 }

@@ -59,8 +59,8 @@ struct reference_need reference_need(const struct request *request, const struct
 
     if (layout->takes_memory && pool->memory != MEMORY_UNLIMITED)
         memory = pool->memory;
-    if (layout->cpu_sharers > 1)
-        cpus /= layout->cpu_sharers;
+    if (layout->jobs_per_cpu > 1)
+        cpus /= layout->jobs_per_cpu;
     return (struct reference_need){.booked_cpus = cpus, .memory = memory};
 }
 

@@ -35,7 +35,7 @@ static double attempt_speed(const struct auditor *auditor, const struct attempt 
     double speed = 1;
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
-        for (size_t held = 0; held < alloc->share_count; held++) {
+        for (size_t held = 0; held < alloc->device_count; held++) {
             int32_t device = auditor_device_alloc(auditor, alloc, held).device;
             speed = fmin(speed, device_speed(auditor, alloc->node, device));
         }
@@ -88,7 +88,7 @@ bool audit_gpu_memory_overflows(const struct auditor *auditor, size_t attempt_nu
     const struct attempt *attempt = auditor_attempt(auditor, attempt_number);
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
-        for (size_t held = 0; held < alloc->share_count; held++) {
+        for (size_t held = 0; held < alloc->device_count; held++) {
             int32_t device = auditor_device_alloc(auditor, alloc, held).device;
             if (device_overflows(auditor, alloc->node, device))
                 return true;

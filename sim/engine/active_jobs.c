@@ -101,8 +101,8 @@ static void sum_allocation(struct active_job *job, const struct start *start,
     for (size_t index = 0; index < start->node_alloc_count; index++) {
         const struct node_alloc *alloc = &start->node_allocs[index];
         job->cpus += alloc->cpus;
-        for (size_t device = 0; device < alloc->share_count; device++)
-            job->gpus += alloc->shares[device].amount;
+        for (size_t device = 0; device < alloc->device_count; device++)
+            job->gpus += alloc->devices[device].amount;
         if (alloc->memory > 0 && cluster_pool_of(cluster, alloc->node)->memory != MEMORY_UNLIMITED)
             job->memory += (double)alloc->memory;
     }

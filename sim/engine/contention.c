@@ -59,7 +59,7 @@ static bool can_matter(const struct cluster *cluster, const struct workload *wor
 
     for (size_t index = 0; index < intern_count(&workload->requests); index++) {
         const struct request *request = workload_request(workload, index);
-        if (request->gpu_busy != request_piece(request))
+        if (request->gpu_busy != request_gpu_per_device(request))
             return true;
         if (states_gpu_memory && request->gpu_memory > 0)
             return true;
@@ -121,19 +121,19 @@ static inline bool next_device(const struct contention *contention, const struct
 {
     while (cursor->next_node_alloc < start->node_alloc_count) {
         const struct node_alloc *node_alloc = &start->node_allocs[cursor->next_node_alloc];
-        if (cursor->next_device_alloc == node_alloc->share_count) {
+        if (cursor->next_device_alloc == node_alloc->device_count) {
             cursor->next_node_alloc++;
             cursor->next_device_alloc = 0;
             continue;
         }
 
-        struct device_alloc alloc = node_alloc->shares[cursor->next_device_alloc];
+        struct device_alloc alloc = node_alloc->devices[cursor->next_device_alloc];
         cursor->next_device_alloc++;
 
         size_t first = contention->first_devices[node_alloc->node];
         cursor->device = &contention->devices[first + (size_t)alloc.device];
         cursor->amount = alloc.amount;
-        cursor->pieces = alloc.amount / node_alloc->piece;
+        cursor->pieces = alloc.amount / node_alloc->gpu_per_device;
         cursor->part = node_alloc->part;
         return true;
     }

@@ -54,7 +54,7 @@ static int64_t next_wake(const struct engine *engine)
 {
     if (engine->now.waiting == 0)
         return NEVER;
-    return max_i64(engine->wake, engine->head.next_start);
+    return max_i64(engine->next_pass, engine->head.next_start);
 }
 
 // Events that fall at one time are played in this order. The two loops over this table are
@@ -122,12 +122,12 @@ static inline void advance_clock(struct engine *engine, int64_t time)
 static void make_pass(struct engine *engine)
 {
     int64_t now = engine->now.time;
-    engine->wake = NEVER;
+    engine->next_pass = NEVER;
     if (engine->now.waiting == 0 || !simulated_head_may_start(&engine->head, now))
         return;
 
     size_t max_starts = simulated_head_max_starts(&engine->head);
-    engine->wake = lifecycle_pass(&engine->lifecycle, now, max_starts);
+    engine->next_pass = lifecycle_pass(&engine->lifecycle, now, max_starts);
 }
 
 static void record_moment(struct engine *engine)
@@ -162,8 +162,8 @@ static void follow_instant(struct engine *engine)
         engine->now.idle_cause = idle_blame_update(engine->blame);
     if (config->keeps_history)
         record_moment(engine);
-    if (config->observer && config->observer->see)
-        config->observer->see(config->observer, engine);
+    if (config->observer && config->observer->after_instant)
+        config->observer->after_instant(config->observer, engine);
 }
 
 static void report_progress(struct engine *engine, int64_t steps)
@@ -236,7 +236,7 @@ static void begin_schedule(struct schedule *schedule, const struct sim_config *c
     }
 }
 
-void engine_screen(const struct sim_config *config, struct schedule *schedule)
+void engine_find_rejections(const struct sim_config *config, struct schedule *schedule)
 {
     struct shapes shapes = shapes_open(config, false);
     begin_schedule(schedule, config, &shapes);
@@ -267,7 +267,7 @@ static void engine_init(struct engine *engine, const struct sim_config *config,
         .job_count = config->workload->jobs.count,
         .schedule = schedule,
         .shapes = shapes_open(config, false),
-        .wake = NEVER,
+        .next_pass = NEVER,
         .head = {.model = sim_config_head(config)},
         .contention = contention_create(config->cluster, config->workload),
         .counts_gpus = sizes_count_gpus(config->workload),
@@ -326,8 +326,8 @@ bool engine_run(const struct sim_config *config, struct schedule *schedule, stru
     INVARIANT(schedule->cut_off || engine.now.waiting == 0);
     finish_schedule(&engine);
 
-    if (config->observer && config->observer->see_last)
-        config->observer->see_last(config->observer, &engine);
+    if (config->observer && config->observer->after_run)
+        config->observer->after_run(config->observer, &engine);
     report_progress(&engine, STEPS_PER_RUN);
     engine_free(&engine);
 
@@ -354,15 +354,15 @@ static bool awaits_first_start(const struct schedule *schedule, size_t job)
     return schedule->states[job] == JOB_PENDING && schedule->outcomes[job].start == NEVER;
 }
 
-struct standing engine_standing(const struct engine *engine, size_t job)
+struct wait_status engine_wait_status(const struct engine *engine, size_t job)
 {
     if (!awaits_first_start(engine->schedule, job))
-        return (struct standing){.is_waiting = false};
+        return (struct wait_status){.is_waiting = false};
 
-    struct standing standing = {.is_waiting = true,
-                                .cause = CAUSE_HEAD,
-                                .shape = engine_shape_of(engine, job),
-                                .first_in_line = NO_INDEX};
+    struct wait_status standing = {.is_waiting = true,
+                                   .cause = CAUSE_HEAD,
+                                   .shape = engine_shape_of(engine, job),
+                                   .first_job = NO_INDEX};
     if (job >= engine->head.answered)
         return standing;
 
@@ -371,7 +371,7 @@ struct standing engine_standing(const struct engine *engine, size_t job)
     if (cause != CAUSE_QUEUE || simulated_head_may_start(&engine->head, engine->now.time))
         standing.cause = (uint8_t)cause;
 
-    struct waiter first = query_first(engine->shapes.scheduler);
-    standing.first_in_line = engine_find_job(engine, first.ticket)->index;
+    struct waiting_job first = query_first(engine->shapes.scheduler);
+    standing.first_job = engine_find_job(engine, first.ticket)->index;
     return standing;
 }

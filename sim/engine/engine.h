@@ -18,10 +18,10 @@ struct engine;
 // Watches a run from the inside. Either function may be NULL.
 struct observer {
     // Called before the first instant, and after each one.
-    void (*see)(struct observer *observer, const struct engine *engine);
+    void (*after_instant)(struct observer *observer, const struct engine *engine);
 
     // Called when the run is over. It may change the scheduler, which is not used again.
-    void (*see_last)(struct observer *observer, const struct engine *engine);
+    void (*after_run)(struct observer *observer, const struct engine *engine);
 };
 
 // All that one simulation needs. It borrows what it points to.
@@ -45,7 +45,7 @@ bool engine_run(const struct sim_config *config, struct schedule *schedule, stru
 
 // Simulates nothing: the schedule has no jobs, but says which requests would be rejected. The
 // caller frees it.
-void engine_screen(const struct sim_config *config, struct schedule *schedule);
+void engine_find_rejections(const struct sim_config *config, struct schedule *schedule);
 
 // The model of the head node, even if the config names none.
 static inline struct head_model sim_config_head(const struct sim_config *config)
@@ -81,18 +81,8 @@ static inline int64_t sim_config_measured_end(const struct sim_config *config,
     return min_i64(config->workload->period_end, config->until);
 }
 
-// One of the workload's requests, without what the scheduler does not see.
-static inline struct request sim_config_seen_request(const struct sim_config *config, size_t index)
-{
-    struct request request = *workload_request(config->workload, index);
-    request.gpu_busy = 0;
-    if (!policy_respects_gpu_memory(config->policy))
-        request.gpu_memory = 0;
-    return request;
-}
-
 // The same run, with nothing recorded or reported beside its schedule.
-static inline struct sim_config sim_config_bare(const struct sim_config *config)
+static inline struct sim_config sim_config_unobserved(const struct sim_config *config)
 {
     struct sim_config bare = *config;
     bare.keeps_history = false;
@@ -110,11 +100,11 @@ int64_t engine_now(const struct engine *engine);
 struct scheduler *engine_scheduler(const struct engine *engine);
 
 // Whether a job is waiting for its first start, and why.
-struct standing {
+struct wait_status {
     bool is_waiting; // if not, the other members are not set
     uint8_t cause;   // as in causes.h
     uint32_t shape;
-    uint32_t first_in_line; // the first job in the queue; NO_INDEX until the head has this one
+    uint32_t first_job; // the first job in the queue; NO_INDEX until the head has this one
 };
 
-struct standing engine_standing(const struct engine *engine, size_t job);
+struct wait_status engine_wait_status(const struct engine *engine, size_t job);

@@ -38,7 +38,7 @@ struct engine {
 
     struct shapes shapes;
     struct lifecycle lifecycle;
-    int64_t wake; // when the scheduler wants another pass; or NEVER
+    int64_t next_pass; // when the scheduler wants another pass; or NEVER
 
     struct arena active_jobs;
     ARRAY(struct active_job *) spare_jobs; // the records whose jobs have ended

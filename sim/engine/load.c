@@ -62,7 +62,8 @@ static void add_offered_work(struct offered_work *work, const struct request *re
     work->by_resource[LOAD_MEMORY] += seconds * total.memory;
     work->by_resource[LOAD_GPU] += seconds * total.gpus;
 
-    double busy_fraction = ratio((double)request->gpu_busy, (double)request_piece(request));
+    double busy_fraction =
+        ratio((double)request->gpu_busy, (double)request_gpu_per_device(request));
     work->busy_gpus += seconds * total.gpus * busy_fraction;
 }
 
@@ -97,8 +98,8 @@ static void set_offered(struct load *load, const struct offered_work *work,
     }
 }
 
-struct load load_of(const struct workload *workload, const struct cluster *cluster,
-                    const char *const *rejections)
+struct load load_compute(const struct workload *workload, const struct cluster *cluster,
+                         const char *const *rejections)
 {
     struct load load = {0};
     if (workload->jobs.count == 0)

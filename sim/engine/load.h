@@ -29,5 +29,5 @@ struct load {
 
 // `rejections` is as in struct schedule. For a cluster without pools it is NULL, and `offered` is
 // 0.
-struct load load_of(const struct workload *workload, const struct cluster *cluster,
-                    const char *const *rejections);
+struct load load_compute(const struct workload *workload, const struct cluster *cluster,
+                         const char *const *rejections);

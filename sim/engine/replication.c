@@ -27,10 +27,10 @@ bool replication_prepare(struct replication *run, const struct scenario *scenari
             run->config.until = llround((double)scenario->until / growth);
     }
 
-    struct draw draw = {.seed = scenario->seed,
-                        .replication = replication,
-                        .growth = growth,
-                        .submit_context = scenario_submit_context(scenario)};
+    struct mix_options draw = {.seed = scenario->seed,
+                               .replication = replication,
+                               .growth = growth,
+                               .submit_context = scenario_submit_context(scenario)};
     return mix_build(&scenario->mix, draw, file_cache, &run->workload, warnings, error);
 }
 
@@ -41,12 +41,12 @@ void replication_free(struct replication *run)
     workload_free(&run->workload);
 }
 
-void replication_screen(struct replication *run)
+void replication_find_load(struct replication *run)
 {
     schedule_free(&run->schedule);
     if (run->config.cluster->pools.count > 0)
-        engine_screen(&run->config, &run->schedule);
-    run->load = load_of(&run->workload, run->config.cluster, run->schedule.rejections);
+        engine_find_rejections(&run->config, &run->schedule);
+    run->load = load_compute(&run->workload, run->config.cluster, run->schedule.rejections);
 }
 
 bool replication_run(struct replication *run, struct error *error)
@@ -58,6 +58,6 @@ bool replication_run(struct replication *run, struct error *error)
         !unshared_run(&run->config, &run->unshared, error))
         return false;
 
-    run->load = load_of(&run->workload, run->config.cluster, run->schedule.rejections);
+    run->load = load_compute(&run->workload, run->config.cluster, run->schedule.rejections);
     return true;
 }

@@ -14,15 +14,15 @@ struct replication {
     struct load load;
 };
 
-// Draws the jobs; `growth` is as in struct draw. The caller may then adjust `config`, and frees the
-// replication even after a failure. The scenario must outlive it.
+// Draws the jobs; `growth` is as in struct mix_options. The caller may then adjust `config`, and
+// frees the replication even after a failure. The scenario must outlive it.
 bool replication_prepare(struct replication *run, const struct scenario *scenario,
                          uint32_t replication, double growth, struct file_cache *file_cache,
                          struct warnings *warnings, struct error *error);
 void replication_free(struct replication *run);
 
 // Finds the load and the rejections without simulating.
-void replication_screen(struct replication *run);
+void replication_find_load(struct replication *run);
 
 // Simulates, in place of any earlier schedule, and finds the load.
 bool replication_run(struct replication *run, struct error *error);

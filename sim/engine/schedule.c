@@ -26,12 +26,12 @@ static void add_attempt_node(struct history *history, size_t attempt,
                                         .node = alloc->node,
                                         .tasks = (uint32_t)alloc->tasks,
                                         .part = alloc->part,
-                                        .share_count = alloc->share_count,
-                                        .first_share = history->shares.count};
+                                        .device_count = alloc->device_count,
+                                        .first_device_alloc = history->devices.count};
     array_push(&history->attempt_nodes, attempt_node);
 
-    for (size_t device = 0; device < alloc->share_count; device++)
-        array_push(&history->shares, alloc->shares[device]);
+    for (size_t device = 0; device < alloc->device_count; device++)
+        array_push(&history->devices, alloc->devices[device]);
 }
 
 size_t history_add_start(struct history *history, struct attempt attempt, const struct start *start)
@@ -64,7 +64,7 @@ void schedule_free(struct schedule *schedule)
     array_free(&schedule->history.attempts);
     array_free(&schedule->history.downtimes);
     array_free(&schedule->history.attempt_nodes);
-    array_free(&schedule->history.shares);
+    array_free(&schedule->history.devices);
     array_free(&schedule->history.moments);
     array_free(&schedule->history.blames);
 

@@ -64,9 +64,9 @@ struct attempt_node {
     uint32_t attempt;
     uint32_t node;
     uint32_t tasks;
-    uint32_t part;        // of the job's request, as for request_part
-    uint32_t share_count; // how many device allocations it has
-    size_t first_share;   // where those begin in the history's `shares`
+    uint32_t part;             // of the job's request, as for request_part
+    uint32_t device_count;     // how many device allocations it has
+    size_t first_device_alloc; // where those begin in the history's `shares`
 };
 
 // A node goes down, or comes back.
@@ -87,7 +87,7 @@ struct blamed_gpus {
 struct history {
     ARRAY(struct attempt) attempts; // by their starts
     ARRAY(struct attempt_node) attempt_nodes;
-    ARRAY(struct device_alloc) shares;
+    ARRAY(struct device_alloc) devices;
     ARRAY(struct moment) moments;
     ARRAY(struct blamed_gpus) blames; // empty unless the run explains
     ARRAY(struct downtime) downtimes;
@@ -180,7 +180,7 @@ static inline enum job_state schedule_prospect(const struct schedule *schedule, 
 }
 
 // The run time that the job lost to being slowed.
-static inline double schedule_added(const struct schedule *schedule, size_t job)
+static inline double schedule_slowed_by(const struct schedule *schedule, size_t job)
 {
     if (!schedule->added)
         return 0;

@@ -41,10 +41,10 @@ struct shapes shapes_open(const struct sim_config *config, bool counts_jobs)
                                 scheduler_create(config->cluster, config->policy, config->seed)};
     add_requests(&shapes, config->workload);
 
-    bool has_foresight = policy_has_foresight(config->policy);
-    if (counts_jobs || has_foresight)
+    bool learns_in_advance = policy_learns_in_advance(config->policy);
+    if (counts_jobs || learns_in_advance)
         count_jobs(&shapes, config->workload);
-    if (has_foresight)
+    if (learns_in_advance)
         announce_jobs(&shapes);
     return shapes;
 }

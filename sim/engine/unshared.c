@@ -42,7 +42,7 @@ bool unshared_run(const struct sim_config *shared, struct schedule *schedule, st
         array_last(&cluster.pools).sharing = (struct sharing){0};
     }
 
-    struct sim_config config = sim_config_bare(shared);
+    struct sim_config config = sim_config_unobserved(shared);
     config.cluster = &cluster;
     schedule_free(schedule);
     bool done = engine_run(&config, schedule, error);

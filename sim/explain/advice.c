@@ -46,7 +46,7 @@ static int64_t simulate_variant(const struct advice_search *search,
     job->request = intern_add(&workload->requests, &variant->request, sizeof variant->request);
     job->limit = variant->limit;
 
-    struct sim_config config = sim_config_bare(&search->run->config);
+    struct sim_config config = sim_config_unobserved(&search->run->config);
     config.until = until;
     struct schedule schedule;
     struct error ignored; // a run with `until` cannot fail
@@ -312,7 +312,7 @@ static void try_shorter_limit(const struct advice_search *search)
     const struct job *job = &search->run->workload.jobs.items[search->job];
     const struct request_ext *ext = request_ext(&search->original.request);
     int64_t length = length_with_checkpoints(ext->queue.checkpoint, job->runtime);
-    length += (int64_t)schedule_added(&search->run->schedule, search->job);
+    length += (int64_t)schedule_slowed_by(&search->run->schedule, search->job);
 
     bool is_short = job->runtime < 10 * MINUTE;
     struct lowerable_field limit = {

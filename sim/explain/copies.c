@@ -162,7 +162,7 @@ static void count_copies(struct observer *observer, const struct engine *engine)
     json_put_number(summary, "copies", (double)count.copies);
     json_put(summary, "limited_by", limited_by);
     json_put(summary, "fragmented", json_boolean(is_fragmented));
-    json_put(summary, "rejection", rejection ? json_of_words(rejection) : NULL);
+    json_put(summary, "rejection", rejection ? json_of_text(rejection) : NULL);
     json_put(summary, "left", left);
 }
 
@@ -170,11 +170,11 @@ bool explain_request(struct replication *run, const struct request *request, jso
                      struct error *error)
 {
     struct copy_counter counter = {
-        .observer.see_last = count_copies,
+        .observer.after_run = count_copies,
         .request = request,
         .summary = summary,
     };
-    struct sim_config config = sim_config_bare(&run->config);
+    struct sim_config config = sim_config_unobserved(&run->config);
     config.observer = &counter.observer;
 
     // Without `until` the question is about the empty cluster, so no job needs to run.

@@ -25,7 +25,7 @@ static void add_part(struct named_pool *pool, const struct pool *part)
     char *rest = names;
     while (rest && *rest != '\0' && *rest != '|') {
         const char *name = strsep(&rest, "|");
-        intern_name(&pool->partitions, name);
+        intern_add_text(&pool->partitions, name);
     }
     free(names);
 }
@@ -180,7 +180,7 @@ void shortages_add(json_t *figures, const struct replication *run)
         const struct pool *part = &cluster->pools.items[index];
         if (part->gpus == 0 || part->nodes == 0)
             continue;
-        size_t number = intern_name(&names, part->name);
+        size_t number = intern_add_text(&names, part->name);
         add_part(&pools[number], part);
     }
 

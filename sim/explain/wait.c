@@ -131,7 +131,7 @@ static void add_explanation(json_t *summary, struct replication *run, const stru
     json_object_update_new(summary, figures_of_cluster(run->config.cluster));
     json_put(summary, "job", json_string(job_id(ids, job)));
     json_put(summary, "outline", describe_job(run, ids, job));
-    json_put(summary, "rejection", rejection ? json_of_words(rejection) : NULL);
+    json_put(summary, "rejection", rejection ? json_of_text(rejection) : NULL);
 
     add_causes(summary, timeline);
     add_interruptions(summary, &run->schedule, job);

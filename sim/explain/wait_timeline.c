@@ -29,7 +29,7 @@ static void after_instant(struct observer *observer, const struct engine *engine
     int64_t now = engine_now(engine);
     end_interval(timeline, now);
 
-    struct standing standing = engine_standing(engine, timeline->job);
+    struct wait_status standing = engine_wait_status(engine, timeline->job);
     if (!standing.is_waiting)
         return;
 
@@ -38,7 +38,7 @@ static void after_instant(struct observer *observer, const struct engine *engine
         .to = now,
         .blocked_before = timeline->blocked_time,
         .cause = standing.cause,
-        .first_job = standing.first_in_line,
+        .first_job = standing.first_job,
     };
     array_push(&timeline->intervals, interval);
     timeline->is_open = true;
@@ -59,7 +59,7 @@ static void after_run(struct observer *observer, const struct engine *engine)
 struct wait_timeline wait_timeline_init(size_t job)
 {
     return (struct wait_timeline){
-        .observer = {.see = after_instant, .see_last = after_run},
+        .observer = {.after_instant = after_instant, .after_run = after_run},
         .job = job,
     };
 }

@@ -24,7 +24,7 @@ static void warn_of_rejections(const struct replication *run, struct warnings *w
         if (!reason)
             continue;
 
-        uint32_t number = intern_name(&reasons, reason);
+        uint32_t number = intern_add_text(&reasons, reason);
         if (number < MAX_REASONS_SHOWN)
             counts[number]++;
         else
@@ -166,7 +166,7 @@ static void warn_of_slowed_timeouts(const struct replication *run, struct warnin
     size_t count = 0;
     for (size_t index = 0; index < schedule->submitted; index++) {
         const struct job *job = &run->workload.jobs.items[index];
-        bool was_slowed = schedule_added(schedule, index) > 0;
+        bool was_slowed = schedule_slowed_by(schedule, index) > 0;
         if (schedule->states[index] == JOB_TIMEOUT && was_slowed && job->runtime <= job->limit)
             count++;
     }

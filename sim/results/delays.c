@@ -74,7 +74,7 @@ static inline double measure_job(const struct delay_sample *sample, size_t index
     // is longer than that only for a job that was interrupted, or that took checkpoints.
     int64_t duration = job_duration(job);
     int64_t bounded_duration = max_i64(duration, SLOWDOWN_BOUND);
-    double time_taken = (double)(wait + duration) + schedule_added(schedule, index);
+    double time_taken = (double)(wait + duration) + schedule_slowed_by(schedule, index);
     double min_time_taken = (double)max_i64(turnaround, bounded_duration);
     if (time_taken < min_time_taken)
         time_taken = min_time_taken;

@@ -27,7 +27,7 @@ static json_t *text_or_null(const char *text)
 {
     if (!text)
         return json_null();
-    return json_of_words(text);
+    return json_of_text(text);
 }
 
 json_t *figures_of_request(const struct request *request)
@@ -230,7 +230,7 @@ json_t *summary_heading(const char *command, const struct scenario *scenario)
 
     bool shares_gpus = cluster_has_sharing(&scenario->cluster_config.cluster);
     json_put(summary, "random", json_boolean(scenario_is_random(scenario)));
-    json_put(summary, "foresight", json_boolean(policy_has_foresight(&scenario->policy)));
+    json_put(summary, "foresight", json_boolean(policy_learns_in_advance(&scenario->policy)));
     json_put(summary, "shares_gpus", json_boolean(shares_gpus));
     json_put(summary, "policy", policy_as_json(&scenario->policy));
     return summary;

@@ -107,7 +107,7 @@ static struct phrase pools_phrase(const struct cluster *cluster, pool_set pools)
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const char *name = cluster->pools.items[index].name;
         if (pools & bit_of(index))
-            intern_name(&names, name);
+            intern_add_text(&names, name);
         else if (strcmp(name, first_name) == 0)
             extent = "a part of ";
     }

@@ -103,7 +103,7 @@ json_t *inventory_of_pools(const struct cluster *cluster)
     struct intern names = {0};
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *part = &cluster->pools.items[index];
-        uint32_t number = intern_name(&names, part->name);
+        uint32_t number = intern_add_text(&names, part->name);
         if (number == json_array_size(pools))
             json_array_append_new(pools, describe_pool(part));
         add_part(json_array_get(pools, number), part);

@@ -49,7 +49,7 @@ static const char *reason_for_state(const struct replication *run, size_t index)
     case JOB_REJECTED:
         return schedule->rejections[job->request];
     case JOB_TIMEOUT:
-        if (schedule_added(schedule, index) != 0 && job->runtime <= job->limit)
+        if (schedule_slowed_by(schedule, index) != 0 && job->runtime <= job->limit)
             return "slowed, it reached its limit";
         return "reached its limit";
     case JOB_FAILED:
@@ -83,7 +83,7 @@ static void write_mean_task(const struct request *request, FILE *file)
         mean.memory = mean_per_task(total.memory, mean.tasks, MEMORY_MAX);
         mean.gpus = mean_per_task(total.gpus, mean.tasks, AMOUNT_MAX);
     }
-    write_job_size(&mean, file);
+    csv_put_job_size(&mean, file);
 }
 
 static void write_job(const struct run_source *source, size_t index, uint32_t attempts, FILE *file)
@@ -96,7 +96,7 @@ static void write_job(const struct run_source *source, size_t index, uint32_t at
     if (schedule->states[index] != JOB_REJECTED && !job->already_running)
         wait = schedule_wait_end(schedule, index) - job->submit;
 
-    write_job_owner(&run->workload, &source->ids, index, file);
+    csv_put_job_owner(&run->workload, &source->ids, index, file);
     write_time(job->submit, file, ',');
     write_time(schedule->outcomes[index].start, file, ',');
     write_time(schedule->outcomes[index].end, file, ',');
@@ -106,7 +106,7 @@ static void write_job(const struct run_source *source, size_t index, uint32_t at
     write_mean_task(workload_request(&run->workload, job->request), file);
     write_time(job->runtime, file, ',');
     write_time(job->limit, file, ',');
-    write_time(llround(schedule_added(schedule, index)), file, ',');
+    write_time(llround(schedule_slowed_by(schedule, index)), file, ',');
     put_count(file, attempts, ',');
     write_time(job->recorded_wait, file, '\n');
 }
@@ -162,13 +162,13 @@ static void row_add(struct allocation_row *row, const struct replication *run,
                     const struct request *request, const struct attempt_node *entry)
 {
     const struct pool *pool = cluster_pool_of(run->config.cluster, entry->node);
-    struct need need = request_need(request_part(request, entry->part), pool, entry->tasks);
+    struct node_need need = request_need(request_part(request, entry->part), pool, entry->tasks);
     row->tasks += entry->tasks;
     row->cpus += need.cpus;
     row->memory += (double)need.memory;
 
-    for (size_t index = 0; index < entry->share_count; index++)
-        row_add_device(row, run->schedule.history.shares.items[entry->first_share + index]);
+    for (size_t index = 0; index < entry->device_count; index++)
+        row_add_device(row, run->schedule.history.devices.items[entry->first_device_alloc + index]);
 }
 
 // Fills in the row for entry number `index` of the history. Only a job of bundles can have several

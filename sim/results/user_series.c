@@ -67,8 +67,8 @@ static double amount_held(const struct replication *run, const struct attempt *a
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         const struct attempt_node *entry =
             &history->attempt_nodes.items[attempt->first_attempt_node + index];
-        for (size_t device = 0; device < entry->share_count; device++)
-            held += history->shares.items[entry->first_share + device].amount;
+        for (size_t device = 0; device < entry->device_count; device++)
+            held += history->devices.items[entry->first_device_alloc + device].amount;
 
         if (!by_gpus) {
             const struct pool *pool = cluster_pool_of(run->config.cluster, entry->node);

@@ -82,7 +82,8 @@ static bool take_start_from_traces(struct calendar *calendar, struct error *erro
 
     // The traces are kept, because one may be a pipe, which the run could not read a second time.
     struct cluster no_cluster = {0};
-    struct draw draw = {.growth = 1, .submit_context.cluster = &no_cluster, .keeps_traces = true};
+    struct mix_options draw = {
+        .growth = 1, .submit_context.cluster = &no_cluster, .keeps_traces = true};
     struct workload workload = {0};
     bool ok = mix_build(&mix, draw, calendar->files, &workload, NULL, error);
 

@@ -15,7 +15,7 @@ static bool inline_script(const char **text, struct origin origin, struct arena 
         return true;
 
     const char *path = doc_path(doc_text(arena, *text, origin), arena);
-    *text = sbatch_of_script(path, origin, arena, error);
+    *text = sbatch_script_options(path, origin, arena, error);
     return *text != NULL;
 }
 

@@ -61,7 +61,7 @@ bool scenario_check_workload(const struct scenario *scenario, const char *name, 
     return fail(error, "%s: there are no jobs to run; add some, such as --workload jobs.csv", name);
 }
 
-bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error)
+bool scenario_check_complete(const struct scenario *scenario, const char *name, struct error *error)
 {
     if (!scenario_check_cluster(scenario, name, error))
         return false;

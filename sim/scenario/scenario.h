@@ -1,5 +1,5 @@
 // A scenario: the cluster, the policy and the workload of a simulation, and how it is to be run.
-// It is read from a tree (see source_load), checked, and turned into plain descriptions.
+// It is read from a tree (see scenario_load), checked, and turned into plain descriptions.
 #pragma once
 
 #include "scheduler/cluster.h"
@@ -71,4 +71,5 @@ bool scenario_check_workload(const struct scenario *scenario, const char *name,
                              struct error *error);
 
 // Fails unless the scenario has both a cluster and a workload.
-bool scenario_check_whole(const struct scenario *scenario, const char *name, struct error *error);
+bool scenario_check_complete(const struct scenario *scenario, const char *name,
+                             struct error *error);

@@ -185,7 +185,7 @@ static bool draw_inputs(struct packing_run *run, struct file_cache *file_cache,
                         struct warnings *warnings, struct error *error)
 {
     const struct scenario *scenario = run->scenario;
-    struct draw draw = {
+    struct mix_options draw = {
         .seed = scenario->seed,
         .replication = run->replication,
         .growth = 1,
@@ -203,8 +203,9 @@ static bool draw_inputs(struct packing_run *run, struct file_cache *file_cache,
     return succeeded;
 }
 
-json_t *packing_perform(const struct packing *packing, uint32_t replication, packing_curve *curve,
-                        struct warnings *warnings, struct error *error)
+json_t *packing_run_replication(const struct packing *packing, uint32_t replication,
+                                packing_curve *curve, struct warnings *warnings,
+                                struct error *error)
 {
     const struct cluster *cluster = &packing->scenario->cluster_config.cluster;
     double bookable_gpus = (double)cluster_capacity(cluster).bookable;

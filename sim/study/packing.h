@@ -24,5 +24,6 @@ struct packing {
 
 // Does one replication. Returns its figures as a new object, or NULL with an error. `curve` gets
 // points at even steps of the offered load. Both it and `warnings` may be NULL.
-json_t *packing_perform(const struct packing *packing, uint32_t replication, packing_curve *curve,
-                        struct warnings *warnings, struct error *error);
+json_t *packing_run_replication(const struct packing *packing, uint32_t replication,
+                                packing_curve *curve, struct warnings *warnings,
+                                struct error *error);

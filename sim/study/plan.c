@@ -224,7 +224,7 @@ static void add_tried_points(struct plan_grid *grid, json_t *summary, struct poi
     array_free(&entries);
 }
 
-json_t *plan_perform(struct study *study, struct points *tried, struct error *error)
+json_t *plan_find_answer(struct study *study, struct points *tried, struct error *error)
 {
     struct plan_grid grid = plan_grid_init(study, error);
     tried->replications = study->first.replications;

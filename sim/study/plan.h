@@ -11,4 +11,4 @@ bool plan_check(const struct study *study, struct error *error);
 
 // Searches a study that has passed plan_check. Returns a new summary, or NULL with an error.
 // `tried` must be zeroed, and gets the runs of the search in order of point. The caller frees it.
-json_t *plan_perform(struct study *study, struct points *tried, struct error *error);
+json_t *plan_find_answer(struct study *study, struct points *tried, struct error *error);

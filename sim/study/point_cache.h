@@ -17,7 +17,7 @@ enum seed_set {
 struct point_key {
     size_t point;
     enum seed_set seeds;
-    double growth; // as in struct draw: 1 for the workload as it is
+    double growth; // as in struct mix_options: 1 for the workload as it is
 };
 
 struct cached_point {

@@ -54,7 +54,7 @@ bool shard_parse(const char *text, struct shard *shard, struct error *error)
 static struct phrase checksum_of_runs(const struct sweep *sweep, struct shard shard)
 {
     uint64_t checksum = 0;
-    for (size_t run = shard.index; run < sweep_runs(sweep); run += shard.count)
+    for (size_t run = shard.index; run < sweep_run_count(sweep); run += shard.count)
         checksum = mix64_text(checksum, *sweep_run_figures(sweep, run));
     return phrase_of("%" PRIx64, checksum);
 }
@@ -85,7 +85,7 @@ void shard_write(const struct sweep *sweep, struct shard shard, FILE *file)
     fputc('\n', file);
     json_decref(header);
 
-    for (size_t run = shard.index; run < sweep_runs(sweep); run += shard.count)
+    for (size_t run = shard.index; run < sweep_run_count(sweep); run += shard.count)
         fprintf(file, "%s\n", *sweep_run_figures(sweep, run));
 }
 
@@ -221,7 +221,7 @@ static char *read_figures(FILE *file)
     json_t *figures = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL);
     char *text = NULL;
     if (json_object_get(figures, "wait"))
-        text = json_exact(figures);
+        text = json_dump_exact(figures);
     json_decref(figures);
     return text;
 }
@@ -229,7 +229,7 @@ static char *read_figures(FILE *file)
 static bool read_runs(struct sweep *sweep, const struct shard_reader *reader, struct error *error)
 {
     struct shard shard = reader->shard;
-    for (size_t run = shard.index; run < sweep_runs(sweep); run += shard.count) {
+    for (size_t run = shard.index; run < sweep_run_count(sweep); run += shard.count) {
         char *figures = read_figures(reader->file);
         if (!figures)
             return fail_damaged(reader, error);

@@ -5,7 +5,7 @@
 #include "base/util/version.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
-#include "sim/scenario/saved.h"
+#include "sim/scenario/scenario_save.h"
 #include "sim/study/workers.h"
 
 size_t study_stride(const struct study *study, size_t axis)
@@ -27,17 +27,17 @@ static bool apply_axis(const struct study *study, size_t point, size_t axis,
 {
     const struct axis *varied = &study->axes[axis];
     const char *value = axis_value(varied, study_value_index(study, point, axis), arena);
-    if (!setting_apply(root, varied->key, value, varied->origin, arena, error))
+    if (!override_apply(root, varied->key, value, varied->origin, arena, error))
         return false;
 
     // Varying `policy` must not undo --set policy.placement, so overrides under the varied key are
     // applied again.
     for (size_t index = 0; index < study->override_count; index++) {
         const struct override *override = &study->overrides[index];
-        if (!setting_is_under(override->key, varied->key))
+        if (!override_key_is_under(override->key, varied->key))
             continue;
         struct origin origin = {.source = override->option};
-        if (!setting_apply(root, override->key, override->value, origin, arena, error))
+        if (!override_apply(root, override->key, override->value, origin, arena, error))
             return false;
     }
     return true;
@@ -48,7 +48,7 @@ static size_t nesting_depth(const struct study *study, size_t axis)
 {
     size_t depth = 0;
     for (size_t other = 0; other < study->axis_count; other++) {
-        if (setting_is_under(study->axes[axis].key, study->axes[other].key))
+        if (override_key_is_under(study->axes[axis].key, study->axes[other].key))
             depth++;
     }
     return depth;
@@ -79,7 +79,7 @@ static bool read_point(const struct study *study, size_t point, struct scenario 
         return false;
     if (!scenario_read(scenario, root, study->file_cache, error))
         return false;
-    return scenario_check_whole(scenario, study->name, error);
+    return scenario_check_complete(scenario, study->name, error);
 }
 
 // Reads a point's scenario, but with so many nodes on one axis. The scenario borrows from `arena`.
@@ -92,7 +92,7 @@ static bool read_point_with_nodes(const struct study *study, size_t point, const
         return false;
 
     const char *value = arena_text(arena, exact_count(nodes).text);
-    if (!setting_apply(&root, axis->key, value, axis->origin, arena, &ignored))
+    if (!override_apply(&root, axis->key, value, axis->origin, arena, &ignored))
         return false;
     return scenario_read(scenario, root, study->file_cache, &ignored);
 }
@@ -164,7 +164,7 @@ static bool check_first_point(struct study *study, struct texts goals, struct wa
         return false;
     }
 
-    replication_screen(&run);
+    replication_find_load(&run);
     caveats_of_workload(&run, warnings);
     study->first_job_count = run.workload.jobs.count;
 
@@ -195,7 +195,7 @@ bool study_open(struct study *study, struct texts varies, struct texts goals,
 
 void study_free(struct study *study)
 {
-    journal_close(&study->journal);
+    resume_journal_close(&study->journal);
     scenario_free(&study->first);
     arena_free(&study->arena);
 }
@@ -266,7 +266,7 @@ static char *simulate(struct study *study, const struct scenario *scenario,
     char *text = NULL;
     if (replication_run(&run, error)) {
         json_t *figures = figures_of(&run);
-        text = json_exact(figures);
+        text = json_dump_exact(figures);
         json_decref(figures);
     }
     replication_free(&run);
@@ -295,7 +295,7 @@ static bool reuse_or_simulate(struct study *study, const struct scenario *scenar
     if (!make_journal_key(study, scenario, run, &key, error))
         return false;
 
-    *run->figures = journal_find(&study->journal, key);
+    *run->figures = resume_journal_find(&study->journal, key);
     if (*run->figures) {
         progress_skip_run(study->progress);
         return true;
@@ -304,7 +304,7 @@ static bool reuse_or_simulate(struct study *study, const struct scenario *scenar
     *run->figures = simulate(study, scenario, run, error);
     if (!*run->figures)
         return false;
-    return journal_add(&study->journal, key, *run->figures, error);
+    return resume_journal_add(&study->journal, key, *run->figures, error);
 }
 
 // What the worker threads share.

@@ -7,10 +7,10 @@
 
 #include "base/metrics/goal.h"
 #include "sim/engine/progress.h"
+#include "sim/scenario/override.h"
 #include "sim/scenario/scenario.h"
-#include "sim/scenario/settings.h"
 #include "sim/study/axis.h"
-#include "sim/study/journal.h"
+#include "sim/study/resume_journal.h"
 
 enum { MAX_AXES = 8 };
 
@@ -23,7 +23,7 @@ struct study {
     struct file_cache *file_cache; // it must keep parsed traces, as every run reads them
     size_t threads;
     struct progress *progress; // or NULL
-    struct journal journal;
+    struct resume_journal journal;
 
     // study_open sets these.
     struct axis axes[MAX_AXES];
@@ -70,7 +70,7 @@ double study_gpus_of_nodes(const struct study *study, size_t point, size_t axis)
 struct study_run {
     size_t point;
     uint32_t replication;
-    double growth; // as in struct draw: 1 for the workload as it is
+    double growth; // as in struct mix_options: 1 for the workload as it is
 
     // Gets the figures, which the caller frees. As JSON text they take a fifth of the memory of a
     // tree.

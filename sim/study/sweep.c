@@ -39,7 +39,7 @@ static bool add_point(struct sweep *sweep, const struct study *study, size_t poi
     return true;
 }
 
-bool sweep_lay_out(struct sweep *sweep, const struct study *study, struct error *error)
+bool sweep_init(struct sweep *sweep, const struct study *study, struct error *error)
 {
     size_t replications = study->first.replications;
     *sweep = (struct sweep){
@@ -60,7 +60,7 @@ bool sweep_lay_out(struct sweep *sweep, const struct study *study, struct error 
             return false;
     }
 
-    char *heading_text = json_exact(sweep->heading);
+    char *heading_text = json_dump_exact(sweep->heading);
     sweep->fingerprint = mix64_text(sweep->fingerprint, heading_text);
     free(heading_text);
     return true;
@@ -72,12 +72,12 @@ void sweep_free(struct sweep *sweep)
     points_free(&sweep->points);
 }
 
-bool sweep_perform(struct sweep *sweep, struct study *study, struct shard shard,
-                   struct error *error)
+bool sweep_simulate(struct sweep *sweep, struct study *study, struct shard shard,
+                    struct error *error)
 {
     size_t replications = sweep->points.replications;
     ARRAY(struct study_run) runs = {0};
-    for (size_t number = shard.index; number < sweep_runs(sweep); number += shard.count) {
+    for (size_t number = shard.index; number < sweep_run_count(sweep); number += shard.count) {
         struct study_run run = {
             .point = number / replications,
             .replication = (uint32_t)(number % replications),

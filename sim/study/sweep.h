@@ -23,11 +23,11 @@ struct sweep {
 
 // Sets the sweep up, and checks every point without running any. It borrows the study's goals. The
 // caller frees the sweep, even after a failure.
-bool sweep_lay_out(struct sweep *sweep, const struct study *study, struct error *error);
+bool sweep_init(struct sweep *sweep, const struct study *study, struct error *error);
 void sweep_free(struct sweep *sweep);
 
 // The number of runs in the whole sweep.
-static inline size_t sweep_runs(const struct sweep *sweep)
+static inline size_t sweep_run_count(const struct sweep *sweep)
 {
     return sweep->points.list.count * sweep->points.replications;
 }
@@ -41,8 +41,8 @@ static inline char **sweep_run_figures(const struct sweep *sweep, size_t run)
 }
 
 // Simulates the runs of one shard. The whole sweep is shard 0 of 1.
-bool sweep_perform(struct sweep *sweep, struct study *study, struct shard shard,
-                   struct error *error);
+bool sweep_simulate(struct sweep *sweep, struct study *study, struct shard shard,
+                    struct error *error);
 
 // Returns a new summary. `shard` is NULL for the whole sweep. A shard's summary compares no points.
 json_t *sweep_summary(const struct sweep *sweep, const struct shard *shard);

@@ -24,8 +24,8 @@ TEST(each_cause_of_a_wait)
     for (size_t index = 0; index < LENGTH(CASES); index++) {
         json_t *summary =
             explained("nodes: 2, cpus: 8, memory: 8G, gpus: 4", "fcfs", CASES[index][1], "--job j");
-        assert_near(json_figure(summary, "wait"), 100, 0);
-        assert_near(json_figure(json_object_get(summary, "causes"), CASES[index][0]), 100, 0);
+        assert_near(json_number_at(summary, "wait"), 100, 0);
+        assert_near(json_number_at(json_object_get(summary, "causes"), CASES[index][0]), 100, 0);
         assert_string_equal(
             json_string_value(json_array_get(json_object_get(summary, "blockers"), 0)),
             CASES[index][2]);
@@ -50,9 +50,9 @@ TEST(advice_holds_when_it_is_followed)
             if (json_is_number(value))
                 options = text_of("%s --set workload.all.jobs.1.%s=%g", options, key,
                                   json_number_value(value));
-        assert_near(
-            json_figure(parsed(shell(0, "headroom run s.yaml --json %s", options).out), "wait.max"),
-            json_figure(change, "wait"), 0);
+        assert_near(json_number_at(parsed(shell(0, "headroom run s.yaml --json %s", options).out),
+                                   "wait.max"),
+                    json_number_at(change, "wait"), 0);
     }
 }
 
@@ -60,8 +60,8 @@ TEST(idle_hours_take_the_cause_of_the_job_that_could_use_them)
 {
     json_t *summary = explained("nodes: 2, cpus: 8, gpus: 4", "fcfs",
                                 "{tasks: 2, gpus: 2, nodes: 2}, {gpus: 4}", "");
-    assert_near(json_figure(summary, "gpu_hours.idle.fragmented") * 3600, 400, 1e-6);
-    assert_near(json_figure(summary, "gpu_hours.idle.no_demand") * 3600, 400, 1e-6);
+    assert_near(json_number_at(summary, "gpu_hours.idle.fragmented") * 3600, 400, 1e-6);
+    assert_near(json_number_at(summary, "gpu_hours.idle.no_demand") * 3600, 400, 1e-6);
 }
 
 TEST(causes_add_up_and_explaining_changes_nothing)
@@ -71,12 +71,12 @@ TEST(causes_add_up_and_explaining_changes_nothing)
         write_file("s.yaml", yaml);
         free(yaml);
         json_t *summary = parsed(shell(0, "headroom explain s.yaml --json").out);
-        double hours = json_figure(summary, "gpu_hours.allocated");
+        double hours = json_number_at(summary, "gpu_hours.allocated");
         const char *key;
         json_t *value;
         json_object_foreach (json_find(summary, "gpu_hours.idle"), key, value)
             hours += json_number_value(value);
-        assert_near(hours, json_figure(summary, "gpu_hours.capacity"), 1e-9);
+        assert_near(hours, json_number_at(summary, "gpu_hours.capacity"), 1e-9);
         assert_true(json_equal(
             json_object_get(summary, "wait"),
             json_object_get(parsed(shell(0, "headroom run s.yaml --json").out), "wait")));
@@ -96,7 +96,7 @@ TEST(copies_and_their_limit)
     for (size_t index = 0; index < LENGTH(CASES); index++) {
         json_t *summary =
             explained("cpus: 16, memory: 8G, gpus: 2", "easy", "{gpus: 0.5}", CASES[index].options);
-        assert_near(json_figure(summary, "copies"), CASES[index].copies, 0);
+        assert_near(json_number_at(summary, "copies"), CASES[index].copies, 0);
         assert_string_equal(json_text(summary, "limited_by"), CASES[index].limit);
     }
     assert_contains(shell(2, "headroom explain s.yaml --job nobody").err,

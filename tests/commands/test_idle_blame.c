@@ -14,7 +14,7 @@ static json_t *explained(const char *pools, const char *policy, const char *jobs
 
 static double idle(const json_t *summary, const char *cause)
 {
-    return json_figure(json_find(summary, "gpu_hours.idle"), cause);
+    return json_number_at(json_find(summary, "gpu_hours.idle"), cause);
 }
 
 TEST(gpus_that_no_waiting_job_could_use_have_no_demand)
@@ -23,8 +23,8 @@ TEST(gpus_that_no_waiting_job_could_use_have_no_demand)
         explained(TWO_MODELS, "easy", "{gpus: 3, gpu_model: a100}, {gpus: 4, gpu_model: a100}");
     assert_near(idle(summary, "full"), 1, 1e-9);
     assert_near(idle(summary, "no_demand"), 32, 1e-9);
-    assert_near(json_figure(summary, "shortages.a.gpu_hours"), 4, 1e-9);
-    assert_near(json_figure(summary, "shortages.h.gpu_hours"), 0, 0);
+    assert_near(json_number_at(summary, "shortages.a.gpu_hours"), 4, 1e-9);
+    assert_near(json_number_at(summary, "shortages.h.gpu_hours"), 0, 0);
 
     const char *said = shell(0, "headroom explain s.yaml").out;
     assert_contains(said, "More a100 GPUs (pool a) would help.");
@@ -65,7 +65,7 @@ TEST(a_pool_whose_nodes_are_too_small_would_not_help)
 {
     json_t *summary = explained("large: {cpus: 64, gpus: 8}, small: {cpus: 64, gpus: 2}", "easy",
                                 "{gpus: 8}, {gpus: 8}");
-    assert_near(json_figure(summary, "shortages.small.gpu_hours"), 0, 0);
+    assert_near(json_number_at(summary, "shortages.small.gpu_hours"), 0, 0);
     assert_contains(shell(0, "headroom explain s.yaml").out, "More GPUs in pool large would help.");
 }
 
@@ -85,7 +85,7 @@ TEST(nor_do_its_idle_gpus_hide_the_shortage)
                       "{gpu_memory: respect}", text_of("{%s}, {%s}", job, job));
         assert_near(idle(summary, "full"), 2, 1e-9);
         assert_near(idle(summary, "no_demand"), 18, 1e-9);
-        assert_near(json_figure(summary, "shortages.large.gpu_hours"), 6, 1e-9);
+        assert_near(json_number_at(summary, "shortages.large.gpu_hours"), 6, 1e-9);
         assert_contains(shell(0, "headroom explain s.yaml").out, "More GPUs in pool large would");
     }
 }
@@ -127,8 +127,8 @@ TEST(so_is_the_partition)
     assert_contains(explained_in_partition("main"), "(pool g) in partition main would help.");
 
     json_t *summary = parsed(shell(0, "headroom explain s.yaml --json").out);
-    assert_near(json_figure(summary, "shortages.g.partitions.main.gpu_hours"), 4, 1e-9);
-    assert_near(json_figure(summary, "shortages.g.partitions.debug.gpu_hours"), 0, 0);
+    assert_near(json_number_at(summary, "shortages.g.partitions.main.gpu_hours"), 4, 1e-9);
+    assert_near(json_number_at(summary, "shortages.g.partitions.debug.gpu_hours"), 0, 0);
 }
 
 // One job waits an hour for partition x, and one for any node.
@@ -142,7 +142,7 @@ TEST(a_pool_that_partitions_cut_has_one_shortage)
                          "{sbatch: -N 2 --gres=gpu:4}, {sbatch: -p x --gres=gpu:1}, "
                          "{sbatch: --gres=gpu:2}]}}}");
     json_t *summary = parsed(shell(0, "headroom explain s.yaml --json").out);
-    assert_near(json_figure(summary, "shortages.g.gpu_hours"), 3, 1e-9);
+    assert_near(json_number_at(summary, "shortages.g.gpu_hours"), 3, 1e-9);
 }
 
 TEST(more_gpus_do_not_help_a_job_over_its_quota)
@@ -150,7 +150,7 @@ TEST(more_gpus_do_not_help_a_job_over_its_quota)
     json_t *summary = explained("n: {cpus: 8, gpus: 6}", "{quotas: {default: {gpus: 4}}}",
                                 "{gpus: 4}, {gpus: 4}");
     assert_near(idle(summary, "quota"), 2, 1e-9);
-    assert_near(json_figure(summary, "shortages.n.gpu_hours"), 0, 0);
+    assert_near(json_number_at(summary, "shortages.n.gpu_hours"), 0, 0);
 }
 
 int main(void)

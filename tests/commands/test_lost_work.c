@@ -13,7 +13,7 @@ static struct said study(int status, const char *command, const char *scenario, 
 static double planned_nodes(const char *scenario, const char *goals)
 {
     const char *options = text_of("--vary cluster.n.nodes=1..32 --json %s", goals);
-    return json_figure(parsed(study(0, "plan", scenario, options).out), "best.cluster.n.nodes");
+    return json_number_at(parsed(study(0, "plan", scenario, options).out), "best.cluster.n.nodes");
 }
 
 // Two of these jobs do not fit the memory of one GPU.
@@ -52,16 +52,16 @@ TEST(stopping_the_clock_before_the_limits_hides_nothing)
                 0);
 
     json_t *summary = parsed(study(0, "run", scenario, "--until 30m --json").out);
-    assert_near(json_figure(summary, "lost_work.foreseen"), 1, 0);
-    assert_near(json_figure(summary, "sharing.cut_short"), 4, 0);
-    assert_near(json_figure(summary, "jobs.running"), 4, 0);
+    assert_near(json_number_at(summary, "lost_work.foreseen"), 1, 0);
+    assert_near(json_number_at(summary, "sharing.cut_short"), 4, 0);
+    assert_near(json_number_at(summary, "jobs.running"), 4, 0);
 }
 
 TEST(a_job_that_will_be_cancelled_before_its_limit_is_no_loss)
 {
     const char *scenario = tight_limits(", cancel: 80m");
     json_t *summary = parsed(study(0, "run", scenario, "--until 30m --json").out);
-    assert_near(json_figure(summary, "lost_work.total"), 0, 0);
+    assert_near(json_number_at(summary, "lost_work.total"), 0, 0);
 }
 
 // The head answers four of the ten submits in time.
@@ -71,8 +71,8 @@ TEST(nor_does_stopping_it_before_submits_time_out)
                            "workload: {w: {count: 10, runtime: 1h}}}";
     json_t *whole = parsed(study(0, "run", scenario, "--json").out);
     json_t *stopped = parsed(study(0, "run", scenario, "--until 15 --json").out);
-    assert_near(json_figure(whole, "lost_work.failed"), 0.6, 1e-9);
-    assert_near(json_figure(stopped, "lost_work.failed"), 0.6, 1e-9);
+    assert_near(json_number_at(whole, "lost_work.failed"), 0.6, 1e-9);
+    assert_near(json_number_at(stopped, "lost_work.failed"), 0.6, 1e-9);
 }
 
 TEST(jobs_that_outrun_their_limits_anywhere_are_no_loss)
@@ -116,7 +116,7 @@ TEST(jobs_without_gpus_are_work_too)
     const char *scenario = "{cluster: {n: {cpus: 8, gpus: 1}}, workload: {gpu: {count: 1, runtime: "
                            "1h, gpus: 1}, cpu: {count: 1, runtime: 1h, cpus: 9}}}";
     json_t *summary = parsed(study(0, "run", scenario, "--json").out);
-    assert_near(json_figure(summary, "lost_work.rejected"), 0.9, 1e-9);
+    assert_near(json_number_at(summary, "lost_work.rejected"), 0.9, 1e-9);
 }
 
 TEST(a_sweep_names_the_setting_that_does_the_work)

@@ -9,7 +9,7 @@ static json_t *plan(int status, const char *scenario, const char *options)
 
 static double best_nodes(const json_t *summary)
 {
-    return json_figure(summary, "best.cluster.n.nodes");
+    return json_number_at(summary, "best.cluster.n.nodes");
 }
 
 // Erlang C: a load of 4 waits 17 s on 6 servers and 2.7 s on 7; on 7 it reaches 5 s at a load
@@ -22,11 +22,12 @@ TEST(it_finds_erlangs_answer_and_its_room_to_grow)
         "{w: {for: 40h, arrivals: {poisson: 240/h}, runtime: {exponential: {mean: 1m}}}}}",
         "--vary cluster.n.nodes=1..200 --goal 'wait.mean<5s'");
     assert_near(best_nodes(found), 7, 0);
-    assert_near(json_figure(found, "answer.price_per_hour"), 21, 0);
-    assert_near(json_figure(found, "answer.growth"), 0.11, 0.03);
+    assert_near(json_number_at(found, "answer.price_per_hour"), 21, 0);
+    assert_near(json_number_at(found, "answer.growth"), 0.11, 0.03);
     assert_in_range(json_array_size(json_object_get(found, "points")), 5, 14);
-    double own = json_figure(json_array_get(json_find(found, "answer.goals"), 0), "value");
-    double fresh = json_figure(json_array_get(json_find(found, "answer.fresh_goals"), 0), "value");
+    double own = json_number_at(json_array_get(json_find(found, "answer.goals"), 0), "value");
+    double fresh =
+        json_number_at(json_array_get(json_find(found, "answer.fresh_goals"), 0), "value");
     assert_true(own != fresh && fresh < 5);
 }
 
@@ -83,8 +84,8 @@ TEST(several_keys_give_the_cheapest_combination)
              "workload: {w: {count: 12, runtime: 1h, limit: exact}}}",
              "--vary cluster.big.nodes=0..3 --vary cluster.n.nodes=0..20 --goal 'wait.max<1'");
     assert_near(best_nodes(found), 2, 0);
-    assert_near(json_figure(found, "best.cluster.big.nodes"), 2, 0);
-    assert_near(json_figure(found, "answer.price_per_hour"), 18, 0);
+    assert_near(json_number_at(found, "best.cluster.big.nodes"), 2, 0);
+    assert_near(json_number_at(found, "answer.price_per_hour"), 18, 0);
 }
 
 TEST(a_lucky_value_does_not_survive_fresh_seeds)
@@ -99,8 +100,8 @@ TEST(a_lucky_value_does_not_survive_fresh_seeds)
         const char *first = shell(0, "headroom run s.yaml --json --seed %d", seed).out;
         const char *both =
             shell(0, "headroom run s.yaml --json --seed %d --replications 2", seed).out;
-        double jobs = json_figure(parsed(first), "jobs.submitted");
-        double fresh_jobs = 2 * json_figure(parsed(both), "jobs.submitted") - jobs;
+        double jobs = json_number_at(parsed(first), "jobs.submitted");
+        double fresh_jobs = 2 * json_number_at(parsed(both), "jobs.submitted") - jobs;
         assert_near(best_nodes(found), fmax(jobs, fresh_jobs), 0);
         assert_int_equal(json_is_object(json_find(found, "answer.unconfirmed")), fresh_jobs > jobs);
         assert_int_equal(occurrences(shell(0,

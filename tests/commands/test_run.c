@@ -21,8 +21,9 @@ static void expect_figures(const char *options, const struct expected *figures)
     write_file("s.yaml", FOUR_JOBS);
     json_t *run = parsed(shell(0, "headroom run s.yaml --json --audit %s", options).out);
     for (; figures->name; figures++)
-        require(fabs(json_figure(run, figures->name) - figures->value) < 1e-9, "%s is %g, not %g",
-                figures->name, json_figure(run, figures->name), figures->value);
+        require(fabs(json_number_at(run, figures->name) - figures->value) < 1e-9,
+                "%s is %g, not %g", figures->name, json_number_at(run, figures->name),
+                figures->value);
 }
 
 TEST(figures_match_a_sum_by_hand)

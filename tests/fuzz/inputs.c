@@ -6,9 +6,9 @@
 #include "sim/audit/audit.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
-#include "sim/scenario/saved.h"
-#include "sim/scenario/settings.h"
-#include "sim/scenario/source.h"
+#include "sim/scenario/override.h"
+#include "sim/scenario/scenario_load.h"
+#include "sim/scenario/scenario_save.h"
 #include "tests/fuzz/targets.h"
 
 static const char SITE[] =
@@ -20,26 +20,26 @@ static const char SITE[] =
     "PartitionName=a Nodes=a[1-3] MinNodes=2 MaxNodes=2 DefCpuPerGPU=2 MaxTime=60 LLN=YES\n";
 
 // Larger runs are slow for good reason.
-static bool is_small(const struct replication *trial)
+static bool is_small(const struct replication *run)
 {
-    const struct cluster *cluster = trial->config.cluster;
+    const struct cluster *cluster = run->config.cluster;
     return cluster->nodes.count <= 100 && cluster_capacity(cluster).bookable <= 2000 * WHOLE;
 }
 
-static void simulate(struct replication *trial, struct warnings *warnings)
+static void simulate(struct replication *run, struct warnings *warnings)
 {
     struct error error;
-    bool has_timers = cluster_has_failures(trial->config.cluster) ||
-                      !policy_guarantees(trial->config.policy).passes_at_each_event;
-    trial->config.until = has_timers ? min_i64(trial->config.until, HOUR) : trial->config.until;
-    trial->config.keeps_history = trial->config.explains = true;
-    if (!replication_run(trial, &error))
+    bool has_timers = cluster_has_failures(run->config.cluster) ||
+                      !policy_guarantees(run->config.policy).passes_at_each_event;
+    run->config.until = has_timers ? min_i64(run->config.until, HOUR) : run->config.until;
+    run->config.keeps_history = run->config.explains = true;
+    if (!replication_run(run, &error))
         return;
-    json_decref(figures_of(trial));
-    json_decref(figures_of_inputs(trial));
-    caveats_of_inputs(trial, warnings);
-    caveats_of_schedule(trial, warnings);
-    struct findings findings = audit(&trial->config, &trial->schedule);
+    json_decref(figures_of(run));
+    json_decref(figures_of_inputs(run));
+    caveats_of_inputs(run, warnings);
+    caveats_of_schedule(run, warnings);
+    struct findings findings = audit(&run->config, &run->schedule);
     if (findings.count > 0)
         fprintf(stderr, "job %zu %s\n", findings.first[0].job, findings.first[0].fault);
     INVARIANT(findings.count == 0);
@@ -52,22 +52,22 @@ static void run(const char *name, const char *const *settings)
     struct warnings warnings = {0};
     struct file_cache file_cache;
     struct scenario scenario = {0};
-    struct replication trial = {0};
+    struct replication run = {0};
     struct error error;
     const struct doc *root = NULL;
     file_cache_init(&file_cache, &warnings);
-    bool read = source_load(name, &file_cache, &arena, &root, &error);
+    bool read = scenario_load(name, &file_cache, &arena, &root, &error);
     for (; read && *settings; settings += 2)
-        read = setting_apply(&root, settings[0], settings[1], (struct origin){"--set", 0}, &arena,
-                             &error);
+        read = override_apply(&root, settings[0], settings[1], (struct origin){"--set", 0}, &arena,
+                              &error);
     if (read && scenario_read(&scenario, root, &file_cache, &error) &&
-        scenario_check_whole(&scenario, name, &error) &&
-        replication_prepare(&trial, &scenario, 0, 1, &file_cache, &warnings, &error) &&
-        is_small(&trial)) {
-        free(scenario_yaml(&scenario, &error));
-        simulate(&trial, &warnings);
+        scenario_check_complete(&scenario, name, &error) &&
+        replication_prepare(&run, &scenario, 0, 1, &file_cache, &warnings, &error) &&
+        is_small(&run)) {
+        free(scenario_to_yaml(&scenario, &error));
+        simulate(&run, &warnings);
     }
-    replication_free(&trial);
+    replication_free(&run);
     scenario_free(&scenario);
     file_cache_free(&file_cache);
     warnings_free(&warnings);

@@ -8,8 +8,8 @@
 #include "base/metrics/goal.h"
 #include "base/util/date.h"
 #include "base/util/memory.h"
-#include "cli/summary/view.h"
-#include "loadgen/run/parts.h"
+#include "cli/summary/summary_sheet.h"
+#include "loadgen/run/shard_merge.h"
 #include "loadgen/targets/quote.h"
 #include "sim/study/axis.h"
 #include "sim/study/shards.h"
@@ -109,20 +109,20 @@ static void fuzz_results(const char *bytes, size_t size)
     struct arena arena = {0};
     struct error error;
     struct warnings warnings = {0};
-    const char *const names[] = {MANIFEST, "shard.jsonl", PART_FILE, "summary.json"};
+    const char *const names[] = {MANIFEST, "shard.jsonl", TEST_SHARD_FILE, "summary.json"};
     for (size_t index = 0; index < LENGTH(names); index++)
         fuzz_put_file(names[index], bytes, size);
-    entry_array entries = {0};
+    manifest_entries entries = {0};
     manifest_read(AT_FDCWD, &entries, &arena);
     array_free(&entries);
     const char *const here[] = {"."};
     struct sweep sweep = {0};
     shards_merge(&sweep, (struct texts){here, 1}, &arena, &error);
     sweep_free(&sweep);
-    json_decref(parts_join(here, 1, &warnings, &error));
+    json_decref(shard_merge_summary(here, 1, &warnings, &error));
     json_t *summary = json_loadb(bytes, size, 0, NULL);
     struct sheet sheet = {0};
-    view_summary(&sheet, summary, "name");
+    sheet_fill(&sheet, summary, "name");
     sheet_free(&sheet);
     json_decref(summary);
     warnings_free(&warnings);

@@ -77,10 +77,10 @@ static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
         yaml = replaced(yaml, "\n  placement:", "\n  learning: as-it-goes\n  placement:");
 
     struct play *play = play_prepare(yaml);
-    play->trial.config.until = NEVER;
-    play->trial.config.keeps_history = true;
+    play->run.config.until = NEVER;
+    play->run.config.keeps_history = true;
     struct error error;
-    require(replication_run(&play->trial, &error), "%s", error.text);
+    require(replication_run(&play->run, &error), "%s", error.text);
 
     replay->play = play;
     replay->jobs = doc_get(doc_get(doc_get(play->scenario.root, "workload"), "all"), "jobs");
@@ -100,7 +100,7 @@ static const struct attempt *final_attempt(const struct history *history, size_t
 // The attempt's nodes and devices, as the head would write them. The caller frees the text.
 static char *simulated_allocation(const struct replay *replay, const struct attempt *attempt)
 {
-    const struct history *history = &replay->play->trial.schedule.history;
+    const struct history *history = &replay->play->run.schedule.history;
     struct node_alloc *allocs = memory_zeroed(attempt->attempt_node_count, sizeof *allocs);
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         struct attempt_node node =
@@ -108,9 +108,9 @@ static char *simulated_allocation(const struct replay *replay, const struct atte
         allocs[index] = (struct node_alloc){.node = node.node,
                                             .tasks = node.tasks,
                                             .part = node.part,
-                                            .share_count = node.share_count};
-        if (node.share_count > 0)
-            allocs[index].shares = &history->shares.items[node.first_share];
+                                            .device_count = node.device_count};
+        if (node.device_count > 0)
+            allocs[index].devices = &history->devices.items[node.first_device_alloc];
     }
 
     struct start start = {.node_alloc_count = (uint32_t)attempt->attempt_node_count,
@@ -122,7 +122,7 @@ static char *simulated_allocation(const struct replay *replay, const struct atte
 
 static void check_job(const struct replay *replay, size_t index, const struct live_job *job)
 {
-    const struct schedule *schedule = &replay->play->trial.schedule;
+    const struct schedule *schedule = &replay->play->run.schedule;
     const struct lifecycle_job *life = &job->life;
     require(life->state == schedule->states[index], "job %zu is %s, not %s, in:\n%s", index,
             JOB_STATE_NAMES[life->state], JOB_STATE_NAMES[schedule->states[index]], replay->yaml);
@@ -187,7 +187,7 @@ static void upset_head(struct replay *replay, enum upset upset, const char *fold
 
 static void replay_on_head(struct replay *replay, enum upset upset, const char *folder)
 {
-    const struct workload *workload = &replay->play->trial.workload;
+    const struct workload *workload = &replay->play->run.workload;
     const struct doc *jobs = replay->jobs;
     struct head *head = &replay->head;
     clocked_open(head, replay->play, folder, 0);
@@ -201,7 +201,7 @@ static void replay_on_head(struct replay *replay, enum upset upset, const char *
         }
 
         json_t *fields = json_of_doc(jobs->items[index].value);
-        char *text = json_exact(fields);
+        char *text = json_dump_exact(fields);
         clocked_propose(head, phrase_of("%zu", index).text, text);
         free(text);
         json_decref(fields);
@@ -219,7 +219,7 @@ static void replay_on_head(struct replay *replay, enum upset upset, const char *
 static bool slows_or_fails_a_job(const struct schedule *schedule)
 {
     for (size_t job = 0; job < schedule->submitted; job++)
-        if (schedule_added(schedule, job) > 0 || schedule->states[job] == JOB_FAILED)
+        if (schedule_slowed_by(schedule, job) > 0 || schedule->states[job] == JOB_FAILED)
             return true;
     return false;
 }
@@ -227,7 +227,7 @@ static bool slows_or_fails_a_job(const struct schedule *schedule)
 static bool must_be_left_out(const struct replay *replay, enum upset upset)
 {
     const char *yaml = replay->yaml;
-    if (slows_or_fails_a_job(&replay->play->trial.schedule))
+    if (slows_or_fails_a_job(&replay->play->run.schedule))
         return true;
 
     // A rule that learns takes a fresh look at the mix of jobs after either upset.

@@ -31,12 +31,12 @@ TEST(jobs_that_reach_beyond_an_export_do_not_stretch_its_period)
     json_t *summary = run("");
     assert_string_equal(json_text(summary, "start"), "2026-01-25T00:00:00");
     assert_string_equal(json_text(summary, "period.end"), "2026-02-04T00:00:00");
-    assert_near(json_figure(summary, "period.already_running"), 1, 0);
-    assert_near(json_figure(summary, "jobs.completed"), 42, 0);
-    assert_near(json_figure(summary, "cost"), 240, 1e-9);
-    assert_near(json_figure(summary, "gpu_hours.allocated"), 200 + 24 + 24, 1e-9);
-    assert_near(json_figure(summary, "offered_load.gpu"), 248.0 / 480, 1e-9);
-    assert_near(json_figure(summary, "makespan"), 30 * 86400, 0);
+    assert_near(json_number_at(summary, "period.already_running"), 1, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 42, 0);
+    assert_near(json_number_at(summary, "cost"), 240, 1e-9);
+    assert_near(json_number_at(summary, "gpu_hours.allocated"), 200 + 24 + 24, 1e-9);
+    assert_near(json_number_at(summary, "offered_load.gpu"), 248.0 / 480, 1e-9);
+    assert_near(json_number_at(summary, "makespan"), 30 * 86400, 0);
 }
 
 TEST(a_given_period_counts_whole_and_leaves_out_the_rest)
@@ -44,12 +44,12 @@ TEST(a_given_period_counts_whole_and_leaves_out_the_rest)
     write_file("jobs.txt", ten_days());
     json_t *summary =
         run("--set 'workload.trace.from=2026-02-03 01:00' --set workload.trace.to=2026-02-06");
-    assert_near(json_figure(summary, "jobs.submitted"), 4, 0);
-    assert_near(json_figure(summary, "gpu_hours.allocated"), 19, 1e-9);
-    assert_near(json_figure(summary, "cost"), 71, 1e-9);
+    assert_near(json_number_at(summary, "jobs.submitted"), 4, 0);
+    assert_near(json_number_at(summary, "gpu_hours.allocated"), 19, 1e-9);
+    assert_near(json_number_at(summary, "cost"), 71, 1e-9);
     json_t *explained = on_site(
         "explain", "--set workload.trace.from=2026-02-03 --set workload.trace.to=2026-02-06");
-    assert_near(json_figure(explained, "gpu_hours.idle.no_demand"), 144 - 20, 1e-9);
+    assert_near(json_number_at(explained, "gpu_hours.idle.no_demand"), 144 - 20, 1e-9);
     assert_contains(refusal_on_site("run", "--set workload.trace.from=2027-01-01"), "period");
     assert_contains(refusal_on_site("run", "--set workload.trace.from=3d"), "has dates");
 }
@@ -66,9 +66,9 @@ TEST(what_ran_at_the_beginning_goes_before_the_queue)
                          "--set workload.trace.from=100 --set policy.order=%s",
                          orders[order])
                        .out);
-        assert_near(json_figure(summary, "jobs.completed"), 2, 0);
-        assert_near(json_figure(summary, "wait.mean"), 200, 0);
-        assert_near(json_figure(summary, "recorded.wait.mean"), 200, 0);
+        assert_near(json_number_at(summary, "jobs.completed"), 2, 0);
+        assert_near(json_number_at(summary, "wait.mean"), 200, 0);
+        assert_near(json_number_at(summary, "recorded.wait.mean"), 200, 0);
     }
 }
 
@@ -99,8 +99,8 @@ TEST(with_a_start_any_time_may_be_a_date)
         "workload: {a: {count: 1, submit: 2026-01-05 10:00, runtime: 1d}}\n";
     write_file("s.yaml", scenario);
     json_t *summary = parsed(shell(0, "headroom run s.yaml --json --out first --no-report").out);
-    assert_near(json_figure(summary, "wait.mean"), 1800, 0);
-    assert_near(json_figure(summary, "makespan"), 3 * 3600, 0);
+    assert_near(json_number_at(summary, "wait.mean"), 1800, 0);
+    assert_near(json_number_at(summary, "makespan"), 3 * 3600, 0);
     assert_true(
         json_equal(parsed(shell(0, "headroom run first/scenario.yaml --json").out), summary));
     write_file("s.yaml", replaced(scenario, "start: 2026-01-05 09:00\n", ""));
@@ -113,7 +113,7 @@ TEST(a_trace_that_sets_the_start_may_be_a_pipe)
     const char *said = shell(0, "cat a.csv | headroom run /dev/stdin --cluster '{n: {cpus: 1}}' "
                                 "--until '2026-01-05 03:00' --json")
                            .out;
-    assert_near(json_figure(parsed(said), "makespan"), 7200, 0);
+    assert_near(json_number_at(parsed(said), "makespan"), 7200, 0);
 }
 
 TEST(a_daily_rhythm_follows_the_calendar)
@@ -146,8 +146,8 @@ TEST(running_jobs_go_on_where_they_ran)
                                                        .node_list = "a1", .tres = typed}),
                        sacct_line((struct history_row){"3", .partition = "retired", .end = 10})));
     json_t *summary = on_site("run", "--audit --set 'workload.trace.from=2026-01-05 01:00'");
-    assert_near(json_figure(summary, "jobs.completed"), 2, 0);
-    assert_near(json_figure(summary, "wait.max"), 0, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 2, 0);
+    assert_near(json_number_at(summary, "wait.max"), 0, 0);
 }
 
 TEST(a_job_that_never_started_waits_at_the_beginning)
@@ -159,8 +159,8 @@ TEST(a_job_that_never_started_waits_at_the_beginning)
                        sacct_line((struct history_row){"2", .state = "PENDING", .submit = 90,
                                                        .start = -1, .end = -1, .limit = 10})));
     json_t *summary = run("--set 'workload.trace.from=2026-01-05 01:00'");
-    assert_near(json_figure(summary, "jobs.completed"), 2, 0);
-    assert_near(json_figure(summary, "period.already_running"), 0, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 2, 0);
+    assert_near(json_number_at(summary, "period.already_running"), 0, 0);
 }
 
 int main(void)

@@ -23,9 +23,9 @@ static void write_group(const char *keys, const char *resources)
 static const char *sizes(const char *options)
 {
     json_t *shown = parsed(shell(0, "headroom show ray.yaml --json %s", options).out);
-    return text_of("%g %g %g %g", json_figure(shown, "cluster.nodes"),
-                   json_figure(shown, "cluster.cpus"), json_figure(shown, "cluster.gpus"),
-                   json_figure(shown, "cluster.memory_mib") / 1024);
+    return text_of("%g %g %g %g", json_number_at(shown, "cluster.nodes"),
+                   json_number_at(shown, "cluster.cpus"), json_number_at(shown, "cluster.gpus"),
+                   json_number_at(shown, "cluster.memory_mib") / 1024);
 }
 
 TEST(the_sizes_of_a_worker_group)

@@ -32,9 +32,9 @@ struct work {
 static void check_work(const char *export, struct work wanted)
 {
     json_t *summary = shown(export);
-    assert_near(json_figure(summary, "workload.jobs"), wanted.jobs, 0);
-    assert_near(json_figure(summary, "workload.cpu_seconds"), wanted.cpu_seconds, 0.5);
-    assert_near(json_figure(summary, "workload.gpu_seconds"), wanted.gpu_seconds, 0);
+    assert_near(json_number_at(summary, "workload.jobs"), wanted.jobs, 0);
+    assert_near(json_number_at(summary, "workload.cpu_seconds"), wanted.cpu_seconds, 0.5);
+    assert_near(json_number_at(summary, "workload.gpu_seconds"), wanted.gpu_seconds, 0);
 }
 
 // An hour on two CPUs, by its dates.
@@ -137,7 +137,7 @@ TEST(a_pending_job_takes_the_part_of_its_limit_that_like_jobs_took)
 
     assert_work(export, .jobs = 6, .cpu_seconds = seconds, .gpu_seconds = seconds);
     assert_contains(shell(0, "headroom show jobs.txt").err, "4 jobs still pending");
-    assert_near(json_figure(on_site("run", "--audit"), "makespan"), 7200, 0);
+    assert_near(json_number_at(on_site("run", "--audit"), "makespan"), 7200, 0);
 }
 
 TEST(a_pending_array_that_is_cut_or_huge_is_refused)
@@ -158,8 +158,8 @@ TEST(a_job_that_was_cancelled_while_waiting_holds_its_place_until_then)
 
     json_t *run = on_site("run", "--policy '{order: fifo, backfill: none}' --audit");
 
-    assert_near(json_figure(run, "jobs.cancelled"), 1, 0);
-    assert_near(json_figure(run, "recorded.simulated_wait.max"), (20 - 2) * 60, 0);
+    assert_near(json_number_at(run, "jobs.cancelled"), 1, 0);
+    assert_near(json_number_at(run, "recorded.simulated_wait.max"), (20 - 2) * 60, 0);
 }
 
 // It ran for 15 minutes of the hour between its start and its end.
@@ -177,7 +177,7 @@ TEST(time_suspended_does_not_count_against_the_limit)
 {
     write_file("jobs.txt", SUSPENDED);
     struct said run = shell(0, "headroom run jobs.txt --cluster '{g: {cpus: 4, gpus: 2}}' --json");
-    assert_near(json_figure(parsed(run.out), "jobs.completed"), 1, 0);
+    assert_near(json_number_at(parsed(run.out), "jobs.completed"), 1, 0);
 }
 
 TEST(a_suspended_column_stands_in_for_elapsed)
@@ -205,7 +205,7 @@ static double recorded_wait_in_berlin(void)
 {
     struct said run = shell(0, "headroom run jobs.txt --cluster '{n: {cpus: 1}}' --json "
                                "--set workload.trace.timezone=Europe/Berlin");
-    return json_figure(parsed(run.out), "recorded.wait.mean");
+    return json_number_at(parsed(run.out), "recorded.wait.mean");
 }
 
 // Berlin's clocks skip the hour from 02:00 on 29 March, and repeat it on 25 October.
@@ -306,7 +306,7 @@ TEST(a_gap_between_joined_outputs_must_be_confirmed)
     assert_contains(refusal_on_site("run", ""), "no job in the 9d before 2026-01-15");
 
     json_t *first_day = on_site("run", "--set workload.trace.to=2026-01-06");
-    assert_near(json_figure(first_day, "utilization.gpu"), 1, 0);
+    assert_near(json_number_at(first_day, "utilization.gpu"), 1, 0);
 }
 
 TEST(every_column_has_a_complete_row)

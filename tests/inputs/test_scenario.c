@@ -88,9 +88,9 @@ TEST(overrides_apply_in_order)
 
     json_t *run = parsed(shell(0, "headroom run s.yaml --json %s", overrides).out);
 
-    assert_near(json_figure(run, "cluster.nodes"), 3, 0);
-    assert_near(json_figure(run, "jobs.submitted"), 2, 0);
-    assert_near(json_figure(run, "makespan"), 3600, 0);
+    assert_near(json_number_at(run, "cluster.nodes"), 3, 0);
+    assert_near(json_number_at(run, "jobs.submitted"), 2, 0);
+    assert_near(json_number_at(run, "makespan"), 3600, 0);
     assert_string_equal(json_string_value(json_find(run, "policy.backfill")), "none");
     assert_string_equal(json_string_value(json_find(run, "policy.placement")), "spread");
 }
@@ -99,7 +99,7 @@ TEST(an_override_leaves_an_alias_alone)
 {
     write_file("s.yaml", "cluster: {a: &like {cpus: 4}, b: *like, c: {<<: *like, nodes: 10}}\n");
     json_t *shown = parsed(shell(0, "headroom show s.yaml --json --set cluster.a.cpus=100").out);
-    assert_near(json_figure(shown, "cluster.cpus"), 100 + 4 + 10 * 4, 0);
+    assert_near(json_number_at(shown, "cluster.cpus"), 100 + 4 + 10 * 4, 0);
 }
 
 TEST(paths_are_relative_to_where_they_are_written)
@@ -128,7 +128,8 @@ TEST(the_saved_scenario_has_every_key_and_repeats_the_run)
 
     const char *first = shell(0, "headroom run s.yaml --json --out out --no-report").out;
     const char *again = shell(0, "headroom run out/scenario.yaml --json").out;
-    assert_near(json_figure(parsed(again), "makespan"), json_figure(parsed(first), "makespan"), 0);
+    assert_near(json_number_at(parsed(again), "makespan"),
+                json_number_at(parsed(first), "makespan"), 0);
 
     // The keys are taken from the program's own list, so a new one must be added above.
     const char *saved = text_of("\n%s", read_file("out/scenario.yaml"));

@@ -141,8 +141,8 @@ TEST(simulated_waits_stand_beside_recorded_ones)
     json_t *run = parsed(shell(0, "headroom run jobs.csv --cluster '{n: {cpus: 1}}' --json").out);
 
     // On one CPU, the jobs wait for 0 s and 100 s.
-    assert_near(json_figure(run, "recorded.wait.mean"), 70, 0);
-    assert_near(json_figure(run, "recorded.simulated_wait.mean"), 50, 0);
+    assert_near(json_number_at(run, "recorded.wait.mean"), 70, 0);
+    assert_near(json_number_at(run, "recorded.simulated_wait.mean"), 50, 0);
 }
 
 // A pattern is tried only on a file that has its keyword, so a wrong keyword would turn it off.

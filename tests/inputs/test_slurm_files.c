@@ -8,7 +8,7 @@
 
 static double shown_figure(const char *arguments, const char *figure)
 {
-    return json_figure(parsed(shell(0, "headroom show --json %s", arguments).out), figure);
+    return json_number_at(parsed(shell(0, "headroom show --json %s", arguments).out), figure);
 }
 
 // Each node of slurm.conf as "NAME,POOL ".
@@ -205,8 +205,8 @@ TEST(the_partitions_of_a_trace_can_be_overridden)
     json_t *on_one = parsed(shell(0, RUN_JOBS "--set workload.trace.override.partition=q").out);
     json_t *on_both = parsed(shell(0, RUN_JOBS "--set workload.trace.override.partition=any").out);
 
-    assert_near(json_figure(on_one, "makespan"), 18, 0);
-    assert_near(json_figure(on_both, "makespan"), 9, 0);
+    assert_near(json_number_at(on_one, "makespan"), 18, 0);
+    assert_near(json_number_at(on_both, "makespan"), 9, 0);
 }
 
 int main(void)

@@ -29,7 +29,7 @@ static json_t *shown_with(int nodes)
 static double nodes_in(int nodes, const char *partition)
 {
     json_t *pool = json_array_get(json_object_get(shown_with(nodes), "pools"), 0);
-    return json_figure(pool, text_of("nodes_by_partition.%s", partition));
+    return json_number_at(pool, text_of("nodes_by_partition.%s", partition));
 }
 
 // Runs jobs of nine seconds each. A transcript numbers the nodes from n0, whatever their names.
@@ -59,7 +59,7 @@ TEST(one_hardware_is_one_pool_however_it_is_written)
 
     for (size_t index = 0; index < LENGTH(cases); index++) {
         write_halves(cases[index].first_half, cases[index].second_half);
-        require(json_figure(shown_with(6), "cluster.nodes") == 6, "case %zu", index);
+        require(json_number_at(shown_with(6), "cluster.nodes") == 6, "case %zu", index);
     }
 }
 
@@ -69,7 +69,7 @@ TEST(one_hardware_is_one_pool_however_gres_conf_lists_it)
     write_file("gres.conf", "NodeName=n[1-4] Name=gpu Type=a100 File=/dev/nvidia[0-3]\n"
                             "NodeName=n[5-8] Name=gpu Type=a100 File=/dev/nvidia[0-1]\n"
                             "NodeName=n[5-8] Name=gpu Type=a100 File=/dev/nvidia[2-3]\n");
-    assert_near(json_figure(shown_with(6), "cluster.nodes"), 6, 0);
+    assert_near(json_number_at(shown_with(6), "cluster.nodes"), 6, 0);
 }
 
 // If the halves are two pools, resizing the first to six leaves ten nodes in all.
@@ -93,7 +93,7 @@ TEST(other_hardware_is_another_pool_and_show_says_why)
 
     for (size_t index = 0; index < LENGTH(cases); index++) {
         write_halves(cases[index].first_half, cases[index].second_half);
-        require(json_figure(shown_with(6), "cluster.nodes") == 10, "case %zu", index);
+        require(json_number_at(shown_with(6), "cluster.nodes") == 10, "case %zu", index);
         assert_contains(shell(0, "headroom show slurm.conf").out, cases[index].shown);
     }
 }
@@ -108,7 +108,7 @@ TEST(the_nodes_of_a_pool_keep_their_own_features_and_memory)
 
     // A pool that grows keeps the proportions of its features.
     json_t *pool = json_array_get(json_object_get(shown_with(16), "pools"), 0);
-    assert_near(json_figure(pool, "nodes_by_feature.rack2"), 8, 0);
+    assert_near(json_number_at(pool, "nodes_by_feature.rack2"), 8, 0);
 }
 
 TEST(the_last_node_of_a_pool_is_in_its_largest_partition)
@@ -227,8 +227,8 @@ TEST(nodes_without_features_do_not_take_those_of_an_earlier_node)
             parsed(shell(0, "headroom run slurm.conf --json --workload '%s'", workload).out);
 
         // Exactly four nodes have the feature.
-        assert_near(json_figure(run, "jobs.completed"), 1, 0);
-        assert_near(json_figure(run, "jobs.rejected"), 1, 0);
+        assert_near(json_number_at(run, "jobs.completed"), 1, 0);
+        assert_near(json_number_at(run, "jobs.rejected"), 1, 0);
     }
 }
 

@@ -17,8 +17,8 @@ static void write_copies(int copies, struct history_row row)
 static double makespan(const char *options)
 {
     json_t *run = on_site("run", text_of("--audit %s", options));
-    assert_near(json_figure(run, "jobs.completed"), json_figure(run, "jobs.submitted"), 0);
-    return json_figure(run, "makespan");
+    assert_near(json_number_at(run, "jobs.completed"), json_number_at(run, "jobs.submitted"), 0);
+    return json_number_at(run, "makespan");
 }
 
 #define MAIN "\nPartitionName=main Nodes=ALL"
@@ -73,7 +73,7 @@ TEST(a_constraint_binds)
     shell(0, "headroom show jobs.txt --cluster slurm.conf --out shown --no-report");
     json_t *again =
         parsed(shell(0, "headroom run shown/workload.csv --cluster slurm.conf --json").out);
-    assert_near(json_figure(again, "makespan"), 3 * 3600, 0);
+    assert_near(json_number_at(again, "makespan"), 3 * 3600, 0);
     write_copies(6, (struct history_row){.tres = "cpu=1", .constraint = "nvme"});
     assert_contains(refusal_on_site("run", ""), "override: {constraint: any}");
     assert_near(makespan("--set workload.trace.override.constraint=any"), 2 * 3600, 0);
@@ -112,8 +112,8 @@ TEST(only_override_replaces_what_a_row_has)
     assert_contains(refusal_on_site("run", "--set 'workload.trace.arrivals={every: 2h}'"),
                     "override");
     assert_near(
-        json_figure(on_site("run", "--set workload.trace.override.limit=10m"), "jobs.timeout"), 2,
-        0);
+        json_number_at(on_site("run", "--set workload.trace.override.limit=10m"), "jobs.timeout"),
+        2, 0);
     assert_near(makespan("--set workload.trace.override.gpus=2"), 7200, 0);
     assert_near(makespan("--set 'workload.trace.override={sbatch: -p main --gres=gpu:2}'"), 7200,
                 0);
@@ -133,8 +133,8 @@ TEST(supplied_gpus_are_for_each_node_that_has_any)
                                                        .tres = "cpu=8,node=1"})));
     json_t *run = on_site(
         "run", "--audit --set workload.trace.gpus=1 --set workload.trace.override.memory=1MiB");
-    assert_near(json_figure(run, "jobs.completed"), 2, 0);
-    assert_near(json_figure(run, "gpu_hours.allocated"), 2, 1e-9);
+    assert_near(json_number_at(run, "jobs.completed"), 2, 0);
+    assert_near(json_number_at(run, "gpu_hours.allocated"), 2, 1e-9);
 }
 
 TEST(a_shard_has_a_type_too)

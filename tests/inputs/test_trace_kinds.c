@@ -4,7 +4,7 @@
 static double shown(const char *text, const char *options, const char *figure)
 {
     write_file("trace", text);
-    return json_figure(parsed(shell(0, "headroom show trace --json %s", options).out), figure);
+    return json_number_at(parsed(shell(0, "headroom show trace --json %s", options).out), figure);
 }
 
 TEST(a_file_that_is_not_read_is_named)

@@ -94,7 +94,7 @@ TEST(a_time_zone_may_put_a_trace_before_unix_time)
     write_file("jobs.csv", "submit,runtime\n1970-01-01T00:00:00+05:00,1h\n"
                            "1970-01-01T01:00:00+05:00,1h\n");
     const char *said = shell(0, "headroom run jobs.csv --cluster '{g: {cpus: 1}}' --json").out;
-    assert_near(json_figure(parsed(said), "offered_load.cpu"), 2, 0);
+    assert_near(json_number_at(parsed(said), "offered_load.cpu"), 2, 0);
 }
 
 TEST(only_unix_times_get_a_warning)
@@ -116,9 +116,9 @@ TEST(swf_brings_its_machine_and_skips_unusable_rows)
                         "9,trace,trace,123456791,1.5,,,4,1,0,0,,,,,,,,,,,,,,,,5\n");
     struct said said = shell(0, "cat log | headroom run /dev/stdin --json --replications 3");
     assert_contains(said.err, "skipped 1 row without a positive run time (line 4)");
-    assert_near(json_figure(parsed(said.out), "wait.max"), 98, 0);
+    assert_near(json_number_at(parsed(said.out), "wait.max"), 98, 0);
     said = shell(0, "headroom run log --json --set cluster.machine.nodes=2");
-    assert_near(json_figure(parsed(said.out), "cluster.cpus"), 16, 0);
+    assert_near(json_number_at(parsed(said.out), "cluster.cpus"), 16, 0);
     assert_contains(
         shell(2, "(head -2 log; tail -2 log | tr -d '\\n') > joined; headroom run joined").err,
         "joined:3: this line has the fields of two");
@@ -137,8 +137,8 @@ TEST(pods_run_on_a_node_list)
     shell(0, "headroom run pods.csv --cluster nodes.csv --audit --out out --no-report");
     assert_contains(read_file("out/allocations.csv"), "\np,left,10,110,1,1.5,512,0:0.46\n");
     json_t *shown = parsed(shell(0, "headroom show nodes.csv --json").out);
-    assert_near(json_figure(shown, "cluster.cpus"), 20.5, 0);
-    assert_near(json_figure(shown, "cluster.gpus"), 3, 0);
+    assert_near(json_number_at(shown, "cluster.cpus"), 20.5, 0);
+    assert_near(json_number_at(shown, "cluster.gpus"), 3, 0);
     assert_contains(shell(2, "echo left,1,1,1,T4 >> nodes.csv; headroom show nodes.csv").err,
                     "nodes.csv:5: the node 'left' is listed twice");
 }
@@ -160,9 +160,9 @@ TEST(a_shown_workload_replays_to_the_same_result)
                                 "--no-report --replications 3 --json");
     assert_string_equal(read_file("first/jobs.csv"), read_file("again/jobs.csv"));
     assert_string_equal(read_file("first/allocations.csv"), read_file("again/allocations.csv"));
-    double wait = json_figure(parsed(read_file("first/summary.json")), "streams.b.wait.mean");
+    double wait = json_number_at(parsed(read_file("first/summary.json")), "streams.b.wait.mean");
     assert_true(wait > 0);
-    assert_near(json_figure(parsed(said.out), "streams.b.wait.mean"), wait, 1e-9);
+    assert_near(json_number_at(parsed(said.out), "streams.b.wait.mean"), wait, 1e-9);
 }
 
 int main(void)

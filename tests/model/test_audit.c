@@ -150,7 +150,7 @@ static bool was_planted[AUDIT_FAULT_COUNT];
 static struct play *sound_run(const char *scenario, const char *more_lines)
 {
     struct play *play = play_run("%s%s", scenario, more_lines);
-    struct findings findings = audit(&play->trial.config, &play->trial.schedule);
+    struct findings findings = audit(&play->run.config, &play->run.schedule);
     require(findings.count == 0, "job %zu %s", findings.first[0].job, findings.first[0].fault);
     return play;
 }
@@ -159,7 +159,7 @@ static struct play *sound_run(const char *scenario, const char *more_lines)
 static void expect_fault(struct play *play, enum audit_fault fault)
 {
     const char *text = AUDIT_FAULT_TEXTS[fault];
-    struct findings findings = audit(&play->trial.config, &play->trial.schedule);
+    struct findings findings = audit(&play->run.config, &play->run.schedule);
     require(findings.count > 0, "no fault found, where a job %s", text);
     assert_string_equal(findings.first[0].fault, text);
     assert_int_equal(findings.first[0].kind, fault);
@@ -170,7 +170,7 @@ static void expect_fault(struct play *play, enum audit_fault fault)
 
 static struct schedule *schedule_of(struct play *play)
 {
-    return &play->trial.schedule;
+    return &play->run.schedule;
 }
 
 static struct history *history_of(struct play *play)
@@ -255,7 +255,7 @@ TEST(a_job_starts_before_its_submit)
 TEST(a_cancelled_job_starts)
 {
     struct play *play = sound_run(BACKFILL, "policy: easy");
-    play->trial.workload.jobs.items[BLOCKED].cancel = 50 * SECOND;
+    play->run.workload.jobs.items[BLOCKED].cancel = 50 * SECOND;
     expect_fault(play, AUDIT_STARTED_TOO_LATE);
 }
 
@@ -308,7 +308,7 @@ TEST(a_restart_skips_some_work)
 TEST(a_job_is_evicted_after_its_limit)
 {
     struct play *play = sound_run(INTERRUPTED, "");
-    play->trial.workload.jobs.items[LOW].limit = 40 * SECOND;
+    play->run.workload.jobs.items[LOW].limit = 40 * SECOND;
     expect_fault(play, AUDIT_INTERRUPTED_TOO_LATE);
 }
 
@@ -329,14 +329,14 @@ TEST(a_job_is_evicted_before_min_runtime)
 TEST(a_job_is_retried_too_often)
 {
     struct play *play = sound_run(INTERRUPTED, "");
-    play->trial.config.max_attempts = 1;
+    play->run.config.max_attempts = 1;
     expect_fault(play, AUDIT_NOT_GIVEN_UP);
 }
 
 TEST(a_job_is_given_up_too_soon)
 {
     struct play *play = sound_run(GIVEN_UP, "");
-    play->trial.config.max_attempts = 2;
+    play->run.config.max_attempts = 2;
     expect_fault(play, AUDIT_GIVEN_UP_AT_WRONG_ATTEMPT);
 }
 
@@ -381,7 +381,7 @@ TEST(a_node_has_too_many_tasks)
 TEST(a_task_holds_half_of_a_whole_gpu)
 {
     struct play *play = sound_run(BACKFILL, "policy: easy");
-    history_of(play)->shares.items[0].amount = WHOLE / 2;
+    history_of(play)->devices.items[0].amount = WHOLE / 2;
     expect_fault(play, AUDIT_WRONG_GPUS);
 }
 
@@ -410,7 +410,7 @@ TEST(a_job_starts_before_its_gpus_are_free)
 TEST(two_jobs_hold_one_gpu)
 {
     struct play *play = sound_run(BACKFILL, "policy: easy");
-    history_of(play)->shares.items[2].device = 0;
+    history_of(play)->devices.items[2].device = 0;
     expect_fault(play, AUDIT_OVERBOOKED);
 }
 
@@ -634,7 +634,7 @@ TEST(an_unstated_order_is_not_checked)
     move_job(play, LONG, SECOND);
     claim_rule(play, POLICY_ORDER, "slurm");
 
-    struct findings findings = audit(&play->trial.config, &play->trial.schedule);
+    struct findings findings = audit(&play->run.config, &play->run.schedule);
     assert_int_equal(findings.count, 0);
     play_destroy(play);
 }

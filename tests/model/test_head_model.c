@@ -32,7 +32,7 @@ static void expect_jobs(const char *head, const char *jobs, const char *wanted)
         got = text_of("%s%s%s", got, job ? ", " : "", describe_job(schedule, job));
 
     assert_string_equal(got, wanted);
-    assert_int_equal(audit(&play->trial.config, schedule).count, 0);
+    assert_int_equal(audit(&play->run.config, schedule).count, 0);
     play_destroy(play);
 }
 

@@ -26,9 +26,9 @@ static void as_twin_jobs(const struct schedule *schedule, struct twin_job jobs[T
         }
         struct twin_part *part = &job->parts[attempt_node->node];
         part->tasks = attempt_node->tasks;
-        for (size_t at = 0; at < attempt_node->share_count; at++) {
+        for (size_t at = 0; at < attempt_node->device_count; at++) {
             struct device_alloc share =
-                schedule->history.shares.items[attempt_node->first_share + at];
+                schedule->history.devices.items[attempt_node->first_device_alloc + at];
             part->shares[share.device] = share.amount;
         }
     }
@@ -50,11 +50,11 @@ static enum verdict ask_twin(const struct play *play, size_t *job)
 {
     static struct twin_job real[TWIN_JOBS];
     static struct twin_job plain[TWIN_JOBS];
-    const struct sim_config *config = &play->trial.config;
+    const struct sim_config *config = &play->run.config;
     if (!twin_run(config, plain))
         return TWIN_GIVES_UP;
 
-    as_twin_jobs(&play->trial.schedule, real);
+    as_twin_jobs(&play->run.schedule, real);
     for (*job = 0; *job < config->workload->jobs.count; (*job)++) {
         if (!are_equal(&real[*job], &plain[*job]))
             return TWIN_DIFFERS;
@@ -71,10 +71,10 @@ static struct play *play_case(uint64_t number, unsigned flavours)
     free(yaml);
 
     play->scenario.policy.checks_caches = true;
-    play->trial.config.keeps_history = true;
-    play->trial.config.explains = number % 2 == 0;
+    play->run.config.keeps_history = true;
+    play->run.config.explains = number % 2 == 0;
     struct error error;
-    require(replication_run(&play->trial, &error), "%s", error.text);
+    require(replication_run(&play->run, &error), "%s", error.text);
     return play;
 }
 
@@ -102,7 +102,7 @@ static size_t try_cases(unsigned flavours)
 
     for (uint64_t number = 0; number < cases; number++) {
         struct play *play = play_case(number, flavours);
-        const struct replication *run = &play->trial;
+        const struct replication *run = &play->run;
         if (twin_knows(flavours)) {
             size_t job = 0;
             enum verdict verdict = ask_twin(play, &job);
@@ -176,7 +176,7 @@ TEST(easy_on_single_processors_is_easy_on_one_pool)
     struct play *pooled = play_run("cluster: {one: {cpus: 48}}\n%s", workload);
     struct play *split = play_run("cluster: {many: {nodes: 48, cpus: 1}}\n%s", workload);
     assert_true(play_figure(pooled, "wait.mean") > 60);
-    assert_memory_equal(pooled->trial.schedule.outcomes, split->trial.schedule.outcomes,
+    assert_memory_equal(pooled->run.schedule.outcomes, split->run.schedule.outcomes,
                         3000 * sizeof(struct outcome));
     play_destroy(pooled);
     play_destroy(split);

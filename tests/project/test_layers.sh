@@ -16,21 +16,21 @@ folders=(
     cli/summary cli/report cli cli/commands
 )
 
-# Prints why a file in folder $1 must not include one in folder $2, if it must not.
+# objection PATH FROM TO: prints why PATH, in folder FROM, must not include folder TO, if it must not.
 objection() {
-    local from=$1 to=$2
+    local path=$1 from=$2 to=$3
     if [ -z "${rank[$to]:-}" ]; then
-        echo "$to is not a known folder"
+        echo "$path: $to is not a known folder"
     elif [ "${rank[$to]}" -gt "${rank[$from]}" ]; then
-        echo "$to comes after $from"
+        echo "$path: $to comes after $from"
     elif [[ $from =~ ^(sim|head|loadgen) && $to =~ ^(sim|head|loadgen) && ${from%%/*} != "${to%%/*}" ]]; then
-        echo "sim, head and loadgen do not include one another"
+        echo "$path: sim, head and loadgen do not include one another"
     elif [[ $from == scheduler* && $to != scheduler* && $to != base/util ]]; then
-        echo "the scheduler needs only base/util"
+        echo "$path: the scheduler needs only base/util"
     elif [[ $to == scheduler/* && $from != scheduler* && $to != scheduler/lifecycle ]]; then
-        echo "$to is private to the scheduler"
+        echo "$path: $to is private to the scheduler"
     elif [[ $from =~ ^cli/(summary|report) && ! $to =~ ^(base|cli) ]]; then
-        echo "summaries and reports are made from result files alone"
+        echo "$path: summaries and reports are made from result files alone"
     fi
 }
 
@@ -43,18 +43,19 @@ layer_faults() (
         [ -d "${folders[index]}" ] || echo "${folders[index]} is listed, but does not exist"
     done
 
-    find . -name '*.[ch]' -not -path './build*' -not -path './tests/*' -not -path './.*' |
-        while read -r path; do
-            path=${path#./}
-            folder=$(dirname "$path")
-            if [ -z "${rank[$folder]:-}" ]; then
-                echo "$path: $folder is not a known folder; add it to tests/project/test_layers.sh"
-                continue
-            fi
-            sed -n 's|^#include "\(.*\)/.*"|\1|p' "$path" | sort -u | while read -r included; do
-                objection "$folder" "$included" | sed "s|^|$path: |"
-            done
-        done
+    local paths path folder included
+    mapfile -t paths < <(find . -name '*.[ch]' -not -path './build*' -not -path './tests/*' -not -path './.*' -printf '%P\n')
+    for path in "${paths[@]}"; do
+        folder=${path%/*}
+        [ -n "${rank[$folder]:-}" ] ||
+            echo "$path: $folder is not a known folder; add it to tests/project/test_layers.sh"
+    done
+
+    while IFS=: read -r path included; do
+        folder=${path%/*}
+        included=${included#*\"}
+        [ -z "${rank[$folder]:-}" ] || objection "$path" "$folder" "${included%/*}"
+    done < <(grep -H '^#include ".*/' "${paths[@]}")
 )
 
 # Prints what the library $1 needs from outside, beyond memory, strings and arithmetic.

@@ -10,15 +10,10 @@
 
 // Reading
 
-// Returns the path of a file under this folder. A compiler cache may have made __FILE__ relative to
-// the build folder, which is where the program is.
+// Returns the path of a file under this folder.
 static inline const char *recorded_path(const char *name)
 {
-    const char *folder =
-        shell(0, "cd \"$(dirname '%s')\" && cd \"$(dirname '%s')\" && printf %%s \"$PWD\"", PROGRAM,
-              __FILE__)
-            .out;
-    return text_of("%s/%s", folder, name);
+    return text_of("%s/%s", RECORDED, name);
 }
 
 // Returns an array of the objects in a file that has one to a line.

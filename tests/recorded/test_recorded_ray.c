@@ -94,7 +94,7 @@ static json_t *jobs_of(const json_t *recording)
     json_t *request;
     json_array_foreach (json_object_get(recording, "requests"), step, request) {
         if (has_text(request, "kind", "release")) {
-            const char *target = text_of("j%.0f", json_figure(request, "target"));
+            const char *target = text_of("j%.0f", json_number_at(request, "target"));
             json_put_number(json_object_get(jobs_by_id, target), "cancel", (double)step);
             continue;
         }
@@ -253,7 +253,7 @@ static void add_nodes(json_t *nodes, const json_t *recording, const struct reque
     size_t index;
     json_t *node;
     json_array_foreach (json_object_get(recording, "nodes"), index, node) {
-        char *description = json_exact(node);
+        char *description = json_dump_exact(node);
         const char *key = text_of("%s holds", description);
         free(description);
         if (has_text(recording, "compare", "exact"))

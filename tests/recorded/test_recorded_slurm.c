@@ -108,8 +108,8 @@ static void add_recorded_job(struct behaviour behaviour, const json_t *recording
     size_t index;
     json_t *node;
     json_array_foreach (json_object_get(job, "nodes"), index, node) {
-        add_allocation(behaviour, submit, json_text(node, "node"), json_figure(node, "cpus"),
-                       json_figure(node, "gpus"));
+        add_allocation(behaviour, submit, json_text(node, "node"), json_number_at(node, "cpus"),
+                       json_number_at(node, "gpus"));
     }
 }
 
@@ -222,8 +222,8 @@ static void expect_start_order(const json_t *timeline)
     size_t index;
     json_t *job;
     json_array_foreach (json_object_get(timeline, "jobs"), index, job) {
-        add_job(jobs, json_text(job, "name"), json_figure(job, "submit"),
-                json_figure(job, "sleep_s"), json_text(job, "options"));
+        add_job(jobs, json_text(job, "name"), json_number_at(job, "submit"),
+                json_number_at(job, "sleep_s"), json_text(job, "options"));
     }
 
     write_site(timeline, IMPLIED_CONF, jobs);
@@ -266,8 +266,8 @@ static double simulated_mean_wait(const json_t *replay)
 
     write_site(replay, IMPLIED_CONF, jobs);
     const json_t *summary = parsed(shell(0, RUN_SCENARIO " --json").out);
-    assert_near(json_figure(summary, "jobs.completed"), 100, 0);
-    return json_figure(summary, "wait.mean");
+    assert_near(json_number_at(summary, "jobs.completed"), 100, 0);
+    return json_number_at(summary, "wait.mean");
 }
 
 TEST(replays_come_within_14_percent_of_the_recorded_mean_wait)
@@ -279,7 +279,7 @@ TEST(replays_come_within_14_percent_of_the_recorded_mean_wait)
     assert_int_equal(json_array_size(replays), LENGTH(DOCUMENTED_WAITS));
     for (size_t index = 0; index < LENGTH(DOCUMENTED_WAITS); index++) {
         const json_t *replay = json_array_get(replays, index);
-        double recorded = json_figure(replay, "mean_wait_s");
+        double recorded = json_number_at(replay, "mean_wait_s");
         double simulated = simulated_mean_wait(replay);
 
         print_message("Slurm: %s has a mean wait of %.1f s, and of %.1f s in the model\n",

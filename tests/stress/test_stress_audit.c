@@ -21,7 +21,7 @@ static json_t *stress_with_fault(enum fault fault, int status, const char *optio
         stress(status, "%s --target %s --out out --no-report %s", brief_load(20), url, options);
 
     assert_int_equal(fake_facts().submits, 20);
-    assert_near(json_figure(summary, "requests.submit.count"), 20, 0);
+    assert_near(json_number_at(summary, "requests.submit.count"), 20, 0);
     return summary;
 }
 
@@ -30,9 +30,9 @@ TEST(a_sound_head_passes)
     json_t *summary = stress_with_fault(FAULT_NONE, 0, "");
 
     assert_string_equal(findings_of(summary), "");
-    assert_near(json_figure(summary, "jobs.completed"), 20, 0);
-    assert_near(json_figure(summary, "cleanup.deleted"), 20, 0);
-    assert_near(json_figure(summary, "peak.stored"), 20 + 1, 0); // one is somebody else's
+    assert_near(json_number_at(summary, "jobs.completed"), 20, 0);
+    assert_near(json_number_at(summary, "cleanup.deleted"), 20, 0);
+    assert_near(json_number_at(summary, "peak.stored"), 20 + 1, 0); // one is somebody else's
 
     // The file has a line for its header, and none for the first call, which asks for the version.
     assert_int_equal(occurrences(read_file("out/requests.csv"), "\n"), fake_facts().requests);
@@ -67,8 +67,8 @@ TEST(a_submit_on_a_dying_connection_is_not_sent_again)
     json_t *summary = stress_with_fault(FAULT_HANGS_UP, 1, "");
 
     assert_string_equal(findings_of(summary), "unacknowledged:4");
-    assert_near(json_figure(summary, "requests.submit.errors"), 4, 0);
-    assert_near(json_figure(summary, "jobs.completed"), 20, 0);
+    assert_near(json_number_at(summary, "requests.submit.errors"), 4, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 20, 0);
     expect_cleaned_up();
 }
 
@@ -77,8 +77,8 @@ TEST(a_timeout_stays_in_the_percentiles_and_its_job_is_found_later)
     json_t *summary = stress_with_fault(FAULT_ANSWERS_LATE, 1, "--timeout 1s");
 
     assert_string_equal(findings_of(summary), "unacknowledged:4");
-    assert_near(json_figure(summary, "requests.submit.timeouts"), 4, 0);
-    assert_true(json_figure(summary, "requests.submit.latency.p95") > 0.95);
+    assert_near(json_number_at(summary, "requests.submit.timeouts"), 4, 0);
+    assert_true(json_number_at(summary, "requests.submit.latency.p95") > 0.95);
     expect_cleaned_up();
 }
 
@@ -87,7 +87,7 @@ TEST(errors_are_grouped_and_a_200_is_not_taken_on_trust)
     json_t *summary = stress_with_fault(FAULT_PRETENDS, 1, "");
 
     const json_t *trouble = first_trouble(summary);
-    assert_near(json_figure(trouble, "count"), 4, 0);
+    assert_near(json_number_at(trouble, "count"), 4, 0);
     assert_contains(json_text(trouble, "cause"), "HTTP 200, but");
     assert_string_equal(json_text(trouble, "sample"), "<html> <p>Please log in</html>");
 }
@@ -97,7 +97,7 @@ TEST(a_refusal_is_no_finding_and_is_quoted_safely)
     json_t *summary = stress_with_fault(FAULT_REFUSES, 1, "");
 
     assert_string_equal(findings_of(summary), "");
-    assert_near(json_figure(summary, "jobs.rejected"), 4, 0);
+    assert_near(json_number_at(summary, "jobs.rejected"), 4, 0);
     assert_contains(json_text(first_trouble(summary), "sample"), "=Error: [31m? no");
 }
 
@@ -124,8 +124,8 @@ TEST(the_load_goes_on_through_a_freeze)
     json_t *summary = stress(0, "%s --target %s", brief_load(60), url);
 
     // Fifty are planned within the first half of the frozen second.
-    assert_true(json_figure(summary, "requests.submit.latency.p50") > 0.45);
-    assert_true(json_figure(summary, "peak.in_flight") > 10);
+    assert_true(json_number_at(summary, "requests.submit.latency.p50") > 0.45);
+    assert_true(json_number_at(summary, "peak.in_flight") > 10);
 }
 
 TEST(a_generator_that_is_held_back_says_so)
@@ -156,9 +156,9 @@ TEST(without_lists_jobs_are_followed_and_removed_one_by_one)
     json_t *summary = stress_with_fault(FAULT_CUTS_LISTS, 1, "--poll-rate 200/s");
 
     assert_string_equal(findings_of(summary), "");
-    assert_near(json_figure(summary, "jobs.completed"), 20, 0);
-    assert_near(json_figure(summary, "requests.list.errors"),
-                json_figure(summary, "requests.list.count"), 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 20, 0);
+    assert_near(json_number_at(summary, "requests.list.errors"),
+                json_number_at(summary, "requests.list.count"), 0);
     expect_cleaned_up();
 }
 
@@ -168,8 +168,8 @@ TEST(polling_by_status_keeps_to_its_budget)
 
     assert_string_equal(findings_of(summary), "lost:4");
     assert_int_equal(fake_facts().lists, 1);
-    assert_true(json_figure(summary, "requests.status.count") <=
-                40 * json_figure(summary, "duration") + 1);
+    assert_true(json_number_at(summary, "requests.status.count") <=
+                40 * json_number_at(summary, "duration") + 1);
 }
 
 TEST(what_cannot_be_stopped_is_left_behind)
@@ -197,11 +197,11 @@ TEST(calls_are_mixed_in_and_owners_cancel)
 
     json_t *summary = stress(0, "%s --target %s --poll 50ms %s", load, url, mix);
 
-    assert_near(json_figure(summary, "jobs.cancelled"), 10, 0);
-    assert_near(json_figure(summary, "requests.stop.count"), 10, 0);
-    assert_true(json_figure(summary, "requests.logs.count") >= 10);
-    assert_true(json_figure(summary, "requests.list.count") >=
-                json_figure(summary, "polling.whole_lists") + 9);
+    assert_near(json_number_at(summary, "jobs.cancelled"), 10, 0);
+    assert_near(json_number_at(summary, "requests.stop.count"), 10, 0);
+    assert_true(json_number_at(summary, "requests.logs.count") >= 10);
+    assert_true(json_number_at(summary, "requests.list.count") >=
+                json_number_at(summary, "polling.whole_lists") + 9);
 }
 
 int main(void)

@@ -37,7 +37,7 @@ static const char *gave_way(const json_t *step)
 // `shortfall` is what must have given way, or "" if the step must hold unless it is void.
 static void expect_step(const json_t *step, const char *shortfall)
 {
-    bool is_void = json_figure(step, "generator.lag.p99") > 0.1;
+    bool is_void = json_number_at(step, "generator.lag.p99") > 0.1;
     assert_string_equal(gave_way(step), shortfall);
     assert_int_equal(is_set(step, "void"), is_void);
     assert_int_equal(is_set(step, "held"), !is_void && !*shortfall);
@@ -45,7 +45,7 @@ static void expect_step(const json_t *step, const char *shortfall)
 
 static void expect_refusals(const json_t *step, bool is_refusing)
 {
-    assert_int_equal(json_figure(step, "requests.submit.errors") > 0, is_refusing);
+    assert_int_equal(json_number_at(step, "requests.submit.errors") > 0, is_refusing);
     if (is_refusing)
         assert_false(is_set(step, "held"));
     else
@@ -62,7 +62,7 @@ static void expect_ramp(const json_t *summary, double limit, bool stays_broken)
     size_t index;
     const json_t *step;
     json_array_foreach (json_find(summary, "ramp.steps"), index, step) {
-        double level = json_figure(step, "level");
+        double level = json_number_at(step, "level");
         bool is_refusing = level > limit || (has_refused && stays_broken);
         expect_refusals(step, is_refusing);
         if (is_refusing)
@@ -78,7 +78,7 @@ static void expect_ramp(const json_t *summary, double limit, bool stays_broken)
 
     // The limit is null if no step held, and that reads as 0 here.
     assert_near(json_number_value(json_find(summary, "ramp.limit")), highest_held, 0);
-    assert_near(json_figure(summary, "ramp.failed_at"), lowest_failed, 0);
+    assert_near(json_number_at(summary, "ramp.failed_at"), lowest_failed, 0);
     assert_int_equal(is_set(summary, "ramp.recovered"), has_recovered);
 
     // The search narrows the gap to one job or a tenth.
@@ -98,10 +98,10 @@ TEST(a_ramp_finds_a_known_limit_on_live_jobs)
     // A probe needs one of the seven places.
     expect_ramp(summary, 6, false);
     const char *heading =
-        text_of("<h1>The head held %.0f live job", json_figure(summary, "ramp.limit"));
+        text_of("<h1>The head held %.0f live job", json_number_at(summary, "ramp.limit"));
     assert_contains(read_file("out/report.html"), heading);
     assert_true(file_exists("out/plots/ramp.svg"));
-    bool had_errors = json_figure(summary, "requests.submit.errors") > 0;
+    bool had_errors = json_number_at(summary, "requests.submit.errors") > 0;
     assert_int_equal(file_exists("out/plots/errors.svg"), had_errors);
 }
 
@@ -128,7 +128,7 @@ TEST(some_step_is_not_void)
         if (is_set(first_step(summary), "void"))
             continue;
 
-        assert_near(json_figure(summary, "ramp.limit"), 25, 0);
+        assert_near(json_number_at(summary, "ramp.limit"), 25, 0);
         assert_string_equal(json_text(summary, "ramp.bound_by"), "to");
         assert_false(is_set(summary, "generator.saturated"));
         return;
@@ -160,13 +160,13 @@ TEST(a_ramp_keeps_to_its_caps)
     const json_t *step;
     json_array_foreach (json_find(summary, "ramp.steps"), index, step) {
         expect_step(step, "");
-        top = fmax(top, json_figure(step, "level"));
+        top = fmax(top, json_number_at(step, "level"));
         if (is_set(step, "void"))
             was_void = true;
     }
 
     // Beside the top level, the head stores the probes and one job of somebody else's.
-    assert_near(json_figure(summary, "peak.stored"), top + 4 + 1, 0);
+    assert_near(json_number_at(summary, "peak.stored"), top + 4 + 1, 0);
     assert_string_equal(json_text(summary, "ramp.bound_by"), was_void ? "generator" : "max_jobs");
     if (!was_void)
         assert_near(top, 64, 0);
@@ -177,8 +177,8 @@ static void expect_pile_up(const json_t *summary, double started, const char *ca
 {
     const json_t *step = first_step(summary);
     expect_step(step, "starts.piled_up");
-    assert_near(json_figure(step, "starts.started"), started, 0);
-    assert_near(json_figure(step, "starts.piled_up"), 5 - started, 0);
+    assert_near(json_number_at(step, "starts.started"), started, 0);
+    assert_near(json_number_at(step, "starts.piled_up"), 5 - started, 0);
     assert_string_equal(json_text(step, "starts.cause"), cause);
 }
 
@@ -256,7 +256,7 @@ TEST(a_job_that_waits_for_the_next_pass_is_no_sign_of_a_full_cluster)
     live_submit("second", "1000", "{}");
 
     assert_contains(json_text(live_get("/api/jobs/second"), "message"), "next pass");
-    assert_near(json_figure(live_get("/api/version"), "pass_interval_ms"), 601000, 0);
+    assert_near(json_number_at(live_get("/api/version"), "pass_interval_ms"), 601000, 0);
 }
 
 TEST(rejected_jobs_keep_a_step_from_holding_unless_a_goal_allows_them)

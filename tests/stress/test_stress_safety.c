@@ -65,7 +65,7 @@ TEST(an_interruption_cleans_up_and_keeps_the_results)
         json_t *summary = parsed(read_file("out/summary.json"));
         assert_string_equal(json_text(summary, "ending"), "interrupted");
         assert_string_equal(findings_of(summary), "");
-        assert_near(json_figure(summary, "cleanup.stopped"), fake_facts().submits, 0);
+        assert_near(json_number_at(summary, "cleanup.stopped"), fake_facts().submits, 0);
     }
 }
 
@@ -184,7 +184,7 @@ TEST(ids_that_a_restarted_head_gives_again_harm_nobody)
 
     // The head forgets the nine jobs before the tenth.
     assert_string_equal(findings_of(summary), "lost:9");
-    assert_near(json_figure(summary, "jobs.cancelled"), 11, 0);
+    assert_near(json_number_at(summary, "jobs.cancelled"), 11, 0);
     assert_int_equal(fake_facts().live, 0);
     assert_true(fake_facts().others_job_is_intact);
 }
@@ -205,8 +205,8 @@ TEST(a_job_whose_submit_timed_out_is_found_or_stays_in_the_journal)
     json_t *summary = stress(1, "%s --timeout 300ms --target %s", brief_load(5), url);
 
     // The fifth job is made after 1.3 s, which may be before or after the run's end.
-    double unsure = json_figure(summary, "cleanup.unsure");
-    assert_true(unsure + json_figure(summary, "audit.unacknowledged") >= 1);
+    double unsure = json_number_at(summary, "cleanup.unsure");
+    assert_true(unsure + json_number_at(summary, "audit.unacknowledged") >= 1);
     assert_int_equal(occurrences(journals(), ".jobs"), unsure > 0 ? 1 : 0);
 }
 
@@ -217,7 +217,7 @@ TEST(a_run_ends_at_until_and_at_max_time)
     // Jobs are due at 0, 10, ... 190 ms.
     json_t *until =
         stress(0, "%s --until 195ms --target %s", steady_load(1000, "runtime: 1d"), url);
-    assert_near(json_figure(until, "jobs.running"), 20, 0);
+    assert_near(json_number_at(until, "jobs.running"), 20, 0);
 
     // One of the five never ends.
     json_t *capped = stress(0, "%s --max-time 1s --target %s", brief_load(5), url);
@@ -284,7 +284,7 @@ TEST(tls_needs_the_right_ca)
     assert_int_equal(fake_facts().requests, 0);
 
     json_t *summary = stress(0, "%s --target %s --ca-file cert.pem", brief_load(5), url);
-    assert_near(json_figure(summary, "jobs.completed"), 5, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 5, 0);
 }
 
 TEST(mistakes_in_options_are_named)

@@ -92,7 +92,7 @@ TEST(a_value_that_slurm_converts_is_one_warning)
     json_t *summary =
         stress(0, "%s " ON_SLURM "--field account=1234 --out out --no-report", brief_load(3), url);
 
-    assert_near(json_figure(summary, "jobs.completed"), 3, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 3, 0);
     assert_int_equal(occurrences(read_file("out/warnings.txt"), "Expected OpenAPI"), 1);
 }
 
@@ -104,8 +104,8 @@ TEST(a_refused_job_is_no_finding)
         stress(0, "%s " ON_SLURM "--goal 'requests.submit.errors<=2'", brief_load(10), url);
 
     assert_string_equal(findings_of(summary), "");
-    assert_near(json_figure(summary, "jobs.rejected"), 2, 0);
-    assert_near(json_figure(summary, "peak.stored"), 10 + 1, 0);
+    assert_near(json_number_at(summary, "jobs.rejected"), 2, 0);
+    assert_near(json_number_at(summary, "peak.stored"), 10 + 1, 0);
 }
 
 TEST(a_job_that_was_accepted_and_then_failed_is_a_finding)
@@ -215,7 +215,7 @@ TEST(a_tokens_expiry_shortens_max_time)
 
     json_t *summary = stress(0, "%s " ON_SLURM "--token-file token", brief_load(1), url);
 
-    assert_in_range(json_figure(summary, "max_time"), 1500, 1620);
+    assert_in_range(json_number_at(summary, "max_time"), 1500, 1620);
 }
 
 TEST(a_test_ends_while_its_token_is_good)

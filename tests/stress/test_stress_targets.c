@@ -26,14 +26,14 @@ TEST(a_task_is_a_sleep_with_its_resources)
                                "--speed 60 --field 'runtime_env={\"env_vars\": {\"A\": \"b\"}}'");
 
     assert_string_equal(json_text(body, "entrypoint"), "sleep 0.1");
-    assert_near(json_figure(body, "entrypoint_num_gpus"), 0.5, 0);
-    assert_near(json_figure(body, "entrypoint_memory"), 1 << 30, 0);
-    assert_near(json_figure(body, "entrypoint_resources.key"), 2, 0);
+    assert_near(json_number_at(body, "entrypoint_num_gpus"), 0.5, 0);
+    assert_near(json_number_at(body, "entrypoint_memory"), 1 << 30, 0);
+    assert_near(json_number_at(body, "entrypoint_resources.key"), 2, 0);
     assert_string_equal(json_text(body, "entrypoint_label_selector.zone"), "a\"b");
     assert_string_equal(json_text(body, "runtime_env.env_vars.A"), "b");
 
     json_t *fields = parsed(json_text(body, "metadata.headroom.job"));
-    assert_near(json_figure(fields, "limit"), 1, 0);
+    assert_near(json_number_at(fields, "limit"), 1, 0);
     assert_string_equal(json_text(fields, "labels.zone"), "a\"b");
 }
 
@@ -58,8 +58,8 @@ TEST(a_gang_on_ray_is_a_placement_group)
     assert_null(json_object_get(body, "entrypoint_num_gpus"));
     json_t *group = placement_group_of(body);
     assert_string_equal(json_text(group, "strategy"), "STRICT_SPREAD");
-    assert_near(json_figure(group, "tasks") * json_figure(group, "bundles.GPU"), 8, 0);
-    assert_near(json_figure(group, "bundles.a'; touch owned; '"), 1, 0);
+    assert_near(json_number_at(group, "tasks") * json_number_at(group, "bundles.GPU"), 8, 0);
+    assert_near(json_number_at(group, "bundles.a'; touch owned; '"), 1, 0);
     assert_false(file_exists("owned"));
 }
 
@@ -88,7 +88,7 @@ static json_t *sent_to_slurm(int version)
     json_t *summary = stress(0, "%s --target %s %s --out out --no-report", job, url, options);
 
     assert_contains(json_text(summary, "target.name"), text_of("v0.0.%d", version));
-    assert_near(json_figure(summary, "jobs.completed"), 1, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 1, 0);
     assert_contains(read_file("out/warnings.txt"), "rounded up");
     return parsed(fake_facts().last_submit);
 }
@@ -101,8 +101,8 @@ TEST(an_old_slurm_is_spoken_in_its_own_version)
     assert_string_equal(json_text(body, "job.gpus_per_task"), "a100:1");
     assert_string_equal(json_text(body, "job.nodes"), "2");
     assert_string_equal(json_text(body, "job.partition"), "debug");
-    assert_near(json_figure(body, "job.time_limit"), 2, 0);
-    assert_near(json_figure(body, "job.memory_per_cpu"), 512, 0);
+    assert_near(json_number_at(body, "job.time_limit"), 2, 0);
+    assert_near(json_number_at(body, "job.memory_per_cpu"), 512, 0);
 }
 
 TEST(a_recent_slurm_is_spoken_in_its_own_version)
@@ -111,7 +111,7 @@ TEST(a_recent_slurm_is_spoken_in_its_own_version)
 
     assert_string_equal(json_text(body, "job.script"), "#!/bin/sh\nsleep 0.1\n");
     assert_string_equal(json_text(body, "job.tres_per_task"), "gres/gpu:a100:1");
-    assert_near(json_figure(body, "job.time_limit.number"), 2, 0);
+    assert_near(json_number_at(body, "job.time_limit.number"), 2, 0);
     assert_int_equal(occurrences(read_file("out/warnings.txt"), "\n"), 1);
 }
 
@@ -137,7 +137,7 @@ TEST(slurms_500_for_an_unknown_job_is_a_loss_and_no_error)
     json_t *summary = stress(1, "%s --api slurm --target %s", brief_load(10), url);
 
     assert_string_equal(findings_of(summary), "lost:2");
-    assert_near(json_figure(summary, "requests.status.errors"), 0, 0);
+    assert_near(json_number_at(summary, "requests.status.errors"), 0, 0);
 }
 
 TEST(our_own_head_agrees_with_the_simulation)
@@ -152,13 +152,14 @@ TEST(our_own_head_agrees_with_the_simulation)
         stress(0, TWO_NODES "--target %s --poll 100ms --speed 100 --out out --workload '%s'",
                live_url(), workload);
 
-    assert_near(json_figure(summary, "jobs.timeout") + json_figure(summary, "jobs.rejected"), 2, 0);
-    assert_near(json_figure(summary, "simulated.wait.max"), 0.7, 1e-6);
+    assert_near(json_number_at(summary, "jobs.timeout") + json_number_at(summary, "jobs.rejected"),
+                2, 0);
+    assert_near(json_number_at(summary, "simulated.wait.max"), 0.7, 1e-6);
 
     // The measured wait may differ by what a submit and a poll took.
-    double slack = json_figure(summary, "requests.submit.latency.max") +
-                   json_figure(summary, "polling.error.max");
-    assert_near(json_figure(summary, "time_to_running.max"), 0.7, slack + 0.01);
+    double slack = json_number_at(summary, "requests.submit.latency.max") +
+                   json_number_at(summary, "polling.error.max");
+    assert_near(json_number_at(summary, "time_to_running.max"), 0.7, slack + 0.01);
 
     assert_string_equal(live_statuses(""), "");
     assert_contains(read_file("out/plots/starts.svg"), "Simulated");
@@ -171,7 +172,7 @@ TEST(our_own_head_takes_a_run_time_of_microseconds)
     live_start(TWO_NODES);
     json_t *summary = stress(0, "%s --target %s", one_job("runtime: 0.00005"), live_url());
 
-    assert_near(json_figure(summary, "jobs.completed"), 1, 0);
+    assert_near(json_number_at(summary, "jobs.completed"), 1, 0);
 }
 
 // Runs twenty jobs as three shards at once, into the folders part0, part1 and part2. A shard's exit
@@ -193,7 +194,7 @@ TEST(shards_start_together_and_merge)
 
     json_t *whole = parsed(merged.out);
     assert_string_equal(findings_of(whole), "lost:4");
-    assert_near(json_figure(whole, "requests.submit.latency.count"), 20, 0);
+    assert_near(json_number_at(whole, "requests.submit.latency.count"), 20, 0);
     assert_contains(read_file("whole/report.html"), "from 3 shards");
 
     // There are twenty different ids, and the header.
@@ -201,7 +202,7 @@ TEST(shards_start_together_and_merge)
 
     const char *slowest =
         shell(0, "grep ,submit, whole/requests.csv | cut -d, -f3 | sort -g | tail -1").out;
-    assert_near(json_figure(whole, "requests.submit.latency.max"), strtod(slowest, NULL), 1e-9);
+    assert_near(json_number_at(whole, "requests.submit.latency.max"), strtod(slowest, NULL), 1e-9);
 }
 
 static const char *merge_refusal(const char *folders)

@@ -29,7 +29,7 @@ static char *body_of(const char *id, const char *fields)
 
     json_t *body = json_pack("{ss ss s{ss}}", "submission_id", id, "entrypoint", "sleep inf",
                              "metadata", "headroom.job", quoted);
-    char *text = json_exact(body);
+    char *text = json_dump_exact(body);
     json_decref(body);
     free(quoted);
     return text;

@@ -13,7 +13,7 @@ static const int64_t TIME_TO_STOP = SECOND / 20;
 
 enum fake_status fake_job_status(const struct fake_job *job)
 {
-    if (clock_of(CLOCK_REALTIME) < job->end)
+    if (clock_now(CLOCK_REALTIME) < job->end)
         return FAKE_LIVE;
     return job->ending;
 }
@@ -27,7 +27,7 @@ static void give_own_id(const struct fake_head *head, struct fake_job *job)
 
 struct fake_job *fake_job_add(struct fake_head *head, const char *tag, int64_t runtime)
 {
-    int64_t now = clock_of(CLOCK_REALTIME);
+    int64_t now = clock_now(CLOCK_REALTIME);
     struct fake_job added = {.start = now, .end = now + runtime, .ending = FAKE_SUCCEEDED};
     snprintf(added.tag, sizeof added.tag, "%s", tag);
     snprintf(added.id, sizeof added.id, "%s", tag);
@@ -61,7 +61,7 @@ void fake_job_stop(struct fake_job *job)
     if (fake_job_status(job) != FAKE_LIVE || job->is_unstoppable || is_stopping)
         return;
 
-    job->end = clock_of(CLOCK_REALTIME) + TIME_TO_STOP;
+    job->end = clock_now(CLOCK_REALTIME) + TIME_TO_STOP;
     job->ending = FAKE_STOPPED;
 }
 

@@ -90,7 +90,7 @@ static struct fake_answer delete_job(struct fake_head *head, struct fake_job *jo
     if (fake_job_status(job) == FAKE_LIVE)
         return fake_text_answer(500, "it is running");
 
-    bool supervisor_may_write = clock_of(CLOCK_REALTIME) < job->end + SUPERVISOR_EXIT_TIME;
+    bool supervisor_may_write = clock_now(CLOCK_REALTIME) < job->end + SUPERVISOR_EXIT_TIME;
     if (head->config.fault == FAULT_REVIVES && supervisor_may_write)
         head->facts.revived++;
     job->ending = FAKE_DELETED;

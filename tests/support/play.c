@@ -38,14 +38,14 @@ struct play *play_run(const char *format, ...)
     free(yaml);
 
     struct error error;
-    play->trial.config.keeps_history = true;
-    require(replication_run(&play->trial, &error), "%s", error.text);
+    play->run.config.keeps_history = true;
+    require(replication_run(&play->run, &error), "%s", error.text);
     return play;
 }
 
 void play_destroy(struct play *play)
 {
-    replication_free(&play->trial);
+    replication_free(&play->run);
     scenario_free(&play->scenario);
     file_cache_free(&play->file_cache);
     arena_free(&play->arena);
@@ -54,8 +54,8 @@ void play_destroy(struct play *play)
 
 double play_figure(const struct play *play, const char *name)
 {
-    json_t *figures = figures_of(&play->trial);
-    double value = json_figure(figures, name);
+    json_t *figures = figures_of(&play->run);
+    double value = json_number_at(figures, name);
     json_decref(figures);
     return value;
 }

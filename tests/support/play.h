@@ -11,7 +11,7 @@ struct play {
     struct arena arena;
     struct file_cache file_cache;
     struct scenario scenario;
-    struct replication trial;
+    struct replication run;
 };
 
 // Reads the scenario and draws its jobs, but does not simulate. The caller destroys the play.

@@ -15,8 +15,8 @@ static struct play *drawn(const char *streams)
 static size_t arrivals_within(const struct play *play, int64_t from, int64_t to, int64_t cycle)
 {
     size_t count = 0;
-    for (size_t index = 0; index < play->trial.workload.jobs.count; index++) {
-        int64_t time = play->trial.workload.jobs.items[index].submit % cycle;
+    for (size_t index = 0; index < play->run.workload.jobs.count; index++) {
+        int64_t time = play->run.workload.jobs.items[index].submit % cycle;
         count += time >= from && time < to;
     }
     return count;
@@ -41,7 +41,7 @@ TEST(each_distribution_has_its_median_and_tail)
         char *stream = memory_format("all: {count: %d, runtime: %s}", COUNT, CASES[index].runtime);
         struct play *play = drawn(stream);
         for (size_t job = 0; job < COUNT; job++)
-            values[job] = in_seconds(play->trial.workload.jobs.items[job].runtime);
+            values[job] = in_seconds(play->run.workload.jobs.items[job].runtime);
         assert_near(stats_of(values, COUNT).p50 / CASES[index].p50, 1, 0.02);
         assert_near(stats_of(values, COUNT).p95 / CASES[index].p95, 1, 0.02);
         play_destroy(play);
@@ -53,7 +53,7 @@ TEST(a_uniform_count_takes_both_ends_equally)
 {
     struct play *play =
         drawn("all: {count: 30000, runtime: 1, tasks: {uniform: {min: 1, max: 3}}}");
-    const struct workload *workload = &play->trial.workload;
+    const struct workload *workload = &play->run.workload;
     int counts[4] = {0};
     for (size_t job = 0; job < workload->jobs.count; job++)
         counts[workload_request(workload, workload->jobs.items[job].request)->tasks]++;
@@ -75,8 +75,8 @@ TEST(bursts_arrive_within_their_window)
 TEST(a_period_ends_the_arrivals)
 {
     struct play *play = drawn("all: {for: 1d, runtime: 1, arrivals: {every: 1h}, compress: 2}");
-    assert_int_equal(play->trial.workload.jobs.count, 24);
-    assert_int_equal(array_last(&play->trial.workload.jobs).submit, 23 * HOUR / 2);
+    assert_int_equal(play->run.workload.jobs.count, 24);
+    assert_int_equal(array_last(&play->run.workload.jobs).submit, 23 * HOUR / 2);
     play_destroy(play);
 }
 
@@ -84,7 +84,7 @@ TEST(a_daily_rhythm_keeps_the_mean_rate)
 {
     struct play *play = drawn(
         "all: {for: 100d, runtime: 1, arrivals: {poisson: 100/h, daily: {peak: 14h, ratio: 4}}}");
-    assert_near(play->trial.workload.jobs.count / 240000.0, 1, 0.01);
+    assert_near(play->run.workload.jobs.count / 240000.0, 1, 0.01);
     assert_near((double)arrivals_within(play, 13 * HOUR, 15 * HOUR, DAY) /
                     (double)arrivals_within(play, HOUR, 3 * HOUR, DAY),
                 4, 0.25);
@@ -98,12 +98,12 @@ TEST(another_stream_or_field_changes_no_draw)
     struct play *beside = drawn("b: {count: 9, runtime: {exponential: {mean: 1h}}}, " STREAM
                                 ", gpus: {choice: {1: 1, 2: 1}}}");
     for (size_t job = 0; job < 50; job++) {
-        const struct job *a = &alone->trial.workload.jobs.items[job];
-        const struct job *b = &beside->trial.workload.jobs.items[9 + job];
+        const struct job *a = &alone->run.workload.jobs.items[job];
+        const struct job *b = &beside->run.workload.jobs.items[9 + job];
         assert_true(a->submit == b->submit && a->runtime == b->runtime);
     }
-    assert_int_not_equal(beside->trial.workload.jobs.items[0].runtime,
-                         beside->trial.workload.jobs.items[9].runtime);
+    assert_int_not_equal(beside->run.workload.jobs.items[0].runtime,
+                         beside->run.workload.jobs.items[9].runtime);
     play_destroy(alone);
     play_destroy(beside);
 }

@@ -116,7 +116,7 @@ static struct play *play_job(enum field field)
 static void expect_in_stream(const char *keys, enum field field, const char *way)
 {
     struct play *play = play_stream(keys);
-    expect_in_workload(&play->trial.workload, field, way);
+    expect_in_workload(&play->run.workload, field, way);
     play_destroy(play);
 }
 
@@ -124,11 +124,11 @@ static void write_workload_csv(enum field field)
 {
     struct play *play = play_job(field);
     struct job_ids ids;
-    job_ids_init(&ids, &play->trial.workload, NULL);
+    job_ids_init(&ids, &play->run.workload, NULL);
 
     FILE *file = fopen("workload.csv", "w");
     assert_non_null(file);
-    workload_write(&play->trial.workload, &ids, file);
+    workload_write(&play->run.workload, &ids, file);
     assert_int_equal(fclose(file), 0);
 
     job_ids_free(&ids);
@@ -210,7 +210,8 @@ TEST(workload_csv_keeps_its_columns_in_their_places)
 
 static void expect_in_new_workload(struct play *play, enum field field, const char *way)
 {
-    struct draw draw = {.growth = 1, .submit_context = scenario_submit_context(&play->scenario)};
+    struct mix_options draw = {.growth = 1,
+                               .submit_context = scenario_submit_context(&play->scenario)};
     struct workload workload = {0};
     struct error error;
     require(mix_build(&play->scenario.mix, draw, &play->file_cache, &workload, NULL, &error), "%s",
@@ -275,7 +276,7 @@ TEST(a_head_is_sent_every_field_of_the_request_but_those_marked)
         enum field field = field_set_first(rest);
         struct play *play = play_job(field);
         struct job_spec spec;
-        job_spec_to_send(&spec, workload_request(&play->trial.workload, 0));
+        job_spec_to_send(&spec, workload_request(&play->run.workload, 0));
 
         if (field_has_flag(field, FIELD_IS_NOT_SENT))
             assert_false(job_spec_has(&spec, field));

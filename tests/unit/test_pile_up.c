@@ -44,8 +44,8 @@ static const char *outcome(struct target target, start_rule *start_of, int64_t e
 
     struct step_jobs step = {.count = JOBS, .hold_end = HOLD, .max_wait = HOLD, .empty_job = JOBS};
     json_t *figures = pile_up_figures(&step, &ledger);
-    const char *text = text_of("%.0f %.0f %s", json_figure(figures, "started"),
-                               json_figure(figures, "piled_up"), json_text(figures, "cause"));
+    const char *text = text_of("%.0f %.0f %s", json_number_at(figures, "started"),
+                               json_number_at(figures, "piled_up"), json_text(figures, "cause"));
     json_decref(figures);
     ledger_free(&ledger);
     return text;

@@ -99,7 +99,7 @@ TEST(dates_are_read_in_any_usual_form)
     }
     assert_int_equal(date_parse("2023-02-29", DATE_ORDER_UNKNOWN, &time), DATE_INVALID);
     assert_int_equal(date_parse("01/02/2024", DATE_ORDER_UNKNOWN, &time), DATE_NEEDS_ORDER);
-    assert_int_equal(date_parse("1-12:00:00", DATE_ORDER_UNKNOWN, &time), DATE_NOT_ONE);
+    assert_int_equal(date_parse("1-12:00:00", DATE_ORDER_UNKNOWN, &time), DATE_UNRECOGNISED);
 }
 
 TEST(text_is_cut_between_characters)

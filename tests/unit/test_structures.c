@@ -74,7 +74,7 @@ TEST(interning_numbers_each_text_once)
     struct intern table = {0};
     for (int round = 0; round < 2; round++)
         for (int number = 0; number < 5000; number++)
-            assert_int_equal(intern_name(&table, phrase_of("name %d", number).text), number);
+            assert_int_equal(intern_add_text(&table, phrase_of("name %d", number).text), number);
     assert_string_equal(intern_at(&table, 77), "name 77");
     intern_free(&table);
 }
@@ -111,7 +111,9 @@ TEST(statistics_match_a_sort)
         size_t cut = below(&dice, count + 1);
         const size_t bounds[] = {0, below(&dice, cut + 1), cut, count};
         struct stats each[3], all, alone = stats_of(values, count);
-        stats_of_groups(values, bounds, 3, each, &all);
+        double reordered[700];
+        memcpy(reordered, values, count * sizeof *values);
+        stats_of_groups(reordered, bounds, 3, each, &all);
         for (size_t group = 0; group < 3; group++)
             expect_stats(each[group], values + bounds[group], bounds[group + 1] - bounds[group]);
         expect_stats(all, values, count);

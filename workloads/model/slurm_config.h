@@ -5,7 +5,7 @@
 #include "scheduler/cluster.h"
 
 // Slurm's default MaxArraySize.
-enum { USUAL_ARRAY_SIZE = 1001 };
+enum { DEFAULT_MAX_ARRAY_SIZE = 1001 };
 
 // A partition's defaults and limits for the size of a job. Each is 0 where it is not set.
 struct job_defaults {
@@ -25,7 +25,7 @@ struct partition {
     int64_t default_time; // NEVER for none
     int64_t max_time;     // NEVER for none
     int64_t max_nodes;    // 0 for any
-    int64_t cpu_sharers;  // how many jobs OverSubscribe lets share a CPU; or 0
+    int64_t jobs_per_cpu; // how many jobs OverSubscribe lets share a CPU; or 0
     bool forces_sharing;  // its jobs share CPUs without asking to
     bool is_exclusive;    // its jobs take whole nodes
     bool is_closed;       // it is not up
@@ -40,7 +40,7 @@ static inline bool partition_takes_any_job(const struct partition *partition)
 struct slurm_config {
     struct partition *partitions;
     size_t partition_count;
-    const struct partition *usual; // the default partition; or NULL
+    const struct partition *default_partition; // the default partition; or NULL
 
     // By pool, for jobs that name no partition. Each is NULL where it holds of no pool.
     const uint8_t *exclusive_pools;  // whether such jobs take whole nodes there

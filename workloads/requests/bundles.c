@@ -94,7 +94,7 @@ bool bundles_read(const struct doc *list, struct arena *arena, const char **yaml
     if (!bundles_check(list, error))
         return false;
 
-    char *text = doc_yaml(list, 0, error);
+    char *text = doc_to_yaml(list, 0, error);
     if (!text)
         return false;
     *yaml = arena_text(arena, text);

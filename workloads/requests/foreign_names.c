@@ -9,7 +9,7 @@ uint32_t foreign_find_node(struct request_builder *builder, const char *name)
     const struct cluster *cluster = request_builder_cluster(builder);
     if (intern_count(&builder->node_names) == 0)
         for (size_t node = 0; node < cluster->nodes.count; node++)
-            intern_name(&builder->node_names, cluster->nodes.items[node].name);
+            intern_add_text(&builder->node_names, cluster->nodes.items[node].name);
     return intern_find(&builder->node_names, name, strlen(name));
 }
 

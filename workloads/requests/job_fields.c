@@ -83,7 +83,7 @@ const struct field_info FIELDS[FIELD_COUNT] = {
 
     // How it uses a GPU.
     [FIELD_GPU_BUSY] = {
-        "gpu_busy", .example = "0.4", IN_REQUEST(gpu_busy), .quantity = QUANTITY_SHARE,
+        "gpu_busy", .example = "0.4", IN_REQUEST(gpu_busy), .quantity = QUANTITY_FRACTION,
         .flags = FIELD_SHOWS_ZERO | FIELD_IS_NOT_SENT},
     [FIELD_GPU_MEMORY] = {
         "gpu_memory", .example = "20GiB", IN_REQUEST(gpu_memory), .quantity = QUANTITY_MEMORY},

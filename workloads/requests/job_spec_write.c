@@ -29,7 +29,7 @@ void job_spec_of_request(struct job_spec *spec, const struct request *request)
     load_fields(spec, FIELD_HOME_SOURCE, request_source(request));
 
     // These follow from the other fields.
-    if (request->gpu_busy == request_piece(request))
+    if (request->gpu_busy == request_gpu_per_device(request))
         job_spec_unset(spec, FIELD_GPU_BUSY);
     if (!job_spec_has(spec, FIELD_CHECKPOINT))
         job_spec_unset(spec, FIELD_CHECKPOINT_COST);
@@ -85,7 +85,7 @@ static struct phrase quantity_text(enum quantity quantity, int64_t number)
     case QUANTITY_MEBIBYTES:
         return phrase_of("%.80sMiB", exact_mebibytes(number).text);
     case QUANTITY_AMOUNT:
-    case QUANTITY_SHARE:
+    case QUANTITY_FRACTION:
     case QUANTITY_GPUS:
         return exact_amount(number);
     case QUANTITY_COUNT:
@@ -136,7 +136,7 @@ static void append_yaml_map(byte_array *text, enum field field, union value valu
     struct error ignored; // none can come, as the names were read as UTF-8
     char *yaml = NULL;
     if (map)
-        yaml = doc_yaml(map, 0, &ignored);
+        yaml = doc_to_yaml(map, 0, &ignored);
     bytes_put(text, yaml ? yaml : "");
 
     free(yaml);

@@ -4,7 +4,7 @@
 
 #include "base/util/bytes.h"
 #include "workloads/model/workload.h"
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 
 // Each makes a spec of the fields that ask for this request, or this job. A field that has its
 // default is left out, unless its row has FIELD_SHOWS_ZERO. The spec borrows from the request, or

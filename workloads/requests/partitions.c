@@ -34,11 +34,11 @@ const char *partitions_find(struct request_builder *builder, const char *names,
 
     const struct slurm_config *config = builder->submit_context.slurm_config;
     if (!names) {
-        if (!config->usual)
+        if (!config->default_partition)
             return "it names no partition, and none is the default";
-        if (config->usual->is_restricted)
+        if (config->default_partition->is_restricted)
             return "it names no partition, and the default is only for root or for reservations";
-        names = config->usual->name;
+        names = config->default_partition->name;
     }
 
     char *rest = arena_text(&builder->scratch, names);
@@ -63,9 +63,9 @@ void partition_apply(struct request_builder *builder, const struct partition *pa
     const struct slurm_config *config = builder->submit_context.slurm_config;
     struct layout *layout = &part->ext.layout;
     layout->takes_node = partition->is_exclusive || (config && config->takes_whole_nodes);
-    layout->cpu_sharers = 0;
+    layout->jobs_per_cpu = 0;
     if (partition->forces_sharing && !layout->takes_node)
-        layout->cpu_sharers = partition->cpu_sharers;
+        layout->jobs_per_cpu = partition->jobs_per_cpu;
 }
 
 const char *partition_why_closed(struct request_builder *builder, const struct partition *partition)

@@ -9,7 +9,7 @@ enum { DEFAULT_MPS_PER_GPU = 100 };
 
 size_t constraint_ways_tried(const char *constraint)
 {
-    size_t ways = constraint_ways(constraint);
+    size_t ways = constraint_alternative_count(constraint);
     return ways < MAX_ALTERNATIVES ? ways : MAX_ALTERNATIVES;
 }
 

@@ -57,7 +57,7 @@ static void set_gpu_use(const struct job_spec *spec, struct request *request)
     if (request->gpus == 0)
         return;
 
-    request->gpu_busy = job_spec_number(spec, FIELD_GPU_BUSY, request_piece(request));
+    request->gpu_busy = job_spec_number(spec, FIELD_GPU_BUSY, request_gpu_per_device(request));
     request->gpu_memory = job_spec_number(spec, FIELD_GPU_MEMORY, 0);
 }
 

@@ -11,7 +11,7 @@
 #include "base/util/warnings.h"
 #include "workloads/model/request_source.h"
 #include "workloads/model/slurm_config.h"
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 
 // One alternative of a request, or one group of its bundles, while it is being built. It holds by
 // value what a finished request points to.

@@ -139,7 +139,7 @@ static void simplify_layout(const struct job_in_partition *in, struct request_pa
     }
 
     // Only Slurm gives all of a node's memory to a job that names none.
-    if (!config && in->job->memory_kind == MEMORY_UNSAID)
+    if (!config && in->job->memory_kind == MEMORY_UNSET)
         layout->takes_memory = false;
 }
 
@@ -215,7 +215,7 @@ static void add_for_each_way(const struct job_in_partition *in, const struct req
     }
 
     size_t ways = constraint_ways_tried(constraint);
-    if (ways < constraint_ways(constraint))
+    if (ways < constraint_alternative_count(constraint))
         warn(builder->warnings, "sbatch: only the first 64 ways to meet a --constraint are tried");
     for (size_t way = 0; way < ways; way++) {
         const uint8_t *pools = pools_meeting_constraint(builder, usable, constraint, way);
@@ -272,9 +272,9 @@ static void apply_sharing(const struct job_in_partition *in, struct layout *layo
         layout->takes_node = true;
 
     if (layout->takes_node)
-        layout->cpu_sharers = 0;
+        layout->jobs_per_cpu = 0;
     else if (in->job->oversubscribes)
-        layout->cpu_sharers = in->partition->cpu_sharers;
+        layout->jobs_per_cpu = in->partition->jobs_per_cpu;
 }
 
 static void add_sized(const struct job_in_partition *in, struct request_part part)

@@ -50,7 +50,7 @@ static struct host_list read_host_list(struct request_builder *builder, const ch
     struct intern distinct = {0};
     for (size_t index = 0; index < names.count; index++) {
         const char *name = intern_text(builder->parts, names.items[index]);
-        uint32_t place = intern_name(&distinct, name);
+        uint32_t place = intern_add_text(&distinct, name);
         names.items[place] = name;
         if (!list.refusal && !is_known_node(builder, name, scope))
             list.refusal =
@@ -163,7 +163,7 @@ static void warn_of_unmodelled(const struct request_builder *builder, const stru
 static bool exceeds_array_size(const struct request_builder *builder, const struct sbatch *job)
 {
     const struct slurm_config *config = builder->submit_context.slurm_config;
-    int64_t array_size = config ? config->array_size : USUAL_ARRAY_SIZE;
+    int64_t array_size = config ? config->array_size : DEFAULT_MAX_ARRAY_SIZE;
     for (size_t index = 0; index < job->indices.count; index++)
         if (job->indices.items[index] >= array_size)
             return true;
@@ -207,12 +207,12 @@ static int64_t choose_limit(const struct sbatch *job, int64_t field_limit, bool 
 static void apply_array(struct request_builder *builder, const struct sbatch *job,
                         struct queue_attrs *attrs, struct built_request *built)
 {
-    if (job->at_once) {
+    if (job->max_running) {
         const char *throttle = arena_format(&builder->scratch, "%s-array-%zu%%%lld", builder->name,
-                                            builder->throttled_arrays, (long long)job->at_once);
+                                            builder->throttled_arrays, (long long)job->max_running);
         builder->throttled_arrays++;
         attrs->names[QUEUE_NAME_THROTTLE] = intern_text(builder->parts, throttle);
-        attrs->max_running = job->at_once;
+        attrs->max_running = job->max_running;
     }
 
     if (job->indices.count > 0) {

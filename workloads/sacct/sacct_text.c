@@ -29,7 +29,7 @@ static struct text_position line_after(struct text_position position)
     };
 }
 
-// The columns of dates, as cells_of takes them.
+// The columns of dates, as cells_init takes them.
 static uint64_t date_column_mask(void)
 {
     _Static_assert(SACCT_COLUMN_COUNT <= 64, "the mask needs a bit for each column");
@@ -61,7 +61,7 @@ static enum date_order infer_date_order(const struct text *text, struct notation
 {
     struct table table;
     table_open(&table, text, NAMES(SACCT_COLUMNS));
-    struct cells cells = cells_of(&table, date_column_mask(), notation);
+    struct cells cells = cells_init(&table, date_column_mask(), notation);
     enum date_order order = cells_date_order(&cells);
     table_close(&table);
     return order;

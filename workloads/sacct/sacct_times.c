@@ -147,23 +147,23 @@ static bool convert_bare_numbers(struct sacct *sacct, struct error *error)
 static void resolve_repeated_hour(struct sacct_record *record, const struct time_zone *zone)
 {
     if (record->eligible >= 0 && record->eligible < record->submit)
-        record->eligible = time_zone_last_showing(zone, record->eligible);
+        record->eligible = time_zone_later_occurrence(zone, record->eligible);
     if (record->start >= 0 && record->start < max_i64(record->submit, record->eligible))
-        record->start = time_zone_last_showing(zone, record->start);
+        record->start = time_zone_later_occurrence(zone, record->start);
     if (record->end < 0)
         return;
 
     int64_t duration = max_i64(record->elapsed, 0) + max_i64(record->suspended, 0);
     int64_t earliest_end = max_i64(record->start, record->submit) + duration;
     if (record->end + SECOND < earliest_end)
-        record->end = time_zone_last_showing(zone, record->end);
+        record->end = time_zone_later_occurrence(zone, record->end);
 
     // If its start is too long before its end, the job may have started in the repeated hour.
     if (record->start < 0 || record->elapsed < 0)
         return;
     if (record->end - record->start <= duration + SECOND)
         return;
-    int64_t later_start = time_zone_last_showing(zone, record->start);
+    int64_t later_start = time_zone_later_occurrence(zone, record->start);
     if (later_start + duration <= record->end + SECOND)
         record->start = later_start;
 }

@@ -95,7 +95,7 @@ static bool evaluate_term(struct constraint_parser *parser, int depth)
     return holds;
 }
 
-size_t constraint_ways(const char *constraint)
+size_t constraint_alternative_count(const char *constraint)
 {
     size_t alternatives = 1;
     int depth = 0;
@@ -122,7 +122,7 @@ bool constraint_holds(const char *constraint, size_t alternative, const struct p
 
 bool constraint_can_hold(const char *constraint, const struct pool *pool)
 {
-    size_t alternatives = constraint_ways(constraint);
+    size_t alternatives = constraint_alternative_count(constraint);
     for (size_t alternative = 0; alternative < alternatives; alternative++)
         if (constraint_holds(constraint, alternative, pool))
             return true;

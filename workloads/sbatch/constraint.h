@@ -7,7 +7,7 @@
 #include "scheduler/cluster.h"
 
 // The number of alternatives in the constraint's brackets, or 1 if it has no brackets.
-size_t constraint_ways(const char *constraint);
+size_t constraint_alternative_count(const char *constraint);
 
 // Whether the pool meets the constraint, given which alternative is chosen (counted from 0).
 // A pool that lists no features has its GPU model as its only feature.

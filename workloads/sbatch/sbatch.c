@@ -220,11 +220,11 @@ static const char *join_directives(const char *script, struct arena *arena)
     return options;
 }
 
-const char *sbatch_of_script(const char *path, struct origin named_at, struct arena *arena,
-                             struct error *error)
+const char *sbatch_script_options(const char *path, struct origin named_at, struct arena *arena,
+                                  struct error *error)
 {
     struct text script;
-    if (!text_load(&script, path, &named_at, NULL, error)) {
+    if (!text_load(&script, path, &named_at, error)) {
         error_append(error, "; `sbatch` is a script's path, or options that start with a dash");
         return NULL;
     }

@@ -12,7 +12,7 @@
 typedef ARRAY(int64_t) number_array;
 
 // Which of --mem, --mem-per-cpu and --mem-per-gpu was given.
-enum memory_kind { MEMORY_UNSAID, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
+enum memory_kind { MEMORY_UNSET, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
 
 // A job as its options describe it. A number is 0, and a text NULL, if its option was not given.
 struct sbatch {
@@ -52,7 +52,7 @@ struct sbatch {
     bool skips_threads; // it uses one thread of each core
 
     number_array indices; // of an array's tasks
-    int64_t at_once;      // the most tasks of the array that may run together
+    int64_t max_running;  // the most tasks of the array that may run together
 
     // These are kept as given until the last option is read, and then merged into the above.
     struct gres gres_gpus; // the GPUs in --gres, which win over --gpus-per-node
@@ -75,5 +75,5 @@ static inline bool sbatch_is_path(const char *text)
 
 // Returns the options in the #SBATCH lines of a script as one line, which lives in `arena`, or NULL
 // with an error. `named_at` is where the user named the script.
-const char *sbatch_of_script(const char *path, struct origin named_at, struct arena *arena,
-                             struct error *error);
+const char *sbatch_script_options(const char *path, struct origin named_at, struct arena *arena,
+                                  struct error *error);

@@ -200,7 +200,7 @@ static void apply_default_memory(struct sbatch *job, const struct job_defaults *
 {
     // --mem-per-gpu says nothing about a job that has only a GPU fraction.
     bool is_void = job->memory_kind == MEMORY_PER_GPU && !has_whole_gpus(job);
-    if (job->memory_kind != MEMORY_UNSAID && !is_void)
+    if (job->memory_kind != MEMORY_UNSET && !is_void)
         return;
 
     if (has_whole_gpus(job) && defaults->memory_per_gpu) {

@@ -173,7 +173,7 @@ bool sbatch_read_gres(struct sbatch_value value)
 static bool read_memory(struct sbatch_value value, enum memory_kind kind)
 {
     struct sbatch *job = value.context->job;
-    if (job->memory_kind != MEMORY_UNSAID && job->memory_kind != kind)
+    if (job->memory_kind != MEMORY_UNSET && job->memory_kind != kind)
         job->refusal = "--mem, --mem-per-cpu and --mem-per-gpu exclude each other";
     job->memory_kind = kind;
 
@@ -241,12 +241,12 @@ bool sbatch_read_array(struct sbatch_value value)
     char *list = strsep(&rest, "%");
     const char *throttle = rest;
 
-    job->at_once = 0;
+    job->max_running = 0;
     if (!read_ranges(list, STEPPED_END_INCLUDED, &job->indices))
         return false;
     if (!throttle || !*throttle)
         return true;
-    return slurm_count(throttle, &job->at_once);
+    return slurm_count(throttle, &job->max_running);
 }
 
 bool sbatch_read_nice(struct sbatch_value value)

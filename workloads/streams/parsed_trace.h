@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/util/intern.h"
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 
 // A stretch of time on a trace's own clock.
 struct period {

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/util/array.h"
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 
 enum { RECENT_SLOTS = 256, RECENT_NOT_GIVEN = -1 };
 

@@ -13,14 +13,14 @@ static void init_samplers(struct stream_builder *builder)
     const struct stream_fields *fields = &builder->stream->fields;
     for (enum field field = 0; field < FIELD_COUNT; field++)
         builder->samplers[field] =
-            sampler_of(&fields->distributions[field], &builder->rngs, FIELDS[field].name);
+            sampler_init(&fields->distributions[field], &builder->rngs, FIELDS[field].name);
 
     builder->resource_samplers = memory_zeroed(fields->resource_count, sizeof(struct sampler));
     builder->drawn_resources = memory_zeroed(fields->resource_count + 1, sizeof(struct resource));
     for (size_t index = 0; index < fields->resource_count; index++) {
         const struct distribution *amount = &fields->resources[index];
         struct phrase key = phrase_of("resources.%s", amount->type.name);
-        builder->resource_samplers[index] = sampler_of(amount, &builder->rngs, key.text);
+        builder->resource_samplers[index] = sampler_init(amount, &builder->rngs, key.text);
         builder->drawn_resources[index].name = amount->type.name;
     }
 }
@@ -52,8 +52,8 @@ void stream_builder_init(struct stream_builder *builder, struct workload *worklo
         .workload = workload,
         .stream = stream,
         .rngs = rngs,
-        .stream_index = (uint16_t)intern_name(&workload->streams, stream->name),
-        .default_user = intern_name(&workload->users, stream->name),
+        .stream_index = (uint16_t)intern_add_text(&workload->streams, stream->name),
+        .default_user = intern_add_text(&workload->users, stream->name),
         .first_job = workload->jobs.count,
         .first_id = intern_count(&workload->ids),
         .earliest = NEVER,
@@ -127,7 +127,7 @@ static bool set_id(struct stream_builder *builder, const struct job_spec *spec, 
     }
 
     job->id_kind = ID_TEXT;
-    job->id = intern_name(&builder->workload->ids, spec->values[FIELD_ID].text);
+    job->id = intern_add_text(&builder->workload->ids, spec->values[FIELD_ID].text);
     return check_id_is_new(builder, spec, job->id, error);
 }
 
@@ -137,10 +137,10 @@ static bool set_user_and_stream(struct stream_builder *builder, const struct job
 {
     struct workload *workload = builder->workload;
     if (job_spec_has(spec, FIELD_USER)) {
-        job->user = intern_name(&workload->users, spec->values[FIELD_USER].text);
+        job->user = intern_add_text(&workload->users, spec->values[FIELD_USER].text);
         workload->names_users = true;
     } else if (spec->stream) {
-        job->user = intern_name(&workload->users, spec->stream);
+        job->user = intern_add_text(&workload->users, spec->stream);
     } else {
         job->user = builder->default_user;
     }
@@ -148,7 +148,7 @@ static bool set_user_and_stream(struct stream_builder *builder, const struct job
     job->stream = builder->stream_index;
     if (!spec->stream)
         return true;
-    job->stream = (uint16_t)intern_name(&workload->streams, spec->stream);
+    job->stream = (uint16_t)intern_add_text(&workload->streams, spec->stream);
     if (job->stream >= WORKLOAD_MAX_STREAMS)
         return fail_at(error, spec->origin, "more than 10,000 streams; name fewer");
     return true;

@@ -3,7 +3,7 @@
 // what it has.
 #pragma once
 
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 #include "workloads/synthetic/distribution.h"
 
 struct stream_fields {

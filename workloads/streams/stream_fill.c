@@ -5,7 +5,7 @@
 int64_t stream_draw_once(struct stream_builder *builder, const struct distribution *distribution,
                          const char *key)
 {
-    struct sampler sampler = sampler_of(distribution, &builder->rngs, key);
+    struct sampler sampler = sampler_init(distribution, &builder->rngs, key);
     return sampler_draw(&sampler).number;
 }
 

@@ -155,9 +155,9 @@ void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arri
         .period = period,
         .growth = growth,
         .jobs_left = NEVER,
-        .every = sampler_of(&arrivals->every, rngs, "arrivals.every"),
-        .size = sampler_of(&arrivals->size, rngs, "arrivals.size"),
-        .over = sampler_of(&arrivals->over, rngs, "arrivals.over"),
+        .every = sampler_init(&arrivals->every, rngs, "arrivals.every"),
+        .size = sampler_init(&arrivals->size, rngs, "arrivals.size"),
+        .over = sampler_init(&arrivals->over, rngs, "arrivals.over"),
         .burst_remainder = 0.5, // so that the total of the bursts is rounded to the nearest job
     };
     if (count != NEVER)
@@ -167,7 +167,7 @@ void arrival_clock_init(struct arrival_clock *clock, const struct arrivals *arri
 
     // The other processes begin at time 0, but a Poisson process has a gap before its first job.
     if (arrivals->kind == ARRIVE_POISSON) {
-        struct sampler rate_sampler = sampler_of(&arrivals->rate, rngs, "arrivals.poisson");
+        struct sampler rate_sampler = sampler_init(&arrivals->rate, rngs, "arrivals.poisson");
         double rate = (double)sampler_draw(&rate_sampler).number;
         clock->mean_gap = mean_gap_at(rate) / growth;
         advance_by_gap(clock);

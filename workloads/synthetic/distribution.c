@@ -227,8 +227,8 @@ double distribution_typical(const struct distribution *distribution)
 
 // Drawing.
 
-struct sampler sampler_of(const struct distribution *distribution, struct rng_streams *rngs,
-                          const char *field)
+struct sampler sampler_init(const struct distribution *distribution, struct rng_streams *rngs,
+                            const char *field)
 {
     struct sampler sampler = {.distribution = distribution};
     if (distribution_is_random(distribution))

@@ -49,8 +49,8 @@ struct sampler {
 };
 
 // The sampler borrows the distribution, and `rngs` owns its generator. `field` names the generator.
-struct sampler sampler_of(const struct distribution *distribution, struct rng_streams *rngs,
-                          const char *field);
+struct sampler sampler_init(const struct distribution *distribution, struct rng_streams *rngs,
+                            const char *field);
 
 // The part of sampler_draw for a distribution that is not a constant.
 union value sampler_draw_random(struct sampler *sampler);

@@ -165,7 +165,7 @@ static bool check_columns(const struct trace *trace, const struct table *table, 
     return table_check_header(table, error);
 }
 
-// The columns of numbers, as cells_of takes them.
+// The columns of numbers, as cells_init takes them.
 static uint64_t numeric_column_mask(void)
 {
     _Static_assert(POD_COLUMN_COUNT <= 64, "the mask needs a bit for each column");
@@ -182,7 +182,7 @@ static bool read_pods(struct trace *trace, struct table *table, struct error *er
     if (!check_columns(trace, table, error))
         return false;
 
-    struct cells cells = cells_of(table, numeric_column_mask(), trace->builder->stream->notation);
+    struct cells cells = cells_init(table, numeric_column_mask(), trace->builder->stream->notation);
     for (;;) {
         enum row_result result = table_next(table, error);
         if (result != ROW_READ)

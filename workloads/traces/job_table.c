@@ -145,7 +145,7 @@ static bool check_time_style(struct job_table *reader, enum field field, bool is
     const char *cell = table_cell(&reader->table, field);
     error_write(error, false, "'%.80s' is %s, but an earlier row has %s; write all in one way",
                 cell, *cell ? STYLE_NAMES[style] : "empty", STYLE_NAMES[reader->time_style]);
-    return cells_blame(&reader->cells, field, error);
+    return cells_failed_at(&reader->cells, field, error);
 }
 
 static bool read_number(struct job_table *reader, enum field field, struct job_spec *spec,
@@ -166,7 +166,7 @@ static bool read_number(struct job_table *reader, enum field field, struct job_s
         error_append(error, ", or a date such as 2026-03-31 14:05:00");
     if (field == FIELD_MEMORY)
         error_append(error, ", or name the column `memory_mib`");
-    return cells_blame(&reader->cells, field, error);
+    return cells_failed_at(&reader->cells, field, error);
 }
 
 // Reads a point in time, which is a date or a duration from the start.
@@ -207,7 +207,7 @@ static bool read_script(struct job_table *reader, const char *cell, struct job_s
 {
     struct arena *arena = &reader->row_arena;
     const char *path = doc_path(doc_text(arena, cell, spec->origin), arena);
-    const char *options = sbatch_of_script(path, spec->origin, arena, error);
+    const char *options = sbatch_script_options(path, spec->origin, arena, error);
     if (!options)
         return false;
     job_spec_set_text(spec, FIELD_SBATCH, options);
@@ -348,9 +348,9 @@ static void init_cells(struct job_table *reader, struct notation notation)
     struct table *table = &reader->table;
     bool is_workload_csv = table_has(table, STREAM_COLUMN) && table_has(table, MEMORY_MIB_COLUMN) &&
                            table_has(table, FIELD_MAX_PER_NODE);
-    if (is_workload_csv && notation.plain_times == PLAIN_TIMES_UNSAID)
+    if (is_workload_csv && notation.plain_times == PLAIN_TIMES_UNSPECIFIED)
         notation.plain_times = PLAIN_TIMES_ARE_SECONDS;
-    reader->cells = cells_of(table, numeric, notation);
+    reader->cells = cells_init(table, numeric, notation);
 }
 
 bool job_table_read(struct trace *trace, struct error *error)

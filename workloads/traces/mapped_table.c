@@ -183,7 +183,7 @@ static bool read_number(struct mapped_table *reader, size_t column, struct error
 
     if (!unit && (type->quantity == QUANTITY_DURATION || type->quantity == QUANTITY_MEMORY))
         error_append(error, "; or give the column a `unit` under `columns`");
-    return cells_blame(&reader->cells, name, error);
+    return cells_failed_at(&reader->cells, name, error);
 }
 
 // Reads a point in time, which is a date or a number.
@@ -245,7 +245,7 @@ static bool check_no_small_times(const struct mapped_table *reader, struct error
         if (reader->numbers[column] > 0 && reader->numbers[column] < DAY) {
             error_write(error, false,
                         "this is a small number among dates; write it like 2026-03-31 14:05");
-            return cells_blame(&reader->cells, reader->table_names[column], error);
+            return cells_failed_at(&reader->cells, reader->table_names[column], error);
         }
     }
     return true;
@@ -405,9 +405,9 @@ static void open_table(struct mapped_table *reader)
 
     // None of the published traces writes its dates as plain numbers.
     struct notation notation = reader->trace->builder->stream->notation;
-    if (reader->is_published && notation.plain_times == PLAIN_TIMES_UNSAID)
+    if (reader->is_published && notation.plain_times == PLAIN_TIMES_UNSPECIFIED)
         notation.plain_times = PLAIN_TIMES_ARE_SECONDS;
-    reader->cells = cells_of(&reader->table, numeric, notation);
+    reader->cells = cells_init(&reader->table, numeric, notation);
 }
 
 static bool choose_layout(struct mapped_table *reader, struct error *error)

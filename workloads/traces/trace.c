@@ -49,7 +49,7 @@ static const struct trace_format *choose_format(const struct text *text,
         return &FORMATS[stream->format];
 
     // This comes first, because the output of squeue, for one, would pass for a table of jobs.
-    if (!unread_check(text, error))
+    if (!unsupported_format_check(text, error))
         return NULL;
 
     const struct trace_format *format = recognise_format(text);
@@ -58,7 +58,7 @@ static const struct trace_format *choose_format(const struct text *text,
                     "not a trace in a known format; name a CSV's columns like "
                     "id,submit,runtime,gpus, or say what they are with a `columns` map beside "
                     "`trace`");
-        error_place(error, (struct origin){.source = text->path, .line = 1});
+        error_add_origin(error, (struct origin){.source = text->path, .line = 1});
     }
     return format;
 }

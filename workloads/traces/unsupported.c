@@ -185,7 +185,7 @@ static bool is_in_format(const struct text *text, const char *top,
     return false;
 }
 
-bool unread_check(const struct text *text, struct error *error)
+bool unsupported_format_check(const struct text *text, struct error *error)
 {
     char top[MAX_SEARCHED_BYTES + 1] = "";
     memcpy(top, text->bytes, (size_t)min_i64((int64_t)text->size, MAX_SEARCHED_BYTES));

@@ -5,4 +5,4 @@
 #include "base/io/text.h"
 
 // Fails if the text is such a file. The error says what the file is, and what to give instead.
-bool unread_check(const struct text *text, struct error *error);
+bool unsupported_format_check(const struct text *text, struct error *error);

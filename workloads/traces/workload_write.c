@@ -32,15 +32,15 @@ void write_time(int64_t time, FILE *file, char after)
         csv_put_plain(file, exact_seconds(time).text, after);
 }
 
-void write_job_owner(const struct workload *workload, const struct job_ids *ids, size_t job,
-                     FILE *file)
+void csv_put_job_owner(const struct workload *workload, const struct job_ids *ids, size_t job,
+                       FILE *file)
 {
     csv_put_text(file, job_id(ids, job), ',');
     csv_put_text(file, intern_at(&workload->streams, workload->jobs.items[job].stream), ',');
     csv_put_text(file, intern_at(&workload->users, workload->jobs.items[job].user), ',');
 }
 
-void write_job_size(const struct request *request, FILE *file)
+void csv_put_job_size(const struct request *request, FILE *file)
 {
     csv_put_plain(file, exact_count(request->tasks).text, ',');
     csv_put_plain(file, exact_amount(request->cpus).text, ',');
@@ -115,7 +115,7 @@ void workload_write(const struct workload *workload, const struct job_ids *ids, 
         struct job_spec spec;
         job_spec_of_job(&spec, workload, &workload->jobs.items[job]);
 
-        write_job_owner(workload, ids, job, file);
+        csv_put_job_owner(workload, ids, job, file);
         for (size_t index = 0; index < columns.count; index++)
             write_cell(&spec, columns.fields[index], &buffer, file,
                        separator_after(&columns, index));

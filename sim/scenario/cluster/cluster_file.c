@@ -54,7 +54,7 @@ bool cluster_file_read(struct cluster_config *config, const struct doc *file,
     const struct text *text = file_cache_text(files, path, &file->origin, error);
     if (!text)
         return false;
-    if (!unread_check(text, error))
+    if (!unsupported_format_check(text, error))
         return false;
 
     struct warnings warnings = {0};

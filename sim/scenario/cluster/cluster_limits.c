@@ -50,7 +50,7 @@ static size_t count_resource_names(const struct cluster *cluster)
         if (!resources)
             continue;
         for (const struct resource *resource = resources; resource->name; resource++)
-            intern_name(&names, resource->name);
+            intern_add_text(&names, resource->name);
     }
 
     size_t count = intern_count(&names);

@@ -188,7 +188,7 @@ static const char *resolve_include(const struct conf_file *conf, const char *wri
                     "the included file %.200s is missing; put it beside slurm.conf, or remove the "
                     "Include if it says nothing of nodes, partitions or scheduling",
                     name);
-    error_place(error, origin);
+    error_add_origin(error, origin);
     return NULL;
 }
 

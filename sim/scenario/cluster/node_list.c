@@ -92,7 +92,7 @@ static bool read_node(struct node_list_reader *reader, struct error *error)
     const char *name = table_cell(&reader->table, NAME);
     if (!*name)
         return fail_at(error, origin, "`sn` is empty; give each node a name");
-    uint32_t node = intern_name(&reader->node_names, name);
+    uint32_t node = intern_add_text(&reader->node_names, name);
     if (node < cluster->nodes.count)
         return fail_at(error, origin, "the node '%.80s' is listed twice; keep one row", name);
 
@@ -141,7 +141,7 @@ static bool read_node_list(const struct cluster_source *source, struct error *er
 {
     struct node_list_reader reader = {.source = source, .cluster = &source->config->cluster};
     table_open(&reader.table, source->text, NAMES(COLUMNS));
-    reader.cells = cells_of(&reader.table, NUMERIC_COLUMNS, (struct notation){0});
+    reader.cells = cells_init(&reader.table, NUMERIC_COLUMNS, (struct notation){0});
 
     bool ok = read_nodes(&reader, error);
 

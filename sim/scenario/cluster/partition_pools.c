@@ -7,7 +7,7 @@ static bool is_member(const struct slurm_config *slurm, const struct partition *
                       const struct pool *pool)
 {
     if (!pool->partitions)
-        return partition == slurm->usual;
+        return partition == slurm->default_partition;
     return list_has(pool->partitions, partition->name);
 }
 

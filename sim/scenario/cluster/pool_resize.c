@@ -95,7 +95,7 @@ static struct part_groups group_parts(const struct cluster *cluster, const char 
             continue;
 
         const char *partitions = part->partitions ? part->partitions : "";
-        uint32_t group = intern_name(&groups.partition_lists, partitions);
+        uint32_t group = intern_add_text(&groups.partition_lists, partitions);
         if (group == groups.portions.count)
             array_push(&groups.portions, (struct portion){0});
         groups.portions.items[group].old_size += part->nodes;
@@ -128,7 +128,7 @@ static void rank_groups(struct part_groups *groups, const struct slurm_config *s
 
         // The default partition counts as half a node larger, so that it wins a tie.
         int64_t half_nodes = 2 * nodes;
-        if (partition == slurm->usual)
+        if (partition == slurm->default_partition)
             half_nodes++;
 
         for (size_t group = 0; group < groups->portions.count; group++)

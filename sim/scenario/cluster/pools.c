@@ -31,7 +31,7 @@ static void append_pool_names(const struct cluster *cluster, struct error *error
     ARRAY(const char *) names = {0};
     for (size_t pool = 0; pool < cluster->pools.count; pool++) {
         const char *name = cluster->pools.items[pool].name;
-        uint32_t number = intern_name(&seen, name);
+        uint32_t number = intern_add_text(&seen, name);
         if (number == names.count)
             array_push(&names, name);
     }

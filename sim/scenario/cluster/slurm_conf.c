@@ -71,7 +71,7 @@ static bool add_nodes(struct slurm_reader *reader, const struct conf_pair *list,
             .gres_lines = NO_INDEX,
             .partitions = "",
         };
-        uint32_t number = intern_name(&reader->node_names, node.name);
+        uint32_t number = intern_add_text(&reader->node_names, node.name);
         if (number < reader->nodes.count)
             return fail_at(error, list->origin, "the node %s is defined twice; keep one",
                            node.name);
@@ -97,7 +97,7 @@ static bool read_node_line(struct slurm_reader *reader, struct conf_line line,
     if (ok)
         ok = add_nodes(reader, list, &names, error);
     else
-        error_place(error, list->origin);
+        error_add_origin(error, list->origin);
     array_free(&names);
 
     array_push(&reader->node_lines, merged);

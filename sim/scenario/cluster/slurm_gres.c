@@ -153,7 +153,7 @@ static bool read_listed_line(const struct slurm_reader *reader, struct conf_line
         return failed_at(error, file_list->origin);
     }
     for (size_t index = 0; index < paths.count; index++)
-        intern_name(files, paths.items[index]);
+        intern_add_text(files, paths.items[index]);
     tally_gpus(&listed->gpus, type, (int64_t)paths.count);
     array_free(&paths);
     return true;

@@ -99,7 +99,7 @@ static bool mark_list(const struct slurm_reader *reader, const struct conf_pair 
     struct arena arena = {0};
     bool ok = hostlist_expand(list->value, &names, &arena, error);
     if (!ok)
-        error_place(error, list->origin);
+        error_add_origin(error, list->origin);
     for (size_t index = 0; ok && index < names.count; index++)
         ok = mark_name(reader, names.items[index], list, kind, marks, error);
 
@@ -263,7 +263,7 @@ static void read_oversubscribe(const struct slurm_reader *reader, struct conf_li
     if (jobs_per_cpu <= 1)
         return;
 
-    partition->cpu_sharers = min_i64(jobs_per_cpu, MAX_JOBS_PER_CPU);
+    partition->jobs_per_cpu = min_i64(jobs_per_cpu, MAX_JOBS_PER_CPU);
     warn(reader->warnings,
          "%s: under OverSubscribe, jobs that share a CPU do not slow each other here",
          reader->source->path);
@@ -349,7 +349,7 @@ bool slurm_read_partitions(struct slurm_reader *reader, struct error *error)
             return false;
 
         if (conf_is_yes(line, "Default"))
-            slurm->usual = partition;
+            slurm->default_partition = partition;
         max_factor = fmax(max_factor, partition->attrs.factor);
     }
 

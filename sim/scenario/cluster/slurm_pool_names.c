@@ -97,7 +97,7 @@ static uint32_t intern_name_letters(struct part_merger *merger, const char *name
         if (!is_digit(*next))
             bytes_append(&letters, next, 1);
 
-    uint32_t number = intern_name(&merger->name_letters, letters.items);
+    uint32_t number = intern_add_text(&merger->name_letters, letters.items);
     array_free(&letters);
     return number;
 }

@@ -256,7 +256,7 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
     struct conf_line accounted = list_setting(reader, "AccountingStorageTRES");
     slurm->accounts_gpus = conf_find(accounted, "gres/gpu") != NULL;
 
-    slurm->array_size = USUAL_ARRAY_SIZE;
+    slurm->array_size = DEFAULT_MAX_ARRAY_SIZE;
     if (!conf_count(reader->settings, "MaxArraySize", &slurm->array_size, error))
         return false;
 

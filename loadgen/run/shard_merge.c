@@ -1,9 +1,10 @@
-#include "loadgen/run/parts.h"
+#include "loadgen/run/shard_merge.h"
 
 #include <errno.h>
 #include <math.h>
 
 #include "base/io/json.h"
+#include "base/metrics/figure.h"
 #include "base/util/memory.h"
 #include "base/util/version.h"
 #include "loadgen/run/pacer.h"
@@ -54,16 +55,16 @@ static bool fail_as_damaged(const char *folder, struct error *error)
                 folder);
 }
 
-// `saved` is what the folder's PART_FILE holds, or NULL.
+// `saved` is what the folder's TEST_SHARD_FILE holds, or NULL.
 static bool merge_tally(struct shard_merge *merge, const char *folder, const json_t *saved,
                         struct error *error)
 {
-    if (json_figure(saved, "format") > RESULT_FORMAT)
+    if (json_number_at(saved, "format") > RESULT_FORMAT)
         return fail(error, "%s is a result of a newer Headroom; use that one", folder);
 
     // A number that is missing is NAN, for which every comparison is false.
-    double shard = json_figure(saved, "shard");
-    double shard_count = json_figure(saved, "shards");
+    double shard = json_number_at(saved, "shard");
+    double shard_count = json_number_at(saved, "shards");
     bool is_numbered = shard >= 0 && shard < shard_count && shard_count <= MILLION;
     if (!is_numbered)
         return fail_as_damaged(folder, error);
@@ -99,7 +100,7 @@ static bool merge_summary(struct shard_merge *merge, const char *folder, const j
                           struct error *error)
 {
     uint32_t ending = names_find(NAMES(ENDING_NAMES), json_text(summary, "ending"));
-    double start = json_figure(summary, "started_at");
+    double start = figure_get(summary, "started_at");
     if (ending == NO_INDEX || isnan(start))
         return fail_as_damaged(folder, error);
 
@@ -129,7 +130,7 @@ static json_t *load_json(const char *folder, const char *name)
 
 static bool merge_folder(struct shard_merge *merge, const char *folder, struct error *error)
 {
-    json_t *saved = load_json(folder, PART_FILE);
+    json_t *saved = load_json(folder, TEST_SHARD_FILE);
     bool ok = merge_tally(merge, folder, saved, error);
     json_decref(saved);
     if (!ok)
@@ -196,8 +197,8 @@ static bool merge_all(struct shard_merge *merge, const char *const *folders, siz
     return true;
 }
 
-json_t *parts_join(const char *const *folders, size_t count, struct warnings *warnings,
-                   struct error *error)
+json_t *shard_merge_summary(const char *const *folders, size_t count, struct warnings *warnings,
+                            struct error *error)
 {
     struct shard_merge merge = {.tally = tally_create(), .earliest_start = INFINITY};
     bool ok = merge_all(&merge, folders, count, warnings, error);
@@ -249,8 +250,8 @@ static bool concatenate(const char *const *folders, size_t count, const char *na
     return true;
 }
 
-bool parts_copy_rows(const char *const *folders, size_t count, struct folder *into,
-                     struct error *error)
+bool shard_merge_rows(const char *const *folders, size_t count, struct folder *into,
+                      struct error *error)
 {
     if (!concatenate(folders, count, "requests.csv", into, error))
         return false;

@@ -1,4 +1,4 @@
-#include "cli/summary/view.h"
+#include "cli/summary/summary_sheet.h"
 
 #include <math.h>
 
@@ -22,22 +22,22 @@ static const struct command_sheet {
 
 static void add_scenario_fact(struct sheet *sheet, const json_t *summary, const char *name)
 {
-    const char *text = say(sheet, "seed %.0f", figure_get(summary, "seed"));
+    const char *text = sheet_format(sheet, "seed %.0f", figure_get(summary, "seed"));
     if (name)
-        text = say(sheet, "%s, %s", name, text);
+        text = sheet_format(sheet, "%s, %s", name, text);
 
     double replications = figure_get(summary, "replications");
     if (replications > 1)
-        text =
-            say(sheet, "%s, the mean of %s", text, human_count(replications, "replication").text);
+        text = sheet_format(sheet, "%s, the mean of %s", text,
+                            human_count(replications, "replication").text);
 
     double warmup = figure_get(summary, "warmup");
     if (warmup > 0)
-        text = say(sheet, "%s, without the first %s", text, human_duration(warmup).text);
+        text = sheet_format(sheet, "%s, without the first %s", text, human_duration(warmup).text);
 
     double speed = figure_get(summary, "speed");
     if (!isnan(speed) && speed != 1)
-        text = say(sheet, "%s, at %s times its speed", text, human_number(speed).text);
+        text = sheet_format(sheet, "%s, at %s times its speed", text, human_number(speed).text);
 
     sheet_fact(sheet, "Scenario", text);
 }
@@ -46,20 +46,21 @@ static void add_scenario_fact(struct sheet *sheet, const json_t *summary, const 
 static const char *period_words(struct sheet *sheet, const json_t *summary, const json_t *figures)
 {
     double length = figure_get(figures, "period.length");
-    const char *text = say(sheet, "%s", human_duration(length).text);
+    const char *text = sheet_format(sheet, "%s", human_duration(length).text);
     const char *start = json_text(figures, "start");
     if (*start)
-        text = say(sheet, "%s to %s (%s)", start, json_text(figures, "period.end"), text);
+        text = sheet_format(sheet, "%s to %s (%s)", start, json_text(figures, "period.end"), text);
 
-    text = say(sheet, "%s; use and cost cover this period", text);
+    text = sheet_format(sheet, "%s; use and cost cover this period", text);
     if (figure_get(summary, "warmup") > 0)
-        text = say(sheet, "%s, after the warm-up", text);
+        text = sheet_format(sheet, "%s, after the warm-up", text);
     if (figure_get(summary, "until") < length)
-        text = say(sheet, "%s, until the clock stopped", text);
+        text = sheet_format(sheet, "%s, until the clock stopped", text);
 
     double running = figure_get(figures, "period.already_running");
     if (running > 0)
-        text = say(sheet, "%s. It begins with %s running", text, human_count(running, "job").text);
+        text = sheet_format(sheet, "%s. It begins with %s running", text,
+                            human_count(running, "job").text);
     return text;
 }
 
@@ -76,7 +77,7 @@ static void add_calendar_fact(struct sheet *sheet, const json_t *summary)
         sheet_fact(sheet, "Start", start);
 }
 
-bool view_summary(struct sheet *sheet, const json_t *summary, const char *name)
+bool sheet_fill(struct sheet *sheet, const json_t *summary, const char *name)
 {
     uint32_t row = names_find(NAMES(COMMAND_SHEETS), json_text(summary, "command"));
     if (row == NO_INDEX)

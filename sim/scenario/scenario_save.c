@@ -1,4 +1,4 @@
-#include "sim/scenario/saved.h"
+#include "sim/scenario/scenario_save.h"
 
 #include <inttypes.h>
 
@@ -9,10 +9,10 @@
 // The keys of pools and streams get a line each. Whatever is deeper is written within that line.
 enum { YAML_BLOCK_DEPTH = 3 };
 
-char *scenario_yaml(const struct scenario *scenario, struct error *error)
+char *scenario_to_yaml(const struct scenario *scenario, struct error *error)
 {
     struct arena arena = {0};
-    char *yaml = doc_yaml(scenario_keys_save(scenario, &arena), YAML_BLOCK_DEPTH, error);
+    char *yaml = doc_to_yaml(scenario_keys_save(scenario, &arena), YAML_BLOCK_DEPTH, error);
     arena_free(&arena);
     return yaml;
 }

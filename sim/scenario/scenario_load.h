@@ -7,5 +7,5 @@
 
 // Gives the scenario's tree, which is always a map: a trace becomes {workload: NAME}, and a cluster
 // file {cluster: NAME}. The tree lives in `arena`, and borrows `name`.
-bool source_load(const char *name, struct file_cache *files, struct arena *arena,
-                 const struct doc **root, struct error *error);
+bool scenario_load(const char *name, struct file_cache *files, struct arena *arena,
+                   const struct doc **root, struct error *error);

@@ -1,6 +1,6 @@
 // Each run is a line: KEY CHECKSUM FIGURES, with the two numbers in hexadecimal. A line that was
 // cut short or damaged fails its checksum and is ignored, so its run is done again.
-#include "sim/study/journal.h"
+#include "sim/study/resume_journal.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +13,7 @@ static uint64_t line_checksum(uint64_t key, const char *figures)
     return mix64_text(key, figures);
 }
 
-static void read_line(struct journal *journal, char *line)
+static void read_line(struct resume_journal *journal, char *line)
 {
     char *rest = line;
     uint64_t key = strtoull(rest, &rest, 16);
@@ -30,14 +30,14 @@ static void read_line(struct journal *journal, char *line)
         array_push(&journal->figures, memory_text(figures));
 }
 
-static bool fail_to_write(const struct journal *journal, struct error *error)
+static bool fail_to_write(const struct resume_journal *journal, struct error *error)
 {
-    return fail_surroundings(error, "cannot write %s: %s", journal->path, strerror(errno));
+    return fail_environment(error, "cannot write %s: %s", journal->path, strerror(errno));
 }
 
-bool journal_open(struct journal *journal, const char *path, struct error *error)
+bool resume_journal_open(struct resume_journal *journal, const char *path, struct error *error)
 {
-    *journal = (struct journal){.path = path, .file = fopen(path, "a+e")};
+    *journal = (struct resume_journal){.path = path, .file = fopen(path, "a+e")};
     if (!journal->file)
         return fail_to_write(journal, error);
 
@@ -52,7 +52,7 @@ bool journal_open(struct journal *journal, const char *path, struct error *error
     return true;
 }
 
-void journal_close(struct journal *journal)
+void resume_journal_close(struct resume_journal *journal)
 {
     if (journal->file)
         fclose(journal->file);
@@ -60,10 +60,10 @@ void journal_close(struct journal *journal)
         free(journal->figures.items[index]);
     array_free(&journal->figures);
     intern_free(&journal->keys);
-    *journal = (struct journal){0};
+    *journal = (struct resume_journal){0};
 }
 
-char *journal_find(struct journal *journal, uint64_t key)
+char *resume_journal_find(struct resume_journal *journal, uint64_t key)
 {
     uint32_t key_number = intern_find(&journal->keys, &key, sizeof key);
     if (key_number == NO_INDEX)
@@ -73,7 +73,8 @@ char *journal_find(struct journal *journal, uint64_t key)
     return memory_text(journal->figures.items[key_number]);
 }
 
-bool journal_add(struct journal *journal, uint64_t key, const char *figures, struct error *error)
+bool resume_journal_add(struct resume_journal *journal, uint64_t key, const char *figures,
+                        struct error *error)
 {
     if (!journal->file)
         return true;

@@ -9,23 +9,23 @@
 
 // Fills in an empty sheet. `name` is what the user called the scenario, or NULL. The sheet borrows
 // from both arguments. Returns false if the summary is of no known command.
-bool view_summary(struct sheet *sheet, const json_t *summary, const char *name);
+bool sheet_fill(struct sheet *sheet, const json_t *summary, const char *name);
 
 // The names of the figures that a sweep or a plan is about, by index from 0; NULL past the last.
 // They are those of its goals, if it has any.
-const char *view_shown_figure(const json_t *study, size_t index);
+const char *study_shown_figure(const json_t *study, size_t index);
 
 // The point of a plan that is its answer, borrowed from the plan; or NULL.
-const json_t *view_best_point(const json_t *plan);
+const json_t *plan_best_point(const json_t *plan);
 
 // Whether a point of a study loses more of the work than its goals allow.
 bool point_loses_work(const json_t *point);
 
 // What a stress test is about to send: "100 jobs to Ray 2.54.0 at ...". It lives in the arena.
-const char *view_intent_words(struct arena *arena, const json_t *summary);
+const char *stress_intent_words(struct arena *arena, const json_t *summary);
 
 // How a step of a ramp went: "16 submits a second: held". It lives in the arena.
-const char *view_step_words(struct arena *arena, const json_t *ramp, const json_t *step);
+const char *ramp_step_words(struct arena *arena, const json_t *ramp, const json_t *step);
 
 // Whether the figures of a run's users say anything that those of its streams do not.
-bool view_shows_users(const json_t *summary);
+bool run_shows_users(const json_t *summary);

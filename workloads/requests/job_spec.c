@@ -1,4 +1,4 @@
-#include "workloads/requests/fields.h"
+#include "workloads/requests/job_spec.h"
 
 #include "base/util/numbers.h"
 #include "workloads/requests/bundles.h"

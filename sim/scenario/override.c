@@ -1,6 +1,6 @@
 // The dotted key is followed down the tree one segment at a time, and each map or list on the way
 // is copied on the way back up. Maps that do not exist yet are made.
-#include "sim/scenario/settings.h"
+#include "sim/scenario/override.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ struct key_position {
     size_t depth;      // the number of those that were followed
 };
 
-bool setting_is_under(const char *key, const char *parent)
+bool override_key_is_under(const char *key, const char *parent)
 {
     size_t length = strlen(parent);
     return strncmp(key, parent, length) == 0 && key[length] == '.';
@@ -42,7 +42,7 @@ static size_t segment_length(const struct doc *doc, const char *rest)
 
     for (size_t index = 0; index < doc->count; index++) {
         const char *name = doc->items[index].key;
-        bool matches = strcmp(rest, name) == 0 || setting_is_under(rest, name);
+        bool matches = strcmp(rest, name) == 0 || override_key_is_under(rest, name);
         if (matches && strlen(name) > longest)
             longest = strlen(name);
     }
@@ -53,11 +53,11 @@ static size_t segment_length(const struct doc *doc, const char *rest)
 // `policy: easy` is short for `policy: {preset: easy}`.
 static const char *implied_key(const char *key, size_t depth)
 {
-    if (depth == 1 && setting_is_under(key, "policy"))
+    if (depth == 1 && override_key_is_under(key, "policy"))
         return "preset";
-    if (depth == 1 && setting_is_under(key, "cluster"))
+    if (depth == 1 && override_key_is_under(key, "cluster"))
         return "file";
-    if (depth <= 2 && setting_is_under(key, "workload"))
+    if (depth <= 2 && override_key_is_under(key, "workload"))
         return "trace";
     return NULL;
 }
@@ -165,7 +165,7 @@ static bool edit_tree(const struct tree_edit *edit, const struct doc **doc,
 
     // A workload that is written as one stream's keys lacks the level of that stream's name.
     bool is_one_stream = position.depth == 1 && shorthand_is_one_stream(*doc);
-    if (is_one_stream && setting_is_under(position.rest, "trace"))
+    if (is_one_stream && override_key_is_under(position.rest, "trace"))
         position.rest += strlen("trace.");
 
     size_t length = segment_length(*doc, position.rest);
@@ -178,8 +178,8 @@ static bool edit_tree(const struct tree_edit *edit, const struct doc **doc,
     return edit_map(edit, doc, position, segment, error);
 }
 
-bool setting_apply(const struct doc **root, const char *key, const char *yaml, struct origin origin,
-                   struct arena *arena, struct error *error)
+bool override_apply(const struct doc **root, const char *key, const char *yaml,
+                    struct origin origin, struct arena *arena, struct error *error)
 {
     bool is_blank = yaml[strspn(yaml, " ")] == '\0';
     if (is_blank)

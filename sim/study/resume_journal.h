@@ -12,7 +12,7 @@
 #include "base/util/error.h"
 #include "base/util/intern.h"
 
-struct journal {
+struct resume_journal {
     const char *path;
     FILE *file;
     struct intern keys;    // of the runs that the file had when it was opened
@@ -22,14 +22,15 @@ struct journal {
 
 // Reads the file, or creates it. Borrows `path`. The caller closes the journal, even after a
 // failure.
-bool journal_open(struct journal *journal, const char *path, struct error *error);
+bool resume_journal_open(struct resume_journal *journal, const char *path, struct error *error);
 
 // Leaves the journal zeroed.
-void journal_close(struct journal *journal);
+void resume_journal_close(struct resume_journal *journal);
 
 // A copy of the run's figures, which the caller frees; NULL unless the file had them when it was
 // opened.
-char *journal_find(struct journal *journal, uint64_t key);
+char *resume_journal_find(struct resume_journal *journal, uint64_t key);
 
 // Appends a run to the file, and flushes it. The figures must be on one line.
-bool journal_add(struct journal *journal, uint64_t key, const char *figures, struct error *error);
+bool resume_journal_add(struct resume_journal *journal, uint64_t key, const char *figures,
+                        struct error *error);

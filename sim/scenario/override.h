@@ -11,10 +11,10 @@ struct override {
 };
 
 // Whether `key` lies inside `parent`, so that overriding `parent` replaces what was set at `key`.
-bool setting_is_under(const char *key, const char *parent);
+bool override_key_is_under(const char *key, const char *parent);
 
 // Replaces `*root` by a copy in `arena` in which `key` has the value in `yaml`. The value `null`
 // removes the key. `origin` names the option, which is blamed for whatever is wrong with the value,
 // here or when the scenario is read. The copy borrows the texts.
-bool setting_apply(const struct doc **root, const char *key, const char *yaml, struct origin origin,
-                   struct arena *arena, struct error *error);
+bool override_apply(const struct doc **root, const char *key, const char *yaml,
+                    struct origin origin, struct arena *arena, struct error *error);

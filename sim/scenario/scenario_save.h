@@ -5,7 +5,7 @@
 #include "sim/scenario/scenario.h"
 
 // Returns YAML that repeats the run from any folder, or NULL with an error. The caller frees it.
-char *scenario_yaml(const struct scenario *scenario, struct error *error);
+char *scenario_to_yaml(const struct scenario *scenario, struct error *error);
 
 // Computes a digest that is equal for scenarios whose replications are the same runs. Files count
 // by their contents and not by their paths, so the file cache must have `records` set.

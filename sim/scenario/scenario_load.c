@@ -1,4 +1,4 @@
-#include "sim/scenario/source.h"
+#include "sim/scenario/scenario_load.h"
 
 #include <errno.h>
 #include <string.h>
@@ -87,7 +87,7 @@ static bool read_scenario_yaml(const char *yaml, const char *name, struct arena 
 static bool load_file(const char *path, struct file_cache *files, struct arena *arena,
                       const struct doc **root, struct error *error)
 {
-    const struct text *text = file_cache_text(files, path, NULL, error);
+    const struct text *text = file_cache_peek(files, path, error);
     if (!text)
         return false;
     if (is_job_script(text))
@@ -98,12 +98,16 @@ static bool load_file(const char *path, struct file_cache *files, struct arena *
 
     enum file_role role = FILE_IS_SCENARIO;
     if (!has_scenario_key(text)) {
-        if (!unread_check(text, error))
+        if (!unsupported_format_check(text, error))
             return false;
         role = guess_role(text);
     }
-    if (role == FILE_IS_SCENARIO)
+    if (role == FILE_IS_SCENARIO) {
+        text = file_cache_text(files, path, NULL, error);
+        if (!text)
+            return false;
         return read_scenario_yaml(text->bytes, path, arena, root, error);
+    }
 
     const char *key = role == FILE_IS_CLUSTER ? "cluster" : "workload";
     *root = doc_with(arena, NULL, key, doc_text(arena, path, (struct origin){.source = path}));
@@ -125,8 +129,8 @@ static bool fail_not_found(const char *name, struct error *error)
     return false;
 }
 
-bool source_load(const char *name, struct file_cache *files, struct arena *arena,
-                 const struct doc **root, struct error *error)
+bool scenario_load(const char *name, struct file_cache *files, struct arena *arena,
+                   const struct doc **root, struct error *error)
 {
     struct stat status;
     bool is_found = stat(name, &status) == 0;
