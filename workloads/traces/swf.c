@@ -94,22 +94,26 @@ static const char *scan_field(const char *text, struct swf_field *field)
     return skip_word(end);
 }
 
+// Returns the start of the next field, or the line's end.
+static const char *skip_blanks(const char *text)
+{
+    while (is_blank(*text) && *text != '\n')
+        text++;
+    return text;
+}
+
 // Finds the fields of the line at `text`, and returns the next line.
 static const char *split_row(const char *text, struct swf_row *row)
 {
     size_t count = 0;
-    while (*text != '\n') {
-        if (is_blank(*text)) {
-            text++;
-            continue;
-        }
+    text = skip_blanks(text);
+    for (; count < LENGTH(row->fields) && *text != '\n'; count++)
+        text = skip_blanks(scan_field(text, &row->fields[count]));
 
-        if (count < LENGTH(row->fields))
-            text = scan_field(text, &row->fields[count]);
-        else
-            text = skip_word(text);
-        count++;
-    }
+    // The other fields are only counted.
+    for (; *text != '\n'; count++)
+        text = skip_blanks(skip_word(text));
+
     row->field_count = count;
     return text + 1;
 }
