@@ -12,44 +12,44 @@ enum { DEFAULT_MAX_CONNECTIONS = 4096, MAX_BODY_MIB = 100 };
 struct serve {
     struct inputs inputs;
     struct scenario scenario;
-    struct server_setup setup;
+    struct server_config config;
 };
 
-static bool read_numbers(struct server_setup *setup, struct call *call)
+static bool read_numbers(struct server_config *config, struct call *call)
 {
     const struct number_option numbers[] = {
-        {OPTION_SPEED, .quantity = QUANTITY_FACTOR, .number = &setup->submit.speed,
+        {OPTION_SPEED, .quantity = QUANTITY_FACTOR, .number = &config->submit.speed,
          .default_value = MILLION, .example = "60"},
         {OPTION_RUNTIME, .quantity = QUANTITY_DURATION, .may_be_zero = true,
-         .number = &setup->submit.default_runtime, .default_value = SECOND, .example = "10m"},
-        {OPTION_RETAIN, .quantity = QUANTITY_DURATION, .number = &setup->head.retention,
+         .number = &config->submit.default_runtime, .default_value = SECOND, .example = "10m"},
+        {OPTION_RETAIN, .quantity = QUANTITY_DURATION, .number = &config->head.retention,
          .default_value = NEVER, .example = "1h"},
-        {OPTION_MAX_JOBS, .quantity = QUANTITY_COUNT, .number = &setup->limits.jobs,
+        {OPTION_MAX_JOBS, .quantity = QUANTITY_COUNT, .number = &config->limits.jobs,
          .default_value = MILLION, .example = "1000"},
-        {OPTION_MAX_CONNECTIONS, .quantity = QUANTITY_COUNT, .number = &setup->limits.connections,
+        {OPTION_MAX_CONNECTIONS, .quantity = QUANTITY_COUNT, .number = &config->limits.connections,
          .default_value = DEFAULT_MAX_CONNECTIONS, .example = "100"},
-        {OPTION_MAX_BODY, .quantity = QUANTITY_MEMORY, .number = &setup->limits.body,
+        {OPTION_MAX_BODY, .quantity = QUANTITY_MEMORY, .number = &config->limits.body,
          .default_value = MIB, .example = "1MiB"},
-        {OPTION_IDLE, .quantity = QUANTITY_DURATION, .number = &setup->limits.idle,
+        {OPTION_IDLE, .quantity = QUANTITY_DURATION, .number = &config->limits.idle,
          .default_value = MINUTE, .example = "60s"},
     };
     if (!options_read_numbers(&call->options, numbers, LENGTH(numbers), &call->error))
         return false;
 
-    if (setup->limits.body > MAX_BODY_MIB * MIB)
+    if (config->limits.body > MAX_BODY_MIB * MIB)
         return fail(&call->error, "--max-body: at most %dMiB", MAX_BODY_MIB);
     return true;
 }
 
-static bool read_options(struct server_setup *setup, struct call *call)
+static bool read_options(struct server_config *config, struct call *call)
 {
     const char *address = option_value(&call->options, OPTION_LISTEN);
-    setup->address = address ? address : DEFAULT_ADDRESS;
-    setup->head.state_folder = option_value(&call->options, OPTION_STATE);
+    config->address = address ? address : DEFAULT_ADDRESS;
+    config->head.state_folder = option_value(&call->options, OPTION_STATE);
 
-    if (!read_numbers(setup, call))
+    if (!read_numbers(config, call))
         return false;
-    return token_read(call, NULL, &setup->token);
+    return token_read(call, NULL, &config->token);
 }
 
 static bool read_scenario(struct serve *serve, struct call *call)
@@ -63,11 +63,11 @@ static bool read_scenario(struct serve *serve, struct call *call)
     if (!scenario_check_cluster(scenario, inputs->name, &call->error))
         return false;
 
-    struct server_setup *setup = &serve->setup;
-    setup->submit.submit_context = scenario_submit_context(scenario);
-    setup->head.submit_context = setup->submit.submit_context;
-    setup->head.policy = &scenario->policy;
-    setup->head.seed = scenario_scheduler_seed(scenario, 0);
+    struct server_config *config = &serve->config;
+    config->submit.submit_context = scenario_submit_context(scenario);
+    config->head.submit_context = config->submit.submit_context;
+    config->head.policy = &scenario->policy;
+    config->head.seed = scenario_scheduler_seed(scenario, 0);
     return true;
 }
 
@@ -85,18 +85,19 @@ static void warn_of_differences(const struct scenario *scenario, struct warnings
     if (cluster_has_failures(cluster))
         warn(warnings, "the head's nodes never go down; `failures` and `outages` are for `run`");
     if (doc_get(scenario->root, "head"))
-        warn(warnings, "the head holds up no submit and no start; the key `head` is for `run`");
+        warn(warnings, "`serve` ignores the key `head`, which only `run` uses: it delays no submit "
+                       "and no start");
 }
 
 static bool run_server(struct serve *serve, struct call *call)
 {
-    if (!read_options(&serve->setup, call))
+    if (!read_options(&serve->config, call))
         return false;
     if (!read_scenario(serve, call))
         return false;
     warn_of_differences(&serve->scenario, &call->warnings);
 
-    struct server *server = server_create(&serve->setup, &call->error);
+    struct server *server = server_create(&serve->config, &call->error);
     if (!server)
         return false;
 

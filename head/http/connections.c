@@ -11,7 +11,7 @@ enum {
 
 int64_t connections_make_room(int64_t wanted)
 {
-    int64_t max_files = raise_file_limit();
+    int64_t max_files = file_limit_raise();
     int64_t spare_files = max_files - MAX_SURPLUS_CONNECTIONS - OTHER_FILES;
 
     // However low the limit is, half of it goes to connections that are served.

@@ -37,7 +37,7 @@ static void write_message(FILE *file, struct head *head, const struct live_job *
     struct error message;
     job_message_write(head, job, &message);
 
-    json_t *string = json_of_words(message.text);
+    json_t *string = json_of_text(message.text);
     fputs(",\"message\":", file);
     json_dumpf(string, file, JSON_ENCODE_ANY);
     json_decref(string);

@@ -24,6 +24,6 @@ void packages_put(struct exchange *exchange)
     if (intern_count(names) == MAX_PACKAGE_NAMES)
         intern_free(names);
 
-    intern_name(names, exchange->path_parameter);
+    intern_add_text(names, exchange->path_parameter);
     reply_ok(exchange, CONTENT_TEXT, memory_text(""));
 }

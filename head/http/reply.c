@@ -39,7 +39,7 @@ void reply_ok(struct exchange *exchange, const char *content_type, char *body)
 
 void reply_json(struct exchange *exchange, json_t *tree)
 {
-    reply_ok(exchange, CONTENT_JSON, json_exact(memory_checked(tree)));
+    reply_ok(exchange, CONTENT_JSON, json_dump_exact(memory_checked(tree)));
     json_decref(tree);
 }
 

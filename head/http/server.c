@@ -47,24 +47,24 @@ static bool open_head(struct server *server, struct error *error)
 {
     struct head_config config = server->config->head;
     config.speed = server->config->submit.speed;
-    if (!head_open(&server->head, &config, clock_of(CLOCK_REALTIME), error))
+    if (!head_open(&server->head, &config, clock_now(CLOCK_REALTIME), error))
         return false;
 
     // The stored state may be ahead of the wall clock, and the head's time must not go back.
-    int64_t now = max_i64(server->head.now, clock_of(CLOCK_REALTIME));
-    server->clock_offset = now - clock_of(CLOCK_BOOTTIME);
+    int64_t now = max_i64(server->head.now, clock_now(CLOCK_REALTIME));
+    server->clock_offset = now - clock_now(CLOCK_BOOTTIME);
     return true;
 }
 
 static bool fail_to_start(struct error *error)
 {
-    return fail_surroundings(error, "cannot start the server: %s", strerror(errno));
+    return fail_environment(error, "cannot start the server: %s", strerror(errno));
 }
 
 // If it starts, the daemon takes over the listening socket.
 static bool start_daemon(struct server *server, int listener, struct error *error)
 {
-    const struct limits *limits = &server->config->limits;
+    const struct server_limits *limits = &server->config->limits;
     server->max_connections = connections_make_room(limits->connections);
     unsigned max_accepted = (unsigned)(server->max_connections + MAX_SURPLUS_CONNECTIONS);
     unsigned idle_seconds = (unsigned)divide_rounding_up(min_i64(limits->idle, YEAR), SECOND);
@@ -119,7 +119,7 @@ static bool watch_event_sources(struct server *server, struct error *error)
 
 static bool start(struct server *server, struct error *error)
 {
-    const struct server_setup *config = server->config;
+    const struct server_config *config = server->config;
     bool has_token = config->token != NULL;
     if (has_token)
         access_digest_token(config->token, server->token_digest);
@@ -134,7 +134,7 @@ static bool start(struct server *server, struct error *error)
     return watch_event_sources(server, error);
 }
 
-struct server *server_create(const struct server_setup *config, struct error *error)
+struct server *server_create(const struct server_config *config, struct error *error)
 {
     struct server *server = memory_zeroed(1, sizeof *server);
     *server = (struct server){.config = config, .epoll_fd = -1, .signal_fd = -1, .hang_up_fd = -1};

@@ -8,17 +8,17 @@
 #include "head/state/submission.h"
 
 // What the server refuses to go beyond.
-struct limits {
+struct server_limits {
     int64_t jobs;        // waiting or running
     int64_t connections; // open at once
     int64_t body;        // the bytes of a request's body, unless it is a package
     int64_t idle;        // how long a connection may be silent
 };
 
-struct server_setup {
+struct server_config {
     struct head_config head; // the server replaces its speed with `submit.speed`
     struct submit_config submit;
-    struct limits limits;
+    struct server_limits limits;
     const char *address; // HOST:PORT
     const char *token;   // the bearer token that every request needs; or NULL
 };
@@ -27,7 +27,7 @@ struct server;
 
 // Opens the head and listens. It blocks SIGINT and SIGTERM, so that server_run gets them. It
 // borrows the config. Returns NULL with an error.
-struct server *server_create(const struct server_setup *config, struct error *error);
+struct server *server_create(const struct server_config *config, struct error *error);
 
 // Closes the connections and the head. The server may be NULL.
 void server_destroy(struct server *server);

@@ -18,7 +18,7 @@ enum {
 };
 
 struct server {
-    const struct server_setup *config;
+    const struct server_config *config;
     struct head head;
     struct MHD_Daemon *daemon;
     struct phrase url;

@@ -17,16 +17,16 @@ TEST(what_no_job_fits_is_fragmented)
 
     json_t *summary = pack("");
 
-    assert_near(json_figure(summary, "allocated"), 0.6, 1e-9);
-    assert_near(json_figure(summary, "fragmented"), 0.4, 1e-9);
-    assert_near(json_figure(summary, "jobs.offered"), 21, 0);
+    assert_near(json_number_at(summary, "allocated"), 0.6, 1e-9);
+    assert_near(json_number_at(summary, "fragmented"), 0.4, 1e-9);
+    assert_near(json_number_at(summary, "jobs.offered"), 21, 0);
 }
 
 TEST(packing_stops_at_the_load_that_was_asked_for)
 {
     write_file("s.yaml", ONE_SHAPE);
 
-    assert_near(json_figure(pack("--to 30%"), "allocated"), 0.3, 1e-9);
+    assert_near(json_number_at(pack("--to 30%"), "allocated"), 0.3, 1e-9);
 }
 
 TEST(a_workload_without_gpus_is_refused)
@@ -41,7 +41,7 @@ TEST(a_workload_without_gpus_is_refused)
 static double allocated_by(const char *rule)
 {
     json_t *summary = pack(text_of("--replications 5 --set policy.placement=%s", rule));
-    return json_figure(summary, "allocated");
+    return json_number_at(summary, "allocated");
 }
 
 TEST(the_rules_that_learn_pack_tighter)

@@ -88,7 +88,7 @@ TEST(differences_are_paired)
 
     const json_t *differences = json_find(point_of(sweep, 1), "versus.differences");
     const json_t *change = json_object_get(differences, "wait.mean");
-    assert_near(json_figure(change, "mean"), mean, 1e-6);
+    assert_near(json_number_at(change, "mean"), mean, 1e-6);
     assert_near(number_at(json_object_get(change, "ci95"), 1), upper_bound, 1e-2);
 }
 

@@ -82,7 +82,7 @@ void fuzz_head(const char *bytes, size_t size)
 
     struct policy policy = policy_preset(0);
     struct submit_context submit_context = {.cluster = &cluster};
-    struct server_setup config = {
+    struct server_config config = {
         .head = {.submit_context = submit_context, .policy = &policy, .retention = NEVER},
         .submit = {.submit_context = submit_context, .speed = MILLION, .default_runtime = SECOND},
         .limits = {.jobs = 100, .connections = 10, .body = MIB, .idle = MINUTE},

@@ -55,7 +55,7 @@ TEST(a_job_goes_from_submit_to_delete)
     assert_string_equal(accepted, json("{'job_id':'a b','submission_id':'a b'}"));
 
     json_t *record = live_await("a%20b", "SUCCEEDED");
-    double run_ms = json_figure(record, "end_time") - json_figure(record, "run_start_time");
+    double run_ms = json_number_at(record, "end_time") - json_number_at(record, "run_start_time");
     json_t *allocation = parsed(json("[{'node': 'n-0', 'tasks': 1, 'devices': {'0': 0.5}}]"));
     expect_rays_keys(record);
     assert_string_equal(json_text(record, "metadata.k"), "Zoë");

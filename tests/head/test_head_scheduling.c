@@ -106,13 +106,13 @@ TEST(it_schedules_as_the_simulator_does)
         live_submit(text_of("%zu", index), "1", text_of("{%s}", MIXED_JOBS[index].fields));
 
     // Ray's start_time is the time of the submit.
-    double origin = json_figure(live_record("0"), "start_time");
+    double origin = json_number_at(live_record("0"), "start_time");
     double submits[LENGTH(MIXED_JOBS)];
     double live_ends[LENGTH(MIXED_JOBS)];
     for (size_t index = 0; index < LENGTH(MIXED_JOBS); index++) {
         json_t *record = live_await(text_of("%zu", index), MIXED_JOBS[index].final_status);
-        submits[index] = json_figure(record, "start_time") - origin;
-        live_ends[index] = json_figure(record, "end_time") - origin;
+        submits[index] = json_number_at(record, "start_time") - origin;
+        live_ends[index] = json_number_at(record, "end_time") - origin;
     }
 
     double simulated_ends[LENGTH(MIXED_JOBS)];

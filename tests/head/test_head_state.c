@@ -83,7 +83,7 @@ TEST(running_jobs_go_on_while_the_head_is_down)
 
     assert_string_equal(live_statuses(""), "a:SUCCEEDED b:RUNNING c:STOPPED");
     json_t *record = live_record("a");
-    double run_ms = json_figure(record, "end_time") - json_figure(record, "run_start_time");
+    double run_ms = json_number_at(record, "end_time") - json_number_at(record, "run_start_time");
     assert_near(run_ms, 3600000, 0);
 }
 

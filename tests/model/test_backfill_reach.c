@@ -69,8 +69,8 @@ static double third_wait_under_slurm(int processors)
 
     json_t *summary = parsed(shell(0, "headroom run log.swf --policy slurm --audit --json").out);
 
-    assert_near(json_figure(summary, "users.1.wait.max"), 995, 5);
-    return json_figure(summary, "users.2.wait.max");
+    assert_near(json_number_at(summary, "users.1.wait.max"), 995, 5);
+    return json_number_at(summary, "users.2.wait.max");
 }
 
 TEST(slurm_reserves_processors_of_an_swf_machine_and_not_all_of_it)

@@ -42,7 +42,7 @@ TEST(copies_that_would_overflow_do_not_fit)
         shell(0, "headroom explain s.yaml --json --request '{gpus: 0.25, gpu_memory: 7G}'");
 
     json_t *fit = parsed(said.out);
-    assert_near(json_figure(fit, "copies"), 4, 0);
+    assert_near(json_number_at(fit, "copies"), 4, 0);
     assert_string_equal(json_text(fit, "limited_by"), "gpu_memory");
 }
 
@@ -52,7 +52,7 @@ TEST(jobs_that_would_overflow_are_not_packed)
 
     json_t *summary = parsed(shell(0, "headroom pack s.yaml --json").out);
 
-    assert_near(json_figure(summary, "allocated"), 0.5, 0);
+    assert_near(json_number_at(summary, "allocated"), 0.5, 0);
 }
 
 int main(void)

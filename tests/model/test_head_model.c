@@ -26,7 +26,7 @@ static const char *describe_job(const struct schedule *schedule, size_t job)
 static void expect_jobs(const char *head, const char *jobs, const char *wanted)
 {
     struct play *play = play_head(head, jobs);
-    const struct schedule *schedule = &play->trial.schedule;
+    const struct schedule *schedule = &play->run.schedule;
     const char *got = "";
     for (size_t job = 0; job < schedule->submitted; job++)
         got = text_of("%s%s%s", got, job ? ", " : "", describe_job(schedule, job));
@@ -78,7 +78,7 @@ TEST(the_auditor_agrees_on_many_cases)
         char *yaml = random_case(number, 0);
         struct play *play = play_run("head: %s\n%s", head, yaml);
 
-        struct findings findings = audit(&play->trial.config, &play->trial.schedule);
+        struct findings findings = audit(&play->run.config, &play->run.schedule);
         require(findings.count == 0, "job %zu %s with %s in:\n%s", findings.first[0].job,
                 findings.first[0].fault, head, yaml);
         failed += play_figure(play, "jobs.failed");
@@ -96,7 +96,7 @@ static void expect_fault(const char *head, struct head_model claimed, const char
     struct play *play = play_head(head, "count: 3");
     play->scenario.head = claimed;
 
-    struct findings findings = audit(&play->trial.config, &play->trial.schedule);
+    struct findings findings = audit(&play->run.config, &play->run.schedule);
 
     require(findings.count > 0, "no fault found, where one %s", fault);
     assert_contains(findings.first[0].fault, fault);

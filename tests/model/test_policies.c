@@ -84,7 +84,7 @@ TEST(a_reservation_is_exact_on_a_crowded_node)
                                      "      - {submit: 100, runtime: %d}\n",
                                      CROWD, crowd, wide_cpus, wait + 1, wait);
 
-        const struct outcome *outcomes = play->trial.schedule.outcomes;
+        const struct outcome *outcomes = play->run.schedule.outcomes;
         struct outcome wide = outcomes[CROWD];
         struct outcome too_long = outcomes[CROWD + 1];
         struct outcome short_enough = outcomes[CROWD + 2];
@@ -178,7 +178,7 @@ TEST(a_rejection_names_its_cause_and_blocks_nobody)
         struct play *play = play_jobs("nodes: 2, gpus: 8, memory: 1T", "fcfs",
                                       phrase_of("%s, {}", CASES[index].job).text);
 
-        const struct schedule *schedule = &play->trial.schedule;
+        const struct schedule *schedule = &play->run.schedule;
         assert_int_equal(schedule->states[0], JOB_REJECTED);
         assert_contains(schedule->rejections[0], CASES[index].cause);
         assert_int_equal(schedule->outcomes[1].start, 0);

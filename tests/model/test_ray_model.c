@@ -58,7 +58,7 @@ TEST(what_is_reserved_is_not_offered)
 static double shown(const char *arguments, const char *figure)
 {
     json_t *summary = parsed(shell(0, "headroom show --json %s", arguments).out);
-    return json_figure(summary, figure);
+    return json_number_at(summary, figure);
 }
 
 static const char KUBERAY[] =
@@ -117,7 +117,7 @@ TEST(trials_are_limited_by_their_bundles)
     json_t *fit =
         parsed(shell(0, "headroom explain ray-trials --json --request '%s'", request).out);
 
-    assert_near(json_figure(fit, "copies"), 4, 0);
+    assert_near(json_number_at(fit, "copies"), 4, 0);
     assert_string_equal(json_text(fit, "limited_by"), "gpu");
 }
 

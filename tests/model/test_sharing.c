@@ -17,7 +17,7 @@ static struct play *play_jobs(const char *pool, const char *policy, const char *
 static void expect_ends(const char *pool, const char *policy, const char *jobs, const char *wanted)
 {
     struct play *play = play_jobs(pool, policy, jobs);
-    const struct schedule *schedule = &play->trial.schedule;
+    const struct schedule *schedule = &play->run.schedule;
     const char *ends = "";
     for (size_t job = 0; job < schedule->submitted; job++) {
         const char *separator = job ? " " : "";

@@ -197,7 +197,7 @@ static double copies_in_leftovers(const char *request)
 {
     struct said said =
         shell(0, "headroom explain leftover-gpus --until 1m --json --request '%s'", request);
-    return json_figure(parsed(said.out), "copies");
+    return json_number_at(parsed(said.out), "copies");
 }
 
 TEST(the_leftover_gpus_go_to_tasks_that_may_run_anywhere)

@@ -191,8 +191,8 @@ TEST(policies_and_pools_meet_the_same_failures)
     struct play *five_nodes = play_jobs(text_of("nodes: 5, %s", pool), "placement: random", job);
 
     // The first node goes down and comes back at the same times, for as long as both runs last.
-    const struct history *alone = &one_node->trial.schedule.history;
-    const struct history *among = &five_nodes->trial.schedule.history;
+    const struct history *alone = &one_node->run.schedule.history;
+    const struct history *among = &five_nodes->run.schedule.history;
     size_t matched = 0;
     for (size_t index = 0; index < among->downtimes.count; index++) {
         if (among->downtimes.items[index].node != 0 || matched == alone->downtimes.count)
@@ -268,8 +268,8 @@ TEST(explain_names_quotas_and_nodes_that_are_down)
 
     json_t *wait = parsed(shell(0, "headroom explain s.yaml --job all-1 --json").out);
 
-    assert_near(json_figure(wait, "causes.down"), 30, 0);
-    assert_near(json_figure(wait, "causes.quota"), 100, 0);
+    assert_near(json_number_at(wait, "causes.down"), 30, 0);
+    assert_near(json_number_at(wait, "causes.quota"), 100, 0);
 }
 
 static void expect_refusal(const char *policy, const char *message)

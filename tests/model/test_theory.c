@@ -43,9 +43,9 @@ static void expect_recurrence(int servers, int arrivals_per_hour)
                 soonest = server;
         }
 
-        const struct job *job = &play->trial.workload.jobs.items[index];
+        const struct job *job = &play->run.workload.jobs.items[index];
         int64_t start = max_i64(job->submit, free_at[soonest]);
-        assert_int_equal(play->trial.schedule.outcomes[index].start, start);
+        assert_int_equal(play->run.schedule.outcomes[index].start, start);
         free_at[soonest] = start + job->runtime;
     }
 
@@ -77,7 +77,7 @@ static void expect_littles_law(const char *until)
         .until = until,
     });
 
-    const struct history *history = &play->trial.schedule.history;
+    const struct history *history = &play->run.schedule.history;
     double waiting_area = 0;
     double running_area = 0;
     for (size_t next = 1; next < history->moments.count; next++) {
@@ -191,14 +191,14 @@ TEST(the_figures_of_a_vast_run_are_exact)
                      "  second: {count: 530000, arrivals: {every: 1m}, runtime: 30, tasks: 2}\n");
 
     struct error error;
-    assert_true(replication_run(&play->trial, &error));
-    json_t *figures = figures_of(&play->trial);
+    assert_true(replication_run(&play->run, &error));
+    json_t *figures = figures_of(&play->run);
 
-    assert_near(json_figure(figures, "wait.mean"), 10, 0);
-    assert_near(json_figure(figures, "turnaround.p50"), 35, 0);
-    assert_near(json_figure(figures, "streams.first.turnaround.max"), 20, 0);
-    assert_near(json_figure(figures, "streams.second.wait.p50"), 20, 0);
-    assert_near(json_figure(figures, "sizes.2-4.bounded_slowdown.p99"), 50.0 / 30, 1e-12);
+    assert_near(json_number_at(figures, "wait.mean"), 10, 0);
+    assert_near(json_number_at(figures, "turnaround.p50"), 35, 0);
+    assert_near(json_number_at(figures, "streams.first.turnaround.max"), 20, 0);
+    assert_near(json_number_at(figures, "streams.second.wait.p50"), 20, 0);
+    assert_near(json_number_at(figures, "sizes.2-4.bounded_slowdown.p99"), 50.0 / 30, 1e-12);
     json_decref(figures);
     play_destroy(play);
 }

@@ -20,7 +20,7 @@ struct play *play_prepare(const char *yaml)
         give_up("%s\nin %s", error.text, yaml);
     if (!scenario_read(&play->scenario, root, &play->file_cache, &error))
         give_up("%s\nin %s", error.text, yaml);
-    if (!replication_prepare(&play->trial, &play->scenario, 0, 1, &play->file_cache, NULL, &error))
+    if (!replication_prepare(&play->run, &play->scenario, 0, 1, &play->file_cache, NULL, &error))
         give_up("%s\nin %s", error.text, yaml);
     return play;
 }
@@ -90,7 +90,7 @@ static void write_job(FILE *text, const struct schedule *schedule, size_t job)
 
 void expect_transcript(struct play *play, const char *wanted)
 {
-    const struct schedule *schedule = &play->trial.schedule;
+    const struct schedule *schedule = &play->run.schedule;
     char *transcript = NULL;
     size_t size = 0;
     FILE *text = memory_checked(open_memstream(&transcript, &size));
@@ -102,7 +102,7 @@ void expect_transcript(struct play *play, const char *wanted)
     fclose(text);
 
     assert_string_equal(transcript, wanted);
-    assert_int_equal(audit(&play->trial.config, schedule).count, 0);
+    assert_int_equal(audit(&play->run.config, schedule).count, 0);
     free(transcript);
     play_destroy(play);
 }

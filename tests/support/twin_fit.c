@@ -16,7 +16,7 @@ void twin_subtract(struct twin_node *avail, const struct request *request,
         return;
 
     for (int device = 0; device < TWIN_GPUS; device++) {
-        int64_t pieces = part->shares[device] / request_piece(request);
+        int64_t pieces = part->shares[device] / request_gpu_per_device(request);
         avail->gpus[device] -= part->shares[device];
         avail->gpu_memory[device] -= pieces * request->gpu_memory;
     }
@@ -104,7 +104,7 @@ int64_t twin_device_pieces(const struct pool *pool, const struct twin_node *avai
     if (!pool_device_suits(pool, device, request))
         return 0;
 
-    int64_t pieces = avail->gpus[device] / request_piece(request);
+    int64_t pieces = avail->gpus[device] / request_gpu_per_device(request);
     if (request->gpu_memory)
         pieces = min_i64(pieces, avail->gpu_memory[device] / request->gpu_memory);
     return pieces;

@@ -75,7 +75,7 @@ struct twin_part twin_choose_devices(const struct pool *pool, const struct twin_
                                      int64_t tasks)
 {
     struct twin_part part = {.tasks = tasks};
-    int64_t piece = request_piece(request);
+    int64_t piece = request_gpu_per_device(request);
     for (int64_t left = tasks * request->gpus; left > 0; left -= piece) {
         int best = 0;
         int64_t best_key = INT64_MAX;

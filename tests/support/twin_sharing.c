@@ -50,7 +50,8 @@ struct twin_view twin_without_busy_devices(const struct twin *twin, const struct
         // An idle device takes just one piece, since a second would share it with the first.
         struct twin_node *avail = &unshared.nodes[node];
         for (int device = 0; device < TWIN_GPUS; device++)
-            avail->gpus[device] = is_idle(pool, avail, device) ? request_piece(request) : 0;
+            avail->gpus[device] =
+                is_idle(pool, avail, device) ? request_gpu_per_device(request) : 0;
     }
     return unshared;
 }
@@ -93,7 +94,7 @@ static int64_t node_score(const struct twin *twin, const struct twin_view *view,
 
     // Next is the one with the most idle devices that the earlier tasks have left.
     struct twin_view now = twin_free_now(twin);
-    int64_t devices_per_task = request->gpus / request_piece(request);
+    int64_t devices_per_task = request->gpus / request_gpu_per_device(request);
     int64_t idle = twin_idle_devices(node_pool(twin, node), &now.nodes[node]);
     int64_t idle_left = idle - tasks * devices_per_task;
     if (idle_left > 0)
