@@ -3,7 +3,7 @@
 //
 // The depth can count for each node group apart, so that a long queue for some nodes hides no job
 // that wants others. Jobs are in one node group if they could run on the same nodes, and either all
-// want GPUs or none does. (docs/policies.md tells users of these groups.)
+// want GPUs or none does.
 #pragma once
 
 #include "scheduler/nodes/nodes.h"

@@ -13,7 +13,7 @@ install(FILES ../../scheduler/lib/headroom.h TYPE INCLUDE)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/headroom.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/headroom.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES completion.bash RENAME headroom DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
-install(FILES ../../README.md ../../LICENSE TYPE DOC)
+install(FILES ../../README.md ../../CONTRIBUTING.md ../../CHANGELOG.md ../../LICENSE TYPE DOC)
 install(DIRECTORY ../../docs ../../examples TYPE DOC)
 install(DIRECTORY ../../scheduler/lib/example DESTINATION "${CMAKE_INSTALL_DOCDIR}/library")
 
