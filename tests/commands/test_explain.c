@@ -1,116 +1,212 @@
-// `explain`: causes, the jobs in the way, advice, and copies.
+// `explain`: why a job waited, which jobs were in its way, what would have helped, and how many
+// copies of a request fit.
 #include "tests/support/cases.h"
 #include "tests/support/sandbox.h"
 
-#include "base/io/json.h"
-
-static json_t *explained(const char *pool, const char *policy, const char *jobs,
-                         const char *options)
+// Writes s.yaml, with one pool. The jobs are a YAML list, and run for 100 s unless they say
+// otherwise.
+static void write_scenario(const char *pool, const char *policy, const char *jobs)
 {
-    write_file("s.yaml", text_of("{cluster: {n: {%s}}, policy: %s, workload: {all: {runtime: 100, "
-                                 "limit: exact, jobs: [%s]}}}",
+    write_file("s.yaml", text_of("cluster: {n: {%s}}\n"
+                                 "policy: %s\n"
+                                 "workload:\n"
+                                 "  all:\n"
+                                 "    runtime: 100\n"
+                                 "    limit: exact\n"
+                                 "    jobs: [%s]\n",
                                  pool, policy, jobs));
+}
+
+static json_t *explain(const char *options)
+{
     return parsed(shell(0, "headroom explain s.yaml --json %s", options).out);
 }
 
-TEST(each_cause_of_a_wait)
+static json_t *run(const char *options)
 {
-    const char *const CASES[][3] = {
-        {"full", "{id: a, tasks: 2, gpus: 4}, {id: j, gpus: 1}", "a"},
-        {"fragmented", "{id: a, tasks: 2, gpus: 2, nodes: 2}, {id: j, gpus: 4}", "a"},
-        {"cpu", "{id: a, tasks: 2, cpus: 8}, {id: j, gpus: 1}", "a"},
-        {"memory", "{id: a, tasks: 2, memory: 8G}, {id: j, gpus: 1, memory: 1G}", "a"},
-        {"queue", "{gpus: 1}, {id: b, tasks: 2, gpus: 4, runtime: 0}, {id: j, gpus: 1}", "b"}};
-    for (size_t index = 0; index < LENGTH(CASES); index++) {
-        json_t *summary =
-            explained("nodes: 2, cpus: 8, memory: 8G, gpus: 4", "fcfs", CASES[index][1], "--job j");
-        assert_near(json_number_at(summary, "wait"), 100, 0);
-        assert_near(json_number_at(json_object_get(summary, "causes"), CASES[index][0]), 100, 0);
-        assert_string_equal(
-            json_string_value(json_array_get(json_object_get(summary, "blockers"), 0)),
-            CASES[index][2]);
+    return parsed(shell(0, "headroom run s.yaml --json %s", options).out);
+}
+
+// Runs the jobs on two nodes. The one named j must wait 100 s for `cause`, held up by `blocker`.
+static void expect_wait(const char *jobs, const char *cause, const char *blocker)
+{
+    write_scenario("nodes: 2, cpus: 8, memory: 8G, gpus: 4", "fcfs", jobs);
+
+    json_t *summary = explain("--job j");
+
+    assert_near(json_number_at(summary, "wait"), 100, 0);
+    assert_near(json_number_at(json_object_get(summary, "causes"), cause), 100, 0);
+    const json_t *first_blocker = json_array_get(json_object_get(summary, "blockers"), 0);
+    assert_true(json_is_string(first_blocker));
+    assert_string_equal(json_string_value(first_blocker), blocker);
+}
+
+TEST(a_job_waits_because_every_gpu_is_taken)
+{
+    expect_wait("{id: a, tasks: 2, gpus: 4}, {id: j, gpus: 1}", "full", "a");
+}
+
+TEST(a_job_waits_because_the_free_gpus_are_on_different_nodes)
+{
+    expect_wait("{id: a, tasks: 2, gpus: 2, nodes: 2}, {id: j, gpus: 4}", "fragmented", "a");
+}
+
+TEST(a_job_waits_for_cpus)
+{
+    expect_wait("{id: a, tasks: 2, cpus: 8}, {id: j, gpus: 1}", "cpu", "a");
+}
+
+TEST(a_job_waits_for_memory)
+{
+    expect_wait("{id: a, tasks: 2, memory: 8G}, {id: j, gpus: 1, memory: 1G}", "memory", "a");
+}
+
+TEST(a_job_that_fits_waits_behind_one_that_does_not)
+{
+    expect_wait("{gpus: 1}, {id: b, tasks: 2, gpus: 4, runtime: 0}, {id: j, gpus: 1}", "queue",
+                "b");
+}
+
+// The options that make a suggested change to the second job of the scenario.
+static const char *options_to_apply(const json_t *change)
+{
+    const char *options = "";
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_object_get(change, "set"), key, value) {
+        if (!json_is_number(value))
+            continue;
+        double number = json_number_value(value);
+        options = text_of("%s --set workload.all.jobs.1.%s=%g", options, key, number);
     }
+    return options;
 }
 
 TEST(advice_holds_when_it_is_followed)
 {
-    json_t *summary =
-        explained("nodes: 2, cpus: 8, gpus: 4", "easy",
-                  "{tasks: 2, gpus: 2, nodes: 2}, {id: j, gpus: 4, cpus: 4}", "--job j");
-    json_t *changes = json_object_get(summary, "changes");
+    write_scenario("nodes: 2, cpus: 8, gpus: 4", "easy",
+                   "{tasks: 2, gpus: 2, nodes: 2}, {id: j, gpus: 4, cpus: 4}");
+
+    json_t *changes = json_object_get(explain("--job j"), "changes");
+
     assert_contains(json_text(json_array_get(changes, 0), "text"),
                     "as 2 tasks of 2 GPUs it would have started at once");
     size_t index;
     json_t *change;
     json_array_foreach (changes, index, change) {
-        const char *options = "";
-        const char *key;
-        json_t *value;
-        json_object_foreach (json_object_get(change, "set"), key, value)
-            if (json_is_number(value))
-                options = text_of("%s --set workload.all.jobs.1.%s=%g", options, key,
-                                  json_number_value(value));
-        assert_near(json_number_at(parsed(shell(0, "headroom run s.yaml --json %s", options).out),
-                                   "wait.max"),
-                    json_number_at(change, "wait"), 0);
+        json_t *changed_run = run(options_to_apply(change));
+        assert_near(json_number_at(changed_run, "wait.max"), json_number_at(change, "wait"), 0);
     }
 }
 
 TEST(idle_hours_take_the_cause_of_the_job_that_could_use_them)
 {
-    json_t *summary = explained("nodes: 2, cpus: 8, gpus: 4", "fcfs",
-                                "{tasks: 2, gpus: 2, nodes: 2}, {gpus: 4}", "");
+    write_scenario("nodes: 2, cpus: 8, gpus: 4", "fcfs",
+                   "{tasks: 2, gpus: 2, nodes: 2}, {gpus: 4}");
+
+    json_t *summary = explain("");
+
+    // Four GPUs are idle for the 100 s that the second job waits, and four for the 100 s it runs.
     assert_near(json_number_at(summary, "gpu_hours.idle.fragmented") * 3600, 400, 1e-6);
     assert_near(json_number_at(summary, "gpu_hours.idle.no_demand") * 3600, 400, 1e-6);
 }
 
-TEST(causes_add_up_and_explaining_changes_nothing)
+enum { RANDOM_SCENARIOS = 40 };
+
+// In every other scenario, jobs share GPUs and slow each other.
+static void write_random_scenario(uint64_t number)
 {
-    for (uint64_t number = 0; number < 40; number++) {
-        char *yaml = random_case(number, number % 2 ? CASE_DEVICES | CASE_SLOWING : 0);
-        write_file("s.yaml", yaml);
-        free(yaml);
-        json_t *summary = parsed(shell(0, "headroom explain s.yaml --json").out);
+    unsigned flavours = 0;
+    if (number % 2 == 1)
+        flavours = CASE_DEVICES | CASE_SLOWING;
+
+    char *yaml = random_case(number, flavours);
+    write_file("s.yaml", yaml);
+    free(yaml);
+}
+
+TEST(allocated_and_idle_hours_add_up_to_the_capacity)
+{
+    for (uint64_t number = 0; number < RANDOM_SCENARIOS; number++) {
+        write_random_scenario(number);
+
+        json_t *summary = explain("");
+
         double hours = json_number_at(summary, "gpu_hours.allocated");
-        const char *key;
-        json_t *value;
-        json_object_foreach (json_find(summary, "gpu_hours.idle"), key, value)
-            hours += json_number_value(value);
+        const char *cause;
+        json_t *idle_hours;
+        json_object_foreach (json_find(summary, "gpu_hours.idle"), cause, idle_hours)
+            hours += json_number_value(idle_hours);
         assert_near(hours, json_number_at(summary, "gpu_hours.capacity"), 1e-9);
-        assert_true(json_equal(
-            json_object_get(summary, "wait"),
-            json_object_get(parsed(shell(0, "headroom run s.yaml --json").out), "wait")));
     }
 }
 
-TEST(copies_and_their_limit)
+TEST(explaining_does_not_change_the_waits)
 {
-    const struct {
-        const char *options, *limit;
-        double copies;
-    } CASES[] = {{"--request '{gpus: 0.3}'", "gpu", 6},
-                 {"--request '{gpus: 0.1, cpus: 3}'", "cpu", 5},
-                 {"--request '{memory: 3G}'", "memory", 2},
-                 {"--request '{gpus: 1}' --until 50", "gpu", 1},
-                 {"--request '{gpus: 3}'", "gpu", 0}};
-    for (size_t index = 0; index < LENGTH(CASES); index++) {
-        json_t *summary =
-            explained("cpus: 16, memory: 8G, gpus: 2", "easy", "{gpus: 0.5}", CASES[index].options);
-        assert_near(json_number_at(summary, "copies"), CASES[index].copies, 0);
-        assert_string_equal(json_text(summary, "limited_by"), CASES[index].limit);
+    for (uint64_t number = 0; number < RANDOM_SCENARIOS; number++) {
+        write_random_scenario(number);
+
+        json_t *explained_waits = json_object_get(explain(""), "wait");
+        json_t *plain_waits = json_object_get(run(""), "wait");
+
+        require(json_equal(explained_waits, plain_waits), "the waits differ in: %s",
+                read_file("s.yaml"));
     }
-    assert_contains(shell(2, "headroom explain s.yaml --job nobody").err,
-                    "there is no job 'nobody'");
+}
+
+// The node is empty unless the options stop the clock while its one job runs.
+static void expect_copies(const char *options, double copies, const char *limited_by)
+{
+    write_scenario("cpus: 16, memory: 8G, gpus: 2", "easy", "{gpus: 0.5}");
+
+    json_t *summary = explain(options);
+
+    assert_near(json_number_at(summary, "copies"), copies, 0);
+    assert_string_equal(json_text(summary, "limited_by"), limited_by);
+}
+
+TEST(copies_are_limited_by_the_resource_that_runs_out_first)
+{
+    expect_copies("--request '{gpus: 0.3}'", 6, "gpu");
+    expect_copies("--request '{gpus: 0.1, cpus: 3}'", 5, "cpu");
+    expect_copies("--request '{memory: 3G}'", 2, "memory");
+}
+
+TEST(copies_fit_beside_the_jobs_that_run_when_the_clock_stops)
+{
+    expect_copies("--request '{gpus: 1}' --until 50", 1, "gpu");
+}
+
+TEST(a_request_that_is_too_large_has_no_copies)
+{
+    expect_copies("--request '{gpus: 3}'", 0, "gpu");
+}
+
+TEST(an_unknown_job_is_an_error)
+{
+    write_scenario("cpus: 16, memory: 8G, gpus: 2", "easy", "{gpus: 0.5}");
+
+    struct said said = shell(2, "headroom explain s.yaml --job nobody");
+
+    assert_contains(said.err, "there is no job 'nobody'");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SANDBOXED(each_cause_of_a_wait),
+        SANDBOXED(a_job_waits_because_every_gpu_is_taken),
+        SANDBOXED(a_job_waits_because_the_free_gpus_are_on_different_nodes),
+        SANDBOXED(a_job_waits_for_cpus),
+        SANDBOXED(a_job_waits_for_memory),
+        SANDBOXED(a_job_that_fits_waits_behind_one_that_does_not),
         SANDBOXED(advice_holds_when_it_is_followed),
         SANDBOXED(idle_hours_take_the_cause_of_the_job_that_could_use_them),
-        SANDBOXED(causes_add_up_and_explaining_changes_nothing),
-        SANDBOXED(copies_and_their_limit),
+        SANDBOXED(allocated_and_idle_hours_add_up_to_the_capacity),
+        SANDBOXED(explaining_does_not_change_the_waits),
+        SANDBOXED(copies_are_limited_by_the_resource_that_runs_out_first),
+        SANDBOXED(copies_fit_beside_the_jobs_that_run_when_the_clock_stops),
+        SANDBOXED(a_request_that_is_too_large_has_no_copies),
+        SANDBOXED(an_unknown_job_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
