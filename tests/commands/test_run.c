@@ -99,8 +99,8 @@ TEST(a_warm_up_is_left_out)
 {
     json_t *summary = figures_of_four_jobs("--warmup 10");
 
-    // Job a is not counted as a job, but its last 90 s count as use. The node is measured for 140
-    // s.
+    // Of the 140 s that are measured, job a runs for 90. That counts as use, though a is left out
+    // of the jobs.
     assert_figure(summary, "jobs.submitted", 3);
     assert_figure(summary, "wait.mean", 50);
     assert_figure(summary, "utilization.gpu", (4 * 90 + 0.5 * 50) / (4 * 140));
