@@ -25,12 +25,13 @@ struct policy_key {
     const char *name;
     struct policy_value value;
     const char *example;
-    bool is_map;      // it is not one number, and has a reader of its own
-    bool allows_none; // the word `none` stands for 0, which is otherwise refused
 
     // For the message if no rule of a policy lists the key. NULL if it has a meaning under any.
     const char *needs;
     bool needs_past_use; // besides, the order must rank by users' past use
+
+    bool is_map;      // it is not one number, and has a reader of its own
+    bool allows_none; // the word `none` stands for 0, which is otherwise refused
 };
 
 extern const struct policy_key POLICY_KEYS[];

@@ -24,10 +24,7 @@ struct notation_evidence {
     bool has_day_first;   // some date is valid only with the day first
     bool has_month_first; // some date is valid only with the month first
 
-    // These are about the dates that are valid in either order.
-    bool has_ambiguous_date;
-    int64_t order_shift; // how much later the last such date is if its day comes first
-    bool order_matters;  // that shift varies, so the order changes the gaps between the dates
+    bool has_ambiguous_date; // it is valid in either order, and they give different days
 };
 
 static bool is_point_or_comma(char mark)
@@ -108,11 +105,8 @@ static void add_date_evidence(struct notation_evidence *evidence, const char *ce
     bool fits_month_first = date_parse(cell, DATE_MONTH_FIRST, &month_first_time) == DATE_READ;
 
     if (fits_day_first && fits_month_first) {
-        int64_t shift = day_first_time - month_first_time;
-        if (evidence->has_ambiguous_date && shift != evidence->order_shift)
-            evidence->order_matters = true;
-        evidence->has_ambiguous_date = true;
-        evidence->order_shift = shift;
+        if (day_first_time != month_first_time)
+            evidence->has_ambiguous_date = true;
     } else if (fits_day_first) {
         evidence->has_day_first = true;
     } else if (fits_month_first) {
@@ -167,8 +161,8 @@ static enum date_order inferred_date_order(const struct notation_evidence *evide
     if (evidence->has_month_first)
         return DATE_MONTH_FIRST;
 
-    // If both orders give the same gaps between the dates, either will do.
-    return evidence->order_matters ? DATE_ORDER_UNKNOWN : DATE_DAY_FIRST;
+    // If both orders give the same dates, as for 3/3/2026, either will do.
+    return evidence->has_ambiguous_date ? DATE_ORDER_UNKNOWN : DATE_DAY_FIRST;
 }
 
 // Fills in what the user has not said of the notation, as far as the file shows it.

@@ -69,7 +69,7 @@ static void assume_unanswered_jobs_exist(struct ledger *ledger)
 
 static bool was_seen_this_round(const struct cleanup *cleanup, const struct head_record *record)
 {
-    return record->last_asked >= cleanup->round_began;
+    return record->last_found >= cleanup->round_began;
 }
 
 // Begins a round by finding out what is on the head.

@@ -21,7 +21,7 @@ static bool is_overdue(const struct dispatcher *dispatcher, uint32_t index, int6
     int64_t max_age = 2 * config->poll_interval;
     if (config->polls_by_status)
         max_age = config->poll_interval / 2;
-    return now - record->last_asked >= max_age;
+    return now - record->last_found >= max_age;
 }
 
 // Collects as many overdue records as can be asked about before the next scan.

@@ -37,6 +37,9 @@ bool target_init(struct target *target, const char *api_name, struct error *erro
         return false;
 
     target->api = APIS[chosen];
+    const bool *offers = target->api->offers;
+    INVARIANT(offers[CALL_SUBMIT] && offers[CALL_STATUS] && offers[CALL_LIST] && offers[CALL_STOP]);
+
     target->state = arena_zeroed(&target->arena, 1, target->api->state_size);
     target->extra_fields = json_object();
     return true;

@@ -41,7 +41,7 @@ struct target_api {
     const char *token_variable; // the environment variable that holds the token
     size_t state_size;
 
-    bool offers[CALL_KINDS];
+    bool offers[CALL_KINDS]; // every API must offer submit, status, list and stop
     const char *list_key;    // the quoted key of the jobs in a list; NULL if the list is an array
     int64_t time_resolution; // of the times in its records
     bool uses_tags_as_ids;   // so a job can be asked about even if its submit got no answer

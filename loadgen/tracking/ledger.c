@@ -120,7 +120,7 @@ static void add_record(struct ledger *ledger, size_t job_index)
         .job = (uint32_t)job_index,
         .next = NO_INDEX,
         .state = RECORD_UNCONFIRMED,
-        .last_asked = LONG_AGO,
+        .last_found = LONG_AGO,
         .cleanup = {.stop_accepted = NEVER},
     };
 
@@ -224,7 +224,7 @@ static void note_acknowledged(struct ledger *ledger, size_t job_index, struct sp
     // A list may have shown the record before this answer came, and then that is the later news.
     if (record->state == RECORD_UNCONFIRMED) {
         set_record_state(ledger, record, RECORD_PENDING, now);
-        record->last_asked = job->submit.sent;
+        record->last_found = job->submit.sent;
         make_primary(ledger, job, index);
     }
     update_awaiting(ledger, job);
@@ -296,7 +296,7 @@ static void note_seen(struct ledger *ledger, uint32_t index, const struct job_st
     // The grace is capped, so that the clean-up can wait it out before it gives up.
     record->cleanup.delete_grace = min_i64(status->delete_grace, ledger->target->http.timeout / 2);
     record->was_seen = true;
-    record->last_asked = max_i64(record->last_asked, call.sent);
+    record->last_found = max_i64(record->last_found, call.sent);
     set_record_state(ledger, record, state, call.answered);
 
     if (is_primary && is_first)
@@ -368,9 +368,11 @@ void ledger_record_found(struct ledger *ledger, uint32_t index, const struct job
         return;
     }
 
-    if (record->listing.misses > 0)
+    // A call that was under way before the list's answer came says nothing against that list.
+    if (record->listing.misses > 0 && call.sent >= record->listing.missed_at) {
         ledger->lists_omit_jobs = true;
-    record->listing.misses = 0;
+        record->listing.misses = 0;
+    }
     note_seen(ledger, index, status, call);
 }
 
@@ -448,6 +450,8 @@ void ledger_list_end(struct ledger *ledger, const struct list_summary *list, int
         if (!is_missing_from(list, record))
             continue;
 
+        if (record->listing.misses == 0)
+            record->listing.missed_at = now;
         record->listing.misses++;
         bool is_purged = record->state == RECORD_FINISHED && ledger->target->api->purges_finished;
         if (is_purged || record->listing.misses >= MAX_MISSES)

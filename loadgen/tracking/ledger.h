@@ -16,7 +16,7 @@
 //     An answer contradicts what we know only if its call was sent after we had learnt that.
 //
 // An answer that would move a record back, or says that it does not exist, is ignored as stale
-// unless it passes this test. Any other answer is believed.
+// unless its call was sent after we had learnt the later state. Any other answer is believed.
 //
 // Jobs and records
 //
@@ -50,9 +50,10 @@
 //
 // A call about one job that does not find it is proof. A list that lacks it is only a miss, because
 // some heads leave jobs out of their lists. Three misses in a row count as proof, and so does one
-// in the last list before ledger_conclude. Once a status call has found a job that a list lacked,
-// lists prove nothing any more. A record that we have deleted, or that has finished on a head which
-// purges such records, is gone without its job being lost.
+// in the last list before ledger_conclude, or one of a finished record on a head that purges those.
+// Once a status call, sent after a list had lacked a job, has found it, lists prove nothing any
+// more. A record that we have deleted, or that has finished on a head which purges such records, is
+// gone without its job being lost.
 //
 // Invariants, which ledger_check asserts
 //
@@ -90,6 +91,7 @@ enum record_state {
 struct record_listing {
     uint32_t last_list; // the number of the last list that had it; 0 for none
     uint32_t misses;    // how many lists in a row have lacked it
+    int64_t missed_at;  // when the answer of the first of those arrived
     bool was_repeated;  // one list had it more than once
 };
 
@@ -106,7 +108,7 @@ struct head_record {
 
     enum record_state state;
     int64_t state_learnt; // when the answer arrived that put it in this state
-    int64_t last_asked;   // when the latest call was sent that found it; or LONG_AGO
+    int64_t last_found;   // when the latest call was sent that found it; or LONG_AGO
     bool was_seen;        // in a list or by a status call, and not just named by a submit's answer
 
     struct record_listing listing;

@@ -110,7 +110,7 @@ bool scheduler_place(struct scheduler *scheduler, uint32_t shape)
         return false;
 
     // A job that finds no room is part of the mix all the same.
-    if (!pass_is_within_limits(pass, placed) || !pass_fits_now(pass, placed)) {
+    if (!pass_is_within_quotas(pass, placed) || !pass_fits_now(pass, placed)) {
         learn_from_submit(scheduler, shape);
         return false;
     }

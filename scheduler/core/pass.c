@@ -4,7 +4,7 @@
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
 
-bool pass_is_within_limits(const struct pass *pass, const struct shape *shape)
+bool pass_is_within_quotas(const struct pass *pass, const struct shape *shape)
 {
     return users_may_start(&pass->scheduler->users, shape);
 }

@@ -23,7 +23,7 @@ static inline bool pass_fits_now(struct pass *pass, struct shape *shape)
 }
 
 // Whether one more job of the shape would be within its quota and its throttle.
-bool pass_is_within_limits(const struct pass *pass, const struct shape *shape);
+bool pass_is_within_quotas(const struct pass *pass, const struct shape *shape);
 
 // The caller of a pass may cap its starts. Once that is reached, a rule must start no more.
 bool pass_may_start_more(const struct pass *pass);
@@ -34,7 +34,7 @@ const struct allocation *pass_start(struct pass *pass, uint32_t ticket,
                                     const struct avail_view *view);
 
 // If the policy preempts, and evicting jobs would make this one fit, does so and starts it. Else it
-// changes nothing and returns false.
+// evicts nobody and returns false. Either way it may bring the time of the next pass forward.
 bool pass_preempt(struct pass *pass, uint32_t ticket);
 
 // Calls the backfill rule's `start_jobs`, and returns what that does.

@@ -106,7 +106,7 @@ bool pass_preempt(struct pass *pass, uint32_t ticket)
         has_room = make_room(scheduler, ticket);
     INVARIANT(!(must_fail && has_room));
 
-    // Nothing need happen for the next job to become old enough, so a pass must be asked for.
+    // No event marks the time at which the next job is old enough to evict, so ask for a pass then.
     pass_set_next_time(pass, min_i64(pass_next_time(pass), scheduler->failed_preemption.until));
 
     if (has_room)

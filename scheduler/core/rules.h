@@ -39,7 +39,8 @@ struct order_rule {
     int64_t (*key)(const struct policy *policy, const struct submission *job);
 
     // Shared by all jobs of the shape's class. Without these functions, there is no bias, floor or
-    // ceiling. They are asked again during passes only if the rule `moves_classes`.
+    // ceiling. The floor is asked each time that the queue is served. Unless the rule
+    // `moves_classes`, the bias is asked only once, and the ceiling never.
     int64_t (*bias)(const struct order_context *context, const struct shape *shape);
     int64_t (*ceiling)(const struct order_context *context, const struct shape *shape);
     int64_t (*floor)(const struct order_context *context);

@@ -154,7 +154,7 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
     begin_decisions(scheduler, now);
     struct pass *pass = &scheduler->pass;
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!pass_is_within_limits(pass, shape) || !pass_fits_now(pass, shape))
+    if (!pass_is_within_quotas(pass, shape) || !pass_fits_now(pass, shape))
         return NULL;
 
     pass_start(pass, ticket, &scheduler->nodes.free);

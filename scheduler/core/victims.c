@@ -1,4 +1,4 @@
-// To find the set with the least work is NP-hard, so there are three levels of method:
+// To find the set with the least work is NP-hard, so there are three methods:
 //
 // 1. Among at most MAX_EXACT candidates, a branch and bound search finds the best set.
 // 2. Among more, it is greedy. Again and again it takes the node on which a slot costs the least
@@ -62,8 +62,8 @@ static void set_chosen(struct victim_search *search, uint32_t index, bool is_cho
         return;
     victim->is_chosen = is_chosen;
 
-    for (size_t part = 0; part < victim->allocation->nodes.count; part++) {
-        const struct node_alloc *alloc = &victim->allocation->nodes.items[part];
+    for (size_t entry = 0; entry < victim->allocation->nodes.count; entry++) {
+        const struct node_alloc *alloc = &victim->allocation->nodes.items[entry];
         struct node_avail *avail = overlay_edit(search->overlay, alloc->node);
         if (is_chosen)
             avail_release(avail, alloc);
@@ -107,7 +107,7 @@ static wide_int work_of_choice(const struct victim_search *search, uint32_t plac
     return search->candidates->items[search->choices.items[place]].work;
 }
 
-// Level 1: the exact search.
+// Method 1: the exact search.
 
 static bool meets_goal(const struct victim_search *search, struct subset_goal goal)
 {
@@ -168,7 +168,7 @@ static void choose_exactly(struct victim_search *search)
     set_subset_chosen(search, best, true);
 }
 
-// Level 2: node by node.
+// Method 2: node by node.
 
 static int by_node(const void *left, const void *right)
 {
@@ -184,8 +184,8 @@ static void list_by_node(struct victim_search *search)
     search->on_nodes.count = 0;
     for (uint32_t index = 0; index < search->candidates->count; index++) {
         const struct allocation *allocation = search->candidates->items[index].allocation;
-        for (size_t part = 0; part < allocation->nodes.count; part++) {
-            struct victim_on_node entry = {.node = allocation->nodes.items[part].node,
+        for (size_t place = 0; place < allocation->nodes.count; place++) {
+            struct victim_on_node entry = {.node = allocation->nodes.items[place].node,
                                            .victim = index};
             array_push(&search->on_nodes, entry);
         }
@@ -356,7 +356,8 @@ static void choose_greedily(struct victim_search *search)
 {
     choose_cheapest_nodes(search);
 
-    // Those count slots for the shape's first part only, which is not enough for every kind of job.
+    // That step counts slots only for the shape's first part, so a job with several parts may still
+    // not fit. It then gets more victims, the cheapest first.
     for (uint32_t index = 0; !job_fits(search); index++) {
         INVARIANT(index < search->candidates->count);
         set_chosen(search, index, true);
@@ -364,7 +365,7 @@ static void choose_greedily(struct victim_search *search)
     spare_unneeded(search);
 }
 
-// Level 3: the cheapest candidates first.
+// Method 3: the cheapest candidates first.
 
 static int by_work(const void *left, const void *right)
 {

@@ -67,6 +67,7 @@ static void swap_keys(int64_t *keys, size_t a, size_t b)
 static int64_t select_key(int64_t *keys, size_t count, size_t place)
 {
     while (true) {
+        INVARIANT(place < count);
         swap_keys(keys, mix64(count) % count, count - 1);
         int64_t pivot = keys[count - 1];
 

@@ -206,7 +206,8 @@ static void pin_as_gang(struct easy_reservation *reservation)
 
     for (size_t index = 0; index < reservation->gang.members.count; index++) {
         const struct gang_member *member = &reservation->gang.members.items[index];
-        candidates[member->node].pinned_tasks = member->tasks;
+        uint32_t candidate = member->node; // collect_gang offers indices, not nodes
+        candidates[candidate].pinned_tasks = member->tasks;
     }
 }
 

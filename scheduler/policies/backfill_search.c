@@ -61,7 +61,8 @@ uint32_t class_first_fitting(struct pass *pass, const struct class_queue *class_
         bool is_short = queue_limit_of(queue, ticket) <= short_limit;
         const struct avail_view *view = is_short ? &pass->nodes->free : long_view;
 
-        // If not even the class's smallest shape fits this view, no amount of memory does.
+        // If not even the class's smallest shape fits this view, even 0 is too much memory, and
+        // that rules out every job.
         int64_t too_much_memory = 0;
         if (shape_fits(pass->fitter, smallest, view)) {
             if (shape == smallest || shape_fits(pass->fitter, shape, view))

@@ -65,7 +65,7 @@ static bool run_main_pass(struct pass *pass, struct slurm_cycle *cycle, int64_t 
     while (!queue_walk_is_done(&cycle->walk)) {
         uint32_t ticket = queue_walk_next(&cycle->walk);
         struct shape *shape = queue_shape_of(pass->queue, ticket);
-        if (!pass_is_within_limits(pass, shape))
+        if (!pass_is_within_quotas(pass, shape))
             continue;
         if (depth == 0 || !pass_may_start_more(pass))
             return false;

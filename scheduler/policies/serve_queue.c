@@ -7,7 +7,8 @@ static bool preempt_for_later_job(struct pass *pass, struct queue_walk *walk)
     if (!policy_preempts(pass->policy) || !pass->rules->backfill->lets_any_preempt)
         return false;
 
-    // Once a job has failed, only a smaller one of its class could succeed.
+    // The first job has tried already, and is passed over. Once a job has failed, only a smaller
+    // one of its class could succeed.
     queue_walk_begin(walk, pass->queue);
     uint32_t ticket = queue_walk_next(walk);
     queue_walk_continue_smaller(walk, ticket);

@@ -359,19 +359,19 @@ struct wait_status engine_wait_status(const struct engine *engine, size_t job)
     if (!awaits_first_start(engine->schedule, job))
         return (struct wait_status){.is_waiting = false};
 
-    struct wait_status standing = {.is_waiting = true,
-                                   .cause = CAUSE_HEAD,
-                                   .shape = engine_shape_of(engine, job),
-                                   .first_job = NO_INDEX};
+    struct wait_status status = {.is_waiting = true,
+                                 .cause = CAUSE_HEAD,
+                                 .shape = engine_shape_of(engine, job),
+                                 .first_job = NO_INDEX};
     if (job >= engine->head.answered)
-        return standing;
+        return status;
 
     // While the head may start no job, it is the head that holds back one that fits.
-    enum cause cause = query_cause(engine->shapes.scheduler, standing.shape);
+    enum cause cause = query_cause(engine->shapes.scheduler, status.shape);
     if (cause != CAUSE_QUEUE || simulated_head_may_start(&engine->head, engine->now.time))
-        standing.cause = (uint8_t)cause;
+        status.cause = (uint8_t)cause;
 
     struct waiting_job first = query_first(engine->shapes.scheduler);
-    standing.first_job = engine_find_job(engine, first.ticket)->index;
-    return standing;
+    status.first_job = engine_find_job(engine, first.ticket)->index;
+    return status;
 }

@@ -65,7 +65,10 @@ TEST(a_folder_that_cannot_be_written_is_told_before_the_run)
 static const char *german_surroundings(void)
 {
     shell(0, "mkdir locales && localedef -i de_DE -f UTF-8 locales/de_DE.UTF-8");
-    const char *settings = "LOCPATH=$PWD/locales LC_ALL=de_DE.UTF-8 TZ=CET-1CEST,M3.5.0,M10.5.0/3";
+
+    // Under LOCPATH, glibc itself leaks its list of folders, so leaks are not looked for.
+    const char *settings = "ASAN_OPTIONS=detect_leaks=0 LOCPATH=$PWD/locales LC_ALL=de_DE.UTF-8 "
+                           "TZ=CET-1CEST,M3.5.0,M10.5.0/3";
 
     // A locale or a zone that cannot be loaded is silently ignored, and would prove nothing.
     assert_string_equal(shell(0, "env %s printf %%.1f 1", settings).out, "1,0");

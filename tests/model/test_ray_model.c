@@ -121,6 +121,25 @@ TEST(trials_are_limited_by_their_bundles)
     assert_string_equal(json_text(fit, "limited_by"), "gpu");
 }
 
+TEST(unequal_bundles_are_rejected_where_jobs_get_whole_nodes)
+{
+    write_file("whole.conf", "SelectType=select/cons_tres\n"
+                             "GresTypes=gpu\n"
+                             "NodeName=n1 CPUs=16 Gres=gpu:4\n"
+                             "PartitionName=q Nodes=ALL Default=YES OverSubscribe=EXCLUSIVE\n");
+
+    expect_transcript(play_run("cluster: whole.conf\n"
+                               "workload:\n"
+                               "  all:\n"
+                               "    runtime: 2\n"
+                               "    partition: q\n"
+                               "    jobs:\n"
+                               "      - {bundles: [{CPU: 1}, {CPU: 2, GPU: 1}]}\n"
+                               "      - {bundles: [{CPU: 1}, {CPU: 1}], strategy: SPREAD}\n"
+                               "      - {bundles: [{CPU: 1}, {CPU: 1}]}\n"),
+                      "(rejected), (rejected), 0-2 n0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +153,7 @@ int main(void)
         SANDBOXED(an_autoscaling_manifest_has_its_most_replicas),
         SANDBOXED(a_launcher_file_asks_for_the_sizes_that_it_lacks),
         SANDBOXED(trials_are_limited_by_their_bundles),
+        cmocka_unit_test(unequal_bundles_are_rejected_where_jobs_get_whole_nodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -369,6 +369,15 @@ TEST(the_values_of_a_head_model_are_recovered)
 
 #define LEDGER(test) cmocka_unit_test_setup_teardown(test, open_ledger, close_ledger)
 
+TEST(a_status_that_a_list_overtook_does_not_discredit_lists)
+{
+    submit(1, 2);
+    empty_list(4, 5);
+    find(0, status_of(0, JOB_RUNNING), 3, 6);
+
+    assert_false(ledger.lists_omit_jobs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -386,6 +395,8 @@ int main(void)
         LEDGER(a_start_lies_between_two_polls),
         LEDGER(the_heads_stamps_serve_whatever_its_clock_says),
         LEDGER(the_values_of_a_head_model_are_recovered),
+        cmocka_unit_test_setup_teardown(a_status_that_a_list_overtook_does_not_discredit_lists,
+                                        open_ledger, close_ledger),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

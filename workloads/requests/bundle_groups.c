@@ -67,6 +67,12 @@ static void summarize_in_first(request_part_array *groups)
             first->ext.refusal = "Ray takes no bundle that asks for nothing";
     }
 
+    // Bundles that are placed one by one must be able to share a node.
+    bool is_placed_one_by_one = groups->count > 1 || first->ext.strategy == STRATEGY_SPREAD;
+    if (is_placed_one_by_one && first->ext.layout.takes_node)
+        first->ext.refusal = "its partition gives each job whole nodes, so its bundles must be "
+                             "equal, and not SPREAD";
+
     // For identical bundles, a strict strategy can be said in plain fields.
     if (groups->count == 1 && first->ext.strategy == STRATEGY_STRICT_PACK)
         first->request.nodes = 1;

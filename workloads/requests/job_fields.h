@@ -2,11 +2,7 @@
 // in a submit to the head. Reading it, putting it into a request, caching it, writing it to
 // workload.csv and sending it all follow from its row.
 //
-// To add a field:
-//   1. Give it a member in `struct queue_attrs` if the scheduler needs it, or else in
-//      `struct request_source`. The member is an int64_t or a string.
-//   2. Add it to `enum field`, at the end.
-//   3. Add its row to FIELDS, with IN_QUEUE or IN_SOURCE naming that member.
+// CONTRIBUTING.md has the steps to add one.
 // tests/unit/test_job_fields.c walks the table, and fails if a field is lost on any of those ways.
 #pragma once
 

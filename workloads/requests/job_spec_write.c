@@ -107,6 +107,12 @@ static void append_number(byte_array *text, enum field field, int64_t number)
     bytes_put(text, quantity_text(FIELDS[field].quantity, llabs(number)).text);
 }
 
+// Only `sbatch` can ask for more than a field can say, and its options are written too.
+static bool reads_back(const struct resource *resource)
+{
+    return resource->amount <= AMOUNT_MAX;
+}
+
 // Resources or labels as a map of texts, in `arena`; NULL if there are none.
 static const struct doc *map_of(enum field field, union value value, struct arena *arena)
 {
@@ -119,8 +125,7 @@ static const struct doc *map_of(enum field field, union value value, struct aren
     }
 
     for (const struct resource *each = value.resources; each && each->name; each++) {
-        // So much would not read back. Only `sbatch` can ask for it, and that is written too.
-        if (each->amount > AMOUNT_MAX)
+        if (!reads_back(each))
             continue;
         const char *amount = arena_text(arena, exact_amount(each->amount).text);
         map = doc_with(arena, map, each->name, doc_text(arena, amount, nowhere));
@@ -183,6 +188,8 @@ static void append_json_resources(byte_array *json, const struct resource *resou
 {
     bytes_put(json, "{");
     for (const struct resource *each = resources; each && each->name; each++) {
+        if (!reads_back(each))
+            continue;
         append_json_key(json, each->name);
         bytes_put(json, exact_amount(each->amount).text);
     }
