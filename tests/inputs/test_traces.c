@@ -359,6 +359,19 @@ TEST(a_shown_workload_replays_to_the_same_result)
     assert_near(json_number_at(parsed(again.out), "streams.b.wait.mean"), wait, 1e-9);
 }
 
+TEST(dates_of_one_day_are_not_guessed_at)
+{
+    write_file("ambiguous.csv", "submit,runtime\n"
+                                "3/2/2026 10:00,1h\n"
+                                "3/2/2026 11:00,1h\n");
+    write_file("plain.csv", "submit,runtime\n"
+                            "3/3/2026 10:00,1h\n"
+                            "3/3/2026 11:00,1h\n");
+
+    assert_contains(shell(2, "headroom show ambiguous.csv").err, "day-first");
+    shell(0, "headroom show plain.csv");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -386,6 +399,7 @@ int main(void)
         SANDBOXED(a_node_that_is_listed_twice_is_refused),
         SANDBOXED(pods_run_on_a_node_list),
         SANDBOXED(a_shown_workload_replays_to_the_same_result),
+        SANDBOXED(dates_of_one_day_are_not_guessed_at),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

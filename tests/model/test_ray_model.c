@@ -153,7 +153,7 @@ int main(void)
         SANDBOXED(an_autoscaling_manifest_has_its_most_replicas),
         SANDBOXED(a_launcher_file_asks_for_the_sizes_that_it_lacks),
         SANDBOXED(trials_are_limited_by_their_bundles),
-        cmocka_unit_test(unequal_bundles_are_rejected_where_jobs_get_whole_nodes),
+        SANDBOXED(unequal_bundles_are_rejected_where_jobs_get_whole_nodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -300,6 +300,20 @@ TEST(only_the_durations_in_a_request_are_scaled)
     arena_free(&arena);
 }
 
+TEST(a_gres_too_large_for_a_field_is_not_sent_as_one)
+{
+    const struct resource resources[] = {
+        {.name = "bandwidth", .amount = AMOUNT_MAX + 1}, {.name = "licence", .amount = WHOLE}, {0}};
+    struct job_spec spec = {0};
+    job_spec_set(&spec, FIELD_RESOURCES, (union value){.resources = resources});
+
+    byte_array json = {0};
+    job_spec_append_json(&json, &spec);
+
+    assert_string_equal(json.items, "{\"resources\":{\"licence\":1}}");
+    array_free(&json);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -313,6 +327,7 @@ int main(void)
         SANDBOXED(every_field_survives_as_json),
         SANDBOXED(a_head_is_sent_every_field_of_the_request_but_those_marked),
         SANDBOXED(only_the_durations_in_a_request_are_scaled),
+        cmocka_unit_test(a_gres_too_large_for_a_field_is_not_sent_as_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
