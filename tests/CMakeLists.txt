@@ -1,5 +1,11 @@
 # Each test_*.c is a cmocka program, and each test_*.sh a script that gets the program's path.
 
+# Optimising the whole program once for each test would take many minutes.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+    add_link_options(-fno-lto)
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC sim loadgen head PkgConfig::CMOCKA PkgConfig::HTTP PkgConfig::SQLITE)

@@ -21,6 +21,8 @@ if(HEADROOM_SANITIZE)
 elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
     include(CheckIPOSupported)
     check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    # The objects also hold plain code, so that the tests can link without optimising it all again.
+    add_compile_options($<$<C_COMPILER_ID:GNU>:-ffat-lto-objects>)
 endif()
 
 # add_folder_sources(TARGET FOLDER...) gives TARGET the .c files of those folders, and the warnings
