@@ -1,5 +1,7 @@
 #include "scheduler/cluster.h"
 
+#include <string.h>
+
 #include "base/util/units.h"
 
 uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool)
@@ -12,7 +14,7 @@ uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool)
 
 void cluster_add_node(struct cluster *cluster, uint32_t pool, const char *name)
 {
-    array_push(&cluster->nodes, (struct node){.name = name, .pool = pool});
+    array_push(&cluster->nodes, (struct node){.name = name, .pool = pool, .leaf = NO_INDEX});
     cluster->pools.items[pool].nodes++;
 }
 
@@ -56,6 +58,33 @@ bool cluster_has_failures(const struct cluster *cluster)
             return true;
     }
     return false;
+}
+
+const struct reservation *cluster_reservation(const struct cluster *cluster, const char *name)
+{
+    for (size_t index = 0; index < cluster->reservation_count; index++) {
+        if (strcmp(cluster->reservations[index].name, name) == 0)
+            return &cluster->reservations[index];
+    }
+    return NULL;
+}
+
+void cluster_mark_reserved(const struct cluster *cluster, const struct reservation *reservation,
+                           uint8_t *is_reserved)
+{
+    struct intern hosts = {0};
+    for (const char *const *host = reservation->hosts; host && *host; host++)
+        intern_add_text(&hosts, *host);
+
+    for (size_t node = 0; node < cluster->nodes.count; node++) {
+        const char *name = cluster->nodes.items[node].name;
+        const char *pool = cluster_pool_of(cluster, node)->name;
+        bool is_in_pool = reservation->pool && strcmp(pool, reservation->pool) == 0;
+        if (reservation->has_all_nodes || is_in_pool ||
+            intern_find(&hosts, name, strlen(name)) != NO_INDEX)
+            is_reserved[node] = true;
+    }
+    intern_free(&hosts);
 }
 
 void cluster_free(struct cluster *cluster)

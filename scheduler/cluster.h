@@ -4,6 +4,7 @@
 
 #include "base/util/array.h"
 #include "scheduler/request.h"
+#include "scheduler/reservation.h"
 
 // The memory of a node on which memory is never the limit.
 #define MEMORY_UNLIMITED (INT64_C(1) << 62)
@@ -14,6 +15,7 @@ enum {
     CLUSTER_MAX_GPUS_PER_NODE = 4096,
     CLUSTER_MAX_GPUS = 64000000, // counted as if every node had as many as the largest
     CLUSTER_MAX_KINDS = 8,       // of device on one node
+    CLUSTER_MAX_SOCKETS = 8,     // on one node, where GPUs are bound to them
     CLUSTER_MAX_RESOURCES = 64,  // distinct names of custom resources
 };
 
@@ -70,6 +72,10 @@ struct pool {
     const uint8_t *kind_of; // by device: an index into `kinds`
     int32_t device_count;
 
+    // Zeroed unless GPUs are bound to sockets. The CPUs are divided evenly among those.
+    int32_t sockets;
+    const uint8_t *socket_of; // by device
+
     // As Slurm has them; else zeroed.
     int32_t threads; // of a core
     int64_t weight;
@@ -94,11 +100,34 @@ enum node_state {
 struct node {
     const char *name;
     uint32_t pool;
+    uint32_t leaf; // the switch that it is on, if the cluster has any; NO_INDEX if it is on none
+};
+
+// A rack is a leaf switch. A job runs only on nodes that have some switch above them all.
+struct network_switch {
+    const char *name;
+    uint32_t parent; // NO_INDEX at the top of a tree
+};
+
+// A time for which a node was, or will be, down or draining. The scheduler is not told in advance.
+struct node_event {
+    const char *node; // one that the cluster lacks is passed over
+    enum node_state state;
+    int64_t from;
+    int64_t to; // NEVER if the node does not come back
 };
 
 struct cluster {
     ARRAY(struct pool) pools;
     ARRAY(struct node) nodes;
+
+    const struct network_switch *switches; // none if the topology is not known
+    size_t switch_count;
+    const struct resource *licences; // that all nodes share; or NULL
+    const struct reservation *reservations;
+    size_t reservation_count;
+    const struct node_event *node_events;
+    size_t node_event_count;
 };
 
 // In ten-thousandths.
@@ -126,6 +155,13 @@ struct capacity cluster_capacity(const struct cluster *cluster);
 int32_t cluster_max_devices_per_node(const struct cluster *cluster);
 bool cluster_has_sharing(const struct cluster *cluster);
 bool cluster_has_failures(const struct cluster *cluster);
+
+// NULL if there is none of that name.
+const struct reservation *cluster_reservation(const struct cluster *cluster, const char *name);
+
+// Sets `is_reserved`, by node, for the nodes of the reservation. It leaves the others as they are.
+void cluster_mark_reserved(const struct cluster *cluster, const struct reservation *reservation,
+                           uint8_t *is_reserved);
 
 static inline const struct pool *cluster_pool_of(const struct cluster *cluster, size_t node)
 {

@@ -4,6 +4,7 @@
 
 #include "base/util/names.h"
 #include "base/util/units.h"
+#include "scheduler/accounts.h"
 
 enum policy_part {
     POLICY_ORDER,
@@ -54,10 +55,38 @@ struct slurm_tuning {
     int64_t max_age;           // PriorityMaxAge
     int64_t half_life;         // PriorityDecayHalfLife; NEVER if use does not decay
     int64_t calc_period;       // PriorityCalcPeriod: between two rankings of the users
+    int64_t qos_weight;        // PriorityWeightQOS
+    int64_t account_weight;    // PriorityWeightAssoc
+    int64_t max_switch_wait;   // max_switch_wait
 
     int64_t users;      // that the site has, idle ones too; 0 if it is not known
     bool favours_small; // PriorityFavorSmall
     bool is_basic;      // priority/basic, whose priorities are too high for --nice to use up
+
+    struct tres_weights tres_weights; // PriorityWeightTRES
+    bool size_is_relative_to_time;    // SMALL_RELATIVE_TO_TIME
+    bool lacks_fair_tree;             // NO_FAIR_TREE: the classic fair-share factor is used
+    bool ages_while_held;             // ACCRUE_ALWAYS: a job ages from its submit, even if held
+    bool qos_is_raw;                  // NO_NORMAL_QOS: the factor is the priority itself
+    bool account_is_raw;              // NO_NORMAL_ASSOC
+    bool tres_is_raw;                 // NO_NORMAL_TRES
+    bool cancels_unsatisfiable;       // kill_invalid_depend
+    bool limits_block;                // assoc_limit_stop: a job over a limit blocks its partition
+};
+
+// Which running jobs a waiting one may preempt.
+enum preempt_basis {
+    PREEMPT_BY_PRIORITY, // those with a lower `priority`
+    PREEMPT_BY_QOS,      // those whose QOS its own QOS lists
+    PREEMPT_BY_TIER,     // those in a partition of a lower tier
+};
+
+// A victim's QOS or partition may have terms of its own, which come before these.
+struct preemption {
+    enum preempt_basis basis;
+    enum preempt_mode mode; // unset is the same as PREEMPT_MODE_RESUME
+    int64_t grace;
+    int64_t requeue_delay;
 };
 
 // It borrows its lists.
@@ -67,7 +96,9 @@ struct policy {
     int64_t ageing;      // the wait that is worth one level of priority; 0 for none
     int64_t half_life;   // of a user's past use
     int64_t depth;       // how many waiting jobs conservative backfill looks at
-    int64_t min_runtime; // before a job may be preempted; NEVER if none ever is
+    int64_t min_runtime; // before a job may be preempted; NEVER if only reclaiming evicts jobs
+    struct preemption preemption;
+    struct accounts accounts;
     const struct user_share *shares;
     size_t share_count;
     const struct user_quota *quotas;

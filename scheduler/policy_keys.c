@@ -24,13 +24,23 @@ const size_t POLICY_KEY_COUNT = LENGTH(POLICY_KEYS);
 
 // Only a slurm.conf sets these. The defaults are Slurm's own.
 static const struct policy_value SLURM_VALUES[] = {
-    DURATION(slurm.delay, 3 * SECOND),  DURATION(slurm.interval, MINUTE),
-    COUNT(slurm.queue_depth, 100),      DURATION(slurm.backfill_interval, 30 * SECOND),
-    DURATION(slurm.window, DAY),        DURATION(slurm.resolution, MINUTE),
-    COUNT(slurm.backfill_depth, 500),   COUNT(slurm.age_weight, 0),
-    COUNT(slurm.share_weight, 0),       COUNT(slurm.size_weight, 0),
-    COUNT(slurm.partition_weight, 0),   DURATION(slurm.max_age, 7 * DAY),
-    DURATION(slurm.half_life, 7 * DAY), DURATION(slurm.calc_period, 5 * MINUTE),
+    DURATION(slurm.delay, 3 * SECOND),
+    DURATION(slurm.interval, MINUTE),
+    COUNT(slurm.queue_depth, 100),
+    DURATION(slurm.backfill_interval, 30 * SECOND),
+    DURATION(slurm.window, DAY),
+    DURATION(slurm.resolution, MINUTE),
+    COUNT(slurm.backfill_depth, 500),
+    COUNT(slurm.age_weight, 0),
+    COUNT(slurm.share_weight, 0),
+    COUNT(slurm.size_weight, 0),
+    COUNT(slurm.partition_weight, 0),
+    DURATION(slurm.max_age, 7 * DAY),
+    DURATION(slurm.half_life, 7 * DAY),
+    DURATION(slurm.calc_period, 5 * MINUTE),
+    COUNT(slurm.qos_weight, 0),
+    COUNT(slurm.account_weight, 0),
+    DURATION(slurm.max_switch_wait, 5 * MINUTE),
 };
 
 _Static_assert(LENGTH(SLURM_VALUES) * sizeof(int64_t) == offsetof(struct slurm_tuning, users),

@@ -5,13 +5,17 @@
 // base/util/units.h.
 #pragma once
 
+#include "base/util/error.h"
 #include "scheduler/scheduler.h"
 
 // What keeps a job of some shape from starting: the first of these that holds.
 enum cause {
-    CAUSE_QUOTA,      // its user's quota, or its throttle
-    CAUSE_DOWN,       // it does not fit, but would if every node were up
-    CAUSE_FULL,       // where it may run, too little of its main resource is free in sum
+    CAUSE_QUOTA,       // its user's quota, or its throttle
+    CAUSE_LIMIT,       // a limit of its account or its QOS
+    CAUSE_LICENCE,     // too few of a licence are free
+    CAUSE_RESERVATION, // it would fit but for a reservation, or its own has not begun
+    CAUSE_DOWN,        // it does not fit, but would if every node were up
+    CAUSE_FULL,        // where it may run, too little of its main resource is free in sum
     CAUSE_FRAGMENTED, // enough is free, but not so that its tasks fit, even without other resources
 
     // The main resource is there, but the nodes that have it lack this.
@@ -25,6 +29,17 @@ enum cause {
 };
 
 enum cause query_cause(struct scheduler *scheduler, uint32_t number);
+
+// The same for one waiting job. Unlike a shape, a job has a limit, so reservations can hold it.
+enum cause query_job_cause(struct scheduler *scheduler, uint32_t ticket);
+
+// Names the limit, licence or reservation that is the job's cause, and whose it is: "the limit of
+// 16 GPUs for each user in the QOS normal (alice holds 12)". False if it has another cause.
+bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct error *words);
+
+// Appends the tickets of all waiting jobs, held ones too, in the order that the queue has at `now`.
+typedef ARRAY(uint32_t) ticket_list;
+void query_queue_order(struct scheduler *scheduler, int64_t now, ticket_list *tickets);
 
 // A shape's main resource, in sum.
 struct supply {

@@ -36,6 +36,9 @@ enum strategy {
 enum queue_name {
     QUEUE_NAME_USER,     // ignored unless the policy tells users apart
     QUEUE_NAME_THROTTLE, // as written, such as "sweep%4"
+    QUEUE_NAME_ACCOUNT,  // whoever builds the request has put in the default, here and for the QOS
+    QUEUE_NAME_QOS,
+    QUEUE_NAME_RESERVATION,
     QUEUE_NAME_COUNT,
 };
 
@@ -46,14 +49,21 @@ struct checkpoint {
     int64_t cost;  // the time that one takes
 };
 
-// What decides when it is a job's turn, and what an eviction would cost it. It holds only names and
-// numbers. The scheduler copies and compares all of them, so a new one needs no code there.
+// What decides when it is a job's turn, and what an eviction would cost it. The scheduler copies
+// and compares all its names and numbers, so a new one of those needs no code there.
 struct queue_attrs {
     const char *names[QUEUE_NAME_COUNT];
     int64_t priority;
     int64_t nice;        // sbatch's --nice, if `priority` was made from that; else 0
     int64_t max_running; // the throttle's cap on running jobs of this shape; 0 for none
     struct checkpoint checkpoint;
+    const struct resource *licences; // for the whole job, from those of the whole cluster; or NULL
+    int64_t no_requeue;              // if it would be requeued, it is cancelled instead
+    int64_t switch_wait; // the layout's `max_switches` lapses after so long in the queue
+
+    // Only the scheduler sets these, in the variants that it makes of a shape; see core/variants.h.
+    int64_t variant;
+    int64_t limit; // of all the variant's jobs, where their rank or their limits depend on it; or 0
 };
 
 // The nodes that a job may use.
@@ -61,6 +71,10 @@ struct node_filter {
     const uint8_t *pools;              // by pool: whether the job may run there; NULL for all
     const char *const *hosts;          // only these nodes; ends with NULL; NULL for all
     const char *const *excluded_hosts; // none of these nodes; ends with NULL; or NULL
+
+    // Only the scheduler sets these, for reservations.
+    const uint8_t *open_nodes; // by node: whether the job may start there now; NULL for all
+    int64_t is_confined;       // those are the nodes of a reservation that the job is in
 };
 
 // How what a job takes of one node differs from the sum of its tasks there. Zeroed if it does not.
@@ -70,6 +84,8 @@ struct layout {
     int64_t memory_per_cpu; // for each CPU that the job is given
     int64_t jobs_per_cpu;   // how many jobs may be given one CPU; 0 if CPUs are not shared
     int64_t max_nodes;      // makes the request's `nodes` the minimum of a range; or 0
+    int32_t max_switches;   // leaf switches that it may span, as with --switches; 0 for any
+    int32_t binds_sockets;  // it may have only cores of its GPUs' sockets: enforce-binding
     uint8_t node_range;     // enum node_range_rule
     uint8_t sizing;         // enum sizing
     bool gpus_are_per_node; // the request's `gpus` are for each node, not for each task
@@ -82,6 +98,7 @@ struct layout {
 
 // The partition that a job is in. Zeroed if it is in none.
 struct partition_attrs {
+    const char *name;
     const uint8_t *pools; // by pool: whether the pool is in the partition
     int32_t tier;         // Slurm's PriorityTier
     int32_t prefers_idle; // Slurm's LLN: the least loaded nodes come first

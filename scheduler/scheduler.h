@@ -47,6 +47,16 @@ struct submission {
     int64_t time;
 };
 
+// Why this job is refused although others of its shape may run: its limit is too long for it ever
+// to start, or too many jobs have been submitted. NULL if it is taken. The text lives as long as
+// the scheduler.
+const char *scheduler_refusal(struct scheduler *scheduler, const struct submission *job);
+
+// Limits on submitted jobs also count those that wait outside the queue. `jobs` is 1 when the
+// caller begins to hold one of this shape, and -1 when it stops. After a compaction, the caller
+// counts them all again.
+void scheduler_count_held(struct scheduler *scheduler, uint32_t shape, int64_t jobs);
+
 // Queues a job, and returns its ticket.
 uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *job);
 
@@ -68,11 +78,21 @@ struct start {
 
     // Valid until the job is removed. If it is evicted, they are valid as long as that result is.
     const struct node_alloc *node_allocs;
+
+    int64_t deadline; // when the reservation that it runs in ends, and so must the job; or 0
+};
+
+struct eviction {
+    uint32_t ticket;
+
+    // With PREEMPT_MODE_RESUME the job waits again, in its old place. With PREEMPT_MODE_REQUEUE or
+    // PREEMPT_MODE_CANCEL it is neither running nor in the queue, and the caller must remove it.
+    enum preempt_mode mode;
 };
 
 // The evictions come first: a start may use what an evicted job held.
 struct decisions {
-    ARRAY(uint32_t) evictions; // the tickets of jobs that wait again, in their old places
+    ARRAY(struct eviction) evictions;
     ARRAY(struct start) starts;
     int64_t next_pass; // when to ask for the next pass if jobs still wait; NEVER for no such time
 };

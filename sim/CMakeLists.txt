@@ -1,3 +1,3 @@
-add_layer(sim FOLDERS scenario/cluster scenario engine audit results explain study
+add_layer(sim FOLDERS scenario/site scenario/cluster scenario engine audit results explain study
           LINKS workloads metrics)
 embed_files(sim BUILTIN_SCENARIOS "examples/*.yaml")

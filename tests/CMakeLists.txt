@@ -35,9 +35,7 @@ if(HEADROOM_FUZZ)
     target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 endif()
 
-foreach(name test_recorded_slurm test_recorded_ray)
-    target_compile_definitions(${name} PRIVATE "RECORDED=\"${CMAKE_CURRENT_SOURCE_DIR}/recorded\"")
-endforeach()
+target_compile_definitions(test_support PUBLIC "RECORDED=\"${CMAKE_CURRENT_SOURCE_DIR}/recorded\"")
 target_compile_definitions(test_head_storage PRIVATE "STORED=\"${CMAKE_CURRENT_SOURCE_DIR}/stored\"")
 
 target_link_libraries(test_library PRIVATE library)

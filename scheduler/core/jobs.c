@@ -51,6 +51,7 @@ struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t 
     job->ticket = ticket;
     job->position = (uint32_t)scheduler->running.count;
     job->started = started;
+    job->evict_at = NEVER;
     job->planned_end = started + queue_limit_of(&scheduler->queue, ticket);
     array_push(&scheduler->running, job);
     scheduler->running_by_ticket.items[ticket] = job;
@@ -94,12 +95,13 @@ struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t tick
     return job;
 }
 
-void scheduler_evict(struct scheduler *scheduler, uint32_t ticket)
+void scheduler_evict(struct scheduler *scheduler, uint32_t ticket, enum preempt_mode mode)
 {
     struct running_job *record = scheduler_release(scheduler, ticket, scheduler->pass.now);
     array_push(&scheduler->evicted, record);
-    array_push(&scheduler->decisions.evictions, ticket);
-    queue_insert(&scheduler->queue, ticket);
+    array_push(&scheduler->decisions.evictions, (struct eviction){.ticket = ticket, .mode = mode});
+    if (mode == PREEMPT_MODE_RESUME)
+        queue_insert(&scheduler->queue, ticket);
 }
 
 bool scheduler_place(struct scheduler *scheduler, uint32_t shape)

@@ -84,7 +84,7 @@ static bool make_room(struct scheduler *scheduler, uint32_t ticket)
     if (can_fit) {
         for (size_t index = 0; index < candidates.count; index++) {
             if (candidates.items[index].is_chosen)
-                scheduler_evict(scheduler, candidates.items[index].ticket);
+                scheduler_evict(scheduler, candidates.items[index].ticket, PREEMPT_MODE_RESUME);
         }
     }
 

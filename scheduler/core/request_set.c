@@ -5,7 +5,7 @@
 // A pointer that is not copied below would dangle, and would make equal requests differ. The
 // queue attributes may grow freely, since all their names are copied in a loop.
 _Static_assert(sizeof(struct request) == 104 &&
-                   sizeof(struct request_ext) == 152 + sizeof(struct queue_attrs),
+                   sizeof(struct request_ext) == 184 + sizeof(struct queue_attrs),
                "if the new member is a pointer, copy what it points to in this file");
 
 static const char *copy_text(struct request_set *set, const char *text)
@@ -90,6 +90,11 @@ static const struct request_ext *copy_ext(struct request_set *set, const struct 
 
     for (enum queue_name name = 0; name < QUEUE_NAME_COUNT; name++)
         ext.queue.names[name] = copy_text(set, ext.queue.names[name]);
+    ext.queue.licences = copy_resources(set, given->queue.licences);
+    ext.partition.name = copy_text(set, given->partition.name);
+    if (given->filter.open_nodes)
+        ext.filter.open_nodes =
+            intern_copy(&set->parts, given->filter.open_nodes, set->cluster->nodes.count);
     ext.refusal = copy_text(set, given->refusal);
     ext.filter.pools = copy_pools(set, given->filter.pools);
     ext.filter.hosts = copy_names(set, given->filter.hosts);

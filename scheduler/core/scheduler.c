@@ -167,7 +167,7 @@ static void evict_jobs_on(struct scheduler *scheduler, uint32_t node)
     for (size_t count = scheduler->running.count; count > 0; count--) {
         const struct running_job *job = scheduler->running.items[count - 1];
         if (allocation_uses_node(&job->allocation, node))
-            scheduler_evict(scheduler, job->ticket);
+            scheduler_evict(scheduler, job->ticket, PREEMPT_MODE_RESUME);
     }
 }
 

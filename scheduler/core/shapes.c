@@ -16,6 +16,7 @@ static struct shape *make_chain(struct scheduler *scheduler, const struct reques
     *shape = shape_from_request(&scheduler->catalog, request);
     shape->number = (uint32_t)scheduler->queue.shapes.count;
     shape->part = part;
+    shape->accounting = accounts_of_request(&scheduler->policy.accounts, request);
     users_adopt_shape(&scheduler->users, shape, request);
 
     struct error why;

@@ -12,6 +12,7 @@ struct running_job {
     uint32_t position; // in the scheduler's `running`
     int64_t started;
     int64_t planned_end; // its start plus its limit
+    int64_t evict_at;    // when its grace time is over, if it has been preempted; else NEVER
     struct allocation allocation;
 };
 
@@ -99,8 +100,8 @@ const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32
 // Gives back what a running job holds. The caller decides what becomes of the record.
 struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
-// Puts a running job back in the queue, and adds that to the decisions.
-void scheduler_evict(struct scheduler *scheduler, uint32_t ticket);
+// Takes a running job off its nodes, and adds that to the decisions. See struct eviction.
+void scheduler_evict(struct scheduler *scheduler, uint32_t ticket, enum preempt_mode mode);
 
 void scheduler_free_jobs(struct scheduler *scheduler);
 

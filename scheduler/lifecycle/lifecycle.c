@@ -213,7 +213,7 @@ int64_t lifecycle_pass(struct lifecycle *lifecycle, int64_t now, size_t max_star
 {
     const struct decisions *decisions = scheduler_pass(lifecycle->scheduler, now, max_starts);
     for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_EVICTION, now);
+        evict_job(lifecycle, decisions->evictions.items[index].ticket, INTERRUPTION_EVICTION, now);
     for (size_t index = 0; index < decisions->starts.count; index++)
         start_job(lifecycle, &decisions->starts.items[index], now);
     return decisions->next_pass;
@@ -233,7 +233,7 @@ void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum n
     const struct decisions *decisions =
         scheduler_set_node_state(lifecycle->scheduler, node, state, now);
     for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_NODE, now);
+        evict_job(lifecycle, decisions->evictions.items[index].ticket, INTERRUPTION_NODE, now);
 }
 
 void lifecycle_set_slowdown(struct lifecycle *lifecycle, struct lifecycle_job *job, double slowdown,

@@ -57,7 +57,7 @@ static void mark_nodes(struct catalog *catalog, const char *const *names, uint8_
 
 static const uint8_t *resolve_nodes(struct catalog *catalog, const struct node_filter *filter)
 {
-    if (!filter->hosts && !filter->excluded_hosts)
+    if (!filter->hosts && !filter->excluded_hosts && !filter->open_nodes)
         return NULL;
 
     size_t count = catalog->cluster->nodes.count;
@@ -67,6 +67,8 @@ static const uint8_t *resolve_nodes(struct catalog *catalog, const struct node_f
     else
         memset(suits, true, count);
     mark_nodes(catalog, filter->excluded_hosts, suits, false);
+    for (size_t node = 0; filter->open_nodes && node < count; node++)
+        suits[node] &= filter->open_nodes[node];
 
     const uint8_t *shared = intern_copy(&catalog->lists, suits, count);
     free(suits);
@@ -81,7 +83,7 @@ static const struct node_constraints *resolve_constraints(struct catalog *catalo
         .layout = ext->layout,
         .pools = catalog->cluster->pools.items,
         .suits_node = resolve_nodes(catalog, &ext->filter),
-        .names_hosts = ext->filter.hosts != NULL,
+        .names_hosts = ext->filter.hosts || ext->filter.is_confined,
     };
 
     if (!request_has_layout(request) && !constraints.suits_node)
@@ -108,6 +110,7 @@ struct shape shape_from_request(struct catalog *catalog, const struct request *r
         .constraints = resolve_constraints(catalog, request),
         .fit_method = FIT_GANG,
         .strategy = (enum strategy)ext->strategy,
+        .request = request,
         .attrs = ext->queue,
         .partition = ext->partition,
     };

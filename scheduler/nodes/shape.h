@@ -5,6 +5,7 @@
 // for each part. The first part stands for the whole.
 #pragma once
 
+#include "scheduler/accounts.h"
 #include "scheduler/nodes/catalog.h"
 
 // How it is decided whether a shape fits. fit.c has a row for each.
@@ -81,6 +82,10 @@ struct shape {
     struct job_class *job_class; // NULL on later parts
 
     // How the queue treats it.
+    const struct request *request; // this part's
+    struct job_accounting accounting;
+    struct shape_limits *limits; // those that hold for this part; see limits/limits.h
+    struct shape *original;      // of a variant, as in core/variants.h; else NULL
     struct queue_attrs attrs;
     struct partition_attrs partition;
     uint32_t user;              // in the user table; NO_INDEX if users are not told apart
@@ -93,7 +98,7 @@ struct shape {
 };
 
 // Resolves one part of a request. The caller links the chain, calls shape_set_min_total, and sets
-// the numbers, `rejection` and the user's part. The shape borrows the names in `attrs`.
+// the numbers, `rejection` and the user's part. The shape borrows the request.
 struct shape shape_from_request(struct catalog *catalog, const struct request *request);
 
 // Call it after a change to the shape's amounts or to the parts after it.

@@ -158,7 +158,7 @@ static bool uses_past_use(const struct policy *policy)
 
 bool policy_tells_users_apart(const struct policy *policy)
 {
-    return policy->quota_count > 0 || uses_past_use(policy);
+    return policy->quota_count > 0 || uses_past_use(policy) || accounts_are_used(&policy->accounts);
 }
 
 bool policy_respects_gpu_memory(const struct policy *policy)

@@ -2,6 +2,10 @@
 
 const char *const CAUSE_NAMES[CAUSES] = {
     [CAUSE_QUOTA] = "quota",
+    [CAUSE_LIMIT] = "limit",
+    [CAUSE_LICENCE] = "licence",
+    [CAUSE_RESERVATION] = "reservation",
+    [CAUSE_DEPENDENCY] = "dependency",
     [CAUSE_DOWN] = "down",
     [CAUSE_FULL] = "full",
     [CAUSE_FRAGMENTED] = "fragmented",

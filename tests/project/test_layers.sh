@@ -6,11 +6,11 @@ build=$(dirname "$1")
 # Every source folder, lowest first. A file may include its own folder and those before it.
 folders=(
     base/util base/io base/metrics
-    scheduler scheduler/nodes scheduler/queue scheduler/planner scheduler/placement
+    scheduler scheduler/nodes scheduler/limits scheduler/queue scheduler/planner scheduler/placement
     scheduler/core scheduler/policies scheduler/lifecycle scheduler/lib scheduler/lib/example
     workloads/model workloads/synthetic workloads/sbatch workloads/requests workloads/streams
     workloads/traces workloads/sacct workloads
-    sim/scenario/cluster sim/scenario sim/engine sim/audit sim/results sim/explain sim/study
+    sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/audit sim/results sim/explain sim/study
     head/state head/http
     loadgen/http loadgen/targets loadgen/tracking loadgen/run
     cli/summary cli/report cli cli/commands
@@ -61,7 +61,7 @@ layer_faults() (
 # Prints what the library $1 needs from outside, beyond memory, strings and arithmetic.
 impurities() {
     local pure='^(array|arena|bitset|cluster|error|heap|human|intern|invariant|memory|names|phrase|exact)_'
-    pure+='|^(mem|str)[a-z]+$|^(free|qsort|exp|ceil|floor|fmin|fmax|llround|expm1|log1p)$'
+    pure+='|^(mem|str)[a-z]+$|^(free|qsort|qsort_r|exp|ceil|floor|fmin|fmax|llround|expm1|log1p)$'
     pure+='|^__(a|t|ub)san|^__(stack_chk|[a-z]+ti([0-9]|df)|[a-z]+_chk)|^_GLOBAL_'
     comm -23 <(nm -u "$1" | awk 'NF == 2 { print $2 }' | sort -u) \
         <(nm --defined-only "$1" | awk 'NF == 3 { print $3 }' | sort -u) |

@@ -128,7 +128,7 @@ TEST(a_draining_node_that_goes_down_evicts_its_jobs_also_after_compaction)
 
     const struct decisions *decisions = scheduler_set_node_state(scheduler, 0, NODE_DOWN, 2);
     assert_int_equal(decisions->evictions.count, 1);
-    assert_int_equal(decisions->evictions.items[0], job);
+    assert_int_equal(decisions->evictions.items[0].ticket, job);
     assert_int_equal(scheduler_pass(scheduler, 2, SIZE_MAX)->starts.items->node_allocs->node, 1);
     scheduler_destroy(scheduler);
 }

@@ -1,6 +1,6 @@
 // The job fields that a request was made from, where the request itself does not show them. They
 // are kept so that the job can be written to a file, or sent to a head, as it was given. The
-// scheduler never reads them.
+// scheduler's core never reads them.
 #pragma once
 
 #include "scheduler/request.h"
@@ -16,6 +16,15 @@ struct request_source {
     const char *constraint;
     int64_t shards;
     int64_t mps;
+
+    // These are for whoever drives the job's life cycle.
+    const char
+        *after; // as sbatch's --dependency, with ids of the workload: "afterok:a:b,afterany:c"
+    const char *job_name; // for the dependency `singleton`
+    int64_t is_held;      // as with --hold; nobody releases it
+    int64_t begin_after;  // it is held for so long after its submit, as with --begin
+    int64_t fails;        // it ends as failed once its run time is over
+    int64_t across_racks; // in millionths: how many times as long it runs if it spans racks
 };
 
 END_COMPARED_AS_BYTES

@@ -2,6 +2,7 @@
 // context, which is all that building a request needs to know of where the job will run.
 #pragma once
 
+#include "scheduler/accounts.h"
 #include "scheduler/cluster.h"
 
 // Slurm's default MaxArraySize.
@@ -30,6 +31,12 @@ struct partition {
     bool is_exclusive;    // its jobs take whole nodes
     bool is_closed;       // it is not up
     bool is_restricted;   // it is only for root, or for jobs with a reservation
+
+    // Names joined by '|'. Each is NULL where it is not set.
+    const char *allowed_accounts;
+    const char *denied_accounts;
+    const char *allowed_qos;
+    const char *denied_qos;
 };
 
 static inline bool partition_takes_any_job(const struct partition *partition)
@@ -53,6 +60,8 @@ struct slurm_config {
     bool bills_threads;     // a job's memory is for the threads that it asks for, not whole cores
     bool takes_whole_nodes; // every job does, in every partition
     bool accounts_gpus; // AccountingStorageTRES names gres/gpu, without which sacct shows no GPUs
+    bool lacks_requeue; // JobRequeue=0: a job is requeued only if it asks to be
+    bool binds_sockets; // ENFORCE_BINDING_GRES
     int64_t array_size; // MaxArraySize
 };
 
@@ -60,6 +69,7 @@ struct slurm_config {
 struct submit_context {
     const struct cluster *cluster;           // it may be empty
     const struct slurm_config *slurm_config; // or NULL
+    const struct accounts *accounts;         // or NULL
     bool tells_users_apart;                  // the policy does, so each request names its user
 };
 

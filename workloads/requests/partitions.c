@@ -58,6 +58,8 @@ void partition_apply(struct request_builder *builder, const struct partition *pa
     const uint8_t *pools = request_builder_intern_pools(builder, partition->attrs.pools);
     part->ext.partition = partition->attrs;
     part->ext.partition.pools = pools;
+    if (partition->name)
+        part->ext.partition.name = intern_text(builder->parts, partition->name);
     part->ext.filter.pools = pools;
 
     const struct slurm_config *config = builder->submit_context.slurm_config;

@@ -36,7 +36,7 @@ static void drop_unusable_records(struct sacct *sacct)
     sacct->records.count = kept;
 }
 
-static bool holds_gpus(const struct tres *tres)
+static bool holds_gpus(const struct sacct_tres *tres)
 {
     return tres->gpus > 0 || tres->shards > 0 || tres->mps > 0;
 }
@@ -84,7 +84,7 @@ static int64_t amount_of(int64_t count)
     return min_i64(count * WHOLE, AMOUNT_MAX);
 }
 
-static void set_gpus(struct job_spec *spec, const struct tres *tres, bool file_shows_gpus)
+static void set_gpus(struct job_spec *spec, const struct sacct_tres *tres, bool file_shows_gpus)
 {
     set_text_if_known(spec, FIELD_GPU_MODEL, tres->gpu_model);
 
@@ -102,7 +102,7 @@ static void set_gpus(struct job_spec *spec, const struct tres *tres, bool file_s
         job_spec_set_number(spec, FIELD_MPS, (tres->mps + nodes - 1) / nodes);
 }
 
-static void set_size(struct job_spec *spec, const struct tres *tres, bool file_shows_gpus)
+static void set_size(struct job_spec *spec, const struct sacct_tres *tres, bool file_shows_gpus)
 {
     if (tres->cpus >= 0)
         job_spec_set_number(spec, FIELD_CPUS, amount_of(tres->cpus));

@@ -23,7 +23,7 @@ enum sacct_progress {
 
 // A job's trackable resources (TRES): what it had, or asked for, on all its nodes together.
 // Counts are plain whole numbers, or SACCT_UNKNOWN.
-struct tres {
+struct sacct_tres {
     int64_t cpus;
     int64_t memory; // in bytes
     int64_t gpus;
@@ -34,7 +34,7 @@ struct tres {
     const struct resource *others; // licences and other generic resources; or NULL
 };
 
-extern const struct tres UNKNOWN_TRES;
+extern const struct sacct_tres UNKNOWN_TRES;
 
 // One run of one job. What is not known is SACCT_UNKNOWN, or NULL. Texts come from sacct_intern.
 struct sacct_record {
@@ -50,7 +50,7 @@ struct sacct_record {
     const char *constraint;
     const char *node_list;
     const char *throttle; // ARRAY%COUNT, for the waiting tasks of an array that has one
-    struct tres tres;
+    struct sacct_tres tres;
 
     int64_t submit;
     int64_t eligible;

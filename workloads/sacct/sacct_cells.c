@@ -204,7 +204,7 @@ static int64_t scan_memory(const char **cursor)
     return min_i64(min_meant, rounded_down);
 }
 
-int64_t sacct_cell_memory(const char *cell, const struct tres *tres)
+int64_t sacct_cell_memory(const char *cell, const struct sacct_tres *tres)
 {
     if (sacct_cell_is_unknown(cell))
         return SACCT_UNKNOWN;
@@ -238,7 +238,7 @@ static void add_tres_item(struct tres_sum *sum, const char *item)
         tres_sum_add(sum, name, scan_count(&value));
 }
 
-struct tres sacct_cell_tres(struct sacct *sacct, const char *cell)
+struct sacct_tres sacct_cell_tres(struct sacct *sacct, const char *cell)
 {
     if (sacct_cell_is_unknown(cell))
         return UNKNOWN_TRES;

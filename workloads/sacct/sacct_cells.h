@@ -18,7 +18,8 @@ int64_t sacct_cell_count(const char *cell);
 int64_t sacct_cell_bare_number(const char *cell); // a number without a unit, in millionths
 int64_t sacct_cell_duration(const char *cell);
 int64_t sacct_cell_date(const char *cell, const struct notation *notation);
-int64_t sacct_cell_memory(const char *cell, const struct tres *tres); // ReqMem, for the whole job
+int64_t sacct_cell_memory(const char *cell,
+                          const struct sacct_tres *tres); // ReqMem, for the whole job
 
 // Reads a list such as cpu=4,mem=16G,gres/gpu=1. The result's texts live as long as `sacct`.
-struct tres sacct_cell_tres(struct sacct *sacct, const char *cell);
+struct sacct_tres sacct_cell_tres(struct sacct *sacct, const char *cell);

@@ -75,7 +75,7 @@ static void add_tres_item(struct tres_sum *sum, const json_t *item)
         tres_sum_add(sum, type, count);
 }
 
-static struct tres tres_of(struct sacct *sacct, const json_t *list)
+static struct sacct_tres tres_of(struct sacct *sacct, const json_t *list)
 {
     struct tres_sum sum = tres_sum_begin(sacct);
     for (size_t index = 0; index < json_array_size(list); index++)
@@ -157,7 +157,7 @@ static void read_stored_columns(struct sacct *sacct, const json_t *job, struct s
 
 static void read_allocation(struct sacct *sacct, const json_t *job, struct sacct_record *record)
 {
-    struct tres requested = tres_of(sacct, json_find(job, "tres.requested"));
+    struct sacct_tres requested = tres_of(sacct, json_find(job, "tres.requested"));
     const json_t *allocated = json_find(job, "tres.allocated");
 
     // A job that was allocated nothing never started, whatever its start and its nodes say.

@@ -244,10 +244,10 @@ static int64_t gpus_in_gres(const struct sacct_row *row, int64_t nodes)
 }
 
 // Takes AllocTRES, or else ReqTRES, and then what that leaves unknown from the other columns.
-static struct tres read_size(struct sacct *sacct, const struct sacct_row *row)
+static struct sacct_tres read_size(struct sacct *sacct, const struct sacct_row *row)
 {
-    struct tres requested = sacct_cell_tres(sacct, row->cells[SACCT_REQ_TRES]);
-    struct tres tres = requested;
+    struct sacct_tres requested = sacct_cell_tres(sacct, row->cells[SACCT_REQ_TRES]);
+    struct sacct_tres tres = requested;
     if (!sacct_cell_is_unknown(row->cells[SACCT_ALLOC_TRES]))
         tres = sacct_cell_tres(sacct, row->cells[SACCT_ALLOC_TRES]);
 

@@ -4,7 +4,7 @@
 
 static const char GRES_PREFIX[] = "gres/";
 
-const struct tres UNKNOWN_TRES = {
+const struct sacct_tres UNKNOWN_TRES = {
     .cpus = SACCT_UNKNOWN,
     .memory = SACCT_UNKNOWN,
     .gpus = SACCT_UNKNOWN,
@@ -118,9 +118,9 @@ static int64_t gres_total(struct gres_count count)
     return SACCT_UNKNOWN;
 }
 
-struct tres tres_sum_end(const struct tres_sum *sum)
+struct sacct_tres tres_sum_end(const struct tres_sum *sum)
 {
-    struct tres tres = sum->tres;
+    struct sacct_tres tres = sum->tres;
     tres.gpus = gres_total(sum->gpus);
     tres.shards = gres_total(sum->shards);
     tres.mps = gres_total(sum->mps);

@@ -15,7 +15,7 @@ struct gres_count {
 
 struct tres_sum {
     struct sacct *sacct;
-    struct tres tres;
+    struct sacct_tres tres;
     struct gres_count gpus;
     struct gres_count shards;
     struct gres_count mps;
@@ -29,4 +29,4 @@ struct tres_sum tres_sum_begin(struct sacct *sacct);
 void tres_sum_add(struct tres_sum *sum, const char *name, int64_t count);
 
 // Returns the sum. Its texts and its list of other resources live as long as `sacct`.
-struct tres tres_sum_end(const struct tres_sum *sum);
+struct sacct_tres tres_sum_end(const struct tres_sum *sum);

@@ -7,6 +7,17 @@
 #include "workloads/file_cache.h"
 #include "workloads/model/slurm_config.h"
 
+// The files of a site's folder that describe its cluster, by their paths. Each may be NULL.
+struct cluster_files {
+    const char *slurm_conf;
+    const char *gres_conf;
+    const char *topology;   // topology.conf, or `scontrol show topology`
+    const char *settings;   // `scontrol show config`
+    const char *nodes;      // `scontrol show node`
+    const char *partitions; // `scontrol show partition`
+    const char *licences;   // `scontrol show licenses`
+};
+
 struct cluster_config {
     struct cluster cluster;
     uint64_t checksum; // of the contents of the cluster file, and of the files that go with it
@@ -15,6 +26,10 @@ struct cluster_config {
     struct slurm_config *slurm_config;
     struct slurm_tuning tuning; // the scheduler's timers and priority weights
     bool lacks_backfill;        // the file turns the backfill scheduler off
+    bool preempts;              // it has a PreemptType, and the next two say how
+    struct preemption preemption;
+    int64_t min_runtime;      // PreemptExemptTime
+    struct accounts accounts; // only the partitions' terms, and what is enforced
 
     // The names of the pools whose number of nodes the file leaves for the user to give.
     const char **uncounted_pools;
