@@ -4,11 +4,10 @@
 
 enum { ARITY = 4 };
 
+// The earlier tie takes 1 off its key, so that equal keys need no branch.
 static bool precedes(const struct heap_entry *a, const struct heap_entry *b)
 {
-    if (a->key != b->key)
-        return a->key < b->key;
-    return a->tie < b->tie;
+    return a->key - (a->tie < b->tie) < b->key;
 }
 
 static bool contains(const struct heap *heap, uint32_t item)
@@ -23,7 +22,7 @@ static void put(struct heap *heap, size_t position, struct heap_entry entry)
 }
 
 // Moves the hole up past every parent that `entry` precedes, and returns its new position.
-static size_t sift_up(struct heap *heap, size_t hole, const struct heap_entry *entry)
+static inline size_t sift_up(struct heap *heap, size_t hole, const struct heap_entry *entry)
 {
     const struct heap_entry *entries = heap->entries.items;
     while (hole > 0) {
@@ -36,24 +35,32 @@ static size_t sift_up(struct heap *heap, size_t hole, const struct heap_entry *e
     return hole;
 }
 
+// Of two positions, the one whose entry comes first. No processor can predict which that is, so it
+// is worked out without a branch.
+static size_t first_of(const struct heap_entry *entries, size_t a, size_t b)
+{
+    return a + (b - a) * precedes(&entries[b], &entries[a]);
+}
+
 // Returns the position of the child that precedes its siblings. There must be a child.
 static size_t min_child(const struct heap *heap, size_t parent)
 {
     const struct heap_entry *entries = heap->entries.items;
     size_t first = ARITY * parent + 1;
-    size_t end = first + ARITY;
-    if (end > heap->entries.count)
-        end = heap->entries.count;
+    if (first + ARITY <= heap->entries.count) {
+        size_t left = first_of(entries, first, first + 1);
+        size_t right = first_of(entries, first + 2, first + 3);
+        return first_of(entries, left, right);
+    }
 
-    size_t best = first;
-    for (size_t child = first + 1; child < end; child++)
-        if (precedes(&entries[child], &entries[best]))
-            best = child;
-    return best;
+    // Of three children or fewer, each is the first, the middle one or the last.
+    size_t last = heap->entries.count - 1;
+    size_t middle = (first + last) / 2;
+    return first_of(entries, first_of(entries, first, middle), last);
 }
 
 // Moves the hole down past every child that precedes `entry`, and returns its new position.
-static size_t sift_down(struct heap *heap, size_t hole, const struct heap_entry *entry)
+static inline size_t sift_down(struct heap *heap, size_t hole, const struct heap_entry *entry)
 {
     const struct heap_entry *entries = heap->entries.items;
     while (ARITY * hole + 1 < heap->entries.count) {
@@ -107,7 +114,11 @@ void heap_remove(struct heap *heap, uint32_t item)
 struct heap_entry heap_pop(struct heap *heap)
 {
     struct heap_entry top = *heap_top(heap);
-    heap_remove(heap, top.item);
+    heap->positions.items[top.item] = NO_INDEX;
+
+    struct heap_entry last = array_pop(&heap->entries);
+    if (!heap_is_empty(heap))
+        put(heap, sift_down(heap, 0, &last), last);
     return top;
 }
 

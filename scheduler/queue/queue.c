@@ -133,7 +133,7 @@ void queue_update_class(struct queue *queue, uint32_t number, int64_t bias, int6
 
 static bool is_within(struct cpu_gpu_count needed, struct cpu_gpu_count free)
 {
-    return needed.cpus <= free.cpus && needed.gpus <= free.gpus;
+    return (needed.cpus <= free.cpus) & (needed.gpus <= free.gpus);
 }
 
 void queue_list_classes_within(const struct queue *queue, struct cpu_gpu_count free,
@@ -141,11 +141,15 @@ void queue_list_classes_within(const struct queue *queue, struct cpu_gpu_count f
 {
     list->count = 0;
     if (!only_changed) {
+        // Each class is written, and then counted or not, which needs no branch.
+        array_reserve(list, queue->active.count);
+        size_t count = 0;
         for (size_t index = 0; index < queue->active.count; index++) {
             const struct listed_class *listed = &queue->active.items[index];
-            if (is_within(listed->min_total, free))
-                array_push(list, listed->number);
+            list->items[count] = listed->number;
+            count += is_within(listed->min_total, free);
         }
+        list->count = count;
         return;
     }
 
