@@ -133,3 +133,12 @@ const struct doc *doc_with(struct arena *arena, const struct doc *map, const cha
     struct doc copy = {.kind = DOC_MAP, .origin = original.origin, .items = items, .count = count};
     return arena_copy(arena, &copy, sizeof copy);
 }
+
+const struct doc *doc_of_items(struct arena *arena, enum doc_kind kind,
+                               const struct doc_item *items, size_t count, struct origin origin)
+{
+    struct doc doc = {.kind = kind, .origin = origin, .count = count};
+    if (count > 0)
+        doc.items = arena_copy(arena, items, count * sizeof *items);
+    return arena_copy(arena, &doc, sizeof doc);
+}

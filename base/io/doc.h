@@ -56,3 +56,7 @@ const struct doc *doc_text(struct arena *arena, const char *text, struct origin 
 // counts as empty. The copy borrows the key, the value and the map's other items.
 const struct doc *doc_with(struct arena *arena, const struct doc *map, const char *key,
                            const struct doc *value);
+
+// Returns a new list or map with a copy of the items, which borrows their keys and values.
+const struct doc *doc_of_items(struct arena *arena, enum doc_kind kind,
+                               const struct doc_item *items, size_t count, struct origin origin);

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/util/memory.h"
+#include "base/util/numbers.h"
 
 #define MAX_TEXT_SIZE ((size_t)4 << 30)
 
@@ -24,15 +25,16 @@ struct byte_order_mark {
     const char *encoding;
     const char *bytes;
     size_t size;
+    size_t unit; // the bytes of the encoding's shortest character
 };
 
 // The mark of UTF-32LE begins with that of UTF-16LE, so it must come first.
 static const struct byte_order_mark MARKS[] = {
-    {"UTF-8", .bytes = "\xef\xbb\xbf", .size = 3},
-    {"UTF-32LE", .bytes = "\xff\xfe\0\0", .size = 4},
-    {"UTF-32BE", .bytes = "\0\0\xfe\xff", .size = 4},
-    {"UTF-16LE", .bytes = "\xff\xfe", .size = 2},
-    {"UTF-16BE", .bytes = "\xfe\xff", .size = 2},
+    {"UTF-8", .bytes = "\xef\xbb\xbf", .size = 3, .unit = 1},
+    {"UTF-32LE", .bytes = "\xff\xfe\0\0", .size = 4, .unit = 4},
+    {"UTF-32BE", .bytes = "\0\0\xfe\xff", .size = 4, .unit = 4},
+    {"UTF-16LE", .bytes = "\xff\xfe", .size = 2, .unit = 2},
+    {"UTF-16BE", .bytes = "\xfe\xff", .size = 2, .unit = 2},
 };
 
 // NULL if the text has none.
@@ -230,6 +232,47 @@ bool text_read(struct text *text, const char *path, const struct origin *named_a
     }
 
     bool is_read = read_open_file(text, file, allows_zeros, error);
+    gzclose(file);
+    if (!is_read)
+        text_free(text);
+    return is_read;
+}
+
+// The start of a file may end in the middle of a character. This drops what follows its last line.
+static void drop_cut_line(struct text *text, size_t unit)
+{
+    const char *last_end = memrchr(text->bytes, '\n', text->size);
+    if (last_end)
+        text->size = (size_t)(last_end - text->bytes) / unit * unit;
+}
+
+static bool finish_start(struct text *text, struct error *error)
+{
+    const struct byte_order_mark *mark = find_mark(text);
+    if (mark) {
+        if (text->size == READ_SIZE)
+            drop_cut_line(text, mark->unit);
+        text->had_byte_order_mark = true;
+        return convert(text, mark->size, mark->encoding, error);
+    }
+
+    if (text_has_zeros(text))
+        return fail_as_binary(text, error);
+    finish_lines(text);
+    return true;
+}
+
+bool text_read_start(struct text *text, const char *path, struct error *error)
+{
+    *text = (struct text){.path = path};
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return fail(error, "cannot open %s: %s", path, strerror(errno));
+
+    text->bytes = memory_resize(NULL, READ_SIZE + SPARE_SIZE, 1);
+    text->size = (size_t)max_i64(gzread(file, text->bytes, READ_SIZE), 0);
+    bool is_read = check_read_to_end(text, file, error) && finish_start(text, error);
+
     gzclose(file);
     if (!is_read)
         text_free(text);

@@ -33,6 +33,10 @@ void text_free(struct text *text);
 bool text_read(struct text *text, const char *path, const struct origin *named_at,
                bool allows_zeros, struct error *error);
 
+// Reads about the first quarter of a MiB of a file, as text_read would. That is enough to tell what
+// kind of file it is. Its last line may be cut short.
+bool text_read_start(struct text *text, const char *path, struct error *error);
+
 // The second half. `encoding` is NULL for UTF-8. After a failure the text is still to be freed, and
 // the error ends with the advice to save the file as UTF-8, to which the caller may add.
 bool text_decode(struct text *text, const char *encoding, struct error *error);

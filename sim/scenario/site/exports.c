@@ -1,0 +1,216 @@
+#include "sim/scenario/site/exports.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "workloads/sacct/sacct_header.h"
+#include "workloads/traces/trace.h"
+
+enum { MAX_HEADER_LINE = 30 }; // a table's header is looked for no further down
+
+const struct export_type EXPORT_TYPES[EXPORT_KINDS] = {
+    [EXPORT_NONE] = {"none", "nothing"},
+    [EXPORT_SLURM_CONF] = {"slurm_conf", "slurm.conf"},
+    [EXPORT_INCLUDED] = {"included", "a part of slurm.conf", .may_repeat = true},
+    [EXPORT_GRES_CONF] = {"gres_conf", "gres.conf"},
+    [EXPORT_TOPOLOGY_CONF] = {"topology_conf", "topology.conf"},
+    [EXPORT_SETTINGS] = {"settings", "the settings", "scontrol show config"},
+    [EXPORT_NODES] = {"nodes", "the nodes", "scontrol -o show node"},
+    [EXPORT_PARTITIONS] = {"partitions", "the partitions", "scontrol -o show partition"},
+    [EXPORT_TOPOLOGY] = {"topology", "the switches", "scontrol show topology"},
+    [EXPORT_LICENCES] = {"licences", "the licences", "scontrol -o show licenses"},
+    [EXPORT_RESERVATIONS] = {"reservations", "the reservations", "scontrol -o show reservation"},
+    [EXPORT_QOS] = {"qos", "the QOS", "sacctmgr -P show qos"},
+    [EXPORT_ASSOCIATIONS] = {"associations", "the associations", "sacctmgr -P show assoc"},
+    [EXPORT_PARENTS] = {"parents", "the accounts' parents",
+                        "sacctmgr -P show assoc format=Account,User,Partition,ParentName"},
+    [EXPORT_USERS] = {"users", "the default accounts", "sacctmgr -P show user"},
+    [EXPORT_SHARES] = {"shares", "the shares and usage", "sshare -a -l -P"},
+    [EXPORT_EVENTS] = {"node_events", "node events", "sacctmgr -P show event Start=DATE",
+                       .may_repeat = true},
+    [EXPORT_PAST_RESERVATIONS] = {"past_reservations", "past reservations",
+                                  "sacctmgr -P show reservation Start=DATE "
+                                  "format=Cluster,Name,Nodenames,Flags,TRES,Start,End",
+                                  .may_repeat = true},
+    [EXPORT_HISTORY] = {"history", "a history of jobs",
+                        "sacct -a -X -D -P -S DATE --format=JobID,User,Account,QOS,Partition,"
+                        "Reservation,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"
+                        "NodeList,ReqTRES,AllocTRES",
+                        .may_repeat = true},
+};
+
+// A line that marks a file's kind. Each member lists words, of which the line must have one.
+struct marker {
+    enum export_kind kind;
+    const char *first;
+    const char *also;    // or NULL
+    const char *further; // or NULL
+};
+
+// These are keys of Key=Value lines. The first marker that any line has decides.
+static const struct marker KEY_MARKERS[] = {
+    {EXPORT_NONE, .first = "JobId"},
+    {EXPORT_SETTINGS, .first = "SLURM_VERSION BOOT_TIME"},
+    {EXPORT_RESERVATIONS, .first = "ReservationName"},
+    {EXPORT_LICENCES, .first = "LicenseName"},
+    {EXPORT_NODES, .first = "NodeName CPUAlloc", .also = "CPUAlloc CPUTot"},
+    {EXPORT_PARTITIONS, .first = "PartitionName State", .also = "TotalCPUs TotalNodes"},
+    {EXPORT_TOPOLOGY, .first = "SwitchName", .also = "Level"},
+    {EXPORT_TOPOLOGY, .first = "BlockName", .also = "BlockIndex"},
+    {EXPORT_SLURM_CONF, .first = "ClusterName SlurmctldHost ControlMachine PartitionName"},
+    {EXPORT_TOPOLOGY_CONF, .first = "SwitchName BlockName"},
+    {EXPORT_GRES_CONF, .first = "NodeName Name AutoDetect", .also = "Name AutoDetect"},
+    {EXPORT_SLURM_CONF, .first = "NodeName SchedulerType SelectType"},
+};
+
+#define LIMIT_TITLES "GrpTRES GrpJobs MaxTRES MaxJobs MaxSubmit MaxWall Priority"
+
+// These are titles in a table's header, in any order. The first marker that a line has decides.
+static const struct marker TITLE_MARKERS[] = {
+    {EXPORT_NONE, .first = "JobID JobIDRaw"},
+    {EXPORT_SHARES, .first = "Account", .also = "RawShares RawUsage"},
+    {EXPORT_EVENTS, .first = "NodeName", .also = "TimeStart", .further = "State"},
+    {EXPORT_PAST_RESERVATIONS, .first = "Name", .also = "TimeStart", .further = "TimeEnd"},
+    {EXPORT_USERS, .first = "User", .also = "Def DefAcct", .further = "Acct DefAcct"},
+    {EXPORT_ASSOCIATIONS, .first = "Account", .also = "User", .further = "Share QOS " LIMIT_TITLES},
+    {EXPORT_PARENTS, .first = "Account", .also = "ParentName Par"},
+    {EXPORT_QOS, .first = "Name",
+     .also = "GraceTime UsageFactor Preempt MaxTRESPU MaxJobsPU " LIMIT_TITLES},
+};
+
+static const char *next_line(const char *line)
+{
+    return strchr(line, '\n') + 1;
+}
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+// Whether the word at `text` is one of `words`, which have a space between them.
+static bool is_one_of(const char *text, const char *words)
+{
+    size_t length = word_length(text);
+    while (*words) {
+        size_t listed_length = word_length(words);
+        if (listed_length == length && strncasecmp(words, text, length) == 0)
+            return true;
+        words += listed_length + strspn(words + listed_length, " ");
+    }
+    return false;
+}
+
+static bool is_key_of(const char *text, const char *words)
+{
+    const char *rest = text + word_length(text);
+    return rest[strspn(rest, " \t")] == '=' && is_one_of(text, words);
+}
+
+// Whether any word of the line, before a comment, passes `test`. NULL for `words` asks for nothing.
+static bool line_has(const char *line, const char *words,
+                     bool (*test)(const char *text, const char *words))
+{
+    if (!words)
+        return true;
+
+    for (const char *text = line; *text != '\n' && *text != '#';) {
+        size_t length = word_length(text);
+        if (length > 0 && test(text, words))
+            return true;
+        text += length > 0 ? length : 1;
+    }
+    return false;
+}
+
+static bool has_key_marker(const struct text *text, const struct marker *marker)
+{
+    for (const char *line = text->bytes; *line; line = next_line(line)) {
+        const char *start = line + strspn(line, " \t");
+        if (is_key_of(start, marker->first) && line_has(start, marker->also, is_key_of))
+            return true;
+    }
+    return false;
+}
+
+// A header has titles, and what parts them. Prose, a prompt or a quoted command has more.
+static bool may_be_header(const char *line)
+{
+    size_t length = strcspn(line, ":=$.()`\n");
+    if (line[length] != '\n')
+        return false;
+    return !line_has(line, "sacctmgr sshare the of and is for", is_one_of);
+}
+
+static const struct marker *find_title_marker(const char *line)
+{
+    for (size_t index = 0; index < LENGTH(TITLE_MARKERS); index++) {
+        const struct marker *marker = &TITLE_MARKERS[index];
+        if (line_has(line, marker->first, is_one_of) && line_has(line, marker->also, is_one_of) &&
+            line_has(line, marker->further, is_one_of))
+            return marker;
+    }
+    return NULL;
+}
+
+static enum export_kind recognise_table(const struct text *text)
+{
+    const char *line = text->bytes;
+    for (int number = 1; *line && number <= MAX_HEADER_LINE; number++) {
+        const struct marker *marker = may_be_header(line) ? find_title_marker(line) : NULL;
+        if (marker)
+            return marker->kind;
+        line = next_line(line);
+    }
+    return EXPORT_NONE;
+}
+
+// squeue and sprio print some of sacct's titles and keys too, but never how long a job ran.
+static bool is_history(const struct text *text)
+{
+    if (sacct_json_recognise(text))
+        return strstr(text->bytes, "\"job_id\"") && !strstr(text->bytes, "\"job_state\"");
+
+    size_t line_number;
+    const char *header = sacct_find_header(text, &line_number);
+    if (!header)
+        return sacct_recognise(text);
+    if (header[strcspn(header, "=\n")] == '=')
+        return false;
+    return line_has(header, "Elapsed ElapsedRaw Start End ExitCode", is_one_of);
+}
+
+static bool starts_with_line(const struct text *text, const char *start)
+{
+    return strncmp(text->bytes, start, strlen(start)) == 0;
+}
+
+enum export_kind export_recognise(const struct text *text)
+{
+    if (starts_with_line(text, "#!"))
+        return EXPORT_NONE;
+    if (starts_with_line(text, "Configuration data as of"))
+        return EXPORT_SETTINGS;
+    if (starts_with_line(text, "No reservations in the system"))
+        return EXPORT_RESERVATIONS;
+
+    enum export_kind table = recognise_table(text);
+    if (table != EXPORT_NONE)
+        return table;
+    if (is_history(text))
+        return EXPORT_HISTORY;
+
+    for (size_t index = 0; index < LENGTH(KEY_MARKERS); index++)
+        if (has_key_marker(text, &KEY_MARKERS[index]))
+            return KEY_MARKERS[index].kind;
+    return EXPORT_NONE;
+}
+
+bool export_advise(enum export_kind kind, struct error *error)
+{
+    error_append(error, ". Export it with: %s", EXPORT_TYPES[kind].command);
+    return false;
+}

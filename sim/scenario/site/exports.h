@@ -1,0 +1,47 @@
+// The kinds of file that describe a Slurm site, and how each is told by its contents.
+#pragma once
+
+#include "base/io/text.h"
+
+enum export_kind {
+    EXPORT_NONE, // any other file
+    EXPORT_SLURM_CONF,
+    EXPORT_INCLUDED, // by a slurm.conf; only the folder as a whole tells
+    EXPORT_GRES_CONF,
+    EXPORT_TOPOLOGY_CONF,
+
+    // What `scontrol show` prints.
+    EXPORT_SETTINGS,
+    EXPORT_NODES,
+    EXPORT_PARTITIONS,
+    EXPORT_TOPOLOGY,
+    EXPORT_LICENCES,
+    EXPORT_RESERVATIONS,
+
+    // Tables.
+    EXPORT_QOS,
+    EXPORT_ASSOCIATIONS,
+    EXPORT_PARENTS,
+    EXPORT_USERS,
+    EXPORT_SHARES,
+    EXPORT_EVENTS,
+    EXPORT_PAST_RESERVATIONS,
+    EXPORT_HISTORY, // of jobs, from sacct
+
+    EXPORT_KINDS,
+};
+
+struct export_type {
+    const char *name;    // in results
+    const char *meaning; // in messages
+    const char *command; // that makes a good one; NULL for a file that is copied
+    bool may_repeat;     // a folder may have several, such as one for each month
+};
+
+extern const struct export_type EXPORT_TYPES[EXPORT_KINDS];
+
+// The start of the file is enough, and it need not be decoded.
+enum export_kind export_recognise(const struct text *text);
+
+// Adds to an error the command that makes a good file of this kind. It returns false.
+bool export_advise(enum export_kind kind, struct error *error);

@@ -1,0 +1,233 @@
+#include "sim/scenario/site/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/util/array.h"
+
+// What the start of a file tells, beyond its kind.
+struct file_clues {
+    uint64_t checksum;
+    off_t size;
+    bool names_cluster; // as a whole slurm.conf does, and a part of one seldom
+};
+
+struct sorter {
+    struct site_file *files;
+    struct file_clues *clues; // by file
+    size_t count;
+    struct intern included; // the names of the files that any file includes
+    struct arena *arena;
+};
+
+bool site_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// Notes the names of the files that a text includes, and returns whether there are any.
+static bool note_includes(struct sorter *sorter, const struct text *text)
+{
+    static const char INCLUDE[] = "include";
+
+    bool has_any = false;
+    for (const char *line = text->bytes; *line; line = strchr(line, '\n') + 1) {
+        const char *word = line + strspn(line, " \t");
+        if (strncasecmp(word, INCLUDE, strlen(INCLUDE)) != 0)
+            continue;
+
+        const char *gap = word + strlen(INCLUDE);
+        const char *path = gap + strspn(gap, " \t");
+        const char *end = path + strcspn(path, " \t#\n");
+        if (path == gap || !strchr("#\n", end[strspn(end, " \t")]))
+            continue;
+
+        const char *slash = memrchr(path, '/', (size_t)(end - path));
+        const char *name = slash ? slash + 1 : path;
+        intern_add(&sorter->included, name, (size_t)(end - name));
+        has_any = true;
+    }
+    return has_any;
+}
+
+static void sort_text(struct sorter *sorter, size_t index, const struct text *text)
+{
+    struct site_file *file = &sorter->files[index];
+    file->kind = export_recognise(text);
+    file->why_passed_over = text->size == 0 ? "it is empty" : "it is no export that is read";
+
+    // A slurm.conf may do nothing but include other files.
+    bool is_named_conf = strcmp(file->name, "slurm.conf") == 0;
+    if (file->kind == EXPORT_SLURM_CONF || is_named_conf) {
+        if (note_includes(sorter, text) && file->kind == EXPORT_NONE)
+            file->kind = EXPORT_SLURM_CONF;
+    }
+
+    sorter->clues[index].checksum = text_checksum(text);
+    sorter->clues[index].names_cluster = strcasestr(text->bytes, "ClusterName") != NULL;
+}
+
+static bool is_packed(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, ".gz") == 0;
+}
+
+static bool sort_file(struct sorter *sorter, size_t index, struct error *error)
+{
+    struct site_file *file = &sorter->files[index];
+    struct stat status;
+    if (stat(file->path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        file->why_passed_over = site_is_folder(file->path) ? "it is a folder" : "it is no file";
+        return true;
+    }
+    sorter->clues[index].size = status.st_size;
+
+    struct text text;
+    if (text_read_start(&text, file->path, error)) {
+        sort_text(sorter, index, &text);
+        text_free(&text);
+        return true;
+    }
+
+    // A file that cannot be opened or unpacked may well be an export, and the results would then
+    // be wrong without it.
+    file->why_passed_over = "it is not text";
+    if (access(file->path, R_OK) != 0)
+        return false;
+    return !is_packed(file->name) || strstr(file->name, ".tar");
+}
+
+static void mark_included(struct sorter *sorter)
+{
+    for (size_t index = 0; index < sorter->count; index++) {
+        struct site_file *file = &sorter->files[index];
+        bool is_included =
+            intern_find(&sorter->included, file->name, strlen(file->name)) != NO_INDEX;
+        if (is_included && strcmp(file->name, "slurm.conf") != 0)
+            file->kind = EXPORT_INCLUDED;
+    }
+}
+
+// Of two files of one kind, the one with the higher claim is read. So slurm.conf is preferred to
+// slurm.conf.old.
+static int claim_of(const struct sorter *sorter, size_t index)
+{
+    const struct site_file *file = &sorter->files[index];
+    if (strcmp(file->name, EXPORT_TYPES[file->kind].meaning) == 0)
+        return 2;
+    return file->kind == EXPORT_SLURM_CONF && sorter->clues[index].names_cluster;
+}
+
+static void pass_over(struct sorter *sorter, size_t index, const char *reason, size_t other)
+{
+    sorter->files[index].kind = EXPORT_NONE;
+    sorter->files[index].why_passed_over =
+        arena_format(sorter->arena, "%s %s", reason, sorter->files[other].name);
+}
+
+static size_t best_of_kind(const struct sorter *sorter, enum export_kind kind)
+{
+    size_t best = NO_INDEX;
+    for (size_t index = 0; index < sorter->count; index++) {
+        if (sorter->files[index].kind != kind)
+            continue;
+        if (best == NO_INDEX || claim_of(sorter, index) > claim_of(sorter, best))
+            best = index;
+    }
+    return best;
+}
+
+static bool keep_one_of_kind(struct sorter *sorter, enum export_kind kind, struct error *error)
+{
+    size_t best = best_of_kind(sorter, kind);
+    for (size_t index = 0; index < sorter->count; index++) {
+        if (index == best || sorter->files[index].kind != kind)
+            continue;
+
+        const struct file_clues *clues = &sorter->clues[index];
+        const struct file_clues *best_clues = &sorter->clues[best];
+        if (clues->checksum == best_clues->checksum && clues->size == best_clues->size)
+            pass_over(sorter, index, "it is a copy of", best);
+        else if (claim_of(sorter, index) < claim_of(sorter, best))
+            pass_over(sorter, index, "its place is taken by", best);
+        else
+            return fail(error, "%s: both this and %s hold %s; keep only one of them in the folder",
+                        sorter->files[index].path, sorter->files[best].name,
+                        EXPORT_TYPES[kind].meaning);
+    }
+    return true;
+}
+
+static bool sort_files(struct sorter *sorter, struct error *error)
+{
+    for (size_t index = 0; index < sorter->count; index++)
+        if (!sort_file(sorter, index, error))
+            return false;
+    mark_included(sorter);
+
+    for (enum export_kind kind = EXPORT_NONE + 1; kind < EXPORT_KINDS; kind++)
+        if (!EXPORT_TYPES[kind].may_repeat && !keep_one_of_kind(sorter, kind, error))
+            return false;
+    return true;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+// Unlike alphasort, it does not depend on the locale.
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static bool list_files(struct sorter *sorter, const char *path, struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_visible, compare_names);
+    if (count < 0)
+        return fail(error, "cannot open %s: %s", path, strerror(errno));
+
+    sorter->count = (size_t)count;
+    sorter->files = arena_zeroed(sorter->arena, sorter->count, sizeof *sorter->files);
+    sorter->clues = arena_zeroed(sorter->arena, sorter->count, sizeof *sorter->clues);
+    for (size_t index = 0; index < sorter->count; index++) {
+        struct site_file *file = &sorter->files[index];
+        file->name = arena_text(sorter->arena, entries[index]->d_name);
+        file->path = arena_format(sorter->arena, "%s/%s", path, file->name);
+        free(entries[index]);
+    }
+    free((void *)entries);
+    return true;
+}
+
+bool site_folder_read(struct site_folder *folder, const char *path, struct arena *arena,
+                      struct error *error)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    *folder = (struct site_folder){.path = arena_copy(arena, path, length)};
+
+    struct sorter sorter = {.arena = arena};
+    bool ok = list_files(&sorter, folder->path, error) && sort_files(&sorter, error);
+    folder->files = sorter.files;
+    folder->count = sorter.count;
+
+    intern_free(&sorter.included);
+    return ok;
+}
+
+const char *site_folder_find(const struct site_folder *folder, enum export_kind kind)
+{
+    for (size_t index = 0; folder && index < folder->count; index++)
+        if (folder->files[index].kind == kind)
+            return folder->files[index].path;
+    return NULL;
+}

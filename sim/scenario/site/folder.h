@@ -1,0 +1,29 @@
+// A site's folder: the files of a Slurm site's configuration and exports, under any names. This
+// only sorts them; it looks at the start of each, and reads none.
+#pragma once
+
+#include "base/util/arena.h"
+#include "sim/scenario/site/exports.h"
+
+struct site_file {
+    const char *name; // within the folder
+    const char *path;
+    enum export_kind kind;
+    const char *why_passed_over; // if its kind is EXPORT_NONE
+};
+
+struct site_folder {
+    const char *path;              // with no slash at its end
+    const struct site_file *files; // by name; hidden ones are left out
+    size_t count;
+};
+
+// Whether there is a folder at this path.
+bool site_is_folder(const char *path);
+
+// The listing lives in `arena`. It fails if two files claim to be what a site has only one of.
+bool site_folder_read(struct site_folder *folder, const char *path, struct arena *arena,
+                      struct error *error);
+
+// The path of the first file of this kind. NULL if there is none, or if `folder` is NULL.
+const char *site_folder_find(const struct site_folder *folder, enum export_kind kind);
