@@ -4,6 +4,9 @@
 
 #include "scheduler/nodes/node_avail.h"
 
+// The most entries that the `devices` of any node allocation can have.
+enum { NODE_ALLOC_MAX_ENTRIES = CLUSTER_MAX_GPUS_PER_NODE + CLUSTER_MAX_SOCKETS };
+
 // The most entries that devices_choose can write.
 static inline size_t devices_max_count(const struct shape *shape, int64_t tasks,
                                        const struct node_avail *avail)

@@ -69,6 +69,7 @@ struct shape {
     // Where it may run.
     const uint8_t *suits_pool;                  // by pool, as from pool_kinds_suiting
     const struct node_constraints *constraints; // or NULL
+    const struct network *network;              // NULL unless the switches limit its nodes
     bool needs_idle_devices;                    // only on the copies of placement/idle_first.c
     enum fit_method fit_method;
     enum strategy strategy;
@@ -155,6 +156,31 @@ static inline bool shape_names_hosts(const struct shape *shape)
 static inline bool shape_is_exclusive(const struct shape *shape)
 {
     return shape_layout(shape)->takes_node;
+}
+
+// Whether its cores must be on the sockets of its GPUs, on the nodes that have sockets.
+static inline bool shape_binds_sockets(const struct shape *shape)
+{
+    return shape_layout(shape)->binds_sockets && shape->gpus > 0;
+}
+
+// Whether a plan must keep all later jobs off its nodes. Even a job that takes no CPU would keep a
+// node from being idle, and any job might take the very cores that a bound one needs.
+static inline bool shape_reserves_whole_nodes(const struct shape *shape)
+{
+    return shape_is_exclusive(shape) || shape_binds_sockets(shape);
+}
+
+// Whether a bound on its racks can keep it waiting.
+static inline bool shape_has_max_switches(const struct shape *shape)
+{
+    return shape->network && shape_layout(shape)->max_switches > 0;
+}
+
+// Whether any nodes will do whose slots add up to its tasks. If not, only a gang can tell.
+static inline bool shape_fits_by_sum(const struct shape *shape)
+{
+    return shape->max_nodes == 0 && !shape->network;
 }
 
 // What a task takes of each of its devices: all of it, or its fraction.
