@@ -5,6 +5,9 @@
 
 #include "scheduler/request.h"
 
+// What a job says of something for which the site has a default.
+enum choice { CHOICE_NO = -1, CHOICE_UNSET = 0, CHOICE_YES = 1 };
+
 BEGIN_COMPARED_AS_BYTES
 
 // Each is NULL or 0 where the job did not give it.
@@ -16,14 +19,16 @@ struct request_source {
     const char *constraint;
     int64_t shards;
     int64_t mps;
+    int64_t switches;
+    int64_t requeue; // enum choice
 
     // These are for whoever drives the job's life cycle.
-    const char
-        *after; // as sbatch's --dependency, with ids of the workload: "afterok:a:b,afterany:c"
-    const char *job_name; // for the dependency `singleton`
-    int64_t is_held;      // as with --hold; nobody releases it
-    int64_t begin_after;  // it is held for so long after its submit, as with --begin
-    int64_t fails;        // it ends as failed once its run time is over
+    const char *after;                  // in the normal form of workloads/sbatch/dependency.h
+    const char *job_name;               // for the dependency `singleton`
+    int64_t kill_on_invalid_dependency; // enum choice
+    int64_t is_held;                    // as with --hold; nobody releases it
+    int64_t begin_after;                // it is held for so long after its submit, as with --begin
+    int64_t fails;                      // it ends as failed once its run time is over
     int64_t across_racks; // in millionths: how many times as long it runs if it spans racks
 };
 

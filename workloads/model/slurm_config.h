@@ -80,6 +80,15 @@ static inline bool submit_context_binds_every_job(const struct submit_context *c
     return config && (config->exclusive_pools || config->restricted_pools);
 }
 
+// Whether even a job that gives nothing but its size needs more than a plain request.
+static inline bool submit_context_extends_every_job(const struct submit_context *context)
+{
+    const struct slurm_config *config = context->slurm_config;
+    if (context->tells_users_apart || submit_context_binds_every_job(context))
+        return true;
+    return config && (config->lacks_requeue || config->binds_sockets);
+}
+
 // Whether jobs that name no partition are kept out of the pool.
 static inline bool submit_context_restricts_pool(const struct submit_context *context, size_t pool)
 {

@@ -10,6 +10,8 @@ static const struct keyword NONE_IS_NEVER[] = {{"none", .number = NEVER}, {0}};
 static const struct keyword NONE_IS_ZERO[] = {{"none", .number = 0}, {0}};
 static const struct keyword ANY_IS_ZERO[] = {{"any", .number = 0}, {0}};
 static const struct keyword TRUE_OR_FALSE[] = {{"true", .number = 1}, {"false", .number = 0}, {0}};
+static const struct keyword CHOICES[] = {
+    {"true", .number = CHOICE_YES}, {"false", .number = CHOICE_NO}, {0}};
 
 // clang-format off
 
@@ -121,6 +123,49 @@ const struct field_info FIELDS[FIELD_COUNT] = {
         "checkpoint_cost", .example = "1m", IN_QUEUE(checkpoint.cost),
         .quantity = QUANTITY_DURATION,
         .flags = FIELD_ONLY_QUALIFIES | FIELD_SHOWS_ZERO | FIELD_IS_NOT_SENT},
+    [FIELD_REQUEUE] = {
+        "requeue", .example = "false", IN_SOURCE(requeue), .quantity = QUANTITY_COUNT,
+        .keywords = CHOICES, .flags = FIELD_IS_MAPPABLE | FIELD_IS_STORED_IF_APPLIED},
+
+    // What it is charged to, and what the site sets aside for it.
+    [FIELD_ACCOUNT] = {
+        "account", .example = "vision", IN_QUEUE(names[QUEUE_NAME_ACCOUNT]),
+        .flags = FIELD_IS_MAPPABLE | FIELD_IS_ANY_WORD},
+    [FIELD_QOS] = {
+        "qos", .example = "high", IN_QUEUE(names[QUEUE_NAME_QOS]), .flags = FIELD_IS_MAPPABLE},
+    [FIELD_RESERVATION] = {
+        "reservation", .example = "course", IN_QUEUE(names[QUEUE_NAME_RESERVATION]),
+        .flags = FIELD_IS_MAPPABLE},
+    [FIELD_LICENCES] = {
+        "licences", .example = "{matlab: 1}", IN_QUEUE(licences), .flags = FIELD_IS_MAPPABLE},
+
+    // What holds it back, and how it ends.
+    [FIELD_AFTER] = {
+        "after", .example = "afterok:prepare", IN_SOURCE(after),
+        .flags = FIELD_IS_MAPPABLE | FIELD_IS_STORED_IF_APPLIED},
+    [FIELD_NAME] = {
+        "name", .example = "train", IN_SOURCE(job_name),
+        .flags = FIELD_IS_MAPPABLE | FIELD_IS_ANY_WORD},
+    [FIELD_HOLD] = {
+        "hold", .example = "true", IN_SOURCE(is_held), .quantity = QUANTITY_COUNT,
+        .keywords = TRUE_OR_FALSE, .flags = FIELD_IS_MAPPABLE},
+    [FIELD_BEGIN_AFTER] = {
+        "begin_after", .example = "2h", IN_SOURCE(begin_after), .quantity = QUANTITY_DURATION,
+        .flags = FIELD_IS_MAPPABLE},
+    [FIELD_FAILS] = {
+        "fails", .example = "true", IN_SOURCE(fails), .quantity = QUANTITY_COUNT,
+        .keywords = TRUE_OR_FALSE, .flags = FIELD_IS_MAPPABLE},
+
+    // How it lies on the network.
+    [FIELD_SWITCHES] = {
+        "switches", .example = "1", IN_SOURCE(switches), .quantity = QUANTITY_COUNT,
+        .positive = true, .keywords = ANY_IS_ZERO, .flags = FIELD_IS_MAPPABLE},
+    [FIELD_SWITCH_WAIT] = {
+        "switch_wait", .example = "1h", IN_QUEUE(switch_wait), .quantity = QUANTITY_DURATION,
+        .positive = true, .keywords = NONE_IS_NEVER, .flags = FIELD_IS_MAPPABLE},
+    [FIELD_ACROSS_RACKS] = {
+        "across_racks", .example = "1.3", IN_SOURCE(across_racks), .quantity = QUANTITY_FACTOR,
+        .positive = true, .flags = FIELD_IS_MAPPABLE},
 
     // Slurm's and Ray's own ways to ask.
     [FIELD_SBATCH] = {

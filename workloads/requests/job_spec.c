@@ -1,7 +1,11 @@
 #include "workloads/requests/job_spec.h"
 
+#include "base/io/doc_read.h"
+#include "base/util/bytes.h"
 #include "base/util/numbers.h"
 #include "workloads/requests/bundles.h"
+#include "workloads/sbatch/dependency.h"
+#include "workloads/sbatch/licences.h"
 
 const struct value_type LIMIT_FACTOR = {"factor", .example = "2", .quantity = QUANTITY_FACTOR,
                                         .positive = true};
@@ -75,6 +79,52 @@ bool checkpoint_find_parts(const struct doc *map, const struct doc **every, cons
     return true;
 }
 
+bool licences_read(const struct doc *doc, struct arena *arena, const struct resource **licences,
+                   struct error *error)
+{
+    if (doc->kind == DOC_MAP)
+        return resources_read(doc, arena, licences, error);
+
+    const struct field_info *info = &FIELDS[FIELD_LICENCES];
+    if (!doc_expect(doc, DOC_TEXT, info->name, info->example, error))
+        return false;
+    *licences = NULL;
+    if (strcmp(doc->text, "none") == 0)
+        return true;
+
+    *licences = slurm_licences(doc->text, arena);
+    if (!*licences)
+        return fail_at(error, doc->origin,
+                       "licences: '%.80s' is no list of licences; write it as in matlab:2,ansys",
+                       doc->text);
+    return true;
+}
+
+bool after_read_list(const struct doc *list, struct arena *arena, const char **text,
+                     struct error *error)
+{
+    for (size_t index = 0; index < list->count; index++) {
+        const struct doc *id = list->items[index].value;
+        if (!doc_expect(id, DOC_TEXT, "an id in `after`", "prepare", error))
+            return false;
+        if (strpbrk(id->text, DEPENDENCY_SEPARATORS))
+            return fail_at(error, id->origin,
+                           "after: '%.80s' is no plain id; write Slurm's conditions as one text, "
+                           "such as \"afterany:a,afterok:b\"",
+                           id->text);
+    }
+
+    byte_array joined = {0};
+    bytes_put(&joined, list->count > 0 ? "afterok" : "none");
+    for (size_t index = 0; index < list->count; index++) {
+        bytes_put(&joined, ":");
+        bytes_put(&joined, list->items[index].value->text);
+    }
+    *text = arena_text(arena, joined.items);
+    array_free(&joined);
+    return true;
+}
+
 static bool read_plain_value(struct job_spec *spec, enum field field, const struct doc *doc,
                              struct error *error)
 {
@@ -118,6 +168,10 @@ bool job_spec_read_field(struct job_spec *spec, enum field field, const struct d
     union value *value = &spec->values[field];
     spec->given |= field_bit(field);
 
+    if (field == FIELD_LICENCES)
+        return licences_read(doc, arena, &value->resources, error);
+    if (field == FIELD_AFTER && doc->kind == DOC_LIST)
+        return after_read_list(doc, arena, &value->text, error);
     if (FIELDS[field].kind == FIELD_KIND_RESOURCES)
         return resources_read(doc, arena, &value->resources, error);
     if (FIELDS[field].kind == FIELD_KIND_LABELS)
@@ -129,6 +183,17 @@ bool job_spec_read_field(struct job_spec *spec, enum field field, const struct d
     if (field == FIELD_CHECKPOINT && doc->kind == DOC_MAP)
         return read_checkpoint_map(spec, doc, error);
     return read_plain_value(spec, field, doc, error);
+}
+
+bool job_spec_read_yaml(struct job_spec *spec, enum field field, const char *yaml,
+                        struct arena *arena, struct error *error)
+{
+    const struct doc *doc = NULL;
+    if (!doc_read(yaml, spec->origin, arena, &doc, error))
+        return false;
+    if (!doc)
+        return true;
+    return job_spec_read_field(spec, field, doc, arena, error);
 }
 
 bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *arena,

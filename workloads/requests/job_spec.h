@@ -77,6 +77,18 @@ bool job_spec_read_field(struct job_spec *spec, enum field field, const struct d
 bool job_spec_read(struct job_spec *spec, const struct doc *map, struct arena *arena,
                    struct error *error);
 
+// Reads one field from a cell of a table that holds a map or a list. The spec must have its origin.
+bool job_spec_read_yaml(struct job_spec *spec, enum field field, const char *yaml,
+                        struct arena *arena, struct error *error);
+
+// Reads `licences`, which is a map or Slurm's own text such as matlab:2,ansys.
+bool licences_read(const struct doc *doc, struct arena *arena, const struct resource **licences,
+                   struct error *error);
+
+// Reads `after` where it is a list of ids, as a text that lives in `arena`.
+bool after_read_list(const struct doc *list, struct arena *arena, const char **text,
+                     struct error *error);
+
 // Two fields may be written as maps, in a stream as in a single job.
 
 // The type of the N in `limit: {factor: N}`.

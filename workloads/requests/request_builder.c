@@ -5,6 +5,7 @@
 #include "base/util/memory.h"
 #include "workloads/requests/bundle_groups.h"
 #include "workloads/requests/foreign_names.h"
+#include "workloads/requests/job_terms.h"
 #include "workloads/requests/partitions.h"
 #include "workloads/requests/pool_choice.h"
 #include "workloads/requests/sbatch_request.h"
@@ -130,19 +131,22 @@ static bool make_plain_alternatives(struct request_builder *builder, const struc
     return true;
 }
 
-static bool make_sbatch_alternatives(struct request_builder *builder, const struct job_spec *spec,
-                                     field_set own, struct built_request *built,
-                                     struct error *error)
+// Makes the plain request the builder's one alternative, with the fields that go beyond it. `job`
+// is NULL for a job without sbatch options.
+static bool start_alternatives(struct request_builder *builder, const struct job_spec *spec,
+                               const struct sbatch *job, const struct request *plain,
+                               struct error *error)
 {
-    const char *options = spec->values[FIELD_SBATCH].text;
-    if (sbatch_is_path(options))
-        return fail_at(
-            error, spec->origin,
-            "sbatch: a script cannot be named here; give its options, starting with a dash");
+    struct request_part first = {.request = *plain};
+    store_fields(builder, spec, FIELD_HOME_QUEUE, &first.ext.queue);
+    store_fields(builder, spec, FIELD_HOME_SOURCE, &first.source);
+    if (!complete_queue_attrs(builder, spec, &first.ext.queue, error))
+        return false;
+    if (!job_terms_apply(builder, spec, job, &first, error))
+        return false;
 
-    // The field `limit` wins over --time, unless it is only the stream's and --time is the job's.
-    field_set beside_sbatch = field_set_has(own, FIELD_SBATCH) ? own : spec->given;
-    alternatives_of_sbatch(builder, options, field_set_has(beside_sbatch, FIELD_LIMIT), built);
+    builder->alternatives.count = 0;
+    array_push(&builder->alternatives, first);
     return true;
 }
 
@@ -164,6 +168,8 @@ static struct request link_parts(struct request_builder *builder, const struct j
                 part->ext.next_group = next;
         }
 
+        if (part->request.gpus == 0)
+            part->ext.layout.binds_sockets = false;
         request = part->request;
         set_gpu_use(spec, &request);
         request.ext = intern_copy(builder->parts, &part->ext, sizeof part->ext);
@@ -192,30 +198,51 @@ static bool build_with_bundles(struct request_builder *builder, const struct job
     return is_made;
 }
 
+static bool build_with_sbatch(struct request_builder *builder, const struct job_spec *spec,
+                              field_set own, struct built_request *built, struct error *error)
+{
+    const char *options = spec->values[FIELD_SBATCH].text;
+    if (sbatch_is_path(options))
+        return fail_at(
+            error, spec->origin,
+            "sbatch: a script cannot be named here; give its options, starting with a dash");
+
+    struct sbatch job;
+    sbatch_read(&job, options, &builder->scratch, builder->warnings);
+
+    // A field wins over its option, unless the field is only the stream's and the option the job's.
+    field_set beside_sbatch = field_set_has(own, FIELD_SBATCH) ? own : spec->given;
+    struct job_spec whole = *spec;
+    job_terms_from_sbatch(builder, &job, beside_sbatch, &whole);
+
+    bool is_started = start_alternatives(builder, &whole, &job, &built->request, error);
+    if (is_started) {
+        bool keeps_limit = field_set_has(beside_sbatch, FIELD_LIMIT);
+        alternatives_of_sbatch(builder, &job, options, keeps_limit, built);
+        built->request = link_parts(builder, spec, &builder->alternatives);
+    }
+    sbatch_free(&job);
+    return is_started;
+}
+
 // Replaces the plain request in `built` by one with an extension.
 static bool extend_request(struct request_builder *builder, const struct job_spec *spec,
                            field_set own, struct built_request *built, struct error *error)
 {
-    struct request_part first = {.request = built->request};
-    store_fields(builder, spec, FIELD_HOME_QUEUE, &first.ext.queue);
-    store_fields(builder, spec, FIELD_HOME_SOURCE, &first.source);
-    if (!complete_queue_attrs(builder, spec, &first.ext.queue, error))
-        return false;
-    builder->alternatives.count = 0;
-    array_push(&builder->alternatives, first);
-
     field_set sizing = fields_that_size(spec, own);
-    if (field_set_has(sizing, FIELD_BUNDLES))
+    bool has_bundles = field_set_has(sizing, FIELD_BUNDLES);
+    if (field_set_has(sizing, FIELD_SBATCH) && !has_bundles)
+        return build_with_sbatch(builder, spec, own, built, error);
+
+    if (!start_alternatives(builder, spec, NULL, &built->request, error))
+        return false;
+    if (has_bundles)
         return build_with_bundles(builder, spec, built, error);
 
-    bool is_made;
-    if (field_set_has(sizing, FIELD_SBATCH))
-        is_made = make_sbatch_alternatives(builder, spec, own, built, error);
-    else
-        is_made = make_plain_alternatives(builder, spec, built, error);
-    if (is_made)
-        built->request = link_parts(builder, spec, &builder->alternatives);
-    return is_made;
+    if (!make_plain_alternatives(builder, spec, built, error))
+        return false;
+    built->request = link_parts(builder, spec, &builder->alternatives);
+    return true;
 }
 
 bool request_builder_build(struct request_builder *builder, const struct job_spec *spec,
@@ -227,9 +254,8 @@ bool request_builder_build(struct request_builder *builder, const struct job_spe
     if (!build_plain_request(builder, spec, own, &built->request, error))
         return false;
 
-    const struct submit_context *context = &builder->submit_context;
-    bool needs_ext = context->tells_users_apart || submit_context_binds_every_job(context) ||
-                     fields_need_ext(spec->given);
+    bool needs_ext =
+        submit_context_extends_every_job(&builder->submit_context) || fields_need_ext(spec->given);
     if (!needs_ext)
         return true;
     return extend_request(builder, spec, own, built, error);

@@ -30,6 +30,7 @@ struct request_builder {
     struct warnings *warnings; // or NULL
     const char *name;          // of the jobs' stream, which is the user of a job that names none
     bool makes_workload;       // false for single jobs, such as the head's
+    int64_t speed;             // by which the durations in sbatch's options are divided; or 0
 
     size_t throttled_arrays;  // how many job arrays were given a throttle, which names the next
     struct intern node_names; // numbered as the cluster's nodes; empty until a job names a node

@@ -222,29 +222,24 @@ static void apply_array(struct request_builder *builder, const struct sbatch *jo
     }
 }
 
-void alternatives_of_sbatch(struct request_builder *builder, const char *options, bool keeps_limit,
-                            struct built_request *built)
+void alternatives_of_sbatch(struct request_builder *builder, struct sbatch *job,
+                            const char *options, bool keeps_limit, struct built_request *built)
 {
-    struct sbatch job;
-    sbatch_read(&job, options, &builder->scratch, builder->warnings);
-
     struct request_part base = array_pop(&builder->alternatives);
     partition_array partitions = {0};
-    const char *refusal = apply_common_options(builder, &job, &base);
+    const char *refusal = apply_common_options(builder, job, &base);
     if (!refusal)
-        refusal = partitions_find(builder, job.partitions, &partitions);
+        refusal = partitions_find(builder, job->partitions, &partitions);
 
     if (refusal) {
         // The job keeps all of its options, so that it is refused again when it is read back.
         base.source.sbatch = intern_text(builder->parts, options);
         alternatives_add_refusal(builder, base, refusal);
     } else {
-        built->limit = choose_limit(&job, built->limit, keeps_limit, partitions.items[0]);
-        apply_array(builder, &job, &base.ext.queue, built);
+        built->limit = choose_limit(job, built->limit, keeps_limit, partitions.items[0]);
+        apply_array(builder, job, &base.ext.queue, built);
         for (size_t index = 0; index < partitions.count; index++)
-            alternatives_add_sbatch(builder, &job, partitions.items[index], &base, built->limit);
+            alternatives_add_sbatch(builder, job, partitions.items[index], &base, built->limit);
     }
-
     array_free(&partitions);
-    sbatch_free(&job);
 }

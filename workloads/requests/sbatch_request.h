@@ -3,8 +3,9 @@
 #pragma once
 
 #include "workloads/requests/request_parts.h"
+#include "workloads/sbatch/sbatch.h"
 
 // Replaces the builder's one alternative, and sets the limit and the array indices in `built`. With
-// `keeps_limit`, the limit that is there already wins over --time.
-void alternatives_of_sbatch(struct request_builder *builder, const char *options, bool keeps_limit,
-                            struct built_request *built);
+// `keeps_limit`, the limit that is there already wins over --time. `job` was read from `options`.
+void alternatives_of_sbatch(struct request_builder *builder, struct sbatch *job,
+                            const char *options, bool keeps_limit, struct built_request *built);

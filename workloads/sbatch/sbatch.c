@@ -91,7 +91,8 @@ static const char *read_leading_flags(struct sbatch_parser *parser, const char *
         if (!option || !option->is_flag)
             break;
         sbatch_option_apply(option, NULL, &parser->context);
-        append_word(&parser->text, flag);
+        if (!option->is_left_out_of_text)
+            append_word(&parser->text, flag);
     }
     return arena_format(parser->context.arena, "-%s", letters);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/util/warnings.h"
+#include "workloads/model/request_source.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 typedef ARRAY(int64_t) number_array;
@@ -17,7 +18,7 @@ enum memory_kind { MEMORY_UNSET, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU
 // A job as its options describe it. A number is 0, and a text NULL, if its option was not given.
 struct sbatch {
     const char *refusal; // why sbatch would refuse these options; the rest then means nothing
-    const char *text;    // the options on one line, without --array
+    const char *text;    // the options on one line, without --array and those that job fields keep
 
     int64_t tasks;
     int64_t tasks_per_node;
@@ -50,6 +51,21 @@ struct sbatch {
     bool is_exclusive;
     bool oversubscribes;
     bool skips_threads; // it uses one thread of each core
+    enum choice binds_sockets;
+    enum choice kill_on_invalid_dependency;
+
+    // Each of these becomes a job field.
+    const char *account;
+    const char *qos;
+    const char *reservation;
+    const struct resource *licences;
+    const char *dependency; // in the normal form of dependency.h
+    const char *name;
+    bool is_held;
+    int64_t begin_after;
+    enum choice requeue;
+    int64_t switches;
+    int64_t switch_wait;
 
     number_array indices; // of an array's tasks
     int64_t max_running;  // the most tasks of the array that may run together

@@ -12,6 +12,9 @@ enum { MAX_LENGTH_DIFFERENCE = 2 };
 
 #define MEMBER(name) offsetof(struct sbatch, name)
 
+// The field alone keeps the value, so that an override of it leaves no trace of the option.
+#define AS_FIELD .is_left_out_of_text = true
+
 static const struct sbatch_option OPTIONS[] = {
     // Options that are modelled.
     {"ntasks", .letter = 'n', .read = sbatch_read_count, .member = MEMBER(tasks)},
@@ -43,16 +46,26 @@ static const struct sbatch_option OPTIONS[] = {
     {"threads-per-core", .read = sbatch_read_threads},
     {"array", .letter = 'a', .read = sbatch_read_array, .is_left_out_of_text = true},
     {"nice", .is_flag = true, .read = sbatch_read_nice},
+    {"gres-flags", .read = sbatch_read_gres_flags},
+    {"kill-on-invalid-dep", .read = sbatch_read_yes_or_no,
+     .member = MEMBER(kill_on_invalid_dependency)},
+
+    // Options that become job fields.
+    {"account", .letter = 'A', .read = sbatch_read_name, .member = MEMBER(account), AS_FIELD},
+    {"qos", .letter = 'q', .read = sbatch_read_name, .member = MEMBER(qos), AS_FIELD},
+    {"reservation", .read = sbatch_read_name, .member = MEMBER(reservation), AS_FIELD},
+    {"licenses", .letter = 'L', .read = sbatch_read_licences, AS_FIELD},
+    {"dependency", .letter = 'd', .read = sbatch_read_dependency, AS_FIELD},
+    {"job-name", .letter = 'J', .read = sbatch_read_name, .member = MEMBER(name), AS_FIELD},
+    {"hold", .letter = 'H', .is_flag = true, .read = sbatch_read_flag, .member = MEMBER(is_held),
+     AS_FIELD},
+    {"begin", .letter = 'b', .read = sbatch_read_begin, AS_FIELD},
+    {"requeue", .is_flag = true, .read = sbatch_read_requeue, AS_FIELD},
+    {"no-requeue", .is_flag = true, .read = sbatch_read_no_requeue, AS_FIELD},
+    {"switches", .read = sbatch_read_switches, AS_FIELD},
 
     // Options that bear on scheduling, but are not modelled.
-    {"qos", .letter = 'q', .is_unmodelled = true},
-    {"reservation", .is_unmodelled = true},
-    {"dependency", .letter = 'd', .is_unmodelled = true},
-    {"begin", .letter = 'b', .is_unmodelled = true},
     {"deadline", .is_unmodelled = true},
-    {"licenses", .letter = 'L', .is_unmodelled = true},
-    {"switches", .is_unmodelled = true},
-    {"gres-flags", .is_unmodelled = true},
     {"sockets-per-node", .is_unmodelled = true},
     {"cores-per-socket", .is_unmodelled = true},
     {"ntasks-per-socket", .is_unmodelled = true},
@@ -79,17 +92,14 @@ static const struct sbatch_option OPTIONS[] = {
     {"consolidate-segments", .is_flag = true, .is_unmodelled = true},
     {"reboot", .is_flag = true, .is_unmodelled = true},
     {"contiguous", .is_flag = true, .is_unmodelled = true},
-    {"hold", .letter = 'H', .is_flag = true, .is_unmodelled = true},
     {"overcommit", .letter = 'O', .is_flag = true, .is_unmodelled = true},
     {"spread-job", .is_flag = true, .is_unmodelled = true},
     {"use-min-nodes", .is_flag = true, .is_unmodelled = true},
 
     // Options that have no bearing on scheduling.
-    {.name = "job-name", .letter = 'J'},
     {.name = "output", .letter = 'o'},
     {.name = "error", .letter = 'e'},
     {.name = "input", .letter = 'i'},
-    {.name = "account", .letter = 'A'},
     {.name = "mail-type"},
     {.name = "mail-user"},
     {.name = "comment"},
@@ -107,7 +117,6 @@ static const struct sbatch_option OPTIONS[] = {
     {.name = "uid"},
     {.name = "gid"},
     {.name = "container"},
-    {.name = "kill-on-invalid-dep"},
     {.name = "wait-all-nodes"},
     {.name = "tres-bind"},
     {.name = "network"},
@@ -119,8 +128,6 @@ static const struct sbatch_option OPTIONS[] = {
     {.name = "oom-kill-step", .is_flag = true},
     {.name = "ignore-pbs", .is_flag = true},
     {.name = "test-only", .is_flag = true},
-    {.name = "requeue", .is_flag = true},
-    {.name = "no-requeue", .is_flag = true},
     {.name = "no-kill", .letter = 'k', .is_flag = true},
     {.name = "parsable", .is_flag = true},
     {.name = "wait", .letter = 'W', .is_flag = true},

@@ -30,6 +30,13 @@ bool sbatch_read_text(struct sbatch_value value)
     return value.text[0] != '\0';
 }
 
+bool sbatch_read_name(struct sbatch_value value)
+{
+    const char **text = value.member;
+    *text = value.text[0] ? value.text : NULL;
+    return true;
+}
+
 bool sbatch_read_flag(struct sbatch_value value)
 {
     bool *flag = value.member;
@@ -310,7 +317,7 @@ static void merge_tres_per_task(const struct sbatch_context *context)
             job->refusal = arena_format(context->arena, "Slurm does not take --tres-per-task=%.80s",
                                         job->tres_per_task);
         else if (strncmp(item.name, "license/", strlen("license/")) == 0)
-            warn(context->warnings, "sbatch: --licenses is not modelled");
+            warn(context->warnings, "sbatch: a licence in --tres-per-task is not modelled");
         else if (is_gres)
             job->refusal = merge_task_gres(job, item);
         else

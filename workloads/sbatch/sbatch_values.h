@@ -26,6 +26,8 @@ typedef bool sbatch_value_reader(struct sbatch_value value);
 sbatch_value_reader sbatch_read_count;           // an int64_t above 0
 sbatch_value_reader sbatch_read_text;            // a string that is not empty
 sbatch_value_reader sbatch_read_flag;            // a bool
+sbatch_value_reader sbatch_read_name;            // a string, or NULL for an empty one
+sbatch_value_reader sbatch_read_yes_or_no;       // an enum choice
 sbatch_value_reader sbatch_read_gpus;            // an int64_t, written as [type:]count
 sbatch_value_reader sbatch_read_gpus_per_socket; // as sbatch_read_gpus, with a warning
 
@@ -40,6 +42,13 @@ sbatch_value_reader sbatch_read_exclusive;
 sbatch_value_reader sbatch_read_threads;
 sbatch_value_reader sbatch_read_array;
 sbatch_value_reader sbatch_read_nice;
+sbatch_value_reader sbatch_read_dependency;
+sbatch_value_reader sbatch_read_licences;
+sbatch_value_reader sbatch_read_begin;
+sbatch_value_reader sbatch_read_switches;
+sbatch_value_reader sbatch_read_gres_flags;
+sbatch_value_reader sbatch_read_requeue;
+sbatch_value_reader sbatch_read_no_requeue;
 
 // Merges --gres and --tres-per-task into the job's counts of CPUs and GPUs. Their meaning depends
 // on other options, so this is called after the last option.

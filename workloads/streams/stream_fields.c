@@ -67,8 +67,10 @@ static bool read_field(struct stream_fields *fields, enum field field, const str
 
     if (field == FIELD_RESOURCES)
         return read_resources(fields, doc, arena, error);
-    if (FIELDS[field].kind == FIELD_KIND_RESOURCES)
-        return resources_read(doc, arena, &constant->resources, error);
+    if (field == FIELD_LICENCES)
+        return licences_read(doc, arena, &constant->resources, error);
+    if (field == FIELD_AFTER && doc->kind == DOC_LIST)
+        return after_read_list(doc, arena, &constant->text, error);
     if (FIELDS[field].kind == FIELD_KIND_LABELS)
         return labels_read(doc, arena, &constant->labels, error);
     if (field == FIELD_BUNDLES)

@@ -1,6 +1,5 @@
 // Reads Headroom's own CSV: a row for each job, and a column for any of the job fields.
 #include "base/io/csv_write.h"
-#include "base/io/doc_read.h"
 #include "base/util/format.h"
 #include "workloads/sbatch/sbatch.h"
 #include "workloads/traces/trace.h"
@@ -189,18 +188,6 @@ static bool read_time(struct job_table *reader, enum field field, struct job_spe
     return check_time_style(reader, field, is_date, time, error);
 }
 
-// Reads a cell that holds a map or a list.
-static bool read_yaml(struct job_table *reader, enum field field, const char *cell,
-                      struct job_spec *spec, struct error *error)
-{
-    const struct doc *doc = NULL;
-    if (!doc_read(cell, spec->origin, &reader->row_arena, &doc, error))
-        return false;
-    if (!doc)
-        return true;
-    return job_spec_read_field(spec, field, doc, &reader->row_arena, error);
-}
-
 // Reads the options of the job script that a cell names, relative to the trace.
 static bool read_script(struct job_table *reader, const char *cell, struct job_spec *spec,
                         struct error *error)
@@ -233,14 +220,15 @@ static bool read_field(struct job_table *reader, enum field field, struct job_sp
     enum field_kind kind = FIELDS[field].kind;
     if (field == FIELD_SBATCH && sbatch_is_path(csv_unguard(cell)))
         return read_script(reader, cell, spec, error);
-    if (kind == FIELD_KIND_TEXT && field != FIELD_BUNDLES) {
+    bool is_list = field == FIELD_BUNDLES || (field == FIELD_AFTER && cell[0] == '[');
+    if (kind == FIELD_KIND_TEXT && !is_list) {
         job_spec_set_text(spec, field, csv_unguard(cell));
         return true;
     }
 
     // A number may be written as a map too, as in {factor: 2}.
     if (kind != FIELD_KIND_NUMBER || cell[0] == '{')
-        return read_yaml(reader, field, cell, spec, error);
+        return job_spec_read_yaml(spec, field, cell, &reader->row_arena, error);
     if (field_has_flag(field, FIELD_MAY_BE_DATE))
         return read_time(reader, field, spec, error);
     return read_number(reader, field, spec, error);

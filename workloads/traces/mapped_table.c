@@ -87,6 +87,7 @@ struct mapped_table {
     field_set fields; // those that the layout has a title for, apart from `submit`
     struct table table;
     struct cells cells;
+    struct arena row_arena; // for cells that hold lists
 
     // By column kind.
     const char *titles[COLUMN_KINDS];
@@ -212,9 +213,24 @@ static bool read_time(struct mapped_table *reader, size_t column, struct error *
     return true;
 }
 
+// Whether the cell is written as Headroom's own files would have it: licences, a list of ids, or a
+// word for yes or no.
+static bool is_in_own_form(enum field field, const char *cell)
+{
+    if (field == FIELD_LICENCES)
+        return !cell_is_missing(cell);
+    if (field == FIELD_AFTER)
+        return cell[0] == '[';
+
+    bool is_yes_or_no = strcasecmp(cell, "true") == 0 || strcasecmp(cell, "false") == 0;
+    return is_yes_or_no && FIELDS[field].keywords;
+}
+
 static bool read_field(struct mapped_table *reader, enum field field, struct job_spec *spec,
                        struct error *error)
 {
+    if (is_in_own_form(field, cell_of(reader, field)))
+        return job_spec_read_yaml(spec, field, cell_of(reader, field), &reader->row_arena, error);
     if (reader->types[field].is_text) {
         const char *cell = cell_of(reader, field);
         if (!cell_is_missing(cell))
@@ -323,6 +339,7 @@ static bool read_row(struct mapped_table *reader, struct error *error)
 {
     struct trace *trace = reader->trace;
     struct job_spec spec = {.is_foreign = true, .origin = reader->table.rows.origin};
+    arena_free(&reader->row_arena);
     for (size_t index = 0; index < LENGTH(TIME_COLUMNS); index++)
         if (!read_time(reader, TIME_COLUMNS[index], error))
             return false;
@@ -396,7 +413,7 @@ static void open_table(struct mapped_table *reader)
         reader->types[column] = column_type(column);
         reader->numbers[column] = UNKNOWN;
 
-        if (!reader->types[column].is_text)
+        if (!reader->types[column].is_text && column != FIELD_LICENCES)
             numeric |= UINT64_C(1) << column;
         if (title && column < FIELD_COUNT && column != FIELD_SUBMIT)
             reader->fields |= field_bit((enum field)column);
@@ -439,6 +456,7 @@ bool mapped_table_read(struct trace *trace, struct error *error)
     open_table(&reader);
     bool is_read = read_rows(&reader, error);
     trace_skip_totals(trace, &reader.table);
+    arena_free(&reader.row_arena);
     table_close(&reader.table);
     return is_read;
 }
