@@ -100,10 +100,16 @@ static bool scan_gang(struct fitter *fitter, const struct shape *shape,
     return false;
 }
 
+static bool fits_lone_node(const struct shape *shape, const struct node_avail *avail)
+{
+    int64_t enough = min_i64(shape->max_per_node, shape->tasks);
+    return shape->min_nodes <= 1 && avail_slots_up_to(avail, shape, enough) >= shape->tasks;
+}
+
 static bool search_gang(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
 {
     if (view->count == 1)
-        return scan_gang(fitter, shape, view);
+        return fits_lone_node(shape, view_node(view, 0));
 
     gang_begin(&fitter->gang, shape);
     bool fits;
@@ -149,6 +155,8 @@ bool shape_is_placed_by_fit(const struct shape *shape)
 struct shape *fit_search(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
 {
     for (struct shape *option = shape; option; option = option->alternative) {
+        if (option->limits && !fitter->permits(fitter->permits_context, option, view))
+            continue;
         if (FIT_METHODS[option->fit_method].search(fitter, option, view))
             return option;
     }

@@ -9,6 +9,11 @@ struct fitter {
     const struct nodes *nodes;
     struct allocation placed; // where the last job went that fits by a method which also places it
 
+    // Limits may rule out a place where a shape fits. fit_search asks this for each alternative
+    // that has limits. It may itself call fit_scan.
+    bool (*permits)(void *context, struct shape *option, const struct avail_view *view);
+    void *permits_context;
+
     // Scratch.
     struct gang gang;
     struct bundle_placer bundle_placer;

@@ -51,3 +51,9 @@ void overlay_set(struct overlay *overlay, uint32_t node, const struct node_avail
         array_push(&overlay->changed, node);
     overlay->overrides[node] = avail;
 }
+
+void overlay_close(struct overlay *overlay, uint32_t node)
+{
+    static const struct node_avail CLOSED_NODE = {.is_closed = true};
+    overlay_set(overlay, node, &CLOSED_NODE);
+}

@@ -25,6 +25,9 @@ struct node_avail *overlay_edit(struct overlay *overlay, uint32_t node);
 // Shows `avail` in the node's place. It is borrowed until the next overlay_begin.
 void overlay_set(struct overlay *overlay, uint32_t node, const struct node_avail *avail);
 
+// Shows the node as one on which no job may start. Nothing else may be read of it, or edited.
+void overlay_close(struct overlay *overlay, uint32_t node);
+
 // Whether overlay_edit has been called for the node since overlay_begin.
 static inline bool overlay_is_edited(const struct overlay *overlay, uint32_t node)
 {

@@ -22,19 +22,19 @@ static void recentre(struct release_list *list)
     list->capacity = capacity;
 }
 
-// How many entries end before `time`.
+// How many entries end before `time`. The search has no branch on the comparison, which no
+// processor could predict.
 static size_t count_before(const struct release_list *list, int64_t time)
 {
+    if (list->count == 0)
+        return 0;
+
     size_t low = 0;
-    size_t high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle].planned_end < time)
-            low = middle + 1;
-        else
-            high = middle;
+    for (size_t size = list->count; size > 1; size -= size / 2) {
+        size_t half = size / 2;
+        low += half * (list->items[low + half - 1].planned_end < time);
     }
-    return low;
+    return low + (list->items[low].planned_end < time);
 }
 
 void release_list_add(struct release_list *list, struct release release)
