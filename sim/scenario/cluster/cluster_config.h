@@ -1,26 +1,18 @@
-// A scenario's `cluster`. It is a map of pools, the path of a cluster file such as a slurm.conf, or
-// a map that has both: such a path under `file`, and pools that change the file's or add to them.
+// A scenario's `cluster`. It is a map of pools, the path of a cluster file such as a slurm.conf or
+// of a site's folder, or a map that has both: such a path under `file`, and pools that change the
+// file's or add to them.
 #pragma once
 
 #include "base/io/doc.h"
 #include "scheduler/policy.h"
+#include "sim/scenario/site/folder.h"
 #include "workloads/file_cache.h"
 #include "workloads/model/slurm_config.h"
-
-// The files of a site's folder that describe its cluster, by their paths. Each may be NULL.
-struct cluster_files {
-    const char *slurm_conf;
-    const char *gres_conf;
-    const char *topology;   // topology.conf, or `scontrol show topology`
-    const char *settings;   // `scontrol show config`
-    const char *nodes;      // `scontrol show node`
-    const char *partitions; // `scontrol show partition`
-    const char *licences;   // `scontrol show licenses`
-};
 
 struct cluster_config {
     struct cluster cluster;
     uint64_t checksum; // of the contents of the cluster file, and of the files that go with it
+    const struct site_folder *folder; // NULL unless the path is that of a site's folder
 
     // Only a slurm.conf sets these. For any other cluster they are zeroed.
     struct slurm_config *slurm_config;

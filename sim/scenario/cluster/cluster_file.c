@@ -47,10 +47,36 @@ static bool fail_unknown_format(const struct cluster_source *source, struct erro
     return failed_at(error, cluster_source_first_line(source));
 }
 
+// Lists a site's folder in the config. Returns the path of the file that has the nodes, or NULL
+// with an error.
+static const char *open_folder(struct cluster_config *config, const char *path, struct arena *arena,
+                               struct error *error)
+{
+    struct site_folder *folder = arena_zeroed(arena, 1, sizeof *folder);
+    if (!site_folder_read(folder, path, arena, error))
+        return NULL;
+    config->folder = folder;
+
+    const char *main_file = site_folder_find(folder, EXPORT_SLURM_CONF);
+    if (!main_file)
+        main_file = site_folder_find(folder, EXPORT_NODES);
+    if (!main_file)
+        error_write(error, false,
+                    "%s: no file in this folder describes the nodes; copy slurm.conf into it, or "
+                    "save the output of `%s` there",
+                    folder->path, EXPORT_TYPES[EXPORT_NODES].command);
+    return main_file;
+}
+
 bool cluster_file_read(struct cluster_config *config, const struct doc *file,
                        struct file_cache *files, struct arena *arena, struct error *error)
 {
     const char *path = doc_path(file, arena);
+    if (site_is_folder(path))
+        path = open_folder(config, path, arena, error);
+    if (!path)
+        return false;
+
     const struct text *text = file_cache_text(files, path, &file->origin, error);
     if (!text)
         return false;

@@ -39,7 +39,7 @@ bool cluster_file_recognise(const struct text *text);
 // Whether the text is a cluster in one of the formats that are YAML.
 bool cluster_file_recognise_yaml(const struct text *text);
 
-// Reads the file whose path is the text `file`, into a zeroed config.
+// Reads the file or the site's folder whose path is the text `file`, into a zeroed config.
 bool cluster_file_read(struct cluster_config *config, const struct doc *file,
                        struct file_cache *files, struct arena *arena, struct error *error);
 

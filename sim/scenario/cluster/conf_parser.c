@@ -290,6 +290,29 @@ const char *conf_text(struct conf_line line, const char *key, const char *otherw
     return pair ? pair->value : otherwise;
 }
 
+struct conf_line conf_list(struct conf_line line, const char *key, struct arena *arena)
+{
+    const struct conf_pair *list = conf_find(line, key);
+    if (!list)
+        return (struct conf_line){0};
+
+    char *rest = arena_text(arena, list->value);
+    struct conf_pair *pairs = arena_zeroed(arena, strlen(rest) + 1, sizeof *pairs);
+    size_t count = 0;
+    while (rest) {
+        char *value = strsep(&rest, ",");
+        const char *name = skip_blanks(strsep(&value, "="));
+        if (!*name)
+            continue;
+
+        pairs[count] = (struct conf_pair){.key = name, .value = "1", .origin = list->origin};
+        if (value)
+            pairs[count].value = value;
+        count++;
+    }
+    return (struct conf_line){.pairs = pairs, .count = count};
+}
+
 bool conf_is_yes(struct conf_line line, const char *key)
 {
     const char *text = conf_text(line, key, "");

@@ -59,6 +59,10 @@ struct conf_line conf_merge(struct conf_line defaults, struct conf_line line, st
 // Returns the value of the key, or `otherwise` if the line lacks it.
 const char *conf_text(struct conf_line line, const char *key, const char *otherwise);
 
+// Returns the items of a value that is a list, such as bf_window=60,bf_continue, as a line of pairs
+// in `arena`. An item without a value gets the value 1.
+struct conf_line conf_list(struct conf_line line, const char *key, struct arena *arena);
+
 // Whether the key is there, with the value YES, TRUE or 1.
 bool conf_is_yes(struct conf_line line, const char *key);
 

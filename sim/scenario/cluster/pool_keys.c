@@ -114,6 +114,45 @@ static bool read_threads(struct pool_reader *reader, const struct doc *value, st
     return true;
 }
 
+static bool read_nodes_per_rack(struct pool_reader *reader, const struct doc *value,
+                                struct error *error)
+{
+    static const struct value_type TYPE = {"nodes_per_rack", .example = "16",
+                                           .quantity = QUANTITY_COUNT, .positive = true};
+    return read_number(&TYPE, value, &reader->nodes_per_rack, error);
+}
+
+// Binds the pool's devices to so many sockets, in order and as evenly as can be.
+static void bind_evenly(struct pool *pool, int32_t sockets, struct arena *arena)
+{
+    int32_t devices = pool_devices(pool);
+    pool->sockets = 0;
+    pool->socket_of = NULL;
+    if (sockets <= 1 || devices <= 0)
+        return;
+
+    uint8_t *socket_of = arena_zeroed(arena, (size_t)devices, sizeof *socket_of);
+    for (int32_t device = 0; device < devices; device++)
+        socket_of[device] = (uint8_t)(device * sockets / devices);
+    pool->sockets = sockets;
+    pool->socket_of = socket_of;
+}
+
+static bool read_sockets(struct pool_reader *reader, const struct doc *value, struct error *error)
+{
+    static const struct value_type TYPE = {"sockets", .example = "2", .quantity = QUANTITY_COUNT,
+                                           .positive = true};
+    int64_t sockets;
+    if (!read_number(&TYPE, value, &sockets, error))
+        return false;
+    if (sockets > CLUSTER_MAX_SOCKETS)
+        return fail_at(error, value->origin, "sockets: a node may have at most %d",
+                       CLUSTER_MAX_SOCKETS);
+
+    bind_evenly(reader->pool, (int32_t)sockets, reader->arena);
+    return true;
+}
+
 // Reads a name, or a list of names, as one text in which they are joined by '|'.
 static bool read_names(const struct doc *value, const char *key, struct arena *arena,
                        const char **names, struct error *error)
@@ -195,6 +234,9 @@ static const struct pool_key POOL_KEYS[] = {
     {"reserved", .read = read_reserved},
     {"failures", .read = pool_read_failures},
     {"outages", .read = pool_read_outages},
+    {"maintenance", .read = pool_read_maintenance},
+    {"nodes_per_rack", .read = read_nodes_per_rack},
+    {"sockets", .read = read_sockets, .describes_gpus = true},
     {"threads", .read = read_threads},
     {"weight", .member = MEMBER(weight), .example = "10", .quantity = QUANTITY_COUNT},
     {"shards", .member = MEMBER(shards), .example = "4", .quantity = QUANTITY_COUNT},
@@ -262,8 +304,14 @@ static bool read_key(const struct pool_key *key, struct pool_reader *reader, con
 
 bool pool_keys_read(struct pool_reader *reader, const struct doc *map, struct error *error)
 {
+    struct pool *pool = reader->pool;
+    int32_t old_devices = pool_devices(pool);
     for (size_t index = 0; index < LENGTH(POOL_KEYS); index++)
         if (!read_key(&POOL_KEYS[index], reader, map, error))
             return false;
+
+    // The cluster file's binding is by device, so it does not hold for another number of them.
+    if (pool_devices(pool) != old_devices)
+        bind_evenly(pool, pool->sockets, reader->arena);
     return true;
 }

@@ -19,6 +19,11 @@ struct pool_reader {
     int64_t nodes;                    // how many the pool is to have, in all its parts
     const struct slurm_config *slurm; // NULL unless the cluster is from a slurm.conf
     struct arena *arena;
+
+    // What the keys give that is no member of the pool. Each is zeroed without its key.
+    int64_t nodes_per_rack;
+    const struct reservation *maintenance;
+    size_t maintenance_count;
 };
 
 // Fails unless this item of a `cluster` map is a pool: a map that has only known keys.
@@ -29,12 +34,16 @@ bool pool_keys_check(const struct doc_item *item, struct error *error);
 bool pool_keys_read(struct pool_reader *reader, const struct doc *map, struct error *error);
 
 // The readers of the larger keys. Each is given its key's value. They are in pool_sharing.c,
-// pool_mig.c and pool_failures.c.
+// pool_mig.c, pool_failures.c and pool_maintenance.c.
 bool pool_read_sharing(struct pool_reader *reader, const struct doc *map, struct error *error);
 bool pool_read_mig(struct pool_reader *reader, const struct doc *list, struct error *error);
 bool pool_read_mig_speed(struct pool_reader *reader, const struct doc *map, struct error *error);
 bool pool_read_failures(struct pool_reader *reader, const struct doc *map, struct error *error);
 bool pool_read_outages(struct pool_reader *reader, const struct doc *list, struct error *error);
+bool pool_read_maintenance(struct pool_reader *reader, const struct doc *list, struct error *error);
+
+// Adds the `maintenance` that was read to the cluster's reservations.
+void pool_add_maintenance(struct cluster *cluster, const struct pool_reader *reader);
 
 // `outages` numbers the nodes through the whole pool, and every part of the pool is given the whole
 // list. This leaves each part only the outages of its own nodes, numbered within that part.

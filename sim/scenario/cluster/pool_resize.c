@@ -209,8 +209,10 @@ static void rebuild_nodes(struct cluster *cluster, const int64_t *sizes, struct 
     int64_t added = 0;
     for (size_t index = 0; index < old.nodes.count; index++) {
         struct node node = old.nodes.items[index];
-        if (cluster->pools.items[node.pool].nodes < sizes[node.pool])
+        if (cluster->pools.items[node.pool].nodes < sizes[node.pool]) {
             cluster_add_node(cluster, node.pool, node.name);
+            cluster->nodes.items[cluster->nodes.count - 1].leaf = node.leaf;
+        }
 
         old_nodes_left[node.pool]--;
         if (old_nodes_left[node.pool] == 0)

@@ -1,5 +1,7 @@
 // Reads a cluster from slurm.conf and the gres.conf beside it. This file recognises the format,
 // collects the nodes and the settings, and then runs the steps that slurm_reader.h declares.
+#include <unistd.h>
+
 #include "sim/scenario/cluster/cluster_limits.h"
 #include "sim/scenario/cluster/slurm_reader.h"
 #include "workloads/sbatch/slurm_syntax.h"
@@ -49,6 +51,19 @@ static bool recognise_slurm_conf(const struct text *text)
         if (is_slurm_conf_line(line + strspn(line, " \t")))
             return true;
     return false;
+}
+
+const char *slurm_find_file(const struct slurm_reader *reader, enum export_kind kind,
+                            const char *name)
+{
+    const char *path = site_folder_find(reader->source->config->folder, kind);
+    if (path)
+        return path;
+
+    path = arena_format(reader->source->arena, "%s%s", reader->conf.folder, name);
+    if (access(path, F_OK) != 0)
+        return NULL;
+    return path;
 }
 
 // Adds the nodes of the line that is about to be added to `node_lines`.

@@ -1,7 +1,5 @@
 // Reads gres.conf, and links each of its lines to the nodes that it applies to. slurm_gres.c then
 // works out what those lines mean.
-#include <unistd.h>
-
 #include "sim/scenario/cluster/slurm_reader.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -88,8 +86,8 @@ static bool link_lines(struct slurm_reader *reader, const char *path,
 
 bool slurm_read_gres_conf(struct slurm_reader *reader, struct error *error)
 {
-    const char *path = arena_format(reader->source->arena, "%sgres.conf", reader->conf.folder);
-    if (access(path, F_OK) != 0)
+    const char *path = slurm_find_file(reader, EXPORT_GRES_CONF, "gres.conf");
+    if (!path)
         return true;
 
     reader->gres_conf.cluster_name = reader->conf.cluster_name;

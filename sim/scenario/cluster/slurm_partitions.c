@@ -273,21 +273,8 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
                            struct partition *partition, struct error *error)
 {
     static const char *const UNMODELLED[] = {
-        "QOS",
-        "AllowQos",
-        "DenyQos",
-        "AllowGroups",
-        "AllowAccounts",
-        "DenyAccounts",
-        "ExclusiveUser",
-        "ExclusiveTopo",
-        "MaxCPUsPerNode",
-        "MaxCPUsPerSocket",
-        "OverTimeLimit",
-        "PreemptMode",
-        "TRESBillingWeights",
-        "SelectTypeParameters",
-        "Alternate",
+        "AllowGroups",      "ExclusiveUser", "ExclusiveTopo",        "MaxCPUsPerNode",
+        "MaxCPUsPerSocket", "OverTimeLimit", "SelectTypeParameters", "Alternate",
     };
     *partition = (struct partition){.name = conf_text(line, "PartitionName", "")};
     if (!read_limits(line, partition, error))
@@ -303,6 +290,7 @@ static bool read_partition(const struct slurm_reader *reader, struct conf_line l
     partition->is_closed = strcasecmp(conf_text(line, "State", "UP"), "UP") != 0;
     partition->is_restricted = conf_is_yes(line, "RootOnly") || conf_is_yes(line, "ReqResv");
 
+    slurm_read_access(line, partition, reader->source->arena);
     read_exclusive(reader, line, partition);
     read_oversubscribe(reader, line, partition);
     slurm_warn_unmodelled(reader, line, NAMES(UNMODELLED));
@@ -320,15 +308,28 @@ static struct partition *find_or_add_partition(struct slurm_config *slurm, const
     return &slurm->partitions[index];
 }
 
+// Slurm scales the priority factors so that the highest is 1.
+static void scale_factors(struct slurm_config *slurm)
+{
+    double max_factor = 0;
+    for (size_t index = 0; index < slurm->partition_count; index++)
+        max_factor = fmax(max_factor, slurm->partitions[index].attrs.factor);
+
+    for (size_t index = 0; index < slurm->partition_count; index++) {
+        struct partition_attrs *attrs = &slurm->partitions[index].attrs;
+        attrs->factor = ratio(attrs->factor, max_factor);
+    }
+}
+
 bool slurm_read_partitions(struct slurm_reader *reader, struct error *error)
 {
     struct slurm_config *slurm = reader->slurm;
     struct arena *arena = reader->source->arena;
     size_t capacity = (size_t)min_i64((int64_t)reader->conf.lines.count, MAX_PARTITIONS);
     slurm->partitions = arena_zeroed(arena, capacity, sizeof *slurm->partitions);
+    struct partition_terms *terms = arena_zeroed(arena, capacity, sizeof *terms);
 
     struct conf_line defaults = {0};
-    double max_factor = 0;
     for (size_t index = 0; index < reader->conf.lines.count; index++) {
         struct conf_line written = reader->conf.lines.items[index];
         if (!conf_starts_with(written, "PartitionName"))
@@ -345,18 +346,20 @@ bool slurm_read_partitions(struct slurm_reader *reader, struct error *error)
         struct partition *partition = find_or_add_partition(slurm, name->value);
         if (!read_partition(reader, line, partition, error))
             return false;
+        if (!slurm_read_partition_terms(reader, line, &terms[partition - slurm->partitions], error))
+            return false;
         if (!read_members(reader, line, partition, error))
             return false;
 
         if (conf_is_yes(line, "Default"))
             slurm->default_partition = partition;
-        max_factor = fmax(max_factor, partition->attrs.factor);
     }
 
-    // Slurm scales the priority factors so that the highest is 1.
-    for (size_t index = 0; index < slurm->partition_count; index++) {
-        struct partition_attrs *attrs = &slurm->partitions[index].attrs;
-        attrs->factor = ratio(attrs->factor, max_factor);
-    }
+    struct accounts *accounts = &reader->source->config->accounts;
+    accounts->partitions = terms;
+    accounts->partition_count = slurm->partition_count;
+
+    if (!slurm_factor_is_raw(reader, "NO_NORMAL_PART"))
+        scale_factors(slurm);
     return true;
 }

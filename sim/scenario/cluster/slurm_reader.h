@@ -74,6 +74,13 @@ static inline bool slurm_is_default_record(struct conf_line line)
     return strcasecmp(line.pairs[0].value, "DEFAULT") == 0;
 }
 
+// slurm_conf.c
+
+// Returns the path of the folder's file of this kind, or else of the file with this name beside
+// slurm.conf; or NULL.
+const char *slurm_find_file(const struct slurm_reader *reader, enum export_kind kind,
+                            const char *name);
+
 // slurm_key_check.c
 
 // Whether the line is a record, and not a line of settings.
@@ -95,6 +102,44 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
 // Warns of each of these keys that the line turns on, as Headroom does not model them.
 void slurm_warn_unmodelled(const struct slurm_reader *reader, struct conf_line line,
                            struct names keys);
+
+// Warns of an item of the list under `key` that may belong to a newer Slurm.
+void slurm_warn_unknown_item(const struct slurm_reader *reader, const struct conf_pair *item,
+                             const char *key);
+
+// slurm_priorities.c
+
+bool slurm_read_priorities(const struct slurm_reader *reader, struct error *error);
+
+// Whether PriorityFlags has this one.
+bool slurm_has_priority_flag(const struct slurm_reader *reader, const char *flag);
+
+// Whether a factor is left unscaled, by its own NO_NORMAL flag or by the one for all factors.
+bool slurm_factor_is_raw(const struct slurm_reader *reader, const char *flag);
+
+// slurm_preemption.c
+
+bool slurm_read_preemption(const struct slurm_reader *reader, struct error *error);
+
+// Reads a partition's PreemptMode and GraceTime.
+bool slurm_read_victim_terms(const struct slurm_reader *reader, struct conf_line line,
+                             struct victim_terms *terms, struct error *error);
+
+// slurm_accounting.c
+
+// Reads what is accounted and enforced, and the licences.
+bool slurm_read_accounting(const struct slurm_reader *reader, struct error *error);
+
+// Reads a list such as CPU=1.0,Mem=0.25G,GRES/gpu=8. It is empty if the line lacks the key.
+bool slurm_read_tres_weights(const struct slurm_reader *reader, struct conf_line line,
+                             const char *key, struct tres_weights *weights, struct error *error);
+
+// Reads the accounts and the QOS that a partition allows or denies.
+void slurm_read_access(struct conf_line line, struct partition *partition, struct arena *arena);
+
+// Reads a partition's QOS, its billing, and how its jobs are preempted.
+bool slurm_read_partition_terms(const struct slurm_reader *reader, struct conf_line line,
+                                struct partition_terms *terms, struct error *error);
 
 // slurm_gres_conf.c
 

@@ -1,6 +1,6 @@
-// Reads what slurm.conf says of the whole cluster: how resources are counted, when the scheduler
-// runs, and how it weighs priorities. Settings that would change the schedule, but that Headroom
-// does not model, get a warning.
+// Reads what slurm.conf says of the whole cluster: how resources are counted, and when the
+// scheduler runs. Settings that would change the schedule, but that Headroom does not model, get a
+// warning.
 #include "sim/scenario/cluster/slurm_reader.h"
 
 // Whether a value leaves its feature off, or its restriction without effect.
@@ -13,11 +13,11 @@ static bool is_neutral_value(const char *value)
         "NO",
         "OFF",
         "NONE",
-        "preempt/none",
         "topology/none",
         "topology/default",
         "topology/flat",
         "job_submit/none",
+        "site_factor/none",
     };
     for (size_t index = 0; index < LENGTH(NEUTRAL_VALUES); index++)
         if (strcasecmp(value, NEUTRAL_VALUES[index]) == 0)
@@ -35,40 +35,24 @@ void slurm_warn_unmodelled(const struct slurm_reader *reader, struct conf_line l
     }
 }
 
-// Returns the items of a setting that is a list, such as bf_window=60,bf_continue, as a line of
-// pairs. An item without a value gets the value 1.
+void slurm_warn_unknown_item(const struct slurm_reader *reader, const struct conf_pair *item,
+                             const char *key)
+{
+    warn(reader->warnings, "%s:%zu: ignored %.80s, which Headroom does not know in %s",
+         item->origin.source, item->origin.line, item->key, key);
+}
+
 static struct conf_line list_setting(const struct slurm_reader *reader, const char *key)
 {
-    const struct conf_pair *list = conf_find(reader->settings, key);
-    if (!list)
-        return (struct conf_line){0};
-
-    struct arena *arena = reader->source->arena;
-    char *rest = arena_text(arena, list->value);
-    struct conf_pair *pairs = arena_zeroed(arena, strlen(rest) + 1, sizeof *pairs);
-    size_t count = 0;
-    while (rest) {
-        char *value = strsep(&rest, ",");
-        const char *name = strsep(&value, "=");
-        pairs[count] = (struct conf_pair){.key = name, .value = "1", .origin = list->origin};
-        if (value)
-            pairs[count].value = value;
-        count++;
-    }
-    return (struct conf_line){.pairs = pairs, .count = count};
+    return conf_list(reader->settings, key, reader->source->arena);
 }
 
 // Reads SelectType and its parameters, which say in what units nodes are given to jobs.
 static void read_selection(const struct slurm_reader *reader)
 {
     static const char *const UNMODELLED[] = {
-        "CR_Socket",
-        "CR_Socket_Memory",
-        "CR_ONE_TASK_PER_CORE",
-        "CR_Pack_Nodes",
-        "ENFORCE_BINDING_GRES",
-        "LL_SHARED_GRES",
-        "MULTIPLE_SHARING_GRES_PJ",
+        "CR_Socket",     "CR_Socket_Memory", "CR_ONE_TASK_PER_CORE",
+        "CR_Pack_Nodes", "LL_SHARED_GRES",   "MULTIPLE_SHARING_GRES_PJ",
     };
     struct slurm_config *slurm = reader->slurm;
     const char *plugin = conf_text(reader->settings, "SelectType", NULL);
@@ -85,6 +69,7 @@ static void read_selection(const struct slurm_reader *reader)
         conf_text(reader->settings, "SelectTypeParameters", default_parameters);
     slurm->counts_memory = strcasestr(parameters, "Memory") != NULL;
     slurm->bills_threads = strcasestr(parameters, "CR_CPU") != NULL;
+    slurm->binds_sockets = strcasestr(parameters, "ENFORCE_BINDING_GRES") != NULL;
 
     slurm_warn_unmodelled(reader, list_setting(reader, "SelectTypeParameters"), NAMES(UNMODELLED));
 }
@@ -132,8 +117,9 @@ static bool read_scheduler_parameters(const struct slurm_reader *reader, struct 
         "bf_window_linear",     "partition_job_depth",
         "sched_max_job_start",  "defer",
         "defer_batch",          "pack_serial_at_end",
-        "assoc_limit_stop",     "max_array_tasks",
-        "sched_min_interval",   "bf_max_time",
+        "max_array_tasks",      "preempt_youngest_first",
+        "preempt_strict_order", "sched_min_interval",
+        "bf_max_time",
     };
     struct cluster_config *config = reader->source->config;
     struct slurm_tuning *tuning = &config->tuning;
@@ -150,10 +136,17 @@ static bool read_scheduler_parameters(const struct slurm_reader *reader, struct 
         {"bf_interval", .unit = SECOND, .min = SECOND, .time = &tuning->backfill_interval},
         {"bf_window", .unit = MINUTE, .min = MINUTE, .time = &tuning->window},
         {"bf_resolution", .unit = SECOND, .min = SECOND, .time = &tuning->resolution},
+        {"max_switch_wait", .unit = SECOND, .min = 0, .time = &tuning->max_switch_wait},
     };
     for (size_t index = 0; index < LENGTH(times); index++)
         if (!read_time(parameters, &times[index], error))
             return false;
+
+    // Older releases have kill_invalid_depend among the SchedulerParameters.
+    struct conf_line dependencies = list_setting(reader, "DependencyParameters");
+    tuning->cancels_unsatisfiable = conf_find(dependencies, "kill_invalid_depend") ||
+                                    conf_find(parameters, "kill_invalid_depend");
+    tuning->limits_block = conf_find(parameters, "assoc_limit_stop") != NULL;
 
     if (!conf_count(parameters, "default_queue_depth", &tuning->queue_depth, error))
         return false;
@@ -161,100 +154,16 @@ static bool read_scheduler_parameters(const struct slurm_reader *reader, struct 
     return conf_count(parameters, "bf_max_job_test", &tuning->backfill_depth, error);
 }
 
-// Slurm computes a job's age and fair share only if it has an accounting database.
-static void drop_weights_without_slurmdbd(const struct slurm_reader *reader,
-                                          struct slurm_tuning *tuning)
-{
-    const char *storage = conf_text(reader->settings, "AccountingStorageType", "");
-    if (strcasestr(storage, "slurmdbd"))
-        return;
-    if (tuning->age_weight == 0 && tuning->share_weight == 0)
-        return;
-
-    warn(reader->warnings,
-         "%s: without AccountingStorageType=accounting_storage/slurmdbd, Slurm takes the weights "
-         "of age and fair share as 0, and so does Headroom",
-         reader->source->path);
-    tuning->age_weight = 0;
-    tuning->share_weight = 0;
-}
-
-static void warn_of_weights(const struct slurm_reader *reader, const struct slurm_tuning *tuning)
-{
-    int64_t total =
-        tuning->age_weight + tuning->share_weight + tuning->size_weight + tuning->partition_weight;
-    if (total > 0 && !conf_find(reader->settings, "PriorityType"))
-        warn(reader->warnings,
-             "%s: there is no PriorityType, so the weights count as under priority/multifactor; "
-             "before 23.11, Slurm would ignore them",
-             reader->source->path);
-
-    if (tuning->share_weight > 0)
-        warn(reader->warnings,
-             "%s: fair share is among users, without Slurm's tree of accounts; policy.shares gives "
-             "their weights, and policy.users their number if the site has idle ones",
-             reader->source->path);
-}
-
-static bool read_priorities(const struct slurm_reader *reader, struct error *error)
-{
-    static const char *const UNMODELLED[] = {
-        "PriorityWeightQOS", "PriorityWeightAssoc",      "PriorityWeightTRES",
-        "PriorityFlags",     "PriorityUsageResetPeriod", "PrioritySiteFactorPlugin",
-    };
-    struct slurm_tuning *tuning = &reader->source->config->tuning;
-    struct conf_line settings = reader->settings;
-
-    // Under priority/basic, jobs go in the order of their submission, whatever the weights.
-    tuning->is_basic = strcasestr(conf_text(settings, "PriorityType", ""), "basic") != NULL;
-    if (tuning->is_basic)
-        return true;
-    slurm_warn_unmodelled(reader, settings, NAMES(UNMODELLED));
-
-    const struct conf_target targets[] = {
-        {"PriorityWeightAge", .read = conf_count, .number = &tuning->age_weight},
-        {"PriorityWeightFairshare", .read = conf_count, .number = &tuning->share_weight},
-        {"PriorityWeightJobSize", .read = conf_count, .number = &tuning->size_weight},
-        {"PriorityWeightPartition", .read = conf_count, .number = &tuning->partition_weight},
-        {"PriorityMaxAge", .read = conf_limit, .number = &tuning->max_age},
-        {"PriorityCalcPeriod", .read = conf_limit, .number = &tuning->calc_period},
-        {"PriorityDecayHalfLife", .read = conf_limit, .number = &tuning->half_life},
-    };
-    if (!conf_read_targets(settings, targets, LENGTH(targets), error))
-        return false;
-    tuning->max_age = min_i64(tuning->max_age, DURATION_MAX);
-    tuning->calc_period = min_i64(tuning->calc_period, DURATION_MAX);
-    tuning->favours_small = conf_is_yes(settings, "PriorityFavorSmall");
-
-    drop_weights_without_slurmdbd(reader, tuning);
-    warn_of_weights(reader, tuning);
-    return true;
-}
-
 bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
 {
     static const char *const UNMODELLED[] = {
-        "PreemptType",
-        "TopologyPlugin",
-        "AccountingStorageEnforce",
-        "Licenses",
-        "OverTimeLimit",
-        "JobSubmitPlugins",
-        "CliFilterPlugins",
-        "SuspendProgram",
-        "BurstBufferType",
-        "NodeFeaturesPlugins",
-        "CompleteWait",
-        "MaxJobCount",
-        "PreemptMode",
+        "OverTimeLimit",  "JobSubmitPlugins", "CliFilterPlugins",
+        "SuspendProgram", "BurstBufferType",  "NodeFeaturesPlugins",
+        "CompleteWait",   "MaxJobCount",      "TopologyPlugin",
     };
     struct slurm_config *slurm = reader->slurm;
     read_selection(reader);
     slurm_warn_unmodelled(reader, reader->settings, NAMES(UNMODELLED));
-
-    // A typed entry such as gres/gpu:a100 is not enough: it misses the jobs that asked for no type.
-    struct conf_line accounted = list_setting(reader, "AccountingStorageTRES");
-    slurm->accounts_gpus = conf_find(accounted, "gres/gpu") != NULL;
 
     slurm->array_size = DEFAULT_MAX_ARRAY_SIZE;
     if (!conf_count(reader->settings, "MaxArraySize", &slurm->array_size, error))
@@ -264,5 +173,9 @@ bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
     reader->source->config->tuning = policy_preset(0).slurm;
     if (!read_scheduler_parameters(reader, error))
         return false;
-    return read_priorities(reader, error);
+    if (!slurm_read_priorities(reader, error))
+        return false;
+    if (!slurm_read_preemption(reader, error))
+        return false;
+    return slurm_read_accounting(reader, error);
 }

@@ -1,0 +1,204 @@
+// Reads what slurm.conf says of accounting: what is enforced, the licences, the weights of
+// resources, and each partition's QOS and who may use it. The accounts themselves are in Slurm's
+// database; see site/.
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "sim/scenario/cluster/slurm_reader.h"
+#include "sim/scenario/site/tres_names.h"
+#include "workloads/sbatch/slurm_syntax.h"
+
+// The words of AccountingStorageEnforce, each with all that it implies.
+static const struct enforce_word {
+    const char *word;
+    bool associations;
+    bool limits;
+    bool qos;
+} ENFORCE_WORDS[] = {
+    {"associations", .associations = true},
+    {"limits", .associations = true, .limits = true},
+    {"safe", .associations = true, .limits = true},
+    {"qos", .associations = true, .qos = true},
+    {"wckeys", .associations = true},
+    {"all", .associations = true, .limits = true, .qos = true},
+    {"1", .associations = true},
+    {"2", .associations = true, .limits = true},
+    {"0", .associations = false},
+    {"none", .associations = false},
+    {"nojobs", .associations = false},
+    {"nosteps", .associations = false},
+};
+
+static const struct enforce_word *find_enforce_word(const struct conf_pair *item)
+{
+    for (size_t index = 0; index < LENGTH(ENFORCE_WORDS); index++)
+        if (conf_key_is(item, ENFORCE_WORDS[index].word))
+            return &ENFORCE_WORDS[index];
+    return NULL;
+}
+
+static void read_enforcement(const struct slurm_reader *reader)
+{
+    struct accounts *accounts = &reader->source->config->accounts;
+    accounts->ignores_limits = true;
+
+    struct conf_line items =
+        conf_list(reader->settings, "AccountingStorageEnforce", reader->source->arena);
+    for (size_t index = 0; index < items.count; index++) {
+        const struct enforce_word *word = find_enforce_word(&items.pairs[index]);
+        if (!word) {
+            slurm_warn_unknown_item(reader, &items.pairs[index], "AccountingStorageEnforce");
+            continue;
+        }
+
+        accounts->requires_association |= word->associations;
+        accounts->requires_qos |= word->qos;
+        if (word->limits)
+            accounts->ignores_limits = false;
+    }
+}
+
+// Reads Licenses=NAME[:COUNT],... Counts of one name add up.
+static bool read_licences(const struct slurm_reader *reader, struct error *error)
+{
+    const struct conf_pair *pair = conf_find(reader->settings, "Licenses");
+    if (!pair)
+        return true;
+
+    // The list cannot have more items than characters, and a zeroed item ends it.
+    struct arena *arena = reader->source->arena;
+    struct resource *licences = arena_zeroed(arena, strlen(pair->value) + 1, sizeof *licences);
+    size_t licence_count = 0;
+
+    char *rest = arena_text(arena, pair->value);
+    while (rest) {
+        char *count_text = strsep(&rest, ",;");
+        const char *name = strsep(&count_text, ":*=");
+        int64_t count = 1;
+        if (count_text && (!*name || !slurm_count(count_text, &count)))
+            return fail_at(error, pair->origin,
+                           "Licenses=%.200s: write each as name:count, such as matlab:10",
+                           pair->value);
+        if (!*name)
+            continue;
+
+        size_t index = 0;
+        while (index < licence_count && strcmp(licences[index].name, name) != 0)
+            index++;
+        if (index == licence_count)
+            licence_count++;
+        licences[index].name = name;
+        licences[index].amount = min_i64(licences[index].amount + count * WHOLE, AMOUNT_MAX);
+    }
+
+    if (licence_count > 0)
+        reader->source->config->cluster.licences = licences;
+    return true;
+}
+
+bool slurm_read_accounting(const struct slurm_reader *reader, struct error *error)
+{
+    // A typed entry such as gres/gpu:a100 is not enough: it misses the jobs that asked for no type.
+    struct conf_line accounted =
+        conf_list(reader->settings, "AccountingStorageTRES", reader->source->arena);
+    reader->slurm->accounts_gpus = conf_find(accounted, "gres/gpu") != NULL;
+
+    read_enforcement(reader);
+    return read_licences(reader, error);
+}
+
+// Reads a weight such as 2.5 or 0.25G. A letter after it says for how much the weight is, where it
+// is otherwise for one MiB of memory or for one of anything else.
+static bool parse_weight(const char *text, struct tres tres, double *weight)
+{
+    static const char UNITS[] = "KMGTP";
+    char *end;
+    *weight = strtod(text, &end);
+    if (end == text || !isfinite(*weight) || *weight < 0)
+        return false;
+    if (!*end)
+        return true;
+
+    const char *unit = strchr(UNITS, toupper((unsigned char)*end));
+    if (!unit || end[1])
+        return false;
+
+    double amount = pow(1024, (double)(unit - UNITS + 1));
+    if (tres.kind == TRES_MEMORY)
+        amount /= (double)MIB;
+    *weight /= amount;
+    return true;
+}
+
+bool slurm_read_tres_weights(const struct slurm_reader *reader, struct conf_line line,
+                             const char *key, struct tres_weights *weights, struct error *error)
+{
+    struct arena *arena = reader->source->arena;
+    struct conf_line items = conf_list(line, key, arena);
+    struct tres_weight *entries = arena_zeroed(arena, items.count, sizeof *entries);
+    size_t count = 0;
+    for (size_t index = 0; index < items.count; index++) {
+        const struct conf_pair *item = &items.pairs[index];
+        struct tres_weight *entry = &entries[count];
+        if (!slurm_tres_named(item->key, &entry->tres)) {
+            warn(reader->warnings, "%s: %.80s in %s is not modelled", reader->source->path,
+                 item->key, key);
+            continue;
+        }
+
+        if (!parse_weight(item->value, entry->tres, &entry->weight))
+            return fail_at(error, item->origin,
+                           "%s gives %.80s the weight '%.80s'; write weights as in "
+                           "CPU=1.0,Mem=0.25G,GRES/gpu=8",
+                           key, item->key, item->value);
+        count++;
+    }
+
+    *weights = (struct tres_weights){.items = entries, .count = count};
+    return true;
+}
+
+// Returns the names under the key, joined by '|'; NULL if the line lacks it or it says ALL. Slurm
+// keeps the names of accounts and of QOS in lower case.
+static const char *read_name_list(struct conf_line line, const char *key, struct arena *arena)
+{
+    const char *written = conf_text(line, key, "");
+    if (!*written || strcasecmp(written, "ALL") == 0)
+        return NULL;
+
+    char *names = arena_text(arena, written);
+    for (char *letter = names; *letter; letter++) {
+        if (*letter == ',')
+            *letter = '|';
+        *letter = (char)tolower((unsigned char)*letter);
+    }
+    return names;
+}
+
+void slurm_read_access(struct conf_line line, struct partition *partition, struct arena *arena)
+{
+    // Slurm passes over a Deny list where there is an Allow list.
+    partition->allowed_accounts = read_name_list(line, "AllowAccounts", arena);
+    if (!partition->allowed_accounts)
+        partition->denied_accounts = read_name_list(line, "DenyAccounts", arena);
+
+    partition->allowed_qos = read_name_list(line, "AllowQos", arena);
+    if (!partition->allowed_qos)
+        partition->denied_qos = read_name_list(line, "DenyQos", arena);
+}
+
+bool slurm_read_partition_terms(const struct slurm_reader *reader, struct conf_line line,
+                                struct partition_terms *terms, struct error *error)
+{
+    *terms = (struct partition_terms){
+        .name = conf_text(line, "PartitionName", ""),
+        .qos = read_name_list(line, "QOS", reader->source->arena),
+        .billing.takes_largest = slurm_has_priority_flag(reader, "MAX_TRES") ||
+                                 slurm_has_priority_flag(reader, "MAX_TRES_GRES"),
+    };
+    if (!slurm_read_tres_weights(reader, line, "TRESBillingWeights", &terms->billing.weights,
+                                 error))
+        return false;
+    return slurm_read_victim_terms(reader, line, &terms->as_victim, error);
+}
