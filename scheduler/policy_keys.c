@@ -43,6 +43,12 @@ static const struct policy_value SLURM_VALUES[] = {
     DURATION(slurm.max_switch_wait, 5 * MINUTE),
 };
 
+// These are read with the key `preempt`.
+static const struct policy_value PREEMPTION_VALUES[] = {
+    DURATION(preemption.grace, 0),
+    DURATION(preemption.requeue_delay, 0),
+};
+
 _Static_assert(LENGTH(SLURM_VALUES) * sizeof(int64_t) == offsetof(struct slurm_tuning, users),
                "each number of struct slurm_tuning needs a row here or in POLICY_KEYS");
 
@@ -51,7 +57,7 @@ int64_t *policy_value_in(struct policy *policy, const struct policy_value *value
     return (int64_t *)((char *)policy + value->offset);
 }
 
-// The values of both tables, by one index; NULL past the last.
+// The values of all the tables, by one index; NULL past the last.
 static const struct policy_value *value_at(size_t index)
 {
     if (index < LENGTH(POLICY_KEYS))
@@ -60,6 +66,10 @@ static const struct policy_value *value_at(size_t index)
     index -= LENGTH(POLICY_KEYS);
     if (index < LENGTH(SLURM_VALUES))
         return &SLURM_VALUES[index];
+
+    index -= LENGTH(SLURM_VALUES);
+    if (index < LENGTH(PREEMPTION_VALUES))
+        return &PREEMPTION_VALUES[index];
     return NULL;
 }
 

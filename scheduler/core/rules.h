@@ -46,6 +46,11 @@ struct order_rule {
     int64_t (*floor)(const struct order_context *context);
     bool moves_classes;
 
+    // For a rule that `moves_classes`: a number that stays the same for as long as every bias and
+    // ceiling does. The floor may rise meanwhile. Without this function, any may change at any
+    // time.
+    uint64_t (*version)(const struct order_context *context);
+
     // Called each time that the cycle begins to serve the queue.
     void (*prepare)(const struct order_context *context);
 

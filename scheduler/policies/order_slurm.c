@@ -21,6 +21,10 @@ struct slurm_order {
     int64_t next_ranking;        // of the users; Slurm's PriorityCalcPeriod
     ARRAY(double) share_factors; // by user; it lacks those who have come since the last ranking
     struct heap users_by_use;    // scratch
+
+    uint64_t version;
+    bool has_ageing_ceiling; // given out in this version, which therefore ends when time moves
+    int64_t prepared_at;
 };
 
 static int64_t key_at(const struct slurm_tuning *tuning, int64_t submit_time)
@@ -86,12 +90,25 @@ static bool uses_past_use(const struct policy *policy)
 static void prepare(const struct order_context *context)
 {
     struct slurm_order *order = context->state;
+    if (order->has_ageing_ceiling && context->now != order->prepared_at) {
+        order->version++;
+        order->has_ageing_ceiling = false;
+    }
+    order->prepared_at = context->now;
+
     if (!uses_past_use(context->policy) || context->now < order->next_ranking)
         return;
 
     int64_t period = context->policy->slurm.calc_period;
     rank_users(context);
     order->next_ranking = (context->now / period + 1) * period;
+    order->version++;
+}
+
+static uint64_t version(const struct order_context *context)
+{
+    const struct slurm_order *order = context->state;
+    return order->version;
 }
 
 // The mean of the job's parts of the cluster's nodes and of its CPUs.
@@ -132,7 +149,14 @@ static int64_t rank_of_lowest_priority(const struct order_context *context,
         return INT64_MAX;
 
     double points = (double)(1 + shape->attrs.priority + shape->attrs.nice);
-    return key_at(tuning, context->now) + rank_of_points(shape, points);
+    int64_t lowest = rank_of_points(shape, points);
+    if (bias_by_factors(context, shape) <= lowest)
+        return INT64_MAX;
+
+    struct slurm_order *order = context->state;
+    if (tuning->age_weight > 0)
+        order->has_ageing_ceiling = true;
+    return key_at(tuning, context->now) + lowest;
 }
 
 static struct use_measure use_measure(const struct policy *policy)
@@ -171,6 +195,7 @@ const struct order_rule ORDER_SLURM = {
     .ceiling = rank_of_lowest_priority,
     .floor = key_at_max_age,
     .moves_classes = true,
+    .version = version,
     .prepare = prepare,
     .create = create,
     .destroy = destroy,
