@@ -142,3 +142,27 @@ const struct doc *doc_of_items(struct arena *arena, enum doc_kind kind,
         doc.items = arena_copy(arena, items, count * sizeof *items);
     return arena_copy(arena, &doc, sizeof doc);
 }
+
+const struct doc *doc_merge(struct arena *arena, const struct doc *base, const struct doc *over)
+{
+    if (!over)
+        return base;
+    if (!base || base->kind != DOC_MAP || over->kind != DOC_MAP)
+        return over;
+
+    struct doc_item *items = arena_zeroed(arena, base->count + over->count, sizeof *items);
+    size_t count = 0;
+    for (; count < base->count; count++) {
+        items[count] = base->items[count];
+        items[count].value = doc_merge(arena, items[count].value, doc_get(over, items[count].key));
+    }
+    for (size_t index = 0; index < over->count; index++) {
+        if (doc_get(base, over->items[index].key))
+            continue;
+        items[count] = over->items[index];
+        count++;
+    }
+
+    struct doc merged = {.kind = DOC_MAP, .origin = over->origin, .items = items, .count = count};
+    return arena_copy(arena, &merged, sizeof merged);
+}

@@ -60,3 +60,8 @@ const struct doc *doc_with(struct arena *arena, const struct doc *map, const cha
 // Returns a new list or map with a copy of the items, which borrows their keys and values.
 const struct doc *doc_of_items(struct arena *arena, enum doc_kind kind,
                                const struct doc_item *items, size_t count, struct origin origin);
+
+// Returns `over` laid over `base`. Where both are maps they are merged, key by key and at any
+// depth; elsewhere `over` takes the place of `base`. Either may be NULL. The result borrows from
+// both.
+const struct doc *doc_merge(struct arena *arena, const struct doc *base, const struct doc *over);

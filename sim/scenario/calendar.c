@@ -5,6 +5,7 @@
 #include "base/util/date.h"
 #include "sim/scenario/doc_edit.h"
 #include "sim/scenario/shorthand.h"
+#include "workloads/model/value.h"
 
 enum { MAX_PATH_KEYS = 5 };
 
@@ -18,15 +19,7 @@ static const char *const DATE_PATHS[][MAX_PATH_KEYS + 1] = {
     {"workload", "*", "jobs", "*", "submit"},
     {"workload", "*", "jobs", "*", "cancel"},
     {"cluster", "*", "outages", "*", "at"},
-};
-
-struct calendar {
-    const struct doc_item *streams;
-    size_t stream_count;
-    const struct time_zone *zone; // of the first stream that names one; or NULL
-    int64_t start;                // the date of time 0; NEVER while it is unknown
-    struct file_cache *files;
-    struct arena *arena;
+    {"cluster", "*", "maintenance", "*", "at"},
 };
 
 static const struct time_zone *first_time_zone(const struct calendar *calendar)
@@ -49,9 +42,7 @@ static bool has_daily_arrivals(const struct calendar *calendar)
     return false;
 }
 
-// Makes a mix of only those streams that replay a trace.
-static bool read_trace_streams(const struct calendar *calendar, struct mix *mix,
-                               struct error *error)
+bool calendar_trace_streams(const struct calendar *calendar, struct mix *mix, struct error *error)
 {
     struct arena *arena = calendar->arena;
     struct stream *streams = arena_zeroed(arena, calendar->stream_count + 1, sizeof *streams);
@@ -72,12 +63,14 @@ static bool read_trace_streams(const struct calendar *calendar, struct mix *mix,
     return true;
 }
 
-// Sets the start to the first date of the traces, if they have dates. They are read for an empty
-// cluster, which is enough to learn that.
-static bool take_start_from_traces(struct calendar *calendar, struct error *error)
+// The traces are read for an empty cluster, which is enough to learn their dates.
+bool calendar_seek_start(struct calendar *calendar, struct error *error)
 {
+    if (calendar->start != NEVER)
+        return true;
+
     struct mix mix;
-    if (!read_trace_streams(calendar, &mix, error))
+    if (!calendar_trace_streams(calendar, &mix, error))
         return false;
 
     // The traces are kept, because one may be a pipe, which the run could not read a second time.
@@ -108,6 +101,17 @@ static bool read_start(struct calendar *calendar, const struct doc *start, struc
     return true;
 }
 
+static bool require_start(struct calendar *calendar, const struct doc *date, struct error *error)
+{
+    if (!calendar_seek_start(calendar, error))
+        return false;
+    if (calendar->start == NEVER)
+        return fail_at(error, date->origin,
+                       "'%.80s' is a date, so the scenario needs a `start` or a trace with dates",
+                       date->text);
+    return true;
+}
+
 // Replaces a date by the seconds since the start. Any other value is left to the key's own reader.
 static bool resolve_date(struct calendar *calendar, const struct doc **doc, struct error *error)
 {
@@ -116,12 +120,8 @@ static bool resolve_date(struct calendar *calendar, const struct doc **doc, stru
     if (written->kind != DOC_TEXT || !parse_date(calendar, written->text, &date))
         return true;
 
-    if (calendar->start == NEVER && !take_start_from_traces(calendar, error))
+    if (!require_start(calendar, written, error))
         return false;
-    if (calendar->start == NEVER)
-        return fail_at(error, written->origin,
-                       "'%.80s' is a date, so the scenario needs a `start` or a trace with dates",
-                       written->text);
     if (date < calendar->start)
         return fail_at(error, written->origin, "'%.80s' is before the scenario's start, %s",
                        written->text, date_phrase(calendar->start, calendar->zone).text);
@@ -167,28 +167,47 @@ static bool resolve_dates_at(struct calendar *calendar, const struct doc **doc,
     return true;
 }
 
-bool calendar_resolve(const struct doc **root, struct mix *mix, struct file_cache *files,
-                      struct arena *arena, struct error *error)
+bool calendar_open(struct calendar *calendar, const struct doc *root, struct file_cache *files,
+                   struct arena *arena, struct error *error)
 {
-    struct calendar calendar = {.start = NEVER, .files = files, .arena = arena};
-    const struct doc *streams = shorthand_expand_workload(doc_get(*root, "workload"), arena);
+    *calendar = (struct calendar){.start = NEVER, .files = files, .arena = arena};
+    const struct doc *streams = shorthand_expand_workload(doc_get(root, "workload"), arena);
     if (streams && streams->kind == DOC_MAP) {
-        calendar.streams = streams->items;
-        calendar.stream_count = streams->count;
+        calendar->streams = streams->items;
+        calendar->stream_count = streams->count;
     }
-    calendar.zone = first_time_zone(&calendar);
+    calendar->zone = first_time_zone(calendar);
 
-    const struct doc *start = doc_get(*root, "start");
-    if (start && !read_start(&calendar, start, error))
-        return false;
-    if (!start && has_daily_arrivals(&calendar) && !take_start_from_traces(&calendar, error))
-        return false;
+    const struct doc *start = doc_get(root, "start");
+    if (start)
+        return read_start(calendar, start, error);
+    return !has_daily_arrivals(calendar) || calendar_seek_start(calendar, error);
+}
 
+bool calendar_resolve(struct calendar *calendar, const struct doc **root, struct error *error)
+{
     for (size_t index = 0; index < LENGTH(DATE_PATHS); index++)
-        if (!resolve_dates_at(&calendar, root, DATE_PATHS[index], error))
+        if (!resolve_dates_at(calendar, root, DATE_PATHS[index], error))
             return false;
+    return true;
+}
 
-    mix->start = calendar.start;
-    mix->zone = calendar.zone;
+bool calendar_read_time(struct calendar *calendar, const struct doc *doc, const char *name,
+                        int64_t *time, struct error *error)
+{
+    int64_t date;
+    if (doc->kind == DOC_TEXT && parse_date(calendar, doc->text, &date)) {
+        if (!require_start(calendar, doc, error))
+            return false;
+        *time = date - calendar->start;
+        return true;
+    }
+
+    struct value_type type = {name, .example = "2d or 2026-03-01 09:00",
+                              .quantity = QUANTITY_DURATION, .is_signed = true};
+    union value value = {0};
+    if (!value_read(&type, doc, &value, error))
+        return false;
+    *time = value.number;
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/util/format.h"
 #include "scheduler/policy_keys.h"
+#include "sim/scenario/key_values.h"
 #include "workloads/model/value.h"
 
 // In `shares` and `quotas`, the name that stands for each user without an entry.
@@ -21,6 +22,9 @@ static bool check_key_names(const struct doc *map, struct error *error)
     for (size_t index = 0; index < POLICY_KEY_COUNT; index++)
         array_push(&names, POLICY_KEYS[index].name);
     array_push(&names, "max_attempts");
+    array_push(&names, "accounts");
+    array_push(&names, "qos");
+    array_push(&names, "enforce");
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         array_push(&names, POLICY_PART_NAMES[part]);
 
@@ -81,6 +85,14 @@ static bool read_rules(struct policy *policy, const struct doc *doc, struct erro
     return true;
 }
 
+// Only preemption by priority needs an order that knows of priorities.
+static bool suits_any_order(const struct policy *policy, const struct policy_key *key)
+{
+    if (strcmp(key->name, "preempt") != 0)
+        return false;
+    return !policy_preempts(policy) || policy->preemption.basis != PREEMPT_BY_PRIORITY;
+}
+
 // A key that no rule reads would silently change nothing.
 static bool check_keys_have_meaning(const struct policy *policy, const struct doc *doc,
                                     struct error *error)
@@ -88,7 +100,7 @@ static bool check_keys_have_meaning(const struct policy *policy, const struct do
     for (size_t index = 0; index < POLICY_KEY_COUNT; index++) {
         const struct policy_key *key = &POLICY_KEYS[index];
         const struct doc *given = doc_get(doc, key->name);
-        if (given && !policy_reads_key(policy, key))
+        if (given && !policy_reads_key(policy, key) && !suits_any_order(policy, key))
             return fail_at(error, given->origin,
                            "`%s` has no meaning under order %s and backfill %s; it needs %s",
                            key->name, policy_rule_name(policy, POLICY_ORDER),
@@ -212,20 +224,46 @@ static bool read_quotas(struct policy *policy, const struct doc *map, struct are
     return true;
 }
 
+static bool read_preempt_basis(struct preemption *preemption, const struct doc *name,
+                               struct error *error)
+{
+    static const char *const BASES[] = {[PREEMPT_BY_PRIORITY] = "priority",
+                                        [PREEMPT_BY_QOS] = "qos",
+                                        [PREEMPT_BY_TIER] = "partition"};
+    if (!name)
+        return true;
+
+    uint32_t basis = doc_choose(name, NAMES(BASES), "basis of preemption", error);
+    if (basis == NO_INDEX)
+        return false;
+    preemption->basis = basis;
+    return true;
+}
+
 static bool read_preemption(struct policy *policy, const struct doc *map, struct error *error)
 {
-    static const struct value_type MIN_RUNTIME = {
-        .name = "min_runtime", .example = "10m", .quantity = QUANTITY_DURATION};
+    static const char *const KEYS[] = {"by", "mode", "min_runtime", "grace", "requeue_delay"};
 
-    if (!map || (map->kind == DOC_TEXT && strcmp(map->text, "none") == 0))
+    if (!map)
         return true;
+    if (key_is_none(map)) {
+        policy->min_runtime = NEVER;
+        policy->preemption = (struct preemption){0};
+        return true;
+    }
     if (!doc_expect(map, DOC_MAP, "preempt", "{min_runtime: 10m}", error))
         return false;
-    if (!doc_check_keys(map, NAMES_OF(&MIN_RUNTIME, 1), "key of `preempt`", error))
+    if (!doc_check_keys(map, NAMES(KEYS), "key of `preempt`", error))
         return false;
 
-    policy->min_runtime = 0;
-    return value_read_key(&MIN_RUNTIME, map, &policy->min_runtime, error);
+    struct preemption *preemption = &policy->preemption;
+    if (!policy_preempts(policy))
+        policy->min_runtime = 0;
+    return read_preempt_basis(preemption, doc_get(map, "by"), error) &&
+           key_read_preempt_mode(map, "mode", &preemption->mode, error) &&
+           key_read_duration(map, "min_runtime", &policy->min_runtime, error) &&
+           key_read_duration(map, "grace", &preemption->grace, error) &&
+           key_read_duration(map, "requeue_delay", &preemption->requeue_delay, error);
 }
 
 bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
@@ -239,7 +277,13 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
         policy->slurm = cluster_config->tuning;
     if (cluster_config->lacks_backfill)
         *policy = policy_without_slurm_backfill(policy);
+    if (cluster_config->preempts) {
+        policy->preemption = cluster_config->preemption;
+        policy->min_runtime = cluster_config->min_runtime;
+    }
 
+    if (!read_preemption(policy, doc_get(doc, "preempt"), error))
+        return false;
     if (!read_rules(policy, doc, error) || !check_keys_have_meaning(policy, doc, error))
         return false;
     if (!read_numbers(policy, doc, error) || !read_max_attempts(max_attempts, doc, error))
@@ -247,7 +291,5 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
 
     if (!read_shares(policy, doc_get(doc, "shares"), arena, error))
         return false;
-    if (!read_quotas(policy, doc_get(doc, "quotas"), arena, error))
-        return false;
-    return read_preemption(policy, doc_get(doc, "preempt"), error);
+    return read_quotas(policy, doc_get(doc, "quotas"), arena, error);
 }

@@ -21,9 +21,17 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct fil
         root = doc_with(arena, root, "workload", workload);
     scenario->root = root;
 
-    if (!calendar_resolve(&root, &scenario->mix, files, arena, error))
+    struct calendar calendar;
+    if (!calendar_open(&calendar, root, files, arena, error))
         return false;
-    return scenario_keys_read(scenario, root, files, error);
+    if (!calendar_resolve(&calendar, &root, error))
+        return false;
+    if (!scenario_keys_read(scenario, root, &calendar, files, error))
+        return false;
+
+    scenario->mix.start = calendar.start;
+    scenario->mix.zone = calendar.zone;
+    return true;
 }
 
 void scenario_free(struct scenario *scenario)

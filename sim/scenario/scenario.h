@@ -6,6 +6,7 @@
 #include "scheduler/policy.h"
 #include "sim/scenario/cluster/cluster_config.h"
 #include "sim/scenario/head_model.h"
+#include "sim/scenario/site/rules.h"
 #include "workloads/mix.h"
 
 enum {
@@ -21,6 +22,8 @@ struct scenario {
 
     bool has_cluster;
     struct cluster_config cluster_config;
+
+    struct site_rules site; // what the exports say, if the cluster is a site's folder
 
     struct policy policy;
     int64_t max_attempts; // how often one job may be started

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "base/util/format.h"
+#include "sim/scenario/account_keys.h"
 #include "sim/scenario/policy_keys.h"
+#include "sim/scenario/reservation_keys.h"
 #include "sim/scenario/shorthand.h"
 #include "workloads/model/value.h"
 
@@ -19,7 +21,9 @@ struct key_input {
     struct scenario *scenario;
     const char *key;
     const struct doc *value; // NULL if the key is left out
+    struct calendar *calendar;
     struct file_cache *files;
+    struct warnings *warnings;
 };
 
 // Reads the key's value as a number of this type. Without a value, `*number` is left alone.
@@ -158,11 +162,46 @@ static const struct doc *save_cluster(const struct scenario *scenario, struct ar
     return cluster_config_with_file(cluster, absolute_path_doc(file, arena), arena);
 }
 
+static struct cluster_keys cluster_keys_of(const struct key_input *input)
+{
+    return (struct cluster_keys){
+        .cluster = &input->scenario->cluster_config.cluster,
+        .calendar = input->calendar,
+        .arena = &input->scenario->arena,
+        .warnings = input->warnings,
+    };
+}
+
+static bool read_licences(const struct key_input *input, struct error *error)
+{
+    struct cluster_keys keys = cluster_keys_of(input);
+    return licence_keys_read(&keys, input->value, error);
+}
+
+static bool read_reservations(const struct key_input *input, struct error *error)
+{
+    struct cluster_keys keys = cluster_keys_of(input);
+    const struct doc *exported = input->scenario->site.reservations;
+    return reservation_keys_read(&keys, doc_merge(keys.arena, exported, input->value), error);
+}
+
+static bool read_node_events(const struct key_input *input, struct error *error)
+{
+    struct cluster_keys keys = cluster_keys_of(input);
+    const struct doc *exported = input->scenario->site.node_events;
+    return node_event_keys_read(&keys, doc_merge(keys.arena, exported, input->value), error);
+}
+
 static bool read_policy(const struct key_input *input, struct error *error)
 {
     struct scenario *scenario = input->scenario;
-    return policy_keys_read(&scenario->policy, &scenario->max_attempts, input->value,
-                            &scenario->cluster_config, &scenario->arena, error);
+    if (!policy_keys_read(&scenario->policy, &scenario->max_attempts, input->value,
+                          &scenario->cluster_config, &scenario->arena, error))
+        return false;
+
+    scenario->policy.accounts = scenario->cluster_config.accounts;
+    return account_keys_read(&scenario->policy.accounts, input->value, &scenario->site,
+                             &scenario->arena, input->warnings, error);
 }
 
 // The preset is replaced by the rules that it stands for.
@@ -249,17 +288,20 @@ static const struct scenario_key SCENARIO_KEYS[] = {
     {"version", .save = save_version}, // check_version reads it first
     {"seed", .read = read_seed, .save = save_seed},
     {"replications", .read = read_replications, .save = save_replications},
-    {"start", .read = NULL}, // calendar_resolve has read it
+    {"start", .read = NULL}, // calendar_open has read it
     {"until", .read = read_until},
     {"warmup", .read = read_warmup},
     {"cluster", .read = read_cluster, .save = save_cluster},
+    {"licences", .read = read_licences},
+    {"reservations", .read = read_reservations},
+    {"node_events", .read = read_node_events},
     {"policy", .read = read_policy, .save = save_policy},
     {"head", .read = read_head},
     {"workload", .read = read_workload, .save = save_workload},
 };
 
-bool scenario_keys_read(struct scenario *scenario, const struct doc *root, struct file_cache *files,
-                        struct error *error)
+bool scenario_keys_read(struct scenario *scenario, const struct doc *root,
+                        struct calendar *calendar, struct file_cache *files, struct error *error)
 {
     // The version comes first, because a newer one would explain any unknown key.
     if (!check_version(root, error))
@@ -267,18 +309,25 @@ bool scenario_keys_read(struct scenario *scenario, const struct doc *root, struc
     if (!doc_check_keys(root, NAMES(SCENARIO_KEYS), "scenario key", error))
         return false;
 
-    for (size_t index = 0; index < LENGTH(SCENARIO_KEYS); index++) {
+    struct warnings warnings = {0};
+    bool ok = true;
+    for (size_t index = 0; ok && index < LENGTH(SCENARIO_KEYS); index++) {
         const struct scenario_key *key = &SCENARIO_KEYS[index];
         struct key_input input = {
             .scenario = scenario,
             .key = key->name,
             .value = doc_get(root, key->name),
+            .calendar = calendar,
             .files = files,
+            .warnings = &warnings,
         };
-        if (key->read && !key->read(&input, error))
-            return false;
+        if (key->read)
+            ok = key->read(&input, error);
     }
-    return true;
+
+    file_cache_warn(files, &warnings);
+    warnings_free(&warnings);
+    return ok;
 }
 
 const struct doc *scenario_keys_save(const struct scenario *scenario, struct arena *arena)

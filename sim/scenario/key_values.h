@@ -1,0 +1,27 @@
+// Reads the plain values that accounts, QOS and reservations have in common. Each function reads
+// the value under `key` in `map`, and leaves its result alone if there is none.
+#pragma once
+
+#include "base/io/doc.h"
+#include "scheduler/accounts.h"
+
+// Whether a value is the word `none`. It may be NULL.
+bool key_is_none(const struct doc *value);
+
+bool key_read_flag(const struct doc *map, const char *key, bool *flag, struct error *error);
+bool key_read_duration(const struct doc *map, const char *key, int64_t *duration,
+                       struct error *error);
+bool key_read_priority(const struct doc *map, const char *key, int64_t *priority,
+                       struct error *error);
+bool key_read_number(const struct doc *map, const char *key, double *number, struct error *error);
+bool key_read_name(const struct doc *map, const char *key, const char **name, struct error *error);
+bool key_read_preempt_mode(const struct doc *map, const char *key, enum preempt_mode *mode,
+                           struct error *error);
+
+// Reads a list of names, or one text with commas between them, and joins them by '|'. An empty list
+// gives NULL.
+bool key_read_names(const struct doc *map, const char *key, struct arena *arena, const char **names,
+                    struct error *error);
+
+// Copies the name at `cursor` in names that are joined by '|', and moves past it. NULL at the end.
+const char *key_next_name(const char **cursor, struct arena *arena);

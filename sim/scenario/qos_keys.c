@@ -1,0 +1,73 @@
+#include "sim/scenario/qos_keys.h"
+
+#include "sim/scenario/key_values.h"
+#include "sim/scenario/limit_keys.h"
+
+static const char *const QOS_KEYS[] = {
+    "priority",    "usage_factor",  "preempts",       "preempt_mode",        "grace",
+    "min_runtime", "deny_on_limit", "over_partition", "over_partition_time",
+};
+
+static bool read_victim_terms(struct victim_terms *terms, const struct doc *map,
+                              struct error *error)
+{
+    terms->has_min_runtime = doc_get(map, "min_runtime") != NULL;
+    return key_read_preempt_mode(map, "preempt_mode", &terms->mode, error) &&
+           key_read_duration(map, "grace", &terms->grace, error) &&
+           key_read_duration(map, "min_runtime", &terms->min_runtime, error);
+}
+
+static bool read_qos(struct qos *qos, const struct doc_item *entry, struct arena *arena,
+                     struct error *error)
+{
+    *qos = (struct qos){.name = entry->key, .usage_factor = 1};
+    if (!limit_keys_read(&qos->limits, entry, HOLDER_QOS, NAMES(QOS_KEYS), arena, error))
+        return false;
+
+    const struct doc *map = entry->value;
+    return key_read_priority(map, "priority", &qos->priority, error) &&
+           key_read_number(map, "usage_factor", &qos->usage_factor, error) &&
+           key_read_names(map, "preempts", arena, &qos->preempts, error) &&
+           read_victim_terms(&qos->as_victim, map, error) &&
+           key_read_flag(map, "deny_on_limit", &qos->denies_on_limit, error) &&
+           key_read_flag(map, "over_partition", &qos->overrides_partition, error) &&
+           key_read_flag(map, "over_partition_time", &qos->lifts_partition_time, error);
+}
+
+bool qos_check_names(const struct accounts *accounts, const char *names, const struct doc *written,
+                     struct arena *arena, struct error *error)
+{
+    struct names known = NAMES_OF(accounts->qos, accounts->qos_count);
+    for (const char *name = key_next_name(&names, arena); name;
+         name = key_next_name(&names, arena)) {
+        if (known.count == 0)
+            return fail_at(error, written->origin,
+                           "there is no QOS '%.80s'; describe it under policy.qos", name);
+        if (names_choose(known, name, "QOS", error) == NO_INDEX)
+            return failed_at(error, written->origin);
+    }
+    return true;
+}
+
+bool qos_keys_read(struct accounts *accounts, const struct doc *map, struct arena *arena,
+                   struct error *error)
+{
+    if (!map || key_is_none(map))
+        return true;
+    if (!doc_expect(map, DOC_MAP, "qos", "{high: {priority: 100}}", error))
+        return false;
+
+    struct qos *list = arena_zeroed(arena, map->count, sizeof *list);
+    accounts->qos = list;
+    accounts->qos_count = map->count;
+    for (size_t index = 0; index < map->count; index++)
+        if (!read_qos(&list[index], &map->items[index], arena, error))
+            return false;
+
+    for (size_t index = 0; index < map->count; index++) {
+        const struct doc *written = doc_get(map->items[index].value, "preempts");
+        if (!qos_check_names(accounts, list[index].preempts, written, arena, error))
+            return false;
+    }
+    return true;
+}

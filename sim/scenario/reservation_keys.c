@@ -1,0 +1,354 @@
+#include "sim/scenario/reservation_keys.h"
+
+#include "sim/scenario/cluster/pools.h"
+#include "sim/scenario/key_values.h"
+#include "workloads/model/value.h"
+#include "workloads/sbatch/slurm_syntax.h"
+
+typedef ARRAY(struct reservation) reservation_array;
+typedef ARRAY(struct node_event) node_event_array;
+
+static const struct resource *find_licence(const struct resource *licences, const char *name)
+{
+    for (; licences && licences->name; licences++)
+        if (strcmp(licences->name, name) == 0)
+            return licences;
+    return NULL;
+}
+
+static bool read_licence_map(const struct doc *map, const struct resource **licences,
+                             struct arena *arena, struct error *error)
+{
+    return doc_expect(map, DOC_MAP, "licences", "{matlab: 4}", error) &&
+           resources_read(map, arena, licences, error);
+}
+
+bool licence_keys_read(const struct cluster_keys *keys, const struct doc *map, struct error *error)
+{
+    const struct resource *given = NULL;
+    if (map && !read_licence_map(map, &given, keys->arena, error))
+        return false;
+    if (!given)
+        return true;
+
+    const struct resource *old = keys->cluster->licences;
+    size_t count = resources_count(given);
+    struct resource *all = arena_zeroed(keys->arena, count + resources_count(old) + 1, sizeof *all);
+    memcpy(all, given, count * sizeof *all);
+    for (; old && old->name; old++) {
+        if (find_licence(given, old->name))
+            continue;
+        all[count] = *old;
+        count++;
+    }
+
+    keys->cluster->licences = all;
+    return true;
+}
+
+// Reads `at`, and either `for` or `until`. With neither, the window has no end.
+static bool read_window(const struct cluster_keys *keys, const struct doc *map,
+                        struct window *window, struct error *error)
+{
+    static const struct keyword NO_END[] = {{"none", .number = NEVER}, {0}};
+    static const struct value_type LENGTH = {"for", .example = "8h", .quantity = QUANTITY_DURATION,
+                                             .positive = true, .keywords = NO_END};
+
+    const struct doc *at = doc_get(map, "at");
+    if (!at)
+        return fail_at(error, map->origin, "`at` is missing; say when it begins, as in at: 2d");
+    if (!calendar_read_time(keys->calendar, at, "at", &window->from, error))
+        return false;
+
+    // A scenario's `for` may lie over the `until` of an export.
+    const struct doc *until = doc_get(map, "until");
+    if (until && !doc_get(map, "for")) {
+        if (!calendar_read_time(keys->calendar, until, "until", &window->to, error))
+            return false;
+        if (window->to <= window->from)
+            return fail_at(error, until->origin, "`until` must be later than `at`");
+        return true;
+    }
+
+    int64_t length = NEVER;
+    if (!value_read_key(&LENGTH, map, &length, error))
+        return false;
+    window->to = length == NEVER ? NEVER : window->from + length;
+    return true;
+}
+
+// Gives a list that ends with NULL.
+static bool read_hosts(const struct doc *value, const char *key, const char *const **hosts,
+                       struct arena *arena, struct error *error)
+{
+    if (!doc_expect(value, DOC_TEXT, key, "\"gpu-[0-1]\"", error))
+        return false;
+
+    name_array names = {0};
+    bool ok = hostlist_expand(value->text, &names, arena, error);
+    array_push(&names, NULL);
+    *hosts = arena_copy(arena, (const void *)names.items, names.count * sizeof *names.items);
+    array_free(&names);
+    return ok || failed_in(error, value->origin, key);
+}
+
+// The names of the cluster's nodes. The caller frees them.
+static struct intern node_names(const struct cluster *cluster)
+{
+    struct intern names = {0};
+    for (size_t node = 0; node < cluster->nodes.count; node++)
+        intern_add_text(&names, cluster->nodes.items[node].name);
+    return names;
+}
+
+// A sweep may take nodes away, and a site may have retired some, so this is no error.
+static void warn_of_unknown_hosts(const struct cluster_keys *keys, const struct intern *known,
+                                  const char *const *hosts, const char *what)
+{
+    if (keys->cluster->nodes.count == 0)
+        return;
+
+    for (; hosts && *hosts; hosts++) {
+        if (intern_find(known, *hosts, strlen(*hosts)) == NO_INDEX) {
+            warn(keys->warnings, "%s names nodes that the cluster lacks; those are passed over",
+                 what);
+            return;
+        }
+    }
+}
+
+static bool read_reserved_nodes(const struct cluster_keys *keys, struct reservation *reservation,
+                                const struct doc *map, struct error *error)
+{
+    if (!key_read_name(map, "pool", &reservation->pool, error))
+        return false;
+    if (reservation->pool && pools_find(keys->cluster, reservation->pool) == NO_INDEX)
+        return fail_at(error, doc_get(map, "pool")->origin,
+                       "the cluster has no pool '%.80s'; `headroom show` lists its pools",
+                       reservation->pool);
+
+    const struct doc *nodes = doc_get(map, "nodes");
+    if (!nodes)
+        return true;
+    reservation->has_all_nodes = nodes->kind == DOC_TEXT && strcasecmp(nodes->text, "all") == 0;
+    return reservation->has_all_nodes ||
+           read_hosts(nodes, "nodes", &reservation->hosts, keys->arena, error);
+}
+
+static bool read_reserved_licences(const struct cluster_keys *keys, struct reservation *reservation,
+                                   const struct doc *map, struct error *error)
+{
+    if (!map)
+        return true;
+    if (!read_licence_map(map, &reservation->licences, keys->arena, error))
+        return false;
+
+    for (size_t index = 0; index < map->count; index++) {
+        const struct doc_item *item = &map->items[index];
+        if (!find_licence(keys->cluster->licences, item->key))
+            return fail_at(error, item->origin,
+                           "the cluster has no licence '%.80s'; say how many it has, as in "
+                           "--set licences.%.80s=4",
+                           item->key, item->key);
+    }
+    return true;
+}
+
+// Reads `users` or `accounts`. The word `all` admits anybody, and a '-' keeps a name out.
+static bool read_entitled(const struct doc *map, const char *key, const char **names,
+                          struct arena *arena, struct error *error)
+{
+    const char *written = NULL;
+    if (!key_read_names(map, key, arena, &written, error))
+        return false;
+    if (written && strcmp(written, "all") == 0)
+        written = "-";
+
+    *names = written;
+    if (!written)
+        return true;
+
+    // Of all the signs, the scheduler wants only the first.
+    char *list = arena_text(arena, written);
+    for (char *bar = strchr(list, '|'); bar; bar = strchr(bar + 1, '|')) {
+        if ((bar[1] == '-') != (list[0] == '-'))
+            return fail_at(error, doc_get(map, key)->origin,
+                           "%s: either list those who may use it, or put a - before each name",
+                           key);
+        if (bar[1] == '-')
+            memmove(bar + 1, bar + 2, strlen(bar + 1));
+    }
+    *names = list;
+    return true;
+}
+
+static bool read_times(const struct cluster_keys *keys, struct reservation *reservation,
+                       const struct doc *map, struct error *error)
+{
+    struct window window;
+    if (!read_window(keys, map, &window, error))
+        return false;
+    reservation->from = window.from;
+    reservation->to = window.to;
+
+    const struct doc *every = doc_get(map, "every");
+    if (!every || key_is_none(every))
+        return true;
+    if (!key_read_duration(map, "every", &reservation->every, error))
+        return false;
+    if (window.to == NEVER || reservation->every < window.to - window.from)
+        return fail_at(error, every->origin,
+                       "`every` is shorter than the reservation lasts; give a shorter `for`");
+
+    // One that begins again just as it ends never lets go.
+    if (reservation->every == window.to - window.from) {
+        reservation->to = NEVER;
+        reservation->every = 0;
+    }
+    return true;
+}
+
+static bool add_reservation(const struct cluster_keys *keys, reservation_array *all,
+                            const char *name, const struct doc *map, struct error *error)
+{
+    static const char *const KEYS[] = {"at",       "for",      "until",    "every",
+                                       "nodes",    "pool",     "licences", "users",
+                                       "accounts", "magnetic", "flexible"};
+
+    if (!doc_expect(map, DOC_MAP, name, "{at: 2d, for: 4h, nodes: all}", error))
+        return false;
+    if (!doc_check_keys(map, NAMES(KEYS), "key of a reservation", error))
+        return false;
+    if (!doc_get(map, "nodes") && !doc_get(map, "pool") && !doc_get(map, "licences"))
+        return fail_at(
+            error, map->origin,
+            "the reservation %.80s holds nothing; give its `nodes`, `pool` or `licences`", name);
+
+    struct reservation reservation = {.name = name};
+    bool ok = read_times(keys, &reservation, map, error) &&
+              read_reserved_nodes(keys, &reservation, map, error) &&
+              read_reserved_licences(keys, &reservation, doc_get(map, "licences"), error) &&
+              read_entitled(map, "users", &reservation.users, keys->arena, error) &&
+              read_entitled(map, "accounts", &reservation.accounts, keys->arena, error) &&
+              key_read_flag(map, "magnetic", &reservation.is_magnetic, error) &&
+              key_read_flag(map, "flexible", &reservation.is_flexible, error);
+    array_push(all, reservation);
+    return ok;
+}
+
+// One name may stand for a list of reservations, such as one for each weekday.
+static bool add_named(const struct cluster_keys *keys, reservation_array *all,
+                      const struct doc_item *entry, struct error *error)
+{
+    const struct doc *value = entry->value;
+    if (key_is_none(value))
+        return true;
+    if (value->kind != DOC_LIST)
+        return add_reservation(keys, all, entry->key, value, error);
+
+    for (size_t index = 0; index < value->count; index++)
+        if (!add_reservation(keys, all, entry->key, value->items[index].value, error))
+            return false;
+    return true;
+}
+
+bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *map,
+                           struct error *error)
+{
+    if (!map || key_is_none(map))
+        return true;
+    if (!doc_expect(map, DOC_MAP, "reservations", "{course: {at: 2d, for: 4h, pool: gpu}}", error))
+        return false;
+
+    struct cluster *cluster = keys->cluster;
+    reservation_array all = {0};
+    for (size_t index = 0; index < cluster->reservation_count; index++)
+        array_push(&all, cluster->reservations[index]);
+
+    bool ok = true;
+    for (size_t index = 0; ok && index < map->count; index++)
+        ok = add_named(keys, &all, &map->items[index], error);
+
+    struct intern known = node_names(cluster);
+    for (size_t index = cluster->reservation_count; ok && index < all.count; index++) {
+        struct phrase what = phrase_of("the reservation %.60s", all.items[index].name);
+        warn_of_unknown_hosts(keys, &known, all.items[index].hosts, what.text);
+    }
+    if (ok && all.count > 0) {
+        cluster->reservations = arena_copy(keys->arena, all.items, all.count * sizeof *all.items);
+        cluster->reservation_count = all.count;
+    }
+
+    intern_free(&known);
+    array_free(&all);
+    return ok;
+}
+
+static bool read_node_state(const struct doc *name, enum node_state *state, struct error *error)
+{
+    static const char *const STATES[] = {"down", "draining"};
+
+    uint32_t row = name ? doc_choose(name, NAMES(STATES), "state", error) : 0;
+    *state = row == 0 ? NODE_DOWN : NODE_DRAINING;
+    return row != NO_INDEX;
+}
+
+static bool add_node_events(const struct cluster_keys *keys, const struct intern *known,
+                            node_event_array *all, const struct doc *map, struct error *error)
+{
+    static const char *const KEYS[] = {"node", "at", "for", "until", "state"};
+
+    if (!doc_expect(map, DOC_MAP, "a node event", "{node: gpu-1, at: 1h, for: 2h}", error))
+        return false;
+    if (!doc_check_keys(map, NAMES(KEYS), "key of a node event", error))
+        return false;
+    if (!doc_get(map, "node"))
+        return fail_at(error, map->origin, "`node` is missing; name one, as in node: gpu-1");
+
+    const char *const *hosts;
+    struct window window;
+    enum node_state state;
+    if (!read_hosts(doc_get(map, "node"), "node", &hosts, keys->arena, error))
+        return false;
+    if (!read_window(keys, map, &window, error))
+        return false;
+    if (!read_node_state(doc_get(map, "state"), &state, error))
+        return false;
+    if (window.to <= 0)
+        return true;
+
+    warn_of_unknown_hosts(keys, known, hosts, "a node event");
+    for (; *hosts; hosts++) {
+        struct node_event event = {
+            .node = *hosts, .state = state, .from = max_i64(window.from, 0), .to = window.to};
+        array_push(all, event);
+    }
+    return true;
+}
+
+bool node_event_keys_read(const struct cluster_keys *keys, const struct doc *list,
+                          struct error *error)
+{
+    if (!list || key_is_none(list))
+        return true;
+    if (!doc_expect(list, DOC_LIST, "node_events", "[{node: gpu-1, at: 1h, for: 2h}]", error))
+        return false;
+
+    struct cluster *cluster = keys->cluster;
+    node_event_array all = {0};
+    for (size_t index = 0; index < cluster->node_event_count; index++)
+        array_push(&all, cluster->node_events[index]);
+
+    struct intern known = node_names(cluster);
+    bool ok = true;
+    for (size_t index = 0; ok && index < list->count; index++)
+        ok = add_node_events(keys, &known, &all, list->items[index].value, error);
+    if (ok && all.count > 0) {
+        cluster->node_events = arena_copy(keys->arena, all.items, all.count * sizeof *all.items);
+        cluster->node_event_count = all.count;
+    }
+
+    intern_free(&known);
+    array_free(&all);
+    return ok;
+}

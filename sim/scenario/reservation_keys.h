@@ -1,0 +1,20 @@
+// Reads the keys of a scenario that add to its cluster: `licences`, `reservations` and
+// `node_events`. Each function takes the key's value, which may be NULL, and adds to what the
+// cluster has already. What it adds borrows from the tree and the arena.
+#pragma once
+
+#include "scheduler/cluster.h"
+#include "sim/scenario/calendar.h"
+
+struct cluster_keys {
+    struct cluster *cluster;
+    struct calendar *calendar;
+    struct arena *arena;
+    struct warnings *warnings;
+};
+
+bool licence_keys_read(const struct cluster_keys *keys, const struct doc *map, struct error *error);
+bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *map,
+                           struct error *error);
+bool node_event_keys_read(const struct cluster_keys *keys, const struct doc *list,
+                          struct error *error);
