@@ -79,12 +79,12 @@ TEST(what_is_not_modelled_is_named_once)
                                           "SchedulerParameters=bf_continue,bf_max_job_user=5\n"
                                           "SlurmctldHost=x\n"
                                           "NodeName=a[1-2] CPUs=8 RealMemory=10\n"
-                                          "PartitionName=p Nodes=a1 QOS=low\n"
-                                          "PartitionName=q Nodes=a2 QOS=high\n");
+                                          "PartitionName=p Nodes=a1 AllowGroups=low\n"
+                                          "PartitionName=q Nodes=a2 AllowGroups=high\n");
 
     assert_contains(said, "TopologyPlugin");
     assert_contains(said, "bf_max_job_user");
-    assert_int_equal(occurrences(said, "QOS"), 1);
+    assert_int_equal(occurrences(said, "AllowGroups"), 1);
     assert_lacks(said, "PreemptType");
 }
 

@@ -47,6 +47,13 @@ static bool fail_unknown_format(const struct cluster_source *source, struct erro
     return failed_at(error, cluster_source_first_line(source));
 }
 
+// Such a file is refused as a workload, but the reader of slurm.conf knows what to do with it.
+static bool is_scontrol_output(const struct text *text)
+{
+    enum export_kind kind = export_recognise(text);
+    return kind == EXPORT_NODES || kind == EXPORT_PARTITIONS || kind == EXPORT_SETTINGS;
+}
+
 // Lists a site's folder in the config. Returns the path of the file that has the nodes, or NULL
 // with an error.
 static const char *open_folder(struct cluster_config *config, const char *path, struct arena *arena,
@@ -80,7 +87,7 @@ bool cluster_file_read(struct cluster_config *config, const struct doc *file,
     const struct text *text = file_cache_text(files, path, &file->origin, error);
     if (!text)
         return false;
-    if (!unsupported_format_check(text, error))
+    if (!config->folder && !is_scontrol_output(text) && !unsupported_format_check(text, error))
         return false;
 
     struct warnings warnings = {0};
@@ -92,7 +99,7 @@ bool cluster_file_read(struct cluster_config *config, const struct doc *file,
         .arena = arena,
         .warnings = &warnings,
     };
-    const struct cluster_format *format = find_format(text);
+    const struct cluster_format *format = config->folder ? &SLURM_CONF_FORMAT : find_format(text);
     if (!format)
         return fail_unknown_format(&source, error);
 

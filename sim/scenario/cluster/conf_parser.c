@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/util/bytes.h"
-#include "workloads/sbatch/slurm_syntax.h"
+#include "sim/scenario/site/records.h"
 
 enum { MAX_INCLUDE_DEPTH = 16, MAX_INCLUDES = 1000 };
 
@@ -218,10 +218,9 @@ static bool read_include(struct conf_file *conf, const char *written, struct ori
 static bool read_file(struct conf_file *conf, const char *path, const struct origin *named_at,
                       int depth, struct error *error)
 {
-    const struct text *text = file_cache_text(conf->files, path, named_at, error);
+    const struct text *text = conf_load(conf, path, named_at, error);
     if (!text)
         return false;
-    conf->checksum = mix64(conf->checksum ^ text_checksum(text));
 
     byte_array line = {0};
     const char *cursor = text->bytes;
@@ -250,132 +249,43 @@ bool conf_read(struct conf_file *conf, const char *path, struct error *error)
     return read_file(conf, path, NULL, 0, error);
 }
 
+bool conf_read_scontrol(struct conf_file *conf, const char *path, const char *first_key,
+                        struct error *error)
+{
+    const struct text *text = conf_load(conf, path, NULL, error);
+    if (!text)
+        return false;
+
+    const struct doc *records = scontrol_records(text, first_key, conf->arena);
+    for (size_t index = 0; index < records->count; index++) {
+        const struct doc *record = records->items[index].value;
+        struct conf_pair *pairs = arena_zeroed(conf->arena, record->count, sizeof *pairs);
+        for (size_t pair = 0; pair < record->count; pair++) {
+            const struct doc_item *item = &record->items[pair];
+            pairs[pair] = (struct conf_pair){
+                .key = item->key,
+                .value = item->value->text,
+                .origin = {.source = path, .line = item->origin.line},
+            };
+        }
+        array_push(&conf->lines, (struct conf_line){.pairs = pairs, .count = record->count});
+    }
+    return true;
+}
+
+const struct text *conf_load(struct conf_file *conf, const char *path,
+                             const struct origin *named_at, struct error *error)
+{
+    const struct text *text = file_cache_text(conf->files, path, named_at, error);
+    if (text)
+        conf->checksum = mix64(conf->checksum ^ text_checksum(text));
+    return text;
+}
+
 const char *conf_include_path(const char *line)
 {
     size_t length = strlen("include");
     if (strncasecmp(line, "include", length) != 0 || strspn(line + length, BLANKS) == 0)
         return NULL;
     return skip_blanks(line + length);
-}
-
-const struct conf_pair *conf_find(struct conf_line line, const char *key)
-{
-    for (size_t left = line.count; left > 0; left--) {
-        const struct conf_pair *pair = &line.pairs[left - 1];
-        if (conf_key_is(pair, key))
-            return pair;
-    }
-    return NULL;
-}
-
-struct conf_line conf_merge(struct conf_line defaults, struct conf_line line, struct arena *arena)
-{
-    struct conf_pair *pairs = arena_zeroed(arena, defaults.count + line.count, sizeof *pairs);
-    size_t kept = 0;
-    for (size_t index = 0; index < defaults.count; index++) {
-        if (conf_find(line, defaults.pairs[index].key))
-            continue;
-        pairs[kept] = defaults.pairs[index];
-        kept++;
-    }
-
-    for (size_t index = 0; index < line.count; index++)
-        pairs[kept + index] = line.pairs[index];
-    return (struct conf_line){.pairs = pairs, .count = kept + line.count};
-}
-
-const char *conf_text(struct conf_line line, const char *key, const char *otherwise)
-{
-    const struct conf_pair *pair = conf_find(line, key);
-    return pair ? pair->value : otherwise;
-}
-
-struct conf_line conf_list(struct conf_line line, const char *key, struct arena *arena)
-{
-    const struct conf_pair *list = conf_find(line, key);
-    if (!list)
-        return (struct conf_line){0};
-
-    char *rest = arena_text(arena, list->value);
-    struct conf_pair *pairs = arena_zeroed(arena, strlen(rest) + 1, sizeof *pairs);
-    size_t count = 0;
-    while (rest) {
-        char *value = strsep(&rest, ",");
-        const char *name = skip_blanks(strsep(&value, "="));
-        if (!*name)
-            continue;
-
-        pairs[count] = (struct conf_pair){.key = name, .value = "1", .origin = list->origin};
-        if (value)
-            pairs[count].value = value;
-        count++;
-    }
-    return (struct conf_line){.pairs = pairs, .count = count};
-}
-
-bool conf_is_yes(struct conf_line line, const char *key)
-{
-    const char *text = conf_text(line, key, "");
-    return strcasecmp(text, "yes") == 0 || strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0;
-}
-
-bool conf_count(struct conf_line line, const char *key, int64_t *count, struct error *error)
-{
-    const struct conf_pair *pair = conf_find(line, key);
-    if (!pair)
-        return true;
-
-    const char *value = pair->value;
-    if (slurm_count(value, count))
-        return true;
-
-    // Weights go up to 32 bits, which is more than slurm_count takes.
-    bool is_all_digits = value[0] != '\0' && value[strspn(value, "0123456789")] == '\0';
-    if (is_all_digits) {
-        *count = min_i64(strtoll(value, NULL, 10), UINT32_MAX);
-        return true;
-    }
-
-    if (strcasecmp(value, "UNLIMITED") == 0 || strcasecmp(value, "INFINITE") == 0) {
-        *count = 0;
-        return true;
-    }
-
-    bool is_memory = strcasestr(key, "mem") != NULL;
-    const char *unit = is_memory ? ", of MiB, such as 65536" : "";
-    return fail_at(error, pair->origin, "%s=%.80s: Slurm takes a plain number here%s", pair->key,
-                   value, unit);
-}
-
-bool conf_memory(struct conf_line line, const char *key, int64_t *bytes, struct error *error)
-{
-    int64_t mebibytes = *bytes / MIB;
-    if (!conf_count(line, key, &mebibytes, error))
-        return false;
-
-    *bytes = min_i64(mebibytes * MIB, MEMORY_MAX);
-    return true;
-}
-
-bool conf_limit(struct conf_line line, const char *key, int64_t *limit, struct error *error)
-{
-    const struct conf_pair *pair = conf_find(line, key);
-    if (!pair || strcasecmp(pair->value, "NONE") == 0)
-        return true;
-
-    if (!slurm_limit(pair->value, limit))
-        return fail_at(error, pair->origin, "%s=%.80s is no time; write minutes, or D-HH:MM:SS",
-                       pair->key, pair->value);
-    return true;
-}
-
-bool conf_read_targets(struct conf_line line, const struct conf_target *targets, size_t count,
-                       struct error *error)
-{
-    for (size_t index = 0; index < count; index++) {
-        const struct conf_target *target = &targets[index];
-        if (!target->read(line, target->key, target->number, error))
-            return false;
-    }
-    return true;
 }

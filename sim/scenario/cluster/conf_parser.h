@@ -35,6 +35,15 @@ struct conf_file {
 // Reads the file at `path`. The caller frees `lines`, even after a failure.
 bool conf_read(struct conf_file *conf, const char *path, struct error *error);
 
+// Reads the records that `scontrol show` prints, each as one line. `first_key` begins a record.
+bool conf_read_scontrol(struct conf_file *conf, const char *path, const char *first_key,
+                        struct error *error);
+
+// Returns the text of a file, and counts it in the checksum; or NULL with an error. `named_at` may
+// be NULL.
+const struct text *conf_load(struct conf_file *conf, const char *path,
+                             const struct origin *named_at, struct error *error);
+
 // Returns what follows the word Include, or NULL if the line does not begin with that word.
 const char *conf_include_path(const char *line);
 

@@ -59,19 +59,28 @@ static void read_enforcement(const struct slurm_reader *reader)
     }
 }
 
+typedef ARRAY(struct resource) resource_array;
+
+// Returns the licence of that name, after adding it with no amount if it is new.
+static struct resource *find_or_add_licence(resource_array *licences, const char *name)
+{
+    size_t index = names_find(NAMES_OF(licences->items, licences->count), name);
+    if (index == NO_INDEX) {
+        index = licences->count;
+        array_push(licences, (struct resource){.name = name});
+    }
+    return &licences->items[index];
+}
+
 // Reads Licenses=NAME[:COUNT],... Counts of one name add up.
-static bool read_licences(const struct slurm_reader *reader, struct error *error)
+static bool add_configured_licences(const struct slurm_reader *reader, resource_array *licences,
+                                    struct error *error)
 {
     const struct conf_pair *pair = conf_find(reader->settings, "Licenses");
     if (!pair)
         return true;
 
-    // The list cannot have more items than characters, and a zeroed item ends it.
-    struct arena *arena = reader->source->arena;
-    struct resource *licences = arena_zeroed(arena, strlen(pair->value) + 1, sizeof *licences);
-    size_t licence_count = 0;
-
-    char *rest = arena_text(arena, pair->value);
+    char *rest = arena_text(reader->source->arena, pair->value);
     while (rest) {
         char *count_text = strsep(&rest, ",;");
         const char *name = strsep(&count_text, ":*=");
@@ -83,21 +92,68 @@ static bool read_licences(const struct slurm_reader *reader, struct error *error
         if (!*name)
             continue;
 
-        size_t index = 0;
-        while (index < licence_count && strcmp(licences[index].name, name) != 0)
-            index++;
-        if (index == licence_count)
-            licence_count++;
-        licences[index].name = name;
-        licences[index].amount = min_i64(licences[index].amount + count * WHOLE, AMOUNT_MAX);
+        struct resource *licence = find_or_add_licence(licences, name);
+        licence->amount = min_i64(licence->amount + count * WHOLE, AMOUNT_MAX);
     }
-
-    if (licence_count > 0)
-        reader->source->config->cluster.licences = licences;
     return true;
 }
 
-bool slurm_read_accounting(const struct slurm_reader *reader, struct error *error)
+static bool add_printed_licence(struct conf_line record, resource_array *licences,
+                                struct error *error)
+{
+    int64_t total = 0;
+    if (!conf_starts_with(record, "LicenseName") ||
+        !slurm_count(conf_text(record, "Total", ""), &total)) {
+        error_write(error, false,
+                    "the licence that begins here lacks its name, or a number as its Total");
+        error_add_origin(error, record.pairs[0].origin);
+        return export_advise(EXPORT_LICENCES, error);
+    }
+
+    size_t old_count = licences->count;
+    struct resource *licence = find_or_add_licence(licences, record.pairs[0].value);
+    if (licences->count > old_count)
+        licence->amount = min_i64(total * WHOLE, AMOUNT_MAX);
+    return true;
+}
+
+// Only scontrol knows the licences that are kept in Slurm's database.
+static bool add_printed_licences(struct slurm_reader *reader, resource_array *licences,
+                                 struct error *error)
+{
+    const char *path = site_folder_find(reader->source->config->folder, EXPORT_LICENCES);
+    if (!path)
+        return true;
+
+    struct conf_file printed = {.files = reader->source->files, .arena = reader->source->arena};
+    bool ok = conf_read_scontrol(&printed, path, "LicenseName", error);
+    for (size_t index = 0; ok && index < printed.lines.count; index++)
+        ok = add_printed_licence(printed.lines.items[index], licences, error);
+
+    reader->conf.checksum = mix64(reader->conf.checksum ^ printed.checksum);
+    array_free(&printed.lines);
+    return ok;
+}
+
+static bool read_licences(struct slurm_reader *reader, struct error *error)
+{
+    resource_array licences = {0};
+    bool ok = add_configured_licences(reader, &licences, error);
+    if (ok)
+        ok = add_printed_licences(reader, &licences, error);
+
+    if (ok && licences.count > 0) {
+        // A zeroed item ends the list.
+        array_push(&licences, (struct resource){0});
+        const struct cluster_source *source = reader->source;
+        source->config->cluster.licences =
+            arena_copy(source->arena, licences.items, licences.count * sizeof *licences.items);
+    }
+    array_free(&licences);
+    return ok;
+}
+
+bool slurm_read_accounting(struct slurm_reader *reader, struct error *error)
 {
     // A typed entry such as gres/gpu:a100 is not enough: it misses the jobs that asked for no type.
     struct conf_line accounted =

@@ -1,5 +1,9 @@
-// Reads a cluster from slurm.conf and the gres.conf beside it. This file recognises the format,
-// collects the nodes and the settings, and then runs the steps that slurm_reader.h declares.
+// Reads a cluster from slurm.conf and the files that go with it, or from what `scontrol show`
+// prints. This file recognises the format, collects the nodes and the settings, and then runs the
+// steps that slurm_reader.h declares.
+//
+// Where a site's folder has both, slurm.conf wins, so that editing it has an effect. scontrol's
+// output then gives only what slurm.conf lacks.
 #include <unistd.h>
 
 #include "sim/scenario/cluster/cluster_limits.h"
@@ -53,17 +57,36 @@ static bool recognise_slurm_conf(const struct text *text)
     return false;
 }
 
+const char *slurm_file_beside(const struct slurm_reader *reader, const char *name)
+{
+    if (!reader->conf.folder)
+        return NULL;
+
+    const char *path = arena_format(reader->source->arena, "%s%s", reader->conf.folder, name);
+    if (access(path, F_OK) != 0)
+        return NULL;
+    return path;
+}
+
 const char *slurm_find_file(const struct slurm_reader *reader, enum export_kind kind,
                             const char *name)
 {
     const char *path = site_folder_find(reader->source->config->folder, kind);
     if (path)
         return path;
+    return slurm_file_beside(reader, name);
+}
 
-    path = arena_format(reader->source->arena, "%s%s", reader->conf.folder, name);
-    if (access(path, F_OK) != 0)
-        return NULL;
-    return path;
+void name_sample_add(struct name_sample *sample, const char *name, struct arena *arena)
+{
+    enum { MAX_NAMES_SHOWN = 3 };
+    if (sample->count == 0)
+        sample->text = name;
+    else if (sample->count < MAX_NAMES_SHOWN)
+        sample->text = arena_format(arena, "%s, %s", sample->text, name);
+    else if (sample->count == MAX_NAMES_SHOWN)
+        sample->text = arena_format(arena, "%s...", sample->text);
+    sample->count++;
 }
 
 // Adds the nodes of the line that is about to be added to `node_lines`.
@@ -85,6 +108,7 @@ static bool add_nodes(struct slurm_reader *reader, const struct conf_pair *list,
             .line = (uint32_t)reader->node_lines.count,
             .gres_lines = NO_INDEX,
             .partitions = "",
+            .leaf = NO_INDEX,
         };
         uint32_t number = intern_add_text(&reader->node_names, node.name);
         if (number < reader->nodes.count)
@@ -119,10 +143,8 @@ static bool read_node_line(struct slurm_reader *reader, struct conf_line line,
     return ok;
 }
 
-// Checks the keys of every line, and collects the nodes.
-static bool read_lines(struct slurm_reader *reader, struct error *error)
+static bool check_lines(const struct slurm_reader *reader, struct error *error)
 {
-    struct conf_line node_defaults = {0};
     for (size_t index = 0; index < reader->conf.lines.count; index++) {
         struct conf_line line = reader->conf.lines.items[index];
         if (conf_find(line, "Name") && !conf_starts_with(line, "PartitionName"))
@@ -130,7 +152,15 @@ static bool read_lines(struct slurm_reader *reader, struct error *error)
                            "this is a line of gres.conf; name the slurm.conf beside that file");
         if (!slurm_check_keys(reader, line, error))
             return false;
+    }
+    return true;
+}
 
+static bool collect_nodes(struct slurm_reader *reader, struct error *error)
+{
+    struct conf_line node_defaults = {0};
+    for (size_t index = 0; index < reader->conf.lines.count; index++) {
+        struct conf_line line = reader->conf.lines.items[index];
         bool is_node_line = conf_starts_with(line, "NodeName");
         if (is_node_line && !read_node_line(reader, line, &node_defaults, error))
             return false;
@@ -163,38 +193,162 @@ static struct conf_line collect_settings(const struct conf_file *conf)
     return settings;
 }
 
-static bool run_steps(struct slurm_reader *reader, struct error *error)
+static bool has_record(const struct conf_file *conf, const char *first_key)
 {
-    if (!conf_read(&reader->conf, reader->source->path, error))
-        return false;
-    if (!read_lines(reader, error))
+    for (size_t index = 0; index < conf->lines.count; index++) {
+        struct conf_line line = conf->lines.items[index];
+        if (conf_starts_with(line, first_key) && !slurm_is_default_record(line))
+            return true;
+    }
+    return false;
+}
+
+// The paths of the files that may give the settings, the nodes and the partitions. Each may be
+// NULL.
+struct main_files {
+    const char *slurm_conf;
+    const char *settings;
+    const char *nodes;
+    const char *partitions;
+};
+
+static bool find_main_files(const struct cluster_source *source, struct main_files *files,
+                            struct error *error)
+{
+    const struct site_folder *folder = source->config->folder;
+    if (folder) {
+        *files = (struct main_files){
+            .slurm_conf = site_folder_find(folder, EXPORT_SLURM_CONF),
+            .settings = site_folder_find(folder, EXPORT_SETTINGS),
+            .nodes = site_folder_find(folder, EXPORT_NODES),
+            .partitions = site_folder_find(folder, EXPORT_PARTITIONS),
+        };
+        return true;
+    }
+
+    enum export_kind kind = export_recognise(source->text);
+    if (kind == EXPORT_SETTINGS || kind == EXPORT_PARTITIONS)
+        return fail_at(error, cluster_source_first_line(source),
+                       "this is the output of `%s`, which describes no nodes; put that of `%s` in "
+                       "a file beside it, and name their folder",
+                       EXPORT_TYPES[kind].command, EXPORT_TYPES[EXPORT_NODES].command);
+
+    if (kind == EXPORT_NODES)
+        *files = (struct main_files){.nodes = source->path};
+    else
+        *files = (struct main_files){.slurm_conf = source->path};
+    return true;
+}
+
+// Sets the reader's `settings`, and its lines if there is a slurm.conf.
+static bool load_settings(struct slurm_reader *reader, const struct main_files *files,
+                          struct error *error)
+{
+    reader->has_settings = files->slurm_conf || files->settings;
+    if (files->slurm_conf) {
+        if (!conf_read(&reader->conf, files->slurm_conf, error))
+            return false;
+        reader->settings = collect_settings(&reader->conf);
+        return check_lines(reader, error);
+    }
+    if (files->settings)
+        return scontrol_read_settings(reader, files->settings, error);
+
+    warn(reader->warnings,
+         "%s: the scheduler's settings are not known, so Slurm's defaults hold; put slurm.conf, or "
+         "the output of `%s`, in the site's folder",
+         reader->source->path, EXPORT_TYPES[EXPORT_SETTINGS].command);
+    return true;
+}
+
+static bool load_nodes(struct slurm_reader *reader, const char *printed, struct error *error)
+{
+    if (!printed)
+        return collect_nodes(reader, error);
+    if (!conf_read_scontrol(&reader->printed_nodes, printed, "NodeName", error))
         return false;
 
-    reader->settings = collect_settings(&reader->conf);
+    reader->has_printed_nodes = !has_record(&reader->conf, "NodeName");
+    if (reader->has_printed_nodes && !scontrol_add_nodes(reader, printed, error))
+        return false;
+    if (!collect_nodes(reader, error))
+        return false;
+
+    scontrol_note_nodes(reader, printed);
+    return true;
+}
+
+static bool load_partitions(struct slurm_reader *reader, const char *printed, struct error *error)
+{
+    if (has_record(&reader->conf, "PartitionName"))
+        return true;
+    if (printed)
+        return scontrol_add_partitions(reader, printed, error);
+
+    if (reader->has_printed_nodes)
+        scontrol_add_named_partitions(reader);
+    return true;
+}
+
+static bool run_steps(struct slurm_reader *reader, const struct main_files *files,
+                      struct error *error)
+{
+    if (!load_settings(reader, files, error))
+        return false;
+    if (!load_nodes(reader, files->nodes, error))
+        return false;
+    if (!load_partitions(reader, files->partitions, error))
+        return false;
+
     if (!slurm_read_settings(reader, error))
         return false;
-
     if (!slurm_read_gres_conf(reader, error))
+        return false;
+    if (!slurm_read_topology(reader, error))
         return false;
     if (!slurm_read_partitions(reader, error))
         return false;
     return slurm_make_pools(reader, error);
 }
 
-static bool read_slurm_conf(const struct cluster_source *source, struct error *error)
+// Stored results have the checksum of a slurm.conf and its gres.conf, which the other files must
+// leave as it is where there are none.
+static uint64_t checksum_of_files(const struct slurm_reader *reader)
 {
-    struct cluster_config *config = source->config;
-    config->slurm_config = arena_zeroed(source->arena, 1, sizeof *config->slurm_config);
+    uint64_t checksum = mix64(reader->conf.checksum) ^ reader->gres_conf.checksum;
+    if (reader->topology.checksum != 0)
+        checksum = mix64(checksum ^ reader->topology.checksum);
+    if (reader->printed_nodes.checksum != 0)
+        checksum = mix64(checksum ^ reader->printed_nodes.checksum);
+    return checksum;
+}
+
+static bool read_slurm_conf(const struct cluster_source *given, struct error *error)
+{
+    struct main_files files;
+    if (!find_main_files(given, &files, error))
+        return false;
+
+    // Without a slurm.conf, no one file of a folder stands for the whole in messages.
+    struct cluster_source source = *given;
+    struct cluster_config *config = source.config;
+    if (config->folder && !files.slurm_conf)
+        source.path = config->folder->path;
+
+    config->slurm_config = arena_zeroed(source.arena, 1, sizeof *config->slurm_config);
+    const struct conf_file empty = {.files = source.files, .arena = source.arena};
     struct slurm_reader reader = {
-        .source = source,
+        .source = &source,
         .slurm = config->slurm_config,
-        .warnings = source->warnings,
-        .conf = {.files = source->files, .arena = source->arena},
-        .gres_conf = {.files = source->files, .arena = source->arena},
+        .warnings = source.warnings,
+        .conf = empty,
+        .gres_conf = empty,
+        .topology = empty,
+        .printed_nodes = empty,
     };
 
-    bool ok = run_steps(&reader, error);
-    config->checksum = mix64(reader.conf.checksum) ^ reader.gres_conf.checksum;
+    bool ok = run_steps(&reader, &files, error);
+    config->checksum = checksum_of_files(&reader);
 
     array_free(&reader.conf.lines);
     array_free(&reader.node_lines);
@@ -202,12 +356,14 @@ static bool read_slurm_conf(const struct cluster_source *source, struct error *e
     intern_free(&reader.node_names);
     array_free(&reader.gres_conf.lines);
     intern_free(&reader.gres_links);
+    array_free(&reader.topology.lines);
+    array_free(&reader.printed_nodes.lines);
     intern_free(&reader.texts);
     return ok;
 }
 
 const struct cluster_format SLURM_CONF_FORMAT = {
-    .description = "a slurm.conf with NodeName lines",
+    .description = "a slurm.conf with NodeName lines, the output of `scontrol show node`",
     .recognise = recognise_slurm_conf,
     .read = read_slurm_conf,
 };

@@ -39,6 +39,7 @@ struct listed_gres {
     int64_t devices;     // the GPUs, counting each device file only once
     bool is_all_sharing; // Flags=all_sharing lets MPS use every GPU
     bool names_node;     // some line of GPUs names the node, and does not just apply to all nodes
+    ARRAY(struct listed_gpus) lines;
 };
 
 // `type` may be NULL.
@@ -66,6 +67,10 @@ static void tally_gpus(struct gpu_tally *tally, const char *type, int64_t count)
 
 static bool is_in_gres_types(const struct slurm_reader *reader, const char *name)
 {
+    // Slurm has already dropped the others from what scontrol prints.
+    if (reader->has_printed_nodes)
+        return true;
+
     const char *types = conf_text(reader->settings, "GresTypes", "gpu,shard,mps");
     char *rest = arena_text(reader->source->arena, types);
     while (rest) {
@@ -124,6 +129,21 @@ static bool read_declared(const struct slurm_reader *reader, const char *text,
     return true;
 }
 
+static void add_listed_gpus(struct listed_gres *listed, struct conf_line line, int64_t count)
+{
+    struct listed_gpus gpus = {
+        .type = conf_text(line, "Type", NULL),
+        .count = count,
+        .cores = conf_find(line, "Cores"),
+    };
+
+    // CPUs is the older name of that key.
+    if (!gpus.cores)
+        gpus.cores = conf_find(line, "CPUs");
+    tally_gpus(&listed->gpus, gpus.type, count);
+    array_push(&listed->lines, gpus);
+}
+
 // Adds one line of gres.conf to the listing, and its device files to `files`.
 static bool read_listed_line(const struct slurm_reader *reader, struct conf_line line,
                              struct listed_gres *listed, struct intern *files, struct error *error)
@@ -138,10 +158,9 @@ static bool read_listed_line(const struct slurm_reader *reader, struct conf_line
     int64_t count = 1;
     if (!conf_count(line, "Count", &count, error))
         return false;
-    const char *type = conf_text(line, "Type", NULL);
     const struct conf_pair *file_list = conf_find(line, "File");
     if (!file_list) {
-        tally_gpus(&listed->gpus, type, count);
+        add_listed_gpus(listed, line, count);
         listed->devices += count;
         return true;
     }
@@ -154,7 +173,7 @@ static bool read_listed_line(const struct slurm_reader *reader, struct conf_line
     }
     for (size_t index = 0; index < paths.count; index++)
         intern_add_text(files, paths.items[index]);
-    tally_gpus(&listed->gpus, type, (int64_t)paths.count);
+    add_listed_gpus(listed, line, (int64_t)paths.count);
     array_free(&paths);
     return true;
 }
@@ -334,6 +353,30 @@ static void set_gpus(struct pool *pool, const struct declared_gres *declared, bo
         set_device_kinds(pool, gpus, has_one_mps_gpu, arena);
 }
 
+// Gives the pool the GPUs on which the two files agree.
+static bool combine(const struct slurm_reader *reader, const char *node,
+                    struct declared_gres *declared, const struct listed_gres *listed,
+                    struct pool *pool, struct error *error)
+{
+    if (declared->gpus.total == 0) {
+        if (listed->gpus.total > 0 && listed->names_node)
+            warn(reader->warnings,
+                 "%s: %s has GPUs only in gres.conf; without Gres= in slurm.conf, Slurm gives "
+                 "them to no job",
+                 reader->source->path, node);
+        return true;
+    }
+
+    if (listed->devices < listed->gpus.total)
+        oversubscribe_repeated_files(reader, node, listed, &declared->gpus, pool);
+    else if (!check_enough_are_listed(reader, node, listed, declared->gpus.total, error))
+        return false;
+
+    adopt_listed_types(&declared->gpus, &listed->gpus);
+    set_gpus(pool, declared, listed->is_all_sharing, reader->source->arena);
+    return true;
+}
+
 bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node_spec *spec,
                      const struct slurm_node *first_node, struct pool *pool, struct error *error)
 {
@@ -343,25 +386,14 @@ bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node_
         struct conf_line line = reader->node_lines.items[first_node->line];
         return failed_at(error, conf_find(line, "Gres")->origin);
     }
+
     struct listed_gres listed = {0};
-    if (!read_listed(reader, spec->gres_lines, &listed, error))
-        return false;
-
-    if (declared.gpus.total == 0) {
-        if (listed.gpus.total > 0 && listed.names_node)
-            warn(reader->warnings,
-                 "%s: %s has GPUs only in gres.conf; without Gres= in slurm.conf, Slurm gives "
-                 "them to no job",
-                 reader->source->path, node);
-        return true;
-    }
-
-    if (listed.devices < listed.gpus.total)
-        oversubscribe_repeated_files(reader, node, &listed, &declared.gpus, pool);
-    else if (!check_enough_are_listed(reader, node, &listed, declared.gpus.total, error))
-        return false;
-
-    adopt_listed_types(&declared.gpus, &listed.gpus);
-    set_gpus(pool, &declared, listed.is_all_sharing, reader->source->arena);
-    return true;
+    bool ok = read_listed(reader, spec->gres_lines, &listed, error);
+    if (ok)
+        ok = combine(reader, node, &declared, &listed, pool, error);
+    if (ok && pool->gpus > 0)
+        ok = slurm_bind_gpus(reader, spec, listed.lines.items, listed.lines.count, node, pool,
+                             error);
+    array_free(&listed.lines);
+    return ok;
 }

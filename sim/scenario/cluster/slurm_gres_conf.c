@@ -68,9 +68,10 @@ static bool link_lines(struct slurm_reader *reader, const char *path,
 {
     for (uint32_t number = 0; number < reader->gres_conf.lines.count; number++) {
         struct conf_line line = reader->gres_conf.lines.items[number];
-        if (conf_find(line, "Cores") || conf_find(line, "CPUs") || conf_find(line, "Links"))
-            warn(reader->warnings,
-                 "%s: the binding of GPUs to sockets and to each other is not modelled", path);
+        if (conf_find(line, "Cores") || conf_find(line, "CPUs"))
+            reader->binds_gpus = true;
+        if (conf_find(line, "Links"))
+            warn(reader->warnings, "%s: the Links between GPUs are not modelled", path);
         if (!slurm_check_gres_keys(reader, line, error))
             return false;
 

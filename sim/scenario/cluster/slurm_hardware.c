@@ -70,7 +70,7 @@ static int64_t count_sockets(const struct cpu_topology *topology, int64_t cpus_p
     return max_i64(topology->cpus / cpus_per_socket, boards);
 }
 
-// Sets the CPUs that jobs can have, and the threads of a core.
+// Sets the CPUs that jobs can have, the threads of a core, and the sockets.
 static void set_cpus(const struct slurm_reader *reader, struct conf_line line,
                      const struct cpu_topology *topology, struct slurm_node_spec *spec)
 {
@@ -100,6 +100,12 @@ static void set_cpus(const struct slurm_reader *reader, struct conf_line line,
 
     spec->cpus = min_i64(usable, AMOUNT_MAX / WHOLE) * WHOLE;
     spec->threads = (int32_t)threads;
+
+    // Sockets tell nodes apart only where they matter.
+    if (reader->binds_gpus && *spec->gres) {
+        spec->sockets = (int32_t)min_i64(sockets, UINT16_MAX);
+        spec->cores_per_socket = (int32_t)clamp_count(topology->cores_per_socket);
+    }
 }
 
 // Returns the features joined by '|', or NULL if the line has none.

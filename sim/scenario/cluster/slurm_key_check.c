@@ -1,4 +1,4 @@
-// Finds misspelt and misplaced keys in slurm.conf and gres.conf. Slurm itself would refuse to start
+// Finds misspelt and misplaced keys in Slurm's files. Slurm itself would refuse to start
 // on those, and ignoring one here would silently change the schedule. A key that is like no known
 // one only gets a warning, because it may belong to a newer Slurm.
 #include <stdlib.h>
@@ -104,6 +104,10 @@ static const char *const DOWN_NODES_KEYS[] = {"DownNodes", "Reason", "State"};
 static const char *const GRES_KEYS[] = {"AutoDetect", "Cores",    "Count", "CPUs",  "File",
                                         "Files",      "Flags",    "Link",  "Links", "MultipleFiles",
                                         "Name",       "NodeName", "Type"};
+
+static const char *const TOPOLOGY_KEYS[] = {
+    "SwitchName", "Switches",   "Nodes",     "LinkSpeed",  "Level",
+    "BlockName",  "BlockIndex", "BlockSize", "BlockSizes", "AggregatedBlock"};
 
 // Wrong keys for which the key with the nearest spelling is not the one that is meant.
 static const struct common_mistake {
@@ -303,4 +307,10 @@ bool slurm_check_gres_keys(const struct slurm_reader *reader, struct conf_line l
                            struct error *error)
 {
     return check_spelling_of_line(reader, line, NAMES(GRES_KEYS), error);
+}
+
+bool slurm_check_topology_keys(const struct slurm_reader *reader, struct conf_line line,
+                               struct error *error)
+{
+    return check_spelling_of_line(reader, line, NAMES(TOPOLOGY_KEYS), error);
 }

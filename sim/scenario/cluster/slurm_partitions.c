@@ -78,6 +78,15 @@ static bool mark_name(const struct slurm_reader *reader, const char *name,
         if (set)
             return mark_node_set(reader, *set, marks, error);
     }
+
+    // scontrol hides some nodes, such as future ones.
+    if (reader->has_printed_nodes) {
+        warn(reader->warnings,
+             "%s:%zu: left out the nodes that this names and the list of nodes lacks; `scontrol -a "
+             "-o show node` lists the hidden ones too",
+             list->origin.source, list->origin.line);
+        return true;
+    }
     return fail_at(error, list->origin,
                    "%s names %.80s, which no NodeName or NodeSet line defines; "
                    "add one, or put the included file that has it beside slurm.conf",

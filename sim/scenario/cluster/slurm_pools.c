@@ -5,9 +5,6 @@
 #include "base/util/memory.h"
 #include "sim/scenario/cluster/slurm_reader.h"
 
-// A warning about nodes that are left out names this many of them.
-enum { MAX_NAMES_SHOWN = 3 };
-
 enum node_use { NODE_RUNS_JOBS, NODE_IS_DOWN, NODE_HAS_NO_PARTITION, NODE_HAS_CLOSED_PARTITIONS };
 
 static bool state_is_down(const char *state)
@@ -65,28 +62,36 @@ static enum node_use use_of(const struct slurm_reader *reader, const struct slur
 static void warn_of_unused_nodes(const struct slurm_reader *reader, enum node_use use,
                                  const char *reason)
 {
-    struct arena *arena = reader->source->arena;
-    const char *names = "";
-    size_t count = 0;
+    struct name_sample names = {0};
     for (size_t index = 0; index < reader->nodes.count; index++) {
         const struct slurm_node *node = &reader->nodes.items[index];
-        if (use_of(reader, node) != use)
-            continue;
-
-        if (count == 0)
-            names = node->name;
-        else if (count < MAX_NAMES_SHOWN)
-            names = arena_format(arena, "%s, %s", names, node->name);
-        else if (count == MAX_NAMES_SHOWN)
-            names = arena_format(arena, "%s...", names);
-        count++;
+        if (use_of(reader, node) == use)
+            name_sample_add(&names, node->name, reader->source->arena);
     }
-    if (count == 0)
+    if (names.count == 0)
         return;
 
-    const char *verb = count == 1 ? "is" : "are";
+    const char *verb = names.count == 1 ? "is" : "are";
     warn(reader->warnings, "%s: left out %s that %s %s: %s", reader->source->path,
-         human_count((double)count, "node").text, verb, reason, names);
+         human_count((double)names.count, "node").text, verb, reason, names.text);
+}
+
+static void warn_of_unconnected_nodes(const struct slurm_reader *reader)
+{
+    const struct cluster *cluster = &reader->source->config->cluster;
+    if (cluster->switch_count == 0)
+        return;
+
+    struct name_sample names = {0};
+    for (size_t index = 0; index < cluster->nodes.count; index++) {
+        const struct node *node = &cluster->nodes.items[index];
+        if (node->leaf == NO_INDEX)
+            name_sample_add(&names, node->name, reader->source->arena);
+    }
+    if (names.count > 0)
+        warn(reader->warnings,
+             "%s: nodes that are on no switch of the topology (%s) run only jobs of one node",
+             reader->source->path, names.text);
 }
 
 // Adds the pool of a spec that has not been seen before. Its name is left empty.
@@ -136,11 +141,13 @@ static bool add_nodes(struct slurm_reader *reader, struct intern *specs, struct 
         }
         spec.gres_lines = node->gres_lines;
         spec.partitions = node->partitions;
+        spec.bound_gres = node->bound_gres;
 
         uint32_t pool = intern_add(specs, &spec, sizeof spec);
         if (pool == cluster->pools.count && !add_pool(reader, &spec, node, error))
             return false;
         cluster_add_node(cluster, pool, node->name);
+        cluster->nodes.items[cluster->nodes.count - 1].leaf = node->leaf;
     }
     return true;
 }
@@ -188,6 +195,7 @@ bool slurm_make_pools(struct slurm_reader *reader, struct error *error)
                     "in the Nodes of a partition that is up",
                     reader->source->path);
 
+    warn_of_unconnected_nodes(reader);
     slurm_name_pools(reader->source);
     return true;
 }

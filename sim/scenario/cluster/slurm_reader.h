@@ -1,4 +1,5 @@
 // What the files of the slurm.conf reader share. slurm_conf.c runs their steps in order.
+// What `scontrol show` prints is first put into the form of slurm.conf, by the scontrol_ files.
 //
 // A line that begins with NodeName, PartitionName or the like is a "record". The pairs of all other
 // lines are "settings" of the whole cluster.
@@ -12,6 +13,9 @@ struct slurm_node {
     uint32_t line;          // its NodeName line, in the reader's `node_lines`
     uint32_t gres_lines;    // the last link of its list in `gres_links`; NO_INDEX for none
     const char *partitions; // names joined by '|'; interned, unless it is empty
+    const char
+        *bound_gres; // its Gres as scontrol prints it, if that has sockets; interned; or NULL
+    uint32_t leaf;   // its switch, or NO_INDEX
     bool is_in_open_partition;
     bool is_down; // by its State, or by a DownNodes line
 };
@@ -34,13 +38,16 @@ struct slurm_node_spec {
     int64_t cpus;
     int64_t memory;
     int64_t weight;
-    const char *features; // joined by '|'; NULL if the line has no Features
-    const char *gres;     // the value of Gres
+    const char *features;     // joined by '|'; NULL if the line has no Features
+    const char *gres;         // the value of Gres
+    int32_t sockets;          // 0 unless the files bind any GPU to sockets
+    int32_t cores_per_socket; // likewise
     int32_t threads;
 
     // These are from other lines. They are as in struct slurm_node.
     uint32_t gres_lines;
     const char *partitions;
+    const char *bound_gres;
 };
 END_COMPARED_AS_BYTES
 
@@ -59,7 +66,26 @@ struct slurm_reader {
 
     struct conf_file gres_conf;
     struct intern gres_links;
+    struct conf_file topology;
+    struct conf_file printed_nodes; // by `scontrol show node`
     struct intern texts;
+
+    bool has_settings;      // from slurm.conf, or from `scontrol show config`
+    bool has_printed_nodes; // the NodeName lines are made from `printed_nodes`
+    bool binds_gpus;        // some file gives some GPU its sockets
+};
+
+// The GPUs of one line of gres.conf.
+struct listed_gpus {
+    const char *type; // or NULL
+    int64_t count;
+    const struct conf_pair *cores; // or NULL
+};
+
+// The first few of many names, for a warning. A zeroed one has none.
+struct name_sample {
+    const char *text;
+    size_t count; // of all
 };
 
 // Returns the features of a NodeName line, joined by commas; or NULL. Slurm takes both spellings.
@@ -76,10 +102,39 @@ static inline bool slurm_is_default_record(struct conf_line line)
 
 // slurm_conf.c
 
-// Returns the path of the folder's file of this kind, or else of the file with this name beside
-// slurm.conf; or NULL.
+// Returns the path of the file with this name beside slurm.conf, or NULL.
+const char *slurm_file_beside(const struct slurm_reader *reader, const char *name);
+
+// Returns the path of the folder's file of this kind, or else as slurm_file_beside does.
 const char *slurm_find_file(const struct slurm_reader *reader, enum export_kind kind,
                             const char *name);
+
+void name_sample_add(struct name_sample *sample, const char *name, struct arena *arena);
+
+// scontrol_settings.c
+
+// Reads the output of `scontrol show config` as the reader's `settings`.
+bool scontrol_read_settings(struct slurm_reader *reader, const char *path, struct error *error);
+
+// Whether this is how scontrol prints a key that slurm.conf leaves out.
+bool scontrol_is_unset(const struct conf_pair *pair);
+
+// Returns the line with the items of its JobDefaults, such as DefCpuPerGPU=4, as pairs of its own.
+struct conf_line scontrol_unpack_job_defaults(struct conf_line line, struct arena *arena);
+
+// scontrol_lines.c
+
+// Adds a NodeName line for each of `printed_nodes`, which were read from `path`.
+bool scontrol_add_nodes(struct slurm_reader *reader, const char *path, struct error *error);
+
+// Adds a PartitionName line for each record in the output of `scontrol show partition`.
+bool scontrol_add_partitions(struct slurm_reader *reader, const char *path, struct error *error);
+
+// Adds a PartitionName line for each partition that `printed_nodes` name.
+void scontrol_add_named_partitions(struct slurm_reader *reader);
+
+// Sets each node's `bound_gres` from `printed_nodes`, and warns of what else they say.
+void scontrol_note_nodes(struct slurm_reader *reader, const char *path);
 
 // slurm_key_check.c
 
@@ -90,14 +145,16 @@ bool slurm_is_record(struct conf_line line);
 bool slurm_check_keys(const struct slurm_reader *reader, struct conf_line line,
                       struct error *error);
 
-// Does the same for a line of gres.conf.
+// These do the same for a line of gres.conf, and of topology.conf.
 bool slurm_check_gres_keys(const struct slurm_reader *reader, struct conf_line line,
                            struct error *error);
+bool slurm_check_topology_keys(const struct slurm_reader *reader, struct conf_line line,
+                               struct error *error);
 
 // slurm_settings.c
 
 // Reads the settings of the whole cluster into the config.
-bool slurm_read_settings(const struct slurm_reader *reader, struct error *error);
+bool slurm_read_settings(struct slurm_reader *reader, struct error *error);
 
 // Warns of each of these keys that the line turns on, as Headroom does not model them.
 void slurm_warn_unmodelled(const struct slurm_reader *reader, struct conf_line line,
@@ -128,7 +185,7 @@ bool slurm_read_victim_terms(const struct slurm_reader *reader, struct conf_line
 // slurm_accounting.c
 
 // Reads what is accounted and enforced, and the licences.
-bool slurm_read_accounting(const struct slurm_reader *reader, struct error *error);
+bool slurm_read_accounting(struct slurm_reader *reader, struct error *error);
 
 // Reads a list such as CPU=1.0,Mem=0.25G,GRES/gpu=8. It is empty if the line lacks the key.
 bool slurm_read_tres_weights(const struct slurm_reader *reader, struct conf_line line,
@@ -166,6 +223,18 @@ bool slurm_read_hardware(struct slurm_reader *reader, struct conf_line line,
 // Gives a pool the GPUs and other generic resources of its spec. Messages name `first_node`.
 bool slurm_read_gres(const struct slurm_reader *reader, const struct slurm_node_spec *spec,
                      const struct slurm_node *first_node, struct pool *pool, struct error *error);
+
+// slurm_sockets.c
+
+// Sets the sockets of a pool that has its GPUs. `lines` are those of gres.conf for its nodes.
+bool slurm_bind_gpus(const struct slurm_reader *reader, const struct slurm_node_spec *spec,
+                     const struct listed_gpus *lines, size_t line_count, const char *node,
+                     struct pool *pool, struct error *error);
+
+// slurm_topology.c
+
+// Reads the cluster's switches, if TopologyPlugin has any, and sets each node's `leaf`.
+bool slurm_read_topology(struct slurm_reader *slurm, struct error *error);
 
 // slurm_pools.c
 

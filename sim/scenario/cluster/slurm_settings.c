@@ -58,7 +58,7 @@ static void read_selection(const struct slurm_reader *reader)
     const char *plugin = conf_text(reader->settings, "SelectType", NULL);
     if (plugin)
         slurm->takes_whole_nodes = strcasestr(plugin, "linear") != NULL;
-    else
+    else if (reader->has_settings)
         warn(reader->warnings,
              "%s: there is no SelectType, so jobs share nodes as under select/cons_tres; an older "
              "Slurm would give each job whole nodes",
@@ -154,12 +154,11 @@ static bool read_scheduler_parameters(const struct slurm_reader *reader, struct 
     return conf_count(parameters, "bf_max_job_test", &tuning->backfill_depth, error);
 }
 
-bool slurm_read_settings(const struct slurm_reader *reader, struct error *error)
+bool slurm_read_settings(struct slurm_reader *reader, struct error *error)
 {
     static const char *const UNMODELLED[] = {
-        "OverTimeLimit",  "JobSubmitPlugins", "CliFilterPlugins",
-        "SuspendProgram", "BurstBufferType",  "NodeFeaturesPlugins",
-        "CompleteWait",   "MaxJobCount",      "TopologyPlugin",
+        "OverTimeLimit",   "JobSubmitPlugins",    "CliFilterPlugins", "SuspendProgram",
+        "BurstBufferType", "NodeFeaturesPlugins", "CompleteWait",     "MaxJobCount",
     };
     struct slurm_config *slurm = reader->slurm;
     read_selection(reader);
