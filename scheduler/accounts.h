@@ -87,7 +87,7 @@ struct association {
 
     double shares;
     int64_t priority;
-    double usage; // of a user, at time 0: billing in whole units, times seconds
+    double usage; // of a user: billing in whole units, times seconds
     struct limits limits;
     bool reclaims; // a job within the account's guarantee may evict jobs that borrow
 
@@ -111,6 +111,7 @@ struct accounts {
     size_t qos_count;
     const struct partition_terms *partitions;
     size_t partition_count;
+    int64_t usage_as_of; // the time at which the associations' `usage` holds
 
     // As Slurm's AccountingStorageEnforce says.
     bool requires_association; // a job is refused unless its user has one in its account

@@ -99,6 +99,7 @@ struct policy {
     int64_t min_runtime; // before a job may be preempted; NEVER if only reclaiming evicts jobs
     struct preemption preemption;
     struct accounts accounts;
+    bool reserves_for_users; // some reservation of the cluster names users
     const struct user_share *shares;
     size_t share_count;
     const struct user_quota *quotas;
@@ -135,6 +136,9 @@ static inline bool policy_preempts(const struct policy *policy)
 {
     return policy->min_runtime != NEVER;
 }
+
+// Whether some account takes its guarantee back by evicting jobs.
+bool policy_reclaims(const struct policy *policy);
 
 bool policy_respects_gpu_memory(const struct policy *policy);
 

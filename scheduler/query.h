@@ -37,8 +37,10 @@ enum cause query_job_cause(struct scheduler *scheduler, uint32_t ticket);
 // 16 GPUs for each user in the QOS normal (alice holds 12)". False if it has another cause.
 bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct error *words);
 
-// Appends the tickets of all waiting jobs, held ones too, in the order that the queue has at `now`.
 typedef ARRAY(uint32_t) ticket_list;
+
+// Appends the tickets of all waiting jobs, held ones too, in the order that the queue has at `now`.
+// Unlike the other questions, it brings that order up to date, so it is for the end of a run.
 void query_queue_order(struct scheduler *scheduler, int64_t now, ticket_list *tickets);
 
 // A shape's main resource, in sum.

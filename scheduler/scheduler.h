@@ -45,16 +45,21 @@ struct submission {
     uint32_t shape; // one without a rejection
     int64_t limit;  // of each attempt; NEVER for none
     int64_t time;
+    uint64_t place;    // from scheduler_take_place; or 0 for the last place
+    int64_t more_jobs; // of the same array, which scheduler_refusal takes or refuses with this one
 };
+
+// Jobs of equal rank are served in the order of their submits. A job that is held at first takes
+// its place in that order with this, and gives it when it joins the queue.
+uint64_t scheduler_take_place(struct scheduler *scheduler);
 
 // Why this job is refused although others of its shape may run: its limit is too long for it ever
 // to start, or too many jobs have been submitted. NULL if it is taken. The text lives as long as
 // the scheduler.
 const char *scheduler_refusal(struct scheduler *scheduler, const struct submission *job);
 
-// Limits on submitted jobs also count those that wait outside the queue. `jobs` is 1 when the
-// caller begins to hold one of this shape, and -1 when it stops. After a compaction, the caller
-// counts them all again.
+// Limits on submitted jobs also count those that wait outside the queue. `jobs` is how many more
+// of this shape the caller now holds; it is negative for fewer.
 void scheduler_count_held(struct scheduler *scheduler, uint32_t shape, int64_t jobs);
 
 // Queues a job, and returns its ticket.
@@ -149,3 +154,8 @@ typedef void user_function(void *context, const char *user);
 // those who have used the least are dropped, and are named to `forget` unless that is NULL.
 struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
                                     void *context);
+
+// The same for a caller that holds jobs. It gives the shape of each, which is renumbered in place.
+struct scheduler *scheduler_compact_with_held(struct scheduler *scheduler, int64_t now,
+                                              user_function *forget, void *context,
+                                              uint32_t *held_shapes, size_t held_count);

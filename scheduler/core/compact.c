@@ -51,7 +51,7 @@ static void sort_candidates(candidate_list *candidates)
 bool scheduler_needs_compacting(const struct scheduler *scheduler)
 {
     size_t tickets = scheduler->running_by_ticket.count;
-    size_t jobs = tickets - scheduler->unused_tickets.count;
+    size_t jobs = tickets - scheduler->unused_tickets.count + (size_t)scheduler->held_jobs;
 
     // The allowance grows with all that makes compacting slow.
     size_t allowed = SPARE_SHAPES + 2 * jobs + scheduler->nodes.count + tickets / TICKETS_PER_SHAPE;
@@ -74,8 +74,9 @@ static void move_running_job(struct scheduler *to, const struct running_job *old
         struct node_alloc *alloc = &job->allocation.nodes.items[index];
         if (alloc->resources)
             alloc->resources = shape_part(shape, alloc->part)->resources;
-        nodes_take(&to->nodes, alloc, job->planned_end);
     }
+    job->evict_at = old->evict_at;
+    scheduler_take_allocation(to, job);
 }
 
 static void move_jobs(struct scheduler *to, const struct scheduler *from)
@@ -93,10 +94,12 @@ static void move_jobs(struct scheduler *to, const struct scheduler *from)
             continue;
 
         struct queue_entry entry = from->queue.entries.items[ticket];
-        entry.shape = move_shape(to, from, entry.shape);
+        entry.shape = move_shape(to, from, scheduler_shape_of(from, ticket));
         queue_set_entry(&to->queue, ticket, entry);
+        variants_note_submit(to, ticket, from->variants.submit_times.items[ticket]);
+        limits_count_submitted(&to->limits, queue_shape_of(&to->queue, ticket)->limits, 1);
         if (!from->running_by_ticket.items[ticket])
-            queue_insert(&to->queue, ticket);
+            scheduler_enqueue(to, ticket, to->pass.now);
     }
     free(is_unused);
 
@@ -180,6 +183,13 @@ static void move_rule_states(struct scheduler *to, struct scheduler *from)
 struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
                                     void *context)
 {
+    return scheduler_compact_with_held(scheduler, now, forget, context, NULL, 0);
+}
+
+struct scheduler *scheduler_compact_with_held(struct scheduler *scheduler, int64_t now,
+                                              user_function *forget, void *context,
+                                              uint32_t *held_shapes, size_t held_count)
+{
     struct scheduler *fresh = scheduler_create(scheduler->catalog.cluster, &scheduler->policy, 0);
     fresh->seed = scheduler->seed;
     fresh->pass.now = scheduler->pass.now;
@@ -189,6 +199,10 @@ struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, us
 
     move_node_states(fresh, scheduler);
     move_jobs(fresh, scheduler);
+    for (size_t index = 0; index < held_count; index++) {
+        held_shapes[index] = move_shape(fresh, scheduler, held_shapes[index]);
+        scheduler_count_held(fresh, held_shapes[index], 1);
+    }
     move_learned_mix(fresh, scheduler);
     move_users(&fresh->users, &scheduler->users, now, forget, context);
     move_rule_states(fresh, scheduler);

@@ -65,7 +65,9 @@ static const struct class_queue *class_queue_at(const struct gpu_demand *demand,
 
 static struct usable_gpus usable_by(const struct gpu_demand *demand, struct shape *shape)
 {
+    // GPUs that a reservation keeps from a job are idle because of that reservation.
     struct scheduler *scheduler = demand->scheduler;
+    shape = shape_original(shape);
     return (struct usable_gpus){
         .kinds = shape_usable_gpus(&scheduler->catalog, &scheduler->nodes, shape),
         .nodes = shape_allowed_nodes(shape)};
@@ -176,13 +178,13 @@ void gpu_demand_claim_for_queue(struct gpu_demand *demand, double by_cause[SCHED
     claim_in_queue_order(demand, by_cause);
 }
 
-// Neither a job over its quota, nor one that names its nodes, gains by further nodes.
+// Neither a job that is held, nor one that names its nodes, gains by further nodes.
 static bool would_gain_by_more_gpus(const struct gpu_demand *demand, struct shape *shape)
 {
     if (shape_names_hosts(shape))
         return false;
     return idle_gpus_bookable(&demand->gpus, usable_by(demand, shape)) < shape->min_total.gpus &&
-           users_may_start(&demand->scheduler->users, shape);
+           scheduler_may_start(demand->scheduler, shape);
 }
 
 void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *shortages)
@@ -192,7 +194,7 @@ void gpu_demand_list_shortages(struct gpu_demand *demand, gpu_shortage_list *sho
         if (!would_gain_by_more_gpus(demand, class_queue->shape))
             continue;
 
-        struct gpu_shortage shortage = {.shape = class_queue->shape->number,
+        struct gpu_shortage shortage = {.shape = shape_original(class_queue->shape)->number,
                                         .usable = usable_by(demand, class_queue->shape).kinds,
                                         .gpus = (double)class_queue->shape->min_total.gpus *
                                                 class_queue->job_count};

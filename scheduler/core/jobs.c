@@ -1,5 +1,5 @@
-// The book-keeping for one job: its ticket, and what it takes from the nodes and from its user's
-// quota while it runs.
+// The book-keeping for one job: its ticket, and what it takes from the nodes, from its user's quota
+// and from its limits while it runs.
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
 
@@ -18,6 +18,12 @@ static uint32_t take_ticket(struct scheduler *scheduler)
     return (uint32_t)scheduler->running_by_ticket.count - 1;
 }
 
+uint64_t scheduler_take_place(struct scheduler *scheduler)
+{
+    scheduler->queue.submissions++;
+    return scheduler->queue.submissions;
+}
+
 uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submission *job)
 {
     learn_from_submit(scheduler, job->shape);
@@ -27,15 +33,29 @@ uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submis
         planned.limit = PLANNED_WITHOUT_LIMIT;
 
     struct queue *queue = &scheduler->queue;
-    struct queue_entry entry = {
-        .sequence = queue->submissions, .limit = planned.limit, .shape = job->shape};
+    uint64_t place = job->place ? job->place : scheduler_take_place(scheduler);
+    struct queue_entry entry = {.sequence = place - 1, .limit = planned.limit, .shape = job->shape};
     if (scheduler->rules.order->key)
         entry.key = scheduler->rules.order->key(&scheduler->policy, &planned);
-    queue->submissions++;
 
     uint32_t ticket = take_ticket(scheduler);
     queue_set_entry(queue, ticket, entry);
+    variants_note_submit(scheduler, ticket, job->time);
+    if (scheduler->has_limits)
+        limits_count_submitted(&scheduler->limits, queue_shape_of(queue, ticket)->limits, 1);
     return ticket;
+}
+
+void scheduler_enqueue(struct scheduler *scheduler, uint32_t ticket, int64_t now)
+{
+    if (!scheduler->has_variants) {
+        queue_insert(&scheduler->queue, ticket);
+        return;
+    }
+
+    variants_assign(scheduler, ticket, now);
+    queue_insert(&scheduler->queue, ticket);
+    holds_note_queued(scheduler, ticket);
 }
 
 struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t ticket,
@@ -52,12 +72,35 @@ struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t 
     job->position = (uint32_t)scheduler->running.count;
     job->started = started;
     job->evict_at = NEVER;
+    job->awaits_room = false;
+    job->limits = NULL;
     job->planned_end = started + queue_limit_of(&scheduler->queue, ticket);
     array_push(&scheduler->running, job);
     scheduler->running_by_ticket.items[ticket] = job;
 
-    users_note_start(&scheduler->users, queue_shape_of(&scheduler->queue, ticket), started);
+    users_note_start(&scheduler->users, scheduler_original_of(scheduler, ticket), started);
     return job;
+}
+
+void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *job)
+{
+    if (!scheduler->has_limits || job->allocation.nodes.count == 0)
+        return;
+
+    // Of groups of bundles, the first has the limits for all.
+    const struct shape *part = queue_shape_of(&scheduler->queue, job->ticket);
+    if (part->alternative)
+        part = shape_part(part, job->allocation.nodes.items[0].part);
+
+    job->limits = part->limits;
+    limits_count_running(&scheduler->limits, job->limits, &job->allocation, job->planned_end, 1);
+}
+
+void scheduler_take_allocation(struct scheduler *scheduler, struct running_job *job)
+{
+    for (size_t index = 0; index < job->allocation.nodes.count; index++)
+        nodes_take(&scheduler->nodes, &job->allocation.nodes.items[index], job->planned_end);
+    scheduler_note_allocated(scheduler, job);
 }
 
 const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32_t ticket,
@@ -65,7 +108,7 @@ const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32
 {
     struct running_job *job = scheduler_add_running(scheduler, ticket, scheduler->pass.now);
 
-    // A quota is charged with what the job asks for, so under quotas no job may get more.
+    // Quotas and limits are charged with what the job asks for, so under those it may get no more.
     struct placement_request request = {
         .shape = queue_shape_of(&scheduler->queue, ticket),
         .view = view,
@@ -73,10 +116,14 @@ const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32
         .is_packing = is_packing,
         .may_add_tasks = scheduler->policy.quota_count == 0,
     };
+    if (scheduler->has_variants) {
+        heap_remove(&scheduler->variants.timers, ticket);
+        if (shape_has_limits(request.shape))
+            request.may_add_tasks = false;
+        holds_narrow(scheduler, &request.shape, &request.view);
+    }
     placer_place(&scheduler->placer, &request, &job->allocation);
-
-    for (size_t index = 0; index < job->allocation.nodes.count; index++)
-        nodes_take(&scheduler->nodes, &job->allocation.nodes.items[index], job->planned_end);
+    scheduler_take_allocation(scheduler, job);
     return job;
 }
 
@@ -85,7 +132,10 @@ struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t tick
     struct running_job *job = scheduler->running_by_ticket.items[ticket];
     for (size_t index = 0; index < job->allocation.nodes.count; index++)
         nodes_release(&scheduler->nodes, &job->allocation.nodes.items[index], job->planned_end);
-    users_note_stop(&scheduler->users, queue_shape_of(&scheduler->queue, ticket), now);
+    users_note_stop(&scheduler->users, scheduler_original_of(scheduler, ticket), now);
+    if (job->limits)
+        limits_count_running(&scheduler->limits, job->limits, &job->allocation, job->planned_end,
+                             -1);
 
     // The last running job takes this one's position.
     struct running_job *last = array_pop(&scheduler->running);
@@ -101,7 +151,9 @@ void scheduler_evict(struct scheduler *scheduler, uint32_t ticket, enum preempt_
     array_push(&scheduler->evicted, record);
     array_push(&scheduler->decisions.evictions, (struct eviction){.ticket = ticket, .mode = mode});
     if (mode == PREEMPT_MODE_RESUME)
-        queue_insert(&scheduler->queue, ticket);
+        scheduler_enqueue(scheduler, ticket, scheduler->pass.now);
+    else
+        array_push(&scheduler->taken_out, ticket);
 }
 
 bool scheduler_place(struct scheduler *scheduler, uint32_t shape)
@@ -139,4 +191,5 @@ void scheduler_free_jobs(struct scheduler *scheduler)
     free_records(&scheduler->evicted);
     array_free(&scheduler->running_by_ticket);
     array_free(&scheduler->unused_tickets);
+    array_free(&scheduler->taken_out);
 }

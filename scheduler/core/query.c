@@ -5,6 +5,7 @@
 #include "scheduler/core/state.h"
 #include "scheduler/nodes/eligible_pools.h"
 #include "scheduler/placement/waste_model.h"
+#include "scheduler/queue/queue_walk.h"
 
 static bool any_part_suits(const struct shape *shape, uint32_t pool)
 {
@@ -186,13 +187,38 @@ struct waiting_job query_first(const struct scheduler *scheduler)
     const struct class_queue *first_class = queue_first_class(queue);
     if (first_class)
         return (struct waiting_job){.ticket = first_class->first,
-                                    .shape = first_class->shape->number};
+                                    .shape = shape_original(first_class->shape)->number};
 
     // Only held jobs wait, if any do.
     for (size_t index = 0; index < queue->held.count; index++) {
         const struct class_queue *held = &queue->classes.items[queue->held.items[index].number];
         if (queue_precedes(queue, held->first, first.ticket))
-            first = (struct waiting_job){.ticket = held->first, .shape = held->shape->number};
+            first = (struct waiting_job){.ticket = held->first,
+                                         .shape = shape_original(held->shape)->number};
     }
     return first;
+}
+
+static void add_first_jobs(struct queue_walk *walk, const class_list *classes)
+{
+    for (size_t index = 0; index < classes->count; index++)
+        queue_walk_add(walk, walk->queue->classes.items[classes->items[index].number].first);
+}
+
+void query_queue_order(struct scheduler *scheduler, int64_t now, ticket_list *tickets)
+{
+    scheduler->pass.now = now;
+    variants_update(scheduler, now);
+    pass_prepare_order(&scheduler->pass);
+    pass_refresh_queue(&scheduler->pass);
+
+    struct queue_walk walk = {0};
+    queue_walk_begin(&walk, &scheduler->queue);
+    add_first_jobs(&walk, &scheduler->queue.held);
+    while (!queue_walk_is_done(&walk)) {
+        uint32_t ticket = queue_walk_next(&walk);
+        array_push(tickets, ticket);
+        queue_walk_continue_class(&walk, ticket);
+    }
+    queue_walk_free(&walk);
 }

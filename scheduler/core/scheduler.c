@@ -52,6 +52,10 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     nodes_init(&scheduler->nodes, &scheduler->catalog, scheduler->rules.backfill->uses_limits);
     scheduler->nodes.checks_caches = policy->checks_caches;
     fitter_init(&scheduler->fitter, &scheduler->nodes);
+    scheduler->fitter.permits = holds_permit;
+    scheduler->fitter.permits_context = scheduler;
+    limit_table_init(&scheduler->limits, &scheduler->policy.accounts, cluster);
+    reservation_table_init(&scheduler->reservations, cluster, &scheduler->policy.accounts);
     placer_init(&scheduler->placer, scheduler->rules.placement, &scheduler->fitter);
 
     scheduler->pass = (struct pass){.policy = &scheduler->policy,
@@ -78,6 +82,11 @@ void scheduler_destroy(struct scheduler *scheduler)
         shape_free_caches(scheduler_shape_at(scheduler, number));
     queue_free(&scheduler->queue);
     users_free(&scheduler->users);
+
+    holds_free(&scheduler->holds);
+    variants_free(&scheduler->variants);
+    reservation_table_free(&scheduler->reservations);
+    limit_table_free(&scheduler->limits);
 
     overlay_free(&scheduler->overlay);
     placer_free(&scheduler->placer);
@@ -108,8 +117,22 @@ uint32_t scheduler_submit(struct scheduler *scheduler, const struct submission *
     note_event(scheduler, !scheduler_has_waiting(scheduler));
 
     uint32_t ticket = scheduler_register_job(scheduler, job);
-    queue_insert(&scheduler->queue, ticket);
+    scheduler_enqueue(scheduler, ticket, max_i64(job->time, scheduler->pass.now));
     return ticket;
+}
+
+// Returns whether the ticket was in the list of those that were taken out, and takes it off.
+static bool unlist_taken_out(struct scheduler *scheduler, uint32_t ticket)
+{
+    number_list *list = &scheduler->taken_out;
+    for (size_t index = 0; index < list->count; index++) {
+        if (list->items[index] == ticket) {
+            list->items[index] = array_last(list);
+            list->count--;
+            return true;
+        }
+    }
+    return false;
 }
 
 void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now)
@@ -117,9 +140,13 @@ void scheduler_remove(struct scheduler *scheduler, uint32_t ticket, int64_t now)
     if (scheduler->running_by_ticket.items[ticket]) {
         struct running_job *record = scheduler_release(scheduler, ticket, now);
         array_push(&scheduler->unused_records, record);
-    } else {
+    } else if (!unlist_taken_out(scheduler, ticket)) {
         queue_remove(&scheduler->queue, ticket);
+        heap_remove(&scheduler->variants.timers, ticket);
     }
+    if (scheduler->has_limits)
+        limits_count_submitted(&scheduler->limits, scheduler_original_of(scheduler, ticket)->limits,
+                               -1);
 
     array_push(&scheduler->unused_tickets, ticket);
     note_event(scheduler, false);
@@ -138,11 +165,47 @@ static void begin_decisions(struct scheduler *scheduler, int64_t now)
     scheduler->evicted.count = 0;
 }
 
+// Takes in what the clock alone has changed: the jobs' variants, and limits on minutes.
+static void follow_clock(struct scheduler *scheduler)
+{
+    struct holds *holds = &scheduler->holds;
+    bool has_changed = variants_update(scheduler, scheduler->pass.now);
+    if (holds->room_at > 0 && holds->room_at <= scheduler->pass.now) {
+        holds->room_at = 0;
+        has_changed = true;
+    }
+
+    if (has_changed) {
+        scheduler->blocked_shape = NULL;
+        note_event(scheduler, false);
+    }
+}
+
+// Adds the times that reservations and limits set to the decisions.
+static void add_deadlines(struct scheduler *scheduler)
+{
+    struct decisions *decisions = &scheduler->decisions;
+    for (size_t index = 0; index < decisions->starts.count; index++) {
+        struct start *start = &decisions->starts.items[index];
+        const struct shape *shape = queue_shape_of(&scheduler->queue, start->ticket);
+        start->deadline = variants_deadline(scheduler, shape, scheduler->pass.now);
+    }
+
+    decisions->next_pass = min_i64(decisions->next_pass, heap_min_key(&scheduler->variants.timers));
+    if (scheduler->holds.room_at > 0)
+        decisions->next_pass = min_i64(decisions->next_pass, scheduler->holds.room_at);
+}
+
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t max_starts)
 {
     begin_decisions(scheduler, now);
+    if (scheduler->has_variants)
+        follow_clock(scheduler);
+
     scheduler->max_starts = max_starts;
     scheduler->rules.cycle->run(&scheduler->pass, scheduler->cycle_state);
+    if (scheduler->has_variants)
+        add_deadlines(scheduler);
 
     if (scheduler->policy.checks_caches)
         scheduler_check(scheduler);
@@ -152,12 +215,15 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
 const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
     begin_decisions(scheduler, now);
+    follow_clock(scheduler);
+
     struct pass *pass = &scheduler->pass;
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!pass_is_within_quotas(pass, shape) || !pass_fits_now(pass, shape))
+    if (!scheduler_may_start(scheduler, shape) || !pass_fits_now(pass, shape))
         return NULL;
 
     pass_start(pass, ticket, &scheduler->nodes.free);
+    add_deadlines(scheduler);
     return &array_last(&scheduler->decisions.starts);
 }
 

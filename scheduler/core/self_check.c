@@ -42,7 +42,7 @@ static void check_held(const struct scheduler *scheduler, struct arena *scratch)
         INVARIANT(job->position == index);
         INVARIANT(scheduler->running_by_ticket.items[job->ticket] == job);
 
-        const struct shape *shape = queue_shape_of(queue, job->ticket);
+        const struct shape *shape = scheduler_original_of(scheduler, job->ticket);
         jobs_by_shape[shape->number]++;
         if (shape->user != NO_INDEX) {
             held[shape->user].cpus += shape->total.cpus;

@@ -8,25 +8,78 @@ static void reject(struct scheduler *scheduler, struct shape *shape, const struc
     shape->rejection = intern_text(&scheduler->catalog.lists, why->text);
 }
 
+// An original shape is what its jobs are left with once they no longer wait for few switches.
+static const struct request *without_lapsing_switches(struct scheduler *scheduler,
+                                                      const struct request *request)
+{
+    struct request_ext ext = *request_ext(request);
+    if (ext.queue.variant || !switches_lapse(&ext))
+        return request;
+
+    scheduler->has_variants = true;
+    ext.layout.max_switches = 0;
+    struct request changed = *request;
+    changed.ext = arena_copy(&scheduler->arena, &ext, sizeof ext);
+    return arena_copy(&scheduler->arena, &changed, sizeof changed);
+}
+
+// Gives one part its limits, and returns whether a job could ever be within them.
+static bool apply_limits(struct scheduler *scheduler, struct shape *part, struct error *why_not)
+{
+    const struct variant *variant = variant_of(&scheduler->variants, part);
+    if (!limits_resolve(&scheduler->limits, part, variant ? variant->withheld : NULL, why_not))
+        return false;
+    return part->attrs.limit == 0 || limits_allow_time(part, part->attrs.limit, why_not);
+}
+
+static bool part_is_admitted(struct scheduler *scheduler, struct shape *part, bool is_later_group,
+                             struct error *why_not)
+{
+    // A job that is too large for the cluster is told that, rather than that it is over a limit.
+    struct fitter *fitter = &scheduler->fitter;
+    if (!part_can_ever_run(fitter, &scheduler->nodes, part, part->request, why_not))
+        return false;
+
+    // The first group of bundles answers for all.
+    if (is_later_group)
+        return true;
+    if (!reservations_admit(&scheduler->reservations, part, why_not))
+        return false;
+
+    int64_t max_nodes = part->max_nodes;
+    int64_t max_per_node = part->max_per_node;
+    if (!apply_limits(scheduler, part, why_not))
+        return false;
+
+    bool is_narrowed = part->max_nodes != max_nodes || part->max_per_node != max_per_node;
+    if (!is_narrowed || part_can_ever_run(fitter, &scheduler->nodes, part, part->request, why_not))
+        return true;
+    error_append(why_not, ", within its limits on nodes and for each node");
+    return false;
+}
+
 // Makes this part of a request and all after it, and returns the first of their chain.
 static struct shape *make_chain(struct scheduler *scheduler, const struct request *request,
-                                uint32_t part)
+                                uint32_t part, bool is_later_group)
 {
+    request = without_lapsing_switches(scheduler, request);
     struct shape *shape = arena_zeroed(&scheduler->arena, 1, sizeof *shape);
     *shape = shape_from_request(&scheduler->catalog, request);
     shape->number = (uint32_t)scheduler->queue.shapes.count;
     shape->part = part;
+    if (shape->attrs.variant)
+        shape->original = variant_of(&scheduler->variants, shape)->original;
     shape->accounting = accounts_of_request(&scheduler->policy.accounts, request);
     users_adopt_shape(&scheduler->users, shape, request);
 
     struct error why;
-    if (!part_can_ever_run(&scheduler->fitter, &scheduler->nodes, shape, request, &why))
+    if (!part_is_admitted(scheduler, shape, is_later_group, &why))
         reject(scheduler, shape, &why);
 
     // A job needs every one of its groups.
     const struct request_ext *ext = request_ext(request);
     if (ext->next_group) {
-        struct shape *rest = make_chain(scheduler, ext->next_group, part + 1);
+        struct shape *rest = make_chain(scheduler, ext->next_group, part + 1, true);
         if (!rest->rejection)
             shape->next_group = rest;
         else if (!shape->rejection)
@@ -35,7 +88,7 @@ static struct shape *make_chain(struct scheduler *scheduler, const struct reques
 
     // Alternatives that can never run are left out. If all are so, the first one's reason is given.
     if (ext->alternative) {
-        struct shape *rest = make_chain(scheduler, ext->alternative, part + 1);
+        struct shape *rest = make_chain(scheduler, ext->alternative, part + 1, false);
         if (!rest->rejection && shape->rejection)
             return rest;
         if (!rest->rejection)
@@ -66,13 +119,18 @@ static int64_t first_bias(struct scheduler *scheduler, const struct shape *shape
 // The shape points into the request, which must live as long as the scheduler.
 static void add_shape(struct scheduler *scheduler, const struct request *request)
 {
-    struct shape *shape = make_chain(scheduler, request, 0);
+    struct shape *shape = make_chain(scheduler, request, 0, false);
     struct error why;
     if (!shape->rejection && !whole_job_can_ever_run(scheduler, shape, &why))
         reject(scheduler, shape, &why);
 
     scheduler->lowest_priority = min_i64(scheduler->lowest_priority, shape->attrs.priority);
-    if (shape->attrs.max_running > 0)
+    if (shape_has_limits(shape))
+        scheduler->has_limits = true;
+    if (scheduler->has_limits || scheduler->catalog.cluster->reservation_count > 0 ||
+        scheduler->policy.slurm.size_is_relative_to_time)
+        scheduler->has_variants = true;
+    if (shape->attrs.max_running > 0 || scheduler->has_variants)
         scheduler->queue_needs_refresh = true;
 
     job_classes_add(&scheduler->job_classes, shape, &scheduler->nodes);
@@ -90,7 +148,7 @@ uint32_t scheduler_shape_for(struct scheduler *scheduler, const struct request *
 
 uint32_t scheduler_shape_of(const struct scheduler *scheduler, uint32_t ticket)
 {
-    return scheduler->queue.entries.items[ticket].shape;
+    return scheduler_original_of(scheduler, ticket)->number;
 }
 
 const char *scheduler_rejection(const struct scheduler *scheduler, uint32_t shape)

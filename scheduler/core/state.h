@@ -1,8 +1,11 @@
 // The inside of a scheduler. Only the files of this folder see it; rules get core/pass.h.
 #pragma once
 
+#include "scheduler/core/holds.h"
 #include "scheduler/core/pass.h"
 #include "scheduler/core/request_set.h"
+#include "scheduler/core/variants.h"
+#include "scheduler/limits/limits.h"
 #include "scheduler/placement/placer.h"
 #include "scheduler/queue/job_class.h"
 
@@ -13,7 +16,9 @@ struct running_job {
     int64_t started;
     int64_t planned_end; // its start plus its limit
     int64_t evict_at;    // when its grace time is over, if it has been preempted; else NEVER
+    bool awaits_room;    // it has not started, but counts as running during its victims' grace time
     struct allocation allocation;
+    const struct shape_limits *limits; // that it is counted in; or NULL
 };
 
 typedef ARRAY(struct running_job *) running_job_list;
@@ -48,15 +53,25 @@ struct scheduler {
     struct overlay overlay;    // scratch, within one function
     bool knows_mix_in_advance; // so the placement rule does not learn from submits
 
-    // Jobs. Each ticket is waiting in the queue, running, or unused.
+    // Jobs. Each ticket is waiting in the queue, running, taken out, or unused.
     struct queue queue;
     struct users users;
     running_job_list running_by_ticket; // NULL for a ticket that is not running
     running_job_list running;           // the same without the gaps, in no order
     ARRAY(uint32_t) unused_tickets;
+    number_list taken_out; // evicted but not queued again; the caller is about to remove them
     running_job_list unused_records;
     running_job_list evicted; // the caller may read their allocations until its next call
     bool queue_needs_refresh; // a class can ever move or be held; see pass_refresh_queue
+
+    // Limits, licences and reservations.
+    struct limit_table limits;
+    struct reservation_table reservations;
+    struct variants variants;
+    struct holds holds;
+    bool has_limits;   // some shape has limits or licences
+    bool has_variants; // some shape may need variants
+    int64_t held_jobs; // that the caller keeps outside the queue
 
     // The pass that is under way.
     struct pass pass;
@@ -67,11 +82,19 @@ struct scheduler {
     const struct shape *blocked_shape; // of the first job, if the last serving tried all; or NULL
     uint64_t blocked_as_of;            // a position in the node log
     struct failed_preemption failed_preemption;
+    struct preemption_state *preemption; // NULL if no job can evict another
 };
 
 static inline struct shape *scheduler_shape_at(const struct scheduler *scheduler, uint32_t number)
 {
     return scheduler->queue.shapes.items[number];
+}
+
+// The shape that the job was submitted with.
+static inline struct shape *scheduler_original_of(const struct scheduler *scheduler,
+                                                  uint32_t ticket)
+{
+    return shape_original(queue_shape_of(&scheduler->queue, ticket));
 }
 
 static inline struct order_context scheduler_order_context(struct scheduler *scheduler)
@@ -83,15 +106,47 @@ static inline struct order_context scheduler_order_context(struct scheduler *sch
                                   .state = scheduler->order_state};
 }
 
+// Whether the start of one job can hold others back, apart from quotas and throttles.
+static inline bool scheduler_has_limits(const struct scheduler *scheduler)
+{
+    return scheduler->has_limits;
+}
+
+// holds.c
+
+// Whether one more job of a waiting shape may start, by its quota, throttle, limits, licences and
+// reservations. If not, its class is held.
+bool scheduler_may_start(struct scheduler *scheduler, struct shape *shape);
+
+// The same by its limits and licences alone.
+bool scheduler_is_within_limits(struct scheduler *scheduler, struct shape *shape);
+
+// Whether limits at present rule out some of the places where the shape would fit. Such a job must
+// not preempt, since the room that it made might be in one of those.
+bool scheduler_limits_narrow(const struct scheduler *scheduler, const struct shape *shape);
+
+// Appends the classes for which limits, licences or reservations may have changed the answer of
+// scheduler_may_start since the last call. Some may have no jobs.
+void scheduler_list_changed_holds(struct scheduler *scheduler, number_list *classes);
+
 // jobs.c
 
 // Gives the job a ticket and a place in the order, but does not put it in the queue.
 uint32_t scheduler_register_job(struct scheduler *scheduler, const struct submission *job);
 
+// Puts a registered job in the queue, under its variant for `now`.
+void scheduler_enqueue(struct scheduler *scheduler, uint32_t ticket, int64_t now);
+
 // Counts the job as running since `started`. The caller fills the record's allocation, and takes
 // that from the nodes.
 struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t ticket,
                                           int64_t started);
+
+// Takes a running job's allocation from the nodes, and counts it in its limits.
+void scheduler_take_allocation(struct scheduler *scheduler, struct running_job *job);
+
+// Only counts a running job in its limits, once its allocation is complete.
+void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *job);
 
 // Places and starts a job that is not in the queue. It must fit the view.
 const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32_t ticket,

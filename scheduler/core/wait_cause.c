@@ -2,6 +2,7 @@
 // a time, and the one whose removal makes it fit is the cause.
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
+#include "scheduler/limits/node_limits.h"
 #include "scheduler/query.h"
 
 // Takes one resource, other than its main one, out of a copy of a shape and of its layout. Returns
@@ -93,10 +94,40 @@ static bool fits_if_all_nodes_were_up(struct scheduler *scheduler, const struct 
     return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
 }
 
+// A variant that does not fit, although its original does, has fewer nodes or fewer switches.
+static enum cause cause_of_variant(const struct scheduler *scheduler, const struct shape *shape)
+{
+    struct error words = {0};
+    if (variant_describe_reservations(scheduler, shape, &words))
+        return CAUSE_RESERVATION;
+    return CAUSE_FRAGMENTED;
+}
+
+// The limit or licence that keeps a job of the shape from starting; NULL if none does. `part` gets
+// the alternative that it is of.
+static const struct limit_check *limit_in_the_way(struct scheduler *scheduler, struct shape *shape,
+                                                  const struct shape **part)
+{
+    if (!shape_has_limits(shape) || scheduler_is_within_limits(scheduler, shape))
+        return NULL;
+
+    for (*part = shape; *part; *part = (*part)->alternative) {
+        const struct limit_check *check =
+            limits_first_exceeded(&scheduler->limits, *part, scheduler->pass.now);
+        if (!check && node_limits_bind(&scheduler->limits, *part))
+            check = node_limits_tightest(&scheduler->limits, *part);
+        if (check)
+            return check;
+    }
+    return NULL;
+}
+
 static enum cause cause_on_nodes(struct scheduler *scheduler, struct shape *shape)
 {
     if (pass_fits_now(&scheduler->pass, shape))
         return CAUSE_QUEUE;
+    if (shape->original && pass_fits_now(&scheduler->pass, shape->original))
+        return cause_of_variant(scheduler, shape);
     if (scheduler->nodes.not_up.count > 0 && fits_if_all_nodes_were_up(scheduler, shape))
         return CAUSE_DOWN;
 
@@ -111,8 +142,19 @@ static enum cause cause_on_nodes(struct scheduler *scheduler, struct shape *shap
 enum cause query_cause(struct scheduler *scheduler, uint32_t number)
 {
     struct shape *shape = scheduler_shape_at(scheduler, number);
-    if (!users_may_start(&scheduler->users, shape))
+    if (!users_may_start(&scheduler->users, shape_original(shape)))
         return CAUSE_QUOTA;
+    if (shape->rejection && shape->original)
+        return cause_of_variant(scheduler, shape);
+
+    const struct shape *part;
+    const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
+    if (check)
+        return check->qos || check->association ? CAUSE_LIMIT : CAUSE_LICENCE;
+
+    // What limits permit can change while the nodes do not.
+    if (shape->alternative && shape_has_limits(shape))
+        return cause_on_nodes(scheduler, shape);
 
     struct shape_cache *cache = &shape->cache;
     if (cache->cause_as_of != scheduler->nodes.log_end) {
@@ -123,4 +165,26 @@ enum cause query_cause(struct scheduler *scheduler, uint32_t number)
         INVARIANT(cause == cache->cause);
     }
     return cache->cause;
+}
+
+enum cause query_job_cause(struct scheduler *scheduler, uint32_t ticket)
+{
+    return query_cause(scheduler, queue_shape_of(&scheduler->queue, ticket)->number);
+}
+
+bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct error *words)
+{
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    enum cause cause = query_cause(scheduler, shape->number);
+    words->text[0] = '\0';
+    if (cause == CAUSE_RESERVATION)
+        return variant_describe_reservations(scheduler, shape, words);
+    if (cause != CAUSE_LIMIT && cause != CAUSE_LICENCE)
+        return false;
+
+    const struct shape *part;
+    const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
+    limit_describe(check, words);
+    limit_describe_use(&scheduler->limits, check, part, scheduler->pass.now, words);
+    return true;
 }

@@ -158,7 +158,17 @@ static bool uses_past_use(const struct policy *policy)
 
 bool policy_tells_users_apart(const struct policy *policy)
 {
-    return policy->quota_count > 0 || uses_past_use(policy) || accounts_are_used(&policy->accounts);
+    return policy->quota_count > 0 || policy->reserves_for_users || uses_past_use(policy) ||
+           accounts_are_used(&policy->accounts);
+}
+
+bool policy_reclaims(const struct policy *policy)
+{
+    for (size_t index = 0; index < policy->accounts.association_count; index++) {
+        if (policy->accounts.associations[index].reclaims)
+            return true;
+    }
+    return false;
 }
 
 bool policy_respects_gpu_memory(const struct policy *policy)

@@ -1,0 +1,156 @@
+// Counts jobs towards their limits, and says whether there is room for another.
+#include "base/util/format.h"
+#include "base/util/memory.h"
+#include "scheduler/limits/limits.h"
+
+// The checks of a list that may be NULL.
+static uint32_t check_count(const struct shape_limits *limits)
+{
+    return limits ? limits->count : 0;
+}
+
+static bool allows_time(const struct limit_check *check, int64_t limit)
+{
+    if (check->limit->tres.kind == TRES_TIME)
+        return limit <= check->most;
+    if (check->limit->scope == LIMIT_JOB_MINUTES || limit_counts_minutes(check->limit))
+        return (wide_int)check->amount * limit <= (wide_int)check->most * MINUTE;
+    return true;
+}
+
+bool limits_allow_time(const struct shape *part, int64_t limit, struct error *why_not)
+{
+    for (uint32_t index = 0; index < check_count(part->limits); index++) {
+        const struct limit_check *check = &part->limits->checks[index];
+        if (!check->decides || allows_time(check, limit))
+            continue;
+
+        error_write(why_not, false, "with a time limit of %s it is over ",
+                    human_duration(in_seconds(limit)).text);
+        limit_describe(check, why_not);
+        return false;
+    }
+    return true;
+}
+
+bool limits_allow_submit(const struct limit_table *table, const struct shape *part, int64_t jobs,
+                         struct error *why_not)
+{
+    for (uint32_t index = 0; index < check_count(part->limits); index++) {
+        const struct limit_check *check = &part->limits->checks[index];
+        if (!check->decides || check->limit->tres.kind != TRES_SUBMITTED)
+            continue;
+
+        if (table->counters.items[check->counter].held + jobs * WHOLE > check->most) {
+            error_write(why_not, false, "its submit would pass ");
+            limit_describe(check, why_not);
+            return false;
+        }
+    }
+    return true;
+}
+
+void limits_count_submitted(struct limit_table *table, const struct shape_limits *limits,
+                            int64_t jobs)
+{
+    for (uint32_t index = 0; index < check_count(limits); index++) {
+        const struct limit_check *check = &limits->checks[index];
+        if (check->limit->tres.kind == TRES_SUBMITTED)
+            table->counters.items[check->counter].held += jobs * WHOLE;
+    }
+}
+
+static int64_t gpus_of_model(const struct cluster *cluster, const struct allocation *allocation,
+                             const char *model)
+{
+    int64_t gpus = 0;
+    for (size_t index = 0; index < allocation->nodes.count; index++) {
+        const struct node_alloc *alloc = &allocation->nodes.items[index];
+        const struct pool *pool = cluster_pool_of(cluster, alloc->node);
+        for (uint32_t place = 0; place < alloc->device_count; place++) {
+            const struct device_kind *kind = pool_kind(pool, alloc->devices[place].device);
+            const char *name = kind ? kind->name : pool->gpu_model;
+            if (name && strcmp(name, model) == 0)
+                gpus += alloc->devices[place].amount;
+        }
+    }
+    return gpus;
+}
+
+static void count_nodes(struct counter *counter, const struct allocation *allocation, int64_t jobs)
+{
+    for (size_t index = 0; index < allocation->nodes.count; index++) {
+        uint32_t *on_node = &counter->jobs_on_node[allocation->nodes.items[index].node];
+        bool was_counted = *on_node > 0;
+        *on_node = (uint32_t)(*on_node + jobs);
+        if (was_counted != (*on_node > 0))
+            counter->held += jobs * WHOLE;
+    }
+}
+
+void limits_count_running(struct limit_table *table, const struct shape_limits *limits,
+                          const struct allocation *allocation, int64_t planned_end, int64_t jobs)
+{
+    for (uint32_t index = 0; index < check_count(limits); index++) {
+        const struct limit_check *check = &limits->checks[index];
+        struct tres tres = check->limit->tres;
+        if (check->counter == NO_INDEX || tres.kind == TRES_SUBMITTED)
+            continue;
+
+        int64_t amount = check->amount;
+        if (tres.kind == TRES_GPUS && tres.name)
+            amount = gpus_of_model(table->cluster, allocation, tres.name);
+
+        struct counter *counter = &table->counters.items[check->counter];
+        if (counter->jobs_on_node) {
+            count_nodes(counter, allocation, jobs);
+        } else {
+            counter->held += jobs * amount;
+            counter->held_until += (wide_int)jobs * amount * planned_end;
+        }
+        INVARIANT(counter->held >= 0);
+
+        if (!counter->is_changed)
+            array_push(&table->changed, check->counter);
+        counter->is_changed = true;
+    }
+}
+
+static bool is_exceeded(const struct counter *counter, const struct limit_check *check,
+                        int64_t limit, int64_t now)
+{
+    if (!limit_counts_minutes(check->limit))
+        return check->amount > check->most - counter->held;
+
+    wide_int time_left = counter->held_until - (wide_int)counter->held * now;
+    return time_left + (wide_int)check->amount * limit > (wide_int)check->most * MINUTE;
+}
+
+const struct limit_check *limits_first_exceeded(const struct limit_table *table,
+                                                const struct shape *part, int64_t now)
+{
+    for (uint32_t index = 0; index < check_count(part->limits); index++) {
+        const struct limit_check *check = &part->limits->checks[index];
+        if (!check->decides || check->counter == NO_INDEX || check->amount == 0)
+            continue;
+
+        const struct counter *counter = &table->counters.items[check->counter];
+        if (counter->jobs_on_node || check->limit->tres.kind == TRES_SUBMITTED)
+            continue;
+        if (is_exceeded(counter, check, part->attrs.limit, now))
+            return check;
+    }
+    return NULL;
+}
+
+int64_t limits_time_of_room(const struct limit_table *table, const struct limit_check *check,
+                            int64_t limit)
+{
+    const struct counter *counter = &table->counters.items[check->counter];
+    if (counter->held == 0)
+        return NEVER;
+
+    // The others' minutes shrink at a rate of `held`, until they leave room for this job's.
+    wide_int room = (wide_int)check->most * MINUTE - (wide_int)check->amount * limit;
+    return (int64_t)((counter->held_until - room + counter->held - 1) / counter->held);
+}
