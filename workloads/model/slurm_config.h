@@ -23,14 +23,15 @@ struct partition {
     const char *name;
     struct partition_attrs attrs;
     struct job_defaults defaults;
-    int64_t default_time; // NEVER for none
-    int64_t max_time;     // NEVER for none
-    int64_t max_nodes;    // 0 for any
-    int64_t jobs_per_cpu; // how many jobs OverSubscribe lets share a CPU; or 0
-    bool forces_sharing;  // its jobs share CPUs without asking to
-    bool is_exclusive;    // its jobs take whole nodes
-    bool is_closed;       // it is not up
-    bool is_restricted;   // it is only for root, or for jobs with a reservation
+    int64_t default_time;  // NEVER for none
+    int64_t max_time;      // NEVER for none
+    int64_t max_nodes;     // 0 for any
+    int64_t jobs_per_cpu;  // how many jobs OverSubscribe lets share a CPU; or 0
+    bool has_default_time; // DefaultTime is set; otherwise `default_time` is `max_time`
+    bool forces_sharing;   // its jobs share CPUs without asking to
+    bool is_exclusive;     // its jobs take whole nodes
+    bool is_closed;        // it is not up
+    bool is_restricted;    // it is only for root, or for jobs with a reservation
 
     // Names joined by '|'. Each is NULL where it is not set.
     const char *allowed_accounts;
@@ -62,7 +63,10 @@ struct slurm_config {
     bool accounts_gpus; // AccountingStorageTRES names gres/gpu, without which sacct shows no GPUs
     bool lacks_requeue; // JobRequeue=0: a job is requeued only if it asks to be
     bool binds_sockets; // ENFORCE_BINDING_GRES
-    int64_t array_size; // MaxArraySize
+    bool enforces_all_partitions;  // EnforcePartLimits=ALL: each of a job's partitions must take it
+    bool weighs_partitions;        // PriorityWeightPartition is above 0
+    bool lists_cover_sub_accounts; // AllowAccounts and DenyAccounts do, from Slurm 23.02 on
+    int64_t array_size;            // MaxArraySize
 };
 
 // Where a workload's jobs are to run, as far as that decides what they ask for.
@@ -80,11 +84,18 @@ static inline bool submit_context_binds_every_job(const struct submit_context *c
     return config && (config->exclusive_pools || config->restricted_pools);
 }
 
+// Whether a job's request depends on whose job it is.
+static inline bool submit_context_minds_users(const struct submit_context *context)
+{
+    return context->tells_users_apart ||
+           (context->accounts && accounts_are_used(context->accounts));
+}
+
 // Whether even a job that gives nothing but its size needs more than a plain request.
 static inline bool submit_context_extends_every_job(const struct submit_context *context)
 {
     const struct slurm_config *config = context->slurm_config;
-    if (context->tells_users_apart || submit_context_binds_every_job(context))
+    if (submit_context_minds_users(context) || submit_context_binds_every_job(context))
         return true;
     return config && (config->lacks_requeue || config->binds_sockets);
 }

@@ -99,6 +99,12 @@ static bool counts_resource(const struct cluster *cluster, const char *name)
     return cluster->pools.count == 0;
 }
 
+static void warn_of_uncounted(const struct request_builder *builder, const char *name)
+{
+    warn(builder->warnings,
+         "the cluster does not count '%.80s', so the trace's jobs never wait for it", name);
+}
+
 const struct resource *foreign_divide_resources(struct request_builder *builder,
                                                 const struct resource *totals, int64_t divisor)
 {
@@ -109,15 +115,73 @@ const struct resource *foreign_divide_resources(struct request_builder *builder,
     for (size_t index = 0; index < count; index++) {
         struct resource total = totals[index];
         if (!counts_resource(request_builder_cluster(builder), total.name)) {
-            warn(builder->warnings,
-                 "the cluster does not count '%.80s', so the trace's jobs never wait for it",
-                 total.name);
+            warn_of_uncounted(builder, total.name);
             continue;
         }
         divided[kept] = (struct resource){.name = total.name, .amount = total.amount / divisor};
         kept++;
     }
     return divided;
+}
+
+// The licence of the cluster that a resource such as license/matlab stands for; or NULL. Slurm's
+// accounting may have changed the case of its letters.
+static const char *licence_of(const struct cluster *cluster, const char *resource)
+{
+    static const char PREFIX[] = "license/";
+    if (strncmp(resource, PREFIX, strlen(PREFIX)) != 0)
+        return NULL;
+
+    for (const struct resource *licence = cluster->licences; licence->name; licence++)
+        if (strcasecmp(licence->name, resource + strlen(PREFIX)) == 0)
+            return licence->name;
+    return NULL;
+}
+
+void foreign_separate_licences(struct request_builder *builder, struct job_spec *spec)
+{
+    const struct cluster *cluster = request_builder_cluster(builder);
+    if (!cluster->licences || !job_spec_has(spec, FIELD_RESOURCES))
+        return;
+
+    const struct resource *all = spec->values[FIELD_RESOURCES].resources;
+    size_t count = resources_count(all);
+    struct resource *licences = arena_zeroed(&builder->scratch, count + 1, sizeof *licences);
+    struct resource *others = arena_zeroed(&builder->scratch, count + 1, sizeof *others);
+
+    size_t licence_count = 0;
+    for (size_t index = 0; index < count; index++) {
+        const char *name = licence_of(cluster, all[index].name);
+        if (name) {
+            licences[licence_count] = (struct resource){.name = name, .amount = all[index].amount};
+            licence_count++;
+        } else {
+            others[index - licence_count] = all[index];
+        }
+    }
+
+    spec->values[FIELD_RESOURCES].resources = others;
+    if (licence_count > 0 && !job_spec_has(spec, FIELD_LICENCES))
+        job_spec_set(spec, FIELD_LICENCES, (union value){.resources = licences});
+}
+
+const struct resource *foreign_counted_licences(struct request_builder *builder,
+                                                const struct resource *licences)
+{
+    const struct cluster *cluster = request_builder_cluster(builder);
+    if (cluster->pools.count == 0)
+        return licences;
+
+    size_t count = resources_count(licences);
+    struct resource *counted = arena_zeroed(&builder->scratch, count + 1, sizeof *counted);
+    for (size_t index = 0; index < count; index++) {
+        counted[index].name = licences[index].name;
+        if (resource_amount(cluster->licences, licences[index].name) > 0)
+            counted[index].amount = licences[index].amount;
+        else
+            warn_of_uncounted(builder, licences[index].name);
+    }
+    return request_builder_intern_resources(builder, counted);
 }
 
 static bool names_any_model(const struct cluster *cluster)

@@ -25,6 +25,14 @@ const char *foreign_find_models(struct request_builder *builder, const char *mod
 const struct resource *foreign_divide_resources(struct request_builder *builder,
                                                 const struct resource *totals, int64_t divisor);
 
+// Slurm's accounting lists a licence among a job's resources, as license/NAME. This moves those
+// that the cluster has as licences to that field.
+void foreign_separate_licences(struct request_builder *builder, struct job_spec *spec);
+
+// Those of the licences that the cluster has, interned. It warns of the rest.
+const struct resource *foreign_counted_licences(struct request_builder *builder,
+                                                const struct resource *licences);
+
 // Puts the resources and GPU models of a foreign row's request in the cluster's own names. `own`
 // has the fields that the row gave itself.
 bool foreign_match_cluster(struct request_builder *builder, const struct job_spec *spec,

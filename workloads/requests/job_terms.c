@@ -1,5 +1,6 @@
 #include "workloads/requests/job_terms.h"
 
+#include "workloads/requests/foreign_names.h"
 #include "workloads/sbatch/dependency.h"
 
 // A text or a list that is NULL is also 0 as a number.
@@ -47,6 +48,25 @@ static bool apply_after(struct request_builder *builder, const struct job_spec *
     return true;
 }
 
+// `none` names no reservation, unless there is one of that name.
+static void apply_reservation(struct request_builder *builder, struct queue_attrs *attrs)
+{
+    const char *name = attrs->names[QUEUE_NAME_RESERVATION];
+    const struct cluster *cluster = request_builder_cluster(builder);
+    if (!name || cluster_reservation(cluster, name))
+        return;
+
+    bool is_gone =
+        field_set_has(builder->submitter.logged, FIELD_RESERVATION) && cluster->pools.count > 0;
+    if (is_gone)
+        request_builder_warn_once(builder, WARNED_OF_RESERVATION,
+                                  "some jobs of '%s' ran in reservations that the cluster lacks, "
+                                  "such as %.80s, and wait here like any other job",
+                                  builder->name, name);
+    if (is_gone || strcmp(name, "none") == 0)
+        attrs->names[QUEUE_NAME_RESERVATION] = NULL;
+}
+
 static void apply_requeue(const struct slurm_config *config, const struct job_spec *spec,
                           struct request_part *part)
 {
@@ -88,6 +108,9 @@ bool job_terms_apply(struct request_builder *builder, const struct job_spec *spe
                      const struct sbatch *job, struct request_part *part, struct error *error)
 {
     const struct submit_context *context = &builder->submit_context;
+    apply_reservation(builder, &part->ext.queue);
+    if (field_set_has(builder->submitter.logged, FIELD_LICENCES))
+        part->ext.queue.licences = foreign_counted_licences(builder, part->ext.queue.licences);
     apply_requeue(context->slurm_config, spec, part);
     apply_switches(context->cluster, part);
     apply_binding(context, job ? job->binds_sockets : CHOICE_UNSET, &part->ext.layout);

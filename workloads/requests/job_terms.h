@@ -1,6 +1,6 @@
-// The terms on which a job waits and runs: what it depends on, whether it may be requeued, and how
-// it must lie on switches and sockets. Each follows from a field or an option of sbatch, and from
-// what the site does by default.
+// The terms on which a job waits and runs: what it depends on, its reservation and licences,
+// whether it may be requeued, and how it must lie on switches and sockets. Each follows from a
+// field or an option of sbatch, and from what the site does by default.
 #pragma once
 
 #include "workloads/requests/request_parts.h"

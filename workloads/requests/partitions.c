@@ -12,12 +12,31 @@ static bool has_partitions(const struct request_builder *builder)
     return config && config->partition_count > 0;
 }
 
-// Inserts the partition after all those whose tier is at least as high.
-static void insert_by_tier(partition_array *sorted, const struct partition *partition)
+const struct partition *partition_named(const struct request_builder *builder, const char *name)
+{
+    if (!name || !has_partitions(builder))
+        return NULL;
+
+    const struct slurm_config *config = builder->submit_context.slurm_config;
+    uint32_t row = names_find(NAMES_OF(config->partitions, config->partition_count), name);
+    return row == NO_INDEX ? NULL : &config->partitions[row];
+}
+
+// The higher tier goes first, and then the partition in which a job has the higher priority.
+static bool goes_before(const struct slurm_config *config, const struct partition *a,
+                        const struct partition *b)
+{
+    if (a->attrs.tier != b->attrs.tier)
+        return a->attrs.tier > b->attrs.tier;
+    return config->weighs_partitions && a->attrs.factor > b->attrs.factor;
+}
+
+static void insert_in_order(const struct slurm_config *config, partition_array *sorted,
+                            const struct partition *partition)
 {
     size_t place = sorted->count;
     array_push(sorted, NULL);
-    while (place > 0 && sorted->items[place - 1]->attrs.tier < partition->attrs.tier) {
+    while (place > 0 && goes_before(config, partition, sorted->items[place - 1])) {
         sorted->items[place] = sorted->items[place - 1];
         place--;
     }
@@ -44,10 +63,10 @@ const char *partitions_find(struct request_builder *builder, const char *names,
     char *rest = arena_text(&builder->scratch, names);
     while (rest && found->count < MAX_ALTERNATIVES) {
         const char *name = strsep(&rest, ",");
-        uint32_t row = names_find(NAMES_OF(config->partitions, config->partition_count), name);
-        if (row == NO_INDEX)
+        const struct partition *partition = partition_named(builder, name);
+        if (!partition)
             return arena_format(&builder->scratch, "there is no partition '%.80s'", name);
-        insert_by_tier(found, &config->partitions[row]);
+        insert_in_order(config, found, partition);
     }
     return NULL;
 }

@@ -6,10 +6,13 @@
 typedef ARRAY(const struct partition *) partition_array;
 
 // Adds to `found` the partitions in `names`, which are joined by commas, or for NULL the default
-// one. Those of a higher tier come first. A cluster without partitions gives one that has every
-// pool and no limits. Returns why Slurm would refuse the names, or NULL.
+// one. They are in the order in which Slurm tries them. A cluster without partitions gives one that
+// has every pool and no limits. Returns why Slurm would refuse the names, or NULL.
 const char *partitions_find(struct request_builder *builder, const char *names,
                             partition_array *found);
+
+// NULL for NULL, or if the cluster has no partition of that name.
+const struct partition *partition_named(const struct request_builder *builder, const char *name);
 
 // Gives the part the partition's pools, its attributes, and its rules for sharing nodes.
 void partition_apply(struct request_builder *builder, const struct partition *partition,

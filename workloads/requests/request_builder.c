@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/util/memory.h"
+#include "workloads/requests/admission.h"
 #include "workloads/requests/bundle_groups.h"
 #include "workloads/requests/foreign_names.h"
 #include "workloads/requests/job_terms.h"
@@ -14,6 +15,8 @@
 void request_builder_free(struct request_builder *builder)
 {
     intern_free(&builder->node_names);
+    intern_free(&builder->known_users);
+    array_free(&builder->default_accounts);
     arena_free(&builder->scratch);
     array_free(&builder->alternatives);
     array_free(&builder->resources);
@@ -76,11 +79,14 @@ static bool build_plain_request(struct request_builder *builder, const struct jo
     return foreign_match_cluster(builder, spec, own, request, error);
 }
 
-static const char *user_of(const struct request_builder *builder, const struct job_spec *spec)
+// A workload.csv has the stream's name as the user of a job that named none. A head cannot let a
+// job pass for naming nobody.
+static void find_submitter(struct request_builder *builder, const struct job_spec *spec)
 {
-    if (job_spec_has(spec, FIELD_USER))
-        return spec->values[FIELD_USER].text;
-    return spec->stream ? spec->stream : builder->name;
+    const char *stream = spec->stream ? spec->stream : builder->name;
+    const char *user = job_spec_text(spec, FIELD_USER);
+    builder->submitter.user = user ? user : stream;
+    builder->submitter.is_named = !builder->makes_workload || (user && strcmp(user, stream) != 0);
 }
 
 // Sets the queue attributes that are not simply copies of a field.
@@ -88,8 +94,8 @@ static bool complete_queue_attrs(struct request_builder *builder, const struct j
                                  struct queue_attrs *attrs, struct error *error)
 {
     attrs->checkpoint = job_spec_checkpoint(spec);
-    if (builder->submit_context.tells_users_apart)
-        attrs->names[QUEUE_NAME_USER] = intern_text(builder->parts, user_of(builder, spec));
+    if (submit_context_minds_users(&builder->submit_context))
+        attrs->names[QUEUE_NAME_USER] = intern_text(builder->parts, builder->submitter.user);
 
     const char *throttle = attrs->names[QUEUE_NAME_THROTTLE];
     if (!throttle)
@@ -137,6 +143,9 @@ static bool start_alternatives(struct request_builder *builder, const struct job
                                const struct sbatch *job, const struct request *plain,
                                struct error *error)
 {
+    find_submitter(builder, spec);
+    builder->partition_refusal = NULL;
+
     struct request_part first = {.request = *plain};
     store_fields(builder, spec, FIELD_HOME_QUEUE, &first.ext.queue);
     store_fields(builder, spec, FIELD_HOME_SOURCE, &first.source);
@@ -188,6 +197,7 @@ static bool build_with_bundles(struct request_builder *builder, const struct job
         return false;
     if (!alternatives_meet_constraint(builder, spec, error))
         return false;
+    alternatives_admit(builder, spec, built);
 
     request_part_array groups = {0};
     bool is_made =
@@ -219,6 +229,7 @@ static bool build_with_sbatch(struct request_builder *builder, const struct job_
     if (is_started) {
         bool keeps_limit = field_set_has(beside_sbatch, FIELD_LIMIT);
         alternatives_of_sbatch(builder, &job, options, keeps_limit, built);
+        alternatives_admit(builder, &whole, built);
         built->request = link_parts(builder, spec, &builder->alternatives);
     }
     sbatch_free(&job);
@@ -241,6 +252,7 @@ static bool extend_request(struct request_builder *builder, const struct job_spe
 
     if (!make_plain_alternatives(builder, spec, built, error))
         return false;
+    alternatives_admit(builder, spec, built);
     built->request = link_parts(builder, spec, &builder->alternatives);
     return true;
 }

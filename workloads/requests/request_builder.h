@@ -23,6 +23,23 @@ struct request_part {
 
 typedef ARRAY(struct request_part) request_part_array;
 
+// Who submits the job at hand.
+struct submitter {
+    const char *user;
+    bool is_named; // the user is somebody's name, and does not just stand for the job's stream
+
+    // The fields that are as a log recorded them; none if the job is from no log. The caller may
+    // set them, after request_builder_next_job.
+    field_set logged;
+};
+
+// The warnings that name only the first job that they are about.
+enum builder_warning {
+    WARNED_OF_ADMISSION = 1 << 0,
+    WARNED_OF_MAX_TIME = 1 << 1,
+    WARNED_OF_RESERVATION = 1 << 2,
+};
+
 // The caller sets the first group of members, and zeroes the rest.
 struct request_builder {
     struct submit_context submit_context;
@@ -32,12 +49,17 @@ struct request_builder {
     bool makes_workload;       // false for single jobs, such as the head's
     int64_t speed;             // by which the durations in sbatch's options are divided; or 0
 
-    size_t throttled_arrays;  // how many job arrays were given a throttle, which names the next
-    struct intern node_names; // numbered as the cluster's nodes; empty until a job names a node
+    size_t throttled_arrays;   // how many job arrays were given a throttle, which names the next
+    struct intern node_names;  // numbered as the cluster's nodes; empty until a job names a node
+    struct intern known_users; // those whose default account has been looked for
+    ARRAY(const char *) default_accounts; // by known user; NULL for none
+    unsigned warned;                      // of enum builder_warning
 
     // For the job at hand.
     struct arena scratch;
+    struct submitter submitter;
     request_part_array alternatives;
+    const char *partition_refusal; // why one of its partitions does not take it; or NULL
     // If job_spec_split_totals made the job's bundles, the pool that each was made for; else NULL.
     const uint32_t *bundle_pools;
 
@@ -66,4 +88,5 @@ static inline void request_builder_next_job(struct request_builder *builder)
 {
     arena_free(&builder->scratch);
     builder->bundle_pools = NULL;
+    builder->submitter.logged = 0;
 }

@@ -1,5 +1,7 @@
 #include "workloads/requests/request_parts.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 const uint8_t *request_builder_intern_pools(struct request_builder *builder, const uint8_t *pools)
@@ -65,6 +67,21 @@ void alternatives_add_refusal(struct request_builder *builder, struct request_pa
 {
     part.ext.refusal = intern_text(builder->parts, reason);
     array_push(&builder->alternatives, part);
+}
+
+void request_builder_warn_once(struct request_builder *builder, enum builder_warning kind,
+                               const char *format, ...)
+{
+    if (builder->warned & kind)
+        return;
+    builder->warned |= kind;
+
+    struct error message;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
+    va_end(arguments);
+    warn(builder->warnings, "%s", message.text);
 }
 
 void request_clear_size(struct request *request)

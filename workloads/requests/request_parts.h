@@ -45,5 +45,9 @@ bool pool_set_is_empty(const struct request_builder *builder, const uint8_t *poo
 void alternatives_add_refusal(struct request_builder *builder, struct request_part part,
                               const char *reason);
 
+// Warns, unless the builder has given a warning of this kind before.
+void request_builder_warn_once(struct request_builder *builder, enum builder_warning kind,
+                               const char *format, ...) __attribute__((format(printf, 3, 4)));
+
 // Makes the request one task that asks for no CPUs, memory or GPUs, and keeps all else.
 void request_clear_size(struct request *request);

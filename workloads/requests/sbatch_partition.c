@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "workloads/requests/admission.h"
 #include "workloads/requests/partitions.h"
 #include "workloads/requests/pool_choice.h"
 #include "workloads/sbatch/constraint.h"
@@ -226,15 +227,22 @@ static void add_for_each_way(const struct job_in_partition *in, const struct req
     }
 }
 
-// Returns which of the partition's limits the request breaks, or NULL.
-static const char *find_broken_limit(const struct job_in_partition *in,
-                                     const struct request *request)
+static bool exceeds_max_time(const struct job_in_partition *in, const struct queue_attrs *attrs)
 {
+    if (in->limit <= in->partition->max_time)
+        return false;
+    const struct qos *qos = admission_accounting(in->builder, attrs, in->partition->name).qos;
+    return !qos || !qos->lifts_partition_time;
+}
+
+// Returns which of the partition's limits the part breaks, or NULL.
+static const char *find_broken_limit(const struct job_in_partition *in,
+                                     const struct request_part *part)
+{
+    const struct request *request = &part->request;
     const struct partition *partition = in->partition;
     struct arena *arena = &in->builder->scratch;
-    if (partition->is_closed)
-        return partition_why_closed(in->builder, partition);
-    if (in->limit > partition->max_time)
+    if (exceeds_max_time(in, &part->ext.queue))
         return arena_format(arena, "its time limit is beyond the %s of the partition %s",
                             human_duration(in_seconds(partition->max_time)).text, partition->name);
 
@@ -287,7 +295,12 @@ static void add_sized(const struct job_in_partition *in, struct request_part par
     int64_t node_gpus = cluster_max_devices_per_node(request_builder_cluster(builder));
     const char *refusal = sbatch_size(*in->job, defaults, node_gpus, &part.request, layout);
     if (!refusal)
-        refusal = find_broken_limit(in, &part.request);
+        refusal = partition_why_closed(builder, in->partition);
+    if (!refusal) {
+        refusal = find_broken_limit(in, &part);
+        if (refusal && in->job->node_counts.count == 0)
+            builder->partition_refusal = refusal;
+    }
     if (refusal) {
         alternatives_add_refusal(builder, part, refusal);
         return;

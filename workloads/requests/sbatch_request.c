@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "workloads/requests/admission.h"
 #include "workloads/requests/foreign_names.h"
 #include "workloads/requests/partitions.h"
 #include "workloads/requests/sbatch_partition.h"
@@ -192,15 +193,17 @@ static const char *apply_common_options(struct request_builder *builder, struct 
     return refusal;
 }
 
-// `field_limit` is what the job's fields say. Returns the limit that counts.
-static int64_t choose_limit(const struct sbatch *job, int64_t field_limit, bool keeps_limit,
-                            const struct partition *first_partition)
+// The limit of a job that gives none. As in Slurm, MaxWall comes after DefaultTime, and before
+// MaxTime even if it is longer.
+static int64_t default_limit(struct request_builder *builder, const struct queue_attrs *attrs,
+                             const struct partition *partition)
 {
-    if (job->limit && !keeps_limit)
-        return job->limit;
-    if (job->limit || field_limit != NEVER)
-        return field_limit;
-    return first_partition->default_time;
+    if (partition->has_default_time)
+        return partition->default_time;
+
+    struct job_accounting accounting = admission_accounting(builder, attrs, partition->name);
+    int64_t max_time = admission_max_time(builder, &accounting);
+    return max_time != NEVER ? max_time : partition->default_time;
 }
 
 // The %N of --array becomes a throttle that only this array has.
@@ -236,7 +239,11 @@ void alternatives_of_sbatch(struct request_builder *builder, struct sbatch *job,
         base.source.sbatch = intern_text(builder->parts, options);
         alternatives_add_refusal(builder, base, refusal);
     } else {
-        built->limit = choose_limit(job, built->limit, keeps_limit, partitions.items[0]);
+        if (job->limit && !keeps_limit)
+            built->limit = job->limit;
+        else if (!job->limit && built->limit == NEVER)
+            built->limit = default_limit(builder, &base.ext.queue, partitions.items[0]);
+
         apply_array(builder, job, &base.ext.queue, built);
         for (size_t index = 0; index < partitions.count; index++)
             alternatives_add_sbatch(builder, job, partitions.items[index], &base, built->limit);

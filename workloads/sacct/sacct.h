@@ -45,6 +45,9 @@ struct sacct_record {
     const char *id;
     const char *cluster;
     const char *user;
+    const char *account;
+    const char *qos;
+    const char *reservation;
     const char *name;
     const char *partition;
     const char *constraint;

@@ -42,6 +42,12 @@ const struct sacct_column_info SACCT_COLUMNS[SACCT_COLUMN_COUNT] = {
 
     // Texts.
     [SACCT_USER] = {"user", .type = CELL_NAME, STORED(user, "user"), JOB_FIELD(FIELD_USER)},
+    [SACCT_ACCOUNT] = {"account", .type = CELL_NAME, STORED(account, "account"),
+                       JOB_FIELD(FIELD_ACCOUNT)},
+    [SACCT_QOS] = {"qos", .type = CELL_NAME, .may_be_unknown = true, STORED(qos, "qos"),
+                   JOB_FIELD(FIELD_QOS)},
+    [SACCT_RESERVATION] = {"reservation", .type = CELL_NAME, .may_be_unknown = true,
+                           STORED(reservation, "reservation.name"), JOB_FIELD(FIELD_RESERVATION)},
     [SACCT_CLUSTER] = {"cluster", .type = CELL_NAME, STORED(cluster, "cluster")},
     [SACCT_NAME] = {"jobname", .type = CELL_FREE_TEXT, .is_distinctive = true,
                     STORED(name, "name")},

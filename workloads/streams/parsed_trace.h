@@ -16,6 +16,7 @@ struct period {
 
 // What a reader learns of a trace beside its jobs.
 struct trace_notes {
+    bool is_log;    // another program wrote it, of jobs that it had admitted
     bool dated;     // its times are dates, counted from 1970
     size_t skipped; // rows that were left out
     bool has_period;

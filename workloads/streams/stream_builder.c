@@ -194,7 +194,7 @@ static uint32_t find_request(struct stream_builder *builder, const struct job_sp
                              field_set own, struct built_request *built, struct error *error)
 {
     struct recent_request *recent = NULL;
-    if (!builder->request_builder.submit_context.tells_users_apart)
+    if (!submit_context_minds_users(&builder->request_builder.submit_context))
         recent = recent_requests_find(&builder->recent, spec);
     if (recent && recent->number != NO_INDEX) {
         built->limit = job_spec_limit(spec);
@@ -202,6 +202,9 @@ static uint32_t find_request(struct stream_builder *builder, const struct job_sp
         return recent->number;
     }
 
+    // A workload.csv that was made from a log still has the waits that the log recorded.
+    if (builder->notes.is_log || job_spec_has(spec, FIELD_RECORDED_WAIT))
+        builder->request_builder.submitter.logged = own & ~builder->stream->fields.overriding;
     if (!request_builder_build(&builder->request_builder, spec, own, built, error))
         return NO_INDEX;
     uint32_t number =

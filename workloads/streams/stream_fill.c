@@ -1,5 +1,6 @@
 #include "workloads/streams/stream_fill.h"
 
+#include "workloads/requests/foreign_names.h"
 #include "workloads/requests/split.h"
 
 int64_t stream_draw_once(struct stream_builder *builder, const struct distribution *distribution,
@@ -114,6 +115,7 @@ static field_set split_totals(struct stream_builder *builder, struct job_spec *s
     if (builder->notes.shows_no_gpus && !stream_fields_override(fields, FIELD_GPUS))
         rule_out_gpus(builder, spec);
 
+    foreign_separate_licences(&builder->request_builder, spec);
     bool needs_tasks = stream_lays_out_tasks || stream_fields_replace_size(fields);
     job_spec_split_totals(&builder->request_builder, spec, needs_tasks);
     return drawn;

@@ -137,6 +137,7 @@ bool trace_read(const struct text *text, struct stream_builder *builder, struct 
     if (!format)
         return false;
 
+    builder->notes.is_log = format->read != job_table_read;
     struct trace trace = {.text = text, .builder = builder, .warnings = warnings};
     bool is_read = read_jobs(&trace, format, error);
     array_free(&trace.skips);

@@ -9,7 +9,8 @@
 // The export that messages recommend.
 #define SACCT_COMMAND                                                                              \
     "TZ=UTC SLURM_TIME_FORMAT=standard sacct -a -X -D -P -S now-30days "                           \
-    "--format=JobID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"      \
+    "--format=JobID,User,Account,QOS,Partition,Reservation,State,Submit,Eligible,Start,End,"       \
+    "Elapsed,Timelimit,NNodes,"                                                                    \
     "NodeList,ReqTRES,AllocTRES,Constraints"
 
 // The rows that were left out for one reason.
