@@ -36,6 +36,33 @@ static void begin_placing(struct bundle_placer *placer, const struct shape *shap
     allocation_begin(placer->placed, bundles, devices);
 }
 
+static bool is_on_rack(const struct bundle_placer *placer, uint32_t rack)
+{
+    for (size_t index = 0; index < placer->racks.count; index++) {
+        if (placer->racks.items[index] == rack)
+            return true;
+    }
+    return false;
+}
+
+static bool switches_allow(const struct bundle_placer *placer, uint32_t node)
+{
+    const struct network *network = placer->network;
+    if (!network)
+        return true;
+    if (network_tree_of(network, node) != network->switches[placer->racks.items[0]].tree)
+        return false;
+
+    bool may_add_rack = placer->racks.count != (size_t)placer->max_racks;
+    return may_add_rack || is_on_rack(placer, network->rack_of[node]);
+}
+
+static void note_rack(struct bundle_placer *placer, uint32_t node)
+{
+    if (placer->network && !is_on_rack(placer, placer->network->rack_of[node]))
+        array_push(&placer->racks, placer->network->rack_of[node]);
+}
+
 // The node with the best score among those that have a slot; NO_INDEX if none has.
 static uint32_t best_node(const struct bundle_placer *placer, const struct shape *group,
                           bool must_be_unused)
@@ -44,7 +71,7 @@ static uint32_t best_node(const struct bundle_placer *placer, const struct shape
     double best_score = -1;
     for (uint32_t node = 0; node < placer->overlay.view.count; node++) {
         const struct node_avail *avail = view_node(&placer->overlay.view, node);
-        if (avail_slots(avail, group) <= 0)
+        if (!switches_allow(placer, node) || avail_slots(avail, group) <= 0)
             continue;
         if (must_be_unused && overlay_is_edited(&placer->overlay, node))
             continue;
@@ -88,6 +115,7 @@ static bool fill_node(struct bundle_placer *placer, const struct shape *first, u
 static bool place_on_one_node(struct bundle_placer *placer, const struct shape *shape,
                               const struct avail_view *view)
 {
+    overlay_begin(&placer->overlay, view);
     uint32_t best = NO_INDEX;
     double best_score = -1;
     for (uint32_t node = 0; node < view->count; node++) {
@@ -125,6 +153,7 @@ static bool place_next_bundle(struct bundle_placer *placer, const struct shape *
     if (node == NO_INDEX)
         return false;
 
+    note_rack(placer, node);
     if (packs)
         fill_node(placer, group, node);
     else
@@ -132,14 +161,10 @@ static bool place_next_bundle(struct bundle_placer *placer, const struct shape *
     return true;
 }
 
-bool bundles_place(struct bundle_placer *placer, const struct shape *shape,
-                   const struct avail_view *view, struct allocation *placed)
+static bool place_one_by_one(struct bundle_placer *placer, const struct shape *shape,
+                             const struct avail_view *view)
 {
-    placer->placed = placed;
     overlay_begin(&placer->overlay, view);
-    if (shape->strategy == STRATEGY_STRICT_PACK)
-        return place_on_one_node(placer, shape, view);
-
     begin_placing(placer, shape);
     for (const struct shape *group = shape; group; group = group->next_group) {
         while (placer->unplaced.items[group->part] > 0) {
@@ -150,8 +175,39 @@ bool bundles_place(struct bundle_placer *placer, const struct shape *shape,
     return true;
 }
 
+static bool place_on_network(struct bundle_placer *placer, const struct shape *shape,
+                             const struct avail_view *view)
+{
+    placer->max_racks = shape_layout(shape)->max_switches;
+    for (uint32_t start = 0; start < shape->network->switch_count; start++) {
+        const struct switch_place *place = &shape->network->switches[start];
+        bool is_start = placer->max_racks > 0 ? place->height == 0 : place->tree == start;
+        if (!is_start)
+            continue;
+
+        placer->racks.count = 0;
+        array_push(&placer->racks, start);
+        if (place_one_by_one(placer, shape, view))
+            return true;
+    }
+    return false;
+}
+
+bool bundles_place(struct bundle_placer *placer, const struct shape *shape,
+                   const struct avail_view *view, struct allocation *placed)
+{
+    placer->placed = placed;
+    placer->network = shape->network;
+    if (shape->strategy == STRATEGY_STRICT_PACK)
+        return place_on_one_node(placer, shape, view);
+    if (shape->network)
+        return place_on_network(placer, shape, view);
+    return place_one_by_one(placer, shape, view);
+}
+
 void bundle_placer_free(struct bundle_placer *placer)
 {
     overlay_free(&placer->overlay);
     array_free(&placer->unplaced);
+    array_free(&placer->racks);
 }

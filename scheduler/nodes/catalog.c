@@ -12,6 +12,7 @@ void catalog_init(struct catalog *catalog, const struct cluster *cluster, bool c
             intern_add_text(&catalog->resource_names, resource->name);
     }
     INVARIANT(intern_count(&catalog->resource_names) <= CLUSTER_MAX_RESOURCES);
+    network_init(&catalog->network, cluster);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -19,6 +20,7 @@ void catalog_free(struct catalog *catalog)
     intern_free(&catalog->resource_names);
     intern_free(&catalog->node_names);
     intern_free(&catalog->lists);
+    network_free(&catalog->network);
 }
 
 uint32_t catalog_find_node(struct catalog *catalog, const char *name)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/util/intern.h"
-#include "scheduler/cluster.h"
+#include "scheduler/nodes/network.h"
 
 struct catalog {
     const struct cluster *cluster; // borrowed
@@ -12,6 +12,7 @@ struct catalog {
     struct intern resource_names;  // of the custom resources that some pool offers
     struct intern node_names;      // numbered as the nodes are; empty until a request names one
     struct intern lists;
+    struct network network;
 };
 
 void catalog_init(struct catalog *catalog, const struct cluster *cluster, bool counts_gpu_memory);

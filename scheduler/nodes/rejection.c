@@ -224,6 +224,37 @@ static bool fits_empty_pools(const struct nodes *nodes, const struct shape *shap
     return true;
 }
 
+// `alone` is a copy of one part, which fits the empty cluster but for the switches.
+static bool fits_switches(struct fitter *fitter, struct nodes *nodes, struct shape alone,
+                          struct error *why_not)
+{
+    const struct avail_view *empty = nodes_empty_view(nodes);
+    if (fit_scan(fitter, &alone, empty))
+        return true;
+
+    int32_t max_switches = shape_layout(&alone)->max_switches;
+    if (max_switches > 0) {
+        struct node_constraints on_any_racks = *alone.constraints;
+        on_any_racks.layout.max_switches = 0;
+        alone.constraints = &on_any_racks;
+        if (fit_scan(fitter, &alone, empty))
+            return fail(why_not, "it does not fit on %s, and waits for that without end",
+                        human_count(max_switches, "rack").text);
+    }
+    return fail(why_not, "it fits only on nodes that no switch connects");
+}
+
+static bool fits_allowed_nodes(struct fitter *fitter, struct nodes *nodes, struct shape alone,
+                               struct error *why_not)
+{
+    alone.network = NULL;
+    if (fit_scan(fitter, &alone, nodes_empty_view(nodes)))
+        return true;
+    if (shape_names_hosts(&alone))
+        return fail(why_not, "the nodes that it names are too small, or not in its partition");
+    return fail(why_not, "it does not fit without the nodes that it excludes");
+}
+
 bool part_can_ever_run(struct fitter *fitter, struct nodes *nodes, const struct shape *shape,
                        const struct request *request, struct error *why_not)
 {
@@ -235,15 +266,11 @@ bool part_can_ever_run(struct fitter *fitter, struct nodes *nodes, const struct 
     struct shape anywhere = shape_on_any_node(shape, &storage);
     if (!fits_empty_pools(nodes, &anywhere, request, why_not))
         return false;
-    if (!shape_allowed_nodes(shape))
-        return true;
 
     struct shape alone = shape_copy_part(shape);
-    if (fit_scan(fitter, &alone, nodes_empty_view(nodes)))
-        return true;
-    if (shape_names_hosts(shape))
-        return fail(why_not, "the nodes that it names are too small, or not in its partition");
-    return fail(why_not, "it does not fit without the nodes that it excludes");
+    if (shape_allowed_nodes(shape) && !fits_allowed_nodes(fitter, nodes, alone, why_not))
+        return false;
+    return !shape->network || fits_switches(fitter, nodes, alone, why_not);
 }
 
 bool parts_can_run_together(struct fitter *fitter, struct nodes *nodes, const struct shape *shape,
@@ -251,5 +278,6 @@ bool parts_can_run_together(struct fitter *fitter, struct nodes *nodes, const st
 {
     if (shape->fit_method != FIT_BUNDLES || fit_scan(fitter, shape, nodes_empty_view(nodes)))
         return true;
-    return fail(why_not, "its bundles do not fit the empty cluster together, under its strategy");
+    return fail(why_not, "its bundles do not fit the empty cluster together, under its strategy%s",
+                shape->network ? " and on the switches that it may use" : "");
 }

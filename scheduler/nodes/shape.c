@@ -91,6 +91,35 @@ static const struct node_constraints *resolve_constraints(struct catalog *catalo
     return intern_copy(&catalog->lists, &constraints, sizeof constraints);
 }
 
+// Whether the pools that suit the shape lie in several trees of switches.
+static bool may_span_trees(const struct catalog *catalog, const struct shape *shape)
+{
+    uint32_t tree = NO_INDEX;
+    for (size_t pool = 0; pool < catalog->cluster->pools.count; pool++) {
+        if (!shape->suits_pool[pool] || catalog->cluster->pools.items[pool].nodes == 0)
+            continue;
+
+        uint32_t of_pool = catalog->network.tree_of_pool[pool];
+        if (of_pool == NO_INDEX || (tree != NO_INDEX && of_pool != tree))
+            return true;
+        tree = of_pool;
+    }
+    return false;
+}
+
+static bool is_limited_by_switches(const struct catalog *catalog, const struct shape *shape)
+{
+    if (!network_is_known(&catalog->network))
+        return false;
+
+    bool has_max_switches = shape_layout(shape)->max_switches > 0;
+    if (shape->fit_method == FIT_BUNDLES)
+        return has_max_switches || catalog->network.has_several_trees;
+
+    int64_t most_nodes = shape->max_nodes ? shape->max_nodes : shape->tasks;
+    return most_nodes > 1 && (has_max_switches || may_span_trees(catalog, shape));
+}
+
 struct shape shape_from_request(struct catalog *catalog, const struct request *request)
 {
     INVARIANT(request->tasks > 0);
@@ -123,6 +152,8 @@ struct shape shape_from_request(struct catalog *catalog, const struct request *r
         shape.gpu_memory = request->gpu_memory;
     if (request_is_bundled(request))
         shape.fit_method = FIT_BUNDLES;
+    if (is_limited_by_switches(catalog, &shape))
+        shape.network = &catalog->network;
     return shape;
 }
 

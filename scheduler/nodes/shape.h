@@ -92,6 +92,8 @@ struct shape {
     uint32_t user;              // in the user table; NO_INDEX if users are not told apart
     struct cpu_gpu_count total; // what one job counts against its user's quota
     int64_t dominant_share;     // its share of the cluster's GPUs or CPUs, whichever is greater
+    uint32_t share_node;        // in the share tree; NO_INDEX if users are not told apart
+    int64_t use;                // what one running job adds to that node's use
 
     int64_t running_jobs;
     int64_t jobs_learned; // how many of its jobs the placement rule has been told of

@@ -15,17 +15,6 @@ struct shape *shape_on_idle_devices(struct shape *shape, struct arena *arena)
     return shape->cache.on_idle_devices;
 }
 
-bool gang_completes_on_idle_devices(struct gang *gang, const struct nodes *nodes,
-                                    const struct avail_view *view)
-{
-    size_t entry = index_first(nodes, nodes_min_level(nodes, gang->shape));
-    for (; entry != BITSET_NONE; entry = index_next(nodes, entry)) {
-        if (gang_offer_from(gang, view, index_node(nodes, entry)))
-            return true;
-    }
-    return false;
-}
-
 // Offers nodes, those with the most free GPUs first, until the gang is complete and has at least
 // `wanted` members, or no node is left.
 static void offer_least_booked(struct node_search *search, size_t wanted)

@@ -9,11 +9,6 @@
 // made in `arena` and kept with the shape, since the rules that learn know a shape by its address.
 struct shape *shape_on_idle_devices(struct shape *shape, struct arena *arena);
 
-// Whether the nodes that have idle GPUs complete the gang, which must have been begun for a shape
-// from shape_on_idle_devices.
-bool gang_completes_on_idle_devices(struct gang *gang, const struct nodes *nodes,
-                                    const struct avail_view *view);
-
 // Places a job for which the idle devices are too few, on the nodes that are booked least. It
 // completes the search's gang and divides the tasks. `on_idle` is from shape_on_idle_devices.
 void place_on_least_booked(struct node_search *search, const struct shape *on_idle);

@@ -50,8 +50,42 @@ void search_list_in_cluster_order(struct node_search *search)
         list_if_it_has_slots(search, node);
 }
 
+void search_unlist_too_small(struct node_search *search)
+{
+    int64_t min_slots = gang_min_slots(&search->gang);
+    for (size_t index = 0; min_slots > 1 && index < search->listed.count; index++) {
+        if (search->listed.items[index].slots < min_slots)
+            search->listed.items[index].slots = 0;
+    }
+}
+
+bool search_completes(const struct node_search *search, struct gang *trial)
+{
+    const struct nodes *nodes = search->nodes;
+    size_t entry = index_first(nodes, nodes_min_level(nodes, trial->shape));
+    for (; entry != BITSET_NONE; entry = index_next(nodes, entry)) {
+        if (gang_offer_from(trial, search->view, index_node(nodes, entry)))
+            return true;
+    }
+    return false;
+}
+
+void search_init(struct node_search *search, const struct nodes *nodes)
+{
+    const struct cluster *cluster = nodes->catalog->cluster;
+    *search = (struct node_search){.cluster = cluster, .nodes = nodes};
+    if (network_is_known(&nodes->catalog->network))
+        search->network = &nodes->catalog->network;
+
+    for (size_t pool = 1; pool < cluster->pools.count; pool++) {
+        if (cluster->pools.items[pool].weight != cluster->pools.items[0].weight)
+            search->has_weights = true;
+    }
+}
+
 void search_free(struct node_search *search)
 {
+    array_free(&search->below);
     gang_free(&search->gang);
     array_free(&search->listed);
     heap_free(&search->heap);

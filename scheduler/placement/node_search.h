@@ -10,11 +10,22 @@ enum { NO_DEVICE = -1 };
 
 struct listed_node {
     uint32_t node;
+    uint32_t next_in_rack; // see struct nodes_below
     int64_t slots;
+};
+
+// The listed nodes below one switch.
+struct nodes_below {
+    int64_t nodes;
+    int64_t slots;
+    uint32_t first;   // on a rack, the first of those not yet offered, in the list; else NO_INDEX
+    int64_t distance; // for the rule: in links, to all the racks that the job has taken
 };
 
 struct node_search {
     const struct cluster *cluster;
+    const struct network *network; // NULL if the cluster has no switches
+    bool has_weights;              // its pools differ in weight
     const struct nodes *nodes;     // what is free now, by which rules rank nodes
     const struct avail_view *view; // what this job may use, which can be less
     const struct shape *shape;
@@ -27,6 +38,7 @@ struct node_search {
 
     // Scratch for the rule.
     ARRAY(struct listed_node) listed;
+    ARRAY(struct nodes_below) below; // by switch; see racks.h
     struct heap heap;
 };
 
@@ -47,6 +59,19 @@ static inline bool search_offer(struct node_search *search, uint32_t node)
     return gang_offer_from(&search->gang, search->view, node);
 }
 
+// The same for a listed node, which then has no slots left in the list.
+static inline bool search_offer_listed(struct node_search *search, struct listed_node *listed)
+{
+    int64_t slots = listed->slots;
+    listed->slots = 0;
+    return gang_offer(&search->gang, listed->node, slots);
+}
+
+static inline int64_t search_weight_of(const struct node_search *search, uint32_t node)
+{
+    return cluster_pool_of(search->cluster, node)->weight;
+}
+
 // Whether the job is one task that wants a part of a device, on a node where any device would do.
 static inline bool search_is_for_one_fraction(const struct node_search *search, uint32_t node)
 {
@@ -60,4 +85,13 @@ static inline bool search_is_for_one_fraction(const struct node_search *search, 
 void search_list_in_any_order(struct node_search *search);
 void search_list_in_cluster_order(struct node_search *search);
 
+// Leaves no slots in the list to the nodes that have too few to be of any use; see gang_min_slots.
+void search_unlist_too_small(struct node_search *search);
+
+// Whether the nodes that have a slot complete `trial`, which must have been begun. It finds them
+// through the index.
+bool search_completes(const struct node_search *search, struct gang *trial);
+
+// The nodes are borrowed.
+void search_init(struct node_search *search, const struct nodes *nodes);
 void search_free(struct node_search *search);

@@ -18,6 +18,9 @@ struct placement_rule {
 
     // Whether `random_bits` can change its choice on a cluster of so many nodes.
     bool (*is_random)(size_t node_count);
+
+    // It chooses among racks by itself. For other rules the placer keeps a job to few racks.
+    bool chooses_racks;
 };
 
 extern const struct placement_rule PLACEMENT_FIRST_FIT;

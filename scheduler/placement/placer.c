@@ -2,13 +2,13 @@
 
 #include "base/util/memory.h"
 #include "scheduler/placement/idle_first.h"
+#include "scheduler/placement/racks.h"
 
 void placer_init(struct placer *placer, const struct placement_rule *rule, struct fitter *fitter)
 {
     const struct nodes *nodes = fitter->nodes;
-    *placer = (struct placer){.rule = rule,
-                              .fitter = fitter,
-                              .search = {.cluster = nodes->catalog->cluster, .nodes = nodes}};
+    *placer = (struct placer){.rule = rule, .fitter = fitter};
+    search_init(&placer->search, nodes);
     if (rule->create)
         placer->rule_state = rule->create(nodes);
 }
@@ -49,7 +49,7 @@ static struct shape *first_on_idle_devices(struct placer *placer, struct shape *
         }
 
         gang_begin(&fitter->gang, on_idle);
-        if (gang_completes_on_idle_devices(&fitter->gang, fitter->nodes, view))
+        if (search_completes(&placer->search, &fitter->gang))
             return option;
     }
     return NULL;
@@ -72,31 +72,79 @@ static struct shape *choose_alternative(struct placer *placer, struct shape *sha
     return chosen;
 }
 
-// Makes the gang ask for as many nodes of the job's range as have a slot.
-static void widen_gang(struct node_search *search, bool adds_tasks)
+// A gang for finding out whether the job would fit on other terms.
+static struct gang *begin_trial(struct placer *placer, const struct shape *shape)
 {
-    struct gang *gang = &search->gang;
-    int64_t nodes = 0;
-    for (uint32_t node = 0; node < search->nodes->count && nodes < gang->max_nodes; node++) {
-        if (search_slots(search, node) > 0)
-            nodes++;
-    }
+    gang_begin_like(&placer->fitter->gang, &placer->search.gang, shape);
+    return &placer->fitter->gang;
+}
 
+static void set_width(struct gang *gang, int64_t nodes, bool adds_tasks)
+{
     if (adds_tasks)
         gang->tasks = nodes;
     gang->min_nodes = min_i64(nodes, gang->tasks);
     gang->max_nodes = gang->min_nodes;
 }
 
-static bool fits_on_idle_devices(struct placer *placer, const struct shape *on_idle)
+// The most nodes, up to `high`, on which the switches allow the job. A binary search finds them,
+// starting from a number on which it is known to fit.
+static int64_t widest_on_network(struct placer *placer, int64_t high, bool adds_tasks)
 {
     const struct node_search *search = &placer->search;
-    struct gang *trial = &placer->fitter->gang;
-    gang_begin(trial, on_idle);
-    trial->tasks = search->gang.tasks;
-    trial->min_nodes = search->gang.min_nodes;
-    trial->max_nodes = search->gang.max_nodes;
-    return gang_completes_on_idle_devices(trial, search->nodes, search->view);
+    struct gang *trial = begin_trial(placer, search->shape);
+    bool fits = search_completes(search, trial);
+    INVARIANT(fits);
+
+    int64_t low = (int64_t)trial->members.count;
+    while (low < high) {
+        int64_t middle = (low + high + 1) / 2;
+        set_width(begin_trial(placer, search->shape), middle, adds_tasks);
+        if (search_completes(search, trial))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+// Makes the gang ask for as many nodes of the job's range as have a slot.
+static void widen_gang(struct placer *placer, bool adds_tasks)
+{
+    struct node_search *search = &placer->search;
+    int64_t nodes = 0;
+    for (uint32_t node = 0; node < search->nodes->count && nodes < search->gang.max_nodes; node++) {
+        if (search_slots(search, node) > 0)
+            nodes++;
+    }
+
+    if (search->gang.network)
+        nodes = widest_on_network(placer, nodes, adds_tasks);
+    set_width(&search->gang, nodes, adds_tasks);
+}
+
+static void keep_to_one_rack(struct gang *gang, const struct network *network)
+{
+    gang->network = network;
+    gang->max_racks = 1;
+}
+
+// Keeps the search's gang to one rack, if some rack can hold it. Returns false if none can.
+static bool try_one_rack(struct placer *placer)
+{
+    struct node_search *search = &placer->search;
+    struct gang *trial = begin_trial(placer, search->shape);
+    keep_to_one_rack(trial, search->network);
+    if (!search_completes(search, trial))
+        return false;
+
+    keep_to_one_rack(&search->gang, search->network);
+    return true;
+}
+
+static bool may_span_racks(const struct node_search *search)
+{
+    return search->network && search->gang.tasks > 1 && search->gang.max_nodes != 1;
 }
 
 // Completes the search's gang, and divides the tasks among its members.
@@ -107,7 +155,9 @@ static void choose_nodes(struct placer *placer, struct shape *shape)
     // If the idle devices are enough, the rule gets to see only those.
     if (prefers_idle_devices(placer, shape)) {
         const struct shape *on_idle = shape_on_idle_devices(shape, &placer->arena);
-        if (!fits_on_idle_devices(placer, on_idle)) {
+        if (!search_completes(search, begin_trial(placer, on_idle))) {
+            if (may_span_racks(search))
+                try_one_rack(placer);
             place_on_least_booked(search, on_idle);
             return;
         }
@@ -115,21 +165,24 @@ static void choose_nodes(struct placer *placer, struct shape *shape)
         search->gang.shape = on_idle;
     }
 
-    placer->rule->offer(search, placer->rule_state);
+    if (may_span_racks(search) && !placer->rule->chooses_racks && !try_one_rack(placer))
+        place_on_few_racks(search);
+    else
+        placer->rule->offer(search, placer->rule_state);
     gang_divide(&search->gang);
 }
 
 void placer_place(struct placer *placer, const struct placement_request *request,
                   struct allocation *allocation)
 {
+    struct node_search *search = &placer->search;
+    search->view = request->view;
     struct shape *shape = choose_alternative(placer, request->shape, request->view);
     if (shape_is_placed_by_fit(shape)) {
         allocation_copy(allocation, &placer->fitter->placed);
         return;
     }
 
-    struct node_search *search = &placer->search;
-    search->view = request->view;
     search->shape = shape;
     search->random_bits = request->random_bits;
     search->is_packing = request->is_packing;
@@ -138,7 +191,7 @@ void placer_place(struct placer *placer, const struct placement_request *request
 
     enum node_range_rule range = shape_layout(shape)->node_range;
     if (range != NODE_RANGE_ANY)
-        widen_gang(search, range == NODE_RANGE_ELASTIC && request->may_add_tasks);
+        widen_gang(placer, range == NODE_RANGE_ELASTIC && request->may_add_tasks);
     choose_nodes(placer, shape);
 
     allocation_from_gang(allocation, shape, &search->gang, request->view, search->nodes->avail);

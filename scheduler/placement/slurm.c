@@ -1,9 +1,10 @@
-// Slurm's choice of nodes where it has no topology. docs/slurm.md gives the rule.
+// Slurm's choice of nodes. docs/slurm.md gives the rule, and slurm_tree.c has that for switches.
 //
 // Slurm likes consecutive nodes. It splits the nodes that have a slot into runs of neighbours with
 // one weight, and takes the best run, again and again, until the job is placed. Jobs that count
 // GPUs, and partitions with LLN, have simpler rules of their own.
 #include "scheduler/placement/placement_rule.h"
+#include "scheduler/placement/racks.h"
 #include "scheduler/placement/ranking.h"
 
 // Consecutive nodes in the search's `listed`. A node that has been offered has no slots left there.
@@ -14,11 +15,6 @@ struct node_run {
     int64_t size;   // the sum of node_size
     bool is_enough; // to complete the job
 };
-
-static int64_t weight_of(const struct node_search *search, uint32_t node)
-{
-    return cluster_pool_of(search->cluster, node)->weight;
-}
 
 // How large Slurm takes a node to be for this job: mostly the CPUs that the job could use there.
 static int64_t node_size(const struct node_search *search, const struct listed_node *listed)
@@ -42,14 +38,14 @@ static bool run_continues(const struct node_search *search, const struct node_ru
     const struct listed_node *next = &search->listed.items[run->end];
     const struct listed_node *last = next - 1;
     return next->slots > 0 && next->node == last->node + 1 &&
-           weight_of(search, next->node) == run->weight;
+           search_weight_of(search, next->node) == run->weight;
 }
 
 static struct node_run run_from(const struct node_search *search, size_t first)
 {
     const struct listed_node *listed = search->listed.items;
     struct node_run run = {
-        .first = first, .end = first, .weight = weight_of(search, listed[first].node)};
+        .first = first, .end = first, .weight = search_weight_of(search, listed[first].node)};
 
     int64_t slots = 0;
     do {
@@ -124,10 +120,8 @@ static void place_on_runs(struct node_search *search)
             return;
 
         for (size_t index = run.first; index < run.end; index++) {
-            struct listed_node *listed = &search->listed.items[index];
-            if (gang_offer(&search->gang, listed->node, listed->slots))
+            if (search_offer_listed(search, &search->listed.items[index]))
                 return;
-            listed->slots = 0;
         }
     }
 }
@@ -154,7 +148,7 @@ static void sort_members(struct node_search *search, bool by_weight)
     heap_clear(&search->heap);
     for (size_t index = 0; index < count; index++) {
         uint32_t node = members[index].node;
-        heap_set(&search->heap, node, by_weight ? weight_of(search, node) : 0, node);
+        heap_set(&search->heap, node, by_weight ? search_weight_of(search, node) : 0, node);
     }
 
     for (size_t index = 0; index < count; index++) {
@@ -171,12 +165,18 @@ static void place_by_gpus(struct node_search *search)
     for (size_t index = 0; index < search->listed.count; index++) {
         uint32_t node = search->listed.items[index].node;
         int64_t free = avail_free_gpus(view_node(search->view, node)) / WHOLE;
-        int64_t rank_of_weight = weight_of(search, node) * 2 * CLUSTER_MAX_GPUS_PER_NODE;
+        int64_t rank_of_weight = search_weight_of(search, node) * 2 * CLUSTER_MAX_GPUS_PER_NODE;
         ranking_add(&ranking, node, rank_of_weight - min_i64(free, wanted));
     }
     ranking_offer(&ranking);
 
     sort_members(search, shape_layout(search->shape)->sizing == SIZING_BY_GPUS);
+}
+
+static void place_on_switches(struct node_search *search)
+{
+    place_as_slurm_tree(search);
+    sort_members(search, false);
 }
 
 static void offer_nodes(struct node_search *search, void *state)
@@ -187,10 +187,12 @@ static void offer_nodes(struct node_search *search, void *state)
     enum sizing sizing = shape_layout(search->shape)->sizing;
     if (search->shape->partition.prefers_idle)
         place_on_least_loaded(search);
+    else if (search->network)
+        place_on_switches(search);
     else if (sizing == SIZING_BY_GPUS || sizing == SIZING_BY_ALL_GPUS)
         place_by_gpus(search);
     else
         place_on_runs(search);
 }
 
-const struct placement_rule PLACEMENT_SLURM = {.offer = offer_nodes};
+const struct placement_rule PLACEMENT_SLURM = {.offer = offer_nodes, .chooses_racks = true};
