@@ -16,8 +16,14 @@ struct node_alloc {
     int64_t memory;           // for all of those tasks
     const int64_t *resources; // for one task, in the scheduler's own order; or NULL
 
-    const struct device_alloc *devices; // in order of their numbers
+    // In order of their numbers. Where GPUs are bound to sockets, the list goes on with an entry
+    // for each socket, whose amount is the CPUs that are taken there.
+    const struct device_alloc *devices;
     uint32_t device_count;
-    int32_t gpu_per_device; // what one task takes of each of its devices
-    int64_t gpu_memory;     // that one task takes on each of its devices
+    int16_t gpu_per_device; // what one task takes of each of its devices
+    uint8_t socket_count;
+    int64_t gpu_memory; // that one task takes on each of its devices
 };
+
+_Static_assert(sizeof(struct node_alloc) <= 64,
+               "a large cluster's speed is that of its cache lines");

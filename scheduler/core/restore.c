@@ -27,7 +27,12 @@ static bool has_room_for(const struct node_avail *avail, const struct shape *sha
         previous = used.device;
     }
 
-    return given->tasks > 0 && given->tasks <= avail_slots(avail, shape);
+    // The record does not say which cores the job has, so it cannot be held to its binding.
+    struct node_constraints storage;
+    struct shape unbound = *shape;
+    if (shape_binds_sockets(shape))
+        unbound = shape_with_binding(shape, false, &storage);
+    return given->tasks > 0 && given->tasks <= avail_slots(avail, &unbound);
 }
 
 static bool restore_on_node(struct scheduler *scheduler, struct running_job *job,
@@ -40,8 +45,14 @@ static bool restore_on_node(struct scheduler *scheduler, struct running_job *job
         return false;
 
     struct node_alloc alloc = node_alloc_without_devices(part, given->tasks, avail);
-    alloc.devices = given->devices;
+    struct device_alloc entries[NODE_ALLOC_MAX_ENTRIES];
+    for (uint32_t index = 0; index < given->device_count; index++)
+        entries[index] = given->devices[index];
+    alloc.devices = entries;
     alloc.device_count = given->device_count;
+    if (avail->socket_count > 0)
+        sockets_choose_cores(part, avail, &alloc, entries);
+
     const struct node_alloc *kept = allocation_add_copy(&job->allocation, alloc);
     nodes_take(&scheduler->nodes, kept, job->planned_end);
     return true;
@@ -55,7 +66,7 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
 
     size_t devices = 0;
     for (size_t index = 0; index < start->node_alloc_count; index++)
-        devices += start->node_allocs[index].device_count;
+        devices += start->node_allocs[index].device_count + CLUSTER_MAX_SOCKETS;
     allocation_begin(&running->allocation, start->node_alloc_count, devices);
 
     for (size_t index = 0; index < start->node_alloc_count; index++) {

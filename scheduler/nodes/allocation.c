@@ -5,7 +5,7 @@
 static struct node_alloc *append(struct allocation *allocation, const struct node_alloc *alloc)
 {
     INVARIANT(allocation->nodes.count < allocation->nodes.capacity);
-    allocation->devices.count += alloc->device_count;
+    allocation->devices.count += alloc->device_count + alloc->socket_count;
     INVARIANT(allocation->devices.count <= allocation->devices.capacity);
 
     struct node_alloc *added = &allocation->nodes.items[allocation->nodes.count];
@@ -26,7 +26,7 @@ struct node_alloc *allocation_add(struct allocation *allocation, const struct sh
 struct node_alloc *allocation_add_copy(struct allocation *allocation, struct node_alloc alloc)
 {
     struct device_alloc *devices = allocation->devices.items + allocation->devices.count;
-    for (uint32_t index = 0; index < alloc.device_count; index++)
+    for (uint32_t index = 0; index < alloc.device_count + alloc.socket_count; index++)
         devices[index] = alloc.devices[index];
 
     alloc.devices = devices;

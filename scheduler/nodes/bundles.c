@@ -30,7 +30,7 @@ static void begin_placing(struct bundle_placer *placer, const struct shape *shap
         int64_t devices_each = min_i64(shape_devices_per_task(group), CLUSTER_MAX_GPUS_PER_NODE);
         array_push(&placer->unplaced, group->tasks);
         bundles += (size_t)group->tasks;
-        devices += (size_t)(group->tasks * devices_each);
+        devices += (size_t)(group->tasks * (devices_each + CLUSTER_MAX_SOCKETS));
     }
 
     allocation_begin(placer->placed, bundles, devices);

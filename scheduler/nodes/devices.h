@@ -2,18 +2,19 @@
 // take of the node.
 #pragma once
 
-#include "scheduler/nodes/node_avail.h"
+#include "scheduler/nodes/sockets.h"
 
 // The most entries that the `devices` of any node allocation can have.
 enum { NODE_ALLOC_MAX_ENTRIES = CLUSTER_MAX_GPUS_PER_NODE + CLUSTER_MAX_SOCKETS };
 
-// The most entries that devices_choose can write.
+// The most entries that node_alloc_with_devices can write.
 static inline size_t devices_max_count(const struct shape *shape, int64_t tasks,
                                        const struct node_avail *avail)
 {
-    if (shape->constraints)
-        return (size_t)avail->device_count;
-    return (size_t)min_i64(tasks * shape_devices_per_task(shape), avail->device_count);
+    int64_t devices = avail->device_count;
+    if (!shape->constraints)
+        devices = min_i64(tasks * shape_devices_per_task(shape), devices);
+    return (size_t)devices + avail->socket_count;
 }
 
 // Writes the chosen devices in order of their numbers, and returns how many there are.
@@ -32,7 +33,7 @@ static inline struct node_alloc node_alloc_without_devices(const struct shape *s
         .node = avail->node,
         .tasks = tasks,
         .gpu_memory = shape->gpu_memory,
-        .gpu_per_device = shape_gpu_per_device(shape),
+        .gpu_per_device = (int16_t)shape_gpu_per_device(shape),
         .part = shape->part,
         .resources = shape->resources,
     };
@@ -44,9 +45,8 @@ static inline struct node_alloc node_alloc_without_devices(const struct shape *s
         return alloc;
     }
 
-    const struct pool *pool = &constraints->pools[avail->pool];
     struct node_need need =
-        layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
+        layout_need(&constraints->layout, avail->spec, shape->cpus, shape->memory, tasks);
     alloc.cpus = need.booked_cpus;
     alloc.memory = need.memory;
     if (constraints->layout.takes_node)
@@ -54,7 +54,7 @@ static inline struct node_alloc node_alloc_without_devices(const struct shape *s
     return alloc;
 }
 
-// The same with the devices of devices_choose. The result points to `devices`.
+// The same with its devices, and its cores where those matter. The result points to `devices`.
 static inline struct node_alloc node_alloc_with_devices(const struct shape *shape, int64_t tasks,
                                                         const struct node_avail *allowed,
                                                         const struct node_avail *now,
@@ -62,7 +62,9 @@ static inline struct node_alloc node_alloc_with_devices(const struct shape *shap
 {
     struct node_alloc alloc = node_alloc_without_devices(shape, tasks, allowed);
     alloc.devices = devices;
-    if (shape->gpus || shape->constraints)
+    if (allowed->socket_count > 0)
+        sockets_choose(shape, allowed, now, &alloc, devices);
+    else if (shape->gpus || shape->constraints)
         alloc.device_count = devices_choose(shape, tasks, allowed, now, devices);
     return alloc;
 }

@@ -45,7 +45,7 @@ static struct device_count count_devices(const struct node_avail *avail, uint8_t
 {
     struct device_count count = {0};
     for (int32_t device = 0; device < avail->device_count; device++) {
-        if (avail->kind_of && avail->kind_of[device] != kind)
+        if (avail->spec->kind_of && avail->spec->kind_of[device] != kind)
             continue;
 
         int64_t booked = avail->bookable - avail->device_free[device];

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scheduler/nodes/sockets.h"
+
 static int64_t count_max_task_gpus(const struct node_avail *avail)
 {
     if (avail->bookable > WHOLE)
@@ -18,23 +20,43 @@ static int64_t count_max_task_gpus(const struct node_avail *avail)
     return idle * WHOLE + largest_fraction;
 }
 
+static uint8_t count_sockets(const struct pool *pool)
+{
+    // The CPUs on sockets are counted in 32 bits, which holds over 200,000 of them.
+    if (pool->sockets < 2 || pool_devices(pool) == 0 || pool->cpus > INT32_MAX)
+        return 0;
+    return (uint8_t)pool->sockets;
+}
+
+static void fill_sockets(struct node_avail *avail)
+{
+    int64_t left = avail->cpus;
+    for (int32_t socket = 0; socket < avail->socket_count; socket++) {
+        avail_socket_cpus(avail)[socket] = (int32_t)(left / (avail->socket_count - socket));
+        left -= avail_socket_cpus(avail)[socket];
+    }
+}
+
 struct node_avail avail_of_pool(const struct catalog *catalog, uint32_t pool, struct arena *arena)
 {
     const struct pool *spec = &catalog->cluster->pools.items[pool];
     int32_t devices = pool_devices(spec);
+    uint8_t sockets = count_sockets(spec);
     size_t resource_count = intern_count(&catalog->resource_names);
     struct node_avail avail = {
         .cpus = spec->cpus,
         .memory = spec->memory,
-        .device_free = arena_zeroed(arena, (size_t)devices, sizeof *avail.device_free),
+        .device_free = arena_zeroed(arena, (size_t)devices + sockets, sizeof *avail.device_free),
         .resources = arena_zeroed(arena, resource_count, sizeof *avail.resources),
         .is_idle_first = pool_is_idle_first(spec),
         .resource_count = (uint8_t)resource_count,
         .device_count = devices,
         .bookable = pool_bookable_each(spec),
         .pool = pool,
-        .kind_of = spec->kind_of,
+        .socket_count = sockets,
+        .spec = spec,
     };
+    fill_sockets(&avail);
 
     for (int32_t device = 0; device < devices; device++)
         avail.device_free[device] = avail.bookable;
@@ -58,7 +80,7 @@ struct node_avail avail_of_pool(const struct catalog *catalog, uint32_t pool, st
 
 static size_t device_free_size(const struct node_avail *avail)
 {
-    return (size_t)avail->device_count * sizeof *avail->device_free;
+    return ((size_t)avail->device_count + avail->socket_count) * sizeof *avail->device_free;
 }
 
 static size_t gpu_memory_size(const struct node_avail *avail)
@@ -74,6 +96,7 @@ static size_t resources_size(const struct node_avail *avail)
 struct node_avail avail_clone(const struct node_avail *avail, struct arena *arena)
 {
     struct node_avail clone = *avail;
+    clone.is_present = false;
     if (avail->device_count > 0)
         clone.device_free = arena_copy(arena, avail->device_free, device_free_size(avail));
     if (avail->gpu_memory)
@@ -115,6 +138,11 @@ void avail_intersect(struct node_avail *avail, const struct node_avail *other)
             avail->gpu_memory[device] = other->gpu_memory[device];
     }
     avail->max_task_gpus = count_max_task_gpus(avail);
+
+    for (int32_t socket = 0; socket < avail->socket_count; socket++) {
+        if (avail_socket_cpus(other)[socket] < avail_socket_cpus(avail)[socket])
+            avail_socket_cpus(avail)[socket] = avail_socket_cpus(other)[socket];
+    }
 }
 
 bool avail_equal(const struct node_avail *a, const struct node_avail *b)
@@ -163,6 +191,10 @@ void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_al
             avail->gpu_memory[used.device] += sign * tasks_on_device * alloc->gpu_memory;
         }
     }
+
+    for (uint32_t socket = 0; socket < alloc->socket_count; socket++)
+        avail_socket_cpus(avail)[socket] +=
+            sign * alloc->devices[alloc->device_count + socket].amount;
 
     // One task takes whole devices or a fraction, never both. Whole devices go from idle to full
     // or back, which leaves the largest fraction as it was, so the others need no look.
@@ -248,31 +280,22 @@ int64_t avail_slots_by_gpus_and_resources(const struct node_avail *avail, const 
 static bool has_cpus_and_memory_for(const struct node_avail *avail, const struct shape *shape,
                                     int64_t tasks)
 {
-    const struct node_constraints *constraints = shape->constraints;
-    const struct pool *pool = &constraints->pools[avail->pool];
     struct node_need need =
-        layout_need(&constraints->layout, pool, shape->cpus, shape->memory, tasks);
+        layout_need(&shape->constraints->layout, avail->spec, shape->cpus, shape->memory, tasks);
     return need.booked_cpus <= avail->cpus && need.memory <= avail->memory;
 }
 
-int64_t avail_slots_with_constraints(const struct node_avail *avail, const struct shape *shape)
+// The most tasks, up to `high`, for which the node has the CPUs and the memory.
+static int64_t slots_by_cpus_and_memory(const struct node_avail *avail, const struct shape *shape,
+                                        int64_t high)
 {
-    const struct node_constraints *constraints = shape->constraints;
-    if (constraints->suits_node && !constraints->suits_node[avail->node])
-        return 0;
-    if (constraints->layout.takes_node && avail_idle_devices(avail) < avail->device_count)
-        return 0;
-
-    int64_t high = min_i64(shape->max_per_node, shape->tasks);
-    int64_t by_gpus = avail_slots_by_gpus_and_resources(avail, shape, high);
-    if (by_gpus <= 0 || !has_cpus_and_memory_for(avail, shape, 1))
-        return 0;
-    if (!constraints->layout.gpus_are_per_node)
-        high = by_gpus;
+    if (high == 0 || has_cpus_and_memory_for(avail, shape, high))
+        return high;
 
     // Rounding to cores, and amounts for each node, keep the need from being proportional to the
     // tasks. It still grows with them, so a binary search finds the most that fit.
-    int64_t low = 1;
+    int64_t low = 0;
+    high--;
     while (low < high) {
         int64_t middle = (low + high + 1) / 2;
         if (has_cpus_and_memory_for(avail, shape, middle))
@@ -281,4 +304,42 @@ int64_t avail_slots_with_constraints(const struct node_avail *avail, const struc
             high = middle - 1;
     }
     return low;
+}
+
+// No more tasks fit than this, and mostly just so many do.
+static int64_t slots_by_sum_of_tasks(const struct node_avail *avail, const struct shape *shape)
+{
+    const struct layout *layout = &shape->constraints->layout;
+    int64_t slots = min_i64(shape->max_per_node, shape->tasks);
+    if (layout->jobs_per_cpu <= 1)
+        slots = slots_within(slots, max_i64(avail->cpus, 0), shape->cpus);
+    if (!layout->takes_memory)
+        slots = slots_within(slots, max_i64(avail->memory, 0), shape->memory);
+    return slots;
+}
+
+int64_t avail_slots_with_constraints(const struct node_avail *avail, const struct shape *shape)
+{
+    const struct node_constraints *constraints = shape->constraints;
+    const struct layout *layout = &constraints->layout;
+    if (constraints->suits_node && !constraints->suits_node[avail->node])
+        return 0;
+    if (shape->gpus > avail->max_task_gpus)
+        return 0;
+    if (layout->takes_node && avail_idle_devices(avail) < avail->device_count)
+        return 0;
+
+    int64_t slots = slots_by_sum_of_tasks(avail, shape);
+    if (slots > 0 && (shape->gpus || shape->resources)) {
+        int64_t by_gpus = avail_slots_by_gpus_and_resources(avail, shape, slots);
+        if (by_gpus <= 0)
+            return 0;
+        if (!layout->gpus_are_per_node)
+            slots = by_gpus;
+    }
+
+    slots = slots_by_cpus_and_memory(avail, shape, slots);
+    if (avail->socket_count > 0 && shape_binds_sockets(shape) && !layout->takes_node)
+        return sockets_limit_slots(avail, shape, slots);
+    return slots;
 }

@@ -14,7 +14,7 @@ struct node_avail {
     // What is free.
     int64_t cpus;
     int64_t memory;
-    int32_t *device_free; // by device, in ten-thousandths
+    int32_t *device_free; // by device, in ten-thousandths; avail_socket_cpus come after them
     int64_t *gpu_memory;  // by device; NULL where it is not counted
     int64_t *resources;   // by custom resource, in the catalog's order
 
@@ -27,14 +27,16 @@ struct node_avail {
     bool is_closed;
 
     // What never changes.
+    bool is_present;    // it is the node as it is now, and no copy; see sockets.c
     bool is_plain;      // its devices are all alike, are not shared, and have no memory to count
     bool is_idle_first; // its devices are shared, but only when none is idle
     uint8_t resource_count;
+    uint8_t socket_count; // 0 unless GPUs are bound to sockets
     int32_t device_count;
     int32_t bookable; // of each device: WHOLE, or more where devices are oversubscribed
     uint32_t pool;
     uint32_t node;
-    const uint8_t *kind_of; // as in struct pool
+    const struct pool *spec;
 };
 
 // An empty node of the pool, with its lists in `arena`.
@@ -58,6 +60,12 @@ int64_t avail_free_gpus(const struct node_avail *avail);
 // The devices on which nothing is booked.
 int32_t avail_idle_devices(const struct node_avail *avail);
 
+// By socket: its free CPUs. In a plan, these need not add up to the node's.
+static inline int32_t *avail_socket_cpus(const struct node_avail *avail)
+{
+    return avail->device_free + avail->device_count;
+}
+
 // On a plain node, the same as avail_idle_devices, without a look at each device.
 static inline int64_t avail_whole_gpus(const struct node_avail *avail)
 {
@@ -72,9 +80,9 @@ static inline bool pool_is_idle_first(const struct pool *pool)
 // The device's bit in a set of kinds of device, such as pool_kinds_suiting gives.
 static inline uint8_t avail_kind_bit(const struct node_avail *avail, int32_t device)
 {
-    if (!avail->kind_of)
+    if (avail->is_plain || !avail->spec->kind_of)
         return 1;
-    return (uint8_t)(1U << avail->kind_of[device]);
+    return (uint8_t)(1U << avail->spec->kind_of[device]);
 }
 
 static inline bool avail_device_suits(const struct node_avail *avail, const struct shape *shape,
@@ -99,7 +107,7 @@ static inline void avail_add(struct node_avail *avail, const struct node_alloc *
 {
     avail->cpus += sign * alloc->cpus;
     avail->memory += sign * alloc->memory;
-    if (alloc->device_count > 0 || alloc->resources)
+    if (alloc->device_count > 0 || alloc->resources || alloc->socket_count > 0)
         avail_add_gpus_and_resources(avail, alloc, sign);
 }
 

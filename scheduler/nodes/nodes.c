@@ -78,6 +78,7 @@ void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keeps_r
         struct node_avail *avail = &nodes->avail[node];
         *avail = avail_clone(&nodes->empty_by_pool[cluster->nodes.items[node].pool], arena);
         avail->node = node;
+        avail->is_present = true;
         add_to_totals(nodes, avail->pool, avail->cpus, avail_free_gpus(avail));
         bitset_add(&nodes->index, index_entry_of(nodes, node));
     }

@@ -255,13 +255,10 @@ static bool fits_allowed_nodes(struct fitter *fitter, struct nodes *nodes, struc
     return fail(why_not, "it does not fit without the nodes that it excludes");
 }
 
-bool part_can_ever_run(struct fitter *fitter, struct nodes *nodes, const struct shape *shape,
-                       const struct request *request, struct error *why_not)
+static bool fits_empty_cluster(struct fitter *fitter, struct nodes *nodes,
+                               const struct shape *shape, const struct request *request,
+                               struct error *why_not)
 {
-    const char *refusal = request_ext(request)->refusal;
-    if (refusal)
-        return fail(why_not, "%s", refusal);
-
     struct node_constraints storage;
     struct shape anywhere = shape_on_any_node(shape, &storage);
     if (!fits_empty_pools(nodes, &anywhere, request, why_not))
@@ -271,6 +268,26 @@ bool part_can_ever_run(struct fitter *fitter, struct nodes *nodes, const struct 
     if (shape_allowed_nodes(shape) && !fits_allowed_nodes(fitter, nodes, alone, why_not))
         return false;
     return !shape->network || fits_switches(fitter, nodes, alone, why_not);
+}
+
+bool part_can_ever_run(struct fitter *fitter, struct nodes *nodes, const struct shape *shape,
+                       const struct request *request, struct error *why_not)
+{
+    const char *refusal = request_ext(request)->refusal;
+    if (refusal)
+        return fail(why_not, "%s", refusal);
+
+    if (fits_empty_cluster(fitter, nodes, shape, request, why_not))
+        return true;
+    if (!shape_binds_sockets(shape))
+        return false;
+
+    struct node_constraints storage;
+    struct shape unbound = shape_with_binding(shape, false, &storage);
+    if (!fits_empty_cluster(fitter, nodes, &unbound, request, why_not))
+        return false;
+    return fail(why_not, "it needs more CPUs than the sockets of its GPUs have; ask for fewer CPUs "
+                         "or more GPUs, or leave out enforce-binding");
 }
 
 bool parts_can_run_together(struct fitter *fitter, struct nodes *nodes, const struct shape *shape,

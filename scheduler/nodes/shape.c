@@ -81,7 +81,6 @@ static const struct node_constraints *resolve_constraints(struct catalog *catalo
     const struct request_ext *ext = request_ext(request);
     struct node_constraints constraints = {
         .layout = ext->layout,
-        .pools = catalog->cluster->pools.items,
         .suits_node = resolve_nodes(catalog, &ext->filter),
         .names_hosts = ext->filter.hosts || ext->filter.is_confined,
     };
@@ -213,5 +212,17 @@ struct shape shape_on_any_node(const struct shape *shape, struct node_constraint
         storage->suits_node = NULL;
         copy.constraints = storage;
     }
+    return copy;
+}
+
+struct shape shape_with_binding(const struct shape *shape, bool binds_sockets,
+                                struct node_constraints *storage)
+{
+    struct shape copy = shape_copy_part(shape);
+    *storage = (struct node_constraints){0};
+    if (shape->constraints)
+        *storage = *shape->constraints;
+    storage->layout.binds_sockets = binds_sockets;
+    copy.constraints = storage;
     return copy;
 }

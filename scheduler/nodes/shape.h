@@ -20,7 +20,6 @@ BEGIN_COMPARED_AS_BYTES
 // For a shape whose fit on a node is more than the sum of its tasks.
 struct node_constraints {
     struct layout layout;
-    const struct pool *pools;  // the cluster's, which the layout is applied to
     const uint8_t *suits_node; // by node; NULL unless the job names or excludes nodes
     int64_t names_hosts;       // whether it names nodes, rather than only excluding some
 };
@@ -116,6 +115,10 @@ struct shape shape_copy_part(const struct shape *shape);
 // As shape_copy_part, but the copy may use any node of its pools, whichever the job names or
 // excludes. It points to `storage`.
 struct shape shape_on_any_node(const struct shape *shape, struct node_constraints *storage);
+
+// As shape_copy_part, but the copy binds sockets, or does not. It points to `storage`.
+struct shape shape_with_binding(const struct shape *shape, bool binds_sockets,
+                                struct node_constraints *storage);
 
 // The next alternative or group; NULL after the last part.
 static inline struct shape *shape_next_part(const struct shape *shape)

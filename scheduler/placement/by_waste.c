@@ -48,7 +48,7 @@ void *by_waste_create(const struct nodes *nodes, const struct waste_model *model
         (size_t)min_i64(MAX_CACHED_RANKS / max_i64(nodes->count, 1), MAX_CACHED_SHAPES);
 
     struct arena *arena = &placer->arena;
-    size_t max_devices = (size_t)cluster_max_devices_per_node(cluster);
+    size_t max_devices = (size_t)cluster_max_devices_per_node(cluster) + CLUSTER_MAX_SOCKETS;
     size_t pools = cluster->pools.count;
     placer->cache = arena_zeroed(arena, placer->cache_size, sizeof *placer->cache);
     placer->waste_now = arena_zeroed(arena, nodes->count, sizeof *placer->waste_now);

@@ -77,14 +77,17 @@ void search_init(struct node_search *search, const struct nodes *nodes)
     if (network_is_known(&nodes->catalog->network))
         search->network = &nodes->catalog->network;
 
-    for (size_t pool = 1; pool < cluster->pools.count; pool++) {
+    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
         if (cluster->pools.items[pool].weight != cluster->pools.items[0].weight)
             search->has_weights = true;
+        if (nodes->empty_by_pool[pool].socket_count > 0)
+            search->has_sockets = true;
     }
 }
 
 void search_free(struct node_search *search)
 {
+    gang_free(&search->trial);
     array_free(&search->below);
     gang_free(&search->gang);
     array_free(&search->listed);

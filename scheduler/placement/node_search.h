@@ -25,6 +25,7 @@ struct nodes_below {
 struct node_search {
     const struct cluster *cluster;
     const struct network *network; // NULL if the cluster has no switches
+    bool has_sockets;              // some pool binds its GPUs to sockets
     bool has_weights;              // its pools differ in weight
     const struct nodes *nodes;     // what is free now, by which rules rank nodes
     const struct avail_view *view; // what this job may use, which can be less
@@ -37,6 +38,7 @@ struct node_search {
     int32_t device; // a rule may choose it if search_is_for_one_fraction; else NO_DEVICE
 
     // Scratch for the rule.
+    struct gang trial;
     ARRAY(struct listed_node) listed;
     ARRAY(struct nodes_below) below; // by switch; see racks.h
     struct heap heap;
@@ -87,6 +89,13 @@ void search_list_in_cluster_order(struct node_search *search);
 
 // Leaves no slots in the list to the nodes that have too few to be of any use; see gang_min_slots.
 void search_unlist_too_small(struct node_search *search);
+
+// A gang like the search's, for finding out whether the job would fit on other terms.
+static inline struct gang *search_begin_trial(struct node_search *search, const struct shape *shape)
+{
+    gang_begin_like(&search->trial, &search->gang, shape);
+    return &search->trial;
+}
 
 // Whether the nodes that have a slot complete `trial`, which must have been begun. It finds them
 // through the index.

@@ -72,13 +72,6 @@ static struct shape *choose_alternative(struct placer *placer, struct shape *sha
     return chosen;
 }
 
-// A gang for finding out whether the job would fit on other terms.
-static struct gang *begin_trial(struct placer *placer, const struct shape *shape)
-{
-    gang_begin_like(&placer->fitter->gang, &placer->search.gang, shape);
-    return &placer->fitter->gang;
-}
-
 static void set_width(struct gang *gang, int64_t nodes, bool adds_tasks)
 {
     if (adds_tasks)
@@ -89,17 +82,16 @@ static void set_width(struct gang *gang, int64_t nodes, bool adds_tasks)
 
 // The most nodes, up to `high`, on which the switches allow the job. A binary search finds them,
 // starting from a number on which it is known to fit.
-static int64_t widest_on_network(struct placer *placer, int64_t high, bool adds_tasks)
+static int64_t widest_on_network(struct node_search *search, int64_t high, bool adds_tasks)
 {
-    const struct node_search *search = &placer->search;
-    struct gang *trial = begin_trial(placer, search->shape);
+    struct gang *trial = search_begin_trial(search, search->shape);
     bool fits = search_completes(search, trial);
     INVARIANT(fits);
 
     int64_t low = (int64_t)trial->members.count;
     while (low < high) {
         int64_t middle = (low + high + 1) / 2;
-        set_width(begin_trial(placer, search->shape), middle, adds_tasks);
+        set_width(search_begin_trial(search, search->shape), middle, adds_tasks);
         if (search_completes(search, trial))
             low = middle;
         else
@@ -109,9 +101,8 @@ static int64_t widest_on_network(struct placer *placer, int64_t high, bool adds_
 }
 
 // Makes the gang ask for as many nodes of the job's range as have a slot.
-static void widen_gang(struct placer *placer, bool adds_tasks)
+static void widen_gang(struct node_search *search, bool adds_tasks)
 {
-    struct node_search *search = &placer->search;
     int64_t nodes = 0;
     for (uint32_t node = 0; node < search->nodes->count && nodes < search->gang.max_nodes; node++) {
         if (search_slots(search, node) > 0)
@@ -119,7 +110,7 @@ static void widen_gang(struct placer *placer, bool adds_tasks)
     }
 
     if (search->gang.network)
-        nodes = widest_on_network(placer, nodes, adds_tasks);
+        nodes = widest_on_network(search, nodes, adds_tasks);
     set_width(&search->gang, nodes, adds_tasks);
 }
 
@@ -130,10 +121,9 @@ static void keep_to_one_rack(struct gang *gang, const struct network *network)
 }
 
 // Keeps the search's gang to one rack, if some rack can hold it. Returns false if none can.
-static bool try_one_rack(struct placer *placer)
+static bool try_one_rack(struct node_search *search)
 {
-    struct node_search *search = &placer->search;
-    struct gang *trial = begin_trial(placer, search->shape);
+    struct gang *trial = search_begin_trial(search, search->shape);
     keep_to_one_rack(trial, search->network);
     if (!search_completes(search, trial))
         return false;
@@ -155,9 +145,9 @@ static void choose_nodes(struct placer *placer, struct shape *shape)
     // If the idle devices are enough, the rule gets to see only those.
     if (prefers_idle_devices(placer, shape)) {
         const struct shape *on_idle = shape_on_idle_devices(shape, &placer->arena);
-        if (!search_completes(search, begin_trial(placer, on_idle))) {
+        if (!search_completes(search, search_begin_trial(search, on_idle))) {
             if (may_span_racks(search))
-                try_one_rack(placer);
+                try_one_rack(search);
             place_on_least_booked(search, on_idle);
             return;
         }
@@ -165,11 +155,21 @@ static void choose_nodes(struct placer *placer, struct shape *shape)
         search->gang.shape = on_idle;
     }
 
-    if (may_span_racks(search) && !placer->rule->chooses_racks && !try_one_rack(placer))
+    if (may_span_racks(search) && !placer->rule->chooses_racks && !try_one_rack(search))
         place_on_few_racks(search);
     else
         placer->rule->offer(search, placer->rule_state);
     gang_divide(&search->gang);
+}
+
+// Gives a job of one fraction the device that the rule chose.
+static void move_to_device(const struct node_search *search, struct allocation *allocation)
+{
+    struct node_alloc *alloc = &allocation->nodes.items[0];
+    const struct node_avail *avail = &search->nodes->avail[alloc->node];
+    allocation->devices.items[0].device = search->device;
+    if (avail->socket_count > 0)
+        sockets_choose_cores(search->shape, avail, alloc, allocation->devices.items);
 }
 
 void placer_place(struct placer *placer, const struct placement_request *request,
@@ -191,10 +191,10 @@ void placer_place(struct placer *placer, const struct placement_request *request
 
     enum node_range_rule range = shape_layout(shape)->node_range;
     if (range != NODE_RANGE_ANY)
-        widen_gang(placer, range == NODE_RANGE_ELASTIC && request->may_add_tasks);
+        widen_gang(search, range == NODE_RANGE_ELASTIC && request->may_add_tasks);
     choose_nodes(placer, shape);
 
     allocation_from_gang(allocation, shape, &search->gang, request->view, search->nodes->avail);
     if (search->device != NO_DEVICE)
-        allocation->devices.items[0].device = search->device;
+        move_to_device(search, allocation);
 }

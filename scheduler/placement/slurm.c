@@ -20,10 +20,11 @@ struct node_run {
 static int64_t node_size(const struct node_search *search, const struct listed_node *listed)
 {
     const struct layout *layout = shape_layout(search->shape);
-    if (layout->sizing == SIZING_BY_COUNT)
+    const struct node_avail *avail = view_node(search->view, listed->node);
+    bool is_on_sockets = avail->socket_count > 0 && search->shape->gpus > 0;
+    if (layout->sizing == SIZING_BY_COUNT || is_on_sockets)
         return listed->slots;
 
-    const struct node_avail *avail = view_node(search->view, listed->node);
     if (layout->memory_per_cpu == 0)
         return avail->cpus;
     return min_i64(avail->cpus / WHOLE, avail->memory / layout->memory_per_cpu) * WHOLE;
@@ -179,9 +180,8 @@ static void place_on_switches(struct node_search *search)
     sort_members(search, false);
 }
 
-static void offer_nodes(struct node_search *search, void *state)
+static void place(struct node_search *search)
 {
-    (void)state;
     search_list_in_cluster_order(search);
 
     enum sizing sizing = shape_layout(search->shape)->sizing;
@@ -193,6 +193,31 @@ static void offer_nodes(struct node_search *search, void *state)
         place_by_gpus(search);
     else
         place_on_runs(search);
+}
+
+// Slurm first tries every job that has GPUs as if it bound sockets. Returns whether that placed it.
+static bool place_near_gpus(struct node_search *search)
+{
+    const struct shape *shape = search->shape;
+    struct node_constraints storage;
+    struct shape bound = shape_with_binding(shape, true, &storage);
+    if (!search_completes(search, search_begin_trial(search, &bound)))
+        return false;
+
+    search->shape = &bound;
+    search->gang.shape = &bound;
+    place(search);
+    search->shape = shape;
+    search->gang.shape = shape;
+    return true;
+}
+
+static void offer_nodes(struct node_search *search, void *state)
+{
+    (void)state;
+    bool prefers_near_cores = search->has_sockets && search->shape->gpus > 0;
+    if (!prefers_near_cores || !place_near_gpus(search))
+        place(search);
 }
 
 const struct placement_rule PLACEMENT_SLURM = {.offer = offer_nodes, .chooses_racks = true};
