@@ -75,5 +75,7 @@ bool scheduler_restore(struct scheduler *scheduler, const struct submission *job
             return false;
         }
     }
+
+    scheduler_note_allocated(scheduler, running);
     return true;
 }

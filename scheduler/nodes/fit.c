@@ -155,7 +155,7 @@ bool shape_is_placed_by_fit(const struct shape *shape)
 struct shape *fit_search(struct fitter *fitter, struct shape *shape, const struct avail_view *view)
 {
     for (struct shape *option = shape; option; option = option->alternative) {
-        if (option->limits && !fitter->permits(fitter->permits_context, option, view))
+        if (!fit_is_permitted(fitter, option, view))
             continue;
         if (FIT_METHODS[option->fit_method].search(fitter, option, view))
             return option;

@@ -29,6 +29,12 @@ void fitter_free(struct fitter *fitter);
 // nodes add up, so each node can be judged by itself, as forecasts and placement rules do.
 bool shape_is_placed_by_fit(const struct shape *shape);
 
+static inline bool fit_is_permitted(const struct fitter *fitter, struct shape *option,
+                                    const struct avail_view *view)
+{
+    return !option->limits || fitter->permits(fitter->permits_context, option, view);
+}
+
 // The first of the shape's alternatives that fits, or NULL. It uses the index and the shape's
 // cache, so the view must show no more on any node than is free there now.
 struct shape *fit_search(struct fitter *fitter, struct shape *shape, const struct avail_view *view);

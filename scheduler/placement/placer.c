@@ -41,6 +41,9 @@ static struct shape *first_on_idle_devices(struct placer *placer, struct shape *
 {
     struct fitter *fitter = placer->fitter;
     for (struct shape *option = shape; option; option = option->alternative) {
+        if (!fit_is_permitted(fitter, option, view))
+            continue;
+
         const struct shape *on_idle = shape_on_idle_devices(option, &placer->arena);
         if (shape_is_placed_by_fit(option)) {
             if (fit_scan(fitter, on_idle, view))
