@@ -69,12 +69,24 @@ TEST(a_slurm_conf_without_nodes_takes_those_of_scontrol)
     assert_int_equal(occurrences(cluster_text("printed"), "partitions=p "), 4);
 }
 
+TEST(scontrol_tells_what_depends_on_the_release)
+{
+    copy_recording();
+    write_file("printed/slurm.conf", "ClusterName=lab\nPriorityWeightJobSize=5\n");
+    assert_lacks(cluster_text("printed"), "sub_accounts");
+
+    shell(0, "sed -i 's/= 22.05.8/= 23.02.1/; s/multifactor/basic/' printed/config.txt");
+    assert_contains(cluster_text("printed"), "sub_accounts");
+    assert_contains(cluster_text("printed"), "priority: basic");
+}
+
 TEST(the_nodes_alone_are_a_cluster)
 {
     copy_recording();
     const char *read = cluster_text("printed/node.txt");
 
-    assert_contains(read, "node n1: pool=n cpus=32 threads=2 memory=255000 weight=5 features=ib|fast");
+    assert_contains(read,
+                    "node n1: pool=n cpus=32 threads=2 memory=255000 weight=5 features=ib|fast");
     assert_contains(read, "partition scav: default");
 
     const char *said = cluster_messages(0, "printed/node.txt");
@@ -85,9 +97,9 @@ TEST(the_nodes_alone_are_a_cluster)
 TEST(the_checksum_covers_each_file_that_is_read)
 {
     static const char *const FILES[] = {
-        "printed/config.txt",    "printed/node.txt",      "printed/partition.txt",
-        "printed/topology.txt",  "printed/licenses.txt",  "configured/slurm.conf",
-        "configured/gres.conf",  "configured/topology.conf",
+        "printed/config.txt",   "printed/node.txt",         "printed/partition.txt",
+        "printed/topology.txt", "printed/licenses.txt",     "configured/slurm.conf",
+        "configured/gres.conf", "configured/topology.conf",
     };
     copy_recording();
     for (size_t index = 0; index < LENGTH(FILES); index++) {
@@ -106,7 +118,8 @@ TEST(broken_output_is_refused_with_the_line_and_the_command)
         const char *place;
         const char *command;
     } cases[] = {
-        {"node.txt", "24,$d", "node.txt:19: the record that begins here has no RealMemory", "show node"},
+        {"node.txt", "24,$d", "node.txt:19: the record that begins here has no RealMemory",
+         "show node"},
         {"partition.txt", "18,$d", "partition.txt:15: ", "show partition"},
         {"config.txt", "100,$d", "config.txt:99: ", "scontrol show config"},
         {"licenses.txt", "s/Total=1/Total=x/", "licenses.txt:3: ", "show licenses"},
@@ -139,6 +152,7 @@ int main(void)
         SANDBOXED(the_files_of_a_configuration_may_have_any_name),
         SANDBOXED(slurm_conf_wins_and_scontrol_adds_what_it_lacks),
         SANDBOXED(a_slurm_conf_without_nodes_takes_those_of_scontrol),
+        SANDBOXED(scontrol_tells_what_depends_on_the_release),
         SANDBOXED(the_nodes_alone_are_a_cluster),
         SANDBOXED(the_checksum_covers_each_file_that_is_read),
         SANDBOXED(broken_output_is_refused_with_the_line_and_the_command),

@@ -5,8 +5,9 @@
 
 static void write_conf(const char *lines)
 {
-    write_file("slurm.conf",
-               text_of("SelectType=select/cons_tres\nNodeName=a CPUs=4 RealMemory=10\n%s\n", lines));
+    write_file(
+        "slurm.conf",
+        text_of("SelectType=select/cons_tres\nNodeName=a CPUs=4 RealMemory=10\n%s\n", lines));
 }
 
 struct conf_case {
@@ -92,7 +93,10 @@ TEST(priority_weights_flags_and_other_settings_are_read)
         {"PriorityFlags=NO_NORMAL_ALL", " raw_qos raw_account raw_tres\n"},
         {"PriorityFlags=NO_NORMAL_PART\nPartitionName=p Nodes=a PriorityJobFactor=4", "factor=4\n"},
         {"Licenses=ansys:4,matlab,ansys:2", "licences: ansys=6 matlab=1\n"},
-        {"SchedulerParameters=max_switch_wait=60,assoc_limit_stop", "switch_wait=60 limits_block\n"},
+        {"SchedulerParameters=max_switch_wait=60,assoc_limit_stop",
+         "switch_wait=60 limits_block\n"},
+        {"EnforcePartLimits=ALL", " all_partitions\n"},
+        {"PartitionName=p Nodes=a DefaultTime=INFINITE", " has_default_time\n"},
         {"DependencyParameters=kill_invalid_depend", " cancels_unsatisfiable\n"},
         {"SchedulerParameters=kill_invalid_depend", " cancels_unsatisfiable\n"},
         {"SelectTypeParameters=CR_Core,ENFORCE_BINDING_GRES", " binds_sockets\n"},

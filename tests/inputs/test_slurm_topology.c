@@ -44,7 +44,8 @@ TEST(a_fat_tree_stays_connected)
 TEST(blocks_are_racks_under_one_switch)
 {
     write_file("slurm.conf", SIX_NODES "TopologyPlugin=topology/block\n");
-    write_file("topology.conf", "BlockName=b1 Nodes=n[1-3]\nBlockName=b2 Nodes=n[4-6]\nBlockSizes=3\n");
+    write_file("topology.conf",
+               "BlockName=b1 Nodes=n[1-3]\nBlockName=b2 Nodes=n[4-6]\nBlockSizes=3\n");
 
     assert_string_equal(cluster_racks("slurm.conf"), "b1 b1 b1 b2 b2 b2");
     assert_contains(cluster_text("slurm.conf"), "switch b2 under top\n");
@@ -61,8 +62,9 @@ TEST(added_nodes_fill_the_last_rack_and_then_new_ones)
                         "s1 s1 s1 s1 s2 s2 s2 s2 n-rack1 n-rack1 n-rack1 n-rack1 n-rack2");
     assert_contains(cluster_text(grown), "switch n-rack2 under top\n");
 
-    assert_string_equal(cluster_racks("{file: slurm.conf, x: {nodes: 2, cpus: 4, nodes_per_rack: 1}}"),
-                        "s1 s1 s1 s1 s2 s2 x-rack1 x-rack2");
+    assert_string_equal(
+        cluster_racks("{file: slurm.conf, x: {nodes: 2, cpus: 4, nodes_per_rack: 1}}"),
+        "s1 s1 s1 s1 s2 s2 x-rack1 x-rack2");
 }
 
 TEST(nodes_added_to_a_lone_switch_stay_connected)
@@ -98,7 +100,8 @@ TEST(a_broken_topology_is_refused_with_the_line)
 
 static void write_gpu_node(const char *hardware, const char *gres_conf)
 {
-    write_file("slurm.conf", text_of("SelectType=select/cons_tres\nNodeName=g RealMemory=9 %s\n", hardware));
+    write_file("slurm.conf",
+               text_of("SelectType=select/cons_tres\nNodeName=g RealMemory=9 %s\n", hardware));
     write_file("gres.conf", gres_conf);
 }
 

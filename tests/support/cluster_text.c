@@ -6,8 +6,8 @@
 #include "sim/scenario/cluster/cluster_config.h"
 
 static const char *const MODES[PREEMPT_MODES] = {
-    [PREEMPT_MODE_UNSET] = "unset",     [PREEMPT_MODE_OFF] = "off",
-    [PREEMPT_MODE_RESUME] = "resume",   [PREEMPT_MODE_REQUEUE] = "requeue",
+    [PREEMPT_MODE_UNSET] = "unset",   [PREEMPT_MODE_OFF] = "off",
+    [PREEMPT_MODE_RESUME] = "resume", [PREEMPT_MODE_REQUEUE] = "requeue",
     [PREEMPT_MODE_CANCEL] = "cancel",
 };
 
@@ -112,6 +112,7 @@ static void put_partition(FILE *out, const struct slurm_config *slurm,
     put_number(out, "cpus_per_gpu", partition->defaults.cpus_per_gpu, 1);
     put_number(out, "max_memory_per_cpu", partition->defaults.max_memory_per_cpu, MIB);
     put_flag(out, "exclusive", partition->is_exclusive);
+    put_flag(out, "has_default_time", partition->has_default_time);
     put_text(out, "accounts", partition->allowed_accounts);
     put_text(out, "not_accounts", partition->denied_accounts);
     put_text(out, "qos", partition->allowed_qos);
@@ -174,6 +175,8 @@ static void put_settings(FILE *out, const struct cluster_config *config)
     put_flag(out, "cancels_unsatisfiable", config->tuning.cancels_unsatisfiable);
     put_flag(out, "limits_block", config->tuning.limits_block);
     put_flag(out, "binds_sockets", slurm->binds_sockets);
+    put_flag(out, "all_partitions", slurm->enforces_all_partitions);
+    put_flag(out, "sub_accounts", slurm->lists_cover_sub_accounts);
     put_flag(out, "no_requeue", slurm->lacks_requeue);
 
     fputs("\npreemption:", out);
@@ -204,7 +207,8 @@ static void put_racks(FILE *out, const struct cluster_config *config)
 {
     const struct cluster *cluster = &config->cluster;
     for (size_t node = 0; node < cluster->nodes.count; node++)
-        fprintf(out, "%s%s", node > 0 ? " " : "", switch_name(cluster, cluster->nodes.items[node].leaf));
+        fprintf(out, "%s%s", node > 0 ? " " : "",
+                switch_name(cluster, cluster->nodes.items[node].leaf));
 }
 
 static void put_checksum(FILE *out, const struct cluster_config *config)
@@ -212,7 +216,8 @@ static void put_checksum(FILE *out, const struct cluster_config *config)
     fprintf(out, "%llx", (unsigned long long)config->checksum);
 }
 
-static const char *describe(const char *yaml, void (*put)(FILE *out, const struct cluster_config *config))
+static const char *describe(const char *yaml,
+                            void (*put)(FILE *out, const struct cluster_config *config))
 {
     struct arena arena = {0};
     struct file_cache files;
@@ -259,5 +264,5 @@ const char *cluster_checksum(const char *yaml)
 const char *cluster_messages(int status, const char *path)
 {
     const char *workload = "{w: {count: 1, runtime: 1}}";
-    return shell(status, "headroom show --cluster %s --workload '%s'", path, workload).err;
+    return shell(status, "headroom show burst --cluster %s --workload '%s'", path, workload).err;
 }

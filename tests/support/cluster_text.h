@@ -1,5 +1,6 @@
-// Reads a scenario's `cluster`, and puts what the reader made of it into words, for a test to search
-// or compare. It needs a sandbox, which owns the texts. A cluster that is refused fails the test.
+// Reads a scenario's `cluster`, and puts what the reader made of it into words, for a test to
+// search or compare. It needs a sandbox, which owns the texts. A cluster that is refused fails the
+// test.
 #pragma once
 
 #include "tests/support/sandbox.h"

@@ -11,7 +11,7 @@ static bool read_window(struct reservation *reservation, const struct doc *map, 
 {
     enum { AT, FOR, EVERY };
     static const struct value_type KEYS[] = {
-        [AT] = {"at", .example = "10d", .quantity = QUANTITY_DURATION},
+        [AT] = {"at", .example = "10d", .quantity = QUANTITY_DURATION, .is_signed = true},
         [FOR] = {"for", .example = "8h", .quantity = QUANTITY_DURATION, .positive = true},
         [EVERY] = {"every", .example = "30d", .quantity = QUANTITY_DURATION, .positive = true},
     };

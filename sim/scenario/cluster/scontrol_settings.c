@@ -64,15 +64,30 @@ bool scontrol_read_settings(struct slurm_reader *reader, const char *path, struc
     }
 
     struct conf_line settings = {.pairs = pairs.items, .count = pairs.count};
-    reader->settings = scontrol_unpack_job_defaults(settings, arena);
-    reader->conf.cluster_name = conf_text(reader->settings, "ClusterName", NULL);
+    reader->printed_settings = scontrol_unpack_job_defaults(settings, arena);
     array_free(&pairs);
 
     // The keys are in alphabetical order, and this is one of the last that bear on the schedule.
-    if (!conf_find(reader->settings, "SelectType")) {
+    if (!conf_find(reader->printed_settings, "SelectType")) {
         error_write(error, false, "the settings end here, without a SelectType");
         error_add_origin(error, origin);
         return export_advise(EXPORT_SETTINGS, error);
     }
     return true;
+}
+
+struct conf_line scontrol_add_release_defaults(const struct slurm_reader *reader,
+                                               struct conf_line settings)
+{
+    static const char *const KEYS[] = {"PriorityType", "SelectType", "SelectTypeParameters"};
+    struct conf_pair pairs[LENGTH(KEYS)];
+    struct conf_line defaults = {.pairs = pairs};
+    for (size_t index = 0; index < LENGTH(KEYS); index++) {
+        const struct conf_pair *printed = conf_find(reader->printed_settings, KEYS[index]);
+        if (!printed)
+            continue;
+        pairs[defaults.count] = *printed;
+        defaults.count++;
+    }
+    return conf_merge(defaults, settings, reader->source->arena);
 }

@@ -153,12 +153,27 @@ static bool read_licences(struct slurm_reader *reader, struct error *error)
     return ok;
 }
 
+// Only what scontrol prints tells the release. Where it is not known, it counts as an older one.
+static bool is_at_least_release(const struct slurm_reader *reader, const char *release)
+{
+    const char *version = conf_text(reader->printed_settings, "SLURM_VERSION", "");
+    const struct conf_file *nodes = &reader->printed_nodes;
+    for (size_t index = 0; !*version && index < nodes->lines.count; index++)
+        version = conf_text(nodes->lines.items[index], "Version", "");
+    return strverscmp(version, release) >= 0;
+}
+
 bool slurm_read_accounting(struct slurm_reader *reader, struct error *error)
 {
     // A typed entry such as gres/gpu:a100 is not enough: it misses the jobs that asked for no type.
     struct conf_line accounted =
         conf_list(reader->settings, "AccountingStorageTRES", reader->source->arena);
     reader->slurm->accounts_gpus = conf_find(accounted, "gres/gpu") != NULL;
+
+    // To Slurm, YES means ANY.
+    const char *enforced = conf_text(reader->settings, "EnforcePartLimits", "NO");
+    reader->slurm->enforces_all_partitions = strcasecmp(enforced, "ALL") == 0;
+    reader->slurm->lists_cover_sub_accounts = is_at_least_release(reader, "23");
 
     read_enforcement(reader);
     return read_licences(reader, error);

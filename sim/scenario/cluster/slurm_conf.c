@@ -245,14 +245,20 @@ static bool load_settings(struct slurm_reader *reader, const struct main_files *
                           struct error *error)
 {
     reader->has_settings = files->slurm_conf || files->settings;
+    if (files->settings && !scontrol_read_settings(reader, files->settings, error))
+        return false;
+
     if (files->slurm_conf) {
         if (!conf_read(&reader->conf, files->slurm_conf, error))
             return false;
-        reader->settings = collect_settings(&reader->conf);
+        reader->settings = scontrol_add_release_defaults(reader, collect_settings(&reader->conf));
         return check_lines(reader, error);
     }
-    if (files->settings)
-        return scontrol_read_settings(reader, files->settings, error);
+    if (files->settings) {
+        reader->settings = reader->printed_settings;
+        reader->conf.cluster_name = conf_text(reader->settings, "ClusterName", NULL);
+        return true;
+    }
 
     warn(reader->warnings,
          "%s: the scheduler's settings are not known, so Slurm's defaults hold; put slurm.conf, or "

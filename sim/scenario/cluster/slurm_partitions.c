@@ -211,6 +211,7 @@ static bool read_limits(struct conf_line line, struct partition *partition, stru
     if (!conf_read_targets(line, targets, LENGTH(targets), error))
         return false;
 
+    partition->has_default_time = strcasecmp(conf_text(line, "DefaultTime", "NONE"), "NONE") != 0;
     partition->default_time = min_i64(partition->default_time, partition->max_time);
     return true;
 }

@@ -92,6 +92,7 @@ bool slurm_read_priorities(const struct slurm_reader *reader, struct error *erro
     tuning->calc_period = min_i64(tuning->calc_period, DURATION_MAX);
     tuning->favours_small = conf_is_yes(settings, "PriorityFavorSmall");
     read_flags(reader, tuning);
+    reader->slurm->weighs_partitions = tuning->partition_weight > 0;
 
     drop_weights_without_slurmdbd(reader, tuning);
     warn_of_weights(reader, tuning);

@@ -67,7 +67,8 @@ struct slurm_reader {
     struct conf_file gres_conf;
     struct intern gres_links;
     struct conf_file topology;
-    struct conf_file printed_nodes; // by `scontrol show node`
+    struct conf_line printed_settings; // by `scontrol show config`
+    struct conf_file printed_nodes;    // by `scontrol show node`
     struct intern texts;
 
     bool has_settings;      // from slurm.conf, or from `scontrol show config`
@@ -113,8 +114,13 @@ void name_sample_add(struct name_sample *sample, const char *name, struct arena 
 
 // scontrol_settings.c
 
-// Reads the output of `scontrol show config` as the reader's `settings`.
+// Reads the output of `scontrol show config` as the reader's `printed_settings`.
 bool scontrol_read_settings(struct slurm_reader *reader, const char *path, struct error *error);
+
+// Returns slurm.conf's settings, with the printed ones for the keys that it lacks and whose
+// defaults differ between releases.
+struct conf_line scontrol_add_release_defaults(const struct slurm_reader *reader,
+                                               struct conf_line settings);
 
 // Whether this is how scontrol prints a key that slurm.conf leaves out.
 bool scontrol_is_unset(const struct conf_pair *pair);
