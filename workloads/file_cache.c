@@ -1,5 +1,6 @@
 #include "workloads/file_cache.h"
 
+#include "base/io/text_join.h"
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
 #include "workloads/traces/trace.h"
@@ -23,6 +24,9 @@ struct cached_file {
     bool has_facts;
     struct file_facts facts;
     ARRAY(struct cached_trace *) traces; // one for each way in which it was parsed
+
+    ARRAY(struct text_part) parts; // none, unless the path stands for several files
+    struct arena part_paths;
 };
 
 void file_cache_init(struct file_cache *cache, struct warnings *warnings)
@@ -41,6 +45,8 @@ static void cached_file_destroy(struct cached_file *file)
     for (size_t index = 0; index < file->traces.count; index++)
         cached_trace_destroy(file->traces.items[index]);
     array_free(&file->traces);
+    array_free(&file->parts);
+    arena_free(&file->part_paths);
     text_free(&file->text);
     free(file->path);
     free(file);
@@ -79,13 +85,47 @@ static struct cached_file *find_or_add_file(struct file_cache *cache, const char
     return file;
 }
 
+void file_cache_join(struct file_cache *cache, const char *path, const char *const *parts,
+                     size_t count)
+{
+    pthread_mutex_lock(&cache->lock);
+    struct cached_file *file = find_or_add_file(cache, path);
+    for (size_t index = file->parts.count; index < count; index++) {
+        struct text_part part = {.path = arena_text(&file->part_paths, parts[index])};
+        array_push(&file->parts, part);
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static void locate_in_parts(const struct cached_file *file, struct error *message)
+{
+    if (file->parts.count > 0)
+        text_join_locate(message, file->path, file->parts.items, file->parts.count);
+}
+
+static void pass_on_warnings(const struct file_cache *cache, const struct cached_file *file,
+                             const struct warnings *warnings)
+{
+    for (size_t index = 0; index < intern_count(&warnings->texts); index++) {
+        struct error message;
+        error_write(&message, false, "%s", (const char *)intern_at(&warnings->texts, index));
+        locate_in_parts(file, &message);
+        warn(cache->warnings, "%s", message.text);
+    }
+}
+
 // Reads the file's text, without decoding it, unless the cache has it already.
 static bool read_text(const struct file_cache *cache, struct cached_file *file,
                       const struct origin *named_at, bool allows_zeros, struct error *error)
 {
     if (file->text.bytes)
         return true;
-    if (!text_read(&file->text, file->path, named_at, allows_zeros, error))
+
+    bool is_read =
+        file->parts.count > 0
+            ? text_join(&file->text, file->path, file->parts.items, file->parts.count, error)
+            : text_read(&file->text, file->path, named_at, allows_zeros, error);
+    if (!is_read)
         return false;
 
     file->has_facts = true;
@@ -191,7 +231,11 @@ static bool parse_trace(const struct file_cache *cache, struct cached_file *file
     bool is_kept = cache->records || builder->keeps_traces;
 
     builder->parsed_trace = is_kept ? &trace->parsed : NULL;
-    bool is_read = trace_read(&file->text, builder, cache->warnings, error);
+    struct warnings warnings = {0};
+    bool is_read = trace_read(&file->text, builder, &warnings, error);
+    pass_on_warnings(cache, file, &warnings);
+    warnings_free(&warnings);
+
     builder->parsed_trace = NULL;
     trace->parsed.notes = builder->notes;
     text_free(&file->text);
@@ -225,12 +269,16 @@ bool file_cache_read_trace(struct file_cache *cache, struct stream_builder *buil
     const struct parsed_trace *parsed = find_parsed_trace(file, builder->stream);
 
     // A parsed trace never changes, so threads can read it side by side without the lock.
+    bool is_read;
     if (parsed) {
         pthread_mutex_unlock(&cache->lock);
-        return add_parsed_jobs(parsed, builder, error);
+        is_read = add_parsed_jobs(parsed, builder, error);
+    } else {
+        is_read = parse_trace(cache, file, builder, error);
+        pthread_mutex_unlock(&cache->lock);
     }
 
-    bool is_read = parse_trace(cache, file, builder, error);
-    pthread_mutex_unlock(&cache->lock);
+    if (!is_read)
+        locate_in_parts(file, error);
     return is_read;
 }

@@ -25,6 +25,10 @@ const struct text *file_cache_text(struct file_cache *cache, const char *path,
 // yet, because it may be a trace whose `encoding` is still to be set.
 const struct text *file_cache_peek(struct file_cache *cache, const char *path, struct error *error);
 
+// Makes `path` stand for the files at `parts`, joined in that order. Messages about it name those.
+void file_cache_join(struct file_cache *cache, const char *path, const char *const *parts,
+                     size_t count);
+
 // What is remembered of a file after its text is gone. None of it depends on a stream's keys.
 struct file_facts {
     int64_t machine_cpus; // see swf_machine_cpus

@@ -68,6 +68,9 @@ static bool read_association(const struct tree_reader *reader, struct associatio
     if (!limit_keys_read(&association->limits, entry, holder, keys, reader->arena, error))
         return false;
 
+    if (association->parent != NO_INDEX)
+        association->priority = reader->associations.items[association->parent].priority;
+
     const struct doc *map = entry->value;
     return read_shares(association, map, error) &&
            read_qos_names(reader, association, map, error) &&
@@ -239,9 +242,9 @@ static bool add_account(struct tree_reader *reader, uint32_t item, int depth, st
 
     const struct doc_item *entry = &reader->map->items[item];
     struct association account = {.account = entry->key};
-    if (!read_association(reader, &account, entry, NAMES(ACCOUNT_KEYS), error))
-        return false;
     if (!add_parent(reader, entry, depth, &account.parent, error))
+        return false;
+    if (!read_association(reader, &account, entry, NAMES(ACCOUNT_KEYS), error))
         return false;
 
     uint32_t number = (uint32_t)reader->associations.count;

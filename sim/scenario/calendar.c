@@ -19,8 +19,10 @@ static const char *const DATE_PATHS[][MAX_PATH_KEYS + 1] = {
     {"workload", "*", "jobs", "*", "submit"},
     {"workload", "*", "jobs", "*", "cancel"},
     {"cluster", "*", "outages", "*", "at"},
-    {"cluster", "*", "maintenance", "*", "at"},
 };
+
+// Maintenance may recur, and so its first date may lie before the start.
+static const char *const MAINTENANCE_PATH[] = {"cluster", "*", "maintenance", "*", "at", NULL};
 
 static const struct time_zone *first_time_zone(const struct calendar *calendar)
 {
@@ -91,6 +93,12 @@ static bool parse_date(const struct calendar *calendar, const char *text, int64_
     return date_parse_in(text, DATE_ORDER_UNKNOWN, calendar->zone, date) == DATE_READ;
 }
 
+int64_t calendar_date(const struct calendar *calendar, const char *text)
+{
+    int64_t date;
+    return text && parse_date(calendar, text, &date) ? date : NEVER;
+}
+
 static bool read_start(struct calendar *calendar, const struct doc *start, struct error *error)
 {
     if (!doc_expect(start, DOC_TEXT, "start", "2026-03-01", error))
@@ -113,7 +121,8 @@ static bool require_start(struct calendar *calendar, const struct doc *date, str
 }
 
 // Replaces a date by the seconds since the start. Any other value is left to the key's own reader.
-static bool resolve_date(struct calendar *calendar, const struct doc **doc, struct error *error)
+static bool resolve_date(struct calendar *calendar, const struct doc **doc, bool may_be_early,
+                         struct error *error)
 {
     const struct doc *written = *doc;
     int64_t date;
@@ -122,11 +131,12 @@ static bool resolve_date(struct calendar *calendar, const struct doc **doc, stru
 
     if (!require_start(calendar, written, error))
         return false;
-    if (date < calendar->start)
+    if (date < calendar->start && !may_be_early)
         return fail_at(error, written->origin, "'%.80s' is before the scenario's start, %s",
                        written->text, date_phrase(calendar->start, calendar->zone).text);
 
-    const char *seconds = arena_text(calendar->arena, exact_seconds(date - calendar->start).text);
+    const char *seconds = arena_format(calendar->arena, "%s%s", date < calendar->start ? "-" : "",
+                                       exact_seconds(llabs(date - calendar->start)).text);
     *doc = doc_text(calendar->arena, seconds, written->origin);
     return true;
 }
@@ -140,13 +150,13 @@ static bool item_matches(const struct doc_item *item, const char *path_key)
 
 // Resolves every date that `path` leads to from `*doc`. Only the parts that change are copied.
 static bool resolve_dates_at(struct calendar *calendar, const struct doc **doc,
-                             const char *const *path, struct error *error)
+                             const char *const *path, bool may_be_early, struct error *error)
 {
     const struct doc *parent = *doc;
     if (!parent)
         return true;
     if (!path[0])
-        return resolve_date(calendar, doc, error);
+        return resolve_date(calendar, doc, may_be_early, error);
 
     struct doc_item *edited = NULL;
     for (size_t index = 0; index < parent->count; index++) {
@@ -155,7 +165,7 @@ static bool resolve_dates_at(struct calendar *calendar, const struct doc **doc,
             continue;
 
         const struct doc *child = item->value;
-        if (!resolve_dates_at(calendar, &child, path + 1, error))
+        if (!resolve_dates_at(calendar, &child, path + 1, may_be_early, error))
             return false;
         if (child == item->value)
             continue;
@@ -187,9 +197,9 @@ bool calendar_open(struct calendar *calendar, const struct doc *root, struct fil
 bool calendar_resolve(struct calendar *calendar, const struct doc **root, struct error *error)
 {
     for (size_t index = 0; index < LENGTH(DATE_PATHS); index++)
-        if (!resolve_dates_at(calendar, root, DATE_PATHS[index], error))
+        if (!resolve_dates_at(calendar, root, DATE_PATHS[index], false, error))
             return false;
-    return true;
+    return resolve_dates_at(calendar, root, MAINTENANCE_PATH, true, error);
 }
 
 bool calendar_read_time(struct calendar *calendar, const struct doc *doc, const char *name,

@@ -33,3 +33,6 @@ bool calendar_seek_start(struct calendar *calendar, struct error *error);
 
 // Makes a mix of only those streams that replay a trace.
 bool calendar_trace_streams(const struct calendar *calendar, struct mix *mix, struct error *error);
+
+// Reads a date in the calendar's zone. NEVER if the text is none, or is NULL.
+int64_t calendar_date(const struct calendar *calendar, const char *text);

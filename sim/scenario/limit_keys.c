@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/scenario/key_values.h"
+#include "sim/scenario/site/limit_columns.h"
 #include "workloads/model/value.h"
 
 static const char *const KEY_KINDS[] = {
@@ -18,12 +19,6 @@ static bool holder_has_scope(enum limit_holder holder, enum limit_scope scope)
     if (scope == LIMIT_PER_ACCOUNT || scope == LIMIT_ACCOUNT_MINUTES)
         return holder == HOLDER_QOS;
     return true;
-}
-
-static bool scope_counts_minutes(enum limit_scope scope)
-{
-    return scope == LIMIT_GROUP_MINUTES || scope == LIMIT_JOB_MINUTES ||
-           scope == LIMIT_ACCOUNT_MINUTES || scope == LIMIT_USER_MINUTES;
 }
 
 // The scopes in which a limit on this kind would mean something, if not `scope`; or else NULL.
@@ -104,7 +99,7 @@ static bool read_limit(struct limit *limit, const struct doc_item *item, struct 
     if (instead)
         return fail_at(error, item->origin, "`%s` has no meaning in `%s`; put it in %s", item->key,
                        LIMIT_SCOPE_NAMES[limit->scope], instead);
-    if (scope_counts_minutes(limit->scope) && parse_minutes(item->value, limit))
+    if (limit_scope_counts_minutes(limit->scope) && parse_minutes(item->value, limit))
         return true;
 
     struct value_type type = amount_type(item->key, limit->tres.kind);

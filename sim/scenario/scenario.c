@@ -4,12 +4,16 @@
 #include "sim/scenario/job_scripts.h"
 #include "sim/scenario/scenario_keys.h"
 #include "sim/scenario/shorthand.h"
+#include "sim/scenario/site_history.h"
 
 bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *files,
                    struct error *error)
 {
     *scenario = (struct scenario){0};
     struct arena *arena = &scenario->arena;
+
+    if (!site_history_resolve(&root, files, arena, error))
+        return false;
 
     // What the tree takes from SWF headers and job scripts is written into it, and so is saved.
     if (!shorthand_add_swf_machine(&root, files, arena, error))

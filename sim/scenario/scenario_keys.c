@@ -142,6 +142,32 @@ static bool read_warmup(const struct key_input *input, struct error *error)
     return true;
 }
 
+// A site's reservations and node events have dates, so they need to know that of time 0. For jobs
+// that have none, that is when the exports were made.
+static bool date_site_rules(const struct key_input *input, struct error *error)
+{
+    struct site_rules *site = &input->scenario->site;
+    const struct site_folder *folder = input->scenario->cluster_config.folder;
+    struct calendar *calendar = input->calendar;
+    if (!site->reservations && !site->node_events)
+        return true;
+    if (!calendar_seek_start(calendar, error))
+        return false;
+
+    if (calendar->start == NEVER)
+        calendar->start = calendar_date(calendar, folder->moment);
+    if (calendar->start != NEVER)
+        return true;
+
+    warn(input->warnings,
+         "%s: its reservations and node events are left out, because the jobs have no dates; to "
+         "have them, give the date of time 0, as in --set start=2026-03-01",
+         folder->path);
+    site->reservations = NULL;
+    site->node_events = NULL;
+    return true;
+}
+
 static bool read_cluster(const struct key_input *input, struct error *error)
 {
     struct scenario *scenario = input->scenario;
@@ -149,8 +175,16 @@ static bool read_cluster(const struct key_input *input, struct error *error)
         return true;
 
     scenario->has_cluster = true;
-    return cluster_config_read(&scenario->cluster_config, input->value, input->files,
-                               &scenario->arena, error);
+    struct cluster_config *config = &scenario->cluster_config;
+    if (!cluster_config_read(config, input->value, input->files, &scenario->arena, error))
+        return false;
+    if (!config->folder)
+        return true;
+
+    if (!site_rules_read(&scenario->site, config->folder, config->cluster.licences, input->files,
+                         &scenario->arena, error))
+        return false;
+    return date_site_rules(input, error);
 }
 
 static const struct doc *save_cluster(const struct scenario *scenario, struct arena *arena)

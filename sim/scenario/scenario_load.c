@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/io/doc_read.h"
 #include "sim/scenario/builtin.h"
 #include "sim/scenario/cluster/cluster_file.h"
+#include "sim/scenario/site/folder.h"
 #include "workloads/traces/trace.h"
 #include "workloads/traces/unsupported.h"
 
@@ -114,6 +116,37 @@ static bool load_file(const char *path, struct file_cache *files, struct arena *
     return true;
 }
 
+static bool has_any_export(const struct site_folder *folder)
+{
+    for (size_t index = 0; index < folder->count; index++)
+        if (folder->files[index].kind != EXPORT_NONE && folder->files[index].kind != EXPORT_MOMENT)
+            return true;
+    return false;
+}
+
+// A site's folder is its own cluster, and its own workload if it has a history.
+static bool load_folder(const char *path, struct arena *arena, const struct doc **root,
+                        struct error *error)
+{
+    struct site_folder folder = {0};
+    bool is_result = access(arena_format(arena, "%s/summary.json", path), F_OK) == 0;
+    if (!is_result && !site_folder_read(&folder, path, arena, error))
+        return false;
+    if (!has_any_export(&folder))
+        return fail(error,
+                    "%s is a folder; name a file, such as the scenario.yaml of a result, or a "
+                    "folder of a Slurm site's exports",
+                    path);
+
+    struct origin origin = {.source = path};
+    const struct doc *itself = doc_text(arena, folder.path, origin);
+    *root = doc_with(arena, NULL, "cluster", itself);
+    *root = doc_with(arena, *root, "policy", doc_text(arena, "slurm", origin));
+    if (site_folder_find(&folder, EXPORT_HISTORY))
+        *root = doc_with(arena, *root, "workload", itself);
+    return true;
+}
+
 static bool fail_not_found(const char *name, struct error *error)
 {
     const char *nearest = NULL;
@@ -146,7 +179,6 @@ bool scenario_load(const char *name, struct file_cache *files, struct arena *are
     if (is_absent)
         return fail_not_found(name, error);
     if (is_folder)
-        return fail(error, "%s is a folder; name a file, such as the scenario.yaml of a result",
-                    name);
+        return load_folder(name, arena, root, error);
     return load_file(name, files, arena, root, error);
 }

@@ -1,5 +1,5 @@
-// Loads what the user names as SCENARIO: a YAML file, a built-in scenario, or a trace or a cluster
-// file by itself.
+// Loads what the user names as SCENARIO: a YAML file, a built-in scenario, a site's folder,
+// or a trace or a cluster file by itself.
 #pragma once
 
 #include "base/io/doc.h"

@@ -29,8 +29,13 @@ static const struct doc *cluster_by_contents(const struct scenario *scenario, st
     if (!cluster_config_file(cluster))
         return cluster;
 
-    const struct doc *checksum = checksum_doc(scenario->cluster_config.checksum, arena);
-    return cluster_config_with_file(cluster, checksum, arena);
+    uint64_t checksum = scenario->cluster_config.checksum + site_rules_digest(&scenario->site);
+
+    // The dates of a site's rules count from the moment of its exports, unless the jobs have dates.
+    const struct site_folder *folder = scenario->cluster_config.folder;
+    if (folder && folder->moment)
+        checksum = mix64_text(checksum, folder->moment);
+    return cluster_config_with_file(cluster, checksum_doc(checksum, arena), arena);
 }
 
 // Gives the scenario's streams, with the checksum of each trace in place of its path.

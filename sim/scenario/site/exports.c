@@ -3,8 +3,11 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/util/date.h"
 #include "workloads/sacct/sacct_header.h"
 #include "workloads/traces/trace.h"
+
+#define SETTINGS_HEADING "Configuration data as of "
 
 enum { MAX_HEADER_LINE = 30 }; // a table's header is looked for no further down
 
@@ -37,6 +40,7 @@ const struct export_type EXPORT_TYPES[EXPORT_KINDS] = {
                         "Reservation,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"
                         "NodeList,ReqTRES,AllocTRES",
                         .may_repeat = true},
+    [EXPORT_MOMENT] = {"moment", "the moment of the exports", "date +%FT%T"},
 };
 
 // A line that marks a file's kind. Each member lists words, of which the line must have one.
@@ -156,16 +160,16 @@ static const struct marker *find_title_marker(const char *line)
     return NULL;
 }
 
-static enum export_kind recognise_table(const struct text *text)
+const char *export_table_header(const struct text *text)
 {
     const char *line = text->bytes;
     for (int number = 1; *line && number <= MAX_HEADER_LINE; number++) {
         const struct marker *marker = may_be_header(line) ? find_title_marker(line) : NULL;
         if (marker)
-            return marker->kind;
+            return marker->kind == EXPORT_NONE ? NULL : line;
         line = next_line(line);
     }
-    return EXPORT_NONE;
+    return NULL;
 }
 
 // squeue and sprio print some of sacct's titles and keys too, but never how long a job ran.
@@ -188,18 +192,36 @@ static bool starts_with_line(const struct text *text, const char *start)
     return strncmp(text->bytes, start, strlen(start)) == 0;
 }
 
+struct phrase export_moment(const struct text *text)
+{
+    const char *start = text->bytes;
+    if (starts_with_line(text, SETTINGS_HEADING))
+        start += strlen(SETTINGS_HEADING);
+    else if (!*start || next_line(start)[strspn(next_line(start), " \n")] != '\0')
+        return (struct phrase){0};
+
+    struct phrase moment = phrase_of("%.*s", (int)strcspn(start, "\n"), start);
+    int64_t date;
+    if (date_parse(moment.text, DATE_ORDER_UNKNOWN, &date) != DATE_READ)
+        return (struct phrase){0};
+    return moment;
+}
+
 enum export_kind export_recognise(const struct text *text)
 {
     if (starts_with_line(text, "#!"))
         return EXPORT_NONE;
-    if (starts_with_line(text, "Configuration data as of"))
+    if (starts_with_line(text, SETTINGS_HEADING))
         return EXPORT_SETTINGS;
     if (starts_with_line(text, "No reservations in the system"))
         return EXPORT_RESERVATIONS;
 
-    enum export_kind table = recognise_table(text);
-    if (table != EXPORT_NONE)
-        return table;
+    if (*export_moment(text).text)
+        return EXPORT_MOMENT;
+
+    const char *header = export_table_header(text);
+    if (header)
+        return find_title_marker(header)->kind;
     if (is_history(text))
         return EXPORT_HISTORY;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/io/text.h"
+#include "base/util/format.h"
 
 enum export_kind {
     EXPORT_NONE, // any other file
@@ -28,6 +29,8 @@ enum export_kind {
     EXPORT_PAST_RESERVATIONS,
     EXPORT_HISTORY, // of jobs, from sacct
 
+    EXPORT_MOMENT, // only a date, at which the others were made
+
     EXPORT_KINDS,
 };
 
@@ -42,6 +45,13 @@ extern const struct export_type EXPORT_TYPES[EXPORT_KINDS];
 
 // The start of the file is enough, and it need not be decoded.
 enum export_kind export_recognise(const struct text *text);
+
+// The header of a table of sacctmgr or sshare; NULL if the text is no such table.
+const char *export_table_header(const struct text *text);
+
+// The date at which a file of EXPORT_MOMENT or EXPORT_SETTINGS was made, as it is written there.
+// It is empty if the text does not say.
+struct phrase export_moment(const struct text *text);
 
 // Adds to an error the command that makes a good file of this kind. It returns false.
 bool export_advise(enum export_kind kind, struct error *error);

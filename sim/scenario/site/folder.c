@@ -12,7 +12,8 @@
 struct file_clues {
     uint64_t checksum;
     off_t size;
-    bool names_cluster; // as a whole slurm.conf does, and a part of one seldom
+    const char *cluster_name; // which a whole slurm.conf has, and a part of one seldom; or NULL
+    const char *moment;       // or NULL
 };
 
 struct sorter {
@@ -54,6 +55,21 @@ static bool note_includes(struct sorter *sorter, const struct text *text)
     return has_any;
 }
 
+static const char *find_cluster_name(const struct text *text, struct arena *arena)
+{
+    static const char KEY[] = "ClusterName";
+
+    for (const char *line = text->bytes; *line; line = strchr(line, '\n') + 1) {
+        const char *key = line + strspn(line, " \t");
+        if (strncasecmp(key, KEY, strlen(KEY)) != 0)
+            continue;
+
+        const char *name = key + strlen(KEY) + strspn(key + strlen(KEY), " \t=\"");
+        return arena_copy(arena, name, strcspn(name, " \t\"#\n"));
+    }
+    return NULL;
+}
+
 static void sort_text(struct sorter *sorter, size_t index, const struct text *text)
 {
     struct site_file *file = &sorter->files[index];
@@ -67,8 +83,12 @@ static void sort_text(struct sorter *sorter, size_t index, const struct text *te
             file->kind = EXPORT_SLURM_CONF;
     }
 
-    sorter->clues[index].checksum = text_checksum(text);
-    sorter->clues[index].names_cluster = strcasestr(text->bytes, "ClusterName") != NULL;
+    struct file_clues *clues = &sorter->clues[index];
+    clues->checksum = text_checksum(text);
+    if (file->kind == EXPORT_SLURM_CONF || file->kind == EXPORT_SETTINGS)
+        clues->cluster_name = find_cluster_name(text, sorter->arena);
+    if (*export_moment(text).text)
+        clues->moment = arena_text(sorter->arena, export_moment(text).text);
 }
 
 static bool is_packed(const char *name)
@@ -120,7 +140,7 @@ static int claim_of(const struct sorter *sorter, size_t index)
     const struct site_file *file = &sorter->files[index];
     if (strcmp(file->name, EXPORT_TYPES[file->kind].meaning) == 0)
         return 2;
-    return file->kind == EXPORT_SLURM_CONF && sorter->clues[index].names_cluster;
+    return file->kind == EXPORT_SLURM_CONF && sorter->clues[index].cluster_name;
 }
 
 static void pass_over(struct sorter *sorter, size_t index, const char *reason, size_t other)
@@ -207,6 +227,21 @@ static bool list_files(struct sorter *sorter, const char *path, struct error *er
     return true;
 }
 
+static void gather_clues(struct site_folder *folder, const struct sorter *sorter)
+{
+    for (size_t index = 0; index < sorter->count; index++) {
+        const struct file_clues *clues = &sorter->clues[index];
+        enum export_kind kind = sorter->files[index].kind;
+        if (kind == EXPORT_NONE)
+            continue;
+
+        if (clues->cluster_name)
+            folder->cluster_name = clues->cluster_name;
+        if (clues->moment && (kind == EXPORT_MOMENT || !folder->moment))
+            folder->moment = clues->moment;
+    }
+}
+
 bool site_folder_read(struct site_folder *folder, const char *path, struct arena *arena,
                       struct error *error)
 {
@@ -219,6 +254,7 @@ bool site_folder_read(struct site_folder *folder, const char *path, struct arena
     bool ok = list_files(&sorter, folder->path, error) && sort_files(&sorter, error);
     folder->files = sorter.files;
     folder->count = sorter.count;
+    gather_clues(folder, &sorter);
 
     intern_free(&sorter.included);
     return ok;

@@ -16,6 +16,9 @@ struct site_folder {
     const char *path;              // with no slash at its end
     const struct site_file *files; // by name; hidden ones are left out
     size_t count;
+
+    const char *cluster_name; // its ClusterName; or NULL
+    const char *moment;       // the date at which the exports were made, as written; or NULL
 };
 
 // Whether there is a folder at this path.

@@ -3,7 +3,9 @@
 // laid over the site's. Each value knows the line of the export that it came from.
 #pragma once
 
-#include "base/io/doc.h"
+#include "scheduler/cluster.h"
+#include "sim/scenario/site/folder.h"
+#include "workloads/file_cache.h"
 
 // Each tree is NULL if the folder says nothing of it.
 struct site_rules {
@@ -13,4 +15,13 @@ struct site_rules {
     const struct doc *node_events;
 
     bool lists_all_users; // the accounts come from the table of associations itself
+    bool has_usage;       // from sshare, and so as it was when the exports were made
 };
+
+// The rules live in `arena`. `licences` are the cluster's, and may be NULL.
+bool site_rules_read(struct site_rules *rules, const struct site_folder *folder,
+                     const struct resource *licences, struct file_cache *files, struct arena *arena,
+                     struct error *error);
+
+// A hash of what the rules say.
+uint64_t site_rules_digest(const struct site_rules *rules);

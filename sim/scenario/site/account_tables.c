@@ -1,0 +1,286 @@
+// Turns the tables of associations, parents, shares and users into the keys of policy.accounts.
+// Where there is a table of associations, it alone says which exist, and the others add to its
+// rows.
+#include "base/util/quantity.h"
+#include "sim/scenario/site/associations.h"
+#include "sim/scenario/site/limit_columns.h"
+#include "sim/scenario/site/tables.h"
+
+struct account_reader {
+    const struct site_reader *site;
+    struct association_list list;
+    bool is_complete; // no more associations are to be added
+    bool knows_parents;
+    bool has_usage;
+};
+
+static bool check_has_account(const struct doc *row, enum export_kind kind, struct error *error)
+{
+    if (row_text(row, "account"))
+        return true;
+    fail_at(error, row->origin, "this row names no account");
+    return export_advise(kind, error);
+}
+
+// The association that a row is of; NULL if there is none. It is valid until the next is added.
+static struct site_association *association_of(struct account_reader *reader, const struct doc *row)
+{
+    const char *account = row_text(row, "account");
+    const char *user = row_text(row, "user");
+    const char *partition = user ? row_text(row, "partition") : NULL;
+
+    uint32_t number =
+        reader->is_complete
+            ? associations_find(&reader->list, account, user, partition)
+            : associations_add(&reader->list, reader->site, account, user, partition, row);
+    return number == NO_INDEX ? NULL : &reader->list.all.items[number];
+}
+
+// Sets a key of the association, unless an earlier table has.
+static void put_if_new(const struct account_reader *reader, struct site_association *association,
+                       const char *key, const char *text, const struct doc *row)
+{
+    if (!doc_get(association->keys, key))
+        site_put(reader->site, &association->keys, key, text, row);
+}
+
+static void put_parent(struct account_reader *reader, struct site_association *association,
+                       const char *parent, const struct doc *row)
+{
+    if (!parent || association->user || strcmp(association->account, "root") == 0)
+        return;
+    put_if_new(reader, association, "parent", parent, row);
+    reader->knows_parents = true;
+}
+
+static const char *parent_in(const struct doc *row)
+{
+    const char *parent = row_text(row, "parentname");
+    return parent ? parent : row_text(row, "parname");
+}
+
+static bool read_association(struct account_reader *reader, const struct doc *row,
+                             struct error *error)
+{
+    const struct site_reader *site = reader->site;
+    struct site_association *association = association_of(reader, row);
+    const struct doc *earlier = association->keys;
+
+    association->keys = site_empty_map(site, row);
+    const struct doc **keys = &association->keys;
+    site_put(site, keys, "shares", row_text(row, "fairshare"), row);
+    site_put(site, keys, "shares", row_text(row, "share"), row);
+    site_put(site, keys, "priority", row_text(row, "priority"), row);
+    site_put(site, keys, "qos", row_text(row, "qos"), row);
+    site_put(site, keys, "default_qos", row_text(row, "defqos"), row);
+    put_parent(reader, association, parent_in(row), row);
+    if (!limit_columns_put(site, keys, row, EXPORT_ASSOCIATIONS, error))
+        return false;
+
+    if (earlier->count == 0 || doc_digest(earlier) == doc_digest(*keys))
+        return true;
+    fail_at(error, row->origin, "line %zu has the same account, user and partition, and differs",
+            earlier->origin.line);
+    return export_advise(EXPORT_ASSOCIATIONS, error);
+}
+
+static bool read_associations(struct account_reader *reader, struct error *error)
+{
+    static const char *const TITLES[] = {"account", "user",       "partition", "cluster",
+                                         "share",   "fairshare",  "priority",  "qos",
+                                         "defqos",  "parentname", "parname"};
+
+    if (!site_folder_find(reader->site->folder, EXPORT_ASSOCIATIONS))
+        return true;
+    const struct doc *rows =
+        limit_table_read(reader->site, EXPORT_ASSOCIATIONS, NAMES(TITLES), 2, error);
+    if (!rows)
+        return false;
+
+    for (size_t index = 0; index < rows->count; index++) {
+        const struct doc *row = rows->items[index].value;
+        if (!check_has_account(row, EXPORT_ASSOCIATIONS, error))
+            return false;
+        if (!read_association(reader, row, error))
+            return false;
+    }
+    reader->is_complete = rows->count > 0;
+    return true;
+}
+
+// Gives the rows of the folder's table of this kind, or an empty list if it has none.
+static const struct doc *rows_of(const struct account_reader *reader,
+                                 const struct table_layout *layout, struct error *error)
+{
+    const char *path = site_folder_find(reader->site->folder, layout->kind);
+    if (!path)
+        return doc_of_items(reader->site->arena, DOC_LIST, NULL, 0, (struct origin){0});
+    return export_table_read(reader->site, path, layout, error);
+}
+
+static bool read_parents(struct account_reader *reader, struct error *error)
+{
+    static const char *const TITLES[] = {"account", "user",       "partition",
+                                         "cluster", "parentname", "parname"};
+    struct table_layout layout = {.kind = EXPORT_PARENTS, .titles = NAMES(TITLES), .required = 1};
+    const struct doc *rows = rows_of(reader, &layout, error);
+    if (!rows)
+        return false;
+
+    for (size_t index = 0; index < rows->count; index++) {
+        const struct doc *row = rows->items[index].value;
+        if (!check_has_account(row, EXPORT_PARENTS, error))
+            return false;
+
+        struct site_association *association = association_of(reader, row);
+        if (association)
+            put_parent(reader, association, parent_in(row), row);
+    }
+    return true;
+}
+
+// sshare lists each account after its parent, and indents it further.
+static const char *indented_parent(const struct doc *rows, size_t index)
+{
+    size_t indent = strlen(row_text(rows->items[index].value, "indent"));
+    for (; index > 0 && indent > 0; index--) {
+        const struct doc *above = rows->items[index - 1].value;
+        if (!doc_get(above, "user") && strlen(row_text(above, "indent")) < indent)
+            return row_text(above, "account");
+    }
+    return NULL;
+}
+
+// The next of a user's associations in an account, after `association`; or NULL.
+static struct site_association *next_of_user(const struct association_list *list,
+                                             const struct site_association *association,
+                                             const char *user)
+{
+    for (uint32_t number = association->next_user; number != NO_INDEX;
+         number = list->all.items[number].next_user) {
+        if (strcmp(list->all.items[number].user, user) == 0)
+            return &list->all.items[number];
+    }
+    return NULL;
+}
+
+// Without -m, sshare does not say which partition a user's row is for. Such rows are then taken in
+// the order of the associations.
+static struct site_association *association_of_share(struct account_reader *reader,
+                                                     const struct doc *row)
+{
+    struct site_association *association = association_of(reader, row);
+    const char *user = row_text(row, "user");
+    if (!user || (association && !doc_get(association->keys, "usage")))
+        return association;
+
+    uint32_t account = associations_find(&reader->list, row_text(row, "account"), NULL, NULL);
+    if (account == NO_INDEX)
+        return NULL;
+
+    association = &reader->list.all.items[account];
+    do {
+        association = next_of_user(&reader->list, association, user);
+    } while (association && doc_get(association->keys, "usage"));
+    return association;
+}
+
+static bool read_usage(struct account_reader *reader, struct site_association *association,
+                       const struct doc *row, struct error *error)
+{
+    const char *text = row_text(row, "rawusage");
+    if (!text || !association->user)
+        return true;
+
+    double usage;
+    if (!number_parse(text, &usage, error) || usage < 0) {
+        fail_at(error, row->origin, "RawUsage: '%.80s' is not a number such as 1047", text);
+        return export_advise(EXPORT_SHARES, error);
+    }
+
+    put_if_new(reader, association, "usage", text, row);
+    reader->has_usage |= usage > 0;
+    return true;
+}
+
+static bool read_shares(struct account_reader *reader, struct error *error)
+{
+    static const char *const TITLES[] = {"account", "user",      "partition",
+                                         "cluster", "rawshares", "rawusage"};
+    struct table_layout layout = {.kind = EXPORT_SHARES, .titles = NAMES(TITLES), .required = 2};
+    const struct doc *rows = rows_of(reader, &layout, error);
+    if (!rows)
+        return false;
+
+    for (size_t index = 0; index < rows->count; index++) {
+        const struct doc *row = rows->items[index].value;
+        if (!check_has_account(row, EXPORT_SHARES, error))
+            return false;
+
+        struct site_association *association = association_of_share(reader, row);
+        if (!association)
+            continue;
+        if (!association->user && !doc_get(association->keys, "parent"))
+            put_parent(reader, association, indented_parent(rows, index), row);
+        put_if_new(reader, association, "shares", row_text(row, "rawshares"), row);
+        if (!read_usage(reader, association, row, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_default_accounts(struct account_reader *reader, struct error *error)
+{
+    static const char *const TITLES[] = {"user", "defacct"};
+    struct table_layout layout = {.kind = EXPORT_USERS, .titles = NAMES(TITLES), .required = 2};
+    const struct doc *rows = rows_of(reader, &layout, error);
+    if (!rows)
+        return false;
+
+    struct intern users = {0};
+    ARRAY(const struct doc *) user_rows = {0}; // numbered alike
+    for (size_t index = 0; index < rows->count; index++) {
+        const struct doc *row = rows->items[index].value;
+        const char *user = row_text(row, "user");
+        if (user && doc_get(row, "defacct") && intern_add_text(&users, user) == user_rows.count)
+            array_push(&user_rows, row);
+    }
+
+    for (size_t number = 0; number < reader->list.all.count; number++) {
+        struct site_association *association = &reader->list.all.items[number];
+        const char *user = association->user;
+        uint32_t place = user ? intern_find(&users, user, strlen(user)) : NO_INDEX;
+        if (place >= user_rows.count)
+            continue;
+
+        const struct doc *row = user_rows.items[place];
+        if (strcmp(row_text(row, "defacct"), association->account) == 0)
+            put_if_new(reader, association, "default", "true", row);
+    }
+
+    intern_free(&users);
+    array_free(&user_rows);
+    return true;
+}
+
+bool site_read_accounts(const struct site_reader *site, struct site_rules *rules,
+                        struct error *error)
+{
+    struct account_reader reader = {.site = site};
+    bool ok = read_associations(&reader, error) && read_parents(&reader, error) &&
+              read_shares(&reader, error) && read_default_accounts(&reader, error);
+    if (ok)
+        rules->accounts = associations_tree(&reader.list, site);
+    rules->lists_all_users = reader.is_complete;
+    rules->has_usage = reader.has_usage;
+
+    // The root and one other account make only one tree.
+    if (rules->accounts && rules->accounts->count > 2 && !reader.knows_parents)
+        warn(site->warnings,
+             "%s: nothing says which account is under which, so all are put under root; add the "
+             "output of: %s",
+             site->folder->path, EXPORT_TYPES[EXPORT_PARENTS].command);
+
+    associations_free(&reader.list);
+    return ok;
+}

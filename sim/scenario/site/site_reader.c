@@ -1,0 +1,62 @@
+#include "sim/scenario/site/site_reader.h"
+
+#include "base/util/date.h"
+
+const char *row_text(const struct doc *row, const char *key)
+{
+    const struct doc *value = doc_get(row, key);
+    return value ? value->text : NULL;
+}
+
+bool list_has_word(const char *list, const char *word)
+{
+    while (list && *list) {
+        size_t length = strcspn(list, ",");
+        if (length == strlen(word) && strncasecmp(list, word, length) == 0)
+            return true;
+        list += length + strspn(list + length, ", ");
+    }
+    return false;
+}
+
+void site_put(const struct site_reader *site, const struct doc **map, const char *key,
+              const char *text, const struct doc *row)
+{
+    if (text)
+        *map = doc_with(site->arena, *map, key, doc_text(site->arena, text, row->origin));
+}
+
+const struct doc *site_empty_map(const struct site_reader *site, const struct doc *row)
+{
+    return doc_of_items(site->arena, DOC_MAP, NULL, 0, row->origin);
+}
+
+void site_not_modelled(const struct site_reader *site, const struct doc *row, const char *what)
+{
+    warn(site->warnings, "%s: %s is not modelled, and has no effect", row->origin.source, what);
+}
+
+bool site_read_date(const struct doc *row, const char *key, bool may_be_open, enum export_kind kind,
+                    int64_t *date, struct error *error)
+{
+    const char *text = row_text(row, key);
+    if (may_be_open && (!text || list_has_word("Unknown,None", text))) {
+        *date = NEVER;
+        return true;
+    }
+    if (text && date_parse(text, DATE_ORDER_UNKNOWN, date) == DATE_READ)
+        return true;
+
+    fail_at(error, row->origin, "%s: '%.80s' is not a date like 2026-03-01T09:00:00", key,
+            text ? text : "");
+    return export_advise(kind, error);
+}
+
+void site_put_dates(const struct site_reader *site, const struct doc **map, struct window dates,
+                    const struct doc *row)
+{
+    site_put(site, map, "at", arena_text(site->arena, date_phrase(dates.from, NULL).text), row);
+    if (dates.to != NEVER)
+        site_put(site, map, "until", arena_text(site->arena, date_phrase(dates.to, NULL).text),
+                 row);
+}
