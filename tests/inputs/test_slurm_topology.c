@@ -86,6 +86,7 @@ TEST(a_broken_topology_is_refused_with_the_line)
         {"# nothing\n", "topology.conf:1: no line begins with SwitchName"},
         {"SwitchName=s Nodes=n1\nSwitchName=s Nodes=n2\n", ":2: SwitchName=s is defined twice"},
         {"SwitchName=s Nodes=n[1-\n", "topology.conf:1:"},
+        {"SwitchName=\"s Nodes=n1\"\n", ":1: 's Nodes=n1' is no name"},
         {"SwitchName=s Node=n1\n", "meant to be Nodes"},
         {"SwitchName=s\n  Nodes=n1\n", ":2: under this TopologyPlugin, such a line begins with"},
         {"SwitchName=s Switches=t\n", ":1: Switches names t"},

@@ -303,14 +303,27 @@ bool slurm_check_keys(const struct slurm_reader *reader, struct conf_line line, 
     return true;
 }
 
+// A first value that has swallowed the other pairs would make the line one that says nothing.
+static bool check_line_of_other_file(const struct slurm_reader *reader, struct conf_line line,
+                                     struct names known, struct error *error)
+{
+    const struct conf_pair *first = &line.pairs[0];
+    if (strchr(first->value, '='))
+        return fail_at(error, first->origin,
+                       "'%.80s' is no name; part the settings with plain blanks, and without "
+                       "quotes around them",
+                       first->value);
+    return check_spelling_of_line(reader, line, known, error);
+}
+
 bool slurm_check_gres_keys(const struct slurm_reader *reader, struct conf_line line,
                            struct error *error)
 {
-    return check_spelling_of_line(reader, line, NAMES(GRES_KEYS), error);
+    return check_line_of_other_file(reader, line, NAMES(GRES_KEYS), error);
 }
 
 bool slurm_check_topology_keys(const struct slurm_reader *reader, struct conf_line line,
                                struct error *error)
 {
-    return check_spelling_of_line(reader, line, NAMES(TOPOLOGY_KEYS), error);
+    return check_line_of_other_file(reader, line, NAMES(TOPOLOGY_KEYS), error);
 }
