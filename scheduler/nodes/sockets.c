@@ -118,6 +118,20 @@ int64_t sockets_limit_slots(const struct node_avail *avail, const struct shape *
     return slots;
 }
 
+int64_t sockets_cpus_near_gpus(const struct node_avail *avail, const struct shape *shape,
+                               int64_t tasks)
+{
+    struct socket_supply supply = supply_for(avail, shape, tasks);
+    socket_set near = take_sockets(&supply).with_gpus;
+
+    int64_t cpus = 0;
+    for (int32_t socket = 0; socket < supply.count; socket++) {
+        if (has_socket(near, socket))
+            cpus += supply.cpus[socket];
+    }
+    return cpus;
+}
+
 // Which cores it gets.
 
 struct core_deal {

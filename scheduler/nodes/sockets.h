@@ -10,6 +10,10 @@
 int64_t sockets_limit_slots(const struct node_avail *avail, const struct shape *shape,
                             int64_t slots);
 
+// The free CPUs of the sockets whose GPUs so many tasks would be given.
+int64_t sockets_cpus_near_gpus(const struct node_avail *avail, const struct shape *shape,
+                               int64_t tasks);
+
 // Chooses the cores and the devices of an allocation that has neither yet, on the terms of
 // devices_choose. It writes them to `entries`, and makes the allocation point there.
 void sockets_choose(const struct shape *shape, const struct node_avail *allowed,

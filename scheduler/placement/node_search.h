@@ -69,11 +69,6 @@ static inline bool search_offer_listed(struct node_search *search, struct listed
     return gang_offer(&search->gang, listed->node, slots);
 }
 
-static inline int64_t search_weight_of(const struct node_search *search, uint32_t node)
-{
-    return cluster_pool_of(search->cluster, node)->weight;
-}
-
 // Whether the job is one task that wants a part of a device, on a node where any device would do.
 static inline bool search_is_for_one_fraction(const struct node_search *search, uint32_t node)
 {

@@ -14,9 +14,6 @@ bool search_offer_rack(struct node_search *search, uint32_t rack);
 // one can hold all the rest, and of those that can, the one with the least.
 void place_on_few_racks(struct node_search *search);
 
-// Slurm's choice among the listed nodes, which must be in the cluster's order.
-void place_as_slurm_tree(struct node_search *search);
-
 // What a job still lacks, after the nodes that it has been offered.
 struct shortfall {
     int64_t nodes;
@@ -25,7 +22,8 @@ struct shortfall {
 
 static inline struct shortfall shortfall_of_gang(const struct gang *gang)
 {
-    return (struct shortfall){.nodes = gang->min_nodes, .slots = gang->tasks};
+    int64_t when_full = (gang->tasks - 1) / gang->shape->max_per_node + 1;
+    return (struct shortfall){.nodes = max_i64(gang->min_nodes, when_full), .slots = gang->tasks};
 }
 
 static inline bool is_enough_for(const struct nodes_below *below, struct shortfall shortfall)

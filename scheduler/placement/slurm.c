@@ -3,8 +3,10 @@
 // Slurm likes consecutive nodes. It splits the nodes that have a slot into runs of neighbours with
 // one weight, and takes the best run, again and again, until the job is placed. Jobs that count
 // GPUs, and partitions with LLN, have simpler rules of their own.
+#include "scheduler/placement/slurm.h"
+
+#include "scheduler/nodes/sockets.h"
 #include "scheduler/placement/placement_rule.h"
-#include "scheduler/placement/racks.h"
 #include "scheduler/placement/ranking.h"
 
 // Consecutive nodes in the search's `listed`. A node that has been offered has no slots left there.
@@ -20,11 +22,12 @@ struct node_run {
 static int64_t node_size(const struct node_search *search, const struct listed_node *listed)
 {
     const struct layout *layout = shape_layout(search->shape);
-    const struct node_avail *avail = view_node(search->view, listed->node);
-    bool is_on_sockets = avail->socket_count > 0 && search->shape->gpus > 0;
-    if (layout->sizing == SIZING_BY_COUNT || is_on_sockets)
+    if (layout->sizing == SIZING_BY_COUNT)
         return listed->slots;
 
+    const struct node_avail *avail = view_node(search->view, listed->node);
+    if (avail->socket_count > 0 && shape_binds_sockets(search->shape))
+        return sockets_cpus_near_gpus(avail, search->shape, listed->slots);
     if (layout->memory_per_cpu == 0)
         return avail->cpus;
     return min_i64(avail->cpus / WHOLE, avail->memory / layout->memory_per_cpu) * WHOLE;
@@ -39,14 +42,14 @@ static bool run_continues(const struct node_search *search, const struct node_ru
     const struct listed_node *next = &search->listed.items[run->end];
     const struct listed_node *last = next - 1;
     return next->slots > 0 && next->node == last->node + 1 &&
-           search_weight_of(search, next->node) == run->weight;
+           weight_of(search, next->node) == run->weight;
 }
 
 static struct node_run run_from(const struct node_search *search, size_t first)
 {
     const struct listed_node *listed = search->listed.items;
     struct node_run run = {
-        .first = first, .end = first, .weight = search_weight_of(search, listed[first].node)};
+        .first = first, .end = first, .weight = weight_of(search, listed[first].node)};
 
     int64_t slots = 0;
     do {
@@ -149,7 +152,7 @@ static void sort_members(struct node_search *search, bool by_weight)
     heap_clear(&search->heap);
     for (size_t index = 0; index < count; index++) {
         uint32_t node = members[index].node;
-        heap_set(&search->heap, node, by_weight ? search_weight_of(search, node) : 0, node);
+        heap_set(&search->heap, node, by_weight ? weight_of(search, node) : 0, node);
     }
 
     for (size_t index = 0; index < count; index++) {
@@ -158,38 +161,27 @@ static void sort_members(struct node_search *search, bool by_weight)
     }
 }
 
-// The lowest weight first, and then the most free GPUs, counted up to what the whole job wants.
 static void place_by_gpus(struct node_search *search)
 {
-    int64_t wanted = min_i64(search->shape->total.gpus / WHOLE, CLUSTER_MAX_GPUS_PER_NODE);
     struct ranking ranking = ranking_begin(search);
     for (size_t index = 0; index < search->listed.count; index++) {
         uint32_t node = search->listed.items[index].node;
-        int64_t free = avail_free_gpus(view_node(search->view, node)) / WHOLE;
-        int64_t rank_of_weight = search_weight_of(search, node) * 2 * CLUSTER_MAX_GPUS_PER_NODE;
-        ranking_add(&ranking, node, rank_of_weight - min_i64(free, wanted));
+        ranking_add(&ranking, node, weight_for_job(search, node));
     }
     ranking_offer(&ranking);
 
     sort_members(search, shape_layout(search->shape)->sizing == SIZING_BY_GPUS);
 }
 
-static void place_on_switches(struct node_search *search)
-{
-    place_as_slurm_tree(search);
-    sort_members(search, false);
-}
-
 static void place(struct node_search *search)
 {
     search_list_in_cluster_order(search);
 
-    enum sizing sizing = shape_layout(search->shape)->sizing;
     if (search->shape->partition.prefers_idle)
         place_on_least_loaded(search);
     else if (search->network)
-        place_on_switches(search);
-    else if (sizing == SIZING_BY_GPUS || sizing == SIZING_BY_ALL_GPUS)
+        slurm_place_on_switches(search);
+    else if (is_sized_by_gpus(search->shape))
         place_by_gpus(search);
     else
         place_on_runs(search);

@@ -3,6 +3,7 @@
 // It settles on a tree, then on the highest weight that the job needs, and then takes racks one by
 // one. It counts nodes rather than what is free on them, and takes a rack's nodes in order.
 #include "scheduler/placement/racks.h"
+#include "scheduler/placement/slurm.h"
 
 struct tree_search {
     struct node_search *search;
@@ -35,7 +36,7 @@ static uint32_t choose_tree(const struct tree_search *tree_search)
         if (listed->slots == 0 || !is_enough_for(&tree_search->below[tree], tree_search->shortfall))
             continue;
 
-        int64_t weight = search_weight_of(search, listed->node);
+        int64_t weight = weight_for_job(search, listed->node);
         int64_t rank = (int64_t)tree_search->switches[tree].height << 32 | tree;
         if (weight < best_weight || (weight == best_weight && rank > best_rank)) {
             best = tree;
@@ -55,7 +56,7 @@ static int64_t next_weight(const struct tree_search *tree_search, int64_t above,
     *of_weight = (struct nodes_below){0};
     for (size_t index = 0; index < search->listed.count; index++) {
         const struct listed_node *listed = &search->listed.items[index];
-        int64_t weight = search_weight_of(search, listed->node);
+        int64_t weight = weight_for_job(search, listed->node);
         if (weight <= above || weight > lowest || !is_in_tree(tree_search, listed))
             continue;
 
@@ -84,16 +85,16 @@ static int64_t highest_weight_needed(const struct tree_search *tree_search)
     }
 }
 
-// Positive if the first rack is the better, and negative if the second is. One that is enough beats
-// one that is not, and of two that are, the smaller wins. If neither is, the switches above them
-// are compared so, up to where they meet. There the larger wins.
+// Positive if the first rack is the better, and negative if the second is. One with enough nodes
+// beats one without, and of two that have enough, the smaller wins. If neither has, the switches
+// above them are compared so, up to where they meet. There the larger wins.
 static int compare_racks(const struct tree_search *tree_search, uint32_t first, uint32_t second)
 {
     const struct switch_place *switches = tree_search->switches;
     const struct nodes_below *below = tree_search->below;
     while (true) {
-        bool first_is_enough = is_enough_for(&below[first], tree_search->shortfall);
-        if (first_is_enough != is_enough_for(&below[second], tree_search->shortfall))
+        bool first_is_enough = below[first].nodes >= tree_search->shortfall.nodes;
+        if (first_is_enough != (below[second].nodes >= tree_search->shortfall.nodes))
             return first_is_enough ? 1 : -1;
 
         int by_nodes = compare_i64(below[first].nodes, below[second].nodes);
@@ -161,7 +162,7 @@ static bool apply_weights(struct tree_search *tree_search)
     int64_t needed = highest_weight_needed(tree_search);
     for (size_t index = 0; index < search->listed.count; index++) {
         struct listed_node *listed = &search->listed.items[index];
-        int64_t weight = search_weight_of(search, listed->node);
+        int64_t weight = weight_for_job(search, listed->node);
         if (weight == needed || !is_in_tree(tree_search, listed))
             continue;
         if (weight > needed) {
@@ -190,7 +191,8 @@ static bool place_in_best_tree(struct node_search *search)
     tree_search.tree = choose_tree(&tree_search);
 
     heap_clear(&search->heap);
-    if (search->has_weights && apply_weights(&tree_search))
+    bool has_weights = search->has_weights || is_sized_by_gpus(search->shape);
+    if (has_weights && apply_weights(&tree_search))
         return true;
 
     // The racks that the job is on already come first.
@@ -208,7 +210,7 @@ static bool place_in_best_tree(struct node_search *search)
     }
 }
 
-void place_as_slurm_tree(struct node_search *search)
+void slurm_place_on_switches(struct node_search *search)
 {
     search_unlist_too_small(search);
     if (place_in_best_tree(search))
