@@ -19,6 +19,13 @@ struct job_spec {
     union value values[FIELD_COUNT];
 };
 
+// Makes a spec without fields. It is quicker than zeroing all the values, which then mean nothing.
+static inline void job_spec_init(struct job_spec *spec, struct origin origin)
+{
+    memset(spec, 0, offsetof(struct job_spec, values));
+    spec->origin = origin;
+}
+
 static inline bool job_spec_has(const struct job_spec *spec, enum field field)
 {
     return field_set_has(spec->given, field);

@@ -6,6 +6,7 @@
 // summary row for the whole. The summary is read as any other job. Without one, the parts are added
 // up.
 #include "base/util/decimal.h"
+#include "workloads/traces/swf_row.h"
 #include "workloads/traces/trace.h"
 
 // The fields that are used, by their place in a row.
@@ -21,13 +22,9 @@ enum swf_column {
     SWF_USER = 11,
 };
 
+_Static_assert((int)SWF_USER < (int)SWF_KEPT_FIELDS, "a row keeps every field that is used");
+
 enum {
-    SWF_FIELD_COUNT = 18,
-
-    // Some logs add a few fields of their own. More than this can only be two rows that have lost
-    // the line end between them.
-    MAX_FIELD_COUNT = 2 * SWF_FIELD_COUNT - 2,
-
     // In bytes, for an estimate of how many jobs a file holds.
     MIN_USUAL_ROW_SIZE = 56,
 
@@ -36,18 +33,6 @@ enum {
     MAX_PLAIN_DIGITS = 9,
 
     UNKNOWN = -1,
-};
-
-struct swf_field {
-    const char *text; // a blank ends it
-    bool is_plain;    // it is only a few digits, as nearly all are, and `number` is their value
-    int64_t number;
-};
-
-struct swf_row {
-    struct swf_field fields[SWF_USER + 1];
-    size_t field_count; // of the whole row, so it may exceed the length of `fields`
-    struct origin origin;
 };
 
 // The numbers of a row, each of which may be UNKNOWN.
@@ -72,52 +57,6 @@ struct multipart_jobs {
     ARRAY(struct multipart_job) jobs; // in the order of `ids`
 };
 
-static const char *skip_word(const char *text)
-{
-    while (!is_blank(*text))
-        text++;
-    return text;
-}
-
-// Returns the end of the field at `text`. Its digits are read on the way, so that a log's bytes are
-// looked at only once.
-static const char *scan_field(const char *text, struct swf_field *field)
-{
-    const char *end = text;
-    uint64_t number = 0;
-    for (; is_digit(*end); end++)
-        number = 10 * number + (uint64_t)(*end - '0');
-
-    field->text = text;
-    field->is_plain = is_blank(*end) && end - text <= MAX_PLAIN_DIGITS;
-    field->number = (int64_t)number;
-    return skip_word(end);
-}
-
-// Returns the start of the next field, or the line's end.
-static const char *skip_blanks(const char *text)
-{
-    while (is_blank(*text) && *text != '\n')
-        text++;
-    return text;
-}
-
-// Finds the fields of the line at `text`, and returns the next line.
-static const char *split_row(const char *text, struct swf_row *row)
-{
-    size_t count = 0;
-    text = skip_blanks(text);
-    for (; count < LENGTH(row->fields) && *text != '\n'; count++)
-        text = skip_blanks(scan_field(text, &row->fields[count]));
-
-    // The other fields are only counted.
-    for (; *text != '\n'; count++)
-        text = skip_blanks(skip_word(text));
-
-    row->field_count = count;
-    return text + 1;
-}
-
 static size_t field_length(const char *field)
 {
     return strcspn(field, " \t\n");
@@ -125,7 +64,7 @@ static size_t field_length(const char *field)
 
 static bool is_header_row(const struct swf_row *row)
 {
-    return row->field_count > 0 && row->fields[0].text[0] == ';';
+    return row->field_count > 0 && row->fields[0][0] == ';';
 }
 
 static bool is_job_row(const struct swf_row *row)
@@ -136,19 +75,19 @@ static bool is_job_row(const struct swf_row *row)
 // The statuses 2, 3 and 4 mark a row as one part of a job.
 static bool is_part_row(const struct swf_row *row)
 {
-    if (row->field_count < SWF_FIELD_COUNT || row->field_count > MAX_FIELD_COUNT)
+    if (row->field_count < SWF_FIELD_COUNT || row->field_count > SWF_MAX_FIELD_COUNT)
         return false;
 
-    const char *status = row->fields[SWF_STATUS].text;
+    const char *status = row->fields[SWF_STATUS];
     bool has_part_status = status[0] >= '2' && status[0] <= '4' && is_blank(status[1]);
-    return has_part_status && is_digit(row->fields[SWF_JOB_NUMBER].text[0]);
+    return has_part_status && is_digit(row->fields[SWF_JOB_NUMBER][0]);
 }
 
 // Reads a field in any form that a quantity may have. A negative number is UNKNOWN.
 static bool read_quantity(const struct swf_row *row, enum swf_column column, enum quantity quantity,
                           int64_t *value, struct error *error)
 {
-    const char *text = row->fields[column].text;
+    const char *text = row->fields[column];
     const char *end = text;
     struct decimal number;
     if (decimal_scan(&end, &number) && number.negative && is_blank(*end)) {
@@ -165,16 +104,26 @@ static bool read_quantity(const struct swf_row *row, enum swf_column column, enu
     return failed_at(error, row->origin);
 }
 
-static bool read_field(const struct swf_row *row, enum swf_column column, enum quantity quantity,
-                       int64_t *value, struct error *error)
+// Nearly every field is a few digits, or -1.
+static inline bool read_field(const struct swf_row *row, enum swf_column column,
+                              enum quantity quantity, int64_t *value, struct error *error)
 {
-    const struct swf_field *field = &row->fields[column];
-    if (!field->is_plain)
-        return read_quantity(row, column, quantity, value, error);
+    const char *text = row->fields[column];
+    const char *end = text;
+    uint64_t number = 0;
+    for (; is_digit(*end); end++)
+        number = 10 * number + (uint64_t)(*end - '0');
 
-    int64_t unit = quantity == QUANTITY_DURATION ? SECOND : 1;
-    *value = field->number * unit;
-    return true;
+    if (is_blank(*end) && end - text <= MAX_PLAIN_DIGITS) {
+        int64_t unit = quantity == QUANTITY_DURATION ? SECOND : 1;
+        *value = (int64_t)number * unit;
+        return true;
+    }
+    if (text[0] == '-' && text[1] == '1' && is_blank(text[2])) {
+        *value = UNKNOWN;
+        return true;
+    }
+    return read_quantity(row, column, quantity, value, error);
 }
 
 static bool check_field_count(const struct swf_row *row, struct error *error)
@@ -183,7 +132,7 @@ static bool check_field_count(const struct swf_row *row, struct error *error)
         return fail_at(error, row->origin,
                        "this row has %zu fields and SWF has 18; write -1 for each that is unknown",
                        row->field_count);
-    if (row->field_count > MAX_FIELD_COUNT)
+    if (row->field_count > SWF_MAX_FIELD_COUNT)
         return fail_at(error, row->origin,
                        "this line has the fields of two jobs; put each on its own");
     return true;
@@ -240,7 +189,9 @@ static void copy_field(char *buffer, size_t size, const char *field)
 static bool add_job(struct trace *trace, const struct swf_row *row, const struct swf_job *job,
                     struct error *error)
 {
-    struct job_spec spec = {.numeric_id = job->id != UNKNOWN, .origin = row->origin};
+    struct job_spec spec;
+    job_spec_init(&spec, row->origin);
+    spec.numeric_id = job->id != UNKNOWN;
     job_spec_set_number(&spec, FIELD_SUBMIT, job->submit);
     job_spec_set_number(&spec, FIELD_RUNTIME, job->runtime);
     job_spec_set_number(&spec, FIELD_TASKS, job->processors);
@@ -252,7 +203,7 @@ static bool add_job(struct trace *trace, const struct swf_row *row, const struct
         job_spec_set_number(&spec, FIELD_LIMIT, job->limit);
 
     char user[64];
-    copy_field(user, sizeof user, row->fields[SWF_USER].text);
+    copy_field(user, sizeof user, row->fields[SWF_USER]);
     if (user[0] != '-')
         job_spec_set_text(&spec, FIELD_USER, user);
 
@@ -288,7 +239,7 @@ static bool read_job(struct trace *trace, const struct swf_row *row, int64_t lat
 static bool add_part(struct multipart_jobs *multipart, const struct swf_row *row,
                      struct error *error)
 {
-    const char *id = row->fields[SWF_JOB_NUMBER].text;
+    const char *id = row->fields[SWF_JOB_NUMBER];
     uint32_t index = intern_add(&multipart->ids, id, field_length(id));
     if (index == multipart->jobs.count) {
         array_push(&multipart->jobs, (struct multipart_job){.first_part = *row});
@@ -310,7 +261,7 @@ static bool read_rows(struct trace *trace, struct multipart_jobs *multipart, str
     struct swf_row row = {.origin = {.source = trace->text->path}};
     const char *line = trace->text->bytes;
     while (*line) {
-        line = split_row(line, &row);
+        line = swf_row_split(line, &row);
         row.origin.line++;
         if (!is_job_row(&row))
             continue;
@@ -331,11 +282,11 @@ static void find_summaries(const struct text *text, struct multipart_jobs *multi
     const char *line = text->bytes;
     while (*line) {
         struct swf_row row;
-        line = split_row(line, &row);
+        line = swf_row_split(line, &row);
         if (!is_job_row(&row) || is_part_row(&row))
             continue;
 
-        const char *id = row.fields[SWF_JOB_NUMBER].text;
+        const char *id = row.fields[SWF_JOB_NUMBER];
         uint32_t index = intern_find(&multipart->ids, id, field_length(id));
         if (index != NO_INDEX)
             multipart->jobs.items[index].has_summary = true;
@@ -400,10 +351,10 @@ static int64_t read_header(const struct text *text, struct swf_row *row)
 
     const char *line = text->bytes;
     while (*line && !is_job_row(row)) {
-        line = split_row(line, row);
+        line = swf_row_split(line, row);
         if (is_header_row(row)) {
-            processors = max_i64(processors, header_amount(row->fields[0].text, "MaxProcs"));
-            nodes = max_i64(nodes, header_amount(row->fields[0].text, "MaxNodes"));
+            processors = max_i64(processors, header_amount(row->fields[0], "MaxProcs"));
+            nodes = max_i64(nodes, header_amount(row->fields[0], "MaxNodes"));
         }
     }
 
@@ -424,10 +375,10 @@ bool swf_recognise(const struct text *text)
     if (read_header(text, &first_job) > 0)
         return true;
 
-    if (!is_job_row(&first_job) || !is_digit(first_job.fields[SWF_JOB_NUMBER].text[0]))
+    if (!is_job_row(&first_job) || !is_digit(first_job.fields[SWF_JOB_NUMBER][0]))
         return false;
     if (strcasestr(text->path, ".swf"))
         return true;
     return first_job.field_count >= SWF_FIELD_COUNT &&
-           is_digit(first_job.fields[SWF_SUBMIT_TIME].text[0]);
+           is_digit(first_job.fields[SWF_SUBMIT_TIME][0]);
 }
