@@ -8,6 +8,7 @@ struct mix_builder {
     struct mix_options draw;
     struct file_cache *file_cache;
     struct workload *workload;
+    struct job_names *job_names;
     struct warnings *warnings;
 };
 
@@ -72,6 +73,7 @@ static void init_stream_builder(struct stream_builder *builder, const struct mix
     struct rng_streams rngs = rng_streams_init(draw->seed, draw->replication, stream->name);
     stream_builder_init(builder, context->workload, stream, rngs, draw->growth);
 
+    builder->job_names = context->job_names;
     builder->keeps_traces = draw->keeps_traces;
     builder->is_timeless = draw->is_timeless;
     builder->start = mix->start;
@@ -197,19 +199,23 @@ bool mix_build(const struct mix *mix, struct mix_options draw, struct file_cache
     if (!check_counts(mix, error))
         return false;
 
+    struct job_names job_names = {0};
     struct mix_builder context = {
         .mix = mix,
         .draw = draw,
         .file_cache = file_cache,
         .workload = workload,
+        .job_names = &job_names,
         .warnings = warnings,
     };
     struct stream_span *spans = memory_zeroed(mix->count + 1, sizeof *spans);
     bool is_built = add_streams(&context, spans, error);
     if (is_built) {
+        job_names_apply(&job_names, workload);
         align_streams(mix, spans, workload);
         workload_sort(workload);
     }
+    job_names_free(&job_names);
     free(spans);
     return is_built;
 }

@@ -32,8 +32,6 @@ TEST(a_format_that_is_not_read_is_named)
                   "gpu* up infinite 2 idle g[1-2]\n"},
         {"scontrol show job", "JobId=17 JobName=train\n"
                               "   UserId=ann(1001)\n"},
-        {"scontrol show node", "NodeName=g1 CoresPerSocket=1\n"
-                               "   CPUAlloc=0 CPUTot=96\n"},
     };
     for (size_t index = 0; index < LENGTH(CASES); index++) {
         const char *format = CASES[index].format;
@@ -43,6 +41,10 @@ TEST(a_format_that_is_not_read_is_named)
         assert_contains(shell(2, "headroom show burst --workload file.txt").err, format);
         assert_contains(shell(2, "headroom show burst --cluster file.txt").err, format);
     }
+
+    write_file("nodes.txt", "NodeName=g1 CoresPerSocket=1\n"
+                            "   CPUAlloc=0 CPUTot=96\n");
+    assert_contains(shell(2, "headroom show burst --workload nodes.txt").err, "it holds no jobs");
 }
 
 TEST(a_trace_without_a_job_is_an_error)

@@ -7,7 +7,10 @@
 #include "workloads/requests/job_spec_write.h"
 #include "workloads/traces/workload_write.h"
 
-#define CLUSTER "cluster: {n: {nodes: 4, cpus: 8, gpus: 8, shards: 4, gpu_model: a100}}\n"
+#define CLUSTER                                                                                    \
+    "cluster: {n: {nodes: 4, cpus: 8, gpus: 8, shards: 4, gpu_model: a100}}\n"                     \
+    "licences: {matlab: 4}\n"                                                                      \
+    "reservations: {course: {at: 1d, for: 1h, nodes: all, users: [s]}}\n"
 
 // For the fields whose example is their default, or means nothing alone.
 static const struct {
@@ -20,6 +23,7 @@ static const struct {
     [FIELD_GPU_BUSY] = {.beside = "gpus: 1"},
     [FIELD_GPU_MEMORY] = {.beside = "gpus: 1"},
     [FIELD_CHECKPOINT_COST] = {.beside = "checkpoint: 1h"},
+    [FIELD_NAME] = {.beside = "after: singleton"},
     [FIELD_STRATEGY] = {.value = "SPREAD", .beside = "bundles: [{CPU: 1}]"},
     [FIELD_BUNDLES] = {.value = "[{CPU: 1, GPU: 0.5}, {memory: 1GiB, disk: 2}]"},
 };
@@ -246,8 +250,10 @@ TEST(every_mappable_field_can_be_a_column)
         const char *columns = text_of("%s: theirs", column_type(field).name);
         if (field != FIELD_TASKS)
             columns = text_of("%s, tasks: more", columns);
-        expect_in_stream(text_of("trace: other.csv, runtime: 5h, columns: {%s}", columns), field,
-                         "as a mapped column");
+        const char *keys = text_of("trace: other.csv, runtime: 5h, columns: {%s}", columns);
+        if (SAMPLES[field].beside)
+            keys = text_of("%s, %s", keys, SAMPLES[field].beside);
+        expect_in_stream(keys, field, "as a mapped column");
     }
 }
 

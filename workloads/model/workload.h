@@ -35,6 +35,7 @@ struct job {
     uint8_t id_kind;          // enum id_kind
     bool own_cancel : 1;      // the row gave `cancel`, so it is on the same clock as its submit
     bool already_running : 1; // it started before `submit`, and has `runtime` left
+    bool continues_array : 1; // it is a task of a job array, and not the first
 };
 
 _Static_assert(sizeof(struct job) <= 56, "a job is kept small, for there may be tens of millions");

@@ -145,7 +145,7 @@ const struct field_info FIELDS[FIELD_COUNT] = {
         .flags = FIELD_IS_MAPPABLE | FIELD_IS_STORED_IF_APPLIED},
     [FIELD_NAME] = {
         "name", .example = "train", IN_SOURCE(job_name),
-        .flags = FIELD_IS_MAPPABLE | FIELD_IS_ANY_WORD},
+        .flags = FIELD_IS_MAPPABLE | FIELD_IS_ANY_WORD | FIELD_IS_STORED_IF_APPLIED},
     [FIELD_HOLD] = {
         "hold", .example = "true", IN_SOURCE(is_held), .quantity = QUANTITY_COUNT,
         .keywords = TRUE_OR_FALSE, .flags = FIELD_IS_MAPPABLE},

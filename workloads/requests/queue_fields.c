@@ -1,4 +1,4 @@
-#include "workloads/requests/job_terms.h"
+#include "workloads/requests/queue_fields.h"
 
 #include "workloads/requests/foreign_names.h"
 #include "workloads/sbatch/dependency.h"
@@ -10,8 +10,8 @@ static void set_if_given(struct job_spec *spec, enum field field, union value va
         job_spec_set(spec, field, value);
 }
 
-void job_terms_from_sbatch(const struct request_builder *builder, const struct sbatch *job,
-                           field_set kept, struct job_spec *spec)
+void queue_fields_from_sbatch(const struct request_builder *builder, const struct sbatch *job,
+                              field_set kept, struct job_spec *spec)
 {
     struct job_spec options = {0};
     set_if_given(&options, FIELD_ACCOUNT, (union value){.text = job->account});
@@ -104,8 +104,8 @@ static void apply_binding(const struct submit_context *context, enum choice choi
     layout->binds_sockets = binds && any_pool_has_sockets(context->cluster);
 }
 
-bool job_terms_apply(struct request_builder *builder, const struct job_spec *spec,
-                     const struct sbatch *job, struct request_part *part, struct error *error)
+bool queue_fields_apply(struct request_builder *builder, const struct job_spec *spec,
+                        const struct sbatch *job, struct request_part *part, struct error *error)
 {
     const struct submit_context *context = &builder->submit_context;
     apply_reservation(builder, &part->ext.queue);

@@ -6,10 +6,11 @@
 #include "workloads/requests/admission.h"
 #include "workloads/requests/bundle_groups.h"
 #include "workloads/requests/foreign_names.h"
-#include "workloads/requests/job_terms.h"
 #include "workloads/requests/partitions.h"
 #include "workloads/requests/pool_choice.h"
+#include "workloads/requests/queue_fields.h"
 #include "workloads/requests/sbatch_request.h"
+#include "workloads/sbatch/dependency.h"
 #include "workloads/sbatch/sbatch.h"
 
 void request_builder_free(struct request_builder *builder)
@@ -140,19 +141,25 @@ static bool make_plain_alternatives(struct request_builder *builder, const struc
 // Makes the plain request the builder's one alternative, with the fields that go beyond it. `job`
 // is NULL for a job without sbatch options.
 static bool start_alternatives(struct request_builder *builder, const struct job_spec *spec,
-                               const struct sbatch *job, const struct request *plain,
+                               const struct sbatch *job, struct built_request *built,
                                struct error *error)
 {
     find_submitter(builder, spec);
     builder->partition_refusal = NULL;
 
-    struct request_part first = {.request = *plain};
+    struct request_part first = {.request = built->request};
     store_fields(builder, spec, FIELD_HOME_QUEUE, &first.ext.queue);
     store_fields(builder, spec, FIELD_HOME_SOURCE, &first.source);
     if (!complete_queue_attrs(builder, spec, &first.ext.queue, error))
         return false;
-    if (!job_terms_apply(builder, spec, job, &first, error))
+    if (!queue_fields_apply(builder, spec, job, &first, error))
         return false;
+
+    const char *name = job_spec_text(spec, FIELD_NAME);
+    if (builder->makes_workload && !dependency_is_singleton(first.source.after))
+        built->name = name;
+    else if (name)
+        first.source.job_name = intern_text(builder->parts, name);
 
     builder->alternatives.count = 0;
     array_push(&builder->alternatives, first);
@@ -223,9 +230,9 @@ static bool build_with_sbatch(struct request_builder *builder, const struct job_
     // A field wins over its option, unless the field is only the stream's and the option the job's.
     field_set beside_sbatch = field_set_has(own, FIELD_SBATCH) ? own : spec->given;
     struct job_spec whole = *spec;
-    job_terms_from_sbatch(builder, &job, beside_sbatch, &whole);
+    queue_fields_from_sbatch(builder, &job, beside_sbatch, &whole);
 
-    bool is_started = start_alternatives(builder, &whole, &job, &built->request, error);
+    bool is_started = start_alternatives(builder, &whole, &job, built, error);
     if (is_started) {
         bool keeps_limit = field_set_has(beside_sbatch, FIELD_LIMIT);
         alternatives_of_sbatch(builder, &job, options, keeps_limit, built);
@@ -245,7 +252,7 @@ static bool extend_request(struct request_builder *builder, const struct job_spe
     if (field_set_has(sizing, FIELD_SBATCH) && !has_bundles)
         return build_with_sbatch(builder, spec, own, built, error);
 
-    if (!start_alternatives(builder, spec, NULL, &built->request, error))
+    if (!start_alternatives(builder, spec, NULL, built, error))
         return false;
     if (has_bundles)
         return build_with_bundles(builder, spec, built, error);
@@ -263,6 +270,7 @@ bool request_builder_build(struct request_builder *builder, const struct job_spe
     built->limit = job_spec_limit(spec);
     built->indices = NULL;
     built->index_count = 0;
+    built->name = NULL;
     if (!build_plain_request(builder, spec, own, &built->request, error))
         return false;
 

@@ -73,6 +73,10 @@ struct built_request {
     int64_t limit;          // NEVER for none
     const int64_t *indices; // of a job array, valid until the next job; NULL for any other job
     size_t index_count;
+
+    // For a workload, the job's name if the request lacks it, valid until the next job; else NULL.
+    // Only a singleton's request has its name, or every job might be a request of its own.
+    const char *name;
 };
 
 // The spec must have its run time. `own` has the fields that the job gave itself, which win over

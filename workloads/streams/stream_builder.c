@@ -156,13 +156,16 @@ static bool set_user_and_stream(struct stream_builder *builder, const struct job
 
 // Gives the job its id, and appends it to the workload.
 static inline bool append_job(struct stream_builder *builder, const struct job_spec *spec,
-                              struct job *job, struct error *error)
+                              const struct built_request *built, struct job *job,
+                              struct error *error)
 {
     if (builder->workload->jobs.count == WORKLOAD_MAX_JOBS)
         return fail_too_many_jobs(spec->origin, error);
     if (!set_id(builder, spec, job, error))
         return false;
     array_push(&builder->workload->jobs, *job);
+    if (built->name)
+        job_names_add(builder->job_names, job, built->name);
     return true;
 }
 
@@ -182,7 +185,8 @@ static bool append_array(struct stream_builder *builder, struct job_spec *spec, 
     for (size_t index = 0; index < built->index_count; index++) {
         const char *id = arena_format(arena, "%s_%lld", array_id, (long long)built->indices[index]);
         job_spec_set_text(spec, FIELD_ID, id);
-        if (!append_job(builder, spec, &job, error))
+        job.continues_array = index > 0;
+        if (!append_job(builder, spec, built, &job, error))
             return false;
     }
     return true;
@@ -199,6 +203,7 @@ static uint32_t find_request(struct stream_builder *builder, const struct job_sp
     if (recent && recent->number != NO_INDEX) {
         built->limit = job_spec_limit(spec);
         built->indices = NULL;
+        built->name = NULL;
         return recent->number;
     }
 
@@ -263,7 +268,7 @@ static bool add_job(struct stream_builder *builder, struct job_spec *spec, field
 
     if (built.indices)
         return append_array(builder, spec, job, &built, error);
-    return append_job(builder, spec, &job, error);
+    return append_job(builder, spec, &built, &job, error);
 }
 
 bool stream_builder_add(struct stream_builder *builder, struct job_spec *spec, struct error *error)

@@ -9,6 +9,7 @@
 
 #include "workloads/model/workload.h"
 #include "workloads/requests/request_builder.h"
+#include "workloads/streams/job_names.h"
 #include "workloads/streams/parsed_trace.h"
 #include "workloads/streams/recent.h"
 #include "workloads/streams/stream.h"
@@ -22,9 +23,10 @@ struct stream_builder {
 
     // The caller sets these after stream_builder_init.
     struct request_builder request_builder;
-    bool keeps_traces; // the file cache keeps the parsed trace, even for a single run
-    bool is_timeless;  // only the requests matter, so jobs need no run time
-    int64_t start;     // the date of the run's time 0; NEVER if the traces are to decide it
+    struct job_names *job_names; // of the whole workload
+    bool keeps_traces;           // the file cache keeps the parsed trace, even for a single run
+    bool is_timeless;            // only the requests matter, so jobs need no run time
+    int64_t start; // the date of the run's time 0; NEVER if the traces are to decide it
 
     // For a trace.
     struct trace_notes notes;          // its reader fills them in

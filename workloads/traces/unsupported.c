@@ -15,7 +15,9 @@ enum { MAX_SEARCHED_BYTES = 16 * 1024 };
 enum { MAX_SIGNATURES = 3 };
 
 #define USE_SACCT "for the jobs of a period, use: " SACCT_COMMAND
-#define USE_CONF "give the site's slurm.conf, or the file that `scontrol write config` makes"
+#define USE_CONF                                                                                   \
+    "it holds no jobs; the cluster is read from slurm.conf, or from a folder with the output of "  \
+    "`scontrol show config`, `node` and `partition`"
 #define USE_CSV "write its jobs as a CSV with columns like id,submit,runtime,cpus,gpus"
 
 // A line that gives a format away.

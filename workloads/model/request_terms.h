@@ -1,0 +1,27 @@
+// What a job's fields mean to its life cycle, for the engine and the live head alike.
+#pragma once
+
+#include "scheduler/lifecycle/job.h"
+#include "workloads/model/request_source.h"
+
+static inline bool request_source_holds_job(const struct request_source *source)
+{
+    return source->after || source->is_held || source->begin_after > 0;
+}
+
+// The caller finds the jobs that the dependency names, and owns it. Nothing holds a job that is
+// running already.
+static inline struct job_terms request_source_terms(const struct request_source *source,
+                                                    bool is_running)
+{
+    struct job_terms terms = {.fails = source->fails != 0, .across_racks = source->across_racks};
+    if (is_running)
+        return terms;
+
+    terms.is_on_hold = source->is_held != 0;
+    terms.begin_after = source->begin_after;
+    terms.kills_unsatisfiable = (int8_t)source->kill_on_invalid_dependency;
+    if (source->after)
+        terms.dependency = dependency_parse(source->after);
+    return terms;
+}
