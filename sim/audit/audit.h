@@ -1,8 +1,8 @@
 // The auditor checks a finished schedule against its inputs.
 //
 // It exists to catch bugs in the scheduler and the engine, so it calls none of their arithmetic:
-// it keeps its own record of what is free, and has its own rules for what fits. It prefers being
-// plain to being fast. tests/model/test_audit_independence.sh lists the accessors that it may call.
+// it keeps its own record of what is free, and has its own rules for what fits.
+// tests/model/test_audit_independence.sh lists the accessors that it may call.
 #pragma once
 
 #include "sim/audit/faults.h"
@@ -21,6 +21,11 @@ struct finding {
 struct findings {
     size_t count; // of all that were found, which may be more than were kept
     struct finding first[FINDINGS_KEPT];
+
+    // Whose turn it was can be checked only under a policy that states its order. Even then, the
+    // schedule may not show it for some instants.
+    bool order_is_checked;
+    size_t unjudged_instants;
 };
 
 // Returns what is wrong with the schedule, which must have kept its history.

@@ -2,6 +2,8 @@
 // which spares sorting two thirds of a usual run, and the three lists are then merged.
 #include "sim/audit/events.h"
 
+#include "sim/audit/nodes.h"
+
 struct event_lists {
     replay_event_array arrivals;
     replay_event_array starts;
@@ -25,7 +27,7 @@ static void add_job_events(const struct auditor *auditor, uint32_t job, struct e
     if (state == JOB_REJECTED || arrival > auditor->config->until || ended_before_queueing)
         return;
 
-    add_event(&lists->arrivals, arrival, REPLAY_ENQUEUE, job, job);
+    add_event(&lists->arrivals, arrival, REPLAY_ARRIVE, job, job);
     if (outcome.end != NEVER && state != JOB_COMPLETED)
         add_event(&lists->others, outcome.end, REPLAY_DEQUEUE, job, job);
 }
@@ -45,11 +47,25 @@ static void add_attempt_events(const struct auditor *auditor, size_t index,
     }
 
     if (attempt->interruption)
-        add_event(&lists->others, attempt->end, REPLAY_ENQUEUE, job, job);
+        add_event(&lists->others, attempt->end, REPLAY_RESUME, job, job);
 
     int64_t gap_end = attempt->start + auditor->head.start_gap;
     if (auditor->head.start_gap > 0 && gap_end <= auditor->config->until)
         add_event(&lists->others, gap_end, REPLAY_START_GAP_OVER, job, index);
+}
+
+// A node that an event takes down is also in the history's downtimes, which evict its jobs.
+static void add_drain_events(const struct auditor *auditor, const struct node_event *drain,
+                             struct event_lists *lists)
+{
+    uint32_t node = intern_find(&auditor->nodes->names, drain->node, strlen(drain->node));
+    int64_t from = max_i64(drain->from, 0);
+    if (node == NO_INDEX || drain->to <= from || from > auditor->config->until)
+        return;
+
+    add_event(&lists->others, from, REPLAY_DRAIN_BEGINS, NO_INDEX, node);
+    if (drain->to != NEVER && drain->to <= auditor->config->until)
+        add_event(&lists->others, drain->to, REPLAY_DRAIN_ENDS, NO_INDEX, node);
 }
 
 static int compare_events(const void *left, const void *right)
@@ -111,6 +127,8 @@ replay_event_array audit_list_events(const struct auditor *auditor)
         int64_t time = history->downtimes.items[index].time;
         add_event(&lists.others, time, REPLAY_NODE_CHANGE, NO_INDEX, index);
     }
+    for (size_t index = 0; index < auditor->config->cluster->node_event_count; index++)
+        add_drain_events(auditor, &auditor->config->cluster->node_events[index], &lists);
 
     sort_events(&lists.arrivals);
     sort_events(&lists.starts);

@@ -8,7 +8,10 @@ enum replay_event_kind {
     REPLAY_START_GAP_OVER,  // the head may start a job again
     REPLAY_END,             // an attempt ends
     REPLAY_NODE_CHANGE,     // a node goes down or comes back
-    REPLAY_ENQUEUE,         // a job joins the queue: for the first time, or after an interruption
+    REPLAY_DRAIN_BEGINS,    // one of the cluster's node events begins, and keeps new jobs away
+    REPLAY_DRAIN_ENDS,      // it ends
+    REPLAY_RESUME,          // a job that was interrupted waits again in its old place
+    REPLAY_ARRIVE,          // a job joins the queue as it is submitted
     REPLAY_DEQUEUE,         // a job ends without completing, and leaves the queue if it is in it
     REPLAY_ZERO_LENGTH_RUN, // an attempt ends as it starts; it is checked, and at once released
     REPLAY_START,           // any other attempt starts
@@ -17,16 +20,16 @@ enum replay_event_kind {
 struct replay_event {
     int64_t time;
     enum replay_event_kind kind;
-    uint32_t job; // NO_INDEX for a node change
+    uint32_t job; // NO_INDEX for an event of a node
 
-    // The number of what the event is about: the downtime for a node change, the job where one
-    // joins or leaves the queue, and otherwise the attempt.
+    // The number of what the event is about: the downtime for a node change, the node for a drain,
+    // the job where one joins or leaves the queue, and otherwise the attempt.
     size_t subject;
 };
 
 typedef ARRAY(struct replay_event) replay_event_array;
 
-// The events that have one time. There is at least one.
+// The events that have one time. Where only a reservation changes, there are none.
 struct replay_instant {
     int64_t time;
     const struct replay_event *begin;

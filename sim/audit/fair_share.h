@@ -11,6 +11,6 @@ void audit_fair_share_destroy(struct audit_fair_share *fair_share);
 // Brings the replay's `fair_share` up to date. It must be told of every event.
 void audit_fair_share_apply(struct audit_replay *replay, const struct replay_event *event);
 
-// The first job in the queue. Returns NO_INDEX if all are held, or if only the rounding of scores
-// decides which is first. It takes time in proportion to the users who have waiting jobs.
-uint32_t audit_fair_share_first_job(const struct audit_replay *replay, int64_t now);
+// The first job in the queue. It is in doubt if only the rounding of scores decides which is first.
+// It takes time in proportion to the users who have waiting jobs.
+struct audit_turn audit_fair_share_first(const struct audit_replay *replay, int64_t now);

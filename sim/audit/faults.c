@@ -42,4 +42,12 @@ const char *const AUDIT_FAULT_TEXTS[AUDIT_FAULT_COUNT] = {
     [AUDIT_STARTS_TOO_CLOSE] = "started sooner than the head allows",
     [AUDIT_HEAD_MEMORY_OVERFULL] = "overfills the head's memory",
     [AUDIT_FAILED_WITH_HEAD_MEMORY_FREE] = "failed although the head had room",
+
+    [AUDIT_ON_DRAINING_NODE] = "started on a node that was draining",
+    [AUDIT_AGAINST_RESERVATION] = "started outside its reservation, or in the way of another",
+    [AUDIT_ON_UNCONNECTED_NODES] = "runs on nodes that no switch connects",
+    [AUDIT_OVER_MAX_SWITCHES] = "spans more switches than it allows, and had not waited for them",
+    [AUDIT_OVER_LIMIT] = "is over a limit of its account or its QOS",
+    [AUDIT_OVER_SUBMIT_LIMIT] = "was taken although too many jobs had been submitted",
+    [AUDIT_OVER_LICENCES] = "holds licences that were not free for it",
 };

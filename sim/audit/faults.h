@@ -1,5 +1,5 @@
-// Every fault that the auditor can report. tests/model/test_audit.c fails unless it has planted
-// each of them in a sound schedule and seen the auditor find it.
+// Every fault that the auditor can report. tests/model/test_audit.c and test_audit_site.c fail
+// unless they have planted each of them in a sound schedule, and seen the auditor find it.
 #pragma once
 
 enum audit_fault {
@@ -53,7 +53,17 @@ enum audit_fault {
     AUDIT_HEAD_MEMORY_OVERFULL,
     AUDIT_FAILED_WITH_HEAD_MEMORY_FREE,
 
-    AUDIT_FAULT_COUNT
+    // The rules of a site.
+    AUDIT_ON_DRAINING_NODE,
+    AUDIT_AGAINST_RESERVATION,
+    AUDIT_ON_UNCONNECTED_NODES,
+    AUDIT_OVER_MAX_SWITCHES,
+    AUDIT_OVER_LIMIT,
+    AUDIT_OVER_SUBMIT_LIMIT,
+    AUDIT_OVER_LICENCES,
+
+    AUDIT_FAULT_COUNT,
+    AUDIT_FIRST_SITE_FAULT = AUDIT_ON_DRAINING_NODE,
 };
 
 // Each text follows the name of a job in a message. AUDIT_OK has none.

@@ -1,9 +1,8 @@
 #include "sim/audit/job_checks.h"
 
 #include "base/util/memory.h"
+#include "sim/audit/admission.h"
 #include "sim/audit/allocation_checks.h"
-#include "sim/audit/fitting.h"
-#include "sim/audit/reference.h"
 
 // A run time that outlasts any simulation, yet can be added to a time without overflow.
 #define ENDLESS_RUNTIME (200000 * YEAR)
@@ -219,22 +218,21 @@ static enum audit_fault check_end(const struct auditor *auditor, size_t job,
     return AUDIT_OK;
 }
 
-static enum audit_fault check_rejection(const struct auditor *auditor, size_t job, bool can_run)
+static enum audit_fault check_rejection(const struct audit_admission *admission, size_t job)
 {
-    // The auditor cannot prove that bundles fit.
-    if (can_run && !reference_is_bundled(auditor_request(auditor, job)))
+    if (!audit_may_reject(admission, job))
         return AUDIT_REJECTED_BUT_FITS;
 
-    struct outcome outcome = auditor->schedule->outcomes[job];
+    struct outcome outcome = admission->auditor->schedule->outcomes[job];
     if (outcome.start != NEVER || outcome.end != NEVER)
         return AUDIT_REJECTED_WITH_TIMES;
     return AUDIT_OK;
 }
 
-// `can_run` says whether the job could start if it were alone on the cluster.
-static enum audit_fault check_job(const struct auditor *auditor, size_t job, bool can_run,
+static enum audit_fault check_job(const struct audit_admission *admission, size_t job,
                                   const struct job_progress *progress)
 {
+    const struct auditor *auditor = admission->auditor;
     struct outcome outcome = auditor->schedule->outcomes[job];
     enum job_state state = auditor->schedule->states[job];
 
@@ -246,8 +244,8 @@ static enum audit_fault check_job(const struct auditor *auditor, size_t job, boo
     }
 
     if (state == JOB_REJECTED)
-        return check_rejection(auditor, job, can_run);
-    if (!can_run)
+        return check_rejection(admission, job);
+    if (audit_must_reject(admission, job))
         return AUDIT_NOT_REJECTED;
 
     enum audit_fault fault = check_start(auditor, job, progress);
@@ -275,16 +273,9 @@ static void check_all_attempts(struct auditor *auditor, struct job_progress *pro
 
 static void check_all_jobs(struct auditor *auditor, const struct job_progress *progress)
 {
-    const struct workload *workload = auditor->config->workload;
-    size_t request_count = intern_count(&workload->requests);
-    bool *fits = arena_zeroed(&auditor->arena, request_count, sizeof *fits);
-    for (size_t index = 0; index < request_count; index++)
-        fits[index] = audit_fits(auditor, auditor->empty_nodes, workload_request(workload, index));
-
+    struct audit_admission admission = audit_admission_create(auditor);
     for (size_t job = 0; job < auditor->schedule->submitted; job++) {
-        uint32_t request = auditor_job(auditor, job)->request;
-        bool can_run = fits[request] && auditor_limits_allow_start(auditor, job);
-        enum audit_fault fault = check_job(auditor, job, can_run, &progress[job]);
+        enum audit_fault fault = check_job(&admission, job, &progress[job]);
         if (fault != AUDIT_OK)
             auditor_report(auditor, job, NEVER, fault);
     }

@@ -4,17 +4,19 @@
 
 #include "sim/audit/replay_state.h"
 
-// Where the job stands under an order that does not change while it waits. A lower key comes first,
-// and of equal keys the lower job number. Under any other order all keys are 0.
-int64_t audit_queue_key(const struct audit_replay *replay, uint32_t job);
+// Prepares the replay for these checks, if the policy allows any. If not, its `queue` stays NULL,
+// and no other function here may be called.
+void audit_order_begin(struct audit_replay *replay);
+void audit_order_end(struct audit_replay *replay);
+
+// Call it before the events of an instant are applied.
+void audit_order_before_instant(struct audit_replay *replay, int64_t now);
+
+// Call these before and after an event is applied. The second takes what the first returned: the
+// first job in the queue if the event's start passes it under fair share, and else NO_INDEX.
+uint32_t audit_order_before_event(struct audit_replay *replay, const struct replay_event *event);
+void audit_order_after_event(struct audit_replay *replay, const struct replay_event *event,
+                             uint32_t passed_job);
 
 // Checks the queue once all the events of an instant have been applied.
 void audit_order_after_instant(struct audit_replay *replay, struct replay_instant instant);
-
-// Under fair share, checks a start before it is applied. If it is backfilled ahead of the first job
-// in the queue, returns that job, and otherwise NO_INDEX.
-uint32_t audit_order_before_start(struct audit_replay *replay, const struct replay_event *start);
-
-// Once such a start has been applied, checks that it does not delay the job that it passed.
-void audit_order_after_backfill(struct audit_replay *replay, const struct replay_event *start,
-                                uint32_t first_job);

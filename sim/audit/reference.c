@@ -245,3 +245,77 @@ double reference_share(const struct policy *policy, const char *user)
     }
     return by_default;
 }
+
+int64_t reference_max_nodes(const struct request *request)
+{
+    int64_t max_nodes = request_ext(request)->layout.max_nodes;
+    if (max_nodes == 0)
+        max_nodes = request->nodes;
+    if (max_nodes == 0)
+        max_nodes = request->tasks;
+    if (request_ext(request)->next_group)
+        max_nodes += reference_max_nodes(request_ext(request)->next_group);
+    return max_nodes;
+}
+
+int64_t reference_amount(const struct resource *list, const char *name)
+{
+    for (; list && list->name; list++)
+        if (strcmp(list->name, name) == 0)
+            return list->amount;
+    return 0;
+}
+
+bool reference_is_listed(const char *list, const char *name)
+{
+    return list && name && list_contains(list, strlen(list), '|', name);
+}
+
+bool reference_device_is(const struct pool *pool, int32_t device, const char *model)
+{
+    const char *own = pool->kinds ? pool_kind(pool, device)->name : pool->gpu_model;
+    return own && strcmp(own, model) == 0;
+}
+
+double reference_tres(const struct request *part, const struct partition_terms *partition,
+                      struct tres tres)
+{
+    static const struct billing BY_CPUS = {0};
+    if (tres.kind == TRES_BILLING)
+        return request_billing(part, partition ? &partition->billing : &BY_CPUS);
+    return request_tres(part, tres);
+}
+
+wide_int reference_tres_on_node(const struct request *part, int64_t tasks, struct tres tres)
+{
+    const struct layout *layout = &request_ext(part)->layout;
+    if (tres.kind == TRES_CPUS)
+        return (wide_int)tasks * part->cpus;
+    if (tres.kind == TRES_MEMORY)
+        return (wide_int)tasks * part->memory + layout->memory;
+    if (tres.kind == TRES_RESOURCE)
+        return (wide_int)tasks * reference_amount(part->resources, tres.name);
+    if (tres.kind != TRES_GPUS || request_tres(part, tres) == 0)
+        return 0;
+    return layout->gpus_are_per_node ? part->gpus : (wide_int)tasks * part->gpus;
+}
+
+const struct reservation *reference_reservation(const struct cluster *cluster, const char *name)
+{
+    for (size_t index = 0; name && index < cluster->reservation_count; index++)
+        if (strcmp(cluster->reservations[index].name, name) == 0)
+            return &cluster->reservations[index];
+    return NULL;
+}
+
+int64_t reference_switch_wait(const struct policy *policy, const struct request *request)
+{
+    int64_t wait = request_ext(request)->queue.switch_wait;
+    if (request_ext(request)->layout.max_switches == 0)
+        return 0;
+    if (wait == 0)
+        return policy->slurm.max_switch_wait;
+    if (wait != NEVER && policy_models_slurm(policy))
+        return min_i64(wait, policy->slurm.max_switch_wait);
+    return wait;
+}

@@ -44,3 +44,28 @@ struct quota reference_quota(const struct policy *policy, const char *user);
 
 // The user's own fair-share weight, or else the default one, or else 1.
 double reference_share(const struct policy *policy, const char *user);
+
+// The most nodes that the request could be spread over.
+int64_t reference_max_nodes(const struct request *request);
+
+// 0 if the list lacks the name.
+int64_t reference_amount(const struct resource *list, const char *name);
+
+// Whether the name is among those of a list that are joined by '|'. Either may be NULL.
+bool reference_is_listed(const char *list, const char *name);
+
+// Whether one of a node's devices is of this model.
+bool reference_device_is(const struct pool *pool, int32_t device, const char *model);
+
+// What a part of a request counts for in a limit. `partition` may be NULL.
+double reference_tres(const struct request *part, const struct partition_terms *partition,
+                      struct tres tres);
+
+// What so many of its tasks ask of one node, before any rounding.
+wide_int reference_tres_on_node(const struct request *part, int64_t tasks, struct tres tres);
+
+// NULL for an unknown name, or for NULL.
+const struct reservation *reference_reservation(const struct cluster *cluster, const char *name);
+
+// How long the job keeps to its --switches: 0 if it has none, and NEVER if it always does.
+int64_t reference_switch_wait(const struct policy *policy, const struct request *request);

@@ -2,9 +2,14 @@
 // applies all the events of an instant, and only then asks whether they can be explained.
 #include "sim/audit/replay.h"
 
-#include "sim/audit/fair_share.h"
+#include "sim/audit/limits.h"
 #include "sim/audit/order_checks.h"
+#include "sim/audit/place_checks.h"
 #include "sim/audit/sharing_checks.h"
+
+// Between two events, the queue is checked at no more than so many changes of reservations, since
+// those may recur for ever.
+enum { MAX_QUIET_CHANGES = 16 };
 
 static void report(struct auditor *auditor, const struct replay_event *event,
                    enum audit_fault fault)
@@ -12,56 +17,52 @@ static void report(struct auditor *auditor, const struct replay_event *event,
     auditor_report(auditor, event->job, event->time, fault);
 }
 
-static bool runs_on(const struct auditor *auditor, const struct attempt *attempt, uint32_t node)
+// `change` is 1 as something begins to keep jobs off a node, and -1 as it ends.
+static void count_closure(struct audit_nodes *nodes, int64_t change, int64_t now)
 {
-    for (size_t index = 0; index < attempt->attempt_node_count; index++)
-        if (auditor_node_alloc(auditor, attempt, index)->node == node)
-            return true;
-    return false;
+    nodes->closure_count += change;
+    if (change > 0)
+        nodes->last_closed_at = now;
 }
 
-static void apply_node_change(struct audit_replay *replay, const struct replay_event *event)
+static void apply_node_change(struct auditor *auditor, const struct replay_event *event)
 {
-    struct auditor *auditor = replay->auditor;
     struct downtime change = auditor->schedule->history.downtimes.items[event->subject];
-
-    auditor->nodes[change.node].is_down = change.is_down;
-    auditor->empty_nodes[change.node].is_down = change.is_down;
+    struct audit_node *node = auditor_node(auditor, change.node);
+    node->is_down = change.is_down;
     if (change.is_down)
-        replay->down_node_count++;
-    else
-        replay->down_node_count--;
+        node->went_down_at = change.time;
+    count_closure(auditor->nodes, change.is_down ? 1 : -1, change.time);
 
     // This instant's ends have been applied, so the node must be empty whichever way it changes.
-    if (auditor->nodes[change.node].allocation_count == 0)
-        return;
-    for (size_t index = 0; index < replay->running.entries.count; index++) {
-        const struct attempt *attempt =
-            auditor_attempt(auditor, replay->running.entries.items[index].item);
-        if (runs_on(auditor, attempt, change.node))
-            auditor_report(auditor, attempt->job, change.time, AUDIT_ON_DOWN_NODE);
+    for (size_t index = 0; index < node->holdings.count; index++) {
+        uint32_t job = auditor_attempt(auditor, node->holdings.items[index].attempt)->job;
+        auditor_report(auditor, job, change.time, AUDIT_ON_DOWN_NODE);
     }
+}
+
+static void apply_drain(const struct auditor *auditor, const struct replay_event *event)
+{
+    int64_t change = event->kind == REPLAY_DRAIN_BEGINS ? 1 : -1;
+    auditor_node(auditor, event->subject)->drain_count += change;
+    count_closure(auditor->nodes, change, event->time);
 }
 
 static void apply_start(struct audit_replay *replay, const struct replay_event *event)
 {
     struct auditor *auditor = replay->auditor;
-    int64_t planned_end = event->time + audit_planned_runtime(replay, event->job);
-    heap_remove(&replay->waiting, event->job);
-    heap_set(&replay->running, (uint32_t)event->subject, planned_end, event->subject);
-
-    bool fits = auditor_acquire(auditor, event->subject);
-    if (!fits)
-        report(auditor, event, AUDIT_OVERBOOKED);
-    if (!auditor_limits_are_kept(auditor, event->job))
-        report(auditor, event, AUDIT_OVER_QUOTA);
-
     const struct attempt *attempt = auditor_attempt(auditor, event->subject);
-    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
-        uint32_t node = auditor_node_alloc(auditor, attempt, index)->node;
-        if (auditor->nodes[node].is_down)
-            report(auditor, event, AUDIT_ON_DOWN_NODE);
-    }
+    replay->running_count++;
+    audit_credit_work(auditor, attempt, event->time);
+
+    if (!audit_nodes_acquire(auditor, (uint32_t)event->subject))
+        report(auditor, event, AUDIT_OVERBOOKED);
+
+    enum audit_fault fault = audit_limits_acquire(auditor, attempt);
+    if (fault == AUDIT_OK)
+        fault = audit_places(auditor, attempt);
+    if (fault != AUDIT_OK)
+        report(auditor, event, fault);
 
     // A job that overflows a device must end at once.
     if (event->kind == REPLAY_START && audit_gpu_memory_overflows(auditor, event->subject))
@@ -70,51 +71,27 @@ static void apply_start(struct audit_replay *replay, const struct replay_event *
 
 static void apply_end(struct audit_replay *replay, const struct replay_event *event)
 {
-    heap_remove(&replay->running, (uint32_t)event->subject);
-    audit_work_done(replay->auditor, event->subject, event->time);
-    auditor_release(replay->auditor, event->subject);
+    struct auditor *auditor = replay->auditor;
+    const struct attempt *attempt = auditor_attempt(auditor, event->subject);
+    replay->running_count--;
+    audit_credit_work(auditor, attempt, event->time);
+    audit_work_done(auditor, event->subject, event->time);
+
+    audit_nodes_release(auditor, (uint32_t)event->subject);
+    audit_limits_release(auditor, attempt);
 }
 
+// The other kinds of event concern only the queue.
 static void apply_event(struct audit_replay *replay, const struct replay_event *event)
 {
-    switch (event->kind) {
-    case REPLAY_START_GAP_OVER: // it only makes an instant at which the order is checked
-        break;
-    case REPLAY_END:
-        apply_end(replay, event);
-        break;
-    case REPLAY_NODE_CHANGE:
-        apply_node_change(replay, event);
-        break;
-    case REPLAY_ENQUEUE:
-        heap_set(&replay->waiting, event->job, audit_queue_key(replay, event->job), event->job);
-        break;
-    case REPLAY_DEQUEUE:
-        heap_remove(&replay->waiting, event->job);
-        break;
-    case REPLAY_ZERO_LENGTH_RUN:
-        apply_start(replay, event);
-        apply_end(replay, event);
-        break;
-    case REPLAY_START:
-        apply_start(replay, event);
-        break;
-    }
-}
-
-// Under fair share every start changes the order, so each is judged against the queue before it.
-static void apply_event_under_fair_share(struct audit_replay *replay,
-                                         const struct replay_event *event)
-{
-    uint32_t passed_job = NO_INDEX;
+    if (event->kind == REPLAY_NODE_CHANGE)
+        apply_node_change(replay->auditor, event);
+    if (event->kind == REPLAY_DRAIN_BEGINS || event->kind == REPLAY_DRAIN_ENDS)
+        apply_drain(replay->auditor, event);
     if (replay_event_is_start(event))
-        passed_job = audit_order_before_start(replay, event);
-
-    apply_event(replay, event);
-    audit_fair_share_apply(replay, event);
-
-    if (passed_job != NO_INDEX)
-        audit_order_after_backfill(replay, event, passed_job);
+        apply_start(replay, event);
+    if (event->kind == REPLAY_END || event->kind == REPLAY_ZERO_LENGTH_RUN)
+        apply_end(replay, event);
 }
 
 static int64_t priority_of(const struct auditor *auditor, uint32_t job)
@@ -122,28 +99,27 @@ static int64_t priority_of(const struct auditor *auditor, uint32_t job)
     return request_ext(auditor_request(auditor, job))->queue.priority;
 }
 
-// Whether an event of the same instant explains why the attempt was interrupted.
-static bool explains_interruption(const struct auditor *auditor, const struct replay_event *event,
-                                  const struct attempt *attempt)
+static bool has_lost_a_node(const struct auditor *auditor, const struct attempt *attempt)
 {
-    if (attempt->interruption == INTERRUPTION_EVICTION) {
-        int64_t ran = attempt->end - attempt->start;
-        if (!replay_event_is_start(event) || ran < auditor->config->policy->min_runtime)
-            return false;
-        return priority_of(auditor, event->job) > priority_of(auditor, attempt->job);
+    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
+        uint32_t node = auditor_node_alloc(auditor, attempt, index)->node;
+        if (auditor_node(auditor, node)->went_down_at == attempt->end)
+            return true;
     }
-
-    if (event->kind != REPLAY_NODE_CHANGE)
-        return false;
-    struct downtime change = auditor->schedule->history.downtimes.items[event->subject];
-    return change.is_down && runs_on(auditor, attempt, change.node);
+    return false;
 }
 
 static bool interruption_has_cause(const struct auditor *auditor, struct replay_instant instant,
                                    const struct attempt *attempt)
 {
+    if (attempt->interruption == INTERRUPTION_NODE)
+        return has_lost_a_node(auditor, attempt);
+    if (attempt->end - attempt->start < auditor->config->policy->min_runtime)
+        return false;
+
     for (const struct replay_event *event = instant.begin; event < instant.end; event++)
-        if (explains_interruption(auditor, event, attempt))
+        if (replay_event_is_start(event) &&
+            priority_of(auditor, event->job) > priority_of(auditor, attempt->job))
             return true;
     return false;
 }
@@ -180,19 +156,19 @@ static bool ran_briefly(const struct auditor *auditor, const struct replay_event
 
 // Whether the attempt overflows a device if it is counted with all that ran at its instant.
 static bool may_have_overflowed(struct auditor *auditor, struct replay_instant instant,
-                                size_t attempt)
+                                uint32_t attempt)
 {
     for (const struct replay_event *event = instant.begin; event < instant.end; event++)
         if (ran_briefly(auditor, event))
-            auditor_acquire(auditor, event->subject);
-    auditor_acquire(auditor, attempt);
+            audit_nodes_acquire(auditor, (uint32_t)event->subject);
+    audit_nodes_acquire(auditor, attempt);
 
     bool overflows = audit_gpu_memory_overflows(auditor, attempt);
 
-    auditor_release(auditor, attempt);
+    audit_nodes_release(auditor, attempt);
     for (const struct replay_event *event = instant.begin; event < instant.end; event++)
         if (ran_briefly(auditor, event))
-            auditor_release(auditor, event->subject);
+            audit_nodes_release(auditor, (uint32_t)event->subject);
     return overflows;
 }
 
@@ -204,7 +180,7 @@ static void check_gpu_memory_failures(struct auditor *auditor, struct replay_ins
 
         // A policy that respects GPU memory lets the job wait, and never fails it.
         bool should_have_waited = policy_respects_gpu_memory(auditor->config->policy);
-        if (should_have_waited || !may_have_overflowed(auditor, instant, event->subject))
+        if (should_have_waited || !may_have_overflowed(auditor, instant, (uint32_t)event->subject))
             report(auditor, event, AUDIT_FAILED_WITH_GPU_MEMORY_FREE);
     }
 }
@@ -214,7 +190,7 @@ static void check_head_model(struct audit_replay *replay, struct replay_instant 
     struct auditor *auditor = replay->auditor;
     int64_t max_running = auditor->head.max_running;
 
-    int64_t running = (int64_t)replay->running.entries.count;
+    int64_t running = replay->running_count;
     int64_t peak_running = running;
     for (const struct replay_event *event = instant.begin; event < instant.end; event++)
         if (ran_briefly(auditor, event))
@@ -235,19 +211,30 @@ static void check_head_model(struct audit_replay *replay, struct replay_instant 
     }
 }
 
+static void apply_events_in_order(struct audit_replay *replay, struct replay_instant instant)
+{
+    audit_order_before_instant(replay, instant.time);
+    for (const struct replay_event *event = instant.begin; event < instant.end; event++) {
+        uint32_t passed_job = audit_order_before_event(replay, event);
+        apply_event(replay, event);
+        audit_order_after_event(replay, event, passed_job);
+    }
+}
+
 static void replay_one_instant(struct audit_replay *replay, struct replay_instant instant)
 {
-    for (const struct replay_event *event = instant.begin; event < instant.end; event++) {
-        if (replay->fair_share)
-            apply_event_under_fair_share(replay, event);
-        else
+    if (replay->queue) {
+        apply_events_in_order(replay, instant);
+    } else {
+        for (const struct replay_event *event = instant.begin; event < instant.end; event++)
             apply_event(replay, event);
     }
 
     check_interruptions(replay->auditor, instant);
     check_gpu_memory_failures(replay->auditor, instant);
     check_head_model(replay, instant);
-    audit_order_after_instant(replay, instant);
+    if (replay->queue)
+        audit_order_after_instant(replay, instant);
 }
 
 // The instant that begins with the event of this index.
@@ -264,46 +251,45 @@ static struct replay_instant instant_at(const replay_event_array *events, size_t
     };
 }
 
-static void replay_events(struct audit_replay *replay, const replay_event_array *events)
+// A waiting job may become free to start when a reservation begins or ends, with no other event.
+static void replay_reservation_changes(struct audit_replay *replay, int64_t before)
 {
-    struct auditor *auditor = replay->auditor;
-    int64_t now = 0;
-    size_t next = 0;
-    while (next < events->count) {
-        struct replay_instant instant = instant_at(events, next);
-        audit_credit_work(auditor, &replay->running, instant.time - now);
-        now = instant.time;
-        replay_one_instant(replay, instant);
-        next += (size_t)(instant.end - instant.begin);
+    for (int count = 0; count < MAX_QUIET_CHANGES; count++) {
+        int64_t time = replay->next_reservation_change;
+        bool is_due = time < before && time <= replay->auditor->config->until;
+        if (!replay->queue || !is_due || audit_queue_is_empty(replay->queue))
+            return;
+        replay_one_instant(replay, (struct replay_instant){.time = time});
     }
+}
 
-    // Attempts that still run when the clock stops must have work left.
-    int64_t end = auditor->schedule->makespan;
-    audit_credit_work(auditor, &replay->running, end - now);
-    for (size_t index = 0; index < replay->running.entries.count; index++)
-        audit_work_done(auditor, replay->running.entries.items[index].item, end);
+// Attempts that still run when the clock stops must have work left.
+static void check_unfinished_work(struct auditor *auditor)
+{
+    for (size_t index = 0; index < auditor->schedule->history.attempts.count; index++)
+        if (auditor_attempt(auditor, index)->end == NEVER)
+            audit_work_done(auditor, index, auditor->schedule->makespan);
 }
 
 void audit_replay(struct auditor *auditor)
 {
-    size_t request_count = intern_count(&auditor->config->workload->requests);
     struct audit_replay replay = {
         .auditor = auditor,
         .guarantees = policy_guarantees(auditor->config->policy),
-        .last_tried_at = arena_zeroed(&auditor->arena, request_count, sizeof(int64_t)),
-        .order_unknown_at = NEVER,
     };
-    for (size_t request = 0; request < request_count; request++)
-        replay.last_tried_at[request] = NEVER;
-    if (replay.guarantees.order == QUEUE_ORDER_FAIR_SHARE)
-        replay.fair_share = audit_fair_share_create(auditor);
+    audit_order_begin(&replay);
 
     replay_event_array events = audit_list_events(auditor);
-    replay_events(&replay, &events);
+    for (size_t next = 0; next < events.count;) {
+        struct replay_instant instant = instant_at(&events, next);
+        replay_reservation_changes(&replay, instant.time);
+        replay_one_instant(&replay, instant);
+        next += (size_t)(instant.end - instant.begin);
+    }
+    replay_reservation_changes(&replay, NEVER);
+    check_unfinished_work(auditor);
 
     array_free(&events);
-    audit_fair_share_destroy(replay.fair_share);
-    array_free(&replay.looked_past);
-    heap_free(&replay.running);
-    heap_free(&replay.waiting);
+    if (replay.queue)
+        audit_order_end(&replay);
 }

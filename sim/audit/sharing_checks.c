@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sim/audit/nodes.h"
 #include "sim/audit/reference.h"
 
 // Work is summed in doubles, so it may be off by this part of an attempt's length.
@@ -26,7 +27,8 @@ static double device_speed(const struct auditor *auditor, size_t node, int32_t d
     const struct pool *pool = auditor_pool(auditor, node);
     const struct device_kind *kind = pool_kind(pool, device);
     double speed_alone = kind ? kind->speed : 1;
-    return speed_alone / slowdown_on(&pool->sharing, &auditor->nodes[node].devices[device]);
+    return speed_alone /
+           slowdown_on(&pool->sharing, &auditor_node(auditor, node)->room.devices[device]);
 }
 
 // A job has the speed of its slowest device.
@@ -43,15 +45,26 @@ static double attempt_speed(const struct auditor *auditor, const struct attempt 
     return speed;
 }
 
-void audit_credit_work(struct auditor *auditor, const struct heap *running, int64_t duration)
+static void credit_attempt(struct auditor *auditor, size_t number, int64_t now)
+{
+    const struct attempt *attempt = auditor_attempt(auditor, number);
+    struct audit_work *work = &auditor->work[number];
+    int64_t duration = now - max_i64(work->credited_until, attempt->start);
+    if (duration > 0)
+        work->done += attempt_speed(auditor, attempt) * (double)duration;
+    work->credited_until = now;
+}
+
+void audit_credit_work(struct auditor *auditor, const struct attempt *changing, int64_t now)
 {
     if (!auditor->jobs_can_slow)
         return;
 
-    for (size_t index = 0; index < running->entries.count; index++) {
-        uint32_t attempt = running->entries.items[index].item;
-        double speed = attempt_speed(auditor, auditor_attempt(auditor, attempt));
-        auditor->work_done[attempt] += speed * (double)duration;
+    for (size_t index = 0; index < changing->attempt_node_count; index++) {
+        const struct attempt_node *alloc = auditor_node_alloc(auditor, changing, index);
+        const struct audit_node *node = auditor_node(auditor, alloc->node);
+        for (size_t place = 0; alloc->device_count > 0 && place < node->holdings.count; place++)
+            credit_attempt(auditor, node->holdings.items[place].attempt, now);
     }
 }
 
@@ -67,10 +80,12 @@ void audit_work_done(struct auditor *auditor, size_t attempt_number, int64_t tim
     if (state_after == JOB_FAILED)
         return;
 
+    credit_attempt(auditor, attempt_number, time);
+
     // The extra microsecond allows for the rounding of the attempt's end.
     double length = (double)attempt->length;
     double tolerance = 1 + length * WORK_TOLERANCE;
-    double done = auditor->work_done[attempt_number];
+    double done = auditor->work[attempt_number].done;
     if (done > length + tolerance)
         auditor_report(auditor, attempt->job, time, AUDIT_RAN_TOO_LONG);
     if (state_after == JOB_COMPLETED && done < length - tolerance)
@@ -80,7 +95,7 @@ void audit_work_done(struct auditor *auditor, size_t attempt_number, int64_t tim
 static bool device_overflows(const struct auditor *auditor, size_t node, int32_t device)
 {
     int64_t memory = reference_device_memory(auditor_pool(auditor, node), device);
-    return memory > 0 && auditor->nodes[node].devices[device].used_memory > memory;
+    return memory > 0 && auditor_node(auditor, node)->room.devices[device].used_memory > memory;
 }
 
 bool audit_gpu_memory_overflows(const struct auditor *auditor, size_t attempt_number)

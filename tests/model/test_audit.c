@@ -636,13 +636,14 @@ TEST(an_unstated_order_is_not_checked)
 
     struct findings findings = audit(&play->run.config, &play->run.schedule);
     assert_int_equal(findings.count, 0);
+    assert_false(findings.order_is_checked);
     play_destroy(play);
 }
 
 // This must run last.
 TEST(every_fault_was_planted)
 {
-    for (int fault = AUDIT_OK + 1; fault < AUDIT_FAULT_COUNT; fault++) {
+    for (int fault = AUDIT_OK + 1; fault < AUDIT_FIRST_SITE_FAULT; fault++) {
         require(AUDIT_FAULT_TEXTS[fault], "fault %d has no text", fault);
         require(was_planted[fault], "no case plants the fault '%s'", AUDIT_FAULT_TEXTS[fault]);
     }

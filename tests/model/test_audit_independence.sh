@@ -4,11 +4,12 @@
 set -euo pipefail
 export LC_ALL=C
 
-# These only look something up, or say what the policy promises. None of them works anything out.
+# These only look something up, or say what the policy promises. None of them decides anything.
 allowed=(
     cluster_pool_of pool_devices pool_kind
     request_ext request_part
-    policy_guarantees policy_respects_gpu_memory
+    policy_guarantees policy_respects_gpu_memory policy_models_slurm
+    accounts_of_request limits_find request_tres request_billing
     sim_config_head
 )
 
