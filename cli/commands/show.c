@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
+#include "sim/scenario/site_summary.h"
 #include "workloads/traces/workload_write.h"
 
 struct show_state {
@@ -31,6 +32,7 @@ static json_t *summarise(const struct show_state *state)
     json_put_number(summary, "replications", 1);
     json_put_number(summary, "warmup", 0);
     json_object_update_new(summary, figures_of_inputs(&state->run));
+    site_summary_put(summary, &state->scenario);
     return summary;
 }
 
@@ -81,11 +83,14 @@ const struct command SHOW_COMMAND = {
     .max_operands = 1,
     .options = TAKES_INPUTS | TAKES_OUTPUTS,
     .summary = "Say what was read, without simulating",
-    .details = "SCENARIO is a YAML file, a built-in name, or a trace or node list by itself.\n"
-               "With --out, it writes every job to workload.csv. Given as the workload, that file\n"
-               "replays to the same result.\n",
+    .details =
+        "SCENARIO is a YAML file, a built-in name, a folder of a Slurm site's exports, or a\n"
+        "trace or node list by itself.\n"
+        "With --out, it writes every job to workload.csv. Given as the workload, that file\n"
+        "replays to the same result.\n",
     .examples = "  headroom show burst\n"
                 "  headroom show jobs.csv\n"
+                "  headroom show site/\n"
                 "  headroom show pods.csv --cluster nodes.csv\n"
                 "  headroom show mine.yaml --seed 7 --out drawn\n",
     .perform = perform,

@@ -6,6 +6,7 @@
 
 #include "base/util/units.h"
 #include "cli/summary/facts.h"
+#include "cli/summary/show_site.h"
 #include "cli/summary/words.h"
 
 enum { MAX_ROWS = 20 };
@@ -276,9 +277,11 @@ void sheet_add_show(struct sheet *sheet, const json_t *summary)
         add_policy_fact(sheet, summary);
         add_load_fact(sheet, summary);
     }
+    show_add_rule_facts(sheet, summary);
 
     if (has_cluster)
         add_pools_table(sheet, pools);
     if (has_jobs)
         add_streams_table(sheet, streams);
+    show_add_site_tables(sheet, summary);
 }

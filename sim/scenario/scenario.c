@@ -5,6 +5,7 @@
 #include "sim/scenario/scenario_keys.h"
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site_history.h"
+#include "sim/scenario/site_usage.h"
 
 bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *files,
                    struct error *error)
@@ -35,7 +36,7 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct fil
 
     scenario->mix.start = calendar.start;
     scenario->mix.zone = calendar.zone;
-    return true;
+    return site_usage_rewind(scenario, &calendar, files, error);
 }
 
 void scenario_free(struct scenario *scenario)

@@ -9,6 +9,7 @@
 #include "sim/scenario/policy_keys.h"
 #include "sim/scenario/reservation_keys.h"
 #include "sim/scenario/shorthand.h"
+#include "sim/scenario/site_gaps.h"
 #include "workloads/model/value.h"
 
 enum {
@@ -359,6 +360,8 @@ bool scenario_keys_read(struct scenario *scenario, const struct doc *root,
             ok = key->read(&input, error);
     }
 
+    if (ok)
+        site_gaps_warn(scenario, &warnings);
     file_cache_warn(files, &warnings);
     warnings_free(&warnings);
     return ok;

@@ -3,7 +3,9 @@
 // crash, a broken invariant, or a schedule that the auditor faults.
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/util/format.h"
 #include "base/util/memory.h"
 #include "sim/audit/audit.h"
 #include "sim/results/caveats.h"
@@ -169,6 +171,25 @@ void fuzz_cluster(const char *bytes, size_t size)
         {0},
     };
     run_file("input", overrides);
+}
+
+// The bytes are the files of a site's folder, with a form feed between them.
+void fuzz_site(const char *bytes, size_t size)
+{
+    enum { FILES = 16 };
+
+    mkdir("site", 0700);
+    const char *end = bytes + size;
+    for (int number = 0; number < FILES; number++) {
+        const char *feed = memchr(bytes, '\f', (size_t)(end - bytes));
+        size_t length = (size_t)((feed ? feed : end) - bytes);
+        fuzz_put_file(phrase_of("site/%02d", number).text, bytes, length);
+        bytes = feed ? feed + 1 : end;
+    }
+
+    const struct fuzz_override overrides[] = {{"workload.more", .yaml = "{count: 2, runtime: 99}"},
+                                              {0}};
+    run_file("site", overrides);
 }
 
 // It has something for most of sbatch's options to act on.

@@ -129,10 +129,10 @@ static void fuzz_results(const char *bytes, size_t size)
     arena_free(&arena);
 }
 
-static const struct fuzz_target TARGETS[] = {{"scenario", fuzz_scenario}, {"trace", fuzz_trace},
-                                             {"cluster", fuzz_cluster},   {"sbatch", fuzz_sbatch},
-                                             {"words", fuzz_words},       {"answers", fuzz_answers},
-                                             {"results", fuzz_results},   {"head", fuzz_head}};
+static const struct fuzz_target TARGETS[] = {
+    {"scenario", fuzz_scenario}, {"trace", fuzz_trace}, {"cluster", fuzz_cluster},
+    {"sbatch", fuzz_sbatch},     {"words", fuzz_words}, {"answers", fuzz_answers},
+    {"results", fuzz_results},   {"head", fuzz_head},   {"site", fuzz_site}};
 
 struct names fuzz_targets(void)
 {

@@ -16,5 +16,6 @@ void fuzz_put_file(const char *path, const char *bytes, size_t size);
 void fuzz_scenario(const char *bytes, size_t size);
 void fuzz_trace(const char *bytes, size_t size);
 void fuzz_cluster(const char *bytes, size_t size);
+void fuzz_site(const char *bytes, size_t size);
 void fuzz_sbatch(const char *bytes, size_t size);
 void fuzz_head(const char *bytes, size_t size);

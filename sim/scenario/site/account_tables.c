@@ -275,11 +275,7 @@ bool site_read_accounts(const struct site_reader *site, struct site_rules *rules
     rules->has_usage = reader.has_usage;
 
     // The root and one other account make only one tree.
-    if (rules->accounts && rules->accounts->count > 2 && !reader.knows_parents)
-        warn(site->warnings,
-             "%s: nothing says which account is under which, so all are put under root; add the "
-             "output of: %s",
-             site->folder->path, EXPORT_TYPES[EXPORT_PARENTS].command);
+    rules->knows_parents = reader.knows_parents || !rules->accounts || rules->accounts->count <= 2;
 
     associations_free(&reader.list);
     return ok;

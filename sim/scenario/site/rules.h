@@ -15,7 +15,9 @@ struct site_rules {
     const struct doc *node_events;
 
     bool lists_all_users; // the accounts come from the table of associations itself
-    bool has_usage;       // from sshare, and so as it was when the exports were made
+    bool knows_parents;
+    bool has_usage;        // from sshare, and so as it was when the exports were made
+    bool usage_is_rewound; // see site_usage.h
 };
 
 // The rules live in `arena`. `licences` are the cluster's, and may be NULL.

@@ -1,0 +1,84 @@
+#include "sim/scenario/site_gaps.h"
+
+static bool has(const struct scenario *scenario, enum export_kind kind)
+{
+    return site_folder_find(scenario->cluster_config.folder, kind) != NULL;
+}
+
+static bool enforces_limits(const struct cluster_config *config)
+{
+    return config->accounts.requires_association && !config->accounts.ignores_limits;
+}
+
+static bool uses_qos(const struct cluster_config *config)
+{
+    if (config->preempts && config->preemption.basis == PREEMPT_BY_QOS)
+        return true;
+    return enforces_limits(config) || config->tuning.qos_weight > 0;
+}
+
+static bool uses_associations(const struct cluster_config *config)
+{
+    return config->accounts.requires_association || config->tuning.account_weight > 0;
+}
+
+static const char *if_so(bool matters, const char *loss)
+{
+    return matters ? loss : NULL;
+}
+
+const char *site_gap(const struct scenario *scenario, enum export_kind kind)
+{
+    const struct cluster_config *config = &scenario->cluster_config;
+    if (!config->folder || has(scenario, kind))
+        return NULL;
+
+    bool has_history = has(scenario, EXPORT_HISTORY);
+    bool has_associations = has(scenario, EXPORT_ASSOCIATIONS);
+    switch (kind) {
+    case EXPORT_QOS:
+        return if_so(uses_qos(config), "no QOS has limits or a priority, or preempts another");
+    case EXPORT_ASSOCIATIONS:
+        return if_so(uses_associations(config), "no account or user has limits or a priority");
+    case EXPORT_PARENTS:
+        return if_so(has_associations && !scenario->site.knows_parents,
+                     "all accounts are directly under root");
+    case EXPORT_USERS:
+        return if_so(has_associations, "a job that names no account gets its user's first");
+    case EXPORT_SHARES:
+        return if_so(config->tuning.share_weight > 0, "fair share starts with no past usage");
+    case EXPORT_RESERVATIONS:
+        return "present and future reservations are unknown";
+    case EXPORT_EVENTS:
+        return if_so(has_history, "no node is down or drained during the history");
+    case EXPORT_PAST_RESERVATIONS:
+        return if_so(has_history, "past maintenance and reservations are not replayed");
+    case EXPORT_HISTORY:
+        return if_so(!scenario->has_workload, "there are no jobs to replay");
+    default:
+        return NULL;
+    }
+}
+
+static void warn_of_gap(const struct scenario *scenario, enum export_kind kind,
+                        struct warnings *warnings)
+{
+    const char *loss = site_gap(scenario, kind);
+    if (loss)
+        warn(warnings, "%s: no file has %s, so %s; add the output of: %s",
+             scenario->cluster_config.folder->path, EXPORT_TYPES[kind].meaning, loss,
+             EXPORT_TYPES[kind].command);
+}
+
+void site_gaps_warn(const struct scenario *scenario, struct warnings *warnings)
+{
+    // The scenario may have given its own in their place.
+    const struct doc *policy = doc_get(scenario->root, "policy");
+    if (!doc_get(policy, "qos"))
+        warn_of_gap(scenario, EXPORT_QOS, warnings);
+    if (doc_get(policy, "accounts"))
+        return;
+
+    warn_of_gap(scenario, EXPORT_ASSOCIATIONS, warnings);
+    warn_of_gap(scenario, EXPORT_PARENTS, warnings);
+}

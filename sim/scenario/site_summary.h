@@ -1,0 +1,9 @@
+// What `show` reports of a site's folder, and of the rules that a scenario has from there or of its
+// own.
+#pragma once
+
+#include "base/io/json.h"
+#include "sim/scenario/scenario.h"
+
+// Adds `site` to the summary if the cluster is a folder, and `rules` if there are any.
+void site_summary_put(json_t *summary, const struct scenario *scenario);
