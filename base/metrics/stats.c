@@ -1,12 +1,48 @@
-// Quantiles come from GSL's quickselect, which leaves all larger values after the one that it
-// selects. So each further quantile is selected only among the values from the previous one on.
+// Quantiles come from quickselect, which leaves all larger values after the one that it selects. So
+// each further quantile is selected only among the values from the previous one on.
 //
-// Quickselect takes linear time on random, equal and sorted values, and about n log n on values
-// that rise and then fall. It is quadratic only on an order that is built to defeat its choice of
-// pivot.
+// It takes linear time, but on an order that is built to defeat its choice of pivot. GSL's is not
+// used, because the branches in its partition are mispredicted for every other value.
 #include "base/metrics/stats.h"
 
 #include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdbool.h>
+
+#include "base/util/numbers.h"
+
+// Moves the values that are below the bound to the front, and returns their number.
+static size_t move_below(double *values, size_t count, double bound)
+{
+    size_t moved = 0;
+    for (size_t index = 0; index < count; index++) {
+        double value = values[index];
+        values[index] = values[moved];
+        values[moved] = value;
+        moved += value < bound;
+    }
+    return moved;
+}
+
+// The value that would be at `rank` if they were sorted. They must be finite.
+static double select_rank(double *values, size_t count, size_t rank)
+{
+    while (true) {
+        double pivot = values[mix64(count) % count];
+        size_t below = move_below(values, count, pivot);
+        if (rank < below) {
+            count = below;
+            continue;
+        }
+
+        size_t equal = move_below(values + below, count - below, nextafter(pivot, INFINITY));
+        if (rank < below + equal)
+            return pivot;
+        values += below + equal;
+        count -= below + equal;
+        rank -= below + equal;
+    }
+}
 
 struct selection {
     double *values;
@@ -20,8 +56,8 @@ static double next_quantile(struct selection *selection, double fraction)
     double position = fraction * (double)(selection->count - 1);
     size_t rank = (size_t)position;
     size_t skipped = selection->skipped;
-    double below = gsl_stats_select(selection->values + skipped, 1, selection->count - skipped,
-                                    rank - skipped);
+    double below =
+        select_rank(selection->values + skipped, selection->count - skipped, rank - skipped);
     selection->skipped = rank;
 
     size_t larger_count = selection->count - (rank + 1);

@@ -67,6 +67,8 @@ static bool read_scenario(struct serve *serve, struct call *call)
     config->submit.submit_context = scenario_submit_context(scenario);
     config->head.submit_context = config->submit.submit_context;
     config->head.policy = &scenario->policy;
+    if (scenario->mix.start != NEVER)
+        config->head.start_date = scenario->mix.start;
     config->head.seed = scenario_scheduler_seed(scenario, 0);
     return true;
 }
@@ -84,6 +86,8 @@ static void warn_of_differences(const struct scenario *scenario, struct warnings
         warn(warnings, "the head books shared GPUs as `run` does, but slows no job");
     if (cluster_has_failures(cluster))
         warn(warnings, "the head's nodes never go down; `failures` and `outages` are for `run`");
+    if (cluster->node_event_count > 0)
+        warn(warnings, "the head's nodes are always up; node events are for `run`");
     if (doc_get(scenario->root, "head"))
         warn(warnings, "`serve` ignores the key `head`, which only `run` uses: it delays no submit "
                        "and no start");

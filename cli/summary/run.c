@@ -11,6 +11,9 @@
 // The answer names a stream whose mean wait is more than this many times the mean of all jobs.
 #define MAX_UNREMARKABLE_WAIT 3
 
+// In seconds. A smaller difference between two mean waits may be only that of rounding.
+#define MIN_HELD_TIME 0.001
+
 static void add_jobs_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *text = states_words(sheet, summary);
@@ -72,6 +75,34 @@ static const char *failures_words(struct sheet *sheet, const json_t *summary)
                         count_text(sheet, summary, "gpu_hours.down", "GPU-hour"));
 }
 
+static const char *evictions_words(struct sheet *sheet, const json_t *summary)
+{
+    const char *all = figure_text(sheet, summary, "interruptions.evictions");
+    if (figure_get(summary, "interruptions.cancelled") > 0)
+        return sheet_format(sheet, "%s, of which %s cancelled the job", all,
+                            figure_text(sheet, summary, "interruptions.cancelled"));
+    return all;
+}
+
+static const char *racks_words(struct sheet *sheet, const json_t *summary)
+{
+    const char *text = sheet_format(sheet, "%s ran on more than one",
+                                    count_text(sheet, summary, "racks.spanning_jobs", "job"));
+    if (figure_get(summary, "racks.run_time_added") > 0)
+        text = sheet_format(sheet, "%s, for %s longer on average", text,
+                            figure_text(sheet, summary, "racks.run_time_added"));
+    if (figure_get(summary, "racks.gpu_hours_added") > 0)
+        text = sheet_format(sheet, "%s, which cost %s", text,
+                            count_text(sheet, summary, "racks.gpu_hours_added", "GPU-hour"));
+    return text;
+}
+
+static const char *holds_words(struct sheet *sheet, const json_t *summary)
+{
+    return sheet_format(sheet, "without the time for which jobs were held, the mean wait is %s",
+                        figure_text(sheet, summary, "eligible_wait.mean"));
+}
+
 static const char *waste_words(struct sheet *sheet, const json_t *summary)
 {
     const char *text = sheet_format(sheet, "%s lost to interruptions",
@@ -91,7 +122,7 @@ static void add_interruption_facts(struct sheet *sheet, const json_t *summary)
     if (figure_get(summary, "interruptions.nodes_down") > 0)
         sheet_fact(sheet, "Failures", failures_words(sheet, summary));
     if (figure_get(summary, "interruptions.evictions") > 0)
-        sheet_fact(sheet, "Evictions", figure_text(sheet, summary, "interruptions.evictions"));
+        sheet_fact(sheet, "Evictions", evictions_words(sheet, summary));
     if (figure_get(summary, "gpu_hours.wasted") > 0)
         sheet_fact(sheet, "Wasted", waste_words(sheet, summary));
 }
@@ -169,6 +200,11 @@ void sheet_add_run(struct sheet *sheet, const json_t *summary)
         sheet_fact(sheet, "Cost", cost_words(sheet, summary));
     add_sharing_facts(sheet, summary);
     add_interruption_facts(sheet, summary);
+    if (figure_get(summary, "racks.spanning_jobs") > 0)
+        sheet_fact(sheet, "Racks", racks_words(sheet, summary));
+    if (figure_get(summary, "wait.mean") - figure_get(summary, "eligible_wait.mean") >
+        MIN_HELD_TIME)
+        sheet_fact(sheet, "Holds", holds_words(sheet, summary));
 
     if (measured_job_count(summary) > 0) {
         sheet->answer = run_answer(sheet, summary);

@@ -8,6 +8,9 @@
 // What a job waits for, by cause. The causes that are missing here are told with numbers.
 static const char *const AWAITED[SCHEDULER_CAUSES] = {
     [CAUSE_QUOTA] = "other jobs to end: they fill its owner's quota, or its throttle",
+    [CAUSE_LIMIT] = "room under a limit of its account or its QOS",
+    [CAUSE_LICENCE] = "licences",
+    [CAUSE_RESERVATION] = "a reservation",
     [CAUSE_CPU] = "CPUs: its GPUs are free, but their nodes have too few CPUs left",
     [CAUSE_MEMORY] = "memory, which the nodes with room lack",
     [CAUSE_GPU_MEMORY] = "GPU memory, which the devices with room lack",
@@ -18,8 +21,7 @@ static const char *const AWAITED[SCHEDULER_CAUSES] = {
 // Under Slurm's timers, even the first job may have room and still wait.
 static bool has_room_for_first_job(struct scheduler *scheduler)
 {
-    uint32_t shape = query_first(scheduler).shape;
-    return query_cause(scheduler, shape) == CAUSE_QUEUE;
+    return query_job_cause(scheduler, query_first(scheduler).ticket) == CAUSE_QUEUE;
 }
 
 // Tells of GPUs or CPUs that are too few, or too scattered.
@@ -41,11 +43,18 @@ static void describe_shortage(struct supply supply, enum cause cause, struct err
                   noun, needed.text, usable.text);
 }
 
-static void describe_wait(struct scheduler *scheduler, const struct live_job *job,
+static void describe_wait(const struct head *head, const struct live_job *job,
                           struct error *message)
 {
+    struct error obstacle;
+    if (lifecycle_describe_obstacle(&head->lifecycle, &job->life, head->now, &obstacle)) {
+        write_message(message, "Waiting for %s.", obstacle.text);
+        return;
+    }
+
+    struct scheduler *scheduler = head->lifecycle.scheduler;
     uint32_t shape = scheduler_shape_of(scheduler, job->life.ticket);
-    enum cause cause = query_cause(scheduler, shape);
+    enum cause cause = query_job_cause(scheduler, job->life.ticket);
     if (cause == CAUSE_QUEUE && has_room_for_first_job(scheduler))
         write_message(message, "Waiting for the scheduler's next pass: there is room.");
     else if (AWAITED[cause])
@@ -56,11 +65,24 @@ static void describe_wait(struct scheduler *scheduler, const struct live_job *jo
 
 static const char *describe_stop(const struct live_job *job)
 {
+    if (job->life.ending == ENDING_PREEMPTED)
+        return "Preempted, and cancelled.";
+    if (job->life.ending == ENDING_UNSATISFIABLE)
+        return "Cancelled, as its dependency can never be met.";
     if (job->life.started != NEVER)
         return "Stopped while it was running.";
     if (job->life.evicted != NEVER)
         return "Stopped while it was waiting to run again.";
     return "Stopped while it was waiting; it never ran.";
+}
+
+static void describe_rejection(const struct live_job *job, struct error *message)
+{
+    const char *reason = job->reason ? job->reason : "";
+    if (job->life.ending == ENDING_REFUSED)
+        write_message(message, "Refused: %s.", reason);
+    else
+        write_message(message, "It can never run on this cluster: %s.", reason);
 }
 
 void job_message_write_ending(const struct live_job *job, struct error *message)
@@ -70,17 +92,22 @@ void job_message_write_ending(const struct live_job *job, struct error *message)
         write_message(message, "Finished, after its run time of %s.",
                       human_duration(in_seconds(job->life.runtime)).text);
         break;
+    case JOB_FAILED:
+        write_message(message, "Failed, as it was asked to, after its run time of %s.",
+                      human_duration(in_seconds(job->life.runtime)).text);
+        break;
     case JOB_TIMEOUT:
-        write_message(message, "Killed at its limit of %s.",
-                      human_duration(in_seconds(job->life.limit)).text);
+        if (job->life.ending == ENDING_DEADLINE)
+            write_message(message, "Killed at the end of its reservation.");
+        else
+            write_message(message, "Killed at its limit of %s.",
+                          human_duration(in_seconds(job->life.limit)).text);
         break;
     case JOB_CANCELLED:
         write_message(message, "%s", describe_stop(job));
         break;
     default:
-        // It was rejected, since no job of a live head fails.
-        write_message(message, "It can never run on this cluster: %s.",
-                      job->reason ? job->reason : "");
+        describe_rejection(job, message);
         break;
     }
 }
@@ -88,7 +115,7 @@ void job_message_write_ending(const struct live_job *job, struct error *message)
 void job_message_write(struct head *head, const struct live_job *job, struct error *message)
 {
     if (job->life.state == JOB_PENDING)
-        describe_wait(head->lifecycle.scheduler, job, message);
+        describe_wait(head, job, message);
     else if (job->life.state == JOB_RUNNING)
         write_message(message, "Holding its resources; Headroom runs no command.");
     else

@@ -10,10 +10,12 @@
 // These are JSON values, by state. A state that is missing has null.
 static const char *const RAY_ERROR_TYPES[JOB_STATES] = {
     [JOB_TIMEOUT] = "\"JOB_ENTRYPOINT_COMMAND_ERROR\"",
+    [JOB_FAILED] = "\"JOB_ENTRYPOINT_COMMAND_ERROR\"",
     [JOB_REJECTED] = "\"JOB_SUPERVISOR_ACTOR_UNSCHEDULABLE\"",
 };
 static const char *const RAY_EXIT_CODES[JOB_STATES] = {
     [JOB_COMPLETED] = "0",
+    [JOB_FAILED] = "1",
     [JOB_TIMEOUT] = "-9", // as if killed by SIGKILL
 };
 

@@ -56,8 +56,7 @@ struct parameter_reader {
 static uint32_t states_with_status(const char *status, size_t length)
 {
     uint32_t states = 0;
-    for (size_t index = 0; index < LIVE_STATE_COUNT; index++) {
-        enum job_state state = LIVE_STATES[index];
+    for (enum job_state state = 0; state < JOB_STATES; state++) {
         const char *name = RAY_STATUS_NAMES[state];
         if (strlen(name) == length && strncasecmp(status, name, length) == 0)
             states |= 1U << state;

@@ -29,8 +29,7 @@ static void write_counter(FILE *file, const char *name, const char *help, double
 static void write_jobs_by_state(FILE *file, const struct head *head)
 {
     write_description(file, "jobs", "gauge", "Jobs that the head holds, by state.");
-    for (size_t index = 0; index < LIVE_STATE_COUNT; index++) {
-        enum job_state state = LIVE_STATES[index];
+    for (enum job_state state = 0; state < JOB_STATES; state++) {
         fprintf(file, "headroom_jobs{state=\"%s\"} %zu\n", JOB_STATE_NAMES[state],
                 head->counts[state]);
     }
@@ -38,7 +37,7 @@ static void write_jobs_by_state(FILE *file, const struct head *head)
 
 static void write_resources(FILE *file, const struct head *head)
 {
-    struct capacity capacity = cluster_capacity(head->cluster);
+    struct capacity capacity = cluster_capacity(&head->cluster);
     struct leftover unallocated = query_leftover(head->lifecycle.scheduler);
     double gpus_allocated = in_wholes(capacity.bookable - unallocated.gpus);
     double cpus_allocated = in_wholes(capacity.cpus - unallocated.cpus);

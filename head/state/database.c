@@ -36,6 +36,14 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE users (name TEXT PRIMARY KEY, as_of INTEGER NOT NULL, mean_use REAL NOT NULL) "
     "WITHOUT ROWID; "
     "CREATE TABLE use_unit (name TEXT NOT NULL); INSERT INTO use_unit VALUES ('');",
+
+    // To version 3. No job was ever held before it.
+    "ALTER TABLE jobs ADD COLUMN eligible INTEGER; UPDATE jobs SET eligible = submitted; "
+    "ALTER TABLE jobs ADD COLUMN requeued INTEGER; "
+    "ALTER TABLE jobs ADD COLUMN deadline INTEGER; "
+    "ALTER TABLE jobs ADD COLUMN ending TEXT; "
+    "ALTER TABLE jobs ADD COLUMN verdicts TEXT; "
+    "CREATE TABLE clock (origin INTEGER); INSERT INTO clock VALUES (NULL);",
 };
 
 enum { SCHEMA_VERSION = LENGTH(MIGRATIONS) };
@@ -51,7 +59,7 @@ bool database_fail(const struct database *database, struct error *error)
     return fail_environment(error, "%s: %s", database->path, message);
 }
 
-static bool execute(const struct database *database, const char *sql, struct error *error)
+bool database_execute(const struct database *database, const char *sql, struct error *error)
 {
     if (sqlite3_exec(database->connection, sql, NULL, NULL, NULL) != SQLITE_OK)
         return database_fail(database, error);
@@ -78,14 +86,14 @@ bool database_query_number(const struct database *database, const char *sql, int
 bool database_begin(struct database *database, enum durability durability, struct error *error)
 {
     database->durability = durability;
-    if (!execute(database, DURABILITY_SQL[durability], error))
+    if (!database_execute(database, DURABILITY_SQL[durability], error))
         return false;
-    return execute(database, "BEGIN", error);
+    return database_execute(database, "BEGIN", error);
 }
 
 bool database_commit(struct database *database, struct error *error)
 {
-    if (!execute(database, "COMMIT", error))
+    if (!database_execute(database, "COMMIT", error))
         return false;
     database->has_unsynced_commits = database->durability == DURABILITY_WRITTEN;
     return true;
@@ -146,12 +154,12 @@ static bool migrate(const struct database *database, int64_t version, struct err
         return true;
 
     for (; version < SCHEMA_VERSION; version++)
-        if (!execute(database, MIGRATIONS[version], error))
+        if (!database_execute(database, MIGRATIONS[version], error))
             return false;
 
     char *sql = memory_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
                               APPLICATION_ID, SCHEMA_VERSION);
-    bool is_marked = execute(database, sql, error);
+    bool is_marked = database_execute(database, sql, error);
     free(sql);
     return is_marked;
 }
@@ -173,7 +181,7 @@ static bool open_connection(struct database *database, const char *folder, struc
 
     // Exclusive locking also spares the shared-memory file, which a full disk would turn into a
     // crash.
-    return execute(database, "PRAGMA locking_mode = EXCLUSIVE", error);
+    return database_execute(database, "PRAGMA locking_mode = EXCLUSIVE", error);
 }
 
 bool database_open(struct database *database, const char *folder, struct error *error)
@@ -187,7 +195,7 @@ bool database_open(struct database *database, const char *folder, struct error *
         return false;
     if (!state_folder_make_private(database->lock, folder, error))
         return false;
-    if (!execute(database, "PRAGMA journal_mode = WAL", error))
+    if (!database_execute(database, "PRAGMA journal_mode = WAL", error))
         return false;
 
     // The transaction stays open until the head has taken up the state. So a state that the head

@@ -28,6 +28,8 @@ void database_close(struct database *database);
 // Fills in the error from SQLite's last failure, and returns false.
 bool database_fail(const struct database *database, struct error *error);
 
+bool database_execute(const struct database *database, const char *sql, struct error *error);
+
 // Runs a query whose answer is one number.
 bool database_query_number(const struct database *database, const char *sql, int64_t *number,
                            struct error *error);

@@ -1,12 +1,16 @@
-// Within an instant the head keeps the engine's order: jobs end, then others arrive, and then there
-// is one pass. tests/head/test_head_replay.c holds the two to the same schedules.
+// Within an instant the head keeps the engine's order: jobs end, held ones are released, others
+// arrive, and then there is one pass. tests/head/test_head_replay.c holds the two to the same
+// schedules.
 #include "head/state/head.h"
 
 #include "base/util/memory.h"
 #include "head/state/allocation.h"
+#include "head/state/dependencies.h"
 #include "head/state/recovery.h"
 #include "head/state/retention.h"
 #include "head/state/saving.h"
+#include "head/state/wall_clock.h"
+#include "workloads/model/request_terms.h"
 
 static void recount(struct head *head, enum job_state from, enum job_state to)
 {
@@ -24,12 +28,22 @@ static void on_started(void *context, struct lifecycle_job *life, const struct s
 {
     struct head *head = context;
     struct live_job *job = (struct live_job *)life;
-    job->allocation = allocation_write(head->cluster, start);
+    job->allocation = allocation_write(&head->cluster, start);
     mark_job_and_user(head, job);
 
     recount(head, JOB_PENDING, JOB_RUNNING);
     head->starts++;
     head->seconds_waited += in_seconds(life->started - lifecycle_job_waiting_since(life));
+}
+
+static void on_stopping(void *context, struct lifecycle_job *life, struct stop stop)
+{
+    struct head *head = context;
+    if (stop.interruption == INTERRUPTION_NONE)
+        return;
+
+    mark_job_and_user(head, (struct live_job *)life);
+    head->evictions++;
 }
 
 static void on_evicted(void *context, struct lifecycle_job *life)
@@ -38,10 +52,7 @@ static void on_evicted(void *context, struct lifecycle_job *life)
     struct live_job *job = (struct live_job *)life;
     free(job->allocation);
     job->allocation = NULL;
-    mark_job_and_user(head, job);
-
     recount(head, JOB_RUNNING, JOB_PENDING);
-    head->evictions++;
 }
 
 // This marks nothing, because a job that a client stops is on the disk as stopped before it ends.
@@ -53,18 +64,36 @@ static void on_ended(void *context, struct lifecycle_job *life, enum job_state p
     head->ends++;
 }
 
+static void on_hold_changed(void *head, struct lifecycle_job *life, enum hold_change change)
+{
+    if (change == HOLD_PROGRESSES || !lifecycle_job_is_held(life))
+        saving_mark_job(head, (struct live_job *)life);
+}
+
 static const struct lifecycle_hooks HOOKS = {
     .started = on_started,
+    .stopping = on_stopping,
     .evicted = on_evicted,
     .ended = on_ended,
+    .hold_changed = on_hold_changed,
 };
 
-// Ends each job that is due by `time`, at its own time.
-static void end_due_jobs(struct head *head, int64_t time)
+static int64_t next_due(const struct head *head)
 {
-    while (lifecycle_next_end(&head->lifecycle) <= time) {
-        mark_job_and_user(head, (struct live_job *)lifecycle_next_to_end(&head->lifecycle));
-        lifecycle_end_next(&head->lifecycle);
+    return min_i64(lifecycle_next_end(&head->lifecycle), lifecycle_next_release(&head->lifecycle));
+}
+
+// Ends or releases each job that is due by `time`, at its own time.
+static void play_due_jobs(struct head *head, int64_t time)
+{
+    struct lifecycle *lifecycle = &head->lifecycle;
+    while (next_due(head) <= time) {
+        if (lifecycle_next_release(lifecycle) < lifecycle_next_end(lifecycle)) {
+            lifecycle_release_next(lifecycle);
+        } else {
+            mark_job_and_user(head, (struct live_job *)lifecycle_next_to_end(lifecycle));
+            lifecycle_end_next(lifecycle);
+        }
     }
 }
 
@@ -81,13 +110,13 @@ static void make_pass(struct head *head, int64_t time)
 
 static int64_t next_instant(const struct head *head)
 {
-    return min_i64(lifecycle_next_end(&head->lifecycle), head->next_pass);
+    return min_i64(next_due(head), head->next_pass);
 }
 
 static void play_through(struct head *head, int64_t last)
 {
     for (int64_t time = next_instant(head); time <= last; time = next_instant(head)) {
-        end_due_jobs(head, time);
+        play_due_jobs(head, time);
         make_pass(head, time);
     }
 }
@@ -116,6 +145,13 @@ struct live_job *head_find(const struct head *head, const char *id)
     return job;
 }
 
+// A limit on submitted jobs must also count those that are proposed together.
+static void count_proposal(struct head *head, const struct change *change, int64_t jobs)
+{
+    if (change->kind == CHANGE_SUBMIT && !live_job_is_finished(change->job))
+        scheduler_count_held(head->lifecycle.scheduler, change->shape, jobs);
+}
+
 void head_propose_submit(struct head *head, struct live_job *job, const struct job_request *request)
 {
     head->last_sequence++;
@@ -127,9 +163,14 @@ void head_propose_submit(struct head *head, struct live_job *job, const struct j
 
     struct scheduler *scheduler = head->lifecycle.scheduler;
     uint32_t shape = scheduler_shape_for(scheduler, &request->request);
-    lifecycle_admit(&head->lifecycle, &job->life, shape, head->now);
-    if (job->life.state == JOB_REJECTED)
-        job->reason = memory_text(scheduler_rejection(scheduler, shape));
+    const char *rejection = lifecycle_rejection(&head->lifecycle, &job->life, shape, 1);
+    lifecycle_admit(&head->lifecycle, &job->life, shape, rejection != NULL, head->now);
+    if (rejection)
+        job->reason = memory_text(rejection);
+
+    // Most jobs can be stored as they will be once they are queued, which spares a second write.
+    if (!request_source_holds_job(request_source(&request->request)))
+        job->life.eligible = head->now;
 
     // The job is in the roster at once, so that another submit cannot take its id.
     job->is_arriving = true;
@@ -139,6 +180,7 @@ void head_propose_submit(struct head *head, struct live_job *job, const struct j
         .kind = CHANGE_SUBMIT, .job = job, .shape = shape, .request = memory_text(request->json)};
     array_push(&head->proposals, change);
     head->proposed_submits++;
+    count_proposal(head, &change, 1);
 }
 
 void head_propose(struct head *head, enum change_kind kind, struct live_job *job)
@@ -156,10 +198,15 @@ static void apply_submit(struct head *head, struct live_job *job, uint32_t shape
     job->is_arriving = false;
     head->counts[job->life.state]++;
     head->submits++;
-    if (!live_job_is_finished(job)) {
-        lifecycle_queue(&head->lifecycle, &job->life, shape);
+
+    // The store has yet to be told what the job's dependency and its holds come to.
+    if (lifecycle_job_is_held(&job->life))
+        saving_mark_job(head, job);
+
+    dependencies_resolve(job, &head->roster);
+    lifecycle_submit(&head->lifecycle, &job->life, shape, head->now);
+    if (!live_job_is_finished(job))
         return;
-    }
 
     // Slurm's fair share ranks all known users, even one who has never had a job queued.
     saving_mark_user(head, scheduler_user_of(head->lifecycle.scheduler, shape));
@@ -200,13 +247,14 @@ bool head_commit(struct head *head, struct error *error)
 {
     bool is_saved = saving_write_proposals(head, error);
 
-    if (lifecycle_next_end(&head->lifecycle) <= head->now) {
-        end_due_jobs(head, head->now);
+    if (next_due(head) <= head->now) {
+        play_due_jobs(head, head->now);
         head->next_pass = head->now;
     }
 
     for (size_t index = 0; index < head->proposals.count; index++) {
         struct change *change = &head->proposals.items[index];
+        count_proposal(head, change, -1);
         if (is_saved)
             apply_change(head, change);
         else
@@ -221,37 +269,47 @@ bool head_commit(struct head *head, struct error *error)
     return is_saved;
 }
 
-static bool open_state(struct head *head, const char *folder, struct error *error)
+static bool open_store(struct head *head, const char *folder, int64_t *origin, struct error *error)
 {
     head->store = store_open(folder, error);
-    if (!head->store)
-        return false;
-    if (!recovery_load(head, error))
-        return false;
-    return store_commit(head->store, error);
+    return head->store && store_origin(head->store, head->now, origin, error);
+}
+
+// `first_run` is when a head first ran on the state.
+static void create_scheduler(struct head *head, const struct head_config *config, int64_t first_run)
+{
+    struct wall_clock clock = {.origin = first_run, .speed = config->speed};
+    if (config->start_date != 0 && config->speed == MILLION)
+        clock.origin = config->start_date;
+
+    head->cluster = wall_clock_cluster(clock, config->submit_context.cluster, &head->arena);
+    struct policy policy = wall_clock_policy(clock, config->policy, &head->arena);
+    policy.accounts.usage_as_of = min_i64(policy.accounts.usage_as_of, first_run);
+    head->pass_interval = policy_max_pass_delay(&policy);
+
+    struct scheduler *scheduler = scheduler_create(&head->cluster, &policy, config->seed);
+    head->lifecycle = lifecycle_create(scheduler, &head->cluster, &policy, &HOOKS, head);
 }
 
 bool head_open(struct head *head, const struct head_config *config, int64_t now,
                struct error *error)
 {
-    const struct cluster *cluster = config->submit_context.cluster;
-    struct policy policy = policy_scale_time(config->policy, config->speed);
     *head = (struct head){
         .submit_context = config->submit_context,
-        .cluster = cluster,
         .speed = config->speed,
-        .pass_interval = policy_max_pass_delay(&policy),
         .now = now,
-        .lifecycle = {.scheduler = scheduler_create(cluster, &policy, config->seed),
-                      .hooks = &HOOKS,
-                      .context = head},
         .retention = config->retention,
     };
-    if (config->state_folder && !open_state(head, config->state_folder, error))
+
+    int64_t first_run = now;
+    if (config->state_folder && !open_store(head, config->state_folder, &first_run, error))
+        return false;
+    create_scheduler(head, config, first_run);
+    if (head->store && !(recovery_load(head, error) && store_commit(head->store, error)))
         return false;
 
     // Running jobs went on while the head was down, but nothing was started.
-    end_due_jobs(head, head->now - 1);
+    play_due_jobs(head, head->now - 1);
     head->next_pass = head->now;
     head_advance(head, head->now);
     return true;
@@ -262,6 +320,7 @@ void head_close(struct head *head)
     store_close(head->store);
     scheduler_destroy(head->lifecycle.scheduler);
     lifecycle_free(&head->lifecycle);
+    arena_free(&head->arena);
     roster_free(&head->roster);
     intern_free(&head->unsaved_users);
     array_free(&head->proposals);

@@ -3,9 +3,10 @@
 // Clients' changes are proposed, and then committed together. They are synced to the disk first and
 // applied only if that worked, so a failed commit has nothing to undo.
 //
-// The starts, evictions and ends that follow are the head's progress. It is applied at once, and is
-// written at once or with the next commit that works, so the store always holds one whole moment of
-// the head. Progress is not synced, so whoever shows it to a client calls store_sync first.
+// The releases, starts, evictions and ends that follow are the head's progress. It is applied at
+// once, and is written at once or with the next commit that works, so the store always holds one
+// whole moment of the head. Progress is not synced, so whoever shows it to a client calls
+// store_sync first.
 #pragma once
 
 #include "base/util/intern.h"
@@ -37,9 +38,10 @@ struct expiry {
 // The life cycle points back to it, so it must not move while it is open.
 struct head {
     struct submit_context submit_context;
-    const struct cluster *cluster; // the submit context's
-    int64_t speed;                 // in millionths; it divides every duration
-    int64_t pass_interval;         // for so long, a new job may wait although there is room
+    struct cluster cluster; // the submit context's, on the head's clock; it owns nothing
+    struct arena arena;     // for that, and for the policy on the head's clock
+    int64_t speed;          // in millionths; it divides every duration
+    int64_t pass_interval;  // for so long, a new job may wait although there is room
 
     int64_t now;
     int64_t next_pass;          // when the next pass is due; NEVER if none is
@@ -82,7 +84,11 @@ struct head_config {
     uint64_t seed;
     const char *state_folder; // NULL to keep no state
     int64_t retention;        // how long a finished job is kept; NEVER for ever
-    int64_t speed;            // in millionths; it divides the policy's durations
+    int64_t speed;            // in millionths; it divides the scenario's durations
+
+    // The date that the scenario's time 0 stands for. If it is 0, or the speed is not 1, time 0
+    // is when a head first ran on the state.
+    int64_t start_date;
 };
 
 // Takes up whatever the state holds. The caller closes the head, even after a failure.

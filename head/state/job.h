@@ -8,6 +8,7 @@ struct live_job {
     // cost from work: `runtime` and `saved` include the checkpoints, `checkpoint.every` is the time
     // from the end of one to the end of the next, and `checkpoint.cost` is 0.
     struct lifecycle_job life;
+    struct prerequisite prerequisite; // the job, as those who depend on it see it
 
     char *id;
     char *echo;           // what the client sent and gets back, as the members of a JSON object
@@ -20,17 +21,16 @@ struct live_job {
     bool is_leaving;  // its delete is not yet committed
 };
 
-// The states that a live job can be in, which are all but JOB_FAILED, in the order of /metrics.
-enum { LIVE_STATE_COUNT = JOB_STATES - 1 };
-extern const enum job_state LIVE_STATES[LIVE_STATE_COUNT];
-
-// The status that Ray's API has for each of those states. Two states may share one.
+// The status that Ray's API has for each state. Several states may share one.
 extern const char *const RAY_STATUS_NAMES[JOB_STATES];
 
 static inline bool live_job_is_finished(const struct live_job *job)
 {
     return job_state_is_final(job->life.state);
 }
+
+// A job that has neither started nor ended. The caller fills it in, and owns it.
+struct live_job *live_job_create(void);
 
 // Frees the job and its texts. It may be NULL.
 void live_job_destroy(struct live_job *job);

@@ -1,8 +1,23 @@
 #include "head/state/recovery.h"
 
 #include "head/state/allocation.h"
+#include "head/state/dependencies.h"
 #include "head/state/retention.h"
 #include "head/state/saving.h"
+
+// What is kept of a stored request while the jobs are loaded.
+struct known_request {
+    uint32_t shape;
+    const char *user;
+    struct request_source source; // only the members that a job's terms are made from
+};
+
+// An unfinished job that has been loaded, and that the scheduler has yet to be given.
+struct loaded_job {
+    struct live_job *job;
+    uint32_t shape;
+    int64_t place_time;
+};
 
 struct recovery {
     struct head *head;
@@ -10,77 +25,130 @@ struct recovery {
     struct intern nodes;         // the cluster's names, in order
 
     // Many jobs have the same request, which is read only once.
-    struct intern requests; // their JSON
-    ARRAY(uint32_t) shapes; // by request
+    struct intern requests;            // their JSON
+    ARRAY(struct known_request) known; // by request
+    struct arena texts;                // of those
+
+    ARRAY(struct loaded_job) unfinished;
 
     // The stored past use is of no value under this policy, or there is none. It is then worked out
     // from the stored jobs.
     bool recounts_use;
 };
 
-static bool read_shape(struct recovery *recovery, const char *json, uint32_t *shape,
-                       struct error *error)
+static const char *keep_text(struct recovery *recovery, const char *text)
 {
-    uint32_t known = intern_find(&recovery->requests, json, strlen(json));
-    if (known != NO_INDEX) {
-        *shape = recovery->shapes.items[known];
-        return true;
-    }
+    if (!text)
+        return NULL;
+    return arena_text(&recovery->texts, text);
+}
+
+static void add_known(struct recovery *recovery, const struct job_request *request)
+{
+    struct known_request known = {
+        .shape = scheduler_shape_for(recovery->scheduler, &request->request),
+        .user = keep_text(recovery, request->user),
+        .source = *request_source(&request->request),
+    };
+    known.source.after = keep_text(recovery, known.source.after);
+    known.source.job_name = keep_text(recovery, known.source.job_name);
+    array_push(&recovery->known, known);
+}
+
+// The result is valid until the next call. NULL with an error.
+static const struct known_request *read_request(struct recovery *recovery, const char *json,
+                                                struct error *error)
+{
+    uint32_t number = intern_find(&recovery->requests, json, strlen(json));
+    if (number != NO_INDEX)
+        return &recovery->known.items[number];
 
     const struct head *head = recovery->head;
     struct submit_config config = {.submit_context = head->submit_context, .speed = head->speed};
     struct job_request request;
     bool is_read = job_request_read(&request, json, &config, error);
     if (is_read) {
-        *shape = scheduler_shape_for(recovery->scheduler, &request.request);
         intern_add_text(&recovery->requests, json);
-        array_push(&recovery->shapes, *shape);
+        add_known(recovery, &request);
     }
     job_request_free(&request);
-    return is_read;
+    return is_read ? &array_last(&recovery->known) : NULL;
 }
 
 static bool restore_running(const struct recovery *recovery, struct live_job *job, uint32_t shape)
 {
-    if (job->life.started == NEVER)
+    if (job->life.started == NEVER || job->life.eligible == NEVER)
         return false;
 
     struct arena arena = {0};
     struct start start;
     bool is_restored = false;
     if (allocation_read(job->allocation, &recovery->nodes, &arena, &start))
-        is_restored = lifecycle_restore(&recovery->head->lifecycle, &job->life, shape, start);
+        is_restored =
+            lifecycle_restore_running(&recovery->head->lifecycle, &job->life, shape, start);
     arena_free(&arena);
     return is_restored;
 }
 
-static bool restore_unfinished(struct recovery *recovery, struct live_job *job, const char *request,
-                               struct error *error)
+static bool load_unfinished(struct recovery *recovery, struct live_job *job,
+                            struct stored_texts texts, struct error *error)
 {
     struct head *head = recovery->head;
-    uint32_t shape = NO_INDEX;
-    if (!read_shape(recovery, request, &shape, error))
+    const struct known_request *known = read_request(recovery, texts.request, error);
+    if (!known)
         return false;
 
-    const char *state = JOB_STATE_NAMES[job->life.state];
-    const char *rejection = scheduler_rejection(recovery->scheduler, shape);
+    const char *rejection = scheduler_rejection(recovery->scheduler, known->shape);
     if (rejection)
         return fail(error,
                     "the %s job '%.200s' has no place here, as %s; keep the pools and quotas that "
                     "it was submitted under until it has ended. If you have just upgraded, stop "
                     "the job under the earlier release first",
-                    state, job->id, rejection);
+                    JOB_STATE_NAMES[job->life.state], job->id, rejection);
 
-    if (job->life.state == JOB_PENDING)
-        lifecycle_queue(&head->lifecycle, &job->life, shape);
-    else if (!restore_running(recovery, job, shape))
-        return fail(error,
-                    "the %s job '%.200s' has no place on this cluster; keep the pools that it was "
-                    "submitted to, under the same names, and only add to them",
-                    state, job->id);
+    bool has_been_queued = job->life.eligible != NEVER || job->life.requeued != NEVER;
+    dependencies_set_terms(job, &known->source, known->user, head->speed, has_been_queued);
+    dependencies_read_verdicts(job, texts.verdicts);
+    dependencies_resolve(job, &head->roster);
+    lifecycle_link(&head->lifecycle, &job->life);
 
-    if (recovery->recounts_use)
-        saving_mark_user_of(head, job);
+    struct loaded_job loaded = {.job = job,
+                                .shape = known->shape,
+                                .place_time = lifecycle_place_time(&head->lifecycle, &job->life)};
+    array_push(&recovery->unfinished, loaded);
+    return true;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct loaded_job *a = left;
+    const struct loaded_job *b = right;
+    if (a->place_time != b->place_time)
+        return compare_i64(a->place_time, b->place_time);
+    return compare_i64((int64_t)a->job->life.sequence, (int64_t)b->job->life.sequence);
+}
+
+// Gives the jobs to the scheduler in the order in which they had their places before.
+static bool restore_unfinished(struct recovery *recovery, struct error *error)
+{
+    struct head *head = recovery->head;
+    struct loaded_job *loaded = recovery->unfinished.items;
+    if (recovery->unfinished.count > 0)
+        qsort(loaded, recovery->unfinished.count, sizeof *loaded, by_place);
+
+    for (size_t index = 0; index < recovery->unfinished.count; index++) {
+        struct live_job *job = loaded[index].job;
+        if (job->life.state == JOB_PENDING)
+            lifecycle_restore_pending(&head->lifecycle, &job->life, loaded[index].shape, head->now);
+        else if (!restore_running(recovery, job, loaded[index].shape))
+            return fail(error,
+                        "the running job '%.200s' has no place on this cluster; keep the pools "
+                        "that it was submitted to, under the same names, and only add to them",
+                        job->id);
+
+        if (recovery->recounts_use)
+            saving_mark_user_of(head, job);
+    }
     return true;
 }
 
@@ -92,13 +160,14 @@ static void recount_use(struct recovery *recovery, const struct live_job *job, c
         return;
 
     // A request that today's scenario cannot read is no reason to refuse a finished job's record.
-    uint32_t shape = NO_INDEX;
     struct error ignored;
-    if (!read_shape(recovery, request, &shape, &ignored))
+    const struct known_request *known = read_request(recovery, request, &ignored);
+    if (!known)
         return;
 
-    scheduler_charge_past_job(recovery->scheduler, shape, job->life.started, job->life.ended);
-    saving_mark_user(head, scheduler_user_of(recovery->scheduler, shape));
+    scheduler_charge_past_job(recovery->scheduler, known->shape, job->life.started,
+                              job->life.ended);
+    saving_mark_user(head, scheduler_user_of(recovery->scheduler, known->shape));
 }
 
 static int64_t last_change(const struct lifecycle_job *life)
@@ -107,11 +176,15 @@ static int64_t last_change(const struct lifecycle_job *life)
         return life->ended;
     if (life->started != NEVER)
         return life->started;
-    return lifecycle_job_waiting_since(life);
+    if (!lifecycle_job_is_held(life))
+        return lifecycle_job_waiting_since(life);
+    if (life->requeued != NEVER)
+        return life->requeued;
+    return life->submitted;
 }
 
-static bool restore_job(void *context, struct live_job *job, const char *request,
-                        struct error *error)
+static bool load_job(void *context, struct live_job *job, struct stored_texts texts,
+                     struct error *error)
 {
     struct recovery *recovery = context;
     struct head *head = recovery->head;
@@ -129,12 +202,13 @@ static bool restore_job(void *context, struct live_job *job, const char *request
     // The machine's clock may have been set back since the job was stored.
     head->now = max_i64(head->now, last_change(&job->life));
 
+    dependencies_restore_progress(job);
     if (!live_job_is_finished(job))
-        return restore_unfinished(recovery, job, request, error);
+        return load_unfinished(recovery, job, texts, error);
 
     retention_add(head, job);
     if (recovery->recounts_use)
-        recount_use(recovery, job, request);
+        recount_use(recovery, job, texts.request);
     return true;
 }
 
@@ -155,8 +229,11 @@ static bool restore_all(struct recovery *recovery, struct error *error)
     head->is_use_unit_unsaved = !has_use;
 
     // The scheduler needs the running jobs before their users' past use.
-    if (!store_load(head->store, restore_job, recovery, error))
+    struct origin origin = {.source = store_path(head->store)};
+    if (!store_load(head->store, load_job, recovery, error))
         return false;
+    if (!restore_unfinished(recovery, error))
+        return failed_at(error, origin);
     if (has_use && !store_load_users(head->store, restore_user, head, error))
         return false;
     retention_sort(head);
@@ -172,13 +249,20 @@ static bool restore_all(struct recovery *recovery, struct error *error)
 bool recovery_load(struct head *head, struct error *error)
 {
     struct recovery recovery = {.head = head, .scheduler = head->lifecycle.scheduler};
-    for (size_t node = 0; node < head->cluster->nodes.count; node++)
-        intern_add_text(&recovery.nodes, head->cluster->nodes.items[node].name);
+    for (size_t node = 0; node < head->cluster.nodes.count; node++)
+        intern_add_text(&recovery.nodes, head->cluster.nodes.items[node].name);
 
     bool is_recovered = restore_all(&recovery, error);
 
+    // After a failure, some jobs may be linked to others although the life cycle does not have
+    // them.
+    for (size_t index = 0; !is_recovered && index < recovery.unfinished.count; index++)
+        lifecycle_unlink(&head->lifecycle, &recovery.unfinished.items[index].job->life);
+
     intern_free(&recovery.nodes);
     intern_free(&recovery.requests);
-    array_free(&recovery.shapes);
+    array_free(&recovery.known);
+    arena_free(&recovery.texts);
+    array_free(&recovery.unfinished);
     return is_recovered;
 }

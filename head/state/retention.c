@@ -111,9 +111,8 @@ void retention_collect(struct head *head)
     if (is_oversized(head, head->expiries.count))
         prune_expiries(head);
 
-    struct scheduler *scheduler = head->lifecycle.scheduler;
-    if (scheduler_needs_compacting(scheduler)) {
-        head->lifecycle.scheduler = scheduler_compact(scheduler, head->now, forget_user, head);
+    if (scheduler_needs_compacting(head->lifecycle.scheduler)) {
+        lifecycle_compact(&head->lifecycle, head->now, forget_user, head);
         hand_back_memory(head);
     } else if (is_oversized(head, head->peak_jobs)) {
         hand_back_memory(head);

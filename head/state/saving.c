@@ -17,7 +17,7 @@ void saving_mark_user(struct head *head, const char *user)
 
 void saving_mark_user_of(struct head *head, const struct live_job *job)
 {
-    uint32_t shape = scheduler_shape_of(head->lifecycle.scheduler, job->life.ticket);
+    uint32_t shape = lifecycle_shape_of(&head->lifecycle, &job->life);
     saving_mark_user(head, scheduler_user_of(head->lifecycle.scheduler, shape));
 }
 

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/util/memory.h"
+#include "base/util/names.h"
+#include "head/state/dependencies.h"
 
 // The columns of the table `jobs`, in order.
 enum column {
@@ -24,6 +26,11 @@ enum column {
     CHECKPOINT_PERIOD,
     SAVED,
     EVICTED,
+    ELIGIBLE,
+    REQUEUED,
+    DEADLINE,
+    ENDING,
+    VERDICTS,
 };
 
 // The columns of the table `users`, in order.
@@ -44,9 +51,11 @@ enum statement {
 
 // A parameter's number is that of its column, plus one.
 static const char *const SQL[STATEMENTS] = {
-    [INSERT] = "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [INSERT] = ("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                "?, ?, ?, ?, ?)"),
     [UPDATE] = ("UPDATE jobs SET state = ?2, started = ?3, ended = ?4, allocation = ?5, "
-                "saved = ?15, evicted = ?16 WHERE sequence = ?1"),
+                "saved = ?15, evicted = ?16, eligible = ?17, requeued = ?18, deadline = ?19, "
+                "ending = ?20, verdicts = ?21 WHERE sequence = ?1"),
     [REMOVE] = "DELETE FROM jobs WHERE sequence = ?",
     [LOAD] = "SELECT * FROM jobs ORDER BY sequence",
     [PUT_USER] = "INSERT OR REPLACE INTO users VALUES (?, ?, ?)",
@@ -97,6 +106,11 @@ void store_close(struct store *store)
     free(store);
 }
 
+const char *store_path(const struct store *store)
+{
+    return store->database.path;
+}
+
 static int64_t time_in(sqlite3_stmt *row, int column)
 {
     if (sqlite3_column_type(row, column) == SQLITE_NULL)
@@ -118,19 +132,18 @@ static char *copy_unless_empty(const char *text)
     return memory_text(text);
 }
 
-static bool find_state(const char *name, enum job_state *state)
+// It only chooses the words of a message, so one that is not known does no harm.
+static enum ending ending_in(sqlite3_stmt *row)
 {
-    for (size_t index = 0; index < LIVE_STATE_COUNT; index++) {
-        *state = LIVE_STATES[index];
-        if (strcmp(name, JOB_STATE_NAMES[*state]) == 0)
-            return true;
-    }
-    return false;
+    uint32_t ending = names_find(NAMES(JOB_ENDING_NAMES), text_in(row, ENDING));
+    if (ending == NO_INDEX)
+        return ENDING_USUAL;
+    return (enum ending)ending;
 }
 
 static struct live_job *read_job(sqlite3_stmt *row, enum job_state state)
 {
-    struct live_job *job = memory_zeroed(1, sizeof *job);
+    struct live_job *job = live_job_create();
     job->life = (struct lifecycle_job){
         .sequence = (uint64_t)sqlite3_column_int64(row, SEQUENCE),
         .submitted = time_in(row, SUBMITTED),
@@ -139,9 +152,12 @@ static struct live_job *read_job(sqlite3_stmt *row, enum job_state state)
         .cancel = time_in(row, CANCEL),
         .checkpoint = {.every = max_i64(sqlite3_column_int64(row, CHECKPOINT_PERIOD), 0)},
         .state = state,
-        .eligible = time_in(row, SUBMITTED), // the head holds no job back
+        .ending = ending_in(row),
+        .eligible = time_in(row, ELIGIBLE),
         .started = time_in(row, STARTED),
+        .deadline = time_in(row, DEADLINE),
         .evicted = time_in(row, EVICTED),
+        .requeued = time_in(row, REQUEUED),
         .ended = time_in(row, ENDED),
         .saved = sqlite3_column_int64(row, SAVED),
         .ticket = NO_INDEX,
@@ -171,16 +187,28 @@ bool store_load(struct store *store, stored_job_function *function, void *contex
     sqlite3_stmt *row = store->statements[LOAD];
     int code = sqlite3_step(row);
     for (; code == SQLITE_ROW; code = sqlite3_step(row)) {
-        enum job_state state;
-        if (!find_state(text_in(row, STATE), &state))
+        uint32_t state = names_find(NAMES(JOB_STATE_NAMES), text_in(row, STATE));
+        if (state == NO_INDEX)
             return fail(error, "%s is damaged: a job has the state '%.40s'", origin.source,
                         text_in(row, STATE));
 
-        struct live_job *job = read_job(row, state);
-        if (!function(context, job, text_in(row, REQUEST), error))
+        struct live_job *job = read_job(row, (enum job_state)state);
+        struct stored_texts texts = {.request = text_in(row, REQUEST),
+                                     .verdicts = text_in(row, VERDICTS)};
+        if (!function(context, job, texts, error))
             return failed_at(error, origin);
     }
     return end_query(store, row, code, error);
+}
+
+bool store_origin(struct store *store, int64_t now, int64_t *origin, struct error *error)
+{
+    char *sql =
+        memory_format("UPDATE clock SET origin = %lld WHERE origin IS NULL", (long long)now);
+    bool is_set = database_execute(&store->database, sql, error);
+    free(sql);
+    return is_set &&
+           database_query_number(&store->database, "SELECT origin FROM clock", origin, error);
 }
 
 bool store_has_use_in(struct store *store, const char *unit, bool *has_use, struct error *error)
@@ -242,6 +270,11 @@ static void bind_progress(sqlite3_stmt *statement, const struct live_job *job)
     bind_text(statement, ALLOCATION, job->allocation);
     bind_number(statement, SAVED, job->life.saved);
     bind_time(statement, EVICTED, job->life.evicted);
+    bind_time(statement, ELIGIBLE, job->life.eligible);
+    bind_time(statement, REQUEUED, job->life.requeued);
+    bind_time(statement, DEADLINE, job->life.deadline);
+    bind_text(statement, ENDING, JOB_ENDING_NAMES[job->life.ending]);
+    sqlite3_bind_text(statement, VERDICTS + 1, dependencies_write_verdicts(job), -1, free);
 }
 
 void store_begin(struct store *store, enum durability durability)

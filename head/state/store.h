@@ -19,9 +19,21 @@ struct past_use {
 struct store *store_open(const char *folder, struct error *error);
 void store_close(struct store *store); // it may be NULL
 
-// Calls the function with each stored job in order of submission, and the JSON of its request. The
-// function owns the job, even if it fails; the JSON lasts only for the call.
-typedef bool stored_job_function(void *context, struct live_job *job, const char *request,
+// The file that errors name.
+const char *store_path(const struct store *store);
+
+// When a head first ran on this state. If none has, that is `now`, which is kept with the commit.
+bool store_origin(struct store *store, int64_t now, int64_t *origin, struct error *error);
+
+// What is stored beside a job. The texts last only for the call that they are given to.
+struct stored_texts {
+    const char *request;  // as JSON
+    const char *verdicts; // as in dependencies.h
+};
+
+// Calls the function with each stored job in order of submission. The function owns the job, even
+// if it fails.
+typedef bool stored_job_function(void *context, struct live_job *job, struct stored_texts texts,
                                  struct error *error);
 bool store_load(struct store *store, stored_job_function *function, void *context,
                 struct error *error);

@@ -6,6 +6,7 @@
 #include "base/util/format.h"
 #include "base/util/memory.h"
 #include "base/util/numbers.h"
+#include "head/state/dependencies.h"
 #include "head/state/submit_body.h"
 
 // The user of a job that names none.
@@ -94,8 +95,10 @@ static bool build_request(struct job_spec spec, const struct submit_config *conf
     // The scheduler compares the request's durations, such as its checkpoints, with the wall clock.
     job_spec_scale_request_times(&spec, config->speed);
 
-    struct request_builder builder = {
-        .submit_context = config->submit_context, .parts = &request->parts, .name = ANONYMOUS};
+    struct request_builder builder = {.submit_context = config->submit_context,
+                                      .parts = &request->parts,
+                                      .name = ANONYMOUS,
+                                      .speed = config->speed};
     struct built_request built;
     bool is_built = request_builder_build(&builder, &spec, spec.given, &built, error);
     request_builder_free(&builder);
@@ -105,6 +108,9 @@ static bool build_request(struct job_spec spec, const struct submit_config *conf
         return fail(error, "sbatch: one submit is one job; leave out --array");
 
     request->request = built.request;
+    request->user = ANONYMOUS;
+    if (job_spec_has(&spec, FIELD_USER))
+        request->user = intern_text(&request->parts, spec.values[FIELD_USER].text);
     *limit = built.limit;
     return true;
 }
@@ -190,6 +196,9 @@ static bool read_job(struct live_job *job, struct job_request *request, const js
     set_durations(&job->life, &spec, limit, config->speed);
     request->cancel_after = time_until_cancel(&spec, config->speed);
 
+    dependencies_set_terms(job, request_source(&request->request), request->user, config->speed,
+                           false);
+
     request->json = write_request(fields, &spec);
     job->request_bytes = strlen(request->json);
     if (job->request_bytes > MAX_REQUEST_BYTES)
@@ -205,7 +214,7 @@ struct live_job *submission_read(const char *body, size_t size, const struct sub
     if (!tree)
         return NULL;
 
-    struct live_job *job = memory_zeroed(1, sizeof *job);
+    struct live_job *job = live_job_create();
     json_t *fields = json_object();
     struct arena arena = {0};
     bool is_read = read_job(job, request, tree, config, fields, &arena, error);

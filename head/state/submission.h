@@ -16,13 +16,14 @@ struct submit_config {
 // What a job asks of the head.
 struct job_request {
     struct request request;
-    struct intern parts;  // what `request` points to
+    const char *user;
+    struct intern parts;  // what those two point to
     char *json;           // the job fields that `request` was built from, for the store
     int64_t cancel_after; // how long after its submit the job is cancelled; or NEVER
 };
 
-// Returns a job that has its id, its echo and its durations, and that the caller owns; or NULL with
-// an error. The caller frees the request either way.
+// Returns a job that has its id, its echo, its durations and its terms, and that the caller owns;
+// or NULL with an error. The caller frees the request either way.
 struct live_job *submission_read(const char *body, size_t size, const struct submit_config *config,
                                  struct job_request *request, struct error *error);
 

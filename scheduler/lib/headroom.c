@@ -184,11 +184,8 @@ struct headroom *headroom_create(const struct headroom_pool *pools, size_t pool_
         return self;
 
     self->is_down = memory_zeroed(self->cluster.nodes.count, sizeof *self->is_down);
-    self->lifecycle = (struct lifecycle){
-        .scheduler = scheduler_create(&self->cluster, &rules, policy->seed),
-        .hooks = &HOOKS,
-        .context = self,
-    };
+    struct scheduler *scheduler = scheduler_create(&self->cluster, &rules, policy->seed);
+    self->lifecycle = lifecycle_create(scheduler, &self->cluster, &rules, &HOOKS, self);
 
     // So that the caller never gets NULL as the list of decisions.
     array_reserve(&self->decision_items, 1);
@@ -200,8 +197,12 @@ void headroom_destroy(struct headroom *scheduler)
     if (!scheduler)
         return;
 
-    for (size_t ticket = 0; ticket < scheduler->lifecycle.by_ticket.count; ticket++)
-        free(lifecycle_find(&scheduler->lifecycle, ticket));
+    for (size_t ticket = 0; ticket < scheduler->lifecycle.by_ticket.count; ticket++) {
+        struct lifecycle_job *job = lifecycle_find(&scheduler->lifecycle, ticket);
+        if (job)
+            lifecycle_cancel(&scheduler->lifecycle, job, scheduler->now);
+        free(job);
+    }
     scheduler_destroy(scheduler->lifecycle.scheduler);
     lifecycle_free(&scheduler->lifecycle);
 
@@ -299,19 +300,19 @@ int64_t headroom_submit(struct headroom *scheduler, const struct headroom_job *j
 
     struct lifecycle *lifecycle = &scheduler->lifecycle;
     if (scheduler_needs_compacting(lifecycle->scheduler))
-        lifecycle->scheduler = scheduler_compact(lifecycle->scheduler, now, NULL, NULL);
+        lifecycle_compact(lifecycle, now, NULL, NULL);
 
     uint32_t shape = shape_for(lifecycle->scheduler, job);
     struct lifecycle_job *life = create_job(scheduler, job);
-    lifecycle_admit(lifecycle, life, shape, now);
-    if (life->state == JOB_REJECTED) {
-        error_write(&scheduler->error, false, "%s",
-                    scheduler_rejection(lifecycle->scheduler, shape));
+    const char *rejection = lifecycle_rejection(lifecycle, life, shape, 1);
+    if (rejection) {
+        error_write(&scheduler->error, false, "%s", rejection);
         free(life);
         return -1;
     }
 
-    lifecycle_queue(lifecycle, life, shape);
+    lifecycle_admit(lifecycle, life, shape, false, now);
+    lifecycle_submit(lifecycle, life, shape, now);
     return life->ticket;
 }
 

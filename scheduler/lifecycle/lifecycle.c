@@ -1,8 +1,7 @@
 #include "scheduler/lifecycle/lifecycle.h"
 
-#include <math.h>
-
 #include "base/util/memory.h"
+#include "scheduler/lifecycle/holds.h"
 
 // The arrows of the drawing in lifecycle.h, by the state that they leave and the one they enter.
 static const bool IS_LEGAL[JOB_STATES][JOB_STATES] = {
@@ -20,73 +19,40 @@ static void set_state(struct lifecycle_job *job, enum job_state state)
     job->state = state;
 }
 
+struct lifecycle lifecycle_create(struct scheduler *scheduler, const struct cluster *cluster,
+                                  const struct policy *policy, const struct lifecycle_hooks *hooks,
+                                  void *context)
+{
+    return (struct lifecycle){
+        .scheduler = scheduler,
+        .cluster = cluster,
+        .hooks = hooks,
+        .context = context,
+        .requeue_delay = policy->preemption.requeue_delay,
+        .cancels_unsatisfiable = policy->slurm.cancels_unsatisfiable,
+        .ages_while_held = policy->slurm.ages_while_held,
+        .held_jobs_keep_place = policy_models_slurm(policy),
+    };
+}
+
 void lifecycle_free(struct lifecycle *lifecycle)
 {
+    for (size_t slot = 0; slot < lifecycle->by_slot.count; slot++)
+        if (lifecycle->by_slot.items[slot])
+            lifecycle_unlink(lifecycle, lifecycle->by_slot.items[slot]);
+
     array_free(&lifecycle->by_slot);
     array_free(&lifecycle->by_ticket);
     array_free(&lifecycle->spare_slots);
     heap_free(&lifecycle->ends);
+    heap_free(&lifecycle->releases);
 }
 
-// When the job will end if nothing else happens to it; NEVER if it would wait for ever.
-static int64_t end_time(const struct lifecycle_job *job)
+uint32_t lifecycle_shape_of(const struct lifecycle *lifecycle, const struct lifecycle_job *job)
 {
-    if (job->state != JOB_RUNNING)
-        return job->cancel;
-
-    int64_t duration = min_i64(job->pace.finish - job->started, job->limit);
-    return min_i64(job->started + duration, job->cancel);
-}
-
-// Where several ends fall together, completing wins over the limit, and the limit over the cancel.
-enum job_state lifecycle_job_prospect(const struct lifecycle_job *job)
-{
-    if (job->pace.is_failing)
-        return JOB_FAILED;
-
-    int64_t end = end_time(job);
-    if (end == job->pace.finish)
-        return JOB_COMPLETED;
-    if (end - job->started == job->limit)
-        return JOB_TIMEOUT;
-    return JOB_CANCELLED;
-}
-
-int64_t lifecycle_job_waiting_since(const struct lifecycle_job *job)
-{
-    if (job->evicted != NEVER)
-        return job->evicted;
-    return job->eligible;
-}
-
-static double progress_at(const struct attempt_pace *pace, int64_t now)
-{
-    return pace->progress + (double)(now - pace->since) / pace->slowdown;
-}
-
-int64_t lifecycle_job_progress(const struct lifecycle_job *job, int64_t now)
-{
-    // Without any slowdown, there is no need to round.
-    if (job->pace.slowdown == 1 && job->pace.since == job->started)
-        return now - job->started;
-    return llround(progress_at(&job->pace, now));
-}
-
-int64_t lifecycle_job_checkpoints(const struct lifecycle_job *job, int64_t now)
-{
-    int64_t planned = checkpoints_in(job->checkpoint, job->runtime - job->saved);
-    if (planned == 0)
-        return 0;
-
-    int64_t period = job->checkpoint.every + job->checkpoint.cost;
-    return min_i64(lifecycle_job_progress(job, now) / period, planned);
-}
-
-static void update_end(struct lifecycle *lifecycle, const struct lifecycle_job *job)
-{
-    int64_t end = end_time(job);
-    if (end != NEVER)
-        heap_set(&lifecycle->ends, job->slot, end, job->sequence);
+    if (job->ticket == NO_INDEX)
+        return job->held_shape;
+    return scheduler_shape_of(lifecycle->scheduler, job->ticket);
 }
 
 static void assign_slot(struct lifecycle *lifecycle, struct lifecycle_job *job)
@@ -108,17 +74,39 @@ static void assign_ticket(struct lifecycle *lifecycle, struct lifecycle_job *job
     job->ticket = ticket;
 }
 
-void lifecycle_admit(const struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
-                     int64_t now)
+static void give_up_ticket(struct lifecycle *lifecycle, struct lifecycle_job *job, int64_t now)
 {
+    scheduler_remove(lifecycle->scheduler, job->ticket, now);
+    lifecycle->by_ticket.items[job->ticket] = NULL;
+    job->ticket = NO_INDEX;
+}
+
+const char *lifecycle_rejection(const struct lifecycle *lifecycle, const struct lifecycle_job *job,
+                                uint32_t shape, int64_t jobs)
+{
+    const char *rejection = scheduler_rejection(lifecycle->scheduler, shape);
+    if (rejection)
+        return rejection;
+
+    struct submission submission = {
+        .shape = shape, .limit = job->limit, .time = job->submitted, .more_jobs = jobs - 1};
+    return scheduler_refusal(lifecycle->scheduler, &submission);
+}
+
+void lifecycle_admit(const struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
+                     bool is_rejected, int64_t now)
+{
+    job->ending = ENDING_USUAL;
     job->eligible = NEVER;
     job->started = NEVER;
+    job->deadline = NEVER;
     job->evicted = NEVER;
+    job->requeued = NEVER;
     job->ended = NEVER;
     job->saved = 0;
     job->ticket = NO_INDEX;
 
-    if (scheduler_rejection(lifecycle->scheduler, shape))
+    if (is_rejected)
         job->state = JOB_REJECTED;
     else if (job->cancel <= now)
         job->state = JOB_CANCELLED;
@@ -127,56 +115,127 @@ void lifecycle_admit(const struct lifecycle *lifecycle, struct lifecycle_job *jo
 
     if (job_state_is_final(job->state))
         job->ended = now;
+    if (is_rejected && !scheduler_rejection(lifecycle->scheduler, shape))
+        job->ending = ENDING_REFUSED;
 }
 
-void lifecycle_hold(struct lifecycle *lifecycle, struct lifecycle_job *job)
+static int64_t last_submit(const struct lifecycle_job *job)
 {
-    INVARIANT(job->state == JOB_PENDING);
-    job->eligible = NEVER;
-    job->ticket = NO_INDEX;
+    if (job->requeued != NEVER)
+        return job->requeued;
+    return job->submitted;
+}
+
+int64_t lifecycle_place_time(const struct lifecycle *lifecycle, const struct lifecycle_job *job)
+{
+    if (lifecycle->held_jobs_keep_place)
+        return last_submit(job);
+    return job->eligible;
+}
+
+// The job must be eligible.
+static struct submission submission_of(const struct lifecycle *lifecycle,
+                                       const struct lifecycle_job *job, uint32_t shape)
+{
+    struct submission submission = {.shape = shape, .limit = job->limit, .time = job->eligible};
+    if (lifecycle->ages_while_held)
+        submission.time = last_submit(job);
+    return submission;
+}
+
+// `place` is as in struct submission.
+static void queue_job(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
+                      uint64_t place)
+{
+    if (job->terms.dependency) {
+        dependency_destroy(job->terms.dependency);
+        job->terms.dependency = NULL;
+    }
+
+    struct submission submission = submission_of(lifecycle, job, shape);
+    submission.place = place;
+    assign_ticket(lifecycle, job, scheduler_submit(lifecycle->scheduler, &submission));
+}
+
+void lifecycle_restore_pending(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                               uint32_t shape, int64_t now)
+{
     assign_slot(lifecycle, job);
-    update_end(lifecycle, job);
+    lifecycle_update_end(lifecycle, job);
+    if (job->eligible == NEVER)
+        holds_begin(lifecycle, job, shape, now);
+    else
+        queue_job(lifecycle, job, shape, 0);
 }
 
-void lifecycle_release(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
-                       int64_t now)
+void lifecycle_submit(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
+                      int64_t now)
 {
-    INVARIANT(lifecycle_job_is_held(job));
-    job->eligible = now;
+    if (job_state_is_final(job->state)) {
+        holds_note_end(lifecycle, job, now);
+        return;
+    }
 
-    struct submission submission = {.shape = shape, .limit = job->limit, .time = now};
-    uint32_t ticket = scheduler_submit(lifecycle->scheduler, &submission);
-    assign_ticket(lifecycle, job, ticket);
+    lifecycle_link(lifecycle, job);
+    int64_t release = holds_release_time(lifecycle, job);
+    if (release <= now)
+        job->eligible = release;
+    lifecycle_restore_pending(lifecycle, job, shape, now);
 }
 
-void lifecycle_queue(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape)
+void lifecycle_release_next(struct lifecycle *lifecycle)
 {
-    lifecycle_hold(lifecycle, job);
-    lifecycle_release(lifecycle, job, shape, job->submitted);
+    struct heap_entry next = *heap_top(&lifecycle->releases);
+    struct lifecycle_job *job = lifecycle->by_slot.items[next.item];
+
+    job->eligible = next.key;
+    holds_end(lifecycle, job);
+    queue_job(lifecycle, job, job->held_shape, job->held_place);
 }
 
-// An attempt goes on from the job's last checkpoint, at full speed.
-static void begin_attempt(struct lifecycle *lifecycle, struct lifecycle_job *job, int64_t time)
+static bool spans_racks(const struct cluster *cluster, const struct start *start)
+{
+    if (cluster->switch_count == 0)
+        return false;
+
+    const struct node *nodes = cluster->nodes.items;
+    for (size_t index = 1; index < start->node_alloc_count; index++)
+        if (nodes[start->node_allocs[index].node].leaf != nodes[start->node_allocs[0].node].leaf)
+            return true;
+    return false;
+}
+
+// An attempt goes on from the job's last checkpoint.
+static void begin_attempt(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                          const struct start *start, int64_t time)
 {
     int64_t length = length_with_checkpoints(job->checkpoint, job->runtime - job->saved);
     job->started = time;
-    job->pace = (struct attempt_pace){
-        .length = length, .finish = time + length, .slowdown = 1, .since = time};
-    update_end(lifecycle, job);
+    job->pace = (struct attempt_pace){.length = length,
+                                      .finish = time + length,
+                                      .slowdown = 1,
+                                      .rack_slowdown = 1,
+                                      .since = time,
+                                      .spans_racks = spans_racks(lifecycle->cluster, start)};
+
+    if (job->pace.spans_racks && job->terms.across_racks != 0) {
+        job->pace.rack_slowdown = (double)job->terms.across_racks / MILLION;
+        attempt_pace_set_slowdown(&job->pace, 1, time);
+    }
+    lifecycle_update_end(lifecycle, job);
 }
 
-bool lifecycle_restore(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
-                       struct start start)
+bool lifecycle_restore_running(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                               uint32_t shape, struct start start)
 {
-    INVARIANT(job->state == JOB_RUNNING && job->started != NEVER);
-    struct submission submission = {.shape = shape, .limit = job->limit, .time = job->submitted};
+    INVARIANT(job->state == JOB_RUNNING && job->started != NEVER && job->eligible != NEVER);
+    struct submission submission = submission_of(lifecycle, job, shape);
     if (!scheduler_restore(lifecycle->scheduler, &submission, job->started, &start))
         return false;
 
-    job->eligible = job->submitted;
     assign_slot(lifecycle, job);
     assign_ticket(lifecycle, job, start.ticket);
-    begin_attempt(lifecycle, job, job->started);
+    begin_attempt(lifecycle, job, &start, job->started);
     return true;
 }
 
@@ -184,26 +243,84 @@ static void start_job(struct lifecycle *lifecycle, const struct start *start, in
 {
     struct lifecycle_job *job = lifecycle->by_ticket.items[start->ticket];
     set_state(job, JOB_RUNNING);
-    begin_attempt(lifecycle, job, now);
+    job->deadline = start->deadline != 0 ? start->deadline : NEVER;
+    begin_attempt(lifecycle, job, start, now);
 
+    if (job->evicted == NEVER)
+        holds_note_start(lifecycle, job, now);
     if (lifecycle->hooks->started)
         lifecycle->hooks->started(lifecycle->context, job, start);
 }
 
-// The scheduler has already put the job back in its queue.
-static void evict_job(struct lifecycle *lifecycle, uint32_t ticket, enum interruption interruption,
+static void stop_attempt(struct lifecycle *lifecycle, struct lifecycle_job *job, struct stop stop)
+{
+    if (lifecycle->hooks->stopping)
+        lifecycle->hooks->stopping(lifecycle->context, job, stop);
+}
+
+// The job must have left the heap of ends, and its attempt must have been stopped.
+static void close_job(struct lifecycle *lifecycle, struct lifecycle_job *job, enum job_state state,
                       int64_t now)
 {
-    struct lifecycle_job *job = lifecycle->by_ticket.items[ticket];
-    if (lifecycle->hooks->stopping)
-        lifecycle->hooks->stopping(lifecycle->context, job, interruption);
+    enum job_state previous = job->state;
+    if (job->ticket == NO_INDEX)
+        holds_end(lifecycle, job);
+    else
+        give_up_ticket(lifecycle, job, now);
+
+    set_state(job, state);
+    job->ended = now;
+    lifecycle->by_slot.items[job->slot] = NULL;
+    array_push(&lifecycle->spare_slots, job->slot);
+
+    holds_note_end(lifecycle, job, now);
+    if (lifecycle->hooks->ended)
+        lifecycle->hooks->ended(lifecycle->context, job, previous);
+}
+
+static void end_evicted_job(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                            enum interruption interruption, int64_t now)
+{
+    if (interruption == INTERRUPTION_NODE) {
+        job->ending = ENDING_NODE_DOWN;
+        close_job(lifecycle, job, JOB_FAILED, now);
+    } else {
+        job->ending = ENDING_PREEMPTED;
+        close_job(lifecycle, job, JOB_CANCELLED, now);
+    }
+}
+
+static void requeue_job(struct lifecycle *lifecycle, struct lifecycle_job *job, int64_t now)
+{
+    uint32_t shape = lifecycle_shape_of(lifecycle, job);
+    give_up_ticket(lifecycle, job, now);
+    job->requeued = now;
+    holds_begin(lifecycle, job, shape, now);
+}
+
+// The scheduler has already taken the job off its nodes.
+static void evict_job(struct lifecycle *lifecycle, struct eviction eviction,
+                      enum interruption interruption, int64_t now)
+{
+    struct lifecycle_job *job = lifecycle->by_ticket.items[eviction.ticket];
+    struct stop stop = {.interruption = interruption, .mode = eviction.mode};
+    if (interruption == INTERRUPTION_NODE && job->terms.no_requeue)
+        stop.mode = PREEMPT_MODE_CANCEL;
+
+    stop_attempt(lifecycle, job, stop);
+    heap_remove(&lifecycle->ends, job->slot);
+    if (stop.mode == PREEMPT_MODE_CANCEL) {
+        end_evicted_job(lifecycle, job, interruption, now);
+        return;
+    }
 
     job->saved += lifecycle_job_checkpoints(job, now) * job->checkpoint.every;
     set_state(job, JOB_PENDING);
     job->started = NEVER;
     job->evicted = now;
-    heap_remove(&lifecycle->ends, job->slot);
-    update_end(lifecycle, job);
+    lifecycle_update_end(lifecycle, job);
+    if (stop.mode == PREEMPT_MODE_REQUEUE)
+        requeue_job(lifecycle, job, now);
 
     if (lifecycle->hooks->evicted)
         lifecycle->hooks->evicted(lifecycle->context, job);
@@ -213,7 +330,7 @@ int64_t lifecycle_pass(struct lifecycle *lifecycle, int64_t now, size_t max_star
 {
     const struct decisions *decisions = scheduler_pass(lifecycle->scheduler, now, max_starts);
     for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict_job(lifecycle, decisions->evictions.items[index].ticket, INTERRUPTION_EVICTION, now);
+        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_EVICTION, now);
     for (size_t index = 0; index < decisions->starts.count; index++)
         start_job(lifecycle, &decisions->starts.items[index], now);
     return decisions->next_pass;
@@ -233,22 +350,15 @@ void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum n
     const struct decisions *decisions =
         scheduler_set_node_state(lifecycle->scheduler, node, state, now);
     for (size_t index = 0; index < decisions->evictions.count; index++)
-        evict_job(lifecycle, decisions->evictions.items[index].ticket, INTERRUPTION_NODE, now);
+        evict_job(lifecycle, decisions->evictions.items[index], INTERRUPTION_NODE, now);
 }
 
 void lifecycle_set_slowdown(struct lifecycle *lifecycle, struct lifecycle_job *job, double slowdown,
                             int64_t now)
 {
     INVARIANT(job->state == JOB_RUNNING && !job->pace.is_failing);
-    struct attempt_pace *pace = &job->pace;
-    pace->progress = progress_at(pace, now);
-    pace->since = now;
-    pace->slowdown = slowdown;
-
-    // A finish beyond the end of the clock need only stay beyond it, and must not overflow.
-    double time_left = fmax((double)pace->length - pace->progress, 0) * slowdown;
-    pace->finish = now + llround(fmin(time_left, (double)CLOCK_MAX + 1));
-    update_end(lifecycle, job);
+    attempt_pace_set_slowdown(&job->pace, slowdown, now);
+    lifecycle_update_end(lifecycle, job);
 }
 
 void lifecycle_fail_attempt(struct lifecycle *lifecycle, struct lifecycle_job *job, int64_t now)
@@ -256,31 +366,16 @@ void lifecycle_fail_attempt(struct lifecycle *lifecycle, struct lifecycle_job *j
     INVARIANT(job->state == JOB_RUNNING);
     job->pace.is_failing = true;
     job->pace.finish = now;
-    update_end(lifecycle, job);
+    lifecycle_update_end(lifecycle, job);
 }
 
 // The job must have left the heap of ends.
 static void end_job(struct lifecycle *lifecycle, struct lifecycle_job *job, enum job_state state,
                     int64_t now)
 {
-    enum job_state previous = job->state;
-    if (previous == JOB_RUNNING && lifecycle->hooks->stopping)
-        lifecycle->hooks->stopping(lifecycle->context, job, INTERRUPTION_NONE);
-
-    set_state(job, state);
-    job->ended = now;
-
-    // A held job has no ticket.
-    if (job->ticket != NO_INDEX) {
-        scheduler_remove(lifecycle->scheduler, job->ticket, now);
-        lifecycle->by_ticket.items[job->ticket] = NULL;
-        job->ticket = NO_INDEX;
-    }
-    lifecycle->by_slot.items[job->slot] = NULL;
-    array_push(&lifecycle->spare_slots, job->slot);
-
-    if (lifecycle->hooks->ended)
-        lifecycle->hooks->ended(lifecycle->context, job, previous);
+    if (job->state == JOB_RUNNING)
+        stop_attempt(lifecycle, job, (struct stop){.interruption = INTERRUPTION_NONE});
+    close_job(lifecycle, job, state, now);
 }
 
 void lifecycle_end_next(struct lifecycle *lifecycle)
@@ -289,8 +384,11 @@ void lifecycle_end_next(struct lifecycle *lifecycle)
     struct lifecycle_job *job = lifecycle->by_slot.items[next.item];
 
     enum job_state state = JOB_CANCELLED;
-    if (job->state == JOB_RUNNING)
-        state = lifecycle_job_prospect(job);
+    if (job->state == JOB_RUNNING) {
+        struct prospect prospect = lifecycle_job_prospect(job);
+        state = prospect.state;
+        job->ending = prospect.ending;
+    }
     end_job(lifecycle, job, state, next.key);
 }
 

@@ -13,64 +13,41 @@
 //                        v     |                                              |
 //       restore -------> RUNNING ------------ cancel, fail -------------------'
 //                        |     |
-//       its work is done |     | it meets its limit
+//       its work is done |     | it meets its limit, or its deadline
 //                        v     v
 //                COMPLETED     TIMEOUT
 //
 // An attempt is one stay in RUNNING. A held job is pending, as in Slurm, but it stays outside the
-// scheduler's queue until it is released, and so it blocks nobody.
+// scheduler's queue until it is released, and so it blocks nobody. A job is held by its terms, and
+// for a while after it is requeued. Of the events of one instant, a driver plays the ends first,
+// then the releases, and then the submits.
 //
 // The life cycle changes the state. What a change means to a driver, such as a figure to add up or
 // a row to store, is left to the driver's hooks.
 #pragma once
 
 #include "base/util/heap.h"
-#include "scheduler/job_state.h"
+#include "scheduler/lifecycle/job.h"
 #include "scheduler/scheduler.h"
 
-// The latest time that a driver may reach. Any one duration can be added to it without overflow.
-#define CLOCK_MAX (100000 * YEAR)
-
-// Why an attempt stopped while its job was still unfinished.
+// Why an attempt stopped before its job was due to end.
 enum interruption {
     INTERRUPTION_NONE,     // it was not interrupted: the job ended
-    INTERRUPTION_EVICTION, // a job of higher priority took its place
+    INTERRUPTION_EVICTION, // another job took its place
     INTERRUPTION_NODE,     // one of its nodes went down
     INTERRUPTIONS,
 };
 
-// How fast the present attempt is going. Progress is measured in time at full speed.
-struct attempt_pace {
-    int64_t length;  // the progress at which it completes; this includes its checkpoints
-    int64_t finish;  // when it will get there at this pace
-    double slowdown; // 1 at full speed
-    int64_t since;   // when the slowdown last changed
-    double progress; // what it had made by then
-    bool is_failing; // it ends at `finish` as a failure
+// How an attempt stops.
+struct stop {
+    enum interruption interruption;
+    enum preempt_mode mode; // what becomes of the job; unset if it was not interrupted
 };
 
-// A driver embeds this in its own record of a job. It must not move from the time that it is held,
-// queued or restored until it has ended.
-struct lifecycle_job {
-    // The driver sets these before the job is admitted.
-    uint64_t sequence; // unique; of jobs that end at one time, the lowest goes first
-    int64_t submitted;
-    int64_t runtime; // the work that it has to do, without its checkpoints
-    int64_t limit;   // for each attempt; NEVER for none
-    int64_t cancel;  // when it is cancelled if it has not ended; NEVER for no such time
-    struct checkpoint checkpoint;
-
-    // The life cycle sets these. A driver writes them only to bring back a job that it has stored.
-    enum job_state state;
-    int64_t eligible; // when it first joined the queue; NEVER until then
-    int64_t started;  // of the attempt that is running, or that ended the job; else NEVER
-    int64_t evicted;  // when an attempt was last interrupted; NEVER if none was
-    int64_t ended;    // NEVER until its state is final
-    int64_t saved;    // the work that its checkpoints have kept from earlier attempts
-
-    uint32_t slot;            // its place among the life cycle's jobs, while it is unfinished
-    uint32_t ticket;          // the scheduler's, while it is queued or running; else NO_INDEX
-    struct attempt_pace pace; // valid while it is running
+enum hold_change {
+    HOLD_BEGINS,
+    HOLD_PROGRESSES, // a condition of its dependency has been decided
+    HOLD_ENDS,       // it has been released, and so is eligible; or else it is about to end
 };
 
 // What a driver does when a job changes. Each may be NULL. A hook must not make a pass or change a
@@ -80,56 +57,99 @@ struct lifecycle_hooks {
     void (*started)(void *context, struct lifecycle_job *job, const struct start *start);
 
     // The job's attempt is about to stop, so its progress and its allocation can still be read.
-    void (*stopping)(void *context, struct lifecycle_job *job, enum interruption interruption);
+    void (*stopping)(void *context, struct lifecycle_job *job, struct stop stop);
 
-    // The job's attempt was interrupted, and it is back in the queue.
+    // The job's attempt was interrupted, and it is pending again.
     void (*evicted)(void *context, struct lifecycle_job *job);
 
     // The job has gone from `previous` to a final state. The life cycle will not touch it again.
     void (*ended)(void *context, struct lifecycle_job *job, enum job_state previous);
+
+    // This one must change no job.
+    void (*hold_changed)(void *context, struct lifecycle_job *job, enum hold_change change);
 };
 
-// The driver sets the first three members and leaves the others zeroed.
-//
 // Every unfinished job has a slot. It is in `ends` exactly if it is running or has a time to be
-// cancelled, so each change costs O(log n) beside the scheduler's own work.
+// cancelled, and in `releases` exactly if it is held until a known time. So each change costs
+// O(log n) beside the scheduler's own work.
 struct lifecycle {
-    struct scheduler *scheduler; // borrowed; the driver may replace it with a compacted one
+    struct scheduler *scheduler; // borrowed; lifecycle_compact replaces it
+    const struct cluster *cluster;
     const struct lifecycle_hooks *hooks;
     void *context; // for the hooks
+
+    // From the policy.
+    int64_t requeue_delay;
+    bool cancels_unsatisfiable;
+    bool ages_while_held;
+    bool held_jobs_keep_place; // among jobs of equal rank; else a released job comes last
 
     ARRAY(struct lifecycle_job *) by_slot;   // NULL where the slot is spare
     ARRAY(struct lifecycle_job *) by_ticket; // NULL where the ticket is spare
     ARRAY(uint32_t) spare_slots;
-    struct heap ends; // of slots, by when each job will end
+    struct heap ends;     // of slots, by when each job will end
+    struct heap releases; // of slots, by when each job will be released
+    size_t held_count;
+    struct namesakes namesakes;
 };
 
-// Frees neither the scheduler nor the jobs.
+// The cluster and the policy are those of the scheduler.
+struct lifecycle lifecycle_create(struct scheduler *scheduler, const struct cluster *cluster,
+                                  const struct policy *policy, const struct lifecycle_hooks *hooks,
+                                  void *context);
+
+// Frees neither the scheduler nor the jobs. Those that are unfinished must not be freed before it.
 void lifecycle_free(struct lifecycle *lifecycle);
+
+// Calls scheduler_compact, and sees to it that held jobs keep their shapes.
+void lifecycle_compact(struct lifecycle *lifecycle, int64_t now, user_function *forget,
+                       void *context);
 
 // Bringing a job in
 
-// Gives a new job its first state: rejected if its shape can never run, cancelled if the time for
-// that has come, and else pending. No hook is called, and the life cycle does not keep the job yet,
-// so a driver can still drop it. A pending job goes on to lifecycle_queue or lifecycle_hold.
+// Why a submit of so many jobs like this one is rejected, all of them; NULL if it is not. The text
+// lives as long as the scheduler.
+const char *lifecycle_rejection(const struct lifecycle *lifecycle, const struct lifecycle_job *job,
+                                uint32_t shape, int64_t jobs);
+
+// Gives a new job its first state: rejected, or cancelled if the time for that has come, and else
+// pending. The life cycle does not keep the job yet, so a driver can still drop it.
 void lifecycle_admit(const struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
-                     int64_t now);
+                     bool is_rejected, int64_t now);
 
-// Puts a pending job in the scheduler's queue. It counts as eligible since its submit.
-void lifecycle_queue(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape);
+// Takes in an admitted job. A pending one is queued, as eligible since its submit, or else is held.
+// Of one that has ended already, those who depend on it are told, and no hook is called.
+void lifecycle_submit(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
+                      int64_t now);
 
-// Keeps a pending job outside the queue. It can still be cancelled, or fail.
-void lifecycle_hold(struct lifecycle *lifecycle, struct lifecycle_job *job);
+// When the next held job is released; NEVER if no such time is known.
+static inline int64_t lifecycle_next_release(const struct lifecycle *lifecycle)
+{
+    return heap_min_key(&lifecycle->releases);
+}
 
-// Puts a held job in the queue, where it ages from `now`. The shape is given only here, because
-// compacting the scheduler renumbers the shapes.
-void lifecycle_release(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
-                       int64_t now);
+// Puts that job in the queue, at that time.
+void lifecycle_release_next(struct lifecycle *lifecycle);
+
+// Bringing back stored jobs. First link all that are unfinished, in order of submission. Then
+// restore them in order of lifecycle_place_time.
+
+// Makes the job known to those that it depends on, and to its namesakes.
+void lifecycle_link(struct lifecycle *lifecycle, struct lifecycle_job *job);
+
+// When the job was given its place among those of equal rank; NEVER if it has yet to be.
+int64_t lifecycle_place_time(const struct lifecycle *lifecycle, const struct lifecycle_job *job);
+
+void lifecycle_restore_pending(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                               uint32_t shape, int64_t now);
 
 // Takes in a job that has been running since `job->started`, on the nodes and devices of `start`.
-// No hook is called. False, with nothing kept, if there is no such room.
-bool lifecycle_restore(struct lifecycle *lifecycle, struct lifecycle_job *job, uint32_t shape,
-                       struct start start);
+// No hook is called. False if there is no such room.
+bool lifecycle_restore_running(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                               uint32_t shape, struct start start);
+
+// Undoes lifecycle_link for a job that will not be restored after all.
+void lifecycle_unlink(struct lifecycle *lifecycle, struct lifecycle_job *job);
 
 // Applying the scheduler's decisions
 
@@ -146,7 +166,7 @@ void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum n
 
 // Changing a running attempt
 
-// From `now` on, the attempt's work takes so many times as long.
+// From `now` on, the attempt's work takes so many times as long, beside what racks do to it.
 void lifecycle_set_slowdown(struct lifecycle *lifecycle, struct lifecycle_job *job, double slowdown,
                             int64_t now);
 
@@ -185,19 +205,10 @@ static inline struct lifecycle_job *lifecycle_find(const struct lifecycle *lifec
     return lifecycle->by_ticket.items[ticket];
 }
 
-static inline bool lifecycle_job_is_held(const struct lifecycle_job *job)
-{
-    return job->state == JOB_PENDING && job->eligible == NEVER;
-}
+// The shape of an unfinished job.
+uint32_t lifecycle_shape_of(const struct lifecycle *lifecycle, const struct lifecycle_job *job);
 
-// When the job last joined the queue; NEVER if it never has.
-int64_t lifecycle_job_waiting_since(const struct lifecycle_job *job);
-
-// The state in which a running job will end, unless it is interrupted or its pace changes.
-enum job_state lifecycle_job_prospect(const struct lifecycle_job *job);
-
-// How far a running job's attempt has got, on the scale of its length.
-int64_t lifecycle_job_progress(const struct lifecycle_job *job, int64_t now);
-
-// How many checkpoints a running job's attempt has finished.
-int64_t lifecycle_job_checkpoints(const struct lifecycle_job *job, int64_t now);
+// Names what a pending job waits for: what holds it, as in "the dependency afterok:a", or else what
+// query_job_obstacle names. False if it is neither.
+bool lifecycle_describe_obstacle(const struct lifecycle *lifecycle, const struct lifecycle_job *job,
+                                 int64_t now, struct error *words);

@@ -18,6 +18,7 @@ static struct active_job *create_job(struct engine *engine, size_t index)
     job->user = given->user;
     job->request = workload_request(engine->config->workload, given->request);
     job->wasted_attempts = 0;
+    job->has_spanned_racks = false;
 
     job->life.sequence = index;
     job->life.submitted = given->submit;
@@ -25,6 +26,8 @@ static struct active_job *create_job(struct engine *engine, size_t index)
     job->life.limit = given->limit;
     job->life.cancel = given->cancel;
     job->life.checkpoint = request_ext(job->request)->queue.checkpoint;
+    if (engine->terms)
+        job->life.terms = workload_terms_of(engine->terms, index);
     return job;
 }
 
@@ -47,6 +50,20 @@ static void record_failure(struct engine *engine, size_t index, enum failure fai
     schedule->failures[index] = (uint8_t)failure;
 }
 
+static void record_ending(struct engine *engine, struct active_job *job)
+{
+    struct schedule *schedule = engine->schedule;
+    enum ending ending = job->life.ending;
+    if (!schedule->endings)
+        schedule->endings = memory_zeroed(engine->job_count, sizeof *schedule->endings);
+    schedule->endings[job->index] = (uint8_t)ending;
+
+    if (ending == ENDING_OWN_FAILURE)
+        job->failure = FAILURE_OWN;
+    else if (ending == ENDING_NODE_DOWN)
+        job->failure = FAILURE_NODE_DOWN;
+}
+
 static void on_ended(void *context, struct lifecycle_job *life, enum job_state previous)
 {
     struct engine *engine = context;
@@ -54,35 +71,94 @@ static void on_ended(void *context, struct lifecycle_job *life, enum job_state p
     if (previous == JOB_PENDING)
         engine->now.waiting--;
 
+    if (life->ending != ENDING_USUAL)
+        record_ending(engine, job);
     if (life->state == JOB_FAILED)
         record_failure(engine, job->index, job->failure);
     record_end(engine, job->index, life->state);
     array_push(&engine->spare_jobs, job);
 }
 
-void active_job_submit(struct engine *engine, size_t index)
+void engine_record_reason(struct engine *engine, size_t index, const char *reason)
 {
-    struct active_job *job = create_job(engine, index);
-    uint32_t shape = engine_shape_of(engine, index);
-    int64_t now = engine->now.time;
+    struct schedule *schedule = engine->schedule;
+    if (!schedule->reasons)
+        schedule->reasons = (const char **)memory_zeroed(engine->job_count, sizeof(const char *));
 
-    lifecycle_admit(&engine->lifecycle, &job->life, shape, now);
+    uint32_t number = intern_add_text(&engine->reasons, reason);
+    if (number == engine->reason_copies.count)
+        array_push(&engine->reason_copies, arena_text(&schedule->arena, reason));
+    schedule->reasons[index] = engine->reason_copies.items[number];
+}
+
+// How many jobs the submit that begins with this one has.
+static int64_t array_size(const struct engine *engine, size_t first)
+{
+    size_t end = first + 1;
+    while (end < engine->job_count && engine->jobs[end].continues_array)
+        end++;
+    return (int64_t)(end - first);
+}
+
+// An array is taken or refused as a whole. A job that runs already was taken long ago.
+static const char *find_rejection(struct engine *engine, const struct active_job *job,
+                                  uint32_t shape)
+{
+    const struct job *given = &engine->jobs[job->index];
+    if (given->already_running)
+        return scheduler_rejection(engine->shapes.scheduler, shape);
+
+    bool follows_verdict = given->continues_array && engine->array_request == given->request;
+    if (!follows_verdict) {
+        int64_t jobs = array_size(engine, job->index);
+        engine->array_rejection = lifecycle_rejection(&engine->lifecycle, &job->life, shape, jobs);
+        engine->array_request = given->request;
+    }
+    return engine->array_rejection;
+}
+
+// Hands over a job that has its first state.
+static void take_in(struct engine *engine, struct active_job *job, uint32_t shape)
+{
+    lifecycle_submit(&engine->lifecycle, &job->life, shape, engine->now.time);
     if (job_state_is_final(job->life.state)) {
         on_ended(engine, &job->life, JOB_PENDING);
         return;
     }
-    lifecycle_queue(&engine->lifecycle, &job->life, shape);
+
+    if (engine->schedule->eligible)
+        engine->schedule->eligible[job->index] = job->life.eligible;
+    if (engine->slots)
+        engine->slots[job->index] = job->life.slot;
+}
+
+void active_job_submit(struct engine *engine, size_t index)
+{
+    struct active_job *job = create_job(engine, index);
+    const struct job *given = &engine->jobs[index];
+    uint32_t shape = engine_shape_of(engine, index);
+    int64_t now = engine->now.time;
+
+    const char *rejection = find_rejection(engine, job, shape);
+    lifecycle_admit(&engine->lifecycle, &job->life, shape, rejection != NULL, now);
+    if (job->life.ending == ENDING_REFUSED)
+        engine_record_reason(engine, index, rejection);
+    take_in(engine, job, shape);
 
     // A job that ran before the clock started does not wait its turn, if there is room for it.
-    if (engine->jobs[index].already_running && simulated_head_may_start(&engine->head, now))
+    if (given->already_running && job->life.state == JOB_PENDING &&
+        simulated_head_may_start(&engine->head, now))
         lifecycle_start_now(&engine->lifecycle, &job->life, now);
 }
 
 void active_job_fail_submit(struct engine *engine, size_t index)
 {
-    engine->now.waiting--;
-    record_failure(engine, index, FAILURE_SUBMIT);
-    record_end(engine, index, JOB_FAILED);
+    struct active_job *job = create_job(engine, index);
+    uint32_t shape = engine_shape_of(engine, index);
+    lifecycle_admit(&engine->lifecycle, &job->life, shape, false, engine->now.time);
+    job->life.state = JOB_FAILED;
+    job->failure = FAILURE_SUBMIT;
+    take_in(engine, job, shape);
 }
 
 void active_job_give_up(struct engine *engine, struct active_job *job, enum failure failure)
@@ -121,6 +197,13 @@ static enum failure launch(struct engine *engine, const struct active_job *job,
     return FAILURE_NONE;
 }
 
+static void count_spanning_job(struct engine *engine, struct active_job *job)
+{
+    if (!job->has_spanned_racks && job->life.submitted >= engine->config->warmup)
+        engine->schedule->usage.spanning_jobs++;
+    job->has_spanned_racks = true;
+}
+
 static void on_started(void *context, struct lifecycle_job *life, const struct start *start)
 {
     struct engine *engine = context;
@@ -133,6 +216,9 @@ static void on_started(void *context, struct lifecycle_job *life, const struct s
         lifecycle_fail_attempt(&engine->lifecycle, life, now->time);
     simulated_head_note_start(&engine->head, now->time);
     engine->node_events.stalled_changes = 0;
+    engine->stall.instants = 0;
+    if (life->pace.spans_racks)
+        count_spanning_job(engine, job);
 
     sum_allocation(job, start, engine->config->cluster);
     now->waiting--;
@@ -145,8 +231,11 @@ static void on_started(void *context, struct lifecycle_job *life, const struct s
     outcome->start = min_i64(outcome->start, now->time);
     schedule->states[job->index] = JOB_RUNNING;
     if (engine->config->keeps_history) {
-        struct attempt attempt = {
-            .job = job->index, .start = now->time, .end = NEVER, .length = life->pace.length};
+        struct attempt attempt = {.job = job->index,
+                                  .start = now->time,
+                                  .deadline = life->deadline,
+                                  .end = NEVER,
+                                  .length = life->pace.length};
         job->history_index = history_add_start(&schedule->history, attempt, start);
     }
 }
@@ -158,8 +247,18 @@ static void record_slowdown(struct engine *engine, const struct active_job *job)
     if (pace->slowdown == 1)
         return;
 
+    struct schedule *schedule = engine->schedule;
     double span = (double)(engine->now.time - pace->since);
-    engine->schedule->added[job->index] += span - span / pace->slowdown;
+    double gpu_slowdown = pace->slowdown / pace->rack_slowdown;
+    if (gpu_slowdown != 1)
+        schedule->added[job->index] += span - span / gpu_slowdown;
+    if (pace->rack_slowdown == 1)
+        return;
+
+    double fraction = 1 / gpu_slowdown - 1 / pace->slowdown;
+    int64_t measured = sim_config_measured_time(engine->config, pace->since, engine->now.time);
+    schedule->rack_added[job->index] += span * fraction;
+    schedule->usage.across_racks += (double)job->gpus * (double)measured * fraction;
 }
 
 void active_job_set_slowdown(void *context, uint32_t ticket, double slowdown)
@@ -212,21 +311,28 @@ static void record_lost_work(struct engine *engine, const struct active_job *job
     engine->schedule->usage.lost += (double)job->gpus * fmax(to - from, 0);
 }
 
-static void record_interruption(struct engine *engine, struct active_job *job,
-                                enum interruption interruption)
+static void record_interruption(struct engine *engine, struct active_job *job, struct stop stop)
 {
     int64_t checkpoints = lifecycle_job_checkpoints(&job->life, engine->now.time);
     record_lost_work(engine, job, checkpoints);
-    if (engine->now.time >= engine->config->warmup)
-        engine->schedule->usage.interruptions[interruption]++;
+
+    struct usage *usage = &engine->schedule->usage;
+    if (engine->now.time >= engine->config->warmup) {
+        usage->interruptions[stop.interruption]++;
+        if (stop.interruption == INTERRUPTION_EVICTION && stop.mode == PREEMPT_MODE_CANCEL)
+            usage->cancelled_victims++;
+    }
+
+    // The job may never run again, and the time that it has used must lie within the run.
+    engine_extend_makespan(engine);
 
     if (checkpoints > 0)
         job->wasted_attempts = 0;
-    else if (interruption == INTERRUPTION_NODE)
+    else if (stop.interruption == INTERRUPTION_NODE)
         job->wasted_attempts++;
 }
 
-static void on_stopping(void *context, struct lifecycle_job *life, enum interruption interruption)
+static void on_stopping(void *context, struct lifecycle_job *life, struct stop stop)
 {
     struct engine *engine = context;
     struct active_job *job = (struct active_job *)life;
@@ -245,12 +351,13 @@ static void on_stopping(void *context, struct lifecycle_job *life, enum interrup
     }
 
     active_job_record_use(engine, job);
-    if (interruption != INTERRUPTION_NONE)
-        record_interruption(engine, job, interruption);
+    if (stop.interruption != INTERRUPTION_NONE)
+        record_interruption(engine, job, stop);
     if (engine->config->keeps_history) {
         struct attempt *attempt = &engine->schedule->history.attempts.items[job->history_index];
         attempt->end = now->time;
-        attempt->interruption = interruption;
+        attempt->interruption = stop.interruption;
+        attempt->mode = stop.mode;
     }
 }
 
@@ -265,9 +372,23 @@ static void on_evicted(void *context, struct lifecycle_job *life)
         active_job_give_up(engine, job, FAILURE_ATTEMPTS);
 }
 
+static void on_hold_changed(void *context, struct lifecycle_job *life, enum hold_change change)
+{
+    struct engine *engine = context;
+    if (change == HOLD_PROGRESSES)
+        return;
+    if (engine->blame)
+        idle_blame_count_held(engine->blame, life->held_shape, change == HOLD_BEGINS ? 1 : -1);
+
+    bool is_first_release = change == HOLD_ENDS && life->evicted == NEVER;
+    if (is_first_release)
+        engine->schedule->eligible[((struct active_job *)life)->index] = life->eligible;
+}
+
 const struct lifecycle_hooks ACTIVE_JOB_HOOKS = {
     .started = on_started,
     .stopping = on_stopping,
     .evicted = on_evicted,
     .ended = on_ended,
+    .hold_changed = on_hold_changed,
 };

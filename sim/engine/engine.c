@@ -6,6 +6,7 @@
 #include "base/util/memory.h"
 #include "sim/engine/active_jobs.h"
 #include "sim/engine/sizes.h"
+#include "sim/engine/unfinished.h"
 
 enum { INSTANTS_PER_REPORT = 4096 };
 
@@ -30,6 +31,16 @@ static void play_end(struct engine *engine)
     lifecycle_end_next(&engine->lifecycle);
 }
 
+static int64_t next_release(const struct engine *engine)
+{
+    return lifecycle_next_release(&engine->lifecycle);
+}
+
+static void play_release(struct engine *engine)
+{
+    lifecycle_release_next(&engine->lifecycle);
+}
+
 // The workload is sorted by submit time, so the count of submitted jobs is a cursor over it.
 static int64_t next_arrival(const struct engine *engine)
 {
@@ -47,12 +58,14 @@ static void play_arrival(struct engine *engine)
 
     schedule->outcomes[index] = (struct outcome){.start = NEVER, .end = NEVER};
     schedule->states[index] = JOB_PENDING;
+    if (schedule->eligible)
+        schedule->eligible[index] = engine->now.time;
     engine->now.waiting++;
 }
 
 static int64_t next_wake(const struct engine *engine)
 {
-    if (engine->now.waiting == 0)
+    if (engine->next_pass == NEVER || !engine_has_queue(engine))
         return NEVER;
     return max_i64(engine->next_pass, engine->head.next_start);
 }
@@ -62,14 +75,15 @@ static int64_t next_wake(const struct engine *engine)
 static const struct event_source EVENT_SOURCES[] = {
     {.next = next_end, .play = play_end},
     {.next = node_events_next, .play = node_events_play, .is_background = true},
+    {.next = next_release, .play = play_release},
     {.next = next_arrival, .play = play_arrival},
     {.next = simulated_head_next_answer, .play = simulated_head_answer},
     {.next = simulated_head_next_start},
-    {.next = next_wake},
+    {.next = next_wake, .is_background = true},
 };
 
 // The time of the next instant; NEVER if the run is over.
-static int64_t next_instant(const struct engine *engine)
+static int64_t next_instant(struct engine *engine)
 {
     int64_t foreground = NEVER;
     int64_t background = NEVER;
@@ -83,7 +97,7 @@ static int64_t next_instant(const struct engine *engine)
     }
 
     // A waiting job may need a background event, such as a node's repair.
-    if (foreground == NEVER && engine->now.waiting == 0)
+    if (foreground == NEVER && !stall_may_end(engine, background))
         return NEVER;
     return min_i64(foreground, background);
 }
@@ -123,7 +137,7 @@ static void make_pass(struct engine *engine)
 {
     int64_t now = engine->now.time;
     engine->next_pass = NEVER;
-    if (engine->now.waiting == 0 || !simulated_head_may_start(&engine->head, now))
+    if (!engine_has_queue(engine) || !simulated_head_may_start(&engine->head, now))
         return;
 
     size_t max_starts = simulated_head_max_starts(&engine->head);
@@ -172,10 +186,10 @@ static void report_progress(struct engine *engine, int64_t steps)
     engine->steps_reported = steps;
 }
 
-// Returns false if the clock had to stop while events were left.
-static bool play_instants(struct engine *engine)
+// Plays the instants up to `last`. Returns false if events are left.
+static bool play_instants(struct engine *engine, int64_t last)
 {
-    int64_t last = min_i64(engine->config->until, CLOCK_MAX);
+    last = min_i64(last, min_i64(engine->config->until, CLOCK_MAX));
     for (uint32_t instants = 1;; instants++) {
         int64_t time = next_instant(engine);
         if (time > last)
@@ -194,52 +208,45 @@ static bool play_instants(struct engine *engine)
     }
 }
 
-// Stops the clock at `until`, with jobs unfinished. That must not hide the jobs that are bound to
-// be lost, so each job's prospect is recorded beside its state.
+// Stops the clock at `until`, with jobs unfinished.
 static void stop_clock(struct engine *engine)
 {
-    struct schedule *schedule = engine->schedule;
     advance_clock(engine, engine->config->until);
     engine_extend_makespan(engine);
-
-    schedule->prospects = memory_zeroed(schedule->submitted, sizeof *schedule->prospects);
-    for (size_t index = 0; index < schedule->submitted; index++)
-        schedule->prospects[index] = schedule->states[index];
-    simulated_head_foresee(engine, schedule->prospects);
-
-    for (size_t ticket = 0; ticket < engine->lifecycle.by_ticket.count; ticket++) {
-        const struct active_job *job = engine_find_job(engine, ticket);
-        if (!job || job->life.state != JOB_RUNNING)
-            continue;
-
-        active_job_record_use(engine, job);
-        if (lifecycle_job_prospect(&job->life) == JOB_TIMEOUT)
-            schedule->prospects[job->index] = JOB_TIMEOUT;
-    }
-
+    unfinished_jobs_record(engine);
     if (engine->config->keeps_history)
         record_moment(engine);
 }
 
-// Begins a schedule that has no jobs yet, and says which requests the scheduler rejects.
-static void begin_schedule(struct schedule *schedule, const struct sim_config *config,
-                           const struct shapes *shapes)
+// Ends a run in which jobs still wait, although nothing can happen any more.
+static void strand_jobs(struct engine *engine)
 {
-    size_t count = intern_count(&config->workload->requests);
-    *schedule = (struct schedule){0};
-    schedule->rejections = arena_zeroed(&schedule->arena, count, sizeof *schedule->rejections);
+    engine->schedule->stranded = engine->now.waiting;
+    unfinished_jobs_record(engine);
+    stall_undo(engine);
+}
 
-    for (size_t request = 0; request < count; request++) {
+// Says which requests the scheduler rejects. The schedule has that for the first `known` already.
+static void find_rejections(struct schedule *schedule, const struct shapes *shapes, size_t known)
+{
+    const char **rejections =
+        arena_zeroed(&schedule->arena, shapes->request_count, sizeof *rejections);
+    for (size_t request = 0; request < known; request++)
+        rejections[request] = schedule->rejections[request];
+
+    for (size_t request = known; request < shapes->request_count; request++) {
         const char *reason = scheduler_rejection(shapes->scheduler, shapes->of_request[request]);
         if (reason)
-            schedule->rejections[request] = arena_text(&schedule->arena, reason);
+            rejections[request] = arena_text(&schedule->arena, reason);
     }
+    schedule->rejections = rejections;
 }
 
 void engine_find_rejections(const struct sim_config *config, struct schedule *schedule)
 {
     struct shapes shapes = shapes_open(config, false);
-    begin_schedule(schedule, config, &shapes);
+    *schedule = (struct schedule){0};
+    find_rejections(schedule, &shapes, 0);
     shapes_close(&shapes);
 }
 
@@ -254,6 +261,10 @@ static void allocate_results(const struct engine *engine)
     schedule->usage.by_user = arena_zeroed(&schedule->arena, users, sizeof(double));
     if (engine->contention)
         schedule->added = memory_zeroed(engine->job_count, sizeof *schedule->added);
+    if (workload_terms_slow_across_racks(engine->terms))
+        schedule->rack_added = memory_zeroed(engine->job_count, sizeof *schedule->rack_added);
+    if (workload_terms_hold_jobs(engine->terms))
+        schedule->eligible = memory_resize(NULL, engine->job_count, sizeof *schedule->eligible);
     if (config->keeps_history && config->until == NEVER)
         history_expect(&schedule->history, engine->job_count);
 }
@@ -268,31 +279,41 @@ static void engine_init(struct engine *engine, const struct sim_config *config,
         .schedule = schedule,
         .shapes = shapes_open(config, false),
         .next_pass = NEVER,
+        .terms = workload_terms_create(config->workload),
+        .array_request = NO_INDEX,
         .head = {.model = sim_config_head(config)},
         .contention = contention_create(config->cluster, config->workload),
         .counts_gpus = sizes_count_gpus(config->workload),
     };
-    engine->lifecycle = (struct lifecycle){
-        .scheduler = engine->shapes.scheduler, .hooks = &ACTIVE_JOB_HOOKS, .context = engine};
+    engine->lifecycle = lifecycle_create(engine->shapes.scheduler, config->cluster, config->policy,
+                                         &ACTIVE_JOB_HOOKS, engine);
     outages_init(&engine->node_events.outages, config->cluster, config->seed);
 
-    begin_schedule(schedule, config, &engine->shapes);
+    *schedule = (struct schedule){0};
+    find_rejections(schedule, &engine->shapes, 0);
     allocate_results(engine);
+    if (config->observer)
+        engine->slots = memory_zeroed(engine->job_count, sizeof *engine->slots);
     if (config->explains)
         engine->blame = idle_blame_create(engine);
     engine->follows_instants =
         engine->contention || engine->blame || config->keeps_history || config->observer;
 }
 
-static void engine_free(struct engine *engine)
+void engine_close(struct engine *engine)
 {
     idle_blame_destroy(engine->blame);
     contention_destroy(engine->contention);
     outages_free(&engine->node_events.outages);
     lifecycle_free(&engine->lifecycle);
+    workload_terms_destroy(engine->terms);
     shapes_close(&engine->shapes);
+    intern_free(&engine->reasons);
+    array_free(&engine->reason_copies);
+    free(engine->slots);
     array_free(&engine->spare_jobs);
     arena_free(&engine->active_jobs);
+    free(engine);
 }
 
 static void finish_schedule(struct engine *engine)
@@ -301,6 +322,12 @@ static void finish_schedule(struct engine *engine)
     struct schedule *schedule = engine->schedule;
     if (schedule->cut_off && config->until != NEVER)
         stop_clock(engine);
+    else if (!schedule->cut_off && engine->now.waiting > 0)
+        strand_jobs(engine);
+
+    const char *unknown_id = workload_terms_unknown_id(engine->terms);
+    if (unknown_id)
+        schedule->unknown_dependency = arena_text(&schedule->arena, unknown_id);
 
     // A stated period counts whole, even if its jobs have ended early.
     int64_t end = sim_config_measured_end(config, schedule);
@@ -316,62 +343,43 @@ static void finish_schedule(struct engine *engine)
     }
 }
 
+struct engine *engine_open(const struct sim_config *config, struct schedule *schedule)
+{
+    struct engine *engine = memory_zeroed(1, sizeof *engine);
+    engine_init(engine, config, schedule);
+    follow_instant(engine);
+    return engine;
+}
+
+void engine_play_until(struct engine *engine, int64_t time)
+{
+    engine->schedule->cut_off = !play_instants(engine, time);
+}
+
+void engine_note_request(struct engine *engine, uint32_t request)
+{
+    INVARIANT(!engine->blame);
+    size_t known = engine->shapes.request_count;
+    if (request < known)
+        return;
+
+    shapes_add_requests(&engine->shapes, engine->config->workload);
+    find_rejections(engine->schedule, &engine->shapes, known);
+}
+
 bool engine_run(const struct sim_config *config, struct schedule *schedule, struct error *error)
 {
-    struct engine engine;
-    engine_init(&engine, config, schedule);
-    follow_instant(&engine);
-
-    schedule->cut_off = !play_instants(&engine);
-    INVARIANT(schedule->cut_off || engine.now.waiting == 0);
-    finish_schedule(&engine);
+    struct engine *engine = engine_open(config, schedule);
+    engine_play_until(engine, NEVER);
+    finish_schedule(engine);
 
     if (config->observer && config->observer->after_run)
-        config->observer->after_run(config->observer, &engine);
-    report_progress(&engine, STEPS_PER_RUN);
-    engine_free(&engine);
+        config->observer->after_run(config->observer, engine);
+    report_progress(engine, STEPS_PER_RUN);
+    engine_close(engine);
 
     if (schedule->cut_off && config->until == NEVER)
         return fail(error, "these jobs would take over 100,000 years; check their run times, or "
                            "stop the clock with --until");
     return true;
-}
-
-int64_t engine_now(const struct engine *engine)
-{
-    return engine->now.time;
-}
-
-struct scheduler *engine_scheduler(const struct engine *engine)
-{
-    return engine->shapes.scheduler;
-}
-
-static bool awaits_first_start(const struct schedule *schedule, size_t job)
-{
-    if (job >= schedule->submitted)
-        return false;
-    return schedule->states[job] == JOB_PENDING && schedule->outcomes[job].start == NEVER;
-}
-
-struct wait_status engine_wait_status(const struct engine *engine, size_t job)
-{
-    if (!awaits_first_start(engine->schedule, job))
-        return (struct wait_status){.is_waiting = false};
-
-    struct wait_status status = {.is_waiting = true,
-                                 .cause = CAUSE_HEAD,
-                                 .shape = engine_shape_of(engine, job),
-                                 .first_job = NO_INDEX};
-    if (job >= engine->head.answered)
-        return status;
-
-    // While the head may start no job, it is the head that holds back one that fits.
-    enum cause cause = query_cause(engine->shapes.scheduler, status.shape);
-    if (cause != CAUSE_QUEUE || simulated_head_may_start(&engine->head, engine->now.time))
-        status.cause = (uint8_t)cause;
-
-    struct waiting_job first = query_first(engine->shapes.scheduler);
-    status.first_job = engine_find_job(engine, first.ticket)->index;
-    return status;
 }

@@ -1,8 +1,9 @@
 // The discrete-event engine: it plays a workload against the scheduler, and records the schedule.
 //
-// At each instant, in this order: jobs end or are cancelled, nodes go down or come back, jobs
-// arrive, the head node answers submits, and the scheduler makes a pass. The engine keeps a record
-// only of the jobs that are under way, and allocates nothing once its arrays have grown.
+// At each instant, in this order: jobs end or are cancelled, nodes change their state, held
+// jobs are released, jobs arrive, the head node answers submits, and the scheduler makes a pass.
+// The engine keeps a record only of the jobs that are under way. Once its arrays have grown, it
+// allocates only for jobs that have a dependency.
 #pragma once
 
 #include "base/util/error.h"
@@ -42,6 +43,18 @@ struct sim_config {
 
 // Runs the simulation. The caller frees the schedule, even after a failure.
 bool engine_run(const struct sim_config *config, struct schedule *schedule, struct error *error);
+
+// A run in steps, whose schedule is never finished: it has each job's times and state so far, but
+// no totals. The caller closes the engine, and frees the schedule.
+struct engine *engine_open(const struct sim_config *config, struct schedule *schedule);
+void engine_close(struct engine *engine);
+
+// Plays the instants up to and including that time, but not beyond the config's `until`.
+void engine_play_until(struct engine *engine, int64_t time);
+
+// The workload may have gained this request, for a job that has yet to arrive and that keeps its
+// dependency and its holds. The run must not be one that explains.
+void engine_note_request(struct engine *engine, uint32_t request);
 
 // Simulates nothing: the schedule has no jobs, but says which requests would be rejected. The
 // caller frees it.
@@ -99,12 +112,22 @@ int64_t engine_now(const struct engine *engine);
 // The engine owns the scheduler.
 struct scheduler *engine_scheduler(const struct engine *engine);
 
+// The job of the workload that waits or runs under this ticket.
+size_t engine_job_of_ticket(const struct engine *engine, uint32_t ticket);
+
 // Whether a job is waiting for its first start, and why.
 struct wait_status {
     bool is_waiting; // if not, the other members are not set
     uint8_t cause;   // as in causes.h
     uint32_t shape;
-    uint32_t first_job; // the first job in the queue; NO_INDEX until the head has this one
+
+    // Each is NO_INDEX until the job is in the queue.
+    uint32_t ticket;
+    uint32_t first_job; // the first job in the queue
 };
 
 struct wait_status engine_wait_status(const struct engine *engine, size_t job);
+
+// Names the dependency, hold, limit, licence or reservation that a waiting job waits for. False if
+// it has another cause.
+bool engine_wait_obstacle(const struct engine *engine, size_t job, struct error *words);

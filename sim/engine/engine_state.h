@@ -5,9 +5,11 @@
 #include "sim/engine/contention.h"
 #include "sim/engine/engine.h"
 #include "sim/engine/idle_blame.h"
+#include "sim/engine/job_terms.h"
 #include "sim/engine/node_events.h"
 #include "sim/engine/shapes.h"
 #include "sim/engine/simulated_head.h"
+#include "sim/engine/stall.h"
 
 // A job that has got through the head and has not ended. Its record is then used for another job.
 struct active_job {
@@ -21,6 +23,7 @@ struct active_job {
 
     uint32_t wasted_attempts; // how many in a row a node has ended before their first checkpoint
     enum failure failure;     // why its attempt is failing, or why it is being given up
+    bool has_spanned_racks;
 
     // What its present attempt holds.
     int64_t cpus;
@@ -43,6 +46,15 @@ struct engine {
     struct arena active_jobs;
     ARRAY(struct active_job *) spare_jobs; // the records whose jobs have ended
 
+    struct workload_terms *terms;      // NULL if no job has any
+    const char *array_rejection;       // the verdict on the last submit, which may be of an array
+    uint32_t array_request;            // of that submit
+    struct intern reasons;             // the texts that the schedule's `reasons` have so far
+    ARRAY(const char *) reason_copies; // by those texts: the schedule's own copy
+    struct stall stall;
+    uint32_t
+        *slots; // by job: its slot in the life cycle, while it has one; NULL without an observer
+
     struct simulated_head head;
     struct node_events node_events;
     struct contention *contention; // NULL if no job can slow another
@@ -64,6 +76,16 @@ static inline uint32_t engine_shape_of(const struct engine *engine, size_t index
 {
     return engine->shapes.of_request[engine->jobs[index].request];
 }
+
+// Whether the scheduler is to be asked for passes. Held jobs do not count.
+static inline bool engine_has_queue(const struct engine *engine)
+{
+    return scheduler_has_waiting(engine->shapes.scheduler) ||
+           engine->head.answered < engine->schedule->submitted;
+}
+
+// Gives the job a copy of the text as its schedule_reason.
+void engine_record_reason(struct engine *engine, size_t index, const char *reason);
 
 // Makes the run last until now. Nodes may go on failing after the last job has ended, and that
 // does not count, so their figures are copied to the schedule only here.

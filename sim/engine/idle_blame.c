@@ -7,33 +7,60 @@
 #include "base/util/memory.h"
 #include "sim/engine/engine_state.h"
 
-// The submits that the head has yet to answer. They are counted by shape, as there can be very
-// many. Each job is added once and taken off once, so keeping up costs O(1) for each.
-struct backlog {
-    size_t from;            // the first job that is counted
-    size_t to;              // the job after the last that is counted
-    size_t *jobs;           // by shape: how many are counted
+// Waiting jobs that are not in the queue. They are counted by shape, as there can be very many.
+struct shape_counts {
+    int64_t *jobs;          // by shape
     ARRAY(uint32_t) shapes; // each shape that has jobs, and perhaps some that have just lost theirs
     bool *is_listed;        // by shape: whether it is in `shapes`
+};
+
+// The submits that the head has yet to answer. Each job is added once and taken off once, so
+// keeping up costs O(1) for each.
+struct backlog {
+    size_t from; // the first job that is counted
+    size_t to;   // the job after the last that is counted
+    struct shape_counts counts;
 };
 
 struct idle_blame {
     const struct engine *engine;
     struct gpu_demand *demand;
     struct backlog backlog;
+    struct shape_counts held;
 
     // These hold from the last instant until the next.
     double by_cause[CAUSE_NO_DEMAND]; // idle GPUs
     gpu_shortage_list shortages;
 };
 
+static struct shape_counts shape_counts_create(size_t shapes)
+{
+    return (struct shape_counts){.jobs = memory_zeroed(shapes, sizeof(int64_t)),
+                                 .is_listed = memory_zeroed(shapes, sizeof(bool))};
+}
+
+static void shape_counts_free(struct shape_counts *counts)
+{
+    free(counts->jobs);
+    free(counts->is_listed);
+    array_free(&counts->shapes);
+}
+
+static void shape_counts_add(struct shape_counts *counts, uint32_t shape, int64_t jobs)
+{
+    counts->jobs[shape] += jobs;
+    if (!counts->is_listed[shape])
+        array_push(&counts->shapes, shape);
+    counts->is_listed[shape] = true;
+}
+
 struct idle_blame *idle_blame_create(const struct engine *engine)
 {
     struct idle_blame *blame = memory_zeroed(1, sizeof *blame);
     blame->engine = engine;
     blame->demand = gpu_demand_create(engine->shapes.scheduler);
-    blame->backlog.jobs = memory_zeroed(engine->shapes.count, sizeof(size_t));
-    blame->backlog.is_listed = memory_zeroed(engine->shapes.count, sizeof(bool));
+    blame->backlog.counts = shape_counts_create(engine->shapes.count);
+    blame->held = shape_counts_create(engine->shapes.count);
 
     struct schedule *schedule = engine->schedule;
     schedule->usage.shortage_count = engine->shapes.count;
@@ -47,9 +74,8 @@ void idle_blame_destroy(struct idle_blame *blame)
     if (!blame)
         return;
     gpu_demand_destroy(blame->demand);
-    free(blame->backlog.jobs);
-    free(blame->backlog.is_listed);
-    array_free(&blame->backlog.shapes);
+    shape_counts_free(&blame->backlog.counts);
+    shape_counts_free(&blame->held);
     array_free(&blame->shortages);
     free(blame);
 }
@@ -58,7 +84,7 @@ static void update_backlog(struct backlog *backlog, const struct engine *engine)
 {
     size_t answered = engine->head.answered;
     for (; backlog->from < backlog->to && backlog->from < answered; backlog->from++)
-        backlog->jobs[engine_shape_of(engine, backlog->from)]--;
+        shape_counts_add(&backlog->counts, engine_shape_of(engine, backlog->from), -1);
 
     // Jobs that have come and been answered since the last update are never counted.
     if (backlog->from == backlog->to) {
@@ -66,36 +92,33 @@ static void update_backlog(struct backlog *backlog, const struct engine *engine)
         backlog->to = answered;
     }
 
-    for (; backlog->to < engine->schedule->submitted; backlog->to++) {
-        uint32_t shape = engine_shape_of(engine, backlog->to);
-        backlog->jobs[shape]++;
-        if (!backlog->is_listed[shape])
-            array_push(&backlog->shapes, shape);
-        backlog->is_listed[shape] = true;
-    }
+    for (; backlog->to < engine->schedule->submitted; backlog->to++)
+        shape_counts_add(&backlog->counts, engine_shape_of(engine, backlog->to), 1);
 }
 
-// The backlog comes after the queue. A job that the head will reject claims nothing.
-static void claim_for_backlog(struct idle_blame *blame)
+void idle_blame_count_held(struct idle_blame *blame, uint32_t shape, int64_t jobs)
 {
-    struct backlog *backlog = &blame->backlog;
-    update_backlog(backlog, blame->engine);
+    shape_counts_add(&blame->held, shape, jobs);
+}
 
+// A job that the head will reject claims nothing.
+static void claim_for(struct idle_blame *blame, struct shape_counts *counts, uint8_t cause)
+{
     size_t kept = 0;
-    for (size_t index = 0; index < backlog->shapes.count; index++) {
-        uint32_t shape = backlog->shapes.items[index];
-        if (backlog->jobs[shape] == 0) {
-            backlog->is_listed[shape] = false;
+    for (size_t index = 0; index < counts->shapes.count; index++) {
+        uint32_t shape = counts->shapes.items[index];
+        size_t jobs = (size_t)counts->jobs[shape];
+        if (jobs == 0) {
+            counts->is_listed[shape] = false;
             continue;
         }
-        backlog->shapes.items[kept] = shape;
+        counts->shapes.items[kept] = shape;
         kept++;
 
         if (!scheduler_rejection(blame->engine->shapes.scheduler, shape))
-            blame->by_cause[CAUSE_HEAD] +=
-                gpu_demand_claim(blame->demand, shape, backlog->jobs[shape]);
+            blame->by_cause[cause] += gpu_demand_claim(blame->demand, shape, jobs);
     }
-    backlog->shapes.count = kept;
+    counts->shapes.count = kept;
 }
 
 static uint8_t main_cause(const struct idle_blame *blame)
@@ -128,7 +151,11 @@ uint8_t idle_blame_update(struct idle_blame *blame)
         blame->by_cause[CAUSE_HEAD] = blame->by_cause[CAUSE_QUEUE];
         blame->by_cause[CAUSE_QUEUE] = 0;
     }
-    claim_for_backlog(blame);
+
+    // Jobs that are not in the queue come after those that are.
+    update_backlog(&blame->backlog, engine);
+    claim_for(blame, &blame->backlog.counts, CAUSE_HEAD);
+    claim_for(blame, &blame->held, CAUSE_DEPENDENCY);
     return main_cause(blame);
 }
 

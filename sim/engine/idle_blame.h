@@ -12,6 +12,9 @@ struct engine;
 struct idle_blame *idle_blame_create(const struct engine *engine);
 void idle_blame_destroy(struct idle_blame *blame); // it may be NULL
 
+// So many more jobs of this shape are held outside the queue; or fewer, if it is negative.
+void idle_blame_count_held(struct idle_blame *blame, uint32_t shape, int64_t jobs);
+
 // Works out the blame after an instant. Returns the cause that has most, or CAUSE_NO_DEMAND.
 uint8_t idle_blame_update(struct idle_blame *blame);
 

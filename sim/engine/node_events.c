@@ -3,9 +3,6 @@
 #include "sim/engine/active_jobs.h"
 #include "sim/engine/engine_state.h"
 
-// After so many changes in which no job could start, the waiting jobs are given up.
-enum { MAX_STALLED_CHANGES = 200000 };
-
 int64_t node_events_next(const struct engine *engine)
 {
     return outages_next(&engine->node_events.outages);
@@ -29,11 +26,11 @@ static void record_change(struct engine *engine, struct downtime change)
 }
 
 // A job that needs nearly every node at once might keep the run going for ever, as nodes fail at
-// random. A fixed outage is sure to end, so the changes during one are not counted.
+// random. The changes during a fixed outage are not counted, since that may be the cause.
 static void give_up_if_stalled(struct engine *engine)
 {
     struct node_events *events = &engine->node_events;
-    bool is_stalled = engine->now.running == 0 && engine->now.waiting > 0;
+    bool is_stalled = engine->now.running == 0 && engine_has_queue(engine);
     if (is_stalled && events->outages.fixed_under_way == 0)
         events->stalled_changes++;
 
@@ -45,18 +42,21 @@ static void give_up_if_stalled(struct engine *engine)
         }
     }
 
-    if (engine->now.waiting == 0)
+    if (!engine_has_queue(engine))
         events->stalled_changes = 0;
 }
 
 void node_events_play(struct engine *engine)
 {
-    struct downtime change;
-    if (!outages_play(&engine->node_events.outages, &change))
+    struct node_change change = outages_play(&engine->node_events.outages);
+    if (change.to == change.from)
         return;
 
-    enum node_state state = change.is_down ? NODE_DOWN : NODE_UP;
-    lifecycle_set_node_state(&engine->lifecycle, change.node, state, change.time);
-    record_change(engine, change);
+    int64_t now = engine->now.time;
+    bool is_down = change.to == NODE_DOWN;
+    lifecycle_set_node_state(&engine->lifecycle, change.node, change.to, now);
+    if (is_down || change.from == NODE_DOWN)
+        record_change(engine,
+                      (struct downtime){.time = now, .node = change.node, .is_down = is_down});
     give_up_if_stalled(engine);
 }

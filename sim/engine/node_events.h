@@ -1,10 +1,13 @@
-// The event source for nodes that go down and come back. outages.h says when they do; this applies
-// each change to the scheduler and its jobs, and counts it.
+// The event source for nodes that drain, go down and come back. outages.h says when they do; this
+// applies each change to the scheduler and its jobs, and counts it.
 #pragma once
 
 #include "sim/engine/outages.h"
 
 struct engine;
+
+// After so many changes in which no job could start, the queued jobs are given up.
+enum { MAX_STALLED_CHANGES = 200000 };
 
 struct node_events {
     struct outages outages;

@@ -8,6 +8,8 @@ const char *const FAILURE_WORDS[FAILURES] = {
     [FAILURE_ATTEMPTS] =
         "its nodes failed in `max_attempts` attempts running, before it could save any work",
     [FAILURE_NODES_DOWN] = "the nodes that it needs were never up together",
+    [FAILURE_NODE_DOWN] = "a node went down, and it may not be requeued",
+    [FAILURE_OWN] = "it failed at the end of its run time, as the workload says",
 };
 
 void history_expect(struct history *history, size_t jobs)
@@ -59,7 +61,12 @@ void schedule_free(struct schedule *schedule)
     free(schedule->states);
     free(schedule->prospects);
     free(schedule->failures);
+    free(schedule->endings);
     free(schedule->added);
+    free(schedule->rack_added);
+    free(schedule->eligible);
+    free((void *)schedule->reasons);
+    free(schedule->queue_positions);
 
     array_free(&schedule->history.attempts);
     array_free(&schedule->history.downtimes);

@@ -18,6 +18,8 @@ enum failure {
     FAILURE_GPU_MEMORY,  // it overflowed a device's memory as it started
     FAILURE_ATTEMPTS,    // nodes ended `max_attempts` attempts in a row, with nothing saved
     FAILURE_NODES_DOWN,  // the nodes that it needs were never up together
+    FAILURE_NODE_DOWN,   // one of its nodes went down, and it may not be requeued
+    FAILURE_OWN,         // it did its work, and the workload says that it `fails`
     FAILURES
 };
 
@@ -32,7 +34,7 @@ struct outcome {
 // The cluster from `time` until the next moment.
 struct moment {
     int64_t time;
-    uint32_t waiting; // jobs, with those that the head has yet to take
+    uint32_t waiting; // jobs, with held ones and those that the head has yet to take
     uint32_t running;
 
     // What the running jobs hold.
@@ -52,7 +54,9 @@ struct moment {
 struct attempt {
     uint32_t job;
     enum interruption interruption;
+    enum preempt_mode mode; // what became of the job, if the attempt was interrupted
     int64_t start;
+    int64_t deadline;          // when the reservation that it ran in ended; NEVER for no such time
     int64_t end;               // NEVER if the clock stopped first
     int64_t length;            // of the work that the job had left, with the checkpoints
     size_t first_attempt_node; // in the history's `attempt_nodes`
@@ -116,8 +120,12 @@ struct usage {
     double checkpoints; // on finished checkpoints
     double down;        // on nodes that were down
 
-    // These two are plain counts.
+    double across_racks; // GPUs, for the run time that spanning racks added
+
+    // These are plain counts.
     size_t interruptions[INTERRUPTIONS];
+    size_t cancelled_victims;
+    size_t spanning_jobs; // that had an attempt on more than one rack
     size_t node_failures;
 
     // These are filled in only if the run explains.
@@ -131,17 +139,24 @@ struct schedule {
 
     // By job.
     struct outcome *outcomes;
-    uint8_t *states;    // enum job_state
-    uint8_t *prospects; // NULL unless `until` stopped the clock; see schedule_prospect
-    uint8_t *failures;  // enum failure; NULL if no job failed
-    double *added;      // the run time that it lost to being slowed; NULL if no job can be
+    uint8_t *states;           // enum job_state
+    uint8_t *prospects;        // NULL unless jobs were left unfinished; see schedule_prospect
+    uint8_t *failures;         // enum failure; NULL if no job failed
+    uint8_t *endings;          // enum ending; NULL if all are the usual one
+    double *added;             // the run time that it lost to its GPUs' pace; NULL if no job can
+    double *rack_added;        // the run time that it lost to spanning racks; NULL if no job can
+    int64_t *eligible;         // NULL if no job has a dependency or a hold; see schedule_eligible
+    const char **reasons;      // NULL if no job has one; see schedule_reason
+    uint32_t *queue_positions; // from 1, or 0; NULL unless the history is kept and jobs still wait
 
     const char **rejections; // by request: why it can never run, or NULL
     int64_t makespan;        // when the last job ended, or the clock stopped
     bool cut_off;            // whether the clock stopped while events were left
+    size_t stranded;         // jobs that were left waiting because nothing could happen any more
+    const char *unknown_dependency; // the first id that a dependency names and no job has; or NULL
     struct usage usage;
     struct history history;
-    struct arena arena; // holds `rejections`, and what `usage` points to
+    struct arena arena; // holds the texts, `rejections`, and what `usage` points to
 };
 
 // Makes room for the history that so many jobs usually leave, which spares moving it later.
@@ -171,7 +186,7 @@ static inline int64_t schedule_end(const struct schedule *schedule, size_t job)
 }
 
 // The job's state; but if the clock stopped while it was bound to time out, fail or be rejected,
-// then that state.
+// then that state. A job that is stranded in the queue is as good as rejected.
 static inline enum job_state schedule_prospect(const struct schedule *schedule, size_t job)
 {
     if (!schedule->prospects)
@@ -179,10 +194,54 @@ static inline enum job_state schedule_prospect(const struct schedule *schedule, 
     return schedule->prospects[job];
 }
 
-// The run time that the job lost to being slowed.
-static inline double schedule_slowed_by(const struct schedule *schedule, size_t job)
+// When the job first joined the queue, or would have but for the head; NEVER if it never did.
+static inline int64_t schedule_eligible(const struct schedule *schedule, size_t job, int64_t submit)
+{
+    if (!schedule->eligible)
+        return submit;
+    return schedule->eligible[job];
+}
+
+static inline enum ending schedule_ending(const struct schedule *schedule, size_t job)
+{
+    if (!schedule->endings)
+        return ENDING_USUAL;
+    return schedule->endings[job];
+}
+
+// For a job that was refused although its request is not rejected: why. For one that was left
+// waiting: what it waits for, if that can be named. Else NULL.
+static inline const char *schedule_reason(const struct schedule *schedule, size_t job)
+{
+    if (!schedule->reasons)
+        return NULL;
+    return schedule->reasons[job];
+}
+
+// Why a job of this request was rejected, or is bound to be; NULL if it is not.
+static inline const char *schedule_rejection(const struct schedule *schedule, size_t job,
+                                             uint32_t request)
+{
+    if (schedule->rejections[request])
+        return schedule->rejections[request];
+    if (job < schedule->submitted && schedule->states[job] == JOB_REJECTED)
+        return schedule_reason(schedule, job);
+    return NULL;
+}
+
+// The run time that the job lost to shared GPUs, or to a slow GPU slice.
+static inline double schedule_slowed_by_gpus(const struct schedule *schedule, size_t job)
 {
     if (!schedule->added)
         return 0;
     return schedule->added[job];
+}
+
+// The run time that the job lost to being slowed, for any cause.
+static inline double schedule_slowed_by(const struct schedule *schedule, size_t job)
+{
+    double added = schedule_slowed_by_gpus(schedule, job);
+    if (schedule->rack_added)
+        added += schedule->rack_added[job];
+    return added;
 }

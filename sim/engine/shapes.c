@@ -2,17 +2,18 @@
 
 #include "base/util/memory.h"
 
-static void add_requests(struct shapes *shapes, const struct workload *workload)
+void shapes_add_requests(struct shapes *shapes, const struct workload *workload)
 {
     size_t requests = intern_count(&workload->requests);
-    shapes->of_request = memory_zeroed(requests, sizeof *shapes->of_request);
+    shapes->of_request = memory_resize(shapes->of_request, requests, sizeof *shapes->of_request);
 
-    for (size_t index = 0; index < requests; index++) {
+    for (size_t index = shapes->request_count; index < requests; index++) {
         uint32_t shape = scheduler_shape_for(shapes->scheduler, workload_request(workload, index));
         shapes->of_request[index] = shape;
-        if (shape == shapes->count)
-            shapes->count++;
+        if (shape >= shapes->count)
+            shapes->count = shape + 1;
     }
+    shapes->request_count = requests;
 }
 
 static void count_jobs(struct shapes *shapes, const struct workload *workload)
@@ -39,7 +40,7 @@ struct shapes shapes_open(const struct sim_config *config, bool counts_jobs)
 {
     struct shapes shapes = {.scheduler =
                                 scheduler_create(config->cluster, config->policy, config->seed)};
-    add_requests(&shapes, config->workload);
+    shapes_add_requests(&shapes, config->workload);
 
     bool learns_in_advance = policy_learns_in_advance(config->policy);
     if (counts_jobs || learns_in_advance)

@@ -44,7 +44,7 @@ void simulated_head_answer(struct engine *engine)
 
 int64_t simulated_head_next_start(const struct engine *engine)
 {
-    if (engine->now.waiting == 0 || simulated_head_may_start(&engine->head, engine->now.time))
+    if (simulated_head_may_start(&engine->head, engine->now.time) || !engine_has_queue(engine))
         return NEVER;
     return engine->head.next_start;
 }

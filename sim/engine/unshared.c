@@ -1,5 +1,7 @@
 #include "sim/engine/unshared.h"
 
+#include "base/util/memory.h"
+
 static double total_wait(const struct sim_config *config, const struct schedule *schedule)
 {
     double total = 0;
@@ -35,11 +37,13 @@ static bool try_usual_placement(struct sim_config config, struct schedule *best,
 
 bool unshared_run(const struct sim_config *shared, struct schedule *schedule, struct error *error)
 {
-    // The copy borrows the nodes, and all that the pools point to.
-    struct cluster cluster = {.nodes = shared->cluster->nodes};
-    for (size_t index = 0; index < shared->cluster->pools.count; index++) {
-        array_push(&cluster.pools, shared->cluster->pools.items[index]);
-        array_last(&cluster.pools).sharing = (struct sharing){0};
+    // The copy has its own pools, and borrows all else.
+    struct cluster cluster = *shared->cluster;
+    size_t pool_count = cluster.pools.count;
+    cluster.pools.items = memory_zeroed(pool_count, sizeof(struct pool));
+    for (size_t index = 0; index < pool_count; index++) {
+        cluster.pools.items[index] = shared->cluster->pools.items[index];
+        cluster.pools.items[index].sharing = (struct sharing){0};
     }
 
     struct sim_config config = sim_config_unobserved(shared);
@@ -49,6 +53,6 @@ bool unshared_run(const struct sim_config *shared, struct schedule *schedule, st
     if (done)
         done = try_usual_placement(config, schedule, error);
 
-    array_free(&cluster.pools);
+    free(cluster.pools.items);
     return done;
 }

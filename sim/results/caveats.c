@@ -13,14 +13,22 @@ static struct phrase jobs_phrase(size_t count)
     return human_count((double)count, "job");
 }
 
+// How to warn of the jobs that have some kind of reason.
+struct reason_warning {
+    const char *(*reason_of)(const struct replication *run, size_t job); // NULL if it has none
+    const char *before_reason;
+    const char *for_others;
+};
+
 // The reasons that come up first get a warning each, and the others get one together.
-static void warn_of_rejections(const struct replication *run, struct warnings *warnings)
+static void warn_of_reasons(const struct replication *run, size_t jobs,
+                            const struct reason_warning *kind, struct warnings *warnings)
 {
     struct intern reasons = {0};
     size_t counts[MAX_REASONS_SHOWN] = {0};
     size_t others = 0;
-    for (size_t index = 0; index < run->workload.jobs.count; index++) {
-        const char *reason = run->schedule.rejections[run->workload.jobs.items[index].request];
+    for (size_t index = 0; index < jobs; index++) {
+        const char *reason = kind->reason_of(run, index);
         if (!reason)
             continue;
 
@@ -33,13 +41,50 @@ static void warn_of_rejections(const struct replication *run, struct warnings *w
 
     for (size_t number = 0; number < MAX_REASONS_SHOWN; number++)
         if (counts[number] > 0)
-            warn(warnings, "%s rejected, and left out of the waits: %s",
-                 jobs_phrase(counts[number]).text, (const char *)intern_at(&reasons, number));
+            warn(warnings, "%s %s %s", jobs_phrase(counts[number]).text, kind->before_reason,
+                 (const char *)intern_at(&reasons, number));
     if (others > 0)
-        warn(warnings, "%s rejected for other reasons; `run --out` lists them all in jobs.csv",
-             human_count((double)others, "more job").text);
+        warn(warnings, "%s %s; `run --out` lists them all in jobs.csv",
+             human_count((double)others, "more job").text, kind->for_others);
     intern_free(&reasons);
 }
+
+static const char *rejection_of(const struct replication *run, size_t job)
+{
+    return run->schedule.rejections[run->workload.jobs.items[job].request];
+}
+
+static const char *refusal_of(const struct replication *run, size_t job)
+{
+    if (run->schedule.states[job] != JOB_REJECTED)
+        return NULL;
+    return schedule_reason(&run->schedule, job);
+}
+
+static const char *awaited_by(const struct replication *run, size_t job)
+{
+    if (run->schedule.states[job] != JOB_PENDING)
+        return NULL;
+    return schedule_reason(&run->schedule, job);
+}
+
+static const struct reason_warning REJECTED = {
+    .reason_of = rejection_of,
+    .before_reason = "rejected, and left out of the waits:",
+    .for_others = "rejected for other reasons",
+};
+
+static const struct reason_warning REFUSED = {
+    .reason_of = refusal_of,
+    .before_reason = "refused at submit, and left out of the waits:",
+    .for_others = "refused for other reasons",
+};
+
+static const struct reason_warning STRANDED = {
+    .reason_of = awaited_by,
+    .before_reason = "would wait for ever for",
+    .for_others = "would wait for ever for other things",
+};
 
 void caveats_of_inputs(const struct replication *run, struct warnings *warnings)
 {
@@ -51,7 +96,7 @@ void caveats_of_inputs(const struct replication *run, struct warnings *warnings)
         warn_of_hot_spots(run, warnings);
 
     if (run->load.never_fitting > 0)
-        warn_of_rejections(run, warnings);
+        warn_of_reasons(run, run->workload.jobs.count, &REJECTED, warnings);
     caveats_of_workload(run, warnings);
 }
 
@@ -78,7 +123,7 @@ static void warn_of_unused_priorities(const struct replication *run, struct warn
              "policy.order=priority",
              policy_rule_name(policy, POLICY_ORDER));
 
-    bool preempts = policy->min_runtime != NEVER;
+    bool preempts = policy->min_runtime != NEVER && policy->preemption.basis == PREEMPT_BY_PRIORITY;
     if (!differ && preempts && run->workload.jobs.count > 0)
         warn(warnings, "all jobs have the same `priority`, so `preempt` evicts none");
 }
@@ -144,6 +189,7 @@ static void warn_of_failures(const struct schedule *schedule, struct warnings *w
             ("their nodes failed in attempt after attempt, with no work saved; "
              "give them a more frequent `checkpoint`, or raise policy.max_attempts"),
         [FAILURE_NODES_DOWN] = "the nodes that they need were never up together",
+        [FAILURE_NODE_DOWN] = "a node went down, and they may not be requeued",
     };
     if (!schedule->failures)
         return;
@@ -153,21 +199,23 @@ static void warn_of_failures(const struct schedule *schedule, struct warnings *w
         counts[schedule->failures[job]]++;
 
     for (enum failure failure = FAILURE_NONE + 1; failure < FAILURES; failure++)
-        if (counts[failure] > 0)
+        if (counts[failure] > 0 && failure != FAILURE_OWN)
             warn(warnings, "%s failed, as %s", jobs_phrase(counts[failure]).text, REASONS[failure]);
 }
 
 static void warn_of_slowed_timeouts(const struct replication *run, struct warnings *warnings)
 {
     const struct schedule *schedule = &run->schedule;
-    if (!schedule->added)
+    if (!schedule->added && !schedule->rack_added)
         return;
 
     size_t count = 0;
     for (size_t index = 0; index < schedule->submitted; index++) {
         const struct job *job = &run->workload.jobs.items[index];
         bool was_slowed = schedule_slowed_by(schedule, index) > 0;
-        if (schedule->states[index] == JOB_TIMEOUT && was_slowed && job->runtime <= job->limit)
+        bool met_limit = schedule->states[index] == JOB_TIMEOUT &&
+                         schedule_ending(schedule, index) == ENDING_USUAL;
+        if (met_limit && was_slowed && job->runtime <= job->limit)
             count++;
     }
 
@@ -208,6 +256,14 @@ void caveats_of_schedule(const struct replication *run, struct warnings *warning
         warn(warnings,
              "the clock stopped with jobs waiting or running. They count with their wait and "
              "turnaround so far, so the true figures are at least as high");
+
+    if (schedule->reasons)
+        warn_of_reasons(run, schedule->submitted, &REFUSED, warnings);
+    if (schedule->stranded > 0)
+        warn_of_reasons(run, schedule->submitted, &STRANDED, warnings);
+    if (schedule->unknown_dependency)
+        warn(warnings, "a dependency names the id '%.80s', which no job has, so it counts as met",
+             schedule->unknown_dependency);
 
     warn_of_failures(schedule, warnings);
     warn_of_slowed_timeouts(run, warnings);

@@ -49,11 +49,14 @@ static const struct job *job_at(const struct delay_sample *sample, size_t index)
     return &sample->run->workload.jobs.items[index];
 }
 
-// A job that was running when the clock started did its waiting before that.
+// A job that was running when the clock started did its waiting before that. One that was never
+// eligible could not have been started by any policy.
 static bool is_measured(const struct delay_sample *sample, size_t index)
 {
-    return sample->run->schedule.states[index] != JOB_REJECTED &&
-           !job_at(sample, index)->already_running;
+    const struct schedule *schedule = &sample->run->schedule;
+    const struct job *job = job_at(sample, index);
+    return schedule->states[index] != JOB_REJECTED && !job->already_running &&
+           schedule_eligible(schedule, index, 0) != NEVER;
 }
 
 static inline double measure_job(const struct delay_sample *sample, size_t index,
@@ -62,11 +65,12 @@ static inline double measure_job(const struct delay_sample *sample, size_t index
     const struct schedule *schedule = &sample->run->schedule;
     const struct job *job = job_at(sample, index);
 
-    int64_t wait = schedule_wait_end(schedule, index) - job->submit;
+    // A job that can never start may have been submitted after the last one ended.
+    int64_t wait = max_i64(schedule_wait_end(schedule, index) - job->submit, 0);
     if (measure == WAIT)
         return in_seconds(wait);
 
-    int64_t turnaround = schedule_end(schedule, index) - job->submit;
+    int64_t turnaround = max_i64(schedule_end(schedule, index) - job->submit, 0);
     if (measure == TURNAROUND)
         return in_seconds(turnaround);
 
@@ -273,6 +277,26 @@ static void add_recorded(json_t *figures, const struct delay_sample *sample)
     put_stats(object, "simulated_wait", simulated);
 }
 
+// The waits without the time for which jobs were held, as Slurm's reports count them.
+static void add_eligible_wait(json_t *figures, const struct delay_sample *sample)
+{
+    const struct schedule *schedule = &sample->run->schedule;
+    if (!schedule->eligible) {
+        put_stats(figures, "eligible_wait", sample->overall[WAIT]);
+        return;
+    }
+
+    size_t count = 0;
+    for (size_t index = sample->first; index < schedule->submitted; index++) {
+        if (!is_measured(sample, index))
+            continue;
+        int64_t wait = schedule_wait_end(schedule, index) - schedule->eligible[index];
+        sample->values[count] = in_seconds(max_i64(wait, 0));
+        count++;
+    }
+    put_stats(figures, "eligible_wait", stats_of(sample->values, count));
+}
+
 // The caller frees the array.
 static uint8_t *size_classes_by_request(const struct workload *workload, bool by_gpus)
 {
@@ -297,6 +321,7 @@ void delays_add(json_t *figures, const struct replication *run, size_t first)
     json_t *sizes = measure_overall_and_by_size(&sample);
     for (enum measure measure = 0; measure < MEASURES; measure++)
         put_stats(figures, MEASURE_NAMES[measure], sample.overall[measure]);
+    add_eligible_wait(figures, &sample);
 
     json_put(figures, "streams", measure_by(&sample, BY_STREAM, intern_count(&workload->streams)));
     add_users(figures, &sample, by_gpus);

@@ -108,6 +108,7 @@ static void add_job_counts(json_t *figures, const struct schedule *schedule, siz
     json_put_number(jobs, "submitted", (double)(schedule->submitted - first));
     for (enum job_state state = 0; state < JOB_STATES; state++)
         json_put_number(jobs, JOB_STATE_NAMES[state], (double)counts[state]);
+    json_put_number(jobs, "stranded", schedule->stranded ? (double)counts[JOB_PENDING] : 0);
 }
 
 // GPU time is counted in ten-thousandths of a GPU times microseconds.
@@ -133,8 +134,22 @@ static void add_interruptions(json_t *figures, const struct usage *usage)
 {
     json_t *counts = json_put(figures, "interruptions", json_object());
     json_put_number(counts, "evictions", (double)usage->interruptions[INTERRUPTION_EVICTION]);
+    json_put_number(counts, "cancelled", (double)usage->cancelled_victims);
     json_put_number(counts, "by_nodes", (double)usage->interruptions[INTERRUPTION_NODE]);
     json_put_number(counts, "nodes_down", (double)usage->node_failures);
+}
+
+static void add_racks(json_t *figures, const struct schedule *schedule, size_t first)
+{
+    double added = 0;
+    for (size_t job = first; schedule->rack_added && job < schedule->submitted; job++)
+        added += schedule->rack_added[job];
+
+    double spanning_jobs = (double)schedule->usage.spanning_jobs;
+    json_t *racks = json_put(figures, "racks", json_object());
+    json_put_number(racks, "spanning_jobs", spanning_jobs);
+    json_put_number(racks, "run_time_added", ratio(added, spanning_jobs) / SECOND);
+    json_put_number(racks, "gpu_hours_added", in_gpu_hours(schedule->usage.across_racks));
 }
 
 // Adds the figures that cover the measured time, which leaves out the warm-up.
@@ -181,6 +196,7 @@ json_t *figures_of(const struct replication *run)
     add_usage(figures, run);
     delays_add(figures, run, first);
     sharing_effect_add(figures, run, first);
+    add_racks(figures, &run->schedule, first);
     lost_work_add(figures, run, first);
     return figures;
 }

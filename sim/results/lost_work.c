@@ -20,6 +20,9 @@ struct work_sum {
 static enum loss loss_of(const struct replication *run, size_t index)
 {
     enum job_state state = schedule_prospect(&run->schedule, index);
+    enum ending ending = schedule_ending(&run->schedule, index);
+    if (ending == ENDING_OWN_FAILURE || ending == ENDING_DEADLINE)
+        return LOSS_NONE;
     if (state == JOB_REJECTED)
         return LOSS_REJECTED;
     if (state == JOB_FAILED)
@@ -40,7 +43,7 @@ static bool may_lose_work(const struct replication *run)
 {
     const struct schedule *schedule = &run->schedule;
     return run->load.never_fitting > 0 || schedule->failures || schedule->added ||
-           schedule->cut_off;
+           schedule->rack_added || schedule->reasons || schedule->cut_off;
 }
 
 static void add_work(struct work_sum *sum, struct work_sum part)

@@ -5,10 +5,9 @@
 
 #include "base/io/csv_write.h"
 #include "base/util/format.h"
-#include "base/util/memory.h"
 #include "sim/engine/idle_blame.h"
+#include "sim/results/jobs_file.h"
 #include "sim/results/user_series.h"
-#include "workloads/model/request_source.h"
 #include "workloads/traces/workload_write.h"
 
 // What the files are written from.
@@ -39,91 +38,9 @@ static void put_mebibytes(FILE *file, double bytes, char after)
         csv_put_plain(file, phrase_of("%.0f", bytes / MIB).text, after);
 }
 
-// Why the job did not complete; empty if it did, or if it is unfinished.
-static const char *reason_for_state(const struct replication *run, size_t index)
-{
-    const struct schedule *schedule = &run->schedule;
-    const struct job *job = &run->workload.jobs.items[index];
-
-    switch (schedule->states[index]) {
-    case JOB_REJECTED:
-        return schedule->rejections[job->request];
-    case JOB_TIMEOUT:
-        if (schedule_slowed_by(schedule, index) != 0 && job->runtime <= job->limit)
-            return "slowed, it reached its limit";
-        return "reached its limit";
-    case JOB_FAILED:
-        return FAILURE_WORDS[schedule->failures[index]];
-    case JOB_CANCELLED:
-        if (schedule->outcomes[index].start == NEVER)
-            return "cancelled while waiting";
-        return "cancelled after it had started";
-    default:
-        return "";
-    }
-}
-
-static int64_t mean_per_task(double total, int64_t tasks, int64_t max)
-{
-    return llround(fmin(total / (double)tasks, (double)max));
-}
-
-// Ray's bundles may differ from one another, and Slurm gives some things once on each node. So the
-// size that is written is that of the mean task, which times `tasks` is the whole job.
-static void write_mean_task(const struct request *request, FILE *file)
-{
-    struct request mean = *request;
-    const struct request_ext *ext = request_ext(request);
-    for (const struct request *group = ext->next_group; group; group = group->ext->next_group)
-        mean.tasks += group->tasks;
-
-    if (request_source(request)->sbatch || request_source(request)->bundles) {
-        struct request_totals total = request_total(request);
-        mean.cpus = mean_per_task(total.cpus, mean.tasks, AMOUNT_MAX);
-        mean.memory = mean_per_task(total.memory, mean.tasks, MEMORY_MAX);
-        mean.gpus = mean_per_task(total.gpus, mean.tasks, AMOUNT_MAX);
-    }
-    csv_put_job_size(&mean, file);
-}
-
-static void write_job(const struct run_source *source, size_t index, uint32_t attempts, FILE *file)
-{
-    const struct replication *run = source->run;
-    const struct schedule *schedule = &run->schedule;
-    const struct job *job = &run->workload.jobs.items[index];
-
-    int64_t wait = NEVER;
-    if (schedule->states[index] != JOB_REJECTED && !job->already_running)
-        wait = schedule_wait_end(schedule, index) - job->submit;
-
-    csv_put_job_owner(&run->workload, &source->ids, index, file);
-    write_time(job->submit, file, ',');
-    write_time(schedule->outcomes[index].start, file, ',');
-    write_time(schedule->outcomes[index].end, file, ',');
-    csv_put_plain(file, JOB_STATE_NAMES[schedule->states[index]], ',');
-    csv_put_text(file, reason_for_state(run, index), ',');
-    write_time(wait, file, ',');
-    write_mean_task(workload_request(&run->workload, job->request), file);
-    write_time(job->runtime, file, ',');
-    write_time(job->limit, file, ',');
-    write_time(llround(schedule_slowed_by(schedule, index)), file, ',');
-    put_count(file, attempts, ',');
-    write_time(job->recorded_wait, file, '\n');
-}
-
 static void write_jobs(const struct run_source *source, FILE *file)
 {
-    const struct schedule *schedule = &source->run->schedule;
-    uint32_t *attempts = memory_zeroed(schedule->submitted, sizeof *attempts);
-    for (size_t index = 0; index < schedule->history.attempts.count; index++)
-        attempts[schedule->history.attempts.items[index].job]++;
-
-    fputs("id,stream,user,submit,start,end,state,reason,wait,tasks,cpus,memory_mib,gpus,runtime,"
-          "limit,run_time_added,attempts,recorded_wait\n",
-          file);
-    for (size_t job = 0; job < schedule->submitted; job++)
-        write_job(source, job, attempts[job], file);
-    free(attempts);
+    jobs_file_write(source->run, &source->ids, file);
 }
 
 // All that one attempt has on one node, which makes a row of allocations.csv.
@@ -314,9 +231,11 @@ static const struct run_file {
 
 static bool write_all(const struct run_source *source, struct folder *folder, struct error *error)
 {
+    const struct cluster *cluster = source->run->config.cluster;
+    bool nodes_can_fail = cluster_has_failures(cluster) || cluster->node_event_count > 0;
     for (size_t index = 0; index < LENGTH(RUN_FILES); index++) {
         const struct run_file *kind = &RUN_FILES[index];
-        if (kind->needs_failures && !cluster_has_failures(source->run->config.cluster))
+        if (kind->needs_failures && !nodes_can_fail)
             continue;
 
         FILE *file = folder_add(folder, kind->name, error);

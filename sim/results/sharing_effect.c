@@ -22,7 +22,7 @@ static void add_job(struct sharing_sums *sums, const struct replication *run, si
     bool has_unshared = run->unshared.outcomes != NULL;
     const struct schedule *unshared = has_unshared ? &run->unshared : shared;
 
-    if (schedule_slowed_by(shared, job) > 0)
+    if (schedule_slowed_by_gpus(shared, job) > 0)
         sums->slowed++;
 
     // A job that dies early would pass for a gain, so it is kept out of the means.
@@ -33,9 +33,9 @@ static void add_job(struct sharing_sums *sums, const struct replication *run, si
     if (shared->states[job] == JOB_REJECTED || unshared->states[job] == JOB_REJECTED)
         return;
 
-    double added = schedule_slowed_by(shared, job);
+    double added = schedule_slowed_by_gpus(shared, job);
     if (has_unshared)
-        added -= schedule_slowed_by(unshared, job);
+        added -= schedule_slowed_by_gpus(unshared, job);
 
     sums->compared++;
     sums->wait_saved += (double)(schedule_wait_end(unshared, job) - schedule_wait_end(shared, job));

@@ -115,7 +115,7 @@ static char *simulated_allocation(const struct replay *replay, const struct atte
 
     struct start start = {.node_alloc_count = (uint32_t)attempt->attempt_node_count,
                           .node_allocs = allocs};
-    char *text = allocation_write(replay->head.cluster, &start);
+    char *text = allocation_write(&replay->head.cluster, &start);
     free(allocs);
     return text;
 }

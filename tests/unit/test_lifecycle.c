@@ -29,6 +29,7 @@ struct test_job {
     int64_t limit;
     int64_t cancel;
     struct checkpoint checkpoint;
+    struct job_terms terms;
 };
 
 static void note(struct fixture *fixture, const struct lifecycle_job *job, const char *what,
@@ -46,12 +47,12 @@ static void on_started(void *fixture, struct lifecycle_job *job, const struct st
     note(fixture, job, "starts", job->started);
 }
 
-static void on_stopping(void *context, struct lifecycle_job *job, enum interruption interruption)
+static void on_stopping(void *context, struct lifecycle_job *job, struct stop stop)
 {
     struct fixture *fixture = context;
     assert_int_equal(job->state, JOB_RUNNING);
     assert_ptr_equal(lifecycle_find(&fixture->lifecycle, job->ticket), job);
-    if (interruption == INTERRUPTION_NODE)
+    if (stop.interruption == INTERRUPTION_NODE)
         note(fixture, job, "loses its node", fixture->now);
 }
 
@@ -83,11 +84,8 @@ static int set_up(void **state)
     policy.rules[POLICY_BACKFILL] = names_find(policy_rules(POLICY_BACKFILL), "none");
     policy.min_runtime = 0;
 
-    fixture->lifecycle = (struct lifecycle){
-        .scheduler = scheduler_create(&fixture->cluster, &policy, 0),
-        .hooks = &HOOKS,
-        .context = fixture,
-    };
+    struct scheduler *scheduler = scheduler_create(&fixture->cluster, &policy, 0);
+    fixture->lifecycle = lifecycle_create(scheduler, &fixture->cluster, &policy, &HOOKS, fixture);
     *state = fixture;
     return 0;
 }
@@ -118,10 +116,13 @@ static struct lifecycle_job *admit(struct fixture *fixture, struct test_job give
                                   .runtime = given.runtime,
                                   .limit = given.limit ? given.limit : NEVER,
                                   .cancel = given.cancel ? given.cancel : NEVER,
-                                  .checkpoint = given.checkpoint};
+                                  .checkpoint = given.checkpoint,
+                                  .terms = given.terms};
     fixture->job_count++;
 
-    lifecycle_admit(&fixture->lifecycle, job, shape_for(fixture, given), fixture->now);
+    uint32_t shape = shape_for(fixture, given);
+    bool is_rejected = lifecycle_rejection(&fixture->lifecycle, job, shape, 1) != NULL;
+    lifecycle_admit(&fixture->lifecycle, job, shape, is_rejected, fixture->now);
     return job;
 }
 
@@ -130,11 +131,11 @@ static void pass(struct fixture *fixture)
     lifecycle_pass(&fixture->lifecycle, fixture->now, SIZE_MAX);
 }
 
-// Queues a job, and makes a pass.
+// Submits a job, and makes a pass.
 static struct lifecycle_job *submit(struct fixture *fixture, struct test_job given)
 {
     struct lifecycle_job *job = admit(fixture, given);
-    lifecycle_queue(&fixture->lifecycle, job, shape_for(fixture, given));
+    lifecycle_submit(&fixture->lifecycle, job, shape_for(fixture, given), fixture->now);
     pass(fixture);
     return job;
 }
@@ -234,8 +235,8 @@ TEST(a_held_job_blocks_nobody_and_joins_the_queue_when_it_is_released)
 {
     struct fixture *fixture = *state;
     struct test_job whole_node = {.cpus = 4, .runtime = 10};
-    struct lifecycle_job *held = admit(fixture, whole_node);
-    lifecycle_hold(&fixture->lifecycle, held);
+    struct lifecycle_job *held =
+        submit(fixture, (struct test_job){.cpus = 3, .runtime = 10, .terms.begin_after = 5});
     submit(fixture, whole_node);
     submit(fixture, whole_node);
 
@@ -244,8 +245,9 @@ TEST(a_held_job_blocks_nobody_and_joins_the_queue_when_it_is_released)
 
     // Shapes get new numbers, and a held job must not mind.
     advance(fixture, 5);
-    fixture->lifecycle.scheduler = scheduler_compact(fixture->lifecycle.scheduler, 5, NULL, NULL);
-    lifecycle_release(&fixture->lifecycle, held, shape_for(fixture, whole_node), fixture->now);
+    lifecycle_compact(&fixture->lifecycle, 5, NULL, NULL);
+    assert_int_equal(lifecycle_next_release(&fixture->lifecycle), 5);
+    lifecycle_release_next(&fixture->lifecycle);
 
     assert_false(lifecycle_job_is_held(held));
     assert_int_equal(held->eligible, 5);
@@ -256,10 +258,10 @@ TEST(a_held_job_blocks_nobody_and_joins_the_queue_when_it_is_released)
 TEST(a_held_job_can_be_cancelled)
 {
     struct fixture *fixture = *state;
-    struct lifecycle_job *timed = admit(fixture, (struct test_job){.cpus = 1, .cancel = 9});
-    struct lifecycle_job *stopped = admit(fixture, (struct test_job){.cpus = 1, .cancel = 20});
-    lifecycle_hold(&fixture->lifecycle, timed);
-    lifecycle_hold(&fixture->lifecycle, stopped);
+    struct job_terms on_hold = {.is_on_hold = true};
+    submit(fixture, (struct test_job){.cpus = 1, .cancel = 9, .terms = on_hold});
+    struct lifecycle_job *stopped =
+        submit(fixture, (struct test_job){.cpus = 1, .cancel = 20, .terms = on_hold});
 
     advance(fixture, 3);
     lifecycle_cancel(&fixture->lifecycle, stopped, fixture->now);
@@ -270,12 +272,13 @@ static bool restore(struct fixture *fixture, struct test_job given, int64_t star
 {
     struct lifecycle_job *job = admit(fixture, given);
     job->state = JOB_RUNNING;
+    job->eligible = job->submitted;
     job->started = started;
     job->saved = saved;
 
     struct node_alloc alloc = {.node = 0, .tasks = 1};
     struct start start = {.node_alloc_count = 1, .node_allocs = &alloc};
-    return lifecycle_restore(&fixture->lifecycle, job, shape_for(fixture, given), start);
+    return lifecycle_restore_running(&fixture->lifecycle, job, shape_for(fixture, given), start);
 }
 
 TEST(a_restored_job_keeps_its_room_for_the_time_that_it_has_left)

@@ -1,0 +1,91 @@
+#include "scheduler/lifecycle/job.h"
+
+#include <math.h>
+
+#include "base/util/numbers.h"
+
+const char *const JOB_ENDING_NAMES[JOB_ENDINGS] = {
+    [ENDING_USUAL] = "",
+    [ENDING_OWN_FAILURE] = "own_failure",
+    [ENDING_NODE_DOWN] = "node_down",
+    [ENDING_PREEMPTED] = "preempted",
+    [ENDING_UNSATISFIABLE] = "unsatisfiable",
+    [ENDING_DEADLINE] = "deadline",
+    [ENDING_REFUSED] = "refused",
+};
+
+void job_terms_free(struct job_terms *terms)
+{
+    dependency_destroy(terms->dependency);
+    namesake_destroy(terms->namesake);
+    terms->dependency = NULL;
+    terms->namesake = NULL;
+}
+
+int64_t lifecycle_job_waiting_since(const struct lifecycle_job *job)
+{
+    if (job->evicted != NEVER)
+        return max_i64(job->evicted, job->eligible);
+    return job->eligible;
+}
+
+int64_t lifecycle_job_end_time(const struct lifecycle_job *job)
+{
+    if (job->state != JOB_RUNNING)
+        return job->cancel;
+
+    int64_t duration = min_i64(job->pace.finish - job->started, job->limit);
+    return min_i64(job->started + duration, min_i64(job->deadline, job->cancel));
+}
+
+// Where several ends fall together, they win in the order in which they are tried here.
+struct prospect lifecycle_job_prospect(const struct lifecycle_job *job)
+{
+    if (job->pace.is_failing)
+        return (struct prospect){.state = JOB_FAILED};
+
+    int64_t end = lifecycle_job_end_time(job);
+    if (end == job->pace.finish && job->terms.fails)
+        return (struct prospect){.state = JOB_FAILED, .ending = ENDING_OWN_FAILURE};
+    if (end == job->pace.finish)
+        return (struct prospect){.state = JOB_COMPLETED};
+    if (end - job->started == job->limit)
+        return (struct prospect){.state = JOB_TIMEOUT};
+    if (end == job->deadline)
+        return (struct prospect){.state = JOB_TIMEOUT, .ending = ENDING_DEADLINE};
+    return (struct prospect){.state = JOB_CANCELLED};
+}
+
+static double progress_at(const struct attempt_pace *pace, int64_t now)
+{
+    return pace->progress + (double)(now - pace->since) / pace->slowdown;
+}
+
+int64_t lifecycle_job_progress(const struct lifecycle_job *job, int64_t now)
+{
+    // Without any slowdown, there is no need to round.
+    if (job->pace.slowdown == 1 && job->pace.since == job->started)
+        return now - job->started;
+    return llround(progress_at(&job->pace, now));
+}
+
+int64_t lifecycle_job_checkpoints(const struct lifecycle_job *job, int64_t now)
+{
+    int64_t planned = checkpoints_in(job->checkpoint, job->runtime - job->saved);
+    if (planned == 0)
+        return 0;
+
+    int64_t period = job->checkpoint.every + job->checkpoint.cost;
+    return min_i64(lifecycle_job_progress(job, now) / period, planned);
+}
+
+void attempt_pace_set_slowdown(struct attempt_pace *pace, double slowdown, int64_t now)
+{
+    pace->progress = progress_at(pace, now);
+    pace->since = now;
+    pace->slowdown = slowdown * pace->rack_slowdown;
+
+    // A finish beyond the end of the clock need only stay beyond it, and must not overflow.
+    double time_left = fmax((double)pace->length - pace->progress, 0) * pace->slowdown;
+    pace->finish = now + llround(fmin(time_left, (double)CLOCK_MAX + 1));
+}

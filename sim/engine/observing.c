@@ -1,0 +1,67 @@
+// What engine.h lets an observer ask of a run that is under way.
+#include "sim/engine/engine_state.h"
+
+int64_t engine_now(const struct engine *engine)
+{
+    return engine->now.time;
+}
+
+struct scheduler *engine_scheduler(const struct engine *engine)
+{
+    return engine->shapes.scheduler;
+}
+
+size_t engine_job_of_ticket(const struct engine *engine, uint32_t ticket)
+{
+    return engine_find_job(engine, ticket)->index;
+}
+
+static bool awaits_first_start(const struct schedule *schedule, size_t job)
+{
+    if (job >= schedule->submitted)
+        return false;
+    return schedule->states[job] == JOB_PENDING && schedule->outcomes[job].start == NEVER;
+}
+
+// The job must be pending. NULL until the head has answered its submit.
+static const struct lifecycle_job *find_pending(const struct engine *engine, size_t job)
+{
+    if (job >= engine->head.answered)
+        return NULL;
+    return engine->lifecycle.by_slot.items[engine->slots[job]];
+}
+
+struct wait_status engine_wait_status(const struct engine *engine, size_t job)
+{
+    if (!awaits_first_start(engine->schedule, job))
+        return (struct wait_status){.is_waiting = false};
+
+    struct wait_status status = {.is_waiting = true,
+                                 .cause = CAUSE_HEAD,
+                                 .shape = engine_shape_of(engine, job),
+                                 .ticket = NO_INDEX,
+                                 .first_job = NO_INDEX};
+    const struct lifecycle_job *life = find_pending(engine, job);
+    if (!life)
+        return status;
+    if (lifecycle_job_is_held(life)) {
+        status.cause = CAUSE_DEPENDENCY;
+        return status;
+    }
+
+    // While the head may start no job, it is the head that holds back one that fits.
+    status.ticket = life->ticket;
+    enum cause cause = query_job_cause(engine->shapes.scheduler, life->ticket);
+    if (cause != CAUSE_QUEUE || simulated_head_may_start(&engine->head, engine->now.time))
+        status.cause = (uint8_t)cause;
+
+    struct waiting_job first = query_first(engine->shapes.scheduler);
+    status.first_job = engine_find_job(engine, first.ticket)->index;
+    return status;
+}
+
+bool engine_wait_obstacle(const struct engine *engine, size_t job, struct error *words)
+{
+    const struct lifecycle_job *life = find_pending(engine, job);
+    return life && lifecycle_describe_obstacle(&engine->lifecycle, life, engine->now.time, words);
+}

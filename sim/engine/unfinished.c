@@ -1,0 +1,78 @@
+#include "sim/engine/unfinished.h"
+
+#include "base/util/memory.h"
+#include "sim/engine/active_jobs.h"
+#include "sim/engine/engine_state.h"
+
+static void record_running(struct engine *engine, const struct active_job *job)
+{
+    active_job_record_use(engine, job);
+
+    struct prospect prospect = lifecycle_job_prospect(&job->life);
+    if (prospect.state == JOB_TIMEOUT && prospect.ending == ENDING_USUAL)
+        engine->schedule->prospects[job->index] = JOB_TIMEOUT;
+}
+
+static const char *awaited_for_ever(const struct engine *engine, uint32_t ticket)
+{
+    enum cause cause = query_job_cause(engine->shapes.scheduler, ticket);
+    if (cause == CAUSE_DOWN)
+        return "nodes that do not come back";
+    if (cause == CAUSE_QUEUE)
+        return "its turn, behind a job that can never start";
+    return "room that it can never have";
+}
+
+static void record_waiting(struct engine *engine, const struct active_job *job)
+{
+    struct schedule *schedule = engine->schedule;
+    bool is_stranded = schedule->stranded > 0;
+    if (is_stranded && !lifecycle_job_is_held(&job->life))
+        schedule->prospects[job->index] = JOB_REJECTED;
+    if (!is_stranded && !engine->config->keeps_history)
+        return;
+
+    struct error words;
+    if (lifecycle_describe_obstacle(&engine->lifecycle, &job->life, engine->now.time, &words))
+        engine_record_reason(engine, job->index, words.text);
+    else if (is_stranded)
+        engine_record_reason(engine, job->index, awaited_for_ever(engine, job->life.ticket));
+}
+
+static void record_queue_positions(const struct engine *engine)
+{
+    struct schedule *schedule = engine->schedule;
+    ticket_list tickets = {0};
+    query_queue_order(engine->shapes.scheduler, engine->now.time, &tickets);
+
+    schedule->queue_positions = memory_zeroed(schedule->submitted, sizeof(uint32_t));
+    for (uint32_t place = 0; place < tickets.count; place++)
+        schedule->queue_positions[engine_find_job(engine, tickets.items[place])->index] = place + 1;
+    array_free(&tickets);
+}
+
+// Stopping the clock must not hide the jobs that are bound to be lost, so each job's prospect is
+// recorded beside its state.
+void unfinished_jobs_record(struct engine *engine)
+{
+    struct schedule *schedule = engine->schedule;
+    schedule->prospects = memory_zeroed(schedule->submitted, sizeof *schedule->prospects);
+    for (size_t index = 0; index < schedule->submitted; index++)
+        schedule->prospects[index] = schedule->states[index];
+    simulated_head_foresee(engine, schedule->prospects);
+
+    const struct lifecycle *lifecycle = &engine->lifecycle;
+    for (size_t slot = 0; slot < lifecycle->by_slot.count; slot++) {
+        const struct active_job *job = (struct active_job *)lifecycle->by_slot.items[slot];
+        if (!job)
+            continue;
+
+        if (job->life.state == JOB_RUNNING)
+            record_running(engine, job);
+        else
+            record_waiting(engine, job);
+    }
+
+    if (engine->config->keeps_history && scheduler_has_waiting(engine->shapes.scheduler))
+        record_queue_positions(engine);
+}
