@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include "base/util/date.h"
 #include "sim/scenario/override.h"
 #include "sim/scenario/scenario_load.h"
 
@@ -37,6 +38,26 @@ bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
                        &call->error))
         return false;
     return apply_overrides(inputs, call);
+}
+
+void inputs_start_at(struct inputs *inputs, time_t date)
+{
+    static const char *const KEYS_OF_A_REPLAY[] = {"workload", "until", "warmup"};
+
+    struct arena *arena = &inputs->arena;
+    const struct doc *file = cluster_config_file(doc_get(inputs->root, "cluster"));
+    bool is_site = file && site_is_folder(doc_path(file, arena));
+    if (doc_get(inputs->root, "start") || (!is_site && !doc_get(inputs->root, "reservations")))
+        return;
+
+    for (size_t index = 0; index < LENGTH(KEYS_OF_A_REPLAY); index++)
+        inputs->root = doc_with(arena, inputs->root, KEYS_OF_A_REPLAY[index], NULL);
+
+    struct tm local = {0};
+    localtime_r(&date, &local);
+    const char *text = arena_text(arena, date_phrase((date + local.tm_gmtoff) * SECOND, NULL).text);
+    const struct doc *start = doc_text(arena, text, (struct origin){.source = inputs->name});
+    inputs->root = doc_with(arena, inputs->root, "start", start);
 }
 
 void inputs_free(struct inputs *inputs)

@@ -1,6 +1,8 @@
 // The scenario that a command line names, as a document with the overrides applied.
 #pragma once
 
+#include <time.h>
+
 #include "cli/command.h"
 #include "sim/scenario/scenario.h"
 
@@ -16,3 +18,8 @@ struct inputs {
 // after a failure.
 bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs);
 void inputs_free(struct inputs *inputs);
+
+// For a live head, which replays no jobs, and whose time 0 is this date. If the scenario has
+// reservations or a site's folder, and no `start`, their dates then count from it. Like Slurm's,
+// they are read as the machine's local time.
+void inputs_start_at(struct inputs *inputs, time_t date);
