@@ -138,28 +138,33 @@ struct named_partition {
 
 typedef ARRAY(struct named_partition) named_partition_array;
 
+// `item` is one of a node's Partitions.
+static struct named_partition *find_or_add_partition(named_partition_array *partitions,
+                                                     const struct conf_pair *item)
+{
+    for (size_t index = 0; index < partitions->count; index++)
+        if (strcmp(partitions->items[index].name.value, item->key) == 0)
+            return &partitions->items[index];
+
+    struct conf_pair name = {.key = "PartitionName", .value = item->key, .origin = item->origin};
+    array_push(partitions, (struct named_partition){.name = name});
+    return &partitions->items[partitions->count - 1];
+}
+
 static void collect_partitions(const struct slurm_reader *reader, named_partition_array *partitions)
 {
-    struct intern names = {0};
     for (size_t index = 0; index < reader->printed_nodes.lines.count; index++) {
         struct conf_line node = reader->printed_nodes.lines.items[index];
         struct conf_line items = conf_list(node, "Partitions", reader->source->arena);
         for (size_t item = 0; item < items.count; item++) {
-            const struct conf_pair *named = &items.pairs[item];
-            uint32_t number = intern_add_text(&names, named->key);
-            if (number == partitions->count) {
-                struct conf_pair name = {"PartitionName", named->key, .origin = named->origin};
-                array_push(partitions, (struct named_partition){.name = name});
-            }
-
-            struct named_partition *partition = &partitions->items[number];
+            struct named_partition *partition =
+                find_or_add_partition(partitions, &items.pairs[item]);
             if (partition->node_count > 0)
                 bytes_put(&partition->nodes, ",");
             bytes_put(&partition->nodes, node.pairs[0].value);
             partition->node_count++;
         }
     }
-    intern_free(&names);
 }
 
 void scontrol_add_named_partitions(struct slurm_reader *reader)

@@ -66,90 +66,116 @@ static uint32_t top_of(const struct topology_reader *reader, uint32_t below)
     return below;
 }
 
-// In a fat tree, a switch has several above it. The first of those is its parent here.
-static bool attach_switch(struct topology_reader *reader, uint32_t parent, const char *name,
-                          const struct conf_pair *list, struct error *error)
+// One name in a line's Switches or Nodes.
+struct switch_link {
+    uint32_t above; // the switch of that line
+    const char *name;
+    struct origin origin;
+};
+
+typedef ARRAY(struct switch_link) link_array;
+
+// Collects the links under `key`. The Nodes of a line that has Switches are not its own.
+static bool collect_links(const struct topology_reader *reader, const char *key, link_array *links,
+                          struct error *error)
 {
-    uint32_t child = intern_find(&reader->names, name, strlen(name));
+    for (uint32_t above = 0; above < reader->lines.count; above++) {
+        struct conf_line line = reader->lines.items[above];
+        const struct conf_pair *list = conf_find(line, "Switches");
+        if (!list)
+            list = conf_find(line, "Nodes");
+        if (!list || !conf_key_is(list, key))
+            continue;
+
+        name_array names = {0};
+        if (!hostlist_expand(list->value, &names, reader->slurm->source->arena, error)) {
+            array_free(&names);
+            return failed_at(error, list->origin);
+        }
+        for (size_t index = 0; index < names.count; index++) {
+            struct switch_link link = {
+                .above = above, .name = names.items[index], .origin = list->origin};
+            array_push(links, link);
+        }
+        array_free(&names);
+    }
+    return true;
+}
+
+// In a fat tree, a switch has several above it. The first of those is its parent here.
+static bool attach_switch(struct topology_reader *reader, struct switch_link link,
+                          struct error *error)
+{
+    uint32_t child = intern_find(&reader->names, link.name, strlen(link.name));
     if (child == NO_INDEX)
-        return fail_at(error, list->origin,
-                       "Switches names %.80s, which no SwitchName line defines; add one", name);
+        return fail_at(error, link.origin,
+                       "Switches names %.80s, which no SwitchName line defines; add one",
+                       link.name);
 
     struct network_switch *below = &reader->switches.items[child];
     if (below->parent != NO_INDEX)
         return true;
-    if (top_of(reader, parent) == child)
-        return fail_at(error, list->origin,
+    if (top_of(reader, link.above) == child)
+        return fail_at(error, link.origin,
                        "the switch %.80s would be below itself; list only the switches below each",
-                       name);
+                       link.name);
 
-    below->parent = parent;
+    below->parent = link.above;
     return true;
 }
 
 // Keeps two trees connected that have a switch in common.
-static bool join_trees(struct topology_reader *reader, uint32_t parent, const char *name,
-                       const struct conf_pair *list, struct error *error)
+static void join_trees(struct topology_reader *reader, struct switch_link link)
 {
-    (void)list;
-    (void)error;
-    uint32_t child = intern_find(&reader->names, name, strlen(name));
-    if (reader->switches.items[child].parent == parent)
-        return true;
+    uint32_t child = intern_find(&reader->names, link.name, strlen(link.name));
+    if (reader->switches.items[child].parent == link.above)
+        return;
 
     warn(reader->slurm->warnings,
          "%s: where a switch has several above it, only the first counts for distances",
          reader->path);
-    uint32_t top = top_of(reader, parent);
+    uint32_t top = top_of(reader, link.above);
     uint32_t other_top = top_of(reader, child);
     if (top != other_top)
         reader->switches.items[top].parent = other_top;
-    return true;
+}
+
+static bool attach_switches(struct topology_reader *reader, struct error *error)
+{
+    link_array links = {0};
+    bool ok = collect_links(reader, "Switches", &links, error);
+    for (size_t index = 0; ok && index < links.count; index++)
+        ok = attach_switch(reader, links.items[index], error);
+    for (size_t index = 0; ok && index < links.count; index++)
+        join_trees(reader, links.items[index]);
+
+    array_free(&links);
+    return ok;
 }
 
 // Like Slurm, it passes over a name that is no node's.
-static bool attach_node(struct topology_reader *reader, uint32_t leaf, const char *name,
-                        const struct conf_pair *list, struct error *error)
+static void attach_node(const struct topology_reader *reader, struct switch_link link)
 {
-    (void)list;
-    (void)error;
-    uint32_t number = intern_find(&reader->slurm->node_names, name, strlen(name));
-    if (number == NO_INDEX || conf_find(reader->lines.items[leaf], "Switches"))
-        return true;
+    uint32_t number = intern_find(&reader->slurm->node_names, link.name, strlen(link.name));
+    if (number == NO_INDEX)
+        return;
 
     struct slurm_node *node = &reader->slurm->nodes.items[number];
     if (node->leaf == NO_INDEX)
-        node->leaf = leaf;
-    else if (node->leaf != leaf)
+        node->leaf = link.above;
+    else if (node->leaf != link.above)
         warn(reader->slurm->warnings,
              "%s: where a node is on several switches, only the first counts", reader->path);
-    return true;
 }
 
-typedef bool link_visitor(struct topology_reader *reader, uint32_t above, const char *name,
-                          const struct conf_pair *list, struct error *error);
-
-// Calls `visit` for each name that each line lists under `key`.
-static bool visit_links(struct topology_reader *reader, const char *key, link_visitor *visit,
-                        struct error *error)
+static bool attach_nodes(const struct topology_reader *reader, struct error *error)
 {
-    bool ok = true;
-    for (uint32_t above = 0; ok && above < reader->lines.count; above++) {
-        const struct conf_pair *list = conf_find(reader->lines.items[above], key);
-        if (!list)
-            continue;
+    link_array links = {0};
+    bool ok = collect_links(reader, "Nodes", &links, error);
+    for (size_t index = 0; ok && index < links.count; index++)
+        attach_node(reader, links.items[index]);
 
-        name_array names = {0};
-        struct arena arena = {0};
-        ok = hostlist_expand(list->value, &names, &arena, error);
-        if (!ok)
-            error_add_origin(error, list->origin);
-        for (size_t index = 0; ok && index < names.count; index++)
-            ok = visit(reader, above, names.items[index], list, error);
-
-        array_free(&names);
-        arena_free(&arena);
-    }
+    array_free(&links);
     return ok;
 }
 
@@ -170,11 +196,9 @@ static bool build_tree(struct topology_reader *reader, bool has_blocks, struct e
 {
     if (!add_switches(reader, error))
         return false;
-    if (!visit_links(reader, "Switches", attach_switch, error))
+    if (!attach_switches(reader, error))
         return false;
-    if (!visit_links(reader, "Switches", join_trees, error))
-        return false;
-    if (!visit_links(reader, "Nodes", attach_node, error))
+    if (!attach_nodes(reader, error))
         return false;
     if (has_blocks)
         join_blocks(reader);
