@@ -2,8 +2,6 @@
 // are compared close together in memory. Sifting moves a hole, and writes the new entry once.
 #include "base/util/heap.h"
 
-enum { ARITY = 4 };
-
 // The earlier tie takes 1 off its key, so that equal keys need no branch.
 static bool precedes(const struct heap_entry *a, const struct heap_entry *b)
 {
@@ -26,7 +24,7 @@ static inline size_t sift_up(struct heap *heap, size_t hole, const struct heap_e
 {
     const struct heap_entry *entries = heap->entries.items;
     while (hole > 0) {
-        size_t parent = (hole - 1) / ARITY;
+        size_t parent = (hole - 1) / HEAP_ARITY;
         if (!precedes(entry, &entries[parent]))
             break;
         put(heap, hole, entries[parent]);
@@ -46,8 +44,8 @@ static size_t first_of(const struct heap_entry *entries, size_t a, size_t b)
 static size_t min_child(const struct heap *heap, size_t parent)
 {
     const struct heap_entry *entries = heap->entries.items;
-    size_t first = ARITY * parent + 1;
-    if (first + ARITY <= heap->entries.count) {
+    size_t first = HEAP_ARITY * parent + 1;
+    if (first + HEAP_ARITY <= heap->entries.count) {
         size_t left = first_of(entries, first, first + 1);
         size_t right = first_of(entries, first + 2, first + 3);
         return first_of(entries, left, right);
@@ -63,7 +61,7 @@ static size_t min_child(const struct heap *heap, size_t parent)
 static inline size_t sift_down(struct heap *heap, size_t hole, const struct heap_entry *entry)
 {
     const struct heap_entry *entries = heap->entries.items;
-    while (ARITY * hole + 1 < heap->entries.count) {
+    while (HEAP_ARITY * hole + 1 < heap->entries.count) {
         size_t child = min_child(heap, hole);
         if (precedes(entry, &entries[child]))
             break;

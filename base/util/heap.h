@@ -10,6 +10,9 @@
 // The lowest key that callers use, for an item that must come first.
 #define HEAP_KEY_MIN (INT64_MIN + 1)
 
+// The children of the entry at position p are those from HEAP_ARITY * p + 1 on.
+enum { HEAP_ARITY = 4 };
+
 struct heap_entry {
     int64_t key;
     uint64_t tie; // breaks ties; it must be unique, so that the order never depends on history

@@ -2,12 +2,36 @@
 
 #include "base/util/memory.h"
 
+// The cache may hold about so many times of nodes in all, within bounds on its forecasts.
+enum { CACHED_TIMES = 1 << 20, MIN_CACHED_FORECASTS = 32, MAX_CACHED_FORECASTS = 256 };
+
+BEGIN_COMPARED_AS_BYTES
+
+// All that decides a shape's slots on a node, but for its memory. Lists are interned.
+struct family_key {
+    int64_t tasks;
+    int64_t max_per_node;
+    int64_t cpus;
+    int64_t gpus;
+    int64_t gpu_memory;
+    const int64_t *resources;
+    const uint8_t *suits_pool;
+    const struct node_constraints *constraints;
+};
+
+END_COMPARED_AS_BYTES
+
 void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 {
     INVARIANT(nodes->releases);
     *forecasts = (struct forecasts){.nodes = nodes};
     struct arena *arena = &forecasts->arena;
     forecasts->exact_in = arena_zeroed(arena, nodes->count, sizeof *forecasts->exact_in);
+
+    int64_t affordable = CACHED_TIMES / max_i64(nodes->count, 1);
+    forecasts->cached_count =
+        (size_t)min_i64(max_i64(affordable, MIN_CACHED_FORECASTS), MAX_CACHED_FORECASTS);
+    forecasts->cached = arena_zeroed(arena, forecasts->cached_count, sizeof *forecasts->cached);
 
     size_t pools = nodes->catalog->cluster->pools.count;
     forecasts->scratch_by_pool = arena_zeroed(arena, pools, sizeof *forecasts->scratch_by_pool);
@@ -22,11 +46,14 @@ void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 
 void forecasts_free(struct forecasts *forecasts)
 {
-    for (size_t index = 0; index < CACHED_FORECASTS; index++) {
+    for (size_t index = 0; index < forecasts->cached_count; index++) {
         heap_free(&forecasts->cached[index].ready);
         array_free(&forecasts->cached[index].taken);
         array_free(&forecasts->cached[index].corrected);
     }
+    intern_free(&forecasts->family_keys);
+    array_free(&forecasts->smallest);
+    array_free(&forecasts->family_of_class);
     arena_free(&forecasts->arena);
 }
 
@@ -99,6 +126,7 @@ static void undo_reading(struct forecast *forecast)
         heap_set(&forecast->ready, entry.item, entry.key, entry.tie);
     }
     forecast->taken.count = 0;
+    forecast->reader = NULL;
 }
 
 static void catch_up(struct forecasts *forecasts, const struct shape *shape)
@@ -133,22 +161,69 @@ static void check_next(const struct forecasts *forecasts)
     INVARIANT(forecast_next_time(forecasts) == earliest);
 }
 
+static uint32_t find_family(struct forecasts *forecasts, const struct shape *shape)
+{
+    struct family_key key = {
+        .tasks = shape->tasks,
+        .max_per_node = shape->max_per_node,
+        .cpus = shape->cpus,
+        .gpus = shape->gpus,
+        .gpu_memory = shape->gpu_memory,
+        .resources = shape->resources,
+        .suits_pool = shape->suits_pool,
+        .constraints = shape->constraints,
+    };
+
+    uint32_t family = intern_add(&forecasts->family_keys, &key, sizeof key);
+    if (family == forecasts->smallest.count)
+        array_push(&forecasts->smallest, shape);
+    return family;
+}
+
+static uint32_t family_of(struct forecasts *forecasts, const struct shape *shape)
+{
+    // A later alternative belongs to no class.
+    if (!shape->job_class)
+        return find_family(forecasts, shape);
+
+    while (forecasts->family_of_class.count <= shape->job_class->number)
+        array_push(&forecasts->family_of_class, NO_INDEX);
+
+    uint32_t *family = &forecasts->family_of_class.items[shape->job_class->number];
+    if (*family == NO_INDEX)
+        *family = find_family(forecasts, shape);
+    return *family;
+}
+
+// Opens the place in the cache for the shape's family, and returns the family's smallest shape.
+static const struct shape *open_family(struct forecasts *forecasts, const struct shape *shape)
+{
+    uint32_t family = family_of(forecasts, shape);
+    forecasts->open = &forecasts->cached[family % (uint32_t)forecasts->cached_count];
+
+    const struct shape **smallest = &forecasts->smallest.items[family];
+    const struct shape *smallest_of_class = shape->job_class ? shape->job_class->smallest : shape;
+    if (smallest_of_class->memory < (*smallest)->memory)
+        *smallest = smallest_of_class;
+    return *smallest;
+}
+
+const struct heap *forecast_lower_bounds(struct forecasts *forecasts, const struct shape *shape)
+{
+    const struct shape *smallest = open_family(forecasts, shape);
+    undo_reading(forecasts->open);
+    catch_up(forecasts, smallest);
+    return &forecasts->open->ready;
+}
+
 void forecast_open(struct forecasts *forecasts, const struct shape *shape)
 {
     forecasts->next_taken = 0;
     if (forecasts->nodes->count <= 1)
         return;
 
-    // A later alternative belongs to no class, and gets a forecast of its own.
-    const struct shape *smallest = shape;
-    uint32_t hash = shape->number + shape->part;
-    if (shape->job_class) {
-        smallest = shape->job_class->smallest;
-        hash = shape->job_class->number;
-    }
-
-    struct forecast *forecast = &forecasts->cached[hash % CACHED_FORECASTS];
-    forecasts->open = forecast;
+    const struct shape *smallest = open_family(forecasts, shape);
+    struct forecast *forecast = forecasts->open;
     forecasts->reading++;
 
     bool can_replay = forecast->reader == shape && forecast->as_of == forecasts->nodes->log_end;

@@ -5,8 +5,9 @@
 // Three things keep forecasts cheap:
 // - They are cached, since the same shapes keep coming first in the queue. A cached one catches up
 //   from the log of changed nodes.
-// - One forecast serves a whole job class. It is made for the class's smallest shape, whose times
-//   are never later than another's. A time is made exact only when its node comes up next.
+// - One forecast serves all shapes that differ only in memory, whoever's jobs they are. It is made
+//   for the smallest of them, whose times are never later than another's. A time is made exact only
+//   when its node comes up next.
 // - While no node changes, a second reading for the same shape replays what the first one took.
 //
 // There is one reading at a time: forecast_open, and then any number of forecast_take.
@@ -17,8 +18,6 @@
 
 // The time of a node that has a slot already.
 #define READY_NOW HEAP_KEY_MIN
-
-enum { CACHED_FORECASTS = 32 };
 
 typedef ARRAY(struct heap_entry) heap_entry_list;
 
@@ -35,8 +34,14 @@ struct forecast {
 
 struct forecasts {
     const struct nodes *nodes;
-    struct forecast cached[CACHED_FORECASTS];
+    struct forecast *cached;
+    size_t cached_count;
     struct node_avail *scratch_by_pool;
+
+    // The shapes that share a forecast make a family. Families are numbered from 0.
+    struct intern family_keys;
+    ARRAY(const struct shape *) smallest; // by family
+    ARRAY(uint32_t) family_of_class;      // by job class; NO_INDEX until it is needed
 
     // The reading that is under way.
     struct forecast *open;
@@ -54,6 +59,10 @@ void forecasts_free(struct forecasts *forecasts);
 // When one node will first have a slot for the shape. Any time after `horizon` is given as NEVER.
 int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
                          const struct shape *shape, int64_t horizon);
+
+// Ends the last reading, and returns a heap of the nodes by a time before which each has no slot
+// for the shape. It lacks those that never will. The cluster must have more than one node.
+const struct heap *forecast_lower_bounds(struct forecasts *forecasts, const struct shape *shape);
 
 // Begins a reading, and ends the last one. The shape must not be one that is placed by its fit.
 // On a cluster of one node there is no order to find, so that node is given as READY_NOW whether it

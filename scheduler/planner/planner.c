@@ -4,17 +4,22 @@
 // job's whole duration.
 #include "scheduler/planner/planner.h"
 
+#include "base/util/memory.h"
+
 void planner_init(struct planner *planner, struct fitter *fitter)
 {
     *planner = (struct planner){.fitter = fitter};
     profile_init(&planner->profile, fitter->nodes);
     forecasts_init(&planner->forecasts, fitter->nodes);
+    planner->one_node.profile = &planner->profile;
+    planner->one_node.forecasts = &planner->forecasts;
 }
 
 void planner_free(struct planner *planner)
 {
     profile_free(&planner->profile);
     forecasts_free(&planner->forecasts);
+    one_node_search_free(&planner->one_node);
     array_free(&planner->cursors);
     array_free(&planner->with_slots);
     heap_free(&planner->next_steps);
@@ -123,7 +128,8 @@ static bool choose_nodes(struct planner *planner, const struct shape *shape)
 }
 
 // The first time before `horizon` at which this one alternative fits, with its allocation in
-// `found`; or NEVER, and then `found` is left as it was.
+// `found`. If there is none, `found` is left as it was, and the result is a time from `horizon` on
+// before which the job does not fit.
 static int64_t search_by_forecast(struct planner *planner, const struct shape *shape,
                                   int64_t duration, int64_t horizon)
 {
@@ -138,7 +144,7 @@ static int64_t search_by_forecast(struct planner *planner, const struct shape *s
             min_i64(forecast_next_time(&planner->forecasts), heap_min_key(&planner->next_steps));
         int64_t time = max_i64(next_change, planner->profile.now);
         if (time >= horizon)
-            return NEVER;
+            return time;
 
         slots += advance_search(planner, shape, time);
         if (slots < shape->tasks)
@@ -148,6 +154,31 @@ static int64_t search_by_forecast(struct planner *planner, const struct shape *s
         if (slots >= shape->tasks && choose_nodes(planner, shape))
             return time;
     }
+}
+
+// The same for a job that runs on one node.
+static int64_t search_one_node(struct planner *planner, const struct shape *shape, int64_t duration,
+                               int64_t horizon)
+{
+    struct profile *profile = &planner->profile;
+    struct node_start best = one_node_search_run(&planner->one_node, shape, duration);
+    if (profile->nodes->checks_caches) {
+        int64_t time = search_by_forecast(planner, shape, duration, horizon);
+        INVARIANT(min_i64(time, horizon) == min_i64(best.time, horizon));
+        INVARIANT(time >= horizon || planner->found.nodes.items[0].node == best.node);
+    }
+    if (best.time >= horizon)
+        return best.time;
+
+    size_t step = timeline_step_at(profile_timeline(profile, best.node), 0, best.time);
+    overlay_begin(&profile->overlay, &profile->nodes->free);
+    const struct node_avail *least =
+        profile_show_window(profile, best.node, step, best.time + duration);
+
+    const struct node_avail *now = &profile->nodes->avail[best.node];
+    allocation_begin(&planner->found, 1, devices_max_count(shape, shape->tasks, now));
+    allocation_add(&planner->found, shape, shape->tasks, least, now);
+    return best.time;
 }
 
 // The same for a shape that has no forecast. It tries every step of every node.
@@ -173,7 +204,7 @@ static int64_t search_by_scan(struct planner *planner, const struct shape *shape
         }
         time = next_change;
     }
-    return NEVER;
+    return time;
 }
 
 // A later alternative wins only if it can start sooner.
@@ -186,6 +217,8 @@ static int64_t find_earliest_start(struct planner *planner, const struct shape *
         int64_t time;
         if (shape_is_placed_by_fit(option))
             time = search_by_scan(planner, option, duration, before);
+        else if (shape_runs_on_one_node(option))
+            time = search_one_node(planner, option, duration, before);
         else
             time = search_by_forecast(planner, option, duration, before);
         earliest = min_i64(earliest, time);
@@ -202,18 +235,21 @@ int64_t planner_reserve(struct planner *planner, const struct shape *shape, int6
                         struct reservation_precision precision)
 {
     int64_t now = planner->profile.now;
-    int64_t horizon = NEVER;
+
+    // A long queue of long jobs could otherwise reach past the end of the clock.
+    int64_t horizon = NEVER / 2;
     if (precision.window != NEVER)
         horizon = now + precision.window + 1;
 
-    // A long queue of long jobs could otherwise reach past the end of the clock.
+    planner->found.nodes.count = 0;
     int64_t start = find_earliest_start(planner, shape, duration, horizon);
-    if (start > NEVER / 2)
-        return NEVER;
+    if (start >= horizon)
+        return start;
 
     int64_t from = max_i64(round_down(start, precision.resolution), now);
     int64_t to = max_i64(round_down(start + duration, precision.resolution), from + 1);
     bool takes_whole_nodes = precision.takes_whole_nodes || shape_is_exclusive(shape);
     profile_reserve(&planner->profile, &planner->found, from, to, takes_whole_nodes);
+    planner->reserved_from = from;
     return start;
 }

@@ -4,6 +4,7 @@
 
 #include "scheduler/nodes/fit.h"
 #include "scheduler/planner/forecast.h"
+#include "scheduler/planner/one_node_search.h"
 #include "scheduler/planner/profile.h"
 
 // How coarse reservations are. Slurm's are coarse, to keep its own backfill cheap.
@@ -30,19 +31,23 @@ struct planner {
     struct fitter *fitter;
 
     // Scratch for one search.
+    struct one_node_search one_node;
     ARRAY(struct node_cursor) cursors;
     ARRAY(uint32_t) with_slots; // the cursors that may have slots
     struct heap next_steps;     // of cursors, by when their next step begins
     struct heap preference;     // of cursors, in the order in which the job takes nodes
     struct gang gang;
-    struct allocation found;
+
+    // The last reservation.
+    struct allocation found; // it has no nodes if the job got none
+    int64_t reserved_from;
 };
 
-// The fitter is borrowed. Its nodes must keep release lists.
+// The fitter is borrowed. Its nodes must keep release lists. The planner must not be moved.
 void planner_init(struct planner *planner, struct fitter *fitter);
 void planner_free(struct planner *planner);
 
-// Adds a reservation to the profile, which must have been begun. Returns when the job could start,
-// or NEVER if it got no reservation.
+// Adds a reservation to the profile, and returns when the job could start. If that is beyond the
+// window, the job gets no reservation, and the true time may be later still.
 int64_t planner_reserve(struct planner *planner, const struct shape *shape, int64_t duration,
                         struct reservation_precision precision);

@@ -8,39 +8,83 @@ void profile_init(struct profile *profile, const struct nodes *nodes)
 {
     INVARIANT(nodes->releases);
     *profile = (struct profile){.nodes = nodes};
-    profile->timelines = memory_zeroed(nodes->count, sizeof *profile->timelines);
+    profile->pool_count = nodes->catalog->cluster->pools.count;
+    profile->timelines = arena_zeroed(&profile->arena, nodes->count, sizeof *profile->timelines);
+    profile->pools = arena_zeroed(&profile->arena, profile->pool_count, sizeof *profile->pools);
+    profile_begin(profile, 0);
 }
 
 void profile_free(struct profile *profile)
 {
     for (uint32_t node = 0; node < profile->nodes->count; node++)
         array_free(&profile->timelines[node].steps);
-    free(profile->timelines);
-
-    array_free(&profile->opened);
-    array_free(&profile->reserved);
+    for (size_t pool = 0; pool < profile->pool_count; pool++) {
+        array_free(&profile->pools[pool].opened);
+        array_free(&profile->pools[pool].reserved);
+    }
     overlay_free(&profile->overlay);
-    arena_free(&profile->step_arena);
+    arena_free(&profile->arena);
+}
+
+void profile_drop_pool(struct profile *profile, uint32_t pool)
+{
+    struct pool_profile *part = &profile->pools[pool];
+    for (size_t index = 0; index < part->opened.count; index++) {
+        struct timeline *timeline = &profile->timelines[part->opened.items[index]];
+        timeline->steps.count = 0;
+        timeline->has_reservation = false;
+        memset(timeline->known, 0, sizeof timeline->known);
+    }
+
+    part->opened.count = 0;
+    part->reserved.count = 0;
+    part->first_change = NEVER;
 }
 
 void profile_begin(struct profile *profile, int64_t now)
 {
-    for (size_t index = 0; index < profile->opened.count; index++) {
-        struct timeline *timeline = &profile->timelines[profile->opened.items[index]];
-        timeline->steps.count = 0;
-        timeline->has_reservation = false;
-    }
-
-    profile->opened.count = 0;
-    profile->reserved.count = 0;
-    arena_free(&profile->step_arena);
+    for (uint32_t pool = 0; pool < profile->pool_count; pool++)
+        profile_drop_pool(profile, pool);
     profile->now = now;
 }
 
-static struct profile_step new_step(struct profile *profile, int64_t from,
-                                    const struct node_avail *avail)
+static struct pool_profile *pool_of(struct profile *profile, uint32_t node)
 {
-    return (struct profile_step){.from = from, .avail = avail_clone(avail, &profile->step_arena)};
+    return &profile->pools[profile->nodes->avail[node].pool];
+}
+
+// Adds a step at the end, for the caller to fill in.
+static struct profile_step *append_step(struct profile *profile, struct timeline *timeline,
+                                        uint32_t node)
+{
+    if (timeline->steps.count < timeline->steps_with_lists) {
+        timeline->steps.count++;
+        return &array_last(&timeline->steps);
+    }
+
+    struct profile_step step = {.avail = avail_clone(&profile->nodes->avail[node], &profile->arena)};
+    array_push(&timeline->steps, step);
+    timeline->steps_with_lists++;
+    return &array_last(&timeline->steps);
+}
+
+// Adds a step that begins at `time`, within the one at `covering`, and has the same free.
+static void split_step(struct profile *profile, uint32_t node, size_t covering, int64_t time)
+{
+    struct timeline *timeline = &profile->timelines[node];
+    struct profile_step *last = append_step(profile, timeline, node);
+    struct profile_step *added = &timeline->steps.items[covering + 1];
+    if (added != last) {
+        struct profile_step unused = *last;
+        memmove(added + 1, added, (size_t)(last - added) * sizeof *added);
+        *added = unused;
+    }
+
+    added->from = time;
+    avail_copy(&added->avail, &timeline->steps.items[covering].avail);
+
+    struct pool_profile *pool = pool_of(profile, node);
+    pool->first_change = min_i64(pool->first_change, time);
 }
 
 struct timeline *profile_timeline(struct profile *profile, uint32_t node)
@@ -49,8 +93,10 @@ struct timeline *profile_timeline(struct profile *profile, uint32_t node)
     if (timeline->steps.count > 0)
         return timeline;
 
-    array_push(&profile->opened, node);
-    array_push(&timeline->steps, new_step(profile, profile->now, &profile->nodes->avail[node]));
+    array_push(&pool_of(profile, node)->opened, node);
+    struct profile_step *first = append_step(profile, timeline, node);
+    first->from = profile->now;
+    avail_copy(&first->avail, &profile->nodes->avail[node]);
 
     const struct release_list *releases = &profile->nodes->releases[node];
     for (size_t index = 0; index < releases->count; index++) {
@@ -58,10 +104,8 @@ struct timeline *profile_timeline(struct profile *profile, uint32_t node)
         const struct release *release = &releases->items[index];
         int64_t time = max_i64(release->planned_end, profile->now + 1);
 
-        if (time > array_last(&timeline->steps).from) {
-            struct profile_step step = new_step(profile, time, &array_last(&timeline->steps).avail);
-            array_push(&timeline->steps, step);
-        }
+        if (time > array_last(&timeline->steps).from)
+            split_step(profile, node, timeline->steps.count - 1, time);
         avail_release(&array_last(&timeline->steps).avail, release->alloc);
     }
     return timeline;
@@ -74,30 +118,27 @@ size_t timeline_step_at(const struct timeline *timeline, size_t step, int64_t ti
     return step;
 }
 
-// The step that begins at `time`. If there is none, the step that covers that time is split.
-static size_t split_at(struct profile *profile, struct timeline *timeline, int64_t time)
+// The step that begins at `time`. If there is none, the step that covers that time is split. The
+// search for it goes on from `step`.
+static size_t split_at(struct profile *profile, uint32_t node, size_t step, int64_t time)
 {
-    size_t covering = timeline_step_at(timeline, 0, time);
-    if (timeline->steps.items[covering].from >= time)
+    const struct timeline *timeline = &profile->timelines[node];
+    size_t covering = timeline_step_at(timeline, step, time);
+    if (time == profile->now || timeline->steps.items[covering].from == time)
         return covering;
 
-    array_reserve(&timeline->steps, timeline->steps.count + 1);
-    struct profile_step *steps = timeline->steps.items;
-    size_t added = covering + 1;
-    memmove(&steps[added + 1], &steps[added], (timeline->steps.count - added) * sizeof *steps);
-    timeline->steps.count++;
-
-    steps[added] = new_step(profile, time, &steps[covering].avail);
-    return added;
+    split_step(profile, node, covering, time);
+    return covering + 1;
 }
 
 static void take_between(struct profile *profile, const struct node_alloc *alloc, int64_t from,
                          int64_t to, bool takes_whole_node)
 {
     struct timeline *timeline = profile_timeline(profile, alloc->node);
-    size_t first = split_at(profile, timeline, from);
-    size_t end = split_at(profile, timeline, to);
+    size_t first = split_at(profile, alloc->node, 0, from);
+    size_t end = split_at(profile, alloc->node, first, to);
 
+    timeline->changes++;
     for (size_t step = first; step < end; step++) {
         struct node_avail *avail = &timeline->steps.items[step].avail;
         if (takes_whole_node)
@@ -117,7 +158,7 @@ void profile_reserve(struct profile *profile, const struct allocation *allocatio
 
         struct timeline *timeline = &profile->timelines[alloc->node];
         if (!timeline->has_reservation)
-            array_push(&profile->reserved, alloc->node);
+            array_push(&pool_of(profile, alloc->node)->reserved, alloc->node);
         timeline->has_reservation = true;
     }
 }
@@ -156,36 +197,23 @@ const struct node_avail *profile_show_window(struct profile *profile, uint32_t n
     return least;
 }
 
-// Shows the window on the reserved nodes that have enough GPUs free now for the shape. On a full
-// cluster those are few. It gives up, and returns false, once it has looked at as many nodes as
-// have a reservation.
-static bool show_nodes_with_gpus(struct profile *profile, const struct shape *shape, int64_t end)
-{
-    const struct nodes *nodes = profile->nodes;
-    size_t entry = index_first(nodes, gpu_level(shape->gpus));
-    for (size_t looked_at = 0; looked_at < profile->reserved.count; looked_at++) {
-        if (entry == BITSET_NONE)
-            return true;
-
-        uint32_t node = index_node(nodes, entry);
-        if (profile->timelines[node].has_reservation)
-            profile_show_window(profile, node, 0, end);
-        entry = index_next(nodes, entry);
-    }
-    return false;
-}
-
 const struct avail_view *profile_view(struct profile *profile, const struct shape *shape,
                                       int64_t duration)
 {
-    int64_t end = profile->now + duration;
     overlay_begin(&profile->overlay, &profile->nodes->free);
 
-    // The later parts of a chain may ask for fewer GPUs than the first.
-    if (shape && !shape_next_part(shape) && show_nodes_with_gpus(profile, shape, end))
-        return &profile->overlay.view;
+    // The later parts of a chain may fit where the first does not.
+    bool shows_all = !shape || shape_next_part(shape);
+    for (size_t pool = 0; pool < profile->pool_count; pool++) {
+        if (!shows_all && !shape->suits_pool[pool])
+            continue;
 
-    for (size_t index = 0; index < profile->reserved.count; index++)
-        profile_show_window(profile, profile->reserved.items[index], 0, end);
+        const struct pool_profile *part = &profile->pools[pool];
+        for (size_t index = 0; index < part->reserved.count; index++) {
+            uint32_t node = part->reserved.items[index];
+            if (shows_all || avail_slots_up_to(&profile->nodes->avail[node], shape, 1) > 0)
+                profile_show_window(profile, node, 0, profile->now + duration);
+        }
+    }
     return &profile->overlay.view;
 }

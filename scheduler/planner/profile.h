@@ -1,6 +1,6 @@
 // The availability profile: what each node will have free over time, given the planned ends of the
 // running jobs and the reservations made so far. It serves backfill rules that reserve for many
-// jobs, one after another, and is begun afresh in each pass.
+// jobs, one after another. The part for one pool can be dropped while the others are kept.
 //
 // A node gets a timeline only once a search reaches it, and searches take nodes in the order of a
 // forecast. So a reservation costs the nodes that have a slot by its time, not the whole cluster.
@@ -17,20 +17,41 @@ struct profile_step {
     struct node_avail avail;
 };
 
-// The steps are in order of time. The first begins now, and the last never ends.
+// What a search has found on one node: no job of this shape that is as long or longer can start
+// there before `start`. That stays true, since a timeline only ever loses resources.
+struct known_start {
+    const struct shape *shape;
+    int64_t duration;
+    int64_t start;
+    uint32_t as_of; // the timeline's `changes`
+};
+
+enum { KNOWN_STARTS = 2 };
+
+// The steps are in order of time. The first covers the present, and the last never ends.
 struct timeline {
+    bool has_reservation; // without one, what is free only grows from step to step
+    uint32_t changes;
+    struct known_start known[KNOWN_STARTS]; // the latest first; see one_node_search.c
+
     ARRAY(struct profile_step) steps; // empty until the node is first looked at
-    bool has_reservation;             // without one, what is free only grows from step to step
+    size_t steps_with_lists;          // steps that are dropped keep their lists, for reuse
+};
+
+struct pool_profile {
+    ARRAY(uint32_t) opened;   // the nodes whose timelines have steps
+    ARRAY(uint32_t) reserved; // the nodes that have a reservation
+    int64_t first_change;     // no second step begins before this
 };
 
 struct profile {
     const struct nodes *nodes;
     int64_t now;
     struct timeline *timelines; // by node
-    ARRAY(uint32_t) opened;     // the nodes whose timelines have steps
-    ARRAY(uint32_t) reserved;   // the nodes that have a reservation
-    struct overlay overlay;     // see profile_show_window
-    struct arena step_arena;    // for the steps' lists
+    struct pool_profile *pools;
+    size_t pool_count;
+    struct overlay overlay; // see profile_show_window
+    struct arena arena;
 };
 
 // The nodes are borrowed, and must keep release lists.
@@ -39,6 +60,16 @@ void profile_free(struct profile *profile);
 
 // Drops all reservations.
 void profile_begin(struct profile *profile, int64_t now);
+
+// Drops the reservations on the pool's nodes.
+void profile_drop_pool(struct profile *profile, uint32_t pool);
+
+// Moves the present, and keeps the reservations. The caller must drop each pool in which a node has
+// changed since, or whose `first_change` has come.
+static inline void profile_set_time(struct profile *profile, int64_t now)
+{
+    profile->now = now;
+}
 
 // Reserves the allocation from one time until another. With `takes_whole_nodes`, nothing else may
 // run on its nodes meanwhile.

@@ -1,17 +1,16 @@
 // Conservative backfill goes once through the first so many waiting jobs, in order. Each starts now
-// if that delays none of those before it, and otherwise gets a reservation. The reservations are
-// made afresh in each pass.
+// if that delays none of those before it, and otherwise gets a reservation. The result is as if
+// the reservations were made afresh in each pass; planner/plan.h says how that work is saved.
 //
 // Slurm's backfill (`whole-node`) is the same method, with coarser reservations.
 #include "base/util/memory.h"
 #include "scheduler/core/pass.h"
 #include "scheduler/planner/backfill_depth.h"
-#include "scheduler/planner/planner.h"
+#include "scheduler/planner/plan.h"
 #include "scheduler/policies/builtin_rules.h"
 
 struct conservative_backfill {
-    struct planner planner;
-    struct reservation_precision precision;
+    struct plan plan;
     struct backfill_depth listed;
     size_t next; // the first of the listed jobs that has not had its turn
     number_list scratch;
@@ -32,50 +31,6 @@ static bool any_job_fits_now(struct pass *pass, struct conservative_backfill *ba
     return false;
 }
 
-// A view in which the job fits for its whole limit, beside the reservations so far; or NULL.
-static const struct avail_view *
-view_for_start(struct pass *pass, struct conservative_backfill *backfill, uint32_t ticket)
-{
-    struct shape *shape = queue_shape_of(pass->queue, ticket);
-    if (!pass_fits_now(pass, shape))
-        return NULL;
-
-    int64_t limit = queue_limit_of(pass->queue, ticket);
-    const struct avail_view *view = profile_view(&backfill->planner.profile, shape, limit);
-    if (!shape_fits(pass->fitter, shape, view))
-        return NULL;
-    return view;
-}
-
-// Whether the job could start in its turn, whatever is reserved before then. More reservations only
-// leave less, so this can be told now. The exception is a job that is placed by its fit: that is a
-// heuristic, which may fail in one view and succeed in a smaller one.
-static bool might_start(struct pass *pass, struct conservative_backfill *backfill, uint32_t ticket)
-{
-    struct shape *shape = queue_shape_of(pass->queue, ticket);
-    if (shape_is_placed_by_fit(shape))
-        return pass_fits_now(pass, shape);
-    return view_for_start(pass, backfill, ticket) != NULL;
-}
-
-// Returns whether the job started.
-static bool start_or_reserve(struct pass *pass, struct conservative_backfill *backfill,
-                             uint32_t ticket)
-{
-    struct planner *planner = &backfill->planner;
-    int64_t limit = queue_limit_of(pass->queue, ticket);
-
-    const struct avail_view *view = view_for_start(pass, backfill, ticket);
-    if (!view) {
-        planner_reserve(planner, queue_shape_of(pass->queue, ticket), limit, backfill->precision);
-        return false;
-    }
-
-    const struct allocation *allocation = pass_start(pass, ticket, view);
-    profile_note_start(&planner->profile, allocation, pass->now + limit);
-    return true;
-}
-
 // Whether the start of this job has filled a quota or a throttle for jobs that wait.
 static bool start_holds_others(struct pass *pass, uint32_t ticket)
 {
@@ -94,27 +49,25 @@ enum turns_result {
     OTHERS_HELD, // the reservations of the jobs that are now held must go
 };
 
-// Gives the listed jobs their turns. Reservations matter only to jobs that could start now, so it
-// stops after the last job that might.
 static enum turns_result give_turns(struct pass *pass, struct conservative_backfill *backfill)
 {
     const number_list *jobs = &backfill->listed.jobs;
     enum turns_result result = NONE_STARTED;
 
-    size_t end = jobs->count;
-    while (pass_may_start_more(pass)) {
-        while (end > backfill->next && !might_start(pass, backfill, jobs->items[end - 1]))
-            end--;
-        if (end == backfill->next)
-            break;
-
+    while (backfill->next < jobs->count) {
         uint32_t ticket = jobs->items[backfill->next];
         backfill->next++;
-        if (!start_or_reserve(pass, backfill, ticket))
+        const struct avail_view *view = plan_take_turn(&backfill->plan, ticket);
+        if (!view)
             continue;
+
+        int64_t planned_end = pass->now + queue_limit_of(pass->queue, ticket);
+        plan_note_start(&backfill->plan, pass_start(pass, ticket, view), planned_end);
         if (start_holds_others(pass, ticket))
             return OTHERS_HELD;
         result = SOME_STARTED;
+        if (!pass_may_start_more(pass))
+            break;
     }
     return result;
 }
@@ -125,7 +78,7 @@ static enum turns_result give_turns(struct pass *pass, struct conservative_backf
 static bool run_backfill(struct pass *pass, struct conservative_backfill *backfill, int64_t depth,
                          bool is_by_group)
 {
-    profile_begin(&backfill->planner.profile, pass->now);
+    plan_begin(&backfill->plan, pass->now);
     backfill_depth_begin(&backfill->listed, pass->queue, pass->nodes, depth, is_by_group);
     backfill->next = 0;
 
@@ -149,15 +102,14 @@ static struct conservative_backfill *create(struct pass *pass,
                                             struct reservation_precision precision)
 {
     struct conservative_backfill *backfill = memory_zeroed(1, sizeof *backfill);
-    planner_init(&backfill->planner, pass->fitter);
-    backfill->precision = precision;
+    plan_init(&backfill->plan, pass->fitter, pass->queue, precision);
     return backfill;
 }
 
 static void destroy(void *state)
 {
     struct conservative_backfill *backfill = state;
-    planner_free(&backfill->planner);
+    plan_free(&backfill->plan);
     backfill_depth_free(&backfill->listed);
     array_free(&backfill->scratch);
     free(backfill);

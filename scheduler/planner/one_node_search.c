@@ -1,0 +1,149 @@
+#include "scheduler/planner/one_node_search.h"
+
+static bool has_room(const struct node_avail *avail, const struct shape *shape)
+{
+    return avail_slots_up_to(avail, shape, min_i64(shape->tasks, shape->max_per_node)) >=
+           shape->tasks;
+}
+
+// Each step of the window has room. But a job keeps its devices, which must be free in all of them.
+static bool has_lasting_room(struct profile *profile, uint32_t node, const struct shape *shape,
+                             size_t step, int64_t end)
+{
+    if (!shape->gpus && !shape->constraints)
+        return true;
+
+    overlay_begin(&profile->overlay, &profile->nodes->free);
+    return has_room(profile_show_window(profile, node, step, end), shape);
+}
+
+// The first time at which the node has room for the whole duration; or NEVER. It is known not to be
+// before `not_before`.
+static int64_t search_timeline(struct profile *profile, uint32_t node, const struct shape *shape,
+                               int64_t duration, int64_t not_before)
+{
+    const struct timeline *timeline = &profile->timelines[node];
+    const struct profile_step *steps = timeline->steps.items;
+    size_t count = timeline->steps.count;
+
+    // The steps from `first` to just before `next` have room.
+    size_t first = timeline_step_at(timeline, 0, not_before);
+    size_t next = first;
+    while (first < count) {
+        int64_t start = max_i64(steps[first].from, profile->now);
+        int64_t end = start + duration;
+        if (next == first || (next < count && steps[next].from < end)) {
+            if (!has_room(&steps[next].avail, shape))
+                first = next + 1;
+            next++;
+        } else if (has_lasting_room(profile, node, shape, first, end)) {
+            return start;
+        } else {
+            first++;
+        }
+    }
+    return NEVER;
+}
+
+// As search_timeline, but it may give any time after `best` if the true one is after that.
+static int64_t start_on_timeline(struct profile *profile, uint32_t node, const struct shape *shape,
+                                 int64_t duration, int64_t not_before, int64_t best)
+{
+    struct timeline *timeline = &profile->timelines[node];
+    struct known_start *same_job = NULL;
+    for (size_t index = 0; index < KNOWN_STARTS; index++) {
+        struct known_start *known = &timeline->known[index];
+        if (known->shape != shape || known->duration > duration)
+            continue;
+        if (known->start > best)
+            return known->start;
+
+        not_before = max_i64(not_before, known->start);
+        if (known->duration == duration)
+            same_job = known;
+    }
+    if (same_job && same_job->as_of == timeline->changes && same_job->start > profile->now)
+        return same_job->start;
+
+    profile_timeline(profile, node);
+    if (!same_job) {
+        for (size_t index = KNOWN_STARTS - 1; index > 0; index--)
+            timeline->known[index] = timeline->known[index - 1];
+        same_job = &timeline->known[0];
+    }
+
+    int64_t start = search_timeline(profile, node, shape, duration, not_before);
+    *same_job = (struct known_start){
+        .shape = shape, .duration = duration, .start = start, .as_of = timeline->changes};
+    return start;
+}
+
+// When the job could start on a node of the forecast, or some time after `best`.
+static int64_t start_on_node(struct one_node_search *search, const struct heap_entry *forecast,
+                             const struct shape *shape, int64_t duration, int64_t best)
+{
+    struct profile *profile = search->profile;
+    uint32_t node = forecast->item;
+    if (profile->timelines[node].steps.count > 0 || shape->tasks > 1)
+        return start_on_timeline(profile, node, shape, duration, forecast->key, best);
+
+    // Without reservations a slot lasts for ever, so the node needs no timeline.
+    int64_t time = forecast_of_node(search->forecasts, node, shape, max_i64(best, profile->now + 1));
+    if (time == READY_NOW)
+        return profile->now;
+    return max_i64(time, profile->now + 1);
+}
+
+static bool is_preferred(const struct nodes *nodes, const struct shape *shape, uint32_t node,
+                         uint32_t other)
+{
+    bool has_slot_now = avail_slots_up_to(&nodes->avail[node], shape, 1) > 0;
+    bool other_has_slot_now = avail_slots_up_to(&nodes->avail[other], shape, 1) > 0;
+    if (has_slot_now != other_has_slot_now)
+        return other_has_slot_now;
+    return node < other;
+}
+
+// It goes down the forecast's heap level by level, and leaves out each branch that begins later than
+// the best start so far.
+struct node_start one_node_search_run(struct one_node_search *search, const struct shape *shape,
+                                      int64_t duration)
+{
+    const struct nodes *nodes = search->profile->nodes;
+    if (nodes->count == 1) {
+        int64_t time = start_on_timeline(search->profile, 0, shape, duration, READY_NOW, NEVER);
+        return (struct node_start){.time = time};
+    }
+
+    const struct heap *forecast = forecast_lower_bounds(search->forecasts, shape);
+    size_t count = forecast->entries.count;
+    array_reserve(&search->positions, count + 1);
+    uint32_t *positions = search->positions.items;
+    positions[0] = 0;
+    size_t listed = count > 0;
+
+    struct node_start best = {.time = NEVER};
+    for (size_t next = 0; next < listed; next++) {
+        const struct heap_entry *entry = &forecast->entries.items[positions[next]];
+        if (entry->key > best.time)
+            continue;
+
+        int64_t time = start_on_node(search, entry, shape, duration, best.time);
+        if (time < best.time ||
+            (time == best.time && is_preferred(nodes, shape, entry->item, best.node)))
+            best = (struct node_start){.time = time, .node = entry->item};
+
+        uint32_t first_child = HEAP_ARITY * positions[next] + 1;
+        for (uint32_t child = first_child; child < first_child + HEAP_ARITY && child < count;
+             child++) {
+            positions[listed] = child;
+            listed += forecast->entries.items[child].key <= best.time;
+        }
+    }
+    return best;
+}
+
+void one_node_search_free(struct one_node_search *search)
+{
+    array_free(&search->positions);
+}

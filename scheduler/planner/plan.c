@@ -1,0 +1,269 @@
+#include "scheduler/planner/plan.h"
+
+#include "base/util/memory.h"
+
+// One job for two partitions joins their regions. So they are separated again after so many passes.
+enum { PASSES_BETWEEN_SEPARATIONS = 4096 };
+
+static size_t pool_count(const struct plan *plan)
+{
+    return plan->regions.pool_count;
+}
+
+// Takes the region's reservations out of the profile. Its jobs stay in the plan.
+static void drop_reservations(struct plan *plan, uint32_t region)
+{
+    for (uint32_t pool = 0; pool < pool_count(plan); pool++) {
+        if (plan->regions.of_pool[pool] == region)
+            profile_drop_pool(&plan->planner.profile, pool);
+    }
+
+    struct region_plan *part = &plan->by_region[region];
+    plan->drops++;
+    part->number = plan->drops;
+    part->reserved = 0;
+    part->expires = NEVER;
+}
+
+static void drop_region(struct plan *plan, uint32_t region)
+{
+    drop_reservations(plan, region);
+    plan->by_region[region].jobs.count = 0;
+    plan->by_region[region].turns = 0;
+    plan->by_region[region].is_stale = false;
+}
+
+static void drop_all(struct plan *plan)
+{
+    for (uint32_t region = 0; region < pool_count(plan); region++)
+        drop_region(plan, region);
+}
+
+void plan_init(struct plan *plan, struct fitter *fitter, const struct queue *queue,
+               struct reservation_precision precision)
+{
+    *plan = (struct plan){.precision = precision, .queue = queue};
+    planner_init(&plan->planner, fitter);
+    regions_init(&plan->regions, fitter->nodes);
+    plan->by_region = memory_zeroed(pool_count(plan), sizeof *plan->by_region);
+    drop_all(plan);
+}
+
+void plan_free(struct plan *plan)
+{
+    for (size_t region = 0; region < pool_count(plan); region++)
+        array_free(&plan->by_region[region].jobs);
+    free(plan->by_region);
+    array_free(&plan->too_long);
+    regions_free(&plan->regions);
+    planner_free(&plan->planner);
+}
+
+static bool has_part_placed_by_fit(const struct shape *shape)
+{
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        if (shape_is_placed_by_fit(option))
+            return true;
+    }
+    return false;
+}
+
+// Makes the reservation of the first job that has none.
+static void reserve_next(struct plan *plan, struct region_plan *part)
+{
+    struct planner *planner = &plan->planner;
+    struct planned_job *job = &part->jobs.items[part->reserved];
+    part->reserved++;
+
+    job->start = planner_reserve(planner, job->shape, job->limit, plan->precision);
+    job->first_node = NO_INDEX;
+    if (planner->found.nodes.count > 0)
+        job->first_node = planner->found.nodes.items[0].node;
+    else if (plan->precision.window != NEVER)
+        part->expires = min_i64(part->expires, job->start - plan->precision.window);
+
+    // Such a fit is a heuristic, which may succeed later with less.
+    if (has_part_placed_by_fit(job->shape))
+        part->expires = planner->profile.now;
+}
+
+// Reservations that were kept must be the ones that would be made now.
+static void check_kept(struct plan *plan, uint32_t region)
+{
+    struct region_plan *part = &plan->by_region[region];
+    size_t kept_count = part->reserved;
+    uint64_t number = part->number;
+    drop_reservations(plan, region);
+    part->number = number;
+
+    for (size_t index = 0; index < kept_count; index++) {
+        struct planned_job kept = part->jobs.items[index];
+        reserve_next(plan, part);
+        INVARIANT(part->jobs.items[index].first_node == kept.first_node);
+        INVARIANT(part->jobs.items[index].start == kept.start || kept.first_node == NO_INDEX);
+    }
+}
+
+static void mark_stale_regions(struct plan *plan, int64_t now)
+{
+    const struct profile *profile = &plan->planner.profile;
+    const struct nodes *nodes = profile->nodes;
+    const uint32_t *region_of_pool = plan->regions.of_pool;
+
+    struct node_changes changes = nodes_changed_since(nodes, plan->as_of);
+    for (uint32_t node; node_changes_next(&changes, &node);) {
+        if (nodes->last_change[node] >= plan->as_of)
+            plan->by_region[region_of_pool[nodes->avail[node].pool]].is_stale = true;
+    }
+    plan->as_of = nodes->log_end;
+
+    for (size_t pool = 0; pool < pool_count(plan); pool++) {
+        struct region_plan *part = &plan->by_region[region_of_pool[pool]];
+        if (profile->pools[pool].first_change <= now || part->expires <= now)
+            part->is_stale = true;
+    }
+}
+
+// Returns whether any regions were joined.
+static bool add_waiting_classes(struct plan *plan)
+{
+    const struct queue *queue = plan->queue;
+    bool has_joined = false;
+    for (size_t index = 0; index < queue->active.count; index++) {
+        uint32_t number = queue->active.items[index].number;
+        if (regions_find(&plan->regions, number) == NO_INDEX)
+            has_joined |= regions_add(&plan->regions, queue->classes.items[number].shape);
+    }
+    return has_joined;
+}
+
+void plan_begin(struct plan *plan, int64_t now)
+{
+    while (plan->too_long.count < plan->queue->shapes.count)
+        array_push(&plan->too_long, (struct too_long){0});
+
+    plan->passes++;
+    bool separates = plan->passes % PASSES_BETWEEN_SEPARATIONS == 0;
+    if (separates)
+        regions_separate(&plan->regions);
+    if (add_waiting_classes(plan) || separates)
+        drop_all(plan);
+
+    profile_set_time(&plan->planner.profile, now);
+    mark_stale_regions(plan, now);
+    for (uint32_t region = 0; region < pool_count(plan); region++) {
+        struct region_plan *part = &plan->by_region[region];
+        part->turns = 0;
+        part->jobs.count = part->reserved;
+        if (part->is_stale)
+            drop_region(plan, region);
+        else if (plan->planner.profile.nodes->checks_caches)
+            check_kept(plan, region);
+    }
+}
+
+// Whether the job is the next of those whose reservations were kept. If it should be and is not, the
+// kept reservations are dropped.
+static bool has_kept_reservation(struct plan *plan, uint32_t region, const struct shape *shape,
+                                 int64_t limit)
+{
+    struct region_plan *part = &plan->by_region[region];
+    if (part->turns == part->jobs.count)
+        return false;
+
+    const struct planned_job *kept = &part->jobs.items[part->turns];
+    if (kept->shape == shape && kept->limit == limit)
+        return true;
+
+    part->jobs.count = part->turns;
+    drop_reservations(plan, region);
+    return false;
+}
+
+// A view in which the job fits for its whole limit, beside the reservations so far; or NULL.
+static const struct avail_view *view_for_start(struct plan *plan, struct shape *shape,
+                                               int64_t limit)
+{
+    const struct avail_view *view = profile_view(&plan->planner.profile, shape, limit);
+    if (!shape_fits(plan->planner.fitter, shape, view))
+        return NULL;
+    return view;
+}
+
+// Whether the last reservation could be in the way of a job that starts now.
+static bool may_be_in_the_way(const struct planner *planner, const struct shape *shape,
+                              int64_t limit)
+{
+    if (planner->reserved_from >= planner->profile.now + limit)
+        return false;
+
+    for (size_t index = 0; index < planner->found.nodes.count; index++) {
+        uint32_t node = planner->found.nodes.items[index].node;
+        if (shape->alternative || avail_slots(&planner->profile.nodes->avail[node], shape) > 0)
+            return true;
+    }
+    return false;
+}
+
+// As view_for_start, but beside the reservations of all the region's jobs. More reservations only
+// leave less, so the rest need not be made once the job does not fit.
+static const struct avail_view *view_after_reserving(struct plan *plan, struct region_plan *part,
+                                                     struct shape *shape, int64_t limit)
+{
+    bool may_stop_early = !has_part_placed_by_fit(shape);
+    bool must_test = true;
+    while (part->reserved < part->jobs.count) {
+        if (may_stop_early && must_test && !view_for_start(plan, shape, limit))
+            return NULL;
+
+        reserve_next(plan, part);
+        must_test = may_be_in_the_way(&plan->planner, shape, limit);
+    }
+    return view_for_start(plan, shape, limit);
+}
+
+static const struct avail_view *try_to_start(struct plan *plan, struct region_plan *part,
+                                             struct shape *shape, int64_t limit)
+{
+    struct fitter *fitter = plan->planner.fitter;
+    struct too_long *known = &plan->too_long.items[shape->number];
+    if (known->plan == part->number && limit >= known->limit) {
+        if (fitter->nodes->checks_caches)
+            INVARIANT(!view_for_start(plan, shape, limit));
+        return NULL;
+    }
+
+    int64_t too_long = 0;
+    if (shape_fits(fitter, shape, &fitter->nodes->free)) {
+        const struct avail_view *view = view_after_reserving(plan, part, shape, limit);
+        if (view)
+            return view;
+        too_long = limit;
+    }
+
+    if (!has_part_placed_by_fit(shape))
+        *known = (struct too_long){.limit = too_long, .plan = part->number};
+    return NULL;
+}
+
+const struct avail_view *plan_take_turn(struct plan *plan, uint32_t ticket)
+{
+    struct shape *shape = queue_shape_of(plan->queue, ticket);
+    int64_t limit = queue_limit_of(plan->queue, ticket);
+    uint32_t region = regions_find(&plan->regions, plan->queue->entries.items[ticket].job_class);
+    struct region_plan *part = &plan->by_region[region];
+
+    if (!has_kept_reservation(plan, region, shape, limit)) {
+        const struct avail_view *view = try_to_start(plan, part, shape, limit);
+        if (view)
+            return view;
+        array_push(&part->jobs, (struct planned_job){.shape = shape, .limit = limit});
+    }
+    part->turns++;
+    return NULL;
+}
+
+void plan_note_start(struct plan *plan, const struct allocation *allocation, int64_t planned_end)
+{
+    profile_note_start(&plan->planner.profile, allocation, planned_end);
+}

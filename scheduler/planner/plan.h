@@ -1,0 +1,67 @@
+// The reservations of conservative backfill. It gives the answers that a plan made afresh in each
+// pass would give, with a reservation for each job in turn, but does little of that work:
+//
+// - Each region (see regions.h) is planned by itself.
+// - A reservation is put off until a later job of its region fits beside those made so far. Then
+//   reservations are made only until that job no longer fits.
+// - A region's reservations are kept for the next pass. They are used again if none of its nodes has
+//   changed, the same jobs come first, and the time that has passed makes no difference.
+#pragma once
+
+#include "scheduler/planner/planner.h"
+#include "scheduler/planner/regions.h"
+#include "scheduler/queue/queue.h"
+
+// A job that could not start in its turn.
+struct planned_job {
+    const struct shape *shape;
+    int64_t limit;
+
+    // Once it has been reserved for.
+    int64_t start;
+    uint32_t first_node; // NO_INDEX if it was beyond the window
+};
+
+struct region_plan {
+    ARRAY(struct planned_job) jobs; // in order
+    size_t reserved;                // so many of them are in the profile
+    size_t turns;                   // so many have had their turn in this pass
+    int64_t expires;                // from then on, a job may have come within the window
+    uint64_t number;                // it gets a new one whenever it is dropped
+    bool is_stale;                  // scratch
+};
+
+// No job of some shape can start now if its limit is this long or longer.
+struct too_long {
+    int64_t limit;
+    uint64_t plan; // it holds while its region's plan has this number
+};
+
+struct plan {
+    struct planner planner;
+    struct reservation_precision precision;
+    const struct queue *queue;
+
+    struct regions regions;
+    struct region_plan *by_region;
+    ARRAY(struct too_long) too_long; // by shape
+
+    uint64_t as_of; // a position in the node log
+    uint64_t drops;
+    uint64_t passes;
+};
+
+// The fitter and the queue are borrowed. The plan must not be moved.
+void plan_init(struct plan *plan, struct fitter *fitter, const struct queue *queue,
+               struct reservation_precision precision);
+void plan_free(struct plan *plan);
+
+// Begins a pass, in which no job has had its turn.
+void plan_begin(struct plan *plan, int64_t now);
+
+// Gives a job its turn. If it can start now without delaying any that has had its turn before, this
+// returns the view in which it must start, and the caller calls plan_note_start next. Otherwise the
+// job joins the plan, and the result is NULL.
+const struct avail_view *plan_take_turn(struct plan *plan, uint32_t ticket);
+
+void plan_note_start(struct plan *plan, const struct allocation *allocation, int64_t planned_end);
