@@ -4,9 +4,14 @@
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
 
-bool pass_is_within_quotas(const struct pass *pass, const struct shape *shape)
+bool pass_is_within_quotas(const struct pass *pass, struct shape *shape)
 {
-    return users_may_start(&pass->scheduler->users, shape);
+    return scheduler_may_start(pass->scheduler, shape);
+}
+
+bool pass_has_limits(const struct pass *pass)
+{
+    return scheduler_has_limits(pass->scheduler);
 }
 
 bool pass_may_start_more(const struct pass *pass)

@@ -22,8 +22,11 @@ static inline bool pass_fits_now(struct pass *pass, struct shape *shape)
     return shape_fits(pass->fitter, shape, &pass->nodes->free);
 }
 
-// Whether one more job of the shape would be within its quota and its throttle.
-bool pass_is_within_quotas(const struct pass *pass, const struct shape *shape);
+// Whether one more job of the shape would be within its quota, its throttle and its limits.
+bool pass_is_within_quotas(const struct pass *pass, struct shape *shape);
+
+// Whether any job has limits or licences, so that one start can hold other jobs.
+bool pass_has_limits(const struct pass *pass);
 
 // The caller of a pass may cap its starts. Once that is reached, a rule must start no more.
 bool pass_may_start_more(const struct pass *pass);

@@ -40,8 +40,8 @@ static void refresh_class(struct scheduler *scheduler, const struct order_contex
 {
     const struct order_rule *order = scheduler->rules.order;
     const struct class_queue *class_queue = &scheduler->queue.classes.items[number];
-    const struct shape *shape = class_queue->shape;
-    bool is_held = !users_may_start(&scheduler->users, shape) ||
+    struct shape *shape = class_queue->shape;
+    bool is_held = !scheduler_may_start(scheduler, shape) ||
                    !fits_up_nodes(scheduler, shape->job_class->smallest);
     if (!order->moves_classes && is_held == class_queue->is_held)
         return;

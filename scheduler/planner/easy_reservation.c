@@ -17,7 +17,9 @@ void easy_reservation_init(struct easy_reservation *reservation, struct fitter *
     struct arena *arena = &reservation->arena;
     reservation->overrides = arena_zeroed(arena, nodes->count, sizeof *reservation->overrides);
     reservation->devices =
-        arena_zeroed(arena, CLUSTER_MAX_GPUS_PER_NODE, sizeof *reservation->devices);
+        arena_zeroed(arena, NODE_ALLOC_MAX_ENTRIES, sizeof *reservation->devices);
+    reservation->candidate_of =
+        arena_zeroed(arena, nodes->count, sizeof *reservation->candidate_of);
     reservation->later = arena_zeroed(arena, nodes->count, sizeof *reservation->later);
     for (uint32_t node = 0; node < nodes->count; node++)
         reservation->later[node] = avail_clone(&nodes->avail[node], arena);
@@ -43,9 +45,10 @@ static uint32_t add_candidate(struct easy_reservation *reservation)
 
     struct candidate_node candidate = {.node = next.node};
     if (next.time == READY_NOW)
-        candidate.slots_now = avail_slots(now, reservation->shape);
+        candidate.slots_now = avail_slots(&reservation->later[next.node], reservation->shape);
+    reservation->candidate_of[next.node] = (uint32_t)reservation->candidates.count;
     array_push(&reservation->candidates, candidate);
-    return (uint32_t)reservation->candidates.count - 1;
+    return reservation->candidate_of[next.node];
 }
 
 // Releases the candidate's jobs that end by `time`, and counts its slots. Returns the planned end
@@ -99,7 +102,8 @@ static bool collect_gang(struct easy_reservation *reservation)
 {
     gang_begin(&reservation->gang, reservation->shape);
     for (uint32_t index = 0; index < reservation->candidates.count; index++) {
-        if (gang_offer(&reservation->gang, index, reservation->candidates.items[index].slots_then))
+        const struct candidate_node *candidate = &reservation->candidates.items[index];
+        if (gang_offer(&reservation->gang, candidate->node, candidate->slots_then))
             return true;
     }
     return false;
@@ -111,7 +115,7 @@ static bool fits_candidates(struct easy_reservation *reservation, int64_t slots)
     const struct shape *shape = reservation->shape;
     if (slots < shape->tasks)
         return false;
-    if (shape->max_nodes == 0)
+    if (shape_fits_by_sum(shape))
         return true;
     if (reservation->candidates.count < (size_t)shape->min_nodes)
         return false;
@@ -193,7 +197,7 @@ static void pin_busy_slots_first(struct easy_reservation *reservation)
     }
 }
 
-// For a job with a bound on its nodes, which takes them as it would at a start.
+// For a job with a bound on its nodes or its switches, which takes them as it would at a start.
 static void pin_as_gang(struct easy_reservation *reservation)
 {
     struct candidate_node *candidates = reservation->candidates.items;
@@ -206,8 +210,7 @@ static void pin_as_gang(struct easy_reservation *reservation)
 
     for (size_t index = 0; index < reservation->gang.members.count; index++) {
         const struct gang_member *member = &reservation->gang.members.items[index];
-        uint32_t candidate = member->node; // collect_gang offers indices, not nodes
-        candidates[candidate].pinned_tasks = member->tasks;
+        candidates[reservation->candidate_of[member->node]].pinned_tasks = member->tasks;
     }
 }
 
@@ -222,8 +225,7 @@ static void hold_back(struct easy_reservation *reservation, const struct candida
     avail_take(spare, &pinned);
     avail_intersect(spare, now);
 
-    // Even a job that takes no CPU would keep the node from being idle.
-    if (shape_is_exclusive(reservation->shape))
+    if (shape_reserves_whole_nodes(reservation->shape))
         spare->is_closed = true;
 
     reservation->overrides[candidate->node] = spare;
@@ -246,10 +248,10 @@ static void reserve_afresh(struct easy_reservation *reservation, const struct sh
     clear(reservation, shape);
     reservation->shadow_time = find_shadow_time(reservation);
 
-    if (shape->max_nodes)
-        pin_as_gang(reservation);
-    else
+    if (shape_fits_by_sum(shape))
         pin_busy_slots_first(reservation);
+    else
+        pin_as_gang(reservation);
 
     for (size_t index = 0; index < reservation->candidates.count; index++) {
         const struct candidate_node *candidate = &reservation->candidates.items[index];

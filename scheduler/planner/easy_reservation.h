@@ -33,12 +33,13 @@ struct easy_reservation {
     const struct nodes *nodes;
     struct planner planner;
     ARRAY(struct candidate_node) candidates; // in the order of the forecast
+    uint32_t *candidate_of;                  // by node: its index there, if it is a candidate
     struct heap next_ends;                   // of candidates, by their next planned end
     struct node_avail *later;                // by node: a candidate's copy of what it has free
     const struct node_avail **overrides;     // by node, for `spare`
     struct cpu_gpu_count held_back;          // how much of what is free now is not spare
-    struct gang gang;                        // its members are indices of candidates
-    struct device_alloc *devices;            // scratch for one node
+    struct gang gang;
+    struct device_alloc *devices; // scratch for one node
     struct arena arena;
 };
 

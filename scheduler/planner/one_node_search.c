@@ -84,11 +84,12 @@ static int64_t start_on_node(struct one_node_search *search, const struct heap_e
 {
     struct profile *profile = search->profile;
     uint32_t node = forecast->item;
-    if (profile->timelines[node].steps.count > 0 || shape->tasks > 1)
+    if (profile->timelines[node].steps.count > 0 || shape->tasks > 1 || shape_binds_sockets(shape))
         return start_on_timeline(profile, node, shape, duration, forecast->key, best);
 
     // Without reservations a slot lasts for ever, so the node needs no timeline.
-    int64_t time = forecast_of_node(search->forecasts, node, shape, max_i64(best, profile->now + 1));
+    int64_t time =
+        forecast_of_node(search->forecasts, node, shape, max_i64(best, profile->now + 1));
     if (time == READY_NOW)
         return profile->now;
     return max_i64(time, profile->now + 1);
@@ -104,8 +105,8 @@ static bool is_preferred(const struct nodes *nodes, const struct shape *shape, u
     return node < other;
 }
 
-// It goes down the forecast's heap level by level, and leaves out each branch that begins later than
-// the best start so far.
+// It goes down the forecast's heap level by level, and leaves out each branch that begins later
+// than the best start so far.
 struct node_start one_node_search_run(struct one_node_search *search, const struct shape *shape,
                                       int64_t duration)
 {

@@ -20,7 +20,7 @@ struct node_start {
 
 static inline bool shape_runs_on_one_node(const struct shape *shape)
 {
-    return shape->tasks == 1 || shape->max_nodes == 1;
+    return (shape->tasks == 1 || shape->max_nodes == 1) && !shape->network;
 }
 
 // The shape must not be one that is placed by its fit. Among equal times, a node that has no slot

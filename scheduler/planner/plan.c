@@ -1,6 +1,7 @@
 #include "scheduler/planner/plan.h"
 
 #include "base/util/memory.h"
+#include "scheduler/limits/limits.h"
 
 // One job for two partitions joins their regions. So they are separated again after so many passes.
 enum { PASSES_BETWEEN_SEPARATIONS = 4096 };
@@ -59,13 +60,18 @@ void plan_free(struct plan *plan)
     planner_free(&plan->planner);
 }
 
-static bool has_part_placed_by_fit(const struct shape *shape)
+// Whether a job that does not fit some view is sure not to fit one with less. That is not so for
+// the heuristic that places bundles, for the binding of sockets, or where limits choose among
+// places.
+static bool fits_monotonically(const struct shape *shape)
 {
     for (const struct shape *option = shape; option; option = option->alternative) {
-        if (shape_is_placed_by_fit(option))
-            return true;
+        if (shape_is_placed_by_fit(option) || shape_binds_sockets(option))
+            return false;
+        if (option->limits && (shape->alternative || option->limits->has_nodes))
+            return false;
     }
-    return false;
+    return true;
 }
 
 // Makes the reservation of the first job that has none.
@@ -81,10 +87,6 @@ static void reserve_next(struct plan *plan, struct region_plan *part)
         job->first_node = planner->found.nodes.items[0].node;
     else if (plan->precision.window != NEVER)
         part->expires = min_i64(part->expires, job->start - plan->precision.window);
-
-    // Such a fit is a heuristic, which may succeed later with less.
-    if (has_part_placed_by_fit(job->shape))
-        part->expires = planner->profile.now;
 }
 
 // Reservations that were kept must be the ones that would be made now.
@@ -162,8 +164,8 @@ void plan_begin(struct plan *plan, int64_t now)
     }
 }
 
-// Whether the job is the next of those whose reservations were kept. If it should be and is not, the
-// kept reservations are dropped.
+// Whether the job is the next of those whose reservations were kept. If it should be and is not,
+// the kept reservations are dropped.
 static bool has_kept_reservation(struct plan *plan, uint32_t region, const struct shape *shape,
                                  int64_t limit)
 {
@@ -210,7 +212,7 @@ static bool may_be_in_the_way(const struct planner *planner, const struct shape 
 static const struct avail_view *view_after_reserving(struct plan *plan, struct region_plan *part,
                                                      struct shape *shape, int64_t limit)
 {
-    bool may_stop_early = !has_part_placed_by_fit(shape);
+    bool may_stop_early = fits_monotonically(shape);
     bool must_test = true;
     while (part->reserved < part->jobs.count) {
         if (may_stop_early && must_test && !view_for_start(plan, shape, limit))
@@ -241,8 +243,10 @@ static const struct avail_view *try_to_start(struct plan *plan, struct region_pl
         too_long = limit;
     }
 
-    if (!has_part_placed_by_fit(shape))
+    if (fits_monotonically(shape))
         *known = (struct too_long){.limit = too_long, .plan = part->number};
+    else
+        part->expires = plan->planner.profile.now;
     return NULL;
 }
 

@@ -4,7 +4,8 @@
 // - Each region (see regions.h) is planned by itself.
 // - A reservation is put off until a later job of its region fits beside those made so far. Then
 //   reservations are made only until that job no longer fits.
-// - A region's reservations are kept for the next pass. They are used again if none of its nodes has
+// - A region's reservations are kept for the next pass. They are used again if none of its nodes
+// has
 //   changed, the same jobs come first, and the time that has passed makes no difference.
 #pragma once
 
@@ -26,7 +27,7 @@ struct region_plan {
     ARRAY(struct planned_job) jobs; // in order
     size_t reserved;                // so many of them are in the profile
     size_t turns;                   // so many have had their turn in this pass
-    int64_t expires;                // from then on, a job may have come within the window
+    int64_t expires;                // from then on, time alone may have changed the plan
     uint64_t number;                // it gets a new one whenever it is dropped
     bool is_stale;                  // scratch
 };

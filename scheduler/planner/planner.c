@@ -248,7 +248,7 @@ int64_t planner_reserve(struct planner *planner, const struct shape *shape, int6
 
     int64_t from = max_i64(round_down(start, precision.resolution), now);
     int64_t to = max_i64(round_down(start + duration, precision.resolution), from + 1);
-    bool takes_whole_nodes = precision.takes_whole_nodes || shape_is_exclusive(shape);
+    bool takes_whole_nodes = precision.takes_whole_nodes || shape_reserves_whole_nodes(shape);
     profile_reserve(&planner->profile, &planner->found, from, to, takes_whole_nodes);
     planner->reserved_from = from;
     return start;

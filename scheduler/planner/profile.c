@@ -62,7 +62,8 @@ static struct profile_step *append_step(struct profile *profile, struct timeline
         return &array_last(&timeline->steps);
     }
 
-    struct profile_step step = {.avail = avail_clone(&profile->nodes->avail[node], &profile->arena)};
+    struct profile_step step = {.avail =
+                                    avail_clone(&profile->nodes->avail[node], &profile->arena)};
     array_push(&timeline->steps, step);
     timeline->steps_with_lists++;
     return &array_last(&timeline->steps);

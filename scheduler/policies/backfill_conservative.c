@@ -31,16 +31,16 @@ static bool any_job_fits_now(struct pass *pass, struct conservative_backfill *ba
     return false;
 }
 
-// Whether the start of this job has filled a quota or a throttle for jobs that wait.
+// Whether the start of this job has filled a quota, a throttle or a limit for jobs that wait.
 static bool start_holds_others(struct pass *pass, uint32_t ticket)
 {
     bool has_throttle = queue_shape_of(pass->queue, ticket)->attrs.max_running > 0;
-    if (pass->policy->quota_count == 0 && !has_throttle)
+    if (pass->policy->quota_count == 0 && !has_throttle && !pass_has_limits(pass))
         return false;
 
     size_t held_before = pass->queue->held.count;
     pass_refresh_queue(pass);
-    return pass->queue->held.count > held_before;
+    return pass->queue->held.count != held_before;
 }
 
 enum turns_result {

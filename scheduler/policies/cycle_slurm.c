@@ -22,8 +22,6 @@ struct slurm_cycle {
     struct queue_walk walk;
 };
 
-static const struct node_avail CLOSED_NODE = {.is_closed = true};
-
 // A blocked job keeps later jobs off the nodes that it names, or else off its partition. Returns
 // false if that leaves no node open.
 static bool close_nodes_for(const struct pass *pass, struct overlay *open_nodes,
@@ -42,7 +40,7 @@ static bool close_nodes_for(const struct pass *pass, struct overlay *open_nodes,
         for (uint32_t node = 0; node < nodes->count; node++) {
             bool is_wanted = hosts ? hosts[node] : pools[nodes->avail[node].pool];
             if (is_wanted)
-                overlay_set(open_nodes, node, &CLOSED_NODE);
+                overlay_close(open_nodes, node);
         }
     }
     return open_nodes->changed.count < nodes->count;

@@ -18,6 +18,8 @@ struct class_key {
     const int64_t *resources;
     const uint8_t *suits_pool;
     const struct node_constraints *constraints;
+    const struct network *network;
+    const struct shape_limits *limits;
     struct queue_attrs attrs;
     struct partition_attrs partition;
     struct cpu_gpu_count total;
@@ -52,6 +54,8 @@ static uint32_t find_class_number(struct job_classes *table, const struct shape 
         .resources = shape->resources,
         .suits_pool = shape->suits_pool,
         .constraints = shape->constraints,
+        .network = shape->network,
+        .limits = shape->limits,
         .attrs = shape->attrs,
         .partition = shape->partition,
         .total = shape->total,

@@ -107,7 +107,7 @@ TEST(scripts_and_arrays_survive_a_round_trip)
                          "#SBATCH --array=1-7:2%2 -J 'a b' # four\n"
                          "##SBATCH -n 9\n"
                          "\n"
-                         "#SBATCH --time=0:30 --qos=high\n"
+                         "#SBATCH --time=0:30 --tmp=1G\n"
                          "srun x\n"
                          "#SBATCH -n 99\n");
     write_file("slurm.conf", SLURM_CONF);
@@ -120,7 +120,7 @@ TEST(scripts_and_arrays_survive_a_round_trip)
                          "j_7,60,120,timeout\n";
 
     struct said said = shell(0, "headroom run s.yaml --out out --no-report");
-    assert_contains(said.err, "--qos is not modelled");
+    assert_contains(said.err, "--tmp is not modelled");
     assert_string_equal(job_times("out"), wanted);
 
     // Neither the exported workload nor the saved scenario needs the script.
