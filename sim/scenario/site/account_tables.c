@@ -1,7 +1,6 @@
 // Turns the tables of associations, parents, shares and users into the keys of policy.accounts.
 // Where there is a table of associations, it alone says which exist, and the others add to its
 // rows.
-#include "base/util/quantity.h"
 #include "sim/scenario/site/associations.h"
 #include "sim/scenario/site/limit_columns.h"
 #include "sim/scenario/site/tables.h"
@@ -53,6 +52,17 @@ static void put_parent(struct account_reader *reader, struct site_association *a
     reader->knows_parents = true;
 }
 
+static bool put_shares(const struct account_reader *reader, struct site_association *association,
+                       const struct doc *row, const char *title, enum export_kind kind,
+                       struct error *error)
+{
+    if (list_has_word(row_text(row, title), "parent"))
+        put_if_new(reader, association, "shares", "parent", row);
+    if (doc_get(association->keys, "shares"))
+        return true;
+    return site_put_number(reader->site, &association->keys, "shares", row, title, kind, error);
+}
+
 static const char *parent_in(const struct doc *row)
 {
     const char *parent = row_text(row, "parentname");
@@ -68,9 +78,12 @@ static bool read_association(struct account_reader *reader, const struct doc *ro
 
     association->keys = site_empty_map(site, row);
     const struct doc **keys = &association->keys;
-    site_put(site, keys, "shares", row_text(row, "fairshare"), row);
-    site_put(site, keys, "shares", row_text(row, "share"), row);
-    site_put(site, keys, "priority", row_text(row, "priority"), row);
+    const char *share_title = doc_get(row, "share") ? "share" : "fairshare";
+    if (!put_shares(reader, association, row, share_title, EXPORT_ASSOCIATIONS, error))
+        return false;
+    if (!site_put_number(site, keys, "priority", row, "priority", EXPORT_ASSOCIATIONS, error))
+        return false;
+
     site_put(site, keys, "qos", row_text(row, "qos"), row);
     site_put(site, keys, "default_qos", row_text(row, "defqos"), row);
     put_parent(reader, association, parent_in(row), row);
@@ -188,19 +201,12 @@ static struct site_association *association_of_share(struct account_reader *read
 static bool read_usage(struct account_reader *reader, struct site_association *association,
                        const struct doc *row, struct error *error)
 {
-    const char *text = row_text(row, "rawusage");
-    if (!text || !association->user)
+    if (!association->user || !doc_get(row, "rawusage"))
         return true;
 
-    double usage;
-    if (!number_parse(text, &usage, error) || usage < 0) {
-        fail_at(error, row->origin, "RawUsage: '%.80s' is not a number such as 1047", text);
-        return export_advise(EXPORT_SHARES, error);
-    }
-
-    put_if_new(reader, association, "usage", text, row);
-    reader->has_usage |= usage > 0;
-    return true;
+    reader->has_usage = true;
+    return site_put_number(reader->site, &association->keys, "usage", row, "rawusage",
+                           EXPORT_SHARES, error);
 }
 
 static bool read_shares(struct account_reader *reader, struct error *error)
@@ -222,7 +228,8 @@ static bool read_shares(struct account_reader *reader, struct error *error)
             continue;
         if (!association->user && !doc_get(association->keys, "parent"))
             put_parent(reader, association, indented_parent(rows, index), row);
-        put_if_new(reader, association, "shares", row_text(row, "rawshares"), row);
+        if (!put_shares(reader, association, row, "rawshares", EXPORT_SHARES, error))
+            return false;
         if (!read_usage(reader, association, row, error))
             return false;
     }

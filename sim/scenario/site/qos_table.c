@@ -60,8 +60,11 @@ static bool read_qos(const struct site_reader *site, const struct doc **qos, con
                      struct error *error)
 {
     *qos = site_empty_map(site, row);
-    site_put(site, qos, "priority", row_text(row, "priority"), row);
-    site_put(site, qos, "usage_factor", row_text(row, "usagefactor"), row);
+    if (!site_put_number(site, qos, "priority", row, "priority", EXPORT_QOS, error))
+        return false;
+    if (!site_put_number(site, qos, "usage_factor", row, "usagefactor", EXPORT_QOS, error))
+        return false;
+
     site_put(site, qos, "preempts", row_text(row, "preempt"), row);
     put_flags_and_mode(site, qos, row);
 

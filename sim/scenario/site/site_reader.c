@@ -1,6 +1,7 @@
 #include "sim/scenario/site/site_reader.h"
 
 #include "base/util/date.h"
+#include "base/util/quantity.h"
 
 const char *row_text(const struct doc *row, const char *key)
 {
@@ -24,6 +25,21 @@ void site_put(const struct site_reader *site, const struct doc **map, const char
 {
     if (text)
         *map = doc_with(site->arena, *map, key, doc_text(site->arena, text, row->origin));
+}
+
+bool site_put_number(const struct site_reader *site, const struct doc **map, const char *key,
+                     const struct doc *row, const char *title, enum export_kind kind,
+                     struct error *error)
+{
+    const char *text = row_text(row, title);
+    double number;
+    if (text && (!number_parse(text, &number, error) || number < 0)) {
+        fail_at(error, row->origin, "%s: '%.80s' is not a number", title, text);
+        return export_advise(kind, error);
+    }
+
+    site_put(site, map, key, text, row);
+    return true;
 }
 
 const struct doc *site_empty_map(const struct site_reader *site, const struct doc *row)

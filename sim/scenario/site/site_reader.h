@@ -31,6 +31,11 @@ bool list_has_word(const char *list, const char *word);
 void site_put(const struct site_reader *site, const struct doc **map, const char *key,
               const char *text, const struct doc *row);
 
+// As site_put, for the cell of a row under `title`, which must be a number or else be absent.
+bool site_put_number(const struct site_reader *site, const struct doc **map, const char *key,
+                     const struct doc *row, const char *title, enum export_kind kind,
+                     struct error *error);
+
 // A map with nothing in it, which stands for `row`.
 const struct doc *site_empty_map(const struct site_reader *site, const struct doc *row);
 
