@@ -18,29 +18,24 @@ struct usage_clock {
 static bool build_history(const struct scenario *scenario, const struct calendar *calendar,
                           struct file_cache *files, struct workload *workload, struct error *error)
 {
-    static const char *const KEPT_KEYS[] = {"trace",   "format",   "dates",    "decimal",
-                                            "columns", "timezone", "encoding", "from"};
+    static const char *const CHANGING_KEYS[] = {"to", "compress", "delay", "override"};
 
     struct arena *arena = calendar->arena;
     struct doc_item *streams = arena_zeroed(arena, calendar->stream_count, sizeof *streams);
     struct calendar as_recorded = *calendar;
     as_recorded.streams = streams;
     for (size_t index = 0; index < calendar->stream_count; index++) {
-        const struct doc_item *stream = &calendar->streams[index];
-        streams[index] = (struct doc_item){.key = stream->key, .origin = stream->origin};
-        for (size_t key = 0; key < LENGTH(KEPT_KEYS); key++)
-            streams[index].value = doc_with(arena, streams[index].value, KEPT_KEYS[key],
-                                            doc_get(stream->value, KEPT_KEYS[key]));
+        streams[index] = calendar->streams[index];
+        for (size_t key = 0; key < LENGTH(CHANGING_KEYS); key++)
+            streams[index].value = doc_with(arena, streams[index].value, CHANGING_KEYS[key], NULL);
     }
 
     struct mix mix;
     if (!calendar_trace_streams(&as_recorded, &mix, error))
         return false;
 
-    struct mix_options draw = {.growth = 1,
-                               .submit_context = scenario_submit_context(scenario),
-                               .keeps_traces = true,
-                               .is_timeless = true};
+    struct mix_options draw = {
+        .growth = 1, .submit_context = scenario_submit_context(scenario), .keeps_traces = true};
     return mix_build(&mix, draw, files, workload, NULL, error);
 }
 

@@ -123,6 +123,9 @@ TEST(the_saved_scenario_has_every_key_and_repeats_the_run)
                                  "start: 2026-03-01\n"
                                  "until: 2026-03-02\n"
                                  "warmup: 1\n"
+                                 "licences: {matlab: 1}\n"
+                                 "reservations: {r: {at: 1h, for: 1h, nodes: all}}\n"
+                                 "node_events: [{node: a.1-0, at: 2h}]\n"
                                  "head: {submit_time: 1}\n",
                                  GOOD));
 

@@ -111,12 +111,12 @@ TEST(shards_of_a_sweep_do_not_merge_if_a_table_has_changed)
 {
     const char *sweep = "headroom sweep site --vary seed=1,2 --until 1m";
     copy_history();
-    shell(0, "%s --shard 1/2 --out one && %s --shard 2/2 --out two", sweep, sweep);
-    shell(0, "headroom merge one two");
+    shell(0, "%s --shard 0/2 --out one && %s --shard 1/2 --out two", sweep, sweep);
+    shell(0, "headroom merge one two --out both");
 
     write_export("qos.txt", replaced(read_file("site/qos.txt"), "gres/gpu=16", "gres/gpu=8"));
-    shell(0, "%s --shard 2/2 --out changed", sweep);
-    shell(2, "headroom merge one changed");
+    shell(0, "%s --shard 1/2 --out changed", sweep);
+    assert_contains(shell(2, "headroom merge one changed --out mixed").err, "changed");
 }
 
 TEST(several_files_of_history_are_one_and_errors_name_the_file)

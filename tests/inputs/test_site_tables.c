@@ -45,7 +45,7 @@ TEST(each_column_of_limits_has_its_key)
                                               "qos.q.max_minutes.memory=2097152000000\n"
                                               "qos.q.max_minutes_per_job.cpus=600\n"
                                               "qos.q.max_per_job.memory=62.5 GiB\n"
-                                              "qos.q.max_per_job.time=1d\n"
+                                              "qos.q.max_per_job.time=24h\n"
                                               "qos.q.max_per_node.gpus:a100=4\n"
                                               "qos.q.min_per_job.nodes=1\n"
                                               "qos.q.max_per_account.licence:matlab=2\n"
