@@ -2,6 +2,20 @@
 
 #include "base/util/memory.h"
 
+void allocation_grow(struct allocation *allocation, size_t max_nodes, size_t max_devices)
+{
+    if (max_nodes > allocation->nodes.capacity)
+        allocation->nodes.capacity = max_nodes;
+    if (max_devices > allocation->devices.capacity)
+        allocation->devices.capacity = max_devices;
+
+    size_t size = allocation->nodes.capacity * sizeof(struct node_alloc) +
+                  allocation->devices.capacity * sizeof(struct device_alloc);
+    free(allocation->nodes.items);
+    allocation->nodes.items = memory_resize(NULL, size, 1);
+    allocation->devices.items = (void *)(allocation->nodes.items + allocation->nodes.capacity);
+}
+
 static struct node_alloc *append(struct allocation *allocation, const struct node_alloc *alloc)
 {
     INVARIANT(allocation->nodes.count < allocation->nodes.capacity);
@@ -71,5 +85,4 @@ bool allocation_uses_node(const struct allocation *allocation, uint32_t node)
 void allocation_free(struct allocation *allocation)
 {
     array_free(&allocation->nodes);
-    array_free(&allocation->devices);
 }

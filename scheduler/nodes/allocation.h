@@ -5,18 +5,23 @@
 #include "scheduler/nodes/devices.h"
 #include "scheduler/nodes/gang.h"
 
+// Both arrays lie in one block, since a job's devices are read right after its nodes. So only
+// allocation_begin may make them grow.
 struct allocation {
     ARRAY(struct node_alloc) nodes;
     ARRAY(struct device_alloc) devices; // which `nodes` point into
 };
+
+// The part of allocation_begin for one that is too small.
+void allocation_grow(struct allocation *allocation, size_t max_nodes, size_t max_devices);
 
 // Empties the allocation. Both arrays are pointed into, so they get their full size here, and must
 // not grow afterwards.
 static inline void allocation_begin(struct allocation *allocation, size_t max_nodes,
                                     size_t max_devices)
 {
-    array_reserve(&allocation->nodes, max_nodes);
-    array_reserve(&allocation->devices, max_devices);
+    if (max_nodes > allocation->nodes.capacity || max_devices > allocation->devices.capacity)
+        allocation_grow(allocation, max_nodes, max_devices);
     allocation->nodes.count = 0;
     allocation->devices.count = 0;
 }

@@ -38,8 +38,8 @@ static bool search_index(struct fitter *fitter, struct shape *shape, const struc
     cache->candidates.count = 0;
     cache->candidates_as_of = 0;
 
-    size_t entry = index_first(nodes, gpu_level(shape->gpus));
-    for (; entry != BITSET_NONE; entry = index_next(nodes, entry)) {
+    size_t entry = index_first_for(nodes, shape);
+    for (; entry != BITSET_NONE; entry = index_next_for(nodes, shape, entry)) {
         uint32_t node = index_node(nodes, entry);
         int64_t slots = gang_slots_on(&fitter->gang, &nodes->avail[node]);
         if (slots == 0)

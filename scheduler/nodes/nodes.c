@@ -52,6 +52,17 @@ static void add_to_totals(struct nodes *nodes, uint32_t pool, int64_t cpus, int6
     nodes->free_by_pool[pool].gpus += gpus;
 }
 
+static void find_pool_ends(struct nodes *nodes)
+{
+    nodes->pool_end = arena_zeroed(&nodes->arena, nodes->count, sizeof *nodes->pool_end);
+    uint32_t end = nodes->count;
+    for (uint32_t count = nodes->count; count > 0; count--) {
+        if (nodes->avail[count - 1].pool != nodes->avail[end - 1].pool)
+            end = count;
+        nodes->pool_end[count - 1] = end;
+    }
+}
+
 void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keeps_releases)
 {
     const struct cluster *cluster = catalog->cluster;
@@ -82,6 +93,7 @@ void nodes_init(struct nodes *nodes, const struct catalog *catalog, bool keeps_r
         add_to_totals(nodes, avail->pool, avail->cpus, avail_free_gpus(avail));
         bitset_add(&nodes->index, index_entry_of(nodes, node));
     }
+    find_pool_ends(nodes);
 }
 
 void nodes_free(struct nodes *nodes)
@@ -204,6 +216,35 @@ const struct avail_view *nodes_empty_view(struct nodes *nodes)
     nodes->empty = (struct avail_view){
         .base = base, .count = nodes->count, .cpus = INT64_MAX, .gpus = INT64_MAX};
     return &nodes->empty;
+}
+
+// The first node from this one on that is of a suitable pool, and has the CPUs and the GPUs for a
+// task; or else the count of nodes. This is far quicker than counting the slots of each.
+static uint32_t next_with_room(const struct nodes *nodes, const struct shape *shape, uint32_t node)
+{
+    int64_t cpus = shape_min_cpus(shape);
+    while (node < nodes->count) {
+        uint32_t end = nodes->pool_end[node];
+        if (!shape->suits_pool[nodes->avail[node].pool])
+            node = end;
+
+        for (; node < end; node++) {
+            if (nodes->avail[node].cpus >= cpus && nodes->avail[node].max_task_gpus >= shape->gpus)
+                return node;
+        }
+    }
+    return node;
+}
+
+size_t index_skip_at_level_0(const struct nodes *nodes, const struct shape *shape, size_t entry)
+{
+    while (entry != BITSET_NONE && index_level(nodes, entry) == 0) {
+        uint32_t node = next_with_room(nodes, shape, (uint32_t)entry);
+        if (node == entry)
+            break;
+        entry = bitset_next(&nodes->index, node);
+    }
+    return entry;
 }
 
 static void check_totals(const struct nodes *nodes)

@@ -20,6 +20,7 @@ struct nodes {
     struct node_avail *avail;           // by node
     struct avail_view free;             // of `avail`; its totals count only the nodes that are up
     struct cpu_gpu_count *free_by_pool; // the same totals for each pool
+    uint32_t *pool_end;                 // by node: the next node that is of another pool
     struct release_list *releases;      // by node; NULL if the policy never looks ahead
 
     struct node_avail *empty_by_pool; // a node of each pool with nothing running
@@ -155,4 +156,24 @@ static inline uint32_t index_node(const struct nodes *nodes, size_t entry)
 static inline uint32_t index_level(const struct nodes *nodes, size_t entry)
 {
     return (uint32_t)(entry >> nodes->node_bits);
+}
+
+size_t index_skip_at_level_0(const struct nodes *nodes, const struct shape *shape, size_t entry);
+
+// As index_first and index_next, for the nodes that may have a slot for the shape. Level 0 has all
+// the nodes without free GPUs, so there these pass over those that are full or of the wrong pool.
+static inline size_t index_first_for(const struct nodes *nodes, const struct shape *shape)
+{
+    uint32_t level = nodes_min_level(nodes, shape);
+    if (level == 0)
+        return index_skip_at_level_0(nodes, shape, index_first(nodes, 0));
+    return index_first(nodes, level);
+}
+
+static inline size_t index_next_for(const struct nodes *nodes, const struct shape *shape,
+                                    size_t entry)
+{
+    if (index_level(nodes, entry) == 0)
+        return index_skip_at_level_0(nodes, shape, index_next(nodes, entry));
+    return index_next(nodes, entry);
 }

@@ -167,7 +167,7 @@ static int64_t bounded_product(int64_t count, int64_t each)
 void shape_set_min_total(struct shape *shape)
 {
     const struct layout *layout = shape_layout(shape);
-    int64_t cpus_per_task = shape->cpus / max_i64(layout->jobs_per_cpu, 1);
+    int64_t cpus_per_task = shape_min_cpus(shape);
     int64_t gpu_takers = shape->tasks;
     if (layout->gpus_are_per_node)
         gpu_takers = max_i64(shape->min_nodes, 1);

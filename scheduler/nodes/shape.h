@@ -188,6 +188,14 @@ static inline bool shape_fits_by_sum(const struct shape *shape)
     return shape->max_nodes == 0 && !shape->network;
 }
 
+// No node with fewer CPUs free has a slot.
+static inline int64_t shape_min_cpus(const struct shape *shape)
+{
+    if (shape->constraints && shape->constraints->layout.jobs_per_cpu > 1)
+        return shape->cpus / shape->constraints->layout.jobs_per_cpu;
+    return shape->cpus;
+}
+
 // What a task takes of each of its devices: all of it, or its fraction.
 static inline int32_t shape_gpu_per_device(const struct shape *shape)
 {

@@ -7,7 +7,7 @@ static void offer_nodes(struct node_search *search, void *state)
     (void)state;
     size_t entry = search_first_entry(search);
     while (!search_offer(search, index_node(search->nodes, entry)))
-        entry = index_next(search->nodes, entry);
+        entry = search_next_entry(search, entry);
 }
 
 const struct placement_rule PLACEMENT_BEST_FIT = {.offer = offer_nodes};

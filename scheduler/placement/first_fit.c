@@ -28,7 +28,7 @@ static void offer_nodes(struct node_search *search, void *state)
             return;
 
         uint32_t level = index_level(nodes, entry);
-        size_t next = index_next(nodes, entry);
+        size_t next = search_next_entry(search, entry);
         if (next != BITSET_NONE && index_level(nodes, next) == level)
             set_next_of_level(search, next);
         else

@@ -3,11 +3,33 @@
 // To sort more than one node in so many takes longer than to look at every node.
 enum { SORTED_PART = 16 };
 
-static void list_if_it_has_slots(struct node_search *search, uint32_t node)
+// Slots beyond the job's tasks make no difference to any rule, and cost a division to count.
+static int64_t enough_slots(const struct node_search *search)
 {
-    int64_t slots = search_slots(search, node);
-    if (slots > 0)
-        array_push(&search->listed, (struct listed_node){.node = node, .slots = slots});
+    return min_i64(search->shape->max_per_node, search->gang.tasks);
+}
+
+// Lists those of the nodes from `first` up to `end` that have a slot.
+static void list_range(struct node_search *search, uint32_t first, uint32_t end)
+{
+    const struct shape *shape = search->shape;
+    const struct avail_view view = *search->view;
+    int64_t cpus = shape_min_cpus(shape);
+    int64_t enough = enough_slots(search);
+
+    array_reserve(&search->listed, search->listed.count + (end - first));
+    struct listed_node *next = search->listed.items + search->listed.count;
+    for (uint32_t node = first; node < end; node++) {
+        if (view.base[node].cpus < cpus)
+            continue;
+
+        int64_t slots = avail_slots_up_to(view_node(&view, node), shape, enough);
+        if (slots > 0) {
+            *next = (struct listed_node){.node = node, .slots = slots};
+            next++;
+        }
+    }
+    search->listed.count = (size_t)(next - search->listed.items);
 }
 
 // Returns false if the index has more than `max_nodes` nodes that might have a slot.
@@ -18,8 +40,12 @@ static bool list_from_index(struct node_search *search, size_t max_nodes)
 
     size_t entry = search_first_entry(search);
     for (size_t seen = 0; seen < max_nodes && entry != BITSET_NONE; seen++) {
-        list_if_it_has_slots(search, index_node(nodes, entry));
-        entry = index_next(nodes, entry);
+        uint32_t node = index_node(nodes, entry);
+        int64_t slots =
+            avail_slots_up_to(view_node(search->view, node), search->shape, enough_slots(search));
+        if (slots > 0)
+            array_push(&search->listed, (struct listed_node){.node = node, .slots = slots});
+        entry = search_next_entry(search, entry);
     }
     return entry == BITSET_NONE;
 }
@@ -38,7 +64,9 @@ static int by_node(const void *left, const void *right)
 
 void search_list_in_cluster_order(struct node_search *search)
 {
-    if (list_from_index(search, search->nodes->count / SORTED_PART)) {
+    const struct nodes *nodes = search->nodes;
+    const struct shape *shape = search->shape;
+    if (shape->gpus > 0 && list_from_index(search, nodes->count / SORTED_PART)) {
         if (search->listed.count > 1)
             qsort(search->listed.items, search->listed.count, sizeof *search->listed.items,
                   by_node);
@@ -46,8 +74,10 @@ void search_list_in_cluster_order(struct node_search *search)
     }
 
     search->listed.count = 0;
-    for (uint32_t node = 0; node < search->nodes->count; node++)
-        list_if_it_has_slots(search, node);
+    for (uint32_t first = 0; first < nodes->count; first = nodes->pool_end[first]) {
+        if (shape->suits_pool[nodes->avail[first].pool])
+            list_range(search, first, nodes->pool_end[first]);
+    }
 }
 
 void search_unlist_too_small(struct node_search *search)
@@ -62,8 +92,8 @@ void search_unlist_too_small(struct node_search *search)
 bool search_completes(const struct node_search *search, struct gang *trial)
 {
     const struct nodes *nodes = search->nodes;
-    size_t entry = index_first(nodes, nodes_min_level(nodes, trial->shape));
-    for (; entry != BITSET_NONE; entry = index_next(nodes, entry)) {
+    size_t entry = index_first_for(nodes, trial->shape);
+    for (; entry != BITSET_NONE; entry = index_next_for(nodes, trial->shape, entry)) {
         if (gang_offer_from(trial, search->view, index_node(nodes, entry)))
             return true;
     }

@@ -47,7 +47,12 @@ struct node_search {
 // The first entry of the nodes' index at which a node may have a slot.
 static inline size_t search_first_entry(const struct node_search *search)
 {
-    return index_first(search->nodes, nodes_min_level(search->nodes, search->shape));
+    return index_first_for(search->nodes, search->shape);
+}
+
+static inline size_t search_next_entry(const struct node_search *search, size_t entry)
+{
+    return index_next_for(search->nodes, search->shape, entry);
 }
 
 static inline int64_t search_slots(const struct node_search *search, uint32_t node)
@@ -78,7 +83,7 @@ static inline bool search_is_for_one_fraction(const struct node_search *search, 
            search->nodes->avail[node].is_plain;
 }
 
-// Both put the nodes that have a slot in `listed`.
+// Both put the nodes that have a slot in `listed`, with no more slots than the job has tasks.
 void search_list_in_any_order(struct node_search *search);
 void search_list_in_cluster_order(struct node_search *search);
 

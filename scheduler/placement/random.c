@@ -25,7 +25,7 @@ static void offer_nodes(struct node_search *search, void *state)
     struct ranking ranking = ranking_begin(search);
 
     size_t entry = search_first_entry(search);
-    for (; entry != BITSET_NONE; entry = index_next(nodes, entry)) {
+    for (; entry != BITSET_NONE; entry = search_next_entry(search, entry)) {
         uint32_t node = index_node(nodes, entry);
         int64_t rank = (int64_t)(mix64(search->random_bits + node) >> 1);
 

@@ -19,7 +19,7 @@ struct node_run {
 };
 
 // How large Slurm takes a node to be for this job: mostly the CPUs that the job could use there.
-static int64_t node_size(const struct node_search *search, const struct listed_node *listed)
+static inline int64_t node_size(const struct node_search *search, const struct listed_node *listed)
 {
     const struct layout *layout = shape_layout(search->shape);
     if (layout->sizing == SIZING_BY_COUNT)
@@ -41,8 +41,9 @@ static bool run_continues(const struct node_search *search, const struct node_ru
 
     const struct listed_node *next = &search->listed.items[run->end];
     const struct listed_node *last = next - 1;
-    return next->slots > 0 && next->node == last->node + 1 &&
-           weight_of(search, next->node) == run->weight;
+    if (next->node != last->node + 1 || next->slots == 0)
+        return false;
+    return !search->has_weights || weight_of(search, next->node) == run->weight;
 }
 
 static struct node_run run_from(const struct node_search *search, size_t first)
