@@ -2,9 +2,12 @@
 
 #include "base/util/memory.h"
 #include "sim/audit/fitting.h"
+#include "sim/audit/holds.h"
 #include "sim/audit/limits.h"
 #include "sim/audit/reservations.h"
+#include "sim/audit/rights.h"
 #include "sim/audit/sharing_checks.h"
+#include "workloads/model/request_source.h"
 
 // The head serves submits one at a time, in order.
 static void init_submit_times(struct auditor *auditor)
@@ -20,8 +23,24 @@ static void init_submit_times(struct auditor *auditor)
     }
 }
 
-static bool can_slow_jobs(const struct cluster *cluster)
+static void init_last_attempts(struct auditor *auditor)
 {
+    size_t job_count = auditor->config->workload->jobs.count;
+    auditor->last_attempts =
+        arena_zeroed(&auditor->arena, job_count, sizeof *auditor->last_attempts);
+    for (size_t index = 0; index < auditor->schedule->history.attempts.count; index++) {
+        const struct attempt *attempt = auditor_attempt(auditor, index);
+        auditor->last_attempts[attempt->job] = attempt;
+    }
+}
+
+static bool can_slow_jobs(const struct cluster *cluster, const struct workload *workload)
+{
+    for (size_t index = 0; index < intern_count(&workload->requests); index++)
+        if (cluster->switch_count > 0 &&
+            request_source(workload_request(workload, index))->across_racks)
+            return true;
+
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
         if (pool->kinds || pool->sharing.mode != SHARING_NONE)
@@ -37,9 +56,12 @@ void auditor_init(struct auditor *auditor, const struct sim_config *config,
         .config = config,
         .schedule = schedule,
         .head = sim_config_head(config),
-        .jobs_can_slow = can_slow_jobs(config->cluster),
+        .jobs_can_slow = can_slow_jobs(config->cluster, config->workload),
+        .has_grace = audit_has_grace(config->policy),
     };
     init_submit_times(auditor);
+    init_last_attempts(auditor);
+    auditor->releases = audit_find_releases(auditor);
     auditor->nodes = audit_nodes_create(auditor);
     auditor->reservations = audit_reservations_create(auditor);
     auditor->limits = audit_limits_create(auditor);

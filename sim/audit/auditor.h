@@ -14,10 +14,13 @@ struct auditor {
     struct audit_fitting *fitting;
     struct audit_reservations *reservations;
 
-    int64_t *submit_served_at; // by job: when the head was done with its submit
-    bool jobs_can_slow;        // whether any pool shares its GPUs, or has devices of several speeds
-    struct audit_work *work;   // by attempt; kept only if jobs can slow
-    struct arena arena;        // holds all of the arrays that do not grow
+    int64_t *submit_served_at;            // by job: when the head was done with its submit
+    const struct audit_release *releases; // see holds.h
+    const struct attempt **last_attempts; // by job; NULL if it had none
+    bool has_grace;                       // whether a victim may run on after it is chosen
+    bool jobs_can_slow;                   // by shared GPUs, by slow devices, or by spanning racks
+    struct audit_work *work;              // by attempt; kept only if jobs can slow
+    struct arena arena;                   // holds all of the arrays that do not grow
 };
 
 // Starts with an empty cluster. The auditor borrows the config and the schedule.
@@ -75,4 +78,19 @@ static inline int64_t auditor_planned_end(const struct auditor *auditor,
                                           const struct attempt *attempt)
 {
     return attempt->start + auditor_planned_runtime(auditor, attempt->job);
+}
+
+static inline enum failure auditor_failure(const struct auditor *auditor, size_t job)
+{
+    const struct schedule *schedule = auditor->schedule;
+    if (schedule->states[job] != JOB_FAILED || !schedule->failures)
+        return FAILURE_NONE;
+    return schedule->failures[job];
+}
+
+// Whether the job ran to its end, be it one that `fails` there.
+static inline bool auditor_did_all_work(const struct auditor *auditor, size_t job)
+{
+    return auditor->schedule->states[job] == JOB_COMPLETED ||
+           auditor_failure(auditor, job) == FAILURE_OWN;
 }

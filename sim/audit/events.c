@@ -2,6 +2,7 @@
 // which spares sorting two thirds of a usual run, and the three lists are then merged.
 #include "sim/audit/events.h"
 
+#include "sim/audit/holds.h"
 #include "sim/audit/nodes.h"
 
 struct event_lists {
@@ -17,6 +18,16 @@ static void add_event(replay_event_array *list, int64_t time, enum replay_event_
     array_push(list, event);
 }
 
+// Does nothing if the job has ended, or the clock has stopped, before then.
+static void add_release(const struct auditor *auditor, uint32_t job, struct audit_moment moment,
+                        struct event_lists *lists)
+{
+    int64_t last = min_i64(auditor->schedule->outcomes[job].end, auditor->config->until);
+    if (moment.time != NEVER && moment.time <= last)
+        add_event(&lists->others, moment.time,
+                  moment.is_late ? REPLAY_LATE_RELEASE : REPLAY_RELEASE, job, job);
+}
+
 static void add_job_events(const struct auditor *auditor, uint32_t job, struct event_lists *lists)
 {
     int64_t arrival = auditor->submit_served_at[job];
@@ -27,7 +38,12 @@ static void add_job_events(const struct auditor *auditor, uint32_t job, struct e
     if (state == JOB_REJECTED || arrival > auditor->config->until || ended_before_queueing)
         return;
 
-    add_event(&lists->arrivals, arrival, REPLAY_ARRIVE, job, job);
+    struct audit_moment release = audit_release_of(auditor, job).moment;
+    if (release.time == arrival && !release.is_late)
+        add_event(&lists->arrivals, arrival, REPLAY_ARRIVE, job, job);
+    else
+        add_release(auditor, job, release, lists);
+
     if (outcome.end != NEVER && state != JOB_COMPLETED)
         add_event(&lists->others, outcome.end, REPLAY_DEQUEUE, job, job);
 }
@@ -46,7 +62,10 @@ static void add_attempt_events(const struct auditor *auditor, size_t index,
             add_event(&lists->others, attempt->end, REPLAY_END, job, index);
     }
 
-    if (attempt->interruption)
+    int64_t delay = auditor->config->policy->preemption.requeue_delay;
+    if (attempt->interruption && attempt->mode == PREEMPT_MODE_REQUEUE)
+        add_release(auditor, job, (struct audit_moment){attempt->end + delay, delay == 0}, lists);
+    else if (attempt->interruption && attempt->mode != PREEMPT_MODE_CANCEL)
         add_event(&lists->others, attempt->end, REPLAY_RESUME, job, job);
 
     int64_t gap_end = attempt->start + auditor->head.start_gap;

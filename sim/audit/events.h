@@ -11,7 +11,9 @@ enum replay_event_kind {
     REPLAY_DRAIN_BEGINS,    // one of the cluster's node events begins, and keeps new jobs away
     REPLAY_DRAIN_ENDS,      // it ends
     REPLAY_RESUME,          // a job that was interrupted waits again in its old place
+    REPLAY_RELEASE,         // a job that was held, or requeued, joins the queue
     REPLAY_ARRIVE,          // a job joins the queue as it is submitted
+    REPLAY_LATE_RELEASE,    // as a release, but perhaps only after a pass at that instant
     REPLAY_DEQUEUE,         // a job ends without completing, and leaves the queue if it is in it
     REPLAY_ZERO_LENGTH_RUN, // an attempt ends as it starts; it is checked, and at once released
     REPLAY_START,           // any other attempt starts

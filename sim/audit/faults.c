@@ -50,4 +50,6 @@ const char *const AUDIT_FAULT_TEXTS[AUDIT_FAULT_COUNT] = {
     [AUDIT_OVER_LIMIT] = "is over a limit of its account or its QOS",
     [AUDIT_OVER_SUBMIT_LIMIT] = "was taken although too many jobs had been submitted",
     [AUDIT_OVER_LICENCES] = "holds licences that were not free for it",
+    [AUDIT_STARTED_WHILE_HELD] = "started before its dependency, hold or requeue delay allowed",
+    [AUDIT_WRONG_PREEMPT_MODE] = "was not resumed, requeued or cancelled as its terms say",
 };

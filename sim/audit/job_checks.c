@@ -3,6 +3,9 @@
 #include "base/util/memory.h"
 #include "sim/audit/admission.h"
 #include "sim/audit/allocation_checks.h"
+#include "sim/audit/holds.h"
+#include "sim/audit/reservations.h"
+#include "workloads/model/request_source.h"
 
 // A run time that outlasts any simulation, yet can be added to a time without overflow.
 #define ENDLESS_RUNTIME (200000 * YEAR)
@@ -38,6 +41,24 @@ static int64_t attempt_length(struct checkpoint checkpoint, int64_t work)
     return length > DURATION_MAX ? DURATION_MAX : (int64_t)length;
 }
 
+// When the job may run again after this attempt was interrupted.
+static int64_t next_start_after(const struct auditor *auditor, const struct attempt *attempt)
+{
+    if (attempt->mode == PREEMPT_MODE_CANCEL)
+        return NEVER;
+    if (attempt->mode == PREEMPT_MODE_REQUEUE)
+        return attempt->end + auditor->config->policy->preemption.requeue_delay;
+    return attempt->end;
+}
+
+// When the attempt is killed: at its job's limit, or as the reservation that confines it ends.
+static int64_t kill_time(const struct auditor *auditor, const struct attempt *attempt)
+{
+    int64_t limit = auditor_job(auditor, attempt->job)->limit;
+    int64_t deadline = audit_access_of(auditor, attempt->job, attempt->start)->deadline;
+    return limit == NEVER ? deadline : min_i64(attempt->start + limit, deadline);
+}
+
 // Checks an attempt against those before it, and adds it to the job's progress.
 static enum audit_fault check_attempt(const struct auditor *auditor, const struct attempt *attempt,
                                       struct job_progress *progress)
@@ -53,6 +74,8 @@ static enum audit_fault check_attempt(const struct auditor *auditor, const struc
         progress->first_start = attempt->start;
     else if (!previous->interruption || previous->end > attempt->start)
         return AUDIT_RESTARTED_UNINTERRUPTED;
+    else if (attempt->start < next_start_after(auditor, previous))
+        return AUDIT_STARTED_WHILE_HELD;
 
     // What a slowed job saved depends on other jobs, so it is only checked that work does not grow.
     if (previous && auditor->jobs_can_slow) {
@@ -67,7 +90,7 @@ static enum audit_fault check_attempt(const struct auditor *auditor, const struc
 
     int64_t ran = attempt->end - attempt->start;
     bool was_done = !auditor->jobs_can_slow && ran >= attempt->length;
-    if (was_done || ran >= job->limit || attempt->end >= job->cancel)
+    if (was_done || attempt->end >= kill_time(auditor, attempt) || attempt->end >= job->cancel)
         return AUDIT_INTERRUPTED_TOO_LATE;
 
     int64_t checkpoints = checkpoint_count(checkpoint, work_left);
@@ -101,7 +124,9 @@ static bool is_stopped_by_head(const struct auditor *auditor, size_t job, struct
 // A job cannot be cancelled before the scheduler knows of it.
 static int64_t cancel_time(const struct auditor *auditor, size_t job)
 {
-    return max_i64(auditor_job(auditor, job)->cancel, auditor->submit_served_at[job]);
+    int64_t cancel =
+        min_i64(auditor_job(auditor, job)->cancel, audit_release_of(auditor, job).cancel);
+    return max_i64(cancel, auditor->submit_served_at[job]);
 }
 
 static enum audit_fault check_start(const struct auditor *auditor, size_t job,
@@ -110,6 +135,8 @@ static enum audit_fault check_start(const struct auditor *auditor, size_t job,
     int64_t start = auditor->schedule->outcomes[job].start;
     if (start < auditor->submit_served_at[job])
         return AUDIT_STARTED_BEFORE_SUBMIT;
+    if (start < audit_release_of(auditor, job).moment.time)
+        return AUDIT_STARTED_WHILE_HELD;
 
     const struct attempt *last = progress->last;
     int64_t first_start = last ? progress->first_start : NEVER;
@@ -128,7 +155,7 @@ static bool nodes_can_fail(const struct cluster *cluster)
         if (pool->time_to_failure > 0 || pool->outage_count > 0)
             return true;
     }
-    return false;
+    return cluster->node_event_count > 0;
 }
 
 static enum audit_fault check_failure(const struct auditor *auditor, size_t job,
@@ -137,7 +164,7 @@ static enum audit_fault check_failure(const struct auditor *auditor, size_t job,
     const struct schedule *schedule = auditor->schedule;
     const struct attempt *last = progress->last;
     bool ends_with_last_attempt = last && last->end == schedule->outcomes[job].end;
-    enum failure failure = schedule->failures ? schedule->failures[job] : FAILURE_NONE;
+    enum failure failure = auditor_failure(auditor, job);
 
     if (failure == FAILURE_NODES_DOWN) {
         if (!nodes_can_fail(auditor->config->cluster))
@@ -167,29 +194,39 @@ static int64_t final_runtime(const struct auditor *auditor, const struct attempt
         return final->length;
 
     // The schedule is believed here, and the replay checks how long the work took.
-    if (auditor->schedule->states[final->job] == JOB_COMPLETED)
+    if (auditor_did_all_work(auditor, final->job))
         return auditor->schedule->outcomes[final->job].end - final->start;
     return ENDLESS_RUNTIME;
 }
 
-// `final` is the attempt that was not interrupted, or NULL if the job was left waiting.
+// How the final attempt ends, unless the job is cancelled first.
+static struct job_ending natural_ending(const struct auditor *auditor, const struct attempt *final)
+{
+    int64_t finish = final->start + final_runtime(auditor, final);
+    int64_t killed_at = kill_time(auditor, final);
+    if (killed_at < finish)
+        return (struct job_ending){.state = JOB_TIMEOUT, .time = killed_at};
+
+    bool fails = request_source(auditor_request(auditor, final->job))->fails;
+    return (struct job_ending){.state = fails ? JOB_FAILED : JOB_COMPLETED, .time = finish};
+}
+
+// `last` is the job's last attempt, or NULL.
 static struct job_ending expected_ending(const struct auditor *auditor, size_t job,
-                                         const struct attempt *final)
+                                         const struct attempt *last)
 {
     struct job_ending ending = {.state = JOB_CANCELLED, .time = cancel_time(auditor, job)};
+    bool runs_to_end = last && !last->interruption;
+    if (runs_to_end && natural_ending(auditor, last).time <= ending.time)
+        ending = natural_ending(auditor, last);
 
-    if (final) {
-        int64_t limit = auditor_job(auditor, job)->limit;
-        int64_t runtime = final_runtime(auditor, final);
-        int64_t natural_end = final->start + min_i64(runtime, limit);
-        if (natural_end <= ending.time) {
-            ending.state = runtime > limit ? JOB_TIMEOUT : JOB_COMPLETED;
-            ending.time = natural_end;
-        }
+    if (last && last->interruption && last->mode == PREEMPT_MODE_CANCEL) {
+        ending.state = last->interruption == INTERRUPTION_NODE ? JOB_FAILED : JOB_CANCELLED;
+        ending.time = last->end;
     }
 
     if (ending.time == NEVER || ending.time > auditor->config->until) {
-        ending.state = final ? JOB_RUNNING : JOB_PENDING;
+        ending.state = runs_to_end ? JOB_RUNNING : JOB_PENDING;
         ending.time = NEVER;
     }
     return ending;
@@ -199,21 +236,21 @@ static enum audit_fault check_end(const struct auditor *auditor, size_t job,
                                   const struct job_progress *progress)
 {
     enum job_state state = auditor->schedule->states[job];
-    if (state == JOB_FAILED)
+    enum failure failure = auditor_failure(auditor, job);
+    if (state == JOB_FAILED && failure != FAILURE_OWN && failure != FAILURE_NODE_DOWN)
         return check_failure(auditor, job, progress);
-    if (!auditor->jobs_can_slow && progress->lost_attempts >= auditor->config->max_attempts)
+
+    bool has_attempts_left = progress->lost_attempts < auditor->config->max_attempts;
+    if (!auditor->jobs_can_slow && !has_attempts_left && failure != FAILURE_NODE_DOWN)
         return AUDIT_NOT_GIVEN_UP;
 
-    const struct attempt *final = progress->last;
-    if (final && final->interruption)
-        final = NULL;
-
-    struct job_ending expected = expected_ending(auditor, job, final);
+    const struct attempt *last = progress->last;
+    struct job_ending expected = expected_ending(auditor, job, last);
     if (state != expected.state)
         return AUDIT_WRONG_STATE;
     if (auditor->schedule->outcomes[job].end != expected.time)
         return AUDIT_WRONG_END;
-    if (final && final->end != expected.time)
+    if (last && !last->interruption && last->end != expected.time)
         return AUDIT_WRONG_END;
     return AUDIT_OK;
 }

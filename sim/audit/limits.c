@@ -161,6 +161,33 @@ static int64_t gpus_of_model(const struct auditor *auditor, const struct attempt
     return gpus;
 }
 
+// A job that asks for any GPUs counts towards a limit on one model with those that it is given.
+static int64_t amount_held(const struct auditor *auditor, const struct audit_charge *charge,
+                           const struct attempt *attempt)
+{
+    const struct limit *limit = charge->limit;
+    if (limit && limit->tres.kind == TRES_GPUS && limit->tres.name &&
+        limit->scope != LIMIT_GUARANTEE)
+        return gpus_of_model(auditor, attempt, limit->tres.name);
+    return charge->amount;
+}
+
+wide_int audit_held_towards(const struct auditor *auditor, const struct limit *guarantee)
+{
+    uint32_t counter = audit_group_counter(&auditor->limits->table, guarantee);
+    return counter == NO_INDEX ? 0 : auditor->limits->counters[counter].held;
+}
+
+int64_t audit_counted_towards(const struct auditor *auditor, const struct attempt *attempt,
+                              const struct limit *guarantee)
+{
+    const struct audit_terms *terms = audit_terms_of_attempt(auditor, attempt);
+    for (size_t index = 0; index < terms->charge_count; index++)
+        if (terms->charges[index].limit == guarantee)
+            return terms->charges[index].amount;
+    return 0;
+}
+
 // `copies` is 1 as the attempt starts, and -1 as it ends.
 static void count(const struct auditor *auditor, const struct audit_charge *charge,
                   const struct attempt *attempt, int64_t copies)
@@ -173,9 +200,7 @@ static void count(const struct auditor *auditor, const struct audit_charge *char
     if (charge->measure == MEASURE_SUBMITTED || charge->measure == MEASURE_PER_NODE)
         return;
 
-    wide_int amount = charge->amount;
-    if (charge->limit && charge->limit->tres.kind == TRES_GPUS && charge->limit->tres.name)
-        amount = gpus_of_model(auditor, attempt, charge->limit->tres.name);
+    wide_int amount = amount_held(auditor, charge, attempt);
     counter->held += copies * amount;
     counter->held_until += copies * amount * auditor_planned_end(auditor, attempt);
 }

@@ -33,6 +33,11 @@ bool audit_terms_admit(const struct auditor *auditor, const struct audit_terms *
 enum audit_fault audit_limits_acquire(struct auditor *auditor, const struct attempt *attempt);
 void audit_limits_release(struct auditor *auditor, const struct attempt *attempt);
 
+// What the running jobs hold of an account's guarantee, and what one attempt counts for in that.
+wide_int audit_held_towards(const struct auditor *auditor, const struct limit *guarantee);
+int64_t audit_counted_towards(const struct auditor *auditor, const struct attempt *attempt,
+                              const struct limit *guarantee);
+
 // Whether the charge holds the job back now, wherever it would run.
 bool audit_charge_holds(const struct auditor *auditor, const struct audit_charge *charge,
                         size_t job, int64_t now);

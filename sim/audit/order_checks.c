@@ -6,12 +6,22 @@
 #include "sim/audit/fair_share.h"
 #include "sim/audit/limits.h"
 #include "sim/audit/reference.h"
+#include "sim/audit/rights.h"
+
+// With accounts, fair share compares whole branches of their tree, which the auditor does not do.
+static bool knows_order(const struct audit_replay *replay)
+{
+    if (replay->guarantees.order == QUEUE_ORDER_FAIR_SHARE)
+        return replay->auditor->config->policy->accounts.association_count == 0;
+    return replay->guarantees.order != QUEUE_ORDER_UNSTATED;
+}
 
 void audit_order_begin(struct audit_replay *replay)
 {
     struct policy_guarantees guarantees = replay->guarantees;
-    bool has_order = guarantees.order != QUEUE_ORDER_UNSTATED || guarantees.starts_all_that_fit;
-    if (!has_order || !guarantees.passes_at_each_event)
+    if (!knows_order(replay) && !guarantees.starts_all_that_fit)
+        return;
+    if (!guarantees.passes_at_each_event || replay->auditor->has_grace)
         return;
 
     replay->auditor->findings.order_is_checked = true;
@@ -19,7 +29,7 @@ void audit_order_begin(struct audit_replay *replay)
     replay->forecasts = audit_forecasts_create(replay->auditor);
     replay->order_unknown_at = NEVER;
     replay->last_unjudged = NEVER;
-    if (guarantees.order == QUEUE_ORDER_FAIR_SHARE)
+    if (guarantees.order == QUEUE_ORDER_FAIR_SHARE && knows_order(replay))
         replay->fair_share = audit_fair_share_create(replay->auditor);
 }
 
@@ -44,13 +54,31 @@ static void note_opening(const struct audit_replay *replay)
     audit_forecasts_note_opening(replay->forecasts);
 }
 
-void audit_order_before_instant(struct audit_replay *replay, int64_t now)
+static bool is_eviction(const struct auditor *auditor, const struct replay_event *event)
 {
-    if (now < replay->next_reservation_change)
-        return;
+    return event->kind == REPLAY_END &&
+           auditor_attempt(auditor, event->subject)->interruption == INTERRUPTION_EVICTION;
+}
 
-    note_opening(replay);
-    replay->next_reservation_change = audit_next_reservation_change(replay->auditor, now);
+void audit_order_before_instant(struct audit_replay *replay, struct replay_instant instant)
+{
+    size_t join_count = 0;
+    bool has_late_release = false;
+    for (const struct replay_event *event = instant.begin; event < instant.end; event++) {
+        join_count += event->kind >= REPLAY_RELEASE && event->kind <= REPLAY_LATE_RELEASE;
+        has_late_release |= event->kind == REPLAY_LATE_RELEASE;
+
+        // Such a job is in the queue only after others have started.
+        if (event->kind == REPLAY_LATE_RELEASE || is_eviction(replay->auditor, event))
+            replay->order_unknown_at = instant.time;
+    }
+    replay->joins_are_in_doubt = has_late_release && join_count > 1;
+
+    if (instant.time >= replay->next_reservation_change) {
+        note_opening(replay);
+        replay->next_reservation_change =
+            audit_next_reservation_change(replay->auditor, instant.time);
+    }
 }
 
 // Whether the auditor's "it fits" is certain for a waiting job.
@@ -95,7 +123,7 @@ static void check_cannot_start(void *context, uint32_t job, int64_t now)
 // What the events of one instant mean for the first job, which is still waiting after them.
 struct instant_summary {
     const struct replay_event *last_backfilled; // NULL if no job passed it
-    bool had_eviction;
+    bool had_privileged_start; // of a job that may go ahead of it whatever the order
     bool had_several_passes;
     bool has_held_jobs_ahead; // whose limits the instant's starts count towards
 };
@@ -109,10 +137,6 @@ static struct instant_summary summarise(struct audit_replay *replay, struct repl
     replay->backfilled.count = 0;
 
     for (const struct replay_event *event = instant.begin; event < instant.end; event++) {
-        if (event->kind == REPLAY_END)
-            summary.had_eviction |=
-                auditor_attempt(auditor, event->subject)->interruption == INTERRUPTION_EVICTION;
-
         // A job of no length frees its resources at once, and that sets off another pass.
         if (event->kind == REPLAY_ZERO_LENGTH_RUN)
             summary.had_several_passes = true;
@@ -125,6 +149,7 @@ static struct instant_summary summarise(struct audit_replay *replay, struct repl
         summary.has_held_jobs_ahead |= audit_queue_is_held_ahead(replay->queue, first, attempt);
         if (audit_queue_precedes(replay->queue, first, event->job)) {
             summary.last_backfilled = event;
+            summary.had_privileged_start |= audit_may_go_ahead(auditor, event->job, first);
             if (event->kind == REPLAY_START)
                 array_push(&replay->backfilled, (uint32_t)event->subject);
         }
@@ -141,10 +166,10 @@ static void check_backfilled_starts(struct audit_replay *replay, struct replay_i
     if (!summary.last_backfilled)
         return;
 
-    // An evicted job is back in the queue only after others have started. And in an earlier pass, a
-    // job of no length may have filled one of the first job's limits.
+    // In an earlier pass, a job of no length may have filled one of the first job's limits.
     bool may_have_been_held = summary.had_several_passes && audit_has_limits(auditor, first);
-    if (summary.had_eviction || may_have_been_held) {
+    if (replay->order_unknown_at == instant.time || summary.had_privileged_start ||
+        may_have_been_held) {
         count_unjudged(replay, instant.time);
         return;
     }
@@ -173,7 +198,8 @@ void audit_order_after_instant(struct audit_replay *replay, struct replay_instan
         audit_queue_visit_groups(replay->queue, instant.time, check_cannot_start, replay);
         return;
     }
-    if (replay->guarantees.backfills_in_order && replay->order_unknown_at == instant.time)
+    if (replay->fair_share && replay->guarantees.backfills_in_order &&
+        replay->order_unknown_at == instant.time)
         return;
 
     uint32_t first = first_job(replay, instant.time);
@@ -216,7 +242,7 @@ uint32_t audit_order_before_event(struct audit_replay *replay, const struct repl
     // change the scores.
     if (replay->guarantees.backfills_in_order)
         replay->order_unknown_at = now;
-    if (first == NO_INDEX)
+    if (first == NO_INDEX || audit_may_go_ahead(auditor, event->job, first))
         return NO_INDEX;
 
     if (replay->guarantees.never_backfills || audit_fits_now(replay->forecasts, first, now)) {
@@ -230,7 +256,10 @@ static void update_queue(struct audit_replay *replay, const struct replay_event 
 {
     const struct auditor *auditor = replay->auditor;
     if (event->kind == REPLAY_ARRIVE)
-        audit_queue_join(replay->queue, event->job, auditor_job(auditor, event->job)->submit);
+        audit_queue_join(replay->queue, event->job, auditor_job(auditor, event->job)->submit,
+                         replay->joins_are_in_doubt);
+    if (event->kind == REPLAY_RELEASE || event->kind == REPLAY_LATE_RELEASE)
+        audit_queue_join(replay->queue, event->job, event->time, replay->joins_are_in_doubt);
     if (event->kind == REPLAY_RESUME)
         audit_queue_resume(replay->queue, event->job);
     if (event->kind == REPLAY_DEQUEUE || replay_event_is_start(event))

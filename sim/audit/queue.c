@@ -4,6 +4,7 @@
 #include "base/util/memory.h"
 #include "sim/audit/forecast.h"
 #include "sim/audit/limits.h"
+#include "sim/audit/rights.h"
 
 // The most that a priority counts for, either way, so that a key cannot overflow.
 #define MAX_PRIORITY_CREDIT (INT64_MAX / 8)
@@ -24,6 +25,7 @@ struct entry {
     uint32_t number; // in the group's roster
     bool has_joined;
     bool is_waiting;
+    bool is_in_doubt;
 };
 
 // A group is in its lane's heap exactly while it is not held and its own heap is not empty.
@@ -119,7 +121,7 @@ static uint32_t roster_first(const struct roster *roster)
 static int64_t priority_key(const struct auditor *auditor, uint32_t job, int64_t submit)
 {
     int64_t ageing = auditor->config->policy->ageing;
-    int64_t priority = request_ext(auditor_request(auditor, job))->queue.priority;
+    int64_t priority = audit_priority(auditor, auditor_request(auditor, job));
 
     wide_int credit = (wide_int)priority * max_i64(ageing, 1);
     if (credit > MAX_PRIORITY_CREDIT)
@@ -190,7 +192,7 @@ static void remove_job(struct audit_queue *queue, uint32_t job)
     place_group(queue, group);
 }
 
-void audit_queue_join(struct audit_queue *queue, uint32_t job, int64_t time)
+void audit_queue_join(struct audit_queue *queue, uint32_t job, int64_t time, bool is_in_doubt)
 {
     struct entry *entry = &queue->entries[job];
     if (!entry->has_joined) {
@@ -202,6 +204,7 @@ void audit_queue_join(struct audit_queue *queue, uint32_t job, int64_t time)
     }
 
     entry->joined_at = time;
+    entry->is_in_doubt = is_in_doubt;
     entry->sequence = queue->next_sequence;
     queue->next_sequence++;
     if (queue->guarantees.order == QUEUE_ORDER_PRIORITY)
@@ -348,7 +351,10 @@ static struct audit_turn first_of_group(struct audit_queue *queue, uint32_t numb
         array_push(&queue->jobs_lacking_nodes, job);
         return (struct audit_turn){.job = NO_INDEX};
     }
-    return (struct audit_turn){.job = job, .is_in_doubt = hold.is_possible};
+
+    bool order_matters = !queue->guarantees.starts_all_that_fit;
+    bool is_in_doubt = hold.is_possible || (order_matters && queue->entries[job].is_in_doubt);
+    return (struct audit_turn){.job = job, .is_in_doubt = is_in_doubt};
 }
 
 struct audit_turn audit_queue_first(struct audit_queue *queue, uint32_t lane, int64_t now)

@@ -19,8 +19,9 @@ struct audit_turn {
 struct audit_queue *audit_queue_create(const struct auditor *auditor);
 void audit_queue_destroy(struct audit_queue *queue);
 
-// Puts a job behind all that have joined so far, as if it had been submitted at `time`.
-void audit_queue_join(struct audit_queue *queue, uint32_t job, int64_t time);
+// Puts a job behind all that have joined so far, as if it had been submitted at `time`. If it is
+// not known in which order several jobs joined, their places are in doubt.
+void audit_queue_join(struct audit_queue *queue, uint32_t job, int64_t time, bool is_in_doubt);
 
 // Puts a job that has run back in its old place.
 void audit_queue_resume(struct audit_queue *queue, uint32_t job);

@@ -2,6 +2,7 @@
 // applies all the events of an instant, and only then asks whether they can be explained.
 #include "sim/audit/replay.h"
 
+#include "sim/audit/interruption_checks.h"
 #include "sim/audit/limits.h"
 #include "sim/audit/order_checks.h"
 #include "sim/audit/place_checks.h"
@@ -94,56 +95,13 @@ static void apply_event(struct audit_replay *replay, const struct replay_event *
         apply_end(replay, event);
 }
 
-static int64_t priority_of(const struct auditor *auditor, uint32_t job)
-{
-    return request_ext(auditor_request(auditor, job))->queue.priority;
-}
-
-static bool has_lost_a_node(const struct auditor *auditor, const struct attempt *attempt)
-{
-    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
-        uint32_t node = auditor_node_alloc(auditor, attempt, index)->node;
-        if (auditor_node(auditor, node)->went_down_at == attempt->end)
-            return true;
-    }
-    return false;
-}
-
-static bool interruption_has_cause(const struct auditor *auditor, struct replay_instant instant,
-                                   const struct attempt *attempt)
-{
-    if (attempt->interruption == INTERRUPTION_NODE)
-        return has_lost_a_node(auditor, attempt);
-    if (attempt->end - attempt->start < auditor->config->policy->min_runtime)
-        return false;
-
-    for (const struct replay_event *event = instant.begin; event < instant.end; event++)
-        if (replay_event_is_start(event) &&
-            priority_of(auditor, event->job) > priority_of(auditor, attempt->job))
-            return true;
-    return false;
-}
-
-static void check_interruptions(struct auditor *auditor, struct replay_instant instant)
-{
-    for (const struct replay_event *event = instant.begin; event < instant.end; event++) {
-        if (event->kind != REPLAY_END)
-            continue;
-
-        const struct attempt *attempt = auditor_attempt(auditor, event->subject);
-        if (attempt->interruption && !interruption_has_cause(auditor, instant, attempt))
-            report(auditor, event, AUDIT_INTERRUPTED_WITHOUT_CAUSE);
-    }
-}
-
 // Why the event's job failed as it started, or FAILURE_NONE if this is no such event.
 static enum failure failure_at_start(const struct auditor *auditor,
                                      const struct replay_event *event)
 {
-    const struct schedule *schedule = auditor->schedule;
-    if (event->kind != REPLAY_ZERO_LENGTH_RUN || schedule->states[event->job] != JOB_FAILED)
+    if (event->kind != REPLAY_ZERO_LENGTH_RUN || auditor_did_all_work(auditor, event->job))
         return FAILURE_NONE;
-    return schedule->failures[event->job];
+    return auditor_failure(auditor, event->job);
 }
 
 // Whether an attempt of no length did run. It may have been in the way of another start at the same
@@ -213,7 +171,7 @@ static void check_head_model(struct audit_replay *replay, struct replay_instant 
 
 static void apply_events_in_order(struct audit_replay *replay, struct replay_instant instant)
 {
-    audit_order_before_instant(replay, instant.time);
+    audit_order_before_instant(replay, instant);
     for (const struct replay_event *event = instant.begin; event < instant.end; event++) {
         uint32_t passed_job = audit_order_before_event(replay, event);
         apply_event(replay, event);
@@ -230,7 +188,7 @@ static void replay_one_instant(struct audit_replay *replay, struct replay_instan
             apply_event(replay, event);
     }
 
-    check_interruptions(replay->auditor, instant);
+    audit_interruptions(replay->auditor, instant);
     check_gpu_memory_failures(replay->auditor, instant);
     check_head_model(replay, instant);
     if (replay->queue)

@@ -17,6 +17,7 @@ struct audit_replay {
     struct audit_forecasts *forecasts;
     struct audit_fair_share *fair_share; // NULL under any other order
     int64_t next_reservation_change;
+    bool joins_are_in_doubt;    // the order in which jobs join the queue at this instant is unknown
     int64_t order_unknown_at;   // the last instant whose further starts cannot be judged
     int64_t last_unjudged;      // the last instant that was counted as unjudged
     ARRAY(uint32_t) backfilled; // scratch space: attempts

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "sim/audit/nodes.h"
+#include "sim/audit/place_checks.h"
 #include "sim/audit/reference.h"
+#include "workloads/model/request_source.h"
 
 // Work is summed in doubles, so it may be off by this part of an attempt's length.
 #define WORK_TOLERANCE 1e-9
@@ -31,7 +33,7 @@ static double device_speed(const struct auditor *auditor, size_t node, int32_t d
            slowdown_on(&pool->sharing, &auditor_node(auditor, node)->room.devices[device]);
 }
 
-// A job has the speed of its slowest device.
+// A job has the speed of its slowest device, and may be slower still across racks.
 static double attempt_speed(const struct auditor *auditor, const struct attempt *attempt)
 {
     double speed = 1;
@@ -42,6 +44,10 @@ static double attempt_speed(const struct auditor *auditor, const struct attempt 
             speed = fmin(speed, device_speed(auditor, alloc->node, device));
         }
     }
+
+    int64_t across_racks = request_source(auditor_request(auditor, attempt->job))->across_racks;
+    if (across_racks != 0 && audit_rack_count(auditor, attempt) > 1)
+        speed /= (double)across_racks / MILLION;
     return speed;
 }
 
@@ -75,6 +81,8 @@ void audit_work_done(struct auditor *auditor, size_t attempt_number, int64_t tim
 
     const struct attempt *attempt = auditor_attempt(auditor, attempt_number);
     enum job_state state_after = auditor->schedule->states[attempt->job];
+    if (auditor_did_all_work(auditor, attempt->job))
+        state_after = JOB_COMPLETED;
     if (attempt->interruption)
         state_after = JOB_PENDING;
     if (state_after == JOB_FAILED)

@@ -58,15 +58,12 @@ static bool is_full(const struct auditor *auditor, const struct submit_count *co
     return false;
 }
 
-// An array is refused as a whole. So this finds where a run of like jobs that were all refused
-// ends.
-static size_t end_of_refusal(const struct auditor *auditor, size_t first)
+// An array is taken or refused as a whole, unless its tasks differ.
+static size_t end_of_array(const struct auditor *auditor, size_t first)
 {
-    const struct job *model = auditor_job(auditor, first);
-    size_t end = first;
-    while (end < auditor->schedule->submitted && auditor->schedule->states[end] == JOB_REJECTED &&
-           auditor_job(auditor, end)->request == model->request &&
-           auditor_job(auditor, end)->submit == model->submit)
+    size_t end = first + 1;
+    while (end < auditor->config->workload->jobs.count &&
+           auditor_job(auditor, end)->continues_array)
         end++;
     return end;
 }
@@ -81,7 +78,7 @@ const bool *audit_submits(struct auditor *auditor)
     struct submit_count most = {
         .held = arena_zeroed(arena, audit_counter_count(auditor), sizeof(int64_t))};
 
-    size_t refusal_end = 0;
+    size_t array_end = 0;
     for (size_t job = 0; job < schedule->submitted; job++) {
         int64_t now = auditor->submit_served_at[job];
         if (now > auditor->config->until)
@@ -89,11 +86,14 @@ const bool *audit_submits(struct auditor *auditor)
         end_jobs_by(auditor, &least, now);
         end_jobs_by(auditor, &most, now - 1);
 
-        if (job < refusal_end) {
-            may_be_full[job] = may_be_full[job - 1];
-        } else if (schedule->states[job] == JOB_REJECTED) {
-            refusal_end = end_of_refusal(auditor, job);
-            may_be_full[job] = is_full(auditor, &most, job, (int64_t)(refusal_end - job));
+        if (job >= array_end)
+            array_end = end_of_array(auditor, job);
+
+        if (schedule->states[job] == JOB_REJECTED) {
+            bool follows_refusal =
+                auditor_job(auditor, job)->continues_array && may_be_full[job - 1];
+            may_be_full[job] =
+                follows_refusal || is_full(auditor, &most, job, (int64_t)(array_end - job));
         } else if (schedule->outcomes[job].end >= now) {
             bool was_queued =
                 schedule->outcomes[job].end > now && !auditor_job(auditor, job)->already_running;

@@ -221,7 +221,7 @@ static bool find_measure(const struct limit *limit, enum audit_measure *measure)
         *measure = MEASURE_PER_NODE;
     else if (counts_minutes(scope))
         *measure = MEASURE_MINUTES;
-    else if (limit->tres.kind == TRES_NODES)
+    else if (limit->tres.kind == TRES_NODES && scope != LIMIT_GUARANTEE)
         *measure = MEASURE_NODES;
     else if (limit->tres.kind == TRES_SUBMITTED)
         *measure = MEASURE_SUBMITTED;
@@ -234,7 +234,10 @@ static bool find_measure(const struct limit *limit, enum audit_measure *measure)
 static void add_limit(struct draft *draft, const struct limit *limit, bool decides,
                       uint32_t association)
 {
-    if (limit->scope == LIMIT_GUARANTEE || limit->amount == UNLIMITED)
+    // A guarantee is only counted towards.
+    if (limit->scope == LIMIT_GUARANTEE)
+        decides = false;
+    else if (limit->amount == UNLIMITED || draft->auditor->config->policy->accounts.ignores_limits)
         return;
 
     int64_t amount =
@@ -276,8 +279,6 @@ static void add_account_limits(struct draft *draft)
     const struct accounts *accounts = &draft->auditor->config->policy->accounts;
     struct job_accounting job = accounts_of_request(accounts, draft->part);
     draft->accounting = job;
-    if (accounts->ignores_limits)
-        return;
 
     bool own_is_first = job.qos && job.qos->overrides_partition;
     draft->qos[0] = own_is_first ? job.qos : job.partition_qos;
@@ -329,6 +330,12 @@ const struct audit_terms *audit_terms_for(const struct auditor *auditor,
     const struct audit_terms *terms = finish(&draft);
     array_free(&draft.charges);
     return terms;
+}
+
+uint32_t audit_group_counter(const struct audit_terms_table *table, const struct limit *limit)
+{
+    struct counter_key key = {.limit = limit};
+    return intern_find(&table->counters, &key, sizeof key);
 }
 
 void audit_terms_table_free(struct audit_terms_table *table)

@@ -51,4 +51,7 @@ const struct audit_terms *audit_terms_for(const struct auditor *auditor,
                                           struct audit_terms_table *table, size_t job,
                                           const struct request *part);
 
+// The counter of a limit or a guarantee on a whole group; NO_INDEX if no job counts towards it.
+uint32_t audit_group_counter(const struct audit_terms_table *table, const struct limit *limit);
+
 void audit_terms_table_free(struct audit_terms_table *table);
