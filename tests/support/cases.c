@@ -1,59 +1,7 @@
-// Writes a random scenario key by key. Every choice takes the next number of one random sequence,
-// even if it has a single option, so adding or moving a choice changes all cases from there on.
-#include "tests/support/cases.h"
-
-#include <stdio.h>
-
-#include "base/util/array.h"
+// Writes a random scenario key by key.
 #include "base/util/memory.h"
+#include "tests/support/cases_writer.h"
 #include "tests/support/twin.h"
-
-struct case_writer {
-    FILE *file;
-    uint64_t random_state;
-    unsigned flavours;
-    bool has_gpus;
-    bool varies_memory;    // memory is drawn for each job, and not for each shape
-    bool reserves_for_all; // the backfill rule is `conservative` or `whole-node`
-};
-
-static bool has_flavour(const struct case_writer *writer, unsigned flavour)
-{
-    return (writer->flavours & flavour) != 0;
-}
-
-static int draw_below(struct case_writer *writer, size_t bound)
-{
-    writer->random_state = mix64(writer->random_state);
-    return (int)(writer->random_state % bound);
-}
-
-static bool one_in(struct case_writer *writer, size_t count)
-{
-    return draw_below(writer, count) == 0;
-}
-
-// Takes the number of a choice that this case does not have.
-static void skip_choice(struct case_writer *writer)
-{
-    draw_below(writer, 1);
-}
-
-static void write_choice(struct case_writer *writer, const char *prefix, const char *const *options,
-                         size_t count)
-{
-    const char *option = options[draw_below(writer, count)];
-    if (*option)
-        fprintf(writer->file, "%s%s", prefix, option);
-}
-
-// Writes the prefix and one of the options, or nothing at all if it draws "". An option is repeated
-// to make it more likely.
-#define CHOOSE(writer, prefix, ...)                                                                \
-    do {                                                                                           \
-        static const char *const options[] = {__VA_ARGS__};                                        \
-        write_choice(writer, prefix, options, LENGTH(options));                                    \
-    } while (0)
 
 #define LICENCES(amount) "{" TWIN_RESOURCE ": " #amount "}"
 
@@ -280,6 +228,21 @@ static void write_placement_rules(struct case_writer *writer)
         CHOOSE(writer, "\n  gpu_memory: ", "respect");
 }
 
+static void write_case(struct case_writer *writer, uint64_t number)
+{
+    writer->has_gpus = !one_in(writer, 4);
+
+    fprintf(writer->file, "seed: %d\ncluster:", draw_below(writer, 1000));
+    for (int pool = draw_below(writer, 3); pool >= 0; pool--)
+        write_pool(writer, pool);
+    CHOOSE(writer, "\nuntil: ", "", "", "", "", "", "7", "20");
+
+    fputs("\npolicy:", writer->file);
+    write_queue_rules(writer);
+    write_placement_rules(writer);
+    write_jobs(writer, number);
+}
+
 char *random_case(uint64_t number, unsigned flavours)
 {
     char *yaml = NULL;
@@ -290,17 +253,10 @@ char *random_case(uint64_t number, unsigned flavours)
         .flavours = flavours,
         .varies_memory = number % 3 == 0 && !(flavours & CASE_FOREIGN),
     };
-    writer.has_gpus = !one_in(&writer, 4);
-
-    fprintf(writer.file, "seed: %d\ncluster:", draw_below(&writer, 1000));
-    for (int pool = draw_below(&writer, 3); pool >= 0; pool--)
-        write_pool(&writer, pool);
-    CHOOSE(&writer, "\nuntil: ", "", "", "", "", "", "7", "20");
-
-    fputs("\npolicy:", writer.file);
-    write_queue_rules(&writer);
-    write_placement_rules(&writer);
-    write_jobs(&writer, number);
+    if (flavours & CASE_SITE)
+        write_site_case(&writer, number);
+    else
+        write_case(&writer, number);
 
     fclose(writer.file);
     return yaml;
