@@ -118,6 +118,8 @@ const struct figure FIGURE_TABLE[] = {
     {"lost_work.foreseen", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of work yet to be lost when the clock stops"},
     {"audit.faults", .label = "number of faults that the audit found"},
+    {"audit.unjudged_instants",
+     .label = "number of instants at which the audit could not tell whose turn it was"},
 
     // The delays of a run: of all jobs, and of each stream, user and class of size.
     {"wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> wait"},

@@ -165,11 +165,12 @@ bool goal_allows(const struct goal *goal, double value)
 
 double goal_value(const struct goal *goal, const json_t *summary)
 {
-    // While jobs are unfinished, the makespan only says when the clock stopped.
+    // While jobs are unfinished, the makespan only says when the clock stopped. Those that would
+    // wait for ever do not count, since the run has ended without them.
     if (strcmp(goal->name, "makespan") == 0) {
         double unfinished =
             figure_get(summary, "jobs.pending") + figure_get(summary, "jobs.running");
-        if (unfinished > 0)
+        if (unfinished > 0 && unfinished != figure_get(summary, "jobs.stranded"))
             return NAN;
     }
     return summary_figure(summary, goal->name);

@@ -26,6 +26,8 @@ struct run_state {
     // depend on the threads. Only a replication's first few faults get a warning.
     struct warnings *audit_warnings;
     _Atomic size_t fault_count;
+    _Atomic size_t unjudged_instants;
+    _Atomic bool has_unchecked_order;
 };
 
 static bool read_goals(struct run_state *state)
@@ -69,6 +71,9 @@ static bool prepare(struct run_state *state)
 static void audit_replication(struct run_state *state, const struct replication *run, size_t index)
 {
     struct findings findings = audit(&run->config, &run->schedule);
+    state->unjudged_instants += findings.unjudged_instants;
+    if (!findings.order_is_checked)
+        state->has_unchecked_order = true;
     if (findings.count == 0)
         return;
     state->fault_count += findings.count;
@@ -142,6 +147,8 @@ static void summarise(struct run_state *state)
     if (option_given(&state->call->options, OPTION_AUDIT)) {
         json_t *audit_summary = json_put(summary, "audit", json_object());
         json_put_number(audit_summary, "faults", (double)state->fault_count);
+        json_put(audit_summary, "order_checked", json_boolean(!state->has_unchecked_order));
+        json_put_number(audit_summary, "unjudged_instants", (double)state->unjudged_instants);
     }
 }
 

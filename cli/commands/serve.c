@@ -1,4 +1,5 @@
 // `headroom serve`: reads a scenario and the options, and runs a live head until it is signalled.
+#include "base/util/clock.h"
 #include "cli/inputs.h"
 #include "cli/token.h"
 #include "head/http/server.h"
@@ -58,17 +59,18 @@ static bool read_scenario(struct serve *serve, struct call *call)
     struct scenario *scenario = &serve->scenario;
     if (!inputs_load(inputs, call, false))
         return false;
+
+    struct server_config *config = &serve->config;
+    config->head.origin = head_origin(config->head.state_folder, clock_now(CLOCK_REALTIME));
+    inputs_start_at(inputs, (time_t)(config->head.origin / SECOND));
     if (!scenario_read(scenario, inputs->root, &inputs->file_cache, &call->error))
         return false;
     if (!scenario_check_cluster(scenario, inputs->name, &call->error))
         return false;
 
-    struct server_config *config = &serve->config;
     config->submit.submit_context = scenario_submit_context(scenario);
     config->head.submit_context = config->submit.submit_context;
     config->head.policy = &scenario->policy;
-    if (scenario->mix.start != NEVER)
-        config->head.start_date = scenario->mix.start;
     config->head.seed = scenario_scheduler_seed(scenario, 0);
     return true;
 }

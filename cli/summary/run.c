@@ -127,6 +127,19 @@ static void add_interruption_facts(struct sheet *sheet, const json_t *summary)
         sheet_fact(sheet, "Wasted", waste_words(sheet, summary));
 }
 
+static const char *passed_audit_words(struct sheet *sheet, const json_t *summary)
+{
+    if (json_is_false(json_object_get(json_object_get(summary, "audit"), "order_checked")))
+        return "the schedule agrees with the jobs, the nodes and the limits; whose turn it was "
+               "could not be checked under this policy";
+
+    const char *text = "the schedule agrees with the jobs, the nodes and the policy";
+    if (figure_get(summary, "audit.unjudged_instants") > 0)
+        return sheet_format(sheet, "%s; whose turn it was could not be told at %s", text,
+                            count_text(sheet, summary, "audit.unjudged_instants", "instant"));
+    return text;
+}
+
 static void add_check_facts(struct sheet *sheet, const json_t *summary)
 {
     double faults = figure_get(summary, "audit.faults");
@@ -136,8 +149,7 @@ static void add_check_facts(struct sheet *sheet, const json_t *summary)
 
     add_goal_facts(sheet, summary);
     if (faults == 0)
-        sheet_fact(sheet, "Audit passed",
-                   "the schedule agrees with the jobs, the nodes and the policy");
+        sheet_fact(sheet, "Audit passed", passed_audit_words(sheet, summary));
     else if (was_audited)
         sheet_fact(sheet, "Audit FAILED", count_text(sheet, summary, "audit.faults", "fault"));
 }

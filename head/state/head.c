@@ -9,6 +9,7 @@
 #include "head/state/recovery.h"
 #include "head/state/retention.h"
 #include "head/state/saving.h"
+#include "head/state/state_folder.h"
 #include "head/state/wall_clock.h"
 #include "workloads/model/request_terms.h"
 
@@ -269,22 +270,32 @@ bool head_commit(struct head *head, struct error *error)
     return is_saved;
 }
 
+int64_t head_origin(const char *state_folder, int64_t now)
+{
+    if (!state_folder || !state_folder_has_state(state_folder))
+        return now;
+
+    // Nothing is committed. If the state cannot be read, head_open will say why.
+    int64_t origin = now;
+    struct error ignored;
+    struct store *store = store_open(state_folder, &ignored);
+    if (store)
+        store_origin(store, &origin, &ignored);
+    store_close(store);
+    return origin;
+}
+
 static bool open_store(struct head *head, const char *folder, int64_t *origin, struct error *error)
 {
     head->store = store_open(folder, error);
-    return head->store && store_origin(head->store, head->now, origin, error);
+    return head->store && store_origin(head->store, origin, error);
 }
 
-// `first_run` is when a head first ran on the state.
-static void create_scheduler(struct head *head, const struct head_config *config, int64_t first_run)
+static void create_scheduler(struct head *head, const struct head_config *config, int64_t origin)
 {
-    struct wall_clock clock = {.origin = first_run, .speed = config->speed};
-    if (config->start_date != 0 && config->speed == MILLION)
-        clock.origin = config->start_date;
-
+    struct wall_clock clock = {.origin = origin, .speed = config->speed};
     head->cluster = wall_clock_cluster(clock, config->submit_context.cluster, &head->arena);
     struct policy policy = wall_clock_policy(clock, config->policy, &head->arena);
-    policy.accounts.usage_as_of = min_i64(policy.accounts.usage_as_of, first_run);
     head->pass_interval = policy_max_pass_delay(&policy);
 
     struct scheduler *scheduler = scheduler_create(&head->cluster, &policy, config->seed);
@@ -301,10 +312,10 @@ bool head_open(struct head *head, const struct head_config *config, int64_t now,
         .retention = config->retention,
     };
 
-    int64_t first_run = now;
-    if (config->state_folder && !open_store(head, config->state_folder, &first_run, error))
+    int64_t origin = config->origin;
+    if (config->state_folder && !open_store(head, config->state_folder, &origin, error))
         return false;
-    create_scheduler(head, config, first_run);
+    create_scheduler(head, config, origin);
     if (head->store && !(recovery_load(head, error) && store_commit(head->store, error)))
         return false;
 

@@ -86,10 +86,13 @@ struct head_config {
     int64_t retention;        // how long a finished job is kept; NEVER for ever
     int64_t speed;            // in millionths; it divides the scenario's durations
 
-    // The date that the scenario's time 0 stands for. If it is 0, or the speed is not 1, time 0
-    // is when a head first ran on the state.
-    int64_t start_date;
+    // When the scenario's time 0 is, unless the state has that already. See head_origin.
+    int64_t origin;
 };
+
+// The scenario's time 0 is when a head first ran on the state, so that reservations keep their
+// times through a restart. This is that time; or `now` if there is no state, or it cannot be read.
+int64_t head_origin(const char *state_folder, int64_t now);
 
 // Takes up whatever the state holds. The caller closes the head, even after a failure.
 bool head_open(struct head *head, const struct head_config *config, int64_t now,

@@ -121,3 +121,11 @@ bool state_folder_make_private(int folder, const char *path, struct error *error
         make_private(folder, ".");
     return true;
 }
+
+bool state_folder_has_state(const char *folder)
+{
+    char *path = memory_format("%s/" STATE_FILE, folder);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}

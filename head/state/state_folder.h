@@ -14,3 +14,6 @@ int state_folder_open(const char *path, struct error *error);
 // Takes all access to the state's files from group and others. The same goes for the folder, unless
 // it also holds something else, which others may need.
 bool state_folder_make_private(int folder, const char *path, struct error *error);
+
+// Whether the folder has a STATE_FILE, whatever that holds.
+bool state_folder_has_state(const char *folder);

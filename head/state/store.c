@@ -201,10 +201,10 @@ bool store_load(struct store *store, stored_job_function *function, void *contex
     return end_query(store, row, code, error);
 }
 
-bool store_origin(struct store *store, int64_t now, int64_t *origin, struct error *error)
+bool store_origin(struct store *store, int64_t *origin, struct error *error)
 {
     char *sql =
-        memory_format("UPDATE clock SET origin = %lld WHERE origin IS NULL", (long long)now);
+        memory_format("UPDATE clock SET origin = %lld WHERE origin IS NULL", (long long)*origin);
     bool is_set = database_execute(&store->database, sql, error);
     free(sql);
     return is_set &&

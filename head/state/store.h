@@ -22,8 +22,8 @@ void store_close(struct store *store); // it may be NULL
 // The file that errors name.
 const char *store_path(const struct store *store);
 
-// When a head first ran on this state. If none has, that is `now`, which is kept with the commit.
-bool store_origin(struct store *store, int64_t now, int64_t *origin, struct error *error);
+// Reads when a head first ran on this state. If none has, `*origin` is kept with the next commit.
+bool store_origin(struct store *store, int64_t *origin, struct error *error);
 
 // What is stored beside a job. The texts last only for the call that they are given to.
 struct stored_texts {

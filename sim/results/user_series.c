@@ -103,10 +103,15 @@ static void add_waits(struct user_series *all, const struct replication *run)
 {
     const struct schedule *schedule = &run->schedule;
     for (size_t index = 0; index < schedule->submitted; index++) {
-        if (schedule->states[index] == JOB_REJECTED)
+        const struct job *job = &run->workload.jobs.items[index];
+        bool was_eligible = schedule_eligible(schedule, index, job->submit) != NEVER;
+        if (schedule->states[index] == JOB_REJECTED || !was_eligible)
             continue;
 
-        const struct job *job = &run->workload.jobs.items[index];
+        // A job that can never start may have been submitted after the last one ended.
+        if (job->submit > schedule->makespan)
+            continue;
+
         struct user_bin *bin = &bins_of(all, job)[job->submit / all->bin_length];
         bin->jobs++;
         bin->wait_seconds += in_seconds(schedule_wait_end(schedule, index) - job->submit);

@@ -177,8 +177,7 @@ static void upset_head(struct replay *replay, enum upset upset, const char *fold
 {
     struct head *head = &replay->head;
     if (upset == UPSET_COMPACT)
-        head->lifecycle.scheduler =
-            scheduler_compact(head->lifecycle.scheduler, head->now, NULL, NULL);
+        lifecycle_compact(&head->lifecycle, head->now, NULL, NULL);
     if (upset == UPSET_DELETE_AND_RESTART) {
         clocked_restart(head, replay->play, folder);
         check_and_delete_finished(replay);

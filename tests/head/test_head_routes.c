@@ -240,8 +240,8 @@ TEST(old_jobs_are_dropped_and_counted)
 
     assert_string_equal(live_statuses(""), "long:RUNNING");
     const char *metrics = live_expect(200, "GET /metrics", "");
-    assert_contains(metrics, "\nheadroom_jobs{state=\"running\"} 1\n"
-                             "headroom_jobs{state=\"completed\"} 0\n");
+    assert_contains(metrics, "\nheadroom_jobs{state=\"running\"} 1\n");
+    assert_contains(metrics, "\nheadroom_jobs{state=\"completed\"} 0\n");
     assert_contains(metrics, "\nheadroom_gpus_allocated 1\n");
     assert_contains(metrics, "\nheadroom_jobs_submitted_total 2\n");
     assert_contains(metrics, "\nheadroom_http_responses_total{code=\"404\"} 1\n");

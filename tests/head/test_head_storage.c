@@ -126,15 +126,15 @@ TEST(a_folder_that_holds_other_files_keeps_its_mode)
     assert_int_equal(mode_of("state/notes"), 0644);
 }
 
-// It has the jobs done, runs, first, second and big, and a sixth was deleted. As after a crash,
-// they are still in the log.
-static void write_version_1(void)
+// Version 1 has the jobs done, runs, first, second and big, and a sixth was deleted. As after a
+// crash, they are still in the log.
+static void write_state(int version)
 {
     shell(0, "mkdir -m 755 state");
     sqlite3 *database = NULL;
     assert_int_equal(sqlite3_open(DATABASE, &database), SQLITE_OK);
     sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    const char *sql = read_file(STORED "/head-state-1.sql");
+    const char *sql = read_file(text_of(STORED "/head-state-%d.sql", version));
     assert_int_equal(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
     sqlite3_close(database);
     shell(0, "chmod 644 state/*");
@@ -156,13 +156,13 @@ static int stored_version(void)
 
 TEST(a_state_of_version_1_is_made_private)
 {
-    write_version_1();
+    write_state(1);
     expect_private_files(0700);
 }
 
 TEST(a_state_of_version_1_opens_whole_and_then_keeps_its_past_use)
 {
-    write_version_1();
+    write_state(1);
     struct play *play = scenario_with(2);
     struct head head;
     clocked_open(&head, play, "state", 0);
@@ -182,12 +182,34 @@ TEST(a_state_of_version_1_opens_whole_and_then_keeps_its_past_use)
     assert_int_equal(head_find(&head, "new")->life.sequence, 7);
     head_close(&head);
     play_destroy(play);
-    assert_int_equal(stored_version(), 2);
+    assert_int_equal(stored_version(), 3);
+}
+
+// The job `evicted` lost its GPUs to `urgent`, and `later` came after it.
+TEST(a_state_of_version_2_opens_whole_and_its_jobs_can_be_depended_on)
+{
+    write_state(2);
+    struct play *play = play_prepare("cluster: {n: {cpus: 8, gpus: 2}}\npolicy: {order: priority}");
+    struct head head;
+    clocked_open(&head, play, "state", 0);
+    clocked_submit(&head, "after_done", "{'after': 'done'}");
+    clocked_submit(&head, "after_urgent", "{'after': 'afterany:urgent', 'priority': 9}");
+    assert_false(lifecycle_job_is_held(&head_find(&head, "after_done")->life));
+    assert_string_equal(clocked_state(&head, "after_urgent"), "pending");
+
+    clocked_restart(&head, play, "state");
+    clocked_change(&head, CHANGE_STOP, "urgent");
+    assert_string_equal(clocked_state(&head, "after_urgent"), "running");
+    assert_string_equal(clocked_state(&head, "evicted"), "running");
+    assert_string_equal(clocked_state(&head, "later"), "pending");
+    head_close(&head);
+    play_destroy(play);
+    assert_int_equal(stored_version(), 3);
 }
 
 TEST(a_state_that_is_refused_keeps_its_version)
 {
-    write_version_1();
+    write_state(1);
     const char *refusal = shell(2, "timeout 60 headroom serve burst --cluster '{n: {cpus: 8}}' "
                                    "--state state --listen 127.0.0.1:0")
                               .err;
@@ -204,6 +226,7 @@ int main(void)
         SANDBOXED(a_folder_that_holds_other_files_keeps_its_mode),
         SANDBOXED(a_state_of_version_1_is_made_private),
         SANDBOXED(a_state_of_version_1_opens_whole_and_then_keeps_its_past_use),
+        SANDBOXED(a_state_of_version_2_opens_whole_and_its_jobs_can_be_depended_on),
         SANDBOXED(a_state_that_is_refused_keeps_its_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,23 +2,31 @@
 
 #include "base/util/memory.h"
 
-void clocked_open(struct head *head, const struct play *play, const char *state_folder, int64_t now)
+void clocked_open_at_speed(struct head *head, const struct play *play, const char *state_folder,
+                           int64_t now, int64_t speed)
 {
     struct head_config config = {.submit_context = scenario_submit_context(&play->scenario),
                                  .policy = &play->scenario.policy,
                                  .seed = scenario_scheduler_seed(&play->scenario, 0),
                                  .state_folder = state_folder,
                                  .retention = NEVER,
-                                 .speed = MILLION};
+                                 .speed = speed,
+                                 .origin = now};
     struct error error;
     require(head_open(head, &config, now, &error), "%s", error.text);
+}
+
+void clocked_open(struct head *head, const struct play *play, const char *state_folder, int64_t now)
+{
+    clocked_open_at_speed(head, play, state_folder, now, MILLION);
 }
 
 void clocked_restart(struct head *head, const struct play *play, const char *state_folder)
 {
     int64_t now = head->now;
+    int64_t speed = head->speed;
     head_close(head);
-    clocked_open(head, play, state_folder, now);
+    clocked_open_at_speed(head, play, state_folder, now, speed);
 }
 
 static char *body_of(const char *id, const char *fields)

@@ -10,6 +10,10 @@
 void clocked_open(struct head *head, const struct play *play, const char *state_folder,
                   int64_t now);
 
+// The same for a clock that runs faster by `speed`, in millionths.
+void clocked_open_at_speed(struct head *head, const struct play *play, const char *state_folder,
+                           int64_t now, int64_t speed);
+
 // Closes the head, and opens it again from its state at the same time.
 void clocked_restart(struct head *head, const struct play *play, const char *state_folder);
 

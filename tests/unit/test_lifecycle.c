@@ -313,7 +313,7 @@ TEST(a_slowdown_delays_the_checkpoints_and_the_end_but_not_the_limit)
     struct lifecycle_job *job = submit(fixture, given);
     advance(fixture, 10);
     lifecycle_set_slowdown(&fixture->lifecycle, job, 2, fixture->now);
-    assert_int_equal(lifecycle_job_prospect(job), JOB_TIMEOUT);
+    assert_int_equal(lifecycle_job_prospect(job).state, JOB_TIMEOUT);
 
     advance(fixture, 40);
     assert_int_equal(lifecycle_job_progress(job, fixture->now), 25);
