@@ -130,6 +130,14 @@ static int append_piece(const char *piece, size_t size, void *json)
     return 0;
 }
 
+void json_append_key(byte_array *json, const char *key)
+{
+    if (array_last(json) != '{')
+        bytes_put(json, ",");
+    json_append_string(json, key);
+    bytes_put(json, ":");
+}
+
 void json_append_tree(byte_array *json, const json_t *tree)
 {
     json_dump_callback(tree, append_piece, json, JSON_COMPACT | JSON_ENCODE_ANY | ROUNDED_NUMBERS);

@@ -46,5 +46,8 @@ void json_write(const json_t *tree, FILE *file);
 // Appends a string, quoted and escaped.
 void json_append_string(byte_array *json, const char *text);
 
+// Starts a member of the object that is open at the end of the text.
+void json_append_key(byte_array *json, const char *key);
+
 // Appends a value on one line, with numbers rounded to 15 digits.
 void json_append_tree(byte_array *json, const json_t *tree);

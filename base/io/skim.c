@@ -33,6 +33,28 @@ static bool starts_with(struct span value, char mark)
     return value.start != value.end && *value.start == mark;
 }
 
+// The value that ends at `end`, and follows the key or the bracket that ends at `before`.
+static struct span value_between(const char *before, const char *end)
+{
+    while (is_blank(*before) || *before == ':')
+        before++;
+    return (struct span){.start = before, .end = end};
+}
+
+// NO_INDEX if the key is none of the names.
+static uint32_t find_key(struct names names, const unsigned char *key, size_t size)
+{
+    for (uint32_t index = 0; index < names.count; index++) {
+        // Most keys are not wanted, and differ from a wanted name in their first letter.
+        const char *name = names_at(names, index);
+        if (size > 0 && name[0] != (char)key[0])
+            continue;
+        if (strlen(name) == size && memcmp(name, key, size) == 0)
+            return index;
+    }
+    return NO_INDEX;
+}
+
 // Finds values directly inside one object or array, that is, at depth 1.
 struct value_search {
     yajl_handle parser;
@@ -58,10 +80,7 @@ static int search_on_value_end(void *context)
     if (search->depth != 1 || !search->destination)
         return KEEP_PARSING;
 
-    const char *start = search->before_value;
-    while (is_blank(*start) || *start == ':')
-        start++;
-    *search->destination = (struct span){.start = start, .end = search_position(search)};
+    *search->destination = value_between(search->before_value, search_position(search));
     return search->stops_at_first ? STOP_PARSING : KEEP_PARSING;
 }
 
@@ -101,14 +120,6 @@ static int search_on_close(void *context)
     return search_on_value_end(search);
 }
 
-static bool key_equals(const char *name, const unsigned char *key, size_t size)
-{
-    // Most keys are not wanted, and differ from a wanted name in their first letter.
-    if (size > 0 && name[0] != (char)key[0])
-        return false;
-    return strlen(name) == size && memcmp(name, key, size) == 0;
-}
-
 static int search_on_key(void *context, const unsigned char *key, size_t size)
 {
     struct value_search *search = context;
@@ -116,13 +127,8 @@ static int search_on_key(void *context, const unsigned char *key, size_t size)
         return KEEP_PARSING;
 
     search->before_value = search_position(search);
-    search->destination = NULL;
-    for (size_t index = 0; index < search->wanted_keys.count; index++) {
-        if (key_equals(names_at(search->wanted_keys, index), key, size)) {
-            search->destination = &search->values[index];
-            break;
-        }
-    }
+    uint32_t index = find_key(search->wanted_keys, key, size);
+    search->destination = index == NO_INDEX ? NULL : &search->values[index];
     return KEEP_PARSING;
 }
 
@@ -145,23 +151,27 @@ static void search_run(struct value_search *search, struct span container)
     yajl_free(search->parser);
 }
 
+static void search_object(struct value_search *search, struct span object)
+{
+    while (object.start != object.end && is_blank(*object.start))
+        object.start++;
+    if (starts_with(object, '{'))
+        search_run(search, object);
+}
+
 void skim_members(struct span object, struct names wanted, struct span *values)
 {
     memset(values, 0, wanted.count * sizeof *values);
-
-    while (object.start != object.end && is_blank(*object.start))
-        object.start++;
-    if (!starts_with(object, '{'))
-        return;
-
     struct value_search search = {.wanted_keys = wanted, .values = values};
-    search_run(&search, object);
+    search_object(&search, object);
 }
 
 struct span skim_member(struct span object, const char *key)
 {
-    struct span value;
-    skim_members(object, NAMES_OF(&key, 1), &value);
+    struct span value = {0};
+    struct value_search search = {
+        .wanted_keys = NAMES_OF(&key, 1), .values = &value, .stops_at_first = true};
+    search_object(&search, object);
     return value;
 }
 
@@ -257,9 +267,45 @@ static void discard_up_to_bracket(struct splitter *splitter)
     splitter->saved = yajl_get_bytes_consumed(splitter->parser) - 1;
 }
 
+// Whether the parser is directly inside an item, between its members.
+static bool is_between_members(const struct splitter *splitter)
+{
+    return splitter->is_in_array && splitter->depth == array_depth(splitter) + 1;
+}
+
+// How much of the current item the parser has read.
+static size_t offset_in_item(const struct splitter *splitter)
+{
+    return splitter->item.count + yajl_get_bytes_consumed(splitter->parser) - splitter->saved;
+}
+
+static void note_value_end(struct splitter *splitter)
+{
+    if (splitter->open_range && is_between_members(splitter))
+        splitter->open_range->end = offset_in_item(splitter);
+}
+
+static void hand_out_item(struct splitter *splitter)
+{
+    save_through_bracket(splitter);
+    const char *text = splitter->item.items;
+
+    struct span values[SPLITTER_MAX_WANTED] = {0};
+    for (size_t index = 0; index < splitter->wanted.count; index++) {
+        struct item_range range = splitter->ranges[index];
+        if (range.end > 0)
+            values[index] = value_between(text + range.after_key, text + range.end);
+    }
+    splitter->take(splitter->context, values);
+
+    memset(splitter->ranges, 0, sizeof splitter->ranges);
+    splitter->open_range = NULL;
+}
+
 // The array may hold nothing but objects.
 static int splitter_on_scalar(void *context)
 {
+    note_value_end(context);
     return is_between_items(context) ? STOP_PARSING : KEEP_PARSING;
 }
 
@@ -286,7 +332,12 @@ static int splitter_on_string(void *context, const unsigned char *text, size_t s
 static int splitter_on_key(void *context, const unsigned char *key, size_t size)
 {
     struct splitter *splitter = context;
-    if (splitter->key && splitter->depth == 1) {
+    if (is_between_members(splitter)) {
+        uint32_t index = find_key(splitter->wanted, key, size);
+        splitter->open_range = index == NO_INDEX ? NULL : &splitter->ranges[index];
+        if (splitter->open_range)
+            splitter->open_range->after_key = offset_in_item(splitter);
+    } else if (splitter->key && splitter->depth == 1) {
         const char *unquoted = splitter->key + 1;
         size_t unquoted_size = strlen(unquoted) - 1;
         splitter->is_at_key = size == unquoted_size && memcmp(key, unquoted, size) == 0;
@@ -307,13 +358,9 @@ static int splitter_on_object_end(void *context)
 {
     struct splitter *splitter = context;
     splitter->depth--;
-    if (!is_between_items(splitter))
-        return KEEP_PARSING;
-
-    save_through_bracket(splitter);
-    const char *text = splitter->item.items;
-    struct span item = {.start = text, .end = text + splitter->item.count};
-    splitter->take(splitter->context, item);
+    note_value_end(splitter);
+    if (is_between_items(splitter))
+        hand_out_item(splitter);
     return KEEP_PARSING;
 }
 
@@ -341,6 +388,7 @@ static int splitter_on_array_end(void *context)
         splitter->is_in_array = false;
     }
     splitter->depth--;
+    note_value_end(splitter);
     return KEEP_PARSING;
 }
 
@@ -365,6 +413,7 @@ void splitter_feed(struct splitter *splitter, const char *bytes, size_t size)
 {
     if (size == 0 || is_overfull(splitter))
         return;
+    INVARIANT(splitter->wanted.count <= SPLITTER_MAX_WANTED);
     if (!splitter->parser)
         splitter->parser = parser_create(&SPLITTER_CALLBACKS, splitter);
 

@@ -58,6 +58,25 @@ static bool load_scenario(struct stress_command *stress)
     return true;
 }
 
+// Makes a request what the head will be sent, so that the simulation has the same jobs.
+static void edit_for_head(void *context, struct queue_attrs *attrs, struct request_source *source)
+{
+    struct stress_command *stress = context;
+    int64_t speed = stress->settings.speed;
+    source->begin_after = scale_time(source->begin_after, speed);
+    if (attrs->switch_wait > 0)
+        attrs->switch_wait = max_i64(scale_time(attrs->switch_wait, speed), 1);
+
+    if (source->after)
+        warn(&stress->call->warnings,
+             "`stress` sends no dependencies, so here no job waits for another");
+    source->after = NULL;
+    source->job_name = NULL;
+
+    // A job that fails is taken for a fault of the head.
+    source->fails = false;
+}
+
 static bool make_jobs(struct stress_command *stress)
 {
     struct call *call = stress->call;
@@ -71,6 +90,8 @@ static bool make_jobs(struct stress_command *stress)
     // The simulation sees the jobs at the same speed as the head will, because a head's own delays
     // do not scale with --speed.
     workload_scale_time(&run->workload, stress->settings.speed);
+    workload_edit_requests(&run->workload,
+                           (struct request_editor){.edit = edit_for_head, .context = stress});
     run->config.until = scale_time(stress->scenario.until, stress->settings.speed);
 
     stress->test.source.workload = &run->workload;

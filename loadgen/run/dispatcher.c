@@ -67,7 +67,7 @@ static bool is_list_for_ledger(const struct call_in_flight *call)
     return call->entry.kind == CALL_LIST && call->entry.purpose != PURPOSE_LOAD;
 }
 
-static void on_list_item(void *context, struct span record)
+static void on_list_item(void *context, const struct span *values)
 {
     struct call_in_flight *call = context;
     if (!is_list_for_ledger(call))
@@ -76,7 +76,7 @@ static void on_list_item(void *context, struct span record)
     // An item that cannot be read counts as a stored job that is not ours.
     struct dispatcher *dispatcher = call->dispatcher;
     struct job_status status;
-    if (!dispatcher->target->api->read_status(record, &status))
+    if (!dispatcher->target->api->read_status(values, &status))
         status = (struct job_status){.state = JOB_COMPLETED};
     ledger_list_item(&dispatcher->ledger, &call->list, &status, call->last_chunk);
 }
@@ -227,7 +227,7 @@ static struct call_result read_response(const struct call_in_flight *call,
     if (call->entry.kind == CALL_LIST)
         is_readable = splitter_is_whole(&call->splitter);
     else if (call->entry.kind == CALL_STATUS)
-        is_readable = target->api->read_status(result.value, status);
+        is_readable = target_read_record(target, result.value, status);
 
     if (!is_readable)
         call_result_set_unreadable(&result, response.body);
@@ -370,6 +370,7 @@ static void send_list_call(struct dispatcher *dispatcher, struct call_entry entr
     struct call_in_flight *call = prepare_call(dispatcher, entry, (struct call_args){0});
     call->splitter = (struct splitter){
         .key = dispatcher->target->api->list_key,
+        .wanted = *dispatcher->target->api->record_keys,
         .take = on_list_item,
         .context = call,
     };

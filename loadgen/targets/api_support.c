@@ -111,7 +111,11 @@ void warn_of_unsent_attrs(const char *api_title, const struct request *request, 
 
     struct job_spec spec;
     job_spec_to_send(&spec, request);
-    field_set unsent = spec.given & fields_with_home(FIELD_HOME_QUEUE) & ~sent;
+
+    // Each API has its own warnings about the fields that say what a job asks for, and where.
+    field_set asking = fields_replaced_by(field_bit(FIELD_SBATCH)) | field_bit(FIELD_SBATCH) |
+                       field_bit(FIELD_STRATEGY) | fields_with_home(FIELD_HOME_REQUEST);
+    field_set unsent = spec.given & ~asking & ~sent;
     for (field_set rest = unsent; rest; rest = field_set_rest(rest))
         warn(warnings, "%s is not told a job's `%s`; %s", api_title,
              FIELDS[field_set_first(rest)].name, advice);

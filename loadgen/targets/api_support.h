@@ -35,8 +35,8 @@ bool api_check_extra_fields(const struct target *target, struct names reserved,
 int api_get(const struct target *target, struct http_client *client, const char *path,
             byte_array *body, struct error *error);
 
-// Warns of each queue attribute that the job has, such as its priority, unless the API's own submit
-// carries it: those are in `sent`. A new job field is thus never dropped without a word. `advice`
-// ends the warning.
+// Warns of each field that says how the job is to be treated, such as its priority, unless the
+// API's own submit carries it: those are in `sent`. A new job field is thus never dropped without a
+// word. `advice` ends the warning.
 void warn_of_unsent_attrs(const char *api_title, const struct request *request, field_set sent,
                           const char *advice, struct warnings *warnings);

@@ -148,12 +148,8 @@ static void write_request(const struct target *target, const struct call_args *a
                           struct call_request *request)
 {
     api_write_route(&ROUTES[args->kind], args->id, request);
-    if (args->kind != CALL_SUBMIT)
-        return;
-
-    json_t *body = ray_submit_body(target, args->job);
-    json_append_tree(&request->body, body);
-    json_decref(body);
+    if (args->kind == CALL_SUBMIT)
+        ray_write_submit(&request->body, target, args->job);
 }
 
 // Ray answers the client's own mistakes with a 500 too, so only the text tells who is at fault.
@@ -254,11 +250,16 @@ static bool mentions(struct span message, const char *words)
 // Reads the message in which `headroom serve` says what a job waits for.
 static enum pending_reason pending_reason_of(struct span message)
 {
+    static const char *const OF_ROOM[] = {"it needs", "too few CPUs", "with room lack",
+                                          "custom resources", "its turn"};
     if (mentions(message, "next pass"))
         return PENDING_UNEXPLAINED;
-    if (mentions(message, "quota"))
-        return PENDING_LIMIT;
-    return PENDING_RESOURCES;
+    for (size_t index = 0; index < LENGTH(OF_ROOM); index++)
+        if (mentions(message, OF_ROOM[index]))
+            return PENDING_RESOURCES;
+
+    // All else is a rule of the site: a quota, a limit, a licence, a reservation or a hold.
+    return PENDING_LIMIT;
 }
 
 enum record_key {
@@ -283,11 +284,11 @@ static const char *const RECORD_KEY_NAMES[RECORD_KEYS] = {
     [KEY_STARTED] = "run_start_time", [KEY_OWN_STATE] = "state",
 };
 
-static bool read_status(struct span record, struct job_status *status)
-{
-    struct span values[RECORD_KEYS];
-    skim_members(record, NAMES(RECORD_KEY_NAMES), values);
+static const struct names KEYS_OF_RECORD = {
+    .rows = RECORD_KEY_NAMES, .count = RECORD_KEYS, .stride = sizeof *RECORD_KEY_NAMES};
 
+static bool read_status(const struct span *values, struct job_status *status)
+{
     *status = (struct job_status){
         .id = values[KEY_ID],
         .tag = skim_member(values[KEY_METADATA], RAY_TAG_KEY),
@@ -332,6 +333,7 @@ const struct target_api RAY_API = {
     .check_job = check_job,
     .write_request = write_request,
     .read_answer = read_answer,
+    .record_keys = &KEYS_OF_RECORD,
     .read_status = read_status,
     .hides_start = hides_start,
 };

@@ -1,9 +1,10 @@
 // A submit describes its job twice. Ray reads the entrypoint and its resources. `headroom serve`
 // reads the job's own fields, which travel as JSON text in the metadata, where Ray ignores them.
+//
+// The body is written as text, since a tree for each of thousands of submits a second is costly.
 #include "loadgen/targets/ray_submit.h"
 
 #include "base/io/json.h"
-#include "base/util/memory.h"
 #include "workloads/requests/job_spec_write.h"
 
 // The Jobs API reserves resources for one process only, so a gang is sent as a Ray driver that
@@ -27,59 +28,50 @@ const char *ray_strategy_of(const struct request *request)
     return request->nodes == 1 ? "STRICT_PACK" : "PACK";
 }
 
-// Each of these leaves out a value that is NULL or 0.
+// Each of these appends a member to the object that is open, unless the value is NULL or 0.
 
-static void put_text(json_t *object, const char *key, const char *text)
+static void put_text(byte_array *json, const char *key, const char *text)
 {
-    if (text)
-        json_put(object, key, json_string(text));
-}
-
-static void put_integer(json_t *object, const char *key, int64_t number)
-{
-    if (number != 0)
-        json_put(object, key, json_integer(number));
-}
-
-static void put_amount(json_t *object, const char *key, int64_t amount)
-{
-    if (amount != 0)
-        json_put_number(object, key, in_wholes(amount));
-}
-
-static void add_resources(json_t *object, const struct resource *resources)
-{
-    if (!resources)
+    if (!text)
         return;
-    for (const struct resource *resource = resources; resource->name; resource++)
-        json_put_number(object, resource->name, in_wholes(resource->amount));
+    json_append_key(json, key);
+    json_append_string(json, text);
 }
 
-static void put_resources(json_t *object, const char *key, const struct resource *resources)
+static void put_integer(byte_array *json, const char *key, int64_t number)
 {
-    if (resources)
-        add_resources(json_put(object, key, json_object()), resources);
+    if (number == 0)
+        return;
+    json_append_key(json, key);
+    bytes_put(json, exact_count(number).text);
 }
 
-static void put_labels(json_t *object, const char *key, const struct label *labels)
+static void put_amount(byte_array *json, const char *key, int64_t amount)
+{
+    if (amount == 0)
+        return;
+    json_append_key(json, key);
+    bytes_put(json, exact_amount(amount).text);
+}
+
+static void put_labels(byte_array *json, const char *key, const struct label *labels)
 {
     if (!labels)
         return;
-
-    json_t *selector = json_put(object, key, json_object());
-    for (const struct label *label = labels; label->name; label++)
-        put_text(selector, label->name, label->value);
+    json_append_key(json, key);
+    json_append_labels(json, labels);
 }
 
-// What one task needs, as a bundle of a placement group.
-static json_t *bundle_of(const struct request *request)
+static void put_each_resource(byte_array *json, const struct resource *resources)
 {
-    json_t *bundle = json_object();
-    put_amount(bundle, "CPU", request->cpus);
-    put_amount(bundle, "GPU", request->gpus);
-    put_integer(bundle, "memory", request->memory);
-    add_resources(bundle, request->resources);
-    return bundle;
+    for (const struct resource *each = resources; each && each->name; each++)
+        put_amount(json, each->name, each->amount);
+}
+
+static void open_object(byte_array *json, const char *key)
+{
+    json_append_key(json, key);
+    bytes_put(json, "{");
 }
 
 // The job's fields as a scenario would give them, for `headroom.job`. The caller frees the text.
@@ -98,83 +90,102 @@ static char *job_fields_of(const struct sleep_job *job)
     return json.items;
 }
 
-// Frees the tree, and returns its text, which the caller frees.
-static char *into_text(json_t *tree)
-{
-    byte_array text = {0};
-    json_append_tree(&text, tree);
-    json_decref(tree);
-    return memory_checked(text.items);
-}
-
-// The first argument of GANG_DRIVER.
-static json_t *placement_group_of(const struct request *request)
+// The first argument of GANG_DRIVER. The caller frees the text.
+static char *placement_group_of(const struct request *request)
 {
     // A job without a strategy is refused before it is sent, but a dry run still shows it.
     const char *strategy = ray_strategy_of(request);
     if (!strategy)
         strategy = "PACK";
 
-    json_t *group = json_object();
-    json_put(group, "tasks", json_integer(request->tasks));
-    put_text(group, "strategy", strategy);
-    json_put(group, "bundles", bundle_of(request));
-    put_labels(group, "bundle_label_selector", request->labels);
-    return group;
+    byte_array group = {0};
+    bytes_put(&group, "{");
+    put_integer(&group, "tasks", request->tasks);
+    put_text(&group, "strategy", strategy);
+
+    // The bundle of one task.
+    open_object(&group, "bundles");
+    put_amount(&group, "CPU", request->cpus);
+    put_amount(&group, "GPU", request->gpus);
+    put_integer(&group, "memory", request->memory);
+    put_each_resource(&group, request->resources);
+    bytes_put(&group, "}");
+
+    put_labels(&group, "bundle_label_selector", request->labels);
+    bytes_put(&group, "}");
+    return group.items;
 }
 
-static json_t *gang_entrypoint(const struct sleep_job *job)
+// Appends the command that holds the group, up to its last argument.
+static void append_gang_driver(byte_array *command, const struct request *request)
 {
-    char *group = into_text(placement_group_of(job->request));
+    char *group = placement_group_of(request);
+    bytes_put(command, GANG_DRIVER " '");
 
     // A shell reads the group between single quotes, so any within it are written as JSON escapes.
-    byte_array escaped = {0};
     for (const char *next = group; *next; next++) {
         if (*next == '\'')
-            bytes_put(&escaped, "\\u0027");
+            bytes_put(command, "\\u0027");
         else
-            bytes_append(&escaped, next, 1);
+            bytes_append(command, next, 1);
     }
-
-    json_t *command =
-        json_sprintf("%s '%s' %s", GANG_DRIVER, escaped.items, exact_seconds(job->runtime).text);
-    array_free(&escaped);
+    bytes_put(command, "' ");
     free(group);
-    return command;
 }
 
-static json_t *metadata_of(const struct sleep_job *job)
+static void put_entrypoint(byte_array *body, const struct target *target,
+                           const struct sleep_job *job)
 {
-    // Ray takes only strings as metadata.
-    char *fields = job_fields_of(job);
-
-    json_t *metadata = json_object();
-    put_text(metadata, RAY_TAG_KEY, job->tag);
-    put_text(metadata, "headroom.job", fields);
-    free(fields);
-    return metadata;
-}
-
-json_t *ray_submit_body(const struct target *target, const struct sleep_job *job)
-{
-    const struct request *request = job->request;
-    json_t *body = json_object();
-
-    if (target_hides_start(target, request))
-        json_put(body, "entrypoint", gang_entrypoint(job));
+    byte_array command = {0};
+    if (target_hides_start(target, job->request))
+        append_gang_driver(&command, job->request);
     else
-        put_text(body, "entrypoint", phrase_of("sleep %s", exact_seconds(job->runtime).text).text);
-    put_text(body, "submission_id", job->tag);
-    json_put(body, "metadata", metadata_of(job));
+        bytes_put(&command, "sleep ");
+    bytes_put(&command, exact_seconds(job->runtime).text);
 
-    if (request->tasks == 1) {
-        put_amount(body, "entrypoint_num_cpus", request->cpus);
-        put_amount(body, "entrypoint_num_gpus", request->gpus);
-        put_integer(body, "entrypoint_memory", request->memory);
-        put_resources(body, "entrypoint_resources", request->resources);
-        put_labels(body, "entrypoint_label_selector", request->labels);
+    put_text(body, "entrypoint", command.items);
+    array_free(&command);
+}
+
+// Ray takes only strings as metadata.
+static void put_metadata(byte_array *body, const struct sleep_job *job)
+{
+    char *fields = job_fields_of(job);
+    open_object(body, "metadata");
+    put_text(body, RAY_TAG_KEY, job->tag);
+    put_text(body, "headroom.job", fields);
+    bytes_put(body, "}");
+    free(fields);
+}
+
+static void put_entrypoint_size(byte_array *body, const struct request *request)
+{
+    put_amount(body, "entrypoint_num_cpus", request->cpus);
+    put_amount(body, "entrypoint_num_gpus", request->gpus);
+    put_integer(body, "entrypoint_memory", request->memory);
+    if (request->resources) {
+        open_object(body, "entrypoint_resources");
+        put_each_resource(body, request->resources);
+        bytes_put(body, "}");
     }
+    put_labels(body, "entrypoint_label_selector", request->labels);
+}
 
-    json_object_update(body, target->extra_fields);
-    return body;
+void ray_write_submit(byte_array *body, const struct target *target, const struct sleep_job *job)
+{
+    bytes_put(body, "{");
+    put_entrypoint(body, target, job);
+    put_text(body, "submission_id", job->tag);
+    put_metadata(body, job);
+    if (job->request->tasks == 1)
+        put_entrypoint_size(body, job->request);
+
+    // None of these has a key that was written above.
+    const char *key;
+    json_t *value;
+    json_object_foreach (target->extra_fields, key, value) {
+        json_append_key(body, key);
+        json_append_tree(body, value);
+    }
+    bytes_put(body, "}");
 }

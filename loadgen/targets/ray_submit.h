@@ -10,5 +10,5 @@
 // none that does.
 const char *ray_strategy_of(const struct request *request);
 
-// Returns the body, which the caller owns.
-json_t *ray_submit_body(const struct target *target, const struct sleep_job *job);
+// Appends the body as JSON.
+void ray_write_submit(byte_array *body, const struct target *target, const struct sleep_job *job);

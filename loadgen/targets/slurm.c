@@ -238,6 +238,7 @@ const struct target_api SLURM_API = {
     .check_job = slurm_check_job,
     .write_request = write_request,
     .read_answer = slurm_read_answer,
+    .record_keys = &SLURM_RECORD_KEYS,
     .read_status = slurm_read_status,
     .check_submit_answer = slurm_check_submit_answer,
     .token_command = token_command,

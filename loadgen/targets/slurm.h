@@ -35,4 +35,5 @@ bool slurm_check_submit_answer(const struct target *target, struct span answer,
                                struct warnings *warnings, struct error *error);
 void slurm_read_answer(enum call_kind kind, int http_status, struct span body,
                        struct call_result *result);
-bool slurm_read_status(struct span record, struct job_status *status);
+extern const struct names SLURM_RECORD_KEYS;
+bool slurm_read_status(const struct span *values, struct job_status *status);

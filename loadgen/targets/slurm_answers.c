@@ -197,11 +197,11 @@ static const char *const RECORD_KEY_NAMES[RECORD_KEYS] = {
     [KEY_STARTED] = "start_time",  [KEY_ENDED] = "end_time",
 };
 
-bool slurm_read_status(struct span record, struct job_status *status)
-{
-    struct span values[RECORD_KEYS];
-    skim_members(record, NAMES(RECORD_KEY_NAMES), values);
+const struct names SLURM_RECORD_KEYS = {
+    .rows = RECORD_KEY_NAMES, .count = RECORD_KEYS, .stride = sizeof *RECORD_KEY_NAMES};
 
+bool slurm_read_status(const struct span *values, struct job_status *status)
+{
     // Later versions give an array: the state, and then its flags.
     struct span state_word = skim_first(values[KEY_STATE]);
     *status = (struct job_status){

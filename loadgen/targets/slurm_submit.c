@@ -54,6 +54,9 @@ static void warn_of_changed_size(const struct request *request, struct warnings 
     if (request->resources || request->labels)
         warn(warnings, "Slurm is not told `resources` or `labels`; a --field such as "
                        "constraints=east applies to every job");
+    if (request_ext(request)->layout.binds_sockets)
+        warn(warnings,
+             "Slurm is not told --gres-flags, so it binds GPUs to sockets as it does by default");
     if (limits_tasks_per_node(request) && !fills_its_nodes(request))
         warn(warnings, "Slurm is not told a `max_per_node` that would leave a node partly filled, "
                        "as it would add tasks");
@@ -67,7 +70,10 @@ bool slurm_check_job(const struct target *target, const struct sleep_job *job,
                     "only a job's tasks and their sizes are sent, which cannot say all that its "
                     "`sbatch` or `bundles` does; give plain job fields, and the rest with --field");
 
-    warn_of_unsent_attrs("Slurm", job->request, 0,
+    field_set sent = field_bit(FIELD_ACCOUNT) | field_bit(FIELD_QOS) |
+                     field_bit(FIELD_RESERVATION) | field_bit(FIELD_LICENCES) |
+                     field_bit(FIELD_HOLD);
+    warn_of_unsent_attrs("Slurm", job->request, sent,
                          "a --field such as nice=100 applies to every job", warnings);
 
     if (slurm_version(target) > SLURM_NEWEST_KNOWN_VERSION)
@@ -160,6 +166,37 @@ static void put_partition_and_constraint(json_t *description, const struct reque
     arena_free(&arena);
 }
 
+static void put_text_if_given(json_t *description, const char *key, const char *text)
+{
+    if (text)
+        json_put(description, key, json_string(text));
+}
+
+static void put_licences(json_t *description, const struct resource *licences)
+{
+    byte_array list = {0};
+    for (const struct resource *each = licences; each && each->name; each++) {
+        if (list.count > 0)
+            bytes_put(&list, ",");
+        bytes_put(&list, each->name);
+        bytes_put(&list, ":");
+        bytes_put(&list, exact_count(divide_rounding_up(each->amount, WHOLE)).text);
+    }
+    put_text_if_given(description, "licenses", list.items);
+    array_free(&list);
+}
+
+static void put_queue_fields(json_t *description, const struct request *request)
+{
+    const struct queue_attrs *attrs = &request_ext(request)->queue;
+    put_text_if_given(description, "account", attrs->names[QUEUE_NAME_ACCOUNT]);
+    put_text_if_given(description, "qos", attrs->names[QUEUE_NAME_QOS]);
+    put_text_if_given(description, "reservation", attrs->names[QUEUE_NAME_RESERVATION]);
+    put_licences(description, attrs->licences);
+    if (request_source(request)->is_held)
+        json_put(description, "hold", json_true());
+}
+
 json_t *slurm_submit_body(const struct target *target, const struct sleep_job *job)
 {
     int version = slurm_version(target);
@@ -172,6 +209,7 @@ json_t *slurm_submit_body(const struct target *target, const struct sleep_job *j
     json_put(description, "environment", environment_of(version));
     put_size_and_limit(description, job, version);
     put_partition_and_constraint(description, request_source(job->request));
+    put_queue_fields(description, job->request);
     json_object_update(description, target->extra_fields);
 
     json_t *script = json_sprintf("#!/bin/sh\nsleep %s\n", exact_seconds(job->runtime).text);

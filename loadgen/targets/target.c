@@ -156,6 +156,13 @@ void call_result_set_unreadable(struct call_result *result, struct span body)
     };
 }
 
+bool target_read_record(const struct target *target, struct span record, struct job_status *status)
+{
+    struct span values[SPLITTER_MAX_WANTED];
+    skim_members(record, *target->api->record_keys, values);
+    return target->api->read_status(values, status);
+}
+
 bool target_hides_start(const struct target *target, const struct request *request)
 {
     if (!target->api->hides_start || !request)

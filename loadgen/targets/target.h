@@ -66,8 +66,10 @@ struct target_api {
     void (*read_answer)(enum call_kind kind, int http_status, struct span body,
                         struct call_result *result);
 
-    // Reads a job's record. Returns false if the record has no state.
-    bool (*read_status)(struct span record, struct job_status *status);
+    // Reads a job's record from the values of its `record_keys`, of which there are at most
+    // SPLITTER_MAX_WANTED. Returns false if the record has no state.
+    const struct names *record_keys;
+    bool (*read_status)(const struct span *values, struct job_status *status);
 
     // Optional. Fails if the answer to a submit shows that the head made another job than the one
     // that was asked for.
@@ -98,6 +100,9 @@ void call_request_free(struct call_request *request);
 // What the response to a call of this kind means.
 struct call_result target_read_response(const struct target *target, enum call_kind kind,
                                         const struct http_response *response);
+
+// Reads the record that a status call returned. Returns false if it has no state.
+bool target_read_record(const struct target *target, struct span record, struct job_status *status);
 
 // Turns a result into an error of the head, for a 200 whose body is not the answer to the call.
 void call_result_set_unreadable(struct call_result *result, struct span body);

@@ -115,6 +115,37 @@ TEST(a_recent_slurm_is_spoken_in_its_own_version)
     assert_int_equal(occurrences(read_file("out/warnings.txt"), "\n"), 1);
 }
 
+#define SITE_FIELDS                                                                                \
+    "runtime: 6, account: vision, qos: high, licences: {matlab: 2, ansys: 1}, begin_after: 6, "    \
+    "after: [other], fails: true"
+#define WITH_LICENCES "--speed 60 --set 'licences={matlab: 4, ansys: 1}' --out out"
+
+TEST(slurm_is_told_a_jobs_account_qos_and_licences)
+{
+    const char *url = fake_start((struct fake_config){.slurm_version = 42});
+    stress(0, "%s --api slurm --target %s " WITH_LICENCES, one_job(SITE_FIELDS), url);
+
+    json_t *body = parsed(fake_facts().last_submit);
+    assert_string_equal(json_text(body, "job.account"), "vision");
+    assert_string_equal(json_text(body, "job.qos"), "high");
+    assert_string_equal(json_text(body, "job.licenses"), "matlab:2,ansys:1");
+    assert_contains(read_file("out/warnings.txt"), "Slurm is not told a job's `begin_after`");
+    assert_contains(read_file("out/warnings.txt"), "sends no dependencies");
+}
+
+TEST(our_own_head_is_told_all_but_dependencies_and_failures)
+{
+    json_t *body = sent_to_ray(SITE_FIELDS, WITH_LICENCES);
+
+    json_t *fields = parsed(json_text(body, "metadata.headroom.job"));
+    assert_string_equal(json_text(fields, "account"), "vision");
+    assert_near(json_number_at(fields, "licences.matlab"), 2, 0);
+    assert_near(json_number_at(fields, "begin_after"), 0.1, 1e-9);
+    assert_null(json_object_get(fields, "after"));
+    assert_null(json_object_get(fields, "fails"));
+    assert_contains(read_file("out/warnings.txt"), "Ray is not told a job's `qos`");
+}
+
 TEST(an_unknown_version_is_spoken_as_the_newest_known_one)
 {
     sent_to_slurm(46);
@@ -234,6 +265,8 @@ int main(void)
         FAKED(a_gang_that_no_placement_group_can_express_is_refused),
         FAKED(an_old_slurm_is_spoken_in_its_own_version),
         FAKED(a_recent_slurm_is_spoken_in_its_own_version),
+        FAKED(slurm_is_told_a_jobs_account_qos_and_licences),
+        FAKED(our_own_head_is_told_all_but_dependencies_and_failures),
         FAKED(an_unknown_version_is_spoken_as_the_newest_known_one),
         FAKED(slurms_500_for_a_refused_job_points_to_the_request),
         FAKED(slurms_500_for_an_unknown_job_is_a_loss_and_no_error),

@@ -42,9 +42,16 @@ TEST(the_first_item_may_be_any_value)
     assert_null(skim_first(span_of("[ ]")).start);
 }
 
-static void append_item(void *items, struct span item)
+static const char *const WANTED[] = {"b", "name"};
+
+// Writes an item as (B;NAME).
+static void append_item(void *items, const struct span *values)
 {
-    bytes_append(items, item.start, (size_t)(item.end - item.start));
+    for (size_t index = 0; index < LENGTH(WANTED); index++) {
+        bytes_put(items, index == 0 ? "(" : ";");
+        bytes_append(items, values[index].start, (size_t)(values[index].end - values[index].start));
+    }
+    bytes_put(items, ")");
 }
 
 TEST(a_list_is_split_from_its_envelope)
@@ -55,12 +62,14 @@ TEST(a_list_is_split_from_its_envelope)
         const char *envelope;
         bool is_whole;
     } CASES[] = {
-        {"{\"a\":[{}],\"jobs\":[ {\"b\":[{}]} , {} ],\"z\":1}", "{\"b\":[{}]}{}",
+        {"{\"a\":[{}],\"jobs\":[ {\"b\":[{}]} , {} ],\"z\":1}", "([{}];)(;)",
          "{\"a\":[{}],\"jobs\":[],\"z\":1}", true},
-        {"{\"jobs\":[{\"name\":\"caf\xe9\"}]}", "{\"name\":\"caf\xe9\"}", "{\"jobs\":[]}", true},
+        {"{\"jobs\":[{\"name\":\"caf\xe9\"}]}", "(;\"caf\xe9\")", "{\"jobs\":[]}", true},
+        {"{\"jobs\":[{\"b\" : 125 ,\"c\":{\"name\":1}},{\"name\":null,\"b\":{\"b\":2}},{\"b\":7}]}",
+         "(125;)({\"b\":2};null)(7;)", "{\"jobs\":[]}", true},
         {"{\"a\":{\"jobs\":[{}]}}", "", "{\"a\":{\"jobs\":[{}]}}", false},
-        {"{\"jobs\":[{},1,{}]}", "{}", "{\"jobs\":[", false},
-        {"{\"jobs\":[{},{\"b\"}]}", "{}", "{\"jobs\":[", false},
+        {"{\"jobs\":[{},1,{}]}", "(;)", "{\"jobs\":[", false},
+        {"{\"jobs\":[{},{\"b\"}]}", "(;)", "{\"jobs\":[", false},
         {"{\"jobs\":[]} and more", "", "{\"jobs\":[]} and more", false},
         {"<html>Bad Gateway</html>", "", "<html>Bad Gateway</html>", false},
     };
@@ -69,7 +78,8 @@ TEST(a_list_is_split_from_its_envelope)
         for (size_t cut = 0; cut <= strlen(text); cut++) {
             byte_array items = {0};
             bytes_put(&items, "");
-            struct splitter splitter = {.key = "\"jobs\"", .take = append_item, .context = &items};
+            struct splitter splitter = {
+                .key = "\"jobs\"", .wanted = NAMES(WANTED), .take = append_item, .context = &items};
             splitter_feed(&splitter, text, cut);
             splitter_feed(&splitter, text + cut, strlen(text) - cut);
 

@@ -100,6 +100,43 @@ void workload_scale_time(struct workload *workload, int64_t speed)
     workload->arrivals_end = scale_time(workload->arrivals_end, speed);
 }
 
+// A copy of a request and of its further parts, each of which the editor has changed.
+static struct request edited_request(struct intern *parts, struct request request,
+                                     struct request_editor editor)
+{
+    struct request_ext ext = *request_ext(&request);
+    const struct request **link = ext.alternative ? &ext.alternative : &ext.next_group;
+    if (*link) {
+        struct request next = edited_request(parts, **link, editor);
+        *link = intern_copy(parts, &next, sizeof next);
+    }
+
+    struct request_source source = *request_source(&request);
+    editor.edit(editor.context, &ext.queue, &source);
+    request.ext = intern_copy(parts, &ext, sizeof ext);
+    request.source = intern_copy(parts, &source, sizeof source);
+    return request;
+}
+
+void workload_edit_requests(struct workload *workload, struct request_editor editor)
+{
+    struct intern old = workload->requests;
+    workload->requests = (struct intern){0};
+
+    uint32_t *new_numbers = memory_zeroed(intern_count(&old) + 1, sizeof *new_numbers);
+    for (size_t index = 0; index < intern_count(&old); index++) {
+        struct request request = *(const struct request *)intern_at(&old, index);
+        if (request.ext)
+            request = edited_request(&workload->parts, request, editor);
+        new_numbers[index] = intern_add(&workload->requests, &request, sizeof request);
+    }
+
+    for (size_t index = 0; index < workload->jobs.count; index++)
+        workload->jobs.items[index].request = new_numbers[workload->jobs.items[index].request];
+    free(new_numbers);
+    intern_free(&old);
+}
+
 void workload_free(struct workload *workload)
 {
     array_free(&workload->jobs);

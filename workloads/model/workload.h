@@ -7,7 +7,7 @@
 #include "base/util/numbers.h"
 #include "base/util/time_zone.h"
 #include "base/util/units.h"
-#include "scheduler/request.h"
+#include "workloads/model/request_source.h"
 
 #ifndef WORKLOAD_MAX_JOBS
 #define WORKLOAD_MAX_JOBS 50000000
@@ -62,6 +62,14 @@ void workload_sort(struct workload *workload);
 
 // Divides the jobs' times and durations by a factor, which is in millionths.
 void workload_scale_time(struct workload *workload, int64_t speed);
+
+struct request_editor {
+    void (*edit)(void *context, struct queue_attrs *attrs, struct request_source *source);
+    void *context;
+};
+
+// Changes each part of each request that has an extension. The requests get new numbers and places.
+void workload_edit_requests(struct workload *workload, struct request_editor editor);
 
 // Leaves the workload empty.
 void workload_free(struct workload *workload);

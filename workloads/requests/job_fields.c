@@ -142,10 +142,11 @@ const struct field_info FIELDS[FIELD_COUNT] = {
     // What holds it back, and how it ends.
     [FIELD_AFTER] = {
         "after", .example = "afterok:prepare", IN_SOURCE(after),
-        .flags = FIELD_IS_MAPPABLE | FIELD_IS_STORED_IF_APPLIED},
+        .flags = FIELD_IS_MAPPABLE | FIELD_IS_STORED_IF_APPLIED | FIELD_IS_NOT_SENT},
     [FIELD_NAME] = {
         "name", .example = "train", IN_SOURCE(job_name),
-        .flags = FIELD_IS_MAPPABLE | FIELD_IS_ANY_WORD | FIELD_IS_STORED_IF_APPLIED},
+        .flags = FIELD_IS_MAPPABLE | FIELD_IS_ANY_WORD | FIELD_IS_STORED_IF_APPLIED |
+                 FIELD_IS_NOT_SENT},
     [FIELD_HOLD] = {
         "hold", .example = "true", IN_SOURCE(is_held), .quantity = QUANTITY_COUNT,
         .keywords = TRUE_OR_FALSE, .flags = FIELD_IS_MAPPABLE},
@@ -154,7 +155,7 @@ const struct field_info FIELDS[FIELD_COUNT] = {
         .flags = FIELD_IS_MAPPABLE},
     [FIELD_FAILS] = {
         "fails", .example = "true", IN_SOURCE(fails), .quantity = QUANTITY_COUNT,
-        .keywords = TRUE_OR_FALSE, .flags = FIELD_IS_MAPPABLE},
+        .keywords = TRUE_OR_FALSE, .flags = FIELD_IS_MAPPABLE | FIELD_IS_NOT_SENT},
 
     // How it lies on the network.
     [FIELD_SWITCHES] = {

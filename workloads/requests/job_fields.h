@@ -88,7 +88,7 @@ enum field_flag {
     FIELD_IS_ANY_WORD = 1 << 7,
     // It is written and sent even if it is 0.
     FIELD_SHOWS_ZERO = 1 << 8,
-    // It is about the job's own work and not about what the job asks for, so no head is sent it.
+    // No head is sent it. It is about the job's own work, or about other jobs of the workload.
     FIELD_IS_NOT_SENT = 1 << 9,
     // It only qualifies another field, so by itself it needs no extension, wherever its home is.
     FIELD_ONLY_QUALIFIES = 1 << 10,

@@ -159,15 +159,6 @@ void job_spec_append_text(byte_array *text, const struct job_spec *spec, enum fi
         append_yaml_map(text, field, value);
 }
 
-// Starts a member of the object that is open.
-static void append_json_key(byte_array *json, const char *key)
-{
-    if (array_last(json) != '{')
-        bytes_put(json, ",");
-    json_append_string(json, key);
-    bytes_put(json, ":");
-}
-
 static void append_json_number(byte_array *json, enum field field, int64_t number)
 {
     enum quantity quantity = FIELDS[field].quantity;
@@ -190,17 +181,17 @@ static void append_json_resources(byte_array *json, const struct resource *resou
     for (const struct resource *each = resources; each && each->name; each++) {
         if (!reads_back(each))
             continue;
-        append_json_key(json, each->name);
+        json_append_key(json, each->name);
         bytes_put(json, exact_amount(each->amount).text);
     }
     bytes_put(json, "}");
 }
 
-static void append_json_labels(byte_array *json, const struct label *labels)
+void json_append_labels(byte_array *json, const struct label *labels)
 {
     bytes_put(json, "{");
     for (const struct label *label = labels; label && label->name; label++) {
-        append_json_key(json, label->name);
+        json_append_key(json, label->name);
         json_append_string(json, label->value);
     }
     bytes_put(json, "}");
@@ -220,7 +211,7 @@ static void append_json_bundles(byte_array *json, const char *yaml)
         const struct doc *bundle = list->items[index].value;
         bytes_put(json, index == 0 ? "{" : ",{");
         for (size_t item = 0; item < bundle->count; item++) {
-            append_json_key(json, bundle->items[item].key);
+            json_append_key(json, bundle->items[item].key);
             json_append_string(json, bundle->items[item].value->text);
         }
         bytes_put(json, "}");
@@ -247,7 +238,7 @@ static void append_json_value(byte_array *json, enum field field, union value va
         append_json_resources(json, value.resources);
         break;
     case FIELD_KIND_LABELS:
-        append_json_labels(json, value.labels);
+        json_append_labels(json, value.labels);
         break;
     }
 }
@@ -257,7 +248,7 @@ void job_spec_append_json(byte_array *json, const struct job_spec *spec)
     bytes_put(json, "{");
     for (field_set rest = spec->given; rest; rest = field_set_rest(rest)) {
         enum field field = field_set_first(rest);
-        append_json_key(json, FIELDS[field].name);
+        json_append_key(json, FIELDS[field].name);
         append_json_value(json, field, spec->values[field]);
     }
     bytes_put(json, "}");

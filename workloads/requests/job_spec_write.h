@@ -20,3 +20,6 @@ void job_spec_append_text(byte_array *text, const struct job_spec *spec, enum fi
 
 // Appends a JSON object of all the given fields.
 void job_spec_append_json(byte_array *json, const struct job_spec *spec);
+
+// Appends the labels as a JSON object.
+void json_append_labels(byte_array *json, const struct label *labels);
