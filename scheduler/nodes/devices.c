@@ -103,6 +103,20 @@ static uint32_t choose_on_plain_node(const struct shape *shape, int64_t tasks,
     return count;
 }
 
+// What choose_on_plain_node comes to for whole GPUs that are all free now.
+static uint32_t choose_first_idle(const struct node_avail *avail, int64_t wanted,
+                                  struct device_alloc *devices)
+{
+    uint32_t count = 0;
+    for (int32_t device = 0; count < wanted; device++) {
+        if (avail->device_free[device] == WHOLE) {
+            devices[count] = (struct device_alloc){.device = device, .amount = WHOLE};
+            count++;
+        }
+    }
+    return count;
+}
+
 uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct node_avail *allowed,
                         const struct node_avail *now, struct device_alloc *devices)
 {
@@ -118,6 +132,8 @@ uint32_t devices_choose(const struct shape *shape, int64_t tasks, const struct n
     if (layout->gpus_are_per_node)
         tasks = 1;
 
+    if (allowed->is_plain && allowed == now && shape->gpus >= WHOLE)
+        return choose_first_idle(now, tasks * shape_devices_per_task(shape), devices);
     if (allowed->is_plain)
         return choose_on_plain_node(shape, tasks, allowed, now, devices);
     return choose_one_by_one(shape, tasks, allowed, now, devices);

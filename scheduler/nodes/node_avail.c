@@ -175,14 +175,9 @@ int32_t avail_idle_devices(const struct node_avail *avail)
     return idle;
 }
 
-void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_alloc *alloc,
-                                  int32_t sign)
+static void add_parts_of_devices(struct node_avail *avail, const struct node_alloc *alloc,
+                                 int32_t sign)
 {
-    if (alloc->resources) {
-        for (size_t index = 0; index < avail->resource_count; index++)
-            avail->resources[index] += sign * alloc->tasks * alloc->resources[index];
-    }
-
     for (uint32_t index = 0; index < alloc->device_count; index++) {
         struct device_alloc used = alloc->devices[index];
         avail->device_free[used.device] += sign * used.amount;
@@ -191,19 +186,41 @@ void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_al
             avail->gpu_memory[used.device] += sign * tasks_on_device * alloc->gpu_memory;
         }
     }
+    avail->max_task_gpus = count_max_task_gpus(avail);
+}
+
+// Whole devices go from idle to full or back, which leaves the largest fraction as it was, so the
+// others need no look.
+static void add_whole_devices(struct node_avail *avail, const struct node_alloc *alloc,
+                              int32_t sign)
+{
+    int32_t *device_free = avail->device_free;
+    const struct device_alloc *end = alloc->devices + alloc->device_count;
+    for (const struct device_alloc *used = alloc->devices; used < end; used++)
+        device_free[used->device] += sign * (int32_t)WHOLE;
+    avail->max_task_gpus += sign * WHOLE * alloc->device_count;
+}
+
+void avail_add_gpus_and_resources(struct node_avail *avail, const struct node_alloc *alloc,
+                                  int32_t sign)
+{
+    if (alloc->resources) {
+        for (size_t index = 0; index < avail->resource_count; index++)
+            avail->resources[index] += sign * alloc->tasks * alloc->resources[index];
+    }
 
     for (uint32_t socket = 0; socket < alloc->socket_count; socket++)
         avail_socket_cpus(avail)[socket] +=
             sign * alloc->devices[alloc->device_count + socket].amount;
 
-    // One task takes whole devices or a fraction, never both. Whole devices go from idle to full
-    // or back, which leaves the largest fraction as it was, so the others need no look.
-    bool takes_whole_devices = avail->bookable == WHOLE && alloc->tasks == 1 &&
-                               alloc->device_count > 0 && alloc->devices[0].amount == WHOLE;
-    if (takes_whole_devices)
-        avail->max_task_gpus += sign * WHOLE * alloc->device_count;
+    if (alloc->device_count == 0)
+        return;
+
+    // One task takes whole devices or a fraction, never both.
+    if (avail->is_plain && alloc->tasks == 1 && alloc->devices[0].amount == WHOLE)
+        add_whole_devices(avail, alloc, sign);
     else
-        avail->max_task_gpus = count_max_task_gpus(avail);
+        add_parts_of_devices(avail, alloc, sign);
 }
 
 int64_t avail_device_slots(const struct node_avail *avail, const struct shape *shape,

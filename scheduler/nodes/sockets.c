@@ -1,5 +1,7 @@
 #include "scheduler/nodes/sockets.h"
 
+#include <string.h>
+
 #include "scheduler/nodes/devices.h"
 
 // A bit for each socket.
@@ -219,7 +221,7 @@ struct gpu_choice {
     const struct node_avail *now;
     const struct device_alloc *cores; // by socket
     socket_set has_gpu;
-    bool is_chosen[CLUSTER_MAX_GPUS_PER_NODE];
+    bool *is_chosen; // by device
 };
 
 // Lower is better: first one GPU for each socket on which the job has cores, then others there, and
@@ -287,7 +289,10 @@ static void choose_for_whole_gpus(const struct shape *shape, const struct node_a
     struct device_alloc *cores = entries + supply.gpus_needed;
     choose_cores(shape, with_cores, alloc, take_sockets(&supply).with_gpus, cores);
 
-    struct gpu_choice choice = {.shape = shape, .allowed = allowed, .now = now, .cores = cores};
+    bool is_chosen[CLUSTER_MAX_GPUS_PER_NODE];
+    memset(is_chosen, 0, (size_t)allowed->device_count * sizeof *is_chosen);
+    struct gpu_choice choice = {
+        .shape = shape, .allowed = allowed, .now = now, .cores = cores, .is_chosen = is_chosen};
     alloc->device_count = choose_gpus(&choice, supply.gpus_needed, entries);
     alloc->devices = entries;
     alloc->socket_count = allowed->socket_count;
