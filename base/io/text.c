@@ -256,8 +256,12 @@ static bool finish_start(struct text *text, struct error *error)
         return convert(text, mark->size, mark->encoding, error);
     }
 
-    if (text_has_zeros(text))
+    // A text with a stray zero byte can still be told by its first lines, and so be refused later.
+    size_t length = strnlen(text->bytes, text->size);
+    if (length < text->size && !memchr(text->bytes, '\n', length))
         return fail_as_binary(text, error);
+
+    text->size = length;
     finish_lines(text);
     return true;
 }

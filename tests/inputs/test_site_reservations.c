@@ -142,7 +142,7 @@ TEST(a_malformed_export_gets_its_line_and_its_command)
     write_export("x", "Cluster|Name|TRES|TimeStart|TimeEnd\nlab|a|cpu=1|2026-03-02|2026-03-03\n");
     expect_site_error("site/x:1: ", "format=Cluster,Name,Nodenames");
 
-    write_export("x", "NodeName|TimeStart|TimeEnd|State\nn1|2026-03-32|Unknown|DOWN\n");
+    write_export("x", "Node Name|Time Start|Time End|State\nn1|2026-03-32|Unknown|DOWN\n");
     expect_site_error("site/x:2: ", "sacctmgr -P show event");
 }
 

@@ -152,16 +152,23 @@ static bool read_parents(struct account_reader *reader, struct error *error)
     return true;
 }
 
-// sshare lists each account after its parent, and indents it further.
-static const char *indented_parent(const struct doc *rows, size_t index)
+typedef ARRAY(const struct doc *) row_array;
+
+static size_t indent_of(const struct doc *row)
 {
-    size_t indent = strlen(row_text(rows->items[index].value, "indent"));
-    for (; index > 0 && indent > 0; index--) {
-        const struct doc *above = rows->items[index - 1].value;
-        if (!doc_get(above, "user") && strlen(row_text(above, "indent")) < indent)
-            return row_text(above, "account");
-    }
-    return NULL;
+    return strlen(row_text(row, "indent"));
+}
+
+// sshare lists each account after its parent, and indents it further. `ancestry` has the rows from
+// the root down to the account before this one. Returns the parent's name, or NULL.
+static const char *descend_to(row_array *ancestry, const struct doc *row)
+{
+    while (ancestry->count > 0 && indent_of(array_last(ancestry)) >= indent_of(row))
+        ancestry->count--;
+
+    const char *parent = ancestry->count > 0 ? row_text(array_last(ancestry), "account") : NULL;
+    array_push(ancestry, row);
+    return parent;
 }
 
 // The next of a user's associations in an account, after `association`; or NULL.
@@ -209,6 +216,22 @@ static bool read_usage(struct account_reader *reader, struct site_association *a
                            EXPORT_SHARES, error);
 }
 
+static bool read_share(struct account_reader *reader, const struct doc *row, row_array *ancestry,
+                       struct error *error)
+{
+    if (!check_has_account(row, EXPORT_SHARES, error))
+        return false;
+
+    const char *parent = doc_get(row, "user") ? NULL : descend_to(ancestry, row);
+    struct site_association *association = association_of_share(reader, row);
+    if (!association)
+        return true;
+
+    put_parent(reader, association, parent, row);
+    return put_shares(reader, association, row, "rawshares", EXPORT_SHARES, error) &&
+           read_usage(reader, association, row, error);
+}
+
 static bool read_shares(struct account_reader *reader, struct error *error)
 {
     static const char *const TITLES[] = {"account", "user",      "partition",
@@ -218,22 +241,12 @@ static bool read_shares(struct account_reader *reader, struct error *error)
     if (!rows)
         return false;
 
-    for (size_t index = 0; index < rows->count; index++) {
-        const struct doc *row = rows->items[index].value;
-        if (!check_has_account(row, EXPORT_SHARES, error))
-            return false;
-
-        struct site_association *association = association_of_share(reader, row);
-        if (!association)
-            continue;
-        if (!association->user && !doc_get(association->keys, "parent"))
-            put_parent(reader, association, indented_parent(rows, index), row);
-        if (!put_shares(reader, association, row, "rawshares", EXPORT_SHARES, error))
-            return false;
-        if (!read_usage(reader, association, row, error))
-            return false;
-    }
-    return true;
+    row_array ancestry = {0};
+    bool ok = true;
+    for (size_t index = 0; ok && index < rows->count; index++)
+        ok = read_share(reader, rows->items[index].value, &ancestry, error);
+    array_free(&ancestry);
+    return ok;
 }
 
 static bool read_default_accounts(struct account_reader *reader, struct error *error)
@@ -245,7 +258,7 @@ static bool read_default_accounts(struct account_reader *reader, struct error *e
         return false;
 
     struct intern users = {0};
-    ARRAY(const struct doc *) user_rows = {0}; // numbered alike
+    row_array user_rows = {0}; // numbered alike
     for (size_t index = 0; index < rows->count; index++) {
         const struct doc *row = rows->items[index].value;
         const char *user = row_text(row, "user");

@@ -75,9 +75,9 @@ static const struct marker TITLE_MARKERS[] = {
     {EXPORT_SHARES, .first = "Account", .also = "RawShares RawUsage"},
     {EXPORT_EVENTS, .first = "NodeName", .also = "TimeStart", .further = "State"},
     {EXPORT_PAST_RESERVATIONS, .first = "Name", .also = "TimeStart", .further = "TimeEnd"},
-    {EXPORT_USERS, .first = "User", .also = "Def DefAcct", .further = "Acct DefAcct"},
+    {EXPORT_USERS, .first = "User", .also = "DefAcct"},
     {EXPORT_ASSOCIATIONS, .first = "Account", .also = "User", .further = "Share QOS " LIMIT_TITLES},
-    {EXPORT_PARENTS, .first = "Account", .also = "ParentName Par"},
+    {EXPORT_PARENTS, .first = "Account", .also = "ParentName ParName"},
     {EXPORT_QOS, .first = "Name",
      .also = "GraceTime UsageFactor Preempt MaxTRESPU MaxJobsPU " LIMIT_TITLES},
 };
@@ -95,15 +95,27 @@ static size_t word_length(const char *text)
     return length;
 }
 
-// Whether the word at `text` is one of `words`, which have a space between them.
+// Whether `text` begins with the whole of a word. It may part it, as "Node Name" does NodeName.
+static bool begins_with_word(const char *text, const char *word, size_t length)
+{
+    for (size_t index = 0; index < length; index++) {
+        if (index > 0 && isupper((unsigned char)word[index]) && *text && strchr(" _-", *text))
+            text++;
+        if (tolower((unsigned char)*text) != tolower((unsigned char)word[index]))
+            return false;
+        text++;
+    }
+    return word_length(text) == 0;
+}
+
+// Whether `text` begins with one of `words`, which have a space between them.
 static bool is_one_of(const char *text, const char *words)
 {
-    size_t length = word_length(text);
     while (*words) {
-        size_t listed_length = word_length(words);
-        if (listed_length == length && strncasecmp(words, text, length) == 0)
+        size_t length = word_length(words);
+        if (begins_with_word(text, words, length))
             return true;
-        words += listed_length + strspn(words + listed_length, " ");
+        words += length + strspn(words + length, " ");
     }
     return false;
 }
