@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/util/format.h"
-#include "base/util/memory.h"
 #include "base/util/names.h"
 #include "base/util/version.h"
 #include "cli/command.h"
@@ -144,7 +143,6 @@ static enum status exit_status(const struct call *call, bool succeeded)
 
 int main(int argc, char **argv)
 {
-    memory_prefer_reuse();
     interruption_prepare();
     setvbuf(stderr, NULL, _IOLBF, 0);
     if (argc < 2) {

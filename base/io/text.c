@@ -338,10 +338,16 @@ bool text_has_zeros(const struct text *text)
 
 bool text_is_ascii(const char *bytes, size_t size)
 {
-    unsigned char all_bits = 0;
-    for (size_t index = 0; index < size; index++)
+    uint64_t all_bits = 0;
+    size_t index = 0;
+    for (; index + sizeof all_bits <= size; index += sizeof all_bits) {
+        uint64_t eight_bytes;
+        memcpy(&eight_bytes, bytes + index, sizeof eight_bytes);
+        all_bits |= eight_bytes;
+    }
+    for (; index < size; index++)
         all_bits |= (unsigned char)bytes[index];
-    return all_bits < 0x80;
+    return (all_bits & UINT64_C(0x8080808080808080)) == 0;
 }
 
 uint64_t text_checksum(const struct text *text)

@@ -51,13 +51,13 @@ static bool read_enforced(struct accounts *accounts, const struct doc *policy, s
 }
 
 // What a slurm.conf enforces is meant for the site's own tables. Without those, it would refuse
-// every job, or ignore the limits that the scenario gives.
+// every job, or ignore the limits and the lists of QOS that the scenario gives.
 static void fit_enforcement_to_site(struct accounts *accounts, const struct doc *policy,
                                     const struct site_rules *site, struct warnings *warnings)
 {
     if (!site->lists_all_users || accounts->association_count == 0) {
         accounts->requires_association = false;
-        accounts->requires_qos = false;
+        accounts->requires_qos = accounts->association_count > 0;
     }
     if (!site->lists_all_users && !site->qos)
         accounts->ignores_limits = false;

@@ -266,6 +266,16 @@ static bool read_preemption(struct policy *policy, const struct doc *map, struct
            key_read_duration(map, "requeue_delay", &preemption->requeue_delay, error);
 }
 
+static bool reserves_for_users(const struct cluster *cluster)
+{
+    for (size_t index = 0; index < cluster->reservation_count; index++) {
+        const char *users = cluster->reservations[index].users;
+        if (users && strcmp(users, "-") != 0)
+            return true;
+    }
+    return false;
+}
+
 bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct doc *doc,
                       const struct cluster_config *cluster_config, struct arena *arena,
                       struct error *error)
@@ -277,16 +287,19 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
         policy->slurm = cluster_config->tuning;
     if (cluster_config->lacks_backfill)
         *policy = policy_without_slurm_backfill(policy);
+    policy->preemption.requeue_delay = cluster_config->preemption.requeue_delay;
     if (cluster_config->preempts) {
         policy->preemption = cluster_config->preemption;
         policy->min_runtime = cluster_config->min_runtime;
     }
+    policy->reserves_for_users = reserves_for_users(&cluster_config->cluster);
 
     if (!read_preemption(policy, doc_get(doc, "preempt"), error))
         return false;
-    if (!read_rules(policy, doc, error) || !check_keys_have_meaning(policy, doc, error))
+    if (!read_rules(policy, doc, error) || !read_numbers(policy, doc, error))
         return false;
-    if (!read_numbers(policy, doc, error) || !read_max_attempts(max_attempts, doc, error))
+    if (!check_keys_have_meaning(policy, doc, error) ||
+        !read_max_attempts(max_attempts, doc, error))
         return false;
 
     if (!read_shares(policy, doc_get(doc, "shares"), arena, error))

@@ -3,6 +3,8 @@
 #include "sim/scenario/key_values.h"
 #include "sim/scenario/limit_keys.h"
 
+enum { MAX_QOS = 10000 };
+
 static const char *const QOS_KEYS[] = {
     "priority",    "usage_factor",  "preempts",       "preempt_mode",        "grace",
     "min_runtime", "deny_on_limit", "over_partition", "over_partition_time",
@@ -49,6 +51,43 @@ bool qos_check_names(const struct accounts *accounts, const char *names, const s
     return true;
 }
 
+enum search_mark { NOT_SEEN, ON_PATH, LEADS_TO_NO_LOOP };
+
+// A QOS that can be reached from `from`, and from itself, by way of `preempts`; or NULL.
+static const struct qos *find_loop(const struct accounts *accounts, const struct qos *from,
+                                   enum search_mark *marks, struct arena *arena)
+{
+    enum search_mark *mark = &marks[from - accounts->qos];
+    if (*mark != NOT_SEEN)
+        return *mark == ON_PATH ? from : NULL;
+
+    *mark = ON_PATH;
+    const char *names = from->preempts;
+    for (const char *name = key_next_name(&names, arena); name;
+         name = key_next_name(&names, arena)) {
+        const struct qos *looped = find_loop(accounts, accounts_qos(accounts, name), marks, arena);
+        if (looped)
+            return looped;
+    }
+    *mark = LEADS_TO_NO_LOOP;
+    return NULL;
+}
+
+static bool check_for_loops(const struct accounts *accounts, const struct doc *map,
+                            struct arena *arena, struct error *error)
+{
+    enum search_mark *marks = arena_zeroed(arena, accounts->qos_count, sizeof *marks);
+    for (size_t index = 0; index < accounts->qos_count; index++) {
+        const struct qos *looped = find_loop(accounts, &accounts->qos[index], marks, arena);
+        if (looped)
+            return fail_at(error, doc_get(doc_get(map, looped->name), "preempts")->origin,
+                           "the QOS %.80s preempts itself, directly or by way of others; take one "
+                           "name out of a `preempts`",
+                           looped->name);
+    }
+    return true;
+}
+
 bool qos_keys_read(struct accounts *accounts, const struct doc *map, struct arena *arena,
                    struct error *error)
 {
@@ -56,6 +95,9 @@ bool qos_keys_read(struct accounts *accounts, const struct doc *map, struct aren
         return true;
     if (!doc_expect(map, DOC_MAP, "qos", "{high: {priority: 100}}", error))
         return false;
+
+    if (map->count > MAX_QOS)
+        return fail_at(error, map->origin, "there may be at most 10,000 QOS");
 
     struct qos *list = arena_zeroed(arena, map->count, sizeof *list);
     accounts->qos = list;
@@ -69,5 +111,5 @@ bool qos_keys_read(struct accounts *accounts, const struct doc *map, struct aren
         if (!qos_check_names(accounts, list[index].preempts, written, arena, error))
             return false;
     }
-    return true;
+    return check_for_loops(accounts, map, arena, error);
 }

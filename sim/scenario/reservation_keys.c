@@ -77,44 +77,69 @@ static bool read_window(const struct cluster_keys *keys, const struct doc *map,
     return true;
 }
 
+// Whether a pool of the cluster would have a node of this name, if it were large enough.
+static bool is_beyond_a_pool(const struct cluster *cluster, const char *host, struct arena *arena)
+{
+    const char *dash = strrchr(host, '-');
+    if (!dash || !dash[1] || dash[1 + strspn(dash + 1, "0123456789")] != '\0')
+        return false;
+    return pools_find(cluster, arena_copy(arena, host, (size_t)(dash - host))) != NO_INDEX;
+}
+
+static bool is_exported(const struct site_folder *folder, const struct doc *value)
+{
+    for (size_t index = 0; folder && index < folder->count; index++) {
+        const struct site_file *file = &folder->files[index];
+        if (file->kind != EXPORT_NONE && strcmp(file->path, value->origin.source) == 0)
+            return true;
+    }
+    return false;
+}
+
+// A site may have retired a node, and a sweep may take some away. Any other unknown name is a
+// mistake.
+static bool check_hosts(const struct cluster_keys *keys, const char *const *hosts,
+                        const struct doc *value, struct error *error)
+{
+    const struct cluster *cluster = keys->cluster;
+    if (cluster->nodes.count == 0)
+        return true;
+    for (size_t node = intern_count(keys->node_names); node < cluster->nodes.count; node++)
+        intern_add_text(keys->node_names, cluster->nodes.items[node].name);
+
+    for (; *hosts; hosts++) {
+        if (intern_find(keys->node_names, *hosts, strlen(*hosts)) != NO_INDEX)
+            continue;
+
+        bool may_be_gone = keys->changes_a_file || is_exported(keys->folder, value) ||
+                           is_beyond_a_pool(cluster, *hosts, keys->arena);
+        if (!may_be_gone)
+            return fail_at(error, value->origin,
+                           "the cluster has no node '%.80s'; its nodes have names like %.80s",
+                           *hosts, cluster->nodes.items[0].name);
+        warn(keys->warnings, "%s names nodes that the cluster lacks; those are passed over",
+             value->origin.source);
+    }
+    return true;
+}
+
 // Gives a list that ends with NULL.
-static bool read_hosts(const struct doc *value, const char *key, const char *const **hosts,
-                       struct arena *arena, struct error *error)
+static bool read_hosts(const struct cluster_keys *keys, const struct doc *value, const char *key,
+                       const char *const **hosts, struct error *error)
 {
     if (!doc_expect(value, DOC_TEXT, key, "\"gpu-[0-1]\"", error))
         return false;
 
     name_array names = {0};
-    bool ok = hostlist_expand(value->text, &names, arena, error);
+    bool ok = hostlist_expand(value->text, &names, keys->arena, error);
     array_push(&names, NULL);
-    *hosts = arena_copy(arena, (const void *)names.items, names.count * sizeof *names.items);
+    *hosts = (const char *const *)arena_copy(keys->arena, (const void *)names.items,
+                                             names.count * sizeof *names.items);
     array_free(&names);
-    return ok || failed_in(error, value->origin, key);
-}
 
-// The names of the cluster's nodes. The caller frees them.
-static struct intern node_names(const struct cluster *cluster)
-{
-    struct intern names = {0};
-    for (size_t node = 0; node < cluster->nodes.count; node++)
-        intern_add_text(&names, cluster->nodes.items[node].name);
-    return names;
-}
-
-// A sweep may take nodes away, and a site may have retired some, so this is no error.
-static void warn_of_unknown_hosts(const struct cluster_keys *keys, const struct intern *known,
-                                  const char *const *hosts, const char *what)
-{
-    if (keys->cluster->nodes.count == 0)
-        return;
-
-    for (; hosts && *hosts; hosts++) {
-        if (intern_find(known, *hosts, strlen(*hosts)) == NO_INDEX) {
-            warn(keys->warnings, "%s names nodes that the cluster lacks; those are passed over",
-                 what);
-            return;
-        }
-    }
+    if (!ok)
+        return failed_in(error, value->origin, key);
+    return check_hosts(keys, *hosts, value, error);
 }
 
 static bool read_reserved_nodes(const struct cluster_keys *keys, struct reservation *reservation,
@@ -132,7 +157,7 @@ static bool read_reserved_nodes(const struct cluster_keys *keys, struct reservat
         return true;
     reservation->has_all_nodes = nodes->kind == DOC_TEXT && strcasecmp(nodes->text, "all") == 0;
     return reservation->has_all_nodes ||
-           read_hosts(nodes, "nodes", &reservation->hosts, keys->arena, error);
+           read_hosts(keys, nodes, "nodes", &reservation->hosts, error);
 }
 
 static bool read_reserved_licences(const struct cluster_keys *keys, struct reservation *reservation,
@@ -269,17 +294,11 @@ bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *ma
     for (size_t index = 0; ok && index < map->count; index++)
         ok = add_named(keys, &all, &map->items[index], error);
 
-    struct intern known = node_names(cluster);
-    for (size_t index = cluster->reservation_count; ok && index < all.count; index++) {
-        struct phrase what = phrase_of("the reservation %.60s", all.items[index].name);
-        warn_of_unknown_hosts(keys, &known, all.items[index].hosts, what.text);
-    }
     if (ok && all.count > 0) {
         cluster->reservations = arena_copy(keys->arena, all.items, all.count * sizeof *all.items);
         cluster->reservation_count = all.count;
     }
 
-    intern_free(&known);
     array_free(&all);
     return ok;
 }
@@ -293,8 +312,8 @@ static bool read_node_state(const struct doc *name, enum node_state *state, stru
     return row != NO_INDEX;
 }
 
-static bool add_node_events(const struct cluster_keys *keys, const struct intern *known,
-                            node_event_array *all, const struct doc *map, struct error *error)
+static bool add_node_events(const struct cluster_keys *keys, node_event_array *all,
+                            const struct doc *map, struct error *error)
 {
     static const char *const KEYS[] = {"node", "at", "for", "until", "state"};
 
@@ -308,7 +327,7 @@ static bool add_node_events(const struct cluster_keys *keys, const struct intern
     const char *const *hosts;
     struct window window;
     enum node_state state;
-    if (!read_hosts(doc_get(map, "node"), "node", &hosts, keys->arena, error))
+    if (!read_hosts(keys, doc_get(map, "node"), "node", &hosts, error))
         return false;
     if (!read_window(keys, map, &window, error))
         return false;
@@ -317,7 +336,6 @@ static bool add_node_events(const struct cluster_keys *keys, const struct intern
     if (window.to <= 0)
         return true;
 
-    warn_of_unknown_hosts(keys, known, hosts, "a node event");
     for (; *hosts; hosts++) {
         struct node_event event = {
             .node = *hosts, .state = state, .from = max_i64(window.from, 0), .to = window.to};
@@ -339,16 +357,14 @@ bool node_event_keys_read(const struct cluster_keys *keys, const struct doc *lis
     for (size_t index = 0; index < cluster->node_event_count; index++)
         array_push(&all, cluster->node_events[index]);
 
-    struct intern known = node_names(cluster);
     bool ok = true;
     for (size_t index = 0; ok && index < list->count; index++)
-        ok = add_node_events(keys, &known, &all, list->items[index].value, error);
+        ok = add_node_events(keys, &all, list->items[index].value, error);
     if (ok && all.count > 0) {
         cluster->node_events = arena_copy(keys->arena, all.items, all.count * sizeof *all.items);
         cluster->node_event_count = all.count;
     }
 
-    intern_free(&known);
     array_free(&all);
     return ok;
 }

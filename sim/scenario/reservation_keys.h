@@ -5,9 +5,13 @@
 
 #include "scheduler/cluster.h"
 #include "sim/scenario/calendar.h"
+#include "sim/scenario/site/folder.h"
 
 struct cluster_keys {
     struct cluster *cluster;
+    const struct site_folder *folder; // that the cluster was read from; or NULL
+    bool changes_a_file;              // the scenario changes the pools of a cluster's file
+    struct intern *node_names;        // filled when they are first needed
     struct calendar *calendar;
     struct arena *arena;
     struct warnings *warnings;

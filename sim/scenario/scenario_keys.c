@@ -24,6 +24,7 @@ struct key_input {
     const struct doc *value; // NULL if the key is left out
     struct calendar *calendar;
     struct file_cache *files;
+    struct intern *node_names; // see struct cluster_keys
     struct warnings *warnings;
 };
 
@@ -199,8 +200,12 @@ static const struct doc *save_cluster(const struct scenario *scenario, struct ar
 
 static struct cluster_keys cluster_keys_of(const struct key_input *input)
 {
+    const struct doc *written = doc_get(input->scenario->root, "cluster");
     return (struct cluster_keys){
         .cluster = &input->scenario->cluster_config.cluster,
+        .folder = input->scenario->cluster_config.folder,
+        .changes_a_file = cluster_config_file(written) && written->count > 1,
+        .node_names = input->node_names,
         .calendar = input->calendar,
         .arena = &input->scenario->arena,
         .warnings = input->warnings,
@@ -345,6 +350,7 @@ bool scenario_keys_read(struct scenario *scenario, const struct doc *root,
         return false;
 
     struct warnings warnings = {0};
+    struct intern node_names = {0};
     bool ok = true;
     for (size_t index = 0; ok && index < LENGTH(SCENARIO_KEYS); index++) {
         const struct scenario_key *key = &SCENARIO_KEYS[index];
@@ -354,6 +360,7 @@ bool scenario_keys_read(struct scenario *scenario, const struct doc *root,
             .value = doc_get(root, key->name),
             .calendar = calendar,
             .files = files,
+            .node_names = &node_names,
             .warnings = &warnings,
         };
         if (key->read)
@@ -364,6 +371,7 @@ bool scenario_keys_read(struct scenario *scenario, const struct doc *root,
         site_gaps_warn(scenario, &warnings);
     file_cache_warn(files, &warnings);
     warnings_free(&warnings);
+    intern_free(&node_names);
     return ok;
 }
 

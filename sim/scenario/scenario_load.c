@@ -69,6 +69,18 @@ static enum file_role guess_role(const struct text *text)
     return FILE_IS_SCENARIO;
 }
 
+static bool choose_role(const struct text *text, enum file_role *role, struct error *error)
+{
+    enum export_kind kind = export_recognise(text);
+    if (kind == EXPORT_NODES || kind == EXPORT_PARTITIONS || kind == EXPORT_SETTINGS) {
+        *role = FILE_IS_CLUSTER;
+        return true;
+    }
+
+    *role = guess_role(text);
+    return unsupported_format_check(text, error);
+}
+
 static bool read_scenario_yaml(const char *yaml, const char *name, struct arena *arena,
                                const struct doc **root, struct error *error)
 {
@@ -99,11 +111,8 @@ static bool load_file(const char *path, struct file_cache *files, struct arena *
                     path, path);
 
     enum file_role role = FILE_IS_SCENARIO;
-    if (!has_scenario_key(text)) {
-        if (!unsupported_format_check(text, error))
-            return false;
-        role = guess_role(text);
-    }
+    if (!has_scenario_key(text) && !choose_role(text, &role, error))
+        return false;
     if (role == FILE_IS_SCENARIO) {
         text = file_cache_text(files, path, NULL, error);
         if (!text)

@@ -14,6 +14,9 @@ static bool uses_qos(const struct cluster_config *config)
 {
     if (config->preempts && config->preemption.basis == PREEMPT_BY_QOS)
         return true;
+    for (size_t index = 0; index < config->accounts.partition_count; index++)
+        if (config->accounts.partitions[index].qos)
+            return true;
     return enforces_limits(config) || config->tuning.qos_weight > 0;
 }
 
@@ -30,7 +33,7 @@ static const char *if_so(bool matters, const char *loss)
 const char *site_gap(const struct scenario *scenario, enum export_kind kind)
 {
     const struct cluster_config *config = &scenario->cluster_config;
-    if (!config->folder || has(scenario, kind))
+    if (!config->slurm_config || has(scenario, kind))
         return NULL;
 
     bool has_history = has(scenario, EXPORT_HISTORY);
@@ -39,7 +42,11 @@ const char *site_gap(const struct scenario *scenario, enum export_kind kind)
     case EXPORT_QOS:
         return if_so(uses_qos(config), "no QOS has limits or a priority, or preempts another");
     case EXPORT_ASSOCIATIONS:
-        return if_so(uses_associations(config), "no account or user has limits or a priority");
+        if (uses_associations(config))
+            return "no account or user has limits or a priority";
+        return if_so(scenario->policy.slurm.share_weight > 0 &&
+                         policy_models_slurm(&scenario->policy) && !scenario->site.accounts,
+                     "fair share is among users, and not by a tree of accounts");
     case EXPORT_PARENTS:
         return if_so(has_associations && !scenario->site.knows_parents,
                      "all accounts are directly under root");
@@ -64,14 +71,36 @@ static void warn_of_gap(const struct scenario *scenario, enum export_kind kind,
                         struct warnings *warnings)
 {
     const char *loss = site_gap(scenario, kind);
-    if (loss)
-        warn(warnings, "%s: no file has %s, so %s; add the output of: %s",
-             scenario->cluster_config.folder->path, EXPORT_TYPES[kind].meaning, loss,
-             EXPORT_TYPES[kind].command);
+    if (!loss)
+        return;
+
+    const struct export_type *type = &EXPORT_TYPES[kind];
+    const struct site_folder *folder = scenario->cluster_config.folder;
+    if (folder)
+        warn(warnings, "%s: no file has %s, so %s; add the output of: %s", folder->path,
+             type->meaning, loss, type->command);
+    else
+        warn(warnings,
+             "slurm.conf does not have %s, so %s; name a folder that also has the output of: %s",
+             type->meaning, loss, type->command);
+}
+
+static void warn_of_unknown_qos(const struct accounts *accounts, struct warnings *warnings)
+{
+    for (size_t index = 0; accounts->qos_count > 0 && index < accounts->partition_count; index++) {
+        const struct partition_terms *partition = &accounts->partitions[index];
+        if (partition->qos && !accounts_qos(accounts, partition->qos))
+            warn(warnings,
+                 "the partition %.80s has the QOS %.80s, which is not described, and so has no "
+                 "limits",
+                 partition->name, partition->qos);
+    }
 }
 
 void site_gaps_warn(const struct scenario *scenario, struct warnings *warnings)
 {
+    warn_of_unknown_qos(&scenario->policy.accounts, warnings);
+
     // The scenario may have given its own in their place.
     const struct doc *policy = doc_get(scenario->root, "policy");
     if (!doc_get(policy, "qos"))

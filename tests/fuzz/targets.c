@@ -47,12 +47,12 @@ static void fuzz_words(const char *bytes, size_t size)
     arena_free(&arena);
 }
 
-static void read_record(void *context, struct span record)
+static void read_record(void *context, const struct span *values)
 {
     const struct target *target = context;
     struct job_status status = {0};
     byte_array text = {0};
-    if (target->api->read_status(record, &status))
+    if (target->api->read_status(values, &status))
         skim_text(status.tag, &text);
     quote_of(target, status.message);
     array_free(&text);
@@ -79,6 +79,7 @@ static void read_as_list(struct target *target, const char *bytes, size_t size)
 {
     struct splitter splitter = {
         .key = target->api->list_key,
+        .wanted = *target->api->record_keys,
         .take = read_record,
         .context = target,
     };

@@ -55,6 +55,16 @@ TEST(times_may_be_dates_before_the_start)
     play_destroy(play);
 }
 
+TEST(a_reservation_admits_its_users_and_outlives_a_smaller_pool)
+{
+    expect_transcript(
+        play_run("cluster: {n: {nodes: 1, cpus: 1}}\n"
+                 "reservations: {r: {at: 50, for: 70, nodes: 'n-[0-3]', users: [ann]}}\n"
+                 "workload: {w: {runtime: 10, limit: 10, reservation: r, "
+                 "jobs: [{user: ann}, {user: bob}]}}"),
+        "50-60 n0, (rejected)");
+}
+
 TEST(mistakes_get_their_line_and_a_remedy)
 {
     static const struct {
@@ -85,6 +95,9 @@ TEST(mistakes_get_their_line_and_a_remedy)
         {"reservations: {a: {at: 0, licences: {matlab: 1}}}", "no licence 'matlab'"},
         {"reservations: {a: {at: 0, nodes: all, users: [-ann, bob]}}", "a - before each name"},
         {"reservations: {a: {at: 2026-03-01, nodes: all}}", "needs a `start`"},
+        {"policy: {qos: {a: {preempts: b}, b: {preempts: a}}}", "the QOS a preempts itself"},
+        {"reservations: {a: {at: 0, nodes: gpu1}}",
+         "no node 'gpu1'; its nodes have names like gpu-0"},
         {"node_events: [{node: gpu-0, at: 2h, until: 1h}]", "later than `at`"},
         {"node_events: [{node: gpu-0, at: 0, state: drain}]", "draining"},
     };
@@ -103,6 +116,7 @@ int main(void)
         SANDBOXED(parents_come_before_their_children_and_hand_down_their_priority),
         SANDBOXED(preemption_by_qos_goes_with_any_order),
         SANDBOXED(times_may_be_dates_before_the_start),
+        SANDBOXED(a_reservation_admits_its_users_and_outlives_a_smaller_pool),
         SANDBOXED(mistakes_get_their_line_and_a_remedy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -228,6 +228,8 @@ enum export_kind export_recognise(const struct text *text)
     if (starts_with_line(text, "No reservations in the system"))
         return EXPORT_RESERVATIONS;
 
+    if (starts_with_line(text, "No licenses configured"))
+        return EXPORT_LICENCES;
     if (*export_moment(text).text)
         return EXPORT_MOMENT;
 
