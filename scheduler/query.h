@@ -39,6 +39,10 @@ bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct err
 
 typedef ARRAY(uint32_t) ticket_list;
 
+// Appends the tickets of the running jobs that fill the limit or hold the licence that is the job's
+// cause. It looks at every running job.
+void query_job_rivals(struct scheduler *scheduler, uint32_t ticket, ticket_list *rivals);
+
 // Appends the tickets of all waiting jobs, held ones too, in the order that the queue has at `now`.
 // Unlike the other questions, it brings that order up to date, so it is for the end of a run.
 void query_queue_order(struct scheduler *scheduler, int64_t now, ticket_list *tickets);

@@ -114,7 +114,34 @@ static void stack_band(struct plot *plot, const struct gpu_bands *bands, size_t 
     }
 }
 
-static void add_plot(struct gallery *gallery, const struct gpu_bands *bands, bool has_amounts)
+// A plot has room for only so many bands. If there are more causes, the smallest are moved together
+// into the band of `no_demand`, which is not drawn otherwise.
+static void merge_smallest_causes(struct gpu_bands *bands, size_t merged)
+{
+    memset(bands->integrals[merged], 0, sizeof bands->integrals[merged]);
+    bands->totals[merged] = 0;
+
+    while (true) {
+        size_t band_count = bands->totals[merged] > 0 ? 2 : 1;
+        size_t smallest = merged;
+        for (size_t cause = 0; cause < merged; cause++) {
+            if (bands->totals[cause] <= 0)
+                continue;
+            band_count++;
+            if (smallest == merged || bands->totals[cause] < bands->totals[smallest])
+                smallest = cause;
+        }
+        if (band_count <= PALETTE_SIZE)
+            return;
+
+        for (size_t bin = 0; bin < BINS; bin++)
+            bands->integrals[merged][bin] += bands->integrals[smallest][bin];
+        bands->totals[merged] += bands->totals[smallest];
+        bands->totals[smallest] = 0;
+    }
+}
+
+static void add_plot(struct gallery *gallery, struct gpu_bands *bands, bool has_amounts)
 {
     struct plot *plot = plot_add(gallery, "idle", "bands", "Why GPUs were idle",
                                  "seconds, GPUs below the band, and with it");
@@ -123,9 +150,12 @@ static void add_plot(struct gallery *gallery, const struct gpu_bands *bands, boo
 
     // The last cause, no demand, gets no band. It is what stays white.
     size_t no_demand = cause_names().count - 1;
-    for (size_t cause = 0; cause < no_demand && plot->series_count < PALETTE_SIZE; cause++)
+    merge_smallest_causes(bands, no_demand);
+    for (size_t cause = 0; cause < no_demand; cause++)
         if (bands->totals[cause] > 0)
             stack_band(plot, bands, cause, cause_words_at(cause)->label, tops);
+    if (bands->totals[no_demand] > 0)
+        stack_band(plot, bands, no_demand, "Other causes", tops);
 
     struct scale gpus = {.unit = FIGURE_NUMBER, .high = bands->capacity, .is_whole = true};
     scale_set(plot, 'x', scale_of_seconds(bands->span), "Time");

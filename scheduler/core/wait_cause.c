@@ -188,3 +188,27 @@ bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct err
     limit_describe_use(&scheduler->limits, check, part, scheduler->pass.now, words);
     return true;
 }
+
+static bool counts_in(const struct shape_limits *limits, uint32_t counter)
+{
+    for (uint32_t index = 0; limits && index < limits->count; index++) {
+        if (limits->checks[index].counter == counter)
+            return true;
+    }
+    return false;
+}
+
+void query_job_rivals(struct scheduler *scheduler, uint32_t ticket, ticket_list *rivals)
+{
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    if (shape->rejection)
+        return;
+
+    const struct shape *part;
+    const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
+    for (size_t index = 0; check && index < scheduler->running.count; index++) {
+        const struct running_job *job = scheduler->running.items[index];
+        if (counts_in(job->limits, check->counter))
+            array_push(rivals, job->ticket);
+    }
+}

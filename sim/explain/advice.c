@@ -11,21 +11,17 @@
 
 #include "base/io/json.h"
 #include "base/util/format.h"
+#include "sim/explain/trials.h"
 #include "workloads/model/request_source.h"
 
 // A change must save one part in so many of the wait.
 enum { MIN_SAVING_DIVISOR = 10 };
 
-// A job as it might have been submitted.
-struct job_variant {
-    struct request request;
-    int64_t limit;
-};
-
 struct advice_search {
     struct replication *run;
     size_t job;
-    struct job_variant original;
+    struct trials *trials;
+    struct changed_job original;
     int64_t deadline; // a change is worth advising if the job starts by then
     json_t *changes;  // the advice so far
 };
@@ -35,60 +31,45 @@ static int64_t divide_rounding_up(int64_t number, int64_t divisor)
     return (number + divisor - 1) / divisor;
 }
 
-// Simulates up to `until` with the variant in place of the job, and returns when it starts. That is
-// NEVER if it does not start, or fails, or times out where the original did not.
-static int64_t simulate_variant(const struct advice_search *search,
-                                const struct job_variant *variant, int64_t until)
+// When the changed job starts, if the run is played up to `until`. That is NEVER if it does not
+// start, or fails, or times out where the original did not.
+static int64_t simulate_change(const struct advice_search *search,
+                               const struct changed_job *changed, int64_t until)
 {
-    struct workload *workload = &search->run->workload;
-    struct job *job = &workload->jobs.items[search->job];
-    struct job saved_job = *job;
-    job->request = intern_add(&workload->requests, &variant->request, sizeof variant->request);
-    job->limit = variant->limit;
-
-    struct sim_config config = sim_config_unobserved(&search->run->config);
-    config.until = until;
-    struct schedule schedule;
-    struct error ignored; // a run with `until` cannot fail
-    engine_run(&config, &schedule, &ignored);
-    enum job_state state = schedule.states[search->job];
-    int64_t start = schedule.outcomes[search->job].start;
-    schedule_free(&schedule);
-    *job = saved_job;
-
+    struct trial_result result = trials_run(search->trials, changed, until);
     enum job_state original_state = search->run->schedule.states[search->job];
-    bool newly_times_out = state == JOB_TIMEOUT && original_state != JOB_TIMEOUT;
-    if (state == JOB_FAILED || newly_times_out)
+    bool newly_times_out = result.state == JOB_TIMEOUT && original_state != JOB_TIMEOUT;
+    if (result.state == JOB_FAILED || newly_times_out)
         return NEVER;
-    return start;
+    return result.start;
 }
 
-// When the variant starts; NEVER unless that is by the deadline.
+// When the changed job starts; NEVER unless that is by the deadline.
 static int64_t start_by_deadline(const struct advice_search *search,
-                                 const struct job_variant *variant)
+                                 const struct changed_job *changed)
 {
-    return simulate_variant(search, variant, search->deadline);
+    return simulate_change(search, changed, search->deadline);
 }
 
 // A job that starts sooner or elsewhere may share its GPU with other jobs, or get a slower one. It
 // can then be slowed past its limit, long after the deadline.
-static bool ends_well(const struct advice_search *search, const struct job_variant *variant,
+static bool ends_well(const struct advice_search *search, const struct changed_job *changed,
                       int64_t start)
 {
-    if (variant->limit == NEVER)
+    if (changed->limit == NEVER)
         return true;
-    return simulate_variant(search, variant, start + variant->limit) != NEVER;
+    return simulate_change(search, changed, start + changed->limit) != NEVER;
 }
 
 // Whether the job is better off with this request. If so, `start` gets its new start.
 static bool request_helps(const struct advice_search *search, struct request request,
                           int64_t *start)
 {
-    struct job_variant variant = {.request = request, .limit = search->original.limit};
-    *start = start_by_deadline(search, &variant);
+    struct changed_job changed = {.request = request, .limit = search->original.limit};
+    *start = start_by_deadline(search, &changed);
     if (*start == NEVER)
         return false;
-    return ends_well(search, &variant, *start);
+    return ends_well(search, &changed, *start);
 }
 
 // `words` begin the sentence of advice. `fields` has the job fields that change, and is taken over.
@@ -222,7 +203,7 @@ struct lowerable_field {
     const char *name;
     const char *noun; // for the sentence of advice
     enum field_unit unit;
-    size_t offset; // of an int64_t in struct job_variant
+    size_t offset; // of an int64_t in struct changed_job
     int64_t step;
     int64_t min_value;
 };
@@ -235,12 +216,12 @@ static int64_t original_value(const struct advice_search *search,
     return value;
 }
 
-static struct job_variant variant_with(const struct advice_search *search,
-                                       const struct lowerable_field *field, int64_t value)
+static struct changed_job changed_to(const struct advice_search *search,
+                                     const struct lowerable_field *field, int64_t value)
 {
-    struct job_variant variant = search->original;
-    memcpy((char *)&variant + field->offset, &value, sizeof value);
-    return variant;
+    struct changed_job changed = search->original;
+    memcpy((char *)&changed + field->offset, &value, sizeof value);
+    return changed;
 }
 
 static void add_lowered_change(const struct advice_search *search,
@@ -284,20 +265,20 @@ static void try_lowering(const struct advice_search *search, const struct lowera
     if (low_enough >= too_high)
         return;
 
-    struct job_variant best = variant_with(search, field, low_enough * field->step);
+    struct changed_job best = changed_to(search, field, low_enough * field->step);
     int64_t best_start = start_by_deadline(search, &best);
     if (best_start == NEVER)
         return;
 
     while (too_high - low_enough > 1) {
         int64_t middle = (low_enough + too_high) / 2;
-        struct job_variant variant = variant_with(search, field, middle * field->step);
-        int64_t start = start_by_deadline(search, &variant);
+        struct changed_job changed = changed_to(search, field, middle * field->step);
+        int64_t start = start_by_deadline(search, &changed);
         if (start == NEVER) {
             too_high = middle;
         } else {
             low_enough = middle;
-            best = variant;
+            best = changed;
             best_start = start;
         }
     }
@@ -319,7 +300,7 @@ static void try_shorter_limit(const struct advice_search *search)
         .name = "limit",
         .noun = "limit",
         .unit = UNIT_TIME,
-        .offset = offsetof(struct job_variant, limit),
+        .offset = offsetof(struct changed_job, limit),
         .step = is_short ? SECOND : MINUTE,
         .min_value = max_i64(length, 1),
     };
@@ -344,18 +325,18 @@ static void try_asking_for_less(const struct advice_search *search)
 
     const struct lowerable_field fields[] = {
         {"cpus", .noun = "CPU", .unit = UNIT_AMOUNT,
-         .offset = offsetof(struct job_variant, request.cpus), .step = WHOLE, .min_value = WHOLE},
+         .offset = offsetof(struct changed_job, request.cpus), .step = WHOLE, .min_value = WHOLE},
         {"memory", .noun = "memory", .unit = UNIT_BYTES,
-         .offset = offsetof(struct job_variant, request.memory),
+         .offset = offsetof(struct changed_job, request.memory),
          .step = memory_step(original->memory), .min_value = 1},
         {"gpu_memory", .noun = "GPU memory", .unit = UNIT_BYTES,
-         .offset = offsetof(struct job_variant, request.gpu_memory),
+         .offset = offsetof(struct changed_job, request.gpu_memory),
          .step = memory_step(original->gpu_memory), .min_value = 1},
         {"tasks", .noun = "task", .unit = UNIT_COUNT,
-         .offset = offsetof(struct job_variant, request.tasks), .step = 1,
+         .offset = offsetof(struct changed_job, request.tasks), .step = 1,
          .min_value = max_i64(original->nodes, 1)},
         {"gpus", .noun = "GPU", .unit = UNIT_AMOUNT,
-         .offset = offsetof(struct job_variant, request.gpus), .step = gpu_step,
+         .offset = offsetof(struct changed_job, request.gpus), .step = gpu_step,
          .min_value = min_gpus},
     };
     for (size_t index = 0; index < LENGTH(fields); index++)
@@ -386,31 +367,53 @@ static void try_other_requests(const struct advice_search *search)
     try_asking_for_less(search);
 }
 
-json_t *advice_for_job(struct replication *run, size_t index)
+static bool limit_may_matter(const struct replication *run, bool is_rejected)
+{
+    const struct policy *policy = run->config.policy;
+    if (run->config.cluster->reservation_count > 0 || accounts_are_used(&policy->accounts))
+        return true;
+    return !is_rejected && policy_uses_limits(policy);
+}
+
+static void try_changes(struct advice_search *search)
+{
+    const struct replication *run = search->run;
+    int64_t submit = run->workload.jobs.items[search->job].submit;
+
+    // For a job that was rejected, any start at all is a gain.
+    bool is_rejected = run->schedule.states[search->job] == JOB_REJECTED;
+    if (is_rejected) {
+        search->deadline = min_i64(run->config.until, submit + DURATION_MAX);
+    } else {
+        int64_t wait = schedule_wait_end(&run->schedule, search->job) - submit;
+        if (wait <= 0)
+            return;
+        search->deadline = submit + wait - divide_rounding_up(wait, MIN_SAVING_DIVISOR);
+    }
+
+    if (limit_may_matter(run, is_rejected))
+        try_shorter_limit(search);
+    try_other_requests(search);
+}
+
+json_t *advice_for_job(struct replication *run, size_t index, struct error *error)
 {
     const struct job *job = &run->workload.jobs.items[index];
+    struct trials trials = {.run = run, .job = index, .error = error};
     struct advice_search search = {
         .run = run,
         .job = index,
+        .trials = &trials,
         .original.request = *workload_request(&run->workload, job->request),
         .original.limit = job->limit,
         .changes = json_array(),
     };
 
-    // For a job that was rejected, any start at all is a gain.
-    if (run->schedule.states[index] == JOB_REJECTED) {
-        search.deadline = min_i64(run->config.until, job->submit + DURATION_MAX);
-        try_other_requests(&search);
-        return search.changes;
+    try_changes(&search);
+    trials_free(&trials);
+    if (trials.has_failed) {
+        json_decref(search.changes);
+        return NULL;
     }
-
-    int64_t wait = schedule_wait_end(&run->schedule, index) - job->submit;
-    if (wait <= 0)
-        return search.changes;
-
-    search.deadline = job->submit + wait - divide_rounding_up(wait, MIN_SAVING_DIVISOR);
-    if (policy_uses_limits(run->config.policy))
-        try_shorter_limit(&search);
-    try_other_requests(&search);
     return search.changes;
 }

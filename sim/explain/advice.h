@@ -1,5 +1,5 @@
 // Looks for small changes to one job that would have started it sooner. Nothing is estimated: each
-// change is tried by running the whole simulation again with it.
+// change is tried by simulating the run with it.
 #pragma once
 
 #include <jansson.h>
@@ -8,5 +8,5 @@
 
 // Returns a new list of {set, wait, text}. For each kind of change it has the smallest one that
 // saves a tenth of the wait, without making the job fail or time out. Changes that ask for no less
-// come first. The replication must have run, and its workload gains the requests that are tried.
-json_t *advice_for_job(struct replication *run, size_t index);
+// come first. The replication must have run. NULL with an error.
+json_t *advice_for_job(struct replication *run, size_t index, struct error *error);

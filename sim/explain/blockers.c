@@ -115,6 +115,8 @@ struct blockers blockers_find(const struct replication *run, const struct wait_t
     if (timeline->blocked_time > 0)
         score_running_jobs(run, timeline, scores);
     score_first_jobs(timeline, scores);
+    for (size_t job = 0; job < timeline->time_as_rival.count; job++)
+        scores[job] += (double)timeline->time_as_rival.items[job];
     scores[timeline->job] = 0;
 
     struct blockers blockers = {0};

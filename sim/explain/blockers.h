@@ -3,6 +3,7 @@
 // Each job gets a score. While the waiting job does not fit, a job scores the time for which it
 // runs on a node that the waiting job needs, weighted by how much it holds of what is lacking.
 // While the waiting job fits but is kept back, the first job in the queue scores the time.
+// While a limit or a licence holds it, so does each running job that counts towards that.
 #pragma once
 
 #include "sim/engine/replication.h"

@@ -56,6 +56,8 @@ static json_t *describe_example(const struct wait_example *example)
     json_put_number(figures, "cpus", in_wholes(example->vacancy.cpus));
     json_put_number(figures, "memory_mib", (double)memory / MIB);
     json_put_number(figures, "slots", (double)example->vacancy.slots);
+    if (example->obstacle)
+        json_put(figures, "obstacle", json_of_text(example->obstacle));
     return figures;
 }
 
@@ -113,21 +115,27 @@ static void add_blockers(json_t *summary, const struct replication *run, const s
     }
 }
 
-static void add_advice(json_t *summary, struct replication *run, size_t job)
+static bool add_advice(json_t *summary, struct replication *run, size_t job, struct error *error)
 {
-    json_t *changes = json_put(summary, "changes", advice_for_job(run, job));
+    json_t *changes = advice_for_job(run, job, error);
+    if (!changes)
+        return false;
+
+    json_put(summary, "changes", changes);
     json_t *sentences = json_put(summary, "advice", json_array());
     for (size_t index = 0; index < json_array_size(changes); index++) {
         const json_t *change = json_array_get(changes, index);
         json_array_append(sentences, json_object_get(change, "text"));
     }
+    return true;
 }
 
 static void add_explanation(json_t *summary, struct replication *run, const struct job_ids *ids,
                             const struct wait_timeline *timeline)
 {
     size_t job = timeline->job;
-    const char *rejection = run->schedule.rejections[run->workload.jobs.items[job].request];
+    const char *rejection =
+        schedule_rejection(&run->schedule, job, run->workload.jobs.items[job].request);
     json_object_update_new(summary, figures_of_cluster(run->config.cluster));
     json_put(summary, "job", json_string(job_id(ids, job)));
     json_put(summary, "outline", describe_job(run, ids, job));
@@ -136,7 +144,6 @@ static void add_explanation(json_t *summary, struct replication *run, const stru
     add_causes(summary, timeline);
     add_interruptions(summary, &run->schedule, job);
     add_blockers(summary, run, ids, timeline);
-    add_advice(summary, run, job);
 }
 
 // Simulates, in place of any earlier schedule, and fills in the timeline.
@@ -163,8 +170,10 @@ bool explain_job(struct replication *run, const struct job_ids *ids, size_t job,
 {
     struct wait_timeline timeline = wait_timeline_init(job);
     bool succeeded = record_timeline(run, ids, &timeline, error);
-    if (succeeded)
+    if (succeeded) {
         add_explanation(summary, run, ids, &timeline);
+        succeeded = add_advice(summary, run, job, error);
+    }
     wait_timeline_free(&timeline);
     return succeeded;
 }

@@ -2,7 +2,11 @@
 
 static bool is_blocking_cause(uint8_t cause)
 {
-    return cause != CAUSE_QUEUE && cause != CAUSE_HEAD;
+    static const bool LEAVES_NODES_ASIDE[CAUSES] = {
+        [CAUSE_QUEUE] = true,   [CAUSE_HEAD] = true,        [CAUSE_LIMIT] = true,
+        [CAUSE_LICENCE] = true, [CAUSE_RESERVATION] = true, [CAUSE_DEPENDENCY] = true,
+    };
+    return !LEAVES_NODES_ASIDE[cause];
 }
 
 static void end_interval(struct wait_timeline *timeline, int64_t now)
@@ -18,9 +22,33 @@ static void end_interval(struct wait_timeline *timeline, int64_t now)
     if (is_blocking_cause(interval->cause))
         timeline->blocked_time += length;
 
+    for (size_t index = 0; index < timeline->rival_jobs.count; index++) {
+        size_t rival = timeline->rival_jobs.items[index];
+        while (timeline->time_as_rival.count <= rival)
+            array_push(&timeline->time_as_rival, 0);
+        timeline->time_as_rival.items[rival] += length;
+    }
+
     timeline->current.length = length;
     if (length > timeline->longest[interval->cause].length)
         timeline->longest[interval->cause] = timeline->current;
+}
+
+static void note_obstacle(struct wait_timeline *timeline, const struct engine *engine,
+                          const struct wait_status *status)
+{
+    struct error words;
+    if (engine_wait_obstacle(engine, timeline->job, &words))
+        timeline->current.obstacle = intern_text(&timeline->obstacles, words.text);
+
+    timeline->rivals.count = 0;
+    if (status->cause == CAUSE_LIMIT || status->cause == CAUSE_LICENCE)
+        query_job_rivals(engine_scheduler(engine), status->ticket, &timeline->rivals);
+
+    timeline->rival_jobs.count = 0;
+    for (size_t index = 0; index < timeline->rivals.count; index++)
+        array_push(&timeline->rival_jobs,
+                   engine_job_of_ticket(engine, timeline->rivals.items[index]));
 }
 
 static void after_instant(struct observer *observer, const struct engine *engine)
@@ -49,6 +77,7 @@ static void after_instant(struct observer *observer, const struct engine *engine
         .supply = query_supply(scheduler, standing.shape),
         .vacancy = query_vacancy(scheduler, standing.shape),
     };
+    note_obstacle(timeline, engine, &standing);
 }
 
 static void after_run(struct observer *observer, const struct engine *engine)
@@ -67,6 +96,10 @@ struct wait_timeline wait_timeline_init(size_t job)
 void wait_timeline_free(struct wait_timeline *timeline)
 {
     array_free(&timeline->intervals);
+    array_free(&timeline->rivals);
+    array_free(&timeline->rival_jobs);
+    array_free(&timeline->time_as_rival);
+    intern_free(&timeline->obstacles);
 }
 
 bool wait_timeline_has_cause(const struct wait_timeline *timeline, enum cause cause)

@@ -19,10 +19,11 @@ struct wait_example {
     int64_t length;
     struct supply supply;
     struct vacancy vacancy;
+    const char *obstacle; // the limit, licence, reservation or dependency, in words; or NULL
 };
 
-// The job counts as "blocked" while it does not fit: that is, while it waits for anything but its
-// turn in the queue or the head node.
+// The job counts as "blocked" while it does not fit, or while a quota holds it. It does not while
+// it waits for its turn, the head node, a limit, a licence, a reservation or a dependency.
 //
 // The intervals are in order and do not overlap. Each has the blocked time before it, so the
 // blocked time in any period takes two binary searches.
@@ -32,11 +33,15 @@ struct wait_timeline {
     ARRAY(struct wait_interval) intervals;
     bool is_open;                // the last interval has yet to end
     struct wait_example current; // of the open interval
+    ticket_list rivals;          // scratch
+    ARRAY(size_t) rival_jobs;    // those that fill the job's limit, through the open interval
+    struct intern obstacles;     // the texts of the examples
 
     // These cover the intervals that have ended.
     int64_t blocked_time;
     int64_t time_by_cause[CAUSES];
     struct wait_example longest[CAUSES]; // of the longest interval with each cause
+    ARRAY(int64_t) time_as_rival; // by job: for how long it filled this one's limit; may be short
 };
 
 // Give the timeline's `observer` to a run to fill it in.
