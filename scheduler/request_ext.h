@@ -61,6 +61,10 @@ struct queue_attrs {
     int64_t no_requeue;              // if it would be requeued, it is cancelled instead
     int64_t switch_wait; // the layout's `max_switches` lapses after so long in the queue
 
+    // A log recorded the job, so the site took its submit, and let it into the reservation it
+    // names.
+    int64_t was_admitted;
+
     // Only the scheduler sets these, in the variants that it makes of a shape; see core/variants.h.
     int64_t variant;
     int64_t limit; // of all the variant's jobs, where their rank or their limits depend on it; or 0

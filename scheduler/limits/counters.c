@@ -36,6 +36,10 @@ bool limits_allow_time(const struct shape *part, int64_t limit, struct error *wh
 bool limits_allow_submit(const struct limit_table *table, const struct shape *part, int64_t jobs,
                          struct error *why_not)
 {
+    // A replay whose queue is a little longer than the real one must not drop work.
+    if (part->attrs.was_admitted)
+        return true;
+
     for (uint32_t index = 0; index < check_count(part->limits); index++) {
         const struct limit_check *check = &part->limits->checks[index];
         if (!check->decides || check->limit->tres.kind != TRES_SUBMITTED)

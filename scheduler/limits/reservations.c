@@ -73,7 +73,7 @@ bool reservations_admit(const struct reservation_table *table, const struct shap
     const struct reservation *reservation = cluster_reservation(table->cluster, name);
     if (!reservation)
         return fail(why_not, "there is no reservation %.80s", name);
-    if (!is_entitled(table, reservation, shape))
+    if (!shape->attrs.was_admitted && !is_entitled(table, reservation, shape))
         return fail(why_not, "the reservation %.80s is not for its user or its account", name);
     return true;
 }
