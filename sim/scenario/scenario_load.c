@@ -77,6 +77,14 @@ static bool choose_role(const struct text *text, enum file_role *role, struct er
         return true;
     }
 
+    // With other separators than Slurm's, it could be a table of jobs that has the same titles.
+    const char *header = export_table_header(text);
+    if (header && header[strcspn(header, "|\n")] == '|' && !has_extension(text, ".csv"))
+        return fail_at(error, ((struct origin){.source = text->path, .line = 1}),
+                       "this has only %s of a site; put it in a folder with slurm.conf, and name "
+                       "the folder",
+                       EXPORT_TYPES[kind].meaning);
+
     *role = guess_role(text);
     return unsupported_format_check(text, error);
 }

@@ -56,6 +56,7 @@ TEST(what_is_no_export_is_passed_over)
                  "{\"meta\": {}, \"jobs\": [{\"job_id\": 1, \"job_state\": \"X\"}]}");
     write_export("notes", "qos: sacctmgr -P show qos\nName and Priority are in the table\n");
     write_export("job.sh", "#!/bin/sh\nPartitionName=gpu\n");
+    write_export("jobs.csv", "name,user,account,qos,priority,runtime\na,ann,lab,high,1,60\n");
     write_export("empty", "");
     write_bytes("site/picture", "\x89PNG\0\0", 6);
     shell(0, "mkdir site/out");
@@ -73,6 +74,7 @@ TEST(two_tables_of_one_kind_are_an_error_unless_they_are_the_same)
     write_export("a", "Name|Priority\nnormal|1\n");
     write_export("b", "Name|Priority\nnormal|1\n");
     assert_contains(shell(0, "headroom show site").out, "it is a copy of a");
+    assert_contains(shell(2, "headroom show site/a").err, "and name the folder");
 
     write_export("b", "Name|Priority\nnormal|2\n");
     expect_site_error("site/b: ", "both this and a hold the QOS");

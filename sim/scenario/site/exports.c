@@ -75,6 +75,7 @@ static const struct marker TITLE_MARKERS[] = {
     {EXPORT_SHARES, .first = "Account", .also = "RawShares RawUsage"},
     {EXPORT_EVENTS, .first = "NodeName", .also = "TimeStart", .further = "State"},
     {EXPORT_PAST_RESERVATIONS, .first = "Name", .also = "TimeStart", .further = "TimeEnd"},
+    {EXPORT_NONE, .first = "RunTime Duration Elapsed GPUs CPUs"}, // a table of jobs, or of nodes
     {EXPORT_USERS, .first = "User", .also = "DefAcct"},
     {EXPORT_ASSOCIATIONS, .first = "Account", .also = "User", .further = "Share QOS " LIMIT_TITLES},
     {EXPORT_PARENTS, .first = "Account", .also = "ParentName ParName"},
