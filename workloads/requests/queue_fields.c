@@ -48,23 +48,45 @@ static bool apply_after(struct request_builder *builder, const struct job_spec *
     return true;
 }
 
-// `none` names no reservation, unless there is one of that name.
+// Whether the cluster has the reservation as it was when a logged job started in it. It may know
+// only a later time of that name, for which the job must not wait.
+static bool knows_logged_reservation(const struct request_builder *builder, const char *name)
+{
+    const struct cluster *cluster = request_builder_cluster(builder);
+    int64_t start = builder->submitter.logged_start;
+    for (size_t index = 0; index < cluster->reservation_count; index++) {
+        const struct reservation *reservation = &cluster->reservations[index];
+        if (strcmp(reservation->name, name) != 0)
+            continue;
+        if (start == NEVER || reservation->is_flexible ||
+            reservation_window(reservation, start).from <= start)
+            return true;
+    }
+
+    // While there is no cluster yet, every name counts.
+    return cluster->pools.count == 0;
+}
+
 static void apply_reservation(struct request_builder *builder, struct queue_attrs *attrs)
 {
     const char *name = attrs->names[QUEUE_NAME_RESERVATION];
-    const struct cluster *cluster = request_builder_cluster(builder);
-    if (!name || cluster_reservation(cluster, name))
+    if (!name)
         return;
 
-    bool is_gone =
-        field_set_has(builder->submitter.logged, FIELD_RESERVATION) && cluster->pools.count > 0;
-    if (is_gone)
-        request_builder_warn_once(builder, WARNED_OF_RESERVATION,
-                                  "some jobs of '%s' ran in reservations that the cluster lacks, "
-                                  "such as %.80s, and wait here like any other job",
-                                  builder->name, name);
-    if (is_gone || strcmp(name, "none") == 0)
+    // A reservation that is really called `none` wins over the keyword.
+    if (strcmp(name, "none") == 0 && !cluster_reservation(request_builder_cluster(builder), name)) {
         attrs->names[QUEUE_NAME_RESERVATION] = NULL;
+        return;
+    }
+
+    bool is_logged = field_set_has(builder->submitter.logged, FIELD_RESERVATION);
+    if (is_logged && !knows_logged_reservation(builder, name)) {
+        request_builder_warn_once(builder, WARNED_OF_RESERVATION,
+                                  "some jobs of '%s' ran in a reservation that the cluster does not "
+                                  "have at that time, such as %.80s; they wait like any other job",
+                                  builder->name, name);
+        attrs->names[QUEUE_NAME_RESERVATION] = NULL;
+    }
 }
 
 static void apply_requeue(const struct slurm_config *config, const struct job_spec *spec,

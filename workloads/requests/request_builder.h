@@ -31,6 +31,7 @@ struct submitter {
     // The fields that are as a log recorded them; none if the job is from no log. The caller may
     // set them, after request_builder_next_job.
     field_set logged;
+    int64_t logged_start; // with those, when it really started, on the run's clock; or NEVER
 };
 
 // The warnings that name only the first job that they are about.

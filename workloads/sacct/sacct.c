@@ -149,6 +149,16 @@ static void apply_suspension(struct job_spec *spec, const struct sacct_record *r
     }
 }
 
+// If the replay evicts a run that was evicted in fact, it must not run again: the records have the
+// next run already, or show that there was none.
+static void set_ending(struct job_spec *spec, const struct sacct_record *record)
+{
+    if (record->has_failed && sacct_has_started(record))
+        job_spec_set_number(spec, FIELD_FAILS, true);
+    if (record->was_evicted)
+        job_spec_set_number(spec, FIELD_REQUEUE, CHOICE_NO);
+}
+
 static bool add_job(struct sacct *sacct, struct sacct_record *record, bool file_shows_gpus,
                     struct error *error)
 {
@@ -161,6 +171,7 @@ static bool add_job(struct sacct *sacct, struct sacct_record *record, bool file_
     set_texts(&spec, record);
     set_size(&spec, &record->tres, file_shows_gpus);
     set_times(&spec, record);
+    set_ending(&spec, record);
     apply_suspension(&spec, record);
     return stream_builder_add(sacct->trace->builder, &spec, error);
 }

@@ -70,6 +70,8 @@ struct sacct_record {
 
     bool was_never_eligible;
     bool may_have_timed_out; // its state is TIMEOUT, or is not given
+    bool has_failed;         // by its own fault
+    bool was_evicted;        // if it ran again after that, another record has that run
     bool is_runaway;         // it has ended, nobody knows when, and the database was not told
 };
 
@@ -91,6 +93,9 @@ struct sacct_record sacct_record_blank(const struct sacct *sacct, size_t line);
 // Returns a copy of the text that lives as long as `sacct`, or NULL if the text is NULL or empty.
 // Equal texts get the same copy, so their pointers can be compared.
 const char *sacct_intern(struct sacct *sacct, const char *text);
+
+// Notes how the run ended. `state` is as sacct writes it, or NULL if it is not given.
+void sacct_record_set_ending(struct sacct_record *record, const char *state);
 
 // Adds a copy of the record. An id such as 24_[1-8%2] gives a record for each task of the array.
 bool sacct_add(struct sacct *sacct, const struct sacct_record *record, struct error *error);

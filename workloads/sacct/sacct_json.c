@@ -173,15 +173,14 @@ static void read_allocation(struct sacct *sacct, const json_t *job, struct sacct
     record->tres.gpu_model = requested.gpu_model;
 }
 
-static bool may_have_timed_out(const json_t *job)
+// NULL if it is not given.
+static const char *state_of(const json_t *job)
 {
     // From Slurm 23.11 on, the state is a list.
     const json_t *state = json_find(job, "state.current");
     if (json_is_array(state))
         state = json_array_get(state, 0);
-
-    const char *name = json_string_value(state);
-    return !name || strcmp(name, "TIMEOUT") == 0;
+    return json_string_value(state);
 }
 
 static enum sacct_progress progress_of(const struct sacct_record *record)
@@ -206,7 +205,7 @@ static bool read_job(void *context, const json_t *job, size_t line, struct error
     record.limit = number_at(job, "time.limit", MINUTE, DURATION_MAX);
 
     record.was_never_eligible = json_find(job, "time.eligible") && record.eligible < 0;
-    record.may_have_timed_out = may_have_timed_out(job);
+    sacct_record_set_ending(&record, state_of(job));
     record.progress = progress_of(&record);
     return sacct_add(sacct, &record, error);
 }

@@ -32,6 +32,20 @@ struct sacct_record sacct_record_blank(const struct sacct *sacct, size_t line)
     };
 }
 
+// The beginning is enough, as sacct may cut a state short, as in OUT_OF_ME+.
+static bool begins_with(const char *state, const char *beginning)
+{
+    return state && strncasecmp(state, beginning, strlen(beginning)) == 0;
+}
+
+void sacct_record_set_ending(struct sacct_record *record, const char *state)
+{
+    record->may_have_timed_out = !state || begins_with(state, "TIMEOUT");
+    record->has_failed = begins_with(state, "FAILED") || begins_with(state, "OUT_OF_ME");
+    record->was_evicted = begins_with(state, "PREEMPTED") || begins_with(state, "REQUEUED") ||
+                          begins_with(state, "NODE_FAIL");
+}
+
 const char *sacct_intern(struct sacct *sacct, const char *text)
 {
     if (!text || !*text)

@@ -356,7 +356,7 @@ static void read_progress(const struct sacct_row *row, struct sacct_record *reco
 {
     record->progress = progress_of(row, record);
     record->was_never_eligible = has_column(row, SACCT_ELIGIBLE) && record->eligible < 0;
-    record->may_have_timed_out = !has_column(row, SACCT_STATE) || state_is(row, "TIMEOUT");
+    sacct_record_set_ending(record, row->cells[SACCT_STATE]);
 
     // A start or an end that the job has not reached is no more than Slurm's forecast.
     if (!sacct_has_started(record))

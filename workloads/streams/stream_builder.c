@@ -192,6 +192,25 @@ static bool append_array(struct stream_builder *builder, struct job_spec *spec, 
     return true;
 }
 
+static void note_what_is_logged(struct stream_builder *builder, const struct job_spec *spec,
+                                field_set own)
+{
+    // A workload.csv that was made from a log still has the waits that the log recorded.
+    int64_t wait = job_spec_number(spec, FIELD_RECORDED_WAIT, NEVER);
+    if (!builder->notes.is_log && wait == NEVER)
+        return;
+
+    struct submitter *submitter = &builder->request_builder.submitter;
+    submitter->logged = own & ~builder->stream->fields.overriding;
+    submitter->logged_start = NEVER;
+
+    int64_t submit = spec->values[FIELD_SUBMIT].number;
+    bool follows_calendar = builder->start != NEVER && stream_builder_is_date(builder, submit) &&
+                            !stream_has_delay(builder->stream);
+    if (follows_calendar && wait != NEVER)
+        submitter->logged_start = max_i64(submit + wait - builder->start, 0);
+}
+
 // Returns the number of the job's request in the workload, or NO_INDEX with an error. `built` gets
 // the job's limit and its array's indices.
 static uint32_t find_request(struct stream_builder *builder, const struct job_spec *spec,
@@ -207,9 +226,7 @@ static uint32_t find_request(struct stream_builder *builder, const struct job_sp
         return recent->number;
     }
 
-    // A workload.csv that was made from a log still has the waits that the log recorded.
-    if (builder->notes.is_log || job_spec_has(spec, FIELD_RECORDED_WAIT))
-        builder->request_builder.submitter.logged = own & ~builder->stream->fields.overriding;
+    note_what_is_logged(builder, spec, own);
     if (!request_builder_build(&builder->request_builder, spec, own, built, error))
         return NO_INDEX;
     uint32_t number =
