@@ -2,15 +2,10 @@
 // quotes. The README.md of this folder describes the recordings.
 #include "tests/recorded/recorded.h"
 
-static const char BINDING[] = "the binding of GPUs to sockets is not modelled";
 static const char BAD_GRES[] = "Slurm takes a node with a faulty gres.conf out of service";
 static const char GPU_GIVEN_TWICE[] = "Slurm gave a job all of a GPU that another job had part of";
 
 static const struct known_difference KNOWN_DIFFERENCES[] = {
-    {"bind-wrong-socket-free-enforce", OUTCOME_DIFFERS, BINDING},
-    {"bind-wider-than-socket-enforce", OUTCOME_DIFFERS, BINDING},
-    {"bind-all-gpus-on-socket0-enforce", OUTCOME_DIFFERS, BINDING},
-
     {"gres-duplicate-file-count-unchanged", OUTCOME_DIFFERS, BAD_GRES},
     {"gres-duplicate-file-count-raised", OUTCOME_DIFFERS, BAD_GRES},
     {"gres-repeated-lines-count-unchanged", OUTCOME_DIFFERS, BAD_GRES},

@@ -287,6 +287,15 @@ static const char *check_partition(struct request_builder *builder, const struct
     return keep_to_open_pools(builder, job, &part->ext.filter);
 }
 
+// A log does not show that a job was let into a reservation that its stream gives it.
+static bool was_admitted(const struct request_builder *builder, const struct queue_attrs *attrs)
+{
+    field_set logged = builder->submitter.logged;
+    if (attrs->names[QUEUE_NAME_RESERVATION])
+        return field_set_has(logged, FIELD_RESERVATION);
+    return logged != 0 && accounts_are_used(accounts_of(builder));
+}
+
 // Returns why the site would refuse the part, or NULL.
 static const char *admit_part(struct request_builder *builder, const struct job_spec *spec,
                               struct request_part *part)
@@ -298,6 +307,7 @@ static const char *admit_part(struct request_builder *builder, const struct job_
         attrs->names[QUEUE_NAME_ACCOUNT] = intern_text(builder->parts, job.account);
     if (job.qos)
         attrs->names[QUEUE_NAME_QOS] = intern_text(builder->parts, job.qos);
+    attrs->was_admitted = was_admitted(builder, attrs);
 
     field_set fields = field_bit(FIELD_ACCOUNT);
     const char *refusal = unless_logged(builder, spec, fields, check_account(builder, &job));

@@ -81,10 +81,11 @@ static void apply_reservation(struct request_builder *builder, struct queue_attr
 
     bool is_logged = field_set_has(builder->submitter.logged, FIELD_RESERVATION);
     if (is_logged && !knows_logged_reservation(builder, name)) {
-        request_builder_warn_once(builder, WARNED_OF_RESERVATION,
-                                  "some jobs of '%s' ran in a reservation that the cluster does not "
-                                  "have at that time, such as %.80s; they wait like any other job",
-                                  builder->name, name);
+        request_builder_warn_once(
+            builder, WARNED_OF_RESERVATION,
+            "some jobs of '%s' ran in a reservation that the cluster does not "
+            "have at that time, such as %.80s; they wait like any other job",
+            builder->name, name);
         attrs->names[QUEUE_NAME_RESERVATION] = NULL;
     }
 }
