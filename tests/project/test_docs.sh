@@ -31,6 +31,7 @@ JobID|User|Partition|State|Submit|Eligible|Start|End|Elapsed|Timelimit|NNodes|Re
 2|bob|main|COMPLETED|2026-03-02T09:10:00|2026-03-02T09:10:00|2026-03-02T09:10:00|2026-03-02T09:40:00|00:30:00|01:00:00|1|cpu=4,gres/gpu=1,node=1|cpu=4,gres/gpu=1,node=1
 END
     cp month.sacct jobs.txt
+    cp -r "$root/tests/recorded/slurm/histories/1" site
     cat >raycluster.yaml <<'END'
 apiVersion: ray.io/v1
 kind: RayCluster
