@@ -5,6 +5,8 @@
 // clang-format off
 #define COUNT(member, usual) {POLICY_VALUE_COUNT, offsetof(struct policy, member), usual}
 #define DURATION(member, usual) {POLICY_VALUE_DURATION, offsetof(struct policy, member), usual}
+#define WEIGHT(name, member) \
+    {name, COUNT(slurm.member, 0), .example = "1000", .needs = "order: slurm"}
 // clang-format on
 
 const struct policy_key POLICY_KEYS[] = {
@@ -12,12 +14,19 @@ const struct policy_key POLICY_KEYS[] = {
      .needs = "order: priority"},
     {"half_life", DURATION(half_life, 7 * DAY), .example = "7d", .needs = "order: fair-share"},
     {"shares", .is_map = true, .needs_past_use = true,
-     .needs = "order: fair-share, or Slurm's order with a PriorityWeightFairshare"},
+     .needs =
+         "order: fair-share, or Slurm's order with a fair_share_weight or PriorityWeightFairshare"},
     {"quotas", .is_map = true},
     {"preempt", DURATION(min_runtime, NEVER), .is_map = true, .needs = "order: priority or slurm"},
     {"depth", COUNT(depth, 100), .example = "100", .needs = "backfill: conservative"},
     {"users", COUNT(slurm.users, 0), .example = "500", .needs_past_use = true,
-     .needs = "Slurm's order with a PriorityWeightFairshare"},
+     .needs = "Slurm's order with a fair_share_weight or PriorityWeightFairshare"},
+    WEIGHT("age_weight", age_weight),
+    WEIGHT("fair_share_weight", share_weight),
+    WEIGHT("qos_weight", qos_weight),
+    WEIGHT("account_weight", account_weight),
+    WEIGHT("partition_weight", partition_weight),
+    WEIGHT("size_weight", size_weight),
 };
 
 const size_t POLICY_KEY_COUNT = LENGTH(POLICY_KEYS);
@@ -31,15 +40,9 @@ static const struct policy_value SLURM_VALUES[] = {
     DURATION(slurm.window, DAY),
     DURATION(slurm.resolution, MINUTE),
     COUNT(slurm.backfill_depth, 500),
-    COUNT(slurm.age_weight, 0),
-    COUNT(slurm.share_weight, 0),
-    COUNT(slurm.size_weight, 0),
-    COUNT(slurm.partition_weight, 0),
     DURATION(slurm.max_age, 7 * DAY),
     DURATION(slurm.half_life, 7 * DAY),
     DURATION(slurm.calc_period, 5 * MINUTE),
-    COUNT(slurm.qos_weight, 0),
-    COUNT(slurm.account_weight, 0),
     DURATION(slurm.max_switch_wait, 5 * MINUTE),
 };
 
@@ -49,7 +52,10 @@ static const struct policy_value PREEMPTION_VALUES[] = {
     DURATION(preemption.requeue_delay, 0),
 };
 
-_Static_assert(LENGTH(SLURM_VALUES) * sizeof(int64_t) == offsetof(struct slurm_tuning, users),
+enum { WEIGHT_COUNT = 6 };
+
+_Static_assert((LENGTH(SLURM_VALUES) + WEIGHT_COUNT) * sizeof(int64_t) ==
+                   offsetof(struct slurm_tuning, users),
                "each number of struct slurm_tuning needs a row here or in POLICY_KEYS");
 
 int64_t *policy_value_in(struct policy *policy, const struct policy_value *value)

@@ -1,41 +1,59 @@
 // Lets a caller carry fair share over a restart: it reads each user's past use, and puts it back.
+// Where there are accounts, a "user" here is one user's place in one account, under the name that
+// the share tree gives it.
 #include "scheduler/core/state.h"
 
 const char *scheduler_user_of(const struct scheduler *scheduler, uint32_t shape)
 {
-    uint32_t user = scheduler_shape_at(scheduler, shape)->user;
-    if (user == NO_INDEX)
+    uint32_t leaf = scheduler_shape_at(scheduler, shape)->share_node;
+    if (leaf == NO_INDEX)
         return NULL;
-    return users_name(&scheduler->users, user);
+    return scheduler->users.shares.nodes.items[leaf].name;
+}
+
+// Whether a job can be charged for anything but its CPUs.
+static bool has_billing(const struct accounts *accounts)
+{
+    for (size_t index = 0; index < accounts->partition_count; index++) {
+        if (accounts->partitions[index].billing.weights.count > 0)
+            return true;
+    }
+    for (size_t index = 0; index < accounts->qos_count; index++) {
+        if (accounts->qos[index].usage_factor != 1)
+            return true;
+    }
+    return false;
 }
 
 const char *scheduler_use_unit(const struct scheduler *scheduler)
 {
     if (!policy_tells_users_apart(&scheduler->policy))
         return "none";
-    if (scheduler->users.measure.counts_cpus)
-        return "cpus";
-    return "weight";
+
+    const struct accounts *accounts = &scheduler->policy.accounts;
+    bool counts_billing = scheduler->users.measure.counts_billing;
+    if (accounts->association_count > 0)
+        return counts_billing ? "billing by account" : "weight by account";
+    if (!counts_billing)
+        return "weight";
+    return has_billing(accounts) ? "billing" : "cpus";
 }
 
 bool scheduler_past_use(const struct scheduler *scheduler, const char *user, int64_t now,
                         double *mean)
 {
-    const struct users *users = &scheduler->users;
-    uint32_t number = users_find(users, user);
-    if (number == NO_INDEX)
+    uint32_t leaf = share_tree_find(&scheduler->users.shares, user);
+    if (leaf == NO_INDEX)
         return false;
 
-    *mean = user_past_use(users, &users->list.items[number], now);
+    *mean = share_tree_past_use(&scheduler->users.shares, leaf, now);
     return true;
 }
 
 void scheduler_set_past_use(struct scheduler *scheduler, const char *user, int64_t as_of,
                             double mean)
 {
-    uint32_t number = users_add(&scheduler->users, user);
-    scheduler->users.list.items[number].past_use = mean;
-    scheduler->users.list.items[number].as_of = as_of;
+    share_tree_set_past_use(&scheduler->users.shares, user, as_of, mean);
 }
 
 void scheduler_charge_past_job(struct scheduler *scheduler, uint32_t shape, int64_t started,

@@ -18,15 +18,19 @@
 #include "scheduler/scheduler.h"
 
 struct pass;
+struct queue;
 
-// The most that a key or a bias may be, either way. The two can then be added without overflow.
+// The most that a key may be. A bias may be four times that, either way, and the two can still be
+// added without overflow.
 #define RANK_MAX 0x1p60
 
 // The most keys of a scenario's `policy` that one rule can read.
-enum { MAX_RULE_KEYS = 8 };
+enum { MAX_RULE_KEYS = 12 };
 
 struct order_context {
     const struct policy *policy;
+    const struct cluster *cluster;
+    const struct queue *queue;
     struct users *users; // a rule may bring their past use up to `now`
     uint32_t node_count;
     int64_t now;

@@ -1,4 +1,5 @@
 // The orders that follow from the job alone: first in first out, shortest job first, and priority.
+#include "scheduler/core/preempt_rights.h"
 #include "scheduler/policies/builtin_rules.h"
 
 // Jobs of equal rank are served in order of submission, so this rule needs to say nothing.
@@ -27,7 +28,8 @@ static int64_t key_by_submit_time(const struct policy *policy, const struct subm
 
 static int64_t bias_by_priority(const struct order_context *context, const struct shape *shape)
 {
-    wide_int bias = (wide_int)-shape->attrs.priority * max_i64(context->policy->ageing, 1);
+    int64_t priority = shape_priority(&context->policy->accounts, shape);
+    wide_int bias = (wide_int)-priority * max_i64(context->policy->ageing, 1);
     if (bias > (int64_t)RANK_MAX)
         return (int64_t)RANK_MAX;
     if (bias < -(int64_t)RANK_MAX)

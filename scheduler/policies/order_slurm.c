@@ -1,26 +1,45 @@
-// Slurm's order: by the partition's tier, and then by the multifactor priority, highest first.
+// Slurm's order. First comes a job that could preempt the other, then one that has a reservation,
+// then the higher tier, and then the higher multifactor priority.
 //
-// A rank is minus the priority. The age factor is the job's key: an earlier submit is a lower key,
-// and the floor stops it counting beyond PriorityMaxAge. All other factors are the same for a whole
-// class, and make up its bias.
+// A rank is minus the priority, plus a large step for each of the things that come before that. The
+// age factor is the job's key: an earlier submit is a lower key, and the floor stops it counting
+// beyond PriorityMaxAge. All the rest is the same for a whole class, and makes up its bias.
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "scheduler/core/preempt_rights.h"
 #include "scheduler/policies/builtin_rules.h"
+#include "scheduler/policies/fair_tree.h"
+#include "scheduler/policies/priority_factors.h"
 
-// What a point of priority is worth in rank.
+// What a point of priority is worth in rank. A priority has 32 bits, and a tier 16.
 #define RANK_PER_POINT 256.0
+#define MAX_POINTS 0x1p32
+#define RANK_PER_TIER (INT64_C(1) << 42)
+#define RANK_PER_RESERVATION (INT64_C(1) << 58)
+#define RANK_PER_QOS_LEVEL (INT64_C(1) << 59)
 
-// What a tier is worth: more than any sum of 32-bit weights.
-#define RANK_PER_TIER (INT64_C(1) << 44)
+// What a sum of factors may lack of a whole number, by rounding alone.
+#define POINTS_TOLERANCE 1e-6
 
-// Turns a user's use over their share into an integer, finely enough to keep users apart.
-#define USE_SCALE 1e6
+// QOS that are further down a chain of preemption than this are served as if they were this far.
+enum { MAX_QOS_LEVEL = 7 };
+
+// The part of a shape's rank that never changes.
+struct fixed_rank {
+    bool is_known;
+    int64_t steps; // for all that comes before the priority
+    double points;
+};
 
 struct slurm_order {
-    int64_t next_ranking;        // of the users; Slurm's PriorityCalcPeriod
-    ARRAY(double) share_factors; // by user; it lacks those who have come since the last ranking
-    struct heap users_by_use;    // scratch
+    struct fair_tree ranking;
+    int64_t next_ranking; // Slurm's PriorityCalcPeriod
+
+    bool knows_accounts; // so the next two are set
+    struct highest_priorities highest;
+    uint32_t *qos_levels;           // by QOS: a higher one is served later; NULL if all are alike
+    ARRAY(struct fixed_rank) fixed; // by shape
 
     uint64_t version;
     bool has_ageing_ceiling; // given out in this version, which therefore ends when time moves
@@ -44,44 +63,6 @@ static int64_t key_at_max_age(const struct order_context *context)
     return key_at(tuning, context->now - tuning->max_age);
 }
 
-// A user who has come since the last ranking had no use then.
-static double share_factor(const struct slurm_order *order, uint32_t user)
-{
-    if (user >= order->share_factors.count)
-        return 1;
-    return order->share_factors.items[user];
-}
-
-// Fair Tree, with all users as siblings. A user without any use has the factor 1. For each other,
-// it is the number of users who have used at least as much, over the number of all users. Those
-// include root, and the site's idle users.
-static void rank_users(const struct order_context *context)
-{
-    struct slurm_order *order = context->state;
-    struct users *users = context->users;
-    struct heap *by_use = &order->users_by_use;
-    for (uint32_t number = 0; number < users->list.count; number++) {
-        struct user *user = &users->list.items[number];
-        user_catch_up(users, user, context->now);
-        int64_t use = llround(fmin(USE_SCALE * user->past_use / user->share, RANK_MAX));
-        heap_set(by_use, number, use, number);
-    }
-
-    array_reserve(&order->share_factors, users->list.count);
-    order->share_factors.count = users->list.count;
-    int64_t all_users = max_i64((int64_t)users->list.count + 1, context->policy->slurm.users);
-
-    double factor = 1;
-    int64_t previous_use = 0;
-    for (size_t users_left = users->list.count; users_left > 0; users_left--) {
-        struct heap_entry next = heap_pop(by_use);
-        if (next.key != previous_use)
-            factor = (double)users_left / (double)all_users;
-        previous_use = next.key;
-        order->share_factors.items[next.item] = factor;
-    }
-}
-
 static bool uses_past_use(const struct policy *policy)
 {
     return policy->slurm.share_weight > 0;
@@ -100,7 +81,7 @@ static void prepare(const struct order_context *context)
         return;
 
     int64_t period = context->policy->slurm.calc_period;
-    rank_users(context);
+    fair_tree_rank(&order->ranking, &context->users->shares, context->now);
     order->next_ranking = (context->now / period + 1) * period;
     order->version++;
 }
@@ -111,32 +92,171 @@ static uint64_t version(const struct order_context *context)
     return order->version;
 }
 
-// The mean of the job's parts of the cluster's nodes and of its CPUs.
-static double size_factor(const struct order_context *context, const struct shape *shape)
-{
-    double of_nodes = ratio((double)max_i64(shape->min_nodes, 1), context->node_count);
-    double of_cpus = ratio((double)shape->total.cpus, (double)context->users->capacity.cpus);
-    double size = fmin((of_nodes + of_cpus) / 2, 1);
+// The levels of QOS.
+//
+// "Could preempt" does not order all pairs of jobs, and Slurm's sort then gives no order that can
+// be stated. Here each QOS has a level, which is below that of every QOS that may preempt it.
 
-    if (context->policy->slurm.favours_small)
-        return 1 - size;
-    return size;
+// The most that all factors but that of the QOS can set two jobs apart.
+static double weight_of_other_factors(const struct slurm_tuning *tuning)
+{
+    double weight = (double)(tuning->age_weight + tuning->share_weight + tuning->size_weight +
+                             tuning->partition_weight + tuning->account_weight);
+    for (size_t index = 0; index < tuning->tres_weights.count; index++)
+        weight += fabs(tuning->tres_weights.items[index].weight);
+    return weight;
 }
 
-static int64_t rank_of_points(const struct shape *shape, double points)
+// Whether the priority alone puts each job before those that it could preempt.
+static bool priority_follows_preemption(const struct policy *policy,
+                                        struct highest_priorities highest)
 {
-    return -RANK_PER_TIER * shape->partition.tier - llround(RANK_PER_POINT * points);
+    const struct accounts *accounts = &policy->accounts;
+    double lead_needed = weight_of_other_factors(&policy->slurm);
+    for (size_t first = 0; first < accounts->qos_count; first++) {
+        const struct qos *preemptor = &accounts->qos[first];
+        for (size_t second = 0; preemptor->preempts && second < accounts->qos_count; second++) {
+            const struct qos *victim = &accounts->qos[second];
+            double lead = priority_of_qos(&policy->slurm, highest, preemptor) -
+                          priority_of_qos(&policy->slurm, highest, victim);
+            if (lead <= lead_needed && list_has(preemptor->preempts, victim->name))
+                return false;
+        }
+    }
+    return true;
+}
+
+// A QOS that neither preempts nor is preempted takes the level of the one that does, and is nearest
+// to it in priority. Among those that are equally near, it takes the one that is served first.
+static uint32_t level_of_bystander(const struct accounts *accounts, const uint32_t *depths,
+                                   const struct qos *bystander)
+{
+    int64_t least_distance = INT64_MAX;
+    uint32_t level = 0;
+    for (size_t index = 0; index < accounts->qos_count; index++) {
+        const struct qos *other = &accounts->qos[index];
+        if (!other->preempts && depths[index] == 0)
+            continue;
+
+        int64_t distance = llabs(other->priority - bystander->priority);
+        if (distance < least_distance || (distance == least_distance && depths[index] < level)) {
+            least_distance = distance;
+            level = depths[index];
+        }
+    }
+    return level;
+}
+
+static uint32_t *make_qos_levels(const struct accounts *accounts)
+{
+    uint32_t *depths = qos_depths_create(accounts);
+    uint32_t *levels = memory_zeroed(accounts->qos_count, sizeof *levels);
+    for (size_t index = 0; index < accounts->qos_count; index++) {
+        const struct qos *qos = &accounts->qos[index];
+        uint32_t level = depths[index];
+        if (level == 0 && !qos->preempts)
+            level = level_of_bystander(accounts, depths, qos);
+        levels[index] = (uint32_t)min_i64(level, MAX_QOS_LEVEL);
+    }
+
+    free(depths);
+    return levels;
+}
+
+static void learn_accounts(struct slurm_order *order, const struct policy *policy)
+{
+    order->knows_accounts = true;
+    order->highest = highest_priorities_in(&policy->accounts);
+    if (preempts_by(policy, PREEMPT_BY_QOS) && !priority_follows_preemption(policy, order->highest))
+        order->qos_levels = make_qos_levels(&policy->accounts);
+}
+
+// Ranks.
+
+static int64_t steps_before_priority(const struct order_context *context, const struct shape *part)
+{
+    int64_t tier = part->partition.tier;
+    int64_t reservations = part->attrs.names[QUEUE_NAME_RESERVATION] ? 1 : 0;
+    if (preempts_by(context->policy, PREEMPT_BY_TIER))
+        return -RANK_PER_TIER * (2 * tier + reservations);
+
+    int64_t steps = -RANK_PER_TIER * tier - RANK_PER_RESERVATION * reservations;
+    const struct slurm_order *order = context->state;
+    const struct qos *qos = part->accounting.qos;
+    if (order->qos_levels && qos)
+        steps += RANK_PER_QOS_LEVEL * order->qos_levels[qos - context->policy->accounts.qos];
+    return steps;
+}
+
+// A job has a priority for each of its partitions, and waits at the best of those places.
+static struct fixed_rank best_of_parts(const struct order_context *context,
+                                       const struct shape *shape)
+{
+    struct slurm_order *order = context->state;
+    if (!order->knows_accounts)
+        learn_accounts(order, context->policy);
+
+    struct fixed_rank best = {0};
+    for (const struct shape *part = shape; part; part = part->alternative) {
+        // Further alternatives within one partition are only other ways to run there.
+        if (part != shape && part->partition.name == shape->partition.name)
+            continue;
+
+        struct fixed_rank rank = {.is_known = true,
+                                  .steps = steps_before_priority(context, part),
+                                  .points = priority_of_part(context, order->highest, part)};
+        bool is_better =
+            rank.steps < best.steps || (rank.steps == best.steps && rank.points > best.points);
+        if (!best.is_known || is_better)
+            best = rank;
+    }
+    return best;
+}
+
+static struct fixed_rank fixed_rank_of(const struct order_context *context,
+                                       const struct shape *shape)
+{
+    struct slurm_order *order = context->state;
+    while (order->fixed.count <= shape->number)
+        array_push(&order->fixed, (struct fixed_rank){0});
+
+    struct fixed_rank *fixed = &order->fixed.items[shape->number];
+    if (!fixed->is_known)
+        *fixed = best_of_parts(context, shape);
+    return *fixed;
+}
+
+// The job's priority without its age.
+static double points_of(const struct order_context *context, const struct shape *shape,
+                        struct fixed_rank fixed)
+{
+    const struct slurm_tuning *tuning = &context->policy->slurm;
+    const struct slurm_order *order = context->state;
+    double points = fixed.points;
+    if (tuning->share_weight > 0) {
+        const struct share_tree *tree = &context->users->shares;
+        double factor = fair_tree_factor(&order->ranking, tree, shape->share_node);
+        points += (double)tuning->share_weight * factor;
+    }
+
+    // Slurm drops the fraction of the whole sum. Where jobs age, that sum never stands still, and
+    // to keep the fraction is the nearest that a fixed order can come.
+    if (tuning->age_weight == 0)
+        return floor(points + POINTS_TOLERANCE);
+    return points;
+}
+
+static int64_t rank_of(struct fixed_rank fixed, double points)
+{
+    if (fabs(points) > MAX_POINTS)
+        points = copysign(MAX_POINTS, points);
+    return fixed.steps - llround(RANK_PER_POINT * points);
 }
 
 static int64_t bias_by_factors(const struct order_context *context, const struct shape *shape)
 {
-    const struct slurm_tuning *tuning = &context->policy->slurm;
-    double points = (double)shape->attrs.priority +
-                    (double)tuning->size_weight * size_factor(context, shape) +
-                    (double)tuning->partition_weight * shape->partition.factor;
-    if (shape->user != NO_INDEX)
-        points += (double)tuning->share_weight * share_factor(context->state, shape->user);
-    return rank_of_points(shape, points);
+    struct fixed_rank fixed = fixed_rank_of(context, shape);
+    return rank_of(fixed, points_of(context, shape, fixed));
 }
 
 // Slurm lets no priority fall below 1, whatever the job's --nice. The job field `priority` is not
@@ -145,23 +265,20 @@ static int64_t rank_of_lowest_priority(const struct order_context *context,
                                        const struct shape *shape)
 {
     const struct slurm_tuning *tuning = &context->policy->slurm;
-    if (tuning->is_basic)
-        return INT64_MAX;
-
-    double points = (double)(1 + shape->attrs.priority + shape->attrs.nice);
-    int64_t lowest = rank_of_points(shape, points);
-    if (bias_by_factors(context, shape) <= lowest)
+    struct fixed_rank fixed = fixed_rank_of(context, shape);
+    double least_points = (double)(1 + shape->attrs.priority + shape->attrs.nice);
+    if (tuning->is_basic || points_of(context, shape, fixed) >= least_points)
         return INT64_MAX;
 
     struct slurm_order *order = context->state;
     if (tuning->age_weight > 0)
         order->has_ageing_ceiling = true;
-    return key_at(tuning, context->now) + lowest;
+    return key_at(tuning, context->now) + rank_of(fixed, least_points);
 }
 
 static struct use_measure use_measure(const struct policy *policy)
 {
-    return (struct use_measure){.counts_cpus = true, .half_life = policy->slurm.half_life};
+    return (struct use_measure){.counts_billing = true, .half_life = policy->slurm.half_life};
 }
 
 static void *create(void)
@@ -172,8 +289,9 @@ static void *create(void)
 static void destroy(void *state)
 {
     struct slurm_order *order = state;
-    array_free(&order->share_factors);
-    heap_free(&order->users_by_use);
+    fair_tree_free(&order->ranking);
+    free(order->qos_levels);
+    array_free(&order->fixed);
     free(order);
 }
 
@@ -182,11 +300,8 @@ static void carry_over(const struct order_context *to, const struct order_contex
     struct slurm_order *order = to->state;
     const struct slurm_order *old = from->state;
     order->next_ranking = old->next_ranking;
-
-    for (uint32_t number = 0; number < to->users->list.count; number++) {
-        uint32_t old_number = users_find(from->users, users_name(to->users, number));
-        array_push(&order->share_factors, share_factor(old, old_number));
-    }
+    order->version++;
+    fair_tree_carry_over(&order->ranking, &to->users->shares, &old->ranking, &from->users->shares);
 }
 
 const struct order_rule ORDER_SLURM = {
@@ -203,5 +318,6 @@ const struct order_rule ORDER_SLURM = {
     .uses_past_use = uses_past_use,
     .use_measure = use_measure,
     .uses_priorities = true,
-    .keys = {"preempt", "shares", "users"},
+    .keys = {"preempt", "shares", "users", "age_weight", "fair_share_weight", "qos_weight",
+             "account_weight", "partition_weight", "size_weight"},
 };

@@ -8,28 +8,31 @@
 // A job may ask for absurdly much. Its totals stop here, which still fits in 64 bits.
 #define TOTAL_MAX 1e18
 
+// The same for its use, of which that of many jobs is added up.
+#define USE_MAX 1e13
+
 void users_init(struct users *users, const struct policy *policy, const struct cluster *cluster,
                 struct use_measure measure)
 {
     struct capacity capacity = cluster_capacity(cluster);
-    measure.half_life = min_i64(measure.half_life, DURATION_MAX);
     *users = (struct users){.policy = policy,
                             .measure = measure,
                             .capacity = {.cpus = capacity.cpus, .gpus = capacity.bookable}};
+    share_tree_init(&users->shares, policy, measure.half_life, measure.counts_billing);
 }
 
 void users_free(struct users *users)
 {
     intern_free(&users->names);
     array_free(&users->list);
+    share_tree_free(&users->shares);
 }
 
 uint32_t users_add(struct users *users, const char *name)
 {
     uint32_t number = intern_add_text(&users->names, name);
     if (number == users->list.count) {
-        struct user added = {.share = policy_share(users->policy, name),
-                             .quota = policy_quota(users->policy, name)};
+        struct user added = {.quota = policy_quota(users->policy, name)};
         array_push(&users->list, added);
     }
     return number;
@@ -38,6 +41,19 @@ uint32_t users_add(struct users *users, const char *name)
 uint32_t users_find(const struct users *users, const char *name)
 {
     return intern_find(&users->names, name, strlen(name));
+}
+
+static int64_t use_of(const struct users *users, const struct shape *shape,
+                      const struct request *request)
+{
+    if (!users->measure.counts_billing)
+        return shape->dominant_share;
+
+    struct billing billing = shape_billing(shape);
+    double use = request_billing(request, &billing);
+    if (shape->accounting.qos)
+        use *= shape->accounting.qos->usage_factor;
+    return llround(fmin(use, USE_MAX));
 }
 
 void users_adopt_shape(struct users *users, struct shape *shape, const struct request *request)
@@ -51,10 +67,16 @@ void users_adopt_shape(struct users *users, struct shape *shape, const struct re
     shape->dominant_share = max_i64(llround(fmin(share, 1) * SHARE_OF_ALL), 1);
 
     shape->user = NO_INDEX;
-    if (policy_tells_users_apart(users->policy)) {
-        const char *name = shape->attrs.names[QUEUE_NAME_USER];
-        shape->user = users_add(users, name ? name : "");
-    }
+    shape->share_node = NO_INDEX;
+    if (!policy_tells_users_apart(users->policy))
+        return;
+
+    const char *name = shape->attrs.names[QUEUE_NAME_USER];
+    if (!name)
+        name = "";
+    shape->user = users_add(users, name);
+    shape->share_node = share_tree_leaf(&users->shares, shape->accounting.association, name);
+    shape->use = use_of(users, shape, request);
 }
 
 bool users_can_ever_run(const struct users *users, const struct shape *shape, struct error *why_not)
@@ -90,27 +112,6 @@ bool users_may_start(const struct users *users, const struct shape *shape)
            shape->total.gpus <= user->quota.gpus - user->held.gpus;
 }
 
-// The part of the weighted mean that the latest `duration` makes up: 1 - 2^(-duration/half_life).
-static double weight_of_latest(const struct users *users, int64_t duration)
-{
-    return -expm1(-M_LN2 * (double)duration / (double)users->measure.half_life);
-}
-
-double user_past_use(const struct users *users, const struct user *user, int64_t now)
-{
-    if (now <= user->as_of)
-        return user->past_use;
-
-    double weight = weight_of_latest(users, now - user->as_of);
-    return user->past_use + ((double)user->use - user->past_use) * weight;
-}
-
-void user_catch_up(const struct users *users, struct user *user, int64_t now)
-{
-    user->past_use = user_past_use(users, user, now);
-    user->as_of = max_i64(user->as_of, now);
-}
-
 // `jobs` is 1 for a start, and -1 for a stop.
 static void add_running_jobs(struct users *users, struct shape *shape, int64_t jobs, int64_t time)
 {
@@ -119,16 +120,9 @@ static void add_running_jobs(struct users *users, struct shape *shape, int64_t j
     if (shape->user == NO_INDEX)
         return;
 
-    // The mean may already have been taken past `time`, as when jobs are restored after a restart.
-    // It then gets the part of this change that it has missed.
-    struct user *user = &users->list.items[shape->user];
-    int64_t use = users->measure.counts_cpus ? shape->total.cpus : shape->dominant_share;
-    if (time < user->as_of)
-        user->past_use += (double)(jobs * use) * weight_of_latest(users, user->as_of - time);
-    else
-        user_catch_up(users, user, time);
+    share_tree_add_use(&users->shares, shape->share_node, jobs * shape->use, time);
 
-    user->use += jobs * use;
+    struct user *user = &users->list.items[shape->user];
     user->held.cpus += jobs * shape->total.cpus;
     user->held.gpus += jobs * shape->total.gpus;
     user->held.jobs += jobs;
@@ -142,4 +136,12 @@ void users_note_start(struct users *users, struct shape *shape, int64_t time)
 void users_note_stop(struct users *users, struct shape *shape, int64_t time)
 {
     add_running_jobs(users, shape, -1, time);
+}
+
+void users_note_part(struct users *users, const struct shape *shape, const struct shape *part,
+                     int64_t jobs, int64_t time)
+{
+    if (shape->user != NO_INDEX && part->use != shape->use)
+        share_tree_add_use(&users->shares, shape->share_node, jobs * (part->use - shape->use),
+                           time);
 }

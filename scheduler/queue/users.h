@@ -1,27 +1,23 @@
-// What each user's running jobs hold, for quotas; and what they have used lately, for fair share.
-//
-// A user's past use is an exponentially weighted mean of their use over time. It is brought up to
-// date only when their use changes or somebody asks, so idle users cost nothing.
+// What each user's running jobs hold, for quotas; and what a job adds to its user's use, for fair
+// share.
 #pragma once
 
 #include "base/util/error.h"
 #include "scheduler/nodes/shape.h"
-#include "scheduler/policy.h"
+#include "scheduler/queue/share_tree.h"
 
 // The dominant share of a job that holds all the GPUs, or all the CPUs.
 #define SHARE_OF_ALL 1e10
 
 // What counts as a user's use.
 struct use_measure {
-    bool counts_cpus;  // the CPUs of their running jobs; if not, those jobs' dominant shares
-    int64_t half_life; // use counts half as much after this long
+    bool counts_billing; // of their running jobs; if not, those jobs' dominant shares
+    int64_t half_life;   // use counts half as much after this long
 };
 
 struct user {
-    double share; // their weight under fair share
     struct quota quota;
     struct quota held; // by their running jobs
-    int64_t use;       // of their running jobs
     double past_use;   // the weighted mean of `use`, as of `as_of`
     int64_t as_of;
 };
@@ -32,6 +28,7 @@ struct users {
     struct cpu_gpu_count capacity; // of the cluster
     struct intern names;           // numbered as `list`
     ARRAY(struct user) list;
+    struct share_tree shares;
 };
 
 // The policy is borrowed.
@@ -49,7 +46,8 @@ static inline const char *users_name(const struct users *users, uint32_t number)
     return intern_at(&users->names, number);
 }
 
-// Sets the `user`, `total` and `dominant_share` of a shape that was made from `request`.
+// Sets the `user`, `total`, `dominant_share`, `share_node` and `use` of a shape that was made from
+// `request`, and has its `accounting`.
 void users_adopt_shape(struct users *users, struct shape *shape, const struct request *request);
 
 // Whether one job of the shape is within its user's quota when nothing else runs.
@@ -63,8 +61,22 @@ bool users_may_start(const struct users *users, const struct shape *shape);
 void users_note_start(struct users *users, struct shape *shape, int64_t time);
 void users_note_stop(struct users *users, struct shape *shape, int64_t time);
 
-// What the user's `past_use` would be at `now`.
-double user_past_use(const struct users *users, const struct user *user, int64_t now);
+// Both calls count the use of the shape's first part. This corrects that for a job that runs as
+// another. `jobs` is 1 when it starts, and -1 when it stops.
+void users_note_part(struct users *users, const struct shape *shape, const struct shape *part,
+                     int64_t jobs, int64_t time);
 
-// Brings the user's `past_use` up to `now`.
-void user_catch_up(const struct users *users, struct user *user, int64_t now);
+// How one part of a shape is billed.
+static inline struct billing shape_billing(const struct shape *part)
+{
+    if (!part->accounting.partition)
+        return (struct billing){0};
+    return part->accounting.partition->billing;
+}
+
+static inline double user_past_use(const struct users *users, const struct user *user, int64_t now)
+{
+    (void)users;
+    (void)now;
+    return user->past_use;
+}
