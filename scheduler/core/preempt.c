@@ -1,115 +1,282 @@
-// Preemption: a job that does not fit may evict running jobs of a lower priority, and then starts
-// at once. The evicted jobs go back to their old places in the queue.
+// Preemption: a job that does not fit may evict running jobs of a lower standing.
 //
-// This file decides which jobs may be evicted, and what evicting each would cost. victims.h chooses
-// among them. docs/policies.md gives the rule.
-#include "base/util/memory.h"
-#include "scheduler/core/state.h"
-#include "scheduler/core/victims.h"
+// Most tries fail, and a job's reach (preempt_reach.h) tells so at once. Only for the others are
+// the running jobs looked through, for the candidates among which victims.h chooses.
+#include "scheduler/core/preempt.h"
 
-// Whether the rules let `newcomer` evict the running job, once that has run for long enough.
-static bool may_preempt(const struct scheduler *scheduler, uint32_t newcomer, uint32_t running)
+#include "base/util/memory.h"
+#include "scheduler/core/preempt_state.h"
+
+enum {
+    // Each reach costs something at every start, and a trace can have thousands of priorities.
+    MAX_REACHES = 32,
+
+    // By priority, few jobs try to preempt. To look through so many running jobs is then cheaper.
+    FEW_JOBS = 64,
+};
+
+// Whether there is no job that this standing is above, by a look at no job.
+static bool is_lowest(const struct scheduler *scheduler, int64_t standing)
 {
-    const struct queue *queue = &scheduler->queue;
-    if (queue_shape_of(queue, running)->attrs.priority >=
-        queue_shape_of(queue, newcomer)->attrs.priority)
+    if (standing == NO_STANDING)
+        return true;
+    if (preempts_by(&scheduler->policy, PREEMPT_BY_QOS))
+        return false;
+    return standing <= scheduler->preemption->lowest_standing;
+}
+
+// With ageing, whom a job may evict also depends on its place in the queue.
+static bool depends_on_place(const struct policy *policy)
+{
+    return preempts_by(policy, PREEMPT_BY_PRIORITY) && policy->ageing != 0;
+}
+
+// NULL if there is none, and none is worth making.
+static struct reach *reach_of(struct scheduler *scheduler, int64_t standing)
+{
+    struct preemption_state *state = scheduler->preemption;
+    for (size_t index = 0; index < state->reaches.count; index++) {
+        if (state->reaches.items[index]->standing == standing)
+            return state->reaches.items[index];
+    }
+
+    const struct policy *policy = &scheduler->policy;
+    bool has_few_jobs = scheduler->running.count <= FEW_JOBS && !policy->checks_caches;
+    if (state->reaches.count == MAX_REACHES || depends_on_place(policy) ||
+        (preempts_by(policy, PREEMPT_BY_PRIORITY) && has_few_jobs))
+        return NULL;
+
+    struct reach *reach = reach_create(scheduler, standing);
+    array_push(&state->reaches, reach);
+    return reach;
+}
+
+static bool has_bundles(const struct shape *shape)
+{
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        if (shape_is_placed_by_fit(option))
+            return true;
+    }
+    return false;
+}
+
+// For the alternatives of the shape that have the standing of `option`.
+static bool might_fit(struct scheduler *scheduler, const struct shape *shape,
+                      const struct shape *option, const struct avail_view *view)
+{
+    int64_t standing = standing_of(&scheduler->preemption->rights, option);
+    if (is_lowest(scheduler, standing))
         return false;
 
-    // With ageing, an old job of low priority can rank ahead of the newcomer. Once evicted it would
-    // be served first, and the two would take turns for ever.
-    return scheduler->policy.ageing == 0 || queue_precedes(queue, newcomer, running);
+    struct reach *reach = has_bundles(shape) ? NULL : reach_of(scheduler, standing);
+    if (!reach || reach_holds(reach, scheduler, shape, view))
+        return true;
+
+    preemption_retry_at(scheduler, reach_next_growth(reach));
+    return false;
 }
 
-// What an eviction would lose: the job's size, times how long it has run since its last checkpoint.
-static wide_int unsaved_work(const struct shape *shape, int64_t time_run)
+static bool might_preempt(struct scheduler *scheduler, const struct shape *shape,
+                          const struct avail_view *view)
 {
-    int64_t checkpoint_period = shape->attrs.checkpoint.every + shape->attrs.checkpoint.cost;
-    if (checkpoint_period > 0)
-        time_run %= checkpoint_period;
-    return (wide_int)shape->dominant_share * time_run;
+    if (!scheduler->preemption || !policy_preempts(&scheduler->policy))
+        return false;
+
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        if (might_fit(scheduler, shape, option, view))
+            return !scheduler_limits_narrow(scheduler, shape);
+    }
+    return false;
 }
 
-// Lists the jobs that `newcomer` may evict now. Returns when the next one will have run for long
-// enough to join them, or NEVER.
-static int64_t list_candidates(const struct scheduler *scheduler, uint32_t newcomer,
-                               victim_list *candidates)
+bool pass_might_preempt(struct pass *pass, struct shape *shape)
 {
-    // Even with a `min_runtime` of 0, a job is not evicted at the very instant of its start.
-    int64_t min_runtime = max_i64(scheduler->policy.min_runtime, 1);
+    return might_preempt(pass->scheduler, shape, &pass->nodes->free);
+}
+
+bool pass_could_preempt(const struct pass *pass, const struct shape *shape,
+                        const struct shape *other)
+{
+    if (!pass->scheduler->preemption)
+        return false;
+
+    const struct preempt_rights *rights = &pass->scheduler->preemption->rights;
+    if (!standing_is_above(rights, standing_of(rights, shape), other))
+        return false;
+    return victim_terms_of(pass->policy, other).mode != PREEMPT_MODE_OFF;
+}
+
+// Candidates.
+
+static int64_t importance_of(const struct policy *policy, const struct shape *part)
+{
+    if (preempts_by(policy, PREEMPT_BY_QOS))
+        return part->accounting.qos->priority;
+    return part->partition.tier;
+}
+
+// Lists the jobs that `option`, a part of the newcomer, may evict now. Returns when the next one
+// will have run for long enough to join them, or NEVER.
+static int64_t list_candidates(struct scheduler *scheduler, uint32_t newcomer,
+                               const struct shape *option)
+{
+    struct preemption_state *state = scheduler->preemption;
+    int64_t standing = standing_of(&state->rights, option);
+    bool must_precede = depends_on_place(&scheduler->policy);
     int64_t next_candidate_at = NEVER;
 
+    state->candidates.count = 0;
     for (size_t index = 0; index < scheduler->running.count; index++) {
         const struct running_job *job = scheduler->running.items[index];
-        if (!may_preempt(scheduler, newcomer, job->ticket))
+        const struct shape *part = running_part(scheduler, job);
+        if (!standing_is_above(&state->rights, standing, part))
             continue;
 
-        int64_t time_run = scheduler->pass.now - job->started;
-        if (time_run < min_runtime) {
-            next_candidate_at = min_i64(next_candidate_at, job->started + min_runtime);
+        // An old job of low priority can rank ahead of the newcomer. Once evicted it would be
+        // served first, and the two would take turns for ever.
+        if (must_precede && !queue_precedes(&scheduler->queue, newcomer, job->ticket))
+            continue;
+
+        int64_t evictable_from = running_evictable_from(scheduler, job);
+        if (evictable_from > scheduler->pass.now) {
+            next_candidate_at = min_i64(next_candidate_at, evictable_from);
             continue;
         }
 
-        struct victim candidate = {
-            .ticket = job->ticket,
-            .sequence = queue_sequence_of(&scheduler->queue, job->ticket),
-            .allocation = &job->allocation,
-            .work = unsaved_work(queue_shape_of(&scheduler->queue, job->ticket), time_run),
-        };
-        array_push(candidates, candidate);
+        struct victim candidate = victim_of(scheduler, job);
+        candidate.importance = importance_of(&scheduler->policy, part);
+        array_push(&state->candidates, candidate);
     }
     return next_candidate_at;
 }
 
-static bool is_known_to_fail(const struct scheduler *scheduler, uint32_t ticket)
+// A victim that was left with a claim would evict its preemptor in turn, for ever. So of an account
+// that reclaims, only so many jobs stay candidates as it could lose all together, the cheapest
+// first.
+static void keep_to_guarantees(struct preemption_state *state, const struct shape *preemptor)
 {
-    const struct failed_preemption *failed = &scheduler->failed_preemption;
-    return failed->sequence == queue_sequence_of(&scheduler->queue, ticket) &&
-           failed->as_of == scheduler->nodes.log_end && scheduler->pass.now < failed->until;
-}
+    victim_list *candidates = &state->candidates;
+    victims_sort_by_work(candidates);
 
-// Evicts jobs so that this one fits, if that is possible.
-static bool make_room(struct scheduler *scheduler, uint32_t ticket)
-{
-    victim_list candidates = {0};
-    int64_t retry_at = list_candidates(scheduler, ticket, &candidates);
+    size_t kept = 0;
+    for (size_t index = 0; index < candidates->count; index++) {
+        struct victim victim = candidates->items[index];
+        if (!guarantees_allow_preemption(&state->guarantees, preemptor, victim.shape))
+            continue;
 
-    // If the search succeeds, the nodes change, and this record lapses by itself.
-    scheduler->failed_preemption =
-        (struct failed_preemption){.sequence = queue_sequence_of(&scheduler->queue, ticket),
-                                   .as_of = scheduler->nodes.log_end,
-                                   .until = retry_at};
-
-    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    bool can_fit = victims_choose(&candidates, shape, &scheduler->fitter, &scheduler->overlay);
-    if (can_fit) {
-        for (size_t index = 0; index < candidates.count; index++) {
-            if (candidates.items[index].is_chosen)
-                scheduler_evict(scheduler, candidates.items[index].ticket, PREEMPT_MODE_RESUME);
-        }
+        guarantees_count(&state->guarantees, victim.shape, -1);
+        candidates->items[kept] = victim;
+        kept++;
     }
 
-    array_free(&candidates);
-    return can_fit;
+    candidates->count = kept;
+    for (size_t index = 0; index < kept; index++)
+        guarantees_count(&state->guarantees, candidates->items[index].shape, 1);
+}
+
+// The search.
+
+// Chooses victims so that `option` fits. By priority, all its later alternatives are tried with it.
+static bool choose_victims(struct scheduler *scheduler, const struct shape *option,
+                           const struct avail_view *room)
+{
+    struct preemption_state *state = scheduler->preemption;
+    if (state->reclaims)
+        keep_to_guarantees(state, option);
+
+    struct victim_choice choice = {.shape = option,
+                                   .room = room,
+                                   .candidates = &state->candidates,
+                                   .fitter = &scheduler->fitter,
+                                   .overlay = &scheduler->overlay};
+    if (preempts_by(&scheduler->policy, PREEMPT_BY_PRIORITY))
+        return victims_choose_cheapest(&choice);
+
+    struct shape alone = *option;
+    alone.alternative = NULL;
+    choice.shape = &alone;
+    if (shape_is_placed_by_fit(option))
+        return victims_choose_cheapest(&choice);
+    return victims_choose_in_order(&choice);
+}
+
+// If it fails, `retry_at` gets the time at which another job will be a candidate.
+static bool search(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view,
+                   int64_t *retry_at)
+{
+    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    const struct avail_view *room = preemption_room(scheduler, view);
+    *retry_at = NEVER;
+
+    // The victims of other jobs may leave enough behind.
+    scheduler->preemption->candidates.count = 0;
+    if (grace_is_running(scheduler) && fit_scan(&scheduler->fitter, shape, room))
+        return true;
+
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        *retry_at = min_i64(*retry_at, list_candidates(scheduler, ticket, option));
+        if (choose_victims(scheduler, option, room))
+            return true;
+        if (preempts_by(&scheduler->policy, PREEMPT_BY_PRIORITY))
+            break;
+    }
+    return false;
+}
+
+// Remembers a failure, unless closed nodes may have caused it.
+static bool search_once(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view)
+{
+    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    struct failed_search *last = &failed_searches_of(scheduler, shape)->to_preempt;
+    struct failed_search this = {.as_of = preemption_changes(scheduler),
+                                 .sequence = queue_sequence_of(&scheduler->queue, ticket),
+                                 .until = last->until};
+
+    bool is_same_try = !depends_on_place(&scheduler->policy) || last->sequence == this.sequence;
+    bool must_fail = is_same_try && search_must_fail(scheduler, last);
+    if (!must_fail || scheduler->policy.checks_caches) {
+        if (search(scheduler, ticket, view, &this.until)) {
+            INVARIANT(!must_fail);
+            return true;
+        }
+        if (!view->overrides)
+            *last = this;
+    }
+
+    preemption_retry_at(scheduler, this.until);
+    return false;
+}
+
+// What a reach rules out must be just what a search would not find.
+static void check_cannot_preempt(struct scheduler *scheduler, uint32_t ticket,
+                                 const struct avail_view *view)
+{
+    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    if (!scheduler->preemption || scheduler_limits_narrow(scheduler, shape) ||
+        grace_is_running(scheduler))
+        return;
+
+    int64_t retry_at;
+    bool has_room = search(scheduler, ticket, view, &retry_at);
+    INVARIANT(!has_room);
+}
+
+bool pass_preempt_in(struct pass *pass, uint32_t ticket, const struct avail_view *view)
+{
+    struct scheduler *scheduler = pass->scheduler;
+    if (!might_preempt(scheduler, queue_shape_of(pass->queue, ticket), view)) {
+        if (pass->policy->checks_caches)
+            check_cannot_preempt(scheduler, ticket, view);
+        return false;
+    }
+
+    if (!search_once(scheduler, ticket, view))
+        return false;
+    preemption_take_room(scheduler, ticket, view);
+    return true;
 }
 
 bool pass_preempt(struct pass *pass, uint32_t ticket)
 {
-    struct scheduler *scheduler = pass->scheduler;
-    if (!policy_preempts(pass->policy))
-        return false;
-    if (queue_shape_of(pass->queue, ticket)->attrs.priority <= scheduler->lowest_priority)
-        return false;
-
-    bool must_fail = is_known_to_fail(scheduler, ticket);
-    bool has_room = false;
-    if (!must_fail || pass->nodes->checks_caches)
-        has_room = make_room(scheduler, ticket);
-    INVARIANT(!(must_fail && has_room));
-
-    // No event marks the time at which the next job is old enough to evict, so ask for a pass then.
-    pass_set_next_time(pass, min_i64(pass_next_time(pass), scheduler->failed_preemption.until));
-
-    if (has_room)
-        pass_start(pass, ticket, &pass->nodes->free);
-    return has_room;
+    return pass_preempt_in(pass, ticket, &pass->nodes->free);
 }

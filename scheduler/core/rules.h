@@ -70,6 +70,7 @@ struct order_rule {
 
     bool uses_limits;
     bool uses_priorities;
+    bool serves_preemptors_first; // by QOS or by tier, a job comes before those it could preempt
     enum queue_order guaranteed_order;
     const char *keys[MAX_RULE_KEYS]; // those of POLICY_KEYS that have a meaning under this rule
 };

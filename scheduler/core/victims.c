@@ -1,3 +1,5 @@
+// Chooses the victims whose eviction loses the least work.
+//
 // To find the set with the least work is NP-hard, so there are three methods:
 //
 // 1. Among at most MAX_EXACT candidates, a branch and bound search finds the best set.
@@ -22,19 +24,11 @@ enum {
 
 #define MORE_THAN_ANY_WORK ((wide_int)1 << 120)
 
-// A candidate that runs on a node.
-struct victim_on_node {
-    uint32_t node;
-    uint32_t victim; // an index into the candidates
-};
-
 struct victim_search {
-    const struct shape *shape;
-    struct fitter *fitter;
-    struct overlay *overlay;
-    victim_list *candidates;               // the least work first, and then the latest submitted
-    ARRAY(struct victim_on_node) on_nodes; // by node, and then in the order of the candidates
-    ARRAY(uint32_t) choices;               // the candidates from which subsets are being made
+    const struct victim_choice *choice;
+    victim_list *candidates; // the least work first, and then the latest submitted
+    victim_node_list on_nodes;
+    ARRAY(uint32_t) choices; // the candidates from which subsets are being made
 };
 
 // Some of the search's `choices`. A count of 0 stands for none.
@@ -53,53 +47,18 @@ struct subset_goal {
     int64_t slots;
 };
 
-// Choosing, and its effect on the overlay.
-
-static void set_chosen(struct victim_search *search, uint32_t index, bool is_chosen)
-{
-    struct victim *victim = &search->candidates->items[index];
-    if (victim->is_chosen == is_chosen)
-        return;
-    victim->is_chosen = is_chosen;
-
-    for (size_t entry = 0; entry < victim->allocation->nodes.count; entry++) {
-        const struct node_alloc *alloc = &victim->allocation->nodes.items[entry];
-        struct node_avail *avail = overlay_edit(search->overlay, alloc->node);
-        if (is_chosen)
-            avail_release(avail, alloc);
-        else
-            avail_take(avail, alloc);
-    }
-}
-
-static void set_all_chosen(struct victim_search *search, bool is_chosen)
-{
-    for (uint32_t index = 0; index < search->candidates->count; index++)
-        set_chosen(search, index, is_chosen);
-}
-
 static void set_subset_chosen(struct victim_search *search, struct subset subset, bool is_chosen)
 {
     if (subset.is_prefix) {
         for (uint32_t place = 0; place < subset.count; place++)
-            set_chosen(search, search->choices.items[place], is_chosen);
+            victims_set_chosen(search->choice, search->choices.items[place], is_chosen);
         return;
     }
 
     for (uint32_t place = 0; place < MAX_EXACT; place++) {
         if (subset.members & (1U << place))
-            set_chosen(search, search->choices.items[place], is_chosen);
+            victims_set_chosen(search->choice, search->choices.items[place], is_chosen);
     }
-}
-
-static bool job_fits(const struct victim_search *search)
-{
-    return fit_scan(search->fitter, search->shape, &search->overlay->view);
-}
-
-static int64_t slots_on(const struct victim_search *search, uint32_t node)
-{
-    return avail_slots(view_node(&search->overlay->view, node), search->shape);
 }
 
 static wide_int work_of_choice(const struct victim_search *search, uint32_t place)
@@ -112,8 +71,8 @@ static wide_int work_of_choice(const struct victim_search *search, uint32_t plac
 static bool meets_goal(const struct victim_search *search, struct subset_goal goal)
 {
     if (goal.node == NO_INDEX)
-        return job_fits(search);
-    return slots_on(search, goal.node) >= goal.slots;
+        return victims_are_enough(search->choice);
+    return victims_slots_on(search->choice, goal.node) >= goal.slots;
 }
 
 // Less work is better, then fewer victims, and then victims that come earlier among the choices.
@@ -141,12 +100,12 @@ static void extend_subset(struct victim_search *search, struct subset_goal goal,
         if (!is_better(extended, *best))
             return;
 
-        set_chosen(search, search->choices.items[place], true);
+        victims_set_chosen(search->choice, search->choices.items[place], true);
         if (meets_goal(search, goal))
             *best = extended;
         else
             extend_subset(search, goal, place + 1, extended, best);
-        set_chosen(search, search->choices.items[place], false);
+        victims_set_chosen(search->choice, search->choices.items[place], false);
     }
 }
 
@@ -169,32 +128,6 @@ static void choose_exactly(struct victim_search *search)
 }
 
 // Method 2: node by node.
-
-static int by_node(const void *left, const void *right)
-{
-    const struct victim_on_node *a = left;
-    const struct victim_on_node *b = right;
-    if (a->node != b->node)
-        return compare_i64(a->node, b->node);
-    return compare_i64(a->victim, b->victim);
-}
-
-static void list_by_node(struct victim_search *search)
-{
-    search->on_nodes.count = 0;
-    for (uint32_t index = 0; index < search->candidates->count; index++) {
-        const struct allocation *allocation = search->candidates->items[index].allocation;
-        for (size_t place = 0; place < allocation->nodes.count; place++) {
-            struct victim_on_node entry = {.node = allocation->nodes.items[place].node,
-                                           .victim = index};
-            array_push(&search->on_nodes, entry);
-        }
-    }
-
-    if (search->on_nodes.count > 0)
-        qsort(search->on_nodes.items, search->on_nodes.count, sizeof *search->on_nodes.items,
-              by_node);
-}
 
 // Makes the choices those candidates that are not yet chosen on one node. `first` is where that
 // node's entries begin in `on_nodes`.
@@ -221,12 +154,12 @@ static struct subset shortest_prefix(struct victim_search *search, struct subset
 {
     struct subset prefix = {.is_prefix = true};
     while (prefix.count < search->choices.count && !meets_goal(search, goal)) {
-        set_chosen(search, search->choices.items[prefix.count], true);
+        victims_set_chosen(search->choice, search->choices.items[prefix.count], true);
         prefix.work += work_of_choice(search, prefix.count);
         prefix.count++;
     }
 
-    *slots_reached = slots_on(search, goal.node);
+    *slots_reached = victims_slots_on(search->choice, goal.node);
     set_subset_chosen(search, prefix, false);
     return prefix;
 }
@@ -246,7 +179,7 @@ struct node_offer {
 // The cheapest way to bring the node to `slots`, or as near to that as its candidates can.
 static struct node_offer offer_for_slots(struct victim_search *search, uint32_t node, int64_t slots)
 {
-    int64_t slots_now = slots_on(search, node);
+    int64_t slots_now = victims_slots_on(search->choice, node);
     struct subset_goal goal = {.node = node, .slots = slots};
 
     int64_t slots_reached;
@@ -268,17 +201,11 @@ static struct node_offer offer_for_slots(struct victim_search *search, uint32_t 
 static struct node_offer best_offer(struct victim_search *search, size_t first,
                                     int64_t slots_lacking)
 {
-    const struct shape *shape = search->shape;
     uint32_t node = search->on_nodes.items[first].node;
     list_choices_on_node(search, first);
 
-    // With a bound on the job's nodes, a node is of little use below an even share of the tasks.
-    int64_t even_share = 0;
-    if (shape->max_nodes)
-        even_share = (shape->tasks + shape->max_nodes - 1) / shape->max_nodes;
-    int64_t slots_now = slots_on(search, node);
-    int64_t small_aim = max_i64(slots_now + 1, even_share);
-    int64_t large_aim = max_i64(slots_now + slots_lacking, even_share);
+    int64_t small_aim = victims_next_useful_slots(search->choice, node);
+    int64_t large_aim = max_i64(victims_slots_on(search->choice, node) + slots_lacking, small_aim);
 
     struct node_offer small = offer_for_slots(search, node, small_aim);
     if (small.price == NEVER || large_aim == small_aim)
@@ -293,9 +220,9 @@ static struct node_offer best_offer(struct victim_search *search, size_t first,
 // At least 1: a job with a bound on its nodes may have the slots in sum, and still not fit.
 static int64_t count_slots_lacking(const struct victim_search *search)
 {
-    int64_t lacking = search->shape->tasks;
-    for (uint32_t node = 0; node < search->overlay->view.count && lacking > 1; node++)
-        lacking -= slots_on(search, node);
+    int64_t lacking = search->choice->shape->tasks;
+    for (uint32_t node = 0; node < search->choice->overlay->view.count && lacking > 1; node++)
+        lacking -= victims_slots_on(search->choice, node);
     return max_i64(lacking, 1);
 }
 
@@ -309,14 +236,14 @@ static void bound_node_prices(const struct victim_search *search, struct heap *n
             continue;
 
         wide_int least_work = search->candidates->items[entries[first].victim].work;
-        heap_set(nodes, first, price_of(least_work, search->shape->tasks), first);
+        heap_set(nodes, first, price_of(least_work, search->choice->shape->tasks), first);
     }
 }
 
 static void choose_cheapest_nodes(struct victim_search *search)
 {
     struct heap nodes = {0};
-    list_by_node(search);
+    victims_list_by_node(search->candidates, &search->on_nodes);
     bound_node_prices(search, &nodes);
 
     // A true price is worked out only when a node comes up. If it is still the lowest, it is taken.
@@ -329,7 +256,7 @@ static void choose_cheapest_nodes(struct victim_search *search)
 
         if (offer.price <= heap_min_key(&nodes)) {
             set_subset_chosen(search, offer.victims, true);
-            if (job_fits(search))
+            if (victims_are_enough(search->choice))
                 break;
             slots_lacking = count_slots_lacking(search);
         }
@@ -338,58 +265,32 @@ static void choose_cheapest_nodes(struct victim_search *search)
     heap_free(&nodes);
 }
 
-// Spares each victim without whom the job fits all the same, those with the most work first.
-static void spare_unneeded(struct victim_search *search)
-{
-    for (uint32_t count = (uint32_t)search->candidates->count; count > 0; count--) {
-        uint32_t index = count - 1;
-        if (!search->candidates->items[index].is_chosen)
-            continue;
-
-        set_chosen(search, index, false);
-        if (!job_fits(search))
-            set_chosen(search, index, true);
-    }
-}
-
 static void choose_greedily(struct victim_search *search)
 {
     choose_cheapest_nodes(search);
 
     // That step counts slots only for the shape's first part, so a job with several parts may still
     // not fit. It then gets more victims, the cheapest first.
-    for (uint32_t index = 0; !job_fits(search); index++) {
+    for (uint32_t index = 0; !victims_are_enough(search->choice); index++) {
         INVARIANT(index < search->candidates->count);
-        set_chosen(search, index, true);
+        victims_set_chosen(search->choice, index, true);
     }
-    spare_unneeded(search);
+    victims_spare_unneeded(search->choice);
 }
 
 // Method 3: the cheapest candidates first.
-
-static int by_work(const void *left, const void *right)
-{
-    const struct victim *a = left;
-    const struct victim *b = right;
-    if (a->work != b->work)
-        return a->work < b->work ? -1 : 1;
-    return compare_i64((int64_t)b->sequence, (int64_t)a->sequence);
-}
 
 // Chooses afresh among the present candidates. Returns false if all together are too few.
 static bool choose_among_present(struct victim_search *search)
 {
     victim_list *candidates = search->candidates;
-    overlay_begin(search->overlay, &search->fitter->nodes->free);
-    for (size_t index = 0; index < candidates->count; index++)
-        candidates->items[index].is_chosen = false;
-
-    set_all_chosen(search, true);
-    if (!job_fits(search))
+    victims_begin(search->choice);
+    victims_set_all_chosen(search->choice, true);
+    if (!victims_are_enough(search->choice))
         return false;
-    set_all_chosen(search, false);
+    victims_set_all_chosen(search->choice, false);
 
-    qsort(candidates->items, candidates->count, sizeof *candidates->items, by_work);
+    victims_sort_by_work(candidates);
     if (candidates->count <= MAX_EXACT)
         choose_exactly(search);
     else
@@ -452,14 +353,12 @@ static bool choose_with_widening(struct victim_search *search)
     }
 }
 
-bool victims_choose(victim_list *candidates, const struct shape *shape, struct fitter *fitter,
-                    struct overlay *overlay)
+bool victims_choose_cheapest(const struct victim_choice *choice)
 {
-    if (candidates->count == 0)
+    if (choice->candidates->count == 0)
         return false;
 
-    struct victim_search search = {
-        .shape = shape, .fitter = fitter, .overlay = overlay, .candidates = candidates};
+    struct victim_search search = {.choice = choice, .candidates = choice->candidates};
     bool can_fit = choose_with_widening(&search);
 
     array_free(&search.on_nodes);

@@ -318,6 +318,7 @@ const struct order_rule ORDER_SLURM = {
     .uses_past_use = uses_past_use,
     .use_measure = use_measure,
     .uses_priorities = true,
+    .serves_preemptors_first = true,
     .keys = {"preempt", "shares", "users", "age_weight", "fair_share_weight", "qos_weight",
              "account_weight", "partition_weight", "size_weight"},
 };

@@ -1,0 +1,171 @@
+#include "scheduler/core/guarantees.h"
+
+#include <math.h>
+
+#include "scheduler/queue/users.h"
+
+// A job may ask for absurdly much, and the amounts of many are added up.
+#define COUNTED_MAX 1e15
+
+static uint32_t parent_of(const struct guarantees *table, uint32_t association)
+{
+    return table->accounts->associations[association].parent;
+}
+
+static void list_guarantees(struct guarantees *table, uint32_t association)
+{
+    struct limits limits = table->accounts->associations[association].limits;
+    struct guaranteed_account *account = &table->by_association[association];
+    account->guarantees = arena_zeroed(&table->arena, limits.count, sizeof *account->guarantees);
+
+    for (size_t index = 0; index < limits.count; index++) {
+        if (limits.items[index].scope == LIMIT_GUARANTEE) {
+            account->guarantees[account->count].limit = &limits.items[index];
+            account->count++;
+        }
+    }
+}
+
+void guarantees_init(struct guarantees *table, const struct accounts *accounts)
+{
+    *table = (struct guarantees){.accounts = accounts};
+    table->by_association =
+        arena_zeroed(&table->arena, accounts->association_count, sizeof *table->by_association);
+
+    for (uint32_t number = 0; number < accounts->association_count; number++) {
+        list_guarantees(table, number);
+        if (!accounts->associations[number].reclaims)
+            continue;
+
+        uint32_t above = parent_of(table, number);
+        for (; above != NO_INDEX; above = parent_of(table, above))
+            table->by_association[above].has_claimant_below = true;
+    }
+}
+
+void guarantees_free(struct guarantees *table)
+{
+    arena_free(&table->arena);
+}
+
+static int64_t amount_of(const struct shape *shape, const struct guarantee *guarantee)
+{
+    struct tres tres = guarantee->limit->tres;
+    if (tres.kind == TRES_TIME)
+        return 0;
+    if (tres.kind != TRES_BILLING)
+        return llround(fmin(request_tres(shape->request, tres), COUNTED_MAX));
+
+    struct billing billing = shape_billing(shape);
+    return llround(fmin(request_billing(shape->request, &billing), COUNTED_MAX));
+}
+
+void guarantees_count(struct guarantees *table, const struct shape *shape, int64_t jobs)
+{
+    uint32_t number = shape->accounting.association;
+    for (; number != NO_INDEX; number = parent_of(table, number)) {
+        const struct guaranteed_account *account = &table->by_association[number];
+        for (size_t index = 0; index < account->count; index++)
+            account->guarantees[index].held += jobs * amount_of(shape, &account->guarantees[index]);
+    }
+}
+
+// Whether some guarantee of the account bears on the shape, and each that does has room for it.
+static bool has_room_for(const struct guaranteed_account *account, const struct shape *shape)
+{
+    bool is_covered = false;
+    for (size_t index = 0; index < account->count; index++) {
+        const struct guarantee *guarantee = &account->guarantees[index];
+        int64_t amount = amount_of(shape, guarantee);
+        if (amount == 0)
+            continue;
+        if (amount > guarantee->limit->amount - guarantee->held)
+            return false;
+        is_covered = true;
+    }
+    return is_covered;
+}
+
+uint32_t guarantees_claimant(const struct guarantees *table, const struct shape *shape)
+{
+    uint32_t number = shape->accounting.association;
+    for (; number != NO_INDEX; number = parent_of(table, number)) {
+        bool reclaims = table->accounts->associations[number].reclaims;
+        if (reclaims && has_room_for(&table->by_association[number], shape))
+            return number;
+    }
+    return NO_INDEX;
+}
+
+// Whether some guarantee of the account bears on its running job, and the account is not so far
+// beyond any of those that it must give the job up.
+static bool protects(const struct guaranteed_account *account, const struct shape *victim,
+                     enum cut cut)
+{
+    bool is_covered = false;
+    for (size_t index = 0; index < account->count; index++) {
+        const struct guarantee *guarantee = &account->guarantees[index];
+        int64_t amount = amount_of(victim, guarantee);
+        if (amount == 0)
+            continue;
+
+        int64_t borrowed = guarantee->held - guarantee->limit->amount;
+        if (borrowed >= amount || (cut == CUT_ACROSS_GUARANTEE && borrowed > 0))
+            return false;
+        is_covered = true;
+    }
+    return is_covered;
+}
+
+// The nearest association that has both at or below it. A parent comes earlier than its children.
+static uint32_t common_ancestor(const struct guarantees *table, uint32_t a, uint32_t b)
+{
+    while (a != b) {
+        if (a > b)
+            a = parent_of(table, a);
+        else
+            b = parent_of(table, b);
+    }
+    return a;
+}
+
+bool guarantees_allow_reclaim(const struct guarantees *table, uint32_t claimant,
+                              const struct shape *victim, enum cut cut)
+{
+    uint32_t number = victim->accounting.association;
+    uint32_t common = common_ancestor(table, number, claimant);
+    if (common == claimant)
+        return false;
+
+    for (; number != common; number = parent_of(table, number)) {
+        if (protects(&table->by_association[number], victim, cut))
+            return false;
+    }
+    return true;
+}
+
+bool guarantees_might_allow_reclaim(const struct guarantees *table, const struct shape *victim)
+{
+    uint32_t number = victim->accounting.association;
+    for (; number != NO_INDEX; number = parent_of(table, number)) {
+        const struct guaranteed_account *account = &table->by_association[number];
+        if (account->has_claimant_below)
+            return true;
+        if (protects(account, victim, CUT_ACROSS_GUARANTEE))
+            return false;
+    }
+    return true;
+}
+
+bool guarantees_allow_preemption(const struct guarantees *table, const struct shape *preemptor,
+                                 const struct shape *victim)
+{
+    uint32_t number = victim->accounting.association;
+    uint32_t common = common_ancestor(table, number, preemptor->accounting.association);
+    for (; number != common; number = parent_of(table, number)) {
+        bool reclaims = table->accounts->associations[number].reclaims;
+        if (reclaims && protects(&table->by_association[number], victim, CUT_TO_GUARANTEE))
+            return false;
+    }
+    return true;
+}

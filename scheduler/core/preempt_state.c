@@ -1,0 +1,222 @@
+#include "scheduler/core/preempt_state.h"
+
+#include "base/util/memory.h"
+#include "scheduler/core/preempt.h"
+
+struct preemption_state *preemption_create(const struct policy *policy)
+{
+    if (!policy_preempts(policy) && !policy_reclaims(policy))
+        return NULL;
+
+    struct preemption_state *state = memory_zeroed(1, sizeof *state);
+    preempt_rights_init(&state->rights, policy);
+    state->lowest_standing = INT64_MAX;
+    state->retry_at = NEVER;
+
+    state->reclaims = policy_reclaims(policy);
+    if (state->reclaims)
+        guarantees_init(&state->guarantees, &policy->accounts);
+    return state;
+}
+
+void preemption_destroy(struct preemption_state *state)
+{
+    if (!state)
+        return;
+
+    for (size_t index = 0; index < state->reaches.count; index++)
+        reach_destroy(state->reaches.items[index]);
+    array_free(&state->reaches);
+    preempt_rights_free(&state->rights);
+
+    guarantees_free(&state->guarantees);
+    overlay_free(&state->reclaimable.overlay);
+    grace_free(&state->grace);
+
+    array_free(&state->failures);
+    array_free(&state->candidates);
+    overlay_free(&state->room);
+    free(state);
+}
+
+void preemption_note_start(struct scheduler *scheduler, struct running_job *job)
+{
+    struct preemption_state *state = scheduler->preemption;
+    const struct shape *shape = scheduler_original_of(scheduler, job->ticket);
+    state->job_changes++;
+
+    for (const struct shape *part = shape; part; part = part->alternative)
+        state->lowest_standing = min_i64(state->lowest_standing, standing_of(&state->rights, part));
+    for (size_t index = 0; index < state->reaches.count; index++)
+        reach_add_job(state->reaches.items[index], job);
+    if (state->reclaims)
+        guarantees_count(&state->guarantees, shape, 1);
+}
+
+static void leave_reaches(struct preemption_state *state, const struct running_job *job)
+{
+    state->job_changes++;
+    for (size_t index = 0; index < state->reaches.count; index++)
+        reach_remove_job(state->reaches.items[index], job);
+}
+
+// What a job holds counts against its account's guarantee only until it is chosen as a victim.
+static void leave_guarantees(struct scheduler *scheduler, const struct running_job *job)
+{
+    struct preemption_state *state = scheduler->preemption;
+    if (state->reclaims && job->evict_at == NEVER)
+        guarantees_count(&state->guarantees, scheduler_original_of(scheduler, job->ticket), -1);
+}
+
+void preemption_note_stop(struct scheduler *scheduler, struct running_job *job, int64_t now)
+{
+    leave_reaches(scheduler->preemption, job);
+    leave_guarantees(scheduler, job);
+    grace_note_stop(scheduler, job, now);
+}
+
+static void give_grace(struct scheduler *scheduler, struct running_job *job, int64_t evict_at)
+{
+    leave_reaches(scheduler->preemption, job);
+    leave_guarantees(scheduler, job);
+    grace_add_victim(scheduler, job, evict_at);
+}
+
+void preemption_carry_over(struct scheduler *to, const struct scheduler *from)
+{
+    for (size_t index = 0; index < from->running.count; index++) {
+        const struct running_job *old = from->running.items[index];
+        struct running_job *job = to->running_by_ticket.items[old->ticket];
+        if (old->evict_at != NEVER)
+            give_grace(to, job, old->evict_at);
+        if (old->awaits_room)
+            grace_add_preemptor(to, job);
+    }
+    to->preemption->retry_at = from->preemption->retry_at;
+}
+
+bool preemption_begin_pass(struct scheduler *scheduler)
+{
+    struct preemption_state *state = scheduler->preemption;
+    bool is_retry_due = state->retry_at <= scheduler->pass.now;
+    if (is_retry_due)
+        state->retry_at = NEVER;
+
+    bool has_grace_moved = grace_catch_up(scheduler);
+    return is_retry_due || has_grace_moved;
+}
+
+int64_t preemption_next_time(const struct scheduler *scheduler)
+{
+    return min_i64(scheduler->preemption->retry_at, grace_next_time(scheduler));
+}
+
+const struct shape *running_part(const struct scheduler *scheduler, const struct running_job *job)
+{
+    const struct shape *shape = queue_shape_of(&scheduler->queue, job->ticket);
+    if (!shape->alternative)
+        return shape;
+    return shape_part(shape, job->allocation.nodes.items[0].part);
+}
+
+int64_t running_evictable_from(const struct scheduler *scheduler, const struct running_job *job)
+{
+    if (job->awaits_room || job->evict_at != NEVER)
+        return NEVER;
+
+    struct victim_terms terms = victim_terms_of(&scheduler->policy, running_part(scheduler, job));
+    if (terms.mode == PREEMPT_MODE_OFF || terms.min_runtime == NEVER)
+        return NEVER;
+
+    // Even with a `min_runtime` of 0, a job is not evicted at the very instant of its start.
+    return job->started + max_i64(terms.min_runtime, 1);
+}
+
+// What an eviction would lose: the job's size, times how long it has run since its last checkpoint.
+static wide_int unsaved_work(const struct shape *shape, int64_t time_run)
+{
+    int64_t checkpoint_period = shape->attrs.checkpoint.every + shape->attrs.checkpoint.cost;
+    if (checkpoint_period > 0)
+        time_run %= checkpoint_period;
+    return (wide_int)shape->dominant_share * time_run;
+}
+
+struct victim victim_of(const struct scheduler *scheduler, const struct running_job *job)
+{
+    const struct shape *shape = queue_shape_of(&scheduler->queue, job->ticket);
+    return (struct victim){.ticket = job->ticket,
+                           .sequence = queue_sequence_of(&scheduler->queue, job->ticket),
+                           .shape = shape->original ? shape->original : shape,
+                           .allocation = &job->allocation,
+                           .work = unsaved_work(shape, scheduler->pass.now - job->started)};
+}
+
+struct failed_searches *failed_searches_of(struct scheduler *scheduler, const struct shape *shape)
+{
+    struct preemption_state *state = scheduler->preemption;
+    while (state->failures.count <= shape->number)
+        array_push(&state->failures, (struct failed_searches){0});
+    return &state->failures.items[shape->number];
+}
+
+bool search_must_fail(const struct scheduler *scheduler, const struct failed_search *failed)
+{
+    return failed->as_of == preemption_changes(scheduler) && scheduler->pass.now < failed->until;
+}
+
+void preemption_retry_at(struct scheduler *scheduler, int64_t time)
+{
+    // By priority, only the first job of Slurm's main pass preempts, so a plain pass is enough. In
+    // other cases the time counts as an event, which also brings backfill on.
+    struct preemption_state *state = scheduler->preemption;
+    if (preempts_by(&scheduler->policy, PREEMPT_BY_PRIORITY) && !state->reclaims)
+        pass_set_next_time(&scheduler->pass, min_i64(pass_next_time(&scheduler->pass), time));
+    else
+        state->retry_at = min_i64(state->retry_at, time);
+}
+
+static struct overlay *open_nodes_of(struct scheduler *scheduler, const struct avail_view *view)
+{
+    struct overlay *room = &scheduler->preemption->room;
+    overlay_begin(room, &scheduler->nodes.free);
+    close_nodes_as_in(room, view);
+    return room;
+}
+
+const struct avail_view *preemption_room(struct scheduler *scheduler, const struct avail_view *view)
+{
+    struct overlay *room = open_nodes_of(scheduler, view);
+    grace_show_future(scheduler, room);
+    return &room->view;
+}
+
+void preemption_take_room(struct scheduler *scheduler, uint32_t ticket,
+                          const struct avail_view *view)
+{
+    const victim_list *candidates = &scheduler->preemption->candidates;
+    for (size_t index = 0; index < candidates->count; index++) {
+        if (!candidates->items[index].is_chosen)
+            continue;
+
+        struct running_job *job =
+            scheduler->running_by_ticket.items[candidates->items[index].ticket];
+        struct victim_terms terms =
+            victim_terms_of(&scheduler->policy, running_part(scheduler, job));
+        if (terms.grace > 0)
+            give_grace(scheduler, job, scheduler->pass.now + terms.grace);
+        else
+            scheduler_evict(scheduler, job->ticket, terms.mode);
+    }
+
+    const struct avail_view *open = &open_nodes_of(scheduler, view)->view;
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    if (grace_is_running(scheduler) && !shape_fits(&scheduler->fitter, shape, open))
+        grace_promise_room(scheduler, ticket, open);
+    else
+        pass_start(&scheduler->pass, ticket, open);
+}
+
+size_t pass_eviction_count(const struct pass *pass)
+{
+    return pass->scheduler->decisions.evictions.count;
+}

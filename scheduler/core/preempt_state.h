@@ -1,0 +1,106 @@
+// The scheduler's state for evicting jobs on behalf of others, and what the files that do so share.
+//
+//   preempt.c, reclaim.c   decide which running jobs are candidates for one that waits;
+//   victims*.c             choose among those;
+//   preempt_state.c        evicts the victims, and starts the job;
+//   grace.c                or, if they have a grace time, does both later.
+#pragma once
+
+#include "scheduler/core/grace.h"
+#include "scheduler/core/guarantees.h"
+#include "scheduler/core/preempt_reach.h"
+#include "scheduler/core/state.h"
+#include "scheduler/core/victims.h"
+
+// A search for victims that failed. It need not be repeated while no job starts or stops and no
+// node changes its state, until another running job is old enough to be evicted.
+struct failed_search {
+    uint64_t as_of;    // from preemption_changes; 0 if there was none
+    uint64_t sequence; // of the job that was to start
+    int64_t until;
+};
+
+// The last ones for a shape.
+struct failed_searches {
+    struct failed_search to_preempt;
+    struct failed_search to_reclaim;
+};
+
+// The nodes as they would be with every job gone that some account might reclaim from.
+struct reclaimable {
+    struct overlay overlay;
+    uint64_t as_of; // from preemption_changes
+    int64_t until;  // when another job is old enough to be evicted
+};
+
+struct preemption_state {
+    struct preempt_rights rights;
+    int64_t lowest_standing; // of any job that has run, where standings are ordered
+    ARRAY(struct reach *) reaches;
+
+    bool reclaims; // some account does
+    struct guarantees guarantees;
+    struct reclaimable reclaimable;
+
+    struct grace grace;
+
+    uint64_t job_changes;
+    ARRAY(struct failed_searches) failures; // by shape
+    int64_t retry_at; // when a search that failed might succeed, though nothing happens; or NEVER
+
+    // Scratch, for one search.
+    victim_list candidates;
+    struct overlay room;
+};
+
+// The hooks. All but the first need a scheduler that has such a state.
+
+// NULL if under this policy no job can evict another. The policy is borrowed.
+struct preemption_state *preemption_create(const struct policy *policy);
+void preemption_destroy(struct preemption_state *state);
+
+// A job was added to the running ones, and may still lack its allocation; or is about to leave
+// them.
+void preemption_note_start(struct scheduler *scheduler, struct running_job *job);
+void preemption_note_stop(struct scheduler *scheduler, struct running_job *job, int64_t now);
+
+// Carries the grace times over to a scheduler that has been given the same running jobs.
+void preemption_carry_over(struct scheduler *to, const struct scheduler *from);
+
+// Does what has come due, before the cycle runs. Returns whether the queue must be served again.
+bool preemption_begin_pass(struct scheduler *scheduler);
+
+// When something next comes due; NEVER for no such time.
+int64_t preemption_next_time(const struct scheduler *scheduler);
+
+// For searches.
+
+// A count that moves whenever a job starts, stops or is preempted, or a node changes its state.
+static inline uint64_t preemption_changes(const struct scheduler *scheduler)
+{
+    return 1 + scheduler->preemption->job_changes + scheduler->nodes.state_changes;
+}
+
+// The part of its shape that a job runs as.
+const struct shape *running_part(const struct scheduler *scheduler, const struct running_job *job);
+
+// From when the job may be evicted, by its own terms. NEVER if it is shielded, has been preempted
+// already, or has not started.
+int64_t running_evictable_from(const struct scheduler *scheduler, const struct running_job *job);
+
+struct victim victim_of(const struct scheduler *scheduler, const struct running_job *job);
+
+struct failed_searches *failed_searches_of(struct scheduler *scheduler, const struct shape *shape);
+bool search_must_fail(const struct scheduler *scheduler, const struct failed_search *failed);
+
+// Asks for a pass at a time that no event marks.
+void preemption_retry_at(struct scheduler *scheduler, int64_t time);
+
+// What a search starts from: the nodes as they will be once all grace times are over, less those
+// that `view` shows as closed. It is valid until the next call.
+const struct avail_view *preemption_room(struct scheduler *scheduler,
+                                         const struct avail_view *view);
+
+// Evicts the chosen candidates or starts their grace time, and gives their room to the job.
+void preemption_take_room(struct scheduler *scheduler, uint32_t ticket,
+                          const struct avail_view *view);
