@@ -41,12 +41,17 @@ static double account_factor(const struct policy *policy, struct highest_priorit
                      policy->slurm.account_is_raw);
 }
 
+static double fewest_nodes(const struct request *request)
+{
+    return request_tres(request, (struct tres){.kind = TRES_NODES}) / WHOLE;
+}
+
 // The mean of the job's parts of the cluster's nodes and of its CPUs. Under SMALL_RELATIVE_TO_TIME
 // it is the larger of the two, over the job's limit in minutes.
 static double size_factor(const struct order_context *context, const struct shape *part)
 {
     const struct slurm_tuning *tuning = &context->policy->slurm;
-    double of_nodes = ratio((double)max_i64(part->min_nodes, 1), context->node_count);
+    double of_nodes = ratio(fewest_nodes(part->request), context->node_count);
     double of_cpus = ratio((double)part->total.cpus, (double)context->users->capacity.cpus);
 
     double size = (of_nodes + of_cpus) / 2;
@@ -130,7 +135,7 @@ static struct request as_asked_for(const struct request *request, struct request
     if (!layout->takes_node)
         return asked;
 
-    double nodes = request_tres(request, (struct tres){.kind = TRES_NODES}) / WHOLE;
+    double nodes = fewest_nodes(request);
     double tasks = (double)request->tasks;
     double cpus = tasks * (double)request->cpus + nodes * (double)layout->cpus;
     storage->total.memory -= (storage->total.cpus - cpus) / WHOLE * (double)layout->memory_per_cpu;
