@@ -32,6 +32,7 @@ struct policy_key {
 
     bool is_map;      // it is not one number, and has a reader of its own
     bool allows_none; // the word `none` stands for 0, which is otherwise refused
+    bool allows_zero;
 };
 
 extern const struct policy_key POLICY_KEYS[];

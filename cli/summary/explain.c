@@ -160,6 +160,8 @@ static const char *limit_words(struct sheet *sheet, const json_t *summary)
         {"gpu_memory", .words = "GPU memory"},
         {"down", .words = "that nodes are down"},
         {"quota", .words = "its user's quota"},
+        {"limit", .words = "that of its account or its QOS"},
+        {"licence", .words = "licences"},
     };
 
     // Any other limit, such as `memory` or a custom resource, reads well under its own name.

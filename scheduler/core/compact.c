@@ -5,7 +5,7 @@
 // destroyed. That happens only once most shapes have no job, so on average it adds a constant to
 // the cost of making a shape.
 #include "base/util/memory.h"
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt_state.h"
 
 enum {
     // So many shapes may always be without a job. An ordinary workload is thus never compacted.
@@ -14,14 +14,11 @@ enum {
     // A placement rule that learns the mix of jobs goes on knowing so many of the commonest shapes.
     LEARNED_SHAPES = 1024,
 
-    // Of the users without a job, so many keep their past use: those who have used the most.
-    IDLE_USERS = 10000,
-
     // Making one shape costs about as much as copying so many unused tickets.
     TICKETS_PER_SHAPE = 64,
 };
 
-// A shape or a user, and how much speaks for keeping it.
+// A shape, and how much speaks for keeping it.
 struct candidate {
     double weight;
     uint32_t number;
@@ -75,8 +72,11 @@ static void move_running_job(struct scheduler *to, const struct running_job *old
         if (alloc->resources)
             alloc->resources = shape_part(shape, alloc->part)->resources;
     }
-    job->evict_at = old->evict_at;
-    scheduler_take_allocation(to, job);
+
+    if (old->awaits_room)
+        scheduler_note_allocated(to, job);
+    else
+        scheduler_take_allocation(to, job);
 }
 
 static void move_jobs(struct scheduler *to, const struct scheduler *from)
@@ -126,38 +126,6 @@ static void move_learned_mix(struct scheduler *to, const struct scheduler *from)
     array_free(&shapes);
 }
 
-static void move_user(struct users *to, const struct users *from, uint32_t old_number)
-{
-    uint32_t number = users_add(to, users_name(from, old_number));
-    to->list.items[number].past_use = from->list.items[old_number].past_use;
-    to->list.items[number].as_of = from->list.items[old_number].as_of;
-}
-
-// The users of the shapes that were moved are in `to` already.
-static void move_users(struct users *to, const struct users *from, int64_t now,
-                       user_function *forget, void *context)
-{
-    candidate_list idle = {0};
-    for (uint32_t user = 0; user < from->list.count; user++) {
-        if (users_find(to, users_name(from, user)) != NO_INDEX) {
-            move_user(to, from, user);
-        } else {
-            double use = user_past_use(from, &from->list.items[user], now);
-            array_push(&idle, (struct candidate){.weight = use, .number = user});
-        }
-    }
-    sort_candidates(&idle);
-
-    for (size_t rank = 0; rank < idle.count; rank++) {
-        uint32_t user = idle.items[rank].number;
-        if (rank < IDLE_USERS)
-            move_user(to, from, user);
-        else if (forget)
-            forget(context, users_name(from, user));
-    }
-    array_free(&idle);
-}
-
 static void move_node_states(struct scheduler *to, const struct scheduler *from)
 {
     for (size_t index = 0; index < from->nodes.not_up.count; index++) {
@@ -203,8 +171,10 @@ struct scheduler *scheduler_compact_with_held(struct scheduler *scheduler, int64
         held_shapes[index] = move_shape(fresh, scheduler, held_shapes[index]);
         scheduler_count_held(fresh, held_shapes[index], 1);
     }
+    if (fresh->preemption)
+        preemption_carry_over(fresh, scheduler);
     move_learned_mix(fresh, scheduler);
-    move_users(&fresh->users, &scheduler->users, now, forget, context);
+    share_tree_carry_over(&fresh->users.shares, &scheduler->users.shares, now, forget, context);
     move_rule_states(fresh, scheduler);
 
     scheduler_destroy(scheduler);

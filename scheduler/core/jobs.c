@@ -1,7 +1,7 @@
 // The book-keeping for one job: its ticket, and what it takes from the nodes, from its user's quota
 // and from its limits while it runs.
 #include "base/util/memory.h"
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt_state.h"
 
 static void learn_from_submit(struct scheduler *scheduler, uint32_t shape)
 {
@@ -73,17 +73,32 @@ struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t 
     job->started = started;
     job->evict_at = NEVER;
     job->awaits_room = false;
+    job->is_allocated = false;
     job->limits = NULL;
     job->planned_end = started + queue_limit_of(&scheduler->queue, ticket);
     array_push(&scheduler->running, job);
     scheduler->running_by_ticket.items[ticket] = job;
 
     users_note_start(&scheduler->users, scheduler_original_of(scheduler, ticket), started);
+    if (scheduler->preemption)
+        preemption_note_start(scheduler, job);
     return job;
+}
+
+// A job is charged as the alternative that it runs as. `jobs` is 1 for a start, and -1 for a stop.
+static void charge_alternative(struct scheduler *scheduler, const struct running_job *job,
+                               int64_t jobs, int64_t time)
+{
+    if (queue_shape_of(&scheduler->queue, job->ticket)->alternative)
+        users_note_part(&scheduler->users, scheduler_original_of(scheduler, job->ticket),
+                        running_part(scheduler, job), jobs, time);
 }
 
 void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *job)
 {
+    job->is_allocated = job->allocation.nodes.count > 0;
+    if (job->is_allocated)
+        charge_alternative(scheduler, job, 1, job->started);
     if (!scheduler->has_limits || job->allocation.nodes.count == 0)
         return;
 
@@ -130,7 +145,12 @@ const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32
 struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
     struct running_job *job = scheduler->running_by_ticket.items[ticket];
-    for (size_t index = 0; index < job->allocation.nodes.count; index++)
+    if (scheduler->preemption)
+        preemption_note_stop(scheduler, job, now);
+    if (job->is_allocated)
+        charge_alternative(scheduler, job, -1, now);
+
+    for (size_t index = 0; !job->awaits_room && index < job->allocation.nodes.count; index++)
         nodes_release(&scheduler->nodes, &job->allocation.nodes.items[index], job->planned_end);
     users_note_stop(&scheduler->users, scheduler_original_of(scheduler, ticket), now);
     if (job->limits)

@@ -2,7 +2,7 @@
 // answered in wait_cause.c and gpu_demand.c.
 #include "scheduler/query.h"
 
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt_state.h"
 #include "scheduler/nodes/eligible_pools.h"
 #include "scheduler/placement/waste_model.h"
 #include "scheduler/queue/queue_walk.h"
@@ -211,6 +211,13 @@ void query_queue_order(struct scheduler *scheduler, int64_t now, ticket_list *ti
     variants_update(scheduler, now);
     pass_prepare_order(&scheduler->pass);
     pass_refresh_queue(&scheduler->pass);
+
+    // Preemptors that await their room have left the queue, and come before all of it.
+    if (scheduler->preemption) {
+        const struct grace *grace = &scheduler->preemption->grace;
+        for (size_t index = 0; index < grace->preemptors.count; index++)
+            array_push(tickets, grace->preemptors.items[index]);
+    }
 
     struct queue_walk walk = {0};
     queue_walk_begin(&walk, &scheduler->queue);

@@ -3,7 +3,7 @@
 #include "scheduler/scheduler.h"
 
 #include "base/util/memory.h"
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt_state.h"
 
 static void create_rule_states(struct scheduler *scheduler)
 {
@@ -41,7 +41,7 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     scheduler->policy = *policy;
     scheduler->rules = rules_of(policy);
     scheduler->seed = mix64(seed);
-    scheduler->lowest_priority = INT64_MAX;
+    scheduler->preemption = preemption_create(&scheduler->policy);
     scheduler->queue_needs_refresh =
         policy->quota_count > 0 || scheduler->rules.order->moves_classes;
 
@@ -74,6 +74,7 @@ void scheduler_destroy(struct scheduler *scheduler)
         return;
 
     destroy_rule_states(scheduler);
+    preemption_destroy(scheduler->preemption);
     scheduler_free_jobs(scheduler);
     array_free(&scheduler->decisions.starts);
     array_free(&scheduler->decisions.evictions);
@@ -108,6 +109,8 @@ static void note_event(struct scheduler *scheduler, bool ends_idle_time)
 
 bool scheduler_has_waiting(const struct scheduler *scheduler)
 {
+    if (scheduler->preemption && grace_is_running(scheduler))
+        return true;
     return scheduler->queue.active.count + scheduler->queue.held.count > 0;
 }
 
@@ -203,7 +206,15 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
         follow_clock(scheduler);
 
     scheduler->max_starts = max_starts;
+    if (scheduler->preemption && preemption_begin_pass(scheduler)) {
+        scheduler->blocked_shape = NULL;
+        note_event(scheduler, false);
+    }
+
     scheduler->rules.cycle->run(&scheduler->pass, scheduler->cycle_state);
+    if (scheduler->preemption)
+        scheduler->decisions.next_pass =
+            min_i64(scheduler->decisions.next_pass, preemption_next_time(scheduler));
     if (scheduler->has_variants)
         add_deadlines(scheduler);
 
@@ -216,6 +227,10 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
 {
     begin_decisions(scheduler, now);
     follow_clock(scheduler);
+
+    // A preemptor has its room promised already.
+    if (scheduler->running_by_ticket.items[ticket])
+        return NULL;
 
     struct pass *pass = &scheduler->pass;
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
@@ -232,7 +247,12 @@ static void evict_jobs_on(struct scheduler *scheduler, uint32_t node)
     // Go backwards, because a job that leaves the list is replaced by the last one.
     for (size_t count = scheduler->running.count; count > 0; count--) {
         const struct running_job *job = scheduler->running.items[count - 1];
-        if (allocation_uses_node(&job->allocation, node))
+        if (!allocation_uses_node(&job->allocation, node))
+            continue;
+
+        if (job->awaits_room)
+            grace_withdraw_promise(scheduler, job->ticket);
+        else
             scheduler_evict(scheduler, job->ticket, PREEMPT_MODE_RESUME);
     }
 }

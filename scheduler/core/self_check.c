@@ -2,7 +2,7 @@
 // list of running jobs, what the nodes have free and what the users hold. Each cache of an answer
 // checks itself where it is used.
 #include "base/util/memory.h"
-#include "scheduler/core/state.h"
+#include "scheduler/core/preempt_state.h"
 
 static void check_free_resources(const struct scheduler *scheduler, struct arena *scratch)
 {
@@ -13,7 +13,12 @@ static void check_free_resources(const struct scheduler *scheduler, struct arena
         expected[node].is_closed = nodes->states[node] != NODE_UP;
     }
 
+    if (scheduler->preemption)
+        grace_take_withheld(scheduler, expected);
     for (size_t index = 0; index < scheduler->running.count; index++) {
+        if (scheduler->running.items[index]->awaits_room)
+            continue;
+
         const struct allocation *allocation = &scheduler->running.items[index]->allocation;
         for (size_t part = 0; part < allocation->nodes.count; part++) {
             const struct node_alloc *alloc = &allocation->nodes.items[part];

@@ -124,7 +124,6 @@ static void add_shape(struct scheduler *scheduler, const struct request *request
     if (!shape->rejection && !whole_job_can_ever_run(scheduler, shape, &why))
         reject(scheduler, shape, &why);
 
-    scheduler->lowest_priority = min_i64(scheduler->lowest_priority, shape->attrs.priority);
     if (shape_has_limits(shape))
         scheduler->has_limits = true;
     if (scheduler->has_limits || scheduler->catalog.cluster->reservation_count > 0 ||

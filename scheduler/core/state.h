@@ -17,19 +17,12 @@ struct running_job {
     int64_t planned_end; // its start plus its limit
     int64_t evict_at;    // when its grace time is over, if it has been preempted; else NEVER
     bool awaits_room;    // it has not started, but counts as running during its victims' grace time
+    bool is_allocated;   // scheduler_note_allocated has counted it
     struct allocation allocation;
     const struct shape_limits *limits; // that it is counted in; or NULL
 };
 
 typedef ARRAY(struct running_job *) running_job_list;
-
-// The last search for jobs to evict, if it failed. It need not be repeated for the same job while
-// no node changes, until another running job is old enough to be evicted.
-struct failed_preemption {
-    uint64_t sequence; // of the job that was to start
-    uint64_t as_of;    // a position in the node log
-    int64_t until;
-};
 
 struct scheduler {
     struct policy policy;
@@ -43,8 +36,7 @@ struct scheduler {
     struct request_set requests;
     struct catalog catalog;
     struct job_classes job_classes;
-    int64_t lowest_priority; // of any shape
-    struct arena arena;      // for the shapes
+    struct arena arena; // for the shapes
 
     // Nodes.
     struct nodes nodes;
@@ -79,9 +71,8 @@ struct scheduler {
     struct decisions decisions;
 
     // What earlier passes left.
-    const struct shape *blocked_shape; // of the first job, if the last serving tried all; or NULL
-    uint64_t blocked_as_of;            // a position in the node log
-    struct failed_preemption failed_preemption;
+    const struct shape *blocked_shape;   // of the first job, if the last serving tried all; or NULL
+    uint64_t blocked_as_of;              // a position in the node log
     struct preemption_state *preemption; // NULL if no job can evict another
 };
 
@@ -100,6 +91,8 @@ static inline struct shape *scheduler_original_of(const struct scheduler *schedu
 static inline struct order_context scheduler_order_context(struct scheduler *scheduler)
 {
     return (struct order_context){.policy = &scheduler->policy,
+                                  .cluster = scheduler->catalog.cluster,
+                                  .queue = &scheduler->queue,
                                   .users = &scheduler->users,
                                   .node_count = scheduler->nodes.count,
                                   .now = scheduler->pass.now,

@@ -169,13 +169,16 @@ enum cause query_cause(struct scheduler *scheduler, uint32_t number)
 
 enum cause query_job_cause(struct scheduler *scheduler, uint32_t ticket)
 {
+    // A preemptor waits for its victims, although it counts in its limits already.
+    if (scheduler->running_by_ticket.items[ticket])
+        return CAUSE_FULL;
     return query_cause(scheduler, queue_shape_of(&scheduler->queue, ticket)->number);
 }
 
 bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct error *words)
 {
     struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    enum cause cause = query_cause(scheduler, shape->number);
+    enum cause cause = query_job_cause(scheduler, ticket);
     words->text[0] = '\0';
     if (cause == CAUSE_RESERVATION)
         return variant_describe_reservations(scheduler, shape, words);
