@@ -152,10 +152,8 @@ typedef void user_function(void *context, const char *user);
 // Destroys the scheduler, and returns one that has the same jobs under the same tickets, but not
 // the shapes that no job has. The other shapes get new numbers. If very many users have no job,
 // those who have used the least are dropped, and are named to `forget` unless that is NULL.
+//
+// The caller gives the shape of each job that it holds, and those are renumbered in place.
 struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
-                                    void *context);
-
-// The same for a caller that holds jobs. It gives the shape of each, which is renumbered in place.
-struct scheduler *scheduler_compact_with_held(struct scheduler *scheduler, int64_t now,
-                                              user_function *forget, void *context,
-                                              uint32_t *held_shapes, size_t held_count);
+                                    void *context, uint32_t *held_shapes, size_t held_count);
+#define scheduler_compact_with_held scheduler_compact

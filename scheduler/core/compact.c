@@ -149,14 +149,7 @@ static void move_rule_states(struct scheduler *to, struct scheduler *from)
 }
 
 struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
-                                    void *context)
-{
-    return scheduler_compact_with_held(scheduler, now, forget, context, NULL, 0);
-}
-
-struct scheduler *scheduler_compact_with_held(struct scheduler *scheduler, int64_t now,
-                                              user_function *forget, void *context,
-                                              uint32_t *held_shapes, size_t held_count)
+                                    void *context, uint32_t *held_shapes, size_t held_count)
 {
     struct scheduler *fresh = scheduler_create(scheduler->catalog.cluster, &scheduler->policy, 0);
     fresh->seed = scheduler->seed;

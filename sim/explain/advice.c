@@ -39,7 +39,7 @@ static int64_t simulate_change(const struct advice_search *search,
     struct trial_result result = trials_run(search->trials, changed, until);
     enum job_state original_state = search->run->schedule.states[search->job];
     bool newly_times_out = result.state == JOB_TIMEOUT && original_state != JOB_TIMEOUT;
-    if (result.state == JOB_FAILED || newly_times_out)
+    if ((result.state == JOB_FAILED && !result.fails_by_itself) || newly_times_out)
         return NEVER;
     return result.start;
 }

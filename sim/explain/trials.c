@@ -27,6 +27,7 @@ static void play_trial(void *context, void *answer)
 
     struct trial_result *result = answer;
     result->state = trials->schedule.states[trials->job];
+    result->fails_by_itself = schedule_ending(&trials->schedule, trials->job) == ENDING_OWN_FAILURE;
     result->start = trials->schedule.outcomes[trials->job].start;
 }
 

@@ -27,7 +27,8 @@ struct trials {
 
 struct trial_result {
     enum job_state state;
-    int64_t start; // NEVER if it did not start
+    bool fails_by_itself; // it failed after its run time, as it was meant to
+    int64_t start;        // NEVER if it did not start
 };
 
 // What has become of the job by `until`, which must not be before its submit. After a failure, that

@@ -191,6 +191,58 @@ TEST(an_unknown_job_is_an_error)
     assert_contains(said.err, "there is no job 'nobody'");
 }
 
+// Explains the job j, on one node with four GPUs and with these further keys of the scenario.
+static json_t *explain_held_job(const char *keys, const char *jobs)
+{
+    write_file("s.yaml",
+               text_of("cluster: {n: {cpus: 8, gpus: 4}}\n%s\n"
+                       "workload: {all: {runtime: 100, limit: 200, gpus: 1, jobs: [%s]}}\n",
+                       keys, jobs));
+    return explain("--job j");
+}
+
+static const char *first_text_in(const json_t *summary, const char *list)
+{
+    return json_string_value(json_array_get(json_object_get(summary, list), 0));
+}
+
+TEST(the_limit_that_held_a_job_is_named_with_the_jobs_that_filled_it)
+{
+    json_t *summary = explain_held_job(
+        "policy: {qos: {normal: {max_per_user: {gpus: 2}}}}",
+        "{id: other, user: bob}, {id: own, user: ann, gpus: 2}, {id: j, user: ann}");
+
+    assert_near(json_number_at(summary, "causes.limit"), 100, 0);
+    assert_string_equal(json_text(summary, "examples.limit.obstacle"),
+                        "the limit of 2 GPUs for each user in the QOS normal (ann has 2 GPUs)");
+    assert_int_equal(json_array_size(json_object_get(summary, "blockers")), 1);
+    assert_string_equal(first_text_in(summary, "blockers"), "own");
+}
+
+TEST(a_job_kept_out_by_maintenance_is_advised_a_shorter_limit)
+{
+    json_t *summary = explain_held_job(
+        "policy: fcfs\nreservations: {work: {nodes: all, at: 150, for: 50}}", "{id: j}");
+
+    assert_near(json_number_at(summary, "causes.reservation"), 200, 0);
+    assert_string_equal(json_text(summary, "examples.reservation.obstacle"),
+                        "the reservation work");
+    assert_string_equal(first_text_in(summary, "advice"),
+                        "with a limit of 2m30s it would have started at once");
+}
+
+TEST(a_licence_and_a_dependency_are_named)
+{
+    json_t *summary = explain_held_job(
+        "licences: {x: 1}", "{id: a, licences: {x: 1}, runtime: 150}, {id: b, fails: true}, "
+                            "{id: j, licences: {x: 1}, after: \"afterany:b\"}");
+
+    assert_near(json_number_at(summary, "causes.dependency"), 100, 0);
+    assert_near(json_number_at(summary, "causes.licence"), 50, 0);
+    assert_non_null(strstr(json_text(summary, "examples.dependency.obstacle"), " b"));
+    assert_non_null(strstr(json_text(summary, "examples.licence.obstacle"), "1 x licence"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +259,9 @@ int main(void)
         SANDBOXED(copies_fit_beside_the_jobs_that_run_when_the_clock_stops),
         SANDBOXED(a_request_that_is_too_large_has_no_copies),
         SANDBOXED(an_unknown_job_is_an_error),
+        SANDBOXED(the_limit_that_held_a_job_is_named_with_the_jobs_that_filled_it),
+        SANDBOXED(a_job_kept_out_by_maintenance_is_advised_a_shorter_limit),
+        SANDBOXED(a_licence_and_a_dependency_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,7 +56,7 @@ TEST(a_job_in_a_reservation_waits_for_it_and_ends_with_it)
            "{user: ann, reservation: course}, {user: ann, reservation: course}, "
            "{user: bob, reservation: course}, {user: ann, reservation: course, tasks: 2}, "
            "{user: ann, reservation: course, submit: 200}",
-           "50-150 n1, 150-200 n1 (timeout), (rejected), (rejected), (rejected)");
+           "50-150 n1, 150-200 n1(timeout), (rejected), (rejected), (rejected)");
 }
 
 TEST(a_magnetic_reservation_draws_its_users_jobs_in)

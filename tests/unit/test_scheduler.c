@@ -123,7 +123,7 @@ TEST(a_draining_node_that_goes_down_evicts_its_jobs_also_after_compaction)
     uint32_t job = submit(scheduler, shape_for(scheduler, 1, 1), HOUR, 0);
     assert_int_equal(count_starts(scheduler, 0), 1);
     scheduler_set_node_state(scheduler, 0, NODE_DRAINING, 1);
-    scheduler = scheduler_compact(scheduler, 1, NULL, NULL);
+    scheduler = scheduler_compact(scheduler, 1, NULL, NULL, NULL, 0);
     assert_int_equal(query_leftover(scheduler).cpus, 4 * WHOLE);
 
     const struct decisions *decisions = scheduler_set_node_state(scheduler, 0, NODE_DOWN, 2);
@@ -153,7 +153,7 @@ TEST(compaction_does_not_bring_slurms_ranking_of_users_forward)
     assert_int_equal(count_starts(scheduler, 0), 1);
 
     scheduler_remove(scheduler, running, MINUTE);
-    scheduler = scheduler_compact(scheduler, MINUTE, NULL, NULL);
+    scheduler = scheduler_compact(scheduler, MINUTE, NULL, NULL, NULL, 0);
 
     const struct decisions *decisions = scheduler_pass(scheduler, MINUTE, SIZE_MAX);
     assert_int_equal(decisions->starts.count, 1);
