@@ -135,7 +135,7 @@ bool audit_could_fit(const struct auditor *auditor, uint32_t job, int64_t now)
 {
     struct audit_view view = audit_view_of_all(auditor, empty_room);
     view.access = audit_access_of(auditor, job, now);
-    return audit_fits(&view, auditor_request(auditor, job));
+    return !view.access->is_shut && audit_fits(&view, auditor_request(auditor, job));
 }
 
 // Returns whether some node that has changed is a candidate.

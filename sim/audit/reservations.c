@@ -3,7 +3,8 @@
 #include "sim/audit/reference.h"
 
 struct audit_reservations {
-    bool **has_node; // by reservation, and then by node
+    bool **has_node;     // by reservation, and then by node
+    bool *has_all_nodes; // by reservation
     struct audit_access access;
 };
 
@@ -33,9 +34,11 @@ struct audit_reservations *audit_reservations_create(struct auditor *auditor)
     struct audit_reservations *all = arena_zeroed(arena, 1, sizeof *all);
 
     all->has_node = arena_zeroed(arena, cluster->reservation_count, sizeof *all->has_node);
+    all->has_all_nodes = arena_zeroed(arena, cluster->reservation_count, sizeof(bool));
     for (size_t index = 0; index < cluster->reservation_count; index++) {
         const struct reservation *reservation = &cluster->reservations[index];
         all->has_node[index] = find_nodes(auditor, reservation, &auditor->nodes->names);
+        all->has_all_nodes[index] = !memchr(all->has_node[index], false, cluster->nodes.count);
     }
     return all;
 }
@@ -152,7 +155,7 @@ static void enter_own_reservations(const struct auditor *auditor, const char *na
             array_push(&access->inside, auditor->reservations->has_node[index]);
         }
     }
-    access->is_shut = must_be_on && !is_on;
+    access->is_shut |= must_be_on && !is_on;
 }
 
 const struct audit_access *audit_access_of(const struct auditor *auditor, size_t job, int64_t time)
@@ -175,8 +178,10 @@ const struct audit_access *audit_access_of(const struct auditor *auditor, size_t
         int64_t last_start =
             window_at(reservation, time).from - auditor_planned_runtime(auditor, job);
         access->until = min_i64(access->until, time <= last_start ? last_start : change);
-        if (must_avoid(auditor, reservation, job, time))
+        if (must_avoid(auditor, reservation, job, time)) {
             array_push(&access->avoided, auditor->reservations->has_node[index]);
+            access->is_shut |= auditor->reservations->has_all_nodes[index];
+        }
     }
 
     if (own_name(auditor, job))

@@ -6,7 +6,7 @@
 
 // The nodes that one job may start on at one time. Each reservation is a set of nodes here.
 struct audit_access {
-    bool is_shut;     // it names a reservation that is not on
+    bool is_shut;     // no node is open to it: all are reserved, or its own reservation is not on
     bool is_confined; // to the nodes of `inside`
     ARRAY(const bool *) inside;
     ARRAY(const bool *) avoided;

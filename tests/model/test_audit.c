@@ -1,9 +1,7 @@
 // The auditor must be able to find every fault that it can report. Each case simulates a scenario,
 // checks that its schedule is sound, and plants one fault: in the schedule, or in the inputs that
 // the auditor holds it against. The last case fails if some fault was never planted.
-#include "tests/support/play.h"
-
-#include "sim/audit/audit.h"
+#include "tests/support/planted_faults.h"
 
 // clang-format off
 
@@ -143,66 +141,6 @@ static const char THROTTLE_OVER_ALTERNATIVES[] =
     "      - {gpu_busy: 0.2}\n";
 
 // clang-format on
-
-static bool was_planted[AUDIT_FAULT_COUNT];
-
-// Simulates a scenario with some more lines of YAML, and checks that the auditor finds no fault.
-static struct play *sound_run(const char *scenario, const char *more_lines)
-{
-    struct play *play = play_run("%s%s", scenario, more_lines);
-    struct findings findings = audit(&play->run.config, &play->run.schedule);
-    require(findings.count == 0, "job %zu %s", findings.first[0].job, findings.first[0].fault);
-    return play;
-}
-
-// Checks that this is the first fault that the auditor finds, and destroys the play.
-static void expect_fault(struct play *play, enum audit_fault fault)
-{
-    const char *text = AUDIT_FAULT_TEXTS[fault];
-    struct findings findings = audit(&play->run.config, &play->run.schedule);
-    require(findings.count > 0, "no fault found, where a job %s", text);
-    assert_string_equal(findings.first[0].fault, text);
-    assert_int_equal(findings.first[0].kind, fault);
-
-    was_planted[fault] = true;
-    play_destroy(play);
-}
-
-static struct schedule *schedule_of(struct play *play)
-{
-    return &play->run.schedule;
-}
-
-static struct history *history_of(struct play *play)
-{
-    return &schedule_of(play)->history;
-}
-
-static struct pool *first_pool(struct play *play)
-{
-    return &play->scenario.cluster_config.cluster.pools.items[0];
-}
-
-static struct attempt *first_attempt(struct play *play, size_t job)
-{
-    struct attempt *attempt = history_of(play)->attempts.items;
-    while (attempt->job != job)
-        attempt++;
-    return attempt;
-}
-
-static void move_end(struct play *play, size_t job, int64_t later_by)
-{
-    schedule_of(play)->outcomes[job].end += later_by;
-    first_attempt(play, job)->end += later_by;
-}
-
-static void move_job(struct play *play, size_t job, int64_t later_by)
-{
-    schedule_of(play)->outcomes[job].start += later_by;
-    first_attempt(play, job)->start += later_by;
-    move_end(play, job, later_by);
-}
 
 // Has the auditor judge the schedule by another policy than the one that made it.
 static void claim_preset(struct play *play, const char *preset)
@@ -643,10 +581,7 @@ TEST(an_unstated_order_is_not_checked)
 // This must run last.
 TEST(every_fault_was_planted)
 {
-    for (int fault = AUDIT_OK + 1; fault < AUDIT_FIRST_SITE_FAULT; fault++) {
-        require(AUDIT_FAULT_TEXTS[fault], "fault %d has no text", fault);
-        require(was_planted[fault], "no case plants the fault '%s'", AUDIT_FAULT_TEXTS[fault]);
-    }
+    expect_all_planted(AUDIT_OK + 1, AUDIT_FIRST_SITE_FAULT);
 }
 
 int main(void)

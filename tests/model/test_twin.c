@@ -3,9 +3,10 @@
 
 #include "sim/audit/audit.h"
 #include "tests/support/cases.h"
+#include "tests/support/sandbox.h"
 #include "tests/support/twin.h"
 
-enum { CASES = 3000 };
+enum { CASES = 3000, SITE_CASES = 1000 };
 
 static void as_twin_jobs(const struct schedule *schedule, struct twin_job jobs[TWIN_JOBS])
 {
@@ -66,6 +67,12 @@ static enum verdict ask_twin(const struct play *play, size_t *job)
 // sake of the caches that only that uses.
 static struct play *play_case(uint64_t number, unsigned flavours)
 {
+    if (flavours & CASE_PARTITIONS) {
+        char *conf = random_slurm_conf(number);
+        write_file("slurm.conf", conf);
+        free(conf);
+    }
+
     char *yaml = random_case(number, flavours);
     struct play *play = play_prepare(yaml);
     free(yaml);
@@ -82,6 +89,8 @@ static struct play *play_case(uint64_t number, unsigned flavours)
 static const char *shown(uint64_t number, unsigned flavours)
 {
     printf("%s\n", random_case(number, flavours));
+    if (flavours & CASE_PARTITIONS)
+        printf("%s", read_file("slurm.conf"));
     fflush(stdout);
     return "the scenario above";
 }
@@ -96,7 +105,9 @@ static bool twin_knows(unsigned flavours)
 static size_t try_cases(unsigned flavours)
 {
     const char *wanted = getenv("TWIN_CASES");
-    uint64_t cases = wanted ? strtoull(wanted, NULL, 10) : CASES;
+    uint64_t cases = flavours & CASE_SITE ? SITE_CASES : CASES;
+    if (wanted)
+        cases = strtoull(wanted, NULL, 10);
     size_t seen[JOB_STATES] = {0};
     uint64_t given_up = 0;
 
@@ -121,7 +132,7 @@ static size_t try_cases(unsigned flavours)
 
     require(given_up <= cases / 50, "the twin gave up on %zu cases", (size_t)given_up);
     for (enum job_state state = 0; state < JOB_STATES; state++)
-        require(state == JOB_FAILED || seen[state] > 500, "few jobs were %s",
+        require(state == JOB_FAILED || seen[state] > cases / 6, "few jobs were %s",
                 JOB_STATE_NAMES[state]);
     return seen[JOB_FAILED];
 }
@@ -147,6 +158,17 @@ TEST(the_auditor_agrees_with_requests_and_rules_of_slurm_and_ray)
 TEST(the_auditor_agrees_where_jobs_slow_each_other)
 {
     assert_true(try_cases(CASE_DEVICES | CASE_SLOWING) > 500);
+}
+
+TEST(the_twin_and_the_auditor_agree_on_the_rules_of_a_site)
+{
+    assert_true(try_cases(CASE_SITE) > 100);
+}
+
+TEST(the_auditor_agrees_with_all_rules_of_a_site_together)
+{
+    assert_true(try_cases(CASE_SITE | CASE_FOREIGN) > 100);
+    assert_true(try_cases(CASE_SITE | CASE_FOREIGN | CASE_PARTITIONS) > 100);
 }
 
 TEST(the_twin_notices_any_other_rule)
@@ -189,6 +211,8 @@ int main(void)
         cmocka_unit_test(they_agree_on_shared_and_failing_clusters),
         cmocka_unit_test(the_auditor_agrees_with_requests_and_rules_of_slurm_and_ray),
         cmocka_unit_test(the_auditor_agrees_where_jobs_slow_each_other),
+        cmocka_unit_test(the_twin_and_the_auditor_agree_on_the_rules_of_a_site),
+        SANDBOXED(the_auditor_agrees_with_all_rules_of_a_site_together),
         cmocka_unit_test(the_twin_notices_any_other_rule),
         cmocka_unit_test(easy_on_single_processors_is_easy_on_one_pool),
     };

@@ -2,6 +2,9 @@
 // case leaves out some of these, so that not all of its jobs are held or refused.
 #include "base/util/memory.h"
 #include "tests/support/cases_writer.h"
+#include "tests/support/twin.h"
+
+#define LICENCES(amount) "{" TWIN_LICENCE ": " #amount "}"
 
 enum { MIN_JOBS = 5, MAX_JOBS = 40, SEEDS_PER_CASE = 100 };
 
@@ -47,7 +50,7 @@ static void write_reservation(const struct site *site, const char *name)
     if (site->has_accounts)
         CHOOSE(writer, ", accounts: ", "", "", "", "[lab]");
     if (site->has_licences)
-        CHOOSE(writer, ", licences: ", "", "{sim: 1}", "{sim: 2}");
+        CHOOSE(writer, ", licences: ", "", LICENCES(1), LICENCES(2));
     CHOOSE(writer, ", ", "", "", "magnetic: true", "flexible: true");
     fputs("}", writer->file);
 }
@@ -64,7 +67,7 @@ static void write_cluster(const struct site *site)
     }
 
     if (site->has_licences)
-        CHOOSE(writer, "\nlicences: ", "{sim: 2}", "{sim: 3}");
+        CHOOSE(writer, "\nlicences: ", LICENCES(2), LICENCES(3));
     if (site->has_reservations) {
         fputs("\nreservations:", writer->file);
         write_reservation(site, "course");
@@ -216,7 +219,7 @@ static void write_shape(const struct site *site, uint64_t seed)
     if (site->has_qos)
         CHOOSE(&writer, ", qos: ", "low", "normal", "high");
     if (site->has_licences)
-        CHOOSE(&writer, ", licences: ", "", "", "{sim: 1}", "{sim: 2}");
+        CHOOSE(&writer, ", licences: ", "", "", LICENCES(1), LICENCES(2));
     if (site->has_reservations)
         CHOOSE(&writer, ", reservation: ", "", "", "", "course");
 

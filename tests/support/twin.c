@@ -1,5 +1,10 @@
 // The twin: the passing of time, and the steps of "One instant".
 #include "tests/support/twin_state.h"
+#include "workloads/model/request_source.h"
+
+// The reservations of a case repeat themselves well within this time. A job that they keep out for
+// so long is kept out for ever.
+#define RESERVATION_HORIZON (400 * SECOND)
 
 // How long the current attempt needs: the work that is left, and the checkpoints on the way.
 static int64_t attempt_duration(const struct twin *twin, int job)
@@ -15,14 +20,15 @@ static int64_t attempt_duration(const struct twin *twin, int job)
     return duration;
 }
 
-// When the job completes or is killed at its limit. NEVER unless it is running.
+// When the job completes or is killed at its limit or its deadline. NEVER unless it is running.
 static int64_t attempt_end(const struct twin *twin, int job)
 {
     if (!job_is(twin, job, JOB_RUNNING))
         return NEVER;
 
     int64_t limit = job_input(twin, job)->limit;
-    return twin->jobs[job].last_start + min_i64(attempt_duration(twin, job), limit);
+    int64_t end = twin->jobs[job].last_start + min_i64(attempt_duration(twin, job), limit);
+    return min_i64(end, twin->deadline[job]);
 }
 
 // When the job ends in any way, if nothing else happens to it first.
@@ -38,9 +44,9 @@ static enum job_state final_state(const struct twin *twin, int job)
 {
     if (attempt_end(twin, job) != twin->now)
         return JOB_CANCELLED;
-    if (attempt_duration(twin, job) > job_input(twin, job)->limit)
+    if (attempt_duration(twin, job) > twin->now - twin->jobs[job].last_start)
         return JOB_TIMEOUT;
-    return JOB_COMPLETED;
+    return request_source(job_request(twin, job))->fails ? JOB_FAILED : JOB_COMPLETED;
 }
 
 static void end_jobs(struct twin *twin)
@@ -63,7 +69,7 @@ static void interrupt_jobs_on(struct twin *twin, int node)
 
         // This is counted first, because a checkpoint in the attempt clears the count.
         record->fruitless++;
-        twin_requeue(twin, job);
+        twin_requeue(twin, job, PREEMPT_MODE_RESUME);
         if (record->fruitless >= twin->config->max_attempts) {
             record->state = JOB_FAILED;
             record->end = twin->now;
@@ -82,29 +88,66 @@ static uint32_t index_in_pool(const struct twin *twin, int node)
     return index;
 }
 
-// Takes nodes down and brings them back. Returns when the next outage begins or ends.
+// Whether the time from `from` to `to` is on. `next` is lowered to when that changes.
+static bool is_now(const struct twin *twin, int64_t from, int64_t to, int64_t *next)
+{
+    if (to <= twin->now)
+        return false;
+    *next = min_i64(*next, from > twin->now ? from : to);
+    return from <= twin->now;
+}
+
+// Takes nodes down, drains them and brings them back. Returns when any of that next happens.
 static int64_t apply_outages(struct twin *twin)
 {
+    const struct cluster *cluster = twin->config->cluster;
     int64_t next = NEVER;
     for (int node = 0; node < twin->node_count; node++) {
         const struct pool *pool = node_pool(twin, node);
-        twin->is_down[node] = false;
+        enum node_state state = NODE_UP;
         for (size_t index = 0; index < pool->outage_count; index++) {
             struct outage outage = pool->outages[index];
-            if (outage.node != index_in_pool(twin, node) || outage.to <= twin->now)
-                continue;
-            if (outage.from > twin->now) {
-                next = min_i64(next, outage.from);
-            } else {
-                twin->is_down[node] = true;
-                next = min_i64(next, outage.to);
-            }
+            if (outage.node == index_in_pool(twin, node) &&
+                is_now(twin, outage.from, outage.to, &next))
+                state = NODE_DOWN;
+        }
+        for (size_t index = 0; index < cluster->node_event_count; index++) {
+            struct node_event event = cluster->node_events[index];
+            bool is_of_node = strcmp(event.node, cluster->nodes.items[node].name) == 0;
+            if (is_of_node && is_now(twin, event.from, event.to, &next) && state != NODE_DOWN)
+                state = event.state;
         }
 
-        if (twin->is_down[node])
+        twin->is_down[node] = state != NODE_UP;
+        if (state == NODE_DOWN)
             interrupt_jobs_on(twin, node);
     }
     return next;
+}
+
+// Whether the job could run on the empty cluster, now or after some change of the reservations.
+static bool could_ever_fit(const struct twin *twin, int job)
+{
+    struct twin_view empty = twin_empty_cluster(twin);
+    struct twin later = *twin;
+    while (later.now < twin->now + RESERVATION_HORIZON) {
+        if (twin_fits(&later, &empty, job))
+            return true;
+        later.now = twin_next_reservation_change(&later, job);
+    }
+    return false;
+}
+
+static void release_if_due(struct twin *twin, int job)
+{
+    if (!job_is(twin, job, JOB_PENDING) || !twin->is_held[job] ||
+        twin_release_time(twin, job) > twin->now)
+        return;
+
+    twin->is_held[job] = false;
+    twin->joined_at[job] = twin->now;
+    twin->sequence[job] = twin->next_sequence;
+    twin->next_sequence++;
 }
 
 static void submit_job(struct twin *twin, int job)
@@ -112,17 +155,18 @@ static void submit_job(struct twin *twin, int job)
     struct twin_job *record = &twin->jobs[job];
     record->submitted = true;
 
-    struct twin_view empty = twin_empty_cluster(twin);
-    if (!twin_fits(twin, &empty, job) || !twin_quota_admits(twin, job)) {
+    bool is_allowed = twin_quota_admits(twin, job) && twin_limits_allow(twin, job, MAY_SUBMIT) &&
+                      twin_licences_allow(twin, job, MAY_SUBMIT) &&
+                      twin_reservation_admits(twin, job);
+    if (!is_allowed || !could_ever_fit(twin, job)) {
         record->state = JOB_REJECTED;
-        return;
-    }
-
-    record->state = JOB_PENDING;
-    // A job that is cancelled as it arrives never joins the queue.
-    if (job_input(twin, job)->cancel > twin->now) {
-        twin->sequence[job] = twin->next_sequence;
-        twin->next_sequence++;
+    } else if (job_input(twin, job)->cancel <= twin->now) {
+        record->state = JOB_CANCELLED;
+        record->end = twin->now;
+    } else {
+        record->state = JOB_PENDING;
+        twin->is_held[job] = true;
+        release_if_due(twin, job);
     }
 }
 
@@ -196,19 +240,33 @@ static void run_pass(struct twin *twin)
         continue;
 }
 
-// Returns when something next happens. That is now again if a job of no length has started.
+// When a held job is released, or reservations next mean something else to a queued one.
+static int64_t next_change_for(const struct twin *twin, int job)
+{
+    if (!job_is(twin, job, JOB_PENDING))
+        return NEVER;
+    if (twin->is_held[job])
+        return max_i64(twin_release_time(twin, job), twin->now);
+    if (twin->now > twin->joined_at[job] + 4 * RESERVATION_HORIZON)
+        return NEVER;
+    return twin_next_reservation_change(twin, job);
+}
+
+// Returns when something next happens. That is now again if a job of no length has started, or a
+// start has released another job.
 static int64_t run_instant(struct twin *twin)
 {
     end_jobs(twin);
     int64_t next_outage = apply_outages(twin);
+    for (int job = 0; job < twin->job_count; job++)
+        release_if_due(twin, job);
     int64_t next_arrival = submit_due_jobs(twin);
-    end_jobs(twin); // those that are cancelled as they arrive
     run_pass(twin);
 
     int64_t next = min_i64(next_outage, next_arrival);
     next = min_i64(next, twin->next_evictable);
     for (int job = 0; job < twin->job_count; job++)
-        next = min_i64(next, expected_end(twin, job));
+        next = min_i64(next, min_i64(expected_end(twin, job), next_change_for(twin, job)));
     return next;
 }
 

@@ -11,6 +11,9 @@ enum { TWIN_NODES = 12, TWIN_GPUS = 4, TWIN_JOBS = 80 };
 // The only custom resource that the twin knows.
 #define TWIN_RESOURCE "licence"
 
+// The only licence of the whole cluster that it knows.
+#define TWIN_LICENCE "sim"
+
 // What a job holds on one node.
 struct twin_part {
     int64_t tasks;

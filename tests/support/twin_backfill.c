@@ -10,7 +10,8 @@ static int64_t earliest_fit(const struct twin *twin, int job, struct twin_rankin
     while (true) {
         struct twin_view then = twin_free_at(twin, time);
         for (int node = 0; node < twin->node_count; node++) {
-            if (!is_ranked[node] && twin_slots(twin, &then, node, job_request(twin, job)) > 0) {
+            if (!is_ranked[node] && twin_may_use(twin, job, node) &&
+                twin_slots(twin, &then, node, job_request(twin, job)) > 0) {
                 twin_rank(ranking, node, time);
                 is_ranked[node] = true;
             }
@@ -160,7 +161,8 @@ static void add_reservation(const struct twin *twin, struct twin_reservations *r
     struct twin_ranking ranking = {0};
     for (int node = 0; node < twin->node_count; node++) {
         bool has_slot_now = twin_slots(twin, &now, node, request) > 0;
-        twin_rank(&ranking, node, has_slot_now ? 1 : 0);
+        if (twin_may_use(twin, job, node))
+            twin_rank(&ranking, node, has_slot_now ? 1 : 0);
     }
     int64_t tasks[TWIN_NODES] = {0};
     twin_divide_tasks(twin, allowed, &ranking, request, tasks);
@@ -198,7 +200,8 @@ static void start_or_reserve(struct twin *twin, struct twin_reservations *reserv
 static uint64_t backfill_class(const struct twin *twin, int job)
 {
     const struct request *request = job_request(twin, job);
-    struct twin_view empty = twin_empty_cluster(twin);
+    struct twin_view all = twin_empty_cluster(twin);
+    struct twin_view empty = twin_open_to(twin, &all, job);
     int64_t tasks[TWIN_NODES] = {0};
     int64_t max_tasks = 0;
     for (int node = 0; node < twin->node_count; node++) {
@@ -242,11 +245,11 @@ static struct twin_list next_turns(const struct twin *twin, const bool had_turn[
     return turns;
 }
 
-static bool quota_holds_any(const struct twin *twin, const struct twin_list *queue)
+static bool limit_holds_any(const struct twin *twin, const struct twin_list *queue)
 {
     for (int place = 0; place < queue->count; place++) {
         int job = queue->jobs[place];
-        if (job_is(twin, job, JOB_PENDING) && !twin_quota_allows_now(twin, job))
+        if (job_is(twin, job, JOB_PENDING) && !twin_may_start(twin, job))
             return true;
     }
     return false;
@@ -268,8 +271,8 @@ bool twin_backfill_conservative(struct twin *twin, const struct twin_list *queue
             had_turn[job] = true;
             start_or_reserve(twin, &reservations, job);
 
-            // If a start fills a quota for waiting jobs, the pass begins again.
-            if (quota_holds_any(twin, queue))
+            // If a start fills a limit for waiting jobs, the pass begins again.
+            if (limit_holds_any(twin, queue))
                 return true;
         }
     }

@@ -244,5 +244,6 @@ bool twin_fits(const struct twin *twin, const struct twin_view *view, int job)
         twin_rank(&all, node, 0);
 
     int64_t tasks[TWIN_NODES];
-    return fill_nodes(twin, view, &all, all.count, job_request(twin, job), tasks);
+    struct twin_view open = twin_open_to(twin, view, job);
+    return fill_nodes(twin, &open, &all, all.count, job_request(twin, job), tasks);
 }

@@ -97,8 +97,13 @@ struct twin_part twin_choose_devices(const struct pool *pool, const struct twin_
     return part;
 }
 
-void twin_start(struct twin *twin, int job, const struct twin_view *allowed)
+void twin_start(struct twin *twin, int job, const struct twin_view *offered)
 {
+    // A job tries the nodes of its reservations first.
+    struct twin_view open = twin_open_to(twin, offered, job);
+    struct twin_view preferred = twin_preferred_by(twin, &open, job);
+    const struct twin_view *allowed = twin_fits(twin, &preferred, job) ? &preferred : &open;
+
     const struct request *request = job_request(twin, job);
     struct twin_view now = twin_free_now(twin);
     struct twin_ranking ranking = {0};
@@ -119,4 +124,5 @@ void twin_start(struct twin *twin, int job, const struct twin_view *allowed)
     record->start = min_i64(record->start, twin->now);
     record->last_start = twin->now;
     record->attempts++;
+    twin->deadline[job] = twin_deadline(twin, job);
 }

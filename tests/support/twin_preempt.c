@@ -5,10 +5,17 @@
 // With more candidates the scheduler turns to a heuristic, which the twin does not know.
 enum { MAX_CANDIDATES = 12 };
 
-void twin_requeue(struct twin *twin, int job)
+void twin_requeue(struct twin *twin, int job, enum preempt_mode mode)
 {
     struct twin_job *record = &twin->jobs[job];
     record->state = JOB_PENDING;
+    if (mode == PREEMPT_MODE_CANCEL) {
+        record->state = JOB_CANCELLED;
+        record->end = twin->now;
+    } else if (mode == PREEMPT_MODE_REQUEUE) {
+        twin->is_held[job] = true;
+        twin->requeued_at[job] = twin->now;
+    }
 
     struct checkpoint checkpoint = job_ext(twin, job)->queue.checkpoint;
     if (!checkpoint.every)
@@ -34,7 +41,7 @@ static int64_t unsaved_work(const struct twin *twin, int job)
 // Whether the job ranks high enough to evict the other.
 static bool outranks(const struct twin *twin, int job, int other)
 {
-    if (job_ext(twin, job)->queue.priority <= job_ext(twin, other)->queue.priority)
+    if (twin_priority(twin, job) <= twin_priority(twin, other))
         return false;
     if (!twin->config->policy->ageing)
         return true;
@@ -44,11 +51,19 @@ static bool outranks(const struct twin *twin, int job, int other)
     int64_t other_key = twin_queue_key(twin, other);
     if (key != other_key)
         return key < other_key;
-    return job < other;
+    return twin->sequence[job] < twin->sequence[other];
 }
 
-// The jobs that this one may evict: the least work first, and then the latest submitted. It also
-// notes when the next of those that are too young can be evicted.
+// The least work goes first, and then the latest submitted.
+static bool is_better_victim(const struct twin *twin, int job, int other)
+{
+    if (unsaved_work(twin, job) != unsaved_work(twin, other))
+        return unsaved_work(twin, job) < unsaved_work(twin, other);
+    return twin->sequence[job] > twin->sequence[other];
+}
+
+// The jobs that this one may evict, the best victim first. It also notes when the next of those
+// that are too young can be evicted.
 static struct twin_list find_candidates(struct twin *twin, int job)
 {
     // An attempt must have run for some time at all, even with a `min_runtime` of 0.
@@ -65,9 +80,8 @@ static struct twin_list find_candidates(struct twin *twin, int job)
             continue;
         }
 
-        int64_t work = unsaved_work(twin, other);
         int place = candidates.count;
-        while (place > 0 && unsaved_work(twin, candidates.jobs[place - 1]) >= work) {
+        while (place > 0 && is_better_victim(twin, other, candidates.jobs[place - 1])) {
             candidates.jobs[place] = candidates.jobs[place - 1];
             place--;
         }
@@ -140,7 +154,7 @@ bool twin_preempt_for(struct twin *twin, int job)
 
     struct twin_list victims = cheapest_victims(twin, job, &candidates);
     for (int place = 0; place < victims.count; place++)
-        twin_requeue(twin, victims.jobs[place]);
+        twin_requeue(twin, victims.jobs[place], twin->config->policy->preemption.mode);
 
     struct twin_view now = twin_free_now(twin);
     twin_start(twin, job, &now);

@@ -44,14 +44,15 @@ bool twin_quota_admits(const struct twin *twin, int job)
     return !is_overdrawn(left);
 }
 
-bool twin_quota_allows_now(const struct twin *twin, int job)
+bool twin_may_start(const struct twin *twin, int job)
 {
     struct quota left = user_quota(twin, job);
     for (int other = 0; other < twin->job_count; other++) {
         if (other == job || runs_for_same_user(twin, other, job))
             charge_quota(&left, job_request(twin, other));
     }
-    return !is_overdrawn(left);
+    return !is_overdrawn(left) && twin_limits_allow(twin, job, MAY_START) &&
+           twin_licences_allow(twin, job, MAY_START);
 }
 
 int64_t twin_weight(const struct twin *twin, int job)
@@ -97,25 +98,33 @@ int64_t twin_queue_key(const struct twin *twin, int job)
     }
 
     if (has_rule(twin, POLICY_ORDER, "priority")) {
-        int64_t priority = job_ext(twin, job)->queue.priority;
+        int64_t priority = twin_priority(twin, job);
         if (!policy->ageing)
             return -priority;
         // All jobs age alike, so a level is worth the same as a submit that much earlier.
-        return job_input(twin, job)->submit - priority * policy->ageing;
+        return twin->joined_at[job] - priority * policy->ageing;
     }
 
     return 0; // fifo
 }
 
-// Whether the job could not run, even alone, until a node comes back.
-static bool waits_for_down_node(const struct twin *twin, int job)
+// Whether the job could not run, even alone, until a node comes back or is no longer reserved.
+static bool waits_for_nodes(const struct twin *twin, int job)
 {
     bool is_any_down = memchr(twin->is_down, true, sizeof twin->is_down) != NULL;
-    if (!is_any_down)
+    if (!is_any_down && twin->config->cluster->reservation_count == 0)
         return false;
 
     struct twin_view up_nodes = twin_free_at(twin, NEVER);
     return !twin_fits(twin, &up_nodes, job);
+}
+
+// Of equals, the one that joined the queue earlier comes first.
+static bool comes_before(const struct twin *twin, const int64_t keys[TWIN_JOBS], int job, int other)
+{
+    if (keys[job] != keys[other])
+        return keys[job] < keys[other];
+    return twin->sequence[job] < twin->sequence[other];
 }
 
 struct twin_list twin_queue(const struct twin *twin)
@@ -123,15 +132,14 @@ struct twin_list twin_queue(const struct twin *twin)
     struct twin_list queue = {0};
     int64_t keys[TWIN_JOBS] = {0};
     for (int job = 0; job < twin->job_count; job++) {
-        if (!job_is(twin, job, JOB_PENDING))
+        if (!job_is(twin, job, JOB_PENDING) || twin->is_held[job])
             continue;
-        if (!twin_quota_allows_now(twin, job) || waits_for_down_node(twin, job))
+        if (!twin_may_start(twin, job) || waits_for_nodes(twin, job))
             continue;
 
-        // The job goes behind its equals, so ties are in order of submission.
         keys[job] = twin_queue_key(twin, job);
         int place = queue.count;
-        while (place > 0 && keys[queue.jobs[place - 1]] > keys[job]) {
+        while (place > 0 && comes_before(twin, keys, job, queue.jobs[place - 1])) {
             queue.jobs[place] = queue.jobs[place - 1];
             place--;
         }

@@ -9,7 +9,7 @@ enum { NO_JOB = -1 };
 
 // What is free on one node.
 struct twin_node {
-    bool is_down;
+    bool is_down; // or closed to the job in some other way
     int64_t cpus;
     int64_t memory;
     int64_t licences;
@@ -41,11 +41,16 @@ struct twin {
     int job_count;
     int node_count;
     int64_t now;
-    bool is_down[TWIN_NODES];
+    bool is_down[TWIN_NODES]; // or draining
 
     // Jobs are numbered as they join the queue. The number seeds a job's random placement.
     uint64_t sequence[TWIN_JOBS];
     uint64_t next_sequence;
+
+    bool is_held[TWIN_JOBS];        // it is pending, but outside the queue
+    int64_t joined_at[TWIN_JOBS];   // when it last joined the queue as a new job
+    int64_t requeued_at[TWIN_JOBS]; // when it was last requeued
+    int64_t deadline[TWIN_JOBS];    // of its last attempt
 
     double mean_use[TWIN_JOBS]; // the fair-share history of each job's user
     int64_t next_evictable;     // when a job that this pass had to spare is old enough to evict
@@ -128,6 +133,7 @@ bool twin_divide_tasks(const struct twin *twin, const struct twin_view *view,
                        const struct twin_ranking *ranking, const struct request *request,
                        int64_t tasks[TWIN_NODES]);
 
+// It leaves out the nodes that reservations close to the job.
 bool twin_fits(const struct twin *twin, const struct twin_view *view, int job);
 
 // twin_place.c: "Placement".
@@ -141,8 +147,8 @@ struct twin_part twin_choose_devices(const struct pool *pool, const struct twin_
                                      const struct twin_node *now, const struct request *request,
                                      int64_t tasks);
 
-// Places the job within `allowed`, where it must fit, and starts it.
-void twin_start(struct twin *twin, int job, const struct twin_view *allowed);
+// Places the job within `offered`, where it must fit, and starts it.
+void twin_start(struct twin *twin, int job, const struct twin_view *offered);
 
 // twin_sharing.c: "Booking" in docs/sharing.md.
 
@@ -173,8 +179,8 @@ bool twin_backfill_conservative(struct twin *twin, const struct twin_list *queue
 // Whether the job is within its user's quota by itself.
 bool twin_quota_admits(const struct twin *twin, int job);
 
-// Whether the job is within its user's quota beside that user's running jobs.
-bool twin_quota_allows_now(const struct twin *twin, int job);
+// Whether the job is within its quota, its limits and the licences, beside the running jobs.
+bool twin_may_start(const struct twin *twin, int job);
 
 // The job's dominant share of the cluster, in parts of 10^10.
 int64_t twin_weight(const struct twin *twin, int job);
@@ -185,13 +191,59 @@ void twin_record_use(struct twin *twin, int64_t until);
 // What the queue is sorted by, the lowest first.
 int64_t twin_queue_key(const struct twin *twin, int job);
 
-// The waiting jobs in order, without those that a quota or a node that is down holds back.
+// The waiting jobs in order, without those that a limit or a lack of nodes holds back.
 struct twin_list twin_queue(const struct twin *twin);
 
 // twin_preempt.c: "Preemption".
 
-// Ends the job's attempt and returns it to the queue, with what its checkpoints have saved.
-void twin_requeue(struct twin *twin, int job);
+// Ends the job's attempt and makes it pending, with what its checkpoints have saved.
+void twin_requeue(struct twin *twin, int job, enum preempt_mode mode);
 
 // Evicts others and starts the job, if that makes it fit. Returns whether it started.
 bool twin_preempt_for(struct twin *twin, int job);
+
+// twin_limits.c: accounts, QOS and licences.
+
+enum twin_question {
+    MAY_SUBMIT, // is the job within the limits by itself, and beside the jobs that were submitted?
+    MAY_START,  // is it within them beside the jobs that run?
+};
+
+struct job_accounting twin_accounting(const struct twin *twin, int job);
+
+// Whether the job is in this association or below it.
+bool twin_is_in_account(const struct twin *twin, int job, uint32_t account);
+
+// What the job counts for in a limit of this kind.
+int64_t twin_amount(const struct twin *twin, int job, enum tres_kind kind);
+
+bool twin_limits_allow(const struct twin *twin, int job, enum twin_question question);
+bool twin_licences_allow(const struct twin *twin, int job, enum twin_question question);
+
+// The job's own priority, with those of its QOS and its account.
+int64_t twin_priority(const struct twin *twin, int job);
+
+// twin_reservations.c: advance reservations, for a job that would start now.
+
+// The one that the job names, or NULL; and whether it is entitled to that.
+const struct reservation *twin_own_reservation(const struct twin *twin, int job);
+bool twin_reservation_admits(const struct twin *twin, int job);
+
+bool twin_may_use(const struct twin *twin, int job, int node);
+
+// The view without the nodes that the job may not use; and with only those of its reservations.
+struct twin_view twin_open_to(const struct twin *twin, const struct twin_view *view, int job);
+struct twin_view twin_preferred_by(const struct twin *twin, const struct twin_view *view, int job);
+
+int64_t twin_licences_withheld(const struct twin *twin, int job);
+
+// When the job would have to end, because its reservation does; or NEVER.
+int64_t twin_deadline(const struct twin *twin, int job);
+
+// When any of these answers may next change; or NEVER.
+int64_t twin_next_reservation_change(const struct twin *twin, int job);
+
+// twin_holds.c
+
+// When a held job may join the queue, as far as is known now; else NEVER.
+int64_t twin_release_time(const struct twin *twin, int job);
