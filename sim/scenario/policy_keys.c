@@ -121,7 +121,7 @@ static bool read_numbers(struct policy *policy, const struct doc *doc, struct er
         struct value_type type = {.name = key->name,
                                   .example = key->example,
                                   .quantity = QUANTITY_COUNT,
-                                  .positive = true};
+                                  .positive = !key->allows_zero};
         if (key->value.type == POLICY_VALUE_DURATION)
             type.quantity = QUANTITY_DURATION;
         if (key->allows_none)

@@ -21,10 +21,9 @@ static bool resolve_trace(const struct doc **trace, struct file_cache *files, st
         count++;
     }
 
-    if (count == 0) {
-        fail_at(error, (*trace)->origin, "%s is a folder, and has no history of jobs", path);
-        return export_advise(EXPORT_HISTORY, error);
-    }
+    if (count == 0)
+        return fail_in_export(error, EXPORT_HISTORY, (*trace)->origin,
+                              "%s is a folder, and has no history of jobs", path);
     if (count == 1)
         *trace = doc_text(arena, paths[0], (struct origin){.source = (*trace)->origin.source});
     else

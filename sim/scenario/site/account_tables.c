@@ -17,8 +17,7 @@ static bool check_has_account(const struct doc *row, enum export_kind kind, stru
 {
     if (row_text(row, "account"))
         return true;
-    fail_at(error, row->origin, "this row names no account");
-    return export_advise(kind, error);
+    return fail_in_export(error, kind, row->origin, "this row names no account");
 }
 
 // The association that a row is of; NULL if there is none. It is valid until the next is added.
@@ -92,9 +91,9 @@ static bool read_association(struct account_reader *reader, const struct doc *ro
 
     if (earlier->count == 0 || doc_digest(earlier) == doc_digest(*keys))
         return true;
-    fail_at(error, row->origin, "line %zu has the same account, user and partition, and differs",
-            earlier->origin.line);
-    return export_advise(EXPORT_ASSOCIATIONS, error);
+    return fail_in_export(error, EXPORT_ASSOCIATIONS, row->origin,
+                          "line %zu has the same account, user and partition, and differs",
+                          earlier->origin.line);
 }
 
 static bool read_associations(struct account_reader *reader, struct error *error)
@@ -171,19 +170,6 @@ static const char *descend_to(row_array *ancestry, const struct doc *row)
     return parent;
 }
 
-// The next of a user's associations in an account, after `association`; or NULL.
-static struct site_association *next_of_user(const struct association_list *list,
-                                             const struct site_association *association,
-                                             const char *user)
-{
-    for (uint32_t number = association->next_user; number != NO_INDEX;
-         number = list->all.items[number].next_user) {
-        if (strcmp(list->all.items[number].user, user) == 0)
-            return &list->all.items[number];
-    }
-    return NULL;
-}
-
 // Without -m, sshare does not say which partition a user's row is for. Such rows are then taken in
 // the order of the associations.
 static struct site_association *association_of_share(struct account_reader *reader,
@@ -194,15 +180,15 @@ static struct site_association *association_of_share(struct account_reader *read
     if (!user || (association && !doc_get(association->keys, "usage")))
         return association;
 
-    uint32_t account = associations_find(&reader->list, row_text(row, "account"), NULL, NULL);
-    if (account == NO_INDEX)
-        return NULL;
-
-    association = &reader->list.all.items[account];
-    do {
-        association = next_of_user(&reader->list, association, user);
-    } while (association && doc_get(association->keys, "usage"));
-    return association;
+    uint32_t number = associations_find(&reader->list, row_text(row, "account"), NULL, NULL);
+    while (number < reader->list.all.count) {
+        association = &reader->list.all.items[number];
+        if (association->user && strcmp(association->user, user) == 0 &&
+            !doc_get(association->keys, "usage"))
+            return association;
+        number = association->next_user;
+    }
+    return NULL;
 }
 
 static bool read_usage(struct account_reader *reader, struct site_association *association,

@@ -28,10 +28,8 @@ static bool add_event(const struct site_reader *site, item_array *events, const 
     const char *node = row_text(row, "nodename");
     if (!node)
         return true;
-    if (!row_text(row, "state")) {
-        fail_at(error, row->origin, "this event has no state");
-        return export_advise(EXPORT_EVENTS, error);
-    }
+    if (!row_text(row, "state"))
+        return fail_in_export(error, EXPORT_EVENTS, row->origin, "this event has no state");
 
     struct window dates;
     if (!site_read_date(row, "timestart", false, EXPORT_EVENTS, &dates.from, error))

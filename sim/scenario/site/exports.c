@@ -12,35 +12,43 @@
 enum { MAX_HEADER_LINE = 30 }; // a table's header is looked for no further down
 
 const struct export_type EXPORT_TYPES[EXPORT_KINDS] = {
-    [EXPORT_NONE] = {"none", "nothing"},
-    [EXPORT_SLURM_CONF] = {"slurm_conf", "slurm.conf"},
-    [EXPORT_INCLUDED] = {"included", "a part of slurm.conf", .may_repeat = true},
-    [EXPORT_GRES_CONF] = {"gres_conf", "gres.conf"},
-    [EXPORT_TOPOLOGY_CONF] = {"topology_conf", "topology.conf"},
-    [EXPORT_SETTINGS] = {"settings", "the settings", "scontrol show config"},
-    [EXPORT_NODES] = {"nodes", "the nodes", "scontrol -o show node"},
-    [EXPORT_PARTITIONS] = {"partitions", "the partitions", "scontrol -o show partition"},
-    [EXPORT_TOPOLOGY] = {"topology", "the switches", "scontrol show topology"},
-    [EXPORT_LICENCES] = {"licences", "the licences", "scontrol -o show licenses"},
-    [EXPORT_RESERVATIONS] = {"reservations", "the reservations", "scontrol -o show reservation"},
-    [EXPORT_QOS] = {"qos", "the QOS", "sacctmgr -P show qos"},
-    [EXPORT_ASSOCIATIONS] = {"associations", "the associations", "sacctmgr -P show assoc"},
-    [EXPORT_PARENTS] = {"parents", "the accounts' parents",
-                        "sacctmgr -P show assoc format=Account,User,Partition,ParentName"},
-    [EXPORT_USERS] = {"users", "the default accounts", "sacctmgr -P show user"},
-    [EXPORT_SHARES] = {"shares", "the shares and usage", "sshare -a -l -P"},
-    [EXPORT_EVENTS] = {"node_events", "node events", "sacctmgr -P show event Start=DATE",
-                       .may_repeat = true},
-    [EXPORT_PAST_RESERVATIONS] = {"past_reservations", "past reservations",
-                                  "sacctmgr -P show reservation Start=DATE "
-                                  "format=Cluster,Name,Nodenames,Flags,TRES,Start,End",
+    [EXPORT_NONE] = {"none", .meaning = "nothing"},
+    [EXPORT_SLURM_CONF] = {"slurm_conf", .meaning = "slurm.conf"},
+    [EXPORT_INCLUDED] = {"included", .meaning = "a part of slurm.conf", .may_repeat = true},
+    [EXPORT_GRES_CONF] = {"gres_conf", .meaning = "gres.conf"},
+    [EXPORT_TOPOLOGY_CONF] = {"topology_conf", .meaning = "topology.conf"},
+    [EXPORT_SETTINGS] = {"settings", .meaning = "the settings", .command = "scontrol show config"},
+    [EXPORT_NODES] = {"nodes", .meaning = "the nodes", .command = "scontrol -o show node"},
+    [EXPORT_PARTITIONS] = {"partitions", .meaning = "the partitions",
+                           .command = "scontrol -o show partition"},
+    [EXPORT_TOPOLOGY] = {"topology", .meaning = "the switches",
+                         .command = "scontrol show topology"},
+    [EXPORT_LICENCES] = {"licences", .meaning = "the licences",
+                         .command = "scontrol -o show licenses"},
+    [EXPORT_RESERVATIONS] = {"reservations", .meaning = "the reservations",
+                             .command = "scontrol -o show reservation"},
+    [EXPORT_QOS] = {"qos", .meaning = "the QOS", .command = "sacctmgr -P show qos"},
+    [EXPORT_ASSOCIATIONS] = {"associations", .meaning = "the associations",
+                             .command = "sacctmgr -P show assoc"},
+    [EXPORT_PARENTS] = {"parents", .meaning = "the accounts' parents",
+                        .command =
+                            "sacctmgr -P show assoc format=Account,User,Partition,ParentName"},
+    [EXPORT_USERS] = {"users", .meaning = "the default accounts",
+                      .command = "sacctmgr -P show user"},
+    [EXPORT_SHARES] = {"shares", .meaning = "the shares and usage", .command = "sshare -a -l -P"},
+    [EXPORT_EVENTS] = {"node_events", .meaning = "node events",
+                       .command = "sacctmgr -P show event Start=DATE", .may_repeat = true},
+    [EXPORT_PAST_RESERVATIONS] = {"past_reservations", .meaning = "past reservations",
+                                  .command = "sacctmgr -P show reservation Start=DATE "
+                                             "format=Cluster,Name,Nodenames,Flags,TRES,Start,End",
                                   .may_repeat = true},
-    [EXPORT_HISTORY] = {"history", "a history of jobs",
-                        "sacct -a -X -D -P -S DATE --format=JobID,User,Account,QOS,Partition,"
-                        "Reservation,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"
-                        "NodeList,ReqTRES,AllocTRES",
+    [EXPORT_HISTORY] = {"history", .meaning = "a history of jobs",
+                        .command =
+                            "sacct -a -X -D -P -S DATE --format=JobID,User,Account,QOS,Partition,"
+                            "Reservation,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,"
+                            "NodeList,ReqTRES,AllocTRES",
                         .may_repeat = true},
-    [EXPORT_MOMENT] = {"moment", "the moment of the exports", "date +%FT%T"},
+    [EXPORT_MOMENT] = {"moment", .meaning = "the moment of the exports", .command = "date +%FT%T"},
 };
 
 // A line that marks a file's kind. Each member lists words, of which the line must have one.

@@ -55,3 +55,8 @@ struct phrase export_moment(const struct text *text);
 
 // Adds to an error the command that makes a good file of this kind. It returns false.
 bool export_advise(enum export_kind kind, struct error *error);
+
+// As fail_at, for a fault in an export of this kind. It adds that advice.
+#define fail_in_export(error, kind, origin, ...)                                                   \
+    (error_write(error, false, __VA_ARGS__), error_add_origin(error, origin),                      \
+     export_advise(kind, error), error_false())

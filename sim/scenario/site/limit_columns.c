@@ -118,8 +118,7 @@ static const char *amount_text(const char *text, enum tres_kind kind, enum limit
 static bool fail_at_cell(const struct doc *cell, const char *expected, enum export_kind kind,
                          struct error *error)
 {
-    fail_at(error, cell->origin, "'%.80s' is not %s", cell->text, expected);
-    return export_advise(kind, error);
+    return fail_in_export(error, kind, cell->origin, "'%.80s' is not %s", cell->text, expected);
 }
 
 bool duration_column_put(const struct site_reader *site, const struct doc **map, const char *key,

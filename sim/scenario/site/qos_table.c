@@ -25,34 +25,41 @@ static const struct translation MODES[] = {
     {"off", "off"},
 };
 
-// NULL if the table lacks the word, of which the user is then told.
-static const char *translate(const struct site_reader *site, const struct translation *table,
-                             size_t count, const char *word, const struct doc *row)
+// NULL if the table lacks the word.
+static const struct translation *find_word(const struct translation *table, size_t count,
+                                           const char *word)
 {
     for (size_t index = 0; index < count; index++)
         if (strcasecmp(table[index].word, word) == 0)
-            return table[index].text;
-
-    const char *column = table == FLAGS ? "the flag " : "PreemptMode=";
-    site_not_modelled(site, row, phrase_of("%s%.60s of a QOS", column, word).text);
+            return &table[index];
     return NULL;
 }
 
-static void put_flags_and_mode(const struct site_reader *site, const struct doc **qos,
-                               const struct doc *row)
+// Each of the next two tells the user of a word that it does not know.
+
+static void put_flags(const struct site_reader *site, const struct doc **qos, const struct doc *row)
 {
     struct tres_item item;
     const char *flags = row_text(row, "flags");
     while (flags && slurm_tres_next(&flags, &item, site->arena)) {
-        const char *key = translate(site, FLAGS, LENGTH(FLAGS), item.name, row);
-        if (key)
-            site_put(site, qos, key, "true", row);
+        const struct translation *flag = find_word(FLAGS, LENGTH(FLAGS), item.name);
+        if (!flag)
+            site_not_modelled(site, row, phrase_of("the flag %.60s of a QOS", item.name).text);
+        else if (flag->text)
+            site_put(site, qos, flag->text, "true", row);
     }
+}
 
+static void put_mode(const struct site_reader *site, const struct doc **qos, const struct doc *row)
+{
+    struct tres_item item;
     const char *modes = row_text(row, "preemptmode");
     while (modes && slurm_tres_next(&modes, &item, site->arena)) {
-        const char *mode = translate(site, MODES, LENGTH(MODES), item.name, row);
-        site_put(site, qos, "preempt_mode", mode, row);
+        const struct translation *mode = find_word(MODES, LENGTH(MODES), item.name);
+        if (mode)
+            site_put(site, qos, "preempt_mode", mode->text, row);
+        else
+            site_not_modelled(site, row, phrase_of("PreemptMode=%.60s of a QOS", item.name).text);
     }
 }
 
@@ -66,7 +73,8 @@ static bool read_qos(const struct site_reader *site, const struct doc **qos, con
         return false;
 
     site_put(site, qos, "preempts", row_text(row, "preempt"), row);
-    put_flags_and_mode(site, qos, row);
+    put_flags(site, qos, row);
+    put_mode(site, qos, row);
 
     const struct doc *grace = doc_get(row, "gracetime");
     const struct doc *exempt = doc_get(row, "preemptexempttime");
@@ -100,16 +108,15 @@ bool site_read_qos(const struct site_reader *site, struct site_rules *rules, str
         const char *name = row_text(row, "name");
         const struct doc *qos;
         if (!name)
-            return fail_at(error, row->origin, "this QOS has no name") ||
-                   export_advise(EXPORT_QOS, error);
+            return fail_in_export(error, EXPORT_QOS, row->origin, "this QOS has no name");
         if (!read_qos(site, &qos, row, error))
             return false;
 
         const struct doc *earlier = doc_get(rules->qos, name);
         if (earlier && doc_digest(earlier) != doc_digest(qos))
-            return fail_at(error, row->origin, "the QOS %.80s is also on line %zu, and differs",
-                           name, earlier->origin.line) ||
-                   export_advise(EXPORT_QOS, error);
+            return fail_in_export(error, EXPORT_QOS, row->origin,
+                                  "the QOS %.80s is also on line %zu, and differs", name,
+                                  earlier->origin.line);
         rules->qos = doc_with(site->arena, rules->qos, name, qos);
     }
     return true;

@@ -154,10 +154,9 @@ static bool add_record(const struct site_reader *site, reservation_array *all,
         return false;
 
     // Every record has its state, after all else that is read.
-    if (!reservation.name || !doc_get(record, "State")) {
-        fail_at(error, record->origin, "this reservation is cut short");
-        return export_advise(EXPORT_RESERVATIONS, error);
-    }
+    if (!reservation.name || !doc_get(record, "State"))
+        return fail_in_export(error, EXPORT_RESERVATIONS, record->origin,
+                              "this reservation is cut short");
 
     const char *flags = row_text(record, "Flags");
     if (list_has_word(flags, "TIME_FLOAT")) {
@@ -223,10 +222,9 @@ static bool add_row(const struct site_reader *site, reservation_array *all, cons
         return false;
     if (!site_read_date(row, "timeend", true, EXPORT_PAST_RESERVATIONS, &past.dates.to, error))
         return false;
-    if (!past.name) {
-        fail_at(error, row->origin, "this reservation has no name");
-        return export_advise(EXPORT_PAST_RESERVATIONS, error);
-    }
+    if (!past.name)
+        return fail_in_export(error, EXPORT_PAST_RESERVATIONS, row->origin,
+                              "this reservation has no name");
 
     site_put(site, &past.keys, "users", "all", row);
     site_put(site, &past.keys, "nodes", row_text(row, "nodename"), row);

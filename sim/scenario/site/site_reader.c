@@ -33,10 +33,8 @@ bool site_put_number(const struct site_reader *site, const struct doc **map, con
 {
     const char *text = row_text(row, title);
     double number;
-    if (text && (!number_parse(text, &number, error) || number < 0)) {
-        fail_at(error, row->origin, "%s: '%.80s' is not a number", title, text);
-        return export_advise(kind, error);
-    }
+    if (text && (!number_parse(text, &number, error) || number < 0))
+        return fail_in_export(error, kind, row->origin, "%s: '%.80s' is not a number", title, text);
 
     site_put(site, map, key, text, row);
     return true;
@@ -63,9 +61,9 @@ bool site_read_date(const struct doc *row, const char *key, bool may_be_open, en
     if (text && date_parse(text, DATE_ORDER_UNKNOWN, date) == DATE_READ)
         return true;
 
-    fail_at(error, row->origin, "%s: '%.80s' is not a date like 2026-03-01T09:00:00", key,
-            text ? text : "");
-    return export_advise(kind, error);
+    return fail_in_export(error, kind, row->origin,
+                          "%s: '%.80s' is not a date like 2026-03-01T09:00:00", key,
+                          text ? text : "");
 }
 
 void site_put_dates(const struct site_reader *site, const struct doc **map, struct window dates,

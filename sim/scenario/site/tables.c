@@ -24,16 +24,7 @@ static size_t line_length(const char *line)
 // In fixed width, the header is underlined by a run of dashes for each column.
 static bool is_underline(const char *line)
 {
-    return line[0] == '-' && line[strspn(line, "- ")] == '\n' && strstr(line, "- -") != NULL &&
-           strstr(line, "- -") < next_line(line);
-}
-
-static const char *find_underline(const struct text *text)
-{
-    for (const char *line = text->bytes; *line; line = next_line(line))
-        if (is_underline(line))
-            return line;
-    return NULL;
+    return line[0] == '-' && line[strspn(line, "- ")] == '\n';
 }
 
 // Slurm quotes nothing, so a quote in a reason is plain text.
@@ -78,17 +69,17 @@ static size_t count_cells(const char *line)
 
 static void make_plain(struct plain_table *plain, const struct text *text, enum export_kind kind)
 {
-    const char *underline = find_underline(text);
     const char *header = export_table_header(text);
     bool is_unquoted = header && count_cells(header) > 1 && header[strcspn(header, "\"\n")] != '"';
 
     // The reason for an event may hold bars. It comes after all that is read.
     size_t cells = is_unquoted && kind == EXPORT_EVENTS ? count_cells(header) : SIZE_MAX;
 
-    plain->was_fixed_width = underline && header && next_line(header) == underline;
+    const char *underline = header && is_underline(next_line(header)) ? next_line(header) : NULL;
+    plain->was_fixed_width = underline != NULL;
     for (const char *line = text->bytes; *line; line = next_line(line)) {
         array_push(&plain->lines, plain->bytes.count);
-        if (plain->was_fixed_width) {
+        if (underline) {
             if (line >= header && !is_underline(line))
                 append_fixed_width(&plain->bytes, line, underline);
         } else if (is_unquoted) {
