@@ -99,6 +99,8 @@ static const char *obstacle_words(struct sheet *sheet, const struct cause_words 
 {
     if (strcmp(cause->name, "limit") == 0 || strcmp(cause->name, "licence") == 0)
         return sheet_format(sheet, "it would have passed %s", obstacle);
+    if (strncmp(obstacle, "the reservation", strlen("the reservation")) == 0)
+        return sheet_format(sheet, "by its limit it would have run into %s", obstacle);
     return sheet_format(sheet, "it had to wait for %s", obstacle);
 }
 

@@ -181,7 +181,7 @@ bool variant_describe_reservations(const struct scheduler *scheduler, const stru
         if (bearing.effect == RESERVATION_PREFERRED || (previous && strcmp(name, previous) == 0))
             continue;
 
-        error_append(words, "%s%s %.80s", previous ? " and " : "", PHRASES[bearing.effect], name);
+        error_append(words, "%s%s '%.80s'", previous ? " and " : "", PHRASES[bearing.effect], name);
         previous = name;
     }
     return previous != NULL;

@@ -226,7 +226,7 @@ TEST(a_job_kept_out_by_maintenance_is_advised_a_shorter_limit)
 
     assert_near(json_number_at(summary, "causes.reservation"), 200, 0);
     assert_string_equal(json_text(summary, "examples.reservation.obstacle"),
-                        "the reservation work");
+                        "the reservation 'work'");
     assert_string_equal(first_text_in(summary, "advice"),
                         "with a limit of 2m30s it would have started at once");
 }
@@ -239,7 +239,8 @@ TEST(a_licence_and_a_dependency_are_named)
 
     assert_near(json_number_at(summary, "causes.dependency"), 100, 0);
     assert_near(json_number_at(summary, "causes.licence"), 50, 0);
-    assert_non_null(strstr(json_text(summary, "examples.dependency.obstacle"), " b"));
+    assert_string_equal(json_text(summary, "examples.dependency.obstacle"),
+                        "the dependency afterany:b");
     assert_non_null(strstr(json_text(summary, "examples.licence.obstacle"), "1 x licence"));
 }
 
