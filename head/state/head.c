@@ -146,6 +146,16 @@ struct live_job *head_find(const struct head *head, const char *id)
     return job;
 }
 
+// Plays what comes before the changes that clients ask for at the present time.
+static void begin_instant(struct head *head)
+{
+    if (next_due(head) > head->now)
+        return;
+
+    play_due_jobs(head, head->now);
+    head->next_pass = head->now;
+}
+
 // A limit on submitted jobs must also count those that are proposed together.
 static void count_proposal(struct head *head, const struct change *change, int64_t jobs)
 {
@@ -155,6 +165,9 @@ static void count_proposal(struct head *head, const struct change *change, int64
 
 void head_propose_submit(struct head *head, struct live_job *job, const struct job_request *request)
 {
+    // A job that ends at this instant no longer counts towards a limit on submitted jobs.
+    begin_instant(head);
+
     head->last_sequence++;
     job->life.sequence = head->last_sequence;
     job->life.submitted = head->now;
@@ -248,10 +261,7 @@ bool head_commit(struct head *head, struct error *error)
 {
     bool is_saved = saving_write_proposals(head, error);
 
-    if (next_due(head) <= head->now) {
-        play_due_jobs(head, head->now);
-        head->next_pass = head->now;
-    }
+    begin_instant(head);
 
     for (size_t index = 0; index < head->proposals.count; index++) {
         struct change *change = &head->proposals.items[index];

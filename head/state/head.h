@@ -100,7 +100,7 @@ bool head_open(struct head *head, const struct head_config *config, int64_t now,
 void head_close(struct head *head);
 
 // Plays what was due before `now`, each at its own time, and saves it. There must be no proposals.
-// What is due at `now` itself is left to head_commit, so that it meets the submits of that instant.
+// What is due at `now` itself is left for later, so that it meets the submits of that instant.
 void head_advance(struct head *head, int64_t now);
 
 // When head_advance or head_commit next has something to do; NEVER for no time.

@@ -60,6 +60,10 @@ static void write_users(const struct head *head)
 // Writes the job as it will be once its stop has been applied.
 static void write_stopped(const struct head *head, const struct live_job *job)
 {
+    // It may have ended by itself since its stop was proposed.
+    if (live_job_is_finished(job))
+        return;
+
     struct live_job stopped = *job;
     stopped.life.state = JOB_CANCELLED;
     stopped.life.ended = head->now;

@@ -191,7 +191,7 @@ void lifecycle_compact(struct lifecycle *lifecycle, int64_t now, user_function *
     }
 
     lifecycle->scheduler =
-        scheduler_compact_with_held(lifecycle->scheduler, now, forget, context, shapes, count);
+        scheduler_compact(lifecycle->scheduler, now, forget, context, shapes, count);
     for (size_t index = 0; index < count; index++)
         held[index]->held_shape = shapes[index];
 

@@ -56,6 +56,13 @@ struct job_terms {
     int64_t across_racks; // in millionths: its slowdown if it spans racks; 0 for none
 };
 
+// Whether the job waits for others, or others may wait for it.
+static inline bool job_terms_link_jobs(const struct job_terms *terms)
+{
+    return terms->dependency || terms->namesake || terms->prerequisites[AS_JOB] ||
+           terms->prerequisites[AS_ARRAY];
+}
+
 // Frees what the terms own, for a job that the life cycle does not have.
 void job_terms_free(struct job_terms *terms);
 

@@ -176,7 +176,8 @@ void lifecycle_submit(struct lifecycle *lifecycle, struct lifecycle_job *job, ui
         return;
     }
 
-    lifecycle_link(lifecycle, job);
+    if (job_terms_link_jobs(&job->terms))
+        lifecycle_link(lifecycle, job);
     int64_t release = holds_release_time(lifecycle, job);
     if (release <= now)
         job->eligible = release;
@@ -246,7 +247,7 @@ static void start_job(struct lifecycle *lifecycle, const struct start *start, in
     job->deadline = start->deadline != 0 ? start->deadline : NEVER;
     begin_attempt(lifecycle, job, start, now);
 
-    if (job->evicted == NEVER)
+    if (job->evicted == NEVER && job_terms_link_jobs(&job->terms))
         holds_note_start(lifecycle, job, now);
     if (lifecycle->hooks->started)
         lifecycle->hooks->started(lifecycle->context, job, start);
@@ -273,7 +274,8 @@ static void close_job(struct lifecycle *lifecycle, struct lifecycle_job *job, en
     lifecycle->by_slot.items[job->slot] = NULL;
     array_push(&lifecycle->spare_slots, job->slot);
 
-    holds_note_end(lifecycle, job, now);
+    if (job_terms_link_jobs(&job->terms))
+        holds_note_end(lifecycle, job, now);
     if (lifecycle->hooks->ended)
         lifecycle->hooks->ended(lifecycle->context, job, previous);
 }

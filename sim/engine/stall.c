@@ -56,6 +56,14 @@ static bool reservations_may_change(const struct cluster *cluster, int64_t since
     return now - since <= reservation_cycle(cluster);
 }
 
+// This asks of the shape, so that the answer does not depend on how near some maintenance is.
+bool stall_job_lacks_nodes(const struct engine *engine, uint32_t ticket)
+{
+    struct scheduler *scheduler = engine->shapes.scheduler;
+    return query_cause(scheduler, scheduler_shape_of(scheduler, ticket)) == CAUSE_DOWN ||
+           query_job_cause(scheduler, ticket) == CAUSE_DOWN;
+}
+
 // Whether a queued job lacks only nodes that are not up, or only a pass.
 static bool some_job_awaits_nodes(const struct engine *engine)
 {
@@ -63,8 +71,8 @@ static bool some_job_awaits_nodes(const struct engine *engine)
         if (!engine_find_job(engine, ticket))
             continue;
 
-        enum cause cause = query_job_cause(engine->shapes.scheduler, ticket);
-        if (cause == CAUSE_DOWN || cause == CAUSE_QUEUE)
+        if (stall_job_lacks_nodes(engine, ticket) ||
+            query_job_cause(engine->shapes.scheduler, ticket) == CAUSE_QUEUE)
             return true;
     }
     return false;

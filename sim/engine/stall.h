@@ -22,5 +22,8 @@ struct stall {
 // whether a job might still start.
 bool stall_may_end(struct engine *engine, int64_t next);
 
+// Whether a queued job needs nodes that are not up.
+bool stall_job_lacks_nodes(const struct engine *engine, uint32_t ticket);
+
 // Takes what was recorded during a stall that never ended out of the schedule again.
 void stall_undo(struct engine *engine);

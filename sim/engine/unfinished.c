@@ -13,30 +13,34 @@ static void record_running(struct engine *engine, const struct active_job *job)
         engine->schedule->prospects[job->index] = JOB_TIMEOUT;
 }
 
-static const char *awaited_for_ever(const struct engine *engine, uint32_t ticket)
+// Names what a queued job would wait for for ever.
+static void describe_stranding(const struct engine *engine, uint32_t ticket, struct error *words)
 {
-    enum cause cause = query_job_cause(engine->shapes.scheduler, ticket);
-    if (cause == CAUSE_DOWN)
-        return "nodes that do not come back";
-    if (cause == CAUSE_QUEUE)
-        return "its turn, behind a job that can never start";
-    return "room that it can never have";
+    struct scheduler *scheduler = engine->shapes.scheduler;
+    if (stall_job_lacks_nodes(engine, ticket))
+        error_write(words, false, "nodes that do not come back");
+    else if (query_job_cause(scheduler, ticket) == CAUSE_QUEUE)
+        error_write(words, false, "its turn, behind a job that can never start");
+    else if (!query_job_obstacle(scheduler, ticket, words))
+        error_write(words, false, "room that it can never have");
 }
 
 static void record_waiting(struct engine *engine, const struct active_job *job)
 {
     struct schedule *schedule = engine->schedule;
     bool is_stranded = schedule->stranded > 0;
-    if (is_stranded && !lifecycle_job_is_held(&job->life))
-        schedule->prospects[job->index] = JOB_REJECTED;
-    if (!is_stranded && !engine->config->keeps_history)
-        return;
-
     struct error words;
-    if (lifecycle_describe_obstacle(&engine->lifecycle, &job->life, engine->now.time, &words))
+    if (is_stranded && !lifecycle_job_is_held(&job->life)) {
+        schedule->prospects[job->index] = JOB_REJECTED;
+        describe_stranding(engine, job->life.ticket, &words);
         engine_record_reason(engine, job->index, words.text);
-    else if (is_stranded)
-        engine_record_reason(engine, job->index, awaited_for_ever(engine, job->life.ticket));
+        return;
+    }
+
+    bool needs_reason = is_stranded || engine->config->keeps_history;
+    if (needs_reason &&
+        lifecycle_describe_obstacle(&engine->lifecycle, &job->life, engine->now.time, &words))
+        engine_record_reason(engine, job->index, words.text);
 }
 
 static void record_queue_positions(const struct engine *engine)

@@ -51,7 +51,7 @@ static const struct job *job_at(const struct delay_sample *sample, size_t index)
 
 // A job that was running when the clock started did its waiting before that. One that was never
 // eligible could not have been started by any policy.
-static bool is_measured(const struct delay_sample *sample, size_t index)
+static inline bool is_measured(const struct delay_sample *sample, size_t index)
 {
     const struct schedule *schedule = &sample->run->schedule;
     const struct job *job = job_at(sample, index);

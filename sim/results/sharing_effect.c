@@ -10,6 +10,9 @@ struct sharing_sums {
 
 static bool ends_early(const struct schedule *schedule, size_t job)
 {
+    if (schedule_ending(schedule, job) == ENDING_OWN_FAILURE)
+        return false;
+
     enum job_state state = schedule_prospect(schedule, job);
     return state == JOB_FAILED || state == JOB_TIMEOUT;
 }
