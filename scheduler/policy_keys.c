@@ -6,7 +6,7 @@
 #define COUNT(member, usual) {POLICY_VALUE_COUNT, offsetof(struct policy, member), usual}
 #define DURATION(member, usual) {POLICY_VALUE_DURATION, offsetof(struct policy, member), usual}
 #define WEIGHT(name, member) \
-    {name, COUNT(slurm.member, 0), .example = "1000", .needs = "order: slurm"}
+    {name, COUNT(slurm.member, 0), .example = "1000", .allows_zero = true, .needs = "order: slurm"}
 // clang-format on
 
 const struct policy_key POLICY_KEYS[] = {

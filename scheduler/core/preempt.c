@@ -79,7 +79,7 @@ static bool might_fit(struct scheduler *scheduler, const struct shape *shape,
 static bool might_preempt(struct scheduler *scheduler, const struct shape *shape,
                           const struct avail_view *view)
 {
-    if (!scheduler->preemption || !policy_preempts(&scheduler->policy))
+    if (!policy_preempts(&scheduler->policy))
         return false;
 
     for (const struct shape *option = shape; option; option = option->alternative) {
@@ -97,9 +97,6 @@ bool pass_might_preempt(struct pass *pass, struct shape *shape)
 bool pass_could_preempt(const struct pass *pass, const struct shape *shape,
                         const struct shape *other)
 {
-    if (!pass->scheduler->preemption)
-        return false;
-
     const struct preempt_rights *rights = &pass->scheduler->preemption->rights;
     if (!standing_is_above(rights, standing_of(rights, shape), other))
         return false;
@@ -252,7 +249,7 @@ static void check_cannot_preempt(struct scheduler *scheduler, uint32_t ticket,
                                  const struct avail_view *view)
 {
     const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!scheduler->preemption || scheduler_limits_narrow(scheduler, shape) ||
+    if (!policy_preempts(&scheduler->policy) || scheduler_limits_narrow(scheduler, shape) ||
         grace_is_running(scheduler))
         return;
 

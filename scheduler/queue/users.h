@@ -18,8 +18,6 @@ struct use_measure {
 struct user {
     struct quota quota;
     struct quota held; // by their running jobs
-    double past_use;   // the weighted mean of `use`, as of `as_of`
-    int64_t as_of;
 };
 
 struct users {
@@ -72,11 +70,4 @@ static inline struct billing shape_billing(const struct shape *part)
     if (!part->accounting.partition)
         return (struct billing){0};
     return part->accounting.partition->billing;
-}
-
-static inline double user_past_use(const struct users *users, const struct user *user, int64_t now)
-{
-    (void)users;
-    (void)now;
-    return user->past_use;
 }
