@@ -156,4 +156,3 @@ typedef void user_function(void *context, const char *user);
 // The caller gives the shape of each job that it holds, and those are renumbered in place.
 struct scheduler *scheduler_compact(struct scheduler *scheduler, int64_t now, user_function *forget,
                                     void *context, uint32_t *held_shapes, size_t held_count);
-#define scheduler_compact_with_held scheduler_compact

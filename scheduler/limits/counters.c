@@ -64,6 +64,7 @@ void limits_count_submitted(struct limit_table *table, const struct shape_limits
     }
 }
 
+// With `model` NULL, all of them.
 static int64_t gpus_of_model(const struct cluster *cluster, const struct allocation *allocation,
                              const char *model)
 {
@@ -74,7 +75,7 @@ static int64_t gpus_of_model(const struct cluster *cluster, const struct allocat
         for (uint32_t place = 0; place < alloc->device_count; place++) {
             const struct device_kind *kind = pool_kind(pool, alloc->devices[place].device);
             const char *name = kind ? kind->name : pool->gpu_model;
-            if (name && strcmp(name, model) == 0)
+            if (!model || (name && strcmp(name, model) == 0))
                 gpus += alloc->devices[place].amount;
         }
     }
@@ -102,7 +103,7 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
             continue;
 
         int64_t amount = check->amount;
-        if (tres.kind == TRES_GPUS && tres.name)
+        if (tres.kind == TRES_GPUS)
             amount = gpus_of_model(table->cluster, allocation, tres.name);
 
         struct counter *counter = &table->counters.items[check->counter];

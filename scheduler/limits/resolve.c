@@ -78,7 +78,18 @@ static uint32_t counter_for(struct limit_table *table, const struct limit_check 
     return find_counter(table, key);
 }
 
-static int64_t amount_of(const struct shape *part, struct tres tres)
+// The fewest GPUs that a job which takes whole nodes can come to hold.
+static double gpus_of_whole_nodes(const struct cluster *cluster, const struct shape *part)
+{
+    int64_t fewest = CLUSTER_MAX_GPUS_PER_NODE;
+    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
+        if (part->suits_pool[pool])
+            fewest = min_i64(fewest, pool_devices(&cluster->pools.items[pool]));
+    }
+    return (double)fewest * request_tres(part->request, (struct tres){.kind = TRES_NODES});
+}
+
+static int64_t amount_of(const struct cluster *cluster, const struct shape *part, struct tres tres)
 {
     static const struct billing BY_CPUS = {0};
     const struct partition_terms *partition = part->accounting.partition;
@@ -88,6 +99,9 @@ static int64_t amount_of(const struct shape *part, struct tres tres)
         amount = request_billing(part->request, partition ? &partition->billing : &BY_CPUS);
     else
         amount = request_tres(part->request, tres);
+
+    if (tres.kind == TRES_GPUS && !tres.name && shape_is_exclusive(part))
+        amount = fmax(amount, gpus_of_whole_nodes(cluster, part));
     return llround(fmin(amount, AMOUNT_CAP));
 }
 
@@ -166,7 +180,7 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
                                 .qos = applied->qos,
                                 .association = applied->association,
                                 .most = limit->amount,
-                                .amount = amount_of(part, limit->tres),
+                                .amount = amount_of(table->cluster, part, limit->tres),
                                 .counter = NO_INDEX,
                                 .decides = applied->decides};
 
@@ -175,8 +189,9 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
     if (check.decides && is_on_size && !obey_limit_on_size(&check, part, why_not))
         return false;
 
-    // A job that asks for any GPUs may be given those of the model that is counted.
-    bool may_count = check.amount > 0 || (limit->tres.kind == TRES_GPUS && part->gpus > 0);
+    // GPUs count as they are given, which may be of a model that the job does not name.
+    bool may_get_gpus = part->gpus > 0 || shape_is_exclusive(part);
+    bool may_count = check.amount > 0 || (limit->tres.kind == TRES_GPUS && may_get_gpus);
     if (is_on_time && check.decides) {
         array_push(checks, check);
     } else if (!is_on_time && !is_on_one_job(limit) && may_count) {
@@ -231,9 +246,9 @@ static bool add_licence(struct limit_table *table, const struct shape *part, str
     if (own && resource_amount(own->licences, wanted.name) > 0) {
         of_supply.reservation = own;
         of_supply.most = resource_amount(own->licences, wanted.name);
-        if (of_supply.amount > of_supply.most)
-            return fail_for_amount(&of_supply, of_supply.amount, why_not);
     }
+    if (of_supply.amount > of_supply.most)
+        return fail_for_amount(&of_supply, of_supply.amount, why_not);
     of_supply.counter =
         find_counter(table, (struct counter_key){.limit = limit, .member = of_supply.reservation});
 

@@ -109,6 +109,13 @@ TEST(any_gpu_passes_a_limit_on_a_model_and_then_counts)
                       "0-100 n0, 100-200 n0, 0-100 n0");
 }
 
+TEST(an_exclusive_job_counts_with_all_the_gpus_of_its_nodes)
+{
+    expect("qos: {normal: {max: {gpus: 4}}, small: {max: {gpus: 3}}}",
+           "{sbatch: --exclusive}, {}, {sbatch: --exclusive --qos=small}",
+           "0-100 n0, 100-200 n0, (rejected)");
+}
+
 TEST(a_job_short_of_licences_blocks_nobody)
 {
     const char *cluster = "cluster: {n: {cpus: 64, gpus: 8}}\nlicences: {x: 3}";
@@ -148,6 +155,7 @@ int main(void)
         SANDBOXED(minutes_run_out_while_nothing_else_happens),
         SANDBOXED(a_node_counts_once_however_many_jobs_are_on_it),
         SANDBOXED(any_gpu_passes_a_limit_on_a_model_and_then_counts),
+        SANDBOXED(an_exclusive_job_counts_with_all_the_gpus_of_its_nodes),
         SANDBOXED(a_job_short_of_licences_blocks_nobody),
         SANDBOXED(a_limit_may_rule_out_only_one_of_a_jobs_partitions),
     };
