@@ -6,8 +6,8 @@
 enum { MAX_QOS = 10000 };
 
 static const char *const QOS_KEYS[] = {
-    "priority",    "usage_factor",  "preempts",       "preempt_mode",        "grace",
-    "min_runtime", "deny_on_limit", "over_partition", "over_partition_time",
+    "priority", "usage_factor", "preempts",       "preempt_mode",
+    "grace",    "min_runtime",  "over_partition", "over_partition_time",
 };
 
 static bool read_victim_terms(struct victim_terms *terms, const struct doc *map,
@@ -31,7 +31,6 @@ static bool read_qos(struct qos *qos, const struct doc_item *entry, struct arena
            key_read_number(map, "usage_factor", &qos->usage_factor, error) &&
            key_read_names(map, "preempts", arena, &qos->preempts, error) &&
            read_victim_terms(&qos->as_victim, map, error) &&
-           key_read_flag(map, "deny_on_limit", &qos->denies_on_limit, error) &&
            key_read_flag(map, "over_partition", &qos->overrides_partition, error) &&
            key_read_flag(map, "over_partition_time", &qos->lifts_partition_time, error);
 }

@@ -33,6 +33,7 @@ static bool build_history(const struct scenario *scenario, const struct calendar
     struct mix mix;
     if (!calendar_trace_streams(&as_recorded, &mix, error))
         return false;
+    mix.start = calendar->start;
 
     struct mix_options draw = {
         .growth = 1, .submit_context = scenario_submit_context(scenario), .keeps_traces = true};

@@ -75,7 +75,7 @@ TEST(a_qos_has_its_priority_flags_and_terms_of_preemption)
     assert_string_equal(high->preempts, "low");
     assert_int_equal(high->as_victim.mode, PREEMPT_MODE_UNSET);
     assert_false(high->as_victim.has_min_runtime);
-    assert_true(high->denies_on_limit && high->overrides_partition && !high->lifts_partition_time);
+    assert_true(high->overrides_partition && !high->lifts_partition_time);
     play_destroy(play);
 }
 

@@ -180,15 +180,7 @@ static struct site_association *association_of_share(struct account_reader *read
     if (!user || (association && !doc_get(association->keys, "usage")))
         return association;
 
-    uint32_t number = associations_find(&reader->list, row_text(row, "account"), NULL, NULL);
-    while (number < reader->list.all.count) {
-        association = &reader->list.all.items[number];
-        if (association->user && strcmp(association->user, user) == 0 &&
-            !doc_get(association->keys, "usage"))
-            return association;
-        number = association->next_user;
-    }
-    return NULL;
+    return associations_find_without(&reader->list, row_text(row, "account"), user, "usage");
 }
 
 static bool read_usage(struct account_reader *reader, struct site_association *association,

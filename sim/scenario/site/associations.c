@@ -60,6 +60,19 @@ uint32_t associations_add(struct association_list *list, const struct site_reade
     return number;
 }
 
+struct site_association *associations_find_without(const struct association_list *list,
+                                                   const char *account, const char *user,
+                                                   const char *key)
+{
+    uint32_t number = associations_find(list, account, NULL, NULL);
+    for (; number != NO_INDEX; number = list->all.items[number].next_user) {
+        struct site_association *found = &list->all.items[number];
+        if (found->user && strcmp(found->user, user) == 0 && !doc_get(found->keys, key))
+            return found;
+    }
+    return NULL;
+}
+
 void associations_free(struct association_list *list)
 {
     array_free(&list->all);

@@ -28,6 +28,11 @@ uint32_t associations_add(struct association_list *list, const struct site_reade
                           const char *account, const char *user, const char *partition,
                           const struct doc *row);
 
+// The first of a user's associations in an account that does not have `key` yet; or NULL.
+struct site_association *associations_find_without(const struct association_list *list,
+                                                   const char *account, const char *user,
+                                                   const char *key);
+
 // Returns them as the value of policy.accounts. What an association only repeats of its nearest
 // ancestor is left out, so that a change to the ancestor reaches it.
 const struct doc *associations_tree(const struct association_list *list,

@@ -10,9 +10,9 @@ struct translation {
 };
 
 static const struct translation FLAGS[] = {
-    {"DenyOnLimit", "deny_on_limit"},
     {"OverPartQOS", "over_partition"},
     {"PartitionTimeLimit", "over_partition_time"},
+    {"DenyOnLimit", NULL},     // a job that alone exceeds a limit is always rejected
     {"NoDecay", NULL},         // it bears only on budgets
     {"UsageFactorSafe", NULL}, // likewise
     {"PartQOS", NULL},         // it only says that a partition has this QOS
