@@ -27,12 +27,28 @@ static bool has_room_for(const struct node_avail *avail, const struct shape *sha
         previous = used.device;
     }
 
-    // The record does not say which cores the job has, so it cannot be held to its binding.
+    // Whether a job could bind its sockets depended on the jobs that ran when it started.
     struct node_constraints storage;
     struct shape unbound = *shape;
     if (shape_binds_sockets(shape))
         unbound = shape_with_binding(shape, false, &storage);
     return given->tasks > 0 && given->tasks <= avail_slots(avail, &unbound);
+}
+
+// Whether the record says how `cpus` lie on the node's sockets, and those have them free.
+static bool has_usable_cores(const struct node_avail *avail, const struct node_alloc *given,
+                             int64_t cpus)
+{
+    if (given->socket_count != avail->socket_count)
+        return false;
+
+    for (int32_t socket = 0; socket < avail->socket_count; socket++) {
+        struct device_alloc cores = given->devices[given->device_count + (uint32_t)socket];
+        if (cores.amount < 0 || cores.amount > avail_socket_cpus(avail)[socket])
+            return false;
+        cpus -= cores.amount;
+    }
+    return cpus == 0;
 }
 
 static bool restore_on_node(struct scheduler *scheduler, struct running_job *job,
@@ -45,13 +61,16 @@ static bool restore_on_node(struct scheduler *scheduler, struct running_job *job
         return false;
 
     struct node_alloc alloc = node_alloc_without_devices(part, given->tasks, avail);
-    struct device_alloc entries[NODE_ALLOC_MAX_ENTRIES];
-    for (uint32_t index = 0; index < given->device_count; index++)
-        entries[index] = given->devices[index];
-    alloc.devices = entries;
+    alloc.devices = given->devices;
     alloc.device_count = given->device_count;
-    if (avail->socket_count > 0)
+    alloc.socket_count = avail->socket_count;
+
+    struct device_alloc entries[NODE_ALLOC_MAX_ENTRIES];
+    if (avail->socket_count > 0 && !has_usable_cores(avail, given, alloc.cpus)) {
+        for (uint32_t index = 0; index < given->device_count; index++)
+            entries[index] = given->devices[index];
         sockets_choose_cores(part, avail, &alloc, entries);
+    }
 
     const struct node_alloc *kept = allocation_add_copy(&job->allocation, alloc);
     nodes_take(&scheduler->nodes, kept, job->planned_end);
