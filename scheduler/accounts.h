@@ -69,7 +69,6 @@ struct qos {
     const char *preempts; // the QOS whose jobs its own may preempt, joined by '|'; or NULL
     struct victim_terms as_victim;
 
-    bool denies_on_limit;      // DenyOnLimit: a job that alone exceeds a limit is refused
     bool overrides_partition;  // OverPartQOS: its limits come before those of the partition's QOS
     bool lifts_partition_time; // PartitionTimeLimit: its jobs may exceed the partition's MaxTime
 };
