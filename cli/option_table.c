@@ -9,7 +9,7 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_SET] = {"--set", .value = "KEY=VALUE",
                     .help = "override a dotted scenario key; the value is YAML"},
     [OPTION_CLUSTER] = {"--cluster", .value = "VALUE",
-                        .help = "a slurm.conf, a Ray file, a node list, or pools as YAML",
+                        .help = "a site's folder, a cluster's file, or pools as YAML",
                         .is_key = true},
     [OPTION_WORKLOAD] = {"--workload", .value = "VALUE", .help = "a trace, or streams as YAML",
                          .is_key = true},
