@@ -204,12 +204,15 @@ const struct command RUN_COMMAND = {
     .max_operands = 1,
     .options = TAKES_INPUTS | TAKES_RUNS | TAKES(AUDIT) | TAKES_OUTPUTS,
     .summary = "Simulate a workload on a cluster under a policy",
-    .details = "SCENARIO is a YAML file, a built-in name, or a trace by itself.\n"
-               "The exit status is 1 if a goal is missed or the audit fails.\n",
+    .details =
+        "SCENARIO is a YAML file, a built-in name, a folder of a Slurm site's exports, or a\n"
+        "trace by itself.\n"
+        "The exit status is 1 if a goal is missed or the audit fails.\n",
     .examples = "  headroom run burst\n"
                 "  headroom run burst --set cluster.a100.nodes=8 --goal 'wait.p95<2h'\n"
                 "  headroom run mine.yaml --replications 20 --out results\n"
                 "  headroom run jobs.csv --cluster '{gpu: {nodes: 4, cpus: 64, gpus: 8}}'\n"
+                "  headroom run site/\n"
                 "  headroom run log.swf.gz --policy fcfs --json\n",
     .perform = perform,
 };

@@ -5,6 +5,17 @@
 #include "base/io/json.h"
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "base/util/numbers.h"
+
+static json_t *write_socket_cpus(const struct node_alloc *alloc)
+{
+    json_t *list = json_array();
+    for (size_t socket = 0; socket < alloc->socket_count; socket++) {
+        int32_t cpus = alloc->devices[alloc->device_count + socket].amount;
+        json_array_append_new(list, json_real(in_wholes(cpus)));
+    }
+    return list;
+}
 
 static json_t *write_node_alloc(const struct cluster *cluster, const struct node_alloc *alloc)
 {
@@ -20,6 +31,8 @@ static json_t *write_node_alloc(const struct cluster *cluster, const struct node
     json_put(object, "devices", devices);
     if (alloc->part > 0)
         json_put_number(object, "part", alloc->part);
+    if (alloc->socket_count > 0)
+        json_put(object, "socket_cpus", write_socket_cpus(alloc));
     return object;
 }
 
@@ -34,9 +47,17 @@ char *allocation_write(const struct cluster *cluster, const struct start *start)
     return text;
 }
 
-static void read_devices(json_t *devices, struct arena *arena, struct node_alloc *alloc)
+static int32_t amount_in(const json_t *number)
 {
-    struct device_alloc *list = arena_zeroed(arena, json_object_size(devices), sizeof *list);
+    return (int32_t)lround(json_number_value(number) * WHOLE);
+}
+
+// Reads the node's devices, and the CPUs of its sockets, which follow them in the same list.
+static void read_devices(const json_t *object, struct arena *arena, struct node_alloc *alloc)
+{
+    json_t *devices = json_object_get(object, "devices");
+    struct device_alloc *list =
+        arena_zeroed(arena, json_object_size(devices) + CLUSTER_MAX_SOCKETS, sizeof *list);
     alloc->devices = list;
 
     const char *number;
@@ -44,10 +65,16 @@ static void read_devices(json_t *devices, struct arena *arena, struct node_alloc
     json_object_foreach (devices, number, amount) {
         list[alloc->device_count] = (struct device_alloc){
             .device = (int32_t)strtol(number, NULL, 10),
-            .amount = (int32_t)lround(json_number_value(amount) * WHOLE),
+            .amount = amount_in(amount),
         };
         alloc->device_count++;
     }
+
+    const json_t *sockets = json_object_get(object, "socket_cpus");
+    alloc->socket_count = (uint8_t)min_i64((int64_t)json_array_size(sockets), CLUSTER_MAX_SOCKETS);
+    for (int32_t socket = 0; socket < alloc->socket_count; socket++)
+        list[alloc->device_count + (size_t)socket] = (struct device_alloc){
+            .device = socket, .amount = amount_in(json_array_get(sockets, (size_t)socket))};
 }
 
 static bool read_node_allocs(const json_t *list, const struct intern *nodes, struct arena *arena,
@@ -68,7 +95,7 @@ static bool read_node_allocs(const json_t *list, const struct intern *nodes, str
 
         alloc->tasks = json_integer_value(json_object_get(object, "tasks"));
         alloc->part = (uint32_t)json_integer_value(json_object_get(object, "part"));
-        read_devices(json_object_get(object, "devices"), arena, alloc);
+        read_devices(object, arena, alloc);
     }
 
     *start = (struct start){.node_alloc_count = (uint32_t)count, .node_allocs = allocs};

@@ -58,6 +58,7 @@ struct prerequisite {
     uint32_t unended;
     int64_t last_start;
     bool has_failure; // one of its jobs has ended without completing
+    bool has_loss;    // the driver may note here that the cluster is to blame for one of its jobs
 
     struct condition_list awaiting_start;
     struct condition_list awaiting_end;

@@ -4,6 +4,7 @@
 
 #include "base/util/memory.h"
 #include "sim/engine/engine_state.h"
+#include "sim/engine/lost_dependents.h"
 
 static struct active_job *create_job(struct engine *engine, size_t index)
 {
@@ -75,6 +76,8 @@ static void on_ended(void *context, struct lifecycle_job *life, enum job_state p
         record_ending(engine, job);
     if (life->state == JOB_FAILED)
         record_failure(engine, job->index, job->failure);
+    if (life->state == JOB_REJECTED || (life->state == JOB_FAILED && job->failure != FAILURE_OWN))
+        lost_dependents_note_loss(life);
     record_end(engine, job->index, life->state);
     array_push(&engine->spare_jobs, job);
 }
@@ -379,6 +382,9 @@ static void on_hold_changed(void *context, struct lifecycle_job *life, enum hold
         return;
     if (engine->blame)
         idle_blame_count_held(engine->blame, life->held_shape, change == HOLD_BEGINS ? 1 : -1);
+
+    if (change == HOLD_ENDS && life->ending == ENDING_UNSATISFIABLE)
+        lost_dependents_note_cancel(engine, life);
 
     bool is_first_release = change == HOLD_ENDS && life->evicted == NEVER;
     if (is_first_release)

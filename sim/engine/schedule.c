@@ -66,6 +66,7 @@ void schedule_free(struct schedule *schedule)
     free(schedule->rack_added);
     free(schedule->eligible);
     free((void *)schedule->reasons);
+    free(schedule->lost_dependents);
     free(schedule->queue_positions);
 
     array_free(&schedule->history.attempts);

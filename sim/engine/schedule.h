@@ -147,6 +147,7 @@ struct schedule {
     double *rack_added;        // the run time that it lost to spanning racks; NULL if no job can
     int64_t *eligible;         // NULL if no job has a dependency or a hold; see schedule_eligible
     const char **reasons;      // NULL if no job has one; see schedule_reason
+    bool *lost_dependents;     // see lost_dependents.h; NULL if there are none
     uint32_t *queue_positions; // from 1, or 0; NULL unless the history is kept and jobs still wait
 
     const char **rejections; // by request: why it can never run, or NULL

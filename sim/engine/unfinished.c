@@ -3,6 +3,7 @@
 #include "base/util/memory.h"
 #include "sim/engine/active_jobs.h"
 #include "sim/engine/engine_state.h"
+#include "sim/engine/lost_dependents.h"
 
 static void record_running(struct engine *engine, const struct active_job *job)
 {
@@ -77,6 +78,7 @@ void unfinished_jobs_record(struct engine *engine)
             record_waiting(engine, job);
     }
 
+    lost_dependents_find_unfinished(engine);
     if (engine->config->keeps_history && scheduler_has_waiting(engine->shapes.scheduler))
         record_queue_positions(engine);
 }

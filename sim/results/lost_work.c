@@ -19,6 +19,9 @@ struct work_sum {
 
 static enum loss loss_of(const struct replication *run, size_t index)
 {
+    if (run->schedule.lost_dependents && run->schedule.lost_dependents[index])
+        return LOSS_REJECTED;
+
     enum job_state state = schedule_prospect(&run->schedule, index);
     enum ending ending = schedule_ending(&run->schedule, index);
     if (ending == ENDING_OWN_FAILURE || ending == ENDING_DEADLINE)

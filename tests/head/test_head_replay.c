@@ -6,13 +6,15 @@
 // that it cannot pass by leaving out what is hard.
 #include "tests/support/clocked_head.h"
 
+#include <ctype.h>
+
 #include "base/util/format.h"
 #include "base/util/memory.h"
 #include "head/state/allocation.h"
 #include "tests/support/cases.h"
 
 // What is done to the head before each instant with a submit.
-enum upset { UPSET_NONE, UPSET_COMPACT, UPSET_DELETE_AND_RESTART };
+enum upset { UPSET_NONE, UPSET_COMPACT, UPSET_RESTART, UPSET_DELETE_AND_RESTART };
 
 static const char *const FIELDS_TO_COVER[] = {
     "user", "throttle", "priority", "checkpoint", "sbatch", "bundles", "gpu_memory",
@@ -64,6 +66,22 @@ static json_t *json_of_doc(const struct doc *doc)
     return json;
 }
 
+// Makes each dependency on the job itself, or on a later one, name an unknown job instead.
+static void hide_later_ids(char *yaml)
+{
+    long own = 0;
+    for (char *id = strchr(yaml, 'j'); id; id = strchr(id + 1, 'j')) {
+        if (!isdigit((unsigned char)id[1]))
+            continue;
+
+        long number = strtol(id + 1, NULL, 10);
+        if (id[-1] == ' ')
+            own = number;
+        else if (number >= own)
+            *id = 'x';
+    }
+}
+
 // A head's nodes never go down, its clock never stops, and it cannot know its jobs in advance. So
 // those parts of a case are taken out of it.
 static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
@@ -71,6 +89,8 @@ static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
     replay->yaml = random_case(number, flavours);
     cut_all(replay->yaml, ", outages: ", ']');
     cut_all(replay->yaml, ", failures: ", '}');
+    cut_all(replay->yaml, "\nnode_events: ", ']');
+    hide_later_ids(replay->yaml);
 
     const char *yaml = replay->yaml;
     if (strstr(yaml, "least-waste") || strstr(yaml, "fgd"))
@@ -91,7 +111,9 @@ static const struct attempt *final_attempt(const struct history *history, size_t
 {
     for (size_t index = 0; index < history->attempts.count; index++) {
         const struct attempt *attempt = &history->attempts.items[index];
-        if (attempt->job == job && attempt->interruption == INTERRUPTION_NONE)
+        bool is_final =
+            attempt->interruption == INTERRUPTION_NONE || attempt->mode == PREEMPT_MODE_CANCEL;
+        if (attempt->job == job && is_final)
             return attempt;
     }
     return NULL;
@@ -138,10 +160,15 @@ static void check_job(const struct replay *replay, size_t index, const struct li
     if (!attempt)
         return;
 
+    // The history does not say which sockets a job had.
+    char *live = memory_text(job->allocation);
+    cut_all(live, ",\"socket_cpus\"", ']');
+
     char *allocation = simulated_allocation(replay, attempt);
-    require(strcmp(job->allocation, allocation) == 0, "job %zu ran on %s, not %s, in:\n%s", index,
-            job->allocation, allocation, replay->yaml);
+    require(strcmp(live, allocation) == 0, "job %zu ran on %s, not %s, in:\n%s", index, live,
+            allocation, replay->yaml);
     free(allocation);
+    free(live);
 }
 
 static void count_job(struct replay *replay, size_t index, const struct live_job *job)
@@ -159,10 +186,31 @@ static void count_job(struct replay *replay, size_t index, const struct live_job
             coverage->jobs_run_with[field]++;
 }
 
+// Only the jobs of a site have ids of their own.
+static struct phrase id_of(const struct replay *replay, size_t index)
+{
+    const struct doc *id = doc_get(replay->jobs->items[index].value, "id");
+    if (id)
+        return phrase_of("%s", id->text);
+    return phrase_of("%zu", index);
+}
+
+// What is left at the end are the jobs that would wait for ever.
+static void check_unfinished(struct replay *replay)
+{
+    for (size_t index = 0; index < replay->jobs->count; index++) {
+        const struct live_job *job = head_find(&replay->head, id_of(replay, index).text);
+        if (job) {
+            check_job(replay, index, job);
+            count_job(replay, index, job);
+        }
+    }
+}
+
 static void check_and_delete_finished(struct replay *replay)
 {
     for (size_t index = 0; index < replay->jobs->count; index++) {
-        struct live_job *job = head_find(&replay->head, phrase_of("%zu", index).text);
+        struct live_job *job = head_find(&replay->head, id_of(replay, index).text);
         if (!job || !live_job_is_finished(job))
             continue;
 
@@ -172,16 +220,21 @@ static void check_and_delete_finished(struct replay *replay)
     }
 }
 
+static bool restarts(enum upset upset)
+{
+    return upset == UPSET_RESTART || upset == UPSET_DELETE_AND_RESTART;
+}
+
 // What is due at the head's present instant is left for the next commit.
 static void upset_head(struct replay *replay, enum upset upset, const char *folder)
 {
     struct head *head = &replay->head;
     if (upset == UPSET_COMPACT)
         lifecycle_compact(&head->lifecycle, head->now, NULL, NULL);
-    if (upset == UPSET_DELETE_AND_RESTART) {
+    if (restarts(upset))
         clocked_restart(head, replay->play, folder);
+    if (upset == UPSET_DELETE_AND_RESTART)
         check_and_delete_finished(replay);
-    }
 }
 
 static void replay_on_head(struct replay *replay, enum upset upset, const char *folder)
@@ -201,15 +254,16 @@ static void replay_on_head(struct replay *replay, enum upset upset, const char *
 
         json_t *fields = json_of_doc(jobs->items[index].value);
         char *text = json_dump_exact(fields);
-        clocked_propose(head, phrase_of("%zu", index).text, text);
+        clocked_propose(head, id_of(replay, index).text, text);
         free(text);
         json_decref(fields);
     }
     clocked_commit(head);
 
-    head_advance(head, YEAR);
+    head_advance(head, replay->play->run.schedule.makespan + HOUR);
     check_and_delete_finished(replay);
     clocked_commit(head);
+    check_unfinished(replay);
     assert_int_equal(replay->jobs_checked, jobs->count);
     head_close(head);
 }
@@ -217,9 +271,11 @@ static void replay_on_head(struct replay *replay, enum upset upset, const char *
 // The head books shared GPUs, but it neither slows a job nor fails one that overflows its memory.
 static bool slows_or_fails_a_job(const struct schedule *schedule)
 {
-    for (size_t job = 0; job < schedule->submitted; job++)
-        if (schedule_slowed_by(schedule, job) > 0 || schedule->states[job] == JOB_FAILED)
+    for (size_t job = 0; job < schedule->submitted; job++) {
+        bool overflows = schedule->failures && schedule->failures[job] == FAILURE_GPU_MEMORY;
+        if (overflows || schedule_slowed_by_gpus(schedule, job) > 0)
             return true;
+    }
     return false;
 }
 
@@ -239,7 +295,7 @@ static bool must_be_left_out(const struct replay *replay, enum upset upset)
     size_t nodes = scenario->cluster_config.cluster.nodes.count;
     bool has_unstored_state =
         policy_is_random(&scenario->policy, nodes) || policy_models_slurm(&scenario->policy);
-    return upset == UPSET_DELETE_AND_RESTART && has_unstored_state;
+    return restarts(upset) && has_unstored_state;
 }
 
 static void replay_cases(struct coverage *coverage, uint64_t count, unsigned flavours,
@@ -250,7 +306,7 @@ static void replay_cases(struct coverage *coverage, uint64_t count, unsigned fla
         simulate(&replay, number, flavours);
 
         const char *folder = NULL;
-        if (upset == UPSET_DELETE_AND_RESTART)
+        if (restarts(upset))
             folder = text_of("state%zu", coverage->cases);
 
         coverage->cases++;
@@ -334,6 +390,20 @@ TEST(restarts_and_deletes_change_no_schedule)
     expect_all_features(&coverage);
 }
 
+// No job is deleted here, since a dependency on one that is gone would count as met.
+TEST(so_it_does_under_the_rules_of_a_site)
+{
+    struct coverage coverage = {0};
+    for (enum upset upset = UPSET_NONE; upset <= UPSET_RESTART; upset++) {
+        uint64_t count = restarts(upset) ? 40 : 150;
+        replay_cases(&coverage, count, CASE_SITE, upset);
+        replay_cases(&coverage, count, CASE_SITE | CASE_FOREIGN, upset);
+    }
+    expect_left_out(&coverage, 5);
+    assert_true(coverage.jobs_ended_as[JOB_FAILED] >= MIN_JOBS_COVERED);
+    assert_true(coverage.jobs_ended_as[JOB_PENDING] >= MIN_JOBS_COVERED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -341,6 +411,7 @@ int main(void)
         SANDBOXED(so_it_does_on_shared_gpus_as_long_as_no_job_is_slowed),
         SANDBOXED(compacting_changes_no_schedule),
         SANDBOXED(restarts_and_deletes_change_no_schedule),
+        SANDBOXED(so_it_does_under_the_rules_of_a_site),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -167,8 +167,7 @@ TEST(limits_count_held_jobs_and_those_that_are_submitted_together)
 
 TEST(limits_on_time_follow_the_speed)
 {
-    open_at_speed(CLUSTER "policy: {qos: {short: {deny_on_limit: true, max_per_job: {time: 1h}}}}",
-                  7);
+    open_at_speed(CLUSTER "policy: {qos: {short: {max_per_job: {time: 1h}}}}", 7);
     clocked_submit(&head, "within", "{'qos': 'short', 'limit': '1h'}");
     clocked_submit(&head, "beyond", "{'qos': 'short', 'limit': '61m'}");
     expect_state("within", "running");

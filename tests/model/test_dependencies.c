@@ -150,6 +150,22 @@ TEST(the_wait_includes_the_time_held_and_the_eligible_wait_does_not)
     play_destroy(play);
 }
 
+// A quarter of the work is a's, which is rejected, or else fails by itself.
+TEST(jobs_that_depend_on_a_lost_job_are_lost_with_it)
+{
+    const char *chain = "{id: b, sbatch: '-d afterok:a --kill-on-invalid-dep=%s'}, {after: b}, "
+                        "{after: 'afternotok:a'}";
+    for (int kills = 0; kills <= 1; kills++) {
+        const char *dependents = replaced(chain, "%s", kills ? "yes" : "no");
+        struct play *rejected = play_jobs(text_of("{id: a, resources: {x: 1}}, %s", dependents));
+        struct play *failed = play_jobs(text_of("{id: a, fails: true}, %s", dependents));
+        assert_true(play_figure(rejected, "lost_work.rejected") == 0.75);
+        assert_true(play_figure(failed, "lost_work.total") == 0);
+        play_destroy(rejected);
+        play_destroy(failed);
+    }
+}
+
 TEST(a_long_chain_is_cancelled_without_recursion)
 {
     shell(0,
@@ -195,6 +211,7 @@ int main(void)
         SANDBOXED(an_unsatisfiable_job_is_cancelled_if_it_or_the_site_says_so),
         SANDBOXED(under_slurm_a_job_ages_once_it_is_eligible_and_equals_go_by_submit),
         SANDBOXED(the_wait_includes_the_time_held_and_the_eligible_wait_does_not),
+        SANDBOXED(jobs_that_depend_on_a_lost_job_are_lost_with_it),
         SANDBOXED(a_long_chain_is_cancelled_without_recursion),
         SANDBOXED(results_say_what_held_jobs_wait_for_and_what_that_leaves_idle),
     };
