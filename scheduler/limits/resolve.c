@@ -144,10 +144,46 @@ static bool obey_limit_per_node(const struct limit_check *check, struct shape *p
     return true;
 }
 
+// The most that bundles which are placed one by one could come to: the nodes that they are on, or
+// what they take of one node.
+static double worst_case_of_bundles(const struct limit_check *check, const struct shape *part)
+{
+    double nodes = 0;
+    double largest_bundle = 0;
+    for (const struct request *group = part->request; group;
+         group = request_ext(group)->next_group) {
+        struct request bundle = *group;
+        bundle.tasks = 1;
+        bundle.ext = NULL;
+        nodes += (double)(group->tasks * WHOLE);
+        largest_bundle = fmax(largest_bundle, request_tres(&bundle, check->limit->tres));
+    }
+
+    if (check->limit->scope == LIMIT_PER_JOB)
+        return part->strategy == STRATEGY_STRICT_PACK ? WHOLE : nodes;
+    return part->strategy == STRATEGY_STRICT_SPREAD ? largest_bundle : (double)check->amount;
+}
+
+// Ray's placement knows no limits, so such a job is taken only if it cannot pass one.
+static bool obey_limit_on_bundles(const struct limit_check *check, const struct shape *part,
+                                  struct error *why_not)
+{
+    if (worst_case_of_bundles(check, part) <= (double)check->most)
+        return true;
+
+    error_write(why_not, false, "under their strategy, its bundles could pass ");
+    limit_describe(check, why_not);
+    return false;
+}
+
 static bool obey_limit_on_size(const struct limit_check *check, struct shape *part,
                                struct error *why_not)
 {
     const struct limit *limit = check->limit;
+    bool bounds_placement = limit->scope == LIMIT_PER_NODE ||
+                            (limit->scope == LIMIT_PER_JOB && limit->tres.kind == TRES_NODES);
+    if (bounds_placement && part->fit_method == FIT_BUNDLES)
+        return obey_limit_on_bundles(check, part, why_not);
     if (limit->scope == LIMIT_PER_NODE)
         return obey_limit_per_node(check, part, why_not);
 

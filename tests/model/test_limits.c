@@ -116,6 +116,13 @@ TEST(an_exclusive_job_counts_with_all_the_gpus_of_its_nodes)
            "0-100 n0, 100-200 n0, (rejected)");
 }
 
+TEST(bundles_that_could_pass_a_limit_on_nodes_are_rejected)
+{
+    const char *jobs = "{strategy: SPREAD, bundles: [{CPU: 1}, {CPU: 2}]}, "
+                       "{strategy: STRICT_PACK, bundles: [{CPU: 1}, {CPU: 2}]}";
+    expect("qos: {normal: {max_per_job: {nodes: 1}}}", jobs, "(rejected), 0-100 n0");
+}
+
 TEST(a_job_short_of_licences_blocks_nobody)
 {
     const char *cluster = "cluster: {n: {cpus: 64, gpus: 8}}\nlicences: {x: 3}";
@@ -156,6 +163,7 @@ int main(void)
         SANDBOXED(a_node_counts_once_however_many_jobs_are_on_it),
         SANDBOXED(any_gpu_passes_a_limit_on_a_model_and_then_counts),
         SANDBOXED(an_exclusive_job_counts_with_all_the_gpus_of_its_nodes),
+        SANDBOXED(bundles_that_could_pass_a_limit_on_nodes_are_rejected),
         SANDBOXED(a_job_short_of_licences_blocks_nobody),
         SANDBOXED(a_limit_may_rule_out_only_one_of_a_jobs_partitions),
     };
