@@ -120,7 +120,7 @@ TEST(bundles_that_could_pass_a_limit_on_nodes_are_rejected)
 {
     const char *jobs = "{strategy: SPREAD, bundles: [{CPU: 1}, {CPU: 2}]}, "
                        "{strategy: STRICT_PACK, bundles: [{CPU: 1}, {CPU: 2}]}";
-    expect("qos: {normal: {max_per_job: {nodes: 1}}}", jobs, "(rejected), 0-100 n0");
+    expect("qos: {normal: {max_per_job: {nodes: 1}}}", jobs, "(rejected), 0-100 n0 n0");
 }
 
 TEST(a_job_short_of_licences_blocks_nobody)
