@@ -9,6 +9,20 @@ bool pass_is_within_quotas(const struct pass *pass, struct shape *shape)
     return scheduler_may_start(pass->scheduler, shape);
 }
 
+bool pass_is_over_limit(const struct pass *pass, const struct shape *shape)
+{
+    if (shape->rejection)
+        return false;
+
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        const struct limit_check *exceeded =
+            limits_first_exceeded(&pass->scheduler->limits, option, pass->now);
+        if (!exceeded || exceeded->limit->tres.kind == TRES_LICENCE)
+            return false;
+    }
+    return true;
+}
+
 bool pass_has_limits(const struct pass *pass)
 {
     return scheduler_has_limits(pass->scheduler);

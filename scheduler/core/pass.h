@@ -25,6 +25,9 @@ static inline bool pass_fits_now(struct pass *pass, struct shape *shape)
 // Whether one more job of the shape would be within its quota, its throttle and its limits.
 bool pass_is_within_quotas(const struct pass *pass, struct shape *shape);
 
+// Whether a limit of an account or a QOS holds the shape's jobs. A lack of licences does not count.
+bool pass_is_over_limit(const struct pass *pass, const struct shape *shape);
+
 // Whether any job has limits or licences, so that one start can hold other jobs.
 bool pass_has_limits(const struct pass *pass);
 
@@ -49,6 +52,12 @@ void pass_prepare_order(struct pass *pass);
 // Brings the order of the queue up to date, and holds the classes that are over a limit or need a
 // node that is not up. Starts and evictions can change both.
 void pass_refresh_queue(struct pass *pass);
+
+// Whether a start can change the order of the other jobs, as it does under fair share.
+static inline bool pass_starts_reorder(const struct pass *pass)
+{
+    return pass->rules->order->moves_classes && !pass->rules->order->version;
+}
 
 // A cycle calls this when it stops serving the queue. `tried_all` says that nothing more could
 // start, by backfill either.

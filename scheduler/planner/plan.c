@@ -31,6 +31,7 @@ static void drop_region(struct plan *plan, uint32_t region)
     drop_reservations(plan, region);
     plan->by_region[region].jobs.count = 0;
     plan->by_region[region].turns = 0;
+    plan->by_region[region].is_settled = false;
     plan->by_region[region].is_stale = false;
 }
 
@@ -112,12 +113,12 @@ static void mark_stale_regions(struct plan *plan, int64_t now)
     const struct nodes *nodes = profile->nodes;
     const uint32_t *region_of_pool = plan->regions.of_pool;
 
-    struct node_changes changes = nodes_changed_since(nodes, plan->as_of);
+    struct node_changes changes = nodes_changed_since(nodes, plan->nodes_as_of);
     for (uint32_t node; node_changes_next(&changes, &node);) {
-        if (nodes->last_change[node] >= plan->as_of)
+        if (nodes->last_change[node] >= plan->nodes_as_of)
             plan->by_region[region_of_pool[nodes->avail[node].pool]].is_stale = true;
     }
-    plan->as_of = nodes->log_end;
+    plan->nodes_as_of = nodes->log_end;
 
     for (size_t pool = 0; pool < pool_count(plan); pool++) {
         struct region_plan *part = &plan->by_region[region_of_pool[pool]];
@@ -126,17 +127,32 @@ static void mark_stale_regions(struct plan *plan, int64_t now)
     }
 }
 
-// Returns whether any regions were joined.
-static bool add_waiting_classes(struct plan *plan)
+// Returns whether that has joined any regions.
+static bool add_class(struct plan *plan, uint32_t number)
+{
+    const struct class_queue *class_queue = &plan->queue->classes.items[number];
+    if (!class_is_active(class_queue) || regions_find(&plan->regions, number) != NO_INDEX)
+        return false;
+    return regions_add(&plan->regions, class_queue->shape);
+}
+
+static void separate_regions(struct plan *plan)
+{
+    regions_separate(&plan->regions);
+    for (size_t index = 0; index < plan->queue->active.count; index++)
+        add_class(plan, plan->queue->active.items[index].number);
+    drop_all(plan);
+}
+
+void plan_follow_queue(struct plan *plan)
 {
     const struct queue *queue = plan->queue;
-    bool has_joined = false;
-    for (size_t index = 0; index < queue->active.count; index++) {
-        uint32_t number = queue->active.items[index].number;
-        if (regions_find(&plan->regions, number) == NO_INDEX)
-            has_joined |= regions_add(&plan->regions, queue->classes.items[number].shape);
+    for (uint32_t number = NO_INDEX; queue_changed_since(queue, plan->queue_as_of, &number);) {
+        if (add_class(plan, number))
+            drop_all(plan);
+        if (regions_find(&plan->regions, number) != NO_INDEX)
+            plan_for_class(plan, number)->is_settled = false;
     }
-    return has_joined;
 }
 
 void plan_begin(struct plan *plan, int64_t now)
@@ -145,11 +161,10 @@ void plan_begin(struct plan *plan, int64_t now)
         array_push(&plan->too_long, (struct too_long){0});
 
     plan->passes++;
-    bool separates = plan->passes % PASSES_BETWEEN_SEPARATIONS == 0;
-    if (separates)
-        regions_separate(&plan->regions);
-    if (add_waiting_classes(plan) || separates)
-        drop_all(plan);
+    if (plan->passes % PASSES_BETWEEN_SEPARATIONS == 0)
+        separate_regions(plan);
+    plan_follow_queue(plan);
+    plan->queue_as_of = plan->queue->log_end;
 
     profile_set_time(&plan->planner.profile, now);
     mark_stale_regions(plan, now);
@@ -162,6 +177,15 @@ void plan_begin(struct plan *plan, int64_t now)
         else if (plan->planner.profile.nodes->checks_caches)
             check_kept(plan, region);
     }
+}
+
+bool plan_class_fits_now(struct plan *plan, uint32_t job_class)
+{
+    struct fitter *fitter = plan->planner.fitter;
+    struct shape *smallest = plan->queue->classes.items[job_class].shape->job_class->smallest;
+    if (!fits_monotonically(smallest))
+        plan_for_class(plan, job_class)->is_stale = true;
+    return shape_fits(fitter, smallest, &fitter->nodes->free);
 }
 
 // Whether the job is the next of those whose reservations were kept. If it should be and is not,
@@ -246,7 +270,7 @@ static const struct avail_view *try_to_start(struct plan *plan, struct region_pl
     if (fits_monotonically(shape))
         *known = (struct too_long){.limit = too_long, .plan = part->number};
     else
-        part->expires = plan->planner.profile.now;
+        part->is_stale = true;
     return NULL;
 }
 
@@ -267,7 +291,16 @@ const struct avail_view *plan_take_turn(struct plan *plan, uint32_t ticket)
     return NULL;
 }
 
-void plan_note_start(struct plan *plan, const struct allocation *allocation, int64_t planned_end)
+void plan_note_start(struct plan *plan, uint32_t ticket, const struct allocation *allocation,
+                     int64_t planned_end)
 {
+    // With checks_caches, the jobs of settled regions get their turns too.
+    INVARIANT(!plan_for_class(plan, plan->queue->entries.items[ticket].job_class)->is_settled);
     profile_note_start(&plan->planner.profile, allocation, planned_end);
+}
+
+void plan_settle(struct plan *plan)
+{
+    for (size_t region = 0; region < pool_count(plan); region++)
+        plan->by_region[region].is_settled = true;
 }

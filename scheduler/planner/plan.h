@@ -7,6 +7,7 @@
 // - A region's reservations are kept for the next pass. They are used again if none of its nodes
 // has
 //   changed, the same jobs come first, and the time that has passed makes no difference.
+// - If besides its waiting jobs are just the same, and none could start, it needs no look at all.
 #pragma once
 
 #include "scheduler/planner/planner.h"
@@ -29,7 +30,9 @@ struct region_plan {
     size_t turns;                   // so many have had their turn in this pass
     int64_t expires;                // from then on, time alone may have changed the plan
     uint64_t number;                // it gets a new one whenever it is dropped
-    bool is_stale;                  // scratch
+    bool is_settled;                // none of its jobs can start
+    bool has_job_that_fits;         // the caller's, within a pass
+    bool is_stale;                  // it is dropped when the next pass begins
 };
 
 // No job of some shape can start now if its limit is this long or longer.
@@ -47,7 +50,8 @@ struct plan {
     struct region_plan *by_region;
     ARRAY(struct too_long) too_long; // by shape
 
-    uint64_t as_of; // a position in the node log
+    uint64_t nodes_as_of; // a position in the node log
+    uint64_t queue_as_of; // a position in the queue's log
     uint64_t drops;
     uint64_t passes;
 };
@@ -60,9 +64,27 @@ void plan_free(struct plan *plan);
 // Begins a pass, in which no job has had its turn.
 void plan_begin(struct plan *plan, int64_t now);
 
+// The part of the plan for an active class.
+static inline struct region_plan *plan_for_class(const struct plan *plan, uint32_t job_class)
+{
+    return &plan->by_region[regions_find(&plan->regions, job_class)];
+}
+
+// Whether some job of an active class fits in what is free now, whatever is reserved.
+bool plan_class_fits_now(struct plan *plan, uint32_t job_class);
+
 // Gives a job its turn. If it can start now without delaying any that has had its turn before, this
 // returns the view in which it must start, and the caller calls plan_note_start next. Otherwise the
 // job joins the plan, and the result is NULL.
 const struct avail_view *plan_take_turn(struct plan *plan, uint32_t ticket);
 
-void plan_note_start(struct plan *plan, const struct allocation *allocation, int64_t planned_end);
+void plan_note_start(struct plan *plan, uint32_t ticket, const struct allocation *allocation,
+                     int64_t planned_end);
+
+// Call it once every job within the depth has had its turn, unless its region was settled already.
+// A region then stays settled until a change to its nodes or its classes, such as a start in this
+// pass.
+void plan_settle(struct plan *plan);
+
+// Takes in the changes to the queue since the pass began. No class may have been released.
+void plan_follow_queue(struct plan *plan);

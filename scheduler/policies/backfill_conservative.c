@@ -12,23 +12,58 @@
 struct conservative_backfill {
     struct plan plan;
     struct backfill_depth listed;
-    size_t next; // the first of the listed jobs that has not had its turn
-    number_list scratch;
 };
 
-static bool any_job_fits_now(struct pass *pass, struct conservative_backfill *backfill)
+static struct region_plan *region_of_group(struct conservative_backfill *backfill, uint32_t group)
 {
-    const struct queue *queue = pass->queue;
-    number_list *classes = &backfill->scratch;
-    struct cpu_gpu_count free = {.cpus = pass->nodes->free.cpus, .gpus = pass->nodes->free.gpus};
-    queue_list_classes_within(queue, free, false, classes);
+    return plan_for_class(&backfill->plan, backfill->listed.order.groups.items[group].root);
+}
 
-    for (size_t index = 0; index < classes->count; index++) {
-        const struct shape *shape = queue->classes.items[classes->items[index]].shape;
-        if (pass_fits_now(pass, shape->job_class->smallest))
+// A class that is deeper in its group than the depth has no job that is listed.
+static bool group_has_job_that_fits(struct conservative_backfill *backfill, uint32_t group)
+{
+    const struct class_order *order = &backfill->listed.order;
+    uint32_t number = class_order_first(order, group);
+    for (int64_t count = 0; count < backfill->listed.depth && number != NO_INDEX; count++) {
+        if (plan_class_fits_now(&backfill->plan, number))
             return true;
+        number = order->entries.items[number].next;
     }
     return false;
+}
+
+// Chooses the regions in which a job might start, and marks their groups as wanted. The others are
+// settled. Returns whether any is wanted.
+static bool choose_regions(struct pass *pass, struct conservative_backfill *backfill)
+{
+    struct class_order *order = &backfill->listed.order;
+    class_order_update(order, pass->queue);
+    if (pass->nodes->checks_caches)
+        class_order_check(order, pass->queue);
+
+    for (size_t index = 0; index < order->occupied.count; index++)
+        region_of_group(backfill, order->occupied.items[index])->has_job_that_fits = false;
+
+    bool wants_some = false;
+    for (size_t index = 0; index < order->occupied.count; index++) {
+        uint32_t group = order->occupied.items[index];
+        struct region_plan *region = region_of_group(backfill, group);
+        if (!region->is_settled && !region->has_job_that_fits)
+            region->has_job_that_fits = group_has_job_that_fits(backfill, group);
+        wants_some |= region->has_job_that_fits;
+    }
+
+    // Where a start can change the order, it may bring any region's jobs within the depth. Those
+    // that were within it before must then have had their turns.
+    bool wants_all = (wants_some && pass_starts_reorder(pass)) || pass->nodes->checks_caches;
+
+    for (size_t index = 0; index < order->occupied.count; index++) {
+        uint32_t group = order->occupied.items[index];
+        struct region_plan *region = region_of_group(backfill, group);
+        backfill->listed.groups.items[group].is_wanted = region->has_job_that_fits || wants_all;
+        region->is_settled = !region->has_job_that_fits;
+    }
+    return wants_some || wants_all;
 }
 
 // Whether the start of this job has filled a quota, a throttle or a limit for jobs that wait.
@@ -38,15 +73,15 @@ static bool start_holds_others(struct pass *pass, uint32_t ticket)
     if (pass->policy->quota_count == 0 && !has_throttle && !pass_has_limits(pass))
         return false;
 
-    size_t held_before = pass->queue->held.count;
+    uint64_t changes_before = pass->queue->hold_changes;
     pass_refresh_queue(pass);
-    return pass->queue->held.count != held_before;
+    return pass->queue->hold_changes != changes_before;
 }
 
 enum turns_result {
     NONE_STARTED,
     SOME_STARTED,
-    OTHERS_HELD, // the reservations of the jobs that are now held must go
+    MUST_BEGIN_AGAIN, // the jobs that have had their turns are no longer the first in the queue
 };
 
 static enum turns_result give_turns(struct pass *pass, struct conservative_backfill *backfill)
@@ -54,55 +89,54 @@ static enum turns_result give_turns(struct pass *pass, struct conservative_backf
     const number_list *jobs = &backfill->listed.jobs;
     enum turns_result result = NONE_STARTED;
 
-    while (backfill->next < jobs->count) {
-        uint32_t ticket = jobs->items[backfill->next];
-        backfill->next++;
+    for (size_t index = 0; index < jobs->count; index++) {
+        uint32_t ticket = jobs->items[index];
         const struct avail_view *view = plan_take_turn(&backfill->plan, ticket);
         if (!view)
             continue;
 
         int64_t planned_end = pass->now + queue_limit_of(pass->queue, ticket);
-        plan_note_start(&backfill->plan, pass_start(pass, ticket, view), planned_end);
-        if (start_holds_others(pass, ticket))
-            return OTHERS_HELD;
+        plan_note_start(&backfill->plan, ticket, pass_start(pass, ticket, view), planned_end);
+        if (start_holds_others(pass, ticket) || !pass_may_start_more(pass))
+            return MUST_BEGIN_AGAIN;
         result = SOME_STARTED;
-        if (!pass_may_start_more(pass))
-            break;
     }
     return result;
 }
 
-// With `is_by_group`, the depth counts for each node group, and a job that starts leaves its place
-// to the next of its group. Without, it is the number of jobs that a pass may look at in all.
-// Returns whether the pass must begin again.
-static bool run_backfill(struct pass *pass, struct conservative_backfill *backfill, int64_t depth,
-                         bool is_by_group)
+// With a depth for each node group, a job that starts leaves its place to the next of its group.
+// Otherwise the depth is the number of jobs that a pass may look at in all.
+static bool run_backfill(struct pass *pass, void *state)
 {
+    struct conservative_backfill *backfill = state;
+    struct backfill_depth *listed = &backfill->listed;
     plan_begin(&backfill->plan, pass->now);
-    backfill_depth_begin(&backfill->listed, pass->queue, pass->nodes, depth, is_by_group);
-    backfill->next = 0;
+    backfill_depth_begin(listed);
 
-    while (pass_may_start_more(pass) && any_job_fits_now(pass, backfill)) {
-        backfill_depth_extend(&backfill->listed);
+    while (choose_regions(pass, backfill)) {
+        backfill_depth_list(listed);
         enum turns_result result = give_turns(pass, backfill);
-        if (result == OTHERS_HELD)
+        if (result == MUST_BEGIN_AGAIN)
             return true;
 
-        bool has_more_jobs = is_by_group && backfill->listed.left_some_out;
-        if (result == NONE_STARTED || !has_more_jobs)
+        if (!backfill_depth_is_contested(listed))
+            plan_settle(&backfill->plan);
+        if (result == NONE_STARTED || !listed->is_by_group || !listed->left_some_out)
             break;
 
         // Under fair share, the starts have changed the order.
         pass_refresh_queue(pass);
+        plan_follow_queue(&backfill->plan);
     }
     return false;
 }
 
-static struct conservative_backfill *create(struct pass *pass,
-                                            struct reservation_precision precision)
+static struct conservative_backfill *
+create(struct pass *pass, struct reservation_precision precision, int64_t depth, bool is_by_group)
 {
     struct conservative_backfill *backfill = memory_zeroed(1, sizeof *backfill);
     plan_init(&backfill->plan, pass->fitter, pass->queue, precision);
+    backfill_depth_init(&backfill->listed, pass->queue, pass->nodes, depth, is_by_group);
     return backfill;
 }
 
@@ -111,22 +145,16 @@ static void destroy(void *state)
     struct conservative_backfill *backfill = state;
     plan_free(&backfill->plan);
     backfill_depth_free(&backfill->listed);
-    array_free(&backfill->scratch);
     free(backfill);
 }
 
 static void *create_conservative(struct pass *pass)
 {
-    return create(pass, EXACT_RESERVATIONS);
-}
-
-static bool run_conservative(struct pass *pass, void *state)
-{
-    return run_backfill(pass, state, pass->policy->depth, true);
+    return create(pass, EXACT_RESERVATIONS, pass->policy->depth, true);
 }
 
 const struct backfill_rule BACKFILL_CONSERVATIVE = {
-    .start_jobs = run_conservative,
+    .start_jobs = run_backfill,
     .create = create_conservative,
     .destroy = destroy,
     .uses_limits = true,
@@ -158,19 +186,16 @@ static void *create_whole_node(struct pass *pass)
         precision.takes_whole_nodes = false;
         precision.resolution = 1;
     }
-    return create(pass, precision);
-}
 
-// Slurm's bf_max_job_test counts the jobs of all partitions together, and relies on its main pass
-// to serve the idle partitions. Under a cycle without such a pass, it must count by node group.
-static bool run_whole_node(struct pass *pass, void *state)
-{
+    // Slurm's bf_max_job_test counts the jobs of all partitions together, and relies on its main
+    // pass to serve the idle partitions. Under a cycle without such a pass, it must count by node
+    // group.
     bool is_by_group = !pass->rules->cycle->has_main_pass;
-    return run_backfill(pass, state, pass->policy->slurm.backfill_depth, is_by_group);
+    return create(pass, precision, tuning->backfill_depth, is_by_group);
 }
 
 const struct backfill_rule BACKFILL_WHOLE_NODE = {
-    .start_jobs = run_whole_node,
+    .start_jobs = run_backfill,
     .create = create_whole_node,
     .destroy = destroy,
     .uses_limits = true,

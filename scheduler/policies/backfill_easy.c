@@ -13,7 +13,7 @@
 
 struct easy_backfill {
     struct easy_reservation reservation;
-    number_list scratch;
+    struct backfill_search search;
 };
 
 // The longest limit of a short job.
@@ -46,12 +46,25 @@ static uint32_t first_that_cannot_delay(struct pass *pass, const struct class_qu
     return class_first_fitting(pass, class_queue, short_limit, &reservation->spare);
 }
 
+static uint32_t find_job(struct pass *pass, struct easy_backfill *easy)
+{
+    if (!backfill_prefers_sizes(pass, &easy->search))
+        return backfill_find_job(pass, &easy->search, first_that_cannot_delay, easy);
+
+    struct easy_reservation *reservation = &easy->reservation;
+    const struct shape *reserved_shape = queue_first_class(pass->queue)->shape;
+    if (!easy_reservation_is_current(reservation, reserved_shape))
+        easy_reservation_update(reservation, reserved_shape, pass->now);
+    return backfill_find_by_size(pass, &easy->search, time_until_shadow(pass, easy),
+                                 &reservation->spare);
+}
+
 // A start changes what is free, and may change the order of the queue. So this starts one job, and
 // asks to be called again.
 static bool start_one_job(struct pass *pass, void *state)
 {
     struct easy_backfill *easy = state;
-    uint32_t ticket = backfill_find_job(pass, first_that_cannot_delay, easy, &easy->scratch);
+    uint32_t ticket = find_job(pass, easy);
     if (ticket == NO_INDEX)
         return false;
 
@@ -73,7 +86,7 @@ static void destroy(void *state)
 {
     struct easy_backfill *easy = state;
     easy_reservation_free(&easy->reservation);
-    array_free(&easy->scratch);
+    backfill_search_free(&easy->search);
     free(easy);
 }
 

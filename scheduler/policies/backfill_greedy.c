@@ -13,10 +13,16 @@ static uint32_t first_that_fits(struct pass *pass, const struct class_queue *cla
     return class_first_fitting(pass, class_queue, NEVER, &pass->nodes->free);
 }
 
+static uint32_t find_job(struct pass *pass, struct backfill_search *search)
+{
+    if (backfill_prefers_sizes(pass, search))
+        return backfill_find_by_size(pass, search, NEVER, &pass->nodes->free);
+    return backfill_find_job(pass, search, first_that_fits, NULL);
+}
+
 static bool start_one_job(struct pass *pass, void *state)
 {
-    number_list *scratch = state;
-    uint32_t ticket = backfill_find_job(pass, first_that_fits, NULL, scratch);
+    uint32_t ticket = find_job(pass, state);
     if (ticket == NO_INDEX)
         return false;
 
@@ -27,14 +33,13 @@ static bool start_one_job(struct pass *pass, void *state)
 static void *create(struct pass *pass)
 {
     (void)pass;
-    return memory_zeroed(1, sizeof(number_list));
+    return memory_zeroed(1, sizeof(struct backfill_search));
 }
 
 static void destroy(void *state)
 {
-    number_list *scratch = state;
-    array_free(scratch);
-    free(scratch);
+    backfill_search_free(state);
+    free(state);
 }
 
 const struct backfill_rule BACKFILL_GREEDY = {

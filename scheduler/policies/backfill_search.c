@@ -2,7 +2,14 @@
 
 #include "base/util/memory.h"
 
-static uint32_t find_among(struct pass *pass, class_search *search, void *state,
+void backfill_search_free(struct backfill_search *search)
+{
+    array_free(&search->classes);
+    class_order_free(&search->order);
+    intern_free(&search->series_keys);
+}
+
+static uint32_t find_among(struct pass *pass, class_search *in_class, void *state,
                            number_list *classes, bool only_changed)
 {
     const struct queue *queue = pass->queue;
@@ -16,22 +23,22 @@ static uint32_t find_among(struct pass *pass, class_search *search, void *state,
         if (!queue_precedes(queue, class_queue->first, best))
             continue;
 
-        uint32_t ticket = search(pass, class_queue, state);
+        uint32_t ticket = in_class(pass, class_queue, state);
         if (ticket != NO_INDEX && queue_precedes(queue, ticket, best))
             best = ticket;
     }
     return best;
 }
 
-uint32_t backfill_find_job(struct pass *pass, class_search *search, void *state,
-                           number_list *scratch)
+uint32_t backfill_find_job(struct pass *pass, struct backfill_search *search,
+                           class_search *in_class, void *state)
 {
     // After mere arrivals, only the classes that they joined can have a job that starts.
     bool only_changed = pass_is_as_last_left(pass);
-    uint32_t ticket = find_among(pass, search, state, scratch, only_changed);
+    uint32_t ticket = find_among(pass, in_class, state, &search->classes, only_changed);
 
     if (only_changed && pass->nodes->checks_caches) {
-        uint32_t among_all = find_among(pass, search, state, scratch, false);
+        uint32_t among_all = find_among(pass, in_class, state, &search->classes, false);
         INVARIANT(ticket == among_all);
     }
     return ticket;
@@ -46,13 +53,13 @@ uint32_t class_first_fitting(struct pass *pass, const struct class_queue *class_
     const struct queue_entry *entries = queue->entries.items;
     struct shape *smallest = class_queue->shape->job_class->smallest;
     struct job_filter untried = {
-        .memory_below = INT64_MAX, .short_memory_below = INT64_MAX, .short_limit = short_limit};
+        .size_below = INT64_MAX, .short_size_below = INT64_MAX, .short_limit = short_limit};
 
     // The first job of the whole queue is known not to fit.
     uint32_t ticket = class_queue->first;
     if (class_queue == queue_first_class(queue)) {
-        untried.memory_below = class_queue->shape->memory;
-        untried.short_memory_below = class_queue->shape->memory;
+        untried.size_below = class_queue->shape->memory;
+        untried.short_size_below = class_queue->shape->memory;
         ticket = job_tree_find(entries, class_queue->root, &untried);
     }
 
@@ -71,9 +78,9 @@ uint32_t class_first_fitting(struct pass *pass, const struct class_queue *class_
         }
 
         // A long job has less to choose from than a short one, so it is ruled out either way.
-        untried.memory_below = min_i64(untried.memory_below, too_much_memory);
+        untried.size_below = min_i64(untried.size_below, too_much_memory);
         if (is_short)
-            untried.short_memory_below = too_much_memory;
+            untried.short_size_below = too_much_memory;
         ticket = job_tree_find(entries, class_queue->root, &untried);
     }
     return NO_INDEX;

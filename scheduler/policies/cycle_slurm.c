@@ -2,11 +2,11 @@
 // each partition strictly in order. Backfill runs on a timer of its own.
 //
 // Neither runs while nothing has changed, so an idle year costs nothing.
-#include <string.h>
-
 #include "base/util/memory.h"
 #include "scheduler/policies/builtin_rules.h"
+#include "scheduler/policies/cycle_open_nodes.h"
 #include "scheduler/policies/serve_queue.h"
+#include "scheduler/queue/class_order.h"
 
 struct slurm_timers {
     bool has_new_event;  // which the times below do not yet allow for
@@ -18,71 +18,78 @@ struct slurm_timers {
 
 struct slurm_cycle {
     struct slurm_timers timers;
-    struct overlay open_nodes; // in a main pass: what is free, less what blocked jobs have closed
+    struct open_nodes open_nodes;
+    struct class_order order;
     struct queue_walk walk;
 };
-
-// A blocked job keeps later jobs off the nodes that it names, or else off its partition. Returns
-// false if that leaves no node open.
-static bool close_nodes_for(const struct pass *pass, struct overlay *open_nodes,
-                            const struct shape *shape)
-{
-    const struct nodes *nodes = pass->nodes;
-    size_t pool_count = nodes->catalog->cluster->pools.count;
-
-    for (const struct shape *option = shape; option; option = option->alternative) {
-        const uint8_t *hosts = shape_names_hosts(option) ? shape_allowed_nodes(option) : NULL;
-        const uint8_t *pools = option->partition.pools;
-        bool has_all_pools = !pools || !memchr(pools, false, pool_count);
-        if (!hosts && has_all_pools)
-            return false;
-
-        for (uint32_t node = 0; node < nodes->count; node++) {
-            bool is_wanted = hosts ? hosts[node] : pools[nodes->avail[node].pool];
-            if (is_wanted)
-                overlay_close(open_nodes, node);
-        }
-    }
-    return open_nodes->changed.count < nodes->count;
-}
 
 static void begin_main_pass(struct pass *pass, struct slurm_cycle *cycle)
 {
     pass_refresh_queue(pass);
-    overlay_begin(&cycle->open_nodes, &pass->nodes->free);
-    queue_walk_begin(&cycle->walk, pass->queue);
+    open_nodes_begin(&cycle->open_nodes, pass->nodes);
+
+    const struct queue *queue = pass->queue;
+    class_order_update(&cycle->order, queue);
+    if (pass->nodes->checks_caches)
+        class_order_check(&cycle->order, queue);
+
+    queue_walk_begin_empty(&cycle->walk, queue);
+    if (queue->active.count > 0)
+        class_order_begin_walk(&cycle->order, &cycle->walk, 0);
+
+    for (size_t index = 0; pass->policy->slurm.limits_block && index < queue->held.count; index++)
+        queue_walk_add(&cycle->walk, queue->classes.items[queue->held.items[index].number].first);
+}
+
+// Returns whether the job has left the queue. If it does not fit, it may preempt on the open nodes,
+// so the first blocked job of each partition does.
+static bool start_on_open_nodes(struct pass *pass, struct slurm_cycle *cycle, uint32_t ticket)
+{
+    struct shape *shape = queue_shape_of(pass->queue, ticket);
+    const struct avail_view *view = open_nodes_view(&cycle->open_nodes, shape);
+    if (!view)
+        return false;
+
+    if (shape_fits(pass->fitter, shape, view)) {
+        pass_start(pass, ticket, view);
+        queue_walk_continue_class(&cycle->walk, ticket);
+        return true;
+    }
+    if (cycle->open_nodes.open_count < pass->nodes->count || !pass_preempt(pass, ticket))
+        return false;
+
+    // The evicted jobs may have joined the queue.
+    begin_main_pass(pass, cycle);
+    return true;
 }
 
 // Looks at no more than `depth` jobs. Returns whether it got to the end of what can start.
 static bool run_main_pass(struct pass *pass, struct slurm_cycle *cycle, int64_t depth)
 {
-    struct overlay *open_nodes = &cycle->open_nodes;
     pass_prepare_order(pass);
     begin_main_pass(pass, cycle);
 
+    size_t starts_before = pass_start_count(pass);
     while (!queue_walk_is_done(&cycle->walk)) {
         uint32_t ticket = queue_walk_next(&cycle->walk);
         struct shape *shape = queue_shape_of(pass->queue, ticket);
-        if (!pass_is_within_quotas(pass, shape))
+        bool is_held = queue_class_of(pass->queue, ticket)->is_held;
+        if (!is_held)
+            class_order_continue_walk(&cycle->order, &cycle->walk, ticket);
+
+        // The queue was refreshed before the starts of this pass.
+        if (!is_held && pass_start_count(pass) > starts_before)
+            is_held = !pass_is_within_quotas(pass, shape);
+        if (is_held && !(pass->policy->slurm.limits_block && pass_is_over_limit(pass, shape)))
             continue;
+
         if (depth == 0 || !pass_may_start_more(pass))
             return false;
         depth--;
 
-        if (shape_fits(pass->fitter, shape, &open_nodes->view)) {
-            pass_start(pass, ticket, &open_nodes->view);
-            queue_walk_continue_class(&cycle->walk, ticket);
+        if (!is_held && start_on_open_nodes(pass, cycle, ticket))
             continue;
-        }
-
-        // Only the first blocked job may preempt. The evicted jobs then join the queue.
-        bool is_first_blocked = open_nodes->changed.count == 0;
-        if (is_first_blocked && pass_preempt(pass, ticket)) {
-            begin_main_pass(pass, cycle);
-            continue;
-        }
-
-        if (queue_walk_is_done(&cycle->walk) || !close_nodes_for(pass, open_nodes, shape))
+        if (!open_nodes_close_for(&cycle->open_nodes, shape))
             break;
     }
     return true;
@@ -194,7 +201,8 @@ static void *create(void)
 static void destroy(void *state)
 {
     struct slurm_cycle *cycle = state;
-    overlay_free(&cycle->open_nodes);
+    open_nodes_free(&cycle->open_nodes);
+    class_order_free(&cycle->order);
     queue_walk_free(&cycle->walk);
     free(cycle);
 }

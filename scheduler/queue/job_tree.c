@@ -6,14 +6,14 @@
 static void include_subtree(struct queue_entry *entry, const struct queue_entry *child)
 {
     entry->min_limit = min_i64(entry->min_limit, child->min_limit);
-    entry->min_memory = min_i64(entry->min_memory, child->min_memory);
+    entry->min_size = min_i64(entry->min_size, child->min_size);
 }
 
 // Works out the entry's minima from its own values and from its children's minima.
 static void update_minima(const struct queue_entry *entries, struct queue_entry *entry)
 {
     entry->min_limit = entry->limit;
-    entry->min_memory = entry->memory;
+    entry->min_size = entry->size;
     if (entry->left != NO_INDEX)
         include_subtree(entry, &entries[entry->left]);
     if (entry->right != NO_INDEX)
@@ -68,6 +68,17 @@ static uint32_t *link_towards(struct queue_entry *parent, const struct queue_ent
     return &parent->right;
 }
 
+// The job before this one; or NO_INDEX. `earlier_ancestor` is the last of its ancestors that
+// precede it, or NO_INDEX.
+static uint32_t previous_of(const struct queue_entry *entries, const struct queue_entry *entry,
+                            uint32_t earlier_ancestor)
+{
+    uint32_t previous = earlier_ancestor;
+    for (uint32_t below = entry->left; below != NO_INDEX; below = entries[below].right)
+        previous = below;
+    return previous;
+}
+
 uint32_t job_tree_insert(struct queue_entry *entries, uint32_t root, uint32_t ticket)
 {
     struct queue_entry *added = &entries[ticket];
@@ -75,16 +86,31 @@ uint32_t job_tree_insert(struct queue_entry *entries, uint32_t root, uint32_t ti
 
     // Go down to where the heap order puts the job. All entries on the way gain it as a descendant.
     uint32_t *link = &root;
+    uint32_t earlier_ancestor = NO_INDEX;
+    uint32_t later_ancestor = NO_INDEX;
     while (*link != NO_INDEX && entries[*link].heap_priority > added->heap_priority) {
         struct queue_entry *ancestor = &entries[*link];
         ancestor->min_limit = min_i64(ancestor->min_limit, added->limit);
-        ancestor->min_memory = min_i64(ancestor->min_memory, added->memory);
-        link = link_towards(ancestor, added);
+        ancestor->min_size = min_i64(ancestor->min_size, added->size);
+        if (entry_precedes(added, ancestor)) {
+            later_ancestor = *link;
+            link = &ancestor->left;
+        } else {
+            earlier_ancestor = *link;
+            link = &ancestor->right;
+        }
     }
 
     split(entries, *link, added, &added->left, &added->right);
     update_minima(entries, added);
     *link = ticket;
+
+    uint32_t previous = previous_of(entries, added, earlier_ancestor);
+    if (previous != NO_INDEX)
+        entries[previous].next = ticket;
+    added->next = later_ancestor;
+    if (added->right != NO_INDEX)
+        added->next = job_tree_first(entries, added->right);
     return root;
 }
 
@@ -101,7 +127,7 @@ static bool minima_rely_on(const struct queue_entry *ancestor, const struct queu
 {
     if (ancestor->min_limit == removed->limit && ancestor->limit != removed->limit)
         return true;
-    return ancestor->min_memory == removed->memory && ancestor->memory != removed->memory;
+    return ancestor->min_size == removed->size && ancestor->size != removed->size;
 }
 
 uint32_t job_tree_remove(struct queue_entry *entries, uint32_t root, uint32_t ticket)
@@ -109,6 +135,7 @@ uint32_t job_tree_remove(struct queue_entry *entries, uint32_t root, uint32_t ti
     const struct queue_entry *removed = &entries[ticket];
     uint32_t highest_stale = NO_INDEX;
     uint32_t parent = NO_INDEX;
+    uint32_t earlier_ancestor = NO_INDEX;
 
     uint32_t *link = &root;
     while (*link != ticket) {
@@ -116,7 +143,13 @@ uint32_t job_tree_remove(struct queue_entry *entries, uint32_t root, uint32_t ti
         if (highest_stale == NO_INDEX && minima_rely_on(&entries[parent], removed))
             highest_stale = parent;
         link = link_towards(&entries[parent], removed);
+        if (link == &entries[parent].right)
+            earlier_ancestor = parent;
     }
+
+    uint32_t previous = previous_of(entries, removed, earlier_ancestor);
+    if (previous != NO_INDEX)
+        entries[previous].next = removed->next;
 
     *link = join(entries, removed->left, removed->right);
     if (highest_stale != NO_INDEX)
@@ -130,17 +163,34 @@ uint32_t job_tree_find(const struct queue_entry *entries, uint32_t root,
     while (root != NO_INDEX) {
         // If even the subtree's minima do not match, none of its jobs does.
         const struct queue_entry *entry = &entries[root];
-        if (!job_filter_matches(filter, entry->min_memory, entry->min_limit))
+        if (!job_filter_matches(filter, entry->min_size, entry->min_limit))
             return NO_INDEX;
 
         uint32_t earlier = job_tree_find(entries, entry->left, filter);
         if (earlier != NO_INDEX)
             return earlier;
-        if (job_filter_matches(filter, entry->memory, entry->limit))
+        if (job_filter_matches(filter, entry->size, entry->limit))
             return root;
         root = entry->right;
     }
     return NO_INDEX;
+}
+
+uint32_t job_tree_find_after(const struct queue_entry *entries, uint32_t root, uint32_t ticket,
+                             const struct job_filter *filter)
+{
+    while (root != NO_INDEX && !entry_precedes(&entries[ticket], &entries[root]))
+        root = entries[root].right;
+    if (root == NO_INDEX)
+        return NO_INDEX;
+
+    const struct queue_entry *entry = &entries[root];
+    uint32_t earlier = job_tree_find_after(entries, entry->left, ticket, filter);
+    if (earlier != NO_INDEX)
+        return earlier;
+    if (job_filter_matches(filter, entry->size, entry->limit))
+        return root;
+    return job_tree_find(entries, entry->right, filter);
 }
 
 uint32_t job_tree_first(const struct queue_entry *entries, uint32_t root)
@@ -164,7 +214,7 @@ uint32_t job_tree_next(const struct queue_entry *entries, uint32_t root, uint32_
     return next;
 }
 
-uint32_t job_tree_check(const struct queue_entry *entries, uint32_t root)
+static uint32_t check_subtree(const struct queue_entry *entries, uint32_t root)
 {
     if (root == NO_INDEX)
         return 0;
@@ -181,6 +231,17 @@ uint32_t job_tree_check(const struct queue_entry *entries, uint32_t root)
 
     struct queue_entry fresh = *entry;
     update_minima(entries, &fresh);
-    INVARIANT(fresh.min_limit == entry->min_limit && fresh.min_memory == entry->min_memory);
-    return 1 + job_tree_check(entries, entry->left) + job_tree_check(entries, entry->right);
+    INVARIANT(fresh.min_limit == entry->min_limit && fresh.min_size == entry->min_size);
+    return 1 + check_subtree(entries, entry->left) + check_subtree(entries, entry->right);
+}
+
+uint32_t job_tree_check(const struct queue_entry *entries, uint32_t root)
+{
+    uint32_t count = check_subtree(entries, root);
+    if (count == 0)
+        return 0;
+
+    for (uint32_t job = job_tree_first(entries, root); job != NO_INDEX; job = entries[job].next)
+        INVARIANT(entries[job].next == job_tree_next(entries, root, job));
+    return count;
 }

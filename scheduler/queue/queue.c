@@ -12,7 +12,8 @@ void queue_add_shape(struct queue *queue, struct shape *shape, int64_t bias)
                                     .first = NO_INDEX,
                                     .shape = shape,
                                     .bias = bias,
-                                    .ceiling = INT64_MAX};
+                                    .ceiling = INT64_MAX,
+                                    .changed_before = NO_INDEX};
         array_push(&queue->classes, added);
     }
 }
@@ -26,6 +27,28 @@ void queue_free(struct queue *queue)
     array_free(&queue->held);
     heap_free(&queue->first_jobs);
     array_free(&queue->changed);
+    array_free(&queue->refreshed.watched);
+    array_free(&queue->refreshed.scratch);
+}
+
+// Moves the class to the end of the log.
+static void log_change(struct queue *queue, uint32_t number)
+{
+    struct class_queue *classes = queue->classes.items;
+    struct class_queue *changed = &classes[number];
+    if (queue->log_end > 0 && number != queue->last_changed) {
+        if (changed->changed_at > 0)
+            classes[changed->changed_after].changed_before = changed->changed_before;
+        if (changed->changed_before != NO_INDEX)
+            classes[changed->changed_before].changed_after = changed->changed_after;
+
+        changed->changed_before = queue->last_changed;
+        classes[queue->last_changed].changed_after = number;
+    }
+
+    queue->last_changed = number;
+    queue->log_end++;
+    changed->changed_at = queue->log_end;
 }
 
 static void set_first_job(struct queue *queue, uint32_t number, uint32_t ticket)
@@ -74,7 +97,7 @@ void queue_set_entry(struct queue *queue, uint32_t ticket, struct queue_entry en
         array_push(&queue->entries, (struct queue_entry){0});
 
     const struct shape *shape = queue->shapes.items[entry.shape];
-    entry.memory = shape->memory;
+    entry.size = shape->memory;
     entry.job_class = shape->job_class->number;
     queue->entries.items[ticket] = entry;
 }
@@ -88,7 +111,9 @@ void queue_insert(struct queue *queue, uint32_t ticket)
 
     class_queue->root = job_tree_insert(entries, class_queue->root, ticket);
     class_queue->job_count++;
+    queue->lowest_key = min_i64(queue->lowest_key, entries[ticket].key);
     array_push(&queue->changed, number);
+    log_change(queue, number);
 
     if (was_empty)
         list_class(queue, number);
@@ -105,13 +130,14 @@ void queue_remove(struct queue *queue, uint32_t ticket)
 
     class_queue->root = job_tree_remove(entries, class_queue->root, ticket);
     class_queue->job_count--;
+    log_change(queue, number);
 
     if (class_queue->job_count == 0) {
         unlist_class(queue, number);
         class_queue->first = NO_INDEX;
         class_queue->is_held = false;
     } else if (class_queue->first == ticket) {
-        set_first_job(queue, number, job_tree_first(entries, class_queue->root));
+        set_first_job(queue, number, entries[ticket].next);
     }
 }
 
@@ -124,11 +150,13 @@ void queue_update_class(struct queue *queue, uint32_t number, int64_t bias, int6
         class_queue->is_held = is_held;
         list_class(queue, number);
         array_push(&queue->changed, number);
+        queue->hold_changes++;
     }
 
     class_queue->bias = bias;
     class_queue->ceiling = ceiling;
     set_first_job(queue, number, class_queue->first);
+    log_change(queue, number);
 }
 
 static bool is_within(struct cpu_gpu_count needed, struct cpu_gpu_count free)
@@ -156,8 +184,7 @@ void queue_list_classes_within(const struct queue *queue, struct cpu_gpu_count f
     for (size_t index = 0; index < queue->changed.count; index++) {
         uint32_t number = queue->changed.items[index];
         const struct class_queue *class_queue = &queue->classes.items[number];
-        bool is_active = class_queue->job_count > 0 && !class_queue->is_held;
-        if (is_active && is_within(class_queue->shape->min_total, free))
+        if (class_is_active(class_queue) && is_within(class_queue->shape->min_total, free))
             array_push(list, number);
     }
 }

@@ -25,6 +25,12 @@ struct class_queue {
     int64_t bias;
     int64_t ceiling;
     bool is_held;
+    bool is_watched; // it is in the queue's `refreshed.watched`
+
+    // Its place in the queue's log of changes.
+    uint64_t changed_at;     // 0 if it never has
+    uint32_t changed_before; // the class whose last change came before its own; or NO_INDEX
+    uint32_t changed_after;
 };
 
 // A class that has waiting jobs. The totals that each of them needs are repeated here, because they
@@ -36,6 +42,16 @@ struct listed_class {
 
 typedef ARRAY(struct listed_class) class_list;
 typedef ARRAY(uint32_t) number_list;
+
+// What core/queue_refresh.c last saw.
+struct queue_refresh {
+    uint64_t as_of; // a position in the queue's log
+    uint64_t order_version;
+    uint64_t node_state_changes;
+    int64_t floor;
+    number_list watched; // the classes that a quota or a throttle may hold
+    number_list scratch;
+};
 
 struct queue {
     ARRAY(struct queue_entry) entries; // by ticket; a job keeps its entry while it runs
@@ -49,7 +65,16 @@ struct queue {
     struct heap first_jobs; // the active classes, by the rank of their first job
     number_list changed;    // the classes that gained a job or lost a hold, since the last pass
     int64_t floor;
+    int64_t lowest_key; // no waiting job has a lower one
     uint64_t submissions;
+    uint64_t hold_changes; // how often a class has been held or released
+
+    // The log: the classes in order of their last change, to their jobs, their rank or their hold.
+    // A cache remembers `log_end`, and later catches up with queue_changed_since.
+    uint64_t log_end; // counts the changes
+    uint32_t last_changed;
+
+    struct queue_refresh refreshed;
 };
 
 // The queue borrows the shape, which must have its class. `bias` counts only if the class is new.
@@ -74,6 +99,31 @@ void queue_list_classes_within(const struct queue *queue, struct cpu_gpu_count f
 
 // Ends the process unless the lists and the heap agree with the trees.
 void queue_check(const struct queue *queue);
+
+// Goes once through each class that has changed since some position of the log, the latest first.
+// The queue must not change meanwhile.
+//
+//     uint32_t number = NO_INDEX;
+//     while (queue_changed_since(queue, cache->as_of, &number))
+//         update(cache, number);
+//     cache->as_of = queue->log_end;
+static inline bool queue_changed_since(const struct queue *queue, uint64_t position,
+                                       uint32_t *number)
+{
+    if (position == queue->log_end)
+        return false;
+
+    if (*number == NO_INDEX)
+        *number = queue->last_changed;
+    else
+        *number = queue->classes.items[*number].changed_before;
+    return *number != NO_INDEX && queue->classes.items[*number].changed_at > position;
+}
+
+static inline bool class_is_active(const struct class_queue *class_queue)
+{
+    return class_queue->job_count > 0 && !class_queue->is_held;
+}
 
 // The class whose first job is the first of the whole queue; NULL if no class is active.
 static inline const struct class_queue *queue_first_class(const struct queue *queue)

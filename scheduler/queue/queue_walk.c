@@ -34,7 +34,7 @@ void queue_walk_continue_smaller(struct queue_walk *walk, uint32_t ticket)
 {
     const struct queue *queue = walk->queue;
     uint32_t root = queue_class_of(queue, ticket)->root;
-    struct job_filter smaller = {.memory_below = queue->entries.items[ticket].memory};
+    struct job_filter smaller = {.size_below = queue->entries.items[ticket].size};
     queue_walk_add(walk, job_tree_find(queue->entries.items, root, &smaller));
 }
 

@@ -33,6 +33,13 @@ static inline uint32_t queue_walk_next(struct queue_walk *walk)
     return heap_pop(&walk->next_jobs).item;
 }
 
+// Whether this job would be the next, if it were added.
+static inline bool queue_walk_is_before_all(const struct queue_walk *walk, uint32_t ticket)
+{
+    return queue_walk_is_done(walk) ||
+           queue_precedes(walk->queue, ticket, heap_top(&walk->next_jobs)->item);
+}
+
 // Goes on to the next job of this job's class.
 void queue_walk_continue_class(struct queue_walk *walk, uint32_t ticket);
 

@@ -330,21 +330,21 @@ static size_t expect_subtree(const struct queue_entry *entries, uint32_t root)
 
     const struct queue_entry *entry = &entries[root];
     int64_t min_limit = entry->limit;
-    int64_t min_memory = entry->memory;
+    int64_t min_size = entry->size;
     if (entry->left != NO_INDEX) {
         const struct queue_entry *left = &entries[entry->left];
         assert_false(entry_precedes(entry, left));
         min_limit = min_i64(min_limit, left->min_limit);
-        min_memory = min_i64(min_memory, left->min_memory);
+        min_size = min_i64(min_size, left->min_size);
     }
     if (entry->right != NO_INDEX) {
         const struct queue_entry *right = &entries[entry->right];
         assert_true(entry_precedes(entry, right));
         min_limit = min_i64(min_limit, right->min_limit);
-        min_memory = min_i64(min_memory, right->min_memory);
+        min_size = min_i64(min_size, right->min_size);
     }
     assert_int_equal(entry->min_limit, min_limit);
-    assert_int_equal(entry->min_memory, min_memory);
+    assert_int_equal(entry->min_size, min_size);
 
     return 1 + expect_subtree(entries, entry->left) + expect_subtree(entries, entry->right);
 }
@@ -372,7 +372,7 @@ TEST(a_job_tree_knows_the_minima_of_each_subtree)
             entries[job] = (struct queue_entry){.sequence = step};
             entries[job].key = (int64_t)random_below(&rng, 5);
             entries[job].limit = (int64_t)random_below(&rng, distinct);
-            entries[job].memory = (int64_t)random_below(&rng, distinct);
+            entries[job].size = (int64_t)random_below(&rng, distinct);
             root = job_tree_insert(entries, root, job);
             count++;
         }
