@@ -80,6 +80,32 @@ struct size_bounds {
     int64_t enough;    // there are enough CPUs for this size
 };
 
+static bool has_slot_with_cpus(const struct node_avail *avail, struct shape *task, int64_t cpus)
+{
+    task->cpus = cpus;
+    return avail_slots_up_to(avail, task, 1) > 0;
+}
+
+// For a job of one task, one look at the nodes finds the very bound. It changes the task's CPUs.
+static void find_most_cpus(struct size_bounds *bounds, struct shape *task)
+{
+    for (uint32_t node = 0; node < bounds->view->count; node++) {
+        const struct node_avail *avail = view_node(bounds->view, node);
+        int64_t high = min_i64(avail->cpus, bounds->too_large - 1);
+        if (high <= bounds->enough || !has_slot_with_cpus(avail, task, bounds->enough + 1))
+            continue;
+
+        // A layout may round the CPUs up, so that fewer fit than are free.
+        for (int64_t tried = high; bounds->enough < high; tried = (bounds->enough + high + 1) / 2) {
+            if (has_slot_with_cpus(avail, task, tried))
+                bounds->enough = tried;
+            else
+                high = tried - 1;
+        }
+    }
+    bounds->too_large = bounds->enough + 1;
+}
+
 // Learns from a class that has no job to start, by trying its shape without any memory.
 static void narrow(struct pass *pass, struct size_bounds *bounds, const struct shape *shape)
 {
@@ -89,7 +115,9 @@ static void narrow(struct pass *pass, struct size_bounds *bounds, const struct s
 
     struct shape without_memory = shape_copy_part(shape);
     without_memory.memory = 0;
-    if (fit_scan(pass->fitter, &without_memory, bounds->view))
+    if (shape->tasks == 1 && shape->cpus != WHOLE)
+        find_most_cpus(bounds, &without_memory);
+    else if (fit_scan(pass->fitter, &without_memory, bounds->view))
         bounds->enough = size;
     else
         bounds->too_large = size;
@@ -100,7 +128,7 @@ static struct size_bounds bounds_by_totals(const struct avail_view *view, const 
     // Only where the tasks differ in number can the classes of a series differ in GPUs.
     bool lacks_gpus = shape->cpus != WHOLE && shape->min_total.gpus > view->gpus;
     return (struct size_bounds){
-        .view = view, .too_large = lacks_gpus ? 0 : view->cpus + 1, .enough = -1};
+        .view = view, .too_large = lacks_gpus ? 0 : view->cpus + 1, .enough = 0};
 }
 
 // Returns the series' first job that fits, if that comes before `best`; else `best`.
