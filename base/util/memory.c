@@ -1,6 +1,5 @@
 #include "base/util/memory.h"
 
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -50,15 +49,6 @@ void *memory_resize(void *block, size_t count, size_t size)
     if (count * size >= HUGE_PAGE_SIZE / 2)
         advise_huge_pages(resized, count * size);
     return resized;
-}
-
-void memory_prefer_reuse(void)
-{
-#ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 16 * HUGE_PAGE_SIZE);
-    mallopt(M_TRIM_THRESHOLD, 64 * HUGE_PAGE_SIZE);
-    mallopt(M_TOP_PAD, 2 * HUGE_PAGE_SIZE);
-#endif
 }
 
 char *memory_text(const char *text)

@@ -22,10 +22,6 @@ void *memory_checked(void *block) __attribute__((returns_nonnull));
 // Ends the process, for a library that reports in some other way that it has run out of memory.
 _Noreturn void memory_exhausted(void);
 
-// Makes malloc keep freed blocks for reuse, rather than return them to the system and fault them in
-// again. A program calls this once, at its start.
-void memory_prefer_reuse(void);
-
 // Aborts unless the condition holds. It stays on in release builds, because a wrong answer costs
 // more than a crash. It is for the program's own mistakes, never for the user's input.
 #define INVARIANT(holds) ((holds) ? (void)0 : invariant_broken(#holds, __func__))

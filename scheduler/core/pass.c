@@ -2,6 +2,7 @@
 #include "scheduler/core/pass.h"
 
 #include "base/util/memory.h"
+#include "scheduler/core/preempt_rights.h"
 #include "scheduler/core/state.h"
 
 bool pass_is_within_quotas(const struct pass *pass, struct shape *shape)
@@ -58,6 +59,12 @@ bool pass_backfill(struct pass *pass)
     if (!rule->start_jobs)
         return false;
     return rule->start_jobs(pass, pass->scheduler->backfill_state);
+}
+
+bool pass_backfill_preempts(const struct pass *pass)
+{
+    return pass->rules->backfill->is_slurm_backfill && policy_preempts(pass->policy) &&
+           !preempts_by(pass->policy, PREEMPT_BY_PRIORITY);
 }
 
 void pass_prepare_order(struct pass *pass)

@@ -46,6 +46,9 @@ bool pass_preempt(struct pass *pass, uint32_t ticket);
 // Calls the backfill rule's `start_jobs`, and returns what that does.
 bool pass_backfill(struct pass *pass);
 
+// Whether the backfill rule lets jobs preempt, as Slurm's does by QOS and by partition.
+bool pass_backfill_preempts(const struct pass *pass);
+
 // Lets the order rule prepare. A cycle calls it before it begins to serve the queue.
 void pass_prepare_order(struct pass *pass);
 

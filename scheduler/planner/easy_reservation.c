@@ -63,7 +63,11 @@ static int64_t release_until(struct easy_reservation *reservation, struct candid
     for (; next < releases->count && releases->items[next].planned_end <= time; next++)
         avail_release(later, releases->items[next].alloc);
     candidate->released = next;
-    candidate->slots_then = avail_slots(later, reservation->shape);
+
+    int64_t slots = avail_slots(later, reservation->shape);
+    switch_slots_add(&reservation->planner.switch_slots, candidate->node,
+                     slots - candidate->slots_then);
+    candidate->slots_then = slots;
 
     if (next == releases->count)
         return NEVER;
@@ -119,7 +123,7 @@ static bool fits_candidates(struct easy_reservation *reservation, int64_t slots)
         return true;
     if (reservation->candidates.count < (size_t)shape->min_nodes)
         return false;
-    return collect_gang(reservation);
+    return switch_slots_suffice(&reservation->planner.switch_slots) && collect_gang(reservation);
 }
 
 // The next time at which a node gains its first slot, or a job ends on a candidate.
@@ -134,6 +138,7 @@ static int64_t find_shadow_time(struct easy_reservation *reservation)
 {
     struct heap *next_ends = &reservation->next_ends;
     heap_clear(next_ends);
+    switch_slots_begin(&reservation->planner.switch_slots, reservation->shape);
     forecast_open(&reservation->planner.forecasts, reservation->shape);
 
     int64_t slots = 0; // of all candidates

@@ -179,13 +179,11 @@ void plan_begin(struct plan *plan, int64_t now)
     }
 }
 
-bool plan_class_fits_now(struct plan *plan, uint32_t job_class)
+bool plan_fits_now(struct plan *plan, struct shape *shape)
 {
-    struct fitter *fitter = plan->planner.fitter;
-    struct shape *smallest = plan->queue->classes.items[job_class].shape->job_class->smallest;
-    if (!fits_monotonically(smallest))
-        plan_for_class(plan, job_class)->is_stale = true;
-    return shape_fits(fitter, smallest, &fitter->nodes->free);
+    if (!fits_monotonically(shape))
+        plan_for_class(plan, shape->job_class->number)->is_stale = true;
+    return shape_fits(plan->planner.fitter, shape, &plan->planner.profile.nodes->free);
 }
 
 // Whether the job is the next of those whose reservations were kept. If it should be and is not,
@@ -289,6 +287,20 @@ const struct avail_view *plan_take_turn(struct plan *plan, uint32_t ticket)
     }
     part->turns++;
     return NULL;
+}
+
+const struct avail_view *plan_unreserved_nodes(struct plan *plan, uint32_t ticket)
+{
+    uint32_t region = regions_find(&plan->regions, plan->queue->entries.items[ticket].job_class);
+    struct region_plan *part = &plan->by_region[region];
+    if (part->reserved >= part->turns) {
+        part->jobs.count = part->turns;
+        drop_reservations(plan, region);
+    }
+
+    while (part->reserved + 1 < part->turns)
+        reserve_next(plan, part);
+    return profile_close_reserved(&plan->planner.profile, queue_limit_of(plan->queue, ticket));
 }
 
 void plan_note_start(struct plan *plan, uint32_t ticket, const struct allocation *allocation,

@@ -31,7 +31,7 @@ struct region_plan {
     int64_t expires;                // from then on, time alone may have changed the plan
     uint64_t number;                // it gets a new one whenever it is dropped
     bool is_settled;                // none of its jobs can start
-    bool has_job_that_fits;         // the caller's, within a pass
+    bool has_candidate;             // a job that might start; the caller sets it in each pass
     bool is_stale;                  // it is dropped when the next pass begins
 };
 
@@ -70,13 +70,17 @@ static inline struct region_plan *plan_for_class(const struct plan *plan, uint32
     return &plan->by_region[regions_find(&plan->regions, job_class)];
 }
 
-// Whether some job of an active class fits in what is free now, whatever is reserved.
-bool plan_class_fits_now(struct plan *plan, uint32_t job_class);
+// Whether the shape of a waiting job fits in what is free now, whatever is reserved.
+bool plan_fits_now(struct plan *plan, struct shape *shape);
 
 // Gives a job its turn. If it can start now without delaying any that has had its turn before, this
 // returns the view in which it must start, and the caller calls plan_note_start next. Otherwise the
 // job joins the plan, and the result is NULL.
 const struct avail_view *plan_take_turn(struct plan *plan, uint32_t ticket);
+
+// A view that closes each node which an earlier job has reserved within this one's limit. The job
+// must be the last to have had its turn, and must have joined the plan.
+const struct avail_view *plan_unreserved_nodes(struct plan *plan, uint32_t ticket);
 
 void plan_note_start(struct plan *plan, uint32_t ticket, const struct allocation *allocation,
                      int64_t planned_end);

@@ -24,6 +24,7 @@ void planner_free(struct planner *planner)
     array_free(&planner->with_slots);
     heap_free(&planner->next_steps);
     heap_free(&planner->preference);
+    switch_slots_free(&planner->switch_slots);
     gang_free(&planner->gang);
     allocation_free(&planner->found);
 }
@@ -53,6 +54,8 @@ static int64_t advance_cursor(struct planner *planner, uint32_t index, const str
         array_push(&planner->with_slots, index);
         cursor->is_listed = true;
     }
+
+    switch_slots_add(&planner->switch_slots, cursor->node, cursor->slots - slots_before);
     return cursor->slots - slots_before;
 }
 
@@ -89,9 +92,10 @@ static int64_t keep_lasting_slots(struct planner *planner, const struct shape *s
         const struct node_avail *least =
             profile_show_window(profile, cursor->node, cursor->step, end);
 
-        slots -= cursor->slots;
-        cursor->slots = avail_slots(least, shape);
-        slots += cursor->slots;
+        int64_t change = avail_slots(least, shape) - cursor->slots;
+        cursor->slots += change;
+        slots += change;
+        switch_slots_add(&planner->switch_slots, cursor->node, change);
 
         if (cursor->slots <= 0) {
             cursor->is_listed = false;
@@ -127,6 +131,11 @@ static bool choose_nodes(struct planner *planner, const struct shape *shape)
     return false;
 }
 
+static bool has_enough_slots(struct planner *planner, const struct shape *shape, int64_t slots)
+{
+    return slots >= shape->tasks && switch_slots_suffice(&planner->switch_slots);
+}
+
 // The first time before `horizon` at which this one alternative fits, with its allocation in
 // `found`. If there is none, `found` is left as it was, and the result is a time from `horizon` on
 // before which the job does not fit.
@@ -137,6 +146,7 @@ static int64_t search_by_forecast(struct planner *planner, const struct shape *s
     heap_clear(&planner->next_steps);
     planner->cursors.count = 0;
     planner->with_slots.count = 0;
+    switch_slots_begin(&planner->switch_slots, shape);
 
     int64_t slots = 0;
     while (true) {
@@ -147,11 +157,11 @@ static int64_t search_by_forecast(struct planner *planner, const struct shape *s
             return time;
 
         slots += advance_search(planner, shape, time);
-        if (slots < shape->tasks)
+        if (!has_enough_slots(planner, shape, slots))
             continue;
 
         slots = keep_lasting_slots(planner, shape, time + duration, slots);
-        if (slots >= shape->tasks && choose_nodes(planner, shape))
+        if (has_enough_slots(planner, shape, slots) && choose_nodes(planner, shape))
             return time;
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scheduler/nodes/fit.h"
+#include "scheduler/nodes/switch_slots.h"
 #include "scheduler/planner/forecast.h"
 #include "scheduler/planner/one_node_search.h"
 #include "scheduler/planner/profile.h"
@@ -33,9 +34,10 @@ struct planner {
     // Scratch for one search.
     struct one_node_search one_node;
     ARRAY(struct node_cursor) cursors;
-    ARRAY(uint32_t) with_slots; // the cursors that may have slots
-    struct heap next_steps;     // of cursors, by when their next step begins
-    struct heap preference;     // of cursors, in the order in which the job takes nodes
+    ARRAY(uint32_t) with_slots;       // the cursors that may have slots
+    struct heap next_steps;           // of cursors, by when their next step begins
+    struct heap preference;           // of cursors, in the order in which the job takes nodes
+    struct switch_slots switch_slots; // of the cursors
     struct gang gang;
 
     // The last reservation.

@@ -160,6 +160,8 @@ void profile_reserve(struct profile *profile, const struct allocation *allocatio
         struct timeline *timeline = &profile->timelines[alloc->node];
         if (!timeline->has_reservation)
             array_push(&pool_of(profile, alloc->node)->reserved, alloc->node);
+        if (!timeline->has_reservation || from < timeline->reserved_from)
+            timeline->reserved_from = from;
         timeline->has_reservation = true;
     }
 }
@@ -214,6 +216,20 @@ const struct avail_view *profile_view(struct profile *profile, const struct shap
             uint32_t node = part->reserved.items[index];
             if (shows_all || avail_slots_up_to(&profile->nodes->avail[node], shape, 1) > 0)
                 profile_show_window(profile, node, 0, profile->now + duration);
+        }
+    }
+    return &profile->overlay.view;
+}
+
+const struct avail_view *profile_close_reserved(struct profile *profile, int64_t duration)
+{
+    overlay_begin(&profile->overlay, &profile->nodes->free);
+    for (size_t pool = 0; pool < profile->pool_count; pool++) {
+        const struct pool_profile *part = &profile->pools[pool];
+        for (size_t index = 0; index < part->reserved.count; index++) {
+            uint32_t node = part->reserved.items[index];
+            if (profile->timelines[node].reserved_from < profile->now + duration)
+                overlay_close(&profile->overlay, node);
         }
     }
     return &profile->overlay.view;

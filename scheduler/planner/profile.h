@@ -30,7 +30,8 @@ enum { KNOWN_STARTS = 2 };
 
 // The steps are in order of time. The first covers the present, and the last never ends.
 struct timeline {
-    bool has_reservation; // without one, what is free only grows from step to step
+    int64_t reserved_from; // its first reservation's beginning, if it has one
+    bool has_reservation;  // without one, what is free only grows from step to step
     uint32_t changes;
     struct known_start known[KNOWN_STARTS]; // the latest first; see one_node_search.c
 
@@ -85,6 +86,10 @@ void profile_note_start(struct profile *profile, const struct allocation *alloca
 // It is valid until the next call on the profile.
 const struct avail_view *profile_view(struct profile *profile, const struct shape *shape,
                                       int64_t duration);
+
+// What is free now, but with each node closed that has a reservation within `duration`. It is valid
+// until the next call on the profile.
+const struct avail_view *profile_close_reserved(struct profile *profile, int64_t duration);
 
 // For searches.
 

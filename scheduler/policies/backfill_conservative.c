@@ -4,7 +4,7 @@
 //
 // Slurm's backfill (`whole-node`) is the same method, with coarser reservations.
 #include "base/util/memory.h"
-#include "scheduler/core/pass.h"
+#include "scheduler/core/preempt.h"
 #include "scheduler/planner/backfill_depth.h"
 #include "scheduler/planner/plan.h"
 #include "scheduler/policies/builtin_rules.h"
@@ -12,6 +12,7 @@
 struct conservative_backfill {
     struct plan plan;
     struct backfill_depth listed;
+    bool preempts;
 };
 
 static struct region_plan *region_of_group(struct conservative_backfill *backfill, uint32_t group)
@@ -19,13 +20,26 @@ static struct region_plan *region_of_group(struct conservative_backfill *backfil
     return plan_for_class(&backfill->plan, backfill->listed.order.groups.items[group].root);
 }
 
+// Whether it may do so depends on the age of the running jobs, so its region is never left settled.
+static bool might_preempt(struct pass *pass, struct conservative_backfill *backfill,
+                          struct shape *shape)
+{
+    if (!backfill->preempts || !pass_might_preempt(pass, shape))
+        return false;
+
+    plan_for_class(&backfill->plan, shape->job_class->number)->is_stale = true;
+    return true;
+}
+
 // A class that is deeper in its group than the depth has no job that is listed.
-static bool group_has_job_that_fits(struct conservative_backfill *backfill, uint32_t group)
+static bool group_has_candidate(struct pass *pass, struct conservative_backfill *backfill,
+                                uint32_t group)
 {
     const struct class_order *order = &backfill->listed.order;
     uint32_t number = class_order_first(order, group);
     for (int64_t count = 0; count < backfill->listed.depth && number != NO_INDEX; count++) {
-        if (plan_class_fits_now(&backfill->plan, number))
+        struct shape *smallest = pass->queue->classes.items[number].shape->job_class->smallest;
+        if (plan_fits_now(&backfill->plan, smallest) || might_preempt(pass, backfill, smallest))
             return true;
         number = order->entries.items[number].next;
     }
@@ -42,15 +56,15 @@ static bool choose_regions(struct pass *pass, struct conservative_backfill *back
         class_order_check(order, pass->queue);
 
     for (size_t index = 0; index < order->occupied.count; index++)
-        region_of_group(backfill, order->occupied.items[index])->has_job_that_fits = false;
+        region_of_group(backfill, order->occupied.items[index])->has_candidate = false;
 
     bool wants_some = false;
     for (size_t index = 0; index < order->occupied.count; index++) {
         uint32_t group = order->occupied.items[index];
         struct region_plan *region = region_of_group(backfill, group);
-        if (!region->is_settled && !region->has_job_that_fits)
-            region->has_job_that_fits = group_has_job_that_fits(backfill, group);
-        wants_some |= region->has_job_that_fits;
+        if (!region->is_settled && !region->has_candidate)
+            region->has_candidate = group_has_candidate(pass, backfill, group);
+        wants_some |= region->has_candidate;
     }
 
     // Where a start can change the order, it may bring any region's jobs within the depth. Those
@@ -60,8 +74,8 @@ static bool choose_regions(struct pass *pass, struct conservative_backfill *back
     for (size_t index = 0; index < order->occupied.count; index++) {
         uint32_t group = order->occupied.items[index];
         struct region_plan *region = region_of_group(backfill, group);
-        backfill->listed.groups.items[group].is_wanted = region->has_job_that_fits || wants_all;
-        region->is_settled = !region->has_job_that_fits;
+        backfill->listed.groups.items[group].is_wanted = region->has_candidate || wants_all;
+        region->is_settled = !region->has_candidate;
     }
     return wants_some || wants_all;
 }
@@ -78,6 +92,23 @@ static bool start_holds_others(struct pass *pass, uint32_t ticket)
     return pass->queue->hold_changes != changes_before;
 }
 
+// Lets the job that has just had its turn preempt, on the nodes that no earlier job has reserved.
+// `failed` is the last job that could not, or NO_INDEX.
+static bool preempt_in_turn(struct pass *pass, struct conservative_backfill *backfill,
+                            uint32_t ticket, uint32_t *failed)
+{
+    const struct queue *queue = pass->queue;
+    struct shape *shape = queue_shape_of(queue, ticket);
+    if (*failed != NO_INDEX && queue_shape_of(queue, *failed) == shape &&
+        queue_limit_of(queue, *failed) <= queue_limit_of(queue, ticket))
+        return false;
+    if (!might_preempt(pass, backfill, shape))
+        return false;
+
+    *failed = ticket;
+    return pass_preempt_in(pass, ticket, plan_unreserved_nodes(&backfill->plan, ticket));
+}
+
 enum turns_result {
     NONE_STARTED,
     SOME_STARTED,
@@ -88,12 +119,16 @@ static enum turns_result give_turns(struct pass *pass, struct conservative_backf
 {
     const number_list *jobs = &backfill->listed.jobs;
     enum turns_result result = NONE_STARTED;
+    uint32_t failed_preemptor = NO_INDEX;
 
     for (size_t index = 0; index < jobs->count; index++) {
         uint32_t ticket = jobs->items[index];
         const struct avail_view *view = plan_take_turn(&backfill->plan, ticket);
-        if (!view)
+        if (!view) {
+            if (backfill->preempts && preempt_in_turn(pass, backfill, ticket, &failed_preemptor))
+                return MUST_BEGIN_AGAIN;
             continue;
+        }
 
         int64_t planned_end = pass->now + queue_limit_of(pass->queue, ticket);
         plan_note_start(&backfill->plan, ticket, pass_start(pass, ticket, view), planned_end);
@@ -135,6 +170,7 @@ static struct conservative_backfill *
 create(struct pass *pass, struct reservation_precision precision, int64_t depth, bool is_by_group)
 {
     struct conservative_backfill *backfill = memory_zeroed(1, sizeof *backfill);
+    backfill->preempts = pass_backfill_preempts(pass);
     plan_init(&backfill->plan, pass->fitter, pass->queue, precision);
     backfill_depth_init(&backfill->listed, pass->queue, pass->nodes, depth, is_by_group);
     return backfill;

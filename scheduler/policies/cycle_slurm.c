@@ -3,6 +3,7 @@
 //
 // Neither runs while nothing has changed, so an idle year costs nothing.
 #include "base/util/memory.h"
+#include "scheduler/core/preempt.h"
 #include "scheduler/policies/builtin_rules.h"
 #include "scheduler/policies/cycle_open_nodes.h"
 #include "scheduler/policies/serve_queue.h"
@@ -55,7 +56,7 @@ static bool start_on_open_nodes(struct pass *pass, struct slurm_cycle *cycle, ui
         queue_walk_continue_class(&cycle->walk, ticket);
         return true;
     }
-    if (cycle->open_nodes.open_count < pass->nodes->count || !pass_preempt(pass, ticket))
+    if (!pass_preempt_in(pass, ticket, view))
         return false;
 
     // The evicted jobs may have joined the queue.
@@ -67,6 +68,7 @@ static bool start_on_open_nodes(struct pass *pass, struct slurm_cycle *cycle, ui
 static bool run_main_pass(struct pass *pass, struct slurm_cycle *cycle, int64_t depth)
 {
     pass_prepare_order(pass);
+    serve_claims(pass, &cycle->walk);
     begin_main_pass(pass, cycle);
 
     size_t starts_before = pass_start_count(pass);
@@ -168,6 +170,10 @@ static void run(struct pass *pass, void *state)
 
     // Preemption may have asked for a pass of its own, and that is a main pass.
     timers->main_at = min_i64(timers->main_at, pass_next_time(pass));
+    if (pass_next_time(pass) != NEVER && pass_backfill_preempts(pass))
+        timers->backfill_at =
+            min_i64(timers->backfill_at, round_up(pass_next_time(pass), backfill_period(pass)));
+
     int64_t next = min_i64(timers->main_at, timers->backfill_at);
     pass_set_next_time(pass, max_i64(next, pass->now + 1));
 }
