@@ -70,11 +70,13 @@ bool audit_may_reject(const struct audit_admission *admission, size_t job)
     if (admission->may_be_full[job] || audit_must_reject(admission, job))
         return true;
 
-    bool insists_on_switches = reference_switch_wait(auditor->config->policy, request) == NEVER;
+    // A job may wait for few switches for ever, or until its reservation is over.
+    bool has_reservations = auditor->config->cluster->reservation_count > 0;
+    int64_t switch_wait = reference_switch_wait(auditor->config->policy, request);
+    bool insists_on_switches = switch_wait == NEVER || (switch_wait > 0 && has_reservations);
     if (!audit_fit_is_exact(auditor, request) || insists_on_switches)
         return true;
     if (limits_may_rule_out(auditor, job))
         return true;
-    return auditor->config->cluster->reservation_count > 0 &&
-           reservations_may_rule_out(auditor, job);
+    return has_reservations && reservations_may_rule_out(auditor, job);
 }

@@ -52,4 +52,5 @@ const char *const AUDIT_FAULT_TEXTS[AUDIT_FAULT_COUNT] = {
     [AUDIT_OVER_LICENCES] = "holds licences that were not free for it",
     [AUDIT_STARTED_WHILE_HELD] = "started before its dependency, hold or requeue delay allowed",
     [AUDIT_WRONG_PREEMPT_MODE] = "was not resumed, requeued or cancelled as its terms say",
+    [AUDIT_LEFT_WAITING] = "was left waiting for ever, although nothing held it",
 };

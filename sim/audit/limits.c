@@ -6,6 +6,7 @@
 struct audit_counter {
     wide_int held;
     wide_int held_until; // each running job's amount, times its planned end
+    int64_t brief_until; // just after the last attempt of no length that counted here
 };
 
 struct audit_limits {
@@ -146,6 +147,7 @@ static int64_t count_nodes(const struct auditor *auditor, uint32_t counter,
     return gained;
 }
 
+// With `model` NULL, all of them.
 static int64_t gpus_of_model(const struct auditor *auditor, const struct attempt *attempt,
                              const char *model)
 {
@@ -154,20 +156,20 @@ static int64_t gpus_of_model(const struct auditor *auditor, const struct attempt
         const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
         for (size_t place = 0; place < alloc->device_count; place++) {
             struct device_alloc held = auditor_device_alloc(auditor, alloc, place);
-            if (reference_device_is(auditor_pool(auditor, alloc->node), held.device, model))
+            if (!model ||
+                reference_device_is(auditor_pool(auditor, alloc->node), held.device, model))
                 gpus += held.amount;
         }
     }
     return gpus;
 }
 
-// A job that asks for any GPUs counts towards a limit on one model with those that it is given.
+// A running job counts towards a limit on GPUs with those that it was given.
 static int64_t amount_held(const struct auditor *auditor, const struct audit_charge *charge,
                            const struct attempt *attempt)
 {
     const struct limit *limit = charge->limit;
-    if (limit && limit->tres.kind == TRES_GPUS && limit->tres.name &&
-        limit->scope != LIMIT_GUARANTEE)
+    if (limit && limit->tres.kind == TRES_GPUS && limit->scope != LIMIT_GUARANTEE)
         return gpus_of_model(auditor, attempt, limit->tres.name);
     return charge->amount;
 }
@@ -256,7 +258,7 @@ static struct audit_hold hold_under(const struct auditor *auditor, const struct 
     return hold;
 }
 
-static bool has_charge(const struct audit_terms *terms, const struct audit_charge *charge)
+bool audit_terms_have(const struct audit_terms *terms, const struct audit_charge *charge)
 {
     for (size_t index = 0; index < terms->charge_count; index++)
         if (memcmp(&terms->charges[index], charge, sizeof *charge) == 0)
@@ -269,7 +271,7 @@ struct audit_hold audit_hold_of(const struct auditor *auditor, size_t job, int64
     const struct audit_claim *claim = audit_claim_of(auditor, job);
     struct audit_hold hold = hold_under(auditor, claim->parts[0], job, now);
     for (size_t part = 1; part < claim->part_count; part++) {
-        if (hold.charge && has_charge(claim->parts[part], hold.charge))
+        if (hold.charge && audit_terms_have(claim->parts[part], hold.charge))
             continue;
 
         struct audit_hold other = hold_under(auditor, claim->parts[part], job, now);
@@ -297,7 +299,7 @@ static bool asks_too_much_of_a_node(const struct auditor *auditor,
 static bool acquire_charge(const struct auditor *auditor, const struct audit_charge *charge,
                            const struct attempt *attempt)
 {
-    const struct audit_counter *counter = &auditor->limits->counters[charge->counter];
+    struct audit_counter *counter = &auditor->limits->counters[charge->counter];
     wide_int held_before = counter->held;
     bool is_over = audit_charge_holds(auditor, charge, attempt->job, attempt->start);
     if (charge->measure == MEASURE_SUPPLY)
@@ -309,6 +311,12 @@ static bool acquire_charge(const struct auditor *auditor, const struct audit_cha
     count(auditor, charge, attempt, 1);
     if (charge->measure == MEASURE_NODES || charge->measure == MEASURE_JOB_NODES)
         is_over = counter->held > held_before && counter->held > charge->most;
+
+    // An attempt of no length has been released already, but its nodes may not have been new then.
+    if (charge->measure == MEASURE_NODES && attempt->start < counter->brief_until)
+        is_over = false;
+    if (attempt->start == attempt->end)
+        counter->brief_until = attempt->end + 1;
     if (charge->measure == MEASURE_JOB_NODES)
         count(auditor, charge, attempt, -1);
     return is_over;

@@ -26,6 +26,8 @@ const struct audit_terms *audit_terms_of_attempt(const struct auditor *auditor,
 // Whether the job counts towards any limit.
 bool audit_has_limits(const struct auditor *auditor, size_t job);
 
+bool audit_terms_have(const struct audit_terms *terms, const struct audit_charge *charge);
+
 // Whether the job could start under these terms if no other job ran.
 bool audit_terms_admit(const struct auditor *auditor, const struct audit_terms *terms, size_t job);
 

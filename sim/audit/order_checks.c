@@ -128,6 +128,19 @@ struct instant_summary {
     bool has_held_jobs_ahead; // whose limits the instant's starts count towards
 };
 
+// A job that starts in the same instant may have been the first in the queue before that.
+static bool may_have_gone_ahead(const struct auditor *auditor, struct replay_instant instant,
+                                uint32_t job, uint32_t first)
+{
+    bool may = audit_may_go_ahead(auditor, job, first);
+    if (auditor->config->policy->preemption.basis == PREEMPT_BY_PRIORITY)
+        return may;
+
+    for (const struct replay_event *event = instant.begin; event < instant.end && !may; event++)
+        may = replay_event_is_start(event) && audit_may_go_ahead(auditor, job, event->job);
+    return may;
+}
+
 // Also lists the attempts that passed the first job, and still run, in the replay's `backfilled`.
 static struct instant_summary summarise(struct audit_replay *replay, struct replay_instant instant,
                                         uint32_t first)
@@ -149,7 +162,8 @@ static struct instant_summary summarise(struct audit_replay *replay, struct repl
         summary.has_held_jobs_ahead |= audit_queue_is_held_ahead(replay->queue, first, attempt);
         if (audit_queue_precedes(replay->queue, first, event->job)) {
             summary.last_backfilled = event;
-            summary.had_privileged_start |= audit_may_go_ahead(auditor, event->job, first);
+            summary.had_privileged_start |=
+                may_have_gone_ahead(auditor, instant, event->job, first);
             if (event->kind == REPLAY_START)
                 array_push(&replay->backfilled, (uint32_t)event->subject);
         }

@@ -2,10 +2,12 @@
 // applies all the events of an instant, and only then asks whether they can be explained.
 #include "sim/audit/replay.h"
 
+#include "sim/audit/holds.h"
 #include "sim/audit/interruption_checks.h"
 #include "sim/audit/limits.h"
 #include "sim/audit/order_checks.h"
 #include "sim/audit/place_checks.h"
+#include "sim/audit/reference.h"
 #include "sim/audit/sharing_checks.h"
 
 // Between two events, the queue is checked at no more than so many changes of reservations, since
@@ -229,6 +231,32 @@ static void check_unfinished_work(struct auditor *auditor)
             audit_work_done(auditor, index, auditor->schedule->makespan);
 }
 
+// Whether a job could surely start on the cluster as the replay has left it, which is for good.
+static bool is_free_to_start(const struct auditor *auditor, uint32_t job)
+{
+    const struct request *request = auditor_request(auditor, job);
+    int64_t end = auditor->schedule->makespan;
+    if (audit_release_of(auditor, job).moment.time == NEVER ||
+        !audit_fit_is_exact(auditor, request))
+        return false;
+    if (reference_switch_wait(auditor->config->policy, request) == NEVER)
+        return false;
+
+    struct audit_hold hold = audit_hold_of(auditor, job, end);
+    bool reservations_change = audit_access_of(auditor, job, end)->until != NEVER;
+    return !hold.charge && !hold.is_possible && !reservations_change &&
+           audit_could_fit(auditor, job, end);
+}
+
+// Under any policy, a run that ends of itself leaves no job waiting that could run.
+static void check_stranded_jobs(struct auditor *auditor)
+{
+    const struct schedule *schedule = auditor->schedule;
+    for (uint32_t job = 0; job < schedule->submitted && !schedule->cut_off; job++)
+        if (schedule->states[job] == JOB_PENDING && is_free_to_start(auditor, job))
+            auditor_report(auditor, job, NEVER, AUDIT_LEFT_WAITING);
+}
+
 void audit_replay(struct auditor *auditor)
 {
     struct audit_replay replay = {
@@ -246,6 +274,7 @@ void audit_replay(struct auditor *auditor)
     }
     replay_reservation_changes(&replay, NEVER);
     check_unfinished_work(auditor);
+    check_stranded_jobs(auditor);
 
     array_free(&events);
     if (replay.queue)

@@ -209,11 +209,27 @@ static const struct audit_room *empty_room_if_allowed(const struct audit_view *v
     return audit_empty_room(view->auditor, node);
 }
 
+static bool leave_licences(const struct auditor *auditor, size_t job, int64_t time)
+{
+    const struct cluster *cluster = auditor->config->cluster;
+    const struct reservation *own = reference_reservation(cluster, own_name(auditor, job));
+    const struct resource *wanted = request_ext(auditor_request(auditor, job))->queue.licences;
+    for (; wanted && wanted->name; wanted++) {
+        if (own && reference_amount(own->licences, wanted->name) > 0)
+            continue;
+
+        int64_t withheld = audit_licences_withheld(auditor, job, time, wanted->name);
+        if (wanted->amount > reference_amount(cluster->licences, wanted->name) - withheld)
+            return false;
+    }
+    return true;
+}
+
 bool audit_reservations_leave_room(const struct auditor *auditor, size_t job, int64_t time)
 {
     struct audit_view view = audit_view_of_all(auditor, empty_room_if_allowed);
     view.access = audit_access_of(auditor, job, time);
-    return audit_fits(&view, auditor_request(auditor, job));
+    return leave_licences(auditor, job, time) && audit_fits(&view, auditor_request(auditor, job));
 }
 
 int64_t audit_licences_withheld(const struct auditor *auditor, size_t job, int64_t time,

@@ -23,7 +23,7 @@ const struct audit_access *audit_access_of(const struct auditor *auditor, size_t
 
 bool audit_access_allows(const struct audit_access *access, uint32_t node);
 
-// Whether the job would fit the nodes that reservations leave it, were they empty.
+// Whether the job would fit the nodes and licences that reservations leave it, were all free.
 bool audit_reservations_leave_room(const struct auditor *auditor, size_t job, int64_t time);
 
 // False if the job names a reservation that does not exist, or that it is not entitled to.

@@ -1,5 +1,6 @@
-// A job that ends at the instant of a submit may have ended before it or after. So the jobs are
-// counted twice: once with such jobs, to excuse a refusal, and once without, to find a fault.
+// A job that ends at the instant of a submit may have ended before it or after, and a job with
+// several partitions counts in just one of them. So the jobs are counted twice: wherever they may
+// count, to excuse a refusal, and where they surely do, to find a fault.
 #include "sim/audit/submit_checks.h"
 
 #include "base/util/heap.h"
@@ -7,29 +8,47 @@
 #include "sim/audit/limits.h"
 
 struct submit_count {
-    int64_t *held;    // by counter
-    struct heap ends; // of the jobs that are counted
+    bool is_upper_bound;
+    int64_t *held;                              // by counter
+    struct heap ends;                           // of the jobs that are counted
+    ARRAY(const struct audit_charge *) charges; // scratch space
 };
 
-// A job counts where its first alternative does.
-static const struct audit_terms *terms_of(const struct auditor *auditor, size_t job)
+// How many of the job's first alternatives have this charge.
+static size_t count_parts_with(const struct audit_claim *claim, size_t part_count,
+                               const struct audit_charge *charge)
 {
-    return audit_claim_of(auditor, job)->parts[0];
+    size_t count = 0;
+    for (size_t part = 0; part < part_count; part++)
+        count += audit_terms_have(claim->parts[part], charge);
+    return count;
+}
+
+// Lists in the count's `charges` the job's limits on submits, each once.
+static void list_charges(const struct auditor *auditor, struct submit_count *count, size_t job)
+{
+    const struct audit_claim *claim = audit_claim_of(auditor, job);
+    count->charges.count = 0;
+    for (size_t part = 0; part < claim->part_count; part++) {
+        for (size_t index = 0; index < claim->parts[part]->charge_count; index++) {
+            const struct audit_charge *charge = &claim->parts[part]->charges[index];
+            if (charge->measure != MEASURE_SUBMITTED || count_parts_with(claim, part, charge) > 0)
+                continue;
+            if (count->is_upper_bound ||
+                count_parts_with(claim, claim->part_count, charge) == claim->part_count)
+                array_push(&count->charges, charge);
+        }
+    }
 }
 
 // Returns whether the job counts towards any such limit.
 static bool add_job(const struct auditor *auditor, struct submit_count *count, size_t job,
                     int64_t copies)
 {
-    const struct audit_terms *terms = terms_of(auditor, job);
-    bool counts = false;
-    for (size_t index = 0; index < terms->charge_count; index++) {
-        if (terms->charges[index].measure == MEASURE_SUBMITTED) {
-            count->held[terms->charges[index].counter] += copies * WHOLE;
-            counts = true;
-        }
-    }
-    return counts;
+    list_charges(auditor, count, job);
+    for (size_t index = 0; index < count->charges.count; index++)
+        count->held[count->charges.items[index]->counter] += copies * WHOLE;
+    return count->charges.count > 0;
 }
 
 static void take_job(const struct auditor *auditor, struct submit_count *count, size_t job)
@@ -45,17 +64,28 @@ static void end_jobs_by(const struct auditor *auditor, struct submit_count *coun
 }
 
 // Whether so many jobs like this one would be too many.
-static bool is_full(const struct auditor *auditor, const struct submit_count *count, size_t job,
+static bool is_full(const struct auditor *auditor, struct submit_count *count, size_t job,
                     int64_t jobs)
 {
-    const struct audit_terms *terms = terms_of(auditor, job);
-    for (size_t index = 0; index < terms->charge_count; index++) {
-        const struct audit_charge *charge = &terms->charges[index];
-        if (charge->measure == MEASURE_SUBMITTED &&
-            count->held[charge->counter] + jobs * WHOLE > charge->most)
+    list_charges(auditor, count, job);
+    for (size_t index = 0; index < count->charges.count; index++) {
+        const struct audit_charge *charge = count->charges.items[index];
+        if (count->held[charge->counter] + jobs * WHOLE > charge->most)
             return true;
     }
     return false;
+}
+
+static struct submit_count count_create(struct auditor *auditor, bool is_upper_bound)
+{
+    int64_t *held = arena_zeroed(&auditor->arena, audit_counter_count(auditor), sizeof *held);
+    return (struct submit_count){.is_upper_bound = is_upper_bound, .held = held};
+}
+
+static void count_free(struct submit_count *count)
+{
+    heap_free(&count->ends);
+    array_free(&count->charges);
 }
 
 // An array is taken or refused as a whole, unless its tasks differ.
@@ -71,12 +101,9 @@ static size_t end_of_array(const struct auditor *auditor, size_t first)
 const bool *audit_submits(struct auditor *auditor)
 {
     const struct schedule *schedule = auditor->schedule;
-    struct arena *arena = &auditor->arena;
-    bool *may_be_full = arena_zeroed(arena, schedule->submitted, sizeof *may_be_full);
-    struct submit_count least = {
-        .held = arena_zeroed(arena, audit_counter_count(auditor), sizeof(int64_t))};
-    struct submit_count most = {
-        .held = arena_zeroed(arena, audit_counter_count(auditor), sizeof(int64_t))};
+    bool *may_be_full = arena_zeroed(&auditor->arena, schedule->submitted, sizeof *may_be_full);
+    struct submit_count least = count_create(auditor, false);
+    struct submit_count most = count_create(auditor, true);
 
     size_t array_end = 0;
     for (size_t job = 0; job < schedule->submitted; job++) {
@@ -104,7 +131,7 @@ const bool *audit_submits(struct auditor *auditor)
         }
     }
 
-    heap_free(&least.ends);
-    heap_free(&most.ends);
+    count_free(&least);
+    count_free(&most);
     return may_be_full;
 }

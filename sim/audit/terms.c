@@ -188,6 +188,10 @@ static bool counts_minutes(enum limit_scope scope)
 // Notes what a limit that decides says of the job by itself.
 static void judge_alone(struct draft *draft, const struct limit *limit, int64_t amount)
 {
+    // A job that takes whole nodes is given their GPUs, however few it asks for.
+    if (limit->tres.kind == TRES_GPUS && request_ext(draft->part)->layout.takes_node)
+        draft->is_narrowed = true;
+
     if (limit->tres.kind == TRES_TIME) {
         draft->max_time = min_i64(draft->max_time, limit->amount);
     } else if (counts_minutes(limit->scope)) {
@@ -239,6 +243,10 @@ static void add_limit(struct draft *draft, const struct limit *limit, bool decid
         decides = false;
     else if (limit->amount == UNLIMITED || draft->auditor->config->policy->accounts.ignores_limits)
         return;
+
+    // A job that the site is known to have taken is not refused for the number of submits.
+    if (limit->tres.kind == TRES_SUBMITTED && request_ext(draft->part)->queue.was_admitted)
+        decides = false;
 
     int64_t amount =
         as_amount(reference_tres(draft->part, draft->accounting.partition, limit->tres));

@@ -32,7 +32,7 @@ struct audit_terms {
     int64_t max_time;      // with a longer limit, the job could never start
     uint32_t charge_count; // of `charges`
     uint16_t is_too_large; // or too small: it could never start, whatever its limit
-    uint16_t is_narrowed;  // its limits on nodes, or for each node, rule out some placements
+    uint16_t is_narrowed;  // its limits rule out some placements
     struct audit_charge charges[];
 };
 

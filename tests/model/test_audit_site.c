@@ -231,6 +231,12 @@ TEST(a_job_waits_on_after_its_dependency_is_met)
     expect_fault(judged_with(CHAIN, "afterok:first", "after:first+1"), AUDIT_WAITS_BUT_FITS);
 }
 
+TEST(a_job_is_left_waiting_under_an_order_that_is_not_checked)
+{
+    const char *stranded = text_of("policy: slurm\n%s", replaced(CHAIN, "afterok", "afternotok"));
+    expect_fault(judged_with(stranded, "afternotok", "afterany"), AUDIT_LEFT_WAITING);
+}
+
 TEST(a_job_that_fails_is_said_to_complete)
 {
     expect_fault(judged_with(CHAIN, "third", "third, fails: true"), AUDIT_WRONG_STATE);
@@ -297,6 +303,7 @@ int main(void)
         SANDBOXED(a_job_starts_on_a_draining_node),
         SANDBOXED(a_job_starts_while_it_is_held),
         SANDBOXED(a_job_waits_on_after_its_dependency_is_met),
+        SANDBOXED(a_job_is_left_waiting_under_an_order_that_is_not_checked),
         SANDBOXED(a_job_that_fails_is_said_to_complete),
         SANDBOXED(a_job_is_preempted_without_the_right),
         SANDBOXED(a_victim_is_treated_against_its_terms),

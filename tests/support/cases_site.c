@@ -34,6 +34,9 @@ static void write_pool(const struct site *site, const char *name)
         CHOOSE(writer, ", nodes_per_rack: ", "", "1", "2");
         CHOOSE(writer, ", sockets: ", "", "2");
         CHOOSE(writer, ", memory: ", "", "16G");
+        CHOOSE(writer, ", sharing: ", "", "", "", "", "{oversubscribe: 2}");
+        CHOOSE(writer, ", failures: ", "", "", "", "", "",
+               "{per_1000_node_days: 500000, repair: 3}");
     }
     fputs("}", writer->file);
 }
@@ -154,8 +157,13 @@ static void write_rules(const struct site *site)
     if (site->follows_slurm) {
         fputs("\n  preset: slurm", writer->file);
     } else {
-        CHOOSE(writer, "\n  backfill: ", "none", "greedy", "easy", "easy", "conservative");
-        CHOOSE(writer, "\n  placement: ", "first-fit", "best-fit", "spread", "random");
+        CHOOSE(writer, "\n  backfill: ", "none", "greedy", "easy", "easy", "conservative",
+               "conservative\n  depth: 2");
+        if (site->is_foreign)
+            CHOOSE(writer, "\n  placement: ", "first-fit", "spread", "slurm", "ray", "least-waste");
+        else
+            CHOOSE(writer, "\n  placement: ", "first-fit", "best-fit", "spread", "random");
+        CHOOSE(writer, "\n  quotas: ", "", "", "", "", "{ann: {gpus: 4}, default: {jobs: 3}}");
     }
 
     if (!site->follows_slurm && !site->has_partitions && !preempts_by_qos && one_in(writer, 3)) {
@@ -202,6 +210,7 @@ static void write_sbatch(const struct site *site, struct case_writer *writer)
     CHOOSE(writer, " ", "", "--gres=gpu:1", "--gres=gpu:a:2", "--gpus-per-task=1",
            "--gres=gpu:2 --gres-flags=enforce-binding");
     CHOOSE(writer, " ", "--mem=1G", "--mem=3G", "--mem-per-cpu=1G");
+    CHOOSE(writer, " ", "", "", "", "", "", "--array=1-3", "--array=1-4%2");
     if (site->has_partitions)
         CHOOSE(writer, " -p ", "", "first", "second", "all", "first,second", "all,first");
     fputs("'", writer->file);
@@ -225,6 +234,12 @@ static void write_shape(const struct site *site, uint64_t seed)
 
     if (site->has_partitions || (site->is_foreign && one_in(&writer, 3))) {
         write_sbatch(site, &writer);
+        return;
+    }
+
+    if (site->is_foreign && one_in(&writer, 10)) {
+        CHOOSE(&writer, ", bundles: ", "[{CPU: 1}, {CPU: 2}]", "[{GPU: 1}, {GPU: 1}, {GPU: 1}]");
+        CHOOSE(&writer, ", strategy: ", "PACK", "SPREAD", "STRICT_SPREAD");
         return;
     }
 

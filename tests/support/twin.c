@@ -131,7 +131,7 @@ static bool could_ever_fit(const struct twin *twin, int job)
     struct twin_view empty = twin_empty_cluster(twin);
     struct twin later = *twin;
     while (later.now < twin->now + RESERVATION_HORIZON) {
-        if (twin_fits(&later, &empty, job))
+        if (twin_fits(&later, &empty, job) && twin_licences_allow(&later, job, MAY_SUBMIT))
             return true;
         later.now = twin_next_reservation_change(&later, job);
     }
@@ -156,7 +156,6 @@ static void submit_job(struct twin *twin, int job)
     record->submitted = true;
 
     bool is_allowed = twin_quota_admits(twin, job) && twin_limits_allow(twin, job, MAY_SUBMIT) &&
-                      twin_licences_allow(twin, job, MAY_SUBMIT) &&
                       twin_reservation_admits(twin, job);
     if (!is_allowed || !could_ever_fit(twin, job)) {
         record->state = JOB_REJECTED;

@@ -146,9 +146,7 @@ bool twin_licences_allow(const struct twin *twin, int job, enum twin_question qu
 
     const struct reservation *supplier = supplier_of(twin, job);
     int64_t in_all = resource_amount(twin->config->cluster->licences, TWIN_LICENCE);
-    int64_t in_supply = in_all;
-    if (question == MAY_START)
-        in_supply -= twin_licences_withheld(twin, job);
+    int64_t in_supply = in_all - twin_licences_withheld(twin, job);
     if (supplier)
         in_supply = resource_amount(supplier->licences, TWIN_LICENCE);
 
