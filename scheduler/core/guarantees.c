@@ -26,6 +26,22 @@ static void list_guarantees(struct guarantees *table, uint32_t association)
     }
 }
 
+static void find_gpu_bounds(struct guarantees *table)
+{
+    for (uint32_t number = 0; number < table->accounts->association_count; number++) {
+        struct guaranteed_account *account = &table->by_association[number];
+        uint32_t parent = parent_of(table, number);
+        account->gpu_bound =
+            parent == NO_INDEX ? NO_INDEX : table->by_association[parent].gpu_bound;
+
+        if (account->count == 1 && !account->has_claimant_below &&
+            tres_equal(account->guarantees[0].limit->tres, (struct tres){.kind = TRES_GPUS})) {
+            account->gpu_bound = number;
+            array_push(&table->gpu_bounds, number);
+        }
+    }
+}
+
 void guarantees_init(struct guarantees *table, const struct accounts *accounts)
 {
     *table = (struct guarantees){.accounts = accounts};
@@ -41,10 +57,12 @@ void guarantees_init(struct guarantees *table, const struct accounts *accounts)
         for (; above != NO_INDEX; above = parent_of(table, above))
             table->by_association[above].has_claimant_below = true;
     }
+    find_gpu_bounds(table);
 }
 
 void guarantees_free(struct guarantees *table)
 {
+    array_free(&table->gpu_bounds);
     arena_free(&table->arena);
 }
 
@@ -60,8 +78,51 @@ static int64_t amount_of(const struct shape *shape, const struct guarantee *guar
     return llround(fmin(request_billing(shape->request, &billing), COUNTED_MAX));
 }
 
+// Whether what a job of the shape holds depends on where it runs.
+static bool has_uncertain_gpus(const struct shape *shape)
+{
+    for (const struct shape *option = shape; option; option = option->alternative) {
+        const struct layout *layout = shape_layout(option);
+        if (layout->takes_node || layout->max_nodes || option->total.gpus != shape->total.gpus)
+            return true;
+    }
+    return false;
+}
+
+static void count_gpus(struct guarantees *table, const struct shape *shape, int64_t jobs)
+{
+    uint32_t bound = table->by_association[shape->accounting.association].gpu_bound;
+    if (has_uncertain_gpus(shape)) {
+        table->uncertain_jobs += jobs;
+    } else if (bound == NO_INDEX) {
+        table->unbounded_gpus += jobs * shape->total.gpus;
+    } else {
+        struct guaranteed_account *account = &table->by_association[bound];
+        account->largest_job_gpus = max_i64(account->largest_job_gpus, shape->total.gpus);
+    }
+}
+
+int64_t guarantees_most_reclaimable_gpus(const struct guarantees *table)
+{
+    if (table->uncertain_jobs > 0)
+        return INT64_MAX;
+
+    // The last victim of an account need only partly be borrowed.
+    int64_t most = table->unbounded_gpus;
+    for (size_t index = 0; index < table->gpu_bounds.count; index++) {
+        const struct guaranteed_account *account =
+            &table->by_association[table->gpu_bounds.items[index]];
+        int64_t borrowed = account->guarantees[0].held - account->guarantees[0].limit->amount;
+        if (borrowed > 0)
+            most += borrowed + account->largest_job_gpus - 1;
+    }
+    return most;
+}
+
 void guarantees_count(struct guarantees *table, const struct shape *shape, int64_t jobs)
 {
+    count_gpus(table, shape, jobs);
+
     uint32_t number = shape->accounting.association;
     for (; number != NO_INDEX; number = parent_of(table, number)) {
         const struct guaranteed_account *account = &table->by_association[number];

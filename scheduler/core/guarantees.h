@@ -16,12 +16,22 @@ struct guaranteed_account {
     struct guarantee *guarantees;
     size_t count;
     bool has_claimant_below; // some account beneath this one reclaims
+
+    // The nearest account, this or above it, that no other account can take more GPUs from than it
+    // has borrowed; or NO_INDEX. Of such an account, the most GPUs that any one of its jobs has
+    // had.
+    uint32_t gpu_bound;
+    int64_t largest_job_gpus;
 };
 
 // A zeroed one may be freed.
 struct guarantees {
     const struct accounts *accounts;
     struct guaranteed_account *by_association;
+
+    ARRAY(uint32_t) gpu_bounds; // the accounts that are their own `gpu_bound`
+    int64_t unbounded_gpus;     // of the jobs that have none
+    int64_t uncertain_jobs;     // which may hold more GPUs than they are counted for
     struct arena arena;
 };
 
@@ -48,6 +58,9 @@ bool guarantees_allow_reclaim(const struct guarantees *table, uint32_t claimant,
 
 // False only if no account at all may do so.
 bool guarantees_might_allow_reclaim(const struct guarantees *table, const struct shape *victim);
+
+// No job can reclaim more GPUs than this. It costs a look at each account that has a guarantee.
+int64_t guarantees_most_reclaimable_gpus(const struct guarantees *table);
 
 // Whether each account that reclaims would keep its guarantee if the victim were preempted. The
 // preemptor's own accounts do not count.

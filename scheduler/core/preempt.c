@@ -197,7 +197,7 @@ static bool choose_victims(struct scheduler *scheduler, const struct shape *opti
     return victims_choose_in_order(&choice);
 }
 
-// If it fails, `retry_at` gets the time at which another job will be a candidate.
+// `retry_at` gets the time at which another job will be a candidate.
 static bool search(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view,
                    int64_t *retry_at)
 {
@@ -225,23 +225,22 @@ static bool search_once(struct scheduler *scheduler, uint32_t ticket, const stru
 {
     const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     struct failed_search *last = &failed_searches_of(scheduler, shape)->to_preempt;
-    struct failed_search this = {.as_of = preemption_changes(scheduler),
-                                 .sequence = queue_sequence_of(&scheduler->queue, ticket),
-                                 .until = last->until};
+    struct failed_search attempt = {.as_of = preemption_changes(scheduler),
+                                    .sequence = queue_sequence_of(&scheduler->queue, ticket),
+                                    .until = last->until};
 
-    bool is_same_try = !depends_on_place(&scheduler->policy) || last->sequence == this.sequence;
+    bool is_same_try = !depends_on_place(&scheduler->policy) || last->sequence == attempt.sequence;
     bool must_fail = is_same_try && search_must_fail(scheduler, last);
+    bool has_room = false;
     if (!must_fail || scheduler->policy.checks_caches) {
-        if (search(scheduler, ticket, view, &this.until)) {
-            INVARIANT(!must_fail);
-            return true;
-        }
-        if (!view->overrides)
-            *last = this;
+        has_room = search(scheduler, ticket, view, &attempt.until);
+        if (!has_room && !view->overrides)
+            *last = attempt;
     }
+    INVARIANT(!(must_fail && has_room));
 
-    preemption_retry_at(scheduler, this.until);
-    return false;
+    preemption_retry_at(scheduler, attempt.until);
+    return has_room;
 }
 
 // What a reach rules out must be just what a search would not find.

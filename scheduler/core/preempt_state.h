@@ -33,6 +33,13 @@ struct reclaimable {
     int64_t until;  // when another job is old enough to be evicted
 };
 
+// Bounds on the GPUs that a job could have by reclaiming.
+struct gpu_prospect {
+    int64_t reclaimable;
+    int64_t most_free_on_a_node;
+    uint64_t as_of; // from preemption_changes
+};
+
 struct preemption_state {
     struct preempt_rights rights;
     int64_t lowest_standing; // of any job that has run, where standings are ordered
@@ -41,6 +48,7 @@ struct preemption_state {
     bool reclaims; // some account does
     struct guarantees guarantees;
     struct reclaimable reclaimable;
+    struct gpu_prospect gpu_prospect;
 
     struct grace grace;
 

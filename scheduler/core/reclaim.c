@@ -31,6 +31,29 @@ bool pass_has_claim(const struct pass *pass, const struct shape *shape)
     return claimant_for(pass->scheduler, shape) != NO_INDEX;
 }
 
+// Most claims that fail do so because too little has been borrowed, which needs no look at a job.
+static bool might_get_enough_gpus(struct scheduler *scheduler, const struct shape *shape)
+{
+    if (grace_is_running(scheduler) || shape_next_part(shape))
+        return true;
+
+    struct preemption_state *state = scheduler->preemption;
+    struct gpu_prospect *prospect = &state->gpu_prospect;
+    const struct nodes *nodes = &scheduler->nodes;
+    if (prospect->as_of != preemption_changes(scheduler)) {
+        *prospect = (struct gpu_prospect){.reclaimable =
+                                              guarantees_most_reclaimable_gpus(&state->guarantees),
+                                          .as_of = preemption_changes(scheduler)};
+        for (uint32_t node = 0; nodes->free.gpus > 0 && node < nodes->count; node++)
+            prospect->most_free_on_a_node =
+                max_i64(prospect->most_free_on_a_node, avail_free_gpus(&nodes->avail[node]));
+    }
+
+    int64_t most_nodes = min_i64(shape->tasks, nodes->count);
+    int64_t free = min_i64(nodes->free.gpus, most_nodes * prospect->most_free_on_a_node);
+    return shape->min_total.gpus - free <= prospect->reclaimable;
+}
+
 // It is made once for all the jobs that try to reclaim, and rules out most of those that would
 // fail.
 static const struct reclaimable *update_reclaimable(struct scheduler *scheduler)
@@ -252,6 +275,14 @@ bool pass_reclaim(struct pass *pass, uint32_t ticket)
     struct failed_search *last = &failed_searches_of(scheduler, shape)->to_reclaim;
     if (scheduler_limits_narrow(scheduler, shape))
         return false;
+
+    if (!might_get_enough_gpus(scheduler, shape)) {
+        if (pass->policy->checks_caches) {
+            bool has_room = search_for_room(scheduler, shape);
+            INVARIANT(!has_room);
+        }
+        return false;
+    }
 
     if (!search_must_fail(scheduler, last)) {
         const struct reclaimable *reclaimable = update_reclaimable(scheduler);
