@@ -214,18 +214,39 @@ static bool is_free(struct scheduler *scheduler, const struct allocation *alloca
     return true;
 }
 
-// Since the promise, a node may have been drained, or maintenance may have come too near.
-static bool may_still_start(struct scheduler *scheduler, uint32_t ticket,
-                            const struct allocation *allocation)
+// Free CPUs and devices are not all: a node may be closed, or a job may need it to itself.
+static bool has_slots(const struct scheduler *scheduler, uint32_t ticket,
+                      const struct allocation *allocation)
 {
-    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     for (size_t entry = 0; entry < allocation->nodes.count; entry++) {
         const struct node_alloc *alloc = &allocation->nodes.items[entry];
         const struct shape *part = shape_part(shape, alloc->part);
         if (!part || avail_slots(&scheduler->nodes.avail[alloc->node], part) < alloc->tasks)
             return false;
     }
-    return scheduler_may_start(scheduler, shape);
+    return true;
+}
+
+static bool has_victim_on(const struct scheduler *scheduler, const struct allocation *allocation)
+{
+    for (size_t index = 0; index < scheduler->preemption->grace.victims.entries.count; index++) {
+        const struct allocation *of_victim = &victim_at(scheduler, index)->allocation;
+        for (size_t entry = 0; entry < allocation->nodes.count; entry++) {
+            if (allocation_uses_node(of_victim, allocation->nodes.items[entry].node))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Whether the preemptor has nothing more to wait for.
+static bool is_due(struct scheduler *scheduler, const struct running_job *job)
+{
+    if (!is_free(scheduler, &job->allocation))
+        return false;
+    return has_slots(scheduler, job->ticket, &job->allocation) ||
+           !has_victim_on(scheduler, &job->allocation);
 }
 
 void grace_withdraw_promise(struct scheduler *scheduler, uint32_t ticket)
@@ -235,12 +256,14 @@ void grace_withdraw_promise(struct scheduler *scheduler, uint32_t ticket)
     scheduler_enqueue(scheduler, ticket, scheduler->pass.now);
 }
 
-// The job goes through the queue, which gives it its variant for the present time.
+// The job goes through the queue, which gives it its variant for the present time. It stays there
+// if a node has been drained since the promise, or maintenance has come too near.
 static void keep_promise(struct scheduler *scheduler, const struct running_job *promised)
 {
     uint32_t ticket = promised->ticket;
     grace_withdraw_promise(scheduler, ticket);
-    if (!may_still_start(scheduler, ticket, &promised->allocation))
+    if (!has_slots(scheduler, ticket, &promised->allocation) ||
+        !scheduler_may_start(scheduler, queue_shape_of(&scheduler->queue, ticket)))
         return;
 
     queue_remove(&scheduler->queue, ticket);
@@ -264,7 +287,7 @@ static void keep_promises(struct scheduler *scheduler)
     size_t index = 0;
     while (index < grace->preemptors.count && pass_may_start_more(&scheduler->pass)) {
         const struct running_job *job = preemptor_at(scheduler, index);
-        if (is_free(scheduler, &job->allocation))
+        if (is_due(scheduler, job))
             keep_promise(scheduler, job);
         else
             index++;

@@ -220,17 +220,26 @@ static bool search(struct scheduler *scheduler, uint32_t ticket, const struct av
     return false;
 }
 
+static struct failed_search *last_failure_of(struct preemption_state *state,
+                                             const struct shape *shape)
+{
+    while (state->failures.count <= shape->number)
+        array_push(&state->failures, (struct failed_search){0});
+    return &state->failures.items[shape->number];
+}
+
 // Remembers a failure, unless closed nodes may have caused it.
 static bool search_once(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view)
 {
     const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    struct failed_search *last = &failed_searches_of(scheduler, shape)->to_preempt;
+    struct failed_search *last = last_failure_of(scheduler->preemption, shape);
     struct failed_search attempt = {.as_of = preemption_changes(scheduler),
                                     .sequence = queue_sequence_of(&scheduler->queue, ticket),
                                     .until = last->until};
 
     bool is_same_try = !depends_on_place(&scheduler->policy) || last->sequence == attempt.sequence;
-    bool must_fail = is_same_try && search_must_fail(scheduler, last);
+    bool must_fail =
+        is_same_try && last->as_of == attempt.as_of && scheduler->pass.now < last->until;
     bool has_room = false;
     if (!must_fail || scheduler->policy.checks_caches) {
         has_room = search(scheduler, ticket, view, &attempt.until);

@@ -30,7 +30,9 @@ void preemption_destroy(struct preemption_state *state)
     preempt_rights_free(&state->rights);
 
     guarantees_free(&state->guarantees);
+    borrowers_free(&state->reclaimable.borrowers);
     overlay_free(&state->reclaimable.overlay);
+    array_free(&state->reclaimable.failed_claims);
     grace_free(&state->grace);
 
     array_free(&state->failures);
@@ -149,19 +151,6 @@ struct victim victim_of(const struct scheduler *scheduler, const struct running_
                            .shape = shape->original ? shape->original : shape,
                            .allocation = &job->allocation,
                            .work = unsaved_work(shape, scheduler->pass.now - job->started)};
-}
-
-struct failed_searches *failed_searches_of(struct scheduler *scheduler, const struct shape *shape)
-{
-    struct preemption_state *state = scheduler->preemption;
-    while (state->failures.count <= shape->number)
-        array_push(&state->failures, (struct failed_searches){0});
-    return &state->failures.items[shape->number];
-}
-
-bool search_must_fail(const struct scheduler *scheduler, const struct failed_search *failed)
-{
-    return failed->as_of == preemption_changes(scheduler) && scheduler->pass.now < failed->until;
 }
 
 void preemption_retry_at(struct scheduler *scheduler, int64_t time)

@@ -7,10 +7,9 @@
 #pragma once
 
 #include "scheduler/core/grace.h"
-#include "scheduler/core/guarantees.h"
 #include "scheduler/core/preempt_reach.h"
+#include "scheduler/core/reclaim_borrowers.h"
 #include "scheduler/core/state.h"
-#include "scheduler/core/victims.h"
 
 // A search for victims that failed. It need not be repeated while no job starts or stops and no
 // node changes its state, until another running job is old enough to be evicted.
@@ -20,15 +19,17 @@ struct failed_search {
     int64_t until;
 };
 
-// The last ones for a shape.
-struct failed_searches {
-    struct failed_search to_preempt;
-    struct failed_search to_reclaim;
+// A waiting job that is within the guarantee of this account.
+struct claim {
+    const struct shape *shape;
+    uint32_t claimant;
 };
 
-// The nodes as they would be with every job gone that some account might reclaim from.
+// What is known about reclaiming for as long as nothing changes.
 struct reclaimable {
-    struct overlay overlay;
+    struct borrowers borrowers;
+    struct overlay overlay; // the nodes as they would be with all of those gone
+    ARRAY(struct claim) failed_claims;
     uint64_t as_of; // from preemption_changes
     int64_t until;  // when another job is old enough to be evicted
 };
@@ -53,7 +54,7 @@ struct preemption_state {
     struct grace grace;
 
     uint64_t job_changes;
-    ARRAY(struct failed_searches) failures; // by shape
+    ARRAY(struct failed_search) failures; // by shape: its last try to preempt
     int64_t retry_at; // when a search that failed might succeed, though nothing happens; or NEVER
 
     // Scratch, for one search.
@@ -97,9 +98,6 @@ const struct shape *running_part(const struct scheduler *scheduler, const struct
 int64_t running_evictable_from(const struct scheduler *scheduler, const struct running_job *job);
 
 struct victim victim_of(const struct scheduler *scheduler, const struct running_job *job);
-
-struct failed_searches *failed_searches_of(struct scheduler *scheduler, const struct shape *shape);
-bool search_must_fail(const struct scheduler *scheduler, const struct failed_search *failed);
 
 // Asks for a pass at a time that no event marks.
 void preemption_retry_at(struct scheduler *scheduler, int64_t time);

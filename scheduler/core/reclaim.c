@@ -1,19 +1,10 @@
 // Reclaiming: a job within the guarantee of its account evicts jobs of accounts that borrow.
 //
-// Whether a job is a borrower depends on which other jobs of its account are evicted. The cheapest
-// set of victims is tried first, since it seldom takes too much from one account. If it does,
-// victims are gathered node by node, and each is counted off its account as it is chosen.
+// A claim that cannot be met is tried again after every event. So the tests that rule one out come
+// in order of their cost, and the search of reclaim_borrowers.h comes last.
 #include "base/util/memory.h"
 #include "scheduler/core/preempt.h"
 #include "scheduler/core/preempt_state.h"
-
-struct reclaim_search {
-    struct scheduler *scheduler;
-    struct guarantees *guarantees;
-    struct victim_choice choice;
-    uint32_t claimant;
-    enum cut cut;
-};
 
 bool pass_may_reclaim(const struct pass *pass)
 {
@@ -31,10 +22,15 @@ bool pass_has_claim(const struct pass *pass, const struct shape *shape)
     return claimant_for(pass->scheduler, shape) != NO_INDEX;
 }
 
+static bool is_bounded_by_gpus(const struct scheduler *scheduler, const struct shape *shape)
+{
+    return shape->gpus > 0 && !shape_next_part(shape) && !grace_is_running(scheduler);
+}
+
 // Most claims that fail do so because too little has been borrowed, which needs no look at a job.
 static bool might_get_enough_gpus(struct scheduler *scheduler, const struct shape *shape)
 {
-    if (grace_is_running(scheduler) || shape_next_part(shape))
+    if (!is_bounded_by_gpus(scheduler, shape))
         return true;
 
     struct preemption_state *state = scheduler->preemption;
@@ -56,7 +52,7 @@ static bool might_get_enough_gpus(struct scheduler *scheduler, const struct shap
 
 // It is made once for all the jobs that try to reclaim, and rules out most of those that would
 // fail.
-static const struct reclaimable *update_reclaimable(struct scheduler *scheduler)
+static struct reclaimable *update_reclaimable(struct scheduler *scheduler)
 {
     struct preemption_state *state = scheduler->preemption;
     struct reclaimable *reclaimable = &state->reclaimable;
@@ -66,6 +62,8 @@ static const struct reclaimable *update_reclaimable(struct scheduler *scheduler)
 
     reclaimable->as_of = preemption_changes(scheduler);
     reclaimable->until = NEVER;
+    reclaimable->failed_claims.count = 0;
+    borrowers_begin(&reclaimable->borrowers);
     overlay_begin(&reclaimable->overlay, &scheduler->nodes.free);
     grace_show_future(scheduler, &reclaimable->overlay);
 
@@ -76,224 +74,114 @@ static const struct reclaimable *update_reclaimable(struct scheduler *scheduler)
             continue;
 
         int64_t evictable_from = running_evictable_from(scheduler, job);
-        if (evictable_from <= now)
-            add_to_open_nodes(&reclaimable->overlay, &job->allocation, 1);
-        else
+        if (evictable_from > now) {
             reclaimable->until = min_i64(reclaimable->until, evictable_from);
+            continue;
+        }
+
+        add_to_open_nodes(&reclaimable->overlay, &job->allocation, 1);
+        array_push(&reclaimable->borrowers.jobs, victim_of(scheduler, job));
     }
     return reclaimable;
 }
 
-static bool is_borrower(const struct reclaim_search *search, const struct shape *victim)
+// The same, but without the free GPUs on nodes that the shape could not use even with all borrowers
+// gone. On a busy cluster that is most of them.
+static bool might_get_enough_usable_gpus(const struct scheduler *scheduler,
+                                         const struct shape *shape)
 {
-    return guarantees_allow_reclaim(search->guarantees, search->claimant, victim, search->cut);
-}
-
-// Lists the jobs of which each could be evicted by itself.
-static void list_borrowers(const struct reclaim_search *search)
-{
-    const struct scheduler *scheduler = search->scheduler;
-    victim_list *candidates = search->choice.candidates;
-    candidates->count = 0;
-    for (size_t index = 0; index < scheduler->running.count; index++) {
-        const struct running_job *job = scheduler->running.items[index];
-        if (is_borrower(search, scheduler_original_of(scheduler, job->ticket)) &&
-            running_evictable_from(scheduler, job) <= scheduler->pass.now)
-            array_push(candidates, victim_of(scheduler, job));
-    }
-}
-
-// Counts the chosen among the first `count` candidates towards their accounts again.
-static void count_chosen_again(const struct reclaim_search *search, size_t count)
-{
-    for (size_t index = 0; index < count; index++) {
-        const struct victim *victim = &search->choice.candidates->items[index];
-        if (victim->is_chosen)
-            guarantees_count(search->guarantees, victim->shape, 1);
-    }
-}
-
-// Whether each victim is still a borrower once those before it are gone.
-static bool are_all_borrowers(const struct reclaim_search *search)
-{
-    const victim_list *candidates = search->choice.candidates;
-    size_t passed = 0;
-    for (; passed < candidates->count; passed++) {
-        const struct victim *victim = &candidates->items[passed];
-        if (!victim->is_chosen)
-            continue;
-        if (!is_borrower(search, victim->shape))
-            break;
-        guarantees_count(search->guarantees, victim->shape, -1);
-    }
-
-    count_chosen_again(search, passed);
-    return passed == candidates->count;
-}
-
-// Node by node.
-
-// The candidates on one node, the cheapest first.
-struct node_borrowers {
-    const struct victim_on_node *entries;
-    size_t count;
-};
-
-static void set_evicted(const struct reclaim_search *search, uint32_t index, bool is_evicted)
-{
-    const struct victim *victim = &search->choice.candidates->items[index];
-    guarantees_count(search->guarantees, victim->shape, is_evicted ? -1 : 1);
-    victims_set_chosen(&search->choice, index, is_evicted);
-}
-
-// Chooses victims on the node that give the job more slots there, or else none. It spares at once
-// those that turn out to be of no use, since their accounts may have to give up a job elsewhere.
-static bool gain_slots(const struct reclaim_search *search, struct node_borrowers on_node)
-{
-    const struct victim_choice *choice = &search->choice;
-    uint32_t node = on_node.entries[0].node;
-    int64_t aim = victims_next_useful_slots(choice, node);
-
-    number_list added = {0};
-    for (size_t next = 0; next < on_node.count && victims_slots_on(choice, node) < aim; next++) {
-        uint32_t index = on_node.entries[next].victim;
-        const struct victim *victim = &choice->candidates->items[index];
-        if (!victim->is_chosen && is_borrower(search, victim->shape)) {
-            set_evicted(search, index, true);
-            array_push(&added, index);
-        }
-    }
-
-    bool has_gained = victims_slots_on(choice, node) >= aim;
-    while (added.count > 0) {
-        uint32_t index = array_pop(&added);
-        set_evicted(search, index, false);
-        if (has_gained && victims_slots_on(choice, node) < aim)
-            set_evicted(search, index, true);
-    }
-
-    array_free(&added);
-    return has_gained;
-}
-
-static int by_cheapest_victim(const void *left, const void *right)
-{
-    const struct victim_on_node *a = ((const struct node_borrowers *)left)->entries;
-    const struct victim_on_node *b = ((const struct node_borrowers *)right)->entries;
-    if (a->victim != b->victim)
-        return compare_i64(a->victim, b->victim);
-    return compare_i64(a->node, b->node);
-}
-
-static bool gather_from_nodes(const struct reclaim_search *search, const victim_node_list *on_nodes)
-{
-    ARRAY(struct node_borrowers) nodes = {0};
-    for (size_t index = 0; index < on_nodes->count; index++) {
-        const struct victim_on_node *entry = &on_nodes->items[index];
-        if (index == 0 || entry[-1].node != entry->node)
-            array_push(&nodes, (struct node_borrowers){.entries = entry});
-        array_last(&nodes).count++;
-    }
-    if (nodes.count > 0)
-        qsort(nodes.items, nodes.count, sizeof *nodes.items, by_cheapest_victim);
-
-    bool fits = false;
-    for (size_t index = 0; index < nodes.count && !fits; index++) {
-        while (!fits && gain_slots(search, nodes.items[index]))
-            fits = victims_are_enough(&search->choice);
-    }
-
-    array_free(&nodes);
-    return fits;
-}
-
-static bool choose_node_by_node(const struct reclaim_search *search)
-{
-    const struct victim_choice *choice = &search->choice;
-    victims_sort_by_work(choice->candidates);
-    victims_begin(choice);
-
-    victim_node_list on_nodes = {0};
-    victims_list_by_node(choice->candidates, &on_nodes);
-    bool fits = gather_from_nodes(search, &on_nodes);
-    array_free(&on_nodes);
-
-    count_chosen_again(search, choice->candidates->count);
-    if (fits)
-        victims_spare_unneeded(choice);
-    return fits;
-}
-
-// The search.
-
-static bool choose_borrowers(struct reclaim_search search, enum cut cut)
-{
-    search.cut = cut;
-    list_borrowers(&search);
-    if (!victims_choose_cheapest(&search.choice))
-        return false;
-    if (are_all_borrowers(&search))
+    if (!is_bounded_by_gpus(scheduler, shape))
         return true;
 
-    // Slots are counted for one alternative at a time. The first choice may have dropped
-    // candidates.
-    list_borrowers(&search);
-    for (; search.choice.shape; search.choice.shape = search.choice.shape->alternative) {
-        if (choose_node_by_node(&search))
+    const struct preemption_state *state = scheduler->preemption;
+    int64_t lacking = shape->min_total.gpus;
+    for (uint32_t node = 0; node < scheduler->nodes.count; node++) {
+        const struct node_avail *now = &scheduler->nodes.avail[node];
+        if (now->max_task_gpus > 0 &&
+            avail_slots(view_node(&state->reclaimable.overlay.view, node), shape) > 0)
+            lacking -= avail_free_gpus(now);
+    }
+    return lacking <= state->gpu_prospect.reclaimable;
+}
+
+// Whether the one shape asks for just what the other does, or else for more CPUs or memory.
+static bool asks_for_as_much(const struct shape *a, const struct shape *b)
+{
+    if (a == b)
+        return true;
+    if (shape_next_part(a) || shape_next_part(b) || a->strategy != b->strategy)
+        return false;
+
+    bool has_same_places = a->suits_pool == b->suits_pool && a->constraints == b->constraints;
+    bool has_same_tasks = a->tasks == b->tasks && a->min_nodes == b->min_nodes &&
+                          a->max_nodes == b->max_nodes && a->max_per_node == b->max_per_node;
+    bool has_same_devices =
+        a->gpus == b->gpus && a->gpu_memory == b->gpu_memory && a->resources == b->resources;
+    return has_same_places && has_same_tasks && has_same_devices && a->cpus >= b->cpus &&
+           a->memory >= b->memory;
+}
+
+static bool has_lesser_claim_failed(const struct reclaimable *reclaimable, struct claim claim)
+{
+    for (size_t index = 0; index < reclaimable->failed_claims.count; index++) {
+        struct claim failed = reclaimable->failed_claims.items[index];
+        if (failed.claimant == claim.claimant && asks_for_as_much(claim.shape, failed.shape))
             return true;
     }
     return false;
 }
 
-static bool search_for_room(struct scheduler *scheduler, const struct shape *shape)
+// Leaves the victims in the state's `candidates`.
+static bool search_for_room(struct scheduler *scheduler, struct claim claim)
 {
     struct preemption_state *state = scheduler->preemption;
-    struct reclaim_search search = {
-        .scheduler = scheduler,
-        .guarantees = &state->guarantees,
-        .choice = {.shape = shape,
-                   .room = preemption_room(scheduler, &scheduler->nodes.free),
-                   .candidates = &state->candidates,
-                   .fitter = &scheduler->fitter,
-                   .overlay = &scheduler->overlay},
-        .claimant = claimant_for(scheduler, shape),
-    };
+    struct reclaimable *reclaimable = update_reclaimable(scheduler);
+    if (has_lesser_claim_failed(reclaimable, claim))
+        return false;
+
+    struct victim_choice choice = {.shape = claim.shape,
+                                   .room = preemption_room(scheduler, &scheduler->nodes.free),
+                                   .candidates = &state->candidates,
+                                   .fitter = &scheduler->fitter,
+                                   .overlay = &scheduler->overlay};
 
     // The victims of other jobs may leave enough behind.
     state->candidates.count = 0;
-    if (grace_is_running(scheduler) && fit_scan(&scheduler->fitter, shape, search.choice.room))
+    if (grace_is_running(scheduler) && fit_scan(&scheduler->fitter, claim.shape, choice.room))
         return true;
 
-    return choose_borrowers(search, CUT_TO_GUARANTEE) ||
-           choose_borrowers(search, CUT_ACROSS_GUARANTEE);
+    bool might_fit = might_get_enough_usable_gpus(scheduler, claim.shape) &&
+                     fit_scan(&scheduler->fitter, claim.shape, &reclaimable->overlay.view);
+    if ((might_fit || scheduler->policy.checks_caches) &&
+        borrowers_choose(&reclaimable->borrowers, &state->guarantees, claim.claimant, &choice)) {
+        INVARIANT(might_fit || shape_is_placed_by_fit(claim.shape));
+        return true;
+    }
+
+    array_push(&reclaimable->failed_claims, claim);
+    return false;
 }
 
 bool pass_reclaim(struct pass *pass, uint32_t ticket)
 {
     struct scheduler *scheduler = pass->scheduler;
     const struct shape *shape = queue_shape_of(pass->queue, ticket);
-    struct failed_search *last = &failed_searches_of(scheduler, shape)->to_reclaim;
+    struct claim claim = {.shape = shape, .claimant = claimant_for(scheduler, shape)};
     if (scheduler_limits_narrow(scheduler, shape))
         return false;
 
     if (!might_get_enough_gpus(scheduler, shape)) {
         if (pass->policy->checks_caches) {
-            bool has_room = search_for_room(scheduler, shape);
+            bool has_room = search_for_room(scheduler, claim);
             INVARIANT(!has_room);
         }
         return false;
     }
 
-    if (!search_must_fail(scheduler, last)) {
-        const struct reclaimable *reclaimable = update_reclaimable(scheduler);
-        if (fit_scan(pass->fitter, shape, &reclaimable->overlay.view) &&
-            search_for_room(scheduler, shape)) {
-            preemption_take_room(scheduler, ticket, &pass->nodes->free);
-            return true;
-        }
-        *last = (struct failed_search){.as_of = reclaimable->as_of, .until = reclaimable->until};
+    if (!search_for_room(scheduler, claim)) {
+        preemption_retry_at(scheduler, scheduler->preemption->reclaimable.until);
+        return false;
     }
-
-    preemption_retry_at(scheduler, last->until);
-    return false;
+    preemption_take_room(scheduler, ticket, &pass->nodes->free);
+    return true;
 }
