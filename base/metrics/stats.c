@@ -7,7 +7,6 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <stdbool.h>
 
 #include "base/util/numbers.h"
 
@@ -27,7 +26,7 @@ static size_t move_below(double *values, size_t count, double bound)
 // The value that would be at `rank` if they were sorted. They must be finite.
 static double select_rank(double *values, size_t count, size_t rank)
 {
-    while (true) {
+    while (count > 1) {
         double pivot = values[mix64(count) % count];
         size_t below = move_below(values, count, pivot);
         if (rank < below) {
@@ -42,6 +41,7 @@ static double select_rank(double *values, size_t count, size_t rank)
         count -= below + equal;
         rank -= below + equal;
     }
+    return values[0];
 }
 
 struct selection {

@@ -144,7 +144,7 @@ void active_job_submit(struct engine *engine, size_t index)
 
     const char *rejection = find_rejection(engine, job, shape);
     lifecycle_admit(&engine->lifecycle, &job->life, shape, rejection != NULL, now);
-    if (job->life.ending == ENDING_REFUSED)
+    if (rejection && job->life.ending == ENDING_REFUSED)
         engine_record_reason(engine, index, rejection);
     take_in(engine, job, shape);
 

@@ -46,17 +46,19 @@ struct engine {
     struct arena active_jobs;
     ARRAY(struct active_job *) spare_jobs; // the records whose jobs have ended
 
-    struct workload_terms *terms;      // NULL if no job has any
-    const char *array_rejection;       // the verdict on the last submit, which may be of an array
-    uint32_t array_request;            // of that submit
+    // By job: its slot in the life cycle, while it has one. NULL unless there is an observer.
+    uint32_t *slots;
+
+    struct workload_terms *terms; // NULL if no job has any
+    const char *array_rejection;  // the verdict on the last submit, which may be of an array
+    uint32_t array_request;       // of that submit
+
     struct intern reasons;             // the texts that the schedule's `reasons` have so far
     ARRAY(const char *) reason_copies; // by those texts: the schedule's own copy
-    struct stall stall;
-    uint32_t
-        *slots; // by job: its slot in the life cycle, while it has one; NULL without an observer
 
     struct simulated_head head;
     struct node_events node_events;
+    struct stall stall;
     struct contention *contention; // NULL if no job can slow another
     struct idle_blame *blame;      // NULL unless the run explains
 

@@ -1,7 +1,6 @@
 // A stall is a time in which jobs wait, none runs, and none is due to arrive, end or be released.
 // Only a change of a node or one of the scheduler's timers can end it. Random failures and
-// recurring reservations bring such events for ever, so this decides when waiting for more is of no
-// use.
+// recurring reservations bring such events for ever, so this decides when to stop waiting.
 #pragma once
 
 #include "sim/engine/schedule.h"

@@ -30,6 +30,11 @@ static void churn(struct head *head, int count)
     }
 }
 
+static size_t remembered_users(const struct head *head)
+{
+    return intern_count(&head->lifecycle.scheduler->users.shares.names);
+}
+
 TEST(requests_and_users_that_are_gone_are_freed_but_the_heaviest_users_stay)
 {
     struct play *play = play_prepare(ONE_NODE "policy: {order: fair-share, backfill: greedy}");
@@ -42,10 +47,10 @@ TEST(requests_and_users_that_are_gone_are_freed_but_the_heaviest_users_stay)
 
     churn(&head, 20000);
     assert_in_range(head.lifecycle.scheduler->queue.shapes.count, 1, 5000);
-    assert_in_range(head.lifecycle.scheduler->users.list.count, 10000, 15000);
+    assert_in_range(remembered_users(&head), 10000, 15000);
     assert_in_range(head.roster.slots.count, 1, 2);
     clocked_restart(&head, play, "state");
-    assert_in_range(head.lifecycle.scheduler->users.list.count, 10000, 15000);
+    assert_in_range(remembered_users(&head), 10000, 15000);
 
     clocked_submit(&head, "first", "{'gpus': 2, 'user': 'heavy'}");
     clocked_submit(&head, "second", "{'gpus': 2, 'user': 'new'}");
