@@ -74,6 +74,7 @@ static void init_stream_builder(struct stream_builder *builder, const struct mix
     stream_builder_init(builder, context->workload, stream, rngs, draw->growth);
 
     builder->job_names = context->job_names;
+    builder->run_observer = draw->run_observer;
     builder->keeps_traces = draw->keeps_traces;
     builder->is_timeless = draw->is_timeless;
     builder->start = mix->start;

@@ -21,6 +21,7 @@ struct mix_options {
     struct submit_context submit_context;
     bool keeps_traces; // in the file cache, even one that is set up for a single run
     bool is_timeless;  // only the requests matter, so jobs need no run time
+    struct run_observer run_observer;
 };
 
 // Whether all its jobs are given, in traces or lists. Growth then adds no jobs.

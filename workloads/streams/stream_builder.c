@@ -207,8 +207,18 @@ static void note_what_is_logged(struct stream_builder *builder, const struct job
     int64_t submit = spec->values[FIELD_SUBMIT].number;
     bool follows_calendar = builder->start != NEVER && stream_builder_is_date(builder, submit) &&
                             !stream_has_delay(builder->stream);
-    if (follows_calendar && wait != NEVER)
-        submitter->logged_start = max_i64(submit + wait - builder->start, 0);
+    if (!follows_calendar || wait == NEVER)
+        return;
+
+    int64_t start = submit + wait - builder->start;
+    submitter->logged_start = max_i64(start, 0);
+
+    struct run_observer observer = builder->run_observer;
+    if (observer.note && job_spec_has(spec, FIELD_RECORDED_NODES)) {
+        struct window run = {.from = submitter->logged_start,
+                             .to = start + spec->values[FIELD_RUNTIME].number};
+        observer.note(observer.context, spec->values[FIELD_RECORDED_NODES].text, run);
+    }
 }
 
 // Returns the number of the job's request in the workload, or NO_INDEX with an error. `built` gets

@@ -17,6 +17,13 @@
 // September 2001 in Unix time. A trace that starts later than this counts from 1970.
 #define UNIX_TIME_FROM (1000 * MILLION * SECOND)
 
+// Is told where and when each job of a dated log really ran. The times are on the run's clock, and
+// a start before time 0 is given as 0. Zeroed, it is told nothing.
+struct run_observer {
+    void (*note)(void *context, const char *node_list, struct window run);
+    void *context;
+};
+
 struct stream_builder {
     struct workload *workload;
     const struct stream *stream;
@@ -24,9 +31,10 @@ struct stream_builder {
     // The caller sets these after stream_builder_init.
     struct request_builder request_builder;
     struct job_names *job_names; // of the whole workload
-    bool keeps_traces;           // the file cache keeps the parsed trace, even for a single run
-    bool is_timeless;            // only the requests matter, so jobs need no run time
-    int64_t start; // the date of the run's time 0; NEVER if the traces are to decide it
+    struct run_observer run_observer;
+    bool keeps_traces; // the file cache keeps the parsed trace, even for a single run
+    bool is_timeless;  // only the requests matter, so jobs need no run time
+    int64_t start;     // the date of the run's time 0; NEVER if the traces are to decide it
 
     // For a trace.
     struct trace_notes notes;          // its reader fills them in
