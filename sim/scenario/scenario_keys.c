@@ -10,6 +10,7 @@
 #include "sim/scenario/reservation_keys.h"
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site_gaps.h"
+#include "sim/scenario/site_history.h"
 #include "workloads/model/value.h"
 
 enum {
@@ -229,7 +230,11 @@ static bool read_node_events(const struct key_input *input, struct error *error)
 {
     struct cluster_keys keys = cluster_keys_of(input);
     const struct doc *exported = input->scenario->site.node_events;
-    return node_event_keys_read(&keys, doc_merge(keys.arena, exported, input->value), error);
+    if (input->value || !exported)
+        return node_event_keys_read(&keys, input->value, error);
+
+    return node_event_keys_read(&keys, exported, error) &&
+           site_history_extend_drains(keys.cluster, input->calendar, error);
 }
 
 static bool read_policy(const struct key_input *input, struct error *error)

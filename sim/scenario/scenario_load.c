@@ -69,16 +69,25 @@ static enum file_role guess_role(const struct text *text)
     return FILE_IS_SCENARIO;
 }
 
+// Most files are long traces, so only so much is searched for the marks of a site's export.
+enum { EXPORT_START_SIZE = 4096 };
+
 static bool choose_role(const struct text *text, enum file_role *role, struct error *error)
 {
-    enum export_kind kind = export_recognise(text);
+    char bytes[EXPORT_START_SIZE + 1 + TEXT_PADDING] = {0};
+    size_t size = text->size < EXPORT_START_SIZE ? text->size : EXPORT_START_SIZE;
+    memcpy(bytes, text->bytes, size);
+    bytes[size] = '\n';
+    struct text start = {.path = text->path, .bytes = bytes, .size = size + 1};
+
+    enum export_kind kind = export_recognise(&start);
     if (kind == EXPORT_NODES || kind == EXPORT_PARTITIONS || kind == EXPORT_SETTINGS) {
         *role = FILE_IS_CLUSTER;
         return true;
     }
 
     // With other separators than Slurm's, it could be a table of jobs that has the same titles.
-    const char *header = export_table_header(text);
+    const char *header = export_table_header(&start);
     if (header && header[strcspn(header, "|\n")] == '|' && !has_extension(text, ".csv"))
         return fail_at(error, ((struct origin){.source = text->path, .line = 1}),
                        "this has only %s of a site; put it in a folder with slurm.conf, and name "

@@ -2,6 +2,7 @@
 
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site/folder.h"
+#include "workloads/recorded_drains.h"
 
 // Gives the trace that the stream is to have in place of `*trace`, which names a folder.
 static bool resolve_trace(const struct doc **trace, struct file_cache *files, struct arena *arena,
@@ -51,4 +52,41 @@ bool site_history_resolve(const struct doc **root, struct file_cache *files, str
         *root = doc_with(arena, *root, "workload", streams);
     }
     return true;
+}
+
+bool site_history_as_recorded(const struct calendar *calendar, struct mix *mix, struct error *error)
+{
+    static const char *const CHANGING_KEYS[] = {"to", "compress", "delay", "override"};
+
+    struct arena *arena = calendar->arena;
+    struct doc_item *streams = arena_zeroed(arena, calendar->stream_count, sizeof *streams);
+    for (size_t index = 0; index < calendar->stream_count; index++) {
+        streams[index] = calendar->streams[index];
+        for (size_t key = 0; key < LENGTH(CHANGING_KEYS); key++)
+            streams[index].value = doc_with(arena, streams[index].value, CHANGING_KEYS[key], NULL);
+    }
+
+    struct calendar as_recorded = *calendar;
+    as_recorded.streams = streams;
+    if (!calendar_trace_streams(&as_recorded, mix, error))
+        return false;
+    mix->start = calendar->start;
+    return true;
+}
+
+bool site_history_extend_drains(struct cluster *cluster, const struct calendar *calendar,
+                                struct error *error)
+{
+    size_t count = cluster->node_event_count;
+    if (count == 0)
+        return true;
+
+    struct mix mix;
+    if (!site_history_as_recorded(calendar, &mix, error))
+        return false;
+
+    struct node_event *events =
+        arena_copy(calendar->arena, cluster->node_events, count * sizeof *events);
+    cluster->node_events = events;
+    return recorded_drains_extend(&mix, calendar->files, events, count, error);
 }

@@ -1,11 +1,20 @@
 // A stream's `trace` may be a site's folder, which then stands for the sacct history in it.
+// That history also tells more about the other exports.
 #pragma once
 
-#include "base/io/doc.h"
-#include "workloads/file_cache.h"
+#include "sim/scenario/calendar.h"
 
 // Where such a folder has one file of history, this puts that file in the folder's place in
 // `*root`. Where it has several, it has the cache read them as one, so that a job in two counts
 // once.
 bool site_history_resolve(const struct doc **root, struct file_cache *files, struct arena *arena,
                           struct error *error);
+
+// Makes a mix of the scenario's traces as they were recorded, and to their ends, whatever the
+// scenario does to them.
+bool site_history_as_recorded(const struct calendar *calendar, struct mix *mix,
+                              struct error *error);
+
+// Moves the start of each of the cluster's drains back to where the history shows that it began.
+bool site_history_extend_drains(struct cluster *cluster, const struct calendar *calendar,
+                                struct error *error);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "sim/scenario/site_history.h"
 
 // What is left of the usage after the deduction is small if the history is long, and much of it is
 // then error. So decay is undone for no more than so many half-lives.
@@ -13,32 +14,6 @@ struct usage_clock {
     double exported;
     double half_life; // infinite if usage does not decay
 };
-
-// The recorded jobs as they were, whatever the scenario does to them, and to the history's end.
-static bool build_history(const struct scenario *scenario, const struct calendar *calendar,
-                          struct file_cache *files, struct workload *workload, struct error *error)
-{
-    static const char *const CHANGING_KEYS[] = {"to", "compress", "delay", "override"};
-
-    struct arena *arena = calendar->arena;
-    struct doc_item *streams = arena_zeroed(arena, calendar->stream_count, sizeof *streams);
-    struct calendar as_recorded = *calendar;
-    as_recorded.streams = streams;
-    for (size_t index = 0; index < calendar->stream_count; index++) {
-        streams[index] = calendar->streams[index];
-        for (size_t key = 0; key < LENGTH(CHANGING_KEYS); key++)
-            streams[index].value = doc_with(arena, streams[index].value, CHANGING_KEYS[key], NULL);
-    }
-
-    struct mix mix;
-    if (!calendar_trace_streams(&as_recorded, &mix, error))
-        return false;
-    mix.start = calendar->start;
-
-    struct mix_options draw = {
-        .growth = 1, .submit_context = scenario_submit_context(scenario), .keeps_traces = true};
-    return mix_build(&mix, draw, files, workload, NULL, error);
-}
 
 // NEVER if the job never started.
 static int64_t recorded_start(const struct job *job)
@@ -127,8 +102,14 @@ bool site_usage_rewind(struct scenario *scenario, const struct calendar *calenda
     if (!scenario->site.has_usage || scenario->policy.accounts.association_count == 0)
         return true;
 
+    struct mix mix;
+    if (!site_history_as_recorded(calendar, &mix, error))
+        return false;
+
+    struct mix_options draw = {
+        .growth = 1, .submit_context = scenario_submit_context(scenario), .keeps_traces = true};
     struct workload workload = {0};
-    bool ok = build_history(scenario, calendar, files, &workload, error);
+    bool ok = mix_build(&mix, draw, files, &workload, NULL, error);
     if (ok && workload.has_recorded_waits && workload.epoch)
         rewind_usage(scenario, calendar, &workload);
     workload_free(&workload);

@@ -120,6 +120,9 @@ static bool begins_with_word(const char *text, const char *word, size_t length)
 // Whether `text` begins with one of `words`, which have a space between them.
 static bool is_one_of(const char *text, const char *words)
 {
+    if (!isalpha((unsigned char)*text))
+        return false;
+
     while (*words) {
         size_t length = word_length(words);
         if (begins_with_word(text, words, length))
