@@ -105,7 +105,8 @@ struct decisions {
 // Serves the queue. A pass that reaches `max_starts` may leave jobs that could start.
 const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now, size_t max_starts);
 
-// Starts a waiting job ahead of its turn. NULL if it does not fit, or a quota holds it.
+// Starts a waiting job that was in fact running already, ahead of its turn. It counts towards its
+// limits, but neither those nor reservations hold it. NULL if it does not fit, or a quota holds it.
 const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
 // Every node is up at first. The jobs of one that goes down are evicted.

@@ -171,12 +171,7 @@ static void add_group_rows(struct sheet *sheet, const json_t *summary)
 
 double measured_job_count(const json_t *summary)
 {
-    bool some_were_running = figure_get(summary, "period.already_running") > 0;
-    if (!some_were_running)
-        return figure_get(summary, "jobs.submitted") - figure_get(summary, "jobs.rejected");
-
-    // Those jobs are not measured, and may be among the rejected ones or within the warm-up. So
-    // they cannot simply be subtracted, but the streams count only measured jobs.
+    // The streams leave out the jobs that were rejected, already running, or never eligible.
     double count = 0;
     const char *name;
     const json_t *stream;

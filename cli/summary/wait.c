@@ -250,6 +250,10 @@ static const char *wait_answer(struct sheet *sheet, const json_t *summary)
         return sheet_format(sheet, "%s can never run: %s. %s", id, rejection,
                             advice_sentence(sheet, summary));
 
+    const char *awaited = json_text(summary, "stranded");
+    if (*awaited)
+        return sheet_format(sheet, "%s would wait for ever for %s.", id, awaited);
+
     const struct cause_words *cause = main_cause_of(summary);
     if (!cause)
         return no_wait_answer(sheet, summary);

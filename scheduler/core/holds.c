@@ -135,7 +135,7 @@ static const struct avail_view *permitted_nodes(struct scheduler *scheduler,
 bool holds_permit(void *context, struct shape *option, const struct avail_view *view)
 {
     struct scheduler *scheduler = context;
-    if (scheduler->holds.ignores_places)
+    if (scheduler->holds.ignores_limits)
         return true;
 
     // A job with one partition and no limit on nodes is held as a whole, or not at all.
@@ -183,6 +183,8 @@ void holds_narrow(struct scheduler *scheduler, struct shape **shape, const struc
 {
     const struct variant *variant = variant_of(&scheduler->variants, *shape);
     const uint8_t *is_preferred = variant ? variant->preferred_nodes : NULL;
+    if (scheduler->holds.ignores_limits)
+        return;
     if (!is_preferred && !scheduler_limits_narrow(scheduler, *shape))
         return;
 
@@ -211,11 +213,11 @@ static void note_exceeded(struct scheduler *scheduler, const struct shape *part,
     check_again(holds, job_class);
 }
 
-static bool fits_ignoring_places(struct scheduler *scheduler, struct shape *shape)
+static bool fits_ignoring_limits(struct scheduler *scheduler, struct shape *shape)
 {
-    scheduler->holds.ignores_places = true;
+    scheduler->holds.ignores_limits = true;
     bool fits = pass_fits_now(&scheduler->pass, shape);
-    scheduler->holds.ignores_places = false;
+    scheduler->holds.ignores_limits = false;
     return fits;
 }
 
@@ -240,7 +242,7 @@ bool scheduler_is_within_limits(struct scheduler *scheduler, struct shape *shape
     check_again(&scheduler->holds, shape->job_class->number);
     if (pass_fits_now(&scheduler->pass, shape))
         return true;
-    return may_wait_for_room && !fits_ignoring_places(scheduler, shape);
+    return may_wait_for_room && !fits_ignoring_limits(scheduler, shape);
 }
 
 bool scheduler_may_start(struct scheduler *scheduler, struct shape *shape)

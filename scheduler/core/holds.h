@@ -34,7 +34,7 @@ struct holds {
     ARRAY(struct class_watch) by_class;
     number_list to_check; // the classes whose hold may have changed
     int64_t room_at;      // when some job's minutes will fit its limit; 0 for no such time
-    bool ignores_places;  // for the moment, fitting is not narrowed
+    bool ignores_limits;  // for the moment, fitting is not narrowed
 
     // The nodes that a job is permitted.
     struct overlay for_fit;

@@ -223,6 +223,21 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
     return &scheduler->decisions;
 }
 
+// The job keeps off reserved nodes if it can.
+static bool start_if_it_fits(struct scheduler *scheduler, uint32_t ticket)
+{
+    struct pass *pass = &scheduler->pass;
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    if (shape->rejection || !pass_fits_now(pass, shape)) {
+        if (!shape->original || !pass_fits_now(pass, shape->original))
+            return false;
+        variants_move(scheduler, ticket, shape->original);
+    }
+
+    pass_start(pass, ticket, &scheduler->nodes.free);
+    return true;
+}
+
 const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
     begin_decisions(scheduler, now);
@@ -232,12 +247,15 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
     if (scheduler->running_by_ticket.items[ticket])
         return NULL;
 
-    struct pass *pass = &scheduler->pass;
-    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!scheduler_may_start(scheduler, shape) || !pass_fits_now(pass, shape))
+    if (!users_may_start(&scheduler->users, scheduler_original_of(scheduler, ticket)))
         return NULL;
 
-    pass_start(pass, ticket, &scheduler->nodes.free);
+    scheduler->holds.ignores_limits = true;
+    bool has_started = start_if_it_fits(scheduler, ticket);
+    scheduler->holds.ignores_limits = false;
+    if (!has_started)
+        return NULL;
+
     add_deadlines(scheduler);
     return &array_last(&scheduler->decisions.starts);
 }

@@ -165,6 +165,14 @@ void variants_assign(struct scheduler *scheduler, uint32_t ticket, int64_t now)
     set_shape(&scheduler->queue, ticket, choose_variant(scheduler, ticket, now));
 }
 
+void variants_move(struct scheduler *scheduler, uint32_t ticket, const struct shape *shape)
+{
+    queue_remove(&scheduler->queue, ticket);
+    set_shape(&scheduler->queue, ticket, shape);
+    queue_insert(&scheduler->queue, ticket);
+    holds_note_queued(scheduler, ticket);
+}
+
 bool variants_update(struct scheduler *scheduler, int64_t now)
 {
     struct heap *timers = &scheduler->variants.timers;
@@ -175,10 +183,7 @@ bool variants_update(struct scheduler *scheduler, int64_t now)
         if (shape == queue_shape_of(&scheduler->queue, ticket))
             continue;
 
-        queue_remove(&scheduler->queue, ticket);
-        set_shape(&scheduler->queue, ticket, shape);
-        queue_insert(&scheduler->queue, ticket);
-        holds_note_queued(scheduler, ticket);
+        variants_move(scheduler, ticket, shape);
         has_moved = true;
     }
     return has_moved;

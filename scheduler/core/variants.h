@@ -70,6 +70,9 @@ void variants_note_submit(struct scheduler *scheduler, uint32_t ticket, int64_t 
 // Gives a job that is about to join the queue its variant for `now`, and sets its timer.
 void variants_assign(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
+// Moves a waiting job to its original shape, or to another variant of that.
+void variants_move(struct scheduler *scheduler, uint32_t ticket, const struct shape *shape);
+
 // Moves the jobs whose timers are due. Returns whether any job changed its class.
 bool variants_update(struct scheduler *scheduler, int64_t now);
 

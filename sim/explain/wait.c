@@ -24,6 +24,16 @@ static json_t *describe_failure(const struct schedule *schedule, size_t job)
     return json_string(FAILURE_WORDS[schedule->failures[job]]);
 }
 
+// A new text that says what the job would wait for without end, or null.
+static json_t *describe_endless_wait(const struct schedule *schedule, size_t job)
+{
+    if (schedule->stranded == 0 || schedule->states[job] != JOB_PENDING)
+        return json_null();
+
+    const char *awaited = schedule_reason(schedule, job);
+    return json_of_text(awaited ? awaited : "something that never comes");
+}
+
 static json_t *describe_job(const struct replication *run, const struct job_ids *ids, size_t index)
 {
     const struct workload *workload = &run->workload;
@@ -140,6 +150,7 @@ static void add_explanation(json_t *summary, struct replication *run, const stru
     json_put(summary, "job", json_string(job_id(ids, job)));
     json_put(summary, "outline", describe_job(run, ids, job));
     json_put(summary, "rejection", rejection ? json_of_text(rejection) : NULL);
+    json_put(summary, "stranded", describe_endless_wait(&run->schedule, job));
 
     add_causes(summary, timeline);
     add_interruptions(summary, &run->schedule, job);

@@ -123,6 +123,13 @@ TEST(bundles_that_could_pass_a_limit_on_nodes_are_rejected)
     expect("qos: {normal: {max_per_job: {nodes: 1}}}", jobs, "(rejected), 0-100 n0 n0");
 }
 
+TEST(a_job_that_was_running_already_is_not_held_but_counts)
+{
+    expect("qos: {normal: {max: {jobs: 1}, max_per_job: {time: 100}}}",
+           "{already_running: true}, {already_running: true, runtime: 200}, {}",
+           "0-100 n0, 0-200 n0, 200-300 n0");
+}
+
 TEST(a_job_short_of_licences_blocks_nobody)
 {
     const char *cluster = "cluster: {n: {cpus: 64, gpus: 8}}\nlicences: {x: 3}";
@@ -164,6 +171,7 @@ int main(void)
         SANDBOXED(any_gpu_passes_a_limit_on_a_model_and_then_counts),
         SANDBOXED(an_exclusive_job_counts_with_all_the_gpus_of_its_nodes),
         SANDBOXED(bundles_that_could_pass_a_limit_on_nodes_are_rejected),
+        SANDBOXED(a_job_that_was_running_already_is_not_held_but_counts),
         SANDBOXED(a_job_short_of_licences_blocks_nobody),
         SANDBOXED(a_limit_may_rule_out_only_one_of_a_jobs_partitions),
     };
