@@ -295,7 +295,7 @@ static void keep_promises(struct scheduler *scheduler)
 
     withhold_promised_nodes(scheduler);
     grace->has_changed = index < grace->preemptors.count;
-    scheduler->preemption->job_changes++;
+    scheduler->preemption->other_changes++;
 }
 
 bool grace_catch_up(struct scheduler *scheduler)

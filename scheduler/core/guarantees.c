@@ -218,14 +218,28 @@ bool guarantees_might_allow_reclaim(const struct guarantees *table, const struct
     return true;
 }
 
+static bool bears_on(const struct guaranteed_account *account, const struct shape *shape)
+{
+    for (size_t index = 0; index < account->count; index++) {
+        if (amount_of(shape, &account->guarantees[index]) > 0)
+            return true;
+    }
+    return false;
+}
+
 bool guarantees_allow_preemption(const struct guarantees *table, const struct shape *preemptor,
                                  const struct shape *victim)
 {
     uint32_t number = victim->accounting.association;
     uint32_t common = common_ancestor(table, number, preemptor->accounting.association);
-    for (; number != common; number = parent_of(table, number)) {
-        bool reclaims = table->accounts->associations[number].reclaims;
-        if (reclaims && protects(&table->by_association[number], victim, CUT_TO_GUARANTEE))
+    for (; number != NO_INDEX; number = parent_of(table, number)) {
+        // A preemptor that the guarantee did not protect in turn could be evicted from outside, by
+        // the very job that its victim goes on to reclaim from.
+        const struct guaranteed_account *account = &table->by_association[number];
+        bool takes_victims_place = number <= common && bears_on(account, preemptor);
+
+        if (table->accounts->associations[number].reclaims && !takes_victims_place &&
+            protects(account, victim, CUT_TO_GUARANTEE))
             return false;
     }
     return true;

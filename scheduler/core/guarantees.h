@@ -62,7 +62,7 @@ bool guarantees_might_allow_reclaim(const struct guarantees *table, const struct
 // No job can reclaim more GPUs than this. It costs a look at each account that has a guarantee.
 int64_t guarantees_most_reclaimable_gpus(const struct guarantees *table);
 
-// Whether each account that reclaims would keep its guarantee if the victim were preempted. The
-// preemptor's own accounts do not count.
+// Whether each account that reclaims would keep its guarantee if the victim were preempted. An
+// account of the preemptor's own does not count, if its guarantee bears on the preemptor too.
 bool guarantees_allow_preemption(const struct guarantees *table, const struct shape *preemptor,
                                  const struct shape *victim);

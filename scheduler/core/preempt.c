@@ -147,13 +147,23 @@ static int64_t list_candidates(struct scheduler *scheduler, uint32_t newcomer,
     return next_candidate_at;
 }
 
+static int by_latest_start(const void *left, const void *right)
+{
+    const struct victim *a = left;
+    const struct victim *b = right;
+    if (a->started != b->started)
+        return compare_i64(b->started, a->started);
+    return compare_i64((int64_t)b->sequence, (int64_t)a->sequence);
+}
+
 // A victim that was left with a claim would evict its preemptor in turn, for ever. So of an account
-// that reclaims, only so many jobs stay candidates as it could lose all together, the cheapest
+// that reclaims, only so many jobs stay candidates as it could lose all together, the youngest
 // first.
 static void keep_to_guarantees(struct preemption_state *state, const struct shape *preemptor)
 {
     victim_list *candidates = &state->candidates;
-    victims_sort_by_work(candidates);
+    if (candidates->count > 0)
+        qsort(candidates->items, candidates->count, sizeof *candidates->items, by_latest_start);
 
     size_t kept = 0;
     for (size_t index = 0; index < candidates->count; index++) {

@@ -30,9 +30,7 @@ void preemption_destroy(struct preemption_state *state)
     preempt_rights_free(&state->rights);
 
     guarantees_free(&state->guarantees);
-    borrowers_free(&state->reclaimable.borrowers);
-    overlay_free(&state->reclaimable.overlay);
-    array_free(&state->reclaimable.failed_claims);
+    reclaimable_free(&state->reclaimable);
     grace_free(&state->grace);
 
     array_free(&state->failures);
@@ -45,7 +43,7 @@ void preemption_note_start(struct scheduler *scheduler, struct running_job *job)
 {
     struct preemption_state *state = scheduler->preemption;
     const struct shape *shape = scheduler_original_of(scheduler, job->ticket);
-    state->job_changes++;
+    state->starts++;
 
     for (const struct shape *part = shape; part; part = part->alternative)
         state->lowest_standing = min_i64(state->lowest_standing, standing_of(&state->rights, part));
@@ -57,7 +55,7 @@ void preemption_note_start(struct scheduler *scheduler, struct running_job *job)
 
 static void leave_reaches(struct preemption_state *state, const struct running_job *job)
 {
-    state->job_changes++;
+    state->other_changes++;
     for (size_t index = 0; index < state->reaches.count; index++)
         reach_remove_job(state->reaches.items[index], job);
 }
@@ -148,6 +146,7 @@ struct victim victim_of(const struct scheduler *scheduler, const struct running_
     const struct shape *shape = queue_shape_of(&scheduler->queue, job->ticket);
     return (struct victim){.ticket = job->ticket,
                            .sequence = queue_sequence_of(&scheduler->queue, job->ticket),
+                           .started = job->started,
                            .shape = shape->original ? shape->original : shape,
                            .allocation = &job->allocation,
                            .work = unsaved_work(shape, scheduler->pass.now - job->started)};

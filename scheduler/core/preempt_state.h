@@ -25,14 +25,19 @@ struct claim {
     uint32_t claimant;
 };
 
-// What is known about reclaiming for as long as nothing changes.
+// What is known about reclaiming at one instant, until some job stops.
 struct reclaimable {
     struct borrowers borrowers;
     struct overlay overlay; // the nodes as they would be with all of those gone
     ARRAY(struct claim) failed_claims;
-    uint64_t as_of; // from preemption_changes
-    int64_t until;  // when another job is old enough to be evicted
+    int64_t next_borrower_at; // when another job is old enough to be evicted
+
+    int64_t now;
+    uint64_t releases; // from preemption_releases
+    uint64_t starts;
 };
+
+void reclaimable_free(struct reclaimable *reclaimable);
 
 // Bounds on the GPUs that a job could have by reclaiming.
 struct gpu_prospect {
@@ -53,7 +58,8 @@ struct preemption_state {
 
     struct grace grace;
 
-    uint64_t job_changes;
+    uint64_t starts;
+    uint64_t other_changes;               // to the running jobs
     ARRAY(struct failed_search) failures; // by shape: its last try to preempt
     int64_t retry_at; // when a search that failed might succeed, though nothing happens; or NEVER
 
@@ -84,10 +90,16 @@ int64_t preemption_next_time(const struct scheduler *scheduler);
 
 // For searches.
 
-// A count that moves whenever a job starts, stops or is preempted, or a node changes its state.
+// A count that moves whenever a job stops or is preempted, or a node changes its state.
+static inline uint64_t preemption_releases(const struct scheduler *scheduler)
+{
+    return 1 + scheduler->preemption->other_changes + scheduler->nodes.state_changes;
+}
+
+// The same, but it also moves when a job starts.
 static inline uint64_t preemption_changes(const struct scheduler *scheduler)
 {
-    return 1 + scheduler->preemption->job_changes + scheduler->nodes.state_changes;
+    return preemption_releases(scheduler) + scheduler->preemption->starts;
 }
 
 // The part of its shape that a job runs as.

@@ -52,16 +52,30 @@ static bool might_get_enough_gpus(struct scheduler *scheduler, const struct shap
 
 // It is made once for all the jobs that try to reclaim, and rules out most of those that would
 // fail.
+void reclaimable_free(struct reclaimable *reclaimable)
+{
+    borrowers_free(&reclaimable->borrowers);
+    overlay_free(&reclaimable->overlay);
+    array_free(&reclaimable->failed_claims);
+}
+
 static struct reclaimable *update_reclaimable(struct scheduler *scheduler)
 {
     struct preemption_state *state = scheduler->preemption;
     struct reclaimable *reclaimable = &state->reclaimable;
     int64_t now = scheduler->pass.now;
-    if (reclaimable->as_of == preemption_changes(scheduler) && now < reclaimable->until)
+    if (reclaimable->now == now && reclaimable->releases == preemption_releases(scheduler)) {
+        // A start can make a borrower of its account. Rather than list all jobs again after each
+        // start, leave that to the next instant.
+        if (reclaimable->starts != state->starts)
+            reclaimable->next_borrower_at = now + 1;
         return reclaimable;
+    }
 
-    reclaimable->as_of = preemption_changes(scheduler);
-    reclaimable->until = NEVER;
+    reclaimable->now = now;
+    reclaimable->releases = preemption_releases(scheduler);
+    reclaimable->starts = state->starts;
+    reclaimable->next_borrower_at = NEVER;
     reclaimable->failed_claims.count = 0;
     borrowers_begin(&reclaimable->borrowers);
     overlay_begin(&reclaimable->overlay, &scheduler->nodes.free);
@@ -75,7 +89,7 @@ static struct reclaimable *update_reclaimable(struct scheduler *scheduler)
 
         int64_t evictable_from = running_evictable_from(scheduler, job);
         if (evictable_from > now) {
-            reclaimable->until = min_i64(reclaimable->until, evictable_from);
+            reclaimable->next_borrower_at = min_i64(reclaimable->next_borrower_at, evictable_from);
             continue;
         }
 
@@ -162,6 +176,19 @@ static bool search_for_room(struct scheduler *scheduler, struct claim claim)
     return false;
 }
 
+// It leaves nothing behind that a later search would use.
+static void check_cannot_reclaim(struct scheduler *scheduler, struct claim claim)
+{
+    struct reclaimable *reclaimable = &scheduler->preemption->reclaimable;
+    struct reclaimable kept = *reclaimable;
+    *reclaimable = (struct reclaimable){0};
+    bool has_room = search_for_room(scheduler, claim);
+    INVARIANT(!has_room);
+
+    reclaimable_free(reclaimable);
+    *reclaimable = kept;
+}
+
 bool pass_reclaim(struct pass *pass, uint32_t ticket)
 {
     struct scheduler *scheduler = pass->scheduler;
@@ -171,15 +198,13 @@ bool pass_reclaim(struct pass *pass, uint32_t ticket)
         return false;
 
     if (!might_get_enough_gpus(scheduler, shape)) {
-        if (pass->policy->checks_caches) {
-            bool has_room = search_for_room(scheduler, claim);
-            INVARIANT(!has_room);
-        }
+        if (pass->policy->checks_caches)
+            check_cannot_reclaim(scheduler, claim);
         return false;
     }
 
     if (!search_for_room(scheduler, claim)) {
-        preemption_retry_at(scheduler, scheduler->preemption->reclaimable.until);
+        preemption_retry_at(scheduler, scheduler->preemption->reclaimable.next_borrower_at);
         return false;
     }
     preemption_take_room(scheduler, ticket, &pass->nodes->free);

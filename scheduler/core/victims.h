@@ -9,6 +9,7 @@
 struct victim {
     uint32_t ticket;
     uint64_t sequence; // of its submit
+    int64_t started;
     const struct shape *shape;
     const struct allocation *allocation;
     wide_int work;      // that would be lost
