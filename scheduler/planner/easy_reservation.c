@@ -305,7 +305,8 @@ static void reserve_with_planner(struct easy_reservation *reservation, const str
     struct planner *planner = &reservation->planner;
     clear(reservation, shape);
     profile_begin(&planner->profile, now);
-    reservation->shadow_time = planner_reserve(planner, shape, FOREVER, EXACT_RESERVATIONS);
+    struct reservation_request request = {.shape = shape, .duration = FOREVER};
+    reservation->shadow_time = planner_reserve(planner, request, EXACT_RESERVATIONS);
     reservation->spare = *profile_view(&planner->profile, NULL, FOREVER);
 }
 

@@ -40,8 +40,10 @@ void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 
     // With a lone node, every reading replays this one.
     forecasts->open = &forecasts->cached[0];
-    if (nodes->count == 1)
+    if (nodes->count == 1) {
         array_push(&forecasts->open->taken, (struct heap_entry){.key = READY_NOW});
+        heap_set(&forecasts->lone_node, 0, READY_NOW, 0);
+    }
 }
 
 void forecasts_free(struct forecasts *forecasts)
@@ -51,6 +53,7 @@ void forecasts_free(struct forecasts *forecasts)
         array_free(&forecasts->cached[index].taken);
         array_free(&forecasts->cached[index].corrected);
     }
+    heap_free(&forecasts->lone_node);
     intern_free(&forecasts->family_keys);
     array_free(&forecasts->smallest);
     array_free(&forecasts->family_of_class);
@@ -210,6 +213,9 @@ static const struct shape *open_family(struct forecasts *forecasts, const struct
 
 const struct heap *forecast_lower_bounds(struct forecasts *forecasts, const struct shape *shape)
 {
+    if (forecasts->nodes->count == 1)
+        return &forecasts->lone_node;
+
     const struct shape *smallest = open_family(forecasts, shape);
     undo_reading(forecasts->open);
     catch_up(forecasts, smallest);

@@ -36,6 +36,7 @@ struct forecasts {
     const struct nodes *nodes;
     struct forecast *cached;
     size_t cached_count;
+    struct heap lone_node; // the forecast for every shape, on a cluster of one node
     struct node_avail *scratch_by_pool;
 
     // The shapes that share a forecast make a family. Families are numbered from 0.
@@ -61,7 +62,7 @@ int64_t forecast_of_node(const struct forecasts *forecasts, uint32_t node,
                          const struct shape *shape, int64_t horizon);
 
 // Ends the last reading, and returns a heap of the nodes by a time before which each has no slot
-// for the shape. It lacks those that never will. The cluster must have more than one node.
+// for the shape. It lacks those that never will.
 const struct heap *forecast_lower_bounds(struct forecasts *forecasts, const struct shape *shape);
 
 // Begins a reading, and ends the last one. The shape must not be one that is placed by its fit.

@@ -1,5 +1,7 @@
 #include "scheduler/planner/one_node_search.h"
 
+_Static_assert(KNOWN_STARTS == 2, "a timeline remembers the latest search and the one before");
+
 static bool has_room(const struct node_avail *avail, const struct shape *shape)
 {
     return avail_slots_up_to(avail, shape, min_i64(shape->tasks, shape->max_per_node)) >=
@@ -45,35 +47,18 @@ static int64_t search_timeline(struct profile *profile, uint32_t node, const str
     return NEVER;
 }
 
-// As search_timeline, but it may give any time after `best` if the true one is after that.
+// As search_timeline, but it goes on from what the timeline remembers, and adds to that.
 static int64_t start_on_timeline(struct profile *profile, uint32_t node, const struct shape *shape,
-                                 int64_t duration, int64_t not_before, int64_t best)
+                                 int64_t duration, int64_t not_before)
 {
-    struct timeline *timeline = &profile->timelines[node];
-    struct known_start *same_job = NULL;
-    for (size_t index = 0; index < KNOWN_STARTS; index++) {
-        struct known_start *known = &timeline->known[index];
-        if (known->shape != shape || known->duration > duration)
-            continue;
-        if (known->start > best)
-            return known->start;
-
-        not_before = max_i64(not_before, known->start);
-        if (known->duration == duration)
-            same_job = known;
-    }
-    if (same_job && same_job->as_of == timeline->changes && same_job->start > profile->now)
-        return same_job->start;
-
-    profile_timeline(profile, node);
-    if (!same_job) {
-        for (size_t index = KNOWN_STARTS - 1; index > 0; index--)
-            timeline->known[index] = timeline->known[index - 1];
-        same_job = &timeline->known[0];
-    }
-
+    struct timeline *timeline = profile_timeline(profile, node);
+    struct known_start *known = timeline->known;
+    bool is_latest = known[0].shape == shape && known[0].duration == duration;
     int64_t start = search_timeline(profile, node, shape, duration, not_before);
-    *same_job = (struct known_start){
+
+    if (!is_latest)
+        known[1] = known[0];
+    known[0] = (struct known_start){
         .shape = shape, .duration = duration, .start = start, .as_of = timeline->changes};
     return start;
 }
@@ -84,8 +69,23 @@ static int64_t start_on_node(struct one_node_search *search, const struct heap_e
 {
     struct profile *profile = search->profile;
     uint32_t node = forecast->item;
-    if (profile->timelines[node].steps.count > 0 || shape->tasks > 1 || shape_binds_sockets(shape))
-        return start_on_timeline(profile, node, shape, duration, forecast->key, best);
+    const struct timeline *timeline = &profile->timelines[node];
+
+    int64_t not_before = forecast->key;
+    for (size_t index = 0; index < KNOWN_STARTS; index++) {
+        const struct known_start *known = &timeline->known[index];
+        if (known->shape != shape || known->duration > duration)
+            continue;
+
+        bool is_exact = known->duration == duration && known->as_of == timeline->changes &&
+                        known->start > profile->now;
+        if (known->start > best || is_exact)
+            return known->start;
+        not_before = max_i64(not_before, known->start);
+    }
+
+    if (timeline->steps.count > 0 || shape->tasks > 1 || shape_binds_sockets(shape))
+        return start_on_timeline(profile, node, shape, duration, not_before);
 
     // Without reservations a slot lasts for ever, so the node needs no timeline.
     int64_t time =
@@ -111,11 +111,6 @@ struct node_start one_node_search_run(struct one_node_search *search, const stru
                                       int64_t duration)
 {
     const struct nodes *nodes = search->profile->nodes;
-    if (nodes->count == 1) {
-        int64_t time = start_on_timeline(search->profile, 0, shape, duration, READY_NOW, NEVER);
-        return (struct node_start){.time = time};
-    }
-
     const struct heap *forecast = forecast_lower_bounds(search->forecasts, shape);
     size_t count = forecast->entries.count;
     array_reserve(&search->positions, count + 1);
@@ -134,10 +129,10 @@ struct node_start one_node_search_run(struct one_node_search *search, const stru
             (time == best.time && is_preferred(nodes, shape, entry->item, best.node)))
             best = (struct node_start){.time = time, .node = entry->item};
 
-        uint32_t first_child = HEAP_ARITY * positions[next] + 1;
-        for (uint32_t child = first_child; child < first_child + HEAP_ARITY && child < count;
+        size_t first_child = HEAP_ARITY * positions[next] + 1;
+        for (size_t child = first_child; child < first_child + HEAP_ARITY && child < count;
              child++) {
-            positions[listed] = child;
+            positions[listed] = (uint32_t)child;
             listed += forecast->entries.items[child].key <= best.time;
         }
     }

@@ -6,6 +6,8 @@
 // One job for two partitions joins their regions. So they are separated again after so many passes.
 enum { PASSES_BETWEEN_SEPARATIONS = 4096 };
 
+enum { MAX_JOBS_COMPARED = 16 };
+
 static size_t pool_count(const struct plan *plan)
 {
     return plan->regions.pool_count;
@@ -75,19 +77,78 @@ static bool fits_monotonically(const struct shape *shape)
     return true;
 }
 
+// Whether the later job can start at no time at which the earlier one could not.
+static bool is_no_easier(const struct planned_job *later, const struct planned_job *earlier)
+{
+    const struct shape *a = earlier->shape;
+    const struct shape *b = later->shape;
+    if (later->limit < earlier->limit || a->suits_pool != b->suits_pool)
+        return false;
+    if (b->cpus < a->cpus || b->gpus < a->gpus || b->memory < a->memory)
+        return false;
+    if (a->constraints != b->constraints || a->resources != b->resources ||
+        a->gpu_memory != b->gpu_memory || a->network != b->network)
+        return false;
+
+    bool has_same_tasks = a->tasks == b->tasks && a->max_per_node == b->max_per_node &&
+                          a->min_nodes == b->min_nodes && a->max_nodes == b->max_nodes;
+    return (has_same_tasks || a->tasks == 1) && !b->alternative && fits_monotonically(a) &&
+           fits_monotonically(b);
+}
+
+// A time before which the job cannot start, by the starts of the last few jobs that are no harder.
+static int64_t bound_by_earlier_jobs(const struct plan *plan, const struct region_plan *part,
+                                     const struct planned_job *job)
+{
+    // The search of a single node gains nothing by it, unless it can be left out altogether.
+    bool has_window = plan->precision.window != NEVER;
+    if (part->reserved == 0 || (!has_window && shape_runs_on_one_node(job->shape)))
+        return 0;
+
+    int64_t bound = 0;
+    uint32_t index = (uint32_t)part->reserved - 1;
+    for (int compared = 0; compared < MAX_JOBS_COMPARED && index != NO_INDEX; compared++) {
+        const struct planned_job *earlier = &part->jobs.items[index];
+        if (earlier->start > bound && is_no_easier(job, earlier)) {
+            bound = earlier->start;
+            if (earlier->first_node == NO_INDEX || earlier->shape == job->shape)
+                break;
+        }
+        index = earlier->last_other;
+    }
+    return bound;
+}
+
+static uint32_t find_last_other(const struct region_plan *part, const struct planned_job *job)
+{
+    if (part->reserved == 0)
+        return NO_INDEX;
+
+    const struct planned_job *previous = job - 1;
+    if (previous->shape == job->shape && previous->limit == job->limit)
+        return previous->last_other;
+    return (uint32_t)part->reserved - 1;
+}
+
 // Makes the reservation of the first job that has none.
 static void reserve_next(struct plan *plan, struct region_plan *part)
 {
     struct planner *planner = &plan->planner;
     struct planned_job *job = &part->jobs.items[part->reserved];
+    struct reservation_request request = {.shape = job->shape, .duration = job->limit};
+    int64_t bound = bound_by_earlier_jobs(plan, part, job);
+    if (!planner->profile.nodes->checks_caches)
+        request.not_before = bound;
+    job->last_other = find_last_other(part, job);
     part->reserved++;
 
-    job->start = planner_reserve(planner, job->shape, job->limit, plan->precision);
+    job->start = planner_reserve(planner, request, plan->precision);
     job->first_node = NO_INDEX;
     if (planner->found.nodes.count > 0)
         job->first_node = planner->found.nodes.items[0].node;
     else if (plan->precision.window != NEVER)
         part->expires = min_i64(part->expires, job->start - plan->precision.window);
+    INVARIANT(job->start >= bound || job->first_node == NO_INDEX);
 }
 
 // Reservations that were kept must be the ones that would be made now.

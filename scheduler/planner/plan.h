@@ -21,6 +21,7 @@ struct planned_job {
 
     // Once it has been reserved for.
     int64_t start;
+    uint32_t last_other; // the latest job before it with another shape or limit; or NO_INDEX
     uint32_t first_node; // NO_INDEX if it was beyond the window
 };
 

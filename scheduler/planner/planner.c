@@ -59,20 +59,48 @@ static int64_t advance_cursor(struct planner *planner, uint32_t index, const str
     return cursor->slots - slots_before;
 }
 
+static int64_t reach_node(struct planner *planner, uint32_t index, const struct shape *shape,
+                          int64_t time);
+
+// Gives a node of the forecast a cursor, and returns its slots at `time`.
+static int64_t add_cursor(struct planner *planner, uint32_t position, const struct shape *shape,
+                          int64_t time)
+{
+    const struct heap_entry *entry = &planner->forecast->entries.items[position];
+    uint32_t index = (uint32_t)planner->cursors.count;
+    array_push(&planner->cursors, (struct node_cursor){.node = entry->item, .position = position});
+    if (entry->key <= time)
+        return reach_node(planner, index, shape, time);
+
+    heap_set(&planner->next_steps, index, entry->key, index);
+    return 0;
+}
+
+// The nodes that come next in the forecast are this one's children in its heap. So the heap is read
+// in order without being changed. Returns the slots that all this has added.
+static int64_t reach_node(struct planner *planner, uint32_t index, const struct shape *shape,
+                          int64_t time)
+{
+    planner->cursors.items[index].is_reached = true;
+    int64_t slots = advance_cursor(planner, index, shape, time);
+
+    size_t first = HEAP_ARITY * planner->cursors.items[index].position + 1;
+    size_t count = planner->forecast->entries.count;
+    for (size_t child = first; child < first + HEAP_ARITY && child < count; child++)
+        slots += add_cursor(planner, (uint32_t)child, shape, time);
+    return slots;
+}
+
 // Moves the whole search to `time`, and returns by how much the sum of slots has changed.
 static int64_t advance_search(struct planner *planner, const struct shape *shape, int64_t time)
 {
     int64_t change = 0;
-    while (forecast_next_time(&planner->forecasts) <= time) {
-        struct ready_node next = forecast_take(&planner->forecasts);
-        struct node_cursor cursor = {.node = next.node, .has_slot_now = next.time == READY_NOW};
-        array_push(&planner->cursors, cursor);
-        change += advance_cursor(planner, (uint32_t)planner->cursors.count - 1, shape, time);
-    }
-
     while (heap_min_key(&planner->next_steps) <= time) {
         uint32_t index = heap_pop(&planner->next_steps).item;
-        change += advance_cursor(planner, index, shape, time);
+        if (planner->cursors.items[index].is_reached)
+            change += advance_cursor(planner, index, shape, time);
+        else
+            change += reach_node(planner, index, shape, time);
     }
     return change;
 }
@@ -113,7 +141,9 @@ static bool choose_nodes(struct planner *planner, const struct shape *shape)
     for (size_t place = 0; place < planner->with_slots.count; place++) {
         uint32_t index = planner->with_slots.items[place];
         const struct node_cursor *cursor = &planner->cursors.items[index];
-        heap_set(&planner->preference, index, cursor->has_slot_now ? 1 : 0, cursor->node);
+        const struct node_avail *now = &planner->profile.nodes->avail[cursor->node];
+        bool has_slot_now = avail_slots_up_to(now, shape, 1) > 0;
+        heap_set(&planner->preference, index, has_slot_now ? 1 : 0, cursor->node);
     }
 
     gang_begin(&planner->gang, shape);
@@ -140,22 +170,20 @@ static bool has_enough_slots(struct planner *planner, const struct shape *shape,
 // `found`. If there is none, `found` is left as it was, and the result is a time from `horizon` on
 // before which the job does not fit.
 static int64_t search_by_forecast(struct planner *planner, const struct shape *shape,
-                                  int64_t duration, int64_t horizon)
+                                  int64_t duration, int64_t not_before, int64_t horizon)
 {
-    forecast_open(&planner->forecasts, shape);
+    planner->forecast = forecast_lower_bounds(&planner->forecasts, shape);
+    if (heap_is_empty(planner->forecast))
+        return NEVER;
+
     heap_clear(&planner->next_steps);
     planner->cursors.count = 0;
     planner->with_slots.count = 0;
     switch_slots_begin(&planner->switch_slots, shape);
 
-    int64_t slots = 0;
-    while (true) {
-        int64_t next_change =
-            min_i64(forecast_next_time(&planner->forecasts), heap_min_key(&planner->next_steps));
-        int64_t time = max_i64(next_change, planner->profile.now);
-        if (time >= horizon)
-            return time;
-
+    int64_t time = max_i64(not_before, planner->profile.now);
+    int64_t slots = add_cursor(planner, 0, shape, time);
+    for (; time < horizon; time = heap_min_key(&planner->next_steps)) {
         slots += advance_search(planner, shape, time);
         if (!has_enough_slots(planner, shape, slots))
             continue;
@@ -164,6 +192,7 @@ static int64_t search_by_forecast(struct planner *planner, const struct shape *s
         if (has_enough_slots(planner, shape, slots) && choose_nodes(planner, shape))
             return time;
     }
+    return time;
 }
 
 // The same for a job that runs on one node.
@@ -173,19 +202,22 @@ static int64_t search_one_node(struct planner *planner, const struct shape *shap
     struct profile *profile = &planner->profile;
     struct node_start best = one_node_search_run(&planner->one_node, shape, duration);
     if (profile->nodes->checks_caches) {
-        int64_t time = search_by_forecast(planner, shape, duration, horizon);
+        int64_t time = search_by_forecast(planner, shape, duration, 0, horizon);
         INVARIANT(min_i64(time, horizon) == min_i64(best.time, horizon));
         INVARIANT(time >= horizon || planner->found.nodes.items[0].node == best.node);
     }
     if (best.time >= horizon)
         return best.time;
 
-    size_t step = timeline_step_at(profile_timeline(profile, best.node), 0, best.time);
-    overlay_begin(&profile->overlay, &profile->nodes->free);
-    const struct node_avail *least =
-        profile_show_window(profile, best.node, step, best.time + duration);
-
+    // What is free during the reservation matters only for the choice of devices and cores.
     const struct node_avail *now = &profile->nodes->avail[best.node];
+    const struct node_avail *least = now;
+    if (now->device_count > 0) {
+        size_t step = timeline_step_at(profile_timeline(profile, best.node), 0, best.time);
+        overlay_begin(&profile->overlay, &profile->nodes->free);
+        least = profile_show_window(profile, best.node, step, best.time + duration);
+    }
+
     allocation_begin(&planner->found, 1, devices_max_count(shape, shape->tasks, now));
     allocation_add(&planner->found, shape, shape->tasks, least, now);
     return best.time;
@@ -218,11 +250,12 @@ static int64_t search_by_scan(struct planner *planner, const struct shape *shape
 }
 
 // A later alternative wins only if it can start sooner.
-static int64_t find_earliest_start(struct planner *planner, const struct shape *shape,
-                                   int64_t duration, int64_t horizon)
+static int64_t find_earliest_start(struct planner *planner, struct reservation_request request,
+                                   int64_t horizon)
 {
+    int64_t duration = request.duration;
     int64_t earliest = NEVER;
-    for (const struct shape *option = shape; option; option = option->alternative) {
+    for (const struct shape *option = request.shape; option; option = option->alternative) {
         int64_t before = min_i64(earliest, horizon);
         int64_t time;
         if (shape_is_placed_by_fit(option))
@@ -230,7 +263,7 @@ static int64_t find_earliest_start(struct planner *planner, const struct shape *
         else if (shape_runs_on_one_node(option))
             time = search_one_node(planner, option, duration, before);
         else
-            time = search_by_forecast(planner, option, duration, before);
+            time = search_by_forecast(planner, option, duration, request.not_before, before);
         earliest = min_i64(earliest, time);
     }
     return earliest;
@@ -241,7 +274,7 @@ static int64_t round_down(int64_t time, int64_t step)
     return time / step * step;
 }
 
-int64_t planner_reserve(struct planner *planner, const struct shape *shape, int64_t duration,
+int64_t planner_reserve(struct planner *planner, struct reservation_request request,
                         struct reservation_precision precision)
 {
     int64_t now = planner->profile.now;
@@ -252,13 +285,17 @@ int64_t planner_reserve(struct planner *planner, const struct shape *shape, int6
         horizon = now + precision.window + 1;
 
     planner->found.nodes.count = 0;
-    int64_t start = find_earliest_start(planner, shape, duration, horizon);
+    if (request.not_before >= horizon)
+        return request.not_before;
+
+    int64_t start = find_earliest_start(planner, request, horizon);
     if (start >= horizon)
         return start;
 
     int64_t from = max_i64(round_down(start, precision.resolution), now);
-    int64_t to = max_i64(round_down(start + duration, precision.resolution), from + 1);
-    bool takes_whole_nodes = precision.takes_whole_nodes || shape_reserves_whole_nodes(shape);
+    int64_t to = max_i64(round_down(start + request.duration, precision.resolution), from + 1);
+    bool takes_whole_nodes =
+        precision.takes_whole_nodes || shape_reserves_whole_nodes(request.shape);
     profile_reserve(&planner->profile, &planner->found, from, to, takes_whole_nodes);
     planner->reserved_from = from;
     return start;

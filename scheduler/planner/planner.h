@@ -20,10 +20,18 @@ struct reservation_precision {
 // A node in a search, at one step of its timeline.
 struct node_cursor {
     uint32_t node;
+    uint32_t position; // in the forecast's heap
     size_t step;
-    int64_t slots;     // no more than these last for the job's duration
-    bool has_slot_now; // before any running job ends
-    bool is_listed;    // in `with_slots`
+    int64_t slots;   // no more than these last for the job's duration
+    bool is_reached; // until then it only waits for its time in the forecast
+    bool is_listed;  // in `with_slots`
+};
+
+// What a reservation is wanted for.
+struct reservation_request {
+    const struct shape *shape;
+    int64_t duration;
+    int64_t not_before; // the caller knows that the job does not fit sooner; it may give 0
 };
 
 struct planner {
@@ -33,6 +41,7 @@ struct planner {
 
     // Scratch for one search.
     struct one_node_search one_node;
+    const struct heap *forecast;
     ARRAY(struct node_cursor) cursors;
     ARRAY(uint32_t) with_slots;       // the cursors that may have slots
     struct heap next_steps;           // of cursors, by when their next step begins
@@ -51,5 +60,5 @@ void planner_free(struct planner *planner);
 
 // Adds a reservation to the profile, and returns when the job could start. If that is beyond the
 // window, the job gets no reservation, and the true time may be later still.
-int64_t planner_reserve(struct planner *planner, const struct shape *shape, int64_t duration,
+int64_t planner_reserve(struct planner *planner, struct reservation_request request,
                         struct reservation_precision precision);
