@@ -29,6 +29,11 @@ bool pass_has_limits(const struct pass *pass)
     return scheduler_has_limits(pass->scheduler);
 }
 
+const struct reservation_table *pass_reservations(const struct pass *pass)
+{
+    return &pass->scheduler->reservations;
+}
+
 bool pass_may_start_more(const struct pass *pass)
 {
     return pass_start_count(pass) < pass->scheduler->max_starts;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scheduler/core/rules.h"
+#include "scheduler/limits/reservations.h"
 #include "scheduler/nodes/fit.h"
 #include "scheduler/queue/queue.h"
 
@@ -30,6 +31,8 @@ bool pass_is_over_limit(const struct pass *pass, const struct shape *shape);
 
 // Whether any job has limits or licences, so that one start can hold other jobs.
 bool pass_has_limits(const struct pass *pass);
+
+const struct reservation_table *pass_reservations(const struct pass *pass);
 
 // The caller of a pass may cap its starts. Once that is reached, a rule must start no more.
 bool pass_may_start_more(const struct pass *pass);

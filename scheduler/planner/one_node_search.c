@@ -87,12 +87,17 @@ static int64_t start_on_node(struct one_node_search *search, const struct heap_e
     if (timeline->steps.count > 0 || shape->tasks > 1 || shape_binds_sockets(shape))
         return start_on_timeline(profile, node, shape, duration, not_before);
 
-    // Without reservations a slot lasts for ever, so the node needs no timeline.
+    // Without reservations a slot lasts until the first closure, so the node seldom needs a
+    // timeline.
     int64_t time =
         forecast_of_node(search->forecasts, node, shape, max_i64(best, profile->now + 1));
-    if (time == READY_NOW)
-        return profile->now;
-    return max_i64(time, profile->now + 1);
+    if (time == NEVER)
+        return NEVER;
+
+    time = time == READY_NOW ? profile->now : max_i64(time, profile->now + 1);
+    if (time + duration > profile->closures.first_from)
+        return start_on_timeline(profile, node, shape, duration, time);
+    return time;
 }
 
 static bool is_preferred(const struct nodes *nodes, const struct shape *shape, uint32_t node,

@@ -22,6 +22,7 @@ void profile_free(struct profile *profile)
         array_free(&profile->pools[pool].opened);
         array_free(&profile->pools[pool].reserved);
     }
+    closures_free(&profile->closures);
     overlay_free(&profile->overlay);
     arena_free(&profile->arena);
 }
@@ -33,6 +34,7 @@ void profile_drop_pool(struct profile *profile, uint32_t pool)
         struct timeline *timeline = &profile->timelines[part->opened.items[index]];
         timeline->steps.count = 0;
         timeline->has_reservation = false;
+        timeline->may_shrink = false;
         memset(timeline->known, 0, sizeof timeline->known);
     }
 
@@ -45,7 +47,7 @@ void profile_begin(struct profile *profile, int64_t now)
 {
     for (uint32_t pool = 0; pool < profile->pool_count; pool++)
         profile_drop_pool(profile, pool);
-    profile->now = now;
+    profile_set_time(profile, now);
 }
 
 static struct pool_profile *pool_of(struct profile *profile, uint32_t node)
@@ -88,6 +90,48 @@ static void split_step(struct profile *profile, uint32_t node, size_t covering, 
     pool->first_change = min_i64(pool->first_change, time);
 }
 
+size_t timeline_step_at(const struct timeline *timeline, size_t step, int64_t time)
+{
+    while (step + 1 < timeline->steps.count && timeline->steps.items[step + 1].from <= time)
+        step++;
+    return step;
+}
+
+// The step that begins at `time`. If there is none, the step that covers that time is split. The
+// search for it goes on from `step`.
+static size_t split_at(struct profile *profile, uint32_t node, size_t step, int64_t time)
+{
+    const struct timeline *timeline = &profile->timelines[node];
+    size_t covering = timeline_step_at(timeline, step, time);
+    if (time == profile->now || timeline->steps.items[covering].from == time)
+        return covering;
+
+    split_step(profile, node, covering, time);
+    return covering + 1;
+}
+
+static void add_closures(struct profile *profile, uint32_t node)
+{
+    struct timeline *timeline = &profile->timelines[node];
+    int added = 0;
+    for (size_t index = 0; index < profile->closures.list.count && added < CLOSURES_FORESEEN;
+         index++) {
+        const struct closure *closure = &profile->closures.list.items[index];
+        if (!closure->nodes[node])
+            continue;
+
+        size_t first = split_at(profile, node, 0, closure->window.from);
+        size_t end = timeline->steps.count;
+        if (closure->window.to != NEVER)
+            end = split_at(profile, node, first, closure->window.to);
+        for (size_t step = first; step < end; step++)
+            timeline->steps.items[step].avail.is_closed = true;
+
+        timeline->may_shrink = true;
+        added++;
+    }
+}
+
 struct timeline *profile_timeline(struct profile *profile, uint32_t node)
 {
     struct timeline *timeline = &profile->timelines[node];
@@ -109,27 +153,9 @@ struct timeline *profile_timeline(struct profile *profile, uint32_t node)
             split_step(profile, node, timeline->steps.count - 1, time);
         avail_release(&array_last(&timeline->steps).avail, release->alloc);
     }
+
+    add_closures(profile, node);
     return timeline;
-}
-
-size_t timeline_step_at(const struct timeline *timeline, size_t step, int64_t time)
-{
-    while (step + 1 < timeline->steps.count && timeline->steps.items[step + 1].from <= time)
-        step++;
-    return step;
-}
-
-// The step that begins at `time`. If there is none, the step that covers that time is split. The
-// search for it goes on from `step`.
-static size_t split_at(struct profile *profile, uint32_t node, size_t step, int64_t time)
-{
-    const struct timeline *timeline = &profile->timelines[node];
-    size_t covering = timeline_step_at(timeline, step, time);
-    if (time == profile->now || timeline->steps.items[covering].from == time)
-        return covering;
-
-    split_step(profile, node, covering, time);
-    return covering + 1;
 }
 
 static void take_between(struct profile *profile, const struct node_alloc *alloc, int64_t from,
@@ -163,6 +189,7 @@ void profile_reserve(struct profile *profile, const struct allocation *allocatio
         if (!timeline->has_reservation || from < timeline->reserved_from)
             timeline->reserved_from = from;
         timeline->has_reservation = true;
+        timeline->may_shrink = true;
     }
 }
 
@@ -185,7 +212,7 @@ const struct node_avail *profile_show_window(struct profile *profile, uint32_t n
     size_t count = timeline->steps.count;
 
     bool spans_steps = step + 1 < count && steps[step + 1].from < end;
-    if (!timeline->has_reservation || !spans_steps) {
+    if (!timeline->may_shrink || !spans_steps) {
         overlay_set(&profile->overlay, node, &steps[step].avail);
         return &steps[step].avail;
     }

@@ -10,6 +10,7 @@
 #include "scheduler/nodes/allocation.h"
 #include "scheduler/nodes/nodes.h"
 #include "scheduler/nodes/overlay.h"
+#include "scheduler/planner/closures.h"
 
 // What a node has free from one time until its next step begins.
 struct profile_step {
@@ -31,7 +32,8 @@ enum { KNOWN_STARTS = 2 };
 // The steps are in order of time. The first covers the present, and the last never ends.
 struct timeline {
     int64_t reserved_from; // its first reservation's beginning, if it has one
-    bool has_reservation;  // without one, what is free only grows from step to step
+    bool has_reservation;
+    bool may_shrink; // if not, what is free only grows from step to step
     uint32_t changes;
     struct known_start known[KNOWN_STARTS]; // the latest first; see one_node_search.c
 
@@ -51,6 +53,7 @@ struct profile {
     struct timeline *timelines; // by node
     struct pool_profile *pools;
     size_t pool_count;
+    struct closures closures;
     struct overlay overlay; // see profile_show_window
     struct arena arena;
 };
@@ -58,6 +61,12 @@ struct profile {
 // The nodes are borrowed, and must keep release lists.
 void profile_init(struct profile *profile, const struct nodes *nodes);
 void profile_free(struct profile *profile);
+
+// Makes the timelines allow for the table's advance reservations. Call it before any other.
+static inline void profile_foresee(struct profile *profile, const struct reservation_table *table)
+{
+    profile->closures = (struct closures){.table = table};
+}
 
 // Drops all reservations.
 void profile_begin(struct profile *profile, int64_t now);
@@ -70,6 +79,7 @@ void profile_drop_pool(struct profile *profile, uint32_t pool);
 static inline void profile_set_time(struct profile *profile, int64_t now)
 {
     profile->now = now;
+    closures_update(&profile->closures, now);
 }
 
 // Reserves the allocation from one time until another. With `takes_whole_nodes`, nothing else may

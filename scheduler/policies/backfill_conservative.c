@@ -227,7 +227,10 @@ static void *create_whole_node(struct pass *pass)
     // pass to serve the idle partitions. Under a cycle without such a pass, it must count by node
     // group.
     bool is_by_group = !pass->rules->cycle->has_main_pass;
-    return create(pass, precision, tuning->backfill_depth, is_by_group);
+    struct conservative_backfill *backfill =
+        create(pass, precision, tuning->backfill_depth, is_by_group);
+    profile_foresee(&backfill->plan.planner.profile, pass_reservations(pass));
+    return backfill;
 }
 
 const struct backfill_rule BACKFILL_WHOLE_NODE = {

@@ -126,11 +126,66 @@ TEST(a_job_costs_little_more_in_ten_times_the_burst)
     }
 }
 
+// Hardly any two jobs ask for the same CPUs, so each is a class, and twice as many come as can run.
+static double steps_with_many_amounts(const char *policy, int jobs)
+{
+    steps = 0;
+    play_destroy(play_run("cluster: {n: {nodes: 10, cpus: 64}}\n"
+                          "policy: %s\n"
+                          "workload:\n"
+                          "  all:\n"
+                          "    count: %d\n"
+                          "    arrivals: {poisson: 0.07/s}\n"
+                          "    cpus: {uniform: {min: 1.5, max: 60}}\n"
+                          "    runtime: {lognormal: {median: 400, sigma: 1}}\n"
+                          "    limit: {factor: {uniform: {min: 1, max: 4}}}\n",
+                          policy, jobs));
+    return (double)steps / jobs;
+}
+
+TEST(a_job_costs_little_more_among_ten_times_the_cpu_amounts)
+{
+    const char *const POLICIES[] = {"easy", "greedy", "{backfill: conservative, depth: 5}"};
+    for (size_t index = 0; index < LENGTH(POLICIES); index++) {
+        double before = steps_with_many_amounts(POLICIES[index], 1000);
+        double after = steps_with_many_amounts(POLICIES[index], 10000);
+        expect_growth(&(struct growth_case){.policy = POLICIES[index]}, before, after, 1.4);
+    }
+}
+
+// One partition has a long queue that stands still, while small jobs come and go in another.
+static double steps_beside_a_queue(const char *policy, int queued)
+{
+    const int small_jobs = 3000;
+    steps = 0;
+    play_destroy(
+        play_run("cluster: {gpu: {nodes: 4, cpus: 8, gpus: 4}, cpu: {nodes: 4, cpus: 8}}\n"
+                 "policy: %s\n"
+                 "until: 50h\n"
+                 "workload:\n"
+                 "  queued: {count: %d, pool: gpu, gpus: 3, runtime: 100h, limit: exact}\n"
+                 "  small: {count: %d, arrivals: {poisson: 1/m}, pool: cpu, runtime: 1m}\n",
+                 policy, queued, small_jobs));
+    return (double)steps / small_jobs;
+}
+
+TEST(a_queue_that_stands_still_costs_other_partitions_nothing)
+{
+    const char *const POLICIES[] = {"{backfill: conservative}", "{backfill: whole-node}"};
+    for (size_t index = 0; index < LENGTH(POLICIES); index++) {
+        double before = steps_beside_a_queue(POLICIES[index], 10);
+        double after = steps_beside_a_queue(POLICIES[index], 100);
+        expect_growth(&(struct growth_case){.policy = POLICIES[index]}, before, after, 1.2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_costs_little_more_with_ten_times_the_nodes),
         cmocka_unit_test(a_job_costs_little_more_in_ten_times_the_burst),
+        cmocka_unit_test(a_job_costs_little_more_among_ten_times_the_cpu_amounts),
+        cmocka_unit_test(a_queue_that_stands_still_costs_other_partitions_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
