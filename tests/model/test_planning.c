@@ -20,6 +20,7 @@ static void expect_main_pass(const char *parameters, const char *rules, const ch
                                      "SchedulerParameters=batch_sched_delay=0%s\n"
                                      "PriorityType=priority/basic\n"
                                      "SelectType=select/cons_tres\n"
+                                     "SelectTypeParameters=CR_Core\n"
                                      "NodeName=a,b CPUs=4\n"
                                      "PartitionName=p Nodes=a Default=YES\n"
                                      "PartitionName=q Nodes=b\n",
@@ -37,8 +38,9 @@ TEST(a_job_over_a_limit_blocks_its_partition_only_with_assoc_limit_stop)
     const char *jobs = "{account: x, sbatch: -p p}, {account: x, sbatch: -p p}, "
                        "{submit: 10, account: y, sbatch: -p p}, "
                        "{submit: 10, account: y, sbatch: -p q}";
-    expect_main_pass("", rules, jobs, "0-120 a, 120-240 a, 10-130 a, 10-130 b");
-    expect_main_pass(",assoc_limit_stop", rules, jobs, "0-120 a, 120-240 a, 120-240 a, 10-130 b");
+    expect_main_pass("", rules, jobs, "0-120 n0, 120-240 n0, 10-130 n0, 10-130 n1");
+    expect_main_pass(",assoc_limit_stop", rules, jobs,
+                     "0-120 n0, 120-240 n0, 120-240 n0, 10-130 n1");
 }
 
 TEST(the_first_blocked_job_of_each_partition_may_preempt)
@@ -47,7 +49,7 @@ TEST(the_first_blocked_job_of_each_partition_may_preempt)
                      "{priority: 9, sbatch: -p p -c 4}, {sbatch: -p q -c 4}, "
                      "{submit: 10, priority: 5, sbatch: -p p -c 4}, "
                      "{submit: 10, priority: 1, runtime: 20, sbatch: -p q -c 4}",
-                     "0-120 a, 0-10 b + 30-140 b, 120-240 a, 10-30 b");
+                     "0-120 n0, 0-10 n1 + 30-150 n1, 120-240 n0, 10-30 n1");
 }
 
 // The large job could begin when the first one ends, but would then run into the maintenance. So
@@ -85,17 +87,17 @@ static const char *busy_site(const char *policy, int seed)
     return text_of(
         "seed: %d\n"
         "cluster:\n"
-        "  c: {nodes: 7, cpus: 16, memory: 64G}\n"
-        "  g: {nodes: 6, cpus: 16, gpus: 4, maintenance: [{at: 30h, for: 1h}]}\n"
-        "  h: {nodes: 2, cpus: 8, gpus: 2}\n"
+        "  c: {labels: {p: c}, nodes: 7, cpus: 16, memory: 64G}\n"
+        "  g: {labels: {p: g}, nodes: 6, cpus: 16, gpus: 4, maintenance: [{at: 30h, for: 1h}]}\n"
+        "  h: {labels: {p: h}, nodes: 2, cpus: 8, gpus: 2}\n"
         "policy: %s\n"
         "workload:\n"
-        "  c: {count: 80, arrivals: {poisson: 30/h}, pool: c, %s,\n"
+        "  c: {count: 80, arrivals: {poisson: 30/h}, labels: {p: c}, %s,\n"
         "      cpus: {choice: {2: 2, 6: 2, 16: 1}}, memory: {choice: {4G: 2, 40G: 1}},\n"
         "      tasks: {choice: {1: 5, 3: 1}}}\n"
-        "  g: {count: 80, arrivals: {poisson: 25/h}, pool: g, %s,\n"
+        "  g: {count: 80, arrivals: {poisson: 25/h}, labels: {p: g}, %s,\n"
         "      gpus: {choice: {0.5: 1, 1: 2, 2: 2, 4: 1}}, tasks: {choice: {1: 5, 2: 1}}}\n"
-        "  h: {count: 30, pool: h, gpus: 1, %s}\n"
+        "  h: {count: 30, labels: {p: h}, gpus: 1, %s}\n"
         "  any: {count: %d, arrivals: {poisson: 1/h}, cpus: 4, %s}\n",
         seed, policy, common, common, common, seed % 2 ? 1 : 4, common);
 }

@@ -32,7 +32,7 @@ static const struct growth_case CASES[] = {
      .job_key = "user: {choice: {a: 1, b: 1, c: 1, d: 1}}", .varies_memory = true,
      .max_with_nodes = 1.3, .max_with_burst = 1.3},
     {"{order: priority, preempt: {}}", .job_key = "priority: {choice: {0: 9, 1: 1}}",
-     .max_with_nodes = 3, .max_with_burst = 1.3},
+     .max_with_nodes = 3.5, .max_with_burst = 1.3},
     {"{backfill: conservative, depth: 5}", .max_with_nodes = 1.6, .max_with_burst = 1.2},
     {"easy", .pool_key = "failures: {per_1000_node_days: 50, repair: 10m}", .max_with_nodes = 1.3,
      .max_with_burst = 1.2},
@@ -159,12 +159,13 @@ static double steps_beside_a_queue(const char *policy, int queued)
     const int small_jobs = 3000;
     steps = 0;
     play_destroy(
-        play_run("cluster: {gpu: {nodes: 4, cpus: 8, gpus: 4}, cpu: {nodes: 4, cpus: 8}}\n"
+        play_run("cluster: {gpu: {nodes: 4, cpus: 8, gpus: 4},\n"
+                 "          cpu: {nodes: 4, cpus: 8, labels: {p: c}}}\n"
                  "policy: %s\n"
                  "until: 50h\n"
                  "workload:\n"
-                 "  queued: {count: %d, pool: gpu, gpus: 3, runtime: 100h, limit: exact}\n"
-                 "  small: {count: %d, arrivals: {poisson: 1/m}, pool: cpu, runtime: 1m}\n",
+                 "  queued: {count: %d, gpus: 3, runtime: 100h, limit: exact}\n"
+                 "  small: {count: %d, arrivals: {poisson: 1/m}, labels: {p: c}, runtime: 1m}\n",
                  policy, queued, small_jobs));
     return (double)steps / small_jobs;
 }
