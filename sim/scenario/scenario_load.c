@@ -80,15 +80,14 @@ static bool choose_role(const struct text *text, enum file_role *role, struct er
     bytes[size] = '\n';
     struct text start = {.path = text->path, .bytes = bytes, .size = size + 1};
 
-    const char *header = export_table_header(&start);
-    bool has_keys = strchr(bytes, '=') != NULL;
-    enum export_kind kind = header || has_keys ? export_recognise(&start) : EXPORT_NONE;
+    enum export_kind kind = export_recognise_unless_history(&start);
     if (kind == EXPORT_NODES || kind == EXPORT_PARTITIONS || kind == EXPORT_SETTINGS) {
         *role = FILE_IS_CLUSTER;
         return true;
     }
 
     // With other separators than Slurm's, it could be a table of jobs that has the same titles.
+    const char *header = export_table_header(&start);
     if (header && header[strcspn(header, "|\n")] == '|' && !has_extension(text, ".csv"))
         return fail_at(error, ((struct origin){.source = text->path, .line = 1}),
                        "this has only %s of a site; put it in a folder with slurm.conf, and name "

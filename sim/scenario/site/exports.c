@@ -231,7 +231,7 @@ struct phrase export_moment(const struct text *text)
     return moment;
 }
 
-enum export_kind export_recognise(const struct text *text)
+enum export_kind export_recognise_unless_history(const struct text *text)
 {
     if (starts_with_line(text, "#!"))
         return EXPORT_NONE;
@@ -248,13 +248,19 @@ enum export_kind export_recognise(const struct text *text)
     const char *header = export_table_header(text);
     if (header)
         return find_title_marker(header)->kind;
-    if (is_history(text))
-        return EXPORT_HISTORY;
 
     for (size_t index = 0; index < LENGTH(KEY_MARKERS); index++)
         if (has_key_marker(text, &KEY_MARKERS[index]))
             return KEY_MARKERS[index].kind;
     return EXPORT_NONE;
+}
+
+enum export_kind export_recognise(const struct text *text)
+{
+    enum export_kind kind = export_recognise_unless_history(text);
+    if (kind == EXPORT_NONE && !starts_with_line(text, "#!") && is_history(text))
+        return EXPORT_HISTORY;
+    return kind;
 }
 
 bool export_advise(enum export_kind kind, struct error *error)

@@ -46,6 +46,9 @@ extern const struct export_type EXPORT_TYPES[EXPORT_KINDS];
 // The start of the file is enough, and it need not be decoded.
 enum export_kind export_recognise(const struct text *text);
 
+// The same, but quicker, for it gives EXPORT_NONE for a history.
+enum export_kind export_recognise_unless_history(const struct text *text);
+
 // The header of a table of sacctmgr or sshare; NULL if the text is no such table.
 const char *export_table_header(const struct text *text);
 
