@@ -14,9 +14,11 @@ struct site {
     bool has_partitions;
     bool has_accounts;
     bool has_qos;
+    bool has_limits;
     bool has_licences;
     bool has_reservations;
     bool has_holds;
+    bool has_guarantees; // the twin knows them only where there is no other preemption
     bool follows_slurm;
 };
 
@@ -24,7 +26,10 @@ static void write_pool(const struct site *site, const char *name)
 {
     struct case_writer *writer = site->writer;
     fprintf(writer->file, "\n  %s: {gpu_model: %s", name, name);
-    CHOOSE(writer, ", nodes: ", "2", "2", "3", "4");
+    if (site->has_limits)
+        CHOOSE(writer, ", nodes: ", "2", "2", "3", "4");
+    else
+        CHOOSE(writer, ", nodes: ", "2");
     CHOOSE(writer, ", cpus: ", "4", "8");
     CHOOSE(writer, ", gpus: ", "2", "4");
     if (site->has_reservations)
@@ -86,6 +91,9 @@ static void write_cluster(const struct site *site)
 static void write_limits(const struct site *site)
 {
     struct case_writer *writer = site->writer;
+    if (!site->has_limits)
+        return;
+
     if (!site->is_foreign || one_in(writer, 2)) {
         CHOOSE(writer, ", max: ", "", "", "", "{gpus: 4}", "{gpus: 6, jobs: 3}", "{cpus: 8}",
                "{gpus: none}", "{submitted: 8}");
@@ -117,6 +125,9 @@ static void write_account(const struct site *site, const char *name, const char 
     if (site->is_foreign)
         CHOOSE(writer, ", guarantee: ", "", "{gpus: 2}", "{gpus: 4}, reclaim: true",
                "{gpus: 2, cpus: 6}, reclaim: true");
+    else if (site->has_guarantees)
+        CHOOSE(writer, ", guarantee: ", "", "{gpus: 2}", "{gpus: 4}, reclaim: true",
+               "{gpus: 3}, reclaim: true");
     fputs("}", writer->file);
 }
 
@@ -149,6 +160,16 @@ static void write_preemption(const struct site *site)
         CHOOSE(writer, ", grace: ", "", "", "", "", "1");
 }
 
+// The twin does not know how reservations divide the jobs among which `depth` is counted.
+static void write_backfill(const struct site *site)
+{
+    const char *key = "\n  backfill: ";
+    if (one_in(site->writer, 6) && (site->is_foreign || !site->has_reservations))
+        CHOOSE(site->writer, key, "conservative\n  depth: 2");
+    else
+        CHOOSE(site->writer, key, "none", "greedy", "easy", "easy", "conservative");
+}
+
 static void write_rules(const struct site *site)
 {
     struct case_writer *writer = site->writer;
@@ -157,8 +178,7 @@ static void write_rules(const struct site *site)
     if (site->follows_slurm) {
         fputs("\n  preset: slurm", writer->file);
     } else {
-        CHOOSE(writer, "\n  backfill: ", "none", "greedy", "easy", "easy", "conservative",
-               "conservative\n  depth: 2");
+        write_backfill(site);
         if (site->is_foreign)
             CHOOSE(writer, "\n  placement: ", "first-fit", "spread", "slurm", "ray", "least-waste");
         else
@@ -166,7 +186,9 @@ static void write_rules(const struct site *site)
         CHOOSE(writer, "\n  quotas: ", "", "", "", "", "{ann: {gpus: 4}, default: {jobs: 3}}");
     }
 
-    if (!site->follows_slurm && !site->has_partitions && !preempts_by_qos && one_in(writer, 3)) {
+    bool may_preempt =
+        site->is_foreign ? !site->follows_slurm && !site->has_partitions : !site->has_guarantees;
+    if (may_preempt && !preempts_by_qos && one_in(writer, 3)) {
         fputs("\n  order: priority", writer->file);
         write_preemption(site);
         fputs("}", writer->file);
@@ -325,6 +347,8 @@ void write_site_case(struct case_writer *writer, uint64_t number)
     site.has_licences = one_in(writer, 2);
     site.has_reservations = one_in(writer, 2);
     site.has_holds = one_in(writer, 2);
+    site.has_guarantees = site.is_foreign || (site.has_accounts && one_in(writer, 2));
+    site.has_limits = !site.has_guarantees || one_in(writer, 2);
     site.follows_slurm = site.is_foreign && one_in(writer, site.has_partitions ? 2 : 4);
 
     fprintf(writer->file, "seed: %d", draw_below(writer, 1000));

@@ -194,11 +194,7 @@ static bool try_start(struct twin *twin, int job)
     bool policy_preempts = twin->config->policy->min_runtime != NEVER;
     if (!policy_preempts || job == twin->blocked_job)
         return false;
-    if (!twin_preempt_for(twin, job))
-        return false;
-
-    twin->blocked_job = NO_JOB;
-    return true;
+    return twin_preempt_for(twin, job);
 }
 
 static bool backfill_greedy(struct twin *twin, const struct twin_list *queue)
@@ -216,7 +212,7 @@ static bool continue_pass(struct twin *twin)
     struct twin_list queue = twin_queue(twin);
     if (queue.count == 0)
         return false;
-    if (try_start(twin, queue.jobs[0]))
+    if (twin_serve_claim(twin, &queue) || try_start(twin, queue.jobs[0]))
         return true;
 
     twin->blocked_job = queue.jobs[0];

@@ -32,6 +32,6 @@ struct twin_job {
     int64_t fruitless;                  // attempts lost to outages since the last checkpoint
 };
 
-// Schedules the workload, and fills `jobs` in its order. Returns false if an eviction had too many
-// candidates for the exact rule, which is the only one that the twin knows.
+// Schedules the workload, and fills `jobs` in its order. Returns false if an eviction was beyond
+// the exact rule, which is the only one that the twin knows.
 bool twin_run(const struct sim_config *config, struct twin_job jobs[TWIN_JOBS]);

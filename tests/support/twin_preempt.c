@@ -2,7 +2,8 @@
 // newcomer fit. A set is a bit mask over places in the list of candidates.
 #include "tests/support/twin_state.h"
 
-// With more candidates the scheduler turns to a heuristic, which the twin does not know.
+// With more candidates the scheduler turns to a heuristic, which the twin does not know. It does
+// the same if the cheapest set would take too much from one account.
 enum { MAX_CANDIDATES = 12 };
 
 void twin_requeue(struct twin *twin, int job, enum preempt_mode mode)
@@ -64,14 +65,16 @@ static bool is_better_victim(const struct twin *twin, int job, int other)
 
 // The jobs that this one may evict, the best victim first. It also notes when the next of those
 // that are too young can be evicted.
-static struct twin_list find_candidates(struct twin *twin, int job)
+static struct twin_list find_candidates(struct twin *twin, int job, twin_right *may_evict)
 {
     // An attempt must have run for some time at all, even with a `min_runtime` of 0.
-    int64_t min_runtime = max_i64(twin->config->policy->min_runtime, 1);
+    int64_t min_runtime = twin->config->policy->min_runtime;
+    if (min_runtime == 0 || min_runtime == NEVER)
+        min_runtime = 1;
 
     struct twin_list candidates = {0};
     for (int other = 0; other < twin->job_count; other++) {
-        if (!job_is(twin, other, JOB_RUNNING) || !outranks(twin, job, other))
+        if (!job_is(twin, other, JOB_RUNNING) || !may_evict(twin, job, other))
             continue;
 
         int64_t evictable_from = twin->jobs[other].last_start + min_runtime;
@@ -142,9 +145,28 @@ static struct twin_list cheapest_victims(struct twin *twin, int job,
     return best;
 }
 
-bool twin_preempt_for(struct twin *twin, int job)
+// Whether the job may evict each victim even once all the others are gone.
+static bool may_evict_together(struct twin *twin, int job, const struct twin_list *victims,
+                               twin_right *may_evict)
 {
-    struct twin_list candidates = find_candidates(twin, job);
+    for (int place = 0; place < victims->count; place++)
+        twin->jobs[victims->jobs[place]].state = JOB_PENDING;
+
+    bool may = true;
+    for (int place = 0; place < victims->count; place++) {
+        twin->jobs[victims->jobs[place]].state = JOB_RUNNING;
+        may &= may_evict(twin, job, victims->jobs[place]);
+        twin->jobs[victims->jobs[place]].state = JOB_PENDING;
+    }
+
+    for (int place = 0; place < victims->count; place++)
+        twin->jobs[victims->jobs[place]].state = JOB_RUNNING;
+    return may;
+}
+
+bool twin_evict_for(struct twin *twin, int job, twin_right *may_evict)
+{
+    struct twin_list candidates = find_candidates(twin, job, may_evict);
     if (!fits_without(twin, job, &candidates))
         return false;
     if (candidates.count > MAX_CANDIDATES) {
@@ -153,10 +175,21 @@ bool twin_preempt_for(struct twin *twin, int job)
     }
 
     struct twin_list victims = cheapest_victims(twin, job, &candidates);
+    if (!may_evict_together(twin, job, &victims, may_evict)) {
+        twin->gave_up = true;
+        return false;
+    }
+
     for (int place = 0; place < victims.count; place++)
         twin_requeue(twin, victims.jobs[place], twin->config->policy->preemption.mode);
+    twin->blocked_job = NO_JOB;
 
     struct twin_view now = twin_free_now(twin);
     twin_start(twin, job, &now);
     return true;
+}
+
+bool twin_preempt_for(struct twin *twin, int job)
+{
+    return twin_evict_for(twin, job, outranks);
 }

@@ -55,7 +55,7 @@ struct twin {
     double mean_use[TWIN_JOBS]; // the fair-share history of each job's user
     int64_t next_evictable;     // when a job that this pass had to spare is old enough to evict
     int blocked_job;            // the first job, once it has failed to evict in this pass
-    bool gave_up;               // an eviction had too many candidates
+    bool gave_up;               // an eviction needed a rule that the twin does not know
 };
 
 static inline const struct job *job_input(const struct twin *twin, int job)
@@ -199,8 +199,18 @@ struct twin_list twin_queue(const struct twin *twin);
 // Ends the job's attempt and makes it pending, with what its checkpoints have saved.
 void twin_requeue(struct twin *twin, int job, enum preempt_mode mode);
 
-// Evicts others and starts the job, if that makes it fit. Returns whether it started.
+// Whether a waiting job may evict one that runs.
+typedef bool twin_right(const struct twin *twin, int job, int other);
+
+// Each evicts others and starts the job, if that makes it fit. It returns whether the job started.
+bool twin_evict_for(struct twin *twin, int job, twin_right *may_evict);
 bool twin_preempt_for(struct twin *twin, int job);
+
+// twin_reclaim.c
+
+// Starts the first job that is within its account's guarantee, and fits or can evict borrowers.
+// Returns whether there was one.
+bool twin_serve_claim(struct twin *twin, const struct twin_list *queue);
 
 // twin_limits.c: accounts, QOS and licences.
 
