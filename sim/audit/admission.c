@@ -36,11 +36,18 @@ static size_t count_admitted(const struct auditor *auditor, size_t job)
     return count;
 }
 
+static bool is_barred(const struct auditor *auditor, size_t job)
+{
+    return count_admitted(auditor, job) == 0 || !audit_reservations_admit(auditor, job);
+}
+
+// A job that was running when its trace began had been taken under the rules of its own day.
 bool audit_must_reject(const struct audit_admission *admission, size_t job)
 {
-    const struct auditor *auditor = admission->auditor;
-    return !fits_empty_cluster(admission, job) || count_admitted(auditor, job) == 0 ||
-           !audit_reservations_admit(auditor, job);
+    if (!fits_empty_cluster(admission, job))
+        return true;
+    return !auditor_job(admission->auditor, job)->already_running &&
+           is_barred(admission->auditor, job);
 }
 
 static bool limits_may_rule_out(const struct auditor *auditor, size_t job)
@@ -67,7 +74,8 @@ bool audit_may_reject(const struct audit_admission *admission, size_t job)
 {
     const struct auditor *auditor = admission->auditor;
     const struct request *request = auditor_request(auditor, job);
-    if (admission->may_be_full[job] || audit_must_reject(admission, job))
+    if (admission->may_be_full[job] || !fits_empty_cluster(admission, job) ||
+        is_barred(auditor, job))
         return true;
 
     // A job may wait for few switches for ever, or until its reservation is over.
