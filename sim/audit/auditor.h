@@ -94,3 +94,11 @@ static inline bool auditor_did_all_work(const struct auditor *auditor, size_t jo
     return auditor->schedule->states[job] == JOB_COMPLETED ||
            auditor_failure(auditor, job) == FAILURE_OWN;
 }
+
+// Whether the attempt was under way when its trace began. Limits and reservations do not stop it.
+static inline bool auditor_was_under_way(const struct auditor *auditor,
+                                         const struct attempt *attempt)
+{
+    return auditor_job(auditor, attempt->job)->already_running &&
+           attempt->start == auditor->submit_served_at[attempt->job];
+}

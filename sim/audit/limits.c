@@ -325,14 +325,17 @@ static bool acquire_charge(const struct auditor *auditor, const struct audit_cha
 enum audit_fault audit_limits_acquire(struct auditor *auditor, const struct attempt *attempt)
 {
     const struct audit_terms *terms = audit_terms_of_attempt(auditor, attempt);
+    bool is_exempt = auditor_was_under_way(auditor, attempt);
     enum audit_fault fault = AUDIT_OK;
-    if (!audit_terms_admit(auditor, terms, attempt->job))
+    if (!is_exempt && !audit_terms_admit(auditor, terms, attempt->job))
         fault = AUDIT_OVER_LIMIT;
 
     for (size_t index = 0; index < terms->charge_count; index++) {
-        bool is_over = acquire_charge(auditor, &terms->charges[index], attempt);
-        if (is_over && fault == AUDIT_OK)
-            fault = terms->charges[index].fault;
+        const struct audit_charge *charge = &terms->charges[index];
+        bool is_over = acquire_charge(auditor, charge, attempt);
+        bool applies = !is_exempt || charge->fault == AUDIT_OVER_QUOTA;
+        if (is_over && applies && fault == AUDIT_OK)
+            fault = charge->fault;
     }
     return fault;
 }

@@ -45,7 +45,7 @@ enum audit_fault audit_places(const struct auditor *auditor, const struct attemp
             return AUDIT_ON_DOWN_NODE;
         if (node->drain_count > 0)
             return AUDIT_ON_DRAINING_NODE;
-        if (!audit_access_allows(access, number))
+        if (!audit_access_allows(access, number) && !auditor_was_under_way(auditor, attempt))
             return AUDIT_AGAINST_RESERVATION;
         if (node->tree != tree)
             return AUDIT_ON_UNCONNECTED_NODES;
