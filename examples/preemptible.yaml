@@ -3,8 +3,9 @@
 #   headroom sweep preemptible --vary 'policy.preempt=none,{by: qos}' --goal 'users.owners.wait.p95<10m'
 #   headroom run preemptible --out tiers
 #
-# Scavengers lose work at each eviction. See what protecting them for a while costs the owners, and
-# what checkpoints save:
+# Without preemption, the owners wait for hours behind jobs that only came to use idle GPUs. With it
+# they wait for the grace time, and the scavengers pay: each eviction undoes their work since the last
+# checkpoint. See what sparing young jobs costs the owners, and how much rare checkpoints waste:
 #   headroom sweep preemptible --vary policy.qos.scavenger.min_runtime=0,30m,2h --goal 'users.owners.wait.p95<10m'
 #   headroom sweep preemptible --vary workload.scavengers.checkpoint.every=15m,1h,8h
 

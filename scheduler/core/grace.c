@@ -256,13 +256,32 @@ void grace_withdraw_promise(struct scheduler *scheduler, uint32_t ticket)
     scheduler_enqueue(scheduler, ticket, scheduler->pass.now);
 }
 
+// It does not ask for slots. If that could fail where the search had succeeded, the job would be
+// promised the same room again and again.
+static bool may_use_nodes(const struct scheduler *scheduler, uint32_t ticket,
+                          const struct allocation *allocation)
+{
+    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    for (size_t entry = 0; entry < allocation->nodes.count; entry++) {
+        const struct node_alloc *alloc = &allocation->nodes.items[entry];
+        const struct shape *part = shape_part(shape, alloc->part);
+        if (!part || scheduler->nodes.avail[alloc->node].is_closed)
+            return false;
+
+        const uint8_t *is_allowed = shape_allowed_nodes(part);
+        if (is_allowed && !is_allowed[alloc->node])
+            return false;
+    }
+    return true;
+}
+
 // The job goes through the queue, which gives it its variant for the present time. It stays there
 // if a node has been drained since the promise, or maintenance has come too near.
 static void keep_promise(struct scheduler *scheduler, const struct running_job *promised)
 {
     uint32_t ticket = promised->ticket;
     grace_withdraw_promise(scheduler, ticket);
-    if (!has_slots(scheduler, ticket, &promised->allocation) ||
+    if (!may_use_nodes(scheduler, ticket, &promised->allocation) ||
         !scheduler_may_start(scheduler, queue_shape_of(&scheduler->queue, ticket)))
         return;
 

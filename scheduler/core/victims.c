@@ -87,6 +87,17 @@ static bool is_better(struct subset subset, struct subset best)
     return subset.members < best.members;
 }
 
+// Whether the goal would be met with all choices from `first` on, of which none is chosen yet.
+static bool could_meet_goal(struct victim_search *search, struct subset_goal goal, uint32_t first)
+{
+    uint32_t end = (uint32_t)min_i64((int64_t)search->choices.count, MAX_EXACT);
+    struct subset rest = {.members = (1U << end) - (1U << first)};
+    set_subset_chosen(search, rest, true);
+    bool is_met = meets_goal(search, goal);
+    set_subset_chosen(search, rest, false);
+    return is_met;
+}
+
 // Tries each way to add candidates from `first` on to the subset `so_far`, which is chosen.
 static void extend_subset(struct victim_search *search, struct subset_goal goal, uint32_t first,
                           struct subset so_far, struct subset *best)
@@ -98,6 +109,10 @@ static void extend_subset(struct victim_search *search, struct subset_goal goal,
 
         // The choices are in order of work, so no later candidate could do better either.
         if (!is_better(extended, *best))
+            return;
+
+        // A job that needs most of a node could otherwise try every subset there.
+        if (place > first && goal.node != NO_INDEX && !could_meet_goal(search, goal, place))
             return;
 
         victims_set_chosen(search->choice, search->choices.items[place], true);
