@@ -314,7 +314,7 @@ static void keep_promises(struct scheduler *scheduler)
 
     withhold_promised_nodes(scheduler);
     grace->has_changed = index < grace->preemptors.count;
-    scheduler->preemption->other_changes++;
+    scheduler->preemption->job_changes++;
 }
 
 bool grace_catch_up(struct scheduler *scheduler)

@@ -43,7 +43,7 @@ void preemption_note_start(struct scheduler *scheduler, struct running_job *job)
 {
     struct preemption_state *state = scheduler->preemption;
     const struct shape *shape = scheduler_original_of(scheduler, job->ticket);
-    state->starts++;
+    state->job_changes++;
 
     for (const struct shape *part = shape; part; part = part->alternative)
         state->lowest_standing = min_i64(state->lowest_standing, standing_of(&state->rights, part));
@@ -55,7 +55,7 @@ void preemption_note_start(struct scheduler *scheduler, struct running_job *job)
 
 static void leave_reaches(struct preemption_state *state, const struct running_job *job)
 {
-    state->other_changes++;
+    state->job_changes++;
     for (size_t index = 0; index < state->reaches.count; index++)
         reach_remove_job(state->reaches.items[index], job);
 }

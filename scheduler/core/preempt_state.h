@@ -25,7 +25,7 @@ struct claim {
     uint32_t claimant;
 };
 
-// What is known about reclaiming at one instant, until some job stops.
+// What is known about reclaiming at one instant, until some job starts or stops.
 struct reclaimable {
     struct borrowers borrowers;
     struct overlay overlay; // the nodes as they would be with all of those gone
@@ -33,8 +33,7 @@ struct reclaimable {
     int64_t next_borrower_at; // when another job is old enough to be evicted
 
     int64_t now;
-    uint64_t releases; // from preemption_releases
-    uint64_t starts;
+    uint64_t as_of; // from preemption_changes
 };
 
 void reclaimable_free(struct reclaimable *reclaimable);
@@ -58,8 +57,7 @@ struct preemption_state {
 
     struct grace grace;
 
-    uint64_t starts;
-    uint64_t other_changes;               // to the running jobs
+    uint64_t job_changes;
     ARRAY(struct failed_search) failures; // by shape: its last try to preempt
     int64_t retry_at; // when a search that failed might succeed, though nothing happens; or NEVER
 
@@ -90,16 +88,10 @@ int64_t preemption_next_time(const struct scheduler *scheduler);
 
 // For searches.
 
-// A count that moves whenever a job stops or is preempted, or a node changes its state.
-static inline uint64_t preemption_releases(const struct scheduler *scheduler)
-{
-    return 1 + scheduler->preemption->other_changes + scheduler->nodes.state_changes;
-}
-
-// The same, but it also moves when a job starts.
+// A count that moves whenever a job starts, stops or is preempted, or a node changes its state.
 static inline uint64_t preemption_changes(const struct scheduler *scheduler)
 {
-    return preemption_releases(scheduler) + scheduler->preemption->starts;
+    return 1 + scheduler->preemption->job_changes + scheduler->nodes.state_changes;
 }
 
 // The part of its shape that a job runs as.

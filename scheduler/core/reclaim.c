@@ -64,17 +64,11 @@ static struct reclaimable *update_reclaimable(struct scheduler *scheduler)
     struct preemption_state *state = scheduler->preemption;
     struct reclaimable *reclaimable = &state->reclaimable;
     int64_t now = scheduler->pass.now;
-    if (reclaimable->now == now && reclaimable->releases == preemption_releases(scheduler)) {
-        // A start can make a borrower of its account. Rather than list all jobs again after each
-        // start, leave that to the next instant.
-        if (reclaimable->starts != state->starts)
-            reclaimable->next_borrower_at = now + 1;
+    if (reclaimable->now == now && reclaimable->as_of == preemption_changes(scheduler))
         return reclaimable;
-    }
 
     reclaimable->now = now;
-    reclaimable->releases = preemption_releases(scheduler);
-    reclaimable->starts = state->starts;
+    reclaimable->as_of = preemption_changes(scheduler);
     reclaimable->next_borrower_at = NEVER;
     reclaimable->failed_claims.count = 0;
     borrowers_begin(&reclaimable->borrowers);
@@ -176,19 +170,6 @@ static bool search_for_room(struct scheduler *scheduler, struct claim claim)
     return false;
 }
 
-// It leaves nothing behind that a later search would use.
-static void check_cannot_reclaim(struct scheduler *scheduler, struct claim claim)
-{
-    struct reclaimable *reclaimable = &scheduler->preemption->reclaimable;
-    struct reclaimable kept = *reclaimable;
-    *reclaimable = (struct reclaimable){0};
-    bool has_room = search_for_room(scheduler, claim);
-    INVARIANT(!has_room);
-
-    reclaimable_free(reclaimable);
-    *reclaimable = kept;
-}
-
 bool pass_reclaim(struct pass *pass, uint32_t ticket)
 {
     struct scheduler *scheduler = pass->scheduler;
@@ -198,8 +179,10 @@ bool pass_reclaim(struct pass *pass, uint32_t ticket)
         return false;
 
     if (!might_get_enough_gpus(scheduler, shape)) {
-        if (pass->policy->checks_caches)
-            check_cannot_reclaim(scheduler, claim);
+        if (pass->policy->checks_caches) {
+            bool has_room = search_for_room(scheduler, claim);
+            INVARIANT(!has_room);
+        }
         return false;
     }
 
