@@ -2,7 +2,7 @@
 
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
-#include "scheduler/limits/node_limits.h"
+#include "scheduler/limits/place_limits.h"
 
 void holds_free(struct holds *holds)
 {
@@ -121,14 +121,14 @@ static bool fits_alone(struct scheduler *scheduler, const struct shape *option,
     return fit_scan(&scheduler->fitter, &alone, view);
 }
 
-// Makes the overlay show what the limits on nodes leave of the view.
+// Makes the overlay show what the limits leave of the view.
 static const struct avail_view *permitted_nodes(struct scheduler *scheduler,
                                                 const struct shape *option,
                                                 const struct avail_view *view,
                                                 struct overlay *overlay)
 {
     overlay_begin(overlay, view);
-    node_limits_narrow(&scheduler->limits, option, overlay);
+    place_limits_narrow(&scheduler->limits, option, overlay);
     return &overlay->view;
 }
 
@@ -138,11 +138,11 @@ bool holds_permit(void *context, struct shape *option, const struct avail_view *
     if (scheduler->holds.ignores_limits)
         return true;
 
-    // A job with one partition and no limit on nodes is held as a whole, or not at all.
+    // A job with one partition is held as a whole if it is over a limit.
     bool has_other_parts = option->alternative || option->part > 0;
     if (has_other_parts && is_over_limit(scheduler, option))
         return false;
-    if (!node_limits_bind(&scheduler->limits, option))
+    if (!place_limits_binding(&scheduler->limits, option))
         return true;
 
     view = permitted_nodes(scheduler, option, view, &scheduler->holds.for_fit);
@@ -154,7 +154,7 @@ bool scheduler_limits_narrow(const struct scheduler *scheduler, const struct sha
     for (const struct shape *option = shape; option; option = option->alternative) {
         if (!option->limits)
             continue;
-        if (node_limits_bind(&scheduler->limits, option))
+        if (place_limits_binding(&scheduler->limits, option))
             return true;
         if (shape->alternative && is_over_limit(scheduler, option))
             return true;
@@ -173,7 +173,7 @@ static const struct avail_view *prefer_nodes(struct scheduler *scheduler, struct
             overlay_close(overlay, node);
     }
 
-    node_limits_narrow(&scheduler->limits, option, overlay);
+    place_limits_narrow(&scheduler->limits, option, overlay);
     if (fits_alone(scheduler, option, &overlay->view))
         return &overlay->view;
     return permitted_nodes(scheduler, option, view, overlay);
@@ -229,7 +229,7 @@ bool scheduler_is_within_limits(struct scheduler *scheduler, struct shape *shape
             limits_first_exceeded(&scheduler->limits, option, scheduler->pass.now);
         if (exceeded)
             note_exceeded(scheduler, option, exceeded, shape->job_class->number);
-        else if (!node_limits_are_full(&scheduler->limits, option))
+        else if (!place_limits_are_full(&scheduler->limits, option))
             may_wait_for_room = true;
 
         if (exceeded && !shape->alternative)

@@ -1,7 +1,7 @@
 // Decides whether a class of waiting jobs is held by a limit, a licence or a reservation. A held
 // class is out of the queue's order, so it blocks nobody, and nothing is reserved for it.
 //
-// Most limits hold a job wherever it would run. Two kinds depend on the place: a limit on nodes,
+// Most limits hold a job wherever it would run. Some depend on the place: those of place_limits.h,
 // and one that holds in only some of a job's partitions. These narrow where the job fits. Such a
 // job is also held while it fits only where they forbid, since it is then not waiting for room.
 //

@@ -2,7 +2,7 @@
 // a time, and the one whose removal makes it fit is the cause.
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
-#include "scheduler/limits/node_limits.h"
+#include "scheduler/limits/place_limits.h"
 #include "scheduler/query.h"
 
 // Takes one resource, other than its main one, out of a copy of a shape and of its layout. Returns
@@ -114,8 +114,8 @@ static const struct limit_check *limit_in_the_way(struct scheduler *scheduler, s
     for (*part = shape; *part; *part = (*part)->alternative) {
         const struct limit_check *check =
             limits_first_exceeded(&scheduler->limits, *part, scheduler->pass.now);
-        if (!check && node_limits_bind(&scheduler->limits, *part))
-            check = node_limits_tightest(&scheduler->limits, *part);
+        if (!check)
+            check = place_limits_binding(&scheduler->limits, *part);
         if (check)
             return check;
     }
@@ -209,7 +209,8 @@ void query_job_rivals(struct scheduler *scheduler, uint32_t ticket, ticket_list 
 
     const struct shape *part;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
-    for (size_t index = 0; check && index < scheduler->running.count; index++) {
+    for (size_t index = 0; check && check->counter != NO_INDEX && index < scheduler->running.count;
+         index++) {
         const struct running_job *job = scheduler->running.items[index];
         if (counts_in(job->limits, check->counter))
             array_push(rivals, job->ticket);

@@ -82,6 +82,24 @@ static int64_t gpus_of_model(const struct cluster *cluster, const struct allocat
     return gpus;
 }
 
+static int64_t amount_held(const struct cluster *cluster, const struct limit_check *check,
+                           const struct allocation *allocation)
+{
+    struct tres tres = check->limit->tres;
+    if (tres.kind == TRES_GPUS)
+        return gpus_of_model(cluster, allocation, tres.name);
+    if (check->largest <= check->amount)
+        return check->amount;
+
+    // The job takes whole nodes of unequal pools.
+    int64_t amount = 0;
+    for (size_t index = 0; index < allocation->nodes.count; index++) {
+        const struct node_alloc *alloc = &allocation->nodes.items[index];
+        amount += tres.kind == TRES_CPUS ? alloc->cpus : alloc->memory;
+    }
+    return amount;
+}
+
 static void count_nodes(struct counter *counter, const struct allocation *allocation, int64_t jobs)
 {
     for (size_t index = 0; index < allocation->nodes.count; index++) {
@@ -98,14 +116,10 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
 {
     for (uint32_t index = 0; index < check_count(limits); index++) {
         const struct limit_check *check = &limits->checks[index];
-        struct tres tres = check->limit->tres;
-        if (check->counter == NO_INDEX || tres.kind == TRES_SUBMITTED)
+        if (check->counter == NO_INDEX || check->limit->tres.kind == TRES_SUBMITTED)
             continue;
 
-        int64_t amount = check->amount;
-        if (tres.kind == TRES_GPUS)
-            amount = gpus_of_model(table->cluster, allocation, tres.name);
-
+        int64_t amount = amount_held(table->cluster, check, allocation);
         struct counter *counter = &table->counters.items[check->counter];
         if (counter->jobs_on_node) {
             count_nodes(counter, allocation, jobs);

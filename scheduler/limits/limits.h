@@ -20,8 +20,9 @@ struct limit_check {
     const struct reservation *reservation;
 
     int64_t most;     // the limit's amount, less any licences that reservations withhold
-    int64_t amount;   // of one job
-    uint32_t counter; // NO_INDEX for a limit on one job's time
+    int64_t amount;   // of one job; where that depends on its pool, the least
+    int64_t largest;  // the most, if the limit may rule out the larger pools; else 0
+    uint32_t counter; // NO_INDEX for a limit on one job
     uint32_t decides; // if not, the job only counts towards the limit
 };
 
@@ -29,7 +30,7 @@ struct limit_check {
 struct shape_limits {
     uint32_t count;
     uint16_t has_minutes; // a check that decides counts the minutes that running jobs have left
-    uint16_t has_nodes;   // a check that decides counts the nodes that running jobs are on
+    union { uint16_t has_nodes; uint16_t depends_on_place; }; // a check that decides is one for place_limits.h
     struct limit_check checks[];
 };
 
@@ -104,7 +105,7 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
                           const struct allocation *allocation, int64_t planned_end, int64_t jobs);
 
 // The first check that one more running job would fail, or NULL. Limits on nodes are left to
-// node_limits.h. If the part's limits count minutes, its `attrs.limit` must be set.
+// place_limits.h. If the part's limits count minutes, its `attrs.limit` must be set.
 const struct limit_check *limits_first_exceeded(const struct limit_table *table,
                                                 const struct shape *part, int64_t now);
 

@@ -5,6 +5,7 @@
 #include "base/util/memory.h"
 #include "scheduler/limits/limits.h"
 #include "scheduler/limits/precedence.h"
+#include "scheduler/limits/whole_nodes.h"
 
 // A job may ask for absurdly much. Its amounts stop here, which is more than any limit.
 #define AMOUNT_CAP 4e18
@@ -78,18 +79,7 @@ static uint32_t counter_for(struct limit_table *table, const struct limit_check 
     return find_counter(table, key);
 }
 
-// The fewest GPUs that a job which takes whole nodes can come to hold.
-static double gpus_of_whole_nodes(const struct cluster *cluster, const struct shape *part)
-{
-    int64_t fewest = CLUSTER_MAX_GPUS_PER_NODE;
-    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-        if (part->suits_pool[pool])
-            fewest = min_i64(fewest, pool_devices(&cluster->pools.items[pool]));
-    }
-    return (double)fewest * request_tres(part->request, (struct tres){.kind = TRES_NODES});
-}
-
-static int64_t amount_of(const struct cluster *cluster, const struct shape *part, struct tres tres)
+static int64_t amount_of(const struct shape *part, struct tres tres)
 {
     static const struct billing BY_CPUS = {0};
     const struct partition_terms *partition = part->accounting.partition;
@@ -99,9 +89,6 @@ static int64_t amount_of(const struct cluster *cluster, const struct shape *part
         amount = request_billing(part->request, partition ? &partition->billing : &BY_CPUS);
     else
         amount = request_tres(part->request, tres);
-
-    if (tres.kind == TRES_GPUS && !tres.name && shape_is_exclusive(part))
-        amount = fmax(amount, gpus_of_whole_nodes(cluster, part));
     return llround(fmin(amount, AMOUNT_CAP));
 }
 
@@ -207,6 +194,19 @@ static bool is_on_one_job(const struct limit *limit)
            limit->scope == LIMIT_MINIMUM || limit->scope == LIMIT_JOB_MINUTES;
 }
 
+static void size_by_pools(const struct cluster *cluster, const struct shape *part,
+                          struct limit_check *check)
+{
+    struct amount_range range = whole_nodes_range(part, cluster, check->limit->tres);
+    check->amount = range.least;
+
+    // Only a plain upper bound narrows the pools.
+    enum limit_scope scope = check->limit->scope;
+    if (scope == LIMIT_GROUP || scope == LIMIT_PER_JOB || scope == LIMIT_PER_ACCOUNT ||
+        scope == LIMIT_PER_USER)
+        check->largest = range.most;
+}
+
 static bool add_applied_limit(struct limit_table *table, struct shape *part,
                               const struct applied_limit *applied, check_list *checks,
                               struct error *why_not)
@@ -216,9 +216,11 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
                                 .qos = applied->qos,
                                 .association = applied->association,
                                 .most = limit->amount,
-                                .amount = amount_of(table->cluster, part, limit->tres),
+                                .amount = amount_of(part, limit->tres),
                                 .counter = NO_INDEX,
                                 .decides = applied->decides};
+    if (whole_nodes_decide(part, limit->tres))
+        size_by_pools(table->cluster, part, &check);
 
     bool is_on_time = limit->tres.kind == TRES_TIME || limit->scope == LIMIT_JOB_MINUTES;
     bool is_on_size = !is_on_time && !limit_counts_minutes(limit);
@@ -228,7 +230,8 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
     // GPUs count as they are given, which may be of a model that the job does not name.
     bool may_get_gpus = part->gpus > 0 || shape_is_exclusive(part);
     bool may_count = check.amount > 0 || (limit->tres.kind == TRES_GPUS && may_get_gpus);
-    if (is_on_time && check.decides) {
+    bool narrows_pools = limit->scope == LIMIT_PER_JOB && check.largest > check.most;
+    if ((is_on_time || narrows_pools) && check.decides) {
         array_push(checks, check);
     } else if (!is_on_time && !is_on_one_job(limit) && may_count) {
         check.counter = counter_for(table, &check, part);
@@ -314,8 +317,8 @@ static const struct shape_limits *intern_checks(struct limit_table *table, const
         limits->checks[index] = check;
         if (check.decides && limit_counts_minutes(check.limit))
             limits->has_minutes = true;
-        if (check.decides && limit_counts_nodes(check.limit))
-            limits->has_nodes = true;
+        if (check.decides && (limit_counts_nodes(check.limit) || check.largest > check.amount))
+            limits->depends_on_place = true;
     }
 
     const struct shape_limits *shared = intern_copy(&table->lists, limits, size);

@@ -77,6 +77,9 @@ void limit_describe(const struct limit_check *check, struct error *words)
 void limit_describe_use(const struct limit_table *table, const struct limit_check *check,
                         const struct shape *part, int64_t now, struct error *words)
 {
+    if (check->counter == NO_INDEX)
+        return;
+
     const struct counter *counter = &table->counters.items[check->counter];
     double amount = (double)counter->held;
     if (limit_counts_minutes(check->limit))

@@ -130,6 +130,16 @@ TEST(a_job_that_was_running_already_is_not_held_but_counts)
            "0-100 n0, 0-200 n0, 200-300 n0");
 }
 
+TEST(an_exclusive_job_keeps_to_nodes_that_are_small_enough)
+{
+    const char *cluster = "cluster: {big: {nodes: 2, cpus: 32}, small: {cpus: 16}}";
+    const char *jobs = "{sbatch: --exclusive}, {sbatch: --exclusive}";
+    expect_transcript(play_on(cluster, "qos: {normal: {max: {cpus: 48}}}", jobs),
+                      "0-100 n0, 0-100 n2");
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_job: {cpus: 20}}}", jobs),
+                      "0-100 n2, 100-200 n2");
+}
+
 TEST(a_job_short_of_licences_blocks_nobody)
 {
     const char *cluster = "cluster: {n: {cpus: 64, gpus: 8}}\nlicences: {x: 3}";
@@ -172,6 +182,7 @@ int main(void)
         SANDBOXED(an_exclusive_job_counts_with_all_the_gpus_of_its_nodes),
         SANDBOXED(bundles_that_could_pass_a_limit_on_nodes_are_rejected),
         SANDBOXED(a_job_that_was_running_already_is_not_held_but_counts),
+        SANDBOXED(an_exclusive_job_keeps_to_nodes_that_are_small_enough),
         SANDBOXED(a_job_short_of_licences_blocks_nobody),
         SANDBOXED(a_limit_may_rule_out_only_one_of_a_jobs_partitions),
     };

@@ -1,0 +1,118 @@
+#include "scheduler/limits/place_limits.h"
+
+#include "base/util/heap.h"
+#include "base/util/memory.h"
+#include "scheduler/limits/whole_nodes.h"
+
+// What the running jobs leave of a limit.
+static int64_t room_of(const struct limit_table *table, const struct limit_check *check)
+{
+    if (check->counter == NO_INDEX)
+        return check->most;
+    return check->most - table->counters.items[check->counter].held;
+}
+
+// Without a bound, each task may go to a node of its own.
+static int64_t most_nodes_of(const struct shape *part)
+{
+    if (part->max_nodes && !shape_is_placed_by_fit(part))
+        return part->max_nodes;
+
+    int64_t nodes = 0;
+    for (const struct shape *group = part; group; group = group->next_group)
+        nodes += group->tasks;
+    return nodes;
+}
+
+static bool is_binding(const struct limit_table *table, const struct limit_check *check,
+                       const struct shape *part)
+{
+    if (!check->decides)
+        return false;
+    if (limit_counts_nodes(check->limit))
+        return room_of(table, check) / WHOLE < most_nodes_of(part);
+    return check->largest > check->amount && check->largest > room_of(table, check);
+}
+
+// The checks that may depend on the place.
+static uint32_t count_to_look_at(const struct shape *part)
+{
+    if (!part->limits || !part->limits->depends_on_place)
+        return 0;
+    return part->limits->count;
+}
+
+const struct limit_check *place_limits_binding(const struct limit_table *table,
+                                               const struct shape *part)
+{
+    for (uint32_t index = 0; index < count_to_look_at(part); index++) {
+        if (is_binding(table, &part->limits->checks[index], part))
+            return &part->limits->checks[index];
+    }
+    return NULL;
+}
+
+bool place_limits_are_full(const struct limit_table *table, const struct shape *part)
+{
+    for (uint32_t index = 0; index < count_to_look_at(part); index++) {
+        const struct limit_check *check = &part->limits->checks[index];
+        if (check->decides && limit_counts_nodes(check->limit) &&
+            room_of(table, check) < check->amount)
+            return true;
+    }
+    return false;
+}
+
+static void close_further_nodes(const struct limit_table *table, const struct limit_check *check,
+                                const struct shape *part, struct overlay *overlay)
+{
+    const uint32_t *jobs_on_node = table->counters.items[check->counter].jobs_on_node;
+    int64_t allowed = room_of(table, check) / WHOLE;
+
+    // The heap has the best new nodes so far, with the worst of them on top.
+    struct heap open = {0};
+    for (uint32_t node = 0; node < overlay->view.count; node++) {
+        if (jobs_on_node[node] > 0)
+            continue;
+
+        int64_t slots = avail_slots(view_node(&overlay->view, node), part);
+        heap_set(&open, node, slots, overlay->view.count - node);
+        if ((int64_t)open.entries.count > allowed)
+            overlay_close(overlay, heap_pop(&open).item);
+    }
+    heap_free(&open);
+}
+
+static void close_larger_pools(const struct limit_table *table, const struct limit_check *check,
+                               const struct shape *part, struct overlay *overlay)
+{
+    const struct cluster *cluster = table->cluster;
+    bool *is_too_large = memory_zeroed(cluster->pools.count, sizeof *is_too_large);
+    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
+        int64_t amount = whole_nodes_amount(part, &cluster->pools.items[pool], check->limit->tres);
+        is_too_large[pool] = amount > max_i64(room_of(table, check), 0);
+    }
+
+    for (uint32_t node = 0; node < overlay->view.count; node++) {
+        if (is_too_large[cluster->nodes.items[node].pool])
+            overlay_close(overlay, node);
+    }
+    free(is_too_large);
+}
+
+void place_limits_narrow(const struct limit_table *table, const struct shape *part,
+                         struct overlay *overlay)
+{
+    // The pools go first, so that the nodes which stay open are chosen among those that are left.
+    for (uint32_t index = 0; index < count_to_look_at(part); index++) {
+        const struct limit_check *check = &part->limits->checks[index];
+        if (!limit_counts_nodes(check->limit) && is_binding(table, check, part))
+            close_larger_pools(table, check, part, overlay);
+    }
+
+    for (uint32_t index = 0; index < count_to_look_at(part); index++) {
+        const struct limit_check *check = &part->limits->checks[index];
+        if (limit_counts_nodes(check->limit) && is_binding(table, check, part))
+            close_further_nodes(table, check, part, overlay);
+    }
+}

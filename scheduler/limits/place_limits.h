@@ -1,0 +1,22 @@
+// Limits that a job is within or not depending on where it goes. There are two kinds:
+//
+// - A limit on the nodes of a user, an account or a QOS. A node counts once, however many of their
+//   jobs are on it. So a job may always use those that are counted already, and others only up to
+//   the limit.
+// - A limit on CPUs, memory or GPUs, for a job that takes whole nodes of unequal pools.
+#pragma once
+
+#include "scheduler/limits/limits.h"
+
+// The first limit that some placement of this part would pass; NULL if none would.
+const struct limit_check *place_limits_binding(const struct limit_table *table,
+                                               const struct shape *part);
+
+// Whether even its smallest placement would pass a limit on nodes, unless it shared nodes that are
+// counted already.
+bool place_limits_are_full(const struct limit_table *table, const struct shape *part);
+
+// Closes nodes of the overlay until no placement of the part could pass a limit. Of the nodes that
+// are not counted yet, those with the most slots stay open. It looks at every node.
+void place_limits_narrow(const struct limit_table *table, const struct shape *part,
+                         struct overlay *overlay);
