@@ -110,6 +110,7 @@ TEST(what_is_still_not_modelled_is_named)
         {"PreemptMode=SUSPEND,GANG", "PreemptMode=GANG is not modelled"},
         {"PreemptType=preempt/qos", "PreemptMode is OFF"},
         {"PriorityFlags=INCR_ONLY", "INCR_ONLY is not modelled"},
+        {"PriorityFlags=NO_FAIR_TREE\nFairShareDampeningFactor=5", "DampeningFactor is not"},
         {"PriorityWeightTRES=energy=3", "energy in PriorityWeightTRES"},
         {"AccountingStorageEnforce=limit", ":3: ignored limit"},
     };

@@ -56,6 +56,11 @@ static void read_flags(const struct slurm_reader *reader, struct slurm_tuning *t
     tuning->qos_is_raw = slurm_factor_is_raw(reader, "NO_NORMAL_QOS");
     tuning->account_is_raw = slurm_factor_is_raw(reader, "NO_NORMAL_ASSOC");
     tuning->tres_is_raw = slurm_factor_is_raw(reader, "NO_NORMAL_TRES");
+
+    const char *dampening = conf_text(reader->settings, "FairShareDampeningFactor", "1");
+    if (tuning->lacks_fair_tree && strcmp(dampening, "1") != 0)
+        warn(reader->warnings, "%s: FairShareDampeningFactor is not modelled",
+             reader->source->path);
 }
 
 bool slurm_read_priorities(const struct slurm_reader *reader, struct error *error)
