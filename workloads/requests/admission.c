@@ -83,7 +83,7 @@ static const char *choose_account(struct request_builder *builder, const char *n
 // The QOS that the association may use, joined by '|'; NULL for any.
 static const char *allowed_qos(const struct accounts *accounts, uint32_t number)
 {
-    for (; number != NO_INDEX; number = accounts->associations[number].parent)
+    for (; number < accounts->association_count; number = accounts->associations[number].parent)
         if (accounts->associations[number].allowed_qos)
             return accounts->associations[number].allowed_qos;
     return NULL;
@@ -92,7 +92,7 @@ static const char *allowed_qos(const struct accounts *accounts, uint32_t number)
 static const char *default_qos(const struct accounts *accounts, uint32_t association)
 {
     uint32_t number = association;
-    for (; number != NO_INDEX; number = accounts->associations[number].parent)
+    for (; number < accounts->association_count; number = accounts->associations[number].parent)
         if (accounts->associations[number].default_qos)
             return accounts->associations[number].default_qos;
 
