@@ -204,7 +204,7 @@ static void expect_after_restore(int32_t on_first, int64_t wanted)
 
     assert_true(restore(scheduler, 5, 0, -1));
     assert_true(restore(scheduler, 5, 3, on_first));
-    scheduler = scheduler_compact(scheduler, 0, NULL, NULL);
+    scheduler = scheduler_compact(scheduler, 0, NULL, NULL, NULL, 0);
     assert_false(scheduler_place(scheduler, shape_for(scheduler, wanted + 1)));
     assert_true(scheduler_place(scheduler, shape_for(scheduler, wanted)));
 
