@@ -337,10 +337,7 @@ static int64_t slots_by_sum_of_tasks(const struct node_avail *avail, const struc
 
 int64_t avail_slots_with_constraints(const struct node_avail *avail, const struct shape *shape)
 {
-    const struct node_constraints *constraints = shape->constraints;
-    const struct layout *layout = &constraints->layout;
-    if (constraints->suits_node && !constraints->suits_node[avail->node])
-        return 0;
+    const struct layout *layout = &shape->constraints->layout;
     if (shape->gpus > avail->max_task_gpus)
         return 0;
     if (layout->takes_node && avail_idle_devices(avail) < avail->device_count)

@@ -136,8 +136,13 @@ static inline int64_t avail_slots_up_to(const struct node_avail *avail, const st
 {
     if (avail->is_closed || !shape->suits_pool[avail->pool])
         return 0;
-    if (shape->constraints)
-        return avail_slots_with_constraints(avail, shape);
+    if (shape->constraints) {
+        const uint8_t *suits_node = shape->constraints->suits_node;
+        if (suits_node && !suits_node[avail->node])
+            return 0;
+        if (!shape->constraints->is_only_reserved)
+            return avail_slots_with_constraints(avail, shape);
+    }
     if (avail->cpus < shape->cpus)
         return 0;
 

@@ -87,6 +87,9 @@ static const struct node_constraints *resolve_constraints(struct catalog *catalo
 
     if (!request_has_layout(request) && !constraints.suits_node)
         return NULL;
+
+    bool filters_hosts = ext->filter.hosts || ext->filter.excluded_hosts;
+    constraints.is_only_reserved = !request_has_layout(request) && !filters_hosts;
     return intern_copy(&catalog->lists, &constraints, sizeof constraints);
 }
 
@@ -223,6 +226,7 @@ struct shape shape_with_binding(const struct shape *shape, bool binds_sockets,
     if (shape->constraints)
         *storage = *shape->constraints;
     storage->layout.binds_sockets = binds_sockets;
+    storage->is_only_reserved = false;
     copy.constraints = storage;
     return copy;
 }

@@ -22,6 +22,7 @@ struct node_constraints {
     struct layout layout;
     const uint8_t *suits_node; // by node; NULL unless the job names or excludes nodes
     int64_t names_hosts;       // whether it names nodes, rather than only excluding some
+    int64_t is_only_reserved; // the job has no constraint of its own: only reservations close nodes
 };
 
 END_COMPARED_AS_BYTES
@@ -150,6 +151,12 @@ static inline const uint8_t *shape_allowed_nodes(const struct shape *shape)
     if (!shape->constraints)
         return NULL;
     return shape->constraints->suits_node;
+}
+
+// Whether it takes just the sum of its tasks on a node, and the user has said nothing of its nodes.
+static inline bool shape_is_plain(const struct shape *shape)
+{
+    return !shape->constraints || shape->constraints->is_only_reserved;
 }
 
 static inline bool shape_names_hosts(const struct shape *shape)

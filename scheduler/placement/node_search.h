@@ -79,7 +79,7 @@ static inline bool search_is_for_one_fraction(const struct node_search *search, 
 {
     const struct shape *shape = search->shape;
     bool wants_fraction = shape->gpus > 0 && shape->gpus < WHOLE;
-    return wants_fraction && shape->tasks == 1 && !shape->constraints &&
+    return wants_fraction && shape->tasks == 1 && shape_is_plain(shape) &&
            search->nodes->avail[node].is_plain;
 }
 
