@@ -29,9 +29,7 @@ static bool has_room_for(const struct node_avail *avail, const struct shape *sha
 
     // Whether a job could bind its sockets depended on the jobs that ran when it started.
     struct node_constraints storage;
-    struct shape unbound = *shape;
-    if (shape_binds_sockets(shape))
-        unbound = shape_with_binding(shape, false, &storage);
+    struct shape unbound = shape_with_binding(shape, false, &storage);
     return given->tasks > 0 && given->tasks <= avail_slots(avail, &unbound);
 }
 

@@ -222,6 +222,9 @@ struct shape shape_with_binding(const struct shape *shape, bool binds_sockets,
                                 struct node_constraints *storage)
 {
     struct shape copy = shape_copy_part(shape);
+    if (shape_binds_sockets(shape) == binds_sockets)
+        return copy;
+
     *storage = (struct node_constraints){0};
     if (shape->constraints)
         *storage = *shape->constraints;

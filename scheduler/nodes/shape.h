@@ -117,7 +117,7 @@ struct shape shape_copy_part(const struct shape *shape);
 // excludes. It points to `storage`.
 struct shape shape_on_any_node(const struct shape *shape, struct node_constraints *storage);
 
-// As shape_copy_part, but the copy binds sockets, or does not. It points to `storage`.
+// As shape_copy_part, but the copy binds sockets, or does not. It may point to `storage`.
 struct shape shape_with_binding(const struct shape *shape, bool binds_sockets,
                                 struct node_constraints *storage);
 
