@@ -138,6 +138,7 @@ static void catch_up(struct forecasts *forecasts, const struct shape *shape)
     if (forecast->shape != shape) {
         forecast->shape = shape;
         forecast->as_of = 0;
+        forecasts->remakes++;
     }
 
     struct node_changes changes = nodes_changed_since(forecasts->nodes, forecast->as_of);

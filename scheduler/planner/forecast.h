@@ -48,6 +48,7 @@ struct forecasts {
     struct forecast *open;
     size_t next_taken;  // an index into its `taken`
     uint64_t reading;   // counts the readings
+    uint64_t remakes;   // how often a place in the cache has gone to another shape
     uint64_t *exact_in; // by node: the last reading in which its time was made exact
 
     struct arena arena;

@@ -100,23 +100,19 @@ static int64_t start_on_node(struct one_node_search *search, const struct heap_e
     return time;
 }
 
-static bool is_preferred(const struct nodes *nodes, const struct shape *shape, uint32_t node,
-                         uint32_t other)
+// Among equal times the lowest goes first. It is more than any position in a forecast.
+static uint64_t preference_of(const struct one_node_search *search, const struct shape *shape,
+                              uint32_t node)
 {
-    bool has_slot_now = avail_slots_up_to(&nodes->avail[node], shape, 1) > 0;
-    bool other_has_slot_now = avail_slots_up_to(&nodes->avail[other], shape, 1) > 0;
-    if (has_slot_now != other_has_slot_now)
-        return other_has_slot_now;
-    return node < other;
+    bool has_slot_now = avail_slots_up_to(&search->profile->nodes->avail[node], shape, 1) > 0;
+    return (has_slot_now ? UINT64_C(2) : UINT64_C(1)) << 32 | node;
 }
 
 // It goes down the forecast's heap level by level, and leaves out each branch that begins later
 // than the best start so far.
-struct node_start one_node_search_run(struct one_node_search *search, const struct shape *shape,
-                                      int64_t duration)
+static struct node_start search_afresh(struct one_node_search *search, const struct heap *forecast,
+                                       const struct shape *shape, int64_t duration)
 {
-    const struct nodes *nodes = search->profile->nodes;
-    const struct heap *forecast = forecast_lower_bounds(search->forecasts, shape);
     size_t count = forecast->entries.count;
     array_reserve(&search->positions, count + 1);
     uint32_t *positions = search->positions.items;
@@ -130,8 +126,8 @@ struct node_start one_node_search_run(struct one_node_search *search, const stru
             continue;
 
         int64_t time = start_on_node(search, entry, shape, duration, best.time);
-        if (time < best.time ||
-            (time == best.time && is_preferred(nodes, shape, entry->item, best.node)))
+        if (time < best.time || (time == best.time && preference_of(search, shape, entry->item) <
+                                                          preference_of(search, shape, best.node)))
             best = (struct node_start){.time = time, .node = entry->item};
 
         size_t first_child = HEAP_ARITY * positions[next] + 1;
@@ -144,7 +140,70 @@ struct node_start one_node_search_run(struct one_node_search *search, const stru
     return best;
 }
 
+// Until a node has been looked at, it is a candidate with its time in the forecast, and has its
+// position as its tie. It stands for the nodes below it too.
+static void add_candidates(struct heap *candidates, const struct heap *forecast, size_t first,
+                           size_t count)
+{
+    for (size_t position = first; position < first + count && position < forecast->entries.count;
+         position++)
+        heap_set(candidates, (uint32_t)position, forecast->entries.items[position].key, position);
+}
+
+// Corrects the time of the first candidate, until that time is right.
+static struct node_start resume(struct one_node_search *search, const struct heap *forecast,
+                                struct resumable_search *resumed)
+{
+    struct heap *candidates = &resumed->candidates;
+    if (heap_is_empty(candidates))
+        add_candidates(candidates, forecast, 0, 1);
+
+    while (heap_min_key(candidates) != NEVER) {
+        struct heap_entry first = *heap_top(candidates);
+        const struct heap_entry *entry = &forecast->entries.items[first.item];
+        int64_t time = start_on_node(search, entry, resumed->shape, resumed->duration, NEVER);
+
+        bool is_new = first.tie == first.item;
+        if (!is_new && time == first.key)
+            return (struct node_start){.time = time, .node = entry->item};
+
+        uint64_t tie = is_new ? preference_of(search, resumed->shape, entry->item) : first.tie;
+        heap_set(candidates, first.item, time, tie);
+        if (is_new)
+            add_candidates(candidates, forecast, HEAP_ARITY * first.item + 1, HEAP_ARITY);
+    }
+    return (struct node_start){.time = NEVER};
+}
+
+struct node_start one_node_search_run(struct one_node_search *search, const struct shape *shape,
+                                      int64_t duration)
+{
+    const struct heap *forecast = forecast_lower_bounds(search->forecasts, shape);
+
+    // None of the three counts ever falls, so the sum stays the same only if all do.
+    const struct profile *profile = search->profile;
+    uint64_t version = profile->nodes->log_end + profile->resets + search->forecasts->remakes;
+    for (size_t index = 0; index < LENGTH(search->recent); index++) {
+        struct resumable_search *recent = &search->recent[index];
+        if (recent->shape == shape && recent->duration == duration && recent->version == version) {
+            search->latest = index;
+            return resume(search, forecast, recent);
+        }
+    }
+
+    // Most jobs have no like one after them, so the heap of candidates is left to the second.
+    search->latest = (search->latest + 1) % LENGTH(search->recent);
+    struct resumable_search *recent = &search->recent[search->latest];
+    recent->shape = shape;
+    recent->duration = duration;
+    recent->version = version;
+    heap_clear(&recent->candidates);
+    return search_afresh(search, forecast, shape, duration);
+}
+
 void one_node_search_free(struct one_node_search *search)
 {
     array_free(&search->positions);
+    for (size_t index = 0; index < LENGTH(search->recent); index++)
+        heap_free(&search->recent[index].candidates);
 }

@@ -6,11 +6,24 @@
 #include "scheduler/planner/forecast.h"
 #include "scheduler/planner/profile.h"
 
+// A search that the next job of an array can go on with, since reservations only make times later.
+struct resumable_search {
+    const struct shape *shape;
+    int64_t duration;
+    uint64_t version; // of the forecasts and the profile
+    struct heap
+        candidates; // of positions in the forecast's heap, by a time before which none starts
+};
+
 // A zeroed one needs only its two pointers, which are borrowed.
 struct one_node_search {
     struct profile *profile;
     struct forecasts *forecasts;
     ARRAY(uint32_t) positions; // scratch: in a forecast's heap
+
+    // The jobs of an array often have two limits between them.
+    struct resumable_search recent[2];
+    size_t latest; // an index into `recent`
 };
 
 struct node_start {

@@ -47,8 +47,9 @@ static int64_t advance_cursor(struct planner *planner, uint32_t index, const str
                avail_slots(&steps[cursor->step + 1].avail, shape) == 0)
             cursor->step++;
     }
+    cursor->next_step = NEVER;
     if (cursor->step + 1 < timeline->steps.count)
-        heap_set(&planner->next_steps, index, steps[cursor->step + 1].from, index);
+        cursor->next_step = steps[cursor->step + 1].from;
 
     if (cursor->slots > 0 && !cursor->is_listed) {
         array_push(&planner->with_slots, index);
@@ -59,49 +60,61 @@ static int64_t advance_cursor(struct planner *planner, uint32_t index, const str
     return cursor->slots - slots_before;
 }
 
-static int64_t reach_node(struct planner *planner, uint32_t index, const struct shape *shape,
-                          int64_t time);
-
-// Gives a node of the forecast a cursor, and returns its slots at `time`.
-static int64_t add_cursor(struct planner *planner, uint32_t position, const struct shape *shape,
-                          int64_t time)
+// Gives a node of the forecast a cursor, which is due at once.
+static void add_cursor(struct planner *planner, size_t position)
 {
-    const struct heap_entry *entry = &planner->forecast->entries.items[position];
-    uint32_t index = (uint32_t)planner->cursors.count;
-    array_push(&planner->cursors, (struct node_cursor){.node = entry->item, .position = position});
-    if (entry->key <= time)
-        return reach_node(planner, index, shape, time);
-
-    heap_set(&planner->next_steps, index, entry->key, index);
-    return 0;
+    struct node_cursor cursor = {.node = planner->forecast->entries.items[position].item,
+                                 .position = (uint32_t)position,
+                                 .next_step = READY_NOW,
+                                 .next_child = READY_NOW};
+    array_push(&planner->cursors, cursor);
 }
 
-// The nodes that come next in the forecast are this one's children in its heap. So the heap is read
-// in order without being changed. Returns the slots that all this has added.
-static int64_t reach_node(struct planner *planner, uint32_t index, const struct shape *shape,
-                          int64_t time)
+// The nodes that come next in the forecast are this one's children in its heap, so the heap is read
+// in order without being changed. Adds those whose time has come.
+static void reach_children(struct planner *planner, uint32_t index, int64_t time)
 {
-    planner->cursors.items[index].is_reached = true;
-    int64_t slots = advance_cursor(planner, index, shape, time);
-
-    size_t first = HEAP_ARITY * planner->cursors.items[index].position + 1;
+    const struct node_cursor *cursor = &planner->cursors.items[index];
+    int64_t not_reached_from = cursor->next_child;
+    size_t first = HEAP_ARITY * cursor->position + 1;
     size_t count = planner->forecast->entries.count;
-    for (size_t child = first; child < first + HEAP_ARITY && child < count; child++)
-        slots += add_cursor(planner, (uint32_t)child, shape, time);
-    return slots;
+
+    int64_t next_child = NEVER;
+    for (size_t child = first; child < first + HEAP_ARITY && child < count; child++) {
+        int64_t child_time = planner->forecast->entries.items[child].key;
+        if (child_time > time)
+            next_child = min_i64(next_child, child_time);
+        else if (child_time >= not_reached_from)
+            add_cursor(planner, child);
+    }
+    planner->cursors.items[index].next_child = next_child;
+}
+
+// Does what is due for a cursor, and returns by how much its slots have changed.
+static int64_t serve_cursor(struct planner *planner, uint32_t index, const struct shape *shape,
+                            int64_t time)
+{
+    int64_t change = 0;
+    if (planner->cursors.items[index].next_step <= time)
+        change = advance_cursor(planner, index, shape, time);
+    if (planner->cursors.items[index].next_child <= time)
+        reach_children(planner, index, time);
+
+    const struct node_cursor *cursor = &planner->cursors.items[index];
+    heap_set(&planner->next_steps, index, min_i64(cursor->next_step, cursor->next_child), index);
+    return change;
 }
 
 // Moves the whole search to `time`, and returns by how much the sum of slots has changed.
 static int64_t advance_search(struct planner *planner, const struct shape *shape, int64_t time)
 {
     int64_t change = 0;
-    while (heap_min_key(&planner->next_steps) <= time) {
-        uint32_t index = heap_pop(&planner->next_steps).item;
-        if (planner->cursors.items[index].is_reached)
-            change += advance_cursor(planner, index, shape, time);
-        else
-            change += reach_node(planner, index, shape, time);
-    }
+    while (heap_min_key(&planner->next_steps) <= time)
+        change += serve_cursor(planner, heap_top(&planner->next_steps)->item, shape, time);
+
+    // The cursors that are not in the heap yet are the last ones.
+    while (planner->next_steps.entries.count < planner->cursors.count)
+        change += serve_cursor(planner, (uint32_t)planner->next_steps.entries.count, shape, time);
     return change;
 }
 
@@ -182,7 +195,8 @@ static int64_t search_by_forecast(struct planner *planner, const struct shape *s
     switch_slots_begin(&planner->switch_slots, shape);
 
     int64_t time = max_i64(not_before, planner->profile.now);
-    int64_t slots = add_cursor(planner, 0, shape, time);
+    int64_t slots = 0;
+    add_cursor(planner, 0);
     for (; time < horizon; time = heap_min_key(&planner->next_steps)) {
         slots += advance_search(planner, shape, time);
         if (!has_enough_slots(planner, shape, slots))

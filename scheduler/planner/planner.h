@@ -22,9 +22,10 @@ struct node_cursor {
     uint32_t node;
     uint32_t position; // in the forecast's heap
     size_t step;
-    int64_t slots;   // no more than these last for the job's duration
-    bool is_reached; // until then it only waits for its time in the forecast
-    bool is_listed;  // in `with_slots`
+    int64_t slots;      // no more than these last for the job's duration
+    int64_t next_step;  // when that begins; or NEVER
+    int64_t next_child; // when the next of its children in the forecast is to be reached; or NEVER
+    bool is_listed;     // in `with_slots`
 };
 
 // What a reservation is wanted for.
@@ -44,7 +45,7 @@ struct planner {
     const struct heap *forecast;
     ARRAY(struct node_cursor) cursors;
     ARRAY(uint32_t) with_slots;       // the cursors that may have slots
-    struct heap next_steps;           // of cursors, by when their next step begins
+    struct heap next_steps;           // of cursors, by their next step or child
     struct heap preference;           // of cursors, in the order in which the job takes nodes
     struct switch_slots switch_slots; // of the cursors
     struct gang gang;

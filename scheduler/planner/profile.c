@@ -38,6 +38,7 @@ void profile_drop_pool(struct profile *profile, uint32_t pool)
         memset(timeline->known, 0, sizeof timeline->known);
     }
 
+    profile->resets++;
     part->opened.count = 0;
     part->reserved.count = 0;
     part->first_change = NEVER;
@@ -90,10 +91,14 @@ static void split_step(struct profile *profile, uint32_t node, size_t covering, 
     pool->first_change = min_i64(pool->first_change, time);
 }
 
+// The binary search has no branch on its comparison, which no processor could predict.
 size_t timeline_step_at(const struct timeline *timeline, size_t step, int64_t time)
 {
-    while (step + 1 < timeline->steps.count && timeline->steps.items[step + 1].from <= time)
-        step++;
+    for (size_t size = timeline->steps.count - step; size > 1;) {
+        size_t half = size / 2;
+        step += half * (timeline->steps.items[step + half].from <= time);
+        size -= half;
+    }
     return step;
 }
 

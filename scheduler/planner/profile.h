@@ -54,6 +54,7 @@ struct profile {
     struct pool_profile *pools;
     size_t pool_count;
     struct closures closures;
+    uint64_t resets;        // how often a pool has been dropped, or the present set
     struct overlay overlay; // see profile_show_window
     struct arena arena;
 };
@@ -79,6 +80,7 @@ void profile_drop_pool(struct profile *profile, uint32_t pool);
 static inline void profile_set_time(struct profile *profile, int64_t now)
 {
     profile->now = now;
+    profile->resets++;
     closures_update(&profile->closures, now);
 }
 
