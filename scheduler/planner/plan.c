@@ -71,7 +71,7 @@ static bool fits_monotonically(const struct shape *shape)
     for (const struct shape *option = shape; option; option = option->alternative) {
         if (shape_is_placed_by_fit(option) || shape_binds_sockets(option))
             return false;
-        if (option->limits && (shape->alternative || option->limits->has_nodes))
+        if (option->limits && (shape->alternative || option->limits->depends_on_place))
             return false;
     }
     return true;
