@@ -130,6 +130,15 @@ struct job_accounting accounts_of_request(const struct accounts *accounts,
     return job;
 }
 
+struct qos_pair accounts_qos_in_order(const struct job_accounting *job)
+{
+    if (job->qos == job->partition_qos)
+        return (struct qos_pair){.first = job->qos};
+    if (job->qos && job->qos->overrides_partition)
+        return (struct qos_pair){.first = job->qos, .second = job->partition_qos};
+    return (struct qos_pair){.first = job->partition_qos, .second = job->qos};
+}
+
 static const struct limit *find_max_time(struct limits limits)
 {
     return limits_find(limits, LIMIT_PER_JOB, (struct tres){.kind = TRES_TIME});
@@ -141,10 +150,11 @@ int64_t accounts_max_time(const struct accounts *accounts, const struct job_acco
         return NEVER;
 
     const struct limit *limit = NULL;
-    if (job->partition_qos)
-        limit = find_max_time(job->partition_qos->limits);
-    if (job->qos && find_max_time(job->qos->limits) && (!limit || job->qos->overrides_partition))
-        limit = find_max_time(job->qos->limits);
+    struct qos_pair qos = accounts_qos_in_order(job);
+    if (qos.first)
+        limit = find_max_time(qos.first->limits);
+    if (qos.second && !limit)
+        limit = find_max_time(qos.second->limits);
 
     uint32_t number = job->association;
     for (; !limit && number != NO_INDEX; number = accounts->associations[number].parent)

@@ -153,5 +153,13 @@ struct job_accounting {
 struct job_accounting accounts_of_request(const struct accounts *accounts,
                                           const struct request *request);
 
+// The job's two QOS in their order of precedence. Either may be NULL, and they are never the same.
+struct qos_pair {
+    const struct qos *first;
+    const struct qos *second;
+};
+
+struct qos_pair accounts_qos_in_order(const struct job_accounting *job);
+
 // The limit on a job's time that decides, by Slurm's order of precedence; NEVER if there is none.
 int64_t accounts_max_time(const struct accounts *accounts, const struct job_accounting *job);

@@ -89,9 +89,9 @@ struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t 
 static void charge_alternative(struct scheduler *scheduler, const struct running_job *job,
                                int64_t jobs, int64_t time)
 {
-    if (queue_shape_of(&scheduler->queue, job->ticket)->alternative)
-        users_note_part(&scheduler->users, scheduler_original_of(scheduler, job->ticket),
-                        running_part(scheduler, job), jobs, time);
+    struct shape *original = scheduler_original_of(scheduler, job->ticket);
+    if (original->alternative)
+        users_note_part(&scheduler->users, original, running_part(scheduler, job), jobs, time);
 }
 
 void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *job)
@@ -102,12 +102,7 @@ void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *j
     if (!scheduler->has_limits || job->allocation.nodes.count == 0)
         return;
 
-    // Of groups of bundles, the first has the limits for all.
-    const struct shape *part = queue_shape_of(&scheduler->queue, job->ticket);
-    if (part->alternative)
-        part = shape_part(part, job->allocation.nodes.items[0].part);
-
-    job->limits = part->limits;
+    job->limits = running_part(scheduler, job)->limits;
     limits_count_running(&scheduler->limits, job->limits, &job->allocation, job->planned_end, 1);
 }
 
@@ -189,7 +184,8 @@ bool scheduler_place(struct scheduler *scheduler, uint32_t shape)
         return false;
     }
 
-    struct submission job = {.shape = shape, .limit = DURATION_MAX};
+    // No time passes in a packing, so the job takes no minutes of any limit.
+    struct submission job = {.shape = shape, .limit = 0};
     uint32_t ticket = scheduler_register_job(scheduler, &job);
     scheduler_allocate(scheduler, ticket, &scheduler->nodes.free, true);
     return true;

@@ -170,18 +170,21 @@ bool variant_describe_reservations(const struct scheduler *scheduler, const stru
     static const char *const PHRASES[] = {
         [RESERVATION_AVOIDED] = "the reservation",
         [RESERVATION_CONFINES] = "room in its reservation",
-        [RESERVATION_AWAITED] = "the start of its reservation",
+        [RESERVATION_AWAITED] = "a window of its reservation",
     };
     const struct variant *variant = variant_of(&scheduler->variants, shape);
     const char *previous = NULL;
 
     for (size_t index = 0; variant && index < variant->bearing_count; index++) {
         struct bearing bearing = variant->bearings[index];
-        const char *name = scheduler->catalog.cluster->reservations[bearing.reservation].name;
+        const struct reservation *reservation = &scheduler->catalog.cluster->reservations[bearing.reservation];
+        const char *name = reservation->name;
         if (bearing.effect == RESERVATION_PREFERRED || (previous && strcmp(name, previous) == 0))
             continue;
 
         error_append(words, "%s%s '%.80s'", previous ? " and " : "", PHRASES[bearing.effect], name);
+        if (reservation_window(reservation, scheduler->pass.now).from == NEVER)
+            error_append(words, ", which is over");
         previous = name;
     }
     return previous != NULL;

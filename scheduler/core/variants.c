@@ -7,7 +7,7 @@
 // If reservations that only repeat have kept a job out through so many changes, they always will.
 enum { MAX_REPEATED_CHANGES = 500 };
 
-struct job_terms {
+struct variant_inputs {
     struct shape *original;
     int64_t limit; // as planned
     int64_t submit_time;
@@ -59,7 +59,7 @@ static const struct shape_variation *variation_of(struct scheduler *scheduler,
 }
 
 // Whether jobs of the shape that have this limit must be queued apart from those with others.
-static bool depends_on_limit(const struct scheduler *scheduler, const struct job_terms *job)
+static bool depends_on_limit(const struct scheduler *scheduler, const struct variant_inputs *job)
 {
     if (scheduler->policy.slurm.size_is_relative_to_time)
         return true;
@@ -74,7 +74,7 @@ static bool depends_on_limit(const struct scheduler *scheduler, const struct job
 }
 
 // When the job gives up waiting for few switches. That has long passed if it never waited for them.
-static int64_t switches_lapse_at(const struct scheduler *scheduler, const struct job_terms *job)
+static int64_t switches_lapse_at(const struct scheduler *scheduler, const struct variant_inputs *job)
 {
     const struct request_ext *ext = submitted_ext(scheduler, job->original);
     if (!switches_lapse(ext))
@@ -87,7 +87,7 @@ static int64_t switches_lapse_at(const struct scheduler *scheduler, const struct
     return job->submit_time + wait;
 }
 
-static struct timed_shape shape_at(struct scheduler *scheduler, const struct job_terms *job,
+static struct timed_shape shape_at(struct scheduler *scheduler, const struct variant_inputs *job,
                                    int64_t time)
 {
     bearing_list *bearings = &scheduler->variants.scratch;
@@ -110,7 +110,7 @@ static struct timed_shape shape_at(struct scheduler *scheduler, const struct job
 // As shape_at. But a job that cannot run keeps its variant until it can, or for ever, so that
 // reservations which recur do not call for passes without end.
 static struct timed_shape shape_until_runnable(struct scheduler *scheduler,
-                                               const struct job_terms *job, int64_t now)
+                                               const struct variant_inputs *job, int64_t now)
 {
     struct timed_shape present = shape_at(scheduler, job, now);
     int64_t last_novelty =
@@ -141,7 +141,7 @@ void variants_note_submit(struct scheduler *scheduler, uint32_t ticket, int64_t 
 static struct shape *choose_variant(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
     struct variants *variants = &scheduler->variants;
-    struct job_terms job = {.original = shape_original(queue_shape_of(&scheduler->queue, ticket)),
+    struct variant_inputs job = {.original = shape_original(queue_shape_of(&scheduler->queue, ticket)),
                             .limit = queue_limit_of(&scheduler->queue, ticket),
                             .submit_time = variants->submit_times.items[ticket]};
     if (!variation_of(scheduler, job.original)->varies)
@@ -195,7 +195,7 @@ bool variants_allow(struct scheduler *scheduler, struct shape *shape, int64_t li
     if (!variation_of(scheduler, shape)->varies)
         return true;
 
-    struct job_terms job = {.original = shape, .limit = limit, .submit_time = now};
+    struct variant_inputs job = {.original = shape, .limit = limit, .submit_time = now};
     struct timed_shape chosen = shape_until_runnable(scheduler, &job, now);
     if (!chosen.shape->rejection || chosen.until != NEVER)
         return true;

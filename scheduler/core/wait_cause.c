@@ -94,10 +94,13 @@ static bool fits_if_all_nodes_were_up(struct scheduler *scheduler, const struct 
     return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
 }
 
-// A variant that does not fit, although its original does, has fewer nodes or fewer switches.
+// A variant that does not fit, although its original does, has fewer nodes or fewer switches. Or its
+// limit is too long, if the job was taken under other rules.
 static enum cause cause_of_variant(const struct scheduler *scheduler, const struct shape *shape)
 {
     struct error words = {0};
+    if (shape->rejection && !limits_allow_time(shape->original, shape->attrs.limit, &words))
+        return CAUSE_LIMIT;
     if (variant_describe_reservations(scheduler, shape, &words))
         return CAUSE_RESERVATION;
     return CAUSE_FRAGMENTED;
@@ -184,6 +187,11 @@ bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct err
         return variant_describe_reservations(scheduler, shape, words);
     if (cause != CAUSE_LIMIT && cause != CAUSE_LICENCE)
         return false;
+
+    if (shape->rejection) {
+        error_append(words, "the limit on one job's time");
+        return true;
+    }
 
     const struct shape *part;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);

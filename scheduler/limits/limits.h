@@ -81,6 +81,18 @@ static inline bool shape_has_limits(const struct shape *shape)
     return false;
 }
 
+// The most nodes that one part could be placed on. Without a bound, each task may go to a node of its own.
+static inline int64_t shape_most_nodes(const struct shape *part)
+{
+    if (part->max_nodes && !shape_is_placed_by_fit(part))
+        return part->max_nodes;
+
+    int64_t nodes = 0;
+    for (const struct shape *group = part; group; group = group->next_group)
+        nodes += group->tasks;
+    return nodes;
+}
+
 // resolve.c
 
 // Sets the `limits` of one part of a shape, and narrows the part to its limits on nodes. `withheld`

@@ -12,25 +12,13 @@ static int64_t room_of(const struct limit_table *table, const struct limit_check
     return check->most - table->counters.items[check->counter].held;
 }
 
-// Without a bound, each task may go to a node of its own.
-static int64_t most_nodes_of(const struct shape *part)
-{
-    if (part->max_nodes && !shape_is_placed_by_fit(part))
-        return part->max_nodes;
-
-    int64_t nodes = 0;
-    for (const struct shape *group = part; group; group = group->next_group)
-        nodes += group->tasks;
-    return nodes;
-}
-
 static bool is_binding(const struct limit_table *table, const struct limit_check *check,
                        const struct shape *part)
 {
     if (!check->decides)
         return false;
     if (limit_counts_nodes(check->limit))
-        return room_of(table, check) / WHOLE < most_nodes_of(part);
+        return room_of(table, check) / WHOLE < shape_most_nodes(part);
     return check->largest > check->amount && check->largest > room_of(table, check);
 }
 

@@ -61,16 +61,11 @@ void limits_that_apply(const struct accounts *accounts, const struct job_account
     if (accounts->ignores_limits)
         return;
 
-    const struct qos *first = job->partition_qos;
-    const struct qos *second = job->qos;
-    if (job->qos && job->qos->overrides_partition) {
-        first = job->qos;
-        second = job->partition_qos;
-    }
-    if (first)
-        add_limits(list, first->limits, (struct applied_limit){.qos = first});
-    if (second && second != first)
-        add_limits(list, second->limits, (struct applied_limit){.qos = second});
+    struct qos_pair qos = accounts_qos_in_order(job);
+    if (qos.first)
+        add_limits(list, qos.first->limits, (struct applied_limit){.qos = qos.first});
+    if (qos.second)
+        add_limits(list, qos.second->limits, (struct applied_limit){.qos = qos.second});
 
     uint32_t number = job->association;
     while (number != NO_INDEX) {

@@ -63,6 +63,15 @@ static bool is_entitled(const struct reservation_table *table,
     return !reservation->accounts || admits_account(reservation->accounts, shape, table->accounts);
 }
 
+static bool is_own(const struct reservation_table *table, const struct reservation *reservation,
+                   const struct shape *shape)
+{
+    const char *name = shape->attrs.names[QUEUE_NAME_RESERVATION];
+    if (!name || strcmp(name, reservation->name) != 0)
+        return false;
+    return shape->attrs.was_admitted || is_entitled(table, reservation, shape);
+}
+
 bool reservations_admit(const struct reservation_table *table, const struct shape *shape,
                         struct error *why_not)
 {
@@ -70,12 +79,14 @@ bool reservations_admit(const struct reservation_table *table, const struct shap
     if (!name)
         return true;
 
-    const struct reservation *reservation = cluster_reservation(table->cluster, name);
-    if (!reservation)
+    if (!cluster_reservation(table->cluster, name))
         return fail(why_not, "there is no reservation %.80s", name);
-    if (!shape->attrs.was_admitted && !is_entitled(table, reservation, shape))
-        return fail(why_not, "the reservation %.80s is not for its user or its account", name);
-    return true;
+
+    for (size_t number = 0; number < table->cluster->reservation_count; number++) {
+        if (is_own(table, &table->cluster->reservations[number], shape))
+            return true;
+    }
+    return fail(why_not, "the reservation %.80s is not for its user or its account", name);
 }
 
 static bool has_nodes_for(const struct reservation_table *table, uint32_t number,
@@ -98,7 +109,7 @@ void reservations_list_relevant(const struct reservation_table *table, const str
         const struct reservation *reservation = &table->cluster->reservations[number];
         struct relevant_reservation entry = {
             .number = number,
-            .is_own = name && strcmp(name, reservation->name) == 0,
+            .is_own = is_own(table, reservation, shape),
             .is_entitled = is_entitled(table, reservation, shape),
         };
 
@@ -117,6 +128,27 @@ static void add_bearing(bearing_list *bearings, uint32_t number, enum reservatio
     array_push(bearings, (struct bearing){.reservation = number, .effect = effect});
 }
 
+// A reservation of licences alone leaves the choice of nodes free.
+static bool confines(const struct reservation *reservation)
+{
+    bool has_nodes = reservation->has_all_nodes || reservation->pool || reservation->hosts;
+    return has_nodes && !reservation->is_flexible;
+}
+
+// When a job that starts now must end with its own reservation; NEVER if it need not.
+static int64_t find_deadline(const struct reservation_table *table, const relevant_list *relevant,
+                             int64_t now)
+{
+    int64_t deadline = now;
+    for (size_t index = 0; index < relevant->count; index++) {
+        struct relevant_reservation entry = relevant->items[index];
+        const struct reservation *reservation = &table->cluster->reservations[entry.number];
+        if (entry.is_own && confines(reservation) && reservation_window(reservation, now).from <= now)
+            deadline = max_i64(deadline, reservation_window(reservation, now).to);
+    }
+    return deadline > now ? deadline : NEVER;
+}
+
 // Each of the next three adds what one reservation means to a job, and returns when that changes.
 
 static int64_t bear_on_own_job(const struct reservation *reservation, uint32_t number, int64_t now,
@@ -126,10 +158,7 @@ static int64_t bear_on_own_job(const struct reservation *reservation, uint32_t n
     if (now < window.from)
         return window.from;
 
-    // A reservation of licences alone leaves the choice of nodes free.
-    bool has_nodes = reservation->has_all_nodes || reservation->pool || reservation->hosts;
-    bool confines = has_nodes && !reservation->is_flexible;
-    add_bearing(bearings, number, confines ? RESERVATION_CONFINES : RESERVATION_PREFERRED);
+    add_bearing(bearings, number, confines(reservation) ? RESERVATION_CONFINES : RESERVATION_PREFERRED);
     return window.to;
 }
 
@@ -165,12 +194,16 @@ int64_t reservations_bear_on(const struct reservation_table *table, const releva
     int64_t next_change = NEVER;
     uint32_t awaited = NO_INDEX;
     bool own_is_on = false;
+    int64_t deadline = find_deadline(table, relevant, now);
     bearings->count = 0;
 
     // Several reservations may have one name, such as one for each weekday.
     for (size_t index = 0; index < relevant->count; index++) {
         struct relevant_reservation entry = relevant->items[index];
         const struct reservation *reservation = &table->cluster->reservations[entry.number];
+        if (!entry.is_own && reservation_window(reservation, now).from >= deadline)
+            continue;
+
         int64_t change;
         if (entry.is_own)
             change = bear_on_own_job(reservation, entry.number, now, bearings);
@@ -182,7 +215,7 @@ int64_t reservations_bear_on(const struct reservation_table *table, const releva
 
         if (entry.is_own && reservation_window(reservation, now).from <= now)
             own_is_on = true;
-        else if (entry.is_own && !reservation->is_flexible)
+        else if (entry.is_own && !reservation->is_flexible && (awaited == NO_INDEX || change != NEVER))
             awaited = entry.number;
     }
 

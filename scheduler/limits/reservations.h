@@ -25,7 +25,7 @@ typedef ARRAY(struct bearing) bearing_list;
 // A reservation that could ever matter to the jobs of some shape.
 struct relevant_reservation {
     uint32_t number;
-    bool is_own; // they name it
+    bool is_own; // they name it, and may
     bool is_entitled;
 };
 

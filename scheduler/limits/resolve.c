@@ -120,8 +120,7 @@ static int64_t amount_of_task(const struct shape *part, struct tres tres)
 static bool obey_limit_per_node(const struct limit_check *check, struct shape *part,
                                 struct error *why_not)
 {
-    int64_t most_nodes = part->max_nodes ? part->max_nodes : part->tasks;
-    int64_t on_each_node = check->amount / most_nodes;
+    int64_t on_each_node = check->amount / shape_most_nodes(part);
     if (on_each_node > check->most)
         return fail_for_amount(check, on_each_node, why_not);
 
@@ -181,9 +180,8 @@ static bool obey_limit_on_size(const struct limit_check *check, struct shape *pa
         return fail_for_amount(check, check->amount, why_not);
 
     // A job that may use any number of nodes must now make do with so many.
-    int64_t most_nodes = part->max_nodes ? part->max_nodes : part->tasks;
     bool caps_nodes = limit->tres.kind == TRES_NODES && limit->scope != LIMIT_MINIMUM;
-    if (caps_nodes && check->most / WHOLE < most_nodes)
+    if (caps_nodes && check->most / WHOLE < shape_most_nodes(part))
         part->max_nodes = check->most / WHOLE;
     return true;
 }

@@ -56,7 +56,10 @@ struct wait_status engine_wait_status(const struct engine *engine, size_t job)
         status.cause = (uint8_t)cause;
 
     struct waiting_job first = query_first(engine->shapes.scheduler);
-    status.first_job = engine_find_job(engine, first.ticket)->index;
+
+    // A preemptor that awaits its victims has left the queue, which may then be empty.
+    if (first.ticket != NO_INDEX)
+        status.first_job = engine_find_job(engine, first.ticket)->index;
     return status;
 }
 

@@ -244,6 +244,14 @@ TEST(a_licence_and_a_dependency_are_named)
     assert_non_null(strstr(json_text(summary, "examples.licence.obstacle"), "1 x licence"));
 }
 
+TEST(a_preemptor_is_explained_through_its_victims_grace_time)
+{
+    json_t *summary = explain_held_job("policy: {order: priority, preempt: {grace: 30}}",
+                                       "{id: low, gpus: 4}, {id: j, priority: 1, submit: 10}");
+
+    assert_near(json_number_at(summary, "causes.full"), 30, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +271,7 @@ int main(void)
         SANDBOXED(the_limit_that_held_a_job_is_named_with_the_jobs_that_filled_it),
         SANDBOXED(a_job_kept_out_by_maintenance_is_advised_a_shorter_limit),
         SANDBOXED(a_licence_and_a_dependency_are_named),
+        SANDBOXED(a_preemptor_is_explained_through_its_victims_grace_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -59,6 +59,20 @@ TEST(a_job_in_a_reservation_waits_for_it_and_ends_with_it)
            "50-150 n1, 150-200 n1(timeout), (rejected), (rejected), (rejected)");
 }
 
+TEST(a_job_that_ends_with_its_reservation_need_not_mind_later_ones)
+{
+    expect("course: {nodes: all, at: 0, for: 200, users: [ann]}, work: {nodes: all, at: 300, for: 50}",
+           "{user: ann, reservation: course, limit: none}", "0-100 n0");
+}
+
+TEST(each_window_of_a_name_has_its_own_users)
+{
+    expect("course: [{nodes: all, at: 100, for: 100, users: [ann]}, "
+           "{nodes: all, at: 500, for: 100, users: [bob]}]",
+           "{user: bob, reservation: course}, {user: ann, reservation: course, submit: 300}",
+           "500-600 n0, (rejected)");
+}
+
 TEST(a_magnetic_reservation_draws_its_users_jobs_in)
 {
     expect("team: {nodes: n-1, at: 0, for: 1000, users: [ann], magnetic: true}",
@@ -98,6 +112,8 @@ int main(void)
         SANDBOXED(a_waiting_job_loses_the_nodes_as_the_reservation_nears),
         SANDBOXED(a_job_longer_than_every_gap_is_rejected),
         SANDBOXED(a_job_in_a_reservation_waits_for_it_and_ends_with_it),
+        SANDBOXED(a_job_that_ends_with_its_reservation_need_not_mind_later_ones),
+        SANDBOXED(each_window_of_a_name_has_its_own_users),
         SANDBOXED(a_magnetic_reservation_draws_its_users_jobs_in),
         SANDBOXED(a_flexible_reservation_lets_its_jobs_reach_outside),
         SANDBOXED(reserved_licences_are_withheld_from_others),
