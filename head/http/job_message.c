@@ -21,7 +21,8 @@ static const char *const AWAITED[SCHEDULER_CAUSES] = {
 // Under Slurm's timers, even the first job may have room and still wait.
 static bool has_room_for_first_job(struct scheduler *scheduler)
 {
-    return query_job_cause(scheduler, query_first(scheduler).ticket) == CAUSE_QUEUE;
+    uint32_t first = query_first(scheduler).ticket;
+    return first != NO_INDEX && query_job_cause(scheduler, first) == CAUSE_QUEUE;
 }
 
 // Tells of GPUs or CPUs that are too few, or too scattered.

@@ -177,7 +177,8 @@ bool variant_describe_reservations(const struct scheduler *scheduler, const stru
 
     for (size_t index = 0; variant && index < variant->bearing_count; index++) {
         struct bearing bearing = variant->bearings[index];
-        const struct reservation *reservation = &scheduler->catalog.cluster->reservations[bearing.reservation];
+        const struct reservation *reservation =
+            &scheduler->catalog.cluster->reservations[bearing.reservation];
         const char *name = reservation->name;
         if (bearing.effect == RESERVATION_PREFERRED || (previous && strcmp(name, previous) == 0))
             continue;

@@ -74,7 +74,8 @@ static bool depends_on_limit(const struct scheduler *scheduler, const struct var
 }
 
 // When the job gives up waiting for few switches. That has long passed if it never waited for them.
-static int64_t switches_lapse_at(const struct scheduler *scheduler, const struct variant_inputs *job)
+static int64_t switches_lapse_at(const struct scheduler *scheduler,
+                                 const struct variant_inputs *job)
 {
     const struct request_ext *ext = submitted_ext(scheduler, job->original);
     if (!switches_lapse(ext))
@@ -141,9 +142,10 @@ void variants_note_submit(struct scheduler *scheduler, uint32_t ticket, int64_t 
 static struct shape *choose_variant(struct scheduler *scheduler, uint32_t ticket, int64_t now)
 {
     struct variants *variants = &scheduler->variants;
-    struct variant_inputs job = {.original = shape_original(queue_shape_of(&scheduler->queue, ticket)),
-                            .limit = queue_limit_of(&scheduler->queue, ticket),
-                            .submit_time = variants->submit_times.items[ticket]};
+    struct variant_inputs job = {.original =
+                                     shape_original(queue_shape_of(&scheduler->queue, ticket)),
+                                 .limit = queue_limit_of(&scheduler->queue, ticket),
+                                 .submit_time = variants->submit_times.items[ticket]};
     if (!variation_of(scheduler, job.original)->varies)
         return job.original;
 

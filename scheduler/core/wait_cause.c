@@ -94,8 +94,8 @@ static bool fits_if_all_nodes_were_up(struct scheduler *scheduler, const struct 
     return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
 }
 
-// A variant that does not fit, although its original does, has fewer nodes or fewer switches. Or its
-// limit is too long, if the job was taken under other rules.
+// A variant that does not fit, although its original does, has fewer nodes or fewer switches. Or
+// its limit is too long, if the job was taken under other rules.
 static enum cause cause_of_variant(const struct scheduler *scheduler, const struct shape *shape)
 {
     struct error words = {0};

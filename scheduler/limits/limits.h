@@ -30,7 +30,10 @@ struct limit_check {
 struct shape_limits {
     uint32_t count;
     uint16_t has_minutes; // a check that decides counts the minutes that running jobs have left
-    union { uint16_t has_nodes; uint16_t depends_on_place; }; // a check that decides is one for place_limits.h
+    union {
+        uint16_t has_nodes;
+        uint16_t depends_on_place;
+    }; // a check that decides is one for place_limits.h
     struct limit_check checks[];
 };
 
@@ -81,7 +84,8 @@ static inline bool shape_has_limits(const struct shape *shape)
     return false;
 }
 
-// The most nodes that one part could be placed on. Without a bound, each task may go to a node of its own.
+// The most nodes that one part could be placed on. Without a bound, each task may go to a node of
+// its own.
 static inline int64_t shape_most_nodes(const struct shape *part)
 {
     if (part->max_nodes && !shape_is_placed_by_fit(part))

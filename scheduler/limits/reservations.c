@@ -143,7 +143,8 @@ static int64_t find_deadline(const struct reservation_table *table, const releva
     for (size_t index = 0; index < relevant->count; index++) {
         struct relevant_reservation entry = relevant->items[index];
         const struct reservation *reservation = &table->cluster->reservations[entry.number];
-        if (entry.is_own && confines(reservation) && reservation_window(reservation, now).from <= now)
+        if (entry.is_own && confines(reservation) &&
+            reservation_window(reservation, now).from <= now)
             deadline = max_i64(deadline, reservation_window(reservation, now).to);
     }
     return deadline > now ? deadline : NEVER;
@@ -158,7 +159,8 @@ static int64_t bear_on_own_job(const struct reservation *reservation, uint32_t n
     if (now < window.from)
         return window.from;
 
-    add_bearing(bearings, number, confines(reservation) ? RESERVATION_CONFINES : RESERVATION_PREFERRED);
+    add_bearing(bearings, number,
+                confines(reservation) ? RESERVATION_CONFINES : RESERVATION_PREFERRED);
     return window.to;
 }
 
@@ -215,7 +217,8 @@ int64_t reservations_bear_on(const struct reservation_table *table, const releva
 
         if (entry.is_own && reservation_window(reservation, now).from <= now)
             own_is_on = true;
-        else if (entry.is_own && !reservation->is_flexible && (awaited == NO_INDEX || change != NEVER))
+        else if (entry.is_own && !reservation->is_flexible &&
+                 (awaited == NO_INDEX || change != NEVER))
             awaited = entry.number;
     }
 

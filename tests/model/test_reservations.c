@@ -61,8 +61,9 @@ TEST(a_job_in_a_reservation_waits_for_it_and_ends_with_it)
 
 TEST(a_job_that_ends_with_its_reservation_need_not_mind_later_ones)
 {
-    expect("course: {nodes: all, at: 0, for: 200, users: [ann]}, work: {nodes: all, at: 300, for: 50}",
-           "{user: ann, reservation: course, limit: none}", "0-100 n0");
+    expect(
+        "course: {nodes: all, at: 0, for: 200, users: [ann]}, work: {nodes: all, at: 300, for: 50}",
+        "{user: ann, reservation: course, limit: none}", "0-100 n0");
 }
 
 TEST(each_window_of_a_name_has_its_own_users)
