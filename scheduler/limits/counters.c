@@ -46,7 +46,7 @@ bool limits_allow_submit(const struct limit_table *table, const struct shape *pa
             continue;
 
         if (table->counters.items[check->counter].held + jobs * WHOLE > check->most) {
-            error_write(why_not, false, "its submit would pass ");
+            error_write(why_not, false, "its submit would exceed ");
             limit_describe(check, why_not);
             return false;
         }

@@ -8,15 +8,15 @@
 
 #include "scheduler/limits/limits.h"
 
-// The first limit that some placement of this part would pass; NULL if none would.
+// The first limit that some placement of this part would exceed; NULL if none would.
 const struct limit_check *place_limits_binding(const struct limit_table *table,
                                                const struct shape *part);
 
-// Whether even its smallest placement would pass a limit on nodes, unless it shared nodes that are
+// Whether even its smallest placement would exceed a limit on nodes, unless it shared nodes that are
 // counted already.
 bool place_limits_are_full(const struct limit_table *table, const struct shape *part);
 
-// Closes nodes of the overlay until no placement of the part could pass a limit. Of the nodes that
+// Closes nodes of the overlay until no placement of the part could exceed a limit. Of the nodes that
 // are not counted yet, those with the most slots stay open. It looks at every node.
 void place_limits_narrow(const struct limit_table *table, const struct shape *part,
                          struct overlay *overlay);

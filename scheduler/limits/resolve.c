@@ -150,14 +150,14 @@ static double worst_case_of_bundles(const struct limit_check *check, const struc
     return part->strategy == STRATEGY_STRICT_SPREAD ? largest_bundle : (double)check->amount;
 }
 
-// Ray's placement knows no limits, so such a job is taken only if it cannot pass one.
+// Ray's placement knows no limits, so such a job is taken only if it cannot exceed one.
 static bool obey_limit_on_bundles(const struct limit_check *check, const struct shape *part,
                                   struct error *why_not)
 {
     if (worst_case_of_bundles(check, part) <= (double)check->most)
         return true;
 
-    error_write(why_not, false, "under their strategy, its bundles could pass ");
+    error_write(why_not, false, "under their strategy, its bundles could exceed ");
     limit_describe(check, why_not);
     return false;
 }
