@@ -149,9 +149,71 @@ static enum date_result time_on_day(struct tm day, const char *rest, const struc
     return DATE_READ;
 }
 
+// In the pattern, 0 stands for any digit.
+static bool matches_pattern(const char *text, const char *pattern)
+{
+    for (; *pattern; text++, pattern++) {
+        bool matches = *pattern == '0' ? is_digit(*text) : *text == *pattern;
+        if (!matches)
+            return false;
+    }
+    return *text == '\0';
+}
+
+static int two_digits(const char *text)
+{
+    return 10 * (text[0] - '0') + (text[1] - '0');
+}
+
+static int leap_years_up_to(int year)
+{
+    return year / 4 - year / 100 + year / 400;
+}
+
+// Days from 1970 to the first of a month. Month 13 is the next year's January.
+static int64_t days_before_month(int year, int month)
+{
+    static const int IN_COMMON_YEAR[] = {0,   31,  59,  90,  120, 151, 181,
+                                         212, 243, 273, 304, 334, 365};
+    int last_past_february = month > 2 ? year : year - 1;
+    int leap_days = leap_years_up_to(last_past_february) - leap_years_up_to(MIN_YEAR - 1);
+    return 365 * (year - MIN_YEAR) + leap_days + IN_COMMON_YEAR[month - 1];
+}
+
+// Reads only the form 2026-03-31T14:05:00, which sacct writes several times in each row. Through
+// strptime and timegm, those dates took a tenth of the replay of a history.
+static bool parse_sacct_form(const char *text, int64_t *local_time)
+{
+    if (!matches_pattern(text, "0000-00-00T00:00:00"))
+        return false;
+
+    int year = 100 * two_digits(text) + two_digits(text + strlen("20"));
+    int month = two_digits(text + strlen("2026-"));
+    int day = two_digits(text + strlen("2026-03-"));
+    int hour = two_digits(text + strlen("2026-03-31T"));
+    int minute = two_digits(text + strlen("2026-03-31T14:"));
+    int second = two_digits(text + strlen("2026-03-31T14:05:"));
+    if (year < MIN_YEAR || year > MAX_YEAR || month < 1 || month > 12)
+        return false;
+    if (hour > 23 || minute > 59 || second > 59)
+        return false;
+
+    int64_t days = days_before_month(year, month) + day - 1;
+    if (day < 1 || days >= days_before_month(year, month + 1))
+        return false;
+    *local_time = days * DAY + hour * HOUR + minute * MINUTE + second * SECOND;
+    return true;
+}
+
 enum date_result date_parse_in(const char *text, enum date_order order,
                                const struct time_zone *zone, int64_t *time)
 {
+    int64_t local_time;
+    if (parse_sacct_form(text, &local_time)) {
+        *time = time_zone_to_utc(zone, local_time);
+        return DATE_READ;
+    }
+
     bool matches_other_order = false;
     for (size_t index = 0; index < LENGTH(LAYOUTS); index++) {
         const struct date_layout *layout = &LAYOUTS[index];
