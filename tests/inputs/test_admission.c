@@ -93,7 +93,9 @@ TEST(an_association_is_needed_only_where_that_is_enforced)
                         "the user cat has no association with the account vision");
     assert_string_equal(admitted(enforced, "user: dan"), "the user dan is in no account");
 
-    // The name of a stream is nobody's.
+    // The name of a stream is nobody's, and nor is what a single request goes by.
+    write_file("s.yaml", enforced);
+    assert_contains(shell(0, "headroom explain s.yaml --request '{cpus: 4}'").out, "2 copies fit");
     assert_string_equal(admitted(enforced, "account: vision"), "vision normal -");
 }
 

@@ -80,14 +80,13 @@ static bool build_plain_request(struct request_builder *builder, const struct jo
     return foreign_match_cluster(builder, spec, own, request, error);
 }
 
-// A workload.csv has the stream's name as the user of a job that named none. A head cannot let a
-// job pass for naming nobody.
+// A workload.csv has the stream's name as the user of a job that named none.
 static void find_submitter(struct request_builder *builder, const struct job_spec *spec)
 {
     const char *stream = spec->stream ? spec->stream : builder->name;
     const char *user = job_spec_text(spec, FIELD_USER);
     builder->submitter.user = user ? user : stream;
-    builder->submitter.is_named = !builder->makes_workload || (user && strcmp(user, stream) != 0);
+    builder->submitter.is_named = user && strcmp(user, stream) != 0;
 }
 
 // Sets the queue attributes that are not simply copies of a field.
