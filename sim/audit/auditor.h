@@ -95,7 +95,8 @@ static inline bool auditor_did_all_work(const struct auditor *auditor, size_t jo
            auditor_failure(auditor, job) == FAILURE_OWN;
 }
 
-// Whether the attempt was under way when its trace began. Limits and reservations do not stop it.
+// Whether the attempt was under way when its trace began. Limits, reservations and --switches do
+// not stop it.
 static inline bool auditor_was_under_way(const struct auditor *auditor,
                                          const struct attempt *attempt)
 {

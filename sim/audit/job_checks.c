@@ -56,6 +56,8 @@ static int64_t kill_time(const struct auditor *auditor, const struct attempt *at
 {
     int64_t limit = auditor_job(auditor, attempt->job)->limit;
     int64_t deadline = audit_access_of(auditor, attempt->job, attempt->start)->deadline;
+    if (auditor_was_under_way(auditor, attempt) && attempt->deadline == NEVER)
+        deadline = NEVER;
     return limit == NEVER ? deadline : min_i64(attempt->start + limit, deadline);
 }
 

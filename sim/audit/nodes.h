@@ -56,11 +56,12 @@ struct audit_nodes {
 struct audit_nodes *audit_nodes_create(struct auditor *auditor);
 void audit_nodes_free(const struct auditor *auditor);
 
-// Takes all that the attempt holds. Returns false if that overbooks a node, but takes it even so.
-bool audit_nodes_acquire(struct auditor *auditor, uint32_t attempt);
+// Takes all that the attempt of this number holds. Returns false if that overbooks a node, but
+// takes it even so.
+bool audit_nodes_acquire(struct auditor *auditor, uint32_t number);
 
 // Undoes audit_nodes_acquire.
-void audit_nodes_release(struct auditor *auditor, uint32_t attempt);
+void audit_nodes_release(struct auditor *auditor, uint32_t number);
 
 // What the node has free once the attempts that are planned to end by `time` have ended, and
 // those marked in `is_left_out` too. That is by attempt, or NULL. The result lasts until the next

@@ -51,7 +51,7 @@ enum audit_fault audit_places(const struct auditor *auditor, const struct attemp
             return AUDIT_ON_UNCONNECTED_NODES;
     }
 
-    if (spans_too_many_switches(auditor, attempt))
+    if (spans_too_many_switches(auditor, attempt) && !auditor_was_under_way(auditor, attempt))
         return AUDIT_OVER_MAX_SWITCHES;
     return AUDIT_OK;
 }
