@@ -103,3 +103,13 @@ static inline bool auditor_was_under_way(const struct auditor *auditor,
     return auditor_job(auditor, attempt->job)->already_running &&
            attempt->start == auditor->submit_served_at[attempt->job];
 }
+
+// The alternative of its job's request that the attempt serves.
+static inline const struct request *auditor_part_that_ran(const struct auditor *auditor,
+                                                          const struct attempt *attempt)
+{
+    const struct request *request = auditor_request(auditor, attempt->job);
+    if (!request_ext(request)->alternative)
+        return request;
+    return request_part(request, auditor_node_alloc(auditor, attempt, 0)->part);
+}

@@ -19,15 +19,6 @@ struct eviction_case {
     const struct attempt *start; // of that job, if it is immediate
 };
 
-static const struct request *part_that_ran(const struct auditor *auditor,
-                                           const struct attempt *attempt)
-{
-    const struct request *request = auditor_request(auditor, attempt->job);
-    if (!request_ext(request)->alternative)
-        return request;
-    return request_part(request, auditor_node_alloc(auditor, attempt, 0)->part);
-}
-
 // What an account held of a guaranteed resource in the course of the instant, at least and at most.
 struct holding_range {
     wide_int least; // with the job that evicts, but without the others that started
@@ -126,7 +117,7 @@ static bool may_evict(const struct eviction_case *eviction, size_t job)
     const struct accounts *accounts = eviction->accounts;
     const struct request *part = auditor_request(eviction->auditor, job);
     if (eviction->start)
-        part = part_that_ran(eviction->auditor, eviction->start);
+        part = auditor_part_that_ran(eviction->auditor, eviction->start);
 
     uint32_t association = accounts_of_request(accounts, part).association;
     if (audit_may_preempt(eviction->auditor, job, eviction->victim) &&
@@ -196,7 +187,7 @@ static enum audit_fault check_eviction(const struct auditor *auditor, struct rep
     struct eviction_case eviction = {.auditor = auditor,
                                      .accounts = &policy->accounts,
                                      .instant = instant,
-                                     .victim = part_that_ran(auditor, attempt),
+                                     .victim = auditor_part_that_ran(auditor, attempt),
                                      .is_immediate = !auditor->has_grace};
     eviction.association = accounts_of_request(&policy->accounts, eviction.victim).association;
 

@@ -164,13 +164,31 @@ static int64_t gpus_of_model(const struct auditor *auditor, const struct attempt
     return gpus;
 }
 
-// A running job counts towards a limit on GPUs with those that it was given.
+// The CPUs or the memory of a job that takes all that its nodes have.
+static int64_t amount_of_nodes(const struct auditor *auditor, const struct attempt *attempt,
+                               enum tres_kind kind)
+{
+    const struct request *part = auditor_part_that_ran(auditor, attempt);
+    wide_int amount = 0;
+    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
+        const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
+        const struct pool *pool = auditor_pool(auditor, alloc->node);
+        amount += kind == TRES_CPUS ? pool->cpus : reference_need(part, pool, alloc->tasks).memory;
+    }
+    return amount < MEMORY_UNLIMITED ? (int64_t)amount : MEMORY_UNLIMITED;
+}
+
+// A running job counts with the GPUs, and the whole nodes, that it was given.
 static int64_t amount_held(const struct auditor *auditor, const struct audit_charge *charge,
                            const struct attempt *attempt)
 {
     const struct limit *limit = charge->limit;
-    if (limit && limit->tres.kind == TRES_GPUS && limit->scope != LIMIT_GUARANTEE)
+    if (!limit || limit->scope == LIMIT_GUARANTEE)
+        return charge->amount;
+    if (limit->tres.kind == TRES_GPUS)
         return gpus_of_model(auditor, attempt, limit->tres.name);
+    if (reference_takes_all(auditor_part_that_ran(auditor, attempt), limit->tres))
+        return amount_of_nodes(auditor, attempt, limit->tres.kind);
     return charge->amount;
 }
 
@@ -301,7 +319,11 @@ static bool acquire_charge(const struct auditor *auditor, const struct audit_cha
 {
     struct audit_counter *counter = &auditor->limits->counters[charge->counter];
     wide_int held_before = counter->held;
-    bool is_over = audit_charge_holds(auditor, charge, attempt->job, attempt->start);
+
+    struct audit_charge as_placed = *charge;
+    if (as_placed.amount == 0)
+        as_placed.amount = amount_held(auditor, charge, attempt);
+    bool is_over = audit_charge_holds(auditor, &as_placed, attempt->job, attempt->start);
     if (charge->measure == MEASURE_SUPPLY)
         is_over = lacks_supply(auditor, charge, attempt->job, attempt->start);
     if (charge->measure == MEASURE_PER_NODE)

@@ -319,3 +319,11 @@ int64_t reference_switch_wait(const struct policy *policy, const struct request 
         return min_i64(wait, policy->slurm.max_switch_wait);
     return wait;
 }
+
+bool reference_takes_all(const struct request *part, struct tres tres)
+{
+    const struct layout *layout = &request_ext(part)->layout;
+    if (tres.kind == TRES_MEMORY)
+        return layout->takes_memory || (layout->takes_node && layout->memory_per_cpu > 0);
+    return layout->takes_node && (tres.kind == TRES_CPUS || (tres.kind == TRES_GPUS && !tres.name));
+}

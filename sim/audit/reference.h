@@ -69,3 +69,6 @@ const struct reservation *reference_reservation(const struct cluster *cluster, c
 
 // How long the job keeps to its --switches: 0 if it has none, and NEVER if it always does.
 int64_t reference_switch_wait(const struct policy *policy, const struct request *request);
+
+// Whether the job's amount of this depends on the nodes that it gets, since it takes all they have.
+bool reference_takes_all(const struct request *part, struct tres tres);

@@ -104,20 +104,53 @@ static const char *own_name(const struct auditor *auditor, size_t job)
     return request_ext(auditor_request(auditor, job))->queue.names[QUEUE_NAME_RESERVATION];
 }
 
-bool audit_reservations_admit(const struct auditor *auditor, size_t job)
+// Several reservations may have one name, and each has its own lists. A job that the site is known
+// to have taken is entitled to all of them.
+static bool is_own(const struct auditor *auditor, const struct reservation *reservation, size_t job)
 {
     const char *name = own_name(auditor, job);
-    const struct reservation *own = reference_reservation(auditor->config->cluster, name);
-    return !name || (own && is_entitled(auditor, own, job));
+    if (!name || strcmp(name, reservation->name) != 0)
+        return false;
+    return request_ext(auditor_request(auditor, job))->queue.was_admitted ||
+           is_entitled(auditor, reservation, job);
 }
 
-// Whether the job would run into a reservation that is not for it.
+bool audit_reservations_admit(const struct auditor *auditor, size_t job)
+{
+    const struct cluster *cluster = auditor->config->cluster;
+    bool admits = !own_name(auditor, job);
+    for (size_t index = 0; index < cluster->reservation_count && !admits; index++)
+        admits = is_own(auditor, &cluster->reservations[index], job);
+    return admits;
+}
+
+static bool confines(const struct reservation *reservation)
+{
+    bool has_nodes = reservation->has_all_nodes || reservation->pool || reservation->hosts;
+    return has_nodes && !reservation->is_flexible;
+}
+
+// When the job must end with its own reservation, if it starts at this time; NEVER if it need not.
+static int64_t find_deadline(const struct auditor *auditor, size_t job, int64_t time)
+{
+    const struct cluster *cluster = auditor->config->cluster;
+    int64_t deadline = time;
+    for (size_t index = 0; own_name(auditor, job) && index < cluster->reservation_count; index++) {
+        const struct reservation *own = &cluster->reservations[index];
+        if (is_own(auditor, own, job) && confines(own) && window_at(own, time).from <= time)
+            deadline = max_i64(deadline, window_at(own, time).to);
+    }
+    return deadline > time ? deadline : NEVER;
+}
+
+// Whether the job would run into a reservation that is not for it, by its limit and its deadline.
 static bool must_avoid(const struct auditor *auditor, const struct reservation *reservation,
-                       size_t job, int64_t time)
+                       size_t job, int64_t time, int64_t deadline)
 {
     struct window window = window_at(reservation, time);
     bool is_on = window.from <= time;
-    if (!is_on && time + auditor_planned_runtime(auditor, job) <= window.from)
+    int64_t end = min_i64(time + auditor_planned_runtime(auditor, job), deadline);
+    if ((!is_on && end <= window.from) || is_own(auditor, reservation, job))
         return false;
 
     bool may_enter = own_name(auditor, job) || (reservation->is_magnetic && is_on);
@@ -130,8 +163,8 @@ static int64_t next_change(const struct reservation *reservation, int64_t time)
     return time < window.from ? window.from : window.to;
 }
 
-// Several reservations may have one name. It is enough for the job that one of them is on.
-static void enter_own_reservations(const struct auditor *auditor, const char *name, int64_t time,
+// It is enough for the job that one of its reservations is on.
+static void enter_own_reservations(const struct auditor *auditor, size_t job, int64_t time,
                                    struct audit_access *access)
 {
     const struct cluster *cluster = auditor->config->cluster;
@@ -139,18 +172,15 @@ static void enter_own_reservations(const struct auditor *auditor, const char *na
     bool is_on = false;
     for (size_t index = 0; index < cluster->reservation_count; index++) {
         const struct reservation *own = &cluster->reservations[index];
-        if (strcmp(own->name, name) != 0 || own->is_flexible)
+        if (!is_own(auditor, own, job) || own->is_flexible)
             continue;
 
         must_be_on = true;
-        struct window window = window_at(own, time);
-        if (time < window.from)
+        if (time < window_at(own, time).from)
             continue;
 
         is_on = true;
-        if (own->has_all_nodes || own->pool || own->hosts) {
-            if (!access->is_confined || window.to > access->deadline)
-                access->deadline = window.to;
+        if (confines(own)) {
             access->is_confined = true;
             array_push(&access->inside, auditor->reservations->has_node[index]);
         }
@@ -166,7 +196,7 @@ const struct audit_access *audit_access_of(const struct auditor *auditor, size_t
     access->is_confined = false;
     access->inside.count = 0;
     access->avoided.count = 0;
-    access->deadline = NEVER;
+    access->deadline = find_deadline(auditor, job, time);
     access->until = NEVER;
 
     for (size_t index = 0; index < cluster->reservation_count; index++) {
@@ -178,14 +208,14 @@ const struct audit_access *audit_access_of(const struct auditor *auditor, size_t
         int64_t last_start =
             window_at(reservation, time).from - auditor_planned_runtime(auditor, job);
         access->until = min_i64(access->until, time <= last_start ? last_start : change);
-        if (must_avoid(auditor, reservation, job, time)) {
+        if (must_avoid(auditor, reservation, job, time, access->deadline)) {
             array_push(&access->avoided, auditor->reservations->has_node[index]);
             access->is_shut |= auditor->reservations->has_all_nodes[index];
         }
     }
 
     if (own_name(auditor, job))
-        enter_own_reservations(auditor, own_name(auditor, job), time, access);
+        enter_own_reservations(auditor, job, time, access);
     return access;
 }
 
@@ -236,10 +266,11 @@ int64_t audit_licences_withheld(const struct auditor *auditor, size_t job, int64
                                 const char *name)
 {
     const struct cluster *cluster = auditor->config->cluster;
+    int64_t deadline = find_deadline(auditor, job, time);
     int64_t withheld = 0;
     for (size_t index = 0; index < cluster->reservation_count; index++) {
         const struct reservation *reservation = &cluster->reservations[index];
-        if (reservation->licences && must_avoid(auditor, reservation, job, time))
+        if (reservation->licences && must_avoid(auditor, reservation, job, time, deadline))
             withheld += reference_amount(reservation->licences, name);
     }
     return withheld;

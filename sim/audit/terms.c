@@ -188,10 +188,6 @@ static bool counts_minutes(enum limit_scope scope)
 // Notes what a limit that decides says of the job by itself.
 static void judge_alone(struct draft *draft, const struct limit *limit, int64_t amount)
 {
-    // A job that takes whole nodes is given their GPUs, however few it asks for.
-    if (limit->tres.kind == TRES_GPUS && request_ext(draft->part)->layout.takes_node)
-        draft->is_narrowed = true;
-
     if (limit->tres.kind == TRES_TIME) {
         draft->max_time = min_i64(draft->max_time, limit->amount);
     } else if (counts_minutes(limit->scope)) {
@@ -250,8 +246,12 @@ static void add_limit(struct draft *draft, const struct limit *limit, bool decid
 
     int64_t amount =
         as_amount(reference_tres(draft->part, draft->accounting.partition, limit->tres));
-    if (decides)
+    bool is_known =
+        limit->scope == LIMIT_GUARANTEE || !reference_takes_all(draft->part, limit->tres);
+    if (decides && is_known)
         judge_alone(draft, limit, amount);
+    if (decides && !is_known)
+        draft->is_narrowed = true;
 
     enum audit_measure measure;
     if (!find_measure(limit, &measure))
@@ -267,8 +267,9 @@ static void add_limit(struct draft *draft, const struct limit *limit, bool decid
     }
 
     struct audit_charge charge = {.limit = limit,
-                                  .amount = amount,
-                                  .most = decides && amount > 0 ? limit->amount : UNLIMITED,
+                                  .amount = is_known ? amount : 0,
+                                  .most = decides && (amount > 0 || !is_known) ? limit->amount
+                                                                               : UNLIMITED,
                                   .measure = (uint16_t)measure,
                                   .fault = AUDIT_OVER_LIMIT};
     add_charge(draft, key, charge);

@@ -20,7 +20,7 @@ BEGIN_COMPARED_AS_BYTES
 // One limit that a job counts towards.
 struct audit_charge {
     const struct limit *limit; // NULL for a quota or a throttle
-    int64_t amount;            // that the job asks for
+    int64_t amount;            // that the job asks for; 0 if it depends on the job's nodes
     int64_t most;              // UNLIMITED if the job only counts, because another limit decides
     uint32_t counter;          // shared by the jobs that count together
     uint16_t measure;          // enum audit_measure

@@ -74,7 +74,9 @@ static bool must_avoid(const struct twin *twin, const struct reservation *reserv
         return false;
     if (twin_own_reservation(twin, job) && is_entitled(twin, reservation, job))
         return false;
-    return window_of(twin, reservation).from < twin->now + planned_duration(twin, job);
+
+    int64_t end = min_i64(twin->now + planned_duration(twin, job), twin_deadline(twin, job));
+    return window_of(twin, reservation).from < end;
 }
 
 bool twin_may_use(const struct twin *twin, int job, int node)
@@ -129,7 +131,7 @@ int64_t twin_licences_withheld(const struct twin *twin, int job)
 int64_t twin_deadline(const struct twin *twin, int job)
 {
     const struct reservation *own = twin_own_reservation(twin, job);
-    if (!own || own->is_flexible)
+    if (!own || own->is_flexible || !is_on(twin, own))
         return NEVER;
     return window_of(twin, own).to;
 }
