@@ -313,6 +313,17 @@ static bool asks_too_much_of_a_node(const struct auditor *auditor,
     return false;
 }
 
+// A job that takes whole nodes is held to a limit by the fewest that it asks for, although it may
+// be given more.
+static int64_t amount_on_fewest_nodes(const struct auditor *auditor,
+                                      const struct audit_charge *charge,
+                                      const struct attempt *attempt)
+{
+    const struct request *part = auditor_part_that_ran(auditor, attempt);
+    int64_t of_each = amount_held(auditor, charge, attempt) / (int64_t)attempt->attempt_node_count;
+    return of_each * max_i64(part->nodes, 1);
+}
+
 // Counts the attempt towards the charge's limit. Returns whether it is over that.
 static bool acquire_charge(const struct auditor *auditor, const struct audit_charge *charge,
                            const struct attempt *attempt)
@@ -321,8 +332,8 @@ static bool acquire_charge(const struct auditor *auditor, const struct audit_cha
     wide_int held_before = counter->held;
 
     struct audit_charge as_placed = *charge;
-    if (as_placed.amount == 0)
-        as_placed.amount = amount_held(auditor, charge, attempt);
+    if (charge->amount == 0 && charge->measure == MEASURE_SUM)
+        as_placed.amount = amount_on_fewest_nodes(auditor, charge, attempt);
     bool is_over = audit_charge_holds(auditor, &as_placed, attempt->job, attempt->start);
     if (charge->measure == MEASURE_SUPPLY)
         is_over = lacks_supply(auditor, charge, attempt->job, attempt->start);
