@@ -182,6 +182,40 @@ TEST(a_preemptor_tries_again_when_its_node_fails)
                       "0-20 n0 + 150-250 n1, 0-50 n1(cancelled), 50-150 n1");
 }
 
+static uint32_t submit_in_qos(struct scheduler *scheduler, const char *qos, int gpus, int64_t now)
+{
+    struct request_ext ext = {.queue.names[QUEUE_NAME_QOS] = qos};
+    struct request request = {.tasks = 1, .gpus = gpus * WHOLE, .ext = &ext};
+    struct submission job = {
+        .shape = scheduler_shape_for(scheduler, &request), .limit = HOUR, .time = now};
+    return scheduler_submit(scheduler, &job);
+}
+
+TEST(a_grace_time_outlasts_compaction)
+{
+    struct play *play = play_on("{n: {cpus: 64, gpus: 8}}", WITH_GRACE, "{qos: low}");
+    struct scheduler *scheduler =
+        scheduler_create(play->run.config.cluster, play->run.config.policy, 1);
+    uint32_t victim = submit_in_qos(scheduler, "low", 4, 0);
+    assert_int_equal(scheduler_pass(scheduler, 0, SIZE_MAX)->starts.count, 1);
+    uint32_t preemptor = submit_in_qos(scheduler, "high", 8, SECOND);
+    assert_int_equal(scheduler_pass(scheduler, SECOND, SIZE_MAX)->next_pass, 31 * SECOND);
+
+    scheduler = scheduler_compact(scheduler, SECOND, NULL, NULL, NULL, 0);
+    submit_in_qos(scheduler, "low", 1, 2 * SECOND);
+    const struct decisions *decisions = scheduler_pass(scheduler, 2 * SECOND, SIZE_MAX);
+    assert_int_equal(decisions->starts.count, 0);
+    assert_int_equal(decisions->next_pass, 31 * SECOND);
+
+    decisions = scheduler_pass(scheduler, 31 * SECOND, SIZE_MAX);
+    assert_int_equal(decisions->evictions.count, 1);
+    assert_int_equal(decisions->evictions.items[0].ticket, victim);
+    assert_int_equal(decisions->starts.count, 1);
+    assert_int_equal(decisions->starts.items[0].ticket, preemptor);
+    scheduler_destroy(scheduler);
+    play_destroy(play);
+}
+
 // On oversubscribed GPUs there is room beside the victim, but not for a job that takes the whole
 // node.
 TEST(an_exclusive_preemptor_waits_until_its_node_is_empty)
@@ -332,6 +366,7 @@ int main(void)
         SANDBOXED(a_preemptor_counts_in_its_limits_while_it_waits),
         SANDBOXED(the_room_is_let_go_when_the_preemptor_is_cancelled),
         SANDBOXED(a_preemptor_tries_again_when_its_node_fails),
+        SANDBOXED(a_grace_time_outlasts_compaction),
         SANDBOXED(an_exclusive_preemptor_waits_until_its_node_is_empty),
         SANDBOXED(a_job_within_its_guarantee_evicts_borrowers_wherever_it_stands),
         SANDBOXED(a_job_beyond_its_guarantee_evicts_nobody),
