@@ -90,10 +90,13 @@ void grace_note_stop(struct scheduler *scheduler, const struct running_job *job,
         heap_remove(&grace->victims, job->ticket);
         grace->has_changed = true;
     }
+
+    // Any job's end may let a preemptor start sooner.
+    if (grace->preemptors.count > 0)
+        grace->has_changed = true;
     if (job->awaits_room) {
         remove_preemptor(grace, job->ticket);
         charge_use(scheduler, job, 1, now);
-        grace->has_changed = true;
     }
 }
 
@@ -256,8 +259,8 @@ void grace_withdraw_promise(struct scheduler *scheduler, uint32_t ticket)
     scheduler_enqueue(scheduler, ticket, scheduler->pass.now);
 }
 
-// It does not ask for slots. If that could fail where the search had succeeded, the job would be
-// promised the same room again and again.
+// Whether the promised nodes are still open to the job. Nothing more is asked, since a test that
+// could fail where the search had succeeded would have the same promise made for ever.
 static bool may_use_nodes(const struct scheduler *scheduler, uint32_t ticket,
                           const struct allocation *allocation)
 {
@@ -297,7 +300,34 @@ static void keep_promise(struct scheduler *scheduler, const struct running_job *
     array_push(&scheduler->decisions.starts, start);
 }
 
-static void keep_promises(struct scheduler *scheduler)
+// Starts a preemptor in room that other jobs have left, on nodes that no other is promised. Returns
+// whether it has given up its promise. One with several partitions waits for the one that it chose.
+static bool start_in_other_room(struct scheduler *scheduler, const struct running_job *promised)
+{
+    uint32_t ticket = promised->ticket;
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    if (shape->alternative || !pass_fits_now(&scheduler->pass, shape))
+        return false;
+
+    struct overlay *open = &scheduler->preemption->room;
+    overlay_begin(open, &scheduler->nodes.free);
+    for (size_t index = 0; index < scheduler->preemption->grace.preemptors.count; index++) {
+        const struct running_job *other = preemptor_at(scheduler, index);
+        for (size_t entry = 0; other != promised && entry < other->allocation.nodes.count; entry++)
+            overlay_close(open, other->allocation.nodes.items[entry].node);
+    }
+    if (!shape_fits(&scheduler->fitter, shape, &open->view))
+        return false;
+
+    grace_withdraw_promise(scheduler, ticket);
+    shape = queue_shape_of(&scheduler->queue, ticket);
+    if (scheduler_may_start(scheduler, shape) && shape_fits(&scheduler->fitter, shape, &open->view))
+        pass_start(&scheduler->pass, ticket, &open->view);
+    return true;
+}
+
+// A new promise was made within a view that may have closed nodes, so only later may a job move.
+static void keep_promises(struct scheduler *scheduler, bool may_move)
 {
     struct grace *grace = &scheduler->preemption->grace;
     release_withheld(scheduler);
@@ -308,7 +338,7 @@ static void keep_promises(struct scheduler *scheduler)
         const struct running_job *job = preemptor_at(scheduler, index);
         if (is_due(scheduler, job))
             keep_promise(scheduler, job);
-        else
+        else if (!may_move || !start_in_other_room(scheduler, job))
             index++;
     }
 
@@ -329,7 +359,7 @@ bool grace_catch_up(struct scheduler *scheduler)
 
     if (!grace->has_changed)
         return false;
-    keep_promises(scheduler);
+    keep_promises(scheduler, true);
     return true;
 }
 
@@ -378,5 +408,5 @@ void grace_promise_room(struct scheduler *scheduler, uint32_t ticket, const stru
 
     add_preemptors_to_nodes(scheduler, 1);
     add_victims_to_nodes(scheduler, -1);
-    keep_promises(scheduler);
+    keep_promises(scheduler, false);
 }

@@ -287,8 +287,34 @@ bool pass_preempt_in(struct pass *pass, uint32_t ticket, const struct avail_view
 
     if (!search_once(scheduler, ticket, view))
         return false;
-    preemption_take_room(scheduler, ticket, view);
-    return true;
+    return preemption_take_room(scheduler, ticket, view, NO_STANDING);
+}
+
+bool pass_preempt_for_higher_tier(struct pass *pass, uint32_t ticket, const struct avail_view *view)
+{
+    struct scheduler *scheduler = pass->scheduler;
+    struct shape *shape = queue_shape_of(pass->queue, ticket);
+    if (!shape->alternative || !preempts_by(pass->policy, PREEMPT_BY_TIER) ||
+        scheduler_limits_narrow(scheduler, shape))
+        return false;
+
+    // The alternatives are in order of tier.
+    const struct shape *fitting = fit_search(pass->fitter, shape, view);
+    int64_t tier = fitting ? fitting->partition.tier : INT64_MAX;
+    for (const struct shape *option = shape; option && option->partition.tier > tier;
+         option = option->alternative) {
+        if (!might_fit(scheduler, shape, option, view))
+            continue;
+
+        // The victims of other jobs may leave enough behind.
+        struct shape alone = *option;
+        alone.alternative = NULL;
+        const struct avail_view *room = preemption_room(scheduler, view);
+        list_candidates(scheduler, ticket, option);
+        if (fit_scan(pass->fitter, &alone, room) || choose_victims(scheduler, option, room))
+            return preemption_take_room(scheduler, ticket, view, tier);
+    }
+    return false;
 }
 
 bool pass_preempt(struct pass *pass, uint32_t ticket)

@@ -16,6 +16,11 @@ bool pass_might_preempt(struct pass *pass, struct shape *shape);
 // If preempting jobs would make this one fit, does so. It uses no node that `view` shows as closed.
 bool pass_preempt_in(struct pass *pass, uint32_t ticket, const struct avail_view *view);
 
+// For a job that fits `view`. Slurm tries each of a job's partitions in full before the next. So if
+// it fits only in a lower tier, and can preempt in a higher one, this does that.
+bool pass_preempt_for_higher_tier(struct pass *pass, uint32_t ticket,
+                                  const struct avail_view *view);
+
 // Whether a job of one shape could preempt a job of the other, were that running.
 bool pass_could_preempt(const struct pass *pass, const struct shape *shape,
                         const struct shape *other);

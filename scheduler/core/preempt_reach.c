@@ -130,6 +130,7 @@ bool reach_holds(struct reach *reach, const struct scheduler *scheduler, const s
     if (!*copy)
         *copy = copy_alternatives(reach, &scheduler->preemption->rights, shape);
 
+    INVARIANT(*copy);
     if (!shape_fits(&reach->fitter, *copy, &reach->nodes.free))
         return false;
     if (!view->overrides)

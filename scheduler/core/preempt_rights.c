@@ -75,17 +75,11 @@ static struct victim_terms own_terms(const struct policy *policy, const struct s
 // Under any basis, the exempt time is that of a QOS, in the order of precedence of limits.
 static const struct qos *qos_with_min_runtime(const struct job_accounting *job)
 {
-    const struct qos *first = job->partition_qos;
-    const struct qos *second = job->qos;
-    if (job->qos && job->qos->overrides_partition) {
-        first = job->qos;
-        second = job->partition_qos;
-    }
-
-    if (first && first->as_victim.has_min_runtime)
-        return first;
-    if (second && second->as_victim.has_min_runtime)
-        return second;
+    struct qos_pair pair = accounts_qos_in_order(job);
+    if (pair.first && pair.first->as_victim.has_min_runtime)
+        return pair.first;
+    if (pair.second && pair.second->as_victim.has_min_runtime)
+        return pair.second;
     return NULL;
 }
 

@@ -147,7 +147,7 @@ struct victim victim_of(const struct scheduler *scheduler, const struct running_
     return (struct victim){.ticket = job->ticket,
                            .sequence = queue_sequence_of(&scheduler->queue, job->ticket),
                            .started = job->started,
-                           .shape = shape->original ? shape->original : shape,
+                           .shape = scheduler_original_of(scheduler, job->ticket),
                            .allocation = &job->allocation,
                            .work = unsaved_work(shape, scheduler->pass.now - job->started)};
 }
@@ -178,30 +178,70 @@ const struct avail_view *preemption_room(struct scheduler *scheduler, const stru
     return &room->view;
 }
 
-void preemption_take_room(struct scheduler *scheduler, uint32_t ticket,
-                          const struct avail_view *view)
+static struct running_job *job_of(const struct scheduler *scheduler, const struct victim *victim)
+{
+    return scheduler->running_by_ticket.items[victim->ticket];
+}
+
+static struct victim_terms terms_of(const struct scheduler *scheduler, const struct victim *victim)
+{
+    return victim_terms_of(&scheduler->policy, running_part(scheduler, job_of(scheduler, victim)));
+}
+
+// Such a job tries again under its next variant, so that no victim goes for a start that
+// maintenance would then forbid.
+static bool changes_variant_in_grace(const struct scheduler *scheduler, uint32_t ticket)
+{
+    const struct heap *timers = &scheduler->variants.timers;
+    if (ticket >= timers->positions.count || timers->positions.items[ticket] == NO_INDEX)
+        return false;
+
+    int64_t time_left =
+        timers->entries.items[timers->positions.items[ticket]].key - scheduler->pass.now;
+    const victim_list *candidates = &scheduler->preemption->candidates;
+    for (size_t index = 0; index < candidates->count; index++) {
+        const struct victim *victim = &candidates->items[index];
+        if (victim->is_chosen && terms_of(scheduler, victim).grace >= max_i64(time_left, 1))
+            return true;
+    }
+    return false;
+}
+
+static void evict_chosen(struct scheduler *scheduler)
 {
     const victim_list *candidates = &scheduler->preemption->candidates;
     for (size_t index = 0; index < candidates->count; index++) {
-        if (!candidates->items[index].is_chosen)
+        const struct victim *victim = &candidates->items[index];
+        if (!victim->is_chosen)
             continue;
 
-        struct running_job *job =
-            scheduler->running_by_ticket.items[candidates->items[index].ticket];
-        struct victim_terms terms =
-            victim_terms_of(&scheduler->policy, running_part(scheduler, job));
+        struct victim_terms terms = terms_of(scheduler, victim);
         if (terms.grace > 0)
-            give_grace(scheduler, job, scheduler->pass.now + terms.grace);
+            give_grace(scheduler, job_of(scheduler, victim), scheduler->pass.now + terms.grace);
         else
-            scheduler_evict(scheduler, job->ticket, terms.mode);
+            scheduler_evict(scheduler, victim->ticket, terms.mode);
     }
+}
+
+bool preemption_take_room(struct scheduler *scheduler, uint32_t ticket,
+                          const struct avail_view *view, int64_t above_tier)
+{
+    if (changes_variant_in_grace(scheduler, ticket))
+        return false;
+    evict_chosen(scheduler);
 
     const struct avail_view *open = &open_nodes_of(scheduler, view)->view;
-    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (grace_is_running(scheduler) && !shape_fits(&scheduler->fitter, shape, open))
-        grace_promise_room(scheduler, ticket, open);
-    else
-        pass_start(&scheduler->pass, ticket, open);
+    if (grace_is_running(scheduler)) {
+        struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+        const struct shape *fitting = fit_search(&scheduler->fitter, shape, open);
+        if (!fitting || fitting->partition.tier <= above_tier) {
+            grace_promise_room(scheduler, ticket, open);
+            return true;
+        }
+    }
+
+    pass_start(&scheduler->pass, ticket, open);
+    return true;
 }
 
 size_t pass_eviction_count(const struct pass *pass)

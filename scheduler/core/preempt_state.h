@@ -111,6 +111,8 @@ void preemption_retry_at(struct scheduler *scheduler, int64_t time);
 const struct avail_view *preemption_room(struct scheduler *scheduler,
                                          const struct avail_view *view);
 
-// Evicts the chosen candidates or starts their grace time, and gives their room to the job.
-void preemption_take_room(struct scheduler *scheduler, uint32_t ticket,
-                          const struct avail_view *view);
+// Evicts the chosen candidates or starts their grace time, and gives their room to the job, for one
+// of its alternatives in a tier above `above_tier`, which may be NO_STANDING. Returns false, and
+// does nothing, if reservations will have changed where the job may run before that time is over.
+bool preemption_take_room(struct scheduler *scheduler, uint32_t ticket,
+                          const struct avail_view *view, int64_t above_tier);

@@ -13,7 +13,7 @@ bool pass_may_reclaim(const struct pass *pass)
 
 static uint32_t claimant_for(const struct scheduler *scheduler, const struct shape *shape)
 {
-    const struct shape *original = shape->original ? shape->original : shape;
+    struct shape *original = shape_original(scheduler_shape_at(scheduler, shape->number));
     return guarantees_claimant(&scheduler->preemption->guarantees, original);
 }
 
@@ -50,8 +50,6 @@ static bool might_get_enough_gpus(struct scheduler *scheduler, const struct shap
     return shape->min_total.gpus - free <= prospect->reclaimable;
 }
 
-// It is made once for all the jobs that try to reclaim, and rules out most of those that would
-// fail.
 void reclaimable_free(struct reclaimable *reclaimable)
 {
     borrowers_free(&reclaimable->borrowers);
@@ -59,6 +57,7 @@ void reclaimable_free(struct reclaimable *reclaimable)
     array_free(&reclaimable->failed_claims);
 }
 
+// It is made once for all the jobs that try to reclaim while nothing changes.
 static struct reclaimable *update_reclaimable(struct scheduler *scheduler)
 {
     struct preemption_state *state = scheduler->preemption;
@@ -93,8 +92,8 @@ static struct reclaimable *update_reclaimable(struct scheduler *scheduler)
     return reclaimable;
 }
 
-// The same, but without the free GPUs on nodes that the shape could not use even with all borrowers
-// gone. On a busy cluster that is most of them.
+// As might_get_enough_gpus, but without the free GPUs on nodes that the shape could not use even
+// with all borrowers gone. On a busy cluster that is most of them.
 static bool might_get_enough_usable_gpus(const struct scheduler *scheduler,
                                          const struct shape *shape)
 {
@@ -190,6 +189,5 @@ bool pass_reclaim(struct pass *pass, uint32_t ticket)
         preemption_retry_at(scheduler, scheduler->preemption->reclaimable.next_borrower_at);
         return false;
     }
-    preemption_take_room(scheduler, ticket, &pass->nodes->free);
-    return true;
+    return preemption_take_room(scheduler, ticket, &pass->nodes->free, NO_STANDING);
 }

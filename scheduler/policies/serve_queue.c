@@ -103,7 +103,8 @@ static bool start_first_job(struct pass *pass, const struct class_queue *first_c
     if (!pass_fits_now(pass, first_class->shape))
         return pass_preempt(pass, first_class->first);
 
-    pass_start(pass, first_class->first, &pass->nodes->free);
+    if (!pass_preempt_for_higher_tier(pass, first_class->first, &pass->nodes->free))
+        pass_start(pass, first_class->first, &pass->nodes->free);
     return true;
 }
 

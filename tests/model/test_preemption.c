@@ -130,6 +130,19 @@ TEST(a_higher_tier_preempts_a_lower_on_that_partitions_terms)
                       "0-100 n0, 0-30 n1(cancelled), 30-130 n1");
 }
 
+TEST(a_job_preempts_in_its_higher_tier_before_it_takes_room_in_the_lower)
+{
+    write_file("slurm.conf", "PreemptType=preempt/partition_prio\n"
+                             "PreemptMode=CANCEL\n"
+                             "NodeName=n[1-2] CPUs=8\n"
+                             "PartitionName=main Nodes=ALL PriorityTier=1 Default=YES\n"
+                             "PartitionName=fast Nodes=n1 PriorityTier=2\n");
+    const char *jobs = "{partition: main, cpus: 8, gpus: 0}, "
+                       "{partition: \"main,fast\", cpus: 8, gpus: 0, submit: 10}";
+    expect_transcript(play_on("slurm.conf", "preset: slurm, cycle: instant", jobs),
+                      "0-10 n0(cancelled), 10-110 n0");
+}
+
 // Grace time.
 
 #define WITH_GRACE "backfill: greedy, preempt: {by: qos, mode: cancel, grace: 30}, " QOS
@@ -180,6 +193,20 @@ TEST(a_preemptor_tries_again_when_its_node_fails)
                       "0-40 n0(cancelled), 0-70 n1(cancelled), 70-170 n1");
     expect_transcript(play_on(replaced(cluster, "draining", "down"), WITH_GRACE, jobs),
                       "0-20 n0 + 150-250 n1, 0-50 n1(cancelled), 50-150 n1");
+}
+
+TEST(the_preemptor_takes_room_that_another_job_leaves_sooner)
+{
+    const char *jobs = "{qos: low, gpus: 4}, {qos: low, gpus: 4, runtime: 20}, "
+                       "{qos: high, gpus: 4, submit: 10}";
+    expect(1, WITH_GRACE, jobs, "0-40 n0(cancelled), 0-20 n0, 20-120 n0");
+}
+
+TEST(no_victim_goes_for_a_job_that_maintenance_would_then_keep_out)
+{
+    const char *cluster = "{n: {cpus: 64, gpus: 8, maintenance: [{at: 120, for: 10}]}}";
+    expect_transcript(play_on(cluster, WITH_GRACE, "{qos: low, gpus: 8}, {qos: high, submit: 10}"),
+                      "0-100 n0, 130-230 n0");
 }
 
 static uint32_t submit_in_qos(struct scheduler *scheduler, const char *qos, int gpus, int64_t now)
@@ -360,12 +387,15 @@ int main(void)
         SANDBOXED(a_job_passes_one_that_it_could_preempt_under_any_order),
         SANDBOXED(slurms_backfill_preempts_if_that_delays_no_reservation),
         SANDBOXED(a_higher_tier_preempts_a_lower_on_that_partitions_terms),
+        SANDBOXED(a_job_preempts_in_its_higher_tier_before_it_takes_room_in_the_lower),
         SANDBOXED(the_room_is_kept_for_the_preemptor),
         SANDBOXED(the_preemptor_starts_as_soon_as_its_victim_ends),
         SANDBOXED(preemptors_share_a_victim_and_choose_no_more_than_they_need),
         SANDBOXED(a_preemptor_counts_in_its_limits_while_it_waits),
         SANDBOXED(the_room_is_let_go_when_the_preemptor_is_cancelled),
         SANDBOXED(a_preemptor_tries_again_when_its_node_fails),
+        SANDBOXED(the_preemptor_takes_room_that_another_job_leaves_sooner),
+        SANDBOXED(no_victim_goes_for_a_job_that_maintenance_would_then_keep_out),
         SANDBOXED(a_grace_time_outlasts_compaction),
         SANDBOXED(an_exclusive_preemptor_waits_until_its_node_is_empty),
         SANDBOXED(a_job_within_its_guarantee_evicts_borrowers_wherever_it_stands),
