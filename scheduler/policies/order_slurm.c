@@ -11,6 +11,7 @@
 #include "scheduler/policies/builtin_rules.h"
 #include "scheduler/policies/fair_tree.h"
 #include "scheduler/policies/priority_factors.h"
+#include "scheduler/queue/queue.h"
 
 // What a point of priority is worth in rank. A priority has 32 bits, and a tier 16.
 #define RANK_PER_POINT 256.0
@@ -36,9 +37,11 @@ struct slurm_order {
     struct fair_tree ranking;
     int64_t next_ranking; // Slurm's PriorityCalcPeriod
 
-    bool knows_accounts; // so the next two are set
+    bool knows_accounts; // so the next members are set
     struct highest_priorities highest;
     uint32_t *qos_levels;           // by QOS: a higher one is served later; NULL if all are alike
+    bool uses_levels;               // a job waits together with one that it could preempt
+    bool *has_waiting;              // by QOS; scratch
     ARRAY(struct fixed_rank) fixed; // by shape
 
     uint64_t version;
@@ -68,34 +71,11 @@ static bool uses_past_use(const struct policy *policy)
     return policy->slurm.share_weight > 0;
 }
 
-static void prepare(const struct order_context *context)
-{
-    struct slurm_order *order = context->state;
-    if (order->has_ageing_ceiling && context->now != order->prepared_at) {
-        order->version++;
-        order->has_ageing_ceiling = false;
-    }
-    order->prepared_at = context->now;
-
-    if (!uses_past_use(context->policy) || context->now < order->next_ranking)
-        return;
-
-    int64_t period = context->policy->slurm.calc_period;
-    fair_tree_rank(&order->ranking, &context->users->shares, context->now);
-    order->next_ranking = (context->now / period + 1) * period;
-    order->version++;
-}
-
-static uint64_t version(const struct order_context *context)
-{
-    const struct slurm_order *order = context->state;
-    return order->version;
-}
-
 // The levels of QOS.
 //
 // "Could preempt" does not order all pairs of jobs, and Slurm's sort then gives no order that can
 // be stated. Here each QOS has a level, which is below that of every QOS that may preempt it.
+// The levels count only while there is such a pair in the queue.
 
 // The most that all factors but that of the QOS can set two jobs apart.
 static double weight_of_other_factors(const struct slurm_tuning *tuning)
@@ -167,11 +147,72 @@ static void learn_accounts(struct slurm_order *order, const struct policy *polic
 {
     order->knows_accounts = true;
     order->highest = highest_priorities_in(&policy->accounts);
-    if (preempts_by(policy, PREEMPT_BY_QOS) && !priority_follows_preemption(policy, order->highest))
+    if (preempts_by(policy, PREEMPT_BY_QOS) &&
+        !priority_follows_preemption(policy, order->highest)) {
         order->qos_levels = make_qos_levels(&policy->accounts);
+        order->has_waiting = memory_zeroed(policy->accounts.qos_count, sizeof *order->has_waiting);
+    }
+}
+
+static void mark_waiting_qos(const struct order_context *context, const class_list *classes)
+{
+    struct slurm_order *order = context->state;
+    for (size_t index = 0; index < classes->count; index++) {
+        const struct shape *shape =
+            context->queue->classes.items[classes->items[index].number].shape;
+        if (shape->accounting.qos)
+            order->has_waiting[shape->accounting.qos - context->policy->accounts.qos] = true;
+    }
+}
+
+static bool preemptor_waits_with_victim(const struct order_context *context)
+{
+    const struct accounts *accounts = &context->policy->accounts;
+    bool *has_waiting = ((struct slurm_order *)context->state)->has_waiting;
+    memset(has_waiting, false, accounts->qos_count * sizeof *has_waiting);
+    mark_waiting_qos(context, &context->queue->active);
+    mark_waiting_qos(context, &context->queue->held);
+
+    for (size_t first = 0; first < accounts->qos_count; first++) {
+        for (size_t second = 0; has_waiting[first] && second < accounts->qos_count; second++) {
+            if (has_waiting[second] &&
+                list_has(accounts->qos[first].preempts, accounts->qos[second].name))
+                return true;
+        }
+    }
+    return false;
 }
 
 // Ranks.
+
+static void prepare(const struct order_context *context)
+{
+    struct slurm_order *order = context->state;
+    if (order->has_ageing_ceiling && context->now != order->prepared_at) {
+        order->version++;
+        order->has_ageing_ceiling = false;
+    }
+    order->prepared_at = context->now;
+
+    if (order->qos_levels && order->uses_levels != preemptor_waits_with_victim(context)) {
+        order->uses_levels = !order->uses_levels;
+        order->version++;
+    }
+
+    if (!uses_past_use(context->policy) || context->now < order->next_ranking)
+        return;
+
+    int64_t period = context->policy->slurm.calc_period;
+    fair_tree_rank(&order->ranking, &context->users->shares, context->now);
+    order->next_ranking = (context->now / period + 1) * period;
+    order->version++;
+}
+
+static uint64_t version(const struct order_context *context)
+{
+    const struct slurm_order *order = context->state;
+    return order->version;
+}
 
 static int64_t steps_before_priority(const struct order_context *context, const struct shape *part)
 {
@@ -180,12 +221,7 @@ static int64_t steps_before_priority(const struct order_context *context, const 
     if (preempts_by(context->policy, PREEMPT_BY_TIER))
         return -RANK_PER_TIER * (2 * tier + reservations);
 
-    int64_t steps = -RANK_PER_TIER * tier - RANK_PER_RESERVATION * reservations;
-    const struct slurm_order *order = context->state;
-    const struct qos *qos = part->accounting.qos;
-    if (order->qos_levels && qos)
-        steps += RANK_PER_QOS_LEVEL * order->qos_levels[qos - context->policy->accounts.qos];
-    return steps;
+    return -RANK_PER_TIER * tier - RANK_PER_RESERVATION * reservations;
 }
 
 // A job has a priority for each of its partitions, and waits at the best of those places.
@@ -223,7 +259,12 @@ static struct fixed_rank fixed_rank_of(const struct order_context *context,
     struct fixed_rank *fixed = &order->fixed.items[shape->number];
     if (!fixed->is_known)
         *fixed = best_of_parts(context, shape);
-    return *fixed;
+
+    struct fixed_rank rank = *fixed;
+    const struct qos *qos = shape->accounting.qos;
+    if (order->uses_levels && qos)
+        rank.steps += RANK_PER_QOS_LEVEL * order->qos_levels[qos - context->policy->accounts.qos];
+    return rank;
 }
 
 // The job's priority without its age.
@@ -291,6 +332,7 @@ static void destroy(void *state)
     struct slurm_order *order = state;
     fair_tree_free(&order->ranking);
     free(order->qos_levels);
+    free(order->has_waiting);
     array_free(&order->fixed);
     free(order);
 }

@@ -276,6 +276,34 @@ TEST(a_job_comes_before_those_that_it_could_preempt)
     expect_order(ONE_GPU, text_of("%s, preempt: {by: qos, min_runtime: 1h}", qos), jobs, "321");
 }
 
+TEST(a_right_to_preempt_moves_nobody_while_no_victim_waits)
+{
+    const char *policy = "preset: slurm, preempt: {by: qos, min_runtime: 1h}, qos: {low: {}, "
+                         "normal: {}, high: {priority: 100, preempts: [normal]}}";
+    expect_order(ONE_GPU, policy, BLOCKER "{qos: low}, {qos: high}", "12");
+}
+
+// A node is down, so ann's first job runs in her second partition, where it costs little.
+TEST(a_job_is_billed_as_the_partition_that_it_runs_in_says)
+{
+    write_file("slurm.conf", "SelectType=select/cons_tres\n"
+                             "AccountingStorageType=accounting_storage/slurmdbd\n"
+                             "PriorityType=priority/multifactor\n"
+                             "PriorityWeightFairshare=1000\n"
+                             "NodeName=n[0-1] CPUs=8\n"
+                             "PartitionName=dear Nodes=n0 TRESBillingWeights=CPU=100\n"
+                             "PartitionName=cheap Nodes=n1 Default=YES\n");
+    const char *cluster = "slurm.conf\n"
+                          "node_events: [{node: n0, at: 0, for: 9h}]\n"
+                          "reservations: {m: {at: 0, for: 9h, nodes: n0}}";
+    expect_order(cluster, "preset: slurm",
+                 "{user: ann, gpus: 0, cpus: 4, partition: \"dear,cheap\"}, "
+                 "{user: bob, gpus: 0, cpus: 4, runtime: 1000}, "
+                 "{user: bob, gpus: 0, cpus: 8, submit: 400}, "
+                 "{user: ann, gpus: 0, cpus: 8, submit: 401}",
+                 "132");
+}
+
 TEST(a_job_with_a_reservation_comes_first)
 {
     const char *cluster = ONE_GPU "\nreservations: {r: {at: 1d, for: 1h, nodes: all, users: [all], "
@@ -321,6 +349,8 @@ int main(void)
         SANDBOXED(priorities_within_one_point_are_tied),
         SANDBOXED(a_job_in_two_partitions_waits_at_the_better_place),
         SANDBOXED(a_job_comes_before_those_that_it_could_preempt),
+        SANDBOXED(a_right_to_preempt_moves_nobody_while_no_victim_waits),
+        SANDBOXED(a_job_is_billed_as_the_partition_that_it_runs_in_says),
         SANDBOXED(a_job_with_a_reservation_comes_first),
         SANDBOXED(fair_share_divides_among_accounts_and_then_among_their_users),
     };
