@@ -4,10 +4,10 @@
 // - Each region (see regions.h) is planned by itself.
 // - A reservation is put off until a later job of its region fits beside those made so far. Then
 //   reservations are made only until that job no longer fits.
-// - A region's reservations are kept for the next pass. They are used again if none of its nodes
-// has
+// - A region's reservations are kept for the next pass. They are used again if no node of it has
 //   changed, the same jobs come first, and the time that has passed makes no difference.
-// - If besides its waiting jobs are just the same, and none could start, it needs no look at all.
+// - If its waiting jobs are the same too, and none of them could start, the region is settled. It
+//   then needs no look at all.
 #pragma once
 
 #include "scheduler/planner/planner.h"

@@ -20,7 +20,8 @@ static struct region_plan *region_of_group(struct conservative_backfill *backfil
     return plan_for_class(&backfill->plan, backfill->listed.order.groups.items[group].root);
 }
 
-// Whether it may do so depends on the age of the running jobs, so its region is never left settled.
+// Whether such a job can preempt depends on the age of the running jobs. So its region must be
+// looked at again in the next pass.
 static bool might_preempt(struct pass *pass, struct conservative_backfill *backfill,
                           struct shape *shape)
 {
