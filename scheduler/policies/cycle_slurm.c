@@ -51,13 +51,14 @@ static bool start_on_open_nodes(struct pass *pass, struct slurm_cycle *cycle, ui
     if (!view)
         return false;
 
-    if (shape_fits(pass->fitter, shape, view)) {
+    if (!shape_fits(pass->fitter, shape, view)) {
+        if (!pass_preempt_in(pass, ticket, view))
+            return false;
+    } else if (!pass_preempt_for_higher_tier(pass, ticket, view)) {
         pass_start(pass, ticket, view);
         queue_walk_continue_class(&cycle->walk, ticket);
         return true;
     }
-    if (!pass_preempt_in(pass, ticket, view))
-        return false;
 
     // The evicted jobs may have joined the queue.
     begin_main_pass(pass, cycle);
