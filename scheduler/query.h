@@ -33,8 +33,15 @@ enum cause query_cause(struct scheduler *scheduler, uint32_t number);
 // The same for one waiting job. Unlike a shape, a job has a limit, so reservations can hold it.
 enum cause query_job_cause(struct scheduler *scheduler, uint32_t ticket);
 
-// Names the limit, licence or reservation that is the job's cause, and whose it is: "the limit of
-// 16 GPUs for each user in the QOS normal (alice holds 12)". False if it has another cause.
+// Whether its cause is a quota, a limit or a licence, and it would fit now but for that.
+bool query_is_held_despite_room(struct scheduler *scheduler, uint32_t number);
+
+// Names the limit, licence or reservation that is the cause, and whose it is: "the limit of 16 GPUs
+// for each user in the QOS normal (alice has 12 GPUs)". Under CAUSE_FRAGMENTED it names what the
+// switches or sockets lack: "nodes under one switch". False if there is nothing to name.
+bool query_obstacle(struct scheduler *scheduler, uint32_t number, struct error *words);
+
+// The same for one waiting job.
 bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct error *words);
 
 typedef ARRAY(uint32_t) ticket_list;

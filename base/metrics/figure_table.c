@@ -190,6 +190,7 @@ const struct figure FIGURE_TABLE[] = {
     {"jobs.offered", .label = "number of offered jobs"},
     {"jobs.placed", .label = "number of placed jobs"},
     {"jobs.never_fitting", .label = "number of jobs that can never fit"},
+    {"jobs.kept_out.<cause>", .label = "number of jobs that had room, but met a <cause>"},
 
     // `explain` for a cluster.
     {"gpu_hours.idle.<cause>", .label = "number of GPU-hours idle for the cause <cause>"},

@@ -31,6 +31,38 @@ static const char *const ALLOCATION_COLUMNS[] = {
     [ALLOCATION_CPUS] = "cpus", [ALLOCATION_DEVICES] = "devices",
 };
 
+enum { OUTAGE_NODE, OUTAGE_TIME, OUTAGE_STATE };
+
+static const char *const OUTAGE_COLUMNS[] = {
+    [OUTAGE_NODE] = "node",
+    [OUTAGE_TIME] = "time",
+    [OUTAGE_STATE] = "state",
+};
+
+enum { PERIOD_NODE, PERIOD_FROM, PERIOD_TO, PERIOD_EVERY };
+
+static const char *const DRAIN_COLUMNS[] = {
+    [PERIOD_NODE] = "node",
+    [PERIOD_FROM] = "from",
+    [PERIOD_TO] = "to",
+};
+
+static const char *const RESERVATION_COLUMNS[] = {
+    [PERIOD_NODE] = "node",
+    [PERIOD_FROM] = "from",
+    [PERIOD_TO] = "to",
+    [PERIOD_EVERY] = "every",
+};
+
+// Why a node was not open to every job. The plot's script knows these by their numbers.
+enum closure { CLOSURE_NONE, CLOSURE_RESERVED, CLOSURE_DRAINING, CLOSURE_DOWN, CLOSURES };
+
+// How a node is painted at one instant.
+struct cell {
+    double shade;
+    enum closure closure;
+};
+
 struct node_map {
     bool counts_gpus; // or else CPUs
     double span;      // in seconds
@@ -45,6 +77,8 @@ struct node_map {
     // By how much the fraction in use differs from that at the instant before. An allocation thus
     // costs two updates, however long it lasts.
     double changes[MAX_ROWS][INSTANTS + 1];
+
+    bool is_closed[MAX_ROWS][INSTANTS][CLOSURES];
 };
 
 static void on_node(void *context, const char *const *cells)
@@ -99,22 +133,71 @@ static double amount_allocated(const struct node_map *map, const char *const *ce
     return cell_number(cells[ALLOCATION_CPUS], 0);
 }
 
+// NO_INDEX for a node that is not shown.
+static uint32_t row_named(const struct node_map *map, const char *name)
+{
+    uint32_t node = intern_find(&map->nodes, name, strlen(name));
+    if (node == NO_INDEX)
+        return NO_INDEX;
+    return map->row_of_node[node];
+}
+
 static void on_allocation(void *context, const char *const *cells)
 {
     struct node_map *map = context;
-    const char *name = cells[ALLOCATION_NODE];
-    uint32_t node = intern_find(&map->nodes, name, strlen(name));
-    if (node == NO_INDEX || map->row_of_node[node] == NO_INDEX)
+    uint32_t row = row_named(map, cells[ALLOCATION_NODE]);
+    if (row == NO_INDEX)
         return;
 
     // An allocation that outlasts the run has no end.
     size_t start = first_instant_from(map, cell_number(cells[ALLOCATION_START], 0));
     size_t end = first_instant_from(map, cell_number(cells[ALLOCATION_END], INFINITY));
-    double fraction = amount_allocated(map, cells) / map->capacities.items[node];
+    double fraction = amount_allocated(map, cells) / map->capacities.items[map->node_of_row[row]];
 
-    double *changes = map->changes[map->row_of_node[node]];
+    double *changes = map->changes[row];
     changes[start] += fraction;
     changes[end] -= fraction;
+}
+
+// The rows are in order of time, so each holds until a later one paints over it.
+static void on_outage(void *context, const char *const *cells)
+{
+    struct node_map *map = context;
+    uint32_t row = row_named(map, cells[OUTAGE_NODE]);
+    if (row == NO_INDEX)
+        return;
+
+    bool is_down = strcmp(cells[OUTAGE_STATE], "down") == 0;
+    size_t first = first_instant_from(map, cell_number(cells[OUTAGE_TIME], 0));
+    for (size_t instant = first; instant < INSTANTS; instant++)
+        map->is_closed[row][instant][CLOSURE_DOWN] = is_down;
+}
+
+// `every` is infinite for a period that does not recur.
+static void close_for_period(struct node_map *map, const char *const *cells, double every,
+                             enum closure closure)
+{
+    uint32_t row = row_named(map, cells[PERIOD_NODE]);
+    if (row == NO_INDEX)
+        return;
+
+    double from = cell_number(cells[PERIOD_FROM], 0);
+    double length = cell_number(cells[PERIOD_TO], INFINITY) - from;
+    for (size_t instant = first_instant_from(map, from); instant < INSTANTS; instant++) {
+        double time = map->span * ((double)instant + 0.5) / INSTANTS;
+        if (fmod(time - from, every) < length)
+            map->is_closed[row][instant][closure] = true;
+    }
+}
+
+static void on_drain(void *context, const char *const *cells)
+{
+    close_for_period(context, cells, INFINITY, CLOSURE_DRAINING);
+}
+
+static void on_reservation(void *context, const char *const *cells)
+{
+    close_for_period(context, cells, cell_number(cells[PERIOD_EVERY], INFINITY), CLOSURE_RESERVED);
 }
 
 // Rounds the fraction in use to a few shades. Only an idle node is 0, and only a full one is 1.
@@ -134,19 +217,40 @@ static double interval_start(const struct node_map *map, size_t instant)
     return map->span * (double)instant / INSTANTS;
 }
 
-// Consecutive instants of the same shade become one rectangle.
-static void add_row(struct plot *plot, const struct node_map *map, size_t row)
+// A reserved node that is in use shows that use. What a draining node has free is lost to all jobs,
+// and must not look like fragmentation.
+static struct cell cell_of(double fraction, const bool is_closed[CLOSURES])
 {
-    double fraction = map->changes[row][0];
+    struct cell cell = {.shade = shade_of(fraction)};
+    if (is_closed[CLOSURE_DOWN])
+        cell.closure = CLOSURE_DOWN;
+    else if (is_closed[CLOSURE_DRAINING] && cell.shade < 1)
+        cell.closure = CLOSURE_DRAINING;
+    else if (is_closed[CLOSURE_RESERVED] && cell.shade == 0)
+        cell.closure = CLOSURE_RESERVED;
+    return cell;
+}
+
+// Consecutive instants that look the same become one rectangle. Notes the closures that it shows.
+static void add_row(struct plot *plot, const struct node_map *map, size_t row,
+                    bool is_shown[CLOSURES])
+{
+    struct cell cells[INSTANTS];
+    double fraction = 0;
+    for (size_t instant = 0; instant < INSTANTS; instant++) {
+        fraction += map->changes[row][instant];
+        cells[instant] = cell_of(fraction, map->is_closed[row][instant]);
+    }
+
     size_t from = 0;
     for (size_t to = 1; to <= INSTANTS; to++) {
-        double shade = shade_of(fraction);
-        fraction += map->changes[row][to];
-        if (to < INSTANTS && shade_of(fraction) == shade)
+        struct cell cell = cells[from];
+        if (to < INSTANTS && cells[to].shade == cell.shade && cells[to].closure == cell.closure)
             continue;
 
-        fprintf(plot->data, "%zu %.7g %.7g %g\n", row, interval_start(map, from),
-                interval_start(map, to), shade);
+        fprintf(plot->data, "%zu %.7g %.7g %g %d\n", row, interval_start(map, from),
+                interval_start(map, to), cell.shade, (int)cell.closure);
+        is_shown[cell.closure] = true;
         from = to;
     }
 }
@@ -183,16 +287,44 @@ static void add_plot(struct gallery *gallery, const struct node_map *map)
 {
     const char *resource = map->counts_gpus ? "GPUs" : "CPUs";
     const char *title = arena_format(&gallery->arena, "%s in use on each node", resource);
-    struct plot *plot =
-        plot_add(gallery, "nodes", "node_map", title, "row, from second, to second, share in use");
+    struct plot *plot = plot_add(
+        gallery, "nodes", "node_map", title,
+        "row, from second, to second, share in use, 1 if reserved or 2 if draining or 3 if down");
     plot->caption = caption_of(&gallery->arena, map, resource);
 
+    bool is_shown[CLOSURES] = {0};
     for (size_t row = 0; row < map->row_count; row++)
-        add_row(plot, map, row);
+        add_row(plot, map, row, is_shown);
+    plot_set_number(plot, "shows_reserved", is_shown[CLOSURE_RESERVED]);
+    plot_set_number(plot, "shows_draining", is_shown[CLOSURE_DRAINING]);
+    plot_set_number(plot, "shows_down", is_shown[CLOSURE_DOWN]);
 
     name_rows(plot, map);
     plot_set_number(plot, "rows", (double)map->row_count);
     scale_set(plot, 'x', scale_of_seconds(map->span), "Time");
+}
+
+// A result has each of these files only if its cluster needs it.
+static bool read_closures(const char *folder, struct node_map *map, struct error *error)
+{
+    const struct {
+        const char *name;
+        struct names columns;
+        row_function *on_row;
+    } files[] = {
+        {"outages.csv", .columns = NAMES(OUTAGE_COLUMNS), .on_row = on_outage},
+        {"drains.csv", .columns = NAMES(DRAIN_COLUMNS), .on_row = on_drain},
+        {"reservations.csv", .columns = NAMES(RESERVATION_COLUMNS), .on_row = on_reservation},
+    };
+
+    for (size_t index = 0; index < LENGTH(files); index++) {
+        const char *name = files[index].name;
+        if (!result_csv_has_column(folder, name, "node"))
+            continue;
+        if (!result_csv_read(folder, name, files[index].columns, files[index].on_row, map, error))
+            return false;
+    }
+    return true;
 }
 
 static bool read_map(struct gallery *gallery, struct node_map *map, struct error *error)
@@ -200,6 +332,8 @@ static bool read_map(struct gallery *gallery, struct node_map *map, struct error
     if (!result_csv_read(gallery->folder, "nodes.csv", NAMES(NODE_COLUMNS), on_node, map, error))
         return false;
     choose_rows(map, &gallery->arena);
+    if (!read_closures(gallery->folder, map, error))
+        return false;
     return result_csv_read(gallery->folder, "allocations.csv", NAMES(ALLOCATION_COLUMNS),
                            on_allocation, map, error);
 }

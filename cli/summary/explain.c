@@ -175,6 +175,19 @@ static const char *limit_words(struct sheet *sheet, const json_t *summary)
     return words;
 }
 
+static const char *next_copy_sentence(struct sheet *sheet, const json_t *summary)
+{
+    const char *obstacle = json_text(summary, "obstacle");
+    if (!*obstacle)
+        return sheet_format(sheet, "The limit is %s.", limit_words(sheet, summary));
+
+    const char *copy = figure_get(summary, "copies") > 0 ? "Another" : "One";
+    if (flag_is_set(summary, "fragmented"))
+        return sheet_format(sheet, "Enough is left in sum. %s would have to wait for %s.", copy,
+                            obstacle);
+    return sheet_format(sheet, "%s would exceed %s.", copy, obstacle);
+}
+
 static void add_copies(struct sheet *sheet, const json_t *summary)
 {
     sheet_fact(sheet, "Request", request_words(sheet, json_object_get(summary, "request")));
@@ -190,8 +203,7 @@ static void add_copies(struct sheet *sheet, const json_t *summary)
     if (*rejection)
         sheet->answer = sheet_format(sheet, "It can never fit: %s.", rejection);
     else
-        sheet->answer =
-            sheet_format(sheet, "%s. The limit is %s.", copies, limit_words(sheet, summary));
+        sheet->answer = sheet_format(sheet, "%s. %s", copies, next_copy_sentence(sheet, summary));
 }
 
 void sheet_add_explain(struct sheet *sheet, const json_t *summary)

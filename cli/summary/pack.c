@@ -23,9 +23,37 @@ static void add_jobs_fact(struct sheet *sheet, const json_t *summary)
                                     figure_text(sheet, summary, "offered"),
                                     figure_text(sheet, summary, "jobs.placed"));
     if (figure_get(summary, "jobs.never_fitting") > 0)
-        text = sheet_format(sheet, "%s; %s would not fit even the empty cluster", text,
+        text = sheet_format(sheet, "%s; %s could not run even on the empty cluster", text,
                             figure_text(sheet, summary, "jobs.never_fitting"));
     sheet_fact(sheet, "Jobs", text);
+}
+
+// "3 jobs by a limit, 1 job by a quota"; empty if only a lack of room kept jobs out.
+static const char *kept_out_words(struct sheet *sheet, const json_t *summary)
+{
+    static const struct wording CAUSES[] = {
+        {"jobs.kept_out.quota", .words = "a quota"},
+        {"jobs.kept_out.limit", .words = "a limit of an account or QOS"},
+        {"jobs.kept_out.licence", .words = "a lack of licences"},
+    };
+
+    const char *text = "";
+    for (size_t index = 0; index < LENGTH(CAUSES); index++) {
+        const struct wording *cause = &CAUSES[index];
+        if (figure_get(summary, cause->name) > 0) {
+            const char *jobs = count_text(sheet, summary, cause->name, "job");
+            text = words_join(&sheet->arena, text, " and ",
+                              sheet_format(sheet, "%s by %s", jobs, cause->words));
+        }
+    }
+    return text;
+}
+
+static void add_kept_out_fact(struct sheet *sheet, const json_t *summary)
+{
+    const char *kept_out = kept_out_words(sheet, summary);
+    if (*kept_out)
+        sheet_fact(sheet, "Kept out", sheet_format(sheet, "%s, although there was room", kept_out));
 }
 
 static void add_packing_facts(struct sheet *sheet, const json_t *summary)
@@ -52,6 +80,7 @@ void sheet_add_pack(struct sheet *sheet, const json_t *summary)
     sheet_fact(sheet, "Cluster", cluster_words(sheet, summary));
     sheet_fact(sheet, "Placement", placement_words(sheet, summary));
     add_jobs_fact(sheet, summary);
+    add_kept_out_fact(sheet, summary);
     sheet_fact(sheet, "Use", by_resource_words(sheet, summary, "utilization"));
 
     sheet_gap(sheet);

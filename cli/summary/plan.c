@@ -8,6 +8,7 @@
 
 #include "base/util/units.h"
 #include "cli/summary/facts.h"
+#include "cli/summary/plan_reasons.h"
 #include "cli/summary/points.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
@@ -63,9 +64,10 @@ static const char *plan_answer(struct sheet *sheet, const json_t *plan, const js
 {
     const char *text = size_sentence(sheet, plan, best);
     if (figure_get(best, "jobs.rejected") > 0)
-        text = sheet_format(
-            sheet, "%s But that cluster rejects %s; widen the range if every job must run.", text,
-            count_text(sheet, best, "jobs.rejected", "job"));
+        text = sheet_format(sheet,
+                            "%s But that cluster rejects %s. `run` says why; if they are too large "
+                            "for it, widen the range.",
+                            text, count_text(sheet, best, "jobs.rejected", "job"));
     if (figure_get(best, "jobs.failed") >= 1)
         text = sheet_format(
             sheet, "%s But %s of %s fail there; add --goal 'jobs.failed<1' if no job may fail.",
@@ -207,6 +209,7 @@ static void add_best_point_facts(struct sheet *sheet, const json_t *plan, const 
     if (figure_get(best, "cost") > 0)
         sheet_fact(sheet, "Cost", cost_words(sheet, best));
     sheet_fact(sheet, "Room to grow", growth_words(sheet, plan));
+    add_growth_restrictions_fact(sheet, plan);
 
     const json_t *candidates = json_object_get(plan, "candidates");
     const char *others = settings_words(sheet, candidates, json_object_get(best, "set"));
@@ -258,22 +261,22 @@ static bool any_point_has_jobs(const json_t *points)
     return false;
 }
 
-static const char *no_answer_words(struct sheet *sheet, const json_t *points)
+static const char *no_answer_words(struct sheet *sheet, const json_t *plan)
 {
+    const json_t *points = json_object_get(plan, "points");
     if (!any_point_has_jobs(points))
         return NO_JOBS_ANSWER;
 
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
     if (!lost_work_is_to_blame(points))
-        return sheet_format(
-            sheet, "No value that was tried keeps %s; widen the range, or ease the goals.", goals);
+        return sheet_format(sheet, "No value that was tried keeps %s. %s", goals,
+                            missed_goals_advice(sheet, plan));
 
     const json_t *closest = least_losing_point(points);
     return sheet_format(
-        sheet,
-        "No value that was tried keeps %s and does 99%% of the work: with %s, %s. To see why, "
-        "`run` that setting. Widen the range, or allow the loss with a goal on lost_work.total.",
-        goals, point_words(sheet, closest), lost_work_words(sheet, closest));
+        sheet, "No value that was tried keeps %s and does 99%% of the work: with %s, %s. %s", goals,
+        point_words(sheet, closest), lost_work_words(sheet, closest),
+        lost_work_advice(sheet, plan));
 }
 
 void sheet_add_plan(struct sheet *sheet, const json_t *summary)
@@ -283,7 +286,7 @@ void sheet_add_plan(struct sheet *sheet, const json_t *summary)
         sheet->answer = plan_answer(sheet, summary, best);
         add_best_point_facts(sheet, summary, best);
     } else {
-        sheet->answer = no_answer_words(sheet, json_object_get(summary, "points"));
+        sheet->answer = no_answer_words(sheet, summary);
     }
     add_points_table(sheet, summary);
 }

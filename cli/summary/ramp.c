@@ -119,8 +119,8 @@ static const char *remedy_words(const json_t *summary)
 static const char *halt_words(const json_t *summary)
 {
     static const struct wording HALTS[] = {
-        {"max_jobs", .words = "the next step would have passed --max-jobs"},
-        {"max_time", .words = "the next step would have passed --max-time"},
+        {"max_jobs", .words = "the next step would have exceeded --max-jobs"},
+        {"max_time", .words = "the next step would have exceeded --max-time"},
         {"interrupted", .words = "it was interrupted"},
         {"cleanup", .words = "the last step's jobs could not be removed"},
     };

@@ -94,13 +94,17 @@ static const char *lacking_words(struct sheet *sheet, const struct wait_example 
     return sheet_format(sheet, "its %ss were free, but %s", example->noun, cause->meaning);
 }
 
-static const char *obstacle_words(struct sheet *sheet, const struct cause_words *cause,
-                                  const char *obstacle)
+static const char *obstacle_words(struct sheet *sheet, const struct wait_example *example,
+                                  const struct cause_words *cause)
 {
+    const char *obstacle = json_text(example->figures, "obstacle");
+    if (strcmp(cause->name, "fragmented") == 0)
+        return sheet_format(sheet, "%s, but it had to wait for %s", free_words(sheet, example),
+                            obstacle);
     if (strcmp(cause->name, "limit") == 0 || strcmp(cause->name, "licence") == 0)
-        return sheet_format(sheet, "it would have passed %s", obstacle);
+        return sheet_format(sheet, "it would have exceeded %s", obstacle);
     if (strncmp(obstacle, "the reservation", strlen("the reservation")) == 0)
-        return sheet_format(sheet, "by its limit it would have run into %s", obstacle);
+        return sheet_format(sheet, "by its time limit it would have run into %s", obstacle);
     return sheet_format(sheet, "it had to wait for %s", obstacle);
 }
 
@@ -109,9 +113,8 @@ static const char *example_words(struct sheet *sheet, const json_t *summary,
                                  const struct cause_words *cause)
 {
     struct wait_example example = example_of(summary, cause);
-    const char *obstacle = json_text(example.figures, "obstacle");
-    if (*obstacle)
-        return obstacle_words(sheet, cause, obstacle);
+    if (*json_text(example.figures, "obstacle"))
+        return obstacle_words(sheet, &example, cause);
     if (strcmp(cause->name, "full") == 0)
         return sheet_format(sheet, "%s, and it needs %s", free_words(sheet, &example),
                             human_number(example_figure(&example, "needed")).text);

@@ -5,10 +5,17 @@
 #include "scheduler/limits/place_limits.h"
 #include "scheduler/query.h"
 
-// Takes one resource, other than its main one, out of a copy of a shape and of its layout. Returns
-// the cause that a lack of that resource would be; CAUSE_FRAGMENTED if none is left to take out.
+// Takes one demand, other than for its main resource, out of a copy of a shape and of its layout.
+// Returns the cause that it would be; SCHEDULER_CAUSES if none is left to take out.
 static enum cause relax(struct shape *shape, struct layout *layout)
 {
+    if (shape->network || shape_binds_sockets(shape)) {
+        shape->network = NULL;
+        layout->max_switches = 0;
+        layout->binds_sockets = false;
+        return CAUSE_FRAGMENTED;
+    }
+
     if (shape->resources) {
         shape->resources = NULL;
         return CAUSE_RESOURCES;
@@ -32,7 +39,7 @@ static enum cause relax(struct shape *shape, struct layout *layout)
         layout->cpus = 0;
         return CAUSE_CPU;
     }
-    return CAUSE_FRAGMENTED;
+    return SCHEDULER_CAUSES;
 }
 
 // The relaxed copies are kept with the shape, because they too remember where they did not fit.
@@ -45,8 +52,8 @@ static enum cause cause_by_relaxing(struct scheduler *scheduler, struct shape *s
             constraints = *shape->constraints;
 
         enum cause cause = relax(&relaxed, &constraints.layout);
-        if (cause == CAUSE_FRAGMENTED)
-            return cause;
+        if (cause == SCHEDULER_CAUSES)
+            return CAUSE_FRAGMENTED;
 
         if (!shape->cache.relaxed) {
             struct arena *arena = &scheduler->arena;
@@ -94,16 +101,93 @@ static bool fits_if_all_nodes_were_up(struct scheduler *scheduler, const struct 
     return fit_scan(&scheduler->fitter, shape, &scheduler->overlay.view);
 }
 
+// Which of a part's demands on the topology are left out of a trial.
+struct waiver {
+    bool of_switches;
+    bool of_sockets;
+};
+
+static bool fits_with(struct scheduler *scheduler, const struct shape *part, struct waiver waiver)
+{
+    struct node_constraints storage;
+    bool binds_sockets = shape_binds_sockets(part) && !waiver.of_sockets;
+    struct shape copy = shape_with_binding(part, binds_sockets, &storage);
+    copy.fit_method = part->fit_method;
+    copy.next_group = part->next_group;
+    if (waiver.of_switches)
+        copy.network = NULL;
+    return fit_scan(&scheduler->fitter, &copy, &scheduler->nodes.free);
+}
+
+static void describe_switches(const struct shape *part, struct error *words)
+{
+    int32_t most = shape_layout(part)->max_switches;
+    if (most == 0)
+        error_append(words, "nodes whose switches are connected");
+    else if (most == 1)
+        error_append(words, "nodes under one switch");
+    else
+        error_append(words, "nodes under at most %d connected switches", most);
+}
+
+static void describe_waived(const struct shape *part, struct waiver waiver, struct error *words)
+{
+    if (waiver.of_switches)
+        describe_switches(part, words);
+    if (waiver.of_switches && waiver.of_sockets)
+        error_append(words, ", with ");
+    if (waiver.of_sockets)
+        error_append(words, "free cores on the same sockets as its GPUs");
+}
+
+static bool describe_topology_of_part(struct scheduler *scheduler, const struct shape *part,
+                                      struct error *words)
+{
+    static const struct waiver WAIVERS[] = {
+        {.of_switches = true},
+        {.of_sockets = true},
+        {.of_switches = true, .of_sockets = true},
+    };
+    if (!part->network && !shape_binds_sockets(part))
+        return false;
+    if (fits_with(scheduler, part, (struct waiver){0}))
+        return false;
+
+    for (size_t index = 0; index < LENGTH(WAIVERS); index++) {
+        if (fits_with(scheduler, part, WAIVERS[index])) {
+            describe_waived(part, WAIVERS[index], words);
+            return true;
+        }
+    }
+    return false;
+}
+
+// If the shape would fit now but for its switches or sockets, appends what it waits for, and
+// returns true. It looks at every node.
+static bool describe_topology(struct scheduler *scheduler, const struct shape *shape,
+                              struct error *words)
+{
+    for (const struct shape *part = shape; part; part = part->alternative) {
+        if (!part->rejection && describe_topology_of_part(scheduler, part, words))
+            return true;
+    }
+    return false;
+}
+
 // A variant that does not fit, although its original does, has fewer nodes or fewer switches. Or
 // its limit is too long, if the job was taken under other rules.
-static enum cause cause_of_variant(const struct scheduler *scheduler, const struct shape *shape)
+static enum cause cause_of_variant(struct scheduler *scheduler, const struct shape *shape)
 {
     struct error words = {0};
     if (shape->rejection && !limits_allow_time(shape->original, shape->attrs.limit, &words))
         return CAUSE_LIMIT;
-    if (variant_describe_reservations(scheduler, shape, &words))
-        return CAUSE_RESERVATION;
-    return CAUSE_FRAGMENTED;
+    if (!variant_describe_reservations(scheduler, shape, &words))
+        return CAUSE_FRAGMENTED;
+
+    // It may have both, and the switches alone be in its way.
+    if (shape_has_max_switches(shape) && describe_topology(scheduler, shape, &words))
+        return CAUSE_FRAGMENTED;
+    return CAUSE_RESERVATION;
 }
 
 // The limit or licence that keeps a job of the shape from starting; NULL if none does. `part` gets
@@ -150,7 +234,7 @@ enum cause query_cause(struct scheduler *scheduler, uint32_t number)
     if (shape->rejection && shape->original)
         return cause_of_variant(scheduler, shape);
 
-    const struct shape *part;
+    const struct shape *part = shape;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
     if (check)
         return check->qos || check->association ? CAUSE_LIMIT : CAUSE_LICENCE;
@@ -178,11 +262,29 @@ enum cause query_job_cause(struct scheduler *scheduler, uint32_t ticket)
     return query_cause(scheduler, queue_shape_of(&scheduler->queue, ticket)->number);
 }
 
-bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct error *words)
+bool query_is_held_despite_room(struct scheduler *scheduler, uint32_t number)
 {
-    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    enum cause cause = query_job_cause(scheduler, ticket);
+    struct shape *shape = scheduler_shape_at(scheduler, number);
+    const struct shape *limited = shape;
+    if (users_may_start(&scheduler->users, shape) && !limit_in_the_way(scheduler, shape, &limited))
+        return false;
+
+    for (const struct shape *part = shape; part; part = part->alternative) {
+        struct shape unlimited = *part;
+        unlimited.alternative = NULL;
+        unlimited.limits = NULL;
+        if (fit_scan(&scheduler->fitter, &unlimited, &scheduler->nodes.free))
+            return true;
+    }
+    return false;
+}
+
+static bool describe_obstacle(struct scheduler *scheduler, struct shape *shape, enum cause cause,
+                              struct error *words)
+{
     words->text[0] = '\0';
+    if (cause == CAUSE_FRAGMENTED)
+        return describe_topology(scheduler, shape, words);
     if (cause == CAUSE_RESERVATION)
         return variant_describe_reservations(scheduler, shape, words);
     if (cause != CAUSE_LIMIT && cause != CAUSE_LICENCE)
@@ -193,11 +295,23 @@ bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct err
         return true;
     }
 
-    const struct shape *part;
+    const struct shape *part = shape;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
     limit_describe(check, words);
     limit_describe_use(&scheduler->limits, check, part, scheduler->pass.now, words);
     return true;
+}
+
+bool query_obstacle(struct scheduler *scheduler, uint32_t number, struct error *words)
+{
+    struct shape *shape = scheduler_shape_at(scheduler, number);
+    return describe_obstacle(scheduler, shape, query_cause(scheduler, number), words);
+}
+
+bool query_job_obstacle(struct scheduler *scheduler, uint32_t ticket, struct error *words)
+{
+    struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
+    return describe_obstacle(scheduler, shape, query_job_cause(scheduler, ticket), words);
 }
 
 static bool counts_in(const struct shape_limits *limits, uint32_t counter)
@@ -215,7 +329,7 @@ void query_job_rivals(struct scheduler *scheduler, uint32_t ticket, ticket_list 
     if (shape->rejection)
         return;
 
-    const struct shape *part;
+    const struct shape *part = shape;
     const struct limit_check *check = limit_in_the_way(scheduler, shape, &part);
     for (size_t index = 0; check && check->counter != NO_INDEX && index < scheduler->running.count;
          index++) {

@@ -139,6 +139,15 @@ static json_t *describe_leftover(const struct scheduler *scheduler)
     return figures;
 }
 
+// A new text that names the limit, or whatever else a further copy would wait for; or NULL.
+static json_t *describe_obstacle(struct scheduler *scheduler, const struct request *request)
+{
+    struct error words;
+    if (!query_obstacle(scheduler, scheduler_shape_for(scheduler, request), &words))
+        return NULL;
+    return json_of_text(words.text);
+}
+
 static void count_copies(struct observer *observer, const struct engine *engine)
 {
     const struct copy_counter *counter = (const struct copy_counter *)observer;
@@ -150,17 +159,21 @@ static void count_copies(struct observer *observer, const struct engine *engine)
     // If more copies may fit, nothing can be said of what limits them or of what is left.
     json_t *limited_by = NULL;
     json_t *left = NULL;
+    json_t *obstacle = NULL;
     bool is_fragmented = false;
     if (!count.is_lower_bound) {
         enum cause cause = cause_for(scheduler, request);
         limited_by = json_string(limiting_resource(scheduler, request, cause));
         left = describe_leftover(scheduler);
         is_fragmented = !rejection && cause == CAUSE_FRAGMENTED;
+        if (!rejection)
+            obstacle = describe_obstacle(scheduler, request);
     }
 
     json_t *summary = counter->summary;
     json_put_number(summary, "copies", (double)count.copies);
     json_put(summary, "limited_by", limited_by);
+    json_put(summary, "obstacle", obstacle);
     json_put(summary, "fragmented", json_boolean(is_fragmented));
     json_put(summary, "rejection", rejection ? json_of_text(rejection) : NULL);
     json_put(summary, "left", left);

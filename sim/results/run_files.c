@@ -5,6 +5,7 @@
 
 #include "base/io/csv_write.h"
 #include "base/util/format.h"
+#include "base/util/memory.h"
 #include "sim/engine/idle_blame.h"
 #include "sim/results/jobs_file.h"
 #include "sim/results/user_series.h"
@@ -216,26 +217,105 @@ static void write_outages(const struct run_source *source, FILE *file)
     }
 }
 
+// What lies before time 0 is left out.
+static void write_period(struct window period, FILE *file, char after)
+{
+    write_time(max_i64(period.from, 0), file, ',');
+    write_time(period.to, file, after);
+}
+
+static void write_drains(const struct run_source *source, FILE *file)
+{
+    const struct cluster *cluster = source->run->config.cluster;
+    fputs("node,from,to\n", file);
+
+    for (size_t index = 0; index < cluster->node_event_count; index++) {
+        const struct node_event *event = &cluster->node_events[index];
+        if (event->state != NODE_DRAINING || event->to <= max_i64(event->from, 0))
+            continue;
+
+        csv_put_text(file, event->node, ',');
+        write_period((struct window){.from = event->from, .to = event->to}, file, '\n');
+    }
+}
+
+// Writes a row for each node of the reservation. `every` is NEVER if the window does not recur.
+static void write_window(const struct cluster *cluster, const struct reservation *reservation,
+                         struct window window, int64_t every, FILE *file)
+{
+    uint8_t *is_reserved = memory_zeroed(cluster->nodes.count, sizeof *is_reserved);
+    cluster_mark_reserved(cluster, reservation, is_reserved);
+    for (size_t node = 0; node < cluster->nodes.count; node++) {
+        if (!is_reserved[node])
+            continue;
+
+        csv_put_text(file, reservation->name, ',');
+        csv_put_text(file, cluster->nodes.items[node].name, ',');
+        write_period(window, file, ',');
+        write_time(every, file, '\n');
+    }
+    free(is_reserved);
+}
+
+static void write_reservations(const struct run_source *source, FILE *file)
+{
+    const struct cluster *cluster = source->run->config.cluster;
+    fputs("reservation,node,from,to,every\n", file);
+
+    for (size_t index = 0; index < cluster->reservation_count; index++) {
+        const struct reservation *reservation = &cluster->reservations[index];
+        struct window window = reservation_window(reservation, 0);
+
+        // A window that is cut short by time 0 is not like those after it.
+        if (window.from < 0) {
+            write_window(cluster, reservation, window, NEVER, file);
+            if (reservation->every == 0)
+                continue;
+            window = reservation_window(reservation, window.to);
+        }
+
+        int64_t every = reservation->every > 0 ? reservation->every : NEVER;
+        if (window.from != NEVER)
+            write_window(cluster, reservation, window, every, file);
+    }
+}
+
+static bool has_node_events(const struct cluster *cluster)
+{
+    return cluster->node_event_count > 0;
+}
+
+static bool nodes_can_fail(const struct cluster *cluster)
+{
+    return cluster_has_failures(cluster) || has_node_events(cluster);
+}
+
+static bool has_reservations(const struct cluster *cluster)
+{
+    return cluster->reservation_count > 0;
+}
+
 static const struct run_file {
     const char *name;
     void (*write)(const struct run_source *source, FILE *file);
-    bool needs_failures; // it is written only for a cluster whose nodes can fail
+    bool (*is_wanted)(const struct cluster *cluster); // NULL if it is always written
 } RUN_FILES[] = {
     {"jobs.csv", .write = write_jobs},
     {"allocations.csv", .write = write_allocations},
     {"timeline.csv", .write = write_timeline},
     {"nodes.csv", .write = write_nodes},
     {"users.csv", .write = write_users},
-    {"outages.csv", .write = write_outages, .needs_failures = true},
+    {"outages.csv", .write = write_outages, .is_wanted = nodes_can_fail},
+    {"drains.csv", .write = write_drains, .is_wanted = has_node_events},
+    {"reservations.csv", .write = write_reservations, .is_wanted = has_reservations},
 };
 
 static bool write_all(const struct run_source *source, struct folder *folder, struct error *error)
 {
     const struct cluster *cluster = source->run->config.cluster;
-    bool nodes_can_fail = cluster_has_failures(cluster) || cluster->node_event_count > 0;
     for (size_t index = 0; index < LENGTH(RUN_FILES); index++) {
         const struct run_file *kind = &RUN_FILES[index];
-        if (kind->needs_failures && !nodes_can_fail)
+        if (kind->is_wanted && !kind->is_wanted(cluster))
             continue;
 
         FILE *file = folder_add(folder, kind->name, error);

@@ -2,9 +2,11 @@
 
 #include <gsl/gsl_randist.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/io/json.h"
 #include "base/util/format.h"
+#include "sim/engine/causes.h"
 #include "sim/engine/shapes.h"
 #include "sim/results/figures.h"
 #include "workloads/synthetic/rng_streams.h"
@@ -20,13 +22,14 @@ struct packing_run {
 
     struct workload workload;
     ARRAY(uint32_t) offers; // the request of each job to offer, in order
-    struct cluster cluster; // borrows the scenario's pools, and owns its list of nodes
+    struct cluster cluster; // owns its list of nodes, and borrows the rest from the scenario
     struct shapes shapes;
 
     double offered_gpus;
     double allocated_gpus;
     size_t placed_jobs;
     size_t never_fitting_jobs;
+    size_t kept_out_jobs[SCHEDULER_CAUSES]; // those for which there was room
 };
 
 static double request_gpus(const struct packing_run *run, uint32_t request)
@@ -43,7 +46,7 @@ static void trim_offers(struct packing_run *run, double asked_gpus)
     }
 }
 
-// Offers jobs again, drawn with replacement, until the next one would pass the target.
+// Offers jobs again, drawn with replacement, until the next one would exceed the target.
 static void extend_offers(struct packing_run *run, double asked_gpus, gsl_rng *rng)
 {
     for (;;) {
@@ -89,7 +92,8 @@ static void shuffle_cluster(struct packing_run *run, gsl_rng *rng)
 {
     const struct cluster *original = &run->scenario->cluster_config.cluster;
     struct cluster *cluster = &run->cluster;
-    cluster->pools = original->pools;
+    *cluster = *original;
+    memset(&cluster->nodes, 0, sizeof cluster->nodes);
     for (size_t node = 0; node < original->nodes.count; node++)
         array_push(&cluster->nodes, original->nodes.items[node]);
     gsl_ran_shuffle(rng, cluster->nodes.items, cluster->nodes.count, sizeof *cluster->nodes.items);
@@ -112,13 +116,14 @@ static void offer_job(struct packing_run *run, uint32_t request)
     double gpus = request_gpus(run, request);
     run->offered_gpus += gpus;
 
-    bool is_placed = scheduler_place(scheduler, shape);
-    if (is_placed) {
+    if (scheduler_place(scheduler, shape)) {
         run->allocated_gpus += gpus;
         run->placed_jobs++;
-    }
-    if (scheduler_rejection(scheduler, shape))
+    } else if (scheduler_rejection(scheduler, shape)) {
         run->never_fitting_jobs++;
+    } else if (query_is_held_despite_room(scheduler, shape)) {
+        run->kept_out_jobs[query_cause(scheduler, shape)]++;
+    }
 }
 
 static void offer_all_jobs(struct packing_run *run, packing_curve *curve)
@@ -158,6 +163,10 @@ static json_t *final_figures(const struct packing_run *run)
     json_put_number(jobs, "offered", (double)run->offers.count);
     json_put_number(jobs, "placed", (double)run->placed_jobs);
     json_put_number(jobs, "never_fitting", (double)run->never_fitting_jobs);
+
+    json_t *kept_out = json_put(jobs, "kept_out", json_object());
+    for (enum cause cause = CAUSE_QUOTA; cause <= CAUSE_LICENCE; cause++)
+        json_put_number(kept_out, CAUSE_NAMES[cause], (double)run->kept_out_jobs[cause]);
     return figures;
 }
 

@@ -11,6 +11,7 @@
 //     holds.
 //  5. Take the cheapest of the lines' results as the answer.
 //  6. Check a few values above the answer, and search for how far the workload can grow on it.
+//  7. If there is no answer, or its growth has an end, find out whether restrictions are why.
 //
 // plan_criteria.c says what passes, plan_search.c does the searching, and point_cache.c runs the
 // points. This file chooses the answer and writes the summary.
@@ -20,6 +21,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "sim/study/plan_restrictions.h"
 #include "sim/study/plan_search.h"
 
 enum { MAX_LINES = 1000 };
@@ -128,6 +130,11 @@ static json_t *describe_answer(struct plan_grid *grid, struct plan_candidate bes
     else
         json_put(answer, "growth", json_null());
     json_put(answer, "growth_is_at_least", json_boolean(margin.is_lower_bound));
+
+    json_t *restrictions = NULL;
+    if (margin.is_measured && !margin.is_lower_bound)
+        restrictions = plan_try_without_restrictions(grid, best.line, margin.too_much);
+    json_put(answer, "growth_restrictions", restrictions);
     return answer;
 }
 
@@ -149,7 +156,61 @@ static bool is_cheaper(struct plan_grid *grid, struct plan_candidate candidate,
     return candidate.value < other.value;
 }
 
-// Searches every line, and adds `best`, `answer` and `candidates`.
+// By how much the top of a line misses its goals, as shares of their bounds.
+static double sum_of_misses(struct plan_grid *grid, size_t line)
+{
+    const json_t *summary = plan_grid_summary(grid, line, grid->top, SEARCH_SEEDS);
+    double sum = 0;
+    size_t index;
+    const json_t *verdict;
+    json_array_foreach (json_object_get(summary, "goals"), index, verdict)
+        sum += fmax(-figure_in(verdict, "goals[]", "margin"), 0);
+    return sum;
+}
+
+static size_t line_closest_to_goals(struct plan_grid *grid)
+{
+    size_t closest = 0;
+    for (size_t line = 1; line < grid->line_count; line++) {
+        if (sum_of_misses(grid, line) < sum_of_misses(grid, closest))
+            closest = line;
+    }
+    return closest;
+}
+
+// The lowest value tried from which the goals have the same figures as at the top of the line;
+// null if that is the top itself.
+static json_t *start_of_plateau(struct plan_grid *grid, size_t line)
+{
+    const json_t *top = plan_grid_summary(grid, line, grid->top, SEARCH_SEEDS);
+    size_t start = grid->top;
+    for (size_t value = grid->top; value-- > 0;) {
+        struct point_key key = {
+            .point = plan_grid_point(grid, line, value), .seeds = SEARCH_SEEDS, .growth = 1};
+        const json_t *summary = point_cache_find(&grid->cache, key);
+        if (!summary)
+            continue;
+        if (!json_equal(json_object_get(summary, "goals"), json_object_get(top, "goals")))
+            break;
+        start = value;
+    }
+
+    if (start == grid->top)
+        return json_null();
+    return varied_values(grid, line, start);
+}
+
+static json_t *describe_no_answer(struct plan_grid *grid)
+{
+    size_t line = line_closest_to_goals(grid);
+    json_t *reasons = json_object();
+    json_put(reasons, "top", varied_values(grid, line, grid->top));
+    json_put(reasons, "same_from", start_of_plateau(grid, line));
+    json_put(reasons, "restrictions", plan_try_without_restrictions(grid, line, 1));
+    return reasons;
+}
+
+// Searches every line, and adds `best`, `answer`, `candidates` and perhaps `no_answer`.
 static void add_answer(struct plan_grid *grid, json_t *summary)
 {
     json_t *candidates = json_array();
@@ -172,6 +233,7 @@ static void add_answer(struct plan_grid *grid, json_t *summary)
     } else {
         json_put(summary, "best", json_null());
         json_put(summary, "answer", json_null());
+        json_put(summary, "no_answer", describe_no_answer(grid));
     }
     json_put(summary, "candidates", candidates);
 }
@@ -200,14 +262,15 @@ static void copy_runs(struct points *into, const struct point *point)
         copy->runs[run] = memory_text(point->runs[run]);
 }
 
-// Adds `points`, and copies their runs to `tried`. Runs on fresh seeds or with growth are left out.
+// Adds `points`, and copies their runs to `tried`. Those of a changed scenario, and those on fresh
+// seeds, are left out.
 static void add_tried_points(struct plan_grid *grid, json_t *summary, struct points *tried)
 {
     const struct point_cache *cache = &grid->cache;
     ARRAY(struct cached_point) entries = {0};
     for (size_t index = 0; index < cache->entries.count; index++) {
         struct cached_point entry = cache->entries.items[index];
-        if (entry.key.seeds == SEARCH_SEEDS && entry.key.growth == 1)
+        if (entry.key.seeds == SEARCH_SEEDS && entry.key.growth == 1 && entry.key.lifted == 0)
             array_push(&entries, entry);
     }
     if (entries.count > 0)

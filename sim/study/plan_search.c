@@ -145,6 +145,7 @@ struct growth_margin plan_search_growth(struct plan_grid *grid, size_t point)
         .is_measured = true,
         .is_lower_bound = low == high,
         .fraction = percent_to_factor(low - BASE_PERCENT),
+        .too_much = percent_to_factor(high),
     };
 }
 

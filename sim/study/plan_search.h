@@ -22,6 +22,7 @@ struct growth_margin {
     bool is_measured;    // false for a workload that cannot grow
     bool is_lower_bound; // the point still passed at the most growth that is tried
     double fraction;     // 0.25 for a quarter more work
+    double too_much;     // the least growth, as a factor, at which the point failed
 };
 
 struct growth_margin plan_search_growth(struct plan_grid *grid, size_t point);

@@ -35,6 +35,7 @@ static json_t *simulate_point(struct point_cache *cache, struct point_key key)
             .point = key.point,
             .replication = (uint32_t)(first_replication + index),
             .growth = key.growth,
+            .lifted = key.lifted,
             .figures = &point->runs[index],
         };
     }
@@ -51,7 +52,7 @@ const json_t *point_cache_find(const struct point_cache *cache, struct point_key
     for (size_t index = 0; index < cache->entries.count; index++) {
         const struct cached_point *entry = &cache->entries.items[index];
         if (entry->key.point == key.point && entry->key.seeds == key.seeds &&
-            entry->key.growth == key.growth)
+            entry->key.growth == key.growth && entry->key.lifted == key.lifted)
             return entry->summary;
     }
     return NULL;

@@ -18,6 +18,7 @@ struct point_key {
     size_t point;
     enum seed_set seeds;
     double growth; // as in struct mix_options: 1 for the workload as it is
+    restriction_set lifted;
 };
 
 struct cached_point {

@@ -251,6 +251,24 @@ json_t *study_point_heading(const struct study *study, size_t point, uint64_t *d
     return heading;
 }
 
+restriction_set study_restrictions_at(const struct study *study, size_t point)
+{
+    // A point that cannot be read gives its error when it is simulated.
+    struct error ignored;
+    struct arena arena = {0};
+    struct scenario scenario;
+    struct replication run = {0};
+    restriction_set restrictions = 0;
+    if (read_point(study, point, &scenario, &arena, &ignored) &&
+        replication_prepare(&run, &scenario, 0, 1, study->file_cache, NULL, &ignored))
+        restrictions = restrictions_of(&run);
+
+    replication_free(&run);
+    scenario_free(&scenario);
+    arena_free(&arena);
+    return restrictions;
+}
+
 // Returns the run's figures as new JSON text, or NULL with an error.
 static char *simulate(struct study *study, const struct scenario *scenario,
                       const struct study_run *wanted, struct error *error)
@@ -262,6 +280,11 @@ static char *simulate(struct study *study, const struct scenario *scenario,
         return NULL;
     }
 
+    struct arena arena = {0};
+    if (wanted->growth != 1 && mix_is_given(&scenario->mix))
+        restrictions_follow_growth(&run, wanted->growth, &arena);
+    restrictions_lift(&run, wanted->lifted, &arena);
+
     run.config.progress = study->progress;
     char *text = NULL;
     if (replication_run(&run, error)) {
@@ -270,11 +293,12 @@ static char *simulate(struct study *study, const struct scenario *scenario,
         json_decref(figures);
     }
     replication_free(&run);
+    arena_free(&arena);
     return text;
 }
 
 // Hashes all that decides a run's result: the scenario with its files, the program's version, the
-// replication and the growth.
+// replication, the growth and what is lifted.
 static bool make_journal_key(const struct study *study, const struct scenario *scenario,
                              const struct study_run *run, uint64_t *key, struct error *error)
 {
@@ -283,7 +307,8 @@ static bool make_journal_key(const struct study *study, const struct scenario *s
     if (study->journal.file && !scenario_digest(scenario, study->file_cache, &digest, error))
         return false;
 
-    struct phrase rest = phrase_of(HEADROOM_VERSION " %u %a", run->replication, run->growth);
+    struct phrase rest =
+        phrase_of(HEADROOM_VERSION " %u %a %u", run->replication, run->growth, run->lifted);
     *key = mix64_text(digest, rest.text);
     return true;
 }

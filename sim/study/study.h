@@ -10,6 +10,7 @@
 #include "sim/scenario/override.h"
 #include "sim/scenario/scenario.h"
 #include "sim/study/axis.h"
+#include "sim/study/restrictions.h"
 #include "sim/study/resume_journal.h"
 
 enum { MAX_AXES = 8 };
@@ -66,11 +67,15 @@ json_t *study_point_heading(const struct study *study, size_t point, uint64_t *d
 // be worked out.
 double study_gpus_of_nodes(const struct study *study, size_t point, size_t axis);
 
+// The restrictions that the point has in its first replication.
+restriction_set study_restrictions_at(const struct study *study, size_t point);
+
 // One replication of one point, to be simulated.
 struct study_run {
     size_t point;
     uint32_t replication;
     double growth; // as in struct mix_options: 1 for the workload as it is
+    restriction_set lifted;
 
     // Gets the figures, which the caller frees. As JSON text they take a fifth of the memory of a
     // tree.

@@ -38,10 +38,10 @@ TEST(a_runs_plots_hold_its_schedule)
 
     assert_string_equal(said.err, "");
     expect_plots("idle.svg nodes.svg queue.svg sizes.svg use.svg waits.svg\n");
-    // A row is a node, a span of time, and the part of the node that is in use.
-    assert_contains(read_file("out/plots/nodes.dat"), "\n0 0 150 1\n"
-                                                      "0 150 200 0\n"
-                                                      "1 0 200 0.5\n");
+    // A row is a node, a span of time, the part of the node that is in use, and any closure.
+    assert_contains(read_file("out/plots/nodes.dat"), "\n0 0 150 1 0\n"
+                                                      "0 150 200 0 0\n"
+                                                      "1 0 200 0.5 0\n");
     // A row is a wait, and the part of the jobs that waited no longer.
     assert_contains(read_file("out/plots/waits.dat"), "\n0 0.666667\n"
                                                       "100 0.666667\n"
