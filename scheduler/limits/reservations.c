@@ -215,6 +215,10 @@ int64_t reservations_bear_on(const struct reservation_table *table, const releva
             change = bear_on_outsider(reservation, entry.number, limit, now, bearings);
         next_change = min_i64(next_change, change);
 
+        // However long its limit, a job with a deadline may be free once this window is over.
+        if (deadline != NEVER)
+            next_change = min_i64(next_change, reservation_window(reservation, now).to);
+
         if (entry.is_own && reservation_window(reservation, now).from <= now)
             own_is_on = true;
         else if (entry.is_own && !reservation->is_flexible &&
