@@ -352,7 +352,8 @@ static struct audit_turn first_of_group(struct audit_queue *queue, uint32_t numb
         return (struct audit_turn){.job = NO_INDEX};
     }
 
-    bool order_matters = !queue->guarantees.starts_all_that_fit;
+    bool order_matters =
+        !queue->guarantees.starts_all_that_fit || queue->guarantees.order == QUEUE_ORDER_FAIR_SHARE;
     bool is_in_doubt = hold.is_possible || (order_matters && queue->entries[job].is_in_doubt);
     return (struct audit_turn){.job = job, .is_in_doubt = is_in_doubt};
 }
