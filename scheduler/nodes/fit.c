@@ -59,8 +59,11 @@ static bool search_candidates(struct fitter *fitter, struct shape *shape,
 {
     const struct nodes *nodes = fitter->nodes;
     struct shape_cache *cache = &shape->cache;
-    for (uint64_t position = cache->candidates_as_of; position < nodes->log_end; position++)
-        array_push(&cache->candidates, nodes_changed_at(nodes, position));
+    for (uint64_t position = cache->candidates_as_of; position < nodes->log_end; position++) {
+        uint32_t node = nodes_changed_at(nodes, position);
+        if (nodes->avail[node].max_task_gpus >= shape->gpus)
+            array_push(&cache->candidates, node);
+    }
     cache->candidates_as_of = nodes->log_end;
 
     // Go through the whole list, to rid it of repeats and of nodes that have no slot any more.

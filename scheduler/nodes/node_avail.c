@@ -278,10 +278,7 @@ static int64_t gpu_slots_by_device(const struct node_avail *avail, const struct 
 int64_t avail_slots_by_gpus_and_resources(const struct node_avail *avail, const struct shape *shape,
                                           int64_t slots)
 {
-    if (shape->gpus > avail->max_task_gpus)
-        return 0;
-
-    // On a plain node, the test above has already shown that one task fits.
+    // On a plain node, the caller's test of `max_task_gpus` has already shown that one task fits.
     if (shape->gpus && !avail->is_plain)
         slots = min_i64(slots, gpu_slots_by_device(avail, shape));
     else if (shape->gpus && slots > 1)
@@ -338,8 +335,6 @@ static int64_t slots_by_sum_of_tasks(const struct node_avail *avail, const struc
 int64_t avail_slots_with_constraints(const struct node_avail *avail, const struct shape *shape)
 {
     const struct layout *layout = &shape->constraints->layout;
-    if (shape->gpus > avail->max_task_gpus)
-        return 0;
     if (layout->takes_node && avail_idle_devices(avail) < avail->device_count)
         return 0;
 

@@ -134,7 +134,8 @@ static inline int64_t slots_within(int64_t slots, int64_t free, int64_t each)
 static inline int64_t avail_slots_up_to(const struct node_avail *avail, const struct shape *shape,
                                         int64_t enough)
 {
-    if (avail->is_closed || !shape->suits_pool[avail->pool])
+    // On a busy cluster, it is mostly the GPUs that are lacking.
+    if (shape->gpus > avail->max_task_gpus || avail->is_closed || !shape->suits_pool[avail->pool])
         return 0;
     if (shape->constraints) {
         const uint8_t *suits_node = shape->constraints->suits_node;
