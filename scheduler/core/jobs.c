@@ -55,7 +55,7 @@ void scheduler_enqueue(struct scheduler *scheduler, uint32_t ticket, int64_t now
 
     variants_assign(scheduler, ticket, now);
     queue_insert(&scheduler->queue, ticket);
-    holds_note_queued(scheduler, ticket);
+    class_holds_note_queued(scheduler, ticket);
 }
 
 struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t ticket,
@@ -130,7 +130,7 @@ const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32
         heap_remove(&scheduler->variants.timers, ticket);
         if (shape_has_limits(request.shape))
             request.may_add_tasks = false;
-        holds_narrow(scheduler, &request.shape, &request.view);
+        class_holds_narrow(scheduler, &request.shape, &request.view);
     }
     placer_place(&scheduler->placer, &request, &job->allocation);
     scheduler_take_allocation(scheduler, job);
@@ -179,7 +179,7 @@ bool scheduler_place(struct scheduler *scheduler, uint32_t shape)
         return false;
 
     // A job that finds no room is part of the mix all the same.
-    if (!pass_is_within_quotas(pass, placed) || !pass_fits_now(pass, placed)) {
+    if (!pass_may_start_job(pass, placed) || !pass_fits_now(pass, placed)) {
         learn_from_submit(scheduler, shape);
         return false;
     }

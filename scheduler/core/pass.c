@@ -5,7 +5,7 @@
 #include "scheduler/core/preempt_rights.h"
 #include "scheduler/core/state.h"
 
-bool pass_is_within_quotas(const struct pass *pass, struct shape *shape)
+bool pass_may_start_job(const struct pass *pass, struct shape *shape)
 {
     return scheduler_may_start(pass->scheduler, shape);
 }

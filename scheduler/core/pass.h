@@ -24,7 +24,7 @@ static inline bool pass_fits_now(struct pass *pass, struct shape *shape)
 }
 
 // Whether one more job of the shape would be within its quota, its throttle and its limits.
-bool pass_is_within_quotas(const struct pass *pass, struct shape *shape);
+bool pass_may_start_job(const struct pass *pass, struct shape *shape);
 
 // Whether a limit of an account or a QOS holds the shape's jobs. A lack of licences does not count.
 bool pass_is_over_limit(const struct pass *pass, const struct shape *shape);

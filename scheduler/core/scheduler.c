@@ -52,7 +52,7 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     nodes_init(&scheduler->nodes, &scheduler->catalog, scheduler->rules.backfill->uses_limits);
     scheduler->nodes.checks_caches = policy->checks_caches;
     fitter_init(&scheduler->fitter, &scheduler->nodes);
-    scheduler->fitter.permits = holds_permit;
+    scheduler->fitter.permits = class_holds_permit;
     scheduler->fitter.permits_context = scheduler;
     limit_table_init(&scheduler->limits, &scheduler->policy.accounts, cluster);
     reservation_table_init(&scheduler->reservations, cluster, &scheduler->policy.accounts);
@@ -84,7 +84,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     queue_free(&scheduler->queue);
     users_free(&scheduler->users);
 
-    holds_free(&scheduler->holds);
+    class_holds_free(&scheduler->holds);
     variants_free(&scheduler->variants);
     reservation_table_free(&scheduler->reservations);
     limit_table_free(&scheduler->limits);
@@ -171,7 +171,7 @@ static void begin_decisions(struct scheduler *scheduler, int64_t now)
 // Takes in what the clock alone has changed: the jobs' variants, and limits on minutes.
 static void follow_clock(struct scheduler *scheduler)
 {
-    struct holds *holds = &scheduler->holds;
+    struct class_holds *holds = &scheduler->holds;
     bool has_changed = variants_update(scheduler, scheduler->pass.now);
     if (holds->room_at > 0 && holds->room_at <= scheduler->pass.now) {
         holds->room_at = 0;

@@ -1,7 +1,7 @@
 // The inside of a scheduler. Only the files of this folder see it; rules get core/pass.h.
 #pragma once
 
-#include "scheduler/core/holds.h"
+#include "scheduler/core/class_holds.h"
 #include "scheduler/core/pass.h"
 #include "scheduler/core/request_set.h"
 #include "scheduler/core/variants.h"
@@ -60,7 +60,7 @@ struct scheduler {
     struct limit_table limits;
     struct reservation_table reservations;
     struct variants variants;
-    struct holds holds;
+    struct class_holds holds;
     bool has_limits;   // some shape has limits or licences
     bool has_variants; // some shape may need variants
     int64_t held_jobs; // that the caller keeps outside the queue
@@ -105,7 +105,7 @@ static inline bool scheduler_has_limits(const struct scheduler *scheduler)
     return scheduler->has_limits;
 }
 
-// holds.c
+// class_holds.c
 
 // Whether one more job of a waiting shape may start, by its quota, throttle, limits, licences and
 // reservations. If not, its class is held.

@@ -172,7 +172,7 @@ void variants_move(struct scheduler *scheduler, uint32_t ticket, const struct sh
     queue_remove(&scheduler->queue, ticket);
     set_shape(&scheduler->queue, ticket, shape);
     queue_insert(&scheduler->queue, ticket);
-    holds_note_queued(scheduler, ticket);
+    class_holds_note_queued(scheduler, ticket);
 }
 
 bool variants_update(struct scheduler *scheduler, int64_t now)

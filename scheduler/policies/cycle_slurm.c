@@ -82,7 +82,7 @@ static bool run_main_pass(struct pass *pass, struct slurm_cycle *cycle, int64_t 
 
         // The queue was refreshed before the starts of this pass.
         if (!is_held && pass_start_count(pass) > starts_before)
-            is_held = !pass_is_within_quotas(pass, shape);
+            is_held = !pass_may_start_job(pass, shape);
         if (is_held && !(pass->policy->slurm.limits_block && pass_is_over_limit(pass, shape)))
             continue;
 

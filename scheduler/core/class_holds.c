@@ -1,10 +1,10 @@
-#include "scheduler/core/holds.h"
+#include "scheduler/core/class_holds.h"
 
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
 #include "scheduler/limits/place_limits.h"
 
-void holds_free(struct holds *holds)
+void class_holds_free(struct class_holds *holds)
 {
     for (size_t index = 0; index < holds->by_counter.count; index++)
         array_free(&holds->by_counter.items[index]);
@@ -17,14 +17,14 @@ void holds_free(struct holds *holds)
 
 // Which classes to look at again.
 
-static struct class_watch *watch_of(struct holds *holds, uint32_t job_class)
+static struct class_watch *watch_of(struct class_holds *holds, uint32_t job_class)
 {
     while (holds->by_class.count <= job_class)
         array_push(&holds->by_class, (struct class_watch){0});
     return &holds->by_class.items[job_class];
 }
 
-static void check_again(struct holds *holds, uint32_t job_class)
+static void check_again(struct class_holds *holds, uint32_t job_class)
 {
     struct class_watch *watch = watch_of(holds, job_class);
     if (!watch->is_listed)
@@ -32,7 +32,7 @@ static void check_again(struct holds *holds, uint32_t job_class)
     watch->is_listed = true;
 }
 
-static void watch_counters(struct holds *holds, const struct shape_limits *limits,
+static void watch_counters(struct class_holds *holds, const struct shape_limits *limits,
                            struct watcher watcher)
 {
     for (uint32_t index = 0; limits && index < limits->count; index++) {
@@ -47,9 +47,9 @@ static void watch_counters(struct holds *holds, const struct shape_limits *limit
     }
 }
 
-void holds_note_queued(struct scheduler *scheduler, uint32_t ticket)
+void class_holds_note_queued(struct scheduler *scheduler, uint32_t ticket)
 {
-    struct holds *holds = &scheduler->holds;
+    struct class_holds *holds = &scheduler->holds;
     const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
     if (!shape->rejection && !shape_has_limits(shape))
         return;
@@ -89,7 +89,7 @@ static void check_watchers_again(struct scheduler *scheduler, watcher_list *watc
 
 void scheduler_list_changed_holds(struct scheduler *scheduler, number_list *classes)
 {
-    struct holds *holds = &scheduler->holds;
+    struct class_holds *holds = &scheduler->holds;
     struct limit_table *table = &scheduler->limits;
     while (table->changed.count > 0) {
         uint32_t counter = array_pop(&table->changed);
@@ -132,7 +132,7 @@ static const struct avail_view *permitted_nodes(struct scheduler *scheduler,
     return &overlay->view;
 }
 
-bool holds_permit(void *context, struct shape *option, const struct avail_view *view)
+bool class_holds_permit(void *context, struct shape *option, const struct avail_view *view)
 {
     struct scheduler *scheduler = context;
     if (scheduler->holds.ignores_limits)
@@ -179,7 +179,8 @@ static const struct avail_view *prefer_nodes(struct scheduler *scheduler, struct
     return permitted_nodes(scheduler, option, view, overlay);
 }
 
-void holds_narrow(struct scheduler *scheduler, struct shape **shape, const struct avail_view **view)
+void class_holds_narrow(struct scheduler *scheduler, struct shape **shape,
+                        const struct avail_view **view)
 {
     const struct variant *variant = variant_of(&scheduler->variants, *shape);
     const uint8_t *is_preferred = variant ? variant->preferred_nodes : NULL;
@@ -206,7 +207,7 @@ static void note_exceeded(struct scheduler *scheduler, const struct shape *part,
     if (!limit_counts_minutes(check->limit))
         return;
 
-    struct holds *holds = &scheduler->holds;
+    struct class_holds *holds = &scheduler->holds;
     int64_t time = limits_time_of_room(&scheduler->limits, check, part->attrs.limit);
     if (holds->room_at == 0 || time < holds->room_at)
         holds->room_at = time;

@@ -29,7 +29,7 @@ struct class_watch {
 typedef ARRAY(struct watcher) watcher_list;
 
 // A zeroed one is empty.
-struct holds {
+struct class_holds {
     ARRAY(watcher_list) by_counter;
     ARRAY(struct class_watch) by_class;
     number_list to_check; // the classes whose hold may have changed
@@ -41,15 +41,15 @@ struct holds {
     struct overlay for_placement;
 };
 
-void holds_free(struct holds *holds);
+void class_holds_free(struct class_holds *holds);
 
 // Call it when a job has joined the queue.
-void holds_note_queued(struct scheduler *scheduler, uint32_t ticket);
+void class_holds_note_queued(struct scheduler *scheduler, uint32_t ticket);
 
 // The fitter's `permits`. The context is the scheduler.
-bool holds_permit(void *context, struct shape *option, const struct avail_view *view);
+bool class_holds_permit(void *context, struct shape *option, const struct avail_view *view);
 
 // Narrows a job's placement to what its limits permit, and to the nodes that it prefers if it fits
 // there. The view is valid until the next call.
-void holds_narrow(struct scheduler *scheduler, struct shape **shape,
-                  const struct avail_view **view);
+void class_holds_narrow(struct scheduler *scheduler, struct shape **shape,
+                        const struct avail_view **view);
