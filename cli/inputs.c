@@ -45,8 +45,8 @@ void inputs_start_at(struct inputs *inputs, time_t date)
     static const char *const KEYS_OF_A_REPLAY[] = {"workload", "until", "warmup"};
 
     struct arena *arena = &inputs->arena;
-    const struct doc *file = cluster_config_file(doc_get(inputs->root, "cluster"));
-    bool is_site = file && site_is_folder(doc_path(file, arena));
+    bool is_site = doc_get(inputs->root, "site") ||
+                   cluster_config_folder(doc_get(inputs->root, "cluster"), arena);
     if (doc_get(inputs->root, "start") || (!is_site && !doc_get(inputs->root, "reservations")))
         return;
 

@@ -4,26 +4,6 @@
 #include "sim/scenario/key_values.h"
 #include "sim/scenario/qos_keys.h"
 
-// A scenario may add to a site's accounts and QOS, so a mistyped name is no error. But it would
-// change nothing.
-static void warn_of_new_names(const struct doc *exported, const struct doc *written,
-                              const char *kind, struct warnings *warnings)
-{
-    if (!exported || !written || written->kind != DOC_MAP)
-        return;
-
-    for (size_t index = 0; index < written->count; index++) {
-        const char *name = written->items[index].key;
-        if (doc_get(exported, name))
-            continue;
-
-        const char *nearest = names_nearest(NAMES_OF(exported->items, exported->count), name);
-        if (nearest)
-            warn(warnings, "the site has no %s '%.80s', so one is added; did you mean '%s'?", kind,
-                 name, nearest);
-    }
-}
-
 static bool read_enforced(struct accounts *accounts, const struct doc *policy, struct arena *arena,
                           struct error *error)
 {
@@ -74,8 +54,6 @@ bool account_keys_read(struct accounts *accounts, const struct doc *policy,
 {
     const struct doc *qos = doc_get(policy, "qos");
     const struct doc *tree = doc_get(policy, "accounts");
-    warn_of_new_names(site->qos, qos, "QOS", warnings);
-    warn_of_new_names(site->accounts, tree, "account", warnings);
 
     // A site's associations name its QOS, even if the table of those is not at hand.
     bool checks_qos = !key_is_none(qos) && (site->qos || !site->accounts);

@@ -5,7 +5,6 @@
 #include "base/util/date.h"
 #include "sim/scenario/doc_edit.h"
 #include "sim/scenario/shorthand.h"
-#include "workloads/model/value.h"
 
 enum { MAX_PATH_KEYS = 5 };
 
@@ -21,8 +20,11 @@ static const char *const DATE_PATHS[][MAX_PATH_KEYS + 1] = {
     {"cluster", "*", "outages", "*", "at"},
 };
 
-// Maintenance may recur, and so its first date may lie before the start.
-static const char *const MAINTENANCE_PATH[] = {"cluster", "*", "maintenance", "*", "at", NULL};
+// Maintenance may recur, and so its first dates may lie before the start.
+static const char *const MAINTENANCE_PATHS[][MAX_PATH_KEYS + 1] = {
+    {"cluster", "*", "maintenance", "*", "at"},
+    {"cluster", "*", "maintenance", "*", "until"},
+};
 
 static const struct time_zone *first_time_zone(const struct calendar *calendar)
 {
@@ -199,25 +201,16 @@ bool calendar_resolve(struct calendar *calendar, const struct doc **root, struct
     for (size_t index = 0; index < LENGTH(DATE_PATHS); index++)
         if (!resolve_dates_at(calendar, root, DATE_PATHS[index], false, error))
             return false;
-    return resolve_dates_at(calendar, root, MAINTENANCE_PATH, true, error);
+    for (size_t index = 0; index < LENGTH(MAINTENANCE_PATHS); index++)
+        if (!resolve_dates_at(calendar, root, MAINTENANCE_PATHS[index], true, error))
+            return false;
+    return true;
 }
 
-bool calendar_read_time(struct calendar *calendar, const struct doc *doc, const char *name,
-                        int64_t *time, struct error *error)
+bool calendar_resolve_window(struct calendar *calendar, const struct doc **map, struct error *error)
 {
-    int64_t date;
-    if (doc->kind == DOC_TEXT && parse_date(calendar, doc->text, &date)) {
-        if (!require_start(calendar, doc, error))
-            return false;
-        *time = date - calendar->start;
-        return true;
-    }
-
-    struct value_type type = {name, .example = "2d or 2026-03-01 09:00",
-                              .quantity = QUANTITY_DURATION, .is_signed = true};
-    union value value = {0};
-    if (!value_read(&type, doc, &value, error))
-        return false;
-    *time = value.number;
-    return true;
+    static const char *const AT[] = {"at", NULL};
+    static const char *const UNTIL[] = {"until", NULL};
+    return resolve_dates_at(calendar, map, AT, true, error) &&
+           resolve_dates_at(calendar, map, UNTIL, true, error);
 }

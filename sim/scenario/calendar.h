@@ -23,10 +23,9 @@ bool calendar_open(struct calendar *calendar, const struct doc *root, struct fil
 // has become the seconds since the start.
 bool calendar_resolve(struct calendar *calendar, const struct doc **root, struct error *error);
 
-// Reads the value of the key `name`: a date, or a time since the start. It may lie before the
-// start.
-bool calendar_read_time(struct calendar *calendar, const struct doc *doc, const char *name,
-                        int64_t *time, struct error *error);
+// Does the same to `at` and `until` in one map. Those may lie before the start.
+bool calendar_resolve_window(struct calendar *calendar, const struct doc **map,
+                             struct error *error);
 
 // If the start is unknown, sets it to the first date of the traces, if they have dates.
 bool calendar_seek_start(struct calendar *calendar, struct error *error);

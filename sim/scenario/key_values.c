@@ -137,3 +137,19 @@ const char *key_next_name(const char **cursor, struct arena *arena)
     *cursor = start + length + strspn(start + length, "|");
     return arena_copy(arena, start, length);
 }
+
+const char *key_name_hint(struct names known, const char *name, struct arena *arena)
+{
+    enum { MAX_LISTED = 6 };
+
+    const char *nearest = names_nearest(known, name);
+    if (nearest)
+        return arena_format(arena, "; did you mean '%.80s'?", nearest);
+    if (known.count == 0)
+        return "";
+
+    const char *hint = arena_format(arena, "; the known ones are %.80s", names_at(known, 0));
+    for (size_t index = 1; index < known.count && index < MAX_LISTED; index++)
+        hint = arena_format(arena, "%s, %.80s", hint, names_at(known, index));
+    return known.count > MAX_LISTED ? arena_format(arena, "%s and more", hint) : hint;
+}

@@ -25,3 +25,25 @@ bool key_read_names(const struct doc *map, const char *key, struct arena *arena,
 
 // Copies the name at `cursor` in names that are joined by '|', and moves past it. NULL at the end.
 const char *key_next_name(const char **cursor, struct arena *arena);
+
+// Whether this was written in an option such as --set, and not in a file.
+static inline bool origin_is_option(struct origin origin)
+{
+    return origin.line == 0;
+}
+
+// The number of entries in a map; 0 for NULL or for anything else.
+static inline size_t key_count(const struct doc *map)
+{
+    return map && map->kind == DOC_MAP ? map->count : 0;
+}
+
+// The keys of a map, which may likewise be anything else.
+static inline struct names key_names(const struct doc *map)
+{
+    return NAMES_OF(map ? map->items : NULL, key_count(map));
+}
+
+// How a message about an unknown name ends: with the nearest of `known`, or else with the first
+// few. It begins with a semicolon, and is empty if none are known.
+const char *key_name_hint(struct names known, const char *name, struct arena *arena);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/io/doc_read.h"
+#include "sim/scenario/cluster/cluster_config.h"
 #include "sim/scenario/doc_edit.h"
 #include "sim/scenario/shorthand.h"
 
@@ -178,6 +179,17 @@ static bool edit_tree(const struct tree_edit *edit, const struct doc **doc,
     return edit_map(edit, doc, position, segment, error);
 }
 
+// Who replaces a site's cluster asks what other nodes would do, so the site's rules must stay.
+static const struct doc *keep_site(const struct doc *before, const struct doc *after,
+                                   struct arena *arena)
+{
+    const struct doc *folder = cluster_config_folder(doc_get(before, "cluster"), arena);
+    const struct doc *cluster = doc_get(after, "cluster");
+    if (!folder || !cluster || cluster_config_folder(cluster, arena) || doc_get(after, "site"))
+        return after;
+    return doc_with(arena, after, "site", folder);
+}
+
 bool override_apply(const struct doc **root, const char *key, const char *yaml,
                     struct origin origin, struct arena *arena, struct error *error)
 {
@@ -193,5 +205,9 @@ bool override_apply(const struct doc **root, const char *key, const char *yaml,
     else if (!doc_read(yaml, origin, arena, &edit.value, error))
         return false;
 
-    return edit_tree(&edit, root, (struct key_position){.rest = key}, error);
+    const struct doc *before = *root;
+    if (!edit_tree(&edit, root, (struct key_position){.rest = key}, error))
+        return false;
+    *root = keep_site(before, *root, arena);
+    return true;
 }

@@ -15,6 +15,7 @@ bool override_key_is_under(const char *key, const char *parent);
 
 // Replaces `*root` by a copy in `arena` in which `key` has the value in `yaml`. The value `null`
 // removes the key. `origin` names the option, which is blamed for whatever is wrong with the value,
-// here or when the scenario is read. The copy borrows the texts.
+// here or when the scenario is read. The copy borrows the texts. If a site's folder is replaced as
+// the cluster by anything but another, it becomes the scenario's `site`.
 bool override_apply(const struct doc **root, const char *key, const char *yaml,
                     struct origin origin, struct arena *arena, struct error *error);

@@ -5,6 +5,7 @@
 #include "base/util/format.h"
 #include "scheduler/policy_keys.h"
 #include "sim/scenario/key_values.h"
+#include "sim/scenario/reservation_keys.h"
 #include "workloads/model/value.h"
 
 // In `shares` and `quotas`, the name that stands for each user without an entry.
@@ -270,7 +271,7 @@ static bool reserves_for_users(const struct cluster *cluster)
 {
     for (size_t index = 0; index < cluster->reservation_count; index++) {
         const char *users = cluster->reservations[index].users;
-        if (users && strcmp(users, "-") != 0)
+        if (users && strcmp(users, ADMITS_ANYBODY) != 0)
             return true;
     }
     return false;
@@ -283,7 +284,7 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
     // A slurm.conf overrides the preset, and the scenario's own keys override both.
     if (!read_preset(policy, doc, error))
         return false;
-    if (cluster_config->slurm_config)
+    if (cluster_config_has_settings(cluster_config))
         policy->slurm = cluster_config->tuning;
     if (cluster_config->lacks_backfill)
         *policy = policy_without_slurm_backfill(policy);

@@ -1,20 +1,15 @@
 #include "sim/scenario/reservation_keys.h"
 
+#include "base/util/format.h"
 #include "sim/scenario/cluster/pools.h"
+#include "sim/scenario/cluster/window_keys.h"
 #include "sim/scenario/key_values.h"
+#include "sim/scenario/site/tres_names.h"
 #include "workloads/model/value.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 typedef ARRAY(struct reservation) reservation_array;
 typedef ARRAY(struct node_event) node_event_array;
-
-static const struct resource *find_licence(const struct resource *licences, const char *name)
-{
-    for (; licences && licences->name; licences++)
-        if (strcmp(licences->name, name) == 0)
-            return licences;
-    return NULL;
-}
 
 static bool read_licence_map(const struct doc *map, const struct resource **licences,
                              struct arena *arena, struct error *error)
@@ -36,7 +31,7 @@ bool licence_keys_read(const struct cluster_keys *keys, const struct doc *map, s
     struct resource *all = arena_zeroed(keys->arena, count + resources_count(old) + 1, sizeof *all);
     memcpy(all, given, count * sizeof *all);
     for (; old && old->name; old++) {
-        if (find_licence(given, old->name))
+        if (resources_include(given, old->name))
             continue;
         all[count] = *old;
         count++;
@@ -46,35 +41,11 @@ bool licence_keys_read(const struct cluster_keys *keys, const struct doc *map, s
     return true;
 }
 
-// Reads `at`, and either `for` or `until`. With neither, the window has no end.
 static bool read_window(const struct cluster_keys *keys, const struct doc *map,
                         struct window *window, struct error *error)
 {
-    static const struct keyword NO_END[] = {{"none", .number = NEVER}, {0}};
-    static const struct value_type LENGTH = {"for", .example = "8h", .quantity = QUANTITY_DURATION,
-                                             .positive = true, .keywords = NO_END};
-
-    const struct doc *at = doc_get(map, "at");
-    if (!at)
-        return fail_at(error, map->origin, "`at` is missing; say when it begins, as in at: 2d");
-    if (!calendar_read_time(keys->calendar, at, "at", &window->from, error))
-        return false;
-
-    // A scenario's `for` may lie over the `until` of an export.
-    const struct doc *until = doc_get(map, "until");
-    if (until && !doc_get(map, "for")) {
-        if (!calendar_read_time(keys->calendar, until, "until", &window->to, error))
-            return false;
-        if (window->to <= window->from)
-            return fail_at(error, until->origin, "`until` must be later than `at`");
-        return true;
-    }
-
-    int64_t length = NEVER;
-    if (!value_read_key(&LENGTH, map, &length, error))
-        return false;
-    window->to = length == NEVER ? NEVER : window->from + length;
-    return true;
+    return calendar_resolve_window(keys->calendar, &map, error) &&
+           window_keys_read(window, map, error);
 }
 
 // Whether a pool of the cluster would have a node of this name, if it were large enough.
@@ -170,7 +141,7 @@ static bool read_reserved_licences(const struct cluster_keys *keys, struct reser
 
     for (size_t index = 0; index < map->count; index++) {
         const struct doc_item *item = &map->items[index];
-        if (!find_licence(keys->cluster->licences, item->key))
+        if (!resources_include(keys->cluster->licences, item->key))
             return fail_at(error, item->origin,
                            "the cluster has no licence '%.80s'; say how many it has, as in "
                            "--set licences.%.80s=4",
@@ -187,7 +158,7 @@ static bool read_entitled(const struct doc *map, const char *key, const char **n
     if (!key_read_names(map, key, arena, &written, error))
         return false;
     if (written && strcmp(written, "all") == 0)
-        written = "-";
+        written = ADMITS_ANYBODY;
 
     *names = written;
     if (!written)
@@ -207,30 +178,24 @@ static bool read_entitled(const struct doc *map, const char *key, const char **n
     return true;
 }
 
-static bool read_times(const struct cluster_keys *keys, struct reservation *reservation,
-                       const struct doc *map, struct error *error)
+// Whether it came from an export, and the cluster has nothing of what it held.
+static bool is_gone(const struct cluster_keys *keys, const struct reservation *reservation,
+                    const struct doc *map)
 {
-    struct window window;
-    if (!read_window(keys, map, &window, error))
+    if (!reservation->hosts || reservation->pool || reservation->licences)
         return false;
-    reservation->from = window.from;
-    reservation->to = window.to;
-
-    const struct doc *every = doc_get(map, "every");
-    if (!every || key_is_none(every))
-        return true;
-    if (!key_read_duration(map, "every", &reservation->every, error))
+    if (!is_exported(keys->folder, doc_get(map, "nodes")))
         return false;
-    if (window.to == NEVER || reservation->every < window.to - window.from)
-        return fail_at(error, every->origin,
-                       "`every` is shorter than the reservation lasts; give a shorter `for`");
 
-    // One that begins again just as it ends never lets go.
-    if (reservation->every == window.to - window.from) {
-        reservation->to = NEVER;
-        reservation->every = 0;
-    }
+    for (const char *const *host = reservation->hosts; *host; host++)
+        if (intern_find(keys->node_names, *host, strlen(*host)) != NO_INDEX)
+            return false;
     return true;
+}
+
+static bool holds_something(const struct doc *map)
+{
+    return doc_get(map, "nodes") || doc_get(map, "pool") || doc_get(map, "licences");
 }
 
 static bool add_reservation(const struct cluster_keys *keys, reservation_array *all,
@@ -244,20 +209,25 @@ static bool add_reservation(const struct cluster_keys *keys, reservation_array *
         return false;
     if (!doc_check_keys(map, NAMES(KEYS), "key of a reservation", error))
         return false;
-    if (!doc_get(map, "nodes") && !doc_get(map, "pool") && !doc_get(map, "licences"))
+    if (!holds_something(map))
         return fail_at(
             error, map->origin,
             "the reservation %.80s holds nothing; give its `nodes`, `pool` or `licences`", name);
 
     struct reservation reservation = {.name = name};
-    bool ok = read_times(keys, &reservation, map, error) &&
+    bool ok = calendar_resolve_window(keys->calendar, &map, error) &&
+              window_keys_read_recurring(&reservation, map, error) &&
               read_reserved_nodes(keys, &reservation, map, error) &&
               read_reserved_licences(keys, &reservation, doc_get(map, "licences"), error) &&
               read_entitled(map, "users", &reservation.users, keys->arena, error) &&
               read_entitled(map, "accounts", &reservation.accounts, keys->arena, error) &&
               key_read_flag(map, "magnetic", &reservation.is_magnetic, error) &&
               key_read_flag(map, "flexible", &reservation.is_flexible, error);
-    array_push(all, reservation);
+    if (ok && is_gone(keys, &reservation, map))
+        warn(keys->warnings,
+             "the reservation %.80s is left out, as the cluster has none of its nodes", name);
+    else
+        array_push(all, reservation);
     return ok;
 }
 
@@ -277,9 +247,63 @@ static bool add_named(const struct cluster_keys *keys, reservation_array *all,
     return true;
 }
 
-bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *map,
+// Readies the exported reservation of this name for the scenario's keys, which are to be laid over
+// it. Its `until` gives way to their `for`, and if they only move it, it keeps its length.
+static bool adapt_exported(const struct cluster_keys *keys, const struct doc **exported,
+                           const struct doc_item *entry, struct error *error)
+{
+    const struct doc *old = doc_get(*exported, entry->key);
+    const struct doc *written = entry->value;
+    if (!old || written->kind != DOC_MAP)
+        return true;
+    if (old->kind == DOC_LIST && !holds_something(written))
+        return fail_at(error, entry->origin,
+                       "the site's reservation %.80s has %zu times, and can only be replaced as a "
+                       "whole, as by {at: 2d, for: 4h, nodes: all}",
+                       entry->key, old->count);
+    if (!doc_get(old, "until") || (!doc_get(written, "at") && !doc_get(written, "for")))
+        return true;
+
+    struct window window;
+    if (!read_window(keys, old, &window, error))
+        return false;
+
+    struct arena *arena = keys->arena;
+    const struct doc *adapted = doc_with(arena, old, "until", NULL);
+    if (!doc_get(written, "until")) {
+        const char *length = arena_text(arena, exact_seconds(window.to - window.from).text);
+        adapted = doc_with(arena, adapted, "for", doc_text(arena, length, old->origin));
+    }
+    *exported = doc_with(arena, *exported, entry->key, adapted);
+    return true;
+}
+
+// Keys under a name that the site lacks most likely were meant for one of the site's.
+static bool check_is_whole(const struct doc *exported, const struct doc_item *entry,
                            struct error *error)
 {
+    const struct doc *written = entry->value;
+    if (!exported || doc_get(exported, entry->key) || written->kind != DOC_MAP)
+        return true;
+    if (holds_something(written))
+        return true;
+
+    names_choose(key_names(exported), entry->key, "reservation", error);
+    error_append(error, " (a new one needs `nodes`, `pool` or `licences`)");
+    return failed_at(error, entry->origin);
+}
+
+bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *exported,
+                           const struct doc *written, struct error *error)
+{
+    for (size_t index = 0; index < key_count(written); index++) {
+        const struct doc_item *entry = &written->items[index];
+        if (!check_is_whole(exported, entry, error) ||
+            !adapt_exported(keys, &exported, entry, error))
+            return false;
+    }
+
+    const struct doc *map = doc_merge(keys->arena, exported, written);
     if (!map || key_is_none(map))
         return true;
     if (!doc_expect(map, DOC_MAP, "reservations", "{course: {at: 2d, for: 4h, pool: gpu}}", error))

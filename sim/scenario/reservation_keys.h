@@ -7,6 +7,9 @@
 #include "sim/scenario/calendar.h"
 #include "sim/scenario/site/folder.h"
 
+// As a reservation's `users` or `accounts`: a list of those who are kept out, with nobody in it.
+#define ADMITS_ANYBODY "-"
+
 struct cluster_keys {
     struct cluster *cluster;
     const struct site_folder *folder; // that the cluster was read from; or NULL
@@ -18,7 +21,9 @@ struct cluster_keys {
 };
 
 bool licence_keys_read(const struct cluster_keys *keys, const struct doc *map, struct error *error);
-bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *map,
-                           struct error *error);
 bool node_event_keys_read(const struct cluster_keys *keys, const struct doc *list,
                           struct error *error);
+
+// The scenario's own reservations are laid over those that its site exported.
+bool reservation_keys_read(const struct cluster_keys *keys, const struct doc *exported,
+                           const struct doc *written, struct error *error);

@@ -6,6 +6,7 @@
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site_history.h"
 #include "sim/scenario/site_usage.h"
+#include "sim/scenario/unused_keys.h"
 
 bool scenario_read(struct scenario *scenario, const struct doc *root, struct file_cache *files,
                    struct error *error)
@@ -36,6 +37,8 @@ bool scenario_read(struct scenario *scenario, const struct doc *root, struct fil
 
     scenario->mix.start = calendar.start;
     scenario->mix.zone = calendar.zone;
+    if (!unused_keys_check(scenario, files, error))
+        return false;
     return site_usage_rewind(scenario, &calendar, files, error);
 }
 

@@ -23,7 +23,7 @@ struct scenario {
     bool has_cluster;
     struct cluster_config cluster_config;
 
-    struct site_rules site; // what the exports say, if the cluster is a site's folder
+    struct site_rules site; // what the exports say, if there is a site's folder
 
     struct policy policy;
     int64_t max_attempts; // how often one job may be started

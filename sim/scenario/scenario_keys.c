@@ -6,6 +6,7 @@
 
 #include "base/util/format.h"
 #include "sim/scenario/account_keys.h"
+#include "sim/scenario/cluster/site_settings.h"
 #include "sim/scenario/policy_keys.h"
 #include "sim/scenario/reservation_keys.h"
 #include "sim/scenario/shorthand.h"
@@ -179,7 +180,16 @@ static bool read_cluster(const struct key_input *input, struct error *error)
 
     scenario->has_cluster = true;
     struct cluster_config *config = &scenario->cluster_config;
-    if (!cluster_config_read(config, input->value, input->files, &scenario->arena, error))
+    return cluster_config_read(config, input->value, input->files, &scenario->arena, error);
+}
+
+// Without this key, the site is the folder that the cluster was read from, if it was.
+static bool read_site(const struct key_input *input, struct error *error)
+{
+    struct scenario *scenario = input->scenario;
+    struct cluster_config *config = &scenario->cluster_config;
+    if (input->value &&
+        !site_settings_read(config, input->value, input->files, &scenario->arena, error))
         return false;
     if (!config->folder)
         return true;
@@ -188,6 +198,12 @@ static bool read_cluster(const struct key_input *input, struct error *error)
                          &scenario->arena, error))
         return false;
     return date_site_rules(input, error);
+}
+
+static const struct doc *save_site(const struct scenario *scenario, struct arena *arena)
+{
+    const struct doc *site = doc_get(scenario->root, "site");
+    return site ? absolute_path_doc(site, arena) : NULL;
 }
 
 static const struct doc *save_cluster(const struct scenario *scenario, struct arena *arena)
@@ -222,8 +238,7 @@ static bool read_licences(const struct key_input *input, struct error *error)
 static bool read_reservations(const struct key_input *input, struct error *error)
 {
     struct cluster_keys keys = cluster_keys_of(input);
-    const struct doc *exported = input->scenario->site.reservations;
-    return reservation_keys_read(&keys, doc_merge(keys.arena, exported, input->value), error);
+    return reservation_keys_read(&keys, input->scenario->site.reservations, input->value, error);
 }
 
 static bool read_node_events(const struct key_input *input, struct error *error)
@@ -337,6 +352,7 @@ static const struct scenario_key SCENARIO_KEYS[] = {
     {"until", .read = read_until},
     {"warmup", .read = read_warmup},
     {"cluster", .read = read_cluster, .save = save_cluster},
+    {"site", .read = read_site, .save = save_site},
     {"licences", .read = read_licences},
     {"reservations", .read = read_reservations},
     {"node_events", .read = read_node_events},

@@ -22,20 +22,25 @@ static const struct doc *checksum_doc(uint64_t checksum, struct arena *arena)
     return doc_text(arena, arena_format(arena, "%" PRIx64, checksum), (struct origin){0});
 }
 
-// Returns the scenario's cluster, with the checksum of its files in place of its path.
-static const struct doc *cluster_by_contents(const struct scenario *scenario, struct arena *arena)
+// Returns `root` with the checksum of the cluster's and the site's files in place of their paths.
+static const struct doc *with_cluster_by_contents(const struct scenario *scenario,
+                                                  const struct doc *root, struct arena *arena)
 {
-    const struct doc *cluster = doc_get(scenario->root, "cluster");
-    if (!cluster_config_file(cluster))
-        return cluster;
-
     uint64_t checksum = scenario->cluster_config.checksum + site_rules_digest(&scenario->site);
 
     // The dates of a site's rules count from the moment of its exports, unless the jobs have dates.
     const struct site_folder *folder = scenario->cluster_config.folder;
     if (folder && folder->moment)
         checksum = mix64_text(checksum, folder->moment);
-    return cluster_config_with_file(cluster, checksum_doc(checksum, arena), arena);
+
+    const struct doc *contents = checksum_doc(checksum, arena);
+    if (doc_get(root, "site"))
+        root = doc_with(arena, root, "site", contents);
+
+    const struct doc *cluster = doc_get(root, "cluster");
+    if (!cluster_config_file(cluster))
+        return root;
+    return doc_with(arena, root, "cluster", cluster_config_with_file(cluster, contents, arena));
 }
 
 // Gives the scenario's streams, with the checksum of each trace in place of its path.
@@ -75,7 +80,7 @@ bool scenario_digest(const struct scenario *scenario, struct file_cache *files, 
     // A replication is the same run however many others there are.
     const struct doc *root = scenario_keys_save(scenario, &arena);
     root = doc_with(&arena, root, "replications", NULL);
-    root = doc_with(&arena, root, "cluster", cluster_by_contents(scenario, &arena));
+    root = with_cluster_by_contents(scenario, root, &arena);
     root = doc_with(&arena, root, "workload", workload);
     *digest = doc_digest(root);
 

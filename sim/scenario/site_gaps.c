@@ -33,7 +33,7 @@ static const char *if_so(bool matters, const char *loss)
 const char *site_gap(const struct scenario *scenario, enum export_kind kind)
 {
     const struct cluster_config *config = &scenario->cluster_config;
-    if (!config->slurm_config || has(scenario, kind))
+    if (!cluster_config_has_settings(config) || has(scenario, kind))
         return NULL;
 
     bool has_history = has(scenario, EXPORT_HISTORY);

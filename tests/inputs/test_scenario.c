@@ -118,11 +118,14 @@ TEST(paths_are_relative_to_where_they_are_written)
 
 TEST(the_saved_scenario_has_every_key_and_repeats_the_run)
 {
+    shell(0, "mkdir lab");
+    write_file("lab/slurm.conf", "ClusterName=lab\nNodeName=n1 CPUs=4\n");
     write_file("s.yaml", text_of("%sseed: 7\n"
                                  "replications: 2\n"
                                  "start: 2026-03-01\n"
                                  "until: 2026-03-02\n"
                                  "warmup: 1\n"
+                                 "site: lab\n"
                                  "licences: {matlab: 1}\n"
                                  "reservations: {r: {at: 1h, for: 1h, nodes: all}}\n"
                                  "node_events: [{node: a.1-0, at: 2h}]\n"

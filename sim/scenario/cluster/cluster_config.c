@@ -24,6 +24,12 @@ const struct doc *cluster_config_with_file(const struct doc *cluster, const stru
     return doc_with(arena, cluster, "file", file);
 }
 
+const struct doc *cluster_config_folder(const struct doc *cluster, struct arena *arena)
+{
+    const struct doc *file = cluster_config_file(cluster);
+    return file && site_is_folder(doc_path(file, arena)) ? file : NULL;
+}
+
 // Fails if the file leaves the CPUs or GPUs of a pool unknown, and the scenario does not give them.
 static bool check_hardware_is_known(const struct cluster *cluster, const char *path,
                                     struct arena *arena, struct error *error)

@@ -12,7 +12,7 @@
 struct cluster_config {
     struct cluster cluster;
     uint64_t checksum; // of the contents of the cluster file, and of the files that go with it
-    const struct site_folder *folder; // NULL unless the path is that of a site's folder
+    const struct site_folder *folder; // that the path or the key `site` names; or NULL
 
     // Only a slurm.conf sets these. For any other cluster they are zeroed.
     struct slurm_config *slurm_config;
@@ -28,6 +28,12 @@ struct cluster_config {
     size_t uncounted_pool_count;
 };
 
+// Whether a slurm.conf gave the settings: the cluster's own, or that of the scenario's `site`.
+static inline bool cluster_config_has_settings(const struct cluster_config *config)
+{
+    return config->slurm_config || config->folder;
+}
+
 // Reads the value of `cluster` into a zeroed config, which borrows from the tree and the arena. The
 // caller frees its `cluster`, even after a failure.
 bool cluster_config_read(struct cluster_config *config, const struct doc *cluster,
@@ -35,6 +41,9 @@ bool cluster_config_read(struct cluster_config *config, const struct doc *cluste
 
 // Returns the path of the file that a `cluster` value names, or NULL. `cluster` may be NULL.
 const struct doc *cluster_config_file(const struct doc *cluster);
+
+// The same, but NULL unless the path is that of a folder.
+const struct doc *cluster_config_folder(const struct doc *cluster, struct arena *arena);
 
 // Returns a `cluster` value like this one, which must name a file, with `file` in place of that.
 const struct doc *cluster_config_with_file(const struct doc *cluster, const struct doc *file,

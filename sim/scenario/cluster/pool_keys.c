@@ -209,6 +209,7 @@ struct pool_key {
     enum quantity quantity;
     bool positive; // 0 is refused
 
+    bool allows_none;    // which is as if the key were left out, for the baseline of a sweep
     bool describes_gpus; // the key means nothing for a pool that has no GPUs
     const char *needs;   // another key that must be given beside this one; or NULL
 };
@@ -232,9 +233,9 @@ static const struct pool_key POOL_KEYS[] = {
     {"mig", .read = pool_read_mig, .describes_gpus = true},
     {"mig_speed", .read = pool_read_mig_speed, .describes_gpus = true, .needs = "mig"},
     {"reserved", .read = read_reserved},
-    {"failures", .read = pool_read_failures},
-    {"outages", .read = pool_read_outages},
-    {"maintenance", .read = pool_read_maintenance},
+    {"failures", .read = pool_read_failures, .allows_none = true},
+    {"outages", .read = pool_read_outages, .allows_none = true},
+    {"maintenance", .read = pool_read_maintenance, .allows_none = true},
     {"nodes_per_rack", .read = read_nodes_per_rack},
     {"sockets", .read = read_sockets, .describes_gpus = true},
     {"threads", .read = read_threads},
@@ -287,6 +288,8 @@ static bool read_key(const struct pool_key *key, struct pool_reader *reader, con
 {
     const struct doc *value = doc_get(map, key->name);
     if (!value)
+        return true;
+    if (key->allows_none && value->kind == DOC_TEXT && strcmp(value->text, "none") == 0)
         return true;
 
     // A pool whose GPUs stay unknown is refused later, with a message that asks for their number.

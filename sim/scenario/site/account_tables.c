@@ -3,10 +3,11 @@
 // rows.
 #include "sim/scenario/site/associations.h"
 #include "sim/scenario/site/limit_columns.h"
-#include "sim/scenario/site/tables.h"
+#include "sim/scenario/site/tres_names.h"
 
 struct account_reader {
     const struct site_reader *site;
+    const struct doc *qos; // of the site; or NULL
     struct association_list list;
     bool is_complete; // no more associations are to be added
     bool knows_parents;
@@ -62,10 +63,18 @@ static bool put_shares(const struct account_reader *reader, struct site_associat
     return site_put_number(reader->site, &association->keys, "shares", row, title, kind, error);
 }
 
-static const char *parent_in(const struct doc *row)
+// sacctmgr never lets an association name a QOS that does not exist.
+static bool check_qos_exist(const struct account_reader *reader, const struct doc *row,
+                            const char *title, struct error *error)
 {
-    const char *parent = row_text(row, "parentname");
-    return parent ? parent : row_text(row, "parname");
+    struct tres_item item;
+    const char *list = row_text(row, title);
+    while (reader->qos && list && slurm_tres_next(&list, &item, reader->site->arena))
+        if (!doc_get(reader->qos, item.name))
+            return fail_in_export(error, EXPORT_QOS, row->origin,
+                                  "the QOS '%.80s' is not in %s, which may be cut short or older",
+                                  item.name, site_folder_find(reader->site->folder, EXPORT_QOS));
+    return true;
 }
 
 static bool read_association(struct account_reader *reader, const struct doc *row,
@@ -77,15 +86,18 @@ static bool read_association(struct account_reader *reader, const struct doc *ro
 
     association->keys = site_empty_map(site, row);
     const struct doc **keys = &association->keys;
-    const char *share_title = doc_get(row, "share") ? "share" : "fairshare";
-    if (!put_shares(reader, association, row, share_title, EXPORT_ASSOCIATIONS, error))
+    if (!put_shares(reader, association, row, "share", EXPORT_ASSOCIATIONS, error))
         return false;
     if (!site_put_number(site, keys, "priority", row, "priority", EXPORT_ASSOCIATIONS, error))
         return false;
 
+    if (!check_qos_exist(reader, row, "qos", error) ||
+        !check_qos_exist(reader, row, "defqos", error))
+        return false;
+
     site_put(site, keys, "qos", row_text(row, "qos"), row);
     site_put(site, keys, "default_qos", row_text(row, "defqos"), row);
-    put_parent(reader, association, parent_in(row), row);
+    put_parent(reader, association, row_text(row, "parentname"), row);
     if (!limit_columns_put(site, keys, row, EXPORT_ASSOCIATIONS, error))
         return false;
 
@@ -98,14 +110,16 @@ static bool read_association(struct account_reader *reader, const struct doc *ro
 
 static bool read_associations(struct account_reader *reader, struct error *error)
 {
-    static const char *const TITLES[] = {"account", "user",       "partition", "cluster",
-                                         "share",   "fairshare",  "priority",  "qos",
-                                         "defqos",  "parentname", "parname"};
+    static const char *const TITLES[] = {"account",  "user", "partition", "cluster",   "share",
+                                         "priority", "qos",  "defqos",    "parentname"};
+    static const char *const USUAL[] = {"Share",   "GrpJobs",   "GrpTRES", "MaxJobs",
+                                        "MaxTRES", "MaxSubmit", "MaxWall", "QOS"};
 
     if (!site_folder_find(reader->site->folder, EXPORT_ASSOCIATIONS))
         return true;
-    const struct doc *rows =
-        limit_table_read(reader->site, EXPORT_ASSOCIATIONS, NAMES(TITLES), 2, error);
+    struct table_layout layout = {
+        .kind = EXPORT_ASSOCIATIONS, .titles = NAMES(TITLES), .required = 2, .usual = NAMES(USUAL)};
+    const struct doc *rows = limit_table_read(reader->site, layout, error);
     if (!rows)
         return false;
 
@@ -116,7 +130,7 @@ static bool read_associations(struct account_reader *reader, struct error *error
         if (!read_association(reader, row, error))
             return false;
     }
-    reader->is_complete = rows->count > 0;
+    reader->is_complete = true;
     return true;
 }
 
@@ -130,10 +144,24 @@ static const struct doc *rows_of(const struct account_reader *reader,
     return export_table_read(reader->site, path, layout, error);
 }
 
+// A table without the column Cluster may also have the rows of other clusters, so this is no error.
+static void warn_if_not_listed(struct account_reader *reader, const struct doc *row)
+{
+    const char *account = row_text(row, "account");
+    const char *user = row_text(row, "user");
+    bool is_listed = associations_find(&reader->list, account, NULL, NULL) != NO_INDEX;
+    if (is_listed && user)
+        is_listed = associations_find_without(&reader->list, account, user, "parent") != NULL;
+    if (!is_listed)
+        warn(reader->site->warnings,
+             "%s has associations that %s lacks, and they are passed over; unless they are of "
+             "another cluster, the latter is cut short or older",
+             row->origin.source, site_folder_find(reader->site->folder, EXPORT_ASSOCIATIONS));
+}
+
 static bool read_parents(struct account_reader *reader, struct error *error)
 {
-    static const char *const TITLES[] = {"account", "user",       "partition",
-                                         "cluster", "parentname", "parname"};
+    static const char *const TITLES[] = {"account", "user", "partition", "cluster", "parentname"};
     struct table_layout layout = {.kind = EXPORT_PARENTS, .titles = NAMES(TITLES), .required = 1};
     const struct doc *rows = rows_of(reader, &layout, error);
     if (!rows)
@@ -146,7 +174,9 @@ static bool read_parents(struct account_reader *reader, struct error *error)
 
         struct site_association *association = association_of(reader, row);
         if (association)
-            put_parent(reader, association, parent_in(row), row);
+            put_parent(reader, association, row_text(row, "parentname"), row);
+        else
+            warn_if_not_listed(reader, row);
     }
     return true;
 }
@@ -202,8 +232,10 @@ static bool read_share(struct account_reader *reader, const struct doc *row, row
 
     const char *parent = doc_get(row, "user") ? NULL : descend_to(ancestry, row);
     struct site_association *association = association_of_share(reader, row);
-    if (!association)
+    if (!association) {
+        warn_if_not_listed(reader, row);
         return true;
+    }
 
     put_parent(reader, association, parent, row);
     return put_shares(reader, association, row, "rawshares", EXPORT_SHARES, error) &&
@@ -248,6 +280,11 @@ static bool read_default_accounts(struct account_reader *reader, struct error *e
         struct site_association *association = &reader->list.all.items[number];
         const char *user = association->user;
         uint32_t place = user ? intern_find(&users, user, strlen(user)) : NO_INDEX;
+        if (user && place == NO_INDEX && rows->count > 0)
+            warn(reader->site->warnings,
+                 "%s lacks some users, so it may be cut short; a job of theirs that names no "
+                 "account gets their first",
+                 rows->origin.source);
         if (place >= user_rows.count)
             continue;
 
@@ -261,12 +298,40 @@ static bool read_default_accounts(struct account_reader *reader, struct error *e
     return true;
 }
 
+// An account without a parent would go under root, and so escape the limits of its ancestors.
+static bool check_all_have_parents(const struct account_reader *reader, struct error *error)
+{
+    const char *path = site_folder_find(reader->site->folder, EXPORT_PARENTS);
+    for (size_t number = 0; number < reader->list.all.count; number++) {
+        const struct site_association *association = &reader->list.all.items[number];
+        const char *account = association->account;
+        if (association->user || strcmp(account, "root") == 0 ||
+            doc_get(association->keys, "parent"))
+            continue;
+
+        if (path)
+            return fail_in_export(error, EXPORT_PARENTS, association->keys->origin,
+                                  "the account %.80s has no parent in %s, which may be cut short "
+                                  "or older",
+                                  account, path);
+        if (reader->knows_parents) {
+            warn(reader->site->warnings,
+                 "%s: no export gives the parent of some accounts, such as %.80s, so they are "
+                 "directly under root; add the output of: %s",
+                 reader->site->folder->path, account, EXPORT_TYPES[EXPORT_PARENTS].command);
+            break;
+        }
+    }
+    return true;
+}
+
 bool site_read_accounts(const struct site_reader *site, struct site_rules *rules,
                         struct error *error)
 {
-    struct account_reader reader = {.site = site};
+    struct account_reader reader = {.site = site, .qos = rules->qos};
     bool ok = read_associations(&reader, error) && read_parents(&reader, error) &&
-              read_shares(&reader, error) && read_default_accounts(&reader, error);
+              read_shares(&reader, error) && read_default_accounts(&reader, error) &&
+              check_all_have_parents(&reader, error);
     if (ok)
         rules->accounts = associations_tree(&reader.list, site);
     rules->lists_all_users = reader.is_complete;

@@ -5,8 +5,6 @@
 
 enum { MAX_ANCESTORS = 100 }; // a cycle of parents is refused later, by the reader of the keys
 
-typedef ARRAY(struct doc_item) item_array;
-
 // The caller frees the bytes.
 static byte_array joined_names(const char *account, const char *user, const char *partition)
 {

@@ -1,8 +1,6 @@
 // Turns `sacctmgr show event` into the key `node_events`.
 #include "sim/scenario/site/tables.h"
 
-typedef ARRAY(struct doc_item) item_array;
-
 static bool begins_with(const char *text, const char *start)
 {
     return strncasecmp(text, start, strlen(start)) == 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util/date.h"
+#include "sim/scenario/site/lines.h"
 #include "workloads/sacct/sacct_header.h"
 #include "workloads/traces/trace.h"
 
@@ -75,7 +76,12 @@ static const struct marker KEY_MARKERS[] = {
     {EXPORT_SLURM_CONF, .first = "NodeName SchedulerType SelectType"},
 };
 
-#define LIMIT_TITLES "GrpTRES GrpJobs MaxTRES MaxJobs MaxSubmit MaxWall Priority"
+#define LIMIT_TITLES                                                                               \
+    "GrpTRES GrpJobs MaxTRES MaxTRESPerJob MaxJobs MaxSubmit MaxSubmitJobs MaxWall "               \
+    "MaxWallDurationPerJob Priority"
+#define QOS_TITLES                                                                                 \
+    "GraceTime UsageFactor Preempt MaxTRESPU MaxTRESPerUser MaxJobsPU MaxJobsPerUser "             \
+    "MaxSubmitPU MaxSubmitJobsPerUser MaxTRESPA MaxTRESPerAccount"
 
 // These are titles in a table's header, in any order. The first marker that a line has decides.
 static const struct marker TITLE_MARKERS[] = {
@@ -84,17 +90,12 @@ static const struct marker TITLE_MARKERS[] = {
     {EXPORT_EVENTS, .first = "NodeName", .also = "TimeStart", .further = "State"},
     {EXPORT_PAST_RESERVATIONS, .first = "Name", .also = "TimeStart", .further = "TimeEnd"},
     {EXPORT_NONE, .first = "RunTime Duration Elapsed GPUs CPUs"}, // a table of jobs, or of nodes
-    {EXPORT_USERS, .first = "User", .also = "DefAcct"},
-    {EXPORT_ASSOCIATIONS, .first = "Account", .also = "User", .further = "Share QOS " LIMIT_TITLES},
+    {EXPORT_USERS, .first = "User", .also = "DefAcct DefaultAccount"},
+    {EXPORT_ASSOCIATIONS, .first = "Account", .also = "User",
+     .further = "Share Shares Fairshare QOS " LIMIT_TITLES},
     {EXPORT_PARENTS, .first = "Account", .also = "ParentName ParName"},
-    {EXPORT_QOS, .first = "Name",
-     .also = "GraceTime UsageFactor Preempt MaxTRESPU MaxJobsPU " LIMIT_TITLES},
+    {EXPORT_QOS, .first = "Name", .also = QOS_TITLES " " LIMIT_TITLES},
 };
-
-static const char *next_line(const char *line)
-{
-    return strchr(line, '\n') + 1;
-}
 
 static size_t word_length(const char *text)
 {

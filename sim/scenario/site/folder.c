@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/util/array.h"
+#include "sim/scenario/site/lines.h"
 
 // What the start of a file tells, beyond its kind.
 struct file_clues {
@@ -36,7 +37,7 @@ static bool note_includes(struct sorter *sorter, const struct text *text)
     static const char INCLUDE[] = "include";
 
     bool has_any = false;
-    for (const char *line = text->bytes; *line; line = strchr(line, '\n') + 1) {
+    for (const char *line = text->bytes; *line; line = next_line(line)) {
         const char *word = line + strspn(line, " \t");
         if (strncasecmp(word, INCLUDE, strlen(INCLUDE)) != 0)
             continue;
@@ -59,7 +60,7 @@ static const char *find_cluster_name(const struct text *text, struct arena *aren
 {
     static const char KEY[] = "ClusterName";
 
-    for (const char *line = text->bytes; *line; line = strchr(line, '\n') + 1) {
+    for (const char *line = text->bytes; *line; line = next_line(line)) {
         const char *key = line + strspn(line, " \t");
         if (strncasecmp(key, KEY, strlen(KEY)) != 0)
             continue;

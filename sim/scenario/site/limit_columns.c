@@ -5,7 +5,6 @@
 #include "base/util/format.h"
 #include "base/util/quantity.h"
 #include "scheduler/accounts.h"
-#include "sim/scenario/site/tables.h"
 #include "sim/scenario/site/tres_names.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
@@ -37,36 +36,43 @@ static const struct limit_column LIMIT_COLUMNS[] = {
     {"maxsubmit", LIMIT_PER_USER, TRES_SUBMITTED},
     {"maxtresrunminspa", LIMIT_ACCOUNT_MINUTES, TRES_LIST},
     {"maxtresrunminspu", LIMIT_USER_MINUTES, TRES_LIST},
+
+    // Each of these shows one amount from a list above.
+    {"grpcpus", LIMIT_GROUP, TRES_CPUS},
+    {"grpmem", LIMIT_GROUP, TRES_MEMORY},
+    {"grpnodes", LIMIT_GROUP, TRES_NODES},
+    {"grpcpurunmins", LIMIT_GROUP_MINUTES, TRES_CPUS},
+    {"maxcpumins", LIMIT_JOB_MINUTES, TRES_CPUS},
+    {"maxcpus", LIMIT_PER_JOB, TRES_CPUS},
+    {"maxnodes", LIMIT_PER_JOB, TRES_NODES},
+    {"mincpus", LIMIT_MINIMUM, TRES_CPUS},
+    {"maxcpuspu", LIMIT_PER_USER, TRES_CPUS},
+    {"maxnodespu", LIMIT_PER_USER, TRES_NODES},
 };
 
 static const struct {
     const char *title;
     const char *meaning;
 } UNMODELLED_COLUMNS[] = {
-    {"grptresmins", "the budget GrpTRESMins"},
-    {"grpwall", "the budget GrpWall"},
-    {"grpjobsaccrue", "GrpJobsAccrue"},
-    {"maxjobsaccrue", "MaxJobsAccrue"},
-    {"maxjobsaccruepa", "MaxJobsAccruePA"},
-    {"maxjobsaccruepu", "MaxJobsAccruePU"},
-    {"minpriothres", "MinPrioThreshold"},
-    {"usagethres", "UsageThreshold"},
-    {"limitfactor", "LimitFactor"},
+    {"grptresmins", "the budget GrpTRESMins"}, {"grpcpumins", "the budget GrpCPUMins"},
+    {"grpwall", "the budget GrpWall"},         {"grpjobsaccrue", "GrpJobsAccrue"},
+    {"maxjobsaccrue", "MaxJobsAccrue"},        {"maxjobsaccruepa", "MaxJobsAccruePA"},
+    {"maxjobsaccruepu", "MaxJobsAccruePU"},    {"minpriothres", "MinPrioThreshold"},
+    {"usagethres", "UsageThreshold"},          {"limitfactor", "LimitFactor"},
 };
 
-const struct doc *limit_table_read(const struct site_reader *site, enum export_kind kind,
-                                   struct names titles, size_t required, struct error *error)
+const struct doc *limit_table_read(const struct site_reader *site, struct table_layout layout,
+                                   struct error *error)
 {
-    struct names lists[] = {titles, NAMES(LIMIT_COLUMNS), NAMES(UNMODELLED_COLUMNS)};
+    struct names lists[] = {layout.titles, NAMES(LIMIT_COLUMNS), NAMES(UNMODELLED_COLUMNS)};
     ARRAY(const char *) all = {0};
     for (size_t list = 0; list < LENGTH(lists); list++)
         for (size_t index = 0; index < lists[list].count; index++)
             array_push(&all, names_at(lists[list], index));
 
-    struct table_layout layout = {
-        .kind = kind, .titles = NAMES_OF(all.items, all.count), .required = required};
+    layout.titles = NAMES_OF(all.items, all.count);
     const struct doc *rows =
-        export_table_read(site, site_folder_find(site->folder, kind), &layout, error);
+        export_table_read(site, site_folder_find(site->folder, layout.kind), &layout, error);
     array_free(&all);
     return rows;
 }
@@ -172,7 +178,7 @@ static bool put_cell(const struct site_reader *site, const struct doc **limits,
 
     const char *count = amount_text(cell->text, column->kind, column->scope, site->arena);
     if (!count)
-        return fail_at_cell(cell, "a number of jobs", kind, error);
+        return fail_at_cell(cell, "a number", kind, error);
     site_put(site, limits, TRES_NAMES[column->kind], count, cell);
     return true;
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "scheduler/accounts.h"
-#include "sim/scenario/site/site_reader.h"
+#include "sim/scenario/site/tables.h"
 
-// Reads a table that has `titles`, and any of the columns of limits. See export_table_read.
-const struct doc *limit_table_read(const struct site_reader *site, enum export_kind kind,
-                                   struct names titles, size_t required, struct error *error);
+// Reads the folder's table of this layout, with any columns of limits too. See export_table_read.
+const struct doc *limit_table_read(const struct site_reader *site, struct table_layout layout,
+                                   struct error *error);
 
 // Adds the limits of a row of such a table to `*map`, under the keys that a scenario has for them.
 bool limit_columns_put(const struct site_reader *site, const struct doc **map,

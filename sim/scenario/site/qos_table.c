@@ -96,10 +96,14 @@ bool site_read_qos(const struct site_reader *site, struct site_rules *rules, str
     static const char *const TITLES[] = {"name",        "priority",   "gracetime",
                                          "preempt",     "flags",      "preemptexempttime",
                                          "preemptmode", "usagefactor"};
+    static const char *const USUAL[] = {"Priority", "Preempt",   "GrpTRES",   "MaxTRES",
+                                        "MaxWall",  "MaxTRESPU", "MaxJobsPU", "MaxSubmitPU"};
 
     if (!site_folder_find(site->folder, EXPORT_QOS))
         return true;
-    const struct doc *rows = limit_table_read(site, EXPORT_QOS, NAMES(TITLES), 1, error);
+    struct table_layout layout = {
+        .kind = EXPORT_QOS, .titles = NAMES(TITLES), .required = 1, .usual = NAMES(USUAL)};
+    const struct doc *rows = limit_table_read(site, layout, error);
     if (!rows)
         return false;
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-typedef ARRAY(struct doc_item) item_array;
+#include "sim/scenario/site/site_reader.h"
 
 // The length of the key with which a word begins, or 0 if it has none.
 static size_t key_length(const char *word)

@@ -18,18 +18,10 @@ struct site_reservation {
 
 typedef ARRAY(struct site_reservation) reservation_array;
 
-static bool cluster_has_licence(const struct site_reader *site, const char *name)
-{
-    for (const struct resource *licence = site->licences; licence && licence->name; licence++)
-        if (strcmp(licence->name, name) == 0)
-            return true;
-    return false;
-}
-
 static void put_licence(const struct site_reader *site, const struct doc **keys, const char *name,
                         const char *count, const struct doc *row)
 {
-    if (!cluster_has_licence(site, name)) {
+    if (!resources_include(site->licences, name)) {
         warn(site->warnings, "%s: the cluster has no licence %.60s, so none is reserved",
              row->origin.source, name);
         return;
@@ -268,7 +260,7 @@ static bool add_rows(const struct site_reader *site, reservation_array *all, con
 static const struct doc *value_of_name(const struct site_reader *site, const reservation_array *all,
                                        size_t first)
 {
-    ARRAY(struct doc_item) items = {0};
+    item_array items = {0};
     for (size_t index = first; index < all->count; index++) {
         const struct site_reservation *reservation = &all->items[index];
         if (index > first && strcmp(reservation->name, all->items[first].name) != 0)

@@ -27,14 +27,27 @@ void site_put(const struct site_reader *site, const struct doc **map, const char
         *map = doc_with(site->arena, *map, key, doc_text(site->arena, text, row->origin));
 }
 
+// A spreadsheet may write 1,50 for 1.5. Before three digits, a comma could also group thousands.
+static const char *with_decimal_point(const char *text, struct arena *arena)
+{
+    const char *comma = text ? strchr(text, ',') : NULL;
+    if (!comma || strlen(comma + 1) == 3)
+        return text;
+
+    char *copy = arena_text(arena, text);
+    copy[comma - text] = '.';
+    return copy;
+}
+
 bool site_put_number(const struct site_reader *site, const struct doc **map, const char *key,
                      const struct doc *row, const char *title, enum export_kind kind,
                      struct error *error)
 {
-    const char *text = row_text(row, title);
+    const char *text = with_decimal_point(row_text(row, title), site->arena);
     double number;
     if (text && (!number_parse(text, &number, error) || number < 0))
-        return fail_in_export(error, kind, row->origin, "%s: '%.80s' is not a number", title, text);
+        return fail_in_export(error, kind, row->origin, "%s: '%.80s' is not a number", title,
+                              row_text(row, title));
 
     site_put(site, map, key, text, row);
     return true;
@@ -60,6 +73,10 @@ bool site_read_date(const struct doc *row, const char *key, bool may_be_open, en
     }
     if (text && date_parse(text, DATE_ORDER_UNKNOWN, date) == DATE_READ)
         return true;
+    if (text && date_parse(text, DATE_ORDER_UNKNOWN, date) == DATE_NEEDS_ORDER)
+        return fail_in_export(error, kind, row->origin,
+                              "%s: in '%.80s' either the day or the month may come first", key,
+                              text);
 
     return fail_in_export(error, kind, row->origin,
                           "%s: '%.80s' is not a date like 2026-03-01T09:00:00", key,

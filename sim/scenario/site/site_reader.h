@@ -4,6 +4,8 @@
 #include "sim/scenario/site/folder.h"
 #include "sim/scenario/site/rules.h"
 
+typedef ARRAY(struct doc_item) item_array;
+
 struct site_reader {
     const struct site_folder *folder;
     const struct resource *licences; // that the cluster has; or NULL
