@@ -4,9 +4,26 @@
 
 enum { SECONDS_APART = 15 }; // long enough for the scheduler to settle after each submit
 
+static const char NEVER_STARTING_JOBS_COUNT[] =
+    "Slurm counts jobs that can never start as submitted, and the model rejects them";
+static const char MAX_CPUS_PER_NODE[] = "MaxCPUsPerNode is not modelled";
+
 static const struct known_difference KNOWN_SITE_DIFFERENCES[] = {
-    {"limits-r09", OUTCOME_DIFFERS,
-     "Slurm counts jobs that can never start towards GrpSubmit, and the model rejects them"},
+    {"limits-r09", OUTCOME_DIFFERS, NEVER_STARTING_JOBS_COUNT},
+};
+
+static const struct known_difference KNOWN_LATER_DIFFERENCES[] = {
+    {"limits-n7020", OUTCOME_DIFFERS, NEVER_STARTING_JOBS_COUNT},
+    {"limits-n7025", OUTCOME_DIFFERS, NEVER_STARTING_JOBS_COUNT},
+    {"mixed-n7029", OUTCOME_DIFFERS, NEVER_STARTING_JOBS_COUNT},
+    {"preempt-partition-n7002", OUTCOME_DIFFERS, MAX_CPUS_PER_NODE},
+    {"reservations-n7028", OUTCOME_DIFFERS, MAX_CPUS_PER_NODE},
+    {"mixed-n8079", OUTCOME_DIFFERS, MAX_CPUS_PER_NODE},
+    {"reservations-n7003", OUTCOME_DIFFERS,
+     "Slurm refuses a job whose reservation loses nodes to maintenance, and the model queues it"},
+    {"mixed-n7014", OUTCOME_DIFFERS, "Slurm queues a job that is too large for its reservation"},
+    {"mixed-n7009", OUTCOME_DIFFERS, "Slurm's own outcome varies from run to run"},
+    {"preempt-qos-n7016", OUTCOME_DIFFERS, "the model preempts a job that Slurm spares"},
 };
 
 static void write_folder(const json_t *recording)
@@ -119,11 +136,9 @@ static void score_site_case(struct score *score, const json_t *recording)
     score_case(score, json_text(recording, "id"), real, model);
 }
 
-TEST(site_cases_end_as_they_did_in_slurm)
+static void play_site_cases(const char *file, struct score score)
 {
-    struct score score = {.known = KNOWN_SITE_DIFFERENCES,
-                          .known_count = LENGTH(KNOWN_SITE_DIFFERENCES)};
-    const json_t *recordings = read_json_lines(recorded_path("slurm/site-cases.jsonl"));
+    const json_t *recordings = read_json_lines(recorded_path(text_of("slurm/%s", file)));
 
     size_t number;
     const json_t *recording;
@@ -138,8 +153,18 @@ TEST(site_cases_end_as_they_did_in_slurm)
         score_site_case(&score, recording);
     }
 
-    print_message("Site cases: %zu of %zu agree\n", score.same_nodes, score.cases);
+    print_message("%s: %zu of %zu agree\n", file, score.same_nodes, score.cases);
     expect_only_known_differences(&score);
+}
+
+TEST(site_cases_end_as_they_did_in_slurm)
+{
+    play_site_cases("site-cases.jsonl",
+                    (struct score){.known = KNOWN_SITE_DIFFERENCES,
+                                   .known_count = LENGTH(KNOWN_SITE_DIFFERENCES)});
+    play_site_cases("later-cases.jsonl",
+                    (struct score){.known = KNOWN_LATER_DIFFERENCES,
+                                   .known_count = LENGTH(KNOWN_LATER_DIFFERENCES)});
 }
 
 // Slurm lists a job once for each of its partitions. Its first place counts.
@@ -195,7 +220,8 @@ TEST(waiting_jobs_are_in_slurms_order)
 
 // Two runs of one workload in Slurm itself differed by up to 17% in the mean wait, and job for job
 // by 27% of it.
-static void replay_history(const char *name)
+// `most_apart` bounds the mean error of a job's wait, as a part of the mean wait.
+static void replay_history(const char *name, double most_apart)
 {
     const char *folder = recorded_path(text_of("slurm/histories/%s", name));
     shell(0, "headroom run '%s' --out out --no-report --audit", folder);
@@ -204,28 +230,35 @@ static void replay_history(const char *name)
     double recorded = 0;
     double simulated = 0;
     double apart = 0;
+    size_t jobs = 0;
     size_t index;
     const json_t *row;
     json_array_foreach (rows, index, row) {
+        // A job that was running already has no wait to compare.
+        if (!*json_text(row, "recorded_wait"))
+            continue;
+
         require(*json_text(row, "wait"), "job %s never started", json_text(row, "id"));
+        jobs++;
         recorded += cell_number(row, "recorded_wait");
         simulated += cell_number(row, "wait");
         apart += fabs(cell_number(row, "wait") - cell_number(row, "recorded_wait"));
     }
 
-    size_t jobs = json_array_size(rows);
     print_message("History %s: %zu jobs, mean wait %.1f s for %.1f s, a job off by %.0f%% of it\n",
                   name, jobs, simulated / (double)jobs, recorded / (double)jobs,
                   100 * apart / recorded);
-    assert_int_equal(jobs, occurrences(read_file(text_of("%s/sacct.txt", folder)), "\n") - 1);
+    assert_int_equal(json_array_size(rows),
+                     occurrences(read_file(text_of("%s/sacct.txt", folder)), "\n") - 1);
     assert_near(simulated / recorded, 1, 0.25);
-    assert_near(apart / recorded, 0, 0.5);
+    assert_near(apart / recorded, 0, most_apart);
 }
 
 TEST(a_history_is_replayed_from_its_exports_alone)
 {
-    replay_history("1");
-    replay_history("2");
+    replay_history("1", 0.5);
+    replay_history("2", 0.5);
+    replay_history("3", 0.6);
 }
 
 int main(void)
