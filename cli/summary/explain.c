@@ -158,7 +158,7 @@ static const char *limit_words(struct sheet *sheet, const json_t *summary)
         {"gpu", .words = "GPUs"},
         {"cpu", .words = "CPUs"},
         {"gpu_memory", .words = "GPU memory"},
-        {"down", .words = "that nodes are down"},
+        {"down", .words = "that nodes are down or draining"},
         {"quota", .words = "its user's quota"},
         {"limit", .words = "that of its account or its QOS"},
         {"licence", .words = "licences"},

@@ -49,12 +49,12 @@ static const char *effect_words(struct sheet *sheet, const json_t *trial)
     return text;
 }
 
-// "with 64 a100 nodes but without the limits, the mean wait would be 3s instead of 2m".
+// "with 64 a100 nodes but without them, the mean wait would be 3s instead of 2m".
 static const char *trial_words(struct sheet *sheet, const json_t *trial)
 {
-    return sheet_format(sheet, "with %s but without the %s, %s",
+    return sheet_format(sheet, "with %s but without them, %s",
                         set_words(&sheet->arena, json_object_get(trial, "set"), NULL),
-                        lifted_words(sheet, trial), effect_words(sheet, trial));
+                        effect_words(sheet, trial));
 }
 
 // " --set cluster.a100.nodes=64", for the top of the range.
@@ -92,7 +92,8 @@ const char *missed_goals_advice(struct sheet *sheet, const json_t *plan)
 
     if (!json_is_object(trial))
         return advice;
-    return sheet_format(sheet, "%s Even %s.", advice, trial_words(sheet, trial));
+    return sheet_format(sheet, "%s It would not be enough to lift the %s: %s.", advice,
+                        lifted_words(sheet, trial), trial_words(sheet, trial));
 }
 
 const char *lost_work_advice(struct sheet *sheet, const json_t *plan)

@@ -169,11 +169,17 @@ static struct passing_points passing_points_of(const json_t *points)
     return passing;
 }
 
-static const char *goals_answer(struct sheet *sheet, const json_t *points)
+static const char *goals_answer(struct sheet *sheet, const json_t *sweep)
 {
+    const json_t *points = json_object_get(sweep, "points");
     const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
     struct passing_points passing = passing_points_of(points);
     const json_t *best = passing.best;
+    if (!best && key_counts_nodes(json_text(sweep, "along")))
+        return sheet_format(sheet,
+                            "No setting keeps %s. `plan` tells whether more nodes would, or what "
+                            "else holds the jobs back.",
+                            goals);
     if (!best)
         return sheet_format(sheet, "No setting keeps %s.", goals);
     if (point_loses_work(best))
@@ -204,7 +210,7 @@ static const char *sweep_answer(struct sheet *sheet, const json_t *sweep)
             "shards.",
             figure_get(sweep, "shard.index"), figure_get(sweep, "shard.count"));
     if (json_array_size(json_object_get(sweep, "goals")) > 0)
-        return goals_answer(sheet, json_object_get(sweep, "points"));
+        return goals_answer(sheet, sweep);
     if (study_topic_of(sweep) == TOPIC_SHARING)
         return sharing_answer(sheet, sweep);
     return range_answer(sheet, sweep);

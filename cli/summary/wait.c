@@ -121,7 +121,7 @@ static const char *example_words(struct sheet *sheet, const json_t *summary,
     if (strcmp(cause->name, "fragmented") == 0)
         return fragmented_words(sheet, &example);
     if (strcmp(cause->name, "down") == 0)
-        return "it would have fitted had every node been up";
+        return "it would have fitted had no node been down or draining";
     if (strcmp(cause->name, "head") == 0)
         return "the head had yet to take or start it";
 

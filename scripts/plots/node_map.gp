@@ -4,6 +4,7 @@ set terminal svg size 900,(rows > 20 ? 540 : rows > 6 ? 440 : 320) @look
 set yrange [rows - 0.5:-0.5]
 set xtics scale 0.5 out
 set ytics font ",12"
+set tmargin 5 # the key has two rows
 set key at screen 0.1, graph 1.02
 unset grid
 unset colorbox

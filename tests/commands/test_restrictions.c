@@ -47,7 +47,8 @@ TEST(a_plan_points_to_the_command_that_names_the_limit)
     const char *wait =
         shell(0, "headroom explain s.yaml --set cluster.n.nodes=16 --job longest").out;
 
-    assert_contains(plan, "without the limits, the longest wait would be 0s instead of 1h");
+    assert_contains(plan, "The limits hold the jobs back");
+    assert_contains(plan, "without them, the longest wait would be 0s instead of 1h");
     assert_contains(plan, "`explain --set cluster.n.nodes=16 --job ID`");
     assert_int_equal(occurrences(plan, "iden the range"), 0);
     assert_contains(wait, "would have exceeded the limit of 2 GPUs in the account lab");
