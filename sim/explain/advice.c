@@ -11,84 +11,16 @@
 
 #include "base/io/json.h"
 #include "base/util/format.h"
-#include "sim/explain/trials.h"
+#include "sim/explain/advice_search.h"
+#include "sim/explain/advice_topology.h"
 #include "workloads/model/request_source.h"
 
 // A change must save one part in so many of the wait.
 enum { MIN_SAVING_DIVISOR = 10 };
 
-struct advice_search {
-    struct replication *run;
-    size_t job;
-    struct trials *trials;
-    struct changed_job original;
-    int64_t deadline; // a change is worth advising if the job starts by then
-    json_t *changes;  // the advice so far
-};
-
 static int64_t divide_rounding_up(int64_t number, int64_t divisor)
 {
     return (number + divisor - 1) / divisor;
-}
-
-// When the changed job starts, if the run is played up to `until`. That is NEVER if it does not
-// start, or fails, or times out where the original did not.
-static int64_t simulate_change(const struct advice_search *search,
-                               const struct changed_job *changed, int64_t until)
-{
-    struct trial_result result = trials_run(search->trials, changed, until);
-    enum job_state original_state = search->run->schedule.states[search->job];
-    bool newly_times_out = result.state == JOB_TIMEOUT && original_state != JOB_TIMEOUT;
-    if ((result.state == JOB_FAILED && !result.fails_by_itself) || newly_times_out)
-        return NEVER;
-    return result.start;
-}
-
-// When the changed job starts; NEVER unless that is by the deadline.
-static int64_t start_by_deadline(const struct advice_search *search,
-                                 const struct changed_job *changed)
-{
-    return simulate_change(search, changed, search->deadline);
-}
-
-// A job that starts sooner or elsewhere may share its GPU with other jobs, or get a slower one. It
-// can then be slowed past its limit, long after the deadline.
-static bool ends_well(const struct advice_search *search, const struct changed_job *changed,
-                      int64_t start)
-{
-    if (changed->limit == NEVER)
-        return true;
-    return simulate_change(search, changed, start + changed->limit) != NEVER;
-}
-
-// Whether the job is better off with this request. If so, `start` gets its new start.
-static bool request_helps(const struct advice_search *search, struct request request,
-                          int64_t *start)
-{
-    struct changed_job changed = {.request = request, .limit = search->original.limit};
-    *start = start_by_deadline(search, &changed);
-    if (*start == NEVER)
-        return false;
-    return ends_well(search, &changed, *start);
-}
-
-// `words` begin the sentence of advice. `fields` has the job fields that change, and is taken over.
-static void add_change(const struct advice_search *search, int64_t start, struct phrase words,
-                       json_t *fields)
-{
-    double wait = in_seconds(start - search->run->workload.jobs.items[search->job].submit);
-    json_t *text;
-    if (wait > 0)
-        text = json_sprintf("%s it would have started after %s", words.text,
-                            human_duration(wait).text);
-    else
-        text = json_sprintf("%s it would have started at once", words.text);
-
-    json_t *change = json_object();
-    json_put(change, "set", fields);
-    json_put_number(change, "wait", wait);
-    json_put(change, "text", text);
-    json_array_append_new(search->changes, change);
 }
 
 // `request` is the job's own, but without `field`.
@@ -96,8 +28,9 @@ static void try_without(const struct advice_search *search, const char *field,
                         struct request request)
 {
     int64_t start;
-    if (request_helps(search, request, &start))
-        add_change(search, start, phrase_of("without its `%s`", field), json_pack("{sn}", field));
+    if (advice_request_helps(search, request, &start))
+        advice_add_change(search, start, phrase_of("without its `%s`", field),
+                          json_pack("{sn}", field));
 }
 
 static void try_fewer_constraints(const struct advice_search *search)
@@ -126,80 +59,6 @@ static void try_fewer_constraints(const struct advice_search *search)
         request.labels = NULL;
         try_without(search, "labels", request);
     }
-}
-
-// A copy of a request in which `edit` has changed the layout of each part.
-static const struct request *with_layout(const struct request *given, void (*edit)(struct layout *),
-                                         struct arena *arena)
-{
-    if (!given)
-        return NULL;
-
-    struct request_ext ext = *request_ext(given);
-    edit(&ext.layout);
-    ext.alternative = with_layout(ext.alternative, edit, arena);
-    ext.next_group = with_layout(ext.next_group, edit, arena);
-
-    struct request request = *given;
-    request.ext = arena_copy(arena, &ext, sizeof ext);
-    return arena_copy(arena, &request, sizeof request);
-}
-
-static bool layout_change_helps(const struct advice_search *search, void (*edit)(struct layout *),
-                                int64_t *start)
-{
-    struct arena arena = {0};
-    const struct request *changed = with_layout(&search->original.request, edit, &arena);
-    bool helps = request_helps(search, *changed, start);
-    arena_free(&arena);
-    return helps;
-}
-
-static void allow_any_switches(struct layout *layout)
-{
-    layout->max_switches = 0;
-}
-
-static void allow_any_sockets(struct layout *layout)
-{
-    layout->binds_sockets = false;
-}
-
-// A new object that sets the job's options of sbatch, with one more at their end.
-static json_t *sbatch_with(const struct request_source *source, const char *option)
-{
-    return json_pack("{so}", "sbatch", json_sprintf("%s %s", source->sbatch, option));
-}
-
-static void try_any_switches(const struct advice_search *search)
-{
-    const struct request *original = &search->original.request;
-    int64_t start;
-    if (request_ext(original)->layout.max_switches == 0 ||
-        !layout_change_helps(search, allow_any_switches, &start))
-        return;
-
-    const struct request_source *source = request_source(original);
-    if (source->sbatch && strstr(source->sbatch, "--switches"))
-        add_change(search, start, phrase_of("without `--switches`"),
-                   sbatch_with(source, "--switches=0"));
-    else
-        add_change(search, start, phrase_of("without its `switches`"),
-                   json_pack("{sn}", "switches"));
-}
-
-// Only an option of sbatch can turn the binding off.
-static void try_any_sockets(const struct advice_search *search)
-{
-    static const char OPTION[] = "--gres-flags=disable-binding";
-    const struct request *original = &search->original.request;
-    const struct request_source *source = request_source(original);
-    if (!request_ext(original)->layout.binds_sockets || !source->sbatch)
-        return;
-
-    int64_t start;
-    if (layout_change_helps(search, allow_any_sockets, &start))
-        add_change(search, start, phrase_of("with `%s`", OPTION), sbatch_with(source, OPTION));
 }
 
 // A new value for a job field that is an amount of memory.
@@ -237,7 +96,8 @@ static void add_split_change(const struct advice_search *search, const struct re
     json_put(fields, "memory", json_of_bytes(split->memory));
     json_put(fields, "nodes", json_null());
     json_put(fields, "max_per_node", json_null());
-    add_change(search, start, phrase_of("as %.30s of %.30s", tasks.text, task_size.text), fields);
+    advice_add_change(search, start, phrase_of("as %.30s of %.30s", tasks.text, task_size.text),
+                      fields);
 }
 
 // Looks for the fewest parts that help. A task's GPUs, or else its CPUs, must divide evenly.
@@ -258,7 +118,7 @@ static void try_smaller_tasks(const struct advice_search *search)
 
         struct request split = split_tasks(*original, parts);
         int64_t start;
-        if (request_helps(search, split, &start)) {
+        if (advice_request_helps(search, split, &start)) {
             add_split_change(search, &split, start);
             return;
         }
@@ -325,7 +185,7 @@ static void add_lowered_change(const struct advice_search *search,
         json_put_number(fields, field->name, (double)value);
         break;
     }
-    add_change(search, start, words, fields);
+    advice_add_change(search, start, words, fields);
 }
 
 // Bisects for the highest value that starts the job by the deadline. That assumes that asking for
@@ -340,14 +200,14 @@ static void try_lowering(const struct advice_search *search, const struct lowera
         return;
 
     struct changed_job best = changed_to(search, field, low_enough * field->step);
-    int64_t best_start = start_by_deadline(search, &best);
+    int64_t best_start = advice_start_by_deadline(search, &best);
     if (best_start == NEVER)
         return;
 
     while (too_high - low_enough > 1) {
         int64_t middle = (low_enough + too_high) / 2;
         struct changed_job changed = changed_to(search, field, middle * field->step);
-        int64_t start = start_by_deadline(search, &changed);
+        int64_t start = advice_start_by_deadline(search, &changed);
         if (start == NEVER) {
             too_high = middle;
         } else {
@@ -357,7 +217,7 @@ static void try_lowering(const struct advice_search *search, const struct lowera
         }
     }
 
-    if (ends_well(search, &best, best_start))
+    if (advice_ends_well(search, &best, best_start))
         add_lowered_change(search, field, low_enough * field->step, best_start);
 }
 
@@ -467,8 +327,7 @@ static void try_changes(struct advice_search *search)
 
     if (limit_may_matter(run, is_rejected))
         try_shorter_limit(search);
-    try_any_switches(search);
-    try_any_sockets(search);
+    advice_try_looser_topology(search);
     try_other_requests(search);
 }
 
