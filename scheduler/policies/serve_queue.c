@@ -1,5 +1,6 @@
 #include "scheduler/policies/serve_queue.h"
 
+#include "base/util/memory.h"
 #include "scheduler/core/preempt.h"
 #include "scheduler/core/preempt_rights.h"
 
@@ -100,6 +101,7 @@ static bool preempt_for_later_job(struct pass *pass, struct queue_walk *walk)
 // Returns whether the first job has left the queue.
 static bool start_first_job(struct pass *pass, const struct class_queue *first_class)
 {
+    INVARIANT(first_class->shape);
     if (!pass_fits_now(pass, first_class->shape))
         return pass_preempt(pass, first_class->first);
 
