@@ -39,8 +39,8 @@ TEST(nonsense_is_refused_with_the_line)
         const char *key;
         const char *message;
     } cases[] = {
-        {"maintenance: [{at: 1d, for: 8h, every: 8h}]", "make `every` longer than `for`"},
-        {"maintenance: [{at: 1d}]", "needs `at` and `for`"},
+        {"maintenance: [{at: 1d, for: 8h, every: 7h}]", "`every` is shorter"},
+        {"maintenance: [{at: 1d}]", "needs `for` or `until`"},
         {"maintenance: [{at: 1d, for: 0}]", "for"},
         {"maintenance: {at: 1d, for: 1h}", "[{at: 10d"},
         {"nodes_per_rack: 0", "nodes_per_rack"},
