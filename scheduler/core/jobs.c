@@ -99,6 +99,8 @@ void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *j
     job->is_allocated = job->allocation.nodes.count > 0;
     if (job->is_allocated)
         charge_alternative(scheduler, job, 1, job->started);
+    if (job->is_allocated && scheduler->preemption)
+        preemption_note_allocated(scheduler, job);
     if (!scheduler->has_limits || job->allocation.nodes.count == 0)
         return;
 

@@ -105,13 +105,6 @@ bool pass_could_preempt(const struct pass *pass, const struct shape *shape,
 
 // Candidates.
 
-static int64_t importance_of(const struct policy *policy, const struct shape *part)
-{
-    if (preempts_by(policy, PREEMPT_BY_QOS))
-        return part->accounting.qos->priority;
-    return part->partition.tier;
-}
-
 // Lists the jobs that `option`, a part of the newcomer, may evict now. Returns when the next one
 // will have run for long enough to join them, or NEVER.
 static int64_t list_candidates(struct scheduler *scheduler, uint32_t newcomer,
@@ -119,14 +112,16 @@ static int64_t list_candidates(struct scheduler *scheduler, uint32_t newcomer,
 {
     struct preemption_state *state = scheduler->preemption;
     int64_t standing = standing_of(&state->rights, option);
+    bool is_by_qos = preempts_by(&scheduler->policy, PREEMPT_BY_QOS);
     bool must_precede = depends_on_place(&scheduler->policy);
     int64_t next_candidate_at = NEVER;
 
     state->candidates.count = 0;
     for (size_t index = 0; index < scheduler->running.count; index++) {
         const struct running_job *job = scheduler->running.items[index];
-        const struct shape *part = running_part(scheduler, job);
-        if (!standing_is_above(&state->rights, standing, part))
+        bool is_below = is_by_qos ? standing_is_above(&state->rights, standing, job->part)
+                                  : job->standing < standing;
+        if (!is_below)
             continue;
 
         // An old job of low priority can rank ahead of the newcomer. Once evicted it would be
@@ -134,14 +129,14 @@ static int64_t list_candidates(struct scheduler *scheduler, uint32_t newcomer,
         if (must_precede && !queue_precedes(&scheduler->queue, newcomer, job->ticket))
             continue;
 
-        int64_t evictable_from = running_evictable_from(scheduler, job);
+        int64_t evictable_from = running_evictable_from(job);
         if (evictable_from > scheduler->pass.now) {
             next_candidate_at = min_i64(next_candidate_at, evictable_from);
             continue;
         }
 
         struct victim candidate = victim_of(scheduler, job);
-        candidate.importance = importance_of(&scheduler->policy, part);
+        candidate.importance = is_by_qos ? job->part->accounting.qos->priority : job->standing;
         array_push(&state->candidates, candidate);
     }
     return next_candidate_at;

@@ -72,7 +72,7 @@ static int64_t within_reach_from(const struct reach *reach, const struct schedul
 
     // A reach may be too large. One that waited out the instant of each start would ask for a
     // further pass after each. By priority that pass is part of the rule.
-    int64_t from = running_evictable_from(scheduler, job);
+    int64_t from = running_evictable_from(job);
     if (from == job->started + 1 && !preempts_by(&scheduler->policy, PREEMPT_BY_PRIORITY))
         return job->started;
     return from;

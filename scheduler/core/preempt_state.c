@@ -119,17 +119,17 @@ const struct shape *running_part(const struct scheduler *scheduler, const struct
     return shape_part(shape, job->allocation.nodes.items[0].part);
 }
 
-int64_t running_evictable_from(const struct scheduler *scheduler, const struct running_job *job)
+void preemption_note_allocated(const struct scheduler *scheduler, struct running_job *job)
 {
-    if (job->awaits_room || job->evict_at != NEVER)
-        return NEVER;
-
-    struct victim_terms terms = victim_terms_of(&scheduler->policy, running_part(scheduler, job));
-    if (terms.mode == PREEMPT_MODE_OFF || terms.min_runtime == NEVER)
-        return NEVER;
+    job->part = running_part(scheduler, job);
+    job->standing = standing_of(&scheduler->preemption->rights, job->part);
 
     // Even with a `min_runtime` of 0, a job is not evicted at the very instant of its start.
-    return job->started + max_i64(terms.min_runtime, 1);
+    struct victim_terms terms = victim_terms_of(&scheduler->policy, job->part);
+    if (terms.mode == PREEMPT_MODE_OFF || terms.min_runtime == NEVER)
+        job->safe_until = NEVER;
+    else
+        job->safe_until = job->started + max_i64(terms.min_runtime, 1);
 }
 
 // What an eviction would lose: the job's size, times how long it has run since its last checkpoint.
@@ -143,11 +143,11 @@ static wide_int unsaved_work(const struct shape *shape, int64_t time_run)
 
 struct victim victim_of(const struct scheduler *scheduler, const struct running_job *job)
 {
-    const struct shape *shape = queue_shape_of(&scheduler->queue, job->ticket);
+    struct shape *shape = queue_shape_of(&scheduler->queue, job->ticket);
     return (struct victim){.ticket = job->ticket,
                            .sequence = queue_sequence_of(&scheduler->queue, job->ticket),
                            .started = job->started,
-                           .shape = scheduler_original_of(scheduler, job->ticket),
+                           .shape = shape_original(shape),
                            .allocation = &job->allocation,
                            .work = unsaved_work(shape, scheduler->pass.now - job->started)};
 }

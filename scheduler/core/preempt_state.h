@@ -99,7 +99,15 @@ const struct shape *running_part(const struct scheduler *scheduler, const struct
 
 // From when the job may be evicted, by its own terms. NEVER if it is shielded, has been preempted
 // already, or has not started.
-int64_t running_evictable_from(const struct scheduler *scheduler, const struct running_job *job);
+static inline int64_t running_evictable_from(const struct running_job *job)
+{
+    if (job->awaits_room || job->evict_at != NEVER)
+        return NEVER;
+    return job->safe_until;
+}
+
+// Sets the job's `part`, `standing` and `safe_until`, once its allocation is complete.
+void preemption_note_allocated(const struct scheduler *scheduler, struct running_job *job);
 
 struct victim victim_of(const struct scheduler *scheduler, const struct running_job *job);
 

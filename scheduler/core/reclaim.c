@@ -80,7 +80,7 @@ static struct reclaimable *update_reclaimable(struct scheduler *scheduler)
         if (!guarantees_might_allow_reclaim(&state->guarantees, shape))
             continue;
 
-        int64_t evictable_from = running_evictable_from(scheduler, job);
+        int64_t evictable_from = running_evictable_from(job);
         if (evictable_from > now) {
             reclaimable->next_borrower_at = min_i64(reclaimable->next_borrower_at, evictable_from);
             continue;

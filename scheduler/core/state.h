@@ -20,6 +20,11 @@ struct running_job {
     bool is_allocated;   // scheduler_note_allocated has counted it
     struct allocation allocation;
     const struct shape_limits *limits; // that it is counted in; or NULL
+
+    // Only where jobs can evict others. Each search for victims reads these of every running job.
+    const struct shape *part; // the alternative that it runs as
+    int64_t standing;         // as in preempt_rights.h
+    int64_t safe_until;       // it may not be evicted before this time; NEVER if it never may
 };
 
 typedef ARRAY(struct running_job *) running_job_list;

@@ -92,6 +92,10 @@ static void simulate(struct replay *replay, uint64_t number, unsigned flavours)
     cut_all(replay->yaml, "\nnode_events: ", ']');
     hide_later_ids(replay->yaml);
 
+    // To the head, one submit is one job.
+    for (char *array; (array = strstr(replay->yaml, "--array="));)
+        memset(array, ' ', strcspn(array, " '"));
+
     const char *yaml = replay->yaml;
     if (strstr(yaml, "least-waste") || strstr(yaml, "fgd"))
         yaml = replaced(yaml, "\n  placement:", "\n  learning: as-it-goes\n  placement:");

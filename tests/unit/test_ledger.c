@@ -32,25 +32,29 @@ static json_t *random_value(uint64_t *rng, int depth)
     return value;
 }
 
-static void take_item(void *items, struct span item)
+static const char *const KEYS[] = {"wante", "wanted", "z"};
+
+// Puts the item together again from the values that the splitter found.
+static void take_item(void *items, const struct span *values)
 {
-    json_t *tree = json_loadb(item.start, (size_t)(item.end - item.start), 0, NULL);
-    struct span member = skim_member(item, "wanted");
-    json_t *value =
-        json_loadb(member.start, (size_t)(member.end - member.start), JSON_DECODE_ANY, NULL);
-    require(json_equal(value, json_object_get(tree, "wanted")), "%.*s",
-            (int)(item.end - item.start), item.start);
-    byte_array text = {0};
-    if (json_is_string(value))
-        assert_string_equal(skim_text(member, &text), json_string_value(value));
-    array_free(&text);
-    json_decref(value);
-    json_array_append_new(items, tree);
+    json_t *item = json_object();
+    for (size_t key = 0; key < LENGTH(KEYS); key++) {
+        struct span span = values[key];
+        json_t *value =
+            json_loadb(span.start, (size_t)(span.end - span.start), JSON_DECODE_ANY, NULL);
+        byte_array text = {0};
+        if (json_is_string(value))
+            assert_string_equal(skim_text(span, &text), json_string_value(value));
+        array_free(&text);
+        json_object_set_new(item, KEYS[key], value);
+    }
+    json_array_append_new(items, item);
 }
 
 static bool split(const char *text, size_t size, const char *key, uint64_t *rng, json_t *items)
 {
-    struct splitter splitter = {key, take_item, .context = items};
+    struct splitter splitter = {
+        .key = key, .wanted = NAMES(KEYS), .take = take_item, .context = items};
     for (size_t at = 0, piece; at < size; at += piece) {
         piece = (size_t)min_i64((int64_t)roll(rng, 9) + 1, (int64_t)(size - at));
         char *copy =
