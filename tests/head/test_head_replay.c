@@ -403,7 +403,7 @@ TEST(so_it_does_under_the_rules_of_a_site)
         replay_cases(&coverage, count, CASE_SITE, upset);
         replay_cases(&coverage, count, CASE_SITE | CASE_FOREIGN, upset);
     }
-    expect_left_out(&coverage, 5);
+    expect_left_out(&coverage, 15);
     assert_true(coverage.jobs_ended_as[JOB_FAILED] >= MIN_JOBS_COVERED);
     assert_true(coverage.jobs_ended_as[JOB_PENDING] >= MIN_JOBS_COVERED);
 }

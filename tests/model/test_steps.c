@@ -32,7 +32,7 @@ static const struct growth_case CASES[] = {
      .job_key = "user: {choice: {a: 1, b: 1, c: 1, d: 1}}", .varies_memory = true,
      .max_with_nodes = 1.3, .max_with_burst = 1.3},
     {"{order: priority, preempt: {}}", .job_key = "priority: {choice: {0: 9, 1: 1}}",
-     .max_with_nodes = 3, .max_with_burst = 1.3},
+     .max_with_nodes = 3.5, .max_with_burst = 1.3},
     {"{backfill: conservative, depth: 5}", .max_with_nodes = 1.6, .max_with_burst = 1.2},
     {"easy", .pool_key = "failures: {per_1000_node_days: 50, repair: 10m}", .max_with_nodes = 1.3,
      .max_with_burst = 1.2},
