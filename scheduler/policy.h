@@ -137,6 +137,9 @@ static inline bool policy_preempts(const struct policy *policy)
     return policy->min_runtime != NEVER;
 }
 
+// Whether two jobs that differ only in memory can have different ranks.
+bool policy_ranks_by_memory(const struct policy *policy);
+
 // Whether some account takes its guarantee back by evicting jobs.
 bool policy_reclaims(const struct policy *policy);
 

@@ -45,6 +45,7 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     scheduler->queue_needs_refresh =
         policy->quota_count > 0 || scheduler->rules.order->moves_classes;
 
+    scheduler->job_classes.keeps_memory_apart = policy_ranks_by_memory(policy);
     request_set_init(&scheduler->requests, cluster, policy);
     catalog_init(&scheduler->catalog, cluster, policy_respects_gpu_memory(policy));
     users_init(&scheduler->users, &scheduler->policy, cluster, use_measure_of(scheduler));

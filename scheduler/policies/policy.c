@@ -162,6 +162,17 @@ bool policy_tells_users_apart(const struct policy *policy)
            accounts_are_used(&policy->accounts);
 }
 
+bool policy_ranks_by_memory(const struct policy *policy)
+{
+    struct tres_weights weights = policy->slurm.tres_weights;
+    for (size_t index = 0; index < weights.count; index++) {
+        enum tres_kind kind = weights.items[index].tres.kind;
+        if (kind == TRES_MEMORY || kind == TRES_BILLING)
+            return true;
+    }
+    return false;
+}
+
 bool policy_reclaims(const struct policy *policy)
 {
     for (size_t index = 0; index < policy->accounts.association_count; index++) {

@@ -13,6 +13,7 @@ struct class_key {
     int64_t max_nodes;
     int64_t max_per_node;
     int64_t cpus;
+    int64_t memory; // 0 unless the table keeps it apart
     int64_t gpus;
     int64_t gpu_memory;
     const int64_t *resources;
@@ -49,6 +50,7 @@ static uint32_t find_class_number(struct job_classes *table, const struct shape 
         .max_nodes = shape->max_nodes,
         .max_per_node = shape->max_per_node,
         .cpus = shape->cpus,
+        .memory = table->keeps_memory_apart ? shape->memory : 0,
         .gpus = shape->gpus,
         .gpu_memory = shape->gpu_memory,
         .resources = shape->resources,

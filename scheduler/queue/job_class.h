@@ -12,6 +12,7 @@ struct job_classes {
     struct intern keys;                // what a class's shapes have in common, by class number
     ARRAY(struct job_class *) classes; // by number
     struct arena arena;
+    bool keeps_memory_apart; // a job's memory bears on its rank, so no shapes are grouped by it
 };
 
 // Sets the shape's `job_class`, and makes that class if it is new. Classes are numbered from 0.

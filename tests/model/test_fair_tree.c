@@ -334,6 +334,20 @@ TEST(fair_share_divides_among_accounts_and_then_among_their_users)
                       "0-100 n0, 0-100 n0, 0-100 n0, 0-100 n0");
 }
 
+TEST(jobs_that_differ_only_in_memory_are_ranked_by_it)
+{
+    write_file("slurm.conf", "SelectType=select/cons_tres\n"
+                             "PriorityType=priority/multifactor\n"
+                             "PriorityWeightTRES=Mem=100000\n"
+                             "NodeName=n0 CPUs=1 RealMemory=64000\n"
+                             "PartitionName=all Nodes=n0 Default=YES\n");
+    struct play *play = play_run("cluster: slurm.conf\n"
+                                 "policy: slurm\n"
+                                 "workload: {all: {runtime: 100, jobs: [{memory: 1GiB}, "
+                                 "{submit: 10, memory: 1GiB}, {submit: 20, memory: 30GiB}]}}\n");
+    expect_transcript(play, "0-100 n0, 200-300 n0, 100-200 n0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -353,6 +367,7 @@ int main(void)
         SANDBOXED(a_job_is_billed_as_the_partition_that_it_runs_in_says),
         SANDBOXED(a_job_with_a_reservation_comes_first),
         SANDBOXED(fair_share_divides_among_accounts_and_then_among_their_users),
+        SANDBOXED(jobs_that_differ_only_in_memory_are_ranked_by_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
