@@ -93,6 +93,12 @@ static void check_limits(const struct key_check *check, const struct doc *holder
 
 // Preemption.
 
+// Whoever writes `preempt: none` knows that a QOS's terms do not apply, as in a comparison.
+static bool is_preemption_switched_off(const struct key_check *check)
+{
+    return key_is_none(doc_get(doc_get(check->scenario->root, "policy"), "preempt"));
+}
+
 static void check_preempts(const struct key_check *check, const struct doc_item *qos)
 {
     const struct policy *policy = &check->scenario->policy;
@@ -242,9 +248,11 @@ static void check_policy(const struct key_check *check)
     check_limits(check, qos);
     check_limits(check, accounts);
 
-    for (size_t index = 0; index < key_count(qos); index++) {
-        check_preempts(check, &qos->items[index]);
-        check_victim_terms(check, &qos->items[index]);
+    if (!is_preemption_switched_off(check)) {
+        for (size_t index = 0; index < key_count(qos); index++) {
+            check_preempts(check, &qos->items[index]);
+            check_victim_terms(check, &qos->items[index]);
+        }
     }
     for (size_t index = 0; index < key_count(accounts); index++)
         check_reclaim(check, &accounts->items[index]);

@@ -79,6 +79,13 @@ TEST(a_key_that_changes_nothing_is_named)
     assert_contains(shell(2, SHOW "--set reservations.wrok.at=1h").err, "did you mean 'work'?");
 }
 
+TEST(a_comparison_with_and_without_preemption_warns_of_nothing)
+{
+    const char *said =
+        shell(0, "headroom sweep preemptible --vary 'policy.preempt=none,{by: qos}'").err;
+    assert_null(strstr(said, "changes nothing"));
+}
+
 TEST(nothing_is_said_of_the_exports_or_of_names_that_jobs_use)
 {
     write_site("");
