@@ -12,11 +12,11 @@
 const struct limit_check *place_limits_binding(const struct limit_table *table,
                                                const struct shape *part);
 
-// Whether even its smallest placement would exceed a limit on nodes, unless it shared nodes that are
-// counted already.
+// Whether even its smallest placement would exceed a limit on nodes, unless it shared nodes that
+// are counted already.
 bool place_limits_are_full(const struct limit_table *table, const struct shape *part);
 
-// Closes nodes of the overlay until no placement of the part could exceed a limit. Of the nodes that
-// are not counted yet, those with the most slots stay open. It looks at every node.
+// Closes nodes of the overlay until no placement of the part could exceed a limit. Of the nodes
+// that are not counted yet, those with the most slots stay open. It looks at every node.
 void place_limits_narrow(const struct limit_table *table, const struct shape *part,
                          struct overlay *overlay);
