@@ -144,6 +144,7 @@ int main(void)
         SANDBOXED(a_sites_rules_stay_when_its_cluster_is_replaced),
         SANDBOXED(a_sites_settings_hold_on_other_nodes),
         SANDBOXED(a_key_that_changes_nothing_is_named),
+        SANDBOXED(a_comparison_with_and_without_preemption_warns_of_nothing),
         SANDBOXED(nothing_is_said_of_the_exports_or_of_names_that_jobs_use),
         SANDBOXED(a_reservation_that_is_moved_keeps_its_length),
         SANDBOXED(maintenance_has_the_times_of_a_reservation_or_is_none),
