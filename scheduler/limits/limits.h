@@ -30,10 +30,7 @@ struct limit_check {
 struct shape_limits {
     uint32_t count;
     uint16_t has_minutes; // a check that decides counts the minutes that running jobs have left
-    union {
-        uint16_t has_nodes;
-        uint16_t depends_on_place;
-    }; // a check that decides is one for place_limits.h
+    uint16_t depends_on_place; // a check that decides is one for place_limits.h
     struct limit_check checks[];
 };
 
