@@ -162,6 +162,17 @@ static bool obey_limit_on_bundles(const struct limit_check *check, const struct 
     return false;
 }
 
+// What each node that the job is given adds to its amount; 0 if nothing.
+static int64_t amount_of_node(const struct limit_check *check, const struct shape *part)
+{
+    enum tres_kind kind = check->limit->tres.kind;
+    if (kind == TRES_NODES)
+        return WHOLE;
+    if (kind == TRES_GPUS && check->amount > 0 && shape_layout(part)->gpus_are_per_node)
+        return part->gpus;
+    return 0;
+}
+
 static bool obey_limit_on_size(const struct limit_check *check, struct shape *part,
                                struct error *why_not)
 {
@@ -180,9 +191,10 @@ static bool obey_limit_on_size(const struct limit_check *check, struct shape *pa
         return fail_for_amount(check, check->amount, why_not);
 
     // A job that may use any number of nodes must now make do with so many.
-    bool caps_nodes = limit->tres.kind == TRES_NODES && limit->scope != LIMIT_MINIMUM;
-    if (caps_nodes && check->most / WHOLE < shape_most_nodes(part))
-        part->max_nodes = check->most / WHOLE;
+    int64_t of_node = amount_of_node(check, part);
+    if (of_node > 0 && limit->scope != LIMIT_MINIMUM &&
+        check->most / of_node < shape_most_nodes(part))
+        part->max_nodes = check->most / of_node;
     return true;
 }
 

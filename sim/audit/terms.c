@@ -203,6 +203,9 @@ static void judge_alone(struct draft *draft, const struct limit *limit, int64_t 
         draft->is_too_large |= amount > limit->amount;
         if (limit->tres.kind == TRES_NODES)
             draft->is_narrowed |= reference_max_nodes(draft->part) > limit->amount / WHOLE;
+        if (limit->tres.kind == TRES_GPUS && request_ext(draft->part)->layout.gpus_are_per_node)
+            draft->is_narrowed |=
+                (wide_int)reference_max_nodes(draft->part) * draft->part->gpus > limit->amount;
     }
 }
 

@@ -140,6 +140,19 @@ TEST(an_exclusive_job_keeps_to_nodes_that_are_small_enough)
                       "0-100 n2, 100-200 n2");
 }
 
+// Each node has one CPU free at first, so the four tasks would take a GPU on each of four nodes.
+TEST(a_job_with_gpus_on_each_node_spreads_no_further_than_its_limit_on_gpus)
+{
+    const char *cluster = "cluster: {n: {nodes: 4, cpus: 4, gpus: 2}}";
+    const char *jobs = "{sbatch: -N4 -c3}, {sbatch: -n4 --gres=gpu:1}";
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_job: {gpus: 4}}}", jobs),
+                      "0-100 n0 n1 n2 n3, 0-100 n0 n1 n2 n3");
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_job: {gpus: 3}}}", jobs),
+                      "0-100 n0 n1 n2 n3, 100-200 n0");
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_user: {gpus: 3}}}", jobs),
+                      "0-100 n0 n1 n2 n3, 100-200 n0");
+}
+
 TEST(a_job_short_of_licences_blocks_nobody)
 {
     const char *cluster = "cluster: {n: {cpus: 64, gpus: 8}}\nlicences: {x: 3}";
@@ -183,6 +196,7 @@ int main(void)
         SANDBOXED(bundles_that_could_pass_a_limit_on_nodes_are_rejected),
         SANDBOXED(a_job_that_was_running_already_is_not_held_but_counts),
         SANDBOXED(an_exclusive_job_keeps_to_nodes_that_are_small_enough),
+        SANDBOXED(a_job_with_gpus_on_each_node_spreads_no_further_than_its_limit_on_gpus),
         SANDBOXED(a_job_short_of_licences_blocks_nobody),
         SANDBOXED(a_limit_may_rule_out_only_one_of_a_jobs_partitions),
     };
