@@ -34,7 +34,7 @@ static void find_gpu_bounds(struct guarantees *table)
         account->gpu_bound =
             parent == NO_INDEX ? NO_INDEX : table->by_association[parent].gpu_bound;
 
-        if (account->count == 1 && !account->has_claimant_below &&
+        if (account->count == 1 && !account->has_reclaim_below &&
             tres_equal(account->guarantees[0].limit->tres, (struct tres){.kind = TRES_GPUS})) {
             account->gpu_bound = number;
             array_push(&table->gpu_bounds, number);
@@ -55,7 +55,7 @@ void guarantees_init(struct guarantees *table, const struct accounts *accounts)
 
         uint32_t above = parent_of(table, number);
         for (; above != NO_INDEX; above = parent_of(table, above))
-            table->by_association[above].has_claimant_below = true;
+            table->by_association[above].has_reclaim_below = true;
     }
     find_gpu_bounds(table);
 }
@@ -147,7 +147,7 @@ static bool has_room_for(const struct guaranteed_account *account, const struct 
     return is_covered;
 }
 
-uint32_t guarantees_claimant(const struct guarantees *table, const struct shape *shape)
+uint32_t guarantees_claiming_account(const struct guarantees *table, const struct shape *shape)
 {
     uint32_t number = shape->accounting.association;
     for (; number != NO_INDEX; number = parent_of(table, number)) {
@@ -190,12 +190,12 @@ static uint32_t common_ancestor(const struct guarantees *table, uint32_t a, uint
     return a;
 }
 
-bool guarantees_allow_reclaim(const struct guarantees *table, uint32_t claimant,
+bool guarantees_allow_reclaim(const struct guarantees *table, uint32_t claiming_account,
                               const struct shape *victim, enum cut cut)
 {
     uint32_t number = victim->accounting.association;
-    uint32_t common = common_ancestor(table, number, claimant);
-    if (common == claimant)
+    uint32_t common = common_ancestor(table, number, claiming_account);
+    if (common == claiming_account)
         return false;
 
     for (; number != common; number = parent_of(table, number)) {
@@ -210,7 +210,7 @@ bool guarantees_might_allow_reclaim(const struct guarantees *table, const struct
     uint32_t number = victim->accounting.association;
     for (; number != NO_INDEX; number = parent_of(table, number)) {
         const struct guaranteed_account *account = &table->by_association[number];
-        if (account->has_claimant_below)
+        if (account->has_reclaim_below)
             return true;
         if (protects(account, victim, CUT_ACROSS_GUARANTEE))
             return false;

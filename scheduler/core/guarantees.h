@@ -15,7 +15,7 @@ struct guarantee {
 struct guaranteed_account {
     struct guarantee *guarantees;
     size_t count;
-    bool has_claimant_below; // some account beneath this one reclaims
+    bool has_reclaim_below; // some account beneath this one reclaims
 
     // The nearest account, this or above it, that no other account can take more GPUs from than it
     // has borrowed; or NO_INDEX. Of such an account, the most GPUs that any one of its jobs has
@@ -50,10 +50,10 @@ void guarantees_count(struct guarantees *table, const struct shape *shape, int64
 
 // The lowest account above the shape that reclaims, and within whose guarantee one more such job
 // would be; or NO_INDEX.
-uint32_t guarantees_claimant(const struct guarantees *table, const struct shape *shape);
+uint32_t guarantees_claiming_account(const struct guarantees *table, const struct shape *shape);
 
 // Whether that account may evict a running job of this shape.
-bool guarantees_allow_reclaim(const struct guarantees *table, uint32_t claimant,
+bool guarantees_allow_reclaim(const struct guarantees *table, uint32_t claiming_account,
                               const struct shape *victim, enum cut cut);
 
 // False only if no account at all may do so.

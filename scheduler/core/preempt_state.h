@@ -22,7 +22,7 @@ struct failed_search {
 // A waiting job that is within the guarantee of this account.
 struct claim {
     const struct shape *shape;
-    uint32_t claimant;
+    uint32_t claiming_account;
 };
 
 // What is known about reclaiming at one instant, until some job starts or stops.

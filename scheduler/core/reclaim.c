@@ -11,15 +11,15 @@ bool pass_may_reclaim(const struct pass *pass)
     return pass->scheduler->preemption && pass->scheduler->preemption->reclaims;
 }
 
-static uint32_t claimant_for(const struct scheduler *scheduler, const struct shape *shape)
+static uint32_t claiming_account_for(const struct scheduler *scheduler, const struct shape *shape)
 {
     struct shape *original = shape_original(scheduler_shape_at(scheduler, shape->number));
-    return guarantees_claimant(&scheduler->preemption->guarantees, original);
+    return guarantees_claiming_account(&scheduler->preemption->guarantees, original);
 }
 
 bool pass_has_claim(const struct pass *pass, const struct shape *shape)
 {
-    return claimant_for(pass->scheduler, shape) != NO_INDEX;
+    return claiming_account_for(pass->scheduler, shape) != NO_INDEX;
 }
 
 static bool is_bounded_by_gpus(const struct scheduler *scheduler, const struct shape *shape)
@@ -132,7 +132,8 @@ static bool has_lesser_claim_failed(const struct reclaimable *reclaimable, struc
 {
     for (size_t index = 0; index < reclaimable->failed_claims.count; index++) {
         struct claim failed = reclaimable->failed_claims.items[index];
-        if (failed.claimant == claim.claimant && asks_for_as_much(claim.shape, failed.shape))
+        if (failed.claiming_account == claim.claiming_account &&
+            asks_for_as_much(claim.shape, failed.shape))
             return true;
     }
     return false;
@@ -160,7 +161,8 @@ static bool search_for_room(struct scheduler *scheduler, struct claim claim)
     bool might_fit = might_get_enough_usable_gpus(scheduler, claim.shape) &&
                      fit_scan(&scheduler->fitter, claim.shape, &reclaimable->overlay.view);
     if ((might_fit || scheduler->policy.checks_caches) &&
-        borrowers_choose(&reclaimable->borrowers, &state->guarantees, claim.claimant, &choice)) {
+        borrowers_choose(&reclaimable->borrowers, &state->guarantees, claim.claiming_account,
+                         &choice)) {
         INVARIANT(might_fit || shape_is_placed_by_fit(claim.shape));
         return true;
     }
@@ -173,7 +175,8 @@ bool pass_reclaim(struct pass *pass, uint32_t ticket)
 {
     struct scheduler *scheduler = pass->scheduler;
     const struct shape *shape = queue_shape_of(pass->queue, ticket);
-    struct claim claim = {.shape = shape, .claimant = claimant_for(scheduler, shape)};
+    struct claim claim = {.shape = shape,
+                          .claiming_account = claiming_account_for(scheduler, shape)};
     if (scheduler_limits_narrow(scheduler, shape))
         return false;
 

@@ -7,7 +7,7 @@ struct reclaim_search {
     struct borrowers *borrowers;
     struct guarantees *guarantees;
     struct victim_choice choice;
-    uint32_t claimant;
+    uint32_t claiming_account;
     enum cut cut;
 };
 
@@ -26,7 +26,8 @@ void borrowers_begin(struct borrowers *borrowers)
 
 static bool is_borrower(const struct reclaim_search *search, const struct shape *victim)
 {
-    return guarantees_allow_reclaim(search->guarantees, search->claimant, victim, search->cut);
+    return guarantees_allow_reclaim(search->guarantees, search->claiming_account, victim,
+                                    search->cut);
 }
 
 // Counts the chosen among the first `count` candidates towards their accounts again.
@@ -173,11 +174,13 @@ static bool choose_with_cut(struct reclaim_search search, enum cut cut)
     return false;
 }
 
-bool borrowers_choose(struct borrowers *borrowers, struct guarantees *guarantees, uint32_t claimant,
-                      const struct victim_choice *choice)
+bool borrowers_choose(struct borrowers *borrowers, struct guarantees *guarantees,
+                      uint32_t claiming_account, const struct victim_choice *choice)
 {
-    struct reclaim_search search = {
-        .borrowers = borrowers, .guarantees = guarantees, .choice = *choice, .claimant = claimant};
+    struct reclaim_search search = {.borrowers = borrowers,
+                                    .guarantees = guarantees,
+                                    .choice = *choice,
+                                    .claiming_account = claiming_account};
     return choose_with_cut(search, CUT_TO_GUARANTEE) ||
            choose_with_cut(search, CUT_ACROSS_GUARANTEE);
 }

@@ -30,7 +30,7 @@ void borrowers_free(struct borrowers *borrowers);
 // Empties `jobs`, for the caller to fill.
 void borrowers_begin(struct borrowers *borrowers);
 
-// Fills the choice's candidates, and sets `is_chosen` on those that the claimant is to evict. If it
-// can, it leaves each account its guarantee. False if it finds no such victims.
-bool borrowers_choose(struct borrowers *borrowers, struct guarantees *guarantees, uint32_t claimant,
-                      const struct victim_choice *choice);
+// Fills the choice's candidates, and sets `is_chosen` on those that the claiming account is to
+// evict. If it can, it leaves each account its guarantee. False if it finds no such victims.
+bool borrowers_choose(struct borrowers *borrowers, struct guarantees *guarantees,
+                      uint32_t claiming_account, const struct victim_choice *choice);

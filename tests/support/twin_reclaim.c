@@ -26,7 +26,7 @@ static int64_t gpus_held(const struct twin *twin, uint32_t account)
 }
 
 // The nearest account that reclaims, and has room for the job in its guarantee; or NO_INDEX.
-static uint32_t claimant_of(const struct twin *twin, int job)
+static uint32_t claiming_account_of(const struct twin *twin, int job)
 {
     uint32_t account = twin_accounting(twin, job).association;
     for (; account != NO_INDEX; account = association_at(twin, account)->parent) {
@@ -38,11 +38,11 @@ static uint32_t claimant_of(const struct twin *twin, int job)
     return account;
 }
 
-// Whether the other job is outside the job's claimant, and each account that has it but not the job
-// is over its guarantee by at least `excess`.
+// Whether the other job is outside the job's claiming account, and each account that has it but not
+// the job is over its guarantee by at least `excess`.
 static bool borrows(const struct twin *twin, int job, int other, int64_t excess)
 {
-    if (twin_is_in_account(twin, other, claimant_of(twin, job)))
+    if (twin_is_in_account(twin, other, claiming_account_of(twin, job)))
         return false;
 
     uint32_t account = twin_accounting(twin, other).association;
@@ -69,7 +69,7 @@ bool twin_serve_claim(struct twin *twin, const struct twin_list *queue)
 {
     for (int place = 0; place < queue->count; place++) {
         int job = queue->jobs[place];
-        if (claimant_of(twin, job) == NO_INDEX)
+        if (claiming_account_of(twin, job) == NO_INDEX)
             continue;
 
         struct twin_view now = twin_free_now(twin);
