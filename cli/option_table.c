@@ -31,6 +31,17 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
                      .help = "a bound on a figure, as in 'wait.p95<30m'; repeatable"},
     [OPTION_AUDIT] = {"--audit", .help = "check the finished schedule against the inputs"},
 
+    // `compare`.
+    [OPTION_BUDGET] = {"--budget", .value = "AMOUNT",
+                       .help = "the most that an option's new nodes may cost to buy"},
+    [OPTION_TOLERANCE] = {"--tolerance", .value = "PERCENT",
+                          .help = "how much worse than the baseline a saved result may be"},
+
+    // `capture`.
+    [OPTION_SINCE] = {"--since", .value = "DURATION",
+                      .help = "how much of the job history to save (default 30d)"},
+    [OPTION_ANONYMIZE] = {"--anonymize", .help = "replace the names that identify people and work"},
+
     // `explain` and `pack`.
     [OPTION_JOB] = {"--job", .value = "ID",
                     .help = "explain this job's wait; `longest` picks the job that waited longest"},
@@ -128,5 +139,7 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_OUT] = {"--out", .value = "DIR",
                     .help = "write files and a report to DIR: new, empty or an earlier result"},
     [OPTION_NO_REPORT] = {"--no-report", .help = "with --out: write the data, but no report"},
+    [OPTION_JUNIT] = {"--junit", .value = "FILE",
+                      .help = "also write each check and its outcome as JUnit XML"},
     [OPTION_HELP] = {"--help", .help = "print this help"},
 };

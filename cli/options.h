@@ -27,6 +27,14 @@ enum option {
     OPTION_GOAL,
     OPTION_AUDIT,
 
+    // `compare`.
+    OPTION_BUDGET,
+    OPTION_TOLERANCE,
+
+    // `capture`.
+    OPTION_SINCE,
+    OPTION_ANONYMIZE,
+
     // `explain` and `pack`.
     OPTION_JOB,
     OPTION_REQUEST,
@@ -80,6 +88,7 @@ enum option {
     OPTION_JSON,
     OPTION_OUT,
     OPTION_NO_REPORT,
+    OPTION_JUNIT,
     OPTION_HELP,
 
     OPTION_COUNT,
