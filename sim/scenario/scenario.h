@@ -37,6 +37,11 @@ struct scenario {
     int64_t until;  // when the clock stops; NEVER to run until the last job ends
     int64_t warmup; // what happens before this time is left out of the figures
 
+    const char *title;         // of the report; or NULL
+    const char *currency;      // of every price; or NULL
+    double yearly_growth;      // of the work: 0.3 for 30% a year
+    const struct doc *options; // for `compare`: maps of dotted keys, by name; or NULL
+
     struct arena arena;
 };
 

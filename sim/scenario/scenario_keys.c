@@ -7,6 +7,7 @@
 #include "base/util/format.h"
 #include "sim/scenario/account_keys.h"
 #include "sim/scenario/cluster/site_settings.h"
+#include "sim/scenario/decision_keys.h"
 #include "sim/scenario/policy_keys.h"
 #include "sim/scenario/reservation_keys.h"
 #include "sim/scenario/shorthand.h"
@@ -82,6 +83,27 @@ static const struct doc *save_version(const struct scenario *scenario, struct ar
 {
     (void)scenario;
     return number_doc(SCENARIO_FORMAT, arena);
+}
+
+static bool read_title(const struct key_input *input, struct error *error)
+{
+    return title_read(input->value, &input->scenario->title, error);
+}
+
+static bool read_currency(const struct key_input *input, struct error *error)
+{
+    return currency_read(input->value, &input->scenario->currency, error);
+}
+
+static bool read_growth(const struct key_input *input, struct error *error)
+{
+    return growth_read(input->value, &input->scenario->yearly_growth, error);
+}
+
+static bool read_options(const struct key_input *input, struct error *error)
+{
+    input->scenario->options = input->value;
+    return scenario_options_check(input->value, error);
 }
 
 static bool read_seed(const struct key_input *input, struct error *error)
@@ -346,6 +368,8 @@ struct scenario_key {
 // The keys are read and saved in this order, so a reader may use the members of the rows above it.
 static const struct scenario_key SCENARIO_KEYS[] = {
     {"version", .save = save_version}, // check_version reads it first
+    {"title", .read = read_title},
+    {"currency", .read = read_currency},
     {"seed", .read = read_seed, .save = save_seed},
     {"replications", .read = read_replications, .save = save_replications},
     {"start", .read = NULL}, // calendar_open has read it
@@ -359,6 +383,8 @@ static const struct scenario_key SCENARIO_KEYS[] = {
     {"policy", .read = read_policy, .save = save_policy},
     {"head", .read = read_head},
     {"workload", .read = read_workload, .save = save_workload},
+    {"growth", .read = read_growth},
+    {"options", .read = read_options},
 };
 
 bool scenario_keys_read(struct scenario *scenario, const struct doc *root,

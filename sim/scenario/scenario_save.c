@@ -70,6 +70,10 @@ static bool workload_by_contents(const struct scenario *scenario, struct file_ca
     return true;
 }
 
+// A replication is the same run however many others there are, and whatever its report says.
+static const char *const KEYS_THAT_CHANGE_NO_RUN[] = {"replications", "title", "currency", "growth",
+                                                      "options"};
+
 bool scenario_digest(const struct scenario *scenario, struct file_cache *files, uint64_t *digest,
                      struct error *error)
 {
@@ -77,9 +81,9 @@ bool scenario_digest(const struct scenario *scenario, struct file_cache *files, 
     const struct doc *workload;
     bool ok = workload_by_contents(scenario, files, &arena, &workload, error);
 
-    // A replication is the same run however many others there are.
     const struct doc *root = scenario_keys_save(scenario, &arena);
-    root = doc_with(&arena, root, "replications", NULL);
+    for (size_t index = 0; index < LENGTH(KEYS_THAT_CHANGE_NO_RUN); index++)
+        root = doc_with(&arena, root, KEYS_THAT_CHANGE_NO_RUN[index], NULL);
     root = with_cluster_by_contents(scenario, root, &arena);
     root = doc_with(&arena, root, "workload", workload);
     *digest = doc_digest(root);
