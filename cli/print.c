@@ -91,12 +91,16 @@ void print_sheet(const struct sheet *sheet)
     bool follows_gap = false;
     for (size_t index = 0; index < sheet->parts.count; index++) {
         const struct sheet_part *part = &sheet->parts.items[index];
+        if (part->section == SECTION_APPENDIX || part->kind == PART_KEY_FIGURE)
+            continue;
+
         if (follows_gap && part->kind != PART_GAP)
             putchar('\n');
         follows_gap = part->kind == PART_GAP;
 
         switch (part->kind) {
         case PART_FACT:
+        case PART_CAUTION:
             terminal_paragraph(stdout, phrase_of("%-*s", LABEL_WIDTH, part->label).text,
                                part->text);
             break;
@@ -106,6 +110,7 @@ void print_sheet(const struct sheet *sheet)
         case PART_TABLE:
             print_table(part);
             break;
+        case PART_KEY_FIGURE:
         case PART_GAP:
             break;
         }

@@ -52,7 +52,7 @@ bool plot_arrivals(struct gallery *gallery, struct error *error)
     }
 
     struct phrase y_label = phrase_of("Jobs in %.40s", human_duration(span / BINS).text);
-    scale_set(plot, 'x', scale_of_seconds(span), "Time");
+    scale_set_time(plot, gallery->summary, span);
     scale_set(plot, 'y', scale_of_counts(max_count), y_label.text);
     return true;
 }

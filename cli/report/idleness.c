@@ -158,7 +158,7 @@ static void add_plot(struct gallery *gallery, struct gpu_bands *bands, bool has_
         stack_band(plot, bands, no_demand, "Other causes", tops);
 
     struct scale gpus = {.unit = FIGURE_NUMBER, .high = bands->capacity, .is_whole = true};
-    scale_set(plot, 'x', scale_of_seconds(bands->span), "Time");
+    scale_set_time(plot, gallery->summary, bands->span);
     scale_set(plot, 'y', gpus, "GPUs");
     plot_set_number(plot, "top", bands->capacity);
 

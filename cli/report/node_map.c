@@ -301,7 +301,7 @@ static void add_plot(struct gallery *gallery, const struct node_map *map)
 
     name_rows(plot, map);
     plot_set_number(plot, "rows", (double)map->row_count);
-    scale_set(plot, 'x', scale_of_seconds(map->span), "Time");
+    scale_set_time(plot, gallery->summary, map->span);
 }
 
 // A result has each of these files only if its cluster needs it.

@@ -67,7 +67,7 @@ bool plot_outages(struct gallery *gallery, double span, struct error *error)
         max_down = fmax(max_down, bins.peaks[bin]);
     }
 
-    scale_set(plot, 'x', scale_of_seconds(span), "Time");
+    scale_set_time(plot, gallery->summary, span);
     scale_set(plot, 'y', scale_of_counts(max_down + 1), "Nodes");
     plot->caption = arena_format(&gallery->arena, "The most at once in each %s.",
                                  human_duration(span / BINS).text);

@@ -214,13 +214,16 @@ static void make_space_for_legend(struct plot *plot)
 {
     // gnuplot gives every entry the width of the longest.
     size_t columns = LEGEND_WIDTH / (plot->max_legend_length + LEGEND_SAMPLE_WIDTH);
+    if (plot->is_half)
+        columns /= 2;
     if (columns == 0)
         columns = 1;
     size_t rows = (plot->legend_entries + columns - 1) / columns;
-    if (rows <= 1)
+    if (rows <= 1 && !plot->is_half)
         return;
 
-    fprintf(plot->settings, "set terminal svg size %d,%zu @look\n", PLOT_WIDTH,
+    int width = plot->is_half ? PLOT_WIDTH / 2 : PLOT_WIDTH;
+    fprintf(plot->settings, "set terminal svg size %d,%zu @look\n", width,
             PLOT_HEIGHT + LEGEND_ROW_HEIGHT * rows);
     fprintf(plot->settings, "set tmargin %zu\n", TITLE_ROWS + rows);
 }

@@ -21,6 +21,8 @@ struct plot {
     const char *kind; // the script in scripts/plots/ that draws it
     const char *title;
     const char *caption; // shown below it on the page
+    bool is_folded;      // it goes with the details, below the page
+    bool is_half;        // it is half as wide as the page, and stands beside another such plot
 
     // Callers print to these streams. Each fills the text below it, until plot_finish() closes it.
     FILE *data;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "cli/summary/words.h"
+
 // A value that is this close to a multiple of the step counts as one, despite rounding errors.
 #define STEP_TOLERANCE 1e-9
 
@@ -75,7 +77,11 @@ static struct phrase tick_label(enum figure_unit unit, double value)
 static void add_tick(struct plot *plot, char axis, struct scale scale, double value)
 {
     const char *suffix = scale.suffix ? scale.suffix : "";
-    struct phrase label = phrase_of("%.40s%.40s", tick_label(scale.unit, value).text, suffix);
+    struct phrase number = tick_label(scale.unit, value);
+    if (scale.currency)
+        number = money_phrase(scale.currency, value);
+
+    struct phrase label = phrase_of("%.40s%.40s", number.text, suffix);
     plot_add_tick(plot, axis, label.text, value);
 }
 

@@ -12,9 +12,10 @@ struct scale {
     enum figure_unit unit;
     double low;
     double high;
-    bool is_whole;      // ticks fall on whole numbers only
-    bool rounds_up;     // the range is extended to the next tick
-    const char *suffix; // follows each tick's label; or NULL
+    bool is_whole;        // ticks fall on whole numbers only
+    bool rounds_up;       // the range is extended to the next tick
+    const char *suffix;   // follows each tick's label; or NULL
+    const char *currency; // of an axis of money; or NULL
 
     // If this is above 0, the axis is logarithmic above this value and nearly linear below it.
     // Unlike a purely logarithmic axis, it can then show 0.
@@ -28,6 +29,14 @@ static inline bool scale_is_logarithmic(struct scale scale)
 
 // `axis` is 'x' or 'y'.
 void scale_set(struct plot *plot, char axis, struct scale scale, const char *label);
+
+// Sets the x axis to the time of the result, from 0 to so many seconds. It has dates if the summary
+// has a `start`.
+void scale_set_time(struct plot *plot, const json_t *summary, double span);
+
+// Sets the x axis to the dates from `start`, as a summary writes it, to so many seconds later. The
+// data are in seconds from `start`. Returns false, and sets nothing, if `start` is not a date.
+bool scale_set_dates(struct plot *plot, const char *start, double span);
 
 // A linear scale from 0 to so many seconds.
 struct scale scale_of_seconds(double high);

@@ -116,7 +116,7 @@ static struct plot *add_plot_over_time(struct gallery *gallery, const struct tim
                                        const char *name, const char *title, const char *columns)
 {
     struct plot *plot = plot_add(gallery, name, "lines", title, columns);
-    scale_set(plot, 'x', scale_of_seconds(timeline->time), "Time");
+    scale_set_time(plot, gallery->summary, timeline->time);
 
     double warmup = figure_get(gallery->summary, "warmup");
     if (warmup > 0)

@@ -71,14 +71,14 @@ bool plot_users(struct gallery *gallery, struct error *error)
     if (!result_csv_read(gallery->folder, "users.csv", NAMES(COLUMNS), on_interval, &plots, error))
         return false;
 
-    struct scale time = scale_of_seconds(fmax(plots.end_time, 1));
-    scale_set(plots.held, 'x', time, "Time");
+    double span = fmax(plots.end_time, 1);
+    scale_set_time(plots.held, gallery->summary, span);
     scale_set(plots.held, 'y', scale_of_shares(), counts_gpus ? "Of all GPUs" : "Of all CPUs");
     plots.held->caption = "Each point is the mean over a sixtieth of the run. "
                           "The six heaviest users have lines of their own.";
 
-    scale_set(plots.waits, 'x', time, "Submitted at");
-    scale_set(plots.waits, 'y', scale_of_waits(plots.max_wait), "Mean wait");
+    scale_set_time(plots.waits, gallery->summary, span);
+    scale_set(plots.waits, 'y', scale_of_waits(plots.max_wait), "Mean wait, by time of submit");
     plot_set_number(plots.waits, "dotted", 1);
     plots.waits->caption = "A wait lasts until the job's first start.";
     if (gallery_has_replications(gallery))

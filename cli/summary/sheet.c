@@ -2,26 +2,67 @@
 
 #include "base/util/memory.h"
 
+static void add_part(struct sheet *sheet, struct sheet_part part)
+{
+    part.section = sheet->section;
+    array_push(&sheet->parts, part);
+}
+
+void sheet_explain(struct sheet *sheet, const char *sentence)
+{
+    if (!*sentence)
+        return;
+
+    if (sheet->explanation)
+        sheet->explanation = sheet_format(sheet, "%s %s", sheet->explanation, sentence);
+    else
+        sheet->explanation = sentence;
+}
+
+const char *sheet_whole_answer(struct sheet *sheet)
+{
+    if (!sheet->explanation)
+        return sheet->answer;
+    return sheet_format(sheet, "%s %s", sheet->answer, sheet->explanation);
+}
+
+enum sheet_section sheet_section(struct sheet *sheet, enum sheet_section section)
+{
+    enum sheet_section before = sheet->section;
+    sheet->section = section;
+    return before;
+}
+
+void sheet_caution(struct sheet *sheet, const char *text)
+{
+    add_part(sheet, (struct sheet_part){.kind = PART_CAUTION, .label = "Caution", .text = text});
+}
+
+void sheet_key_figure(struct sheet *sheet, const char *label, const char *value, const char *remark)
+{
+    add_part(sheet, (struct sheet_part){
+                        .kind = PART_KEY_FIGURE, .label = label, .text = value, .remark = remark});
+}
+
 void sheet_fact(struct sheet *sheet, const char *label, const char *text)
 {
-    array_push(&sheet->parts, (struct sheet_part){.kind = PART_FACT, .label = label, .text = text});
+    add_part(sheet, (struct sheet_part){.kind = PART_FACT, .label = label, .text = text});
 }
 
 void sheet_note(struct sheet *sheet, const char *text)
 {
-    array_push(&sheet->parts, (struct sheet_part){.kind = PART_NOTE, .text = text});
+    add_part(sheet, (struct sheet_part){.kind = PART_NOTE, .text = text});
 }
 
 void sheet_gap(struct sheet *sheet)
 {
-    array_push(&sheet->parts, (struct sheet_part){.kind = PART_GAP});
+    add_part(sheet, (struct sheet_part){.kind = PART_GAP});
 }
 
 void sheet_table(struct sheet *sheet, size_t text_columns)
 {
     sheet_gap(sheet);
-    array_push(&sheet->parts,
-               (struct sheet_part){.kind = PART_TABLE, .text_columns = text_columns});
+    add_part(sheet, (struct sheet_part){.kind = PART_TABLE, .text_columns = text_columns});
     sheet_row(sheet, true);
 }
 

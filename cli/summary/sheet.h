@@ -8,11 +8,25 @@
 #include "base/util/array.h"
 
 enum part_kind {
-    PART_FACT,  // a label and a text
-    PART_NOTE,  // a text that explains the table before it
-    PART_TABLE, // cells
-    PART_GAP,   // space between two other parts
+    PART_FACT,       // a label and a text
+    PART_CAUTION,    // a reason to doubt the answer; the page gathers these with the warnings
+    PART_KEY_FIGURE, // a number that the page sets large; the terminal leaves it out
+    PART_NOTE,       // a text that explains the table before it
+    PART_TABLE,      // cells
+    PART_GAP,        // space between two other parts
 };
+
+// Where the page puts a part. The terminal prints the parts in the order in which they were added.
+enum sheet_section {
+    SECTION_BODY,        // facts go above the plots, and tables below them
+    SECTION_ANSWER,      // directly under the answer: the main table, and how far to trust it
+    SECTION_ASSUMPTIONS, // in small print, at the foot of the page
+    SECTION_DETAILS,     // folded away below the page, and not printed on paper
+    SECTION_APPENDIX,    // as the details, but too long for the terminal, which leaves it out
+};
+
+// Whether the answer is good news. The page marks its headline with it.
+enum sheet_outcome { OUTCOME_NONE, OUTCOME_GOOD, OUTCOME_BAD };
 
 struct sheet_table_cell {
     const char *text;
@@ -22,18 +36,33 @@ struct sheet_table_cell {
 
 struct sheet_part {
     enum part_kind kind;
+    enum sheet_section section;
     const char *label;
     const char *text;
+    const char *remark;  // under a key figure
     size_t text_columns; // so many columns of a table are set to the left, and the rest right
     ARRAY(struct sheet_table_cell) cells; // row after row; the first row has the titles
 };
 
+// So many characters fit two lines of a printed page.
+enum { MAX_HEADLINE_LENGTH = 130 };
+
 // A zeroed sheet is empty.
 struct sheet {
-    const char *answer;       // the whole summary in a sentence or two
+    const char *title;    // the scenario's own; or NULL
+    const char *currency; // such as EUR; empty or NULL if it is not known
+
+    // The headline: one sentence with no YAML, in at most MAX_HEADLINE_LENGTH characters unless
+    // users' names are long. Whatever else the answer needs goes in the explanation.
+    const char *answer;
+    const char *explanation;  // whole sentences; or NULL
     const char *answer_label; // if it is set, the terminal prints the answer last, under this label
+    enum sheet_outcome outcome;
+    const char *outcome_word; // such as "Passed"; or NULL for no mark
+
     ARRAY(struct sheet_part) parts;
-    size_t next_column; // of the table that is being filled in
+    enum sheet_section section; // of the parts that are added next
+    size_t next_column;         // of the table that is being filled in
     bool row_is_strong;
     struct arena arena;
 };
@@ -41,7 +70,19 @@ struct sheet {
 // Formats a text that lives as long as the sheet.
 #define sheet_format(sheet, ...) arena_format(&(sheet)->arena, __VA_ARGS__)
 
-// These two borrow their texts for as long as the sheet lives.
+// Adds a sentence to the explanation, unless it is empty.
+void sheet_explain(struct sheet *sheet, const char *sentence);
+
+// The answer and its explanation, as one text.
+const char *sheet_whole_answer(struct sheet *sheet);
+
+// The parts that are added from now on belong to this section. Returns the section before.
+enum sheet_section sheet_section(struct sheet *sheet, enum sheet_section section);
+
+// These borrow their texts for as long as the sheet lives. A key figure's remark may be empty.
+void sheet_caution(struct sheet *sheet, const char *text);
+void sheet_key_figure(struct sheet *sheet, const char *label, const char *value,
+                      const char *remark);
 void sheet_fact(struct sheet *sheet, const char *label, const char *text);
 void sheet_note(struct sheet *sheet, const char *text);
 

@@ -84,8 +84,14 @@ bool sheet_fill(struct sheet *sheet, const json_t *summary, const char *name)
         return false;
 
     sheet->answer_label = COMMAND_SHEETS[row].answer_label;
+    if (*json_text(summary, "title"))
+        sheet->title = json_text(summary, "title");
+    sheet->currency = json_text(summary, "currency");
+
+    sheet_section(sheet, SECTION_ASSUMPTIONS);
     add_scenario_fact(sheet, summary, name);
     add_calendar_fact(sheet, summary);
+    sheet_section(sheet, SECTION_BODY);
     COMMAND_SHEETS[row].add(sheet, summary);
     return true;
 }

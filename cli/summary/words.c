@@ -5,6 +5,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/util/memory.h"
+#include "base/util/utf8.h"
+
+enum { MAX_CURRENCY_BYTES = 24 };
+
 const char *wording_find(struct names wordings, const char *name)
 {
     uint32_t row = names_find(wordings, name);
@@ -33,10 +38,62 @@ bool text_is(const json_t *summary, const char *name, const char *text)
     return strcmp(json_text(summary, name), text) == 0;
 }
 
+// Small amounts, such as a price for an hour, keep their cents.
+static struct phrase amount_phrase(double amount)
+{
+    if (amount >= 100 || amount == round(amount))
+        return human_number(round(amount));
+    if (amount < 0.1)
+        return human_number(amount);
+    return phrase_of("%.2f", amount);
+}
+
+struct phrase money_phrase(const char *currency, double amount)
+{
+    static const struct wording SIGNS[] = {
+        {"EUR", .words = "€"}, {"USD", .words = "$"}, {"GBP", .words = "£"},
+        {"€", .words = "€"},   {"$", .words = "$"},   {"£", .words = "£"},
+    };
+    if (isnan(amount))
+        return phrase_of("-");
+
+    const char *minus = amount < 0 ? "-" : "";
+    struct phrase number = amount_phrase(fabs(amount));
+    if (!currency || !*currency)
+        return phrase_of("%s%.40s", minus, number.text);
+
+    const char *sign = wording_find(NAMES(SIGNS), currency);
+    if (sign)
+        return phrase_of("%s%s%.40s", minus, sign, number.text);
+    return phrase_of("%.*s %s%.40s", (int)utf8_cut(currency, MAX_CURRENCY_BYTES), currency, minus,
+                     number.text);
+}
+
+const char *money_text(struct sheet *sheet, double amount)
+{
+    return sheet_format(sheet, "%s", money_phrase(sheet->currency, amount).text);
+}
+
+bool figure_is_money(const char *name)
+{
+    const char *last_dot = strrchr(name, '.');
+    const char *last_part = last_dot ? last_dot + 1 : name;
+    return strcmp(last_part, "cost") == 0 || strcmp(last_part, "price_per_hour") == 0 ||
+           strcmp(last_part, "purchase") == 0;
+}
+
+struct phrase figure_value_phrase(const char *currency, const char *figure, double value)
+{
+    if (figure_is_money(figure))
+        return money_phrase(currency, value);
+    return human_figure(figure_unit_of(figure), value);
+}
+
 const char *figure_text(struct sheet *sheet, const json_t *summary, const char *name)
 {
-    enum figure_unit unit = figure_declared(name)->unit;
-    return sheet_format(sheet, "%s", human_figure(unit, summary_figure(summary, name)).text);
+    INVARIANT(figure_declared(name));
+    double value = summary_figure(summary, name);
+    return sheet_format(sheet, "%s", figure_value_phrase(sheet->currency, name, value).text);
 }
 
 const char *count_text(struct sheet *sheet, const json_t *summary, const char *name,

@@ -26,6 +26,19 @@ bool flag_is_set(const json_t *summary, const char *name);
 // Whether the summary has this text under this dotted name.
 bool text_is(const json_t *summary, const char *name, const char *text);
 
+// "€400,000", or "CHF 12.50" for a currency with no sign of its own; "-" for NAN. The currency may
+// be empty or NULL.
+struct phrase money_phrase(const char *currency, double amount);
+
+// An amount in the sheet's currency.
+const char *money_text(struct sheet *sheet, double amount);
+
+// Whether a figure is an amount of money.
+bool figure_is_money(const char *name);
+
+// A value of any figure in that figure's unit, which for money is the currency.
+struct phrase figure_value_phrase(const char *currency, const char *figure, double value);
+
 // A declared figure in its unit, such as "1h05m"; "-" if it is absent or was not measured.
 const char *figure_text(struct sheet *sheet, const json_t *summary, const char *name);
 
