@@ -1,0 +1,50 @@
+// Predicts when the waiting jobs of a snapshot are likely to start, from the site's history.
+//
+// The queue is played forward several times, with run times and later arrivals drawn from the
+// history. The same is done from past moments of the history, where the real starts are known. The
+// errors made there, for jobs like this one, correct the simulated start and set its range.
+//
+// The work is bounded by counts, never by the clock, and uses one thread. So the same inputs always
+// give the same answer. docs/start-times.md has the method and its measured error.
+#pragma once
+
+#include "sim/engine/engine.h"
+
+enum { PREDICTION_COVERAGE = 80 }; // the percentage of real starts that a range is meant to hold
+
+// It borrows what it points to.
+struct prediction_input {
+    // The run that starts from the snapshot, at its time 0, with each job running to its limit.
+    const struct sim_config *snapshot;
+
+    // The run that replays the history on the same nodes; NULL if there is no history.
+    const struct sim_config *history;
+    int64_t now; // the snapshot's moment on the history's clock; nothing later than this is used
+};
+
+// Times from the snapshot's moment. All three are NEVER for a job that has no likely start: one that
+// runs already, that cannot start, or that is further back than the simulations reached.
+struct likely_start {
+    int64_t early;
+    int64_t median;
+    int64_t late;
+};
+
+struct prediction {
+    struct likely_start *starts; // by job of the snapshot's workload; NULL if the history is too short
+
+    size_t history_jobs; // that ended before the snapshot
+    int64_t history_span;
+    size_t replications;
+    size_t past_moments; // at which the simulation was compared with the recorded starts
+    bool is_corrected;   // whether there were enough of those to correct the ranges
+    size_t unreached;    // waiting jobs without a likely start because the work was bounded
+
+    // Whole sentences for the user: what the ranges rest on and what was bounded, or why there are
+    // no ranges.
+    struct error basis;
+};
+
+// The caller frees the prediction.
+struct prediction prediction_make(const struct prediction_input *input);
+void prediction_free(struct prediction *prediction);
