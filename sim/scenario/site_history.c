@@ -54,6 +54,40 @@ bool site_history_resolve(const struct doc **root, struct file_cache *files, str
     return true;
 }
 
+// Makes a stream that replays the folder's history, with its dates in the scenario's zone.
+static bool read_history_stream(struct stream *stream, const struct scenario *scenario,
+                                struct file_cache *files, struct arena *arena, struct error *error)
+{
+    const char *path = scenario->cluster_config.folder->path;
+    const struct doc *trace = doc_text(arena, path, (struct origin){.source = path});
+    if (!resolve_trace(&trace, files, arena, error))
+        return false;
+
+    struct doc_item item = {
+        .key = "history", .origin = trace->origin, .value = doc_with(arena, NULL, "trace", trace)};
+    if (!stream_read(stream, &item, arena, error))
+        return false;
+    stream->notation.zone = scenario->mix.zone;
+    return true;
+}
+
+bool site_history_build(const struct scenario *scenario, struct file_cache *files,
+                        struct workload *workload, struct warnings *warnings, struct error *error)
+{
+    if (!site_folder_find(scenario->cluster_config.folder, EXPORT_HISTORY))
+        return true;
+
+    struct stream stream;
+    struct mix mix = {.streams = &stream, .count = 1, .start = NEVER, .zone = scenario->mix.zone};
+    struct mix_options draw = {.growth = 1, .submit_context = scenario_submit_context(scenario)};
+
+    struct arena arena = {0};
+    bool ok = read_history_stream(&stream, scenario, files, &arena, error) &&
+              mix_build(&mix, draw, files, workload, warnings, error);
+    arena_free(&arena);
+    return ok;
+}
+
 bool site_history_as_recorded(const struct calendar *calendar, struct mix *mix, struct error *error)
 {
     static const char *const CHANGING_KEYS[] = {"to", "compress", "delay", "override"};
