@@ -281,8 +281,6 @@ static char *simulate(struct study *study, const struct scenario *scenario,
     }
 
     struct arena arena = {0};
-    if (wanted->growth != 1 && mix_is_given(&scenario->mix))
-        restrictions_follow_growth(&run, wanted->growth, &arena);
     restrictions_lift(&run, wanted->lifted, &arena);
 
     run.config.progress = study->progress;
