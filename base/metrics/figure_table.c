@@ -46,6 +46,17 @@ const struct placeholder PLACEHOLDERS[] = {
 const size_t PLACEHOLDER_COUNT = LENGTH(PLACEHOLDERS);
 _Static_assert(LENGTH(PLACEHOLDERS) <= MAX_PLACEHOLDERS, "raise MAX_PLACEHOLDERS");
 
+// The rows of the delays that every group of jobs has.
+#define DELAY_OF(place, whom, is_short, delay, delay_unit, words)                                  \
+    {                                                                                              \
+        place "." delay ".<stat>", .unit = (delay_unit), .label = "<stat> " words " of " whom,     \
+                                   .has_short_title = (is_short)                                   \
+    }
+#define DELAYS_OF(place, whom, is_short)                                                           \
+    DELAY_OF(place, whom, is_short, "wait", FIGURE_SECONDS, "wait"),                               \
+        DELAY_OF(place, whom, is_short, "turnaround", FIGURE_SECONDS, "turnaround"),               \
+        DELAY_OF(place, whom, is_short, "bounded_slowdown", FIGURE_NUMBER, "slowdown")
+
 const struct figure FIGURE_TABLE[] = {
     // How every summary starts.
     {"format", .label = "version of the summary's layout"},
@@ -81,7 +92,9 @@ const struct figure FIGURE_TABLE[] = {
     {"makespan", .unit = FIGURE_SECONDS, .label = "time to finish"},
     {"utilization.<resource>", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "<resource> use"},
+    {"measured_time", .unit = FIGURE_SECONDS, .label = "time that use and cost cover"},
     {"cost", .label = "cost"},
+    {"cost_per_hour", .label = "mean cost of an hour"},
     {"gpu_hours.capacity", .label = "number of GPU-hours available"},
     {"gpu_hours.allocated", .label = "number of GPU-hours allocated"},
     {"gpu_hours.booked", .label = "number of GPU-hours booked"},
@@ -121,34 +134,48 @@ const struct figure FIGURE_TABLE[] = {
     {"audit.unjudged_instants",
      .label = "number of instants at which the audit could not tell whose turn it was"},
 
-    // The delays of a run: of all jobs, and of each stream, user and class of size.
+    // Each pool of a run.
+    {"pools.<pool>.utilization.<resource>", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
+     .label = "<resource> use of pool <pool>", .has_short_title = true},
+    {"pools.<pool>.gpu_hours.capacity", .label = "number of GPU-hours available in pool <pool>",
+     .has_short_title = true},
+    {"pools.<pool>.gpu_hours.allocated", .label = "number of GPU-hours allocated in pool <pool>",
+     .has_short_title = true},
+    {"pools.<pool>.cost", .label = "cost of pool <pool>", .has_short_title = true},
+    {"pools.<pool>.node_hours", .label = "number of node-hours of pool <pool>",
+     .has_short_title = true},
+    {"pools.<pool>.peak_nodes", .label = "peak number of nodes in pool <pool>",
+     .has_short_title = true},
+    {"pools.<pool>.launches", .label = "number of nodes launched in pool <pool>",
+     .has_short_title = true},
+    {"pools.<pool>.wait_caused", .unit = FIGURE_SECONDS,
+     .label = "mean wait for room in pool <pool>", .has_short_title = true},
+
+    // The delays of a run: of all jobs, and of each group of jobs.
     {"wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> wait"},
     {"eligible_wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> wait once eligible"},
     {"turnaround.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> turnaround"},
     {"bounded_slowdown.<stat>", .label = "<stat> slowdown"},
+    {"gpu_jobs.jobs", .label = "number of GPU jobs"},
+    DELAYS_OF("gpu_jobs", "GPU jobs", false),
+    {"cpu_jobs.jobs", .label = "number of CPU jobs"},
+    DELAYS_OF("cpu_jobs", "CPU jobs", false),
+    {"gpu_models.<name>.jobs", .label = "number of jobs for <name> GPUs", .has_short_title = true},
+    DELAYS_OF("gpu_models.<name>", "jobs for <name> GPUs", true),
+    {"partitions.<name>.jobs", .label = "number of jobs of partition <name>",
+     .has_short_title = true},
+    DELAYS_OF("partitions.<name>", "partition <name>", true),
+    {"accounts.<name>.jobs", .label = "number of jobs of account <name>", .has_short_title = true},
+    DELAYS_OF("accounts.<name>", "account <name>", true),
     {"streams.<stream>.jobs", .label = "number of jobs of <stream>", .has_short_title = true},
-    {"streams.<stream>.wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> wait of <stream>",
-     .has_short_title = true},
-    {"streams.<stream>.turnaround.<stat>", .unit = FIGURE_SECONDS,
-     .label = "<stat> turnaround of <stream>", .has_short_title = true},
-    {"streams.<stream>.bounded_slowdown.<stat>", .label = "<stat> slowdown of <stream>",
-     .has_short_title = true},
+    DELAYS_OF("streams.<stream>", "<stream>", true),
     {"users.<user>.jobs", .label = "number of jobs of <user>", .has_short_title = true},
-    {"users.<user>.wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> wait of <user>",
-     .has_short_title = true},
-    {"users.<user>.turnaround.<stat>", .unit = FIGURE_SECONDS,
-     .label = "<stat> turnaround of <user>", .has_short_title = true},
-    {"users.<user>.bounded_slowdown.<stat>", .label = "<stat> slowdown of <user>",
-     .has_short_title = true},
+    DELAYS_OF("users.<user>", "<user>", true),
     {"users.<user>.gpu_hours", .label = "number of GPU-hours of <user>", .has_short_title = true},
     {"users.<user>.share", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,
      .label = "share of all use that goes to <user>", .has_short_title = true},
     {"sizes.<size>.jobs", .label = "number of jobs of size <size>"},
-    {"sizes.<size>.wait.<stat>", .unit = FIGURE_SECONDS,
-     .label = "<stat> wait of jobs of size <size>"},
-    {"sizes.<size>.turnaround.<stat>", .unit = FIGURE_SECONDS,
-     .label = "<stat> turnaround of jobs of size <size>"},
-    {"sizes.<size>.bounded_slowdown.<stat>", .label = "<stat> slowdown of jobs of size <size>"},
+    DELAYS_OF("sizes.<size>", "jobs of size <size>", false),
     {"recorded.jobs", .label = "number of jobs with a recorded wait"},
     {"recorded.wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> recorded wait"},
     {"recorded.simulated_wait.<stat>", .unit = FIGURE_SECONDS,

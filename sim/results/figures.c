@@ -171,7 +171,9 @@ static void add_usage(json_t *figures, const struct replication *run)
     add_by_resource(figures, "utilization", utilization);
     add_gpu_hours(figures, usage, available_gpu_time);
     add_interruptions(figures, usage);
+    json_put_number(figures, "measured_time", in_seconds(measured_time));
     json_put_number(figures, "cost", capacity.price_per_hour * (double)measured_time / HOUR);
+    json_put_number(figures, "cost_per_hour", capacity.price_per_hour);
 }
 
 // Jobs are numbered in order of submit, so those of the warm-up come first.
@@ -235,6 +237,10 @@ json_t *summary_heading(const char *command, const struct scenario *scenario)
     json_put(summary, "version", json_string(HEADROOM_VERSION));
     json_put_number(summary, "format", RESULT_FORMAT);
     json_put(summary, "command", json_string(command));
+    if (scenario->title)
+        json_put(summary, "title", json_of_text(scenario->title));
+    if (scenario->currency)
+        json_put(summary, "currency", json_of_text(scenario->currency));
 
     json_put_number(summary, "seed", (double)scenario->seed);
     json_put_number(summary, "replications", scenario->replications);
