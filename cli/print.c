@@ -85,13 +85,19 @@ static void print_table(const struct sheet_part *table)
     free(widths);
 }
 
+static bool is_only_for_page(const struct sheet_part *part)
+{
+    return part->section == SECTION_EXCERPT || part->section == SECTION_APPENDIX ||
+           part->kind == PART_KEY_FIGURE;
+}
+
 void print_sheet(const struct sheet *sheet)
 {
     // Several gaps in a row give one blank line, and a gap at the end gives none.
     bool follows_gap = false;
     for (size_t index = 0; index < sheet->parts.count; index++) {
         const struct sheet_part *part = &sheet->parts.items[index];
-        if (part->section == SECTION_APPENDIX || part->kind == PART_KEY_FIGURE)
+        if (is_only_for_page(part))
             continue;
 
         if (follows_gap && part->kind != PART_GAP)

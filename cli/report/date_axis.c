@@ -8,6 +8,7 @@
 
 #include "base/util/date.h"
 #include "base/util/units.h"
+#include "cli/summary/words.h"
 
 enum {
     MAX_DATE_STEPS = 9,
@@ -91,12 +92,6 @@ static void add_date_ticks(struct plot *plot, time_t start, time_t end)
            (time_t)MONTH_STEPS[index] * MEAN_MONTH_LENGTH < min_step)
         index++;
     add_month_ticks(plot, start, end, MONTH_STEPS[index]);
-}
-
-static struct phrase day_phrase(time_t time)
-{
-    struct tm date = fields_of(time);
-    return phrase_of("%d %.8s %d", date.tm_mday, month_phrase(date).text, date.tm_year + 1900);
 }
 
 // "1 Mar 2026 to 31 Mar 2026", which gives the year to ticks that have none.

@@ -1,191 +1,292 @@
+// The layout of a report. From the top it has the title and the date, the answer, the key figures,
+// the main table, the warnings, the plots and the assumptions. The details are folded below, and
+// are not printed unless the reader has opened them.
 #include "cli/report/page.h"
 
 #include <string.h>
 
 #include "base/util/embedded.h"
+#include "cli/report/html.h"
 
-// These keep the page small, whatever the size of the result.
-enum { MAX_TABLE_ROWS = 500, MAX_TEXT_BYTES = 50000, MAX_WARNINGS = 20 };
+enum {
+    MAX_WARNINGS = 50,
+
+    // Further warnings are folded. The first is always shown.
+    MAX_OPEN_WARNING_BYTES = 900,
+};
 
 extern const struct embedded PAGE_STYLE[];
 
-// Writes `length` bytes of text as HTML. The terminal's "+/-" becomes the proper sign.
-static void put_escaped(FILE *file, const char *text, size_t length)
-{
-    static const char PLUS_MINUS[] = "+/-";
-    const size_t sign_length = strlen(PLUS_MINUS);
+// Sets of sections and of kinds of parts are masks of bits.
+#define BIT(value) (1U << (value))
+#define ANSWER_SECTIONS (BIT(SECTION_ANSWER) | BIT(SECTION_EXCERPT))
+#define FOLDED_SECTIONS (BIT(SECTION_DETAILS) | BIT(SECTION_APPENDIX))
+#define TABLES_AND_NOTES (BIT(PART_TABLE) | BIT(PART_NOTE))
+#define FACTS_AND_TABLES (BIT(PART_FACT) | TABLES_AND_NOTES)
 
-    size_t shown = shown_length(text, length, MAX_TEXT_BYTES);
-    size_t index = 0;
-    while (index < shown) {
-        if (index + sign_length <= length && memcmp(&text[index], PLUS_MINUS, sign_length) == 0) {
-            fputs("&plusmn;", file);
-            index += sign_length;
+static bool is_among(const struct sheet_part *part, unsigned sections, unsigned kinds)
+{
+    return (sections & BIT(part->section)) && (kinds & BIT(part->kind));
+}
+
+static bool has_parts(const struct sheet *sheet, unsigned sections, unsigned kinds)
+{
+    for (size_t index = 0; index < sheet->parts.count; index++)
+        if (is_among(&sheet->parts.items[index], sections, kinds))
+            return true;
+    return false;
+}
+
+static void put_part(FILE *file, const struct sheet_part *part)
+{
+    if (part->kind == PART_TABLE) {
+        html_table(file, part);
+    } else if (part->kind == PART_NOTE) {
+        html_sentences(file, "<p class=\"note\">", part->text, "</p>\n");
+    } else {
+        html_text(file, "<div><dt>", part->label, "</dt>");
+        html_sentences(file, "<dd>", part->text, "</dd></div>\n");
+    }
+}
+
+// Facts that follow one another make one list.
+static void put_parts(FILE *file, const struct sheet *sheet, unsigned sections, unsigned kinds)
+{
+    bool is_in_list = false;
+    for (size_t index = 0; index < sheet->parts.count; index++) {
+        const struct sheet_part *part = &sheet->parts.items[index];
+        if (!is_among(part, sections, kinds))
             continue;
-        }
 
-        if (strchr("<>&\"'", text[index]))
-            fprintf(file, "&#%d;", text[index]);
-        else
-            fputc(text[index], file);
-        index++;
+        bool is_fact = part->kind == PART_FACT;
+        if (is_fact != is_in_list)
+            fputs(is_fact ? "<dl>\n" : "</dl>\n", file);
+        is_in_list = is_fact;
+        put_part(file, part);
     }
 
-    if (index < length)
-        fputs("...", file);
+    if (is_in_list)
+        fputs("</dl>\n", file);
 }
 
-// Writes the text, escaped, between two pieces of markup.
-static void put_between(FILE *file, const char *before, const char *text, const char *after)
+static const char *title_of(const struct sheet *sheet)
 {
-    fputs(before, file);
-    put_escaped(file, text, strlen(text));
-    fputs(after, file);
+    return sheet->title ? sheet->title : sheet->subject;
 }
 
-static void put_cell(FILE *file, const struct sheet_part *table,
-                     const struct sheet_table_cell *cell, bool is_title)
+static void put_header(FILE *file, const struct page *page)
 {
-    if (cell->column == 0) {
-        bool is_highlighted = cell->is_strong && !is_title;
-        fputs(is_highlighted ? "\n<tr class=\"strong\">" : "\n<tr>", file);
-    }
-
-    const char *tag = is_title ? "th" : "td";
-    const char *attributes = cell->column < table->text_columns ? " class=\"text\"" : "";
-    fprintf(file, "<%s%s>", tag, attributes);
-    put_escaped(file, cell->text, strlen(cell->text));
-    fprintf(file, "</%s>", tag);
+    const struct sheet *sheet = page->sheet;
+    html_text(file, "<header><p class=\"title\">", title_of(sheet), "</p>");
+    fputs("<p class=\"date\">", file);
+    if (sheet->title)
+        html_text(file, "", sheet->subject, " &middot; ");
+    html_text(file, "", sheet->date ? sheet->date : page->date, "</p></header>\n");
 }
 
-static void put_table(FILE *file, const struct sheet_part *table)
+static void put_answer(FILE *file, const struct sheet *sheet)
 {
-    fputs("<div class=\"table\"><table>", file);
-    size_t row = 0; // counts from 1, which is the row of titles
-    for (size_t index = 0; index < table->cells.count; index++) {
-        const struct sheet_table_cell *cell = &table->cells.items[index];
-        if (cell->column == 0)
-            row++;
-        if (row > MAX_TABLE_ROWS)
-            break;
-        put_cell(file, table, cell, row == 1);
-    }
-    fputs("\n</table></div>\n", file);
+    static const char *const OUTCOME_MARKUP[] = {
+        [OUTCOME_NONE] = "<p class=\"outcome\">",
+        [OUTCOME_GOOD] = "<p class=\"outcome good\">&#10003; ",
+        [OUTCOME_BAD] = "<p class=\"outcome bad\">&#10007; ",
+    };
 
-    if (row > MAX_TABLE_ROWS)
-        fputs("<p class=\"note\">The table is cut short here; summary.json has all of it.</p>\n",
-              file);
+    // The style sheet sets a longer headline in smaller type, so that it fits two lines.
+    fprintf(file, "<div class=\"answer\" style=\"--length: %zu\">\n", strlen(sheet->answer));
+    if (sheet->outcome_word)
+        html_text(file, OUTCOME_MARKUP[sheet->outcome], sheet->outcome_word, "</p>\n");
+    html_text(file, "<h1>", sheet->answer, "</h1>\n");
+    if (sheet->explanation)
+        html_sentences(file, "<p class=\"explanation\">", sheet->explanation, "</p>\n");
+    fputs("</div>\n", file);
 }
 
-static void put_tables_and_notes(FILE *file, const struct sheet *sheet)
+static void put_key_figures(FILE *file, const struct sheet *sheet)
 {
+    if (!has_parts(sheet, ~0U, BIT(PART_KEY_FIGURE)))
+        return;
+
+    fputs("<div class=\"key-figures\">\n", file);
     for (size_t index = 0; index < sheet->parts.count; index++) {
         const struct sheet_part *part = &sheet->parts.items[index];
-        if (part->kind == PART_TABLE)
-            put_table(file, part);
-        else if (part->kind == PART_NOTE)
-            put_between(file, "<p class=\"note\">", part->text, "</p>\n");
+        if (part->kind != PART_KEY_FIGURE)
+            continue;
+
+        html_text(file, "<div><span>", part->label, "</span>");
+        html_text(file, "<b>", part->text, "</b>");
+        html_text(file, "<span>", part->remark, "</span></div>\n");
     }
+    fputs("</div>\n", file);
 }
 
-static void put_facts(FILE *file, const struct sheet *sheet)
+struct warning_list {
+    ARRAY(const char *) texts;
+};
+
+static bool lacks_pictures(const struct gallery *gallery)
 {
-    fputs("<dl>\n", file);
-    for (size_t index = 0; index < sheet->parts.count; index++) {
-        const struct sheet_part *part = &sheet->parts.items[index];
-        if (part->kind == PART_FACT) {
-            put_between(file, "<dt>", part->label, "</dt>");
-            put_between(file, "<dd>", part->text, "</dd>\n");
-        }
+    for (size_t index = 0; index < gallery->plots.count; index++)
+        if (!gallery->plots.items[index]->svg)
+            return true;
+    return false;
+}
+
+// The sheet's cautions come first, because they are about the answer itself.
+static struct warning_list gather_warnings(const struct page *page)
+{
+    struct warning_list list = {0};
+    for (size_t index = 0; index < page->sheet->parts.count; index++) {
+        const struct sheet_part *part = &page->sheet->parts.items[index];
+        if (part->kind == PART_CAUTION)
+            array_push(&list.texts, part->text);
     }
-    fputs("</dl>\n", file);
-}
 
-static void put_warnings(FILE *file, const char *lines)
-{
-    for (int count = 0; *lines && count < MAX_WARNINGS; count++) {
-        size_t length = strcspn(lines, "\n");
-        fputs("<p class=\"warning\"><b>Warning:</b> ", file);
-        put_escaped(file, lines, length);
-        fputs("</p>\n", file);
+    if (lacks_pictures(page->gallery))
+        array_push(&list.texts, "Plots are missing. Install gnuplot, and run `headroom report` on "
+                                "this folder.");
 
-        lines += length;
-        if (*lines == '\n')
-            lines++;
+    const char *line = page->warnings;
+    while (*line) {
+        size_t length = strcspn(line, "\n");
+        array_push(&list.texts, arena_copy(&page->gallery->arena, line, length));
+        line += length + strspn(line + length, "\n");
     }
+    return list;
 }
 
-// Percent-encodes only what a data URL in an attribute cannot hold, which keeps the page small.
-static void put_url_encoded(FILE *file, const char *text)
+static size_t count_open_warnings(const struct warning_list *list)
 {
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-        if (*byte == '\t' || *byte == '\n')
-            fputc(' ', file);
-        else if (*byte < ' ' || strchr("\"#%&<>", *byte))
-            fprintf(file, "%%%02X", *byte);
-        else
-            fputc(*byte, file);
+    size_t bytes = 0;
+    for (size_t index = 0; index < list->texts.count; index++) {
+        bytes += strlen(list->texts.items[index]);
+        if (index > 0 && bytes > MAX_OPEN_WARNING_BYTES)
+            return index;
     }
+    return list->texts.count;
 }
 
-// A plot goes in as an image, not as inline SVG. That way its ids cannot clash with another plot's,
-// and nothing in it can affect the page.
-static void put_plot(FILE *file, const struct plot *plot)
+static void put_warning_items(FILE *file, const struct warning_list *list, size_t from, size_t to)
 {
-    put_between(file, "<figure><img alt=\"", plot->title, "\"");
-    fputs(" src=\"data:image/svg+xml;charset=utf-8,", file);
-    put_url_encoded(file, plot->svg);
-    fputs("\">\n", file);
-    put_between(file, "<figcaption>", plot->caption, "</figcaption></figure>\n");
+    fputs("<ul>\n", file);
+    for (size_t index = from; index < to && index < MAX_WARNINGS; index++)
+        html_sentences(file, "<li>", list->texts.items[index], "</li>\n");
+    if (to > MAX_WARNINGS)
+        fputs("<li>warnings.txt has the rest.</li>\n", file);
+    fputs("</ul>\n", file);
 }
 
-static void put_plots(FILE *file, const struct gallery *gallery)
+static void put_warnings(FILE *file, const struct page *page)
+{
+    struct warning_list list = gather_warnings(page);
+    size_t count = list.texts.count;
+    if (count == 0)
+        return;
+
+    size_t open_count = count_open_warnings(&list);
+    fprintf(file, "<section class=\"warnings\"><h2>%s</h2>\n", count == 1 ? "Warning" : "Warnings");
+    put_warning_items(file, &list, 0, open_count);
+    if (open_count < count) {
+        fprintf(file, "<details><summary>%zu more, in report.html</summary>\n", count - open_count);
+        put_warning_items(file, &list, open_count, count);
+        fputs("</details>\n", file);
+    }
+    fputs("</section>\n", file);
+    array_free(&list.texts);
+}
+
+static bool has_plots(const struct gallery *gallery, bool is_folded)
 {
     for (size_t index = 0; index < gallery->plots.count; index++) {
         const struct plot *plot = gallery->plots.items[index];
-        if (!plot->svg) {
-            fputs("<p class=\"warning\">Plots are missing. Install gnuplot, and run "
-                  "<code>headroom report</code> on this folder.</p>\n",
-                  file);
-            return;
-        }
-        put_plot(file, plot);
+        if (plot->svg && plot->is_folded == is_folded)
+            return true;
+    }
+    return false;
+}
+
+static void put_plots(FILE *file, const struct gallery *gallery, bool is_folded)
+{
+    if (!has_plots(gallery, is_folded))
+        return;
+
+    fputs("<div class=\"plots\">\n", file);
+    for (size_t index = 0; index < gallery->plots.count; index++) {
+        const struct plot *plot = gallery->plots.items[index];
+        if (plot->svg && plot->is_folded == is_folded)
+            html_plot(file, plot);
+    }
+    fputs("</div>\n", file);
+}
+
+static void put_assumptions(FILE *file, const struct sheet *sheet)
+{
+    if (!has_parts(sheet, BIT(SECTION_ASSUMPTIONS), FACTS_AND_TABLES))
+        return;
+
+    fputs("<section class=\"assumptions\"><h2>Assumptions</h2>\n", file);
+    put_parts(file, sheet, BIT(SECTION_ASSUMPTIONS), FACTS_AND_TABLES);
+    fputs("</section>\n", file);
+}
+
+static void put_article(FILE *file, const struct page *page)
+{
+    const struct sheet *sheet = page->sheet;
+    fputs(sheet->is_one_page ? "<article class=\"one-page\">\n" : "<article>\n", file);
+    put_header(file, page);
+    put_answer(file, sheet);
+    put_key_figures(file, sheet);
+    put_parts(file, sheet, ANSWER_SECTIONS, FACTS_AND_TABLES);
+
+    // In a report of several pages, warnings after the plots would go unseen.
+    if (!sheet->is_one_page)
+        put_warnings(file, page);
+    put_parts(file, sheet, BIT(SECTION_BODY), BIT(PART_FACT));
+    put_plots(file, page->gallery, false);
+    put_parts(file, sheet, BIT(SECTION_BODY), TABLES_AND_NOTES);
+    if (sheet->is_one_page)
+        put_warnings(file, page);
+
+    put_assumptions(file, sheet);
+    html_text(file, "<footer>Made by Headroom ", json_text(page->gallery->summary, "version"),
+              ".</footer>\n");
+    fputs("</article>\n", file);
+}
+
+static void put_details(FILE *file, const struct page *page)
+{
+    if (has_parts(page->sheet, FOLDED_SECTIONS, FACTS_AND_TABLES)) {
+        fputs("<details><summary>Details</summary>\n", file);
+        put_parts(file, page->sheet, FOLDED_SECTIONS, FACTS_AND_TABLES);
+        fputs("</details>\n", file);
+    }
+
+    if (has_plots(page->gallery, true)) {
+        fputs("<details><summary>More plots</summary>\n", file);
+        put_plots(file, page->gallery, true);
+        fputs("</details>\n", file);
+    }
+
+    if (*page->scenario) {
+        bool is_study = json_object_get(page->gallery->summary, "vary") != NULL;
+        fprintf(file, "<details><summary>The scenario%s</summary>",
+                is_study ? ", before any key is varied" : "");
+        html_text(file, "<pre>", page->scenario, "</pre></details>\n");
     }
 }
 
-static void put_scenario(FILE *file, const json_t *summary, const char *scenario)
+void page_write(const struct page *page, FILE *file)
 {
-    if (scenario[0] == '\0')
-        return;
-
-    bool is_study = json_object_get(summary, "vary") != NULL;
-    fprintf(file, "<details><summary>The scenario%s</summary>",
-            is_study ? ", before any key is varied" : "");
-    put_between(file, "<pre>", scenario, "</pre></details>\n");
-}
-
-void page_write(const struct sheet *sheet, const struct gallery *gallery, const char *warnings,
-                const char *scenario, FILE *file)
-{
-    const char *command = json_text(gallery->summary, "command");
-    const char *version = json_text(gallery->summary, "version");
-
     fputs("<!DOCTYPE html>\n"
           "<html lang=\"en\">\n"
           "<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
           file);
-    put_between(file, "<title>Headroom ", command, "</title>\n");
+    html_text(file, "<title>", title_of(page->sheet), "</title>\n");
     fprintf(file, "<style>\n%s</style>\n", PAGE_STYLE[0].text);
 
     fputs("<main>\n", file);
-    put_between(file, "<p class=\"kicker\">Headroom ", command, "</p>\n");
-    put_between(file, "<h1>", sheet->answer, "</h1>\n");
-    put_warnings(file, warnings);
-    put_facts(file, sheet);
-    put_plots(file, gallery);
-    put_tables_and_notes(file, sheet);
-    put_scenario(file, gallery->summary, scenario);
-    put_between(file, "<footer>Made by Headroom ", version, ".</footer>\n");
+    put_article(file, page);
+    put_details(file, page);
     fputs("</main>\n</html>\n", file);
 }

@@ -4,7 +4,13 @@
 #include "cli/report/plot.h"
 #include "cli/summary/sheet.h"
 
-// `warnings` has one warning to a line, and `scenario` is YAML. Either may be empty. The caller
-// checks the file for errors.
-void page_write(const struct sheet *sheet, const struct gallery *gallery, const char *warnings,
-                const char *scenario, FILE *file);
+struct page {
+    const struct sheet *sheet;
+    struct gallery *gallery;
+    const char *warnings; // one to a line; may be empty
+    const char *scenario; // YAML; may be empty
+    const char *date;     // on which the report is drawn
+};
+
+// The caller checks the file for errors.
+void page_write(const struct page *page, FILE *file);

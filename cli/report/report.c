@@ -2,7 +2,9 @@
 // data are written, gnuplot draws each script, and the page is written with the pictures in it.
 #include "cli/report/report.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/io/child.h"
 #include "base/io/text.h"
@@ -13,6 +15,7 @@
 #include "cli/report/plots.h"
 #include "cli/report/timeline.h"
 #include "cli/summary/summary_sheet.h"
+#include "cli/summary/words.h"
 
 static bool plot_run(struct gallery *gallery, struct error *error)
 {
@@ -203,6 +206,16 @@ static const char *scenario_name(struct arena *arena, const char *scenario)
     return arena_copy(arena, name, strcspn(name, "\n"));
 }
 
+// In seconds since 1970. This is the one thing in a result that its inputs do not settle, so it can
+// be fixed in the way that reproducible builds do it.
+static time_t time_of_drawing(void)
+{
+    const char *fixed = getenv("SOURCE_DATE_EPOCH");
+    if (fixed && *fixed)
+        return strtoll(fixed, NULL, 10);
+    return time(NULL);
+}
+
 static bool add_page(struct gallery *gallery, struct folder *folder, struct error *error)
 {
     FILE *file = folder_add(folder, "report.html", error);
@@ -213,7 +226,14 @@ static bool add_page(struct gallery *gallery, struct folder *folder, struct erro
     const char *warnings = read_optional_file(gallery, "warnings.txt");
     struct sheet sheet = {0};
     sheet_fill(&sheet, gallery->summary, scenario_name(&gallery->arena, scenario));
-    page_write(&sheet, gallery, warnings, scenario, file);
+    struct page page = {
+        .sheet = &sheet,
+        .gallery = gallery,
+        .warnings = warnings,
+        .scenario = scenario,
+        .date = sheet_format(&sheet, "%s", day_phrase(time_of_drawing()).text),
+    };
+    page_write(&page, file);
     sheet_free(&sheet);
     return true;
 }

@@ -20,6 +20,7 @@ enum part_kind {
 enum sheet_section {
     SECTION_BODY,        // facts go above the plots, and tables below them
     SECTION_ANSWER,      // directly under the answer: the main table, and how far to trust it
+    SECTION_EXCERPT,     // as the answer, but left out by the terminal, which has the whole
     SECTION_ASSUMPTIONS, // in small print, at the foot of the page
     SECTION_DETAILS,     // folded away below the page, and not printed on paper
     SECTION_APPENDIX,    // as the details, but too long for the terminal, which leaves it out
@@ -49,7 +50,10 @@ enum { MAX_HEADLINE_LENGTH = 130 };
 
 // A zeroed sheet is empty.
 struct sheet {
-    const char *title;    // the scenario's own; or NULL
+    const char *title;   // the scenario's own; or NULL
+    const char *subject; // the kind of result, such as "Capacity plan"
+    const char *date; // when it was measured; NULL for a simulation, which is the same on any day
+    bool is_one_page; // it prints as one page of A4
     const char *currency; // such as EUR; empty or NULL if it is not known
 
     // The headline: one sentence with no YAML, in at most MAX_HEADLINE_LENGTH characters unless

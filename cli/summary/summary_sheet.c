@@ -9,15 +9,18 @@
 static const struct command_sheet {
     const char *command;
     void (*add)(struct sheet *sheet, const json_t *summary);
+    const char *subject;
     const char *answer_label;
+    bool is_one_page;
 } COMMAND_SHEETS[] = {
-    {"run", .add = sheet_add_run},
-    {"show", .add = sheet_add_show},
-    {"sweep", .add = sheet_add_sweep, .answer_label = "Answer"},
-    {"plan", .add = sheet_add_plan, .answer_label = "Answer"},
-    {"explain", .add = sheet_add_explain, .answer_label = "Answer"},
-    {"pack", .add = sheet_add_pack},
-    {"stress", .add = sheet_add_stress, .answer_label = "Verdict"},
+    {"run", .add = sheet_add_run, .subject = "Simulation"},
+    {"show", .add = sheet_add_show, .subject = "Scenario"},
+    {"sweep", .add = sheet_add_sweep, .subject = "Sweep", .answer_label = "Answer"},
+    {"plan", .add = sheet_add_plan, .subject = "Capacity plan", .is_one_page = true,
+     .answer_label = "Answer"},
+    {"explain", .add = sheet_add_explain, .subject = "Explanation", .answer_label = "Answer"},
+    {"pack", .add = sheet_add_pack, .subject = "Packing experiment"},
+    {"stress", .add = sheet_add_stress, .subject = "Stress test", .answer_label = "Verdict"},
 };
 
 static void add_scenario_fact(struct sheet *sheet, const json_t *summary, const char *name)
@@ -84,11 +87,13 @@ bool sheet_fill(struct sheet *sheet, const json_t *summary, const char *name)
         return false;
 
     sheet->answer_label = COMMAND_SHEETS[row].answer_label;
+    sheet->subject = COMMAND_SHEETS[row].subject;
+    sheet->is_one_page = COMMAND_SHEETS[row].is_one_page;
     if (*json_text(summary, "title"))
         sheet->title = json_text(summary, "title");
     sheet->currency = json_text(summary, "currency");
 
-    sheet_section(sheet, SECTION_ASSUMPTIONS);
+    sheet_section(sheet, sheet->is_one_page ? SECTION_ASSUMPTIONS : SECTION_BODY);
     add_scenario_fact(sheet, summary, name);
     add_calendar_fact(sheet, summary);
     sheet_section(sheet, SECTION_BODY);

@@ -74,6 +74,17 @@ const char *money_text(struct sheet *sheet, double amount)
     return sheet_format(sheet, "%s", money_phrase(sheet->currency, amount).text);
 }
 
+struct phrase day_phrase(time_t time)
+{
+    struct tm date;
+    if (!gmtime_r(&time, &date))
+        return phrase_of("-");
+
+    char month[8];
+    strftime(month, sizeof month, "%b", &date);
+    return phrase_of("%d %s %ld", date.tm_mday, month, date.tm_year + 1900L);
+}
+
 bool figure_is_money(const char *name)
 {
     const char *last_dot = strrchr(name, '.');

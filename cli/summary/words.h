@@ -2,6 +2,8 @@
 // returned lives in the arena or the sheet that is passed, or in the summary, or is a constant.
 #pragma once
 
+#include <time.h>
+
 #include "base/metrics/figure.h"
 #include "base/metrics/summary.h"
 #include "base/util/arena.h"
@@ -32,6 +34,9 @@ struct phrase money_phrase(const char *currency, double amount);
 
 // An amount in the sheet's currency.
 const char *money_text(struct sheet *sheet, double amount);
+
+// "1 Mar 2026", in UTC, for a time in seconds since 1970.
+struct phrase day_phrase(time_t time);
 
 // Whether a figure is an amount of money.
 bool figure_is_money(const char *name);
