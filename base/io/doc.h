@@ -23,6 +23,7 @@ struct doc {
     const char *text;             // of a DOC_TEXT
     const struct doc_item *items; // of a list or a map, in the order written
     size_t count;                 // of the items
+    const struct doc_item *null_item; // of a map: the first that was left out for being null
 };
 
 // Returns the value under `key`. Returns NULL if there is none, or if `map` is NULL or no map.

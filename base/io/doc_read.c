@@ -226,7 +226,7 @@ static bool merge(struct yaml_reader *reader, const struct doc *source)
 
 // Finishes the map whose items are on the stack from `first` on: refuses repeated keys, drops null
 // values, and merges. A key with a null value still counts as given, so it is not merged in.
-static bool close_map(struct yaml_reader *reader, size_t first)
+static bool close_map(struct yaml_reader *reader, struct doc *map, size_t first)
 {
     reader->map_number++;
     const struct doc *merge_source = NULL;
@@ -243,6 +243,8 @@ static bool close_map(struct yaml_reader *reader, size_t first)
         } else if (item.value) {
             reader->stack.items[kept_end] = item;
             kept_end++;
+        } else if (!map->null_item) {
+            map->null_item = arena_copy(reader->arena, &item, sizeof item);
         }
     }
     reader->stack.count = kept_end;
@@ -308,7 +310,7 @@ static bool read_collection(struct yaml_reader *reader, enum doc_kind kind, size
     size_t first = reader->stack.count;
     if (!read_items(reader, kind, depth))
         return false;
-    if (kind == DOC_MAP && !close_map(reader, first))
+    if (kind == DOC_MAP && !close_map(reader, &doc, first))
         return false;
 
     // Move the items from the stack to the arena.

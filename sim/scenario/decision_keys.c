@@ -1,9 +1,12 @@
 #include "sim/scenario/decision_keys.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util/array.h"
+#include "sim/scenario/absolute_path.h"
 #include "sim/scenario/override.h"
 
 enum {
@@ -127,7 +130,13 @@ static bool check_option(const struct doc_item *option, struct error *error)
         return fail_at(error, option->origin, "options: a name is one line of 1 to %d bytes",
                        MAX_OPTION_NAME_BYTES);
 
+    // A map loses its null items as it is read, so such a change would silently not be made.
     const struct doc *changes = option->value;
+    if (changes->null_item)
+        return fail_at(error, changes->null_item->origin,
+                       "the option '%s' gives `%.80s` no value, and cannot remove a key; to take a "
+                       "pool out, give it `nodes: 0`, and to lift a limit, write `none`",
+                       option->key, changes->null_item->key);
     if (changes->kind != DOC_MAP || changes->count == 0)
         return fail_at(error, option->origin,
                        "the option '%s' must map the keys that it changes to their values, as in "
@@ -151,6 +160,11 @@ bool scenario_options_check(const struct doc *value, struct error *error)
         return true;
     if (!doc_expect(value, DOC_MAP, "options", "{four h100: " OPTION_EXAMPLE "}", error))
         return false;
+    if (value->null_item)
+        return fail_at(error, value->null_item->origin,
+                       "the option '%.80s' changes nothing; indent its keys below it, as in "
+                       "cluster.h100.nodes: 4",
+                       value->null_item->key);
     if (value->count > MAX_OPTIONS)
         return fail_at(error, value->origin,
                        "options: at most %d; `sweep` and `plan` try many values of a key",
@@ -160,4 +174,47 @@ bool scenario_options_check(const struct doc *value, struct error *error)
         if (!check_option(&value->items[index], error))
             return false;
     return true;
+}
+
+static bool may_name_file(const char *key)
+{
+    static const char *const PATTERNS[] = {
+        "cluster", "cluster.file", "site", "workload", "workload.*.trace", "workload.*.sbatch",
+    };
+    for (size_t index = 0; index < LENGTH(PATTERNS); index++)
+        if (fnmatch(PATTERNS[index], key, 0) == 0)
+            return true;
+
+    // A stream may be just the path of its trace.
+    return override_key_is_under(key, "workload") && strchr(key, '.') == strrchr(key, '.');
+}
+
+// `key` is the value's whole dotted key in the scenario; it is empty for an option itself.
+static const struct doc *with_absolute_paths(const struct doc *value, const char *key,
+                                             struct arena *arena)
+{
+    if (value->kind == DOC_TEXT && may_name_file(key) && access(doc_path(value, arena), F_OK) == 0)
+        return absolute_path_doc(value, arena);
+    if (value->kind != DOC_MAP)
+        return value;
+
+    const struct doc *saved = value;
+    for (size_t index = 0; index < value->count; index++) {
+        const struct doc_item *item = &value->items[index];
+        const char *item_key = arena_format(arena, "%s%s%s", key, *key ? "." : "", item->key);
+        const struct doc *item_value = with_absolute_paths(item->value, item_key, arena);
+        if (item_value != item->value)
+            saved = doc_with(arena, saved, item->key, item_value);
+    }
+    return saved;
+}
+
+const struct doc *scenario_options_to_save(const struct doc *options, struct arena *arena)
+{
+    const struct doc *saved = options;
+    for (size_t index = 0; options && index < options->count; index++) {
+        const struct doc_item *option = &options->items[index];
+        saved = doc_with(arena, saved, option->key, with_absolute_paths(option->value, "", arena));
+    }
+    return saved;
 }

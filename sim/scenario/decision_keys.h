@@ -21,3 +21,6 @@ bool growth_read(const struct doc *value, double *yearly_growth, struct error *e
 // Checks that the value maps names to maps of dotted keys. Whether those keys make sense shows only
 // when an option is applied.
 bool scenario_options_check(const struct doc *value, struct error *error);
+
+// Returns the options with an absolute path for each file that they name; NULL for NULL.
+const struct doc *scenario_options_to_save(const struct doc *options, struct arena *arena);

@@ -157,6 +157,16 @@ static bool edit_map(const struct tree_edit *edit, const struct doc **doc,
     return true;
 }
 
+// The keys of an option are dotted paths themselves, so one that is new there must stay whole.
+static size_t option_key_length(const struct doc *option, const char *rest, struct arena *arena)
+{
+    size_t length = segment_length(option, rest);
+    const struct doc *value = doc_get(option, arena_copy(arena, rest, length));
+    if (value && value->kind != DOC_TEXT)
+        return length;
+    return strlen(rest);
+}
+
 // Applies the edit below `*doc`, which is where the key has led so far.
 static bool edit_tree(const struct tree_edit *edit, const struct doc **doc,
                       struct key_position position, struct error *error)
@@ -170,6 +180,8 @@ static bool edit_tree(const struct tree_edit *edit, const struct doc **doc,
         position.rest += strlen("trace.");
 
     size_t length = segment_length(*doc, position.rest);
+    if (position.depth == 2 && override_key_is_under(edit->key, "options"))
+        length = option_key_length(*doc, position.rest, edit->arena);
     if (length == 0 || position.depth == MAX_KEY_SEGMENTS)
         return fail_at(error, edit->origin, "the key must be like cluster.a100.nodes");
 
@@ -190,6 +202,15 @@ static const struct doc *keep_site(const struct doc *before, const struct doc *a
     return doc_with(arena, after, "site", folder);
 }
 
+static bool apply_edit(const struct tree_edit *edit, const struct doc **root, struct error *error)
+{
+    const struct doc *before = *root;
+    if (!edit_tree(edit, root, (struct key_position){.rest = edit->key}, error))
+        return false;
+    *root = keep_site(before, *root, edit->arena);
+    return true;
+}
+
 bool override_apply(const struct doc **root, const char *key, const char *yaml,
                     struct origin origin, struct arena *arena, struct error *error)
 {
@@ -204,10 +225,18 @@ bool override_apply(const struct doc **root, const char *key, const char *yaml,
         edit.value = doc_text(arena, yaml, origin);
     else if (!doc_read(yaml, origin, arena, &edit.value, error))
         return false;
+    return apply_edit(&edit, root, error);
+}
 
-    const struct doc *before = *root;
-    if (!edit_tree(&edit, root, (struct key_position){.rest = key}, error))
-        return false;
-    *root = keep_site(before, *root, arena);
+bool override_apply_option(const struct doc **root, const struct doc *option, struct arena *arena,
+                           struct error *error)
+{
+    for (size_t index = 0; index < option->count; index++) {
+        const struct doc_item *change = &option->items[index];
+        struct tree_edit edit = {
+            .key = change->key, .value = change->value, .origin = change->origin, .arena = arena};
+        if (!apply_edit(&edit, root, error))
+            return false;
+    }
     return true;
 }

@@ -19,3 +19,8 @@ bool override_key_is_under(const char *key, const char *parent);
 // the cluster by anything but another, it becomes the scenario's `site`.
 bool override_apply(const struct doc **root, const char *key, const char *yaml,
                     struct origin origin, struct arena *arena, struct error *error);
+
+// Applies each change of an option, which maps dotted keys to values, as override_apply does and in
+// the order written. The copy borrows from the option.
+bool override_apply_option(const struct doc **root, const struct doc *option, struct arena *arena,
+                           struct error *error);

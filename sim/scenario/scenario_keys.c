@@ -2,9 +2,9 @@
 #include "sim/scenario/scenario_keys.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/util/format.h"
+#include "sim/scenario/absolute_path.h"
 #include "sim/scenario/account_keys.h"
 #include "sim/scenario/cluster/site_settings.h"
 #include "sim/scenario/decision_keys.h"
@@ -51,19 +51,6 @@ static const struct doc *number_doc(int64_t number, struct arena *arena)
     return doc_text(arena, arena_text(arena, exact_count(number).text), (struct origin){0});
 }
 
-// Symbolic links are not followed, because the user's name for a file may be what tells its format.
-static const struct doc *absolute_path_doc(const struct doc *written, struct arena *arena)
-{
-    const char *path = doc_path(written, arena);
-    if (path[0] != '/') {
-        char *working_folder = getcwd(NULL, 0);
-        if (working_folder)
-            path = arena_format(arena, "%s/%s", working_folder, path);
-        free(working_folder);
-    }
-    return doc_text(arena, path, (struct origin){0});
-}
-
 static bool check_version(const struct doc *root, struct error *error)
 {
     static const struct value_type VERSION = {"version", .example = "1", .quantity = QUANTITY_COUNT,
@@ -104,6 +91,11 @@ static bool read_options(const struct key_input *input, struct error *error)
 {
     input->scenario->options = input->value;
     return scenario_options_check(input->value, error);
+}
+
+static const struct doc *save_options(const struct scenario *scenario, struct arena *arena)
+{
+    return scenario_options_to_save(scenario->options, arena);
 }
 
 static bool read_seed(const struct key_input *input, struct error *error)
@@ -384,7 +376,7 @@ static const struct scenario_key SCENARIO_KEYS[] = {
     {"head", .read = read_head},
     {"workload", .read = read_workload, .save = save_workload},
     {"growth", .read = read_growth},
-    {"options", .read = read_options},
+    {"options", .read = read_options, .save = save_options},
 };
 
 bool scenario_keys_read(struct scenario *scenario, const struct doc *root,
