@@ -38,9 +38,13 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
                           .help = "how much worse than the baseline a saved result may be"},
 
     // `capture`.
-    [OPTION_SINCE] = {"--since", .value = "DURATION",
-                      .help = "how much of the job history to save (default 30d)"},
+    [OPTION_SINCE] =
+        {"--since", .value = "DURATION",
+         .help = "how much history to save: a duration or a date (default 30d); 0 for none"},
     [OPTION_ANONYMIZE] = {"--anonymize", .help = "replace the names that identify people and work"},
+    [OPTION_COMMAND_TIMEOUT] =
+        {"--timeout", .value = "DURATION",
+         .help = "give up on one of Slurm's commands after this long (default 1m)"},
 
     // `explain` and `pack`.
     [OPTION_JOB] = {"--job", .value = "ID",

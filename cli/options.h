@@ -34,6 +34,7 @@ enum option {
     // `capture`.
     OPTION_SINCE,
     OPTION_ANONYMIZE,
+    OPTION_COMMAND_TIMEOUT,
 
     // `explain` and `pack`.
     OPTION_JOB,

@@ -20,9 +20,9 @@ struct doc_item {
 struct doc {
     enum doc_kind kind;
     struct origin origin;
-    const char *text;             // of a DOC_TEXT
-    const struct doc_item *items; // of a list or a map, in the order written
-    size_t count;                 // of the items
+    const char *text;                 // of a DOC_TEXT
+    const struct doc_item *items;     // of a list or a map, in the order written
+    size_t count;                     // of the items
     const struct doc_item *null_item; // of a map: the first that was left out for being null
 };
 
