@@ -186,6 +186,15 @@ static void report_progress(struct engine *engine, int64_t steps)
     engine->steps_reported = steps;
 }
 
+static inline void play_instant(struct engine *engine, int64_t time)
+{
+    advance_clock(engine, time);
+    play_due_events(engine);
+    make_pass(engine);
+    if (engine->follows_instants)
+        follow_instant(engine);
+}
+
 // Plays the instants up to `last`. Returns false if events are left.
 static bool play_instants(struct engine *engine, int64_t last)
 {
@@ -195,12 +204,7 @@ static bool play_instants(struct engine *engine, int64_t last)
         if (time > last)
             return time == NEVER;
 
-        advance_clock(engine, time);
-        play_due_events(engine);
-        make_pass(engine);
-        if (engine->follows_instants)
-            follow_instant(engine);
-
+        play_instant(engine, time);
         if (instants % INSTANTS_PER_REPORT == 0) {
             size_t jobs_done = engine->schedule->submitted - engine->now.waiting;
             report_progress(engine, (int64_t)(jobs_done * STEPS_PER_RUN / engine->job_count));
@@ -354,6 +358,17 @@ struct engine *engine_open(const struct sim_config *config, struct schedule *sch
 void engine_play_until(struct engine *engine, int64_t time)
 {
     engine->schedule->cut_off = !play_instants(engine, time);
+}
+
+bool engine_play_next(struct engine *engine, int64_t last)
+{
+    int64_t time = next_instant(engine);
+    engine->schedule->cut_off = time != NEVER;
+    if (time > min_i64(last, min_i64(engine->config->until, CLOCK_MAX)))
+        return false;
+
+    play_instant(engine, time);
+    return true;
 }
 
 void engine_note_request(struct engine *engine, uint32_t request)

@@ -52,6 +52,9 @@ void engine_close(struct engine *engine);
 // Plays the instants up to and including that time, but not beyond the config's `until`.
 void engine_play_until(struct engine *engine, int64_t time);
 
+// Plays only the next of those instants. Returns false if there is none.
+bool engine_play_next(struct engine *engine, int64_t last);
+
 // The workload may have gained this request, for a job that has yet to arrive and that keeps its
 // dependency and its holds. The run must not be one that explains.
 void engine_note_request(struct engine *engine, uint32_t request);

@@ -1,7 +1,5 @@
 #include "sim/engine/replication.h"
 
-#include <math.h>
-
 #include "sim/engine/unshared.h"
 
 bool replication_prepare(struct replication *run, const struct scenario *scenario,
@@ -19,13 +17,6 @@ bool replication_prepare(struct replication *run, const struct scenario *scenari
         .warmup = scenario->warmup,
         .max_attempts = scenario->max_attempts,
     };
-
-    // Growth makes a given list of jobs arrive sooner, and the same jobs must still be measured.
-    if (growth != 1 && mix_is_given(&scenario->mix)) {
-        run->config.warmup = llround((double)scenario->warmup / growth);
-        if (scenario->until != NEVER)
-            run->config.until = llround((double)scenario->until / growth);
-    }
 
     struct mix_options draw = {.seed = scenario->seed,
                                .replication = replication,

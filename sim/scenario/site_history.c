@@ -90,7 +90,8 @@ bool site_history_build(const struct scenario *scenario, struct file_cache *file
 
 bool site_history_as_recorded(const struct calendar *calendar, struct mix *mix, struct error *error)
 {
-    static const char *const CHANGING_KEYS[] = {"to", "compress", "delay", "override"};
+    static const char *const CHANGING_KEYS[] = {"to",       "compress", "delay",
+                                                "override", "load",     "resample"};
 
     struct arena *arena = calendar->arena;
     struct doc_item *streams = arena_zeroed(arena, calendar->stream_count, sizeof *streams);

@@ -137,8 +137,30 @@ void workload_edit_requests(struct workload *workload, struct request_editor edi
     intern_free(&old);
 }
 
+uint32_t workload_add_edited_request(struct workload *workload, uint32_t request,
+                                     struct request_editor editor)
+{
+    struct request copy = *workload_request(workload, request);
+    copy = edited_request(&workload->parts, copy, editor);
+    return intern_add(&workload->requests, &copy, sizeof copy);
+}
+
+void workload_drop_unused_requests(struct workload *workload)
+{
+    struct intern old = workload->requests;
+    workload->requests = (struct intern){0};
+
+    for (size_t index = 0; index < workload->jobs.count; index++) {
+        struct job *job = &workload->jobs.items[index];
+        const struct request *request = intern_at(&old, job->request);
+        job->request = intern_add(&workload->requests, request, sizeof *request);
+    }
+    intern_free(&old);
+}
+
 void workload_free(struct workload *workload)
 {
+    array_free(&workload->recorded_places);
     array_free(&workload->jobs);
     intern_free(&workload->requests);
     intern_free(&workload->parts);

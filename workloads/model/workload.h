@@ -40,6 +40,12 @@ struct job {
 
 _Static_assert(sizeof(struct job) <= 56, "a job is kept small, for there may be tens of millions");
 
+// Where a trace says that a job ran.
+struct recorded_place {
+    uint64_t job;      // its job_fingerprint
+    const char *nodes; // a host list, which lives in the workload's `parts`
+};
+
 struct workload {
     ARRAY(struct job) jobs;
     struct intern requests; // of struct request
@@ -47,8 +53,10 @@ struct workload {
     struct intern streams;  // their names
     struct intern users;    // their names
     struct intern ids;      // those that were given as text
+    ARRAY(struct recorded_place) recorded_places;
 
     bool has_recorded_waits;
+    bool keeps_unexplained_waits; // each `recorded_wait` is only that part, and holds its job
     bool names_users;             // if not, each stream is a user
     size_t skipped;               // rows of traces that were left out
     int64_t epoch;                // the date that time 0 stands for; 0 if there is none
@@ -70,6 +78,13 @@ struct request_editor {
 
 // Changes each part of each request that has an extension. The requests get new numbers and places.
 void workload_edit_requests(struct workload *workload, struct request_editor editor);
+
+// Adds a copy of a request, with each of its parts changed. Returns the copy's number.
+uint32_t workload_add_edited_request(struct workload *workload, uint32_t request,
+                                     struct request_editor editor);
+
+// Drops the requests that no job has. The others get new numbers and places.
+void workload_drop_unused_requests(struct workload *workload);
 
 // Leaves the workload empty.
 void workload_free(struct workload *workload);
