@@ -109,7 +109,7 @@ static void print_summary(const struct output *output, const char *scenario_name
 
     sheet_gap(&sheet);
     if (sheet.answer_label)
-        sheet_fact(&sheet, sheet.answer_label, sheet.answer);
+        sheet_fact(&sheet, sheet.answer_label, sheet_whole_answer(&sheet));
     if (has_report)
         sheet_fact(&sheet, "Report",
                    sheet_format(&sheet, "%s/report.html", folder_path(output->folder)));

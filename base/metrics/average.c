@@ -62,14 +62,18 @@ static json_t *bounds_of(struct interval interval, const char *name)
     return json_pack("[oo]", json_of_number(low), json_of_number(high));
 }
 
-// The tree whose keys the result gets. An empty group lacks most of them, so it is the last resort.
-static json_t *fullest_of(const json_t *trees)
+// A new object with each key that any of the trees has, and one of its values. Runs can differ in
+// their groups, as when only some draw a job of a rare account. An empty group lacks most keys, so
+// those of the others set the order.
+static json_t *examples_from(const json_t *trees)
 {
-    size_t index = 0;
-    while (index + 1 < json_array_size(trees) &&
-           summary_group_is_empty(json_array_get(trees, index)))
-        index++;
-    return json_array_get(trees, index);
+    json_t *examples = json_object();
+    size_t index;
+    json_t *tree;
+    json_array_foreach (trees, index, tree)
+        if (!summary_group_is_empty(tree))
+            json_object_update_missing(examples, tree);
+    return examples;
 }
 
 // `place` is the dotted name of this level, with a dot after it, and is empty at the top.
@@ -77,10 +81,10 @@ static json_t *fullest_of(const json_t *trees)
 static void add_means(json_t *means, json_t *intervals, const json_t *trees, const char *place,
                       struct arena *names)
 {
-    json_t *fullest = fullest_of(trees);
+    json_t *examples = examples_from(trees);
     const char *key;
     json_t *example;
-    json_object_foreach (fullest, key, example) {
+    json_object_foreach (examples, key, example) {
         json_t *children = children_under(trees, key);
         size_t count = json_array_size(children);
 
@@ -103,6 +107,24 @@ static void add_means(json_t *means, json_t *intervals, const json_t *trees, con
         }
         json_decref(children);
     }
+    json_decref(examples);
+}
+
+// The name of the pool with the greatest `wait_caused`; NULL if no job waited for any.
+static json_t *bottleneck_of(json_t *pools)
+{
+    const char *bottleneck = NULL;
+    double longest = 0;
+    const char *name;
+    const json_t *pool;
+    json_object_foreach (pools, name, pool) {
+        double wait = figure_in(pool, "pools.*", "wait_caused");
+        if (wait > longest) {
+            bottleneck = name;
+            longest = wait;
+        }
+    }
+    return bottleneck ? json_string(bottleneck) : NULL;
 }
 
 void average_into(json_t *summary, const json_t *runs)
@@ -115,6 +137,9 @@ void average_into(json_t *summary, const json_t *runs)
     add_means(summary, intervals, runs, "", &names);
     arena_free(&names);
 
+    json_t *pools = json_object_get(summary, "pools");
+    if (json_is_object(pools))
+        json_put(summary, "bottleneck", bottleneck_of(pools));
     if (intervals)
         json_put(summary, "ci95", intervals);
 }

@@ -6,7 +6,7 @@
 // Whether any job counts in the waits: one that was submitted after the warm-up, and not rejected.
 bool summary_has_jobs(const json_t *summary);
 
-// Whether this part of a summary is a stream, user or size without any job.
+// Whether this part of a summary is a group without any job.
 bool summary_group_is_empty(const json_t *group);
 
 // The number under any name, declared or not; NAN if it is absent or was not measured. A summary

@@ -57,7 +57,7 @@ static void add_heading_row(struct sheet *sheet, const char *heading)
     sheet_cell(sheet, heading);
 }
 
-// `grouping` is `streams`, `users` or `sizes`.
+// `grouping` is the key that the groups are under, such as `streams`.
 static void add_group_row(struct sheet *sheet, const json_t *summary, const char *grouping,
                           const char *name, const char *label)
 {
@@ -97,14 +97,15 @@ static json_t *groups_to_show(json_t *groups, const char *place)
     return shown;
 }
 
-// `grouping` is `streams` or `users`. Of many groups, only those that wait longest get a row.
+// Of many groups, only those that wait longest get a row.
 static void add_named_groups(struct sheet *sheet, const json_t *summary, const char *grouping,
-                             const char *heading)
+                             const char *noun)
 {
     json_t *groups = json_object_get(summary, grouping);
     size_t count = json_object_size(groups);
+    const char *heading = sheet_format(sheet, "by %s", noun);
     if (count > MAX_GROUPS_SHOWN)
-        heading = sheet_format(sheet, "the worst %d of %zu %s", MAX_GROUPS_SHOWN, count, grouping);
+        heading = sheet_format(sheet, "the worst %d of %zu %ss", MAX_GROUPS_SHOWN, count, noun);
     add_heading_row(sheet, heading);
 
     json_t *shown = groups_to_show(groups, sheet_format(sheet, "%s.*", grouping));
@@ -146,6 +147,36 @@ bool run_shows_users(const json_t *summary)
     return !keys_are_among(users, json_object_get(summary, "streams"));
 }
 
+bool has_gpu_and_cpu_jobs(const json_t *summary)
+{
+    return figure_get(summary, "gpu_jobs.jobs") > 0 && figure_get(summary, "cpu_jobs.jobs") > 0;
+}
+
+static void add_resource_rows(struct sheet *sheet, const json_t *summary)
+{
+    add_row(sheet, summary, "  GPU jobs", figure_text(sheet, summary, "gpu_jobs.jobs"),
+            "gpu_jobs.wait");
+    add_row(sheet, summary, "  CPU jobs", figure_text(sheet, summary, "cpu_jobs.jobs"),
+            "cpu_jobs.wait");
+}
+
+// A grouping says nothing new if it has one group, or just the names and figures of the streams.
+static void add_site_groups(struct sheet *sheet, const json_t *summary)
+{
+    static const struct wording GROUPINGS[] = {
+        {"partitions", "partition"},
+        {"gpu_models", "GPU model"},
+        {"accounts", "account"},
+    };
+
+    for (size_t index = 0; index < LENGTH(GROUPINGS); index++) {
+        const json_t *groups = json_object_get(summary, GROUPINGS[index].name);
+        if (json_object_size(groups) > 1 &&
+            !json_equal(groups, json_object_get(summary, "streams")))
+            add_named_groups(sheet, summary, GROUPINGS[index].name, GROUPINGS[index].words);
+    }
+}
+
 static void add_group_rows(struct sheet *sheet, const json_t *summary)
 {
     json_t *streams = json_object_get(summary, "streams");
@@ -154,10 +185,13 @@ static void add_group_rows(struct sheet *sheet, const json_t *summary)
     bool users_replace_streams =
         shows_users && keys_are_among(streams, users) && keys_are_among(users, streams);
 
+    if (has_gpu_and_cpu_jobs(summary))
+        add_resource_rows(sheet, summary);
+    add_site_groups(sheet, summary);
     if (json_object_size(streams) > 1 && !users_replace_streams)
-        add_named_groups(sheet, summary, "streams", "by stream");
+        add_named_groups(sheet, summary, "streams", "stream");
     if (shows_users)
-        add_named_groups(sheet, summary, "users", "by user");
+        add_named_groups(sheet, summary, "users", "user");
 
     json_t *sizes = json_object_get(summary, "sizes");
     if (json_object_size(sizes) > 1) {

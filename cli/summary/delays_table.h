@@ -7,5 +7,8 @@
 // The number of jobs whose waits count in the summary of a run.
 double measured_job_count(const json_t *summary);
 
-// Adds the table. It also splits the waits by stream, by user and by size, where there are several.
+// Whether the run measured jobs with GPUs and also jobs without.
+bool has_gpu_and_cpu_jobs(const json_t *summary);
+
+// Adds the table. It also splits the waits by each grouping that has several groups.
 void add_delays_table(struct sheet *sheet, const json_t *summary);

@@ -250,14 +250,15 @@ const char *sharing_words(struct sheet *sheet, const json_t *summary)
 }
 
 // "21m", or "just over 30m" where rounding would make the value look equal to the bound.
-static struct phrase judged_value_phrase(const json_t *verdict)
+static struct phrase judged_value_phrase(const struct sheet *sheet, const json_t *verdict)
 {
-    enum figure_unit unit = figure_unit_of(json_text(verdict, "figure"));
+    const char *figure = json_text(verdict, "figure");
     double value = figure_in(verdict, "goals[]", "value");
     double bound = figure_in(verdict, "goals[]", "bound");
 
-    struct phrase shown = human_figure(unit, value);
-    if (value != bound && strcmp(shown.text, human_figure(unit, bound).text) == 0)
+    struct phrase shown = figure_value_phrase(sheet->currency, figure, value);
+    struct phrase shown_bound = figure_value_phrase(sheet->currency, figure, bound);
+    if (value != bound && strcmp(shown.text, shown_bound.text) == 0)
         return phrase_of("just %s %.40s", value < bound ? "under" : "over", shown.text);
     return shown;
 }
@@ -272,7 +273,8 @@ const char *verdict_words(struct sheet *sheet, const json_t *summary, const json
             "had not ended",
             goal);
 
-    const char *text = sheet_format(sheet, "%s: it is %s", goal, judged_value_phrase(verdict).text);
+    const char *text =
+        sheet_format(sheet, "%s: it is %s", goal, judged_value_phrase(sheet, verdict).text);
     double replications = figure_get(summary, "replications");
     if (replications == 1 || !flag_is_set(summary, "random"))
         return text;

@@ -3,12 +3,15 @@
 
 #include <math.h>
 
+#include "base/metrics/groups.h"
 #include "base/util/numbers.h"
 #include "cli/summary/delays_table.h"
 #include "cli/summary/facts.h"
+#include "cli/summary/pools_table.h"
 #include "cli/summary/words.h"
+#include "cli/summary/worst_served.h"
 
-// The answer names a stream whose mean wait is more than this many times the mean of all jobs.
+// The answer names a group whose mean wait is more than this many times the mean of all jobs.
 #define MAX_UNREMARKABLE_WAIT 3
 
 // In seconds. A smaller difference between two mean waits may be only that of rounding.
@@ -41,8 +44,8 @@ static const char *cost_words(struct sheet *sheet, const json_t *summary)
     double cost = figure_get(summary, "cost");
     double allocated = figure_get(summary, "gpu_hours.allocated");
     if (allocated > 0)
-        return sheet_format(sheet, "%s, or %s for each GPU-hour used", human_number(cost).text,
-                            human_number(cost / allocated).text);
+        return sheet_format(sheet, "%s, or %s for each GPU-hour used", money_text(sheet, cost),
+                            money_text(sheet, cost / allocated));
     return figure_text(sheet, summary, "cost");
 }
 
@@ -154,40 +157,34 @@ static void add_check_facts(struct sheet *sheet, const json_t *summary)
         sheet_fact(sheet, "Audit FAILED", count_text(sheet, summary, "audit.faults", "fault"));
 }
 
-// A mean over all jobs can hide a stream that suffers. Returns a sentence on the worst, or "".
-static const char *worst_stream_sentence(struct sheet *sheet, const json_t *summary)
+// `jobs` is what to call them, and `wait` is the dotted name of their waits.
+static const char *waits_words(struct sheet *sheet, const json_t *summary, const char *jobs,
+                               const char *wait)
 {
-    const char *worst = NULL;
-    double longest = MAX_UNREMARKABLE_WAIT * figure_get(summary, "wait.mean");
-    const char *name;
-    const json_t *stream;
-    json_object_foreach (json_object_get(summary, "streams"), name, stream) {
-        double wait = figure_in(stream, "streams.*", "wait.mean");
-        if (wait > longest) {
-            worst = name;
-            longest = wait;
-        }
-    }
+    if (figure_get(summary, sheet_format(sheet, "%s.max", wait)) == 0)
+        return sheet_format(sheet, "no %s had to wait", jobs);
 
-    if (!worst)
-        return "";
-    return sheet_format(sheet, "The jobs of %s waited %s on average.", worst,
-                        human_duration(longest).text);
+    const char *mean = figure_text(sheet, summary, sheet_format(sheet, "%s.mean", wait));
+    const char *p95 = sheet_format(sheet, "%s.p95", wait);
+    if (figure_get(summary, p95) == 0)
+        return sheet_format(sheet, "%ss waited %s on average, and 95%% of them not at all", jobs,
+                            mean);
+    return sheet_format(sheet, "%ss waited %s on average, and 95%% of them at most %s", jobs, mean,
+                        figure_text(sheet, summary, p95));
 }
 
-static const char *waits_words(struct sheet *sheet, const json_t *summary)
+// A mean can hide a group that suffers. `figure` is the mean wait that the answer gives.
+static void explain_worst_served(struct sheet *sheet, const json_t *summary, const char *figure)
 {
-    if (figure_get(summary, "wait.max") == 0)
-        return "no job had to wait";
-
-    const char *mean = figure_text(sheet, summary, "wait.mean");
-    if (figure_get(summary, "wait.p95") == 0)
-        return sheet_format(sheet, "jobs waited %s on average, and 95%% of them not at all", mean);
-    return sheet_format(sheet, "jobs waited %s on average, and 95%% of them at most %s", mean,
-                        figure_text(sheet, summary, "wait.p95"));
+    struct worst_served worst = groups_worst_served(summary, figure, &sheet->arena);
+    if (!worst.figure || worst.value <= MAX_UNREMARKABLE_WAIT * figure_get(summary, figure))
+        return;
+    sheet_explain(sheet,
+                  sheet_format(sheet, "But %s.", worst_served_words(sheet, summary, figure)));
 }
 
-static const char *run_answer(struct sheet *sheet, const json_t *summary)
+// Where there are both, the answer is about the GPU jobs, which CPU jobs may far outnumber.
+static void set_answer(struct sheet *sheet, const json_t *summary)
 {
     const char *size = count_text(sheet, summary, "cluster.cpus", "CPU");
     const char *use = figure_text(sheet, summary, "utilization.cpu");
@@ -196,9 +193,15 @@ static const char *run_answer(struct sheet *sheet, const json_t *summary)
         use = figure_text(sheet, summary, "utilization.gpu");
     }
 
-    const char *answer =
-        sheet_format(sheet, "On %s that were %s used, %s.", size, use, waits_words(sheet, summary));
-    return words_join(&sheet->arena, answer, " ", worst_stream_sentence(sheet, summary));
+    bool has_both = has_gpu_and_cpu_jobs(summary);
+    const char *wait = has_both ? "gpu_jobs.wait" : "wait";
+    const char *waits = waits_words(sheet, summary, has_both ? "GPU job" : "job", wait);
+    sheet->answer = sheet_format(sheet, "On %s that were %s used, %s.", size, use, waits);
+
+    explain_worst_served(sheet, summary, sheet_format(sheet, "%s.mean", wait));
+    if (has_both)
+        sheet_explain(sheet, sheet_format(sheet, "Beside them, %s.",
+                                          waits_words(sheet, summary, "CPU job", "cpu_jobs.wait")));
 }
 
 void sheet_add_run(struct sheet *sheet, const json_t *summary)
@@ -217,10 +220,12 @@ void sheet_add_run(struct sheet *sheet, const json_t *summary)
     if (figure_get(summary, "wait.mean") - figure_get(summary, "eligible_wait.mean") >
         MIN_HELD_TIME)
         sheet_fact(sheet, "Holds", holds_words(sheet, summary));
+    add_bottleneck_fact(sheet, summary);
 
     if (measured_job_count(summary) > 0) {
-        sheet->answer = run_answer(sheet, summary);
+        set_answer(sheet, summary);
         add_delays_table(sheet, summary);
+        add_pools_table(sheet, summary);
     } else {
         sheet->answer = NO_JOBS_ANSWER;
     }

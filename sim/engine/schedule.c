@@ -67,6 +67,7 @@ void schedule_free(struct schedule *schedule)
     free(schedule->eligible);
     free((void *)schedule->reasons);
     free(schedule->lost_dependents);
+    free(schedule->parts);
     free(schedule->queue_positions);
 
     array_free(&schedule->history.attempts);

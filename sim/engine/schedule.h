@@ -103,12 +103,23 @@ struct shortage {
     double gpu_time;
 };
 
+// What was allocated of one pool, in the units of struct usage.
+struct pool_usage {
+    double cpus;
+    double memory;
+    double gpus; // physical ones
+};
+
 // What was used after the warm-up. Each amount is multiplied by the microseconds that it lasted.
 struct usage {
     wide_int cpus;
     wide_int gpus; // as asked for
     double memory;
     double *by_user; // GPUs; or CPUs if no job wants a GPU
+
+    // By the cluster's pools. Both are NULL if nothing was simulated.
+    struct pool_usage *by_pool; // also NULL if there is only one pool
+    double *waiting_by_pool;    // the jobs that waited for room there; see pool_blame.h
 
     // Physical GPUs, as in struct gpu_levels.
     double allocated;
@@ -148,6 +159,7 @@ struct schedule {
     int64_t *eligible;         // NULL if no job has a dependency or a hold; see schedule_eligible
     const char **reasons;      // NULL if no job has one; see schedule_reason
     bool *lost_dependents;     // see lost_dependents.h; NULL if there are none
+    uint32_t *parts;           // of its request, in its last attempt; NULL if all are 0
     uint32_t *queue_positions; // from 1, or 0; NULL unless the history is kept and jobs still wait
 
     const char **rejections; // by request: why it can never run, or NULL
@@ -201,6 +213,14 @@ static inline int64_t schedule_eligible(const struct schedule *schedule, size_t 
     if (!schedule->eligible)
         return submit;
     return schedule->eligible[job];
+}
+
+// The part of its request with which the job last ran, as for request_part; 0 if it never ran.
+static inline uint32_t schedule_part(const struct schedule *schedule, size_t job)
+{
+    if (!schedule->parts)
+        return 0;
+    return schedule->parts[job];
 }
 
 static inline enum ending schedule_ending(const struct schedule *schedule, size_t job)

@@ -1,5 +1,8 @@
 // For each grouping and each measure in turn, the jobs' values are written into one array, with the
 // values of each group side by side, and the statistics are selected from there.
+//
+// Many groups hold just the same jobs, such as a stream and its partition. So the statistics are
+// kept by the set of jobs that they are of, and each set is measured once.
 #include "sim/results/delays.h"
 
 #include <string.h>
@@ -7,6 +10,7 @@
 #include "base/metrics/stats.h"
 #include "base/util/memory.h"
 #include "sim/engine/sizes.h"
+#include "sim/results/job_groups.h"
 
 // A run time below this counts as this, so that the shortest jobs do not swamp the slowdown.
 #define SLOWDOWN_BOUND (10 * SECOND)
@@ -23,25 +27,37 @@ static const char *const MEASURE_NAMES[MEASURES] = {
     [SLOWDOWN] = "bounded_slowdown",
 };
 
+// Stands for a set of jobs. Two sets count as the same if both members are.
+struct job_set {
+    uint64_t count;
+    uint64_t hash; // the sum of the hashes of their numbers
+};
+
+struct delays {
+    struct stats of[MEASURES];
+};
+
 // The jobs whose delays are measured.
 struct delay_sample {
     const struct replication *run;
-    size_t first;                   // the first job after the warm-up
-    uint8_t *size_classes;          // by request
-    double *values;                 // scratch space for one value of each job
-    size_t count;                   // of the measured jobs
-    struct stats overall[MEASURES]; // of all measured jobs
+    size_t first;   // the first job after the warm-up
+    double *values; // scratch space for one value of each job
+
+    struct job_set all;
+    struct job_set *by_request;
+    struct delays overall;
+
+    struct intern measured_sets;          // of struct job_set
+    ARRAY(struct delays) measured_delays; // by those sets
 };
 
-enum group_by { BY_SIZE, BY_STREAM, BY_USER };
-
 // A division of the sample into groups. Group g has the places in the sample's `values` from
-// bounds[g] up to bounds[g + 1].
+// bounds[g] up to bounds[g + 1]. It has none if its delays are known already.
 struct grouping {
-    enum group_by by;
+    struct job_groups groups;
     size_t count;
+    struct job_set *sets;
     size_t *bounds;
-    struct stats *stats[MEASURES]; // by group
 };
 
 static const struct job *job_at(const struct delay_sample *sample, size_t index)
@@ -49,14 +65,9 @@ static const struct job *job_at(const struct delay_sample *sample, size_t index)
     return &sample->run->workload.jobs.items[index];
 }
 
-// A job that was running when the clock started did its waiting before that. One that was never
-// eligible could not have been started by any policy.
 static inline bool is_measured(const struct delay_sample *sample, size_t index)
 {
-    const struct schedule *schedule = &sample->run->schedule;
-    const struct job *job = job_at(sample, index);
-    return schedule->states[index] != JOB_REJECTED && !job->already_running &&
-           schedule_eligible(schedule, index, 0) != NEVER;
+    return delays_is_measured(sample->run, index);
 }
 
 static inline double measure_job(const struct delay_sample *sample, size_t index,
@@ -65,8 +76,7 @@ static inline double measure_job(const struct delay_sample *sample, size_t index
     const struct schedule *schedule = &sample->run->schedule;
     const struct job *job = job_at(sample, index);
 
-    // A job that can never start may have been submitted after the last one ended.
-    int64_t wait = max_i64(schedule_wait_end(schedule, index) - job->submit, 0);
+    int64_t wait = delays_wait(sample->run, index);
     if (measure == WAIT)
         return in_seconds(wait);
 
@@ -85,71 +95,133 @@ static inline double measure_job(const struct delay_sample *sample, size_t index
     return time_taken / (double)bounded_duration;
 }
 
-static size_t group_of(const struct delay_sample *sample, enum group_by by, size_t index)
+static inline void job_set_add(struct job_set *set, struct job_set more)
 {
-    const struct job *job = job_at(sample, index);
-    if (by == BY_SIZE)
-        return sample->size_classes[job->request];
-    if (by == BY_STREAM)
-        return job->stream;
-    return job->user;
+    set->count += more.count;
+    set->hash += more.hash;
 }
 
-static const char *group_name(const struct delay_sample *sample, enum group_by by, size_t group)
+static inline struct job_set job_set_of(size_t index)
 {
-    const struct workload *workload = &sample->run->workload;
-    if (by == BY_SIZE)
-        return size_class_name(group);
-    if (by == BY_STREAM)
-        return intern_at(&workload->streams, group);
-    return intern_at(&workload->users, group);
+    return (struct job_set){.count = 1, .hash = mix64(index + 1)};
 }
 
-// Counts the jobs of each group. The statistics are left at zero.
-static struct grouping grouping_create(const struct delay_sample *sample, enum group_by by,
-                                       size_t count)
+// NULL if no group of just these jobs has been measured.
+static const struct delays *known_delays(const struct delay_sample *sample, struct job_set set)
 {
-    size_t *bounds = memory_zeroed(count + 1, sizeof *bounds);
+    uint32_t number = intern_find(&sample->measured_sets, &set, sizeof set);
+    if (number == NO_INDEX)
+        return NULL;
+    return &sample->measured_delays.items[number];
+}
+
+static void keep_delays(struct delay_sample *sample, struct job_set set, struct delays delays)
+{
+    if (intern_add(&sample->measured_sets, &set, sizeof set) == sample->measured_delays.count)
+        array_push(&sample->measured_delays, delays);
+}
+
+static void find_sets_by_request(struct delay_sample *sample)
+{
+    size_t request_count = intern_count(&sample->run->workload.requests);
+    sample->by_request = memory_zeroed(request_count, sizeof *sample->by_request);
     for (size_t index = sample->first; index < sample->run->schedule.submitted; index++)
         if (is_measured(sample, index))
-            bounds[group_of(sample, by, index) + 1]++;
-    for (size_t group = 0; group < count; group++)
-        bounds[group + 1] += bounds[group];
+            job_set_add(&sample->by_request[job_at(sample, index)->request], job_set_of(index));
 
-    struct grouping grouping = {.by = by, .count = count, .bounds = bounds};
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        grouping.stats[measure] = memory_zeroed(count, sizeof(struct stats));
-    return grouping;
+    for (size_t request = 0; request < request_count; request++)
+        job_set_add(&sample->all, sample->by_request[request]);
 }
 
-static void grouping_free(struct grouping *grouping)
+static void find_sets(const struct delay_sample *sample, struct grouping *grouping)
 {
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        free(grouping->stats[measure]);
+    const struct job_groups *groups = &grouping->groups;
+    if (groups->by_request && !groups->depends_on_part) {
+        for (size_t request = 0; request < intern_count(&sample->run->workload.requests); request++)
+            if (groups->by_request[request] != NO_INDEX)
+                job_set_add(&grouping->sets[groups->by_request[request]],
+                            sample->by_request[request]);
+        return;
+    }
+
+    // Every job has a stream and a user.
+    if (!groups->by_request && grouping->count == 1) {
+        grouping->sets[0] = sample->all;
+        return;
+    }
+
+    for (size_t index = sample->first; index < sample->run->schedule.submitted; index++) {
+        uint32_t group = job_groups_find(groups, index);
+        if (group != NO_INDEX && is_measured(sample, index))
+            job_set_add(&grouping->sets[group], job_set_of(index));
+    }
+}
+
+static void grouping_open(struct grouping *grouping, const struct delay_sample *sample,
+                          enum group_by by)
+{
+    job_groups_open(&grouping->groups, sample->run, by);
+    grouping->count = intern_count(grouping->groups.names);
+    grouping->sets = memory_zeroed(grouping->count, sizeof *grouping->sets);
+    find_sets(sample, grouping);
+
+    grouping->bounds = memory_zeroed(grouping->count + 1, sizeof *grouping->bounds);
+    for (size_t group = 0; group < grouping->count; group++) {
+        struct job_set set = grouping->sets[group];
+        size_t places = known_delays(sample, set) ? 0 : set.count;
+        grouping->bounds[group + 1] = grouping->bounds[group] + places;
+    }
+}
+
+static void grouping_close(struct grouping *grouping)
+{
+    job_groups_close(&grouping->groups);
+    free(grouping->sets);
     free(grouping->bounds);
 }
 
-// Fills in each group's statistics of one measure. Unless `all` is NULL, it gets those of all jobs.
-static void measure_groups(const struct delay_sample *sample, struct grouping *grouping,
-                           enum measure measure, struct stats *all)
+static void collect_values(const struct delay_sample *sample, const struct grouping *grouping,
+                           enum measure measure)
 {
     size_t *next_places = memory_resize(NULL, grouping->count, sizeof *next_places);
     memcpy(next_places, grouping->bounds, grouping->count * sizeof *next_places);
 
     for (size_t index = sample->first; index < sample->run->schedule.submitted; index++) {
-        if (!is_measured(sample, index))
-            continue;
-        size_t group = group_of(sample, grouping->by, index);
-        sample->values[next_places[group]] = measure_job(sample, index, measure);
-        next_places[group]++;
+        uint32_t group = job_groups_find(&grouping->groups, index);
+        bool has_place = group != NO_INDEX && next_places[group] < grouping->bounds[group + 1];
+        if (has_place && is_measured(sample, index)) {
+            sample->values[next_places[group]] = measure_job(sample, index, measure);
+            next_places[group]++;
+        }
     }
     free(next_places);
-
-    stats_of_groups(sample->values, grouping->bounds, grouping->count, grouping->stats[measure],
-                    all);
 }
 
-static void put_stats(json_t *object, const char *name, struct stats stats)
+// Measures the groups that have places. Unless `all` is NULL, it gets their delays together.
+static void measure_groups(struct delay_sample *sample, const struct grouping *grouping,
+                           struct delays *all)
+{
+    if (grouping->bounds[grouping->count] == 0)
+        return;
+
+    struct delays *delays = memory_zeroed(grouping->count, sizeof *delays);
+    struct stats *stats = memory_zeroed(grouping->count, sizeof *stats);
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        collect_values(sample, grouping, measure);
+        stats_of_groups(sample->values, grouping->bounds, grouping->count, stats,
+                        all ? &all->of[measure] : NULL);
+        for (size_t group = 0; group < grouping->count; group++)
+            delays[group].of[measure] = stats[group];
+    }
+
+    for (size_t group = 0; group < grouping->count; group++)
+        if (grouping->bounds[group + 1] > grouping->bounds[group])
+            keep_delays(sample, grouping->sets[group], delays[group]);
+    free(stats);
+    free(delays);
+}
+
+void delays_put_stats(json_t *object, const char *name, struct stats stats)
 {
     json_t *numbers = json_put(object, name, json_object());
     json_put_number(numbers, "mean", stats.mean);
@@ -159,52 +231,61 @@ static void put_stats(json_t *object, const char *name, struct stats stats)
     json_put_number(numbers, "max", stats.max);
 }
 
+static void put_delays(json_t *object, const struct delays *delays)
+{
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        delays_put_stats(object, MEASURE_NAMES[measure], delays->of[measure]);
+}
+
 // A new object with the figures of each group under its name.
 static json_t *figures_of_groups(const struct delay_sample *sample, const struct grouping *grouping)
 {
     json_t *groups = json_object();
     for (size_t group = 0; group < grouping->count; group++) {
-        size_t jobs = grouping->bounds[group + 1] - grouping->bounds[group];
-        json_t *figures = json_put(groups, group_name(sample, grouping->by, group), json_object());
-        json_put_number(figures, "jobs", (double)jobs);
+        json_t *figures = json_put(groups, intern_at(grouping->groups.names, group), json_object());
+        json_put_number(figures, "jobs", (double)grouping->sets[group].count);
 
-        // A group with all the jobs repeats the overall figures, to the last digit.
-        for (enum measure measure = 0; measure < MEASURES; measure++) {
-            if (jobs == sample->count)
-                put_stats(figures, MEASURE_NAMES[measure], sample->overall[measure]);
-            else if (jobs > 0)
-                put_stats(figures, MEASURE_NAMES[measure], grouping->stats[measure][group]);
-        }
+        const struct delays *delays = known_delays(sample, grouping->sets[group]);
+        if (delays)
+            put_delays(figures, delays);
     }
     return groups;
 }
 
-// Returns the figures by size. The same passes over the jobs fill in the sample's `count` and
-// `overall`, so this comes before any other grouping.
+// Returns the figures by size. Each job has a size, so the same passes over the jobs give the
+// sample's `overall`. This comes before any other grouping.
 static json_t *measure_overall_and_by_size(struct delay_sample *sample)
 {
-    struct grouping grouping = grouping_create(sample, BY_SIZE, SIZE_CLASSES);
-    sample->count = grouping.bounds[SIZE_CLASSES];
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        measure_groups(sample, &grouping, measure, &sample->overall[measure]);
+    struct grouping grouping;
+    grouping_open(&grouping, sample, BY_SIZE);
+    measure_groups(sample, &grouping, &sample->overall);
+    keep_delays(sample, sample->all, sample->overall);
 
     json_t *sizes = figures_of_groups(sample, &grouping);
-    grouping_free(&grouping);
+    grouping_close(&grouping);
     return sizes;
 }
 
-// Returns the figures by stream or by user.
-static json_t *measure_by(const struct delay_sample *sample, enum group_by by, size_t group_count)
+static json_t *measure_by(struct delay_sample *sample, enum group_by by)
 {
-    struct grouping grouping = grouping_create(sample, by, group_count);
-    if (group_count > 1) {
-        for (enum measure measure = 0; measure < MEASURES; measure++)
-            measure_groups(sample, &grouping, measure, NULL);
-    }
+    struct grouping grouping;
+    grouping_open(&grouping, sample, by);
+    measure_groups(sample, &grouping, NULL);
 
     json_t *groups = figures_of_groups(sample, &grouping);
-    grouping_free(&grouping);
+    grouping_close(&grouping);
     return groups;
+}
+
+// A grouping in which no request has a group is left out.
+static void add_grouping(json_t *figures, const char *key, struct delay_sample *sample,
+                         enum group_by by)
+{
+    json_t *groups = measure_by(sample, by);
+    if (json_object_size(groups) > 0)
+        json_put(figures, key, groups);
+    else
+        json_decref(groups);
 }
 
 // Gives each of the `users` its `gpu_hours` and its `share` of all use.
@@ -221,7 +302,7 @@ static void add_usage_by_user(json_t *users, const struct replication *run, bool
     }
 }
 
-static void add_users(json_t *figures, const struct delay_sample *sample, bool by_gpus)
+static void add_users(json_t *figures, struct delay_sample *sample, bool by_gpus)
 {
     const struct replication *run = sample->run;
     size_t count = intern_count(&run->workload.users);
@@ -231,7 +312,7 @@ static void add_users(json_t *figures, const struct delay_sample *sample, bool b
     // If no job names its user, each stream is its own user.
     json_t *users;
     if (run->workload.names_users)
-        users = measure_by(sample, BY_USER, count);
+        users = measure_by(sample, BY_USER);
     else
         users = json_deep_copy(json_object_get(figures, "streams"));
 
@@ -265,16 +346,16 @@ static void add_recorded(json_t *figures, const struct delay_sample *sample)
     size_t count = collect_waits(sample, RECORDED_WAIT);
     struct stats recorded = stats_of(sample->values, count);
 
-    struct stats simulated = sample->overall[WAIT];
-    if (count != sample->count) {
+    struct stats simulated = sample->overall.of[WAIT];
+    if (count != sample->all.count) {
         collect_waits(sample, SIMULATED_WAIT);
         simulated = stats_of(sample->values, count);
     }
 
     json_t *object = json_put(figures, "recorded", json_object());
     json_put_number(object, "jobs", (double)count);
-    put_stats(object, "wait", recorded);
-    put_stats(object, "simulated_wait", simulated);
+    delays_put_stats(object, "wait", recorded);
+    delays_put_stats(object, "simulated_wait", simulated);
 }
 
 // The waits without the time for which jobs were held, as Slurm's reports count them.
@@ -282,7 +363,7 @@ static void add_eligible_wait(json_t *figures, const struct delay_sample *sample
 {
     const struct schedule *schedule = &sample->run->schedule;
     if (!schedule->eligible) {
-        put_stats(figures, "eligible_wait", sample->overall[WAIT]);
+        delays_put_stats(figures, "eligible_wait", sample->overall.of[WAIT]);
         return;
     }
 
@@ -294,42 +375,38 @@ static void add_eligible_wait(json_t *figures, const struct delay_sample *sample
         sample->values[count] = in_seconds(max_i64(wait, 0));
         count++;
     }
-    put_stats(figures, "eligible_wait", stats_of(sample->values, count));
+    delays_put_stats(figures, "eligible_wait", stats_of(sample->values, count));
 }
 
-// The caller frees the array.
-static uint8_t *size_classes_by_request(const struct workload *workload, bool by_gpus)
-{
-    size_t count = intern_count(&workload->requests);
-    uint8_t *classes = memory_zeroed(count, sizeof *classes);
-    for (size_t request = 0; request < count; request++)
-        classes[request] = size_class_of(workload_request(workload, request), by_gpus);
-    return classes;
-}
-
-void delays_add(json_t *figures, const struct replication *run, size_t first)
+size_t delays_add(json_t *figures, const struct replication *run, size_t first)
 {
     const struct workload *workload = &run->workload;
     bool by_gpus = sizes_count_gpus(workload);
     struct delay_sample sample = {
         .run = run,
         .first = first,
-        .size_classes = size_classes_by_request(workload, by_gpus),
         .values = memory_resize(NULL, run->schedule.submitted - first, sizeof(double)),
     };
+    find_sets_by_request(&sample);
 
     json_t *sizes = measure_overall_and_by_size(&sample);
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        put_stats(figures, MEASURE_NAMES[measure], sample.overall[measure]);
+    put_delays(figures, &sample.overall);
     add_eligible_wait(figures, &sample);
 
-    json_put(figures, "streams", measure_by(&sample, BY_STREAM, intern_count(&workload->streams)));
+    json_put(figures, "streams", measure_by(&sample, BY_STREAM));
     add_users(figures, &sample, by_gpus);
+    json_object_update_new(figures, measure_by(&sample, BY_RESOURCE));
+    add_grouping(figures, "gpu_models", &sample, BY_GPU_MODEL);
+    add_grouping(figures, "partitions", &sample, BY_PARTITION);
+    add_grouping(figures, "accounts", &sample, BY_ACCOUNT);
     if (workload->has_recorded_waits)
         add_recorded(figures, &sample);
     json_put(figures, "size_unit", json_string(by_gpus ? "gpu" : "cpu"));
     json_put(figures, "sizes", sizes);
 
     free(sample.values);
-    free(sample.size_classes);
+    free(sample.by_request);
+    intern_free(&sample.measured_sets);
+    array_free(&sample.measured_delays);
+    return sample.all.count;
 }

@@ -5,6 +5,7 @@
 #include "sim/results/delays.h"
 #include "sim/results/inventory.h"
 #include "sim/results/lost_work.h"
+#include "sim/results/pool_figures.h"
 #include "sim/results/sharing_effect.h"
 #include "workloads/model/request_source.h"
 
@@ -172,8 +173,6 @@ static void add_usage(json_t *figures, const struct replication *run)
     add_gpu_hours(figures, usage, available_gpu_time);
     add_interruptions(figures, usage);
     json_put_number(figures, "measured_time", in_seconds(measured_time));
-    json_put_number(figures, "cost", capacity.price_per_hour * (double)measured_time / HOUR);
-    json_put_number(figures, "cost_per_hour", capacity.price_per_hour);
 }
 
 // Jobs are numbered in order of submit, so those of the warm-up come first.
@@ -196,7 +195,8 @@ json_t *figures_of(const struct replication *run)
     add_job_counts(figures, &run->schedule, first);
     json_put_number(figures, "makespan", in_seconds(run->schedule.makespan));
     add_usage(figures, run);
-    delays_add(figures, run, first);
+    size_t measured_jobs = delays_add(figures, run, first);
+    pool_figures_add(figures, run, measured_jobs);
     sharing_effect_add(figures, run, first);
     add_racks(figures, &run->schedule, first);
     lost_work_add(figures, run, first);
