@@ -1,6 +1,7 @@
 #include "workloads/mix.h"
 
 #include "base/util/memory.h"
+#include "workloads/mix_variation.h"
 
 // What building each stream of a mix needs.
 struct mix_builder {
@@ -12,14 +13,6 @@ struct mix_builder {
     struct warnings *warnings;
 };
 
-bool mix_is_given(const struct mix *mix)
-{
-    for (size_t index = 0; index < mix->count; index++)
-        if (stream_is_generated(&mix->streams[index]))
-            return false;
-    return true;
-}
-
 static bool any_is_random(const struct distribution *distributions, size_t count)
 {
     for (size_t index = 0; index < count; index++)
@@ -30,6 +23,10 @@ static bool any_is_random(const struct distribution *distributions, size_t count
 
 static bool stream_is_random(const struct stream *stream)
 {
+    // A load that is no whole number takes a random part of the jobs that are given.
+    if (stream->resamples || (!stream_is_generated(stream) && stream->load % MILLION != 0))
+        return true;
+
     // The jobs of a burst that is spread `over` a time arrive at random within it.
     const struct arrivals *arrivals = &stream->arrivals;
     if (arrivals->kind == ARRIVE_POISSON || arrivals->over.constant.number > 0)
@@ -58,7 +55,7 @@ static bool check_counts(const struct mix *mix, struct error *error)
     for (size_t index = 0; index < mix->count; index++) {
         const struct stream *stream = &mix->streams[index];
         if (stream->has_count && !stream->has_period)
-            total += stream->count.constant.number;
+            total += (int64_t)((double)stream->count.constant.number * stream_load(stream, 1));
         if (total > WORKLOAD_MAX_JOBS)
             return fail_too_many_jobs(stream->count.origin, error);
     }
@@ -167,6 +164,7 @@ static void postpone_stream(struct workload *workload, struct stream_span *span,
         job->cancel = max_i64(job->cancel, job->submit);
     }
 
+    span->start += delay;
     span->arrivals_end += delay;
     if (span->period_end)
         span->period_end += delay;
@@ -214,8 +212,10 @@ bool mix_build(const struct mix *mix, struct mix_options draw, struct file_cache
     if (is_built) {
         job_names_apply(&job_names, workload);
         align_streams(mix, spans, workload);
-        workload_sort(workload);
+        is_built = mix_vary_given_jobs(mix, draw, spans, workload, warnings, error);
     }
+    if (is_built)
+        workload_sort(workload);
     job_names_free(&job_names);
     free(spans);
     return is_built;

@@ -15,17 +15,12 @@ struct mix {
 struct mix_options {
     uint64_t seed;
     uint32_t replication;
-    // 1 for the workload as it is. With 2, a generated stream brings twice the jobs in the same
-    // time, and the jobs of a trace or a list arrive twice as fast.
-    double growth;
+    double growth; // multiplies the `load` of every stream; 1 for the workload as it is
     struct submit_context submit_context;
     bool keeps_traces; // in the file cache, even one that is set up for a single run
     bool is_timeless;  // only the requests matter, so jobs need no run time
     struct run_observer run_observer;
 };
-
-// Whether all its jobs are given, in traces or lists. Growth then adds no jobs.
-bool mix_is_given(const struct mix *mix);
 
 // Whether different seeds or replications can give different workloads.
 bool mix_is_random(const struct mix *mix);

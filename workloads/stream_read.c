@@ -6,8 +6,9 @@
 
 // A stream takes these, and every job field.
 static const char *const OWN_KEYS[] = {
-    "count", "for",     "arrivals", "jobs",     "trace",    "format", "compress", "delay",
-    "dates", "decimal", "columns",  "timezone", "override", "from",   "to",       "encoding",
+    "count",    "for",   "arrivals", "jobs",     "trace",   "format",
+    "compress", "delay", "dates",    "decimal",  "columns", "timezone",
+    "override", "from",  "to",       "encoding", "load",    "resample",
 };
 
 struct key_pair {
@@ -34,6 +35,8 @@ static const struct value_type PERIOD = {"for", .example = "7d", .quantity = QUA
 static const struct value_type COMPRESS = {"compress", .example = "2", .quantity = QUANTITY_FACTOR,
                                            .positive = true};
 static const struct value_type DELAY = {"delay", .example = "1d", .quantity = QUANTITY_DURATION};
+static const struct value_type LOAD = {"load", .example = "1.3", .quantity = QUANTITY_FACTOR,
+                                       .positive = true};
 
 bool stream_has_key(const char *key)
 {
@@ -260,6 +263,22 @@ static bool read_extent(struct stream *stream, const struct doc *map, struct are
     return true;
 }
 
+static bool read_resample(struct stream *stream, const struct doc *map, struct error *error)
+{
+    static const char *const ANSWERS[] = {"false", "true"};
+
+    uint32_t answer;
+    if (!read_choice(map, "resample", NAMES(ANSWERS), &answer, error))
+        return false;
+    stream->resamples = answer != NO_INDEX && answer != 0;
+
+    if (stream->resamples && !doc_get(map, "trace") && !doc_get(map, "jobs"))
+        return fail_at(error, doc_get(map, "resample")->origin,
+                       "`resample` is for a `trace` or a list of `jobs`; remove it, as each "
+                       "replication of a generated stream is drawn afresh anyway");
+    return true;
+}
+
 // Reads the keys that every kind of stream takes.
 static bool read_common_keys(struct stream *stream, const struct doc *map, struct arena *arena,
                              struct error *error)
@@ -269,6 +288,10 @@ static bool read_common_keys(struct stream *stream, const struct doc *map, struc
     if (!arrivals_read(&stream->arrivals, doc_get(map, "arrivals"), arena, error))
         return false;
     if (!read_distribution(&stream->compress, &COMPRESS, map, arena, error))
+        return false;
+    if (!value_read_key(&LOAD, map, &stream->load, error))
+        return false;
+    if (!read_resample(stream, map, error))
         return false;
     return read_distribution(&stream->delay, &DELAY, map, arena, error);
 }
@@ -283,6 +306,7 @@ bool stream_read(struct stream *stream, const struct doc_item *item, struct aren
         .keys = map,
         .format = NO_INDEX,
         .compress.constant.number = MILLION,
+        .load = MILLION,
     };
 
     if (!doc_expect(map, DOC_MAP, item->key, "{count: 100, runtime: 10m}", error))

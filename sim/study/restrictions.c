@@ -1,7 +1,5 @@
 #include "sim/study/restrictions.h"
 
-#include <math.h>
-
 const char *const RESTRICTION_NAMES[RESTRICTIONS] = {
     [RESTRICTION_LIMITS] = "limits",
     [RESTRICTION_LICENCES] = "licences",
@@ -111,28 +109,4 @@ void restrictions_lift(struct replication *run, restriction_set lifted, struct a
 
     struct request_editor editor = {.edit = lift_from_request, .context = &lifted};
     workload_edit_requests(&run->workload, editor);
-}
-
-void restrictions_follow_growth(struct replication *run, double growth, struct arena *arena)
-{
-    size_t count = run->config.cluster->reservation_count;
-    if (count == 0)
-        return;
-
-    struct reservation *moved =
-        arena_copy(arena, run->config.cluster->reservations, count * sizeof *moved);
-    for (size_t index = 0; index < count; index++) {
-        struct reservation *reservation = &moved[index];
-        if (reservation->every > 0 || reservation->from <= 0)
-            continue;
-
-        int64_t sooner_by = reservation->from - llround((double)reservation->from / growth);
-        reservation->from -= sooner_by;
-        if (reservation->to != NEVER)
-            reservation->to -= sooner_by;
-    }
-
-    struct cluster *cluster = arena_copy(arena, run->config.cluster, sizeof *cluster);
-    cluster->reservations = moved;
-    run->config.cluster = cluster;
 }

@@ -29,7 +29,3 @@ restriction_set restrictions_of(const struct replication *run);
 
 // Takes these out of a prepared replication, which then borrows from the arena.
 void restrictions_lift(struct replication *run, restriction_set lifted, struct arena *arena);
-
-// For a given list of jobs that `growth` makes arrive sooner: each reservation that does not recur
-// begins sooner too, so that it meets the same jobs. The replication then borrows from the arena.
-void restrictions_follow_growth(struct replication *run, double growth, struct arena *arena);

@@ -216,16 +216,16 @@ TEST(a_trace_gets_an_answer_and_a_caution)
 
     assert_contains(said.out, "It takes 2 nodes in pool n");
     assert_contains(said.out, "cannot show");
-    assert_contains(said.out, "grow by about 50%");
+    assert_contains(said.out, "grow by about 49%");
 }
 
-TEST(speeding_up_a_trace_does_not_move_its_jobs_into_the_warm_up)
+TEST(a_trace_grows_under_a_warm_up_too)
 {
     write_file("jobs.csv", THREE_JOBS);
 
     struct said said = shell(0, PLAN_TRACE "--vary cluster.n.nodes=2..9 --warmup 140");
 
-    assert_contains(said.out, "grow by about 50%");
+    assert_contains(said.out, "grow by about 49%");
 }
 
 TEST(it_needs_a_goal)
@@ -264,7 +264,7 @@ int main(void)
         SANDBOXED(several_keys_give_the_cheapest_combination),
         SANDBOXED(a_lucky_value_does_not_survive_fresh_seeds),
         SANDBOXED(a_trace_gets_an_answer_and_a_caution),
-        SANDBOXED(speeding_up_a_trace_does_not_move_its_jobs_into_the_warm_up),
+        SANDBOXED(a_trace_grows_under_a_warm_up_too),
         SANDBOXED(it_needs_a_goal),
         SANDBOXED(it_needs_numbers_to_search),
         SANDBOXED(it_refuses_a_huge_range),

@@ -1,6 +1,5 @@
 #include "workloads/model/job_ids.h"
 
-#include "base/util/bytes.h"
 #include "base/util/format.h"
 #include "base/util/memory.h"
 
@@ -29,10 +28,8 @@ static uint32_t claim_id(struct id_assigner *assigner)
     }
 }
 
-static void write_wanted_id(byte_array *text, const struct workload *workload,
-                            const struct job *job)
+void job_put_wanted_id(byte_array *text, const struct workload *workload, const struct job *job)
 {
-    text->count = 0;
     if (job->id_kind == ID_TEXT) {
         bytes_put(text, intern_at(&workload->ids, job->id));
         return;
@@ -45,10 +42,21 @@ static void write_wanted_id(byte_array *text, const struct workload *workload,
     bytes_put(text, exact_count(job->id).text);
 }
 
+uint64_t job_fingerprint(const struct workload *workload, const struct job *job)
+{
+    // A log repeats the id of a job that was requeued, but hardly its wait too.
+    uint64_t hash = mix64((uint64_t)job->recorded_wait);
+    hash = mix64_text(hash, intern_at(&workload->streams, job->stream));
+    if (job->id_kind == ID_TEXT)
+        return mix64_text(hash, intern_at(&workload->ids, job->id));
+    return mix64(hash ^ job->id);
+}
+
 static void assign_id(struct id_assigner *assigner, size_t index)
 {
     const struct job *job = &assigner->workload->jobs.items[index];
-    write_wanted_id(&assigner->text, assigner->workload, job);
+    assigner->text.count = 0;
+    job_put_wanted_id(&assigner->text, assigner->workload, job);
     size_t wanted_length = assigner->text.count;
     uint32_t id = claim_id(assigner);
     assigner->ids->of_job[index] = id;

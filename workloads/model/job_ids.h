@@ -2,6 +2,7 @@
 // needs these, so they are made on demand.
 #pragma once
 
+#include "base/util/bytes.h"
 #include "base/util/warnings.h"
 #include "workloads/model/workload.h"
 
@@ -14,6 +15,12 @@ struct job_ids {
 // generated ones, so that they are the last to need a suffix.
 void job_ids_init(struct job_ids *ids, const struct workload *workload, struct warnings *warnings);
 void job_ids_free(struct job_ids *ids);
+
+// Appends the id that the job asks for, which another job may have too.
+void job_put_wanted_id(byte_array *text, const struct workload *workload, const struct job *job);
+
+// A hash by which a job of a trace is known again, also in another workload with the same stream.
+uint64_t job_fingerprint(const struct workload *workload, const struct job *job);
 
 // The text lives as long as `ids`.
 static inline const char *job_id(const struct job_ids *ids, size_t job)

@@ -166,6 +166,7 @@ void period_submit_carried_jobs(struct stream_builder *builder, int64_t from)
         jobs[index].submit = from;
     }
 
+    builder->carried_count = carried.count;
     builder->latest = max_i64(builder->latest, from);
     array_free(&carried);
 }

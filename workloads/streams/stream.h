@@ -44,6 +44,8 @@ struct stream {
     struct arrivals arrivals;
     struct distribution compress;
     struct distribution delay;
+    int64_t load;   // in millionths
+    bool resamples; // only for a trace or a list
 };
 
 // Reads the stream that is one item of a scenario's `workload`. What it points to lives in `arena`
@@ -57,6 +59,12 @@ bool stream_has_key(const char *key);
 static inline bool stream_is_generated(const struct stream *stream)
 {
     return !stream->trace && !stream->jobs;
+}
+
+// The factor on the stream's work, if the whole workload has grown by the factor `growth`.
+static inline double stream_load(const struct stream *stream, double growth)
+{
+    return (double)stream->load / MILLION * growth;
 }
 
 static inline bool stream_has_delay(const struct stream *stream)

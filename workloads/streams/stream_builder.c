@@ -38,11 +38,9 @@ static void init_arrivals(struct stream_builder *builder, double growth)
     if (stream->has_period)
         period = stream_draw_once(builder, &stream->period, "for");
 
-    // Jobs that are given cannot become more, so they arrive faster instead.
-    bool is_generated = stream_is_generated(stream);
-    builder->extra_compression = is_generated ? 1 : growth;
-    arrival_clock_init(&builder->clock, &stream->arrivals, &builder->rngs, count, period,
-                       is_generated ? growth : 1);
+    // Jobs that are given get their load later, from copies.
+    double load = stream_is_generated(stream) ? stream_load(stream, growth) : 1;
+    arrival_clock_init(&builder->clock, &stream->arrivals, &builder->rngs, count, period, load);
 }
 
 void stream_builder_init(struct stream_builder *builder, struct workload *workload,
@@ -325,7 +323,8 @@ static bool expect_generated_jobs(struct stream_builder *builder, struct error *
     const struct stream *stream = builder->stream;
     double expected = (double)builder->clock.jobs_left;
     if (stream->has_period || !stream->has_count)
-        expected = fmin(expected, arrivals_expected(&stream->arrivals, builder->clock.period));
+        expected = fmin(expected, builder->clock.growth *
+                                      arrivals_expected(&stream->arrivals, builder->clock.period));
 
     if (expected + (double)builder->workload->jobs.count > WORKLOAD_MAX_JOBS) {
         struct origin origin = stream->has_count ? stream->count.origin : stream->origin;

@@ -46,8 +46,7 @@ struct stream_builder {
     struct sampler *resource_samplers; // one for each of the stream's resources
     struct resource *drawn_resources;  // of the job at hand
     struct arrival_clock clock;
-    int64_t arrivals_start;   // the stream's own `submit`, from which its arrivals count
-    double extra_compression; // by which given jobs arrive faster, to stand for a grown workload
+    int64_t arrivals_start; // the stream's own `submit`, from which its arrivals count
 
     // Where the stream is in the workload.
     uint16_t stream_index;
@@ -60,6 +59,7 @@ struct stream_builder {
     // What the jobs so far have shown.
     size_t specs;               // how many were added, in the period or not
     size_t outside_period;      // how many of those were left out
+    size_t carried_count;       // how many jobs reached into the period from before it
     size_t filled[FIELD_COUNT]; // how many took each field from the stream
     int64_t earliest;           // the first submit time, as given; NEVER while there is no job
     int64_t latest;             // the last submit time, as given
@@ -68,8 +68,7 @@ struct stream_builder {
     bool reaches_gpus; // in a trace that shows no GPUs, some job could have used one
 };
 
-// The builder takes over `rngs`. With a `growth` of 2, a generated stream brings twice the jobs in
-// the same time, and the jobs of a trace or a list arrive twice as fast.
+// The builder takes over `rngs`. `growth` multiplies the load of a generated stream.
 void stream_builder_init(struct stream_builder *builder, struct workload *workload,
                          const struct stream *stream, struct rng_streams rngs, double growth);
 void stream_builder_free(struct stream_builder *builder);
@@ -94,6 +93,8 @@ bool stream_builder_check(const struct stream_builder *builder, struct warnings 
 struct stream_span {
     size_t first_job;
     size_t job_count;
+    size_t carried_count;  // so many of its first jobs reached into its period from before
+    int64_t start;         // of its period
     int64_t date;          // that its time 0 stands for; 0 if it has no dates
     bool follows_calendar; // its place on the run's clock is to follow from that date
     int64_t compression;   // in millionths

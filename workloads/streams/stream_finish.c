@@ -1,8 +1,6 @@
 // Moves the jobs of a finished stream from their own clock to that of the run.
 #include "workloads/streams/stream_builder.h"
 
-#include <math.h>
-
 #include "base/util/format.h"
 #include "workloads/streams/period.h"
 #include "workloads/streams/stream_fill.h"
@@ -112,6 +110,8 @@ static bool find_span(const struct stream_builder *builder, struct period period
     *span = (struct stream_span){
         .first_job = builder->first_job,
         .job_count = stream_builder_job_count(builder),
+        .carried_count = builder->carried_count,
+        .start = change.delay,
         .compression = change.compression,
     };
     if (stream_builder_has_dates(builder)) {
@@ -144,10 +144,9 @@ bool stream_builder_finish(struct stream_builder *builder, struct stream_span *s
     if (has_trace_jobs && !apply_period(builder, &period, warnings, error))
         return false;
 
-    int64_t compress = stream_draw_once(builder, &stream->compress, "compress");
     struct clock_change change = {
         .from = period.from,
-        .compression = llround((double)compress * builder->extra_compression),
+        .compression = stream_draw_once(builder, &stream->compress, "compress"),
         .delay = stream_draw_once(builder, &stream->delay, "delay"),
     };
     if (!find_span(builder, period, change, span, error))

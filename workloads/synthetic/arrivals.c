@@ -221,7 +221,8 @@ static void draw_burst(struct arrival_clock *clock)
 
 static int64_t next_in_burst(struct arrival_clock *clock)
 {
-    if (clock->burst.count == 0 && clock->next < clock->period)
+    // Under a low load, a burst may have no job at all.
+    while (clock->burst.count == 0 && clock->next < clock->period)
         draw_burst(clock);
     if (clock->burst.count == 0)
         return NEVER;
