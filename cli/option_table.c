@@ -47,10 +47,12 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
          .help = "give up on one of Slurm's commands after this long (default 1m)"},
 
     // `explain` and `pack`.
-    [OPTION_JOB] = {"--job", .value = "ID",
-                    .help = "explain this job's wait; `longest` picks the job that waited longest"},
-    [OPTION_REQUEST] = {"--request", .value = "FIELDS",
-                        .help = "count how many such jobs fit, as in '{gpus: 0.5, cpus: 4}'"},
+    [OPTION_JOB] =
+        {"--job", .value = "ID",
+         .help = "the job, by its id; for `explain`, `longest` is the one that waited longest"},
+    [OPTION_REQUEST] =
+        {"--request", .value = "REQUEST",
+         .help = "a job to try: fields like '{gpus: 2}'; for `when`, also sbatch options"},
     [OPTION_PACK_TO] = {"--to", .value = "SHARE",
                         .help =
                             "offer jobs until they ask for this share of the GPUs (default 130%)"},
@@ -63,7 +65,9 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     [OPTION_API_VERSION] =
         {"--api-version", .value = "V",
          .help = "slurmrestd's API version, as in v0.0.40 (default: one that it offers)"},
-    [OPTION_USER] = {"--user", .value = "NAME", .help = "the user name to send to slurmrestd"},
+    [OPTION_USER] = {"--user", .value = "NAME",
+                     .help =
+                         "whose job the request is; for `stress`, the name to send to slurmrestd"},
     [OPTION_TOKEN_FILE] = {"--token-file", .value = "FILE",
                            .help = "read the token from this file"},
     [OPTION_HEADER] = {"--header", .value = "'NAME: V'",
