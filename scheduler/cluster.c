@@ -27,7 +27,7 @@ struct capacity cluster_capacity(const struct cluster *cluster)
         total.gpus += pool->nodes * WHOLE * pool->gpus;
         total.devices += pool->nodes * WHOLE * pool_devices(pool);
         total.bookable += pool->nodes * pool_bookable(pool);
-        total.price_per_hour += pool->nodes * pool->price_per_hour;
+        total.price_per_hour += pool->nodes * pool_hourly_price(pool);
         if (pool->memory != MEMORY_UNLIMITED)
             total.memory += pool->nodes * (double)pool->memory;
     }
@@ -94,16 +94,37 @@ void cluster_free(struct cluster *cluster)
     *cluster = (struct cluster){0};
 }
 
+double pool_hourly_price(const struct pool *pool)
+{
+    int64_t lifetime = pool->lifetime != 0 ? pool->lifetime : DEFAULT_LIFETIME;
+    return pool->price_per_hour + pool->purchase_price * (double)HOUR / (double)lifetime;
+}
+
+bool pool_accepts(const struct pool *pool, const struct device_kind *kind, const char *models)
+{
+    // A slice is no substitute for a whole GPU.
+    if (!pool->accepts || (kind && kind->part < 1))
+        return false;
+    return lists_meet_in_any_case(pool->accepts, models);
+}
+
+static bool model_suits(const struct pool *pool, const struct device_kind *kind,
+                        const struct request *request)
+{
+    const char *model = kind ? kind->name : pool->gpu_model;
+    return request_allows_model(request, model) || pool_accepts(pool, kind, request->gpu_model);
+}
+
 uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *request)
 {
     if (!pool->kinds)
-        return request_allows_model(request, pool->gpu_model) ? 1 : 0;
+        return model_suits(pool, NULL, request) ? 1 : 0;
 
     bool uses_mps = request_ext(request)->layout.uses_mps;
     uint8_t kinds = 0;
     for (int32_t index = 0; index < pool->kind_count; index++) {
         const struct device_kind *kind = &pool->kinds[index];
-        if (request_allows_model(request, kind->name) && !(uses_mps && kind->lacks_mps))
+        if (model_suits(pool, kind, request) && !(uses_mps && kind->lacks_mps))
             kinds |= (uint8_t)(1U << index);
     }
     return kinds;

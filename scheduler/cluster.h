@@ -9,6 +9,8 @@
 // The memory of a node on which memory is never the limit.
 #define MEMORY_UNLIMITED (INT64_C(1) << 62)
 
+#define DEFAULT_LIFETIME (5 * YEAR)
+
 enum {
     CLUSTER_MAX_NODES = 1000000,
     CLUSTER_MAX_POOLS = 10000,
@@ -61,10 +63,16 @@ struct pool {
     int32_t gpus;       // physical ones
     int64_t gpu_memory; // of each GPU; 0 if it is never the limit
     const char *gpu_model;
+    const char *accepts; // other GPU models whose jobs it takes, joined by '|'; or NULL
     struct sharing sharing;
     const struct resource *resources;
     const struct label *labels;
+    int64_t speed; // see speed.h; 0 for 1
+
+    // What each node costs; see pool_hourly_price.
     double price_per_hour;
+    double purchase_price;
+    int64_t lifetime; // over which the purchase is written off; 0 for DEFAULT_LIFETIME
 
     // Zeroed where each GPU is one device, and all are alike.
     const struct device_kind *kinds;
@@ -168,6 +176,9 @@ static inline const struct pool *cluster_pool_of(const struct cluster *cluster, 
     return &cluster->pools.items[cluster->nodes.items[node].pool];
 }
 
+// What one node costs for an hour: its `price_per_hour`, and that hour's part of its purchase.
+double pool_hourly_price(const struct pool *pool);
+
 // The devices of one node.
 static inline int32_t pool_devices(const struct pool *pool)
 {
@@ -208,6 +219,10 @@ static inline int64_t pool_device_memory(const struct pool *pool, int32_t device
 }
 
 // Whether a pool suits a request, whatever their sizes.
+
+// Whether devices of this kind, which may be NULL, stand in for one of these models through the
+// pool's `accepts`. The models are joined by '|'.
+bool pool_accepts(const struct pool *pool, const struct device_kind *kind, const char *models);
 
 // A bit for each kind of device that the request allows. Where all are alike, it is 1 or 0.
 uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *request);

@@ -74,6 +74,24 @@ bool list_has(const char *list, const char *word)
     return list && is_listed(word, list, list + strlen(list), '|');
 }
 
+// Returns the name after the first in a list, or NULL.
+static const char *next_name(const char *list)
+{
+    const char *separator = strchr(list, '|');
+    return separator ? separator + 1 : NULL;
+}
+
+bool lists_meet_in_any_case(const char *list, const char *other)
+{
+    for (const char *name = list; name; name = next_name(name)) {
+        size_t length = strcspn(name, "|");
+        for (const char *rival = other; rival; rival = next_name(rival))
+            if (strcspn(rival, "|") == length && strncasecmp(name, rival, length) == 0)
+                return true;
+    }
+    return false;
+}
+
 bool request_allows_model(const struct request *request, const char *model)
 {
     if (!request->gpu_model || request->gpus == 0)

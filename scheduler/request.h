@@ -103,3 +103,6 @@ int64_t resource_amount(const struct resource *resources, const char *name);
 
 // Whether `word` is among the names in `list`, which are joined by '|'. The list may be NULL.
 bool list_has(const char *list, const char *word);
+
+// Whether two such lists have a name in common, whatever its letter case. Either may be NULL.
+bool lists_meet_in_any_case(const char *list, const char *other);

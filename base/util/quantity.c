@@ -29,6 +29,7 @@ static const struct unit TIME_UNITS[] = {
     {" h hr hrs hour hours ", .size = HOUR},
     {" d day days ", .size = DAY},
     {" w week weeks ", .size = 7 * DAY},
+    {" y yr yrs year years ", .size = YEAR},
     {" ms ", .size = SECOND / 1000},
     {" us ", .size = 1},
     {0},

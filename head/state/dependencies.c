@@ -6,6 +6,7 @@
 #include "base/util/format.h"
 #include "base/util/numbers.h"
 #include "workloads/model/request_terms.h"
+#include "workloads/model/value.h"
 
 #define OPEN "open"
 #define IMPOSSIBLE "never"
@@ -27,6 +28,8 @@ void dependencies_set_terms(struct live_job *job, const struct request_source *s
 {
     struct job_terms *terms = &job->life.terms;
     *terms = request_source_terms(source, has_been_queued);
+    job->speeds = resources_copy(source->speeds);
+    terms->speeds = job->speeds;
     terms->prerequisites[AS_JOB] = &job->prerequisite;
     terms->namesake = namesake_create(user, source->job_name, 0);
 

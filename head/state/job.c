@@ -27,5 +27,6 @@ void live_job_destroy(struct live_job *job)
     free(job->echo);
     free(job->allocation);
     free(job->reason);
+    free(job->speeds);
     free(job);
 }

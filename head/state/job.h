@@ -11,10 +11,11 @@ struct live_job {
     struct prerequisite prerequisite; // the job, as those who depend on it see it
 
     char *id;
-    char *echo;           // what the client sent and gets back, as the members of a JSON object
-    char *allocation;     // as allocation_write gives it; NULL unless `life.started` is set
-    char *reason;         // why it was rejected; else NULL
-    size_t request_bytes; // the length of its stored request
+    char *echo;              // what the client sent and gets back, as the members of a JSON object
+    char *allocation;        // as allocation_write gives it; NULL unless `life.started` is set
+    char *reason;            // why it was rejected; else NULL
+    struct resource *speeds; // those of `life.terms`, in one block with their names; or NULL
+    size_t request_bytes;    // the length of its stored request
 
     bool is_unsaved;  // it has changed since the store last had it
     bool is_arriving; // its submit is not yet committed

@@ -4,12 +4,14 @@
 #include "head/state/dependencies.h"
 #include "head/state/retention.h"
 #include "head/state/saving.h"
+#include "workloads/model/value.h"
 
 // What is kept of a stored request while the jobs are loaded.
 struct known_request {
     uint32_t shape;
     const char *user;
     struct request_source source; // only the members that a job's terms are made from
+    struct resource *speeds;      // those of the source, which this owns
 };
 
 // An unfinished job that has been loaded, and that the scheduler has yet to be given.
@@ -52,6 +54,8 @@ static void add_known(struct recovery *recovery, const struct job_request *reque
     };
     known.source.after = keep_text(recovery, known.source.after);
     known.source.job_name = keep_text(recovery, known.source.job_name);
+    known.speeds = resources_copy(known.source.speeds);
+    known.source.speeds = known.speeds;
     array_push(&recovery->known, known);
 }
 
@@ -261,6 +265,8 @@ bool recovery_load(struct head *head, struct error *error)
 
     intern_free(&recovery.nodes);
     intern_free(&recovery.requests);
+    for (size_t index = 0; index < recovery.known.count; index++)
+        free(recovery.known.items[index].speeds);
     array_free(&recovery.known);
     arena_free(&recovery.texts);
     array_free(&recovery.unfinished);

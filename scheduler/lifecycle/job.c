@@ -83,7 +83,8 @@ void attempt_pace_set_slowdown(struct attempt_pace *pace, double slowdown, int64
 {
     pace->progress = progress_at(pace, now);
     pace->since = now;
-    pace->slowdown = slowdown * pace->rack_slowdown;
+    pace->gpu_slowdown = slowdown;
+    pace->slowdown = slowdown * pace->rack_slowdown * pace->hardware_slowdown;
 
     // A finish beyond the end of the clock need only stay beyond it, and must not overflow.
     double time_left = fmax((double)pace->length - pace->progress, 0) * pace->slowdown;

@@ -11,13 +11,15 @@
 
 // How fast the present attempt is going. Progress is measured in time at full speed.
 struct attempt_pace {
-    int64_t length;       // the progress at which it completes; this includes its checkpoints
-    int64_t finish;       // when it will get there at this pace
-    double slowdown;      // 1 at full speed
-    double rack_slowdown; // the factor of that which comes from spanning racks
-    int64_t since;        // when the slowdown last changed
-    double progress;      // what it had made by then
-    bool is_failing;      // it ends at `finish` as a failure
+    int64_t length;           // the progress at which it completes; this includes its checkpoints
+    int64_t finish;           // when it will get there at this pace
+    double slowdown;          // 1 at full speed; it is the product of the next three
+    double hardware_slowdown; // from the speed of its nodes; under 1 on fast ones
+    double rack_slowdown;     // from spanning racks
+    double gpu_slowdown;      // from sharing its GPUs, or from slow slices of them
+    int64_t since;            // when the slowdown last changed
+    double progress;          // what it had made by then
+    bool is_failing;          // it ends at `finish` as a failure
     bool spans_racks;
 };
 
@@ -54,6 +56,9 @@ struct job_terms {
     bool fails;           // it ends as failed once its work is done
     bool no_requeue;      // it fails if one of its nodes goes down
     int64_t across_racks; // in millionths: its slowdown if it spans racks; 0 for none
+
+    const struct resource *speeds; // by GPU model, as in scheduler/speed.h; borrowed, or NULL
+    int64_t recorded_speed;        // at which it takes its run time; 0 for 1
 };
 
 // Whether the job waits for others, or others may wait for it.
@@ -125,5 +130,5 @@ int64_t lifecycle_job_progress(const struct lifecycle_job *job, int64_t now);
 // How many checkpoints a running job's attempt has finished.
 int64_t lifecycle_job_checkpoints(const struct lifecycle_job *job, int64_t now);
 
-// From `now` on, the attempt's work takes so many times as long, beside what racks do to it.
+// From `now` on, the attempt's work takes so many times as long, beside what its nodes do to it.
 void attempt_pace_set_slowdown(struct attempt_pace *pace, double slowdown, int64_t now);

@@ -2,6 +2,7 @@
 
 #include "base/util/memory.h"
 #include "scheduler/lifecycle/holds.h"
+#include "scheduler/speed.h"
 
 // The arrows of the drawing in lifecycle.h, by the state that they leave and the one they enter.
 static const bool IS_LEGAL[JOB_STATES][JOB_STATES] = {
@@ -28,6 +29,7 @@ struct lifecycle lifecycle_create(struct scheduler *scheduler, const struct clus
         .cluster = cluster,
         .hooks = hooks,
         .context = context,
+        .has_pool_speeds = cluster_has_speeds(cluster),
         .requeue_delay = policy->preemption.requeue_delay,
         .cancels_unsatisfiable = policy->slurm.cancels_unsatisfiable,
         .ages_while_held = policy->slurm.ages_while_held,
@@ -206,23 +208,36 @@ static bool spans_racks(const struct cluster *cluster, const struct start *start
     return false;
 }
 
+static double hardware_slowdown(const struct lifecycle *lifecycle, const struct job_terms *terms,
+                                const struct start *start)
+{
+    if (!lifecycle->has_pool_speeds && !terms->speeds && terms->recorded_speed == 0)
+        return 1;
+
+    int64_t recorded = terms->recorded_speed != 0 ? terms->recorded_speed : MILLION;
+    return (double)recorded / (double)speed_of_start(lifecycle->cluster, start, terms->speeds);
+}
+
 // An attempt goes on from the job's last checkpoint.
 static void begin_attempt(struct lifecycle *lifecycle, struct lifecycle_job *job,
                           const struct start *start, int64_t time)
 {
     int64_t length = length_with_checkpoints(job->checkpoint, job->runtime - job->saved);
     job->started = time;
-    job->pace = (struct attempt_pace){.length = length,
-                                      .finish = time + length,
-                                      .slowdown = 1,
-                                      .rack_slowdown = 1,
-                                      .since = time,
-                                      .spans_racks = spans_racks(lifecycle->cluster, start)};
+    job->pace =
+        (struct attempt_pace){.length = length,
+                              .finish = time + length,
+                              .slowdown = 1,
+                              .hardware_slowdown = hardware_slowdown(lifecycle, &job->terms, start),
+                              .rack_slowdown = 1,
+                              .gpu_slowdown = 1,
+                              .since = time,
+                              .spans_racks = spans_racks(lifecycle->cluster, start)};
 
-    if (job->pace.spans_racks && job->terms.across_racks != 0) {
+    if (job->pace.spans_racks && job->terms.across_racks != 0)
         job->pace.rack_slowdown = (double)job->terms.across_racks / MILLION;
+    if (job->pace.rack_slowdown != 1 || job->pace.hardware_slowdown != 1)
         attempt_pace_set_slowdown(&job->pace, 1, time);
-    }
     lifecycle_update_end(lifecycle, job);
 }
 

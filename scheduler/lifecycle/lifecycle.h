@@ -78,6 +78,8 @@ struct lifecycle {
     const struct lifecycle_hooks *hooks;
     void *context; // for the hooks
 
+    bool has_pool_speeds;
+
     // From the policy.
     int64_t requeue_delay;
     bool cancels_unsatisfiable;
@@ -166,7 +168,7 @@ void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum n
 
 // Changing a running attempt
 
-// From `now` on, the attempt's work takes so many times as long, beside what racks do to it.
+// From `now` on, the attempt's work takes so many times as long, beside what its nodes do to it.
 void lifecycle_set_slowdown(struct lifecycle *lifecycle, struct lifecycle_job *job, double slowdown,
                             int64_t now);
 

@@ -64,10 +64,12 @@ void limits_count_submitted(struct limit_table *table, const struct shape_limits
     }
 }
 
-// With `model` NULL, all of them.
-static int64_t gpus_of_model(const struct cluster *cluster, const struct allocation *allocation,
-                             const char *model)
+// The GPUs that count towards a limit on one model, or on all. Those that a job was given in place
+// of the model that it asked for count as that model.
+static int64_t gpus_counted(const struct cluster *cluster, const struct allocation *allocation,
+                            const struct limit_check *check)
 {
+    const char *model = check->limit->tres.name;
     int64_t gpus = 0;
     for (size_t index = 0; index < allocation->nodes.count; index++) {
         const struct node_alloc *alloc = &allocation->nodes.items[index];
@@ -75,7 +77,8 @@ static int64_t gpus_of_model(const struct cluster *cluster, const struct allocat
         for (uint32_t place = 0; place < alloc->device_count; place++) {
             const struct device_kind *kind = pool_kind(pool, alloc->devices[place].device);
             const char *name = kind ? kind->name : pool->gpu_model;
-            if (!model || (name && strcmp(name, model) == 0))
+            bool stands_in = check->amount > 0 && pool_accepts(pool, kind, model);
+            if (!model || stands_in || (name && strcmp(name, model) == 0))
                 gpus += alloc->devices[place].amount;
         }
     }
@@ -87,7 +90,7 @@ static int64_t amount_held(const struct cluster *cluster, const struct limit_che
 {
     struct tres tres = check->limit->tres;
     if (tres.kind == TRES_GPUS)
-        return gpus_of_model(cluster, allocation, tres.name);
+        return gpus_counted(cluster, allocation, check);
     if (check->largest <= check->amount)
         return check->amount;
 

@@ -36,14 +36,17 @@ static void init_last_attempts(struct auditor *auditor)
 
 static bool can_slow_jobs(const struct cluster *cluster, const struct workload *workload)
 {
-    for (size_t index = 0; index < intern_count(&workload->requests); index++)
-        if (cluster->switch_count > 0 &&
-            request_source(workload_request(workload, index))->across_racks)
+    for (size_t index = 0; index < intern_count(&workload->requests); index++) {
+        const struct request_source *source = request_source(workload_request(workload, index));
+        if (source->speeds || source->recorded_speed != 0)
             return true;
+        if (cluster->switch_count > 0 && source->across_racks != 0)
+            return true;
+    }
 
     for (size_t index = 0; index < cluster->pools.count; index++) {
         const struct pool *pool = &cluster->pools.items[index];
-        if (pool->kinds || pool->sharing.mode != SHARING_NONE)
+        if (pool->kinds || pool->sharing.mode != SHARING_NONE || pool->speed != 0)
             return true;
     }
     return false;

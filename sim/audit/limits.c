@@ -147,17 +147,21 @@ static int64_t count_nodes(const struct auditor *auditor, uint32_t counter,
     return gained;
 }
 
-// With `model` NULL, all of them.
+// With `model` NULL, all of them. Those that stand in for the model that was asked for count too.
 static int64_t gpus_of_model(const struct auditor *auditor, const struct attempt *attempt,
                              const char *model)
 {
+    const char *asked = auditor_request(auditor, attempt->job)->gpu_model;
+    bool asked_for_it = model && asked && strcmp(asked, model) == 0;
+
     int64_t gpus = 0;
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
+        const struct pool *pool = auditor_pool(auditor, alloc->node);
+        bool stands_in = asked_for_it && lists_meet_in_any_case(pool->accepts, model);
         for (size_t place = 0; place < alloc->device_count; place++) {
             struct device_alloc held = auditor_device_alloc(auditor, alloc, place);
-            if (!model ||
-                reference_device_is(auditor_pool(auditor, alloc->node), held.device, model))
+            if (!model || stands_in || reference_device_is(pool, held.device, model))
                 gpus += held.amount;
         }
     }

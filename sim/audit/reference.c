@@ -144,35 +144,43 @@ static bool selector_matches(const char *selector, const char *value)
     return is_named != is_negated;
 }
 
-// `model` is NULL if the devices have none.
-static bool model_suits(const char *model, const struct request *request)
+// `kind` is NULL where the pool's devices are all alike.
+static bool model_suits(const struct pool *pool, const struct device_kind *kind,
+                        const struct request *request)
 {
     if (!request->gpu_model || request->gpus == 0)
         return true;
+
+    bool is_whole_gpu = !kind || kind->part >= 1;
+    if (is_whole_gpu && lists_meet_in_any_case(pool->accepts, request->gpu_model))
+        return true;
+
+    const char *model = kind ? kind->name : pool->gpu_model;
     return model && list_contains(request->gpu_model, strlen(request->gpu_model), '|', model);
 }
 
-static bool kind_suits(const struct device_kind *kind, const struct request *request)
+static bool kind_suits(const struct pool *pool, const struct device_kind *kind,
+                       const struct request *request)
 {
     if (request_ext(request)->layout.uses_mps && kind->lacks_mps)
         return false;
-    return model_suits(kind->name, request);
+    return model_suits(pool, kind, request);
 }
 
 bool reference_device_suits(const struct pool *pool, int32_t device, const struct request *request)
 {
     if (!pool->kinds)
-        return model_suits(pool->gpu_model, request);
-    return kind_suits(pool_kind(pool, device), request);
+        return model_suits(pool, NULL, request);
+    return kind_suits(pool, pool_kind(pool, device), request);
 }
 
 static bool some_model_suits(const struct pool *pool, const struct request *request)
 {
     if (!pool->kinds)
-        return model_suits(pool->gpu_model, request);
+        return model_suits(pool, NULL, request);
 
     for (int32_t kind = 0; kind < pool->kind_count; kind++)
-        if (kind_suits(&pool->kinds[kind], request))
+        if (kind_suits(pool, &pool->kinds[kind], request))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "sim/audit/sharing_checks.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "sim/audit/nodes.h"
 #include "sim/audit/place_checks.h"
@@ -33,6 +34,43 @@ static double device_speed(const struct auditor *auditor, size_t node, int32_t d
            slowdown_on(&pool->sharing, &auditor_node(auditor, node)->room.devices[device]);
 }
 
+// The job's own speed for the device's model, or else the pool's. `device` is -1 for none.
+static double stated_speed(const struct pool *pool, int32_t device, const struct resource *by_model)
+{
+    const char *model = NULL;
+    if (device >= 0) {
+        const struct device_kind *kind = pool_kind(pool, device);
+        model = kind && kind->part >= 1 && kind->name ? kind->name : pool->gpu_model;
+    }
+
+    for (const struct resource *own = by_model; model && own && own->name; own++)
+        if (strcasecmp(own->name, model) == 0)
+            return in_wholes(own->amount);
+    return pool->speed != 0 ? (double)pool->speed / MILLION : 1;
+}
+
+// The speed of the attempt's slowest node, against that at which its run time was recorded.
+static double hardware_speed(const struct auditor *auditor, const struct attempt *attempt)
+{
+    const struct request_source *source = request_source(auditor_request(auditor, attempt->job));
+    double slowest = INFINITY;
+    for (size_t index = 0; index < attempt->attempt_node_count; index++) {
+        const struct attempt_node *alloc = auditor_node_alloc(auditor, attempt, index);
+        const struct pool *pool = auditor_pool(auditor, alloc->node);
+        if (alloc->device_count == 0)
+            slowest = fmin(slowest, stated_speed(pool, -1, NULL));
+
+        for (size_t held = 0; held < alloc->device_count; held++) {
+            int32_t device = auditor_device_alloc(auditor, alloc, held).device;
+            slowest = fmin(slowest, stated_speed(pool, device, source->speeds));
+        }
+    }
+
+    if (source->recorded_speed != 0)
+        return slowest * MILLION / (double)source->recorded_speed;
+    return slowest;
+}
+
 // A job has the speed of its slowest device, and may be slower still across racks.
 static double attempt_speed(const struct auditor *auditor, const struct attempt *attempt)
 {
@@ -48,7 +86,7 @@ static double attempt_speed(const struct auditor *auditor, const struct attempt 
     int64_t across_racks = request_source(auditor_request(auditor, attempt->job))->across_racks;
     if (across_racks != 0 && audit_rack_count(auditor, attempt) > 1)
         speed /= (double)across_racks / MILLION;
-    return speed;
+    return speed * hardware_speed(auditor, attempt);
 }
 
 static void credit_attempt(struct auditor *auditor, size_t number, int64_t now)
@@ -90,9 +128,9 @@ void audit_work_done(struct auditor *auditor, size_t attempt_number, int64_t tim
 
     credit_attempt(auditor, attempt_number, time);
 
-    // The extra microsecond allows for the rounding of the attempt's end.
+    // The work of an extra microsecond allows for the rounding of the attempt's end.
     double length = (double)attempt->length;
-    double tolerance = 1 + length * WORK_TOLERANCE;
+    double tolerance = fmax(1, hardware_speed(auditor, attempt)) + length * WORK_TOLERANCE;
     double done = auditor->work[attempt_number].done;
     if (done > length + tolerance)
         auditor_report(auditor, attempt->job, time, AUDIT_RAN_TOO_LONG);

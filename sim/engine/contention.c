@@ -44,6 +44,7 @@ struct contention {
     int64_t allocated;
     int64_t booked;
     int64_t busy;
+    int64_t *allocated_by_pool;
 };
 
 static bool can_matter(const struct cluster *cluster, const struct workload *workload)
@@ -76,6 +77,7 @@ struct contention *contention_create(const struct cluster *cluster, const struct
     size_t devices = (size_t)(cluster_capacity(cluster).devices / WHOLE);
     contention->devices = memory_zeroed(devices, sizeof *contention->devices);
     contention->first_devices = memory_zeroed(cluster->nodes.count, sizeof(size_t));
+    contention->allocated_by_pool = memory_zeroed(cluster->pools.count, sizeof(int64_t));
 
     for (size_t node = 0; node < cluster->nodes.count; node++) {
         const struct pool *pool = cluster_pool_of(cluster, node);
@@ -100,6 +102,7 @@ void contention_destroy(struct contention *contention)
     array_free(&contention->changed);
     free(contention->devices);
     free(contention->first_devices);
+    free(contention->allocated_by_pool);
     free(contention);
 }
 
@@ -149,7 +152,9 @@ static inline void add_to_levels(struct contention *contention, const struct dev
     if (slice)
         parts = llround(slice->part * PARTS_PER_GPU);
 
-    contention->allocated += sign * parts * min_i64(device->booked, WHOLE);
+    int64_t allocated = sign * parts * min_i64(device->booked, WHOLE);
+    contention->allocated += allocated;
+    contention->allocated_by_pool[device->pool->number] += allocated;
     contention->booked += sign * parts * device->booked;
     contention->busy += sign * parts * min_i64(device->busy, WHOLE);
 }
@@ -312,4 +317,9 @@ struct gpu_levels contention_levels(const struct contention *contention)
     return (struct gpu_levels){.allocated = (double)contention->allocated / PARTS_PER_GPU,
                                .booked = (double)contention->booked / PARTS_PER_GPU,
                                .busy = (double)contention->busy / PARTS_PER_GPU};
+}
+
+double contention_allocated_in(const struct contention *contention, uint32_t pool)
+{
+    return (double)contention->allocated_by_pool[pool] / PARTS_PER_GPU;
 }

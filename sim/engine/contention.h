@@ -34,3 +34,6 @@ void contention_update(struct contention *contention, slowdown_function *set_slo
                        void *context);
 
 struct gpu_levels contention_levels(const struct contention *contention);
+
+// The part of `allocated` that is in one pool.
+double contention_allocated_in(const struct contention *contention, uint32_t pool);

@@ -28,6 +28,7 @@ struct workload_terms {
     bool holds_jobs;
     bool has_singletons;
     bool slows_across_racks;
+    bool has_speeds;
     size_t array_start; // the first job of the submit that is arriving
 
     struct intern names;     // the ids that dependencies name
@@ -60,11 +61,13 @@ static bool note_request(struct workload_terms *terms, const struct request *req
         terms->holds_jobs = true;
     if (source->across_racks != 0)
         terms->slows_across_racks = true;
+    if (request_source_has_speed(source))
+        terms->has_speeds = true;
     if (source->after)
         note_dependency(terms, source->after);
 
-    return holds || source->across_racks != 0 || source->fails ||
-           request_ext(request)->queue.no_requeue;
+    return holds || source->across_racks != 0 || request_source_has_speed(source) ||
+           source->fails || request_ext(request)->queue.no_requeue;
 }
 
 // The index of a task with an id such as 14_3, and the length of its array's id. PLAIN_JOB for any
@@ -267,6 +270,11 @@ bool workload_terms_hold_jobs(const struct workload_terms *terms)
 bool workload_terms_slow_across_racks(const struct workload_terms *terms)
 {
     return terms && terms->slows_across_racks;
+}
+
+bool workload_terms_have_speeds(const struct workload_terms *terms)
+{
+    return terms && terms->has_speeds;
 }
 
 const char *workload_terms_unknown_id(const struct workload_terms *terms)

@@ -23,6 +23,7 @@ struct job_terms workload_terms_of(struct workload_terms *terms, size_t job);
 void workload_terms_destroy(struct workload_terms *terms);
 bool workload_terms_hold_jobs(const struct workload_terms *terms);
 bool workload_terms_slow_across_racks(const struct workload_terms *terms);
+bool workload_terms_have_speeds(const struct workload_terms *terms);
 
 // The first id that a dependency names and that no job has; or NULL.
 const char *workload_terms_unknown_id(const struct workload_terms *terms);

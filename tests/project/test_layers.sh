@@ -9,8 +9,9 @@ folders=(
     scheduler scheduler/nodes scheduler/limits scheduler/queue scheduler/planner scheduler/placement
     scheduler/core scheduler/policies scheduler/lifecycle scheduler/lib scheduler/lib/example
     workloads/model workloads/synthetic workloads/sbatch workloads/requests workloads/streams
-    workloads/traces workloads/sacct workloads
-    sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/audit sim/results sim/explain sim/study
+    workloads/traces workloads/sacct workloads/snapshot workloads
+    sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/audit sim/results sim/explain
+    sim/prediction sim/when sim/study
     head/state head/http
     loadgen/http loadgen/targets loadgen/tracking loadgen/run
     cli/summary cli/report cli cli/commands

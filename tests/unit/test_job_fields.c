@@ -139,12 +139,12 @@ static void write_workload_csv(enum field field)
     play_destroy(play);
 }
 
-// All but the one field that only guides how a request is built.
+// All but the fields that only guide how a request is built.
 static field_set kept_fields(void)
 {
     field_set fields = 0;
     for (enum field field = 0; field < FIELD_COUNT; field++)
-        if (field != FIELD_RECORDED_NODES)
+        if (FIELDS[field].home != FIELD_HOME_NONE)
             fields |= field_bit(field);
     return fields;
 }
@@ -155,7 +155,8 @@ TEST(every_field_has_a_row_and_a_home)
         require(FIELDS[field].name && FIELDS[field].example, "field %d has no row", field);
     for (enum field field = 0; field < FIELD_COUNT; field++)
         assert_int_equal(names_find(NAMES(FIELDS), FIELDS[field].name), field);
-    assert_int_equal(fields_with_home(FIELD_HOME_NONE), field_bit(FIELD_RECORDED_NODES));
+    assert_int_equal(fields_with_home(FIELD_HOME_NONE),
+                     field_bit(FIELD_RECORDED_NODES) | field_bit(FIELD_RECORDED_GPU_MODEL));
 }
 
 TEST(every_field_reaches_the_workload)

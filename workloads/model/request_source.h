@@ -30,6 +30,15 @@ struct request_source {
     int64_t begin_after;                // it is held for so long after its submit, as with --begin
     int64_t fails;                      // it ends as failed once its run time is over
     int64_t across_racks; // in millionths: how many times as long it runs if it spans racks
+    const struct resource *speeds; // by GPU model, as in scheduler/speed.h
+    int64_t recorded_speed;        // in millionths: the speed at which it takes its run time
+
+    // These are for a job of a snapshot, which arrives at the snapshot's moment.
+    int64_t prior_wait;          // from its real submit to that moment, or to its start if it runs
+    int64_t prior_age;           // the part of that wait which counts towards its priority
+    int64_t prior_runtime;       // how long it has run; its run time and limit are what is left
+    const char *running_on;      // a host list, with a node for each of its tasks or bundles
+    const char *recorded_reason; // why it waits, in the words of the site's scheduler
 };
 
 END_COMPARED_AS_BYTES

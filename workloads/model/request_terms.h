@@ -9,12 +9,20 @@ static inline bool request_source_holds_job(const struct request_source *source)
     return source->after || source->is_held || source->begin_after > 0;
 }
 
-// The caller finds the jobs that the dependency names, and owns it. Nothing holds a job that is
-// running already.
+static inline bool request_source_has_speed(const struct request_source *source)
+{
+    return source->speeds || source->recorded_speed != 0;
+}
+
+// The caller finds the jobs that the dependency names, and owns it. The terms borrow the source's
+// speeds. Nothing holds a job that is running already.
 static inline struct job_terms request_source_terms(const struct request_source *source,
                                                     bool is_running)
 {
-    struct job_terms terms = {.fails = source->fails != 0, .across_racks = source->across_racks};
+    struct job_terms terms = {.fails = source->fails != 0,
+                              .across_racks = source->across_racks,
+                              .speeds = source->speeds,
+                              .recorded_speed = source->recorded_speed};
     if (is_running)
         return terms;
 

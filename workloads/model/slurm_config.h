@@ -75,6 +75,9 @@ struct submit_context {
     const struct slurm_config *slurm_config; // or NULL
     const struct accounts *accounts;         // or NULL
     bool tells_users_apart;                  // the policy does, so each request names its user
+
+    // The nodes on which a log's jobs ran, with their speeds. NULL if those are the cluster's.
+    const struct cluster *recorded_cluster;
 };
 
 // Whether partitions bind even the jobs that name none.

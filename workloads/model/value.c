@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/util/memory.h"
+
 #include "base/util/decimal.h"
 
 #define MAX_PLAIN_NUMBER 1e15
@@ -157,6 +159,25 @@ size_t resources_count(const struct resource *resources)
     while (resources && resources[count].name)
         count++;
     return count;
+}
+
+struct resource *resources_copy(const struct resource *resources)
+{
+    if (!resources)
+        return NULL;
+
+    size_t count = resources_count(resources);
+    size_t size = (count + 1) * sizeof *resources;
+    for (size_t index = 0; index < count; index++)
+        size += strlen(resources[index].name) + 1;
+
+    struct resource *copy = memory_zeroed(1, size);
+    char *name = (char *)&copy[count + 1];
+    for (size_t index = 0; index < count; index++) {
+        copy[index] = (struct resource){.name = name, .amount = resources[index].amount};
+        name = mempcpy(name, resources[index].name, strlen(resources[index].name) + 1);
+    }
+    return copy;
 }
 
 size_t labels_count(const struct label *labels)

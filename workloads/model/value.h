@@ -57,3 +57,6 @@ struct value_type resource_value_type(const char *name);
 // The length of a list, which may be NULL.
 size_t resources_count(const struct resource *resources);
 size_t labels_count(const struct label *labels);
+
+// Returns a copy of the list and its names in one block, which the caller frees; NULL for NULL.
+struct resource *resources_copy(const struct resource *resources);

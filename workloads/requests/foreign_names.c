@@ -70,6 +70,14 @@ static const char *add_spelling(struct request_builder *builder, const char *fou
     return arena_format(&builder->scratch, "%s|%s", found, name);
 }
 
+static bool some_pool_accepts(const struct cluster *cluster, const char *model)
+{
+    for (size_t pool = 0; pool < cluster->pools.count; pool++)
+        if (pool_accepts(&cluster->pools.items[pool], NULL, model))
+            return true;
+    return false;
+}
+
 const char *foreign_find_models(struct request_builder *builder, const char *models)
 {
     const struct cluster *cluster = request_builder_cluster(builder);
@@ -86,6 +94,10 @@ const char *foreign_find_models(struct request_builder *builder, const char *mod
             for (int32_t kind = 0; kind < pool->kind_count; kind++)
                 found = add_spelling(builder, found, pool->kinds[kind].name, wanted);
         }
+
+        // `accepts` minds no letter case, so it adds no spelling of a model that the cluster has.
+        if (!lists_meet_in_any_case(found, wanted) && some_pool_accepts(cluster, wanted))
+            found = add_spelling(builder, found, wanted, wanted);
     }
     return found;
 }
@@ -208,7 +220,8 @@ static bool match_gpu_model(struct request_builder *builder, const struct job_sp
     if (names_any_model(cluster))
         return fail_at(error, spec->origin,
                        "this job asked for the GPU model '%.80s', which the cluster lacks; add it "
-                       "to the cluster, or put `override: {gpu_model: any}` beside `trace`",
+                       "to the cluster or to a pool's `accepts`, or put "
+                       "`override: {gpu_model: any}` beside `trace`",
                        request->gpu_model);
     warn(builder->warnings, "the cluster names no GPU model, so its GPUs count as any that the "
                             "trace's jobs ask for");

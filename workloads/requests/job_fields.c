@@ -59,6 +59,28 @@ const struct field_info FIELDS[FIELD_COUNT] = {
     [FIELD_RECORDED_NODES] = {
         "recorded_nodes", .example = "gpu[01-04]", .home = FIELD_HOME_NONE,
         .kind = FIELD_KIND_TEXT},
+    [FIELD_RECORDED_GPU_MODEL] = {
+        "recorded_gpu_model", .example = "v100", .home = FIELD_HOME_NONE, .kind = FIELD_KIND_TEXT,
+        .flags = FIELD_IS_MAPPABLE},
+    [FIELD_RECORDED_SPEED] = {
+        "recorded_speed", .example = "0.5", IN_SOURCE(recorded_speed), .quantity = QUANTITY_FACTOR,
+        .positive = true},
+
+    // How it stood in a snapshot of a queue.
+    [FIELD_PRIOR_WAIT] = {
+        "prior_wait", .example = "3h", IN_SOURCE(prior_wait), .quantity = QUANTITY_DURATION,
+        .flags = FIELD_IS_NOT_SENT},
+    [FIELD_PRIOR_AGE] = {
+        "prior_age", .example = "2h", IN_SOURCE(prior_age), .quantity = QUANTITY_DURATION,
+        .flags = FIELD_IS_NOT_SENT},
+    [FIELD_PRIOR_RUNTIME] = {
+        "prior_runtime", .example = "1h", IN_SOURCE(prior_runtime), .quantity = QUANTITY_DURATION,
+        .flags = FIELD_IS_NOT_SENT},
+    [FIELD_RUNNING_ON] = {
+        "running_on", .example = "gpu[01-04]", IN_SOURCE(running_on), .flags = FIELD_IS_NOT_SENT},
+    [FIELD_RECORDED_REASON] = {
+        "recorded_reason", .example = "JobHeldAdmin", IN_SOURCE(recorded_reason),
+        .flags = FIELD_IS_NOT_SENT},
 
     // Its size.
     [FIELD_TASKS] = {
@@ -89,6 +111,8 @@ const struct field_info FIELDS[FIELD_COUNT] = {
         .flags = FIELD_SHOWS_ZERO | FIELD_IS_NOT_SENT},
     [FIELD_GPU_MEMORY] = {
         "gpu_memory", .example = "20GiB", IN_REQUEST(gpu_memory), .quantity = QUANTITY_MEMORY},
+    [FIELD_SPEED] = {
+        "speed", .example = "{h100: 2.5, l40s: 0.8}", IN_SOURCE(speeds)},
     [FIELD_SHARDS] = {
         "shards", .example = "2", IN_SOURCE(shards), .quantity = QUANTITY_COUNT,
         .flags = FIELD_IS_IN_SBATCH | FIELD_IS_IN_BUNDLES | FIELD_IS_STORED_IF_APPLIED},

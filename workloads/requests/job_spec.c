@@ -7,6 +7,8 @@
 #include "workloads/sbatch/dependency.h"
 #include "workloads/sbatch/licences.h"
 
+enum { MAX_SPEED = 10000 };
+
 const struct value_type LIMIT_FACTOR = {"factor", .example = "2", .quantity = QUANTITY_FACTOR,
                                         .positive = true};
 
@@ -162,6 +164,24 @@ static bool read_checkpoint_map(struct job_spec *spec, const struct doc *map, st
     return read_plain_value(spec, FIELD_CHECKPOINT_COST, cost, error);
 }
 
+bool speeds_read(const struct doc *map, struct arena *arena, const struct resource **speeds,
+                 struct error *error)
+{
+    const struct field_info *info = &FIELDS[FIELD_SPEED];
+    if (!doc_expect(map, DOC_MAP, info->name, info->example, error))
+        return false;
+    if (!resources_read(map, arena, speeds, error))
+        return false;
+
+    for (size_t index = 0; index < map->count; index++) {
+        const struct resource *speed = &(*speeds)[index];
+        if (speed->amount == 0 || speed->amount > MAX_SPEED * WHOLE)
+            return fail_at(error, map->items[index].origin,
+                           "speed: that of %.80s must be from 0.0001 to 10,000", speed->name);
+    }
+    return true;
+}
+
 bool job_spec_read_field(struct job_spec *spec, enum field field, const struct doc *doc,
                          struct arena *arena, struct error *error)
 {
@@ -170,6 +190,8 @@ bool job_spec_read_field(struct job_spec *spec, enum field field, const struct d
 
     if (field == FIELD_LICENCES)
         return licences_read(doc, arena, &value->resources, error);
+    if (field == FIELD_SPEED)
+        return speeds_read(doc, arena, &value->resources, error);
     if (field == FIELD_AFTER && doc->kind == DOC_LIST)
         return after_read_list(doc, arena, &value->text, error);
     if (FIELDS[field].kind == FIELD_KIND_RESOURCES)

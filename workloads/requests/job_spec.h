@@ -92,6 +92,10 @@ bool job_spec_read_yaml(struct job_spec *spec, enum field field, const char *yam
 bool licences_read(const struct doc *doc, struct arena *arena, const struct resource **licences,
                    struct error *error);
 
+// Reads `speed`, a map of speeds by GPU model.
+bool speeds_read(const struct doc *map, struct arena *arena, const struct resource **speeds,
+                 struct error *error);
+
 // Reads `after` where it is a list of ids, as a text that lives in `arena`.
 bool after_read_list(const struct doc *list, struct arena *arena, const char **text,
                      struct error *error);

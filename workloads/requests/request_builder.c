@@ -9,6 +9,7 @@
 #include "workloads/requests/partitions.h"
 #include "workloads/requests/pool_choice.h"
 #include "workloads/requests/queue_fields.h"
+#include "workloads/requests/recorded_speed.h"
 #include "workloads/requests/sbatch_request.h"
 #include "workloads/sbatch/dependency.h"
 #include "workloads/sbatch/sbatch.h"
@@ -16,6 +17,7 @@
 void request_builder_free(struct request_builder *builder)
 {
     intern_free(&builder->node_names);
+    intern_free(&builder->recorded_node_names);
     intern_free(&builder->known_users);
     array_free(&builder->default_accounts);
     arena_free(&builder->scratch);
@@ -272,6 +274,16 @@ bool request_builder_build(struct request_builder *builder, const struct job_spe
     built->name = NULL;
     if (!build_plain_request(builder, spec, own, &built->request, error))
         return false;
+
+    struct job_spec with_speed;
+    int64_t recorded_speed = 0;
+    if (!job_spec_has(spec, FIELD_RECORDED_SPEED))
+        recorded_speed = recorded_speed_find(builder, spec);
+    if (recorded_speed != 0) {
+        with_speed = *spec;
+        job_spec_set_number(&with_speed, FIELD_RECORDED_SPEED, recorded_speed);
+        spec = &with_speed;
+    }
 
     bool needs_ext =
         submit_context_extends_every_job(&builder->submit_context) || fields_need_ext(spec->given);

@@ -50,9 +50,10 @@ struct request_builder {
     bool makes_workload;       // false for single jobs, such as the head's
     int64_t speed;             // by which the durations in sbatch's options are divided; or 0
 
-    size_t throttled_arrays;   // how many job arrays were given a throttle, which names the next
-    struct intern node_names;  // numbered as the cluster's nodes; empty until a job names a node
-    struct intern known_users; // those whose default account has been looked for
+    size_t throttled_arrays;  // how many job arrays were given a throttle, which names the next
+    struct intern node_names; // numbered as the cluster's nodes; empty until a job names a node
+    struct intern recorded_node_names;    // the same, for the submit context's `recorded_cluster`
+    struct intern known_users;            // those whose default account has been looked for
     ARRAY(const char *) default_accounts; // by known user; NULL for none
     unsigned warned;                      // of enum builder_warning
 

@@ -80,6 +80,47 @@ static bool check_node_counts_are_known(const struct cluster_config *config,
     return true;
 }
 
+// The copy has only pools and nodes, and lives in the arena.
+static struct cluster *copy_hardware(const struct cluster *cluster, struct arena *arena)
+{
+    struct cluster *copy = arena_zeroed(arena, 1, sizeof *copy);
+    copy->pools.count = cluster->pools.count;
+    copy->pools.items =
+        arena_copy(arena, cluster->pools.items, cluster->pools.count * sizeof(struct pool));
+    copy->nodes.count = cluster->nodes.count;
+    copy->nodes.items =
+        arena_copy(arena, cluster->nodes.items, cluster->nodes.count * sizeof(struct node));
+    return copy;
+}
+
+// A pool to which the scenario gives another GPU model is new hardware, and so its speed says
+// nothing of the old.
+static void copy_speeds(struct cluster *recorded, const struct cluster *changed)
+{
+    for (size_t index = 0; index < recorded->pools.count; index++) {
+        struct pool *old = &recorded->pools.items[index];
+        const struct pool *new = &changed->pools.items[index];
+        if (!old->gpu_model || lists_meet_in_any_case(old->gpu_model, new->gpu_model)) {
+            old->gpu_model = new->gpu_model;
+            old->speed = new->speed;
+        }
+    }
+}
+
+// Applies the scenario's own pools to those of the file.
+static bool change_pools(struct cluster_config *config, const struct doc *cluster,
+                         struct arena *arena, struct error *error)
+{
+    struct cluster *recorded = copy_hardware(&config->cluster, arena);
+    const struct doc *pools = doc_with(arena, cluster, "file", NULL);
+    if (!pools_read(&config->cluster, pools, config->slurm_config, arena, error))
+        return false;
+
+    copy_speeds(recorded, &config->cluster);
+    config->recorded_cluster = recorded;
+    return true;
+}
+
 bool cluster_config_read(struct cluster_config *config, const struct doc *cluster,
                          struct file_cache *files, struct arena *arena, struct error *error)
 {
@@ -89,11 +130,8 @@ bool cluster_config_read(struct cluster_config *config, const struct doc *cluste
 
     if (!cluster_file_read(config, file, files, arena, error))
         return false;
-    if (cluster->kind == DOC_MAP) {
-        const struct doc *pools = doc_with(arena, cluster, "file", NULL);
-        if (!pools_read(&config->cluster, pools, config->slurm_config, arena, error))
-            return false;
-    }
+    if (cluster->kind == DOC_MAP && !change_pools(config, cluster, arena, error))
+        return false;
 
     const char *path = doc_path(file, arena);
     if (!check_hardware_is_known(&config->cluster, path, arena, error))

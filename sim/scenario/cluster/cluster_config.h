@@ -12,6 +12,11 @@
 struct cluster_config {
     struct cluster cluster;
     uint64_t checksum; // of the contents of the cluster file, and of the files that go with it
+
+    // The file's own nodes, with the speeds that the scenario gives their hardware. NULL unless the
+    // scenario changes a file.
+    const struct cluster *recorded_cluster;
+
     const struct site_folder *folder; // that the path or the key `site` names; or NULL
 
     // Only a slurm.conf sets these. For any other cluster they are zeroed.

@@ -64,6 +64,26 @@ static bool read_price(struct pool_reader *reader, const struct doc *value, stru
     return number_read(value, "price_per_hour", false, &reader->pool->price_per_hour, error);
 }
 
+static bool read_purchase_price(struct pool_reader *reader, const struct doc *value,
+                                struct error *error)
+{
+    return number_read(value, "purchase_price", false, &reader->pool->purchase_price, error);
+}
+
+static bool read_lifetime(struct pool_reader *reader, const struct doc *value, struct error *error)
+{
+    static const struct value_type TYPE = {"lifetime", .example = "5y",
+                                           .quantity = QUANTITY_DURATION};
+    if (!read_number(&TYPE, value, &reader->pool->lifetime, error))
+        return false;
+
+    // A bare 5 would be seconds, and 60m minutes.
+    if (reader->pool->lifetime < DAY)
+        return fail_at(error, value->origin,
+                       "lifetime: %.80s is less than a day; write years as in 5y", value->text);
+    return true;
+}
+
 static bool read_resources(struct pool_reader *reader, const struct doc *map, struct error *error)
 {
     return resources_read(map, reader->arena, &reader->pool->resources, error);
@@ -175,6 +195,16 @@ static bool read_names(const struct doc *value, const char *key, struct arena *a
     return true;
 }
 
+static bool read_accepts(struct pool_reader *reader, const struct doc *value, struct error *error)
+{
+    if (!read_names(value, "accepts", reader->arena, &reader->pool->accepts, error))
+        return false;
+    if (strpbrk(reader->pool->accepts, ", "))
+        return fail_at(error, value->origin,
+                       "accepts: write several GPU models as a100|v100, or as [a100, v100]");
+    return true;
+}
+
 static bool read_features(struct pool_reader *reader, const struct doc *value, struct error *error)
 {
     return read_names(value, "features", reader->arena, &reader->pool->features, error);
@@ -224,7 +254,12 @@ static const struct pool_key POOL_KEYS[] = {
     {"memory", .member = MEMBER(memory), .example = "512GiB", .quantity = QUANTITY_MEMORY},
     {"gpus", .read = read_gpus},
     {"gpu_model", .read = read_gpu_model},
+    {"accepts", .read = read_accepts, .allows_none = true, .describes_gpus = true},
+    {"speed", .member = MEMBER(speed), .example = "2.5", .quantity = QUANTITY_FACTOR,
+     .positive = true},
     {"price_per_hour", .read = read_price},
+    {"purchase_price", .read = read_purchase_price},
+    {"lifetime", .read = read_lifetime, .needs = "purchase_price"},
     {"resources", .read = read_resources},
     {"labels", .read = read_labels},
     {"gpu_memory", .member = MEMBER(gpu_memory), .example = "80GiB", .quantity = QUANTITY_MEMORY,
