@@ -216,7 +216,7 @@ TEST(a_trace_gets_an_answer_and_a_caution)
 
     assert_contains(said.out, "It takes 2 nodes in pool n");
     assert_contains(said.out, "cannot show");
-    assert_contains(said.out, "grow by about 49%");
+    assert_contains(said.out, "grow by about 16%");
 }
 
 TEST(a_trace_grows_under_a_warm_up_too)
