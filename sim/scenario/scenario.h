@@ -56,6 +56,7 @@ static inline struct submit_context scenario_submit_context(const struct scenari
 {
     return (struct submit_context){
         .cluster = &scenario->cluster_config.cluster,
+        .recorded_cluster = scenario->cluster_config.recorded_cluster,
         .slurm_config = scenario->cluster_config.slurm_config,
         .accounts = &scenario->policy.accounts,
         .tells_users_apart = policy_tells_users_apart(&scenario->policy),
