@@ -163,7 +163,8 @@ struct workload_terms *workload_terms_create(const struct workload *workload)
     struct workload_terms *terms = memory_zeroed(1, sizeof *terms);
     terms->workload = workload;
 
-    bool has_terms = false;
+    terms->holds_jobs = workload->keeps_unexplained_waits;
+    bool has_terms = terms->holds_jobs;
     for (size_t request = 0; request < intern_count(&workload->requests); request++)
         if (note_request(terms, workload_request(workload, request)))
             has_terms = true;
@@ -246,6 +247,8 @@ struct job_terms workload_terms_of(struct workload_terms *terms, size_t job)
 
     struct job_terms result = request_source_terms(request_source(request), given->already_running);
     result.no_requeue = request_ext(request)->queue.no_requeue != 0;
+    if (workload->keeps_unexplained_waits && given->recorded_wait != NEVER)
+        result.begin_after = max_i64(result.begin_after, given->recorded_wait);
     if (result.dependency)
         find_prerequisites(terms, result.dependency, given);
     if (terms->of_job) {
