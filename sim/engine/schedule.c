@@ -64,6 +64,7 @@ void schedule_free(struct schedule *schedule)
     free(schedule->endings);
     free(schedule->added);
     free(schedule->rack_added);
+    free(schedule->hardware_added);
     free(schedule->eligible);
     free((void *)schedule->reasons);
     free(schedule->lost_dependents);

@@ -156,6 +156,7 @@ struct schedule {
     uint8_t *endings;          // enum ending; NULL if all are the usual one
     double *added;             // the run time that it lost to its GPUs' pace; NULL if no job can
     double *rack_added;        // the run time that it lost to spanning racks; NULL if no job can
+    double *hardware_added;    // the same, to its nodes' speed; it is negative on fast nodes
     int64_t *eligible;         // NULL if no job has a dependency or a hold; see schedule_eligible
     const char **reasons;      // NULL if no job has one; see schedule_reason
     bool *lost_dependents;     // see lost_dependents.h; NULL if there are none
@@ -258,10 +259,25 @@ static inline double schedule_slowed_by_gpus(const struct schedule *schedule, si
     return schedule->added[job];
 }
 
+// The run time that the job lost to slow nodes; negative if its nodes were fast.
+static inline double schedule_slowed_by_hardware(const struct schedule *schedule, size_t job)
+{
+    if (!schedule->hardware_added)
+        return 0;
+    return schedule->hardware_added[job];
+}
+
+// Whether any job may have taken another time than its run time.
+static inline bool schedule_can_slow_jobs(const struct schedule *schedule)
+{
+    return schedule->added || schedule->rack_added || schedule->hardware_added;
+}
+
 // The run time that the job lost to being slowed, for any cause.
 static inline double schedule_slowed_by(const struct schedule *schedule, size_t job)
 {
-    double added = schedule_slowed_by_gpus(schedule, job);
+    double added =
+        schedule_slowed_by_gpus(schedule, job) + schedule_slowed_by_hardware(schedule, job);
     if (schedule->rack_added)
         added += schedule->rack_added[job];
     return added;

@@ -206,7 +206,7 @@ static void warn_of_failures(const struct schedule *schedule, struct warnings *w
 static void warn_of_slowed_timeouts(const struct replication *run, struct warnings *warnings)
 {
     const struct schedule *schedule = &run->schedule;
-    if (!schedule->added && !schedule->rack_added)
+    if (!schedule_can_slow_jobs(schedule))
         return;
 
     size_t count = 0;

@@ -5,6 +5,7 @@
 // kept by the set of jobs that they are of, and each set is measured once.
 #include "sim/results/delays.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/metrics/stats.h"
@@ -87,7 +88,8 @@ static inline double measure_job(const struct delay_sample *sample, size_t index
     // A job that was cancelled or cut off counts as if it had run to its end. The real turnaround
     // is longer than that only for a job that was interrupted, or that took checkpoints.
     int64_t duration = job_duration(job);
-    int64_t bounded_duration = max_i64(duration, SLOWDOWN_BOUND);
+    int64_t bounded_duration =
+        max_i64(duration + llround(schedule_slowed_by_hardware(schedule, index)), SLOWDOWN_BOUND);
     double time_taken = (double)(wait + duration) + schedule_slowed_by(schedule, index);
     double min_time_taken = (double)max_i64(turnaround, bounded_duration);
     if (time_taken < min_time_taken)

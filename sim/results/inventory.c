@@ -38,7 +38,7 @@ static json_t *describe_pool(const struct pool *part)
     json_put_number(pool, "gpus", part->gpus);
     json_put_number(pool, "devices", pool_devices(part));
     json_put_number(pool, "oversubscribe", in_wholes(pool_bookable_each(part)));
-    json_put_number(pool, "price_per_hour", part->price_per_hour);
+    json_put_number(pool, "price_per_hour", pool_hourly_price(part));
     if (part->kinds) {
         for (int32_t device = 0; device < part->device_count; device++)
             add_to_count(pool, "devices_by_type", pool_kind(part, device)->name, 1);

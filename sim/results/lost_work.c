@@ -45,8 +45,8 @@ static enum loss loss_of(const struct replication *run, size_t index)
 static bool may_lose_work(const struct replication *run)
 {
     const struct schedule *schedule = &run->schedule;
-    return run->load.never_fitting > 0 || schedule->failures || schedule->added ||
-           schedule->rack_added || schedule->reasons || schedule->cut_off;
+    return run->load.never_fitting > 0 || schedule->failures || schedule_can_slow_jobs(schedule) ||
+           schedule->reasons || schedule->cut_off;
 }
 
 static void add_work(struct work_sum *sum, struct work_sum part)

@@ -38,7 +38,7 @@ static void add_part(struct pool_totals *totals, const struct pool *part, const 
     totals->nodes.mean_nodes += nodes.mean_nodes;
     totals->nodes.peak_nodes += nodes.peak_nodes;
     totals->nodes.launches += nodes.launches;
-    totals->price_per_hour += nodes.mean_nodes * part->price_per_hour;
+    totals->price_per_hour += nodes.mean_nodes * pool_hourly_price(part);
 
     struct pool_usage used = usage_of_part(usage, part);
     totals->capacity.cpus += nodes.mean_nodes * (double)part->cpus;
