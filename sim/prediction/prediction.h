@@ -12,18 +12,22 @@
 
 enum { PREDICTION_COVERAGE = 80 }; // the percentage of real starts that a range is meant to hold
 
+// The share of real starts that may fall before a range, and also after it.
+#define PREDICTION_TAIL ((100 - PREDICTION_COVERAGE) / 200.0)
+
 // It borrows what it points to.
 struct prediction_input {
     // The run that starts from the snapshot, at its time 0, with each job running to its limit.
     const struct sim_config *snapshot;
 
-    // The run that replays the history on the same nodes; NULL if there is no history.
-    const struct sim_config *history;
-    int64_t now; // the snapshot's moment on the history's clock; nothing later than this is used
+    // On the same cluster; or NULL. The two workloads' epochs say where in it the snapshot's moment
+    // is. Nothing later than that is used.
+    const struct workload *history;
+    int64_t since; // how much of the history's end to use; 0 for all that the bounds allow
 };
 
-// Times from the snapshot's moment. All three are NEVER for a job that has no likely start: one that
-// runs already, that cannot start, or that is further back than the simulations reached.
+// Times from the snapshot's moment. All three are NEVER for a job that has no likely start: one
+// that runs already, that cannot start, or that is further back than the simulations reached.
 struct likely_start {
     int64_t early;
     int64_t median;
@@ -31,13 +35,14 @@ struct likely_start {
 };
 
 struct prediction {
-    struct likely_start *starts; // by job of the snapshot's workload; NULL if the history is too short
+    struct likely_start
+        *starts; // by job of the snapshot's workload; NULL if the history is too short
 
     size_t history_jobs; // that ended before the snapshot
     int64_t history_span;
     size_t replications;
     size_t past_moments; // at which the simulation was compared with the recorded starts
-    bool is_corrected;   // whether there were enough of those to correct the ranges
+    size_t uncorrected;  // jobs whose range is the simulations' own, for want of like past cases
     size_t unreached;    // waiting jobs without a likely start because the work was bounded
 
     // Whole sentences for the user: what the ranges rest on and what was bounded, or why there are

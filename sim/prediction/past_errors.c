@@ -1,0 +1,201 @@
+#include "sim/prediction/past_errors.h"
+
+#include "base/util/memory.h"
+#include "sim/prediction/bounded_run.h"
+#include "sim/prediction/sampling.h"
+
+enum {
+    MAX_MOMENTS = 400,
+    MIN_MOMENTS = 20, // no moment may take more than this part of the work
+
+    // Until so many jobs have been submitted, there is too little to draw run times from.
+    FIRST_JOBS = 20,
+
+    // A job's neighbours are the most alike cases: about one for so many, within these bounds.
+    CASES_PER_NEIGHBOUR = 20,
+    MIN_NEIGHBOURS = 20,
+    MAX_NEIGHBOURS = 60,
+};
+
+// A case says nothing of a job whose simulated wait is some 20 times as long, or as short.
+#define MAX_SIMULATED_DIFFERENCE 3.0F
+
+// Where the simulated waits hardly varied, this keeps the slope near 1.
+#define SLOPE_PRIOR 0.1
+
+static struct past_case case_of(const struct queue_state *state, uint32_t job,
+                                struct situation situation, int64_t simulated_start)
+{
+    const struct past *past = state->past;
+    const struct past_job *real = &past->jobs.items[state->jobs.items[job].past_job];
+    int64_t wait_end = min_i64(past_job_wait_end(real), past->to);
+
+    situation.features[FEATURE_SIMULATED_WAIT] = log_of_time(simulated_start);
+    return (struct past_case){.situation = situation,
+                              .real_wait = log_of_time(wait_end - state->moment),
+                              .is_censored = real->start == NEVER};
+}
+
+// Returns the work that it took.
+static int64_t add_cases(struct past_errors *errors, struct queue_state *state, int64_t max_work)
+{
+    uint32_t jobs[MAX_SAMPLED_JOBS];
+    int64_t starts[MAX_SAMPLED_JOBS];
+    size_t count = sample_waiting_jobs(state, jobs);
+    struct bounded_run run = {.jobs = jobs, .job_count = count, .starts = starts};
+    bounded_run_replicate(&run, state, (uint32_t)errors->moments, max_work);
+
+    struct situation *situations = situations_of(state, jobs, count);
+    for (size_t index = 0; index < count; index++)
+        if (starts[index] < UNREACHED)
+            array_push(&errors->cases,
+                       case_of(state, jobs[index], situations[index], starts[index]));
+    free(situations);
+
+    errors->moments++;
+    return run.work;
+}
+
+// By least squares.
+static float fit_slope(const struct past_errors *errors)
+{
+    double count = (double)errors->cases.count;
+    double simulated = 0;
+    double real = 0;
+    double squares = 0;
+    double products = 0;
+    for (size_t index = 0; index < errors->cases.count; index++) {
+        const struct past_case *one = &errors->cases.items[index];
+        double wait = one->situation.features[FEATURE_SIMULATED_WAIT];
+        simulated += wait / count;
+        real += one->real_wait / count;
+        squares += wait * wait / count;
+        products += wait * one->real_wait / count;
+    }
+
+    double covariance = products - simulated * real;
+    double variance = squares - simulated * simulated;
+    return (float)fmin(fmax((covariance + SLOPE_PRIOR) / (variance + SLOPE_PRIOR), 0), 1);
+}
+
+struct past_errors past_errors_collect(const struct past *past, const struct sim_config *site,
+                                       int64_t site_moment, int64_t max_work)
+{
+    struct past_errors errors = {0};
+    size_t first = past_submitted_by(past, past->from) + FIRST_JOBS;
+    size_t end = past->jobs.count;
+    if (!past->has_waits || first >= end)
+        return errors;
+
+    // In a short history, every job's submit is a moment.
+    bool takes_all = end - first <= MAX_MOMENTS;
+    size_t wanted = takes_all ? end - first : MAX_MOMENTS;
+    int64_t work = 0;
+    while (errors.moments < wanted && work < max_work) {
+        size_t job = takes_all ? end - 1 - errors.moments : sampled_job(errors.moments, first, end);
+        struct queue_state state;
+        queue_state_of_past(&state, past, job, site, site_moment);
+        work += add_cases(&errors, &state, max_work / MIN_MOMENTS);
+        queue_state_free(&state);
+    }
+
+    errors.slope = fit_slope(&errors);
+    return errors;
+}
+
+void past_errors_free(struct past_errors *errors)
+{
+    array_free(&errors->cases);
+}
+
+// The first cases are as evenly spread as all of them.
+void past_errors_keep(struct past_errors *errors, size_t max_cases)
+{
+    if (errors->cases.count > max_cases)
+        errors->cases.count = max_cases;
+}
+
+struct neighbour {
+    float distance;
+    float wait; // the case's real wait, moved to the simulated wait of the job at hand
+    bool is_censored;
+};
+
+struct neighbours {
+    struct neighbour items[MAX_NEIGHBOURS]; // the nearest first, until they are sorted by wait
+    size_t count;
+    size_t wanted;
+};
+
+static void offer_neighbour(struct neighbours *neighbours, struct neighbour offered)
+{
+    if (neighbours->count < neighbours->wanted)
+        neighbours->count++;
+    else if (offered.distance >= array_last(neighbours).distance)
+        return;
+
+    size_t place = neighbours->count - 1;
+    for (; place > 0 && neighbours->items[place - 1].distance > offered.distance; place--)
+        neighbours->items[place] = neighbours->items[place - 1];
+    neighbours->items[place] = offered;
+}
+
+static void find_neighbours(struct neighbours *neighbours, const struct past_errors *errors,
+                            const struct situation *situation)
+{
+    for (size_t index = 0; index < errors->cases.count; index++) {
+        const struct past_case *one = &errors->cases.items[index];
+        float longer = situation->features[FEATURE_SIMULATED_WAIT] -
+                       one->situation.features[FEATURE_SIMULATED_WAIT];
+        if (fabsf(longer) > MAX_SIMULATED_DIFFERENCE)
+            continue;
+
+        struct neighbour offered = {.distance = situation_distance(situation, &one->situation),
+                                    .wait = one->real_wait + errors->slope * longer,
+                                    .is_censored = one->is_censored};
+        offer_neighbour(neighbours, offered);
+    }
+}
+
+static int compare_waits(const void *first, const void *second)
+{
+    const struct neighbour *a = first;
+    const struct neighbour *b = second;
+    if (a->wait != b->wait)
+        return a->wait < b->wait ? -1 : 1;
+    return compare_i64(a->is_censored, b->is_censored);
+}
+
+// The wait within which this share of the jobs start, by the estimator of Kaplan and Meier: a job
+// that had not started counts for as long as it was seen to wait. If the share is not reached, it
+// is the longest wait seen.
+static int64_t wait_quantile(const struct neighbours *sorted, double share)
+{
+    double still_waiting = 1;
+    for (size_t index = 0; index < sorted->count; index++) {
+        if (!sorted->items[index].is_censored)
+            still_waiting *= 1 - 1 / (double)(sorted->count - index);
+        if (1 - still_waiting >= share)
+            return time_of_log(sorted->items[index].wait);
+    }
+    return time_of_log(array_last(sorted).wait);
+}
+
+bool past_errors_correct(const struct past_errors *errors, const struct situation *situation,
+                         struct likely_start *wait)
+{
+    int64_t wanted = (int64_t)(errors->cases.count / CASES_PER_NEIGHBOUR);
+    struct neighbours neighbours = {
+        .wanted = (size_t)min_i64(max_i64(wanted, MIN_NEIGHBOURS), MAX_NEIGHBOURS)};
+    find_neighbours(&neighbours, errors, situation);
+    if (neighbours.count < MIN_NEIGHBOURS)
+        return false;
+
+    // Of n values, the k-th least is on average above k / (n + 1) of all that may come.
+    double tail = PREDICTION_TAIL - 1 / (double)neighbours.count;
+    qsort(neighbours.items, neighbours.count, sizeof *neighbours.items, compare_waits);
+    *wait = (struct likely_start){.early = wait_quantile(&neighbours, tail),
+                                  .median = wait_quantile(&neighbours, 0.5),
+                                  .late = wait_quantile(&neighbours, 1 - tail)};
+    return true;
+}
