@@ -110,6 +110,11 @@ void print_sheet(const struct sheet *sheet)
             terminal_paragraph(stdout, phrase_of("%-*s", LABEL_WIDTH, part->label).text,
                                part->text);
             break;
+        case PART_VERBATIM:
+            terminal_put(stdout, phrase_of("%-*s", LABEL_WIDTH, part->label).text);
+            terminal_put(stdout, part->text);
+            putchar('\n');
+            break;
         case PART_NOTE:
             terminal_paragraph(stdout, "", part->text);
             break;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/metrics/figure.h"
+#include "cli/report/goal_lines.h"
 #include "cli/report/plots.h"
 #include "cli/report/scale.h"
 #include "cli/report/varied_key.h"
@@ -11,21 +12,21 @@
 #include "cli/summary/words.h"
 
 enum {
-    MAX_GOAL_LINES = 2, // the size of the array `goals` in style.gp
     MIN_VALUES_ABOVE_BEST = 2,
-
-    // The y axis is logarithmic if its top is more than so many times the goal, or without a goal
-    // so many times the lowest value. In that case it resolves a range of at most MAX_RANGE to 1.
-    MAX_LINEAR_RATIO_TO_GOAL = 8,
-    MAX_LINEAR_RATIO_TO_LOWEST = 50,
-    MAX_RANGE = 10000,
+    MAX_NAMES_IN_HALF = 4,
 };
+
+// A figure is flat if it varies by less than this fraction of its highest value.
+#define MAX_FLAT_VARIATION 0.01
+
+enum placing { FULL_WIDTH, HALF_WIDTH, FOLDED };
 
 // What all the plots of a study share.
 struct curves {
     struct gallery *gallery;
     const json_t *points; // all those of the summary
     const json_t *best;   // the point that is a plan's answer, or NULL
+    const char *currency;
     struct varied_key x;
 
     // An object with a list of points for each line. A line's name describes its other keys.
@@ -89,44 +90,6 @@ static void group_into_lines(struct curves *curves)
     }
 }
 
-static void set_axis_of_names(struct plot *plot, const struct varied_key *key, struct arena *arena)
-{
-    size_t count = varied_key_count(key);
-    for (size_t index = 0; index < count; index++) {
-        const char *label = value_words(arena, json_array_get(key->values, index));
-        plot_add_tick(plot, 'x', label, (double)index);
-    }
-    fprintf(plot->settings, "set xrange [-0.5:%zu.5]\n", count - 1);
-    plot_set_axis_label(plot, 'x', key_words(arena, key->name));
-}
-
-static bool has_only_whole_values(const struct varied_key *key)
-{
-    for (size_t index = 0; index < varied_key_count(key); index++)
-        if (fmod(varied_value_number(json_array_get(key->values, index)), 1) != 0)
-            return false;
-    return true;
-}
-
-static void set_axis_of_numbers(struct plot *plot, const struct varied_key *key,
-                                struct arena *arena)
-{
-    const json_t *first = json_array_get(key->values, 0);
-    const json_t *last = json_array_get(key->values, varied_key_count(key) - 1);
-    double low = varied_value_number(first);
-    double high = varied_value_number(last);
-    double margin = high > low ? (high - low) / 40 : 0.5;
-
-    struct scale scale = {
-        .unit = FIGURE_NUMBER,
-        .low = low - margin,
-        .high = high + margin,
-        .is_whole = has_only_whole_values(key),
-        .suffix = varied_value_unit(first),
-    };
-    scale_set(plot, 'x', scale, key_words(arena, key->name));
-}
-
 static bool any_point_has(const json_t *points, const char *figure)
 {
     for (size_t index = 0; index < json_array_size(points); index++)
@@ -180,35 +143,6 @@ static struct curve_extent add_lines(struct plot *plot, const struct curves *cur
     return extent;
 }
 
-// Draws a level line for each goal on the figure. Returns the highest bound, or 0 if there is none.
-static double add_goal_lines(struct plot *plot, const struct curves *curves, const char *figure)
-{
-    // Every point has the same goals.
-    const json_t *goals = json_object_get(json_array_get(curves->points, 0), "goals");
-    double max_bound = 0;
-    size_t count = 0;
-
-    size_t index;
-    const json_t *goal;
-    json_array_foreach (goals, index, goal) {
-        if (count == MAX_GOAL_LINES)
-            break;
-        if (strcmp(json_text(goal, "figure"), figure) != 0)
-            continue;
-
-        double bound = figure_in(goal, "goals[]", "bound");
-        struct phrase label =
-            phrase_of("Goal: %.40s", human_figure(figure_unit_of(figure), bound).text);
-        count++;
-        plot_set_number(plot, phrase_of("goals[%zu]", count).text, bound);
-        plot_set_text(plot, phrase_of("goal_names[%zu]", count).text, label.text);
-        max_bound = fmax(max_bound, bound);
-    }
-
-    plot_set_number(plot, "goal_count", (double)count);
-    return max_bound;
-}
-
 // Draws a circle around a plan's answer.
 static void mark_best_point(struct plot *plot, const struct curves *curves, const char *figure)
 {
@@ -222,42 +156,11 @@ static void mark_best_point(struct plot *plot, const struct curves *curves, cons
     struct arena *arena = &curves->gallery->arena;
     json_t *set = json_pack("{sO}", curves->x.name, varied_key_value(&curves->x, curves->best));
     const char *label = arena_format(arena, "%s: %s", set_words(arena, set, NULL),
-                                     figure_phrase(curves->best, figure).text);
+                                     figure_value_phrase(curves->currency, figure, value).text);
     json_decref(set);
 
     plot_set_text(plot, "chosen_name", label);
     plot_reserve_legend_entry(plot, label);
-}
-
-// Waits explode as a cluster fills, and on a linear scale would flatten all the values that matter.
-// Returns the scale's `linear_below`, which is 0 if a linear scale will do.
-static double logarithmic_threshold(double top, double goal, double min_positive)
-{
-    if (goal > 0)
-        return top > MAX_LINEAR_RATIO_TO_GOAL * goal ? goal / MAX_LINEAR_RATIO_TO_GOAL : 0;
-
-    double lowest = fmax(min_positive, top / MAX_RANGE);
-    return top > MAX_LINEAR_RATIO_TO_LOWEST * lowest ? lowest : 0;
-}
-
-// `goal` is 0 if there is none.
-static struct scale y_scale(enum figure_unit unit, struct curve_extent extent, double goal)
-{
-    if (unit == FIGURE_RATIO)
-        return (struct scale){.unit = unit, .high = fmax(extent.max, SHARE_AXIS_TOP)};
-
-    double top = 1.05 * fmax(extent.max, goal);
-    struct scale scale = {
-        .unit = unit,
-        .high = top,
-        .rounds_up = unit == FIGURE_NUMBER,
-        .linear_below = logarithmic_threshold(top, goal, extent.min_positive),
-    };
-
-    // The same margin on the page takes a greater factor on a logarithmic axis.
-    if (scale_is_logarithmic(scale))
-        scale.high *= 1.3;
-    return scale;
 }
 
 static const char *interval_sentence(const struct curves *curves)
@@ -284,26 +187,26 @@ static const char *caption_of(const struct curves *curves, struct scale scale)
                         about_lines.text);
 }
 
-static void plot_figure(const struct curves *curves, const char *name, const char *figure)
+static void plot_figure(const struct curves *curves, const char *name, const char *figure,
+                        enum placing placing)
 {
     if (!any_point_has(curves->points, figure))
         return;
 
     struct arena *arena = &curves->gallery->arena;
-    const char *y_label = capitalised(arena, figure_label(arena, figure));
-    const char *title = arena_format(arena, "%s, by %s", y_label, key_words(arena, curves->x.name));
+    const char *label = capitalised(arena, figure_label(arena, figure));
+    const char *title = arena_format(arena, "%s, by %s", label, key_words(arena, curves->x.name));
     struct plot *plot = plot_add(
         curves->gallery, name, "curve", title,
         "value of the key, mean, low and high end of its 95% interval, whether it loses jobs");
 
-    plot_set_number(plot, "ordered", curves->x.is_ordered);
-    if (curves->x.is_ordered)
-        set_axis_of_numbers(plot, &curves->x, arena);
-    else
-        set_axis_of_names(plot, &curves->x, arena);
+    plot->is_folded = placing == FOLDED;
+    plot->is_half = placing == HALF_WIDTH;
+    varied_key_set_axis(plot, &curves->x, arena);
 
     struct curve_extent extent = add_lines(plot, curves, figure);
-    double goal = add_goal_lines(plot, curves, figure);
+    const json_t *goals = json_object_get(json_array_get(curves->points, 0), "goals");
+    double goal = plot_goal_lines(plot, goals, figure, curves->currency);
     mark_best_point(plot, curves, figure);
 
     // The script draws a cross on each point that loses jobs.
@@ -311,23 +214,55 @@ static void plot_figure(const struct curves *curves, const char *name, const cha
     plot_set_text(plot, "crossed", cross_label);
     plot_reserve_legend_entry(plot, cross_label);
 
-    struct scale scale = y_scale(figure_unit_of(figure), extent, goal);
-    scale_set(plot, 'y', scale, y_label);
+    struct scale scale =
+        scale_of_figure(figure_unit_of(figure), extent.min_positive, extent.max, goal);
+    if (figure_is_money(figure))
+        scale.currency = curves->currency;
+
+    // The title names the figure.
+    scale_set(plot, 'y', scale, "");
     plot->caption = caption_of(curves, scale);
 }
 
-// The main figures are those that the study is about.
-static void plot_main_figures(const struct curves *curves)
+static bool is_flat(const json_t *points, const char *figure)
+{
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+    for (size_t index = 0; index < json_array_size(points); index++) {
+        double value = summary_figure(json_array_get(points, index), figure);
+        lowest = fmin(lowest, value);
+        highest = fmax(highest, value);
+    }
+    return highest - lowest <= MAX_FLAT_VARIATION * fabs(highest);
+}
+
+// Two main figures stand side by side, unless a legend or a row of names needs the whole width.
+static size_t count_leading_figures(const struct curves *curves)
+{
+    const char *second = study_shown_figure(curves->gallery->summary, 1);
+    if (!second || is_flat(curves->points, second))
+        return 1;
+
+    bool has_many_names = !curves->x.is_ordered && varied_key_count(&curves->x) > MAX_NAMES_IN_HALF;
+    return has_many_names || json_object_size(curves->lines) > 1 ? 1 : 2;
+}
+
+// The main figures are those that the study is about. The first is drawn even if it is flat, since
+// that is then the study's finding. Only the first `leading` are not folded.
+static void plot_main_figures(const struct curves *curves, size_t leading)
 {
     for (size_t index = 0;; index++) {
         const char *figure = study_shown_figure(curves->gallery->summary, index);
         if (!figure)
             return;
+        if (index > 0 && is_flat(curves->points, figure))
+            continue;
 
         const char *name = "curve";
         if (index > 0)
             name = arena_format(&curves->gallery->arena, "curve-%zu", index + 1);
-        plot_figure(curves, name, figure);
+        enum placing placing = leading > 1 ? HALF_WIDTH : FULL_WIDTH;
+        plot_figure(curves, name, figure, index < leading ? placing : FOLDED);
     }
 }
 
@@ -342,30 +277,22 @@ static bool is_main_figure(const json_t *summary, const char *figure)
     }
 }
 
-static void plot_utilization(const struct curves *curves)
+static void plot_side_figure(const struct curves *curves, const char *name, const char *figure)
+{
+    if (!is_main_figure(curves->gallery->summary, figure) && !is_flat(curves->points, figure))
+        plot_figure(curves, name, figure, FOLDED);
+}
+
+static void plot_use_and_cost(const struct curves *curves)
 {
     const char *resource = main_resource(json_array_get(curves->points, 0));
-    const char *figure = arena_format(&curves->gallery->arena, "utilization.%s", resource);
-    if (!is_main_figure(curves->gallery->summary, figure))
-        plot_figure(curves, "use", figure);
-}
+    plot_side_figure(curves, "use",
+                     arena_format(&curves->gallery->arena, "utilization.%s", resource));
 
-static bool any_point_is_positive(const json_t *points, const char *figure)
-{
-    for (size_t index = 0; index < json_array_size(points); index++)
-        if (json_number_at(json_array_get(points, index), figure) > 0)
-            return true;
-    return false;
-}
-
-static void plot_cost(const struct curves *curves)
-{
     // A plan ranks its points by the price per hour.
-    const json_t *summary = curves->gallery->summary;
-    bool is_plan = json_object_get(summary, "best") != NULL;
-    const char *figure = is_plan ? "cluster.price_per_hour" : "cost";
-    if (any_point_is_positive(curves->points, figure) && !is_main_figure(summary, figure))
-        plot_figure(curves, "cost", figure);
+    bool is_plan = json_object_get(curves->gallery->summary, "best") != NULL;
+    if (!is_flat(curves->points, "cluster.price_per_hour"))
+        plot_side_figure(curves, "cost", is_plan ? "cluster.price_per_hour" : "cost");
 }
 
 bool plot_study(struct gallery *gallery, struct error *error)
@@ -374,7 +301,11 @@ bool plot_study(struct gallery *gallery, struct error *error)
     (void)error;
 
     const json_t *summary = gallery->summary;
+    if (json_array_size(json_object_get(summary, "points")) < 2)
+        return true;
+
     struct curves curves = {
+        .currency = json_text(summary, "currency"),
         .gallery = gallery,
         .points = json_object_get(summary, "points"),
         .best = plan_best_point(summary),
@@ -384,12 +315,11 @@ bool plot_study(struct gallery *gallery, struct error *error)
         drop_far_values(&curves);
     group_into_lines(&curves);
 
-    plot_main_figures(&curves);
-    size_t key_count = json_array_size(json_object_get(summary, "vary"));
-    if (key_count > 1 && json_array_size(curves.points) > 0)
+    bool shows_frontier = plot_frontier(gallery);
+    plot_main_figures(&curves, shows_frontier ? 0 : count_leading_figures(&curves));
+    if (json_array_size(json_object_get(summary, "vary")) > 1)
         plot_heat_map(gallery, study_shown_figure(summary, 0));
-    plot_utilization(&curves);
-    plot_cost(&curves);
+    plot_use_and_cost(&curves);
 
     json_decref(curves.lines);
     varied_key_free(&curves.x);

@@ -1,7 +1,6 @@
 // The plot of one figure of a study over two varied keys. Any further keys are held at the values
 // of a plan's answer, or else at those of the first point.
 #include <math.h>
-#include <string.h>
 
 #include "cli/report/plots.h"
 #include "cli/report/varied_key.h"
@@ -13,6 +12,8 @@
 
 // All of these are per axis. A cell shows its value only if neither axis exceeds the last.
 enum { MAX_CELLS = 60, MAX_TICKS = 16, MAX_LABELLED_CELLS = 16 };
+
+enum { MAX_FOLDED_CELLS = 14 };
 
 struct heat_map {
     const char *figure;
@@ -117,7 +118,7 @@ static void set_axis(struct plot *plot, char axis, const struct varied_key *key,
     size_t cells_per_tick = divide_rounding_up(cells, MAX_TICKS);
     for (size_t cell = 0; cell < cells; cell += cells_per_tick) {
         const json_t *value = json_array_get(key->values, cell * stride_of(key));
-        plot_add_tick(plot, axis, value_words(arena, value), (double)cell);
+        plot_add_tick(plot, axis, plain_value_words(arena, value), (double)cell);
     }
 
     plot_set_axis_label(plot, axis, key_words(arena, key->name));
@@ -148,6 +149,10 @@ static void add_plot(struct gallery *gallery, const struct heat_map *map)
                                  "column, row, value, darkness, label, whether the goals are met");
     plot->caption = caption_of(gallery, map);
 
+    // A plan has few of the cells, and a table shows a few points just as well.
+    bool is_plan = json_object_get(gallery->summary, "best") != NULL;
+    plot->is_folded = is_plan || json_array_size(map->cells) <= MAX_FOLDED_CELLS;
+
     for (size_t index = 0; index < json_array_size(map->cells); index++)
         add_cell(plot, map, json_array_get(map->cells, index));
 
@@ -158,20 +163,11 @@ static void add_plot(struct gallery *gallery, const struct heat_map *map)
     plot_set_number(plot, "labelled", labels_fit);
 
     // The ends of the colour bar. If no value is above 0, both are 0.
-    enum figure_unit unit = figure_unit_of(map->figure);
+    const char *currency = json_text(gallery->summary, "currency");
+    double lowest = fmin(map->min_positive, map->max);
     plot_set_number(plot, "palest", MIN_DARKNESS);
-    plot_set_text(plot, "lightest", human_figure(unit, fmin(map->min_positive, map->max)).text);
-    plot_set_text(plot, "darkest", human_figure(unit, map->max).text);
-}
-
-// The first varied key that is not the main one.
-static const char *other_key(const json_t *summary, const char *main_key)
-{
-    const json_t *vary = json_object_get(summary, "vary");
-    const char *first = json_text(json_array_get(vary, 0), "key");
-    if (strcmp(first, main_key) != 0)
-        return first;
-    return json_text(json_array_get(vary, 1), "key");
+    plot_set_text(plot, "lightest", figure_value_phrase(currency, map->figure, lowest).text);
+    plot_set_text(plot, "darkest", figure_value_phrase(currency, map->figure, map->max).text);
 }
 
 void plot_heat_map(struct gallery *gallery, const char *figure)
@@ -186,7 +182,7 @@ void plot_heat_map(struct gallery *gallery, const char *figure)
     struct heat_map map = {
         .figure = figure,
         .x = varied_key_of(summary, main_key),
-        .y = varied_key_of(summary, other_key(summary, main_key)),
+        .y = varied_key_of(summary, other_varied_key(summary)),
         .anchor = anchor,
         .cells = json_array(),
         .min_positive = INFINITY,

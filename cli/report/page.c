@@ -22,7 +22,8 @@ extern const struct embedded PAGE_STYLE[];
 #define ANSWER_SECTIONS (BIT(SECTION_ANSWER) | BIT(SECTION_EXCERPT))
 #define FOLDED_SECTIONS (BIT(SECTION_DETAILS) | BIT(SECTION_APPENDIX))
 #define TABLES_AND_NOTES (BIT(PART_TABLE) | BIT(PART_NOTE))
-#define FACTS_AND_TABLES (BIT(PART_FACT) | TABLES_AND_NOTES)
+#define FACTS (BIT(PART_FACT) | BIT(PART_VERBATIM))
+#define FACTS_AND_TABLES (FACTS | TABLES_AND_NOTES)
 
 static bool is_among(const struct sheet_part *part, unsigned sections, unsigned kinds)
 {
@@ -43,6 +44,9 @@ static void put_part(FILE *file, const struct sheet_part *part)
         html_table(file, part);
     } else if (part->kind == PART_NOTE) {
         html_sentences(file, "<p class=\"note\">", part->text, "</p>\n");
+    } else if (part->kind == PART_VERBATIM) {
+        html_text(file, "<div><dt>", part->label, "</dt>");
+        html_text(file, "<dd><code>", part->text, "</code></dd></div>\n");
     } else {
         html_text(file, "<div><dt>", part->label, "</dt>");
         html_sentences(file, "<dd>", part->text, "</dd></div>\n");
@@ -58,7 +62,7 @@ static void put_parts(FILE *file, const struct sheet *sheet, unsigned sections, 
         if (!is_among(part, sections, kinds))
             continue;
 
-        bool is_fact = part->kind == PART_FACT;
+        bool is_fact = (FACTS & BIT(part->kind)) != 0;
         if (is_fact != is_in_list)
             fputs(is_fact ? "<dl>\n" : "</dl>\n", file);
         is_in_list = is_fact;
@@ -67,6 +71,13 @@ static void put_parts(FILE *file, const struct sheet *sheet, unsigned sections, 
 
     if (is_in_list)
         fputs("</dl>\n", file);
+}
+
+// The text with a capital, unless it opens with something other than a word, such as a file's name.
+static const char *as_opening(struct arena *arena, const char *text)
+{
+    size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+    return text[letters] == ' ' ? capitalised(arena, text) : text;
 }
 
 static const char *title_of(const struct sheet *sheet)
@@ -102,8 +113,9 @@ static void put_answer(FILE *file, const struct sheet *sheet)
     fputs("</div>\n", file);
 }
 
-static void put_key_figures(FILE *file, const struct sheet *sheet)
+static void put_key_figures(FILE *file, const struct page *page)
 {
+    const struct sheet *sheet = page->sheet;
     if (!has_parts(sheet, ~0U, BIT(PART_KEY_FIGURE)))
         return;
 
@@ -113,7 +125,7 @@ static void put_key_figures(FILE *file, const struct sheet *sheet)
         if (part->kind != PART_KEY_FIGURE)
             continue;
 
-        html_text(file, "<div><span>", part->label, "</span>");
+        html_text(file, "<div><span>", as_opening(&page->gallery->arena, part->label), "</span>");
         html_text(file, "<b>", part->text, "</b>");
         html_text(file, "<span>", part->remark, "</span></div>\n");
     }
@@ -135,11 +147,12 @@ static bool lacks_pictures(const struct gallery *gallery)
 // The sheet's cautions come first, because they are about the answer itself.
 static struct warning_list gather_warnings(const struct page *page)
 {
+    struct arena *arena = &page->gallery->arena;
     struct warning_list list = {0};
     for (size_t index = 0; index < page->sheet->parts.count; index++) {
         const struct sheet_part *part = &page->sheet->parts.items[index];
         if (part->kind == PART_CAUTION)
-            array_push(&list.texts, part->text);
+            array_push(&list.texts, as_opening(arena, part->text));
     }
 
     if (lacks_pictures(page->gallery))
@@ -149,7 +162,7 @@ static struct warning_list gather_warnings(const struct page *page)
     const char *line = page->warnings;
     while (*line) {
         size_t length = strcspn(line, "\n");
-        array_push(&list.texts, arena_copy(&page->gallery->arena, line, length));
+        array_push(&list.texts, as_opening(arena, arena_copy(arena, line, length)));
         line += length + strspn(line + length, "\n");
     }
     return list;
@@ -235,13 +248,13 @@ static void put_article(FILE *file, const struct page *page)
     fputs(sheet->is_one_page ? "<article class=\"one-page\">\n" : "<article>\n", file);
     put_header(file, page);
     put_answer(file, sheet);
-    put_key_figures(file, sheet);
+    put_key_figures(file, page);
     put_parts(file, sheet, ANSWER_SECTIONS, FACTS_AND_TABLES);
 
     // In a report of several pages, warnings after the plots would go unseen.
     if (!sheet->is_one_page)
         put_warnings(file, page);
-    put_parts(file, sheet, BIT(SECTION_BODY), BIT(PART_FACT));
+    put_parts(file, sheet, BIT(SECTION_BODY), FACTS);
     put_plots(file, page->gallery, false);
     put_parts(file, sheet, BIT(SECTION_BODY), TABLES_AND_NOTES);
     if (sheet->is_one_page)

@@ -11,15 +11,23 @@
 
 enum {
     MAX_LABEL_BYTES = 100,
+    MAX_NAME_TICK_BYTES = 30,
 
     // In characters: the whole legend, and the sample of a line that goes with each entry.
     LEGEND_WIDTH = 72,
-    LEGEND_SAMPLE_WIDTH = 6,
+    LEGEND_SAMPLE_WIDTH = 7,
 
     // In pixels. The height is that of a plot without its legend.
     PLOT_WIDTH = 900,
     PLOT_HEIGHT = 380,
+    HALF_PLOT_HEIGHT = 300,
     LEGEND_ROW_HEIGHT = 21,
+    Y_AXIS_WIDTH = 90,
+    CHARACTER_WIDTH = 8,
+
+    // In points. A long title is set smaller.
+    TITLE_SIZE = 17,
+    MIN_TITLE_SIZE = 10,
 
     TITLE_ROWS = 3,
     NO_COLOUR = PALETTE_SIZE,
@@ -109,6 +117,29 @@ void plot_add_tick(struct plot *plot, char axis, const char *label, double posit
     fprintf(plot->settings, "set %ctics add (", axis);
     put_string(plot->settings, label, true);
     fprintf(plot->settings, " %c(%.10g))\n", axis, position);
+}
+
+static int width_of(const struct plot *plot)
+{
+    return plot->is_half ? PLOT_WIDTH / 2 : PLOT_WIDTH;
+}
+
+void plot_add_name_ticks(struct plot *plot, const char *const *names, size_t count)
+{
+    size_t longest = 0;
+    for (size_t index = 0; index < count; index++) {
+        const char *name = names[index];
+        size_t length = strlen(name);
+        size_t shown = shown_length(name, length, MAX_NAME_TICK_BYTES);
+        struct phrase label = phrase_of("%.*s%s", (int)shown, name, shown < length ? "..." : "");
+        plot_add_tick(plot, 'x', label.text, (double)index);
+        if (shown > longest)
+            longest = shown;
+    }
+
+    size_t room = (size_t)(width_of(plot) - Y_AXIS_WIDTH) / CHARACTER_WIDTH;
+    if ((longest + 1) * count > room)
+        fputs("set xtics rotate by 25 right offset 0,0 font \",12\"\n", plot->settings);
 }
 
 struct plot *plot_add(struct gallery *gallery, const char *name, const char *kind,
@@ -204,8 +235,10 @@ static void colour_by_owner(struct gallery *gallery, struct plot *plot)
 
         is_taken[colour] = true;
         gallery->colour_owners[colour] = plot->owners[series];
-        fprintf(plot->settings, "set linetype %zu linecolor rgb colours[%zu]\n", series + 1,
-                colour + 1);
+        size_t style = colour + 1;
+        fprintf(plot->settings,
+                "set linetype %zu linecolor rgb colours[%zu] dashtype %zu pointtype shapes[%zu]\n",
+                series + 1, style, style, style);
     }
 }
 
@@ -222,10 +255,25 @@ static void make_space_for_legend(struct plot *plot)
     if (rows <= 1 && !plot->is_half)
         return;
 
-    int width = plot->is_half ? PLOT_WIDTH / 2 : PLOT_WIDTH;
-    fprintf(plot->settings, "set terminal svg size %d,%zu @look\n", width,
-            PLOT_HEIGHT + LEGEND_ROW_HEIGHT * rows);
+    // Two plots that stand side by side are equally high, whether or not both have a legend.
+    if (rows == 0)
+        rows = 1;
+
+    size_t height = plot->is_half ? HALF_PLOT_HEIGHT : PLOT_HEIGHT;
+    fprintf(plot->settings, "set terminal svg size %d,%zu @look\n", width_of(plot),
+            height + LEGEND_ROW_HEIGHT * rows);
     fprintf(plot->settings, "set tmargin %zu\n", TITLE_ROWS + rows);
+}
+
+static void fit_title(struct plot *plot)
+{
+    // A bold letter is about two thirds as wide as it is high.
+    size_t length = strnlen(plot->title, MAX_LABEL_BYTES);
+    size_t size = (size_t)width_of(plot) * 3 / 2 / (length + 1);
+    if (size < MIN_TITLE_SIZE)
+        size = MIN_TITLE_SIZE;
+    if (size < TITLE_SIZE)
+        fprintf(plot->settings, "set label 1 font \"Arial Bold,%zu\"\n", size);
 }
 
 static void close_streams(struct plot *plot)
@@ -253,6 +301,7 @@ const char *plot_finish(struct gallery *gallery, struct plot *plot)
     if (plot->series_count > 0)
         plot_set_number(plot, "series", (double)plot->series_count);
     make_space_for_legend(plot);
+    fit_title(plot);
     close_streams(plot);
 
     return arena_format(&gallery->arena,

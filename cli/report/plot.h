@@ -85,6 +85,9 @@ void plot_set_text(struct plot *plot, const char *variable, const char *text);
 void plot_set_axis_label(struct plot *plot, char axis, const char *label);
 void plot_add_tick(struct plot *plot, char axis, const char *label, double position);
 
+// Puts names at 0, 1, 2... on the x axis. If they would run into one another, they are slanted.
+void plot_add_name_ticks(struct plot *plot, const char *const *names, size_t count);
+
 // Ends the data and the settings, and returns the whole script, which the gallery owns.
 const char *plot_finish(struct gallery *gallery, struct plot *plot);
 

@@ -21,9 +21,10 @@ bool plot_arrivals(struct gallery *gallery, struct error *error);
 // A packing experiment.
 bool plot_packing(struct gallery *gallery, struct error *error);
 
-// A sweep or a plan. plot_study() adds all its plots, the heat map among them.
+// A sweep or a plan. plot_study() adds all its plots, the other two among them.
 bool plot_study(struct gallery *gallery, struct error *error);
 void plot_heat_map(struct gallery *gallery, const char *figure);
+bool plot_frontier(struct gallery *gallery); // returns whether there is one
 
 // A stress test. plot_stress_test() adds all its plots, the other two among them.
 bool plot_stress_test(struct gallery *gallery, struct error *error);

@@ -21,6 +21,13 @@ enum {
 
     // Durations need a logarithmic scale if the longest is more than so many times the shortest.
     MAX_LINEAR_RATIO = 40,
+
+    // A figure's axis is logarithmic if its top is more than so many times the goal, or without a
+    // goal
+    // so many times the lowest value. In that case it resolves a range of at most MAX_RANGE to 1.
+    MAX_LINEAR_RATIO_TO_GOAL = 8,
+    MAX_LINEAR_RATIO_TO_LOWEST = 50,
+    MAX_RANGE = 10000,
 };
 
 // In seconds, from a second to a week.
@@ -89,7 +96,7 @@ static void add_tick(struct plot *plot, char axis, struct scale scale, double va
 static double add_linear_ticks(struct plot *plot, char axis, struct scale scale)
 {
     // The first and the last tick are counted in steps from 0.
-    double step = choose_step(scale, axis == 'x' ? X_STEPS : Y_STEPS);
+    double step = choose_step(scale, axis == 'x' && !plot->is_half ? X_STEPS : Y_STEPS);
     double first = ceil(scale.low / step - STEP_TOLERANCE);
     double last = floor(scale.high / step + STEP_TOLERANCE);
     if (scale.rounds_up)
@@ -163,6 +170,36 @@ struct scale scale_of_durations(double shortest, double longest)
     // The same margin on the page takes a greater factor on a logarithmic axis.
     return (struct scale){
         .unit = FIGURE_SECONDS, .high = longest * 1.5, .linear_below = shortest / 2};
+}
+
+// Waits explode as a cluster fills, and on a linear scale would flatten all the values that matter.
+// Returns the scale's `linear_below`, which is 0 if a linear scale will do.
+static double logarithmic_threshold(double top, double goal, double min_positive)
+{
+    if (goal > 0)
+        return top > MAX_LINEAR_RATIO_TO_GOAL * goal ? goal / MAX_LINEAR_RATIO_TO_GOAL : 0;
+
+    double lowest = fmax(min_positive, top / MAX_RANGE);
+    return top > MAX_LINEAR_RATIO_TO_LOWEST * lowest ? lowest : 0;
+}
+
+struct scale scale_of_figure(enum figure_unit unit, double min_positive, double max, double goal)
+{
+    if (unit == FIGURE_RATIO)
+        return (struct scale){.unit = unit, .high = fmax(max, SHARE_AXIS_TOP)};
+
+    double top = 1.05 * fmax(max, goal);
+    struct scale scale = {
+        .unit = unit,
+        .high = top,
+        .rounds_up = unit == FIGURE_NUMBER,
+        .linear_below = logarithmic_threshold(top, goal, min_positive),
+    };
+
+    // The same margin on the page takes a greater factor on a logarithmic axis.
+    if (scale_is_logarithmic(scale))
+        scale.high *= 1.3;
+    return scale;
 }
 
 struct scale scale_of_counts(double highest)

@@ -51,6 +51,10 @@ struct scale scale_of_durations(double shortest, double longest);
 // Whether durations lie so far apart that they need a logarithmic scale.
 bool durations_lie_far_apart(double shortest, double longest);
 
+// A scale for a figure whose values above 0 run from `min_positive` to `max`, and its goal, which
+// is 0 if there is none. It is logarithmic if they lie far apart.
+struct scale scale_of_figure(enum figure_unit unit, double min_positive, double max, double goal);
+
 // A scale from 0 to the first tick at or above `highest`.
 struct scale scale_of_counts(double highest);
 

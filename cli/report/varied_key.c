@@ -1,8 +1,11 @@
 #include "cli/report/varied_key.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/metrics/summary.h"
+#include "cli/report/scale.h"
+#include "cli/summary/words.h"
 
 size_t varied_key_count(const struct varied_key *key)
 {
@@ -72,6 +75,63 @@ struct varied_key varied_key_of(const json_t *summary, const char *name)
         json_array_insert_new(key.values, insertion_index(&key, value), json_deep_copy(value));
     }
     return key;
+}
+
+static void set_axis_of_names(struct plot *plot, const struct varied_key *key, struct arena *arena)
+{
+    size_t count = varied_key_count(key);
+    const char **names = arena_zeroed(arena, count, sizeof *names);
+    for (size_t index = 0; index < count; index++)
+        names[index] = plain_value_words(arena, json_array_get(key->values, index));
+
+    plot_add_name_ticks(plot, names, count);
+    fprintf(plot->settings, "set xrange [-0.5:%zu.5]\n", count - 1);
+    plot_set_axis_label(plot, 'x', key_words(arena, key->name));
+}
+
+static bool has_only_whole_values(const struct varied_key *key)
+{
+    for (size_t index = 0; index < varied_key_count(key); index++)
+        if (fmod(varied_value_number(json_array_get(key->values, index)), 1) != 0)
+            return false;
+    return true;
+}
+
+static void set_axis_of_numbers(struct plot *plot, const struct varied_key *key,
+                                struct arena *arena)
+{
+    const json_t *first = json_array_get(key->values, 0);
+    const json_t *last = json_array_get(key->values, varied_key_count(key) - 1);
+    double low = varied_value_number(first);
+    double high = varied_value_number(last);
+    double margin = high > low ? (high - low) / 40 : 0.5;
+
+    struct scale scale = {
+        .unit = FIGURE_NUMBER,
+        .low = low - margin,
+        .high = high + margin,
+        .is_whole = has_only_whole_values(key),
+        .suffix = varied_value_unit(first),
+    };
+    scale_set(plot, 'x', scale, key_words(arena, key->name));
+}
+
+void varied_key_set_axis(struct plot *plot, const struct varied_key *key, struct arena *arena)
+{
+    plot_set_number(plot, "ordered", key->is_ordered);
+    if (key->is_ordered)
+        set_axis_of_numbers(plot, key, arena);
+    else
+        set_axis_of_names(plot, key, arena);
+}
+
+const char *other_varied_key(const json_t *summary)
+{
+    const json_t *vary = json_object_get(summary, "vary");
+    const char *first = json_text(json_array_get(vary, 0), "key");
+    if (!text_is(summary, "along", first))
+        return first;
+    return json_text(json_array_get(vary, 1), "key");
 }
 
 void varied_key_free(struct varied_key *key)

@@ -1,7 +1,7 @@
 // A key that a sweep or a plan varies, with its values, for use as the axis of a plot.
 #pragma once
 
-#include "base/io/json.h"
+#include "cli/report/plot.h"
 
 struct varied_key {
     const char *name; // dotted, and borrowed
@@ -20,6 +20,12 @@ const json_t *varied_key_value(const struct varied_key *key, const json_t *point
 
 // Where the point's value is in `values`. If it is not there, the result is the number of values.
 size_t varied_key_index(const struct varied_key *key, const json_t *point);
+
+// Makes the key the x axis of a plot of the kind `curve`.
+void varied_key_set_axis(struct plot *plot, const struct varied_key *key, struct arena *arena);
+
+// The name of the first varied key that is not the main one, `along`.
+const char *other_varied_key(const json_t *summary);
 
 // These split a value of an ordered key, such as "30m", into 30 and "m". The unit may be empty, and
 // is borrowed from the value.

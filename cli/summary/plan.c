@@ -8,20 +8,23 @@
 
 #include "base/util/units.h"
 #include "cli/summary/facts.h"
+#include "cli/summary/plan_page.h"
 #include "cli/summary/plan_reasons.h"
 #include "cli/summary/points.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
+#include "cli/summary/worst_served.h"
 
-// "8 a100 nodes; 6 h100 nodes", for a list of settings without `except`, which may be NULL.
-static const char *settings_words(struct sheet *sheet, const json_t *sets, const json_t *except)
+enum { MAX_STREAMS_NAMED = 5 };
+
+// "8 a100 nodes; 6 h100 nodes", for a list of settings.
+static const char *settings_words(struct sheet *sheet, const json_t *sets)
 {
     const char *text = "";
     size_t index;
     const json_t *set;
     json_array_foreach (sets, index, set)
-        if (!json_equal(set, except))
-            text = words_join(&sheet->arena, text, "; ", set_words(&sheet->arena, set, NULL));
+        text = words_join(&sheet->arena, text, "; ", set_words(&sheet->arena, set, NULL));
     return text;
 }
 
@@ -39,41 +42,46 @@ static const char *gpus_suffix(struct sheet *sheet, const json_t *plan, const js
     return "";
 }
 
-static const char *size_sentence(struct sheet *sheet, const json_t *plan, const json_t *best)
+static void set_size_answer(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
     const json_t *set = json_object_get(best, "set");
-    const char *goals = goals_words(&sheet->arena, best);
+    const char *key = json_text(plan, "along");
     const char *gpus = gpus_suffix(sheet, plan, best);
+    const char *before;
+    const char *after;
     if (json_object_size(set) > 1) {
         bool has_price = figure_get(best, "cluster.price_per_hour") > 0;
-        return sheet_format(sheet, "The %s way to keep %s is %s%s.",
-                            has_price ? "cheapest" : "smallest", goals, point_words(sheet, best),
-                            gpus);
+        before = has_price ? "The cheapest way to keep" : "The smallest way to keep";
+        after = sheet_format(sheet, " is %s%s.", point_words(sheet, best), gpus);
+    } else if (key_counts_nodes(key)) {
+        before = sheet_format(sheet, "It takes %s%s to keep", point_words(sheet, best), gpus);
+        after = ".";
+    } else {
+        before = sheet_format(sheet, "The smallest value of %s that keeps",
+                              key_words(&sheet->arena, key));
+        after = sheet_format(sheet, " is %s%s.",
+                             value_words(&sheet->arena, json_object_get(set, key)), gpus);
     }
-
-    const char *key = json_text(plan, "along");
-    if (key_counts_nodes(key))
-        return sheet_format(sheet, "It takes %s%s to keep %s.", point_words(sheet, best), gpus,
-                            goals);
-    return sheet_format(sheet, "The smallest value of %s that keeps %s is %s%s.", key, goals,
-                        value_words(&sheet->arena, json_object_get(set, key)), gpus);
+    set_answer_on_goals(sheet, best, before, after);
 }
 
 // The best point may leave some jobs undone: too few to rule it out, or as a goal allows.
-static const char *plan_answer(struct sheet *sheet, const json_t *plan, const json_t *best)
+static void explain_undone_jobs(struct sheet *sheet, const json_t *best)
 {
-    const char *text = size_sentence(sheet, plan, best);
     if (figure_get(best, "jobs.rejected") > 0)
-        text = sheet_format(sheet,
-                            "%s But that cluster rejects %s. `run` says why; if they are too large "
-                            "for it, widen the range.",
-                            text, count_text(sheet, best, "jobs.rejected", "job"));
+        sheet_explain(
+            sheet,
+            sheet_format(sheet,
+                         "But that cluster rejects %s. `run` says why; if they are too large "
+                         "for it, widen the range.",
+                         count_text(sheet, best, "jobs.rejected", "job")));
     if (figure_get(best, "jobs.failed") >= 1)
-        text = sheet_format(
-            sheet, "%s But %s of %s fail there; add --goal 'jobs.failed<1' if no job may fail.",
-            text, figure_text(sheet, best, "jobs.failed"),
-            count_text(sheet, best, "jobs.submitted", "job"));
-    return text;
+        sheet_explain(
+            sheet,
+            sheet_format(sheet,
+                         "But %s of %s fail there; add --goal 'jobs.failed<1' if no job may fail.",
+                         figure_text(sheet, best, "jobs.failed"),
+                         count_text(sheet, best, "jobs.submitted", "job")));
 }
 
 // `fresh` is the verdict on the same goal with the seeds that confirmed the answer, or NULL.
@@ -86,10 +94,9 @@ static const char *margin_words(struct sheet *sheet, const json_t *verdict, cons
     if (!fresh)
         return text;
 
-    enum figure_unit unit = figure_unit_of(json_text(verdict, "figure"));
     double value = figure_in(fresh, "answer.fresh_goals[]", "value");
-    return sheet_format(sheet, "%s; on fresh seeds the figure is %s", text,
-                        human_figure(unit, value).text);
+    struct phrase shown = figure_value_phrase(sheet->currency, json_text(verdict, "figure"), value);
+    return sheet_format(sheet, "%s; on fresh seeds the figure is %s", text, shown.text);
 }
 
 static void add_margin_facts(struct sheet *sheet, const json_t *plan, const json_t *best)
@@ -102,6 +109,11 @@ static void add_margin_facts(struct sheet *sheet, const json_t *plan, const json
         sheet_fact(sheet, "Margin",
                    margin_words(sheet, verdict, json_array_get(fresh_verdicts, index)));
     }
+
+    const char *figure = study_shown_figure(plan, 0);
+    const char *worst_served = figure ? worst_served_words(sheet, best, figure) : "";
+    if (*worst_served)
+        sheet_fact(sheet, "Worst served", worst_served);
 }
 
 static const char *cost_words(struct sheet *sheet, const json_t *best)
@@ -110,7 +122,7 @@ static const char *cost_words(struct sheet *sheet, const json_t *best)
     double price_per_hour = figure_get(best, "cluster.price_per_hour");
     double seconds = cost / price_per_hour * in_seconds(HOUR);
     return sheet_format(sheet, "%s an hour, or %s for the %s measured",
-                        human_number(price_per_hour).text, human_number(cost).text,
+                        money_text(sheet, price_per_hour), money_text(sheet, cost),
                         human_duration(seconds).text);
 }
 
@@ -128,11 +140,6 @@ static const char *growth_words(struct sheet *sheet, const json_t *plan)
                         human_percent(growth).text);
 }
 
-static void add_caution(struct sheet *sheet, const char *text)
-{
-    sheet_fact(sheet, "Caution", text);
-}
-
 static bool any_within_noise(const json_t *verdicts)
 {
     for (size_t index = 0; index < json_array_size(verdicts); index++)
@@ -145,23 +152,23 @@ static bool any_within_noise(const json_t *verdicts)
 static void add_noise_cautions(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
     if (!flag_is_set(best, "random"))
-        add_caution(sheet,
-                    "these jobs are fixed, as a trace's are, so the answer holds only for them. "
-                    "It cannot show how another month would differ, or how people would submit to "
-                    "another cluster");
+        sheet_caution(
+            sheet, "these jobs are fixed, as a trace's are, so the answer holds only for them. "
+                   "It cannot show how another month would differ, or how people would submit to "
+                   "another cluster. `resample: true` gives a trace intervals");
     else if (figure_get(plan, "replications") == 1)
-        add_caution(sheet,
-                    "this rests on one draw of the workload, and one more to confirm it; add "
-                    "--replications 20");
+        sheet_caution(sheet,
+                      "this rests on one draw of the workload, and one more to confirm it; add "
+                      "--replications 20");
 
     if (any_within_noise(json_object_get(best, "goals")) ||
         any_within_noise(json_find(plan, "answer.fresh_goals")))
-        add_caution(sheet,
-                    "the margin is within the noise; take the next size up, or add replications");
+        sheet_caution(sheet,
+                      "the margin is within the noise; take the next size up, or add replications");
 
     const json_t *unconfirmed = json_find(plan, "answer.unconfirmed");
     if (json_is_object(unconfirmed))
-        add_caution(
+        sheet_caution(
             sheet, sheet_format(sheet, "a close call: the goals held at %s, but not on fresh seeds",
                                 set_words(&sheet->arena, unconfirmed, NULL)));
 }
@@ -169,16 +176,16 @@ static void add_noise_cautions(struct sheet *sheet, const json_t *plan, const js
 // Reasons why the search might have answered another question than the user meant.
 static void add_search_cautions(struct sheet *sheet, const json_t *plan, const json_t *best)
 {
-    const char *failing = settings_words(sheet, json_find(plan, "answer.larger_that_fail"), NULL);
+    const char *failing = settings_words(sheet, json_find(plan, "answer.larger_that_fail"));
     if (*failing)
-        add_caution(
+        sheet_caution(
             sheet,
             sheet_format(sheet, "more is not always better here: a goal is missed at %s", failing));
     if (flag_is_set(plan, "answer.is_lowest_tried"))
-        add_caution(sheet,
-                    "this is the low end of the range, so an even lower value may be enough");
+        sheet_caution(sheet,
+                      "this is the low end of the range, so an even lower value may be enough");
     if (figure_get(best, "overloaded") > 0)
-        add_caution(
+        sheet_caution(
             sheet,
             "this cluster is overloaded, and meets the goals only because the jobs stop arriving");
 
@@ -187,12 +194,12 @@ static void add_search_cautions(struct sheet *sheet, const json_t *plan, const j
     json_object_foreach (json_object_get(best, "set"), key, value) {
         bool is_searched = text_is(plan, "along", key);
         if (!is_searched && !key_keeps_jobs(key))
-            add_caution(
+            sheet_caution(
                 sheet,
                 sheet_format(
                     sheet,
                     "%s changes the jobs, so the answer is for the easiest of these workloads; "
-                    "\"Also enough\" has the others",
+                    "the table has the others",
                     key));
     }
 }
@@ -202,6 +209,8 @@ static void add_best_point_facts(struct sheet *sheet, const json_t *plan, const 
     sheet_fact(sheet, "Cluster", cluster_words(sheet, best));
     add_policy_fact(sheet, best);
     sheet_fact(sheet, "Offered load", load_words(sheet, best));
+
+    sheet_section(sheet, SECTION_DETAILS);
     add_margin_facts(sheet, plan, best);
     if (figure_get(best, "lost_work.total") > 0)
         sheet_fact(sheet, "Work lost", lost_work_words(sheet, best));
@@ -210,11 +219,6 @@ static void add_best_point_facts(struct sheet *sheet, const json_t *plan, const 
         sheet_fact(sheet, "Cost", cost_words(sheet, best));
     sheet_fact(sheet, "Room to grow", growth_words(sheet, plan));
     add_growth_restrictions_fact(sheet, plan);
-
-    const json_t *candidates = json_object_get(plan, "candidates");
-    const char *others = settings_words(sheet, candidates, json_object_get(best, "set"));
-    if (*others)
-        sheet_fact(sheet, "Also enough", others);
 
     add_noise_cautions(sheet, plan, best);
     add_search_cautions(sheet, plan, best);
@@ -261,32 +265,67 @@ static bool any_point_has_jobs(const json_t *points)
     return false;
 }
 
-static const char *no_answer_words(struct sheet *sheet, const json_t *plan)
+static void set_no_answer(struct sheet *sheet, const json_t *plan)
 {
     const json_t *points = json_object_get(plan, "points");
-    if (!any_point_has_jobs(points))
-        return NO_JOBS_ANSWER;
+    if (!any_point_has_jobs(points)) {
+        sheet->answer = NO_JOBS_ANSWER;
+        return;
+    }
 
-    const char *goals = goals_words(&sheet->arena, json_array_get(points, 0));
-    if (!lost_work_is_to_blame(points))
-        return sheet_format(sheet, "No value that was tried keeps %s. %s", goals,
-                            missed_goals_advice(sheet, plan));
+    const json_t *first = json_array_get(points, 0);
+    const char *opening = "No value that was tried keeps";
+    if (!lost_work_is_to_blame(points)) {
+        set_answer_on_goals(sheet, first, opening, ".");
+        sheet_explain(sheet, missed_goals_advice(sheet, plan));
+        return;
+    }
 
     const json_t *closest = least_losing_point(points);
-    return sheet_format(
-        sheet, "No value that was tried keeps %s and does 99%% of the work: with %s, %s. %s", goals,
-        point_words(sheet, closest), lost_work_words(sheet, closest),
-        lost_work_advice(sheet, plan));
+    set_answer_on_goals(sheet, first, opening, " and does 99% of the work.");
+    sheet_explain(sheet, sheet_format(sheet, "With %s, %s.", point_words(sheet, closest),
+                                      lost_work_words(sheet, closest)));
+    sheet_explain(sheet, lost_work_advice(sheet, plan));
+}
+
+// "6,120 jobs, of notebooks, experiments and training".
+static void add_workload_fact(struct sheet *sheet, const json_t *point)
+{
+    if (!summary_has_jobs(point))
+        return;
+
+    json_t *streams = json_object_get(point, "streams");
+    size_t count = json_object_size(streams);
+    const char *names = "";
+    size_t index = 0;
+    const char *name;
+    const json_t *stream;
+    json_object_foreach (streams, name, stream) {
+        index++;
+        names = words_join(&sheet->arena, names, index == count ? " and " : ", ", name);
+    }
+
+    double jobs = round(figure_get(point, "jobs.submitted"));
+    const char *about = flag_is_set(point, "random") ? "about " : "";
+    const char *text = sheet_format(sheet, "%s%s", about, human_count(jobs, "job").text);
+    if (count > 1 && count <= MAX_STREAMS_NAMED)
+        text = sheet_format(sheet, "%s: %s", text, names);
+    sheet_fact(sheet, "Workload", text);
 }
 
 void sheet_add_plan(struct sheet *sheet, const json_t *summary)
 {
     const json_t *best = plan_best_point(summary);
+    sheet_section(sheet, SECTION_ASSUMPTIONS);
+    add_workload_fact(sheet, best ? best : json_array_get(json_object_get(summary, "points"), 0));
+
     if (best) {
-        sheet->answer = plan_answer(sheet, summary, best);
+        set_size_answer(sheet, summary, best);
+        explain_undone_jobs(sheet, best);
+        add_plan_key_figures(sheet, summary, best);
         add_best_point_facts(sheet, summary, best);
     } else {
-        sheet->answer = no_answer_words(sheet, summary);
+        set_no_answer(sheet, summary);
     }
-    add_points_table(sheet, summary);
+    add_plan_tables(sheet, summary, best);
 }

@@ -64,14 +64,19 @@ const char *study_shown_figure(const json_t *study, size_t index)
     return NULL;
 }
 
-const json_t *plan_best_point(const json_t *plan)
+const json_t *study_point_with(const json_t *study, const json_t *set)
 {
     size_t index;
     const json_t *point;
-    json_array_foreach (json_object_get(plan, "points"), index, point)
-        if (json_equal(json_object_get(point, "set"), json_object_get(plan, "best")))
+    json_array_foreach (json_object_get(study, "points"), index, point)
+        if (json_equal(json_object_get(point, "set"), set))
             return point;
     return NULL;
+}
+
+const json_t *plan_best_point(const json_t *plan)
+{
+    return study_point_with(plan, json_object_get(plan, "best"));
 }
 
 bool point_loses_work(const json_t *point)
@@ -88,9 +93,59 @@ bool points_differ_in(const json_t *points, const char *figure)
     return false;
 }
 
+double yearly_cost(const json_t *point)
+{
+    return figure_get(point, "cluster.price_per_hour") * 24 * 365;
+}
+
 const char *point_words(struct sheet *sheet, const json_t *point)
 {
     return set_words(&sheet->arena, json_object_get(point, "set"), NULL);
+}
+
+const char *qualified_point_words(struct sheet *sheet, const json_t *point)
+{
+    const char *setting = point_words(sheet, point);
+    if (point_loses_work(point))
+        return sheet_format(sheet, "%s, where %s", setting, lost_work_words(sheet, point));
+    if (figure_get(point, "jobs.rejected") > 0)
+        return sheet_format(sheet, "%s, which rejects some jobs", setting);
+    return setting;
+}
+
+const char *point_verdict_words(const json_t *point)
+{
+    static const struct wording SHORTFALLS[] = {
+        {"rejections", .words = "rejects jobs"},
+        {"lost_work", .words = "loses work"},
+        {"fresh_seeds", .words = "missed on fresh seeds"},
+    };
+    if (!flag_is_set(point, "meets")) {
+        const char *words = wording_find(NAMES(SHORTFALLS), json_text(point, "shortfall"));
+        return words ? words : "missed";
+    }
+
+    if (figure_get(point, "jobs.rejected") > 0)
+        return "met, but rejects";
+    if (figure_get(point, "jobs.failed") >= 1)
+        return "met, but jobs fail";
+    if (point_loses_work(point))
+        return "met, but loses work";
+    return "met";
+}
+
+void set_answer_on_goals(struct sheet *sheet, const json_t *point, const char *before,
+                         const char *after)
+{
+    const char *goals = goals_words(&sheet->arena, point);
+    sheet->answer = sheet_format(sheet, "%s %s%s", before, goals, after);
+    if (strlen(sheet->answer) <= MAX_HEADLINE_LENGTH)
+        return;
+
+    bool has_several = json_array_size(json_object_get(point, "goals")) > 1;
+    sheet->answer =
+        sheet_format(sheet, "%s to the %s%s", before, has_several ? "goals" : "goal", after);
+    sheet_explain(sheet, sheet_format(sheet, "That means %s.", goals));
 }
 
 const char *lost_work_words(struct sheet *sheet, const json_t *point)

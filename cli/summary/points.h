@@ -11,11 +11,26 @@ enum study_topic study_topic_of(const json_t *study);
 // Whether a declared figure is not the same in all of these points.
 bool points_differ_in(const json_t *points, const char *figure);
 
+// What the point's cluster costs in 365 days.
+double yearly_cost(const json_t *point);
+
 // "8 a100 nodes, policy easy": the point's values of the varied keys. It lives in the sheet.
 const char *point_words(struct sheet *sheet, const json_t *point);
+
+// As point_words, with a warning if the figures are flattered by work that is not done.
+const char *qualified_point_words(struct sheet *sheet, const json_t *point);
+
+// "met", "missed" or "rejects jobs": how the point did against the goals.
+const char *point_verdict_words(const json_t *point);
+
+// Sets the answer to a sentence that has the point's goals between two texts, the first of which
+// ends in "keep" or "keeps". Goals that are too long for a headline go in the explanation.
+void set_answer_on_goals(struct sheet *sheet, const json_t *point, const char *before,
+                         const char *after);
 
 // "12% of the work is rejected, and 3% fails". It lives in the sheet.
 const char *lost_work_words(struct sheet *sheet, const json_t *point);
 
-// Adds a table with a row for each point, and the notes that explain its columns.
-void add_points_table(struct sheet *sheet, const json_t *study);
+// Adds a table with a row for each point, and the notes that explain its columns. The row of
+// `chosen`, which may be NULL, stands out.
+void add_points_table(struct sheet *sheet, const json_t *study, const json_t *chosen);

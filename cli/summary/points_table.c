@@ -38,6 +38,7 @@ static const struct {
 struct points_table {
     const json_t *study;
     const json_t *points;
+    const json_t *chosen;
     bool shows[OPTIONAL_COLUMNS];
     bool shows_intervals;
     bool shows_goals;
@@ -187,40 +188,20 @@ static const char *change_words(struct sheet *sheet, const json_t *study, const 
     if (flag_is_set(change, "within_noise"))
         return "within noise";
 
-    enum figure_unit unit = figure_unit_of(study_shown_figure(study, 0));
+    const char *figure = study_shown_figure(study, 0);
     char sign = mean < 0 ? '-' : '+';
-    const char *text = sheet_format(sheet, "%c%s", sign, human_figure(unit, fabs(mean)).text);
+    const char *text = sheet_format(sheet, "%c%s", sign,
+                                    figure_value_phrase(sheet->currency, figure, fabs(mean)).text);
     if (half_width > 0)
-        return sheet_format(sheet, "%s +/- %s", text, human_figure(unit, half_width).text);
+        return sheet_format(sheet, "%s +/- %s", text,
+                            figure_value_phrase(sheet->currency, figure, half_width).text);
     return text;
-}
-
-static const char *verdict_of(const json_t *point)
-{
-    static const struct wording SHORTFALLS[] = {
-        {"rejections", .words = "rejects jobs"},
-        {"lost_work", .words = "loses work"},
-        {"fresh_seeds", .words = "missed on fresh seeds"},
-    };
-    if (!flag_is_set(point, "meets")) {
-        const char *words = wording_find(NAMES(SHORTFALLS), json_text(point, "shortfall"));
-        return words ? words : "missed";
-    }
-
-    if (figure_get(point, "jobs.rejected") > 0)
-        return "met, but rejects";
-    if (figure_get(point, "jobs.failed") >= 1)
-        return "met, but jobs fail";
-    if (point_loses_work(point))
-        return "met, but loses work";
-    return "met";
 }
 
 static void add_row(struct sheet *sheet, const struct points_table *table, const json_t *point)
 {
+    sheet_row(sheet, point == table->chosen);
     json_t *set = json_object_get(point, "set");
-    bool is_best = json_equal(set, json_object_get(table->study, "best"));
-    sheet_row(sheet, is_best);
     const char *key;
     const json_t *value;
     json_object_foreach (set, key, value)
@@ -238,13 +219,14 @@ static void add_row(struct sheet *sheet, const struct points_table *table, const
 
     for (size_t index = 0; study_shown_figure(table->study, index); index++) {
         const char *name = study_shown_figure(table->study, index);
-        sheet_cell(sheet, figure_phrase(point, name).text);
+        sheet_cell(sheet,
+                   figure_value_phrase(sheet->currency, name, summary_figure(point, name)).text);
         if (table->shows_intervals)
             sheet_cell(sheet, half_width_phrase(point, name).text);
     }
 
     if (table->shows_goals)
-        sheet_cell(sheet, verdict_of(point));
+        sheet_cell(sheet, point_verdict_words(point));
     if (table->shows_change)
         sheet_cell(sheet, change_words(sheet, table->study, point));
 }
@@ -260,7 +242,7 @@ static const char *baseline_words(struct sheet *sheet, const struct points_table
 
     const json_t *first_set = json_object_get(json_array_get(table->points, 0), "set");
     return sheet_format(sheet, "%s %s", name,
-                        value_words(&sheet->arena, json_object_get(first_set, key)));
+                        plain_value_words(&sheet->arena, json_object_get(first_set, key)));
 }
 
 static void add_change_note(struct sheet *sheet, const struct points_table *table)
@@ -307,9 +289,10 @@ static void add_notes(struct sheet *sheet, const struct points_table *table)
                    "load nor the waits.");
 }
 
-void add_points_table(struct sheet *sheet, const json_t *study)
+void add_points_table(struct sheet *sheet, const json_t *study, const json_t *chosen)
 {
     struct points_table table = table_of(study);
+    table.chosen = chosen;
     if (json_array_size(table.points) == 0)
         return;
 

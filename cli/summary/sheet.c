@@ -49,6 +49,11 @@ void sheet_fact(struct sheet *sheet, const char *label, const char *text)
     add_part(sheet, (struct sheet_part){.kind = PART_FACT, .label = label, .text = text});
 }
 
+void sheet_verbatim(struct sheet *sheet, const char *label, const char *text)
+{
+    add_part(sheet, (struct sheet_part){.kind = PART_VERBATIM, .label = label, .text = text});
+}
+
 void sheet_note(struct sheet *sheet, const char *text)
 {
     add_part(sheet, (struct sheet_part){.kind = PART_NOTE, .text = text});

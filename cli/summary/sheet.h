@@ -9,6 +9,7 @@
 
 enum part_kind {
     PART_FACT,       // a label and a text
+    PART_VERBATIM,   // a fact whose text is to be pasted, and so is never cut or wrapped
     PART_CAUTION,    // a reason to doubt the answer; the page gathers these with the warnings
     PART_KEY_FIGURE, // a number that the page sets large; the terminal leaves it out
     PART_NOTE,       // a text that explains the table before it
@@ -88,6 +89,7 @@ void sheet_caution(struct sheet *sheet, const char *text);
 void sheet_key_figure(struct sheet *sheet, const char *label, const char *value,
                       const char *remark);
 void sheet_fact(struct sheet *sheet, const char *label, const char *text);
+void sheet_verbatim(struct sheet *sheet, const char *label, const char *text);
 void sheet_note(struct sheet *sheet, const char *text);
 
 // Adds space after the last part.

@@ -15,7 +15,8 @@ static const struct command_sheet {
 } COMMAND_SHEETS[] = {
     {"run", .add = sheet_add_run, .subject = "Simulation"},
     {"show", .add = sheet_add_show, .subject = "Scenario"},
-    {"sweep", .add = sheet_add_sweep, .subject = "Sweep", .answer_label = "Answer"},
+    {"sweep", .add = sheet_add_sweep, .subject = "Sweep", .is_one_page = true,
+     .answer_label = "Answer"},
     {"plan", .add = sheet_add_plan, .subject = "Capacity plan", .is_one_page = true,
      .answer_label = "Answer"},
     {"explain", .add = sheet_add_explain, .subject = "Explanation", .answer_label = "Answer"},
@@ -69,9 +70,12 @@ static const char *period_words(struct sheet *sheet, const json_t *summary, cons
 
 static void add_calendar_fact(struct sheet *sheet, const json_t *summary)
 {
-    // A study has its dates in each of its points.
-    const json_t *first_point = json_array_get(json_object_get(summary, "points"), 0);
-    const json_t *figures = first_point ? first_point : summary;
+    // A study has its dates in each of its points, and a comparison in each of its options.
+    const json_t *figures = json_array_get(json_object_get(summary, "points"), 0);
+    if (!figures)
+        figures = json_object_get(json_object_get(summary, "options"), "as is");
+    if (!figures)
+        figures = summary;
 
     const char *start = json_text(figures, "start");
     if (json_object_get(figures, "period"))

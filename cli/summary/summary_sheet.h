@@ -15,6 +15,9 @@ bool sheet_fill(struct sheet *sheet, const json_t *summary, const char *name);
 // They are those of its goals, if it has any.
 const char *study_shown_figure(const json_t *study, size_t index);
 
+// The point of a study that has these keys and values, borrowed from the study; or NULL.
+const json_t *study_point_with(const json_t *study, const json_t *set);
+
 // The point of a plan that is its answer, borrowed from the plan; or NULL.
 const json_t *plan_best_point(const json_t *plan);
 

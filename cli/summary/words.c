@@ -87,10 +87,12 @@ struct phrase day_phrase(time_t time)
 
 bool figure_is_money(const char *name)
 {
+    static const char *const MONEY[] = {"cost",           "cost_per_hour", "cost_per_year",
+                                        "price_per_hour", "purchase",      "purchase_price",
+                                        "budget"};
     const char *last_dot = strrchr(name, '.');
     const char *last_part = last_dot ? last_dot + 1 : name;
-    return strcmp(last_part, "cost") == 0 || strcmp(last_part, "price_per_hour") == 0 ||
-           strcmp(last_part, "purchase") == 0;
+    return names_find(NAMES(MONEY), last_part) != NO_INDEX;
 }
 
 struct phrase figure_value_phrase(const char *currency, const char *figure, double value)
@@ -132,8 +134,7 @@ struct phrase half_width_phrase(const json_t *summary, const char *name)
     return human_figure(figure_unit_of(name), half_width_of(summary, name));
 }
 
-// "the mean wait at or under 30m". The bound is shown as the user wrote it.
-static const char *goal_words(struct arena *arena, const json_t *goal)
+const char *bound_words(struct arena *arena, const char *currency, const json_t *goal)
 {
     // The bound follows the last < or >, because a stream's name may have such a sign too.
     const char *text = json_text(goal, "goal");
@@ -146,8 +147,18 @@ static const char *goal_words(struct arena *arena, const json_t *goal)
     if (*bound == '=')
         relation = arena_format(arena, "at or %s", relation);
 
+    const char *figure = json_text(goal, "figure");
+    if (figure_is_money(figure) && currency && *currency)
+        return arena_format(arena, "%s %s", relation,
+                            money_phrase(currency, figure_in(goal, "goals[]", "bound")).text);
+    return arena_format(arena, "%s %s", relation, bound + strspn(bound, "= "));
+}
+
+// "the mean wait at or under 30m".
+static const char *goal_words(struct arena *arena, const char *currency, const json_t *goal)
+{
     const char *label = figure_label(arena, json_text(goal, "figure"));
-    return arena_format(arena, "the %s %s %s", label, relation, bound + strspn(bound, "= "));
+    return arena_format(arena, "the %s %s", label, bound_words(arena, currency, goal));
 }
 
 const char *goals_words(struct arena *arena, const json_t *summary)
@@ -158,7 +169,8 @@ const char *goals_words(struct arena *arena, const json_t *summary)
     const json_t *goal;
     json_array_foreach (goals, index, goal) {
         bool is_last = index + 1 == json_array_size(goals);
-        words = words_join(arena, words, is_last ? " and " : ", ", goal_words(arena, goal));
+        words = words_join(arena, words, is_last ? " and " : ", ",
+                           goal_words(arena, json_text(summary, "currency"), goal));
     }
     return words;
 }
@@ -223,7 +235,7 @@ const char *key_words(struct arena *arena, const char *key)
     }
 
     for (char *letter = words; *letter; letter++)
-        if (*letter == '.')
+        if (*letter == '.' || *letter == '_')
             *letter = ' ';
     return words;
 }
@@ -235,11 +247,44 @@ const char *value_words(struct arena *arena, const json_t *value)
     return arena_format(arena, "%.15g", json_number_value(value));
 }
 
+const char *plain_value_words(struct arena *arena, const json_t *value)
+{
+    const char *yaml = value_words(arena, value);
+    if (strcmp(yaml, "null") == 0)
+        return "left out";
+    if (yaml[0] != '{' && yaml[0] != '[')
+        return yaml;
+
+    // The outermost brackets are dropped, and inner ones become parentheses.
+    char *words = arena_text(arena, yaml);
+    size_t length = 0;
+    for (const char *letter = yaml + 1; letter[0] && letter[1]; letter++) {
+        if (strchr("{[", *letter))
+            words[length++] = '(';
+        else if (strchr("}]", *letter))
+            words[length++] = ')';
+        else if (*letter != ':' || letter[1] != ' ')
+            words[length++] = *letter;
+    }
+    words[length] = '\0';
+    return length > 0 ? words : "empty";
+}
+
+// "backfill none", or "policy (order sjf, backfill none)".
+static const char *named_setting_words(struct arena *arena, const char *key, const json_t *value)
+{
+    const char *name = key_words(arena, key);
+    const char *words = plain_value_words(arena, value);
+    if (value_words(arena, value)[0] == '{')
+        return arena_format(arena, "%s (%s)", name, words);
+    return arena_format(arena, "%s %s", name, words);
+}
+
 // "8 a100 nodes", or "backfill none".
 static const char *setting_words(struct arena *arena, const char *key, const json_t *value)
 {
     if (!key_counts_nodes(key) || !json_is_number(value))
-        return arena_format(arena, "%s %s", key_words(arena, key), value_words(arena, value));
+        return named_setting_words(arena, key, value);
 
     const char *noun = json_number_value(value) == 1 ? "node" : "nodes";
     return arena_format(arena, "%s %s", value_words(arena, value), nodes_words(arena, key, noun));

@@ -60,6 +60,10 @@ double half_width_of(const json_t *summary, const char *name);
 // Half the width of a figure's confidence interval, in the figure's unit; "-" if it has none.
 struct phrase half_width_phrase(const json_t *summary, const char *name);
 
+// "at or under 30m", for an item of a summary's `goals`. The bound is as the user wrote it, but for
+// the currency of money.
+const char *bound_words(struct arena *arena, const char *currency, const json_t *goal);
+
 // "the mean wait under 30m and the GPU use above 60%", for the goals of a summary.
 const char *goals_words(struct arena *arena, const json_t *summary);
 
@@ -80,6 +84,9 @@ const char *key_words(struct arena *arena, const char *key);
 
 // A text as it is, or a number with all its digits.
 const char *value_words(struct arena *arena, const json_t *value);
+
+// As value_words, but without the signs of YAML: "order sjf" for {order: sjf}.
+const char *plain_value_words(struct arena *arena, const json_t *value);
 
 // "8 a100 nodes, backfill none", for a point's `set` without the key `except`, which may be NULL.
 const char *set_words(struct arena *arena, const json_t *set, const char *except);

@@ -5,7 +5,10 @@ if (exists("warmup")) {
         fillcolor rgb "#F4F6F8" fillstyle solid noborder
     set label "warm-up" at 0, graph 1 offset 0.5,-1 front textcolor rgb soft
 }
-dot = exists("dotted") ? 0.45 : 0
+# A line of measured points has a mark on each. Other lines have a few, if there are several lines.
+every_point = exists("dotted")
+mark_size = every_point ? 0.5 : series > 1 ? 0.65 : 0
+marks(i) = every_point ? 10000 : 9 + i
 plot for [i = series:1:-1] data index i - 1 using (x($1)):(y($2)) \
-         with linespoints linetype i pointtype (dot > 0 ? 7 : -1) pointsize dot notitle, \
-     for [i = 1:series] keyentry with lines linetype i linewidth 3 title names[i]
+         with linespoints linetype i pointsize mark_size pointnumber marks(i) notitle, \
+     for [i = 1:series] keyentry with linespoints linetype i title names[i]

@@ -8,7 +8,19 @@ array colours[7] = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55
 ink = "#1F2933"
 soft = "#52606D"
 faint = "#E4E7EB"
-do for [i = 1:7] { set linetype i linecolor rgb colours[i] linewidth 2 pointtype 7 pointsize 0.55 }
+
+# Each colour goes with a dash and a shape of its own, so that series can be told apart in grey.
+array shapes[7] = [7, 5, 9, 13, 11, 6, 4]
+set dashtype 1 solid
+set dashtype 2 (5,2)
+set dashtype 3 (1,2)
+set dashtype 4 (8,2,1,2)
+set dashtype 5 (3,3)
+set dashtype 6 (12,3)
+set dashtype 7 (6,2,1,2,1,2)
+do for [i = 1:7] {
+    set linetype i linecolor rgb colours[i] linewidth 2 dashtype i pointtype shapes[i] pointsize 0.65
+}
 
 set label 1 at screen 0, screen 1 offset 0.2,-1 font "Arial Bold,17" textcolor rgb ink
 set tmargin 4
@@ -21,7 +33,7 @@ set xtics offset 0,0.3
 set xlabel offset 0,0.6 textcolor rgb soft
 set ylabel textcolor rgb soft
 set grid ytics back linetype 1 linecolor rgb faint linewidth 1
-set key at graph 0, graph 1.02 left bottom horizontal reverse Left samplen 1.5 textcolor rgb ink
+set key at graph 0, graph 1.02 left bottom horizontal reverse Left samplen 2.5 textcolor rgb ink
 
 # Where a value goes on each axis; a logarithmic one replaces its function.
 x(value) = value

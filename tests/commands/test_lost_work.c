@@ -165,7 +165,7 @@ TEST(a_plan_may_not_lose_more_though_it_is_under_one_per_cent_of_the_jobs)
     struct said said = shell(1, PLAN "--vary cluster.n.nodes=1..32");
     json_t *summary = parsed(shell(1, PLAN "--vary cluster.n.nodes=1..32 --json").out);
 
-    assert_contains(said.out, "with 32 nodes in pool n, 1.1% of the work is rejected");
+    assert_contains(said.out, "With 32 nodes in pool n, 1.1% of the work is rejected");
     assert_true(json_is_null(json_object_get(summary, "best")));
     const json_t *first_point = json_array_get(json_object_get(summary, "points"), 0);
     assert_string_equal(json_text(first_point, "shortfall"), "lost_work");
@@ -200,7 +200,7 @@ TEST(a_sweep_names_no_setting_if_all_that_meet_the_goals_lose_work)
     struct said said = shell(1, SWEEP "--vary cluster.n.nodes=7..8");
 
     assert_contains(said.out, "No setting keeps");
-    assert_contains(said.out, "with 8 nodes in pool n, 20% of the work fails");
+    assert_contains(said.out, "With 8 nodes in pool n, 20% of the work fails");
 }
 
 TEST(a_sweep_accepts_a_loss_that_a_goal_allows)
