@@ -67,7 +67,8 @@ struct pool {
     struct sharing sharing;
     const struct resource *resources;
     const struct label *labels;
-    int64_t speed; // see speed.h; 0 for 1
+    int64_t speed;       // see speed.h; 0 for 1
+    int64_t speed_error; // in millionths: a factor on every speed here, a job's own too; 0 for 1
 
     // What each node costs; see pool_hourly_price.
     double price_per_hour;

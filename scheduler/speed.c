@@ -23,7 +23,7 @@ int64_t speed_on_gpus(const struct pool *pool, const struct device_kind *kind,
     int64_t speed = listed_speed(by_model, is_own_model ? kind->name : pool->gpu_model);
     if (speed == 0)
         return speed_of_pool(pool);
-    return speed;
+    return speed_with_error(pool, speed);
 }
 
 static int64_t speed_on_node(const struct pool *pool, const struct node_alloc *alloc,

@@ -6,12 +6,19 @@
 
 #include "scheduler/scheduler.h"
 
+static inline int64_t speed_with_error(const struct pool *pool, int64_t speed)
+{
+    if (pool->speed_error == 0)
+        return speed;
+    return max_i64(speed * pool->speed_error / MILLION, 1);
+}
+
 // The speed of any job that has none of its own for the pool.
 static inline int64_t speed_of_pool(const struct pool *pool)
 {
     if (pool->speed == 0)
-        return MILLION;
-    return pool->speed;
+        return speed_with_error(pool, MILLION);
+    return speed_with_error(pool, pool->speed);
 }
 
 // The speed of a job on the pool's GPUs. `kind` is theirs, or NULL.

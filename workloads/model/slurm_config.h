@@ -78,6 +78,10 @@ struct submit_context {
 
     // The nodes on which a log's jobs ran, with their speeds. NULL if those are the cluster's.
     const struct cluster *recorded_cluster;
+
+    // Where a trace's totals are split into tasks for, so that several clusters can be given the
+    // same jobs. NULL to split them for this cluster.
+    const struct submit_context *split_for;
 };
 
 // Whether partitions bind even the jobs that name none.

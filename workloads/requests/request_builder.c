@@ -18,6 +18,7 @@ void request_builder_free(struct request_builder *builder)
 {
     intern_free(&builder->node_names);
     intern_free(&builder->recorded_node_names);
+    intern_free(&builder->split_node_names);
     intern_free(&builder->known_users);
     array_free(&builder->default_accounts);
     arena_free(&builder->scratch);

@@ -56,6 +56,7 @@ struct request_builder {
     struct intern known_users;            // those whose default account has been looked for
     ARRAY(const char *) default_accounts; // by known user; NULL for none
     unsigned warned;                      // of enum builder_warning
+    struct intern split_node_names;       // as `node_names`, for the submit context's `split_for`
 
     // For the job at hand.
     struct arena scratch;

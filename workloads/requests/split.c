@@ -1,5 +1,7 @@
 #include "workloads/requests/split.h"
 
+#include <string.h>
+
 #include "workloads/requests/foreign_names.h"
 #include "workloads/requests/partitions.h"
 #include "workloads/requests/split_state.h"
@@ -272,7 +274,7 @@ static bool split_to_fit(struct request_builder *builder, struct split *split,
     return split_unequally(builder, split, spec);
 }
 
-void job_spec_split_totals(struct request_builder *builder, struct job_spec *spec, bool needs_tasks)
+static void split_totals(struct request_builder *builder, struct job_spec *spec, bool needs_tasks)
 {
     if (job_spec_has(spec, FIELD_TASKS))
         return;
@@ -294,7 +296,7 @@ void job_spec_split_totals(struct request_builder *builder, struct job_spec *spe
     apply_equal_split(builder, &split, simplest_split(&split), spec);
 }
 
-bool job_spec_reaches_gpus(struct request_builder *builder, const struct job_spec *spec)
+static bool reaches_gpus(struct request_builder *builder, const struct job_spec *spec)
 {
     struct split split = split_of(builder, spec);
     add_recorded_nodes(builder, spec, &split);
@@ -305,4 +307,56 @@ bool job_spec_reaches_gpus(struct request_builder *builder, const struct job_spe
         if (split.groups[index].size[SPLIT_GPUS] > 0)
             return true;
     return false;
+}
+
+// Exchanges the builder's cluster for `*other`. A second call undoes the first.
+static void exchange_cluster(struct request_builder *builder, struct submit_context *other)
+{
+    struct submit_context context = builder->submit_context;
+    builder->submit_context = *other;
+    *other = context;
+
+    struct intern node_names = builder->node_names;
+    builder->node_names = builder->split_node_names;
+    builder->split_node_names = node_names;
+}
+
+// Whether each pool of `before` has the same number in `after`.
+static bool keeps_pool_numbers(const struct cluster *before, const struct cluster *after)
+{
+    if (after->pools.count < before->pools.count)
+        return false;
+    for (size_t pool = 0; pool < before->pools.count; pool++)
+        if (strcmp(before->pools.items[pool].name, after->pools.items[pool].name) != 0)
+            return false;
+    return true;
+}
+
+void job_spec_split_totals(struct request_builder *builder, struct job_spec *spec, bool needs_tasks)
+{
+    if (!builder->submit_context.split_for) {
+        split_totals(builder, spec, needs_tasks);
+        return;
+    }
+
+    struct submit_context other = *builder->submit_context.split_for;
+    exchange_cluster(builder, &other);
+    split_totals(builder, spec, needs_tasks);
+    exchange_cluster(builder, &other);
+
+    if (builder->bundle_pools &&
+        !keeps_pool_numbers(other.cluster, request_builder_cluster(builder)))
+        builder->bundle_pools = NULL;
+}
+
+bool job_spec_reaches_gpus(struct request_builder *builder, const struct job_spec *spec)
+{
+    if (!builder->submit_context.split_for)
+        return reaches_gpus(builder, spec);
+
+    struct submit_context other = *builder->submit_context.split_for;
+    exchange_cluster(builder, &other);
+    bool reaches = reaches_gpus(builder, spec);
+    exchange_cluster(builder, &other);
+    return reaches;
 }
