@@ -87,6 +87,7 @@ static int64_t amount_of(int64_t count)
 static void set_gpus(struct job_spec *spec, const struct sacct_tres *tres, bool file_shows_gpus)
 {
     set_text_if_known(spec, FIELD_GPU_MODEL, tres->gpu_model);
+    set_text_if_known(spec, FIELD_RECORDED_GPU_MODEL, tres->given_gpu_model);
 
     // Where other jobs show GPUs, one that shows none had none.
     if (file_shows_gpus)

@@ -31,6 +31,7 @@ struct sacct_tres {
     int64_t shards;
     int64_t mps;
     const char *gpu_model;         // several are joined by |; NULL if none is named
+    const char *given_gpu_model;   // the same, for the GPUs that the job ran on
     const struct resource *others; // licences and other generic resources; or NULL
 };
 

@@ -170,6 +170,7 @@ static void read_allocation(struct sacct *sacct, const json_t *job, struct sacct
 
     // The allocation names a GPU model even if the job would have taken any.
     record->tres = tres_of(sacct, allocated);
+    record->tres.given_gpu_model = record->tres.gpu_model;
     record->tres.gpu_model = requested.gpu_model;
 }
 

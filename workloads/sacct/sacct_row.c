@@ -252,6 +252,7 @@ static struct sacct_tres read_size(struct sacct *sacct, const struct sacct_row *
         tres = sacct_cell_tres(sacct, row->cells[SACCT_ALLOC_TRES]);
 
     // The allocation names a GPU model even if the job would have taken any.
+    tres.given_gpu_model = tres.gpu_model;
     tres.gpu_model = requested.gpu_model;
 
     if (tres.cpus < 0)

@@ -69,6 +69,8 @@ static bool read_field(struct stream_fields *fields, enum field field, const str
         return read_resources(fields, doc, arena, error);
     if (field == FIELD_LICENCES)
         return licences_read(doc, arena, &constant->resources, error);
+    if (field == FIELD_SPEED)
+        return speeds_read(doc, arena, &constant->resources, error);
     if (field == FIELD_AFTER && doc->kind == DOC_LIST)
         return after_read_list(doc, arena, &constant->text, error);
     if (FIELDS[field].kind == FIELD_KIND_LABELS)
