@@ -1,4 +1,4 @@
 add_layer(sim FOLDERS scenario/site scenario/cluster scenario engine audit results explain prediction
-          when study
+          when capture study
           LINKS workloads metrics)
 embed_files(sim BUILTIN_SCENARIOS "examples/*.yaml")
