@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/io/child.h"
+
 // This is global because a signal handler takes no context.
 static struct folder *_Atomic guarded_folder;
 
@@ -20,6 +22,8 @@ static void on_interruption(int signal_number)
         [LEFT_WORK] = "\nInterrupted. The same command goes on from the finished runs.\n",
         [LEFT_RESULT] = "\nInterrupted. The result is whole; `headroom report` draws it.\n",
     };
+
+    child_kill_running();
 
     const char *message = "\nInterrupted.\n";
     const struct folder *folder = guarded_folder;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -10,12 +11,30 @@
 #include <unistd.h>
 
 #include "base/util/bytes.h"
+#include "base/util/clock.h"
+#include "base/util/numbers.h"
 
 enum { READ_END, WRITE_END };
 enum { CLOSED = -1, READ_SIZE = 1 << 14 };
 
+// A child that has closed its output is about to end, and is looked at so often until it has.
+#define END_POLL_INTERVAL (SECOND / 1000)
+
+// A killed child may be stuck in the kernel, as on a file server that is gone.
+#define PATIENCE_AFTER_KILL SECOND
+
+// The process group of the command that has a timeout; or 0. A signal handler reads it.
+static _Atomic pid_t running_group;
+
+struct launch {
+    const char *const *arguments;
+    const char *const *environment;
+    const char *folder; // or NULL
+    int64_t deadline;   // on the monotonic clock; or NEVER
+};
+
 // The child would inherit the signals that this process blocks, and its ignoring of SIGPIPE.
-static void use_default_signals(posix_spawnattr_t *attributes)
+static void set_attributes(posix_spawnattr_t *attributes, bool has_own_group)
 {
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -26,26 +45,39 @@ static void use_default_signals(posix_spawnattr_t *attributes)
     sigaddset(&reset, SIGPIPE);
     posix_spawnattr_setsigdefault(attributes, &reset);
 
-    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    if (has_own_group)
+        flags |= POSIX_SPAWN_SETPGROUP;
+    posix_spawnattr_setflags(attributes, flags);
 }
 
 // Starts the program, with the descriptors `out` and `err` as its standard output and error.
-static bool spawn(const char *const *arguments, const char *folder, int out, int err, pid_t *pid)
+static bool spawn(const struct launch *launch, int out, int err, pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-    if (folder)
-        posix_spawn_file_actions_addchdir_np(&actions, folder);
+    if (launch->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, launch->folder);
 
+    bool has_own_group = launch->deadline != NEVER;
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    use_default_signals(&attributes);
+    set_attributes(&attributes, has_own_group);
 
+    // A signal must wait until its handler can know of the new group.
+    sigset_t all_signals;
+    sigset_t previous_mask;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_BLOCK, &all_signals, &previous_mask);
     int failure =
-        posix_spawnp(pid, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
+        posix_spawnp(pid, launch->arguments[0], &actions, &attributes,
+                     (char *const *)launch->arguments, (char *const *)launch->environment);
+    if (failure == 0 && has_own_group)
+        running_group = *pid;
+    pthread_sigmask(SIG_SETMASK, &previous_mask, NULL);
 
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
@@ -68,8 +100,18 @@ static void read_if_ready(struct pollfd *stream, byte_array *text)
     }
 }
 
+// As poll takes it: -1 for no deadline, and 0 once it has passed.
+static int milliseconds_until(int64_t deadline)
+{
+    if (deadline == NEVER)
+        return -1;
+
+    int64_t left = max_i64(deadline - clock_now(CLOCK_MONOTONIC), 0);
+    return (int)min_i64(left / (SECOND / 1000), INT_MAX);
+}
+
 // Reads both pipes as they fill, so that the child never blocks on one, and closes them.
-static void collect_output(struct child *child, int out_pipe, int err_pipe)
+static void collect_output(struct child *child, int out_pipe, int err_pipe, int64_t deadline)
 {
     enum { OUT, ERR };
     struct pollfd streams[] = {
@@ -79,7 +121,15 @@ static void collect_output(struct child *child, int out_pipe, int err_pipe)
     byte_array out = {0};
     byte_array err = {0};
     while (streams[OUT].fd != CLOSED || streams[ERR].fd != CLOSED) {
-        if (poll(streams, LENGTH(streams), -1) < 0)
+        int patience = milliseconds_until(deadline);
+        if (patience == 0) {
+            child->timed_out = true;
+            close(streams[OUT].fd);
+            close(streams[ERR].fd);
+            break;
+        }
+
+        if (poll(streams, LENGTH(streams), patience) <= 0)
             continue;
         read_if_ready(&streams[OUT], &out);
         read_if_ready(&streams[ERR], &err);
@@ -95,32 +145,70 @@ static void collect_output(struct child *child, int out_pipe, int err_pipe)
     child->err = err.items;
 }
 
-static bool wait_for_success(pid_t pid)
+// Returns whether the child ended by the deadline. `status` is left alone if it is not known.
+static bool wait_until(pid_t pid, int64_t deadline, int *status)
 {
-    int status;
-    while (waitpid(pid, &status, 0) < 0)
-        if (errno != EINTR)
+    int options = deadline == NEVER ? 0 : WNOHANG;
+    while (TEMP_FAILURE_RETRY(waitpid(pid, status, options)) == 0) {
+        if (milliseconds_until(deadline) == 0)
             return false;
-    return status == 0;
+        usleep(END_POLL_INTERVAL);
+    }
+    return true;
 }
 
-struct child child_run(const char *const *arguments, const char *folder)
+static void wait_for_end(struct child *child, pid_t pid, int64_t deadline)
+{
+    int status = 1;
+    if (!child->timed_out && wait_until(pid, deadline, &status)) {
+        child->succeeded = status == 0;
+    } else {
+        child->timed_out = true;
+        child_kill_running();
+        wait_until(pid, clock_now(CLOCK_MONOTONIC) + PATIENCE_AFTER_KILL, &status);
+    }
+    running_group = 0;
+}
+
+static struct child run(const struct launch *launch)
 {
     struct child child = {0};
     pid_t pid = 0;
     int out[] = {CLOSED, CLOSED};
     int err[] = {CLOSED, CLOSED};
     if (pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0)
-        child.started = spawn(arguments, folder, out[WRITE_END], err[WRITE_END], &pid);
+        child.started = spawn(launch, out[WRITE_END], err[WRITE_END], &pid);
 
     // A pipe ends only when every copy of its write end is closed.
     close(out[WRITE_END]);
     close(err[WRITE_END]);
-    collect_output(&child, out[READ_END], err[READ_END]);
+    collect_output(&child, out[READ_END], err[READ_END], launch->deadline);
 
     if (child.started)
-        child.succeeded = wait_for_success(pid);
+        wait_for_end(&child, pid, launch->deadline);
     return child;
+}
+
+struct child child_run(const char *const *arguments, const char *folder)
+{
+    return run(&(struct launch){.arguments = arguments,
+                                .environment = (const char *const *)environ,
+                                .folder = folder,
+                                .deadline = NEVER});
+}
+
+struct child child_run_within(const char *const *arguments, struct child_limits limits)
+{
+    return run(&(struct launch){.arguments = arguments,
+                                .environment = limits.environment,
+                                .deadline = clock_now(CLOCK_MONOTONIC) + limits.timeout});
+}
+
+void child_kill_running(void)
+{
+    pid_t group = running_group;
+    if (group > 0)
+        kill(-group, SIGKILL);
 }
 
 void child_free(struct child *child)

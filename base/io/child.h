@@ -1,11 +1,14 @@
 // Child processes: another program, run with no shell in between; or a copy of this one.
 #pragma once
 
+#include <stdint.h>
+
 #include "base/util/error.h"
 
 struct child {
     bool started;   // false if it could not be run, as when there is no such program
     bool succeeded; // it exited with status 0
+    bool timed_out; // it was killed for taking too long
     char *out;      // its standard output; never NULL
     char *err;      // its standard error, without the line ends at its end; never NULL
 };
@@ -15,6 +18,19 @@ struct child {
 // result to child_free.
 struct child child_run(const char *const *arguments, const char *folder);
 void child_free(struct child *child);
+
+struct child_limits {
+    const char *const *environment; // all of its variables, ending with NULL
+    int64_t timeout;                // in microseconds
+};
+
+// As child_run, in our own working folder. The command gets a process group of its own, all of
+// which is killed at the timeout. Only one such command may run at a time.
+struct child child_run_within(const char *const *arguments, struct child_limits limits);
+
+// Kills the command that child_run_within is waiting for, if there is one: Ctrl-C does not reach
+// its process group. It is safe in a signal handler.
+void child_kill_running(void);
 
 typedef void child_function(void *context, void *answer);
 

@@ -272,6 +272,16 @@ const char *folder_path(const struct folder *folder)
     return folder->path;
 }
 
+bool folder_has_result(const struct folder *folder)
+{
+    return folder->replaced.count > 0;
+}
+
+bool folder_lists(const struct folder *folder, const char *name)
+{
+    return names_find(NAMES_OF(folder->replaced.items, folder->replaced.count), name) != NO_INDEX;
+}
+
 bool folder_holds(const struct folder *folder, const char *path)
 {
     struct stat wanted;
@@ -393,9 +403,7 @@ static bool is_name_free(const struct folder *folder, const char *name)
 {
     if (!manifest_may_list(folder->descriptor, name))
         return false;
-
-    struct names replaced = NAMES_OF(folder->replaced.items, folder->replaced.count);
-    return names_find(replaced, name) != NO_INDEX || !exists(folder, name);
+    return folder_lists(folder, name) || !exists(folder, name);
 }
 
 FILE *folder_add(struct folder *folder, const char *name, struct error *error)

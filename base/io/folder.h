@@ -36,6 +36,10 @@ enum folder_remains folder_abandon(const struct folder *folder);
 // last until the folder is closed.
 const char *folder_path(const struct folder *folder);
 
+// Whether the folder holds an earlier result, and whether that has a file of this name.
+bool folder_has_result(const struct folder *folder);
+bool folder_lists(const struct folder *folder, const char *name);
+
 // Whether `path` is a file of the earlier result, which a commit would replace.
 bool folder_holds(const struct folder *folder, const char *path);
 
