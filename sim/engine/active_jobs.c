@@ -207,6 +207,15 @@ static void count_spanning_job(struct engine *engine, struct active_job *job)
     job->has_spanned_racks = true;
 }
 
+static void record_part(struct engine *engine, size_t index, uint32_t part)
+{
+    struct schedule *schedule = engine->schedule;
+    if (!schedule->parts && part > 0)
+        schedule->parts = memory_zeroed(engine->job_count, sizeof *schedule->parts);
+    if (schedule->parts)
+        schedule->parts[index] = part;
+}
+
 static void on_started(void *context, struct lifecycle_job *life, const struct start *start)
 {
     struct engine *engine = context;
@@ -229,6 +238,11 @@ static void on_started(void *context, struct lifecycle_job *life, const struct s
     now->cpus += job->cpus;
     now->gpus += job->gpus;
     now->memory += job->memory;
+    if (engine->pool_use) {
+        job->start = *start;
+        pool_use_join(engine->pool_use, start, now->time);
+    }
+    record_part(engine, job->index, start->node_allocs[0].part);
 
     struct outcome *outcome = &schedule->outcomes[job->index];
     outcome->start = min_i64(outcome->start, now->time);
@@ -247,18 +261,18 @@ static void on_started(void *context, struct lifecycle_job *life, const struct s
 static void record_slowdown(struct engine *engine, const struct active_job *job)
 {
     const struct attempt_pace *pace = &job->life.pace;
-    if (pace->slowdown == 1)
-        return;
-
     struct schedule *schedule = engine->schedule;
     double span = (double)(engine->now.time - pace->since);
-    double gpu_slowdown = pace->slowdown / pace->rack_slowdown;
-    if (gpu_slowdown != 1)
-        schedule->added[job->index] += span - span / gpu_slowdown;
+    if (pace->gpu_slowdown != 1)
+        schedule->added[job->index] += span - span / pace->gpu_slowdown;
+
+    double unhindered = 1 / (pace->gpu_slowdown * pace->rack_slowdown);
+    if (pace->hardware_slowdown != 1)
+        schedule->hardware_added[job->index] += span * (unhindered - 1 / pace->slowdown);
     if (pace->rack_slowdown == 1)
         return;
 
-    double fraction = 1 / gpu_slowdown - 1 / pace->slowdown;
+    double fraction = 1 / pace->gpu_slowdown - unhindered;
     int64_t measured = sim_config_measured_time(engine->config, pace->since, engine->now.time);
     schedule->rack_added[job->index] += span * fraction;
     schedule->usage.across_racks += (double)job->gpus * (double)measured * fraction;
@@ -354,6 +368,8 @@ static void on_stopping(void *context, struct lifecycle_job *life, struct stop s
     }
 
     active_job_record_use(engine, job);
+    if (engine->pool_use)
+        pool_use_leave(engine->pool_use, &job->start, now->time);
     if (stop.interruption != INTERRUPTION_NONE)
         record_interruption(engine, job, stop);
     if (engine->config->keeps_history) {

@@ -4,6 +4,7 @@
 #include "sim/engine/engine_state.h"
 
 #include "base/util/memory.h"
+#include "scheduler/speed.h"
 #include "sim/engine/active_jobs.h"
 #include "sim/engine/sizes.h"
 #include "sim/engine/unfinished.h"
@@ -130,6 +131,7 @@ static inline void advance_clock(struct engine *engine, int64_t time)
         engine->node_events.gpu_time_down += engine->node_events.gpus_down * (double)span;
     if (engine->blame)
         idle_blame_accrue(engine->blame, span);
+    pool_blame_accrue(&engine->pool_blame, now, time);
     now->time = time;
 }
 
@@ -218,6 +220,8 @@ static void stop_clock(struct engine *engine)
     advance_clock(engine, engine->config->until);
     engine_extend_makespan(engine);
     unfinished_jobs_record(engine);
+    if (engine->pool_use)
+        pool_use_settle(engine->pool_use, engine->now.time);
     if (engine->config->keeps_history)
         record_moment(engine);
 }
@@ -267,6 +271,8 @@ static void allocate_results(const struct engine *engine)
         schedule->added = memory_zeroed(engine->job_count, sizeof *schedule->added);
     if (workload_terms_slow_across_racks(engine->terms))
         schedule->rack_added = memory_zeroed(engine->job_count, sizeof *schedule->rack_added);
+    if (cluster_has_speeds(config->cluster) || workload_terms_have_speeds(engine->terms))
+        schedule->hardware_added = memory_zeroed(engine->job_count, sizeof(double));
     if (workload_terms_hold_jobs(engine->terms))
         schedule->eligible = memory_resize(NULL, engine->job_count, sizeof *schedule->eligible);
     if (config->keeps_history && config->until == NEVER)
@@ -296,6 +302,8 @@ static void engine_init(struct engine *engine, const struct sim_config *config,
     *schedule = (struct schedule){0};
     find_rejections(schedule, &engine->shapes, 0);
     allocate_results(engine);
+    engine->pool_use = pool_use_create(config, schedule, engine->contention);
+    engine->pool_blame = pool_blame_create(config, schedule, engine->shapes.scheduler);
     if (config->observer)
         engine->slots = memory_zeroed(engine->job_count, sizeof *engine->slots);
     if (config->explains)

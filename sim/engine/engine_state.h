@@ -7,6 +7,8 @@
 #include "sim/engine/idle_blame.h"
 #include "sim/engine/job_terms.h"
 #include "sim/engine/node_events.h"
+#include "sim/engine/pool_blame.h"
+#include "sim/engine/pool_use.h"
 #include "sim/engine/shapes.h"
 #include "sim/engine/simulated_head.h"
 #include "sim/engine/stall.h"
@@ -26,6 +28,7 @@ struct active_job {
     bool has_spanned_racks;
 
     // What its present attempt holds.
+    struct start start; // set only if the engine has a `pool_use`
     int64_t cpus;
     int64_t gpus;
     double memory;        // on the nodes that state theirs
@@ -61,6 +64,8 @@ struct engine {
     struct stall stall;
     struct contention *contention; // NULL if no job can slow another
     struct idle_blame *blame;      // NULL unless the run explains
+    struct pool_use *pool_use;     // NULL if there is only one pool
+    struct pool_blame pool_blame;
 
     bool follows_instants;  // whether contention, blame, history or an observer needs each instant
     bool counts_gpus;       // whether a user's use is counted in GPUs, and not in CPUs

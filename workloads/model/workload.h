@@ -57,6 +57,7 @@ struct workload {
 
     bool has_recorded_waits;
     bool keeps_unexplained_waits; // each `recorded_wait` is only that part, and holds its job
+    bool lacks_eligible_times;    // Slurm's history has no such column, so its waits include holds
     bool names_users;             // if not, each stream is a user
     size_t skipped;               // rows of traces that were left out
     int64_t epoch;                // the date that time 0 stands for; 0 if there is none
