@@ -36,6 +36,15 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
                        .help = "the most that an option's new nodes may cost to buy"},
     [OPTION_TOLERANCE] = {"--tolerance", .value = "PERCENT",
                           .help = "how much worse than the baseline a saved result may be"},
+    [OPTION_LATEST] = {"--latest",
+                       .help =
+                           "judge only the last saved result; all earlier ones are its baselines"},
+
+    // `backtest`.
+    [OPTION_BACKTEST_SINCE] = {"--since", .value = "DURATION",
+                               .help = "how much history each prediction has (default 30d)"},
+    [OPTION_MOMENTS] = {"--moments", .value = "N",
+                        .help = "at how many moments to predict (default 300)"},
 
     // `capture`.
     [OPTION_SINCE] =

@@ -30,6 +30,11 @@ enum option {
     // `compare`.
     OPTION_BUDGET,
     OPTION_TOLERANCE,
+    OPTION_LATEST,
+
+    // `backtest`.
+    OPTION_BACKTEST_SINCE,
+    OPTION_MOMENTS,
 
     // `capture`.
     OPTION_SINCE,
