@@ -288,6 +288,7 @@ const struct figure FIGURE_TABLE[] = {
     {"hardware[].removed", .label = "number of nodes removed"},
     {"hardware[].gpus", .label = "number of GPUs in a node"},
     {"hardware[].speed", .label = "speed"},
+    {"hardware[].stream_speeds.<stream>", .label = "speed of <stream>"},
     {"hardware[].purchase_price", .label = "purchase price of a node"},
     {"hardware[].lifetime", .unit = FIGURE_SECONDS, .label = "lifetime of a node"},
     {"hardware[].price_per_hour", .label = "price per hour of a node"},
