@@ -132,7 +132,8 @@ static bool answer_for_job(struct explain_state *state)
     size_t job = 0;
     bool succeeded = find_job(state, &ids, &job);
     if (succeeded)
-        succeeded = explain_job(&state->first, &ids, job, state->output.summary, &call->error);
+        succeeded = explain_job(&state->first, scenario_submit_context(&state->scenario), &ids, job,
+                                state->output.summary, &call->error);
     job_ids_free(&ids);
     return succeeded;
 }
@@ -294,7 +295,7 @@ const struct command EXPLAIN_COMMAND = {
     .summary = "Say why GPUs were idle, why a job waited, or how many of a request fit",
     .details = "Without --job or --request, it assigns a cause to every idle GPU-hour.\n"
                "--request is tried on the empty cluster. With --until, it is tried on the cluster\n"
-               "as it is at that time.\n",
+               "as it is at that time. It ignores the queue: `when` says when a job would start.\n",
     .examples = "  headroom explain fragmentation\n"
                 "  headroom explain fragmentation --job longest\n"
                 "  headroom explain fragmentation --request '{gpus: 8, cpus: 64}' --until 3d\n",

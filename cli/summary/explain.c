@@ -192,6 +192,11 @@ static void add_copies(struct sheet *sheet, const json_t *summary)
 {
     sheet_fact(sheet, "Request", request_words(sheet, json_object_get(summary, "request")));
 
+    sheet_fact(
+        sheet, "Queue",
+        "ignored: waiting jobs and reservations do not count here. For when such a job would "
+        "start, use `headroom when SITE --request`");
+
     const char *copies = copies_words(sheet, summary);
     if (!*json_text(summary, "limited_by")) {
         sheet->answer = sheet_format(sheet, "At least %s; the count stopped there.", copies);

@@ -17,6 +17,8 @@ enum { MAX_BLOCKERS_SHOWN = 5 };
 struct wait_example {
     const json_t *figures;
     const json_t *request; // of the waiting job
+    const char *unit;      // what the request counts, such as "node" or "task"
+    double unit_count;
     bool wants_gpus;
     const char *noun; // "GPU"; or "CPU" if the job wants no GPU
 };
@@ -36,7 +38,14 @@ static struct wait_example example_of(const json_t *summary, const struct cause_
     struct wait_example example = {
         .figures = json_object_get(json_object_get(summary, "examples"), cause->name),
         .request = json_find(summary, "outline.request"),
+        .unit = "task",
     };
+    example.unit_count = request_figure(&example, "tasks");
+    if (json_find(summary, "outline.unit")) {
+        example.unit = json_text(summary, "outline.unit.name");
+        example.unit_count = json_number_at(summary, "outline.unit.count");
+    }
+
     example.wants_gpus = request_figure(&example, "gpus") > 0;
     example.noun = example.wants_gpus ? "GPU" : "CPU";
     return example;
@@ -51,21 +60,38 @@ static const char *free_words(struct sheet *sheet, const struct wait_example *ex
                         verb);
 }
 
-static const char *fragmented_words(struct sheet *sheet, const struct wait_example *example)
+static bool counts(const struct wait_example *example, const char *unit)
 {
-    double per_task = request_figure(example, example->wants_gpus ? "gpus" : "cpus");
-    double most_together = example_figure(example, "most_on_a_node");
-    if (most_together < per_task) {
-        const char *place = example->wants_gpus && per_task < 1 ? "device" : "node";
-        return sheet_format(sheet, "%s, but no %s had more than %s, and a task needs %s",
-                            free_words(sheet, example), place, human_number(most_together).text,
-                            human_number(per_task).text);
-    }
+    return strcmp(example->unit, unit) == 0;
+}
 
-    const char *text = sheet_format(sheet, "%s, but they could not be divided into %s of %s",
-                                    free_words(sheet, example),
-                                    human_count(request_figure(example, "tasks"), "task").text,
-                                    human_count(per_task, example->noun).text);
+// "it needs 8 on each node", or "a task needs 8".
+static const char *need_words(struct sheet *sheet, const struct wait_example *example,
+                              struct phrase amount)
+{
+    if (counts(example, "node"))
+        return sheet_format(sheet, "it needs %s on %s node", amount.text,
+                            example->unit_count > 1 ? "each" : "one");
+    if (counts(example, "GPU"))
+        return sheet_format(sheet, "it needs %s for each GPU", amount.text);
+    return sheet_format(sheet, "a %s needs %s", example->unit, amount.text);
+}
+
+// Why the free GPUs did not do, although some node had enough for one unit of the request.
+static const char *layout_words(struct sheet *sheet, const struct wait_example *example,
+                                double per_unit)
+{
+    struct phrase units = human_count(example->unit_count, example->unit);
+    struct phrase size = human_count(per_unit, example->noun);
+    if (counts(example, "node"))
+        return sheet_format(sheet, "fewer than %s had %s each", units.text, size.text);
+    if (counts(example, "GPU"))
+        return "not on the number of nodes that it asks for";
+    if (counts(example, "bundle"))
+        return sheet_format(sheet, "its %s could not be placed on them", units.text);
+
+    const char *text =
+        sheet_format(sheet, "they could not be divided into %s of %s", units.text, size.text);
     bool asks_for_layout =
         request_figure(example, "nodes") > 0 || request_figure(example, "max_per_node") > 0;
     if (asks_for_layout)
@@ -73,23 +99,37 @@ static const char *fragmented_words(struct sheet *sheet, const struct wait_examp
     return text;
 }
 
+static const char *fragmented_words(struct sheet *sheet, const struct wait_example *example)
+{
+    double per_unit = request_figure(example, example->wants_gpus ? "gpus" : "cpus");
+    double most_together = example_figure(example, "most_on_a_node");
+    if (most_together >= per_unit)
+        return sheet_format(sheet, "%s, but %s", free_words(sheet, example),
+                            layout_words(sheet, example, per_unit));
+
+    const char *place = example->wants_gpus && per_unit < 1 ? "device" : "node";
+    return sheet_format(sheet, "%s, but no %s had more than %s, and %s", free_words(sheet, example),
+                        place, human_number(most_together).text,
+                        need_words(sheet, example, human_number(per_unit)));
+}
+
 // For the causes where the job's GPUs were free, but their nodes lacked something else.
 static const char *lacking_words(struct sheet *sheet, const struct wait_example *example,
                                  const struct cause_words *cause)
 {
     double free_cpus = example_figure(example, "cpus");
-    double task_cpus = request_figure(example, "cpus");
-    if (strcmp(cause->name, "cpu") == 0 && free_cpus < task_cpus)
-        return sheet_format(sheet,
-                            "its GPUs were free, with at most %s beside them, and a task needs %s",
-                            human_count(free_cpus, "CPU").text, human_number(task_cpus).text);
+    double unit_cpus = request_figure(example, "cpus");
+    if (strcmp(cause->name, "cpu") == 0 && free_cpus < unit_cpus)
+        return sheet_format(sheet, "its GPUs were free, with at most %s beside them, and %s",
+                            human_count(free_cpus, "CPU").text,
+                            need_words(sheet, example, human_number(unit_cpus)));
 
     double free_memory = example_figure(example, "memory_mib") * MIB;
-    double task_memory = request_figure(example, "memory_mib") * MIB;
-    if (strcmp(cause->name, "memory") == 0 && free_memory < task_memory)
-        return sheet_format(
-            sheet, "its %ss were free, with at most %s beside them, and a task needs %s",
-            example->noun, human_memory(free_memory).text, human_memory(task_memory).text);
+    double unit_memory = request_figure(example, "memory_mib") * MIB;
+    if (strcmp(cause->name, "memory") == 0 && free_memory < unit_memory)
+        return sheet_format(sheet, "its %ss were free, with at most %s beside them, and %s",
+                            example->noun, human_memory(free_memory).text,
+                            need_words(sheet, example, human_memory(unit_memory)));
 
     return sheet_format(sheet, "its %ss were free, but %s", example->noun, cause->meaning);
 }

@@ -9,4 +9,5 @@
 // Returns a new list of {set, wait, text}. For each kind of change it has the smallest one that
 // saves a tenth of the wait, without making the job fail or time out. Changes that ask for no less
 // come first. The replication must have run. NULL with an error.
-json_t *advice_for_job(struct replication *run, size_t index, struct error *error);
+json_t *advice_for_job(struct replication *run, struct submit_context site, size_t index,
+                       struct error *error);

@@ -40,7 +40,7 @@ static void allow_any_sockets(struct layout *layout)
 }
 
 // A new object that sets the job's options of sbatch, with one more at their end.
-static json_t *sbatch_with(const struct request_source *source, const char *option)
+static json_t *options_with(const struct request_source *source, const char *option)
 {
     return json_pack("{so}", "sbatch", json_sprintf("%s %s", source->sbatch, option));
 }
@@ -56,7 +56,7 @@ static void try_any_switches(const struct advice_search *search)
     const struct request_source *source = request_source(original);
     if (source->sbatch && strstr(source->sbatch, "--switches"))
         advice_add_change(search, start, phrase_of("without `--switches`"),
-                          sbatch_with(source, "--switches=0"));
+                          options_with(source, "--switches=0"));
     else
         advice_add_change(search, start, phrase_of("without its `switches`"),
                           json_pack("{sn}", "switches"));
@@ -74,7 +74,7 @@ static void try_any_sockets(const struct advice_search *search)
     int64_t start;
     if (layout_change_helps(search, allow_any_sockets, &start))
         advice_add_change(search, start, phrase_of("with `%s`", OPTION),
-                          sbatch_with(source, OPTION));
+                          options_with(source, OPTION));
 }
 
 void advice_try_looser_topology(const struct advice_search *search)

@@ -14,8 +14,8 @@ void explain_idleness(const struct replication *run, json_t *figures);
 
 // Runs the replication, and adds why the job waited, which jobs were in its way, and what would
 // have helped.
-bool explain_job(struct replication *run, const struct job_ids *ids, size_t job, json_t *summary,
-                 struct error *error);
+bool explain_job(struct replication *run, struct submit_context site, const struct job_ids *ids,
+                 size_t job, json_t *summary, struct error *error);
 
 // Runs the replication, and adds how many copies of the request fit when its clock stops. Without
 // `until`, that is on the empty cluster.

@@ -1,6 +1,6 @@
 #include "sim/explain/trials.h"
 
-#include "base/io/child.h"
+#include "base/io/process_copy.h"
 
 struct trial {
     struct trials *trials;
@@ -53,7 +53,7 @@ struct trial_result trials_run(struct trials *trials, const struct changed_job *
     struct trial trial = {.trials = trials, .job = job, .until = until};
     struct trial_result result;
     if (!trials->has_failed &&
-        child_call(play_trial, &trial, &result, sizeof result, trials->error))
+        process_copy_call(play_trial, &trial, &result, sizeof result, trials->error))
         return result;
 
     trials->has_failed = true;

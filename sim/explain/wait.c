@@ -1,11 +1,13 @@
 // Explains one job's wait. The run is simulated with an observer that records the causes
 // (wait_timeline.c). The blockers are then found in its history (blockers.c), and the advice comes
 // from further runs (advice.c). This file writes all of that into the summary.
-#include "sim/explain/explain.h"
+#include "sim/explain/wait.h"
 
 #include "base/io/json.h"
 #include "sim/explain/advice.h"
 #include "sim/explain/blockers.h"
+#include "sim/explain/explain.h"
+#include "sim/explain/request_unit.h"
 #include "sim/results/figures.h"
 
 // A new number of seconds, or null for NEVER.
@@ -39,12 +41,16 @@ static json_t *describe_job(const struct replication *run, const struct job_ids 
     const struct workload *workload = &run->workload;
     const struct schedule *schedule = &run->schedule;
     const struct job *job = &workload->jobs.items[index];
+    const struct request *request = workload_request(workload, job->request);
+    struct request_unit unit = request_unit_of(request);
 
     json_t *outline = json_object();
     json_put(outline, "id", json_string(job_id(ids, index)));
     json_put(outline, "user", json_string(intern_at(&workload->users, job->user)));
     json_put(outline, "state", json_string(JOB_STATE_NAMES[schedule->states[index]]));
-    json_put(outline, "request", figures_of_request(workload_request(workload, job->request)));
+    json_put(outline, "request", figures_of_request(request));
+    json_put(outline, "unit",
+             json_pack("{sssI}", "name", unit.name, "count", (json_int_t)unit.count));
     json_put(outline, "failure", describe_failure(schedule, index));
 
     json_put(outline, "submit", json_of_time(job->submit));
@@ -125,9 +131,18 @@ static void add_blockers(json_t *summary, const struct replication *run, const s
     }
 }
 
-static bool add_advice(json_t *summary, struct replication *run, size_t job, struct error *error)
+void wait_add_causes_and_blockers(json_t *summary, const struct replication *run,
+                                  const struct job_ids *ids, const struct wait_timeline *timeline)
 {
-    json_t *changes = advice_for_job(run, job, error);
+    json_put(summary, "outline", describe_job(run, ids, timeline->job));
+    add_causes(summary, timeline);
+    add_blockers(summary, run, ids, timeline);
+}
+
+static bool add_advice(json_t *summary, struct replication *run, struct submit_context site,
+                       size_t job, struct error *error)
+{
+    json_t *changes = advice_for_job(run, site, job, error);
     if (!changes)
         return false;
 
@@ -148,13 +163,11 @@ static void add_explanation(json_t *summary, struct replication *run, const stru
         schedule_rejection(&run->schedule, job, run->workload.jobs.items[job].request);
     json_object_update_new(summary, figures_of_cluster(run->config.cluster));
     json_put(summary, "job", json_string(job_id(ids, job)));
-    json_put(summary, "outline", describe_job(run, ids, job));
     json_put(summary, "rejection", rejection ? json_of_text(rejection) : NULL);
     json_put(summary, "stranded", describe_endless_wait(&run->schedule, job));
 
-    add_causes(summary, timeline);
+    wait_add_causes_and_blockers(summary, run, ids, timeline);
     add_interruptions(summary, &run->schedule, job);
-    add_blockers(summary, run, ids, timeline);
 }
 
 // Simulates, in place of any earlier schedule, and fills in the timeline.
@@ -176,14 +189,14 @@ static bool record_timeline(struct replication *run, const struct job_ids *ids,
     return true;
 }
 
-bool explain_job(struct replication *run, const struct job_ids *ids, size_t job, json_t *summary,
-                 struct error *error)
+bool explain_job(struct replication *run, struct submit_context site, const struct job_ids *ids,
+                 size_t job, json_t *summary, struct error *error)
 {
     struct wait_timeline timeline = wait_timeline_init(job);
     bool succeeded = record_timeline(run, ids, &timeline, error);
     if (succeeded) {
         add_explanation(summary, run, ids, &timeline);
-        succeeded = add_advice(summary, run, job, error);
+        succeeded = add_advice(summary, run, site, job, error);
     }
     wait_timeline_free(&timeline);
     return succeeded;

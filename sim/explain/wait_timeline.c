@@ -9,7 +9,7 @@ static bool is_blocking_cause(uint8_t cause)
     return !LEAVES_NODES_ASIDE[cause];
 }
 
-static void end_interval(struct wait_timeline *timeline, int64_t now)
+void wait_timeline_end(struct wait_timeline *timeline, int64_t now)
 {
     if (!timeline->is_open)
         return;
@@ -55,7 +55,7 @@ static void after_instant(struct observer *observer, const struct engine *engine
 {
     struct wait_timeline *timeline = (struct wait_timeline *)observer;
     int64_t now = engine_now(engine);
-    end_interval(timeline, now);
+    wait_timeline_end(timeline, now);
 
     struct wait_status standing = engine_wait_status(engine, timeline->job);
     if (!standing.is_waiting)
@@ -82,7 +82,7 @@ static void after_instant(struct observer *observer, const struct engine *engine
 
 static void after_run(struct observer *observer, const struct engine *engine)
 {
-    end_interval((struct wait_timeline *)observer, engine_now(engine));
+    wait_timeline_end((struct wait_timeline *)observer, engine_now(engine));
 }
 
 struct wait_timeline wait_timeline_init(size_t job)

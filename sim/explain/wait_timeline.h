@@ -48,6 +48,9 @@ struct wait_timeline {
 struct wait_timeline wait_timeline_init(size_t job);
 void wait_timeline_free(struct wait_timeline *timeline);
 
+// Ends the interval that is open. engine_run does so itself, but a run in steps does not.
+void wait_timeline_end(struct wait_timeline *timeline, int64_t now);
+
 // Whether the job waited for this cause at all.
 bool wait_timeline_has_cause(const struct wait_timeline *timeline, enum cause cause);
 
