@@ -10,7 +10,7 @@ static inline int64_t speed_with_error(const struct pool *pool, int64_t speed)
 {
     if (pool->speed_error == 0)
         return speed;
-    return max_i64(speed * pool->speed_error / MILLION, 1);
+    return max_i64((int64_t)((wide_int)speed * pool->speed_error / MILLION), 1);
 }
 
 // The speed of any job that has none of its own for the pool.

@@ -49,6 +49,32 @@ double request_tres(const struct request *request, struct tres tres)
     }
 }
 
+struct tres_by_nodes request_tres_by_nodes(const struct request *request, struct tres tres)
+{
+    const struct layout *layout = &request_ext(request)->layout;
+    double tasks = (double)request->tasks;
+    double memory_per_cpu = (double)layout->memory_per_cpu / WHOLE;
+    struct tres_by_nodes amount = {0};
+
+    if (tres.kind == TRES_NODES && !request_is_bundled(request)) {
+        amount.per_node = WHOLE;
+    } else if (tres.kind == TRES_GPUS && layout->gpus_are_per_node) {
+        if (request_tres(request, tres) > 0)
+            amount.per_node = (double)request->gpus;
+    } else if (tres.kind == TRES_CPUS) {
+        amount.of_tasks = tasks * (double)request->cpus;
+        amount.per_node = (double)layout->cpus;
+    } else if (tres.kind == TRES_MEMORY) {
+        amount.of_tasks =
+            tasks * ((double)request->memory + (double)request->cpus * memory_per_cpu);
+        amount.per_node = (double)layout->memory + (double)layout->cpus * memory_per_cpu;
+    }
+
+    if (amount.per_node == 0)
+        amount.of_tasks = request_tres(request, tres);
+    return amount;
+}
+
 double tres_in_wholes(struct tres tres, double amount)
 {
     if (tres.kind == TRES_MEMORY)

@@ -50,6 +50,15 @@ struct billing {
 // for a model only if the request allows no other.
 double request_tres(const struct request *request, struct tres tres);
 
+// The same, in two parts, for a job whose number of nodes is open. It does not hold for what a job
+// takes of whole nodes.
+struct tres_by_nodes {
+    double of_tasks;
+    double per_node; // what each of its nodes adds, as with --gres and --mem
+};
+
+struct tres_by_nodes request_tres_by_nodes(const struct request *request, struct tres tres);
+
 // An amount of TRES_BILLING.
 double request_billing(const struct request *request, const struct billing *billing);
 

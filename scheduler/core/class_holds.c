@@ -2,7 +2,7 @@
 
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
-#include "scheduler/limits/place_limits.h"
+#include "scheduler/limits/node_limits.h"
 
 void class_holds_free(struct class_holds *holds)
 {
@@ -11,8 +11,6 @@ void class_holds_free(struct class_holds *holds)
     array_free(&holds->by_counter);
     array_free(&holds->by_class);
     array_free(&holds->to_check);
-    overlay_free(&holds->for_fit);
-    overlay_free(&holds->for_placement);
 }
 
 // Which classes to look at again.
@@ -105,99 +103,6 @@ void scheduler_list_changed_holds(struct scheduler *scheduler, number_list *clas
     holds->to_check.count = 0;
 }
 
-// Where a job is permitted.
-
-static bool is_over_limit(const struct scheduler *scheduler, const struct shape *part)
-{
-    return limits_first_exceeded(&scheduler->limits, part, scheduler->pass.now) != NULL;
-}
-
-// Whether this one alternative fits, whatever its limits.
-static bool fits_alone(struct scheduler *scheduler, const struct shape *option,
-                       const struct avail_view *view)
-{
-    struct shape alone = *option;
-    alone.alternative = NULL;
-    return fit_scan(&scheduler->fitter, &alone, view);
-}
-
-// Makes the overlay show what the limits leave of the view.
-static const struct avail_view *permitted_nodes(struct scheduler *scheduler,
-                                                const struct shape *option,
-                                                const struct avail_view *view,
-                                                struct overlay *overlay)
-{
-    overlay_begin(overlay, view);
-    place_limits_narrow(&scheduler->limits, option, overlay);
-    return &overlay->view;
-}
-
-bool class_holds_permit(void *context, struct shape *option, const struct avail_view *view)
-{
-    struct scheduler *scheduler = context;
-    if (scheduler->holds.ignores_limits)
-        return true;
-
-    // A job with one partition is held as a whole if it is over a limit.
-    bool has_other_parts = option->alternative || option->part > 0;
-    if (has_other_parts && is_over_limit(scheduler, option))
-        return false;
-    if (!place_limits_binding(&scheduler->limits, option))
-        return true;
-
-    view = permitted_nodes(scheduler, option, view, &scheduler->holds.for_fit);
-    return fits_alone(scheduler, option, view);
-}
-
-bool scheduler_limits_narrow(const struct scheduler *scheduler, const struct shape *shape)
-{
-    for (const struct shape *option = shape; option; option = option->alternative) {
-        if (!option->limits)
-            continue;
-        if (place_limits_binding(&scheduler->limits, option))
-            return true;
-        if (shape->alternative && is_over_limit(scheduler, option))
-            return true;
-    }
-    return false;
-}
-
-static const struct avail_view *prefer_nodes(struct scheduler *scheduler, struct shape *option,
-                                             const struct avail_view *view,
-                                             const uint8_t *is_preferred)
-{
-    struct overlay *overlay = &scheduler->holds.for_placement;
-    overlay_begin(overlay, view);
-    for (uint32_t node = 0; node < view->count; node++) {
-        if (!is_preferred[node])
-            overlay_close(overlay, node);
-    }
-
-    place_limits_narrow(&scheduler->limits, option, overlay);
-    if (fits_alone(scheduler, option, &overlay->view))
-        return &overlay->view;
-    return permitted_nodes(scheduler, option, view, overlay);
-}
-
-void class_holds_narrow(struct scheduler *scheduler, struct shape **shape,
-                        const struct avail_view **view)
-{
-    const struct variant *variant = variant_of(&scheduler->variants, *shape);
-    const uint8_t *is_preferred = variant ? variant->preferred_nodes : NULL;
-    if (scheduler->holds.ignores_limits)
-        return;
-    if (!is_preferred && !scheduler_limits_narrow(scheduler, *shape))
-        return;
-
-    struct shape *option = fit_search(&scheduler->fitter, *shape, *view);
-    INVARIANT(option);
-    if (is_preferred)
-        *view = prefer_nodes(scheduler, option, *view, is_preferred);
-    else
-        *view = permitted_nodes(scheduler, option, *view, &scheduler->holds.for_placement);
-    *shape = option;
-}
-
 // Whether a job is held.
 
 // Minutes run out by themselves, with no event to say so.
@@ -216,9 +121,9 @@ static void note_exceeded(struct scheduler *scheduler, const struct shape *part,
 
 static bool fits_ignoring_limits(struct scheduler *scheduler, struct shape *shape)
 {
-    scheduler->holds.ignores_limits = true;
+    scheduler->permits.ignores_limits = true;
     bool fits = pass_fits_now(&scheduler->pass, shape);
-    scheduler->holds.ignores_limits = false;
+    scheduler->permits.ignores_limits = false;
     return fits;
 }
 
@@ -230,13 +135,13 @@ bool scheduler_is_within_limits(struct scheduler *scheduler, struct shape *shape
             limits_first_exceeded(&scheduler->limits, option, scheduler->pass.now);
         if (exceeded)
             note_exceeded(scheduler, option, exceeded, shape->job_class->number);
-        else if (!place_limits_are_full(&scheduler->limits, option))
+        else if (!node_limits_are_full(&scheduler->limits, option))
             may_wait_for_room = true;
 
         if (exceeded && !shape->alternative)
             return false;
     }
-    if (!scheduler_limits_narrow(scheduler, shape))
+    if (!permits_are_narrow(scheduler, shape))
         return true;
 
     // The answer now depends on what is free, which changes all the time.

@@ -1,15 +1,13 @@
 // Decides whether a class of waiting jobs is held by a limit, a licence or a reservation. A held
 // class is out of the queue's order, so it blocks nobody, and nothing is reserved for it.
 //
-// Most limits hold a job wherever it would run. Some depend on the place: those of place_limits.h,
-// and one that holds in only some of a job's partitions. These narrow where the job fits. Such a
+// Most limits hold a job wherever it would run. Some depend on the place: see permits.h. Such a
 // job is also held while it fits only where they forbid, since it is then not waiting for room.
 //
 // A class need be looked at again only when one of its counters has changed. So each counter lists
 // the waiting classes that watch it.
 #pragma once
 
-#include "scheduler/nodes/overlay.h"
 #include "scheduler/queue/queue.h"
 
 struct scheduler;
@@ -34,22 +32,9 @@ struct class_holds {
     ARRAY(struct class_watch) by_class;
     number_list to_check; // the classes whose hold may have changed
     int64_t room_at;      // when some job's minutes will fit its limit; 0 for no such time
-    bool ignores_limits;  // for the moment, fitting is not narrowed
-
-    // The nodes that a job is permitted.
-    struct overlay for_fit;
-    struct overlay for_placement;
 };
 
 void class_holds_free(struct class_holds *holds);
 
 // Call it when a job has joined the queue.
 void class_holds_note_queued(struct scheduler *scheduler, uint32_t ticket);
-
-// The fitter's `permits`. The context is the scheduler.
-bool class_holds_permit(void *context, struct shape *option, const struct avail_view *view);
-
-// Narrows a job's placement to what its limits permit, and to the nodes that it prefers if it fits
-// there. The view is valid until the next call.
-void class_holds_narrow(struct scheduler *scheduler, struct shape **shape,
-                        const struct avail_view **view);

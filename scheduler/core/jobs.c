@@ -132,7 +132,7 @@ const struct running_job *scheduler_allocate(struct scheduler *scheduler, uint32
         heap_remove(&scheduler->variants.timers, ticket);
         if (shape_has_limits(request.shape))
             request.may_add_tasks = false;
-        class_holds_narrow(scheduler, &request.shape, &request.view);
+        permits_narrow_placement(scheduler, &request.shape, &request.view);
     }
     placer_place(&scheduler->placer, &request, &job->allocation);
     scheduler_take_allocation(scheduler, job);

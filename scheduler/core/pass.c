@@ -26,7 +26,7 @@ bool pass_is_over_limit(const struct pass *pass, const struct shape *shape)
 
 bool pass_has_limits(const struct pass *pass)
 {
-    return scheduler_has_limits(pass->scheduler);
+    return pass->scheduler->has_limits;
 }
 
 const struct reservation_table *pass_reservations(const struct pass *pass)

@@ -84,7 +84,7 @@ static bool might_preempt(struct scheduler *scheduler, const struct shape *shape
 
     for (const struct shape *option = shape; option; option = option->alternative) {
         if (might_fit(scheduler, shape, option, view))
-            return !scheduler_limits_narrow(scheduler, shape);
+            return permits_shape_to_preempt_for(scheduler, shape) != NULL;
     }
     return false;
 }
@@ -206,9 +206,13 @@ static bool choose_victims(struct scheduler *scheduler, const struct shape *opti
 static bool search(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view,
                    int64_t *retry_at)
 {
-    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    const struct avail_view *room = preemption_room(scheduler, view);
+    const struct shape *shape =
+        permits_shape_to_preempt_for(scheduler, queue_shape_of(&scheduler->queue, ticket));
     *retry_at = NEVER;
+    if (!shape)
+        return false;
+
+    const struct avail_view *room = preemption_room(scheduler, view);
 
     // The victims of other jobs may leave enough behind.
     scheduler->preemption->candidates.count = 0;
@@ -233,7 +237,7 @@ static struct failed_search *last_failure_of(struct preemption_state *state,
     return &state->failures.items[shape->number];
 }
 
-// Remembers a failure, unless closed nodes may have caused it.
+// Remembers a failure, unless closed nodes or limits may have caused it.
 static bool search_once(struct scheduler *scheduler, uint32_t ticket, const struct avail_view *view)
 {
     const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
@@ -248,7 +252,7 @@ static bool search_once(struct scheduler *scheduler, uint32_t ticket, const stru
     bool has_room = false;
     if (!must_fail || scheduler->policy.checks_caches) {
         has_room = search(scheduler, ticket, view, &attempt.until);
-        if (!has_room && !view->overrides)
+        if (!has_room && !view->overrides && !permits_are_narrow(scheduler, shape))
             *last = attempt;
     }
     INVARIANT(!(must_fail && has_room));
@@ -261,9 +265,7 @@ static bool search_once(struct scheduler *scheduler, uint32_t ticket, const stru
 static void check_cannot_preempt(struct scheduler *scheduler, uint32_t ticket,
                                  const struct avail_view *view)
 {
-    const struct shape *shape = queue_shape_of(&scheduler->queue, ticket);
-    if (!policy_preempts(&scheduler->policy) || scheduler_limits_narrow(scheduler, shape) ||
-        grace_is_running(scheduler))
+    if (!policy_preempts(&scheduler->policy) || grace_is_running(scheduler))
         return;
 
     int64_t retry_at;
@@ -289,15 +291,14 @@ bool pass_preempt_for_higher_tier(struct pass *pass, uint32_t ticket, const stru
 {
     struct scheduler *scheduler = pass->scheduler;
     struct shape *shape = queue_shape_of(pass->queue, ticket);
-    if (!shape->alternative || !preempts_by(pass->policy, PREEMPT_BY_TIER) ||
-        scheduler_limits_narrow(scheduler, shape))
+    if (!shape->alternative || !preempts_by(pass->policy, PREEMPT_BY_TIER))
         return false;
 
     // The alternatives are in order of tier.
     const struct shape *fitting = fit_search(pass->fitter, shape, view);
     int64_t tier = fitting ? fitting->partition.tier : INT64_MAX;
-    for (const struct shape *option = shape; option && option->partition.tier > tier;
-         option = option->alternative) {
+    for (const struct shape *option = permits_shape_to_preempt_for(scheduler, shape);
+         option && option->partition.tier > tier; option = option->alternative) {
         if (!might_fit(scheduler, shape, option, view))
             continue;
 

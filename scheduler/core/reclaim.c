@@ -167,7 +167,9 @@ static bool search_for_room(struct scheduler *scheduler, struct claim claim)
         return true;
     }
 
-    array_push(&reclaimable->failed_claims, claim);
+    // A copy under a cap does not last.
+    if (claim.shape != scheduler->permits.preemptor.items)
+        array_push(&reclaimable->failed_claims, claim);
     return false;
 }
 
@@ -175,9 +177,9 @@ bool pass_reclaim(struct pass *pass, uint32_t ticket)
 {
     struct scheduler *scheduler = pass->scheduler;
     const struct shape *shape = queue_shape_of(pass->queue, ticket);
-    struct claim claim = {.shape = shape,
+    struct claim claim = {.shape = permits_shape_to_preempt_for(scheduler, shape),
                           .claiming_account = claiming_account_for(scheduler, shape)};
-    if (scheduler_limits_narrow(scheduler, shape))
+    if (!claim.shape)
         return false;
 
     if (!might_get_enough_gpus(scheduler, shape)) {

@@ -53,7 +53,7 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     nodes_init(&scheduler->nodes, &scheduler->catalog, scheduler->rules.backfill->uses_limits);
     scheduler->nodes.checks_caches = policy->checks_caches;
     fitter_init(&scheduler->fitter, &scheduler->nodes);
-    scheduler->fitter.permits = class_holds_permit;
+    scheduler->fitter.permits = permits_allow_fit;
     scheduler->fitter.permits_context = scheduler;
     limit_table_init(&scheduler->limits, &scheduler->policy.accounts, cluster);
     reservation_table_init(&scheduler->reservations, cluster, &scheduler->policy.accounts);
@@ -86,6 +86,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     users_free(&scheduler->users);
 
     class_holds_free(&scheduler->holds);
+    permits_free(&scheduler->permits);
     variants_free(&scheduler->variants);
     reservation_table_free(&scheduler->reservations);
     limit_table_free(&scheduler->limits);
@@ -251,9 +252,9 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
     if (!users_may_start(&scheduler->users, scheduler_original_of(scheduler, ticket)))
         return NULL;
 
-    scheduler->holds.ignores_limits = true;
+    scheduler->permits.ignores_limits = true;
     bool has_started = start_if_it_fits(scheduler, ticket);
-    scheduler->holds.ignores_limits = false;
+    scheduler->permits.ignores_limits = false;
     if (!has_started)
         return NULL;
 

@@ -3,6 +3,7 @@
 
 #include "scheduler/core/class_holds.h"
 #include "scheduler/core/pass.h"
+#include "scheduler/core/permits.h"
 #include "scheduler/core/request_set.h"
 #include "scheduler/core/variants.h"
 #include "scheduler/limits/limits.h"
@@ -66,6 +67,7 @@ struct scheduler {
     struct reservation_table reservations;
     struct variants variants;
     struct class_holds holds;
+    struct permits permits;
     bool has_limits;   // some shape has limits or licences
     bool has_variants; // some shape may need variants
     int64_t held_jobs; // that the caller keeps outside the queue
@@ -104,12 +106,6 @@ static inline struct order_context scheduler_order_context(struct scheduler *sch
                                   .state = scheduler->order_state};
 }
 
-// Whether the start of one job can hold others back, apart from quotas and throttles.
-static inline bool scheduler_has_limits(const struct scheduler *scheduler)
-{
-    return scheduler->has_limits;
-}
-
 // class_holds.c
 
 // Whether one more job of a waiting shape may start, by its quota, throttle, limits, licences and
@@ -118,10 +114,6 @@ bool scheduler_may_start(struct scheduler *scheduler, struct shape *shape);
 
 // The same by its limits and licences alone.
 bool scheduler_is_within_limits(struct scheduler *scheduler, struct shape *shape);
-
-// Whether limits at present rule out some of the places where the shape would fit. Such a job must
-// not preempt, since the room that it made might be in one of those.
-bool scheduler_limits_narrow(const struct scheduler *scheduler, const struct shape *shape);
 
 // Appends the classes for which limits, licences or reservations may have changed the answer of
 // scheduler_may_start since the last call. Some may have no jobs.

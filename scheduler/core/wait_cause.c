@@ -2,7 +2,8 @@
 // a time, and the one whose removal makes it fit is the cause.
 #include "base/util/memory.h"
 #include "scheduler/core/state.h"
-#include "scheduler/limits/place_limits.h"
+#include "scheduler/limits/node_caps.h"
+#include "scheduler/limits/node_limits.h"
 #include "scheduler/query.h"
 
 // Takes one demand, other than for its main resource, out of a copy of a shape and of its layout.
@@ -202,7 +203,10 @@ static const struct limit_check *limit_in_the_way(struct scheduler *scheduler, s
         const struct limit_check *check =
             limits_first_exceeded(&scheduler->limits, *part, scheduler->pass.now);
         if (!check)
-            check = place_limits_binding(&scheduler->limits, *part);
+            check = node_limits_binding(&scheduler->limits, *part);
+        if (!check)
+            check = node_caps_binding((struct node_caps){
+                .table = &scheduler->limits, .part = *part, .now = scheduler->pass.now});
         if (check)
             return check;
     }

@@ -91,10 +91,11 @@ static int64_t amount_held(const struct cluster *cluster, const struct limit_che
     struct tres tres = check->limit->tres;
     if (tres.kind == TRES_GPUS)
         return gpus_counted(cluster, allocation, check);
-    if (check->largest <= check->amount)
+    if (check->per_node == 0)
         return check->amount;
+    if (!check->takes_whole_nodes)
+        return check->of_tasks + (int64_t)allocation->nodes.count * check->per_node;
 
-    // The job takes whole nodes of unequal pools.
     int64_t amount = 0;
     for (size_t index = 0; index < allocation->nodes.count; index++) {
         const struct node_alloc *alloc = &allocation->nodes.items[index];
@@ -138,14 +139,23 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
     }
 }
 
-static bool is_exceeded(const struct counter *counter, const struct limit_check *check,
-                        int64_t limit, int64_t now)
+int64_t limits_room(const struct limit_table *table, const struct limit_check *check,
+                    const struct shape *part, int64_t now)
 {
-    if (!limit_counts_minutes(check->limit))
-        return check->amount > check->most - counter->held;
+    static const struct counter UNUSED = {0};
+    const struct counter *counter = &UNUSED;
+    if (check->counter != NO_INDEX)
+        counter = &table->counters.items[check->counter];
+    if (!limit_counts_minutes(check->limit) && check->limit->scope != LIMIT_JOB_MINUTES)
+        return check->most - counter->held;
 
     wide_int time_left = counter->held_until - (wide_int)counter->held * now;
-    return time_left + (wide_int)check->amount * limit > (wide_int)check->most * MINUTE;
+    wide_int minutes = (wide_int)check->most * MINUTE - time_left;
+    if (minutes < 0)
+        return -1;
+
+    wide_int room = minutes / max_i64(part->attrs.limit, 1);
+    return room < INT64_MAX ? (int64_t)room : INT64_MAX;
 }
 
 const struct limit_check *limits_first_exceeded(const struct limit_table *table,
@@ -159,7 +169,7 @@ const struct limit_check *limits_first_exceeded(const struct limit_table *table,
         const struct counter *counter = &table->counters.items[check->counter];
         if (counter->jobs_on_node || check->limit->tres.kind == TRES_SUBMITTED)
             continue;
-        if (is_exceeded(counter, check, part->attrs.limit, now))
+        if (check->amount > limits_room(table, check, part, now))
             return check;
     }
     return NULL;

@@ -19,18 +19,24 @@ struct limit_check {
     const struct association *association;
     const struct reservation *reservation;
 
-    int64_t most;     // the limit's amount, less any licences that reservations withhold
-    int64_t amount;   // of one job; where that depends on its pool, the least
-    int64_t largest;  // the most, if the limit may rule out the larger pools; else 0
-    uint32_t counter; // NO_INDEX for a limit on one job
-    uint32_t decides; // if not, the job only counts towards the limit
+    int64_t most;   // the limit's amount, less any licences that reservations withhold
+    int64_t amount; // of one job; where that depends on its nodes, the least
+
+    // Where the job may get more than that, it holds `of_tasks`, and `per_node` for each of its
+    // nodes. Else both are 0.
+    int64_t of_tasks;
+    int64_t per_node;
+
+    uint32_t counter;           // NO_INDEX for a limit on one job
+    uint16_t decides;           // if not, the job only counts towards the limit
+    uint16_t takes_whole_nodes; // `per_node` is that of the largest; see whole_nodes.h
 };
 
 // Equal lists have one address.
 struct shape_limits {
     uint32_t count;
-    uint16_t has_minutes; // a check that decides counts the minutes that running jobs have left
-    uint16_t depends_on_place; // a check that decides is one for place_limits.h
+    uint16_t has_minutes;      // what a check that decides allows depends on the job's time limit
+    uint16_t depends_on_place; // a check that decides is one for node_limits.h
     struct limit_check checks[];
 };
 
@@ -118,9 +124,13 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
                           const struct allocation *allocation, int64_t planned_end, int64_t jobs);
 
 // The first check that one more running job would fail, or NULL. Limits on nodes are left to
-// place_limits.h. If the part's limits count minutes, its `attrs.limit` must be set.
+// node_limits.h. If the part's limits count minutes, its `attrs.limit` must be set.
 const struct limit_check *limits_first_exceeded(const struct limit_table *table,
                                                 const struct shape *part, int64_t now);
+
+// How much one more job may hold, by a check that is not on a count of nodes. It may be negative.
+int64_t limits_room(const struct limit_table *table, const struct limit_check *check,
+                    const struct shape *part, int64_t now);
 
 // When a check of minutes that fails now will pass, if no job starts or ends meanwhile.
 int64_t limits_time_of_room(const struct limit_table *table, const struct limit_check *check,

@@ -79,6 +79,11 @@ static uint32_t counter_for(struct limit_table *table, const struct limit_check 
     return find_counter(table, key);
 }
 
+static int64_t capped_amount(double amount)
+{
+    return llround(fmin(amount, AMOUNT_CAP));
+}
+
 static int64_t amount_of(const struct shape *part, struct tres tres)
 {
     static const struct billing BY_CPUS = {0};
@@ -89,7 +94,7 @@ static int64_t amount_of(const struct shape *part, struct tres tres)
         amount = request_billing(part->request, partition ? &partition->billing : &BY_CPUS);
     else
         amount = request_tres(part->request, tres);
-    return llround(fmin(amount, AMOUNT_CAP));
+    return capped_amount(amount);
 }
 
 static bool fail_for_amount(const struct limit_check *check, int64_t amount, struct error *why)
@@ -162,17 +167,6 @@ static bool obey_limit_on_bundles(const struct limit_check *check, const struct 
     return false;
 }
 
-// What each node that the job is given adds to its amount; 0 if nothing.
-static int64_t amount_of_node(const struct limit_check *check, const struct shape *part)
-{
-    enum tres_kind kind = check->limit->tres.kind;
-    if (kind == TRES_NODES)
-        return WHOLE;
-    if (kind == TRES_GPUS && check->amount > 0 && shape_layout(part)->gpus_are_per_node)
-        return part->gpus;
-    return 0;
-}
-
 static bool obey_limit_on_size(const struct limit_check *check, struct shape *part,
                                struct error *why_not)
 {
@@ -191,10 +185,11 @@ static bool obey_limit_on_size(const struct limit_check *check, struct shape *pa
         return fail_for_amount(check, check->amount, why_not);
 
     // A job that may use any number of nodes must now make do with so many.
-    int64_t of_node = amount_of_node(check, part);
-    if (of_node > 0 && limit->scope != LIMIT_MINIMUM &&
-        check->most / of_node < shape_most_nodes(part))
-        part->max_nodes = check->most / of_node;
+    if (check->per_node == 0 || check->takes_whole_nodes || limit->scope == LIMIT_MINIMUM)
+        return true;
+    int64_t max_nodes = max_i64((check->most - check->of_tasks) / check->per_node, 1);
+    if (max_nodes < shape_most_nodes(part))
+        part->max_nodes = max_nodes;
     return true;
 }
 
@@ -204,17 +199,27 @@ static bool is_on_one_job(const struct limit *limit)
            limit->scope == LIMIT_MINIMUM || limit->scope == LIMIT_JOB_MINUTES;
 }
 
-static void size_by_pools(const struct cluster *cluster, const struct shape *part,
+// Sets what the job holds, as far as that depends on the nodes that it is given.
+static void size_by_nodes(const struct cluster *cluster, const struct shape *part,
                           struct limit_check *check)
 {
-    struct amount_range range = whole_nodes_range(part, cluster, check->limit->tres);
-    check->amount = range.least;
+    struct tres tres = check->limit->tres;
+    bool takes_whole_nodes = whole_nodes_decide(part, tres);
+    struct tres_by_nodes parts = {0};
+    if (takes_whole_nodes) {
+        struct whole_nodes_range range = whole_nodes_range(part, cluster, tres);
+        check->amount = range.least;
+        parts.per_node = (double)range.most_per_node;
+    } else {
+        parts = request_tres_by_nodes(part->request, tres);
+    }
 
-    // Only a plain upper bound narrows the pools.
-    enum limit_scope scope = check->limit->scope;
-    if (scope == LIMIT_GROUP || scope == LIMIT_PER_JOB || scope == LIMIT_PER_ACCOUNT ||
-        scope == LIMIT_PER_USER)
-        check->largest = range.most;
+    double most = parts.of_tasks + (double)shape_most_nodes(part) * parts.per_node;
+    if (parts.per_node == 0 || most <= (double)check->amount)
+        return;
+    check->of_tasks = capped_amount(parts.of_tasks);
+    check->per_node = capped_amount(parts.per_node);
+    check->takes_whole_nodes = takes_whole_nodes;
 }
 
 static bool add_applied_limit(struct limit_table *table, struct shape *part,
@@ -229,8 +234,7 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
                                 .amount = amount_of(part, limit->tres),
                                 .counter = NO_INDEX,
                                 .decides = applied->decides};
-    if (whole_nodes_decide(part, limit->tres))
-        size_by_pools(table->cluster, part, &check);
+    size_by_nodes(table->cluster, part, &check);
 
     bool is_on_time = limit->tres.kind == TRES_TIME || limit->scope == LIMIT_JOB_MINUTES;
     bool is_on_size = !is_on_time && !limit_counts_minutes(limit);
@@ -240,7 +244,7 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
     // GPUs count as they are given, which may be of a model that the job does not name.
     bool may_get_gpus = part->gpus > 0 || shape_is_exclusive(part);
     bool may_count = check.amount > 0 || (limit->tres.kind == TRES_GPUS && may_get_gpus);
-    bool narrows_pools = limit->scope == LIMIT_PER_JOB && check.largest > check.most;
+    bool narrows_pools = limit->scope == LIMIT_PER_JOB && check.takes_whole_nodes;
     if ((is_on_time || narrows_pools) && check.decides) {
         array_push(checks, check);
     } else if (!is_on_time && !is_on_one_job(limit) && may_count) {
@@ -325,9 +329,13 @@ static const struct shape_limits *intern_checks(struct limit_table *table, const
     for (size_t index = 0; index < checks->count; index++) {
         struct limit_check check = checks->items[index];
         limits->checks[index] = check;
-        if (check.decides && limit_counts_minutes(check.limit))
+        if (!check.decides)
+            continue;
+
+        bool caps_nodes_by_time = check.limit->scope == LIMIT_JOB_MINUTES && check.per_node > 0;
+        if (limit_counts_minutes(check.limit) || caps_nodes_by_time)
             limits->has_minutes = true;
-        if (check.decides && (limit_counts_nodes(check.limit) || check.largest > check.amount))
+        if (limit_counts_nodes(check.limit) || check.per_node > 0)
             limits->depends_on_place = true;
     }
 

@@ -31,35 +31,37 @@ static int64_t tasks_on_node(const struct shape *part, const struct pool *pool)
     return low;
 }
 
-int64_t whole_nodes_amount(const struct shape *part, const struct pool *pool, struct tres tres)
+int64_t whole_nodes_each(const struct shape *part, const struct pool *pool, struct tres tres)
 {
-    int64_t tasks = part->suits_pool[pool->number] ? tasks_on_node(part, pool) : 0;
-    if (tasks == 0 || pool->nodes == 0)
-        return INT64_MAX;
+    if (!part->suits_pool[pool->number] || pool->nodes == 0 || !holds_tasks(part, pool, 1))
+        return -1;
 
-    int64_t each = pool->cpus;
     if (tres.kind == TRES_GPUS)
-        each = pool_devices(pool) * WHOLE;
+        return pool_devices(pool) * WHOLE;
     if (tres.kind == TRES_MEMORY)
-        each = layout_need(shape_layout(part), pool, part->cpus, part->memory, tasks).memory;
-
-    int64_t nodes = max_i64((part->tasks - 1) / tasks + 1, part->min_nodes);
-    wide_int amount = (wide_int)nodes * each;
-    return amount < INT64_MAX / 2 ? (int64_t)amount : INT64_MAX / 2;
+        return layout_need(shape_layout(part), pool, part->cpus, part->memory, 1).memory;
+    return pool->cpus;
 }
 
-struct amount_range whole_nodes_range(const struct shape *part, const struct cluster *cluster,
-                                      struct tres tres)
+struct whole_nodes_range whole_nodes_range(const struct shape *part, const struct cluster *cluster,
+                                           struct tres tres)
 {
-    struct amount_range range = {.least = INT64_MAX};
-    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-        int64_t amount = whole_nodes_amount(part, &cluster->pools.items[pool], tres);
-        if (amount == INT64_MAX)
+    // Nodes may have unlimited memory.
+    wide_int least = INT64_MAX / 2;
+    int64_t most_per_node = -1;
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        int64_t each = whole_nodes_each(part, pool, tres);
+        if (each < 0)
             continue;
-        range.least = min_i64(range.least, amount);
-        range.most = max_i64(range.most, amount);
+
+        int64_t nodes = max_i64((part->tasks - 1) / tasks_on_node(part, pool) + 1, part->min_nodes);
+        if ((wide_int)nodes * each < least)
+            least = (wide_int)nodes * each;
+        most_per_node = max_i64(most_per_node, each);
     }
 
-    range.least = min_i64(range.least, range.most);
-    return range;
+    if (most_per_node < 0)
+        return (struct whole_nodes_range){0};
+    return (struct whole_nodes_range){.least = (int64_t)least, .most_per_node = most_per_node};
 }

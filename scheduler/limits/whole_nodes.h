@@ -7,14 +7,14 @@
 // Whether the part's amount of this TRES depends on the pool.
 bool whole_nodes_decide(const struct shape *part, struct tres tres);
 
-// What it would hold on nodes of this pool; INT64_MAX if it cannot run there.
-int64_t whole_nodes_amount(const struct shape *part, const struct pool *pool, struct tres tres);
+// What it would hold of each node of this pool; -1 if it cannot run there.
+int64_t whole_nodes_each(const struct shape *part, const struct pool *pool, struct tres tres);
 
-struct amount_range {
-    int64_t least;
-    int64_t most;
+struct whole_nodes_range {
+    int64_t least; // of the whole job, on as few nodes of one pool as hold it
+    int64_t most_per_node;
 };
 
 // Over the pools where it can run. If there is none, both are 0.
-struct amount_range whole_nodes_range(const struct shape *part, const struct cluster *cluster,
-                                      struct tres tres);
+struct whole_nodes_range whole_nodes_range(const struct shape *part, const struct cluster *cluster,
+                                           struct tres tres);

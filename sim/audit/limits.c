@@ -1,5 +1,7 @@
 #include "sim/audit/limits.h"
 
+#include <math.h>
+
 #include "sim/audit/reference.h"
 #include "sim/audit/reservations.h"
 
@@ -182,7 +184,7 @@ static int64_t amount_of_nodes(const struct auditor *auditor, const struct attem
     return amount < MEMORY_UNLIMITED ? (int64_t)amount : MEMORY_UNLIMITED;
 }
 
-// A running job counts with the GPUs, and the whole nodes, that it was given.
+// A running job counts with the GPUs, and the nodes, that it was given.
 static int64_t amount_held(const struct auditor *auditor, const struct audit_charge *charge,
                            const struct attempt *attempt)
 {
@@ -191,9 +193,15 @@ static int64_t amount_held(const struct auditor *auditor, const struct audit_cha
         return charge->amount;
     if (limit->tres.kind == TRES_GPUS)
         return gpus_of_model(auditor, attempt, limit->tres.name);
-    if (reference_takes_all(auditor_part_that_ran(auditor, attempt), limit->tres))
+
+    const struct request *part = auditor_part_that_ran(auditor, attempt);
+    if (reference_takes_all(part, limit->tres))
         return amount_of_nodes(auditor, attempt, limit->tres.kind);
-    return charge->amount;
+    if (!reference_grows_with_nodes(part, limit->tres))
+        return charge->amount;
+
+    struct tres_by_nodes amount = request_tres_by_nodes(part, limit->tres);
+    return llround(amount.of_tasks + (double)attempt->attempt_node_count * amount.per_node);
 }
 
 wide_int audit_held_towards(const struct auditor *auditor, const struct limit *guarantee)
@@ -317,17 +325,6 @@ static bool asks_too_much_of_a_node(const struct auditor *auditor,
     return false;
 }
 
-// A job that takes whole nodes is held to a limit by the fewest that it asks for, although it may
-// be given more.
-static int64_t amount_on_fewest_nodes(const struct auditor *auditor,
-                                      const struct audit_charge *charge,
-                                      const struct attempt *attempt)
-{
-    const struct request *part = auditor_part_that_ran(auditor, attempt);
-    int64_t of_each = amount_held(auditor, charge, attempt) / (int64_t)attempt->attempt_node_count;
-    return of_each * max_i64(part->nodes, 1);
-}
-
 // Counts the attempt towards the charge's limit. Returns whether it is over that.
 static bool acquire_charge(const struct auditor *auditor, const struct audit_charge *charge,
                            const struct attempt *attempt)
@@ -336,8 +333,8 @@ static bool acquire_charge(const struct auditor *auditor, const struct audit_cha
     wide_int held_before = counter->held;
 
     struct audit_charge as_placed = *charge;
-    if (charge->amount == 0 && charge->measure == MEASURE_SUM)
-        as_placed.amount = amount_on_fewest_nodes(auditor, charge, attempt);
+    if (charge->measure == MEASURE_SUM || charge->measure == MEASURE_MINUTES)
+        as_placed.amount = amount_held(auditor, charge, attempt);
     bool is_over = audit_charge_holds(auditor, &as_placed, attempt->job, attempt->start);
     if (charge->measure == MEASURE_SUPPLY)
         is_over = lacks_supply(auditor, charge, attempt->job, attempt->start);

@@ -335,3 +335,10 @@ bool reference_takes_all(const struct request *part, struct tres tres)
         return layout->takes_memory || (layout->takes_node && layout->memory_per_cpu > 0);
     return layout->takes_node && (tres.kind == TRES_CPUS || (tres.kind == TRES_GPUS && !tres.name));
 }
+
+bool reference_grows_with_nodes(const struct request *part, struct tres tres)
+{
+    struct tres_by_nodes amount = request_tres_by_nodes(part, tres);
+    double most = amount.of_tasks + (double)reference_max_nodes(part) * amount.per_node;
+    return amount.per_node > 0 && most > request_tres(part, tres);
+}

@@ -72,3 +72,6 @@ int64_t reference_switch_wait(const struct policy *policy, const struct request 
 
 // Whether the job's amount of this depends on the nodes that it gets, since it takes all they have.
 bool reference_takes_all(const struct request *part, struct tres tres);
+
+// Whether it would hold more of the TRES than it asks for, if it were given further nodes.
+bool reference_grows_with_nodes(const struct request *part, struct tres tres);

@@ -203,9 +203,6 @@ static void judge_alone(struct draft *draft, const struct limit *limit, int64_t 
         draft->is_too_large |= amount > limit->amount;
         if (limit->tres.kind == TRES_NODES)
             draft->is_narrowed |= reference_max_nodes(draft->part) > limit->amount / WHOLE;
-        if (limit->tres.kind == TRES_GPUS && request_ext(draft->part)->layout.gpus_are_per_node)
-            draft->is_narrowed |=
-                (wide_int)reference_max_nodes(draft->part) * draft->part->gpus > limit->amount;
     }
 }
 
@@ -253,7 +250,11 @@ static void add_limit(struct draft *draft, const struct limit *limit, bool decid
         limit->scope == LIMIT_GUARANTEE || !reference_takes_all(draft->part, limit->tres);
     if (decides && is_known)
         judge_alone(draft, limit, amount);
-    if (decides && !is_known)
+
+    // A limit on a count of nodes is judged more closely than this.
+    bool counts_nodes = limit->tres.kind == TRES_NODES && !counts_minutes(limit->scope);
+    bool may_grow = !counts_nodes && reference_grows_with_nodes(draft->part, limit->tres);
+    if (decides && (!is_known || may_grow))
         draft->is_narrowed = true;
 
     enum audit_measure measure;

@@ -1,5 +1,5 @@
 // The limits of accounts and QOS, and licences, by examples worked by hand.
-#include "tests/support/play.h"
+#include "tests/support/random_sites.h"
 #include "tests/support/sandbox.h"
 
 // Unless it says otherwise, a job takes one GPU for 100 s, and its limit is its run time. Without
@@ -153,6 +153,47 @@ TEST(a_job_with_gpus_on_each_node_spreads_no_further_than_its_limit_on_gpus)
                       "0-100 n0 n1 n2 n3, 100-200 n0");
 }
 
+// The first job leaves one CPU on each node, so the last could start at once only on four nodes.
+TEST(further_nodes_do_not_take_a_user_over_a_limit)
+{
+    const char *cluster = "cluster: {n: {nodes: 5, cpus: 4, gpus: 2, memory: 100G}}";
+    const char *others = "{sbatch: -N4 -c3, user: bob}, {sbatch: -c4 --gres=gpu:2 --mem=20G}";
+    const char *wanted = "0-100 n0 n1 n2 n3, 0-100 n4, 100-200 n0";
+
+    const char *jobs = text_of("%s, {sbatch: -n4 --gres=gpu:1 --mem=10G}", others);
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_user: {gpus: 5}}}", jobs), wanted);
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_user: {memory: 50G}}}", jobs),
+                      wanted);
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_user: {gpus: 6}}}", jobs),
+                      "0-100 n0 n1 n2 n3, 0-100 n4, 0-100 n0 n1 n2 n3");
+}
+
+TEST(an_exclusive_job_may_take_more_of_the_smaller_nodes)
+{
+    const char *cluster = "cluster: {big: {cpus: 32}, small: {nodes: 4, cpus: 8}}";
+    expect_transcript(play_on(cluster, "qos: {normal: {max_per_job: {cpus: 32}}}",
+                              "{sbatch: -n24 --exclusive}, {sbatch: -n24 --exclusive}"),
+                      "0-100 n0, 0-100 n1 n2 n3");
+}
+
+TEST(a_job_under_a_cap_on_its_nodes_preempts)
+{
+    const char *cluster = "cluster: {n: {nodes: 2, cpus: 4, gpus: 2}}";
+    const char *rules = "order: priority, preempt: {min_runtime: 0}, "
+                        "qos: {normal: {max_per_user: {gpus: 2}}}";
+    const char *jobs = "{cpus: 2, user: bob, gpus: 0}, {cpus: 1, user: ann}, "
+                       "{cpus: 4, user: cy, gpus: 0, runtime: 50}, "
+                       "{sbatch: -n3 --gres=gpu:1, user: ann, priority: 1, submit: 10}";
+    expect_transcript(play_on(cluster, rules, jobs),
+                      "0-10 n0 + 50-150 n1, 0-100 n0, 0-50 n1, 10-110 n0");
+}
+
+TEST(random_sites_keep_to_their_limits)
+{
+    check_random_sites(SITE_LIMITS, 300);
+    check_random_sites(SITE_LIMITS | SITE_SWITCHES | SITE_SOCKETS, 100);
+}
+
 TEST(a_job_short_of_licences_blocks_nobody)
 {
     const char *cluster = "cluster: {n: {cpus: 64, gpus: 8}}\nlicences: {x: 3}";
@@ -197,6 +238,10 @@ int main(void)
         SANDBOXED(a_job_that_was_running_already_is_not_held_but_counts),
         SANDBOXED(an_exclusive_job_keeps_to_nodes_that_are_small_enough),
         SANDBOXED(a_job_with_gpus_on_each_node_spreads_no_further_than_its_limit_on_gpus),
+        SANDBOXED(further_nodes_do_not_take_a_user_over_a_limit),
+        SANDBOXED(an_exclusive_job_may_take_more_of_the_smaller_nodes),
+        SANDBOXED(a_job_under_a_cap_on_its_nodes_preempts),
+        SANDBOXED(random_sites_keep_to_their_limits),
         SANDBOXED(a_job_short_of_licences_blocks_nobody),
         SANDBOXED(a_limit_may_rule_out_only_one_of_a_jobs_partitions),
     };

@@ -10,7 +10,7 @@ folders=(
     scheduler/core scheduler/policies scheduler/lifecycle scheduler/lib scheduler/lib/example
     workloads/model workloads/synthetic workloads/sbatch workloads/requests workloads/streams
     workloads/traces workloads/sacct workloads/snapshot workloads
-    sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/audit sim/results sim/explain
+    sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/capture sim/audit sim/results sim/explain
     sim/prediction sim/when sim/study
     head/state head/http
     loadgen/http loadgen/targets loadgen/tracking loadgen/run

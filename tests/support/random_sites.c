@@ -101,7 +101,16 @@ static void write_policy(struct site_writer *writer)
     const char *backfill = DRAW(writer, BACKFILLS);
     const char *placement = DRAW(writer, PLACEMENTS);
     const char *preemption = DRAW(writer, PREEMPTIONS);
-    fprintf(writer->file, "policy: {%s, placement: %s%s}\n", backfill, placement, preemption);
+    static const char *const LIMITS[] = {"max_per_user: {gpus: 12}",
+                                         "max_per_user: {cpus: 64}",
+                                         "max: {gpus: 20, cpus: 96}",
+                                         "max_per_user: {memory: 130000M}",
+                                         "max_per_job: {cpus: 48}, max: {nodes: 7}",
+                                         "max_minutes: {gpus: 400, nodes: 200}"};
+    fprintf(writer->file, "policy: {%s, placement: %s%s", backfill, placement, preemption);
+    if (writer->flavours & SITE_LIMITS)
+        fprintf(writer->file, ", qos: {normal: {%s}}", DRAW(writer, LIMITS));
+    fputs("}\n", writer->file);
 }
 
 static void write_sbatch(struct site_writer *writer)
@@ -124,7 +133,12 @@ static void write_sbatch(struct site_writer *writer)
                                         "-N4 -n36"};
     static const char *const BINDINGS[] = {"", " --gres-flags=enforce-binding"};
 
-    fprintf(writer->file, "sbatch: '%s", DRAW(writer, SIZES));
+    static const char *const OPEN_SIZES[] = {"-n6 --gres=gpu:2", "-n8 --mem=30000",
+                                             "-n12 --exclusive",
+                                             "-n3 --gres=gpu:1 --cpus-per-gpu=4"};
+
+    bool is_open = (writer->flavours & SITE_LIMITS) && draw_below(writer, 2) == 0;
+    fprintf(writer->file, "sbatch: '%s", is_open ? DRAW(writer, OPEN_SIZES) : DRAW(writer, SIZES));
     if (writer->flavours & SITE_SOCKETS)
         fputs(DRAW(writer, BINDINGS), writer->file);
     fputs("'", writer->file);

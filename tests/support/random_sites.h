@@ -7,6 +7,7 @@
 enum {
     SITE_SWITCHES = 1, // one tree or several, and jobs with a bound on their racks
     SITE_SOCKETS = 2,  // GPUs that are bound to sockets, and jobs that enforce that
+    SITE_LIMITS = 4,   // limits for each user, and jobs that hold more on more nodes
 };
 
 // Plays so many seeded sites, with the scheduler checking its caches. The test fails unless the

@@ -1,25 +1,18 @@
-#include "scheduler/limits/place_limits.h"
+#include "scheduler/limits/node_limits.h"
 
 #include "base/util/heap.h"
-#include "base/util/memory.h"
-#include "scheduler/limits/whole_nodes.h"
 
 // What the running jobs leave of a limit.
 static int64_t room_of(const struct limit_table *table, const struct limit_check *check)
 {
-    if (check->counter == NO_INDEX)
-        return check->most;
     return check->most - table->counters.items[check->counter].held;
 }
 
 static bool is_binding(const struct limit_table *table, const struct limit_check *check,
                        const struct shape *part)
 {
-    if (!check->decides)
-        return false;
-    if (limit_counts_nodes(check->limit))
-        return room_of(table, check) / WHOLE < shape_most_nodes(part);
-    return check->largest > check->amount && check->largest > room_of(table, check);
+    return check->decides && limit_counts_nodes(check->limit) &&
+           room_of(table, check) / WHOLE < shape_most_nodes(part);
 }
 
 // The checks that may depend on the place.
@@ -30,8 +23,8 @@ static uint32_t count_to_look_at(const struct shape *part)
     return part->limits->count;
 }
 
-const struct limit_check *place_limits_binding(const struct limit_table *table,
-                                               const struct shape *part)
+const struct limit_check *node_limits_binding(const struct limit_table *table,
+                                              const struct shape *part)
 {
     for (uint32_t index = 0; index < count_to_look_at(part); index++) {
         if (is_binding(table, &part->limits->checks[index], part))
@@ -40,7 +33,7 @@ const struct limit_check *place_limits_binding(const struct limit_table *table,
     return NULL;
 }
 
-bool place_limits_are_full(const struct limit_table *table, const struct shape *part)
+bool node_limits_are_full(const struct limit_table *table, const struct shape *part)
 {
     for (uint32_t index = 0; index < count_to_look_at(part); index++) {
         const struct limit_check *check = &part->limits->checks[index];
@@ -71,36 +64,12 @@ static void close_further_nodes(const struct limit_table *table, const struct li
     heap_free(&open);
 }
 
-static void close_larger_pools(const struct limit_table *table, const struct limit_check *check,
-                               const struct shape *part, struct overlay *overlay)
+void node_limits_narrow(const struct limit_table *table, const struct shape *part,
+                        struct overlay *overlay)
 {
-    const struct cluster *cluster = table->cluster;
-    bool *is_too_large = memory_zeroed(cluster->pools.count, sizeof *is_too_large);
-    for (size_t pool = 0; pool < cluster->pools.count; pool++) {
-        int64_t amount = whole_nodes_amount(part, &cluster->pools.items[pool], check->limit->tres);
-        is_too_large[pool] = amount > max_i64(room_of(table, check), 0);
-    }
-
-    for (uint32_t node = 0; node < overlay->view.count; node++) {
-        if (is_too_large[cluster->nodes.items[node].pool])
-            overlay_close(overlay, node);
-    }
-    free(is_too_large);
-}
-
-void place_limits_narrow(const struct limit_table *table, const struct shape *part,
-                         struct overlay *overlay)
-{
-    // The pools go first, so that the nodes which stay open are chosen among those that are left.
     for (uint32_t index = 0; index < count_to_look_at(part); index++) {
         const struct limit_check *check = &part->limits->checks[index];
-        if (!limit_counts_nodes(check->limit) && is_binding(table, check, part))
-            close_larger_pools(table, check, part, overlay);
-    }
-
-    for (uint32_t index = 0; index < count_to_look_at(part); index++) {
-        const struct limit_check *check = &part->limits->checks[index];
-        if (limit_counts_nodes(check->limit) && is_binding(table, check, part))
+        if (is_binding(table, check, part))
             close_further_nodes(table, check, part, overlay);
     }
 }
