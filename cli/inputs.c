@@ -37,7 +37,18 @@ bool inputs_load(struct inputs *inputs, struct call *call, bool for_many_runs)
     if (!scenario_load(inputs->name, &inputs->file_cache, &inputs->arena, &inputs->root,
                        &call->error))
         return false;
+    inputs->loaded_root = inputs->root;
     return apply_overrides(inputs, call);
+}
+
+struct site_source inputs_site_source(struct inputs *inputs, const struct call *call)
+{
+    return (struct site_source){
+        .loaded_root = inputs->loaded_root,
+        .overrides = call->options.overrides.items,
+        .override_count = call->options.overrides.count,
+        .file_cache = &inputs->file_cache,
+    };
 }
 
 void inputs_start_at(struct inputs *inputs, time_t date)

@@ -212,6 +212,8 @@ bool mix_build(const struct mix *mix, struct mix_options draw, struct file_cache
     if (is_built) {
         job_names_apply(&job_names, workload);
         align_streams(mix, spans, workload);
+        if (mix->holds)
+            job_holds_apply(mix->holds, workload);
         is_built = mix_vary_given_jobs(mix, draw, spans, workload, warnings, error);
     }
     if (is_built)

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "workloads/file_cache.h"
+#include "workloads/job_holds.h"
 #include "workloads/model/slurm_config.h"
 
 struct mix {
     const struct stream *streams;
     size_t count;
-    int64_t start;                // the date of time 0; NEVER to leave that to the dated traces
-    const struct time_zone *zone; // of the scenario's dates; or NULL
+    int64_t start;                 // the date of time 0; NEVER to leave that to the dated traces
+    const struct time_zone *zone;  // of the scenario's dates; or NULL
+    const struct job_holds *holds; // the unexplained waits, if they are to be kept; or NULL
 };
 
 // Says which of all the workloads that a mix could give is to be built.

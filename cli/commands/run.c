@@ -1,5 +1,6 @@
 // `headroom run`: simulates each replication of a scenario, averages their figures, and judges the
-// goals. The result files and most warnings describe the first replication only.
+// goals. The result files and most warnings describe the first replication only. Where a trace has
+// recorded waits, it also says how far to trust the result.
 #include "base/metrics/average.h"
 #include "base/metrics/goal.h"
 #include "base/util/memory.h"
@@ -10,6 +11,7 @@
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "sim/results/run_files.h"
+#include "sim/study/trust.h"
 #include "workloads/model/job_ids.h"
 
 struct run_state {
@@ -21,6 +23,10 @@ struct run_state {
     struct status_line status;
     struct replication first; // kept for the files and the warnings; the others are freed at once
     json_t *figures;          // a list, by replication
+    json_t *kept_figures;     // the same with the unexplained waits kept; or NULL
+
+    bool is_site_as_it_is; // the first replication is then the replay that is to be judged
+    struct trust trust;
 
     // What --audit found. Each replication has its own warnings, so that their order does not
     // depend on the threads. Only a replication's first few faults get a warning.
@@ -39,10 +45,18 @@ static bool read_goals(struct run_state *state)
     // A replication that has not run has the names of its figures already, so a mistyped goal is
     // refused before the long work.
     json_t *outline = figures_of(&state->first);
+    trust_add_outline(outline, &state->first);
     bool parsed = goals_parse(&state->goals, texts->items, texts->count, outline,
                               &state->inputs.arena, &state->call->error);
     json_decref(outline);
     return parsed;
+}
+
+// A replay of the site as it is needs no range, since the site's real waits are known. But it does
+// for the verdicts on goals.
+static bool wants_range(const struct run_state *state)
+{
+    return !state->is_site_as_it_is || option_given(&state->call->options, OPTION_GOAL);
 }
 
 static bool prepare(struct run_state *state)
@@ -57,8 +71,11 @@ static bool prepare(struct run_state *state)
     if (!scenario_check_complete(scenario, inputs->name, &call->error))
         return false;
 
-    // A parsed trace is worth keeping only if another replication will use it.
-    inputs->file_cache.records = scenario->replications > 1;
+    struct site_source source = inputs_site_source(inputs, call);
+    state->is_site_as_it_is = site_is_as_it_is(&source, scenario);
+
+    // A parsed trace is worth keeping only if another simulation may use it.
+    inputs->file_cache.records = scenario->replications > 1 || wants_range(state);
     if (!replication_prepare(&state->first, scenario, 0, 1, &inputs->file_cache, &call->warnings,
                              &call->error))
         return false;
@@ -124,15 +141,64 @@ static json_t *replicate(void *context, size_t index, struct error *error)
     return figures;
 }
 
-static bool simulate_all(struct run_state *state)
+static json_t *replicate_with_waits_kept(void *context, size_t index, struct error *error)
+{
+    struct run_state *state = context;
+    struct scenario kept = trust_keep_waits(&state->trust, &state->scenario);
+    struct replication run;
+    json_t *figures = NULL;
+    if (replication_prepare(&run, &kept, (uint32_t)index, 1, &state->inputs.file_cache, NULL,
+                            error)) {
+        run.config.progress = &state->status.progress;
+        if (replication_run(&run, error))
+            figures = figures_of(&run);
+    }
+    replication_free(&run);
+    return figures;
+}
+
+// Returns a new list with the figures of each replication, or NULL with an error.
+static json_t *simulate_all(struct run_state *state, const char *activity,
+                            replicate_function *function)
 {
     size_t count = state->scenario.replications;
-    state->audit_warnings = memory_zeroed(count, sizeof *state->audit_warnings);
-
-    status_line_start(&state->status, "Simulating", (int64_t)count);
-    state->figures = replications_collect(state->call, count, replicate, state);
+    status_line_start(&state->status, activity, (int64_t)count);
+    json_t *figures = replications_collect(state->call, count, function, state);
     status_line_stop(&state->status);
-    return state->figures != NULL;
+    return figures;
+}
+
+static bool find_trust(struct run_state *state)
+{
+    if (!state->first.workload.has_recorded_waits)
+        return true;
+
+    if (state->is_site_as_it_is) {
+        trust_judge(&state->trust, &state->scenario, &state->first,
+                    json_array_get(state->figures, 0), wants_range(state));
+        return true;
+    }
+
+    struct site_source source = inputs_site_source(&state->inputs, state->call);
+    return trust_replay(&state->trust, &source, &state->scenario, &state->call->error);
+}
+
+static bool simulate_scenario(struct run_state *state)
+{
+    state->audit_warnings =
+        memory_zeroed(state->scenario.replications, sizeof *state->audit_warnings);
+    state->figures = simulate_all(state, "Simulating", replicate);
+    if (!state->figures)
+        return false;
+
+    if (!find_trust(state))
+        return false;
+    if (!state->trust.has_range)
+        return true;
+
+    state->kept_figures =
+        simulate_all(state, "Keeping unexplained waits", replicate_with_waits_kept);
+    return state->kept_figures != NULL;
 }
 
 static void summarise(struct run_state *state)
@@ -140,6 +206,9 @@ static void summarise(struct run_state *state)
     json_t *summary = summary_heading("run", &state->scenario);
     state->output.summary = summary;
     average_into(summary, state->figures);
+    trust_add_verdict(&state->trust, summary);
+    if (state->kept_figures)
+        json_put(summary, TRUST_KEPT, trust_summarise_kept(state->kept_figures, state->goals));
 
     bool meets_goals = goals_judge(state->goals, summary, state->figures);
     state->call->unmet = !meets_goals || state->fault_count > 0;
@@ -166,7 +235,7 @@ static bool run_scenario(struct run_state *state)
 {
     if (!prepare(state))
         return false;
-    if (!simulate_all(state))
+    if (!simulate_scenario(state))
         return false;
 
     summarise(state);
@@ -190,6 +259,8 @@ static bool perform(struct call *call)
         free(state.audit_warnings);
     }
     json_decref(state.figures);
+    json_decref(state.kept_figures);
+    trust_free(&state.trust);
     output_free(&state.output);
     replication_free(&state.first);
     scenario_free(&state.scenario);

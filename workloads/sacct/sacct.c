@@ -273,6 +273,7 @@ bool sacct_finish(struct sacct *sacct, struct error *error)
     notes->gap = sacct_find_gap(sacct);
     notes->shows_no_gpus = !file_shows_gpus;
     notes->has_tres_columns = sacct->has_tres;
+    notes->lacks_eligible_times = sacct->lacks_eligible;
 
     sacct_estimate_runtimes(sacct);
     if (!add_jobs(sacct, file_shows_gpus, error))

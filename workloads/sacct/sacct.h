@@ -85,6 +85,7 @@ struct sacct {
     size_t step_count;       // the rows of job steps, which are passed over
     size_t array_task_count; // the records that were made from lists of waiting tasks
     bool has_tres;           // the file has the columns, or the keys, that would show GPUs
+    bool lacks_eligible;     // some output has no such column
     bool has_local_times;    // some dates are readings of a local clock, not Unix times
 };
 

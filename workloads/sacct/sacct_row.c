@@ -63,6 +63,8 @@ bool sacct_begin_export(struct sacct *sacct, const struct sacct_row *header, str
                        SACCT_COMMAND);
     sacct->has_tres = has_tres;
     sacct->export_count++;
+    if (!has_column(header, SACCT_ELIGIBLE))
+        sacct->lacks_eligible = true;
 
     if (!has_column(header, SACCT_SUBMIT))
         warn(sacct->trace->warnings,

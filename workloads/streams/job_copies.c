@@ -257,10 +257,6 @@ struct job job_copier_copy(struct job_copier *copier, size_t job, size_t number,
     if (copy.cancel != NEVER && copy.own_cancel)
         copy.cancel = min_i64(copy.cancel + shift, DURATION_MAX);
     copy.cancel = max_i64(copy.cancel, copy.submit);
-
-    // Nobody recorded the copy's wait, but what held the original back would hold it too.
-    if (!copier->source->workload->keeps_unexplained_waits)
-        copy.recorded_wait = NEVER;
     return copy;
 }
 

@@ -20,10 +20,11 @@ struct trace_notes {
     bool dated;     // its times are dates, counted from 1970
     size_t skipped; // rows that were left out
     bool has_period;
-    struct period period;  // what the reader inferred that the trace covers
-    struct period gap;     // the longest time between joined outputs in which none has a job
-    bool shows_no_gpus;    // it is Slurm's accounting, and none of its jobs has a GPU
-    bool has_tres_columns; // it has the columns that show GPUs where the site accounts for them
+    struct period period;      // what the reader inferred that the trace covers
+    struct period gap;         // the longest time between joined outputs in which none has a job
+    bool shows_no_gpus;        // it is Slurm's accounting, and none of its jobs has a GPU
+    bool has_tres_columns;     // it has the columns that show GPUs where the site accounts for them
+    bool lacks_eligible_times; // it is Slurm's accounting, without the column `Eligible`
 };
 
 // All of a job spec but its values.

@@ -4,6 +4,7 @@
 
 #include "base/util/format.h"
 #include "base/util/memory.h"
+#include "workloads/model/job_ids.h"
 #include "workloads/streams/period.h"
 #include "workloads/streams/stream_fill.h"
 
@@ -152,6 +153,15 @@ static bool set_user_and_stream(struct stream_builder *builder, const struct job
     return true;
 }
 
+static void note_recorded_place(struct workload *workload, const struct job *job, const char *nodes)
+{
+    struct recorded_place place = {
+        .job = job_fingerprint(workload, job),
+        .nodes = intern_text(&workload->parts, nodes),
+    };
+    array_push(&workload->recorded_places, place);
+}
+
 // Gives the job its id, and appends it to the workload.
 static inline bool append_job(struct stream_builder *builder, const struct job_spec *spec,
                               const struct built_request *built, struct job *job,
@@ -162,6 +172,8 @@ static inline bool append_job(struct stream_builder *builder, const struct job_s
     if (!set_id(builder, spec, job, error))
         return false;
     array_push(&builder->workload->jobs, *job);
+    if (job_spec_has(spec, FIELD_RECORDED_NODES))
+        note_recorded_place(builder->workload, job, spec->values[FIELD_RECORDED_NODES].text);
     if (built->name)
         job_names_add(builder->job_names, job, built->name);
     return true;

@@ -155,6 +155,8 @@ bool stream_builder_finish(struct stream_builder *builder, struct stream_span *s
     warn_of_capped_draws(builder, warnings);
 
     builder->workload->skipped += builder->notes.skipped;
+    if (builder->notes.lacks_eligible_times)
+        builder->workload->lacks_eligible_times = true;
     if (builder->has_recorded_waits)
         builder->workload->has_recorded_waits = true;
     return true;

@@ -159,6 +159,17 @@ static int64_t shift_in_layer(const struct load_builder *builder, size_t job, si
     return (place - cycles_before) * builder->cycle;
 }
 
+static struct job copy_job(struct load_builder *builder, size_t job, size_t layer)
+{
+    int64_t shift = shift_in_layer(builder, job, layer);
+    struct job copy = job_copier_copy(&builder->copier, job, layer, shift);
+
+    // Nobody recorded the wait of an added job, but what held the original would hold it too.
+    if (!builder->source->workload->keeps_unexplained_waits)
+        copy.recorded_wait = NEVER;
+    return copy;
+}
+
 // Layer 0 is the stream itself.
 static void add_layer(struct load_builder *builder, size_t layer, bool is_whole)
 {
@@ -170,10 +181,7 @@ static void add_layer(struct load_builder *builder, size_t layer, bool is_whole)
         if (!is_taken)
             continue;
 
-        struct job job = jobs->items[index];
-        if (layer > 0)
-            job = job_copier_copy(&builder->copier, index, layer,
-                                  shift_in_layer(builder, index, layer));
+        struct job job = layer == 0 ? jobs->items[index] : copy_job(builder, index, layer);
         array_push(&builder->result, job);
     }
 }

@@ -1,0 +1,77 @@
+#include "sim/results/recorded_needs.h"
+
+#include <math.h>
+
+#include "base/util/memory.h"
+
+struct room_amounts room_of_node(const struct pool *pool)
+{
+    double memory = INFINITY;
+    if (pool->memory != MEMORY_UNLIMITED)
+        memory = floor((double)pool->memory / MIB);
+    return (struct room_amounts){.of = {[ROOM_CPUS] = (double)pool->cpus,
+                                        [ROOM_MEMORY] = memory,
+                                        [ROOM_GPUS] = (double)pool_bookable(pool)}};
+}
+
+// A job that says on how many nodes it runs has one piece for each, and any other one for each
+// task.
+static int64_t count_pieces(const struct request *request)
+{
+    int64_t pieces = 0;
+    for (const struct request *group = request; group; group = request_ext(group)->next_group)
+        pieces += group->nodes > 0 ? group->nodes : group->tasks;
+    return max_i64(pieces, 1);
+}
+
+static struct need need_without_pools(const struct request *request)
+{
+    struct need need = {.pieces = count_pieces(request)};
+    need.max_per_node = need.pieces;
+    if (request->nodes > 0)
+        need.max_per_node = 1;
+    else if (request->max_per_node > 0)
+        need.max_per_node = request->max_per_node;
+
+    struct request_totals total = request_total(request);
+    need.piece.of[ROOM_CPUS] = floor(total.cpus / (double)need.pieces);
+    need.piece.of[ROOM_MEMORY] = floor(total.memory / MIB / (double)need.pieces);
+    need.piece.of[ROOM_GPUS] = floor(total.gpus / (double)need.pieces);
+    return need;
+}
+
+static bool suits_some_part(const struct pool *pool, const struct request *request)
+{
+    for (const struct request *part = request; part; part = request_next_part(part))
+        if (pool_suits(pool, part))
+            return true;
+    return false;
+}
+
+void needs_find(struct needs *needs, const struct cluster *cluster, const struct workload *workload)
+{
+    size_t request_count = intern_count(&workload->requests);
+    *needs = (struct needs){.by_request = memory_zeroed(request_count, sizeof(uint32_t))};
+    uint8_t *pools = memory_zeroed(cluster->pools.count, sizeof *pools);
+
+    for (size_t index = 0; index < request_count; index++) {
+        const struct request *request = workload_request(workload, index);
+        struct need need = need_without_pools(request);
+        for (size_t number = 0; number < cluster->pools.count; number++) {
+            const struct pool *pool = &cluster->pools.items[number];
+            struct room_amounts node = room_of_node(pool);
+            pools[number] = need_slots(&need, &node, 1) > 0 && suits_some_part(pool, request);
+        }
+
+        need.pools = intern_copy(&needs->pool_sets, pools, cluster->pools.count);
+        needs->by_request[index] = intern_add(&needs->items, &need, sizeof need);
+    }
+    free(pools);
+}
+
+void needs_free(struct needs *needs)
+{
+    intern_free(&needs->items);
+    intern_free(&needs->pool_sets);
+    free(needs->by_request);
+}
