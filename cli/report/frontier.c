@@ -62,7 +62,7 @@ static void plot_need(const struct frontier *frontier, bool is_half)
     struct plot *plot = plot_add(frontier->gallery, "frontier", "curve", "What meets the goals",
                                  "one key, the lowest value of the other three times, 0");
     plot->is_half = is_half;
-    plot->caption = "The goals are met on the line, and missed below it.";
+    plot->caption = "Each point is the least that meets the goals.";
 
     const json_t *value = varied_key_value(&frontier->searched, frontier->best);
     struct scale scale = scale_of_counts(1.05 * add_line(plot, frontier, searched_value));
@@ -77,7 +77,7 @@ static void plot_cost(const struct frontier *frontier)
         plot_add(frontier->gallery, "frontier-cost", "curve", "What it costs a year",
                  "one key, the cost of a year three times, 0");
     plot->is_half = true;
-    plot->caption = "Each point is a cluster that just meets the goals.";
+    plot->caption = "These are the same clusters.";
 
     struct scale scale = scale_of_counts(1.05 * add_line(plot, frontier, cost_a_year));
     scale.currency = json_text(frontier->gallery->summary, "currency");

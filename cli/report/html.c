@@ -78,7 +78,13 @@ static void put_cell(FILE *file, const struct sheet_part *table,
 
     const char *tag = is_title ? "th" : "td";
     fprintf(file, "<%s%s>", tag, cell_attributes(table, cell));
-    put_escaped(file, cell->text, strlen(cell->text));
+
+    // The terminal heads a column with a figure's name, as a goal spells it. The page has room for
+    // its words.
+    struct arena arena = {0};
+    bool is_name = is_title && strchr(cell->text, '.');
+    html_text(file, "", is_name ? figure_label(&arena, cell->text) : cell->text, "");
+    arena_free(&arena);
     fprintf(file, "</%s>", tag);
 }
 

@@ -14,7 +14,7 @@ enum {
     MAX_NAME_TICK_BYTES = 30,
 
     // In characters: the whole legend, and the sample of a line that goes with each entry.
-    LEGEND_WIDTH = 72,
+    LEGEND_WIDTH = 78,
     LEGEND_SAMPLE_WIDTH = 7,
 
     // In pixels. The height is that of a plot without its legend.

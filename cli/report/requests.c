@@ -7,11 +7,13 @@
 
 #define MEDIAN 0.5
 #define P99 0.99
+#define MAX_BURST_SECONDS 0.5
 
 enum {
     // With no more submits than this to a bin, their median says little beside the 99th percentile.
     FEW_SUBMITS_PER_BIN = 5,
     PERCENTILE_STEPS = 100,
+    MIN_TREND_BINS = 3,
 };
 
 // The lowest and the highest latency that a plot shows, in seconds.
@@ -97,12 +99,12 @@ struct job_axis {
     const char *label;
 };
 
-static const struct job_axis JOB_AXES[] = {
-    {"live", .axis = BY_LIVE_JOBS, .title = "Latency against live jobs",
-     .label = "Jobs waiting or running on the head"},
-    {"stored", .axis = BY_STORED_JOBS, .title = "Latency against stored jobs",
-     .label = "Jobs on the head, finished ones included"},
-};
+static const struct job_axis LIVE_JOBS = {"live", .axis = BY_LIVE_JOBS,
+                                          .title = "Latency against live jobs",
+                                          .label = "Jobs waiting or running on the head"};
+static const struct job_axis STORED_JOBS = {"stored", .axis = BY_STORED_JOBS,
+                                            .title = "Latency against stored jobs",
+                                            .label = "Jobs on the head, finished ones included"};
 
 static void plot_latency_against_jobs(struct gallery *gallery, const struct request_bins *bins,
                                       const struct job_axis *jobs)
@@ -117,6 +119,31 @@ static void plot_latency_against_jobs(struct gallery *gallery, const struct requ
     set_latency_axis(plot, range);
     plot->caption = "Each point is a median. The jobs are everyone's, as far as was known when the "
                     "request was sent.";
+}
+
+static size_t count_bins_with_submits(const struct request_bins *bins, enum request_axis axis)
+{
+    size_t count = 0;
+    for (size_t bin = 0; bin < MAX_REQUEST_BINS; bin++)
+        if (bins->latencies[axis][PLOTTED_SUBMIT][bin].latency.count > 0)
+            count++;
+    return count;
+}
+
+static void plot_latency_against_load(struct gallery *gallery, const struct request_bins *bins)
+{
+    // The submits of one burst wait for one another, whatever the head holds.
+    bool is_one_burst = figure_get(gallery->summary, "plan.last_submit") < MAX_BURST_SECONDS;
+    if (is_one_burst && !json_object_get(gallery->summary, "ramp"))
+        return;
+
+    if (count_bins_with_submits(bins, BY_LIVE_JOBS) >= MIN_TREND_BINS)
+        plot_latency_against_jobs(gallery, bins, &LIVE_JOBS);
+
+    // If no job ended while others were still coming, the two plots would be the same.
+    bool differs = bins->axis_ends[BY_STORED_JOBS] > bins->axis_ends[BY_LIVE_JOBS];
+    if (differs && count_bins_with_submits(bins, BY_STORED_JOBS) >= MIN_TREND_BINS)
+        plot_latency_against_jobs(gallery, bins, &STORED_JOBS);
 }
 
 // The axis of percentiles counts nines: 90% is at 1, 99% at 2, and so on. That gives the tail as
@@ -237,11 +264,21 @@ bool plot_stress_test(struct gallery *gallery, struct error *error)
         return true;
 
     plot_ramp(gallery);
-    plot_latency_over_time(gallery, bins);
     plot_errors(gallery, bins);
+    size_t leading = gallery->plots.count;
+
+    plot_latency_over_time(gallery, bins);
+    if (!plot_time_to_running(gallery, error))
+        return false;
+
+    // Over a whole ramp, these two mix the levels that held with those that did not.
+    if (!json_object_get(gallery->summary, "ramp"))
+        leading = gallery->plots.count;
+
     plot_jobs(gallery, bins);
     plot_percentiles(gallery, bins);
-    for (size_t index = 0; index < LENGTH(JOB_AXES); index++)
-        plot_latency_against_jobs(gallery, bins, &JOB_AXES[index]);
-    return plot_time_to_running(gallery, error);
+    plot_latency_against_load(gallery, bins);
+    for (size_t index = leading; index < gallery->plots.count; index++)
+        gallery->plots.items[index]->is_folded = true;
+    return true;
 }

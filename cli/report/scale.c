@@ -1,6 +1,7 @@
 #include "cli/report/scale.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "cli/summary/words.h"
 
@@ -81,12 +82,26 @@ static struct phrase tick_label(enum figure_unit unit, double value)
     return human_figure(unit, value);
 }
 
+// "€1.5M" or "€200k", which leave more of the width to the plot.
+static struct phrase money_tick_label(const char *currency, double amount)
+{
+    if (amount < 1e4)
+        return money_phrase(currency, amount);
+
+    // The sign of the currency is what its phrase for 0 has before that digit.
+    struct phrase zero = money_phrase(currency, 0);
+    int sign_length = (int)strlen(zero.text) - 1;
+    if (amount < 1e6)
+        return phrase_of("%.*s%.6gk", sign_length, zero.text, amount / 1e3);
+    return phrase_of("%.*s%.6gM", sign_length, zero.text, amount / 1e6);
+}
+
 static void add_tick(struct plot *plot, char axis, struct scale scale, double value)
 {
     const char *suffix = scale.suffix ? scale.suffix : "";
     struct phrase number = tick_label(scale.unit, value);
     if (scale.currency)
-        number = money_phrase(scale.currency, value);
+        number = money_tick_label(scale.currency, value);
 
     struct phrase label = phrase_of("%.40s%.40s", number.text, suffix);
     plot_add_tick(plot, axis, label.text, value);

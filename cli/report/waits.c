@@ -161,7 +161,7 @@ static double typical_short_wait(const struct wait_series *series)
 
 static struct scale wait_scale(const struct wait_distributions *waits)
 {
-    struct scale scale = scale_of_seconds(waits->max_wait > 0 ? waits->max_wait * 1.05 : 60);
+    struct scale scale = scale_of_seconds(waits->max_wait * 1.05);
     double short_wait = typical_short_wait(&waits->series[SERIES_ALL]);
     if (durations_lie_far_apart(short_wait, waits->max_wait))
         scale.linear_below = short_wait / 4;
@@ -179,7 +179,7 @@ static struct scale share_scale(const struct wait_distributions *waits)
     }
 
     double shown = 0.05;
-    if (max_share_waiting == 0 || max_share_waiting > 0.2)
+    if (max_share_waiting > 0.2)
         shown = 1;
     else if (max_share_waiting > 0.05)
         shown = 0.25;
@@ -214,7 +214,7 @@ bool plot_waits(struct gallery *gallery, struct error *error)
     if (!result_csv_read(gallery->folder, "jobs.csv", NAMES(COLUMNS), on_job, waits, error))
         return false;
 
-    if (waits->series[SERIES_ALL].total > 0)
+    if (waits->series[SERIES_ALL].total > 0 && waits->max_wait > 0)
         add_plot(gallery, waits);
     return true;
 }

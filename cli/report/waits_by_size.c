@@ -50,7 +50,8 @@ static double add_bars(struct plot *plot, json_t *sizes, const char *figure)
 void plot_waits_by_size(struct gallery *gallery)
 {
     json_t *sizes = json_object_get(gallery->summary, "sizes");
-    if (json_object_size(sizes) == 0)
+    bool any_job_waited = figure_get(gallery->summary, "wait.max") > 0;
+    if (json_object_size(sizes) < 2 || !any_job_waited)
         return;
 
     struct plot *plot =

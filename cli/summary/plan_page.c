@@ -26,6 +26,7 @@ static const char *group_words(struct sheet *sheet, const json_t *point, struct 
 {
     static const struct wording NOUNS[] = {
         {"partitions", .words = "partition"},
+        {"streams", .words = "stream"},
         {"accounts", .words = "account"},
         {"gpu_models", .words = "GPU model"},
     };

@@ -130,29 +130,26 @@ static const char *halt_words(const json_t *summary)
     return wording_find(NAMES(HALTS), json_text(summary, "ramp.halted_by"));
 }
 
-static const char *ramp_answer(struct sheet *sheet, const json_t *summary)
+static void explain_limit(struct sheet *sheet, const json_t *summary)
 {
-    const char *text = limit_sentence(sheet, summary);
-
     const json_t *failure = failed_step(summary);
     if (failure)
-        text = sheet_format(sheet, "%s At %s, %s.", text, figure_text(sheet, failure, "level"),
-                            failure_words(sheet, failure));
+        sheet_explain(sheet, sheet_format(sheet, "At %s, %s.", figure_text(sheet, failure, "level"),
+                                          failure_words(sheet, failure)));
 
     const char *remedy = remedy_words(summary);
     if (remedy)
-        text = sheet_format(sheet, "%s The head may take more: %s.", text, remedy);
+        sheet_explain(sheet, sheet_format(sheet, "The head may take more: %s.", remedy));
 
     const char *halt = halt_words(summary);
     if (halt)
-        text = sheet_format(sheet, "%s The search ended because %s.", text, halt);
+        sheet_explain(sheet, sheet_format(sheet, "The search ended because %s.", halt));
 
     const json_t *recovered = json_find(summary, "ramp.recovered");
     if (json_is_true(recovered))
-        text = sheet_format(sheet, "%s Afterwards the head recovered.", text);
+        sheet_explain(sheet, "Afterwards the head recovered.");
     else if (json_is_false(recovered))
-        text = sheet_format(sheet, "%s Afterwards the head did not recover.", text);
-    return text;
+        sheet_explain(sheet, "Afterwards the head did not recover.");
 }
 
 static void add_goals_fact(struct sheet *sheet, const json_t *summary)
@@ -167,7 +164,8 @@ static void add_goals_fact(struct sheet *sheet, const json_t *summary)
 
 void sheet_add_ramp(struct sheet *sheet, const json_t *summary)
 {
-    sheet->answer = ramp_answer(sheet, summary);
+    sheet->answer = limit_sentence(sheet, summary);
+    explain_limit(sheet, summary);
     add_goals_fact(sheet, summary);
     add_steps_table(sheet, summary);
 }

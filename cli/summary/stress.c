@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/summary/facts.h"
+#include "cli/summary/stress_verdict.h"
 #include "cli/summary/stress_words.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
@@ -260,7 +261,7 @@ static void add_audit_facts(struct sheet *sheet, const json_t *summary)
 }
 
 // Adds to the answer what fails no test, but must not go unseen beside a verdict.
-static void append_oddities(struct sheet *sheet, const json_t *summary)
+static void explain_oddities(struct sheet *sheet, const json_t *summary)
 {
     // Each sentence has the count of jobs between `before` and `after`.
     static const struct oddity {
@@ -277,12 +278,12 @@ static void append_oddities(struct sheet *sheet, const json_t *summary)
         {"cleanup.undeleted", .before = "The head would not delete ", .after = "."},
     };
 
-    const char *text = sheet->answer;
     for (size_t index = 0; index < LENGTH(ODDITIES); index++) {
         const struct oddity *oddity = &ODDITIES[index];
         if (figure_get(summary, oddity->figure) > 0)
-            text = sheet_format(sheet, "%s %s%s%s", text, oddity->before,
-                                count_text(sheet, summary, oddity->figure, "job"), oddity->after);
+            sheet_explain(sheet, sheet_format(sheet, "%s%s%s", oddity->before,
+                                              count_text(sheet, summary, oddity->figure, "job"),
+                                              oddity->after));
     }
 
     // A job whose submit failed counts as rejected too, but is reported as an error.
@@ -290,13 +291,13 @@ static void append_oddities(struct sheet *sheet, const json_t *summary)
                             figure_get(summary, "requests.submit.timeouts");
     double rejected = figure_get(summary, "jobs.rejected") - failed_submits;
     if (rejected > 0)
-        text = sheet_format(sheet, "%s The head rejected %s that could never run on its cluster.",
-                            text, human_count(rejected, "job").text);
+        sheet_explain(
+            sheet, sheet_format(sheet, "The head rejected %s that could never run on its cluster.",
+                                human_count(rejected, "job").text));
 
     if (figure_get(summary, "silent_time") > 0)
-        text = sheet_format(sheet, "%s The head gave no good answer in the last %s.", text,
-                            figure_text(sheet, summary, "silent_time"));
-    sheet->answer = text;
+        sheet_explain(sheet, sheet_format(sheet, "The head gave no good answer in the last %s.",
+                                          figure_text(sheet, summary, "silent_time")));
 }
 
 static const char *held_answer(struct sheet *sheet, const json_t *summary)
@@ -332,6 +333,10 @@ static const char *stress_answer(struct sheet *sheet, const json_t *summary)
         return "No job was sent, so there is nothing to judge.";
 
     const char *shortfalls = shortfalls_words(&sheet->arena, summary);
+    if (strlen(shortfalls) + strlen("The head did not hold: .") > MAX_HEADLINE_LENGTH) {
+        sheet_explain(sheet, sheet_format(sheet, "In this test, %s.", shortfalls));
+        return "The head did not hold.";
+    }
     if (*shortfalls)
         return sheet_format(sheet, "The head did not hold: %s.", shortfalls);
     return held_answer(sheet, summary);
@@ -359,6 +364,8 @@ void sheet_add_stress(struct sheet *sheet, const json_t *summary)
         return;
     }
 
+    add_stress_verdict(sheet, summary);
+    sheet_section(sheet, SECTION_ANSWER);
     add_target_fact(sheet, summary);
     add_jobs_fact(sheet, summary);
     add_peak_fact(sheet, summary);
@@ -368,12 +375,15 @@ void sheet_add_stress(struct sheet *sheet, const json_t *summary)
         sheet->answer = stress_answer(sheet, summary);
         add_latency_table(sheet, summary);
     }
-    append_oddities(sheet, summary);
+    explain_oddities(sheet, summary);
 
+    sheet_section(sheet, SECTION_DETAILS);
     add_polling_fact(sheet, summary);
     add_generator_fact(sheet, summary);
     sheet_fact(sheet, "Clean-up", cleanup_words(sheet, summary));
     add_head_model_facts(sheet, summary);
+
+    sheet_section(sheet, SECTION_ANSWER);
     add_audit_facts(sheet, summary);
     add_goal_facts(sheet, summary);
 }

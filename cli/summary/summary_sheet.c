@@ -12,16 +12,18 @@ static const struct command_sheet {
     const char *subject;
     const char *answer_label;
     bool is_one_page;
+    enum sheet_section opening; // of the facts that name the scenario and its period
 } COMMAND_SHEETS[] = {
     {"run", .add = sheet_add_run, .subject = "Simulation"},
     {"show", .add = sheet_add_show, .subject = "Scenario"},
     {"sweep", .add = sheet_add_sweep, .subject = "Sweep", .is_one_page = true,
-     .answer_label = "Answer"},
+     .opening = SECTION_ASSUMPTIONS, .answer_label = "Answer"},
     {"plan", .add = sheet_add_plan, .subject = "Capacity plan", .is_one_page = true,
-     .answer_label = "Answer"},
+     .opening = SECTION_ASSUMPTIONS, .answer_label = "Answer"},
     {"explain", .add = sheet_add_explain, .subject = "Explanation", .answer_label = "Answer"},
     {"pack", .add = sheet_add_pack, .subject = "Packing experiment"},
-    {"stress", .add = sheet_add_stress, .subject = "Stress test", .answer_label = "Verdict"},
+    {"stress", .add = sheet_add_stress, .subject = "Stress test", .opening = SECTION_ANSWER,
+     .answer_label = "Verdict"},
 };
 
 static void add_scenario_fact(struct sheet *sheet, const json_t *summary, const char *name)
@@ -97,7 +99,7 @@ bool sheet_fill(struct sheet *sheet, const json_t *summary, const char *name)
         sheet->title = json_text(summary, "title");
     sheet->currency = json_text(summary, "currency");
 
-    sheet_section(sheet, sheet->is_one_page ? SECTION_ASSUMPTIONS : SECTION_BODY);
+    sheet_section(sheet, COMMAND_SHEETS[row].opening);
     add_scenario_fact(sheet, summary, name);
     add_calendar_fact(sheet, summary);
     sheet_section(sheet, SECTION_BODY);

@@ -4,9 +4,7 @@ shift(i) = (i - (series + 1) / 2.0) * width
 padding = groups < 4 ? (4 - groups) / 2.0 : 0
 set xrange [-0.55 - padding:groups - 0.45 + padding]
 set boxwidth 0.92 * width
-# The first series is solid, and each of the others has a hatching of its own.
-array hatchings[7] = [3, 4, 1, 5, 2, 6, 7]
 plot for [i = 1:series] data index i - 1 using ($1 + shift(i)):(y($2)) \
-         with boxes linecolor rgb colours[i] linewidth 1 fillstyle pattern hatchings[i] border title names[i], \
+         with boxes linecolor rgb colours[i] linewidth 1.5 fillstyle pattern hatchings[i] border title names[i], \
      for [i = 1:series] data index i - 1 using ($1 + shift(i)):(y($2)):(strcol(3)) \
          with labels offset 0,0.6 font (groups > 6 ? ",9" : ",12") textcolor rgb ink notitle

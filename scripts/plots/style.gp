@@ -12,15 +12,17 @@ faint = "#E4E7EB"
 # Each colour goes with a dash and a shape of its own, so that series can be told apart in grey.
 array shapes[7] = [7, 5, 9, 13, 11, 6, 4]
 set dashtype 1 solid
-set dashtype 2 (5,2)
-set dashtype 3 (1,2)
-set dashtype 4 (8,2,1,2)
-set dashtype 5 (3,3)
-set dashtype 6 (12,3)
-set dashtype 7 (6,2,1,2,1,2)
+set dashtype 2 (10,3)
+set dashtype 3 (3,2)
+set dashtype 4 (12,3,3,3)
+set dashtype 5 (6,5)
+set dashtype 6 (18,4)
+set dashtype 7 (10,2,2,2,2,2)
 do for [i = 1:7] {
     set linetype i linecolor rgb colours[i] linewidth 2 dashtype i pointtype shapes[i] pointsize 0.65
 }
+# Areas have these patterns instead; the first is solid.
+array hatchings[7] = [3, 2, 4, 1, 5, 6, 7]
 
 set label 1 at screen 0, screen 1 offset 0.2,-1 font "Arial Bold,17" textcolor rgb ink
 set tmargin 4
