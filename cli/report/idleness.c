@@ -97,7 +97,9 @@ static void on_row_with_one_cause(void *context, const char *const *cells)
         bands->gpus[cause] = bands->capacity - bands->gpus[BAND_ALLOCATED];
 }
 
-// `tops` holds the height of the stack in each bin, and is raised by this band.
+// `tops` holds the height of the stack in each bin, and is raised by this band. The data is the
+// band's outline, back along its bottom and then on along its top. A band in many pieces would take
+// megabytes in a PDF, which stores the hatching anew for each.
 static void stack_band(struct plot *plot, const struct gpu_bands *bands, size_t band,
                        const char *title, double *tops)
 {
@@ -106,11 +108,15 @@ static void stack_band(struct plot *plot, const struct gpu_bands *bands, size_t 
     plot_set_number(plot, phrase_of("shades[%zu]", plot->series_count).text, (double)fill);
 
     double bin_width = bands->span / BINS;
+    for (size_t bin = BINS; bin-- > 0;) {
+        fprintf(plot->data, "%.8g %.6g\n", (double)(bin + 1) * bin_width, tops[bin]);
+        fprintf(plot->data, "%.8g %.6g\n", (double)bin * bin_width, tops[bin]);
+    }
+
     for (size_t bin = 0; bin < BINS; bin++) {
-        double bottom = tops[bin];
         tops[bin] += bands->integrals[band][bin] / bin_width;
-        fprintf(plot->data, "%.8g %.6g %.6g\n", (double)bin * bin_width, bottom, tops[bin]);
-        fprintf(plot->data, "%.8g %.6g %.6g\n", (double)(bin + 1) * bin_width, bottom, tops[bin]);
+        fprintf(plot->data, "%.8g %.6g\n", (double)bin * bin_width, tops[bin]);
+        fprintf(plot->data, "%.8g %.6g\n", (double)(bin + 1) * bin_width, tops[bin]);
     }
 }
 
@@ -144,7 +150,7 @@ static void merge_smallest_causes(struct gpu_bands *bands, size_t merged)
 static void add_plot(struct gallery *gallery, struct gpu_bands *bands, bool has_amounts)
 {
     struct plot *plot = plot_add(gallery, "idle", "bands", "Why GPUs were idle",
-                                 "seconds, GPUs below the band, and with it");
+                                 "seconds, GPUs; around the outline of each band");
     double tops[BINS] = {0};
     stack_band(plot, bands, BAND_ALLOCATED, "Allocated", tops);
 

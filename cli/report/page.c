@@ -7,6 +7,7 @@
 
 #include "base/util/embedded.h"
 #include "cli/report/html.h"
+#include "cli/summary/words.h"
 
 enum {
     MAX_WARNINGS = 50,

@@ -48,13 +48,6 @@ size_t shown_length(const char *text, size_t length, size_t limit)
     return shown;
 }
 
-const char *capitalised(struct arena *arena, const char *words)
-{
-    char *copy = arena_text(arena, words);
-    copy[0] = (char)toupper((unsigned char)copy[0]);
-    return copy;
-}
-
 // gnuplot runs whatever is in backquotes as a command, even within a string. It reads octal escapes
 // only after that, so all but the harmless characters are written as those.
 static void put_escaped(FILE *file, unsigned char byte)

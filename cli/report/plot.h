@@ -94,7 +94,3 @@ const char *plot_finish(struct gallery *gallery, struct plot *plot);
 // How many of a text's `length` bytes a report shows: all those of the characters that start within
 // the first `limit`.
 size_t shown_length(const char *text, size_t length, size_t limit);
-
-// Returns a copy of the words that starts with a capital, for a title. Users' names within the
-// words keep their own case.
-const char *capitalised(struct arena *arena, const char *words);

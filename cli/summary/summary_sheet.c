@@ -4,6 +4,7 @@
 
 #include "base/util/names.h"
 #include "cli/summary/command_sheets.h"
+#include "cli/summary/when.h"
 #include "cli/summary/words.h"
 
 static const struct command_sheet {
@@ -21,6 +22,8 @@ static const struct command_sheet {
     {"plan", .add = sheet_add_plan, .subject = "Capacity plan", .is_one_page = true,
      .opening = SECTION_ASSUMPTIONS, .answer_label = "Answer"},
     {"explain", .add = sheet_add_explain, .subject = "Explanation", .answer_label = "Answer"},
+    {"when", .add = sheet_add_when, .subject = "Start times", .opening = SECTION_APPENDIX,
+     .answer_label = "Answer"},
     {"pack", .add = sheet_add_pack, .subject = "Packing experiment"},
     {"stress", .add = sheet_add_stress, .subject = "Stress test", .opening = SECTION_ANSWER,
      .answer_label = "Verdict"},

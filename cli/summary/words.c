@@ -28,6 +28,13 @@ const char *words_join(struct arena *arena, const char *list, const char *separa
     return arena_format(arena, "%s%s%s", list, separator, item);
 }
 
+const char *capitalised(struct arena *arena, const char *words)
+{
+    char *copy = arena_text(arena, words);
+    copy[0] = (char)toupper((unsigned char)copy[0]);
+    return copy;
+}
+
 bool flag_is_set(const json_t *summary, const char *name)
 {
     return json_is_true(json_find(summary, name));

@@ -22,6 +22,10 @@ const char *wording_find(struct names wordings, const char *name);
 const char *words_join(struct arena *arena, const char *list, const char *separator,
                        const char *item);
 
+// Returns a copy of the words that starts with a capital, for a title. Users' names within the
+// words keep their own case.
+const char *capitalised(struct arena *arena, const char *words);
+
 // Whether the summary has `true` under this dotted name.
 bool flag_is_set(const json_t *summary, const char *name);
 

@@ -2,8 +2,14 @@
 array fills[16] = ["#B8D8EB", "#332288", "#AA4499", "#117733", "#666666", "#8C6D1F", "#000000", "#B86E00", colours[6], "#00795A", "#A8507F", "#882255", "#6B6B1F", colours[1], soft, "#661100"]
 set xtics scale 0.5 out
 set arrow from graph 0, first top to graph 1, first top nohead front linecolor rgb soft
-# So that they can be told apart in grey, the lowest band is pale, the next is dark, and the rest are hatched.
-plot for [i = 1:series] data index i - 1 using 1:2:($3 > $2 ? $3 : NaN) with filledcurves \
-         linecolor rgb fills[int(shades[i])] fillstyle pattern hatchings[i > 1 ? i - 1 : 1] noborder notitle, \
-     for [i = 1:series] keyentry with boxes \
-         linecolor rgb fills[int(shades[i])] fillstyle pattern hatchings[i > 1 ? i - 1 : 1] noborder title names[i]
+# So that they can be told apart in grey, the lowest band is pale, the next is dark, and the rest are
+# hatched.
+set style fill solid noborder
+solids = series < 2 ? series : 2
+fill(i) = fills[int(shades[i])]
+plot for [i = 1:solids] data index i - 1 using 1:2 with filledcurves closed linecolor rgb fill(i) notitle, \
+     for [i = 3:series] data index i - 1 using 1:2 with filledcurves closed linecolor rgb fill(i) \
+         fillstyle pattern hatchings[i - 1] noborder notitle, \
+     for [i = 1:solids] keyentry with boxes linecolor rgb fill(i) title names[i], \
+     for [i = 3:series] keyentry with boxes linecolor rgb fill(i) \
+         fillstyle pattern hatchings[i - 1] noborder title names[i]
