@@ -3,6 +3,6 @@ embed_files(report PLOT_SCRIPTS "scripts/plots/*.gp")
 embed_files(report PAGE_STYLE "cli/report/page.css")
 
 add_executable(headroom)
-add_folder_sources(headroom . commands)
+add_folder_sources(headroom . regressions commands)
 target_link_libraries(headroom PRIVATE sim head loadgen report)
 set_target_properties(headroom PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

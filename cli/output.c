@@ -3,6 +3,7 @@
 #include "base/util/memory.h"
 #include "base/util/utf8.h"
 #include "cli/interruption.h"
+#include "cli/junit.h"
 #include "cli/print.h"
 #include "cli/report/report.h"
 #include "cli/summary/summary_sheet.h"
@@ -49,7 +50,7 @@ bool output_open(struct output *output, struct call *call, const struct inputs *
 {
     const char *path = option_value(&call->options, OPTION_OUT);
     if (!path)
-        return true;
+        return junit_check(call);
 
     output->folder = guarded_folder_open(path, true, &call->error);
     if (!output->folder)
@@ -62,7 +63,9 @@ bool output_open(struct output *output, struct call *call, const struct inputs *
         if (!output->scenario)
             return false;
     }
-    return folder_check(output->folder, &call->error);
+
+    // The file of --junit may lie in the folder that has just been made.
+    return folder_check(output->folder, &call->error) && junit_check(call);
 }
 
 static bool add_warnings_file(struct folder *folder, const struct warnings *warnings,
@@ -88,10 +91,12 @@ static bool commit_result(const struct output *output, struct call *call)
     if (!add_warnings_file(output->folder, &call->warnings, error))
         return false;
 
-    FILE *scenario_file = folder_add(output->folder, "scenario.yaml", error);
-    if (!scenario_file)
-        return false;
-    fprintf(scenario_file, "%s\n", output->scenario);
+    if (output->scenario) {
+        FILE *scenario_file = folder_add(output->folder, "scenario.yaml", error);
+        if (!scenario_file)
+            return false;
+        fprintf(scenario_file, "%s\n", output->scenario);
+    }
 
     // The summary is added last, so a folder that has it has the whole result.
     FILE *summary_file = folder_add(output->folder, "summary.json", error);
@@ -120,6 +125,18 @@ static void print_summary(const struct output *output, const char *scenario_name
     sheet_free(&sheet);
 }
 
+static bool write_junit(const struct output *output, struct call *call, const char *scenario_name)
+{
+    if (!option_given(&call->options, OPTION_JUNIT))
+        return true;
+
+    struct sheet sheet = {0};
+    sheet_fill(&sheet, output->summary, scenario_name);
+    bool is_written = junit_write(call, &sheet, output->summary);
+    sheet_free(&sheet);
+    return is_written;
+}
+
 bool output_finish(struct output *output, struct call *call, const char *scenario_name)
 {
     if (output->folder && !commit_result(output, call))
@@ -135,7 +152,7 @@ bool output_finish(struct output *output, struct call *call, const char *scenari
         json_write(output->summary, stdout);
     else
         print_summary(output, scenario_name, has_report);
-    return has_report || !wants_report;
+    return write_junit(output, call, scenario_name) && (has_report || !wants_report);
 }
 
 void output_free(struct output *output)

@@ -17,11 +17,12 @@ struct output {
 
 // Opens the folder of --out, if that was given. Call it after the inputs are read and before the
 // long work, so that a bad folder costs no time. A caller that has no `inputs` and `scenario`
-// passes NULL for both, and sets `output->scenario` itself.
+// passes NULL for both, and sets `output->scenario` itself if it has one.
 bool output_open(struct output *output, struct call *call, const struct inputs *inputs,
                  const struct scenario *scenario);
 
-// Commits the files, draws the report and prints the summary. `scenario_name` may be NULL.
+// Commits the files, draws the report prints the summary and writes the file of --junit, for
+// which the call's `unmet` must be set. `scenario_name` may be NULL.
 bool output_finish(struct output *output, struct call *call, const char *scenario_name);
 
 // Files that were not committed are discarded.

@@ -217,7 +217,8 @@ static json_t *verdict_on(const struct goal *goal, const json_t *summary, const 
     json_put(verdict, "met", json_boolean(goal_allows(goal, value)));
     json_put(verdict, "margin", number_or_null(slack / fabs(goal->bound)));
     json_put(verdict, "within_noise", json_boolean(is_within_noise(goal, summary)));
-    json_put_number(verdict, "replications_met", (double)count_runs_meeting(goal, runs));
+    if (runs)
+        json_put_number(verdict, "replications_met", (double)count_runs_meeting(goal, runs));
     return verdict;
 }
 

@@ -33,5 +33,6 @@ double goal_value(const struct goal *goal, const json_t *summary);
 bool goal_allows(const struct goal *goal, double value);
 
 // Returns whether the summary meets all the goals. If there are any, it adds the list `goals`, with
-// a verdict on each. `runs` lists the figures of the replications whose means the summary has.
+// a verdict on each. `runs` lists the figures of the replications whose means the summary has,
+// or is NULL if those are not known.
 bool goals_judge(struct goals goals, json_t *summary, const json_t *runs);

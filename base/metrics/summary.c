@@ -17,6 +17,14 @@ bool summary_group_is_empty(const json_t *group)
     return json_is_number(jobs) && json_number_value(jobs) == 0;
 }
 
+bool summary_is_void(const json_t *summary)
+{
+    if (json_object_get(summary, "ramp"))
+        return strcmp(json_text(summary, "ramp.bound_by"), "generator") == 0;
+    return json_is_true(json_find(summary, "generator.saturated")) ||
+           figure_get(summary, "generator.shortages") > 0;
+}
+
 // Whether `name` is a statistic, such as the mean, of a distribution without any value.
 static bool is_statistic_of_nothing(const json_t *summary, const char *name)
 {

@@ -9,6 +9,9 @@ bool summary_has_jobs(const json_t *summary);
 // Whether this part of a summary is a group without any job.
 bool summary_group_is_empty(const json_t *group);
 
+// Whether the load generator itself was the limit of a stress test, a ramp or a ramp's step.
+bool summary_is_void(const json_t *summary);
+
 // The number under any name, declared or not; NAN if it is absent or was not measured. A summary
 // gives the statistics of no jobs or no requests as 0, and those count as not measured.
 double summary_figure(const json_t *summary, const char *name);

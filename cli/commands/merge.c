@@ -81,9 +81,7 @@ static bool merge_stress(struct output *output, struct texts folders, struct cal
         return false;
     if (!shard_merge_rows(folders.items, folders.count, output->folder, &call->error))
         return false;
-    if (!output_finish(output, call, NULL))
-        return false;
-    return stress_conclude(output->summary, call);
+    return stress_conclude(output, call, NULL);
 }
 
 static bool perform(struct call *call)
@@ -113,7 +111,7 @@ const struct command MERGE_COMMAND = {
     .operands = "DIR... --out DIR",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = TAKES_OUTPUTS,
+    .options = TAKES_OUTPUTS | TAKES(JUNIT),
     .summary = "Join the shards of a sweep or a stress test",
     .details = "The result is the same as if one machine had done all the work. It fails if a\n"
                "shard is missing, is given twice, or belongs to another sweep or test.\n",

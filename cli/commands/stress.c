@@ -7,6 +7,7 @@
 
 #include "base/io/json.h"
 #include "base/metrics/figure.h"
+#include "base/metrics/summary.h"
 #include "base/util/clock.h"
 #include "cli/commands/stress_options.h"
 #include "cli/commands/stress_screen.h"
@@ -373,13 +374,10 @@ static bool present_results(struct stress_command *stress)
         output->folder = NULL;
     }
 
-    if (!output_finish(output, call, stress->inputs.name))
-        return false;
-    if (!are_files_written) {
+    bool is_concluded = stress_conclude(output, call, stress->inputs.name);
+    if (!are_files_written)
         call->error = folder_error;
-        return false;
-    }
-    return stress_conclude(output->summary, call);
+    return is_concluded && are_files_written;
 }
 
 // A ramp passes if some level held, the head recovered, and no job was left behind.
@@ -394,18 +392,13 @@ static bool has_passed(const json_t *summary)
            !json_is_false(json_object_get(ramp, "recovered")) && !has_left_jobs;
 }
 
-static bool is_void(const json_t *summary)
+bool stress_conclude(struct output *output, struct call *call, const char *scenario_name)
 {
-    const json_t *ramp = json_object_get(summary, "ramp");
-    if (!ramp)
-        return verdict_is_void(summary);
-    return strcmp(json_text(ramp, "bound_by"), "generator") == 0;
-}
-
-bool stress_conclude(const json_t *summary, struct call *call)
-{
+    const json_t *summary = output->summary;
     call->unmet = !has_passed(summary);
-    if (!is_void(summary))
+    if (!output_finish(output, call, scenario_name))
+        return false;
+    if (!summary_is_void(summary))
         return true;
 
     const char *remedy = "give it a core of its own, or spread it over hosts with --shard";
@@ -475,9 +468,9 @@ const struct command STRESS_COMMAND = {
     .name = "stress",
     .operands = "SCENARIO --target URL",
     .max_operands = 1,
-    .options = TAKES_INPUTS | TAKES(UNTIL) | TAKES(GOAL) | TAKES_ACCESS | TAKES(SPEED) |
-               TAKES(FIELD) | TAKES(FOLLOW) | TAKES(POLL_RATE) | TAKES(PATIENCE) | TAKES(MIX) |
-               TAKES(RAMP) | TAKES(FROM) | TAKES(TO) | TAKES(HOLD) | TAKES(SHARD) |
+    .options = TAKES_INPUTS | TAKES(UNTIL) | TAKES(GOAL) | TAKES(JUNIT) | TAKES_ACCESS |
+               TAKES(SPEED) | TAKES(FIELD) | TAKES(FOLLOW) | TAKES(POLL_RATE) | TAKES(PATIENCE) |
+               TAKES(MIX) | TAKES(RAMP) | TAKES(FROM) | TAKES(TO) | TAKES(HOLD) | TAKES(SHARD) |
                TAKES(START_AT) | TAKES(JOB_CAP) | TAKES(MAX_TIME) | TAKES(MAX_IN_FLIGHT) |
                TAKES(KEEP) | TAKES(DRY_RUN) | TAKES(CLEAN) | TAKES_OUTPUTS,
     .summary = "Send a workload to a live head node, and audit every job",

@@ -276,7 +276,7 @@ const char *verdict_words(struct sheet *sheet, const json_t *summary, const json
     const char *text =
         sheet_format(sheet, "%s: it is %s", goal, judged_value_phrase(sheet, verdict).text);
     double replications = figure_get(summary, "replications");
-    if (replications == 1 || !flag_is_set(summary, "random"))
+    if (!(replications > 1) || !flag_is_set(summary, "random"))
         return text;
 
     struct phrase half_width = half_width_phrase(summary, json_text(verdict, "figure"));

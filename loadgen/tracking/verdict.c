@@ -2,6 +2,7 @@
 
 #include "base/io/json.h"
 #include "base/metrics/figure.h"
+#include "base/metrics/summary.h"
 #include "loadgen/tracking/pile_up.h"
 #include "loadgen/tracking/tally.h"
 
@@ -76,12 +77,6 @@ bool verdict_judge(struct goals goals, json_t *figures)
     return held;
 }
 
-bool verdict_is_void(const json_t *figures)
-{
-    return json_is_true(json_find(figures, "generator.saturated")) ||
-           figure_get(figures, "generator.shortages") > 0;
-}
-
 // The names of the step's faults, and of the figures that missed their goals.
 static json_t *shortfalls_of(const json_t *step, bool has_reached_level)
 {
@@ -115,7 +110,7 @@ void verdict_judge_step(struct goals goals, json_t *step)
     // A failing head may leave so many calls unanswered that the cap on calls in flight holds the
     // generator back. The lag is then the head's doing, so the step has failed and is not void.
     bool is_lag_due_to_head = !held && figure_get(step, "generator.held_back") > 0;
-    bool is_void = verdict_is_void(step) && !is_lag_due_to_head;
+    bool is_void = summary_is_void(step) && !is_lag_due_to_head;
 
     json_put(step, "gave_way", shortfalls_of(step, has_reached_level));
     json_put(step, "void", json_boolean(is_void));

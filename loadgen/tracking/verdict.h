@@ -19,5 +19,3 @@ bool verdict_judge(struct goals goals, json_t *figures);
 // verdict_judge adds, it adds `void`, and `gave_way` with the names of the figures that fell short.
 // A void step has not held.
 void verdict_judge_step(struct goals goals, json_t *step);
-
-bool verdict_is_void(const json_t *figures);

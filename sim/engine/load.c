@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "scheduler/speed.h"
 
 // Sums over the jobs that have one request.
 struct request_sums {
@@ -52,11 +53,45 @@ static void add_whole_work(struct load *load, const struct request *request,
         load->without_limit += sums->without_limit;
 }
 
-static void add_offered_work(struct offered_work *work, const struct request *request,
-                             const struct request_sums *sums)
+static bool suits_any_part(const struct pool *pool, const struct request *request)
+{
+    for (const struct request *part = request; part; part = request_next_part(part))
+        if (pool_suits(pool, part))
+            return true;
+    return false;
+}
+
+double load_time_factor(const struct cluster *cluster, const struct request *request)
+{
+    const struct request_source *source = request_source(request);
+    if (!source->speeds && source->recorded_speed == 0 && !cluster_has_speeds(cluster))
+        return 1;
+
+    bool has_gpus = request_total(request).gpus > 0;
+    double size = 0;
+    double size_times_speed = 0;
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        if (!suits_any_part(pool, request))
+            continue;
+
+        double pool_size = pool->nodes * (has_gpus ? pool->gpus : in_wholes(pool->cpus));
+        int64_t speed = has_gpus ? speed_on_gpus(pool, NULL, source->speeds) : speed_of_pool(pool);
+        size += pool_size;
+        size_times_speed += pool_size * (double)speed;
+    }
+
+    if (size == 0)
+        return 1;
+    int64_t recorded_speed = source->recorded_speed > 0 ? source->recorded_speed : MILLION;
+    return (double)recorded_speed * size / size_times_speed;
+}
+
+static void add_offered_work(struct offered_work *work, const struct cluster *cluster,
+                             const struct request *request, const struct request_sums *sums)
 {
     struct request_totals total = request_total(request);
-    double seconds = (double)sums->duration / SECOND;
+    double seconds = (double)sums->duration / SECOND * load_time_factor(cluster, request);
     work->seconds += seconds;
     work->by_resource[LOAD_CPU] += seconds * total.cpus;
     work->by_resource[LOAD_MEMORY] += seconds * total.memory;
@@ -113,7 +148,7 @@ struct load load_compute(const struct workload *workload, const struct cluster *
         if (rejections && rejections[index])
             load.never_fitting += sums[index].jobs;
         else
-            add_offered_work(&work, request, &sums[index]);
+            add_offered_work(&work, cluster, request, &sums[index]);
     }
     free(sums);
 

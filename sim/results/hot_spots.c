@@ -63,13 +63,14 @@ static pool_set usable_pools(const struct cluster *cluster, const struct request
 
 // Jobs must be added in order of submit.
 static void demand_add_job(struct work_demand *demand, const struct job *job,
-                           const struct request *request)
+                           const struct request *request, double time_factor)
 {
     if (demand->jobs == 0)
         demand->first_submit = job->submit;
     demand->last_submit = job->submit;
 
-    double seconds = in_seconds(min_i64(job_duration(job), job->cancel - job->submit));
+    double seconds =
+        time_factor * in_seconds(min_i64(job_duration(job), job->cancel - job->submit));
     struct request_totals size = request_total(request);
     demand->jobs++;
     demand->run_seconds += seconds;
@@ -185,9 +186,12 @@ void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
 
     struct intern sets = {0};
     uint32_t *set_of_request = memory_zeroed(request_count, sizeof *set_of_request);
+    double *time_factors = memory_zeroed(request_count, sizeof *time_factors);
     for (size_t request = 0; request < request_count; request++) {
         pool_set pools = usable_pools(run->config.cluster, workload_request(workload, request));
         set_of_request[request] = intern_add(&sets, &pools, sizeof pools);
+        time_factors[request] =
+            load_time_factor(run->config.cluster, workload_request(workload, request));
     }
 
     struct work_demand *by_set = memory_zeroed(intern_count(&sets), sizeof *by_set);
@@ -198,8 +202,9 @@ void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
             continue;
 
         const struct request *request = workload_request(workload, job->request);
-        demand_add_job(&by_set[set_of_request[job->request]], job, request);
-        demand_add_job(&by_stream[job->stream], job, request);
+        double time_factor = time_factors[job->request];
+        demand_add_job(&by_set[set_of_request[job->request]], job, request, time_factor);
+        demand_add_job(&by_stream[job->stream], job, request, time_factor);
     }
 
     warn_of_pools(run, &sets, by_set, warnings);
@@ -207,6 +212,7 @@ void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
 
     free(by_stream);
     free(by_set);
+    free(time_factors);
     free(set_of_request);
     intern_free(&sets);
 }

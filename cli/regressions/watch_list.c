@@ -1,0 +1,187 @@
+#include "cli/regressions/watch_list.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/metrics/groups.h"
+#include "cli/summary/words.h"
+
+// The mean wait of fewer jobs is too skewed for an interval to hold.
+enum { MIN_GROUP_JOBS = 30 };
+
+// Each further figure widens the noise that is allowed for all. So these lists are short.
+static const struct watched_figure OF_RUN[] = {
+    {"wait.mean", .better = BETTER_LOWER},
+    {"wait.p95", .better = BETTER_LOWER},
+    {"turnaround.mean", .better = BETTER_LOWER},
+    {"makespan", .better = BETTER_LOWER},
+    {"gpu_hours.wasted", .better = BETTER_LOWER},
+    {"jobs.rejected", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"jobs.failed", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"jobs.timeout", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"jobs.stranded", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"audit.faults", .better = BETTER_LOWER, .variation = VARIES_NEVER},
+    {"utilization.gpu", .better = BETTER_NEITHER},
+    {"utilization.cpu", .better = BETTER_NEITHER},
+    {"cluster.nodes", .better = BETTER_NEITHER},
+    {"cost", .better = BETTER_NEITHER},
+};
+
+static const struct watched_figure OF_STRESS[] = {
+    {"requests.submit.latency.p50", .better = BETTER_LOWER},
+    {"requests.submit.latency.p99", .better = BETTER_LOWER},
+    {"time_to_running.p50", .better = BETTER_LOWER},
+    {"time_to_running.p95", .better = BETTER_LOWER},
+    {"requests.status.latency.p50", .better = BETTER_LOWER},
+    {"requests.status.latency.p99", .better = BETTER_LOWER},
+    {"requests.list.latency.p50", .better = BETTER_LOWER},
+    {"requests.list.latency.p99", .better = BETTER_LOWER},
+    {"requests.stop.latency.p50", .better = BETTER_LOWER},
+    {"requests.logs.latency.p50", .better = BETTER_LOWER},
+    {"jobs.rejected", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"audit.unacknowledged", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"audit.failed", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"audit.stuck", .better = BETTER_LOWER, .variation = VARIES_AS_COUNT},
+    {"audit.lost", .better = BETTER_LOWER, .variation = VARIES_NEVER},
+    {"audit.duplicated", .better = BETTER_LOWER, .variation = VARIES_NEVER},
+    {"audit.left_behind", .better = BETTER_LOWER, .variation = VARIES_NEVER},
+};
+
+// A ramp's latencies and errors are of whatever levels it came to try, and cannot be compared.
+static const struct watched_figure OF_RAMP[] = {
+    {"ramp.limit", .better = BETTER_HIGHER, .variation = VARIES_AS_LIMIT},
+    {"ramp.recovered", .better = BETTER_HIGHER, .variation = VARIES_NEVER},
+    {"ramp.failed_at", .better = BETTER_NEITHER},
+};
+
+struct chooser {
+    struct saved_results results;
+    struct arena *arena;
+    watch_list list;
+};
+
+static bool says_something(struct saved_results results, const char *name)
+{
+    for (size_t index = 0; index < results.count; index++)
+        if (fabs(saved_result_figure(&results.items[index], name)) > 0)
+            return true;
+    return false;
+}
+
+// A figure that is listed already keeps its place, but may now come to be judged.
+static void watch(struct chooser *chooser, struct watched_figure figure)
+{
+    watch_list *list = &chooser->list;
+    uint32_t index = names_find(NAMES_OF(list->items, list->count), figure.name);
+    if (index != NO_INDEX && list->items[index].better == BETTER_NEITHER)
+        list->items[index].better = figure.better;
+
+    if (index == NO_INDEX && (list->count == 0 || says_something(chooser->results, figure.name)))
+        array_push(list, figure);
+}
+
+static void watch_all(struct chooser *chooser, const struct watched_figure *figures, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        watch(chooser, figures[index]);
+}
+
+static void watch_failed_calls(struct chooser *chooser)
+{
+    const char *call;
+    const json_t *figures;
+    json_object_foreach (json_object_get(chooser->results.items[0].summary, "requests"), call,
+                         figures) {
+        struct watched_figure count = {.better = BETTER_LOWER, .variation = VARIES_AS_COUNT};
+        count.name = arena_format(chooser->arena, "requests.%s.errors", call);
+        watch(chooser, count);
+        count.name = arena_format(chooser->arena, "requests.%s.timeouts", call);
+        watch(chooser, count);
+    }
+}
+
+// Whether a figure that is listed has the same value in every result, as it has if two groups hold
+// the same jobs.
+static bool repeats_a_figure(const struct chooser *chooser, const char *name)
+{
+    for (size_t figure = 0; figure < chooser->list.count; figure++) {
+        size_t same = 0;
+        for (; same < chooser->results.count; same++) {
+            const struct saved_result *result = &chooser->results.items[same];
+            if (saved_result_figure(result, name) !=
+                saved_result_figure(result, chooser->list.items[figure].name))
+                break;
+        }
+        if (same == chooser->results.count)
+            return true;
+    }
+    return false;
+}
+
+// Only the groups that all results have can be compared.
+static bool is_in_all_results(struct saved_results results, const char *name)
+{
+    for (size_t index = 0; index < results.count; index++)
+        if (isnan(saved_result_figure(&results.items[index], name)))
+            return false;
+    return true;
+}
+
+static void watch_groups(struct chooser *chooser)
+{
+    const json_t *summary = chooser->results.items[0].summary;
+    double min_jobs = flag_is_set(summary, "random") ? MIN_GROUP_JOBS : 0;
+
+    job_group_list groups = groups_of(summary, chooser->arena);
+    for (size_t index = 0; index < groups.count; index++) {
+        const char *name = arena_format(chooser->arena, "%s.wait.mean", groups.items[index].place);
+        if (groups.items[index].jobs >= min_jobs && is_in_all_results(chooser->results, name) &&
+            !repeats_a_figure(chooser, name))
+            watch(chooser, (struct watched_figure){.name = name, .better = BETTER_LOWER});
+    }
+    array_free(&groups);
+}
+
+static void watch_goal(struct chooser *chooser, const struct goal *goal)
+{
+    struct watched_figure figure = {.name = goal->name,
+                                    .better = goal->is_ceiling ? BETTER_LOWER : BETTER_HIGHER};
+    bool is_of_stress = chooser->results.items[0].kind != RESULT_OF_RUN;
+    if (is_of_stress && goal->is_ceiling && goal->unit == FIGURE_NUMBER)
+        figure.variation = VARIES_AS_COUNT;
+    watch(chooser, figure);
+}
+
+static void watch_stored_goals(struct chooser *chooser, const json_t *summary)
+{
+    size_t index;
+    const json_t *verdict;
+    json_array_foreach (json_object_get(summary, "goals"), index, verdict) {
+        const char *text = json_text(verdict, "goal");
+        struct goals goals;
+        struct error ignored;
+        if (goals_parse(&goals, &text, 1, summary, chooser->arena, &ignored))
+            watch_goal(chooser, &goals.items[0]);
+    }
+}
+
+watch_list watch_list_of(struct saved_results results, struct goals goals, struct arena *arena)
+{
+    struct chooser chooser = {.results = results, .arena = arena};
+    enum result_kind kind = results.items[0].kind;
+    if (kind == RESULT_OF_RUN) {
+        watch_all(&chooser, OF_RUN, LENGTH(OF_RUN));
+        watch_groups(&chooser);
+    } else if (kind == RESULT_OF_STRESS) {
+        watch_all(&chooser, OF_STRESS, LENGTH(OF_STRESS));
+        watch_failed_calls(&chooser);
+    } else {
+        watch_all(&chooser, OF_RAMP, LENGTH(OF_RAMP));
+    }
+
+    for (size_t index = 0; index < goals.count; index++)
+        watch_goal(&chooser, &goals.items[index]);
+    for (size_t index = 0; index < results.count; index++)
+        watch_stored_goals(&chooser, results.items[index].summary);
+    return chooser.list;
+}
