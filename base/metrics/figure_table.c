@@ -27,6 +27,7 @@ const struct placeholder PLACEHOLDERS[] = {
     {.name = "<name>"},
 
     // These are the places in a summary where the same kind of object occurs.
+    {"<jobs>", .choices = {{"gpu_jobs", .words = "GPU jobs"}, {"cpu_jobs", .words = "CPU jobs"}}},
     {"<job>", .choices = {{.text = "outline"}, {.text = "blocker_jobs[]"}}},
     {"<request>", .choices = {{.text = "request"},
                               {.text = "outline.request"},
@@ -59,6 +60,14 @@ _Static_assert(LENGTH(PLACEHOLDERS) <= MAX_PLACEHOLDERS, "raise MAX_PLACEHOLDERS
     DELAY_OF(place, whom, is_short, "wait", FIGURE_SECONDS, "wait"),                               \
         DELAY_OF(place, whom, is_short, "turnaround", FIGURE_SECONDS, "turnaround"),               \
         DELAY_OF(place, whom, is_short, "bounded_slowdown", FIGURE_NUMBER, "slowdown")
+
+// The rows that a replay adds to the recorded waits of a group of jobs.
+#define AGREEMENT_OF(place, whom)                                                                  \
+    DELAY_OF(place, whom, false, "replayed_wait", FIGURE_SECONDS, "replayed wait"),                \
+    {                                                                                              \
+        place ".fit_share", .unit = FIGURE_RATIO, .range = FIGURE_ZERO_TO_ONE,                     \
+                            .label = "share of the recorded wait of " whom " with room"            \
+    }
 
 const struct figure FIGURE_TABLE[] = {
     // How every summary starts.
@@ -183,6 +192,23 @@ const struct figure FIGURE_TABLE[] = {
     {"recorded.wait.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> recorded wait"},
     {"recorded.simulated_wait.<stat>", .unit = FIGURE_SECONDS,
      .label = "<stat> simulated wait of the jobs with a recorded wait"},
+
+    // How well a replay of the site as it is agrees with the recorded waits.
+    AGREEMENT_OF("recorded", "all jobs"),
+    {"recorded.<jobs>.jobs", .label = "number of <jobs> with a recorded wait"},
+    {"recorded.<jobs>.wait.<stat>", .unit = FIGURE_SECONDS,
+     .label = "<stat> recorded wait of <jobs>"},
+    AGREEMENT_OF("recorded.<jobs>", "<jobs>"),
+    {"recorded.partitions.<name>.jobs",
+     .label = "number of jobs of partition <name> with a recorded wait"},
+    {"recorded.partitions.<name>.wait.<stat>", .unit = FIGURE_SECONDS,
+     .label = "<stat> recorded wait of partition <name>"},
+    AGREEMENT_OF("recorded.partitions.<name>", "partition <name>"),
+    {"recorded.step", .unit = FIGURE_SECONDS, .label = "length of a step of the recorded waits"},
+    {"recorded.steps[].from", .unit = FIGURE_SECONDS, .label = "start of the step"},
+    {"recorded.steps[].jobs", .label = "number of jobs of the step"},
+    {"recorded.steps[].wait", .unit = FIGURE_SECONDS, .label = "mean recorded wait"},
+    {"recorded.steps[].replayed_wait", .unit = FIGURE_SECONDS, .label = "mean replayed wait"},
 
     // `show`.
     {"workload.jobs", .label = "number of jobs"},

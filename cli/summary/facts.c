@@ -166,7 +166,7 @@ void add_load_fact(struct sheet *sheet, const json_t *summary)
     if (load > 0 && load < MIN_TELLING_LOAD)
         text = sheet_format(sheet,
                             "%s. That is very low: the cluster is nearly idle, so waits will say "
-                            "little. Try `compress` in a stream, or `headroom pack`",
+                            "little. Try `load` in a stream, or `headroom pack`",
                             text);
     sheet_fact(sheet, "Offered load", text);
 }
