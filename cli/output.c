@@ -9,6 +9,7 @@
 #include "cli/summary/summary_sheet.h"
 #include "cli/terminal.h"
 #include "sim/scenario/scenario_save.h"
+#include "sim/scenario/site/capture_note.h"
 
 static bool check_no_input_is_replaced(const struct folder *folder, const struct inputs *inputs,
                                        struct error *error)
@@ -55,6 +56,10 @@ bool output_open(struct output *output, struct call *call, const struct inputs *
     output->folder = guarded_folder_open(path, true, &call->error);
     if (!output->folder)
         return false;
+    if (folder_lists(output->folder, CAPTURE_NOTE_FILE))
+        return fail(&call->error,
+                    "%s holds a capture, which the result would replace; name another folder",
+                    path);
 
     if (inputs) {
         if (!check_no_input_is_replaced(output->folder, inputs, &call->error))
