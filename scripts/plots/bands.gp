@@ -7,6 +7,7 @@ set arrow from graph 0, first top to graph 1, first top nohead front linecolor r
 set style fill solid noborder
 solids = series < 2 ? series : 2
 fill(i) = fills[int(shades[i])]
+@solid_edges
 plot for [i = 1:solids] data index i - 1 using 1:2 with filledcurves closed linecolor rgb fill(i) notitle, \
      for [i = 3:series] data index i - 1 using 1:2 with filledcurves closed linecolor rgb fill(i) \
          fillstyle pattern hatchings[i - 1] noborder notitle, \

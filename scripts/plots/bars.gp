@@ -4,6 +4,7 @@ shift(i) = (i - (series + 1) / 2.0) * width
 padding = groups < 4 ? (4 - groups) / 2.0 : 0
 set xrange [-0.55 - padding:groups - 0.45 + padding]
 set boxwidth 0.92 * width
+@solid_edges
 plot data index 0 using ($1 + shift(1)):(y($2)) with boxes linetype 1 fillstyle solid noborder title names[1], \
      for [i = 2:series] data index i - 1 using ($1 + shift(i)):(y($2)) \
          with boxes linecolor rgb colours[i] linewidth 1.5 fillstyle pattern hatchings[i] border title names[i], \

@@ -13,6 +13,7 @@ set format cb ""
 set colorbox noborder
 set palette defined (0 "#F0F6FB", 0.5 colours[5], 1 "#00456B")
 set style fill solid border rgb "white"
+@solid_edges
 plot data using 1:2:(0.5):(0.5):4 with boxxyerror linecolor palette linewidth 1, \
      data using 1:($6 > 0 ? $2 : NaN):(0.46):(0.44) with boxxyerror \
          fillstyle empty border rgb colours[2] linecolor rgb colours[2] linewidth 2, \

@@ -14,6 +14,7 @@ set palette defined (-3 ink, -2 "white", -1 "white", 0 "#EEF1F4", 0.05 "#EEF1F4"
 # Edges in a box's own colour close the hairlines between boxes.
 set style fill solid border
 half = rows > 32 ? 0.5 : 0.44
+@solid_edges
 plot data using 2:1:2:3:($1 - half):($1 + half):($5 > 0 ? -$5 : $4) with boxxyerror linecolor palette linewidth 0.4 notitle, \
      for [i = 1:shows_reserved] data using 2:($5 == 1 ? $1 : NaN):2:3:($1 - half / 3):($1 + half / 3) \
          with boxxyerror linecolor rgb colours[3] linewidth 0.4 notitle, \

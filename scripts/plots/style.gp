@@ -21,7 +21,8 @@ set dashtype 7 (10,2,2,2,2,2)
 do for [i = 1:7] {
     set linetype i linecolor rgb colours[i] linewidth 2 dashtype i pointtype shapes[i] pointsize 0.65
 }
-# Areas have these patterns instead; the first is solid.
+# Areas have these patterns instead, of which the first is solid. Their edges are not dashed.
+solid_edges = 'set for [i = 1:7] linetype i dashtype solid'
 array hatchings[7] = [3, 2, 4, 1, 5, 6, 7]
 
 set label 1 at screen 0, screen 1 offset 0.2,-1 font "Arial Bold,17" textcolor rgb ink
