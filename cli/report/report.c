@@ -13,7 +13,9 @@
 #include "base/util/version.h"
 #include "cli/report/page.h"
 #include "cli/report/plots.h"
+#include "cli/report/recorded_waits.h"
 #include "cli/report/timeline.h"
+#include "cli/report/trends.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
@@ -73,6 +75,7 @@ static const struct report_kind REPORT_KINDS[] = {
     {"show", .add_plots = plot_arrivals},
     {"sweep", .add_plots = plot_study},
     {"plan", .add_plots = plot_study},
+    {"compare-results", .add_plots = plot_trends},
     {"explain", .add_plots = plot_explanation},
     {"pack", .add_plots = plot_packing},
     {"stress", .add_plots = plot_stress_test},
@@ -249,6 +252,11 @@ static bool make_report(struct gallery *gallery, struct folder *folder, struct w
     const struct report_kind *kind = NULL;
     if (!read_summary(gallery, &kind, error))
         return false;
+
+    // How far to trust the other plots comes before them. But a study's own fill its page.
+    struct plot *recorded = plot_recorded_waits(gallery);
+    if (recorded)
+        recorded->is_folded = strcmp(kind->command, "run") != 0;
     if (!kind->add_plots(gallery, error))
         return false;
 

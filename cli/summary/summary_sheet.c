@@ -4,6 +4,8 @@
 
 #include "base/util/names.h"
 #include "cli/summary/command_sheets.h"
+#include "cli/summary/regressions.h"
+#include "cli/summary/trust.h"
 #include "cli/summary/when.h"
 #include "cli/summary/words.h"
 
@@ -21,6 +23,8 @@ static const struct command_sheet {
      .opening = SECTION_ASSUMPTIONS, .answer_label = "Answer"},
     {"plan", .add = sheet_add_plan, .subject = "Capacity plan", .is_one_page = true,
      .opening = SECTION_ASSUMPTIONS, .answer_label = "Answer"},
+    {"compare-results", .add = sheet_add_regressions, .subject = "Comparison of results",
+     .is_one_page = true, .answer_label = "Verdict"},
     {"explain", .add = sheet_add_explain, .subject = "Explanation", .answer_label = "Answer"},
     {"when", .add = sheet_add_when, .subject = "Start times", .opening = SECTION_APPENDIX,
      .answer_label = "Answer"},
@@ -103,9 +107,11 @@ bool sheet_fill(struct sheet *sheet, const json_t *summary, const char *name)
     sheet->currency = json_text(summary, "currency");
 
     sheet_section(sheet, COMMAND_SHEETS[row].opening);
-    add_scenario_fact(sheet, summary, name);
+    if (json_object_get(summary, "seed"))
+        add_scenario_fact(sheet, summary, name);
     add_calendar_fact(sheet, summary);
     sheet_section(sheet, SECTION_BODY);
     COMMAND_SHEETS[row].add(sheet, summary);
+    sheet_add_agreement(sheet, summary);
     return true;
 }
