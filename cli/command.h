@@ -51,6 +51,7 @@ extern const struct command EXPLAIN_COMMAND;
 extern const struct command WHEN_COMMAND;
 extern const struct command SWEEP_COMMAND;
 extern const struct command PLAN_COMMAND;
+extern const struct command COMPARE_COMMAND;
 extern const struct command PACK_COMMAND;
 extern const struct command SERVE_COMMAND;
 extern const struct command STRESS_COMMAND;

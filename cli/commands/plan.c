@@ -38,7 +38,7 @@ const struct command PLAN_COMMAND = {
     .operands = "SCENARIO --vary KEY=A..B --goal GOAL",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES_INPUTS | TAKES_RUNS | TAKES(VARY) | TAKES_OUTPUTS,
+    .options = TAKES_INPUTS | TAKES_RUNS | TAKES(VARY) | TAKES_OUTPUTS | TAKES(JUNIT),
     .summary = "Find the smallest value that meets the goals",
     .details = "It searches the range, and confirms its answer on fresh seeds. With several keys,\n"
                "it finds the cheapest combination.\n"

@@ -3,13 +3,13 @@
 #include "cli/summary/summary_sheet.h"
 #include "sim/results/caveats.h"
 
-static struct texts values_of(const struct options *options, enum option option)
+struct texts option_texts(const struct options *options, enum option option)
 {
     const word_array *values = &options->values[option];
     return (struct texts){.items = values->items, .count = values->count};
 }
 
-bool study_command_read(struct study_command *command, struct call *call)
+bool study_command_load(struct study_command *command, struct call *call)
 {
     struct inputs *inputs = &command->inputs;
     if (!inputs_load(inputs, call, true))
@@ -24,8 +24,15 @@ bool study_command_read(struct study_command *command, struct call *call)
         .file_cache = &inputs->file_cache,
         .threads = options->threads,
     };
-    return study_open(&command->study, values_of(options, OPTION_VARY),
-                      values_of(options, OPTION_GOAL), &call->warnings, &call->error);
+    return true;
+}
+
+bool study_command_read(struct study_command *command, struct call *call)
+{
+    if (!study_command_load(command, call))
+        return false;
+    return study_open(&command->study, option_texts(&call->options, OPTION_VARY),
+                      option_texts(&call->options, OPTION_GOAL), &call->warnings, &call->error);
 }
 
 // The result saves the scenario as it is before any key is varied. If that is not valid until a

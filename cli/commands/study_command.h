@@ -1,4 +1,4 @@
-// What the commands that work on a study have in common: `sweep`, `plan` and `merge`.
+// What the commands that work on a study have in common: `sweep`, `plan`, `compare` and `merge`.
 #pragma once
 
 #include "cli/output.h"
@@ -7,7 +7,7 @@
 #include "sim/study/study.h"
 #include "sim/study/sweep.h"
 
-// The state of `sweep` or `plan`. It starts zeroed, and may be freed at any stage.
+// The state of `sweep`, `plan` or `compare`. It starts zeroed, and may be freed at any stage.
 struct study_command {
     struct inputs inputs;
     struct study study;
@@ -15,7 +15,13 @@ struct study_command {
     struct status_line status;
 };
 
-// Reads the scenario, the keys to vary and the goals.
+// Every value that the option was given, borrowed from the options.
+struct texts option_texts(const struct options *options, enum option option);
+
+// Loads the scenario, and leaves the study ready to be opened.
+bool study_command_load(struct study_command *command, struct call *call);
+
+// Loads the scenario, and opens the study with the keys to vary and the goals.
 bool study_command_read(struct study_command *command, struct call *call);
 
 // Starts the status line, which shows `activity`. With --out, it also opens the folder and the

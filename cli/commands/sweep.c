@@ -91,8 +91,8 @@ const struct command SWEEP_COMMAND = {
     .operands = "SCENARIO --vary KEY=VALUES",
     .min_operands = 1,
     .max_operands = 1,
-    .options =
-        TAKES_INPUTS | TAKES_RUNS | TAKES(VARY) | TAKES(SHARD) | TAKES(SLURM) | TAKES_OUTPUTS,
+    .options = TAKES_INPUTS | TAKES_RUNS | TAKES(VARY) | TAKES(SHARD) | TAKES(SLURM) |
+               TAKES_OUTPUTS | TAKES(JUNIT),
     .summary = "See how the results change with some settings",
     .details =
         "Every combination of the values is run on the same jobs. With --out, an interrupted\n"
@@ -100,7 +100,7 @@ const struct command SWEEP_COMMAND = {
         "The exit status is 1 if there are goals and no combination meets them.\n",
     .examples = "  headroom sweep burst --vary cluster.a100.nodes=2..16:2 --out sizes\n"
                 "  headroom sweep capacity --vary policy=fcfs,easy,greedy\n"
-                "  headroom sweep log.swf --vary workload.trace.compress=1..1.5:0.1\n"
+                "  headroom sweep log.swf --vary workload.trace.load=1..1.5:0.1\n"
                 "  headroom sweep mine.yaml --vary cluster.a100.nodes=4..64 --replications 100 \\\n"
                 "      --slurm '--partition=cpu --time=30' --out big\n",
     .perform = perform,

@@ -42,6 +42,10 @@ struct scenario {
     double yearly_growth;      // of the work: 0.3 for 30% a year
     const struct doc *options; // for `compare`: maps of dotted keys, by name; or NULL
 
+    // For an option, that of the scenario as it is; else NULL. A trace's jobs are then given the
+    // tasks and the run times that they have there, so that every option plays the same jobs.
+    const struct submit_context *as_is;
+
     struct arena arena;
 };
 
@@ -54,13 +58,21 @@ void scenario_free(struct scenario *scenario);
 // Returns what decides the requests that the scenario's jobs make. It borrows from the scenario.
 static inline struct submit_context scenario_submit_context(const struct scenario *scenario)
 {
-    return (struct submit_context){
+    struct submit_context context = {
         .cluster = &scenario->cluster_config.cluster,
         .recorded_cluster = scenario->cluster_config.recorded_cluster,
         .slurm_config = scenario->cluster_config.slurm_config,
         .accounts = &scenario->policy.accounts,
         .tells_users_apart = policy_tells_users_apart(&scenario->policy),
     };
+
+    const struct submit_context *as_is = scenario->as_is;
+    if (as_is) {
+        context.split_for = as_is;
+        context.recorded_cluster =
+            as_is->recorded_cluster ? as_is->recorded_cluster : as_is->cluster;
+    }
+    return context;
 }
 
 // Returns the seed of the scheduler's own random choices in one replication.

@@ -1,6 +1,7 @@
 #include "sim/scenario/unused_keys.h"
 
 #include "sim/scenario/key_values.h"
+#include "sim/scenario/unused_models.h"
 #include "sim/scenario/unused_names.h"
 
 struct key_check {
@@ -273,6 +274,7 @@ bool unused_keys_check(const struct scenario *scenario, struct file_cache *files
 
     check_policy(&check);
     unused_names_warn(scenario, files, &warnings);
+    unused_models_warn(scenario, &warnings);
     bool ok = check_reservations(&check, error);
 
     file_cache_warn(files, &warnings);

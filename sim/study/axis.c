@@ -5,6 +5,7 @@
 #include "base/util/decimal.h"
 #include "base/util/format.h"
 #include "base/util/units.h"
+#include "sim/scenario/decision_keys.h"
 
 enum { MAX_RANGE_VALUES = 10000000 };
 
@@ -165,6 +166,22 @@ bool axis_parse(struct axis *axis, const char *text, struct arena *arena, struct
     return true;
 }
 
+struct axis axis_of_options(const struct doc *options, struct arena *arena)
+{
+    const char **names = (const char **)arena_zeroed(arena, options->count + 1, sizeof *names);
+    names[0] = AS_IS;
+    for (size_t index = 0; index < options->count; index++)
+        names[index + 1] = options->items[index].key;
+
+    return (struct axis){
+        .key = "option",
+        .origin = options->origin,
+        .count = options->count + 1,
+        .listed = names,
+        .options = options,
+    };
+}
+
 const char *axis_value(const struct axis *axis, size_t index, struct arena *arena)
 {
     if (axis->listed)
@@ -177,6 +194,9 @@ const char *axis_value(const struct axis *axis, size_t index, struct arena *aren
 
 json_t *axis_json(const struct axis *axis, size_t index)
 {
+    if (axis->options)
+        return json_of_text(axis->listed[index]);
+
     struct arena arena = {0};
     const char *text = axis_value(axis, index, &arena);
     json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);

@@ -1,6 +1,8 @@
-// An axis of a study is one --vary: a scenario key, and the values that it takes.
+// An axis of a study is one --vary: a scenario key, and the values that it takes. In a comparison
+// it is the scenario's options instead.
 #pragma once
 
+#include "base/io/doc.h"
 #include "base/io/json.h"
 #include "base/util/arena.h"
 #include "base/util/error.h"
@@ -14,6 +16,9 @@ struct axis {
     // The values as the user listed them; NULL for a range.
     const char *const *listed;
 
+    // The scenario's `options`, whose names are listed after `as is`; NULL for a --vary.
+    const struct doc *options;
+
     // A range is not spelt out, because a plan may search through millions of values.
     struct {
         int64_t first; // in millionths
@@ -24,6 +29,9 @@ struct axis {
 
 // Reads KEY=a,b,c or KEY=4..64[:4]. The axis lives in `arena`.
 bool axis_parse(struct axis *axis, const char *text, struct arena *arena, struct error *error);
+
+// The axis of a scenario's options. It lives in `arena`, and borrows from them.
+struct axis axis_of_options(const struct doc *options, struct arena *arena);
 
 // A value as YAML text. It is valid while both `arena` and the axis are.
 const char *axis_value(const struct axis *axis, size_t index, struct arena *arena);

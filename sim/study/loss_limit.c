@@ -5,8 +5,6 @@
 
 #include "base/util/array.h"
 
-#define MAX_WORK_LOST 0.01
-
 // One way to lose work, and the figures through which a goal can bound it.
 struct loss_kind {
     const char *work_figure;      // the fraction of all work that is lost in this way

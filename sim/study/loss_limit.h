@@ -4,6 +4,8 @@
 
 #include "base/metrics/goal.h"
 
+#define MAX_WORK_LOST 0.01
+
 // Whether a goal bounds the rejected jobs or work, and so allows some.
 bool goals_allow_rejections(struct goals goals);
 

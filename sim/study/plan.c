@@ -255,13 +255,6 @@ static json_t *describe_tried_point(struct plan_grid *grid, const struct cached_
     return summary;
 }
 
-static void copy_runs(struct points *into, const struct point *point)
-{
-    struct point *copy = points_add(into, json_incref(point->heading));
-    for (size_t run = 0; run < into->replications; run++)
-        copy->runs[run] = memory_text(point->runs[run]);
-}
-
 // Adds `points`, and copies their runs to `tried`. Those of a changed scenario, and those on fresh
 // seeds, are left out.
 static void add_tried_points(struct plan_grid *grid, json_t *summary, struct points *tried)
@@ -282,7 +275,7 @@ static void add_tried_points(struct plan_grid *grid, json_t *summary, struct poi
         json_array_append_new(points, describe_tried_point(grid, entry));
         if (plan_summary_is_random(entry->summary))
             json_put(summary, "random", json_true());
-        copy_runs(tried, &cache->runs.list.items[entry->runs_index]);
+        points_add_copy(tried, &cache->runs.list.items[entry->runs_index]);
     }
     array_free(&entries);
 }

@@ -1,7 +1,5 @@
 #include "sim/study/point_cache.h"
 
-#include "base/util/memory.h"
-
 struct point_cache point_cache_init(struct study *study, struct error *error)
 {
     return (struct point_cache){
@@ -19,40 +17,69 @@ void point_cache_free(struct point_cache *cache)
     points_free(&cache->runs);
 }
 
-// Runs every replication of a point. Returns its new summary, or NULL with an error.
-static json_t *simulate_point(struct point_cache *cache, struct point_key key)
+typedef ARRAY(struct study_run) run_array;
+
+// Adds a point to the cache's runs, and a run to do for each of its replications.
+static bool add_runs_of(struct point_cache *cache, struct point_key key, run_array *runs)
 {
     json_t *heading = study_point_heading(cache->study, key.point, NULL, cache->error);
     if (!heading)
-        return NULL;
+        return false;
     struct point *point = points_add(&cache->runs, heading);
 
     size_t count = cache->runs.replications;
     size_t first_replication = key.seeds == FRESH_SEEDS ? count : 0;
-    struct study_run *runs = memory_resize(NULL, count, sizeof *runs);
     for (size_t index = 0; index < count; index++) {
-        runs[index] = (struct study_run){
+        struct study_run run = {
             .point = key.point,
             .replication = (uint32_t)(first_replication + index),
             .growth = key.growth,
             .lifted = key.lifted,
+            .speed_error = key.speed_error,
             .figures = &point->runs[index],
         };
+        array_push(runs, run);
     }
-    bool succeeded = study_simulate(cache->study, runs, count, cache->error);
-    free(runs);
+    return true;
+}
 
-    if (!succeeded)
-        return NULL;
-    return point_summary(point, count, cache->study->goals);
+void point_cache_fetch(struct point_cache *cache, const struct point_key *keys, size_t count)
+{
+    ARRAY(struct cached_point) added = {0};
+    run_array runs = {0};
+    for (size_t index = 0; index < count && !cache->failed; index++) {
+        if (point_cache_find(cache, keys[index]))
+            continue;
+        struct cached_point entry = {.key = keys[index], .runs_index = cache->runs.list.count};
+        array_push(&added, entry);
+        cache->failed = !add_runs_of(cache, keys[index], &runs);
+    }
+
+    if (runs.count > 0 && !cache->failed)
+        cache->failed = !study_simulate(cache->study, runs.items, runs.count, cache->error);
+
+    for (size_t index = 0; index < added.count && !cache->failed; index++) {
+        struct cached_point entry = added.items[index];
+        const struct point *point = &cache->runs.list.items[entry.runs_index];
+        entry.summary = point_summary(point, cache->runs.replications, cache->study->goals);
+        array_push(&cache->entries, entry);
+    }
+    array_free(&runs);
+    array_free(&added);
+}
+
+static bool are_same_keys(struct point_key key, struct point_key other)
+{
+    return key.point == other.point && key.seeds == other.seeds && key.growth == other.growth &&
+           key.lifted == other.lifted && key.speed_error.pool == other.speed_error.pool &&
+           key.speed_error.percent == other.speed_error.percent;
 }
 
 const json_t *point_cache_find(const struct point_cache *cache, struct point_key key)
 {
     for (size_t index = 0; index < cache->entries.count; index++) {
         const struct cached_point *entry = &cache->entries.items[index];
-        if (entry->key.point == key.point && entry->key.seeds == key.seeds &&
-            entry->key.growth == key.growth && entry->key.lifted == key.lifted)
+        if (are_same_keys(entry->key, key))
             return entry->summary;
     }
     return NULL;
@@ -60,16 +87,6 @@ const json_t *point_cache_find(const struct point_cache *cache, struct point_key
 
 const json_t *point_cache_get(struct point_cache *cache, struct point_key key)
 {
-    const json_t *known = point_cache_find(cache, key);
-    if (known || cache->failed)
-        return known;
-
-    struct cached_point entry = {.key = key, .runs_index = cache->runs.list.count};
-    entry.summary = simulate_point(cache, key);
-    if (!entry.summary) {
-        cache->failed = true;
-        return NULL;
-    }
-    array_push(&cache->entries, entry);
-    return entry.summary;
+    point_cache_fetch(cache, &key, 1);
+    return point_cache_find(cache, key);
 }

@@ -1,5 +1,5 @@
-// Simulates the points that a plan asks about, and remembers their summaries, so that none runs
-// twice. A plan asks about few points, so a look-up is a linear search.
+// Simulates the points that a plan or a comparison asks about, and remembers their summaries, so
+// that none runs twice. They ask about few points, so a look-up is a linear search.
 //
 // After a failure nothing more is run, and each new point has the summary NULL. A search over such
 // points still ends, so it need only check `failed` when it is over.
@@ -19,6 +19,7 @@ struct point_key {
     enum seed_set seeds;
     double growth; // as in struct mix_options: 1 for the workload as it is
     restriction_set lifted;
+    struct speed_error speed_error;
 };
 
 struct cached_point {
@@ -38,6 +39,10 @@ struct point_cache {
 // Borrows the study and the error.
 struct point_cache point_cache_init(struct study *study, struct error *error);
 void point_cache_free(struct point_cache *cache);
+
+// Simulates those of these different points that are not known. They share the study's threads,
+// which matters where there are few replications.
+void point_cache_fetch(struct point_cache *cache, const struct point_key *keys, size_t count);
 
 // The summary of a point, which is simulated unless it is known; NULL after a failure. The cache
 // owns it.

@@ -18,6 +18,13 @@ struct point *points_add(struct points *points, json_t *heading)
     return &array_last(&points->list);
 }
 
+void points_add_copy(struct points *points, const struct point *point)
+{
+    struct point *copy = points_add(points, json_incref(point->heading));
+    for (size_t run = 0; run < points->replications; run++)
+        copy->runs[run] = memory_text(point->runs[run]);
+}
+
 void points_free(struct points *points)
 {
     while (points->list.count > 0) {
@@ -139,6 +146,18 @@ static bool is_random_point(const struct point *point)
     return json_is_true(json_object_get(point->heading, "random"));
 }
 
+static json_t *differences_of(json_t *samples, const json_t *baseline_samples, bool is_random)
+{
+    json_t *differences = json_object();
+    const char *name;
+    const json_t *sample;
+    json_object_foreach (samples, name, sample) {
+        const json_t *baseline_sample = json_object_get(baseline_samples, name);
+        json_put(differences, name, paired_difference(sample, baseline_sample, is_random));
+    }
+    return differences;
+}
+
 // The `versus` of point number `index`. `samples` has those of every point up to it.
 static json_t *compare_with_baseline(const struct points *points, size_t index,
                                      const json_t *samples)
@@ -150,15 +169,31 @@ static json_t *compare_with_baseline(const struct points *points, size_t index,
 
     json_t *versus = json_object();
     json_put(versus, "set", json_deep_copy(json_object_get(baseline->heading, "set")));
-
-    json_t *differences = json_put(versus, "differences", json_object());
-    const char *name;
-    const json_t *sample;
-    json_object_foreach (json_array_get(samples, index), name, sample) {
-        const json_t *baseline_sample = json_object_get(baseline_samples, name);
-        json_put(differences, name, paired_difference(sample, baseline_sample, is_random));
-    }
+    json_put(versus, "differences",
+             differences_of(json_array_get(samples, index), baseline_samples, is_random));
     return versus;
+}
+
+static json_t *samples_of_point(const struct points *points, size_t index, struct goals goals)
+{
+    json_t *runs = parse_runs(&points->list.items[index], points->replications);
+    json_t *samples = samples_of(runs, goals);
+    json_decref(runs);
+    return samples;
+}
+
+json_t *points_differences(const struct points *points, size_t index, size_t other,
+                           struct goals goals)
+{
+    json_t *samples = samples_of_point(points, index, goals);
+    json_t *other_samples = samples_of_point(points, other, goals);
+    bool is_random =
+        is_random_point(&points->list.items[index]) || is_random_point(&points->list.items[other]);
+
+    json_t *differences = differences_of(samples, other_samples, is_random);
+    json_decref(samples);
+    json_decref(other_samples);
+    return differences;
 }
 
 json_t *points_summary(const struct points *points, struct goals goals, bool compares)

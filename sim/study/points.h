@@ -26,6 +26,9 @@ struct points {
 // valid until the next point is added.
 struct point *points_add(struct points *points, json_t *heading);
 
+// Adds a copy of a point of another set, which has as many replications and all its runs.
+void points_add_copy(struct points *points, const struct point *point);
+
 // Frees the headings and the runs too.
 void points_free(struct points *points);
 
@@ -36,6 +39,12 @@ json_t *point_summary(const struct point *point, size_t replications, struct goa
 // A new list with the summary of each point that has runs. With `compares`, each point also has its
 // differences from its baseline under `versus`; for that, every run must be there.
 json_t *points_summary(const struct points *points, struct goals goals, bool compares);
+
+// A new object with how far a point lies from another in the goals' figures and in the usual ones:
+// for each the `mean` difference, its `ci95`, and whether that is `within_noise`. Both points must
+// have all their runs.
+json_t *points_differences(const struct points *points, size_t index, size_t other,
+                           struct goals goals);
 
 // Writes sweep.csv: a row for each run, and a column for each figure that any run has.
 void points_write_csv(const struct points *points, FILE *file);

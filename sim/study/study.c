@@ -2,11 +2,9 @@
 
 #include <math.h>
 
-#include "base/util/version.h"
 #include "sim/results/caveats.h"
 #include "sim/results/figures.h"
 #include "sim/scenario/scenario_save.h"
-#include "sim/study/workers.h"
 
 size_t study_stride(const struct study *study, size_t axis)
 {
@@ -26,7 +24,15 @@ static bool apply_axis(const struct study *study, size_t point, size_t axis,
                        const struct doc **root, struct arena *arena, struct error *error)
 {
     const struct axis *varied = &study->axes[axis];
-    const char *value = axis_value(varied, study_value_index(study, point, axis), arena);
+    size_t value_index = study_value_index(study, point, axis);
+    if (varied->options) {
+        if (value_index == 0)
+            return true;
+        return override_apply_option(root, varied->options->items[value_index - 1].value, arena,
+                                     error);
+    }
+
+    const char *value = axis_value(varied, value_index, arena);
     if (!override_apply(root, varied->key, value, varied->origin, arena, error))
         return false;
 
@@ -69,9 +75,8 @@ static bool apply_axes(const struct study *study, size_t point, const struct doc
     return true;
 }
 
-// The scenario borrows from `arena`, and must be freed even after a failure.
-static bool read_point(const struct study *study, size_t point, struct scenario *scenario,
-                       struct arena *arena, struct error *error)
+bool study_read_point(const struct study *study, size_t point, struct scenario *scenario,
+                      struct arena *arena, struct error *error)
 {
     *scenario = (struct scenario){0};
     const struct doc *root = study->root;
@@ -79,6 +84,8 @@ static bool read_point(const struct study *study, size_t point, struct scenario 
         return false;
     if (!scenario_read(scenario, root, study->file_cache, error))
         return false;
+    if (point > 0 && study->as_is.cluster)
+        scenario->as_is = &study->as_is;
     return scenario_check_complete(scenario, study->name, error);
 }
 
@@ -153,26 +160,59 @@ static bool add_axis(struct study *study, const char *text, struct error *error)
     return true;
 }
 
-// Draws the jobs of the first point, without simulating. That gives the warnings about the
-// workload, and shows which figures a summary will have, so a misspelt goal fails before any run.
-static bool check_first_point(struct study *study, struct texts goals, struct warnings *warnings,
-                              struct error *error)
+// Draws a scenario's jobs, without simulating. That gives the warnings about the workload, and adds
+// to `figures` those that a summary will have, so that a misspelt goal fails before any run.
+static bool preview(struct study *study, const struct scenario *scenario, json_t *figures,
+                    struct warnings *warnings, struct error *error)
 {
     struct replication run;
-    if (!replication_prepare(&run, &study->first, 0, 1, study->file_cache, warnings, error)) {
+    if (!replication_prepare(&run, scenario, 0, 1, study->file_cache, warnings, error)) {
         replication_free(&run);
         return false;
     }
 
     replication_find_load(&run);
     caveats_of_workload(&run, warnings);
-    study->first_job_count = run.workload.jobs.count;
+    if (scenario == &study->first)
+        study->first_job_count = run.workload.jobs.count;
 
-    json_t *figures = figures_of(&run);
-    bool succeeded =
-        goals_parse(&study->goals, goals.items, goals.count, figures, &study->arena, error);
-    json_decref(figures);
+    json_t *own_figures = figures_of(&run);
+    json_object_update_recursive(figures, own_figures);
+    json_decref(own_figures);
     replication_free(&run);
+    return true;
+}
+
+static bool preview_option(struct study *study, size_t point, json_t *figures,
+                           struct warnings *warnings, struct error *error)
+{
+    struct arena arena = {0};
+    struct scenario scenario;
+    bool is_valid = study_read_point(study, point, &scenario, &arena, error) &&
+                    preview(study, &scenario, figures, warnings, error);
+    if (!is_valid)
+        error_append(error, " (in the option '%s')", study->axes[0].listed[point]);
+
+    scenario_free(&scenario);
+    arena_free(&arena);
+    return is_valid;
+}
+
+// A goal may be on any figure that the first point has, or that some option has.
+static bool read_goals(struct study *study, struct texts goals, struct warnings *warnings,
+                       struct error *error)
+{
+    json_t *figures = json_object();
+    bool succeeded = preview(study, &study->first, figures, warnings, error);
+
+    size_t previewed_points = study->axes[0].options ? study->point_count : 1;
+    for (size_t point = 1; succeeded && point < previewed_points; point++)
+        succeeded = preview_option(study, point, figures, warnings, error);
+
+    if (succeeded)
+        succeeded =
+            goals_parse(&study->goals, goals.items, goals.count, figures, &study->arena, error);
+    json_decref(figures);
     return succeeded;
 }
 
@@ -188,9 +228,30 @@ bool study_open(struct study *study, struct texts varies, struct texts goals,
             return false;
     }
 
-    if (!read_point(study, 0, &study->first, &study->arena, error))
+    if (!study_read_point(study, 0, &study->first, &study->arena, error))
         return false;
-    return check_first_point(study, goals, warnings, error);
+    return read_goals(study, goals, warnings, error);
+}
+
+bool study_open_options(struct study *study, struct texts goals, struct warnings *warnings,
+                        struct error *error)
+{
+    if (!study_read_point(study, 0, &study->first, &study->arena, error))
+        return false;
+
+    const struct doc *options = study->first.options;
+    if (!options || options->count == 0)
+        return fail(error,
+                    "%s: there are no `options` to compare; add such as "
+                    "options: {four h100: {cluster.h100.nodes: 4}}, as in "
+                    "`headroom scenarios which-gpus`",
+                    study->name);
+
+    study->axes[0] = axis_of_options(options, &study->arena);
+    study->axis_count = 1;
+    study->point_count = study->axes[0].count;
+    study->as_is = scenario_submit_context(&study->first);
+    return read_goals(study, goals, warnings, error);
 }
 
 void study_free(struct study *study)
@@ -238,7 +299,7 @@ json_t *study_point_heading(const struct study *study, size_t point, uint64_t *d
 {
     struct arena arena = {0};
     struct scenario scenario;
-    bool is_valid = read_point(study, point, &scenario, &arena, error);
+    bool is_valid = study_read_point(study, point, &scenario, &arena, error);
     if (is_valid && digest)
         is_valid = scenario_digest(&scenario, study->file_cache, digest, error);
 
@@ -259,7 +320,7 @@ restriction_set study_restrictions_at(const struct study *study, size_t point)
     struct scenario scenario;
     struct replication run = {0};
     restriction_set restrictions = 0;
-    if (read_point(study, point, &scenario, &arena, &ignored) &&
+    if (study_read_point(study, point, &scenario, &arena, &ignored) &&
         replication_prepare(&run, &scenario, 0, 1, study->file_cache, NULL, &ignored))
         restrictions = restrictions_of(&run);
 
@@ -267,94 +328,4 @@ restriction_set study_restrictions_at(const struct study *study, size_t point)
     scenario_free(&scenario);
     arena_free(&arena);
     return restrictions;
-}
-
-// Returns the run's figures as new JSON text, or NULL with an error.
-static char *simulate(struct study *study, const struct scenario *scenario,
-                      const struct study_run *wanted, struct error *error)
-{
-    struct replication run;
-    if (!replication_prepare(&run, scenario, wanted->replication, wanted->growth, study->file_cache,
-                             NULL, error)) {
-        replication_free(&run);
-        return NULL;
-    }
-
-    struct arena arena = {0};
-    restrictions_lift(&run, wanted->lifted, &arena);
-
-    run.config.progress = study->progress;
-    char *text = NULL;
-    if (replication_run(&run, error)) {
-        json_t *figures = figures_of(&run);
-        text = json_dump_exact(figures);
-        json_decref(figures);
-    }
-    replication_free(&run);
-    arena_free(&arena);
-    return text;
-}
-
-// Hashes all that decides a run's result: the scenario with its files, the program's version, the
-// replication, the growth and what is lifted.
-static bool make_journal_key(const struct study *study, const struct scenario *scenario,
-                             const struct study_run *run, uint64_t *key, struct error *error)
-{
-    // Without a file the key is never used, and so the digest is not worth its cost.
-    uint64_t digest = 0;
-    if (study->journal.file && !scenario_digest(scenario, study->file_cache, &digest, error))
-        return false;
-
-    struct phrase rest =
-        phrase_of(HEADROOM_VERSION " %u %a %u", run->replication, run->growth, run->lifted);
-    *key = mix64_text(digest, rest.text);
-    return true;
-}
-
-static bool reuse_or_simulate(struct study *study, const struct scenario *scenario,
-                              const struct study_run *run, struct error *error)
-{
-    uint64_t key;
-    if (!make_journal_key(study, scenario, run, &key, error))
-        return false;
-
-    *run->figures = resume_journal_find(&study->journal, key);
-    if (*run->figures) {
-        progress_skip_run(study->progress);
-        return true;
-    }
-
-    *run->figures = simulate(study, scenario, run, error);
-    if (!*run->figures)
-        return false;
-    return resume_journal_add(&study->journal, key, *run->figures, error);
-}
-
-// What the worker threads share.
-struct run_batch {
-    struct study *study;
-    const struct study_run *runs;
-};
-
-static bool do_run(void *context, size_t task, struct error *error)
-{
-    const struct run_batch *batch = context;
-    const struct study_run *run = &batch->runs[task];
-
-    struct arena arena = {0};
-    struct scenario scenario;
-    bool succeeded = read_point(batch->study, run->point, &scenario, &arena, error);
-    if (succeeded)
-        succeeded = reuse_or_simulate(batch->study, &scenario, run, error);
-
-    scenario_free(&scenario);
-    arena_free(&arena);
-    return succeeded;
-}
-
-bool study_simulate(struct study *study, const struct study_run *runs, size_t count,
-                    struct error *error)
-{
-    struct run_batch batch = {.study = study, .runs = runs};
-    return workers_run(study->threads, count, do_run, &batch, error);
 }

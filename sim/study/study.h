@@ -1,6 +1,6 @@
 // A study is a scenario with keys to vary. Each key is an axis, and each combination of their
-// values is a point. This module reads the scenario of any point and simulates it; a sweep or a
-// plan decides which points to run.
+// values is a point. This module reads the scenario of any point and simulates it; a sweep, a plan
+// or a comparison decides which points to run.
 //
 // Points are numbered like the digits of a number, with the last axis changing fastest.
 #pragma once
@@ -34,6 +34,7 @@ struct study {
     struct scenario first;  // the scenario of point 0
     size_t first_job_count; // in the first replication of point 0
     struct goals goals;
+    struct submit_context as_is; // of point 0, in a study of options; else zeroed
     struct arena arena;
 };
 
@@ -47,7 +48,16 @@ struct texts {
 // study, even after a failure.
 bool study_open(struct study *study, struct texts varies, struct texts goals,
                 struct warnings *warnings, struct error *error);
+
+// As study_open, for a study whose points are the scenario as it is, and then each of its options.
+// It reads the inputs of every point.
+bool study_open_options(struct study *study, struct texts goals, struct warnings *warnings,
+                        struct error *error);
 void study_free(struct study *study);
+
+// Reads a point's scenario, which borrows from `arena`, and must be freed even after a failure.
+bool study_read_point(const struct study *study, size_t point, struct scenario *scenario,
+                      struct arena *arena, struct error *error);
 
 // How far apart the numbers of two points are that differ by one step on this axis.
 size_t study_stride(const struct study *study, size_t axis);
@@ -70,12 +80,20 @@ double study_gpus_of_nodes(const struct study *study, size_t point, size_t axis)
 // The restrictions that the point has in its first replication.
 restriction_set study_restrictions_at(const struct study *study, size_t point);
 
+// Supposes that every job runs on one pool at so many per cent of the speed that the scenario
+// gives.
+struct speed_error {
+    const char *pool; // NULL for no error
+    int64_t percent;
+};
+
 // One replication of one point, to be simulated.
 struct study_run {
     size_t point;
     uint32_t replication;
     double growth; // as in struct mix_options: 1 for the workload as it is
     restriction_set lifted;
+    struct speed_error speed_error;
 
     // Gets the figures, which the caller frees. As JSON text they take a fifth of the memory of a
     // tree.

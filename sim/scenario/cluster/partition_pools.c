@@ -2,7 +2,48 @@
 
 #include <string.h>
 
-// A pool that the scenario adds without `partitions` joins the default partition.
+static bool has_gpus_that_are_accepted(const struct pool *old, const struct pool *added)
+{
+    if (old->gpu_model && pool_accepts(added, NULL, old->gpu_model))
+        return true;
+    for (int32_t kind = 0; kind < old->kind_count; kind++)
+        if (old->kinds[kind].name && pool_accepts(added, NULL, old->kinds[kind].name))
+            return true;
+    return false;
+}
+
+// The partitions of the pools whose jobs this one accepts, joined by '|'; NULL if there are none.
+static const char *partitions_of_accepted_jobs(const struct slurm_config *slurm,
+                                               const struct cluster *cluster,
+                                               const struct pool *added, struct arena *arena)
+{
+    const char *names = NULL;
+    for (size_t index = 0; index < slurm->partition_count; index++) {
+        const char *name = slurm->partitions[index].name;
+        for (size_t number = 0; number < cluster->pools.count; number++) {
+            const struct pool *old = &cluster->pools.items[number];
+            if (!list_has(old->partitions, name) || !has_gpus_that_are_accepted(old, added))
+                continue;
+            names = names ? arena_format(arena, "%s|%s", names, name) : name;
+            break;
+        }
+    }
+    return names;
+}
+
+// A pool that accepts the jobs of another model can get them only in their partitions. So it joins
+// those, unless the scenario gives it others.
+static void follow_accepted_jobs(const struct slurm_config *slurm, struct cluster *cluster,
+                                 struct arena *arena)
+{
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        struct pool *pool = &cluster->pools.items[index];
+        if (!pool->partitions && pool->accepts)
+            pool->partitions = partitions_of_accepted_jobs(slurm, cluster, pool, arena);
+    }
+}
+
+// Any other pool that the scenario adds without `partitions` joins the default partition.
 static bool is_member(const struct slurm_config *slurm, const struct partition *partition,
                       const struct pool *pool)
 {
@@ -84,9 +125,10 @@ static void mark_for_jobs_without_partition(struct slurm_config *slurm,
     slurm->exclusive_pools = marks_if_any(exclusive, pool_count);
 }
 
-void partition_pools_mark(struct slurm_config *slurm, const struct cluster *cluster,
-                          struct arena *arena, struct warnings *warnings)
+void partition_pools_mark(struct slurm_config *slurm, struct cluster *cluster, struct arena *arena,
+                          struct warnings *warnings)
 {
+    follow_accepted_jobs(slurm, cluster, arena);
     mark_members(slurm, cluster, arena);
 
     for (size_t index = 0; index < cluster->pools.count; index++) {

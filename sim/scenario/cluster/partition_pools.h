@@ -6,5 +6,5 @@
 
 // Sets `attrs.pools` of each partition, and the config's `exclusive_pools` and `restricted_pools`.
 // These are indexed by pool, so the cluster must be complete. They live in `arena`.
-void partition_pools_mark(struct slurm_config *slurm, const struct cluster *cluster,
-                          struct arena *arena, struct warnings *warnings);
+void partition_pools_mark(struct slurm_config *slurm, struct cluster *cluster, struct arena *arena,
+                          struct warnings *warnings);

@@ -1,0 +1,131 @@
+// The sheet of a comparison: the decision, the table of options, and what the decision rests on.
+#include "cli/summary/compare.h"
+
+#include <math.h>
+
+#include "cli/summary/words.h"
+#include "cli/summary/worst_served.h"
+
+// The page has room for so many.
+enum { MAX_SPEED_FACTS = 3 };
+
+static void add_lifespan_figure(struct sheet *sheet, const json_t *comparison, const json_t *best)
+{
+    const char *lifespan = lifespan_words(sheet, best);
+    if (!*lifespan)
+        return;
+
+    const char *remark =
+        sheet_format(sheet, "at %s growth a year",
+                     human_percent(figure_get(comparison, "growth_per_year")).text);
+    sheet_key_figure(sheet, "Lasts", lifespan, remark);
+}
+
+static void add_key_figures(struct sheet *sheet, const json_t *comparison, const json_t *best)
+{
+    const json_t *as_is = option_as_is(comparison);
+    if (any_option_has(comparison, "purchase")) {
+        double budget = figure_get(comparison, "budget");
+        const char *remark = "";
+        if (!isnan(budget))
+            remark = sheet_format(sheet, "of a budget of %s", money_text(sheet, budget));
+        sheet_key_figure(sheet, "Purchase", figure_text(sheet, best, "purchase"), remark);
+    }
+
+    const char *figure = judged_figure(comparison, 0);
+    const char *remark = "";
+    if (best != as_is)
+        remark = sheet_format(sheet, "%s as it is", figure_phrase(as_is, figure).text);
+    sheet_key_figure(sheet, capitalised(&sheet->arena, figure_label(&sheet->arena, figure)),
+                     sheet_format(sheet, "%s", figure_phrase(best, figure).text), remark);
+
+    add_lifespan_figure(sheet, comparison, best);
+
+    double extra_cost = figure_get(best, "cost_per_year") - figure_get(as_is, "cost_per_year");
+    if (extra_cost != 0 && !isnan(extra_cost))
+        sheet_key_figure(sheet, extra_cost > 0 ? "Added cost" : "Saving",
+                         money_text(sheet, fabs(extra_cost)), "a year, with the write-off");
+}
+
+// "40% slower" or "2.5 times as fast".
+static const char *speed_error_words(struct sheet *sheet, double factor)
+{
+    if (factor < 1)
+        return sheet_format(sheet, "%s slower", human_percent(1 - factor).text);
+    if (factor < 2)
+        return sheet_format(sheet, "%s faster", human_percent(factor - 1).text);
+    return sheet_format(sheet, "%s times as fast", human_number(factor).text);
+}
+
+// `side` is the margin's `slower` or `faster`. The words are empty if the choice holds all the way.
+static const char *flip_words(struct sheet *sheet, const json_t *side)
+{
+    double factor = figure_in(side, "speed_margins[].*", "flips");
+    if (isnan(factor))
+        return "";
+
+    const char *best = chosen_name(side, "best");
+    const char *outcome = "no option would be good enough";
+    if (best)
+        outcome = sheet_format(sheet, "%s would be best", option_words(sheet, best));
+    return sheet_format(sheet, "if it is %s, %s", speed_error_words(sheet, factor), outcome);
+}
+
+static const char *margin_words(struct sheet *sheet, const json_t *margin)
+{
+    const json_t *slower = json_object_get(margin, "slower");
+    const json_t *faster = json_object_get(margin, "faster");
+    const char *flips =
+        words_join(&sheet->arena, flip_words(sheet, slower), "; ", flip_words(sheet, faster));
+    if (*flips)
+        return sheet_format(sheet, "%s: against the speed assumed, %s", json_text(margin, "pool"),
+                            flips);
+
+    return sheet_format(sheet, "%s: the answer is the same from %s to %s as assumed",
+                        json_text(margin, "pool"),
+                        speed_error_words(sheet, figure_in(slower, "speed_margins[].*", "holds")),
+                        speed_error_words(sheet, figure_in(faster, "speed_margins[].*", "holds")));
+}
+
+static void add_speed_facts(struct sheet *sheet, const json_t *comparison)
+{
+    enum sheet_section section = sheet->section;
+    size_t index;
+    const json_t *margin;
+    json_array_foreach (json_object_get(comparison, "speed_margins"), index, margin) {
+        if (index == MAX_SPEED_FACTS)
+            sheet_section(sheet, SECTION_DETAILS);
+        sheet_fact(sheet, "Speed margin", margin_words(sheet, margin));
+    }
+    sheet_section(sheet, section);
+}
+
+static void add_worst_served_fact(struct sheet *sheet, const json_t *comparison, const char *name)
+{
+    const char *figure = judged_figure(comparison, 0);
+    const char *words = worst_served_words(sheet, option_named(comparison, name), figure);
+    if (*words)
+        sheet_fact(sheet, "Worst served",
+                   sheet_format(sheet, "with %s, %s", option_words(sheet, name), words));
+}
+
+void sheet_add_compare(struct sheet *sheet, const json_t *comparison)
+{
+    add_compare_answer(sheet, comparison);
+
+    sheet_section(sheet, SECTION_ASSUMPTIONS);
+    add_compare_assumptions(sheet, comparison);
+
+    const char *best = chosen_name(comparison, "best");
+    sheet_section(sheet, SECTION_ANSWER);
+    if (best)
+        add_key_figures(sheet, comparison, option_named(comparison, best));
+    add_options_table(sheet, comparison);
+    if (best)
+        add_worst_served_fact(sheet, comparison, best);
+    add_speed_facts(sheet, comparison);
+    add_compare_cautions(sheet, comparison);
+
+    sheet_section(sheet, SECTION_APPENDIX);
+    add_options_details(sheet, comparison);
+}

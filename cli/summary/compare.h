@@ -1,0 +1,50 @@
+// The sheet of `compare` for a scenario's options, and what its parts and its plots share. Below, a
+// `comparison` is the command's whole summary, and an `option` one member of its `options`.
+#pragma once
+
+#include "base/io/json.h"
+#include "cli/summary/sheet.h"
+
+void sheet_add_compare(struct sheet *sheet, const json_t *comparison);
+
+// The option of this name, or NULL. The name may be NULL.
+const json_t *option_named(const json_t *comparison, const char *name);
+const json_t *option_as_is(const json_t *comparison);
+
+// The name under `best` or `runner_up`; NULL if there is none.
+const char *chosen_name(const json_t *comparison, const char *key);
+
+bool is_as_is(const char *name);
+
+// The option's name as a sentence has it: in quotes, or "the cluster as it is".
+const char *option_words(struct sheet *sheet, const char *name);
+
+// Whether the option is shown where there is room for only `count`, which is at least 2. The best
+// and the runner-up always are, and the others in their order.
+bool option_is_among_first(const json_t *comparison, const char *wanted, size_t count);
+
+bool comparison_states_goals(const json_t *comparison);
+
+// Whether some option has more than 0 of a declared figure.
+bool any_option_has(const json_t *comparison, const char *figure);
+
+// The figures by which the options are judged, one by one, and then NULL: those of the goals on
+// their runs, or else the mean turnaround.
+const char *judged_figure(const json_t *comparison, size_t index);
+
+// "2.4 years" or "over 10 years"; empty if nothing grows.
+const char *lifespan_words(struct sheet *sheet, const json_t *option);
+
+// "March 2029", for a day as a summary writes it; empty for any other text.
+const char *month_words(struct sheet *sheet, const char *day);
+
+// "-3h10m +/- 12m" or "none", for a figure in an option's `versus` or `versus_best`.
+const char *difference_words(struct sheet *sheet, const json_t *option, const char *versus,
+                             const char *figure);
+
+// The parts of the sheet, each in a file of its own.
+void add_compare_answer(struct sheet *sheet, const json_t *comparison);
+void add_options_table(struct sheet *sheet, const json_t *comparison);
+void add_options_details(struct sheet *sheet, const json_t *comparison);
+void add_compare_cautions(struct sheet *sheet, const json_t *comparison);
+void add_compare_assumptions(struct sheet *sheet, const json_t *comparison);

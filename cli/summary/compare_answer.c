@@ -1,0 +1,286 @@
+// The decision of a comparison in a sentence, and the reasons for it.
+#include "cli/summary/compare.h"
+
+#include <math.h>
+
+#include "cli/summary/facts.h"
+#include "cli/summary/points.h"
+#include "cli/summary/words.h"
+
+static const char *the_goals(const json_t *comparison)
+{
+    return json_array_size(json_object_get(comparison, "goals")) > 1 ? "the goals" : "the goal";
+}
+
+// " until about March 2029", " for 2.4 years", or empty.
+static const char *until_words(struct sheet *sheet, const json_t *option)
+{
+    const char *lifespan = lifespan_words(sheet, option);
+    if (!*lifespan)
+        return "";
+    if (figure_get(option, "lasts") == 0)
+        return " now, with no room to grow";
+
+    const char *month = month_words(sheet, json_text(option, "lasts_until"));
+    if (*month && !flag_is_set(option, "lasts_is_at_least"))
+        return sheet_format(sheet, " until about %s", month);
+    return sheet_format(sheet, " for %s", lifespan);
+}
+
+// " for €400,000", or empty.
+static const char *price_words(struct sheet *sheet, const json_t *option)
+{
+    if (figure_get(option, "purchase") > 0)
+        return sheet_format(sheet, " for %s", figure_text(sheet, option, "purchase"));
+    return "";
+}
+
+static const char *headline_for_goals(struct sheet *sheet, const json_t *comparison,
+                                      const char *name)
+{
+    const json_t *best = option_named(comparison, name);
+    if (is_as_is(name))
+        return sheet_format(sheet, "Change nothing yet: the cluster as it is meets %s%s.",
+                            the_goals(comparison), until_words(sheet, best));
+
+    const char *rank = "the only option";
+    if (chosen_name(comparison, "runner_up"))
+        rank =
+            any_option_has(comparison, "cost_per_year") ? "the cheapest option" : "the best option";
+    const char *until = until_words(sheet, best);
+    const char *reach = "";
+    if (!isnan(figure_get(comparison, "budget")))
+        reach = " within the budget";
+    return sheet_format(sheet, "Choose %s%s: %s%s that meets %s%s%s.", option_words(sheet, name),
+                        price_words(sheet, best), rank, reach, the_goals(comparison),
+                        *until ? ", and does so" : "", until);
+}
+
+static const char *headline_for_turnaround(struct sheet *sheet, const json_t *comparison,
+                                           const char *name)
+{
+    const json_t *best = option_named(comparison, name);
+    const char *turnaround = figure_text(sheet, best, "turnaround.mean");
+    if (is_as_is(name))
+        return sheet_format(sheet,
+                            "Change nothing: no option does better than the present mean "
+                            "turnaround of %s.",
+                            turnaround);
+    return sheet_format(sheet,
+                        "Choose %s%s: it gives the least mean turnaround, %s against %s now.",
+                        option_words(sheet, name), price_words(sheet, best), turnaround,
+                        figure_text(sheet, option_as_is(comparison), "turnaround.mean"));
+}
+
+static const char *headline_for_tie(struct sheet *sheet, const json_t *comparison, const char *best)
+{
+    const json_t *tied = json_object_get(comparison, "tied_with_best");
+    const char *others = option_words(sheet, json_string_value(json_array_get(tied, 0)));
+    if (json_array_size(tied) > 1)
+        others = sheet_format(sheet, "%zu other options", json_array_size(tied));
+
+    const char *how = "their mean turnaround is about the same";
+    if (comparison_states_goals(comparison))
+        how = sheet_format(sheet, "they cost the same, and meet %s about equally well",
+                           the_goals(comparison));
+    return sheet_format(sheet, "%s and %s cannot be told apart: %s.",
+                        capitalised(&sheet->arena, option_words(sheet, best)), others, how);
+}
+
+// Among options that do equally well, the price is what is left to decide.
+static const char *tie_advice(struct sheet *sheet, const json_t *comparison, const char *best)
+{
+    const char *cheapest = best;
+    double least_cost = figure_get(option_named(comparison, best), "cost_per_year");
+    double most_cost = least_cost;
+
+    size_t index;
+    const json_t *name;
+    json_array_foreach (json_object_get(comparison, "tied_with_best"), index, name) {
+        double cost =
+            figure_get(option_named(comparison, json_string_value(name)), "cost_per_year");
+        most_cost = fmax(most_cost, cost);
+        if (cost < least_cost) {
+            cheapest = json_string_value(name);
+            least_cost = cost;
+        }
+    }
+
+    if (round(most_cost - least_cost) > 0)
+        return sheet_format(sheet, "Of these, %s costs least.", option_words(sheet, cheapest));
+    return "Decide on other grounds.";
+}
+
+static const char *runner_up_for_goals(struct sheet *sheet, const json_t *comparison,
+                                       const json_t *best, const char *name)
+{
+    const json_t *runner_up = option_named(comparison, name);
+    double extra = figure_get(runner_up, "cost_per_year") - figure_get(best, "cost_per_year");
+    const char *cost = "";
+    if (round(extra) > 0)
+        cost = sheet_format(sheet, "costs %s a year more, and ", money_text(sheet, extra));
+    else if (any_option_has(comparison, "cost_per_year"))
+        cost = "costs the same, and ";
+
+    const char *until = until_words(sheet, runner_up);
+    return sheet_format(sheet, "Next best is %s, which %smeets %s%s.", option_words(sheet, name),
+                        cost, the_goals(comparison), *until ? until : " too");
+}
+
+static const char *runner_up_sentence(struct sheet *sheet, const json_t *comparison,
+                                      const json_t *best)
+{
+    const char *name = chosen_name(comparison, "runner_up");
+    if (!name)
+        return "";
+    if (comparison_states_goals(comparison))
+        return runner_up_for_goals(sheet, comparison, best, name);
+
+    const json_t *runner_up = option_named(comparison, name);
+    return sheet_format(sheet, "Next best is %s%s, with %s.", option_words(sheet, name),
+                        price_words(sheet, runner_up),
+                        figure_text(sheet, runner_up, "turnaround.mean"));
+}
+
+static const char *goals_sentence(struct sheet *sheet, const json_t *comparison)
+{
+    if (!comparison_states_goals(comparison))
+        return "";
+    return sheet_format(sheet, "The aim is to keep %s.",
+                        goals_words(&sheet->arena, option_as_is(comparison)));
+}
+
+static void add_recommendation(struct sheet *sheet, const json_t *comparison, const char *best)
+{
+    sheet_explain(sheet, goals_sentence(sheet, comparison));
+    if (json_array_size(json_object_get(comparison, "tied_with_best")) > 0) {
+        sheet->answer = headline_for_tie(sheet, comparison, best);
+        sheet_explain(sheet, tie_advice(sheet, comparison, best));
+        return;
+    }
+
+    if (comparison_states_goals(comparison))
+        sheet->answer = headline_for_goals(sheet, comparison, best);
+    else
+        sheet->answer = headline_for_turnaround(sheet, comparison, best);
+    sheet_explain(sheet, runner_up_sentence(sheet, comparison, option_named(comparison, best)));
+}
+
+// Of the options that meet the goals, whatever the budget, the one with the least purchase; or
+// NULL.
+static const char *least_purchase_that_meets(const json_t *comparison)
+{
+    const char *least = NULL;
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option) {
+        if (!flag_is_set(option, "meets"))
+            continue;
+        if (!least || figure_get(option, "purchase") <
+                          figure_get(option_named(comparison, least), "purchase"))
+            least = name;
+    }
+    return least;
+}
+
+// By how much an option misses its goals, as shares of their bounds.
+static double sum_of_misses(const json_t *option)
+{
+    double sum = 0;
+    size_t index;
+    const json_t *verdict;
+    json_array_foreach (json_object_get(option, "goals"), index, verdict) {
+        double margin = figure_in(verdict, "goals[]", "margin");
+        if (!flag_is_set(verdict, "met"))
+            sum += isnan(margin) ? INFINITY : -margin;
+    }
+    return sum;
+}
+
+// Of the options within the budget that fall short in nothing but their goals; or NULL.
+static const char *nearest_to_goals(const json_t *comparison)
+{
+    const char *nearest = NULL;
+    double least_miss = INFINITY;
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option) {
+        if (!text_is(option, "shortfall", "goals") || !flag_is_set(option, "within_budget") ||
+            flag_is_set(option, "loses_work"))
+            continue;
+        if (sum_of_misses(option) < least_miss) {
+            nearest = name;
+            least_miss = sum_of_misses(option);
+        }
+    }
+    return nearest;
+}
+
+static const char *nearest_sentence(struct sheet *sheet, const json_t *comparison)
+{
+    const char *name = nearest_to_goals(comparison);
+    if (!name)
+        return "";
+
+    const char *misses = "";
+    size_t index;
+    const json_t *verdict;
+    json_array_foreach (json_object_get(option_named(comparison, name), "goals"), index, verdict) {
+        if (flag_is_set(verdict, "met"))
+            continue;
+        const char *figure = json_text(verdict, "figure");
+        double value = figure_in(verdict, "goals[]", "value");
+        const char *miss = sheet_format(sheet, "the %s is %s", figure_label(&sheet->arena, figure),
+                                        figure_value_phrase(sheet->currency, figure, value).text);
+        misses = words_join(&sheet->arena, misses, " and ", miss);
+    }
+    return sheet_format(sheet, "Nearest is %s, where %s.", option_words(sheet, name), misses);
+}
+
+static bool all_options_lose_work(const json_t *comparison)
+{
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option)
+        if (!flag_is_set(option, "loses_work"))
+            return false;
+    return true;
+}
+
+static void add_no_answer(struct sheet *sheet, const json_t *comparison)
+{
+    if (!any_option_has(comparison, "turnaround.max")) {
+        sheet->answer = NO_JOBS_ANSWER;
+        return;
+    }
+
+    sheet_explain(sheet, goals_sentence(sheet, comparison));
+    const char *dearer = least_purchase_that_meets(comparison);
+    double budget = figure_get(comparison, "budget");
+    if (dearer && !isnan(budget)) {
+        sheet->answer = sheet_format(
+            sheet, "No option meets %s within the budget of %s; %s would,%s.",
+            the_goals(comparison), money_text(sheet, budget), option_words(sheet, dearer),
+            price_words(sheet, option_named(comparison, dearer)));
+    } else if (all_options_lose_work(comparison)) {
+        sheet->answer = "No option is good enough: each loses over 1% of the work.";
+        sheet_explain(sheet,
+                      sheet_format(sheet, "As it is, %s. A goal on the lost work allows more.",
+                                   lost_work_words(sheet, option_as_is(comparison))));
+    } else {
+        sheet->answer =
+            sheet_format(sheet, "No option meets %s and does all the work.", the_goals(comparison));
+    }
+    sheet_explain(sheet, nearest_sentence(sheet, comparison));
+}
+
+void add_compare_answer(struct sheet *sheet, const json_t *comparison)
+{
+    const char *best = chosen_name(comparison, "best");
+    if (best) {
+        add_recommendation(sheet, comparison, best);
+    } else {
+        sheet->outcome = OUTCOME_BAD;
+        add_no_answer(sheet, comparison);
+    }
+}

@@ -1,0 +1,156 @@
+// What a comparison takes as given: the cluster, the jobs, each option's hardware, and the prices.
+#include "cli/summary/compare.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/util/units.h"
+#include "cli/summary/facts.h"
+#include "cli/summary/words.h"
+
+// The page has room for so many.
+enum { MAX_OPTION_FACTS = 5 };
+
+static double hardware_figure(const json_t *pool, const char *name)
+{
+    return figure_in(pool, "hardware[]", name);
+}
+
+// "gpu, debug", for a list of texts.
+static const char *list_words(struct sheet *sheet, const json_t *texts)
+{
+    const char *words = "";
+    size_t index;
+    const json_t *text;
+    json_array_foreach (texts, index, text)
+        words = words_join(&sheet->arena, words, ", ", json_string_value(text));
+    return words;
+}
+
+// "assumed speed 2.5 (1.5 for notebooks)".
+static const char *speed_words(struct sheet *sheet, const json_t *pool)
+{
+    const char *of_streams = "";
+    const char *stream;
+    const json_t *speed;
+    json_object_foreach (json_object_get(pool, "stream_speeds"), stream, speed) {
+        const char *words =
+            sheet_format(sheet, "%s for %s", human_number(json_number_value(speed)).text, stream);
+        of_streams = words_join(&sheet->arena, of_streams, ", ", words);
+    }
+
+    const char *words =
+        sheet_format(sheet, "assumed speed %s", human_number(hardware_figure(pool, "speed")).text);
+    if (*of_streams)
+        return sheet_format(sheet, "%s (%s)", words, of_streams);
+    return words;
+}
+
+// "€200,000 each, written off over 5 years, and €3 an hour".
+static const char *node_price_words(struct sheet *sheet, const json_t *pool)
+{
+    const char *words = "";
+    double purchase_price = hardware_figure(pool, "purchase_price");
+    double years = hardware_figure(pool, "lifetime") / in_seconds(YEAR);
+    if (purchase_price > 0)
+        words = sheet_format(sheet, "%s each over %s", money_text(sheet, purchase_price),
+                             human_count(years, "year").text);
+
+    double price_per_hour = hardware_figure(pool, "price_per_hour");
+    if (price_per_hour > 0)
+        words = words_join(&sheet->arena, words, ", and ",
+                           sheet_format(sheet, "%s an hour", money_text(sheet, price_per_hour)));
+    return words;
+}
+
+static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
+{
+    struct arena *arena = &sheet->arena;
+    const char *noun = sheet_format(sheet, "%s node", json_text(pool, "pool"));
+    const char *words =
+        sheet_format(sheet, "adds %s", human_count(hardware_figure(pool, "added"), noun).text);
+    if (hardware_figure(pool, "gpus") > 0)
+        words = sheet_format(sheet, "%s of %s", words,
+                             human_count(hardware_figure(pool, "gpus"), "GPU").text);
+
+    const char *partitions = list_words(sheet, json_object_get(pool, "partitions"));
+    if (*partitions)
+        words = sheet_format(sheet, "%s to %s", words, partitions);
+    if (*json_text(pool, "accepts"))
+        words = sheet_format(sheet, "%s, also for %s jobs", words, json_text(pool, "accepts"));
+
+    words = words_join(arena, words, "; ", speed_words(sheet, pool));
+    return words_join(arena, words, "; ", node_price_words(sheet, pool));
+}
+
+static const char *changes_words(struct sheet *sheet, const json_t *option)
+{
+    struct arena *arena = &sheet->arena;
+    const char *words = "";
+    size_t index;
+    const json_t *item;
+    json_array_foreach (json_object_get(option, "hardware"), index, item) {
+        const char *noun = sheet_format(sheet, "%s node", json_text(item, "pool"));
+        double removed = hardware_figure(item, "removed");
+        if (removed > 0)
+            words = words_join(arena, words, "; ",
+                               sheet_format(sheet, "removes %s", human_count(removed, noun).text));
+        if (hardware_figure(item, "added") > 0)
+            words = words_join(arena, words, "; ", added_nodes_words(sheet, item));
+    }
+
+    // The keys of the cluster need no mention if its nodes have had one.
+    bool names_nodes = *words != '\0';
+    const char *keys = "";
+    json_array_foreach (json_object_get(option, "changed_keys"), index, item) {
+        const char *key = json_string_value(item);
+        if (key && (!names_nodes || strncmp(key, "cluster", strlen("cluster")) != 0))
+            keys = words_join(arena, keys, ", ", key);
+    }
+    if (*keys)
+        words = words_join(arena, words, "; ", sheet_format(sheet, "changes %s", keys));
+    return words;
+}
+
+static void add_option_facts(struct sheet *sheet, const json_t *comparison)
+{
+    enum sheet_section section = sheet->section;
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option) {
+        if (is_as_is(name))
+            continue;
+        bool is_on_page = option_is_among_first(comparison, name, MAX_OPTION_FACTS);
+        sheet_section(sheet, is_on_page ? section : SECTION_DETAILS);
+        sheet_fact(
+            sheet, "Option",
+            sheet_format(sheet, "%s %s", option_words(sheet, name), changes_words(sheet, option)));
+    }
+    sheet_section(sheet, section);
+}
+
+static const char *jobs_words(struct sheet *sheet, const json_t *comparison)
+{
+    const json_t *as_is = option_as_is(comparison);
+    const char *words =
+        sheet_format(sheet, "%s; offered load: %s",
+                     count_text(sheet, as_is, "jobs.submitted", "job"), load_words(sheet, as_is));
+    if (isnan(figure_get(as_is, "lasts")))
+        return words;
+
+    words = sheet_format(sheet, "%s. They grow by %s a year, as more jobs of the same kinds", words,
+                         human_percent(figure_get(comparison, "growth_per_year")).text);
+    const char *month = month_words(sheet, json_text(comparison, "growth_from"));
+    if (*month)
+        return sheet_format(sheet, "%s, from %s", words, month);
+    return words;
+}
+
+void add_compare_assumptions(struct sheet *sheet, const json_t *comparison)
+{
+    const json_t *as_is = option_as_is(comparison);
+    sheet_fact(sheet, "As it is", cluster_words(sheet, as_is));
+    add_policy_fact(sheet, as_is);
+    sheet_fact(sheet, "Jobs", jobs_words(sheet, comparison));
+    add_option_facts(sheet, comparison);
+}

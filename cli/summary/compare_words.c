@@ -1,0 +1,148 @@
+// The look-ups and phrases that the parts of a comparison's sheet share.
+#include "cli/summary/compare.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli/summary/words.h"
+
+#define AS_IS "as is"
+
+const json_t *option_named(const json_t *comparison, const char *name)
+{
+    return json_object_get(json_object_get(comparison, "options"), name);
+}
+
+const json_t *option_as_is(const json_t *comparison)
+{
+    return option_named(comparison, AS_IS);
+}
+
+const char *chosen_name(const json_t *comparison, const char *key)
+{
+    return json_string_value(json_object_get(comparison, key));
+}
+
+bool is_as_is(const char *name)
+{
+    return strcmp(name, AS_IS) == 0;
+}
+
+const char *option_words(struct sheet *sheet, const char *name)
+{
+    if (is_as_is(name))
+        return "the cluster as it is";
+    return sheet_format(sheet, "\"%s\"", name);
+}
+
+bool option_is_among_first(const json_t *comparison, const char *wanted, size_t count)
+{
+    const char *best = chosen_name(comparison, "best");
+    const char *runner_up = chosen_name(comparison, "runner_up");
+    size_t places_left = count - (best != NULL) - (runner_up != NULL);
+    if (text_is(comparison, "best", wanted) || text_is(comparison, "runner_up", wanted))
+        return true;
+
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option) {
+        if (text_is(comparison, "best", name) || text_is(comparison, "runner_up", name))
+            continue;
+        if (places_left == 0)
+            return false;
+        if (strcmp(name, wanted) == 0)
+            return true;
+        places_left--;
+    }
+    return false;
+}
+
+bool comparison_states_goals(const json_t *comparison)
+{
+    return json_array_size(json_object_get(comparison, "goals")) > 0;
+}
+
+bool any_option_has(const json_t *comparison, const char *figure)
+{
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option)
+        if (figure_get(option, figure) > 0)
+            return true;
+    return false;
+}
+
+// Whether an earlier verdict is on the same figure, as with a floor and a ceiling.
+static bool repeats_figure(const json_t *verdicts, size_t index)
+{
+    const char *figure = json_text(json_array_get(verdicts, index), "figure");
+    for (size_t earlier = 0; earlier < index; earlier++)
+        if (text_is(json_array_get(verdicts, earlier), "figure", figure))
+            return true;
+    return false;
+}
+
+const char *judged_figure(const json_t *comparison, size_t index)
+{
+    // These have columns of their own.
+    static const char *const OF_AN_OPTION[] = {"purchase", "lasts", "cost", "cost_per_year"};
+
+    const json_t *verdicts = json_object_get(option_as_is(comparison), "goals");
+    size_t found = 0;
+    for (size_t number = 0; number < json_array_size(verdicts); number++) {
+        const char *figure = json_text(json_array_get(verdicts, number), "figure");
+        if (names_find(NAMES(OF_AN_OPTION), figure) != NO_INDEX || repeats_figure(verdicts, number))
+            continue;
+        if (found == index)
+            return figure;
+        found++;
+    }
+
+    if (found == 0 && index == 0)
+        return "turnaround.mean";
+    return NULL;
+}
+
+const char *lifespan_words(struct sheet *sheet, const json_t *option)
+{
+    double years = figure_get(option, "lasts");
+    if (isnan(years))
+        return "";
+    if (flag_is_set(option, "lasts_is_at_least"))
+        return sheet_format(sheet, "over %s", human_count(years, "year").text);
+    if (years == 0)
+        return "under 0.1 years";
+    return sheet_format(sheet, "%.1f years", years);
+}
+
+const char *month_words(struct sheet *sheet, const char *day)
+{
+    struct tm date = {0};
+    char words[sizeof "September -2147483648"];
+    if (!strptime(day, "%Y-%m-%d", &date) || strftime(words, sizeof words, "%B %Y", &date) == 0)
+        return "";
+    return sheet_format(sheet, "%s", words);
+}
+
+const char *difference_words(struct sheet *sheet, const json_t *option, const char *versus,
+                             const char *figure)
+{
+    const json_t *differences = json_object_get(json_object_get(option, versus), "differences");
+    const json_t *difference = json_object_get(differences, figure);
+    double mean = figure_in(difference, "versus.differences.*", "mean");
+    if (isnan(mean))
+        return "";
+
+    const json_t *high = json_array_get(json_object_get(difference, "ci95"), 1);
+    double half_width = high ? json_number_value(high) - mean : 0;
+    if (mean == 0 && half_width == 0)
+        return "none";
+
+    enum figure_unit unit = figure_unit_of(figure);
+    const char *text =
+        sheet_format(sheet, "%s%s", mean > 0 ? "+" : "", human_figure(unit, mean).text);
+    if (half_width > 0)
+        return sheet_format(sheet, "%s +/- %s", text, human_figure(unit, half_width).text);
+    return text;
+}

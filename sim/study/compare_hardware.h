@@ -1,0 +1,12 @@
+// How the hardware of an option differs from that of the scenario as it is.
+#pragma once
+
+#include "sim/study/study.h"
+
+// A new object with the option's `purchase`, its `changed_keys`, whether it
+// `keeps_jobs`, and under `hardware` a list that describes each pool that has or had nodes. NULL
+// with an error.
+json_t *hardware_of_option(const struct study *study, size_t option, struct error *error);
+
+// The item for this pool in the `hardware` of such an object, or NULL.
+const json_t *hardware_find_pool(const json_t *option, const char *pool);
