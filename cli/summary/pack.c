@@ -9,7 +9,7 @@
 // Placement rules differ by tenths of a percentage point, so this shows two decimals.
 static const char *precise_percent(struct sheet *sheet, const json_t *summary, const char *name)
 {
-    double percent = 100 * figure_get(summary, name);
+    double percent = 100 * json_number_at(summary, name);
     double half_width = 100 * half_width_of(summary, name);
     if (isnan(half_width))
         return sheet_format(sheet, "%.2f%%", percent);
@@ -70,12 +70,72 @@ static void add_packing_facts(struct sheet *sheet, const json_t *summary)
     sheet_fact(sheet, "Fragmented", fragmented);
 }
 
+static const char *ranked_name(struct sheet *sheet, const json_t *ranked)
+{
+    return plain_value_words(&sheet->arena, json_object_get(ranked, "value"));
+}
+
+static void add_ranking_table(struct sheet *sheet, const json_t *summary)
+{
+    static const char *const FIGURES[] = {"allocated", "behind", "fragmented"};
+    const json_t *values = json_find(summary, "ranking.values");
+    enum sheet_section before = sheet_section(sheet, SECTION_ANSWER);
+
+    sheet_table(sheet, 1);
+    sheet_cell(sheet, key_words(&sheet->arena, json_text(summary, "ranking.key")));
+    sheet_cells(sheet, FIGURES, LENGTH(FIGURES));
+    for (size_t rank = 0; rank < json_array_size(values); rank++) {
+        const json_t *ranked = json_array_get(values, rank);
+        sheet_row(sheet, rank == 0);
+        sheet_cell(sheet, ranked_name(sheet, ranked));
+        sheet_cell(sheet, precise_percent(sheet, ranked, "allocated"));
+        sheet_cell(sheet, rank == 0 ? "-" : precise_percent(sheet, ranked, "behind"));
+        sheet_cell(sheet, precise_percent(sheet, ranked, "fragmented"));
+    }
+
+    sheet_gap(sheet);
+    sheet_section(sheet, before);
+}
+
+static void answer_by_ranking(struct sheet *sheet, const json_t *summary)
+{
+    const json_t *values = json_find(summary, "ranking.values");
+    const json_t *second = json_array_get(values, 1);
+    const char *key = key_words(&sheet->arena, json_text(summary, "ranking.key"));
+    const char *best_name = ranked_name(sheet, json_array_get(values, 0));
+    const char *second_name = ranked_name(sheet, second);
+    double percent = 100 * figure_get(summary, "allocated");
+    double lead = json_number_at(second, "behind");
+    double half_width = half_width_of(second, "behind");
+
+    sheet->answer_label = "Result";
+    if (lead == 0 || lead <= half_width)
+        sheet->answer = sheet_format(
+            sheet,
+            "With %s %s or %s, %.1f%% of the GPUs are allocated; the two cannot be told apart.",
+            key, best_name, second_name, percent);
+    else
+        sheet->answer = sheet_format(
+            sheet, "With %s %s, %.1f%% of the GPUs are allocated: %.2f points more than with %s.",
+            key, best_name, percent, 100 * lead, second_name);
+
+    if (isnan(half_width))
+        sheet_explain(
+            sheet,
+            "One order of the jobs cannot show whether that is chance; add --replications 10.");
+}
+
 void sheet_add_pack(struct sheet *sheet, const json_t *summary)
 {
-    sheet->answer = sheet_format(
-        sheet, "Placement %s allocated %.1f%% of the GPUs, when jobs asked for %s of them.",
-        json_text(summary, "policy.placement"), 100 * figure_get(summary, "allocated"),
-        figure_text(sheet, summary, "offered"));
+    if (json_array_size(json_find(summary, "ranking.values")) > 1) {
+        answer_by_ranking(sheet, summary);
+        add_ranking_table(sheet, summary);
+    } else {
+        sheet->answer = sheet_format(
+            sheet, "Placement %s allocated %.1f%% of the GPUs, when jobs asked for %s of them.",
+            json_text(summary, "policy.placement"), 100 * figure_get(summary, "allocated"),
+            figure_text(sheet, summary, "offered"));
+    }
 
     sheet_fact(sheet, "Cluster", cluster_words(sheet, summary));
     sheet_fact(sheet, "Placement", placement_words(sheet, summary));

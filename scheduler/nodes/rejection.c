@@ -1,6 +1,8 @@
 // The nodes of a pool are alike, so nearly all of this looks at pools rather than at nodes.
 #include "scheduler/nodes/rejection.h"
 
+#include <string.h>
+
 #include "base/util/format.h"
 
 // The most of each thing on any node that suits a request. They may be on different nodes.
@@ -76,12 +78,32 @@ static bool fail_for_labels(const struct request *request, struct error *why)
     return false;
 }
 
+// What one task stands for to whoever wrote the request. `sbatch -N4` makes a task of each node.
+static const char *noun_of_task(const struct request *request)
+{
+    const struct request_ext *ext = request_ext(request);
+    if (ext->strategy != STRATEGY_NONE)
+        return "bundle";
+    if (request->max_per_node == 1)
+        return "node";
+    if (ext->layout.sizing == SIZING_BY_ALL_GPUS)
+        return request->tasks > 1 ? "GPU" : "node";
+    return "task";
+}
+
 static bool fail_too_large(const struct request *request, struct phrase needed,
                            struct phrase offered, struct error *why)
 {
     bool is_selective = request->gpu_model || request->labels || request_ext(request)->filter.pools;
-    return fail(why, "a task needs %s and the most on any %snode is %s", needed.text,
-                is_selective ? "matching " : "", offered.text);
+    const char *noun = noun_of_task(request);
+    if (strcmp(noun, "node") == 0 || request_ext(request)->layout.gpus_are_per_node)
+        error_write(why, false, "it needs %s on a node", needed.text);
+    else
+        error_write(why, false, "a %s needs %s", noun, needed.text);
+
+    error_append(why, " and the most on any %snode is %s", is_selective ? "matching " : "",
+                 offered.text);
+    return false;
 }
 
 // Names the first amount of which a task needs more than any suitable node has.
@@ -123,7 +145,7 @@ static bool fail_for_amounts(const struct shape *shape, const struct request *re
         }
     }
 
-    return fail(why, "no one node has all that a task needs: each lacks something different");
+    return fail(why, "no one node has all that it needs there: each lacks something different");
 }
 
 // Explains why no node has a slot for even one task.
@@ -153,8 +175,14 @@ static bool fail_for_all_tasks(const struct shape *shape, const struct request *
     else if (request_ext(request)->filter.pools)
         where = phrase_of("the nodes that it may use");
 
+    const char *noun = noun_of_task(request);
+    if (strcmp(noun, "node") == 0)
+        return fail(why, "it needs %s and only %s would suit it",
+                    human_count((double)shape->tasks, "node").text,
+                    human_number((double)slots).text);
+
     error_write(why, false, "it has %s and only %s would fit on %s",
-                human_count((double)shape->tasks, "task").text, human_number((double)slots).text,
+                human_count((double)shape->tasks, noun).text, human_number((double)slots).text,
                 where.text);
     if (request->max_per_node)
         error_append(why, " with at most %s on each node", exact_count(request->max_per_node).text);
@@ -213,7 +241,7 @@ static bool fits_empty_pools(const struct nodes *nodes, const struct shape *shap
     if (usable_nodes == 0)
         return fail_for_one_task(shape, request, cluster, why_not);
     if (shape->min_nodes > usable_nodes)
-        return fail(why_not, "it needs %s and only %s could hold one of its tasks",
+        return fail(why_not, "it needs %s and only %s would suit it",
                     human_count((double)shape->min_nodes, "node").text,
                     human_number((double)usable_nodes).text);
 

@@ -79,6 +79,31 @@ static double longest_wait(const char *rule)
 }
 
 // Best-fit gives the first job all the CPUs of node a, and so strands that node's other GPU.
+TEST(rules_are_ranked_on_the_same_jobs)
+{
+    write_file("s.yaml", "cluster: {n: {nodes: 20, cpus: 64, gpus: 4}}\n"
+                         "workload: {all: {count: 50, gpus: {choice: {1: 3, 4: 1}}}}\n");
+
+    json_t *summary = pack("--replications 5 --vary policy.placement=spread,best-fit --out o");
+
+    const json_t *values = json_find(summary, "ranking.values");
+    double lead = allocated_by("best-fit") - allocated_by("spread");
+    assert_true(lead > 0);
+    assert_string_equal(json_text(json_array_get(values, 0), "value"), "best-fit");
+    assert_near(json_number_at(json_array_get(values, 1), "behind"), lead, 1e-9);
+    assert_near(json_number_at(summary, "allocated"), allocated_by("best-fit"), 1e-9);
+    assert_contains(read_file("o/report.html"), "points more than with spread");
+}
+
+TEST(rules_that_pack_alike_cannot_be_told_apart)
+{
+    write_file("s.yaml", ONE_SHAPE);
+
+    struct said said = shell(0, "headroom pack s.yaml --vary policy.placement=spread,fgd");
+
+    assert_contains(said.out, "cannot be told apart");
+}
+
 TEST(a_gpu_is_not_left_without_cpus)
 {
     assert_near(longest_wait("best-fit"), 100, 0);
@@ -106,6 +131,8 @@ int main(void)
         SANDBOXED(packing_stops_at_the_load_that_was_asked_for),
         SANDBOXED(a_workload_without_gpus_is_refused),
         SANDBOXED(the_rules_that_learn_pack_tighter),
+        SANDBOXED(rules_are_ranked_on_the_same_jobs),
+        SANDBOXED(rules_that_pack_alike_cannot_be_told_apart),
         SANDBOXED(a_gpu_is_not_left_without_cpus),
         SANDBOXED(the_output_says_when_a_rule_knew_the_jobs_in_advance),
     };
