@@ -252,7 +252,7 @@ const struct command PACK_COMMAND = {
     .min_operands = 1,
     .max_operands = 1,
     .options = TAKES_INPUTS | TAKES(VARY) | TAKES(PACK_TO) | TAKES(REPLICATIONS) | TAKES(GOAL) |
-               TAKES(THREADS) | TAKES_OUTPUTS,
+               TAKES(JUNIT) | TAKES(THREADS) | TAKES_OUTPUTS,
     .summary = "See how full a placement rule can get the cluster",
     .details =
         "The workload's jobs are offered in random order, and drawn again as needed.\n"

@@ -14,7 +14,7 @@ folders=(
     sim/prediction sim/when sim/study
     head/state head/http
     loadgen/http loadgen/targets loadgen/tracking loadgen/run
-    cli/summary cli/report cli cli/commands
+    cli/summary cli/report cli cli/regressions cli/commands
 )
 
 # objection PATH FROM TO: prints why PATH, in folder FROM, must not include folder TO, if it must not.
