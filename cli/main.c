@@ -7,6 +7,7 @@
 #include "base/util/version.h"
 #include "cli/command.h"
 #include "cli/interruption.h"
+#include "cli/junit.h"
 #include "cli/terminal.h"
 
 // In the order in which --help lists them.
@@ -96,6 +97,7 @@ static bool run_command(const char *name, char **words, struct call *call)
 
     if (!check_operands(command, &call->options.operands, &call->error))
         return false;
+    junit_remove_earlier(call);
     return command->perform(call);
 }
 

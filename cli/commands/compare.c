@@ -119,6 +119,7 @@ const struct command COMPARE_COMMAND = {
         "status is then 1 if one is worse by more than the tolerance and the noise.\n",
     .examples = "  headroom compare which-gpus --goal 'wait.p95<1h' --budget 1M --out decision\n"
                 "  headroom compare which-gpus --goal 'wait.p95<1h' --goal 'lasts>=2'\n"
-                "  headroom compare last-week tonight --tolerance 20% --junit junit.xml\n",
+                "  headroom compare last-week tonight --tolerance 20%\n"
+                "  headroom compare nightly/* --latest --junit junit.xml\n",
     .perform = perform,
 };
