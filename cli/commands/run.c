@@ -273,7 +273,7 @@ const struct command RUN_COMMAND = {
     .operands = "SCENARIO",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES_INPUTS | TAKES_RUNS | TAKES(AUDIT) | TAKES_OUTPUTS,
+    .options = TAKES_INPUTS | TAKES_RUNS | TAKES(AUDIT) | TAKES(JUNIT) | TAKES_OUTPUTS,
     .summary = "Simulate a workload on a cluster under a policy",
     .details =
         "SCENARIO is a YAML file, a built-in name, a folder of a Slurm site's exports, or a\n"
