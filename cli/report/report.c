@@ -11,6 +11,7 @@
 #include "base/metrics/figure.h"
 #include "base/util/names.h"
 #include "base/util/version.h"
+#include "cli/report/options.h"
 #include "cli/report/page.h"
 #include "cli/report/plots.h"
 #include "cli/report/recorded_waits.h"
@@ -76,6 +77,7 @@ static const struct report_kind REPORT_KINDS[] = {
     {"sweep", .add_plots = plot_study},
     {"plan", .add_plots = plot_study},
     {"compare-results", .add_plots = plot_trends},
+    {"compare", .add_plots = plot_options},
     {"explain", .add_plots = plot_explanation},
     {"pack", .add_plots = plot_packing},
     {"stress", .add_plots = plot_stress_test},

@@ -4,6 +4,7 @@
 
 #include "base/util/names.h"
 #include "cli/summary/command_sheets.h"
+#include "cli/summary/compare.h"
 #include "cli/summary/regressions.h"
 #include "cli/summary/trust.h"
 #include "cli/summary/when.h"
@@ -25,6 +26,8 @@ static const struct command_sheet {
      .opening = SECTION_ASSUMPTIONS, .answer_label = "Answer"},
     {"compare-results", .add = sheet_add_regressions, .subject = "Comparison of results",
      .is_one_page = true, .answer_label = "Verdict"},
+    {"compare", .add = sheet_add_compare, .subject = "Comparison of options", .is_one_page = true,
+     .answer_label = "Answer"},
     {"explain", .add = sheet_add_explain, .subject = "Explanation", .answer_label = "Answer"},
     {"when", .add = sheet_add_when, .subject = "Start times", .opening = SECTION_APPENDIX,
      .answer_label = "Answer"},

@@ -173,9 +173,30 @@ static const json_t *answer(struct sheet *sheet, const json_t *sweep)
     return answer_without_goals(sheet, sweep);
 }
 
+static bool all_points_share(const json_t *points, const char *key)
+{
+    const json_t *first = json_object_get(json_array_get(points, 0), key);
+    for (size_t index = 1; index < json_array_size(points); index++)
+        if (!json_equal(json_object_get(json_array_get(points, index), key), first))
+            return false;
+    return first != NULL;
+}
+
+// What the sweep holds fixed.
+static void add_assumptions(struct sheet *sheet, const json_t *points)
+{
+    enum sheet_section before = sheet_section(sheet, SECTION_ASSUMPTIONS);
+    if (all_points_share(points, "cluster"))
+        sheet_fact(sheet, "Cluster", cluster_words(sheet, json_array_get(points, 0)));
+    if (all_points_share(points, "policy"))
+        add_policy_fact(sheet, json_array_get(points, 0));
+    sheet_section(sheet, before);
+}
+
 void sheet_add_sweep(struct sheet *sheet, const json_t *summary)
 {
     const json_t *chosen = answer(sheet, summary);
+    add_assumptions(sheet, json_object_get(summary, "points"));
 
     // A long table follows the plots, and makes the report longer than a page.
     if (json_array_size(json_object_get(summary, "points")) > MAX_ROWS_ON_ONE_PAGE)

@@ -45,3 +45,5 @@ array names[11]
 array goals[2]
 array goal_names[2]
 array shades[11]
+# gnuplot looks at the first item of a loop in a plot command, even if the loop is empty.
+do for [i = 1:11] { names[i] = ""; shades[i] = 1 }
