@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -215,28 +214,4 @@ void child_free(struct child *child)
 {
     free(child->out);
     free(child->err);
-}
-
-bool child_call(child_function *function, void *context, void *answer, size_t size,
-                struct error *error)
-{
-    void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return fail_environment(error, "cannot share memory with a child: %s", strerror(errno));
-
-    pid_t copy = fork();
-    if (copy == 0) {
-        function(context, shared);
-        _exit(0);
-    }
-
-    int status = 1;
-    bool has_ended = copy > 0 && TEMP_FAILURE_RETRY(waitpid(copy, &status, 0)) == copy;
-    const char *cause = has_ended ? "it was killed" : strerror(errno);
-    memcpy(answer, shared, size);
-    munmap(shared, size);
-
-    if (!has_ended || status != 0)
-        return fail_environment(error, "a copy of this process failed: %s", cause);
-    return true;
 }

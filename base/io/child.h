@@ -1,4 +1,4 @@
-// Child processes: another program, run with no shell in between; or a copy of this one.
+// Runs another program, with no shell in between.
 #pragma once
 
 #include <stdint.h>
@@ -31,11 +31,3 @@ struct child child_run_within(const char *const *arguments, struct child_limits 
 // Kills the command that child_run_within is waiting for, if there is one: Ctrl-C does not reach
 // its process group. It is safe in a signal handler.
 void child_kill_running(void);
-
-typedef void child_function(void *context, void *answer);
-
-// Calls the function in a copy of this process, and brings back the `size` bytes of `answer` that
-// it filled in. Whatever else it changes is lost, so it can try something out on any state, however
-// large, at the cost of only the pages that it touches. No other thread may be running.
-bool child_call(child_function *function, void *context, void *answer, size_t size,
-                struct error *error);

@@ -170,7 +170,8 @@ static void print_next_steps(const struct capture *capture, const char *path, st
 {
     const char *remark = ". It has the names of users and jobs; --anonymize replaces them";
     if (capture->request.anonymizes)
-        remark = ", with pseudonyms for its names";
+        remark = ", with pseudonyms for users, accounts and jobs. Nodes, partitions and QOS keep "
+                 "names in which none of those was found, so look through them before you share it";
 
     fputs("\n", stderr);
     terminal_paragraph(stdout, "", arena_format(arena, "Saved %s%s.", path, remark));

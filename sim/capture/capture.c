@@ -102,6 +102,11 @@ static bool read_output(struct capture *capture, enum slurm_export export, const
 {
     const struct export_command *type = &SLURM_EXPORT_COMMANDS[export];
     struct records *records = &capture->exports[export].records;
+    if (type->heading)
+        output = strstr(output, type->heading);
+    if (!output)
+        return fail_environment(error, "did not show the %s", type->heading);
+
     switch (type->form) {
     case FORM_TABLE:
         return output_read_table(records, output,

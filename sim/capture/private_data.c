@@ -106,6 +106,5 @@ void private_data_assess(struct capture *capture)
     hidden[HIDDEN_USAGE] = list_has_word(controller, "usage") && exports[SLURM_SHARES].is_fetched;
     hidden[HIDDEN_ACCOUNTS] = list_has_word(database, "users") && exports[SLURM_QOS].is_fetched;
     hidden[HIDDEN_EVENTS] = list_has_word(database, "events") && has_past;
-    hidden[HIDDEN_RESERVATIONS] = list_has_word(controller, "reservations") ||
-                                  (list_has_word(database, "reservations") && has_past);
+    hidden[HIDDEN_RESERVATIONS] = list_has_word(controller, "reservations");
 }

@@ -200,10 +200,11 @@ static void replace_name(struct pseudonyms *pseudonyms, enum value_kind kind, co
     const struct name_type *type = &NAME_TYPES[kind];
     bool is_normal_qos =
         kind == VALUE_QOS && length == strlen("normal") && strncasecmp(name, "normal", length) == 0;
+    bool is_in_doubt = pseudonyms->lacks_names && (kind == VALUE_PARTITIONS || kind == VALUE_QOS);
 
     uint32_t number = 0;
     if (type->is_always_replaced ||
-        (!is_normal_qos && must_replace(pseudonyms, type->word, name, length)))
+        (!is_normal_qos && (is_in_doubt || must_replace(pseudonyms, type->word, name, length))))
         number = number_of(pseudonyms, kind, name, length);
 
     if (number == 0)

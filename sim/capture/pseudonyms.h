@@ -16,6 +16,7 @@ struct pseudonyms {
     struct intern private_words;         // in lower case
     struct intern private_node_words;    // of nodes whose names hold a private word only as a whole
     size_t longest_private_word;
+    bool lacks_names; // some users and accounts are unknown, so any partition or QOS may be theirs
     byte_array scratch;
 };
 

@@ -18,19 +18,27 @@ void records_begin(struct records *records)
     array_push(&records->list, (struct record){.first = records->values.count});
 }
 
+// A job's state is in capitals, with underscores. In a reason, underscores stand for blanks.
+static size_t first_word_length(const char *text, size_t length)
+{
+    size_t capitals = 0;
+    while (capitals < length && (isupper((unsigned char)text[capitals]) || text[capitals] == '_'))
+        capitals++;
+    if (capitals == length || text[capitals] == ' ')
+        return capitals;
+
+    size_t letters = 0;
+    while (letters < length && isalnum((unsigned char)text[letters]))
+        letters++;
+    return letters;
+}
+
 static const char *kept_text(struct records *records, const struct kept_field *field,
                              const char *text, size_t length)
 {
-    size_t kept = length;
-    if (field->kind == VALUE_WORD) {
-        // A job's state is in capitals, with underscores. In a reason those stand for blanks.
-        bool is_state = length > 1 && isupper((unsigned char)text[1]);
-        kept = 0;
-        while (kept < length &&
-               (isalnum((unsigned char)text[kept]) || (is_state && text[kept] == '_')))
-            kept++;
-    }
-    return intern_copy(&records->texts, text, kept);
+    if (field->kind == VALUE_WORD)
+        length = first_word_length(text, length);
+    return intern_copy(&records->texts, text, length);
 }
 
 void records_add(struct records *records, const struct kept_field *field, const char *text,

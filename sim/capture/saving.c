@@ -149,6 +149,8 @@ static void complete_note(struct capture *capture, struct export_writer *writer)
 bool capture_save(struct capture *capture, struct folder *folder, struct error *error)
 {
     struct export_writer writer = {.capture = capture};
+    writer.pseudonyms.lacks_names = capture->note.hidden[HIDDEN_ACCOUNTS] ||
+                                    capture->exports[SLURM_ASSOCIATIONS].failure != NULL;
     name_order_apply(capture, &writer.pseudonyms);
     complete_note(capture, &writer);
 

@@ -62,7 +62,7 @@ const struct export_command SLURM_EXPORT_COMMANDS[SLURM_EXPORTS] = {
         {NULL, .meaning = "the database's settings", .noun = "setting",
          .cost = "whether PrivateData hides past jobs is judged from the jobs themselves",
          .command = "sacctmgr show config", .needs = WITH_DATABASE, .form = FORM_SETTINGS,
-         .fields = SLURM_DATABASE_FIELDS},
+         .fields = SLURM_DATABASE_FIELDS, .heading = "SlurmDBD configuration"},
     [SLURM_EVENTS] =
         {"events.txt", .meaning = "node events", .noun = "event",
          .cost = "no node is down or drained during the history",

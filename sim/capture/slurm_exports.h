@@ -50,6 +50,7 @@ struct export_command {
 
     enum output_form form;
     const struct kept_field *fields; // a record or a row begins with the first
+    const char *heading;             // before which the output is passed over; or NULL
     const char *when_empty;          // what Slurm prints if there is no record; or NULL
     bool may_be_empty;               // else a file without records is not saved
 };

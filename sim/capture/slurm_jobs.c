@@ -14,17 +14,17 @@
 #include "base/util/ascii.h"
 #include "sim/capture/slurm_output.h"
 
+#define FIRST_KEY "JobId="
 #define INDENT "   "
 #define WORD_ENDS ":/=,;@()"
 
-enum job_part { BEFORE_JOBS, IN_REQUEST, AFTER_REQUEST };
+enum job_part { BEFORE_JOBS, IN_NAME, IN_REQUEST, AFTER_REQUEST };
 
 struct job_reader {
     struct records *jobs;
     struct intern known_words; // of which the last fields may be made
 
     enum job_part part;
-    struct output_line first_line; // the latest that could be the next job's; or zeroed
     bool follows_empty_line;
     bool is_in_comment;    // of a batch job, whose StdOut is still to come
     size_t end_of_request; // the number of the present job's values there
@@ -145,12 +145,10 @@ static void read_in_request(struct job_reader *reader, struct output_line line)
     }
 }
 
-static void begin_job(struct job_reader *reader)
+static void begin_job(struct job_reader *reader, struct output_line line)
 {
-    struct output_line line = reader->first_line;
     const char *end = line.start + line.length;
-    reader->first_line = (struct output_line){0};
-    reader->part = IN_REQUEST;
+    reader->part = IN_NAME;
     records_begin(reader->jobs);
 
     struct output_pair pair;
@@ -185,20 +183,35 @@ static bool begins_request(struct output_line line, const char *rest)
     return found == LENGTH(NEXT_LINES);
 }
 
+// Whether a request comes before any other line that could begin a job. So of several such lines
+// the last counts: an earlier one may be in a comment, which would then be kept as a name.
+static bool request_follows(const char *rest)
+{
+    struct output_line line;
+    while (output_next_line(&rest, &line)) {
+        if (begins_request(line, rest))
+            return true;
+        if (line.length == 0 && strncmp(rest, FIRST_KEY, strlen(FIRST_KEY)) == 0)
+            return false;
+    }
+    return false;
+}
+
 static void read_line(struct job_reader *reader, struct output_line line, const char *rest)
 {
-    // Of several lines that could begin the next job, the last is taken. An earlier one may be in a
-    // comment, which would then be kept as a name.
-    if (reader->follows_empty_line && output_line_begins(line, "JobId=") && !reader->is_in_comment)
-        reader->first_line = line;
+    bool may_begin_job = reader->follows_empty_line && !reader->is_in_comment;
     reader->follows_empty_line = line.length == 0;
+    if (may_begin_job && output_line_begins(line, FIRST_KEY) && request_follows(rest)) {
+        begin_job(reader, line);
+        return;
+    }
 
-    if (reader->first_line.start && begins_request(line, rest))
-        begin_job(reader);
+    if (reader->part == IN_NAME && begins_request(line, rest))
+        reader->part = IN_REQUEST;
 
     if (reader->part == IN_REQUEST)
         read_in_request(reader, line);
-    else if (reader->part == AFTER_REQUEST && !reader->first_line.start)
+    else if (reader->part == AFTER_REQUEST)
         read_after_request(reader, line);
 }
 
@@ -210,7 +223,7 @@ void output_read_jobs(struct records *jobs, const char *output, const struct rec
         learn_words(&reader.known_words, records_text(nodes, node, "Gres"));
 
     // A site's wrapper around the command may print a notice first.
-    const char *first_job = strstr(output, "JobId=");
+    const char *first_job = strstr(output, FIRST_KEY);
     output = first_job ? first_job : "";
 
     struct output_line line;

@@ -11,6 +11,11 @@
 #include "cli/summary/summary_sheet.h"
 #include "loadgen/run/shard_merge.h"
 #include "loadgen/targets/quote.h"
+#include "sim/capture/pseudonyms.h"
+#include "sim/capture/slurm_exports.h"
+#include "sim/capture/slurm_jobs.h"
+#include "sim/capture/slurm_output.h"
+#include "sim/scenario/site/capture_note.h"
 #include "sim/study/axis.h"
 #include "sim/study/shards.h"
 
@@ -130,10 +135,58 @@ static void fuzz_results(const char *bytes, size_t size)
     arena_free(&arena);
 }
 
+static void anonymize_values(const struct records *records)
+{
+    struct pseudonyms pseudonyms = {0};
+    byte_array text = {0};
+    for (size_t place = 0; place < records->values.count; place++) {
+        const struct record_value *value = &records->values.items[place];
+        pseudonyms_note(&pseudonyms, value->field->kind, value->text);
+        pseudonyms_note_node(&pseudonyms, value->text);
+        pseudonyms_replace(&pseudonyms, value->field->kind, value->text, &text);
+    }
+
+    // A line end would let a value pass for another record.
+    INVARIANT(!text.items || !strchr(text.items, '\n'));
+    array_free(&text);
+    pseudonyms_free(&pseudonyms);
+}
+
+// What Slurm's commands print to `capture`, and the note that it leaves.
+static void fuzz_capture(const char *bytes, size_t size)
+{
+    struct error error;
+    for (enum slurm_export export = 0; export < SLURM_EXPORTS; export ++) {
+        const struct export_command *type = &SLURM_EXPORT_COMMANDS[export];
+        struct records records = {.fields = type->fields};
+        if (type->form == FORM_SETTINGS)
+            output_read_settings(&records, bytes);
+        else if (type->form == FORM_RECORDS)
+            output_read_records(&records, bytes);
+        else if (type->form == FORM_JOBS)
+            output_read_jobs(&records, bytes, &(struct records){0});
+        else
+            output_read_table(&records, bytes, "|", &error);
+        anonymize_values(&records);
+        records_clear(&records);
+    }
+
+    struct text text;
+    fuzz_put_file(CAPTURE_NOTE_FILE, bytes, size);
+    if (!text_load(&text, CAPTURE_NOTE_FILE, NULL, &error))
+        return;
+
+    struct arena arena = {0};
+    capture_note_read(&(struct capture_note){0}, &text, &arena, &error);
+    arena_free(&arena);
+    text_free(&text);
+}
+
 static const struct fuzz_target TARGETS[] = {
     {"scenario", fuzz_scenario}, {"trace", fuzz_trace}, {"cluster", fuzz_cluster},
     {"sbatch", fuzz_sbatch},     {"words", fuzz_words}, {"answers", fuzz_answers},
-    {"results", fuzz_results},   {"head", fuzz_head},   {"site", fuzz_site}};
+    {"results", fuzz_results},   {"head", fuzz_head},   {"site", fuzz_site},
+    {"capture", fuzz_capture}};
 
 struct names fuzz_targets(void)
 {
