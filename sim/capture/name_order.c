@@ -34,10 +34,10 @@ static void sort_by_numbers(struct records *table, struct pseudonyms *pseudonyms
             ancestors.count = depth;
 
         const char *parent = ancestors.count > 0 ? array_last(&ancestors) : "";
-        const char *key =
-            arena_format(arena, "%s/%u.%u", parent,
-                         pseudonyms_number(pseudonyms, VALUE_ACCOUNTS, account + depth),
-                         pseudonyms_number(pseudonyms, VALUE_USERS, user));
+        uint32_t account_number = pseudonyms_number(pseudonyms, VALUE_ACCOUNTS, account + depth);
+        uint32_t user_number = pseudonyms_number(pseudonyms, VALUE_USERS, user);
+        const char *key = arena_format(arena, "%s/%u.%u.%s", parent, account_number, user_number,
+                                       records_text(table, row, "ID"));
         table->list.items[row].sort_key = key;
         if (!*user)
             array_push(&ancestors, key);
