@@ -36,9 +36,11 @@ static json_t *missing_exports(const struct site_folder *folder, const struct wo
 static void find_holds(struct trust *trust, const struct workload *workload,
                        struct recorded_room room)
 {
-    for (size_t job = 0; job < workload->jobs.count; job++)
+    for (size_t job = 0; job < workload->jobs.count; job++) {
         if (room.times[job] > 0)
             job_holds_add(&trust->holds, workload, &workload->jobs.items[job], room.times[job]);
+        trust->holds_digest = mix64(trust->holds_digest + (uint64_t)room.times[job]);
+    }
     trust->has_range = trust->holds.times.count > 0;
 }
 

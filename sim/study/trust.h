@@ -17,6 +17,7 @@ struct trust {
     json_t *recorded; // for the summary; or NULL
     bool has_range;   // the answer is to be given with the unexplained waits kept, too
     struct job_holds holds;
+    uint64_t holds_digest;
 };
 
 // Replays the site as it is. If that is not valid by itself, `scenario` stands in for it.
