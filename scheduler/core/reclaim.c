@@ -5,6 +5,7 @@
 #include "base/util/memory.h"
 #include "scheduler/core/preempt.h"
 #include "scheduler/core/preempt_state.h"
+#include "scheduler/nodes/shape_key.h"
 
 bool pass_may_reclaim(const struct pass *pass)
 {
@@ -119,13 +120,7 @@ static bool asks_for_as_much(const struct shape *a, const struct shape *b)
     if (shape_next_part(a) || shape_next_part(b) || a->strategy != b->strategy)
         return false;
 
-    bool has_same_places = a->suits_pool == b->suits_pool && a->constraints == b->constraints;
-    bool has_same_tasks = a->tasks == b->tasks && a->min_nodes == b->min_nodes &&
-                          a->max_nodes == b->max_nodes && a->max_per_node == b->max_per_node;
-    bool has_same_devices =
-        a->gpus == b->gpus && a->gpu_memory == b->gpu_memory && a->resources == b->resources;
-    return has_same_places && has_same_tasks && has_same_devices && a->cpus >= b->cpus &&
-           a->memory >= b->memory;
+    return shapes_differ_only_in_size(a, b) && a->cpus >= b->cpus && a->memory >= b->memory;
 }
 
 static bool has_lesser_claim_failed(const struct reclaimable *reclaimable, struct claim claim)

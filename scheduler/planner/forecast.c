@@ -1,25 +1,10 @@
 #include "scheduler/planner/forecast.h"
 
 #include "base/util/memory.h"
+#include "scheduler/nodes/shape_key.h"
 
 // The cache may hold about so many times of nodes in all, within bounds on its forecasts.
 enum { CACHED_TIMES = 1 << 20, MIN_CACHED_FORECASTS = 32, MAX_CACHED_FORECASTS = 256 };
-
-BEGIN_COMPARED_AS_BYTES
-
-// All that decides a shape's slots on a node, but for its memory. Lists are interned.
-struct family_key {
-    int64_t tasks;
-    int64_t max_per_node;
-    int64_t cpus;
-    int64_t gpus;
-    int64_t gpu_memory;
-    const int64_t *resources;
-    const uint8_t *suits_pool;
-    const struct node_constraints *constraints;
-};
-
-END_COMPARED_AS_BYTES
 
 void forecasts_init(struct forecasts *forecasts, const struct nodes *nodes)
 {
@@ -167,17 +152,7 @@ static void check_next(const struct forecasts *forecasts)
 
 static uint32_t find_family(struct forecasts *forecasts, const struct shape *shape)
 {
-    struct family_key key = {
-        .tasks = shape->tasks,
-        .max_per_node = shape->max_per_node,
-        .cpus = shape->cpus,
-        .gpus = shape->gpus,
-        .gpu_memory = shape->gpu_memory,
-        .resources = shape->resources,
-        .suits_pool = shape->suits_pool,
-        .constraints = shape->constraints,
-    };
-
+    struct slots_key key = shape_slots_key(shape);
     uint32_t family = intern_add(&forecasts->family_keys, &key, sizeof key);
     if (family == forecasts->smallest.count)
         array_push(&forecasts->smallest, shape);

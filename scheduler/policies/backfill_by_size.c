@@ -3,6 +3,7 @@
 // are too few CPUs rules out all larger ones of its series, and the tree's filter passes over
 // those.
 #include "base/util/memory.h"
+#include "scheduler/nodes/shape_key.h"
 #include "scheduler/policies/backfill_search.h"
 
 // With fewer classes, in all or for each series, it is quicker to try them one by one.
@@ -13,17 +14,7 @@ BEGIN_COMPARED_AS_BYTES
 // All that decides whether a shape fits, but for its memory and its size.
 struct series_key {
     int64_t lone_class; // the number of a class that must have a series to itself; else -1
-    int64_t tasks;      // 0 if this is what the sizes differ in
-    int64_t cpus;       // likewise
-    int64_t min_nodes;
-    int64_t max_nodes;
-    int64_t max_per_node;
-    int64_t gpus;
-    int64_t gpu_memory;
-    const int64_t *resources;
-    const uint8_t *suits_pool;
-    const struct node_constraints *constraints;
-    const struct network *network;
+    struct fit_key fit; // with 0 for the tasks or the CPUs, whichever the sizes differ in
 };
 
 END_COMPARED_AS_BYTES
@@ -39,23 +30,14 @@ static uint32_t find_series(void *context, const struct shape *shape)
 {
     struct series_key key = {
         .lone_class = fits_when_smaller(shape) ? -1 : (int64_t)shape->job_class->number,
-        .tasks = shape->tasks,
-        .min_nodes = shape->min_nodes,
-        .max_nodes = shape->max_nodes,
-        .max_per_node = shape->max_per_node,
-        .gpus = shape->gpus,
-        .gpu_memory = shape->gpu_memory,
-        .resources = shape->resources,
-        .suits_pool = shape->suits_pool,
-        .constraints = shape->constraints,
-        .network = shape->network,
+        .fit = shape_fit_key(shape),
     };
 
     // A job that counts processors has a task for each.
-    if (shape->cpus == WHOLE) {
-        key.tasks = 0;
-        key.cpus = WHOLE;
-    }
+    if (shape->cpus == WHOLE)
+        key.fit.slots.tasks = 0;
+    else
+        key.fit.slots.cpus = 0;
     return intern_add(context, &key, sizeof key);
 }
 

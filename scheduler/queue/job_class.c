@@ -1,6 +1,7 @@
 #include "scheduler/queue/job_class.h"
 
 #include "base/util/memory.h"
+#include "scheduler/nodes/shape_key.h"
 
 BEGIN_COMPARED_AS_BYTES
 
@@ -8,18 +9,8 @@ BEGIN_COMPARED_AS_BYTES
 // interned, so their addresses tell them apart.
 struct class_key {
     int64_t lone_shape; // the number of a shape that must have a class to itself; else -1
-    int64_t tasks;
-    int64_t min_nodes;
-    int64_t max_nodes;
-    int64_t max_per_node;
-    int64_t cpus;
+    struct fit_key fit;
     int64_t memory; // 0 unless the table keeps it apart
-    int64_t gpus;
-    int64_t gpu_memory;
-    const int64_t *resources;
-    const uint8_t *suits_pool;
-    const struct node_constraints *constraints;
-    const struct network *network;
     const struct shape_limits *limits;
     struct queue_attrs attrs;
     struct partition_attrs partition;
@@ -45,18 +36,8 @@ static uint32_t find_class_number(struct job_classes *table, const struct shape 
     struct class_key *key = memory_zeroed(1, size);
     *key = (struct class_key){
         .lone_shape = is_lone ? (int64_t)shape->number : -1,
-        .tasks = shape->tasks,
-        .min_nodes = shape->min_nodes,
-        .max_nodes = shape->max_nodes,
-        .max_per_node = shape->max_per_node,
-        .cpus = shape->cpus,
+        .fit = shape_fit_key(shape),
         .memory = table->keeps_memory_apart ? shape->memory : 0,
-        .gpus = shape->gpus,
-        .gpu_memory = shape->gpu_memory,
-        .resources = shape->resources,
-        .suits_pool = shape->suits_pool,
-        .constraints = shape->constraints,
-        .network = shape->network,
         .limits = shape->limits,
         .attrs = shape->attrs,
         .partition = shape->partition,
