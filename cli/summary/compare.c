@@ -21,6 +21,19 @@ static void add_lifespan_figure(struct sheet *sheet, const json_t *comparison, c
     sheet_key_figure(sheet, "Lasts", lifespan, remark);
 }
 
+static void add_cost_figure(struct sheet *sheet, const json_t *best, const json_t *as_is)
+{
+    double extra = round(figure_get(best, "cost_per_year") - figure_get(as_is, "cost_per_year"));
+    if (extra == 0 || isnan(extra))
+        return;
+
+    const char *remark = "a year";
+    if (figure_get(best, "purchase") > 0)
+        remark = "a year, with the purchase";
+    sheet_key_figure(sheet, extra > 0 ? "Added cost" : "Saving", money_text(sheet, fabs(extra)),
+                     remark);
+}
+
 static void add_key_figures(struct sheet *sheet, const json_t *comparison, const json_t *best)
 {
     const json_t *as_is = option_as_is(comparison);
@@ -36,15 +49,12 @@ static void add_key_figures(struct sheet *sheet, const json_t *comparison, const
     const char *remark = "";
     if (best != as_is)
         remark = sheet_format(sheet, "%s as it is", figure_phrase(as_is, figure).text);
-    sheet_key_figure(sheet, capitalised(&sheet->arena, figure_label(&sheet->arena, figure)),
+    sheet_key_figure(sheet, figure_title(&sheet->arena, figure),
                      sheet_format(sheet, "%s", figure_phrase(best, figure).text), remark);
 
     add_lifespan_figure(sheet, comparison, best);
 
-    double extra_cost = figure_get(best, "cost_per_year") - figure_get(as_is, "cost_per_year");
-    if (extra_cost != 0 && !isnan(extra_cost))
-        sheet_key_figure(sheet, extra_cost > 0 ? "Added cost" : "Saving",
-                         money_text(sheet, fabs(extra_cost)), "a year, with the write-off");
+    add_cost_figure(sheet, best, as_is);
 }
 
 // "40% slower" or "2.5 times as fast".
@@ -128,4 +138,5 @@ void sheet_add_compare(struct sheet *sheet, const json_t *comparison)
 
     sheet_section(sheet, SECTION_APPENDIX);
     add_options_details(sheet, comparison);
+    sheet_section(sheet, SECTION_BODY);
 }

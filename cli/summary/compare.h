@@ -32,6 +32,9 @@ bool any_option_has(const json_t *comparison, const char *figure);
 // their runs, or else the mean turnaround.
 const char *judged_figure(const json_t *comparison, size_t index);
 
+// "p95 wait of partition gpu": a figure's label, as the title of a column or an axis.
+const char *figure_title(struct arena *arena, const char *figure);
+
 // "2.4 years" or "over 10 years"; empty if nothing grows.
 const char *lifespan_words(struct sheet *sheet, const json_t *option);
 

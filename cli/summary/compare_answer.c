@@ -7,6 +7,8 @@
 #include "cli/summary/points.h"
 #include "cli/summary/words.h"
 
+#define NEAR_COST_SHARE 0.05
+
 static const char *the_goals(const json_t *comparison)
 {
     return json_array_size(json_object_get(comparison, "goals")) > 1 ? "the goals" : "the goal";
@@ -142,6 +144,18 @@ static const char *runner_up_sentence(struct sheet *sheet, const json_t *compari
                         figure_text(sheet, runner_up, "turnaround.mean"));
 }
 
+// The cheaper of two options wins however little cheaper it is, so a reader must know if it is little.
+static const char *near_cost_sentence(const json_t *comparison, const json_t *best)
+{
+    const json_t *runner_up = option_named(comparison, chosen_name(comparison, "runner_up"));
+    double as_is = figure_get(option_as_is(comparison), "cost_per_year");
+    double added = figure_get(best, "cost_per_year") - as_is;
+    double gap = figure_get(runner_up, "cost_per_year") - figure_get(best, "cost_per_year");
+    if (gap > 0 && gap <= NEAR_COST_SHARE * added && !isnan(figure_get(best, "lasts")))
+        return "The two cost so nearly the same that how long each lasts may matter more.";
+    return "";
+}
+
 static const char *goals_sentence(struct sheet *sheet, const json_t *comparison)
 {
     if (!comparison_states_goals(comparison))
@@ -164,6 +178,7 @@ static void add_recommendation(struct sheet *sheet, const json_t *comparison, co
     else
         sheet->answer = headline_for_turnaround(sheet, comparison, best);
     sheet_explain(sheet, runner_up_sentence(sheet, comparison, option_named(comparison, best)));
+    sheet_explain(sheet, near_cost_sentence(comparison, option_named(comparison, best)));
 }
 
 // Of the options that meet the goals, whatever the budget, the one with the least purchase; or

@@ -16,14 +16,17 @@ static double hardware_figure(const json_t *pool, const char *name)
     return figure_in(pool, "hardware[]", name);
 }
 
-// "gpu, debug", for a list of texts.
+// "gpu, long and debug", for a list of texts.
 static const char *list_words(struct sheet *sheet, const json_t *texts)
 {
     const char *words = "";
     size_t index;
     const json_t *text;
-    json_array_foreach (texts, index, text)
-        words = words_join(&sheet->arena, words, ", ", json_string_value(text));
+    json_array_foreach (texts, index, text) {
+        const char *separator = index + 1 == json_array_size(texts) ? " and " : ", ";
+        if (json_is_string(text))
+            words = words_join(&sheet->arena, words, separator, json_string_value(text));
+    }
     return words;
 }
 
@@ -46,7 +49,7 @@ static const char *speed_words(struct sheet *sheet, const json_t *pool)
     return words;
 }
 
-// "€200,000 each, written off over 5 years, and €3 an hour".
+// "€200,000 each over 5 years, and €3 an hour".
 static const char *node_price_words(struct sheet *sheet, const json_t *pool)
 {
     const char *words = "";
@@ -73,11 +76,14 @@ static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
         words = sheet_format(sheet, "%s of %s", words,
                              human_count(hardware_figure(pool, "gpus"), "GPU").text);
 
-    const char *partitions = list_words(sheet, json_object_get(pool, "partitions"));
-    if (*partitions)
-        words = sheet_format(sheet, "%s to %s", words, partitions);
-    if (*json_text(pool, "accepts"))
-        words = sheet_format(sheet, "%s, also for %s jobs", words, json_text(pool, "accepts"));
+    const json_t *partitions = json_object_get(pool, "partitions");
+    if (json_array_size(partitions) > 0)
+        words = sheet_format(sheet, "%s in the partition%s %s", words,
+                             json_array_size(partitions) > 1 ? "s" : "", list_words(sheet, partitions));
+
+    const char *accepted = list_words(sheet, json_object_get(pool, "accepts"));
+    if (*accepted)
+        words = sheet_format(sheet, "%s, open to %s jobs", words, accepted);
 
     words = words_join(arena, words, "; ", speed_words(sheet, pool));
     return words_join(arena, words, "; ", node_price_words(sheet, pool));

@@ -46,8 +46,7 @@ static void add_titles(const struct options_table *table)
         sheet_cell(sheet, "Cost a year");
 
     for (size_t index = 0; index < MAX_FIGURE_COLUMNS && table->figures[index]; index++) {
-        const char *label = figure_label(&sheet->arena, table->figures[index]);
-        sheet_cell(sheet, capitalised(&sheet->arena, label));
+        sheet_cell(sheet, figure_title(&sheet->arena, table->figures[index]));
         if (index == 0)
             sheet_cell(sheet, "Change");
     }

@@ -104,6 +104,17 @@ const char *judged_figure(const json_t *comparison, size_t index)
     return NULL;
 }
 
+const char *figure_title(struct arena *arena, const char *figure)
+{
+    static const char ENDING[] = "th-percentile";
+
+    const char *label = figure_label(arena, figure);
+    size_t digits = strspn(label, "0123456789");
+    if (strncmp(label + digits, ENDING, strlen(ENDING)) != 0)
+        return capitalised(arena, label);
+    return arena_format(arena, "p%.*s%s", (int)digits, label, label + digits + strlen(ENDING));
+}
+
 const char *lifespan_words(struct sheet *sheet, const json_t *option)
 {
     double years = figure_get(option, "lasts");

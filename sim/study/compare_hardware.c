@@ -4,6 +4,7 @@
 
 #include "base/metrics/summary.h"
 #include "scheduler/speed.h"
+#include "sim/scenario/key_values.h"
 #include "sim/study/compare_state.h"
 
 // All the parts of one pool in one cluster.
@@ -62,16 +63,22 @@ static json_t *partitions_of_pool(const struct cluster_config *config, const cha
     return names;
 }
 
-static void put_optional_text(json_t *object, const char *key, const char *text)
+static json_t *accepted_models(const struct pool *pool)
 {
-    json_put(object, key, text ? json_of_text(text) : NULL);
+    json_t *models = json_array();
+    struct arena arena = {0};
+    const char *rest = pool->accepts;
+    for (const char *name = key_next_name(&rest, &arena); name; name = key_next_name(&rest, &arena))
+        json_array_append_new(models, json_of_text(name));
+    arena_free(&arena);
+    return models;
 }
 
 static void add_node_facts(json_t *item, const struct pool *pool)
 {
     json_put_number(item, "gpus", pool->gpus);
-    put_optional_text(item, "gpu_model", pool->gpu_model);
-    put_optional_text(item, "accepts", pool->accepts);
+    json_put(item, "gpu_model", pool->gpu_model ? json_of_text(pool->gpu_model) : NULL);
+    json_put(item, "accepts", accepted_models(pool));
     json_put_number(item, "speed", (double)speed_of_pool(pool) / MILLION);
     json_put_number(item, "purchase_price", pool->purchase_price);
     json_put_number(item, "lifetime",

@@ -4,6 +4,7 @@
 
 #include "base/metrics/average.h"
 #include "base/metrics/interval.h"
+#include "base/metrics/summary.h"
 #include "base/util/memory.h"
 #include "sim/study/loss_limit.h"
 
@@ -71,16 +72,13 @@ json_t *point_summary(const struct point *point, size_t replications, struct goa
     return summary;
 }
 
-// Puts a list under `name` with that figure of each run, and null for a run that lacks it.
+// Puts a list under `name` with that figure of each run, and null for a run that did not measure it.
 static void add_sample(json_t *samples, const json_t *runs, const char *name)
 {
     json_t *values = json_put(samples, name, json_array());
     for (size_t run = 0; run < json_array_size(runs); run++) {
-        json_t *value = json_find(json_array_get(runs, run), name);
-        if (json_is_number(value))
-            json_array_append(values, value);
-        else
-            json_array_append_new(values, json_null());
+        double value = summary_figure(json_array_get(runs, run), name);
+        json_array_append_new(values, isnan(value) ? json_null() : json_of_number(value));
     }
 }
 
