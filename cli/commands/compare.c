@@ -59,6 +59,13 @@ static bool read_budget(struct options *options, double *budget, struct error *e
     return true;
 }
 
+static json_t *find_answer(struct study *study, void *context, struct points *played,
+                           struct error *error)
+{
+    const struct demands *demands = context;
+    return compare_options(study, *demands, played, error);
+}
+
 static bool compare_scenario(struct study_command *command, struct points *played,
                              struct call *call)
 {
@@ -78,7 +85,7 @@ static bool compare_scenario(struct study_command *command, struct points *playe
     if (!study_command_start(command, call, "Comparing"))
         return false;
 
-    json_t *summary = compare_options(&command->study, demands, played, error);
+    json_t *summary = study_command_answer(command, find_answer, &demands, played, error);
     study_command_stop(command);
     if (!summary)
         return false;

@@ -3,6 +3,13 @@
 #include "sim/study/plan.h"
 #include "cli/commands/study_command.h"
 
+static json_t *find_answer(struct study *study, void *context, struct points *tried,
+                           struct error *error)
+{
+    (void)context;
+    return plan_find_answer(study, tried, error);
+}
+
 static bool plan(struct study_command *command, struct points *tried, struct call *call)
 {
     if (!study_command_read(command, call))
@@ -12,7 +19,7 @@ static bool plan(struct study_command *command, struct points *tried, struct cal
     if (!study_command_start(command, call, "Searching"))
         return false;
 
-    json_t *summary = plan_find_answer(&command->study, tried, &call->error);
+    json_t *summary = study_command_answer(command, find_answer, NULL, tried, &call->error);
     study_command_stop(command);
     if (!summary)
         return false;

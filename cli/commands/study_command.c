@@ -19,6 +19,7 @@ bool study_command_load(struct study_command *command, struct call *call)
     command->study = (struct study){
         .name = inputs->name,
         .root = inputs->root,
+        .loaded_root = inputs->loaded_root,
         .overrides = options->overrides.items,
         .override_count = options->overrides.count,
         .file_cache = &inputs->file_cache,
@@ -61,6 +62,30 @@ bool study_command_start(struct study_command *command, struct call *call, const
 
     const char *journal_path = folder_work(command->output.folder, "journal");
     return resume_journal_open(&command->study.journal, journal_path, &call->error);
+}
+
+json_t *study_command_answer(struct study_command *command, answer_function *answer, void *context,
+                             struct points *points, struct error *error)
+{
+    struct study *study = &command->study;
+    json_t *summary = answer(study, context, points, error);
+    if (!summary || !study->trust.has_range)
+        return summary;
+
+    if (study->progress)
+        study->progress->done = 0;
+    study->unexplained = UNEXPLAINED_KEPT;
+    struct points kept_points = {0};
+    json_t *kept = answer(study, context, &kept_points, error);
+    points_free(&kept_points);
+    if (!kept) {
+        json_decref(summary);
+        return NULL;
+    }
+
+    trust_put_kept(summary, kept);
+    json_decref(kept);
+    return summary;
 }
 
 void study_command_stop(struct study_command *command)

@@ -28,6 +28,15 @@ bool study_command_read(struct study_command *command, struct call *call);
 // journal of finished runs there, from which an interrupted study resumes.
 bool study_command_start(struct study_command *command, struct call *call, const char *activity);
 
+// Works out the answer of a study. Returns a new summary, or NULL with an error.
+typedef json_t *answer_function(struct study *study, void *context, struct points *points,
+                                struct error *error);
+
+// Returns what `answer` does. If the replay of the site agrees poorly, the answer is worked out
+// again with the unexplained waits kept, and that is added to the summary.
+json_t *study_command_answer(struct study_command *command, answer_function *answer, void *context,
+                             struct points *points, struct error *error);
+
 // Erases the status line and closes the journal.
 void study_command_stop(struct study_command *command);
 

@@ -1,5 +1,6 @@
-// Both plots show the figure by which the options are judged: one against their cost, and one as
-// the workload grows. An option is the same series in each.
+// The first plot shows what each option gives: the years for which it meets the goals, or without
+// growth the figure by which it is judged. The second shows that figure as the workload grows. An
+// option is the same series in both.
 #include "cli/report/options.h"
 
 #include <math.h>
@@ -15,9 +16,8 @@
 // One of the plots, and the extent of what it has so far.
 struct options_plot {
     struct plot *plot;
-    const json_t *comparison;
+    struct gallery *gallery;
     const char *figure;
-    const char *label; // of the figure
     double max_x;
     double max_y;
     double min_positive_y;
@@ -49,21 +49,6 @@ static void add_estimate(struct options_plot *drawing, struct estimate estimate)
         drawing->loses_jobs = true;
 }
 
-static struct options_plot start_plot(struct gallery *gallery, const char *name, const char *title,
-                                      const char *columns, bool is_half)
-{
-    const char *figure = judged_figure(gallery->summary, 0);
-    struct options_plot drawing = {
-        .plot = plot_add(gallery, name, "curve", title, columns),
-        .comparison = gallery->summary,
-        .figure = figure,
-        .label = capitalised(&gallery->arena, figure_label(&gallery->arena, figure)),
-        .min_positive_y = INFINITY,
-    };
-    drawing.plot->is_half = is_half;
-    return drawing;
-}
-
 static void finish_plot(const struct options_plot *drawing)
 {
     struct plot *plot = drawing->plot;
@@ -71,12 +56,12 @@ static void finish_plot(const struct options_plot *drawing)
     plot_set_text(plot, "crossed", cross_label);
     plot_reserve_legend_entry(plot, cross_label);
 
-    const json_t *verdicts = json_object_get(option_as_is(drawing->comparison), "goals");
+    const json_t *verdicts = json_object_get(option_as_is(drawing->gallery->summary), "goals");
     double goal = plot_goal_lines(plot, verdicts, drawing->figure,
-                                  json_text(drawing->comparison, "currency"));
+                                  json_text(drawing->gallery->summary, "currency"));
     struct scale scale = scale_of_figure(figure_unit_of(drawing->figure), drawing->min_positive_y,
                                          drawing->max_y, goal);
-    scale_set(plot, 'y', scale, drawing->label);
+    scale_set(plot, 'y', scale, figure_title(&drawing->gallery->arena, drawing->figure));
     if (scale_is_logarithmic(scale))
         plot->caption = "The scale is logarithmic.";
 }
@@ -86,62 +71,93 @@ static bool is_drawn(const json_t *comparison, const char *name)
     return option_is_among_first(comparison, name, PALETTE_SIZE);
 }
 
+// Among the options that are drawn.
 static bool costs_differ(const json_t *comparison)
 {
     double as_is = figure_get(option_as_is(comparison), "cost_per_year");
     const char *name;
     const json_t *option;
     json_object_foreach (json_object_get(comparison, "options"), name, option)
-        if (figure_get(option, "cost_per_year") != as_is)
+        if (is_drawn(comparison, name) && figure_get(option, "cost_per_year") != as_is)
             return true;
     return false;
 }
 
-static void set_cost_axis(const struct options_plot *drawing, double least_cost)
+static void add_option(struct options_plot *drawing, const json_t *option, double x)
 {
-    double margin = 0.15 * (drawing->max_x - least_cost);
-    struct scale scale = {
-        .low = least_cost - margin,
-        .high = drawing->max_x + margin,
-        .currency = json_text(drawing->comparison, "currency"),
+    struct estimate estimate = {
+        .x = x,
+        .mean = summary_figure(option, drawing->figure),
+        .half_width = half_width_of(option, drawing->figure),
+        .loses_jobs =
+            text_is(option, "shortfall", "rejections") || text_is(option, "shortfall", "lost_work"),
     };
-    scale_set(drawing->plot, 'x', scale, "Cost a year");
+    add_estimate(drawing, estimate);
 }
 
-// Where the options cost the same, they stand side by side.
-static void plot_against_cost(struct gallery *gallery, bool is_half)
+static void add_options_by_cost(struct options_plot *drawing)
 {
-    const json_t *comparison = gallery->summary;
-    bool has_costs = costs_differ(comparison);
-    struct options_plot drawing =
-        start_plot(gallery, "options",
-                   has_costs ? "What each option gives for its cost" : "What each option gives",
-                   "cost a year or number of the option, " COLUMNS, is_half);
-    plot_set_number(drawing.plot, "ordered", false);
-
-    double least_x = INFINITY;
+    const json_t *comparison = drawing->gallery->summary;
+    double least = INFINITY;
+    double most = 0;
     const char *name;
     const json_t *option;
     json_object_foreach (json_object_get(comparison, "options"), name, option) {
         if (!is_drawn(comparison, name))
             continue;
-        struct estimate estimate = {
-            .x = has_costs ? figure_get(option, "cost_per_year")
-                           : (double)drawing.plot->series_count,
-            .mean = summary_figure(option, drawing.figure),
-            .half_width = half_width_of(option, drawing.figure),
-            .loses_jobs = text_is(option, "shortfall", "rejections") ||
-                          text_is(option, "shortfall", "lost_work"),
-        };
-        plot_start_series(drawing.plot, name);
-        add_estimate(&drawing, estimate);
-        least_x = fmin(least_x, estimate.x);
+        double cost = figure_get(option, "cost_per_year");
+        plot_start_series(drawing->plot, name);
+        add_option(drawing, option, cost);
+        least = fmin(least, cost);
+        most = fmax(most, cost);
     }
 
+    double margin = 0.15 * (most - least);
+    struct scale scale = {.low = least - margin,
+                          .high = most + margin,
+                          .currency = json_text(comparison, "currency")};
+    scale_set(drawing->plot, 'x', scale, "Cost a year");
+}
+
+static void add_options_by_name(struct options_plot *drawing)
+{
+    const json_t *comparison = drawing->gallery->summary;
+    const char *names[PALETTE_SIZE];
+    size_t count = 0;
+    plot_start_series(drawing->plot, "");
+
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option) {
+        if (!is_drawn(comparison, name))
+            continue;
+        add_option(drawing, option, (double)count);
+        names[count] = name;
+        count++;
+    }
+
+    plot_add_name_ticks(drawing->plot, names, count);
+    fprintf(drawing->plot->settings, "set xrange [-0.5:%g]\n", (double)count - 0.5);
+}
+
+static void plot_each_option(struct gallery *gallery, bool shows_growth)
+{
+    bool has_costs = costs_differ(gallery->summary);
+    const char *title = shows_growth ? "How long each option lasts" : "What each option gives";
+    struct options_plot drawing = {
+        .plot = plot_add(gallery, "options", "curve", title,
+                         "cost a year or number of the option, " COLUMNS),
+        .gallery = gallery,
+        .figure = shows_growth ? "lasts" : judged_figure(gallery->summary, 0),
+        .min_positive_y = INFINITY,
+    };
+    drawing.plot->is_half = shows_growth;
+    plot_set_number(drawing.plot, "ordered", false);
+
     if (has_costs)
-        set_cost_axis(&drawing, least_x);
+        add_options_by_cost(&drawing);
     else
-        fprintf(drawing.plot->settings, "set xrange [-1:%zu]\n", drawing.plot->series_count);
+        add_options_by_name(&drawing);
     finish_plot(&drawing);
 }
 
@@ -167,7 +183,13 @@ static void plot_growth(struct gallery *gallery)
     const char *title = arena_format(&gallery->arena, "As the work grows by %s a year",
                                      human_percent(figure_get(comparison, "growth_per_year")).text);
     const char *columns = *first_day ? "seconds of growth, " COLUMNS : "years of growth, " COLUMNS;
-    struct options_plot drawing = start_plot(gallery, "growth", title, columns, true);
+    struct options_plot drawing = {
+        .plot = plot_add(gallery, "growth", "curve", title, columns),
+        .gallery = gallery,
+        .figure = judged_figure(comparison, 0),
+        .min_positive_y = INFINITY,
+    };
+    drawing.plot->is_half = true;
     plot_set_number(drawing.plot, "ordered", true);
 
     const char *name;
@@ -201,7 +223,7 @@ bool plot_options(struct gallery *gallery, struct error *error)
         return true;
 
     bool shows_growth = some_option_has_grown(gallery->summary);
-    plot_against_cost(gallery, shows_growth);
+    plot_each_option(gallery, shows_growth);
     if (shows_growth)
         plot_growth(gallery);
     return true;

@@ -144,7 +144,8 @@ static const char *runner_up_sentence(struct sheet *sheet, const json_t *compari
                         figure_text(sheet, runner_up, "turnaround.mean"));
 }
 
-// The cheaper of two options wins however little cheaper it is, so a reader must know if it is little.
+// The cheaper of two options wins however little cheaper it is, so a reader must know if it is
+// little.
 static const char *near_cost_sentence(const json_t *comparison, const json_t *best)
 {
     const json_t *runner_up = option_named(comparison, chosen_name(comparison, "runner_up"));

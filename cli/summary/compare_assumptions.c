@@ -78,8 +78,9 @@ static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
 
     const json_t *partitions = json_object_get(pool, "partitions");
     if (json_array_size(partitions) > 0)
-        words = sheet_format(sheet, "%s in the partition%s %s", words,
-                             json_array_size(partitions) > 1 ? "s" : "", list_words(sheet, partitions));
+        words =
+            sheet_format(sheet, "%s in the partition%s %s", words,
+                         json_array_size(partitions) > 1 ? "s" : "", list_words(sheet, partitions));
 
     const char *accepted = list_words(sheet, json_object_get(pool, "accepts"));
     if (*accepted)

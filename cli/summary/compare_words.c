@@ -108,6 +108,9 @@ const char *figure_title(struct arena *arena, const char *figure)
 {
     static const char ENDING[] = "th-percentile";
 
+    if (strcmp(figure, "lasts") == 0)
+        return "Years";
+
     const char *label = figure_label(arena, figure);
     size_t digits = strspn(label, "0123456789");
     if (strncmp(label + digits, ENDING, strlen(ENDING)) != 0)

@@ -234,7 +234,9 @@ static void add_choice(struct comparison *comparison, size_t best, json_t *summa
         if (best != NO_OPTION && is_tied_with_best(comparison, option, best))
             json_array_append_new(tied, name_or_null(comparison, option));
 
-    json_put(summary, "speed_margins", speed_margins(comparison, best));
+    // Of the second comparison, in which the unexplained waits are kept, only the choice is shown.
+    if (comparison->study->unexplained != UNEXPLAINED_KEPT)
+        json_put(summary, "speed_margins", speed_margins(comparison, best));
 }
 
 static json_t *start_summary(struct comparison *comparison)

@@ -7,6 +7,7 @@
 #include "base/metrics/summary.h"
 #include "base/util/memory.h"
 #include "sim/study/loss_limit.h"
+#include "sim/study/trust.h"
 
 struct point *points_add(struct points *points, json_t *heading)
 {
@@ -48,13 +49,14 @@ static json_t *parse_runs(const struct point *point, size_t replications)
     return runs;
 }
 
-static json_t *summarise(const struct point *point, const json_t *runs, struct goals goals)
+static json_t *summarise(const struct point *point, json_t *runs, struct goals goals)
 {
     if (json_array_size(runs) == 0)
         return NULL;
 
     json_t *summary = json_deep_copy(point->heading);
     json_put_number(summary, "replications", (double)json_array_size(runs));
+    trust_move_kept_runs(runs, goals, summary);
     average_into(summary, runs);
     if (goals.count > 0) {
         bool meets = goals_judge(goals, summary, runs);
@@ -72,7 +74,8 @@ json_t *point_summary(const struct point *point, size_t replications, struct goa
     return summary;
 }
 
-// Puts a list under `name` with that figure of each run, and null for a run that did not measure it.
+// Puts a list under `name` with that figure of each run, and null for a run that did not measure
+// it.
 static void add_sample(json_t *samples, const json_t *runs, const char *name)
 {
     json_t *values = json_put(samples, name, json_array());

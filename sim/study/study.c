@@ -198,9 +198,21 @@ static bool preview_option(struct study *study, size_t point, json_t *figures,
     return is_valid;
 }
 
-// A goal may be on any figure that the first point has, or that some option has.
-static bool read_goals(struct study *study, struct texts goals, struct warnings *warnings,
-                       struct error *error)
+static bool replay_site(struct study *study, struct error *error)
+{
+    struct site_source source = {
+        .loaded_root = study->loaded_root,
+        .overrides = study->overrides,
+        .override_count = study->override_count,
+        .file_cache = study->file_cache,
+    };
+    return trust_replay(&study->trust, &source, &study->first, error);
+}
+
+// A goal may be on any figure that the first point has, or that some option has. Once the goals
+// are known to be right, the site is replayed if its waits were recorded.
+static bool read_goals_and_replay(struct study *study, struct texts goals,
+                                  struct warnings *warnings, struct error *error)
 {
     json_t *figures = json_object();
     bool succeeded = preview(study, &study->first, figures, warnings, error);
@@ -212,6 +224,8 @@ static bool read_goals(struct study *study, struct texts goals, struct warnings 
     if (succeeded)
         succeeded =
             goals_parse(&study->goals, goals.items, goals.count, figures, &study->arena, error);
+    if (succeeded && json_object_get(figures, "recorded"))
+        succeeded = replay_site(study, error);
     json_decref(figures);
     return succeeded;
 }
@@ -230,7 +244,7 @@ bool study_open(struct study *study, struct texts varies, struct texts goals,
 
     if (!study_read_point(study, 0, &study->first, &study->arena, error))
         return false;
-    return read_goals(study, goals, warnings, error);
+    return read_goals_and_replay(study, goals, warnings, error);
 }
 
 bool study_open_options(struct study *study, struct texts goals, struct warnings *warnings,
@@ -251,12 +265,13 @@ bool study_open_options(struct study *study, struct texts goals, struct warnings
     study->axis_count = 1;
     study->point_count = study->axes[0].count;
     study->as_is = scenario_submit_context(&study->first);
-    return read_goals(study, goals, warnings, error);
+    return read_goals_and_replay(study, goals, warnings, error);
 }
 
 void study_free(struct study *study)
 {
     resume_journal_close(&study->journal);
+    trust_free(&study->trust);
     scenario_free(&study->first);
     arena_free(&study->arena);
 }
@@ -265,6 +280,7 @@ json_t *study_heading(const struct study *study, const char *command)
 {
     json_t *heading = summary_heading(command, &study->first);
     json_object_del(heading, "policy"); // each point has its own
+    trust_add_verdict(&study->trust, heading);
 
     json_t *axes = json_put(heading, "vary", json_array());
     for (size_t index = 0; index < study->axis_count; index++) {

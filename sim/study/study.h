@@ -12,19 +12,29 @@
 #include "sim/study/axis.h"
 #include "sim/study/restrictions.h"
 #include "sim/study/resume_journal.h"
+#include "sim/study/trust.h"
 
 enum { MAX_AXES = 8 };
+
+// What a study's runs do with the waits that a replay of the site cannot explain; see trust.h.
+enum unexplained_waits {
+    UNEXPLAINED_GONE,
+    UNEXPLAINED_KEPT,
+    UNEXPLAINED_BOTH, // each run is done twice, and has the second's figures under TRUST_KEPT
+};
 
 struct study {
     // The caller sets these.
     const char *name;                 // of the scenario, for messages
     const struct doc *root;           // the scenario, before any key is varied
+    const struct doc *loaded_root;    // the same before the overrides
     const struct override *overrides; // those that have been applied to `root`
     size_t override_count;
     struct file_cache *file_cache; // it must keep parsed traces, as every run reads them
     size_t threads;
     struct progress *progress; // or NULL
     struct resume_journal journal;
+    enum unexplained_waits unexplained; // other than GONE only if `trust` has a range
 
     // study_open sets these.
     struct axis axes[MAX_AXES];
@@ -34,6 +44,7 @@ struct study {
     struct scenario first;  // the scenario of point 0
     size_t first_job_count; // in the first replication of point 0
     struct goals goals;
+    struct trust trust;
     struct submit_context as_is; // of point 0, in a study of options; else zeroed
     struct arena arena;
 };

@@ -38,9 +38,9 @@ static void apply_speed_error(struct scenario *scenario, struct speed_error spee
     set_speed_error(&scenario->cluster_config.cluster, speed_error);
 }
 
-// Returns the run's figures as new JSON text, or NULL with an error.
-static char *simulate(struct study *study, const struct scenario *scenario,
-                      const struct study_run *wanted, struct error *error)
+// Returns the run's new figures, or NULL with an error.
+static json_t *simulate_once(struct study *study, const struct scenario *scenario,
+                             const struct study_run *wanted, struct error *error)
 {
     struct replication run;
     if (!replication_prepare(&run, scenario, wanted->replication, wanted->growth, study->file_cache,
@@ -53,14 +53,31 @@ static char *simulate(struct study *study, const struct scenario *scenario,
     restrictions_lift(&run, wanted->lifted, &arena);
 
     run.config.progress = study->progress;
-    char *text = NULL;
-    if (replication_run(&run, error)) {
-        json_t *figures = figures_of(&run);
-        text = json_dump_exact(figures);
-        json_decref(figures);
-    }
+    json_t *figures = NULL;
+    if (replication_run(&run, error))
+        figures = figures_of(&run);
     replication_free(&run);
     arena_free(&arena);
+    return figures;
+}
+
+// Returns the run's figures as new JSON text, or NULL with an error.
+static char *simulate(struct study *study, const struct scenario *scenario,
+                      const struct study_run *wanted, struct error *error)
+{
+    struct scenario kept = trust_keep_waits(&study->trust, scenario);
+    const struct scenario *first = study->unexplained == UNEXPLAINED_KEPT ? &kept : scenario;
+    json_t *figures = simulate_once(study, first, wanted, error);
+    bool succeeded = figures != NULL;
+
+    if (succeeded && study->unexplained == UNEXPLAINED_BOTH) {
+        json_t *kept_figures = simulate_once(study, &kept, wanted, error);
+        succeeded = kept_figures != NULL;
+        json_put(figures, TRUST_KEPT, kept_figures);
+    }
+
+    char *text = succeeded ? json_dump_exact(figures) : NULL;
+    json_decref(figures);
     return text;
 }
 
@@ -83,6 +100,8 @@ static bool make_journal_key(const struct study *study, const struct scenario *s
     }
     if (run->speed_error.pool)
         digest = mix64_text(digest + (uint64_t)run->speed_error.percent, run->speed_error.pool);
+    if (study->unexplained != UNEXPLAINED_GONE)
+        digest = mix64(digest + study->unexplained) + study->trust.holds_digest;
 
     struct phrase rest =
         phrase_of(HEADROOM_VERSION " %u %a %u", run->replication, run->growth, run->lifted);

@@ -87,8 +87,13 @@ bool sweep_simulate(struct sweep *sweep, struct study *study, struct shard shard
         array_push(&runs, run);
     }
 
+    size_t simulations = runs.count;
+    if (study->trust.has_range) {
+        study->unexplained = UNEXPLAINED_BOTH;
+        simulations *= 2;
+    }
     if (study->progress)
-        study->progress->total = (int64_t)runs.count * STEPS_PER_RUN;
+        study->progress->total = (int64_t)simulations * STEPS_PER_RUN;
     bool succeeded = study_simulate(study, runs.items, runs.count, error);
     array_free(&runs);
     return succeeded;
