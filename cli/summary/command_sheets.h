@@ -11,6 +11,7 @@ void sheet_add_sweep(struct sheet *sheet, const json_t *summary);
 void sheet_add_plan(struct sheet *sheet, const json_t *summary);
 void sheet_add_pack(struct sheet *sheet, const json_t *summary);
 void sheet_add_explain(struct sheet *sheet, const json_t *summary);
+void sheet_add_backtest(struct sheet *sheet, const json_t *summary);
 void sheet_add_stress(struct sheet *sheet, const json_t *summary);
 
 // The part of `explain` that is about the wait of one job.

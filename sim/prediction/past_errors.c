@@ -87,12 +87,10 @@ struct past_errors past_errors_collect(const struct past *past, const struct sim
     if (!past->has_waits || first >= end)
         return errors;
 
-    // In a short history, every job's submit is a moment.
-    bool takes_all = end - first <= MAX_MOMENTS;
-    size_t wanted = takes_all ? end - first : MAX_MOMENTS;
+    size_t wanted = end - first < MAX_MOMENTS ? end - first : MAX_MOMENTS;
     int64_t work = 0;
     while (errors.moments < wanted && work < max_work) {
-        size_t job = takes_all ? end - 1 - errors.moments : sampled_job(errors.moments, first, end);
+        size_t job = sampled_job(errors.moments, wanted, first, end);
         struct queue_state state;
         queue_state_of_past(&state, past, job, site, site_moment);
         work += add_cases(&errors, &state, max_work / MIN_MOMENTS);

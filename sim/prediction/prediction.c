@@ -209,8 +209,7 @@ static void predict_from(struct prediction *prediction, const struct past *past,
     size_t count = snapshot->workload->jobs.count;
     prediction->starts = memory_zeroed(count, sizeof *prediction->starts);
     for (size_t job = 0; job < count; job++)
-        prediction->starts[job] =
-            (struct likely_start){.early = NEVER, .median = NEVER, .late = NEVER};
+        prediction->starts[job] = NO_LIKELY_START;
 
     struct queue_state state;
     queue_state_of_snapshot(&state, past, snapshot, now);

@@ -34,6 +34,8 @@ struct likely_start {
     int64_t late;
 };
 
+#define NO_LIKELY_START ((struct likely_start){.early = NEVER, .median = NEVER, .late = NEVER})
+
 struct prediction {
     struct likely_start
         *starts; // by job of the snapshot's workload; NULL if the history is too short

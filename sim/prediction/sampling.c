@@ -1,12 +1,20 @@
 #include "sim/prediction/sampling.h"
 
-#include <math.h>
-
-// The multiples of the golden ratio fill the unit interval evenly, and fall in with no period.
-size_t sampled_job(size_t sample, size_t first, size_t end)
+static size_t common_divisor(size_t a, size_t b)
 {
-    double fraction = fmod(0.5 + (double)sample * (sqrt(5) - 1) / 2, 1);
-    return first + (size_t)(fraction * (double)(end - first));
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+// Each sample is from the middle of its own slice of the jobs. Steps of about 0.618 of the slices,
+// the golden section, leave no wide gap for long; and without a common divisor they miss no slice.
+size_t sampled_job(size_t sample, size_t samples, size_t first, size_t end)
+{
+    size_t step = samples * 618 / 1000;
+    while (common_divisor(step, samples) != 1)
+        step++;
+
+    size_t slice = sample * step % samples;
+    return first + (2 * slice + 1) * (end - first) / (2 * samples);
 }
 
 size_t sample_waiting_jobs(const struct queue_state *state, uint32_t jobs[MAX_SAMPLED_JOBS])

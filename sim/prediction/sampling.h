@@ -4,9 +4,9 @@
 
 #include "sim/prediction/queue_state.h"
 
-// The job of the past at whose submit the sample of this number is taken. However many samples are
-// taken, they are spread evenly over the jobs from `first` up to `end`.
-size_t sampled_job(size_t sample, size_t first, size_t end);
+// The job from `first` up to `end` at whose submit a sample is taken. There are no more `samples`
+// than jobs. They are spread evenly, also if the caller stops early.
+size_t sampled_job(size_t sample, size_t samples, size_t first, size_t end);
 
 enum { MAX_SAMPLED_JOBS = 6 };
 
