@@ -65,6 +65,9 @@ struct queue_attrs {
     // names.
     int64_t was_admitted;
 
+    // It is known to run already, so no limit on the size of a job rejects it.
+    int64_t is_known_to_run;
+
     // Only the scheduler sets these, in the variants that it makes of a shape; see core/variants.h.
     int64_t variant;
     int64_t limit; // of all the variant's jobs, where their rank or their limits depend on it; or 0

@@ -42,9 +42,9 @@ void scheduler_expect_jobs(struct scheduler *scheduler, uint32_t shape, int64_t 
 // Jobs. A job is known by its ticket: a small number, which is used again once the job is removed.
 
 struct submission {
-    uint32_t shape; // one without a rejection
-    int64_t limit;  // of each attempt; NEVER for none
-    int64_t time;
+    uint32_t shape;    // one without a rejection
+    int64_t limit;     // of each attempt; NEVER for none
+    int64_t time;      // since when it has waited; no earlier than -DURATION_MAX
     uint64_t place;    // from scheduler_take_place; or 0 for the last place
     int64_t more_jobs; // of the same array, which scheduler_refusal takes or refuses with this one
 };
@@ -108,6 +108,12 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
 // Starts a waiting job that was in fact running already, ahead of its turn. It counts towards its
 // limits, but neither those nor reservations hold it. NULL if it does not fit, or a quota holds it.
 const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now);
+
+// The same on just these nodes, which may be draining, and whatever its quota. Each gets at least
+// one task, or else one bundle, in the order of the request's groups. NULL if they have no such
+// room.
+const struct start *scheduler_start_on(struct scheduler *scheduler, uint32_t ticket,
+                                       const uint32_t *nodes, size_t node_count, int64_t now);
 
 // Every node is up at first. The jobs of one that goes down are evicted.
 const struct decisions *scheduler_set_node_state(struct scheduler *scheduler, uint32_t node,

@@ -3,6 +3,7 @@
 #include "scheduler/scheduler.h"
 
 #include "base/util/memory.h"
+#include "scheduler/core/given_nodes.h"
 #include "scheduler/core/preempt_state.h"
 
 static void create_rule_states(struct scheduler *scheduler)
@@ -256,6 +257,19 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
     bool has_started = start_if_it_fits(scheduler, ticket);
     scheduler->permits.ignores_limits = false;
     if (!has_started)
+        return NULL;
+
+    add_deadlines(scheduler);
+    return &array_last(&scheduler->decisions.starts);
+}
+
+const struct start *scheduler_start_on(struct scheduler *scheduler, uint32_t ticket,
+                                       const uint32_t *nodes, size_t node_count, int64_t now)
+{
+    begin_decisions(scheduler, now);
+    follow_clock(scheduler);
+    if (scheduler->running_by_ticket.items[ticket] ||
+        !given_nodes_start(scheduler, ticket, nodes, node_count))
         return NULL;
 
     add_deadlines(scheduler);

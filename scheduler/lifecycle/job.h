@@ -53,6 +53,8 @@ struct job_terms {
     struct prerequisite *prerequisites[PREREQUISITES_PER_JOB];
     struct namesake *namesake; // it is freed once the job ends
 
+    int64_t prior_age; // how long it had waited before its submit, as far as that raises its rank
+
     bool fails;           // it ends as failed once its work is done
     bool no_requeue;      // it fails if one of its nodes goes down
     int64_t across_racks; // in millionths: its slowdown if it spans racks; 0 for none

@@ -142,6 +142,8 @@ static struct submission submission_of(const struct lifecycle *lifecycle,
     struct submission submission = {.shape = shape, .limit = job->limit, .time = job->eligible};
     if (lifecycle->ages_while_held)
         submission.time = last_submit(job);
+    if (job->requeued == NEVER)
+        submission.time -= job->terms.prior_age;
     return submission;
 }
 
@@ -359,6 +361,17 @@ void lifecycle_start_now(struct lifecycle *lifecycle, struct lifecycle_job *job,
     const struct start *start = scheduler_start_now(lifecycle->scheduler, job->ticket, now);
     if (start)
         start_job(lifecycle, start, now);
+}
+
+bool lifecycle_start_on(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                        const uint32_t *nodes, size_t node_count, int64_t now)
+{
+    INVARIANT(job->state == JOB_PENDING && !lifecycle_job_is_held(job));
+    const struct start *start =
+        scheduler_start_on(lifecycle->scheduler, job->ticket, nodes, node_count, now);
+    if (start)
+        start_job(lifecycle, start, now);
+    return start != NULL;
 }
 
 void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum node_state state,

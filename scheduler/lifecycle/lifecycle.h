@@ -162,6 +162,10 @@ int64_t lifecycle_pass(struct lifecycle *lifecycle, int64_t now, size_t max_star
 // Starts a queued job ahead of its turn, if it fits and no quota holds it.
 void lifecycle_start_now(struct lifecycle *lifecycle, struct lifecycle_job *job, int64_t now);
 
+// Starts a queued job on just these nodes, as scheduler_start_on does. Returns whether it could.
+bool lifecycle_start_on(struct lifecycle *lifecycle, struct lifecycle_job *job,
+                        const uint32_t *nodes, size_t node_count, int64_t now);
+
 // If the node goes down, its jobs are evicted.
 void lifecycle_set_node_state(struct lifecycle *lifecycle, uint32_t node, enum node_state state,
                               int64_t now);

@@ -238,7 +238,8 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
 
     bool is_on_time = limit->tres.kind == TRES_TIME || limit->scope == LIMIT_JOB_MINUTES;
     bool is_on_size = !is_on_time && !limit_counts_minutes(limit);
-    if (check.decides && is_on_size && !obey_limit_on_size(&check, part, why_not))
+    bool binds_size = check.decides && is_on_size && !part->attrs.is_known_to_run;
+    if (binds_size && !obey_limit_on_size(&check, part, why_not))
         return false;
 
     // GPUs count as they are given, which may be of a model that the job does not name.

@@ -23,7 +23,7 @@ static int64_t key_by_submit_time(const struct policy *policy, const struct subm
 {
     if (policy->ageing == 0)
         return 0;
-    return job->time;
+    return job->time + DURATION_MAX; // it may have waited since before time 0
 }
 
 static int64_t bias_by_priority(const struct order_context *context, const struct shape *shape)

@@ -49,10 +49,12 @@ struct slurm_order {
     int64_t prepared_at;
 };
 
+// A job may have waited since before time 0. One that had its full age by then has the key 0.
 static int64_t key_at(const struct slurm_tuning *tuning, int64_t submit_time)
 {
     double points = (double)tuning->age_weight * (double)submit_time / (double)tuning->max_age;
-    return llround(fmax(fmin(RANK_PER_POINT * points, RANK_MAX), 0));
+    double full_age = RANK_PER_POINT * (double)tuning->age_weight;
+    return llround(full_age) + llround(fmax(fmin(RANK_PER_POINT * points, RANK_MAX), -full_age));
 }
 
 static int64_t key_by_age(const struct policy *policy, const struct submission *job)

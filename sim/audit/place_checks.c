@@ -27,7 +27,8 @@ int64_t audit_rack_count(const struct auditor *auditor, const struct attempt *at
 static bool spans_too_many_switches(const struct auditor *auditor, const struct attempt *attempt)
 {
     const struct request *request = auditor_request(auditor, attempt->job);
-    int64_t waited = attempt->start - auditor_job(auditor, attempt->job)->submit;
+    int64_t waited = attempt->start - auditor_job(auditor, attempt->job)->submit +
+                     request_source(request)->prior_age;
     if (waited >= reference_switch_wait(auditor->config->policy, request))
         return false;
     return audit_rack_count(auditor, attempt) > request_ext(request)->layout.max_switches;
@@ -37,13 +38,15 @@ enum audit_fault audit_places(const struct auditor *auditor, const struct attemp
 {
     const struct audit_access *access = audit_access_of(auditor, attempt->job, attempt->start);
     uint32_t tree = auditor_node(auditor, auditor_node_alloc(auditor, attempt, 0)->node)->tree;
+    bool is_on_own_nodes = auditor_was_under_way(auditor, attempt) &&
+                           request_source(auditor_request(auditor, attempt->job))->running_on;
 
     for (size_t index = 0; index < attempt->attempt_node_count; index++) {
         uint32_t number = auditor_node_alloc(auditor, attempt, index)->node;
         const struct audit_node *node = auditor_node(auditor, number);
         if (node->is_down)
             return AUDIT_ON_DOWN_NODE;
-        if (node->drain_count > 0)
+        if (node->drain_count > 0 && !is_on_own_nodes)
             return AUDIT_ON_DRAINING_NODE;
         if (!audit_access_allows(access, number) && !auditor_was_under_way(auditor, attempt))
             return AUDIT_AGAINST_RESERVATION;

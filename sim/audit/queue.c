@@ -195,7 +195,9 @@ static void remove_job(struct audit_queue *queue, uint32_t job)
 void audit_queue_join(struct audit_queue *queue, uint32_t job, int64_t time, bool is_in_doubt)
 {
     struct entry *entry = &queue->entries[job];
+    int64_t ages_from = time;
     if (!entry->has_joined) {
+        ages_from -= request_source(auditor_request(queue->auditor, job))->prior_age;
         entry->has_joined = true;
         entry->group = find_group(queue, job);
         number_array *members = &queue->groups.items[entry->group].jobs.members;
@@ -208,7 +210,7 @@ void audit_queue_join(struct audit_queue *queue, uint32_t job, int64_t time, boo
     entry->sequence = queue->next_sequence;
     queue->next_sequence++;
     if (queue->guarantees.order == QUEUE_ORDER_PRIORITY)
-        entry->key = priority_key(queue->auditor, job, time);
+        entry->key = priority_key(queue->auditor, job, ages_from);
     if (queue->guarantees.order == QUEUE_ORDER_LIMIT)
         entry->key = auditor_planned_runtime(queue->auditor, job);
     audit_queue_resume(queue, job);

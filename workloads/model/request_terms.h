@@ -28,6 +28,7 @@ static inline struct job_terms request_source_terms(const struct request_source 
 
     terms.is_on_hold = source->is_held != 0;
     terms.begin_after = source->begin_after;
+    terms.prior_age = source->prior_age;
     terms.kills_unsatisfiable = (int8_t)source->kill_on_invalid_dependency;
     if (source->after)
         terms.dependency = dependency_parse(source->after);

@@ -108,7 +108,7 @@ static void enter_partitions(struct request_builder *builder, const char *names,
         partition_apply(builder, partitions->items[index], &part);
 
         const char *refusal = partition_why_closed(builder, partitions->items[index]);
-        if (refusal)
+        if (refusal && !base.source.running_on)
             alternatives_add_refusal(builder, part, refusal);
         else
             array_push(&builder->alternatives, part);

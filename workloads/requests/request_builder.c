@@ -101,8 +101,11 @@ static bool complete_queue_attrs(struct request_builder *builder, const struct j
         attrs->names[QUEUE_NAME_USER] = intern_text(builder->parts, builder->submitter.user);
 
     const char *throttle = attrs->names[QUEUE_NAME_THROTTLE];
-    if (!throttle)
+    if (!throttle) {
+        // A throttle counts the jobs of one shape, so under one this must not set them apart.
+        attrs->is_known_to_run = job_spec_has(spec, FIELD_RUNNING_ON);
         return true;
+    }
 
     // A throttle is written NAME%COUNT, and the name may itself contain a percent sign.
     const char *percent = strrchr(throttle, '%');

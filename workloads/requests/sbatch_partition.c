@@ -294,9 +294,12 @@ static void add_sized(const struct job_in_partition *in, struct request_part par
 
     int64_t node_gpus = cluster_max_devices_per_node(request_builder_cluster(builder));
     const char *refusal = sbatch_size(*in->job, defaults, node_gpus, &part.request, layout);
-    if (!refusal)
+
+    // The partition's state and limits do not stop a job that runs already.
+    bool is_waiting = !part.source.running_on;
+    if (!refusal && is_waiting)
         refusal = partition_why_closed(builder, in->partition);
-    if (!refusal) {
+    if (!refusal && is_waiting) {
         refusal = find_broken_limit(in, &part);
         if (refusal && in->job->node_counts.count == 0)
             builder->partition_refusal = refusal;
