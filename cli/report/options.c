@@ -191,6 +191,7 @@ static void plot_growth(struct gallery *gallery)
     };
     drawing.plot->is_half = true;
     plot_set_number(drawing.plot, "ordered", true);
+    plot_set_number(drawing.plot, "goal_on_left", true);
 
     const char *name;
     const json_t *option;
