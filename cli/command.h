@@ -49,6 +49,7 @@ extern const struct command SHOW_COMMAND;
 extern const struct command CAPTURE_COMMAND;
 extern const struct command EXPLAIN_COMMAND;
 extern const struct command WHEN_COMMAND;
+extern const struct command BACKTEST_COMMAND;
 extern const struct command SWEEP_COMMAND;
 extern const struct command PLAN_COMMAND;
 extern const struct command COMPARE_COMMAND;

@@ -12,9 +12,9 @@
 
 // In the order in which --help lists them.
 static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND,    &SHOW_COMMAND,   &CAPTURE_COMMAND, &EXPLAIN_COMMAND,  &WHEN_COMMAND,
-    &SWEEP_COMMAND,  &PLAN_COMMAND,   &COMPARE_COMMAND, &PACK_COMMAND,     &SERVE_COMMAND,
-    &STRESS_COMMAND, &REPORT_COMMAND, &MERGE_COMMAND,   &SCENARIOS_COMMAND};
+    &RUN_COMMAND,      &SHOW_COMMAND,   &CAPTURE_COMMAND, &EXPLAIN_COMMAND, &WHEN_COMMAND,
+    &BACKTEST_COMMAND, &SWEEP_COMMAND,  &PLAN_COMMAND,    &COMPARE_COMMAND, &PACK_COMMAND,
+    &SERVE_COMMAND,    &STRESS_COMMAND, &REPORT_COMMAND,  &MERGE_COMMAND,   &SCENARIOS_COMMAND};
 
 // The manual page and the shell completion in scripts/packaging/ parse the output of this function
 // and the next, so they depend on the headings and the indentation.
