@@ -2,11 +2,10 @@
 
 #include <string.h>
 
+#include "cli/summary/words.h"
+
 // These keep the page small, whatever the size of the result.
 enum { MAX_TABLE_ROWS = 500, MAX_TEXT_BYTES = 50000 };
-
-// A longer cell may be broken into lines.
-enum { MAX_UNBROKEN_CELL_BYTES = 22 };
 
 // Writes `length` bytes of text as HTML. The terminal's "+/-" becomes the proper sign.
 static void put_escaped(FILE *file, const char *text, size_t length)
@@ -68,6 +67,12 @@ static const char *cell_attributes(const struct sheet_part *table,
     return is_long ? " class=\"long\"" : "";
 }
 
+// The terminal may head a column with a figure's dotted name. The page has room for its words.
+static const char *column_title(struct arena *arena, const char *text)
+{
+    return as_opening(arena, strchr(text, '.') ? figure_label(arena, text) : text);
+}
+
 static void put_cell(FILE *file, const struct sheet_part *table,
                      const struct sheet_table_cell *cell, bool is_title)
 {
@@ -78,12 +83,8 @@ static void put_cell(FILE *file, const struct sheet_part *table,
 
     const char *tag = is_title ? "th" : "td";
     fprintf(file, "<%s%s>", tag, cell_attributes(table, cell));
-
-    // The terminal heads a column with a figure's name, as a goal spells it. The page has room for
-    // its words.
     struct arena arena = {0};
-    bool is_name = is_title && strchr(cell->text, '.');
-    html_text(file, "", is_name ? figure_label(&arena, cell->text) : cell->text, "");
+    html_text(file, "", is_title ? column_title(&arena, cell->text) : cell->text, "");
     arena_free(&arena);
     fprintf(file, "</%s>", tag);
 }

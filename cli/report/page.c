@@ -7,14 +7,11 @@
 
 #include "base/util/embedded.h"
 #include "cli/report/html.h"
+#include "cli/report/print_size.h"
+#include "cli/report/warning_list.h"
 #include "cli/summary/words.h"
 
-enum {
-    MAX_WARNINGS = 50,
-
-    // Further warnings are folded. The first is always shown.
-    MAX_OPEN_WARNING_BYTES = 900,
-};
+enum { MAX_WARNINGS = 50 };
 
 extern const struct embedded PAGE_STYLE[];
 
@@ -74,13 +71,6 @@ static void put_parts(FILE *file, const struct sheet *sheet, unsigned sections, 
         fputs("</dl>\n", file);
 }
 
-// The text with a capital, unless it opens with something other than a word, such as a file's name.
-static const char *as_opening(struct arena *arena, const char *text)
-{
-    size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
-    return text[letters] == ' ' ? capitalised(arena, text) : text;
-}
-
 static const char *title_of(const struct sheet *sheet)
 {
     return sheet->title ? sheet->title : sheet->subject;
@@ -133,53 +123,6 @@ static void put_key_figures(FILE *file, const struct page *page)
     fputs("</div>\n", file);
 }
 
-struct warning_list {
-    ARRAY(const char *) texts;
-};
-
-static bool lacks_pictures(const struct gallery *gallery)
-{
-    for (size_t index = 0; index < gallery->plots.count; index++)
-        if (!gallery->plots.items[index]->svg)
-            return true;
-    return false;
-}
-
-// The sheet's cautions come first, because they are about the answer itself.
-static struct warning_list gather_warnings(const struct page *page)
-{
-    struct arena *arena = &page->gallery->arena;
-    struct warning_list list = {0};
-    for (size_t index = 0; index < page->sheet->parts.count; index++) {
-        const struct sheet_part *part = &page->sheet->parts.items[index];
-        if (part->kind == PART_CAUTION)
-            array_push(&list.texts, as_opening(arena, part->text));
-    }
-
-    if (lacks_pictures(page->gallery))
-        array_push(&list.texts, "Plots are missing. Install gnuplot, and run `headroom report` on "
-                                "this folder.");
-
-    const char *line = page->warnings;
-    while (*line) {
-        size_t length = strcspn(line, "\n");
-        array_push(&list.texts, as_opening(arena, arena_copy(arena, line, length)));
-        line += length + strspn(line + length, "\n");
-    }
-    return list;
-}
-
-static size_t count_open_warnings(const struct warning_list *list)
-{
-    size_t bytes = 0;
-    for (size_t index = 0; index < list->texts.count; index++) {
-        bytes += strlen(list->texts.items[index]);
-        if (index > 0 && bytes > MAX_OPEN_WARNING_BYTES)
-            return index;
-    }
-    return list->texts.count;
-}
-
 static void put_warning_items(FILE *file, const struct warning_list *list, size_t from, size_t to)
 {
     fputs("<ul>\n", file);
@@ -190,23 +133,21 @@ static void put_warning_items(FILE *file, const struct warning_list *list, size_
     fputs("</ul>\n", file);
 }
 
-static void put_warnings(FILE *file, const struct page *page)
+static void put_warnings(FILE *file, const struct warning_list *list)
 {
-    struct warning_list list = gather_warnings(page);
-    size_t count = list.texts.count;
+    size_t count = list->texts.count;
     if (count == 0)
         return;
 
-    size_t open_count = count_open_warnings(&list);
     fprintf(file, "<section class=\"warnings\"><h2>%s</h2>\n", count == 1 ? "Warning" : "Warnings");
-    put_warning_items(file, &list, 0, open_count);
-    if (open_count < count) {
-        fprintf(file, "<details><summary>%zu more, in report.html</summary>\n", count - open_count);
-        put_warning_items(file, &list, open_count, count);
+    put_warning_items(file, list, 0, list->open_count);
+    if (list->open_count < count) {
+        fprintf(file, "<details><summary>%zu more, in report.html</summary>\n",
+                count - list->open_count);
+        put_warning_items(file, list, list->open_count, count);
         fputs("</details>\n", file);
     }
     fputs("</section>\n", file);
-    array_free(&list.texts);
 }
 
 static bool has_plots(const struct gallery *gallery, bool is_folded)
@@ -243,7 +184,7 @@ static void put_assumptions(FILE *file, const struct sheet *sheet)
     fputs("</section>\n", file);
 }
 
-static void put_article(FILE *file, const struct page *page)
+static void put_article(FILE *file, const struct page *page, const struct warning_list *warnings)
 {
     const struct sheet *sheet = page->sheet;
     fputs(sheet->is_one_page ? "<article class=\"one-page\">\n" : "<article>\n", file);
@@ -254,12 +195,12 @@ static void put_article(FILE *file, const struct page *page)
 
     // In a report of several pages, warnings after the plots would go unseen.
     if (!sheet->is_one_page)
-        put_warnings(file, page);
+        put_warnings(file, warnings);
     put_parts(file, sheet, BIT(SECTION_BODY), FACTS);
     put_plots(file, page->gallery, false);
     put_parts(file, sheet, BIT(SECTION_BODY), TABLES_AND_NOTES);
     if (sheet->is_one_page)
-        put_warnings(file, page);
+        put_warnings(file, warnings);
 
     put_assumptions(file, sheet);
     html_text(file, "<footer>Made by Headroom ", json_text(page->gallery->summary, "version"),
@@ -297,10 +238,15 @@ void page_write(const struct page *page, FILE *file)
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
           file);
     html_text(file, "<title>", title_of(page->sheet), "</title>\n");
-    fprintf(file, "<style>\n%s</style>\n", PAGE_STYLE[0].text);
+
+    struct warning_list warnings = gather_warnings(page);
+    fprintf(file, "<style>\n%s", PAGE_STYLE[0].text);
+    fprintf(file, "@media print { :root { font-size: %gpx; } }\n</style>\n",
+            print_size(page->sheet, &warnings));
 
     fputs("<main>\n", file);
-    put_article(file, page);
+    put_article(file, page, &warnings);
     put_details(file, page);
     fputs("</main>\n</html>\n", file);
+    array_free(&warnings.texts);
 }

@@ -20,7 +20,7 @@ enum {
     // In pixels. The height is that of a plot without its legend.
     PLOT_WIDTH = 900,
     PLOT_HEIGHT = 380,
-    HALF_PLOT_HEIGHT = 300,
+    HALF_PLOT_HEIGHT = 330,
     LEGEND_ROW_HEIGHT = 21,
     Y_AXIS_WIDTH = 90,
     CHARACTER_WIDTH = 8,

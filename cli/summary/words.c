@@ -35,6 +35,13 @@ const char *capitalised(struct arena *arena, const char *words)
     return copy;
 }
 
+const char *as_opening(struct arena *arena, const char *text)
+{
+    size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+    bool opens_with_word = text[letters] == ' ' || text[letters] == '\0';
+    return opens_with_word ? capitalised(arena, text) : text;
+}
+
 bool flag_is_set(const json_t *summary, const char *name)
 {
     return json_is_true(json_find(summary, name));

@@ -26,6 +26,9 @@ const char *words_join(struct arena *arena, const char *list, const char *separa
 // words keep their own case.
 const char *capitalised(struct arena *arena, const char *words);
 
+// As capitalised, unless the text opens with something other than a word, such as h100 or jobs.csv.
+const char *as_opening(struct arena *arena, const char *text);
+
 // Whether the summary has `true` under this dotted name.
 bool flag_is_set(const json_t *summary, const char *name);
 

@@ -3,8 +3,11 @@ set xtics scale 0.5 out
 do for [i = 1:goal_count] {
     set arrow from graph 0, first y(goals[i]) to graph 1, first y(goals[i]) nohead front \
         linecolor rgb colours[6] linewidth 1.5 dashtype (6,4)
-    set label goal_names[i] at graph 1, first y(goals[i]) right offset 0,0.7 front \
-        textcolor rgb colours[6]
+    if (exists("goal_on_left")) {
+        set label goal_names[i] at graph 0, first y(goals[i]) left offset 1,0.7 front textcolor rgb colours[6]
+    } else {
+        set label goal_names[i] at graph 1, first y(goals[i]) right offset 0,0.7 front textcolor rgb colours[6]
+    }
 }
 if (exists("chosen_x")) {
     set label at x(chosen_x), y(chosen_y) "" front \
