@@ -11,6 +11,7 @@ struct parse_options {
     uint64_t columns_digest;  // 0 without a `columns` map
     uint64_t encoding_digest; // 0 without an `encoding`
     struct notation notation;
+    int64_t from; // if it is a date, and else 0; only a snapshot depends on it
 };
 
 struct cached_trace {
@@ -176,6 +177,8 @@ const struct text *file_cache_text(struct file_cache *cache, const char *path,
 static struct parse_options parse_options_of(const struct stream *stream)
 {
     struct parse_options options = {.format = stream->format, .notation = stream->notation};
+    if (stream->from.is_date)
+        options.from = stream->from.time;
     if (stream->columns)
         options.columns_digest = stream->columns->digest;
     if (stream->encoding)
@@ -194,9 +197,13 @@ static const struct parsed_trace *find_parsed_trace(const struct cached_file *fi
                                                     const struct stream *stream)
 {
     struct parse_options options = parse_options_of(stream);
-    for (size_t index = 0; index < file->traces.count; index++)
-        if (parse_options_equal(&file->traces.items[index]->options, &options))
-            return &file->traces.items[index]->parsed;
+    for (size_t index = 0; index < file->traces.count; index++) {
+        const struct cached_trace *trace = file->traces.items[index];
+        bool has_other_moment =
+            trace->parsed.notes.is_snapshot && trace->options.from != options.from;
+        if (parse_options_equal(&trace->options, &options) && !has_other_moment)
+            return &trace->parsed;
+    }
     return NULL;
 }
 

@@ -58,6 +58,8 @@ static bool apply_period(struct stream_builder *builder, struct period *period,
     warn_of_assumptions(builder, *period, warnings);
 
     period_submit_carried_jobs(builder, period->from);
+    if (builder->notes.is_snapshot)
+        builder->carried_count = stream_builder_job_count(builder);
     if (stream_builder_job_count(builder) == 0)
         return fail_at(error, stream->origin,
                        "stream '%s': none of its jobs is in its period; check `from`, `to` and "

@@ -75,5 +75,10 @@ trace_reader sacct_read;
 trace_recogniser sacct_json_recognise;
 trace_reader sacct_json_read;
 
+// See workloads/snapshot/snapshot.h.
+#define SNAPSHOT_FORMAT "snapshot"
+trace_recogniser snapshot_recognise;
+trace_reader snapshot_read;
+
 trace_recogniser swf_recognise;
 trace_reader swf_read;
