@@ -127,7 +127,8 @@ static bool read_member(struct json_scanner *scanner)
     if (!is_wanted || !accept_mark(scanner, '['))
         return skip_value(scanner);
 
-    scanner->visitor.begin_list(scanner->visitor.context);
+    if (scanner->visitor.begin_list)
+        scanner->visitor.begin_list(scanner->visitor.context);
     return read_elements(scanner, visit_item, ']');
 }
 

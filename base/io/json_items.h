@@ -7,7 +7,7 @@
 #include "base/io/text.h"
 
 struct json_visitor {
-    // Is called before the first item of each list.
+    // Is called before the first item of each list. It may be NULL.
     void (*begin_list)(void *context);
     // Gets an item, which lasts only for the call, and the line on which it starts. Returning false
     // stops the reading.

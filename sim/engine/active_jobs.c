@@ -151,7 +151,9 @@ void active_job_submit(struct engine *engine, size_t index)
     // A job that ran before the clock started does not wait its turn, if there is room for it.
     if (given->already_running && job->life.state == JOB_PENDING &&
         simulated_head_may_start(&engine->head, now))
-        lifecycle_start_now(&engine->lifecycle, &job->life, now);
+        running_jobs_resume(engine, job);
+    if (given->already_running)
+        running_jobs_place_moved(engine, index);
 }
 
 void active_job_fail_submit(struct engine *engine, size_t index)

@@ -320,6 +320,7 @@ void engine_close(struct engine *engine)
     lifecycle_free(&engine->lifecycle);
     workload_terms_destroy(engine->terms);
     shapes_close(&engine->shapes);
+    running_jobs_free(&engine->running_jobs);
     intern_free(&engine->reasons);
     array_free(&engine->reason_copies);
     free(engine->slots);

@@ -9,6 +9,7 @@
 #include "sim/engine/node_events.h"
 #include "sim/engine/pool_blame.h"
 #include "sim/engine/pool_use.h"
+#include "sim/engine/running_jobs.h"
 #include "sim/engine/shapes.h"
 #include "sim/engine/simulated_head.h"
 #include "sim/engine/stall.h"
@@ -59,6 +60,7 @@ struct engine {
     struct intern reasons;             // the texts that the schedule's `reasons` have so far
     ARRAY(const char *) reason_copies; // by those texts: the schedule's own copy
 
+    struct running_jobs running_jobs;
     struct simulated_head head;
     struct node_events node_events;
     struct stall stall;

@@ -179,6 +179,24 @@ static bool resolve_dates_at(struct calendar *calendar, const struct doc **doc,
     return true;
 }
 
+// Without a `from`, only the snapshot's jobs tell its moment.
+static bool start_at_snapshot(struct calendar *calendar, const struct doc_item *snapshot,
+                              struct error *error)
+{
+    const struct doc *from = doc_get(snapshot->value, "from");
+    if (from && from->kind == DOC_TEXT)
+        calendar->start = calendar_date(calendar, from->text);
+
+    struct calendar alone = *calendar;
+    alone.streams = snapshot;
+    alone.stream_count = 1;
+    if (!calendar_seek_start(&alone, error))
+        return false;
+
+    calendar->start = alone.start;
+    return true;
+}
+
 bool calendar_open(struct calendar *calendar, const struct doc *root, struct file_cache *files,
                    struct arena *arena, struct error *error)
 {
@@ -190,9 +208,14 @@ bool calendar_open(struct calendar *calendar, const struct doc *root, struct fil
     }
     calendar->zone = first_time_zone(calendar);
 
+    const struct doc_item *snapshot = shorthand_find_snapshot(streams);
+    calendar->starts_from_snapshot = snapshot != NULL;
+
     const struct doc *start = doc_get(root, "start");
     if (start)
         return read_start(calendar, start, error);
+    if (snapshot)
+        return start_at_snapshot(calendar, snapshot, error);
     return !has_daily_arrivals(calendar) || calendar_seek_start(calendar, error);
 }
 

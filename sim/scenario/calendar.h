@@ -1,13 +1,14 @@
 // Ties a scenario's clock to the calendar, so that any of its times may be written as a date. If a
 // date or a daily cycle of arrivals needs a start and the scenario gives none, the start is taken
-// from its dated traces.
+// from its dated traces. With a snapshot, it is that one's moment.
 #pragma once
 
 #include "workloads/mix.h"
 
 struct calendar {
     const struct time_zone *zone; // of the first stream that names one; or NULL
-    int64_t start;                // the date of time 0; NEVER while it is unknown
+    bool starts_from_snapshot;
+    int64_t start; // the date of time 0; NEVER while it is unknown
 
     const struct doc_item *streams;
     size_t stream_count;

@@ -53,7 +53,7 @@ static bool is_job_script(const struct text *text)
 // Decides what a file is that has none of a scenario's own keys.
 static enum file_role guess_role(const struct text *text)
 {
-    if (sacct_json_recognise(text) || philly_recognise(text))
+    if (snapshot_recognise(text) || sacct_json_recognise(text) || philly_recognise(text))
         return FILE_IS_TRACE;
     if (cluster_file_recognise_yaml(text))
         return FILE_IS_CLUSTER;
@@ -144,13 +144,15 @@ static bool load_file(const char *path, struct file_cache *files, struct arena *
 
 static bool has_any_export(const struct site_folder *folder)
 {
-    for (size_t index = 0; index < folder->count; index++)
-        if (folder->files[index].kind != EXPORT_NONE && folder->files[index].kind != EXPORT_MOMENT)
+    for (size_t index = 0; index < folder->count; index++) {
+        enum export_kind kind = folder->files[index].kind;
+        if (kind != EXPORT_NONE && kind != EXPORT_MOMENT && kind != EXPORT_CAPTURE_NOTE)
             return true;
+    }
     return false;
 }
 
-// A site's folder is its own cluster, and its own workload if it has a history.
+// A site's folder is its own cluster, and its own workload if it has a history or a queue.
 static bool load_folder(const char *path, struct arena *arena, const struct doc **root,
                         struct error *error)
 {
@@ -168,7 +170,8 @@ static bool load_folder(const char *path, struct arena *arena, const struct doc 
     const struct doc *itself = doc_text(arena, folder.path, origin);
     *root = doc_with(arena, NULL, "cluster", itself);
     *root = doc_with(arena, *root, "policy", doc_text(arena, "slurm", origin));
-    if (site_folder_find(&folder, EXPORT_HISTORY))
+    bool has_queue = site_folder_find(&folder, EXPORT_QUEUE) && !folder.queue_is_empty;
+    if (site_folder_find(&folder, EXPORT_HISTORY) || has_queue)
         *root = doc_with(arena, *root, "workload", itself);
     return true;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "workloads/traces/trace.h"
 
 static bool is_path(const struct doc *doc)
 {
@@ -43,6 +44,20 @@ const struct doc *shorthand_expand_workload(const struct doc *workload, struct a
         }
     }
     return streams;
+}
+
+bool shorthand_is_snapshot(const struct doc *stream)
+{
+    const struct doc *format = doc_get(stream, "format");
+    return is_path(format) && strcmp(format->text, SNAPSHOT_FORMAT) == 0;
+}
+
+const struct doc_item *shorthand_find_snapshot(const struct doc *streams)
+{
+    for (size_t index = 0; streams && streams->kind == DOC_MAP && index < streams->count; index++)
+        if (shorthand_is_snapshot(streams->items[index].value))
+            return &streams->items[index];
+    return NULL;
 }
 
 static bool needs_swf_machine(const struct doc *cluster)

@@ -17,6 +17,12 @@ bool shorthand_is_one_stream(const struct doc *workload);
 // back as they are. What is new lives in `arena`.
 const struct doc *shorthand_expand_workload(const struct doc *workload, struct arena *arena);
 
+// Whether a stream says that its trace has the format `snapshot`.
+bool shorthand_is_snapshot(const struct doc *stream);
+
+// The first such stream of a map of streams, which may be NULL; or NULL.
+const struct doc_item *shorthand_find_snapshot(const struct doc *streams);
+
 // If `*root` has no cluster, and one of its traces is an SWF log that states its CPUs, this adds
 // that machine as the pool `machine`. A pool of that name that lacks `cpus` gets the log's too.
 bool shorthand_add_swf_machine(const struct doc **root, struct file_cache *files,

@@ -1,5 +1,7 @@
 #include "sim/scenario/site_gaps.h"
 
+#include "sim/scenario/site_snapshot.h"
+
 static bool has(const struct scenario *scenario, enum export_kind kind)
 {
     return site_folder_find(scenario->cluster_config.folder, kind) != NULL;
@@ -36,9 +38,13 @@ const char *site_gap(const struct scenario *scenario, enum export_kind kind)
     if (!cluster_config_has_settings(config) || has(scenario, kind))
         return NULL;
 
-    bool has_history = has(scenario, EXPORT_HISTORY);
+    bool is_from_snapshot = site_snapshot_is_start(scenario);
+    bool has_history = has(scenario, EXPORT_HISTORY) && !is_from_snapshot;
     bool has_associations = has(scenario, EXPORT_ASSOCIATIONS);
     switch (kind) {
+    case EXPORT_NODES:
+        return if_so(is_from_snapshot && !has(scenario, EXPORT_EVENTS),
+                     "no node is down or drained");
     case EXPORT_QOS:
         return if_so(uses_qos(config), "no QOS has limits or a priority, or preempts another");
     case EXPORT_ASSOCIATIONS:
@@ -97,9 +103,38 @@ static void warn_of_unknown_qos(const struct accounts *accounts, struct warnings
     }
 }
 
+static void warn_of_unused_node_states(const struct scenario *scenario, struct warnings *warnings)
+{
+    enum { MAX_NAMED = 3 };
+    const struct doc *events = scenario->site.node_states;
+    if (!events || events->count == 0 || has(scenario, EXPORT_EVENTS))
+        return;
+
+    struct error names = {0};
+    for (size_t index = 0; index < events->count && index < MAX_NAMED; index++)
+        error_append(&names, "%s%.80s", index > 0 ? ", " : "",
+                     doc_get(events->items[index].value, "node")->text);
+    warn(warnings,
+         "%s: nodes that were down or drained at that moment (%s%s) are in service here; "
+         "`node_events` takes them out for a time",
+         events->origin.source, names.text, events->count > MAX_NAMED ? "..." : "");
+}
+
+// What is missing changes every start that follows from a snapshot.
+static void warn_of_snapshot_gaps(const struct scenario *scenario, struct warnings *warnings)
+{
+    if (!doc_get(scenario->root, "node_events"))
+        warn_of_gap(scenario, EXPORT_NODES, warnings);
+    warn_of_gap(scenario, EXPORT_SHARES, warnings);
+}
+
 void site_gaps_warn(const struct scenario *scenario, struct warnings *warnings)
 {
     warn_of_unknown_qos(&scenario->policy.accounts, warnings);
+    if (site_snapshot_is_start(scenario))
+        warn_of_snapshot_gaps(scenario, warnings);
+    else
+        warn_of_unused_node_states(scenario, warnings);
 
     // The scenario may have given its own in their place.
     const struct doc *policy = doc_get(scenario->root, "policy");

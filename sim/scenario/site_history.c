@@ -2,71 +2,93 @@
 
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site/folder.h"
+#include "sim/scenario/site_snapshot.h"
 #include "workloads/recorded_drains.h"
 
-// Gives the trace that the stream is to have in place of `*trace`, which names a folder.
-static bool resolve_trace(const struct doc **trace, struct file_cache *files, struct arena *arena,
-                          struct error *error)
+// Gives the stream the folder's history in place of its trace.
+static bool use_history(const struct doc **stream, const struct site_folder *folder,
+                        struct origin origin, struct file_cache *files, struct arena *arena,
+                        struct error *error)
 {
-    const char *path = doc_path(*trace, arena);
-    struct site_folder folder;
-    if (!site_folder_read(&folder, path, arena, error))
-        return false;
-
-    const char **paths = (const char **)arena_zeroed(arena, folder.count, sizeof *paths);
+    const char **paths = (const char **)arena_zeroed(arena, folder->count, sizeof *paths);
     size_t count = 0;
-    for (size_t index = 0; index < folder.count; index++) {
-        if (folder.files[index].kind != EXPORT_HISTORY)
+    for (size_t index = 0; index < folder->count; index++) {
+        if (folder->files[index].kind != EXPORT_HISTORY)
             continue;
-        paths[count] = folder.files[index].path;
+        paths[count] = folder->files[index].path;
         count++;
     }
 
     if (count == 0)
-        return fail_in_export(error, EXPORT_HISTORY, (*trace)->origin,
-                              "%s is a folder, and has no history of jobs", path);
-    if (count == 1)
-        *trace = doc_text(arena, paths[0], (struct origin){.source = (*trace)->origin.source});
-    else
-        file_cache_join(files, path, paths, count);
+        return fail_in_export(error, EXPORT_HISTORY, origin,
+                              "%s is a folder, and has no history of jobs", folder->path);
+    if (count > 1)
+        file_cache_join(files, folder->path, paths, count);
+
+    const char *path = count == 1 ? paths[0] : folder->path;
+    struct origin no_line = {.source = origin.source};
+    *stream = doc_with(arena, *stream, "trace", doc_text(arena, path, no_line));
     return true;
+}
+
+// For a stream whose trace is a folder. It stands for its history, unless it has none.
+static bool resolve_folder(const struct doc **stream, struct file_cache *files, struct arena *arena,
+                           struct error *error)
+{
+    const struct doc *trace = doc_get(*stream, "trace");
+    struct site_folder folder;
+    if (!site_folder_read(&folder, doc_path(trace, arena), arena, error))
+        return false;
+
+    bool has_only_queue =
+        site_folder_find(&folder, EXPORT_QUEUE) && !site_folder_find(&folder, EXPORT_HISTORY);
+    if (shorthand_is_snapshot(*stream) || (has_only_queue && !doc_get(*stream, "format")))
+        return site_snapshot_use_folder(stream, &folder, arena, error);
+
+    if (folder.zone && !doc_get(*stream, "timezone"))
+        *stream = doc_with(arena, *stream, "timezone", doc_text(arena, folder.zone, trace->origin));
+    return use_history(stream, &folder, trace->origin, files, arena, error);
 }
 
 bool site_history_resolve(const struct doc **root, struct file_cache *files, struct arena *arena,
                           struct error *error)
 {
-    const struct doc *streams = shorthand_expand_workload(doc_get(*root, "workload"), arena);
-    if (!streams || streams->kind != DOC_MAP)
+    const struct doc *written = shorthand_expand_workload(doc_get(*root, "workload"), arena);
+    if (!written || written->kind != DOC_MAP)
         return true;
 
-    for (size_t index = 0; index < streams->count; index++) {
-        const struct doc_item *item = &streams->items[index];
-        const struct doc *trace = doc_get(item->value, "trace");
-        if (!trace || trace->kind != DOC_TEXT || !site_is_folder(doc_path(trace, arena)))
+    const struct doc *streams = written;
+    for (size_t index = 0; index < written->count; index++) {
+        const struct doc_item *item = &written->items[index];
+        const struct doc *stream = item->value;
+        const struct doc *trace = doc_get(stream, "trace");
+        if (!trace || trace->kind != DOC_TEXT)
             continue;
-        if (!resolve_trace(&trace, files, arena, error))
-            return false;
 
-        const struct doc *stream = doc_with(arena, item->value, "trace", trace);
+        bool is_resolved = site_is_folder(doc_path(trace, arena))
+                               ? resolve_folder(&stream, files, arena, error)
+                               : site_snapshot_mark_file(&stream, *root, arena, error);
+        if (!is_resolved)
+            return false;
+        if (stream == item->value)
+            continue;
+
         streams = doc_with(arena, streams, item->key, stream);
         *root = doc_with(arena, *root, "workload", streams);
     }
-    return true;
+    return site_snapshot_check_streams(streams, arena, error);
 }
 
 // Makes a stream that replays the folder's history, with its dates in the scenario's zone.
 static bool read_history_stream(struct stream *stream, const struct scenario *scenario,
                                 struct file_cache *files, struct arena *arena, struct error *error)
 {
-    const char *path = scenario->cluster_config.folder->path;
-    const struct doc *trace = doc_text(arena, path, (struct origin){.source = path});
-    if (!resolve_trace(&trace, files, arena, error))
+    const struct site_folder *folder = scenario->cluster_config.folder;
+    struct doc_item item = {.key = "history", .origin.source = folder->path};
+    if (!use_history(&item.value, folder, item.origin, files, arena, error) ||
+        !stream_read(stream, &item, arena, error))
         return false;
 
-    struct doc_item item = {
-        .key = "history", .origin = trace->origin, .value = doc_with(arena, NULL, "trace", trace)};
-    if (!stream_read(stream, &item, arena, error))
-        return false;
     stream->notation.zone = scenario->mix.zone;
     return true;
 }
@@ -113,7 +135,7 @@ bool site_history_extend_drains(struct cluster *cluster, const struct calendar *
                                 struct error *error)
 {
     size_t count = cluster->node_event_count;
-    if (count == 0)
+    if (count == 0 || calendar->starts_from_snapshot)
         return true;
 
     struct mix mix;

@@ -7,7 +7,7 @@
 
 // Where such a folder has one file of history, this puts that file in the folder's place in
 // `*root`. Where it has several, it has the cache read them as one, so that a job in two counts
-// once.
+// once. A stream that is a snapshot is resolved too; see site_snapshot.h.
 bool site_history_resolve(const struct doc **root, struct file_cache *files, struct arena *arena,
                           struct error *error);
 

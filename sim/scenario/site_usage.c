@@ -102,6 +102,10 @@ bool site_usage_rewind(struct scenario *scenario, const struct calendar *calenda
     if (!scenario->site.has_usage || scenario->policy.accounts.association_count == 0)
         return true;
 
+    // A snapshot is of the very moment of that usage.
+    if (calendar->starts_from_snapshot)
+        return true;
+
     struct mix mix;
     if (!site_history_as_recorded(calendar, &mix, error))
         return false;

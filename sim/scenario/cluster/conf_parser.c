@@ -256,7 +256,12 @@ bool conf_read_scontrol(struct conf_file *conf, const char *path, const char *fi
     if (!text)
         return false;
 
-    const struct doc *records = scontrol_records(text, first_key, conf->arena);
+    bool is_of_nodes = strcmp(first_key, "NodeName") == 0;
+    const struct doc *records = is_of_nodes ? node_records(text, conf->arena, error)
+                                            : scontrol_records(text, first_key, conf->arena);
+    if (!records)
+        return false;
+
     for (size_t index = 0; index < records->count; index++) {
         const struct doc *record = records->items[index].value;
         struct conf_pair *pairs = arena_zeroed(conf->arena, record->count, sizeof *pairs);

@@ -2,6 +2,7 @@
 // slurm.conf's lines, so that one reader serves both.
 #include "base/util/bytes.h"
 #include "sim/scenario/cluster/slurm_reader.h"
+#include "sim/scenario/site/records.h"
 
 // Fails unless the file has a record, and each record has all the keys.
 static bool check_records(const struct conf_file *file, const char *path, enum export_kind kind,
@@ -200,13 +201,6 @@ void scontrol_add_named_partitions(struct slurm_reader *reader)
     array_free(&partitions);
 }
 
-static bool is_out_of_service(struct conf_line record)
-{
-    const char *state = conf_text(record, "State", "");
-    bool is_down = strncasecmp(state, "DOWN", strlen("DOWN")) == 0; // unlike POWERED_DOWN
-    return is_down || strcasestr(state, "DRAIN") || strcasestr(state, "FAIL");
-}
-
 void scontrol_note_nodes(struct slurm_reader *reader, const char *path)
 {
     struct name_sample unknown = {0};
@@ -219,7 +213,7 @@ void scontrol_note_nodes(struct slurm_reader *reader, const char *path)
             name_sample_add(&unknown, name, reader->source->arena);
             continue;
         }
-        if (is_out_of_service(record))
+        if (node_state_event(conf_text(record, "State", "")))
             name_sample_add(&out_of_service, name, reader->source->arena);
 
         const char *gres = conf_text(record, "Gres", "");
@@ -234,8 +228,9 @@ void scontrol_note_nodes(struct slurm_reader *reader, const char *path)
              "%s: left out the nodes that slurm.conf lacks (%s); to have them, take slurm.conf out "
              "of the folder",
              path, unknown.text);
-    if (out_of_service.count > 0 &&
-        !site_folder_find(reader->source->config->folder, EXPORT_EVENTS))
+
+    // In a folder, that depends on the jobs; see site_gaps.c.
+    if (out_of_service.count > 0 && !reader->source->config->folder)
         warn(reader->warnings,
              "%s: nodes that were down or drained at that moment (%s) are in service here; "
              "`node_events` takes them out for a time",

@@ -8,6 +8,7 @@
 
 #include "sim/scenario/cluster/cluster_limits.h"
 #include "sim/scenario/cluster/slurm_reader.h"
+#include "sim/scenario/site/node_json.h"
 #include "workloads/sbatch/slurm_syntax.h"
 
 static bool begins_with_key(const char *line, const char *key)
@@ -47,7 +48,8 @@ static bool recognise_slurm_conf(const struct text *text)
 {
     // A gres.conf is taken too, so that the error can say which file to name instead.
     const char *name = basename(text->path);
-    if (strcmp(name, "slurm.conf") == 0 || strcmp(name, "gres.conf") == 0)
+    if (strcmp(name, "slurm.conf") == 0 || strcmp(name, "gres.conf") == 0 ||
+        node_json_recognise(text))
         return true;
 
     const char *end = text->bytes + min_i64((int64_t)text->size, MAX_BYTES_RECOGNISED);

@@ -30,9 +30,9 @@ static bool add_event(const struct site_reader *site, item_array *events, const 
         return fail_in_export(error, EXPORT_EVENTS, row->origin, "this event has no state");
 
     struct window dates;
-    if (!site_read_date(row, "timestart", false, EXPORT_EVENTS, &dates.from, error))
+    if (!site_read_date(site, row, "timestart", false, EXPORT_EVENTS, &dates.from, error))
         return false;
-    if (!site_read_date(row, "timeend", true, EXPORT_EVENTS, &dates.to, error))
+    if (!site_read_date(site, row, "timeend", true, EXPORT_EVENTS, &dates.to, error))
         return false;
 
     const char *state = state_of(row_text(row, "state"));

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "base/util/date.h"
+#include "sim/scenario/site/capture_note.h"
 #include "sim/scenario/site/lines.h"
+#include "sim/scenario/site/node_json.h"
 #include "workloads/sacct/sacct_header.h"
-#include "workloads/traces/trace.h"
+#include "workloads/snapshot/snapshot.h"
 
 #define SETTINGS_HEADING "Configuration data as of "
 
@@ -28,6 +30,8 @@ const struct export_type EXPORT_TYPES[EXPORT_KINDS] = {
                          .command = "scontrol -o show licenses"},
     [EXPORT_RESERVATIONS] = {"reservations", .meaning = "the reservations",
                              .command = "scontrol -o show reservation"},
+    [EXPORT_QUEUE] = {"queue", .meaning = "the jobs in the queue",
+                      .command = "scontrol -a -d -o show job"},
     [EXPORT_QOS] = {"qos", .meaning = "the QOS", .command = "sacctmgr -P show qos"},
     [EXPORT_ASSOCIATIONS] = {"associations", .meaning = "the associations",
                              .command = "sacctmgr -P show assoc"},
@@ -50,6 +54,8 @@ const struct export_type EXPORT_TYPES[EXPORT_KINDS] = {
                             "NodeList,ReqTRES,AllocTRES",
                         .may_repeat = true},
     [EXPORT_MOMENT] = {"moment", .meaning = "the moment of the exports", .command = "date +%FT%T"},
+    [EXPORT_CAPTURE_NOTE] = {"capture_note", .meaning = "the note of a capture",
+                             .command = "headroom capture DIR"},
 };
 
 // A line that marks a file's kind. Each member lists words, of which the line must have one.
@@ -201,7 +207,7 @@ const char *export_table_header(const struct text *text)
 static bool is_history(const struct text *text)
 {
     if (sacct_json_recognise(text))
-        return strstr(text->bytes, "\"job_id\"") && !strstr(text->bytes, "\"job_state\"");
+        return strstr(text->bytes, "\"job_id\"") != NULL;
 
     size_t line_number;
     const char *header = sacct_find_header(text, &line_number);
@@ -245,6 +251,12 @@ enum export_kind export_recognise_unless_history(const struct text *text)
         return EXPORT_LICENCES;
     if (*export_moment(text).text)
         return EXPORT_MOMENT;
+    if (capture_note_recognise(text))
+        return EXPORT_CAPTURE_NOTE;
+    if (snapshot_recognise(text))
+        return EXPORT_QUEUE;
+    if (node_json_recognise(text))
+        return EXPORT_NODES;
 
     const char *header = export_table_header(text);
     if (header)
@@ -262,6 +274,26 @@ enum export_kind export_recognise(const struct text *text)
     if (kind == EXPORT_NONE && !starts_with_line(text, "#!") && is_history(text))
         return EXPORT_HISTORY;
     return kind;
+}
+
+int export_detail(const struct text *text, enum export_kind kind)
+{
+    if (kind == EXPORT_QUEUE)
+        return snapshot_detail(text);
+    if (kind == EXPORT_NODES)
+        return node_json_recognise(text) ? node_json_detail(text) : NODE_JSON_MAX_DETAIL + 1;
+    return 0;
+}
+
+bool export_lacks_jobs(const struct text *text, enum export_kind kind)
+{
+    if (kind == EXPORT_QUEUE)
+        return !snapshot_has_jobs(text);
+
+    // In fixed width, a row of dashes follows the header.
+    size_t line_number;
+    const char *header = kind == EXPORT_HISTORY ? sacct_find_header(text, &line_number) : NULL;
+    return header && next_line(header)[strspn(next_line(header), "- \t\n")] == '\0';
 }
 
 bool export_advise(enum export_kind kind, struct error *error)

@@ -18,6 +18,7 @@ enum export_kind {
     EXPORT_TOPOLOGY,
     EXPORT_LICENCES,
     EXPORT_RESERVATIONS,
+    EXPORT_QUEUE, // this and the nodes may also be the JSON of squeue and of sinfo
 
     // Tables.
     EXPORT_QOS,
@@ -29,7 +30,8 @@ enum export_kind {
     EXPORT_PAST_RESERVATIONS,
     EXPORT_HISTORY, // of jobs, from sacct
 
-    EXPORT_MOMENT, // only a date, at which the others were made
+    EXPORT_MOMENT,       // only a date, at which the others were made
+    EXPORT_CAPTURE_NOTE, // from `headroom capture`
 
     EXPORT_KINDS,
 };
@@ -48,6 +50,12 @@ enum export_kind export_recognise(const struct text *text);
 
 // The same, but quicker, for it gives EXPORT_NONE for a history.
 enum export_kind export_recognise_unless_history(const struct text *text);
+
+// Of several files of one kind, the one with the highest number is read.
+int export_detail(const struct text *text, enum export_kind kind);
+
+// Whether a history or a queue has no job.
+bool export_lacks_jobs(const struct text *text, enum export_kind kind);
 
 // The header of a table of sacctmgr or sshare; NULL if the text is no such table.
 const char *export_table_header(const struct text *text);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/util/array.h"
+#include "base/util/date.h"
 #include "sim/scenario/site/lines.h"
 
 // What the start of a file tells, beyond its kind.
@@ -15,6 +16,8 @@ struct file_clues {
     off_t size;
     const char *cluster_name; // which a whole slurm.conf has, and a part of one seldom; or NULL
     const char *moment;       // or NULL
+    int detail;               // see export_detail
+    bool lacks_jobs;
 };
 
 struct sorter {
@@ -22,6 +25,7 @@ struct sorter {
     struct file_clues *clues; // by file
     size_t count;
     struct intern included; // the names of the files that any file includes
+    struct site_folder *folder;
     struct arena *arena;
 };
 
@@ -86,6 +90,13 @@ static void sort_text(struct sorter *sorter, size_t index, const struct text *te
 
     struct file_clues *clues = &sorter->clues[index];
     clues->checksum = text_checksum(text);
+    clues->detail = export_detail(text, file->kind);
+    clues->lacks_jobs = export_lacks_jobs(text, file->kind);
+    if (clues->lacks_jobs && file->kind == EXPORT_HISTORY) {
+        file->kind = EXPORT_NONE;
+        file->why_passed_over = "it is a history without any job";
+    }
+
     if (file->kind == EXPORT_SLURM_CONF || file->kind == EXPORT_SETTINGS)
         clues->cluster_name = find_cluster_name(text, sorter->arena);
     if (*export_moment(text).text)
@@ -111,8 +122,10 @@ static bool sort_file(struct sorter *sorter, size_t index, struct error *error)
     struct text text;
     if (text_read_start(&text, file->path, error)) {
         sort_text(sorter, index, &text);
+        bool ok = file->kind != EXPORT_CAPTURE_NOTE ||
+                  capture_note_read(&sorter->folder->note, &text, sorter->arena, error);
         text_free(&text);
-        return true;
+        return ok;
     }
 
     // A file that cannot be opened or unpacked may well be an export, and the results would then
@@ -141,7 +154,9 @@ static int claim_of(const struct sorter *sorter, size_t index)
     const struct site_file *file = &sorter->files[index];
     if (strcmp(file->name, EXPORT_TYPES[file->kind].meaning) == 0)
         return 2;
-    return file->kind == EXPORT_SLURM_CONF && sorter->clues[index].cluster_name;
+    if (file->kind == EXPORT_SLURM_CONF)
+        return sorter->clues[index].cluster_name != NULL;
+    return sorter->clues[index].detail;
 }
 
 static void pass_over(struct sorter *sorter, size_t index, const char *reason, size_t other)
@@ -149,6 +164,13 @@ static void pass_over(struct sorter *sorter, size_t index, const char *reason, s
     sorter->files[index].kind = EXPORT_NONE;
     sorter->files[index].why_passed_over =
         arena_format(sorter->arena, "%s %s", reason, sorter->files[other].name);
+}
+
+// It is an error only once the queue is asked for, since a history can be replayed without it.
+static void pass_over_rival_queue(struct sorter *sorter, size_t index, size_t other)
+{
+    sorter->folder->rival_queue = sorter->files[index].name;
+    pass_over(sorter, index, "it is a second queue, beside", other);
 }
 
 static size_t best_of_kind(const struct sorter *sorter, enum export_kind kind)
@@ -176,6 +198,8 @@ static bool keep_one_of_kind(struct sorter *sorter, enum export_kind kind, struc
             pass_over(sorter, index, "it is a copy of", best);
         else if (claim_of(sorter, index) < claim_of(sorter, best))
             pass_over(sorter, index, "its place is taken by", best);
+        else if (kind == EXPORT_QUEUE)
+            pass_over_rival_queue(sorter, index, best);
         else
             return fail(error, "%s: both this and %s hold %s; keep only one of them in the folder",
                         sorter->files[index].path, sorter->files[best].name,
@@ -236,11 +260,49 @@ static void gather_clues(struct site_folder *folder, const struct sorter *sorter
         if (kind == EXPORT_NONE)
             continue;
 
+        if (kind == EXPORT_QUEUE)
+            folder->queue_is_empty = clues->lacks_jobs;
         if (clues->cluster_name)
             folder->cluster_name = clues->cluster_name;
         if (clues->moment && (kind == EXPORT_MOMENT || !folder->moment))
             folder->moment = clues->moment;
     }
+}
+
+// The zone that always has the offset with which the moment is written. NULL if it has none. The
+// database has such zones for whole hours only, and names them with the opposite sign.
+static const char *zone_of_offset(const char *moment, struct arena *arena)
+{
+    int64_t utc;
+    int64_t elsewhere;
+    const struct time_zone *other_zone = time_zone_find("Etc/GMT-1");
+    if (!other_zone || date_parse(moment, DATE_ORDER_UNKNOWN, &utc) != DATE_READ ||
+        date_parse_in(moment, DATE_ORDER_UNKNOWN, other_zone, &elsewhere) != DATE_READ ||
+        elsewhere != utc)
+        return NULL;
+
+    const char *time = strchr(moment, ':');
+    const char *sign = time ? strpbrk(time, "+-") : NULL;
+    long offset = sign ? strtol(sign + 1, NULL, 10) : 0;
+    bool has_colon = sign && strchr(sign, ':');
+    long minutes = has_colon ? strtol(strchr(sign, ':') + 1, NULL, 10) : 0;
+    if (sign && !has_colon && strlen(sign) >= strlen("+0100")) {
+        minutes = offset % 100;
+        offset /= 100;
+    }
+
+    if (offset == 0 || minutes != 0)
+        return "UTC";
+    return arena_format(arena, "Etc/GMT%c%ld", *sign == '+' ? '-' : '+', offset);
+}
+
+static const char *find_zone(const struct site_folder *folder, struct arena *arena)
+{
+    if (folder->note.zone && time_zone_find(folder->note.zone))
+        return folder->note.zone;
+
+    const char *zone = folder->moment ? zone_of_offset(folder->moment, arena) : NULL;
+    return zone && time_zone_find(zone) ? zone : NULL;
 }
 
 bool site_folder_read(struct site_folder *folder, const char *path, struct arena *arena,
@@ -251,11 +313,12 @@ bool site_folder_read(struct site_folder *folder, const char *path, struct arena
         length--;
     *folder = (struct site_folder){.path = arena_copy(arena, path, length)};
 
-    struct sorter sorter = {.arena = arena};
+    struct sorter sorter = {.folder = folder, .arena = arena};
     bool ok = list_files(&sorter, folder->path, error) && sort_files(&sorter, error);
     folder->files = sorter.files;
     folder->count = sorter.count;
     gather_clues(folder, &sorter);
+    folder->zone = find_zone(folder, arena);
 
     intern_free(&sorter.included);
     return ok;

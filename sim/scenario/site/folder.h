@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/util/arena.h"
+#include "sim/scenario/site/capture_note.h"
 #include "sim/scenario/site/exports.h"
 
 struct site_file {
@@ -19,6 +20,11 @@ struct site_folder {
 
     const char *cluster_name; // its ClusterName; or NULL
     const char *moment;       // the date at which the exports were made, as written; or NULL
+    const char *zone;         // the name of the site's time zone; NULL if no file tells it
+    struct capture_note note; // zeroed if there is none
+
+    bool queue_is_empty;
+    const char *rival_queue; // the name of a second queue that is as good as the first; or NULL
 };
 
 // Whether there is a folder at this path.

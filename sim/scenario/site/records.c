@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "sim/scenario/site/node_json.h"
 #include "sim/scenario/site/site_reader.h"
 
 // The length of the key with which a word begins, or 0 if it has none.
@@ -92,4 +93,24 @@ const struct doc *scontrol_records(const struct text *text, const char *first_ke
     array_free(&records);
     array_free(&pairs);
     return list;
+}
+
+const struct doc *node_records(const struct text *text, struct arena *arena, struct error *error)
+{
+    if (node_json_recognise(text))
+        return node_json_records(text, arena, error);
+    return scontrol_records(text, "NodeName", arena);
+}
+
+// A node that is powered down, or only reserved, is in service. A star means NOT_RESPONDING.
+const char *node_state_event(const char *state)
+{
+    static const char *const MARKS[] = {"DRAIN", "FAIL", "NOT_RESPONDING", "INVALID_REG", "*"};
+
+    if (strncasecmp(state, "DOWN", strlen("DOWN")) == 0)
+        return "down";
+    for (size_t index = 0; index < LENGTH(MARKS); index++)
+        if (strcasestr(state, MARKS[index]))
+            return "draining";
+    return NULL;
 }

@@ -10,3 +10,10 @@
 // repeated key the first is kept. The list lives in `arena`, and borrows the text's path.
 const struct doc *scontrol_records(const struct text *text, const char *first_key,
                                    struct arena *arena);
+
+// The same for `scontrol show node`, or for the JSON of sinfo; NULL with an error.
+const struct doc *node_records(const struct text *text, struct arena *arena, struct error *error);
+
+// What a node's State, such as MIXED+DRAIN, is as the `state` of a node event; NULL if the node
+// takes jobs.
+const char *node_state_event(const char *state);

@@ -140,9 +140,9 @@ static bool add_record(const struct site_reader *site, reservation_array *all,
 {
     struct site_reservation reservation = {.name = row_text(record, "ReservationName")};
     struct window *dates = &reservation.dates;
-    if (!site_read_date(record, "StartTime", false, EXPORT_RESERVATIONS, &dates->from, error))
+    if (!site_read_date(site, record, "StartTime", false, EXPORT_RESERVATIONS, &dates->from, error))
         return false;
-    if (!site_read_date(record, "EndTime", false, EXPORT_RESERVATIONS, &dates->to, error))
+    if (!site_read_date(site, record, "EndTime", false, EXPORT_RESERVATIONS, &dates->to, error))
         return false;
 
     // Every record has its state, after all else that is read.
@@ -210,9 +210,11 @@ static bool add_row(const struct site_reader *site, reservation_array *all, cons
                     struct error *error)
 {
     struct site_reservation past = {.name = row_text(row, "name"), .is_past = true};
-    if (!site_read_date(row, "timestart", false, EXPORT_PAST_RESERVATIONS, &past.dates.from, error))
+    if (!site_read_date(site, row, "timestart", false, EXPORT_PAST_RESERVATIONS, &past.dates.from,
+                        error))
         return false;
-    if (!site_read_date(row, "timeend", true, EXPORT_PAST_RESERVATIONS, &past.dates.to, error))
+    if (!site_read_date(site, row, "timeend", true, EXPORT_PAST_RESERVATIONS, &past.dates.to,
+                        error))
         return false;
     if (!past.name)
         return fail_in_export(error, EXPORT_PAST_RESERVATIONS, row->origin,

@@ -9,6 +9,7 @@ bool site_rules_read(struct site_rules *rules, const struct site_folder *folder,
     struct warnings warnings = {0};
     struct site_reader site = {
         .folder = folder,
+        .zone = folder->zone ? time_zone_find(folder->zone) : NULL,
         .licences = licences,
         .files = files,
         .arena = arena,
@@ -18,8 +19,10 @@ bool site_rules_read(struct site_rules *rules, const struct site_folder *folder,
     *rules = (struct site_rules){0};
     bool ok = site_read_qos(&site, rules, error) && site_read_accounts(&site, rules, error) &&
               site_read_reservations(&site, rules, error) &&
-              site_read_node_events(&site, rules, error);
+              site_read_node_events(&site, rules, error) &&
+              site_read_node_states(&site, rules, error);
 
+    capture_note_warn(&folder->note, folder->path, &warnings);
     file_cache_warn(files, &warnings);
     warnings_free(&warnings);
     return ok;

@@ -14,6 +14,10 @@ struct site_rules {
     const struct doc *reservations;
     const struct doc *node_events;
 
+    // The nodes that were out of service as the exports were made, as `node_events` from time 0 on.
+    // It is an empty list if all were in service.
+    const struct doc *node_states;
+
     bool lists_all_users; // the accounts come from the table of associations itself
     bool knows_parents;
     bool has_usage;        // from sshare, and so as it was when the exports were made

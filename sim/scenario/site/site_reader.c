@@ -63,16 +63,18 @@ void site_not_modelled(const struct site_reader *site, const struct doc *row, co
     warn(site->warnings, "%s: %s is not modelled, and has no effect", row->origin.source, what);
 }
 
-bool site_read_date(const struct doc *row, const char *key, bool may_be_open, enum export_kind kind,
-                    int64_t *date, struct error *error)
+bool site_read_date(const struct site_reader *site, const struct doc *row, const char *key,
+                    bool may_be_open, enum export_kind kind, int64_t *date, struct error *error)
 {
     const char *text = row_text(row, key);
     if (may_be_open && (!text || list_has_word("Unknown,None", text))) {
         *date = NEVER;
         return true;
     }
-    if (text && date_parse(text, DATE_ORDER_UNKNOWN, date) == DATE_READ)
+    if (text && date_parse_in(text, DATE_ORDER_UNKNOWN, site->zone, date) == DATE_READ) {
+        *date += time_zone_offset(site->zone, *date);
         return true;
+    }
     if (text && date_parse(text, DATE_ORDER_UNKNOWN, date) == DATE_NEEDS_ORDER)
         return fail_in_export(error, kind, row->origin,
                               "%s: in '%.80s' either the day or the month may come first", key,
@@ -83,11 +85,17 @@ bool site_read_date(const struct doc *row, const char *key, bool may_be_open, en
                           text ? text : "");
 }
 
+// Without the site's zone, the date has no offset, and so is in the scenario's zone.
+static const char *date_text(const struct site_reader *site, int64_t date)
+{
+    return arena_text(site->arena,
+                      date_phrase(time_zone_to_utc(site->zone, date), site->zone).text);
+}
+
 void site_put_dates(const struct site_reader *site, const struct doc **map, struct window dates,
                     const struct doc *row)
 {
-    site_put(site, map, "at", arena_text(site->arena, date_phrase(dates.from, NULL).text), row);
+    site_put(site, map, "at", date_text(site, dates.from), row);
     if (dates.to != NEVER)
-        site_put(site, map, "until", arena_text(site->arena, date_phrase(dates.to, NULL).text),
-                 row);
+        site_put(site, map, "until", date_text(site, dates.to), row);
 }

@@ -8,6 +8,7 @@ typedef ARRAY(struct doc_item) item_array;
 
 struct site_reader {
     const struct site_folder *folder;
+    const struct time_zone *zone;    // the folder's; or NULL
     const struct resource *licences; // that the cluster has; or NULL
     struct file_cache *files;
     struct arena *arena;
@@ -20,6 +21,8 @@ bool site_read_accounts(const struct site_reader *site, struct site_rules *rules
 bool site_read_reservations(const struct site_reader *site, struct site_rules *rules,
                             struct error *error);
 bool site_read_node_events(const struct site_reader *site, struct site_rules *rules,
+                           struct error *error);
+bool site_read_node_states(const struct site_reader *site, struct site_rules *rules,
                            struct error *error);
 
 // The text under `key` in a row or a record; NULL if there is none.
@@ -44,10 +47,10 @@ const struct doc *site_empty_map(const struct site_reader *site, const struct do
 // Tells the user that `what`, in the file of `row`, has no effect.
 void site_not_modelled(const struct site_reader *site, const struct doc *row, const char *what);
 
-// Reads the date under `key` in a row of an export of this kind, as if it were in UTC. It is NEVER
-// if the row leaves it open, which only `may_be_open` allows.
-bool site_read_date(const struct doc *row, const char *key, bool may_be_open, enum export_kind kind,
-                    int64_t *date, struct error *error);
+// Reads the date under `key` in a row of an export of this kind, as the site's clock showed it. It
+// is NEVER if the row leaves it open, which only `may_be_open` allows.
+bool site_read_date(const struct site_reader *site, const struct doc *row, const char *key,
+                    bool may_be_open, enum export_kind kind, int64_t *date, struct error *error);
 
 // Sets `at` and `until` in `*map` to two such dates. The second may be NEVER.
 void site_put_dates(const struct site_reader *site, const struct doc **map, struct window dates,
