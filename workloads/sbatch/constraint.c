@@ -34,7 +34,7 @@ static bool evaluate_feature(struct constraint_parser *parser)
 
     const struct pool *pool = parser->pool;
     const char *features = pool->features ? pool->features : pool->gpu_model;
-    return list_has(features, name.text);
+    return list_has(features, name.text) || pool_accepts(pool, NULL, name.text);
 }
 
 static bool evaluate_group(struct constraint_parser *parser, int depth)
