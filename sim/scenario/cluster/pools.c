@@ -49,9 +49,9 @@ static bool fail_without_cpus(const struct cluster *cluster, const struct doc_it
     error_write(error, false, "pool '%.80s' needs `cpus`, the CPUs of each node, such as 64",
                 item->key);
 
-    // A mistyped pool name in a --set makes a new pool that has only the key that was set.
-    bool is_from_option = item->origin.line == 0;
-    if (is_from_option && cluster->pools.count > 0) {
+    // A mistyped pool name in a --set or an option makes a new pool that has only that one key.
+    bool may_be_mistyped = item->origin.line == 0 || item->value->count == 1;
+    if (may_be_mistyped && cluster->pools.count > 0) {
         error_append(error, "; or did you mean the pool ");
         append_pool_names(cluster, error);
         error_append(error, "?");
