@@ -2,8 +2,10 @@
 #
 #   headroom compare which-gpus --goal 'wait.p95<1h' --budget 1M --out decision
 #
+# To ask for one that is enough for longer, add --goal 'lasts>=2'.
+#
 # Every speed and price here is an assumption, made up for the example. Speeds depend on the work:
-# time your own jobs on the hardware. `compare` says how far each could be off before its choice flips.
+# time your own jobs on the hardware. `compare` says how far each could be off before it matters.
 
 title: Four H100 nodes or ten L40S nodes?
 currency: EUR
@@ -21,13 +23,13 @@ options:
     cluster.l40s: {nodes: 10, cpus: 64, memory: 512GiB, gpus: 4, gpu_model: l40s, accepts: a100,
                    speed: 0.8, purchase_price: 60000}   # assumed: a fifth slower
 
-replications: 10
+replications: 20
 warmup: 2d
 
 workload:
   experiments:
     for: 16d
-    arrivals: {poisson: 8/h, daily: {peak: 15h, ratio: 3}}
+    arrivals: {poisson: 9/h, daily: {peak: 15h, ratio: 3}}
     runtime: {lognormal: {median: 90m, sigma: 0.8}}
     limit: {factor: 3}
     gpus: {choice: {1: 55, 2: 30, 4: 15}}

@@ -29,11 +29,11 @@ static const char *until_words(struct sheet *sheet, const json_t *option)
     return sheet_format(sheet, " for %s", lifespan);
 }
 
-// " for €400,000", or empty.
+// ", for €400,000", or empty.
 static const char *price_words(struct sheet *sheet, const json_t *option)
 {
     if (figure_get(option, "purchase") > 0)
-        return sheet_format(sheet, " for %s", figure_text(sheet, option, "purchase"));
+        return sheet_format(sheet, ", for %s", figure_text(sheet, option, "purchase"));
     return "";
 }
 
@@ -45,17 +45,8 @@ static const char *headline_for_goals(struct sheet *sheet, const json_t *compari
         return sheet_format(sheet, "Change nothing yet: the cluster as it is meets %s%s.",
                             the_goals(comparison), until_words(sheet, best));
 
-    const char *rank = "the only option";
-    if (chosen_name(comparison, "runner_up"))
-        rank =
-            any_option_has(comparison, "cost_per_year") ? "the cheapest option" : "the best option";
-    const char *until = until_words(sheet, best);
-    const char *reach = "";
-    if (!isnan(figure_get(comparison, "budget")))
-        reach = " within the budget";
-    return sheet_format(sheet, "Choose %s%s: %s%s that meets %s%s%s.", option_words(sheet, name),
-                        price_words(sheet, best), rank, reach, the_goals(comparison),
-                        *until ? ", and does so" : "", until);
+    return sheet_format(sheet, "Choose %s%s: it meets %s%s.", option_words(sheet, name),
+                        price_words(sheet, best), the_goals(comparison), until_words(sheet, best));
 }
 
 static const char *headline_for_turnaround(struct sheet *sheet, const json_t *comparison,
@@ -165,11 +156,28 @@ static const char *goals_sentence(struct sheet *sheet, const json_t *comparison)
                         goals_words(&sheet->arena, option_as_is(comparison)));
 }
 
+static const char *reason_sentence(struct sheet *sheet, const json_t *comparison, const char *best)
+{
+    if (is_as_is(best) || !comparison_states_goals(comparison))
+        return goals_sentence(sheet, comparison);
+
+    const char *rank = "only";
+    const json_t *runner_up = option_named(comparison, chosen_name(comparison, "runner_up"));
+    if (runner_up) {
+        double cost = figure_get(option_named(comparison, best), "cost_per_year");
+        rank = round(figure_get(runner_up, "cost_per_year") - cost) > 0 ? "cheapest" : "best";
+    }
+
+    const char *reach = isnan(figure_get(comparison, "budget")) ? "" : " within the budget";
+    return sheet_format(sheet, "It is the %s option%s that keeps %s.", rank, reach,
+                        goals_words(&sheet->arena, option_as_is(comparison)));
+}
+
 static void add_recommendation(struct sheet *sheet, const json_t *comparison, const char *best)
 {
-    sheet_explain(sheet, goals_sentence(sheet, comparison));
     if (json_array_size(json_object_get(comparison, "tied_with_best")) > 0) {
         sheet->answer = headline_for_tie(sheet, comparison, best);
+        sheet_explain(sheet, goals_sentence(sheet, comparison));
         sheet_explain(sheet, tie_advice(sheet, comparison, best));
         return;
     }
@@ -178,6 +186,7 @@ static void add_recommendation(struct sheet *sheet, const json_t *comparison, co
         sheet->answer = headline_for_goals(sheet, comparison, best);
     else
         sheet->answer = headline_for_turnaround(sheet, comparison, best);
+    sheet_explain(sheet, reason_sentence(sheet, comparison, best));
     sheet_explain(sheet, runner_up_sentence(sheet, comparison, option_named(comparison, best)));
     sheet_explain(sheet, near_cost_sentence(comparison, option_named(comparison, best)));
 }
@@ -275,7 +284,7 @@ static void add_no_answer(struct sheet *sheet, const json_t *comparison)
     double budget = figure_get(comparison, "budget");
     if (dearer && !isnan(budget)) {
         sheet->answer = sheet_format(
-            sheet, "No option meets %s within the budget of %s; %s would,%s.",
+            sheet, "No option meets %s within the budget of %s; %s would%s.",
             the_goals(comparison), money_text(sheet, budget), option_words(sheet, dearer),
             price_words(sheet, option_named(comparison, dearer)));
     } else if (all_options_lose_work(comparison)) {
