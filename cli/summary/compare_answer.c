@@ -284,8 +284,8 @@ static void add_no_answer(struct sheet *sheet, const json_t *comparison)
     double budget = figure_get(comparison, "budget");
     if (dearer && !isnan(budget)) {
         sheet->answer = sheet_format(
-            sheet, "No option meets %s within the budget of %s; %s would%s.",
-            the_goals(comparison), money_text(sheet, budget), option_words(sheet, dearer),
+            sheet, "No option meets %s within the budget of %s; %s would%s.", the_goals(comparison),
+            money_text(sheet, budget), option_words(sheet, dearer),
             price_words(sheet, option_named(comparison, dearer)));
     } else if (all_options_lose_work(comparison)) {
         sheet->answer = "No option is good enough: each loses over 1% of the work.";
