@@ -258,7 +258,11 @@ static bool read_reservations(const struct key_input *input, struct error *error
 static bool read_node_events(const struct key_input *input, struct error *error)
 {
     struct cluster_keys keys = cluster_keys_of(input);
-    const struct doc *exported = input->scenario->site.node_events;
+    const struct site_rules *site = &input->scenario->site;
+    if (!input->value && site->node_states && input->calendar->starts_from_snapshot)
+        return node_event_keys_read(&keys, site->node_states, error);
+
+    const struct doc *exported = site->node_events;
     if (input->value || !exported)
         return node_event_keys_read(&keys, input->value, error);
 
