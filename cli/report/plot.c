@@ -12,6 +12,8 @@
 enum {
     MAX_LABEL_BYTES = 100,
     MAX_NAME_TICK_BYTES = 30,
+    MAX_Y_LABEL_BYTES = 36,
+    MAX_TITLE_BYTES = 88,
 
     // In characters: the whole legend, and the sample of a line that goes with each entry.
     LEGEND_WIDTH = 78,
@@ -23,11 +25,10 @@ enum {
     HALF_PLOT_HEIGHT = 330,
     LEGEND_ROW_HEIGHT = 21,
     Y_AXIS_WIDTH = 90,
-    CHARACTER_WIDTH = 8,
+    CHARACTER_WIDTH = 9,
 
     // In points. A long title is set smaller.
     TITLE_SIZE = 17,
-    MIN_TITLE_SIZE = 10,
 
     TITLE_ROWS = 3,
     NO_COLOUR = PALETTE_SIZE,
@@ -46,6 +47,30 @@ size_t shown_length(const char *text, size_t length, size_t limit)
     while (shown < length && (text[shown] & 0xc0) == 0x80)
         shown++;
     return shown;
+}
+
+static int width_of(const struct plot *plot)
+{
+    return plot->is_half ? PLOT_WIDTH / 2 : PLOT_WIDTH;
+}
+
+// The text in about so many bytes, which must fit a phrase. A longer one loses its middle, since
+// names that are alike mostly differ at one end.
+static struct phrase abridged(const char *text, size_t max_bytes)
+{
+    size_t length = strlen(text);
+    if (length <= max_bytes)
+        return phrase_of("%s", text);
+
+    size_t kept = (max_bytes - strlen("...")) / 2;
+    size_t tail = shown_length(text, length, length - kept);
+    return phrase_of("%.*s...%s", (int)shown_length(text, length, kept), text, text + tail);
+}
+
+// How many characters fit beside the labels of the y axis.
+static size_t characters_across(const struct plot *plot)
+{
+    return (size_t)(width_of(plot) - Y_AXIS_WIDTH) / CHARACTER_WIDTH;
 }
 
 // gnuplot runs whatever is in backquotes as a command, even within a string. It reads octal escapes
@@ -101,7 +126,8 @@ void plot_set_text(struct plot *plot, const char *variable, const char *text)
 
 void plot_set_axis_label(struct plot *plot, char axis, const char *label)
 {
-    put_setting(plot, phrase_of("set %clabel", axis).text, label);
+    size_t room = axis == 'x' ? characters_across(plot) : MAX_Y_LABEL_BYTES;
+    put_setting(plot, phrase_of("set %clabel", axis).text, abridged(label, room).text);
 }
 
 void plot_add_tick(struct plot *plot, char axis, const char *label, double position)
@@ -112,26 +138,17 @@ void plot_add_tick(struct plot *plot, char axis, const char *label, double posit
     fprintf(plot->settings, " %c(%.10g))\n", axis, position);
 }
 
-static int width_of(const struct plot *plot)
-{
-    return plot->is_half ? PLOT_WIDTH / 2 : PLOT_WIDTH;
-}
-
 void plot_add_name_ticks(struct plot *plot, const char *const *names, size_t count)
 {
     size_t longest = 0;
     for (size_t index = 0; index < count; index++) {
-        const char *name = names[index];
-        size_t length = strlen(name);
-        size_t shown = shown_length(name, length, MAX_NAME_TICK_BYTES);
-        struct phrase label = phrase_of("%.*s%s", (int)shown, name, shown < length ? "..." : "");
+        struct phrase label = abridged(names[index], MAX_NAME_TICK_BYTES);
         plot_add_tick(plot, 'x', label.text, (double)index);
-        if (shown > longest)
-            longest = shown;
+        if (strlen(label.text) > longest)
+            longest = strlen(label.text);
     }
 
-    size_t room = (size_t)(width_of(plot) - Y_AXIS_WIDTH) / CHARACTER_WIDTH;
-    if ((longest + 1) * count > room)
+    if ((longest + 1) * count > characters_across(plot))
         fputs("set xtics rotate by 25 right offset 0,0 font \",12\"\n", plot->settings);
 }
 
@@ -146,7 +163,6 @@ struct plot *plot_add(struct gallery *gallery, const char *name, const char *kin
 
     fprintf(plot->data, "# %s\n", columns);
     fprintf(plot->settings, "data = \"%s.dat\"\n", name);
-    put_setting(plot, "set label 1", title);
     return plot;
 }
 
@@ -162,14 +178,15 @@ void plot_reserve_legend_entry(struct plot *plot, const char *title)
 void plot_start_series(struct plot *plot, const char *title)
 {
     INVARIANT(plot->series_count < PALETTE_SIZE);
-    plot_reserve_legend_entry(plot, title);
+    struct phrase entry = abridged(title, characters_across(plot) - LEGEND_SAMPLE_WIDTH);
+    plot_reserve_legend_entry(plot, entry.text);
 
     // To gnuplot, two blank lines end a block of data, and arrays count from 1.
     if (plot->series_count > 0)
         fputs("\n\n", plot->data);
     plot->series_count++;
     fprintf(plot->data, "# series %zu\n", plot->series_count);
-    plot_set_text(plot, phrase_of("names[%zu]", plot->series_count).text, title);
+    plot_set_text(plot, phrase_of("names[%zu]", plot->series_count).text, entry.text);
 }
 
 void plot_start_owned_series(struct plot *plot, const char *owner)
@@ -258,13 +275,15 @@ static void make_space_for_legend(struct plot *plot)
     fprintf(plot->settings, "set tmargin %zu\n", TITLE_ROWS + rows);
 }
 
-static void fit_title(struct plot *plot)
+static void put_title(struct plot *plot)
 {
     // A bold letter is about two thirds as wide as it is high.
-    size_t length = strnlen(plot->title, MAX_LABEL_BYTES);
-    size_t size = (size_t)width_of(plot) * 3 / 2 / (length + 1);
-    if (size < MIN_TITLE_SIZE)
-        size = MIN_TITLE_SIZE;
+    size_t room = (size_t)width_of(plot) * 3 / 2;
+    size_t max_bytes = plot->is_half ? MAX_TITLE_BYTES * 2 / 3 : MAX_TITLE_BYTES;
+    struct phrase title = abridged(plot->title, max_bytes);
+    put_setting(plot, "set label 1", title.text);
+
+    size_t size = room / (strlen(title.text) + 1);
     if (size < TITLE_SIZE)
         fprintf(plot->settings, "set label 1 font \"Arial Bold,%zu\"\n", size);
 }
@@ -294,7 +313,7 @@ const char *plot_finish(struct gallery *gallery, struct plot *plot)
     if (plot->series_count > 0)
         plot_set_number(plot, "series", (double)plot->series_count);
     make_space_for_legend(plot);
-    fit_title(plot);
+    put_title(plot);
     close_streams(plot);
 
     return arena_format(&gallery->arena,

@@ -21,7 +21,7 @@
 
 // The rest of the measures are in rem. These are of the header, the headline and the footer; of
 // the key figures; of a heading with its margins; and of a fact's label.
-#define FRAME_HEIGHT 11.0
+#define FRAME_HEIGHT 10.0
 #define KEY_FIGURES_HEIGHT 8.5
 #define HEADING_HEIGHT 3.8
 #define LABEL_WIDTH 9.3
@@ -74,6 +74,8 @@ static double height_of_text(const struct sheet *sheet, const struct warning_lis
                              double width)
 {
     double height = FRAME_HEIGHT + KEY_FIGURES_HEIGHT + HEADING_HEIGHT;
+    if (sheet->title)
+        height += text_height(sheet->title, 1.3, width * 2 / 3);
     if (sheet->explanation)
         height += text_height(sheet->explanation, 1.02, width);
     for (size_t index = 0; index < sheet->parts.count; index++)

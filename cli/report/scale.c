@@ -14,6 +14,7 @@
 enum {
     // A linear axis is divided into at most about this many steps.
     X_STEPS = 10,
+    X_STEPS_OF_MONEY = 7,
     Y_STEPS = 6,
 
     // A logarithmic axis of plain numbers may have ticks at these powers of ten.
@@ -107,11 +108,17 @@ static void add_tick(struct plot *plot, char axis, struct scale scale, double va
     plot_add_tick(plot, axis, label.text, value);
 }
 
+static int max_x_steps(const struct plot *plot, struct scale scale)
+{
+    int steps = scale.currency ? X_STEPS_OF_MONEY : X_STEPS;
+    return plot->is_half ? steps / 2 + 1 : steps;
+}
+
 // Returns the top of the range, which `rounds_up` may have raised.
 static double add_linear_ticks(struct plot *plot, char axis, struct scale scale)
 {
     // The first and the last tick are counted in steps from 0.
-    double step = choose_step(scale, axis == 'x' && !plot->is_half ? X_STEPS : Y_STEPS);
+    double step = choose_step(scale, axis == 'x' ? max_x_steps(plot, scale) : Y_STEPS);
     double first = ceil(scale.low / step - STEP_TOLERANCE);
     double last = floor(scale.high / step + STEP_TOLERANCE);
     if (scale.rounds_up)

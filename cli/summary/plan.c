@@ -181,7 +181,10 @@ static void add_search_cautions(struct sheet *sheet, const json_t *plan, const j
         sheet_caution(
             sheet,
             sheet_format(sheet, "more is not always better here: a goal is missed at %s", failing));
-    if (flag_is_set(plan, "answer.is_lowest_tried"))
+
+    const json_t *lowest = json_object_get(json_object_get(best, "set"), json_text(plan, "along"));
+    bool is_zero = json_is_number(lowest) && json_number_value(lowest) == 0;
+    if (flag_is_set(plan, "answer.is_lowest_tried") && !is_zero)
         sheet_caution(sheet,
                       "this is the low end of the range, so an even lower value may be enough");
     if (figure_get(best, "overloaded") > 0)
