@@ -7,6 +7,9 @@
 // These keep the page small, whatever the size of the result.
 enum { MAX_TABLE_ROWS = 500, MAX_TEXT_BYTES = 50000 };
 
+// A longer cell of a table may be broken into lines.
+enum { MAX_UNBROKEN_CELL_BYTES = 22 };
+
 // Writes `length` bytes of text as HTML. The terminal's "+/-" becomes the proper sign.
 static void put_escaped(FILE *file, const char *text, size_t length)
 {

@@ -4,9 +4,6 @@
 #include "cli/report/plot.h"
 #include "cli/summary/sheet.h"
 
-// A longer cell of a table may be broken into lines.
-enum { MAX_UNBROKEN_CELL_BYTES = 22 };
-
 // Writes the text between two pieces of markup.
 void html_text(FILE *file, const char *before, const char *text, const char *after);
 

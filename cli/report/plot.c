@@ -18,6 +18,7 @@ enum {
     // In characters: the whole legend, and the sample of a line that goes with each entry.
     LEGEND_WIDTH = 78,
     LEGEND_SAMPLE_WIDTH = 7,
+    SMALL_LEGEND_SAMPLE_WIDTH = 4,
 
     // In pixels. The height is that of a plot without its legend.
     PLOT_WIDTH = 900,
@@ -257,8 +258,10 @@ static void make_space_for_legend(struct plot *plot)
 {
     // gnuplot gives every entry the width of the longest.
     size_t columns = LEGEND_WIDTH / (plot->max_legend_length + LEGEND_SAMPLE_WIDTH);
-    if (plot->is_half)
-        columns /= 2;
+    if (plot->is_half) {
+        fputs("set key font \",12\" samplen 1.8 width -1\n", plot->settings);
+        columns = LEGEND_WIDTH / 2 / (plot->max_legend_length + SMALL_LEGEND_SAMPLE_WIDTH);
+    }
     if (columns == 0)
         columns = 1;
     size_t rows = (plot->legend_entries + columns - 1) / columns;

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/report/html.h"
-
 // In CSS pixels.
 #define PAGE_WIDTH 688.0
 #define PAGE_HEIGHT 1020.0
@@ -32,7 +30,8 @@ static double text_height(const char *text, double type_size, double width)
     return fmax(lines, 1) * LINE_HEIGHT * type_size;
 }
 
-static double table_height(const struct sheet_part *table)
+// A cell of long text gets about a third of the width.
+static double table_height(const struct sheet_part *table, double width)
 {
     const double type_size = 0.9;
     const double padding = 0.65;
@@ -45,9 +44,7 @@ static double table_height(const struct sheet_part *table)
             height += row_height + padding;
             row_height = 0;
         }
-
-        double width = MAX_UNBROKEN_CELL_BYTES * LETTER_WIDTH * type_size;
-        row_height = fmax(row_height, text_height(cell->text, type_size, width));
+        row_height = fmax(row_height, text_height(cell->text, type_size, width / 3));
     }
     return height + row_height;
 }
@@ -58,7 +55,7 @@ static double part_height(const struct sheet_part *part, double width)
     if (part->section == SECTION_DETAILS || part->section == SECTION_APPENDIX)
         return 0;
     if (part->kind == PART_TABLE)
-        return table_height(part);
+        return table_height(part, width);
     if (part->kind == PART_NOTE)
         return text_height(part->text, 0.8, width);
     if (part->kind != PART_FACT && part->kind != PART_VERBATIM)
