@@ -37,7 +37,7 @@ endif()
 
 target_compile_definitions(test_support PUBLIC "RECORDED=\"${CMAKE_CURRENT_SOURCE_DIR}/recorded\"")
 target_compile_definitions(test_manual PRIVATE "DOCS=\"${PROJECT_SOURCE_DIR}/docs\"")
-target_compile_definitions(test_head_storage PRIVATE "STORED=\"${CMAKE_CURRENT_SOURCE_DIR}/stored\"")
+target_compile_definitions(test_support PUBLIC "STORED=\"${CMAKE_CURRENT_SOURCE_DIR}/stored\"")
 
 target_link_libraries(test_library PRIVATE library)
 target_link_libraries(test_library_long_life PRIVATE library)

@@ -50,7 +50,6 @@ static const struct watched_figure OF_STRESS[] = {
 // A ramp's latencies and errors are of whatever levels it came to try, and cannot be compared.
 static const struct watched_figure OF_RAMP[] = {
     {"ramp.limit", .better = BETTER_HIGHER, .variation = VARIES_AS_LIMIT},
-    {"ramp.recovered", .better = BETTER_HIGHER, .variation = VARIES_NEVER},
     {"ramp.failed_at", .better = BETTER_NEITHER},
 };
 
@@ -142,6 +141,15 @@ static void watch_groups(struct chooser *chooser)
     array_free(&groups);
 }
 
+// It gets a row only if some head did not recover.
+static void watch_recovery(struct chooser *chooser)
+{
+    struct watched_figure figure = {"ramp.recovered", .better = BETTER_HIGHER, .variation = VARIES_NEVER};
+    for (size_t index = 0; index < chooser->results.count; index++)
+        if (saved_result_figure(&chooser->results.items[index], figure.name) == 0)
+            watch(chooser, figure);
+}
+
 static void watch_goal(struct chooser *chooser, const struct goal *goal)
 {
     struct watched_figure figure = {.name = goal->name,
@@ -177,6 +185,7 @@ watch_list watch_list_of(struct saved_results results, struct goals goals, struc
         watch_failed_calls(&chooser);
     } else {
         watch_all(&chooser, OF_RAMP, LENGTH(OF_RAMP));
+        watch_recovery(&chooser);
     }
 
     for (size_t index = 0; index < goals.count; index++)

@@ -33,10 +33,12 @@ static pool_rows pools_with_nodes(const json_t *summary)
     return rows;
 }
 
-// `wait_caused` is an estimate, and also counts the waits after an eviction.
+// `wait_caused` is an estimate, and also counts the waits after an eviction. So the share is
+// given in whole percent.
 static double share_of_waiting(const json_t *summary, const json_t *pool)
 {
-    return fmin(ratio(pool_figure(pool, "wait_caused"), figure_get(summary, "wait.mean")), 1);
+    double share = ratio(pool_figure(pool, "wait_caused"), figure_get(summary, "wait.mean"));
+    return fmin(round(100 * share) / 100, 1);
 }
 
 void add_bottleneck_fact(struct sheet *sheet, const json_t *summary)

@@ -80,6 +80,9 @@ TEST(every_number_of_a_simulation_is_declared)
         "sweep burst --vary cluster.a100.nodes=3..4 --replications 2",
         "sweep burst --vary cluster.a100.nodes=3..4 --shard 0/2 --out shard",
         "plan burst --vary cluster.a100.nodes=1..32 --goal 'wait.p95<1h' --replications 2",
+        "run burst --no-report --out before --set workload.search.account=lab",
+        "run burst --no-report --out after --cluster slurm.conf",
+        "compare before after --goal 'wait.p95<1h'",
     };
     write_file("s.yaml", "cluster:\n"
                          "  n: {cpus: 8, gpus: 2, memory: 8G, resources: {key: 2}}\n"
