@@ -167,6 +167,7 @@ struct schedule {
     int64_t makespan;        // when the last job ended, or the clock stopped
     bool cut_off;            // whether the clock stopped while events were left
     size_t stranded;         // jobs that were left waiting because nothing could happen any more
+    size_t moved_jobs;       // running jobs that could not have the nodes that they were on
     const char *unknown_dependency; // the first id that a dependency names and no job has; or NULL
     struct usage usage;
     struct history history;

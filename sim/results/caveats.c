@@ -242,6 +242,11 @@ static void warn_of_displaced_jobs(const struct replication *run, struct warning
             count++;
     }
 
+    if (schedule->moved_jobs > 0)
+        warn(warnings,
+             "the nodes of %s that ran are gone or have no room for them here, so they go on "
+             "wherever there is room",
+             human_count((double)schedule->moved_jobs, "job").text);
     if (count > 0)
         warn(warnings,
              "of the jobs that were running as the period began, %s could not go on at once, and "
