@@ -56,20 +56,23 @@ static void append_jobs(job_list *list, const struct job *jobs, size_t count)
         array_push(list, jobs[index]);
 }
 
+// A stream that states no period has one from its first job to the end of its arrivals.
 static struct stream_jobs jobs_of_span(struct workload *workload, const struct stream_span *span)
 {
     struct stream_jobs jobs = {
         .workload = workload,
         .carried_count = span->carried_count,
-        .from = span->start,
+        .from = span->period_end ? span->start : NEVER,
         .to = span->period_end ? span->period_end : span->arrivals_end + 1,
         .compression = span->compression,
     };
     append_jobs(&jobs.jobs, workload->jobs.items + span->first_job, span->job_count);
 
-    // Rounding under `compress` can put a job at the very end of the period.
-    for (size_t index = 0; index < jobs.jobs.count; index++)
+    // Rounding under `compress` can put a job at the very end of a stated period.
+    for (size_t index = 0; index < jobs.jobs.count; index++) {
+        jobs.from = min_i64(jobs.from, jobs.jobs.items[index].submit);
         jobs.to = max_i64(jobs.to, jobs.jobs.items[index].submit + 1);
+    }
     return jobs;
 }
 
