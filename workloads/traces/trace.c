@@ -11,6 +11,7 @@ struct trace_format {
 
 // They are tried in this order. Headroom's own CSV needs the least evidence, so it comes last.
 static const struct trace_format FORMATS[] = {
+    {SNAPSHOT_FORMAT, .recognise = snapshot_recognise, .read = snapshot_read},
     {"swf", .recognise = swf_recognise, .read = swf_read},
     {"alibaba", .recognise = alibaba_recognise, .read = alibaba_read},
     {"sacct-json", .recognise = sacct_json_recognise, .read = sacct_json_read},
@@ -117,7 +118,7 @@ static bool read_jobs(struct trace *trace, const struct trace_format *format, st
 {
     if (!format->read(trace, error))
         return false;
-    if (trace->builder->specs == 0)
+    if (trace->builder->specs == 0 && !trace->builder->notes.is_snapshot)
         return fail_without_jobs(trace, format, error);
 
     for (size_t index = 0; index < trace->skips.count; index++)

@@ -94,18 +94,12 @@ static const struct unsupported_format FORMATS[] = {
         .signatures = {{"Configuration data", .pattern = "^Configuration data as of "}},
     },
     {
-        .name = "the output of `scontrol show job`",
-        .remedy = USE_SACCT,
-        .signatures = {{"JobId=", .pattern = "^JobId=[0-9]+ "}},
-    },
-    {
-        .name = "the output of `squeue`, which has only the jobs of one moment",
-        .remedy = USE_SACCT,
+        .name = "the output of `squeue`, which does not say all that the jobs ask for",
+        .remedy = "for the jobs of this moment, use: scontrol -a -d -o show job; " USE_SACCT,
         .signatures =
             {
                 {"NODELIST(REASON)", .pattern = NULL},
                 {"JOBID", .pattern = "^ *JOBID[ |](.*[ |])?(ST|TIME_LIMIT|TIME_LEFT)([ |]|$)"},
-                {"\"job_state\":", .pattern = "\"job_state\": *[[\"]"},
             },
     },
     {
