@@ -8,6 +8,8 @@
 #include "base/metrics/goal.h"
 #include "base/util/date.h"
 #include "base/util/memory.h"
+#include "cli/regressions/side_by_side.h"
+#include "cli/summary/checks.h"
 #include "cli/summary/summary_sheet.h"
 #include "loadgen/run/shard_merge.h"
 #include "loadgen/targets/quote.h"
@@ -109,6 +111,25 @@ static void fuzz_answers(const char *bytes, size_t size)
     }
 }
 
+// Compares the result in the working folder with itself, as a baseline and as a series.
+static void compare_with_itself(struct arena *arena)
+{
+    const char *const paths[] = {".", ".", ".", ".", "."};
+    struct saved_results results;
+    struct error error;
+    if (saved_results_read(&results, paths, LENGTH(paths), arena, NULL, &error)) {
+        json_t *summary =
+            side_by_side_summary(results, (struct judging){.baseline_count = 1}, NULL);
+        struct sheet sheet = {0};
+        sheet_fill(&sheet, summary, NULL);
+        check_list checks = checks_of(&sheet, summary, false);
+        array_free(&checks);
+        sheet_free(&sheet);
+        json_decref(summary);
+    }
+    saved_results_free(&results);
+}
+
 // The files of a result, which somebody may have edited.
 static void fuzz_results(const char *bytes, size_t size)
 {
@@ -126,6 +147,7 @@ static void fuzz_results(const char *bytes, size_t size)
     shards_merge(&sweep, (struct texts){here, 1}, &arena, &error);
     sweep_free(&sweep);
     json_decref(shard_merge_summary(here, 1, &warnings, &error));
+    compare_with_itself(&arena);
     json_t *summary = json_loadb(bytes, size, 0, NULL);
     struct sheet sheet = {0};
     sheet_fill(&sheet, summary, "name");
