@@ -33,6 +33,10 @@ enum cause query_cause(struct scheduler *scheduler, uint32_t number);
 // The same for one waiting job. Unlike a shape, a job has a limit, so reservations can hold it.
 enum cause query_job_cause(struct scheduler *scheduler, uint32_t ticket);
 
+// For a shape that does not fit: what the nodes that are up lack. It is CAUSE_FULL or a later
+// cause.
+enum cause query_cause_on_up_nodes(struct scheduler *scheduler, uint32_t number);
+
 // Whether its cause is a quota, a limit or a licence, and it would fit now but for that.
 bool query_is_held_despite_room(struct scheduler *scheduler, uint32_t number);
 

@@ -213,6 +213,17 @@ static const struct limit_check *limit_in_the_way(struct scheduler *scheduler, s
     return NULL;
 }
 
+enum cause query_cause_on_up_nodes(struct scheduler *scheduler, uint32_t number)
+{
+    struct shape *shape = scheduler_shape_at(scheduler, number);
+    struct supply supply = query_supply(scheduler, number);
+    if (supply.free < supply.needed)
+        return CAUSE_FULL;
+    if (shape_is_placed_by_fit(shape))
+        return cause_by_groups(scheduler, shape);
+    return cause_by_relaxing(scheduler, shape);
+}
+
 static enum cause cause_on_nodes(struct scheduler *scheduler, struct shape *shape)
 {
     if (pass_fits_now(&scheduler->pass, shape))
@@ -221,13 +232,7 @@ static enum cause cause_on_nodes(struct scheduler *scheduler, struct shape *shap
         return cause_of_variant(scheduler, shape);
     if (scheduler->nodes.not_up.count > 0 && fits_if_all_nodes_were_up(scheduler, shape))
         return CAUSE_DOWN;
-
-    struct supply supply = query_supply(scheduler, shape->number);
-    if (supply.free < supply.needed)
-        return CAUSE_FULL;
-    if (shape_is_placed_by_fit(shape))
-        return cause_by_groups(scheduler, shape);
-    return cause_by_relaxing(scheduler, shape);
+    return query_cause_on_up_nodes(scheduler, shape->number);
 }
 
 enum cause query_cause(struct scheduler *scheduler, uint32_t number)
