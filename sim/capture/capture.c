@@ -7,6 +7,7 @@
 #include "base/util/clock.h"
 #include "base/util/date.h"
 #include "base/util/numbers.h"
+#include "sim/capture/hidden_associations.h"
 #include "sim/capture/history.h"
 #include "sim/capture/private_data.h"
 #include "sim/capture/slurm_jobs.h"
@@ -296,5 +297,10 @@ bool capture_finish(struct capture *capture, struct warnings *warnings, struct e
     warn_of_history(capture, warnings);
 
     private_data_assess(capture);
+
+    const char *cluster = capture_setting(capture, SLURM_SETTINGS, "ClusterName");
+    if (*cluster && capture_has_file(capture, SLURM_ASSOCIATIONS))
+        hidden_associations_add(&capture->exports[SLURM_ASSOCIATIONS].records,
+                                &capture->exports[SLURM_SHARES].records, cluster);
     return true;
 }

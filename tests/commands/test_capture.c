@@ -373,6 +373,21 @@ TEST(the_folder_remembers_what_private_data_hid)
     assert_string_equal(shell(0, "stat -c %%a site/jobs.txt").out, "600\n");
 }
 
+// Slurm 24.11 then shows not even the accounts above the user's own.
+TEST(associations_that_only_sshare_shows_keep_their_place_in_the_tree)
+{
+    install_slurm("24.11");
+    shell(0, "sed -i -n '1p; /|u1|/p' slurm/db-assoc slurm/db-user");
+
+    capture_day("site", "");
+
+    const char *associations = read_file("site/assoc.txt");
+    assert_contains(associations, "\nlab|curie|||science|3|");
+    assert_contains(associations, "\nlab|curie|u3|gpu||4|");
+    assert_int_equal(occurrences(associations, "|u1|"), 1);
+    assert_contains(shell(0, "headroom when site --json").out, "\"4_1\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -397,6 +412,7 @@ int main(void)
         SANDBOXED(a_result_does_not_replace_a_capture),
         SANDBOXED(a_wrong_period_is_refused_before_anything_runs),
         SANDBOXED(the_folder_remembers_what_private_data_hid),
+        SANDBOXED(associations_that_only_sshare_shows_keep_their_place_in_the_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
