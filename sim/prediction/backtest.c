@@ -165,7 +165,6 @@ void backtest_moment(struct backtest *backtest, size_t moment)
     size_t index = sampled_job(moment, backtest->moments, backtest->first_job, history->jobs.count);
     const struct job *job = &history->jobs.items[index];
 
-    // This much history is enough for the recent median. The prediction takes its own.
     struct past past = past_create(history, job->submit, backtest->since);
     size_t last_job = past.jobs.count;
     while (last_job > 0 && past.jobs.items[last_job - 1].recorded != job)
@@ -173,7 +172,8 @@ void backtest_moment(struct backtest *backtest, size_t moment)
 
     if (last_job > 0) {
         struct queue_state state;
-        queue_state_of_past(&state, &past, last_job - 1, backtest->run, 0);
+        queue_state_of_past(&state, &past, last_job - 1);
+        queue_state_add_run(&state, backtest->run, 0);
         score_state(backtest, &state, backtest->scores[moment]);
         queue_state_free(&state);
     }

@@ -69,9 +69,8 @@ void later_arrivals_draw(struct queue_state *state, size_t turn, gsl_rng *rng)
     size_t end = past_submitted_by(past, stretch.to);
 
     state->workload.jobs.count = state->jobs.count;
-    int64_t last_submit = array_last(&state->workload.jobs).submit;
     for (size_t index = first; index < end && index < first + MAX_LATER_ARRIVALS; index++) {
         const struct past_job *job = &past->jobs.items[index];
-        add_arrival(state, job, max_i64(job->submit - stretch.from, last_submit), rng);
+        add_arrival(state, job, job->submit - stretch.from, rng);
     }
 }

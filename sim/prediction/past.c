@@ -5,11 +5,27 @@
 #include "base/util/heap.h"
 
 // Of a longer history, only the last so many submits are used.
-enum { MAX_PAST_JOBS = 50000 };
+enum { MAX_PAST_JOBS = 100000 };
 
 // An export gives a job that still runs its time so far, so that it seems to end as the export is
 // made. A job that ends this close to the history's end is therefore taken to be running.
 #define EXPORT_TIME MINUTE
+
+// The traits that a group of jobs shares. They are joined with |.
+enum likeness { ANY_JOB = 0, SAME_USER = 1, SAME_SIZE = 2, SAME_LIMIT = 4 };
+
+enum { MAX_LEVELS = 5 };
+
+// Waits go by what jobs ask for, and run times by whose they are.
+static const struct levels {
+    size_t count;
+    enum likeness likeness[MAX_LEVELS];
+} LEVELS[JOB_EVENTS] = {
+    [JOB_EVENT_START] = {3, {SAME_SIZE | SAME_LIMIT, SAME_SIZE, ANY_JOB}},
+    [JOB_EVENT_END] = {5,
+                       {SAME_USER | SAME_SIZE | SAME_LIMIT, SAME_USER | SAME_LIMIT, SAME_USER,
+                        SAME_LIMIT, ANY_JOB}},
+};
 
 struct past_group {
     ARRAY(uint32_t) by_event[JOB_EVENTS];
@@ -32,8 +48,14 @@ struct job_traits job_traits_of(const struct request *request, uint32_t user, in
     struct request_totals total = request_total(request);
     bool has_gpus = total.gpus > 0;
     double size = fmin(has_gpus ? total.gpus : total.cpus, (double)AMOUNT_MAX);
+    const char *partition = request_ext(request)->partition.name;
     return (struct job_traits){
-        .user = user, .size = (int64_t)size, .has_gpus = has_gpus, .limit = limit};
+        .user = user,
+        .size = (int64_t)size,
+        .has_gpus = has_gpus,
+        .hardware = mix64_text(has_gpus, partition ? partition : ""),
+        .limit = limit,
+    };
 }
 
 // The job as the history has it, whenever its events were.
@@ -101,7 +123,8 @@ static int64_t event_time(const struct past_job *job, enum job_event event)
 
 static void add_to_groups(struct past *past, uint32_t job, enum job_event event)
 {
-    for (uint32_t likeness = 0; likeness < LIKENESSES; likeness++) {
+    for (size_t level = 0; level < LEVELS[event].count; level++) {
+        enum likeness likeness = LEVELS[event].likeness[level];
         struct group_key key = group_key_of(&past->jobs.items[job].traits, likeness);
         uint32_t group = intern_add(&past->group_keys, &key, sizeof key);
         if (group == past->groups.count)
@@ -158,10 +181,15 @@ void past_free(struct past *past)
     array_free(&past->jobs);
 }
 
-struct past_list past_like_jobs(const struct past *past, const struct job_traits *traits,
-                                enum likeness likeness, enum job_event event, int64_t moment)
+size_t past_level_count(enum job_event event)
 {
-    struct group_key key = group_key_of(traits, likeness);
+    return LEVELS[event].count;
+}
+
+struct past_list past_like_jobs(const struct past *past, const struct job_traits *traits,
+                                size_t level, enum job_event event, int64_t moment)
+{
+    struct group_key key = group_key_of(traits, LEVELS[event].likeness[level]);
     uint32_t group = intern_find(&past->group_keys, &key, sizeof key);
     if (group == NO_INDEX)
         return (struct past_list){0};

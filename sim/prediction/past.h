@@ -12,7 +12,8 @@ struct job_traits {
     uint32_t user; // a user of the history; NO_INDEX for one who is not in it
     int64_t size;  // GPUs, or CPUs if the job has none, in ten-thousandths
     bool has_gpus;
-    int64_t limit; // the whole limit, also of a job that runs; NEVER for none
+    uint64_t hardware; // equal for jobs of one partition that all ask for GPUs, or all for none
+    int64_t limit;     // the whole limit, also of a job that runs; NEVER for none
 };
 
 struct past_job {
@@ -23,9 +24,6 @@ struct past_job {
     const struct job *recorded; // in the history's workload, where its future is too
     struct job_traits traits;
 };
-
-// The traits that a group of jobs shares. They are joined with |.
-enum likeness { ANY_JOB = 0, SAME_USER = 1, SAME_SIZE = 2, SAME_LIMIT = 4, LIKENESSES = 8 };
 
 enum job_event { JOB_EVENT_START, JOB_EVENT_END, JOB_EVENTS };
 
@@ -54,15 +52,20 @@ void past_free(struct past *past);
 
 struct job_traits job_traits_of(const struct request *request, uint32_t user, int64_t limit);
 
+// Jobs are grouped for each event at several levels. Level 0 has the most alike, and the last has
+// all.
+size_t past_level_count(enum job_event event);
+
 // The whole jobs like this one that had started, or had run and ended, before the moment. They are
 // in order of that event, so the latest is last. The list lives as long as `past`.
 struct past_list past_like_jobs(const struct past *past, const struct job_traits *traits,
-                                enum likeness likeness, enum job_event event, int64_t moment);
+                                size_t level, enum job_event event, int64_t moment);
 
 static inline struct past_list past_all_jobs(const struct past *past, enum job_event event,
                                              int64_t moment)
 {
-    return past_like_jobs(past, &(struct job_traits){0}, ANY_JOB, event, moment);
+    return past_like_jobs(past, &(struct job_traits){0}, past_level_count(event) - 1, event,
+                          moment);
 }
 
 // `back` is 1 for the last job of the list.

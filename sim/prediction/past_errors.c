@@ -6,7 +6,15 @@
 
 enum {
     MAX_MOMENTS = 400,
-    MIN_MOMENTS = 20, // no moment may take more than this part of the work
+
+    // If the work does not allow for simulating so many moments, none is simulated. The first few
+    // may take more than their share, in case they are unusual.
+    MIN_SIMULATED_MOMENTS = 40,
+    SPARE_MOMENTS = 5,
+
+    // What it takes to rebuild a state, in the units of bounded_run.h.
+    PAST_JOBS_PER_WORK = 50,
+    PRESENT_JOBS_PER_WORK = 10,
 
     // Until so many jobs have been submitted, there is too little to draw run times from.
     FIRST_JOBS = 20,
@@ -17,8 +25,8 @@ enum {
     MAX_NEIGHBOURS = 60,
 };
 
-// A case says nothing of a job whose simulated wait is some 20 times as long, or as short.
-#define MAX_SIMULATED_DIFFERENCE 3.0F
+// A case says nothing of a job whose main feature is some 20 times as great, or as small.
+#define MAX_MAIN_DIFFERENCE 3.0F
 
 // Where the simulated waits hardly varied, this keeps the slope near 1.
 #define SLOPE_PRIOR 0.1
@@ -36,24 +44,77 @@ static struct past_case case_of(const struct queue_state *state, uint32_t job,
                               .is_censored = real->start == NEVER};
 }
 
-// Returns the work that it took.
-static int64_t add_cases(struct past_errors *errors, struct queue_state *state, int64_t max_work)
-{
-    uint32_t jobs[MAX_SAMPLED_JOBS];
-    int64_t starts[MAX_SAMPLED_JOBS];
-    size_t count = sample_waiting_jobs(state, jobs);
-    struct bounded_run run = {.jobs = jobs, .job_count = count, .starts = starts};
-    bounded_run_replicate(&run, state, (uint32_t)errors->moments, max_work);
+struct collector {
+    const struct past *past;
+    const struct sim_config *site;
+    int64_t site_moment;
+    int64_t max_work;
 
-    struct situation *situations = situations_of(state, jobs, count);
+    int64_t work;
+    struct past_errors errors;
+};
+
+static void add_moment(struct collector *collector, size_t last_job)
+{
+    struct queue_state state;
+    queue_state_of_past(&state, collector->past, last_job);
+    collector->work +=
+        (int64_t)(last_job / PAST_JOBS_PER_WORK + state.jobs.count / PRESENT_JOBS_PER_WORK);
+
+    uint32_t jobs[MAX_SAMPLED_JOBS];
+    int64_t starts[MAX_SAMPLED_JOBS] = {0};
+    size_t count = sample_waiting_jobs(&state, jobs);
+    struct past_errors *errors = &collector->errors;
+    if (errors->is_simulated) {
+        struct bounded_run run = {.jobs = jobs, .job_count = count, .starts = starts};
+        int64_t max_work = collector->max_work * SPARE_MOMENTS / MIN_SIMULATED_MOMENTS;
+        queue_state_add_run(&state, collector->site, collector->site_moment);
+        bounded_run_replicate(&run, &state, (uint32_t)errors->moments, max_work);
+        collector->work += run.work;
+    }
+
+    struct situation *situations = situations_of(&state, jobs, count);
     for (size_t index = 0; index < count; index++)
         if (starts[index] < UNREACHED)
             array_push(&errors->cases,
-                       case_of(state, jobs[index], situations[index], starts[index]));
-    free(situations);
-
+                       case_of(&state, jobs[index], situations[index], starts[index]));
     errors->moments++;
-    return run.work;
+
+    free(situations);
+    queue_state_free(&state);
+}
+
+// Whether simulating has taken so much work that too few moments will be reached.
+static bool is_too_slow(const struct collector *collector)
+{
+    int64_t moments = (int64_t)collector->errors.moments;
+    if (!collector->errors.is_simulated || moments >= MIN_SIMULATED_MOMENTS)
+        return false;
+
+    int64_t share = collector->max_work / (MIN_SIMULATED_MOMENTS + SPARE_MOMENTS);
+    return collector->work > share * (moments + SPARE_MOMENTS);
+}
+
+static void add_moments(struct collector *collector)
+{
+    const struct past *past = collector->past;
+    size_t first = past_submitted_by(past, past->from) + FIRST_JOBS;
+    size_t end = past->jobs.count;
+    if (!past->has_waits || first >= end)
+        return;
+
+    size_t wanted = end - first < MAX_MOMENTS ? end - first : MAX_MOMENTS;
+    for (size_t moment = 0; moment < wanted; moment++) {
+        if (collector->work >= collector->max_work || is_too_slow(collector))
+            return;
+        add_moment(collector, sampled_job(moment, wanted, first, end));
+    }
+}
+
+// The feature with which the real wait is expected to grow.
+static enum feature main_feature(const struct past_errors *errors)
+{
+    return errors->is_simulated ? FEATURE_SIMULATED_WAIT : FEATURE_JOBS_AHEAD;
 }
 
 // By least squares.
@@ -66,7 +127,7 @@ static float fit_slope(const struct past_errors *errors)
     double products = 0;
     for (size_t index = 0; index < errors->cases.count; index++) {
         const struct past_case *one = &errors->cases.items[index];
-        double wait = one->situation.features[FEATURE_SIMULATED_WAIT];
+        double wait = one->situation.features[main_feature(errors)];
         simulated += wait / count;
         real += one->real_wait / count;
         squares += wait * wait / count;
@@ -81,24 +142,21 @@ static float fit_slope(const struct past_errors *errors)
 struct past_errors past_errors_collect(const struct past *past, const struct sim_config *site,
                                        int64_t site_moment, int64_t max_work)
 {
-    struct past_errors errors = {0};
-    size_t first = past_submitted_by(past, past->from) + FIRST_JOBS;
-    size_t end = past->jobs.count;
-    if (!past->has_waits || first >= end)
-        return errors;
-
-    size_t wanted = end - first < MAX_MOMENTS ? end - first : MAX_MOMENTS;
-    int64_t work = 0;
-    while (errors.moments < wanted && work < max_work) {
-        size_t job = sampled_job(errors.moments, wanted, first, end);
-        struct queue_state state;
-        queue_state_of_past(&state, past, job, site, site_moment);
-        work += add_cases(&errors, &state, max_work / MIN_MOMENTS);
-        queue_state_free(&state);
+    struct collector collector = {.past = past,
+                                  .site = site,
+                                  .site_moment = site_moment,
+                                  .max_work = max_work,
+                                  .errors = {.is_simulated = true}};
+    add_moments(&collector);
+    if (is_too_slow(&collector)) {
+        past_errors_free(&collector.errors);
+        collector.errors = (struct past_errors){.is_simulated = false};
+        collector.work = 0;
+        add_moments(&collector);
     }
 
-    errors.slope = fit_slope(&errors);
-    return errors;
+    collector.errors.slope = fit_slope(&collector.errors);
+    return collector.errors;
 }
 
 void past_errors_free(struct past_errors *errors)
@@ -141,11 +199,11 @@ static void offer_neighbour(struct neighbours *neighbours, struct neighbour offe
 static void find_neighbours(struct neighbours *neighbours, const struct past_errors *errors,
                             const struct situation *situation)
 {
+    enum feature feature = main_feature(errors);
     for (size_t index = 0; index < errors->cases.count; index++) {
         const struct past_case *one = &errors->cases.items[index];
-        float longer = situation->features[FEATURE_SIMULATED_WAIT] -
-                       one->situation.features[FEATURE_SIMULATED_WAIT];
-        if (fabsf(longer) > MAX_SIMULATED_DIFFERENCE)
+        float longer = situation->features[feature] - one->situation.features[feature];
+        if (fabsf(longer) > MAX_MAIN_DIFFERENCE)
             continue;
 
         struct neighbour offered = {.distance = situation_distance(situation, &one->situation),
@@ -179,21 +237,29 @@ static int64_t wait_quantile(const struct neighbours *sorted, double share)
     return time_of_log(array_last(sorted).wait);
 }
 
-bool past_errors_correct(const struct past_errors *errors, const struct situation *situation,
+bool past_errors_correct(const struct past_errors *errors, struct situation situation,
                          struct likely_start *wait)
 {
+    if (errors->is_simulated)
+        situation.features[FEATURE_SIMULATED_WAIT] = log_of_time(wait->median);
+
     int64_t wanted = (int64_t)(errors->cases.count / CASES_PER_NEIGHBOUR);
     struct neighbours neighbours = {
         .wanted = (size_t)min_i64(max_i64(wanted, MIN_NEIGHBOURS), MAX_NEIGHBOURS)};
-    find_neighbours(&neighbours, errors, situation);
+    find_neighbours(&neighbours, errors, &situation);
     if (neighbours.count < MIN_NEIGHBOURS)
         return false;
 
     // Of n values, the k-th least is on average above k / (n + 1) of all that may come.
     double tail = PREDICTION_TAIL - 1 / (double)neighbours.count;
     qsort(neighbours.items, neighbours.count, sizeof *neighbours.items, compare_waits);
-    *wait = (struct likely_start){.early = wait_quantile(&neighbours, tail),
-                                  .median = wait_quantile(&neighbours, 0.5),
-                                  .late = wait_quantile(&neighbours, 1 - tail)};
+    wait->early = min_i64(wait->early, wait_quantile(&neighbours, tail));
+    wait->late = max_i64(wait->late, wait_quantile(&neighbours, 1 - tail));
+
+    // Cases that were not simulated leave out what the simulation knows, so both get a say.
+    int64_t median = wait_quantile(&neighbours, 0.5);
+    if (!errors->is_simulated)
+        median = time_of_log((log_of_time(median) + log_of_time(wait->median)) / 2);
+    wait->median = min_i64(max_i64(median, wait->early), wait->late);
     return true;
 }

@@ -16,13 +16,17 @@ struct past_errors {
     ARRAY(struct past_case) cases;
     size_t moments;
 
+    // Whether the cases have simulated waits. A large site has too little time for that. Its cases
+    // are the recorded waits alone, and the jobs ahead stand in for the simulated wait.
+    bool is_simulated;
+
     // By how much the real wait grows with the simulated one, as logarithms. It is 1 where the
     // simulation is right, and 0 where it says nothing.
     float slope;
 };
 
-// Simulates from past moments until it has enough of them, or has done so much work. `site` is as
-// for queue_state_of_past. The caller frees the result.
+// Takes cases from past moments until it has enough of them, or has done so much work. `site` is as
+// for queue_state_add_run. The caller frees the result.
 struct past_errors past_errors_collect(const struct past *past, const struct sim_config *site,
                                        int64_t site_moment, int64_t max_work);
 void past_errors_free(struct past_errors *errors);
@@ -30,6 +34,7 @@ void past_errors_free(struct past_errors *errors);
 // Keeps no more than so many cases, for each costs time in every call of past_errors_correct.
 void past_errors_keep(struct past_errors *errors, size_t max_cases);
 
-// Gives the likely wait of a job in this situation. False if too few cases are like it.
-bool past_errors_correct(const struct past_errors *errors, const struct situation *situation,
+// Corrects a job's simulated wait. That moves the median, but only ever widens the range. False if
+// too few cases are like the job.
+bool past_errors_correct(const struct past_errors *errors, struct situation situation,
                          struct likely_start *wait);

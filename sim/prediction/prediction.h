@@ -10,7 +10,11 @@
 
 #include "sim/engine/engine.h"
 
-enum { PREDICTION_COVERAGE = 80 }; // the percentage of real starts that a range is meant to hold
+enum {
+    PREDICTION_COVERAGE = 80,     // the percentage of real starts that a range is meant to hold
+    PREDICTION_MIN_JOBS = 20,     // a history in which fewer have ended gives no prediction
+    PREDICTION_REPLICATIONS = 20, // unless the queue is too long for so many
+};
 
 // The share of real starts that may fall before a range, and also after it.
 #define PREDICTION_TAIL ((100 - PREDICTION_COVERAGE) / 200.0)
@@ -42,10 +46,17 @@ struct prediction {
 
     size_t history_jobs; // that ended before the snapshot
     int64_t history_span;
+    int64_t history_age; // from its last event to the snapshot
+    bool has_later_arrivals;
     size_t replications;
-    size_t past_moments; // at which the simulation was compared with the recorded starts
-    size_t uncorrected;  // jobs whose range is the simulations' own, for want of like past cases
-    size_t unreached;    // waiting jobs without a likely start because the work was bounded
+    size_t past_moments; // whose recorded waits correct the simulated ones
+    bool simulates_past; // those waits were compared with simulations from those moments
+
+    // Waiting jobs.
+    size_t predicted;
+    size_t
+        uncorrected;  // of those: their range is the simulations' own, for want of like past cases
+    size_t unreached; // without a likely start, because the work was bounded
 
     // Whole sentences for the user: what the ranges rest on and what was bounded, or why there are
     // no ranges.

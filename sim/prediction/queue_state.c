@@ -1,19 +1,18 @@
 #include "sim/prediction/queue_state.h"
 
+#include "workloads/model/request_terms.h"
+
 // The run time of a job without a limit, until one is drawn.
 #define RUN_TIME_WITHOUT_LIMIT YEAR
 
-static void begin_state(struct queue_state *state, const struct past *past,
-                        const struct sim_config *site, int64_t moment)
+static void configure_run(struct queue_state *state, const struct sim_config *site)
 {
-    *state = (struct queue_state){
-        .past = past,
-        .moment = moment,
-        .workload = {.epoch = past->workload->epoch + moment,
-                     .names_users = past->workload->names_users},
-        .config = sim_config_unobserved(site),
-        .cluster = *site->cluster,
-    };
+    const struct workload *history = state->past->workload;
+    state->workload.epoch = history->epoch + state->moment;
+    state->workload.names_users = history->names_users;
+    state->cluster = *site->cluster;
+
+    state->config = sim_config_unobserved(site);
     state->config.workload = &state->workload;
     state->config.cluster = &state->cluster;
     state->config.until = NEVER;
@@ -33,6 +32,15 @@ static void copy_texts(struct intern *to, const struct intern *from)
         intern_add_text(to, intern_at(from, index));
 }
 
+// A history counts a wait from when the job became eligible, as its age does. But a job that is
+// over a limit may have no age.
+static int64_t time_in_queue(const struct request_source *source)
+{
+    if (source->prior_age > 0 || request_source_holds_job(source))
+        return source->prior_age;
+    return source->prior_wait;
+}
+
 static struct present_job snapshot_job(const struct past *past, const struct workload *snapshot,
                                        const struct job *job)
 {
@@ -45,9 +53,11 @@ static struct present_job snapshot_job(const struct past *past, const struct wor
     int64_t limit = job->limit == NEVER ? NEVER : job->limit + elapsed;
     return (struct present_job){
         .traits = job_traits_of(request, user, limit),
-        .waited = source->prior_wait,
+        .user = job->user,
+        .waited = time_in_queue(source),
         .elapsed = elapsed,
         .is_waiting = !job->already_running,
+        .is_held = request_source_holds_job(source),
         .past_job = NO_INDEX,
     };
 }
@@ -55,8 +65,11 @@ static struct present_job snapshot_job(const struct past *past, const struct wor
 void queue_state_of_snapshot(struct queue_state *state, const struct past *past,
                              const struct sim_config *snapshot, int64_t moment)
 {
-    begin_state(state, past, snapshot, moment);
     const struct workload *given = snapshot->workload;
+    *state = (struct queue_state){
+        .past = past, .moment = moment, .user_count = intern_count(&given->users)};
+    configure_run(state, snapshot);
+
     struct workload *workload = &state->workload;
     copy_texts(&workload->streams, &given->streams);
     copy_texts(&workload->users, &given->users);
@@ -68,6 +81,7 @@ void queue_state_of_snapshot(struct queue_state *state, const struct past *past,
 
         const struct request *request = workload_request(given, job.request);
         job.request = intern_add(&workload->requests, request, sizeof *request);
+        job.submit = 0;
         array_push(&workload->jobs, job);
     }
 }
@@ -109,6 +123,34 @@ void queue_state_add_arrival(struct queue_state *state, const struct past_job *j
     array_push(&state->workload.jobs, arrival);
 }
 
+static void add_job_of_past(struct queue_state *state, uint32_t index, bool is_waiting)
+{
+    const struct past_job *job = &state->past->jobs.items[index];
+    int64_t wait_end = is_waiting ? state->moment : job->start;
+    array_push(&state->jobs, (struct present_job){.traits = job->traits,
+                                                  .user = job->traits.user,
+                                                  .waited = wait_end - job->submit,
+                                                  .elapsed = state->moment - wait_end,
+                                                  .is_waiting = is_waiting,
+                                                  .past_job = index});
+}
+
+void queue_state_of_past(struct queue_state *state, const struct past *past, size_t last_job)
+{
+    const struct past_job *jobs = past->jobs.items;
+    int64_t moment = jobs[last_job].submit;
+    *state = (struct queue_state){
+        .past = past, .moment = moment, .user_count = intern_count(&past->workload->users)};
+
+    for (uint32_t index = 0; index < last_job; index++)
+        if (jobs[index].end > moment && jobs[index].start <= moment)
+            add_job_of_past(state, index, false);
+    for (uint32_t index = 0; index < last_job; index++)
+        if (past_job_wait_end(&jobs[index]) > moment)
+            add_job_of_past(state, index, true);
+    add_job_of_past(state, (uint32_t)last_job, true);
+}
+
 // So that the running jobs all fit again, the largest are placed first. The waiting ones follow in
 // order of submission.
 static int compare_present(const void *first, const void *second)
@@ -124,26 +166,7 @@ static int compare_present(const void *first, const void *second)
     return compare_i64(a->past_job, b->past_job);
 }
 
-static void find_present_jobs(struct queue_state *state, size_t last_job)
-{
-    int64_t moment = state->moment;
-    for (uint32_t index = 0; index <= last_job; index++) {
-        const struct past_job *job = &state->past->jobs.items[index];
-        if (job->end <= moment && index != last_job)
-            continue;
-
-        bool is_waiting = job->start > moment || index == last_job;
-        int64_t wait_end = is_waiting ? moment : job->start;
-        array_push(&state->jobs, (struct present_job){.traits = job->traits,
-                                                      .waited = wait_end - job->submit,
-                                                      .elapsed = moment - wait_end,
-                                                      .is_waiting = is_waiting,
-                                                      .past_job = index});
-    }
-    qsort(state->jobs.items, state->jobs.count, sizeof *state->jobs.items, compare_present);
-}
-
-static void add_present_job(struct queue_state *state, const struct present_job *present)
+static void add_to_workload(struct queue_state *state, const struct present_job *present)
 {
     const struct past_job *past_job = &state->past->jobs.items[present->past_job];
     struct job job = job_of_past(state, past_job, present->waited, present->elapsed);
@@ -190,15 +213,15 @@ static void keep_present_node_events(struct queue_state *state, int64_t time)
     cluster->node_event_count = count;
 }
 
-void queue_state_of_past(struct queue_state *state, const struct past *past, size_t last_job,
-                         const struct sim_config *site, int64_t site_moment)
+void queue_state_add_run(struct queue_state *state, const struct sim_config *site,
+                         int64_t site_moment)
 {
-    begin_state(state, past, site, past->jobs.items[last_job].submit);
+    configure_run(state, site);
     move_reservations(state, state->moment - site_moment);
     keep_present_node_events(state, state->moment - site_moment);
 
     intern_add_text(&state->workload.streams, "history");
-    find_present_jobs(state, last_job);
+    qsort(state->jobs.items, state->jobs.count, sizeof *state->jobs.items, compare_present);
     for (size_t index = 0; index < state->jobs.count; index++)
-        add_present_job(state, &state->jobs.items[index]);
+        add_to_workload(state, &state->jobs.items[index]);
 }

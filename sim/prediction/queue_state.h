@@ -8,9 +8,11 @@
 
 struct present_job {
     struct job_traits traits;
-    int64_t waited;  // so far; or until its start, if it runs
+    uint32_t user;   // below the state's `user_count`, also for one who is not in the history
+    int64_t waited;  // in the queue, and so not while it was held
     int64_t elapsed; // since its start; 0 if it waits
     bool is_waiting;
+    bool is_held;      // it waits for a dependency, a begin time or a release
     uint32_t past_job; // its index in the past; NO_INDEX for a job of a snapshot
 };
 
@@ -19,6 +21,7 @@ struct queue_state {
     const struct past *past;
     int64_t moment; // on the history's clock
     ARRAY(struct present_job) jobs;
+    size_t user_count;
 
     // It begins with the present jobs, in the same order. A simulation may add later arrivals.
     struct workload workload;
@@ -31,10 +34,14 @@ struct queue_state {
 void queue_state_of_snapshot(struct queue_state *state, const struct past *past,
                              const struct sim_config *snapshot, int64_t moment);
 
-// The state just after this job of the past was submitted, which is then its last job. `site` gives
-// the cluster and the policy, and its time 0 is `site_moment` on the history's clock.
-void queue_state_of_past(struct queue_state *state, const struct past *past, size_t last_job,
-                         const struct sim_config *site, int64_t site_moment);
+// The state just after this job of the past was submitted, which is then its last job. It has only
+// its `jobs`, and no workload yet.
+void queue_state_of_past(struct queue_state *state, const struct past *past, size_t last_job);
+
+// Makes a state of the past ready to be simulated. `site` gives the cluster and the policy, and its
+// time 0 is `site_moment` on the history's clock. This reorders the running jobs.
+void queue_state_add_run(struct queue_state *state, const struct sim_config *site,
+                         int64_t site_moment);
 
 void queue_state_free(struct queue_state *state);
 

@@ -8,10 +8,6 @@ enum {
     MAX_LOOKED_AT = 100, // in one group, for jobs that ran long enough
 };
 
-static const enum likeness MOST_ALIKE_FIRST[] = {
-    SAME_USER | SAME_SIZE | SAME_LIMIT, SAME_USER | SAME_LIMIT, SAME_USER, SAME_LIMIT, ANY_JOB,
-};
-
 struct sample {
     int64_t run_times[MAX_SAMPLE];
     size_t count;
@@ -46,9 +42,9 @@ int64_t run_time_draw(const struct past *past, int64_t moment, const struct job_
                       int64_t elapsed, gsl_rng *rng)
 {
     struct sample sample = {.count = 0};
-    for (size_t index = 0; index < LENGTH(MOST_ALIKE_FIRST) && sample.count < MIN_SAMPLE; index++) {
-        struct past_list jobs =
-            past_like_jobs(past, traits, MOST_ALIKE_FIRST[index], JOB_EVENT_END, moment);
+    size_t levels = past_level_count(JOB_EVENT_END);
+    for (size_t level = 0; level < levels && sample.count < MIN_SAMPLE; level++) {
+        struct past_list jobs = past_like_jobs(past, traits, level, JOB_EVENT_END, moment);
         add_longer_jobs(&sample, past, jobs, traits->limit, elapsed);
     }
 

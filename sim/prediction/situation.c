@@ -38,7 +38,7 @@ struct user_jobs {
 // A walk through the waiting jobs, in order of submission.
 struct walk {
     const struct queue_state *state;
-    struct user_jobs *users; // by user of the state's workload
+    struct user_jobs *users; // by a present job's `user`
     struct past_list starts; // of all jobs
     size_t jobs_ahead;
 };
@@ -50,12 +50,9 @@ static float log_of_amount(double amount)
 
 static float recent_waits(const struct queue_state *state, const struct job_traits *traits)
 {
-    static const enum likeness MOST_ALIKE_FIRST[] = {SAME_SIZE | SAME_LIMIT, SAME_SIZE, ANY_JOB};
-
     struct past_list jobs = {0};
-    for (size_t index = 0; index < LENGTH(MOST_ALIKE_FIRST) && jobs.count == 0; index++)
-        jobs = past_like_jobs(state->past, traits, MOST_ALIKE_FIRST[index], JOB_EVENT_START,
-                              state->moment);
+    for (size_t level = 0; level < past_level_count(JOB_EVENT_START) && jobs.count == 0; level++)
+        jobs = past_like_jobs(state->past, traits, level, JOB_EVENT_START, state->moment);
 
     double sum = 0;
     size_t count = 0;
@@ -90,24 +87,16 @@ static bool was_passed_over(const struct walk *walk, const struct present_job *j
     return false;
 }
 
-static uint64_t hardware_of(const struct queue_state *state, size_t job)
-{
-    const struct workload *workload = &state->workload;
-    const struct request *request = workload_request(workload, workload->jobs.items[job].request);
-    const char *partition = request_ext(request)->partition.name;
-    return mix64_text(state->jobs.items[job].traits.has_gpus, partition ? partition : "");
-}
-
 static struct user_jobs *user_of(const struct walk *walk, size_t job)
 {
-    return &walk->users[walk->state->workload.jobs.items[job].user];
+    return &walk->users[walk->state->jobs.items[job].user];
 }
 
 static struct situation situation_of(const struct walk *walk, size_t index)
 {
     const struct present_job *job = &walk->state->jobs.items[index];
     const struct user_jobs *user = user_of(walk, index);
-    struct situation situation = {.hardware = hardware_of(walk->state, index)};
+    struct situation situation = {.hardware = job->traits.hardware};
 
     float *features = situation.features;
     features[FEATURE_WAITED] = log_of_time(job->waited);
@@ -139,7 +128,7 @@ struct situation *situations_of(const struct queue_state *state, const uint32_t 
 {
     struct walk walk = {
         .state = state,
-        .users = memory_zeroed(intern_count(&state->workload.users), sizeof *walk.users),
+        .users = memory_zeroed(state->user_count, sizeof *walk.users),
         .starts = past_all_jobs(state->past, JOB_EVENT_START, state->moment),
     };
     count_users_jobs(&walk);
@@ -151,7 +140,7 @@ struct situation *situations_of(const struct queue_state *state, const uint32_t 
             situations[done] = situation_of(&walk, index);
             done++;
         }
-        if (state->jobs.items[index].is_waiting) {
+        if (state->jobs.items[index].is_waiting && !state->jobs.items[index].is_held) {
             walk.jobs_ahead++;
             user_of(&walk, index)->ahead++;
         }

@@ -23,8 +23,7 @@ enum feature {
 
 struct situation {
     float features[FEATURES];
-    uint64_t
-        hardware; // equal for jobs that ask for one partition, and all for GPUs or all for none
+    uint64_t hardware; // as in the job's traits
 };
 
 // Returns the situation of each of these waiting jobs of the state, which are in ascending order.
