@@ -1,9 +1,14 @@
 #include "sim/scenario/site_history.h"
 
+#include "base/util/date.h"
 #include "sim/scenario/shorthand.h"
 #include "sim/scenario/site/folder.h"
 #include "sim/scenario/site_snapshot.h"
 #include "workloads/recorded_drains.h"
+
+// The keys of a stream that say how its trace is to be parsed.
+static const char *const FILE_KEYS[] = {"trace", "format",  "encoding",
+                                        "dates", "decimal", "timezone"};
 
 // Gives the stream the folder's history in place of its trace.
 static bool use_history(const struct doc **stream, const struct site_folder *folder,
@@ -31,6 +36,51 @@ static bool use_history(const struct doc **stream, const struct site_folder *fol
     return true;
 }
 
+// The date of the first submit in a stream's trace, whatever period that seems to cover.
+static bool find_first_submit(const struct doc *stream, struct file_cache *files,
+                              struct arena *arena, int64_t *date, struct error *error)
+{
+    struct origin origin = doc_get(stream, "trace")->origin;
+    const struct doc *keys = doc_with(arena, NULL, "from", doc_text(arena, "1971-01-01", origin));
+    for (size_t key = 0; key < LENGTH(FILE_KEYS); key++)
+        keys = doc_with(arena, keys, FILE_KEYS[key], doc_get(stream, FILE_KEYS[key]));
+
+    struct stream whole;
+    struct doc_item item = {.key = "history", .origin = origin, .value = keys};
+    struct mix mix = {.streams = &whole, .count = 1, .start = NEVER};
+    struct cluster no_cluster = {0};
+    struct mix_options draw = {
+        .growth = 1, .submit_context.cluster = &no_cluster, .keeps_traces = true};
+
+    struct workload workload = {0};
+    bool ok = stream_read(&whole, &item, arena, error) &&
+              mix_build(&mix, draw, files, &workload, NULL, error);
+    *date = ok && workload.jobs.count > 0 ? workload.epoch + workload.jobs.items[0].submit : NEVER;
+    workload_free(&workload);
+    return ok;
+}
+
+// A capture knows from when its history is whole, so that need not be inferred. But a site whose
+// first job came later than that may not have existed before.
+static bool begin_as_captured(const struct doc **stream, const struct site_folder *folder,
+                              struct file_cache *files, struct arena *arena, struct error *error)
+{
+    const char *from = folder->note.history_from;
+    int64_t date;
+    if (!from || doc_get(*stream, "from") ||
+        date_parse(from, DATE_ORDER_UNKNOWN, &date) != DATE_READ)
+        return true;
+
+    int64_t first_submit;
+    if (!find_first_submit(*stream, files, arena, &first_submit, error))
+        return false;
+
+    struct origin origin = doc_get(*stream, "trace")->origin;
+    if (first_submit < date)
+        *stream = doc_with(arena, *stream, "from", doc_text(arena, from, origin));
+    return true;
+}
+
 // For a stream whose trace is a folder. It stands for its history, unless it has none.
 static bool resolve_folder(const struct doc **stream, struct file_cache *files, struct arena *arena,
                            struct error *error)
@@ -47,7 +97,8 @@ static bool resolve_folder(const struct doc **stream, struct file_cache *files, 
 
     if (folder.zone && !doc_get(*stream, "timezone"))
         *stream = doc_with(arena, *stream, "timezone", doc_text(arena, folder.zone, trace->origin));
-    return use_history(stream, &folder, trace->origin, files, arena, error);
+    return use_history(stream, &folder, trace->origin, files, arena, error) &&
+           begin_as_captured(stream, &folder, files, arena, error);
 }
 
 bool site_history_resolve(const struct doc **root, struct file_cache *files, struct arena *arena,
@@ -85,7 +136,10 @@ static bool read_history_stream(struct stream *stream, const struct scenario *sc
 {
     const struct site_folder *folder = scenario->cluster_config.folder;
     struct doc_item item = {.key = "history", .origin.source = folder->path};
+    if (folder->zone)
+        item.value = doc_with(arena, NULL, "timezone", doc_text(arena, folder->zone, item.origin));
     if (!use_history(&item.value, folder, item.origin, files, arena, error) ||
+        !begin_as_captured(&item.value, folder, files, arena, error) ||
         !stream_read(stream, &item, arena, error))
         return false;
 
