@@ -58,6 +58,7 @@ void running_jobs_resume(struct engine *engine, struct active_job *job)
     if (has_own_nodes)
         return;
 
+    engine->schedule->moved_jobs++;
     array_push(&engine->running_jobs.moved, job);
 }
 

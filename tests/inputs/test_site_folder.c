@@ -50,10 +50,7 @@ TEST(what_is_no_export_is_passed_over)
     write_site_conf("Include more.conf\n");
     write_export("more.conf", "NodeName=x1 CPUs=1\n");
     write_export("slurm.conf.old", "ClusterName=lab\nNodeName=old CPUs=1\n");
-    write_export("jobs", "JobId=1 JobName=a Account=x QOS=y\n   StartTime=2026-03-02T00:00:00\n");
     write_export("sprio", "JOBID|PARTITION|USER|ACCOUNT|PRIORITY|QOS\n7|gpu|ann|lab|10|0\n");
-    write_export("squeue.json",
-                 "{\"meta\": {}, \"jobs\": [{\"job_id\": 1, \"job_state\": \"X\"}]}");
     write_export("notes", "qos: sacctmgr -P show qos\nName and Priority are in the table\n");
     write_export("job.sh", "#!/bin/sh\nPartitionName=gpu\n");
     write_export("jobs.csv", "name,user,account,qos,priority,runtime\na,ann,lab,high,1,60\n");

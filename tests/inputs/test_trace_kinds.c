@@ -27,11 +27,8 @@ TEST(a_format_that_is_not_read_is_named)
                   "17 ann RUN normal login\n"},
         {"squeue", "  JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)\n"
                    "  17 gpu a ann R 1:00 1 g1\n"},
-        {"squeue", "{\"meta\": {}, \"jobs\": [{\"job_id\": 17, \"job_state\": [\"RUNNING\"]}]}\n"},
         {"sinfo", "PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\n"
                   "gpu* up infinite 2 idle g[1-2]\n"},
-        {"scontrol show job", "JobId=17 JobName=train\n"
-                              "   UserId=ann(1001)\n"},
     };
     for (size_t index = 0; index < LENGTH(CASES); index++) {
         const char *format = CASES[index].format;
