@@ -109,11 +109,19 @@ const struct decisions *scheduler_pass(struct scheduler *scheduler, int64_t now,
 // limits, but neither those nor reservations hold it. NULL if it does not fit, or a quota holds it.
 const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ticket, int64_t now);
 
-// The same on just these nodes, which may be draining, and whatever its quota. Each gets at least
-// one task, or else one bundle, in the order of the request's groups. NULL if they have no such
-// room.
+// Where a job runs already, and for how long it has. That time counts towards the time for which it
+// is exempt from preemption, and in the choice of victims.
+struct given_nodes {
+    const uint32_t *nodes;
+    size_t count;
+    int64_t prior_runtime;
+};
+
+// As scheduler_start_now, but on just these nodes, which may be draining, and whatever its quota.
+// Each gets at least one task, or else one bundle, in the order of the request's groups. NULL if
+// they have no such room.
 const struct start *scheduler_start_on(struct scheduler *scheduler, uint32_t ticket,
-                                       const uint32_t *nodes, size_t node_count, int64_t now);
+                                       const struct given_nodes *given, int64_t now);
 
 // Every node is up at first. The jobs of one that goes down are evicted.
 const struct decisions *scheduler_set_node_state(struct scheduler *scheduler, uint32_t node,

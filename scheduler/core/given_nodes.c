@@ -104,13 +104,14 @@ static void allocate(struct allocation *allocation, const struct node_part *node
 }
 
 static void start(struct scheduler *scheduler, uint32_t ticket, const struct node_part *nodes,
-                  size_t count)
+                  size_t count, int64_t prior_runtime)
 {
     queue_remove(&scheduler->queue, ticket);
     if (scheduler->has_variants)
         heap_remove(&scheduler->variants.timers, ticket);
 
     struct running_job *job = scheduler_add_running(scheduler, ticket, scheduler->pass.now);
+    job->prior_runtime = prior_runtime;
     allocate(&job->allocation, nodes, count);
     scheduler_take_allocation(scheduler, job);
 
@@ -120,9 +121,11 @@ static void start(struct scheduler *scheduler, uint32_t ticket, const struct nod
     array_push(&scheduler->decisions.starts, started);
 }
 
-bool given_nodes_start(struct scheduler *scheduler, uint32_t ticket, const uint32_t *nodes,
-                       size_t node_count)
+bool given_nodes_start(struct scheduler *scheduler, uint32_t ticket,
+                       const struct given_nodes *given)
 {
+    const uint32_t *nodes = given->nodes;
+    size_t node_count = given->count;
     struct node_part *parts = memory_zeroed(node_count, sizeof *parts);
     for (size_t index = 0; index < node_count; index++) {
         parts[index].avail = scheduler->nodes.avail[nodes[index]];
@@ -131,7 +134,7 @@ bool given_nodes_start(struct scheduler *scheduler, uint32_t ticket, const uint3
 
     bool has_room = node_count > 0 && divide_in_any_variant(scheduler, ticket, parts, node_count);
     if (has_room)
-        start(scheduler, ticket, parts, node_count);
+        start(scheduler, ticket, parts, node_count, given->prior_runtime);
     free(parts);
     return has_room;
 }

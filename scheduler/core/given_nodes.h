@@ -4,5 +4,5 @@
 #include "scheduler/core/state.h"
 
 // The work of scheduler_start_on. It adds the start to the decisions, or returns false.
-bool given_nodes_start(struct scheduler *scheduler, uint32_t ticket, const uint32_t *nodes,
-                       size_t node_count);
+bool given_nodes_start(struct scheduler *scheduler, uint32_t ticket,
+                       const struct given_nodes *given);

@@ -71,6 +71,7 @@ struct running_job *scheduler_add_running(struct scheduler *scheduler, uint32_t 
     job->ticket = ticket;
     job->position = (uint32_t)scheduler->running.count;
     job->started = started;
+    job->prior_runtime = 0;
     job->evict_at = NEVER;
     job->awaits_room = false;
     job->is_allocated = false;

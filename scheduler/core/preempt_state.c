@@ -129,7 +129,7 @@ void preemption_note_allocated(const struct scheduler *scheduler, struct running
     if (terms.mode == PREEMPT_MODE_OFF || terms.min_runtime == NEVER)
         job->safe_until = NEVER;
     else
-        job->safe_until = job->started + max_i64(terms.min_runtime, 1);
+        job->safe_until = job->started + max_i64(terms.min_runtime - job->prior_runtime, 1);
 }
 
 // What an eviction would lose: the job's size, times how long it has run since its last checkpoint.
@@ -144,12 +144,13 @@ static wide_int unsaved_work(const struct shape *shape, int64_t time_run)
 struct victim victim_of(const struct scheduler *scheduler, const struct running_job *job)
 {
     struct shape *shape = queue_shape_of(&scheduler->queue, job->ticket);
+    int64_t started = job->started - job->prior_runtime;
     return (struct victim){.ticket = job->ticket,
                            .sequence = queue_sequence_of(&scheduler->queue, job->ticket),
-                           .started = job->started,
+                           .started = started,
                            .shape = shape_original(shape),
                            .allocation = &job->allocation,
-                           .work = unsaved_work(shape, scheduler->pass.now - job->started)};
+                           .work = unsaved_work(shape, scheduler->pass.now - started)};
 }
 
 void preemption_retry_at(struct scheduler *scheduler, int64_t time)

@@ -264,12 +264,11 @@ const struct start *scheduler_start_now(struct scheduler *scheduler, uint32_t ti
 }
 
 const struct start *scheduler_start_on(struct scheduler *scheduler, uint32_t ticket,
-                                       const uint32_t *nodes, size_t node_count, int64_t now)
+                                       const struct given_nodes *given, int64_t now)
 {
     begin_decisions(scheduler, now);
     follow_clock(scheduler);
-    if (scheduler->running_by_ticket.items[ticket] ||
-        !given_nodes_start(scheduler, ticket, nodes, node_count))
+    if (scheduler->running_by_ticket.items[ticket] || !given_nodes_start(scheduler, ticket, given))
         return NULL;
 
     add_deadlines(scheduler);

@@ -15,10 +15,11 @@ struct running_job {
     uint32_t ticket;
     uint32_t position; // in the scheduler's `running`
     int64_t started;
-    int64_t planned_end; // its start plus its limit
-    int64_t evict_at;    // when its grace time is over, if it has been preempted; else NEVER
-    bool awaits_room;    // it has not started, but counts as running during its victims' grace time
-    bool is_allocated;   // scheduler_note_allocated has counted it
+    int64_t prior_runtime; // how long it had run before that; see struct given_nodes
+    int64_t planned_end;   // its start plus its limit
+    int64_t evict_at;      // when its grace time is over, if it has been preempted; else NEVER
+    bool awaits_room;  // it has not started, but counts as running during its victims' grace time
+    bool is_allocated; // scheduler_note_allocated has counted it
     struct allocation allocation;
     const struct shape_limits *limits; // that it is counted in; or NULL
 

@@ -54,6 +54,7 @@ struct job_terms {
     struct namesake *namesake; // it is freed once the job ends
 
     int64_t prior_age; // how long it had waited before its submit, as far as that raises its rank
+    int64_t prior_runtime; // how long it had run by then; for lifecycle_start_on
 
     bool fails;           // it ends as failed once its work is done
     bool no_requeue;      // it fails if one of its nodes goes down

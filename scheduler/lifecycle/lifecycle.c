@@ -367,8 +367,9 @@ bool lifecycle_start_on(struct lifecycle *lifecycle, struct lifecycle_job *job,
                         const uint32_t *nodes, size_t node_count, int64_t now)
 {
     INVARIANT(job->state == JOB_PENDING && !lifecycle_job_is_held(job));
-    const struct start *start =
-        scheduler_start_on(lifecycle->scheduler, job->ticket, nodes, node_count, now);
+    struct given_nodes given = {
+        .nodes = nodes, .count = node_count, .prior_runtime = job->terms.prior_runtime};
+    const struct start *start = scheduler_start_on(lifecycle->scheduler, job->ticket, &given, now);
     if (start)
         start_job(lifecycle, start, now);
     return start != NULL;

@@ -193,7 +193,10 @@ static enum audit_fault check_eviction(const struct auditor *auditor, struct rep
 
     struct victim_terms terms = audit_victim_terms(auditor, eviction.victim);
     int64_t chosen_at = attempt->end - terms.grace;
-    if (terms.mode == PREEMPT_MODE_OFF || chosen_at - attempt->start < terms.min_runtime)
+    int64_t time_run = chosen_at - attempt->start;
+    if (auditor_was_under_way(auditor, attempt))
+        time_run += request_source(eviction.victim)->prior_runtime;
+    if (terms.mode == PREEMPT_MODE_OFF || time_run < terms.min_runtime)
         return AUDIT_INTERRUPTED_WITHOUT_CAUSE;
 
     bool has_cause = eviction.is_immediate ? some_start_may_evict(&eviction)

@@ -67,7 +67,8 @@ static bool note_request(struct workload_terms *terms, const struct request *req
         note_dependency(terms, source->after);
 
     return holds || source->across_racks != 0 || request_source_has_speed(source) ||
-           source->fails || source->prior_age > 0 || request_ext(request)->queue.no_requeue;
+           source->fails || source->prior_age > 0 || source->prior_runtime > 0 ||
+           request_ext(request)->queue.no_requeue;
 }
 
 // The index of a task with an id such as 14_3, and the length of its array's id. PLAIN_JOB for any

@@ -20,6 +20,7 @@ static inline struct job_terms request_source_terms(const struct request_source 
                                                     bool is_running)
 {
     struct job_terms terms = {.fails = source->fails != 0,
+                              .prior_runtime = source->prior_runtime,
                               .across_racks = source->across_racks,
                               .speeds = source->speeds,
                               .recorded_speed = source->recorded_speed};
