@@ -171,6 +171,21 @@ static char *write_request(json_t *fields, const struct job_spec *spec)
     return memory_checked(json_dumps(fields, JSON_COMPACT | JSON_REAL_PRECISION(15)));
 }
 
+// The fields of a job that was under way before the clock started would let it pass the queue.
+static bool check_is_new(const struct job_spec *spec, struct error *error)
+{
+    field_set of_old_jobs = field_bit(FIELD_PRIOR_WAIT) | field_bit(FIELD_PRIOR_AGE) |
+                            field_bit(FIELD_PRIOR_RUNTIME) | field_bit(FIELD_RUNNING_ON);
+    if (job_spec_number(spec, FIELD_ALREADY_RUNNING, 0) > 0)
+        of_old_jobs |= field_bit(FIELD_ALREADY_RUNNING);
+
+    field_set given = spec->given & of_old_jobs;
+    if (given)
+        return fail(error, "%s: a submit cannot pass the queue; leave it out",
+                    FIELDS[field_set_first(given)].name);
+    return true;
+}
+
 // `fields` is an empty object, and it and `arena` are for the work.
 static bool read_job(struct live_job *job, struct job_request *request, const json_t *body,
                      const struct submit_config *config, json_t *fields, struct arena *arena,
@@ -183,8 +198,8 @@ static bool read_job(struct live_job *job, struct job_request *request, const js
     struct job_spec spec;
     if (!submit_body_read_fields(body, fields, &spec, arena, error))
         return false;
-    if (job_spec_number(&spec, FIELD_ALREADY_RUNNING, 0) > 0)
-        return fail(error, "already_running: a submit cannot pass the queue; leave it out");
+    if (!check_is_new(&spec, error))
+        return false;
     if (!job_spec_has(&spec, FIELD_RUNTIME)) {
         int64_t runtime = sleep_duration(json_text(body, "entrypoint"), config->default_runtime);
         job_spec_set_number(&spec, FIELD_RUNTIME, runtime);

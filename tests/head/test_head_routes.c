@@ -133,6 +133,8 @@ TEST(a_bad_submit_gets_400_and_its_cause)
          "did you mean 'gpus'"},
         {"{'entrypoint': 'x', 'metadata': {'headroom.job': '{\\'already_running\\': true}'}}",
          "cannot pass the queue"},
+        {"{'entrypoint': 'x', 'metadata': {'headroom.job': '{\\'prior_age\\': 600}'}}",
+         "cannot pass the queue"},
     };
     live_start(TWO_NODES);
 
