@@ -6,6 +6,7 @@
 #include "base/metrics/figure.h"
 #include "cli/report/goal_lines.h"
 #include "cli/report/plots.h"
+#include "cli/report/recorded_waits.h"
 #include "cli/report/scale.h"
 #include "cli/report/varied_key.h"
 #include "cli/summary/summary_sheet.h"
@@ -236,20 +237,31 @@ static bool is_flat(const json_t *points, const char *figure)
     return highest - lowest <= MAX_FLAT_VARIATION * fabs(highest);
 }
 
-// Two main figures stand side by side, unless a legend or a row of names needs the whole width.
-static size_t count_leading_figures(const struct curves *curves)
+// A legend or a long row of names needs the whole width.
+static bool fits_half_width(const struct curves *curves)
 {
-    const char *second = study_shown_figure(curves->gallery->summary, 1);
-    if (!second || is_flat(curves->points, second))
-        return 1;
-
     bool has_many_names = !curves->x.is_ordered && varied_key_count(&curves->x) > MAX_NAMES_IN_HALF;
-    return has_many_names || json_object_size(curves->lines) > 1 ? 1 : 2;
+    return !has_many_names && json_object_size(curves->lines) == 1;
+}
+
+// Where the replay of the site is off, the page shows that beside the answer if it has room.
+// Returns whether it does.
+static bool plot_agreement(struct gallery *gallery, bool has_room)
+{
+    bool is_shown = has_room && !text_is(gallery->summary, "recorded.agreement", "good");
+    gallery->adds_halves = is_shown;
+    struct plot *plot = plot_recorded_waits(gallery);
+    gallery->adds_halves = false;
+
+    if (plot)
+        plot->is_folded = !is_shown;
+    return plot && is_shown;
 }
 
 // The main figures are those that the study is about. The first is drawn even if it is flat, since
-// that is then the study's finding. Only the first `leading` are not folded.
-static void plot_main_figures(const struct curves *curves, size_t leading)
+// that is then the study's finding. The first `leading` get this placing, and the rest are
+// folded.
+static void plot_main_figures(const struct curves *curves, size_t leading, enum placing placing)
 {
     for (size_t index = 0;; index++) {
         const char *figure = study_shown_figure(curves->gallery->summary, index);
@@ -261,8 +273,33 @@ static void plot_main_figures(const struct curves *curves, size_t leading)
         const char *name = "curve";
         if (index > 0)
             name = arena_format(&curves->gallery->arena, "curve-%zu", index + 1);
-        enum placing placing = leading > 1 ? HALF_WIDTH : FULL_WIDTH;
         plot_figure(curves, name, figure, index < leading ? placing : FOLDED);
+    }
+}
+
+// The page has room for one plot, or for two side by side.
+static void plot_leading(const struct curves *curves)
+{
+    bool shows_frontier = plot_frontier(curves->gallery);
+    bool has_room = !shows_frontier && fits_half_width(curves);
+    bool shows_agreement = plot_agreement(curves->gallery, has_room);
+    const char *second = study_shown_figure(curves->gallery->summary, 1);
+
+    if (shows_frontier)
+        plot_main_figures(curves, 0, FOLDED);
+    else if (shows_agreement)
+        plot_main_figures(curves, 1, HALF_WIDTH);
+    else if (has_room && second && !is_flat(curves->points, second))
+        plot_main_figures(curves, 2, HALF_WIDTH);
+    else
+        plot_main_figures(curves, 1, FULL_WIDTH);
+
+    // The plot of the agreement was added first, but the answer's belongs on the left.
+    struct plot **plots = curves->gallery->plots.items;
+    if (shows_agreement && curves->gallery->plots.count > 1) {
+        struct plot *agreement = plots[0];
+        plots[0] = plots[1];
+        plots[1] = agreement;
     }
 }
 
@@ -301,8 +338,10 @@ bool plot_study(struct gallery *gallery, struct error *error)
     (void)error;
 
     const json_t *summary = gallery->summary;
-    if (json_array_size(json_object_get(summary, "points")) < 2)
+    if (json_array_size(json_object_get(summary, "points")) < 2) {
+        plot_recorded_waits(gallery);
         return true;
+    }
 
     struct curves curves = {
         .currency = json_text(summary, "currency"),
@@ -315,8 +354,7 @@ bool plot_study(struct gallery *gallery, struct error *error)
         drop_far_values(&curves);
     group_into_lines(&curves);
 
-    bool shows_frontier = plot_frontier(gallery);
-    plot_main_figures(&curves, shows_frontier ? 0 : count_leading_figures(&curves));
+    plot_leading(&curves);
     if (json_array_size(json_object_get(summary, "vary")) > 1)
         plot_heat_map(gallery, study_shown_figure(summary, 0));
     plot_use_and_cost(&curves);

@@ -157,7 +157,8 @@ struct plot *plot_add(struct gallery *gallery, const char *name, const char *kin
                       const char *title, const char *columns)
 {
     struct plot *plot = arena_zeroed(&gallery->arena, 1, sizeof *plot);
-    *plot = (struct plot){.name = name, .kind = kind, .title = title, .caption = ""};
+    *plot = (struct plot){
+        .name = name, .kind = kind, .title = title, .caption = "", .is_half = gallery->adds_halves};
     plot->data = memory_checked(open_memstream(&plot->data_text, &plot->data_size));
     plot->settings = memory_checked(open_memstream(&plot->settings_text, &plot->settings_size));
     array_push(&gallery->plots, plot);

@@ -45,6 +45,7 @@ struct gallery {
     const char *folder; // the path of the result
     json_t *summary;
     ARRAY(struct plot *) plots;
+    bool adds_halves;                        // the plots that are added next have `is_half` set
     const char *colour_owners[PALETTE_SIZE]; // the stream or user that last had each; or NULL
     struct arena arena;
 };

@@ -22,6 +22,9 @@
 
 static bool plot_run(struct gallery *gallery, struct error *error)
 {
+    // How far to trust the other plots comes before them.
+    plot_recorded_waits(gallery);
+
     struct timeline *timeline = timeline_read(gallery, error);
     if (!timeline)
         return false;
@@ -66,6 +69,15 @@ static bool plot_explanation(struct gallery *gallery, struct error *error)
     return plot_node_map(gallery, span, error);
 }
 
+static bool plot_comparison(struct gallery *gallery, struct error *error)
+{
+    // The options' own plots fill the page.
+    struct plot *recorded = plot_recorded_waits(gallery);
+    if (recorded)
+        recorded->is_folded = true;
+    return plot_options(gallery, error);
+}
+
 struct report_kind {
     const char *command;
     bool (*add_plots)(struct gallery *gallery, struct error *error);
@@ -77,7 +89,7 @@ static const struct report_kind REPORT_KINDS[] = {
     {"sweep", .add_plots = plot_study},
     {"plan", .add_plots = plot_study},
     {"compare-results", .add_plots = plot_trends},
-    {"compare", .add_plots = plot_options},
+    {"compare", .add_plots = plot_comparison},
     {"explain", .add_plots = plot_explanation},
     {"pack", .add_plots = plot_packing},
     {"stress", .add_plots = plot_stress_test},
@@ -254,11 +266,6 @@ static bool make_report(struct gallery *gallery, struct folder *folder, struct w
     const struct report_kind *kind = NULL;
     if (!read_summary(gallery, &kind, error))
         return false;
-
-    // How far to trust the other plots comes before them. But a study's own fill its page.
-    struct plot *recorded = plot_recorded_waits(gallery);
-    if (recorded)
-        recorded->is_folded = strcmp(kind->command, "run") != 0;
     if (!kind->add_plots(gallery, error))
         return false;
 

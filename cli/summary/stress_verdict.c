@@ -18,19 +18,10 @@ bool stress_has_passed(const json_t *summary)
            !json_is_false(json_object_get(ramp, "recovered")) && !has_left_jobs;
 }
 
-// A test that says nothing about the head has neither passed nor failed.
-static bool is_void(const json_t *summary)
-{
-    if (json_object_get(summary, "ramp"))
-        return text_is(summary, "ramp.bound_by", "generator");
-    return figure_get(summary, "generator.shortages") > 0 ||
-           flag_is_set(summary, "generator.saturated") ||
-           figure_get(summary, "jobs.submitted") == 0;
-}
-
 static void set_outcome(struct sheet *sheet, const json_t *summary)
 {
-    if (is_void(summary)) {
+    // A test that says nothing about the head has neither passed nor failed.
+    if (summary_is_void(summary) || figure_get(summary, "jobs.submitted") == 0) {
         sheet->outcome_word = "No verdict";
     } else if (!stress_has_passed(summary)) {
         sheet->outcome = OUTCOME_BAD;

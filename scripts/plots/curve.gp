@@ -26,7 +26,8 @@ if (ordered) {
          keyentry with points pointtype 6 pointsize 1.2 linewidth 2 linecolor rgb ink title chosen
 } else {
     plot for [i = 1:series] data index i - 1 using ($1 + shift(i)):(y($2)):(y($3)):(y($4)) \
-             with yerrorbars linetype i dashtype solid pointsize 0.9 title names[i], \
+             with yerrorbars linetype i dashtype solid pointsize 0.9 notitle, \
+         for [i = 1:series] keyentry with points linetype i pointsize 0.9 title names[i], \
          for [i = 1:series] data index i - 1 using ($1 + shift(i)):($5 > 0 ? y($2) : NaN) \
              with points linestyle 9 title (i == 1 ? crossed : "")
 }
