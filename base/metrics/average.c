@@ -62,11 +62,14 @@ static json_t *bounds_of(struct interval interval, const char *name)
     return json_pack("[oo]", json_of_number(low), json_of_number(high));
 }
 
-// A new object with each key that any of the trees has, and one of its values. Runs can differ in
-// their groups, as when only some draw a job of a rare account. An empty group lacks most keys, so
-// those of the others set the order.
+// A new reference to an object with each key that any of the trees has, and one of its values. Runs
+// can differ in their groups, as when only some draw a job of a rare account. An empty group lacks
+// most keys, so those of the others set the order.
 static json_t *examples_from(const json_t *trees)
 {
+    if (json_array_size(trees) == 1)
+        return json_incref(json_array_get(trees, 0));
+
     json_t *examples = json_object();
     size_t index;
     json_t *tree;

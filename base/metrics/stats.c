@@ -1,13 +1,13 @@
-// Quantiles come from quickselect, which leaves all larger values after the one that it selects. So
-// each further quantile is selected only among the values from the previous one on.
+// Quantiles come from a quickselect that looks for all their ranks at once, so that the first and
+// longest passes serve them all.
 //
 // It takes linear time, but on an order that is built to defeat its choice of pivot. GSL's is not
 // used, because the branches in its partition are mispredicted for every other value.
 #include "base/metrics/stats.h"
 
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "base/util/array.h"
 #include "base/util/numbers.h"
 
 // Moves the values that are below the bound to the front, and returns their number.
@@ -23,49 +23,65 @@ static size_t move_below(double *values, size_t count, double bound)
     return moved;
 }
 
-// The value that would be at `rank` if they were sorted. They must be finite.
-static double select_rank(double *values, size_t count, size_t rank)
+// The median of three values from places that look random.
+static double choose_pivot(const double *values, size_t count)
 {
-    while (count > 1) {
-        double pivot = values[mix64(count) % count];
-        size_t below = move_below(values, count, pivot);
-        if (rank < below) {
-            count = below;
+    uint64_t hash = mix64(count);
+    double first = values[hash % count];
+    double second = values[(hash >> 16) % count];
+    double third = values[(hash >> 32) % count];
+
+    double low = first < second ? first : second;
+    double high = first < second ? second : first;
+    if (third < low)
+        return low;
+    return third < high ? third : high;
+}
+
+// Places in a sorted list of values, in rising order.
+struct ranks {
+    const size_t *items;
+    size_t count;
+};
+
+// Removes the ranks that are below the bound from the list, and returns those.
+static struct ranks take_ranks_below(struct ranks *ranks, size_t bound)
+{
+    struct ranks taken = {.items = ranks->items};
+    while (taken.count < ranks->count && taken.items[taken.count] < bound)
+        taken.count++;
+
+    ranks->items += taken.count;
+    ranks->count -= taken.count;
+    return taken;
+}
+
+// Reorders the values from `from` up to `to`, so that each rank holds what it would if they were
+// sorted. They must be finite.
+static void select_ranks(double *values, size_t from, size_t to, struct ranks ranks)
+{
+    while (ranks.count > 0 && to - from > 1) {
+        double pivot = choose_pivot(values + from, to - from);
+        size_t below = move_below(values + from, to - from, pivot);
+        if (below > 0) {
+            select_ranks(values, from, from + below, take_ranks_below(&ranks, from + below));
+            from += below;
             continue;
         }
 
-        size_t equal = move_below(values + below, count - below, nextafter(pivot, INFINITY));
-        if (rank < below + equal)
-            return pivot;
-        values += below + equal;
-        count -= below + equal;
-        rank -= below + equal;
+        // The pivot is the least value, which most waits often are. Its equals are in place.
+        from += move_below(values + from, to - from, nextafter(pivot, INFINITY));
+        take_ranks_below(&ranks, from);
     }
-    return values[0];
 }
 
-struct selection {
-    double *values;
-    size_t count;
-    size_t skipped; // so many values at the front are known to be the smallest
-};
-
-// The fraction must be at least that of the previous call.
-static double next_quantile(struct selection *selection, double fraction)
+// The two values around it must be in their places.
+static double quantile_at(const double *values, size_t count, double position)
 {
-    double position = fraction * (double)(selection->count - 1);
     size_t rank = (size_t)position;
-    size_t skipped = selection->skipped;
-    double below =
-        select_rank(selection->values + skipped, selection->count - skipped, rank - skipped);
-    selection->skipped = rank;
-
-    size_t larger_count = selection->count - (rank + 1);
-    if (larger_count == 0)
-        return below;
-
-    double above = gsl_stats_min(selection->values + rank + 1, 1, larger_count);
-    return below + (position - (double)rank) * (above - below);
+    if (rank + 1 == count)
+        return values[rank];
+    return values[rank] + (position - (double)rank) * (values[rank + 1] - values[rank]);
 }
 
 static double sum_of(const double *values, size_t count)
@@ -81,13 +97,28 @@ static struct stats stats_with_sum(double *values, size_t count, double sum)
     if (count == 0)
         return (struct stats){0};
 
-    struct selection selection = {.values = values, .count = count};
-    struct stats stats = {.mean = sum / (double)count};
-    stats.p50 = next_quantile(&selection, 0.5);
-    stats.p95 = next_quantile(&selection, 0.95);
-    stats.p99 = next_quantile(&selection, 0.99);
-    stats.max = next_quantile(&selection, 1);
-    return stats;
+    double last = (double)(count - 1);
+    const double positions[] = {0.5 * last, 0.95 * last, 0.99 * last, last};
+    size_t ranks[2 * LENGTH(positions)];
+    size_t rank_count = 0;
+    for (size_t index = 0; index < LENGTH(positions); index++) {
+        size_t below = (size_t)positions[index];
+        for (size_t rank = below; rank <= below + 1 && rank < count; rank++) {
+            if (rank_count == 0 || rank > ranks[rank_count - 1]) {
+                ranks[rank_count] = rank;
+                rank_count++;
+            }
+        }
+    }
+    select_ranks(values, 0, count, (struct ranks){.items = ranks, .count = rank_count});
+
+    return (struct stats){
+        .mean = sum / (double)count,
+        .p50 = quantile_at(values, count, positions[0]),
+        .p95 = quantile_at(values, count, positions[1]),
+        .p99 = quantile_at(values, count, positions[2]),
+        .max = values[count - 1],
+    };
 }
 
 struct stats stats_of(double *values, size_t count)

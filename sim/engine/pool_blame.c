@@ -4,7 +4,13 @@
 
 #include "scheduler/pool_shortage.h"
 
-enum { EXACT_STRETCHES = 24, STEPS_IN_ALL_WAITING = 64 };
+enum {
+    EXACT_STRETCHES = 24,
+
+    // How many steps all the waiting is cut into. One pool need not be told from any other.
+    STEPS_FOR_ONE_POOL = 16,
+    STEPS_FOR_SEVERAL_POOLS = 128,
+};
 
 // Its multiples are spread evenly between two whole numbers, however many there are.
 #define GOLDEN_RATIO 1.618033988749895
@@ -25,7 +31,9 @@ static double next_step(const struct pool_blame *blame)
 
     double jobs = (double)blame->config->workload->jobs.count;
     double expected = blame->total * jobs / (double)blame->schedule->submitted;
-    return fmin(expected / STEPS_IN_ALL_WAITING, blame->total);
+    bool has_one_pool = blame->config->cluster->pools.count == 1;
+    return fmin(expected / (has_one_pool ? STEPS_FOR_ONE_POOL : STEPS_FOR_SEVERAL_POOLS),
+                blame->total);
 }
 
 void pool_blame_sample(struct pool_blame *blame, const struct moment *now, double waited)

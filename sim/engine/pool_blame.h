@@ -15,7 +15,7 @@ struct pool_blame {
 
     // These are jobs times microseconds.
     double step;
-    double unsampled; // since the last sample; never more than the step
+    double unsampled; // what the samples fall short of the waiting; within half a step of 0
     double total;     // without `unsampled`
 
     uint32_t samples;
@@ -37,7 +37,7 @@ static inline void pool_blame_accrue(struct pool_blame *blame, const struct mome
         return;
 
     double waited = now->waiting * (double)(time - max_i64(now->time, blame->config->warmup));
-    if (blame->unsampled + waited > blame->step)
+    if (blame->unsampled + waited > blame->step / 2)
         pool_blame_sample(blame, now, waited);
     else
         blame->unsampled += waited;

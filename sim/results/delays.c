@@ -188,10 +188,12 @@ static void collect_values(const struct delay_sample *sample, const struct group
     size_t *next_places = memory_resize(NULL, grouping->count, sizeof *next_places);
     memcpy(next_places, grouping->bounds, grouping->count * sizeof *next_places);
 
-    for (size_t index = sample->first; index < sample->run->schedule.submitted; index++) {
+    size_t end = sample->run->schedule.submitted;
+    bool measures_all = sample->all.count == end - sample->first;
+    for (size_t index = sample->first; index < end; index++) {
         uint32_t group = job_groups_find(&grouping->groups, index);
         bool has_place = group != NO_INDEX && next_places[group] < grouping->bounds[group + 1];
-        if (has_place && is_measured(sample, index)) {
+        if (has_place && (measures_all || is_measured(sample, index))) {
             sample->values[next_places[group]] = measure_job(sample, index, measure);
             next_places[group]++;
         }

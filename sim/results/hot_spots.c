@@ -61,21 +61,26 @@ static pool_set usable_pools(const struct cluster *cluster, const struct request
     return pools;
 }
 
+// What the jobs of one request have in common.
+struct request_demand {
+    uint32_t set; // the number of its set of pools
+    double time_factor;
+    double cpus;
+    double gpus;
+};
+
 // Jobs must be added in order of submit.
-static void demand_add_job(struct work_demand *demand, const struct job *job,
-                           const struct request *request, double time_factor)
+static inline void demand_add_job(struct work_demand *demand, const struct job *job,
+                                  const struct request_demand *request, double seconds)
 {
     if (demand->jobs == 0)
         demand->first_submit = job->submit;
     demand->last_submit = job->submit;
 
-    double seconds =
-        time_factor * in_seconds(min_i64(job_duration(job), job->cancel - job->submit));
-    struct request_totals size = request_total(request);
     demand->jobs++;
     demand->run_seconds += seconds;
-    demand->cpu_seconds += seconds * size.cpus / WHOLE;
-    demand->gpu_seconds += seconds * size.gpus / WHOLE;
+    demand->cpu_seconds += seconds * request->cpus;
+    demand->gpu_seconds += seconds * request->gpus;
 }
 
 // The load on the busier resource of these pools, if the demand arrives over so many seconds. It
@@ -176,6 +181,19 @@ static void warn_of_streams(const struct replication *run, const struct work_dem
     }
 }
 
+static struct request_demand demand_of_request(const struct cluster *cluster,
+                                               const struct request *request, struct intern *sets)
+{
+    pool_set pools = usable_pools(cluster, request);
+    struct request_totals size = request_total(request);
+    return (struct request_demand){
+        .set = intern_add(sets, &pools, sizeof pools),
+        .time_factor = load_time_factor(cluster, request),
+        .cpus = size.cpus / WHOLE,
+        .gpus = size.gpus / WHOLE,
+    };
+}
+
 void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
 {
     const struct workload *workload = &run->workload;
@@ -185,14 +203,10 @@ void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
         return;
 
     struct intern sets = {0};
-    uint32_t *set_of_request = memory_zeroed(request_count, sizeof *set_of_request);
-    double *time_factors = memory_zeroed(request_count, sizeof *time_factors);
-    for (size_t request = 0; request < request_count; request++) {
-        pool_set pools = usable_pools(run->config.cluster, workload_request(workload, request));
-        set_of_request[request] = intern_add(&sets, &pools, sizeof pools);
-        time_factors[request] =
-            load_time_factor(run->config.cluster, workload_request(workload, request));
-    }
+    struct request_demand *by_request = memory_zeroed(request_count, sizeof *by_request);
+    for (size_t index = 0; index < request_count; index++)
+        by_request[index] =
+            demand_of_request(run->config.cluster, workload_request(workload, index), &sets);
 
     struct work_demand *by_set = memory_zeroed(intern_count(&sets), sizeof *by_set);
     struct work_demand *by_stream = memory_zeroed(stream_count, sizeof *by_stream);
@@ -201,10 +215,11 @@ void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
         if (run->schedule.rejections[job->request])
             continue;
 
-        const struct request *request = workload_request(workload, job->request);
-        double time_factor = time_factors[job->request];
-        demand_add_job(&by_set[set_of_request[job->request]], job, request, time_factor);
-        demand_add_job(&by_stream[job->stream], job, request, time_factor);
+        const struct request_demand *request = &by_request[job->request];
+        double seconds = request->time_factor *
+                         in_seconds(min_i64(job_duration(job), job->cancel - job->submit));
+        demand_add_job(&by_set[request->set], job, request, seconds);
+        demand_add_job(&by_stream[job->stream], job, request, seconds);
     }
 
     warn_of_pools(run, &sets, by_set, warnings);
@@ -212,7 +227,6 @@ void warn_of_hot_spots(const struct replication *run, struct warnings *warnings)
 
     free(by_stream);
     free(by_set);
-    free(time_factors);
-    free(set_of_request);
+    free(by_request);
     intern_free(&sets);
 }
