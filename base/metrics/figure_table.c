@@ -308,6 +308,7 @@ const struct figure FIGURE_TABLE[] = {
     {"purchase", .label = "purchase price"},
     {"cost_per_year", .label = "yearly cost"},
     {"lasts", .label = "number of years within the goals"},
+    {"unrestricted.lasts", .label = "number of years within the goals without restrictions"},
     {"growth[].years", .label = "number of years of growth"},
     {"growth[].load", .label = "factor on the load"},
     {"growth[].overloaded", .unit = FIGURE_RATIO, .label = "share of replications overloaded"},
