@@ -4,6 +4,9 @@
 #
 # A goal may be for one stream: --goal 'streams.notebooks.wait.p95<5m'
 
+title: How many H100 nodes do we need?
+currency: USD
+
 cluster:
   h100: {nodes: 16, cpus: 96, memory: 1TiB, gpus: 8, gpu_model: h100, price_per_hour: 60}
 

@@ -49,6 +49,16 @@ static void add_estimate(struct options_plot *drawing, struct estimate estimate)
         drawing->loses_jobs = true;
 }
 
+static const char *caption_of(struct gallery *gallery, struct scale scale)
+{
+    const char *about_scale = scale_is_logarithmic(scale) ? "The scale is logarithmic. " : "";
+    size_t count = json_object_size(json_object_get(gallery->summary, "options"));
+    if (count <= PALETTE_SIZE)
+        return about_scale;
+    return arena_format(&gallery->arena, "%sOnly %d of the %zu options are drawn.", about_scale,
+                        PALETTE_SIZE, count);
+}
+
 static void finish_plot(const struct options_plot *drawing)
 {
     struct plot *plot = drawing->plot;
@@ -62,8 +72,7 @@ static void finish_plot(const struct options_plot *drawing)
     struct scale scale = scale_of_figure(figure_unit_of(drawing->figure), drawing->min_positive_y,
                                          drawing->max_y, goal);
     scale_set(plot, 'y', scale, figure_title(&drawing->gallery->arena, drawing->figure));
-    if (scale_is_logarithmic(scale))
-        plot->caption = "The scale is logarithmic.";
+    plot->caption = caption_of(drawing->gallery, scale);
 }
 
 static bool is_drawn(const json_t *comparison, const char *name)

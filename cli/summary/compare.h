@@ -11,7 +11,7 @@ void sheet_add_compare(struct sheet *sheet, const json_t *comparison);
 const json_t *option_named(const json_t *comparison, const char *name);
 const json_t *option_as_is(const json_t *comparison);
 
-// The name under `best` or `runner_up`; NULL if there is none.
+// The name under `best`, `runner_up` or `nearest`; NULL if there is none.
 const char *chosen_name(const json_t *comparison, const char *key);
 
 bool is_as_is(const char *name);
@@ -19,8 +19,8 @@ bool is_as_is(const char *name);
 // The option's name as a sentence has it: in quotes, or "the cluster as it is".
 const char *option_words(struct sheet *sheet, const char *name);
 
-// Whether the option is shown where there is room for only `count`, which is at least 2. The best
-// and the runner-up always are, and the others in their order.
+// Whether the option is shown where there is room for only `count`, which is at least 3. Those that
+// the decision names always are, and the others in their order.
 bool option_is_among_first(const json_t *comparison, const char *wanted, size_t count);
 
 bool comparison_states_goals(const json_t *comparison);
@@ -34,6 +34,9 @@ const char *judged_figure(const json_t *comparison, size_t index);
 
 // "p95 wait of partition gpu": a figure's label, as the title of a column or an axis.
 const char *figure_title(struct arena *arena, const char *figure);
+
+// "gpu, long and debug", for a list of texts.
+const char *list_words(struct sheet *sheet, const json_t *texts);
 
 // "2.4 years" or "over 10 years"; empty if nothing grows.
 const char *lifespan_words(struct sheet *sheet, const json_t *option);

@@ -8,6 +8,7 @@
 #include "cli/summary/words.h"
 
 #define NEAR_COST_SHARE 0.05
+#define NOTABLE_YEARS 0.45 // half a year, less the rounding of tenths
 
 static const char *the_goals(const json_t *comparison)
 {
@@ -173,6 +174,23 @@ static const char *reason_sentence(struct sheet *sheet, const json_t *comparison
                         goals_words(&sheet->arena, option_as_is(comparison)));
 }
 
+// More hardware cannot make up for a limit, so a reader who is about to buy some must know.
+static const char *restrictions_sentence(struct sheet *sheet, const json_t *comparison)
+{
+    if (flag_is_set(comparison, "restrictions.are_to_blame"))
+        return sheet_format(
+            sheet, "The %s hold its jobs back: without them it would meet a goal that it misses.",
+            list_words(sheet, json_find(comparison, "restrictions.lifted")));
+
+    const json_t *unrestricted = json_object_get(comparison, "unrestricted");
+    const json_t *best = option_named(comparison, chosen_name(comparison, "best"));
+    if (figure_get(unrestricted, "lasts") - figure_get(best, "lasts") >= NOTABLE_YEARS)
+        return sheet_format(sheet, "Without the %s, it would last %s.",
+                            list_words(sheet, json_object_get(unrestricted, "lifted")),
+                            lifespan_words(sheet, unrestricted));
+    return "";
+}
+
 static void add_recommendation(struct sheet *sheet, const json_t *comparison, const char *best)
 {
     if (json_array_size(json_object_get(comparison, "tied_with_best")) > 0) {
@@ -187,6 +205,7 @@ static void add_recommendation(struct sheet *sheet, const json_t *comparison, co
     else
         sheet->answer = headline_for_turnaround(sheet, comparison, best);
     sheet_explain(sheet, reason_sentence(sheet, comparison, best));
+    sheet_explain(sheet, restrictions_sentence(sheet, comparison));
     sheet_explain(sheet, runner_up_sentence(sheet, comparison, option_named(comparison, best)));
     sheet_explain(sheet, near_cost_sentence(comparison, option_named(comparison, best)));
 }
@@ -208,42 +227,9 @@ static const char *least_purchase_that_meets(const json_t *comparison)
     return least;
 }
 
-// By how much an option misses its goals, as shares of their bounds.
-static double sum_of_misses(const json_t *option)
-{
-    double sum = 0;
-    size_t index;
-    const json_t *verdict;
-    json_array_foreach (json_object_get(option, "goals"), index, verdict) {
-        double margin = figure_in(verdict, "goals[]", "margin");
-        if (!flag_is_set(verdict, "met"))
-            sum += isnan(margin) ? INFINITY : -margin;
-    }
-    return sum;
-}
-
-// Of the options within the budget that fall short in nothing but their goals; or NULL.
-static const char *nearest_to_goals(const json_t *comparison)
-{
-    const char *nearest = NULL;
-    double least_miss = INFINITY;
-    const char *name;
-    const json_t *option;
-    json_object_foreach (json_object_get(comparison, "options"), name, option) {
-        if (!text_is(option, "shortfall", "goals") || !flag_is_set(option, "within_budget") ||
-            flag_is_set(option, "loses_work"))
-            continue;
-        if (sum_of_misses(option) < least_miss) {
-            nearest = name;
-            least_miss = sum_of_misses(option);
-        }
-    }
-    return nearest;
-}
-
 static const char *nearest_sentence(struct sheet *sheet, const json_t *comparison)
 {
-    const char *name = nearest_to_goals(comparison);
+    const char *name = chosen_name(comparison, "nearest");
     if (!name)
         return "";
 
@@ -262,14 +248,15 @@ static const char *nearest_sentence(struct sheet *sheet, const json_t *compariso
     return sheet_format(sheet, "Nearest is %s, where %s.", option_words(sheet, name), misses);
 }
 
-static bool all_options_lose_work(const json_t *comparison)
+static size_t count_options_that_lose_work(const json_t *comparison)
 {
+    size_t count = 0;
     const char *name;
     const json_t *option;
     json_object_foreach (json_object_get(comparison, "options"), name, option)
-        if (!flag_is_set(option, "loses_work"))
-            return false;
-    return true;
+        if (flag_is_set(option, "loses_work") || text_is(option, "shortfall", "rejections"))
+            count++;
+    return count;
 }
 
 static void add_no_answer(struct sheet *sheet, const json_t *comparison)
@@ -282,21 +269,23 @@ static void add_no_answer(struct sheet *sheet, const json_t *comparison)
     sheet_explain(sheet, goals_sentence(sheet, comparison));
     const char *dearer = least_purchase_that_meets(comparison);
     double budget = figure_get(comparison, "budget");
+    size_t losing = count_options_that_lose_work(comparison);
     if (dearer && !isnan(budget)) {
         sheet->answer = sheet_format(
             sheet, "No option meets %s within the budget of %s; %s would%s.", the_goals(comparison),
             money_text(sheet, budget), option_words(sheet, dearer),
             price_words(sheet, option_named(comparison, dearer)));
-    } else if (all_options_lose_work(comparison)) {
-        sheet->answer = "No option is good enough: each loses over 1% of the work.";
+    } else if (losing == json_object_size(json_object_get(comparison, "options"))) {
+        sheet->answer = "No option is good enough: each leaves some of the work undone.";
         sheet_explain(sheet,
                       sheet_format(sheet, "As it is, %s. A goal on the lost work allows more.",
                                    lost_work_words(sheet, option_as_is(comparison))));
     } else {
-        sheet->answer =
-            sheet_format(sheet, "No option meets %s and does all the work.", the_goals(comparison));
+        sheet->answer = sheet_format(sheet, "No option meets %s%s.", the_goals(comparison),
+                                     losing > 0 ? " and does all the work" : "");
     }
     sheet_explain(sheet, nearest_sentence(sheet, comparison));
+    sheet_explain(sheet, restrictions_sentence(sheet, comparison));
 }
 
 void add_compare_answer(struct sheet *sheet, const json_t *comparison)

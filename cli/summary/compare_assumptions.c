@@ -16,20 +16,6 @@ static double hardware_figure(const json_t *pool, const char *name)
     return figure_in(pool, "hardware[]", name);
 }
 
-// "gpu, long and debug", for a list of texts.
-static const char *list_words(struct sheet *sheet, const json_t *texts)
-{
-    const char *words = "";
-    size_t index;
-    const json_t *text;
-    json_array_foreach (texts, index, text) {
-        const char *separator = index + 1 == json_array_size(texts) ? " and " : ", ";
-        if (json_is_string(text))
-            words = words_join(&sheet->arena, words, separator, json_string_value(text));
-    }
-    return words;
-}
-
 // "assumed speed 2.5 (1.5 for notebooks)".
 static const char *speed_words(struct sheet *sheet, const json_t *pool)
 {

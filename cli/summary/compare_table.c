@@ -18,6 +18,12 @@ struct options_table {
     const char *figures[MAX_FIGURE_COLUMNS]; // an unused entry is NULL
 };
 
+static bool has_lifespans(const json_t *comparison)
+{
+    const json_t *best = option_named(comparison, chosen_name(comparison, "best"));
+    return any_option_has(comparison, "lasts") || !isnan(figure_get(best, "lasts"));
+}
+
 static struct options_table choose_columns(struct sheet *sheet, const json_t *comparison)
 {
     struct options_table table = {
@@ -25,7 +31,7 @@ static struct options_table choose_columns(struct sheet *sheet, const json_t *co
         .comparison = comparison,
         .shows_purchase = any_option_has(comparison, "purchase"),
         .shows_cost = any_option_has(comparison, "cost_per_year"),
-        .shows_lifespan = !isnan(figure_get(option_as_is(comparison), "lasts")),
+        .shows_lifespan = has_lifespans(comparison),
     };
     for (size_t index = 0; index < MAX_FIGURE_COLUMNS; index++)
         table.figures[index] = judged_figure(comparison, index);

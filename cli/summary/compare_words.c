@@ -36,26 +36,28 @@ const char *option_words(struct sheet *sheet, const char *name)
     return sheet_format(sheet, "\"%s\"", name);
 }
 
+static bool is_named_in_decision(const json_t *comparison, const char *name)
+{
+    return text_is(comparison, "best", name) || text_is(comparison, "runner_up", name) ||
+           text_is(comparison, "nearest", name);
+}
+
 bool option_is_among_first(const json_t *comparison, const char *wanted, size_t count)
 {
-    const char *best = chosen_name(comparison, "best");
-    const char *runner_up = chosen_name(comparison, "runner_up");
-    size_t places_left = count - (best != NULL) - (runner_up != NULL);
-    if (text_is(comparison, "best", wanted) || text_is(comparison, "runner_up", wanted))
+    if (is_named_in_decision(comparison, wanted))
         return true;
 
+    size_t ahead = 0;
+    bool is_passed = false;
     const char *name;
     const json_t *option;
     json_object_foreach (json_object_get(comparison, "options"), name, option) {
-        if (text_is(comparison, "best", name) || text_is(comparison, "runner_up", name))
-            continue;
-        if (places_left == 0)
-            return false;
         if (strcmp(name, wanted) == 0)
-            return true;
-        places_left--;
+            is_passed = true;
+        else if (!is_passed || is_named_in_decision(comparison, name))
+            ahead++;
     }
-    return false;
+    return ahead < count;
 }
 
 bool comparison_states_goals(const json_t *comparison)
@@ -116,6 +118,19 @@ const char *figure_title(struct arena *arena, const char *figure)
     if (strncmp(label + digits, ENDING, strlen(ENDING)) != 0)
         return capitalised(arena, label);
     return arena_format(arena, "p%.*s%s", (int)digits, label, label + digits + strlen(ENDING));
+}
+
+const char *list_words(struct sheet *sheet, const json_t *texts)
+{
+    const char *words = "";
+    size_t index;
+    const json_t *text;
+    json_array_foreach (texts, index, text) {
+        const char *separator = index + 1 == json_array_size(texts) ? " and " : ", ";
+        if (json_is_string(text))
+            words = words_join(&sheet->arena, words, separator, json_string_value(text));
+    }
+    return words;
 }
 
 const char *lifespan_words(struct sheet *sheet, const json_t *option)

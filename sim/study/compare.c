@@ -4,6 +4,7 @@
 //  2. Find for how long each meets the goals as the workload grows (compare_growth.c).
 //  3. Choose the best (compare_choice.c), and see which others cannot be told apart from it.
 //  4. Find how far each estimated speed could be off before that choice flips (compare_speeds.c).
+//  5. Find out whether restrictions end the best option's time, or are why there is no best.
 //
 // This file leads through those steps, and writes the summary.
 #include "sim/study/compare.h"
@@ -11,16 +12,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/util/date.h"
 #include "sim/study/compare_choice.h"
 #include "sim/study/compare_growth.h"
 #include "sim/study/compare_hardware.h"
+#include "sim/study/compare_option.h"
 #include "sim/study/compare_speeds.h"
+#include "sim/study/restriction_trial.h"
 
 // A smaller difference in the mean turnaround decides nothing, even if no noise hides it.
 #define NEGLIGIBLE_SHARE 0.01
-
-enum { DAY_TEXT_LENGTH = sizeof "2026-03-31" - 1 };
 
 static bool is_option_goal(const struct goal *goal)
 {
@@ -72,123 +72,9 @@ bool compare_open(struct study *study, struct texts goals, struct demands *deman
     return check_lasts_can_be_judged(study, demands->option_goals, error);
 }
 
-// Each option was the first in the cache's runs to be added, so its number is the same there.
-static json_t *differences_between(const struct comparison *comparison, size_t option, size_t other)
-{
-    json_t *differences =
-        points_differences(&comparison->cache.runs, option, other, comparison->study->goals);
-
-    // The runs' own costs may cover periods of different lengths.
-    json_object_del(differences, COST_FIGURE);
-    return differences;
-}
-
-// The day from which growth counts: the last of the jobs' period, or else that of time 0. It is
-// empty if the scenario has no dates.
-static struct phrase first_day_of_growth(struct comparison *comparison)
-{
-    const json_t *as_is = option_summary(comparison, 0, NO_SPEED_ERROR);
-    const char *date = json_text(as_is, "period.end");
-    if (!*date)
-        date = json_text(as_is, "start");
-    return phrase_of("%.*s", DAY_TEXT_LENGTH, date);
-}
-
-static json_t *day_after_years(struct phrase first_day, double years)
-{
-    int64_t time;
-    if (date_parse(first_day.text, DATE_ORDER_UNKNOWN, &time) != DATE_READ)
-        return json_null();
-    return json_stringn(date_phrase(time + llround(years * YEAR), NULL).text, DAY_TEXT_LENGTH);
-}
-
-static void add_lifespan(struct comparison *comparison, size_t option, json_t *summary)
-{
-    json_put(summary, LASTS_FIGURE, json_null());
-    if (!comparison_has_growth(comparison))
-        return;
-
-    struct lifespan lifespan = {0};
-    if (!option_run_shortfall(comparison, option, NO_SPEED_ERROR))
-        lifespan = growth_search(comparison, option_key(option));
-
-    double years = (double)lifespan.tenths / TENTHS_PER_YEAR;
-    json_put_number(summary, LASTS_FIGURE, years);
-    json_put(summary, "lasts_is_at_least", json_boolean(lifespan.is_lower_bound));
-    json_put(summary, "lasts_until", day_after_years(first_day_of_growth(comparison), years));
-    json_put(summary, "growth", growth_curve(comparison, option));
-}
-
-// Makes the cost of a cluster or a pool cover the comparison's period, and not that of its own
-// runs.
-static void scale_cost(json_t *figures, json_t *intervals, double factor)
-{
-    double cost = json_number_at(figures, COST_FIGURE);
-    if (isfinite(cost * factor))
-        json_put_number(figures, COST_FIGURE, cost * factor);
-    json_object_del(intervals, COST_FIGURE);
-}
-
-static void add_costs(struct comparison *comparison, size_t option, json_t *summary)
-{
-    double factor = comparison->cost_period / figure_get(summary, "measured_time");
-    const char *name;
-    json_t *pool;
-    json_object_foreach (json_object_get(summary, "pools"), name, pool)
-        scale_cost(pool, json_object_get(json_find(summary, "ci95.pools"), name), factor);
-
-    json_object_del(json_object_get(summary, "ci95"), COST_FIGURE);
-    json_put_number(summary, COST_FIGURE,
-                    option_figure(comparison, option, NO_SPEED_ERROR, COST_FIGURE));
-    json_put_number(summary, YEARLY_COST_FIGURE,
-                    option_figure(comparison, option, NO_SPEED_ERROR, YEARLY_COST_FIGURE));
-}
-
-// Adds the verdicts on the option's own figures to those on its runs.
-static void add_option_verdicts(const struct comparison *comparison, json_t *summary)
-{
-    if (comparison->option_goals.count == 0)
-        return;
-
-    json_t *run_verdicts = json_incref(json_object_get(summary, "goals"));
-    json_t *runs = json_array();
-    for (size_t run = 0; run < comparison->cache.runs.replications; run++)
-        json_array_append(runs, summary);
-    goals_judge(comparison->option_goals, summary, runs);
-    json_decref(runs);
-
-    if (run_verdicts) {
-        json_array_extend(run_verdicts, json_object_get(summary, "goals"));
-        json_put(summary, "goals", run_verdicts);
-    }
-}
-
-static json_t *describe_option(struct comparison *comparison, size_t option, size_t best)
-{
-    json_t *summary = json_deep_copy(option_summary(comparison, option, NO_SPEED_ERROR));
-    json_object_del(summary, "set");
-    json_object_update_new(summary, json_deep_copy(comparison_hardware(comparison, option)));
-    json_put(summary, "within_budget", json_boolean(option_is_within_budget(comparison, option)));
-    add_costs(comparison, option, summary);
-    add_lifespan(comparison, option, summary);
-    add_option_verdicts(comparison, summary);
-
-    const char *shortfall = option_shortfall(comparison, option, NO_SPEED_ERROR);
-    json_put(summary, "meets", json_boolean(!shortfall));
-    json_put(summary, "shortfall", shortfall ? json_string(shortfall) : NULL);
-
-    if (option > 0)
-        json_put(summary, "versus",
-                 json_pack("{so}", "differences", differences_between(comparison, option, 0)));
-    if (best != NO_OPTION && option != best)
-        json_put(summary, "versus_best",
-                 json_pack("{so}", "differences", differences_between(comparison, option, best)));
-    return summary;
-}
-
 static bool have_like_turnaround(struct comparison *comparison, size_t option, size_t best)
 {
-    json_t *differences = differences_between(comparison, option, best);
+    json_t *differences = option_differences(comparison, option, best);
     const json_t *difference = json_object_get(differences, "turnaround.mean");
     bool is_within_noise = json_is_true(json_object_get(difference, "within_noise"));
     double gap = fabs(json_number_at(difference, "mean"));
@@ -233,10 +119,75 @@ static void add_choice(struct comparison *comparison, size_t best, json_t *summa
     for (size_t option = 0; option < comparison_option_count(comparison); option++)
         if (best != NO_OPTION && is_tied_with_best(comparison, option, best))
             json_array_append_new(tied, name_or_null(comparison, option));
+}
 
-    // Of the second comparison, in which the unexplained waits are kept, only the choice is shown.
-    if (comparison->study->unexplained != UNEXPLAINED_KEPT)
-        json_put(summary, "speed_margins", speed_margins(comparison, best));
+// By how much an option misses its goals, as shares of their bounds.
+static double sum_of_misses(const json_t *option)
+{
+    double sum = 0;
+    size_t index;
+    const json_t *verdict;
+    json_array_foreach (json_object_get(option, "goals"), index, verdict) {
+        double margin = figure_in(verdict, "goals[]", "margin");
+        if (!json_is_true(json_object_get(verdict, "met")))
+            sum += isnan(margin) ? INFINITY : -margin;
+    }
+    return sum;
+}
+
+// Of the options within the budget that fall short only in their goals, the one that does so least;
+// or NO_OPTION. `described` has the summary of each.
+static size_t find_nearest(const struct comparison *comparison, const json_t *described)
+{
+    size_t nearest = NO_OPTION;
+    double least_miss = INFINITY;
+    for (size_t option = 0; option < comparison_option_count(comparison); option++) {
+        const json_t *summary =
+            json_object_get(described, comparison_option_name(comparison, option));
+        bool misses_only_goals = strcmp(json_text(summary, "shortfall"), "goals") == 0 &&
+                                 !json_is_true(json_object_get(summary, "loses_work"));
+        if (!misses_only_goals || !option_is_within_budget(comparison, option))
+            continue;
+
+        if (sum_of_misses(summary) < least_miss) {
+            nearest = option;
+            least_miss = sum_of_misses(summary);
+        }
+    }
+    return nearest;
+}
+
+// How long the option would last without the scenario's restrictions; NULL if it has none, or if
+// growth does not outrun it.
+static json_t *lifespan_without_restrictions(struct comparison *comparison, size_t option)
+{
+    struct point_key key = option_key(option);
+    if (!comparison_has_growth(comparison) || growth_search(comparison, key).is_lower_bound)
+        return NULL;
+    key.lifted = study_restrictions_at(comparison->study, option);
+    if (key.lifted == 0)
+        return NULL;
+
+    json_t *unrestricted = json_object();
+    json_put(unrestricted, "lifted", restriction_names(key.lifted));
+    lifespan_put(unrestricted, growth_search(comparison, key));
+    return unrestricted;
+}
+
+// Adds what the choice, or the lack of one, depends on besides the options' hardware.
+static void add_reasons(struct comparison *comparison, size_t best, json_t *summary)
+{
+    json_put(summary, "speed_margins", speed_margins(comparison, best));
+    if (best != NO_OPTION) {
+        json_put(summary, "unrestricted", lifespan_without_restrictions(comparison, best));
+        return;
+    }
+
+    size_t nearest = find_nearest(comparison, json_object_get(summary, "options"));
+    json_put(summary, "nearest", name_or_null(comparison, nearest));
+    if (nearest != NO_OPTION && comparison->study->goals.count > 0)
+        json_put(summary, "restrictions",
+                 try_without_restrictions(&comparison->cache, option_key(nearest)));
 }
 
 static json_t *start_summary(struct comparison *comparison)
@@ -253,7 +204,7 @@ static json_t *start_summary(struct comparison *comparison)
         json_put_number(summary, "budget", comparison->budget);
     json_put_number(summary, "cost_period", comparison->cost_period);
     json_put_number(summary, "growth_per_year", comparison->study->first.yearly_growth);
-    json_put(summary, "growth_from", day_after_years(first_day_of_growth(comparison), 0));
+    json_put(summary, "growth_from", day_of_growth(comparison, 0));
     return summary;
 }
 
@@ -280,7 +231,7 @@ static json_t *decide(struct comparison *comparison, struct points *played)
     json_t *options = json_put(summary, "options", json_object());
     played->replications = comparison->cache.runs.replications;
     for (size_t option = 0; option < comparison_option_count(comparison); option++) {
-        json_t *described = describe_option(comparison, option, best);
+        json_t *described = option_describe(comparison, option, best);
         json_put(options, comparison_option_name(comparison, option), described);
         if (json_is_true(json_object_get(described, "random")))
             json_put(summary, "random", json_true());
@@ -288,6 +239,10 @@ static json_t *decide(struct comparison *comparison, struct points *played)
     }
 
     add_choice(comparison, best, summary);
+
+    // Of the second comparison, in which the unexplained waits are kept, only the choice is shown.
+    if (comparison->study->unexplained != UNEXPLAINED_KEPT)
+        add_reasons(comparison, best, summary);
     return summary;
 }
 

@@ -112,8 +112,7 @@ static double years_lasted(struct comparison *comparison, size_t option, struct 
     if (option_run_shortfall(comparison, option, error))
         return 0;
 
-    struct lifespan lifespan = growth_search(comparison, key_of(comparison, option, error));
-    return (double)lifespan.tenths / TENTHS_PER_YEAR;
+    return lifespan_years(growth_search(comparison, key_of(comparison, option, error)));
 }
 
 static double hourly_cost(struct comparison *comparison, size_t option)

@@ -7,6 +7,12 @@
 
 enum { MAX_YEARS = 10 };
 
+void lifespan_put(json_t *object, struct lifespan lifespan)
+{
+    json_put_number(object, LASTS_FIGURE, lifespan_years(lifespan));
+    json_put(object, "lasts_is_at_least", json_boolean(lifespan.is_lower_bound));
+}
+
 bool comparison_has_growth(const struct comparison *comparison)
 {
     return comparison->study->first.yearly_growth > 0 && comparison->study->goals.count > 0;

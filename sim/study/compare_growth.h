@@ -13,6 +13,14 @@ struct lifespan {
     bool is_lower_bound; // they were still met at the most growth that is tried
 };
 
+static inline double lifespan_years(struct lifespan lifespan)
+{
+    return (double)lifespan.tenths / TENTHS_PER_YEAR;
+}
+
+// Sets `lasts` and `lasts_is_at_least`.
+void lifespan_put(json_t *object, struct lifespan lifespan);
+
 // Whether there is a growth, and a goal that it could outrun.
 bool comparison_has_growth(const struct comparison *comparison);
 

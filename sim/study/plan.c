@@ -21,8 +21,8 @@
 #include <math.h>
 
 #include "base/util/memory.h"
-#include "sim/study/plan_restrictions.h"
 #include "sim/study/plan_search.h"
+#include "sim/study/restriction_trial.h"
 
 enum { MAX_LINES = 1000 };
 
@@ -108,6 +108,14 @@ static json_t *failing_neighbours(struct plan_grid *grid, struct plan_candidate 
     return failing;
 }
 
+// Whether restrictions are why even the top of a line falls short at this growth.
+static json_t *try_top_without_restrictions(struct plan_grid *grid, size_t line, double growth)
+{
+    struct point_key key = {
+        .point = plan_grid_point(grid, line, grid->top), .seeds = SEARCH_SEEDS, .growth = growth};
+    return try_without_restrictions(&grid->cache, key);
+}
+
 static json_t *describe_answer(struct plan_grid *grid, struct plan_candidate best)
 {
     size_t point = plan_grid_point(grid, best.line, best.value);
@@ -133,7 +141,7 @@ static json_t *describe_answer(struct plan_grid *grid, struct plan_candidate bes
 
     json_t *restrictions = NULL;
     if (margin.is_measured && !margin.is_lower_bound)
-        restrictions = plan_try_without_restrictions(grid, best.line, margin.too_much);
+        restrictions = try_top_without_restrictions(grid, best.line, margin.too_much);
     json_put(answer, "growth_restrictions", restrictions);
     return answer;
 }
@@ -206,7 +214,7 @@ static json_t *describe_no_answer(struct plan_grid *grid)
     json_t *reasons = json_object();
     json_put(reasons, "top", varied_values(grid, line, grid->top));
     json_put(reasons, "same_from", start_of_plateau(grid, line));
-    json_put(reasons, "restrictions", plan_try_without_restrictions(grid, line, 1));
+    json_put(reasons, "restrictions", try_top_without_restrictions(grid, line, 1));
     return reasons;
 }
 

@@ -104,6 +104,26 @@ TEST(a_goal_may_be_on_the_lifespan_or_the_cost)
     assert_contains(shell(2, "headroom compare s.yaml --goal 'lasts>2'").err, "say what must last");
 }
 
+// The account may run two jobs at a time, which the load reaches after 1.71 years. It reaches the
+// three nodes after 2.71.
+TEST(it_says_when_a_limit_and_not_the_hardware_ends_an_options_time)
+{
+    const char *limited = text_of("%spolicy: {accounts: {lab: {max: {jobs: 2}}}}\n",
+                                  replaced(STEADY, "limit: 1d", "limit: 1d, account: lab"));
+    const char *options = NO_WAIT " --budget 3000 --set growth=50%/y";
+
+    json_t *summary = compare(0, limited, options);
+    assert_near(json_number_at(summary, "options.three slow.lasts"), 1.7, 0);
+    assert_near(json_number_at(summary, "unrestricted.lasts"), 2.7, 0);
+    assert_contains(summary_text(0, options), "Without the limits, it would last 2.7 years");
+
+    options = NO_WAIT " --budget 3000 --set workload.w.load=2.5";
+    summary = compare(1, limited, options);
+    assert_string_equal(json_text(summary, "nearest"), "three slow");
+    assert_true(flag_at(summary, "restrictions.are_to_blame"));
+    assert_contains(summary_text(1, options), "The limits hold its jobs back");
+}
+
 TEST(the_budget_bounds_the_purchase)
 {
     assert_string_equal(json_text(compare(0, STEADY, NO_WAIT " --budget 3k"), "best"),
@@ -337,6 +357,7 @@ int main(void)
         SANDBOXED(slow_growth_is_followed_for_ten_years),
         SANDBOXED(without_growth_there_is_no_lifespan),
         SANDBOXED(a_goal_may_be_on_the_lifespan_or_the_cost),
+        SANDBOXED(it_says_when_a_limit_and_not_the_hardware_ends_an_options_time),
         SANDBOXED(the_budget_bounds_the_purchase),
         SANDBOXED(a_budget_that_could_be_misread_is_refused),
         SANDBOXED(without_a_goal_the_least_turnaround_is_best),

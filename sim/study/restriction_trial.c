@@ -1,4 +1,4 @@
-#include "sim/study/plan_restrictions.h"
+#include "sim/study/restriction_trial.h"
 
 #include "base/metrics/figure.h"
 
@@ -30,34 +30,34 @@ static size_t count_mended(struct goals goals, const json_t *original, const jso
     return mended;
 }
 
-static const json_t *summary_without(struct plan_grid *grid, struct point_key key,
+static const json_t *summary_without(struct point_cache *cache, struct point_key key,
                                      restriction_set lifted)
 {
     key.lifted = lifted;
-    return point_cache_get(&grid->cache, key);
+    return point_cache_get(cache, key);
 }
 
 // The restrictions that must go for the point to do as well as it does without any. Each is put
 // back in turn, and stays if that does no harm.
-static restriction_set find_those_to_blame(struct plan_grid *grid, struct point_key key,
+static restriction_set find_those_to_blame(struct point_cache *cache, struct point_key key,
                                            restriction_set present)
 {
-    struct goals goals = grid->study->goals;
-    const json_t *original = summary_without(grid, key, 0);
-    size_t most_mended = count_mended(goals, original, summary_without(grid, key, present));
+    struct goals goals = cache->study->goals;
+    const json_t *original = summary_without(cache, key, 0);
+    size_t most_mended = count_mended(goals, original, summary_without(cache, key, present));
     if (most_mended == 0)
         return 0;
 
     restriction_set to_blame = present;
     for (enum restriction restriction = 0; restriction < RESTRICTIONS; restriction++) {
         restriction_set others = to_blame & ~restriction_bit(restriction);
-        if (count_mended(goals, original, summary_without(grid, key, others)) >= most_mended)
+        if (count_mended(goals, original, summary_without(cache, key, others)) >= most_mended)
             to_blame = others;
     }
     return to_blame;
 }
 
-static json_t *names_of(restriction_set set)
+json_t *restriction_names(restriction_set set)
 {
     json_t *names = json_array();
     for (enum restriction restriction = 0; restriction < RESTRICTIONS; restriction++) {
@@ -75,23 +75,21 @@ static json_t *describe_outcome(const json_t *summary)
     return outcome;
 }
 
-json_t *plan_try_without_restrictions(struct plan_grid *grid, size_t line, double growth)
+json_t *try_without_restrictions(struct point_cache *cache, struct point_key key)
 {
-    struct point_key key = {
-        .point = plan_grid_point(grid, line, grid->top), .seeds = SEARCH_SEEDS, .growth = growth};
-    restriction_set present = study_restrictions_at(grid->study, key.point);
-    if (present == 0 || !falls_short(summary_without(grid, key, 0)))
+    restriction_set present = study_restrictions_at(cache->study, key.point);
+    if (present == 0 || !falls_short(summary_without(cache, key, 0)))
         return json_null();
 
-    restriction_set to_blame = find_those_to_blame(grid, key, present);
+    restriction_set to_blame = find_those_to_blame(cache, key, present);
     restriction_set lifted = to_blame ? to_blame : present;
-    const json_t *original = summary_without(grid, key, 0);
+    const json_t *original = summary_without(cache, key, 0);
 
     json_t *result = json_object();
     json_put(result, "set", json_deep_copy(json_object_get(original, "set")));
-    json_put(result, "lifted", names_of(lifted));
+    json_put(result, "lifted", restriction_names(lifted));
     json_put(result, "are_to_blame", json_boolean(to_blame != 0));
     json_put(result, "with", describe_outcome(original));
-    json_put(result, "without", describe_outcome(summary_without(grid, key, lifted)));
+    json_put(result, "without", describe_outcome(summary_without(cache, key, lifted)));
     return result;
 }
