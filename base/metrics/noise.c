@@ -75,9 +75,10 @@ double log_error_bound(struct log_error error, double probability)
     return error.size * gsl_cdf_tdist_Qinv(probability, error.degrees_of_freedom);
 }
 
-// The square root of a Poisson count has a variance of about a quarter, whatever its mean.
+// By Anscombe's transform: the square root of a Poisson count plus 3/8 has a variance of about a
+// quarter, whatever its mean.
 double count_bound(double count, double probability)
 {
-    double root = sqrt(count) + gsl_cdf_ugaussian_Qinv(probability) / M_SQRT2;
-    return root * root;
+    double root = sqrt(count + 3.0 / 8) + gsl_cdf_ugaussian_Qinv(probability) / M_SQRT2;
+    return root * root - 3.0 / 8;
 }

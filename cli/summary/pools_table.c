@@ -7,6 +7,9 @@
 
 enum { MAX_POOLS_SHOWN = 12 };
 
+// Of all waiting. If the bottleneck caused less, more nodes there would do little.
+#define MIN_MAJOR_SHARE 0.25
+
 struct pool_row {
     const char *name;
     const json_t *figures;
@@ -52,9 +55,14 @@ void add_bottleneck_fact(struct sheet *sheet, const json_t *summary)
     if (!pool || pool_count < 2 || !(figure_get(summary, "wait.mean") > 0))
         return;
 
-    sheet_fact(sheet, "Bottleneck",
-               sheet_format(sheet, "pool %s; about %s of all waiting was for room there", name,
-                            human_percent(share_of_waiting(summary, pool)).text));
+    double share = share_of_waiting(summary, pool);
+    bool is_minor = share < MIN_MAJOR_SHARE;
+    const char *text =
+        sheet_format(sheet, "pool %s; %s %s of all waiting was for room there", name,
+                     is_minor ? "but only about" : "about", human_percent(share).text);
+    if (is_minor)
+        text = sheet_format(sheet, "%s. `headroom explain` gives the other causes", text);
+    sheet_fact(sheet, "Bottleneck", text);
 }
 
 static int compare_by_waiting(const void *left, const void *right)

@@ -218,7 +218,7 @@ static void add_table(struct sheet *sheet, const json_t *summary)
     }
 
     if (first_shown > baselines)
-        sheet_note(sheet, sheet_format(sheet, "These are the last %d results; all %zu were judged.",
+        sheet_note(sheet, sheet_format(sheet, "Beside the baseline are the last %d of the %zu judged results.",
                                        MAX_JUDGED_COLUMNS, count - baselines));
     if (left_out > 0)
         sheet_note(sheet, sheet_format(sheet, "There is no regression in %s.",
