@@ -273,6 +273,7 @@ const struct figure FIGURE_TABLE[] = {
     {"examples.<cause>.memory_mib", .label = "most memory free beside the job's GPUs in MiB"},
     {"examples.<cause>.slots", .label = "number of the job's tasks that fitted"},
     {"changes[].wait", .unit = FIGURE_SECONDS, .label = "wait with a changed request"},
+    {"<job>.unit.count", .label = "number of the job's tasks, nodes or bundles"},
     {"<job>.submit", .unit = FIGURE_SECONDS, .label = "time of the job's submit"},
     {"<job>.start", .unit = FIGURE_SECONDS, .label = "time of the job's first start"},
     {"<job>.end", .unit = FIGURE_SECONDS, .label = "time of the job's end"},

@@ -13,6 +13,7 @@
 #include "cli/commands/stress_screen.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
+#include "cli/summary/stress_verdict.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/terminal.h"
 #include "loadgen/run/preview.h"
@@ -380,22 +381,10 @@ static bool present_results(struct stress_command *stress)
     return is_concluded && are_files_written;
 }
 
-// A ramp passes if some level held, the head recovered, and no job was left behind.
-static bool has_passed(const json_t *summary)
-{
-    const json_t *ramp = json_object_get(summary, "ramp");
-    if (!ramp)
-        return json_is_true(json_object_get(summary, "held"));
-
-    bool has_left_jobs = figure_get(summary, "audit.left_behind") > 0;
-    return json_is_number(json_object_get(ramp, "limit")) &&
-           !json_is_false(json_object_get(ramp, "recovered")) && !has_left_jobs;
-}
-
 bool stress_conclude(struct output *output, struct call *call, const char *scenario_name)
 {
     const json_t *summary = output->summary;
-    call->unmet = !has_passed(summary);
+    call->unmet = !stress_has_passed(summary);
     if (!output_finish(output, call, scenario_name))
         return false;
     if (!summary_is_void(summary))

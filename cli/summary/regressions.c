@@ -218,8 +218,10 @@ static void add_table(struct sheet *sheet, const json_t *summary)
     }
 
     if (first_shown > baselines)
-        sheet_note(sheet, sheet_format(sheet, "Beside the baseline are the last %d of the %zu judged results.",
-                                       MAX_JUDGED_COLUMNS, count - baselines));
+        sheet_note(sheet,
+                   sheet_format(sheet,
+                                "Beside the baseline are the last %d of the %zu judged results.",
+                                MAX_JUDGED_COLUMNS, count - baselines));
     if (left_out > 0)
         sheet_note(sheet, sheet_format(sheet, "There is no regression in %s.",
                                        human_count((double)left_out, "further figure").text));

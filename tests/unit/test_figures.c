@@ -25,6 +25,17 @@ static size_t expect_members_declared(const json_t *object, const char *place)
     return count;
 }
 
+// Each option of a comparison is a summary in its own right.
+static size_t expect_options_declared(const json_t *options)
+{
+    size_t count = 0;
+    const char *name;
+    const json_t *option;
+    json_object_foreach ((json_t *)options, name, option)
+        count += expect_members_declared(option, "");
+    return count;
+}
+
 // Returns how many numbers there are in the tree.
 static size_t expect_declared(const json_t *tree, const char *name)
 {
@@ -37,6 +48,8 @@ static size_t expect_declared(const json_t *tree, const char *name)
                 value);
         return 1;
     }
+    if (strcmp(name, "options") == 0)
+        return expect_options_declared(tree);
     if (json_is_object(tree))
         return expect_members_declared(tree, text_of("%s.", name));
 
@@ -80,6 +93,7 @@ TEST(every_number_of_a_simulation_is_declared)
         "sweep burst --vary cluster.a100.nodes=3..4 --replications 2",
         "sweep burst --vary cluster.a100.nodes=3..4 --shard 0/2 --out shard",
         "plan burst --vary cluster.a100.nodes=1..32 --goal 'wait.p95<1h' --replications 2",
+        "compare which-gpus --goal 'wait.p95<1h' --budget 1M --replications 2 --until 3d",
         "run burst --no-report --out before --set workload.search.account=lab",
         "run burst --no-report --out after --cluster slurm.conf",
         "compare before after --goal 'wait.p95<1h'",
