@@ -87,7 +87,9 @@ TEST(a_count_exceeds_its_bound_about_as_rarely_as_it_says)
             if (gsl_ran_poisson(rng, mean) > bound)
                 alarms++;
         }
-        assert_in_range(alarms, 0.1 * RISK * TRIALS, 2 * RISK * TRIALS);
+
+        // Small counts are so coarse that the bound errs on the safe side.
+        assert_in_range(alarms, mean == 1 ? 0 : 0.5 * RISK * TRIALS, 2 * RISK * TRIALS);
     }
 }
 
