@@ -64,16 +64,10 @@ void html_sentences(FILE *file, const char *before, const char *text, const char
 static const char *cell_attributes(const struct sheet_part *table,
                                    const struct sheet_table_cell *cell)
 {
-    bool is_long = strlen(cell->text) > MAX_UNBROKEN_CELL_BYTES;
+    bool is_long = strlen(cell->words) > MAX_UNBROKEN_CELL_BYTES;
     if (cell->column < table->text_columns)
         return is_long ? " class=\"text long\"" : " class=\"text\"";
     return is_long ? " class=\"long\"" : "";
-}
-
-// The terminal may head a column with a figure's dotted name. The page has room for its words.
-static const char *column_title(struct arena *arena, const char *text)
-{
-    return as_opening(arena, strchr(text, '.') ? figure_label(arena, text) : text);
 }
 
 static void put_cell(FILE *file, const struct sheet_part *table,
@@ -87,7 +81,7 @@ static void put_cell(FILE *file, const struct sheet_part *table,
     const char *tag = is_title ? "th" : "td";
     fprintf(file, "<%s%s>", tag, cell_attributes(table, cell));
     struct arena arena = {0};
-    html_text(file, "", is_title ? column_title(&arena, cell->text) : cell->text, "");
+    html_text(file, "", is_title ? as_opening(&arena, cell->words) : cell->words, "");
     arena_free(&arena);
     fprintf(file, "</%s>", tag);
 }

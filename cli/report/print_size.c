@@ -44,7 +44,7 @@ static double table_height(const struct sheet_part *table, double width)
             height += row_height + padding;
             row_height = 0;
         }
-        row_height = fmax(row_height, text_height(cell->text, type_size, width / 3));
+        row_height = fmax(row_height, text_height(cell->words, type_size, width / 3));
     }
     return height + row_height;
 }

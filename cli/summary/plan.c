@@ -309,7 +309,8 @@ static void add_workload_fact(struct sheet *sheet, const json_t *point)
     }
 
     double jobs = round(figure_get(point, "jobs.submitted"));
-    const char *about = flag_is_set(point, "random") ? "about " : "";
+    bool is_mean = flag_is_set(point, "random") && figure_get(point, "replications") > 1;
+    const char *about = is_mean ? "about " : "";
     const char *text = sheet_format(sheet, "%s%s", about, human_count(jobs, "job").text);
     if (count > 1 && count <= MAX_STREAMS_NAMED)
         text = sheet_format(sheet, "%s: %s", text, names);

@@ -18,10 +18,10 @@ static const char *lifted_words(struct sheet *sheet, const json_t *trial)
     return text;
 }
 
-static struct phrase value_phrase(const json_t *verdict)
+static struct phrase value_phrase(const struct sheet *sheet, const json_t *verdict)
 {
-    enum figure_unit unit = figure_unit_of(json_text(verdict, "figure"));
-    return human_figure(unit, figure_in(verdict, "goals[]", "value"));
+    return figure_value_phrase(sheet->currency, json_text(verdict, "figure"),
+                               figure_in(verdict, "goals[]", "value"));
 }
 
 // "the mean wait would be 3s instead of 2m", for each goal that is missed with the restrictions.
@@ -36,11 +36,12 @@ static const char *effect_words(struct sheet *sheet, const json_t *trial)
 
         const json_t *without = json_array_get(json_find(trial, "without.goals"), index);
         const char *label = figure_label(&sheet->arena, json_text(with, "figure"));
-        const char *effect = sheet_format(sheet, "the %s would be %s instead of %s", label,
-                                          value_phrase(without).text, value_phrase(with).text);
+        const char *effect =
+            sheet_format(sheet, "the %s would be %s instead of %s", label,
+                         value_phrase(sheet, without).text, value_phrase(sheet, with).text);
         if (json_equal(with, without))
-            effect =
-                sheet_format(sheet, "the %s would still be %s", label, value_phrase(with).text);
+            effect = sheet_format(sheet, "the %s would still be %s", label,
+                                  value_phrase(sheet, with).text);
         text = words_join(&sheet->arena, text, ", and ", effect);
     }
 

@@ -45,7 +45,7 @@ const char *study_shown_figure(const json_t *study, size_t index)
 {
     const json_t *first_point = json_array_get(json_object_get(study, "points"), 0);
     const json_t *goals = json_object_get(first_point, "goals");
-    if (!goals) {
+    if (json_array_size(goals) == 0) {
         struct names shown = figures_shown_for(study_topic_of(study));
         if (index >= shown.count)
             return NULL;

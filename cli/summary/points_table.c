@@ -162,7 +162,8 @@ static void add_titles(struct sheet *sheet, const struct points_table *table)
             sheet_cell(sheet, COLUMNS[column].title);
 
     for (index = 0; study_shown_figure(table->study, index); index++) {
-        sheet_cell(sheet, title_of_figure(study_shown_figure(table->study, index)));
+        const char *name = study_shown_figure(table->study, index);
+        sheet_cell_in_words(sheet, title_of_figure(name), figure_label(&sheet->arena, name));
         if (table->shows_intervals)
             sheet_cell(sheet, "+/-");
     }
@@ -205,7 +206,8 @@ static void add_row(struct sheet *sheet, const struct points_table *table, const
     const char *key;
     const json_t *value;
     json_object_foreach (set, key, value)
-        sheet_cell(sheet, value_words(&sheet->arena, value));
+        sheet_cell_in_words(sheet, value_words(&sheet->arena, value),
+                            plain_value_words(&sheet->arena, value));
 
     if (load_is_burst(point))
         sheet_cell(sheet, "burst");
@@ -222,7 +224,8 @@ static void add_row(struct sheet *sheet, const struct points_table *table, const
         sheet_cell(sheet,
                    figure_value_phrase(sheet->currency, name, summary_figure(point, name)).text);
         if (table->shows_intervals)
-            sheet_cell(sheet, half_width_phrase(point, name).text);
+            sheet_cell(sheet,
+                       figure_value_phrase(sheet->currency, name, half_width_of(point, name)).text);
     }
 
     if (table->shows_goals)

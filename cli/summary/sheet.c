@@ -87,8 +87,16 @@ void sheet_cell(struct sheet *sheet, const char *text)
         .column = sheet->next_column,
         .is_strong = sheet->row_is_strong,
     };
+    cell.words = cell.text;
     array_push(&table->cells, cell);
     sheet->next_column++;
+}
+
+void sheet_cell_in_words(struct sheet *sheet, const char *text, const char *words)
+{
+    sheet_cell(sheet, text);
+    struct sheet_part *table = &array_last(&sheet->parts);
+    array_last(&table->cells).words = words;
 }
 
 void sheet_cells(struct sheet *sheet, const char *const *texts, size_t count)

@@ -32,7 +32,8 @@ enum sheet_outcome { OUTCOME_NONE, OUTCOME_GOOD, OUTCOME_BAD };
 
 struct sheet_table_cell {
     const char *text;
-    size_t column; // 0 starts a new row
+    const char *words; // what the page shows; mostly the same
+    size_t column;     // 0 starts a new row
     bool is_strong;
 };
 
@@ -103,6 +104,10 @@ void sheet_row(struct sheet *sheet, bool is_strong);
 
 // Adds a cell to the current row, with a copy of the text.
 void sheet_cell(struct sheet *sheet, const char *text);
+
+// Adds a cell that the terminal shows as the user would type it, and the page in words, which it
+// borrows.
+void sheet_cell_in_words(struct sheet *sheet, const char *text, const char *words);
 
 // Adds a cell for each of the texts.
 void sheet_cells(struct sheet *sheet, const char *const *texts, size_t count);

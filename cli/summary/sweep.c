@@ -146,9 +146,15 @@ static const json_t *answer_on_goals(struct sheet *sheet, const json_t *sweep)
     else if (passing.any_loses_work)
         choice = sheet_format(sheet, "%s that does 99%% of the work", choice);
 
+    if (passing.count == 1) {
+        const char *opening = sheet_format(sheet, "Take %s: no other setting keeps",
+                                           qualified_point_words(sheet, best));
+        set_answer_on_goals(sheet, best, opening, ".");
+        return best;
+    }
+
     struct phrase settings = human_count((double)json_array_size(points), "setting");
-    const char *verb = passing.count == 1 ? "keeps" : "keep";
-    const char *before = sheet_format(sheet, "%zu of %s %s", passing.count, settings.text, verb);
+    const char *before = sheet_format(sheet, "%zu of %s keep", passing.count, settings.text);
     const char *after =
         sheet_format(sheet, "; the %s is %s.", choice, qualified_point_words(sheet, best));
     set_answer_on_goals(sheet, best, before, after);

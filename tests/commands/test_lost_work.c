@@ -209,7 +209,7 @@ TEST(a_sweep_accepts_a_loss_that_a_goal_allows)
 
     struct said said = shell(0, SWEEP "--vary cluster.n.nodes=7..8 --goal 'lost_work.total<25%%'");
 
-    assert_contains(said.out, "the first is 8 nodes in pool n");
+    assert_contains(said.out, "Take 8 nodes in pool n");
 }
 
 TEST(sharing_does_not_pay_by_killing_one_large_job)

@@ -142,6 +142,18 @@ TEST(a_sweep_names_the_best_policy_without_yaml)
     assert_string_equal(plots_drawn(), "curve-2.svg curve.svg\n");
 }
 
+TEST(a_sweep_names_the_one_setting_that_meets_the_goal)
+{
+    write_file("s.yaml", EIGHT_JOBS);
+
+    shell(0,
+          "headroom sweep s.yaml --out out --vary cluster.a100.nodes=2..4 --goal 'wait.max<90m'");
+
+    assert_string_equal(headline(),
+                        "Take 4 a100 nodes: no other setting keeps the longest wait under 90m.");
+    assert_contains(printed_part(), "<th>Longest wait</th>");
+}
+
 TEST(a_sweep_names_the_size_beyond_which_little_is_gained)
 {
     write_file("s.yaml", EIGHT_JOBS);
@@ -290,6 +302,7 @@ int main(void)
         SANDBOXED(a_plan_shows_who_is_served_worst),
         SANDBOXED(goals_that_are_too_long_for_the_headline_follow_it),
         SANDBOXED(a_sweep_names_the_best_policy_without_yaml),
+        SANDBOXED(a_sweep_names_the_one_setting_that_meets_the_goal),
         SANDBOXED(a_sweep_names_the_size_beyond_which_little_is_gained),
         SANDBOXED(a_sweep_does_not_choose_a_setting_for_the_jobs_that_it_rejects),
         SANDBOXED(a_sweep_of_the_load_says_how_much_the_cluster_takes),
