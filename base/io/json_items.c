@@ -1,10 +1,10 @@
 // Only the outer object's and the list's punctuation is read here. jansson parses each key and
-// value between, and says where it ends. A streaming parser would not help: the visitor wants
-// trees, so every item would be parsed twice.
+// value between, and says where it ends.
 #include "base/io/json_items.h"
 
 #include <string.h>
 
+#include "base/io/json_members.h"
 #include "base/util/format.h"
 
 struct json_scanner {
@@ -86,11 +86,25 @@ static bool skip_value(struct json_scanner *scanner)
     return true;
 }
 
+// As read_value. jansson also gets to say what is wrong with an item that is broken.
+static json_t *read_item(struct json_scanner *scanner)
+{
+    const struct intern *wanted = scanner->visitor.wanted;
+    size_t unread_size = scanner->text->size - (size_t)(scanner->next - scanner->text->bytes);
+    size_t length;
+    json_t *item = wanted ? json_load_members(scanner->next, unread_size, wanted, &length) : NULL;
+    if (!item)
+        return read_value(scanner);
+
+    advance(scanner, length);
+    return item;
+}
+
 static bool visit_item(struct json_scanner *scanner)
 {
     skip_blanks(scanner);
     size_t line = scanner->line;
-    json_t *item = read_value(scanner);
+    json_t *item = read_item(scanner);
     if (!item)
         return false;
 

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/io/text.h"
+#include "base/util/intern.h"
 
 struct json_visitor {
     // Is called before the first item of each list. It may be NULL.
@@ -13,6 +14,8 @@ struct json_visitor {
     // stops the reading.
     bool (*visit)(void *context, const json_t *item, size_t line, struct error *error);
     void *context;
+    // The only members of an item that the visitor looks at; NULL for all.
+    const struct intern *wanted;
 };
 
 // The text must be one object, or several in a row. Visits the items of the list under `key` in

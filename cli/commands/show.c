@@ -33,6 +33,7 @@ static json_t *summarise(const struct show_state *state)
     json_put_number(summary, "warmup", 0);
     json_object_update_new(summary, figures_of_inputs(&state->run));
     site_summary_put(summary, &state->scenario);
+    site_summary_put_snapshot(summary, &state->scenario, &state->run.workload);
     return summary;
 }
 

@@ -90,8 +90,25 @@ static void add_accounts_fact(struct sheet *sheet, const json_t *rules)
     sheet_fact(sheet, "Accounts", text);
 }
 
+static void add_snapshot_fact(struct sheet *sheet, const json_t *snapshot)
+{
+    if (!snapshot)
+        return;
+
+    const char *text = sheet_format(sheet, "%s running and %s waiting",
+                                    human_count(json_number_at(snapshot, "running"), "job").text,
+                                    human_number(json_number_at(snapshot, "waiting")).text);
+    double held = json_number_at(snapshot, "held");
+    if (held > 0)
+        text = sheet_format(sheet, "%s, %s of them for a hold, a dependency or a begin time", text,
+                            human_number(held).text);
+    sheet_fact(sheet, "Snapshot", text);
+}
+
 void show_add_rule_facts(struct sheet *sheet, const json_t *summary)
 {
+    add_snapshot_fact(sheet, json_object_get(summary, "snapshot"));
+
     const json_t *rules = json_object_get(summary, "rules");
     add_accounts_fact(sheet, rules);
     if (text_is(summary, "site.usage", "rewound"))

@@ -2,8 +2,10 @@
 #include "sim/scenario/site_summary.h"
 
 #include "base/util/format.h"
+#include "sim/scenario/shorthand.h"
 #include "sim/scenario/site/limit_columns.h"
 #include "sim/scenario/site_gaps.h"
+#include "workloads/model/request_terms.h"
 
 static json_t *append_object(json_t *list)
 {
@@ -162,6 +164,33 @@ static void put_licences(json_t *rules, const struct cluster *cluster)
         put_text(entry, "name", licence->name);
         json_put_number(entry, "count", in_wholes(licence->amount));
     }
+}
+
+void site_summary_put_snapshot(json_t *summary, const struct scenario *scenario,
+                               const struct workload *workload)
+{
+    const struct doc_item *stream = shorthand_find_snapshot(doc_get(scenario->root, "workload"));
+    if (!stream)
+        return;
+
+    uint32_t number = intern_find(&workload->streams, stream->key, strlen(stream->key));
+    size_t running = 0;
+    size_t waiting = 0;
+    size_t held = 0;
+    for (size_t index = 0; index < workload->jobs.count; index++) {
+        const struct job *job = &workload->jobs.items[index];
+        if (job->stream != number)
+            continue;
+
+        running += job->already_running;
+        waiting += !job->already_running;
+        held += request_source_holds_job(request_source(workload_request(workload, job->request)));
+    }
+
+    json_t *snapshot = json_put(summary, "snapshot", json_object());
+    json_put_number(snapshot, "running", (double)running);
+    json_put_number(snapshot, "waiting", (double)waiting);
+    json_put_number(snapshot, "held", (double)held);
 }
 
 void site_summary_put(json_t *summary, const struct scenario *scenario)

@@ -8,10 +8,10 @@
 // It has the job that is running in write_small_site.
 #define HISTORY                                                                                    \
     SACCT_HEADER                                                                                   \
-        "1|ann|RUNNING|2026-03-02T11:00:00|2026-03-02T11:30:00|Unknown|00:30:00|01:00:00|1|"       \
-        "cpu=1,node=1,gres/gpu=4\n"                                                                \
-        "7|ann|COMPLETED|2026-03-02T08:00:00|2026-03-02T08:00:00|2026-03-02T09:00:00|"             \
-        "01:00:00|01:00:00|1|cpu=1,node=1,gres/gpu=1\n"
+    "1|ann|RUNNING|2026-03-02T11:00:00|2026-03-02T11:30:00|Unknown|00:30:00|01:00:00|1|"           \
+    "cpu=1,node=1,gres/gpu=4\n"                                                                    \
+    "7|ann|COMPLETED|2026-03-02T08:00:00|2026-03-02T08:00:00|2026-03-02T09:00:00|"                 \
+    "01:00:00|01:00:00|1|cpu=1,node=1,gres/gpu=1\n"
 
 // The second job starts after half an hour, and the third an hour later.
 static void write_small_site(void)
@@ -200,6 +200,7 @@ TEST(show_names_the_queue_that_says_most)
     shell(0, "cp -r '%s/slurm/snapshots/odd-24.11' site && rm site/jobs-long.txt.gz", RECORDED);
     const char *shown = shell(0, "headroom show site").out;
     assert_contains(shown, "the jobs in the queue");
+    assert_contains(shown, "8 jobs running and 49 waiting, 36 of them for a hold");
     assert_int_equal(occurrences(shown, "its place is taken by jobs-detail.txt.gz"), 2);
     assert_int_equal(occurrences(shown, "its place is taken by nodes-long.txt.gz"), 2);
 }

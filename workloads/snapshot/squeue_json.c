@@ -100,6 +100,11 @@ static const struct {
     {"flags", "NO_KILL_INVALID_DEPENDENCY", KEY_KILL_ON_INVALID, "No"},
 };
 
+// The members that the functions below read by name.
+static const char *const OTHER_MEMBERS[] = {
+    "threads_per_core", "max_nodes",     "required_switches", "maximum_switch_wait_time",
+    "pre_sus_time",     "job_resources", "gres_detail"};
+
 // sacct's JSON has a list of jobs too. If it is empty, only the rest tells the two apart.
 bool squeue_json_recognise(const struct text *text)
 {
@@ -255,12 +260,26 @@ static void read_moment(struct snapshot *snapshot, const struct text *text)
     }
 }
 
+static void list_members(struct intern *members)
+{
+    for (size_t index = 0; index < LENGTH(MEMBERS); index++)
+        intern_add_text(members, MEMBERS[index].name);
+    for (size_t index = 0; index < LENGTH(FLAGS); index++)
+        intern_add_text(members, FLAGS[index].member);
+    for (size_t index = 0; index < LENGTH(OTHER_MEMBERS); index++)
+        intern_add_text(members, OTHER_MEMBERS[index]);
+}
+
 bool squeue_json_read(struct snapshot *snapshot, const struct trace *trace, struct error *error)
 {
     struct slurm_queue queue = {.snapshot = snapshot, .trace = trace};
-    struct json_visitor visitor = {.visit = visit_job, .context = &queue};
+    struct intern members = {0};
+    list_members(&members);
+
+    struct json_visitor visitor = {.wanted = &members, .visit = visit_job, .context = &queue};
     bool ok = json_visit_items(trace->text, "jobs", visitor, error);
     slurm_queue_free(&queue);
+    intern_free(&members);
 
     snapshot->has_unix_times = true;
     read_moment(snapshot, trace->text);
