@@ -1,5 +1,7 @@
 #include "base/io/json_members.h"
 
+#include <stdbool.h>
+#include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
 #include "base/util/bytes.h"
