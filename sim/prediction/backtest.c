@@ -225,7 +225,7 @@ json_t *backtest_figures(const struct backtest *backtest)
     json_put_number(figures, "moments", (double)backtest->moments);
     json_put_number(figures, "since", in_seconds(backtest->since));
     json_put_number(figures, "claimed_coverage", PREDICTION_COVERAGE / 100.0);
-    for (size_t group = 0; group < BACKTEST_GROUPS; group++)
+    for (enum backtest_group group = 0; group < BACKTEST_GROUPS; group++)
         json_put(figures, GROUP_NAMES[group], group_figures(backtest, group));
     return figures;
 }

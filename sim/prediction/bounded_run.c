@@ -116,6 +116,17 @@ static struct policy with_fewer_passes(const struct queue_state *state)
     return policy;
 }
 
+int64_t bounded_run_lateness(const struct queue_state *state)
+{
+    const struct policy *policy = state->config.policy;
+    if (!policy_models_slurm(policy))
+        return 0;
+
+    struct slurm_tuning coarse = with_fewer_passes(state).slurm;
+    return max_i64(coarse.backfill_interval - policy->slurm.backfill_interval,
+                   coarse.delay - policy->slurm.delay);
+}
+
 void bounded_run_replicate(struct bounded_run *run, struct queue_state *state, uint32_t replication,
                            int64_t max_work)
 {

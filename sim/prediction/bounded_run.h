@@ -21,6 +21,10 @@ struct bounded_run {
 // Plays the state's workload as it is.
 void bounded_run_play(struct bounded_run *run, const struct queue_state *state, int64_t max_work);
 
+// By how much a replication may start a job later than the site would, because it makes fewer
+// passes when the queue is long.
+int64_t bounded_run_lateness(const struct queue_state *state);
+
 // Draws the run times and the later arrivals of this replication, and plays it.
 void bounded_run_replicate(struct bounded_run *run, struct queue_state *state, uint32_t replication,
                            int64_t max_work);

@@ -14,6 +14,7 @@ enum {
     WORK_OF_FLOORS = 300000,
     WORK_OF_REPLICATIONS = 900000,
     WORK_OF_PAST_MOMENTS = 900000,
+    WORK_OF_BOTH = 1400000,
 
     MAX_COMPARISONS = 6000000, // of a waiting job with a past case
 };
@@ -24,6 +25,7 @@ struct queue_starts {
     ARRAY(int64_t) floors; // by job here: its start if no other job took any time
 
     size_t replications;
+    int64_t work;    // that they took
     int64_t *starts; // by replication, and then by job here
 };
 
@@ -66,6 +68,7 @@ static void replicate(struct queue_starts *queue, struct queue_state *state)
         run.starts = queue->starts + queue->replications * count;
         bounded_run_replicate(&run, state, (uint32_t)queue->replications, WORK_OF_REPLICATIONS);
         queue->replications++;
+        queue->work = run.work;
 
         int64_t work_of_next = run.work / (int64_t)queue->replications;
         if (run.work + work_of_next > WORK_OF_REPLICATIONS)
@@ -102,6 +105,7 @@ static void set_starts(struct prediction *prediction, const struct queue_starts 
                        const struct queue_state *state, const struct past_errors *errors)
 {
     struct situation *situations = situations_of(state, queue->jobs.items, queue->jobs.count);
+    int64_t lateness = bounded_run_lateness(state);
     for (size_t index = 0; index < queue->jobs.count; index++) {
         struct likely_start start = simulated_start(queue, index);
         if (start.late >= UNREACHED) {
@@ -112,6 +116,7 @@ static void set_starts(struct prediction *prediction, const struct queue_starts 
         // Only the wait beyond the floor is in doubt.
         int64_t floor = min_i64(queue->floors.items[index], start.early);
         struct likely_start wait = moved_by(start, -floor);
+        wait.early = max_i64(wait.early - lateness, 0);
         if (!past_errors_correct(errors, situations[index], &wait))
             prediction->uncorrected++;
         prediction->predicted++;
@@ -129,8 +134,10 @@ static void predict_waiting_jobs(struct prediction *prediction, struct queue_sta
         replicate(&queue, state);
         prediction->replications = queue.replications;
 
+        int64_t work_left = WORK_OF_BOTH - min_i64(queue.work, WORK_OF_REPLICATIONS);
+        int64_t max_work = min_i64(work_left, WORK_OF_PAST_MOMENTS);
         struct past_errors errors =
-            past_errors_collect(state->past, snapshot, state->moment, WORK_OF_PAST_MOMENTS);
+            past_errors_collect(state->past, snapshot, state->moment, max_work);
         past_errors_keep(&errors, MAX_COMPARISONS / queue.jobs.count);
         prediction->past_moments = errors.moments;
         prediction->simulates_past = errors.is_simulated;

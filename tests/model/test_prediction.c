@@ -250,6 +250,21 @@ TEST(a_very_long_queue_gets_fewer_simulations_and_says_so)
     assert_minutes(answer.start.median, 15000 * 10);
 }
 
+TEST(the_range_allows_for_the_fewer_passes_that_a_long_slurm_queue_gets)
+{
+    // The last job has the highest priority, and the running one ends in two minutes.
+    FILE *file = open_history();
+    add_series(file, (struct row){.runtime = 62 * MINUTE}, DAY);
+    add_running(file, "a", HOUR);
+    for (int job = 0; job < 1800; job++)
+        add(file, (struct row){.submit = NOW, .wait = DAY, .runtime = HOUR, .user = "b"});
+    add(file, (struct row){.submit = NOW, .wait = DAY, .runtime = HOUR, .priority = 1});
+    fclose(file);
+
+    struct likely_start start = predict_history(ONE_GPU "policy: slurm\n").start;
+    assert_true(start.early <= 2 * MINUTE && start.late >= 2 * MINUTE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +278,7 @@ int main(void)
         SANDBOXED(a_short_or_missing_history_gives_words_and_no_range),
         SANDBOXED(a_job_that_cannot_start_has_no_range),
         SANDBOXED(a_very_long_queue_gets_fewer_simulations_and_says_so),
+        SANDBOXED(the_range_allows_for_the_fewer_passes_that_a_long_slurm_queue_gets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
