@@ -6,7 +6,7 @@
 
 static const char KEPT[] = "unexplained_kept";
 
-static const char OPENING[] = "That holds if the site's unexplained waits go. If they stay,";
+static const char OPENING[] = "That assumes that the site's unexplained waits go. If they stay,";
 
 // A larger sweep has its table only on the page.
 enum { MAX_ROWS_IN_TERMINAL = 24 };
@@ -154,10 +154,16 @@ static void add_options_table(struct sheet *sheet, json_t *options)
     end_table(sheet);
 }
 
+// It goes first, directly after the headline that it qualifies.
 static void explain_kept(struct sheet *sheet, const char *words)
 {
-    if (sheet->answer)
-        sheet_explain(sheet, sheet_format(sheet, "%s %s.", OPENING, words));
+    if (!sheet->answer)
+        return;
+
+    const char *rest = sheet->explanation;
+    sheet->explanation = sheet_format(sheet, "%s %s.", OPENING, words);
+    if (rest)
+        sheet_explain(sheet, rest);
 }
 
 bool sheet_add_range(struct sheet *sheet, const json_t *summary)

@@ -4,7 +4,7 @@
 
 enum { HOUR_SECONDS = 3600, DAY_SECONDS = 86400, WEEK_SECONDS = 7 * DAY_SECONDS };
 
-#define CLUSTER "cluster: {n: {nodes: 400, cpus: 8, gpus: 8}}\n"
+#define CLUSTER "cluster: {n: {nodes: 4, cpus: 8, gpus: 8}}\n"
 
 // Writes s.yaml, with a trace that has a job of one CPU every 5 hours for so many days, and one
 // with a GPU after each tenth of them. The job jN arrives at hour N, and so does gN.
@@ -198,11 +198,25 @@ TEST(a_resample_moves_whole_blocks_by_whole_weeks)
     const char *jobs = job_fields("1,4", "--set workload.w.resample=true");
 
     assert_true(expect_moved_by_cycles(jobs, WEEK_SECONDS) > 0);
-    assert_contains(jobs, "block5~");
-    assert_lacks(jobs, "block6~");
 
-    // Any four weeks have 134 or 135 of these jobs, give or take one where the circle closes.
-    assert_near(occurrences(jobs, "block2~j"), 134.5, 1.5);
+    // There are five blocks, and each has up to three pieces. Four weeks have 134 or 135 such jobs.
+    assert_contains(jobs, "draw5~");
+    assert_lacks(jobs, "draw16~");
+    size_t longest = 0;
+    for (int piece = 1; piece < 16; piece++) {
+        size_t count = occurrences(jobs, text_of("draw%d~j", piece));
+        longest = count > longest ? count : longest;
+    }
+    assert_near(longest, 134.5, 0.5);
+}
+
+TEST(the_first_and_the_last_days_are_drawn_as_often_as_any)
+{
+    write_list("resample: true", "{submit: 0}, {submit: 20d}");
+
+    json_t *summary = parsed(shell(0, "headroom run s.yaml --replications 300 --json").out);
+
+    assert_near(json_number_at(summary, "jobs.submitted"), 2, 0.2);
 }
 
 TEST(a_shorter_trace_gets_shorter_blocks)
@@ -269,6 +283,7 @@ int main(void)
         SANDBOXED(a_workload_that_was_saved_with_copies_can_grow_again),
         SANDBOXED(a_load_must_be_positive_and_within_the_limit_on_jobs),
         SANDBOXED(a_resample_moves_whole_blocks_by_whole_weeks),
+        SANDBOXED(the_first_and_the_last_days_are_drawn_as_often_as_any),
         SANDBOXED(a_shorter_trace_gets_shorter_blocks),
         SANDBOXED(resamples_differ_and_have_the_traces_load_on_average),
         SANDBOXED(only_given_jobs_that_arrive_over_time_can_be_resampled),

@@ -1,8 +1,8 @@
 // A circular block bootstrap. A block has the jobs of all users, since their waits come from what
 // they submit at the same time. It moves by whole cycles, so jobs keep their weekday and hour.
 //
-// The circle is as many whole cycles as the period has. What is left over lies before the circle
-// for half of the blocks, and after it for the others, so that every job can be drawn.
+// The circle is the period, rounded up to whole cycles. What that adds is filled with the same days
+// of a random other cycle. So every job is drawn once on average.
 #include "workloads/streams/stream_resample.h"
 
 #include "base/util/memory.h"
@@ -18,6 +18,9 @@ struct resampler {
     const struct stream_jobs *source;
     struct job_copier copier;
     ARRAY(struct dated_job) by_time; // the jobs that are not fixed
+    int64_t cycle;
+    int64_t circle;
+    size_t piece_count; // so far; the jobs of each piece have its number in their ids
     job_list result;
 };
 
@@ -26,7 +29,6 @@ struct piece {
     int64_t from;
     int64_t length;
     int64_t new_from;
-    size_t block_number;
 };
 
 int64_t stream_resample_block(const struct stream_jobs *stream)
@@ -88,54 +90,63 @@ static void add_piece(struct resampler *resampler, struct piece piece)
 {
     const struct stream_jobs *source = resampler->source;
     int64_t shift = piece.new_from - piece.from;
+    resampler->piece_count++;
+
     size_t end = first_at_or_after(resampler, piece.from + piece.length);
     for (size_t index = first_at_or_after(resampler, piece.from); index < end; index++) {
         size_t job = resampler->by_time.items[index].job;
         if (source->jobs.items[job].submit + shift >= source->to)
             continue;
 
-        struct job copy = job_copier_copy(&resampler->copier, job, piece.block_number, shift);
+        struct job copy = job_copier_copy(&resampler->copier, job, resampler->piece_count, shift);
         array_push(&resampler->result, copy);
     }
 }
 
-// Chooses where the block comes from. If it reaches the end of the circle, it goes on at the start.
-static void add_block(struct resampler *resampler, struct piece block, uint64_t random)
+// The piece that a block takes from this place on the circle, up to the end of the period or of the
+// circle. Its `new_from` is left to the caller.
+static struct piece piece_at(const struct resampler *resampler, int64_t place, uint64_t random)
 {
     const struct stream_jobs *source = resampler->source;
-    int64_t cycle = stream_jobs_cycle(source);
-    int64_t cycle_count = (source->to - source->from) / cycle;
-    int64_t circle = cycle_count * cycle;
-    int64_t circle_from = random % 2 ? source->from : source->to - circle;
+    int64_t length = source->to - source->from;
+    if (place < length)
+        return (struct piece){.from = source->from + place, .length = length - place};
 
-    int64_t cycles_on = (int64_t)(random / 2 % (uint64_t)cycle_count);
-    int64_t offset = (block.new_from - circle_from + circle + cycles_on * cycle) % circle;
+    int64_t cycles_back = 1 + (int64_t)(random % (uint64_t)(length / resampler->cycle));
+    return (struct piece){.from = source->from + place - cycles_back * resampler->cycle,
+                          .length = resampler->circle - place};
+}
 
-    struct piece first = block;
-    first.from = circle_from + offset;
-    first.length = min_i64(block.length, circle - offset);
-    add_piece(resampler, first);
+// Fills the period from `from` to `to`, with jobs from a random number of cycles further on.
+static void add_block(struct resampler *resampler, int64_t from, int64_t to, uint64_t random)
+{
+    int64_t cycles_on = (int64_t)(random % (uint64_t)(resampler->circle / resampler->cycle));
+    int64_t shift = cycles_on * resampler->cycle - resampler->source->from;
 
-    struct piece rest = block;
-    rest.from = circle_from;
-    rest.length -= first.length;
-    rest.new_from += first.length;
-    add_piece(resampler, rest);
+    for (int64_t time = from; time < to;) {
+        struct piece piece = piece_at(resampler, (time + shift) % resampler->circle, mix64(random));
+        piece.length = min_i64(piece.length, to - time);
+        piece.new_from = time;
+        add_piece(resampler, piece);
+        time += piece.length;
+    }
 }
 
 void stream_resample_apply(struct stream_jobs *stream, uint64_t seed)
 {
-    struct resampler resampler = {.source = stream};
-    job_copier_init(&resampler.copier, stream, "block");
+    int64_t block = stream_resample_block(stream);
+    int64_t cycle = stream_jobs_cycle(stream);
+    INVARIANT(block > 0 && cycle > 0);
+
+    int64_t cycle_count = (stream->to - stream->from + cycle - 1) / cycle;
+    struct resampler resampler = {.source = stream, .cycle = cycle, .circle = cycle_count * cycle};
+    job_copier_init(&resampler.copier, stream, "draw");
     sort_jobs(&resampler);
 
-    int64_t length = stream_resample_block(stream);
-    INVARIANT(length > 0);
-    struct piece block = {.block_number = 1};
-    for (block.new_from = stream->from; block.new_from < stream->to; block.new_from += length) {
-        block.length = min_i64(length, stream->to - block.new_from);
-        add_block(&resampler, block, mix64(mix64(seed) + block.block_number));
-        block.block_number++;
+    uint64_t number = 0;
+    for (int64_t from = stream->from; from < stream->to; from += block) {
+        add_block(&resampler, from, min_i64(from + block, stream->to), mix64(mix64(seed) + number));
+        number++;
     }
 
     job_copier_free(&resampler.copier);
