@@ -192,6 +192,13 @@ static void align_streams(const struct mix *mix, struct stream_span *spans,
         workload->period_end = 0;
 }
 
+static void take_header_date(const struct mix *mix, const struct stream_span *spans,
+                             struct workload *workload)
+{
+    for (size_t index = 0; index < mix->count && workload->epoch == 0; index++)
+        workload->epoch = spans[index].header_date;
+}
+
 bool mix_build(const struct mix *mix, struct mix_options draw, struct file_cache *file_cache,
                struct workload *workload, struct warnings *warnings, struct error *error)
 {
@@ -212,6 +219,8 @@ bool mix_build(const struct mix *mix, struct mix_options draw, struct file_cache
     if (is_built) {
         job_names_apply(&job_names, workload);
         align_streams(mix, spans, workload);
+        if (draw.takes_header_date)
+            take_header_date(mix, spans, workload);
         if (mix->holds)
             job_holds_apply(mix->holds, workload);
         is_built = mix_vary_given_jobs(mix, draw, spans, workload, warnings, error);

@@ -19,8 +19,9 @@ struct mix_options {
     uint32_t replication;
     double growth; // multiplies the `load` of every stream; 1 for the workload as it is
     struct submit_context submit_context;
-    bool keeps_traces; // in the file cache, even one that is set up for a single run
-    bool is_timeless;  // only the requests matter, so jobs need no run time
+    bool keeps_traces;      // in the file cache, even one that is set up for a single run
+    bool is_timeless;       // only the requests matter, so jobs need no run time
+    bool takes_header_date; // for time 0, if no stream has dates; it only labels the results
     struct run_observer run_observer;
 };
 

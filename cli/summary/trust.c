@@ -219,12 +219,8 @@ static void explain_poor_replay(struct sheet *sheet, const json_t *recorded)
                                       wait_text(sheet, recorded, "wait.mean")));
 }
 
-void sheet_add_agreement(struct sheet *sheet, const json_t *summary)
+static void add_agreement(struct sheet *sheet, const json_t *summary, const json_t *recorded)
 {
-    const json_t *recorded = json_object_get(summary, "recorded");
-    if (!*json_text(recorded, "agreement"))
-        return;
-
     group_list groups = list_groups(sheet, recorded);
     bool all_is_good = is_good(recorded);
     for (size_t index = 0; index < groups.count; index++)
@@ -248,4 +244,17 @@ void sheet_add_agreement(struct sheet *sheet, const json_t *summary)
     sheet_add_range_table(sheet, summary);
     sheet_section(sheet, before);
     array_free(&groups);
+}
+
+void sheet_add_agreement(struct sheet *sheet, const json_t *summary)
+{
+    json_t *recorded = json_object_get(summary, "recorded");
+    if (!*json_text(recorded, "agreement"))
+        return;
+
+    // The replay is held against the site's own jobs, which need not be those of the run.
+    json_t *of_site = json_copy(recorded);
+    json_object_update(of_site, json_object_get(recorded, "site"));
+    add_agreement(sheet, summary, of_site);
+    json_decref(of_site);
 }

@@ -198,6 +198,8 @@ void recorded_agreement_outline(json_t *recorded, const struct replication *run)
 {
     struct sample no_jobs = {.replay = run};
     json_object_update_new(recorded, figures_of_group(&no_jobs));
+    json_put(recorded, "site",
+             json_pack("{si sO}", "jobs", 0, "wait", json_object_get(recorded, "wait")));
     json_object_update_new(recorded, outline_by(&no_jobs, BY_RESOURCE));
     json_put(recorded, "partitions", outline_by(&no_jobs, BY_PARTITION));
 }

@@ -145,6 +145,11 @@ void trust_add_verdict(const struct trust *trust, json_t *figures)
         own = json_put(figures, "recorded", json_object());
     json_t *verdict = json_deep_copy(trust->recorded);
     json_object_update_missing(own, verdict);
+
+    // The run may have had other jobs than the replay, as it does under `resample`.
+    json_t *site = json_pack("{sO sO}", "jobs", json_object_get(verdict, "jobs"), "wait",
+                             json_object_get(verdict, "wait"));
+    json_put(own, "site", site);
     json_decref(verdict);
 }
 

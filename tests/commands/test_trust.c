@@ -75,6 +75,7 @@ TEST(the_replay_is_of_the_site_without_what_is_being_tried)
 
         assert_string_equal(json_text(summary, "recorded.agreement"), "good");
         assert_near(json_number_at(summary, "recorded.replayed_wait.mean"), 1800, 0);
+        assert_near(json_number_at(summary, "recorded.site.jobs"), 16, 0);
         assert_null(json_find(summary, "unexplained_kept"));
     }
 }
@@ -88,6 +89,15 @@ TEST(a_changed_run_keeps_its_own_simulated_waits_and_names_the_change)
     assert_near(json_number_at(summary, "recorded.simulated_wait.mean"), 0, 0);
     assert_true(json_equal(json_find(summary, "recorded.replayed_without"),
                            parsed("[\"cluster.n.nodes\"]")));
+}
+
+TEST(the_agreement_is_told_with_the_waits_of_all_the_sites_jobs)
+{
+    write_pairs(1, 0, "");
+
+    struct said said = shell(0, "headroom run s.yaml --set workload.w.load=0.5");
+
+    assert_contains(said.out, "jobs wait 30m on average, against 30m recorded");
 }
 
 TEST(options_that_supply_what_the_scenario_lacks_describe_the_site)
@@ -188,6 +198,18 @@ TEST(the_waits_are_plotted_by_week_or_for_a_short_trace_by_day)
     assert_contains(read_file("short/plots/recorded.dat"), "\n43200 3600\n129600 3600\n");
 }
 
+TEST(an_swf_log_has_the_dates_of_its_header)
+{
+    write_file("log.swf", "; MaxProcs: 1\n; UnixStartTime: 843480031\n"
+                          "; TimeZoneString: Europe/Stockholm\n"
+                          "1 86400 0 60 1 -1 -1 1 60 -1 1 1 1 -1 -1 -1 -1 -1\n");
+
+    json_t *summary = summary_of(0, "run log.swf --set workload.trace.from=1d");
+
+    assert_contains(json_text(summary, "start"), "1996-09-24");
+    assert_contains(json_text(summary, "recorded.start"), "14:00:31");
+}
+
 // The site has four nodes with 4 GPUs each, and a partition of one without. Its many CPU jobs start
 // at once. Its one GPU job waits for three hours on empty nodes.
 static void write_site_with_held_gpu_job(void)
@@ -247,6 +269,7 @@ int main(void)
         SANDBOXED(without_recorded_waits_nothing_is_said),
         SANDBOXED(the_replay_is_of_the_site_without_what_is_being_tried),
         SANDBOXED(a_changed_run_keeps_its_own_simulated_waits_and_names_the_change),
+        SANDBOXED(the_agreement_is_told_with_the_waits_of_all_the_sites_jobs),
         SANDBOXED(options_that_supply_what_the_scenario_lacks_describe_the_site),
         SANDBOXED(a_run_gives_a_range_where_agreement_is_poor),
         SANDBOXED(added_jobs_are_held_as_their_originals_are),
@@ -255,6 +278,7 @@ int main(void)
         SANDBOXED(a_sweep_has_both_ends_at_each_point_also_from_shards),
         SANDBOXED(a_goal_may_be_on_the_verdicts_figures),
         SANDBOXED(the_waits_are_plotted_by_week_or_for_a_short_trace_by_day),
+        SANDBOXED(an_swf_log_has_the_dates_of_its_header),
         SANDBOXED(many_cpu_jobs_that_agree_do_not_hide_a_partition_that_does_not),
         SANDBOXED(the_exports_that_would_help_are_those_that_the_folder_lacks),
     };

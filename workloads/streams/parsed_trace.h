@@ -16,10 +16,11 @@ struct period {
 
 // What a reader learns of a trace beside its jobs.
 struct trace_notes {
-    bool is_log;      // another program wrote it, of jobs that it had admitted
-    bool dated;       // its times are dates, counted from 1970
-    size_t skipped;   // rows that were left out
-    bool is_snapshot; // its jobs are a queue as it stood at one moment, and there may be none
+    bool is_log;         // another program wrote it, of jobs that it had admitted
+    bool dated;          // its times are dates, counted from 1970
+    int64_t header_date; // of its time 0, if its times are no dates but its header has one; or 0
+    size_t skipped;      // rows that were left out
+    bool is_snapshot;    // its jobs are a queue as it stood at one moment, and there may be none
     bool has_period;
     struct period period;      // what the reader inferred that the trace covers
     struct period gap;         // the longest time between joined outputs in which none has a job

@@ -96,6 +96,7 @@ struct stream_span {
     size_t carried_count;  // so many of its first jobs reached into its period from before
     int64_t start;         // of its period
     int64_t date;          // that its time 0 stands for; 0 if it has no dates
+    int64_t header_date;   // the same, if only its header gives one
     bool follows_calendar; // its place on the run's clock is to follow from that date
     int64_t compression;   // in millionths
     int64_t arrivals_end;  // 0 if it has no jobs

@@ -119,6 +119,8 @@ static bool find_span(const struct stream_builder *builder, struct period period
     if (stream_builder_has_dates(builder)) {
         span->date = period.from - change.delay;
         span->follows_calendar = !stream_has_delay(builder->stream);
+    } else if (builder->notes.header_date && change.compression == MILLION) {
+        span->header_date = max_i64(builder->notes.header_date + period.from - change.delay, 0);
     }
     if (period.to != NEVER)
         span->period_end = time_in_run(change, period.to);

@@ -6,6 +6,7 @@
 // summary row for the whole. The summary is read as any other job. Without one, the parts are added
 // up.
 #include "base/util/decimal.h"
+#include "workloads/traces/swf_header.h"
 #include "workloads/traces/swf_row.h"
 #include "workloads/traces/trace.h"
 
@@ -314,6 +315,7 @@ static bool read_multipart_jobs(struct trace *trace, struct multipart_jobs *mult
 bool swf_read(struct trace *trace, struct error *error)
 {
     stream_builder_expect(trace->builder, trace->text->size / MIN_USUAL_ROW_SIZE);
+    trace->builder->notes.header_date = swf_header_date(trace->text);
 
     struct multipart_jobs multipart = {0};
     bool is_read = read_rows(trace, &multipart, error);
@@ -329,14 +331,9 @@ bool swf_read(struct trace *trace, struct error *error)
 // if the line has another key or no positive number.
 static int64_t header_amount(const char *line, const char *key)
 {
-    line += strspn(line, "; \t");
-    if (strncasecmp(line, key, strlen(key)) != 0)
-        return 0;
-    line += strlen(key);
-    line += strspn(line, ": \t");
-
+    const char *value = swf_header_value(line, key);
     struct decimal number;
-    if (!decimal_scan(&line, &number) || number.negative)
+    if (!value || !decimal_scan(&value, &number) || number.negative)
         return 0;
     return min_i64(decimal_scale(number, WHOLE, ROUND_DOWN), AMOUNT_MAX);
 }
