@@ -29,6 +29,9 @@ int sandbox_enter(void **state)
     unsetenv("HEADROOM_TOKEN");
     unsetenv("SLURM_JWT");
     setenv("XDG_STATE_HOME", text_of("%s/state", sandbox.folder), 1);
+
+    // A report has the day on which it was drawn, and two that a test compares may span midnight.
+    setenv("SOURCE_DATE_EPOCH", "1767225600", 1);
     return chdir(sandbox.folder);
 }
 
