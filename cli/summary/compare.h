@@ -14,6 +14,9 @@ const json_t *option_as_is(const json_t *comparison);
 // The name under `best`, `runner_up` or `nearest`; NULL if there is none.
 const char *chosen_name(const json_t *comparison, const char *key);
 
+// The name at this place in `tied_with_best`; empty if there is none.
+const char *tied_name(const json_t *comparison, size_t index);
+
 bool is_as_is(const char *name);
 
 // The option's name as a sentence has it: in quotes, or "the cluster as it is".

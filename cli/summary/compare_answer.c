@@ -69,7 +69,7 @@ static const char *headline_for_turnaround(struct sheet *sheet, const json_t *co
 static const char *headline_for_tie(struct sheet *sheet, const json_t *comparison, const char *best)
 {
     const json_t *tied = json_object_get(comparison, "tied_with_best");
-    const char *others = option_words(sheet, json_string_value(json_array_get(tied, 0)));
+    const char *others = option_words(sheet, tied_name(comparison, 0));
     if (json_array_size(tied) > 1)
         others = sheet_format(sheet, "%zu other options", json_array_size(tied));
 
@@ -88,14 +88,13 @@ static const char *tie_advice(struct sheet *sheet, const json_t *comparison, con
     double least_cost = figure_get(option_named(comparison, best), "cost_per_year");
     double most_cost = least_cost;
 
-    size_t index;
-    const json_t *name;
-    json_array_foreach (json_object_get(comparison, "tied_with_best"), index, name) {
-        double cost =
-            figure_get(option_named(comparison, json_string_value(name)), "cost_per_year");
+    size_t count = json_array_size(json_object_get(comparison, "tied_with_best"));
+    for (size_t index = 0; index < count; index++) {
+        const char *name = tied_name(comparison, index);
+        double cost = figure_get(option_named(comparison, name), "cost_per_year");
         most_cost = fmax(most_cost, cost);
         if (cost < least_cost) {
-            cheapest = json_string_value(name);
+            cheapest = name;
             least_cost = cost;
         }
     }

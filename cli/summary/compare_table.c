@@ -67,7 +67,7 @@ static bool is_tied_with_best(const json_t *comparison, const char *name)
         return json_array_size(tied) > 0;
 
     for (size_t index = 0; index < json_array_size(tied); index++)
-        if (strcmp(json_string_value(json_array_get(tied, index)), name) == 0)
+        if (strcmp(tied_name(comparison, index), name) == 0)
             return true;
     return false;
 }

@@ -24,6 +24,12 @@ const char *chosen_name(const json_t *comparison, const char *key)
     return json_string_value(json_object_get(comparison, key));
 }
 
+const char *tied_name(const json_t *comparison, size_t index)
+{
+    const json_t *name = json_array_get(json_object_get(comparison, "tied_with_best"), index);
+    return json_is_string(name) ? json_string_value(name) : "";
+}
+
 bool is_as_is(const char *name)
 {
     return strcmp(name, AS_IS) == 0;

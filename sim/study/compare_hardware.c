@@ -109,11 +109,11 @@ static void add_pool(json_t *option, const struct scenario *as_is, const struct 
         return;
     struct whole_pool before = find_whole_pool(&as_is->cluster_config.cluster, name);
     struct whole_pool after = find_whole_pool(&scenario->cluster_config.cluster, name);
-    if (before.nodes == 0 && after.nodes == 0)
+    const struct pool *pool = after.part ? after.part : before.part;
+    if (!pool || before.nodes + after.nodes == 0)
         return;
 
     int64_t kept = count_kept_nodes(before, after);
-    const struct pool *pool = after.part ? after.part : before.part;
     json_t *item = json_object();
     json_put(item, "pool", json_of_text(name));
     json_put_number(item, "nodes", (double)after.nodes);

@@ -57,7 +57,7 @@ TEST(the_cheapest_option_that_meets_the_goal_is_best)
     assert_true(flag_at(summary, "options.three fast.meets"));
     assert_near(json_number_at(summary, "options.as is.purchase"), 0, 0);
     assert_near(json_number_at(summary, "options.three fast.purchase"), 15000, 0);
-    assert_near(json_number_at(summary, "options.three fast.cost_per_year"), 15000 / 5, 1e-6);
+    assert_near(json_number_at(summary, "options.three fast.cost_per_year"), 15000.0 / 5, 1e-6);
 
     const char *text = summary_text(0, NO_WAIT);
     assert_contains(text, "Choose \"three slow\", for €3,000");
@@ -342,6 +342,16 @@ TEST(the_page_has_the_decision_and_can_be_drawn_again)
     assert_true(file_exists("out/plots/growth.svg"));
 }
 
+TEST(junit_fails_only_if_there_is_no_best)
+{
+    write_file("s.yaml", STEADY);
+    shell(0, "headroom compare s.yaml " NO_WAIT " --junit junit.xml");
+    assert_lacks(read_file("junit.xml"), "<failure");
+
+    shell(1, "headroom compare s.yaml " NO_WAIT " --budget 1 --junit junit.xml");
+    assert_contains(read_file("junit.xml"), "<failure");
+}
+
 TEST(the_built_in_scenario_marks_its_speeds_as_assumptions)
 {
     const char *text = shell(0, "headroom compare which-gpus --replications 1 --until 4d").out;
@@ -374,6 +384,7 @@ int main(void)
         SANDBOXED(a_rejection_that_no_affordable_option_avoids_is_named),
         SANDBOXED(timing_jobs_out_never_makes_an_option_best),
         SANDBOXED(the_page_has_the_decision_and_can_be_drawn_again),
+        SANDBOXED(junit_fails_only_if_there_is_no_best),
         SANDBOXED(the_built_in_scenario_marks_its_speeds_as_assumptions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
