@@ -212,7 +212,7 @@ static void plot_growth(struct gallery *gallery)
     }
 
     if (!scale_set_dates(drawing.plot, first_day, drawing.max_x))
-        scale_set(drawing.plot, 'x', scale_of_counts(drawing.max_x), "Years from now");
+        scale_set(drawing.plot, 'x', scale_of_counts(drawing.max_x), "Years of growth");
     finish_plot(&drawing);
 }
 

@@ -75,7 +75,7 @@ static const char *headline_for_tie(struct sheet *sheet, const json_t *compariso
 
     const char *how = "their mean turnaround is about the same";
     if (comparison_states_goals(comparison))
-        how = sheet_format(sheet, "they cost the same, and meet %s about equally well",
+        how = sheet_format(sheet, "they meet %s at the same cost, with about the same turnaround",
                            the_goals(comparison));
     return sheet_format(sheet, "%s and %s cannot be told apart: %s.",
                         capitalised(&sheet->arena, option_words(sheet, best)), others, how);
@@ -87,12 +87,15 @@ static const char *tie_advice(struct sheet *sheet, const json_t *comparison, con
     const char *cheapest = best;
     double least_cost = figure_get(option_named(comparison, best), "cost_per_year");
     double most_cost = least_cost;
+    bool includes_as_is = is_as_is(best);
 
     size_t count = json_array_size(json_object_get(comparison, "tied_with_best"));
     for (size_t index = 0; index < count; index++) {
         const char *name = tied_name(comparison, index);
         double cost = figure_get(option_named(comparison, name), "cost_per_year");
         most_cost = fmax(most_cost, cost);
+        if (is_as_is(name))
+            includes_as_is = true;
         if (cost < least_cost) {
             cheapest = name;
             least_cost = cost;
@@ -101,7 +104,7 @@ static const char *tie_advice(struct sheet *sheet, const json_t *comparison, con
 
     if (round(most_cost - least_cost) > 0)
         return sheet_format(sheet, "Of these, %s costs least.", option_words(sheet, cheapest));
-    return "Decide on other grounds.";
+    return includes_as_is ? "So no change is called for." : "Decide on other grounds.";
 }
 
 static const char *runner_up_for_goals(struct sheet *sheet, const json_t *comparison,

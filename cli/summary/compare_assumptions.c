@@ -76,6 +76,20 @@ static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
     return words_join(arena, words, "; ", node_price_words(sheet, pool));
 }
 
+// Whether the key belongs to a pool that gains or loses nodes, and so has been described.
+static bool is_key_of_nodes(struct sheet *sheet, const json_t *option, const char *key)
+{
+    size_t index;
+    const json_t *pool;
+    json_array_foreach (json_object_get(option, "hardware"), index, pool) {
+        const char *prefix = sheet_format(sheet, "cluster.%s.", json_text(pool, "pool"));
+        bool is_of_pool = strncmp(sheet_format(sheet, "%s.", key), prefix, strlen(prefix)) == 0;
+        if (is_of_pool && hardware_figure(pool, "added") + hardware_figure(pool, "removed") > 0)
+            return true;
+    }
+    return false;
+}
+
 static const char *changes_words(struct sheet *sheet, const json_t *option)
 {
     struct arena *arena = &sheet->arena;
@@ -92,16 +106,15 @@ static const char *changes_words(struct sheet *sheet, const json_t *option)
             words = words_join(arena, words, "; ", added_nodes_words(sheet, item));
     }
 
-    // The keys of the cluster need no mention if its nodes have had one.
-    bool names_nodes = *words != '\0';
-    const char *keys = "";
-    json_array_foreach (json_object_get(option, "changed_keys"), index, item) {
-        const char *key = json_string_value(item);
-        if (key && (!names_nodes || strncmp(key, "cluster", strlen("cluster")) != 0))
-            keys = words_join(arena, keys, ", ", key);
+    const char *key;
+    json_object_foreach (json_object_get(option, "changes"), key, item) {
+        if (is_key_of_nodes(sheet, option, key))
+            continue;
+        const char *change = sheet_format(sheet, "changes %s", key);
+        if (json_is_string(item))
+            change = sheet_format(sheet, "sets %s to %s", key, json_string_value(item));
+        words = words_join(arena, words, "; ", change);
     }
-    if (*keys)
-        words = words_join(arena, words, "; ", sheet_format(sheet, "changes %s", keys));
     return words;
 }
 
@@ -146,4 +159,6 @@ void add_compare_assumptions(struct sheet *sheet, const json_t *comparison)
     add_policy_fact(sheet, as_is);
     sheet_fact(sheet, "Jobs", jobs_words(sheet, comparison));
     add_option_facts(sheet, comparison);
+    if (comparison_states_goals(comparison) && !any_option_has(comparison, "cost_per_year"))
+        sheet_fact(sheet, "Prices", "none are given, so the smaller cluster counts as the cheaper");
 }

@@ -143,11 +143,12 @@ static void add_pools(json_t *option, const struct scenario *as_is, const struct
 // `changes` is NULL for the scenario as it is.
 static void add_changes(json_t *option, const struct doc *changes)
 {
-    json_t *keys = json_put(option, "changed_keys", json_array());
+    json_t *keys = json_put(option, "changes", json_object());
     bool keeps_jobs = true;
     for (size_t index = 0; changes && index < changes->count; index++) {
         const char *key = changes->items[index].key;
-        json_array_append_new(keys, json_of_text(key));
+        const struct doc *value = changes->items[index].value;
+        json_put(keys, key, value->kind == DOC_TEXT ? json_of_text(value->text) : NULL);
         if (!key_keeps_jobs(key))
             keeps_jobs = false;
     }

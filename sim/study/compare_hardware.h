@@ -3,7 +3,7 @@
 
 #include "sim/study/study.h"
 
-// A new object with the option's `purchase`, its `changed_keys`, whether it
+// A new object with the option's `purchase`, its `changes`, whether it
 // `keeps_jobs`, and under `hardware` a list that describes each pool that has or had nodes. NULL
 // with an error.
 json_t *hardware_of_option(const struct study *study, size_t option, struct error *error);

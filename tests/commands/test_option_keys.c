@@ -172,6 +172,7 @@ TEST(an_option_may_speed_up_the_nodes_on_which_a_trace_ran)
 {
     write_site("options: {tuned: {cluster.g.speed: 2}}\n");
     assert_near(json_number_at(compare(""), "options.tuned.makespan"), 3600, 60);
+    assert_contains(shell(0, "headroom compare s.yaml").out, "sets cluster.g.speed to 2");
 }
 
 int main(void)
