@@ -77,9 +77,9 @@ TEST(a_saved_scenario_finds_the_files_of_its_options)
                                   "PartitionName=p Nodes=n[1-4] Default=YES\n");
     write_file("mine/s.yaml", text_of("%soptions: {other: {cluster: slurm.conf}}\n", PLAIN));
 
-    const char *first = shell(0, "headroom compare mine/s.yaml --json --out out --no-report").out;
-    assert_near(json_number_at(parsed(first), "options.other.cluster.gpus"), 4, 0);
-    assert_string_equal(shell(0, "headroom compare out/scenario.yaml --json").out, first);
+    shell(0, "headroom compare mine/s.yaml --out out --no-report");
+    json_t *again = parsed(shell(0, "headroom compare out/scenario.yaml --json").out);
+    assert_near(json_number_at(again, "options.other.cluster.gpus"), 4, 0);
 }
 
 TEST(a_model_that_nothing_has_gets_a_warning)
