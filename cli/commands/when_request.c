@@ -83,7 +83,8 @@ struct asker when_find_asker(const struct call *call, const struct scenario *sce
     if (login && site_knows(login->pw_name, scenario, snapshot))
         return (struct asker){.user = login->pw_name, .source = "login"};
 
-    const char *capturer = NULL; // CAPTURER
+    const struct site_folder *folder = scenario->cluster_config.folder;
+    const char *capturer = folder ? folder->note.user : NULL;
     if (site_knows(capturer, scenario, snapshot))
         return (struct asker){.user = capturer, .source = "capture"};
     return (struct asker){0};
