@@ -79,7 +79,6 @@ const char *reason_words(const char *reason, bool wants_gpus)
         {"memory", .words = "free memory"},
         {"gpu_memory", .words = "free GPU memory"},
         {"resources", .words = "a generic resource"},
-        {"down", .words = "nodes that are down"},
         {"quota", .words = "a throttle or quota"},
         {"limit", .words = "an account or QOS limit"},
         {"licence", .words = "a licence"},

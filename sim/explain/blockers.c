@@ -36,6 +36,7 @@ static double task_weight(const struct wait_timeline *timeline, const struct req
 {
     // These causes are about GPUs, or about CPUs for a job that needs no GPU.
     bool lacked_main_resource = wait_timeline_has_cause(timeline, CAUSE_FULL) ||
+                                wait_timeline_has_cause(timeline, CAUSE_DOWN) ||
                                 wait_timeline_has_cause(timeline, CAUSE_FRAGMENTED) ||
                                 wait_timeline_has_cause(timeline, CAUSE_GPU_MEMORY);
     bool lacked_cpus =

@@ -61,6 +61,10 @@ static void after_instant(struct observer *observer, const struct engine *engine
     if (!standing.is_waiting)
         return;
 
+    struct scheduler *scheduler = engine_scheduler(engine);
+    if (standing.cause == CAUSE_DOWN && timeline->passes_over_down_nodes)
+        standing.cause = (uint8_t)query_cause_on_up_nodes(scheduler, standing.shape);
+
     struct wait_interval interval = {
         .from = now,
         .to = now,
@@ -71,7 +75,6 @@ static void after_instant(struct observer *observer, const struct engine *engine
     array_push(&timeline->intervals, interval);
     timeline->is_open = true;
 
-    struct scheduler *scheduler = engine_scheduler(engine);
     timeline->current = (struct wait_example){
         .time = now,
         .supply = query_supply(scheduler, standing.shape),

@@ -30,6 +30,7 @@ struct wait_example {
 struct wait_timeline {
     struct observer observer; // first, so that its functions can find the timeline
     size_t job;
+    bool passes_over_down_nodes; // the cause is then what the other nodes lack, and never `down`
     ARRAY(struct wait_interval) intervals;
     bool is_open;                // the last interval has yet to end
     struct wait_example current; // of the open interval

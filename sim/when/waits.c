@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "scheduler/query.h"
 #include "sim/engine/causes.h"
 
 static const struct request_source *source_of(const struct replication *run, size_t job)
@@ -50,6 +51,10 @@ void job_wait_now(struct job_wait *wait, const struct replication *run, const st
         describe_hold(source_of(run, job), &wait->obstacle);
         return;
     }
+
+    // Nearly every site has an idle node that is drained, and no job waits for that to come back.
+    if (status.cause == CAUSE_DOWN)
+        status.cause = (uint8_t)query_cause_on_up_nodes(engine_scheduler(engine), status.shape);
 
     wait->reason = CAUSE_NAMES[status.cause];
     bool may_have_obstacle = status.cause != CAUSE_FULL && status.cause != CAUSE_QUEUE;
@@ -99,10 +104,10 @@ void job_wait_describe_endless(struct error *words, const struct replication *ru
         error_write(words, false, "it would exceed %s", obstacle);
     else if (*obstacle)
         error_write(words, false, "it waits for %s", obstacle);
-    else if (waits_for(&wait, "down"))
-        error_write(words, false, "it needs nodes that are down or drained");
     else if (lacks_limits)
         error_write(words, false, "it waits for jobs that have no time limit to end");
+    else if (engine_wait_status(engine, job).cause == CAUSE_DOWN)
+        error_write(words, false, "it needs nodes that are down or drained");
     else
         error_write(words, false, "it waits behind a job that can never start");
 }

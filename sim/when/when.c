@@ -41,6 +41,7 @@ static bool watch_job(struct when_state *state)
         return false;
 
     state->timeline = wait_timeline_init(job);
+    state->timeline.passes_over_down_nodes = true;
     state->run->config.observer = &state->timeline.observer;
     state->run->config.keeps_history = true;
     return true;

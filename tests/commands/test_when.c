@@ -69,6 +69,23 @@ TEST(a_job_behind_one_without_a_limit_gets_words_and_no_date)
     assert_contains(when_says("--job 2"), "it waits for jobs that have no time limit to end");
 }
 
+TEST(a_drained_node_is_the_reason_only_for_a_job_that_cannot_do_without_it)
+{
+    write_site("NodeName=a3 CPUs=16 RealMemory=64000 Gres=gpu:a100:4");
+    write_file("site/slurm.conf", replaced(read_file("site/slurm.conf"), "Nodes=a[1-2]", "Nodes=a[1-3]"));
+    add_job((struct queued_job){
+        .id = "1", .nodes = 2, .gpus = 4, .limit = "03:00:00", .running_on = "a[1-2]"});
+    add_job((struct queued_job){.id = "2", .gpus = 4, .limit = "10:00"});
+    add_job((struct queued_job){.id = "3", .nodes = 3, .gpus = 4, .limit = "10:00"});
+    const char *drain = "--set 'node_events=[{node: a3, state: draining, at: 0}]'";
+
+    json_t *summary = when(text_of("--job 2 %s", drain));
+
+    assert_string_equal(json_text(job_in(summary, "2"), "reason"), "full");
+    assert_near(json_number_at(summary, "job.causes.full"), 7200, 0);
+    assert_contains(json_text(job_in(summary, "3"), "no_start"), "down or drained");
+}
+
 TEST(a_clock_that_is_stopped_early_is_named)
 {
     write_busy_site();
@@ -147,6 +164,7 @@ int main(void)
         SANDBOXED(clock_times_are_those_of_the_site),
         SANDBOXED(a_held_job_and_those_that_depend_on_it_have_no_start),
         SANDBOXED(a_job_behind_one_without_a_limit_gets_words_and_no_date),
+        SANDBOXED(a_drained_node_is_the_reason_only_for_a_job_that_cannot_do_without_it),
         SANDBOXED(a_clock_that_is_stopped_early_is_named),
         SANDBOXED(an_old_snapshot_is_warned_of),
         SANDBOXED(set_changes_the_site),
