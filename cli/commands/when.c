@@ -95,6 +95,9 @@ static bool answer(struct when_call *state)
     state->output.summary = summary;
     json_put(summary, "user", when_text_of(asker.user));
     json_put(summary, "user_from", when_text_of(asker.source));
+
+    const struct site_folder *folder = state->scenario.cluster_config.folder;
+    json_put(summary, "queue_is_hidden", json_boolean(folder && folder->note.hidden[HIDDEN_QUEUE]));
     if (!when_answer(&state->question, summary, &call->warnings, &call->error))
         return false;
 

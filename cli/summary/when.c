@@ -161,6 +161,15 @@ static void add_assumptions(struct sheet *sheet, const json_t *summary)
                "every job runs to its time limit, and no other is submitted. Jobs that end early "
                "bring a start forward; later jobs of higher priority put it back");
 
+    double resolution = json_number_at(summary, "resolution");
+    if (resolution > 0)
+        sheet_fact(
+            sheet, "Long queue",
+            sheet_format(sheet,
+                         "to answer quickly, backfill is simulated less often further ahead, "
+                         "at intervals of up to %s of the wait, or a few minutes",
+                         human_percent(resolution).text));
+
     const char *basis = json_text(summary, "prediction.basis");
     if (*basis)
         sheet_fact(sheet, "History", basis);
@@ -176,4 +185,8 @@ void sheet_add_when(struct sheet *sheet, const json_t *summary)
     else
         sheet_add_when_queue(sheet, summary);
     add_assumptions(sheet, summary);
+
+    if (flag_is_set(summary, "queue_is_hidden"))
+        sheet_explain(sheet, "But the site hides other users' jobs (PrivateData), and those are "
+                             "not counted here, so a real start may be much later.");
 }

@@ -132,7 +132,7 @@ struct trial new_job_play(struct new_job *job, const char *options, int64_t dead
 
     const struct outcome *outcome = &schedule->outcomes[job->index];
     while (outcome->start == NEVER && schedule->states[job->index] == JOB_PENDING &&
-           engine_play_next(job->engine, deadline))
+           resolution_play_next(job->resolution, job->engine, deadline))
         trial.instants++;
 
     if (outcome->start <= deadline)

@@ -2,14 +2,16 @@
 // submits it. A trial does, in a copy of the process, and with whichever options it tries.
 #pragma once
 
+#include "sim/when/resolution.h"
 #include "sim/when/waits.h"
 #include "sim/when/when.h"
 #include "workloads/requests/request_builder.h"
 
 struct new_job {
     struct replication *run;
-    struct engine *engine; // the caller sets it, once the run is open
-    size_t index;          // in the workload
+    struct engine *engine;        // the caller sets it, once the run is open
+    struct resolution resolution; // likewise
+    size_t index;                 // in the workload
     const char *user;
     struct request_builder builder;
 };

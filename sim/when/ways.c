@@ -132,6 +132,11 @@ static void add_partitions(struct way_lister *lister, const struct slurm_config 
         if (!partition_takes_any_job(partition) || list_has(asked_list, partition->name))
             continue;
 
+        // A job of no known account cannot be told to be among those that are allowed.
+        const struct queue_attrs *attrs = &request_ext(&lister->asked.request)->queue;
+        if (partition->allowed_accounts && !attrs->names[QUEUE_NAME_ACCOUNT])
+            continue;
+
         const char *options =
             sbatch_with(lister->options, "partition", partition->name, lister->arena);
         add_way(lister, options, partition_words(lister, partition));

@@ -17,6 +17,7 @@ struct when_state {
 
     size_t job_count; // of the snapshot
     struct job_ids ids;
+    struct resolution resolution;
     struct observer silent_observer; // the engine says why jobs wait only if the run has one
     struct wait_timeline timeline;   // of --job
     struct new_job new_job;          // of --request
@@ -54,6 +55,7 @@ static bool prepare(struct when_state *state, struct warnings *warnings)
     state->job_count = run->workload.jobs.count;
     job_ids_init(&state->ids, &run->workload, warnings);
     let_jobs_without_limit_run_on(run);
+    state->resolution = resolution_for(&run->config);
 
     run->config.observer = &state->silent_observer;
     if (question->job)
@@ -63,12 +65,19 @@ static bool prepare(struct when_state *state, struct warnings *warnings)
     return true;
 }
 
+static void play_to_end(const struct when_state *state, struct engine *engine)
+{
+    while (resolution_play_next(state->resolution, engine, NEVER))
+        continue;
+}
+
 static bool play_with_request(struct when_state *state, struct engine *engine)
 {
     struct request_trials *trials = &state->trials;
     state->new_job.engine = engine;
+    state->new_job.resolution = state->resolution;
     request_trials_begin(trials, &state->new_job, state->question, state->error);
-    while (engine_play_next(engine, NEVER))
+    while (resolution_play_next(state->resolution, engine, NEVER))
         request_trials_follow(trials);
 
     if (!request_trials_finish(trials))
@@ -100,7 +109,7 @@ static bool play(struct when_state *state)
     if (state->question->request)
         succeeded = play_with_request(state, engine);
     else
-        engine_play_until(engine, NEVER);
+        play_to_end(state, engine);
 
     job_rows_add_starts(rows, run, engine);
     if (state->question->job)
@@ -128,6 +137,7 @@ static bool answer(struct when_state *state, struct warnings *warnings)
     struct process_copy prediction = likely_starts_begin(state->question, request_job);
 
     json_put(state->summary, "now", when_date_of(0, workload));
+    json_put_number(state->summary, "resolution", ratio(1, (double)state->resolution.divisor));
     bool is_played = play(state);
     bool is_predicted = likely_starts_finish(&prediction, workload,
                                              is_played ? state->summary : NULL, state->error);

@@ -72,7 +72,8 @@ TEST(a_job_behind_one_without_a_limit_gets_words_and_no_date)
 TEST(a_drained_node_is_the_reason_only_for_a_job_that_cannot_do_without_it)
 {
     write_site("NodeName=a3 CPUs=16 RealMemory=64000 Gres=gpu:a100:4");
-    write_file("site/slurm.conf", replaced(read_file("site/slurm.conf"), "Nodes=a[1-2]", "Nodes=a[1-3]"));
+    write_file("site/slurm.conf",
+               replaced(read_file("site/slurm.conf"), "Nodes=a[1-2]", "Nodes=a[1-3]"));
     add_job((struct queued_job){
         .id = "1", .nodes = 2, .gpus = 4, .limit = "03:00:00", .running_on = "a[1-2]"});
     add_job((struct queued_job){.id = "2", .gpus = 4, .limit = "10:00"});
