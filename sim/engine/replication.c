@@ -21,6 +21,7 @@ bool replication_prepare(struct replication *run, const struct scenario *scenari
     struct mix_options draw = {.seed = scenario->seed,
                                .replication = replication,
                                .growth = growth,
+                               .takes_header_date = true,
                                .submit_context = scenario_submit_context(scenario)};
     return mix_build(&scenario->mix, draw, file_cache, &run->workload, warnings, error);
 }

@@ -71,6 +71,17 @@ TEST(a_node_returns_at_its_time_to_resume)
     assert_string_equal(starts_of(play_snapshot(AT_ONCE)), "1@20");
 }
 
+TEST(a_node_that_comes_back_by_itself_is_in_service)
+{
+    write_conf("");
+    QUEUE(wide_line(1, ""));
+    write_node_states("DOWN+REBOOT_ISSUED", "IDLE+CLOUD+NOT_RESPONDING+POWERING_UP");
+    assert_string_equal(starts_of(play_snapshot(AT_ONCE)), "1@0");
+
+    write_node_states("IDLE+RESERVED", "IDLE+NOT_RESPONDING");
+    assert_string_equal(starts_of(play_snapshot(AT_ONCE)), "1@never");
+}
+
 TEST(a_job_whose_node_is_gone_moves_without_displacing_another)
 {
     write_conf("");
@@ -279,6 +290,7 @@ int main(void)
         SANDBOXED(without_details_a_job_is_divided_as_its_nodes_have_room),
         SANDBOXED(a_drained_node_keeps_its_job_and_takes_no_other),
         SANDBOXED(a_node_returns_at_its_time_to_resume),
+        SANDBOXED(a_node_that_comes_back_by_itself_is_in_service),
         SANDBOXED(a_job_whose_node_is_gone_moves_without_displacing_another),
         SANDBOXED(a_running_job_is_stopped_by_no_limit_and_counts_towards_them),
         SANDBOXED(reservations_count_from_the_moment),

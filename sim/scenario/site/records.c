@@ -102,15 +102,17 @@ const struct doc *node_records(const struct text *text, struct arena *arena, str
     return scontrol_records(text, "NodeName", arena);
 }
 
-// A node that is powered down, or only reserved, is in service. A star means NOT_RESPONDING.
+// A node that is being rebooted comes back by itself. One that saves power is woken for a job, and
+// until then does not respond. A star also means that it does not.
 const char *node_state_event(const char *state)
 {
-    static const char *const MARKS[] = {"DRAIN", "FAIL", "NOT_RESPONDING", "INVALID_REG", "*"};
-
+    if (strcasestr(state, "REBOOT"))
+        return NULL;
     if (strncasecmp(state, "DOWN", strlen("DOWN")) == 0)
         return "down";
-    for (size_t index = 0; index < LENGTH(MARKS); index++)
-        if (strcasestr(state, MARKS[index]))
-            return "draining";
-    return NULL;
+    if (strcasestr(state, "DRAIN") || strcasestr(state, "FAIL") || strcasestr(state, "INVALID_REG"))
+        return "draining";
+
+    bool is_silent = strcasestr(state, "NOT_RESPONDING") || strchr(state, '*');
+    return is_silent && !strcasestr(state, "POWER") ? "draining" : NULL;
 }
