@@ -1,6 +1,8 @@
 // `headroom run`: simulates each replication of a scenario, averages their figures, and judges the
 // goals. The result files and most warnings describe the first replication only. Where a trace has
 // recorded waits, it also says how far to trust the result.
+#include <sys/stat.h>
+
 #include "base/metrics/average.h"
 #include "base/metrics/goal.h"
 #include "base/util/memory.h"
@@ -59,6 +61,18 @@ static bool wants_range(const struct run_state *state)
     return !state->is_site_as_it_is || option_given(&state->call->options, OPTION_GOAL);
 }
 
+// Unlike a pipe, a plain file can be read twice.
+static bool traces_are_plain_files(const struct mix *mix)
+{
+    for (size_t index = 0; index < mix->count; index++) {
+        const char *path = mix->streams[index].trace;
+        struct stat status;
+        if (path && (stat(path, &status) != 0 || !S_ISREG(status.st_mode)))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare(struct run_state *state)
 {
     struct call *call = state->call;
@@ -74,8 +88,10 @@ static bool prepare(struct run_state *state)
     struct site_source source = inputs_site_source(inputs, call);
     state->is_site_as_it_is = site_is_as_it_is(&source, scenario);
 
-    // A parsed trace is worth keeping only if another simulation may use it.
-    inputs->file_cache.records = scenario->replications > 1 || wants_range(state);
+    // A parsed trace is worth keeping only if another replication will use it. The replay of a
+    // site can read a file again, should it turn out to have recorded waits.
+    bool may_need_again = wants_range(state) && !traces_are_plain_files(&scenario->mix);
+    inputs->file_cache.records = scenario->replications > 1 || may_need_again;
     if (!replication_prepare(&state->first, scenario, 0, 1, &inputs->file_cache, &call->warnings,
                              &call->error))
         return false;
@@ -173,6 +189,7 @@ static bool find_trust(struct run_state *state)
     if (!state->first.workload.has_recorded_waits)
         return true;
 
+    state->inputs.file_cache.records = true;
     if (state->is_site_as_it_is) {
         trust_judge(&state->trust, &state->scenario, &state->first,
                     json_array_get(state->figures, 0), wants_range(state));

@@ -130,6 +130,16 @@ TEST(a_run_gives_a_range_where_agreement_is_poor)
     assert_contains(said.out, "0s on average if the site's unexplained waits go, and 2h if");
 }
 
+TEST(a_trace_from_a_pipe_gets_its_range_too)
+{
+    write_pairs(3, 120, "");
+
+    struct said said = shell(0, "cat jobs.csv | headroom run s.yaml --json --set cluster.n.nodes=2 "
+                                "--set workload.w.trace=/dev/stdin");
+
+    assert_near(json_number_at(parsed(said.out), "unexplained_kept.wait.mean"), 7200, 0);
+}
+
 TEST(added_jobs_are_held_as_their_originals_are)
 {
     write_pairs(3, 120, "");
@@ -272,6 +282,7 @@ int main(void)
         SANDBOXED(the_agreement_is_told_with_the_waits_of_all_the_sites_jobs),
         SANDBOXED(options_that_supply_what_the_scenario_lacks_describe_the_site),
         SANDBOXED(a_run_gives_a_range_where_agreement_is_poor),
+        SANDBOXED(a_trace_from_a_pipe_gets_its_range_too),
         SANDBOXED(added_jobs_are_held_as_their_originals_are),
         SANDBOXED(a_plan_gives_both_answers),
         SANDBOXED(a_comparison_gives_both_choices),
