@@ -244,6 +244,13 @@ static void add_limit(struct draft *draft, const struct limit *limit, bool decid
     if (limit->tres.kind == TRES_SUBMITTED && request_ext(draft->part)->queue.was_admitted)
         decides = false;
 
+    // One that is known to run keeps its size, also after a requeue.
+    bool is_on_one_size = limit->tres.kind != TRES_TIME &&
+                          (limit->scope == LIMIT_PER_JOB || limit->scope == LIMIT_PER_NODE ||
+                           limit->scope == LIMIT_MINIMUM);
+    if (is_on_one_size && request_ext(draft->part)->queue.is_known_to_run)
+        decides = false;
+
     int64_t amount =
         as_amount(reference_tres(draft->part, draft->accounting.partition, limit->tres));
     bool is_known =
