@@ -173,8 +173,10 @@ void add_compare_cautions(struct sheet *sheet, const json_t *comparison)
                   "; give them a `purchase_price`");
     caution_where(sheet, comparison, changes_jobs, "the jobs themselves are changed by",
                   ", so the difference is not that of the cluster alone");
-    caution_where(sheet, comparison, is_best_but_overloaded, "by the end of its time,",
-                  " is overloaded, and meets the goals only because the jobs stop arriving");
+    caution_where(sheet, comparison, is_best_but_overloaded,
+                  "before its time is up, the offered load passes 100% with",
+                  ". It then meets the goals only because the jobs stop arriving, so it will not "
+                  "last as long as that; simulate a longer period");
     add_noise_cautions(sheet, comparison);
 
     if (figure_get(comparison, "growth_per_year") > 0 && !comparison_states_goals(comparison))

@@ -85,6 +85,15 @@ TEST(slow_growth_is_followed_for_ten_years)
     assert_true(flag_at(summary, "options.three slow.lasts_is_at_least"));
 }
 
+// Beyond three times the load the queue grows all day, but a day is too short for it to miss this
+// goal.
+TEST(a_lifespan_that_rests_on_the_jobs_ending_gets_a_caution)
+{
+    write_file("s.yaml", STEADY);
+    assert_contains(summary_text(0, "--goal 'wait.max<12h'"), "the offered load passes 100%");
+    assert_lacks(summary_text(0, NO_WAIT), "the offered load passes 100%");
+}
+
 TEST(without_growth_there_is_no_lifespan)
 {
     json_t *summary = compare(0, STEADY, NO_WAIT " --set growth=null");
@@ -365,6 +374,7 @@ int main(void)
         SANDBOXED(the_cheapest_option_that_meets_the_goal_is_best),
         SANDBOXED(an_option_lasts_until_growth_outruns_it),
         SANDBOXED(slow_growth_is_followed_for_ten_years),
+        SANDBOXED(a_lifespan_that_rests_on_the_jobs_ending_gets_a_caution),
         SANDBOXED(without_growth_there_is_no_lifespan),
         SANDBOXED(a_goal_may_be_on_the_lifespan_or_the_cost),
         SANDBOXED(it_says_when_a_limit_and_not_the_hardware_ends_an_options_time),
