@@ -184,6 +184,18 @@ TEST(free_text_is_not_taken_for_keys)
     assert_string_equal(starts_of(play_snapshot(AT_ONCE)), "1@0 2@30 3@0 4@0 5@60");
 }
 
+TEST(a_captured_history_begins_where_its_note_says)
+{
+    write_small_site();
+    write_export("sacct.txt", HISTORY);
+    write_export("capture.txt", "HeadroomCapture=1\nHistoryFrom=2026-03-02T08:30:00Z\n");
+    assert_near(json_number_at(result_of("run site"), "period.already_running"), 1, 0);
+
+    // The site may not have existed before its first job.
+    write_export("capture.txt", "HeadroomCapture=1\nHistoryFrom=2026-02-01T00:00:00Z\n");
+    assert_near(json_number_at(result_of("run site"), "makespan"), 3.5 * 3600, 60);
+}
+
 TEST(an_empty_queue_is_a_snapshot_too)
 {
     write_site_conf("");
@@ -212,6 +224,17 @@ TEST(two_queues_are_an_error_only_when_one_is_needed)
     write_export("sacct.txt", HISTORY);
     assert_near(jobs_in("site"), 2, 0);
     expect_refusal("site/jobs.txt:", "both this and older.txt");
+}
+
+TEST(sshare_completes_the_associations_that_were_hidden)
+{
+    write_site_conf("PriorityType=priority/multifactor\nPriorityWeightFairshare=1000\n");
+    write_export("capture.txt", "HeadroomCapture=1\nHidden=accounts\n");
+    write_export("assoc.txt", "Account|User|Share\nlab|ann|1\n");
+    write_export("sshare.txt", "Account|User|RawShares|RawUsage\nroot|||3000\n top||1|3000\n"
+                               "  lab||1|3000\n   lab|ann|1|1000\n   lab|bob|1|2000\n");
+    QUEUE(wide_line(1, "Account=lab UserId=bob(2)"), wide_line(2, "Account=lab"));
+    assert_string_equal(starts_of(play_snapshot(AT_ONCE)), "1@60 2@0");
 }
 
 TEST(faults_name_their_line)
@@ -261,9 +284,11 @@ int main(void)
         SANDBOXED(dates_with_and_without_offsets_agree),
         SANDBOXED(json_in_unix_time_agrees_with_a_local_date),
         SANDBOXED(free_text_is_not_taken_for_keys),
+        SANDBOXED(a_captured_history_begins_where_its_note_says),
         SANDBOXED(an_empty_queue_is_a_snapshot_too),
         SANDBOXED(show_names_the_queue_that_says_most),
         SANDBOXED(two_queues_are_an_error_only_when_one_is_needed),
+        SANDBOXED(sshare_completes_the_associations_that_were_hidden),
         SANDBOXED(faults_name_their_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -130,7 +130,9 @@ static bool read_associations(struct account_reader *reader, struct error *error
         if (!read_association(reader, row, error))
             return false;
     }
-    reader->is_complete = true;
+
+    // Under PrivateData the table has only one user's rows, and sshare may tell of the rest.
+    reader->is_complete = !reader->site->folder->note.hidden[HIDDEN_ACCOUNTS];
     return true;
 }
 
