@@ -15,6 +15,48 @@ const struct doc *doc_get(const struct doc *map, const char *key)
     return NULL;
 }
 
+size_t doc_count(const struct doc *doc, enum doc_kind kind)
+{
+    if (!doc || doc->kind != kind)
+        return 0;
+    return doc->count;
+}
+
+// One step of a path, which has `length` bytes.
+static const struct doc *doc_step(const struct doc *doc, const char *step, size_t length)
+{
+    if (length == 1 && *step == '0' && doc_count(doc, DOC_LIST) > 0)
+        return doc->items[0].value;
+
+    for (size_t index = 0; index < doc_count(doc, DOC_MAP); index++) {
+        const char *key = doc->items[index].key;
+        if (strncmp(key, step, length) == 0 && key[length] == '\0')
+            return doc->items[index].value;
+    }
+    return NULL;
+}
+
+const struct doc *doc_at(const struct doc *doc, const char *path)
+{
+    while (doc && *path) {
+        size_t length = strcspn(path, ".");
+        doc = doc_step(doc, path, length);
+
+        path += length;
+        if (*path == '.')
+            path++;
+    }
+    return doc;
+}
+
+const char *doc_text_at(const struct doc *doc, const char *path)
+{
+    const struct doc *found = doc_at(doc, path);
+    if (!found || found->kind != DOC_TEXT)
+        return "";
+    return found->text;
+}
+
 bool doc_expect(const struct doc *doc, enum doc_kind kind, const char *name, const char *example,
                 struct error *error)
 {
@@ -165,4 +207,21 @@ const struct doc *doc_merge(struct arena *arena, const struct doc *base, const s
 
     struct doc merged = {.kind = DOC_MAP, .origin = over->origin, .items = items, .count = count};
     return arena_copy(arena, &merged, sizeof merged);
+}
+
+const struct doc *doc_copy(struct arena *arena, const struct doc *doc)
+{
+    if (doc->kind == DOC_TEXT)
+        return doc_text(arena, arena_text(arena, doc->text), doc->origin);
+
+    struct doc_item *items = arena_copy(arena, doc->items, doc->count * sizeof *items);
+    for (size_t index = 0; index < doc->count; index++) {
+        if (items[index].key)
+            items[index].key = arena_text(arena, items[index].key);
+        items[index].value = doc_copy(arena, items[index].value);
+    }
+
+    struct doc copy = {
+        .kind = doc->kind, .origin = doc->origin, .items = items, .count = doc->count};
+    return arena_copy(arena, &copy, sizeof copy);
 }

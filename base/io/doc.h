@@ -29,6 +29,16 @@ struct doc {
 // Returns the value under `key`. Returns NULL if there is none, or if `map` is NULL or no map.
 const struct doc *doc_get(const struct doc *map, const char *key);
 
+// Returns what a path such as "spec.containers.0.env" leads to, or NULL. Of a list, only item 0 can
+// be named. `doc` may be NULL.
+const struct doc *doc_at(const struct doc *doc, const char *path);
+
+// Returns the text that a path leads to, or an empty text if there is none.
+const char *doc_text_at(const struct doc *doc, const char *path);
+
+// Returns the number of items in `doc` if it is of this kind, and else 0. `doc` may be NULL.
+size_t doc_count(const struct doc *doc, enum doc_kind kind);
+
 // Fails unless `doc` is of this kind, and is not an empty text. The error calls the value `name`,
 // and gives `example` as one that would be right.
 bool doc_expect(const struct doc *doc, enum doc_kind kind, const char *name, const char *example,
@@ -61,6 +71,9 @@ const struct doc *doc_with(struct arena *arena, const struct doc *map, const cha
 // Returns a new list or map with a copy of the items, which borrows their keys and values.
 const struct doc *doc_of_items(struct arena *arena, enum doc_kind kind,
                                const struct doc_item *items, size_t count, struct origin origin);
+
+// Returns a copy of a whole tree, which borrows only the sources of its origins.
+const struct doc *doc_copy(struct arena *arena, const struct doc *doc);
 
 // Returns `over` laid over `base`. Where both are maps they are merged, key by key and at any
 // depth; elsewhere `over` takes the place of `base`. Either may be NULL. The result borrows from

@@ -3,16 +3,18 @@
 // merges maps, nor finds repeated keys, nor bounds what aliases expand to.
 #include "base/io/doc_read.h"
 
-#include <yaml.h>
-
+#include "base/io/doc_visit.h"
+#include "base/io/yaml_errors.h"
 #include "base/util/intern.h"
 #include "base/util/memory.h"
+#include "base/util/numbers.h"
 
 enum {
     MAX_DEPTH = 32,
 
     // Aliases of aliases make a tiny file stand for billions of nodes, which readers would walk.
     MAX_ALIASED_NODES = 2000000,
+    ALIASED_NODES_PER_VISIT = 1000, // are allowed beyond that
 
     INITIAL_STACK_SIZE = 64,
 };
@@ -44,6 +46,11 @@ struct yaml_reader {
     ARRAY(struct yaml_anchor) anchors; // in the order of `anchor_names`
     size_t node_count;                 // read so far, with aliases expanded
     size_t aliased_node_count;         // how many of those came from aliases
+
+    // With a visitor, each tree is freed once it has been visited, unless it has an anchor.
+    const struct doc_visitor *visitor;
+    size_t anchors_defined;
+    ARRAY(struct arena) anchored_arenas;
 };
 
 static bool read_value(struct yaml_reader *reader, size_t depth, const struct doc **value);
@@ -54,81 +61,16 @@ bool doc_is_null_word(const char *text)
     return names_find(NAMES(WORDS), text) != NO_INDEX;
 }
 
-// libyaml counts lines from 0, at the start of the text.
-static struct origin origin_of_line(const struct yaml_reader *reader, size_t line)
-{
-    struct origin origin = reader->start;
-    if (origin.line > 0)
-        origin.line += line;
-    return origin;
-}
-
 static struct origin event_origin(const struct yaml_reader *reader)
 {
-    return origin_of_line(reader, reader->event.start_mark.line);
-}
-
-static size_t line_of_offset(const char *text, size_t offset)
-{
-    size_t line = 0;
-    for (size_t index = 0; index < offset && text[index]; index++)
-        if (text[index] == '\n')
-            line++;
-    return line;
-}
-
-static bool is_indented_with_tab(const char *text, size_t line)
-{
-    for (size_t skipped = 0; skipped < line; skipped++) {
-        const char *line_end = strchr(text, '\n');
-        if (!line_end)
-            break;
-        text = line_end + 1;
-    }
-    return text[strspn(text, " ")] == '\t';
-}
-
-// libyaml's "context" says what it was reading, such as "while parsing a flow mapping".
-static const char *syntax_advice(const yaml_parser_t *parser, const char *text)
-{
-    if (is_indented_with_tab(text, parser->problem_mark.line))
-        return "indent with spaces, not tabs";
-
-    const char *context = parser->context ? parser->context : "";
-    if (strstr(context, "flow"))
-        return "close every [ and {, and put commas between the items";
-    if (strstr(context, "quoted"))
-        return "close the quotes, and use single ones around a backslash";
-    if (strstr(context, "tag") || strstr(context, "token") || strstr(context, "alias"))
-        return "put quotes around a value that starts with ! * & % @ or `";
-    return "line up keys of the same level, and put a space after each colon";
-}
-
-static bool fail_syntax(struct yaml_reader *reader)
-{
-    // libyaml describes every problem but a lack of memory.
-    const yaml_parser_t *parser = &reader->parser;
-    if (!parser->problem)
-        memory_exhausted();
-
-    if (parser->error == YAML_READER_ERROR) {
-        size_t line = line_of_offset(reader->text, parser->problem_offset);
-        return fail_at(reader->error, origin_of_line(reader, line),
-                       "not valid YAML: %s; retype the line", parser->problem);
-    }
-
-    // A bracket or quote that is left open is noticed lines later, but is mended where it starts.
-    bool is_left_open = parser->context && !strstr(parser->context, "block");
-    size_t line = is_left_open ? parser->context_mark.line : parser->problem_mark.line;
-    return fail_at(reader->error, origin_of_line(reader, line), "not valid YAML: %s; %s",
-                   parser->problem, syntax_advice(parser, reader->text));
+    return yaml_origin(reader->start, reader->event.start_mark.line);
 }
 
 static bool next_event(struct yaml_reader *reader)
 {
     yaml_event_delete(&reader->event);
     if (!yaml_parser_parse(&reader->parser, &reader->event))
-        return fail_syntax(reader);
+        return yaml_fail_syntax(&reader->parser, reader->text, reader->start, reader->error);
     return true;
 }
 
@@ -265,6 +207,60 @@ static bool read_list_item(struct yaml_reader *reader, size_t depth)
     return true;
 }
 
+static bool is_empty(const struct doc *doc)
+{
+    return !doc || (doc->kind == DOC_TEXT && !*doc->text);
+}
+
+// Reads a document or an item of its list, and hands it to the visitor.
+static bool visit_value(struct yaml_reader *reader, size_t depth)
+{
+    struct arena *outer_arena = reader->arena;
+    struct arena arena = {0};
+    size_t anchors_before = reader->anchors_defined;
+    const struct doc *value = NULL;
+
+    reader->arena = &arena;
+    bool ok = read_value(reader, depth, &value);
+    reader->arena = outer_arena;
+
+    if (ok && !is_empty(value))
+        ok = reader->visitor->visit(reader->visitor->context, value, reader->error);
+
+    if (reader->anchors_defined > anchors_before)
+        array_push(&reader->anchored_arenas, arena);
+    else
+        arena_free(&arena);
+    reader->aliased_node_count -=
+        (size_t)min_i64((int64_t)reader->aliased_node_count, ALIASED_NODES_PER_VISIT);
+    return ok;
+}
+
+// `key` is that of the list, and is NULL for a document.
+static bool is_visited_list(const struct yaml_reader *reader, const char *key, size_t depth)
+{
+    if (!reader->visitor || reader->event.type != YAML_SEQUENCE_START_EVENT)
+        return false;
+    return !key || (depth == 1 && strcmp(key, reader->visitor->list_key) == 0);
+}
+
+static bool visit_items(struct yaml_reader *reader, size_t depth)
+{
+    while (next_event(reader)) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        if (!visit_value(reader, depth + 1))
+            return false;
+    }
+    return false;
+}
+
+static bool is_unwanted(const struct yaml_reader *reader, const struct doc_item *item)
+{
+    return reader->visitor && item->value && item->value->kind != DOC_TEXT &&
+           names_find(reader->visitor->unwanted, item->key) != NO_INDEX;
+}
+
 static bool read_map_item(struct yaml_reader *reader, size_t depth)
 {
     struct doc_item item = {.origin = event_origin(reader)};
@@ -277,9 +273,16 @@ static bool read_map_item(struct yaml_reader *reader, size_t depth)
         return fail_at(reader->error, item.origin, "a key must be a name; put quotes around it");
     item.key = key->text;
 
-    if (!read_value(reader, depth, &item.value))
+    if (is_visited_list(reader, item.key, depth)) {
+        item.value = doc_of_items(reader->arena, DOC_LIST, NULL, 0, item.origin);
+        if (!visit_items(reader, depth))
+            return false;
+    } else if (!read_value(reader, depth, &item.value)) {
         return false;
-    array_push(&reader->stack, item);
+    }
+
+    if (!is_unwanted(reader, &item))
+        array_push(&reader->stack, item);
     return true;
 }
 
@@ -361,6 +364,7 @@ static bool read_value(struct yaml_reader *reader, size_t depth, const struct do
 
     reader->anchors.items[anchor] = (struct yaml_anchor){
         .is_defined = true, .value = *value, .node_count = reader->node_count - count_before};
+    reader->anchors_defined++;
     return true;
 }
 
@@ -370,11 +374,14 @@ static bool read_document(struct yaml_reader *reader, const struct doc **root)
     const struct doc *doc = NULL;
     if (!next_event(reader))
         return false;
+    if (is_visited_list(reader, NULL, 0))
+        return visit_items(reader, 0);
+    if (reader->visitor)
+        return visit_value(reader, 0);
     if (!read_value(reader, 0, &doc))
         return false;
 
-    bool is_empty = !doc || (doc->kind == DOC_TEXT && !*doc->text);
-    if (is_empty)
+    if (is_empty(doc))
         return true;
     if (*root)
         return fail_at(reader->error, doc->origin,
@@ -395,23 +402,40 @@ static bool read_documents(struct yaml_reader *reader, const struct doc **root)
     return false;
 }
 
+static bool read_text(struct yaml_reader *reader, const struct doc **root)
+{
+    if (!yaml_parser_initialize(&reader->parser))
+        memory_exhausted();
+    const unsigned char *bytes = (const unsigned char *)reader->text;
+    yaml_parser_set_input_string(&reader->parser, bytes, strlen(reader->text));
+    array_reserve(&reader->stack, INITIAL_STACK_SIZE);
+
+    bool is_read = read_documents(reader, root);
+
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
+    array_free(&reader->stack);
+    intern_free(&reader->keys);
+    array_free(&reader->last_map_with_key);
+    intern_free(&reader->anchor_names);
+    array_free(&reader->anchors);
+    for (size_t index = 0; index < reader->anchored_arenas.count; index++)
+        arena_free(&reader->anchored_arenas.items[index]);
+    array_free(&reader->anchored_arenas);
+    return is_read;
+}
+
 bool doc_read(const char *text, struct origin start, struct arena *arena, const struct doc **root,
               struct error *error)
 {
     struct yaml_reader reader = {.text = text, .start = start, .arena = arena, .error = error};
-    if (!yaml_parser_initialize(&reader.parser))
-        memory_exhausted();
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
-    array_reserve(&reader.stack, INITIAL_STACK_SIZE);
+    return read_text(&reader, root);
+}
 
-    bool is_read = read_documents(&reader, root);
-
-    yaml_event_delete(&reader.event);
-    yaml_parser_delete(&reader.parser);
-    array_free(&reader.stack);
-    intern_free(&reader.keys);
-    array_free(&reader.last_map_with_key);
-    intern_free(&reader.anchor_names);
-    array_free(&reader.anchors);
-    return is_read;
+bool doc_visit_yaml(const char *text, struct origin start, const struct doc_visitor *visitor,
+                    struct error *error)
+{
+    struct yaml_reader reader = {.text = text, .start = start, .visitor = visitor, .error = error};
+    const struct doc *no_root;
+    return read_text(&reader, &no_root);
 }

@@ -3,27 +3,11 @@
 
 #include "sim/scenario/cluster/cluster_file.h"
 #include "sim/scenario/cluster/pools.h"
+#include "workloads/kubernetes/quantities.h"
 
 // Whether the start of the text has this key, at any depth and outside comments. The text is not
 // parsed, so this is cheap and never fails.
 bool ray_text_has_key(const struct text *text, const char *key);
-
-// Returns what a path such as "spec.containers.0.env" leads to, or NULL. Of a list, only item 0 can
-// be named. `doc` may be NULL.
-const struct doc *ray_doc_at(const struct doc *doc, const char *path);
-
-// Returns the text that a path leads to, or an empty text if there is none.
-const char *ray_text_at(const struct doc *doc, const char *path);
-
-// Returns the number of items in `doc` if it is of this kind, and else 0. `doc` may be NULL.
-size_t ray_count_items(const struct doc *doc, enum doc_kind kind);
-
-// These read a quantity as Kubernetes writes it, such as 500m, 200G or 5Gi, into the units of
-// base/util/units.h. If `doc` is NULL, they leave the result alone.
-bool ray_read_count(const struct doc *doc, int64_t max, int64_t *count, struct error *error);
-bool ray_read_amount(const struct doc *doc, int64_t *amount, struct error *error);
-bool ray_read_memory(const struct doc *doc, int64_t *bytes, struct error *error);
-bool ray_read_gpus(const struct doc *doc, int32_t *gpus, struct error *error);
 
 // Reads Ray's own map of resources, in which CPU, GPU and memory stand among the custom ones. `map`
 // may be NULL.

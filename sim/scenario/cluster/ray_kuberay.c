@@ -35,7 +35,7 @@ static bool find_spec_in_object(const struct doc *object, const struct doc **spe
         "spec.jobTemplate.rayClusterSpec", // RayCronJob
     };
     for (size_t index = 0; index < LENGTH(SPEC_PATHS); index++) {
-        const struct doc *found = ray_doc_at(object, SPEC_PATHS[index]);
+        const struct doc *found = doc_at(object, SPEC_PATHS[index]);
         if (!doc_get(found, "headGroupSpec"))
             continue;
         if (*spec)
@@ -46,7 +46,7 @@ static bool find_spec_in_object(const struct doc *object, const struct doc **spe
     }
 
     const struct doc *list = doc_get(object, "items");
-    for (size_t index = 0; index < ray_count_items(list, DOC_LIST); index++)
+    for (size_t index = 0; index < doc_count(list, DOC_LIST); index++)
         if (!find_spec_in_object(list->items[index].value, spec, error))
             return false;
     return true;
@@ -105,7 +105,7 @@ static bool find_spec(const struct cluster_source *source, const struct doc **sp
 
 static bool is_true(const struct doc *map, const char *key)
 {
-    return strcasecmp(ray_text_at(map, key), "true") == 0;
+    return strcasecmp(doc_text_at(map, key), "true") == 0;
 }
 
 // The size of a worker group, as its manifest gives it.
@@ -121,13 +121,15 @@ static bool read_group_size(const struct doc *group, struct group_size *size, st
     // These are KubeRay's defaults.
     *size = (struct group_size){.max_replicas = NO_MAX_REPLICAS, .hosts_per_replica = 1};
 
-    if (!ray_read_count(doc_get(group, "minReplicas"), COUNT_MAX, &size->min_replicas, error))
+    if (!kube_read_count(doc_get(group, "minReplicas"), COUNT_MAX, &size->min_replicas, error))
         return false;
-    if (!ray_read_count(doc_get(group, "replicas"), COUNT_MAX, &size->replicas, error))
+    if (!kube_read_count(doc_get(group, "replicas"), COUNT_MAX, &size->replicas, error))
         return false;
-    if (!ray_read_count(doc_get(group, "maxReplicas"), NO_MAX_REPLICAS, &size->max_replicas, error))
+    if (!kube_read_count(doc_get(group, "maxReplicas"), NO_MAX_REPLICAS, &size->max_replicas,
+                         error))
         return false;
-    return ray_read_count(doc_get(group, "numOfHosts"), COUNT_MAX, &size->hosts_per_replica, error);
+    return kube_read_count(doc_get(group, "numOfHosts"), COUNT_MAX, &size->hosts_per_replica,
+                           error);
 }
 
 // A group that autoscales is taken at its largest, if it has a limit.
@@ -160,7 +162,7 @@ static bool add_group(const struct cluster_source *source, const struct doc *gro
 static bool add_worker_group(const struct cluster_source *source, const struct doc *group,
                              bool autoscales, struct error *error)
 {
-    const char *name = ray_text_at(group, "groupName");
+    const char *name = doc_text_at(group, "groupName");
     if (!*name)
         name = "workers";
     struct pool pool = ray_new_pool(source, name);
@@ -187,7 +189,7 @@ static bool read_kuberay(const struct cluster_source *source, struct error *erro
 
     const struct doc *groups = doc_get(spec, "workerGroupSpecs");
     bool autoscales = is_true(spec, "enableInTreeAutoscaling");
-    for (size_t index = 0; index < ray_count_items(groups, DOC_LIST); index++)
+    for (size_t index = 0; index < doc_count(groups, DOC_LIST); index++)
         if (!add_worker_group(source, groups->items[index].value, autoscales, error))
             return false;
     return true;

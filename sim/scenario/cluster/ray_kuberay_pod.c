@@ -67,7 +67,7 @@ static bool is_zero(const struct doc *doc)
 static const struct doc_item *first_resource(const struct doc *map, resource_test *test)
 {
     const struct doc_item *first = NULL;
-    for (size_t index = 0; index < ray_count_items(map, DOC_MAP); index++) {
+    for (size_t index = 0; index < doc_count(map, DOC_MAP); index++) {
         const struct doc_item *item = &map->items[index];
         if (!test(item->key) || is_zero(item->value))
             continue;
@@ -80,10 +80,10 @@ static const struct doc_item *first_resource(const struct doc *map, resource_tes
 // In Kubernetes a request for devices always equals the limit, so either tells their number.
 static const struct doc_item *find_device(const struct doc *container, resource_test *test)
 {
-    const struct doc_item *limit = first_resource(ray_doc_at(container, "resources.limits"), test);
+    const struct doc_item *limit = first_resource(doc_at(container, "resources.limits"), test);
     if (limit)
         return limit;
-    return first_resource(ray_doc_at(container, "resources.requests"), test);
+    return first_resource(doc_at(container, "resources.requests"), test);
 }
 
 static bool environment_exposes_gpus(const struct doc *container)
@@ -94,10 +94,10 @@ static bool environment_exposes_gpus(const struct doc *container)
 
     for (size_t index = 0; index < variables->count; index++) {
         const struct doc *variable = variables->items[index].value;
-        if (strcmp(ray_text_at(variable, "name"), "NVIDIA_VISIBLE_DEVICES") != 0)
+        if (strcmp(doc_text_at(variable, "name"), "NVIDIA_VISIBLE_DEVICES") != 0)
             continue;
 
-        const char *devices = ray_text_at(variable, "value");
+        const char *devices = doc_text_at(variable, "value");
         return *devices && strcmp(devices, "void") != 0 && strcmp(devices, "none") != 0;
     }
     return false;
@@ -111,10 +111,10 @@ static bool has_uncounted_gpus(const struct pod_reader *reader)
         return true;
     if (environment_exposes_gpus(reader->container))
         return true;
-    if (ray_doc_at(reader->container, "resources.claims.0"))
+    if (doc_at(reader->container, "resources.claims.0"))
         return true;
 
-    const struct doc *annotations = ray_doc_at(reader->group, "template.metadata.annotations");
+    const struct doc *annotations = doc_at(reader->group, "template.metadata.annotations");
     return doc_get(annotations, "gpu-fraction") || doc_get(annotations, "gpu-memory");
 }
 
@@ -123,7 +123,7 @@ static bool read_whole_cpus(const struct doc *doc, struct pool *pool, struct err
 {
     if (!doc)
         return true;
-    if (!ray_read_amount(doc, &pool->cpus, error))
+    if (!kube_read_amount(doc, &pool->cpus, error))
         return false;
 
     pool->cpus = (pool->cpus + WHOLE - 1) / WHOLE * WHOLE;
@@ -135,19 +135,19 @@ static bool read_container(struct pod_reader *reader, struct error *error)
     const struct doc *container = reader->container;
     struct pool *pool = reader->pool;
 
-    const struct doc *cpus = ray_doc_at(container, "resources.limits.cpu");
+    const struct doc *cpus = doc_at(container, "resources.limits.cpu");
     if (!cpus || is_zero(cpus))
-        cpus = ray_doc_at(container, "resources.requests.cpu");
+        cpus = doc_at(container, "resources.requests.cpu");
     if (!read_whole_cpus(cpus, pool, error))
         return false;
 
     const struct doc_item *gpus = find_device(container, is_gpu);
-    if (gpus && !ray_read_gpus(gpus->value, &pool->gpus, error))
+    if (gpus && !kube_read_gpus(gpus->value, &pool->gpus, error))
         return false;
     if (!gpus && has_uncounted_gpus(reader))
         pool->gpus = GPUS_UNKNOWN;
 
-    return ray_read_memory(ray_doc_at(container, "resources.limits.memory"), &pool->memory, error);
+    return kube_read_memory(doc_at(container, "resources.limits.memory"), &pool->memory, error);
 }
 
 // Replaces a text that holds JSON by the tree in it. Any other tree, or NULL, is left alone.
@@ -167,11 +167,11 @@ static bool read_start_parameters(struct pod_reader *reader, struct error *error
 {
     const struct doc *parameters = doc_get(reader->group, "rayStartParams");
     struct pool *pool = reader->pool;
-    if (!ray_read_amount(doc_get(parameters, "num-cpus"), &pool->cpus, error))
+    if (!kube_read_amount(doc_get(parameters, "num-cpus"), &pool->cpus, error))
         return false;
-    if (!ray_read_gpus(doc_get(parameters, "num-gpus"), &pool->gpus, error))
+    if (!kube_read_gpus(doc_get(parameters, "num-gpus"), &pool->gpus, error))
         return false;
-    if (!ray_read_memory(doc_get(parameters, "memory"), &pool->memory, error))
+    if (!kube_read_memory(doc_get(parameters, "memory"), &pool->memory, error))
         return false;
 
     const struct doc *custom = doc_get(parameters, "resources");
@@ -192,12 +192,12 @@ static bool read_group_resource(struct pod_reader *reader, const struct doc_item
     if (strcasecmp(item->key, "cpu") == 0)
         return read_whole_cpus(item->value, reader->pool, error);
     if (strcasecmp(item->key, "memory") == 0)
-        return ray_read_memory(item->value, &reader->pool->memory, error);
+        return kube_read_memory(item->value, &reader->pool->memory, error);
     if (is_gpu(item->key))
-        return ray_read_gpus(item->value, &reader->pool->gpus, error);
+        return kube_read_gpus(item->value, &reader->pool->gpus, error);
 
     int64_t amount = 0;
-    if (!ray_read_amount(item->value, &amount, error))
+    if (!kube_read_amount(item->value, &amount, error))
         return false;
 
     struct arena *arena = reader->arena;
@@ -210,7 +210,7 @@ static bool read_group_resources(struct pod_reader *reader, struct error *error)
 {
     const struct doc *map = doc_get(reader->group, "resources");
     const struct doc *custom = NULL;
-    for (size_t index = 0; index < ray_count_items(map, DOC_MAP); index++)
+    for (size_t index = 0; index < doc_count(map, DOC_MAP); index++)
         if (!read_group_resource(reader, &map->items[index], &custom, error))
             return false;
 
@@ -255,7 +255,7 @@ static bool read_labels(struct pod_reader *reader, struct error *error)
 {
     const struct doc *labels = doc_get(reader->group, "labels");
     if (!labels) {
-        labels = ray_doc_at(reader->group, "rayStartParams.labels");
+        labels = doc_at(reader->group, "rayStartParams.labels");
         if (!parse_json_parameter(&labels, reader->arena, error))
             return false;
         if (labels && labels->kind == DOC_TEXT)
@@ -272,7 +272,7 @@ bool kuberay_read_pod(const struct cluster_source *source, const struct doc *gro
 {
     struct pod_reader reader = {
         .group = group,
-        .container = ray_doc_at(group, "template.spec.containers.0"),
+        .container = doc_at(group, "template.spec.containers.0"),
         .pool = pool,
         .arena = source->arena,
     };
@@ -284,7 +284,7 @@ bool kuberay_read_pod(const struct cluster_source *source, const struct doc *gro
         return false;
     add_accelerator(&reader);
 
-    bool requests_memory = ray_doc_at(reader.container, "resources.requests.memory") != NULL;
+    bool requests_memory = doc_at(reader.container, "resources.requests.memory") != NULL;
     if (requests_memory && pool->memory == MEMORY_UNLIMITED)
         warn(source->warnings,
              "%s: %.80s has no limit on memory, so Ray takes its machine's; here it never runs "

@@ -42,11 +42,11 @@ static bool may_have_gpus(const struct doc *node_config)
     };
     if (!node_config)
         return false;
-    if (ray_doc_at(node_config, "guestAccelerators.0"))
+    if (doc_at(node_config, "guestAccelerators.0"))
         return true;
 
     for (size_t cloud = 0; cloud < LENGTH(CLOUDS); cloud++) {
-        const char *machine_type = ray_text_at(node_config, CLOUDS[cloud].path);
+        const char *machine_type = doc_text_at(node_config, CLOUDS[cloud].path);
         if (*machine_type)
             return fnmatch(CLOUDS[cloud].with_gpus, machine_type, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
     }
@@ -60,9 +60,9 @@ static bool read_node_type(const struct doc_item *item, bool is_head, struct nod
     if (!is_head)
         type->max_workers = COUNT_MAX;
 
-    if (!ray_read_count(doc_get(item->value, "min_workers"), COUNT_MAX, &type->min_workers, error))
+    if (!kube_read_count(doc_get(item->value, "min_workers"), COUNT_MAX, &type->min_workers, error))
         return false;
-    if (!ray_read_count(doc_get(item->value, "max_workers"), COUNT_MAX, &type->max_workers, error))
+    if (!kube_read_count(doc_get(item->value, "max_workers"), COUNT_MAX, &type->max_workers, error))
         return false;
 
     type->workers = type->min_workers;
@@ -156,18 +156,18 @@ static bool add_node_types(const struct cluster_source *source, const struct doc
                            struct error *error)
 {
     const struct doc *map = doc_get(root, "available_node_types");
-    size_t count = ray_count_items(map, DOC_MAP);
+    size_t count = doc_count(map, DOC_MAP);
     if (count == 0)
         return fail_at(error, cluster_source_first_line(source),
                        "available_node_types must be a map of node types");
 
     const struct doc *head = doc_get(root, "head_node_type");
-    const char *head_name = ray_text_at(root, "head_node_type");
+    const char *head_name = doc_text_at(root, "head_node_type");
     if (head && !doc_get(map, head_name))
         return fail_at(error, head->origin, "head_node_type must name one of available_node_types");
 
     int64_t max_workers = DEFAULT_MAX_WORKERS;
-    if (!ray_read_count(doc_get(root, "max_workers"), COUNT_MAX, &max_workers, error))
+    if (!kube_read_count(doc_get(root, "max_workers"), COUNT_MAX, &max_workers, error))
         return false;
     struct node_type *types = arena_zeroed(source->arena, count, sizeof *types);
     if (!read_node_types(map, head_name, types, error))
@@ -194,7 +194,7 @@ static bool add_unknown_machines(const struct cluster_source *source, const char
 static bool add_untyped_nodes(const struct cluster_source *source, const struct doc *root,
                               struct error *error)
 {
-    const struct doc *addresses = ray_doc_at(root, "provider.worker_ips");
+    const struct doc *addresses = doc_at(root, "provider.worker_ips");
     const struct doc *max_workers = doc_get(root, "max_workers");
     if (!addresses && !max_workers)
         return fail_at(error, cluster_source_first_line(source),
@@ -202,7 +202,7 @@ static bool add_untyped_nodes(const struct cluster_source *source, const struct 
                        "worker_ips or max_workers");
 
     int64_t workers = COUNT_MAX;
-    if (!ray_read_count(max_workers, COUNT_MAX, &workers, error))
+    if (!kube_read_count(max_workers, COUNT_MAX, &workers, error))
         return false;
     if (addresses)
         workers = min_i64(workers, (int64_t)addresses->count);
