@@ -26,13 +26,14 @@ struct process_copy process_copy_begin(copy_function *function, void *context, s
     if (copy.id < 0) {
         copy.failure = errno;
         munmap(copy.answer, size);
+        copy.answer = NULL;
     }
     return copy;
 }
 
 bool process_copy_finish(struct process_copy *copy, void *answer, struct error *error)
 {
-    if (copy->failure)
+    if (!copy->answer)
         return fail_environment(error, "cannot make a copy of this process: %s",
                                 strerror(copy->failure));
 

@@ -13,8 +13,8 @@ typedef void copy_function(void *context, void *answer);
 // A call that is under way, beside this process.
 struct process_copy {
     pid_t id;
-    int failure; // why it could not be begun, as an errno; or 0
-    void *answer;
+    void *answer; // NULL if it could not be begun
+    int failure;  // why not, as an errno
     size_t size;
 };
 

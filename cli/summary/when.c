@@ -11,7 +11,7 @@
 enum {
     LOCAL_DATE_LENGTH = sizeof "2026-03-31T14:05:00" - 1,
     DAY_LENGTH = sizeof "2026-03-31" - 1,
-    AT_ONCE_SECONDS = 60,
+    AT_ONCE_SECONDS = 35, // Slurm's backfill runs twice a minute by default
 };
 
 // A summary's date is in local time, which its offset follows.

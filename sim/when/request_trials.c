@@ -1,5 +1,6 @@
 #include "sim/when/request_trials.h"
 
+#include "base/util/memory.h"
 #include "scheduler/query_depth.h"
 #include "workloads/model/request_terms.h"
 
@@ -78,8 +79,7 @@ static void finish_trial(struct request_trials *trials, struct way_trial *trial)
     }
 }
 
-// Finishes trials until no more than so many run. The search of limits, which takes longest, is the
-// last to be waited for.
+// Finishes trials until no more than so many run.
 static void finish_all_but(struct request_trials *trials, size_t kept)
 {
     size_t running = 0;
@@ -119,16 +119,116 @@ static bool is_far_back(const struct request_trials *trials, const struct way *w
 
 static void begin_due_trials(struct request_trials *trials)
 {
-    int64_t now = engine_now(trials->job->engine);
-    trials->instants_since_check = 0;
-    trials->next_check = now + CHECK_INTERVAL;
-
     for (size_t index = 0; index < trials->trials.count; index++) {
         struct way_trial *trial = &trials->trials.items[index];
-        if (trial->stage == TRIAL_WAITS && now < trials->deadline &&
-            !is_far_back(trials, trial->way))
+        if (trial->stage != TRIAL_IS_DUE)
+            continue;
+
+        trial->stage = TRIAL_IS_DONE;
+        if (index == 0 || engine_now(trials->job->engine) < trials->deadline)
             begin_trial(trials, trial);
     }
+}
+
+struct batch_answer {
+    int64_t deadline;
+    bool has_failed;
+    struct error error;
+    struct way_answer answers[]; // by trial
+};
+
+// This runs in a copy of the process. The trials that had begun before are not its children.
+static void play_batch(void *context, void *bytes)
+{
+    struct request_trials *trials = context;
+    struct batch_answer *batch = bytes;
+    trials->error = &batch->error;
+    for (size_t index = 0; index < trials->trials.count; index++) {
+        if (trials->trials.items[index].stage == TRIAL_RUNS)
+            trials->trials.items[index].stage = TRIAL_IS_DONE;
+    }
+
+    begin_due_trials(trials);
+    finish_all_but(trials, 0);
+
+    batch->deadline = trials->deadline;
+    batch->has_failed = trials->has_failed;
+    for (size_t index = 0; index < trials->trials.count; index++)
+        batch->answers[index] = trials->trials.items[index].answer;
+}
+
+static size_t batch_size(const struct request_trials *trials)
+{
+    return sizeof(struct batch_answer) + trials->trials.count * sizeof(struct way_answer);
+}
+
+static void begin_batch(struct request_trials *trials)
+{
+    trials->batch = process_copy_begin(play_batch, trials, batch_size(trials));
+    trials->batch_runs = true;
+    for (size_t index = 0; index < trials->trials.count; index++) {
+        if (trials->trials.items[index].stage == TRIAL_IS_DUE)
+            trials->trials.items[index].stage = TRIAL_RUNS_IN_BATCH;
+    }
+}
+
+static void take_batch(struct request_trials *trials, const struct batch_answer *batch)
+{
+    if (batch->has_failed && !trials->has_failed) {
+        trials->has_failed = true;
+        *trials->error = batch->error;
+    }
+
+    trials->deadline = batch->deadline;
+    for (size_t index = 0; index < trials->trials.count; index++) {
+        struct way_trial *trial = &trials->trials.items[index];
+        if (trial->stage == TRIAL_RUNS_IN_BATCH) {
+            trial->stage = TRIAL_IS_DONE;
+            trial->answer = batch->answers[index];
+        }
+    }
+}
+
+static void finish_batch(struct request_trials *trials)
+{
+    if (!trials->batch_runs)
+        return;
+    trials->batch_runs = false;
+
+    struct batch_answer *batch = memory_zeroed(1, batch_size(trials));
+    if (process_copy_finish(&trials->batch, batch, trials->error))
+        take_batch(trials, batch);
+    else
+        trials->has_failed = true;
+    free(batch);
+}
+
+// Returns whether any trial is due.
+static bool mark_due_trials(struct request_trials *trials)
+{
+    bool has_due_trial = false;
+    for (size_t index = 0; index < trials->trials.count; index++) {
+        struct way_trial *trial = &trials->trials.items[index];
+        if (trial->stage == TRIAL_WAITS && !is_far_back(trials, trial->way))
+            trial->stage = TRIAL_IS_DUE;
+        has_due_trial |= trial->stage == TRIAL_IS_DUE;
+    }
+    return has_due_trial;
+}
+
+static void check_trials(struct request_trials *trials)
+{
+    trials->instants_since_check = 0;
+    trials->next_check = engine_now(trials->job->engine) + CHECK_INTERVAL;
+    if (!mark_due_trials(trials))
+        return;
+
+    if (asked_trial(trials)->stage == TRIAL_IS_DUE) {
+        begin_batch(trials);
+        return;
+    }
+    finish_batch(trials);
+    begin_due_trials(trials);
 }
 
 static void add_trial(struct request_trials *trials, const struct way *way, bool searches_limits)
@@ -170,7 +270,7 @@ void request_trials_begin(struct request_trials *trials, struct new_job *job,
 
     trials->has_failed = !process_copy_call(find_first_wait, trials, &trials->first_wait,
                                             sizeof trials->first_wait, error);
-    begin_due_trials(trials);
+    check_trials(trials);
 }
 
 void request_trials_follow(struct request_trials *trials)
@@ -178,16 +278,17 @@ void request_trials_follow(struct request_trials *trials)
     trials->instants_since_check++;
     if (trials->instants_since_check >= INSTANTS_PER_CHECK ||
         engine_now(trials->job->engine) >= trials->next_check)
-        begin_due_trials(trials);
+        check_trials(trials);
 }
 
 bool request_trials_finish(struct request_trials *trials)
 {
     // A job that never came near the front is tried all the same, to learn what it waits for.
     if (asked_trial(trials)->stage == TRIAL_WAITS)
-        begin_trial(trials, asked_trial(trials));
-    begin_due_trials(trials);
+        asked_trial(trials)->stage = TRIAL_IS_DUE;
+    check_trials(trials);
 
+    finish_batch(trials);
     finish_all_but(trials, 0);
     return !trials->has_failed;
 }

@@ -9,7 +9,13 @@
 #include "base/io/process_copy.h"
 #include "sim/when/limit_search.h"
 
-enum trial_stage { TRIAL_WAITS, TRIAL_RUNS, TRIAL_IS_DONE };
+enum trial_stage {
+    TRIAL_WAITS,
+    TRIAL_IS_DUE,
+    TRIAL_RUNS,
+    TRIAL_RUNS_IN_BATCH,
+    TRIAL_IS_DONE,
+};
 
 // What a copy of the process hands back.
 struct way_answer {
@@ -36,6 +42,12 @@ struct request_trials {
 
     ARRAY(struct way_trial) trials; // the first is of the way that was asked about
     int64_t deadline;               // by when another way must start to be of interest
+
+    // The first trial sets the deadline, so those that are due with it must wait for it. They do so
+    // as a batch, in one more copy, and the run of the queue goes on meanwhile.
+    bool batch_runs;
+    struct process_copy batch;
+
     size_t instants_since_check;
     int64_t next_check;
 

@@ -95,9 +95,7 @@ void job_wait_describe_endless(struct error *words, const struct replication *ru
         error_write(words, false, "it is cancelled first, as its dependency can never be met");
     else if (waits_for(&wait, "rejected"))
         error_write(words, false, "it can never run: %s", obstacle);
-    else if (waits_for(&wait, "held"))
-        error_write(words, false, "it waits for %s", obstacle);
-    else if (was_cut_short(run, lacks_limits))
+    else if (!waits_for(&wait, "held") && was_cut_short(run, lacks_limits))
         error_write(words, false, "it does not start in the %s that were simulated",
                     human_duration(in_seconds(run->config.until)).text);
     else if (waits_for(&wait, "limit") || waits_for(&wait, "licence"))

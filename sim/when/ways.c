@@ -40,7 +40,7 @@ static void shorten_until_taken(struct way_lister *lister, struct way *way)
     }
 
     way->options = sbatch_with_limit(way->options, taken * MINUTE, lister->arena);
-    way->change = arena_format(lister->arena, "%s%s%s", way->change, *way->change ? ", with " : "",
+    way->change = arena_format(lister->arena, "%s%s%s", way->change, *way->change ? " and " : "",
                                limit_words(taken * MINUTE).text);
     way->admitted = new_job_admit(lister->job, way->options);
 }

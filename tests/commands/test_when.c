@@ -149,6 +149,31 @@ TEST(a_long_queue_is_cut_short_and_a_user_sees_their_own_jobs)
     assert_lacks(when_says("--user cy"), "100 ann");
 }
 
+TEST(a_long_queue_at_a_large_site_names_its_resolution)
+{
+    write_site("");
+    write_file("site/slurm.conf", replaced(read_file("site/slurm.conf"), "a[1-2]", "a[1-400]"));
+    add_job((struct queued_job){
+        .id = "14 ArrayJobId=14 ArrayTaskId=1-1000", .gpus = 4, .limit = "10:00:00"});
+
+    json_t *summary = when("");
+
+    assert_near(json_number_at(summary, "resolution"), 0.02, 0.001);
+    assert_near(start_of(summary, "14_1000"), 20 * 3600, 180);
+    assert_contains(when_says(""), "backfill is simulated less often");
+
+    write_busy_site();
+    assert_near(json_number_at(when(""), "resolution"), 0, 0);
+}
+
+TEST(a_queue_that_the_site_hides_is_named_in_the_answer)
+{
+    write_site("");
+    write_file("site/capture.txt", "HeadroomCapture=1\nUser=ann\nHidden=queue\n");
+
+    assert_contains(when_says(""), "the site hides other users' jobs");
+}
+
 TEST(a_folder_without_a_snapshot_says_how_to_make_one)
 {
     write_site("");
@@ -172,6 +197,8 @@ int main(void)
         SANDBOXED(a_job_is_told_its_causes_and_the_jobs_in_its_way),
         SANDBOXED(an_array_is_found_by_each_id_that_slurm_prints),
         SANDBOXED(a_long_queue_is_cut_short_and_a_user_sees_their_own_jobs),
+        SANDBOXED(a_long_queue_at_a_large_site_names_its_resolution),
+        SANDBOXED(a_queue_that_the_site_hides_is_named_in_the_answer),
         SANDBOXED(a_folder_without_a_snapshot_says_how_to_make_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

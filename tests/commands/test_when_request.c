@@ -138,6 +138,14 @@ TEST(the_limits_of_the_named_user_apply)
     assert_near(json_number_at(when(text_of("%s --user bob", options)), "request.start"), 0, 30);
 }
 
+TEST(a_request_is_that_of_whoever_captured_the_site)
+{
+    write_busy_site();
+    write_file("site/capture.txt", "HeadroomCapture=1\nUser=bob\n");
+
+    assert_string_equal(json_text(request("-t 20"), "user"), "bob");
+}
+
 TEST(bad_requests_are_refused)
 {
     write_busy_site();
@@ -209,6 +217,7 @@ int main(void)
         SANDBOXED(a_request_may_depend_on_a_job_of_the_snapshot),
         SANDBOXED(a_script_is_read_and_the_command_line_wins_over_it),
         SANDBOXED(the_limits_of_the_named_user_apply),
+        SANDBOXED(a_request_is_that_of_whoever_captured_the_site),
         SANDBOXED(bad_requests_are_refused),
         SANDBOXED(a_trial_that_joins_late_starts_as_a_job_that_was_queued_all_along),
         SANDBOXED(the_answer_does_not_depend_on_the_number_of_threads),
