@@ -191,6 +191,7 @@ static void put_gres(struct option_writer *writer)
         return;
 
     byte_array list = {0};
+    bytes_put(&list, "");
     for (char *rest = arena_text(writer->scratch, text); rest;) {
         char *item = strsep(&rest, ",");
         if (strncmp(item, "gres/", strlen("gres/")) == 0 ||
@@ -246,7 +247,7 @@ static bool put_memory(struct option_writer *writer, struct error *error)
 static void put_other_options(struct option_writer *writer, const struct job_spec *spec)
 {
     const struct slurm_job *job = writer->job;
-    if (job_spec_has(spec, FIELD_LIMIT))
+    if (job->values[KEY_LIMIT] && job_spec_has(spec, FIELD_LIMIT))
         put_option(writer, "--time", job->values[KEY_LIMIT]);
     if (job->values[KEY_NICE] && !slurm_job_is(job, KEY_NICE, "0"))
         put_option(writer, "--nice", job->values[KEY_NICE]);
