@@ -14,6 +14,8 @@
 #include "sim/scenario/scenario_load.h"
 #include "sim/scenario/scenario_save.h"
 #include "tests/fuzz/targets.h"
+#include "workloads/sbatch/sbatch_edit.h"
+#include "workloads/sbatch/sbatch_gpus.h"
 
 // Larger runs are slow for good reason, and the fuzzer would report them as hangs.
 enum {
@@ -203,8 +205,21 @@ static const char SLURM_CONF[] =
     "PartitionName=a Nodes=a[1-3] MinNodes=2 MaxNodes=2 DefCpuPerGPU=2 MaxTime=60 LLN=YES\n";
 
 // The bytes are a CSV trace with the column `sbatch`.
+// `when --request` rewrites a line of options, which must then read back as the same words.
+static void edit_options(const char *line)
+{
+    struct arena arena = {0};
+    const char *script;
+    const char *options = sbatch_before_script(line, &script, &arena);
+    const char *edited = sbatch_with_limit(options, HOUR, &arena);
+    sbatch_with_gpu_type(edited, "a100", &arena);
+    INVARIANT(strcmp(sbatch_quoted(options, &arena), options) == 0);
+    arena_free(&arena);
+}
+
 void fuzz_sbatch(const char *bytes, size_t size)
 {
+    edit_options(bytes);
     fuzz_put_file("gres.conf", "", 0);
     fuzz_put_file("slurm.conf", SLURM_CONF, strlen(SLURM_CONF));
     fuzz_put_file("jobs.csv", bytes, size);

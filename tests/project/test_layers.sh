@@ -9,7 +9,7 @@ folders=(
     scheduler scheduler/nodes scheduler/limits scheduler/queue scheduler/planner scheduler/placement
     scheduler/core scheduler/policies scheduler/lifecycle scheduler/lib scheduler/lib/example
     workloads/model workloads/synthetic workloads/sbatch workloads/requests workloads/streams
-    workloads/traces workloads/sacct workloads/snapshot workloads
+    workloads/traces workloads/sacct workloads/snapshot workloads/kubernetes workloads
     sim/scenario/site sim/scenario/cluster sim/scenario sim/engine sim/capture sim/audit sim/results sim/explain
     sim/prediction sim/when sim/study
     head/state head/http
