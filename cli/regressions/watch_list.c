@@ -71,11 +71,16 @@ static bool says_something(struct saved_results results, const char *name)
 static void watch(struct chooser *chooser, struct watched_figure figure)
 {
     watch_list *list = &chooser->list;
-    uint32_t index = names_find(NAMES_OF(list->items, list->count), figure.name);
-    if (index != NO_INDEX && list->items[index].better == BETTER_NEITHER)
-        list->items[index].better = figure.better;
+    for (size_t index = 0; index < list->count; index++) {
+        struct watched_figure *listed = &list->items[index];
+        if (strcmp(listed->name, figure.name) != 0)
+            continue;
+        if (listed->better == BETTER_NEITHER)
+            listed->better = figure.better;
+        return;
+    }
 
-    if (index == NO_INDEX && (list->count == 0 || says_something(chooser->results, figure.name)))
+    if (list->count == 0 || says_something(chooser->results, figure.name))
         array_push(list, figure);
 }
 
@@ -144,7 +149,8 @@ static void watch_groups(struct chooser *chooser)
 // It gets a row only if some head did not recover.
 static void watch_recovery(struct chooser *chooser)
 {
-    struct watched_figure figure = {"ramp.recovered", .better = BETTER_HIGHER, .variation = VARIES_NEVER};
+    struct watched_figure figure = {"ramp.recovered", .better = BETTER_HIGHER,
+                                    .variation = VARIES_NEVER};
     for (size_t index = 0; index < chooser->results.count; index++)
         if (saved_result_figure(&chooser->results.items[index], figure.name) == 0)
             watch(chooser, figure);

@@ -259,7 +259,13 @@ static const char *noise_words(struct sheet *sheet, const json_t *summary)
 
 static void add_assumptions(struct sheet *sheet, const json_t *summary)
 {
+    static const struct wording LEVELS[] = {
+        {"rate", "submits a second"}, {"live", "live jobs"}, {"stored", "stored jobs"}};
+
     sheet_section(sheet, SECTION_ASSUMPTIONS);
+    const char *level = wording_find(NAMES(LEVELS), json_text(summary, "axis"));
+    if (level)
+        sheet_fact(sheet, "Level", level);
     sheet_fact(sheet, "Baseline", baseline_words(sheet, summary));
     sheet_fact(sheet, "Regression",
                sheet_format(sheet,
