@@ -18,6 +18,14 @@ const struct placeholder PLACEHOLDERS[] = {
                            {.text = "stop"},
                            {.text = "logs"}}},
 
+    {"<stage>", .choices = {{"accepted", .words = "the API server"},
+                            {"blocked", .words = "a quota or an admission"},
+                            {"pod_created", .words = "its pods to be created"},
+                            {"bound", .words = "the scheduler"},
+                            {"unschedulable", .words = "a node that fits"},
+                            {"running", .words = "its pods to start"},
+                            {"complete", .words = "its completion"}}},
+
     // These stand for any text.
     {.name = "<stream>"},
     {.name = "<user>"},
@@ -362,6 +370,7 @@ const struct figure FIGURE_TABLE[] = {
     {"requests.<call>.count", .label = "number of <call> calls"},
     {"requests.<call>.errors", .label = "number of failed <call> calls"},
     {"requests.<call>.timeouts", .label = "number of timed-out <call> calls"},
+    {"requests.<call>.throttled", .label = "number of throttled <call> calls"},
     {"requests.<call>.bytes", .label = "number of bytes in the answers to <call> calls"},
     {"requests.<call>.latency.count", .label = "number of timed <call> calls"},
     {"requests.<call>.latency.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> <call> latency"},
@@ -371,6 +380,12 @@ const struct figure FIGURE_TABLE[] = {
      .label = "<stat> submit latency from sending"},
     {"time_to_running.count", .label = "number of timed starts"},
     {"time_to_running.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> time to running"},
+    {"stages.<stage>.time.count", .label = "number of times that a job waited for <stage>"},
+    {"stages.<stage>.time.<stat>", .unit = FIGURE_SECONDS,
+     .label = "<stat> wait of a job for <stage>"},
+    {"stages.<stage>.last_end", .unit = FIGURE_SECONDS,
+     .label = "time until which a job waited for <stage>"},
+    {"jobs.blocked", .label = "number of jobs that were kept from making pods"},
     {"jobs.planned", .label = "number of planned jobs"},
     {"jobs.lost", .label = "number of jobs that vanished"},
     {"peak.in_flight", .label = "peak number of requests in flight"},
@@ -398,6 +413,8 @@ const struct figure FIGURE_TABLE[] = {
 
     // `stress`: how the load generator itself did.
     {"polling.whole_lists", .label = "number of complete job lists"},
+    {"polling.watched_changes", .label = "number of changes that watches reported"},
+    {"polling.broken_watches", .label = "number of watches that broke"},
     {"polling.share", .unit = FIGURE_RATIO, .label = "time spent polling as a share of the test"},
     {"polling.latency.count", .label = "number of polls"},
     {"polling.latency.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> latency of a poll"},
@@ -408,6 +425,7 @@ const struct figure FIGURE_TABLE[] = {
     {"generator.cpu_time", .unit = FIGURE_SECONDS, .label = "CPU time of the load generator"},
     {"generator.lag.count", .label = "number of paced calls"},
     {"generator.lag.<stat>", .unit = FIGURE_SECONDS, .label = "<stat> lag of the load generator"},
+    {"cleanup.pods_left", .label = "number of pods that outlasted their jobs"},
     {"cleanup.requests", .label = "number of clean-up calls"},
     {"cleanup.retries", .label = "number of repeated clean-up calls"},
     {"cleanup.stopped", .label = "number of jobs stopped in the clean-up"},

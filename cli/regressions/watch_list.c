@@ -92,15 +92,18 @@ static void watch_all(struct chooser *chooser, const struct watched_figure *figu
 
 static void watch_failed_calls(struct chooser *chooser)
 {
+    static const char *const FAILURES[] = {"errors", "timeouts", "throttled"};
+
     const char *call;
     const json_t *figures;
     json_object_foreach (json_object_get(chooser->results.items[0].summary, "requests"), call,
                          figures) {
-        struct watched_figure count = {.better = BETTER_LOWER, .variation = VARIES_AS_COUNT};
-        count.name = arena_format(chooser->arena, "requests.%s.errors", call);
-        watch(chooser, count);
-        count.name = arena_format(chooser->arena, "requests.%s.timeouts", call);
-        watch(chooser, count);
+        for (size_t index = 0; index < LENGTH(FAILURES); index++) {
+            const char *name =
+                arena_format(chooser->arena, "requests.%s.%s", call, FAILURES[index]);
+            watch(chooser, (struct watched_figure){name, .better = BETTER_LOWER,
+                                                   .variation = VARIES_AS_COUNT});
+        }
     }
 }
 
