@@ -9,7 +9,7 @@
 // What a step of the simulation costs, as measured on 1, 100 and 1,000 nodes. An instant costs the
 // root of the number of nodes. So does setting up a job, up to MAX_WORK_OF_JOB.
 enum {
-    MAX_WORK_OF_JOB = 5,
+    MAX_WORK_OF_JOB = 10,
     WAITING_JOBS_PER_STEP = 3000, // add as much again to an instant, if each instant has a pass
 };
 

@@ -1,7 +1,7 @@
 // Simulates from a queue state until certain jobs have started, or a bound on the work is reached.
 //
 // Work is a count that is roughly in proportion to the processor's time. Unlike that time, it is
-// the same on every machine. A million take about 0.4 s on one core.
+// the same on every machine. A million take roughly a second or less.
 #pragma once
 
 #include "sim/prediction/queue_state.h"

@@ -52,8 +52,8 @@ void past_free(struct past *past);
 
 struct job_traits job_traits_of(const struct request *request, uint32_t user, int64_t limit);
 
-// Jobs are grouped for each event at several levels. Level 0 has the most alike, and the last has
-// all.
+// For each event, jobs are grouped at several levels of likeness. The groups of level 0 have the
+// most alike, and the one group of the last level has every job.
 size_t past_level_count(enum job_event event);
 
 // The whole jobs like this one that had started, or had run and ended, before the moment. They are

@@ -41,8 +41,8 @@ struct likely_start {
 #define NO_LIKELY_START ((struct likely_start){.early = NEVER, .median = NEVER, .late = NEVER})
 
 struct prediction {
-    struct likely_start
-        *starts; // by job of the snapshot's workload; NULL if the history is too short
+    // By job of the snapshot's workload; NULL if the history is too short.
+    struct likely_start *starts;
 
     size_t history_jobs; // that ended before the snapshot
     int64_t history_span;
@@ -54,9 +54,8 @@ struct prediction {
 
     // Waiting jobs.
     size_t predicted;
-    size_t
-        uncorrected;  // of those: their range is the simulations' own, for want of like past cases
-    size_t unreached; // without a likely start, because the work was bounded
+    size_t uncorrected; // of those: with too few like past cases to correct their range
+    size_t unreached;   // without a likely start, because the work was bounded
 
     // Whole sentences for the user: what the ranges rest on and what was bounded, or why there are
     // no ranges.
