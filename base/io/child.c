@@ -30,6 +30,7 @@ struct launch {
     const char *const *environment;
     const char *folder; // or NULL
     int64_t deadline;   // on the monotonic clock; or NEVER
+    size_t max_output;  // or 0
 };
 
 // The child would inherit the signals that this process blocks, and its ignoring of SIGPIPE.
@@ -110,7 +111,8 @@ static int milliseconds_until(int64_t deadline)
 }
 
 // Reads both pipes as they fill, so that the child never blocks on one, and closes them.
-static void collect_output(struct child *child, int out_pipe, int err_pipe, int64_t deadline)
+static void collect_output(struct child *child, int out_pipe, int err_pipe,
+                           const struct launch *launch)
 {
     enum { OUT, ERR };
     struct pollfd streams[] = {
@@ -120,9 +122,10 @@ static void collect_output(struct child *child, int out_pipe, int err_pipe, int6
     byte_array out = {0};
     byte_array err = {0};
     while (streams[OUT].fd != CLOSED || streams[ERR].fd != CLOSED) {
-        int patience = milliseconds_until(deadline);
-        if (patience == 0) {
-            child->timed_out = true;
+        int patience = milliseconds_until(launch->deadline);
+        child->timed_out = patience == 0;
+        child->overflowed = launch->max_output > 0 && out.count + err.count > launch->max_output;
+        if (child->timed_out || child->overflowed) {
             close(streams[OUT].fd);
             close(streams[ERR].fd);
             break;
@@ -159,10 +162,11 @@ static bool wait_until(pid_t pid, int64_t deadline, int *status)
 static void wait_for_end(struct child *child, pid_t pid, int64_t deadline)
 {
     int status = 1;
-    if (!child->timed_out && wait_until(pid, deadline, &status)) {
+    bool was_cut_off = child->timed_out || child->overflowed;
+    if (!was_cut_off && wait_until(pid, deadline, &status)) {
         child->succeeded = status == 0;
     } else {
-        child->timed_out = true;
+        child->timed_out = !child->overflowed;
         child_kill_running();
         wait_until(pid, clock_now(CLOCK_MONOTONIC) + PATIENCE_AFTER_KILL, &status);
     }
@@ -181,7 +185,7 @@ static struct child run(const struct launch *launch)
     // A pipe ends only when every copy of its write end is closed.
     close(out[WRITE_END]);
     close(err[WRITE_END]);
-    collect_output(&child, out[READ_END], err[READ_END], launch->deadline);
+    collect_output(&child, out[READ_END], err[READ_END], launch);
 
     if (child.started)
         wait_for_end(&child, pid, launch->deadline);
@@ -200,6 +204,7 @@ struct child child_run_within(const char *const *arguments, struct child_limits 
 {
     return run(&(struct launch){.arguments = arguments,
                                 .environment = limits.environment,
+                                .max_output = limits.max_output,
                                 .deadline = clock_now(CLOCK_MONOTONIC) + limits.timeout});
 }
 

@@ -1,11 +1,12 @@
 // Reads from a kubeconfig file how to reach a Kubernetes API server, and with what credential.
 //
-// No message of these functions holds a token, a key, or what an `exec` plugin wrote on its
-// standard output.
+// No message of these functions holds a token, a key, or anything that an `exec` plugin was
+// given or wrote.
 #pragma once
 
 #include "base/util/arena.h"
 #include "base/util/error.h"
+#include "base/util/units.h"
 
 // What proves who we are. Each text is NULL where there is none.
 struct kube_credential {
