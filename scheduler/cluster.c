@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/util/units.h"
+#include "scheduler/pod.h"
 
 uint32_t cluster_add_pool(struct cluster *cluster, struct pool pool)
 {
@@ -55,6 +56,15 @@ bool cluster_has_failures(const struct cluster *cluster)
 {
     for (size_t index = 0; index < cluster->pools.count; index++) {
         if (cluster->pools.items[index].time_to_failure || cluster->pools.items[index].outage_count)
+            return true;
+    }
+    return false;
+}
+
+bool cluster_has_taints(const struct cluster *cluster)
+{
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        if (cluster->pools.items[index].taints)
             return true;
     }
     return false;
@@ -150,6 +160,10 @@ bool pool_suits(const struct pool *pool, const struct request *request)
 
     const uint8_t *allowed = request_ext(request)->filter.pools;
     if (allowed && !allowed[pool->number])
+        return false;
+
+    bool has_pod_filters = pool->taints || request_ext(request)->pod;
+    if (has_pod_filters && !pod_allows_node(request_pod(request), pool, NULL))
         return false;
     return pool_has_model(pool, request);
 }

@@ -85,6 +85,10 @@ struct pool {
     int32_t sockets;
     const uint8_t *socket_of; // by device
 
+    // As Kubernetes has them; else zeroed.
+    const char *taints; // see taints.h
+    int64_t pods;       // the most tasks that one node runs; 0 for any number
+
     // As Slurm has them; else zeroed.
     int32_t threads; // of a core
     int64_t weight;
@@ -164,6 +168,7 @@ struct capacity cluster_capacity(const struct cluster *cluster);
 int32_t cluster_max_devices_per_node(const struct cluster *cluster);
 bool cluster_has_sharing(const struct cluster *cluster);
 bool cluster_has_failures(const struct cluster *cluster);
+bool cluster_has_taints(const struct cluster *cluster);
 
 // NULL if there is none of that name.
 const struct reservation *cluster_reservation(const struct cluster *cluster, const char *name);
@@ -230,7 +235,7 @@ uint8_t pool_kinds_suiting(const struct pool *pool, const struct request *reques
 bool pool_device_suits(const struct pool *pool, int32_t device, const struct request *request);
 bool pool_has_model(const struct pool *pool, const struct request *request);
 
-// By its labels, its partition, and the model of some device.
+// By its labels, its taints, its partition, and the model of some device.
 bool pool_suits(const struct pool *pool, const struct request *request);
 
 // What some tasks take of one node. What could never fit comes out as INT64_MAX.

@@ -5,6 +5,7 @@
 #include "base/util/names.h"
 #include "base/util/units.h"
 #include "scheduler/accounts.h"
+#include "scheduler/pod_rules.h"
 
 enum policy_part {
     POLICY_ORDER,
@@ -81,12 +82,20 @@ enum preempt_basis {
     PREEMPT_BY_TIER,     // those in a partition of a lower tier
 };
 
+// How victims are chosen under preemption by priority.
+enum victim_rule {
+    VICTIMS_LEAST_WORK,
+    VICTIMS_KUBERNETES, // on one node for each task, sparing the higher priorities
+};
+
 // A victim's QOS or partition may have terms of its own, which come before these.
 struct preemption {
     enum preempt_basis basis;
     enum preempt_mode mode; // unset is the same as PREEMPT_MODE_RESUME
     int64_t grace;
     int64_t requeue_delay;
+    enum victim_rule victims;
+    bool fails_victims; // one that does not wait again ends as failed, and not as cancelled
 };
 
 // It borrows its lists.
@@ -105,6 +114,7 @@ struct policy {
     const struct user_quota *quotas;
     size_t quota_count;
     struct slurm_tuning slurm;
+    struct pod_rules pod_rules;
 
     // A debug mode, for tests. Each cached answer is compared with a scan when it is used, and all
     // book-keeping after each pass. A difference ends the process. It is slow, and changes nothing.

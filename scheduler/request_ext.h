@@ -8,6 +8,8 @@
 #include "base/util/intern.h"
 #include "base/util/units.h"
 
+struct pod;
+
 // How many nodes a job takes when it names a range, as Slurm's `-N 2-4` does.
 enum node_range_rule {
     NODE_RANGE_ANY,     // whichever number the placement rule arrives at
@@ -39,6 +41,7 @@ enum queue_name {
     QUEUE_NAME_ACCOUNT,  // whoever builds the request has put in the default, here and for the QOS
     QUEUE_NAME_QOS,
     QUEUE_NAME_RESERVATION,
+    QUEUE_NAME_FLAVORS, // whose quota this part takes, joined by '|'; the builder sets it
     QUEUE_NAME_COUNT,
 };
 
@@ -59,6 +62,7 @@ struct queue_attrs {
     struct checkpoint checkpoint;
     const struct resource *licences; // for the whole job, from those of the whole cluster; or NULL
     int64_t no_requeue;              // if it would be requeued, it is cancelled instead
+    int64_t never_preempts;          // it waits for room, whatever its priority
     int64_t switch_wait; // the layout's `max_switches` lapses after so long in the queue
 
     // A log recorded the job, so the site took its submit, and let it into the reservation it
@@ -125,6 +129,7 @@ struct request_ext {
     struct layout layout;
     struct partition_attrs partition;
     struct request_totals total; // zeroed where the total is simply the sum of the tasks
+    const struct pod *pod;       // see pod.h; or NULL
     const char *refusal;         // why the site would refuse the job; or NULL
 
     // A request can be the first of a chain of parts. At most one of these two is set.

@@ -35,8 +35,7 @@ static void watch_counters(struct class_holds *holds, const struct shape_limits 
 {
     for (uint32_t index = 0; limits && index < limits->count; index++) {
         const struct limit_check *check = &limits->checks[index];
-        if (!check->decides || check->counter == NO_INDEX ||
-            check->limit->tres.kind == TRES_SUBMITTED)
+        if (!check->decides || check->counter == NO_INDEX || check->counts_from_submit)
             continue;
 
         while (holds->by_counter.count <= check->counter)

@@ -95,11 +95,20 @@ static void charge_alternative(struct scheduler *scheduler, const struct running
         users_note_part(&scheduler->users, original, running_part(scheduler, job), jobs, time);
 }
 
+static void tell_placer(struct scheduler *scheduler, const struct running_job *job, int32_t sign)
+{
+    if (scheduler->placer.rule->note_alloc)
+        placer_note_allocation(&scheduler->placer, queue_shape_of(&scheduler->queue, job->ticket),
+                               &job->allocation, sign);
+}
+
 void scheduler_note_allocated(struct scheduler *scheduler, struct running_job *job)
 {
     job->is_allocated = job->allocation.nodes.count > 0;
-    if (job->is_allocated)
+    if (job->is_allocated) {
         charge_alternative(scheduler, job, 1, job->started);
+        tell_placer(scheduler, job, 1);
+    }
     if (job->is_allocated && scheduler->preemption)
         preemption_note_allocated(scheduler, job);
     if (!scheduler->has_limits || job->allocation.nodes.count == 0)
@@ -145,8 +154,10 @@ struct running_job *scheduler_release(struct scheduler *scheduler, uint32_t tick
     struct running_job *job = scheduler->running_by_ticket.items[ticket];
     if (scheduler->preemption)
         preemption_note_stop(scheduler, job, now);
-    if (job->is_allocated)
+    if (job->is_allocated) {
         charge_alternative(scheduler, job, -1, now);
+        tell_placer(scheduler, job, -1);
+    }
 
     for (size_t index = 0; !job->awaits_room && index < job->allocation.nodes.count; index++)
         nodes_release(&scheduler->nodes, &job->allocation.nodes.items[index], job->planned_end);

@@ -79,7 +79,7 @@ static bool might_fit(struct scheduler *scheduler, const struct shape *shape,
 static bool might_preempt(struct scheduler *scheduler, const struct shape *shape,
                           const struct avail_view *view)
 {
-    if (!policy_preempts(&scheduler->policy))
+    if (!policy_preempts(&scheduler->policy) || shape->attrs.never_preempts)
         return false;
 
     for (const struct shape *option = shape; option; option = option->alternative) {
@@ -98,7 +98,8 @@ bool pass_could_preempt(const struct pass *pass, const struct shape *shape,
                         const struct shape *other)
 {
     const struct preempt_rights *rights = &pass->scheduler->preemption->rights;
-    if (!standing_is_above(rights, standing_of(rights, shape), other))
+    if (shape->attrs.never_preempts ||
+        !standing_is_above(rights, standing_of(rights, shape), other))
         return false;
     return victim_terms_of(pass->policy, other).mode != PREEMPT_MODE_OFF;
 }
@@ -191,8 +192,11 @@ static bool choose_victims(struct scheduler *scheduler, const struct shape *opti
                                    .candidates = &state->candidates,
                                    .fitter = &scheduler->fitter,
                                    .overlay = &scheduler->overlay};
-    if (preempts_by(&scheduler->policy, PREEMPT_BY_PRIORITY))
+    if (preempts_by(&scheduler->policy, PREEMPT_BY_PRIORITY)) {
+        if (scheduler->policy.preemption.victims == VICTIMS_KUBERNETES)
+            return victims_choose_by_node(&choice);
         return victims_choose_cheapest(&choice);
+    }
 
     struct shape alone = *option;
     alone.alternative = NULL;
@@ -209,7 +213,7 @@ static bool search(struct scheduler *scheduler, uint32_t ticket, const struct av
     const struct shape *shape =
         permits_shape_to_preempt_for(scheduler, queue_shape_of(&scheduler->queue, ticket));
     *retry_at = NEVER;
-    if (!shape)
+    if (!shape || shape->attrs.never_preempts)
         return false;
 
     const struct avail_view *room = preemption_room(scheduler, view);
@@ -291,7 +295,8 @@ bool pass_preempt_for_higher_tier(struct pass *pass, uint32_t ticket, const stru
 {
     struct scheduler *scheduler = pass->scheduler;
     struct shape *shape = queue_shape_of(pass->queue, ticket);
-    if (!shape->alternative || !preempts_by(pass->policy, PREEMPT_BY_TIER))
+    if (!shape->alternative || shape->attrs.never_preempts ||
+        !preempts_by(pass->policy, PREEMPT_BY_TIER))
         return false;
 
     // The alternatives are in order of tier.

@@ -2,10 +2,13 @@
 // equal addresses, and whole requests can be compared byte by byte.
 #include "scheduler/core/request_set.h"
 
+#include "scheduler/pod.h"
+
 // A pointer that is not copied below would dangle, and would make equal requests differ. The
 // queue attributes may grow freely, since all their names are copied in a loop.
 _Static_assert(sizeof(struct request) == 104 &&
-                   sizeof(struct request_ext) == 184 + sizeof(struct queue_attrs),
+                   sizeof(struct request_ext) == 192 + sizeof(struct queue_attrs) &&
+                   sizeof(struct pod) == 80,
                "if the new member is a pointer, copy what it points to in this file");
 
 static const char *copy_text(struct request_set *set, const char *text)
@@ -72,6 +75,20 @@ static const struct label *copy_labels(struct request_set *set, const struct lab
     return copy;
 }
 
+static const struct pod *copy_pod(struct request_set *set, const struct pod *given)
+{
+    if (!given)
+        return NULL;
+
+    struct pod pod = *given;
+    pod.tolerations = copy_text(set, given->tolerations);
+    pod.affinity = copy_text(set, given->affinity);
+    pod.preferences = copy_text(set, given->preferences);
+    pod.priority_class = copy_text(set, given->priority_class);
+    pod.exempt_nodes = copy_text(set, given->exempt_nodes);
+    return intern_copy(&set->parts, &pod, sizeof pod);
+}
+
 static struct request copy_request(struct request_set *set, const struct request *given);
 
 static const struct request *copy_part(struct request_set *set, const struct request *given)
@@ -95,6 +112,7 @@ static const struct request_ext *copy_ext(struct request_set *set, const struct 
     if (given->filter.open_nodes)
         ext.filter.open_nodes =
             intern_copy(&set->parts, given->filter.open_nodes, set->cluster->nodes.count);
+    ext.pod = copy_pod(set, given->pod);
     ext.refusal = copy_text(set, given->refusal);
     ext.filter.pools = copy_pools(set, given->filter.pools);
     ext.filter.hosts = copy_names(set, given->filter.hosts);

@@ -56,9 +56,11 @@ struct scheduler *scheduler_create(const struct cluster *cluster, const struct p
     fitter_init(&scheduler->fitter, &scheduler->nodes);
     scheduler->fitter.permits = permits_allow_fit;
     scheduler->fitter.permits_context = scheduler;
-    limit_table_init(&scheduler->limits, &scheduler->policy.accounts, cluster);
+    limit_table_init(&scheduler->limits, &scheduler->policy.accounts, &scheduler->policy.pod_rules,
+                     cluster);
     reservation_table_init(&scheduler->reservations, cluster, &scheduler->policy.accounts);
-    placer_init(&scheduler->placer, scheduler->rules.placement, &scheduler->fitter);
+    placer_init(&scheduler->placer, scheduler->rules.placement,
+                &scheduler->policy.pod_rules.scoring, &scheduler->fitter);
 
     scheduler->pass = (struct pass){.policy = &scheduler->policy,
                                     .rules = &scheduler->rules,

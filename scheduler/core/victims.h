@@ -13,7 +13,7 @@ struct victim {
     const struct shape *shape;
     const struct allocation *allocation;
     wide_int work;      // that would be lost
-    int64_t importance; // for victims_choose_in_order: the priority of its QOS, or its tier
+    int64_t importance; // its priority, that of its QOS, or its tier; not for the cheapest
     bool is_chosen;
 };
 
@@ -45,6 +45,10 @@ bool victims_choose_cheapest(const struct victim_choice *choice);
 // As Slurm does: the least important first, and of those the one on the fewest nodes. The shape
 // must have one part, which is not placed by its fit.
 bool victims_choose_in_order(const struct victim_choice *choice);
+
+// As Kubernetes does, for one task after another. A job whose tasks cannot be placed one by one
+// gets the cheapest victims.
+bool victims_choose_by_node(const struct victim_choice *choice);
 
 // victims_overlay.c: the steps that choices are made of.
 

@@ -28,7 +28,7 @@ enum ending {
     ENDING_USUAL,
     ENDING_OWN_FAILURE,   // failed: it did its work, and its terms say that it fails
     ENDING_NODE_DOWN,     // failed: a node went down, and it may not be requeued
-    ENDING_PREEMPTED,     // cancelled, to make room for another
+    ENDING_PREEMPTED,     // cancelled or failed, to make room for another
     ENDING_UNSATISFIABLE, // cancelled, as its dependency can never be met
     ENDING_DEADLINE,      // timed out, as the reservation that it ran in ended
     ENDING_REFUSED,       // rejected, although other jobs of its shape may run

@@ -31,6 +31,7 @@ struct lifecycle lifecycle_create(struct scheduler *scheduler, const struct clus
         .context = context,
         .has_pool_speeds = cluster_has_speeds(cluster),
         .requeue_delay = policy->preemption.requeue_delay,
+        .fails_victims = policy->preemption.fails_victims,
         .cancels_unsatisfiable = policy->slurm.cancels_unsatisfiable,
         .ages_while_held = policy->slurm.ages_while_held,
         .held_jobs_keep_place = policy_models_slurm(policy),
@@ -305,7 +306,7 @@ static void end_evicted_job(struct lifecycle *lifecycle, struct lifecycle_job *j
         close_job(lifecycle, job, JOB_FAILED, now);
     } else {
         job->ending = ENDING_PREEMPTED;
-        close_job(lifecycle, job, JOB_CANCELLED, now);
+        close_job(lifecycle, job, lifecycle->fails_victims ? JOB_FAILED : JOB_CANCELLED, now);
     }
 }
 

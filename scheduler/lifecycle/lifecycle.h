@@ -82,6 +82,7 @@ struct lifecycle {
 
     // From the policy.
     int64_t requeue_delay;
+    bool fails_victims;
     bool cancels_unsatisfiable;
     bool ages_while_held;
     bool held_jobs_keep_place; // among jobs of equal rank; else a released job comes last

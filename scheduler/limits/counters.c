@@ -37,15 +37,16 @@ bool limits_allow_submit(const struct limit_table *table, const struct shape *pa
                          struct error *why_not)
 {
     // A replay whose queue is a little longer than the real one must not drop work.
-    if (part->attrs.was_admitted)
+    if (part->attrs.was_admitted || part->attrs.is_known_to_run)
         return true;
 
     for (uint32_t index = 0; index < check_count(part->limits); index++) {
         const struct limit_check *check = &part->limits->checks[index];
-        if (!check->decides || check->limit->tres.kind != TRES_SUBMITTED)
+        if (!check->decides || !check->counts_from_submit)
             continue;
 
-        if (table->counters.items[check->counter].held + jobs * WHOLE > check->most) {
+        if (table->counters.items[check->counter].held + (wide_int)jobs * check->amount >
+            check->most) {
             error_write(why_not, false, "its submit would exceed ");
             limit_describe(check, why_not);
             return false;
@@ -54,13 +55,26 @@ bool limits_allow_submit(const struct limit_table *table, const struct shape *pa
     return true;
 }
 
+static void note_change(struct limit_table *table, uint32_t number)
+{
+    struct counter *counter = &table->counters.items[number];
+    if (!counter->is_changed)
+        array_push(&table->changed, number);
+    counter->is_changed = true;
+}
+
 void limits_count_submitted(struct limit_table *table, const struct shape_limits *limits,
                             int64_t jobs)
 {
     for (uint32_t index = 0; index < check_count(limits); index++) {
         const struct limit_check *check = &limits->checks[index];
-        if (check->limit->tres.kind == TRES_SUBMITTED)
-            table->counters.items[check->counter].held += jobs * WHOLE;
+        if (!check->counts_from_submit)
+            continue;
+
+        // Jobs that a quota holds share its counter with those that it refuses.
+        table->counters.items[check->counter].held += jobs * check->amount;
+        if (check->quota)
+            note_change(table, check->counter);
     }
 }
 
@@ -120,7 +134,7 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
 {
     for (uint32_t index = 0; index < check_count(limits); index++) {
         const struct limit_check *check = &limits->checks[index];
-        if (check->counter == NO_INDEX || check->limit->tres.kind == TRES_SUBMITTED)
+        if (check->counter == NO_INDEX || check->counts_from_submit)
             continue;
 
         int64_t amount = amount_held(table->cluster, check, allocation);
@@ -132,10 +146,7 @@ void limits_count_running(struct limit_table *table, const struct shape_limits *
             counter->held_until += (wide_int)jobs * amount * planned_end;
         }
         INVARIANT(counter->held >= 0);
-
-        if (!counter->is_changed)
-            array_push(&table->changed, check->counter);
-        counter->is_changed = true;
+        note_change(table, check->counter);
     }
 }
 
@@ -167,7 +178,7 @@ const struct limit_check *limits_first_exceeded(const struct limit_table *table,
             continue;
 
         const struct counter *counter = &table->counters.items[check->counter];
-        if (counter->jobs_on_node || check->limit->tres.kind == TRES_SUBMITTED)
+        if (counter->jobs_on_node || check->counts_from_submit)
             continue;
         if (check->amount > limits_room(table, check, part, now))
             return check;

@@ -1,4 +1,5 @@
-// The limits of accounts and QOS, and the cluster's licences, as a running scheduler keeps them.
+// The limits of accounts and QOS, resource quotas, and the cluster's licences, as a running
+// scheduler keeps them.
 //
 // When a shape is made, its limits are resolved into a short list of checks. A check that concerns
 // more than one job names a counter, which has what those jobs hold together. So asking whether a
@@ -8,13 +9,15 @@
 
 #include "base/util/error.h"
 #include "scheduler/nodes/fit.h"
+#include "scheduler/pod_rules.h"
 
 BEGIN_COMPARED_AS_BYTES
 
 struct limit_check {
     const struct limit *limit;
 
-    // Whose limit it is. For a licence of the whole cluster, all three are NULL.
+    // Whose limit it is. For a licence of the whole cluster, all four are NULL.
+    const struct resource_quota *quota;
     const struct qos *qos;
     const struct association *association;
     const struct reservation *reservation;
@@ -28,7 +31,8 @@ struct limit_check {
     int64_t per_node;
 
     uint32_t counter;           // NO_INDEX for a limit on one job
-    uint16_t decides;           // if not, the job only counts towards the limit
+    uint8_t decides;            // if not, the job only counts towards the limit
+    uint8_t counts_from_submit; // and not from its start; so it is refused, and never held
     uint16_t takes_whole_nodes; // `per_node` is that of the largest; see whole_nodes.h
 };
 
@@ -51,6 +55,7 @@ struct counter {
 
 struct limit_table {
     const struct accounts *accounts;
+    const struct pod_rules *pod_rules;
     const struct cluster *cluster;
     struct limit *licences; // one for each of the cluster's, in its order
 
@@ -60,9 +65,9 @@ struct limit_table {
     ARRAY(uint32_t) changed; // the counters that running jobs have changed; the caller empties it
 };
 
-// Both are borrowed.
+// All three are borrowed.
 void limit_table_init(struct limit_table *table, const struct accounts *accounts,
-                      const struct cluster *cluster);
+                      const struct pod_rules *pod_rules, const struct cluster *cluster);
 void limit_table_free(struct limit_table *table);
 
 static inline bool limit_counts_minutes(const struct limit *limit)
@@ -108,6 +113,17 @@ static inline int64_t shape_most_nodes(const struct shape *part)
 bool limits_resolve(struct limit_table *table, struct shape *part, const struct resource *withheld,
                     struct error *why_not);
 
+// The counter of a limit that all its jobs share.
+uint32_t limits_shared_counter(struct limit_table *table, const struct limit *limit);
+
+// resource_quotas.c
+
+typedef ARRAY(struct limit_check) check_list;
+
+// Appends the checks of the quotas that cover the part. False if they could never admit it.
+bool limits_add_quotas(struct limit_table *table, const struct shape *part, check_list *checks,
+                       struct error *why_not);
+
 // counters.c. In each function, `limits` may be NULL.
 
 // Whether a job with this time limit could ever start.
@@ -143,6 +159,9 @@ void limit_describe(const struct limit_check *check, struct error *words);
 
 // "16 GPUs", "2h", "500 GPU minutes"
 void limit_describe_amount(const struct limit *limit, double amount, struct error *words);
+
+// Writes that a job which asks for `amount` is over the limit, or under a minimum. Returns false.
+bool limit_fail_for_amount(const struct limit_check *check, int64_t amount, struct error *why);
 
 // " (ann has 12 GPUs)"
 void limit_describe_use(const struct limit_table *table, const struct limit_check *check,

@@ -10,8 +10,6 @@
 // A job may ask for absurdly much. Its amounts stop here, which is more than any limit.
 #define AMOUNT_CAP 4e18
 
-typedef ARRAY(struct limit_check) check_list;
-
 BEGIN_COMPARED_AS_BYTES
 
 // Jobs share a counter if they agree in all of this. Names are interned by the request set.
@@ -24,13 +22,13 @@ struct counter_key {
 END_COMPARED_AS_BYTES
 
 void limit_table_init(struct limit_table *table, const struct accounts *accounts,
-                      const struct cluster *cluster)
+                      const struct pod_rules *pod_rules, const struct cluster *cluster)
 {
     size_t count = 0;
     while (cluster->licences && cluster->licences[count].name)
         count++;
 
-    *table = (struct limit_table){.accounts = accounts, .cluster = cluster};
+    *table = (struct limit_table){.accounts = accounts, .pod_rules = pod_rules, .cluster = cluster};
     table->licences = memory_zeroed(count, sizeof *table->licences);
     for (size_t index = 0; index < count; index++) {
         struct resource licence = cluster->licences[index];
@@ -61,6 +59,11 @@ static uint32_t find_counter(struct limit_table *table, struct counter_key key)
         added.jobs_on_node = memory_zeroed(table->cluster->nodes.count, sizeof *added.jobs_on_node);
     array_push(&table->counters, added);
     return number;
+}
+
+uint32_t limits_shared_counter(struct limit_table *table, const struct limit *limit)
+{
+    return find_counter(table, (struct counter_key){.limit = limit, .association = -1});
 }
 
 static uint32_t counter_for(struct limit_table *table, const struct limit_check *check,
@@ -97,16 +100,6 @@ static int64_t amount_of(const struct shape *part, struct tres tres)
     return capped_amount(amount);
 }
 
-static bool fail_for_amount(const struct limit_check *check, int64_t amount, struct error *why)
-{
-    bool is_minimum = check->limit->scope == LIMIT_MINIMUM;
-    error_write(why, false, "it asks for ");
-    limit_describe_amount(check->limit, (double)amount, why);
-    error_append(why, ", which is %s ", is_minimum ? "under" : "over");
-    limit_describe(check, why);
-    return false;
-}
-
 // What one task asks for; 0 if the TRES is not counted by the task.
 static int64_t amount_of_task(const struct shape *part, struct tres tres)
 {
@@ -127,7 +120,7 @@ static bool obey_limit_per_node(const struct limit_check *check, struct shape *p
 {
     int64_t on_each_node = check->amount / shape_most_nodes(part);
     if (on_each_node > check->most)
-        return fail_for_amount(check, on_each_node, why_not);
+        return limit_fail_for_amount(check, on_each_node, why_not);
 
     int64_t of_task = amount_of_task(part, check->limit->tres);
     if (check->amount > 0 && of_task > 0)
@@ -182,7 +175,7 @@ static bool obey_limit_on_size(const struct limit_check *check, struct shape *pa
     if (limit->scope == LIMIT_MINIMUM)
         is_within = check->amount >= check->most;
     if (!is_within)
-        return fail_for_amount(check, check->amount, why_not);
+        return limit_fail_for_amount(check, check->amount, why_not);
 
     // A job that may use any number of nodes must now make do with so many.
     if (check->per_node == 0 || check->takes_whole_nodes || limit->scope == LIMIT_MINIMUM)
@@ -233,7 +226,8 @@ static bool add_applied_limit(struct limit_table *table, struct shape *part,
                                 .most = limit->amount,
                                 .amount = amount_of(part, limit->tres),
                                 .counter = NO_INDEX,
-                                .decides = applied->decides};
+                                .decides = applied->decides,
+                                .counts_from_submit = limit->tres.kind == TRES_SUBMITTED};
     size_by_nodes(table->cluster, part, &check);
 
     bool is_on_time = limit->tres.kind == TRES_TIME || limit->scope == LIMIT_JOB_MINUTES;
@@ -289,9 +283,9 @@ static bool add_licence(struct limit_table *table, const struct shape *part, str
 
     struct limit_check of_all = {
         .limit = limit, .most = limit->amount, .amount = wanted.amount, .decides = true};
-    of_all.counter = find_counter(table, (struct counter_key){.limit = limit, .association = -1});
+    of_all.counter = limits_shared_counter(table, limit);
     if (of_all.amount > of_all.most)
-        return fail_for_amount(&of_all, of_all.amount, why_not);
+        return limit_fail_for_amount(&of_all, of_all.amount, why_not);
 
     struct limit_check of_supply = of_all;
     of_supply.most = max_i64(limit->amount - withheld, 0);
@@ -302,7 +296,7 @@ static bool add_licence(struct limit_table *table, const struct shape *part, str
         of_supply.most = resource_amount(own->licences, wanted.name);
     }
     if (of_supply.amount > of_supply.most)
-        return fail_for_amount(&of_supply, of_supply.amount, why_not);
+        return limit_fail_for_amount(&of_supply, of_supply.amount, why_not);
     of_supply.counter =
         find_counter(table, (struct counter_key){.limit = limit, .member = of_supply.reservation});
 
@@ -350,6 +344,7 @@ bool limits_resolve(struct limit_table *table, struct shape *part, const struct 
 {
     check_list checks = {0};
     bool is_within = add_account_limits(table, part, &checks, why_not) &&
+                     limits_add_quotas(table, part, &checks, why_not) &&
                      add_licences(table, part, withheld, &checks, why_not);
     if (is_within && checks.count > 0)
         part->limits = intern_checks(table, &checks);

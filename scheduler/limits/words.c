@@ -12,6 +12,8 @@ static struct phrase noun_of(struct tres tres)
         [TRES_GPUS] = "GPU",         [TRES_RESOURCE] = "unit",
         [TRES_LICENCE] = "licence",
     };
+    if (tres.kind == TRES_RESOURCE && strcmp(tres.name, PODS_RESOURCE) == 0)
+        return phrase_of("pod");
     if (tres.name)
         return phrase_of("%.40s %s", tres.name, NOUNS[tres.kind]);
     return phrase_of("%s", NOUNS[tres.kind]);
@@ -33,10 +35,23 @@ void limit_describe_amount(const struct limit *limit, double amount, struct erro
         error_append(words, "%s", human_count(count, noun_of(tres).text).text);
 }
 
+static void describe_quota(const struct limit_check *check, struct error *words)
+{
+    const struct resource_quota *quota = check->quota;
+    for (size_t index = 0; index < quota->bound_count; index++) {
+        const struct quota_bound *bound = &quota->bounds[index];
+        if (&bound->limit == check->limit && bound->measure == QUOTA_LIMITS)
+            error_append(words, " for containers' limits");
+    }
+    error_append(words, " in the resource quota %.80s of %.80s", quota->name, quota->user);
+}
+
 static void describe_owner(const struct limit_check *check, struct error *words)
 {
     const struct association *association = check->association;
-    if (check->qos) {
+    if (check->quota) {
+        describe_quota(check, words);
+    } else if (check->qos) {
         error_append(words, " in the QOS %.80s", check->qos->name);
     } else if (association) {
         error_append(words, " in the account %.80s", association->account);
@@ -72,6 +87,16 @@ void limit_describe(const struct limit_check *check, struct error *words)
     else if (FOR_WHAT[scope])
         error_append(words, " for each %s", FOR_WHAT[scope]);
     describe_owner(check, words);
+}
+
+bool limit_fail_for_amount(const struct limit_check *check, int64_t amount, struct error *why)
+{
+    bool is_minimum = check->limit->scope == LIMIT_MINIMUM;
+    error_write(why, false, "it asks for ");
+    limit_describe_amount(check->limit, (double)amount, why);
+    error_append(why, ", which is %s ", is_minimum ? "under" : "over");
+    limit_describe(check, why);
+    return false;
 }
 
 void limit_describe_use(const struct limit_table *table, const struct limit_check *check,

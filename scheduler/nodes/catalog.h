@@ -9,6 +9,7 @@
 struct catalog {
     const struct cluster *cluster; // borrowed
     bool counts_gpu_memory;        // whether a GPU's memory limits what fits on it
+    uint32_t pod_slots;            // the resource that stands for pools' `pods`; or NO_INDEX
     struct intern resource_names;  // of the custom resources that some pool offers
     struct intern node_names;      // numbered as the nodes are; empty until a request names one
     struct intern lists;

@@ -72,6 +72,8 @@ struct node_avail avail_of_pool(const struct catalog *catalog, uint32_t pool, st
         const char *name = intern_at(&catalog->resource_names, index);
         avail.resources[index] = resource_amount(spec->resources, name);
     }
+    if (catalog->pod_slots != NO_INDEX)
+        avail.resources[catalog->pod_slots] = spec->pods > 0 ? spec->pods : INT64_MAX / 2;
 
     avail.is_plain =
         !spec->kinds && !avail.gpu_memory && avail.bookable == WHOLE && !avail.is_idle_first;

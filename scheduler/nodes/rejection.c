@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util/format.h"
+#include "scheduler/pod.h"
 
 // The most of each thing on any node that suits a request. They may be on different nodes.
 struct largest_offer {
@@ -78,6 +79,33 @@ static bool fail_for_labels(const struct request *request, struct error *why)
     return false;
 }
 
+static bool fail_for_affinity(const struct request *request, struct error *why)
+{
+    return fail(why, "no node that could take it matches %sits affinity, %.200s",
+                request->labels ? "both its labels and " : "", request_pod(request)->affinity);
+}
+
+static bool pool_has_room(const struct pool *pool, const struct request *request)
+{
+    return request->cpus <= pool->cpus && request->memory <= pool->memory &&
+           request->gpus <= pool_bookable(pool);
+}
+
+// The first pool that would suit the request but for its taints; or NULL.
+static const struct pool *first_barred_by_taints(const struct request *request,
+                                                 const struct cluster *cluster)
+{
+    for (size_t index = 0; index < cluster->pools.count; index++) {
+        const struct pool *pool = &cluster->pools.items[index];
+        struct pool untainted = *pool;
+        untainted.taints = NULL;
+        bool is_barred = pool->nodes > 0 && !pool_suits(pool, request);
+        if (is_barred && pool_suits(&untainted, request) && pool_has_room(pool, request))
+            return pool;
+    }
+    return NULL;
+}
+
 // What one task stands for to whoever wrote the request. `sbatch -N4` makes a task of each node.
 static const char *noun_of_task(const struct request *request)
 {
@@ -94,7 +122,8 @@ static const char *noun_of_task(const struct request *request)
 static bool fail_too_large(const struct request *request, struct phrase needed,
                            struct phrase offered, struct error *why)
 {
-    bool is_selective = request->gpu_model || request->labels || request_ext(request)->filter.pools;
+    bool is_selective = request->gpu_model || request->labels ||
+                        request_ext(request)->filter.pools || request_pod(request)->affinity;
     const char *noun = noun_of_task(request);
     if (strcmp(noun, "node") == 0 || request_ext(request)->layout.gpus_are_per_node)
         error_write(why, false, "it needs %s on a node", needed.text);
@@ -158,8 +187,15 @@ static bool fail_for_one_task(const struct shape *shape, const struct request *r
     struct largest_offer largest = find_largest_offer(request, cluster);
     if (!largest.has_model)
         return fail(why, "no node has the GPU model %s", request->gpu_model);
+
+    const struct pool *tainted = first_barred_by_taints(request, cluster);
+    if (tainted)
+        return fail(why, "it would fit the pool %.80s, but does not tolerate its taints, %.200s",
+                    tainted->name, tainted->taints);
     if (largest.has_match)
         return fail_for_amounts(shape, request, cluster, &largest, why);
+    if (request_pod(request)->affinity)
+        return fail_for_affinity(request, why);
     if (request->labels)
         return fail_for_labels(request, why);
     return fail(why,
@@ -278,6 +314,8 @@ static bool fits_allowed_nodes(struct fitter *fitter, struct nodes *nodes, struc
     alone.network = NULL;
     if (fit_scan(fitter, &alone, nodes_empty_view(nodes)))
         return true;
+    if (request_pod(alone.request)->affinity)
+        return fail_for_affinity(alone.request, why_not);
     if (shape_names_hosts(&alone))
         return fail(why_not, "the nodes that it names are too small, or not in its partition");
     return fail(why_not, "it does not fit without the nodes that it excludes");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/util/memory.h"
+#include "scheduler/pod.h"
 
 // Totals stop here, so that two can be added. It is still more than any cluster has.
 #define TOTAL_MAX (INT64_MAX / 2)
@@ -10,14 +11,17 @@
 static const int64_t *resolve_resources(struct catalog *catalog, const struct request *request)
 {
     size_t count = intern_count(&catalog->resource_names);
-    if (!request->resources || count == 0)
+    bool takes_pod_slot = catalog->pod_slots != NO_INDEX;
+    if (count == 0 || (!request->resources && !takes_pod_slot))
         return NULL;
 
-    int64_t amounts[CLUSTER_MAX_RESOURCES];
+    int64_t amounts[CLUSTER_MAX_RESOURCES + 1];
     for (size_t index = 0; index < count; index++) {
         const char *name = intern_at(&catalog->resource_names, index);
         amounts[index] = resource_amount(request->resources, name);
     }
+    if (takes_pod_slot)
+        amounts[catalog->pod_slots] = 1;
     return intern_copy(&catalog->lists, amounts, count * sizeof *amounts);
 }
 
@@ -55,9 +59,19 @@ static void mark_nodes(struct catalog *catalog, const char *const *names, uint8_
     }
 }
 
-static const uint8_t *resolve_nodes(struct catalog *catalog, const struct node_filter *filter)
+static void keep_to_pod_nodes(const struct cluster *cluster, const struct pod *pod, uint8_t *suits)
 {
-    if (!filter->hosts && !filter->excluded_hosts && !filter->open_nodes)
+    for (size_t node = 0; node < cluster->nodes.count; node++) {
+        const char *name = cluster->nodes.items[node].name;
+        suits[node] &= pod_allows_node(pod, cluster_pool_of(cluster, node), name);
+    }
+}
+
+static const uint8_t *resolve_nodes(struct catalog *catalog, const struct request_ext *ext)
+{
+    const struct node_filter *filter = &ext->filter;
+    bool pod_filters = ext->pod && pod_names_nodes(ext->pod);
+    if (!filter->hosts && !filter->excluded_hosts && !filter->open_nodes && !pod_filters)
         return NULL;
 
     size_t count = catalog->cluster->nodes.count;
@@ -69,6 +83,8 @@ static const uint8_t *resolve_nodes(struct catalog *catalog, const struct node_f
     mark_nodes(catalog, filter->excluded_hosts, suits, false);
     for (size_t node = 0; filter->open_nodes && node < count; node++)
         suits[node] &= filter->open_nodes[node];
+    if (pod_filters)
+        keep_to_pod_nodes(catalog->cluster, ext->pod, suits);
 
     const uint8_t *shared = intern_copy(&catalog->lists, suits, count);
     free(suits);
@@ -81,14 +97,15 @@ static const struct node_constraints *resolve_constraints(struct catalog *catalo
     const struct request_ext *ext = request_ext(request);
     struct node_constraints constraints = {
         .layout = ext->layout,
-        .suits_node = resolve_nodes(catalog, &ext->filter),
+        .suits_node = resolve_nodes(catalog, ext),
         .names_hosts = ext->filter.hosts || ext->filter.is_confined,
     };
 
     if (!request_has_layout(request) && !constraints.suits_node)
         return NULL;
 
-    bool filters_hosts = ext->filter.hosts || ext->filter.excluded_hosts;
+    bool filters_hosts =
+        ext->filter.hosts || ext->filter.excluded_hosts || pod_names_nodes(request_pod(request));
     constraints.is_only_reserved = !request_has_layout(request) && !filters_hosts;
     return intern_copy(&catalog->lists, &constraints, sizeof constraints);
 }

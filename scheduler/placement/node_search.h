@@ -5,6 +5,7 @@
 #include "base/util/heap.h"
 #include "scheduler/nodes/gang.h"
 #include "scheduler/nodes/nodes.h"
+#include "scheduler/pod_rules.h"
 
 enum { NO_DEVICE = -1 };
 
@@ -30,8 +31,9 @@ struct node_search {
     const struct nodes *nodes;     // what is free now, by which rules rank nodes
     const struct avail_view *view; // what this job may use, which can be less
     const struct shape *shape;
-    uint64_t random_bits; // different for each job, and the same in each run with one seed
-    bool is_packing;      // the job comes from scheduler_place, and never ends
+    const struct scoring *scoring; // the policy's
+    uint64_t random_bits;          // different for each job, and the same in each run with one seed
+    bool is_packing;               // the job comes from scheduler_place, and never ends
 
     // The result.
     struct gang gang;

@@ -16,6 +16,13 @@ struct placement_rule {
     // For a rule that learns the mix of jobs: there are so many more of this shape.
     void (*learn)(void *state, const struct shape *shape, int64_t jobs);
 
+    // For a rule that counts more of a job than what it takes: the job now holds this on a node if
+    // `sign` is 1, and has given it back if `sign` is -1.
+    void (*note_alloc)(void *state, const struct shape *shape, const struct node_alloc *alloc,
+                       int32_t sign);
+
+    const char *key; // of the policy, which only this rule reads; or NULL
+
     // Whether `random_bits` can change its choice on a cluster of so many nodes.
     bool (*is_random)(size_t node_count);
 
@@ -31,3 +38,4 @@ extern const struct placement_rule PLACEMENT_FGD;
 extern const struct placement_rule PLACEMENT_LEAST_WASTE;
 extern const struct placement_rule PLACEMENT_SLURM;
 extern const struct placement_rule PLACEMENT_RAY;
+extern const struct placement_rule PLACEMENT_KUBERNETES;

@@ -4,11 +4,13 @@
 #include "scheduler/placement/idle_first.h"
 #include "scheduler/placement/racks.h"
 
-void placer_init(struct placer *placer, const struct placement_rule *rule, struct fitter *fitter)
+void placer_init(struct placer *placer, const struct placement_rule *rule,
+                 const struct scoring *scoring, struct fitter *fitter)
 {
     const struct nodes *nodes = fitter->nodes;
     *placer = (struct placer){.rule = rule, .fitter = fitter};
     search_init(&placer->search, nodes);
+    placer->search.scoring = scoring;
     if (rule->create)
         placer->rule_state = rule->create(nodes);
 }
@@ -28,6 +30,15 @@ void placer_learn(struct placer *placer, struct shape *shape, int64_t jobs)
 
     shape->jobs_learned += jobs;
     placer->rule->learn(placer->rule_state, shape, jobs);
+}
+
+void placer_note_allocation(struct placer *placer, const struct shape *shape,
+                            const struct allocation *allocation, int32_t sign)
+{
+    for (size_t index = 0; index < allocation->nodes.count; index++) {
+        const struct node_alloc *alloc = &allocation->nodes.items[index];
+        placer->rule->note_alloc(placer->rule_state, shape_part(shape, alloc->part), alloc, sign);
+    }
 }
 
 static bool prefers_idle_devices(const struct placer *placer, const struct shape *shape)

@@ -21,12 +21,17 @@ struct placement_request {
     bool may_add_tasks;            // an elastic job may get more tasks than it asks for at least
 };
 
-// The rule and the fitter are borrowed.
-void placer_init(struct placer *placer, const struct placement_rule *rule, struct fitter *fitter);
+// The rule, the scoring and the fitter are borrowed.
+void placer_init(struct placer *placer, const struct placement_rule *rule,
+                 const struct scoring *scoring, struct fitter *fitter);
 void placer_free(struct placer *placer);
 
 // Tells a rule that learns of so many more jobs of this shape. Other rules ignore it.
 void placer_learn(struct placer *placer, struct shape *shape, int64_t jobs);
+
+// Tells a rule that has `note_alloc` of all that a job of this shape holds.
+void placer_note_allocation(struct placer *placer, const struct shape *shape,
+                            const struct allocation *allocation, int32_t sign);
 
 void placer_place(struct placer *placer, const struct placement_request *request,
                   struct allocation *allocation);

@@ -47,6 +47,7 @@ static const struct {
     {"least-waste", &PLACEMENT_LEAST_WASTE},
     {"slurm", &PLACEMENT_SLURM},
     {"ray", &PLACEMENT_RAY},
+    {"kubernetes", &PLACEMENT_KUBERNETES},
 };
 
 static const struct {
@@ -69,6 +70,13 @@ static const char *const LEARNING_CHOICES[] = {
     [LEARNING_AS_IT_GOES] = "as-it-goes",
 };
 
+static const struct preemption KUBERNETES_PREEMPTION = {
+    .basis = PREEMPT_BY_PRIORITY,
+    .mode = PREEMPT_MODE_REQUEUE,
+    .victims = VICTIMS_KUBERNETES,
+    .fails_victims = true,
+};
+
 // A part that a preset leaves out has its default.
 static const struct preset {
     const char *name;
@@ -76,12 +84,15 @@ static const struct preset {
     const char *backfill;
     const char *placement;
     const char *cycle;
+    const struct preemption *preemption; // or NULL
 } PRESETS[] = {
     {"easy", .backfill = "easy", .placement = "best-fit"},
     {"fcfs", .backfill = "none", .placement = "best-fit"},
     {"greedy", .backfill = "greedy", .placement = "best-fit"},
     {"slurm", .order = "slurm", .backfill = "whole-node", .placement = "slurm", .cycle = "slurm"},
     {"ray", .backfill = "greedy", .placement = "ray"},
+    {"kubernetes", .order = "priority", .backfill = "greedy", .placement = "kubernetes",
+     .preemption = &KUBERNETES_PREEMPTION},
 };
 
 struct names policy_rules(enum policy_part part)
@@ -127,13 +138,18 @@ static void choose_rule(struct policy *policy, enum policy_part part, const char
 
 struct policy policy_preset(uint32_t preset)
 {
-    struct policy policy = {0};
+    struct policy policy = {.pod_rules.scoring = DEFAULT_SCORING};
     policy_set_default_values(&policy);
 
     choose_rule(&policy, POLICY_ORDER, PRESETS[preset].order);
     choose_rule(&policy, POLICY_BACKFILL, PRESETS[preset].backfill);
     choose_rule(&policy, POLICY_PLACEMENT, PRESETS[preset].placement);
     choose_rule(&policy, POLICY_CYCLE, PRESETS[preset].cycle);
+
+    if (PRESETS[preset].preemption) {
+        policy.preemption = *PRESETS[preset].preemption;
+        policy.min_runtime = 0;
+    }
     return policy;
 }
 
@@ -159,7 +175,7 @@ static bool uses_past_use(const struct policy *policy)
 bool policy_tells_users_apart(const struct policy *policy)
 {
     return policy->quota_count > 0 || policy->reserves_for_users || uses_past_use(policy) ||
-           accounts_are_used(&policy->accounts);
+           accounts_are_used(&policy->accounts) || policy->pod_rules.quota_count > 0;
 }
 
 bool policy_ranks_by_memory(const struct policy *policy)
@@ -242,7 +258,8 @@ bool policy_reads_key(const struct policy *policy, const struct policy_key *key)
         return false;
 
     struct rules rules = rules_of(policy);
-    return lists_key(rules.order->keys, key->name) || lists_key(rules.backfill->keys, key->name);
+    return lists_key(rules.order->keys, key->name) || lists_key(rules.backfill->keys, key->name) ||
+           (rules.placement->key && strcmp(rules.placement->key, key->name) == 0);
 }
 
 // Variations of a policy.

@@ -5,6 +5,7 @@
 #include "base/util/format.h"
 #include "scheduler/policy_keys.h"
 #include "sim/scenario/key_values.h"
+#include "sim/scenario/pod_rule_keys.h"
 #include "sim/scenario/reservation_keys.h"
 #include "workloads/model/value.h"
 
@@ -25,6 +26,7 @@ static bool check_key_names(const struct doc *map, struct error *error)
     array_push(&names, "max_attempts");
     array_push(&names, "accounts");
     array_push(&names, "qos");
+    array_push(&names, "flavors");
     array_push(&names, "enforce");
     for (enum policy_part part = 0; part < POLICY_PARTS; part++)
         array_push(&names, POLICY_PART_NAMES[part]);
@@ -241,9 +243,40 @@ static bool read_preempt_basis(struct preemption *preemption, const struct doc *
     return true;
 }
 
+static bool read_victim_rule(struct preemption *preemption, const struct doc *name,
+                             struct error *error)
+{
+    static const char *const RULES[] = {
+        [VICTIMS_LEAST_WORK] = "least-work", [VICTIMS_KUBERNETES] = "kubernetes"};
+    if (!name)
+        return true;
+    if (preemption->basis != PREEMPT_BY_PRIORITY)
+        return fail_at(error, name->origin, "`victims` has a meaning only with `by: priority`");
+
+    uint32_t rule = doc_choose(name, NAMES(RULES), "choice of victims", error);
+    if (rule == NO_INDEX)
+        return false;
+    preemption->victims = rule;
+    return true;
+}
+
+static bool read_victim_state(struct preemption *preemption, const struct doc *name,
+                              struct error *error)
+{
+    enum { CANCELLED, FAILED };
+    static const char *const STATES[] = {[CANCELLED] = "cancelled", [FAILED] = "failed"};
+    if (!name)
+        return true;
+
+    uint32_t state = doc_choose(name, NAMES(STATES), "state for a victim", error);
+    preemption->fails_victims = state == FAILED;
+    return state != NO_INDEX;
+}
+
 static bool read_preemption(struct policy *policy, const struct doc *map, struct error *error)
 {
-    static const char *const KEYS[] = {"by", "mode", "min_runtime", "grace", "requeue_delay"};
+    static const char *const KEYS[] = {"by",      "mode",   "min_runtime", "grace", "requeue_delay",
+                                       "victims", "ends_as"};
 
     if (!map)
         return true;
@@ -261,6 +294,8 @@ static bool read_preemption(struct policy *policy, const struct doc *map, struct
     if (!policy_preempts(policy))
         policy->min_runtime = 0;
     return read_preempt_basis(preemption, doc_get(map, "by"), error) &&
+           read_victim_rule(preemption, doc_get(map, "victims"), error) &&
+           read_victim_state(preemption, doc_get(map, "ends_as"), error) &&
            key_read_preempt_mode(map, "mode", &preemption->mode, error) &&
            key_read_duration(map, "min_runtime", &policy->min_runtime, error) &&
            key_read_duration(map, "grace", &preemption->grace, error) &&
@@ -303,6 +338,13 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
         !read_max_attempts(max_attempts, doc, error))
         return false;
 
+    // A preset's preemption goes with its order. Under one that knows no priorities, a victim would
+    // be served first again.
+    if (!doc_get(doc, "preempt") && !cluster_config->preempts && !policy_uses_priorities(policy))
+        policy->min_runtime = NEVER;
+
+    if (!pod_rule_keys_read(&policy->pod_rules, cluster_config->policy_keys, doc, arena, error))
+        return false;
     if (!read_shares(policy, doc_get(doc, "shares"), arena, error))
         return false;
     return read_quotas(policy, doc_get(doc, "quotas"), arena, error);

@@ -63,6 +63,7 @@ static inline struct submit_context scenario_submit_context(const struct scenari
         .recorded_cluster = scenario->cluster_config.recorded_cluster,
         .slurm_config = scenario->cluster_config.slurm_config,
         .accounts = &scenario->policy.accounts,
+        .pod_rules = &scenario->policy.pod_rules,
         .tells_users_apart = policy_tells_users_apart(&scenario->policy),
     };
 

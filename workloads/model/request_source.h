@@ -22,6 +22,14 @@ struct request_source {
     int64_t switches;
     int64_t requeue; // enum choice
 
+    // These make the request's pod.
+    const char *tolerations;
+    const char *affinity;
+    const char *preferred_affinity;
+    const char *priority_class;
+    int64_t preempts; // enum choice
+    const struct label *pod;
+
     // These are for whoever drives the job's life cycle.
     const char *after;                  // in the normal form of workloads/sbatch/dependency.h
     const char *job_name;               // for the dependency `singleton`

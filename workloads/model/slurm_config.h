@@ -2,8 +2,8 @@
 // context, which is all that building a request needs to know of where the job will run.
 #pragma once
 
-#include "scheduler/accounts.h"
 #include "scheduler/cluster.h"
+#include "scheduler/pod_rules.h"
 
 // Slurm's default MaxArraySize.
 enum { DEFAULT_MAX_ARRAY_SIZE = 1001 };
@@ -74,6 +74,7 @@ struct submit_context {
     const struct cluster *cluster;           // it may be empty
     const struct slurm_config *slurm_config; // or NULL
     const struct accounts *accounts;         // or NULL
+    const struct pod_rules *pod_rules;       // or NULL
     bool tells_users_apart;                  // the policy does, so each request names its user
 
     // The nodes on which a log's jobs ran, with their speeds. NULL if those are the cluster's.
@@ -103,6 +104,8 @@ static inline bool submit_context_extends_every_job(const struct submit_context 
 {
     const struct slurm_config *config = context->slurm_config;
     if (submit_context_minds_users(context) || submit_context_binds_every_job(context))
+        return true;
+    if (context->pod_rules && context->pod_rules->class_count > 0)
         return true;
     return config && (config->lacks_requeue || config->binds_sockets);
 }

@@ -192,6 +192,25 @@ const struct field_info FIELDS[FIELD_COUNT] = {
         "across_racks", .example = "1.3", IN_SOURCE(across_racks), .quantity = QUANTITY_FACTOR,
         .positive = true, .flags = FIELD_IS_MAPPABLE},
 
+    // What Kubernetes knows of it.
+    [FIELD_TOLERATIONS] = {
+        "tolerations", .example = "nvidia.com/gpu, team=red:NoSchedule", IN_SOURCE(tolerations),
+        .flags = FIELD_IS_MAPPABLE},
+    [FIELD_AFFINITY] = {
+        "affinity", .example = "model in (a100,h100), !spot | !zone", IN_SOURCE(affinity),
+        .flags = FIELD_IS_MAPPABLE},
+    [FIELD_PREFERRED_AFFINITY] = {
+        "preferred_affinity", .example = "80: zone=a | 20: !spot", IN_SOURCE(preferred_affinity),
+        .flags = FIELD_IS_MAPPABLE},
+    [FIELD_PRIORITY_CLASS] = {
+        "priority_class", .example = "system-node-critical", IN_SOURCE(priority_class),
+        .flags = FIELD_IS_MAPPABLE},
+    [FIELD_PREEMPTS] = {
+        "preempts", .example = "false", IN_SOURCE(preempts), .quantity = QUANTITY_COUNT,
+        .keywords = CHOICES, .flags = FIELD_IS_MAPPABLE},
+    [FIELD_POD] = {
+        "pod", .example = "{bare: true, cpu_limit: 4}", IN_SOURCE(pod)},
+
     // Slurm's and Ray's own ways to ask.
     [FIELD_SBATCH] = {
         "sbatch", .example = "--nodes=2 --gres=gpu:8", IN_SOURCE(sbatch),

@@ -7,6 +7,7 @@
 #include "workloads/requests/bundle_groups.h"
 #include "workloads/requests/foreign_names.h"
 #include "workloads/requests/partitions.h"
+#include "workloads/requests/pod_fields.h"
 #include "workloads/requests/pool_choice.h"
 #include "workloads/requests/queue_fields.h"
 #include "workloads/requests/recorded_speed.h"
@@ -158,6 +159,8 @@ static bool start_alternatives(struct request_builder *builder, const struct job
     if (!complete_queue_attrs(builder, spec, &first.ext.queue, error))
         return false;
     if (!queue_fields_apply(builder, spec, job, &first, error))
+        return false;
+    if (!pod_fields_apply(builder, spec, &first, error))
         return false;
 
     const char *name = job_spec_text(spec, FIELD_NAME);

@@ -28,6 +28,9 @@ struct cluster_config {
     int64_t min_runtime;      // PreemptExemptTime
     struct accounts accounts; // only the partitions' terms, and what is enforced
 
+    // What a Kubernetes site's files say, as keys of `policy`; or NULL. See kube_policy.h.
+    const struct doc *policy_keys;
+
     // The names of the pools whose number of nodes the file leaves for the user to give.
     const char **uncounted_pools;
     size_t uncounted_pool_count;

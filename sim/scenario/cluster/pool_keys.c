@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "scheduler/taints.h"
 #include "sim/scenario/cluster/pools.h"
 #include "workloads/model/value.h"
 
@@ -92,6 +93,23 @@ static bool read_resources(struct pool_reader *reader, const struct doc *map, st
 static bool read_labels(struct pool_reader *reader, const struct doc *map, struct error *error)
 {
     return labels_read(map, reader->arena, &reader->pool->labels, error);
+}
+
+// `none` takes away those that a cluster file gave.
+static bool read_taints(struct pool_reader *reader, const struct doc *value, struct error *error)
+{
+    if (!doc_expect(value, DOC_TEXT, "taints", "\"gpu=yes:NoSchedule, spot:PreferNoSchedule\"",
+                    error))
+        return false;
+
+    reader->pool->taints = NULL;
+    if (strcmp(value->text, "none") == 0)
+        return true;
+    if (!taints_check(value->text, error))
+        return failed_in(error, value->origin, "taints");
+
+    reader->pool->taints = value->text;
+    return true;
 }
 
 // Takes what the node's own daemons need away from what jobs can have.
@@ -262,6 +280,9 @@ static const struct pool_key POOL_KEYS[] = {
     {"lifetime", .read = read_lifetime, .needs = "purchase_price"},
     {"resources", .read = read_resources},
     {"labels", .read = read_labels},
+    {"taints", .read = read_taints},
+    {"pods", .member = MEMBER(pods), .example = "110", .quantity = QUANTITY_COUNT,
+     .positive = true},
     {"gpu_memory", .member = MEMBER(gpu_memory), .example = "80GiB", .quantity = QUANTITY_MEMORY,
      .positive = true, .describes_gpus = true},
     {"sharing", .read = pool_read_sharing, .describes_gpus = true},
