@@ -51,9 +51,8 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
         {"--since", .value = "DURATION",
          .help = "how much history to save: a duration or a date (default 30d); 0 for none"},
     [OPTION_ANONYMIZE] = {"--anonymize", .help = "replace the names that identify people and work"},
-    [OPTION_COMMAND_TIMEOUT] =
-        {"--timeout", .value = "DURATION",
-         .help = "give up on one of Slurm's commands after this long (default 1m)"},
+    [OPTION_COMMAND_TIMEOUT] = {"--timeout", .value = "DURATION",
+                                .help = "give up on a command after this long (default 1m)"},
 
     // `explain` and `pack`.
     [OPTION_JOB] =
@@ -69,11 +68,18 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
     // `stress`.
     [OPTION_TARGET] = {"--target", .value = "URL",
                        .help = "the head's address; there is no default"},
-    [OPTION_API] = {"--api", .value = "ray|slurm",
-                    .help = "the head's API (default ray, which `headroom serve` speaks too)"},
+    [OPTION_API] = {"--api", .value = "NAME",
+                    .help = "ray (the default, also for `headroom serve`), slurm or kubernetes"},
     [OPTION_API_VERSION] =
         {"--api-version", .value = "V",
          .help = "slurmrestd's API version, as in v0.0.40 (default: one that it offers)"},
+    [OPTION_KUBECONFIG] = {"--kubeconfig", .value = "FILE",
+                           .help = "the file that says how to reach the Kubernetes cluster"},
+    [OPTION_CONTEXT] = {"--context", .value = "NAME",
+                        .help = "the kubeconfig's context, if it has several"},
+    [OPTION_NAMESPACE] = {"--namespace", .value = "NAME", .help = "the Kubernetes namespace"},
+    [OPTION_IMAGE] = {"--image", .value = "IMAGE",
+                      .help = "the pods' image, which must have `sleep` (default busybox:1.37)"},
     [OPTION_USER] = {"--user", .value = "NAME",
                      .help =
                          "whose job the request is; for `stress`, the name to send to slurmrestd"},
@@ -92,8 +98,8 @@ const struct option_type OPTIONS[OPTION_COUNT] = {
                         .help = "how long to wait for each reply (default 30s)"},
     [OPTION_POLL] = {"--poll", .value = "DURATION",
                      .help = "the time between polls of the jobs' states (default 1s)"},
-    [OPTION_FOLLOW] = {"--follow", .value = "list|status",
-                       .help = "poll the list of all jobs (default), or each job's status"},
+    [OPTION_FOLLOW] = {"--follow", .value = "WAY",
+                       .help = "list (the default), status, or watch (the default on Kubernetes)"},
     [OPTION_POLL_RATE] = {"--poll-rate", .value = "RATE",
                           .help = "the highest rate of polls of single jobs (default 20/s)"},
     [OPTION_PATIENCE] = {"--patience", .value = "DURATION",

@@ -33,10 +33,10 @@ static bool starts_with(struct span value, char mark)
     return value.start != value.end && *value.start == mark;
 }
 
-// The value that ends at `end`, and follows the key or the bracket that ends at `before`.
+// The value that ends at `end`, and follows the key, bracket or item that ends at `before`.
 static struct span value_between(const char *before, const char *end)
 {
-    while (is_blank(*before) || *before == ':')
+    while (is_blank(*before) || *before == ':' || *before == ',')
         before++;
     return (struct span){.start = before, .end = end};
 }
@@ -64,6 +64,7 @@ struct value_search {
     struct names wanted_keys;
     struct span *values; // by wanted key
     bool stops_at_first;
+    struct span *items_end; // if it collects an array's items: the end of the room for them
 
     struct span *destination; // for the value that is being read; NULL if it is not wanted
     const char *before_value; // the end of the key or bracket that precedes that value
@@ -81,6 +82,11 @@ static int search_on_value_end(void *context)
         return KEEP_PARSING;
 
     *search->destination = value_between(search->before_value, search_position(search));
+    if (search->items_end) {
+        search->before_value = search_position(search);
+        search->destination++;
+        return search->destination == search->items_end ? STOP_PARSING : KEEP_PARSING;
+    }
     return search->stops_at_first ? STOP_PARSING : KEEP_PARSING;
 }
 
@@ -184,6 +190,16 @@ struct span skim_first(struct span value)
     struct value_search search = {.destination = &first, .stops_at_first = true};
     search_run(&search, value);
     return first;
+}
+
+size_t skim_items(struct span array, struct span *items, size_t capacity)
+{
+    if (!starts_with(array, '[') || capacity == 0)
+        return 0;
+
+    struct value_search search = {.destination = items, .items_end = items + capacity};
+    search_run(&search, array);
+    return (size_t)(search.destination - items);
 }
 
 bool skim_is(struct span value, const char *written)

@@ -30,6 +30,9 @@ struct span skim_member(struct span object, const char *key);
 // Returns the first item of an array. A value that is no array is returned as it is.
 struct span skim_first(struct span value);
 
+// Finds the first items of an array, up to `capacity` of them, and returns how many it found.
+size_t skim_items(struct span array, struct span *items, size_t capacity);
+
 // Whether the value is written exactly so: a string with its quotes, or a word such as true.
 bool skim_is(struct span value, const char *written);
 

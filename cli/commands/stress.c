@@ -26,7 +26,8 @@
 // The options for reaching a head, which are all that --clean takes besides itself.
 #define TAKES_ACCESS                                                                               \
     (TAKES(TARGET) | TAKES(API) | TAKES(API_VERSION) | TAKES(USER) | TAKES(TOKEN_FILE) |           \
-     TAKES(HEADER) | TAKES(CA_FILE) | TAKES(CERT) | TAKES(TIMEOUT) | TAKES(POLL))
+     TAKES(HEADER) | TAKES(CA_FILE) | TAKES(CERT) | TAKES(TIMEOUT) | TAKES(POLL) |                 \
+     TAKES(KUBECONFIG) | TAKES(CONTEXT) | TAKES(NAMESPACE))
 
 struct stress_command {
     struct call *call;
@@ -109,8 +110,11 @@ static bool describe_test(struct stress_command *stress)
     stress->output.summary = summary;
 
     json_put(summary, "runs", json_pack("[s]", test->run.text));
-    json_put(summary, "target",
-             json_pack("{ss ss}", "url", test->target.http.url, "api", test->target.api->name));
+    json_t *target =
+        json_put(summary, "target",
+                 json_pack("{ss ss}", "url", test->target.http.url, "api", test->target.api->name));
+    if (test->target.namespace)
+        json_put(target, "namespace", json_string(test->target.namespace));
     json_put_number(summary, "speed", (double)stress->settings.speed / MILLION);
     json_put(summary, "kept", json_boolean(test->keeps_jobs));
     json_put_number(summary, "max_jobs", (double)test->config.max_jobs);
@@ -297,7 +301,8 @@ static void warn_of_leftovers(struct stress_command *stress)
     if (!cleanup_is_incomplete(&test->cleanup))
         return;
 
-    bool is_certain = test->cleanup.live > 0 || test->cleanup.undeleted > 0;
+    bool is_certain =
+        test->cleanup.live > 0 || test->cleanup.undeleted > 0 || test->cleanup.pods > 0;
     warn(&stress->call->warnings, "jobs of this run %s still on the head; `%s` tries again",
          is_certain ? "are" : "may be",
          stress_clean_command(stress->call, &test->target, test->run.text));
@@ -458,10 +463,10 @@ const struct command STRESS_COMMAND = {
     .operands = "SCENARIO --target URL",
     .max_operands = 1,
     .options = TAKES_INPUTS | TAKES(UNTIL) | TAKES(GOAL) | TAKES(JUNIT) | TAKES_ACCESS |
-               TAKES(SPEED) | TAKES(FIELD) | TAKES(FOLLOW) | TAKES(POLL_RATE) | TAKES(PATIENCE) |
-               TAKES(MIX) | TAKES(RAMP) | TAKES(FROM) | TAKES(TO) | TAKES(HOLD) | TAKES(SHARD) |
-               TAKES(START_AT) | TAKES(JOB_CAP) | TAKES(MAX_TIME) | TAKES(MAX_IN_FLIGHT) |
-               TAKES(KEEP) | TAKES(DRY_RUN) | TAKES(CLEAN) | TAKES_OUTPUTS,
+               TAKES(SPEED) | TAKES(FIELD) | TAKES(IMAGE) | TAKES(FOLLOW) | TAKES(POLL_RATE) |
+               TAKES(PATIENCE) | TAKES(MIX) | TAKES(RAMP) | TAKES(FROM) | TAKES(TO) | TAKES(HOLD) |
+               TAKES(SHARD) | TAKES(START_AT) | TAKES(JOB_CAP) | TAKES(MAX_TIME) |
+               TAKES(MAX_IN_FLIGHT) | TAKES(KEEP) | TAKES(DRY_RUN) | TAKES(CLEAN) | TAKES_OUTPUTS,
     .summary = "Send a workload to a live head node, and audit every job",
     .details =
         "Each job only sleeps. At the end, and at Ctrl-C, its own jobs are stopped and deleted.\n"
@@ -472,6 +477,8 @@ const struct command STRESS_COMMAND = {
                 "  headroom stress mine.yaml --target http://127.0.0.1:8265 --speed 60 --out test\n"
                 "  headroom stress mine.yaml --target https://head:6820 --api slurm --user $USER "
                 "--ramp rate\n"
+                "  headroom stress mine.yaml --api kubernetes --kubeconfig lab.conf "
+                "--namespace load\n"
                 "  headroom stress --clean all --target http://127.0.0.1:8265\n",
     .perform = perform,
 };

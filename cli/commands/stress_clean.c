@@ -20,6 +20,8 @@ static void print_report(const char *run, const struct cleanup_report *report)
     }
     if (report->undeleted > 0)
         printf("; %s could not be deleted", human_number((double)report->undeleted).text);
+    if (report->pods > 0)
+        printf("; %s did not go with the jobs", human_count((double)report->pods, "pod").text);
     if (report->unsure > 0)
         fputs("; the head did not tell whether it has more", stdout);
     if (!cleanup_is_incomplete(report))
@@ -58,7 +60,8 @@ static bool clean_all_runs(struct load_test *test, struct call *call)
 {
     struct leftover_runs leftovers = run_journal_find_leftovers(&test->target);
     if (leftovers.others > 0)
-        warn(&call->warnings, "passed over %s with another --target or --api, or still running",
+        warn(&call->warnings,
+             "passed over %s with another --target, --api or --namespace, or still running",
              human_count((double)leftovers.others, "run").text);
 
     bool ok = clean_runs(test, leftovers.names.items, leftovers.names.count, call);

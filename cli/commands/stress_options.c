@@ -33,11 +33,13 @@ static bool failed_at_option(struct call *call, enum option option)
     return failed_at(&call->error, (struct origin){.source = OPTIONS[option].name});
 }
 
-static bool read_follow(struct load_config *config, struct call *call)
+static bool read_follow(struct load_test *test, struct call *call)
 {
-    enum { FOLLOW_LIST, FOLLOW_STATUS };
-    static const char *const WAYS[] = {[FOLLOW_LIST] = "list", [FOLLOW_STATUS] = "status"};
+    static const char *const WAYS[FOLLOW_WAYS] = {
+        [FOLLOW_LIST] = "list", [FOLLOW_STATUS] = "status", [FOLLOW_WATCH] = "watch"};
 
+    bool has_pods = target_has_pods(&test->target);
+    test->config.follow = has_pods ? FOLLOW_WATCH : FOLLOW_LIST;
     const char *text = option_value(&call->options, OPTION_FOLLOW);
     if (!text)
         return true;
@@ -45,7 +47,13 @@ static bool read_follow(struct load_config *config, struct call *call)
     uint32_t way = names_choose(NAMES(WAYS), text, "way to --follow", &call->error);
     if (way == NO_INDEX)
         return false;
-    config->polls_by_status = way == FOLLOW_STATUS;
+    if (way == FOLLOW_WATCH && !has_pods)
+        return fail(&call->error, "--follow: --api %s has no watch", test->target.api->name);
+    if (way == FOLLOW_STATUS && has_pods)
+        return fail(&call->error, "--follow: a Job's status does not tell when its pods run; "
+                                  "use watch or list");
+
+    test->config.follow = way;
     return true;
 }
 
@@ -78,6 +86,7 @@ static bool read_numbers(struct load_test *test, struct stress_settings *setting
     if (!options_read_numbers(&call->options, numbers, LENGTH(numbers), &call->error))
         return false;
 
+    test->target.max_time = config->max_time;
     config->min_status_gap = gap_of(poll_rate);
     if (*timeout > DAY)
         return fail(&call->error, "--timeout: at most 1d");
@@ -267,7 +276,7 @@ bool stress_options_read(struct load_test *test, struct stress_settings *setting
 
     if (!target_options_read(&test->target, call))
         return false;
-    if (!read_follow(&test->config, call))
+    if (!read_follow(test, call))
         return false;
     if (!read_numbers(test, settings, call))
         return false;

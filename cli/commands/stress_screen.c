@@ -103,13 +103,16 @@ static void append_shell_word(byte_array *command, const char *word)
 const char *stress_clean_command(struct call *call, const struct target *target, const char *run)
 {
     static const enum option REPEATED[] = {OPTION_API,        OPTION_API_VERSION, OPTION_USER,
-                                           OPTION_TOKEN_FILE, OPTION_CA_FILE,     OPTION_CERT};
+                                           OPTION_TOKEN_FILE, OPTION_CA_FILE,     OPTION_CERT,
+                                           OPTION_KUBECONFIG, OPTION_CONTEXT,     OPTION_NAMESPACE};
 
     byte_array command = {0};
     bytes_put(&command, "headroom stress --clean");
     append_shell_word(&command, run);
-    append_shell_word(&command, "--target");
-    append_shell_word(&command, target->http.url);
+    if (!target->kubeconfig.server) {
+        append_shell_word(&command, "--target");
+        append_shell_word(&command, target->http.url);
+    }
 
     for (size_t index = 0; index < LENGTH(REPEATED); index++) {
         const char *value = option_value(&call->options, REPEATED[index]);

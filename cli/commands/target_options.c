@@ -7,6 +7,7 @@
 #include "base/io/json.h"
 #include "base/io/text.h"
 #include "cli/token.h"
+#include "loadgen/targets/credential.h"
 
 // A shorter word in a header is no secret, and hiding it would garble what the head says.
 enum { MIN_SECRET_LENGTH = 6 };
@@ -36,23 +37,19 @@ static bool is_loopback(const char *host)
 }
 
 // What is wrong with an address may be a password in it, so no message here shows the address.
-static bool read_url(struct target *target, struct call *call)
+static bool read_url(struct target *target, const char *url, const char *source, struct call *call)
 {
-    const char *url = option_value(&call->options, OPTION_TARGET);
-    if (!url)
-        return fail(
-            &call->error,
-            "`stress` has no default target; name one, as in --target http://127.0.0.1:8265");
     if (!has_scheme(url, "http://") && !has_scheme(url, "https://"))
-        return fail(&call->error,
-                    "--target: start with http:// or https://, as in http://127.0.0.1:8265");
+        return fail(&call->error, "%s: start with http:// or https://, as in http://127.0.0.1:8265",
+                    source);
 
     const char *host = strstr(url, "//") + strlen("//");
     bool has_host = strcspn(host, ":/") > 0;
     if (!has_host || strpbrk(url, "@?# \t") || has_control_characters(url))
         return fail(&call->error,
-                    "--target: give a host, with a port and a path if need be, and no more; "
-                    "a password goes in --header or --token-file");
+                    "%s: give a host, with a port and a path if need be, and no more; "
+                    "a password goes in --header or --token-file",
+                    source);
 
     size_t length = strlen(url);
     while (url[length - 1] == '/')
@@ -165,6 +162,64 @@ static bool read_path(struct call *call, enum option option, const char **path)
     return true;
 }
 
+static bool read_access_options(struct target *target, struct call *call)
+{
+    if (!options_refuse(&call->options, TAKES(CONTEXT), "is for --kubeconfig", &call->error))
+        return false;
+    if (!token_read(call, target->api->token_variable, &target->token))
+        return false;
+    if (target->token)
+        array_push(&target->secrets, target->token);
+
+    const char *url = option_value(&call->options, OPTION_TARGET);
+    if (!url && target_has_pods(target))
+        return fail(&call->error, "`stress` has no default cluster; name one with --kubeconfig "
+                                  "FILE, or with --target URL");
+    if (!url)
+        return fail(
+            &call->error,
+            "`stress` has no default target; name one, as in --target http://127.0.0.1:8265");
+    if (!read_url(target, url, "--target", call))
+        return false;
+
+    if (!read_path(call, OPTION_CA_FILE, &target->http.ca_file))
+        return false;
+    return read_path(call, OPTION_CERT, &target->http.certificate);
+}
+
+// The file's credential must go to the file's server and to no other, and so must no other token.
+static bool read_kubeconfig(struct target *target, struct call *call)
+{
+    const struct options *options = &call->options;
+    if (!options_refuse(options, TAKES(TARGET) | TAKES(TOKEN_FILE) | TAKES(CA_FILE) | TAKES(CERT),
+                        "does not go with --kubeconfig, which names the server and the credential",
+                        &call->error))
+        return false;
+
+    const char *path = option_value(options, OPTION_KUBECONFIG);
+    bool runs_plugin = !option_given(options, OPTION_DRY_RUN);
+    if (!kubeconfig_load(&target->kubeconfig, path, option_value(options, OPTION_CONTEXT),
+                         runs_plugin, &call->error))
+        return false;
+
+    target->http.ca_pem = target->kubeconfig.ca_pem;
+    credential_adopt(target);
+    return read_url(target, target->kubeconfig.server, "--kubeconfig: `server`", call);
+}
+
+static bool read_access(struct target *target, struct call *call)
+{
+    option_set for_pods = TAKES(KUBECONFIG) | TAKES(CONTEXT) | TAKES(NAMESPACE) | TAKES(IMAGE);
+    if (!target_has_pods(target) &&
+        !options_refuse(&call->options, for_pods, "is for --api kubernetes", &call->error))
+        return false;
+
+    target->namespace = option_value(&call->options, OPTION_NAMESPACE);
+    if (option_given(&call->options, OPTION_KUBECONFIG))
+        return read_kubeconfig(target, call);
+    return read_access_options(target, call);
+}
+
 bool target_options_read(struct target *target, struct call *call)
 {
     if (!target_init(target, option_value(&call->options, OPTION_API), &call->error))
@@ -173,22 +228,14 @@ bool target_options_read(struct target *target, struct call *call)
     struct api_options api_options = {
         .user = option_value(&call->options, OPTION_USER),
         .api_version = option_value(&call->options, OPTION_API_VERSION),
+        .image = option_value(&call->options, OPTION_IMAGE),
     };
     if (api_options.user && (!*api_options.user || has_control_characters(api_options.user)))
         return fail(&call->error, "--user: give a user's name");
 
-    if (!token_read(call, target->api->token_variable, &target->token))
-        return false;
-    if (target->token)
-        array_push(&target->secrets, target->token);
-
-    if (!read_url(target, call))
+    if (!read_access(target, call))
         return false;
     if (!read_headers_and_fields(target, call))
-        return false;
-    if (!read_path(call, OPTION_CA_FILE, &target->http.ca_file))
-        return false;
-    if (!read_path(call, OPTION_CERT, &target->http.certificate))
         return false;
     return target->api->configure(target, &api_options, &call->error);
 }

@@ -26,7 +26,8 @@ bool plot_study(struct gallery *gallery, struct error *error);
 void plot_heat_map(struct gallery *gallery, const char *figure);
 bool plot_frontier(struct gallery *gallery); // returns whether there is one
 
-// A stress test. plot_stress_test() adds all its plots, the other two among them.
+// A stress test. plot_stress_test() adds all its plots, the others among them.
 bool plot_stress_test(struct gallery *gallery, struct error *error);
 void plot_ramp(struct gallery *gallery);
+bool plot_stages(struct gallery *gallery, struct error *error);
 bool plot_time_to_running(struct gallery *gallery, struct error *error);

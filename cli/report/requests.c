@@ -117,8 +117,8 @@ static void plot_latency_against_jobs(struct gallery *gallery, const struct requ
     plot_set_number(plot, "dotted", 1);
     scale_set(plot, 'x', scale, jobs->label);
     set_latency_axis(plot, range);
-    plot->caption = "Each point is a median. The jobs are everyone's, as far as was known when the "
-                    "request was sent.";
+    plot->caption = "Each point is a median. The jobs are all that the head lists, as far as was "
+                    "known when the request was sent.";
 }
 
 static size_t count_bins_with_submits(const struct request_bins *bins, enum request_axis axis)
@@ -267,6 +267,8 @@ bool plot_stress_test(struct gallery *gallery, struct error *error)
     plot_errors(gallery, bins);
     size_t leading = gallery->plots.count;
 
+    if (!plot_stages(gallery, error))
+        return false;
     plot_latency_over_time(gallery, bins);
     if (!plot_time_to_running(gallery, error))
         return false;
@@ -275,7 +277,9 @@ bool plot_stress_test(struct gallery *gallery, struct error *error)
     if (!json_object_get(gallery->summary, "ramp"))
         leading = gallery->plots.count;
 
-    plot_jobs(gallery, bins);
+    // Jobs that have stages are followed by watch, and there are too few lists to plot.
+    if (!json_object_get(gallery->summary, "stages"))
+        plot_jobs(gallery, bins);
     plot_percentiles(gallery, bins);
     plot_latency_against_load(gallery, bins);
     for (size_t index = leading; index < gallery->plots.count; index++)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "cli/summary/stress_stages.h"
 #include "cli/summary/stress_words.h"
 #include "cli/summary/words.h"
 
@@ -136,6 +137,8 @@ static void explain_limit(struct sheet *sheet, const json_t *summary)
     if (failure)
         sheet_explain(sheet, sheet_format(sheet, "At %s, %s.", figure_text(sheet, failure, "level"),
                                           failure_words(sheet, failure)));
+    if (failure && !json_find(failure, "starts.stage"))
+        explain_slowest_stage(sheet, failure);
 
     const char *remedy = remedy_words(summary);
     if (remedy)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/summary/facts.h"
+#include "cli/summary/stress_stages.h"
 #include "cli/summary/stress_verdict.h"
 #include "cli/summary/stress_words.h"
 #include "cli/summary/summary_sheet.h"
@@ -75,6 +76,8 @@ static void add_target_fact(struct sheet *sheet, const json_t *summary)
 {
     const char *text = sheet_format(sheet, "%s at %s", json_text(summary, "target.name"),
                                     json_text(summary, "target.url"));
+    text = words_join(&sheet->arena, text, ", namespace ", json_text(summary, "target.namespace"));
+
     size_t shards = json_array_size(json_object_get(summary, "runs"));
     const char *shard = json_text(summary, "shard");
     if (shards > 1)
@@ -133,7 +136,15 @@ static void add_polling_fact(struct sheet *sheet, const json_t *summary)
         sheet_format(sheet, "%s, whose latencies add up to %s of the test's time",
                      count_text(sheet, summary, "polling.latency.count", "list or status call"),
                      figure_text(sheet, summary, "polling.share"));
-    if (figure_get(summary, "polling.error.count") > 0)
+    if (figure_get(summary, "polling.watched_changes") > 0)
+        text = sheet_format(sheet, "watches reported %s; %s",
+                            count_text(sheet, summary, "polling.watched_changes", "change"), text);
+    if (figure_get(summary, "polling.broken_watches") > 0)
+        text = sheet_format(sheet, "%s; a watch broke %s", text,
+                            human_times(figure_get(summary, "polling.broken_watches")).text);
+
+    // What a watch reports is timed as it arrives, with no window to speak of.
+    if (figure_get(summary, "polling.error.p95") > 0)
         text = sheet_format(sheet, "%s; 95%% of the start times are accurate to +/- %s", text,
                             figure_text(sheet, summary, "polling.error.p95"));
     sheet_fact(sheet, "Polling", text);
@@ -159,6 +170,7 @@ static const char *cleanup_words(struct sheet *sheet, const json_t *summary)
     static const struct wording LEFTOVERS[] = {
         {"audit.left_behind", .words = "did not stop"},
         {"cleanup.undeleted", .words = "could not be deleted"},
+        {"cleanup.pods_left", .words = "of their pods did not go"},
         {"cleanup.unsure", .words = "more may be on the head"},
     };
     if (flag_is_set(summary, "kept"))
@@ -173,10 +185,11 @@ static const char *cleanup_words(struct sheet *sheet, const json_t *summary)
     double left = 0;
     for (size_t index = 0; index < LENGTH(LEFTOVERS); index++) {
         double count = figure_get(summary, LEFTOVERS[index].name);
-        if (count > 0)
+        if (count > 0) {
             text = sheet_format(sheet, "%s; %s %s", text, human_number(count).text,
                                 LEFTOVERS[index].words);
-        left += count;
+            left += count;
+        }
     }
     if (left == 0)
         return sheet_format(sheet, "%s; none is left", text);
@@ -203,8 +216,20 @@ static void add_head_model_facts(struct sheet *sheet, const json_t *summary)
     }
 }
 
-// A trouble is a count of the failed calls of one kind, or of the audit's findings of one kind,
-// that have the same cause.
+static const char *trouble_label(const json_t *summary, const json_t *trouble)
+{
+    const char *topic = json_text(trouble, "topic");
+    if (json_object_get(json_object_get(summary, "audit"), topic))
+        return "Audit FOUND";
+    if (text_is(trouble, "points_to", "limit"))
+        return "Held back";
+    if (strstr(json_text(trouble, "cause"), "throttled"))
+        return "Throttled";
+    return "Error";
+}
+
+// A trouble is a count of the failed calls of one kind, of the audit's findings of one kind, or of
+// the blocked jobs, that have the same cause.
 static void add_trouble_fact(struct sheet *sheet, const json_t *summary, const json_t *trouble)
 {
     static const struct wording SUSPECTS[] = {
@@ -213,10 +238,10 @@ static void add_trouble_fact(struct sheet *sheet, const json_t *summary, const j
     };
     const char *topic = json_text(trouble, "topic");
     double count = figure_in(trouble, "troubles[]", "count");
-    bool is_finding = json_object_get(json_object_get(summary, "audit"), topic) != NULL;
+    bool is_call = json_object_get(json_object_get(summary, "requests"), topic) != NULL;
 
     const char *text = sheet_format(sheet, "%s %s", human_number(count).text, topic);
-    if (!is_finding)
+    if (is_call)
         text = sheet_format(sheet, "%s %s", text, count == 1 ? "call" : "calls");
     text = sheet_format(sheet, "%s: %s", text, json_text(trouble, "cause"));
 
@@ -228,7 +253,7 @@ static void add_trouble_fact(struct sheet *sheet, const json_t *summary, const j
     if (*sample)
         text = sheet_format(sheet, "%s. For example: %s", text, sample);
 
-    sheet_fact(sheet, is_finding ? "Audit FOUND" : "Error", text);
+    sheet_fact(sheet, trouble_label(summary, trouble), text);
 }
 
 static bool audit_has_findings(const json_t *summary)
@@ -275,6 +300,7 @@ static void explain_oddities(struct sheet *sheet, const json_t *summary)
          .after = " run on after agreeing to a stop."},
         {"oddities.went_backwards", .before = "The head took ",
          .after = " back to an earlier state."},
+        {"jobs.blocked", .before = "A quota or a suspension kept ", .after = " from making pods."},
         {"cleanup.undeleted", .before = "The head would not delete ", .after = "."},
     };
 
@@ -289,6 +315,7 @@ static void explain_oddities(struct sheet *sheet, const json_t *summary)
     // A job whose submit failed counts as rejected too, but is reported as an error.
     double failed_submits = figure_get(summary, "requests.submit.errors") +
                             figure_get(summary, "requests.submit.timeouts");
+    failed_submits += json_number_value(json_find(summary, "requests.submit.throttled"));
     double rejected = figure_get(summary, "jobs.rejected") - failed_submits;
     if (rejected > 0)
         sheet_explain(
@@ -373,7 +400,9 @@ void sheet_add_stress(struct sheet *sheet, const json_t *summary)
         sheet_add_ramp(sheet, summary);
     } else {
         sheet->answer = stress_answer(sheet, summary);
+        explain_slowest_stage(sheet, summary);
         add_latency_table(sheet, summary);
+        add_stages_table(sheet, summary);
     }
     explain_oddities(sheet, summary);
 

@@ -52,15 +52,21 @@ static void add_failed_calls(struct sheet *sheet, const json_t *summary)
 {
     double calls = 0;
     double failures = 0;
+    double throttled = 0;
     const char *kind;
     const json_t *figures;
     json_object_foreach (json_object_get(summary, "requests"), kind, figures) {
         calls += json_number_at(figures, "count");
         failures += json_number_at(figures, "errors") + json_number_at(figures, "timeouts");
+        throttled += json_number_value(json_object_get(figures, "throttled"));
     }
     sheet_key_figure(sheet, "Errors and timeouts",
                      sheet_format(sheet, "%s", human_number(failures).text),
                      sheet_format(sheet, "of %s", human_count(calls, "call").text));
+    if (throttled > 0)
+        sheet_key_figure(sheet, "Throttled",
+                         sheet_format(sheet, "%s", human_number(throttled).text),
+                         sheet_format(sheet, "of %s", human_count(calls, "call").text));
 }
 
 static void add_key_figures(struct sheet *sheet, const json_t *summary)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/summary/stress_stages.h"
 #include "cli/summary/summary_sheet.h"
 #include "cli/summary/words.h"
 
@@ -18,6 +19,8 @@ static const struct job_fault {
     {"audit.unacknowledged", .singular = "exists although its submit failed",
      .plural = "exist although their submits failed"},
     {"jobs.rejected", .singular = "was rejected", .plural = "were rejected"},
+    {"jobs.blocked", .singular = "was kept from making pods",
+     .plural = "were kept from making pods"},
     {"audit.failed", .singular = "failed", .plural = "failed"},
     {"audit.stuck", .singular = "was stuck", .plural = "were stuck"},
     {"audit.left_behind", .singular = "could not be stopped", .plural = "could not be stopped"},
@@ -36,6 +39,9 @@ static const char *pile_up_words(struct arena *arena, const json_t *step)
                                      human_number(figure_get(step, "starts.piled_up")).text);
 
     const char *cause = wording_find(NAMES(CAUSES), json_text(step, "starts.cause"));
+    const char *backlog = stage_backlog_words(json_text(step, "starts.stage"));
+    if (backlog)
+        cause = backlog;
     if (cause)
         words = arena_format(arena, "%s because %s", words, cause);
     if (text_is(step, "starts.cause", "limit"))
@@ -59,16 +65,20 @@ static const char *job_fault_words(struct arena *arena, const json_t *figures, c
     return arena_format(arena, "%s %s", human_count(count, "job").text, verb);
 }
 
-// "3 submit calls failed", for requests.KIND.errors or requests.KIND.timeouts.
+// "3 submit calls failed", for requests.KIND.errors, .timeouts or .throttled.
 static const char *call_fault_words(struct arena *arena, const json_t *figures, const char *name)
 {
     const char *first_dot = strchr(name, '.');
     const char *kind = first_dot ? first_dot + 1 : name;
     const char *noun = arena_format(arena, "%.*s call", (int)strcspn(kind, "."), kind);
 
-    const char *verb = strstr(name, ".timeouts") ? "timed out" : "failed";
-    return arena_format(arena, "%s %s", human_count(summary_figure(figures, name), noun).text,
-                        verb);
+    double count = summary_figure(figures, name);
+    const char *verb = "failed";
+    if (strstr(name, ".timeouts"))
+        verb = "timed out";
+    else if (strstr(name, ".throttled"))
+        verb = count == 1 ? "was throttled" : "were throttled";
+    return arena_format(arena, "%s %s", human_count(count, noun).text, verb);
 }
 
 // `name` is an item of the summary's `faults`: a figure that should have been 0.
@@ -197,6 +207,7 @@ const char *stress_intent_words(struct arena *arena, const json_t *summary)
     // The target has a name only once it has been contacted.
     const char *target = words_join(arena, json_text(summary, "target.name"), " at ",
                                     json_text(summary, "target.url"));
+    target = words_join(arena, target, ", namespace ", json_text(summary, "target.namespace"));
     if (json_object_get(summary, "plan"))
         return replay_intent(arena, summary, target);
     return ramp_intent(arena, summary, target);

@@ -5,7 +5,7 @@
 
 #include "base/util/limits.h"
 #include "base/util/memory.h"
-#include "base/util/numbers.h"
+#include "base/util/units.h"
 #include "base/util/version.h"
 #include "loadgen/http/event_loop.h"
 
@@ -27,6 +27,7 @@ struct transfer {
     struct http_client *client;
     CURL *handle;
     bool is_busy;
+    size_t credential_number; // of the credential that the handle has; 0 for none
 
     // The present request. The texts in `request` are not valid once it has been sent.
     struct http_request request;
@@ -37,17 +38,23 @@ struct transfer {
     char failure[CURL_ERROR_SIZE];
 };
 
+struct header_lists {
+    struct curl_slist *plain; // for a request without a body
+    struct curl_slist *json;
+};
+
 struct http_client {
     const struct http_config *config;
     CURLM *multi;
     struct event_loop loop;
     int64_t max_connections;
 
-    struct curl_slist *plain_headers; // for a request without a body
-    struct curl_slist *json_headers;
+    // An entry for each credential. The last is in use, and requests in flight may have the others.
+    ARRAY(struct header_lists) headers;
 
     ARRAY(struct transfer *) transfers; // owns them all
     ARRAY(struct transfer *) idle;
+    size_t streams; // how many of the busy ones are streams
     byte_array url; // scratch
 };
 
@@ -91,10 +98,18 @@ static size_t on_bytes(char *bytes, size_t always_one, size_t size, void *contex
     return size;
 }
 
+// libcurl copies the text.
+static void set_pem(CURL *handle, CURLoption option, const char *pem)
+{
+    if (!pem)
+        return;
+
+    struct curl_blob blob = {.data = (char *)pem, .len = strlen(pem), .flags = CURL_BLOB_COPY};
+    curl_easy_setopt(handle, option, &blob);
+}
+
 static void configure_handle(CURL *handle, const struct http_config *config)
 {
-    long timeout_ms = (long)((config->timeout + 999) / 1000);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, timeout_ms);
     curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, (long)MAX_IDLE_SECONDS);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -107,7 +122,8 @@ static void configure_handle(CURL *handle, const struct http_config *config)
     curl_easy_setopt(handle, CURLOPT_PROXY, "");
 
     curl_easy_setopt(handle, CURLOPT_SSLCERT, config->certificate);
-    if (config->ca_file) {
+    set_pem(handle, CURLOPT_CAINFO_BLOB, config->ca_pem);
+    if (config->ca_file || config->ca_pem) {
         curl_easy_setopt(handle, CURLOPT_CAINFO, config->ca_file);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
@@ -150,7 +166,22 @@ static struct curl_slist *make_headers(const struct http_config *config, const c
 
     for (size_t index = 0; index < config->headers.count; index++)
         memory_checked(curl_slist_append(list, config->headers.items[index]));
+
+    if (config->bearer_token) {
+        char *header = memory_format("Authorization: Bearer %s", config->bearer_token);
+        memory_checked(curl_slist_append(list, header));
+        free(header);
+    }
     return list;
+}
+
+void http_client_reload_credential(struct http_client *client)
+{
+    struct header_lists lists = {
+        .plain = make_headers(client->config, "Content-Type:"),
+        .json = make_headers(client->config, "Content-Type: application/json"),
+    };
+    array_push(&client->headers, lists);
 }
 
 struct http_client *http_client_create(const struct http_config *config, struct error *error)
@@ -161,8 +192,7 @@ struct http_client *http_client_create(const struct http_config *config, struct 
     client->config = config;
     client->multi = memory_checked(curl_multi_init());
     client->max_connections = max_i64(file_limit_raise() - SPARE_FILES, 1);
-    client->plain_headers = make_headers(config, "Content-Type:");
-    client->json_headers = make_headers(config, "Content-Type: application/json");
+    http_client_reload_credential(client);
 
     long max_idle = (long)min_i64(config->max_idle_connections, client->max_connections);
     curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, max_idle);
@@ -175,20 +205,25 @@ struct http_client *http_client_create(const struct http_config *config, struct 
     return client;
 }
 
+static void abandon_transfers(struct http_client *client, bool with_streams);
+
 void http_client_destroy(struct http_client *client)
 {
     if (!client)
         return;
 
-    http_client_abandon(client);
+    abandon_transfers(client, true);
     curl_multi_cleanup(client->multi);
     for (size_t index = 0; index < client->transfers.count; index++)
         transfer_destroy(client->transfers.items[index]);
-    curl_slist_free_all(client->plain_headers);
-    curl_slist_free_all(client->json_headers);
+    for (size_t index = 0; index < client->headers.count; index++) {
+        curl_slist_free_all(client->headers.items[index].plain);
+        curl_slist_free_all(client->headers.items[index].json);
+    }
     curl_global_cleanup();
 
     event_loop_close(&client->loop);
+    array_free(&client->headers);
     array_free(&client->transfers);
     array_free(&client->idle);
     array_free(&client->url);
@@ -202,6 +237,17 @@ static struct transfer *acquire_transfer(struct http_client *client)
     return array_pop(&client->idle);
 }
 
+static void update_certificate(struct transfer *transfer)
+{
+    const struct http_client *client = transfer->client;
+    if (transfer->credential_number == client->headers.count)
+        return;
+
+    set_pem(transfer->handle, CURLOPT_SSLCERT_BLOB, client->config->certificate_pem);
+    set_pem(transfer->handle, CURLOPT_SSLKEY_BLOB, client->config->key_pem);
+    transfer->credential_number = client->headers.count;
+}
+
 static void set_request_options(struct http_client *client, CURL *handle,
                                 const struct http_request *request)
 {
@@ -211,13 +257,16 @@ static void set_request_options(struct http_client *client, CURL *handle,
     curl_easy_setopt(handle, CURLOPT_URL, client->url.items);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
 
+    int64_t timeout = client->config->timeout + request->stream_time;
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)((timeout + 999) / 1000));
+
     long buffer_size = request->on_chunk ? STREAMING_BUFFER_SIZE : BUFFER_SIZE;
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, buffer_size);
 
-    struct curl_slist *headers = client->plain_headers;
+    struct curl_slist *headers = array_last(&client->headers).plain;
     const char *body = "";
     if (request->body) {
-        headers = client->json_headers;
+        headers = array_last(&client->headers).json;
         body = request->body;
     }
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
@@ -239,7 +288,10 @@ void http_client_send(struct http_client *client, const struct http_request *req
     transfer->received_size = 0;
     transfer->body.count = 0;
     transfer->failure[0] = '\0';
+    if (request->stream_time > 0)
+        client->streams++;
 
+    update_certificate(transfer);
     set_request_options(client, transfer->handle, request);
     CURLMcode added = curl_multi_add_handle(client->multi, transfer->handle);
     INVARIANT(added == CURLM_OK);
@@ -274,6 +326,13 @@ static const char *failure_of(const struct transfer *transfer, CURLcode code)
     return curl_easy_strerror(code);
 }
 
+static int64_t retry_after_of(const struct transfer *transfer)
+{
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(transfer->handle, CURLINFO_RETRY_AFTER, &seconds);
+    return min_i64(max_i64(seconds, 0), transfer->client->config->timeout / SECOND / 2) * SECOND;
+}
+
 static void finish_transfer(struct transfer *transfer, enum http_delivery delivery,
                             const char *failure)
 {
@@ -288,14 +347,18 @@ static void finish_transfer(struct transfer *transfer, enum http_delivery delive
         .body = {.start = body->items, .end = body->items + body->count},
         .size = transfer->received_size,
     };
-    if (delivery == DELIVERY_ANSWERED)
+    if (delivery == DELIVERY_ANSWERED) {
         response.status = (int)transfer_info(transfer, CURLINFO_RESPONSE_CODE);
+        response.retry_after = retry_after_of(transfer);
+    }
 
     // The callback may send requests. They must not reuse this transfer, which holds the response.
     curl_multi_remove_handle(client->multi, transfer->handle);
     transfer->is_busy = false;
     transfer->request.on_done(transfer->request.context, &response);
     array_push(&client->idle, transfer);
+    if (transfer->request.stream_time > 0)
+        client->streams--;
 }
 
 // Returns how many there were.
@@ -325,18 +388,23 @@ void http_client_wait(struct http_client *client, int64_t until)
     finish_completed_transfers(client);
 }
 
-void http_client_abandon(struct http_client *client)
+static void abandon_transfers(struct http_client *client, bool with_streams)
 {
     for (size_t index = 0; index < client->transfers.count; index++) {
         struct transfer *transfer = client->transfers.items[index];
-        if (transfer->is_busy)
+        if (transfer->is_busy && (with_streams || transfer->request.stream_time == 0))
             finish_transfer(transfer, DELIVERY_ABANDONED, "");
     }
 }
 
+void http_client_abandon(struct http_client *client)
+{
+    abandon_transfers(client, false);
+}
+
 size_t http_client_in_flight(const struct http_client *client)
 {
-    return client->transfers.count - client->idle.count;
+    return client->transfers.count - client->idle.count - client->streams;
 }
 
 int64_t http_client_max_connections(const struct http_client *client)

@@ -14,6 +14,13 @@ struct http_config {
     ARRAY(const char *) headers; // "Name: value", sent with every request
     const char *ca_file;         // or NULL for the system's authorities
     const char *certificate;     // the client's own; or NULL
+    const char *bearer_token;    // or NULL
+
+    // In place of the two files, what they would hold. Each may be NULL.
+    const char *ca_pem;
+    const char *certificate_pem;
+    const char *key_pem;
+
     int64_t timeout;
     int64_t max_idle_connections; // beyond so many, a connection is closed after its request
 };
@@ -35,12 +42,18 @@ struct http_response {
     const char *failure; // libcurl's description of what went wrong
     struct span body;    // followed by a zero byte, and cut at 4 MiB
     int64_t size;        // of the whole body, in bytes
+    int64_t retry_after; // for how long the server asks to be left alone, up to half the timeout
 };
 
 struct http_request {
     const char *method;
     const char *path;
     const char *body; // JSON, or NULL
+
+    // Above 0 for a stream: an answer that the server is to keep open for so long. The timeout
+    // comes on top. A stream does not count as in flight, and only destroying the client abandons
+    // it.
+    int64_t stream_time;
 
     // If this is set, it receives the body of a 200 answer as it arrives, and the response has no
     // body. It must not send requests.
@@ -58,6 +71,9 @@ struct http_client *http_client_create(const struct http_config *config, struct 
 
 // Abandons the requests in flight. The client may be NULL.
 void http_client_destroy(struct http_client *client);
+
+// Has the requests from now on carry the token and the certificate that the config has by now.
+void http_client_reload_credential(struct http_client *client);
 
 // Starts the request at once, and copies its texts. Only a GET is ever sent twice.
 void http_client_send(struct http_client *client, const struct http_request *request);

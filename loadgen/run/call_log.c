@@ -10,8 +10,13 @@ static const char *const PURPOSE_NAMES[PURPOSES] = {
 };
 
 static const char *const RESULT_NAMES[RESULT_CODES] = {
-    [RESULT_OK] = "ok",           [RESULT_NO_SUCH_JOB] = "no_such_job", [RESULT_ERROR] = "error",
-    [RESULT_TIMEOUT] = "timeout", [RESULT_ABANDONED] = "abandoned",
+    [RESULT_OK] = "ok",
+    [RESULT_NO_SUCH_JOB] = "no_such_job",
+    [RESULT_ERROR] = "error",
+    [RESULT_TIMEOUT] = "timeout",
+    [RESULT_ABANDONED] = "abandoned",
+    [RESULT_THROTTLED] = "throttled",
+    [RESULT_EXPIRED] = "expired",
 };
 
 static void count_cleanup_call(const struct call_entry *call, const struct call_result *result,
@@ -42,6 +47,8 @@ static void count_failure(enum call_kind kind, const struct call_result *result,
 {
     if (result->code == RESULT_TIMEOUT)
         tally->counts[COUNT_TIMEOUTS + kind]++;
+    else if (result->code == RESULT_THROTTLED)
+        tally->counts[COUNT_THROTTLED + kind]++;
     else
         tally->counts[COUNT_ERRORS + kind]++;
 
@@ -82,7 +89,7 @@ void call_log_write_row(const struct call_entry *call, const struct http_respons
     struct phrase http_status = {0};
     if (response->status != 0)
         http_status = exact_count(response->status);
-    const char *cause = result->code == RESULT_NO_SUCH_JOB ? "" : result->cause.text;
+    const char *cause = call_has_failed(result) ? result->cause.text : "";
 
     // A poll can come before the run's start, while the run waits for --start-at.
     csv_put_plain(file, exact_seconds(max_i64(call->planned, 0)).text, ',');

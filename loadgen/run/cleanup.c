@@ -4,6 +4,8 @@
 // else's job is left alone. No call is retried by itself: a failure shows in the next round's look.
 #include "loadgen/run/cleanup.h"
 
+#include "loadgen/tracking/pod_ledger.h"
+
 #define MAX_PAUSE (SECOND / 2) // between rounds, unless a round's look takes longer
 
 enum {
@@ -150,9 +152,20 @@ static int64_t steps_left(const struct head_record *record)
     return steps;
 }
 
+// The head removes a deleted job's pods by itself, but that takes time.
+static int64_t pods_left(const struct ledger *ledger)
+{
+    int64_t count = 0;
+    for (size_t index = 0; index < ledger->jobs.count; index++)
+        if (tracked_job_is_closed(&ledger->jobs.items[index]))
+            count += pod_ledger_present(ledger, index);
+    return count;
+}
+
 static struct backlog backlog_of(const struct dispatcher *dispatcher)
 {
-    struct backlog backlog = {.deletes_hold = LONG_AGO};
+    int64_t pods = pods_left(&dispatcher->ledger);
+    struct backlog backlog = {.steps = pods, .needs_pause = pods > 0, .deletes_hold = LONG_AGO};
     for (size_t index = 0; index < dispatcher->ledger.records.count; index++) {
         const struct head_record *record = &dispatcher->ledger.records.items[index];
         if (record->state == RECORD_GONE && record->cleanup.is_delete_sent)
@@ -192,7 +205,8 @@ static int64_t next_round_time(const struct cleanup *cleanup, const struct backl
     // A slow head gets as much rest as the look took.
     if (pause > 0)
         pause = max_i64(pause, look_ended - cleanup->round_began);
-    return min_i64(look_ended + pause, cleanup->last_progress + cleanup->timeout);
+    int64_t time = max_i64(look_ended + pause, cleanup->dispatcher->throttled_until);
+    return min_i64(time, cleanup->last_progress + cleanup->timeout);
 }
 
 static void sleep_until(struct dispatcher *dispatcher, int64_t time)
@@ -263,6 +277,11 @@ static struct cleanup_report make_report(struct dispatcher *dispatcher, bool has
         job->problems.is_left_behind = false;
         if (may_exist_unseen(job, has_complete_list))
             report.unsure++;
+
+        bool is_gone =
+            job->record == NO_INDEX || ledger->records.items[job->record].state == RECORD_GONE;
+        if (tracked_job_is_closed(job) && is_gone)
+            report.pods += pod_ledger_present(ledger, index);
     }
 
     for (size_t index = 0; index < ledger->records.count; index++) {

@@ -11,6 +11,7 @@ struct cleanup_report {
     // What is still on the head.
     int64_t live;
     int64_t undeleted;
+    int64_t pods;   // of jobs that are gone
     int64_t unsure; // it may be there: the head did not say, or may yet act on a submit
 
     bool has_complete_list;  // the last look at the head included one
@@ -24,5 +25,5 @@ struct cleanup_report cleanup_run(struct dispatcher *dispatcher);
 // Whether any job is, or may be, still on the head.
 static inline bool cleanup_is_incomplete(const struct cleanup_report *report)
 {
-    return report->live > 0 || report->undeleted > 0 || report->unsure > 0;
+    return report->live > 0 || report->undeleted > 0 || report->pods > 0 || report->unsure > 0;
 }

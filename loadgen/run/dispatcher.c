@@ -2,12 +2,16 @@
 
 #include "base/util/clock.h"
 #include "base/util/memory.h"
+#include "loadgen/targets/credential.h"
+#include "loadgen/tracking/pod_ledger.h"
 
 #define PROGRESS_INTERVAL (SECOND / 5)
 
 // After a list, polling rests for so many times as long as the list took. It thus keeps the head
 // busy for a quarter of the time at most.
 enum { REST_AFTER_LIST = 3 };
+
+enum { HTTP_UNAUTHORIZED = 401 };
 
 // One call, from its sending until its answer has been handled.
 struct call_in_flight {
@@ -19,13 +23,14 @@ struct call_in_flight {
     uint32_t record;    // not for a submit
     bool precedes_stop; // it is a status call, and a stop follows if the record is ours and live
 
-    // For a list.
+    // For a list. The summary and the walk pass from each of its calls to the next.
+    struct list_walk walk;
     struct splitter splitter;
     struct list_summary list;
     int64_t last_chunk; // when the latest part of it arrived
 };
 
-struct dispatcher *dispatcher_create(const struct target *target, const struct load_config *config,
+struct dispatcher *dispatcher_create(struct target *target, const struct load_config *config,
                                      struct http_client *client, const char *run,
                                      FILE *requests_csv)
 {
@@ -36,7 +41,17 @@ struct dispatcher *dispatcher_create(const struct target *target, const struct l
     dispatcher->requests_csv = requests_csv;
     dispatcher->start = clock_now(CLOCK_MONOTONIC);
     dispatcher->next_progress = LONG_AGO;
+    dispatcher->throttled_until = LONG_AGO;
     ledger_init(&dispatcher->ledger, target, run);
+
+    dispatcher->watcher = (struct watcher){
+        .ledger = &dispatcher->ledger,
+        .tally = &dispatcher->tally,
+        .client = client,
+        .start = &dispatcher->start,
+    };
+    if (config->follow == FOLLOW_WATCH)
+        watcher_start(&dispatcher->watcher);
 
     if (requests_csv)
         call_log_write_header(requests_csv);
@@ -48,6 +63,7 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
     if (!dispatcher)
         return;
 
+    watcher_free(&dispatcher->watcher);
     ledger_free(&dispatcher->ledger);
     tally_clear(&dispatcher->tally);
     heap_free(&dispatcher->cancels);
@@ -73,12 +89,22 @@ static void on_list_item(void *context, const struct span *values)
     if (!is_list_for_ledger(call))
         return;
 
-    // An item that cannot be read counts as a stored job that is not ours.
-    struct dispatcher *dispatcher = call->dispatcher;
-    struct job_status status;
-    if (!dispatcher->target->api->read_status(values, &status))
-        status = (struct job_status){.state = JOB_COMPLETED};
-    ledger_list_item(&dispatcher->ledger, &call->list, &status, call->last_chunk);
+    struct ledger *ledger = &call->dispatcher->ledger;
+    const struct target_api *api = ledger->target->api;
+    if (call->walk.collection == COLLECTION_PODS) {
+        struct pod_status pod = api->pods->read_pod(values);
+        struct call_times times = {.sent = call->list.sent, .answered = call->last_chunk};
+        pod_ledger_found(ledger, &pod, &call->list, times);
+    } else if (call->walk.collection == COLLECTION_EVENTS) {
+        struct pod_refusal refusal = api->pods->read_refusal(values);
+        pod_ledger_refused(ledger, &refusal);
+    } else {
+        // An item that cannot be read counts as a stored job that is not ours.
+        struct job_status status;
+        if (!api->read_status(values, &status))
+            status = (struct job_status){.state = JOB_COMPLETED};
+        ledger_list_item(ledger, &call->list, &status, call->last_chunk);
+    }
 }
 
 static void on_list_chunk(void *context, const char *bytes, size_t size)
@@ -91,7 +117,7 @@ static void on_list_chunk(void *context, const char *bytes, size_t size)
 static void finish_list(const struct call_in_flight *call, bool is_complete)
 {
     struct dispatcher *dispatcher = call->dispatcher;
-    int64_t sent = call->entry.sent;
+    int64_t sent = call->list.sent;
     int64_t answered = call->entry.answered;
 
     int64_t rest_end = answered + REST_AFTER_LIST * (answered - sent);
@@ -101,9 +127,36 @@ static void finish_list(const struct call_in_flight *call, bool is_complete)
         return;
 
     ledger_list_end(&dispatcher->ledger, &call->list, answered);
+    watcher_take_versions(&dispatcher->watcher, &call->walk, sent);
     dispatcher->tally.counts[COUNT_COMPLETE_LISTS]++;
     tally_raise_peak(&dispatcher->tally, PEAK_LIVE, call->list.live);
     tally_raise_peak(&dispatcher->tally, PEAK_STORED, call->list.stored);
+}
+
+static struct call_in_flight *prepare_page(struct dispatcher *dispatcher, struct call_entry entry,
+                                           struct list_walk walk);
+static void send_call(struct call_in_flight *call);
+
+// Asks for the list's next page, or ends the list.
+static void finish_page(struct call_in_flight *call, bool is_read)
+{
+    enum walk_step step = WALK_DONE;
+    if (is_read)
+        step = list_walk_advance(&call->walk, call->dispatcher->target,
+                                 span_of_bytes(&call->splitter.envelope));
+
+    if (step == WALK_GOES_ON) {
+        struct call_entry entry = call->entry;
+        entry.planned = entry.answered;
+        struct call_in_flight *next = prepare_page(call->dispatcher, entry, call->walk);
+        next->list = call->list;
+        send_call(next);
+        return;
+    }
+
+    if (is_list_for_ledger(call))
+        finish_list(call, is_read && step == WALK_DONE);
+    list_walk_free(&call->walk);
 }
 
 // Answers to submits
@@ -164,6 +217,11 @@ static void finish_submit(const struct call_in_flight *call, const struct http_r
 static void send_record_call(struct dispatcher *dispatcher, struct call_entry entry,
                              uint32_t record, bool precedes_stop);
 
+static bool deletes_record(const struct target *target, enum call_kind kind)
+{
+    return kind == CALL_DELETE || (kind == CALL_STOP && target->api->stop_deletes);
+}
+
 static void note_stop_accepted(const struct call_in_flight *call)
 {
     struct ledger *ledger = &call->dispatcher->ledger;
@@ -186,7 +244,7 @@ static void finish_record_call(const struct call_in_flight *call, const struct c
     // A job may have no logs and still exist.
     if (result->code == RESULT_NO_SUCH_JOB && kind != CALL_LOGS)
         ledger_record_not_found(ledger, call->record, times);
-    if (result->code == RESULT_ERROR && kind == CALL_STOP)
+    if (call_has_failed(result) && result->delivery == DELIVERY_ANSWERED && kind == CALL_STOP)
         ledger_stop_refused(ledger, call->record, result);
     if (result->code != RESULT_OK)
         return;
@@ -195,7 +253,7 @@ static void finish_record_call(const struct call_in_flight *call, const struct c
         ledger_record_found(ledger, call->record, status, times);
     else if (kind == CALL_STOP)
         note_stop_accepted(call);
-    else if (kind == CALL_DELETE)
+    if (deletes_record(ledger->target, kind))
         ledger_record_deleted(ledger, call->record, times.answered);
 
     if (call->precedes_stop && record_is_live(&ledger->records.items[call->record])) {
@@ -254,7 +312,8 @@ static void log_call(const struct call_in_flight *call, const struct http_respon
         return;
 
     struct call_entry row = call->entry;
-    if (is_list_for_ledger(call) && result->code == RESULT_OK) {
+    bool is_whole_list = is_list_for_ledger(call) && !target_has_pods(dispatcher->target);
+    if (is_whole_list && result->code == RESULT_OK) {
         row.live = call->list.live;
         row.stored = call->list.stored;
     }
@@ -276,13 +335,17 @@ static void on_response(void *context, const struct http_response *response)
     struct call_result result = read_response(call, *response, &status);
     note_last_answer(&dispatcher->last, &result, call->entry.answered);
     log_call(call, response, &result);
+    if (result.code == RESULT_THROTTLED)
+        dispatcher->throttled_until = call->entry.answered + response->retry_after;
+    if (response->status == HTTP_UNAUTHORIZED)
+        dispatcher->target->renewal.is_refused = true;
 
     if (call->entry.kind == CALL_SUBMIT)
         finish_submit(call, response, &result);
     else if (call->entry.kind != CALL_LIST)
         finish_record_call(call, &result, &status);
-    else if (is_list_for_ledger(call))
-        finish_list(call, result.code == RESULT_OK);
+    else
+        finish_page(call, result.code == RESULT_OK);
 
     splitter_free(&call->splitter);
     free(call);
@@ -296,6 +359,7 @@ static struct call_in_flight *prepare_call(struct dispatcher *dispatcher, struct
                                            struct call_args args)
 {
     args.kind = entry.kind;
+    args.run = dispatcher->ledger.run.text;
     target_write_request(dispatcher->target, &args, &dispatcher->request);
 
     entry.sent = dispatcher_now(dispatcher);
@@ -360,21 +424,40 @@ static void send_record_call(struct dispatcher *dispatcher, struct call_entry en
     call->record = record;
     call->precedes_stop = precedes_stop;
 
-    if (entry.kind == CALL_DELETE)
+    if (deletes_record(dispatcher->target, entry.kind))
         ledger->records.items[record].cleanup.is_delete_sent = true;
     send_call(call);
 }
 
-static void send_list_call(struct dispatcher *dispatcher, struct call_entry entry)
+// The call takes over the walk.
+static struct call_in_flight *prepare_page(struct dispatcher *dispatcher, struct call_entry entry,
+                                           struct list_walk walk)
 {
-    struct call_in_flight *call = prepare_call(dispatcher, entry, (struct call_args){0});
+    struct call_args args = {.collection = walk.collection};
+    if (walk.page.count > 0)
+        args.page = walk.page.items;
+
+    struct call_in_flight *call = prepare_call(dispatcher, entry, args);
+    call->walk = walk;
     call->splitter = (struct splitter){
         .key = dispatcher->target->api->list_key,
         .wanted = *dispatcher->target->api->record_keys,
         .take = on_list_item,
         .context = call,
     };
+    return call;
+}
 
+static void send_list_call(struct dispatcher *dispatcher, struct call_entry entry)
+{
+    // Events are costly to list, and only say why jobs wait.
+    const struct target *target = dispatcher->target;
+    bool with_pods = target_has_pods(target) && entry.purpose != PURPOSE_LOAD;
+    bool with_events = target->first_versions[COLLECTION_EVENTS] && entry.purpose == PURPOSE_POLL &&
+                       !watcher_is_following(&dispatcher->watcher);
+
+    struct call_in_flight *call =
+        prepare_page(dispatcher, entry, list_walk_begin(with_pods, with_events));
     if (is_list_for_ledger(call)) {
         INVARIANT(!dispatcher->lists.is_in_flight);
         dispatcher->lists.is_in_flight = true;
@@ -438,8 +521,9 @@ static struct load_progress progress_of(const struct dispatcher *dispatcher, int
     };
 
     for (size_t kind = 0; kind < MEASURED_CALLS; kind++)
-        progress.errors +=
-            tally->counts[COUNT_ERRORS + kind] + tally->counts[COUNT_TIMEOUTS + kind];
+        progress.errors += tally->counts[COUNT_ERRORS + kind] +
+                           tally->counts[COUNT_TIMEOUTS + kind] +
+                           tally->counts[COUNT_THROTTLED + kind];
     return progress;
 }
 
@@ -456,6 +540,11 @@ static void show_progress_if_due(struct dispatcher *dispatcher)
 
 void dispatcher_wait(struct dispatcher *dispatcher, int64_t until)
 {
+    int64_t time_to_renewal =
+        credential_renew_if_due(dispatcher->target, dispatcher->client, dispatcher->warnings);
+    if (time_to_renewal != NEVER)
+        until = min_i64(until, dispatcher_now(dispatcher) + time_to_renewal);
+
     if (dispatcher->config->show_progress) {
         show_progress_if_due(dispatcher);
         until = min_i64(until, dispatcher->next_progress);

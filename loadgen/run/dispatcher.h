@@ -8,6 +8,7 @@
 
 #include "base/util/heap.h"
 #include "loadgen/run/call_log.h"
+#include "loadgen/run/watcher.h"
 #include "loadgen/tracking/ledger.h"
 
 // What the status line shows.
@@ -30,12 +31,15 @@ struct load_progress {
     double submit_p99; // in seconds
 };
 
+// How a test learns what becomes of its jobs.
+enum follow_way { FOLLOW_LIST, FOLLOW_STATUS, FOLLOW_WATCH, FOLLOW_WAYS };
+
 // How a test is to be run, as its options say.
 struct load_config {
     int64_t poll_interval;
     int64_t min_status_gap; // between two polls of single jobs
-    bool polls_by_status;   // and not by list
-    int64_t patience;       // how long to go on while no job changes its state
+    enum follow_way follow;
+    int64_t patience; // how long to go on while no job changes its state
 
     // The time between the calls of each kind that are mixed into the load; 0 for none.
     int64_t mix_gaps[MEASURED_CALLS];
@@ -67,7 +71,7 @@ struct list_schedule {
 
 struct dispatcher {
     // Borrowed.
-    const struct target *target;
+    struct target *target;
     const struct load_config *config;
     struct http_client *client;
     FILE *requests_csv;        // or NULL
@@ -87,6 +91,8 @@ struct dispatcher {
     int64_t submits_in_flight;
     struct last_answers last;
     struct list_schedule lists;
+    struct watcher watcher;
+    int64_t throttled_until;     // the head has asked for no calls before this, which load ignores
     struct call_request request; // scratch
 
     // An answer may show that the head cannot be tested, which aborts the run.
@@ -101,8 +107,8 @@ struct dispatcher {
 };
 
 // The run's clock starts at once, unless the caller then moves `start`. The caller destroys the
-// dispatcher, when no call is in flight. Destroying NULL does nothing.
-struct dispatcher *dispatcher_create(const struct target *target, const struct load_config *config,
+// dispatcher, when no call is in flight and no watch is open. Destroying NULL does nothing.
+struct dispatcher *dispatcher_create(struct target *target, const struct load_config *config,
                                      struct http_client *client, const char *run,
                                      FILE *requests_csv);
 void dispatcher_destroy(struct dispatcher *dispatcher);

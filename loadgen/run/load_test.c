@@ -14,6 +14,10 @@ bool load_test_connect(struct load_test *test, struct error *error)
     if (!target->api->identify(target, test->client, error))
         return false;
 
+    if (target_has_pods(target) && !target->first_versions[COLLECTION_EVENTS])
+        warn(test->warnings, "the namespace's events cannot be read, so a Job that a quota keeps "
+                             "from making pods will look stuck");
+
     int64_t max_connections = http_client_max_connections(test->client);
     if (max_connections < min_i64(test->config.max_in_flight, AMPLE_CONNECTIONS))
         warn(test->warnings, "`ulimit -Hn` allows only %lld requests in flight",
@@ -157,6 +161,7 @@ static void count_totals(const struct load_test *test)
     total->counts[COUNT_STOPPED] = test->cleanup.stopped;
     total->counts[COUNT_DELETED] = test->cleanup.deleted;
     total->counts[COUNT_UNDELETED] = test->cleanup.undeleted;
+    total->counts[COUNT_PODS_LEFT] = test->cleanup.pods;
     total->counts[COUNT_UNSURE] = test->cleanup.unsure;
     total->counts[COUNT_CPU_TIME] = clock_now(CLOCK_PROCESS_CPUTIME_ID) - test->cpu_time_before;
 }
@@ -196,6 +201,7 @@ bool load_test_clean_run(struct load_test *test, const char *run, struct error *
     // Even without a journal there must be one job, to adopt whatever a list shows of the run.
     struct dispatcher *dispatcher =
         dispatcher_create(&test->target, &test->config, test->client, run, NULL);
+    dispatcher->warnings = test->warnings;
     struct ledger *ledger = &dispatcher->ledger;
     ledger->adopts_strays = true;
     ledger_inherit_job(ledger);

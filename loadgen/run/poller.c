@@ -3,7 +3,13 @@
 // A scan may look at every record, so it must not run too often.
 #define MIN_SCAN_INTERVAL (SECOND / 20)
 
-enum { MAX_POLLS_IN_FLIGHT = 8 };
+enum {
+    MAX_POLLS_IN_FLIGHT = 8,
+
+    // While the watches are sound, a list is made only once in so many polling intervals, to find
+    // what they have failed to report.
+    INTERVALS_PER_CHECK_OF_WATCH = 30,
+};
 
 static bool is_overdue(const struct dispatcher *dispatcher, uint32_t index, int64_t now)
 {
@@ -16,10 +22,14 @@ static bool is_overdue(const struct dispatcher *dispatcher, uint32_t index, int6
     if (!record_is_live(record) || !tracked_job_is_active(job) || job->record != index)
         return false;
 
+    // A job's record does not tell what its pods do, but only that the job exists.
+    if (target_has_pods(dispatcher->target) && record->was_seen)
+        return false;
+
     // Where lists are polled, they get two chances first. Otherwise, each scan is to find the job.
     const struct load_config *config = dispatcher->config;
     int64_t max_age = 2 * config->poll_interval;
-    if (config->polls_by_status)
+    if (config->follow == FOLLOW_STATUS)
         max_age = config->poll_interval / 2;
     return now - record->last_found >= max_age;
 }
@@ -64,10 +74,16 @@ static int64_t send_due_status(struct poller *poller, struct dispatcher *dispatc
 
 static int64_t send_due_list(struct dispatcher *dispatcher, int64_t now)
 {
-    if (dispatcher->config->polls_by_status || dispatcher->lists.is_in_flight)
+    if (dispatcher->config->follow == FOLLOW_STATUS || dispatcher->lists.is_in_flight)
         return NEVER;
-    if (now < dispatcher->lists.next_poll)
-        return dispatcher->lists.next_poll;
+
+    int64_t due = dispatcher->lists.next_poll;
+    if (watcher_is_following(&dispatcher->watcher)) {
+        int64_t gap = INTERVALS_PER_CHECK_OF_WATCH * dispatcher->config->poll_interval;
+        due = max_i64(due, max_i64(dispatcher->ledger.last_list.sent, 0) + gap);
+    }
+    if (now < due)
+        return due;
 
     dispatcher_send_list(dispatcher, PURPOSE_POLL);
     return NEVER;
@@ -75,9 +91,14 @@ static int64_t send_due_list(struct dispatcher *dispatcher, int64_t now)
 
 int64_t poller_send_due(struct poller *poller, struct dispatcher *dispatcher, int64_t now)
 {
+    int64_t next_watch =
+        watcher_open_due(&dispatcher->watcher, now, dispatcher->config->poll_interval);
+    if (now < dispatcher->throttled_until)
+        return min_i64(next_watch, dispatcher->throttled_until);
+
     int64_t next_list = send_due_list(dispatcher, now);
     int64_t next_status = send_due_status(poller, dispatcher, now);
-    return min_i64(next_list, next_status);
+    return min_i64(next_watch, min_i64(next_list, next_status));
 }
 
 void poller_free(struct poller *poller)

@@ -2,7 +2,7 @@
 //
 // A list tells of all jobs at once, so that is the usual way. A job of which nothing has been heard
 // lately is asked about by itself, at a limited rate. That happens when lists are slow, fail, lack
-// the job, or are not wanted.
+// the job, or are not wanted. Where the API has watches, those take the place of most lists.
 #pragma once
 
 #include "loadgen/run/dispatcher.h"

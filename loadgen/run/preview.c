@@ -82,7 +82,7 @@ json_t *preview_first_submit(const struct load_test *test)
     struct job_plan plan = load_test_plan_job(test, test->shard);
     struct phrase tag = phrase_of("%s-0", test->run.text);
     struct sleep_job job = job_plan_to_send(&plan, tag.text);
-    struct call_args args = {.kind = CALL_SUBMIT, .job = &job};
+    struct call_args args = {.kind = CALL_SUBMIT, .job = &job, .run = test->run.text};
     struct call_request request = {0};
     target_write_request(&test->target, &args, &request);
 

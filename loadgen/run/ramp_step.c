@@ -56,7 +56,8 @@ static struct job_plan draw_job(struct step_runner *runner)
 
 bool ramp_is_blocked_by_leftovers(const struct ramp *ramp, const struct cleanup_report *cleanup)
 {
-    return cleanup->live > 0 || (ramp->axis == RAMP_STORED && cleanup->undeleted > 0);
+    return cleanup->live > 0 || cleanup->pods > 0 ||
+           (ramp->axis == RAMP_STORED && cleanup->undeleted > 0);
 }
 
 static enum ramp_halt reason_to_halt(const struct step_runner *runner, int64_t more_jobs)

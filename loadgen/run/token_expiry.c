@@ -45,9 +45,17 @@ int64_t token_expiry_of(const char *token)
 // A token may have come in a --header too, so every secret is tried.
 static int64_t earliest_expiry(const struct target *target)
 {
+    const struct kubeconfig *kubeconfig = &target->kubeconfig;
     int64_t earliest = NEVER;
-    for (size_t index = 0; index < target->secrets.count; index++)
-        earliest = min_i64(earliest, token_expiry_of(target->secrets.items[index]));
+    if (kubeconfig->server && !kubeconfig->is_renewable)
+        earliest = kubeconfig->credential.expires;
+
+    for (size_t index = 0; index < target->secrets.count; index++) {
+        const char *secret = target->secrets.items[index];
+        bool will_be_renewed = kubeconfig->is_renewable && secret == target->token;
+        if (!will_be_renewed)
+            earliest = min_i64(earliest, token_expiry_of(secret));
+    }
     return earliest;
 }
 

@@ -5,7 +5,7 @@
 #include "loadgen/targets/quote.h"
 #include "workloads/requests/job_spec_write.h"
 
-static void append_percent_encoded(byte_array *path, const char *text)
+void api_append_percent_encoded(byte_array *path, const char *text)
 {
     for (const char *next = text; *next; next++) {
         unsigned char byte = (unsigned char)*next;
@@ -21,7 +21,7 @@ void api_write_route(const struct api_route *route, const char *id, struct call_
     request->method = route->method;
     bytes_put(&request->path, route->path);
     if (route->after_id) {
-        append_percent_encoded(&request->path, id);
+        api_append_percent_encoded(&request->path, id);
         bytes_put(&request->path, route->after_id);
     }
 }
@@ -42,8 +42,8 @@ bool api_check_extra_fields(const struct target *target, struct names reserved, 
     return true;
 }
 
-// The state of one api_get.
-struct pending_get {
+// The state of one api_get or api_post.
+struct pending_request {
     const struct target *target;
     byte_array *body;
     struct error *error;
@@ -61,45 +61,55 @@ static void explain_no_answer(const struct target *target, const struct call_res
 
     struct quote failure = quote_of(target, result->message);
     error_write(error, true, "cannot reach %s: %s", target->http.url, failure.text);
-    if (strstr(failure.text, "certificate problem"))
+    if (strstr(failure.text, "certificate problem") && !target->kubeconfig.server)
         error_append(error, "; name its CA with --ca-file");
 }
 
-static void on_get_done(void *context, const struct http_response *response)
+static void on_request_done(void *context, const struct http_response *response)
 {
-    struct pending_get *get = context;
-    get->is_done = true;
+    struct pending_request *pending = context;
+    pending->is_done = true;
 
     struct span body = response->body;
-    get->body->count = 0;
-    bytes_append(get->body, body.start, (size_t)(body.end - body.start));
+    pending->body->count = 0;
+    bytes_append(pending->body, body.start, (size_t)(body.end - body.start));
 
     // Reading it as a list makes the API look for errors, and for nothing about a particular job.
-    struct call_result result = target_read_response(get->target, CALL_LIST, response);
+    struct call_result result = target_read_response(pending->target, CALL_LIST, response);
     if (result.code == RESULT_ERROR && result.blame == BLAME_ACCESS)
-        target_explain_denial(get->target, &result, get->error);
+        target_explain_denial(pending->target, &result, pending->error);
     else if (response->delivery != DELIVERY_ANSWERED)
-        explain_no_answer(get->target, &result, get->error);
+        explain_no_answer(pending->target, &result, pending->error);
     else
-        get->http_status = response->status;
+        pending->http_status = response->status;
+}
+
+static int await_answer(const struct target *target, struct http_client *client,
+                        struct http_request request, byte_array *body, struct error *error)
+{
+    struct pending_request pending = {.target = target, .body = body, .error = error};
+    request.on_done = on_request_done;
+    request.context = &pending;
+    http_client_send(client, &request);
+
+    while (!pending.is_done && http_client_interruptions(client).count == 0)
+        http_client_wait(client, NEVER);
+    http_client_abandon(client);
+    return pending.http_status;
 }
 
 int api_get(const struct target *target, struct http_client *client, const char *path,
             byte_array *body, struct error *error)
 {
-    struct pending_get get = {.target = target, .body = body, .error = error};
-    struct http_request request = {
-        .method = "GET",
-        .path = path,
-        .on_done = on_get_done,
-        .context = &get,
-    };
-    http_client_send(client, &request);
+    struct http_request request = {.method = "GET", .path = path};
+    return await_answer(target, client, request, body, error);
+}
 
-    while (!get.is_done && http_client_interruptions(client).count == 0)
-        http_client_wait(client, NEVER);
-    http_client_abandon(client);
-    return get.http_status;
+int api_post(const struct target *target, struct http_client *client, const char *path,
+             const char *json, byte_array *body, struct error *error)
+{
+    struct http_request request = {.method = "POST", .path = path, .body = json};
+    return await_answer(target, client, request, body, error);
 }
 
 void warn_of_unsent_attrs(const char *api_title, const struct request *request, field_set sent,

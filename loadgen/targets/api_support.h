@@ -6,10 +6,15 @@
 
 extern const struct target_api RAY_API;
 extern const struct target_api SLURM_API;
+extern const struct target_api KUBERNETES_API;
 
 enum {
     HTTP_OK = 200,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
+    HTTP_GONE = 410,
+    HTTP_TOO_MANY_REQUESTS = 429,
     HTTP_INTERNAL_ERROR = 500,
 };
 
@@ -19,6 +24,8 @@ struct api_route {
     const char *path;     // for a call about one job, the part before the job's id
     const char *after_id; // NULL unless the call is about one job
 };
+
+void api_append_percent_encoded(byte_array *path, const char *text);
 
 // Sets the request's method, and appends the route's path with the id percent-encoded.
 void api_write_route(const struct api_route *route, const char *id, struct call_request *request);
@@ -34,6 +41,10 @@ bool api_check_extra_fields(const struct target *target, struct names reserved,
 // no answer, or the head refuses access, it fills in the error and returns 0.
 int api_get(const struct target *target, struct http_client *client, const char *path,
             byte_array *body, struct error *error);
+
+// The same for a POST of this JSON.
+int api_post(const struct target *target, struct http_client *client, const char *path,
+             const char *json, byte_array *body, struct error *error);
 
 // Warns of each field that says how the job is to be treated, such as its priority, unless the
 // API's own submit carries it: those are in `sent`. A new job field is thus never dropped without a

@@ -36,11 +36,24 @@ struct sleep_job {
     int64_t limit; // or NEVER
 };
 
+// What a list is of. Most APIs have only jobs.
+enum collection {
+    COLLECTION_JOBS,
+    COLLECTION_PODS,
+    COLLECTION_EVENTS, // only those which say that a job's pod was refused
+    COLLECTIONS,
+};
+
 // What a call is about.
 struct call_args {
     enum call_kind kind;
     const struct sleep_job *job; // for a submit
     const char *id;              // the head's id of the job, for a call about one job
+    const char *run;             // its name; for a submit and a list
+
+    // For a list.
+    enum collection collection;
+    const char *page; // as the page before named it; NULL for the first
 };
 
 // The HTTP request for a call. Its buffers can be used for one call after another.
@@ -55,6 +68,8 @@ enum result_code {
     RESULT_NO_SUCH_JOB,
     RESULT_ERROR,
     RESULT_TIMEOUT,
+    RESULT_THROTTLED, // the head's flow control turned it away, and did nothing
+    RESULT_EXPIRED,   // the list that the page belongs to is too old, and must be begun again
     RESULT_ABANDONED, // we stopped waiting, which says nothing of the head
     RESULT_CODES,
 };
@@ -65,6 +80,7 @@ enum error_blame {
     BLAME_REQUEST,
     BLAME_ACCESS,
     BLAME_GENERATOR,
+    BLAME_LIMIT, // a rule of the site holds jobs back
     BLAMES,
 };
 
@@ -85,7 +101,8 @@ struct call_result {
 
 static inline bool call_has_failed(const struct call_result *result)
 {
-    return result->code == RESULT_ERROR || result->code == RESULT_TIMEOUT;
+    return result->code == RESULT_ERROR || result->code == RESULT_TIMEOUT ||
+           result->code == RESULT_THROTTLED;
 }
 
 // What the head says that a pending job waits for.
@@ -105,6 +122,7 @@ struct job_status {
     struct span cause;   // a short code for why it is in that state
     struct span message; // the same in words
     enum pending_reason pending_reason;
+    bool is_suspended; // it may have no pods for now
 
     // Times on the head's clock. Each is NEVER where the head does not give it.
     int64_t submitted;

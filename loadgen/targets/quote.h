@@ -19,6 +19,14 @@ static inline struct span span_of_bytes(const byte_array *bytes)
     return (struct span){.start = bytes->items, .end = bytes->items + bytes->count};
 }
 
+// Whether the words occur in the span, which may be missing.
+static inline bool span_mentions(struct span span, const char *words)
+{
+    if (!span.start)
+        return false;
+    return memmem(span.start, (size_t)(span.end - span.start), words, strlen(words)) != NULL;
+}
+
 // `words` is plain text or a JSON value. Of a traceback, only the last line is kept.
 struct quote quote_of(const struct target *target, struct span words);
 

@@ -44,10 +44,7 @@ static bool configure(struct target *target, const struct api_options *options, 
         return fail(error, "--user and --api-version are for --api slurm");
 
     target->http.max_idle_connections = MAX_IDLE_CONNECTIONS;
-    if (target->token) {
-        const char *bearer = arena_format(&target->arena, "Bearer %s", target->token);
-        api_add_header(target, "Authorization", bearer);
-    }
+    target->http.bearer_token = target->token;
     return api_check_extra_fields(target, NAMES(RESERVED_FIELDS), error);
 }
 
@@ -239,23 +236,15 @@ static enum job_state state_of(struct span status, struct span own_state)
     return JOB_FAILED;
 }
 
-static bool mentions(struct span message, const char *words)
-{
-    if (!message.start)
-        return false;
-    size_t size = (size_t)(message.end - message.start);
-    return memmem(message.start, size, words, strlen(words)) != NULL;
-}
-
 // Reads the message in which `headroom serve` says what a job waits for.
 static enum pending_reason pending_reason_of(struct span message)
 {
     static const char *const OF_ROOM[] = {"it needs", "too few CPUs", "with room lack",
                                           "custom resources", "its turn"};
-    if (mentions(message, "next pass"))
+    if (span_mentions(message, "next pass"))
         return PENDING_UNEXPLAINED;
     for (size_t index = 0; index < LENGTH(OF_ROOM); index++)
-        if (mentions(message, OF_ROOM[index]))
+        if (span_mentions(message, OF_ROOM[index]))
             return PENDING_RESOURCES;
 
     // All else is a rule of the site: a quota, a limit, a licence, a reservation or a hold.

@@ -10,7 +10,7 @@ const char *const CALL_NAMES[CALL_KINDS] = {
 };
 
 // The first is the default.
-static const struct target_api *const APIS[] = {&RAY_API, &SLURM_API};
+static const struct target_api *const APIS[] = {&RAY_API, &SLURM_API, &KUBERNETES_API};
 
 size_t target_api_count(void)
 {
@@ -50,6 +50,7 @@ void target_free(struct target *target)
     array_free(&target->http.headers);
     array_free(&target->secrets);
     json_decref(target->extra_fields);
+    kubeconfig_free(&target->kubeconfig);
     arena_free(&target->arena);
 }
 
@@ -173,9 +174,11 @@ bool target_hides_start(const struct target *target, const struct request *reque
 void target_explain_denial(const struct target *target, const struct call_result *result,
                            struct error *error)
 {
-    error_write(error, true,
-                "%s: %s (\"%s\"). Check the address and --api; the token comes from %s or "
-                "--token-file",
-                target->http.url, result->cause.text, quote_of(target, result->message).text,
-                target->api->token_variable);
+    error_write(error, true, "%s: %s (\"%s\"). ", target->http.url, result->cause.text,
+                quote_of(target, result->message).text);
+    if (target->kubeconfig.server)
+        error_append(error, "Check --namespace, and the context in --kubeconfig");
+    else
+        error_append(error, "Check the address and %s; the token comes from %s or --token-file",
+                     target->namespace ? "--namespace" : "--api", target->api->token_variable);
 }

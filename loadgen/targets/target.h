@@ -8,10 +8,17 @@
 #include <jansson.h>
 
 #include "base/util/warnings.h"
-#include "loadgen/targets/calls.h"
+#include "loadgen/http/kubeconfig.h"
+#include "loadgen/targets/pod_api.h"
 
 // How long after the end of its sleep a job's process may take to exit.
 #define MAX_EXIT_DELAY (2 * SECOND)
+
+struct credential_renewal {
+    int64_t last;    // when the credential was fetched, in microseconds since 1970
+    int64_t took;    // how long the last renewal took
+    bool is_refused; // the head has refused the credential since then
+};
 
 struct target {
     const struct target_api *api;
@@ -23,17 +30,28 @@ struct target {
     const char *token;           // or NULL
     ARRAY(const char *) secrets; // the token and the like, which no output may show
     json_t *extra_fields;        // an object, whose members are added to every submit
+    const char *namespace;       // or NULL
+    int64_t max_time;            // for which the test may run
+
+    // Zeroed unless the credential comes from there; see credential.h.
+    struct kubeconfig kubeconfig;
+    struct credential_renewal renewal;
 
     // Set by the API.
     struct phrase name;    // as in "Ray 2.54.0"
     bool explains_pending; // it gives a reason for each job that waits for resources or a limit
     int64_t pass_interval; // even an idle head may leave a new job pending for this long
+
+    // Where the API has pods: the version of each collection before the run's first job. It is NULL
+    // for one that we may not read.
+    const char *first_versions[COLLECTIONS];
 };
 
 // The options that mean something only to some APIs. Each is NULL unless it was given.
 struct api_options {
     const char *user;
     const char *api_version;
+    const char *image;
 };
 
 struct target_api {
@@ -46,6 +64,10 @@ struct target_api {
     int64_t time_resolution; // of the times in its records
     bool uses_tags_as_ids;   // so a job can be asked about even if its submit got no answer
     bool purges_finished;    // it forgets finished jobs by itself, which is not losing them
+    bool stop_deletes;       // to stop a job is to delete its record
+
+    // NULL unless its jobs run as pods. Such an API has a namespace, and may have a kubeconfig.
+    const struct pod_api *pods;
 
     // Checks the options and the extra fields, and completes `target->http`. It sends nothing.
     bool (*configure)(struct target *target, const struct api_options *options,
@@ -109,6 +131,11 @@ void call_result_set_unreadable(struct call_result *result, struct span body);
 
 // Whether only the end of such a job tells when it started. The request may be NULL.
 bool target_hides_start(const struct target *target, const struct request *request);
+
+static inline bool target_has_pods(const struct target *target)
+{
+    return target->api->pods != NULL;
+}
 
 // Writes that the head refuses access, and where the token comes from.
 void target_explain_denial(const struct target *target, const struct call_result *result,

@@ -2,7 +2,14 @@
 
 #include "base/io/csv_write.h"
 #include "base/util/memory.h"
+#include "loadgen/tracking/pod_ledger.h"
+#include "loadgen/tracking/stage_times.h"
 #include "workloads/traces/workload_write.h"
+
+static size_t index_of(const struct ledger *ledger, const struct tracked_job *job)
+{
+    return (size_t)(job - ledger->jobs.items);
+}
 
 // How many times the head has shown the job: once for each record that was seen, and once more for
 // a record that one list repeated.
@@ -37,13 +44,14 @@ struct job_findings job_audit_findings(const struct ledger *ledger, const struct
 {
     const struct job_problems *problems = &job->problems;
     bool exists = !was_never_created(ledger, job);
+    bool is_excused = problems->is_lost || pod_ledger_is_blocked(ledger, index_of(ledger, job));
 
     struct job_findings findings = {0};
     findings.has[FINDING_LOST] = problems->is_lost && job->submit.state == SUBMIT_ACKNOWLEDGED;
     findings.has[FINDING_DUPLICATED] = copies_of(ledger, job) > 1;
     findings.has[FINDING_UNACKNOWLEDGED] = exists && submit_has_failed(job->submit.state);
     findings.has[FINDING_FAILED] = exists && job->observed.state == JOB_FAILED;
-    findings.has[FINDING_STUCK] = problems->stall != STALL_NONE && !problems->is_lost;
+    findings.has[FINDING_STUCK] = problems->stall != STALL_NONE && !is_excused;
     findings.has[FINDING_LEFT_BEHIND] = problems->is_left_behind;
 
     for (size_t finding = 0; finding < JOB_FINDINGS; finding++)
@@ -129,7 +137,23 @@ static const char *cause_of_loss(const struct tracked_job *job)
     return "it went before it was seen to end";
 }
 
-static const char *cause_of_stall(const struct tracked_job *job)
+// NULL where the stage says no more than the job's state and its pending reason do.
+static const char *cause_in_stage(const struct ledger *ledger, const struct tracked_job *job)
+{
+    static const char *const CAUSES[JOB_STAGES + 1] = {
+        [STAGE_BLOCKED] = "its pods were refused",
+        [STAGE_POD_CREATED] = "the Job controller did not create its pods",
+        [STAGE_BOUND] = "the scheduler did not try its pods",
+        [STAGE_RUNNING] = "its pods were bound to nodes, and did not start there",
+        [STAGE_COMPLETE] = "its pods succeeded, and the Job controller did not complete it",
+    };
+
+    if (!target_has_pods(ledger->target))
+        return NULL;
+    return CAUSES[stage_at(ledger, index_of(ledger, job), NEVER - 1)];
+}
+
+static const char *cause_of_stall(const struct ledger *ledger, const struct tracked_job *job)
 {
     static const char *const NEVER_STARTED[PENDING_REASONS] = {
         [PENDING_UNEXPLAINED] = "it never started",
@@ -139,6 +163,10 @@ static const char *cause_of_stall(const struct tracked_job *job)
 
     if (job->problems.stall == STALL_SILENT)
         return "the head stopped telling of it";
+
+    const char *cause = cause_in_stage(ledger, job);
+    if (cause)
+        return cause;
     if (job->observed.state == JOB_PENDING)
         return NEVER_STARTED[job->observed.pending_reason];
     return "it ran on past its sleep";
@@ -157,7 +185,7 @@ static const char *cause_of_finding(const struct ledger *ledger, const struct tr
     case FINDING_FAILED:
         return job->observed.cause ? job->observed.cause : "no cause was given";
     case FINDING_STUCK:
-        return cause_of_stall(job);
+        return cause_of_stall(ledger, job);
     case FINDING_LEFT_BEHIND:
     default:
         if (ledger->records.items[job->record].cleanup.stop_accepted == NEVER)
@@ -210,6 +238,22 @@ static void count_findings(const struct ledger *ledger, const struct tracked_job
     }
 }
 
+static void count_blocked(const struct ledger *ledger, size_t index, struct tally *tally)
+{
+    if (!pod_ledger_is_blocked(ledger, index))
+        return;
+    tally->counts[COUNT_JOBS_BLOCKED]++;
+
+    const char *cause = "a quota kept it from making its pods";
+    if (ledger->pods.of_job.items[index].block == BLOCK_SUSPENDED)
+        cause = "it was suspended, and never admitted";
+
+    struct trouble *trouble = tally_trouble(tally, "blocked", cause, BLAME_LIMIT);
+    if (trouble->count == 0)
+        trouble->sample = sample_of(ledger, &ledger->jobs.items[index], FINDING_STUCK);
+    trouble->count++;
+}
+
 static void count_oddities(const struct tracked_job *job, struct tally *tally)
 {
     tally_count_if(tally, COUNT_IGNORED_STOPS, job->problems.ignored_stop);
@@ -251,8 +295,13 @@ void job_audit_count(const struct ledger *ledger, struct test_workload source, i
         tally->counts[count_for_state(ledger, job)]++;
         count_oddities(job, tally);
         count_findings(ledger, job, tally);
-        if (!job->plan.is_ballast)
-            count_waits(ledger, source, job, now, tally);
+        count_blocked(ledger, index, tally);
+        if (job->plan.is_ballast)
+            continue;
+
+        count_waits(ledger, source, job, now, tally);
+        if (target_has_pods(ledger->target))
+            stage_times_count(ledger, index, now, tally);
     }
 }
 
@@ -325,15 +374,26 @@ static void write_row(const struct ledger *ledger, struct test_workload source,
     const char *id_on_head = "";
     if (job->record != NO_INDEX)
         id_on_head = ledger_record_id(ledger, job->record);
-    csv_put_text(file, id_on_head, '\n');
+    if (!target_has_pods(ledger->target)) {
+        csv_put_text(file, id_on_head, '\n');
+        return;
+    }
+
+    csv_put_text(file, id_on_head, ',');
+    write_time(pod_ledger_time_of(ledger, index, POD_CREATED), file, ',');
+    write_time(pod_ledger_time_of(ledger, index, POD_BOUND), file, ',');
+    write_time(pod_ledger_time_of(ledger, index, POD_SUCCEEDED), file, '\n');
 }
 
 void job_audit_write_csv(const struct ledger *ledger, struct test_workload source,
                          const struct job_ids *ids, FILE *file)
 {
     fputs("id,stream,user,submit,start,end,state,reason,findings,wait,wait_error,simulated_wait,"
-          "sent,answered,tasks,cpus,memory_mib,gpus,runtime,mark,head_id\n",
+          "sent,answered,tasks,cpus,memory_mib,gpus,runtime,mark,head_id",
           file);
+    if (target_has_pods(ledger->target))
+        fputs(",pod_created,bound,pod_succeeded", file);
+    fputc('\n', file);
 
     for (size_t index = 0; index < ledger->jobs.count; index++)
         if (ledger->jobs.items[index].submit.state != SUBMIT_UNSENT)

@@ -3,6 +3,7 @@
 #include "base/util/memory.h"
 #include "loadgen/targets/quote.h"
 #include "loadgen/tracking/observation.h"
+#include "loadgen/tracking/pod_ledger.h"
 
 // A record that so many lists in a row have lacked is gone, even if no status call has said so.
 enum { MAX_MISSES = 3 };
@@ -24,6 +25,9 @@ void ledger_free(struct ledger *ledger)
     array_free(&ledger->scratch);
     intern_free(&ledger->ids);
     intern_free(&ledger->texts);
+    array_free(&ledger->pods.all);
+    array_free(&ledger->pods.of_job);
+    intern_free(&ledger->pods.ids);
 }
 
 // Jobs and their tags
@@ -41,6 +45,8 @@ void ledger_add_job(struct ledger *ledger, struct job_plan plan)
     };
     array_push(&ledger->jobs, job);
     ledger->jobs_awaiting[AWAITING_NOTHING]++;
+    if (target_has_pods(ledger->target))
+        pod_ledger_add_job(ledger);
 }
 
 void ledger_inherit_job(struct ledger *ledger)
@@ -71,8 +77,7 @@ static int64_t index_in_tag(const struct ledger *ledger, struct span tag)
     return skim_number(digits, -1);
 }
 
-// The job that a record with this tag belongs to; NO_INDEX if it is somebody else's.
-static uint32_t job_with_tag(const struct ledger *ledger, struct span tag)
+uint32_t ledger_job_with_tag(const struct ledger *ledger, struct span tag)
 {
     int64_t index = index_in_tag(ledger, tag);
     if (index < 0)
@@ -185,6 +190,31 @@ static void set_record_state(struct ledger *ledger, struct head_record *record,
     record->state_learnt = now;
 }
 
+// Where jobs run as pods, a pending record is running once the job's pods are.
+static void follow_pods(struct ledger *ledger, size_t job_index, int64_t now)
+{
+    struct tracked_job *job = &ledger->jobs.items[job_index];
+    if (job->record == NO_INDEX || !pod_ledger_has_reached(ledger, job_index, POD_RUNNING))
+        return;
+
+    struct head_record *record = &ledger->records.items[job->record];
+    if (record->state == RECORD_PENDING)
+        set_record_state(ledger, record, RECORD_RUNNING, now);
+}
+
+void ledger_job_started(struct ledger *ledger, size_t job_index, struct time_window when)
+{
+    struct tracked_job *job = &ledger->jobs.items[job_index];
+    window_narrow(&job->observed.start, when);
+    if (job->observed.state == JOB_PENDING) {
+        job->observed.state = JOB_RUNNING;
+        job->observed.message = NULL;
+    }
+
+    follow_pods(ledger, job_index, when.latest);
+    update_awaiting(ledger, job);
+}
+
 // Submits
 
 void ledger_submit_sent(struct ledger *ledger, size_t job_index, int64_t now)
@@ -226,6 +256,7 @@ static void note_acknowledged(struct ledger *ledger, size_t job_index, struct sp
         set_record_state(ledger, record, RECORD_PENDING, now);
         record->last_found = job->submit.sent;
         make_primary(ledger, job, index);
+        follow_pods(ledger, job_index, now);
     }
     update_awaiting(ledger, job);
 }
@@ -271,12 +302,17 @@ static void learn_clock_offset(struct ledger *ledger, const struct tracked_job *
     head_clock_learn(&ledger->clock, status->submitted, stamped);
 }
 
-// Applies what a list or a status call says of a record.
-static void note_seen(struct ledger *ledger, uint32_t index, const struct job_status *status,
+// Applies what a list, a watch or a status call says of a record.
+static void note_seen(struct ledger *ledger, uint32_t index, const struct job_status *said,
                       struct call_times call)
 {
     struct head_record *record = &ledger->records.items[index];
     struct tracked_job *job = &ledger->jobs.items[record->job];
+
+    struct job_status with_pods = *said;
+    if (said->state == JOB_PENDING && pod_ledger_has_reached(ledger, record->job, POD_RUNNING))
+        with_pods.state = JOB_RUNNING;
+    const struct job_status *status = &with_pods;
 
     // An earlier state is stale, and no fault, if the call was under way when we learnt the later.
     enum record_state state = record_state_of(status->state);
@@ -301,8 +337,11 @@ static void note_seen(struct ledger *ledger, uint32_t index, const struct job_st
 
     if (is_primary && is_first)
         learn_clock_offset(ledger, job, status, call);
-    if (is_primary && !tracked_job_is_closed(job))
+    if (is_primary && !tracked_job_is_closed(job)) {
         observation_apply(ledger, job, status, call, is_first);
+        if (target_has_pods(ledger->target))
+            pod_ledger_set_suspended(ledger, record->job, status->is_suspended, call.answered);
+    }
     update_awaiting(ledger, job);
 }
 
@@ -329,6 +368,19 @@ static uint32_t surviving_record(const struct ledger *ledger, const struct track
     return index;
 }
 
+// Where a stop deletes the record, no answer ever says that the job was cancelled.
+static void note_cancelled(struct ledger *ledger, struct tracked_job *job, int64_t now)
+{
+    if (!tracked_job_is_active(job))
+        return;
+
+    job->observed.state = JOB_CANCELLED;
+    job->observed.message = NULL;
+    window_narrow(&job->observed.end, (struct time_window){.earliest = now, .latest = now});
+    ledger->last_change = now;
+    update_awaiting(ledger, job);
+}
+
 static void note_gone(struct ledger *ledger, uint32_t index, int64_t now)
 {
     struct head_record *record = &ledger->records.items[index];
@@ -337,6 +389,8 @@ static void note_gone(struct ledger *ledger, uint32_t index, int64_t now)
     bool is_expected = is_absence_expected(ledger, record);
     set_record_state(ledger, record, RECORD_GONE, now);
     record->listing.misses = 0;
+    if (record->cleanup.is_delete_sent && ledger->target->api->stop_deletes && job->record == index)
+        note_cancelled(ledger, job, now);
     if (is_expected || job->record != index)
         return;
 
@@ -363,7 +417,7 @@ void ledger_record_found(struct ledger *ledger, uint32_t index, const struct job
 {
     // A head that has lost its state may have given the id to somebody else's job.
     struct head_record *record = &ledger->records.items[index];
-    if (job_with_tag(ledger, status->tag) != record->job) {
+    if (ledger_job_with_tag(ledger, status->tag) != record->job) {
         ledger_record_not_found(ledger, index, call);
         return;
     }
@@ -384,10 +438,12 @@ void ledger_stop_refused(struct ledger *ledger, uint32_t index, const struct cal
 
 void ledger_record_deleted(struct ledger *ledger, uint32_t index, int64_t now)
 {
-    set_record_state(ledger, &ledger->records.items[index], RECORD_GONE, now);
+    struct head_record *record = &ledger->records.items[index];
+    record->cleanup.is_delete_sent = true;
+    note_gone(ledger, index, now);
 }
 
-// Lists
+// Lists and watches
 
 struct list_summary ledger_list_begin(struct ledger *ledger, int64_t now)
 {
@@ -398,7 +454,7 @@ struct list_summary ledger_list_begin(struct ledger *ledger, int64_t now)
 // The record that an item of a list stands for; NO_INDEX if it is not ours, or has no id.
 static uint32_t record_of_item(struct ledger *ledger, const struct job_status *status)
 {
-    uint32_t job_index = job_with_tag(ledger, status->tag);
+    uint32_t job_index = ledger_job_with_tag(ledger, status->tag);
     if (job_index == NO_INDEX)
         return NO_INDEX;
 
@@ -406,6 +462,18 @@ static uint32_t record_of_item(struct ledger *ledger, const struct job_status *s
     if (!*id)
         return NO_INDEX;
     return find_or_add_record(ledger, job_index, &ledger->scratch);
+}
+
+void ledger_record_changed(struct ledger *ledger, const struct job_status *status, bool is_removal,
+                           struct call_times call)
+{
+    uint32_t index = record_of_item(ledger, status);
+    if (index == NO_INDEX)
+        return;
+
+    note_seen(ledger, index, status, call);
+    if (is_removal)
+        note_gone(ledger, index, call.answered);
 }
 
 void ledger_list_item(struct ledger *ledger, struct list_summary *list,
@@ -442,6 +510,7 @@ static bool is_missing_from(const struct list_summary *list, const struct head_r
 void ledger_list_end(struct ledger *ledger, const struct list_summary *list, int64_t now)
 {
     ledger->last_list = *list;
+    pod_ledger_list_end(ledger, list);
     if (ledger->lists_omit_jobs)
         return;
 

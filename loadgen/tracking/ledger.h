@@ -76,6 +76,7 @@
 #include "base/util/intern.h"
 #include "loadgen/targets/target.h"
 #include "loadgen/tracking/tracked_job.h"
+#include "loadgen/tracking/tracked_pod.h"
 
 // The order matters: a record on a sound head only ever moves to a later state.
 enum record_state {
@@ -119,6 +120,10 @@ struct head_record {
 struct call_times {
     int64_t sent;
     int64_t answered;
+
+    // It is a change that a watch has reported. `sent` is then that of the list that the watch
+    // began from.
+    bool is_watched;
 };
 
 // What one list of the head's jobs held.
@@ -148,6 +153,7 @@ struct ledger {
     struct intern ids;   // each is a record's id, a zero byte and the index of its job
     struct intern texts; // owns the texts that jobs point to
     struct head_clock clock;
+    struct pod_table pods; // see pod_ledger.h
 
     int64_t jobs_awaiting[AWAITING_KINDS];
     int64_t records_in[RECORD_STATES];
@@ -180,6 +186,13 @@ void ledger_record_found(struct ledger *ledger, uint32_t index, const struct job
                          struct call_times call);
 void ledger_record_not_found(struct ledger *ledger, uint32_t index, struct call_times call);
 
+// A watch has reported a record of anybody's as new or changed, or as removed in this state.
+void ledger_record_changed(struct ledger *ledger, const struct job_status *status, bool is_removal,
+                           struct call_times call);
+
+// For pod_ledger.c: the last of an open job's pods has started to run.
+void ledger_job_started(struct ledger *ledger, size_t job_index, struct time_window when);
+
 // The head has refused to stop, or has deleted, a record.
 void ledger_stop_refused(struct ledger *ledger, uint32_t index, const struct call_result *result);
 void ledger_record_deleted(struct ledger *ledger, uint32_t index, int64_t now);
@@ -205,6 +218,9 @@ void ledger_assume_record(struct ledger *ledger, size_t job_index);
 void ledger_check(const struct ledger *ledger);
 
 struct phrase ledger_job_tag(const struct ledger *ledger, size_t job_index);
+
+// The job that something with this tag, a JSON string, belongs to; NO_INDEX if it is not ours.
+uint32_t ledger_job_with_tag(const struct ledger *ledger, struct span tag);
 
 // The text belongs to the ledger.
 static inline const char *ledger_record_id(const struct ledger *ledger, size_t index)

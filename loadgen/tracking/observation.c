@@ -9,6 +9,9 @@
 // A job that completes later than this after an accepted stop has ignored the stop.
 #define MAX_STOP_DELAY SECOND
 
+// A watch that reports a change later than this, by the head's own stamp, is taken to lag.
+#define MAX_WATCH_DELAY SECOND
+
 // A head may put something unique, such as the job's id, into each message.
 enum { MAX_TEXTS = 10000 };
 
@@ -28,6 +31,20 @@ static const char *keep_quote(struct ledger *ledger, struct span words)
     return observation_keep_text(ledger, quote_of(ledger->target, words).text);
 }
 
+void observation_narrow_to_change(const struct ledger *ledger, struct time_window *when,
+                                  int64_t stamp, struct call_times call)
+{
+    window_narrow(when, window_before(call.answered));
+
+    // A watch tells of a change as it happens, which is finer than the head's stamps. But it may
+    // have fallen behind, or be catching up after a break.
+    struct time_window stamped = head_clock_translate(&ledger->clock, stamp);
+    if (call.is_watched && stamped.latest >= call.answered - MAX_WATCH_DELAY)
+        window_narrow(when, window_after(call.answered));
+    else
+        window_narrow(when, stamped);
+}
+
 static void narrow_end(const struct ledger *ledger, struct tracked_job *job,
                        const struct job_status *status, struct call_times call)
 {
@@ -37,14 +54,17 @@ static void narrow_end(const struct ledger *ledger, struct tracked_job *job,
         return;
     }
 
-    window_narrow(end, window_before(call.answered));
-    window_narrow(end, head_clock_translate(&ledger->clock, status->ended));
+    observation_narrow_to_change(ledger, end, status->ended, call);
 }
 
 // The end must have been narrowed first.
 static void narrow_start(const struct ledger *ledger, struct tracked_job *job,
                          const struct job_status *status, struct call_times call)
 {
+    // Where jobs run as pods, those tell the start.
+    if (target_has_pods(ledger->target) && status->state != JOB_COMPLETED)
+        return;
+
     struct time_window *start = &job->observed.start;
     bool is_start_hidden = target_hides_start(ledger->target, job->plan.request);
 
@@ -129,7 +149,10 @@ void observation_apply(struct ledger *ledger, struct tracked_job *job,
         job->problems.is_lost = false;
         job->observed.state = state;
         job->observed.cause = NULL;
-        job->observed.message = NULL;
+
+        // A pod or an event may have said why the job waits, before its record was first seen.
+        if (state != JOB_PENDING || !target_has_pods(ledger->target))
+            job->observed.message = NULL;
     }
 
     // To see a finished job once more tells nothing of its times.

@@ -12,3 +12,7 @@ void observation_apply(struct ledger *ledger, struct tracked_job *job,
 // Returns the ledger's copy of a text for a job to point to. It is NULL if the text is empty, or if
 // the ledger holds too many already.
 const char *observation_keep_text(struct ledger *ledger, const char *text);
+
+// Narrows the time of a change that this call has shown. `stamp` is the head's, or NEVER.
+void observation_narrow_to_change(const struct ledger *ledger, struct time_window *when,
+                                  int64_t stamp, struct call_times call);

@@ -1,6 +1,7 @@
 #include "loadgen/tracking/pile_up.h"
 
 #include "base/io/json.h"
+#include "loadgen/tracking/stage_times.h"
 
 // By this much, a wait may exceed those of the first jobs by chance.
 #define JITTER SECOND
@@ -65,7 +66,8 @@ struct pile_up {
     // Of the jobs that piled up.
     int64_t overtaken; // by the empty job
     int64_t by_reason[PENDING_REASONS];
-    const char *limit_message; // of one that a limit held back; or NULL
+    int64_t by_stage[JOB_STAGES + 1]; // at the deadline, where jobs run as pods
+    const char *limit_message;        // of one that a limit held back; or NULL
 };
 
 static struct pile_up count_pile_up(const struct step_jobs *step, const struct ledger *ledger,
@@ -90,12 +92,28 @@ static struct pile_up count_pile_up(const struct step_jobs *step, const struct l
 
         pile_up.piled_up++;
         pile_up.by_reason[observed->pending_reason]++;
+        if (target_has_pods(ledger->target))
+            pile_up.by_stage[stage_at(ledger, step->first + offset, deadline)]++;
         if (empty_job_start < observed->start.latest)
             pile_up.overtaken++;
-        if (observed->pending_reason == PENDING_LIMIT)
+        if (observed->limit_message)
             pile_up.limit_message = observed->limit_message;
     }
     return pile_up;
+}
+
+// The stage in which most of them were; JOB_STAGES if none was in any.
+static enum job_stage fullest_stage(const struct pile_up *pile_up)
+{
+    enum job_stage fullest = JOB_STAGES;
+    int64_t most = 0;
+    for (enum job_stage stage = 0; stage < JOB_STAGES; stage++) {
+        if (pile_up->by_stage[stage] > most) {
+            most = pile_up->by_stage[stage];
+            fullest = stage;
+        }
+    }
+    return fullest;
 }
 
 // NULL if no job piled up.
@@ -104,10 +122,16 @@ static const char *cause_of(const struct pile_up *pile_up)
     if (pile_up->piled_up == 0)
         return NULL;
 
+    enum job_stage stage = fullest_stage(pile_up);
+    if (stage == STAGE_BLOCKED)
+        return "limit";
+    if (stage != JOB_STAGES && stage != STAGE_UNSCHEDULABLE)
+        return "head";
+
     // A scheduler gives reasons only for the jobs that it has looked at, so a few speak for all.
     if (pile_up->by_reason[PENDING_LIMIT] > pile_up->by_reason[PENDING_RESOURCES])
         return "limit";
-    if (pile_up->by_reason[PENDING_RESOURCES] > 0)
+    if (pile_up->by_reason[PENDING_RESOURCES] > 0 || stage == STAGE_UNSCHEDULABLE)
         return "cluster";
 
     bool were_most_overtaken = 2 * pile_up->overtaken > pile_up->piled_up;
@@ -126,6 +150,10 @@ json_t *pile_up_figures(const struct step_jobs *step, const struct ledger *ledge
     json_put_number(figures, "grace_time", in_seconds(deadline - step->hold_end));
     json_put(figures, "cause", json_string(cause_of(&pile_up)));
     json_put(figures, "limit", json_string(pile_up.limit_message));
+
+    enum job_stage stage = fullest_stage(&pile_up);
+    if (stage != JOB_STAGES)
+        json_put(figures, "stage", json_string(JOB_STAGE_NAMES[stage]));
     return figures;
 }
 

@@ -76,6 +76,8 @@ static void write_header(FILE *file, const struct target *target)
     json_put(header, "format", json_integer(JOURNAL_FORMAT));
     json_put(header, "target", json_string(target->http.url));
     json_put(header, "api", json_string(target->api->name));
+    if (target->namespace)
+        json_put(header, "namespace", json_string(target->namespace));
     json_dumpf(header, file, 0);
     fputc('\n', file);
     json_decref(header);
@@ -128,6 +130,10 @@ static bool check_header(const struct run_journal *journal, const json_t *header
             error,
             "%s went to --target %s --api %s; if that is the same head, delete %s and try again",
             journal->run.text, url, api, journal->path);
+
+    const char *namespace = json_text(header, "namespace");
+    if (target->namespace && strcmp(namespace, target->namespace) != 0)
+        return fail(error, "%s went to --namespace %s", journal->run.text, namespace);
     return true;
 }
 

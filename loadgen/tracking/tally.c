@@ -24,11 +24,16 @@ const char *const JOB_FINDING_NAMES[JOB_FINDINGS] = {
     [FINDING_LEFT_BEHIND] = "left_behind",
 };
 
+const char *const JOB_STAGE_NAMES[JOB_STAGES] = {
+    [STAGE_ACCEPTED] = "accepted",           [STAGE_BLOCKED] = "blocked",
+    [STAGE_POD_CREATED] = "pod_created",     [STAGE_BOUND] = "bound",
+    [STAGE_UNSCHEDULABLE] = "unschedulable", [STAGE_RUNNING] = "running",
+    [STAGE_COMPLETE] = "complete",
+};
+
 static const char *const BLAME_NAMES[BLAMES] = {
-    [BLAME_HEAD] = "head",
-    [BLAME_REQUEST] = "request",
-    [BLAME_ACCESS] = "access",
-    [BLAME_GENERATOR] = "generator",
+    [BLAME_HEAD] = "head",           [BLAME_REQUEST] = "request", [BLAME_ACCESS] = "access",
+    [BLAME_GENERATOR] = "generator", [BLAME_LIMIT] = "limit",
 };
 
 // The dotted name of a count or a timing. A group has one row, at its first index, and the name of
@@ -37,12 +42,15 @@ struct tally_name {
     const char *name;
     const char *const *words; // NULL unless it is a group
     const char *suffix;
+    bool may_be_unsaved; // older shards lack it, and it is 0 there
 };
 
 static const struct tally_name COUNT_NAMES[TALLY_COUNTS] = {
     [COUNT_CALLS] = {"requests.", .words = CALL_NAMES, .suffix = ".count"},
     [COUNT_ERRORS] = {"requests.", .words = CALL_NAMES, .suffix = ".errors"},
     [COUNT_TIMEOUTS] = {"requests.", .words = CALL_NAMES, .suffix = ".timeouts"},
+    [COUNT_THROTTLED] = {"requests.", .words = CALL_NAMES, .suffix = ".throttled",
+                         .may_be_unsaved = true},
     [COUNT_BYTES] = {"requests.", .words = CALL_NAMES, .suffix = ".bytes"},
     [COUNT_PLANNED] = {.name = "jobs.planned"},
     [COUNT_SUBMITTED] = {.name = "jobs.submitted"},
@@ -54,12 +62,15 @@ static const struct tally_name COUNT_NAMES[TALLY_COUNTS] = {
     [COUNT_JOBS_PENDING] = {.name = "jobs.pending"},
     [COUNT_JOBS_RUNNING] = {.name = "jobs.running"},
     [COUNT_JOBS_LOST] = {.name = "jobs.lost"},
+    [COUNT_JOBS_BLOCKED] = {.name = "jobs.blocked", .may_be_unsaved = true},
     [COUNT_FINDINGS] = {"audit.", .words = JOB_FINDING_NAMES, .suffix = ""},
     [COUNT_IGNORED_STOPS] = {.name = "oddities.ignored_stops"},
     [COUNT_WENT_BACKWARDS] = {.name = "oddities.went_backwards"},
     [COUNT_ENDED_EARLY] = {.name = "oddities.ended_early"},
     [COUNT_STOPPED_BY_OTHERS] = {.name = "oddities.stopped_by_others"},
     [COUNT_COMPLETE_LISTS] = {.name = "polling.whole_lists"},
+    [COUNT_WATCHED_CHANGES] = {.name = "polling.watched_changes", .may_be_unsaved = true},
+    [COUNT_BROKEN_WATCHES] = {.name = "polling.broken_watches", .may_be_unsaved = true},
     [COUNT_HELD_BACK] = {.name = "generator.held_back"},
     [COUNT_SHORTAGES] = {.name = "generator.shortages"},
     [COUNT_CLEANUP_CALLS] = {.name = "cleanup.requests"},
@@ -67,6 +78,7 @@ static const struct tally_name COUNT_NAMES[TALLY_COUNTS] = {
     [COUNT_STOPPED] = {.name = "cleanup.stopped"},
     [COUNT_DELETED] = {.name = "cleanup.deleted"},
     [COUNT_UNDELETED] = {.name = "cleanup.undeleted"},
+    [COUNT_PODS_LEFT] = {.name = "cleanup.pods_left", .may_be_unsaved = true},
     [COUNT_UNSURE] = {.name = "cleanup.unsure"},
     [COUNT_SIMULATED_FAILURES] = {.name = "simulated.failed"},
     [COUNT_CPU_TIME] = {.name = "generator.cpu_time"},
@@ -77,6 +89,8 @@ static const struct tally_name COUNT_NAMES[TALLY_COUNTS] = {
     [PEAK_DURATION] = {.name = "duration"},
     [PEAK_SILENT_TIME] = {.name = "silent_time"},
     [PEAK_CLEANUP_TIME] = {.name = "cleanup.duration"},
+    [PEAK_STAGE_ENDS] = {"stages.", .words = JOB_STAGE_NAMES, .suffix = ".last_end",
+                         .may_be_unsaved = true},
 };
 
 static const struct tally_name TIMING_NAMES[TALLY_TIMINGS] = {
@@ -88,15 +102,21 @@ static const struct tally_name TIMING_NAMES[TALLY_TIMINGS] = {
     [TIMING_LAG] = {.name = "generator.lag"},
     [TIMING_CLEANUP_STOP_LATENCY] = {.name = "cleanup.stop_latency"},
     [TIMING_SIMULATED_WAIT] = {.name = "simulated.wait"},
+    [TIMING_STAGES] = {"stages.", .words = JOB_STAGE_NAMES, .suffix = ".time",
+                       .may_be_unsaved = true},
 };
+
+static const struct tally_name *row_in(const struct tally_name *table, size_t index)
+{
+    while (!table[index].name)
+        index--;
+    return &table[index];
+}
 
 static struct phrase name_in(const struct tally_name *table, size_t index)
 {
-    size_t first = index;
-    while (!table[first].name)
-        first--;
-
-    const struct tally_name *row = &table[first];
+    const struct tally_name *row = row_in(table, index);
+    size_t first = (size_t)(row - table);
     if (row->words)
         return phrase_of("%s%s%s", row->name, row->words[index - first], row->suffix);
 
@@ -229,6 +249,22 @@ static json_t *troubles_to_json(const struct tally *tally)
     return list;
 }
 
+// Names the stage in which the jobs spent the most time. Jobs that are not pods have no stages.
+static void complete_stages(const struct tally *tally, json_t *summary)
+{
+    const struct histogram *stages = &tally->timings[TIMING_STAGES];
+    if (stages[STAGE_ACCEPTED].count == 0) {
+        json_object_del(summary, "stages");
+        return;
+    }
+
+    size_t slowest = 0;
+    for (size_t stage = 1; stage < JOB_STAGES; stage++)
+        if (stages[stage].sum > stages[slowest].sum)
+            slowest = stage;
+    json_put(summary, "slowest_stage", json_string(JOB_STAGE_NAMES[slowest]));
+}
+
 void tally_put_figures(const struct tally *tally, json_t *summary)
 {
     for (size_t count = 0; count < TALLY_COUNTS; count++) {
@@ -242,6 +278,8 @@ void tally_put_figures(const struct tally *tally, json_t *summary)
     for (size_t timing = 0; timing < TALLY_TIMINGS; timing++)
         put_nested(summary, name_in(TIMING_NAMES, timing).text,
                    figures_of_timing(&tally->timings[timing]));
+
+    complete_stages(tally, summary);
 
     double polling_time = tally->timings[TIMING_POLL_LATENCY].sum;
     double polling_share = ratio(polling_time, (double)tally->counts[PEAK_DURATION]);
@@ -339,6 +377,9 @@ bool tally_load(struct tally *tally, const json_t *saved)
 {
     for (enum tally_count count = 0; count < TALLY_COUNTS; count++) {
         const json_t *number = json_object_get(saved, name_in(COUNT_NAMES, count).text);
+        if (!number && row_in(COUNT_NAMES, count)->may_be_unsaved)
+            continue;
+
         double value = json_number_value(number);
         if (!json_is_number(number) || value < 0 || value >= MAX_SAVED_COUNT)
             return false;
@@ -347,6 +388,8 @@ bool tally_load(struct tally *tally, const json_t *saved)
 
     for (size_t timing = 0; timing < TALLY_TIMINGS; timing++) {
         json_t *saved_timing = json_object_get(saved, name_in(TIMING_NAMES, timing).text);
+        if (!saved_timing && row_in(TIMING_NAMES, timing)->may_be_unsaved)
+            continue;
         if (!load_timing(&tally->timings[timing], saved_timing))
             return false;
     }

@@ -5,6 +5,7 @@
 
 #include "base/metrics/histogram.h"
 #include "loadgen/targets/quote.h"
+#include "loadgen/tracking/job_stage.h"
 
 // What the audit can find wrong with a job.
 enum job_finding {
@@ -25,7 +26,8 @@ enum tally_count {
     COUNT_CALLS,
     COUNT_ERRORS = COUNT_CALLS + MEASURED_CALLS,
     COUNT_TIMEOUTS = COUNT_ERRORS + MEASURED_CALLS,
-    COUNT_BYTES = COUNT_TIMEOUTS + MEASURED_CALLS,
+    COUNT_THROTTLED = COUNT_TIMEOUTS + MEASURED_CALLS,
+    COUNT_BYTES = COUNT_THROTTLED + MEASURED_CALLS,
 
     // Jobs, and the states in which the test left them.
     COUNT_PLANNED = COUNT_BYTES + MEASURED_CALLS,
@@ -38,6 +40,7 @@ enum tally_count {
     COUNT_JOBS_PENDING,
     COUNT_JOBS_RUNNING,
     COUNT_JOBS_LOST,
+    COUNT_JOBS_BLOCKED, // those of the pending ones that a quota or a suspension keeps without pods
 
     // This begins a group, as in counts[COUNT_FINDINGS + FINDING_STUCK].
     COUNT_FINDINGS,
@@ -49,6 +52,8 @@ enum tally_count {
     COUNT_STOPPED_BY_OTHERS,
 
     COUNT_COMPLETE_LISTS,
+    COUNT_WATCHED_CHANGES,
+    COUNT_BROKEN_WATCHES,
     COUNT_HELD_BACK, // submits that were delayed by the cap on calls in flight
     COUNT_SHORTAGES, // calls for which this machine had no port or file
 
@@ -58,6 +63,7 @@ enum tally_count {
     COUNT_STOPPED,
     COUNT_DELETED,
     COUNT_UNDELETED,
+    COUNT_PODS_LEFT,
     COUNT_UNSURE,
 
     COUNT_SIMULATED_FAILURES,
@@ -72,7 +78,8 @@ enum tally_count {
     PEAK_DURATION,
     PEAK_SILENT_TIME, // for how long before the end the head gave no good answer
     PEAK_CLEANUP_TIME,
-    TALLY_COUNTS,
+    PEAK_STAGE_ENDS, // when the last job left each stage; it begins a group
+    TALLY_COUNTS = PEAK_STAGE_ENDS + JOB_STAGES,
 };
 
 enum tally_timing {
@@ -86,7 +93,8 @@ enum tally_timing {
     TIMING_LAG,         // how late a call was sent
     TIMING_CLEANUP_STOP_LATENCY,
     TIMING_SIMULATED_WAIT,
-    TALLY_TIMINGS,
+    TIMING_STAGES, // it begins a group, with one for each stage
+    TALLY_TIMINGS = TIMING_STAGES + JOB_STAGES,
 };
 
 // A group of errors, or of findings, that have the same cause.

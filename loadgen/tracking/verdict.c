@@ -12,8 +12,9 @@
 bool verdict_parse_goals(struct goals *goals, const char *const *texts, size_t count,
                          bool has_starts, struct arena *arena, struct error *error)
 {
-    // The figures of an empty tally show which names there are.
+    // The figures of a tally show which names there are. It has stages once a job was in one.
     struct tally *empty = tally_create();
+    histogram_add(&empty->timings[TIMING_STAGES], 0);
     json_t *known = json_object();
     tally_put_figures(empty, known);
     if (has_starts)
@@ -54,14 +55,16 @@ static void find_faults(struct goals goals, json_t *figures)
     for (size_t kind = 0; kind < MEASURED_CALLS; kind++) {
         expect_zero(goals, figures, phrase_of("requests.%s.errors", CALL_NAMES[kind]).text);
         expect_zero(goals, figures, phrase_of("requests.%s.timeouts", CALL_NAMES[kind]).text);
+        expect_zero(goals, figures, phrase_of("requests.%s.throttled", CALL_NAMES[kind]).text);
     }
     expect_zero(goals, figures, "starts.piled_up");
 
     // A test in which no job could run says nothing of the head, so it must not pass.
-    bool were_all_rejected =
-        figure_get(figures, "jobs.rejected") == figure_get(figures, "jobs.submitted");
-    if (were_all_rejected && !has_faults(figures))
+    double kept_out = figure_get(figures, "jobs.rejected") + figure_get(figures, "jobs.blocked");
+    if (kept_out == figure_get(figures, "jobs.submitted") && !has_faults(figures)) {
         expect_zero(goals, figures, "jobs.rejected");
+        expect_zero(goals, figures, "jobs.blocked");
+    }
 }
 
 bool verdict_judge(struct goals goals, json_t *figures)

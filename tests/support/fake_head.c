@@ -8,6 +8,11 @@
 
 static struct fake_head the_head = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+pthread_mutex_t *fake_lock(void)
+{
+    return &the_head.lock;
+}
+
 struct fake_answer fake_text_answer(unsigned status, const char *text)
 {
     return (struct fake_answer){.status = status, .body = strdup(text)};
@@ -43,6 +48,8 @@ static struct fake_answer answer_request(struct fake_head *head, const struct fa
     head->facts.requests++;
     if (!is_authorized(&head->config, request->connection))
         return fake_text_answer(401, "who are you?");
+    if (head->config.kubernetes.is_on)
+        return fake_kubernetes_answer(head, request);
     if (head->config.slurm_version)
         return fake_slurm_answer(head, request);
     return fake_ray_answer(head, request);
@@ -50,11 +57,15 @@ static struct fake_answer answer_request(struct fake_head *head, const struct fa
 
 static enum MHD_Result send_answer(struct MHD_Connection *connection, struct fake_answer answer)
 {
-    if (!answer.body)
+    struct MHD_Response *response = answer.stream;
+    if (answer.body)
+        response = MHD_create_response_from_buffer(strlen(answer.body), answer.body,
+                                                   MHD_RESPMEM_MUST_FREE);
+    if (!response)
         return MHD_NO;
 
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(answer.body), answer.body, MHD_RESPMEM_MUST_FREE);
+    if (answer.header)
+        MHD_add_response_header(response, answer.header, answer.value);
     enum MHD_Result result = MHD_queue_response(connection, answer.status, response);
     MHD_destroy_response(response);
     return result;
@@ -125,6 +136,7 @@ const char *fake_start(struct fake_config config)
 {
     fake_stop();
     the_head.config = config;
+    fake_kubernetes_reset(config.kubernetes);
 
     // Its tag is that of another run of `stress`, which makes it the hardest job to tell from ours.
     struct fake_job *others = fake_job_add(&the_head, "headroom-aaaaaaaaaa-0", YEAR);
@@ -163,6 +175,7 @@ void fake_stop(void)
 {
     if (the_head.daemon)
         MHD_stop_daemon(the_head.daemon);
+    fake_kubernetes_reset((struct kubernetes_config){0});
     array_free(&the_head.jobs);
     array_free(&the_head.last_submit);
     the_head = (struct fake_head){.lock = PTHREAD_MUTEX_INITIALIZER};

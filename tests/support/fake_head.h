@@ -1,7 +1,8 @@
-// A stand-in for a Ray or Slurm head, on loopback, that misbehaves in one chosen way. It always
-// holds one job of somebody else's, which no test may harm. One stand-in runs at a time.
+// A stand-in for a Ray, Slurm or Kubernetes head, on loopback, that misbehaves in one chosen way.
+// It always holds one job of somebody else's, which no test may harm. One stand-in runs at a time.
 #pragma once
 
+#include "tests/support/fake_kubernetes.h"
 #include "tests/support/sandbox.h"
 
 enum fault {
@@ -53,6 +54,8 @@ struct fake_config {
     enum slurm_trouble trouble;
     const char *remarks; // a JSON object whose members join the answer to each submit, or NULL
     const char *reason;  // why Slurm says that jobs wait; NULL for "None"
+
+    struct kubernetes_config kubernetes; // it has faults of its own
 };
 
 // What the stand-in has seen, and what it holds.

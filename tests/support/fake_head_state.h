@@ -46,6 +46,11 @@ struct fake_request {
 struct fake_answer {
     unsigned status;
     char *body; // from malloc; NULL to hang up
+
+    // These may be NULL.
+    struct MHD_Response *stream; // in place of a body
+    const char *header;
+    const char *value; // of that header
 };
 
 // An answer with a copy of the text.
@@ -59,6 +64,14 @@ struct fake_answer fake_list_answer(struct fake_head *head, json_t *tree);
 
 struct fake_answer fake_ray_answer(struct fake_head *head, const struct fake_request *request);
 struct fake_answer fake_slurm_answer(struct fake_head *head, const struct fake_request *request);
+struct fake_answer fake_kubernetes_answer(struct fake_head *head,
+                                          const struct fake_request *request);
+
+// Empties the Kubernetes cluster, and sets it up anew if the config is on.
+void fake_kubernetes_reset(struct kubernetes_config config);
+
+// The head's lock, for whoever runs outside of an answer.
+pthread_mutex_t *fake_lock(void);
 
 enum fake_status fake_job_status(const struct fake_job *job);
 
