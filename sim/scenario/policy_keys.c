@@ -330,7 +330,10 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
     }
     policy->reserves_for_users = reserves_for_users(&cluster_config->cluster);
 
-    if (!read_preemption(policy, doc_get(doc, "preempt"), error))
+    const struct doc *preempt = doc_get(doc, "preempt");
+    if (!preempt)
+        preempt = doc_get(cluster_config->policy_keys, "preempt");
+    if (!read_preemption(policy, preempt, error))
         return false;
     if (!read_rules(policy, doc, error) || !read_numbers(policy, doc, error))
         return false;
@@ -340,7 +343,7 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
 
     // A preset's preemption goes with its order. Under one that knows no priorities, a victim would
     // be served first again.
-    if (!doc_get(doc, "preempt") && !cluster_config->preempts && !policy_uses_priorities(policy))
+    if (!preempt && !cluster_config->preempts && !policy_uses_priorities(policy))
         policy->min_runtime = NEVER;
 
     if (!pod_rule_keys_read(&policy->pod_rules, cluster_config->policy_keys, doc, arena, error))
