@@ -4,7 +4,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "base/util/units.h"
 
 enum kubernetes_fault {
     KUBERNETES_WELL,

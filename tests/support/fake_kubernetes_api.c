@@ -1,6 +1,7 @@
 // The API server of the stand-in for Kubernetes.
 #include <unistd.h>
 
+#include "base/util/format.h"
 #include "base/util/memory.h"
 #include "tests/support/fake_kubernetes_state.h"
 
