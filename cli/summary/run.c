@@ -204,6 +204,13 @@ static void set_answer(struct sheet *sheet, const json_t *summary)
                                           waits_words(sheet, summary, "CPU job", "cpu_jobs.wait")));
 }
 
+static const char *completion_words(struct sheet *sheet, const json_t *summary)
+{
+    return sheet_format(sheet, "it records a job's end %s late on average, and the last at %s",
+                        figure_text(sheet, summary, "completion.mean_delay"),
+                        figure_text(sheet, summary, "completion.last"));
+}
+
 void sheet_add_run(struct sheet *sheet, const json_t *summary)
 {
     sheet_fact(sheet, "Cluster", cluster_words(sheet, summary));
@@ -220,6 +227,8 @@ void sheet_add_run(struct sheet *sheet, const json_t *summary)
     if (figure_get(summary, "wait.mean") - figure_get(summary, "eligible_wait.mean") >
         MIN_HELD_TIME)
         sheet_fact(sheet, "Holds", holds_words(sheet, summary));
+    if (json_object_get(summary, "completion"))
+        sheet_fact(sheet, "Head", completion_words(sheet, summary));
     add_bottleneck_fact(sheet, summary);
 
     if (measured_job_count(summary) > 0) {

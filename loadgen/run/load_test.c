@@ -1,6 +1,7 @@
 #include "loadgen/run/load_test.h"
 
 #include "base/util/clock.h"
+#include "loadgen/targets/credential.h"
 
 // A limit on open files is worth a warning if it allows fewer calls in flight than this.
 enum { AMPLE_CONNECTIONS = 1000 };
@@ -11,6 +12,8 @@ bool load_test_connect(struct load_test *test, struct error *error)
     test->client = http_client_create(&target->http, error);
     if (!test->client)
         return false;
+
+    credential_renew_if_due(target, test->client, test->warnings);
     if (!target->api->identify(target, test->client, error))
         return false;
 

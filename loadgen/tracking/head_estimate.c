@@ -1,13 +1,9 @@
 #include "loadgen/tracking/head_estimate.h"
 
 #include "base/io/json.h"
-#include "loadgen/tracking/pod_ledger.h"
+#include "loadgen/tracking/pod_pace.h"
 
 enum { MIN_SAMPLE = 5 };
-
-// The pace of pods is taken from at least so many starts, and so long a time.
-enum { MIN_POD_SAMPLE = 15 };
-#define MIN_POD_SAMPLE_TIME (2 * SECOND)
 
 // The length of the union of intervals, which are added in the order in which they begin.
 struct busy_time {
@@ -104,67 +100,6 @@ static int64_t time_per_start(const struct ledger *ledger, size_t first_job)
     return sample.busy.total / sample.count;
 }
 
-// A job's way through the control plane, from its acceptance until nothing there held it up.
-struct passage {
-    int64_t accepted;
-    int64_t done;
-};
-
-typedef ARRAY(struct passage) passage_array;
-
-static int compare_by_done(const void *left, const void *right)
-{
-    const struct passage *first = left;
-    const struct passage *second = right;
-    return (first->done > second->done) - (first->done < second->done);
-}
-
-// The passages of the jobs that no rule of the site held back, in order of their ends.
-static passage_array collect_passages(const struct ledger *ledger, size_t first_job)
-{
-    passage_array passages = {0};
-    for (size_t index = first_job; index < ledger->jobs.count; index++) {
-        const struct job_submit *submit = &ledger->jobs.items[index].submit;
-        const struct job_pods *pods = &ledger->pods.of_job.items[index];
-        int64_t started = pod_ledger_time_of(ledger, index, POD_RUNNING);
-        int64_t done = min_i64(started, pods->unschedulable_since);
-
-        bool was_blocked = pods->block != BLOCK_NONE || pods->unblocked != LONG_AGO;
-        if (submit->state == SUBMIT_ACKNOWLEDGED && done != NEVER && !was_blocked)
-            array_push(&passages, ((struct passage){.accepted = submit->answered, .done = done}));
-    }
-
-    if (passages.count > 0)
-        qsort(passages.items, passages.count, sizeof *passages.items, compare_by_done);
-    return passages;
-}
-
-// The controllers of Kubernetes let a first burst through at once, and only then keep to their
-// rate. So the pace is that of the later half of the jobs. It shows only if those had to queue,
-// which they did if their waits grew by a good part of the time that they took to pass.
-static int64_t steady_gap(const passage_array *passages)
-{
-    size_t count = passages->count / 2;
-    if (count < MIN_POD_SAMPLE)
-        return 0;
-
-    const struct passage *last = &array_last(passages);
-    const struct passage *first = last - count;
-    int64_t time = last->done - first->done;
-    int64_t growth = (last->done - last->accepted) - (first->done - first->accepted);
-    if (time < MIN_POD_SAMPLE_TIME || growth < time / 5)
-        return 0;
-    return time / (int64_t)count;
-}
-
-static int64_t time_per_pod_start(const struct ledger *ledger, size_t first_job)
-{
-    passage_array passages = collect_passages(ledger, first_job);
-    int64_t gap = steady_gap(&passages);
-    array_free(&passages);
-    return gap;
-}
-
 static void keep_quicker(int64_t *known, int64_t found)
 {
     if (found != 0 && (*known == 0 || found < *known))
@@ -175,10 +110,12 @@ void head_estimate_update(struct head_estimate *estimate, const struct ledger *l
                           size_t first_job)
 {
     keep_quicker(&estimate->submit_time, time_per_submit(ledger, first_job));
-    if (target_has_pods(ledger->target))
-        keep_quicker(&estimate->start_gap, time_per_pod_start(ledger, first_job));
-    else
+    if (target_has_pods(ledger->target)) {
+        keep_quicker(&estimate->start_gap, pod_pace_of_starts(ledger, first_job));
+        keep_quicker(&estimate->completion_gap, pod_pace_of_completions(ledger, first_job));
+    } else {
         keep_quicker(&estimate->start_gap, time_per_start(ledger, first_job));
+    }
 }
 
 // Three significant digits, but never with an exponent for a large number.
@@ -196,6 +133,8 @@ json_t *head_estimate_to_keys(struct head_estimate estimate, int64_t timeout)
         json_put(keys, "submit_time", rounded(1000 * in_seconds(estimate.submit_time), "ms"));
     if (estimate.start_gap)
         json_put(keys, "starts", rounded(1 / in_seconds(estimate.start_gap), "/s"));
+    if (estimate.completion_gap)
+        json_put(keys, "completions", rounded(1 / in_seconds(estimate.completion_gap), "/s"));
     if (json_object_size(keys) > 0)
         json_put(keys, "timeout", json_sprintf("%ss", exact_seconds(timeout).text));
     return keys;

@@ -2,15 +2,17 @@
 //
 // The model is a server that does one thing at a time. For such a server, the time that one item
 // takes is the time for which it had any work, divided by the number of items, however long the
-// queue before it was. That is worked out once for submits, and once for starts.
+// queue before it was. That is worked out once for submits, and once for starts. pod_pace.h
+// has the method for jobs that run as pods.
 #pragma once
 
 #include "loadgen/tracking/ledger.h"
 
 // Each is 0 where the test cannot tell.
 struct head_estimate {
-    int64_t submit_time; // that the head needs to accept one job
-    int64_t start_gap;   // that it needs to start one
+    int64_t submit_time;    // that the head needs to accept one job
+    int64_t start_gap;      // that it needs to start one
+    int64_t completion_gap; // that it needs to record one's end, where jobs run as pods
 };
 
 // Improves the estimate from the jobs with index `first_job` and above, which must have been sent

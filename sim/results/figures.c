@@ -2,6 +2,7 @@
 
 #include "base/util/date.h"
 #include "base/util/version.h"
+#include "sim/results/completions.h"
 #include "sim/results/delays.h"
 #include "sim/results/inventory.h"
 #include "sim/results/lost_work.h"
@@ -200,6 +201,7 @@ json_t *figures_of(const struct replication *run)
     sharing_effect_add(figures, run, first);
     add_racks(figures, &run->schedule, first);
     lost_work_add(figures, run, first);
+    completions_add(figures, run);
     return figures;
 }
 

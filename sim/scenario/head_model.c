@@ -2,7 +2,16 @@
 
 #include "workloads/model/value.h"
 
-enum head_key { SUBMIT_TIME, TIMEOUT, STARTS, MEMORY, IDLE_MEMORY, MEMORY_PER_JOB, KEY_COUNT };
+enum head_key {
+    SUBMIT_TIME,
+    TIMEOUT,
+    STARTS,
+    COMPLETIONS,
+    MEMORY,
+    IDLE_MEMORY,
+    MEMORY_PER_JOB,
+    KEY_COUNT
+};
 
 static const struct keyword NO_TIMEOUT[] = {{"none", .number = NEVER}, {0}};
 
@@ -11,6 +20,7 @@ static const struct value_type KEYS[KEY_COUNT] = {
     [TIMEOUT] = {"timeout", .example = "30s", .quantity = QUANTITY_DURATION, .positive = true,
                  .keywords = NO_TIMEOUT},
     [STARTS] = {"starts", .example = "1/s", .quantity = QUANTITY_RATE, .positive = true},
+    [COMPLETIONS] = {"completions", .example = "5/s", .quantity = QUANTITY_RATE, .positive = true},
     [MEMORY] = {"memory", .example = "8GiB", .quantity = QUANTITY_MEMORY, .positive = true},
     [IDLE_MEMORY] = {"idle_memory", .example = "1GiB", .quantity = QUANTITY_MEMORY},
     [MEMORY_PER_JOB] = {"memory_per_job", .example = "58MiB", .quantity = QUANTITY_MEMORY,
@@ -45,6 +55,15 @@ static bool limit_running_jobs(struct head_model *model, const int64_t *values,
     return true;
 }
 
+// A rate is in millionths a day, and is 0 if it was not given. The gap is its inverse, rounded to
+// the nearest microsecond.
+static int64_t gap_of_rate(int64_t rate)
+{
+    if (rate == 0)
+        return 0;
+    return (MILLION * DAY + rate / 2) / rate;
+}
+
 bool head_model_read(struct head_model *model, const struct doc *map, struct error *error)
 {
     *model = PERFECT_HEAD;
@@ -64,11 +83,8 @@ bool head_model_read(struct head_model *model, const struct doc *map, struct err
         return fail_at(error, origin_of(map, SUBMIT_TIME), "submit_time: at most 1h");
     model->submit_time = values[SUBMIT_TIME];
     model->timeout = values[TIMEOUT];
-
-    // A rate is in millionths a day. The gap is its inverse, rounded to the nearest microsecond.
-    int64_t rate = values[STARTS];
-    if (rate > 0)
-        model->start_gap = (MILLION * DAY + rate / 2) / rate;
+    model->start_gap = gap_of_rate(values[STARTS]);
+    model->completion_gap = gap_of_rate(values[COMPLETIONS]);
 
     return limit_running_jobs(model, values, map, error);
 }

@@ -6,9 +6,10 @@
 #include "base/util/units.h"
 
 struct head_model {
-    int64_t submit_time; // how long the head takes over a submit; it serves one at a time
-    int64_t timeout;     // how long a client waits for its submit; NEVER if it never gives up
-    int64_t start_gap;   // the shortest time between two starts
+    int64_t submit_time;    // how long the head takes over a submit; it serves one at a time
+    int64_t timeout;        // how long a client waits for its submit; NEVER if it never gives up
+    int64_t start_gap;      // the shortest time between two starts
+    int64_t completion_gap; // how long it takes to record that a job has ended
     int64_t max_running; // the running jobs that the head's memory holds; INT64_MAX for any number
 };
 

@@ -65,6 +65,19 @@ static void read_record(void *context, const struct span *values)
     array_free(&text);
 }
 
+// As a watch's line, and as the envelope of a page. The line's object is read as each kind.
+static void read_as_change(struct target *target, struct span line)
+{
+    const struct pod_api *pods = target->api->pods;
+    pods->read_page(line);
+
+    struct span values[SPLITTER_MAX_WANTED];
+    skim_members(pods->read_change(line).object, *target->api->record_keys, values);
+    read_record(target, values);
+    quote_of(target, pods->read_pod(values).message);
+    quote_of(target, pods->read_refusal(values).message);
+}
+
 static void read_as_answer(const struct target *target, struct span body)
 {
     static const int HTTP_STATUSES[] = {200, 500};
@@ -107,6 +120,8 @@ static void fuzz_answers(const char *bytes, size_t size)
 
         read_as_answer(&target, (struct span){.start = bytes, .end = bytes + size});
         read_as_list(&target, bytes, size);
+        if (target_has_pods(&target))
+            read_as_change(&target, (struct span){.start = bytes, .end = bytes + size});
         target_free(&target);
     }
 }

@@ -2,6 +2,7 @@
 #include "tests/support/play.h"
 
 #include "sim/audit/audit.h"
+#include "sim/results/figures.h"
 #include "tests/support/cases.h"
 #include "tests/support/sandbox.h"
 
@@ -40,6 +41,21 @@ TEST(submits_are_served_one_at_a_time)
 {
     expect_jobs("{submit_time: 2}", "jobs: [{}, {}, {submit: 50}]",
                 "2-102 completed, 4-104 completed, 52-152 completed");
+}
+
+// The starts keep the head busy until 3. It records the three ends at 5, 7 and 9.
+TEST(ends_are_recorded_in_the_time_that_starts_leave_free)
+{
+    struct play *play = play_head("{starts: 1/s, completions: 0.5/s}",
+                                  "jobs: [{runtime: 1}, {runtime: 1}, {runtime: 1}]");
+    json_t *figures = figures_of(&play->run);
+
+    assert_near(json_number_at(figures, "makespan"), 3, 0);
+    assert_near(json_number_at(figures, "completion.last"), 9, 0);
+    assert_near(json_number_at(figures, "completion.mean_delay"), 5, 0);
+    assert_near(json_number_at(figures, "completion.max_delay"), 6, 0);
+    json_decref(figures);
+    play_destroy(play);
 }
 
 // The third submit keeps the head busy until 6, although its client gave up at 4.
@@ -140,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOXED(submits_are_served_one_at_a_time),
+        SANDBOXED(ends_are_recorded_in_the_time_that_starts_leave_free),
         SANDBOXED(a_submit_that_timed_out_still_takes_the_heads_time),
         SANDBOXED(starts_are_spaced_when_cpus_come_free_at_once),
         SANDBOXED(a_job_that_finds_no_memory_fails_and_holds_none),

@@ -175,7 +175,7 @@ TEST(a_cancelled_job_is_deleted_and_not_lost)
 static const json_t *first_step_of_ramp(struct kubernetes_config config, const char *bound)
 {
     json_t *summary =
-        stress(1, "%s" ON_KUBERNETES "--ramp rate --from 20 --hold 1s --patience 0 --max-jobs 60",
+        stress(1, "%s" ON_KUBERNETES "--ramp rate --from 20 --hold 1s --patience 0 --max-jobs 42",
                steady_load(1, "runtime: 1m"), cluster_with(config));
     expect_nothing_left();
 
