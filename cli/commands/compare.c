@@ -3,55 +3,16 @@
 #include "sim/study/compare.h"
 
 #include <math.h>
-#include <regex.h>
-#include <string.h>
 
-#include "base/util/memory.h"
+#include "base/util/money.h"
 #include "cli/commands/compare_results.h"
 #include "cli/commands/study_command.h"
 
-// 500000, 500,000, 500k or 1.2M. Thousands may also be set off by spaces or underscores. A point
-// before exactly three digits is refused, because in much of the world 500.000 is half a million.
-static bool is_amount(const char *text)
-{
-    static const char PATTERN[] = "^([0-9]+|[0-9]{1,3}([, _][0-9]{3})+)"
-                                  "((\\.[0-9]{1,2})?|(\\.[0-9]+)?[kKmM])$";
-    regex_t amount;
-    int status = regcomp(&amount, PATTERN, REG_EXTENDED | REG_NOSUB);
-    INVARIANT(status == 0);
-    bool matches = regexec(&amount, text, 0, NULL, 0) == 0;
-    regfree(&amount);
-    return matches;
-}
-
-static double value_of_amount(const char *text, struct arena *arena)
-{
-    char *digits = arena_text(arena, text);
-    size_t length = 0;
-    for (const char *letter = text; *letter; letter++)
-        if (!strchr(", _", *letter))
-            digits[length++] = *letter;
-    digits[length] = '\0';
-
-    char *suffix;
-    double amount = strtod(digits, &suffix);
-    if (strcasecmp(suffix, "k") == 0)
-        return amount * 1e3;
-    if (strcasecmp(suffix, "m") == 0)
-        return amount * 1e6;
-    return amount;
-}
-
-static bool read_budget(struct options *options, double *budget, struct error *error)
+static bool read_budget(const struct options *options, double *budget, struct error *error)
 {
     const char *text = option_value(options, OPTION_BUDGET);
     *budget = INFINITY;
-    if (!text)
-        return true;
-
-    if (is_amount(text))
-        *budget = value_of_amount(text, &options->arena);
-    if (!isfinite(*budget))
+    if (text && !money_parse(text, budget))
         return fail(error,
                     "--budget: '%.80s' is not an amount; write it like 500000, 500k or 1.2M, "
                     "without its currency",

@@ -98,8 +98,7 @@ static void add_option(struct options_plot *drawing, const json_t *option, doubl
         .x = x,
         .mean = summary_figure(option, drawing->figure),
         .half_width = half_width_of(option, drawing->figure),
-        .loses_jobs =
-            text_is(option, "shortfall", "rejections") || text_is(option, "shortfall", "lost_work"),
+        .loses_jobs = option_falls_short_by_losses(option),
     };
     add_estimate(drawing, estimate);
 }

@@ -81,18 +81,33 @@ static const char *flip_words(struct sheet *sheet, const json_t *side)
     return sheet_format(sheet, "if it is %s, %s", speed_error_words(sheet, factor), outcome);
 }
 
-static const char *margin_words(struct sheet *sheet, const json_t *margin)
+// The pool's name, and its option if the name stands for other hardware in another.
+static const char *margin_name(struct sheet *sheet, const json_t *comparison, const json_t *margin)
 {
+    const char *pool = json_text(margin, "pool");
+    size_t index;
+    const json_t *other;
+    json_array_foreach (json_object_get(comparison, "speed_margins"), index, other)
+        if (other != margin && text_is(other, "pool", pool))
+            return sheet_format(sheet, "%s in %s", pool,
+                                option_words(sheet, json_text(margin, "option")));
+    return pool;
+}
+
+static const char *margin_words(struct sheet *sheet, const json_t *comparison, const json_t *margin)
+{
+    const char *name = margin_name(sheet, comparison, margin);
     const json_t *slower = json_object_get(margin, "slower");
     const json_t *faster = json_object_get(margin, "faster");
     const char *flips =
         words_join(&sheet->arena, flip_words(sheet, slower), "; ", flip_words(sheet, faster));
     if (*flips)
-        return sheet_format(sheet, "%s: against the speed assumed, %s", json_text(margin, "pool"),
-                            flips);
+        return sheet_format(sheet, "%s: against the speed assumed, %s", name, flips);
 
-    return sheet_format(sheet, "%s: the answer is the same from %s to %s as assumed",
-                        json_text(margin, "pool"),
+    const char *outcome = "no option is good enough";
+    if (chosen_name(comparison, "best"))
+        outcome = "the choice is the same";
+    return sheet_format(sheet, "%s: %s from %s to %s as assumed", name, outcome,
                         speed_error_words(sheet, figure_in(slower, "speed_margins[].*", "holds")),
                         speed_error_words(sheet, figure_in(faster, "speed_margins[].*", "holds")));
 }
@@ -105,7 +120,7 @@ static void add_speed_facts(struct sheet *sheet, const json_t *comparison)
     json_array_foreach (json_object_get(comparison, "speed_margins"), index, margin) {
         if (index == MAX_SPEED_FACTS)
             sheet_section(sheet, SECTION_DETAILS);
-        sheet_fact(sheet, "Speed margin", margin_words(sheet, margin));
+        sheet_fact(sheet, "Speed margin", margin_words(sheet, comparison, margin));
     }
     sheet_section(sheet, section);
 }
@@ -131,8 +146,9 @@ void sheet_add_compare(struct sheet *sheet, const json_t *comparison)
     if (best)
         add_key_figures(sheet, comparison, option_named(comparison, best));
     add_options_table(sheet, comparison);
-    if (best)
-        add_worst_served_fact(sheet, comparison, best);
+    const char *best_or_nearest = best ? best : chosen_name(comparison, "nearest");
+    if (best_or_nearest)
+        add_worst_served_fact(sheet, comparison, best_or_nearest);
     add_speed_facts(sheet, comparison);
     add_compare_cautions(sheet, comparison);
 

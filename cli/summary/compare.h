@@ -28,6 +28,9 @@ bool option_is_among_first(const json_t *comparison, const char *wanted, size_t 
 
 bool comparison_states_goals(const json_t *comparison);
 
+// Whether it rejects jobs or loses work, and is not good enough for that reason.
+bool option_falls_short_by_losses(const json_t *option);
+
 // Whether some option has more than 0 of a declared figure.
 bool any_option_has(const json_t *comparison, const char *figure);
 

@@ -2,6 +2,7 @@
 #include "cli/summary/compare.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "cli/summary/facts.h"
 #include "cli/summary/points.h"
@@ -13,6 +14,12 @@
 static const char *the_goals(const json_t *comparison)
 {
     return json_array_size(json_object_get(comparison, "goals")) > 1 ? "the goals" : "the goal";
+}
+
+// " within the budget", or empty if there is none.
+static const char *reach_words(const json_t *comparison)
+{
+    return isnan(figure_get(comparison, "budget")) ? "" : " within the budget";
 }
 
 // " until about March 2029", " for 2.4 years", or empty.
@@ -57,13 +64,13 @@ static const char *headline_for_turnaround(struct sheet *sheet, const json_t *co
     const char *turnaround = figure_text(sheet, best, "turnaround.mean");
     if (is_as_is(name))
         return sheet_format(sheet,
-                            "Change nothing: no option does better than the present mean "
+                            "Change nothing: no option%s does better than the present mean "
                             "turnaround of %s.",
-                            turnaround);
-    return sheet_format(sheet,
-                        "Choose %s%s: it gives the least mean turnaround, %s against %s now.",
-                        option_words(sheet, name), price_words(sheet, best), turnaround,
-                        figure_text(sheet, option_as_is(comparison), "turnaround.mean"));
+                            reach_words(comparison), turnaround);
+    return sheet_format(
+        sheet, "Choose %s%s: it gives the least mean turnaround%s, %s against %s now.",
+        option_words(sheet, name), price_words(sheet, best), reach_words(comparison), turnaround,
+        figure_text(sheet, option_as_is(comparison), "turnaround.mean"));
 }
 
 static const char *headline_for_tie(struct sheet *sheet, const json_t *comparison, const char *best)
@@ -151,12 +158,38 @@ static const char *near_cost_sentence(const json_t *comparison, const json_t *be
     return "";
 }
 
+static bool is_floor_on_lifespan(const json_t *verdict)
+{
+    return text_is(verdict, "figure", "lasts") && strchr(json_text(verdict, "goal"), '>');
+}
+
+// "the mean wait under 1h, for at least 2 years".
+static const char *aim_words(struct sheet *sheet, const json_t *comparison)
+{
+    const char *how_long = "";
+    json_t *others = json_pack("{s[] ss}", "goals", "currency", json_text(comparison, "currency"));
+    size_t index;
+    json_t *verdict;
+    json_array_foreach (json_object_get(option_as_is(comparison), "goals"), index, verdict) {
+        if (!is_floor_on_lifespan(verdict)) {
+            json_array_append(json_object_get(others, "goals"), verdict);
+            continue;
+        }
+        const char *relation = strchr(json_text(verdict, "goal"), '=') ? "at least" : "over";
+        how_long = sheet_format(sheet, ", for %s %s", relation,
+                                human_count(figure_in(verdict, "goals[]", "bound"), "year").text);
+    }
+
+    const char *words = sheet_format(sheet, "%s%s", goals_words(&sheet->arena, others), how_long);
+    json_decref(others);
+    return words;
+}
+
 static const char *goals_sentence(struct sheet *sheet, const json_t *comparison)
 {
     if (!comparison_states_goals(comparison))
         return "";
-    return sheet_format(sheet, "The aim is to keep %s.",
-                        goals_words(&sheet->arena, option_as_is(comparison)));
+    return sheet_format(sheet, "The aim is to keep %s.", aim_words(sheet, comparison));
 }
 
 static const char *reason_sentence(struct sheet *sheet, const json_t *comparison, const char *best)
@@ -171,9 +204,20 @@ static const char *reason_sentence(struct sheet *sheet, const json_t *comparison
         rank = round(figure_get(runner_up, "cost_per_year") - cost) > 0 ? "cheapest" : "best";
     }
 
-    const char *reach = isnan(figure_get(comparison, "budget")) ? "" : " within the budget";
-    return sheet_format(sheet, "It is the %s option%s that keeps %s.", rank, reach,
-                        goals_words(&sheet->arena, option_as_is(comparison)));
+    return sheet_format(sheet, "It is the %s option%s that keeps %s.", rank,
+                        reach_words(comparison), aim_words(sheet, comparison));
+}
+
+// Such an option can look better in the table than the best does.
+static const char *passed_over_sentence(const json_t *comparison)
+{
+    const char *name;
+    const json_t *option;
+    json_object_foreach (json_object_get(comparison, "options"), name, option)
+        if (option_falls_short_by_losses(option) && flag_is_set(option, "within_budget") &&
+            !is_as_is(name))
+            return "Options that reject jobs or lose work do not count.";
+    return "";
 }
 
 // More hardware cannot make up for a limit, so a reader who is about to buy some must know.
@@ -207,6 +251,7 @@ static void add_recommendation(struct sheet *sheet, const json_t *comparison, co
     else
         sheet->answer = headline_for_turnaround(sheet, comparison, best);
     sheet_explain(sheet, reason_sentence(sheet, comparison, best));
+    sheet_explain(sheet, passed_over_sentence(comparison));
     sheet_explain(sheet, restrictions_sentence(sheet, comparison));
     sheet_explain(sheet, runner_up_sentence(sheet, comparison, option_named(comparison, best)));
     sheet_explain(sheet, near_cost_sentence(comparison, option_named(comparison, best)));
@@ -245,6 +290,9 @@ static const char *nearest_sentence(struct sheet *sheet, const json_t *compariso
         double value = figure_in(verdict, "goals[]", "value");
         const char *miss = sheet_format(sheet, "the %s is %s", figure_label(&sheet->arena, figure),
                                         figure_value_phrase(sheet->currency, figure, value).text);
+        if (text_is(verdict, "figure", "lasts"))
+            miss = sheet_format(sheet, "the other goals hold for %s",
+                                lifespan_words(sheet, option_named(comparison, name)));
         misses = words_join(&sheet->arena, misses, " and ", miss);
     }
     return sheet_format(sheet, "Nearest is %s, where %s.", option_words(sheet, name), misses);

@@ -52,6 +52,16 @@ static const char *node_price_words(struct sheet *sheet, const json_t *pool)
     return words;
 }
 
+// "8 GPUs", or "8 h100 GPUs" if the pool's name does not say so.
+static const char *gpus_words(struct sheet *sheet, const json_t *pool)
+{
+    const char *model = json_text(pool, "gpu_model");
+    const char *noun = "GPU";
+    if (*model && strcasecmp(model, json_text(pool, "pool")) != 0)
+        noun = sheet_format(sheet, "%s GPU", model);
+    return sheet_format(sheet, "%s", human_count(hardware_figure(pool, "gpus"), noun).text);
+}
+
 static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
 {
     struct arena *arena = &sheet->arena;
@@ -59,8 +69,7 @@ static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
     const char *words =
         sheet_format(sheet, "adds %s", human_count(hardware_figure(pool, "added"), noun).text);
     if (hardware_figure(pool, "gpus") > 0)
-        words = sheet_format(sheet, "%s of %s", words,
-                             human_count(hardware_figure(pool, "gpus"), "GPU").text);
+        words = sheet_format(sheet, "%s of %s", words, gpus_words(sheet, pool));
 
     const json_t *partitions = json_object_get(pool, "partitions");
     if (json_array_size(partitions) > 0)

@@ -47,6 +47,16 @@ static const json_t *best_option(const json_t *comparison)
     return option_named(comparison, chosen_name(comparison, "best"));
 }
 
+static bool has_goal_on(const json_t *option, const char *figure)
+{
+    size_t index;
+    const json_t *verdict;
+    json_array_foreach (json_object_get(option, "goals"), index, verdict)
+        if (text_is(verdict, "figure", figure))
+            return true;
+    return false;
+}
+
 static bool is_best_by_a_narrow_margin(const json_t *comparison, const json_t *option)
 {
     size_t index;
@@ -110,6 +120,28 @@ static bool has_unpriced_new_nodes(const json_t *comparison, const json_t *optio
     return false;
 }
 
+static bool is_best_but_rents_nodes(const json_t *comparison, const json_t *option)
+{
+    if (option != best_option(comparison) || isnan(figure_get(comparison, "budget")))
+        return false;
+
+    size_t index;
+    const json_t *pool;
+    json_array_foreach (json_object_get(option, "hardware"), index, pool) {
+        bool is_rented = figure_in(pool, "hardware[]", "purchase_price") == 0 &&
+                         figure_in(pool, "hardware[]", "price_per_hour") > 0;
+        if (figure_in(pool, "hardware[]", "added") > 0 && is_rented)
+            return !has_goal_on(option, "cost_per_year");
+    }
+    return false;
+}
+
+static bool is_best_but_soon_outrun(const json_t *comparison, const json_t *option)
+{
+    return option == best_option(comparison) && figure_get(option, "lasts") < 1 &&
+           !flag_is_set(option, "lasts_is_at_least") && !has_goal_on(option, "lasts");
+}
+
 static bool changes_jobs(const json_t *comparison, const json_t *option)
 {
     (void)comparison;
@@ -171,6 +203,11 @@ void add_compare_cautions(struct sheet *sheet, const json_t *comparison)
                   "and size");
     caution_where(sheet, comparison, has_unpriced_new_nodes, "new nodes count as free with",
                   "; give them a `purchase_price`");
+    caution_where(sheet, comparison, is_best_but_rents_nodes,
+                  "the budget bounds only purchases, and so not the rent of",
+                  "; to bound that, add a goal on `cost_per_year`");
+    caution_where(sheet, comparison, is_best_but_soon_outrun, "growth outruns",
+                  " within a year; to choose for longer, add such as --goal 'lasts>=2'");
     caution_where(sheet, comparison, changes_jobs, "the jobs themselves are changed by",
                   ", so the difference is not that of the cluster alone");
     caution_where(sheet, comparison, is_best_but_overloaded,

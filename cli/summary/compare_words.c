@@ -71,6 +71,11 @@ bool comparison_states_goals(const json_t *comparison)
     return json_array_size(json_object_get(comparison, "goals")) > 0;
 }
 
+bool option_falls_short_by_losses(const json_t *option)
+{
+    return text_is(option, "shortfall", "rejections") || text_is(option, "shortfall", "lost_work");
+}
+
 bool any_option_has(const json_t *comparison, const char *figure)
 {
     const char *name;

@@ -135,12 +135,13 @@ static double sum_of_misses(const json_t *option)
     return sum;
 }
 
-// Of the options within the budget that fall short only in their goals, the one that does so least;
-// or NO_OPTION. `described` has the summary of each.
+// Of the options within the budget that fall short only in their goals, the one that does so least,
+// and the cheapest among equals; or NO_OPTION. `described` has the summary of each.
 static size_t find_nearest(const struct comparison *comparison, const json_t *described)
 {
     size_t nearest = NO_OPTION;
     double least_miss = INFINITY;
+    double cost_of_nearest = 0;
     for (size_t option = 0; option < comparison_option_count(comparison); option++) {
         const json_t *summary =
             json_object_get(described, comparison_option_name(comparison, option));
@@ -149,9 +150,12 @@ static size_t find_nearest(const struct comparison *comparison, const json_t *de
         if (!misses_only_goals || !option_is_within_budget(comparison, option))
             continue;
 
-        if (sum_of_misses(summary) < least_miss) {
+        double miss = sum_of_misses(summary);
+        double cost = figure_get(summary, YEARLY_COST_FIGURE);
+        if (miss < least_miss || (miss == least_miss && cost < cost_of_nearest)) {
             nearest = option;
-            least_miss = sum_of_misses(summary);
+            least_miss = miss;
+            cost_of_nearest = cost;
         }
     }
     return nearest;

@@ -43,7 +43,9 @@ static struct point_key key_of(const struct comparison *comparison, size_t optio
         return key;
 
     const json_t *pool = hardware_find_pool(comparison_hardware(comparison, option), error.pool);
-    if (figure_in(pool, "hardware[]", "nodes") > 0)
+    const json_t *meant =
+        hardware_find_pool(comparison_hardware(comparison, error.point), error.pool);
+    if (hardware_shares_speed(pool, meant))
         key.speed_error = error;
     return key;
 }

@@ -6,41 +6,7 @@
 #include "scheduler/speed.h"
 #include "sim/scenario/key_values.h"
 #include "sim/study/compare_state.h"
-
-// All the parts of one pool in one cluster.
-struct whole_pool {
-    const struct pool *part; // the first that has nodes, or else any; NULL if there is no such pool
-    int64_t nodes;
-};
-
-static struct whole_pool find_whole_pool(const struct cluster *cluster, const char *name)
-{
-    struct whole_pool whole = {0};
-    for (size_t index = 0; index < cluster->pools.count; index++) {
-        const struct pool *part = &cluster->pools.items[index];
-        if (strcmp(part->name, name) != 0)
-            continue;
-        if (whole.nodes == 0)
-            whole.part = part;
-        whole.nodes += part->nodes;
-    }
-    return whole;
-}
-
-static bool have_same_gpus(const struct pool *pool, const struct pool *other)
-{
-    const char *model = pool->gpu_model ? pool->gpu_model : "";
-    const char *other_model = other->gpu_model ? other->gpu_model : "";
-    return pool->gpus == other->gpus && strcasecmp(model, other_model) == 0;
-}
-
-// Nodes that get other GPUs under their old pool's name are new nodes.
-static int64_t count_kept_nodes(struct whole_pool before, struct whole_pool after)
-{
-    if (!before.part || !after.part || !have_same_gpus(before.part, after.part))
-        return 0;
-    return min_i64(before.nodes, after.nodes);
-}
+#include "sim/study/kept_nodes.h"
 
 static bool partition_has_pool(const struct partition *partition, const struct cluster *cluster,
                                const char *name)
@@ -107,13 +73,13 @@ static void add_pool(json_t *option, const struct scenario *as_is, const struct 
 {
     if (hardware_find_pool(option, name))
         return;
-    struct whole_pool before = find_whole_pool(&as_is->cluster_config.cluster, name);
-    struct whole_pool after = find_whole_pool(&scenario->cluster_config.cluster, name);
+    struct whole_pool before = whole_pool_find(&as_is->cluster_config.cluster, name);
+    struct whole_pool after = whole_pool_find(&scenario->cluster_config.cluster, name);
     const struct pool *pool = after.part ? after.part : before.part;
     if (!pool || before.nodes + after.nodes == 0)
         return;
 
-    int64_t kept = count_kept_nodes(before, after);
+    int64_t kept = kept_nodes_count(before, after);
     json_t *item = json_object();
     json_put(item, "pool", json_of_text(name));
     json_put_number(item, "nodes", (double)after.nodes);
@@ -179,4 +145,12 @@ const json_t *hardware_find_pool(const json_t *option, const char *pool)
         if (strcmp(json_text(item, "pool"), pool) == 0)
             return item;
     return NULL;
+}
+
+bool hardware_shares_speed(const json_t *pool, const json_t *other)
+{
+    return figure_in(pool, "hardware[]", "nodes") > 0 &&
+           strcmp(json_text(pool, "pool"), json_text(other, "pool")) == 0 &&
+           strcasecmp(json_text(pool, "gpu_model"), json_text(other, "gpu_model")) == 0 &&
+           figure_in(pool, "hardware[]", "speed") == figure_in(other, "hardware[]", "speed");
 }

@@ -10,3 +10,7 @@ json_t *hardware_of_option(const struct study *study, size_t option, struct erro
 
 // The item for this pool in the `hardware` of such an object, or NULL.
 const json_t *hardware_find_pool(const json_t *option, const char *pool);
+
+// Whether an error in the speed of `other` is one in that of `pool` too. Both are items of some
+// option's `hardware`, and `pool` may be NULL. Options may give one name to different hardware.
+bool hardware_shares_speed(const json_t *pool, const json_t *other);

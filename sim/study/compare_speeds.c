@@ -1,22 +1,23 @@
 #include "sim/study/compare_speeds.h"
 
 #include "sim/study/compare_choice.h"
+#include "sim/study/compare_hardware.h"
 
 // In per cent of the speed that the scenario gives.
 enum { GIVEN_PERCENT = 100, LEAST_PERCENT = 25, MOST_PERCENT = 400, PERCENT_STEP = 5 };
 
-static size_t choose_at(struct comparison *comparison, const char *pool, int64_t percent)
+static size_t choose_at(struct comparison *comparison, struct speed_error error, int64_t percent)
 {
-    struct speed_error error = {.pool = pool, .percent = percent};
+    error.percent = percent;
     return comparison_choose(comparison, error, NO_OPTION);
 }
 
 // Looks between the given speed and `furthest` per cent of it.
-static json_t *search_one_way(struct comparison *comparison, const char *pool, size_t best,
+static json_t *search_one_way(struct comparison *comparison, struct speed_error error, size_t best,
                               int64_t furthest)
 {
     json_t *margin = json_object();
-    if (choose_at(comparison, pool, furthest) == best) {
+    if (choose_at(comparison, error, furthest) == best) {
         json_put_number(margin, "holds", (double)furthest / GIVEN_PERCENT);
         json_put(margin, "flips", json_null());
         return margin;
@@ -26,13 +27,13 @@ static json_t *search_one_way(struct comparison *comparison, const char *pool, s
     int64_t flips = furthest;
     while (llabs(flips - holds) > PERCENT_STEP) {
         int64_t middle = (holds + flips) / 2 / PERCENT_STEP * PERCENT_STEP;
-        if (choose_at(comparison, pool, middle) == best)
+        if (choose_at(comparison, error, middle) == best)
             holds = middle;
         else
             flips = middle;
     }
 
-    size_t then_best = choose_at(comparison, pool, flips);
+    size_t then_best = choose_at(comparison, error, flips);
     json_put_number(margin, "holds", (double)holds / GIVEN_PERCENT);
     json_put_number(margin, "flips", (double)flips / GIVEN_PERCENT);
     json_put(margin, "best", json_null());
@@ -53,40 +54,44 @@ static bool has_estimated_speed(const json_t *pool)
            json_object_size(json_object_get(pool, "stream_speeds")) > 0;
 }
 
-// A new object with an item of `hardware` for each pool to try, by its name.
-static json_t *pools_to_try(const struct comparison *comparison)
+static bool is_to_try(const struct comparison *comparison, size_t option, const json_t *pool)
 {
-    json_t *pools = json_object();
-    for (size_t option = 0; option < comparison_option_count(comparison); option++) {
-        if (!option_is_within_budget(comparison, option))
-            continue;
+    return option_is_within_budget(comparison, option) && has_estimated_speed(pool);
+}
 
-        size_t index;
-        json_t *pool;
-        json_array_foreach (json_object_get(comparison_hardware(comparison, option), "hardware"),
-                            index, pool)
-            if (has_estimated_speed(pool))
-                json_object_set(pools, json_text(pool, "pool"), pool);
+static bool was_tried_before(const struct comparison *comparison, size_t option, const json_t *pool)
+{
+    for (size_t earlier = 0; earlier < option; earlier++) {
+        const json_t *other =
+            hardware_find_pool(comparison_hardware(comparison, earlier), json_text(pool, "pool"));
+        if (hardware_shares_speed(other, pool) && is_to_try(comparison, earlier, other))
+            return true;
     }
-    return pools;
+    return false;
+}
+
+static json_t *margin_of_pool(struct comparison *comparison, size_t option, const json_t *pool,
+                              size_t best)
+{
+    struct speed_error error = {.pool = json_text(pool, "pool"), .point = option};
+    json_t *margin = json_object();
+    json_put(margin, "pool", json_of_text(error.pool));
+    json_put(margin, "option", json_of_text(comparison_option_name(comparison, option)));
+    json_put(margin, "slower", search_one_way(comparison, error, best, LEAST_PERCENT));
+    json_put(margin, "faster", search_one_way(comparison, error, best, MOST_PERCENT));
+    return margin;
 }
 
 json_t *speed_margins(struct comparison *comparison, size_t best)
 {
     json_t *margins = json_array();
-    json_t *pools = pools_to_try(comparison);
-
-    const char *key;
-    const json_t *pool;
-    json_object_foreach (pools, key, pool) {
-        // The cache keeps this name, so it must be one that outlives `pools`.
-        const char *name = json_text(pool, "pool");
-        json_t *margin = json_object();
-        json_put(margin, "pool", json_of_text(key));
-        json_put(margin, "slower", search_one_way(comparison, name, best, LEAST_PERCENT));
-        json_put(margin, "faster", search_one_way(comparison, name, best, MOST_PERCENT));
-        json_array_append_new(margins, margin);
+    for (size_t option = 0; option < comparison_option_count(comparison); option++) {
+        const json_t *pools = json_object_get(comparison_hardware(comparison, option), "hardware");
+        size_t index;
+        const json_t *pool;
+        json_array_foreach (pools, index, pool)
+            if (is_to_try(comparison, option, pool) && !was_tried_before(comparison, option, pool))
+                json_array_append_new(margins, margin_of_pool(comparison, option, pool, best));
     }
-    json_decref(pools);
     return margins;
 }

@@ -95,6 +95,7 @@ restriction_set study_restrictions_at(const struct study *study, size_t point);
 // gives.
 struct speed_error {
     const char *pool; // NULL for no error
+    size_t point;     // one at which the pool has the hardware that is meant
     int64_t percent;
 };
 

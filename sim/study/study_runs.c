@@ -6,6 +6,7 @@
 #include "base/util/version.h"
 #include "sim/results/figures.h"
 #include "sim/scenario/scenario_save.h"
+#include "sim/study/kept_nodes.h"
 #include "sim/study/workers.h"
 
 static void set_speed_error(struct cluster *cluster, struct speed_error speed_error)
@@ -18,7 +19,8 @@ static void set_speed_error(struct cluster *cluster, struct speed_error speed_er
 }
 
 // A recorded job that ran on the pool took the time that it did, whatever the pool's speed really
-// is. So the error also holds for the cluster on which a trace was recorded.
+// is. So the error also holds for the cluster on which a trace was recorded, unless the pool
+// had other hardware then.
 static void apply_speed_error(struct scenario *scenario, struct speed_error speed_error)
 {
     if (!speed_error.pool)
@@ -31,7 +33,11 @@ static void apply_speed_error(struct scenario *scenario, struct speed_error spee
     struct cluster *recorded = arena_copy(arena, shared, sizeof *recorded);
     recorded->pools.items =
         arena_copy(arena, shared->pools.items, shared->pools.count * sizeof *shared->pools.items);
-    set_speed_error(recorded, speed_error);
+
+    struct whole_pool before = whole_pool_find(recorded, speed_error.pool);
+    struct whole_pool after = whole_pool_find(&scenario->cluster_config.cluster, speed_error.pool);
+    if (kept_nodes_count(before, after) > 0)
+        set_speed_error(recorded, speed_error);
     as_is.recorded_cluster = recorded;
 
     scenario->as_is = arena_copy(arena, &as_is, sizeof as_is);
@@ -144,6 +150,8 @@ static bool do_run(void *context, size_t task, struct error *error)
     bool succeeded = study_read_point(batch->study, run->point, &scenario, &arena, error);
     if (succeeded) {
         apply_speed_error(&scenario, run->speed_error);
+        if (run->point > 0 && batch->study->as_is.cluster)
+            kept_nodes_keep_prices(batch->study->as_is.cluster, &scenario.cluster_config.cluster);
         succeeded = reuse_or_simulate(batch->study, &scenario, run, error);
     }
 

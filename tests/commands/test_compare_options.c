@@ -106,6 +106,8 @@ TEST(a_goal_may_be_on_the_lifespan_or_the_cost)
     assert_string_equal(json_text(summary, "best"), "three fast");
     assert_false(flag_at(summary, "options.three slow.meets"));
     assert_near(json_number_at(summary, "options.three slow.lasts"), 1.5, 0);
+    assert_contains(summary_text(0, NO_WAIT " --goal 'lasts>=2'"),
+                    "under 1s, for at least 2 years.");
 
     summary = compare(1, STEADY, NO_WAIT " --goal 'lasts>=2' --goal 'cost_per_year<2000'");
     assert_true(json_is_null(json_object_get(summary, "best")));
@@ -148,7 +150,7 @@ TEST(the_budget_bounds_the_purchase)
 
 TEST(a_budget_that_could_be_misread_is_refused)
 {
-    static const char *const AMOUNTS[] = {"500.000", "1,5M", "-1", "EUR500", "1e6", "nan"};
+    static const char *const AMOUNTS[] = {"500.000", "1,5M", "-1", "EUR500", "1e6", "nan", "0,500"};
 
     write_file("s.yaml", STEADY);
     for (size_t index = 0; index < sizeof AMOUNTS / sizeof *AMOUNTS; index++)
@@ -165,6 +167,7 @@ TEST(without_a_goal_the_least_turnaround_is_best)
         300, 1e-6);
 
     assert_string_equal(json_text(compare(0, STEADY, "--budget 10000"), "best"), "three slow");
+    assert_contains(summary_text(0, "--budget 1"), "no option within the budget does better");
 }
 
 TEST(a_cluster_that_is_enough_needs_no_purchase)
@@ -173,6 +176,8 @@ TEST(a_cluster_that_is_enough_needs_no_purchase)
     assert_string_equal(json_text(summary, "best"), "as is");
     assert_near(json_number_at(summary, "options.as is.lasts"), 0.5, 0);
     assert_contains(summary_text(0, NO_WAIT " --set cluster.old.nodes=3"), "Change nothing yet");
+    assert_contains(summary_text(0, NO_WAIT " --set cluster.old.nodes=3"), "within a year");
+    assert_lacks(summary_text(0, NO_WAIT), "within a year");
 }
 
 // Three slow nodes keep up at 35% of their speed, and not at 30%.
@@ -332,6 +337,7 @@ TEST(timing_jobs_out_never_makes_an_option_best)
                               "");
     assert_string_equal(json_text(summary, "best"), "as is");
     assert_string_equal(json_text(summary, "options.slow.shortfall"), "lost_work");
+    assert_contains(summary_text(0, ""), "Options that reject jobs or lose work do not count");
 }
 
 TEST(the_page_has_the_decision_and_can_be_drawn_again)
