@@ -183,12 +183,14 @@ static void copy_members(json_t *to, const json_t *from, struct names keys)
     }
 }
 
-// Returns whether the judged results meet the goals.
+// Returns whether the judged results are whole, and meet the goals. The first part of a test is
+// mostly its easiest, so one that was interrupted cannot pass.
 static bool describe_results(const struct comparison *comparison, json_t *list)
 {
-    static const char *const COPIED[] = {"version", "seed", "replications", "started_at", "held"};
+    static const char *const COPIED[] = {"version",    "seed", "replications",
+                                         "started_at", "held", "ending"};
 
-    bool meet_goals = true;
+    bool may_pass = true;
     struct goals goals = comparison->judging.goals;
     for (size_t index = 0; index < comparison->results.count; index++) {
         const struct saved_result *result = &comparison->results.items[index];
@@ -199,15 +201,19 @@ static bool describe_results(const struct comparison *comparison, json_t *list)
         json_put(described, "path", json_of_text(result->path));
         json_put(described, "is_baseline", json_boolean(is_baseline));
         copy_members(described, result->summary, NAMES(COPIED));
+        if (result->kind != RESULT_OF_RUN)
+            json_put(described, "is_void", json_boolean(summary_is_void(result->summary)));
+        if (!is_baseline && text_is(described, "ending", "interrupted"))
+            may_pass = false;
         if (is_baseline || goals.count == 0)
             continue;
 
         // A saved result no longer has the figures of its single replications.
         if (!goals_judge(goals, result->summary, NULL))
-            meet_goals = false;
+            may_pass = false;
         json_object_set(described, "goals", json_object_get(result->summary, "goals"));
     }
-    return meet_goals;
+    return may_pass;
 }
 
 static json_t *make_heading(const struct comparison *comparison)
@@ -257,10 +263,10 @@ json_t *side_by_side_summary(struct saved_results results, struct judging judgin
         json_array_append_new(described_figures,
                               describe_figure(&comparison, figures.items[index]));
 
-    bool meet_goals = describe_results(&comparison, described_results);
+    bool may_pass = describe_results(&comparison, described_results);
     json_put(summary, "regressions", comparison.regressions);
     json_put(summary, "passed",
-             json_boolean(meet_goals && json_array_size(comparison.regressions) == 0));
+             json_boolean(may_pass && json_array_size(comparison.regressions) == 0));
 
     array_free(&figures);
     arena_free(&arena);

@@ -304,6 +304,28 @@ static const char *judged_words(struct sheet *sheet, const json_t *summary)
     return sheet_format(sheet, "the %zu later results", judged);
 }
 
+// The name of the latest judged result that was interrupted; or NULL.
+static const char *interrupted_result(const json_t *summary)
+{
+    for (size_t end = size_of(summary, "results"); end > count_baselines(summary); end--)
+        if (text_is(item_of(summary, "results", end - 1), "ending", "interrupted"))
+            return result_name(summary, end - 1);
+    return NULL;
+}
+
+static void explain_void_results(struct sheet *sheet, const json_t *summary)
+{
+    size_t count = 0;
+    for (size_t result = count_baselines(summary); result < size_of(summary, "results"); result++)
+        if (flag_is_set(item_of(summary, "results", result), "is_void"))
+            count++;
+    if (count > 0)
+        sheet_explain(sheet, sheet_format(sheet,
+                                          "But the load generator fell behind in %s, where only a "
+                                          "gross change could show.",
+                                          human_count((double)count, "test").text));
+}
+
 static void set_passed_answer(struct sheet *sheet, const json_t *summary, size_t noisy,
                               size_t unjudged)
 {
@@ -323,6 +345,7 @@ static void set_passed_answer(struct sheet *sheet, const json_t *summary, size_t
     if (noisy + unjudged == 0)
         sheet_explain(sheet, sheet_format(sheet, "No figure is worse than the baseline by over %s.",
                                           tolerance));
+    explain_void_results(sheet, summary);
 }
 
 static void set_failed_answer(struct sheet *sheet, const json_t *summary, finding_list regressions)
@@ -362,8 +385,12 @@ void sheet_add_regressions(struct sheet *sheet, const json_t *summary)
     add_findings(sheet, summary, "Within noise", noisy);
     add_cautions(sheet, summary, unjudged.count);
 
+    const char *interrupted = interrupted_result(summary);
     if (regressions.count > 0)
         set_failed_answer(sheet, summary, regressions);
+    else if (interrupted)
+        sheet->answer = sheet_format(
+            sheet, "The test %s was interrupted, so it cannot pass; run it again.", interrupted);
     else if (missed_goal)
         sheet->answer = sheet_format(sheet, "No regression was found, but %s.", missed_goal);
     else

@@ -106,6 +106,31 @@ TEST(a_generator_that_lags_is_noise)
     assert_string_equal(regressions_in((struct night){.latency = 0.2, .lag = 0.2}), "");
 }
 
+// Adds members to a night's summary, before those that it has.
+static void add_members(const char *folder, const char *members)
+{
+    const char *path = text_of("%s/summary.json", folder);
+    write_file(path, text_of("{%s, %s", members, read_file(path) + 1));
+}
+
+TEST(an_interrupted_test_cannot_pass_but_may_be_a_baseline)
+{
+    assert_string_equal(regressions_in((struct night){.latency = 0.1}), "");
+    add_members("b", "\"ending\": \"interrupted\"");
+
+    assert_contains(shell(1, "headroom compare a b --junit j.xml").out, "b was interrupted");
+    assert_contains(read_file("j.xml"), "failures=\"1\"");
+    shell(0, "headroom compare b a");
+}
+
+TEST(the_verdict_says_if_the_generator_fell_behind)
+{
+    assert_string_equal(regressions_in((struct night){.latency = 0.1}), "");
+    shell(0, "sed -i 's/\"generator\": {/&\"saturated\": true, /' b/summary.json");
+
+    assert_contains(shell(0, "headroom compare a b").out, "fell behind in 1 test");
+}
+
 TEST(a_few_milliseconds_are_no_regression)
 {
     write_night("a", (struct night){.latency = 0.001});
@@ -293,6 +318,8 @@ int main(void)
         SANDBOXED(a_trend_that_both_tests_share_is_not_noise),
         SANDBOXED(one_stall_is_noise),
         SANDBOXED(a_generator_that_lags_is_noise),
+        SANDBOXED(an_interrupted_test_cannot_pass_but_may_be_a_baseline),
+        SANDBOXED(the_verdict_says_if_the_generator_fell_behind),
         SANDBOXED(a_few_milliseconds_are_no_regression),
         SANDBOXED(errors_count_beyond_chance_and_a_lost_job_always),
         SANDBOXED(the_spread_of_the_baselines_is_noise),
