@@ -219,6 +219,7 @@ const struct figure FIGURE_TABLE[] = {
     {"recorded.partitions.<name>.wait.<stat>", .unit = FIGURE_SECONDS,
      .label = "<stat> recorded wait of partition <name>"},
     AGREEMENT_OF("recorded.partitions.<name>", "partition <name>"),
+    {"recorded.rejected_in_replay", .label = "number of the site's jobs that the replay rejects"},
     {"recorded.site.jobs", .label = "number of replayed jobs with a recorded wait"},
     {"recorded.site.wait.<stat>", .unit = FIGURE_SECONDS,
      .label = "<stat> recorded wait of the replayed jobs"},

@@ -9,6 +9,9 @@ enum { MAX_GROUPS_NAMED = 4, MAX_GROUP_ROWS = 20 };
 // Backfilling alone leaves a job waiting beside free room for about this share of its wait.
 #define UNREMARKABLE_FIT_SHARE 0.15
 
+// In seconds. It is added to both waits of a ratio, so that one of a few seconds decides nothing.
+#define NEGLIGIBLE_WAIT 60
+
 struct named_group {
     const char *name;
     const json_t *group;
@@ -29,6 +32,11 @@ static const char *wait_text(struct sheet *sheet, const json_t *group, const cha
 static bool is_good(const json_t *group)
 {
     return text_is(group, "agreement", "good");
+}
+
+static bool is_poor(const json_t *group)
+{
+    return text_is(group, "agreement", "poor");
 }
 
 // The waiting time that the replay misses, or adds.
@@ -74,13 +82,15 @@ static group_list list_groups(struct sheet *sheet, const json_t *recorded)
     return groups;
 }
 
-// "It is poor for GPU jobs and partition gpu"; empty if no group has that agreement.
-static const char *groups_sentence(struct sheet *sheet, group_list groups, const char *agreement)
+// "It is poor for GPU jobs and partition gpu"; empty if no group but `told` has that agreement.
+static const char *groups_sentence(struct sheet *sheet, group_list groups, const char *agreement,
+                                   const json_t *told)
 {
     const char *names = "";
     size_t count = 0;
     for (size_t index = 0; index < groups.count; index++) {
-        if (!text_is(groups.items[index].group, "agreement", agreement))
+        const json_t *group = groups.items[index].group;
+        if (group == told || !text_is(group, "agreement", agreement))
             continue;
         if (count < MAX_GROUPS_NAMED)
             names = words_join(&sheet->arena, names, ", ", groups.items[index].name);
@@ -92,15 +102,38 @@ static const char *groups_sentence(struct sheet *sheet, group_list groups, const
     return count > 0 ? sheet_format(sheet, "It is %s for %s", agreement, names) : "";
 }
 
-static const char *cause_sentence(struct sheet *sheet, const json_t *recorded)
+// The jobs that the verdict speaks of first. Many CPU jobs that agree must not hide GPU jobs that
+// agree less.
+static struct named_group leading_group(const json_t *recorded)
 {
-    if (is_good(recorded))
+    const json_t *gpu_jobs = json_object_get(recorded, "gpu_jobs");
+    bool is_worse =
+        is_good(recorded) ? !is_good(gpu_jobs) : is_poor(gpu_jobs) && !is_poor(recorded);
+    if (gpu_jobs && is_worse)
+        return (struct named_group){.name = "GPU jobs", .group = gpu_jobs};
+    return (struct named_group){.name = "jobs", .group = recorded};
+}
+
+// The mean and the 95th percentile may be off in opposite ways. The one that is further off
+// decides.
+static bool replay_waits_longer(const json_t *group)
+{
+    double mean_factor = (group_figure(group, "replayed_wait.mean") + NEGLIGIBLE_WAIT) /
+                         (group_figure(group, "wait.mean") + NEGLIGIBLE_WAIT);
+    double p95_factor = (group_figure(group, "replayed_wait.p95") + NEGLIGIBLE_WAIT) /
+                        (group_figure(group, "wait.p95") + NEGLIGIBLE_WAIT);
+    return mean_factor * p95_factor > 1;
+}
+
+static const char *cause_sentence(struct sheet *sheet, const json_t *group)
+{
+    if (is_good(group))
         return "";
-    if (group_figure(recorded, "replayed_wait.mean") > group_figure(recorded, "wait.mean"))
+    if (replay_waits_longer(group))
         return "The real site did better, so check that the scenario has all its nodes, and its "
                "policy";
 
-    double share = group_figure(recorded, "fit_share");
+    double share = group_figure(group, "fit_share");
     if (share <= UNREMARKABLE_FIT_SHARE)
         return "Jobs seldom waited while there was room, so check the scenario's policy";
     return sheet_format(sheet,
@@ -109,19 +142,44 @@ static const char *cause_sentence(struct sheet *sheet, const json_t *recorded)
                         human_percent(share).text);
 }
 
+static const char *rejected_sentence(struct sheet *sheet, const json_t *recorded)
+{
+    double rejected = group_figure(recorded, "rejected_in_replay");
+    if (!(rejected > 0))
+        return "";
+    return sheet_format(sheet,
+                        "This leaves out %s that the site ran and the replay rejects, so check "
+                        "that the scenario has every kind of node",
+                        human_count(rejected, "job").text);
+}
+
 static const char *agreement_words(struct sheet *sheet, const json_t *recorded, group_list groups)
 {
-    const char *text = sheet_format(
-        sheet,
-        "%s: replayed on the site as it is, jobs wait %s on average, against %s recorded (95th "
-        "percentile: %s against %s)",
-        json_text(recorded, "agreement"), wait_text(sheet, recorded, "replayed_wait.mean"),
-        wait_text(sheet, recorded, "wait.mean"), wait_text(sheet, recorded, "replayed_wait.p95"),
-        wait_text(sheet, recorded, "wait.p95"));
+    struct named_group leading = leading_group(recorded);
+    const json_t *group = leading.group;
+    const char *grade = json_text(group, "agreement");
+    if (group != recorded)
+        grade = sheet_format(sheet, "%s for %s, though %s for all jobs together", grade,
+                             leading.name, json_text(recorded, "agreement"));
 
-    text = words_join(&sheet->arena, text, ". ", groups_sentence(sheet, groups, "poor"));
-    text = words_join(&sheet->arena, text, ". ", groups_sentence(sheet, groups, "fair"));
-    return words_join(&sheet->arena, text, ". ", cause_sentence(sheet, recorded));
+    const char *sentences[] = {
+        sheet_format(sheet,
+                     "%s: replayed on the site as it is, %s wait %s on average, against %s "
+                     "recorded (95th percentile: %s against %s)",
+                     grade, leading.name, wait_text(sheet, group, "replayed_wait.mean"),
+                     wait_text(sheet, group, "wait.mean"),
+                     wait_text(sheet, group, "replayed_wait.p95"),
+                     wait_text(sheet, group, "wait.p95")),
+        cause_sentence(sheet, group),
+        groups_sentence(sheet, groups, "poor", group),
+        groups_sentence(sheet, groups, "fair", group),
+        rejected_sentence(sheet, recorded),
+    };
+
+    const char *text = "";
+    for (size_t index = 0; index < LENGTH(sentences); index++)
+        text = words_join(&sheet->arena, text, ". ", sentences[index]);
+    return text;
 }
 
 static const char *help_words(struct sheet *sheet, const json_t *recorded)
@@ -208,15 +266,24 @@ static void add_doubt_facts(struct sheet *sheet, const json_t *recorded)
         sheet_fact(sheet, "Export with", json_text(export, "command"));
 }
 
-// Without a range, the headline would stand by itself.
-static void explain_poor_replay(struct sheet *sheet, const json_t *recorded)
+// A range only adds to the replay's waits, so it is no warning where those are too long already.
+static void explain_poor_replay(struct sheet *sheet, const json_t *recorded, bool has_range)
 {
-    if (!sheet->answer || !text_is(recorded, "agreement", "poor"))
+    struct named_group leading = leading_group(recorded);
+    if (!sheet->answer || !is_poor(leading.group))
         return;
-    sheet_explain(sheet, sheet_format(sheet,
-                                      "The site's real jobs waited %s on average, which the replay "
-                                      "does not reproduce.",
-                                      wait_text(sheet, recorded, "wait.mean")));
+
+    const char *wait = wait_text(sheet, leading.group, "wait.mean");
+    if (replay_waits_longer(leading.group))
+        sheet_explain(sheet, sheet_format(sheet,
+                                          "These waits may be too long: the site's real %s waited "
+                                          "%s on average, and longer in the replay.",
+                                          leading.name, wait));
+    else if (!has_range)
+        sheet_explain(sheet, sheet_format(sheet,
+                                          "The site's real %s waited %s on average, which the "
+                                          "replay does not reproduce.",
+                                          leading.name, wait));
 }
 
 static void add_agreement(struct sheet *sheet, const json_t *summary, const json_t *recorded)
@@ -229,8 +296,8 @@ static void add_agreement(struct sheet *sheet, const json_t *summary, const json
     sheet_gap(sheet);
     enum sheet_section before = sheet_section(sheet, SECTION_ANSWER);
     sheet_fact(sheet, "Agreement", agreement_words(sheet, recorded, groups));
-    if (!sheet_add_range(sheet, summary))
-        explain_poor_replay(sheet, recorded);
+    bool has_range = sheet_add_range(sheet, summary);
+    explain_poor_replay(sheet, recorded, has_range);
     if (!all_is_good)
         sheet_fact(sheet, "Would help", help_words(sheet, recorded));
 

@@ -15,6 +15,9 @@
 // A trace that is shorter than this is compared day by day.
 #define MIN_TIME_FOR_WEEKS (28 * DAY)
 
+// A last week or day with under this share of the usual jobs is joined to the one before it.
+#define MIN_SHARE_OF_LAST_STEP 0.1
+
 enum agreement { AGREEMENT_GOOD, AGREEMENT_FAIR, AGREEMENT_POOR };
 
 static const char *const AGREEMENT_NAMES[] = {"good", "fair", "poor"};
@@ -148,17 +151,44 @@ static json_t *figures_of_step(const struct sample *sample, size_t *place, int64
     return step;
 }
 
+// The mean wait of the few jobs that arrive just after the last whole step would be mostly chance.
+static int64_t start_of_last_step(const struct sample *sample, int64_t length)
+{
+    int64_t start = job_at(sample, sample->count - 1)->submit / length * length;
+    int64_t step_count = 1 + start / length - job_at(sample, 0)->submit / length;
+
+    size_t jobs = 0;
+    while (jobs < sample->count && job_at(sample, sample->count - 1 - jobs)->submit >= start)
+        jobs++;
+
+    double usual_jobs = (double)sample->count / (double)step_count;
+    return (double)jobs < MIN_SHARE_OF_LAST_STEP * usual_jobs ? start - length : start;
+}
+
 static void add_steps(json_t *recorded, const struct sample *sample)
 {
     int64_t last_submit = job_at(sample, sample->count - 1)->submit;
     int64_t length = last_submit - job_at(sample, 0)->submit < MIN_TIME_FOR_WEEKS ? DAY : 7 * DAY;
     json_put_number(recorded, "step", in_seconds(length));
 
+    int64_t last_from = start_of_last_step(sample, length);
     json_t *steps = json_put(recorded, "steps", json_array());
     for (size_t place = 0; place < sample->count;) {
         int64_t from = job_at(sample, place)->submit / length * length;
-        json_array_append_new(steps, figures_of_step(sample, &place, from, from + length));
+        int64_t to = from < last_from ? from + length : NEVER;
+        json_array_append_new(steps, figures_of_step(sample, &place, from, to));
     }
+}
+
+// The site did run these jobs, so the scenario lacks something that it has.
+static size_t count_rejected(const struct replication *replay)
+{
+    size_t count = 0;
+    for (size_t job = 0; job < replay->schedule.submitted; job++)
+        if (replay->schedule.states[job] == JOB_REJECTED &&
+            replay->workload.jobs.items[job].recorded_wait != NEVER)
+            count++;
+    return count;
 }
 
 json_t *recorded_agreement_of(const struct replication *replay, const json_t *figures,
@@ -171,6 +201,7 @@ json_t *recorded_agreement_of(const struct replication *replay, const json_t *fi
     json_put(recorded, "replayed_wait", json_deep_copy(json_find(recorded, "simulated_wait")));
     judge(recorded, &sample);
     json_put(recorded, "room_is_by_node", json_boolean(room.is_by_node));
+    json_put_number(recorded, "rejected_in_replay", (double)count_rejected(replay));
 
     json_object_update_new(recorded, figures_by(&sample, BY_RESOURCE));
     json_put(recorded, "partitions", figures_by(&sample, BY_PARTITION));
@@ -198,6 +229,7 @@ void recorded_agreement_outline(json_t *recorded, const struct replication *run)
 {
     struct sample no_jobs = {.replay = run};
     json_object_update_new(recorded, figures_of_group(&no_jobs));
+    json_put_number(recorded, "rejected_in_replay", 0);
     json_put(recorded, "site",
              json_pack("{si sO}", "jobs", 0, "wait", json_object_get(recorded, "wait")));
     json_object_update_new(recorded, outline_by(&no_jobs, BY_RESOURCE));

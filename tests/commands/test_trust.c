@@ -208,6 +208,17 @@ TEST(the_waits_are_plotted_by_week_or_for_a_short_trace_by_day)
     assert_contains(read_file("short/plots/recorded.dat"), "\n43200 3600\n129600 3600\n");
 }
 
+TEST(a_few_jobs_after_the_last_whole_day_count_in_that_day)
+{
+    write_file("s.yaml", ONE_CPU "workload: {w: {count: 49, arrivals: {every: 1h}, runtime: 1m,"
+                                 " recorded_wait: 0}}");
+
+    const json_t *steps = json_find(summary_of(0, "run s.yaml"), "recorded.steps");
+
+    assert_int_equal(json_array_size(steps), 2);
+    assert_near(json_number_at(json_array_get(steps, 1), "jobs"), 25, 0);
+}
+
 TEST(an_swf_log_has_the_dates_of_its_header)
 {
     write_file("log.swf", "; MaxProcs: 1\n; UnixStartTime: 843480031\n"
@@ -253,7 +264,49 @@ TEST(many_cpu_jobs_that_agree_do_not_hide_a_partition_that_does_not)
     assert_string_equal(json_text(summary, "recorded.partitions.cpu.agreement"), "good");
     assert_near(json_number_at(summary, "recorded.partitions.gpu.fit_share"), 1, 0);
     assert_true(json_is_false(json_find(summary, "unexplained_kept.meets")));
-    assert_contains(said.out, "It is poor for GPU jobs, partition gpu");
+    assert_contains(said.out, "Agreement     poor for GPU jobs, though good for all jobs together");
+    assert_contains(said.out, "GPU jobs wait 0s on average, against 3h recorded");
+    assert_contains(said.out, "For 100% of the recorded waiting time");
+    assert_contains(said.out, "It is poor for partition gpu");
+}
+
+TEST(jobs_that_the_site_ran_and_the_replay_rejects_are_counted)
+{
+    write_file("jobs.csv", "id,submit,recorded_wait,runtime,gpus\na,0,0,1h,0\nb,0,9h,1h,1\n");
+    write_file("s.yaml", ONE_CPU "workload: {w: {trace: jobs.csv}}");
+    const char *with_gpu = "run s.yaml --set 'cluster.g={nodes: 1, cpus: 1, gpus: 1}'";
+
+    assert_near(json_number_at(summary_of(0, with_gpu), "recorded.rejected_in_replay"), 1, 0);
+    assert_contains(shell(0, "headroom %s", with_gpu).out, "leaves out 1 job that the site ran");
+}
+
+TEST(an_answer_says_so_if_the_replay_waits_too_long)
+{
+    // The site had more CPUs than the scenario has. Job c waited a minute although it had room.
+    write_file("jobs.csv", "id,submit,recorded_wait,runtime\na,0,0,1h\nb,0,0,1h\nc,1d,1m,1h\n");
+    write_file("s.yaml", ONE_CPU "workload: {w: {trace: jobs.csv}}");
+
+    struct said said =
+        shell(0, "headroom plan s.yaml --vary cluster.n.nodes=1..3 --goal 'wait.max<5m'");
+
+    assert_contains(said.out, "The real site did better");
+    assert_contains(said.out, "These waits may be too long");
+}
+
+TEST(the_cause_goes_by_the_figure_that_disagrees)
+{
+    // The means are 30 minutes and 29.5. The 95th percentiles are 60 minutes and 118.
+    write_file("s.yaml",
+               ONE_CPU "workload:\n"
+                       "  a: {count: 10, arrivals: {every: 1d}, runtime: 1h, recorded_wait: 0}\n"
+                       "  b: {count: 5, arrivals: {every: 1d}, runtime: 1h, recorded_wait: 0}\n"
+                       "  c: {count: 5, arrivals: {every: 1d}, delay: 5d, runtime: 1h,"
+                       " recorded_wait: 118m}\n");
+
+    struct said said = shell(0, "headroom run s.yaml");
+
+    assert_contains(said.out, "30m on average, against 29m30s recorded");
+    assert_contains(said.out, "the job had room");
 }
 
 TEST(the_exports_that_would_help_are_those_that_the_folder_lacks)
@@ -289,8 +342,12 @@ int main(void)
         SANDBOXED(a_sweep_has_both_ends_at_each_point_also_from_shards),
         SANDBOXED(a_goal_may_be_on_the_verdicts_figures),
         SANDBOXED(the_waits_are_plotted_by_week_or_for_a_short_trace_by_day),
+        SANDBOXED(a_few_jobs_after_the_last_whole_day_count_in_that_day),
         SANDBOXED(an_swf_log_has_the_dates_of_its_header),
         SANDBOXED(many_cpu_jobs_that_agree_do_not_hide_a_partition_that_does_not),
+        SANDBOXED(jobs_that_the_site_ran_and_the_replay_rejects_are_counted),
+        SANDBOXED(an_answer_says_so_if_the_replay_waits_too_long),
+        SANDBOXED(the_cause_goes_by_the_figure_that_disagrees),
         SANDBOXED(the_exports_that_would_help_are_those_that_the_folder_lacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
