@@ -1,13 +1,13 @@
 // For how long to hold each job of a trace after its submit, before it may start. The jobs are
-// known by their fingerprints, so the holds apply to any workload that is built from the same
+// known by their hashes, so the holds apply to any workload that is built from the same
 // streams. A zeroed table is empty.
 #pragma once
 
 #include "workloads/model/workload.h"
 
 struct job_holds {
-    struct intern fingerprints;
-    ARRAY(int64_t) times; // by the number of the fingerprint
+    struct intern hashes;
+    ARRAY(int64_t) times; // by the number of the hash
 };
 
 void job_holds_add(struct job_holds *holds, const struct workload *workload, const struct job *job,

@@ -4,7 +4,7 @@
 
 #include "base/util/memory.h"
 #include "base/util/version.h"
-#include "cli/regressions/allowance.h"
+#include "cli/regressions/figure_noise.h"
 #include "cli/summary/words.h"
 
 // The chance that a comparison of like results finds any regression, even without a tolerance. It
@@ -29,7 +29,7 @@ static json_t *number_or_null(double number)
 }
 
 // By how much the value is worse than the baseline; negative if it is better.
-static double worsening(struct watched_figure figure, double baseline, double value)
+static double worsening(struct compared_figure figure, double baseline, double value)
 {
     return figure.better == BETTER_HIGHER ? baseline - value : value - baseline;
 }
@@ -37,7 +37,7 @@ static double worsening(struct watched_figure figure, double baseline, double va
 // The baseline with the median value, or the worse of the two in the middle; NULL if none has the
 // figure.
 static const struct saved_result *median_baseline(const struct comparison *comparison,
-                                                  struct watched_figure figure)
+                                                  struct compared_figure figure)
 {
     size_t count = comparison->judging.baseline_count;
     double *values = memory_zeroed(count, sizeof *values);
@@ -82,8 +82,7 @@ static size_t find_peers(const struct comparison *comparison, const struct saved
     return count;
 }
 
-static struct allowance find_allowance(const struct comparison *comparison,
-                                       struct contrast contrast)
+static struct noise find_noise(const struct comparison *comparison, struct contrast contrast)
 {
     const struct saved_result **peers =
         (const struct saved_result **)memory_zeroed(comparison->results.count, sizeof *peers);
@@ -92,9 +91,9 @@ static struct allowance find_allowance(const struct comparison *comparison,
     contrast.baseline_count = comparison->judging.baseline_count;
     contrast.probability = comparison->probability;
 
-    struct allowance allowance = allowance_for(&contrast, comparison->warnings);
+    struct noise noise = figure_noise_of(&contrast, comparison->warnings);
     free((void *)peers);
-    return allowance;
+    return noise;
 }
 
 static const char *verdict_of(double worse_by, double tolerated, double noise)
@@ -122,7 +121,7 @@ static void list_regression(const struct comparison *comparison, struct contrast
 // Adds the change to the result's entry, and the verdict unless the figure is only shown.
 static void judge(const struct comparison *comparison, struct contrast contrast, json_t *entry)
 {
-    struct watched_figure figure = contrast.figure;
+    struct compared_figure figure = contrast.figure;
     double baseline = saved_result_figure(contrast.baseline, figure.name);
     double value = saved_result_figure(contrast.result, figure.name);
     json_put(entry, "change",
@@ -134,7 +133,7 @@ static void judge(const struct comparison *comparison, struct contrast contrast,
         return;
     }
 
-    struct allowance noise = find_allowance(comparison, contrast);
+    struct noise noise = find_noise(comparison, contrast);
     double tolerated = comparison->judging.tolerance * fabs(baseline);
     double margin = isnan(noise.size) ? NAN : fmax(tolerated, noise.size);
     double limit = figure.better == BETTER_HIGHER ? baseline - margin : baseline + margin;
@@ -148,7 +147,7 @@ static void judge(const struct comparison *comparison, struct contrast contrast,
         list_regression(comparison, contrast, entry);
 }
 
-static json_t *describe_figure(const struct comparison *comparison, struct watched_figure figure)
+static json_t *describe_figure(const struct comparison *comparison, struct compared_figure figure)
 {
     static const char *const BETTER_NAMES[] = {
         [BETTER_NEITHER] = "neither", [BETTER_LOWER] = "lower", [BETTER_HIGHER] = "higher"};
@@ -233,7 +232,7 @@ static json_t *make_heading(const struct comparison *comparison)
     return summary;
 }
 
-static size_t count_judged_figures(watch_list figures)
+static size_t count_judged_figures(compared_figure_list figures)
 {
     size_t count = 0;
     for (size_t index = 0; index < figures.count; index++)
@@ -246,7 +245,7 @@ json_t *side_by_side_summary(struct saved_results results, struct judging judgin
                              struct warnings *warnings)
 {
     struct arena arena = {0};
-    watch_list figures = watch_list_of(results, judging.goals, &arena);
+    compared_figure_list figures = compared_figures_of(results, judging.goals, &arena);
     size_t test_count = count_judged_figures(figures) * (results.count - judging.baseline_count);
     struct comparison comparison = {
         .results = results,

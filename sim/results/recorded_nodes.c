@@ -9,8 +9,8 @@ struct node_search {
     struct intern node_names;
     struct intern host_lists;      // each is expanded only once
     ARRAY(struct node_list) lists; // by host list
-    struct intern fingerprints;
-    ARRAY(uint32_t) list_of_job; // by fingerprint
+    struct intern hashs;
+    ARRAY(uint32_t) list_of_job; // by hash
 };
 
 void node_names_index(struct intern *names, const struct cluster *cluster)
@@ -49,7 +49,7 @@ static void add_place(struct node_search *search, struct recorded_place place)
     if (list == search->lists.count)
         array_push(&search->lists, expand(search, place.nodes));
 
-    uint32_t job = intern_add(&search->fingerprints, &place.job, sizeof place.job);
+    uint32_t job = intern_add(&search->hashs, &place.job, sizeof place.job);
     if (job == search->list_of_job.count)
         array_push(&search->list_of_job, list);
 }
@@ -68,8 +68,8 @@ void job_nodes_find(struct job_nodes *found, const struct cluster *cluster,
 
     found->by_job = memory_zeroed(workload->jobs.count, sizeof *found->by_job);
     for (size_t index = 0; index < workload->jobs.count; index++) {
-        uint64_t fingerprint = job_fingerprint(workload, &workload->jobs.items[index]);
-        uint32_t job = intern_find(&search.fingerprints, &fingerprint, sizeof fingerprint);
+        uint64_t hash = job_hash(workload, &workload->jobs.items[index]);
+        uint32_t job = intern_find(&search.hashs, &hash, sizeof hash);
         if (job < search.list_of_job.count)
             found->by_job[index] = search.lists.items[search.list_of_job.items[job]];
     }
@@ -77,7 +77,7 @@ void job_nodes_find(struct job_nodes *found, const struct cluster *cluster,
     intern_free(&search.node_names);
     intern_free(&search.host_lists);
     array_free(&search.lists);
-    intern_free(&search.fingerprints);
+    intern_free(&search.hashs);
     array_free(&search.list_of_job);
 }
 

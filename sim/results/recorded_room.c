@@ -1,13 +1,13 @@
-// Plays the recorded submits, starts and ends, and the nodes' outages, to a room meter.
+// Goes through the recorded submits, starts and ends, and the nodes' outages, in order of time.
 #include "sim/results/recorded_room.h"
 
 #include "base/util/memory.h"
 #include "sim/results/recorded_events.h"
-#include "sim/results/recorded_meter.h"
+#include "sim/results/recorded_occupancy.h"
 
 struct playback {
     const struct job *jobs;
-    struct room_meter *meter;
+    struct occupancy *occupancy;
     int64_t *times;
     event_list events;
     size_t played; // of the events
@@ -16,19 +16,19 @@ struct playback {
 static void start_job(const struct playback *playback, uint32_t job, int64_t now)
 {
     if (recorded_end_of(&playback->jobs[job]) > now)
-        playback->meter->start_job(playback->meter, job, now);
+        playback->occupancy->start_job(playback->occupancy, job, now);
 }
 
 static void play_event(const struct playback *playback, struct recorded_event event)
 {
-    struct room_meter *meter = playback->meter;
+    struct occupancy *occupancy = playback->occupancy;
     if (event.kind == RECORDED_END) {
-        meter->end_job(meter, event.subject, event.time);
+        occupancy->end_job(occupancy, event.subject, event.time);
     } else if (event.kind == RECORDED_START) {
-        playback->times[event.subject] += meter->end_wait(meter, event.subject, event.time);
+        playback->times[event.subject] += occupancy->end_wait(occupancy, event.subject, event.time);
         start_job(playback, event.subject, event.time);
     } else {
-        meter->set_node(meter, event.subject, event.kind == NODE_COMES_UP, event.time);
+        occupancy->set_node(occupancy, event.subject, event.kind == NODE_COMES_UP, event.time);
     }
 }
 
@@ -53,7 +53,8 @@ static void submit_job(struct playback *playback, uint32_t index)
     if (start == job->submit)
         start_job(playback, index, start);
     else
-        playback->times[index] = -playback->meter->begin_wait(playback->meter, index, job->submit);
+        playback->times[index] =
+            -playback->occupancy->begin_wait(playback->occupancy, index, job->submit);
 }
 
 struct recorded_room recorded_room_find(const struct cluster *cluster,
@@ -67,9 +68,9 @@ struct recorded_room recorded_room_find(const struct cluster *cluster,
         .events = recorded_events_of(cluster, workload, &nodes_change),
     };
     if (!nodes_change)
-        playback.meter = cpu_meter_create(cluster, workload);
-    if (!playback.meter)
-        playback.meter = node_meter_create(cluster, workload, &room.is_by_node);
+        playback.occupancy = cpu_occupancy_create(cluster, workload);
+    if (!playback.occupancy)
+        playback.occupancy = node_occupancy_create(cluster, workload, &room.is_by_node);
     if (cluster->nodes.count == 1)
         room.is_by_node = true;
 
@@ -77,7 +78,7 @@ struct recorded_room recorded_room_find(const struct cluster *cluster,
         submit_job(&playback, job);
     play_until(&playback, NEVER);
 
-    playback.meter->destroy(playback.meter);
+    playback.occupancy->destroy(playback.occupancy);
     array_free(&playback.events);
     return room;
 }

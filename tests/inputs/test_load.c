@@ -49,8 +49,8 @@ static void expect_ratio(const json_t *grown, const json_t *plain, const char *f
     require(fabs(got - wanted) < 0.03, "%s grew by %g, not by %g", figure, got, wanted);
 }
 
-// Expects each job of write_trace to have moved by whole cycles. Returns how many did move.
-static size_t expect_moved_by_cycles(const char *ids_and_submits, long cycle)
+// Expects each job of write_trace to have moved by whole seasons. Returns how many did move.
+static size_t expect_moved_by_seasons(const char *ids_and_submits, long season)
 {
     size_t moved = 0;
     for (const char *line = ids_and_submits; *line; line = strchr(line, '\n') + 1) {
@@ -60,7 +60,7 @@ static size_t expect_moved_by_cycles(const char *ids_and_submits, long cycle)
             number--;
 
         long shift = strtol(comma + 1, NULL, 10) - strtol(number, NULL, 10) * HOUR_SECONDS;
-        require(shift % cycle == 0, "a job moved by %ld s: %.30s", shift, line);
+        require(shift % season == 0, "a job moved by %ld s: %.30s", shift, line);
         if (shift != 0)
             moved++;
     }
@@ -101,7 +101,7 @@ TEST(added_jobs_keep_their_weekday_and_hour)
 
     const char *jobs = job_fields("1,4", "--set workload.w.load=3");
 
-    assert_int_equal(3 * expect_moved_by_cycles(jobs, WEEK_SECONDS), 2 * occurrences(jobs, "\n"));
+    assert_int_equal(3 * expect_moved_by_seasons(jobs, WEEK_SECONDS), 2 * occurrences(jobs, "\n"));
 }
 
 TEST(added_jobs_do_not_fill_the_time_before_the_first_job)
@@ -128,7 +128,7 @@ TEST(a_generated_stream_brings_more_jobs_in_the_same_time)
     }
 }
 
-TEST(the_copy_of_a_chain_waits_only_for_itself)
+TEST(the_copy_of_a_workflow_waits_only_for_itself)
 {
     write_list("load: 2", "{id: a}, {id: b, after: a}, {id: c, after: 'after:b+10'}, "
                           "{id: z, submit: 14d}");
@@ -139,7 +139,7 @@ TEST(the_copy_of_a_chain_waits_only_for_itself)
     assert_contains(jobs, "copy1~a,604800\ncopy1~b,608400\ncopy1~c,609000\n");
 }
 
-TEST(a_lower_load_leaves_out_whole_chains)
+TEST(a_lower_load_leaves_out_whole_workflows)
 {
     write_list("load: 0.5", "{id: a1}, {id: b1}, {id: a2, after: a1}, {id: b2, after: b1}");
 
@@ -197,7 +197,7 @@ TEST(a_resample_moves_whole_blocks_by_whole_weeks)
 
     const char *jobs = job_fields("1,4", "--set workload.w.resample=true");
 
-    assert_true(expect_moved_by_cycles(jobs, WEEK_SECONDS) > 0);
+    assert_true(expect_moved_by_seasons(jobs, WEEK_SECONDS) > 0);
 
     // There are five blocks, and each has up to three pieces. Four weeks have 134 or 135 such jobs.
     assert_contains(jobs, "draw5~");
@@ -224,7 +224,7 @@ TEST(a_shorter_trace_gets_shorter_blocks)
     static const struct {
         int days;
         const char *block;
-        long cycle;
+        long season;
     } CASES[] = {
         {120, "28d", WEEK_SECONDS}, {60, "14d", WEEK_SECONDS}, {30, "7d", WEEK_SECONDS},
         {20, "24h", WEEK_SECONDS},  {10, "24h", DAY_SECONDS},  {3, "6h", DAY_SECONDS},
@@ -238,7 +238,7 @@ TEST(a_shorter_trace_gets_shorter_blocks)
 
         assert_contains(said.err, text_of("blocks of %s,", CASES[index].block));
         assert_contains(said.err, "cannot show");
-        assert_true(expect_moved_by_cycles(jobs, CASES[index].cycle) > 0);
+        assert_true(expect_moved_by_seasons(jobs, CASES[index].season) > 0);
     }
 }
 
@@ -275,8 +275,8 @@ int main(void)
         SANDBOXED(added_jobs_keep_their_weekday_and_hour),
         SANDBOXED(added_jobs_do_not_fill_the_time_before_the_first_job),
         SANDBOXED(a_generated_stream_brings_more_jobs_in_the_same_time),
-        SANDBOXED(the_copy_of_a_chain_waits_only_for_itself),
-        SANDBOXED(a_lower_load_leaves_out_whole_chains),
+        SANDBOXED(the_copy_of_a_workflow_waits_only_for_itself),
+        SANDBOXED(a_lower_load_leaves_out_whole_workflows),
         SANDBOXED(the_copy_of_an_array_has_its_own_throttle_and_its_own_dependents),
         SANDBOXED(a_cancel_moves_with_its_job),
         SANDBOXED(jobs_from_before_the_period_are_neither_copied_nor_left_out),

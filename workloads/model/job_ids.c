@@ -42,7 +42,7 @@ void job_put_wanted_id(byte_array *text, const struct workload *workload, const 
     bytes_put(text, exact_count(job->id).text);
 }
 
-uint64_t job_fingerprint(const struct workload *workload, const struct job *job)
+uint64_t job_hash(const struct workload *workload, const struct job *job)
 {
     // A log repeats the id of a job that was requeued, but hardly its wait too.
     uint64_t hash = mix64((uint64_t)job->recorded_wait);

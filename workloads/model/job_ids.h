@@ -20,7 +20,7 @@ void job_ids_free(struct job_ids *ids);
 void job_put_wanted_id(byte_array *text, const struct workload *workload, const struct job *job);
 
 // A hash by which a job of a trace is known again, also in another workload with the same stream.
-uint64_t job_fingerprint(const struct workload *workload, const struct job *job);
+uint64_t job_hash(const struct workload *workload, const struct job *job);
 
 // The text lives as long as `ids`.
 static inline const char *job_id(const struct job_ids *ids, size_t job)

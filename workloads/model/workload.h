@@ -42,7 +42,7 @@ _Static_assert(sizeof(struct job) <= 56, "a job is kept small, for there may be 
 
 // Where a trace says that a job ran.
 struct recorded_place {
-    uint64_t job;      // its job_fingerprint
+    uint64_t job;      // its job_hash
     const char *nodes; // a host list, which lives in the workload's `parts`
 };
 

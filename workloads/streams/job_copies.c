@@ -17,7 +17,8 @@ static const struct request *request_of(const struct job_copier *copier, size_t 
     return workload_request(source->workload, source->jobs.items[job].request);
 }
 
-// Finding the chains. `chain_starts` is a union-find forest, whose roots are the earliest jobs.
+// Finding the workflows. `workflow_starts` is a union-find forest, whose roots are the earliest
+// jobs.
 
 static bool belongs_to_its_moment(const struct job_copier *copier, size_t job)
 {
@@ -27,7 +28,7 @@ static bool belongs_to_its_moment(const struct job_copier *copier, size_t job)
     return request_ext(request_of(copier, job))->queue.names[QUEUE_NAME_RESERVATION] != NULL;
 }
 
-static uint32_t find_chain_start(uint32_t *starts, uint32_t job)
+static uint32_t find_workflow_start(uint32_t *starts, uint32_t job)
 {
     while (starts[job] != job) {
         starts[job] = starts[starts[job]];
@@ -36,15 +37,15 @@ static uint32_t find_chain_start(uint32_t *starts, uint32_t job)
     return job;
 }
 
-static void join_chains(struct job_copier *copier, uint32_t job, uint32_t other)
+static void join_workflows(struct job_copier *copier, uint32_t job, uint32_t other)
 {
     const struct job *jobs = copier->source->jobs.items;
-    uint32_t first = find_chain_start(copier->chain_starts, job);
-    uint32_t second = find_chain_start(copier->chain_starts, other);
+    uint32_t first = find_workflow_start(copier->workflow_starts, job);
+    uint32_t second = find_workflow_start(copier->workflow_starts, other);
     if (jobs[second].submit <= jobs[first].submit)
-        copier->chain_starts[first] = second;
+        copier->workflow_starts[first] = second;
     else
-        copier->chain_starts[second] = first;
+        copier->workflow_starts[second] = first;
 }
 
 // Calls `visit` with each id in the job's dependency.
@@ -82,10 +83,10 @@ static void join_owner(struct job_copier *copier, uint32_t job, const char *id)
 {
     uint32_t owner = owner_of(copier, id);
     if (owner != NO_INDEX)
-        join_chains(copier, job, owner);
+        join_workflows(copier, job, owner);
 }
 
-// The job is known by the first `length` bytes of `text`. All jobs of one id are in one chain.
+// The job is known by the first `length` bytes of `text`. All jobs of one id are in one workflow.
 static void claim_id(struct job_copier *copier, uint32_t job, size_t length)
 {
     uint32_t name = intern_find(&copier->named, copier->text.items, length);
@@ -94,7 +95,7 @@ static void claim_id(struct job_copier *copier, uint32_t job, size_t length)
 
     if (copier->owners.items[name] == NO_INDEX)
         copier->owners.items[name] = job;
-    join_chains(copier, job, copier->owners.items[name]);
+    join_workflows(copier, job, copier->owners.items[name]);
 }
 
 // The task 14_3 is also known by the id of its array, 14.
@@ -110,11 +111,11 @@ static void claim_ids(struct job_copier *copier, uint32_t job)
         claim_id(copier, job, (size_t)(mark - copier->text.items));
 }
 
-static void find_chains(struct job_copier *copier)
+static void find_workflows(struct job_copier *copier)
 {
     uint32_t count = (uint32_t)copier->source->jobs.count;
     for (uint32_t job = 0; job < count; job++) {
-        copier->chain_starts[job] = belongs_to_its_moment(copier, job) ? NO_INDEX : job;
+        copier->workflow_starts[job] = belongs_to_its_moment(copier, job) ? NO_INDEX : job;
         visit_named_ids(copier, job, note_named_id);
     }
     if (copier->owners.count == 0)
@@ -127,7 +128,7 @@ static void find_chains(struct job_copier *copier)
         visit_named_ids(copier, job, join_owner);
     for (uint32_t job = 0; job < count; job++)
         if (!job_copier_is_fixed(copier, job))
-            copier->chain_starts[job] = find_chain_start(copier->chain_starts, job);
+            copier->workflow_starts[job] = find_workflow_start(copier->workflow_starts, job);
 }
 
 // The jobs may be copies already, if they were saved from a run that had a `load`.
@@ -150,9 +151,9 @@ void job_copier_init(struct job_copier *copier, const struct stream_jobs *source
 {
     *copier = (struct job_copier){
         .source = source,
-        .chain_starts = memory_zeroed(source->jobs.count, sizeof *copier->chain_starts),
+        .workflow_starts = memory_zeroed(source->jobs.count, sizeof *copier->workflow_starts),
     };
-    find_chains(copier);
+    find_workflows(copier);
 
     bytes_put(&copier->word, word);
     while (word_is_taken(copier))
@@ -161,7 +162,7 @@ void job_copier_init(struct job_copier *copier, const struct stream_jobs *source
 
 void job_copier_free(struct job_copier *copier)
 {
-    free(copier->chain_starts);
+    free(copier->workflow_starts);
     intern_free(&copier->named);
     array_free(&copier->owners);
     array_free(&copier->word);
@@ -265,16 +266,16 @@ int64_t stream_jobs_scale(const struct stream_jobs *stream, int64_t time)
     return scale_time(time, stream->compression);
 }
 
-int64_t stream_jobs_cycle(const struct stream_jobs *stream)
+int64_t stream_jobs_season(const struct stream_jobs *stream)
 {
     enum { PARTS_OF_A_SHORT_PERIOD = 8 };
-    static const int64_t CYCLES[] = {WEEK, DAY};
+    static const int64_t SEASONS[] = {WEEK, DAY};
 
     int64_t length = stream->to - stream->from;
-    for (size_t index = 0; index < LENGTH(CYCLES); index++) {
-        int64_t cycle = stream_jobs_scale(stream, CYCLES[index]);
-        if (length >= 2 * cycle)
-            return cycle;
+    for (size_t index = 0; index < LENGTH(SEASONS); index++) {
+        int64_t season = stream_jobs_scale(stream, SEASONS[index]);
+        if (length >= 2 * season)
+            return season;
     }
     return length / PARTS_OF_A_SHORT_PERIOD;
 }

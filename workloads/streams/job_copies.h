@@ -1,8 +1,8 @@
 // Copies the jobs of a trace or a list to other times of its period, for `load` and `resample`.
 //
-// Jobs that depend on one another form a chain, which is copied as a whole and moves as its first
-// job does. A copy's id is the original's behind a prefix, as in copy2~14_3. The ids in its
-// dependency get the same prefix, so the copy of a chain waits only for itself.
+// Jobs that depend on one another form a workflow, which is copied as a whole and moves as its
+// first job does. A copy's id is the original's behind a prefix, as in copy2~14_3. The ids in its
+// dependency get the same prefix, so the copy of a workflow waits only for itself.
 //
 // Some jobs belong to their moment, and are fixed: those that ran or waited as the period began,
 // and those that name a reservation. They are never copied, moved or left out.
@@ -27,11 +27,11 @@ struct stream_jobs {
 
 struct job_copier {
     const struct stream_jobs *source;
-    uint32_t *chain_starts; // by job: the first job of its chain, which may be itself; or NO_INDEX
-    struct intern named;    // the ids that dependencies name
-    ARRAY(uint32_t) owners; // by such id: a job that has it and is not fixed; or NO_INDEX
-    byte_array word;        // that each prefix begins with
-    byte_array text;        // that is being put together
+    uint32_t *workflow_starts; // by job: its workflow's first job, maybe itself; or NO_INDEX
+    struct intern named;       // the ids that dependencies name
+    ARRAY(uint32_t) owners;    // by such id: a job that has it and is not fixed; or NO_INDEX
+    byte_array word;           // that each prefix begins with
+    byte_array text;           // that is being put together
 };
 
 // `word` is to begin the copies' ids. The copier borrows `source`.
@@ -40,13 +40,13 @@ void job_copier_free(struct job_copier *copier);
 
 static inline bool job_copier_is_fixed(const struct job_copier *copier, size_t job)
 {
-    return copier->chain_starts[job] == NO_INDEX;
+    return copier->workflow_starts[job] == NO_INDEX;
 }
 
-// When the first job of this job's chain arrives. The job must not be fixed.
-static inline int64_t job_copier_chain_time(const struct job_copier *copier, size_t job)
+// When the first job of this job's workflow arrives. The job must not be fixed.
+static inline int64_t job_copier_workflow_time(const struct job_copier *copier, size_t job)
 {
-    return copier->source->jobs.items[copier->chain_starts[job]].submit;
+    return copier->source->jobs.items[copier->workflow_starts[job]].submit;
 }
 
 // Returns a copy that arrives `shift` later, and has `number` in its prefix.
@@ -55,7 +55,7 @@ struct job job_copier_copy(struct job_copier *copier, size_t job, size_t number,
 // How long a time of the stream's own lasts on the run's clock.
 int64_t stream_jobs_scale(const struct stream_jobs *stream, int64_t time);
 
-// Jobs are moved by multiples of this. It is a week, so that they keep their weekday and hour; or a
-// day, if the period is under two weeks; or an eighth of the period, if that is under two days. It
-// is 0 if all jobs arrive at once.
-int64_t stream_jobs_cycle(const struct stream_jobs *stream);
+// The time after which arrivals repeat their pattern. Jobs are moved by multiples of it. It is a
+// week, so that they keep their weekday and hour; or a day, if the period is under two weeks; or an
+// eighth of the period, if that is under two days. It is 0 if all jobs arrive at once.
+int64_t stream_jobs_season(const struct stream_jobs *stream);

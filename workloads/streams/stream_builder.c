@@ -156,7 +156,7 @@ static bool set_user_and_stream(struct stream_builder *builder, const struct job
 static void note_recorded_place(struct workload *workload, const struct job *job, const char *nodes)
 {
     struct recorded_place place = {
-        .job = job_fingerprint(workload, job),
+        .job = job_hash(workload, job),
         .nodes = intern_text(&workload->parts, nodes),
     };
     array_push(&workload->recorded_places, place);

@@ -1,18 +1,18 @@
-// A load of 2.3 is three layers of jobs: the stream itself, a whole copy that is moved by one
-// cycle, and 30% of a copy that is moved by two. A load of 0.7 is 70% of the first layer.
+// A load of 2.3 is the stream itself, a whole copy that is moved by one season, and 30% of a second
+// copy that is moved by two. A load of 0.7 is 70% of the stream itself.
 //
-// A part of a layer is chosen by batches: what one user submitted within one hour. Single jobs
-// would lose the bursts that make a real queue. The batches are put in a random order, and taken
-// until they have their share of the work. That is done apart for each kind of job, so that a few
-// GPU jobs grow as much as the many CPU jobs around them.
+// Such a part is chosen by batches: what one user submitted within one hour. Single jobs would lose
+// the bursts that make a real queue. The batches are put in a random order, and taken until they
+// have their share of the work. That is done apart for each kind of job, so that a few GPU jobs
+// grow as much as the many CPU jobs around them.
 #include "workloads/streams/stream_load.h"
 
 #include <math.h>
 
 #include "base/util/memory.h"
 
-// A chain of jobs, or a job that is in none. It is taken as a whole or not at all.
-struct chain {
+// A workflow, or a job that is in none. It is taken as a whole or not at all.
+struct workflow {
     uint64_t kind;
     uint64_t batch; // a hash, which gives the random order
     uint32_t first_job;
@@ -23,11 +23,11 @@ struct load_builder {
     const struct stream_jobs *source;
     struct job_copier copier;
     uint64_t seed;
-    int64_t cycle;
+    int64_t season;
 
-    // Both are by job, and are set for the first job of each chain.
+    // Both are by job, and are set for the first job of each workflow.
     int64_t *last_submits;
-    bool *is_in_part; // of the last layer
+    bool *is_in_part; // of the last copy
 
     job_list result;
 };
@@ -62,10 +62,10 @@ static uint64_t batch_of(const struct load_builder *builder, const struct job *j
     return mix64_text(mix64(builder->seed) ^ (uint64_t)time, user);
 }
 
-static int compare_chains(const void *left, const void *right)
+static int compare_workflows(const void *left, const void *right)
 {
-    const struct chain *a = left;
-    const struct chain *b = right;
+    const struct workflow *a = left;
+    const struct workflow *b = right;
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
     if (a->batch != b->batch)
@@ -73,52 +73,53 @@ static int compare_chains(const void *left, const void *right)
     return compare_i64(a->first_job, b->first_job);
 }
 
-// Returns the chains by kind, and then in random order of batches. The caller frees them.
-static struct chain *order_chains(const struct load_builder *builder, size_t *count)
+// Returns the workflows by kind, and then in random order of batches. The caller frees them.
+static struct workflow *order_workflows(const struct load_builder *builder, size_t *count)
 {
     const struct stream_jobs *source = builder->source;
-    struct chain *chains = memory_zeroed(source->jobs.count, sizeof *chains);
+    struct workflow *workflows = memory_zeroed(source->jobs.count, sizeof *workflows);
     for (size_t index = 0; index < source->jobs.count; index++) {
         const struct job *job = &source->jobs.items[index];
         if (!job_copier_is_fixed(&builder->copier, index))
-            chains[builder->copier.chain_starts[index]].work +=
+            workflows[builder->copier.workflow_starts[index]].work +=
                 work_of(workload_request(source->workload, job->request), job);
     }
 
     *count = 0;
     for (uint32_t index = 0; index < source->jobs.count; index++) {
-        if (builder->copier.chain_starts[index] != index)
+        if (builder->copier.workflow_starts[index] != index)
             continue;
 
         const struct job *job = &source->jobs.items[index];
-        chains[*count] = (struct chain){
+        workflows[*count] = (struct workflow){
             .kind = kind_of(workload_request(source->workload, job->request)),
             .batch = batch_of(builder, job),
             .first_job = index,
-            .work = chains[index].work,
+            .work = workflows[index].work,
         };
         (*count)++;
     }
-    qsort(chains, *count, sizeof *chains, compare_chains);
-    return chains;
+    qsort(workflows, *count, sizeof *workflows, compare_workflows);
+    return workflows;
 }
 
-// Takes a share of the kind that `chains` begin with. Returns how many chains are of that kind.
-static size_t choose_of_kind(struct load_builder *builder, const struct chain *chains, size_t count,
-                             double share)
+// Takes a share of the kind that `workflows` begin with. Returns how many workflows are of that
+// kind.
+static size_t choose_of_kind(struct load_builder *builder, const struct workflow *workflows,
+                             size_t count, double share)
 {
     size_t end = 0;
     double total = 0;
-    for (; end < count && chains[end].kind == chains[0].kind; end++)
-        total += chains[end].work;
+    for (; end < count && workflows[end].kind == workflows[0].kind; end++)
+        total += workflows[end].work;
 
-    // The last chain is taken if that brings the work nearer to what is wanted.
+    // The last workflow is taken if that brings the work nearer to what is wanted.
     double taken = 0;
     for (size_t index = 0; index < end; index++) {
-        if (taken + chains[index].work / 2 > share * total)
+        if (taken + workflows[index].work / 2 > share * total)
             break;
-        builder->is_in_part[chains[index].first_job] = true;
-        taken += chains[index].work;
+        builder->is_in_part[workflows[index].first_job] = true;
+        taken += workflows[index].work;
     }
     return end;
 }
@@ -126,10 +127,10 @@ static size_t choose_of_kind(struct load_builder *builder, const struct chain *c
 static void choose_part(struct load_builder *builder, double share)
 {
     size_t count;
-    struct chain *chains = order_chains(builder, &count);
+    struct workflow *workflows = order_workflows(builder, &count);
     for (size_t done = 0; done < count;)
-        done += choose_of_kind(builder, chains + done, count - done, share);
-    free(chains);
+        done += choose_of_kind(builder, workflows + done, count - done, share);
+    free(workflows);
 }
 
 static void find_last_submits(struct load_builder *builder)
@@ -138,31 +139,32 @@ static void find_last_submits(struct load_builder *builder)
     for (size_t index = 0; index < jobs->count; index++) {
         if (job_copier_is_fixed(&builder->copier, index))
             continue;
-        int64_t *last = &builder->last_submits[builder->copier.chain_starts[index]];
+        int64_t *last = &builder->last_submits[builder->copier.workflow_starts[index]];
         *last = max_i64(*last, jobs->items[index].submit);
     }
 }
 
-// A chain moves on by one cycle for each layer, and from the end of the period back to its start.
-static int64_t shift_in_layer(const struct load_builder *builder, size_t job, size_t layer)
+// A workflow moves on by one season for each copy, and from the end of the period back to its
+// start.
+static int64_t shift_in_copy(const struct load_builder *builder, size_t job, size_t copy_number)
 {
-    if (builder->cycle == 0)
+    if (builder->season == 0)
         return 0;
 
     const struct stream_jobs *source = builder->source;
-    int64_t first_submit = job_copier_chain_time(&builder->copier, job);
-    int64_t last_submit = builder->last_submits[builder->copier.chain_starts[job]];
-    int64_t cycles_before = (first_submit - source->from) / builder->cycle;
-    int64_t cycles_after = (source->to - 1 - last_submit) / builder->cycle;
+    int64_t first_submit = job_copier_workflow_time(&builder->copier, job);
+    int64_t last_submit = builder->last_submits[builder->copier.workflow_starts[job]];
+    int64_t seasons_before = (first_submit - source->from) / builder->season;
+    int64_t seasons_after = (source->to - 1 - last_submit) / builder->season;
 
-    int64_t place = (cycles_before + (int64_t)layer) % (cycles_before + 1 + cycles_after);
-    return (place - cycles_before) * builder->cycle;
+    int64_t place = (seasons_before + (int64_t)copy_number) % (seasons_before + 1 + seasons_after);
+    return (place - seasons_before) * builder->season;
 }
 
-static struct job copy_job(struct load_builder *builder, size_t job, size_t layer)
+static struct job copy_job(struct load_builder *builder, size_t job, size_t copy_number)
 {
-    int64_t shift = shift_in_layer(builder, job, layer);
-    struct job copy = job_copier_copy(&builder->copier, job, layer, shift);
+    int64_t shift = shift_in_copy(builder, job, copy_number);
+    struct job copy = job_copier_copy(&builder->copier, job, copy_number, shift);
 
     // Nobody recorded the wait of an added job, but what held the original would hold it too.
     if (!builder->source->workload->keeps_unexplained_waits)
@@ -170,18 +172,19 @@ static struct job copy_job(struct load_builder *builder, size_t job, size_t laye
     return copy;
 }
 
-// Layer 0 is the stream itself.
-static void add_layer(struct load_builder *builder, size_t layer, bool is_whole)
+// Copy number 0 is the stream itself.
+static void add_copy(struct load_builder *builder, size_t copy_number, bool is_whole)
 {
     const job_list *jobs = &builder->source->jobs;
     for (size_t index = 0; index < jobs->count; index++) {
-        bool is_taken = layer == 0;
+        bool is_taken = copy_number == 0;
         if (!job_copier_is_fixed(&builder->copier, index))
-            is_taken = is_whole || builder->is_in_part[builder->copier.chain_starts[index]];
+            is_taken = is_whole || builder->is_in_part[builder->copier.workflow_starts[index]];
         if (!is_taken)
             continue;
 
-        struct job job = layer == 0 ? jobs->items[index] : copy_job(builder, index, layer);
+        struct job job =
+            copy_number == 0 ? jobs->items[index] : copy_job(builder, index, copy_number);
         array_push(&builder->result, job);
     }
 }
@@ -191,17 +194,17 @@ void stream_load_apply(struct stream_jobs *stream, double load, uint64_t seed)
     struct load_builder builder = {
         .source = stream,
         .seed = seed,
-        .cycle = stream_jobs_cycle(stream),
+        .season = stream_jobs_season(stream),
         .last_submits = memory_zeroed(stream->jobs.count, sizeof *builder.last_submits),
         .is_in_part = memory_zeroed(stream->jobs.count, sizeof *builder.is_in_part),
     };
     job_copier_init(&builder.copier, stream, "copy");
     find_last_submits(&builder);
 
-    size_t whole_layers = (size_t)load;
-    choose_part(&builder, load - (double)whole_layers);
-    for (size_t layer = 0; layer <= whole_layers; layer++)
-        add_layer(&builder, layer, layer < whole_layers);
+    size_t whole_copies = (size_t)load;
+    choose_part(&builder, load - (double)whole_copies);
+    for (size_t copy_number = 0; copy_number <= whole_copies; copy_number++)
+        add_copy(&builder, copy_number, copy_number < whole_copies);
 
     job_copier_free(&builder.copier);
     free(builder.last_submits);

@@ -1,8 +1,8 @@
 // A circular block bootstrap. A block has the jobs of all users, since their waits come from what
-// they submit at the same time. It moves by whole cycles, so jobs keep their weekday and hour.
+// they submit at the same time. It moves by whole seasons, so jobs keep their weekday and hour.
 //
-// The circle is the period, rounded up to whole cycles. What that adds is filled with the same days
-// of a random other cycle. So every job is drawn once on average.
+// The circle is the period, rounded up to whole seasons. What that adds is filled with the same
+// days of a random other season. So every job is drawn once on average.
 #include "workloads/streams/stream_resample.h"
 
 #include "base/util/memory.h"
@@ -10,7 +10,7 @@
 enum { MIN_BLOCKS = 4 };
 
 struct dated_job {
-    int64_t time; // of its chain's first submit
+    int64_t time; // of its workflow's first submit
     size_t job;
 };
 
@@ -18,7 +18,7 @@ struct resampler {
     const struct stream_jobs *source;
     struct job_copier copier;
     ARRAY(struct dated_job) by_time; // the jobs that are not fixed
-    int64_t cycle;
+    int64_t season;
     int64_t circle;
     size_t piece_count; // so far; the jobs of each piece have its number in their ids
     job_list result;
@@ -41,7 +41,7 @@ int64_t stream_resample_block(const struct stream_jobs *stream)
         if (length >= MIN_BLOCKS * block)
             return block;
     }
-    return stream_jobs_cycle(stream);
+    return stream_jobs_season(stream);
 }
 
 static int compare_dated(const void *left, const void *right)
@@ -61,7 +61,7 @@ static void sort_jobs(struct resampler *resampler)
         if (job_copier_is_fixed(&resampler->copier, job)) {
             array_push(&resampler->result, jobs->items[job]);
         } else {
-            int64_t time = job_copier_chain_time(&resampler->copier, job);
+            int64_t time = job_copier_workflow_time(&resampler->copier, job);
             array_push(&resampler->by_time, (struct dated_job){.time = time, .job = job});
         }
     }
@@ -85,7 +85,7 @@ static size_t first_at_or_after(const struct resampler *resampler, int64_t time)
     return low;
 }
 
-// The jobs at the end of a chain are left out if they would arrive after the period.
+// The jobs at the end of a workflow are left out if they would arrive after the period.
 static void add_piece(struct resampler *resampler, struct piece piece)
 {
     const struct stream_jobs *source = resampler->source;
@@ -112,16 +112,16 @@ static struct piece piece_at(const struct resampler *resampler, int64_t place, u
     if (place < length)
         return (struct piece){.from = source->from + place, .length = length - place};
 
-    int64_t cycles_back = 1 + (int64_t)(random % (uint64_t)(length / resampler->cycle));
-    return (struct piece){.from = source->from + place - cycles_back * resampler->cycle,
+    int64_t seasons_back = 1 + (int64_t)(random % (uint64_t)(length / resampler->season));
+    return (struct piece){.from = source->from + place - seasons_back * resampler->season,
                           .length = resampler->circle - place};
 }
 
-// Fills the period from `from` to `to`, with jobs from a random number of cycles further on.
+// Fills the period from `from` to `to`, with jobs from a random number of seasons further on.
 static void add_block(struct resampler *resampler, int64_t from, int64_t to, uint64_t random)
 {
-    int64_t cycles_on = (int64_t)(random % (uint64_t)(resampler->circle / resampler->cycle));
-    int64_t shift = cycles_on * resampler->cycle - resampler->source->from;
+    int64_t seasons_on = (int64_t)(random % (uint64_t)(resampler->circle / resampler->season));
+    int64_t shift = seasons_on * resampler->season - resampler->source->from;
 
     for (int64_t time = from; time < to;) {
         struct piece piece = piece_at(resampler, (time + shift) % resampler->circle, mix64(random));
@@ -135,11 +135,12 @@ static void add_block(struct resampler *resampler, int64_t from, int64_t to, uin
 void stream_resample_apply(struct stream_jobs *stream, uint64_t seed)
 {
     int64_t block = stream_resample_block(stream);
-    int64_t cycle = stream_jobs_cycle(stream);
-    INVARIANT(block > 0 && cycle > 0);
+    int64_t season = stream_jobs_season(stream);
+    INVARIANT(block > 0 && season > 0);
 
-    int64_t cycle_count = (stream->to - stream->from + cycle - 1) / cycle;
-    struct resampler resampler = {.source = stream, .cycle = cycle, .circle = cycle_count * cycle};
+    int64_t season_count = (stream->to - stream->from + season - 1) / season;
+    struct resampler resampler = {
+        .source = stream, .season = season, .circle = season_count * season};
     job_copier_init(&resampler.copier, stream, "draw");
     sort_jobs(&resampler);
 

@@ -1,4 +1,4 @@
-#include "sim/results/recorded_needs.h"
+#include "sim/results/recorded_demands.h"
 
 #include <math.h>
 
@@ -24,20 +24,20 @@ static int64_t count_pieces(const struct request *request)
     return max_i64(pieces, 1);
 }
 
-static struct need need_without_pools(const struct request *request)
+static struct demand demand_without_pools(const struct request *request)
 {
-    struct need need = {.pieces = count_pieces(request)};
-    need.max_per_node = need.pieces;
+    struct demand demand = {.pieces = count_pieces(request)};
+    demand.max_per_node = demand.pieces;
     if (request->nodes > 0)
-        need.max_per_node = 1;
+        demand.max_per_node = 1;
     else if (request->max_per_node > 0)
-        need.max_per_node = request->max_per_node;
+        demand.max_per_node = request->max_per_node;
 
     struct request_totals total = request_total(request);
-    need.piece.of[ROOM_CPUS] = floor(total.cpus / (double)need.pieces);
-    need.piece.of[ROOM_MEMORY] = floor(total.memory / MIB / (double)need.pieces);
-    need.piece.of[ROOM_GPUS] = floor(total.gpus / (double)need.pieces);
-    return need;
+    demand.piece.of[ROOM_CPUS] = floor(total.cpus / (double)demand.pieces);
+    demand.piece.of[ROOM_MEMORY] = floor(total.memory / MIB / (double)demand.pieces);
+    demand.piece.of[ROOM_GPUS] = floor(total.gpus / (double)demand.pieces);
+    return demand;
 }
 
 static bool suits_some_part(const struct pool *pool, const struct request *request)
@@ -48,30 +48,31 @@ static bool suits_some_part(const struct pool *pool, const struct request *reque
     return false;
 }
 
-void needs_find(struct needs *needs, const struct cluster *cluster, const struct workload *workload)
+void demand_table_find(struct demand_table *demands, const struct cluster *cluster,
+                       const struct workload *workload)
 {
     size_t request_count = intern_count(&workload->requests);
-    *needs = (struct needs){.by_request = memory_zeroed(request_count, sizeof(uint32_t))};
+    *demands = (struct demand_table){.by_request = memory_zeroed(request_count, sizeof(uint32_t))};
     uint8_t *pools = memory_zeroed(cluster->pools.count, sizeof *pools);
 
     for (size_t index = 0; index < request_count; index++) {
         const struct request *request = workload_request(workload, index);
-        struct need need = need_without_pools(request);
+        struct demand demand = demand_without_pools(request);
         for (size_t number = 0; number < cluster->pools.count; number++) {
             const struct pool *pool = &cluster->pools.items[number];
             struct room_amounts node = room_of_node(pool);
-            pools[number] = need_slots(&need, &node, 1) > 0 && suits_some_part(pool, request);
+            pools[number] = demand_slots(&demand, &node, 1) > 0 && suits_some_part(pool, request);
         }
 
-        need.pools = intern_copy(&needs->pool_sets, pools, cluster->pools.count);
-        needs->by_request[index] = intern_add(&needs->items, &need, sizeof need);
+        demand.pools = intern_copy(&demands->pool_sets, pools, cluster->pools.count);
+        demands->by_request[index] = intern_add(&demands->items, &demand, sizeof demand);
     }
     free(pools);
 }
 
-void needs_free(struct needs *needs)
+void demand_table_free(struct demand_table *demands)
 {
-    intern_free(&needs->items);
-    intern_free(&needs->pool_sets);
-    free(needs->by_request);
+    intern_free(&demands->items);
+    intern_free(&demands->pool_sets);
+    free(demands->by_request);
 }

@@ -15,15 +15,16 @@ enum variation {
     VARIES_AS_LIMIT,  // as the limit of a ramp, which lies between two of its steps
 };
 
-struct watched_figure {
+struct compared_figure {
     const char *name;
     enum better better;
     enum variation variation;
 };
 
-typedef ARRAY(struct watched_figure) watch_list;
+typedef ARRAY(struct compared_figure) compared_figure_list;
 
 // The figures of the results' kind, of their groups of jobs, and of the goals: both those given
 // here and those that the results were run with. A figure that is 0 or absent in all results is
 // left out, unless it is the first. The caller frees the list, whose names live in the arena.
-watch_list watch_list_of(struct saved_results results, struct goals goals, struct arena *arena);
+compared_figure_list compared_figures_of(struct saved_results results, struct goals goals,
+                                         struct arena *arena);

@@ -1,4 +1,4 @@
-#include "cli/regressions/watch_list.h"
+#include "cli/regressions/compared_figures.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 enum { MIN_GROUP_JOBS = 30 };
 
 // Each further figure widens the noise that is allowed for all. So these lists are short.
-static const struct watched_figure OF_RUN[] = {
+static const struct compared_figure OF_RUN[] = {
     {"wait.mean", .better = BETTER_LOWER},
     {"wait.p95", .better = BETTER_LOWER},
     {"turnaround.mean", .better = BETTER_LOWER},
@@ -27,7 +27,7 @@ static const struct watched_figure OF_RUN[] = {
     {"cost", .better = BETTER_NEITHER},
 };
 
-static const struct watched_figure OF_STRESS[] = {
+static const struct compared_figure OF_STRESS[] = {
     {"requests.submit.latency.p50", .better = BETTER_LOWER},
     {"requests.submit.latency.p99", .better = BETTER_LOWER},
     {"time_to_running.p50", .better = BETTER_LOWER},
@@ -48,7 +48,7 @@ static const struct watched_figure OF_STRESS[] = {
 };
 
 // A ramp's latencies and errors are of whatever levels it came to try, and cannot be compared.
-static const struct watched_figure OF_RAMP[] = {
+static const struct compared_figure OF_RAMP[] = {
     {"ramp.limit", .better = BETTER_HIGHER, .variation = VARIES_AS_LIMIT},
     {"ramp.failed_at", .better = BETTER_NEITHER},
 };
@@ -56,7 +56,7 @@ static const struct watched_figure OF_RAMP[] = {
 struct chooser {
     struct saved_results results;
     struct arena *arena;
-    watch_list list;
+    compared_figure_list list;
 };
 
 static bool says_something(struct saved_results results, const char *name)
@@ -68,11 +68,11 @@ static bool says_something(struct saved_results results, const char *name)
 }
 
 // A figure that is listed already keeps its place, but may now come to be judged.
-static void watch(struct chooser *chooser, struct watched_figure figure)
+static void add_figure(struct chooser *chooser, struct compared_figure figure)
 {
-    watch_list *list = &chooser->list;
+    compared_figure_list *list = &chooser->list;
     for (size_t index = 0; index < list->count; index++) {
-        struct watched_figure *listed = &list->items[index];
+        struct compared_figure *listed = &list->items[index];
         if (strcmp(listed->name, figure.name) != 0)
             continue;
         if (listed->better == BETTER_NEITHER)
@@ -84,13 +84,14 @@ static void watch(struct chooser *chooser, struct watched_figure figure)
         array_push(list, figure);
 }
 
-static void watch_all(struct chooser *chooser, const struct watched_figure *figures, size_t count)
+static void add_figures(struct chooser *chooser, const struct compared_figure *figures,
+                        size_t count)
 {
     for (size_t index = 0; index < count; index++)
-        watch(chooser, figures[index]);
+        add_figure(chooser, figures[index]);
 }
 
-static void watch_failed_calls(struct chooser *chooser)
+static void add_failed_calls(struct chooser *chooser)
 {
     static const char *const FAILURES[] = {"errors", "timeouts", "throttled"};
 
@@ -101,8 +102,8 @@ static void watch_failed_calls(struct chooser *chooser)
         for (size_t index = 0; index < LENGTH(FAILURES); index++) {
             const char *name =
                 arena_format(chooser->arena, "requests.%s.%s", call, FAILURES[index]);
-            watch(chooser, (struct watched_figure){name, .better = BETTER_LOWER,
-                                                   .variation = VARIES_AS_COUNT});
+            add_figure(chooser, (struct compared_figure){name, .better = BETTER_LOWER,
+                                                         .variation = VARIES_AS_COUNT});
         }
     }
 }
@@ -134,7 +135,7 @@ static bool is_in_all_results(struct saved_results results, const char *name)
     return true;
 }
 
-static void watch_groups(struct chooser *chooser)
+static void add_groups(struct chooser *chooser)
 {
     const json_t *summary = chooser->results.items[0].summary;
     double min_jobs = flag_is_set(summary, "random") ? MIN_GROUP_JOBS : 0;
@@ -144,32 +145,32 @@ static void watch_groups(struct chooser *chooser)
         const char *name = arena_format(chooser->arena, "%s.wait.mean", groups.items[index].place);
         if (groups.items[index].jobs >= min_jobs && is_in_all_results(chooser->results, name) &&
             !repeats_a_figure(chooser, name))
-            watch(chooser, (struct watched_figure){.name = name, .better = BETTER_LOWER});
+            add_figure(chooser, (struct compared_figure){.name = name, .better = BETTER_LOWER});
     }
     array_free(&groups);
 }
 
 // It gets a row only if some head did not recover.
-static void watch_recovery(struct chooser *chooser)
+static void add_recovery(struct chooser *chooser)
 {
-    struct watched_figure figure = {"ramp.recovered", .better = BETTER_HIGHER,
-                                    .variation = VARIES_NEVER};
+    struct compared_figure figure = {"ramp.recovered", .better = BETTER_HIGHER,
+                                     .variation = VARIES_NEVER};
     for (size_t index = 0; index < chooser->results.count; index++)
         if (saved_result_figure(&chooser->results.items[index], figure.name) == 0)
-            watch(chooser, figure);
+            add_figure(chooser, figure);
 }
 
-static void watch_goal(struct chooser *chooser, const struct goal *goal)
+static void add_goal(struct chooser *chooser, const struct goal *goal)
 {
-    struct watched_figure figure = {.name = goal->name,
-                                    .better = goal->is_ceiling ? BETTER_LOWER : BETTER_HIGHER};
+    struct compared_figure figure = {.name = goal->name,
+                                     .better = goal->is_ceiling ? BETTER_LOWER : BETTER_HIGHER};
     bool is_of_stress = chooser->results.items[0].kind != RESULT_OF_RUN;
     if (is_of_stress && goal->is_ceiling && goal->unit == FIGURE_NUMBER)
         figure.variation = VARIES_AS_COUNT;
-    watch(chooser, figure);
+    add_figure(chooser, figure);
 }
 
-static void watch_stored_goals(struct chooser *chooser, const json_t *summary)
+static void add_stored_goals(struct chooser *chooser, const json_t *summary)
 {
     size_t index;
     const json_t *verdict;
@@ -178,28 +179,29 @@ static void watch_stored_goals(struct chooser *chooser, const json_t *summary)
         struct goals goals;
         struct error ignored;
         if (goals_parse(&goals, &text, 1, summary, chooser->arena, &ignored))
-            watch_goal(chooser, &goals.items[0]);
+            add_goal(chooser, &goals.items[0]);
     }
 }
 
-watch_list watch_list_of(struct saved_results results, struct goals goals, struct arena *arena)
+compared_figure_list compared_figures_of(struct saved_results results, struct goals goals,
+                                         struct arena *arena)
 {
     struct chooser chooser = {.results = results, .arena = arena};
     enum result_kind kind = results.items[0].kind;
     if (kind == RESULT_OF_RUN) {
-        watch_all(&chooser, OF_RUN, LENGTH(OF_RUN));
-        watch_groups(&chooser);
+        add_figures(&chooser, OF_RUN, LENGTH(OF_RUN));
+        add_groups(&chooser);
     } else if (kind == RESULT_OF_STRESS) {
-        watch_all(&chooser, OF_STRESS, LENGTH(OF_STRESS));
-        watch_failed_calls(&chooser);
+        add_figures(&chooser, OF_STRESS, LENGTH(OF_STRESS));
+        add_failed_calls(&chooser);
     } else {
-        watch_all(&chooser, OF_RAMP, LENGTH(OF_RAMP));
-        watch_recovery(&chooser);
+        add_figures(&chooser, OF_RAMP, LENGTH(OF_RAMP));
+        add_recovery(&chooser);
     }
 
     for (size_t index = 0; index < goals.count; index++)
-        watch_goal(&chooser, &goals.items[index]);
+        add_goal(&chooser, &goals.items[index]);
     for (size_t index = 0; index < results.count; index++)
-        watch_stored_goals(&chooser, results.items[index].summary);
+        add_stored_goals(&chooser, results.items[index].summary);
     return chooser.list;
 }

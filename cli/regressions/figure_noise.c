@@ -1,6 +1,6 @@
-// The allowance is the largest of three: the noise within the two results, the spread of their
+// The noise is the largest of three: the spread within the two results, the spread of their
 // peers, and a floor below which no change matters.
-#include "cli/regressions/allowance.h"
+#include "cli/regressions/figure_noise.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +22,7 @@
 #define RELATIVE_FLOOR 0.01
 #define MIN_FLOOR 1e-9
 
-// Keeps an allowance finite: e to this power is over a million million.
+// Keeps the noise finite: e to this power is over a million million.
 #define MAX_LOG_BOUND 30
 
 enum {
@@ -32,7 +32,7 @@ enum {
     MAX_STRETCHES_OF_RUN = 10,
 };
 
-static const struct allowance UNKNOWN = {.size = NAN, .source = "unknown"};
+static const struct noise UNKNOWN = {.size = NAN, .source = "unknown"};
 
 struct assessment {
     const struct contrast *contrast;
@@ -75,25 +75,25 @@ static double log_of(const struct assessment *assessment, double value)
 }
 
 // From a bound on the difference of the logarithms.
-static struct allowance allowance_of_log(const struct assessment *assessment, double bound,
-                                         const char *source)
+static struct noise noise_of_log(const struct assessment *assessment, double bound,
+                                 const char *source)
 {
     bound = fmin(bound, MAX_LOG_BOUND);
     if (assessment->contrast->figure.better == BETTER_HIGHER)
         bound = -bound;
     double size = (fabs(assessment->baseline) + assessment->floor) * fabs(expm1(bound));
-    return (struct allowance){.size = size, .source = source};
+    return (struct noise){.size = size, .source = source};
 }
 
-static struct allowance allowance_of_error(const struct assessment *assessment,
-                                           struct log_error error, const char *source)
+static struct noise noise_of_error(const struct assessment *assessment, struct log_error error,
+                                   const char *source)
 {
-    return allowance_of_log(assessment, log_error_bound(error, assessment->contrast->probability),
-                            source);
+    return noise_of_log(assessment, log_error_bound(error, assessment->contrast->probability),
+                        source);
 }
 
-// Of two allowances, the larger that is known.
-static struct allowance larger(struct allowance one, struct allowance other)
+// Of two estimates, the larger that is known.
+static struct noise larger(struct noise one, struct noise other)
 {
     if (isnan(one.size) || other.size > one.size)
         return other;
@@ -120,25 +120,24 @@ static struct log_error error_of_mean(const struct assessment *assessment,
     return error;
 }
 
-static struct allowance by_replications(const struct assessment *assessment)
+static struct noise by_replications(const struct assessment *assessment)
 {
     const struct contrast *contrast = assessment->contrast;
     struct log_error of_baseline = error_of_mean(assessment, contrast->baseline);
     struct log_error of_result = error_of_mean(assessment, contrast->result);
     if (of_baseline.degrees_of_freedom > 0 && of_result.degrees_of_freedom > 0)
-        return allowance_of_error(assessment, log_error_join(of_baseline, of_result),
-                                  "replications");
+        return noise_of_error(assessment, log_error_join(of_baseline, of_result), "replications");
 
     // A single run is taken to vary as much as one replication of the other result.
     struct log_error error = of_baseline.degrees_of_freedom > 0 ? of_baseline : of_result;
     if (error.degrees_of_freedom == 0)
         return UNKNOWN;
     error.size *= sqrt(error.degrees_of_freedom + 2);
-    return allowance_of_error(assessment, error, "replications");
+    return noise_of_error(assessment, error, "replications");
 }
 
 // The lengths of the tails say roughly how far a statistic of so many values can move.
-static struct allowance by_percentiles(const struct assessment *assessment, size_t stretches)
+static struct noise by_percentiles(const struct assessment *assessment, size_t stretches)
 {
     const struct saved_result *both[] = {assessment->contrast->baseline,
                                          assessment->contrast->result};
@@ -155,7 +154,7 @@ static struct allowance by_percentiles(const struct assessment *assessment, size
 
     if (isnan(error.size))
         return UNKNOWN;
-    return allowance_of_error(assessment, error, "percentiles");
+    return noise_of_error(assessment, error, "percentiles");
 }
 
 static bool read_stretches(const struct saved_result *result, const char *name, size_t count,
@@ -171,7 +170,7 @@ static bool read_stretches(const struct saved_result *result, const char *name, 
 }
 
 // Like stretches are set against each other, since both tests may well slow down as they go on.
-static struct allowance by_stretches(const struct assessment *assessment, struct warnings *warnings)
+static struct noise by_stretches(const struct assessment *assessment, struct warnings *warnings)
 {
     const struct contrast *contrast = assessment->contrast;
     const char *name = assessment->name;
@@ -197,20 +196,20 @@ static struct allowance by_stretches(const struct assessment *assessment, struct
     struct log_error error = log_error_of_differences(differences, count, &common);
     double whole = log_of(assessment, assessment->value) - log_of(assessment, assessment->baseline);
     double uncommon = fmax(fabs(whole) - common * copysign(1, whole), 0);
-    return allowance_of_log(assessment, log_error_bound(error, contrast->probability) + uncommon,
-                            is_run ? "jobs" : "requests");
+    return noise_of_log(assessment, log_error_bound(error, contrast->probability) + uncommon,
+                        is_run ? "jobs" : "requests");
 }
 
-static struct allowance by_counting(const struct assessment *assessment)
+static struct noise by_counting(const struct assessment *assessment)
 {
     double baseline = fabs(assessment->baseline);
     double bound = count_bound(baseline, assessment->contrast->probability);
-    return (struct allowance){.size = bound - baseline, .source = "counts"};
+    return (struct noise){.size = bound - baseline, .source = "counts"};
 }
 
 // A limit lies between the highest level that held and the lowest that did not. A ramp that ended
 // for any other reason shows only that the limit is at least so high.
-static struct allowance by_steps(const struct assessment *assessment)
+static struct noise by_steps(const struct assessment *assessment)
 {
     const struct saved_result *result = assessment->contrast->result;
     double failed_at = saved_result_figure(result, "ramp.failed_at");
@@ -219,7 +218,7 @@ static struct allowance by_steps(const struct assessment *assessment)
 
     // A level that held in the baseline and fails now is beyond the noise.
     double gap = fabs(failed_at - assessment->value);
-    return (struct allowance){.size = gap * (1 - MIN_FLOOR), .source = "steps"};
+    return (struct noise){.size = gap * (1 - MIN_FLOOR), .source = "steps"};
 }
 
 // Whether a second run of either simulation, like the other, could give nothing else.
@@ -233,22 +232,21 @@ static bool are_exact(const struct contrast *contrast)
            figure_get(before, "seed") == figure_get(after, "seed");
 }
 
-static struct allowance within_runs(const struct assessment *assessment, struct warnings *warnings)
+static struct noise within_runs(const struct assessment *assessment, struct warnings *warnings)
 {
     if (are_exact(assessment->contrast))
-        return (struct allowance){.source = "exact"};
+        return (struct noise){.source = "exact"};
 
     // The few events that replications happen to lack would otherwise have no spread.
-    struct allowance allowance = by_replications(assessment);
-    if (assessment->contrast->figure.variation == VARIES_AS_COUNT && !isnan(allowance.size))
-        return larger(allowance, by_counting(assessment));
-    if (!isnan(allowance.size))
-        return allowance;
+    struct noise noise = by_replications(assessment);
+    if (assessment->contrast->figure.variation == VARIES_AS_COUNT && !isnan(noise.size))
+        return larger(noise, by_counting(assessment));
+    if (!isnan(noise.size))
+        return noise;
     return by_stretches(assessment, warnings);
 }
 
-static struct allowance within_results(const struct assessment *assessment,
-                                       struct warnings *warnings)
+static struct noise within_results(const struct assessment *assessment, struct warnings *warnings)
 {
     enum variation variation = assessment->contrast->figure.variation;
     if (assessment->contrast->result->kind == RESULT_OF_RUN)
@@ -260,7 +258,7 @@ static struct allowance within_results(const struct assessment *assessment,
     return by_stretches(assessment, warnings);
 }
 
-static struct allowance among_peers(const struct assessment *assessment)
+static struct noise among_peers(const struct assessment *assessment)
 {
     const struct contrast *contrast = assessment->contrast;
     double *logs = memory_zeroed(contrast->peer_count, sizeof *logs);
@@ -273,22 +271,22 @@ static struct allowance among_peers(const struct assessment *assessment)
         }
     }
 
-    struct allowance allowance = UNKNOWN;
+    struct noise noise = UNKNOWN;
     if (count >= MIN_SERIES_LENGTH) {
         // A median has about pi / 2 times the variance of a mean.
         struct log_error error = log_error_of_series(logs, count);
         error.size *= sqrt(1 + fmin(M_PI_2 / (double)contrast->baseline_count, 1));
-        allowance = allowance_of_error(assessment, error, "results");
+        noise = noise_of_error(assessment, error, "results");
     }
     free(logs);
-    return allowance;
+    return noise;
 }
 
-struct allowance allowance_for(const struct contrast *contrast, struct warnings *warnings)
+struct noise figure_noise_of(const struct contrast *contrast, struct warnings *warnings)
 {
     enum variation variation = contrast->figure.variation;
     if (variation == VARIES_NEVER)
-        return (struct allowance){.source = "none"};
+        return (struct noise){.source = "none"};
 
     struct assessment assessment = {
         .contrast = contrast,
@@ -299,15 +297,15 @@ struct allowance allowance_for(const struct contrast *contrast, struct warnings 
     assessment.floor = fmax(floor_of(&assessment), MIN_FLOOR);
 
     // No spread of other ramps can make up for a ramp that did not find its limit.
-    struct allowance allowance = within_results(&assessment, warnings);
-    if (variation == VARIES_AS_LIMIT && isnan(allowance.size))
-        return allowance;
+    struct noise noise = within_results(&assessment, warnings);
+    if (variation == VARIES_AS_LIMIT && isnan(noise.size))
+        return noise;
 
-    allowance = larger(allowance, among_peers(&assessment));
-    if (isnan(allowance.size) || figure_unit_of(assessment.name) != FIGURE_SECONDS)
-        return allowance;
+    noise = larger(noise, among_peers(&assessment));
+    if (isnan(noise.size) || figure_unit_of(assessment.name) != FIGURE_SECONDS)
+        return noise;
 
     // An exact change keeps that name, since it is what the reader needs to know.
-    const char *source = strcmp(allowance.source, "exact") == 0 ? allowance.source : "floor";
-    return larger(allowance, (struct allowance){.size = assessment.floor, .source = source});
+    const char *source = strcmp(noise.source, "exact") == 0 ? noise.source : "floor";
+    return larger(noise, (struct noise){.size = assessment.floor, .source = source});
 }

@@ -1,5 +1,6 @@
-// What a job needs in order to have room, in a simpler form than its request: so many equal pieces,
-// each on one node of certain pools. A log gives a job's totals, so nothing finer is known.
+// A job's demand is what it needs in order to have room, in a simpler form than its request: so
+// many equal pieces, each on one node of certain pools. A log gives a job's totals, so nothing
+// finer is known.
 #pragma once
 
 #include "scheduler/cluster.h"
@@ -15,7 +16,7 @@ struct room_amounts {
     double of[ROOM_RESOURCES];
 };
 
-struct need {
+struct demand {
     int64_t pieces;
     int64_t max_per_node;
     struct room_amounts piece;
@@ -24,27 +25,27 @@ struct need {
 
 END_COMPARED_AS_BYTES
 
-// The distinct needs of a workload's requests.
-struct needs {
-    struct intern items;     // of struct need
+// The distinct demands of a workload's requests.
+struct demand_table {
+    struct intern items;     // of struct demand
     struct intern pool_sets; // that they point to
     uint32_t *by_request;
 };
 
-void needs_find(struct needs *needs, const struct cluster *cluster,
-                const struct workload *workload);
-void needs_free(struct needs *needs);
+void demand_table_find(struct demand_table *demands, const struct cluster *cluster,
+                       const struct workload *workload);
+void demand_table_free(struct demand_table *demands);
 
 // What one node of the pool has. Its memory is infinite where that is never the limit.
 struct room_amounts room_of_node(const struct pool *pool);
 
-// How many of the need's pieces fit into what is free on so many nodes together, up to all.
-static inline int64_t need_slots(const struct need *need, const struct room_amounts *spare,
-                                 int64_t nodes)
+// How many of the demand's pieces fit into what is free on so many nodes together, up to all.
+static inline int64_t demand_slots(const struct demand *demand, const struct room_amounts *spare,
+                                   int64_t nodes)
 {
-    double slots = (double)min_i64(need->pieces, need->max_per_node * nodes);
+    double slots = (double)min_i64(demand->pieces, demand->max_per_node * nodes);
     for (size_t resource = 0; resource < ROOM_RESOURCES; resource++) {
-        double wanted = need->piece.of[resource];
+        double wanted = demand->piece.of[resource];
         if (wanted == 0)
             continue;
         if (spare->of[resource] < wanted)
