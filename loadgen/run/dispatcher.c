@@ -2,33 +2,12 @@
 
 #include "base/util/clock.h"
 #include "base/util/memory.h"
+#include "loadgen/run/call_in_flight.h"
 #include "loadgen/targets/credential.h"
-#include "loadgen/tracking/pod_ledger.h"
 
 #define PROGRESS_INTERVAL (SECOND / 5)
 
-// After a list, polling rests for so many times as long as the list took. It thus keeps the head
-// busy for a quarter of the time at most.
-enum { REST_AFTER_LIST = 3 };
-
 enum { HTTP_UNAUTHORIZED = 401 };
-
-// One call, from its sending until its answer has been handled.
-struct call_in_flight {
-    struct dispatcher *dispatcher;
-    struct call_entry entry;
-
-    // What it is about, unless it is a list.
-    size_t job;
-    uint32_t record;    // not for a submit
-    bool precedes_stop; // it is a status call, and a stop follows if the record is ours and live
-
-    // For a list. The summary and the walk pass from each of its calls to the next.
-    struct list_walk walk;
-    struct splitter splitter;
-    struct list_summary list;
-    int64_t last_chunk; // when the latest part of it arrived
-};
 
 struct dispatcher *dispatcher_create(struct target *target, const struct load_config *config,
                                      struct http_client *client, const char *run,
@@ -74,89 +53,6 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
 int64_t dispatcher_now(const struct dispatcher *dispatcher)
 {
     return clock_now(CLOCK_MONOTONIC) - dispatcher->start;
-}
-
-// Lists, which are read while they arrive
-
-static bool is_list_for_ledger(const struct call_in_flight *call)
-{
-    return call->entry.kind == CALL_LIST && call->entry.purpose != PURPOSE_LOAD;
-}
-
-static void on_list_item(void *context, const struct span *values)
-{
-    struct call_in_flight *call = context;
-    if (!is_list_for_ledger(call))
-        return;
-
-    struct ledger *ledger = &call->dispatcher->ledger;
-    const struct target_api *api = ledger->target->api;
-    if (call->walk.collection == COLLECTION_PODS) {
-        struct pod_status pod = api->pods->read_pod(values);
-        struct call_times times = {.sent = call->list.sent, .answered = call->last_chunk};
-        pod_ledger_found(ledger, &pod, &call->list, times);
-    } else if (call->walk.collection == COLLECTION_EVENTS) {
-        struct pod_refusal refusal = api->pods->read_refusal(values);
-        pod_ledger_refused(ledger, &refusal);
-    } else {
-        // An item that cannot be read counts as a stored job that is not ours.
-        struct job_status status;
-        if (!api->read_status(values, &status))
-            status = (struct job_status){.state = JOB_COMPLETED};
-        ledger_list_item(ledger, &call->list, &status, call->last_chunk);
-    }
-}
-
-static void on_list_chunk(void *context, const char *bytes, size_t size)
-{
-    struct call_in_flight *call = context;
-    call->last_chunk = dispatcher_now(call->dispatcher);
-    splitter_feed(&call->splitter, bytes, size);
-}
-
-static void finish_list(const struct call_in_flight *call, bool is_complete)
-{
-    struct dispatcher *dispatcher = call->dispatcher;
-    int64_t sent = call->list.sent;
-    int64_t answered = call->entry.answered;
-
-    int64_t rest_end = answered + REST_AFTER_LIST * (answered - sent);
-    dispatcher->lists.next_poll = max_i64(sent + dispatcher->config->poll_interval, rest_end);
-    dispatcher->lists.is_in_flight = false;
-    if (!is_complete)
-        return;
-
-    ledger_list_end(&dispatcher->ledger, &call->list, answered);
-    watcher_take_versions(&dispatcher->watcher, &call->walk, sent);
-    dispatcher->tally.counts[COUNT_COMPLETE_LISTS]++;
-    tally_raise_peak(&dispatcher->tally, PEAK_LIVE, call->list.live);
-    tally_raise_peak(&dispatcher->tally, PEAK_STORED, call->list.stored);
-}
-
-static struct call_in_flight *prepare_page(struct dispatcher *dispatcher, struct call_entry entry,
-                                           struct list_walk walk);
-static void send_call(struct call_in_flight *call);
-
-// Asks for the list's next page, or ends the list.
-static void finish_page(struct call_in_flight *call, bool is_read)
-{
-    enum walk_step step = WALK_DONE;
-    if (is_read)
-        step = list_walk_advance(&call->walk, call->dispatcher->target,
-                                 span_of_bytes(&call->splitter.envelope));
-
-    if (step == WALK_GOES_ON) {
-        struct call_entry entry = call->entry;
-        entry.planned = entry.answered;
-        struct call_in_flight *next = prepare_page(call->dispatcher, entry, call->walk);
-        next->list = call->list;
-        send_call(next);
-        return;
-    }
-
-    if (is_list_for_ledger(call))
-        finish_list(call, is_read && step == WALK_DONE);
-    list_walk_free(&call->walk);
 }
 
 // Answers to submits
@@ -312,7 +208,7 @@ static void log_call(const struct call_in_flight *call, const struct http_respon
         return;
 
     struct call_entry row = call->entry;
-    bool is_whole_list = is_list_for_ledger(call) && !target_has_pods(dispatcher->target);
+    bool is_whole_list = list_call_is_for_ledger(call) && !target_has_pods(dispatcher->target);
     if (is_whole_list && result->code == RESULT_OK) {
         row.live = call->list.live;
         row.stored = call->list.stored;
@@ -345,7 +241,7 @@ static void on_response(void *context, const struct http_response *response)
     else if (call->entry.kind != CALL_LIST)
         finish_record_call(call, &result, &status);
     else
-        finish_page(call, result.code == RESULT_OK);
+        list_call_finish(call, result.code == RESULT_OK);
 
     splitter_free(&call->splitter);
     free(call);
@@ -353,10 +249,8 @@ static void on_response(void *context, const struct http_response *response)
 
 // Sending
 
-// Writes the request and takes the time. The caller completes the call, and passes it to send_call.
-// `entry` has the kind and the purpose, and for load the planned time.
-static struct call_in_flight *prepare_call(struct dispatcher *dispatcher, struct call_entry entry,
-                                           struct call_args args)
+struct call_in_flight *dispatcher_prepare_call(struct dispatcher *dispatcher,
+                                               struct call_entry entry, struct call_args args)
 {
     args.kind = entry.kind;
     args.run = dispatcher->ledger.run.text;
@@ -374,8 +268,7 @@ static struct call_in_flight *prepare_call(struct dispatcher *dispatcher, struct
     return call;
 }
 
-// on_response frees the call.
-static void send_call(struct call_in_flight *call)
+void dispatcher_send_call(struct call_in_flight *call)
 {
     struct dispatcher *dispatcher = call->dispatcher;
     const struct call_entry *entry = &call->entry;
@@ -394,7 +287,7 @@ static void send_call(struct call_in_flight *call)
     if (dispatcher->request.body.count > 0)
         request.body = dispatcher->request.body.items;
     if (entry->kind == CALL_LIST)
-        request.on_chunk = on_list_chunk;
+        request.on_chunk = list_call_read_chunk;
     http_client_send(dispatcher->client, &request);
 }
 
@@ -406,12 +299,12 @@ void dispatcher_submit(struct dispatcher *dispatcher, size_t job, enum call_purp
 
     struct call_entry entry = {.kind = CALL_SUBMIT, .purpose = purpose, .planned = plan->submit};
     struct call_in_flight *call =
-        prepare_call(dispatcher, entry, (struct call_args){.job = &sleep_job});
+        dispatcher_prepare_call(dispatcher, entry, (struct call_args){.job = &sleep_job});
     call->job = job;
 
     ledger_submit_sent(&dispatcher->ledger, job, call->entry.sent);
     dispatcher->submits_in_flight++;
-    send_call(call);
+    dispatcher_send_call(call);
 }
 
 static void send_record_call(struct dispatcher *dispatcher, struct call_entry entry,
@@ -419,51 +312,14 @@ static void send_record_call(struct dispatcher *dispatcher, struct call_entry en
 {
     struct ledger *ledger = &dispatcher->ledger;
     struct call_args args = {.id = ledger_record_id(ledger, record)};
-    struct call_in_flight *call = prepare_call(dispatcher, entry, args);
+    struct call_in_flight *call = dispatcher_prepare_call(dispatcher, entry, args);
     call->job = ledger->records.items[record].job;
     call->record = record;
     call->precedes_stop = precedes_stop;
 
     if (deletes_record(dispatcher->target, entry.kind))
         ledger->records.items[record].cleanup.is_delete_sent = true;
-    send_call(call);
-}
-
-// The call takes over the walk.
-static struct call_in_flight *prepare_page(struct dispatcher *dispatcher, struct call_entry entry,
-                                           struct list_walk walk)
-{
-    struct call_args args = {.collection = walk.collection};
-    if (walk.page.count > 0)
-        args.page = walk.page.items;
-
-    struct call_in_flight *call = prepare_call(dispatcher, entry, args);
-    call->walk = walk;
-    call->splitter = (struct splitter){
-        .key = dispatcher->target->api->list_key,
-        .wanted = *dispatcher->target->api->record_keys,
-        .take = on_list_item,
-        .context = call,
-    };
-    return call;
-}
-
-static void send_list_call(struct dispatcher *dispatcher, struct call_entry entry)
-{
-    // Events are costly to list, and only say why jobs wait.
-    const struct target *target = dispatcher->target;
-    bool with_pods = target_has_pods(target) && entry.purpose != PURPOSE_LOAD;
-    bool with_events = target->first_versions[COLLECTION_EVENTS] && entry.purpose == PURPOSE_POLL &&
-                       !watcher_is_following(&dispatcher->watcher);
-
-    struct call_in_flight *call =
-        prepare_page(dispatcher, entry, list_walk_begin(with_pods, with_events));
-    if (is_list_for_ledger(call)) {
-        INVARIANT(!dispatcher->lists.is_in_flight);
-        dispatcher->lists.is_in_flight = true;
-        call->list = ledger_list_begin(&dispatcher->ledger, call->entry.sent);
-    }
-    send_call(call);
+    dispatcher_send_call(call);
 }
 
 static bool is_id_our_tag(const struct ledger *ledger, uint32_t record)
@@ -477,7 +333,7 @@ void dispatcher_send_load(struct dispatcher *dispatcher, enum call_kind kind, ui
 {
     struct call_entry entry = {.kind = kind, .purpose = PURPOSE_LOAD, .planned = planned};
     if (kind == CALL_LIST) {
-        send_list_call(dispatcher, entry);
+        list_call_send(dispatcher, entry);
         return;
     }
 
@@ -497,7 +353,7 @@ void dispatcher_call_record(struct dispatcher *dispatcher, enum call_kind kind,
 
 void dispatcher_send_list(struct dispatcher *dispatcher, enum call_purpose purpose)
 {
-    send_list_call(dispatcher, (struct call_entry){.kind = CALL_LIST, .purpose = purpose});
+    list_call_send(dispatcher, (struct call_entry){.kind = CALL_LIST, .purpose = purpose});
 }
 
 // Waiting

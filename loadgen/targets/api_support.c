@@ -5,6 +5,17 @@
 #include "loadgen/targets/quote.h"
 #include "workloads/requests/job_spec_write.h"
 
+enum task_layout task_layout_of(const struct request *request)
+{
+    if (request->max_per_node == 1 || request->nodes == request->tasks)
+        return LAYOUT_ONE_TO_A_NODE;
+
+    bool limits_tasks_per_node = request->max_per_node && request->max_per_node < request->tasks;
+    if (request->nodes > 1 || limits_tasks_per_node)
+        return LAYOUT_OTHER;
+    return request->nodes == 1 ? LAYOUT_ONE_NODE : LAYOUT_ANY;
+}
+
 void api_append_percent_encoded(byte_array *path, const char *text)
 {
     for (const char *next = text; *next; next++) {

@@ -18,6 +18,16 @@ enum {
     HTTP_INTERNAL_ERROR = 500,
 };
 
+static inline int64_t divide_rounding_up(int64_t amount, int64_t unit)
+{
+    return (amount + unit - 1) / unit;
+}
+
+// How a job's tasks must lie on nodes, as far as most APIs can say that.
+enum task_layout { LAYOUT_ANY, LAYOUT_ONE_NODE, LAYOUT_ONE_TO_A_NODE, LAYOUT_OTHER };
+
+enum task_layout task_layout_of(const struct request *request);
+
 // Where a kind of call goes.
 struct api_route {
     const char *method;

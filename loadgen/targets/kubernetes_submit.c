@@ -13,26 +13,6 @@
 
 enum { NOBODY = 65534 }; // the id of that user
 
-enum task_layout { LAYOUT_ANY, LAYOUT_ONE_NODE, LAYOUT_ONE_TO_A_NODE, LAYOUT_OTHER };
-
-static int64_t divide_rounding_up(int64_t amount, int64_t unit)
-{
-    return (amount + unit - 1) / unit;
-}
-
-static enum task_layout layout_of(const struct request *request)
-{
-    if (request->tasks == 1)
-        return LAYOUT_ANY;
-    if (request->max_per_node == 1 || request->nodes == request->tasks)
-        return LAYOUT_ONE_TO_A_NODE;
-
-    bool limits_tasks_per_node = request->max_per_node && request->max_per_node < request->tasks;
-    if (request->nodes > 1 || limits_tasks_per_node)
-        return LAYOUT_OTHER;
-    return request->nodes == 1 ? LAYOUT_ONE_NODE : LAYOUT_ANY;
-}
-
 static void warn_of_changes(const struct sleep_job *job, struct warnings *warnings)
 {
     const struct request *request = job->request;
@@ -65,7 +45,7 @@ bool kubernetes_check_job(const struct target *target, const struct sleep_job *j
     if (!request_is_plain(request))
         return fail(error, "a Job's pods are all alike, which cannot say all that its `sbatch` or "
                            "`bundles` does; give plain job fields, and the rest with --field");
-    if (layout_of(request) == LAYOUT_OTHER)
+    if (request->tasks > 1 && task_layout_of(request) == LAYOUT_OTHER)
         return fail(error, "pod affinity cannot say its `nodes` or `max_per_node`; leave them out, "
                            "or ask for one node, or for one task to a node");
 
@@ -171,9 +151,9 @@ static void put_affinity(json_t *pod, const struct sleep_job *job)
     json_t *affinity = json_object();
     if (request->labels && request->labels->name)
         json_put(affinity, "nodeAffinity", node_affinity_of(request->labels));
-    if (layout_of(request) == LAYOUT_ONE_NODE)
+    if (request->tasks > 1 && task_layout_of(request) == LAYOUT_ONE_NODE)
         json_put(affinity, "podAffinity", nodes_of_job(job));
-    if (layout_of(request) == LAYOUT_ONE_TO_A_NODE)
+    if (request->tasks > 1 && task_layout_of(request) == LAYOUT_ONE_TO_A_NODE)
         json_put(affinity, "podAntiAffinity", nodes_of_job(job));
 
     if (json_object_size(affinity) > 0)

@@ -5,6 +5,7 @@
 #include "loadgen/targets/ray_submit.h"
 
 #include "base/io/json.h"
+#include "loadgen/targets/api_support.h"
 #include "workloads/requests/job_spec_write.h"
 
 // The Jobs API reserves resources for one process only, so a gang is sent as a Ray driver that
@@ -18,14 +19,13 @@
 
 const char *ray_strategy_of(const struct request *request)
 {
-    if (request->max_per_node == 1 || request->nodes == request->tasks)
-        return "STRICT_SPREAD";
-
-    bool limits_tasks_per_node = request->max_per_node && request->max_per_node < request->tasks;
-    if (request->nodes > 1 || limits_tasks_per_node)
-        return NULL;
-
-    return request->nodes == 1 ? "STRICT_PACK" : "PACK";
+    static const char *const STRATEGIES[] = {
+        [LAYOUT_ANY] = "PACK",
+        [LAYOUT_ONE_NODE] = "STRICT_PACK",
+        [LAYOUT_ONE_TO_A_NODE] = "STRICT_SPREAD",
+        [LAYOUT_OTHER] = NULL,
+    };
+    return STRATEGIES[task_layout_of(request)];
 }
 
 // Each of these appends a member to the object that is open, unless the value is NULL or 0.

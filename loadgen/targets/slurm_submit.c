@@ -20,11 +20,6 @@ enum {
     MAX_FIELD_NAME_LENGTH = 60,
 };
 
-static int64_t divide_rounding_up(int64_t amount, int64_t unit)
-{
-    return (amount + unit - 1) / unit;
-}
-
 static bool limits_tasks_per_node(const struct request *request)
 {
     return request->max_per_node && request->max_per_node < request->tasks;

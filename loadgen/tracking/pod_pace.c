@@ -21,7 +21,7 @@ static int compare_ends(const void *left, const void *right)
 {
     const struct passage *first = left;
     const struct passage *second = right;
-    return (first->to > second->to) - (first->to < second->to);
+    return compare_i64(first->to, second->to);
 }
 
 static void sort_by_end(passage_array *passages)

@@ -12,9 +12,7 @@ struct head_work {
 
 static int compare_times(const void *left, const void *right)
 {
-    int64_t first = *(const int64_t *)left;
-    int64_t second = *(const int64_t *)right;
-    return (first > second) - (first < second);
+    return compare_i64(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 static void sort_times(time_array *times)
