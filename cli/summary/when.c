@@ -61,13 +61,15 @@ const char *likely_words(struct sheet *sheet, const json_t *row)
     const char *late = json_text(row, "likely.late_at");
     if (!*early)
         return "";
+
+    const char *caution = flag_is_set(row, "likely.is_corrected") ? "" : ", roughly";
     if (!*late)
-        return sheet_format(sheet, "%s or later", clock_words(sheet, early));
+        return sheet_format(sheet, "%s or later%s", clock_words(sheet, early), caution);
 
     const char *end = clock_words(sheet, late);
     if (strncmp(early, late, DAY_LENGTH) == 0)
         end = strrchr(end, ' ') + 1;
-    return sheet_format(sheet, "%s to %s", clock_words(sheet, early), end);
+    return sheet_format(sheet, "%s to %s%s", clock_words(sheet, early), end, caution);
 }
 
 const char *reason_words(const char *reason, bool wants_gpus)
@@ -84,6 +86,7 @@ const char *reason_words(const char *reason, bool wants_gpus)
         {"licence", .words = "a licence"},
         {"reservation", .words = "a reservation"},
         {"dependency", .words = "a dependency or begin time"},
+        {"down", .words = "nodes that are down or drained"},
         {"held", .words = "its release"},
         {"head", .words = "the controller"},
         {"rejected", .words = "nothing: it cannot run"},
@@ -116,16 +119,24 @@ void add_awaited_fact(struct sheet *sheet, const json_t *row)
                    awaited_words(sheet, reason, json_text(row, "obstacle"), row));
 }
 
+static const char *coverage_words(struct sheet *sheet, const json_t *summary, const json_t *row)
+{
+    if (!flag_is_set(row, "likely.is_corrected"))
+        return "The history has too few like waits to correct it by, and real starts often miss "
+               "such a range";
+    return sheet_format(sheet, "Such a range is meant to hold %s of real starts",
+                        human_percent(json_number_at(summary, "prediction.coverage")).text);
+}
+
 void add_likely_start(struct sheet *sheet, const json_t *summary, const json_t *row)
 {
     const char *range = likely_words(sheet, row);
     if (!*range)
         return;
 
-    const char *text = sheet_format(
-        sheet, "%s, with its median on %s. Such a range is meant to hold %s of real starts", range,
-        clock_words(sheet, json_text(row, "likely.median_at")),
-        human_percent(json_number_at(summary, "prediction.coverage")).text);
+    const char *text = sheet_format(sheet, "%s, with its median on %s. %s", range,
+                                    clock_words(sheet, json_text(row, "likely.median_at")),
+                                    coverage_words(sheet, summary, row));
     sheet_fact(sheet, "Likely start", text);
 
     bool is_at_once = json_number_at(row, "likely.late") <= AT_ONCE_SECONDS;

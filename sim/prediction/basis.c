@@ -25,8 +25,8 @@ static void write_lack_of_history(struct error *basis, const struct prediction *
 static void add_corrections(struct error *basis, const struct prediction *prediction)
 {
     if (prediction->uncorrected == prediction->predicted) {
-        error_append(basis, " The history has too few like waits to check them against, so real "
-                            "starts may well fall outside the ranges.");
+        error_append(basis, " The history has too few like waits to correct them by, so the ranges "
+                            "are rough.");
         return;
     }
 
@@ -40,8 +40,7 @@ static void add_corrections(struct error *basis, const struct prediction *predic
     error_append(basis, " A range is meant to hold %d%% of starts.", PREDICTION_COVERAGE);
 
     if (prediction->uncorrected > 0)
-        error_append(basis,
-                     " For %s the history has too few like waits, so the range may be too narrow.",
+        error_append(basis, " For %s the history has too few like waits, so the range is rough.",
                      count_of(prediction->uncorrected, "job").text);
 }
 

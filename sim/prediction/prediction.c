@@ -97,8 +97,16 @@ static struct likely_start simulated_start(const struct queue_starts *queue, siz
 
 static struct likely_start moved_by(struct likely_start start, int64_t time)
 {
-    return (struct likely_start){
-        .early = start.early + time, .median = start.median + time, .late = start.late + time};
+    start.early += time;
+    start.median += time;
+    start.late += time;
+    return start;
+}
+
+static void widen(struct likely_start *wait)
+{
+    wait->early /= PREDICTION_WIDENING;
+    wait->late = min_i64(wait->late, DURATION_MAX) * PREDICTION_WIDENING;
 }
 
 static void set_starts(struct prediction *prediction, const struct queue_starts *queue,
@@ -117,8 +125,11 @@ static void set_starts(struct prediction *prediction, const struct queue_starts 
         int64_t floor = min_i64(queue->floors.items[index], start.early);
         struct likely_start wait = moved_by(start, -floor);
         wait.early = max_i64(wait.early - lateness, 0);
-        if (!past_errors_correct(errors, situations[index], &wait))
+        wait.is_corrected = past_errors_correct(errors, situations[index], &wait);
+        if (!wait.is_corrected) {
+            widen(&wait);
             prediction->uncorrected++;
+        }
         prediction->predicted++;
         prediction->starts[queue->jobs.items[index]] = moved_by(wait, floor);
     }

@@ -19,6 +19,10 @@ enum {
 // The share of real starts that may fall before a range, and also after it.
 #define PREDICTION_TAIL ((100 - PREDICTION_COVERAGE) / 200.0)
 
+// A range that no past errors correct is the simulations' own, which holds few real starts, and
+// none if there is one simulation. So it begins this many times as soon, and ends as many as late.
+enum { PREDICTION_WIDENING = 3 };
+
 // It borrows what it points to.
 struct prediction_input {
     // The run that starts from the snapshot, at its time 0, with each job running to its limit.
@@ -36,6 +40,7 @@ struct likely_start {
     int64_t early;
     int64_t median;
     int64_t late;
+    bool is_corrected; // by the site's past errors; if not, the range holds fewer starts
 };
 
 #define NO_LIKELY_START ((struct likely_start){.early = NEVER, .median = NEVER, .late = NEVER})

@@ -64,6 +64,7 @@ static json_t *describe_start(const struct likely_answer *answer, size_t job,
     when_put_time(range, "early", answer->starts[job].early, workload);
     when_put_time(range, "median", answer->starts[job].median, workload);
     when_put_time(range, "late", answer->starts[job].late, workload);
+    json_put(range, "is_corrected", json_boolean(answer->starts[job].is_corrected));
     return range;
 }
 

@@ -49,6 +49,18 @@ TEST(a_job_that_the_history_has_as_running_is_no_example_of_a_run_time)
     assert_near(json_number_at(job_in(when(""), "3"), "likely.early"), 1800, 60);
 }
 
+TEST(a_range_that_no_past_wait_corrects_is_wide_and_claims_no_coverage)
+{
+    write_busy_site();
+    write_history("");
+    shell(0, "sed -i '2,60d' site/sacct.txt");
+
+    const char *said = when_says("--job 3");
+
+    assert_contains(said, "09:10 to 10:30, roughly");
+    assert_null(strstr(said, "80%"));
+}
+
 TEST(a_held_job_has_no_likely_start_and_one_with_a_dependency_waits_for_it)
 {
     write_busy_site();
@@ -77,6 +89,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOXED(jobs_that_end_before_their_limits_bring_the_likely_start_forward),
         SANDBOXED(a_job_that_the_history_has_as_running_is_no_example_of_a_run_time),
+        SANDBOXED(a_range_that_no_past_wait_corrects_is_wide_and_claims_no_coverage),
         SANDBOXED(a_held_job_has_no_likely_start_and_one_with_a_dependency_waits_for_it),
         SANDBOXED(without_a_history_there_is_no_range_and_it_says_so),
     };

@@ -89,6 +89,14 @@ static void assert_minutes(int64_t time, double minutes)
     assert_near(in_seconds(time) / 60, minutes, 1);
 }
 
+// Where the history has no like waits, the range is that of the simulations, widened.
+static void assert_simulated_range(struct likely_start start, double early, double late)
+{
+    assert_false(start.is_corrected);
+    assert_minutes(start.early * 3, early);
+    assert_minutes(start.late / 3, late);
+}
+
 TEST(a_running_job_is_expected_to_end_as_its_user_s_jobs_do)
 {
     static const struct {
@@ -104,9 +112,8 @@ TEST(a_running_job_is_expected_to_end_as_its_user_s_jobs_do)
         add_running(file, CASES[index].user, 30 * MINUTE);
 
         struct likely_start start = predict(ONE_GPU, file).start;
-        assert_minutes(start.early, CASES[index].minutes_left);
         assert_minutes(start.median, CASES[index].minutes_left);
-        assert_minutes(start.late, CASES[index].minutes_left);
+        assert_simulated_range(start, CASES[index].minutes_left, CASES[index].minutes_left);
     }
 }
 
@@ -121,13 +128,8 @@ static struct likely_start behind_job_that_ran(int64_t elapsed)
 
 TEST(only_run_times_longer_than_a_job_has_run_are_drawn_for_it)
 {
-    struct likely_start either = behind_job_that_ran(HOUR);
-    assert_minutes(either.early, 60);
-    assert_minutes(either.late, 300);
-
-    struct likely_start only_long = behind_job_that_ran(3 * HOUR);
-    assert_minutes(only_long.early, 180);
-    assert_minutes(only_long.late, 180);
+    assert_simulated_range(behind_job_that_ran(HOUR), 60, 300);
+    assert_simulated_range(behind_job_that_ran(3 * HOUR), 180, 180);
 
     struct likely_start to_its_limit = behind_job_that_ran(8 * HOUR);
     assert_minutes(to_its_limit.median, 120);
