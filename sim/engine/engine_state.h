@@ -104,3 +104,7 @@ static inline void engine_extend_makespan(struct engine *engine)
     engine->schedule->usage.down = engine->node_events.gpu_time_down;
     engine->schedule->usage.node_failures = engine->node_events.failures;
 }
+
+// As engine_wait_obstacle, also in a run that has no observer. `life` is that of the job.
+bool engine_describe_obstacle(const struct engine *engine, size_t job,
+                              const struct lifecycle_job *life, struct error *words);

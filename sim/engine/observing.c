@@ -1,5 +1,6 @@
 // What engine.h lets an observer ask of a run that is under way.
 #include "sim/engine/engine_state.h"
+#include "workloads/snapshot/snapshot_job.h"
 
 int64_t engine_now(const struct engine *engine)
 {
@@ -63,8 +64,34 @@ struct wait_status engine_wait_status(const struct engine *engine, size_t job)
     return status;
 }
 
+// False for a hold that is the user's, as one is unless a snapshot says otherwise.
+static bool describe_recorded_hold(const struct request_source *source, struct error *words)
+{
+    const char *reason = source->recorded_reason;
+    if (!reason || strcmp(reason, "JobHeldUser") == 0)
+        return false;
+
+    if (strcmp(reason, "JobHeldAdmin") == 0)
+        error_write(words, false, "an administrator to release it from a hold");
+    else if (strcmp(reason, NEVER_SATISFIED_REASON) == 0)
+        error_write(words, false, "a dependency that can never be met");
+    else
+        error_write(words, false, "somebody to clear what Slurm calls %.80s", reason);
+    return true;
+}
+
+bool engine_describe_obstacle(const struct engine *engine, size_t job,
+                              const struct lifecycle_job *life, struct error *words)
+{
+    const struct request *request =
+        workload_request(engine->config->workload, engine->jobs[job].request);
+    if (life->terms.is_on_hold && describe_recorded_hold(request_source(request), words))
+        return true;
+    return lifecycle_describe_obstacle(&engine->lifecycle, life, engine->now.time, words);
+}
+
 bool engine_wait_obstacle(const struct engine *engine, size_t job, struct error *words)
 {
     const struct lifecycle_job *life = find_pending(engine, job);
-    return life && lifecycle_describe_obstacle(&engine->lifecycle, life, engine->now.time, words);
+    return life && engine_describe_obstacle(engine, job, life, words);
 }

@@ -39,8 +39,7 @@ static void record_waiting(struct engine *engine, const struct active_job *job)
     }
 
     bool needs_reason = is_stranded || engine->config->keeps_history;
-    if (needs_reason &&
-        lifecycle_describe_obstacle(&engine->lifecycle, &job->life, engine->now.time, &words))
+    if (needs_reason && engine_describe_obstacle(engine, job->index, &job->life, &words))
         engine_record_reason(engine, job->index, words.text);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/io/json.h"
+#include "sim/results/job_groups.h"
 #include "sim/when/members.h"
 #include "sim/when/waits.h"
 
@@ -11,7 +12,7 @@ static const struct request *request_of(const struct workload *workload, const s
     return workload_request(workload, job->request);
 }
 
-// Where a job may run in several partitions, this is the first.
+// Where a job may run in several partitions, this is the first, until its start is known.
 static void add_request(json_t *row, const struct workload *workload, const struct job *job)
 {
     const struct request *request = request_of(workload, job);
@@ -72,12 +73,15 @@ void job_rows_add_starts(json_t *rows, const struct replication *run, const stru
         when_put_time(row, "start", start, workload);
         if (start != NEVER) {
             when_put_time(row, "end", run->schedule.outcomes[index].end, workload);
+            json_put(row, "partition", when_text_of(job_partition_name(run, index)));
             continue;
         }
 
         struct error words;
         job_wait_describe_endless(&words, run, engine, index, lacks_limits);
         json_put(row, "no_start", json_of_text(words.text));
+        if (job_needs_down_nodes(run, engine, index, lacks_limits))
+            json_put(row, "reason", json_string("down"));
     }
 }
 

@@ -11,18 +11,6 @@ static const struct request_source *source_of(const struct replication *run, siz
     return request_source(workload_request(&run->workload, run->workload.jobs.items[job].request));
 }
 
-static void describe_hold(const struct request_source *source, struct error *words)
-{
-    const char *recorded = source->recorded_reason;
-    if (!recorded || strcmp(recorded, "JobHeldUser") == 0)
-        error_write(words, false, "its user to release it from a hold");
-    else if (strcmp(recorded, "JobHeldAdmin") == 0)
-        error_write(words, false, "an administrator to release it from a hold");
-    else
-        error_write(words, false, "the end of what Slurm calls %.80s, which cannot be foreseen",
-                    recorded);
-}
-
 static const char *rejection_of(const struct replication *run, size_t job)
 {
     if (run->schedule.states[job] != JOB_REJECTED)
@@ -48,7 +36,7 @@ void job_wait_now(struct job_wait *wait, const struct replication *run, const st
 
     if (source_of(run, job)->is_held) {
         wait->reason = "held";
-        describe_hold(source_of(run, job), &wait->obstacle);
+        engine_wait_obstacle(engine, job, &wait->obstacle);
         return;
     }
 
@@ -84,6 +72,14 @@ static bool was_cut_short(const struct replication *run, bool lacks_limits)
     return run->schedule.cut_off && (!lacks_limits || run->config.until < WHEN_HORIZON);
 }
 
+bool job_needs_down_nodes(const struct replication *run, const struct engine *engine, size_t job,
+                          bool lacks_limits)
+{
+    struct wait_status status = engine_wait_status(engine, job);
+    return status.is_waiting && status.cause == CAUSE_DOWN && !lacks_limits &&
+           !was_cut_short(run, lacks_limits);
+}
+
 void job_wait_describe_endless(struct error *words, const struct replication *run,
                                const struct engine *engine, size_t job, bool lacks_limits)
 {
@@ -104,7 +100,7 @@ void job_wait_describe_endless(struct error *words, const struct replication *ru
         error_write(words, false, "it waits for %s", obstacle);
     else if (lacks_limits)
         error_write(words, false, "it waits for jobs that have no time limit to end");
-    else if (engine_wait_status(engine, job).cause == CAUSE_DOWN)
+    else if (job_needs_down_nodes(run, engine, job, lacks_limits))
         error_write(words, false, "it needs nodes that are down or drained");
     else
         error_write(words, false, "it waits behind a job that can never start");

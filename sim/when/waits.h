@@ -23,3 +23,7 @@ bool jobs_run_without_limit(const struct replication *run);
 // `lacks_limits` is from jobs_run_without_limit.
 void job_wait_describe_endless(struct error *words, const struct replication *run,
                                const struct engine *engine, size_t job, bool lacks_limits);
+
+// Whether that is because the nodes that are up could not hold it, even with no other job.
+bool job_needs_down_nodes(const struct replication *run, const struct engine *engine, size_t job,
+                          bool lacks_limits);

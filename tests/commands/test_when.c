@@ -41,6 +41,40 @@ TEST(clock_times_are_those_of_the_site)
     assert_contains(when_says(""), "Mon 02 Mar 12:00");
 }
 
+TEST(run_too_says_who_must_release_a_held_job)
+{
+    write_site("");
+    add_job((struct queued_job){.id = "1", .gpus = 1, .limit = "10:00", .reason = "JobHeldAdmin"});
+
+    assert_contains(shell(0, "headroom run site").err, "an administrator to release it");
+}
+
+TEST(a_job_of_several_partitions_is_shown_in_the_one_where_it_starts)
+{
+    write_busy_site();
+    add_job((struct queued_job){.id = "4", .gpus = 4, .limit = "03:00:00"});
+    shell(0, "sed -i '$s/Partition=gpu/Partition=gpu,old/' site/jobs.txt");
+
+    assert_string_equal(json_text(job_in(when(""), "4"), "partition"), "old");
+}
+
+TEST(the_tasks_of_a_singleton_array_start_together)
+{
+    write_site("");
+    add_job((struct queued_job){.id = "1", .gpus = 1, .limit = "02:00:00", .running_on = "a1"});
+    add_job((struct queued_job){.id = "2 ArrayJobId=2 ArrayTaskId=1-3",
+                                .gpus = 1,
+                                .limit = "01:00:00",
+                                .reason = "Dependency",
+                                .dependency = "singleton(unfulfilled)"});
+
+    json_t *summary = when("");
+
+    assert_near(json_number_at(job_in(summary, "2_1"), "start"), 3600, 30);
+    assert_near(json_number_at(job_in(summary, "2_3"), "start"), 3600, 30);
+    shell(0, "headroom run site --audit");
+}
+
 TEST(a_held_job_and_those_that_depend_on_it_have_no_start)
 {
     write_busy_site();
@@ -85,6 +119,7 @@ TEST(a_drained_node_is_the_reason_only_for_a_job_that_cannot_do_without_it)
     assert_string_equal(json_text(job_in(summary, "2"), "reason"), "full");
     assert_near(json_number_at(summary, "job.causes.full"), 7200, 0);
     assert_contains(json_text(job_in(summary, "3"), "no_start"), "down or drained");
+    assert_string_equal(json_text(job_in(summary, "3"), "reason"), "down");
 }
 
 TEST(a_clock_that_is_stopped_early_is_named)
@@ -188,6 +223,9 @@ int main(void)
         SANDBOXED(a_waiting_job_starts_when_the_limits_of_those_in_its_way_are_over),
         SANDBOXED(slurms_own_estimate_changes_nothing),
         SANDBOXED(clock_times_are_those_of_the_site),
+        SANDBOXED(run_too_says_who_must_release_a_held_job),
+        SANDBOXED(a_job_of_several_partitions_is_shown_in_the_one_where_it_starts),
+        SANDBOXED(the_tasks_of_a_singleton_array_start_together),
         SANDBOXED(a_held_job_and_those_that_depend_on_it_have_no_start),
         SANDBOXED(a_job_behind_one_without_a_limit_gets_words_and_no_date),
         SANDBOXED(a_drained_node_is_the_reason_only_for_a_job_that_cannot_do_without_it),

@@ -231,6 +231,7 @@ static bool add_job(struct stream_builder *builder, struct snapshot_job *job, st
     if (!job->tasks)
         return stream_builder_add(builder, &job->spec, error);
 
+    size_t first = builder->workload->jobs.count;
     for (size_t index = 0; index < job->task_count; index++) {
         struct phrase id = phrase_of("%.60s_%lld", job_spec_text(&job->spec, FIELD_ID),
                                      (long long)job->tasks[index]);
@@ -238,6 +239,10 @@ static bool add_job(struct stream_builder *builder, struct snapshot_job *job, st
         job_spec_set_text(&task, FIELD_ID, id.text);
         if (!stream_builder_add(builder, &task, error))
             return false;
+
+        // The tasks of one array do not wait for one another as singletons.
+        if (builder->workload->jobs.count > first + 1)
+            array_last(&builder->workload->jobs).continues_array = true;
     }
     return true;
 }
