@@ -90,6 +90,7 @@ static bool answer(struct when_call *state)
     struct call *call = state->call;
     struct asker asker = when_find_asker(call, &state->scenario, &state->run.workload);
     state->question.user = asker.user;
+    state->question.groups = when_groups_of(asker.user, &state->inputs.arena);
 
     json_t *summary = summary_heading("when", &state->scenario);
     state->output.summary = summary;

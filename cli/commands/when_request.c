@@ -1,5 +1,7 @@
 #include "cli/commands/when_request.h"
 
+#include <ctype.h>
+#include <grp.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -88,4 +90,27 @@ struct asker when_find_asker(const struct call *call, const struct scenario *sce
     if (site_knows(capturer, scenario, snapshot))
         return (struct asker){.user = capturer, .source = "capture"};
     return (struct asker){0};
+}
+
+const char *when_groups_of(const char *user, struct arena *arena)
+{
+    const struct passwd *login = getpwuid(getuid());
+    if (!user || !login || strcmp(user, login->pw_name) != 0)
+        return NULL;
+
+    int room = getgroups(0, NULL);
+    gid_t *ids = arena_zeroed(arena, (size_t)room + 1, sizeof *ids);
+    ids[0] = getgid();
+    int count = 1 + getgroups(room, ids + 1);
+
+    char *names = NULL;
+    for (int index = 0; index < count; index++) {
+        const struct group *group = getgrgid(ids[index]);
+        if (group)
+            names =
+                arena_format(arena, "%s%s%s", names ? names : "", names ? "|" : "", group->gr_name);
+    }
+    for (char *letter = names; letter && *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return names;
 }

@@ -20,3 +20,7 @@ struct asker {
 // site knows that name.
 struct asker when_find_asker(const struct call *call, const struct scenario *scenario,
                              const struct workload *snapshot);
+
+// The Unix groups of whoever is logged in, as `struct when_question` has them. NULL for any other
+// user, or for none.
+const char *when_groups_of(const char *user, struct arena *arena);

@@ -78,6 +78,17 @@ static void add_search_facts(struct sheet *sheet, const json_t *request)
         sheet_fact(sheet, "Not tried",
                    "every limit, as the queue is long; a longer one than these may do as well");
 
+    size_t index;
+    const json_t *name;
+    const char *closed = "";
+    json_array_foreach (json_object_get(request, "for_other_groups"), index, name)
+        closed = words_join(&sheet->arena, closed, ", ", json_string_value(name));
+    if (*closed)
+        sheet_fact(sheet, "Not tried",
+                   sheet_format(
+                       sheet, "partitions for Unix groups that the user is not known to be in: %s",
+                       closed));
+
     double untried = json_number_at(request, "untried");
     if (untried > 0)
         sheet_fact(sheet, "Not tried",
@@ -93,7 +104,7 @@ static void add_alternatives(struct sheet *sheet, const json_t *request)
         const json_t *way = json_array_get(alternatives, index);
         sheet_gap(sheet);
         sheet_fact(sheet, sheet_format(sheet, "Sooner %zu", index + 1),
-                   sheet_format(sheet, "with %s, it starts %s", json_text(way, "change"),
+                   sheet_format(sheet, "with %s, it starts by limits %s", json_text(way, "change"),
                                 start_words(sheet, way)));
         sheet_verbatim(sheet, "", json_text(way, "request"));
     }
@@ -129,7 +140,7 @@ static const char *best_way_sentence(struct sheet *sheet, const json_t *request)
                             start_words(sheet, best));
     if (starts_at_once(request) || isnan(start_of(request)))
         return "";
-    return "No other way to ask that was tried starts sooner.";
+    return "No other way to ask that was tried starts a minute sooner.";
 }
 
 void sheet_add_when_request(struct sheet *sheet, const json_t *summary)
@@ -137,9 +148,10 @@ void sheet_add_when_request(struct sheet *sheet, const json_t *summary)
     const json_t *request = json_object_get(summary, "request");
     sheet->answer = request_answer(sheet, request);
     add_request_facts(sheet, summary, request);
-    add_likely_start(sheet, summary, request);
 
+    // The other ways' starts are by limits too, so they come before the likely one in the answer.
+    sheet_explain(sheet, best_way_sentence(sheet, request));
+    add_likely_start(sheet, summary, request);
     if (!starts_at_once(request))
         add_alternatives(sheet, request);
-    sheet_explain(sheet, best_way_sentence(sheet, request));
 }

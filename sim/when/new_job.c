@@ -1,6 +1,8 @@
 #include "sim/when/new_job.h"
 
 #include "base/util/memory.h"
+#include "sim/engine/job_terms.h"
+#include "sim/when/begin_time.h"
 #include "workloads/sbatch/sbatch.h"
 
 // The name of its stream and its id, and its user's if it has none.
@@ -9,6 +11,10 @@ static const char NAME[] = "request";
 static bool build(struct new_job *job, const char *options, int64_t age,
                   struct built_request *built, struct error *error)
 {
+    options = begin_time_as_delay(options, &job->run->workload, &job->arena, error);
+    if (!options)
+        return false;
+
     struct job_spec spec;
     job_spec_init(&spec, (struct origin){.source = "--request"});
     job_spec_set_text(&spec, FIELD_SBATCH, options);
@@ -52,6 +58,19 @@ static bool check_syntax(const char *options, struct error *error)
     return is_understood;
 }
 
+// Slurm forgets a job soon after its end, but the id may as well be a slip.
+static void warn_of_unknown_dependency(const struct workload *workload, struct warnings *warnings)
+{
+    struct workload_terms *terms = workload_terms_create(workload);
+    const char *id = workload_terms_unknown_id(terms);
+    if (id)
+        warn(warnings,
+             "a dependency names the job %.80s, which neither waits nor runs in the snapshot, so "
+             "it counts as met",
+             id);
+    workload_terms_destroy(terms);
+}
+
 bool new_job_add(struct new_job *job, const struct when_question *question,
                  struct warnings *warnings, struct error *error)
 {
@@ -60,6 +79,7 @@ bool new_job_add(struct new_job *job, const struct when_question *question,
         .run = question->run,
         .index = workload->jobs.count,
         .user = question->user,
+        .groups = question->groups,
         .builder = {.submit_context = scenario_submit_context(question->scenario),
                     .parts = &workload->parts,
                     .warnings = warnings,
@@ -84,12 +104,15 @@ bool new_job_add(struct new_job *job, const struct when_question *question,
     };
     array_push(&workload->jobs, record);
     set_request(job, &built);
+    if (request_source(&built.request)->after)
+        warn_of_unknown_dependency(workload, warnings);
     return true;
 }
 
 void new_job_free(struct new_job *job)
 {
     request_builder_free(&job->builder);
+    arena_free(&job->arena);
 }
 
 struct admitted_job new_job_admit(struct new_job *job, const char *options)

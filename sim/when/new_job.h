@@ -13,7 +13,9 @@ struct new_job {
     struct resolution resolution; // likewise
     size_t index;                 // in the workload
     const char *user;
+    const char *groups; // as in the question
     struct request_builder builder;
+    struct arena arena;
 };
 
 // Adds the job to the workload. It fails if sbatch would not understand the options. The caller

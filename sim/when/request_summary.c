@@ -16,10 +16,21 @@ typedef ARRAY(struct alternative) alternative_array;
 
 static const struct alternative ANY_SHORTER_LIMIT = {.change = "a shorter limit", .start = NEVER};
 
+// Where the job's own limit is refused, a shorter one must beat the longest that is allowed.
+static int64_t start_with_whole_limit(const struct request_trials *trials, const struct way *way)
+{
+    for (size_t index = 0; index < trials->trials.count; index++) {
+        const struct way_trial *trial = &trials->trials.items[index];
+        if (trial->way == way && !trial->searches_limits)
+            return trial->answer.start;
+    }
+    return NEVER;
+}
+
 static void add_limit(struct request_trials *trials, const struct way *way,
                       struct tried_limit tried, alternative_array *alternatives)
 {
-    if (tried.limit == 0)
+    if (tried.limit == 0 || tried.start >= start_with_whole_limit(trials, way))
         return;
 
     struct alternative alternative = {
@@ -109,6 +120,10 @@ static void add_bounds(const struct request_trials *trials, json_t *request)
 
     json_put(request, "limits_cut_short", json_boolean(is_cut_short));
     json_put_number(request, "untried", (double)trials->untried_ways);
+
+    json_t *partitions = json_put(request, "for_other_groups", json_array());
+    for (size_t index = 0; index < trials->for_other_groups.count; index++)
+        json_array_append_new(partitions, json_of_text(trials->for_other_groups.items[index]));
 }
 
 static void add_wait(struct request_trials *trials, json_t *request)

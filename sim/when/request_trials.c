@@ -265,7 +265,7 @@ void request_trials_begin(struct request_trials *trials, struct new_job *job,
                                       .processes = question->processes,
                                       .deadline = job->run->config.until,
                                       .error = error};
-    trials->ways = ways_list(job, question->request, &trials->arena);
+    trials->ways = ways_list(job, question->request, &trials->arena, &trials->for_other_groups);
     list_trials(trials);
 
     trials->has_failed = !process_copy_call(find_first_wait, trials, &trials->first_wait,
@@ -297,5 +297,6 @@ void request_trials_free(struct request_trials *trials)
 {
     array_free(&trials->trials);
     array_free(&trials->ways);
+    array_free(&trials->for_other_groups);
     arena_free(&trials->arena);
 }

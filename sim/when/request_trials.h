@@ -37,7 +37,8 @@ struct request_trials {
     size_t processes;
     struct arena arena;
     way_array ways;
-    size_t untried_ways; // beyond the most that are simulated
+    size_t untried_ways;         // beyond the most that are simulated
+    name_array for_other_groups; // partitions that are not tried
     struct job_wait first_wait;
 
     ARRAY(struct way_trial) trials; // the first is of the way that was asked about

@@ -1,6 +1,7 @@
 #include "sim/when/ways.h"
 
 #include "base/util/format.h"
+#include "sim/when/unix_groups.h"
 #include "workloads/sbatch/sbatch_edit.h"
 #include "workloads/sbatch/sbatch_gpus.h"
 
@@ -10,6 +11,7 @@ struct way_lister {
     const char *options; // as asked
     struct admitted_job asked;
     way_array ways;
+    name_array *for_other_groups;
 };
 
 struct phrase limit_words(int64_t limit)
@@ -136,6 +138,10 @@ static void add_partitions(struct way_lister *lister, const struct slurm_config 
         const struct queue_attrs *attrs = &request_ext(&lister->asked.request)->queue;
         if (partition->allowed_accounts && !attrs->names[QUEUE_NAME_ACCOUNT])
             continue;
+        if (!unix_groups_allow(lister->job, asked_list, partition)) {
+            array_push(lister->for_other_groups, partition->name);
+            continue;
+        }
 
         const char *options =
             sbatch_with(lister->options, "partition", partition->name, lister->arena);
@@ -145,10 +151,14 @@ static void add_partitions(struct way_lister *lister, const struct slurm_config 
     }
 }
 
-way_array ways_list(struct new_job *job, const char *options, struct arena *arena)
+way_array ways_list(struct new_job *job, const char *options, struct arena *arena,
+                    name_array *for_other_groups)
 {
-    struct way_lister lister = {
-        .job = job, .arena = arena, .options = options, .asked = new_job_admit(job, options)};
+    struct way_lister lister = {.job = job,
+                                .arena = arena,
+                                .options = options,
+                                .asked = new_job_admit(job, options),
+                                .for_other_groups = for_other_groups};
     struct way asked = {
         .options = options, .change = "", .keeps_resources = true, .admitted = lister.asked};
     array_push(&lister.ways, asked);

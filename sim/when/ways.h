@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/when/new_job.h"
+#include "workloads/sbatch/slurm_syntax.h"
 
 struct way {
     const char *options;  // for sbatch, quoted for a shell
@@ -16,7 +17,10 @@ typedef ARRAY(struct way) way_array;
 // The texts live in `arena`. The first way is the one asked about, even if it is refused. If that
 // is for its limit, the next is the same with the longest limit that the site takes. The caller
 // frees the array. As for new_job_admit, the run must be at the snapshot's moment.
-way_array ways_list(struct new_job *job, const char *options, struct arena *arena);
+//
+// Partitions whose AllowGroups the user is not known to meet are added to `for_other_groups`.
+way_array ways_list(struct new_job *job, const char *options, struct arena *arena,
+                    name_array *for_other_groups);
 
 // "a limit of 1h30m".
 struct phrase limit_words(int64_t limit);

@@ -15,6 +15,7 @@ struct when_question {
     const char *job;     // the id of a job whose wait is to be explained; or NULL
     const char *request; // sbatch's options for a job that is submitted now; or NULL
     const char *user;    // who submits that; NULL for somebody whom the site does not know
+    const char *groups;  // that user's Unix groups, in lower case and joined by '|'; or NULL
     size_t processes;    // how many trials may run at once
 };
 

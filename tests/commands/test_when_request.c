@@ -146,6 +146,61 @@ TEST(a_request_is_that_of_whoever_captured_the_site)
     assert_string_equal(json_text(request("-t 20"), "user"), "bob");
 }
 
+TEST(a_begin_time_is_by_the_site_s_clock)
+{
+    write_site("");
+    write_file("site/date.txt", "2026-03-02T09:00:00-06:00\n");
+
+    assert_near(json_number_at(request("-t 10 --begin=18:00"), "start"), 9 * 3600, 30);
+    assert_near(json_number_at(request("-t 10 -b 8:30"), "start"), 23.5 * 3600, 30);
+    assert_near(json_number_at(request("-t 10 --begin=tomorrow"), "start"), 15 * 3600, 30);
+    assert_near(json_number_at(request("-t 10 --begin=2026-03-04T10:00"), "start"), 49 * 3600, 30);
+    assert_near(json_number_at(request("-t 10 --begin=2026-03-01"), "start"), 0, 30);
+    assert_contains(shell(2, "headroom when site --request=--begin=soon").err, "--begin=soon");
+}
+
+static bool is_offered(const char *user, const char *partition)
+{
+    const char *said = when_says(text_of("--user %s --request '--gres=gpu:4 -t 2:00:00'", user));
+    return strstr(said, text_of("--partition=%s", partition)) != NULL;
+}
+
+TEST(a_partition_of_a_unix_group_is_offered_only_to_those_known_to_be_in_it)
+{
+    write_busy_site();
+    shell(0, "sed -i '/Name=old/s/$/ AllowGroups=curie/' site/slurm.conf");
+    assert_false(is_offered("ann", "old"));
+    assert_contains(when_says("--request '--gres=gpu:4 -t 2:00:00'"), "not known to be in: old");
+
+    add_job((struct queued_job){.id = "4", .gpus = 1, .limit = "10:00", .reason = "JobHeldUser"});
+    shell(0, "sed -i '$s/Partition=gpu/Partition=old/' site/jobs.txt");
+    assert_true(is_offered("ann", "old"));
+    assert_false(is_offered("bob", "old"));
+
+    shell(0, "sed -i \"s/=curie/=curie,$(id -gn)/\" site/slurm.conf");
+    assert_true(is_offered("$(id -un)", "old"));
+
+    shell(0, "sed -i '/Name=gpu/s/$/ AllowGroups=curie/' site/slurm.conf");
+    assert_true(is_offered("bob", "old"));
+}
+
+TEST(no_limit_is_offered_that_starts_no_sooner_than_the_longest_allowed)
+{
+    write_site("");
+
+    json_t *ways = json_object_get(request("-p old -w v1 -t 5:00:00"), "alternatives");
+
+    assert_int_equal(json_array_size(ways), 1);
+    assert_near(json_number_at(json_array_get(ways, 0), "limit"), 4 * 3600, 0);
+}
+
+TEST(a_dependency_on_an_unknown_job_gives_a_warning)
+{
+    write_busy_site();
+
+    assert_contains(shell(0, "headroom when site --request '-d afterok:99'").err, "the job 99");
+}
+
 TEST(bad_requests_are_refused)
 {
     write_busy_site();
@@ -218,6 +273,10 @@ int main(void)
         SANDBOXED(a_script_is_read_and_the_command_line_wins_over_it),
         SANDBOXED(the_limits_of_the_named_user_apply),
         SANDBOXED(a_request_is_that_of_whoever_captured_the_site),
+        SANDBOXED(a_begin_time_is_by_the_site_s_clock),
+        SANDBOXED(a_partition_of_a_unix_group_is_offered_only_to_those_known_to_be_in_it),
+        SANDBOXED(no_limit_is_offered_that_starts_no_sooner_than_the_longest_allowed),
+        SANDBOXED(a_dependency_on_an_unknown_job_gives_a_warning),
         SANDBOXED(bad_requests_are_refused),
         SANDBOXED(a_trial_that_joins_late_starts_as_a_job_that_was_queued_all_along),
         SANDBOXED(the_answer_does_not_depend_on_the_number_of_threads),

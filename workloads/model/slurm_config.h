@@ -34,6 +34,7 @@ struct partition {
     bool is_restricted;    // it is only for root, or for jobs with a reservation
 
     // Names joined by '|'. Each is NULL where it is not set.
+    const char *allowed_groups; // of Unix; only `when` heeds it, in the ways that it offers
     const char *allowed_accounts;
     const char *denied_accounts;
     const char *allowed_qos;

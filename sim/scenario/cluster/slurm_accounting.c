@@ -249,6 +249,8 @@ static const char *read_name_list(struct conf_line line, const char *key, struct
 
 void slurm_read_access(struct conf_line line, struct partition *partition, struct arena *arena)
 {
+    partition->allowed_groups = read_name_list(line, "AllowGroups", arena);
+
     // Slurm passes over a Deny list where there is an Allow list.
     partition->allowed_accounts = read_name_list(line, "AllowAccounts", arena);
     if (!partition->allowed_accounts)
