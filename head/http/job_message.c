@@ -94,8 +94,11 @@ void job_message_write_ending(const struct live_job *job, struct error *message)
                       human_duration(in_seconds(job->life.runtime)).text);
         break;
     case JOB_FAILED:
-        write_message(message, "Failed, as it was asked to, after its run time of %s.",
-                      human_duration(in_seconds(job->life.runtime)).text);
+        if (job->life.ending == ENDING_PREEMPTED)
+            write_message(message, "Preempted, and nothing starts it again.");
+        else
+            write_message(message, "Failed, as it was asked to, after its run time of %s.",
+                          human_duration(in_seconds(job->life.runtime)).text);
         break;
     case JOB_TIMEOUT:
         if (job->life.ending == ENDING_DEADLINE)

@@ -20,7 +20,8 @@ const char *const AUDIT_FAULT_TEXTS[AUDIT_FAULT_COUNT] = {
     [AUDIT_FAILED_WITH_NODES_UP] = "failed although no node was down",
 
     [AUDIT_EMPTY_OR_REPEATED_NODE] = "has an empty or repeated allocation on a node",
-    [AUDIT_WRONG_NODE] = "ran on a node with the wrong GPU model, labels, partition or name",
+    [AUDIT_WRONG_NODE] =
+        "ran on a node with the wrong GPU model, labels, taints, partition or name",
     [AUDIT_OVER_MAX_PER_NODE] = "has more tasks on a node than max_per_node",
     [AUDIT_WRONG_GPUS] = "holds the wrong GPUs",
     [AUDIT_WRONG_TASK_COUNT] = "holds the wrong number of tasks",
@@ -47,8 +48,9 @@ const char *const AUDIT_FAULT_TEXTS[AUDIT_FAULT_COUNT] = {
     [AUDIT_AGAINST_RESERVATION] = "started outside its reservation, or in the way of another",
     [AUDIT_ON_UNCONNECTED_NODES] = "runs on nodes that no switch connects",
     [AUDIT_OVER_MAX_SWITCHES] = "spans more switches than it allows, and had not waited for them",
-    [AUDIT_OVER_LIMIT] = "is over a limit of its account or its QOS",
-    [AUDIT_OVER_SUBMIT_LIMIT] = "was taken although too many jobs had been submitted",
+    [AUDIT_OVER_LIMIT] = "is over a limit of its account or its QOS, or a resource quota",
+    [AUDIT_OVER_SUBMIT_LIMIT] =
+        "was taken although too many jobs had been submitted, or a quota was full",
     [AUDIT_OVER_LICENCES] = "holds licences that were not free for it",
     [AUDIT_STARTED_WHILE_HELD] = "started before its dependency, hold or requeue delay allowed",
     [AUDIT_WRONG_PREEMPT_MODE] = "was not resumed, requeued or cancelled as its terms say",

@@ -87,7 +87,7 @@ static bool all_devices_are_idle(const struct node_fit *fit)
 
 static bool has_room(const struct node_fit *fit, int64_t tasks)
 {
-    if (!has_gpus(fit, tasks))
+    if (tasks > fit->room->pods || !has_gpus(fit, tasks))
         return false;
 
     struct reference_need need = reference_need(fit->request, fit->pool, tasks);

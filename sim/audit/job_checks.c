@@ -223,7 +223,9 @@ static struct job_ending expected_ending(const struct auditor *auditor, size_t j
         ending = natural_ending(auditor, last);
 
     if (last && last->interruption && last->mode == PREEMPT_MODE_CANCEL) {
-        ending.state = last->interruption == INTERRUPTION_NODE ? JOB_FAILED : JOB_CANCELLED;
+        bool fails = last->interruption == INTERRUPTION_NODE ||
+                     auditor->config->policy->preemption.fails_victims;
+        ending.state = fails ? JOB_FAILED : JOB_CANCELLED;
         ending.time = last->end;
     }
 
@@ -239,7 +241,9 @@ static enum audit_fault check_end(const struct auditor *auditor, size_t job,
 {
     enum job_state state = auditor->schedule->states[job];
     enum failure failure = auditor_failure(auditor, job);
-    if (state == JOB_FAILED && failure != FAILURE_OWN && failure != FAILURE_NODE_DOWN)
+    bool follows_from_attempts =
+        failure == FAILURE_OWN || failure == FAILURE_NODE_DOWN || failure == FAILURE_PREEMPTED;
+    if (state == JOB_FAILED && !follows_from_attempts)
         return check_failure(auditor, job, progress);
 
     bool has_attempts_left = progress->lost_attempts < auditor->config->max_attempts;

@@ -15,6 +15,7 @@ static size_t count_resources(const struct pool *pool)
 static struct audit_room empty_room(const struct pool *pool, struct arena *arena)
 {
     struct audit_room room = {.cpus = pool->cpus, .memory = pool->memory};
+    room.pods = pool->pods > 0 ? pool->pods : INT64_MAX;
 
     room.devices = arena_zeroed(arena, (size_t)pool_devices(pool), sizeof *room.devices);
     for (int32_t device = 0; device < pool_devices(pool); device++) {
@@ -146,10 +147,11 @@ static bool add_holding(const struct auditor *auditor, struct audit_room *room,
 
     room->cpus -= copies * need.booked_cpus;
     room->memory -= copies * need.memory;
+    room->pods -= copies * holding->alloc->tasks;
     bool devices_fit = add_devices(auditor, room, holding, copies);
     bool resources_fit = add_resources(pool, room, holding, copies);
 
-    return room->cpus >= 0 && room->memory >= 0 && devices_fit && resources_fit;
+    return room->cpus >= 0 && room->memory >= 0 && room->pods >= 0 && devices_fit && resources_fit;
 }
 
 static void insert_holding(struct audit_node *node, const struct audit_holding *holding)
@@ -223,6 +225,7 @@ const struct audit_room *audit_room_at(const struct auditor *auditor, uint32_t n
     room->cpus = empty->cpus;
     room->gpus = empty->gpus;
     room->memory = empty->memory;
+    room->pods = empty->pods;
     memcpy(room->devices, empty->devices, (size_t)pool_devices(pool) * sizeof *room->devices);
     memcpy(room->resources, empty->resources, count_resources(pool) * sizeof *room->resources);
 

@@ -20,6 +20,7 @@ struct audit_room {
     int64_t cpus;
     int64_t gpus;
     wide_int memory;
+    int64_t pods;       // slots for tasks; very many where the pool sets no bound
     int64_t *resources; // in the order of the pool's list
     struct audit_device *devices;
 };

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/audit/pods.h"
+
 // Where a core has one thread, a task may have part of a CPU, in hundredths. That happens when a
 // job's CPUs are shared out among its GPUs.
 #define CPU_STEP (WHOLE / 100)
@@ -210,7 +212,7 @@ bool reference_node_suits(const struct cluster *cluster, size_t node, const stru
     for (const struct label *wanted = request->labels; wanted && wanted->name; wanted++)
         if (!selector_matches(wanted->value, label_value(pool, wanted->name)))
             return false;
-    return some_model_suits(pool, request);
+    return reference_pod_suits(request, pool, name) && some_model_suits(pool, request);
 }
 
 int64_t reference_device_capacity(const struct pool *pool)

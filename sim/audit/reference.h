@@ -26,7 +26,7 @@ int64_t reference_gpus_per_device(const struct request *request);
 // Whether the request is a Ray placement group whose bundles are placed one by one.
 bool reference_is_bundled(const struct request *request);
 
-// Whether the request allows the node: by its name, partition, labels and GPU models.
+// Whether the request allows the node: by its name, partition, labels, taints and GPU models.
 bool reference_node_suits(const struct cluster *cluster, size_t node,
                           const struct request *request);
 

@@ -93,7 +93,7 @@ bool audit_may_preempt(const struct auditor *auditor, size_t job, const struct r
 
     for (const struct request *part = auditor_request(auditor, job); part;
          part = request_ext(part)->alternative) {
-        if (outranks(auditor, part, victim))
+        if (!request_ext(part)->queue.never_preempts && outranks(auditor, part, victim))
             return true;
     }
     return false;

@@ -1,6 +1,8 @@
 // A job that ends at the instant of a submit may have ended before it or after, and a job with
 // several partitions counts in just one of them. So the jobs are counted twice: wherever they may
 // count, to excuse a refusal, and where they surely do, to find a fault.
+//
+// A resource quota counts bare pods in the same way, and beside them the attempts of other jobs.
 #include "sim/audit/submit_checks.h"
 
 #include "base/util/heap.h"
@@ -9,8 +11,10 @@
 
 struct submit_count {
     bool is_upper_bound;
-    int64_t *held;                              // by counter
-    struct heap ends;                           // of the jobs that are counted
+    wide_int *held;      // by counter
+    struct heap ends;    // of the jobs that are counted
+    size_t next_attempt; // the first that has not been counted yet
+    struct heap attempt_ends;
     ARRAY(const struct audit_charge *) charges; // scratch space
 };
 
@@ -47,7 +51,8 @@ static bool add_job(const struct auditor *auditor, struct submit_count *count, s
 {
     list_charges(auditor, count, job);
     for (size_t index = 0; index < count->charges.count; index++)
-        count->held[count->charges.items[index]->counter] += copies * WHOLE;
+        count->held[count->charges.items[index]->counter] +=
+            copies * count->charges.items[index]->amount;
     return count->charges.count > 0;
 }
 
@@ -57,10 +62,50 @@ static void take_job(const struct auditor *auditor, struct submit_count *count, 
         heap_set(&count->ends, (uint32_t)job, auditor->schedule->outcomes[job].end, job);
 }
 
+// Returns whether that leaves a resource quota exceeded.
+static bool add_attempt(const struct auditor *auditor, struct submit_count *count, size_t attempt,
+                        int64_t copies)
+{
+    const struct audit_terms *terms =
+        audit_terms_of_attempt(auditor, auditor_attempt(auditor, attempt));
+    bool is_over = false;
+    for (size_t index = 0; index < terms->charge_count; index++) {
+        const struct audit_charge *charge = &terms->charges[index];
+        if (!charge->counts_with_submits)
+            continue;
+        count->held[charge->counter] += copies * charge->amount;
+        is_over |= count->held[charge->counter] > charge->most;
+    }
+    return is_over;
+}
+
 static void end_jobs_by(const struct auditor *auditor, struct submit_count *count, int64_t time)
 {
     while (heap_min_key(&count->ends) <= time)
         add_job(auditor, count, heap_pop(&count->ends).item, -1);
+    while (heap_min_key(&count->attempt_ends) <= time)
+        add_attempt(auditor, count, heap_pop(&count->attempt_ends).item, -1);
+}
+
+// Counts the attempts that start before this time. They are in the order of their starts.
+static void start_attempts_before(struct auditor *auditor, struct submit_count *count, int64_t time)
+{
+    if (auditor->config->policy->pod_rules.quota_count == 0)
+        return;
+
+    for (; count->next_attempt < auditor->schedule->history.attempts.count; count->next_attempt++) {
+        size_t number = count->next_attempt;
+        const struct attempt *attempt = auditor_attempt(auditor, number);
+        if (attempt->start >= time)
+            return;
+        if (!count->is_upper_bound)
+            end_jobs_by(auditor, count, attempt->start);
+
+        bool is_over = add_attempt(auditor, count, number, 1);
+        heap_set(&count->attempt_ends, (uint32_t)number, attempt->end, number);
+        if (is_over && !count->is_upper_bound && !auditor_was_under_way(auditor, attempt))
+            auditor_report(auditor, attempt->job, attempt->start, AUDIT_OVER_LIMIT);
+    }
 }
 
 // Whether so many jobs like this one would be too many.
@@ -70,7 +115,7 @@ static bool is_full(const struct auditor *auditor, struct submit_count *count, s
     list_charges(auditor, count, job);
     for (size_t index = 0; index < count->charges.count; index++) {
         const struct audit_charge *charge = count->charges.items[index];
-        if (count->held[charge->counter] + jobs * WHOLE > charge->most)
+        if (count->held[charge->counter] + (wide_int)jobs * charge->amount > charge->most)
             return true;
     }
     return false;
@@ -78,13 +123,14 @@ static bool is_full(const struct auditor *auditor, struct submit_count *count, s
 
 static struct submit_count count_create(struct auditor *auditor, bool is_upper_bound)
 {
-    int64_t *held = arena_zeroed(&auditor->arena, audit_counter_count(auditor), sizeof *held);
+    wide_int *held = arena_zeroed(&auditor->arena, audit_counter_count(auditor), sizeof *held);
     return (struct submit_count){.is_upper_bound = is_upper_bound, .held = held};
 }
 
 static void count_free(struct submit_count *count)
 {
     heap_free(&count->ends);
+    heap_free(&count->attempt_ends);
     array_free(&count->charges);
 }
 
@@ -110,6 +156,8 @@ const bool *audit_submits(struct auditor *auditor)
         int64_t now = auditor->submit_served_at[job];
         if (now > auditor->config->until)
             break;
+        start_attempts_before(auditor, &least, now);
+        start_attempts_before(auditor, &most, now + 1);
         end_jobs_by(auditor, &least, now);
         end_jobs_by(auditor, &most, now - 1);
 
@@ -131,6 +179,7 @@ const bool *audit_submits(struct auditor *auditor)
         }
     }
 
+    start_attempts_before(auditor, &least, NEVER);
     count_free(&least);
     count_free(&most);
     return may_be_full;

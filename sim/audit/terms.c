@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "sim/audit/pods.h"
 #include "sim/audit/reference.h"
 
 // A job may ask for absurdly much. Its amounts stop here, which is beyond any limit.
@@ -103,6 +104,72 @@ static void add_throttle(struct draft *draft, const struct request *request)
     const struct policy *policy = draft->auditor->config->policy;
     const struct request *seen = request_as_seen(policy, request, &draft->table->requests);
     add_quota(draft, (struct counter_key){.limit = seen}, 1, max_running);
+}
+
+// Resource quotas
+
+static const uint8_t *quotas_with_bare_pods(const struct draft *draft)
+{
+    const struct sim_config *config = draft->auditor->config;
+    const struct pod_rules *rules = &config->policy->pod_rules;
+    if (draft->table->has_bare_pods)
+        return draft->table->has_bare_pods;
+
+    uint8_t *has_bare_pods = memory_zeroed(rules->quota_count, sizeof *has_bare_pods);
+    for (size_t index = 0; index < intern_count(&config->workload->requests); index++) {
+        const struct request *request = workload_request(config->workload, index);
+        for (size_t quota = 0; quota < rules->quota_count && reference_is_bare(request); quota++)
+            has_bare_pods[quota] |= reference_quota_covers(&rules->quotas[quota], request);
+    }
+
+    draft->table->has_bare_pods = has_bare_pods;
+    return has_bare_pods;
+}
+
+static void add_quota_bound(struct draft *draft, const struct quota_bound *bound)
+{
+    struct counter_key key = {.limit = bound};
+    struct audit_charge charge = {.amount = as_amount(reference_quota_amount(bound, draft->part)),
+                                  .most = bound->limit.amount,
+                                  .fault = AUDIT_OVER_LIMIT};
+
+    bool is_known_to_run = request_ext(draft->part)->queue.is_known_to_run;
+    bool is_admissible =
+        reference_quota_is_stated(bound, draft->part) && charge.amount <= charge.most;
+    if (!is_admissible && !is_known_to_run)
+        draft->is_too_large = true;
+    if (charge.amount == 0)
+        return;
+
+    // A bare pod is judged at its submit. Once it runs, it only counts against others.
+    if (reference_is_bare(draft->part)) {
+        struct audit_charge at_submit = charge;
+        at_submit.measure = MEASURE_SUBMITTED;
+        if (is_known_to_run || request_ext(draft->part)->queue.was_admitted)
+            at_submit.most = UNLIMITED;
+        add_charge(draft, key, at_submit);
+        charge.most = UNLIMITED;
+    } else {
+        charge.counts_with_submits = true;
+    }
+    add_charge(draft, key, charge);
+}
+
+static void add_resource_quotas(struct draft *draft)
+{
+    const struct pod_rules *rules = &draft->auditor->config->policy->pod_rules;
+    for (size_t index = 0; index < rules->quota_count; index++) {
+        const struct resource_quota *quota = &rules->quotas[index];
+        if (!reference_quota_covers(quota, draft->part))
+            continue;
+
+        for (size_t bound = 0; bound < quota->bound_count; bound++)
+            add_quota_bound(draft, &quota->bounds[bound]);
+
+        // The replay counts only what runs, so it cannot tell when waiting pods hold the job.
+        if (!reference_is_bare(draft->part) && quotas_with_bare_pods(draft)[index])
+            draft->is_narrowed = true;
+    }
 }
 
 // Licences
@@ -341,6 +408,7 @@ const struct audit_terms *audit_terms_for(const struct auditor *auditor,
     add_quotas(&draft, job);
     add_throttle(&draft, auditor_request(auditor, job));
     add_account_limits(&draft);
+    add_resource_quotas(&draft);
     for (const struct resource *wanted = request_ext(part)->queue.licences; wanted && wanted->name;
          wanted++) {
         if (wanted->amount > 0)
@@ -364,4 +432,5 @@ void audit_terms_table_free(struct audit_terms_table *table)
     intern_free(&table->counters);
     intern_free(&table->requests);
     intern_free(&table->licences);
+    free(table->has_bare_pods);
 }

@@ -19,12 +19,13 @@ BEGIN_COMPARED_AS_BYTES
 
 // One limit that a job counts towards.
 struct audit_charge {
-    const struct limit *limit; // NULL for a quota or a throttle
-    int64_t amount;            // that the job asks for; 0 if it depends on the job's nodes
-    int64_t most;              // UNLIMITED if the job only counts, because another limit decides
-    uint32_t counter;          // shared by the jobs that count together
-    uint16_t measure;          // enum audit_measure
-    uint16_t fault;            // enum audit_fault: what it is to exceed the limit
+    const struct limit *limit;   // NULL for a quota of either kind, or a throttle
+    int64_t amount;              // that the job asks for; 0 if it depends on the job's nodes
+    int64_t most;                // UNLIMITED if the job only counts, because another limit decides
+    uint32_t counter;            // shared by the jobs that count together
+    uint16_t measure;            // enum audit_measure
+    uint8_t fault;               // enum audit_fault: what it is to exceed the limit
+    uint8_t counts_with_submits; // in a resource quota, beside the bare pods that wait or run
 };
 
 // All that limits say of one part of a request. Equal terms have one address.
@@ -44,6 +45,7 @@ struct audit_terms_table {
     struct intern counters;
     struct intern requests; // as the scheduler sees them, for throttles
     struct intern licences; // a struct limit for each
+    uint8_t *has_bare_pods; // by resource quota; NULL until it is needed
 };
 
 // The terms of one part of the job's request. They live as long as the table.

@@ -9,6 +9,7 @@ const char *const FAILURE_WORDS[FAILURES] = {
         "its nodes failed in `max_attempts` attempts running, before it could save any work",
     [FAILURE_NODES_DOWN] = "the nodes that it needs were never up together",
     [FAILURE_NODE_DOWN] = "a node went down, and it may not be requeued",
+    [FAILURE_PREEMPTED] = "it was preempted, and nothing starts it again",
     [FAILURE_OWN] = "it failed at the end of its run time, as the workload says",
 };
 

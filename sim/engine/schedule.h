@@ -19,6 +19,7 @@ enum failure {
     FAILURE_ATTEMPTS,    // nodes ended `max_attempts` attempts in a row, with nothing saved
     FAILURE_NODES_DOWN,  // the nodes that it needs were never up together
     FAILURE_NODE_DOWN,   // one of its nodes went down, and it may not be requeued
+    FAILURE_PREEMPTED,   // it may not be requeued, and the policy fails such victims
     FAILURE_OWN,         // it did its work, and the workload says that it `fails`
     FAILURES
 };
