@@ -57,6 +57,14 @@ void score_cache_note_alloc(struct score_cache *cache, const struct shape *shape
     struct pod_amounts *surplus = &cache->surplus[alloc->node];
     surplus->cpus += sign * surplus_of(scored.cpus, shape->cpus, alloc->tasks);
     surplus->memory += sign * surplus_of(scored.memory, shape->memory, alloc->tasks);
+
+    // A job that takes nothing leaves no entry in the node log, and yet it changes the scores.
+    if (alloc->cpus > 0 || alloc->memory > 0 || alloc->device_count > 0 || alloc->resources)
+        return;
+    for (size_t index = 0; index < cache->table_count; index++) {
+        if (cache->tables[index].offers)
+            cache->tables[index].offers[alloc->node].as_of = 0;
+    }
 }
 
 static void make_table(struct score_table *table, uint32_t key, const struct node_search *search)

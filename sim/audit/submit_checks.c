@@ -8,6 +8,7 @@
 #include "base/util/heap.h"
 #include "base/util/memory.h"
 #include "sim/audit/limits.h"
+#include "sim/audit/pods.h"
 
 struct submit_count {
     bool is_upper_bound;
@@ -144,6 +145,13 @@ static size_t end_of_array(const struct auditor *auditor, size_t first)
     return end;
 }
 
+// A preemptor counts in its quotas during its victims' grace time, which no attempt shows.
+static bool may_meet_preemptor(const struct auditor *auditor, size_t job)
+{
+    return auditor->has_grace && reference_is_bare(auditor_request(auditor, job)) &&
+           audit_has_limits(auditor, job);
+}
+
 const bool *audit_submits(struct auditor *auditor)
 {
     const struct schedule *schedule = auditor->schedule;
@@ -167,8 +175,8 @@ const bool *audit_submits(struct auditor *auditor)
         if (schedule->states[job] == JOB_REJECTED) {
             bool follows_refusal =
                 auditor_job(auditor, job)->continues_array && may_be_full[job - 1];
-            may_be_full[job] =
-                follows_refusal || is_full(auditor, &most, job, (int64_t)(array_end - job));
+            may_be_full[job] = follows_refusal || may_meet_preemptor(auditor, job) ||
+                               is_full(auditor, &most, job, (int64_t)(array_end - job));
         } else if (schedule->outcomes[job].end >= now) {
             bool was_queued =
                 schedule->outcomes[job].end > now && !auditor_job(auditor, job)->already_running;

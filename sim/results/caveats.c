@@ -123,8 +123,10 @@ static void warn_of_unused_priorities(const struct replication *run, struct warn
              "policy.order=priority",
              policy_rule_name(policy, POLICY_ORDER));
 
+    // Kubernetes' preemption comes with its preset, so the user has not asked for it.
     bool preempts = policy->min_runtime != NEVER && policy->preemption.basis == PREEMPT_BY_PRIORITY;
-    if (!differ && preempts && run->workload.jobs.count > 0)
+    bool is_asked_for = preempts && policy->preemption.victims != VICTIMS_KUBERNETES;
+    if (!differ && is_asked_for && run->workload.jobs.count > 0)
         warn(warnings, "all jobs have the same `priority`, so `preempt` evicts none");
 }
 

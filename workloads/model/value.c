@@ -20,13 +20,25 @@ static const struct keyword *find_keyword(const struct value_type *type, const c
     return NULL;
 }
 
+// A signed count is a priority. Kubernetes' own classes have priorities beyond any other count.
+static bool parse_high_priority(const struct value_type *type, const char *text, int64_t *number)
+{
+    if (!type->is_signed || type->quantity != QUANTITY_COUNT || !is_digit(*text))
+        return false;
+
+    char *end;
+    *number = strtoll(text, &end, 10);
+    return !*end && *number > COUNT_MAX && *number <= -(int64_t)INT32_MIN;
+}
+
 static bool parse_number(const struct value_type *type, const char *text, int64_t *number,
                          struct error *error)
 {
     bool is_negative = type->is_signed && *text == '-';
     if (is_negative)
         text++;
-    if (!quantity_parse(type->quantity, text, number, error))
+    if (!parse_high_priority(type, text, number) &&
+        !quantity_parse(type->quantity, text, number, error))
         return false;
 
     if (is_negative)

@@ -194,10 +194,10 @@ const struct field_info FIELDS[FIELD_COUNT] = {
 
     // What Kubernetes knows of it.
     [FIELD_TOLERATIONS] = {
-        "tolerations", .example = "nvidia.com/gpu, team=red:NoSchedule", IN_SOURCE(tolerations),
+        "tolerations", .example = "team=red:NoSchedule", IN_SOURCE(tolerations),
         .flags = FIELD_IS_MAPPABLE},
     [FIELD_AFFINITY] = {
-        "affinity", .example = "model in (a100,h100), !spot | !zone", IN_SOURCE(affinity),
+        "affinity", .example = "zone=a | !spot", IN_SOURCE(affinity),
         .flags = FIELD_IS_MAPPABLE},
     [FIELD_PREFERRED_AFFINITY] = {
         "preferred_affinity", .example = "80: zone=a | 20: !spot", IN_SOURCE(preferred_affinity),
