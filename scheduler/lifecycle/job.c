@@ -58,13 +58,15 @@ struct prospect lifecycle_job_prospect(const struct lifecycle_job *job)
 
 static double progress_at(const struct attempt_pace *pace, int64_t now)
 {
+    if (pace->is_paused)
+        return pace->progress;
     return pace->progress + (double)(now - pace->since) / pace->slowdown;
 }
 
 int64_t lifecycle_job_progress(const struct lifecycle_job *job, int64_t now)
 {
     // Without any slowdown, there is no need to round.
-    if (job->pace.slowdown == 1 && job->pace.since == job->started)
+    if (job->pace.slowdown == 1 && job->pace.since == job->started && !job->pace.is_paused)
         return now - job->started;
     return llround(progress_at(&job->pace, now));
 }
@@ -89,4 +91,14 @@ void attempt_pace_set_slowdown(struct attempt_pace *pace, double slowdown, int64
     // A finish beyond the end of the clock need only stay beyond it, and must not overflow.
     double time_left = fmax((double)pace->length - pace->progress, 0) * pace->slowdown;
     pace->finish = now + llround(fmin(time_left, (double)CLOCK_MAX + 1));
+    if (pace->is_paused)
+        pace->finish = NEVER;
+}
+
+void attempt_pace_set_paused(struct attempt_pace *pace, bool is_paused, int64_t now)
+{
+    pace->progress = progress_at(pace, now);
+    pace->since = now;
+    pace->is_paused = is_paused;
+    attempt_pace_set_slowdown(pace, pace->gpu_slowdown, now);
 }

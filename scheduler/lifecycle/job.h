@@ -20,6 +20,7 @@ struct attempt_pace {
     int64_t since;            // when the slowdown last changed
     double progress;          // what it had made by then
     bool is_failing;          // it ends at `finish` as a failure
+    bool is_paused;           // it makes no progress, and its `finish` is NEVER
     bool spans_racks;
 };
 
@@ -135,3 +136,5 @@ int64_t lifecycle_job_checkpoints(const struct lifecycle_job *job, int64_t now);
 
 // From `now` on, the attempt's work takes so many times as long, beside what its nodes do to it.
 void attempt_pace_set_slowdown(struct attempt_pace *pace, double slowdown, int64_t now);
+
+void attempt_pace_set_paused(struct attempt_pace *pace, bool is_paused, int64_t now);

@@ -393,6 +393,15 @@ void lifecycle_set_slowdown(struct lifecycle *lifecycle, struct lifecycle_job *j
     lifecycle_update_end(lifecycle, job);
 }
 
+void lifecycle_set_paused(struct lifecycle *lifecycle, struct lifecycle_job *job, bool is_paused,
+                          int64_t now)
+{
+    INVARIANT(job->state == JOB_RUNNING && !job->pace.is_failing);
+    attempt_pace_set_paused(&job->pace, is_paused, now);
+    heap_remove(&lifecycle->ends, job->slot);
+    lifecycle_update_end(lifecycle, job);
+}
+
 void lifecycle_fail_attempt(struct lifecycle *lifecycle, struct lifecycle_job *job, int64_t now)
 {
     INVARIANT(job->state == JOB_RUNNING);

@@ -55,7 +55,8 @@ static uint32_t choose_preset(const struct doc *name, struct error *error)
 }
 
 // A policy is a preset's name, or a map that may name one.
-static bool read_preset(struct policy *policy, const struct doc *doc, struct error *error)
+static bool read_preset(struct policy *policy, const struct doc *doc, bool is_kubernetes,
+                        struct error *error)
 {
     const struct doc *name = doc;
     if (doc && doc->kind == DOC_MAP) {
@@ -64,7 +65,7 @@ static bool read_preset(struct policy *policy, const struct doc *doc, struct err
         name = doc_get(doc, "preset");
     }
 
-    uint32_t preset = 0;
+    uint32_t preset = is_kubernetes ? names_find(policy_presets(), "kubernetes") : 0;
     if (name)
         preset = choose_preset(name, error);
     if (preset == NO_INDEX)
@@ -317,7 +318,7 @@ bool policy_keys_read(struct policy *policy, int64_t *max_attempts, const struct
                       struct error *error)
 {
     // A slurm.conf overrides the preset, and the scenario's own keys override both.
-    if (!read_preset(policy, doc, error))
+    if (!read_preset(policy, doc, cluster_config->is_kubernetes, error))
         return false;
     if (cluster_config_has_settings(cluster_config))
         policy->slurm = cluster_config->tuning;

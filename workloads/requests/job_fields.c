@@ -208,6 +208,8 @@ const struct field_info FIELDS[FIELD_COUNT] = {
     [FIELD_PREEMPTS] = {
         "preempts", .example = "false", IN_SOURCE(preempts), .quantity = QUANTITY_COUNT,
         .keywords = CHOICES, .flags = FIELD_IS_MAPPABLE},
+    [FIELD_PEERS] = {
+        "peers", .example = "train%4", IN_SOURCE(peers), .flags = FIELD_IS_NOT_SENT},
     [FIELD_POD] = {
         "pod", .example = "{bare: true, cpu_limit: 4}", IN_SOURCE(pod)},
 

@@ -67,6 +67,7 @@ enum field {
     FIELD_PRIORITY_CLASS,
     FIELD_PREEMPTS,
     FIELD_POD, // a map, whose keys pod_fields.c reads
+    FIELD_PEERS,
     FIELD_COUNT,
 };
 

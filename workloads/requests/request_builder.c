@@ -117,6 +117,22 @@ static bool complete_queue_attrs(struct request_builder *builder, const struct j
     return true;
 }
 
+static bool check_peers(const struct job_spec *spec, struct request_source *source,
+                        struct error *error)
+{
+    if (source->peers && strcmp(source->peers, "none") == 0)
+        source->peers = NULL;
+    if (!source->peers)
+        return true;
+
+    const char *percent = strrchr(source->peers, '%');
+    int64_t count;
+    if (!percent || !slurm_count(percent + 1, &count) || count <= 0)
+        return fail_at(error, spec->origin,
+                       "peers: write a name and how many jobs work together, as in train%%4");
+    return true;
+}
+
 // A job and its stream may each give a size, in plain fields, as `sbatch` or as `bundles`. Returns
 // the fields of the one that counts: the job's own, if it gave a size in any of these ways.
 static field_set fields_that_size(const struct job_spec *spec, field_set own)
@@ -157,6 +173,8 @@ static bool start_alternatives(struct request_builder *builder, const struct job
     store_fields(builder, spec, FIELD_HOME_QUEUE, &first.ext.queue);
     store_fields(builder, spec, FIELD_HOME_SOURCE, &first.source);
     if (!complete_queue_attrs(builder, spec, &first.ext.queue, error))
+        return false;
+    if (!check_peers(spec, &first.source, error))
         return false;
     if (!queue_fields_apply(builder, spec, job, &first, error))
         return false;

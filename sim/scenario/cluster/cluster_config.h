@@ -30,6 +30,7 @@ struct cluster_config {
 
     // What a Kubernetes site's files say, as keys of `policy`; or NULL. See kube_policy.h.
     const struct doc *policy_keys;
+    bool is_kubernetes; // the cluster's files, or the site's, are those of Kubernetes
 
     // The names of the pools whose number of nodes the file leaves for the user to give.
     const char **uncounted_pools;
@@ -39,7 +40,7 @@ struct cluster_config {
 // Whether a slurm.conf gave the settings: the cluster's own, or that of the scenario's `site`.
 static inline bool cluster_config_has_settings(const struct cluster_config *config)
 {
-    return config->slurm_config || config->folder;
+    return config->slurm_config || (config->folder && !config->is_kubernetes);
 }
 
 // Reads the value of `cluster` into a zeroed config, which borrows from the tree and the arena. The
