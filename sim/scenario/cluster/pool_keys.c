@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/util/money.h"
 #include "scheduler/taints.h"
 #include "sim/scenario/cluster/pools.h"
 #include "workloads/model/value.h"
@@ -68,7 +69,17 @@ static bool read_price(struct pool_reader *reader, const struct doc *value, stru
 static bool read_purchase_price(struct pool_reader *reader, const struct doc *value,
                                 struct error *error)
 {
-    return number_read(value, "purchase_price", false, &reader->pool->purchase_price, error);
+    double *price = &reader->pool->purchase_price;
+    if (!doc_expect(value, DOC_TEXT, "purchase_price", "240000", error))
+        return false;
+    if (money_is_ambiguous(value->text))
+        return fail_at(error, value->origin,
+                       "purchase_price: the point in %.80s may be meant to set off thousands; "
+                       "write it like 240000 or 240k",
+                       value->text);
+    if (money_parse(value->text, price))
+        return true;
+    return number_read(value, "purchase_price", false, price, error);
 }
 
 static bool read_lifetime(struct pool_reader *reader, const struct doc *value, struct error *error)
