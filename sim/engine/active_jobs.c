@@ -262,8 +262,11 @@ static void on_started(void *context, struct lifecycle_job *life, const struct s
 // Records the run time that the job has lost to its present slowdown.
 static void record_slowdown(struct engine *engine, const struct active_job *job)
 {
-    const struct attempt_pace *pace = &job->life.pace;
     struct schedule *schedule = engine->schedule;
+    if (!schedule_can_slow_jobs(schedule))
+        return;
+
+    const struct attempt_pace *pace = &job->life.pace;
     double span = (double)(engine->now.time - pace->since);
     if (pace->gpu_slowdown != 1)
         schedule->added[job->index] += span - span / pace->gpu_slowdown;

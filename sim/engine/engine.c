@@ -84,7 +84,7 @@ static const struct event_source EVENT_SOURCES[] = {
 };
 
 // The time of the next instant; NEVER if the run is over.
-static int64_t next_instant(struct engine *engine)
+static inline int64_t next_instant(struct engine *engine)
 {
     int64_t foreground = NEVER;
     int64_t background = NEVER;

@@ -88,9 +88,13 @@ static inline double measure_job(const struct delay_sample *sample, size_t index
     // A job that was cancelled or cut off counts as if it had run to its end. The real turnaround
     // is longer than that only for a job that was interrupted, or that took checkpoints.
     int64_t duration = job_duration(job);
-    int64_t bounded_duration =
-        max_i64(duration + llround(schedule_slowed_by_hardware(schedule, index)), SLOWDOWN_BOUND);
-    double time_taken = (double)(wait + duration) + schedule_slowed_by(schedule, index);
+    double time_taken = (double)(wait + duration);
+    if (schedule_can_slow_jobs(schedule)) {
+        time_taken += schedule_slowed_by(schedule, index);
+        duration += llround(schedule_slowed_by_hardware(schedule, index));
+    }
+
+    int64_t bounded_duration = max_i64(duration, SLOWDOWN_BOUND);
     double min_time_taken = (double)max_i64(turnaround, bounded_duration);
     if (time_taken < min_time_taken)
         time_taken = min_time_taken;
@@ -182,9 +186,10 @@ static void grouping_close(struct grouping *grouping)
     free(grouping->bounds);
 }
 
-static void collect_values(const struct delay_sample *sample, const struct grouping *grouping,
-                           enum measure measure)
+// Returns the job of each place. The caller frees the list.
+static uint32_t *jobs_by_place(const struct delay_sample *sample, const struct grouping *grouping)
 {
+    uint32_t *jobs = memory_resize(NULL, grouping->bounds[grouping->count], sizeof *jobs);
     size_t *next_places = memory_resize(NULL, grouping->count, sizeof *next_places);
     memcpy(next_places, grouping->bounds, grouping->count * sizeof *next_places);
 
@@ -194,24 +199,28 @@ static void collect_values(const struct delay_sample *sample, const struct group
         uint32_t group = job_groups_find(&grouping->groups, index);
         bool has_place = group != NO_INDEX && next_places[group] < grouping->bounds[group + 1];
         if (has_place && (measures_all || is_measured(sample, index))) {
-            sample->values[next_places[group]] = measure_job(sample, index, measure);
+            jobs[next_places[group]] = (uint32_t)index;
             next_places[group]++;
         }
     }
     free(next_places);
+    return jobs;
 }
 
 // Measures the groups that have places. Unless `all` is NULL, it gets their delays together.
 static void measure_groups(struct delay_sample *sample, const struct grouping *grouping,
                            struct delays *all)
 {
-    if (grouping->bounds[grouping->count] == 0)
+    size_t place_count = grouping->bounds[grouping->count];
+    if (place_count == 0)
         return;
 
+    uint32_t *jobs = jobs_by_place(sample, grouping);
     struct delays *delays = memory_zeroed(grouping->count, sizeof *delays);
     struct stats *stats = memory_zeroed(grouping->count, sizeof *stats);
     for (enum measure measure = 0; measure < MEASURES; measure++) {
-        collect_values(sample, grouping, measure);
+        for (size_t place = 0; place < place_count; place++)
+            sample->values[place] = measure_job(sample, jobs[place], measure);
         stats_of_groups(sample->values, grouping->bounds, grouping->count, stats,
                         all ? &all->of[measure] : NULL);
         for (size_t group = 0; group < grouping->count; group++)
@@ -223,6 +232,7 @@ static void measure_groups(struct delay_sample *sample, const struct grouping *g
             keep_delays(sample, grouping->sets[group], delays[group]);
     free(stats);
     free(delays);
+    free(jobs);
 }
 
 void delays_put_stats(json_t *object, const char *name, struct stats stats)
