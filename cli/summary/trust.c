@@ -137,8 +137,9 @@ static const char *cause_sentence(struct sheet *sheet, const json_t *group)
     if (share <= UNREMARKABLE_FIT_SHARE)
         return "Jobs seldom waited while there was room, so check the scenario's policy";
     return sheet_format(sheet,
-                        "For %s of the recorded waiting time the job had room; more nodes would "
-                        "not remove that unexplained wait",
+                        "For %s of the recorded waiting time the job had room. Unless the "
+                        "scenario has nodes that the site lacked, more nodes would not remove that "
+                        "unexplained wait",
                         human_percent(share).text);
 }
 
