@@ -1,17 +1,16 @@
 // `headroom capture`: saves a Slurm site's configuration, queue and history as a site's folder.
+// capture_kubernetes.c has the other half of the command.
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io/json.h"
 #include "base/util/clock.h"
 #include "base/util/date.h"
-#include "cli/command.h"
-#include "cli/interruption.h"
+#include "cli/commands/capture_folder.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
 #include "sim/capture/login_node.h"
 #include "sim/capture/saving.h"
-#include "sim/scenario/site/folder.h"
 
 #define DEFAULT_HISTORY (30 * DAY)
 #define LONGEST_HISTORY (10 * YEAR)
@@ -53,21 +52,8 @@ static bool read_request(struct call *call, struct capture_request *request)
         .zone = login_node_zone(&options->arena),
     };
 
-    struct number_option timeout = {.option = OPTION_COMMAND_TIMEOUT,
-                                    .quantity = QUANTITY_DURATION,
-                                    .number = &request->timeout,
-                                    .default_value = MINUTE,
-                                    .example = "5m"};
-    return options_read_numbers(options, &timeout, 1, &call->error) &&
+    return capture_read_timeout(call, &request->timeout) &&
            read_since(option_value(options, OPTION_SINCE), request, &call->error);
-}
-
-static bool check_folder(const struct folder *folder, struct error *error)
-{
-    if (folder_has_result(folder) && !folder_lists(folder, CAPTURE_NOTE_FILE))
-        return fail(error, "%s holds a result, and not a capture; name a new or empty folder",
-                    folder_path(folder));
-    return folder_check(folder, error);
 }
 
 static void list_commands(struct capture *capture)
@@ -130,26 +116,11 @@ static bool check_is_no_loss(const struct capture *capture, const struct folder 
                             folder_path(folder));
 }
 
-// What a user has added to an earlier capture stays as it is.
-static void warn_of_added_files(const struct folder *folder, struct call *call)
+static void print_json(const struct capture *capture, const struct folder *folder,
+                       const struct call *call)
 {
-    struct site_folder listing;
-    struct error ignored;
-    site_folder_read(&listing, folder_path(folder), &call->options.arena, &ignored);
-    for (size_t index = 0; index < listing.count; index++)
-        if (!folder_lists(folder, listing.files[index].name))
-            warn(&call->warnings, "%s is not a part of the capture, and is not anonymized",
-                 listing.files[index].path);
-}
-
-static void print_json(const struct capture *capture, const char *path, const struct call *call)
-{
-    json_t *summary = json_object();
-    json_put(summary, "folder", json_of_text(path));
-    json_put(summary, "anonymized", json_boolean(capture->request.anonymizes));
-
-    json_t *files = json_put(summary, "files", json_object());
-    json_t *failures = json_put(summary, "failures", json_object());
+    json_t *files = json_object();
+    json_t *failures = json_object();
     for (enum slurm_export export = 0; export < SLURM_EXPORTS; export ++) {
         const char *file = SLURM_EXPORT_COMMANDS[export].file;
         if (capture_has_file(capture, export))
@@ -157,13 +128,7 @@ static void print_json(const struct capture *capture, const char *path, const st
         if (file && capture->exports[export].failure)
             json_put(failures, file, json_of_text(capture->exports[export].failure));
     }
-
-    json_t *warnings = json_put(summary, "warnings", json_array());
-    for (size_t index = 0; index < intern_count(&call->warnings.texts); index++)
-        json_array_append_new(warnings, json_of_text(intern_at(&call->warnings.texts, index)));
-
-    json_write(summary, stdout);
-    json_decref(summary);
+    capture_print_json(folder, files, failures, call);
 }
 
 static void print_next_steps(const struct capture *capture, const char *path, struct arena *arena)
@@ -189,9 +154,6 @@ static void print_next_steps(const struct capture *capture, const char *path, st
 static bool capture_into(struct folder *folder, struct capture *capture, struct call *call)
 {
     struct error *error = &call->error;
-    if (!check_folder(folder, error))
-        return false;
-
     list_commands(capture);
     for (enum slurm_export export = 0; export < SLURM_EXPORTS; export ++)
         fetch_with_progress(capture, export);
@@ -210,23 +172,22 @@ static bool capture_into(struct folder *folder, struct capture *capture, struct 
     const char *path = folder_path(folder);
     capture_note_warn(&capture->note, path, &call->warnings);
     if (capture->request.anonymizes)
-        warn_of_added_files(folder, call);
+        capture_warn_of_added_files(folder, call);
 
     if (option_given(&call->options, OPTION_JSON))
-        print_json(capture, path, call);
+        print_json(capture, folder, call);
     else
         print_next_steps(capture, path, &call->options.arena);
     return true;
 }
 
-static bool perform(struct call *call)
+static bool capture_slurm(struct call *call)
 {
     struct capture_request request;
     if (!read_request(call, &request))
         return false;
 
-    struct folder *folder =
-        guarded_folder_open(call->options.operands.items[0], true, &call->error);
+    struct folder *folder = capture_folder_open(call);
     if (!folder)
         return false;
 
@@ -238,18 +199,30 @@ static bool perform(struct call *call)
     return succeeded;
 }
 
+static bool perform(struct call *call)
+{
+    const struct options *options = &call->options;
+    if (option_given(options, OPTION_CONTEXT) || option_given(options, OPTION_KUBECONFIG) ||
+        option_given(options, OPTION_NAMESPACE))
+        return capture_kubernetes(call);
+    return capture_slurm(call);
+}
+
 const struct command CAPTURE_COMMAND = {
     .name = "capture",
     .operands = "DIR",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES(SINCE) | TAKES(ANONYMIZE) | TAKES(COMMAND_TIMEOUT) | TAKES(JSON),
-    .summary = "Save a Slurm site's configuration, queue and history as a folder",
-    .details = "Run it on a login node, as any user. It runs only Slurm's own read-only\n"
-               "commands, and lists them first. It saves no job's environment, script, command\n"
-               "or comment. DIR must be new, or empty, or an earlier capture, which is replaced.\n",
+    .options = TAKES(SINCE) | TAKES(CONTEXT) | TAKES(KUBECONFIG) | TAKES(NAMESPACE) |
+               TAKES(ANONYMIZE) | TAKES(COMMAND_TIMEOUT) | TAKES(JSON),
+    .summary = "Save a Slurm site or a Kubernetes cluster as a folder",
+    .details = "For Slurm, run it on a login node, as any user. For Kubernetes, name kubectl's\n"
+               "--context. It runs only read-only commands, and lists them first. It saves no\n"
+               "job's environment, script, command or comment. DIR must be new, or empty, or an\n"
+               "earlier capture, which is replaced.\n",
     .examples = "  headroom capture site\n"
                 "  headroom capture site --since 0\n"
-                "  headroom capture to-share --since 90d --anonymize\n",
+                "  headroom capture to-share --since 90d --anonymize\n"
+                "  headroom capture cluster --context production\n",
     .perform = perform,
 };

@@ -282,7 +282,7 @@ bool capture_finish(struct capture *capture, struct warnings *warnings, struct e
     if (!has_any_file(capture))
         return fail_environment(error,
                                 "nothing could be captured: %s. Run this on a login node of the "
-                                "Slurm site, where `sinfo` works",
+                                "Slurm site, where `sinfo` works; for Kubernetes, give --context",
                                 capture->exports[SLURM_SETTINGS].failure);
 
     for (enum slurm_export export = 0; export < SLURM_EXPORTS; export ++) {

@@ -23,6 +23,17 @@ static const struct {
                                      "unknown"},
     [HIDDEN_RESERVATIONS] = {"reservations", "other users' reservations, so their nodes seem free"},
     [HIDDEN_EVENTS] = {"events", "node events, so no node is down during the history"},
+
+    [HIDDEN_NODES] = {"nodes", "the nodes, so nothing can be simulated without --cluster"},
+    [HIDDEN_PODS] = {"pods", "the pods, so the nodes seem free"},
+    [HIDDEN_JOBS] = {"jobs", "the Jobs, so those that have no pods yet are unknown"},
+    [HIDDEN_NAMESPACES] =
+        {"namespaces",
+         "all namespaces but one, so the nodes seem freer and the queue shorter than they are"},
+    [HIDDEN_PRIORITY_CLASSES] =
+        {"priorityclasses", "the PriorityClasses, so only pods that exist have their priorities"},
+    [HIDDEN_QUOTAS] = {"resourcequotas", "the ResourceQuotas, so no namespace has a limit"},
+    [HIDDEN_KUEUE] = {"kueue", "some or all of Kueue's objects, so its quotas cannot be applied"},
 };
 
 bool capture_note_recognise(const struct text *text)
@@ -138,21 +149,36 @@ const char *capture_note_write(const struct capture_note *note, struct arena *ar
     return whole;
 }
 
-void capture_note_warn(const struct capture_note *note, const char *folder,
-                       struct warnings *warnings)
+// Of the hidden kinds from `first` up to `end`. The caller frees the text, which is NULL for none.
+static char *list_costs(const struct capture_note *note, enum hidden_data first,
+                        enum hidden_data end)
 {
     byte_array costs = {0};
-    for (enum hidden_data kind = 0; kind < HIDDEN_KINDS; kind++) {
+    for (enum hidden_data kind = first; kind < end; kind++) {
         if (!note->hidden[kind])
             continue;
         bytes_put(&costs, costs.count > 0 ? "; " : "");
         bytes_put(&costs, HIDDEN_DATA[kind].cost);
     }
+    return costs.items;
+}
 
-    if (costs.count > 0)
+void capture_note_warn(const struct capture_note *note, const char *folder,
+                       struct warnings *warnings)
+{
+    char *of_slurm = list_costs(note, HIDDEN_QUEUE, HIDDEN_NODES);
+    if (of_slurm)
         warn(warnings,
              "%s: Slurm's PrivateData hid from this capture %s. To see the whole site, have one of "
              "Slurm's operators run `headroom capture`",
-             folder, costs.items);
-    array_free(&costs);
+             folder, of_slurm);
+    free(of_slurm);
+
+    char *of_kubernetes = list_costs(note, HIDDEN_NODES, HIDDEN_KINDS);
+    if (of_kubernetes)
+        warn(warnings,
+             "%s: this capture lacks %s. To see the whole cluster, have somebody who may list them "
+             "run `headroom capture`",
+             folder, of_kubernetes);
+    free(of_kubernetes);
 }

@@ -6,14 +6,24 @@
 
 #define CAPTURE_NOTE_FILE "capture.txt"
 
-// What Slurm's PrivateData can keep from a user, without any sign of it in the exports.
+// What a site can keep from a user, without any sign of it in the exports.
 enum hidden_data {
+    // By Slurm's PrivateData.
     HIDDEN_QUEUE,
     HIDDEN_HISTORY,
     HIDDEN_USAGE,
     HIDDEN_ACCOUNTS,
     HIDDEN_RESERVATIONS,
     HIDDEN_EVENTS,
+
+    // By Kubernetes' access rules.
+    HIDDEN_NODES,
+    HIDDEN_PODS,
+    HIDDEN_JOBS,
+    HIDDEN_NAMESPACES,
+    HIDDEN_PRIORITY_CLASSES,
+    HIDDEN_QUOTAS,
+    HIDDEN_KUEUE,
 
     HIDDEN_KINDS,
 };
@@ -36,6 +46,6 @@ bool capture_note_read(struct capture_note *note, const struct text *text, struc
 // Returns the text of the note's file.
 const char *capture_note_write(const struct capture_note *note, struct arena *arena);
 
-// Says what PrivateData hid from the capture in this folder, and what that does to the results.
+// Says what was hidden from the capture in this folder, and what that does to the results.
 void capture_note_warn(const struct capture_note *note, const char *folder,
                        struct warnings *warnings);
