@@ -53,7 +53,8 @@ static bool is_job_script(const struct text *text)
 // Decides what a file is that has none of a scenario's own keys.
 static enum file_role guess_role(const struct text *text)
 {
-    if (snapshot_recognise(text) || sacct_json_recognise(text) || philly_recognise(text))
+    if (snapshot_recognise(text) || sacct_json_recognise(text) || philly_recognise(text) ||
+        ray_jobs_recognise(text))
         return FILE_IS_TRACE;
     if (cluster_file_recognise_yaml(text))
         return FILE_IS_CLUSTER;

@@ -15,6 +15,7 @@ static const struct trace_format FORMATS[] = {
     {"swf", .recognise = swf_recognise, .read = swf_read},
     {"alibaba", .recognise = alibaba_recognise, .read = alibaba_read},
     {"sacct-json", .recognise = sacct_json_recognise, .read = sacct_json_read},
+    {"ray", .recognise = ray_jobs_recognise, .read = ray_jobs_read},
     {"philly", .recognise = philly_recognise, .read = philly_read},
     {"columns", .recognise = mapped_table_recognise, .read = mapped_table_read},
     {"sacct", .recognise = sacct_recognise, .read = sacct_read},

@@ -69,6 +69,9 @@ trace_reader mapped_table_read;
 trace_recogniser philly_recognise;
 trace_reader philly_read;
 
+trace_recogniser ray_jobs_recognise;
+trace_reader ray_jobs_read;
+
 trace_recogniser sacct_recognise;
 trace_reader sacct_read;
 
