@@ -7,7 +7,7 @@
 
 #include "base/util/memory.h"
 
-enum { MAX_LENGTH = 40 };
+enum { MAX_LENGTH = 20 };
 
 static bool matches(const char *text, const char *pattern)
 {

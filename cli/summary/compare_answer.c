@@ -153,7 +153,7 @@ static const char *near_cost_sentence(const json_t *comparison, const json_t *be
     double as_is = figure_get(option_as_is(comparison), "cost_per_year");
     double added = figure_get(best, "cost_per_year") - as_is;
     double gap = figure_get(runner_up, "cost_per_year") - figure_get(best, "cost_per_year");
-    if (gap > 0 && gap <= NEAR_COST_SHARE * added && !isnan(figure_get(best, "lasts")))
+    if (round(gap) > 0 && gap <= NEAR_COST_SHARE * added && !isnan(figure_get(best, "lasts")))
         return "The two cost so nearly the same that how long each lasts may matter more.";
     return "";
 }

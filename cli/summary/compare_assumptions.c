@@ -85,16 +85,25 @@ static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
     return words_join(arena, words, "; ", node_price_words(sheet, pool));
 }
 
-// Whether the key belongs to a pool that gains or loses nodes, and so has been described.
+// Whether the words on a pool that gains or loses nodes have covered the key.
 static bool is_key_of_nodes(struct sheet *sheet, const json_t *option, const char *key)
 {
+    static const char *const COVERED[] = {"nodes",          "gpus",     "gpu_model",
+                                          "partitions",     "accepts",  "speed",
+                                          "purchase_price", "lifetime", "price_per_hour"};
+
     size_t index;
     const json_t *pool;
     json_array_foreach (json_object_get(option, "hardware"), index, pool) {
-        const char *prefix = sheet_format(sheet, "cluster.%s.", json_text(pool, "pool"));
-        bool is_of_pool = strncmp(sheet_format(sheet, "%s.", key), prefix, strlen(prefix)) == 0;
-        if (is_of_pool && hardware_figure(pool, "added") + hardware_figure(pool, "removed") > 0)
+        if (hardware_figure(pool, "added") + hardware_figure(pool, "removed") == 0)
+            continue;
+
+        const char *pool_key = sheet_format(sheet, "cluster.%s", json_text(pool, "pool"));
+        if (strcmp(key, pool_key) == 0)
             return true;
+        for (size_t covered = 0; covered < LENGTH(COVERED); covered++)
+            if (strcmp(key, sheet_format(sheet, "%s.%s", pool_key, COVERED[covered])) == 0)
+                return true;
     }
     return false;
 }

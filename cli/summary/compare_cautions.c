@@ -142,6 +142,21 @@ static bool is_best_but_soon_outrun(const json_t *comparison, const json_t *opti
            !flag_is_set(option, "lasts_is_at_least") && !has_goal_on(option, "lasts");
 }
 
+// `cluster: {h100: ...}` is easily written for `cluster.h100: ...`.
+static bool replaces_cluster(const json_t *comparison, const json_t *option)
+{
+    const json_t *change = json_object_get(json_object_get(option, "changes"), "cluster");
+    if (!json_is_null(change))
+        return false;
+
+    double removed = 0;
+    size_t index;
+    const json_t *pool;
+    json_array_foreach (json_object_get(option, "hardware"), index, pool)
+        removed += figure_in(pool, "hardware[]", "removed");
+    return removed > 0 && removed == figure_get(option_as_is(comparison), "cluster.nodes");
+}
+
 static bool changes_jobs(const json_t *comparison, const json_t *option)
 {
     (void)comparison;
@@ -198,6 +213,8 @@ static void add_noise_cautions(struct sheet *sheet, const json_t *comparison)
 void add_compare_cautions(struct sheet *sheet, const json_t *comparison)
 {
     add_losses(sheet, comparison);
+    caution_where(sheet, comparison, replaces_cluster, "every present node is removed by",
+                  "; to add a pool, write `cluster.NAME` as one key");
     caution_where(sheet, comparison, has_idle_new_nodes, "new nodes stand idle with",
                   "; if they are to take the present jobs, check their `accepts`, `partitions` "
                   "and size");

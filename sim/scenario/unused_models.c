@@ -46,15 +46,20 @@ static void add_written_models(struct model_check *check, const struct doc *doc,
     }
 }
 
-// NULL if the model is known. Otherwise it is a hint at what was meant.
-static const char *hint_if_unknown(struct model_check *check, const char *model, bool *is_near)
+// NULL if the model is known. Otherwise it is a hint at what was meant, which cannot have been
+// `not_meant`. That may be NULL.
+static const char *hint_if_unknown(struct model_check *check, const char *model,
+                                   const char *not_meant, bool *is_near)
 {
-    size_t count = intern_count(&check->known);
-    const char **names = (const char **)arena_zeroed(&check->arena, count + 1, sizeof *names);
-    for (size_t index = 0; index < count; index++) {
-        names[index] = intern_at(&check->known, index);
-        if (strcasecmp(names[index], model) == 0)
+    size_t known_count = intern_count(&check->known);
+    const char **names = (const char **)arena_zeroed(&check->arena, known_count + 1, sizeof *names);
+    size_t count = 0;
+    for (size_t index = 0; index < known_count; index++) {
+        const char *name = intern_at(&check->known, index);
+        if (strcasecmp(name, model) == 0)
             return NULL;
+        if (!not_meant || strcasecmp(name, not_meant) != 0)
+            names[count++] = name;
     }
 
     *is_near = names_nearest(NAMES_OF(names, count), model) != NULL;
@@ -67,7 +72,7 @@ static void check_accepts(struct model_check *check, const struct pool *pool)
     for (const char *model = key_next_name(&rest, &check->arena); model;
          model = key_next_name(&rest, &check->arena)) {
         bool is_near = false;
-        const char *hint = hint_if_unknown(check, model, &is_near);
+        const char *hint = hint_if_unknown(check, model, pool->gpu_model, &is_near);
         if (hint && (is_near || !check->has_trace))
             warn(check->warnings, "the pool %.80s accepts '%.80s', which is no pool's GPU model%s",
                  pool->name, model, hint);
@@ -79,7 +84,7 @@ static void check_speeds(struct model_check *check, const struct stream *stream,
 {
     for (; speeds && speeds->name; speeds++) {
         bool is_near = false;
-        const char *hint = hint_if_unknown(check, speeds->name, &is_near);
+        const char *hint = hint_if_unknown(check, speeds->name, NULL, &is_near);
         if (hint)
             warn(check->warnings,
                  "the stream %.80s has a `speed` for '%.80s', which is no pool's GPU model%s",

@@ -27,15 +27,18 @@ static bool have_same_gpus(const struct pool *pool, const struct pool *other)
     return pool->gpus == other->gpus && strcasecmp(model, other_model) == 0;
 }
 
+bool pools_run_alike(const struct pool *pool, const struct pool *other)
+{
+    return pool && other && have_same_gpus(pool, other) && pool->cpus == other->cpus &&
+           speed_of_pool(pool) == speed_of_pool(other);
+}
+
 // Without a price of its own, a change to the CPUs, the memory or the speed is only a "what if".
 static bool is_same_hardware(const struct pool *before, const struct pool *after)
 {
-    if (!have_same_gpus(before, after))
-        return false;
     if (before->purchase_price == after->purchase_price)
-        return true;
-    return before->cpus == after->cpus && before->memory == after->memory &&
-           speed_of_pool(before) == speed_of_pool(after);
+        return have_same_gpus(before, after);
+    return pools_run_alike(before, after) && before->memory == after->memory;
 }
 
 int64_t kept_nodes_count(struct whole_pool before, struct whole_pool after)

@@ -11,6 +11,9 @@ struct whole_pool {
 
 struct whole_pool whole_pool_find(const struct cluster *cluster, const char *name);
 
+// Whether they have the same GPUs, CPUs and speed. False if either is NULL.
+bool pools_run_alike(const struct pool *pool, const struct pool *other);
+
 // Nodes that become other hardware under their old pool's name are new nodes.
 int64_t kept_nodes_count(struct whole_pool before, struct whole_pool after);
 

@@ -36,7 +36,7 @@ static void apply_speed_error(struct scenario *scenario, struct speed_error spee
 
     struct whole_pool before = whole_pool_find(recorded, speed_error.pool);
     struct whole_pool after = whole_pool_find(&scenario->cluster_config.cluster, speed_error.pool);
-    if (kept_nodes_count(before, after) > 0)
+    if (pools_run_alike(before.part, after.part))
         set_speed_error(recorded, speed_error);
     as_is.recorded_cluster = recorded;
 

@@ -95,6 +95,46 @@ TEST(an_error_in_the_speed_of_a_replacement_leaves_the_recorded_speed_alone)
     assert_contains(summary_text(0, ""), "adds 1 n node of 1 new GPU");
 }
 
+TEST(more_memory_rests_on_no_estimate_of_speed)
+{
+    write_file("jobs.csv", "submit,runtime,limit,gpus,recorded_gpu_model\n0,1h,1d,1,old\n");
+    json_t *summary =
+        compare(0,
+                "cluster: {n: {cpus: 1, memory: 1GiB, gpus: 1, gpu_model: old}}\n"
+                "workload: jobs.csv\n"
+                "options: {more: {cluster.n.memory: 2GiB, cluster.n.purchase_price: 50}}\n",
+                "");
+
+    const json_t *margin = json_array_get(json_object_get(summary, "speed_margins"), 0);
+    assert_true(json_is_null(json_find(margin, "faster.flips")));
+    assert_near(json_number_at(summary, "options.more.purchase"), 50, 0);
+    assert_contains(summary_text(0, ""), "sets cluster.n.memory to 2GiB");
+}
+
+TEST(an_option_that_replaces_the_whole_cluster_gets_a_caution)
+{
+    write_file("jobs.csv", "submit,runtime,limit,gpus,gpu_model\n0,1h,1d,1,a100\n");
+    write_file(
+        "s.yaml",
+        "cluster: {n: {cpus: 1, gpus: 1, gpu_model: a100}}\n"
+        "workload: jobs.csv\n"
+        "options: {new: {cluster: {m: {cpus: 1, gpus: 1, gpu_model: h100, accepts: a100}}}}\n");
+    assert_contains(summary_text(0, ""), "every present node is removed by \"new\"");
+    assert_lacks(shell(0, "headroom compare s.yaml").err, "no pool's GPU model");
+
+    write_file("s.yaml", ENLARGED);
+    assert_lacks(summary_text(0, ""), "every present node");
+}
+
+TEST(a_purchase_price_is_written_as_a_budget_is)
+{
+    json_t *summary = compare(0, replaced(ENLARGED, "price: 1500", "price: 1.5k"), "");
+    assert_near(json_number_at(summary, "options.other.purchase"), 3000, 0);
+
+    write_file("s.yaml", replaced(ENLARGED, "price: 1500", "price: 1.500"));
+    assert_contains(shell(2, "headroom compare s.yaml").err, "s.yaml:5: purchase_price: the point");
+}
+
 TEST(of_options_that_miss_alike_the_cheaper_is_nearest)
 {
     const char *scenario = replaced(ENLARGED, "purchase_price: 1000", "purchase_price: 2000");
@@ -111,6 +151,9 @@ int main(void)
         SANDBOXED(other_nodes_under_an_old_name_are_bought),
         SANDBOXED(one_name_for_two_kinds_of_hardware_has_two_speed_margins),
         SANDBOXED(an_error_in_the_speed_of_a_replacement_leaves_the_recorded_speed_alone),
+        SANDBOXED(more_memory_rests_on_no_estimate_of_speed),
+        SANDBOXED(an_option_that_replaces_the_whole_cluster_gets_a_caution),
+        SANDBOXED(a_purchase_price_is_written_as_a_budget_is),
         SANDBOXED(of_options_that_miss_alike_the_cheaper_is_nearest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
