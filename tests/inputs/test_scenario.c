@@ -129,6 +129,10 @@ TEST(the_saved_scenario_has_every_key_and_repeats_the_run)
                                  "licences: {matlab: 1}\n"
                                  "reservations: {r: {at: 1h, for: 1h, nodes: all}}\n"
                                  "node_events: [{node: a.1-0, at: 2h}]\n"
+                                 "title: Which nodes?\n"
+                                 "currency: EUR\n"
+                                 "growth: 30%%/y\n"
+                                 "options: {one more: {cluster.b: {cpus: 4}}}\n"
                                  "head: {submit_time: 1}\n",
                                  GOOD));
 
