@@ -6,6 +6,8 @@
 // start a pod. A mean above so many seconds is more than that.
 #define MAX_USUAL_STAGE_TIME 3.0
 
+#define CONTROLLER_REMEDY "Its usual limit is the option kube-api-qps of kube-controller-manager."
+
 static const char *const STATISTICS[] = {"mean", "p50", "p95", "max"};
 
 static const struct stage_words {
@@ -20,10 +22,10 @@ static const struct stage_words {
 } STAGES[] = {
     {"accepted", .title = "accepted", .awaited = "API server", .part = "The API server",
      .backlog = "the API server fell behind in accepting Jobs"},
-    {"blocked", .title = "unblocked", .awaited = "quota or admission"},
+    {"blocked", .title = "unblocked", .awaited = "a quota or admission"},
     {"pod_created", .title = "pod created", .awaited = "Job controller",
      .part = "The Job controller", .backlog = "the Job controller fell behind in creating pods",
-     .remedy = "Its usual limit is --kube-api-qps of kube-controller-manager."},
+     .remedy = CONTROLLER_REMEDY},
     {"bound", .title = "bound", .awaited = "scheduler", .part = "The scheduler",
      .backlog = "the scheduler fell behind in binding pods",
      .remedy = "Its usual limit is clientConnection.qps in its configuration."},
@@ -32,8 +34,7 @@ static const struct stage_words {
      .backlog = "the nodes fell behind in starting pods",
      .remedy = "That includes pulling the image."},
     {"complete", .title = "complete", .awaited = "Job controller", .part = "The Job controller",
-     .backlog = "the Job controller fell behind in completing Jobs",
-     .remedy = "Its usual limit is --kube-api-qps of kube-controller-manager."},
+     .backlog = "the Job controller fell behind in completing Jobs", .remedy = CONTROLLER_REMEDY},
 };
 
 static const struct stage_words *find_stage(const char *name)
@@ -111,7 +112,7 @@ void explain_slowest_stage(struct sheet *sheet, const json_t *figures)
     }
 
     sheet_explain(sheet, sheet_format(sheet,
-                                      "%s is the part that gives way: the stage \"%s\" "
+                                      "%s is the part that gives way first: the stage \"%s\" "
                                       "took %s on average.",
                                       stage->part, stage->title, time));
     if (stage->remedy)

@@ -111,6 +111,17 @@ TEST(a_slow_job_controller_is_named_and_measured)
     assert_contains(read_file("test/report.html"), "The Job controller is the part that gives way");
 }
 
+TEST(slow_completions_are_measured_apart_from_starts)
+{
+    const char *url = cluster_with((struct kubernetes_config){.completion_gap = SECOND / 10});
+
+    json_t *summary = stress(0, "%s" ON_KUBERNETES, brief_load(60), url);
+
+    assert_string_equal(json_text(summary, "slowest_stage"), "complete");
+    assert_near(strtod(json_text(summary, "head.completions"), NULL), 10, 2.5);
+    assert_null(json_find(summary, "head.starts"));
+}
+
 TEST(a_429_is_throttling_and_no_error)
 {
     const char *url = faulty(KUBERNETES_THROTTLES);
@@ -206,6 +217,27 @@ TEST(shards_are_merged_with_their_stages)
     assert_int_equal(figure(summary, "stages.complete.time.count"), 10);
 }
 
+TEST(a_shard_from_before_there_were_stages_is_still_merged)
+{
+    const char *url = fake_start((struct fake_config){0});
+    stress(0, "%s --target %s --shard 0/1 --no-report --out a", brief_load(3), url);
+
+    json_t *shard = parsed(read_file("a/shard.json"));
+    json_t *tally = json_object_get(shard, "tally");
+    const char *name;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (tally, next, name, value)
+        if (strstr(name, "stages.") || strstr(name, "throttled") || strstr(name, "watch") ||
+            strstr(name, "blocked") || strstr(name, "pods"))
+            json_object_del(tally, name);
+    assert_int_equal(json_dump_file(shard, "a/shard.json", 0), 0);
+
+    shell(0, "headroom merge a --no-report --out whole; test -f whole/summary.json");
+
+    assert_int_equal(figure(parsed(read_file("whole/summary.json")), "jobs.completed"), 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,12 +247,14 @@ int main(void)
         FAKED(a_list_whose_page_has_expired_is_begun_again),
         FAKED(a_job_runs_when_its_last_pod_does),
         FAKED(a_slow_job_controller_is_named_and_measured),
+        FAKED(slow_completions_are_measured_apart_from_starts),
         FAKED(a_429_is_throttling_and_no_error),
         FAKED(a_job_that_may_make_no_pods_is_blocked_and_not_stuck),
         FAKED(the_audit_finds_jobs_that_are_lost_failed_or_stuck),
         FAKED(a_cancelled_job_is_deleted_and_not_lost),
         FAKED(a_ramp_says_in_which_stage_jobs_pile_up),
         FAKED(shards_are_merged_with_their_stages),
+        FAKED(a_shard_from_before_there_were_stages_is_still_merged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,8 +32,9 @@ enum kubernetes_fault {
 struct kubernetes_config {
     bool is_on;
     enum kubernetes_fault fault;
-    int64_t creation_gap; // the Job controller makes one Job's pods in this time
-    int max_pods;         // that are bound at once; 0 for any number
+    int64_t creation_gap;   // the Job controller makes one Job's pods in this time
+    int64_t completion_gap; // and completes one Job in this
+    int max_pods;           // that are bound at once; 0 for any number
 };
 
 struct kubernetes_facts {

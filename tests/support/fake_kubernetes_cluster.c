@@ -86,6 +86,16 @@ void fake_cluster_delete_job(struct fake_object *job, bool with_pods)
 
 // The Job controller
 
+// Whether the next step may be taken. A step that is a little late does not put off the next, so
+// that the pace does not depend on how promptly the stand-in's threads are woken.
+static bool take_turn(int64_t *next, int64_t gap, int64_t now)
+{
+    if (now < *next)
+        return false;
+    *next = max_i64(*next, now - SECOND / 5) + gap;
+    return true;
+}
+
 static int64_t pods_wanted(const struct fake_object *job)
 {
     return max_i64(json_integer_value(json_find(job->tree, "spec.completions")), 1);
@@ -118,12 +128,9 @@ static void begin_job(size_t index, int64_t now)
     struct fake_object *job = &fake_cluster.objects[FAKE_JOBS].items[index];
     if (job->has_begun || job->is_deleted || job->fault == KUBERNETES_SUSPENDS)
         return;
-    if (now < fake_cluster.next_creation)
+    if (!take_turn(&fake_cluster.next_creation, fake_cluster.config.creation_gap, now))
         return;
 
-    // Its pace does not depend on how promptly the stand-in's threads are woken.
-    fake_cluster.next_creation = max_i64(fake_cluster.next_creation, now - SECOND / 5);
-    fake_cluster.next_creation += fake_cluster.config.creation_gap;
     job->has_begun = true;
     if (job->fault == KUBERNETES_OVER_QUOTA)
         refuse_pods(job);
@@ -139,21 +146,19 @@ static bool has_phase(const struct fake_object *pod, const char *phase)
     return strcmp(json_text(pod->tree, "status.phase"), phase) == 0;
 }
 
-static void conclude_job(size_t job_index)
+static void conclude_job(struct fake_object *job, int64_t now)
 {
-    struct fake_object *job = &fake_cluster.objects[FAKE_JOBS].items[job_index];
-    const fake_objects *pods = &fake_cluster.objects[FAKE_PODS];
-    int64_t succeeded = 0;
-    for (size_t index = 0; index < pods->count; index++)
-        if (pods->items[index].job == job_index && has_phase(&pods->items[index], "Succeeded"))
-            succeeded++;
+    if (job->has_ended || job->is_deleted || job->ended_pods < pods_wanted(job))
+        return;
+    if (!take_turn(&fake_cluster.next_completion, fake_cluster.config.completion_gap, now))
+        return;
 
+    job->has_ended = true;
     if (job->fault == KUBERNETES_FAILS)
         set_condition(job->tree, "Failed", "True", "BackoffLimitExceeded", "Job has reached it");
-    else if (succeeded == pods_wanted(job))
+    else
         set_condition(job->tree, "Complete", "True", "CompletionsReached", NULL);
-    if (!job->is_deleted)
-        publish(FAKE_JOBS, "MODIFIED", job->tree);
+    publish(FAKE_JOBS, "MODIFIED", job->tree);
 }
 
 // The scheduler and the kubelets
@@ -201,7 +206,7 @@ static void schedule_pod(struct fake_object *pod, const struct fake_object *job,
 
 static void advance_pod(struct fake_object *pod, int64_t now)
 {
-    const struct fake_object *job = &fake_cluster.objects[FAKE_JOBS].items[pod->job];
+    struct fake_object *job = &fake_cluster.objects[FAKE_JOBS].items[pod->job];
     if (!json_find(pod->tree, "spec.nodeName")) {
         schedule_pod(pod, job, now);
     } else if (has_phase(pod, "Running") && now >= pod->due) {
@@ -211,7 +216,7 @@ static void advance_pod(struct fake_object *pod, int64_t now)
             json_pack("{s{sO so}}", "terminated", "startedAt",
                       json_find(container, "state.running.startedAt"), "finishedAt", stamp());
         set_container(pod->tree, job->fault == KUBERNETES_FAILS ? "Failed" : "Succeeded", state);
-        conclude_job(pod->job);
+        job->ended_pods++;
     }
 }
 
@@ -225,6 +230,9 @@ void fake_cluster_advance(void)
     for (size_t index = 0; index < pods->count; index++)
         if (!pods->items[index].is_deleted)
             advance_pod(&pods->items[index], now);
+
+    for (size_t index = 0; index < fake_cluster.objects[FAKE_JOBS].count; index++)
+        conclude_job(&fake_cluster.objects[FAKE_JOBS].items[index], now);
 }
 
 void fake_kubernetes_reset(struct kubernetes_config config)

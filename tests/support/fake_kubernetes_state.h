@@ -12,7 +12,9 @@ struct fake_object {
     int64_t runtime; // of a Job
     int64_t due;     // when a running pod ends
     enum kubernetes_fault fault;
-    bool has_begun; // the Job controller has seen the Job
+    bool has_begun;     // the Job controller has seen the Job
+    int64_t ended_pods; // of a Job
+    bool has_ended;
 };
 
 typedef ARRAY(struct fake_object) fake_objects;
@@ -24,6 +26,7 @@ struct fake_cluster {
     fake_objects objects[FAKE_COLLECTIONS];
     json_t *changes; // a watch's line for each version, from 1, with the `collection` added
     int64_t next_creation;
+    int64_t next_completion;
 
     struct kubernetes_facts facts; // only the counts of calls are kept up
     int deletes;
