@@ -115,8 +115,13 @@ static void configure_handle(CURL *handle, const struct http_config *config)
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "headroom/" HEADROOM_VERSION);
 
-    // The heads' own clients speak HTTP/1.1.
-    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    // It speaks to each head as that head's own clients do.
+    if (config->prefers_http2) {
+        curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+        curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
+    } else {
+        curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    }
 
     // A proxy that is named in the environment would be measured without the user's knowing.
     curl_easy_setopt(handle, CURLOPT_PROXY, "");

@@ -23,6 +23,7 @@ struct http_config {
 
     int64_t timeout;
     int64_t max_idle_connections; // beyond so many, a connection is closed after its request
+    bool prefers_http2;           // over TLS, so that many requests share one connection
 };
 
 // How far a request got.

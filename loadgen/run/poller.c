@@ -22,8 +22,8 @@ static bool is_overdue(const struct dispatcher *dispatcher, uint32_t index, int6
     if (!record_is_live(record) || !tracked_job_is_active(job) || job->record != index)
         return false;
 
-    // A job's record does not tell what its pods do, but only that the job exists.
-    if (target_has_pods(dispatcher->target) && record->was_seen)
+    // A job's record does not tell what its pods do.
+    if (target_has_pods(dispatcher->target))
         return false;
 
     // Where lists are polled, they get two chances first. Otherwise, each scan is to find the job.

@@ -49,6 +49,7 @@ static bool configure(struct target *target, const struct api_options *options, 
     struct kubernetes_state *kubernetes = target->state;
     kubernetes->image = options->image ? options->image : DEFAULT_IMAGE;
     target->http.max_idle_connections = MAX_IDLE_CONNECTIONS;
+    target->http.prefers_http2 = true;
     target->http.bearer_token = target->token;
     target->explains_pending = true;
     return kubernetes_check_fields(target, error);
