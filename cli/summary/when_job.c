@@ -132,5 +132,8 @@ void sheet_add_when_job(struct sheet *sheet, const json_t *summary)
     }
 
     add_likely_start(sheet, summary, row);
+    if (!starts_at_once(row) && !text_is(row, "reason", "held"))
+        sheet_fact(sheet, "Other ways",
+                   "--request with its options looks for ways to ask that start sooner");
     add_blockers_table(sheet, summary, job);
 }

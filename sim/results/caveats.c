@@ -230,7 +230,7 @@ static void warn_of_slowed_timeouts(const struct replication *run, struct warnin
 }
 
 // A trace's jobs that were running as its period began are all submitted at time 0.
-static void warn_of_displaced_jobs(const struct replication *run, struct warnings *warnings)
+void caveats_of_running_jobs(const struct replication *run, struct warnings *warnings)
 {
     const struct schedule *schedule = &run->schedule;
     size_t count = 0;
@@ -275,7 +275,7 @@ void caveats_of_schedule(const struct replication *run, struct warnings *warning
 
     warn_of_failures(schedule, warnings);
     warn_of_slowed_timeouts(run, warnings);
-    warn_of_displaced_jobs(run, warnings);
+    caveats_of_running_jobs(run, warnings);
 
     if (schedule->submitted == 0)
         warn(warnings, "no job was submitted, so there is nothing to measure");

@@ -14,5 +14,8 @@ void caveats_of_workload(const struct replication *run, struct warnings *warning
 // For a replication that was run: a clock stopped early, failed jobs, and nothing to measure.
 void caveats_of_schedule(const struct replication *run, struct warnings *warnings);
 
+// Of those, only the jobs that ran at the start and could not go on where they were.
+void caveats_of_running_jobs(const struct replication *run, struct warnings *warnings);
+
 // For any summary: replications that cannot differ from one another.
 void caveats_of_replications(const json_t *summary, struct warnings *warnings);

@@ -4,6 +4,7 @@
 
 #include "base/io/json.h"
 #include "sim/explain/wait.h"
+#include "sim/results/caveats.h"
 #include "sim/when/job_rows.h"
 #include "sim/when/likely.h"
 #include "sim/when/members.h"
@@ -139,6 +140,8 @@ static bool answer(struct when_state *state, struct warnings *warnings)
     json_put(state->summary, "now", when_date_of(0, workload));
     json_put_number(state->summary, "resolution", ratio(1, (double)state->resolution.divisor));
     bool is_played = play(state);
+    caveats_of_running_jobs(state->run, warnings);
+
     bool is_predicted = likely_starts_finish(&prediction, workload,
                                              is_played ? state->summary : NULL, state->error);
     return is_played && is_predicted;

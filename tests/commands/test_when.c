@@ -41,6 +41,14 @@ TEST(clock_times_are_those_of_the_site)
     assert_contains(when_says(""), "Mon 02 Mar 12:00");
 }
 
+TEST(a_running_job_whose_node_is_unknown_gives_a_warning)
+{
+    write_site("");
+    add_job((struct queued_job){.id = "1", .gpus = 4, .limit = "03:00:00", .running_on = "x1"});
+
+    assert_contains(shell(0, "headroom when site").err, "the nodes of 1 job that ran are gone");
+}
+
 TEST(run_too_says_who_must_release_a_held_job)
 {
     write_site("");
@@ -223,6 +231,7 @@ int main(void)
         SANDBOXED(a_waiting_job_starts_when_the_limits_of_those_in_its_way_are_over),
         SANDBOXED(slurms_own_estimate_changes_nothing),
         SANDBOXED(clock_times_are_those_of_the_site),
+        SANDBOXED(a_running_job_whose_node_is_unknown_gives_a_warning),
         SANDBOXED(run_too_says_who_must_release_a_held_job),
         SANDBOXED(a_job_of_several_partitions_is_shown_in_the_one_where_it_starts),
         SANDBOXED(the_tasks_of_a_singleton_array_start_together),
