@@ -63,6 +63,8 @@ static void record_ending(struct engine *engine, struct active_job *job)
         job->failure = FAILURE_OWN;
     else if (ending == ENDING_NODE_DOWN)
         job->failure = FAILURE_NODE_DOWN;
+    else if (ending == ENDING_PREEMPTED && job->life.state == JOB_FAILED)
+        job->failure = FAILURE_PREEMPTED;
 }
 
 static void on_ended(void *context, struct lifecycle_job *life, enum job_state previous)
