@@ -18,6 +18,8 @@ static void add_lifespan_figure(struct sheet *sheet, const json_t *comparison, c
     const char *remark =
         sheet_format(sheet, "at %s growth a year",
                      human_percent(figure_get(comparison, "growth_per_year")).text);
+    if (option_ends_overloaded(best))
+        remark = "at most: it is overloaded before then";
     sheet_key_figure(sheet, "Lasts", lifespan, remark);
 }
 

@@ -22,14 +22,37 @@ static const char *reach_words(const json_t *comparison)
     return isnan(figure_get(comparison, "budget")) ? "" : " within the budget";
 }
 
+// The years of growth after which the busiest resource is offered all that it can do.
+static double years_to_overload(const json_t *comparison, const json_t *option)
+{
+    double load = fmax(
+        figure_get(option, "offered_load.gpu"),
+        fmax(figure_get(option, "offered_load.cpu"), figure_get(option, "offered_load.memory")));
+    return -log(load) / log1p(figure_get(comparison, "growth_per_year"));
+}
+
+// An overloaded option meets its goals only because the simulated jobs come to an end, so its
+// lifespan is no date to plan by.
+static const char *overload_words(struct sheet *sheet, const json_t *comparison,
+                                  const json_t *option)
+{
+    double years = floor(10 * years_to_overload(comparison, option)) / 10;
+    if (years > 0)
+        return sheet_format(sheet, " now, but is overloaded after %.1f years",
+                            fmin(years, figure_get(option, "lasts")));
+    return " for these jobs, but is overloaded if more keep coming";
+}
+
 // " until about March 2029", " for 2.4 years", or empty.
-static const char *until_words(struct sheet *sheet, const json_t *option)
+static const char *until_words(struct sheet *sheet, const json_t *comparison, const json_t *option)
 {
     const char *lifespan = lifespan_words(sheet, option);
     if (!*lifespan)
         return "";
     if (figure_get(option, "lasts") == 0)
         return " now, with no room to grow";
+    if (option_ends_overloaded(option))
+        return overload_words(sheet, comparison, option);
 
     const char *month = month_words(sheet, json_text(option, "lasts_until"));
     if (*month && !flag_is_set(option, "lasts_is_at_least"))
@@ -51,10 +74,11 @@ static const char *headline_for_goals(struct sheet *sheet, const json_t *compari
     const json_t *best = option_named(comparison, name);
     if (is_as_is(name))
         return sheet_format(sheet, "Change nothing yet: the cluster as it is meets %s%s.",
-                            the_goals(comparison), until_words(sheet, best));
+                            the_goals(comparison), until_words(sheet, comparison, best));
 
     return sheet_format(sheet, "Choose %s%s: it meets %s%s.", option_words(sheet, name),
-                        price_words(sheet, best), the_goals(comparison), until_words(sheet, best));
+                        price_words(sheet, best), the_goals(comparison),
+                        until_words(sheet, comparison, best));
 }
 
 static const char *headline_for_turnaround(struct sheet *sheet, const json_t *comparison,
@@ -125,7 +149,7 @@ static const char *runner_up_for_goals(struct sheet *sheet, const json_t *compar
     else if (any_option_has(comparison, "cost_per_year"))
         cost = "costs the same, and ";
 
-    const char *until = until_words(sheet, runner_up);
+    const char *until = until_words(sheet, comparison, runner_up);
     return sheet_format(sheet, "Next best is %s, which %smeets %s%s.", option_words(sheet, name),
                         cost, the_goals(comparison), *until ? until : " too");
 }

@@ -4,53 +4,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/util/units.h"
 #include "cli/summary/facts.h"
+#include "cli/summary/hardware_words.h"
 #include "cli/summary/words.h"
 
 // The page has room for so many.
 enum { MAX_OPTION_FACTS = 5 };
-
-static double hardware_figure(const json_t *pool, const char *name)
-{
-    return figure_in(pool, "hardware[]", name);
-}
-
-// "assumed speed 2.5 (1.5 for notebooks)".
-static const char *speed_words(struct sheet *sheet, const json_t *pool)
-{
-    const char *of_streams = "";
-    const char *stream;
-    const json_t *speed;
-    json_object_foreach (json_object_get(pool, "stream_speeds"), stream, speed) {
-        const char *words =
-            sheet_format(sheet, "%s for %s", human_number(json_number_value(speed)).text, stream);
-        of_streams = words_join(&sheet->arena, of_streams, ", ", words);
-    }
-
-    const char *words =
-        sheet_format(sheet, "assumed speed %s", human_number(hardware_figure(pool, "speed")).text);
-    if (*of_streams)
-        return sheet_format(sheet, "%s (%s)", words, of_streams);
-    return words;
-}
-
-// "€200,000 each over 5 years, and €3 an hour".
-static const char *node_price_words(struct sheet *sheet, const json_t *pool)
-{
-    const char *words = "";
-    double purchase_price = hardware_figure(pool, "purchase_price");
-    double years = hardware_figure(pool, "lifetime") / in_seconds(YEAR);
-    if (purchase_price > 0)
-        words = sheet_format(sheet, "%s each over %s", money_text(sheet, purchase_price),
-                             human_count(years, "year").text);
-
-    double price_per_hour = hardware_figure(pool, "price_per_hour");
-    if (price_per_hour > 0)
-        words = words_join(&sheet->arena, words, ", and ",
-                           sheet_format(sheet, "%s an hour", money_text(sheet, price_per_hour)));
-    return words;
-}
 
 // "8 GPUs", or "8 h100 GPUs" if the pool's name does not say so.
 static const char *gpus_words(struct sheet *sheet, const json_t *pool)
@@ -81,7 +40,7 @@ static const char *added_nodes_words(struct sheet *sheet, const json_t *pool)
     if (*accepted)
         words = sheet_format(sheet, "%s, open to %s jobs", words, accepted);
 
-    words = words_join(arena, words, "; ", speed_words(sheet, pool));
+    words = words_join(arena, words, "; ", node_speed_words(sheet, pool));
     return words_join(arena, words, "; ", node_price_words(sheet, pool));
 }
 

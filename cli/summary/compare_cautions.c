@@ -163,16 +163,9 @@ static bool changes_jobs(const json_t *comparison, const json_t *option)
     return !flag_is_set(option, "keeps_jobs");
 }
 
-// At the last moment at which it meets the goals.
 static bool is_best_but_overloaded(const json_t *comparison, const json_t *option)
 {
-    double overloaded = figure_get(option, "overloaded");
-    size_t index;
-    const json_t *moment;
-    json_array_foreach (json_object_get(option, "growth"), index, moment)
-        if (figure_in(moment, "growth[]", "years") == figure_get(option, "lasts"))
-            overloaded = figure_in(moment, "growth[]", "overloaded");
-    return option == best_option(comparison) && overloaded > 0.5;
+    return option == best_option(comparison) && option_ends_overloaded(option);
 }
 
 static void add_losses(struct sheet *sheet, const json_t *comparison)

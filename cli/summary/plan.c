@@ -8,6 +8,7 @@
 
 #include "base/util/units.h"
 #include "cli/summary/facts.h"
+#include "cli/summary/hardware_words.h"
 #include "cli/summary/plan_page.h"
 #include "cli/summary/plan_reasons.h"
 #include "cli/summary/points.h"
@@ -317,11 +318,35 @@ static void add_workload_fact(struct sheet *sheet, const json_t *point)
     sheet_fact(sheet, "Workload", text);
 }
 
+// Speeds and lifetimes are the user's estimates, and the answer is only as good as they are.
+static void add_hardware_fact(struct sheet *sheet, const json_t *summary)
+{
+    const char *words = "";
+    size_t index;
+    const json_t *pool;
+    json_array_foreach (json_object_get(summary, "hardware"), index, pool) {
+        const char *assumed = "";
+        if (hardware_figure(pool, "speed") != 1 ||
+            json_object_size(json_object_get(pool, "stream_speeds")) > 0)
+            assumed = node_speed_words(sheet, pool);
+        if (hardware_figure(pool, "purchase_price") > 0)
+            assumed = words_join(&sheet->arena, assumed, ", ", node_price_words(sheet, pool));
+        if (*assumed)
+            words =
+                words_join(&sheet->arena, words, "; ",
+                           sheet_format(sheet, "%s nodes: %s", json_text(pool, "pool"), assumed));
+    }
+
+    if (*words)
+        sheet_fact(sheet, "Hardware", words);
+}
+
 void sheet_add_plan(struct sheet *sheet, const json_t *summary)
 {
     const json_t *best = plan_best_point(summary);
     sheet_section(sheet, SECTION_ASSUMPTIONS);
     add_workload_fact(sheet, best ? best : json_array_get(json_object_get(summary, "points"), 0));
+    add_hardware_fact(sheet, summary);
 
     if (best) {
         set_size_answer(sheet, summary, best);

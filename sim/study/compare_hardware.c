@@ -137,6 +137,22 @@ json_t *hardware_of_option(const struct study *study, size_t option, struct erro
     return description;
 }
 
+json_t *hardware_of_point(const struct study *study, size_t point)
+{
+    struct error ignored;
+    struct arena arena = {0};
+    struct scenario scenario;
+    json_t *description = json_object();
+    if (study_read_point(study, point, &scenario, &arena, &ignored))
+        add_pools(description, &scenario, &scenario);
+
+    json_t *hardware = json_incref(json_object_get(description, "hardware"));
+    json_decref(description);
+    scenario_free(&scenario);
+    arena_free(&arena);
+    return hardware;
+}
+
 const json_t *hardware_find_pool(const json_t *option, const char *pool)
 {
     size_t index;

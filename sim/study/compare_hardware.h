@@ -8,7 +8,11 @@
 // with an error.
 json_t *hardware_of_option(const struct study *study, size_t option, struct error *error);
 
-// The item for this pool in the `hardware` of such an object, or NULL.
+// A new list like that `hardware`, for a point of any study; no node counts as added. NULL if the
+// point cannot be read.
+json_t *hardware_of_point(const struct study *study, size_t point);
+
+// The item for this pool in an option's `hardware`, or NULL.
 const json_t *hardware_find_pool(const json_t *option, const char *pool);
 
 // Whether an error in the speed of `other` is one in that of `pool` too. Both are items of some

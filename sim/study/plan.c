@@ -21,6 +21,7 @@
 #include <math.h>
 
 #include "base/util/memory.h"
+#include "sim/study/compare_hardware.h"
 #include "sim/study/plan_search.h"
 #include "sim/study/restriction_trial.h"
 
@@ -238,6 +239,8 @@ static void add_answer(struct plan_grid *grid, json_t *summary)
     if (has_best) {
         json_put(summary, "best", varied_values(grid, best.line, best.value));
         json_put(summary, "answer", describe_answer(grid, best));
+        json_put(summary, "hardware",
+                 hardware_of_point(grid->study, plan_grid_point(grid, best.line, best.value)));
     } else {
         json_put(summary, "best", json_null());
         json_put(summary, "answer", json_null());

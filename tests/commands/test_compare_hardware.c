@@ -142,6 +142,16 @@ TEST(of_options_that_miss_alike_the_cheaper_is_nearest)
     assert_string_equal(json_text(summary, "nearest"), "other");
 }
 
+TEST(a_plan_states_the_speeds_and_prices_that_it_assumes)
+{
+    write_file("s.yaml", ENLARGED);
+    const char *plan = "headroom plan s.yaml --vary cluster.n.nodes=1..8 --goal 'wait.max<1s'";
+    assert_contains(
+        shell(0, "%s --set cluster.n.speed=2 --set cluster.n.purchase_price=900", plan).out,
+        "n nodes: assumed speed 2, 900 each over 5 years");
+    assert_lacks(shell(0, "%s", plan).out, "assumed");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +165,7 @@ int main(void)
         SANDBOXED(an_option_that_replaces_the_whole_cluster_gets_a_caution),
         SANDBOXED(a_purchase_price_is_written_as_a_budget_is),
         SANDBOXED(of_options_that_miss_alike_the_cheaper_is_nearest),
+        SANDBOXED(a_plan_states_the_speeds_and_prices_that_it_assumes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

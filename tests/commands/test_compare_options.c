@@ -91,6 +91,7 @@ TEST(a_lifespan_that_rests_on_the_jobs_ending_gets_a_caution)
 {
     write_file("s.yaml", STEADY);
     assert_contains(summary_text(0, "--goal 'wait.max<12h'"), "the offered load passes 100%");
+    assert_contains(summary_text(0, "--goal 'wait.max<12h'"), "but is overloaded after 1.5 years");
     assert_lacks(summary_text(0, NO_WAIT), "the offered load passes 100%");
 }
 
