@@ -11,8 +11,11 @@
 #include "cli/regressions/side_by_side.h"
 #include "cli/summary/checks.h"
 #include "cli/summary/summary_sheet.h"
+#include "loadgen/http/kubeconfig.h"
 #include "loadgen/run/shard_merge.h"
 #include "loadgen/targets/quote.h"
+#include "sim/capture/kube_capture.h"
+#include "sim/capture/kube_page.h"
 #include "sim/capture/pseudonyms.h"
 #include "sim/capture/slurm_exports.h"
 #include "sim/capture/slurm_jobs.h"
@@ -189,9 +192,30 @@ static void anonymize_values(const struct records *records)
     pseudonyms_free(&pseudonyms);
 }
 
-// What Slurm's commands print to `capture`, and the note that it leaves.
+static void capture_kubernetes_page(const char *page)
+{
+    struct kube_pseudonyms pseudonyms = {0};
+    byte_array next = {0};
+    FILE *nowhere = memory_checked(fopen("/dev/null", "we"));
+    for (enum kube_kind kind = 0; kind < KUBE_KINDS; kind++) {
+        struct kube_list list = {.api_version = "v1",
+                                 .kind = KUBE_KIND_INFO[kind].kind,
+                                 .fields = KUBE_KIND_INFO[kind].fields,
+                                 .pseudonyms = &pseudonyms,
+                                 .file = nowhere};
+        kube_list_add_page(&list, page, &next);
+    }
+
+    fclose(nowhere);
+    array_free(&next);
+    kube_pseudonyms_free(&pseudonyms);
+}
+
+// What Slurm's commands and kubectl print to `capture`, and the note that it leaves.
 static void fuzz_capture(const char *bytes, size_t size)
 {
+    capture_kubernetes_page(bytes);
+
     struct error error;
     for (enum slurm_export export = 0; export < SLURM_EXPORTS; export ++) {
         const struct export_command *type = &SLURM_EXPORT_COMMANDS[export];
@@ -219,11 +243,27 @@ static void fuzz_capture(const char *bytes, size_t size)
     text_free(&text);
 }
 
-static const struct fuzz_target TARGETS[] = {
-    {"scenario", fuzz_scenario}, {"trace", fuzz_trace}, {"cluster", fuzz_cluster},
-    {"sbatch", fuzz_sbatch},     {"words", fuzz_words}, {"answers", fuzz_answers},
-    {"results", fuzz_results},   {"head", fuzz_head},   {"site", fuzz_site},
-    {"capture", fuzz_capture}};
+// No plugin is run.
+static void fuzz_kubeconfig(const char *bytes, size_t size)
+{
+    struct kubeconfig config;
+    struct error error;
+    fuzz_put_file("kubeconfig", bytes, size);
+    kubeconfig_load(&config, "kubeconfig", NULL, false, &error);
+    kubeconfig_free(&config);
+}
+
+static const struct fuzz_target TARGETS[] = {{"scenario", fuzz_scenario},
+                                             {"trace", fuzz_trace},
+                                             {"cluster", fuzz_cluster},
+                                             {"sbatch", fuzz_sbatch},
+                                             {"words", fuzz_words},
+                                             {"answers", fuzz_answers},
+                                             {"results", fuzz_results},
+                                             {"head", fuzz_head},
+                                             {"site", fuzz_site},
+                                             {"capture", fuzz_capture},
+                                             {"kubeconfig", fuzz_kubeconfig}};
 
 struct names fuzz_targets(void)
 {
