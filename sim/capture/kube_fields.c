@@ -18,12 +18,13 @@ static const struct kube_member SELECTOR[] = FIELDS(
     AS("matchLabels", LABELS), WITH("matchExpressions", REQUIREMENT),
     WITH("matchFields", REQUIREMENT));
 
-// A toleration has the same, and an operator.
+// A toleration has the same, and more.
 static const struct kube_member TAINT[] = FIELDS(
-    AS("key", LABEL_KEY), PLAIN("operator"), AS("value", LABEL_VALUE), PLAIN("effect"));
+    AS("key", LABEL_KEY), PLAIN("operator"), AS("value", LABEL_VALUE), PLAIN("effect"),
+    PLAIN("tolerationSeconds"));
 
 static const struct kube_member CONDITION[] = FIELDS(
-    PLAIN("type"), PLAIN("status"), PLAIN("reason"), PLAIN("lastTransitionTime"));
+    PLAIN("type"), PLAIN("status"), PLAIN("lastTransitionTime"));
 
 static const struct kube_member RESOURCES[] = FIELDS(
     AS("requests", AMOUNTS), AS("limits", AMOUNTS));
@@ -31,7 +32,7 @@ static const struct kube_member RESOURCES[] = FIELDS(
 // ---- Nodes ----
 
 const struct kube_member KUBE_NODE_FIELDS[] = FIELDS(
-    OF("metadata", AS("name", NODE), AS("labels", LABELS)),
+    OF("metadata", AS("name", NODE), PLAIN("creationTimestamp"), AS("labels", LABELS)),
     OF("spec", PLAIN("unschedulable"), WITH("taints", TAINT)),
     OF("status", AS("capacity", AMOUNTS), AS("allocatable", AMOUNTS),
        OF("conditions", PLAIN("type"), PLAIN("status"))));
@@ -40,19 +41,13 @@ const struct kube_member KUBE_NODE_FIELDS[] = FIELDS(
 
 static const struct kube_member WORKLOAD_METADATA[] = FIELDS(
     AS("name", WORKLOAD), AS("namespace", NAMESPACE),
-    PLAIN("creationTimestamp"), PLAIN("deletionTimestamp"),
+    PLAIN("creationTimestamp"),
     AS("labels", KNOWN_LABELS), AS("annotations", KNOWN_LABELS),
-    OF("ownerReferences", PLAIN("apiVersion"), PLAIN("kind"), AS("name", WORKLOAD),
-       PLAIN("controller")));
+    OF("ownerReferences", PLAIN("kind"), AS("name", WORKLOAD), PLAIN("controller")));
 
 static const struct kube_member CONTAINER[] = FIELDS(
     WITH("resources", RESOURCES), PLAIN("restartPolicy"), AS("command", SLEEP), AS("args", SLEEP),
     OF("ports", PLAIN("hostPort")));
-
-// Of what is not modelled, only enough is kept for the readers to say so.
-static const struct kube_member POD_AFFINITY[] = FIELDS(
-    OF("requiredDuringSchedulingIgnoredDuringExecution", AS("topologyKey", LABEL_KEY)),
-    OF("preferredDuringSchedulingIgnoredDuringExecution", PLAIN("weight")));
 
 static const struct kube_member NODE_AFFINITY[] = FIELDS(
     OF("requiredDuringSchedulingIgnoredDuringExecution", WITH("nodeSelectorTerms", SELECTOR)),
@@ -63,26 +58,29 @@ static const struct kube_member POD_SPEC[] = FIELDS(
     WITH("containers", CONTAINER), WITH("initContainers", CONTAINER),
     WITH("resources", RESOURCES), AS("overhead", AMOUNTS),
     AS("nodeName", NODE), AS("nodeSelector", LABELS), WITH("tolerations", TAINT),
-    OF("affinity", WITH("nodeAffinity", NODE_AFFINITY), WITH("podAffinity", POD_AFFINITY),
-       WITH("podAntiAffinity", POD_AFFINITY)),
+    OF("affinity", WITH("nodeAffinity", NODE_AFFINITY), AS("podAffinity", PRESENCE),
+       AS("podAntiAffinity", PRESENCE)),
     PLAIN("priority"), AS("priorityClassName", PRIORITY_CLASS), PLAIN("preemptionPolicy"),
-    PLAIN("schedulerName"), PLAIN("restartPolicy"), PLAIN("activeDeadlineSeconds"),
-    OF("topologySpreadConstraints", AS("topologyKey", LABEL_KEY), PLAIN("whenUnsatisfiable")),
-    OF("schedulingGates", AS("name", LABEL_KEY)),
-    OF("resourceClaims", AS("name", OTHER_NAME)));
+    PLAIN("schedulerName"), PLAIN("activeDeadlineSeconds"),
+    AS("schedulingGates", PRESENCE), AS("topologySpreadConstraints", PRESENCE),
+    AS("resourceClaims", PRESENCE), AS("workloadRef", PRESENCE),
+    OF("volumes", AS("persistentVolumeClaim", PRESENCE)));
+
+static const struct kube_member CONTAINER_STATUS[] = FIELDS(
+    OF("state", OF("terminated", PLAIN("finishedAt"))));
 
 const struct kube_member KUBE_POD_FIELDS[] = FIELDS(
     WITH("metadata", WORKLOAD_METADATA),
     WITH("spec", POD_SPEC),
-    OF("status", PLAIN("phase"), PLAIN("reason"), PLAIN("startTime"), WITH("conditions", CONDITION),
-       OF("containerStatuses",
-          OF("state", OF("running", PLAIN("startedAt")),
-             OF("terminated", PLAIN("startedAt"), PLAIN("finishedAt"), PLAIN("exitCode"))))));
+    OF("status", PLAIN("phase"), PLAIN("startTime"), WITH("conditions", CONDITION),
+       WITH("containerStatuses", CONTAINER_STATUS),
+       WITH("initContainerStatuses", CONTAINER_STATUS)));
 
 const struct kube_member KUBE_JOB_FIELDS[] = FIELDS(
     WITH("metadata", WORKLOAD_METADATA),
     OF("spec", PLAIN("parallelism"), PLAIN("completions"), PLAIN("completionMode"),
        PLAIN("suspend"), PLAIN("backoffLimit"), PLAIN("activeDeadlineSeconds"),
+       AS("podFailurePolicy", PRESENCE), AS("successPolicy", PRESENCE),
        OF("template", OF("metadata", AS("labels", KNOWN_LABELS), AS("annotations", KNOWN_LABELS)),
           WITH("spec", POD_SPEC))),
     OF("status", PLAIN("startTime"), PLAIN("completionTime"), PLAIN("active"), PLAIN("ready"),
@@ -140,10 +138,22 @@ struct label_meaning {
 };
 
 static const struct label_meaning WORKLOAD_LABELS[] = {
-    {"batch.kubernetes.io/job-name", KUBE_WORKLOAD},
-    {"job-name", KUBE_WORKLOAD},
+    {"batch.kubernetes.io/job-completion-index", KUBE_PLAIN},
     {"kueue.x-k8s.io/queue-name", KUBE_QUEUE},
     {"kueue.x-k8s.io/priority-class", KUBE_PRIORITY_CLASS},
+    {"kueue.x-k8s.io/local-queue-name", KUBE_QUEUE},
+
+    // These are not modelled, which the readers say.
+    {"kueue.x-k8s.io/job-min-parallelism", KUBE_PLAIN},
+    {"kueue.x-k8s.io/podset-required-topology", KUBE_LABEL_KEY},
+    {"kueue.x-k8s.io/podset-preferred-topology", KUBE_LABEL_KEY},
+    {"kueue.x-k8s.io/podset-slice-required-topology", KUBE_LABEL_KEY},
+    {"kueue.x-k8s.io/podset-unconstrained-topology", KUBE_PLAIN},
+    {"kueue.x-k8s.io/pod-group-name", KUBE_OTHER_NAME},
+    {"scheduling.k8s.io/group-name", KUBE_OTHER_NAME},
+    {"scheduling.x-k8s.io/pod-group", KUBE_OTHER_NAME},
+    {"gpu-fraction", KUBE_PLAIN},
+    {"gpu-memory", KUBE_PLAIN},
 };
 
 static const struct label_meaning OTHER_LABELS[] = {
@@ -155,8 +165,24 @@ static const struct label_meaning OTHER_LABELS[] = {
     {"node.kubernetes.io/instance-type", KUBE_PLAIN},
     {"topology.kubernetes.io/region", KUBE_PLAIN},
     {"topology.kubernetes.io/zone", KUBE_PLAIN},
+
+    // The model of a node's GPUs.
     {"nvidia.com/gpu.product", KUBE_PLAIN},
+    {"amd.com/gpu.product-name", KUBE_PLAIN},
     {"cloud.google.com/gke-accelerator", KUBE_PLAIN},
+    {"karpenter.k8s.aws/instance-gpu-name", KUBE_PLAIN},
+    {"k8s.amazonaws.com/accelerator", KUBE_PLAIN},
+    {"gpu.nvidia.com/model", KUBE_PLAIN},
+    {"gpu.intel.com/product", KUBE_PLAIN},
+    {"accelerator", KUBE_PLAIN},
+
+    // The name of its pool.
+    {"cloud.google.com/gke-nodepool", KUBE_POOL},
+    {"eks.amazonaws.com/nodegroup", KUBE_POOL},
+    {"alpha.eksctl.io/nodegroup-name", KUBE_POOL},
+    {"karpenter.sh/nodepool", KUBE_POOL},
+    {"kubernetes.azure.com/agentpool", KUBE_POOL},
+    {"kops.k8s.io/instancegroup", KUBE_POOL},
 };
 
 bool kube_label_is_known(const char *key)

@@ -1,18 +1,21 @@
 // The fields of each kind of Kubernetes object that a capture keeps. Whatever is not listed is left
-// out, since an environment, a command or an annotation may hold a secret.
+// out, since an environment, a command or an annotation may hold a secret. A field that the
+// readers in workloads/kubernetes or sim/scenario/cluster come to use must be added here.
 #pragma once
 
 #include <stdbool.h>
 
 // What a value stands for, which decides how it is kept and what pseudonym it gets.
 enum kube_value {
-    KUBE_PLAIN,   // a word of the API, a number or a date
-    KUBE_AMOUNTS, // a map of resources
-    KUBE_OBJECT,  // it has `members`
+    KUBE_PLAIN,    // a word of the API, a number or a date
+    KUBE_AMOUNTS,  // a map of resources
+    KUBE_OBJECT,   // it has `members`
+    KUBE_PRESENCE, // the readers only ask whether it is there, so it is saved as `true`
 
     KUBE_NAMESPACE,
     KUBE_WORKLOAD, // the name of a pod, a Job or their owner
     KUBE_NODE,
+    KUBE_POOL,
     KUBE_QUEUE, // a ClusterQueue, a LocalQueue or a cohort
     KUBE_FLAVOR,
     KUBE_PRIORITY_CLASS,

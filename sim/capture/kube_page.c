@@ -51,8 +51,8 @@ static json_t *keep_map(const struct kube_list *list, enum kube_value value, con
 static bool is_word_of_sleep(const char *word, bool *has_sleep)
 {
     static const char *const SLEEPS[] = {"sleep", "/bin/sleep", "/usr/bin/sleep"};
-    static const char *const OTHERS[] = {"sh",   "bash", "/bin/sh", "/bin/bash",
-                                         "exec", "-c",   "inf",     "infinity"};
+    static const char *const OTHERS[] = {"sh",        "/bin/sh",       "/usr/bin/sh", "bash",
+                                         "/bin/bash", "/usr/bin/bash", "-c"};
     if (names_find(NAMES(SLEEPS), word) != NO_INDEX) {
         *has_sleep = true;
         return true;
@@ -71,7 +71,7 @@ static bool has_only_words_of_sleep(const json_t *arguments, bool *has_sleep)
         const char *argument = json_string_value(json_array_get(arguments, index));
         char *words = memory_text(argument ? argument : "?");
         for (char *rest = words; has_only && rest;) {
-            const char *word = strsep(&rest, " \t\n");
+            const char *word = strsep(&rest, " ;\n");
             has_only = !*word || is_word_of_sleep(word, has_sleep);
         }
         free(words);
@@ -112,6 +112,8 @@ static json_t *keep_member(const struct kube_list *list, const struct kube_membe
     const json_t *json = json_object_get(parent, member->key);
     if (!json)
         return NULL;
+    if (member->value == KUBE_PRESENCE)
+        return json_object_size(json) + json_array_size(json) > 0 ? json_true() : NULL;
     if (member->value == KUBE_SLEEP && !(json_is_array(json) && only_sleeps(parent)))
         return NULL;
     if (!json_is_array(json))

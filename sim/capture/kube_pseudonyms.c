@@ -6,9 +6,16 @@
 
 // A kind of value that is missing here is never replaced.
 static const char *const PREFIXES[KUBE_VALUES] = {
-    [KUBE_NAMESPACE] = "namespace", [KUBE_WORKLOAD] = "job",    [KUBE_NODE] = "node",
-    [KUBE_QUEUE] = "queue",         [KUBE_FLAVOR] = "flavor",   [KUBE_PRIORITY_CLASS] = "priority",
-    [KUBE_OTHER_NAME] = "name",     [KUBE_LABEL_KEY] = "label", [KUBE_LABEL_VALUE] = "value",
+    [KUBE_NAMESPACE] = "namespace",
+    [KUBE_WORKLOAD] = "job",
+    [KUBE_NODE] = "node",
+    [KUBE_POOL] = "pool",
+    [KUBE_QUEUE] = "queue",
+    [KUBE_FLAVOR] = "flavor",
+    [KUBE_PRIORITY_CLASS] = "priority",
+    [KUBE_OTHER_NAME] = "name",
+    [KUBE_LABEL_KEY] = "label",
+    [KUBE_LABEL_VALUE] = "value",
 };
 
 // Every cluster has these, and some have a meaning of their own.
@@ -20,13 +27,7 @@ static const char *const COMMON_NAMES[] = {
 // The starts of the keys that Kubernetes and the makers of GPUs define. Others, such as
 // node-role.kubernetes.io/TEAM, may be a site's own.
 static const char *const COMMON_KEY_STARTS[] = {
-    "node.kubernetes.io/not-ready",
-    "node.kubernetes.io/unreachable",
-    "node.kubernetes.io/unschedulable",
-    "node-role.kubernetes.io/control-plane",
-    "nvidia.com/gpu",
-    "nvidia.com/mig",
-    "amd.com/gpu",
+    "node.kubernetes.io/", "node-role.kubernetes.io/control-plane", "nvidia.com/", "amd.com/",
     "kueue.x-k8s.io/",
 };
 
@@ -55,8 +56,12 @@ const char *kube_pseudonym(struct kube_pseudonyms *pseudonyms, enum kube_value v
     if (is_kept(value, name))
         return name;
 
+    // The reader of nodes passes over such a label, and knows it by this word.
+    bool is_timestamp = value == KUBE_LABEL_KEY && strstr(name, "timestamp");
+    const char *prefix = is_timestamp ? "timestamp" : PREFIXES[value];
+
     uint32_t number = intern_add_text(&pseudonyms->names[value], name) + 1;
-    snprintf(pseudonyms->latest, sizeof pseudonyms->latest, "%s%u", PREFIXES[value], number);
+    snprintf(pseudonyms->latest, sizeof pseudonyms->latest, "%s%u", prefix, number);
     return pseudonyms->latest;
 }
 

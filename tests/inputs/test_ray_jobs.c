@@ -134,6 +134,9 @@ TEST(a_bad_list_is_refused_at_its_line)
     } cases[] = {
         {replaced(good, "1767225600000", "'noon'"), "list:2: start_time must be milliseconds"},
         {replaced(good, "1767225601000", "1e300"), "list:2: end_time must be milliseconds"},
+        {replaced(good, "1767225600000", "1767225600"), "list:2: start_time must be milliseconds"},
+        {record("b", "SUCCEEDED", 0, 1, ", 'allocation': [{'tasks': 'n/a'}]"),
+         "list:2: allocation"},
         {"7", "list:2: this is not a job's record"},
         {"{'status': ", "list:2: "},
         {record("b", "SUCCEEDED", 0, 1, ", 'metadata': {'headroom.job': '{gpu: 1}'}"), "list:2: "},

@@ -14,6 +14,9 @@
 #define JOB_KEY "headroom.job"
 #define MILLISECOND (SECOND / 1000)
 
+// A time of ten digits is in seconds, which some script has made of Ray's milliseconds.
+#define UNIX_SECONDS_FROM 1e9
+
 // A list is recognised by its keys within so many bytes of its start.
 enum { MAX_SEARCHED_BYTES = 64 * 1024 };
 
@@ -67,7 +70,9 @@ static bool read_time(const struct doc *record, const char *key, int64_t *time, 
     char *rest;
     double milliseconds = strtod(text, &rest);
     double microseconds = milliseconds * (double)MILLISECOND;
-    if (rest == text || *rest || !(microseconds >= 0 && microseconds <= (double)DURATION_MAX))
+    bool is_in_range = microseconds >= 0 && microseconds <= (double)DURATION_MAX;
+    bool is_in_seconds = milliseconds >= UNIX_SECONDS_FROM && milliseconds < 10 * UNIX_SECONDS_FROM;
+    if (rest == text || *rest || !is_in_range || is_in_seconds)
         return fail_at(error, value->origin,
                        "%s must be milliseconds since 1970; save the answer to GET /api/jobs/ as "
                        "it is",
@@ -108,24 +113,34 @@ static bool read_own_fields(const struct doc *record, struct job_spec *spec, str
     return true;
 }
 
+// Adds a number of the record to a sum.
+static bool add_quantity(const struct doc *number, struct origin origin, enum quantity quantity,
+                         int64_t *sum, struct error *error)
+{
+    int64_t amount;
+    if (!quantity_parse(quantity, doc_text_at(number, ""), &amount, error))
+        return failed_in(error, origin, "allocation");
+
+    *sum = min_i64(*sum + amount, quantity_max(quantity));
+    return true;
+}
+
 // An allocation is [{tasks, devices: {GPU: SHARE}}], with an item for each node.
-static void read_allocation(const struct doc *allocation, struct job_spec *spec)
+static bool read_allocation(const struct doc *allocation, struct job_spec *spec,
+                            struct error *error)
 {
     int64_t tasks = 0;
     int64_t gpus = 0;
-    struct error ignored;
     for (size_t node = 0; node < doc_count(allocation, DOC_LIST); node++) {
         const struct doc *part = allocation->items[node].value;
-        int64_t amount;
-        if (quantity_parse(QUANTITY_COUNT, doc_text_at(part, "tasks"), &amount, &ignored))
-            tasks = min_i64(tasks + amount, quantity_max(QUANTITY_COUNT));
+        if (!add_quantity(doc_get(part, "tasks"), part->origin, QUANTITY_COUNT, &tasks, error))
+            return false;
 
         const struct doc *devices = doc_get(part, "devices");
-        for (size_t device = 0; device < doc_count(devices, DOC_MAP); device++) {
-            const char *share = doc_text_at(devices->items[device].value, "");
-            if (quantity_parse(QUANTITY_AMOUNT, share, &amount, &ignored))
-                gpus = min_i64(gpus + amount, AMOUNT_MAX);
-        }
+        for (size_t device = 0; device < doc_count(devices, DOC_MAP); device++)
+            if (!add_quantity(devices->items[device].value, part->origin, QUANTITY_AMOUNT, &gpus,
+                              error))
+                return false;
     }
 
     field_set of_gpus = field_bit(FIELD_GPUS) | field_bit(FIELD_SBATCH) | field_bit(FIELD_BUNDLES) |
@@ -133,6 +148,7 @@ static void read_allocation(const struct doc *allocation, struct job_spec *spec)
                         field_bit(FIELD_GPU_MEMORY);
     if (tasks > 0 && !(spec->given & of_gpus))
         job_spec_set_number(spec, FIELD_GPUS, gpus / tasks);
+    return true;
 }
 
 // Under `serve --speed`, the job's own durations are on another clock than the record's times.
@@ -250,10 +266,12 @@ static void set_names(const struct doc *record, struct job_spec *spec)
         job_spec_set_text(spec, FIELD_USER, user);
 }
 
-static void set_size(struct ray_reader *reader, const struct doc *record, struct job_spec *spec)
+static bool read_size(struct ray_reader *reader, const struct doc *record, struct job_spec *spec,
+                      struct error *error)
 {
     bool has_size = field_set_with_flags(spec->given, FIELD_IS_SIZE) != 0;
-    read_allocation(doc_get(record, "allocation"), spec);
+    if (!read_allocation(doc_get(record, "allocation"), spec, error))
+        return false;
 
     // A size that a job states is for each task, and no total to be divided.
     bool is_whole = job_spec_has(spec, FIELD_SBATCH) || job_spec_has(spec, FIELD_BUNDLES);
@@ -264,6 +282,7 @@ static void set_size(struct ray_reader *reader, const struct doc *record, struct
         reader->with_only_gpus++;
     else if (!has_size)
         reader->without_size++;
+    return true;
 }
 
 static bool add_job(struct ray_reader *reader, const struct doc *record, struct arena *arena,
@@ -285,9 +304,11 @@ static bool add_job(struct ray_reader *reader, const struct doc *record, struct 
         return true;
     }
 
+    if (!read_size(reader, record, &spec, error))
+        return false;
+
     spec.is_foreign = true;
     set_names(record, &spec);
-    set_size(reader, record, &spec);
     set_run(reader, record, &spec, times);
     return stream_builder_add(reader->trace->builder, &spec, error);
 }
